@@ -1,0 +1,146 @@
+//! What the call table expands to: an id, a description and typed arguments for each call.
+
+use crate::param::{self, Meaning, Param};
+use crate::{Kind, Origin};
+use serde::{Deserialize, Serialize};
+use std::fmt;
+
+/// The rectangle transfers have the most.
+pub const MAX_PARAMS: usize = 14;
+
+/// A call's arguments as they arrived. Words past its last parameter mean nothing.
+pub type Words = [u64; MAX_PARAMS];
+
+/// What a call does and returns.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Effect {
+    /// Returns a status.
+    Status,
+    /// Returns a status, and adds a reference to its argument.
+    Retains,
+    /// Returns a status, and takes a reference from its argument.
+    Releases,
+    /// Returns a status. Its last three parameters are a size, a destination and a size to set.
+    Answers,
+    /// Returns a new object.
+    Creates(Kind),
+    /// Returns a pointer.
+    Pointer,
+    Nothing,
+}
+
+#[derive(Debug)]
+pub struct CallSpec {
+    pub name: &'static str,
+    pub origin: Origin,
+    /// Its index in a loader's dispatch table. Calls without one are only fetched by address.
+    pub dispatch_slot: Option<usize>,
+    pub params: &'static [(&'static str, Meaning)],
+    pub effect: Effect,
+}
+
+impl CallSpec {
+    /// The index of the first parameter with this meaning.
+    pub fn position(&self, meaning: Meaning) -> Option<usize> {
+        self.params.iter().position(|(_, other)| *other == meaning)
+    }
+
+    /// Whether the last parameter is `errcode_ret`, the only place where it occurs.
+    #[inline]
+    pub fn has_status_out(&self) -> bool {
+        matches!(self.params.last(), Some((_, Meaning::StatusOut)))
+    }
+}
+
+macro_rules! optional {
+    () => {
+        None
+    };
+    ($value:expr) => {
+        Some($value)
+    };
+}
+
+macro_rules! define_calls {
+    ($($origin:literal $name:ident $(@$slot:literal)? ($($param:ident: $type:ident),*)
+        -> $effect:ident $(($kind:ident))?;)*) => {
+        #[allow(non_camel_case_types)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+        #[repr(u8)]
+        pub enum CallId {
+            $($name,)*
+        }
+
+        impl CallId {
+            /// Every call, each at the index of its own number.
+            pub const ALL: &[Self] = &[$(Self::$name),*];
+        }
+
+        static SPECS: [CallSpec; CallId::ALL.len()] = [$(CallSpec {
+            name: stringify!($name),
+            origin: Origin::from_table($origin),
+            dispatch_slot: optional!($($slot)?),
+            params: &[$((stringify!($param), <param::$type as Param>::MEANING)),*],
+            effect: Effect::$effect $((Kind::$kind))?,
+        },)*];
+
+        /// The typed arguments of each call, under the specification's names.
+        #[allow(non_camel_case_types)]
+        pub mod args {
+            use super::{Param, Words, param};
+
+            $(
+                #[derive(Clone, Copy, Debug)]
+                pub struct $name {
+                    $(pub $param: <param::$type as Param>::Value,)*
+                }
+
+                impl From<&Words> for $name {
+                    #[inline(always)]
+                    fn from(words: &Words) -> Self {
+                        let [$($param,)* ..] = *words;
+                        Self { $($param: param::$type::decode($param),)* }
+                    }
+                }
+            )*
+        }
+
+        /// A call with its typed arguments.
+        #[allow(non_camel_case_types)]
+        #[derive(Clone, Copy, Debug)]
+        pub enum Call {
+            $($name(args::$name),)*
+        }
+
+        impl Call {
+            pub fn decode(id: CallId, words: &Words) -> Self {
+                match id {
+                    $(CallId::$name => Self::$name(words.into()),)*
+                }
+            }
+        }
+    };
+}
+
+crate::with_calls!(define_calls);
+
+impl CallId {
+    #[inline]
+    pub fn spec(self) -> &'static CallSpec {
+        &SPECS[self as usize]
+    }
+
+    pub fn name(self) -> &'static str {
+        self.spec().name
+    }
+
+    pub fn from_name(name: &str) -> Option<Self> {
+        Self::ALL.iter().copied().find(|id| id.name() == name)
+    }
+}
+
+impl fmt::Display for CallId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.name())
+    }
+}

@@ -1,0 +1,280 @@
+//! Named constants, in the families that parameters and answers draw from.
+
+use crate::family::{Family, family};
+
+family! {
+    /// Bits of `cl_device_type`.
+    DEVICE_TYPES: u64 {
+        CL_DEVICE_TYPE_DEFAULT = 1 << 0,
+        CL_DEVICE_TYPE_CPU = 1 << 1,
+        CL_DEVICE_TYPE_GPU = 1 << 2,
+        CL_DEVICE_TYPE_ACCELERATOR = 1 << 3,
+        CL_DEVICE_TYPE_ALL = 0xFFFFFFFF,
+        CL_DEVICE_TYPE_CUSTOM = 1 << 4,
+    }
+}
+
+family! {
+    /// Bits of `cl_command_queue_properties`.
+    QUEUE_FLAGS: u64 {
+        CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE = 1 << 0,
+        CL_QUEUE_PROFILING_ENABLE = 1 << 1,
+        CL_QUEUE_ON_DEVICE = 1 << 2,
+        CL_QUEUE_ON_DEVICE_DEFAULT = 1 << 3,
+    }
+}
+
+family! {
+    /// Bits of `cl_mem_flags` and `cl_svm_mem_flags`.
+    MEM_FLAGS: u64 {
+        CL_MEM_READ_WRITE = 1 << 0,
+        CL_MEM_WRITE_ONLY = 1 << 1,
+        CL_MEM_READ_ONLY = 1 << 2,
+        CL_MEM_USE_HOST_PTR = 1 << 3,
+        CL_MEM_ALLOC_HOST_PTR = 1 << 4,
+        CL_MEM_COPY_HOST_PTR = 1 << 5,
+        CL_MEM_HOST_WRITE_ONLY = 1 << 7,
+        CL_MEM_HOST_READ_ONLY = 1 << 8,
+        CL_MEM_HOST_NO_ACCESS = 1 << 9,
+        CL_MEM_SVM_FINE_GRAIN_BUFFER = 1 << 10,
+        CL_MEM_SVM_ATOMICS = 1 << 11,
+        CL_MEM_KERNEL_READ_AND_WRITE = 1 << 12,
+    }
+}
+
+family! {
+    /// Bits of `cl_map_flags`.
+    MAP_FLAGS: u64 {
+        CL_MAP_READ = 1 << 0,
+        CL_MAP_WRITE = 1 << 1,
+        CL_MAP_WRITE_INVALIDATE_REGION = 1 << 2,
+    }
+}
+
+family! {
+    /// Bits of `cl_mem_migration_flags`.
+    MIGRATION_FLAGS: u64 {
+        CL_MIGRATE_MEM_OBJECT_HOST = 1 << 0,
+        CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED = 1 << 1,
+    }
+}
+
+family! {
+    /// Bits of `cl_device_fp_config`.
+    FP_FLAGS: u64 {
+        CL_FP_DENORM = 1 << 0,
+        CL_FP_INF_NAN = 1 << 1,
+        CL_FP_ROUND_TO_NEAREST = 1 << 2,
+        CL_FP_ROUND_TO_ZERO = 1 << 3,
+        CL_FP_ROUND_TO_INF = 1 << 4,
+        CL_FP_FMA = 1 << 5,
+        CL_FP_SOFT_FLOAT = 1 << 6,
+        CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT = 1 << 7,
+    }
+}
+
+family! {
+    /// Bits of `cl_device_exec_capabilities`.
+    EXECUTION_FLAGS: u64 {
+        CL_EXEC_KERNEL = 1 << 0,
+        CL_EXEC_NATIVE_KERNEL = 1 << 1,
+    }
+}
+
+family! {
+    /// Bits of `cl_device_svm_capabilities`.
+    SVM_FLAGS: u64 {
+        CL_DEVICE_SVM_COARSE_GRAIN_BUFFER = 1 << 0,
+        CL_DEVICE_SVM_FINE_GRAIN_BUFFER = 1 << 1,
+        CL_DEVICE_SVM_FINE_GRAIN_SYSTEM = 1 << 2,
+        CL_DEVICE_SVM_ATOMICS = 1 << 3,
+    }
+}
+
+family! {
+    /// Bits of `cl_device_atomic_capabilities`.
+    ATOMIC_FLAGS: u64 {
+        CL_DEVICE_ATOMIC_ORDER_RELAXED = 1 << 0,
+        CL_DEVICE_ATOMIC_ORDER_ACQ_REL = 1 << 1,
+        CL_DEVICE_ATOMIC_ORDER_SEQ_CST = 1 << 2,
+        CL_DEVICE_ATOMIC_SCOPE_WORK_ITEM = 1 << 3,
+        CL_DEVICE_ATOMIC_SCOPE_WORK_GROUP = 1 << 4,
+        CL_DEVICE_ATOMIC_SCOPE_DEVICE = 1 << 5,
+        CL_DEVICE_ATOMIC_SCOPE_ALL_DEVICES = 1 << 6,
+    }
+}
+
+family! {
+    /// Bits of `cl_device_device_enqueue_capabilities`.
+    DEVICE_ENQUEUE_FLAGS: u64 {
+        CL_DEVICE_QUEUE_SUPPORTED = 1 << 0,
+        CL_DEVICE_QUEUE_REPLACEABLE_DEFAULT = 1 << 1,
+    }
+}
+
+family! {
+    /// Bits of `cl_device_affinity_domain`.
+    AFFINITY_FLAGS: u64 {
+        CL_DEVICE_AFFINITY_DOMAIN_NUMA = 1 << 0,
+        CL_DEVICE_AFFINITY_DOMAIN_L4_CACHE = 1 << 1,
+        CL_DEVICE_AFFINITY_DOMAIN_L3_CACHE = 1 << 2,
+        CL_DEVICE_AFFINITY_DOMAIN_L2_CACHE = 1 << 3,
+        CL_DEVICE_AFFINITY_DOMAIN_L1_CACHE = 1 << 4,
+        CL_DEVICE_AFFINITY_DOMAIN_NEXT_PARTITIONABLE = 1 << 5,
+    }
+}
+
+family! {
+    /// Values of `cl_device_mem_cache_type`.
+    CACHE_TYPES: u32 {
+        CL_NONE = 0x0,
+        CL_READ_ONLY_CACHE = 0x1,
+        CL_READ_WRITE_CACHE = 0x2,
+    }
+}
+
+family! {
+    /// Values of `cl_device_local_mem_type`.
+    LOCAL_MEM_TYPES: u32 {
+        CL_LOCAL = 0x1,
+        CL_GLOBAL = 0x2,
+    }
+}
+
+family! {
+    /// Keys of `cl_device_partition_property` lists.
+    PARTITION_PROPERTIES: u64 {
+        CL_DEVICE_PARTITION_EQUALLY = 0x1086,
+        CL_DEVICE_PARTITION_BY_COUNTS = 0x1087,
+        CL_DEVICE_PARTITION_BY_COUNTS_LIST_END = 0x0,
+        CL_DEVICE_PARTITION_BY_AFFINITY_DOMAIN = 0x1088,
+    }
+}
+
+family! {
+    /// Values of `cl_mem_object_type`.
+    MEM_TYPES: u32 {
+        CL_MEM_OBJECT_BUFFER = 0x10F0,
+        CL_MEM_OBJECT_IMAGE2D = 0x10F1,
+        CL_MEM_OBJECT_IMAGE3D = 0x10F2,
+        CL_MEM_OBJECT_IMAGE2D_ARRAY = 0x10F3,
+        CL_MEM_OBJECT_IMAGE1D = 0x10F4,
+        CL_MEM_OBJECT_IMAGE1D_ARRAY = 0x10F5,
+        CL_MEM_OBJECT_IMAGE1D_BUFFER = 0x10F6,
+        CL_MEM_OBJECT_PIPE = 0x10F7,
+    }
+}
+
+family! {
+    /// Values of `cl_channel_order`.
+    CHANNEL_ORDERS: u32 {
+        CL_R = 0x10B0,
+        CL_A = 0x10B1,
+        CL_RG = 0x10B2,
+        CL_RA = 0x10B3,
+        CL_RGB = 0x10B4,
+        CL_RGBA = 0x10B5,
+        CL_BGRA = 0x10B6,
+        CL_ARGB = 0x10B7,
+        CL_INTENSITY = 0x10B8,
+        CL_LUMINANCE = 0x10B9,
+        CL_Rx = 0x10BA,
+        CL_RGx = 0x10BB,
+        CL_RGBx = 0x10BC,
+        CL_DEPTH = 0x10BD,
+        CL_sRGB = 0x10BF,
+        CL_sRGBx = 0x10C0,
+        CL_sRGBA = 0x10C1,
+        CL_sBGRA = 0x10C2,
+        CL_ABGR = 0x10C3,
+    }
+}
+
+family! {
+    /// Values of `cl_channel_type`.
+    CHANNEL_TYPES: u32 {
+        CL_SNORM_INT8 = 0x10D0,
+        CL_SNORM_INT16 = 0x10D1,
+        CL_UNORM_INT8 = 0x10D2,
+        CL_UNORM_INT16 = 0x10D3,
+        CL_UNORM_SHORT_565 = 0x10D4,
+        CL_UNORM_SHORT_555 = 0x10D5,
+        CL_UNORM_INT_101010 = 0x10D6,
+        CL_SIGNED_INT8 = 0x10D7,
+        CL_SIGNED_INT16 = 0x10D8,
+        CL_SIGNED_INT32 = 0x10D9,
+        CL_UNSIGNED_INT8 = 0x10DA,
+        CL_UNSIGNED_INT16 = 0x10DB,
+        CL_UNSIGNED_INT32 = 0x10DC,
+        CL_HALF_FLOAT = 0x10DD,
+        CL_FLOAT = 0x10DE,
+        CL_UNORM_INT_101010_2 = 0x10E0,
+    }
+}
+
+family! {
+    /// Values of `cl_addressing_mode`.
+    ADDRESSING_MODES: u32 {
+        CL_ADDRESS_NONE = 0x1130,
+        CL_ADDRESS_CLAMP_TO_EDGE = 0x1131,
+        CL_ADDRESS_CLAMP = 0x1132,
+        CL_ADDRESS_REPEAT = 0x1133,
+        CL_ADDRESS_MIRRORED_REPEAT = 0x1134,
+    }
+}
+
+family! {
+    /// Values of `cl_filter_mode`.
+    FILTER_MODES: u32 {
+        CL_FILTER_NEAREST = 0x1140,
+        CL_FILTER_LINEAR = 0x1141,
+    }
+}
+
+family! {
+    /// Values of `cl_kernel_arg_address_qualifier`.
+    ADDRESS_QUALIFIERS: u32 {
+        CL_KERNEL_ARG_ADDRESS_GLOBAL = 0x119B,
+        CL_KERNEL_ARG_ADDRESS_LOCAL = 0x119C,
+        CL_KERNEL_ARG_ADDRESS_CONSTANT = 0x119D,
+        CL_KERNEL_ARG_ADDRESS_PRIVATE = 0x119E,
+    }
+}
+
+family! {
+    /// Values of `cl_kernel_arg_access_qualifier`.
+    ACCESS_QUALIFIERS: u32 {
+        CL_KERNEL_ARG_ACCESS_READ_ONLY = 0x11A0,
+        CL_KERNEL_ARG_ACCESS_WRITE_ONLY = 0x11A1,
+        CL_KERNEL_ARG_ACCESS_READ_WRITE = 0x11A2,
+        CL_KERNEL_ARG_ACCESS_NONE = 0x11A3,
+    }
+}
+
+family! {
+    /// How far a command has come.
+    EXECUTION_STATES: u32 {
+        CL_COMPLETE = 0x0,
+        CL_RUNNING = 0x1,
+        CL_SUBMITTED = 0x2,
+        CL_QUEUED = 0x3,
+    }
+}
+
+family! {
+    /// Values of `cl_buffer_create_type`.
+    BUFFER_CREATE_TYPES: u32 {
+        CL_BUFFER_CREATE_TYPE_REGION = 0x1220,
+    }
+}
+
+family! {
+    /// Keys of `cl_context_properties` lists.
+    CONTEXT_PROPERTIES: u64 {
+        CL_CONTEXT_PLATFORM = 0x1084,
+        CL_CONTEXT_INTEROP_USER_SYNC = 0x1085,
+        CL_GL_CONTEXT_KHR = 0x2008,
+        CL_EGL_DISPLAY_KHR = 0x2009,
+        CL_GLX_DISPLAY_KHR = 0x200A,
+    }
+}

@@ -1,0 +1,22 @@
+//! OpenCL as data: calls, parameters, constants, queries and status codes.
+//!
+//! The hooks, the typed arguments and every name that clwhy prints come from these tables.
+
+mod call;
+pub mod constants;
+mod family;
+mod handle;
+pub mod param;
+pub mod queries;
+mod query;
+pub mod signature;
+pub mod status;
+mod table;
+mod version;
+
+pub use call::{Call, CallId, CallSpec, Effect, MAX_PARAMS, Words, args};
+pub use family::Family;
+pub use handle::{Address, Handle, Kind};
+pub use query::{Answer, Query};
+pub use status::Status;
+pub use version::{Origin, Version};

@@ -1,0 +1,137 @@
+//! The types that the call table gives to parameters.
+//!
+//! Every OpenCL parameter is an integer or a pointer, so a call is a row of machine words. A type
+//! here says what such a word means, and which Rust value it becomes.
+
+use crate::constants::*;
+use crate::{Address, Family, Handle, Kind};
+
+/// What a parameter means, for code that walks any call's arguments.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Meaning {
+    Object(Kind),
+    /// An array of handles, counted by the parameter before it.
+    Objects(Kind),
+    Size,
+    Uint,
+    Int,
+    Bool,
+    /// A number that reads best in hexadecimal.
+    Code,
+    Pointer,
+    /// Characters with a closing zero.
+    Text,
+    /// An origin or a region: three `size_t`.
+    Triple,
+    /// One `size_t` for each dimension of a launch.
+    WorkSizes,
+    Enum(&'static Family),
+    Flags(&'static Family),
+    QueryName,
+    /// Whether the call waits for its command.
+    Blocking,
+    /// The length of the wait list that follows.
+    WaitCount,
+    WaitList,
+    /// Where the command's event goes.
+    EventOut,
+    /// Where the status goes, in calls that return something else.
+    StatusOut,
+}
+
+pub trait Param {
+    type Value;
+    const MEANING: Meaning;
+
+    /// The upper half of a word that holds a 32-bit argument is undefined, and is dropped here.
+    fn decode(word: u64) -> Self::Value;
+}
+
+macro_rules! params {
+    ($($value:ty, $decode:expr => { $($name:ident = $meaning:expr,)* })*) => {$($(
+        pub enum $name {}
+
+        impl Param for $name {
+            type Value = $value;
+            const MEANING: Meaning = $meaning;
+
+            #[inline(always)]
+            fn decode(word: u64) -> $value {
+                let decode: fn(u64) -> $value = $decode;
+                decode(word)
+            }
+        }
+    )*)*};
+}
+
+params! {
+    Handle, Handle => {
+        Platform = Meaning::Object(Kind::Platform),
+        Device = Meaning::Object(Kind::Device),
+        Context = Meaning::Object(Kind::Context),
+        Queue = Meaning::Object(Kind::Queue),
+        Mem = Meaning::Object(Kind::Mem),
+        Sampler = Meaning::Object(Kind::Sampler),
+        Program = Meaning::Object(Kind::Program),
+        Kernel = Meaning::Object(Kind::Kernel),
+        Event = Meaning::Object(Kind::Event),
+    }
+    Address, Address => {
+        DeviceList = Meaning::Objects(Kind::Device),
+        MemList = Meaning::Objects(Kind::Mem),
+        ProgramList = Meaning::Objects(Kind::Program),
+        Pointer = Meaning::Pointer,
+        Text = Meaning::Text,
+        Triple = Meaning::Triple,
+        WorkSizes = Meaning::WorkSizes,
+        WaitList = Meaning::WaitList,
+        EventOut = Meaning::EventOut,
+        StatusOut = Meaning::StatusOut,
+    }
+    u64, |word| word => {
+        Size = Meaning::Size,
+        DeviceType = Meaning::Flags(&DEVICE_TYPES),
+        MapFlags = Meaning::Flags(&MAP_FLAGS),
+        MemFlags = Meaning::Flags(&MEM_FLAGS),
+        MigrationFlags = Meaning::Flags(&MIGRATION_FLAGS),
+        QueueFlags = Meaning::Flags(&QUEUE_FLAGS),
+    }
+    u32, |word| word as u32 => {
+        Uint = Meaning::Uint,
+        Code = Meaning::Code,
+        QueryName = Meaning::QueryName,
+        WaitCount = Meaning::WaitCount,
+        Addressing = Meaning::Enum(&ADDRESSING_MODES),
+        Filter = Meaning::Enum(&FILTER_MODES),
+        MemType = Meaning::Enum(&MEM_TYPES),
+    }
+    i32, |word| word as i32 => {
+        Int = Meaning::Int,
+    }
+    bool, |word| word as u32 != 0 => {
+        Bool = Meaning::Bool,
+        Blocking = Meaning::Blocking,
+    }
+}
+
+impl Meaning {
+    /// The argument as far as its word alone tells: numbers, flags and constants by name.
+    pub fn spell(self, word: u64) -> String {
+        let narrow = word as u32;
+        match self {
+            Self::Size => word.to_string(),
+            Self::Uint | Self::WaitCount => narrow.to_string(),
+            Self::Int => (narrow as i32).to_string(),
+            Self::Bool | Self::Blocking if narrow == 0 => "CL_FALSE".into(),
+            Self::Bool | Self::Blocking => "CL_TRUE".into(),
+            Self::Code => format!("{narrow:#x}"),
+            Self::Enum(family) => family.spell(narrow.into()),
+            Self::Flags(family) => family.spell_flags(word),
+            Self::QueryName => match crate::Query::find(narrow) {
+                Some(query) => query.name.into(),
+                None => Self::Code.spell(word),
+            },
+            _ => Address(word).to_string(),
+        }
+    }
+}

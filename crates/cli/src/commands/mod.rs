@@ -1,0 +1,7 @@
+//! One module for each subcommand: its arguments and its `main`.
+
+pub mod devices;
+pub mod doctor;
+pub mod explain;
+pub mod report;
+pub mod run;

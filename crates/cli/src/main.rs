@@ -1,0 +1,54 @@
+//! The `clwhy` command.
+
+mod commands;
+
+mod output;
+
+use clap::{Parser, Subcommand};
+use std::process::ExitCode;
+
+/// The exit status of a failure of clwhy's own, as opposed to the program's.
+const OWN_FAILURE: u8 = 125;
+
+/// Runs an OpenCL program and says why its calls fail.
+#[derive(Parser)]
+#[command(version)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Run a program and explain what goes wrong
+    Run(commands::run::Args),
+    /// Find out why OpenCL does not start
+    Doctor(commands::doctor::Args),
+    /// Show, save or compare device facts
+    Devices(commands::devices::Args),
+    /// Explain a rule, an error name or an error number
+    Explain(commands::explain::Args),
+    /// Render a saved report again
+    Report(commands::report::Args),
+}
+
+fn main() -> ExitCode {
+    let cli = match Cli::try_parse() {
+        Ok(cli) => cli,
+        Err(usage) => {
+            let _ = usage.print();
+            return ExitCode::from(if usage.use_stderr() { OWN_FAILURE } else { 0 });
+        }
+    };
+    let outcome = match cli.command {
+        Command::Run(args) => commands::run::main(args),
+        Command::Doctor(args) => commands::doctor::main(args),
+        Command::Devices(args) => commands::devices::main(args),
+        Command::Explain(args) => commands::explain::main(args),
+        Command::Report(args) => commands::report::main(args),
+    };
+    outcome.unwrap_or_else(|error| {
+        output::to_stderr(&format!("clwhy: {error:#}\n"));
+        ExitCode::from(OWN_FAILURE)
+    })
+}

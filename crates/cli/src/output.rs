@@ -1,0 +1,79 @@
+//! Where results go: styled text for people, JSON for programs.
+
+use anyhow::Context;
+use serde::Serialize;
+use std::fs::File;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+/// Writes styled text in one piece, without its styles where they are unwanted. A reader that has
+/// gone away is no reason to stop.
+pub fn to_stderr(styled: &str) {
+    let choice = anstream::AutoStream::choice(&io::stderr());
+    let mut text = anstream::AutoStream::new(Vec::new(), choice);
+    let _ = text.write_all(styled.as_bytes());
+    let _ = io::stderr().write_all(&text.into_inner());
+}
+
+#[derive(clap::Args)]
+pub struct JsonOption {
+    /// Also write the result as JSON to FILE, or to standard output for `-`
+    #[arg(long, value_name = "FILE", global = true)]
+    json: Option<PathBuf>,
+}
+
+impl JsonOption {
+    /// Opens the destination, so that a bad path is found before any long work. The file keeps
+    /// its contents until there is a result to replace them.
+    pub fn open(&self) -> anyhow::Result<JsonOutput> {
+        Ok(match &self.json {
+            None => JsonOutput::Unwanted,
+            Some(_) if self.takes_stdout() => JsonOutput::Stdout,
+            Some(path) => {
+                let file = File::options().create(true).append(true).open(path);
+                JsonOutput::File(file.with_context(|| cannot_write(path))?, path.clone())
+            }
+        })
+    }
+
+    /// Prints a command's styled result on standard output, unless the JSON goes there.
+    pub fn print(&self, styled: &str) {
+        if !self.takes_stdout() {
+            let _ = anstream::stdout().write_all(styled.as_bytes());
+        }
+    }
+
+    fn takes_stdout(&self) -> bool {
+        self.json.as_deref() == Some(Path::new("-"))
+    }
+}
+
+pub enum JsonOutput {
+    Unwanted,
+    Stdout,
+    File(File, PathBuf),
+}
+
+impl JsonOutput {
+    pub fn write(self, result: &impl Serialize) -> anyhow::Result<()> {
+        let json = || serde_json::to_string_pretty(result).map(|text| text + "\n");
+        match self {
+            Self::Unwanted => Ok(()),
+            Self::Stdout => io::stdout()
+                .write_all(json()?.as_bytes())
+                .context("cannot write the JSON to standard output"),
+            Self::File(file, path) => replace(file, &json()?).with_context(|| cannot_write(&path)),
+        }
+    }
+}
+
+fn replace(mut file: File, contents: &str) -> io::Result<()> {
+    if file.metadata()?.is_file() {
+        file.set_len(0)?;
+    }
+    file.write_all(contents.as_bytes())
+}
+
+fn cannot_write(path: &Path) -> String {
+    format!("cannot write {path:?}")
+}

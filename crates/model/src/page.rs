@@ -1,0 +1,50 @@
+//! What `clwhy explain` and the rule reference say about a rule.
+
+use clwhy_api::Status;
+
+#[derive(Debug)]
+pub struct Page {
+    /// The rule's name in reports: `buffer-range`.
+    pub name: &'static str,
+    /// Markdown, one string a line, each led by a space. The first paragraph is a summary.
+    pub(crate) lines: &'static [&'static str],
+    /// What the specification has a driver answer to this fault.
+    pub statuses: &'static [Status],
+    /// The calls at which it is found. A `*` stands for any run of letters: `clEnqueue*`.
+    pub calls: &'static [&'static str],
+    /// None where no few lines of C show the fault on every machine.
+    pub example: Option<Example>,
+}
+
+/// C statements that trip a rule, and the same with the fault mended. The tests run both.
+#[derive(Debug)]
+pub struct Example {
+    /// What both begin with. It may be empty.
+    pub setup: &'static str,
+    pub wrong: &'static str,
+    pub right: &'static str,
+}
+
+impl Page {
+    /// The whole text, as Markdown.
+    pub fn text(&self) -> String {
+        let lines = self.lines.iter().map(|line| line.trim());
+        lines.collect::<Vec<_>>().join("\n")
+    }
+
+    /// The first paragraph, on one line.
+    pub fn summary(&self) -> String {
+        let lines = self.lines.iter().map(|line| line.trim());
+        let first: Vec<_> = lines.take_while(|line| !line.is_empty()).collect();
+        first.join(" ")
+    }
+
+    pub fn applies_to(&self, call: &str) -> bool {
+        self.calls
+            .iter()
+            .any(|pattern| match pattern.split_once('*') {
+                Some((start, end)) => call.starts_with(start) && call.ends_with(end),
+                None => call == *pattern,
+            })
+    }
+}

@@ -1,0 +1,168 @@
+//! A report and its findings. The field names are the JSON that users store and parse.
+
+use clwhy_api::Status;
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Report {
+    pub version: u32,
+    /// How many OpenCL calls were seen, in all processes.
+    pub calls: u64,
+    pub findings: Vec<Finding>,
+}
+
+impl Report {
+    pub const VERSION: u32 = 1;
+
+    pub fn new(calls: u64, findings: Vec<Finding>) -> Self {
+        Self {
+            version: Self::VERSION,
+            calls,
+            findings,
+        }
+    }
+
+    pub fn count(&self, severity: Severity) -> usize {
+        let of_severity = |finding: &&Finding| finding.severity == severity;
+        self.findings.iter().filter(of_severity).count()
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Severity {
+    /// Harmless, such as a query that the program expects may fail.
+    Note,
+    /// Likely wrong, or works here and not elsewhere.
+    Warning,
+    /// Wrong, or failed for want of resources.
+    #[default]
+    Error,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Cause {
+    /// Change the program.
+    Bug,
+    /// The program is right and something ran out.
+    Exhausted,
+    /// The installation or the driver.
+    Environment,
+    #[default]
+    Unknown,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Finding {
+    pub rule: String,
+    pub severity: Severity,
+    pub cause: Cause,
+    /// The call to change, which may be earlier than the one that reported the failure.
+    pub call: Option<String>,
+    /// What the driver answered, if it answered.
+    pub status: Option<Status>,
+    pub count: u64,
+    /// Continues the sentence that `call` begins; without a call it stands alone.
+    pub message: String,
+    #[serde(default)]
+    pub notes: Vec<String>,
+    /// The one of `notes` that belongs under the call in a source excerpt.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub label: Option<String>,
+    pub help: Option<String>,
+    /// Innermost first, from the user's own line: the frames of wrappers are in `through`.
+    #[serde(default)]
+    pub stack: Vec<Frame>,
+    /// The wrappers' frames between the OpenCL call and `stack`, innermost first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub through: Vec<Frame>,
+    #[serde(default)]
+    pub related: Vec<Related>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub kernel: Option<KernelPlace>,
+    /// Text that is in no file of the user's, such as kernel source or build options.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub excerpts: Vec<Excerpt>,
+    /// The compiler's whole log.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub build_log: Option<String>,
+    /// Later failures that this one caused.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub followers: Vec<Follower>,
+    /// What a program that crashed or was stopped did last, oldest first within each thread.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub last_calls: Vec<RecentCall>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Frame {
+    pub function: Option<String>,
+    pub file: Option<String>,
+    pub line: Option<u32>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub column: Option<u32>,
+    /// The executable or library. A script's frame has none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub module: Option<String>,
+    /// The call's address within `module`, as `addr2line` takes it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub offset: Option<u64>,
+}
+
+/// Another place that has a part in a finding.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Related {
+    pub message: String,
+    /// The OpenCL call made there.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub call: Option<String>,
+    #[serde(default)]
+    pub stack: Vec<Frame>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct KernelPlace {
+    pub name: Option<String>,
+    /// Counts from 1 in the source as the program passed it.
+    pub line: Option<u32>,
+}
+
+/// One line of a text, with a remark on a part of it.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Excerpt {
+    /// What the text is: `kernel source`, `build options` or a header's name.
+    pub origin: String,
+    pub line: u32,
+    pub text: String,
+    pub mark: Mark,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Mark {
+    /// In bytes from the start of the line.
+    pub start: usize,
+    pub end: usize,
+    pub message: String,
+}
+
+/// A call that failed only because an earlier one had.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Follower {
+    pub call: String,
+    pub status: Option<Status>,
+    pub count: u64,
+    #[serde(default)]
+    pub stack: Vec<Frame>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct RecentCall {
+    pub thread: u32,
+    pub call: String,
+    /// `name=value`, for each argument.
+    pub arguments: Vec<String>,
+    /// None for a call that was still in progress.
+    pub status: Option<Status>,
+    pub place: Option<Frame>,
+}
