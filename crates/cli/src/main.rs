@@ -1,6 +1,7 @@
 //! The `clwhy` command.
 
 mod commands;
+mod driver;
 
 mod output;
 
@@ -30,6 +31,8 @@ enum Command {
     Explain(commands::explain::Args),
     /// Render a saved report again
     Report(commands::report::Args),
+    #[command(name = driver::SUBCOMMAND, hide = true)]
+    DriverJob { kind: String },
 }
 
 fn main() -> ExitCode {
@@ -46,6 +49,7 @@ fn main() -> ExitCode {
         Command::Devices(args) => commands::devices::main(args),
         Command::Explain(args) => commands::explain::main(args),
         Command::Report(args) => commands::report::main(args),
+        Command::DriverJob { kind } => driver::serve(&kind),
     };
     outcome.unwrap_or_else(|error| {
         output::to_stderr(&format!("clwhy: {error:#}\n"));

@@ -1,0 +1,40 @@
+//! Using OpenCL from clwhy itself.
+//!
+//! The executable never links a loader: it has to start on a machine that has none, or an old one.
+//! And a driver may crash, hang or print, so it is only ever opened inside a [`Job`], which runs in
+//! a child process.
+
+#[allow(unsafe_code)]
+mod calls;
+#[allow(unsafe_code)]
+mod child;
+#[allow(unsafe_code)]
+mod library;
+#[allow(unsafe_code)]
+mod objects;
+#[allow(unsafe_code)]
+mod platform;
+mod supervise;
+
+pub use calls::Failure;
+pub use child::{Job, Reporter};
+pub use library::{Icd, LOADER_NAME, Library, Loader};
+pub use objects::{Buffer, Context, Kernel, Program, Queue};
+pub use platform::{Device, Info, Platform};
+pub use supervise::{Conditions, Outcome, Stop, run};
+
+use std::process::ExitCode;
+
+/// The hidden subcommand that runs a job.
+pub const SUBCOMMAND: &str = "driver-job";
+
+/// The child's `main`. Each kind of job has a line here.
+pub fn serve(name: &str) -> anyhow::Result<ExitCode> {
+    let kinds: &[(&str, child::Serve)] = &[
+        // child::kind::<SomeJob>(),
+    ];
+    match kinds.iter().find(|(kind, _)| *kind == name) {
+        Some((_, serve)) => serve().map(|()| ExitCode::SUCCESS),
+        None => anyhow::bail!("there is no job {name:?}"),
+    }
+}
