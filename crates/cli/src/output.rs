@@ -1,10 +1,20 @@
 //! Where results go: styled text for people, JSON for programs.
 
 use anyhow::Context;
+use clwhy_report::terminal::Renderer;
+use rustix::termios::tcgetwinsize;
 use serde::Serialize;
 use std::fs::File;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
+
+/// A renderer that fits source lines to the terminal. If either stream goes elsewhere, the lines
+/// may be read at any width, and stay whole.
+pub fn renderer() -> Renderer {
+    let columns = tcgetwinsize(io::stdout()).and(tcgetwinsize(io::stderr()));
+    let columns = columns.ok().map(|size| size.ws_col).filter(|&n| n > 0);
+    Renderer::new(columns.map_or(usize::MAX, usize::from))
+}
 
 /// Writes styled text in one piece, without its styles where they are unwanted. A reader that has
 /// gone away is no reason to stop.
@@ -55,6 +65,10 @@ pub enum JsonOutput {
 }
 
 impl JsonOutput {
+    pub fn is_wanted(&self) -> bool {
+        !matches!(self, Self::Unwanted)
+    }
+
     pub fn write(self, result: &impl Serialize) -> anyhow::Result<()> {
         let json = || serde_json::to_string_pretty(result).map(|text| text + "\n");
         match self {

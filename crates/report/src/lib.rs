@@ -3,8 +3,13 @@
 //! Nothing here knows how a finding was found.
 
 mod finding;
+mod stored;
+pub mod terminal;
+mod text;
 
 pub use finding::{
     Cause, Excerpt, Finding, Follower, Frame, KernelPlace, Mark, RecentCall, Related, Report,
     Severity,
 };
+pub use stored::ReportError;
+pub use text::plain;

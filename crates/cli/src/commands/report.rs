@@ -1,13 +1,53 @@
+//! `clwhy report`: renders a saved report again.
+
+use crate::output::{self, JsonOption};
+use anyhow::Context;
+use clwhy_report::{Report, ReportError};
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 #[derive(clap::Args)]
 pub struct Args {
+    /// A report that --json wrote, or `-` for standard input
+    file: PathBuf,
+    /// Also show notes: findings that are harmless
+    #[arg(long)]
+    notes: bool,
     #[command(flatten)]
-    json: crate::output::JsonOption,
+    json: JsonOption,
 }
 
 pub fn main(args: Args) -> anyhow::Result<ExitCode> {
-    args.json.open()?.write(&())?;
-    args.json.print("");
-    anyhow::bail!("`report` is not built yet")
+    let cannot_read = || match args.file.to_str() {
+        Some("-") => "cannot read standard input".to_owned(),
+        _ => format!("cannot read {:?}", args.file),
+    };
+    let bytes = read(&args.file).with_context(cannot_read)?;
+    let report = Report::from_json(&bytes).with_context(cannot_read)?;
+    let json = args.json.open()?;
+    (args.json).print(&output::renderer().report(&report, args.notes));
+    if json.is_wanted() {
+        // From the text, not from `report`, so that fields of a later release survive.
+        let text = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes);
+        let whole: serde_json::Value = serde_json::from_slice(text).with_context(cannot_read)?;
+        json.write(&whole)?;
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+/// Stops just past the size limit, so an endless stream is refused too.
+fn read(path: &Path) -> anyhow::Result<Vec<u8>> {
+    let limit = Report::MAX_BYTES as u64;
+    let input: Box<dyn Read> = if path == Path::new("-") {
+        Box::new(io::stdin())
+    } else {
+        let file = File::open(path)?;
+        anyhow::ensure!(file.metadata()?.len() <= limit, ReportError::TooLarge);
+        Box::new(file)
+    };
+    let mut bytes = Vec::new();
+    input.take(limit + 1).read_to_end(&mut bytes)?;
+    Ok(bytes)
 }

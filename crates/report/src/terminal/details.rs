@@ -1,0 +1,162 @@
+//! The `=` lines under a finding's source.
+
+use super::place::{Places, file_name};
+use super::snippets::Snippets;
+use super::{BOLD, WIDEST_LINE};
+use crate::text::{clipped, counted, plain, plain_lines};
+use crate::{Finding, Follower, Frame, KernelPlace, RecentCall};
+use annotate_snippets::{Level, Message};
+use clwhy_api::Status;
+use std::collections::BTreeMap;
+
+const MOST_CALLERS: usize = 5;
+const MOST_FOLLOWERS: usize = 5;
+const MOST_LOG_LINES: usize = 30;
+const MOST_CALLS_OF_A_THREAD: usize = 8;
+const MOST_THREADS: usize = 8;
+
+pub fn of(finding: &Finding, snippets: &Snippets, places: &Places) -> Vec<Message<'static>> {
+    let mut facts = Vec::from_iter(through(&finding.through));
+    facts.extend(callers(&finding.stack, places));
+    facts.extend(finding.kernel.as_ref().and_then(kernel));
+    facts.extend(finding.status.map(answer));
+
+    let label = finding.label.as_ref();
+    let unshown_label = label.filter(|_| !snippets.label_shown);
+    let notes = finding.notes.iter().filter(|&note| Some(note) != label);
+    let notes = unshown_label.into_iter().chain(notes);
+    let notes = notes.map(|note| plain_lines(note));
+    let notes = notes.chain(snippets.remarks.iter().cloned());
+
+    let mut aftermath = Vec::new();
+    if finding.count > 1 {
+        aftermath.push(format!("this happened {} times", finding.count));
+    }
+    let followers = finding.followers.iter();
+    let followers = followers.map(|later| format!("then {}", follower(later, places)));
+    aftermath.extend(first_of(followers, MOST_FOLLOWERS, "more failure"));
+    aftermath.extend(finding.build_log.as_deref().and_then(build_log));
+    aftermath.extend(last_calls(&finding.last_calls, places));
+
+    let bare = |text| Level::NOTE.no_name().message(text);
+    let help = finding.help.as_deref().map(plain_lines);
+    (facts.into_iter().map(bare))
+        .chain(notes.map(|note| Level::NOTE.message(note)))
+        .chain(aftermath.into_iter().map(bare))
+        .chain(help.map(|help| Level::HELP.message(help)))
+        .collect()
+}
+
+fn answer(status: Status) -> String {
+    if status.is_success() {
+        return "the driver accepted the call".to_owned();
+    }
+    format!("the driver answered {status}")
+}
+
+/// Names the wrapper that the user called; those below it are its own business.
+fn through(wrappers: &[Frame]) -> Option<String> {
+    let entry = wrappers.last()?;
+    let home = entry.file.as_deref().or(entry.module.as_deref());
+    let wrapper = match (entry.function.as_deref(), home.map(file_name)) {
+        (Some(function), Some(home)) => format!("{function} ({home})"),
+        (function, home) => function.or(home)?.to_owned(),
+    };
+    Some(format!("through {}", plain(&wrapper)))
+}
+
+fn callers(stack: &[Frame], places: &Places) -> Vec<String> {
+    let callers = stack.iter().skip(1);
+    let callers = callers.map(|caller| format!("called from {}", places.long(caller)));
+    first_of(callers, MOST_CALLERS, "more caller")
+}
+
+fn kernel(place: &KernelPlace) -> Option<String> {
+    Some(match (place.name.as_deref().map(plain), place.line) {
+        (Some(name), Some(line)) => format!("in kernel `{name}`, at line {line} of its source"),
+        (Some(name), None) => format!("in kernel `{name}`"),
+        (None, line) => format!("at line {} of the kernel source", line?),
+    })
+}
+
+pub fn follower(follower: &Follower, places: &Places) -> String {
+    let mut text = plain(&follower.call).into_owned();
+    if let Some(frame) = follower.stack.first() {
+        text += &format!(" at {}", places.short(frame));
+    }
+    text += &match follower.status {
+        Some(status) if !status.is_success() => format!(" failed with {status}"),
+        _ => " went wrong".to_owned(),
+    };
+    if follower.count > 1 {
+        text += &format!(", {} times", follower.count);
+    }
+    text
+}
+
+fn build_log(log: &str) -> Option<String> {
+    let log = log.trim_end_matches(|c: char| c == '\0' || c.is_whitespace());
+    let lines: Vec<_> = log.lines().skip_while(|line| line.is_empty()).collect();
+    // Warnings must not crowd out the first error.
+    let first_error = lines.iter().position(|line| line.contains("error"));
+    let start = first_error.filter(|&at| at > MOST_LOG_LINES / 2);
+    let start = start.unwrap_or(0);
+    let start = start.min(lines.len().saturating_sub(MOST_LOG_LINES));
+    let end = lines.len().min(start + MOST_LOG_LINES);
+    let mut text = match lines.len() {
+        0 => return None,
+        1..=MOST_LOG_LINES => "build log:".to_owned(),
+        total => format!(
+            "build log, lines {} to {end} of {total} (--json has it all):",
+            start + 1
+        ),
+    };
+    for line in &lines[start..end] {
+        text += format!("\n  {}", plain_lines(&clipped(line, WIDEST_LINE))).trim_end_matches(' ');
+    }
+    Some(text)
+}
+
+fn last_calls(calls: &[RecentCall], places: &Places) -> Vec<String> {
+    let mut threads = BTreeMap::<u32, Vec<&RecentCall>>::new();
+    for call in calls {
+        threads.entry(call.thread).or_default().push(call);
+    }
+    let mut threads = Vec::from_iter(threads);
+    // Threads that were inside a call come first.
+    threads.sort_by_key(|(_, calls)| calls.iter().all(|call| call.status.is_some()));
+    let lists = threads.iter().map(|(thread, calls)| {
+        let latest = &calls[calls.len().saturating_sub(MOST_CALLS_OF_A_THREAD)..];
+        let lines: String = latest.iter().map(|c| recent_call(c, places)).collect();
+        format!("last calls of thread {thread}, oldest first:{lines}")
+    });
+    first_of(lists, MOST_THREADS, "more thread")
+}
+
+fn recent_call(call: &RecentCall, places: &Places) -> String {
+    let place = call.place.as_ref().map(|frame| places.short(frame) + ": ");
+    let place = place.unwrap_or_default();
+    let name = plain(&call.call);
+    let arguments = call.arguments.join(", ");
+    // Only a call that went wrong earns the room for all its arguments.
+    let room = match call.status {
+        Some(status) if status.is_success() => 60,
+        _ => WIDEST_LINE,
+    };
+    let arguments = plain(&clipped(&arguments, room)).into_owned();
+    match call.status {
+        None => format!("\n{BOLD}> {place}{name}{BOLD:#}({arguments}) {BOLD}in progress{BOLD:#}"),
+        Some(status) if status.is_success() => format!("\n  {place}{name}({arguments})"),
+        Some(status) => format!("\n  {place}{name}({arguments}) failed with {status}"),
+    }
+}
+
+/// At most `limit` lines and one that counts the rest, unless the rest is just one line.
+fn first_of(lines: impl ExactSizeIterator<Item = String>, limit: usize, noun: &str) -> Vec<String> {
+    let rest = lines.len().saturating_sub(limit);
+    if rest <= 1 {
+        return lines.collect();
+    }
+    let more = format!("and {} (--json has them)", counted(rest as u64, noun));
+    lines.take(limit).chain([more]).collect()
+}

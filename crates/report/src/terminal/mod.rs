@@ -1,0 +1,112 @@
+//! Findings as text for a terminal.
+//!
+//! Every result ends with a line end and carries ANSI styles, for the caller to strip where they
+//! are unwanted. No escape sequence from a finding's own text gets through.
+
+mod callee;
+mod details;
+mod place;
+mod snippets;
+mod source;
+mod summary;
+
+use crate::text::{plain, plain_lines};
+use crate::{Finding, Follower, Report, Severity};
+use annotate_snippets::{Group, Level, renderer};
+use anstyle::Style;
+use place::Places;
+use snippets::Snippets;
+use std::path::PathBuf;
+
+const BOLD: Style = Style::new().bold();
+
+/// Even a file or a pipe has no use for all of a generated line.
+const WIDEST_LINE: usize = 1000;
+const NARROWEST_LINE: usize = 60;
+
+#[derive(Clone, Debug)]
+pub struct Renderer {
+    width: usize,
+    places: Places,
+    notes_shown: bool,
+}
+
+impl Renderer {
+    /// Source lines are cut to `width` columns; pass `usize::MAX` to keep them whole.
+    pub fn new(width: usize) -> Self {
+        Self {
+            width: width.clamp(NARROWEST_LINE, WIDEST_LINE),
+            places: Places::below(std::env::current_dir().unwrap_or_default()),
+            notes_shown: false,
+        }
+    }
+
+    /// Shows paths relative to `folder`, not to the working folder.
+    pub fn relative_to(mut self, folder: impl Into<PathBuf>) -> Self {
+        self.places = Places::below(folder.into());
+        self
+    }
+
+    /// Tells [`Self::summary`] whether the caller has printed the notes.
+    pub fn notes_shown(mut self, shown: bool) -> Self {
+        self.notes_shown = shown;
+        self
+    }
+
+    /// One finding in full, and a blank line.
+    pub fn finding(&self, finding: &Finding) -> String {
+        let level = match finding.severity {
+            Severity::Error => Level::ERROR,
+            Severity::Warning => Level::WARNING,
+            Severity::Note => Level::NOTE,
+        };
+        let sentence = match &finding.call {
+            Some(call) => format!("{} {}", plain(call), plain_lines(&finding.message)),
+            None => plain_lines(&finding.message),
+        };
+        // A secondary title, in a group of its own, is the form with no empty rows around it.
+        let title = level
+            .clone()
+            .secondary_title(format!("{BOLD}{sentence}{BOLD:#}"))
+            .id(plain(&finding.rule));
+        let snippets = Snippets::of(finding, &self.places);
+        let details = details::of(finding, &snippets, &self.places);
+        let body = Group::with_level(level)
+            .elements(snippets.elements)
+            .elements(details);
+        let text = renderer::Renderer::styled()
+            .term_width(self.width)
+            .render(&[Group::with_title(title), body]);
+        format!("{}\n\n", text.trim_end())
+    }
+
+    /// One line on a failure that follows from a finding already shown.
+    pub fn follower(&self, finding: &Finding, follower: &Follower) -> String {
+        let style = renderer::DEFAULT_NOTE_STYLE;
+        format!(
+            "{style}then{style:#}: {}; it follows from {}\n",
+            details::follower(follower, &self.places),
+            summary::reference(finding, &self.places)
+        )
+    }
+
+    /// The totals, then the counts that were not known when each finding was shown.
+    pub fn summary(&self, report: &Report) -> String {
+        let shown = report.findings.iter();
+        let shown = shown.filter(|finding| is_shown(finding, self.notes_shown));
+        let repeats = shown.filter_map(|finding| summary::repeats(finding, &self.places));
+        summary::totals(report, self.notes_shown) + &repeats.collect::<String>()
+    }
+
+    /// Every finding, then the totals.
+    pub fn report(&self, report: &Report, show_notes: bool) -> String {
+        let shown = report.findings.iter();
+        let shown = shown.filter(|finding| is_shown(finding, show_notes));
+        let findings: String = shown.map(|finding| self.finding(finding)).collect();
+        findings + &summary::totals(report, show_notes)
+    }
+}
+
+fn is_shown(finding: &Finding, show_notes: bool) -> bool {
+    show_notes || finding.severity != Severity::Note
+}

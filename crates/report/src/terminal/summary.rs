@@ -1,0 +1,63 @@
+//! The last lines of a run.
+
+use super::{BOLD, place::Places};
+use crate::text::{counted, plain};
+use crate::{Finding, Report, Severity};
+use annotate_snippets::renderer::{DEFAULT_ERROR_STYLE, DEFAULT_NOTE_STYLE, DEFAULT_WARNING_STYLE};
+use anstyle::Style;
+
+pub fn totals(report: &Report, notes_shown: bool) -> String {
+    let mut parts = vec![match report.calls {
+        0 => format!("{DEFAULT_WARNING_STYLE}no OpenCL calls were seen{DEFAULT_WARNING_STYLE:#}"),
+        calls => counted(calls, "OpenCL call"),
+    }];
+    if report.calls > 0 && report.count(Severity::Error) == 0 {
+        parts.push("no errors".to_owned());
+    }
+    for severity in [Severity::Error, Severity::Warning, Severity::Note] {
+        let (name, style) = look(severity);
+        match report.count(severity) as u64 {
+            0 => {}
+            count if severity == Severity::Note && !notes_shown => {
+                let them = if count == 1 { "it" } else { "them" };
+                parts.push(format!("{} (--notes shows {them})", counted(count, name)));
+            }
+            count => parts.push(format!("{style}{}{style:#}", counted(count, name))),
+        }
+    }
+    format!("{BOLD}clwhy:{BOLD:#} {}\n", parts.join(", "))
+}
+
+/// A line for a finding that happened again or made later calls fail.
+pub fn repeats(finding: &Finding, places: &Places) -> Option<String> {
+    let followers = finding.followers.iter();
+    let failures = followers.fold(0, |sum: u64, follower| sum.saturating_add(follower.count));
+    let happened = || format!("happened {} times", finding.count);
+    let failed = || format!("made {} fail", counted(failures, "later call"));
+    let what = match (finding.count > 1, failures > 0) {
+        (false, false) => return None,
+        (true, false) => happened(),
+        (false, true) => failed(),
+        (true, true) => format!("{} and {}", happened(), failed()),
+    };
+    Some(format!("  {} {what}\n", reference(finding, places)))
+}
+
+/// `error[buffer-range] at split.c:14`: enough to find a finding again further up.
+pub fn reference(finding: &Finding, places: &Places) -> String {
+    let (name, style) = look(finding.severity);
+    let place = match (finding.stack.first(), &finding.call) {
+        (Some(frame), _) => format!(" at {}", places.short(frame)),
+        (None, Some(call)) => format!(" in {}", plain(call)),
+        (None, None) => String::new(),
+    };
+    format!("{style}{name}[{}]{style:#}{place}", plain(&finding.rule))
+}
+
+fn look(severity: Severity) -> (&'static str, Style) {
+    match severity {
+        Severity::Error => ("error", DEFAULT_ERROR_STYLE),
+        Severity::Warning => ("warning", DEFAULT_WARNING_STYLE),
+        Severity::Note => ("note", DEFAULT_NOTE_STYLE),
+    }
+}
