@@ -4,6 +4,7 @@ mod commands;
 mod driver;
 
 mod output;
+mod symbols;
 
 use clap::{Parser, Subcommand};
 use std::process::ExitCode;

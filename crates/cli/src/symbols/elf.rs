@@ -1,0 +1,93 @@
+//! What an ELF file says outside its DWARF: its functions, and where its debug information went.
+
+use object::elf::{FileHeader64, STT_FUNC};
+use object::read::elf::{ElfFile64, Sym, SymbolTable};
+use object::{Endianness, Object, ObjectSection, ReadCache};
+use std::borrow::Cow;
+use std::ffi::OsStr;
+use std::fs::File;
+use std::ops::Range;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+
+type Data<'a> = &'a ReadCache<File>;
+
+pub struct Elf {
+    /// With symbolic links resolved, since debug files are found from the real file's folder.
+    pub path: PathBuf,
+    pub entry: u64,
+    pub has_dwarf: bool,
+    pub is_rust: bool,
+    pub build_id: Option<Vec<u8>>,
+    /// The name and CRC-32 of a separate debug file.
+    pub debug_link: Option<(PathBuf, u32)>,
+    /// The path and build ID of a file in which dwz put what several debug files share.
+    pub alt_link: Option<(PathBuf, Vec<u8>)>,
+    functions: Functions,
+}
+
+#[derive(Default)]
+struct Functions {
+    /// Addresses and the start of the name in `names`, in order of address.
+    spans: Vec<(Range<u64>, usize)>,
+    names: Vec<u8>,
+}
+
+impl Elf {
+    pub fn read(path: &Path) -> Option<Self> {
+        let path = path.canonicalize().ok().filter(|path| path.is_file())?;
+        let data = ReadCache::new(File::open(&path).ok()?);
+        let file = ElfFile64::<Endianness, _>::parse(&data).ok()?;
+        let as_path = |bytes| PathBuf::from(OsStr::from_bytes(bytes));
+        let comment = file.section_by_name(".comment");
+        let compilers = comment.and_then(|section| section.data().ok());
+        let table = match file.elf_symbol_table() {
+            full if full.is_empty() => file.elf_dynamic_symbol_table(),
+            full => full,
+        };
+        Some(Self {
+            path,
+            entry: file.entry(),
+            has_dwarf: file.has_debug_symbols(),
+            is_rust: String::from_utf8_lossy(compilers.unwrap_or_default()).contains("rustc "),
+            build_id: file.build_id().ok().flatten().map(Vec::from),
+            debug_link: (file.gnu_debuglink().ok().flatten())
+                .map(|(name, crc)| (as_path(name), crc)),
+            alt_link: (file.gnu_debugaltlink().ok().flatten())
+                .map(|(name, id)| (as_path(name), id.to_vec())),
+            functions: Functions::read(&file, table).unwrap_or_default(),
+        })
+    }
+
+    /// The function that contains `address`. In a stripped file the nearest symbol before an
+    /// address is seldom that.
+    pub fn symbol_at(&self, address: u64) -> Option<Cow<'_, str>> {
+        let Functions { spans, names } = &self.functions;
+        let after = spans.partition_point(|(span, _)| span.start <= address);
+        let (span, name) = spans[..after].last()?;
+        let name = names.get(*name..)?.split(|&byte| byte == 0).next()?;
+        (span.contains(&address) && !name.is_empty()).then(|| String::from_utf8_lossy(name))
+    }
+}
+
+impl Functions {
+    fn read<'a>(
+        file: &ElfFile64<'a, Endianness, Data<'a>>,
+        table: &SymbolTable<'a, FileHeader64<Endianness>, Data<'a>>,
+    ) -> Option<Self> {
+        let endian = file.endian();
+        let mut spans: Vec<_> = (table.iter())
+            .filter(|symbol| symbol.st_type() == STT_FUNC && !symbol.is_undefined(endian))
+            .map(|symbol| {
+                let start = symbol.st_value(endian);
+                let end = start.saturating_add(symbol.st_size(endian));
+                (start..end, symbol.st_name(endian) as usize)
+            })
+            .filter(|(span, _)| !span.is_empty())
+            .collect();
+        spans.sort_unstable_by_key(|(span, name)| (span.start, span.end, *name));
+        let names = file.section_by_index(table.string_section()).ok()?;
+        let names = names.data().ok()?.to_vec();
+        Some(Self { spans, names })
+    }
+}
