@@ -55,7 +55,8 @@ impl Report {
             Some(_) => return refuse("a report is JSON in UTF-8 and begins with `{`"),
             None => return refuse("it is empty"),
         }
-        let envelope: Envelope = serde_json::from_slice(json)?;
+        // The parser takes a minus sign at the very end for a bad number, not for an early end.
+        let envelope: Envelope = serde_json::from_slice(json.strip_suffix(b"-").unwrap_or(json))?;
         match envelope.version {
             _ if envelope.devices.is_some() && envelope.findings.is_none() => {
                 refuse("it describes devices, which `clwhy devices FILE` shows")

@@ -61,7 +61,7 @@ fn without_arguments(name: &str) -> String {
             None => split_at_closing(&rest[1..]).1,
         };
     }
-    (short + rest).replace(" const::", "::")
+    (short + rest.trim_end_matches(" const")).replace(" const::", "::")
 }
 
 /// Splits the text after an opening bracket around the bracket that closes it.

@@ -1,0 +1,107 @@
+//! These tests compile programs that print their own return addresses.
+
+mod debug_files;
+mod names;
+mod python;
+mod wrappers;
+
+use super::{CodeAddress, Located, Symbolizer};
+use clwhy_report::Frame;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use tempfile::TempDir;
+
+/// A call in a helper that is inlined into another, which is not.
+const HELPERS: &str = "int trace(void);
+static inline __attribute__((always_inline)) int inner(void) {
+    int status = trace();
+    return status * 3;
+}
+static __attribute__((noinline)) int outer(void) {
+    return inner() + 1;
+}
+int main(void) {
+    return outer() - 1;
+}
+";
+const HELPERS_STACK: [&str; 3] = ["inner app.c:3", "outer app.c:7", "main app.c:10"];
+
+/// Debian's versioned packages install no plain `clang`.
+const FIND_CLANG: &str = "CLANG=$(command -v clang || ls /usr/bin/clang-[0-9]* | tail -n 1)";
+
+struct Project {
+    _folder: TempDir,
+    root: PathBuf,
+}
+
+impl Project {
+    fn new(files: &[(&str, &str)]) -> Self {
+        let folder = TempDir::new().unwrap();
+        let root = folder.path().canonicalize().unwrap();
+        let project = Self {
+            _folder: folder,
+            root,
+        };
+        let tracer = ("tracer.c", include_str!("programs/tracer.c"));
+        for (name, text) in files.iter().chain([&tracer]) {
+            let path = project.root.join(name);
+            fs::create_dir_all(path.parent().unwrap()).unwrap();
+            fs::write(path, text).unwrap();
+        }
+        project.shell("gcc -shared -fPIC tracer.c -o libtracer.so");
+        project
+    }
+
+    /// `$LINK` is what a compiler needs to link the tracer.
+    fn shell(&self, script: &str) -> String {
+        let output = Command::new("sh")
+            .args(["-ec", &format!("{FIND_CLANG}\n{script}")])
+            .current_dir(&self.root)
+            .env("LINK", "-L. -ltracer")
+            .env("LD_LIBRARY_PATH", &self.root)
+            .output()
+            .unwrap();
+        assert!(
+            output.status.success(),
+            "`{script}` failed; these tests need gcc, g++, clang, binutils and dwz:\n{}",
+            String::from_utf8_lossy(&output.stderr)
+        );
+        String::from_utf8(output.stdout).unwrap()
+    }
+
+    /// Builds `app` with `script` and runs it.
+    fn addresses(&self, script: &str) -> Vec<CodeAddress> {
+        let printed = self.shell(&format!("{script}\n\"$PWD/app\""));
+        let lines = printed.lines().map(|line| line.split_once(' ').unwrap());
+        let addresses = lines.map(|(offset, module)| CodeAddress {
+            module: module.into(),
+            offset: offset.parse().unwrap(),
+        });
+        addresses.collect()
+    }
+
+    fn locate(&self, script: &str) -> Located {
+        let mut symbolizer = Symbolizer {
+            debug_root: self.root.join("debug-root"),
+            ..Symbolizer::default()
+        };
+        symbolizer.locate(&self.addresses(script), Vec::new())
+    }
+}
+
+/// `function file:line` for each frame, or `function module` without a line.
+fn brief(frames: &[Frame]) -> Vec<String> {
+    let name = |path: &Option<String>| {
+        let path = Path::new(path.as_ref().unwrap());
+        path.file_name().unwrap().display().to_string()
+    };
+    let describe = |frame: &Frame| {
+        let function = frame.function.as_deref().unwrap_or("?");
+        match frame.line {
+            Some(line) => format!("{function} {}:{line}", name(&frame.file)),
+            None => format!("{function} {}", name(&frame.module)),
+        }
+    };
+    frames.iter().map(describe).collect()
+}
