@@ -1,0 +1,180 @@
+//! Finds the `clang` executable and runs it within limits.
+
+use crate::{Error, limits};
+use clwhy_api::signature::Target;
+use rustix::fs::{Access, access};
+use std::env;
+use std::ffi::OsStr;
+use std::io::{self, Read, Write};
+use std::path::{self, Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::sync::mpsc;
+use std::thread;
+use std::time::Duration;
+
+const TIME_LIMIT: Duration = Duration::from_secs(20);
+const OUTPUT_LIMIT: usize = 128 << 20;
+
+/// A `clang` executable.
+#[derive(Clone, Debug)]
+pub struct FrontEnd {
+    clang: PathBuf,
+    time_limit: Duration,
+}
+
+pub(crate) struct Output {
+    pub succeeded: bool,
+    pub text: String,
+    pub diagnostics: String,
+}
+
+impl FrontEnd {
+    /// `$CLWHY_CLANG`, else `clang` or the newest `clang-N` on `PATH`. It runs nothing.
+    pub fn find() -> Option<Self> {
+        let chosen = env::var_os("CLWHY_CLANG").filter(|name| !name.is_empty());
+        let clang = chosen.map(PathBuf::from);
+        clang
+            .or_else(|| search(&env::var_os("PATH")?))
+            .map(Self::at)
+    }
+
+    /// The executable at this path, or of this name on `PATH`.
+    pub fn at(clang: impl Into<PathBuf>) -> Self {
+        let mut clang = clang.into();
+        if clang.components().count() > 1 {
+            // It will be started in another folder.
+            clang = path::absolute(&clang).unwrap_or(clang);
+        }
+        Self {
+            clang,
+            time_limit: TIME_LIMIT,
+        }
+    }
+
+    /// Sets how long one run of clang may take, in place of 20 seconds.
+    pub fn with_time_limit(self, time_limit: Duration) -> Self {
+        Self { time_limit, ..self }
+    }
+
+    /// A command that reads OpenCL C from standard input and reports errors one to a line.
+    pub(crate) fn command(&self, target: &Target, language: &str) -> Command {
+        let mut command = Command::new(&self.clang);
+        // Variables such as CPATH and CCC_OVERRIDE_OPTIONS would add options.
+        let kept = ["PATH", "LD_LIBRARY_PATH"].map(|name| Some((name, env::var_os(name)?)));
+        command.env_clear().envs(kept.into_iter().flatten());
+        command.arg(match target.address_bits {
+            32 => "--target=spir-unknown-unknown",
+            _ => "--target=spir64-unknown-unknown",
+        });
+        command.arg(format!("-cl-std={language}"));
+        command.args(["-x", "cl", "-", "-w", "-nostdlibinc", "-ferror-limit=0"]);
+        command.args(["-fno-caret-diagnostics", "-fno-crash-diagnostics"]);
+        command.arg("-fno-spell-checking");
+        command
+    }
+
+    pub(crate) fn run(&self, mut command: Command, input: &str) -> Result<Output, Error> {
+        let cannot_run = |cause| Error::Run {
+            clang: self.clang.clone(),
+            cause,
+        };
+        command.stdin(Stdio::piped());
+        command.stdout(Stdio::piped()).stderr(Stdio::piped());
+        let mut child = limits::spawn(&mut command, self.time_limit).map_err(cannot_run)?;
+        let mut stdin = child.stdin.take().expect("it is piped");
+        let stdout = child.stdout.take().expect("it is piped");
+        let stderr = child.stderr.take().expect("it is piped");
+
+        let (finished, end) = mpsc::channel::<()>();
+        let (status, timed_out, text, diagnostics) = thread::scope(|scope| {
+            // A clang that stops reading has failed, and says why.
+            scope.spawn(move || stdin.write_all(input.as_bytes()));
+            let also_finished = finished.clone();
+            let text = scope.spawn(move || read(stdout, finished));
+            let diagnostics = scope.spawn(move || read(stderr, also_finished));
+            let timed_out =
+                end.recv_timeout(self.time_limit) == Err(mpsc::RecvTimeoutError::Timeout);
+            // Clang's pipes close as it exits, so this changes the status only if it is still busy.
+            limits::kill(&child);
+            let [text, diagnostics] =
+                [text, diagnostics].map(|reader| reader.join().expect("reading does not panic"));
+            (child.wait(), timed_out, text, diagnostics)
+        });
+        if timed_out {
+            return Err(Error::TimedOut(self.time_limit));
+        }
+        let (text, diagnostics) = (text.map_err(cannot_run)?, diagnostics.map_err(cannot_run)?);
+        if text.len().max(diagnostics.len()) > OUTPUT_LIMIT {
+            return Err(Error::TooLarge {
+                what: "clang's output",
+                limit: OUTPUT_LIMIT,
+            });
+        }
+        let status = status.map_err(cannot_run)?;
+        // It exits with 1 after errors in the source, and has then written what it could.
+        if !matches!(status.code(), Some(0 | 1)) || text.is_empty() {
+            let reason = diagnostics.lines().next();
+            return Err(Error::Failed(
+                reason.map_or_else(|| format!("no output, {status}"), str::to_owned),
+            ));
+        }
+        Ok(Output {
+            succeeded: status.success(),
+            text,
+            diagnostics,
+        })
+    }
+}
+
+/// Reads to the end or to just past the limit, where it also ends the wait for clang.
+fn read(pipe: impl Read, finished: mpsc::Sender<()>) -> io::Result<String> {
+    let mut bytes = Vec::new();
+    let mut pipe = pipe.take(OUTPUT_LIMIT as u64 + 1);
+    if pipe.read_to_end(&mut bytes)? > OUTPUT_LIMIT {
+        let _ = finished.send(());
+    }
+    Ok(String::from_utf8(bytes)
+        .unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned()))
+}
+
+fn search(path: &OsStr) -> Option<PathBuf> {
+    let runs = |file: &Path| file.is_file() && access(file, Access::EXEC_OK).is_ok();
+    let mut plain = env::split_paths(path).map(|folder| folder.join("clang"));
+    plain.find(|file| runs(file)).or_else(|| {
+        let entries = env::split_paths(path).flat_map(|folder| folder.read_dir());
+        let numbered = entries.flatten().flatten().filter_map(|entry| {
+            let name = entry.file_name();
+            let version: u32 = name.to_str()?.strip_prefix("clang-")?.parse().ok()?;
+            runs(&entry.path()).then(|| (version, entry.path()))
+        });
+        let newest = numbered.min_by_key(|(version, _)| std::cmp::Reverse(*version));
+        newest.map(|(_, file)| file)
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use std::fs;
+    use std::os::unix::fs::PermissionsExt;
+
+    #[test]
+    fn plain_clang_is_preferred_and_then_the_newest_that_runs() {
+        let folder = tempfile::tempdir().unwrap();
+        let add = |name: &str, mode| {
+            let file = folder.path().join(name);
+            fs::write(&file, "").unwrap();
+            fs::set_permissions(&file, fs::Permissions::from_mode(mode)).unwrap();
+            file
+        };
+        let path = folder.path().as_os_str();
+        add("clang-format", 0o755);
+        add("clang-20", 0o644);
+        assert_eq!(search(path), None);
+        add("clang-9", 0o755);
+        let newest = add("clang-16", 0o755);
+        assert_eq!(search(path), Some(newest));
+        let plain = add("clang", 0o755);
+        assert_eq!(search(path), Some(plain));
+    }
+}

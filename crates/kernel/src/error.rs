@@ -1,0 +1,22 @@
+//! Why a program's kernels could not be read.
+
+use std::io;
+use std::path::PathBuf;
+use std::time::Duration;
+
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    #[error("cannot run {clang:?}: {cause}")]
+    Run { clang: PathBuf, cause: io::Error },
+    #[error("clang was stopped after {0:?}")]
+    TimedOut(Duration),
+    #[error("{what} is larger than {limit} bytes")]
+    TooLarge { what: &'static str, limit: usize },
+    #[error("clang failed: {0:?}")]
+    Failed(String),
+    #[error("cannot write the embedded headers to a temporary folder: {0}")]
+    Headers(io::Error),
+    #[error("-cl-std={0:?} is not a version of OpenCL C that clwhy reads")]
+    Language(String),
+}

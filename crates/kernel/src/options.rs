@@ -1,0 +1,139 @@
+//! Reads a program's build options. Only what is understood here ever reaches clang.
+
+use crate::Error;
+use std::ffi::OsString;
+use std::os::unix::ffi::OsStringExt;
+use std::path::PathBuf;
+
+const LANGUAGES: [&str; 5] = ["CL1.0", "CL1.1", "CL1.2", "CL2.0", "CL3.0"];
+
+#[derive(Debug, PartialEq, Eq)]
+pub struct Options {
+    pub language: &'static str,
+    /// Each `-D` and `-U` in order, joined with its value.
+    pub macros: Vec<String>,
+    pub include_folders: Vec<PathBuf>,
+    /// Macros given with quotes or backslashes, which drivers read in different ways.
+    pub quoted: Vec<String>,
+    /// Whether an option was dropped that might change what the source declares.
+    pub dropped: bool,
+}
+
+#[derive(Default)]
+struct Word {
+    bytes: Vec<u8>,
+    quoted: bool,
+}
+
+impl Options {
+    pub fn parse(text: &[u8]) -> Result<Self, Error> {
+        let mut options = Self {
+            language: "CL1.2",
+            macros: Vec::new(),
+            include_folders: Vec::new(),
+            quoted: Vec::new(),
+            dropped: false,
+        };
+        let mut words = split(text).into_iter();
+        while let Some(mut word) = words.next() {
+            if matches!(&word.bytes[..], b"-D" | b"-U" | b"-I") {
+                let value = words.next().unwrap_or_default();
+                word.bytes.extend(value.bytes);
+                word.quoted |= value.quoted;
+            }
+            options.add(&word)?;
+        }
+        Ok(options)
+    }
+
+    fn add(&mut self, word: &Word) -> Result<(), Error> {
+        let text = String::from_utf8_lossy(&word.bytes);
+        if let [b'-', b'I', folder @ ..] = &word.bytes[..] {
+            let folder = OsString::from_vec(folder.to_vec());
+            self.include_folders.push(folder.into());
+        } else if let [b'-', b'D' | b'U', _, ..] = word.bytes[..] {
+            if word.quoted {
+                let name = text[2..].split(['=', '(']).next().unwrap_or_default();
+                self.quoted.push(name.to_owned());
+            }
+            self.macros.push(text.into_owned());
+        } else if let Some(name) = text.strip_prefix("-cl-std=") {
+            let known = LANGUAGES.iter().find(|l| l.eq_ignore_ascii_case(name));
+            self.language = known.ok_or_else(|| Error::Language(name.to_owned()))?;
+        } else if text == "-cl-fast-relaxed-math" {
+            self.macros.push("-D__FAST_RELAXED_MATH__=1".to_owned());
+        } else {
+            self.dropped |= !only_tunes_code(&text);
+        }
+        Ok(())
+    }
+}
+
+fn only_tunes_code(option: &str) -> bool {
+    let starts = |prefixes: &[&str]| prefixes.iter().any(|prefix| option.starts_with(prefix));
+    starts(&[
+        "-cl-",
+        "-nv-",
+        "-O",
+        "-W",
+        "-w",
+        "-g",
+        "-save-temps",
+        "-fno-bin-",
+    ]) && !starts(&["-Wp,", "-cl-ext", "-working-directory"])
+}
+
+/// Splits at blanks outside quotes. An apostrophe quotes only at the start of an option's value,
+/// since elsewhere it is likely part of a path or a character constant.
+fn split(text: &[u8]) -> Vec<Word> {
+    let mut words = vec![Word::default()];
+    let mut open = None;
+    let mut bytes = text.iter().copied().take_while(|&b| b != 0).peekable();
+    while let Some(byte) = bytes.next() {
+        let word = words.last_mut().expect("it starts with one");
+        word.quoted |= b"\"'\\".contains(&byte);
+        match byte {
+            _ if open == Some(byte) => open = None,
+            b'\\' => word
+                .bytes
+                .push(bytes.next_if(|b| b"\" ".contains(b)).unwrap_or(byte)),
+            _ if open.is_some() => word.bytes.push(byte),
+            b'"' => open = Some(byte),
+            b'\'' if matches!(&word.bytes[..], b"" | b"-I" | b"-D") => open = Some(byte),
+            _ if byte.is_ascii_whitespace() => words.push(Word::default()),
+            _ => word.bytes.push(byte),
+        }
+    }
+    words.retain(|word| !word.bytes.is_empty());
+    words
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    #[test]
+    fn values_may_be_joined_apart_or_quoted() {
+        let text = br#"-D A=1 -DB -U C -I "my kernels" -I/o'brien -I'a b' -DT="unsigned int" -w"#;
+        let options = Options::parse(text).unwrap();
+        assert_eq!(options.macros, ["-DA=1", "-DB", "-UC", "-DT=unsigned int"]);
+        let folders = ["my kernels", "/o'brien", "a b"].map(PathBuf::from);
+        assert_eq!(options.include_folders, folders);
+        assert_eq!(options.quoted, ["T"]);
+        assert!(!options.dropped);
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
+
+        #[test]
+        fn a_macro_is_always_one_whole_argument(text in "(-D|-U|-I|-o|[a=é \"'\\\\\0]){0,20}") {
+            for option in Options::parse(text.as_bytes()).unwrap().macros {
+                prop_assert!(option.starts_with("-D") || option.starts_with("-U"));
+                prop_assert!(option.len() > 2 && !option.contains('\0'));
+            }
+        }
+    }
+}

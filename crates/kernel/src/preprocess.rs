@@ -1,0 +1,122 @@
+//! Has clang preprocess a program with the macros and include folders that its driver would use.
+
+use crate::headers::Headers;
+use crate::lexer::{Lexer, is_word};
+use crate::options::Options;
+use crate::{Error, FrontEnd};
+use clwhy_api::signature::{Target, Translation};
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+
+/// The most bytes of a source, of its embedded headers together, or of an included file.
+pub const SOURCE_LIMIT: usize = 64 << 20;
+
+pub struct Preprocessed {
+    /// What clang was given.
+    pub source: String,
+    /// What it made of that, with line markers and each `#define` and `#undef` that it obeyed.
+    pub text: String,
+    /// Where the relative paths in line markers start.
+    pub folder: PathBuf,
+    /// False after an error, or if part of the input could not be passed on.
+    pub faithful: bool,
+    _headers: Option<Headers>,
+}
+
+pub fn preprocess(
+    front_end: &FrontEnd,
+    translation: &Translation,
+    options: &Options,
+) -> Result<Preprocessed, Error> {
+    let embedded = translation.headers.iter().map(|(_, text)| text.len());
+    if translation.source.len().max(embedded.sum()) > SOURCE_LIMIT {
+        return Err(Error::TooLarge {
+            what: "the source",
+            limit: SOURCE_LIMIT,
+        });
+    }
+    let headers = (!translation.headers.is_empty()).then(|| Headers::write(&translation.headers));
+    let headers = headers.transpose().map_err(Error::Headers)?;
+    let home = Path::new("/").join(OsStr::from_bytes(&translation.folder));
+    // Clang looks for a quoted include in its working folder first.
+    let folder = match &headers {
+        Some(headers) => &headers.root,
+        None if home.is_dir() => &home,
+        None => Path::new("/"),
+    };
+
+    let mut command = front_end.command(&translation.target, options.language);
+    command.current_dir(folder).args(["-E", "-dD"]);
+    command.args(device_macros(&translation.target));
+    command.args(&options.macros);
+    let first = headers.iter().map(|headers| headers.root.clone());
+    let named = options.include_folders.iter().map(|named| home.join(named));
+    for include in first.chain(named).chain([home.clone()]) {
+        command.arg("-I").arg(include);
+    }
+    let source = without_line_directives(&String::from_utf8_lossy(&translation.source));
+    let output = front_end.run(command, &source)?;
+    let complete = headers.as_ref().is_none_or(|headers| headers.complete);
+    Ok(Preprocessed {
+        source,
+        text: output.text,
+        folder: folder.to_owned(),
+        faithful: output.succeeded && complete && !options.dropped,
+        _headers: headers,
+    })
+}
+
+/// Replaces what clang defines for SPIR, which claims every extension, with the device's macros.
+fn device_macros(target: &Target) -> Vec<String> {
+    let mut arguments = vec!["-Xclang".to_owned(), "-cl-ext=-all".to_owned()];
+    let spir = [
+        "__SPIR",
+        "__SPIR__",
+        "__SPIR32",
+        "__SPIR32__",
+        "__SPIR64",
+        "__SPIR64__",
+    ];
+    arguments.extend(spir.map(|name| format!("-U{name}")));
+    let mut defined = Vec::new();
+    for extension in target.extensions.split_whitespace().filter(|e| is_word(e)) {
+        defined.push(extension);
+        if extension == "cl_khr_fp64" {
+            defined.push("__opencl_c_fp64");
+        }
+    }
+    if target.images {
+        defined.extend(["__IMAGE_SUPPORT__", "__opencl_c_images"]);
+    } else {
+        arguments.push("-U__IMAGE_SUPPORT__".to_owned());
+    }
+    arguments.extend(defined.iter().map(|name| format!("-D{name}=1")));
+    let version = target.version.map_or(120, |version| {
+        u32::from(version.major) * 100 + u32::from(version.minor) * 10
+    });
+    arguments.push(format!("-D__OPENCL_VERSION__={version}"));
+    arguments
+}
+
+/// Empties each `#line`, so that line markers count the lines as the program passed them.
+fn without_line_directives(source: &str) -> String {
+    let mut kept = String::with_capacity(source.len());
+    let mut copied = 0;
+    let mut lexer = Lexer::new(source);
+    while let Some(first) = lexer.next() {
+        let mut rest = lexer.rest_of_line();
+        let renumbers = first.text == "#" && rest.next().is_some_and(|t| is_line_directive(t.text));
+        if let Some(last) = rest.last().filter(|_| renumbers) {
+            kept.push_str(&source[copied..first.offset]);
+            kept.extend((first.line..last.line).map(|_| '\n'));
+            copied = last.offset + last.text.len();
+        }
+    }
+    kept + &source[copied..]
+}
+
+/// Whether this token after a `#` makes it `#line 7` or its short form, `# 7`.
+pub fn is_line_directive(name: &str) -> bool {
+    name == "line" || name.starts_with(|first: char| first.is_ascii_digit())
+}

@@ -1,0 +1,37 @@
+use clwhy_api::Version;
+use clwhy_api::signature::{Signature, Takes, Target, Translation};
+use clwhy_kernel::FrontEnd;
+
+pub fn front_end() -> FrontEnd {
+    FrontEnd::find().expect("these tests need clang: install the package clang")
+}
+
+/// The source as built for a 64-bit OpenCL 3.0 device with images and doubles.
+pub fn translation(source: &str, options: &str) -> Translation {
+    Translation {
+        source: source.into(),
+        options: options.into(),
+        target: Target {
+            version: Some(Version::new(3, 0)),
+            extensions: "cl_khr_fp64 cl_nv_pragma_unroll".to_owned(),
+            address_bits: 64,
+            images: true,
+        },
+        ..Translation::default()
+    }
+}
+
+pub fn only_kernel(translation: &Translation) -> Signature {
+    let mut signatures = front_end().signatures(translation).unwrap();
+    assert_eq!(signatures.len(), 1, "{signatures:?}");
+    signatures.remove(0)
+}
+
+pub fn sizes(signature: &Signature) -> Vec<Option<u64>> {
+    let size = |takes: &Takes| match takes {
+        Takes::Value { size, .. } => *size,
+        _ => None,
+    };
+    let parameters = signature.parameters.iter();
+    parameters.map(|parameter| size(&parameter.takes)).collect()
+}
