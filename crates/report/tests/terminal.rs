@@ -157,6 +157,17 @@ fn a_script_s_line_is_underlined_at_the_wrapper_that_it_calls() {
 }
 
 #[test]
+fn a_constructor_placed_at_its_last_line_is_underlined_at_its_first() {
+    let sources = Sources::new("cl::Buffer input(context,\n    sizeof(x));");
+    let mut finding = sources.finding(2);
+    finding.stack[0].column = Some(14);
+    finding.through = vec![sources.frame("cl::Buffer::Buffer", "opencl.hpp", 9)];
+    let text = sources.render(&finding);
+    let lines = "1 | cl::Buffer input(context,\n  |     ^^^^^^ why\n2 |     sizeof(x));";
+    assert!(text.contains(lines), "{text}");
+}
+
+#[test]
 fn source_reads_the_same_however_it_was_saved() {
     let render = |source: &[u8]| {
         let sources = Sources::new(source);

@@ -70,7 +70,7 @@ impl Snippets {
         let wrapper = finding.through.last().and_then(|f| f.function.as_deref());
         let wrapper = wrapper.and_then(|name| name.rsplit([':', '.']).next());
         let names = [finding.call.as_deref(), wrapper];
-        let (span, is_named) = file.span(frame, line, &names);
+        let (line, span, is_named) = file.callee(frame, line, &names);
         let module = frame.module.as_deref();
         if let Some(module) = module.filter(|m| !is_named && source::is_newer(file.path, m)) {
             self.remarks.push(format!(
@@ -117,7 +117,7 @@ impl Snippets {
             (self.remarks).push(format!("{}: {message}", places.short(frame)));
             return;
         };
-        let (span, _) = file.span(frame, line, &[related.call.as_deref()]);
+        let (line, span, _) = file.callee(frame, line, &[related.call.as_deref()]);
         file.underlines.push(Underline {
             line,
             span,
@@ -152,15 +152,25 @@ fn open<'a, 'f>(
 }
 
 impl MarkedFile<'_> {
-    /// What to underline, and whether it is one of `names`.
-    fn span(&self, frame: &Frame, line: u32, names: &[Option<&str>]) -> (Range<usize>, bool) {
-        let text = self.source.line(line).unwrap_or_default();
-        let mut names = names.iter().flatten();
-        if let Some(span) = names.find_map(|name| callee::named(text, name, frame.column)) {
-            return (span, true);
-        }
-        let at_column = frame.column.and_then(|at| callee::at_column(text, at));
-        (at_column.unwrap_or_else(|| callee::trimmed(text)), false)
+    /// The line and bytes to underline, and whether they are one of `names`.
+    fn callee(
+        &self,
+        frame: &Frame,
+        line: u32,
+        names: &[Option<&str>],
+    ) -> (u32, Range<usize>, bool) {
+        let text = |line| self.source.line(line).unwrap_or_default();
+        let named = |line| {
+            let mut names = names.iter().flatten();
+            let span = names.find_map(|name| callee::named(text(line), name, frame.column))?;
+            Some((line, span, true))
+        };
+        let at_column = || Some((line, callee::at_column(text(line), frame.column?)?, false));
+        named(line).or_else(at_column).unwrap_or_else(|| {
+            // gcc places a constructor at its closing parenthesis, which may be lines later.
+            let start = self.source.start_of_call(line);
+            named(start).unwrap_or_else(|| (start, callee::trimmed(text(start)), false))
+        })
     }
 
     fn snippet(&self, places: &Places) -> Element<'static> {

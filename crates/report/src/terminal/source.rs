@@ -5,6 +5,7 @@ use std::io::Read;
 use std::ops::Range;
 
 const LARGEST_FILE: u64 = 16 << 20;
+const MOST_LINES_OF_A_CALL: usize = 6;
 
 pub struct Source {
     text: String,
@@ -39,17 +40,23 @@ impl Source {
         Some(self.text[range.clone()].trim_end())
     }
 
-    /// The last of a few lines over which the parentheses opened on `first` stay open.
-    pub fn end_of_call(&self, first: u32) -> u32 {
-        let mut open = 0;
-        for number in first..first.saturating_add(6) {
-            let Some(line) = self.line(number) else { break };
-            open += line.matches('(').count() as i64 - line.matches(')').count() as i64;
-            if open <= 0 {
-                return number;
-            }
-        }
-        first
+    /// The line that closes the parentheses which `line` leaves open.
+    pub fn end_of_call(&self, line: u32) -> u32 {
+        self.balanced(line..=u32::MAX, '(', ')').unwrap_or(line)
+    }
+
+    /// The line that opens the parentheses which `line` closes.
+    pub fn start_of_call(&self, line: u32) -> u32 {
+        self.balanced((1..=line).rev(), ')', '(').unwrap_or(line)
+    }
+
+    fn balanced(&self, lines: impl Iterator<Item = u32>, open: char, close: char) -> Option<u32> {
+        let mut depth = 0;
+        lines.take(MOST_LINES_OF_A_CALL).find(|&number| {
+            let line = self.line(number).unwrap_or_default();
+            depth += line.matches(open).count() as i64 - line.matches(close).count() as i64;
+            depth <= 0
+        })
     }
 }
 
