@@ -2,6 +2,7 @@
 
 mod commands;
 mod driver;
+mod explain;
 
 mod output;
 mod symbols;

@@ -1,13 +1,22 @@
+use crate::explain::{Answer, Question, render};
 use std::process::ExitCode;
 
 #[derive(clap::Args)]
 pub struct Args {
+    /// A code (-30, CL_INVALID_VALUE), a rule (buffer-range), a call (clEnqueueReadBuffer), or a
+    /// code and a call. With none, the rules are listed
+    #[arg(allow_negative_numbers = true)]
+    what: Vec<String>,
+    /// Narrow a code to this call
+    #[arg(long)]
+    call: Option<String>,
     #[command(flatten)]
     json: crate::output::JsonOption,
 }
 
 pub fn main(args: Args) -> anyhow::Result<ExitCode> {
-    args.json.open()?.write(&())?;
-    args.json.print("");
-    anyhow::bail!("`explain` is not built yet")
+    let answer = Answer::to(Question::parse(&args.what, args.call.as_deref())?);
+    args.json.open()?.write(&answer)?;
+    args.json.print(&render(&answer));
+    Ok(ExitCode::SUCCESS)
 }
