@@ -92,6 +92,16 @@ family! {
 }
 
 family! {
+    /// Bits of `cl_device_unified_shared_memory_capabilities_intel`.
+    USM_FLAGS: u64 {
+        CL_UNIFIED_SHARED_MEMORY_ACCESS_INTEL = 1 << 0,
+        CL_UNIFIED_SHARED_MEMORY_ATOMIC_ACCESS_INTEL = 1 << 1,
+        CL_UNIFIED_SHARED_MEMORY_CONCURRENT_ACCESS_INTEL = 1 << 2,
+        CL_UNIFIED_SHARED_MEMORY_CONCURRENT_ATOMIC_ACCESS_INTEL = 1 << 3,
+    }
+}
+
+family! {
     /// Bits of `cl_device_atomic_capabilities`.
     ATOMIC_FLAGS: u64 {
         CL_DEVICE_ATOMIC_ORDER_RELAXED = 1 << 0,

@@ -1,6 +1,7 @@
 //! The `clwhy` command.
 
 mod commands;
+mod devices;
 mod driver;
 mod explain;
 

@@ -2,6 +2,7 @@
 //!
 //! Nothing here knows how a finding was found.
 
+pub mod device;
 mod finding;
 mod stored;
 pub mod terminal;

@@ -1,13 +1,200 @@
+use crate::devices::{self, Found};
+use crate::driver::Conditions;
+use crate::output::{JsonOption, to_stderr};
+use anyhow::{Context, bail};
+use clwhy_report::device::{self, Device, Diff, Profile};
+use clwhy_report::plain;
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
+use std::time::Duration;
 
 #[derive(clap::Args)]
 pub struct Args {
+    #[command(subcommand)]
+    action: Option<Action>,
+    /// A saved profile, or the output of clinfo or CapsBasic, in place of this machine; `-` is
+    /// standard input
+    file: Option<PathBuf>,
+    /// Show every property
+    #[arg(long, global = true)]
+    all: bool,
+    /// Take only the device with this number in the table
+    #[arg(long, value_name = "N")]
+    device: Option<usize>,
+    /// Measure the largest buffer and the total that can really be allocated; this fills the device
+    #[arg(long, conflicts_with = "file")]
+    probe: bool,
+    /// How long a driver may take over one step
+    #[arg(long, value_name = "SECONDS", default_value_t = 20, global = true, value_parser = clap::value_parser!(u64).range(1..))]
+    time_limit: u64,
     #[command(flatten)]
-    json: crate::output::JsonOption,
+    json: JsonOption,
+}
+
+#[derive(clap::Subcommand)]
+enum Action {
+    /// Compare two profiles or dumps, with what can break a program first
+    Diff {
+        /// Where the program works
+        a: PathBuf,
+        /// Where it does not [default: this machine]
+        b: Option<PathBuf>,
+    },
 }
 
 pub fn main(args: Args) -> anyhow::Result<ExitCode> {
-    args.json.open()?.write(&())?;
-    args.json.print("");
-    anyhow::bail!("`devices` is not built yet")
+    let conditions = Conditions {
+        time_limit: Duration::from_secs(args.time_limit),
+        ..Conditions::default()
+    };
+    match &args.action {
+        Some(_) if args.probe || args.device.is_some() || args.file.is_some() => {
+            bail!("`devices diff` takes only its two files, not FILE, --device or --probe")
+        }
+        Some(Action::Diff { a, b }) => diff(&args, [Some(a), b.as_deref()], &conditions),
+        None if args.probe => probe(&args, &conditions),
+        None => show(&args, &conditions),
+    }
+}
+
+fn show(args: &Args, conditions: &Conditions) -> anyhow::Result<ExitCode> {
+    let all = load(args.file.as_deref(), conditions)?.devices;
+    let chosen = choose(all, args.device)?;
+    let json = args.json.open()?;
+    let tables: Vec<_> = chosen
+        .iter()
+        .map(|(number, device)| args.table(*number, device))
+        .collect();
+    args.json.print(&tables.join("\n"));
+    let devices = chosen.into_iter().map(|(_, device)| device).collect();
+    json.write(&Profile { devices })?;
+    Ok(status(!tables.is_empty()))
+}
+
+fn probe(args: &Args, conditions: &Conditions) -> anyhow::Result<ExitCode> {
+    let chosen = choose(find(conditions)?, args.device)?;
+    let json = args.json.open()?;
+    let mut probed = Vec::new();
+    for (number, found) in chosen {
+        let gap = if probed.is_empty() { "" } else { "\n" };
+        args.json
+            .print(&format!("{gap}{}", args.table(number, &found.device)));
+        let device = devices::probe(found, conditions)?;
+        args.json.print(&device.render());
+        probed.push(device);
+    }
+    json.write(&serde_json::json!({ "version": Profile::VERSION, "devices": probed }))?;
+    Ok(status(!probed.is_empty()))
+}
+
+fn diff(
+    args: &Args,
+    files: [Option<&Path>; 2],
+    conditions: &Conditions,
+) -> anyhow::Result<ExitCode> {
+    if files.iter().all(|file| file.is_some_and(is_stdin)) {
+        bail!("only one of the two dumps can come from standard input");
+    }
+    let (a, b) = (load(files[0], conditions)?, load(files[1], conditions)?);
+    let json = args.json.open()?;
+    let diff = Diff::new(&a, &b);
+    let [name_a, name_b] = files.map(source_name);
+    args.json.print(&diff.render([&name_a, &name_b], args.all));
+    json.write(&diff)?;
+    Ok(status(!a.devices.is_empty() && !b.devices.is_empty()))
+}
+
+impl Args {
+    fn table(&self, number: usize, device: &Device) -> String {
+        match self.all {
+            true => device.render_all(number),
+            false => device.render(number),
+        }
+    }
+}
+
+fn status(has_devices: bool) -> ExitCode {
+    ExitCode::from(u8::from(!has_devices))
+}
+
+/// Each with its number in the table.
+fn choose<T>(all: Vec<T>, wanted: Option<usize>) -> anyhow::Result<Vec<(usize, T)>> {
+    if let Some(number) = wanted
+        && !all.is_empty()
+        && !(1..=all.len()).contains(&number)
+    {
+        bail!(
+            "there is no device {number}: the numbers go from 1 to {}",
+            all.len()
+        );
+    }
+    let is_wanted = |(number, _): &(usize, T)| wanted.is_none_or(|wanted| wanted == *number);
+    Ok((1..).zip(all).filter(is_wanted).collect())
+}
+
+/// A file's devices, or without a file this machine's.
+fn load(file: Option<&Path>, conditions: &Conditions) -> anyhow::Result<Profile> {
+    let Some(path) = file else {
+        let devices = find(conditions)?
+            .into_iter()
+            .map(|found| found.device)
+            .collect();
+        return Ok(Profile { devices });
+    };
+    let name = source_name(file);
+    let reading = read(path).with_context(|| format!("cannot read {name}"))?;
+    for note in &reading.notes {
+        to_stderr(&format!("clwhy: {name}: {note}\n"));
+    }
+    if reading.profile.devices.is_empty() {
+        to_stderr(&format!(
+            "clwhy: {name} lists no OpenCL device; `clwhy doctor` on its machine says why\n"
+        ));
+    }
+    Ok(reading.profile)
+}
+
+fn read(path: &Path) -> anyhow::Result<device::Reading> {
+    let source: Box<dyn Read> = match is_stdin(path) {
+        true => Box::new(io::stdin()),
+        false => Box::new(File::open(path)?),
+    };
+    let mut bytes = Vec::new();
+    source
+        .take(device::MAX_DUMP_BYTES as u64 + 1)
+        .read_to_end(&mut bytes)?;
+    Ok(device::read(&bytes)?)
+}
+
+fn find(conditions: &Conditions) -> anyhow::Result<Vec<Found>> {
+    let survey = devices::survey(conditions).context("cannot start a process for the drivers")?;
+    for trouble in &survey.troubles {
+        to_stderr(&format!("clwhy: {}\n", plain(trouble)));
+    }
+    if survey.found.is_empty() {
+        for platform in &survey.empty_platforms {
+            to_stderr(&format!(
+                "clwhy: the platform {} has no device\n",
+                plain(platform)
+            ));
+        }
+        to_stderr("clwhy: no OpenCL device was found; `clwhy doctor` says why\n");
+    } else if !survey.troubles.is_empty() {
+        to_stderr("clwhy: devices may be missing from this list; `clwhy doctor` says why\n");
+    }
+    Ok(survey.found)
+}
+
+fn is_stdin(path: &Path) -> bool {
+    path == Path::new("-")
+}
+
+fn source_name(file: Option<&Path>) -> String {
+    match file {
+        None => "this machine".to_owned(),
+        Some(path) if is_stdin(path) => "standard input".to_owned(),
+        Some(path) => plain(&path.to_string_lossy()).into_owned(),
+    }
 }

@@ -32,6 +32,8 @@ pub const SUBCOMMAND: &str = "driver-job";
 pub fn serve(name: &str) -> anyhow::Result<ExitCode> {
     let kinds: &[(&str, child::Serve)] = &[
         // child::kind::<SomeJob>(),
+        child::kind::<crate::devices::Listing>(),
+        child::kind::<crate::devices::Trial>(),
     ];
     match kinds.iter().find(|(kind, _)| *kind == name) {
         Some((_, serve)) => serve().map(|()| ExitCode::SUCCESS),

@@ -1,0 +1,160 @@
+//! Proves a buffer by use: a kernel writes all of it, and another checks it.
+//!
+//! Creating a buffer proves nothing, since drivers commit memory at first use.
+
+use super::host_memory::{self, Room};
+use crate::driver::{Buffer, Context, Device, Failure, Kernel, Queue};
+use clwhy_api::constants::CL_MEM_READ_WRITE;
+use serde::{Deserialize, Serialize};
+
+const ITEM_WORDS: u64 = 16;
+const ITEM_BYTES: u64 = ITEM_WORDS * 4;
+/// Every launch has this many work-items: few enough for a display's watchdog, and one size spares
+/// the drivers that compile for each.
+const SLAB_ITEMS: u64 = 1 << 20;
+
+/// Why a size did not work.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Obstacle {
+    Refused(Failure),
+    /// The driver accepted all, and the data came back wrong.
+    Corrupt,
+    /// The host's memory fell to the floor while the buffer was written.
+    HostLow(Room),
+}
+
+impl From<Failure> for Obstacle {
+    fn from(failure: Failure) -> Self {
+        Self::Refused(failure)
+    }
+}
+
+/// What a vendor asks of a program that wants larger buffers.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Extras {
+    pub buffer_flags: u64,
+    pub build_options: String,
+}
+
+pub struct Bench<'a> {
+    write: Kernel,
+    check: Kernel,
+    mismatch: Buffer,
+    queue: Queue,
+    context: Context,
+    buffer_flags: u64,
+    /// Writing stops when the host has less room than this.
+    host_floor: u64,
+    /// Called before each launch, to show that the work goes on.
+    heartbeat: &'a dyn Fn(),
+    seed: u32,
+}
+
+pub struct Filled {
+    buffer: Buffer,
+    pub size: u64,
+    seed: u32,
+}
+
+impl<'a> Bench<'a> {
+    pub fn new(
+        device: Device,
+        extras: &Extras,
+        host_floor: u64,
+        heartbeat: &'a dyn Fn(),
+    ) -> Result<Self, Failure> {
+        let context = Context::new(device)?;
+        let program = context.program(include_str!("pattern.cl"))?;
+        program.build(&format!(
+            "-DITEM_WORDS={ITEM_WORDS} {}",
+            extras.build_options
+        ))?;
+        Ok(Self {
+            write: program.kernel("write_slab")?,
+            check: program.kernel("check_slab")?,
+            mismatch: context.buffer(CL_MEM_READ_WRITE, 4)?,
+            queue: context.queue()?,
+            context,
+            buffer_flags: CL_MEM_READ_WRITE | extras.buffer_flags,
+            host_floor,
+            heartbeat,
+            seed: 0,
+        })
+    }
+
+    /// A buffer of `size` bytes, written and checked.
+    pub fn fill(&mut self, size: u64) -> Result<Filled, Obstacle> {
+        // Memory that comes back from an earlier buffer must not pass with its old contents.
+        self.seed += 1;
+        let filled = Filled {
+            buffer: self.context.buffer(self.buffer_flags, size as usize)?,
+            size,
+            seed: self.seed,
+        };
+        self.sweep(&self.write, &filled)?;
+        let (offset, tail) = filled.tail();
+        if !tail.is_empty() {
+            self.queue.write(&filled.buffer, offset, &tail)?;
+        }
+        self.check(&filled)?;
+        Ok(filled)
+    }
+
+    pub fn check(&self, filled: &Filled) -> Result<(), Obstacle> {
+        let mut mismatch = [0; 4];
+        self.queue.write(&self.mismatch, 0, &mismatch)?;
+        self.check.set_buffer(4, &self.mismatch)?;
+        self.sweep(&self.check, filled)?;
+        self.queue.read(&self.mismatch, 0, &mut mismatch)?;
+        // The host reads the last word and the tail itself: kernels that never ran agree too.
+        let (offset, tail) = filled.tail();
+        let last_word = expected(offset as u64 / 4 - 1, filled.seed).to_ne_bytes();
+        let wanted = [&last_word[..], &tail].concat();
+        let mut end = vec![0; wanted.len()];
+        self.queue.read(&filled.buffer, offset - 4, &mut end)?;
+        (mismatch == [0; 4] && end == wanted)
+            .then_some(())
+            .ok_or(Obstacle::Corrupt)
+    }
+
+    fn sweep(&self, kernel: &Kernel, filled: &Filled) -> Result<(), Obstacle> {
+        let items = filled.size / ITEM_BYTES;
+        kernel.set_buffer(0, &filled.buffer)?;
+        kernel.set_value(3, &filled.seed.to_ne_bytes())?;
+        for slab in 0..items.div_ceil(SLAB_ITEMS) {
+            (self.heartbeat)();
+            let is_writing = std::ptr::eq(kernel, &self.write);
+            if is_writing
+                && let Some(room) = host_memory::room().filter(|room| room.bytes < self.host_floor)
+            {
+                return Err(Obstacle::HostLow(room));
+            }
+            let in_slab = (items - slab * SLAB_ITEMS).min(SLAB_ITEMS);
+            kernel.set_value(1, &(slab as u32).to_ne_bytes())?;
+            kernel.set_value(2, &(in_slab as u32).to_ne_bytes())?;
+            self.queue.launch(kernel, SLAB_ITEMS as usize)?;
+            self.queue.finish()?;
+        }
+        Ok(())
+    }
+}
+
+impl Filled {
+    /// The offset and contents of the bytes after the last whole work-item.
+    fn tail(&self) -> (usize, Vec<u8>) {
+        let length = self.size % ITEM_BYTES;
+        (
+            (self.size - length) as usize,
+            vec![self.seed as u8; length as usize],
+        )
+    }
+}
+
+/// As in `pattern.cl`.
+fn expected(word: u64, seed: u32) -> u32 {
+    let (low, high) = (word as u32, (word >> 32) as u32);
+    let mixed = low
+        .wrapping_mul(2654435761)
+        .wrapping_add(high.wrapping_mul(40503));
+    mixed.wrapping_add(seed)
+}

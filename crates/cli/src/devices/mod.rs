@@ -1,0 +1,12 @@
+//! This machine's devices: what they state, and what they really allocate.
+
+mod bench;
+mod host_memory;
+mod lift;
+mod listing;
+mod probe;
+mod trial;
+
+pub use listing::{Found, Listing, survey};
+pub use probe::probe;
+pub use trial::Trial;

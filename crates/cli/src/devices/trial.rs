@@ -1,0 +1,242 @@
+//! The search for the largest buffer or the total, in a child process.
+//!
+//! Nothing above the stated global memory is tried: past it, drivers that succeed do so by taking
+//! the host's memory.
+
+use super::bench::{Bench, Extras, Obstacle};
+use super::host_memory::{self, Room};
+use super::listing::Place;
+use crate::driver::{Job, Reporter};
+use serde::{Deserialize, Serialize};
+use std::cell::Cell;
+
+/// The smallest buffer tried, and the finest step.
+const MIB: u64 = 1 << 20;
+/// The total is made of buffers no larger than this.
+const LARGEST_PIECE: u64 = 1 << 30;
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Trial {
+    pub place: Place,
+    pub goal: Goal,
+    pub stated_buffer: u64,
+    pub stated_total: u64,
+    pub shares_host_memory: bool,
+    pub extras: Extras,
+}
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub enum Goal {
+    LargestBuffer,
+    Total,
+}
+
+#[derive(Serialize, Deserialize)]
+pub enum Progress {
+    /// This many bytes were written and checked. It replaces any earlier figure.
+    Reached(u64),
+    Ended(Bound),
+}
+
+/// What kept a figure from being higher.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Bound {
+    StatedTotal,
+    /// Half of this room on the host.
+    Margin(Room),
+    /// At this many bytes.
+    Obstacle(u64, Obstacle),
+    NotStarted(String),
+}
+
+impl Job for Trial {
+    const NAME: &'static str = "probe-memory";
+    type Event = Progress;
+
+    fn run(self, reporter: &Reporter<Progress>) {
+        host_memory::volunteer_for_oom_kill();
+        let bound = self.search(reporter).unwrap_or_else(Bound::NotStarted);
+        reporter.send(Progress::Ended(bound));
+    }
+}
+
+impl Trial {
+    fn search(&self, reporter: &Reporter<Progress>) -> Result<Bound, String> {
+        reporter.step("setting up");
+        let device = self.place.open()?;
+        let attempt = Cell::new(MIB);
+        let heartbeat = || reporter.step(format!("trying {} bytes", attempt.get()));
+        let set_up = |host_floor| Bench::new(device, &self.extras, host_floor, &heartbeat);
+
+        // The room is measured once the driver and its compiler have taken their own share.
+        let warm_up = set_up(0)
+            .map_err(|failure| failure.to_string())?
+            .fill(MIB)
+            .map(drop);
+        if let Err(obstacle) = warm_up {
+            return Ok(Bound::Obstacle(MIB, obstacle));
+        }
+        let room = host_memory::room().ok_or("the host's free memory is unknown")?;
+        // Any driver may keep a copy on the host, and other processes go on allocating.
+        let set_up = || set_up(room.bytes / 3).map_err(|failure| failure.to_string());
+        let mut bench = set_up()?;
+        let (ceiling, at_ceiling) = match room.bytes / 2 / MIB * MIB {
+            half if self.shares_host_memory && half < self.stated_total => {
+                (half, Bound::Margin(room.clone()))
+            }
+            _ => (self.stated_total, Bound::StatedTotal),
+        };
+        if ceiling < MIB {
+            return Ok(at_ceiling);
+        }
+        let begin = |bytes| {
+            attempt.set(bytes);
+            heartbeat();
+        };
+        let obstacle = match self.goal {
+            Goal::LargestBuffer => largest(self.stated_buffer, ceiling, |size| {
+                begin(size);
+                let outcome = bench
+                    .fill(size)
+                    .map(|_| reporter.send(Progress::Reached(size)));
+                // A failure can leave the context unusable, and then every later size would fail.
+                if outcome.is_err()
+                    && bench.fill(MIB).is_err()
+                    && let Ok(fresh) = set_up()
+                {
+                    bench = fresh;
+                }
+                outcome
+            }),
+            Goal::Total => {
+                let mut held = Vec::new();
+                let mut obstacle = total(self.stated_buffer, ceiling, |so_far, piece| {
+                    begin(so_far + piece);
+                    held.push(bench.fill(piece)?);
+                    reporter.send(Progress::Reached(so_far + piece));
+                    Ok(())
+                });
+                // Later buffers may have been laid over earlier ones.
+                let is_intact = |filled: &&_| bench.check(filled) != Err(Obstacle::Corrupt);
+                let intact: u64 = held
+                    .iter()
+                    .filter(is_intact)
+                    .map(|filled| filled.size)
+                    .sum();
+                let all = held.iter().map(|filled| filled.size).sum();
+                if intact < all {
+                    reporter.send(Progress::Reached(intact));
+                    obstacle = Some((all, Obstacle::Corrupt));
+                }
+                obstacle
+            }
+        };
+        Ok(obstacle.map_or(at_ceiling, |(bytes, obstacle)| {
+            Bound::Obstacle(bytes, obstacle)
+        }))
+    }
+}
+
+/// A thousandth of the range, so that a search takes about ten steps on any device.
+fn resolution(ceiling: u64) -> u64 {
+    (ceiling / 1024 / MIB).max(1) * MIB
+}
+
+/// Tries sizes up to `ceiling`, the likeliest first. Gives the smallest that failed, and why.
+fn largest<E>(
+    stated: u64,
+    ceiling: u64,
+    mut attempt: impl FnMut(u64) -> Result<(), E>,
+) -> Option<(u64, E)> {
+    let stated = stated.clamp(MIB, ceiling);
+    let (mut works, mut fails) = (0, None);
+    for size in [stated, stated.saturating_add(MIB).min(ceiling), ceiling] {
+        if size > works && fails.is_none() {
+            match attempt(size) {
+                Ok(()) => works = size,
+                Err(why) => fails = Some((size, why)),
+            }
+        }
+    }
+    let mut fails = fails?;
+    while fails.0 - works > resolution(ceiling) {
+        let size = works + ((fails.0 - works) / 2 / MIB).max(1) * MIB;
+        match attempt(size) {
+            Ok(()) => works = size,
+            Err(why) => fails = (size, why),
+        }
+    }
+    Some(fails)
+}
+
+/// Adds pieces up to `ceiling`, smaller ones after each failure. Gives the last total that failed.
+fn total<E>(
+    stated: u64,
+    ceiling: u64,
+    mut add: impl FnMut(u64, u64) -> Result<(), E>,
+) -> Option<(u64, E)> {
+    let (mut so_far, mut piece) = (0, stated.clamp(2 * MIB, LARGEST_PIECE));
+    while so_far < ceiling {
+        let left = ceiling - so_far;
+        // Never leave a remainder too small to be a piece.
+        let size = match left.checked_sub(piece) {
+            Some(1..MIB) => left - MIB,
+            _ => piece.min(left),
+        };
+        match add(so_far, size) {
+            Ok(()) => so_far += size,
+            Err(why) if size <= resolution(ceiling).max(2 * MIB) => {
+                return Some((so_far + size, why));
+            }
+            Err(_) => piece = (size / 2).max(2 * MIB),
+        }
+    }
+    None
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    const SIZES: std::ops::Range<u64> = MIB..1 << 38;
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
+
+        #[test]
+        fn the_largest_buffer_is_found_in_few_steps_below_the_ceiling(stated in SIZES, ceiling in SIZES, real in SIZES) {
+            let mut tried = Vec::new();
+            let failed = largest(stated, ceiling, |size| {
+                tried.push(size);
+                (size <= real).then_some(()).ok_or(())
+            });
+            let found = tried.iter().copied().filter(|&size| size <= real).max().unwrap_or(0);
+            prop_assert!(tried.len() <= 15 && tried.iter().all(|size| (MIB..=ceiling).contains(size)));
+            prop_assert!(real.min(ceiling) - found <= resolution(ceiling));
+            prop_assert_eq!(failed.is_some(), real < ceiling);
+        }
+
+        #[test]
+        fn a_limit_that_is_enforced_as_stated_is_found_to_the_byte_in_two_steps(stated in SIZES) {
+            let mut tried = Vec::new();
+            largest(stated, stated * 4, |size| {
+                tried.push(size);
+                (size <= stated).then_some(()).ok_or(())
+            });
+            prop_assert_eq!(tried, [stated, stated + MIB]);
+        }
+
+        #[test]
+        fn the_total_comes_close_to_the_real_one_and_never_passes_the_ceiling(stated in 64 * MIB..1 << 38, ceiling in SIZES, real in SIZES) {
+            let mut held = 0;
+            let failed = total(stated, ceiling, |so_far, piece| {
+                assert!(so_far == held && held + piece <= ceiling && (MIB..=stated).contains(&piece));
+                (held + piece <= real).then(|| held += piece).ok_or(())
+            });
+            prop_assert!(real.min(ceiling) - held <= resolution(ceiling).max(2 * MIB));
+            prop_assert_eq!(failed.is_some(), real < ceiling);
+        }
+    }
+}

@@ -1,0 +1,99 @@
+//! Takes off what forums, mail and logs put around a dump's lines.
+
+pub struct Line {
+    pub number: usize,
+    /// Without markup at either end; every kind of space is a plain one.
+    pub text: String,
+    /// In characters, as the line stood, for undoing a wrap.
+    pub width: usize,
+    pub starts_with_space: bool,
+    pub ends_with_space: bool,
+    /// No line end follows, so the text may be cut off.
+    pub is_open: bool,
+}
+
+/// Markup with one meaning wherever it stands.
+const REPLACED: [(&str, &str); 12] = [
+    ("&nbsp;", " "),
+    ("&#160;", " "),
+    ("&lt;", "<"),
+    ("&gt;", ">"),
+    ("&quot;", "\""),
+    ("&amp;", "&"),
+    ("\\_", "_"),
+    ("\\[", "["),
+    ("\\]", "]"),
+    ("\\*", "*"),
+    ("\r\n", "\n"),
+    ("\r", "\n"),
+];
+
+const TAGS: [&str; 7] = ["code", "pre", "quote", "blockquote", "p", "br", "plain"];
+
+pub fn split(text: &str) -> Vec<Line> {
+    let mut text = anstream::adapter::strip_str(text).to_string();
+    for (markup, meaning) in REPLACED {
+        if text.contains(markup) {
+            text = text.replace(markup, meaning);
+        }
+    }
+    let mut lines = Vec::new();
+    for (index, ended) in text.split_inclusive('\n').enumerate() {
+        let is_visible = |c: &char| !matches!(c, '\n' | '\u{200B}' | '\u{FEFF}');
+        let even = |c: char| if c.is_whitespace() { ' ' } else { c };
+        let raw: String = ended.chars().filter(is_visible).map(even).collect();
+        let text = undecorated(&raw);
+        if !text.is_empty() {
+            lines.push(Line {
+                number: index + 1,
+                width: raw.chars().count(),
+                starts_with_space: raw.starts_with(' '),
+                ends_with_space: raw.ends_with(' '),
+                is_open: !ended.ends_with('\n') && raw.ends_with(text),
+                text: text.to_owned(),
+            });
+        }
+    }
+    lines
+}
+
+fn undecorated(mut text: &str) -> &str {
+    loop {
+        let before = text.len();
+        text = text.trim_start_matches([' ', '>', '|', '`']);
+        text = text.trim_end_matches([' ', '|', '`', '*']);
+        if let Some(length) = text.bytes().take(TAG_LIMIT).position(is_tag_end)
+            && is_tag(&text[..=length])
+        {
+            text = &text[length + 1..];
+        }
+        if let Some(length) = text.bytes().rev().take(TAG_LIMIT).position(is_tag_start)
+            && is_tag(&text[text.len() - length - 1..])
+        {
+            text = &text[..text.len() - length - 1];
+        }
+        if text.len() == before {
+            return text;
+        }
+    }
+}
+
+/// The longest tag looked for, in bytes, which keeps the search short on a long line.
+const TAG_LIMIT: usize = 64;
+
+fn is_tag_start(byte: u8) -> bool {
+    matches!(byte, b'<' | b'[')
+}
+
+fn is_tag_end(byte: u8) -> bool {
+    matches!(byte, b'>' | b']')
+}
+
+/// `<pre>`, `[/code]`, `<br />` and their like.
+fn is_tag(text: &str) -> bool {
+    let inner = text
+        .strip_prefix(['<', '['])
+        .and_then(|rest| rest.strip_suffix(['>', ']']));
+    let name = inner.and_then(|inner| inner.split([' ', '/', '=']).find(|word| !word.is_empty()));
+    name.is_some_and(|name| TAGS.iter().any(|tag| tag.eq_ignore_ascii_case(name)))
+}

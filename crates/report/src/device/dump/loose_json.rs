@@ -1,0 +1,144 @@
+//! JSON as clinfo writes it and as people paste it.
+//!
+//! A strict parser will not do: clinfo repeats keys and leaves addresses and error text unquoted,
+//! consoles break lines anywhere, and posts are cut off.
+
+use super::{MAX_NESTING, ReadError};
+
+#[derive(Debug, PartialEq)]
+pub enum Json {
+    /// A string's contents, or a bare word or number.
+    Scalar(String),
+    Array(Vec<Json>),
+    /// Each member with the line of its key.
+    Object(Vec<(String, usize, Json)>),
+    /// What there was of a value when the text ended.
+    Cut(Box<Json>),
+}
+
+impl Json {
+    pub fn members(&self) -> &[(String, usize, Json)] {
+        match self {
+            Self::Object(members) => members,
+            Self::Cut(part) => part.members(),
+            _ => &[],
+        }
+    }
+
+    pub fn items(&self) -> &[Json] {
+        match self {
+            Self::Array(items) => items,
+            Self::Cut(part) => part.items(),
+            _ => &[],
+        }
+    }
+
+    pub fn get(&self, key: &str) -> Option<&Json> {
+        let mut members = self.members().iter();
+        members.find_map(|(own, _, value)| own.eq_ignore_ascii_case(key).then_some(value))
+    }
+}
+
+/// Reads the value at the start of `text`, which is on line `line`, and ignores what follows.
+pub fn parse(text: &str, line: usize) -> Result<Json, ReadError> {
+    Parser { rest: text, line }.value(0)
+}
+
+struct Parser<'a> {
+    rest: &'a str,
+    line: usize,
+}
+
+impl<'a> Parser<'a> {
+    fn value(&mut self, depth: usize) -> Result<Json, ReadError> {
+        if depth > MAX_NESTING {
+            return Err(ReadError::TooDeep);
+        }
+        let value = match self.peek() {
+            Some('{') => self.object(depth)?,
+            Some('[') => self.array(depth)?,
+            Some('"') => Json::Scalar(self.string()),
+            _ => Json::Scalar(self.bare()),
+        };
+        // Even a whole document has something after it: the caller ends the text with a line end.
+        Ok(match self.rest.is_empty() {
+            true => Json::Cut(Box::new(value)),
+            false => value,
+        })
+    }
+
+    fn object(&mut self, depth: usize) -> Result<Json, ReadError> {
+        let mut members = Vec::new();
+        self.advance(1);
+        while !self.closes() {
+            if self.peek() != Some('"') {
+                self.skip_noise();
+                continue;
+            }
+            let (line, key) = (self.line, self.string());
+            if self.peek() == Some(':') {
+                self.advance(1);
+                members.push((key.trim().to_owned(), line, self.value(depth + 1)?));
+            }
+        }
+        Ok(Json::Object(members))
+    }
+
+    fn array(&mut self, depth: usize) -> Result<Json, ReadError> {
+        let mut items = Vec::new();
+        self.advance(1);
+        while !self.closes() {
+            items.push(self.value(depth + 1)?);
+        }
+        Ok(Json::Array(items))
+    }
+
+    /// Passes the commas, and the closing bracket if that comes next.
+    fn closes(&mut self) -> bool {
+        while self.peek() == Some(',') {
+            self.advance(1);
+        }
+        let is_bracket = matches!(self.peek(), Some('}' | ']'));
+        self.advance(usize::from(is_bracket));
+        is_bracket || self.rest.is_empty()
+    }
+
+    /// A driver's own message, printed among the members.
+    fn skip_noise(&mut self) {
+        self.advance(self.rest.find(['"', '}']).unwrap_or(self.rest.len()));
+    }
+
+    fn string(&mut self) -> String {
+        let mut is_escaped = false;
+        let is_end = |c: char| {
+            let is_end = c == '"' && !is_escaped;
+            is_escaped = c == '\\' && !is_escaped;
+            is_end
+        };
+        let length = self.rest[1..]
+            .find(is_end)
+            .map_or(self.rest.len(), |at| at + 2);
+        let quoted = self.advance(length).replace('\n', "");
+        serde_json::from_str(&quoted).unwrap_or_else(|_| quoted.trim_matches('"').to_owned())
+    }
+
+    fn bare(&mut self) -> String {
+        let length = self
+            .rest
+            .find([',', '{', '}', ']', '"'])
+            .unwrap_or(self.rest.len());
+        self.advance(length).replace('\n', "").trim().to_owned()
+    }
+
+    fn peek(&mut self) -> Option<char> {
+        self.advance(self.rest.len() - self.rest.trim_start().len());
+        self.rest.chars().next()
+    }
+
+    fn advance(&mut self, length: usize) -> &'a str {
+        let (passed, rest) = self.rest.split_at(length);
+        self.line += passed.matches('\n').count();
+        self.rest = rest;
+        passed
+    }
+}

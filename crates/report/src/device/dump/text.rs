@@ -1,0 +1,325 @@
+//! Sorts the rows of a text dump into platforms and devices.
+
+use super::drafts::{Draft, Drafts};
+use super::rows::{Field, Row};
+use super::spelling::{self, Unread};
+use super::{ReadError, Reading, check_count};
+use crate::device::property::{Property, Shape};
+use crate::device::{Device, Value};
+use clwhy_api::queries::*;
+
+pub fn read(rows: &[Row]) -> Result<Reading, ReadError> {
+    let mut reader = Reader::default();
+    let mut rest = rows;
+    while let [row, tail @ ..] = rest {
+        let is_part = |next: &&Row| {
+            matches!(
+                (row.field, next.field),
+                (Field::Flags(..), Field::Flag(_)) | (Field::ItemSize, Field::ItemSize)
+            )
+        };
+        let (parts, tail) = tail.split_at(tail.iter().take_while(is_part).count());
+        reader.take(row, parts, tail.is_empty())?;
+        rest = tail;
+    }
+    reader.finish()
+}
+
+#[derive(Default)]
+struct Reader {
+    drafts: Drafts,
+    /// The platforms listed at the top, until each one's devices begin.
+    listed: Vec<Device>,
+    /// The platform whose rows are being read.
+    incoming: Option<Device>,
+    /// The platform of the devices being read.
+    platform: Device,
+    device: Option<Draft>,
+    tag: Option<String>,
+    /// How many devices the last count announced that have not come yet.
+    awaited: u64,
+    is_offline: bool,
+}
+
+impl Reader {
+    /// `parts` are the rows that belong to `row`, such as the flags under a heading.
+    fn take(&mut self, row: &Row, parts: &[Row], is_last: bool) -> Result<(), ReadError> {
+        if row.tag.is_some() && row.tag != self.tag {
+            self.close_device()?;
+            self.tag.clone_from(&row.tag);
+        }
+        match row.field {
+            Field::Property(code) => self.put(row, code, value(row, code, is_last))?,
+            Field::Vague(code) => self.put_vague(row, code)?,
+            Field::Flags(code, _) => self.put(row, code, flags(row, code, parts))?,
+            Field::Numbers(codes) => {
+                let numbers =
+                    whole(row).and_then(|text| spelling::numbers(&text.replace('.', " ")));
+                for (index, &code) in codes.iter().enumerate() {
+                    let value = match &numbers {
+                        Ok(numbers) if numbers.len() == codes.len() => {
+                            Ok(Value::Number(numbers[index]))
+                        }
+                        Ok(_) => Err(Unread::Garbled),
+                        Err(unread) => Err(*unread),
+                    };
+                    self.put(row, code, value)?;
+                }
+            }
+            Field::AddressBits => {
+                let (bits, order) = row.value.split_once(',').unwrap_or((&row.value, ""));
+                let bits = whole(row).and_then(|_| spelling::number(bits));
+                self.put(row, CL_DEVICE_ADDRESS_BITS, bits.map(Value::Number))?;
+                self.put(row, CL_DEVICE_ENDIAN_LITTLE, is_little_endian(order))?;
+            }
+            Field::Endianness => {
+                self.put(row, CL_DEVICE_ENDIAN_LITTLE, is_little_endian(&row.value))?
+            }
+            Field::ItemSize => {
+                self.put(row, CL_DEVICE_MAX_WORK_ITEM_SIZES, item_sizes(row, parts))?
+            }
+            Field::PlatformCount => {
+                if let Ok(count) = spelling::number(&row.value) {
+                    self.close_platform(row)?;
+                    (self.listed, self.incoming, self.platform) = Default::default();
+                    self.drafts.announce_platforms(row.line, count);
+                }
+            }
+            Field::DeviceCount | Field::TypeCount => {
+                if let Ok(count) = spelling::number(&row.value) {
+                    if matches!(row.field, Field::DeviceCount) {
+                        self.close_platform(row)?;
+                        self.drafts.meet_platform();
+                    }
+                    self.settle_platform();
+                    self.awaited = self.awaited.saturating_add(count);
+                }
+            }
+            Field::OfflineDevices => {
+                self.close_platform(row)?;
+                self.is_offline = true;
+            }
+            Field::PlatformNames => {
+                // CapsBasic shows the devices of one platform only.
+                self.drafts.announce_platforms(row.line, 0);
+                if let Some(name) = selected_platform(&row.value) {
+                    self.put(row, CL_PLATFORM_NAME, Ok(name))?;
+                }
+            }
+            Field::TypeHeading(kind) => {
+                self.close_device()?;
+                self.put(row, CL_DEVICE_TYPE, Ok(Value::flags(kind)))?;
+            }
+            Field::Heading(_) | Field::Flag(_) | Field::Unkept => {}
+        }
+        Ok(())
+    }
+
+    fn put(&mut self, row: &Row, code: u32, value: Result<Value, Unread>) -> Result<(), ReadError> {
+        let Some(property) = Property::of(code) else {
+            return Ok(());
+        };
+        if property.is_of_platform() {
+            return value.map_or(Ok(()), |value| self.put_on_platform(row, code, value));
+        }
+        if self.is_offline {
+            return Ok(());
+        }
+        // A dump that was shortened may have lost the row that begins a device. A second answer to
+        // one question still shows that the rows are another's.
+        let is_another =
+            self.device
+                .as_ref()
+                .is_some_and(|draft| match (code, draft.device.get(code)) {
+                    (CL_DEVICE_NAME, _) => draft
+                        .device
+                        .values
+                        .keys()
+                        .any(|&code| code != CL_DEVICE_TYPE),
+                    (CL_DEVICE_TYPE, Some(_)) => value.is_ok() && draft.device.values.len() > 2,
+                    (_, Some(old)) => value.as_ref().is_ok_and(|new| new != old),
+                    (_, None) => false,
+                });
+        if is_another {
+            self.close_device()?;
+        }
+        if self.device.is_none() {
+            self.settle_platform();
+            let is_first_row = matches!(code, CL_DEVICE_NAME | CL_DEVICE_TYPE);
+            let is_announced = is_first_row && self.awaited > 0;
+            self.awaited -= u64::from(is_announced);
+            self.device = Some(Draft::new(row.line, self.platform.clone(), is_announced));
+        }
+        if let Some(draft) = &mut self.device {
+            draft.put(property, row.line, &row.value, value);
+            draft.open_row = (row.is_open && !is_closed(row)).then_some((property, row.line));
+        }
+        Ok(())
+    }
+
+    fn put_vague(&mut self, row: &Row, code: u32) -> Result<(), ReadError> {
+        let is_inside =
+            |draft: &&mut Draft| draft.device.values.len() > 1 && draft.device.get(code).is_none();
+        if let Some((draft, property)) = self
+            .device
+            .as_mut()
+            .filter(is_inside)
+            .zip(Property::of(code))
+        {
+            draft.put(property, row.line, &row.value, value(row, code, false));
+            draft.open_row = row.is_open.then_some((property, row.line));
+            // The extensions are the last row of AMD's clinfo.
+            if code == CL_DEVICE_EXTENSIONS {
+                self.close_device()?;
+            }
+        }
+        Ok(())
+    }
+
+    fn put_on_platform(&mut self, row: &Row, code: u32, value: Value) -> Result<(), ReadError> {
+        self.close_platform(row)?;
+        let is_another = |platform: &mut Device| platform.get(code).is_some();
+        if let Some(platform) = self.incoming.take_if(is_another) {
+            check_count(self.listed.len())?;
+            self.listed.push(platform);
+        }
+        self.incoming
+            .get_or_insert_default()
+            .values
+            .insert(code, value);
+        Ok(())
+    }
+
+    /// A name alone above the devices stands for the first listed platform of that name.
+    fn settle_platform(&mut self) {
+        let Some(incoming) = self.incoming.take() else {
+            return;
+        };
+        let is_meant = |listed: &Device| {
+            incoming.values.len() == 1
+                && listed.get(CL_PLATFORM_NAME) == incoming.get(CL_PLATFORM_NAME)
+        };
+        self.platform = match self.listed.iter().position(is_meant) {
+            Some(index) => self.listed.remove(index),
+            None => incoming,
+        };
+    }
+
+    fn close_device(&mut self) -> Result<(), ReadError> {
+        self.device
+            .take()
+            .map_or(Ok(()), |draft| self.drafts.add(draft))
+    }
+
+    fn close_platform(&mut self, row: &Row) -> Result<(), ReadError> {
+        self.is_offline = false;
+        self.drafts
+            .miss_devices(Some(row.line), std::mem::take(&mut self.awaited));
+        self.close_device()
+    }
+
+    fn finish(mut self) -> Result<Reading, ReadError> {
+        self.close_device()?;
+        self.drafts.miss_devices(None, self.awaited);
+        self.drafts.finish()
+    }
+}
+
+fn value(row: &Row, code: u32, is_last: bool) -> Result<Value, Unread> {
+    let property = Property::of(code).ok_or(Unread::Unanswered)?;
+    // Only the extensions' versions end a whole dump; any other list there has lost its tail.
+    let is_cut_list = is_last
+        && property.shape == Shape::NamedVersions
+        && code != CL_DEVICE_EXTENSIONS_WITH_VERSION;
+    let is_final_row = matches!(
+        code,
+        CL_DEVICE_EXTENSIONS | CL_DEVICE_NATIVE_VECTOR_WIDTH_DOUBLE
+    );
+    if is_cut_list {
+        return Err(Unread::CutOff);
+    }
+    match property.shape {
+        Shape::Text => spelling::parse(property, &row.value),
+        _ if is_final_row && !row.value.is_empty() => spelling::parse(property, &row.value),
+        _ => spelling::parse(property, whole(row)?),
+    }
+}
+
+/// The row's value, unless the file may end in the middle of it.
+fn whole(row: &Row) -> Result<&str, Unread> {
+    match &row.value {
+        _ if row.is_open && !is_closed(row) => Err(Unread::CutOff),
+        error if spelling::is_error(error) => Err(Unread::Unanswered),
+        value => Ok(value),
+    }
+}
+
+/// Whether the value shows its own end: a figure with a unit or a remark after it, a yes or a no.
+fn is_closed(row: &Row) -> bool {
+    let value = row.value.to_lowercase();
+    let has_suffix = ["bytes", "hz", "ns", "pixels", "images", "endian"]
+        .iter()
+        .any(|unit| value.ends_with(unit));
+    let is_figure = value.starts_with(|c: char| c.is_ascii_digit());
+    let is_last_of_caps_basic = matches!(
+        row.field,
+        Field::Property(CL_DEVICE_NATIVE_VECTOR_WIDTH_DOUBLE)
+    );
+    is_figure && (has_suffix || value.contains('(') || is_last_of_caps_basic)
+        || matches!(value.as_str(), "yes" | "no" | "cl_true" | "cl_false")
+}
+
+fn flags(heading: &Row, code: u32, parts: &[Row]) -> Result<Value, Unread> {
+    let Some(Shape::Flags(_, mask)) = Property::of(code).map(|property| property.shape) else {
+        return Err(Unread::Unanswered);
+    };
+    if spelling::is_not_applicable(&heading.value) {
+        return Ok(Value::flags(0));
+    }
+    let (mut set, mut unstated) = (0, mask);
+    for part in parts {
+        if let (Field::Flag(bit), Ok(is_set)) = (part.field, spelling::boolean(&part.value)) {
+            set |= if is_set { bit & unstated } else { 0 };
+            unstated &= !bit;
+        }
+    }
+    match unstated == mask || spelling::is_error(&heading.value) {
+        true => Err(Unread::Unanswered),
+        false => Ok(Value::Flags { set, unstated }),
+    }
+}
+
+/// Rows such as `0]: 1024`, one for each dimension.
+fn item_sizes(first: &Row, others: &[Row]) -> Result<Value, Unread> {
+    let size = |(dimension, row): (usize, &Row)| {
+        let figure = whole(row)?.strip_prefix(&format!("{dimension}]"));
+        spelling::number(
+            figure
+                .ok_or(Unread::Garbled)?
+                .trim_start_matches([' ', ':']),
+        )
+    };
+    let sizes: Vec<u64> = [first]
+        .into_iter()
+        .chain(others)
+        .enumerate()
+        .map(size)
+        .collect::<Result<_, _>>()?;
+    (sizes.len() >= 3)
+        .then_some(Value::Numbers(sizes))
+        .ok_or(Unread::CutOff)
+}
+
+fn is_little_endian(text: &str) -> Result<Value, Unread> {
+    match text.trim().to_lowercase().as_str() {
+        "little" | "little-endian" => Ok(Value::Bool(true)),
+        "big" | "big-endian" => Ok(Value::Bool(false)),
+        _ => Err(Unread::Unanswered),
+    }
+}
+
+/// From `[0] NVIDIA CUDA [1] Intel(R) OpenCL [Selected]`.
+fn selected_platform(names: &str) -> Option<Value> {
+    let before = &names[..names.to_ascii_lowercase().find("[selected]")?];
+    Value::text(before.rsplit_once(']')?.1)
+}
