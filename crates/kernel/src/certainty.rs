@@ -4,27 +4,13 @@
 //! conditional depends on the macros that it tests, and a macro on each line that sets it. The
 //! lines are in doubt if this leads to a test of a macro that is a compiler's to define.
 
-use crate::lexer::is_word;
+use crate::lexer::{Lexer, is_word};
 use crate::options::Options;
-use crate::outline::{Outline, Role};
+use crate::outline::{Branch, Line, Outline, Role};
 use crate::unit::{Span, Unit};
+use crate::vendor::{ALWAYS_DEFINED, is_reserved, settled};
 use clwhy_api::signature::Target;
 use std::collections::{HashMap, HashSet};
-
-/// How the names of compilers' macros begin, in upper case.
-const VENDOR_PREFIXES: &[&str] = &[
-    "_", "CL_", "CLES_", "CLK_", "FP_FAST_", "POCL_", "LLVM_", "CLANG_",
-];
-/// Macros of other languages, which share headers with OpenCL C.
-const NEVER_DEFINED: &[&str] = &[
-    "__cplusplus",
-    "__CUDACC__",
-    "__CUDACC_RTC__",
-    "__HIPCC__",
-    "__METAL_VERSION__",
-];
-/// Compilers differ only in the value of this one.
-const ALWAYS_DEFINED: &str = "__OPENCL_VERSION__";
 
 pub struct Certainty<'a> {
     /// By file. None for clang's own.
@@ -41,8 +27,19 @@ pub struct Certainty<'a> {
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Step<'a> {
-    Word { word: &'a str, tested: bool },
-    Branch { file: usize, branch: usize },
+    Word {
+        word: &'a str,
+        tested: bool,
+    },
+    Branch {
+        file: usize,
+        branch: usize,
+    },
+    /// The conditions of a branch and of those before it.
+    Tests {
+        file: usize,
+        branch: usize,
+    },
 }
 
 impl<'a> Certainty<'a> {
@@ -67,26 +64,17 @@ impl<'a> Certainty<'a> {
         }
         let mut given: HashMap<_, Vec<_>> = HashMap::new();
         for option in &options.macros {
-            let mut tokens = crate::lexer::Lexer::new(&option[2..]).map(|token| token.text);
+            let mut tokens = Lexer::new(&option[2..]).map(|token| token.text);
             given
                 .entry(tokens.next().unwrap_or_default())
                 .or_default()
                 .extend(tokens);
         }
-        // A compiler may define an extension that the device lacks, or omit one that adds nothing
-        // to the language, but not these.
-        let typed = ["cl_khr_fp64", "cl_khr_fp16"];
-        let listed = target.extensions.split_whitespace();
-        let mut settled: HashSet<_> = listed
-            .filter(|name| typed.contains(name) || name.ends_with("_atomics"))
-            .collect();
-        settled.extend(NEVER_DEFINED);
-        settled.extend(target.images.then_some("__IMAGE_SUPPORT__"));
         Self {
             outlines,
             settings,
             given,
-            settled,
+            settled: settled(target),
             quoted: &options.quoted,
             predefined: &unit.predefined,
             verdicts: HashMap::new(),
@@ -117,7 +105,7 @@ impl<'a> Certainty<'a> {
         verdict
     }
 
-    fn of_all(&self, wanted: impl Fn(&crate::outline::Line) -> bool) -> bool {
+    fn of_all(&self, wanted: impl Fn(&Line) -> bool) -> bool {
         let mut steps = Vec::new();
         for (file, outline) in self.outlines.iter().enumerate() {
             for (index, line) in outline.iter().flat_map(|o| o.lines.iter().enumerate()) {
@@ -195,31 +183,17 @@ impl<'a> Certainty<'a> {
         steps.extend(words.map(|word| Step::Word { word, tested }));
     }
 
-    fn add_branch(&self, steps: &mut Vec<Step<'a>>, file: usize, index: usize) {
-        let outline = self.outline(file);
-        let branch = &outline.branches[index];
+    fn add_branch(&self, steps: &mut Vec<Step<'a>>, file: usize, branch: usize) {
+        let Branch { rival, parent, .. } = self.outline(file).branches[branch];
         // A skipped branch stays skipped for as long as its rival is taken.
-        let further = match branch.rival {
-            Some(rival) => vec![rival],
-            None => {
-                self.add_test(steps, file, index);
-                let mut earlier = branch.previous;
-                while let Some(previous) = earlier {
-                    self.add_test(steps, file, previous);
-                    earlier = outline.branches[previous].previous;
-                }
-                Vec::from_iter(branch.parent)
-            }
-        };
-        steps.extend(
-            further
-                .into_iter()
-                .map(|branch| Step::Branch { file, branch }),
-        );
+        steps.extend(rival.or(parent).map(|branch| Step::Branch { file, branch }));
+        steps.extend(rival.is_none().then_some(Step::Tests { file, branch }));
     }
 
-    fn add_test(&self, steps: &mut Vec<Step<'a>>, file: usize, branch: usize) {
+    fn add_tests(&self, steps: &mut Vec<Step<'a>>, file: usize, branch: usize) {
         let outline = self.outline(file);
+        let previous = outline.branches[branch].previous;
+        steps.extend(previous.map(|branch| Step::Tests { file, branch }));
         if outline.is_include_guard(branch) {
             return;
         }
@@ -242,6 +216,7 @@ impl<'a> Certainty<'a> {
                 match step {
                     _ if !seen.insert(step) => {}
                     Step::Branch { file, branch } => self.add_branch(&mut pending, file, branch),
+                    Step::Tests { file, branch } => self.add_tests(&mut pending, file, branch),
                     Step::Word { word, tested } if self.is_in_doubt(word, tested) => return false,
                     Step::Word { word, tested } => {
                         for &setting in self.settings.get(word).into_iter().flatten() {
@@ -285,14 +260,8 @@ impl<'a> Certainty<'a> {
             let mut settings = self.settings.get(word).into_iter().flatten();
             settings.any(|&(file, line)| self.outline(file).lines[line].branch.is_none())
         };
-        let reserved = || {
-            let upper = word.to_ascii_uppercase();
-            VENDOR_PREFIXES
-                .iter()
-                .any(|prefix| upper.starts_with(prefix))
-        };
         tested
-            && (self.predefined.contains(word) || reserved())
+            && (self.predefined.contains(word) || is_reserved(word))
             && !(self.settled.contains(word) || self.given.contains_key(word) || always_set())
     }
 }

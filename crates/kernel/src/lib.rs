@@ -20,6 +20,7 @@ mod parameter;
 mod preprocess;
 mod signatures;
 mod unit;
+mod vendor;
 
 pub use clang::FrontEnd;
 pub use error::Error;

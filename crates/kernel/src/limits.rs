@@ -6,7 +6,7 @@ use std::os::unix::process::CommandExt;
 use std::process::{Child, Command};
 use std::time::Duration;
 
-const ADDRESS_SPACE: u64 = 4 << 30;
+const ADDRESS_SPACE: u64 = 2 << 30;
 
 /// Starts a process group, which the terminal's signals do not reach. Its processor time is
 /// limited too, so that it ends even if clwhy is no longer there to end it.

@@ -68,6 +68,7 @@ fn conditionals_that_cannot_change_a_signature_leave_it_certain() {
         "#if defined(cl_khr_fp64)|#define T double|#elif defined(cl_amd_fp64)|#define T float|#endif|KERNEL",
         "#ifdef MINE|#if __GPU__|#define T long|#endif|#else|#define T int|#endif|KERNEL",
         "#ifdef __OPENCL_VERSION__|typedef int T;|#else|#include <stdint.h>|#endif|KERNEL",
+        "#ifndef _HOST_EMULATION_H|typedef int T;|#endif|KERNEL",
         "#ifndef __CUDACC__|typedef int T;|#endif|KERNEL",
         "#include \"guarded.h\"|#include \"guarded.h\"|#include \"vendor.h\"|KERNEL",
         "#define _WIDE 1|#if _WIDE|typedef long T;|#endif|KERNEL",

@@ -1,0 +1,51 @@
+//! Which macros are a compiler's to define, and which of those all compilers agree on.
+
+use clwhy_api::signature::Target;
+use std::collections::HashSet;
+
+/// How the names of compilers' macros begin, in upper case.
+const VENDOR_PREFIXES: &[&str] = &[
+    "_", "CL_", "CLES_", "CLK_", "FP_FAST_", "POCL_", "LLVM_", "CLANG_",
+];
+/// Macros of other languages, which share headers with OpenCL C.
+const NEVER_DEFINED: &[&str] = &[
+    "__cplusplus",
+    "__CUDACC__",
+    "__CUDACC_RTC__",
+    "__HIPCC__",
+    "__METAL_VERSION__",
+    "__METAL_MACOS__",
+    "__METAL_IOS__",
+];
+/// Compilers differ only in the value of this one.
+pub const ALWAYS_DEFINED: &str = "__OPENCL_VERSION__";
+
+/// Whether a compiler may define a macro of this name.
+pub fn is_reserved(name: &str) -> bool {
+    let name = name.to_ascii_uppercase();
+    let stem = name.trim_matches('_');
+    let own_header = ["OPENCL", "CL", "POCL"]
+        .iter()
+        .any(|start| stem.starts_with(start));
+    let users_guard = stem.ends_with("_H") && !own_header;
+    !users_guard
+        && VENDOR_PREFIXES
+            .iter()
+            .any(|prefix| name.starts_with(prefix))
+}
+
+/// The reserved names that any compiler for this device defines, or leaves undefined, as clang does.
+pub fn settled(target: &Target) -> HashSet<&str> {
+    // A compiler may define an extension that the device lacks, or omit one that adds nothing to
+    // the language, but it cannot omit these.
+    let needed =
+        |name: &&str| matches!(*name, "cl_khr_fp64" | "cl_khr_fp16") || name.ends_with("_atomics");
+    let mut settled: HashSet<_> = target
+        .extensions
+        .split_whitespace()
+        .filter(needed)
+        .collect();
+    settled.extend(NEVER_DEFINED);
+    settled.extend(target.images.then_some("__IMAGE_SUPPORT__"));
+    settled
+}
