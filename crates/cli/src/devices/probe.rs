@@ -60,7 +60,11 @@ pub fn probe(found: Found, conditions: &Conditions) -> io::Result<Probed> {
         extras,
     };
     let largest_buffer = measure(&trial(Goal::LargestBuffer, Extras::default()), conditions)?;
-    let total = measure(&trial(Goal::Total, Extras::default()), conditions)?;
+    let mut total = measure(&trial(Goal::Total, Extras::default()), conditions)?;
+    // Each search stops within a step of the truth, so the one buffer may have come closer to it.
+    if total.bound == BoundKind::Driver {
+        total.bytes = total.bytes.max(largest_buffer.bytes);
+    }
     let lift = Lift::of(&device);
     let mut lifted_buffer = None;
     if lift.can_be_tried() && largest_buffer.bound == BoundKind::Driver {

@@ -20,27 +20,25 @@ impl Diff {
                 plain(source)
             )
         };
-        let mut parts = Vec::new();
+        let unpaired = |style: Style, letter, sides: &[Side], source| {
+            let lines = sides
+                .iter()
+                .map(|side| format!("  device {}: {}\n", side.device, side.title));
+            let lines: String = lines.collect();
+            (!sides.is_empty()).then(|| {
+                format!(
+                    "{style}Only in {letter}{style:#}, {}\n{lines}",
+                    plain(source)
+                )
+            })
+        };
+        // A device that has gone breaks more than any limit does.
+        let mut parts = Vec::from_iter(unpaired(RED, "A", &self.only_in_a, sources[0]));
         for pair in &self.pairs {
-            let headings = heading("A", &pair.a, sources[0]) + &heading("B", &pair.b, sources[1]);
-            parts.push(headings);
+            parts.push(heading("A", &pair.a, sources[0]) + &heading("B", &pair.b, sources[1]));
             parts.extend(pair.sections(all));
         }
-        for (letter, sides, source) in [
-            ("A", &self.only_in_a, sources[0]),
-            ("B", &self.only_in_b, sources[1]),
-        ] {
-            if !sides.is_empty() {
-                let lines = sides
-                    .iter()
-                    .map(|side| format!("  device {}: {}\n", side.device, side.title));
-                let lines: String = lines.collect();
-                parts.push(format!(
-                    "{YELLOW}Only in {letter}{YELLOW:#}, {}\n{lines}",
-                    plain(source)
-                ));
-            }
-        }
+        parts.extend(unpaired(YELLOW, "B", &self.only_in_b, sources[1]));
         parts.join("\n")
     }
 }

@@ -3,6 +3,7 @@
 use clwhy_api::constants::*;
 use clwhy_api::queries::*;
 use clwhy_api::{Answer, CallId, Family, Origin, Query};
+use std::collections::HashMap;
 use std::sync::LazyLock;
 
 #[derive(Debug)]
@@ -109,13 +110,19 @@ impl Property {
     }
 
     pub fn of(code: u32) -> Option<&'static Self> {
-        Self::all().find(|property| property.code() == code)
+        static BY_CODE: LazyLock<HashMap<u32, &Property>> = LazyLock::new(|| {
+            Property::all()
+                .map(|property| (property.code(), property))
+                .collect()
+        });
+        BY_CODE.get(&code).copied()
     }
 
     /// By any of its names, in any letter case.
     pub fn named(name: &str) -> Option<&'static Self> {
-        let is_named = |query: &&Query| query.name.eq_ignore_ascii_case(name);
-        Self::of(ALL.iter().find(is_named)?.code)
+        static CODES: LazyLock<HashMap<&str, u32>> =
+            LazyLock::new(|| ALL.iter().map(|query| (query.name, query.code)).collect());
+        Self::of(*CODES.get(name.to_ascii_uppercase().as_str())?)
     }
 
     pub fn code(&self) -> u32 {

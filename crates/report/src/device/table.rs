@@ -80,7 +80,9 @@ impl Device {
     /// Every property, under its query's name.
     pub fn render_all(&self, number: usize) -> String {
         let mut rows = Rows::default();
-        for (property, value) in self.properties() {
+        let mut properties: Vec<_> = self.properties().collect();
+        properties.sort_by_key(|(property, _)| !property.is_of_platform());
+        for (property, value) in properties {
             rows.add_lines(
                 property.name(),
                 fill("", value.spell(property).into_iter(), 60),

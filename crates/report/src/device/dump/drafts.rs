@@ -106,12 +106,6 @@ impl Drafts {
         Ok(())
     }
 
-    /// Whether there are drafts and none has a property, as in JSON about other kinds of device.
-    pub fn is_blank(&self) -> bool {
-        let is_blank = |draft: &Draft| draft.device.values.is_empty() && draft.unread.is_empty();
-        !self.drafts.is_empty() && self.drafts.iter().all(is_blank)
-    }
-
     pub fn note(&mut self, line: Option<usize>, text: String) {
         self.notes.push((line, text));
     }

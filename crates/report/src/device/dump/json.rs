@@ -4,9 +4,11 @@ use super::drafts::{Draft, Drafts};
 use super::lines::Line;
 use super::loose_json::{self, Json};
 use super::spelling::{self, Unread};
-use super::{ReadError, Reading};
+use super::wraps::has_prefix;
+use super::{ReadError, Reading, check_count};
 use crate::device::property::{Property, Shape};
 use crate::device::{Device, Profile, UNSTATED_KEY, Value};
+use std::collections::HashSet;
 
 /// The keys with which either kind of document may begin.
 const FIRST_KEYS: [&str; 4] = [
@@ -19,30 +21,45 @@ const FIRST_KEYS: [&str; 4] = [
 /// None if the text holds neither kind of document.
 pub fn read(lines: &[Line]) -> Result<Option<Reading>, ReadError> {
     let text = rejoin(lines);
-    let opens_document = |at: &usize| {
-        let after = text[at + 1..].trim_start();
-        let starts_with = |key: &&str| {
-            after
-                .get(..key.len())
-                .is_some_and(|start| start.eq_ignore_ascii_case(key))
-        };
-        FIRST_KEYS.iter().any(starts_with)
-    };
-    let Some(start) = text
-        .match_indices('{')
-        .map(|(at, _)| at)
-        .find(opens_document)
-    else {
-        return Ok(None);
-    };
-    let line = text[..start].matches('\n').count() + 1;
-    let document = loose_json::parse(&text[start..], line)?;
-    let listed = document.get("devices").map_or(&[][..], Json::items);
-    let platforms = document.get("platforms").map_or(&[][..], Json::items);
+    let (mut rest, mut line) = (text.as_str(), 1);
     let mut drafts = Drafts::default();
-    if matches!(document, Json::Cut(_)) {
-        drafts.note(None, "the JSON is cut off".to_owned());
+    let mut is_dump = false;
+    while let Some(start) = document_start(rest) {
+        line += rest[..start].matches('\n').count();
+        let (document, after) = loose_json::parse(&rest[start..], line)?;
+        if let Some(devices) = devices(&document)? {
+            is_dump = true;
+            drafts.announce_platforms(line, 0);
+            devices
+                .into_iter()
+                .try_for_each(|device| drafts.add(device))?;
+            if matches!(document, Json::Cut(_)) {
+                drafts.note(None, "the JSON is cut off".to_owned());
+            }
+        }
+        line += rest[start..rest.len() - after.len()].matches('\n').count();
+        rest = after;
     }
+    is_dump.then(|| drafts.finish()).transpose()
+}
+
+fn document_start(text: &str) -> Option<usize> {
+    let mut braces = text.match_indices('{').map(|(at, _)| at);
+    braces.find(|at| {
+        let after = text[at + 1..].trim_start();
+        FIRST_KEYS.iter().any(|key| has_prefix(after, key))
+    })
+}
+
+/// None for a document about something else.
+fn devices(document: &Json) -> Result<Option<Vec<Draft>>, ReadError> {
+    let listed = document.list("devices");
+    let mut drafts = Vec::new();
+    let mut add = |device, platform: &Device| {
+        check_count(drafts.len())?;
+        drafts.push(draft(device, platform.clone()));
+        Ok(())
+    };
     if let Some(version) = document
         .get("version")
         .filter(|_| document.get("devices").is_some())
@@ -52,29 +69,31 @@ pub fn read(lines: &[Line]) -> Result<Option<Reading>, ReadError> {
             Ok(version @ 1..) => return Err(ReadError::NewerVersion(version)),
             _ => return Ok(None),
         }
-        for device in listed {
-            drafts.add(draft(device, Device::default()))?;
-        }
+        listed
+            .iter()
+            .try_for_each(|device| add(device, &Device::default()))?;
     } else if document.get("platforms").is_some()
         || listed.iter().any(|entry| entry.get("online").is_some())
     {
         // Each entry of `devices` is for the platform at the same place in `platforms`.
-        for (index, entry) in listed.iter().enumerate() {
+        let mut platforms = document.list("platforms").iter();
+        for entry in listed {
             let platform = platforms
-                .get(index)
+                .next()
                 .map(|platform| draft(platform, Device::default()).device);
-            for device in entry.get("online").map_or(&[][..], Json::items) {
-                drafts.add(draft(device, platform.clone().unwrap_or_default()))?;
-            }
+            let platform = platform.unwrap_or_default();
+            entry
+                .list("online")
+                .iter()
+                .try_for_each(|device| add(device, &platform))?;
         }
     } else {
         return Ok(None);
     }
-    if drafts.is_blank() {
-        return Ok(None);
-    }
-    drafts.announce_platforms(line, 0);
-    drafts.finish().map(Some)
+    let is_blank = |draft: &Draft| draft.device.values.is_empty();
+    let is_other =
+        !drafts.is_empty() && drafts.iter().all(is_blank) && !matches!(document, Json::Cut(_));
+    Ok((!is_other).then_some(drafts))
 }
 
 /// The lines without their markup, each on its own line number and with the spaces at a wrap.
@@ -96,6 +115,8 @@ fn rejoin(lines: &[Line]) -> String {
 fn draft(object: &Json, platform: Device) -> Draft {
     let line = object.members().first().map_or(1, |(_, line, _)| *line);
     let mut draft = Draft::new(line, platform, true);
+    let unstated_flags = object.get(UNSTATED_KEY);
+    let mut seen = HashSet::new();
     for (key, line, json) in object.members() {
         let Some(property) = Property::named(key) else {
             continue;
@@ -110,7 +131,9 @@ fn draft(object: &Json, platform: Device) -> Draft {
             _ => spelling::parse(property, &text),
         };
         if let Ok(Value::Flags { unstated, .. }) = &mut value
-            && let Some(names) = object.get(UNSTATED_KEY).and_then(|flags| flags.get(key))
+            && let Some(names) = unstated_flags
+                .filter(|_| seen.insert(property.code()))
+                .and_then(|flags| flags.get(key))
             && let Ok(Value::Flags { set, .. }) = spelling::parse(property, &flatten(names))
         {
             *unstated = set;

@@ -4,7 +4,7 @@ pub struct Line {
     pub number: usize,
     /// Without markup at either end; every kind of space is a plain one.
     pub text: String,
-    /// In characters, as the line stood, for undoing a wrap.
+    /// In columns, as the line stood, for undoing a wrap.
     pub width: usize,
     pub starts_with_space: bool,
     pub ends_with_space: bool,
@@ -37,24 +37,84 @@ pub fn split(text: &str) -> Vec<Line> {
             text = text.replace(markup, meaning);
         }
     }
+    let margin = margin(&text);
     let mut lines = Vec::new();
     for (index, ended) in text.split_inclusive('\n').enumerate() {
         let is_visible = |c: &char| !matches!(c, '\n' | '\u{200B}' | '\u{FEFF}');
         let even = |c: char| if c.is_whitespace() { ' ' } else { c };
-        let raw: String = ended.chars().filter(is_visible).map(even).collect();
+        let inside = margin
+            .and_then(|margin| after_margin(ended, margin))
+            .unwrap_or(ended);
+        let raw: String = inside.chars().filter(is_visible).map(even).collect();
         let text = undecorated(&raw);
         if !text.is_empty() {
+            let advance = |column: usize, c| {
+                if c == '\t' {
+                    column / 8 * 8 + 8
+                } else {
+                    column + 1
+                }
+            };
             lines.push(Line {
                 number: index + 1,
-                width: raw.chars().count(),
+                width: ended.chars().filter(is_visible).fold(0, advance),
                 starts_with_space: raw.starts_with(' '),
                 ends_with_space: raw.ends_with(' '),
-                is_open: !ended.ends_with('\n') && raw.ends_with(text),
+                is_open: !ended.ends_with('\n') && raw.trim_end_matches([' ', '|']).ends_with(text),
                 text: text.to_owned(),
             });
         }
     }
     lines
+}
+
+/// What a log puts before every line, such as a time or a service's name, by one example.
+fn margin(text: &str) -> Option<&str> {
+    const LANDMARKS: [&str; 6] = [
+        "\"version\": ",
+        "Number of ",
+        "#PLATFORMS",
+        "Device Name",
+        "Device Type",
+        "Max compute units",
+    ];
+    const LONGEST_MARGIN: usize = 120;
+    let lines: Vec<_> = text.lines().collect();
+    lines.windows(4).find_map(|lines| {
+        let start = LANDMARKS
+            .iter()
+            .filter_map(|landmark| lines[0].find(landmark))
+            .min()?;
+        let margin = lines[0][..start].trim();
+        let is_shared = || {
+            lines
+                .iter()
+                .all(|line| after_margin(line, margin).is_some())
+        };
+        (start <= LONGEST_MARGIN && !undecorated(margin).is_empty() && is_shared())
+            .then_some(margin)
+    })
+}
+
+/// The rest of a line that begins like `margin`, with any numbers and spacing.
+fn after_margin<'a>(mut line: &'a str, margin: &str) -> Option<&'a str> {
+    let is_digit = |c: char| c.is_ascii_digit();
+    let mut previous = ' ';
+    for c in margin.chars() {
+        if c.is_whitespace() || is_digit(c) && is_digit(previous) {
+            previous = c;
+            continue;
+        }
+        line = match is_digit(c) {
+            true => line
+                .trim_start()
+                .strip_prefix(is_digit)?
+                .trim_start_matches(is_digit),
+            false => line.trim_start().strip_prefix(c)?,
+        };
+        previous = c;
+    }
+    Some(line)
 }
 
 fn undecorated(mut text: &str) -> &str {

@@ -25,7 +25,12 @@ impl Json {
         }
     }
 
-    pub fn items(&self) -> &[Json] {
+    /// The items of the array under `key`.
+    pub fn list(&self, key: &str) -> &[Json] {
+        self.get(key).map_or(&[], Self::items)
+    }
+
+    fn items(&self) -> &[Json] {
         match self {
             Self::Array(items) => items,
             Self::Cut(part) => part.items(),
@@ -39,9 +44,10 @@ impl Json {
     }
 }
 
-/// Reads the value at the start of `text`, which is on line `line`, and ignores what follows.
-pub fn parse(text: &str, line: usize) -> Result<Json, ReadError> {
-    Parser { rest: text, line }.value(0)
+/// Reads the value at the start of `text`, which is on line `line`. Also gives what follows it.
+pub fn parse(text: &str, line: usize) -> Result<(Json, &str), ReadError> {
+    let mut parser = Parser { rest: text, line };
+    Ok((parser.value(0)?, parser.rest))
 }
 
 struct Parser<'a> {
@@ -118,7 +124,14 @@ impl<'a> Parser<'a> {
         let length = self.rest[1..]
             .find(is_end)
             .map_or(self.rest.len(), |at| at + 2);
-        let quoted = self.advance(length).replace('\n', "");
+        // A wrap may have taken the space between two extensions.
+        let quoted = self.advance(length);
+        let between = if quoted.starts_with("\"cl_") {
+            " cl_"
+        } else {
+            "cl_"
+        };
+        let quoted = quoted.replace("\ncl_", between).replace('\n', "");
         serde_json::from_str(&quoted).unwrap_or_else(|_| quoted.trim_matches('"').to_owned())
     }
 
@@ -127,7 +140,12 @@ impl<'a> Parser<'a> {
             .rest
             .find([',', '{', '}', ']', '"'])
             .unwrap_or(self.rest.len());
-        self.advance(length).replace('\n', "").trim().to_owned()
+        let word = self.advance(length).replace('\n', "");
+        // Some programs write every number with a point.
+        word.trim()
+            .strip_suffix(".0")
+            .unwrap_or(word.trim())
+            .to_owned()
     }
 
     fn peek(&mut self) -> Option<char> {

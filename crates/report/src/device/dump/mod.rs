@@ -12,11 +12,12 @@ mod rows;
 mod spelling;
 mod text;
 mod vendor_tools;
+mod wraps;
 
 use super::Profile;
 
 pub const MAX_DUMP_BYTES: usize = 16 << 20;
-const MAX_DEVICES: usize = 1000;
+const MAX_DEVICES: usize = 256;
 const MAX_NESTING: usize = 32;
 
 #[derive(Debug, PartialEq)]
@@ -58,7 +59,7 @@ pub fn read(bytes: &[u8]) -> Result<Reading, ReadError> {
     let lines = lines::split(&text);
     match json::read(&lines)? {
         Some(reading) => Ok(reading),
-        None => text::read(&rows::cut(&lines)),
+        None => text::read(&rows::cut(lines)),
     }
 }
 

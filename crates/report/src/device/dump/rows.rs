@@ -4,8 +4,8 @@
 //! labels are tried at once and the longest wins, so one file may hold the dumps of several.
 
 use super::lines::Line;
-use super::{clinfo, vendor_tools};
-use crate::device::property::{Property, Shape};
+use super::{clinfo, vendor_tools, wraps};
+use crate::device::property::Property;
 use clwhy_api::queries::{self, CL_DEVICE_EXTENSIONS, CL_PLATFORM_EXTENSIONS};
 use std::collections::HashMap;
 use std::sync::LazyLock;
@@ -84,21 +84,24 @@ static INDEX: LazyLock<HashMap<String, Vec<Label>>> = LazyLock::new(|| {
 /// A line with this many labels is a paragraph that has lost its line ends.
 const RUN_TOGETHER: usize = 12;
 
-/// How many time stamps, line numbers, bullets and tags may stand before a label.
+/// How many bullets and tags may stand before a label.
 const MAX_PREFIXES: usize = 6;
 
-pub fn cut(lines: &[Line]) -> Vec<Row> {
+const LONGEST_ERROR: usize = 200;
+
+pub fn cut(lines: Vec<Line>) -> Vec<Row> {
+    let lines = wraps::undo_hard_wrap(lines);
     let label_count = |line: &Line| {
         let starts = word_starts(&line.text).filter(|&at| find(&line.text[at..], &[]).is_some());
         starts.take(RUN_TOGETHER).count()
     };
     let is_run_together = lines.iter().any(|line| label_count(line) == RUN_TOGETHER);
-    let wrap_width = wrap_width(lines);
+    let wrap_width = wraps::word_wrap_width(&lines);
     let mut rows: Vec<Row> = Vec::new();
     let mut nested: &[Label] = &[];
     // The line on which the last row ended, while the next may still continue it.
     let mut previous: Option<&Line> = None;
-    for line in lines {
+    for line in &lines {
         let first = rows.len();
         if is_run_together {
             cut_paragraph(line, &mut nested, &mut rows);
@@ -107,7 +110,7 @@ pub fn cut(lines: &[Line]) -> Vec<Row> {
         }
         if rows.len() == first {
             let row = rows.last_mut().zip(previous);
-            if !row.is_some_and(|(row, previous)| extend(row, previous, line, wrap_width)) {
+            if !row.is_some_and(|(row, previous)| wraps::extend(row, previous, line, wrap_width)) {
                 previous = None;
                 continue;
             }
@@ -150,13 +153,20 @@ fn cut_paragraph(line: &Line, nested: &mut &'static [Label], rows: &mut Vec<Row>
     let text = &line.text;
     let (mut tag, mut value_start, mut label_end) = (None, None, 0);
     for at in word_starts(text) {
+        // clinfo's error text names queries, which are no labels there.
+        if text[at..].starts_with('<') {
+            let length = text[at..]
+                .bytes()
+                .take(LONGEST_ERROR)
+                .position(|byte| byte == b'>');
+            label_end = label_end.max(at + length.unwrap_or(0));
+        }
         let new_tag = device_tag(&text[at..]);
         let found = find(&text[at..], nested);
         if at < label_end || (new_tag.is_none() && found.is_none()) {
             continue;
         }
         if let Some((start, row)) = value_start.take().zip(rows.last_mut()) {
-            row.value.truncate(0);
             row.value += text[start..at].trim_matches([' ', ':']);
         }
         tag = new_tag.or(tag);
@@ -191,15 +201,14 @@ fn row_at_start<'a>(
         tag = device_tag(text).or(tag);
         text = match text.chars().next()? {
             '[' => text.split_once(']')?.1,
-            '0'..='9' => text.split_once(' ')?.1,
-            _ => text.strip_prefix(['*', '-', '#', '•', '>', '/', '"'])?,
+            _ => text.strip_prefix(['*', '-', '#', '•', '>'])?,
         }
         .trim_start();
     }
     None
 }
 
-fn device_tag(text: &str) -> Option<&str> {
+pub fn device_tag(text: &str) -> Option<&str> {
     let inner = text.strip_prefix('[')?;
     let tag = &inner[..inner.bytes().take(32).position(|byte| byte == b']')?];
     let (_, device) = tag.split_once('/')?;
@@ -233,87 +242,6 @@ fn after<'a>(mut text: &'a str, label: &str) -> Option<&'a str> {
     (ends_here || text.starts_with([' ', ':', '*'])).then_some(text)
 }
 
-/// The width of the console or mail that broke the long lines, if one did. The list of extensions
-/// is the longest row of a dump, and shows it.
-fn wrap_width(lines: &[Line]) -> Option<usize> {
-    let field = |line: &Line| row_at_start(&line.text, &[]).map(|(_, (field, _), _)| field);
-    let is_broken = |pair: &[Line]| {
-        field(&pair[0]).is_some_and(Field::lists_extensions)
-            && field(&pair[1]).is_none()
-            && pair[1].text.split(' ').skip(1).any(is_extension)
-    };
-    let widths = lines.iter().filter(|line| field(line).is_some());
-    let widest = || widths.map(|line| line.width).max();
-    lines.windows(2).any(is_broken).then(widest)?
-}
-
-/// Adds an unlabelled line to the row before it, if it is a part of that row's value.
-fn extend(row: &mut Row, previous: &Line, line: &Line, wrap_width: Option<usize>) -> bool {
-    let text = &line.text;
-    let first_word = text.split(' ').next().unwrap_or_default();
-    let is_listed = match row.field {
-        Field::PlatformNames => text.starts_with('['),
-        field if field.lists_extensions() => text.split_whitespace().all(is_extension),
-        field => {
-            field
-                .property()
-                .is_some_and(|property| property.shape == Shape::NamedVersions)
-                && is_versioned_name(text)
-        }
-    };
-    let is_full = wrap_width.is_some_and(|width| previous.width == width);
-    let did_not_fit = wrap_width
-        .is_some_and(|width| previous.width <= width && previous.width + first_word.len() >= width);
-    // What follows a wrap begins at the margin, unless the break fell among spaces.
-    let is_wrapped = (is_full || did_not_fit && !line.starts_with_space)
-        && !is_query_name(first_word)
-        && device_tag(text).is_none()
-        && (!row.field.lists_extensions() || text.split_whitespace().skip(1).all(is_extension));
-    if !is_listed && !is_wrapped {
-        return false;
-    }
-    let splits_word = is_full && !previous.ends_with_space && !line.starts_with_space;
-    if !splits_word || is_extension(first_word) {
-        row.value.push(' ');
-    }
-    row.value.push_str(text);
-    true
-}
-
-fn has_prefix(word: &str, prefix: &str) -> bool {
-    word.get(..prefix.len())
-        .is_some_and(|start| start.eq_ignore_ascii_case(prefix))
-}
-
-fn is_query_name(word: &str) -> bool {
-    let prefixes = [
-        "CL_DEVICE_",
-        "CL_DRIVER_",
-        "CL_PLATFORM_",
-        "CL_KERNEL_",
-        "CL_ICDL_",
-    ];
-    prefixes.iter().any(|prefix| has_prefix(word, prefix))
-}
-
-fn is_extension(word: &str) -> bool {
-    (has_prefix(word, "cl_") || has_prefix(word, "cles_"))
-        && word
-            .bytes()
-            .all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
-        && !is_query_name(word)
-}
-
-/// `OpenCL C   0x402000 (1.2.0)`, or the part of it that a wrap left on one line.
-fn is_versioned_name(text: &str) -> bool {
-    let words: Vec<_> = text.split_whitespace().take(5).collect();
-    match words[..] {
-        [first, ..] if is_query_name(first) || first.starts_with('[') => false,
-        [.., packed, unpacked] if unpacked.starts_with('(') => {
-            has_prefix(packed, "0x") || packed == "0"
-        }
-        [name] => name.contains(['_', '.']) && !name.ends_with('.') || name == "SPIR-V",
-        ["OpenCL", "C"] => true,
-        _ => words.iter().any(|word| word.contains(":0x")),
-    }
+pub fn is_row(line: &Line) -> bool {
+    row_at_start(&line.text, &[]).is_some()
 }

@@ -80,9 +80,16 @@ const ROUNDED_UNITS: [&str; 11] = [
     "kb", "mb", "gb", "tb", "kib", "mib", "gib", "tib", "kbyte", "mbyte", "gbyte",
 ];
 
+/// Several times any real list. A platform's values are copied to each of its devices.
+const LONGEST_VALUE: usize = 64 << 10;
+const MOST_WORDS: usize = 2000;
+
 pub fn parse(property: &Property, text: &str) -> Result<Value, Unread> {
     if is_error(text) {
         return Err(Unread::Unanswered);
+    }
+    if text.len() > LONGEST_VALUE || text.split_whitespace().count() > MOST_WORDS {
+        return Err(Unread::Garbled);
     }
     let text = if is_not_applicable(text) {
         ""
@@ -90,13 +97,16 @@ pub fn parse(property: &Property, text: &str) -> Result<Value, Unread> {
         text.trim()
     };
     match property.shape {
+        Shape::Names | Shape::Numbers | Shape::NamedVersions if text == "none" => {
+            parse(property, "")
+        }
         Shape::Names => Ok(Value::list(text)),
         Shape::NamedVersions => named_versions(text),
         Shape::Partitions => partitions(text),
-        Shape::Flags(..) if text.is_empty() && property.code() == CL_DEVICE_TYPE => {
-            Err(Unread::Unanswered)
-        }
-        Shape::Flags(family, mask) => Ok(Value::flags(flags(family, text)? & mask)),
+        Shape::Flags(family, mask) => match flags(family, text)? & mask {
+            0 if property.code() == CL_DEVICE_TYPE => Err(Unread::Unanswered),
+            set => Ok(Value::flags(set)),
+        },
         _ if text.is_empty() => Err(Unread::Unanswered),
         Shape::Text => Value::text(text).ok_or(Unread::Unanswered),
         Shape::Bool => boolean(text).map(Value::Bool),
@@ -119,9 +129,11 @@ pub fn parse(property: &Property, text: &str) -> Result<Value, Unread> {
 }
 
 /// clinfo puts `<function:line: what it tried : error -30>` in the place of an answer.
+/// A wrap may leave only its start or its end.
 pub fn is_error(text: &str) -> bool {
-    let text = text.trim_start();
-    (text.starts_with('<') || text.starts_with("(<")) && text.to_lowercase().contains("error")
+    let text = text.trim().trim_matches(['(', ')']);
+    let has_error = || text.to_lowercase().contains("error");
+    text.starts_with('<') && text.contains(':') || text.ends_with('>') && has_error()
 }
 
 pub fn is_not_applicable(text: &str) -> bool {
@@ -183,7 +195,7 @@ fn without_unit(text: &str) -> Result<String, Unread> {
 
 /// The names of the constants in a list, however they are worded.
 fn constants(text: &str) -> Vec<String> {
-    let text = without_remarks(text);
+    let text = without_remarks(text).replace(" CL_", ",CL_");
     let name_of = |words: &str| {
         let mut known = CONSTANT_WORDS.iter();
         let known = known.find(|(known, _)| known.eq_ignore_ascii_case(words));
