@@ -2,6 +2,7 @@
 
 mod commands;
 mod devices;
+mod doctor;
 mod driver;
 mod explain;
 

@@ -7,7 +7,7 @@ pub struct Page {
     /// The rule's name in reports: `buffer-range`.
     pub name: &'static str,
     /// Markdown, one string a line, each led by a space. The first paragraph is a summary.
-    pub(crate) lines: &'static [&'static str],
+    pub lines: &'static [&'static str],
     /// What the specification has a driver answer to this fault.
     pub statuses: &'static [Status],
     /// The calls at which it is found. A `*` stands for any run of letters: `clEnqueue*`.

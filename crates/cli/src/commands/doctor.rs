@@ -1,13 +1,51 @@
+use crate::doctor::{self, Circumstances, Examination};
+use anyhow::Context;
+use clwhy_report::{Report, Severity};
+use std::path::PathBuf;
 use std::process::ExitCode;
+use std::time::Duration;
 
 #[derive(clap::Args)]
 pub struct Args {
+    /// Write a report for a forum or a vendor's support, with no user or host name
+    #[arg(long)]
+    markdown: bool,
+    /// Examine this loader, such as one that a program brings along, not libOpenCL.so.1
+    #[arg(long, value_name = "FILE")]
+    loader: Option<PathBuf>,
+    /// How long a driver may take over one step before it counts as hung
+    #[arg(long, value_name = "SECONDS", default_value_t = 20, value_parser = clap::value_parser!(u64).range(1..=86400))]
+    time_limit: u64,
     #[command(flatten)]
     json: crate::output::JsonOption,
 }
 
 pub fn main(args: Args) -> anyhow::Result<ExitCode> {
-    args.json.open()?.write(&())?;
-    args.json.print("");
-    anyhow::bail!("`doctor` is not built yet")
+    let loader = args.loader.map(|path| {
+        path.metadata()
+            .and_then(|_| std::path::absolute(&path))
+            .with_context(|| format!("cannot open the loader {path:?}"))
+    });
+    let circumstances = Circumstances {
+        loader: loader.transpose()?,
+        ..Circumstances::default()
+    };
+    let json = args.json.open()?;
+    let examination = Examination::make(&circumstances, Duration::from_secs(args.time_limit))
+        .context("cannot start a process to try the drivers in")?;
+    let report = Report::new(0, doctor::judge(&examination));
+    if args.markdown {
+        args.json.print(&examination.markdown(&report.findings));
+    } else {
+        let renderer = crate::output::renderer();
+        let findings: String = report
+            .findings
+            .iter()
+            .map(|finding| renderer.finding(finding))
+            .collect();
+        args.json
+            .print(&(examination.account() + &findings + &examination.verdict(&report.findings)));
+    }
+    json.write(&report)?;
+    Ok(ExitCode::from(u8::from(report.count(Severity::Error) > 0)))
 }

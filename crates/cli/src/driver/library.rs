@@ -41,6 +41,11 @@ impl Library {
         self.symbol(name).is_some()
     }
 
+    /// Whether its `clGetExtensionFunctionAddress` knows this name.
+    pub fn offers(self, name: &CStr) -> bool {
+        self.extension(name).is_some()
+    }
+
     pub(super) fn symbol(self, name: &str) -> Option<Raw> {
         let name = CString::new(name).ok()?;
         // SAFETY: the handle is open and the name is a C string.

@@ -31,7 +31,8 @@ pub const SUBCOMMAND: &str = "driver-job";
 /// The child's `main`. Each kind of job has a line here.
 pub fn serve(name: &str) -> anyhow::Result<ExitCode> {
     let kinds: &[(&str, child::Serve)] = &[
-        // child::kind::<SomeJob>(),
+        child::kind::<crate::doctor::Trial>(),
+        child::kind::<crate::doctor::ComputeModes>(),
         child::kind::<crate::devices::Listing>(),
         child::kind::<crate::devices::Trial>(),
     ];

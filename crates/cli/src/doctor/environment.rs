@@ -1,0 +1,77 @@
+//! The environment variables under examination.
+
+use std::collections::BTreeMap;
+use std::ffi::{OsStr, OsString};
+use std::path::PathBuf;
+
+/// The starts of the names that loaders, drivers and the dynamic linker read.
+const RELEVANT: &[&str] = &[
+    "OCL_",
+    "OPENCL_",
+    "POCL_",
+    "RUSTICL_",
+    "MESA_",
+    "GALLIUM_",
+    "CUDA_VISIBLE_",
+    "CUDA_CACHE_",
+    "NVIDIA_VISIBLE_",
+    "NVIDIA_DRIVER_",
+    "GPU_",
+    "ROC_",
+    "ROCR_",
+    "HSA_",
+    "HIP_VISIBLE_",
+    "ZE_",
+    "NEO",
+    "CL_CONFIG_",
+    "LD_LIBRARY_PATH",
+    "LD_PRELOAD",
+];
+
+#[derive(Clone, Debug, Default)]
+pub struct Environment(BTreeMap<OsString, OsString>);
+
+impl<N: Into<OsString>, V: Into<OsString>> FromIterator<(N, V)> for Environment {
+    fn from_iter<I: IntoIterator<Item = (N, V)>>(pairs: I) -> Self {
+        let owned = |(name, value): (N, V)| (name.into(), value.into());
+        Self(pairs.into_iter().map(owned).collect())
+    }
+}
+
+impl Environment {
+    pub fn get(&self, name: &str) -> Option<&OsStr> {
+        self.0.get(OsStr::new(name)).map(OsString::as_os_str)
+    }
+
+    pub fn filled(&self, name: &str) -> Option<&OsStr> {
+        self.get(name).filter(|value| !value.is_empty())
+    }
+
+    /// The items of a list with colons, without the empty ones.
+    pub fn list(&self, name: &str) -> Vec<PathBuf> {
+        let items = std::env::split_paths(self.get(name).unwrap_or_default());
+        items.filter(|item| !item.as_os_str().is_empty()).collect()
+    }
+
+    /// `NAME=value`, for a message.
+    pub fn spell(&self, name: &str) -> String {
+        match self.filled(name) {
+            Some(value) => format!("{name}={}", value.display()),
+            None => format!("{name}=\"\""),
+        }
+    }
+
+    pub fn names_starting<'a>(&'a self, starts: &'a [&str]) -> impl Iterator<Item = &'a str> {
+        let names = self.0.keys().filter_map(|name| name.to_str());
+        names.filter(|name| starts.iter().any(|start| name.starts_with(start)))
+    }
+
+    /// The names that bear on OpenCL.
+    pub fn relevant(&self) -> impl Iterator<Item = &str> {
+        self.names_starting(RELEVANT)
+    }
+
+    pub fn pairs(&self) -> Vec<(OsString, OsString)> {
+        self.0.clone().into_iter().collect()
+    }
+}

@@ -1,0 +1,123 @@
+//! What kind of loader a file is. Loaders differ, by make and by release, in the variables that they
+//! read and in their vendors folder, and each spells those out among its strings.
+
+use super::libraries;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+pub const USUAL_FOLDER: &str = "/etc/OpenCL/vendors";
+/// A larger library is a whole driver under the loader's name.
+const LARGEST: u64 = 8 << 20;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Make {
+    #[default]
+    OclIcd,
+    /// Also as CUDA, ROCm and oneAPI ship it.
+    Khronos,
+    /// It reads no vendor files.
+    Driver,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct LoaderFile {
+    pub path: PathBuf,
+    pub make: Make,
+    pub release: Option<String>,
+    pub folder: PathBuf,
+    pub run_path: Vec<PathBuf>,
+    /// The newest version of OpenCL whose calls it has.
+    pub opencl: Option<&'static str>,
+    variables: Vec<String>,
+}
+
+impl LoaderFile {
+    /// What is assumed where there is no loader, so that the drivers can still be tried.
+    pub fn assumed() -> Self {
+        Self::from_strings(
+            Path::new(""),
+            &[USUAL_FOLDER, "OCL_ICD_VENDORS", "OPENCL_VENDOR_PATH"],
+        )
+    }
+
+    pub fn read(path: &Path) -> Self {
+        let mut bytes = Vec::new();
+        if let Ok((file, _)) = libraries::open(path) {
+            let _ = file.take(LARGEST).read_to_end(&mut bytes);
+        }
+        let pieces = bytes.split(|byte| byte.is_ascii_control());
+        let strings: Vec<_> = pieces
+            .filter_map(|piece| str::from_utf8(piece).ok())
+            .collect();
+        Self {
+            run_path: libraries::inspect(path).unwrap_or_default().run_path,
+            ..Self::from_strings(path, &strings)
+        }
+    }
+
+    pub fn from_strings(path: &Path, strings: &[&str]) -> Self {
+        let has = |wanted: &str| strings.contains(&wanted);
+        let folder = strings
+            .iter()
+            .map(|text| text.trim_end_matches('/'))
+            .find(|text| text.starts_with('/') && text.ends_with("/vendors"));
+        let make = match folder {
+            _ if has("OPENCL_VENDOR_PATH") => Make::OclIcd,
+            None if !has("OCL_ICD_VENDORS") => Make::Driver,
+            _ => Make::Khronos,
+        };
+        let is_release = |text: &&&str| {
+            text.split('.').count() == 3 && text.split('.').all(|part| part.parse::<u8>().is_ok())
+        };
+        let newest_calls = [
+            ("clCreateBufferWithProperties", "3.0"),
+            ("clSetProgramReleaseCallback", "2.2"),
+            ("clCloneKernel", "2.1"),
+            ("clSVMAlloc", "2.0"),
+            ("clEnqueueFillBuffer", "1.2"),
+            ("clCreateSubBuffer", "1.1"),
+        ];
+        let is_variable =
+            |text: &&&str| text.starts_with("OCL_ICD_") || text.starts_with("OPENCL_");
+        Self {
+            path: path.to_owned(),
+            make,
+            release: strings.iter().find(is_release).map(ToString::to_string),
+            folder: folder.unwrap_or(USUAL_FOLDER).into(),
+            run_path: Vec::new(),
+            opencl: newest_calls
+                .iter()
+                .find(|(call, _)| has(call))
+                .map(|row| row.1),
+            variables: strings
+                .iter()
+                .filter(is_variable)
+                .map(ToString::to_string)
+                .collect(),
+        }
+    }
+
+    pub fn reads(&self, variable: &str) -> bool {
+        self.variables.iter().any(|known| known == variable)
+    }
+
+    /// `ocl-icd 2.3.1`
+    pub fn title(&self) -> String {
+        match (self.make, &self.release) {
+            (Make::OclIcd, Some(release)) => format!("ocl-icd {release}"),
+            (Make::OclIcd, None) => "ocl-icd".into(),
+            (Make::Khronos, _) if self.path.to_string_lossy().contains("cuda") => {
+                "CUDA's Khronos loader".into()
+            }
+            (Make::Khronos, _) => "Khronos loader".into(),
+            (Make::Driver, _) => "a driver in a loader's place".into(),
+        }
+    }
+
+    /// The path, then the title and version in brackets.
+    pub fn describe(&self) -> String {
+        let opencl = self.opencl.map(|version| format!(", OpenCL {version}"));
+        let (path, title) = (self.path.display(), self.title());
+        format!("{path} ({title}{})", opencl.unwrap_or_default())
+    }
+}

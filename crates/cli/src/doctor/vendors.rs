@@ -1,0 +1,279 @@
+//! Which libraries a loader will open: its variables and vendor files, read as it reads them.
+
+use super::environment::Environment;
+use super::libraries::{self, Defect, entries, has_slash};
+use super::loader::{LoaderFile, Make};
+use std::ffi::OsStr;
+use std::io::Read;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+
+/// No path is longer, so no more of a vendor file can matter.
+const LONGEST_FILE: u64 = 8192;
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub enum Source {
+    File(PathBuf),
+    Variable(&'static str),
+    /// The loader lists its platforms, by a way of its own.
+    #[default]
+    Loader,
+    /// It is installed, and nothing names it.
+    Nothing,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Registration {
+    pub source: Source,
+    /// What the loader passes to `dlopen`.
+    pub library: PathBuf,
+    pub flaw: Option<Flaw>,
+    /// Further libraries in the vendor file, which the loader does not read.
+    pub unread: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Flaw {
+    File(Defect),
+    Blank,
+    /// It is a library itself, where its name belongs.
+    Binary,
+    /// The loader takes stray text as part of the name.
+    Stray {
+        what: &'static str,
+        meant: String,
+    },
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Vendors {
+    /// The folder, vendor file or library in effect.
+    pub place: PathBuf,
+    /// The variable that chose it.
+    pub chosen_by: Option<&'static str>,
+    /// Why `place` cannot be listed, where the loader takes it as a folder.
+    pub unlistable: Option<std::io::ErrorKind>,
+    pub registrations: Vec<Registration>,
+    /// Entries of the folder whose names do not end in `.icd`, with what they would register.
+    pub passed_over: Vec<Registration>,
+    /// The loader's own folder's registrations, where a variable has replaced it.
+    pub overridden: Vec<Registration>,
+}
+
+impl Vendors {
+    pub fn read(loader: &LoaderFile, environment: &Environment) -> Self {
+        let mut vendors = Self::default();
+        if loader.make == Make::Driver {
+            return vendors;
+        }
+        let value = |name| match loader.make {
+            _ if !loader.reads(name) => None,
+            Make::OclIcd => environment
+                .filled(name)
+                .map(|value| (name, Path::new(value))),
+            _ => environment.get(name).map(|value| (name, Path::new(value))),
+        };
+        let vendor_path = value("OPENCL_VENDOR_PATH");
+        let chosen = value("OCL_ICD_VENDORS").or(vendor_path);
+        vendors.chosen_by = chosen.map(|(name, _)| name);
+        vendors.place = chosen.map_or(&*loader.folder, |(_, place)| place).into();
+
+        if loader.reads("OCL_ICD_FILENAMES") {
+            let listed = environment.list("OCL_ICD_FILENAMES").into_iter();
+            let named = |library| Registration::new(Source::Variable("OCL_ICD_FILENAMES"), library);
+            vendors.registrations.extend(listed.map(named));
+        }
+        let may_name_one =
+            loader.make == Make::OclIcd && vendors.chosen_by == Some("OCL_ICD_VENDORS");
+        if may_name_one && !vendors.place.is_dir() {
+            let folder = vendor_path.map_or(&*loader.folder, |(_, folder)| folder);
+            vendors.registrations.push(single(&vendors.place, folder));
+        } else {
+            vendors.unlistable = vendors.place.read_dir().err().map(|error| error.kind());
+            let (listed, passed_over) = folder(&vendors.place, loader.make);
+            vendors.registrations.extend(listed);
+            vendors.passed_over = passed_over;
+        }
+        if libraries::real(&vendors.place) != libraries::real(&loader.folder) {
+            vendors.overridden = folder(&loader.folder, loader.make).0;
+        }
+        vendors
+    }
+}
+
+/// What ocl-icd makes of an `OCL_ICD_VENDORS` that is no folder.
+fn single(value: &Path, folder: &Path) -> Registration {
+    if !is_vendor_file(value) {
+        return Registration::new(Source::Variable("OCL_ICD_VENDORS"), value.into());
+    }
+    let within = Some(folder.join(value)).filter(|path| !has_slash(value) && path.exists());
+    Registration::read(within.as_deref().unwrap_or(value), Make::OclIcd)
+}
+
+/// The vendor files of a folder, then its other entries.
+pub fn folder(path: &Path, make: Make) -> (Vec<Registration>, Vec<Registration>) {
+    let (listed, others): (Vec<_>, _) = entries(path).into_iter().partition(|f| is_vendor_file(f));
+    let read = |files: Vec<PathBuf>| files.iter().map(|f| Registration::read(f, make)).collect();
+    (read(listed), read(others))
+}
+
+fn is_vendor_file(path: &Path) -> bool {
+    path.extension() == Some(OsStr::new("icd"))
+}
+
+impl Registration {
+    pub fn new(source: Source, library: PathBuf) -> Self {
+        Self {
+            source,
+            library,
+            ..Self::default()
+        }
+    }
+
+    pub fn read(path: &Path, make: Make) -> Self {
+        let mut bytes = Vec::new();
+        let registration = match libraries::open(path) {
+            Ok((file, _)) => {
+                let _ = file.take(LONGEST_FILE).read_to_end(&mut bytes);
+                Self::parse(&bytes, make)
+            }
+            Err(defect) => Self {
+                flaw: Some(Flaw::File(defect)),
+                ..Self::default()
+            },
+        };
+        let source = Source::File(path.into());
+        Self {
+            source,
+            ..registration
+        }
+    }
+
+    /// ocl-icd takes the first line. The Khronos loader takes all but a last line feed.
+    fn parse(bytes: &[u8], make: Make) -> Self {
+        let taken = match make {
+            Make::OclIcd => bytes
+                .split(|&byte| byte == b'\n')
+                .next()
+                .unwrap_or_default(),
+            _ => bytes.strip_suffix(b"\n").unwrap_or(bytes),
+        };
+        let taken = taken.split(|&byte| byte == 0).next().unwrap_or_default();
+        let text = String::from_utf8_lossy(bytes);
+        let padding = |c: char| c.is_whitespace() || "\u{feff}\u{fffd}\0\"'".contains(c);
+        let mut names = text
+            .split(['\n', '\r'])
+            .map(|line| {
+                line.split(" #")
+                    .next()
+                    .unwrap_or(line)
+                    .trim_matches(padding)
+            })
+            .filter(|line| !line.is_empty() && !line.starts_with('#'))
+            .map(|line| line.replace('\0', ""));
+        let library = PathBuf::from(OsStr::from_bytes(taken));
+        let flaw = match names.next() {
+            _ if bytes.starts_with(b"\x7fELF") => Some(Flaw::Binary),
+            None => Some(Flaw::Blank),
+            Some(meant) if meant.as_bytes() == taken || library.is_file() => None,
+            Some(meant) => Some(Flaw::Stray {
+                what: stray(bytes, taken),
+                meant,
+            }),
+        };
+        let unread = names
+            .filter(|name| flaw.is_none() && name.contains(".so"))
+            .collect();
+        Self {
+            library,
+            flaw,
+            unread,
+            ..Self::default()
+        }
+    }
+
+    /// The library that its author had in mind.
+    pub fn meant(&self) -> &Path {
+        match &self.flaw {
+            Some(Flaw::Stray { meant, .. }) => Path::new(meant),
+            _ => &self.library,
+        }
+    }
+
+    pub fn file(&self) -> Option<&Path> {
+        match &self.source {
+            Source::File(path) => Some(path),
+            _ => None,
+        }
+    }
+}
+
+fn stray(file: &[u8], taken: &[u8]) -> &'static str {
+    match (file, taken) {
+        ([0xff, 0xfe, ..] | [0xfe, 0xff, ..] | [_, 0, _, 0, ..], _) => "UTF-16 text",
+        ([0xef, 0xbb, 0xbf, ..], _) => "a byte order mark (BOM) at its start",
+        ([b'\n' | b'\r', ..], _) => "a blank first line",
+        _ if taken.contains(&b'\r') => "a carriage return (a Windows, CRLF, line ending)",
+        _ if taken.contains(&b'#') => "a comment",
+        _ if taken.contains(&b'\n') => "more than one line",
+        (_, [b'"' | b'\'', ..]) => "quotes around the name",
+        (_, [b' ' | b'\t', ..]) => "leading whitespace (a space or tab before the name)",
+        (_, [.., b' ' | b'\t']) => "trailing whitespace (a space or tab after the name)",
+        _ => "stray characters",
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    fn flaw(text: &[u8], make: Make) -> Option<&'static str> {
+        match Registration::parse(text, make).flaw? {
+            Flaw::Stray { what, meant } if meant == "liba.so" => Some(what),
+            other => panic!("{other:?}"),
+        }
+    }
+
+    #[test]
+    fn a_second_line_spoils_a_vendor_file_for_the_khronos_loader_only() {
+        assert_eq!(flaw(b"liba.so\n\n", Make::OclIcd), None);
+        assert_eq!(
+            flaw(b"liba.so\n\n", Make::Khronos),
+            Some("more than one line")
+        );
+    }
+
+    #[test]
+    fn the_name_is_recovered_from_a_file_that_an_editor_saved() {
+        let utf16 = b"\xff\xfel\0i\0b\0a\0.\0s\0o\0\r\0\n\0";
+        assert_eq!(flaw(utf16, Make::OclIcd), Some("UTF-16 text"));
+        assert_eq!(flaw(b"# ours\nliba.so\n", Make::OclIcd), Some("a comment"));
+        assert_eq!(flaw(b"\nliba.so", Make::OclIcd), Some("a blank first line"));
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
+
+        #[test]
+        fn a_name_is_flawed_exactly_when_it_is_padded(
+            name in "/none/[a-z]([a-z ]{0,9}[a-z])?\\.so",
+            before in "(\u{feff})?[ \t]{0,2}",
+            after in "[ \t]{0,2}\r?",
+            end in "\n?",
+        ) {
+            for make in [Make::OclIcd, Make::Khronos] {
+                let read = Registration::parse(format!("{before}{name}{after}{end}").as_bytes(), make);
+                prop_assert_eq!(read.meant(), Path::new(&name));
+                prop_assert_eq!(read.flaw.is_none(), before.is_empty() && after.is_empty());
+            }
+        }
+
+        #[test]
+        fn any_bytes_give_a_name_or_a_flaw(bytes: Vec<u8>) {
+            let read = Registration::parse(&bytes, Make::OclIcd);
+            prop_assert!(read.flaw.is_some() || !read.library.as_os_str().is_empty());
+        }
+    }
+}
