@@ -3,6 +3,7 @@
 //! A property has one type and one spelling whichever tool reported it, so equal devices compare
 //! equal. A property that the source does not give is absent, never zero.
 
+mod compare;
 mod diff;
 mod diff_text;
 mod dump;

@@ -3,6 +3,7 @@
 //! Text becomes `lines` without markup, then labelled `rows`, then `drafts` of devices. Whatever
 //! is doubtful is left out with a note: nothing is guessed.
 
+mod cells;
 mod clinfo;
 mod drafts;
 mod json;
