@@ -115,7 +115,7 @@ fn state(driver: &Driver) -> (Style, &'static str) {
     let run = &driver.run;
     match () {
         () if driver.registration.flaw.is_some() => (BAD, "broken vendor file"),
-        () if driver.same_as.is_some() => (Style::new(), "duplicate"),
+        () if driver.same_as.is_some() => (Style::new(), "the same library again"),
         () if run.stop.is_some() && !run.seen.listed => (BAD, "does not start"),
         () if run.seen.opened.is_none() => (BAD, "does not load"),
         () if run.seen.platforms.is_empty() => (Style::new(), "no platform"),

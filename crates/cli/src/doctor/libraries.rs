@@ -56,7 +56,13 @@ impl SearchPath {
             return (name.is_symlink() || name.exists()).then(|| name.to_owned());
         }
         let all = self.all(name);
-        let fit = all.iter().find(|path| inspect(path).is_ok());
+        let stops_search = |path: &&PathBuf| {
+            !matches!(
+                inspect(path),
+                Err(Defect::Foreign(_) | Defect::DanglingLink(_) | Defect::Unreadable(_))
+            )
+        };
+        let fit = all.iter().find(stops_search);
         fit.or(all.first()).cloned()
     }
 

@@ -1,9 +1,10 @@
 //! Why OpenCL does not start.
 //!
-//! An [`Examination`] gathers facts and runs trials, and judges nothing. The [`rules`] read it and
-//! touch nothing, so each can be tested on a machine that exists only as data.
+//! An [`Examination`] gathers facts and runs trials, and judges nothing. The [`rules`] run nothing,
+//! so each can be tested on a machine that exists only as data.
 
 mod account;
+mod discovery;
 mod environment;
 mod examination;
 mod family;

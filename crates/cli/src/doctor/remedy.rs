@@ -39,8 +39,8 @@ pub fn pocl_cache(environment: &Environment) -> (PathBuf, Option<&'static str>) 
 pub fn find(examination: &Examination, driver: &Driver) -> io::Result<Option<Remedy>> {
     let run = &driver.run;
     let has_devices = run.devices().next().is_some();
-    let hangs = matches!(run.stop, Some(Stop::Hang(_)));
-    if !driver.is_tried() || driver.file.is_none() || hangs || (has_devices && run.is_clean()) {
+
+    if !driver.is_tried() || driver.file.is_none() || (has_devices && run.is_clean()) {
         return Ok(None);
     }
     let remedies = candidates(examination, driver);
@@ -66,6 +66,10 @@ fn candidates(examination: &Examination, driver: &Driver) -> Vec<Remedy> {
     let mut remedies = Vec::new();
     if limits.address_space.is_some() && limits.address_space != limits.hard_address_space {
         remedies.push(Remedy::LiftAddressSpace);
+    }
+    // Each remedy that fails would cost the time limit again.
+    if matches!(driver.run.stop, Some(Stop::Hang(_))) {
+        return remedies;
     }
     remedies.extend(is_pocl.then_some(Remedy::FreshCache));
     let set = examination.environment.names_starting(&starts);

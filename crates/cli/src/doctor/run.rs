@@ -6,6 +6,7 @@ use clwhy_api::constants::CL_DEVICE_TYPE_GPU;
 use serde::{Deserialize, Serialize};
 use std::ffi::OsString;
 use std::io;
+use std::thread::ScopedJoinHandle;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Seen {
@@ -160,16 +161,15 @@ pub fn each<T: Sync, R: Send>(
         std::thread::scope(|scope| {
             let start = |item| std::thread::Builder::new().spawn_scoped(scope, move || work(item));
             let threads: Vec<_> = batch.iter().map(start).collect();
-            for (thread, item) in threads.into_iter().zip(batch) {
-                results.push(match thread {
-                    Ok(thread) => thread
-                        .join()
-                        .unwrap_or_else(|p| std::panic::resume_unwind(p)),
-                    // The limits under examination may leave no room for a thread.
-                    Err(_) => work(item),
-                });
-            }
+            let finish = |thread: io::Result<ScopedJoinHandle<_>>| {
+                thread?
+                    .join()
+                    .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+            };
+            results.extend(threads.into_iter().map(finish));
         });
     }
-    results.into_iter().collect()
+    // The limits under examination may leave room for only one at a time.
+    let again = |(result, item): (io::Result<R>, &T)| result.or_else(|_| work(item));
+    results.into_iter().zip(items).map(again).collect()
 }

@@ -1,14 +1,21 @@
 //! Finds what is to blame when drivers do worse through the loader than each did alone.
 
 use super::examination::{Driver, Examination};
+use super::libraries::Defect;
 use super::run::{Identity, Run, Test, each};
 use super::trial::Trial;
+use super::vendors::Flaw;
 use std::io;
 
 #[derive(Debug)]
 pub enum Culprit {
     /// Indexes of drivers, in the order of loading.
     Drivers(Vec<usize>),
+    /// One driver that fails with each of several others.
+    OneDriver {
+        driver: usize,
+        others: Vec<usize>,
+    },
     /// Indexes of layers.
     Layers(Vec<usize>),
     Loader,
@@ -114,7 +121,12 @@ pub fn investigate(
         .layers
         .iter()
         .any(|layer| layer.run.stop.is_some());
-    let is_explained = !clashes.is_empty() || !fatal.is_empty() || layer_is_fatal;
+    // A loader waits for ever on a vendor file that is a pipe.
+    let is_pipe = |driver: &Driver| driver.registration.flaw == Some(Flaw::File(Defect::Special));
+    let is_explained = !clashes.is_empty()
+        || !fatal.is_empty()
+        || layer_is_fatal
+        || examination.drivers.iter().any(is_pipe);
     let by_loader_alone = examination
         .drivers
         .iter()
@@ -167,8 +179,25 @@ fn clashes(examination: &Examination, all: &[usize]) -> io::Result<Vec<Interfere
     Ok(if found.is_empty() {
         whole.into_iter().collect()
     } else {
-        found
+        merged(found)
     })
+}
+
+/// Pairs that all have one driver in common are one fault.
+fn merged(mut pairs: Vec<Interference>) -> Vec<Interference> {
+    let members = pairs.iter().flat_map(|pair| match &pair.culprit {
+        Culprit::Drivers(members) => members.clone(),
+        _ => Vec::new(),
+    });
+    let mut others: Vec<_> = members.collect();
+    let in_all =
+        |driver: &&usize| others.iter().filter(|other| other == driver).count() == pairs.len();
+    if let Some(&driver) = others.iter().find(in_all).filter(|_| pairs.len() > 1) {
+        others.retain(|&other| other != driver);
+        pairs.truncate(1);
+        pairs[0].culprit = Culprit::OneDriver { driver, others };
+    }
+    pairs
 }
 
 /// The layers to blame, if all is well without any.
@@ -185,6 +214,9 @@ fn layers(examination: &Examination, promise: &Promise) -> io::Result<Option<Vec
         let mut conditions = examination.conditions.clone();
         let value = layer.map(|layer| layer.registration.library.clone().into());
         conditions.changes.push(("OPENCL_LAYERS".into(), value));
+        conditions
+            .changes
+            .push(("OPENCL_LAYER_PATH".into(), Some("/dev/null".into())));
         Ok(promise.broken_by(&Run::of(&trial, &conditions)?).is_some())
     };
     if fails_with(None)? {

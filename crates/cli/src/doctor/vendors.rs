@@ -2,7 +2,7 @@
 
 use super::environment::Environment;
 use super::libraries::{self, Defect, entries, has_slash};
-use super::loader::{LoaderFile, Make};
+use super::loader::{LoaderFile, Make, USUAL_FOLDER};
 use std::ffi::OsStr;
 use std::io::Read;
 use std::os::unix::ffi::OsStrExt;
@@ -58,6 +58,8 @@ pub struct Vendors {
     pub passed_over: Vec<Registration>,
     /// The loader's own folder's registrations, where a variable has replaced it.
     pub overridden: Vec<Registration>,
+    /// Those of the usual folder, where the loader has another of its own.
+    pub foreign: Vec<Registration>,
 }
 
 impl Vendors {
@@ -97,8 +99,34 @@ impl Vendors {
         if libraries::real(&vendors.place) != libraries::real(&loader.folder) {
             vendors.overridden = folder(&loader.folder, loader.make).0;
         }
+        if loader.folder != Path::new(USUAL_FOLDER) {
+            vendors.foreign = folder(Path::new(USUAL_FOLDER), loader.make).0;
+        }
         vendors
     }
+}
+
+/// The layers that the loader opens: those that `*.lay` files name, then those in `OPENCL_LAYERS`.
+pub fn layers(loader: &LoaderFile, environment: &Environment) -> Vec<Registration> {
+    let mut layers = Vec::new();
+    if loader.reads("OPENCL_LAYER_PATH") {
+        let folder = environment
+            .filled("OPENCL_LAYER_PATH")
+            .unwrap_or("/etc/OpenCL/layers".as_ref());
+        let mut files = entries(Path::new(folder));
+        files.retain(|file| file.extension() == Some(OsStr::new("lay")));
+        layers.extend(
+            files
+                .iter()
+                .map(|file| Registration::read(file, loader.make)),
+        );
+        layers.retain(|layer| !layer.library.as_os_str().is_empty());
+    }
+    if loader.reads("OPENCL_LAYERS") {
+        let named = |library| Registration::new(Source::Variable("OPENCL_LAYERS"), library);
+        layers.extend(environment.list("OPENCL_LAYERS").into_iter().map(named));
+    }
+    layers
 }
 
 /// What ocl-icd makes of an `OCL_ICD_VENDORS` that is no folder.

@@ -13,11 +13,16 @@ pub(super) type Raw = *mut c_void;
 pub struct Failure {
     pub call: String,
     pub status: Status,
+    /// The function is not there at all, and `status` is only a stand-in.
+    pub is_absent: bool,
 }
 
 impl fmt::Display for Failure {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} answered {}", self.call, self.status)
+        match self.is_absent {
+            true => write!(f, "{} is not implemented", self.call),
+            false => write!(f, "{} answered {}", self.call, self.status),
+        }
     }
 }
 
@@ -29,6 +34,7 @@ pub(super) fn check(call: &str, status: i32) -> Result<(), Failure> {
         status => Err(Failure {
             call: call.to_owned(),
             status,
+            is_absent: false,
         }),
     }
 }
@@ -42,7 +48,6 @@ pub(super) enum Functions {
 }
 
 impl Functions {
-    /// A function that is absent fails with `CL_INVALID_OPERATION`.
     pub(super) fn find(self, call: CallId) -> Result<Raw, Failure> {
         let spec = call.spec();
         let found = match self {
@@ -56,6 +61,7 @@ impl Functions {
         found.ok_or_else(|| Failure {
             call: spec.name.to_owned(),
             status: status::CL_INVALID_OPERATION,
+            is_absent: true,
         })
     }
 }
@@ -81,6 +87,7 @@ macro_rules! call {
                 return Err($crate::driver::Failure {
                     call: stringify!($name).to_owned(),
                     status: clwhy_api::status::CL_SUCCESS,
+                    is_absent: false,
                 });
             }
             Ok(object)

@@ -19,9 +19,9 @@ mod supervise;
 pub use calls::Failure;
 pub use child::{Job, Reporter};
 pub use library::{Icd, LOADER_NAME, Library, Loader};
-pub use objects::{Buffer, Context, Kernel, Program, Queue};
+pub use objects::{Buffer, Context, Kernel, Queue};
 pub use platform::{Device, Info, Platform};
-pub use supervise::{Conditions, Outcome, Stop, run};
+pub use supervise::{Conditions, Stop, run};
 
 use std::process::ExitCode;
 

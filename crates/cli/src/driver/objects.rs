@@ -179,22 +179,6 @@ impl Queue {
         }
     }
 
-    /// Enqueues a fill of `size` bytes. It needs OpenCL 1.2.
-    pub fn fill(
-        &self,
-        buffer: &Buffer,
-        pattern: &[u8],
-        offset: usize,
-        size: usize,
-    ) -> Result<(), Failure> {
-        // SAFETY: the driver copies the pattern before it returns.
-        unsafe {
-            call!(self.0.functions, clEnqueueFillBuffer(self.0.handle => Raw,
-                buffer.0.handle => Raw, pattern.as_ptr() => *const u8, pattern.len() => usize,
-                offset => usize, size => usize, 0 => u32, null_mut() => Raw, null_mut() => Raw))
-        }
-    }
-
     /// Enqueues `work_items` in one dimension, in groups of the driver's choosing.
     pub fn launch(&self, kernel: &Kernel, work_items: usize) -> Result<(), Failure> {
         // SAFETY: one size serves one dimension. What the kernel does is confined to a job.

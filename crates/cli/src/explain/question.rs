@@ -1,9 +1,10 @@
 //! Works out what the words after `clwhy explain` ask about.
 
+use super::answer::pages_by_name;
 use super::knowledge;
 use anyhow::{anyhow, bail};
 use clwhy_api::{CallId, Status, status};
-use clwhy_model::{Page, rules::PAGES};
+use clwhy_model::Page;
 
 /// No name is nearly this long, so the rest of a word is neither compared nor repeated.
 const LONGEST_WORD: usize = 100;
@@ -110,7 +111,7 @@ fn names() -> Vec<(&'static str, Named)> {
         .map(|&(status, name)| (name, code(status)))
         .collect();
     names.extend(
-        PAGES
+        pages_by_name()
             .iter()
             .map(|&page| (page.name, Named::Subject(Subject::Rule(page)))),
     );
@@ -171,7 +172,7 @@ mod tests {
 
     #[test]
     fn every_rule_is_found_by_its_name() {
-        for page in PAGES {
+        for page in pages_by_name() {
             assert!(
                 matches!(subject(page.name), Some(Subject::Rule(found)) if found.name == page.name)
             );

@@ -17,15 +17,32 @@ page! {
 }
 
 pub fn check(examination: &Examination) -> Vec<Draft> {
+    let pick = |indexes: &[usize]| -> Vec<_> {
+        indexes
+            .iter()
+            .map(|&index| &examination.drivers[index])
+            .collect()
+    };
     let draft = |interference: &Interference| {
         let effect = effect(interference);
         let draft = match &interference.culprit {
             Culprit::Drivers(indexes) => {
-                let drivers: Vec<_> = indexes
-                    .iter()
-                    .map(|&index| &examination.drivers[index])
-                    .collect();
-                clash(examination, &drivers, &effect)
+                let drivers = pick(indexes);
+                let message = format!(
+                    "the drivers {} each load alone, but together {effect}",
+                    titles(&drivers, " and ")
+                );
+                clash(examination, &drivers, message)
+            }
+            Culprit::OneDriver { driver, others } => {
+                let (one, mut drivers) = (&examination.drivers[*driver], pick(others));
+                let message = format!(
+                    "the driver {} loads alone, but together with {} {effect}",
+                    title(one),
+                    titles(&drivers, " or ")
+                );
+                drivers.push(one);
+                clash(examination, &drivers, message)
             }
             Culprit::Layers(indexes) => layer::interferes(examination, indexes, &effect),
             Culprit::Loader => {
@@ -45,7 +62,8 @@ pub fn check(examination: &Examination) -> Vec<Draft> {
                     .iter()
                     .map(|refusal| format!("the dynamic linker says: {refusal}")),
             )
-            .notes(seen.failure.iter().map(ToString::to_string))
+            .notes(seen.refusal.iter().filter(|refusal| refusal.contains("version `")).map(|_| "a process has one copy of that library, and an older one was loaded first; LD_PRELOAD can put the newer one first".into()))
+.notes(seen.failure.iter().map(ToString::to_string))
             .notes(printed(&interference.run))
             .notes(
                 limits::address_space(examination)
@@ -71,19 +89,23 @@ fn effect(interference: &Interference) -> String {
     }
 }
 
-fn clash(examination: &Examination, drivers: &[&Driver], effect: &str) -> Draft {
+fn titles(drivers: &[&Driver], conjunction: &str) -> String {
     let titles: Vec<_> = drivers.iter().map(|driver| title(driver)).collect();
-    let message = format!(
-        "the drivers {} each load alone, but together {effect}",
-        titles.join(" and ")
-    );
+    titles.join(conjunction)
+}
+
+/// The help offers to disable the last driver.
+fn clash(examination: &Examination, drivers: &[&Driver], message: String) -> Draft {
     let llvm = |driver: &&Driver| {
         let needed = libraries::inspect(driver.file.as_ref()?).ok()?.needed;
         let llvm = needed
             .iter()
             .find(|name| name.to_string_lossy().starts_with("libLLVM"))?;
-        Some(format!("{} uses {}", title(driver), llvm.display()))
+        Some((title(driver), llvm.clone()))
     };
+    let copies: Vec<_> = drivers.iter().filter_map(llvm).collect();
+    let differ = copies.iter().any(|(_, llvm)| *llvm != copies[0].1);
+    let copies = copies.iter().filter(|_| differ);
     let is_ocl_icd = examination.make_of_loader() == crate::doctor::loader::Make::OclIcd;
     let one = match drivers[0].registration.file().filter(|_| is_ocl_icd) {
         Some(file) => format!("`OCL_ICD_VENDORS={}`", quoted(file)),
@@ -92,7 +114,7 @@ fn clash(examination: &Examination, drivers: &[&Driver], effect: &str) -> Draft 
     Draft::new(&DRIVERS_CLASH, Weight::Fatal, message)
         .note("the loader opens every registered driver, whichever a program uses")
         .notes(drivers.iter().filter_map(|driver| origin(driver)))
-        .notes(drivers.iter().filter_map(llvm))
+        .notes(copies.map(|(driver, llvm)| format!("{driver} uses {}", llvm.display())))
         .help(format!(
             "give each program one driver ({one}), or choose one to do without and {}",
             disable(drivers[drivers.len() - 1])

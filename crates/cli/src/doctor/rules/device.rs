@@ -52,7 +52,7 @@ pub fn failures(examination: &Examination, driver: &Driver) -> Vec<Draft> {
         let subject = format!("{}, of the driver {},", device.name, title(driver));
         let others: Vec<_> = group[1..].iter().map(|other| other.name.as_str()).collect();
         let version = Some(&device.driver_version).filter(|version| !version.is_empty());
-        let log = match examination.machine.gpus.is_empty() && !device.is_gpu() {
+        let log = match examination.machine.gpus.is_empty() || !device.is_gpu() {
             true => "",
             false => "look in `dmesg` for the kernel module's complaint, and ",
         };
@@ -70,17 +70,19 @@ pub fn failures(examination: &Examination, driver: &Driver) -> Vec<Draft> {
 }
 
 fn failure(subject: &str, test: &Test) -> Option<Draft> {
+    const SHOWN_LINES: usize = 4;
     let message = format!("{subject} is listed but {}", outcome(test)?);
     Some(match test {
         Test::Failed { failure, build_log } => {
             let first_lines = build_log
                 .lines()
                 .filter(|line| !line.trim().is_empty())
-                .take(4);
+                .take(SHOWN_LINES);
             Draft::new(&DEVICE_FAILS, Weight::Fatal, message)
-                .status(Some(failure.status))
+                .status(Some(failure.status).filter(|_| !failure.is_absent))
+.notes(failure.is_absent.then(|| "the driver's dispatch table has NULL there, so a program that calls it crashes with SIGSEGV".into()))
                 .notes(first_lines.map(|line| format!("build log: {line}")))
-                .build_log(build_log)
+                .build_log(Some(build_log).filter(|log| log.lines().count() > SHOWN_LINES))
         }
         Test::Wrong(wrong) => {
             Draft::new(&DEVICE_WRONG_RESULT, Weight::Fatal, message).notes(evidence(wrong))

@@ -1,6 +1,6 @@
 //! What rules write their findings with.
 
-use crate::doctor::examination::Driver;
+use crate::doctor::examination::{Driver, Examination};
 use crate::doctor::run::Run;
 use crate::doctor::vendors::Source;
 use clwhy_api::Status;
@@ -28,6 +28,8 @@ pub(super) use page;
 pub enum Weight {
     /// Programs run into it whatever else works.
     Fatal,
+    /// It costs a GPU that is there: an error if no other GPU works, else a warning.
+    LostGpu,
     /// It costs a driver: an error if no device works, else a warning.
     Loss,
     /// Normal beside a working device, and an error only where nothing else explains having none.
@@ -93,8 +95,8 @@ impl Draft {
         self
     }
 
-    pub fn build_log(mut self, log: &str) -> Self {
-        self.finding.build_log = Some(log.to_owned()).filter(|log| !log.is_empty());
+    pub fn build_log(mut self, log: Option<&String>) -> Self {
+        self.finding.build_log = log.cloned();
         self
     }
 
@@ -109,13 +111,19 @@ impl Draft {
     }
 
     pub fn explains_total_failure(&self) -> bool {
-        matches!(self.weight, Weight::Fatal | Weight::Loss)
+        matches!(self.weight, Weight::Fatal | Weight::LostGpu | Weight::Loss)
     }
 
-    pub fn finish(self, a_device_works: bool, failure_is_explained: bool) -> Finding {
+    pub fn is_of(&self, page: &Page) -> bool {
+        self.finding.rule == page.name
+    }
+
+    pub fn finish(self, examination: &Examination, failure_is_explained: bool) -> Finding {
+        let a_device_works = examination.working_devices() > 0;
         let mut finding = self.finding;
         finding.severity = match self.weight {
-            Weight::Fatal => Severity::Error,
+            Weight::LostGpu if examination.has_working_gpu() => Severity::Warning,
+            Weight::Fatal | Weight::LostGpu => Severity::Error,
             Weight::Note => Severity::Note,
             Weight::Idle if a_device_works => Severity::Note,
             Weight::Warning => Severity::Warning,

@@ -5,6 +5,7 @@ use super::{cache, device, folder, gpu, library, limits, variables};
 use crate::doctor::Examination;
 use crate::doctor::examination::Driver;
 use crate::doctor::family::Family;
+use crate::doctor::remedy::Remedy;
 use crate::doctor::run::{SeenPlatform, Test};
 use crate::doctor::vendors::Source;
 use crate::driver::Stop;
@@ -54,6 +55,9 @@ pub fn check(examination: &Examination, driver: &Driver) -> Vec<Draft> {
     if driver.registration.flaw.is_some() || driver.same_as.is_some() {
         return Vec::new();
     }
+    if super::loader::is_hollow(examination, driver) {
+        return Vec::new();
+    }
     let mut symptoms = symptoms(examination, driver);
     if !driver.is_registered() {
         // Beyond its missing vendor file, it matters only where a GPU would still go unused.
@@ -87,7 +91,16 @@ fn reason(examination: &Examination, driver: &Driver) -> Option<Reason> {
         device::busy,
         limits::likely,
     ];
-    checks.iter().find_map(|check| check(examination, driver))
+    let mut reason = checks.iter().find_map(|check| check(examination, driver))?;
+    // A GPU that a variable hides is no surprise to its owner.
+    let is_accident = driver
+        .cure
+        .as_ref()
+        .is_none_or(|cure| *cure == Remedy::LiftAddressSpace);
+    if is_accident && reason.weight == Weight::Loss && gpu::has_hardware(examination, driver) {
+        reason.weight = Weight::LostGpu;
+    }
+    Some(reason)
 }
 
 fn symptoms(examination: &Examination, driver: &Driver) -> Vec<Draft> {
@@ -163,7 +176,9 @@ fn stopped(driver: &Driver, stop: Stop) -> Draft {
     };
     let hint = match stop {
         Stop::Signal(libc::SIGILL) => Some("it likely uses instructions that this processor lacks"),
-        Stop::Hang(_) => Some("the trial timed out and was ended; `dmesg` may show a stuck GPU"),
+        Stop::Hang(_) => Some(
+            "the trial timed out and was ended at the time limit; `dmesg` may show a stuck GPU",
+        ),
         _ => None,
     };
     Draft::new(
@@ -250,7 +265,6 @@ fn no_platform(examination: &Examination, driver: &Driver) -> Draft {
         None => "clIcdGetPlatformIDsKHR lists 0 platforms, which programs see as CL_PLATFORM_NOT_FOUND_KHR (-1001)".into(),
     };
     Draft::new(&NO_PLATFORM, weight, message)
-        .status(failure.map(|failure| failure.status))
         .note(answer)
         .notes(absent)
         .notes(origin(driver))
@@ -304,7 +318,6 @@ fn platform(examination: &Examination, driver: &Driver, platform: &SeenPlatform)
         if is_odd { Weight::Loss } else { Weight::Idle },
         format!("{subject} has no device"),
     )
-    .status(failure.map(|failure| failure.status))
     .notes(answer)
     .notes(remark);
     Some(match examination.working_devices() > 0 && !is_odd {

@@ -95,12 +95,21 @@ pub fn overridden(examination: &Examination) -> Option<String> {
     ))
 }
 
+pub fn use_usual_folder(examination: &Examination) -> String {
+    match examination.uses_conda() {
+        true => {
+            "let conda's loader see them (`conda install -c conda-forge ocl-icd-system`)".into()
+        }
+        false => format!("`export OCL_ICD_VENDORS={USUAL_FOLDER}`"),
+    }
+}
+
 fn empty(examination: &Examination) -> Draft {
     let vendors = &examination.vendors;
     let place = quoted(&vendors.place);
     let message = format!("no OpenCL driver is registered: {}", emptiness(examination));
     let draft = Draft::new(&NO_VENDOR_FILES, Weight::Loss, message).notes(overridden(examination));
-    let systems = vendors::folder(Path::new(USUAL_FOLDER), Make::OclIcd).0;
+    let systems = &vendors.foreign;
     let below = vendors
         .passed_over
         .iter()
@@ -126,17 +135,11 @@ fn empty(examination: &Examination) -> Draft {
             "`unset {variable}`, or point it at a folder with vendor files"
         )),
         _ if !systems.is_empty() => {
-            let help = match examination.uses_conda() {
-                true => {
-                    "let conda's loader see them (`conda install -c conda-forge ocl-icd-system`)"
-                        .into()
-                }
-                false => format!("`export OCL_ICD_VENDORS={USUAL_FOLDER}`"),
-            };
+            let help = use_usual_folder(examination);
             draft
                 .note(format!(
                     "this loader does not read {USUAL_FOLDER}, which has {}",
-                    names(&systems)
+                    names(systems)
                 ))
                 .help(help)
         }
@@ -214,30 +217,29 @@ fn unregistered(examination: &Examination, driver: &Driver) -> Option<Draft> {
             "; without root, write that file in a folder of your own and set OCL_ICD_VENDORS to the folder"
         }
     };
-    let draft = Draft::new(
-        &DRIVER_UNREGISTERED,
-        if is_served {
-            Weight::Note
-        } else {
-            Weight::Loss
-        },
-        message,
-    )
-    .notes(
-        vendors
-            .registrations
-            .is_empty()
-            .then(|| emptiness(examination)),
-    )
-    .notes(
-        gpus.take(1)
-            .map(|gpu| format!("this machine has the {}", gpu.describe())),
-    )
-    .notes(origin(driver))
-    .notes(offered)
-    .help(format!(
-        "register it (`{command}`){}{without_root}",
-        then.unwrap_or_default()
-    ));
+    let weight = match () {
+        () if is_served => Weight::Note,
+        () if vendors.chosen_by.is_none() && gpu::has_hardware(examination, driver) => {
+            Weight::LostGpu
+        }
+        () => Weight::Loss,
+    };
+    let draft = Draft::new(&DRIVER_UNREGISTERED, weight, message)
+        .notes(
+            vendors
+                .registrations
+                .is_empty()
+                .then(|| emptiness(examination)),
+        )
+        .notes(
+            gpus.take(1)
+                .map(|gpu| format!("this machine has the {}", gpu.describe())),
+        )
+        .notes(origin(driver))
+        .notes(offered)
+        .help(format!(
+            "register it (`{command}`){}{without_root}",
+            then.unwrap_or_default()
+        ));
     Some(draft)
 }

@@ -54,9 +54,7 @@ fn own_driver(maker: Maker) -> Family {
 pub fn unserved(examination: &Examination) -> Vec<Draft> {
     let mut gpus: Vec<_> = examination.machine.gpus.iter().collect();
     gpus.dedup_by_key(|gpu| gpu.maker);
-    let has_gpu = examination
-        .devices()
-        .any(|device| device.is_gpu() && device.test.is_good());
+
     let draft = |gpu: &Gpu| {
         let family = Some(own_driver(gpu.maker));
         let has_driver = examination
@@ -75,7 +73,13 @@ pub fn unserved(examination: &Examination) -> Vec<Draft> {
                     .notes(folder::overridden(examination)),
             );
         }
-        let weight = if has_gpu {
+        let mut foreign = examination.vendors.foreign.iter();
+        if foreign.any(|registration| Family::of(registration.meant()) == family) {
+            let draft = Draft::new(&GPU_WITHOUT_DRIVER, Weight::Warning, message)
+                .note("its driver is registered in the system's vendors folder, which this loader does not read");
+            return Some(draft.help(folder::use_usual_folder(examination)));
+        }
+        let weight = if examination.has_working_gpu() {
             Weight::Note
         } else {
             Weight::Warning
@@ -124,6 +128,19 @@ pub fn advice(examination: &Examination, gpu: &Gpu) -> String {
     }
 }
 
+/// Whether it is a GPU driver, and a GPU that it could be expected to serve is here.
+pub fn has_hardware(examination: &Examination, driver: &Driver) -> bool {
+    let maker = driver.family().and_then(|family| family.traits().maker);
+    let is_servable = |gpu: &Gpu| {
+        let is_dropped = !matches!(
+            generation::support(gpu),
+            Support::Current | Support::NvidiaUpTo { .. }
+        );
+        Some(gpu.maker) == maker && !is_dropped && gpu.module.as_deref() != Some("vfio-pci")
+    };
+    examination.machine.gpus.iter().any(is_servable)
+}
+
 /// A note for a GPU driver whose hardware is not here.
 pub fn absent_hardware(examination: &Examination, driver: &Driver) -> Option<String> {
     let maker = driver.family()?.traits().maker?;
@@ -139,7 +156,9 @@ pub fn absent_hardware(examination: &Examination, driver: &Driver) -> Option<Str
 pub fn find_hardware(examination: &Examination, driver: &Driver) -> String {
     let family = driver.family();
     match family.and_then(|family| family.traits().maker) {
-        Some(maker) if examination.machine.in_container => nodes::pass_into_container(maker),
+        Some(maker) if examination.machine.in_container && !has_hardware(examination, driver) => {
+            nodes::pass_into_container(maker)
+        }
         _ if family == Some(Family::Clover) => {
             format!(
                 "to run on the CPU, {}",

@@ -1,18 +1,22 @@
-//! The libraries in `OPENCL_LAYERS`.
+//! Layers, which stand between a program and the drivers.
 
-use super::draft::{Draft, Weight, during, page, printed};
+use super::draft::{Draft, Weight, disable, during, page, printed};
 use super::library;
 use crate::doctor::Examination;
 use crate::doctor::examination::Driver;
 
 page! {
-    /// A layer in `OPENCL_LAYERS` does not load, is no layer, or breaks drivers that work without it.
+    /// A layer does not load, is no layer, or breaks drivers that work without it.
     ///
-    /// A loader skips a layer that it cannot load without a word, so the tool behind it sees nothing.
+    /// Layers come from `OPENCL_LAYERS` and from `*.lay` files in `/etc/OpenCL/layers`. A loader skips
+    /// one that it cannot load without a word, so the tool behind it sees nothing.
     LAYER_BROKEN = "layer-broken"
 }
 
-const HELP: &str = "take it out of OPENCL_LAYERS, or `unset OPENCL_LAYERS`";
+fn source(layer: &Driver) -> String {
+    let file = layer.registration.file();
+    file.map_or("OPENCL_LAYERS".into(), |file| file.display().to_string())
+}
 
 pub fn check(examination: &Examination) -> Vec<Draft> {
     examination
@@ -42,14 +46,15 @@ fn unloadable(examination: &Examination, layer: &Driver) -> Option<Draft> {
         ),
     };
     let message = format!(
-        "OPENCL_LAYERS names {}, which {what}",
+        "{} names {}, which {what}",
+        source(layer),
         layer.registration.library.display()
     );
     Some(
         Draft::new(&LAYER_BROKEN, weight, message)
             .notes(notes)
             .note(reach)
-            .help(HELP),
+            .help(disable(layer)),
     )
 }
 
@@ -62,8 +67,9 @@ pub fn interferes(examination: &Examination, indexes: &[usize], effect: &str) ->
             .to_string()
     };
     let names = indexes.iter().map(name).collect::<Vec<_>>().join(" and ");
-    let message = format!("with the layer {names} from OPENCL_LAYERS, {effect}");
+    let first = &examination.layers[indexes[0]];
+    let message = format!("with the layer {names} from {}, {effect}", source(first));
     Draft::new(&LAYER_BROKEN, Weight::Fatal, message)
         .note("without layers that does not happen")
-        .help(HELP)
+        .help(disable(first))
 }

@@ -63,6 +63,7 @@ pub fn fault(examination: &Examination, library: &Driver) -> Option<Fault> {
         Err(defect) => return Some(defective(examination, library, file, &defect)),
         Ok(_) => refused(examination, library, file, refusal?),
     };
+    fault.notes.extend(shadows(examination, file));
     fault
         .notes
         .extend(refusal.map(|refusal| format!("the dynamic linker says: {refusal}")));
@@ -300,6 +301,27 @@ fn refused(examination: &Examination, library: &Driver, file: &Path, refusal: &s
             format!("install {subject} again, for {}", own_architecture()),
         ),
     }
+}
+
+/// Notes on dependencies for which `LD_LIBRARY_PATH` puts another file before the system's.
+fn shadows(examination: &Examination, file: &Path) -> Vec<String> {
+    let mut needed = Vec::new();
+    unmet(examination, file, &mut needed, &mut Vec::new());
+    let folders = examination.environment.list("LD_LIBRARY_PATH");
+    let shadow = |name: &PathBuf| {
+        let [first, second, ..] = &examination.search_path.all(name)[..] else {
+            return None;
+        };
+        let is_listed = folders.iter().any(|folder| first.parent() == Some(folder));
+        is_listed.then(|| {
+            format!(
+                "LD_LIBRARY_PATH puts {} before {}",
+                first.display(),
+                second.display()
+            )
+        })
+    };
+    needed.iter().filter_map(shadow).take(4).collect()
 }
 
 /// Every library that is needed and not found, with the one that needs it. The linker names only

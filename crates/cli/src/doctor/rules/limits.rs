@@ -177,11 +177,13 @@ pub fn in_force(examination: &Examination, driver: &Driver) -> Option<String> {
 }
 
 /// Limits that the small test passes and a real program may not.
-pub fn harmless_so_far(examination: &Examination) -> Vec<Draft> {
+pub fn harmless_so_far(examination: &Examination, found: &[Draft]) -> Vec<Draft> {
     let working = || examination.devices().filter(|device| device.test.is_good());
     let limits = &examination.machine.limits;
     let mut drafts = Vec::new();
-    if let Some(limit) = address_space(examination).filter(|_| working().next().is_some()) {
+    let is_news =
+        working().next().is_some() && !found.iter().any(|draft| draft.is_of(&ADDRESS_SPACE_LIMIT));
+    if let Some(limit) = address_space(examination).filter(|_| is_news) {
         let draft = Draft::new(&ADDRESS_SPACE_LIMIT, Weight::Note, limit)
             .note("the test fits in it, but drivers map buffers too, so larger ones may fail with memory to spare");
         drafts.push(draft.help(lift(examination)));

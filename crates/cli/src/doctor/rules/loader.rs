@@ -3,6 +3,8 @@
 use super::draft::{Draft, Weight, during, page, printed, quoted};
 use super::library;
 use crate::doctor::Examination;
+use crate::doctor::examination::Driver;
+use crate::doctor::libraries::has_slash;
 use crate::doctor::loader::{LoaderFile, Make};
 use crate::doctor::packages::Part;
 
@@ -33,9 +35,27 @@ page! {
 
 pub fn check(examination: &Examination) -> Option<Draft> {
     match &examination.loader {
+        Some(loader)
+            if examination
+                .drivers
+                .iter()
+                .any(|driver| is_hollow(examination, driver)) =>
+        {
+            let message = format!(
+                "the loader {} lists no platform and reads no vendor files: it is likely a stub",
+                loader.path.display()
+            );
+            Some(Draft::new(&LOADER_BROKEN, Weight::Fatal, message).help(replace(examination)))
+        }
         Some(loader) => hidden(examination, loader),
         None => Some(unusable(examination)),
     }
+}
+
+/// Whether this stands for a library under the loader's name that has nothing to offer.
+pub fn is_hollow(examination: &Examination, driver: &Driver) -> bool {
+    let is_empty = driver.run.stop.is_none() && driver.run.seen.platforms.is_empty();
+    examination.make_of_loader() == Make::Driver && driver.is_registered() && is_empty
 }
 
 fn unusable(examination: &Examination) -> Draft {
@@ -93,7 +113,7 @@ pub fn replace(examination: &Examination) -> String {
 
 pub fn prefer(loader: &LoaderFile) -> String {
     format!(
-        "to use {}, run the program with `LD_PRELOAD={}`",
+        "run the program on the other loader, {}, with `LD_PRELOAD={}`",
         loader.title(),
         quoted(&loader.path)
     )
@@ -122,6 +142,14 @@ fn hidden(examination: &Examination, loader: &LoaderFile) -> Option<Draft> {
         let (own, other) = (loader.folder.display(), next.folder.display());
         drawbacks.push(format!("its vendors folder is {own}, not {other}"));
     }
+    let is_chosen = has_slash(&examination.opening.registration.library);
+    if is_chosen && drawbacks.is_empty() {
+        return None;
+    }
+    let help = match weight {
+        Weight::Note => format!("if that matters, {}", replace(examination)),
+        _ => replace(examination),
+    };
     let others: Vec<_> = examination
         .hidden_loaders
         .iter()
@@ -135,6 +163,6 @@ fn hidden(examination: &Examination, loader: &LoaderFile) -> Option<Draft> {
     Some(
         Draft::new(&LOADER_HIDDEN, weight, message)
             .notes(drawbacks)
-            .help(replace(examination)),
+            .help(help),
     )
 }

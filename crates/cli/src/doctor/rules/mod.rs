@@ -12,6 +12,8 @@ mod library;
 mod limits;
 mod loader;
 mod nodes;
+#[cfg(test)]
+mod tests;
 mod variables;
 mod vendor_file;
 
@@ -70,13 +72,12 @@ pub fn judge(examination: &Examination) -> Vec<Finding> {
     drafts.extend(layer::check(examination));
     drafts.extend(clash::check(examination));
     drafts.extend(gpu::unserved(examination));
-    drafts.extend(limits::harmless_so_far(examination));
+    drafts.extend(limits::harmless_so_far(examination, &drafts));
 
-    let works = examination.working_devices() > 0;
     let has_root = drafts.iter().any(Draft::explains_total_failure);
     let mut findings: Vec<_> = drafts
         .into_iter()
-        .map(|draft| draft.finish(works, has_root))
+        .map(|draft| draft.finish(examination, has_root))
         .collect();
     findings.sort_by_key(|finding| std::cmp::Reverse::<Severity>(finding.severity));
     findings

@@ -5,7 +5,7 @@ use super::loader;
 use crate::doctor::Examination;
 use crate::doctor::examination::Driver;
 use crate::doctor::family::Family;
-use crate::doctor::loader::LoaderFile;
+use crate::doctor::loader::{LoaderFile, Make};
 use crate::doctor::machine::Gpu;
 use crate::doctor::packages::Part;
 use crate::doctor::remedy::{Remedy, USUAL_PATH};
@@ -37,7 +37,12 @@ page! {
 }
 
 pub fn ignored(examination: &Examination) -> Vec<Draft> {
-    let Some(loader) = &examination.loader else {
+    // Of a library that is no loader at all, there is a finding of its own.
+    let Some(loader) = examination
+        .loader
+        .as_ref()
+        .filter(|loader| loader.make != Make::Driver)
+    else {
         return Vec::new();
     };
     let environment = &examination.environment;
@@ -232,6 +237,7 @@ fn rusticl(examination: &Examination, driver: &Driver) -> Option<Reason> {
         true => format!("to run it on the CPU, `export {NAME}=llvmpipe`"),
         false => format!("`export {NAME}={}`", fitting.join(",")),
     };
+    fitting.extend(["llvmpipe", "lp", "swrast"]);
     let (because, weight) = match examination
         .environment
         .filled(NAME)

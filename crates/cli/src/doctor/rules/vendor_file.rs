@@ -58,7 +58,11 @@ fn broken(examination: &Examination, driver: &Driver, file: &Path, flaw: &Flaw) 
     let draft = |what: &str| {
         Draft::new(
             &VENDOR_FILE_BROKEN,
-            Weight::Loss,
+            if *flaw == Flaw::File(Defect::Special) {
+                Weight::Fatal
+            } else {
+                Weight::Loss
+            },
             format!("the vendor file {} {what}", file.display()),
         )
     };
