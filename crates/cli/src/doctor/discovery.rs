@@ -70,6 +70,7 @@ impl Examination {
         let vendors = &self.vendors;
         let mut named = (vendors.registrations.iter().chain(&vendors.overridden))
             .chain(&vendors.foreign)
+            .chain(&vendors.unreached)
             .chain(&vendors.passed_over);
         let matters = match traits.maker {
             Some(maker) => self.machine.gpus.iter().any(|gpu| gpu.maker == maker),

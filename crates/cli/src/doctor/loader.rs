@@ -25,6 +25,9 @@ pub struct LoaderFile {
     pub make: Make,
     pub release: Option<String>,
     pub folder: PathBuf,
+    /// Older Khronos loaders, CUDA's among them, put nothing between the folder and a file's name.
+    /// Their own folder is spelt with the slash.
+    pub needs_slash: bool,
     pub run_path: Vec<PathBuf>,
     /// The newest version of OpenCL whose calls it has.
     pub opencl: Option<&'static str>,
@@ -46,8 +49,9 @@ impl LoaderFile {
             let _ = file.take(LARGEST).read_to_end(&mut bytes);
         }
         let pieces = bytes.split(|byte| byte.is_ascii_control());
+        // The first string may follow machine code with no zero between.
         let strings: Vec<_> = pieces
-            .filter_map(|piece| str::from_utf8(piece).ok())
+            .filter_map(|piece| Some(piece.utf8_chunks().last()?.valid()))
             .collect();
         Self {
             run_path: libraries::inspect(path).unwrap_or_default().run_path,
@@ -84,6 +88,9 @@ impl LoaderFile {
             make,
             release: strings.iter().find(is_release).map(ToString::to_string),
             folder: folder.unwrap_or(USUAL_FOLDER).into(),
+            needs_slash: make == Make::Khronos
+                && !has("%s/%s")
+                && folder.is_some_and(|folder| has(&format!("{folder}/"))),
             run_path: Vec::new(),
             opencl: newest_calls
                 .iter()
@@ -119,5 +126,23 @@ impl LoaderFile {
         let opencl = self.opencl.map(|version| format!(", OpenCL {version}"));
         let (path, title) = (self.path.display(), self.title());
         format!("{path} ({title}{})", opencl.unwrap_or_default())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_folder_that_follows_machine_code_is_still_found() {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        std::fs::write(
+            &file,
+            b"\x08\xc3/opt/OpenCL/vendors/\0OCL_ICD_VENDORS\0%s%s\0",
+        )
+        .unwrap();
+        let loader = LoaderFile::read(file.path());
+        assert_eq!(loader.folder, Path::new("/opt/OpenCL/vendors"));
+        assert!(loader.make == Make::Khronos && loader.needs_slash);
     }
 }

@@ -54,6 +54,8 @@ pub struct Vendors {
     /// Why `place` cannot be listed, where the loader takes it as a folder.
     pub unlistable: Option<std::io::ErrorKind>,
     pub registrations: Vec<Registration>,
+    /// Vendor files that ocl-icd would read at `place`, and this loader does not get to.
+    pub unreached: Vec<Registration>,
     /// Entries of the folder whose names do not end in `.icd`, with what they would register.
     pub passed_over: Vec<Registration>,
     /// The loader's own folder's registrations, where a variable has replaced it.
@@ -93,7 +95,15 @@ impl Vendors {
         } else {
             vendors.unlistable = vendors.place.read_dir().err().map(|error| error.kind());
             let (listed, passed_over) = folder(&vendors.place, loader.make);
-            vendors.registrations.extend(listed);
+            let lacks_slash = vendors.chosen_by.is_some()
+                && !vendors.place.as_os_str().as_bytes().ends_with(b"/");
+            if vendors.place.is_file() && is_vendor_file(&vendors.place) {
+                vendors.unreached = vec![Registration::read(&vendors.place, loader.make)];
+            } else if loader.needs_slash && lacks_slash {
+                vendors.unreached = listed;
+            } else {
+                vendors.registrations.extend(listed);
+            }
             vendors.passed_over = passed_over;
         }
         if libraries::real(&vendors.place) != libraries::real(&loader.folder) {

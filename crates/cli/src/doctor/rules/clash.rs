@@ -109,7 +109,8 @@ fn clash(examination: &Examination, drivers: &[&Driver], message: String) -> Dra
     let is_ocl_icd = examination.make_of_loader() == crate::doctor::loader::Make::OclIcd;
     let one = match drivers[0].registration.file().filter(|_| is_ocl_icd) {
         Some(file) => format!("`OCL_ICD_VENDORS={}`", quoted(file)),
-        None => "OCL_ICD_VENDORS set to a folder with only its vendor file".into(),
+        None => "OCL_ICD_VENDORS set to a folder with only its vendor file, and a slash at the end"
+            .into(),
     };
     Draft::new(&DRIVERS_CLASH, Weight::Fatal, message)
         .note("the loader opens every registered driver, whichever a program uses")

@@ -28,6 +28,15 @@ page! {
     DRIVER_UNREGISTERED = "driver-unregistered", CL_PLATFORM_NOT_FOUND_KHR
 }
 
+page! {
+    /// This loader does not get to the vendor files that a variable points at.
+    ///
+    /// ocl-icd takes `OCL_ICD_VENDORS` as a folder or as one vendor file. The Khronos loader takes only
+    /// a folder, and its older releases, the one in CUDA 12 and 13 included, find nothing there unless
+    /// the value ends in a slash. A folder with a slash at its end suits them all.
+    VENDORS_NOT_REACHED = "vendors-not-reached", CL_PLATFORM_NOT_FOUND_KHR
+}
+
 pub fn check(examination: &Examination) -> Vec<Draft> {
     let installed = examination
         .drivers
@@ -41,6 +50,7 @@ pub fn check(examination: &Examination) -> Vec<Draft> {
         .filter(is_useful)
         .filter_map(|d| unregistered(examination, d))
         .collect();
+    drafts.extend(unreached(examination));
     let has_driver = examination.drivers.iter().any(Driver::is_registered);
     let is_misnamed = examination
         .vendors
@@ -51,6 +61,42 @@ pub fn check(examination: &Examination) -> Vec<Draft> {
         drafts.push(empty(examination));
     }
     drafts
+}
+
+fn unreached(examination: &Examination) -> Option<Draft> {
+    let vendors = &examination.vendors;
+    let is_lost = |lost: &Registration| {
+        !vendors
+            .registrations
+            .iter()
+            .any(|other| other.library == lost.library)
+    };
+    let variable = vendors
+        .chosen_by
+        .filter(|_| vendors.unreached.iter().any(is_lost))?;
+    let (flaw, folder) = match vendors.unlistable {
+        Some(_) => (
+            "is a file, where it takes only a folder",
+            vendors.place.parent()?,
+        ),
+        None => ("lacks the trailing slash that it needs", &*vendors.place),
+    };
+    let (loader, value) = (
+        examination.loader.as_ref()?.describe(),
+        examination.environment.spell(variable),
+    );
+    let message = format!(
+        "the loader {loader} does not read {}: {value} {flaw}",
+        names(&vendors.unreached)
+    );
+    let help = format!("`export {variable}={}`", quoted(folder.join("")));
+    Some(Draft::new(&VENDORS_NOT_REACHED, Weight::Loss, message).help(help))
+}
+
+/// Whether a finding here already accounts for this driver's absence.
+pub fn is_unreached(examination: &Examination, family: Option<Family>) -> bool {
+    let mut unreached = examination.vendors.unreached.iter();
+    unreached.any(|registration| Family::of(registration.meant()) == family)
 }
 
 /// What the vendors folder is and lacks, as a sentence.
@@ -100,7 +146,7 @@ pub fn use_usual_folder(examination: &Examination) -> String {
         true => {
             "let conda's loader see them (`conda install -c conda-forge ocl-icd-system`)".into()
         }
-        false => format!("`export OCL_ICD_VENDORS={USUAL_FOLDER}`"),
+        false => format!("`export OCL_ICD_VENDORS={USUAL_FOLDER}/`"),
     }
 }
 
@@ -129,7 +175,7 @@ fn empty(examination: &Examination) -> Draft {
             ))
             .help(format!(
                 "name that folder (`export OCL_ICD_VENDORS={}`)",
-                quoted(&below)
+                quoted(below.join(""))
             )),
         (Some(variable), _) if !vendors.overridden.is_empty() => draft.help(format!(
             "`unset {variable}`, or point it at a folder with vendor files"
@@ -214,7 +260,7 @@ fn unregistered(examination: &Examination, driver: &Driver) -> Option<Draft> {
     let without_root = match sudo {
         "" => "",
         _ => {
-            "; without root, write that file in a folder of your own and set OCL_ICD_VENDORS to the folder"
+            "; without root, write that file in a folder of your own and set OCL_ICD_VENDORS to the folder, with a slash at its end"
         }
     };
     let weight = match () {

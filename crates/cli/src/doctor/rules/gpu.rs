@@ -60,7 +60,8 @@ pub fn unserved(examination: &Examination) -> Vec<Draft> {
         let has_driver = examination
             .drivers
             .iter()
-            .any(|driver| driver.family() == family);
+            .any(|driver| driver.family() == family)
+            || folder::is_unreached(examination, family);
         let nothing_is_registered = !examination.drivers.iter().any(Driver::is_registered);
         if has_driver || nothing_is_registered || is_served(examination, gpu.maker) {
             return None;

@@ -29,6 +29,7 @@ pub const PAGES: &[&Page] = &[
     &loader::LOADER_HIDDEN,
     &variables::VARIABLE_IGNORED,
     &folder::NO_VENDOR_FILES,
+    &folder::VENDORS_NOT_REACHED,
     &folder::DRIVER_UNREGISTERED,
     &vendor_file::VENDOR_FILE_NAME,
     &vendor_file::VENDOR_FILE_BROKEN,

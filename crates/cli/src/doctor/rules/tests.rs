@@ -7,7 +7,7 @@ use crate::doctor::loader::LoaderFile;
 use crate::doctor::machine::Machine;
 use crate::doctor::run::{SeenDevice, SeenPlatform, Test};
 use crate::doctor::trial::{ComputeMode, ENTRY_POINTS};
-use crate::doctor::vendors::{Registration, Source};
+use crate::doctor::vendors::{Registration, Source, Vendors};
 use crate::driver::{Failure, Stop};
 use clwhy_api::constants::{CL_DEVICE_TYPE_CPU, CL_DEVICE_TYPE_GPU};
 use clwhy_api::status::CL_DEVICE_NOT_AVAILABLE;
@@ -157,6 +157,47 @@ fn a_loader_that_hides_a_newer_one_is_a_warning_and_an_equal_one_a_note() {
         "clCreateBufferWithProperties",
     ));
     finds(&examination, "note[loader-hidden]", &[]);
+}
+
+#[test]
+fn cudas_loader_needs_a_folder_with_a_slash_and_a_newer_khronos_loader_only_a_folder() {
+    let scratch = tempfile::tempdir().unwrap();
+    let folder = scratch.path().display();
+    std::fs::write(scratch.path().join("a.icd"), "liba.so\n").unwrap();
+    let examine = |own_folder, value: String| {
+        let loader = LoaderFile::from_strings(
+            Path::new("libOpenCL.so.1"),
+            &[own_folder, "OCL_ICD_VENDORS"],
+        );
+        let environment = [("OCL_ICD_VENDORS", value)].into_iter().collect();
+        Examination {
+            vendors: Vendors::read(&loader, &environment),
+            loader: Some(loader),
+            environment,
+            ..Examination::default()
+        }
+    };
+    let (cudas, newer) = ("/etc/OpenCL/vendors/", "/etc/OpenCL/vendors");
+    let (heading, fix) = (
+        "error[vendors-not-reached]",
+        format!("`export OCL_ICD_VENDORS={folder}/`"),
+    );
+    finds(
+        &examine(cudas, format!("{folder}")),
+        heading,
+        &["a.icd", "trailing slash", &fix],
+    );
+    finds(
+        &examine(newer, format!("{folder}/a.icd")),
+        heading,
+        &["only a folder", &fix],
+    );
+    for sound in [
+        examine(cudas, format!("{folder}/")),
+        examine(newer, format!("{folder}")),
+    ] {
+        assert_eq!(sound.vendors.registrations[0].library, Path::new("liba.so"));
+    }
 }
 
 #[test]
