@@ -37,6 +37,8 @@ pub enum Meaning {
     EventOut,
     /// Where the status goes, in calls that return something else.
     StatusOut,
+    /// Where the number of handles goes, after the list that receives them.
+    CountOut,
 }
 
 pub trait Param {
@@ -87,6 +89,7 @@ params! {
         WaitList = Meaning::WaitList,
         EventOut = Meaning::EventOut,
         StatusOut = Meaning::StatusOut,
+        CountOut = Meaning::CountOut,
     }
     u64, |word| word => {
         Size = Meaning::Size,

@@ -9,12 +9,12 @@ macro_rules! with_calls {
     ($consumer:ident) => {
         $consumer! {
             "1.0" clGetPlatformIDs @0 (num_entries: Uint, platforms: Pointer,
-                num_platforms: Pointer) -> Status;
+                num_platforms: CountOut) -> Status;
             "1.0" clGetPlatformInfo @1 (platform: Platform, param_name: QueryName,
                 param_value_size: Size, param_value: Pointer, param_value_size_ret: Pointer)
                 -> Answers;
             "1.0" clGetDeviceIDs @2 (platform: Platform, device_type: DeviceType, num_entries: Uint,
-                devices: Pointer, num_devices: Pointer) -> Status;
+                devices: Pointer, num_devices: CountOut) -> Status;
             "1.0" clGetDeviceInfo @3 (device: Device, param_name: QueryName, param_value_size: Size,
                 param_value: Pointer, param_value_size_ret: Pointer) -> Answers;
             "1.0" clCreateContext @4 (properties: Pointer, num_devices: Uint, devices: DeviceList,
@@ -82,7 +82,7 @@ macro_rules! with_calls {
             "1.0" clCreateKernel @34 (program: Program, kernel_name: Text, errcode_ret: StatusOut)
                 -> Creates(Kernel);
             "1.0" clCreateKernelsInProgram @35 (program: Program, num_kernels: Uint,
-                kernels: Pointer, num_kernels_ret: Pointer) -> Status;
+                kernels: Pointer, num_kernels_ret: CountOut) -> Status;
             "1.0" clRetainKernel @36 (kernel: Kernel) -> Retains;
             "1.0" clReleaseKernel @37 (kernel: Kernel) -> Releases;
             "1.0" clSetKernelArg @38 (kernel: Kernel, arg_index: Uint, arg_size: Size,
@@ -208,14 +208,14 @@ macro_rules! with_calls {
                 dst_slice_pitch: Size, num_events_in_wait_list: WaitCount,
                 event_wait_list: WaitList, event: EventOut) -> Status;
             "cl_ext_device_fission" clCreateSubDevicesEXT @89 (in_device: Device,
-                properties: Pointer, num_entries: Uint, out_devices: Pointer, num_devices: Pointer)
+                properties: Pointer, num_entries: Uint, out_devices: Pointer, num_devices: CountOut)
                 -> Status;
             "cl_ext_device_fission" clRetainDeviceEXT @90 (device: Device) -> Retains;
             "cl_ext_device_fission" clReleaseDeviceEXT @91 (device: Device) -> Releases;
             "cl_khr_gl_event" clCreateEventFromGLsyncKHR @92 (context: Context, sync: Pointer,
                 errcode_ret: StatusOut) -> Creates(Event);
             "1.2" clCreateSubDevices @93 (in_device: Device, properties: Pointer, num_devices: Uint,
-                out_devices: Pointer, num_devices_ret: Pointer) -> Status;
+                out_devices: Pointer, num_devices_ret: CountOut) -> Status;
             "1.2" clRetainDevice @94 (device: Device) -> Retains;
             "1.2" clReleaseDevice @95 (device: Device) -> Releases;
             "1.2" clCreateImage @96 (context: Context, flags: MemFlags, image_format: Pointer,

@@ -1,1 +1,22 @@
+//! What passes between the probe, inside a program, and the clwhy process.
+//!
+//! Rare things are [`Message`]s on a socket. Frequent things are written to a [`Board`] in shared
+//! memory, where they outlive a crash. Without a clwhy process the probe writes a [`recording`].
 
+pub mod board;
+mod draft;
+mod linux;
+mod message;
+pub mod recording;
+mod stack;
+
+pub use board::Board;
+pub use draft::Draft;
+pub use linux::{Client, Listener, Request, SharedBoard};
+pub use message::{Answer, Circumstances, Message, ProcessId, Reply, Settings};
+pub use stack::{Module, PlacedStack, ScriptFrame, Stack};
+
+/// The variable that tells the probe where the clwhy process listens.
+pub const CHANNEL_VARIABLE: &str = "CLWHY_CHANNEL";
+/// The variable that names the file for a recording.
+pub const RECORD_VARIABLE: &str = "CLWHY_RECORD";

@@ -5,8 +5,9 @@ mod devices;
 mod doctor;
 mod driver;
 mod explain;
-
+mod ledger;
 mod output;
+mod run;
 mod symbols;
 
 use clap::{Parser, Subcommand};
@@ -33,8 +34,10 @@ enum Command {
     Devices(commands::devices::Args),
     /// Explain a rule, an error name or an error number
     Explain(commands::explain::Args),
-    /// Render a saved report again
+    /// Render a saved report or a recording
     Report(commands::report::Args),
+    /// Write the probe out as an OpenCL layer, for programs that clwhy cannot start
+    Layer(commands::layer::Args),
     #[command(name = driver::SUBCOMMAND, hide = true)]
     DriverJob { kind: String },
 }
@@ -53,6 +56,7 @@ fn main() -> ExitCode {
         Command::Devices(args) => commands::devices::main(args),
         Command::Explain(args) => commands::explain::main(args),
         Command::Report(args) => commands::report::main(args),
+        Command::Layer(args) => commands::layer::main(args),
         Command::DriverJob { kind } => driver::serve(&kind),
     };
     outcome.unwrap_or_else(|error| {

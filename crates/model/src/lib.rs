@@ -1,6 +1,41 @@
 //! The live objects of an OpenCL program, and the rules that its calls are checked against.
+//!
+//! A call passes through a [`Check`]: `inspect` applies the [`rules`] before the driver sees it and
+//! again if the driver refuses it, and `record` brings the objects up to date. A broken rule is a
+//! typed [`Fault`] that goes to the [`Host`]; it is put into words elsewhere, and later.
+//!
+//! No lock here is held while another is taken, nor across a call to the host.
 
+mod argument;
+mod build;
+mod check;
+mod diagnosis;
+mod driver;
+mod failures;
+mod fault;
+mod geometry;
+mod host;
+mod inspect;
+mod objects;
+mod order;
 mod page;
+mod peek;
+mod record;
 pub mod rules;
+mod text;
 
+pub use argument::Doubt;
+pub use check::{Check, Model, Outcome};
+pub use diagnosis::{Cause, Diagnosis, Excerpt, Place};
+pub use fault::Stance;
+pub use host::{FindingId, Host, Site, StackId};
+pub use objects::{Build, Cache};
 pub use page::{Example, Page};
+pub use rules::Fault;
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+/// A panic under a lock is caught at the C boundary; the state it leaves is still worth having.
+pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

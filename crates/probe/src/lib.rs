@@ -1,1 +1,22 @@
+//! The library that clwhy loads into an OpenCL program.
+//!
+//! There are three ways in, and each ends in [`hook`]: the functions that this library exports when
+//! it is preloaded, the ones that it gives out in place of a loader's from `dlsym`, and the dispatch
+//! table that it gives to a loader as a [`layer`]. A call that passes several is seen once.
+//!
+//! This crate is the C boundary. Nothing here may print, symbolize, or let a panic out.
 
+#![allow(unsafe_code)]
+
+mod call;
+mod driver;
+mod hook;
+mod layer;
+mod link;
+mod os;
+mod process;
+mod python;
+mod reserve;
+mod routes;
+mod stacks;
+mod thread;

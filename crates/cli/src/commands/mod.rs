@@ -3,5 +3,6 @@
 pub mod devices;
 pub mod doctor;
 pub mod explain;
+pub mod layer;
 pub mod report;
 pub mod run;

@@ -1,7 +1,9 @@
-//! `clwhy report`: renders a saved report again.
+//! `clwhy report`: renders a saved report or a recording.
 
+use crate::ledger;
 use crate::output::{self, JsonOption};
 use anyhow::Context;
+use clwhy_channel::recording::Recording;
 use clwhy_report::{Report, ReportError};
 use std::fs::File;
 use std::io::{self, Read};
@@ -10,7 +12,7 @@ use std::process::ExitCode;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// A report that --json wrote, or `-` for standard input
+    /// A report that --json wrote, a recording of `clwhy layer`, or `-` for standard input
     file: PathBuf,
     /// Also show notes: findings that are harmless
     #[arg(long)]
@@ -25,6 +27,11 @@ pub fn main(args: Args) -> anyhow::Result<ExitCode> {
         _ => format!("cannot read {:?}", args.file),
     };
     let bytes = read(&args.file).with_context(cannot_read)?;
+    if let Some(recording) = Recording::read(&bytes) {
+        let report = ledger::replay(recording.with_context(cannot_read)?);
+        (args.json).print(&output::renderer().report(&report, args.notes));
+        return args.json.open()?.write(&report).map(|()| ExitCode::SUCCESS);
+    }
     let report = Report::from_json(&bytes).with_context(cannot_read)?;
     let json = args.json.open()?;
     (args.json).print(&output::renderer().report(&report, args.notes));

@@ -1,18 +1,125 @@
-use crate::{Example, Page};
-use clwhy_api::status::CL_INVALID_VALUE;
+//! The rules, by subject. Each is one file: its page, its fault, its check and its words.
 
-pub static PAGES: &[&Page] = &[&Page {
-    name: "buffer-range",
-    lines: &[
-        " A command reaches outside its buffer.",
-        "",
-        " Offsets and sizes count bytes from the start of the buffer that the call names.",
-    ],
-    statuses: &[CL_INVALID_VALUE],
-    calls: &["clEnqueue*Buffer"],
-    example: Some(Example {
-        setup: "cl_mem half = clCreateBuffer(context, 0, 400, NULL, NULL);",
-        wrong: "clEnqueueReadBuffer(queue, half, CL_TRUE, 400, 400, host, 0, NULL, NULL);",
-        right: "clEnqueueReadBuffer(queue, half, CL_TRUE, 0, 400, host, 0, NULL, NULL);",
-    }),
-}];
+pub mod arguments;
+pub mod events;
+pub mod general;
+pub mod handles;
+pub mod images;
+pub mod launch;
+pub mod memory;
+pub mod process;
+pub mod programs;
+pub mod queries;
+pub mod setup;
+
+crate::fault::registry! {
+    handles {
+        null_handle::NullHandle,
+        unknown_handle::UnknownHandle,
+        released_object::ReleasedObject,
+        wrong_handle_kind::WrongHandleKind,
+        context_mismatch::ContextMismatch,
+        device_not_in_context::DeviceNotInContext,
+    }
+    setup {
+        platform_not_found::PlatformNotFound,
+        device_not_found::DeviceNotFound,
+        context_platform::ContextPlatform,
+        context_failed::ContextFailed,
+        queue_properties::QueueProperties,
+        device_partition::DevicePartition,
+    }
+    memory {
+        memory_flags::MemoryFlags,
+        host_pointer::HostPointer,
+        allocation_too_large::AllocationTooLarge,
+        wrong_memory_type::WrongMemoryType,
+        sub_buffer_alignment::SubBufferAlignment,
+        buffer_range::BufferRange,
+        rect_pitch::RectPitch,
+        rect_range::RectRange,
+        copy_overlap::CopyOverlap,
+        fill_pattern::FillPattern,
+        host_access::HostAccess,
+        map_overlap::MapOverlap,
+        unmap_pointer::UnmapPointer,
+        svm_allocation::SvmAllocation,
+        svm_range::SvmRange,
+    }
+    images {
+        image_format::ImageFormat,
+        image_format_unsupported::ImageFormatUnsupported,
+        image_format_mismatch::ImageFormatMismatch,
+        image_description::ImageDescription,
+        image_size::ImageSize,
+        image_pitch::ImagePitch,
+        image_region::ImageRegion,
+        sampler_mode::SamplerMode,
+    }
+    programs {
+        build_failed::BuildFailed,
+        build_options::BuildOptions,
+        decimal_comma::DecimalComma,
+        source_text::SourceText,
+        bad_binary::BadBinary,
+        program_not_built::ProgramNotBuilt,
+        program_state::ProgramState,
+        kernel_name::KernelName,
+    }
+    arguments {
+        argument_index::ArgumentIndex,
+        argument_size::ArgumentSize,
+        argument_kind::ArgumentKind,
+        argument_address::ArgumentAddress,
+        image_access::ImageAccess,
+        argument_unset::ArgumentUnset,
+        argument_released::ArgumentReleased,
+    }
+    launch {
+        work_dimensions::WorkDimensions,
+        global_size::GlobalSize,
+        uneven_groups::UnevenGroups,
+        work_group_size::WorkGroupSize,
+        required_group_size::RequiredGroupSize,
+        local_memory::LocalMemory,
+        kernel_fault::KernelFault,
+    }
+    events {
+        wait_list::WaitList,
+        user_event_status::UserEventStatus,
+        failed_event::FailedEvent,
+        unset_user_event::UnsetUserEvent,
+        profiling_unavailable::ProfilingUnavailable,
+    }
+    queries {
+        query_size::QuerySize,
+        query_name::QueryName,
+        query_unavailable::QueryUnavailable,
+    }
+    general {
+        bad_pointer::BadPointer,
+        negative_size::NegativeSize,
+        zero_size::ZeroSize,
+        list_count::ListCount,
+        invalid_constant::InvalidConstant,
+        property_list::PropertyList,
+        unsupported_feature::UnsupportedFeature,
+        unexplained_error::UnexplainedError,
+        follows::Follows,
+    }
+    process {
+        crash::Crash,
+        stopped::Stopped,
+        no_calls::NoCalls,
+        incomplete_check::IncompleteCheck,
+    }
+}
+
+/// What nearly every rule's file uses.
+mod prelude {
+    pub(crate) use crate::fault::{Rule, page};
+    pub use crate::objects::Named;
+    pub use crate::text::*;
+    pub use crate::{Cause, Diagnosis, Site, Stance};
+    pub use serde::{Deserialize, Serialize};
+}

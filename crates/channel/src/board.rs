@@ -1,0 +1,280 @@
+//! The memory that a process shares with clwhy: its latest calls, its stacks and its counts.
+//!
+//! Writing here takes no system call, and what is written survives a crash or a kill. Every field
+//! is an atomic word, so any contents are valid, those that a wild pointer left included.
+
+use crate::Stack;
+use clwhy_api::{CallId, MAX_PARAMS, Status, Words};
+use clwhy_model::{FindingId, StackId};
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+
+/// Threads beyond these share the first one's log.
+const THREADS: usize = 1024;
+const RECENT_CALLS: usize = 16;
+/// The distinct faults that one process can report.
+pub const MOST_FINDINGS: usize = 1 << 14;
+const STACK_WORDS: usize = 1 << 20;
+
+#[repr(C)]
+pub struct Board {
+    exited: AtomicU64,
+    contexts: AtomicU64,
+    lost: AtomicU64,
+    threads_used: AtomicU64,
+    stack_words_used: AtomicU64,
+    threads: [ThreadLog; THREADS],
+    counts: [AtomicU64; MOST_FINDINGS],
+    stacks: [AtomicU64; STACK_WORDS],
+}
+
+/// Only its own thread writes to it.
+#[repr(C, align(64))]
+pub struct ThreadLog {
+    calls: AtomicU64,
+    recent: [CallRecord; RECENT_CALLS],
+}
+
+#[repr(C)]
+struct CallRecord {
+    /// From the lowest bits: the call, whether it has returned, and in the upper half its status.
+    state: AtomicU64,
+    return_address: AtomicU64,
+    /// The stack in the lower half, and the finding plus one in the upper.
+    notes: AtomicU64,
+    words: [AtomicU64; MAX_PARAMS],
+}
+
+const RETURNED: u64 = 1 << 8;
+
+/// One of a thread's latest calls.
+#[derive(Clone, Debug, PartialEq)]
+pub struct RecentCall {
+    pub call: CallId,
+    pub words: Words,
+    /// None while it is in progress.
+    pub status: Option<Status>,
+    pub return_address: u64,
+    /// Routine calls have none.
+    pub stack: Option<StackId>,
+    pub finding: Option<FindingId>,
+}
+
+/// A call's place in its thread's log.
+#[derive(Clone, Copy)]
+pub struct Entry<'a> {
+    log: &'a ThreadLog,
+    number: u64,
+}
+
+impl ThreadLog {
+    #[inline(always)]
+    pub fn begin(&self, call: CallId, words: &[u64], return_address: u64) -> Entry<'_> {
+        let number = self.calls.load(Relaxed);
+        let record = &self.recent[number as usize % RECENT_CALLS];
+        record.state.store(call as u64, Relaxed);
+        record.return_address.store(return_address, Relaxed);
+        record.notes.store(0, Relaxed);
+        for (slot, word) in record.words.iter().zip(words) {
+            slot.store(*word, Relaxed);
+        }
+        self.calls.store(number.wrapping_add(1), Release);
+        Entry { log: self, number }
+    }
+
+    /// Oldest first.
+    pub fn recent(&self) -> Vec<RecentCall> {
+        let calls = self.calls.load(Acquire);
+        let numbers = calls.saturating_sub(RECENT_CALLS as u64)..calls;
+        numbers
+            .filter_map(|number| self.recent[number as usize % RECENT_CALLS].read())
+            .collect()
+    }
+}
+
+impl CallRecord {
+    fn read(&self) -> Option<RecentCall> {
+        let (state, notes) = (self.state.load(Relaxed), self.notes.load(Relaxed));
+        Some(RecentCall {
+            call: *CallId::ALL.get(state as u8 as usize)?,
+            words: self.words.each_ref().map(|word| word.load(Relaxed)),
+            status: (state & RETURNED != 0).then_some(Status((state >> 32) as i32)),
+            return_address: self.return_address.load(Relaxed),
+            stack: Some(StackId(notes as u32)).filter(|stack| *stack != StackId::default()),
+            finding: (notes >> 32).checked_sub(1).map(FindingId),
+        })
+    }
+}
+
+impl Entry<'_> {
+    /// None once the calls of a callback have pushed it out of the log.
+    #[inline(always)]
+    fn record(&self) -> Option<&CallRecord> {
+        let age = self.log.calls.load(Relaxed).wrapping_sub(self.number);
+        (age <= RECENT_CALLS as u64).then(|| &self.log.recent[self.number as usize % RECENT_CALLS])
+    }
+
+    #[inline(always)]
+    pub fn finish(self, call: CallId, status: Status) {
+        if let Some(record) = self.record() {
+            record
+                .state
+                .store(call as u64 | RETURNED | (status.0 as u64) << 32, Relaxed);
+        }
+    }
+
+    pub fn note_stack(self, stack: StackId) {
+        self.note(|notes| notes >> 32 << 32 | u64::from(stack.0));
+    }
+
+    /// The first finding of a call is the one that counts.
+    pub fn note_finding(self, finding: FindingId) {
+        self.note(|notes| {
+            if notes >> 32 == 0 {
+                notes | (finding.0 + 1) << 32
+            } else {
+                notes
+            }
+        });
+    }
+
+    fn note(self, change: impl FnOnce(u64) -> u64) {
+        if let Some(record) = self.record() {
+            record
+                .notes
+                .store(change(record.notes.load(Relaxed)), Relaxed);
+        }
+    }
+}
+
+impl Board {
+    pub fn claim_thread(&self) -> &ThreadLog {
+        let index = self.threads_used.fetch_add(1, Relaxed);
+        self.threads.get(index as usize).unwrap_or(&self.threads[0])
+    }
+
+    pub fn threads(&self) -> &[ThreadLog] {
+        &self.threads[..THREADS.min(self.threads_used.load(Relaxed) as usize)]
+    }
+
+    pub fn calls(&self) -> u64 {
+        let counts = self
+            .threads()
+            .iter()
+            .map(|thread| thread.calls.load(Relaxed));
+        counts.fold(0, u64::saturating_add)
+    }
+
+    /// The process has begun an orderly exit.
+    pub fn note_exit(&self) {
+        self.exited.store(1, Relaxed);
+    }
+
+    pub fn has_exited(&self) -> bool {
+        self.exited.load(Relaxed) != 0
+    }
+
+    pub fn note_context(&self) {
+        self.contexts.store(1, Relaxed);
+    }
+
+    pub fn has_had_context(&self) -> bool {
+        self.contexts.load(Relaxed) != 0
+    }
+
+    /// A fault could not be reported.
+    pub fn note_loss(&self) {
+        self.lost.fetch_add(1, Relaxed);
+    }
+
+    pub fn losses(&self) -> u64 {
+        self.lost.load(Relaxed)
+    }
+
+    pub fn note_occurrence(&self, finding: FindingId) {
+        if let Some(count) = self.counts.get(finding.0 as usize) {
+            count.fetch_add(1, Relaxed);
+        }
+    }
+
+    pub fn occurrences(&self, finding: FindingId) -> u64 {
+        self.counts
+            .get(finding.0 as usize)
+            .map_or(1, |count| count.load(Relaxed))
+    }
+
+    /// Returns the default id, that of no stack, once the board is full.
+    pub fn add_stack(&self, stack: &Stack) -> StackId {
+        let bytes = postcard::to_stdvec(stack).unwrap_or_default();
+        let length = 1 + bytes.len().div_ceil(8);
+        let start = 1 + self.stack_words_used.fetch_add(length as u64, Relaxed) as usize;
+        let Some([header, body @ ..]) = self.stacks.get(start..start.saturating_add(length)) else {
+            return StackId::default();
+        };
+        for (slot, chunk) in body.iter().zip(bytes.chunks(8)) {
+            let mut word = [0; 8];
+            word[..chunk.len()].copy_from_slice(chunk);
+            slot.store(u64::from_ne_bytes(word), Relaxed);
+        }
+        header.store(body.len() as u64, Release);
+        StackId(start as u32)
+    }
+
+    pub fn stack(&self, id: StackId) -> Stack {
+        let read = || {
+            let (header, rest) = self.stacks.get(id.0 as usize..)?.split_first()?;
+            let words = rest.get(..header.load(Acquire) as usize)?.iter();
+            let bytes: Vec<u8> = words
+                .flat_map(|word| word.load(Relaxed).to_ne_bytes())
+                .collect();
+            postcard::from_bytes(&bytes).ok()
+        };
+        read().unwrap_or_default()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{ScriptFrame, SharedBoard};
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    #[test]
+    fn the_log_keeps_the_latest_calls_and_marks_the_one_in_progress() {
+        let board = SharedBoard::private().unwrap();
+        let log = board.claim_thread();
+        for number in 0..40 {
+            log.begin(CallId::clFlush, &[number], 0)
+                .finish(CallId::clFlush, Status(-36));
+        }
+        let entry = log.begin(CallId::clFinish, &[40], 0);
+        entry.note_finding(FindingId(0));
+        entry.note_stack(StackId(9));
+        let [.., before, last] = &log.recent()[..] else {
+            panic!()
+        };
+        assert_eq!((before.words[0], before.status), (39, Some(Status(-36))));
+        assert_eq!((last.call, last.status), (CallId::clFinish, None));
+        assert_eq!(
+            (last.stack, last.finding),
+            (Some(StackId(9)), Some(FindingId(0)))
+        );
+        assert_eq!(board.calls(), 41);
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(6), ..Default::default() })]
+
+        #[test]
+        fn a_stack_reads_back_as_it_was_written(native: Vec<u64>, file: String, stray: u32) {
+            let board = SharedBoard::private().unwrap();
+            let script = vec![ScriptFrame { function: "f".into(), file, line: 3 }];
+            let stack = Stack { native, script };
+            let id = board.add_stack(&stack);
+            board.add_stack(&Stack::default());
+            prop_assert_eq!(board.stack(id), stack);
+            prop_assert_eq!(board.stack(StackId(stray | 1 << 16)), Stack::default());
+        }
+    }
+}

@@ -1,0 +1,67 @@
+//! A fault in words, with its stacks: all that a finding needs but symbols and the driver's answer.
+
+use crate::{Board, Module, PlacedStack};
+use clwhy_api::CallId;
+use clwhy_model::{Diagnosis, Fault, FindingId, Site, StackId, Stance};
+use serde::{Deserialize, Serialize};
+
+/// Recordings store this form, so a new field needs a default.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Draft {
+    pub rule: String,
+    /// Tells apart faults of one rule at one place.
+    pub key: u64,
+    pub call: Option<CallId>,
+    pub stance: Stance,
+    pub diagnosis: Diagnosis,
+    /// The finding that this failure follows from, and whether it is only cleaning up after it.
+    pub follows: Option<(FindingId, bool)>,
+    pub stack: PlacedStack,
+    /// One for each of the diagnosis's related places.
+    pub related_stacks: Vec<PlacedStack>,
+}
+
+impl Draft {
+    fn new(
+        fault: &Fault,
+        stance: Stance,
+        site: Option<Site>,
+        stack_of: impl Fn(StackId) -> PlacedStack,
+    ) -> Self {
+        let (rule, key) = fault.identity();
+        let diagnosis = fault.describe();
+        Self {
+            rule: rule.into(),
+            key,
+            call: site.map(|site| site.call),
+            stance,
+            follows: match fault {
+                Fault::Follows(follows) => Some((follows.root, follows.cleanup)),
+                _ => None,
+            },
+            stack: site.map(|site| stack_of(site.stack)).unwrap_or_default(),
+            related_stacks: diagnosis
+                .related
+                .iter()
+                .map(|place| stack_of(place.site.stack))
+                .collect(),
+            diagnosis,
+        }
+    }
+
+    /// For a fault of the run as a whole, which has no place.
+    pub fn of_run(fault: &Fault) -> Self {
+        Self::new(fault, fault.stance(), None, |_| PlacedStack::default())
+    }
+
+    /// For a fault of the process that owns this board and these modules.
+    pub fn on_board(
+        fault: &Fault,
+        stance: Stance,
+        site: Option<Site>,
+        board: &Board,
+        modules: &[Module],
+    ) -> Self {
+        Self::new(fault, stance, site, |id| board.stack(id).place(modules))
+    }
+}

@@ -1,0 +1,82 @@
+//! The probe's messages and the replies to them.
+
+use crate::Module;
+use clwhy_api::Status;
+use clwhy_api::signature::{Signature, Translation};
+use clwhy_model::{Doubt, Fault, FindingId, Site, Stance};
+use serde::{Deserialize, Serialize};
+
+/// One life of one process: an `exec` or a `fork` begins another.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct ProcessId(pub u64);
+
+#[derive(Debug, Serialize, Deserialize)]
+pub enum Message {
+    /// The first call of a process. The reply is [`Reply::Welcome`], with the board's file.
+    Hello,
+    /// The executable and its libraries, whenever they have changed.
+    Modules(Vec<Module>),
+    /// Sent before the driver sees the call, where the fault is known by then.
+    Found {
+        id: FindingId,
+        site: Site,
+        stance: Stance,
+        fault: Fault,
+    },
+    Answered(Answer),
+    /// Source that later messages refer to.
+    Build {
+        id: u64,
+        translation: Translation,
+    },
+    Doubt {
+        id: FindingId,
+        site: Site,
+        build: u64,
+        doubt: Doubt,
+    },
+    /// The reply is [`Reply::Signature`].
+    Signature {
+        build: u64,
+        kernel: String,
+    },
+    /// Precedes a finding that the doctor may explain.
+    Circumstances(Circumstances),
+    /// The probe is about to stop in a debugger, if there is one. The reply is [`Reply::Shown`].
+    Break {
+        id: FindingId,
+        debugged: bool,
+    },
+    /// The probe has given up on this process.
+    Panicked(String),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Answer {
+    pub id: FindingId,
+    pub status: Option<Status>,
+    pub refused: bool,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub enum Reply {
+    Welcome {
+        process: ProcessId,
+        settings: Settings,
+    },
+    Signature(Option<Signature>),
+    Shown,
+}
+
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub struct Settings {
+    pub break_on_error: bool,
+}
+
+/// What may differ between the program and the clwhy process, and decide whether OpenCL starts.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Circumstances {
+    pub loader: Option<String>,
+    pub environment: Vec<(Vec<u8>, Vec<u8>)>,
+    pub address_space_limit: Option<u64>,
+}

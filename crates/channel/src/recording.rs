@@ -1,0 +1,133 @@
+//! What the probe writes when it runs as a plain layer, for `clwhy report` to read.
+//!
+//! A recording is lines of JSON. Processes append whole lines, so several can share one file, and a
+//! file that a crash cut short is good up to the cut.
+
+use crate::{Answer, Draft, ProcessId};
+use clwhy_model::FindingId;
+use serde::{Deserialize, Serialize};
+
+pub const VERSION: u32 = 1;
+const LINE_START: &[u8] = b"{\"clwhy_recording\":";
+
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
+pub struct Line {
+    /// The format's version.
+    pub clwhy_recording: u32,
+    pub process: ProcessId,
+    pub event: Event,
+}
+
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Event {
+    Found {
+        id: FindingId,
+        draft: Box<Draft>,
+    },
+    Answered(Answer),
+    /// The counts so far: at the start, with each finding, and at an orderly exit.
+    Totals {
+        calls: u64,
+        occurrences: Vec<(FindingId, u64)>,
+        exited: bool,
+    },
+}
+
+impl Line {
+    pub fn new(process: ProcessId, event: Event) -> Self {
+        Self {
+            clwhy_recording: VERSION,
+            process,
+            event,
+        }
+    }
+
+    pub fn to_bytes(&self) -> Vec<u8> {
+        let mut bytes = serde_json::to_vec(self).unwrap_or_default();
+        bytes.push(b'\n');
+        bytes
+    }
+}
+
+#[derive(Debug, Default)]
+pub struct Recording {
+    pub lines: Vec<Line>,
+    /// The numbers of the lines that could not be read, counted from 1.
+    pub damaged: Vec<usize>,
+}
+
+/// The version of a recording that a later release wrote.
+#[derive(Debug, PartialEq, thiserror::Error)]
+#[error(
+    "it is a recording of version {0}, and this clwhy reads up to version {VERSION}: use a newer one"
+)]
+pub struct TooNew(pub u32);
+
+impl Recording {
+    /// None if the file is no recording.
+    pub fn read(bytes: &[u8]) -> Option<Result<Self, TooNew>> {
+        let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
+        bytes
+            .trim_ascii_start()
+            .starts_with(LINE_START)
+            .then(|| Self::read_lines(bytes))
+    }
+
+    fn read_lines(bytes: &[u8]) -> Result<Self, TooNew> {
+        #[derive(Deserialize)]
+        struct Versioned {
+            clwhy_recording: u32,
+        }
+        let mut recording = Self::default();
+        let lines = (1..).zip(bytes.split(|byte| *byte == b'\n'));
+        for (number, text) in lines.filter(|(_, text)| !text.trim_ascii().is_empty()) {
+            let version = serde_json::from_slice(text).map(|it: Versioned| it.clwhy_recording);
+            match (version, serde_json::from_slice(text)) {
+                (Ok(version), _) if version > VERSION => return Err(TooNew(version)),
+                (_, Ok(line)) => recording.lines.push(line),
+                (_, Err(_)) => recording.damaged.push(number),
+            }
+        }
+        Ok(recording)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    fn totals(calls: u64) -> Line {
+        Line::new(
+            ProcessId(1),
+            Event::Totals {
+                calls,
+                occurrences: Vec::new(),
+                exited: false,
+            },
+        )
+    }
+
+    #[test]
+    fn a_later_version_and_another_file_are_told_apart() {
+        assert_eq!(
+            Recording::read(b"{\"clwhy_recording\":2}").unwrap().err(),
+            Some(TooNew(2))
+        );
+        assert!(Recording::read(b"{\"version\":1}").is_none());
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(7), ..Default::default() })]
+
+        #[test]
+        fn a_cut_recording_opens_up_to_the_cut(calls: u64, missing in 2..40usize) {
+            let bytes = [totals(calls).to_bytes(), totals(1).to_bytes()].concat();
+            let recording = Recording::read(&bytes[..bytes.len() - missing]).unwrap().unwrap();
+            prop_assert_eq!(recording.lines, [totals(calls)]);
+            prop_assert_eq!(recording.damaged, [2]);
+        }
+    }
+}

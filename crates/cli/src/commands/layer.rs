@@ -1,0 +1,28 @@
+//! `clwhy layer`: writes the probe out, for programs that clwhy cannot start.
+
+use crate::output;
+use crate::run::PROBE;
+use anyhow::Context;
+use clwhy_channel::RECORD_VARIABLE;
+use clwhy_report::plain;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Where to write the library, such as /opt/libclwhy.so
+    file: PathBuf,
+}
+
+pub fn main(args: Args) -> anyhow::Result<ExitCode> {
+    let path = std::path::absolute(&args.file)?;
+    crate::run::write_probe(&path).with_context(|| format!("cannot write {path:?}"))?;
+    output::to_stderr(&format!(
+        "clwhy: wrote {} ({} bytes)\n\
+         Start the program with this file's path in OPENCL_LAYERS (in LD_PRELOAD for CUDA's loader),\n\
+         and {RECORD_VARIABLE} naming a file to append to. Then read that file with `clwhy report`.\n",
+        plain(&path.to_string_lossy()),
+        PROBE.len(),
+    ));
+    Ok(ExitCode::SUCCESS)
+}

@@ -1,0 +1,397 @@
+//! Turns drafts into findings: weighs each against the driver's answer, finds its lines, merges it
+//! with its like, and folds it under the failure that it follows from.
+
+mod places;
+mod recording;
+
+pub use places::Places;
+pub use recording::replay;
+
+use clwhy_channel::{Answer, Draft, ProcessId};
+use clwhy_model::{FindingId, Stance};
+use clwhy_report::{Finding, Follower, Frame, Severity};
+use rustc_hash::FxHashMap;
+
+/// One fault at one site in one process.
+pub type Key = (ProcessId, FindingId);
+
+/// Calls that agree in so many frames are taken to be the same, as in a recursion.
+const TELLING_FRAMES: usize = 4;
+
+/// Where in the report an entry went.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Slot {
+    pub finding: usize,
+    pub follower: Option<usize>,
+}
+
+struct Entry {
+    draft: Draft,
+    answer: Option<Answer>,
+    slot: Option<Slot>,
+    count: u64,
+}
+
+/// How a call that has no answer ended.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Fate {
+    /// It may still return.
+    Open,
+    NeverReturned,
+    /// It returned, and the program crashed soon after.
+    Crashed,
+}
+
+/// A source line or, without one, a place in a module.
+type Spot = (Option<String>, Option<u64>);
+
+#[derive(PartialEq, Eq, Hash)]
+struct Identity {
+    rule: String,
+    key: u64,
+    call: Option<String>,
+    spots: Vec<Spot>,
+}
+
+#[derive(Default)]
+pub struct Ledger {
+    pub places: Places,
+    pub findings: Vec<Finding>,
+    entries: FxHashMap<Key, Entry>,
+    by_identity: FxHashMap<Identity, usize>,
+    /// What has been added, or has become more severe.
+    pub news: Vec<Slot>,
+}
+
+fn spots(stack: &[Frame]) -> Vec<Spot> {
+    let spot = |frame: &Frame| match frame.line {
+        Some(line) => (frame.file.clone(), Some(line.into())),
+        None => (frame.module.clone(), frame.offset),
+    };
+    stack.iter().take(TELLING_FRAMES).map(spot).collect()
+}
+
+/// None for a suspicion that nothing has confirmed.
+fn severity(stance: Stance, answer: Option<Answer>, fate: Fate) -> Option<Severity> {
+    let accepted = answer.is_some_and(|answer| !answer.refused) && fate == Fate::Open;
+    let failed = answer.is_some_and(|answer| answer.refused) || fate != Fate::Open;
+    match stance {
+        Stance::Forbidden if accepted => Some(Severity::Warning),
+        Stance::Wrong | Stance::Forbidden => Some(Severity::Error),
+        Stance::Suspect => failed.then_some(Severity::Error),
+        Stance::Likely => Some(Severity::Warning),
+        Stance::Blocking => (fate == Fate::NeverReturned).then_some(Severity::Warning),
+        Stance::Harmless => Some(Severity::Note),
+    }
+}
+
+const WORKS_HERE: &str =
+    "the specification forbids this: it works on this driver, and may not on others";
+
+impl Ledger {
+    /// Holds a draft until it is answered or weighed.
+    pub fn open(&mut self, key: Key, draft: Draft) {
+        self.entries.insert(
+            key,
+            Entry {
+                draft,
+                answer: None,
+                slot: None,
+                count: 1,
+            },
+        );
+    }
+
+    pub fn answer(&mut self, process: ProcessId, answer: Answer) {
+        if let Some(entry) = self.entries.get_mut(&(process, answer.id)) {
+            entry.answer = Some(answer);
+            self.weigh((process, answer.id), Fate::Open);
+        }
+    }
+
+    fn keys_of(&self, process: ProcessId) -> Vec<Key> {
+        let mut keys: Vec<_> = self
+            .entries
+            .keys()
+            .filter(|key| key.0 == process)
+            .copied()
+            .collect();
+        keys.sort_by_key(|key| key.1.0);
+        keys
+    }
+
+    /// Enters the draft in the report if it deserves it by now, and returns its finding's index.
+    pub fn weigh(&mut self, key: Key, fate: Fate) -> Option<usize> {
+        let entry = self.entries.get(&key)?;
+        let (status, stance) = (
+            entry.answer.and_then(|answer| answer.status),
+            entry.draft.stance,
+        );
+        let severity = severity(stance, entry.answer, fate)?;
+        let follows = entry.draft.follows;
+        let (slot, is_new) = match entry.slot {
+            Some(slot) => (slot, false),
+            None => self.enter(key, severity)?,
+        };
+        let finding = &mut self.findings[slot.finding];
+        let before = finding.severity;
+        match slot.follower {
+            Some(index) => {
+                finding.followers[index].status = status;
+                // A failure that the program seemed to expect has turned out to matter.
+                if follows.is_some_and(|(_, is_cleanup)| !is_cleanup) {
+                    finding.severity = Severity::Error;
+                }
+            }
+            None => {
+                // A finding that was shown before its answer came has only itself to agree with.
+                let alone =
+                    finding.status.is_none() && finding.count == 1 && finding.followers.is_empty();
+                finding.severity = if alone {
+                    severity
+                } else {
+                    severity.max(before)
+                };
+                finding.status = status
+                    .filter(|it| !it.is_success())
+                    .or(finding.status)
+                    .or(status);
+                finding.notes.retain(|note| note != WORKS_HERE);
+                if stance == Stance::Forbidden && finding.severity == Severity::Warning {
+                    finding.notes.push(WORKS_HERE.into());
+                }
+            }
+        }
+        if finding.severity > before {
+            self.news.push(Slot {
+                follower: None,
+                ..slot
+            });
+        } else if is_new {
+            self.news.push(slot);
+        }
+        Some(slot.finding)
+    }
+
+    /// Finds the entry's place in the report, and says whether that is a new one.
+    fn enter(&mut self, key: Key, severity: Severity) -> Option<(Slot, bool)> {
+        let draft = self.entries.get(&key)?.draft.clone();
+        let finding = self.places.finding(&draft, severity);
+        let root = draft
+            .follows
+            .and_then(|(root, _)| self.entries.get(&(key.0, root))?.slot);
+        let (slot, is_new) = match root {
+            Some(root) => self.enter_follower(root.finding, finding),
+            None => self.enter_finding(draft.key, finding),
+        };
+        let entry = self.entries.get_mut(&key)?;
+        entry.slot = Some(slot);
+        let count = entry.count;
+        *self.count_at(slot) += count;
+        Some((slot, is_new))
+    }
+
+    fn enter_finding(&mut self, key: u64, finding: Finding) -> (Slot, bool) {
+        let identity = Identity {
+            rule: finding.rule.clone(),
+            key,
+            call: finding.call.clone(),
+            spots: spots(&finding.stack),
+        };
+        let next = self.findings.len();
+        let index = *self.by_identity.entry(identity).or_insert(next);
+        if index == next {
+            self.findings.push(Finding {
+                count: 0,
+                ..finding
+            });
+        }
+        (
+            Slot {
+                finding: index,
+                follower: None,
+            },
+            index == next,
+        )
+    }
+
+    fn enter_follower(
+        &mut self,
+        root: usize,
+        Finding { call, stack, .. }: Finding,
+    ) -> (Slot, bool) {
+        let (call, followers) = (call.unwrap_or_default(), &mut self.findings[root].followers);
+        let known = followers
+            .iter()
+            .position(|it| it.call == call && spots(&it.stack) == spots(&stack));
+        if known.is_none() {
+            followers.push(Follower {
+                call,
+                status: None,
+                count: 0,
+                stack,
+            });
+        }
+        (
+            Slot {
+                finding: root,
+                follower: known.or(Some(followers.len() - 1)),
+            },
+            known.is_none(),
+        )
+    }
+
+    fn count_at(&mut self, slot: Slot) -> &mut u64 {
+        let finding = &mut self.findings[slot.finding];
+        match slot.follower {
+            Some(index) => &mut finding.followers[index].count,
+            None => &mut finding.count,
+        }
+    }
+
+    /// Adds a finding that is complete as it is.
+    pub fn add(&mut self, draft: &Draft) {
+        let severity = severity(draft.stance, None, Fate::Open).unwrap_or_default();
+        let finding = self.places.finding(draft, severity);
+        let (slot, is_new) = self.enter_finding(draft.key, finding);
+        *self.count_at(slot) += 1;
+        self.news.extend(is_new.then_some(slot));
+    }
+
+    /// The process is over: its drafts get their final counts, and are forgotten.
+    pub fn close(&mut self, process: ProcessId, occurrences: impl Fn(FindingId) -> u64) {
+        for key in self.keys_of(process) {
+            self.weigh(key, Fate::Open);
+        }
+        for key in self.keys_of(process) {
+            if let Some(Entry {
+                slot: Some(slot),
+                count,
+                ..
+            }) = self.entries.remove(&key)
+            {
+                let total = self.count_at(slot);
+                *total = total.saturating_add(occurrences(key.1).saturating_sub(count));
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use clwhy_api::{CallId, Status};
+    use clwhy_channel::{PlacedStack, ScriptFrame};
+    use clwhy_model::Diagnosis;
+
+    const PROCESS: ProcessId = ProcessId(1);
+
+    fn draft(stance: Stance, line: u32) -> Draft {
+        let script = vec![ScriptFrame {
+            function: "main".into(),
+            file: "/a.py".into(),
+            line,
+        }];
+        Draft {
+            rule: "rule".into(),
+            key: 0,
+            call: Some(CallId::clFinish),
+            stance,
+            diagnosis: Diagnosis::new("fails"),
+            follows: None,
+            stack: PlacedStack {
+                native: Vec::new(),
+                script,
+            },
+            related_stacks: Vec::new(),
+        }
+    }
+
+    fn enter(ledger: &mut Ledger, process: ProcessId, id: u64, draft: Draft, status: i32) {
+        ledger.open((process, FindingId(id)), draft);
+        ledger.answer(
+            process,
+            Answer {
+                id: FindingId(id),
+                status: Some(Status(status)),
+                refused: status != 0,
+            },
+        );
+    }
+
+    #[test]
+    fn what_the_driver_accepts_is_a_warning_until_it_refuses() {
+        let mut ledger = Ledger::default();
+        enter(&mut ledger, PROCESS, 0, draft(Stance::Forbidden, 1), 0);
+        assert_eq!(
+            (ledger.findings[0].severity, ledger.findings[0].notes.len()),
+            (Severity::Warning, 1)
+        );
+        ledger.answer(
+            PROCESS,
+            Answer {
+                id: FindingId(0),
+                status: Some(Status(-30)),
+                refused: true,
+            },
+        );
+        let finding = &ledger.findings[0];
+        assert_eq!(
+            (finding.severity, finding.status),
+            (Severity::Error, Some(Status(-30)))
+        );
+        assert!(finding.notes.is_empty());
+    }
+
+    #[test]
+    fn a_suspicion_stays_out_of_the_report_unless_the_program_crashes() {
+        let mut ledger = Ledger::default();
+        enter(&mut ledger, PROCESS, 0, draft(Stance::Suspect, 1), 0);
+        assert!(ledger.findings.is_empty());
+        assert_eq!(
+            ledger.weigh((PROCESS, FindingId(0)), Fate::Crashed),
+            Some(0)
+        );
+    }
+
+    #[test]
+    fn one_line_in_many_processes_is_one_finding_with_the_sum_of_their_counts() {
+        let mut ledger = Ledger::default();
+        for process in [PROCESS, ProcessId(2)] {
+            enter(&mut ledger, process, 0, draft(Stance::Wrong, 1), -30);
+            ledger.close(process, |_| 50);
+        }
+        assert_eq!(
+            ledger
+                .findings
+                .iter()
+                .map(|it| it.count)
+                .collect::<Vec<_>>(),
+            [100]
+        );
+    }
+
+    #[test]
+    fn a_note_becomes_an_error_when_more_than_cleaning_up_follows_from_it() {
+        let mut ledger = Ledger::default();
+        enter(&mut ledger, PROCESS, 0, draft(Stance::Harmless, 1), -1);
+        for (id, is_cleanup, expected) in [(1, true, Severity::Note), (2, false, Severity::Error)] {
+            let follows = Some((FindingId(0), is_cleanup));
+            enter(
+                &mut ledger,
+                PROCESS,
+                id,
+                Draft {
+                    follows,
+                    ..draft(Stance::Wrong, id as u32)
+                },
+                -33,
+            );
+            assert_eq!(ledger.findings[0].severity, expected);
+        }
+        assert_eq!(
+            (ledger.findings.len(), ledger.findings[0].followers.len()),
+            (1, 2)
+        );
+    }
+}

@@ -1,0 +1,88 @@
+//! Gives a draft its source lines, and so the form of a finding.
+
+use crate::symbols::{CodeAddress, Located, Symbolizer};
+use clwhy_channel::{Draft, PlacedStack};
+use clwhy_model::Diagnosis;
+use clwhy_report::{Cause, Excerpt, Finding, Frame, KernelPlace, Mark, Related, Severity};
+
+#[derive(Default)]
+pub struct Places(Symbolizer);
+
+impl Places {
+    pub fn locate(&mut self, stack: &PlacedStack) -> Located {
+        let native = stack.native.iter().map(|(module, offset)| CodeAddress {
+            module: module.into(),
+            offset: *offset,
+        });
+        let script = stack.script.iter().map(|frame| Frame {
+            function: Some(frame.function.clone()),
+            file: Some(frame.file.clone()),
+            line: Some(frame.line),
+            ..Frame::default()
+        });
+        self.0.locate(&native.collect::<Vec<_>>(), script.collect())
+    }
+
+    pub fn finding(&mut self, draft: &Draft, severity: Severity) -> Finding {
+        let Diagnosis {
+            cause,
+            message,
+            label,
+            notes,
+            help,
+            related,
+            kernel_line,
+            excerpts,
+            build_log,
+        } = draft.diagnosis.clone();
+        let Located {
+            through,
+            stack,
+            advice,
+        } = self.locate(&draft.stack);
+        let related = related
+            .into_iter()
+            .zip(&draft.related_stacks)
+            .map(|(place, stack)| Related {
+                message: place.message,
+                call: Some(place.site.call.name().into()),
+                stack: self.locate(stack).stack,
+            });
+        let excerpts = excerpts.into_iter().map(|excerpt| Excerpt {
+            origin: excerpt.origin,
+            line: excerpt.line,
+            text: excerpt.text,
+            mark: Mark {
+                start: excerpt.marked.start,
+                end: excerpt.marked.end,
+                message: excerpt.remark,
+            },
+        });
+        Finding {
+            rule: draft.rule.clone(),
+            severity,
+            cause: match cause {
+                clwhy_model::Cause::Bug => Cause::Bug,
+                clwhy_model::Cause::Exhausted => Cause::Exhausted,
+                clwhy_model::Cause::Environment => Cause::Environment,
+                clwhy_model::Cause::Unknown => Cause::Unknown,
+            },
+            call: draft.call.map(|call| call.name().into()),
+            count: 1,
+            message,
+            notes: label.iter().cloned().chain(notes).chain(advice).collect(),
+            label,
+            help,
+            stack,
+            through,
+            related: related.collect(),
+            kernel: kernel_line.map(|line| KernelPlace {
+                name: None,
+                line: Some(line),
+            }),
+            excerpts: excerpts.collect(),
+            build_log,
+            ..Finding::default()
+        }
+    }
+}

@@ -1,0 +1,57 @@
+//! Makes a report of what the probe recorded as a plain layer.
+
+use super::Ledger;
+use clwhy_channel::recording::{Event, Recording};
+use clwhy_channel::{Draft, ProcessId};
+use clwhy_model::rules::process::incomplete_check::IncompleteCheck;
+use clwhy_model::{Fault, FindingId};
+use clwhy_report::Report;
+use std::collections::{BTreeMap, HashMap};
+
+#[derive(Default)]
+struct Totals {
+    calls: u64,
+    occurrences: HashMap<FindingId, u64>,
+    exited: bool,
+}
+
+pub fn replay(recording: Recording) -> Report {
+    let mut ledger = Ledger::default();
+    let mut processes = BTreeMap::<u64, Totals>::new();
+    for line in recording.lines {
+        let totals = processes.entry(line.process.0).or_default();
+        match line.event {
+            Event::Found { id, draft } => ledger.open((line.process, id), *draft),
+            Event::Answered(answer) => ledger.answer(line.process, answer),
+            Event::Totals {
+                calls,
+                occurrences,
+                exited,
+            } => {
+                *totals = Totals {
+                    calls,
+                    occurrences: occurrences.into_iter().collect(),
+                    exited,
+                };
+            }
+        }
+    }
+    for (process, totals) in &processes {
+        ledger.close(ProcessId(*process), |id| {
+            totals.occurrences.get(&id).copied().unwrap_or(1)
+        });
+    }
+    let unfinished = processes.values().filter(|totals| !totals.exited).count() as u64;
+    if unfinished > 0 || !recording.damaged.is_empty() {
+        let fault = Fault::from(IncompleteCheck::Recording {
+            unfinished,
+            damaged_lines: recording.damaged,
+        });
+        ledger.add(&Draft::of_run(&fault));
+    }
+    let calls = processes
+        .values()
+        .map(|totals| totals.calls)
+        .fold(0, u64::saturating_add);
+    Report::new(calls, ledger.findings)
+}

@@ -1,0 +1,168 @@
+//! Gets the probe into a program: its file, its socket, and the variables that lead to both.
+
+use anyhow::Context;
+use clwhy_channel::CHANNEL_VARIABLE;
+use std::ffi::{OsStr, OsString};
+use std::os::unix::ffi::{OsStrExt, OsStringExt};
+use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
+use std::path::{Path, PathBuf};
+use std::{env, fs, io};
+use tempfile::TempDir;
+
+pub static PROBE: &[u8] = include_bytes!(env!("CLWHY_PROBE"));
+const PROBE_PREFIX: &str = "libclwhy-";
+const PROBE_NAME: &str = concat!("libclwhy-", env!("CLWHY_PROBE_HASH"), ".so");
+/// A socket's whole path must fit in 108 bytes.
+const LONGEST_FOLDER: usize = 80;
+
+pub struct Attachment {
+    folder: TempDir,
+    probe: PathBuf,
+    _probe_folder: Option<TempDir>,
+}
+
+fn scratch_places() -> impl Iterator<Item = PathBuf> {
+    let runtime = env::var_os("XDG_RUNTIME_DIR").map(PathBuf::from);
+    let places = [
+        Some(env::temp_dir()),
+        runtime,
+        Some("/tmp".into()),
+        Some("/dev/shm".into()),
+        Some("/var/tmp".into()),
+    ];
+    places
+        .into_iter()
+        .flatten()
+        .filter(|place| place.is_absolute())
+}
+
+fn private_folder(place: &Path) -> io::Result<TempDir> {
+    tempfile::Builder::new()
+        .prefix("clwhy-")
+        .permissions(fs::Permissions::from_mode(0o700))
+        .tempdir_in(place)
+}
+
+/// Replaces the file in one step, since running programs may have the old one mapped.
+pub fn write_probe(path: &Path) -> io::Result<()> {
+    let mode = fs::Permissions::from_mode(0o755);
+    let mut file = tempfile::Builder::new()
+        .permissions(mode)
+        .tempfile_in(path.parent().unwrap_or(path))?;
+    io::Write::write_all(&mut file, PROBE)?;
+    file.persist(path)?;
+    Ok(())
+}
+
+fn unpack(folder: &Path) -> Option<PathBuf> {
+    // `LD_PRELOAD` has no way to quote these.
+    let is_listable = !folder
+        .as_os_str()
+        .as_bytes()
+        .iter()
+        .any(|byte| b" :$".contains(byte));
+    let path = folder.join(PROBE_NAME);
+    let is_there =
+        || fs::read(&path).is_ok_and(|bytes| bytes == PROBE) || write_probe(&path).is_ok();
+    (is_listable && super::linux::is_own_and_executable(folder) && is_there()).then_some(path)
+}
+
+/// A copy that outlives the run, so that processes which the program leaves behind still find it.
+fn unpack_to_cache() -> Option<PathBuf> {
+    let home = || Some(env::home_dir()?.join(".cache"));
+    let cache = env::var_os("XDG_CACHE_HOME")
+        .map(PathBuf::from)
+        .filter(|it| it.is_absolute())
+        .or_else(home)?;
+    // Under sudo, the home folder may be another user's.
+    let existing = cache.ancestors().find(|folder| folder.exists())?;
+    super::linux::is_own_and_executable(existing).then_some(())?;
+    let folder = cache.join("clwhy");
+    fs::DirBuilder::new()
+        .recursive(true)
+        .mode(0o700)
+        .create(&folder)
+        .ok()?;
+    unpack(&folder)
+}
+
+impl Attachment {
+    pub fn prepare() -> anyhow::Result<Self> {
+        let mut short = scratch_places().filter(|place| place.as_os_str().len() <= LONGEST_FOLDER);
+        let folder = short.find_map(|place| private_folder(&place).ok());
+        let folder = folder
+            .context("cannot make a temporary folder: set TMPDIR to one that can be written to")?;
+        let in_scratch = |place: PathBuf| {
+            let folder = private_folder(&place).ok()?;
+            Some((unpack(folder.path())?, Some(folder)))
+        };
+        let (probe, probe_folder) = (unpack_to_cache().map(|probe| (probe, None)))
+            .or_else(|| scratch_places().find_map(in_scratch))
+            .context("cannot unpack the probe: set TMPDIR to a folder with free space that is not mounted noexec, and has no space or colon in its path")?;
+        Ok(Self {
+            folder,
+            probe,
+            _probe_folder: probe_folder,
+        })
+    }
+
+    pub fn socket(&self) -> PathBuf {
+        self.folder.path().join("socket")
+    }
+
+    /// The probe is the first preload and the last layer: outermost in both, so that it sees the
+    /// program's own calls and not those of other tools.
+    pub fn variables(&self) -> [(&'static str, OsString); 4] {
+        let theirs = |name| without_probe(&env::var_os(name).unwrap_or_default());
+        let ours = self.probe.as_os_str();
+        // GCC's AddressSanitizer otherwise refuses to start after any preload.
+        let sanitizer = OsStr::new("verify_asan_link_order=0");
+        [
+            ("LD_PRELOAD", joined(ours, &theirs("LD_PRELOAD"))),
+            ("OPENCL_LAYERS", joined(&theirs("OPENCL_LAYERS"), ours)),
+            (
+                "ASAN_OPTIONS",
+                joined(sanitizer, &env::var_os("ASAN_OPTIONS").unwrap_or_default()),
+            ),
+            (CHANNEL_VARIABLE, self.socket().into()),
+        ]
+    }
+}
+
+fn joined(first: &OsStr, second: &OsStr) -> OsString {
+    let parts: Vec<_> = [first, second]
+        .into_iter()
+        .filter(|part| !part.is_empty())
+        .collect();
+    parts.join(OsStr::new(":"))
+}
+
+fn without_probe(list: &OsStr) -> OsString {
+    let is_probe = |entry: &[u8]| {
+        let name = Path::new(OsStr::from_bytes(entry))
+            .file_name()
+            .unwrap_or_default();
+        name.as_bytes().starts_with(PROBE_PREFIX.as_bytes())
+    };
+    let entries = list
+        .as_bytes()
+        .split(|byte| *byte == b':')
+        .filter(|entry| !is_probe(entry));
+    OsString::from_vec(entries.collect::<Vec<_>>().join(&b':'))
+}
+
+/// A program's environment as it would be without clwhy.
+pub fn detached(environment: &[(Vec<u8>, Vec<u8>)]) -> Vec<(OsString, OsString)> {
+    let variable = |(name, value): &(Vec<u8>, Vec<u8>)| {
+        let (name, value) = (OsStr::from_bytes(name), OsStr::from_bytes(value));
+        let value = match name.to_str() {
+            Some(CHANNEL_VARIABLE) => return None,
+            Some("LD_PRELOAD" | "OPENCL_LAYERS") => {
+                Some(without_probe(value)).filter(|it| !it.is_empty())?
+            }
+            _ => value.into(),
+        };
+        Some((name.into(), value))
+    };
+    environment.iter().filter_map(variable).collect()
+}

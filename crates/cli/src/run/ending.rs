@@ -1,0 +1,242 @@
+//! What a process was doing when it crashed or was stopped, from what it left on its board.
+
+use super::linux::{self, Exit};
+use super::printer::Printer;
+use super::session::Process;
+use crate::ledger::{Fate, Ledger};
+use clwhy_api::CallId;
+use clwhy_api::param::Meaning;
+use clwhy_channel::board::RecentCall;
+use clwhy_channel::{Draft, Stack};
+use clwhy_model::rules::process::{crash::Crash, stopped::Stopped};
+use clwhy_model::{Fault, Site};
+use clwhy_report::{Finding, Severity};
+
+const CALLS_SHOWN: usize = 8;
+const THREADS_SHOWN: usize = 8;
+
+pub struct Ending<'a> {
+    process: &'a Process,
+    signal: Option<i32>,
+    /// Each thread's number and latest calls. Those in the middle of a call come first.
+    threads: Vec<(u32, Vec<RecentCall>)>,
+}
+
+/// The processes that ended badly, and how many others are still running.
+///
+/// Only the program's own exit status is known. If that tells of a signal, the signal is put down to
+/// the program itself or else to the latest of its children that did not exit in order.
+pub fn of_all<'a>(processes: &[&'a Process], program: i32, exit: Exit) -> (Vec<Ending<'a>>, u64) {
+    let signal = exit.signal();
+    let was_stopped = signal.is_some_and(|signal| !linux::is_crash(signal));
+    let is_running = |process: &&Process| {
+        process.pid != program
+            && !was_stopped
+            && !process.board.has_exited()
+            && linux::is_alive(process.pid)
+    };
+    let (running, ended): (Vec<_>, Vec<_>) = processes.iter().copied().partition(is_running);
+
+    let itself = ended
+        .iter()
+        .rfind(|process| process.pid == program && matches!(exit, Exit::Signal(_)));
+    let blamed = itself
+        .or(ended.iter().rfind(|process| !process.board.has_exited()))
+        .map(|process| process.id);
+    let endings = ended.iter().filter_map(|process| {
+        let ending = Ending::new(process, signal.filter(|_| blamed == Some(process.id)));
+        let cut_short = !process.board.has_exited() && ending.in_progress().next().is_some();
+        ending
+            .signal
+            .map_or(cut_short, |signal| !linux::is_broken_pipe(signal))
+            .then_some(ending)
+    });
+    (endings.collect(), running.len() as u64)
+}
+
+fn is_launch(call: &RecentCall) -> bool {
+    matches!(
+        call.call,
+        CallId::clEnqueueNDRangeKernel | CallId::clEnqueueTask
+    ) && call.status.is_some_and(|it| it.is_success())
+}
+
+fn has_waited(call: &RecentCall) -> bool {
+    let blocking = call
+        .call
+        .spec()
+        .position(Meaning::Blocking)
+        .is_some_and(|it| call.words[it] as u32 != 0);
+    (blocking || matches!(call.call, CallId::clFinish | CallId::clWaitForEvents))
+        && call.status.is_some()
+}
+
+impl<'a> Ending<'a> {
+    fn new(process: &'a Process, signal: Option<i32>) -> Self {
+        let mut threads: Vec<_> = (1..)
+            .zip(process.board.threads().iter().map(|log| log.recent()))
+            .collect();
+        threads.sort_by_key(|(_, calls)| calls.iter().all(|call| call.status.is_some()));
+        Self {
+            process,
+            signal,
+            threads,
+        }
+    }
+
+    fn calls(&self) -> impl Iterator<Item = &RecentCall> {
+        self.threads
+            .iter()
+            .flat_map(|(_, calls)| calls.iter().rev())
+    }
+
+    fn in_progress(&self) -> impl Iterator<Item = &RecentCall> {
+        self.calls().filter(|call| call.status.is_none())
+    }
+
+    fn stack_of(&self, call: &RecentCall) -> clwhy_channel::PlacedStack {
+        let bare = || Stack {
+            native: vec![call.return_address],
+            script: Vec::new(),
+        };
+        call.stack
+            .map_or_else(bare, |id| self.process.board.stack(id))
+            .place(&self.process.modules)
+    }
+
+    fn running_launch(&self) -> Option<Site> {
+        let mut launches = self
+            .threads
+            .iter()
+            .flat_map(|(_, calls)| calls.iter().rev().take_while(|call| !has_waited(call)));
+        let launch = launches.find(|call| is_launch(call))?;
+        Some(Site {
+            call: launch.call,
+            stack: launch.stack?,
+        })
+    }
+
+    fn last_calls(&self, ledger: &mut Ledger) -> Vec<clwhy_report::RecentCall> {
+        let mut last_calls = Vec::new();
+        for (thread, calls) in self.threads.iter().take(THREADS_SHOWN) {
+            for call in &calls[calls.len().saturating_sub(CALLS_SHOWN)..] {
+                let params = call.call.spec().params.iter().zip(call.words);
+                last_calls.push(clwhy_report::RecentCall {
+                    thread: *thread,
+                    call: call.call.name().into(),
+                    arguments: params
+                        .map(|((name, meaning), word)| format!("{name}={}", meaning.spell(word)))
+                        .collect(),
+                    status: call.status,
+                    place: ledger
+                        .places
+                        .locate(&self.stack_of(call))
+                        .stack
+                        .into_iter()
+                        .next(),
+                });
+            }
+        }
+        last_calls
+    }
+
+    /// The finding that accounts for the ending: of a call in progress or, for a crash, of a recent
+    /// call or a kernel argument. The ending confirms what was only suspected of those.
+    fn cause(&self, ledger: &mut Ledger, crashed: bool) -> Option<usize> {
+        let key = |call: &RecentCall| Some((self.process.id, call.finding?));
+        let mut causes: Vec<_> = self
+            .in_progress()
+            .filter_map(key)
+            .filter_map(|key| ledger.weigh(key, Fate::NeverReturned))
+            .collect();
+        if crashed {
+            let recent = self
+                .calls()
+                .filter_map(key)
+                .chain(self.process.confirmed.iter().rev().copied());
+            causes.extend(recent.filter_map(|key| ledger.weigh(key, Fate::Crashed)));
+        }
+        causes
+            .into_iter()
+            .find(|index| ledger.findings[*index].severity > Severity::Note)
+    }
+
+    pub fn enter(self, ledger: &mut Ledger) -> Epilogue {
+        let crashed = self.signal.is_some_and(linux::is_crash);
+        let signal = self.signal.map(linux::signal_name);
+        let call = self.in_progress().next();
+        let (in_call, running) = (call.is_some(), self.running_launch());
+        let (how, fault): (_, Fault) = if crashed {
+            let crash = Crash {
+                signal,
+                in_call,
+                running,
+            };
+            (crash.ending(), crash.into())
+        } else {
+            let stopped = Stopped {
+                signal,
+                in_call,
+                running,
+            };
+            (stopped.ending(), stopped.into())
+        };
+        let draft = Draft {
+            call: call.map(|call| call.call),
+            stack: call.map(|call| self.stack_of(call)).unwrap_or_default(),
+            ..self.process.draft(&fault, fault.stance(), None)
+        };
+        let severity = if crashed {
+            Severity::Error
+        } else {
+            Severity::Note
+        };
+        let finding = Finding {
+            last_calls: self.last_calls(ledger),
+            ..ledger.places.finding(&draft, severity)
+        };
+        Epilogue {
+            finding,
+            how,
+            cause: self.cause(ledger, crashed),
+        }
+    }
+}
+
+/// The last word on a process. It is shown after every other finding.
+pub struct Epilogue {
+    finding: Finding,
+    how: String,
+    cause: Option<usize>,
+}
+
+impl Epilogue {
+    pub fn conclude(self, findings: &mut Vec<Finding>, printer: &mut Printer) {
+        let Self {
+            finding,
+            how,
+            cause,
+        } = self;
+        let Some(cause) = cause.map(|index| &mut findings[index]) else {
+            printer.show_always(&finding);
+            return findings.push(finding);
+        };
+        let place = finding
+            .call
+            .as_ref()
+            .map_or("afterwards".into(), |call| format!("in {call}"));
+        let consequence = format!("{how} {place}, likely because of");
+        printer.show_always(&Finding {
+            rule: finding.rule,
+            severity: Severity::Note,
+            count: 1,
+            message: format!("{consequence} the {} finding above", cause.rule),
+            last_calls: finding.last_calls.clone(),
+            ..Finding::default()
+        });
+        if cause.last_calls.is_empty() {
+            cause.notes.push(format!("{consequence} this"));
+            cause.last_calls = finding.last_calls;
+        }
+    }
+}

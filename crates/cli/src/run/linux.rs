@@ -1,0 +1,184 @@
+//! Signals and processes: the program must get its signals as if clwhy were not there.
+
+#![allow(unsafe_code)]
+
+use rustix::process::{Pid, Signal};
+use std::io;
+use std::mem::MaybeUninit;
+use std::os::unix::fs::MetadataExt;
+use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::path::Path;
+use std::process::{Child, Command};
+use std::ptr::null_mut;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+const FORWARDED: [i32; 7] = [
+    libc::SIGHUP,
+    libc::SIGINT,
+    libc::SIGQUIT,
+    libc::SIGTERM,
+    libc::SIGUSR1,
+    libc::SIGUSR2,
+    libc::SIGALRM,
+];
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Exit {
+    Code(u8),
+    Signal(i32),
+}
+
+impl Exit {
+    pub fn status(self) -> u8 {
+        match self {
+            Self::Code(code) => code,
+            Self::Signal(signal) => 128 + signal as u8,
+        }
+    }
+
+    /// The signal that ended the program or, going by a shell's convention, one that it ran.
+    pub fn signal(self) -> Option<i32> {
+        (129..160)
+            .contains(&self.status())
+            .then(|| i32::from(self.status() - 128))
+    }
+}
+
+pub fn is_crash(signal: i32) -> bool {
+    use libc::{SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGSEGV, SIGSYS, SIGTRAP};
+    matches!(
+        signal,
+        SIGSEGV | SIGBUS | SIGILL | SIGFPE | SIGABRT | SIGTRAP | SIGSYS
+    )
+}
+
+pub fn signal_name(signal: i32) -> String {
+    signal_hook::low_level::signal_name(signal)
+        .map_or_else(|| format!("signal {signal}"), str::to_owned)
+}
+
+/// A reader that has seen enough, as `head` does, is no news.
+pub fn is_broken_pipe(signal: i32) -> bool {
+    signal == libc::SIGPIPE
+}
+
+pub fn is_alive(pid: i32) -> bool {
+    // A process that nobody has waited for yet is in the state `Z`.
+    let status = std::fs::read_to_string(format!("/proc/{pid}/stat")).unwrap_or_default();
+    status
+        .rsplit_once(") ")
+        .is_some_and(|(_, rest)| !rest.starts_with(['Z', 'X']))
+}
+
+pub fn is_own_and_executable(folder: &Path) -> bool {
+    let is_own = folder
+        .metadata()
+        .is_ok_and(|it| it.uid() == rustix::process::geteuid().as_raw());
+    is_own
+        && rustix::fs::statvfs(folder)
+            .is_ok_and(|it| !it.f_flag.contains(rustix::fs::StatVfsMountFlags::NOEXEC))
+}
+
+/// Rust's start-up ignores SIGPIPE, so what clwhy inherited has to be noted before that.
+static PIPE_WAS_IGNORED: AtomicBool = AtomicBool::new(false);
+
+#[used]
+#[unsafe(link_section = ".init_array")]
+static NOTE_PIPE: extern "C" fn() = {
+    extern "C" fn note() {
+        // SAFETY: no other thread runs yet, and ignoring the signal is what comes next anyway.
+        PIPE_WAS_IGNORED.store(
+            unsafe { libc::signal(libc::SIGPIPE, libc::SIG_IGN) } == libc::SIG_IGN,
+            Relaxed,
+        );
+    }
+    note
+};
+
+#[derive(Clone, Copy)]
+pub struct Signals {
+    held: libc::sigset_t,
+    inherited_mask: libc::sigset_t,
+    inherited_child_action: libc::sighandler_t,
+}
+
+impl Signals {
+    /// Keeps signals from ending clwhy before it has reported.
+    pub fn hold() -> Self {
+        let (mut held, mut inherited) = (MaybeUninit::zeroed(), MaybeUninit::zeroed());
+        // SAFETY: both sets are valid places, and are filled in before they are read.
+        unsafe {
+            libc::sigemptyset(held.as_mut_ptr());
+            for signal in FORWARDED.into_iter().chain([libc::SIGCHLD]) {
+                libc::sigaddset(held.as_mut_ptr(), signal);
+            }
+            libc::pthread_sigmask(libc::SIG_BLOCK, held.as_ptr(), inherited.as_mut_ptr());
+            Self {
+                held: held.assume_init(),
+                inherited_mask: inherited.assume_init(),
+                // An ignored SIGCHLD would discard the program's exit status.
+                inherited_child_action: libc::signal(libc::SIGCHLD, libc::SIG_DFL),
+            }
+        }
+    }
+
+    /// Call this on the main thread: the program is killed when the calling thread ends.
+    pub fn spawn(self, mut command: Command) -> io::Result<Child> {
+        let restore = move || {
+            let pipe_action = if PIPE_WAS_IGNORED.load(Relaxed) {
+                libc::SIG_IGN
+            } else {
+                libc::SIG_DFL
+            };
+            // SAFETY: the actions are the default one or to ignore, and the mask is a valid set.
+            unsafe {
+                libc::signal(libc::SIGPIPE, pipe_action);
+                libc::signal(libc::SIGCHLD, self.inherited_child_action);
+                libc::pthread_sigmask(
+                    libc::SIG_SETMASK,
+                    &raw const self.inherited_mask,
+                    null_mut(),
+                );
+            }
+            // Whoever kills clwhy outright means the program, and that signal cannot be passed on.
+            Ok(rustix::process::set_parent_process_death_signal(Some(
+                Signal::KILL,
+            ))?)
+        };
+        // SAFETY: `restore` only makes system calls, which is allowed between fork and exec.
+        unsafe { command.pre_exec(restore) }.spawn()
+    }
+
+    /// Passes signals on to the program until it ends.
+    pub fn wait_for(self, mut child: Child) -> Exit {
+        loop {
+            match child.try_wait() {
+                Ok(Some(status)) => {
+                    return status
+                        .signal()
+                        .map_or(Exit::Code(status.code().unwrap_or(0) as u8), Exit::Signal);
+                }
+                Ok(None) => {}
+                Err(_) => return Exit::Code(crate::OWN_FAILURE),
+            }
+            let mut info = MaybeUninit::<libc::siginfo_t>::zeroed();
+            // SAFETY: the set is valid, and a zeroed record is a valid one even if the wait fails.
+            let (signal, info) = unsafe {
+                (
+                    libc::sigwaitinfo(&raw const self.held, info.as_mut_ptr()),
+                    info.assume_init(),
+                )
+            };
+            // What the terminal sends, as on Ctrl-C, has reached the program already.
+            let from_terminal =
+                info.si_code == libc::SI_KERNEL && matches!(signal, libc::SIGINT | libc::SIGQUIT);
+            // SAFETY: every signal that a process sends has this field, and it is 0 in the others.
+            let from_program = unsafe { info.si_pid() } as u32 == child.id();
+            if let Some(signal) = Signal::from_named_raw(signal)
+                .filter(|_| FORWARDED.contains(&signal) && !from_terminal && !from_program)
+            {
+                let _ = rustix::process::kill_process(Pid::from_child(&child), signal);
+            }
+        }
+    }
+}

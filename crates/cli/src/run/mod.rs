@@ -1,0 +1,83 @@
+//! Supervises a program: starts it with the probe, listens to it, and reports as it goes.
+//!
+//! One thread accepts the probes' messages, one runs the kernel front end and one waits for the
+//! program. All of them send [`Event`]s to the session, which alone holds state and prints.
+
+mod attach;
+mod doubts;
+mod ending;
+mod linux;
+mod printer;
+mod server;
+mod session;
+mod signatures;
+mod silence;
+mod startup;
+
+pub use attach::{PROBE, write_probe};
+
+use crate::output;
+use clwhy_api::signature::Signature;
+use clwhy_channel::{Message, ProcessId, Request, Settings, SharedBoard};
+use clwhy_report::{Report, plain};
+use linux::Exit;
+use std::ffi::OsString;
+use std::sync::{Arc, mpsc};
+
+/// The program and source that a kernel was built from.
+type BuildKey = (ProcessId, u64);
+
+enum Event {
+    Attached {
+        process: ProcessId,
+        pid: i32,
+        board: SharedBoard,
+    },
+    Message(Request, Message),
+    /// The kernels of a build; none if its source could not be read.
+    Signatures(BuildKey, Arc<[Signature]>),
+    Exited(Exit),
+    /// Every message from before the program's end has been passed on.
+    Drained,
+}
+
+/// Returns the report, and the program's exit status as a shell would give it.
+pub fn run(
+    command: &[OsString],
+    settings: Settings,
+    show_notes: bool,
+) -> anyhow::Result<(Report, u8)> {
+    // Before any thread starts, since each inherits the mask.
+    let signals = linux::Signals::hold();
+    let attachment = attach::Attachment::prepare()?;
+    let (events, inbox) = mpsc::channel();
+    let server = server::Server::start(attachment.socket(), settings, events.clone())?;
+
+    let mut program = std::process::Command::new(&command[0]);
+    program.args(&command[1..]).envs(attachment.variables());
+    let child = match signals.spawn(program) {
+        Ok(child) => child,
+        Err(error) => {
+            output::to_stderr(&format!(
+                "clwhy: cannot run {}: {error}\n",
+                plain(&command[0].to_string_lossy())
+            ));
+            let status = if error.kind() == std::io::ErrorKind::NotFound {
+                127
+            } else {
+                126
+            };
+            return Ok((Report::new(0, Vec::new()), status));
+        }
+    };
+    let mut session = session::Session::new(child.id() as i32, show_notes, events.clone());
+    std::thread::spawn(move || {
+        let exit = signals.wait_for(child);
+        let _ = events.send(Event::Exited(exit));
+        if server.drain().is_err() {
+            let _ = events.send(Event::Drained);
+        }
+    });
+    let exit = session.follow(&inbox);
+    Ok((session.finish(exit, &command[0]), exit.status()))
+}

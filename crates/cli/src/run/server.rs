@@ -1,0 +1,51 @@
+//! Accepts the probes' messages. It does nothing slow, so that no program waits for it.
+
+use super::Event;
+use anyhow::Context;
+use clwhy_channel::{Client, Listener, Message, ProcessId, Reply, Settings, SharedBoard};
+use std::os::fd::AsFd;
+use std::path::PathBuf;
+use std::sync::mpsc::Sender;
+
+/// The sender of the message that ends the run. No probe gets this id.
+const OURSELVES: ProcessId = ProcessId(u64::MAX);
+
+pub struct Server(Client);
+
+impl Server {
+    pub fn start(path: PathBuf, settings: Settings, events: Sender<Event>) -> anyhow::Result<Self> {
+        let listener =
+            Listener::bind(&path).with_context(|| format!("cannot listen at {path:?}"))?;
+        std::thread::spawn(move || serve(&listener, settings, &events));
+        Ok(Self(Client {
+            path,
+            process: OURSELVES,
+        }))
+    }
+
+    /// Gets in line behind every message that has been sent so far.
+    pub fn drain(self) -> std::io::Result<()> {
+        self.0.send(&Message::Hello).map(drop)
+    }
+}
+
+fn serve(listener: &Listener, settings: Settings, events: &Sender<Event>) {
+    for process in (1..).map(ProcessId) {
+        let Ok((request, message)) = listener.next() else {
+            continue;
+        };
+        let _ = match message {
+            _ if request.process == OURSELVES => events.send(Event::Drained),
+            Message::Hello => SharedBoard::create().map_or(Ok(()), |(board, file)| {
+                let pid = request.pid;
+                request.reply(&Reply::Welcome { process, settings }, Some(file.as_fd()));
+                events.send(Event::Attached {
+                    process,
+                    pid,
+                    board,
+                })
+            }),
+            message => events.send(Event::Message(request, message)),
+        };
+    }
+}

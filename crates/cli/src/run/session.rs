@@ -1,0 +1,270 @@
+//! The state of a run, and what each event does to it.
+
+use super::doubts::Doubts;
+use super::linux::{self, Exit};
+use super::printer::Printer;
+use super::{BuildKey, Event, ending, signatures, silence, startup};
+use crate::ledger::{Fate, Key, Ledger, Slot};
+use clwhy_api::signature::Translation;
+use clwhy_channel::{Draft, Message, Module, ProcessId, Reply, Request, SharedBoard};
+use clwhy_model::rules::process::incomplete_check::IncompleteCheck;
+use clwhy_model::{Fault, Site, Stance};
+use clwhy_report::{Report, Severity};
+use std::collections::{BTreeMap, VecDeque};
+use std::ffi::OsStr;
+use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender};
+use std::time::{Duration, Instant};
+
+/// A finding waits this long for the driver's answer. The call may be one that hangs.
+const ANSWER_PATIENCE: Duration = Duration::from_millis(500);
+
+/// A process that has made an OpenCL call.
+pub struct Process {
+    pub id: ProcessId,
+    pub pid: i32,
+    pub board: SharedBoard,
+    pub modules: Vec<Module>,
+    /// The findings whose doubts were confirmed, which the board knows nothing of.
+    pub confirmed: Vec<Key>,
+}
+
+impl Process {
+    pub fn draft(&self, fault: &Fault, stance: Stance, site: Option<Site>) -> Draft {
+        Draft::on_board(fault, stance, site, &self.board, &self.modules)
+    }
+}
+
+pub struct Session {
+    program: i32,
+    processes: BTreeMap<u64, Process>,
+    ledger: Ledger,
+    printer: Printer,
+    doubts: Doubts,
+    front_end: Sender<(BuildKey, Translation)>,
+    unanswered: VecDeque<(Instant, Key)>,
+    doctor: startup::Consultation,
+    calls: u64,
+    losses: u64,
+    had_context: bool,
+}
+
+impl Session {
+    pub fn new(program: i32, show_notes: bool, events: Sender<Event>) -> Self {
+        Self {
+            program,
+            processes: BTreeMap::new(),
+            ledger: Ledger::default(),
+            printer: Printer::new(show_notes),
+            doubts: Doubts::default(),
+            front_end: signatures::start(events),
+            unanswered: VecDeque::new(),
+            doctor: startup::Consultation::default(),
+            calls: 0,
+            losses: 0,
+            had_context: false,
+        }
+    }
+
+    /// Reports on the program until it has ended and all that it sent is dealt with.
+    pub fn follow(&mut self, inbox: &Receiver<Event>) -> Exit {
+        let (mut exit, mut drained) = (Exit::Code(crate::OWN_FAILURE), false);
+        while !(drained && self.doubts.are_settled()) {
+            let due = self
+                .unanswered
+                .front()
+                .map(|(since, _)| ANSWER_PATIENCE.saturating_sub(since.elapsed()));
+            match inbox.recv_timeout(due.unwrap_or(Duration::MAX)) {
+                Ok(Event::Attached {
+                    process,
+                    pid,
+                    board,
+                }) => {
+                    self.retire_finished();
+                    self.processes.insert(
+                        process.0,
+                        Process {
+                            id: process,
+                            pid,
+                            board,
+                            modules: Vec::new(),
+                            confirmed: Vec::new(),
+                        },
+                    );
+                }
+                Ok(Event::Message(request, message)) => self.receive(request, message),
+                Ok(Event::Signatures(build, signatures)) => self.doubts.learn(build, signatures),
+                Ok(Event::Exited(status)) => exit = status,
+                Ok(Event::Drained) => drained = true,
+                Err(RecvTimeoutError::Timeout) => {
+                    _ = self
+                        .unanswered
+                        .pop_front()
+                        .map(|(_, key)| self.ledger.weigh(key, Fate::Open))
+                }
+                Err(RecvTimeoutError::Disconnected) => break,
+            }
+            self.settle_doubts(drained);
+            self.show_news();
+        }
+        exit
+    }
+
+    fn receive(&mut self, request: Request, message: Message) {
+        let Some(process) = self.processes.get_mut(&request.process.0) else {
+            return;
+        };
+        match message {
+            Message::Hello => {}
+            Message::Modules(modules) => {
+                // Stacks may lead into modules that have been unloaded since.
+                let earlier = std::mem::replace(&mut process.modules, modules);
+                let unloaded: Vec<_> = earlier
+                    .into_iter()
+                    .filter(|it| !process.modules.contains(it))
+                    .collect();
+                process.modules.extend(unloaded);
+            }
+            Message::Found {
+                id,
+                site,
+                stance,
+                fault,
+            } => {
+                self.ledger
+                    .open((process.id, id), process.draft(&fault, stance, Some(site)));
+                self.unanswered
+                    .push_back((Instant::now(), (process.id, id)));
+            }
+            Message::Answered(answer) => {
+                self.unanswered
+                    .retain(|(_, key)| *key != (process.id, answer.id));
+                self.doubts.answer(process.id, answer);
+                self.ledger.answer(process.id, answer);
+            }
+            Message::Build { id, translation } => {
+                if self.front_end.send(((process.id, id), translation)).is_ok() {
+                    self.doubts.expect((process.id, id));
+                }
+            }
+            Message::Doubt {
+                id,
+                site,
+                build,
+                doubt,
+            } => self.doubts.add((process.id, build), id, site, doubt),
+            Message::Signature { build, kernel } => {
+                self.doubts.ask((process.id, build), kernel, request)
+            }
+            Message::Circumstances(circumstances) => self.doctor.learn(circumstances),
+            Message::Break { id, debugged } => {
+                self.ledger.weigh((process.id, id), Fate::Open);
+                self.show_news();
+                self.printer.note_break(debugged);
+                request.reply(&Reply::Shown, None);
+            }
+            Message::Panicked(reason) => self.note(IncompleteCheck::Panic(reason)),
+        }
+    }
+
+    fn settle_doubts(&mut self, program_has_ended: bool) {
+        for it in self.doubts.settle(program_has_ended) {
+            let Some(process) = self.processes.get_mut(&it.process.0) else {
+                continue;
+            };
+            process.confirmed.push((it.process, it.id));
+            self.ledger.open(
+                (it.process, it.id),
+                process.draft(&it.fault, it.stance, Some(it.site)),
+            );
+            it.answer
+                .into_iter()
+                .for_each(|answer| self.ledger.answer(it.process, answer));
+        }
+    }
+
+    /// A finding about the run as a whole.
+    fn note(&mut self, fault: impl Into<Fault>) {
+        self.ledger.add(&Draft::of_run(&fault.into()));
+    }
+
+    fn show_news(&mut self) {
+        for slot in std::mem::take(&mut self.ledger.news) {
+            if self.ledger.findings[slot.finding].severity == Severity::Error {
+                self.doctor.advise(&mut self.ledger.findings[slot.finding]);
+            }
+            self.printer.show(&self.ledger.findings, slot);
+        }
+    }
+
+    /// A test suite starts thousands of processes, whose boards need not all stay mapped.
+    fn retire_finished(&mut self) {
+        let is_finished = |it: &Process| {
+            it.board.has_exited() && !linux::is_alive(it.pid) && !self.doubts.concern(it.id)
+        };
+        // Messages of a process that has just ended may still be on their way.
+        const GRACE: usize = 64;
+        let older = self.processes.values().rev().skip(GRACE);
+        let finished: Vec<_> = older.filter(|it| is_finished(it)).map(|it| it.id).collect();
+        finished.into_iter().for_each(|id| self.retire(id));
+    }
+
+    fn retire(&mut self, id: ProcessId) {
+        let Some(Process { board, .. }) = self.processes.remove(&id.0) else {
+            return;
+        };
+        self.ledger.close(id, |finding| board.occurrences(finding));
+        self.doubts.forget(id);
+        self.calls = self.calls.saturating_add(board.calls());
+        self.losses = self.losses.saturating_add(board.losses());
+        self.had_context |= board.has_had_context();
+    }
+
+    pub fn finish(mut self, exit: Exit, program: &OsStr) -> Report {
+        let processes: Vec<_> = self.processes.values().collect();
+        let (endings, still_running) = ending::of_all(&processes, self.program, exit);
+        let mut epilogues = Vec::new();
+        for ending in endings {
+            epilogues.push(ending.enter(&mut self.ledger));
+        }
+        let ids: Vec<_> = self.processes.values().map(|process| process.id).collect();
+        ids.into_iter().for_each(|id| self.retire(id));
+
+        if self.calls == 0 {
+            self.note(silence::likely_reason(program, exit));
+        }
+        if self.losses > 0 {
+            self.note(IncompleteCheck::Lost(self.losses));
+        }
+        if still_running > 0 {
+            self.note(IncompleteCheck::StillRunning(still_running));
+        }
+        self.weigh_missing_device(exit);
+        self.show_news();
+        for epilogue in epilogues {
+            epilogue.conclude(&mut self.ledger.findings, &mut self.printer);
+        }
+        let report = Report::new(self.calls, self.ledger.findings);
+        self.printer.summarize(&report, exit.status() != 0);
+        report
+    }
+
+    /// Looking for a device in vain is harmless, unless the program never finds one and fails.
+    fn weigh_missing_device(&mut self, exit: Exit) {
+        let missing = self
+            .ledger
+            .findings
+            .iter()
+            .rposition(startup::is_missing_device);
+        let Some(index) = missing.filter(|_| !self.had_context) else {
+            return;
+        };
+        self.doctor.advise(&mut self.ledger.findings[index]);
+        if exit.status() != 0 {
+            self.ledger.findings[index].severity = Severity::Error;
+            self.ledger.news.push(Slot {
+                finding: index,
+                follower: None,
+            });
+        }
+    }
+}

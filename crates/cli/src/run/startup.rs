@@ -1,0 +1,88 @@
+//! Has the doctor explain why a program found no platform, no device or no context.
+
+use super::attach;
+use crate::doctor;
+use clwhy_channel::Circumstances;
+use clwhy_model::rules::setup::{context_failed, device_not_found, platform_not_found};
+use clwhy_report::{Finding, Severity};
+
+const DIAGNOSES_SHOWN: usize = 3;
+
+#[derive(Default)]
+pub struct Consultation {
+    /// Those of the latest process that could not start OpenCL.
+    circumstances: Circumstances,
+    /// It takes as long as a kernel build, so it is made once, and only when it is wanted.
+    diagnosis: Option<Vec<Finding>>,
+}
+
+pub fn is_missing_device(finding: &Finding) -> bool {
+    finding.rule == device_not_found::PAGE.name
+}
+
+impl Consultation {
+    pub fn learn(&mut self, circumstances: Circumstances) {
+        if circumstances != self.circumstances {
+            *self = Self {
+                circumstances,
+                diagnosis: None,
+            };
+        }
+    }
+
+    /// Adds the diagnosis to a finding that it may bear on.
+    pub fn advise(&mut self, finding: &mut Finding) {
+        const LEAD: &str = "the doctor finds";
+        let rules = [
+            platform_not_found::PAGE.name,
+            device_not_found::PAGE.name,
+            context_failed::PAGE.name,
+        ];
+        if !rules.contains(&finding.rule.as_str())
+            || finding.notes.iter().any(|note| note.starts_with(LEAD))
+        {
+            return;
+        }
+        let Circumstances {
+            loader,
+            environment,
+            address_space_limit,
+        } = &self.circumstances;
+        let diagnosis = self.diagnosis.get_or_insert_with(|| {
+            doctor::diagnose(&doctor::Circumstances {
+                loader: loader.as_ref().map(Into::into),
+                environment: Some(attach::detached(environment)).filter(|it| !it.is_empty()),
+                address_space_limit: *address_space_limit,
+            })
+        });
+        let is_grave = |it: &&Finding| it.severity > Severity::Note;
+        let Some(first) = diagnosis.first() else {
+            finding
+                .notes
+                .push(format!("{LEAD} nothing wrong with the installation"));
+            return;
+        };
+        if is_grave(&first) {
+            finding.cause = first.cause;
+            finding.help = first.help.clone().or(finding.help.take());
+        }
+        let shown = diagnosis
+            .iter()
+            .filter(|it| is_grave(it) || !is_grave(&first));
+        for it in shown.take(DIAGNOSES_SHOWN) {
+            let call = it
+                .call
+                .as_ref()
+                .map(|call| format!("{call} "))
+                .unwrap_or_default();
+            let own_help = it
+                .help
+                .iter()
+                .filter(|help| Some(*help) != finding.help.as_ref());
+            let lines = [format!("{LEAD} [{}]: {call}{}", it.rule, it.message)]
+                .into_iter()
+                .chain(it.notes.iter().chain(own_help).cloned());
+            finding.notes.push(lines.collect::<Vec<_>>().join("\n"));
+        }
+    }
+}

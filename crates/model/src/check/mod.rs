@@ -1,0 +1,287 @@
+//! The passage of one call through the model.
+
+mod operands;
+mod routine;
+
+use crate::failures::{Failures, Leftover};
+use crate::objects::{Cache, Object, Table};
+use crate::rules::general::follows::Follows;
+use crate::{Fault, FindingId, Host, Site, Stance, inspect, record};
+use clwhy_api::{Call, CallId, Status, Words};
+use operands::Operands;
+use std::cell::RefCell;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+
+/// All that is known of one process.
+#[derive(Default)]
+pub struct Model {
+    pub(crate) objects: Table,
+    pub(crate) failures: Failures,
+    pub(crate) latest_build: AtomicU64,
+    partial: AtomicBool,
+    pub(crate) user_events_exist: AtomicBool,
+}
+
+impl Model {
+    /// Objects may exist that the model has not seen being created: inherited through `fork`, or
+    /// made by an extension. From now on only the driver can call a handle invalid.
+    pub fn admit_unseen_objects(&self) {
+        self.partial.store(true, Relaxed);
+    }
+
+    pub(crate) fn sees_all(&self) -> bool {
+        !self.partial.load(Relaxed)
+    }
+}
+
+/// What came back from the driver.
+#[derive(Clone, Copy, Debug)]
+pub struct Outcome {
+    /// The handle or pointer, for calls that return one.
+    pub returned: u64,
+    pub status: Option<Status>,
+}
+
+impl Outcome {
+    #[inline]
+    pub fn is_refusal(self, call: CallId) -> bool {
+        match self.status {
+            Some(status) => !status.is_success(),
+            None => call == CallId::clSVMAlloc && self.returned == 0,
+        }
+    }
+}
+
+struct Raised {
+    identity: (&'static str, u64),
+    finding: FindingId,
+    /// The finding that later failures are to fold under.
+    root: FindingId,
+    statuses: &'static [Status],
+    stance: Stance,
+}
+
+pub struct Check<'a> {
+    pub(crate) model: &'a Model,
+    pub(crate) cache: &'a Cache,
+    pub(crate) host: &'a dyn Host,
+    pub(crate) id: CallId,
+    pub(crate) words: &'a Words,
+    pub(crate) operands: Operands,
+    refusal: Option<Outcome>,
+    quiet: bool,
+    /// The object that lost a reference before the driver saw the call.
+    released: Option<Arc<Object>>,
+    raised: RefCell<Vec<Raised>>,
+    doubted: RefCell<Vec<FindingId>>,
+}
+
+impl<'a> Check<'a> {
+    pub fn new(
+        model: &'a Model,
+        cache: &'a Cache,
+        host: &'a dyn Host,
+        id: CallId,
+        words: &'a Words,
+    ) -> Self {
+        Self {
+            model,
+            cache,
+            host,
+            id,
+            words,
+            operands: Operands::default(),
+            refusal: None,
+            quiet: false,
+            released: None,
+            raised: RefCell::default(),
+            doubted: RefCell::default(),
+        }
+    }
+
+    /// Reports what is wrong with the call, before the driver can crash on it.
+    ///
+    /// A `nested` call, made while another is in progress, may be the driver's own and may use
+    /// objects that do not exist yet. It is only explained if it fails.
+    pub fn before(&mut self, nested: bool) {
+        self.quiet = nested;
+        self.inspect();
+        self.released = record::anticipate(self);
+    }
+
+    pub fn after(&mut self, outcome: Outcome) {
+        let refused = outcome.is_refusal(self.id);
+        if refused {
+            self.explain(outcome);
+        } else {
+            record::success(self, outcome);
+            inspect::accepted(self);
+        }
+        let raised = self.raised.get_mut();
+        let fits = |it: &Raised| outcome.status.is_none_or(|s| it.statuses.contains(&s));
+        let another_fits = raised.iter().any(fits);
+        for it in raised {
+            let cleared = it.stance == Stance::Suspect && another_fits && !fits(it);
+            self.host
+                .answer(it.finding, outcome.status, refused && !cleared);
+        }
+        for doubt in self.doubted.get_mut() {
+            self.host.answer(*doubt, outcome.status, refused);
+        }
+    }
+
+    fn inspect(&mut self) {
+        self.operands = self.resolve_operands();
+        inspect::call(self, self.call());
+    }
+
+    /// Runs the checks again, now with those that cost more or that only a refusal can confirm.
+    fn explain(&mut self, outcome: Outcome) {
+        if let Some(object) = self.released.take() {
+            object.retain();
+        }
+        (self.refusal, self.quiet) = (Some(outcome), false);
+        self.inspect();
+        if !self.is_explained() {
+            inspect::unexplained(self, outcome.status);
+        }
+        if let Some(root) = self.root() {
+            record::failure(self, outcome, root);
+        }
+    }
+
+    /// Drivers often answer with the wrong code, so any fault explains a refusal. Only a claim that
+    /// something ran out needs a fault that could have led to it.
+    pub(crate) fn is_explained(&self) -> bool {
+        let claim = self.status().filter(|status| status.is_resource_error());
+        self.raised.borrow().iter().any(|it| match it.stance {
+            Stance::Blocking => false,
+            Stance::Wrong => true,
+            _ => claim.is_none_or(|status| it.statuses.contains(&status)),
+        })
+    }
+
+    pub(crate) fn root(&self) -> Option<FindingId> {
+        let raised = self.raised.borrow();
+        let mut causes = raised.iter().filter(|it| it.stance != Stance::Blocking);
+        causes.next().map(|it| it.root)
+    }
+
+    pub(crate) fn call(&self) -> Call {
+        Call::decode(self.id, self.words)
+    }
+
+    pub(crate) fn site(&self) -> Site {
+        let stack = self.host.stack();
+        Site {
+            call: self.id,
+            stack,
+        }
+    }
+
+    pub(crate) fn full_site(&self) -> Site {
+        let stack = self.host.full_stack();
+        Site {
+            call: self.id,
+            stack,
+        }
+    }
+
+    pub(crate) fn refused(&self) -> bool {
+        self.refusal.is_some()
+    }
+
+    /// The status that the driver refused the call with.
+    pub(crate) fn status(&self) -> Option<Status> {
+        self.refusal?.status
+    }
+
+    pub(crate) fn refused_with(&self, status: Status) -> bool {
+        self.status() == Some(status)
+    }
+
+    /// What a refused call returned: `clLinkProgram` returns a program that holds the log.
+    pub(crate) fn returned(&self) -> u64 {
+        self.refusal.map_or(0, |outcome| outcome.returned)
+    }
+
+    /// Reports the fault, if there is one. Returns whether all is well.
+    #[inline]
+    pub(crate) fn require(&self, verdict: Result<(), impl Into<Fault>>) -> bool {
+        verdict.map_err(|fault| self.raise(fault)).is_ok()
+    }
+
+    /// Like [`Self::require`], for conditions that extensions and newer versions relax: only the
+    /// driver's refusal shows that they apply here.
+    #[inline]
+    pub(crate) fn explain_by<F: Into<Fault>>(
+        &self,
+        verdict: impl FnOnce() -> Result<(), F>,
+    ) -> bool {
+        !self.refused() || self.require(verdict())
+    }
+
+    pub(crate) fn raise(&self, fault: impl Into<Fault>) {
+        let fault = fault.into();
+        self.raise_as(fault.stance(), fault);
+    }
+
+    #[cold]
+    pub(crate) fn raise_as(&self, stance: Stance, fault: Fault) {
+        self.raise_at(None, stance, fault);
+    }
+
+    /// `site` is the call to change, if that is an earlier one than this.
+    #[cold]
+    pub(crate) fn raise_at(&self, site: Option<Site>, stance: Stance, fault: Fault) {
+        let identity = fault.identity();
+        if self.quiet
+            || self
+                .raised
+                .borrow()
+                .iter()
+                .any(|it| it.identity == identity)
+        {
+            return;
+        }
+        let statuses = fault.page().statuses;
+        let followed = match &fault {
+            Fault::Follows(follows) => Some(follows.root),
+            _ => None,
+        };
+        let site = site.unwrap_or_else(|| self.full_site());
+        let finding = self.host.raise(site, fault, stance);
+        let root = followed.unwrap_or(finding);
+        self.raised.borrow_mut().push(Raised {
+            identity,
+            finding,
+            root,
+            statuses,
+            stance,
+        });
+    }
+
+    /// This call fails only because an earlier one did.
+    pub(crate) fn follow(&self, root: FindingId) {
+        let cleanup = self.id.spec().effect == clwhy_api::Effect::Releases;
+        self.raise(Follows { root, cleanup });
+    }
+
+    /// Folds the call under the failure that left this value behind, if one did.
+    pub(crate) fn follow_leftover(&self, leftover: Leftover) -> bool {
+        let cause = self.model.failures.cause_of(leftover);
+        cause.inspect(|root| self.follow(*root)).is_some()
+    }
+
+    pub(crate) fn doubt(&self, build: &crate::Build, doubt: crate::Doubt) {
+        if !self.quiet {
+            let doubt = self.host.doubt(self.site(), build, doubt);
+            self.doubted.borrow_mut().push(doubt);
+        }
+    }
+
+    pub(crate) fn found_fault(&self) -> bool {
+        !self.raised.borrow().is_empty()
+    }
+}

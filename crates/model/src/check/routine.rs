@@ -1,0 +1,98 @@
+//! The short way for the calls that programs make by the million and drivers answer in nanoseconds.
+//!
+//! A routine call skips [`super::Check::before`], and `after` too unless the driver refuses it.
+
+use super::Model;
+use crate::objects::{Cache, Kernel, Object, Setting, Shape};
+use crate::{Host, record};
+use clwhy_api::param::Meaning;
+use clwhy_api::{CallId, Effect, Handle, Words, args};
+use std::sync::Arc;
+
+impl Model {
+    /// Whether the call is plainly in order. If it is, the model is now up to date with it.
+    #[inline(always)]
+    pub fn take_routine(&self, cache: &Cache, host: &impl Host, id: CallId, words: &Words) -> bool {
+        if id == CallId::clSetKernelArg {
+            return self.set_vetted_argument(cache, host, words.into());
+        }
+        let spec = id.spec();
+        let (Effect::Answers, [(_, Meaning::Object(kind)), (_, Meaning::QueryName), ..]) =
+            (spec.effect, spec.params)
+        else {
+            return false;
+        };
+        let fit = |object: &Arc<Object>| object.is_live() && object.kind() == *kind;
+        !record::answer_matters(words[1] as u32)
+            && self
+                .objects
+                .with(cache, Handle(words[0]), |object| object.is_some_and(fit))
+    }
+
+    #[inline(always)]
+    fn set_vetted_argument(
+        &self,
+        cache: &Cache,
+        host: &impl Host,
+        call: args::clSetKernelArg,
+    ) -> bool {
+        let Some((shape, setting, context)) = self.classify(cache, host, call) else {
+            return false;
+        };
+        self.objects.with(cache, call.kernel, |object| {
+            let Some(kernel) = object.and_then(Object::typed::<Kernel>) else {
+                return false;
+            };
+            let vetted = kernel.object.is_live()
+                && kernel.facts.is_vetted(call.arg_index, shape)
+                && (context.is_none() || context == context_of(kernel.object));
+            if vetted {
+                kernel.set(call.arg_index, setting);
+            }
+            vetted
+        })
+    }
+
+    /// An argument's shape, its setting and its context. None if it looks suspicious.
+    #[inline(always)]
+    pub(crate) fn classify(
+        &self,
+        cache: &Cache,
+        host: &(impl Host + ?Sized),
+        call: args::clSetKernelArg,
+    ) -> Option<(Shape, Setting, Option<Handle>)> {
+        let size = call.arg_size;
+        if (size as i64) < 0 {
+            return None;
+        }
+        if call.arg_value.is_null() {
+            return Some((Shape::null(size), Setting::Null { size }, None));
+        }
+        let value = Some((Shape::bytes(size), Setting::Value, None));
+        if size != 8 {
+            return value.filter(|_| host.read(call.arg_value, &mut [0]));
+        }
+        let mut word = [0; 8];
+        host.read(call.arg_value, &mut word).then_some(())?;
+        let handle = Handle(u64::from_ne_bytes(word));
+        if handle.is_null() {
+            return Some((Shape::ZERO_WORD, Setting::Value, None));
+        }
+        self.objects.with(cache, handle, |object| match object {
+            None => value,
+            Some(object) if object.is_live() => {
+                let setting = Setting::Object {
+                    handle,
+                    serial: object.serial,
+                };
+                Some((Shape::object(object)?, setting, context_of(object)))
+            }
+            Some(_) => None,
+        })
+    }
+}
+
+#[inline(always)]
+fn context_of(object: &Arc<Object>) -> Option<Handle> {
+    object.context().map(|context| context.handle())
+}

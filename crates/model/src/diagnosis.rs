@@ -1,0 +1,96 @@
+//! A fault in words, with its places still as stack ids.
+
+use crate::Site;
+use crate::objects::Named;
+use serde::{Deserialize, Serialize};
+use std::ops::Range;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Cause {
+    #[default]
+    Bug,
+    Exhausted,
+    Environment,
+    Unknown,
+}
+
+/// Recordings store this form, so a new field needs a default.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Diagnosis {
+    pub cause: Cause,
+    /// Continues the sentence that the call's name begins.
+    pub message: String,
+    /// The few words that go under the call.
+    pub label: Option<String>,
+    pub notes: Vec<String>,
+    pub help: Option<String>,
+    pub related: Vec<Place>,
+    pub kernel_line: Option<u32>,
+    pub excerpts: Vec<Excerpt>,
+    pub build_log: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Place {
+    pub site: Site,
+    pub message: String,
+}
+
+/// A line of kernel source or of build options, with a remark on some of its bytes.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Excerpt {
+    pub origin: String,
+    pub line: u32,
+    pub text: String,
+    pub marked: Range<usize>,
+    pub remark: String,
+}
+
+impl Diagnosis {
+    pub fn new(message: impl Into<String>) -> Self {
+        Self {
+            message: message.into(),
+            ..Self::default()
+        }
+    }
+
+    pub(crate) fn cause(self, cause: Cause) -> Self {
+        Self { cause, ..self }
+    }
+
+    pub(crate) fn label(self, label: impl Into<String>) -> Self {
+        let label = Some(label.into());
+        Self { label, ..self }
+    }
+
+    pub(crate) fn note(mut self, note: impl Into<String>) -> Self {
+        self.notes.push(note.into());
+        self
+    }
+
+    pub(crate) fn notes(mut self, notes: impl IntoIterator<Item = String>) -> Self {
+        self.notes.extend(notes);
+        self
+    }
+
+    pub(crate) fn help(self, help: impl Into<String>) -> Self {
+        let help = Some(help.into());
+        Self { help, ..self }
+    }
+
+    pub(crate) fn at(mut self, site: Site, message: impl Into<String>) -> Self {
+        let message = message.into();
+        self.related.push(Place { site, message });
+        self
+    }
+
+    /// Points to where the object that the message is about was created.
+    pub(crate) fn created(self, object: &Named) -> Self {
+        match object.size {
+            Some(size) => self.at(object.born, format!("created here, with {size} bytes")),
+            None => self.at(object.born, format!("{} created here", object.what)),
+        }
+    }
+}

@@ -1,0 +1,77 @@
+//! Typed questions to the driver. They are asked when an object is created or a call has failed.
+
+use crate::Host;
+use clwhy_api::{Handle, Query};
+
+/// An object, or a pair such as a kernel and a device, that queries can be put to.
+#[derive(Clone, Copy)]
+pub struct Subject<'a> {
+    host: &'a dyn Host,
+    first: Handle,
+    second: Option<u64>,
+}
+
+impl dyn Host + '_ {
+    pub(crate) fn ask(&self, object: Handle) -> Subject<'_> {
+        Subject {
+            host: self,
+            first: object,
+            second: None,
+        }
+    }
+}
+
+impl Subject<'_> {
+    pub fn on(self, device: Handle) -> Self {
+        let second = Some(device.0);
+        Self { second, ..self }
+    }
+
+    pub fn argument(self, index: u32) -> Self {
+        let second = Some(index.into());
+        Self { second, ..self }
+    }
+
+    fn bytes(self, name: u32) -> Option<Vec<u8>> {
+        let call = Query::find(name)?.call;
+        match self.second {
+            Some(second) => self.host.query(call, &[self.first.0, second], name),
+            None => self.host.query(call, &[self.first.0], name),
+        }
+    }
+
+    /// An answer of 32 or 64 bits.
+    pub fn number(self, name: u32) -> Option<u64> {
+        let bytes = self.bytes(name)?;
+        match bytes.len() {
+            4 => Some(u32::from_ne_bytes(bytes.try_into().ok()?).into()),
+            _ => Some(u64::from_ne_bytes(bytes.try_into().ok()?)),
+        }
+    }
+
+    pub fn int(self, name: u32) -> Option<i32> {
+        self.number(name).map(|number| number as i32)
+    }
+
+    pub fn words(self, name: u32) -> Vec<u64> {
+        let bytes = self.bytes(name).unwrap_or_default();
+        let (words, _) = bytes.as_chunks();
+        words.iter().copied().map(u64::from_ne_bytes).collect()
+    }
+
+    pub fn uints(self, name: u32) -> Vec<u32> {
+        let bytes = self.bytes(name).unwrap_or_default();
+        let (uints, _) = bytes.as_chunks();
+        uints.iter().copied().map(u32::from_ne_bytes).collect()
+    }
+
+    pub fn handles(self, name: u32) -> Vec<Handle> {
+        self.words(name).into_iter().map(Handle).collect()
+    }
+
+    pub fn text(self, name: u32) -> Option<String> {
+        let bytes = self.bytes(name)?;
+        let text = String::from_utf8_lossy(&bytes);
+        Some(text.trim_end_matches('\0').trim().to_owned())
+    }
+}

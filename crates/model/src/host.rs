@@ -1,0 +1,77 @@
+//! All that the model needs from the process it lives in.
+
+use crate::{Build, Doubt, Fault, Stance};
+use clwhy_api::signature::{Signature, Translation};
+use clwhy_api::{Address, CallId, Handle, Status};
+use serde::{Deserialize, Serialize};
+
+/// A call stack that the host has interned.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct StackId(pub u32);
+
+/// A call at its place in the program.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Site {
+    pub call: CallId,
+    pub stack: StackId,
+}
+
+/// One fault at one site, however often it recurs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct FindingId(pub u64);
+
+/// The surroundings of the call in progress.
+pub trait Host {
+    /// Copies memory that the driver will read too, or returns false where there is none.
+    /// To be quick, it may trust that memory which was there before still is.
+    fn read(&self, from: Address, into: &mut [u8]) -> bool;
+
+    /// Whether there is memory here now. Ask this before reading what the driver would not.
+    fn is_mapped(&self, address: Address) -> bool;
+
+    /// The stack of the call, at little cost.
+    fn stack(&self) -> StackId;
+
+    /// The stack of the call with a script's frames too, whatever that costs.
+    fn full_stack(&self) -> StackId;
+
+    /// Asks the driver: `call` with `subject` as its first arguments, then the query `name`.
+    fn query(&self, call: CallId, subject: &[u64], name: u32) -> Option<Vec<u8>>;
+
+    /// Asks the driver how many bytes that answer has.
+    fn answer_size(&self, call: CallId, subject: &[u64], name: u32) -> Option<u64>;
+
+    /// The platform's devices of every type.
+    fn devices(&self, platform: Handle) -> Vec<Handle>;
+
+    /// The channel orders and types that `clGetSupportedImageFormats` lists.
+    fn image_formats(&self, context: Handle, flags: u64, mem_type: u32) -> Option<Vec<[u32; 2]>>;
+
+    /// Builds a private copy of a kernel with argument info, and lends it to `inspect`.
+    fn with_twin(
+        &self,
+        context: Handle,
+        device: Handle,
+        translation: &Translation,
+        kernel: &str,
+        inspect: &mut dyn FnMut(Handle),
+    );
+
+    /// A build begins, whose signatures may soon be wanted.
+    fn foresee(&self, build: &Build);
+
+    /// The kernel's signature, as the front end reads it from source. This waits.
+    fn signature(&self, build: &Build, kernel: &str) -> Option<Signature>;
+
+    /// The decimal mark of the program's C locale.
+    fn decimal_mark(&self) -> char;
+
+    /// Reports a fault, or counts it if it was reported at this site before.
+    fn raise(&self, site: Site, fault: Fault, stance: Stance) -> FindingId;
+
+    /// Hands over an argument to be judged against the kernel's source. This does not wait.
+    fn doubt(&self, site: Site, build: &Build, doubt: Doubt) -> FindingId;
+
+    /// Adds the driver's answer to a fault or a doubt. Some calls return without a status.
+    fn answer(&self, finding: FindingId, status: Option<Status>, refused: bool);
+}

@@ -1,0 +1,325 @@
+//! Creating buffers, and the commands on them.
+
+use crate::failures::Leftover;
+use crate::geometry::{Rect, Span};
+use crate::objects::{Layout, Memory, Ref};
+use crate::rules::general::{negative_size, property_list, zero_size};
+use crate::rules::memory::buffer_range::{self, Access, Verb};
+use crate::rules::memory::wrong_memory_type::{self, Wanted};
+use crate::rules::memory::*;
+use crate::{Check, lock};
+use clwhy_api::constants::*;
+use clwhy_api::queries::CL_DEVICE_MAX_MEM_ALLOC_SIZE;
+use clwhy_api::status::*;
+use clwhy_api::{Address, CallId, Handle, args};
+
+impl Check<'_> {
+    /// The `cl_buffer_region` of a new sub-buffer.
+    pub(crate) fn region(&self, call: args::clCreateSubBuffer) -> Option<Span> {
+        let word = |index| self.host.element(call.buffer_create_info, index);
+        Some(Span::new(word(0)?, word(1)?))
+    }
+
+    pub(super) fn memory(
+        &self,
+        name: &str,
+        handle: Handle,
+        wanted: Wanted,
+    ) -> Option<Ref<'_, Memory>> {
+        let memory = self.get::<Memory>(handle)?;
+        self.ensure(wrong_memory_type::check(name, memory, wanted))?;
+        Some(memory)
+    }
+
+    pub(super) fn buffer(&self, name: &str, handle: Handle) -> Option<Ref<'_, Memory>> {
+        let buffer = self.memory(name, handle, Wanted::Buffer)?;
+        self.aligned_for_queue(buffer);
+        Some(buffer)
+    }
+
+    /// A sub-buffer may suit one device of its context and not the one that it is used on.
+    pub(super) fn aligned_for_queue(&self, memory: Ref<Memory>) -> Option<()> {
+        let misaligned = self.refused_with(CL_MISALIGNED_SUB_BUFFER_OFFSET);
+        let (Layout::SubBuffer(span), true) = (&memory.layout, misaligned) else {
+            return None;
+        };
+        let device = self.queue()?.device(self.host)?;
+        self.ensure(sub_buffer_alignment::check(
+            span.offset,
+            [device],
+            Some(memory),
+        ))
+    }
+
+    /// Flags and host pointer, for any new memory object.
+    pub(super) fn new_memory(&self, flags: u64, host_ptr: Address) -> Option<()> {
+        self.require(memory_flags::check(flags));
+        if host_ptr.is_null() && flags & host_pointer::TAKES_POINTER != 0 {
+            (!self.follow_leftover(Leftover::NullPointer)).then_some(())?;
+        }
+        self.ensure(host_pointer::check(flags, host_ptr))?;
+        if !host_ptr.is_null() {
+            self.host_pointer("host_ptr", host_ptr)?;
+        }
+        Some(())
+    }
+
+    /// NVIDIA allows more than it states, so the limit only explains a refusal.
+    pub(super) fn allocatable(&self, size: u64) -> Option<()> {
+        self.after_refusal()?;
+        let limits = self.context()?.devices(self.host).filter_map(|device| {
+            Some((
+                self.host
+                    .ask(device.handle)
+                    .number(CL_DEVICE_MAX_MEM_ALLOC_SIZE)?,
+                device,
+            ))
+        });
+        let (limit, device) = limits.max_by_key(|(limit, _)| *limit)?;
+        self.ensure(allocation_too_large::check(size, limit, &device.name))
+    }
+
+    pub(super) fn pattern(
+        &self,
+        pattern: Address,
+        size: u64,
+        fill: Span,
+        offset_name: &str,
+    ) -> Option<()> {
+        self.pointer("pattern", pattern);
+        self.ensure(fill_pattern::check(size, fill, offset_name))
+    }
+}
+
+pub fn create(check: &Check, flags: u64, size: u64, host_ptr: Address) -> Option<()> {
+    check.new_memory(flags, host_ptr);
+    check.explain_by(|| zero_size::check("size", size));
+    check.allocatable(size)
+}
+
+pub fn create_with_properties(
+    check: &Check,
+    call: args::clCreateBufferWithProperties,
+) -> Option<()> {
+    if check.refused_with(CL_INVALID_PROPERTY) {
+        let properties = check.host.properties(call.properties);
+        check.require(property_list::check(
+            property_list::List::Memory,
+            properties,
+        ));
+    }
+    create(check, call.flags, call.size, call.host_ptr)
+}
+
+pub fn sub_buffer(check: &Check, call: args::clCreateSubBuffer) -> Option<()> {
+    let parent = check.memory("buffer", call.buffer, Wanted::WholeBuffer)?;
+    if check.require(memory_flags::check(call.flags)) {
+        check.require(memory_flags::check_derived(call.flags, parent));
+    }
+    let kind = call.buffer_create_type.into();
+    let verdict = crate::rules::general::invalid_constant::check_value;
+    check.ensure(verdict("buffer_create_type", &BUFFER_CREATE_TYPES, kind))?;
+    check.pointer("buffer_create_info", call.buffer_create_info)?;
+    let span = check.region(call)?;
+    check.ensure(negative_size::check(
+        || "the region's origin".into(),
+        span.offset,
+    ))?;
+    check.ensure(negative_size::check(
+        || "the region's size".into(),
+        span.size,
+    ))?;
+    check.explain_by(|| zero_size::check("the region's size", span.size));
+    check.require(buffer_range::check(
+        parent,
+        Access::new(Verb::Covers, "origin", span),
+    ));
+    let devices = check.context()?.devices(check.host);
+    check.ensure(sub_buffer_alignment::check(span.offset, devices, None))
+}
+
+pub fn pipe(check: &Check, call: args::clCreatePipe) -> Option<()> {
+    check.after_refusal()?;
+    check.require(zero_size::check(
+        "pipe_packet_size",
+        call.pipe_packet_size.into(),
+    ));
+    check.ensure(zero_size::check(
+        "pipe_max_packets",
+        call.pipe_max_packets.into(),
+    ))
+}
+
+/// Reads and writes take the same arguments, so one type serves for both.
+pub fn transfer(check: &Check, call: args::clEnqueueReadBuffer) -> Option<()> {
+    let verb = if check.id == CallId::clEnqueueReadBuffer {
+        Verb::Reads
+    } else {
+        Verb::Writes
+    };
+    let buffer = check.buffer("buffer", call.buffer)?;
+    let span = Span::new(call.offset, call.size);
+    check.require(buffer_range::check(
+        buffer,
+        Access::new(verb, "offset", span),
+    ));
+    check.require(host_access::check(
+        buffer,
+        verb == Verb::Reads,
+        verb == Verb::Writes,
+    ));
+    match call.size {
+        0 => check
+            .explain_by(|| zero_size::check("size", 0))
+            .then_some(()),
+        _ => check.host_pointer("ptr", call.ptr),
+    }
+}
+
+pub fn copy(check: &Check, call: args::clEnqueueCopyBuffer) -> Option<()> {
+    let source = check.buffer("src_buffer", call.src_buffer)?;
+    let target = check.buffer("dst_buffer", call.dst_buffer)?;
+    let from = Span::new(call.src_offset, call.size);
+    let to = Span::new(call.dst_offset, call.size);
+    check.explain_by(|| zero_size::check("size", call.size));
+    check.ensure(buffer_range::check(
+        source,
+        Access::new(Verb::Reads, "src_offset", from),
+    ))?;
+    check.ensure(buffer_range::check(
+        target,
+        Access::new(Verb::Writes, "dst_offset", to),
+    ))?;
+    check.ensure(copy_overlap::check_buffers(source, from, target, to))
+}
+
+/// One side of a rectangle transfer; `side` begins the names of its parameters.
+fn rect(
+    check: &Check,
+    side: &'static str,
+    origin: Address,
+    region: [u64; 3],
+    pitches: [u64; 2],
+) -> Option<Rect> {
+    let name = match side {
+        "buffer" => "buffer_origin",
+        "host" => "host_origin",
+        "src" => "src_origin",
+        _ => "dst_origin",
+    };
+    let rect = Rect::new(check.triple(name, origin)?, region, pitches);
+    check.ensure(rect_pitch::check(side, rect))?;
+    check
+        .explain_by(|| rect_pitch::check_multiple(side, rect))
+        .then_some(rect)
+}
+
+fn rect_region(check: &Check, region: Address) -> Option<[u64; 3]> {
+    let region = check.triple("region", region)?;
+    check.ensure(zero_size::check_region(region))?;
+    Some(region)
+}
+
+pub fn rect_transfer(check: &Check, call: args::clEnqueueReadBufferRect) -> Option<()> {
+    let verb = if check.id == CallId::clEnqueueReadBufferRect {
+        Verb::Reads
+    } else {
+        Verb::Writes
+    };
+    let buffer = check.buffer("buffer", call.buffer)?;
+    check.require(host_access::check(
+        buffer,
+        verb == Verb::Reads,
+        verb == Verb::Writes,
+    ));
+    check.host_pointer("ptr", call.ptr);
+    let region = rect_region(check, call.region)?;
+    let pitches = [call.buffer_row_pitch, call.buffer_slice_pitch];
+    let inside = rect(check, "buffer", call.buffer_origin, region, pitches);
+    rect(
+        check,
+        "host",
+        call.host_origin,
+        region,
+        [call.host_row_pitch, call.host_slice_pitch],
+    );
+    check.ensure(rect_range::check(buffer, verb, "buffer", inside?))
+}
+
+pub fn rect_copy(check: &Check, call: args::clEnqueueCopyBufferRect) -> Option<()> {
+    let source = check.buffer("src_buffer", call.src_buffer)?;
+    let target = check.buffer("dst_buffer", call.dst_buffer)?;
+    let region = rect_region(check, call.region)?;
+    let from = rect(
+        check,
+        "src",
+        call.src_origin,
+        region,
+        [call.src_row_pitch, call.src_slice_pitch],
+    )?;
+    let to = rect(
+        check,
+        "dst",
+        call.dst_origin,
+        region,
+        [call.dst_row_pitch, call.dst_slice_pitch],
+    )?;
+    check.ensure(rect_range::check(source, Verb::Reads, "src", from))?;
+    check.ensure(rect_range::check(target, Verb::Writes, "dst", to))?;
+    if source.is(target) && check.refused_with(CL_INVALID_VALUE) {
+        check.ensure(rect_pitch::check_same(from, to))?;
+    }
+    let driver_says_so = check.refused_with(CL_MEM_COPY_OVERLAP);
+    check.ensure(copy_overlap::check_rects(
+        source,
+        from,
+        target,
+        to,
+        driver_says_so,
+    ))
+}
+
+pub fn fill(check: &Check, call: args::clEnqueueFillBuffer) -> Option<()> {
+    let buffer = check.buffer("buffer", call.buffer)?;
+    let span = Span::new(call.offset, call.size);
+    check.pattern(call.pattern, call.pattern_size, span, "offset");
+    check.explain_by(|| zero_size::check("size", call.size));
+    check.ensure(buffer_range::check(
+        buffer,
+        Access::new(Verb::Fills, "offset", span),
+    ))
+}
+
+pub fn map_access(check: &Check, memory: Ref<Memory>, flags: u64) -> Option<()> {
+    check.ensure(memory_flags::check_map(flags))?;
+    let writes = flags & (CL_MAP_WRITE | CL_MAP_WRITE_INVALIDATE_REGION) != 0;
+    check.ensure(host_access::check(memory, flags & CL_MAP_READ != 0, writes))
+}
+
+pub fn map(check: &Check, call: args::clEnqueueMapBuffer) -> Option<()> {
+    let buffer = check.buffer("buffer", call.buffer)?;
+    let span = Span::new(call.offset, call.size);
+    check.explain_by(|| zero_size::check("size", call.size));
+    check.require(buffer_range::check(
+        buffer,
+        Access::new(Verb::Maps, "offset", span),
+    ));
+    map_access(check, buffer, call.map_flags)?;
+    check.refused_with(CL_INVALID_OPERATION).then_some(())?;
+    let mappings = lock(&buffer.mappings).clone();
+    check.ensure(map_overlap::check(
+        span,
+        call.map_flags != CL_MAP_READ,
+        &mappings,
+    ))
+}
+
+pub fn unmap(check: &Check, call: args::clEnqueueUnmapMemObject) -> Option<()> {
+    let memory = check.get::<Memory>(call.memobj)?;
+    let verdict = unmap_pointer::check(memory, call.mapped_ptr, &lock(&memory.mappings));
+    if verdict.is_err() && call.mapped_ptr.is_null() && check.follow_leftover(Leftover::NullPointer)
+    {
+        return None;
+    }
+    check.ensure(verdict)
+}

@@ -1,0 +1,48 @@
+//! Events, and the calls that wait for them.
+
+use crate::Check;
+use crate::objects::Event;
+use crate::rules::events::failed_event::FailedEvent;
+use crate::rules::events::unset_user_event::UnsetUserEvent;
+use crate::rules::events::user_event_status;
+use crate::rules::general::invalid_constant;
+use clwhy_api::args;
+use clwhy_api::constants::EXECUTION_STATES;
+use clwhy_api::status::CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST;
+use std::sync::atomic::Ordering::Relaxed;
+
+pub fn waits(check: &Check) {
+    if check.refused_with(CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST) {
+        let awaited = check.awaited();
+        let mut gates = awaited.closed_gates();
+        if let Some(&(status, set)) = gates.find_map(|gate| gate.setting.get()) {
+            check.raise(FailedEvent { status, set });
+        }
+    } else if check.model.user_events_exist.load(Relaxed) && !check.refused() && check.blocks() {
+        let awaited = check.awaited();
+        if let Some(gate) = awaited
+            .closed_gates()
+            .find(|gate| gate.setting.get().is_none())
+        {
+            check.raise(UnsetUserEvent { born: gate.born });
+        }
+    }
+}
+
+pub fn set_status(check: &Check, call: args::clSetUserEventStatus) -> Option<()> {
+    let event = check.get::<Event>(call.event)?;
+    check.ensure(user_event_status::check(event, call.execution_status))
+}
+
+pub fn callback(check: &Check, call: args::clSetEventCallback) -> Option<()> {
+    check.pointer("pfn_notify", call.pfn_notify);
+    check.after_refusal()?;
+    // The list ends with `CL_QUEUED`, which no callback can wait for.
+    static STATES: clwhy_api::Family = clwhy_api::Family(EXECUTION_STATES.0.split_at(3).0);
+    let state = u64::from(call.command_exec_callback_type as u32);
+    check.ensure(invalid_constant::check_value(
+        "command_exec_callback_type",
+        &STATES,
+        state,
+    ))
+}

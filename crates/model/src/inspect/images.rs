@@ -1,0 +1,318 @@
+//! Creating images and samplers, and the commands on images.
+
+use super::buffers::map_access;
+use crate::Check;
+use crate::geometry::Span;
+use crate::objects::{Image, Memory, Ref};
+use crate::rules::general::{invalid_constant, list_count, negative_size, property_list};
+use crate::rules::images::image_description::Description;
+use crate::rules::images::*;
+use crate::rules::memory::buffer_range::{self, Access, Verb};
+use crate::rules::memory::wrong_memory_type::Wanted;
+use crate::rules::memory::{copy_overlap, host_access, memory_flags};
+use clwhy_api::constants::*;
+use clwhy_api::queries::*;
+use clwhy_api::{Address, CallId, Handle, args};
+
+pub fn create(
+    check: &Check,
+    flags: u64,
+    format: Address,
+    desc: Address,
+    host_ptr: Address,
+) -> Option<()> {
+    // An image imported from another API may have neither a format nor a description.
+    (check.refused() || !desc.is_null()).then_some(())?;
+    check.pointer("image_desc", desc)?;
+    let word = |index| check.host.element(desc, index);
+    let description = Description {
+        mem_type: check.host.uint(desc)?,
+        sizes: [word(1)?, word(2)?, word(3)?, word(4)?],
+        pitches: [word(5)?, word(6)?],
+        levels_and_samples: [
+            check.host.uint(desc.offset(56))?,
+            check.host.uint(desc.offset(60))?,
+        ],
+        parent: Handle(word(8)?),
+    };
+    described(check, flags, format, description, host_ptr)
+}
+
+pub fn create_2d(check: &Check, call: args::clCreateImage2D) -> Option<()> {
+    let description = Description {
+        mem_type: CL_MEM_OBJECT_IMAGE2D,
+        sizes: [call.image_width, call.image_height, 0, 0],
+        pitches: [call.image_row_pitch, 0],
+        ..Description::default()
+    };
+    described(
+        check,
+        call.flags,
+        call.image_format,
+        description,
+        call.host_ptr,
+    )
+}
+
+pub fn create_3d(check: &Check, call: args::clCreateImage3D) -> Option<()> {
+    let description = Description {
+        mem_type: CL_MEM_OBJECT_IMAGE3D,
+        sizes: [call.image_width, call.image_height, call.image_depth, 0],
+        pitches: [call.image_row_pitch, call.image_slice_pitch],
+        ..Description::default()
+    };
+    described(
+        check,
+        call.flags,
+        call.image_format,
+        description,
+        call.host_ptr,
+    )
+}
+
+fn described(
+    check: &Check,
+    flags: u64,
+    format: Address,
+    image: Description,
+    host_ptr: Address,
+) -> Option<()> {
+    check.new_memory(flags, host_ptr);
+    check.pointer("image_format", format)?;
+    let format = [check.host.uint(format)?, check.host.uint(format.offset(4))?];
+    check.ensure(image_format::check_pairing(format))?;
+    let pixel_size = image_format::pixel_size(format);
+    let extent = Image::extent(image.mem_type, image.sizes);
+    for (axis, size) in Image::axes(image.mem_type).iter().zip(extent) {
+        check.ensure(negative_size::check(|| format!("image_{axis}"), size))?;
+    }
+    if let (Some(pixel_size), false) = (pixel_size, host_ptr.is_null()) {
+        let names = ["image_row_pitch", "image_slice_pitch"];
+        check.ensure(image_pitch::check(
+            names,
+            image.pitches,
+            image.mem_type,
+            pixel_size,
+            extent,
+        ))?;
+    }
+
+    // Extensions add formats and types and lift limits, so the rest only explains a refusal.
+    check.after_refusal()?;
+    check.ensure(image_format::check_names(format))?;
+    let parent = check.model.objects.get(check.cache, image.parent);
+    let parent = parent
+        .as_ref()
+        .filter(|it| it.is_held())
+        .and_then(|it| it.typed::<Memory>());
+    if let Some(parent) = parent {
+        check.ensure(memory_flags::check_derived(flags, parent))?;
+    }
+    check.ensure(image_description::check(
+        image,
+        pixel_size,
+        !host_ptr.is_null(),
+        parent,
+    ))?;
+    let context = check.context()?;
+    let mut devices = context
+        .devices(check.host)
+        .filter(|device| device.target.images)
+        .peekable();
+    devices.peek()?;
+    let limits = devices.map(|device| {
+        let limit = |query| check.host.ask(device.handle).number(query);
+        image_size::check(image.mem_type, extent, &device.name, limit)
+    });
+    check.ensure(limits.reduce(Result::or)?)?;
+
+    let access = flags & memory_flags::DEVICE_ACCESS;
+    let access = if access == 0 {
+        CL_MEM_READ_WRITE
+    } else {
+        access
+    };
+    let supported = check
+        .host
+        .image_formats(context.handle(), access, image.mem_type)?;
+    check.ensure(image_format_unsupported::check(
+        format,
+        image.mem_type,
+        access,
+        supported,
+    ))?;
+    check.allocatable(extent.into_iter().fold(pixel_size?, u64::saturating_mul))
+}
+
+pub fn list_formats(check: &Check, call: args::clGetSupportedImageFormats) -> Option<()> {
+    check.after_refusal()?;
+    check.require(memory_flags::check(call.flags));
+    check.ensure(list_count::check_output(
+        check.id,
+        call.num_entries,
+        call.image_formats,
+        call.num_image_formats,
+    ))
+}
+
+/// An image and the part of it that a command names.
+#[derive(Clone, Copy)]
+struct Part<'a> {
+    memory: Ref<'a, Memory>,
+    image: &'a Image,
+    origin: [u64; 3],
+    region: [u64; 3],
+}
+
+impl Part<'_> {
+    fn bytes(&self) -> u64 {
+        self.region
+            .into_iter()
+            .fold(self.image.pixel_size, u64::saturating_mul)
+    }
+}
+
+fn part<'a>(
+    check: &'a Check,
+    names: [&str; 2],
+    image: Handle,
+    origin: Address,
+    region: Address,
+) -> Option<Part<'a>> {
+    let memory = check.memory(names[0], image, Wanted::Image)?;
+    let image = memory.detail.image().filter(|image| !image.mipmapped)?;
+    let (origin, region) = (
+        check.triple(names[1], origin)?,
+        check.triple("region", region)?,
+    );
+    check.ensure(image_region::check(memory, image, names[1], origin, region))?;
+    Some(Part {
+        memory,
+        image,
+        origin,
+        region,
+    })
+}
+
+const PLAIN: [&str; 2] = ["image", "origin"];
+const SOURCE: [&str; 2] = ["src_image", "src_origin"];
+const TARGET: [&str; 2] = ["dst_image", "dst_origin"];
+
+/// Reads and writes take the same arguments, so one type serves for both.
+pub fn transfer(check: &Check, call: args::clEnqueueReadImage) -> Option<()> {
+    let reads = check.id == CallId::clEnqueueReadImage;
+    let Part {
+        memory,
+        image,
+        region,
+        ..
+    } = part(check, PLAIN, call.image, call.origin, call.region)?;
+    check.require(host_access::check(memory, reads, !reads));
+    check.host_pointer("ptr", call.ptr);
+    let params = check.id.spec().params;
+    let (names, pitches) = (
+        [params[5].0, params[6].0],
+        [call.row_pitch, call.slice_pitch],
+    );
+    check.ensure(image_pitch::check(
+        names,
+        pitches,
+        image.mem_type,
+        image.pixel_size,
+        region,
+    ))?;
+    check.after_refusal()?;
+    check.ensure(image_pitch::check_unused(
+        names[1],
+        call.slice_pitch,
+        image.mem_type,
+    ))
+}
+
+pub fn copy(check: &Check, call: args::clEnqueueCopyImage) -> Option<()> {
+    let from = part(check, SOURCE, call.src_image, call.src_origin, call.region)?;
+    let to = part(check, TARGET, call.dst_image, call.dst_origin, call.region)?;
+    check.ensure(image_format_mismatch::check(from.memory, to.memory))?;
+    from.memory.is(to.memory).then_some(())?;
+    check.ensure(copy_overlap::check_image(
+        from.memory,
+        from.origin,
+        to.origin,
+        from.region,
+    ))
+}
+
+pub fn to_buffer(check: &Check, call: args::clEnqueueCopyImageToBuffer) -> Option<()> {
+    let buffer = check.buffer("dst_buffer", call.dst_buffer)?;
+    let from = part(check, SOURCE, call.src_image, call.src_origin, call.region)?;
+    let access = Access::new(
+        Verb::Writes,
+        "dst_offset",
+        Span::new(call.dst_offset, from.bytes()),
+    );
+    check.ensure(buffer_range::check(
+        buffer,
+        access.of_pixels(from.region, from.image.pixel_size),
+    ))
+}
+
+pub fn from_buffer(check: &Check, call: args::clEnqueueCopyBufferToImage) -> Option<()> {
+    let buffer = check.buffer("src_buffer", call.src_buffer)?;
+    let to = part(check, TARGET, call.dst_image, call.dst_origin, call.region)?;
+    let access = Access::new(
+        Verb::Reads,
+        "src_offset",
+        Span::new(call.src_offset, to.bytes()),
+    );
+    check.ensure(buffer_range::check(
+        buffer,
+        access.of_pixels(to.region, to.image.pixel_size),
+    ))
+}
+
+pub fn fill(check: &Check, call: args::clEnqueueFillImage) -> Option<()> {
+    check.pointer("fill_color", call.fill_color);
+    part(check, PLAIN, call.image, call.origin, call.region).map(drop)
+}
+
+pub fn map(check: &Check, call: args::clEnqueueMapImage) -> Option<()> {
+    let Part { memory, image, .. } = part(check, PLAIN, call.image, call.origin, call.region)?;
+    map_access(check, memory, call.map_flags);
+    if image_pitch::has_slices(image.mem_type) {
+        check.pointer("image_slice_pitch", call.image_slice_pitch);
+    }
+    check.pointer("image_row_pitch", call.image_row_pitch)
+}
+
+pub fn sampler(check: &Check, normalized: bool, addressing: u32) -> Option<()> {
+    check.after_refusal()?;
+    check.ensure(sampler_mode::check(normalized, addressing))
+}
+
+pub fn sampler_with_properties(
+    check: &Check,
+    call: args::clCreateSamplerWithProperties,
+) -> Option<()> {
+    check.after_refusal()?;
+    let list = check.host.properties(call.sampler_properties);
+    check.ensure(property_list::check(property_list::List::Sampler, list))?;
+    let value = |key: u32| check.host.property(call.sampler_properties, key.into());
+    if let Some(filter) = value(CL_SAMPLER_FILTER_MODE) {
+        check.require(invalid_constant::check_value(
+            "CL_SAMPLER_FILTER_MODE",
+            &FILTER_MODES,
+            filter,
+        ));
+    }
+    let addressing = value(CL_SAMPLER_ADDRESSING_MODE)?;
+    check.ensure(invalid_constant::check_value(
+        "CL_SAMPLER_ADDRESSING_MODE",
+        &ADDRESSING_MODES,
+        addressing,
+    ))?;
+    sampler(
+        check,
+        value(CL_SAMPLER_NORMALIZED_COORDS) != Some(0),
+        addressing as u32,
+    )
+}

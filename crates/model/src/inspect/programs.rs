@@ -1,0 +1,195 @@
+//! Creating programs and kernels.
+
+use super::builds;
+use crate::Check;
+use crate::objects::{Binary, Device, DeviceFacts, Program, Ref};
+use crate::rules::general::{list_count, negative_size, zero_size};
+use crate::rules::programs::bad_binary::{BadBinary, Expected};
+use crate::rules::programs::kernel_name::{KernelName, Scope};
+use crate::rules::programs::program_not_built::ProgramNotBuilt;
+use clwhy_api::queries::*;
+use clwhy_api::status::*;
+use clwhy_api::{Address, Handle, args};
+
+pub fn from_source(check: &Check, call: args::clCreateProgramWithSource) -> Option<()> {
+    check
+        .explain_by(|| zero_size::check("count", call.count.into()))
+        .then_some(())?;
+    check.pointer("strings", call.strings)?;
+    if !call.lengths.is_null() {
+        check.pointer("lengths", call.lengths)?;
+        for (index, length) in check
+            .host
+            .words(call.lengths, call.count.into())
+            .enumerate()
+        {
+            check.ensure(negative_size::check(|| format!("lengths[{index}]"), length))?;
+        }
+    }
+    for (index, string) in check
+        .host
+        .words(call.strings, call.count.into())
+        .enumerate()
+    {
+        if !check.host.read(Address(string), &mut [0]) {
+            return check.pointer(&format!("strings[{index}]"), Address(string));
+        }
+    }
+    Some(())
+}
+
+pub fn from_binary(check: &Check, call: args::clCreateProgramWithBinary) -> Option<()> {
+    check.pointer("lengths", call.lengths)?;
+    check.pointer("binaries", call.binaries)?;
+    let binaries = || {
+        let lengths = check.host.words(call.lengths, call.num_devices.into());
+        (0..).zip(lengths.zip(check.host.words(call.binaries, call.num_devices.into())))
+    };
+    for (index, (length, binary)) in binaries() {
+        check.ensure(negative_size::check(|| format!("lengths[{index}]"), length))?;
+        check.ensure(zero_size::check(&format!("lengths[{index}]"), length))?;
+        check.pointer(&format!("binaries[{index}]"), Address(binary))?;
+    }
+    check.refused_with(CL_INVALID_BINARY).then_some(())?;
+    let status_of = |index: u64| check.host.uint(call.binary_status.offset(4 * index));
+    let blamed = |(index, _): &(u64, _)| status_of(*index) == Some(CL_INVALID_BINARY.0 as u32);
+    let (index, (length, binary)) = binaries().find(blamed).or(binaries().next())?;
+    let device = check.get::<Device>(Handle(check.host.element(call.device_list, index)?))?;
+    let given = Binary::read(check.host, Address(binary), length);
+    check.raise(bad_binary(
+        check,
+        device.facts(check.host),
+        Expected::Binary,
+        given,
+    ));
+    None
+}
+
+pub fn bad_binary(
+    check: &Check,
+    device: &DeviceFacts,
+    expected: Expected,
+    given: Binary,
+) -> BadBinary {
+    BadBinary {
+        expected,
+        given,
+        device: device.name.clone(),
+        driver: check
+            .host
+            .ask(device.handle)
+            .text(CL_DRIVER_VERSION)
+            .unwrap_or_default(),
+        late: None,
+    }
+}
+
+pub fn from_il(check: &Check, il: Address, length: u64) -> Option<()> {
+    check.pointer("il", il)?;
+    check.after_refusal()?;
+    check.ensure(zero_size::check("length", length))?;
+    check.refused_with(CL_INVALID_VALUE).then_some(())?;
+    let device = check.context()?.devices(check.host).next()?;
+    let offered = check
+        .host
+        .ask(device.handle)
+        .text(CL_DEVICE_IL_VERSION)
+        .filter(|it| !it.is_empty())?;
+    let given = Binary::read(check.host, il, length);
+    check.raise(bad_binary(check, device, Expected::Il(offered), given));
+    None
+}
+
+fn names(list: Option<String>) -> Option<Vec<String>> {
+    let list = list?;
+    let names = list
+        .split(';')
+        .map(str::trim)
+        .filter(|name| !name.is_empty());
+    Some(names.map(str::to_owned).collect())
+}
+
+pub fn built_in(check: &Check, call: args::clCreateProgramWithBuiltInKernels) -> Option<()> {
+    check.pointer("kernel_names", call.kernel_names)?;
+    check.after_refusal()?;
+    let devices = check.context()?.devices(check.host);
+    let offered =
+        devices.filter_map(|it| names(check.host.ask(it.handle).text(CL_DEVICE_BUILT_IN_KERNELS)));
+    let offered: Vec<_> = offered.flatten().collect();
+    let mut wanted = names(Some(check.host.text(call.kernel_names)))?.into_iter();
+    let wanted = wanted.find(|name| !offered.contains(name))?;
+    check.raise(KernelName {
+        wanted,
+        offered,
+        scope: Scope::Device,
+    });
+    None
+}
+
+pub fn kernel(check: &Check, call: args::clCreateKernel) -> Option<()> {
+    check.pointer("kernel_name", call.kernel_name)?;
+    check.after_refusal()?;
+    let program = check.get::<Program>(call.program)?;
+    executable(check, program, None)?;
+    let wanted = check.host.text(call.kernel_name);
+    let listed = names(check.host.ask(call.program).text(CL_PROGRAM_KERNEL_NAMES));
+    let offered = listed.or(check.refused_with(CL_INVALID_KERNEL_NAME).then(Vec::new))?;
+    (!offered.contains(&wanted)).then_some(())?;
+    let scope = Scope::of(program, &wanted);
+    check.raise(KernelName {
+        wanted,
+        offered,
+        scope,
+    });
+    None
+}
+
+pub fn all_kernels(check: &Check, call: args::clCreateKernelsInProgram) -> Option<()> {
+    check.after_refusal()?;
+    executable(check, check.get::<Program>(call.program)?, None)?;
+    let count = check
+        .host
+        .ask(call.program)
+        .number(CL_PROGRAM_NUM_KERNELS)?;
+    check.ensure(list_count::check_room(
+        "num_kernels",
+        call.num_kernels,
+        count,
+        "kernel",
+    ))
+}
+
+/// Goes on if the program has been built: for `device`, or for any.
+pub fn executable(
+    check: &Check,
+    program: Ref<Program>,
+    device: Option<&DeviceFacts>,
+) -> Option<()> {
+    let all = check.host.ask(program.handle()).handles(CL_PROGRAM_DEVICES);
+    let devices = device.map_or(all, |device| vec![device.handle]);
+    let states: Vec<_> = devices
+        .iter()
+        .map(|it| builds::State::ask(check, program.handle(), *it))
+        .collect();
+    if states.contains(&builds::State::Executable)
+        && !check.refused_with(CL_INVALID_PROGRAM_EXECUTABLE)
+    {
+        return Some(());
+    }
+    if let Some(cause) = program.failure() {
+        check.follow(cause);
+    } else if states.contains(&builds::State::Failed) {
+        // A build with a callback may succeed as a call and fail later.
+        builds::report_failure(check, program, program.built_at());
+    } else {
+        let state = *states.iter().find(|it| **it != builds::State::Executable)?;
+        let device = device.map(|device| device.name.clone());
+        check.raise(ProgramNotBuilt {
+            program: program.named(),
+            state,
+            device,
+            built_at: program.built_at(),
+        });
+    }
+    None
+}

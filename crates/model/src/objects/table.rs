@@ -1,0 +1,208 @@
+//! From a handle to its object.
+//!
+//! The table is split into many maps with a lock each, and every thread has a cache in front of it.
+//! A cached object that is still live is the right one, since its handle cannot have been reused, so
+//! a repeated lookup takes no lock and writes to no shared memory.
+
+use super::{Detail, Object};
+use crate::{Site, lock};
+use clwhy_api::Handle;
+use rustc_hash::FxHashMap;
+use std::cell::RefCell;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, Mutex};
+
+const SHARD_BITS: u32 = 6;
+const CACHE_BITS: u32 = 11;
+/// A released object is remembered until at least this many others have been created.
+const REMEMBERED_FOR: u64 = 1 << 14;
+const SMALLEST_SWEEP: usize = 512;
+
+fn bucket(handle: Handle, bits: u32) -> usize {
+    (handle.0.wrapping_mul(0x9E37_79B9_7F4A_7C15) >> (64 - bits)) as usize
+}
+
+#[derive(Default)]
+#[repr(align(64))]
+struct Shard {
+    objects: FxHashMap<Handle, Arc<Object>>,
+    sweep_at: usize,
+}
+
+pub struct Table {
+    shards: [Mutex<Shard>; 1 << SHARD_BITS],
+    latest_serial: AtomicU64,
+    /// The bounds of all handles so far, which tell most numbers from handles without a lookup.
+    lowest: AtomicU64,
+    highest: AtomicU64,
+}
+
+type CacheLine = (Handle, Option<Arc<Object>>);
+
+/// One thread's recent lookups.
+pub struct Cache(RefCell<Box<[CacheLine; 1 << CACHE_BITS]>>);
+
+impl Default for Cache {
+    fn default() -> Self {
+        let lines = vec![(Handle::NULL, None); 1 << CACHE_BITS];
+        let lines = lines.try_into().ok().expect("the length is the array's");
+        Self(RefCell::new(lines))
+    }
+}
+
+impl Default for Table {
+    fn default() -> Self {
+        Self {
+            shards: std::array::from_fn(|_| Mutex::default()),
+            latest_serial: AtomicU64::new(0),
+            lowest: AtomicU64::new(u64::MAX),
+            highest: AtomicU64::new(0),
+        }
+    }
+}
+
+impl Table {
+    pub fn latest_serial(&self) -> u64 {
+        self.latest_serial.load(Relaxed)
+    }
+
+    /// Adds an object with one reference, in place of any that had this handle before.
+    pub fn insert(
+        &self,
+        cache: &Cache,
+        handle: Handle,
+        born: Site,
+        owner: Option<Arc<Object>>,
+        detail: Detail,
+    ) {
+        let serial = self.latest_serial.fetch_add(1, Relaxed) + 1;
+        let object = Arc::new(Object {
+            handle,
+            serial,
+            born,
+            owner,
+            detail,
+            references: 1.into(),
+            holds: 1.into(),
+            last_release: 0.into(),
+            released_after: 0.into(),
+            lent: false.into(),
+        });
+        if let Some(owner) = &object.owner {
+            owner.hold();
+        }
+        if !self.may_know(handle) {
+            self.lowest.fetch_min(handle.0, Relaxed);
+            self.highest.fetch_max(handle.0, Relaxed);
+        }
+        cache.0.borrow_mut()[bucket(handle, CACHE_BITS)] = (handle, Some(object.clone()));
+
+        let mut shard = lock(&self.shards[bucket(handle, SHARD_BITS)]);
+        if let Some(replaced) = shard.objects.insert(handle, object) {
+            // Its release went unseen, but no cache may serve it again.
+            replaced.references.store(0, Relaxed);
+        } else if shard.objects.len() > shard.sweep_at {
+            let recent = |object: &Object| {
+                serial.saturating_sub(object.released_after.load(Relaxed)) < REMEMBERED_FOR
+            };
+            shard.objects.retain(|_, it| it.is_held() || recent(it));
+            shard.sweep_at = SMALLEST_SWEEP.max(2 * shard.objects.len());
+        }
+    }
+
+    #[inline]
+    fn may_know(&self, handle: Handle) -> bool {
+        (self.lowest.load(Relaxed)..=self.highest.load(Relaxed)).contains(&handle.0)
+    }
+
+    /// The latest object with this handle, live or released.
+    pub fn get(&self, cache: &Cache, handle: Handle) -> Option<Arc<Object>> {
+        self.with(cache, handle, |object| object.cloned())
+    }
+
+    /// Lends the object to `inspect`, which must not look up another.
+    #[inline(always)]
+    pub fn with<R>(
+        &self,
+        cache: &Cache,
+        handle: Handle,
+        inspect: impl FnOnce(Option<&Arc<Object>>) -> R,
+    ) -> R {
+        let mut lines = cache.0.borrow_mut();
+        let line = &mut lines[bucket(handle, CACHE_BITS)];
+        let hit = line.0 == handle && line.1.as_ref().is_some_and(|object| object.is_live());
+        let found = hit || (self.may_know(handle) && self.fill(line, handle));
+        inspect(line.1.as_ref().filter(|_| found))
+    }
+
+    #[inline(never)]
+    fn fill(&self, line: &mut CacheLine, handle: Handle) -> bool {
+        let shard = &self.shards[bucket(handle, SHARD_BITS)];
+        let found = lock(shard).objects.get(&handle).cloned();
+        found.map(|object| *line = (handle, Some(object))).is_some()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::StackId;
+    use clwhy_api::CallId;
+
+    const SITE: Site = Site {
+        call: CallId::clCreateSampler,
+        stack: StackId(0),
+    };
+
+    fn create(table: &Table, cache: &Cache, handle: u64) -> Arc<Object> {
+        table.insert(cache, Handle(handle), SITE, None, Detail::Sampler);
+        table.get(cache, Handle(handle)).unwrap()
+    }
+
+    #[test]
+    fn a_reused_handle_names_the_new_object_in_every_thread() {
+        let (table, here, there) = (Table::default(), Cache::default(), Cache::default());
+        let old = create(&table, &here, 64);
+        old.release(0, || StackId(7));
+        assert_eq!(
+            table.get(&there, Handle(64)).unwrap().last_release(),
+            StackId(7)
+        );
+        let new = create(&table, &there, 64);
+        assert_eq!(table.get(&here, Handle(64)).unwrap().serial, new.serial);
+    }
+
+    #[test]
+    fn memory_follows_the_live_objects_and_not_the_calls() {
+        let (table, cache) = (Table::default(), Cache::default());
+        let kept = create(&table, &cache, 8);
+        for handle in 2..400_000 {
+            let object = create(&table, &cache, handle * 8);
+            object.release(table.latest_serial(), StackId::default);
+        }
+        let size: usize = table.shards.iter().map(|it| lock(it).objects.len()).sum();
+        assert!(
+            size < 4 * REMEMBERED_FOR as usize,
+            "{size} objects are kept"
+        );
+        assert_eq!(table.get(&cache, Handle(8)).unwrap().serial, kept.serial);
+    }
+
+    #[test]
+    fn an_owner_is_held_until_its_last_dependent_is_released() {
+        let (table, cache) = (Table::default(), Cache::default());
+        let owner = create(&table, &cache, 8);
+        table.insert(
+            &cache,
+            Handle(16),
+            SITE,
+            Some(owner.clone()),
+            Detail::Sampler,
+        );
+        owner.release(0, StackId::default);
+        assert!(owner.is_held() && !owner.is_live());
+        let dependent = table.get(&cache, Handle(16)).unwrap();
+        dependent.release(0, StackId::default);
+        assert!(!owner.is_held());
+    }
+}

@@ -1,0 +1,110 @@
+//! Records memory objects, their mappings and SVM blocks.
+
+use super::{create, insert};
+use crate::geometry::Span;
+use crate::objects::{Context, Detail, Layout, Mapping, Memory, SvmBlock};
+use crate::rules::memory::memory_flags::{DEVICE_ACCESS, HOST_ACCESS};
+use crate::{Check, lock};
+use clwhy_api::constants::{CL_MAP_WRITE, CL_MAP_WRITE_INVALIDATE_REGION};
+use clwhy_api::queries::CL_MEM_ASSOCIATED_MEMOBJECT;
+use clwhy_api::{Address, Handle, args};
+
+pub fn buffer(check: &Check, handle: Handle, flags: u64, size: u64) {
+    if size == 0 {
+        // Imported memory brings its own size.
+        return described_by_driver(check, handle);
+    }
+    create(
+        check,
+        handle,
+        Detail::Memory(Memory::new(flags, Layout::Buffer { size })),
+    );
+}
+
+pub fn sub_buffer(check: &Check, handle: Handle, call: args::clCreateSubBuffer) {
+    let (Some(parent), Some(span)) = (check.get::<Memory>(call.buffer), check.region(call)) else {
+        return described_by_driver(check, handle);
+    };
+    let inherited = |group: u64| {
+        if call.flags & group == 0 {
+            parent.flags & group
+        } else {
+            0
+        }
+    };
+    let flags = call.flags | inherited(DEVICE_ACCESS) | inherited(HOST_ACCESS);
+    create(
+        check,
+        handle,
+        Detail::Memory(Memory::new(flags, Layout::SubBuffer(span))),
+    );
+}
+
+pub fn described_by_driver(check: &Check, handle: Handle) {
+    let Some(memory) = Memory::ask(check.host, handle) else {
+        return check.model.admit_unseen_objects();
+    };
+    let parent = check.host.ask(handle).number(CL_MEM_ASSOCIATED_MEMOBJECT);
+    let parent = parent.and_then(|parent| check.model.objects.get(check.cache, Handle(parent)));
+    let owner = parent.or_else(|| check.subject().cloned());
+    insert(check, handle, check.site(), owner, Detail::Memory(memory));
+}
+
+pub fn map_buffer(check: &Check, pointer: Address, call: args::clEnqueueMapBuffer) -> Option<()> {
+    let span = Span::new(call.offset, call.size);
+    map(check, call.buffer, pointer, call.map_flags, Some(span))
+}
+
+pub fn map_image(check: &Check, pointer: Address, call: args::clEnqueueMapImage) -> Option<()> {
+    map(check, call.image, pointer, call.map_flags, None)
+}
+
+fn map(
+    check: &Check,
+    object: Handle,
+    pointer: Address,
+    flags: u64,
+    span: Option<Span>,
+) -> Option<()> {
+    let writes = flags & (CL_MAP_WRITE | CL_MAP_WRITE_INVALIDATE_REGION) != 0;
+    let mapping = Mapping {
+        pointer,
+        span,
+        writes,
+        site: check.site(),
+    };
+    lock(&check.get::<Memory>(object)?.mappings).push(mapping);
+    Some(())
+}
+
+pub fn unmap(check: &Check, call: args::clEnqueueUnmapMemObject) -> Option<()> {
+    let memory = check.get::<Memory>(call.memobj)?;
+    let mut mappings = lock(&memory.mappings);
+    let position = mappings
+        .iter()
+        .rposition(|it| it.pointer == call.mapped_ptr)?;
+    mappings.swap_remove(position);
+    Some(())
+}
+
+pub fn svm_block(check: &Check, start: Address, call: args::clSVMAlloc) -> Option<()> {
+    let block = SvmBlock {
+        start,
+        size: call.size,
+        born: check.site(),
+    };
+    check.get::<Context>(call.context)?.svm.insert(block);
+    Some(())
+}
+
+pub fn svm_free(check: &Check, call: args::clEnqueueSVMFree) -> Option<()> {
+    let context = check.context()?;
+    // A function of the program's own does the freeing, with `clSVMFree`.
+    if call.pfn_free_func.is_null() {
+        let pointers = check
+            .host
+            .words(call.svm_pointers, call.num_svm_pointers.into());
+        pointers.for_each(|pointer| context.svm.remove(Address(pointer)));
+    }
+    Some(())
+}

@@ -1,0 +1,259 @@
+//! Brings the model up to date with a call.
+
+mod commands;
+mod memory;
+mod programs;
+mod setup;
+
+use crate::failures::Leftover;
+use crate::objects::{Context, Detail, Event, Kernel, Object, Program, Queue, Setting, Shape};
+use crate::{Check, FindingId, Outcome, Site, lock};
+use clwhy_api::param::Meaning;
+use clwhy_api::queries::*;
+use clwhy_api::{Address, Call, Effect, Handle, Kind};
+use std::sync::Arc;
+
+/// Changes that cannot wait for the driver's answer, because it may free an address that another
+/// thread then gets, or run a callback. Returns the object that lost a reference.
+pub fn anticipate(check: &Check) -> Option<Arc<Object>> {
+    if check.id.spec().effect == Effect::Releases {
+        let object = check.subject()?;
+        let serial = check.model.objects.latest_serial();
+        let released = object.release(serial, || check.host.stack());
+        return released.then(|| object.clone());
+    }
+    match check.call() {
+        Call::clSVMFree(call) => check
+            .get::<Context>(call.context)?
+            .svm
+            .remove(call.svm_pointer),
+        Call::clSetEventCallback(_) => check.subject()?.lend(),
+        Call::clBuildProgram(call) => programs::begin_build(check, call.options, Vec::new())?,
+        Call::clCompileProgram(call) => programs::begin_compile(check, call)?,
+        _ => {}
+    }
+    None
+}
+
+pub fn success(check: &Check, outcome: Outcome) {
+    match check.id.spec().effect {
+        Effect::Retains => check.subject().into_iter().for_each(|it| it.retain()),
+        Effect::Releases => {}
+        Effect::Answers => _ = learn_from_answer(check),
+        _ => {
+            commands::record(check);
+            specific(check, Handle(outcome.returned));
+        }
+    }
+}
+
+fn specific(check: &Check, new: Handle) -> Option<()> {
+    use Call::*;
+    match check.call() {
+        clGetPlatformIDs(call) => setup::platforms(check, call),
+        clGetDeviceIDs(call) => {
+            setup::devices(
+                check,
+                call.devices,
+                call.num_entries,
+                call.num_devices,
+                None,
+            );
+        }
+        clCreateSubDevices(call) => {
+            let parent = Some(check.subject()?);
+            setup::devices(
+                check,
+                call.out_devices,
+                call.num_devices,
+                call.num_devices_ret,
+                parent,
+            );
+        }
+        clCreateSubDevicesEXT(call) => {
+            let parent = Some(check.subject()?);
+            setup::devices(
+                check,
+                call.out_devices,
+                call.num_entries,
+                call.num_devices,
+                parent,
+            );
+        }
+        clCreateContext(_) | clCreateContextFromType(_) => setup::context(check, new),
+        clCreateCommandQueue(call) => setup::queue(check, new, call.device, call.properties),
+        clCreateCommandQueueWithProperties(_) | clCreateCommandQueueWithPropertiesKHR(_) => {
+            let properties = Address(check.words[2]);
+            let flags = check.host.property(properties, CL_QUEUE_PROPERTIES.into());
+            setup::queue(
+                check,
+                new,
+                Handle(check.words[1]),
+                flags.unwrap_or_default(),
+            );
+        }
+        clSetCommandQueueProperty(call) => {
+            *lock(&check.get::<Queue>(call.command_queue)?.flags) = None
+        }
+
+        clCreateBuffer(call) => memory::buffer(check, new, call.flags, call.size),
+        clCreateBufferWithProperties(call) => memory::buffer(check, new, call.flags, call.size),
+        clCreateSubBuffer(call) => memory::sub_buffer(check, new, call),
+        clEnqueueMapBuffer(call) => memory::map_buffer(check, Address(new.0), call)?,
+        clEnqueueMapImage(call) => memory::map_image(check, Address(new.0), call)?,
+        clEnqueueUnmapMemObject(call) => memory::unmap(check, call)?,
+        clSVMAlloc(call) => memory::svm_block(check, Address(new.0), call)?,
+        clEnqueueSVMFree(call) => memory::svm_free(check, call)?,
+
+        clCreateProgramWithSource(call) => programs::from_source(check, new, call),
+        clLinkProgram(_) => programs::linked(check, new),
+        clCreateKernel(call) => programs::kernel(check, new, &check.host.text(call.kernel_name)),
+        clCreateKernelsInProgram(call) => programs::all_kernels(check, call),
+        clCloneKernel(call) => programs::cloned_kernel(check, new, call.source_kernel),
+        clSetKernelArg(call) => programs::argument(check, call)?,
+        clSetKernelArgSVMPointer(call) => {
+            let kernel = check.get::<Kernel>(call.kernel)?;
+            kernel.set(call.arg_index, Setting::Value);
+            if !check.found_fault() {
+                kernel.facts.vet(call.arg_index, Shape::SVM);
+            }
+        }
+
+        clCreateUserEvent(_) => commands::user_event(check, new),
+        clSetUserEventStatus(call) => {
+            let gate = check.get::<Event>(call.event)?.detail.gate.as_ref()?;
+            gate.setting
+                .get_or_init(|| (call.execution_status, check.site()));
+        }
+        _ => match check.id.spec().effect {
+            Effect::Creates(Kind::Mem) => memory::described_by_driver(check, new),
+            Effect::Creates(Kind::Sampler) => create(check, new, Detail::Sampler),
+            Effect::Creates(Kind::Program) => programs::without_source(check, new),
+            Effect::Creates(Kind::Event) => commands::foreign_event(check, new),
+            _ => {}
+        },
+    }
+    Some(())
+}
+
+/// Adds an object that belongs to the call's subject: a context, a buffer or a program.
+fn create(check: &Check, handle: Handle, detail: Detail) {
+    insert(
+        check,
+        handle,
+        check.site(),
+        check.subject().cloned(),
+        detail,
+    );
+}
+
+fn insert(check: &Check, handle: Handle, born: Site, owner: Option<Arc<Object>>, detail: Detail) {
+    if !handle.is_null() {
+        check
+            .model
+            .objects
+            .insert(check.cache, handle, born, owner, detail);
+    }
+}
+
+/// The queries that hand out an object or tell of a command's end.
+#[inline]
+pub fn answer_matters(query: u32) -> bool {
+    matches!(
+        query,
+        CL_EVENT_COMMAND_EXECUTION_STATUS
+            | CL_DEVICE_PLATFORM
+            | CL_DEVICE_PARENT_DEVICE
+            | CL_QUEUE_CONTEXT
+            | CL_QUEUE_DEVICE
+            | CL_QUEUE_DEVICE_DEFAULT
+            | CL_CONTEXT_DEVICES
+            | CL_MEM_CONTEXT
+            | CL_MEM_ASSOCIATED_MEMOBJECT
+            | CL_IMAGE_BUFFER
+            | CL_SAMPLER_CONTEXT
+            | CL_PROGRAM_CONTEXT
+            | CL_PROGRAM_DEVICES
+            | CL_KERNEL_CONTEXT
+            | CL_KERNEL_PROGRAM
+            | CL_EVENT_CONTEXT
+            | CL_EVENT_COMMAND_QUEUE
+    )
+}
+
+fn learn_from_answer(check: &Check) -> Option<()> {
+    let position = check.id.spec().position(Meaning::QueryName)?;
+    let (query, answer) = (
+        check.words[position] as u32,
+        Address(check.words[position + 2]),
+    );
+    if query == CL_EVENT_COMMAND_EXECUTION_STATUS {
+        if check.host.uint(answer)? == clwhy_api::constants::CL_COMPLETE {
+            check.subject()?.typed::<Event>()?.ancestry.observe_end();
+        }
+    } else if matches!(query, CL_CONTEXT_DEVICES | CL_PROGRAM_DEVICES) {
+        check
+            .context()?
+            .detail
+            .devices
+            .iter()
+            .for_each(|device| device.lend());
+    } else if answer_matters(query) {
+        let handle = Handle(check.host.word(answer)?);
+        check.model.objects.get(check.cache, handle)?.lend();
+    }
+    Some(())
+}
+
+/// Notes what the refused call left in the program's variables, and what it left undone.
+pub fn failure(check: &Check, outcome: Outcome, root: FindingId) {
+    let failures = &check.model.failures;
+    let left_in = |kind, variable: Address| {
+        if let Some(word) = check.host.word(variable) {
+            failures.record(Leftover::Handle(kind, Handle(word)), root);
+        }
+    };
+    let spec = check.id.spec();
+    match spec.effect {
+        Effect::Creates(kind) => failures.record(Leftover::Handle(kind, Handle::NULL), root),
+        Effect::Pointer => failures.record(Leftover::NullPointer, root),
+        _ => {}
+    }
+    if let Some(position) = spec.position(Meaning::EventOut) {
+        left_in(Kind::Event, Address(check.words[position]));
+    }
+    let refuse_argument = |kernel, index| {
+        if let Some(kernel) = check.get::<Kernel>(kernel) {
+            kernel.set(index, Setting::Refused(root));
+        }
+    };
+    match check.call() {
+        Call::clGetPlatformIDs(call) => left_in(Kind::Platform, call.platforms),
+        Call::clGetDeviceIDs(call) => left_in(Kind::Device, call.devices),
+        Call::clCreateSubDevices(call) => left_in(Kind::Device, call.out_devices),
+        Call::clCreateKernelsInProgram(call) => left_in(Kind::Kernel, call.kernels),
+        Call::clSetKernelArg(call) => refuse_argument(call.kernel, call.arg_index),
+        Call::clSetKernelArgSVMPointer(call) => refuse_argument(call.kernel, call.arg_index),
+        Call::clBuildProgram(_) | Call::clCompileProgram(_) => {
+            if let Some(program) = check.get::<Program>(Handle(check.words[0])) {
+                program.fail(root);
+            }
+        }
+        Call::clLinkProgram(_) => programs::failed_link(check, Handle(outcome.returned), root),
+        _ => {}
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use clwhy_api::{Answer, queries};
+
+    #[test]
+    fn every_query_that_hands_out_an_object_is_watched() {
+        for query in queries::ALL {
+            if let Answer::Object(_) = query.answer {
+                assert!(super::answer_matters(query.code), "{}", query.name);
+            }
+        }
+    }
+}

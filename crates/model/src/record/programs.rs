@@ -1,0 +1,182 @@
+//! Records programs, their builds, kernels and kernel arguments.
+
+use super::{create, insert, setup};
+use crate::objects::{
+    Binary, Build, Detail, Device, Kernel, KernelFacts, Object, Program, ProgramOrigin, Setting,
+    Source, SourcePiece,
+};
+use crate::{Check, FindingId};
+use clwhy_api::queries::{CL_KERNEL_FUNCTION_NAME, CL_KERNEL_NUM_ARGS};
+use clwhy_api::signature::Translation;
+use clwhy_api::{Address, Call, Handle, args};
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+
+pub fn from_source(check: &Check, handle: Handle, call: args::clCreateProgramWithSource) {
+    let mut source = Source::default();
+    for (index, string) in (0..).zip(check.host.words(call.strings, call.count.into())) {
+        let length = check
+            .host
+            .element(call.lengths, index)
+            .filter(|_| !call.lengths.is_null());
+        let length = length.filter(|length| *length != 0);
+        let start = source.text.len();
+        source.text.extend(match length {
+            Some(length) => check.host.bytes(Address(string), length),
+            None => check.host.c_string(Address(string)),
+        });
+        let range = start..source.text.len();
+        let end = Address(string).offset(range.len() as u64);
+        let is_text = |byte: &u8| byte.is_ascii_graphic() || byte.is_ascii_whitespace();
+        let goes_on = check.host.is_mapped(end) && check.host.bytes(end, 1).iter().any(is_text);
+        source.pieces.push(SourcePiece {
+            range,
+            measured: length.is_some(),
+            goes_on,
+        });
+    }
+    add_program(
+        check,
+        handle,
+        Program::new(ProgramOrigin::Source, Some(source)),
+    );
+}
+
+pub fn without_source(check: &Check, handle: Handle) {
+    let origin = match check.call() {
+        Call::clCreateProgramWithBinary(call) => {
+            let first = |array| check.host.word(array).unwrap_or_default();
+            ProgramOrigin::Binary(Binary::read(
+                check.host,
+                Address(first(call.binaries)),
+                first(call.lengths),
+            ))
+        }
+        Call::clCreateProgramWithBuiltInKernels(_) => ProgramOrigin::BuiltIn,
+        _ => ProgramOrigin::Il,
+    };
+    add_program(check, handle, Program::new(origin, None));
+}
+
+pub fn linked(check: &Check, handle: Handle) {
+    add_program(check, handle, link(check));
+}
+
+pub fn failed_link(check: &Check, handle: Handle, cause: FindingId) {
+    let program = link(check);
+    program.fail(cause);
+    add_program(check, handle, program);
+}
+
+fn link(check: &Check) -> Program {
+    let inputs = check
+        .operands
+        .objects
+        .iter()
+        .filter_map(Object::typed::<Program>);
+    let program = Program::new(ProgramOrigin::Linked, None);
+    program.begin_build(
+        check.site(),
+        inputs.flat_map(|input| input.builds()).collect(),
+    );
+    program
+}
+
+fn add_program(check: &Check, handle: Handle, program: Program) {
+    create(check, handle, Detail::Program(Box::new(program)));
+}
+
+pub fn begin_compile(check: &Check, call: args::clCompileProgram) -> Option<()> {
+    let names = check
+        .host
+        .words(call.header_include_names, call.num_input_headers.into());
+    let programs = check
+        .host
+        .handles(call.input_headers, call.num_input_headers);
+    let headers = names.zip(programs).filter_map(|(name, program)| {
+        let source = check.get::<Program>(program)?.source()?;
+        Some((check.host.text(Address(name)), source.text.clone()))
+    });
+    begin_build(check, call.options, headers.collect())
+}
+
+pub fn begin_build(check: &Check, options: Address, headers: Vec<(String, Vec<u8>)>) -> Option<()> {
+    let program = check.subject()?.typed::<Program>()?;
+    let build = || {
+        let context = check.context()?;
+        let listed = check.operands.objects.iter().chain(&context.detail.devices);
+        let device = listed
+            .filter_map(Object::typed::<Device>)
+            .next()?
+            .facts(check.host);
+        let folder = std::env::current_dir().unwrap_or_default();
+        Some(Arc::new(Build {
+            id: check.model.latest_build.fetch_add(1, Relaxed),
+            translation: Translation {
+                source: program.source()?.text.clone(),
+                options: check.host.c_string(options),
+                headers,
+                folder: folder.into_os_string().into_encoded_bytes(),
+                target: device.target.clone(),
+            },
+            context: context.handle(),
+            device: device.handle,
+        }))
+    };
+    let build = build().inspect(|build| check.host.foresee(build));
+    program.begin_build(check.site(), build.into_iter().collect());
+    Some(())
+}
+
+pub fn kernel(check: &Check, handle: Handle, name: &str) {
+    let program = check.subject().and_then(Object::typed::<Program>);
+    let learn = || {
+        let count = check.host.ask(handle).number(CL_KERNEL_NUM_ARGS)?;
+        let builds = program.map(|program| program.builds()).unwrap_or_default();
+        Some(KernelFacts::new(name, count as u32, &builds))
+    };
+    let facts = match program {
+        Some(program) => program.kernel_facts(name, learn),
+        None => learn().map(Arc::new),
+    };
+    let Some(facts) = facts else {
+        return check.model.admit_unseen_objects();
+    };
+    if let Some(program) = program {
+        program.note_kernel(facts.name.clone(), check.site());
+    }
+    create(check, handle, Detail::Kernel(Kernel::new(facts)));
+}
+
+pub fn all_kernels(check: &Check, call: args::clCreateKernelsInProgram) {
+    for handle in setup::listed(check, call.kernels, call.num_kernels, call.num_kernels_ret) {
+        let name = check.host.ask(handle).text(CL_KERNEL_FUNCTION_NAME);
+        kernel(check, handle, &name.unwrap_or_default());
+    }
+}
+
+pub fn cloned_kernel(check: &Check, handle: Handle, original: Handle) {
+    if let Some(original) = check.get::<Kernel>(original) {
+        let program = original.object.owner.clone();
+        insert(
+            check,
+            handle,
+            check.site(),
+            program,
+            Detail::Kernel(original.duplicate()),
+        );
+    }
+}
+
+pub fn argument(check: &Check, call: args::clSetKernelArg) -> Option<()> {
+    let kernel = check.get::<Kernel>(call.kernel)?;
+    let classified = check.model.classify(check.cache, check.host, call);
+    kernel.set(
+        call.arg_index,
+        classified.map_or(Setting::Value, |(_, setting, _)| setting),
+    );
+    if !check.found_fault() {
+        kernel.facts.vet(call.arg_index, classified?.0);
+    }
+    Some(())
+}

@@ -1,0 +1,57 @@
+use crate::argument::{Argument, Given, Value};
+use crate::rules::prelude::*;
+use clwhy_api::Address;
+
+page! {
+    /// `arg_value` is the argument itself, where it must be the argument's address.
+    ///
+    /// The parameter is a `void *`, so the compiler takes a bare `cl_mem` without complaint. Drivers
+    /// crash on it, at once or at the launch.
+    "argument-address", [CL_INVALID_MEM_OBJECT, CL_INVALID_ARG_VALUE], ["clSetKernelArg"],
+    setup: "cl_kernel kernel = build_kernel(\"kernel void fill(global float *values) {}\", \"fill\");\ncl_mem buffer = clCreateBuffer(context, 0, 256, NULL, NULL);",
+    wrong: "clSetKernelArg(kernel, 0, sizeof(cl_mem), buffer);",
+    right: "clSetKernelArg(kernel, 0, sizeof(cl_mem), &buffer);",
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum ArgumentAddress {
+    Handle(Argument, Named),
+    Number(Argument, Address),
+}
+
+pub fn check(argument: &Argument, given: &Given) -> Result<(), ArgumentAddress> {
+    match &given.value {
+        Value::HandleItself(object) => {
+            Err(ArgumentAddress::Handle(argument.clone(), object.clone()))
+        }
+        Value::Unreadable(address) => Err(ArgumentAddress::Number(argument.clone(), *address)),
+        _ => Ok(()),
+    }
+}
+
+impl Rule for ArgumentAddress {
+    fn describe(&self) -> Diagnosis {
+        let diagnosis = match self {
+            Self::Handle(argument, object) => Diagnosis::new(format!(
+                "gives the handle of {} for {argument}, instead of the handle's address",
+                a(&object.what)
+            ))
+            .created(object),
+            Self::Number(argument, Address(number)) => Diagnosis::new(format!(
+                "gives the number {number} for {argument}, instead of an address that holds it"
+            )),
+        };
+        diagnosis
+            .label("arg_value must be a pointer to the argument")
+            .help("pass the address of the variable, with `&`")
+    }
+
+    fn stance(&self) -> Stance {
+        Stance::Wrong
+    }
+
+    fn key(&self) -> u64 {
+        let (Self::Handle(argument, _) | Self::Number(argument, _)) = self;
+        super::key(argument)
+    }
+}

@@ -1,0 +1,55 @@
+use crate::argument::Argument;
+use crate::objects::Object;
+use crate::rules::handles::released_object::last_release;
+use crate::rules::prelude::*;
+
+page! {
+    /// A kernel is launched with an argument that has been released since it was set.
+    ///
+    /// `clSetKernelArg` takes no reference. In C++ and Python, a temporary buffer is gone by the next line.
+    "argument-released", [CL_INVALID_KERNEL_ARGS, CL_INVALID_MEM_OBJECT], ["clEnqueueNDRangeKernel", "clEnqueueTask"],
+    setup: "cl_kernel kernel = build_kernel(\"kernel void fill(global float *values) {}\", \"fill\");\ncl_mem values = clCreateBuffer(context, 0, 256, NULL, NULL);\nsize_t items = 1;\nclSetKernelArg(kernel, 0, sizeof values, &values);",
+    wrong: "clReleaseMemObject(values);\nclEnqueueNDRangeKernel(queue, kernel, 1, NULL, &items, NULL, 0, NULL, NULL);",
+    right: "clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &items, NULL, 0, NULL, NULL);\nclReleaseMemObject(values);",
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct ArgumentReleased {
+    argument: Argument,
+    /// The object and its release, unless a newer one has taken its handle.
+    object: Option<(Named, Site)>,
+}
+
+impl ArgumentReleased {
+    pub fn new(argument: Argument, object: Option<&Object>) -> Self {
+        Self {
+            argument,
+            object: object.map(|object| (object.named(), last_release(object))),
+        }
+    }
+}
+
+impl Rule for ArgumentReleased {
+    fn describe(&self) -> Diagnosis {
+        let what = self
+            .object
+            .as_ref()
+            .map_or("an object".into(), |(object, _)| a(&object.what));
+        let diagnosis = Diagnosis::new(format!("launches with {what} that was already released, as {}", self.argument))
+            .help("clSetKernelArg takes no reference: keep the object until the launch is enqueued, or set the argument again");
+        match &self.object {
+            Some((object, released)) => diagnosis
+                .at(*released, "its last reference was released here")
+                .created(object),
+            None => diagnosis.note("the driver may have given its handle to a newer object since"),
+        }
+    }
+
+    fn stance(&self) -> Stance {
+        Stance::Wrong
+    }
+
+    fn key(&self) -> u64 {
+        super::key(&self.argument)
+    }
+}

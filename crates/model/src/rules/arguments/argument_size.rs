@@ -1,0 +1,142 @@
+use crate::argument::{Argument, Given, Value};
+use crate::rules::prelude::*;
+use clwhy_api::Status;
+use clwhy_api::signature::Takes;
+use clwhy_api::status::CL_INVALID_ARG_SIZE;
+
+page! {
+    /// `arg_size` is not the size of the kernel's parameter.
+    ///
+    /// For a buffer it is `sizeof(cl_mem)`, not the size of the data. For a value, the host's type must
+    /// match: `size_t` and `double` have 8 bytes, a `float3` has 16, and a struct must be padded alike
+    /// on both sides.
+    "argument-size", [CL_INVALID_ARG_SIZE], ["clSetKernelArg"],
+    setup: "cl_kernel kernel = build_kernel(\"kernel void step(int count) {}\", \"step\");",
+    wrong: "size_t count = 1;\nclSetKernelArg(kernel, 0, sizeof count, &count);",
+    right: "cl_int count = 1;\nclSetKernelArg(kernel, 0, sizeof count, &count);",
+}
+
+const HANDLE_SIZE: u64 = 8;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct ArgumentSize {
+    argument: Argument,
+    given: u64,
+    wanted: Wanted,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+enum Wanted {
+    Handle(String),
+    Value {
+        size: Option<u64>,
+        resolved: Option<String>,
+    },
+    NotZero,
+}
+
+pub fn check(
+    argument: &Argument,
+    given: &Given,
+    refusal: Option<Status>,
+) -> Result<(), ArgumentSize> {
+    let blamed = refusal == Some(CL_INVALID_ARG_SIZE);
+    let wanted = match (argument.takes(), &given.value) {
+        (Some(Takes::Local), _) | (None, Value::Null) if given.size == 0 && refusal.is_some() => {
+            Wanted::NotZero
+        }
+        (Some(Takes::Local), _) => return Ok(()),
+        (Some(Takes::Value { size, resolved }), _)
+            if size.map_or(blamed, |size| size != given.size) =>
+        {
+            Wanted::Value {
+                size: *size,
+                resolved: Some(resolved.clone()),
+            }
+        }
+        (Some(Takes::Value { .. }), _) => return Ok(()),
+        (Some(Takes::Sampler), _) if given.size != HANDLE_SIZE => {
+            Wanted::Handle("cl_sampler".into())
+        }
+        (Some(Takes::DeviceQueue), _) if given.size != HANDLE_SIZE => {
+            Wanted::Handle("cl_command_queue".into())
+        }
+        (Some(_), _) if given.size != HANDLE_SIZE => Wanted::Handle("cl_mem".into()),
+        (None, Value::Object(object)) if blamed && given.size != HANDLE_SIZE => {
+            Wanted::Handle(object.kind.c_type().into())
+        }
+        (None, _) if blamed => Wanted::Value {
+            size: None,
+            resolved: None,
+        },
+        _ => return Ok(()),
+    };
+    Err(ArgumentSize {
+        argument: argument.clone(),
+        given: given.size,
+        wanted,
+    })
+}
+
+fn value_help(resolved: &str, given: u64) -> String {
+    if crate::argument::signature::built_in_size(resolved).is_none() {
+        return "give the host's struct the same members and padding: use the cl_ types, and mind that a vector is aligned to its size".into();
+    }
+    let hint = match (resolved, given) {
+        ("int" | "uint", 8) => "a size_t, a long or a pointer is 8 bytes; ",
+        ("float", 8) => "a double, which a Python float is too, is 8 bytes; ",
+        ("double", 4) => "a float is 4 bytes; ",
+        ("long" | "ulong", 4) => "an int is 4 bytes; ",
+        _ if resolved.ends_with('3') => "a vector of three takes the room of four; ",
+        _ => "",
+    };
+    format!("{hint}pass a cl_{resolved}")
+}
+
+impl Rule for ArgumentSize {
+    fn describe(&self) -> Diagnosis {
+        let Self {
+            argument,
+            given,
+            wanted,
+        } = self;
+        let start = format!("gives {} for {argument}", bytes(*given));
+        let diagnosis = match wanted {
+            Wanted::Handle(c_type) => Diagnosis::new(format!(
+                "{start}, which takes a {c_type} of {HANDLE_SIZE} bytes"
+            ))
+            .help(format!(
+                "arg_size is the size of the handle, sizeof({c_type}), not of the data behind it"
+            )),
+            Wanted::NotZero => Diagnosis::new(format!("{start}, where local memory needs a size"))
+                .help(
+                    "pass the number of bytes that each work-group needs, with NULL as the value",
+                ),
+            Wanted::Value { size, resolved } => {
+                let takes = size.map_or("another size".into(), bytes);
+                let help = match resolved {
+                    Some(resolved) => value_help(resolved, *given),
+                    None => "pass a variable of the type that the kernel declares; build with -cl-kernel-arg-info to have clwhy name it".into(),
+                };
+                let declared = argument
+                    .parameter
+                    .as_ref()
+                    .map(|it| it.declared.trim_start_matches("const "));
+                let behind = resolved
+                    .as_deref()
+                    .zip(declared)
+                    .filter(|(resolved, declared)| resolved != declared && !resolved.contains(' '));
+                Diagnosis::new(format!("{start}, which takes {takes}"))
+                    .notes(behind.map(|(resolved, declared)| {
+                        format!("`{declared}` is `{resolved}` in this build")
+                    }))
+                    .help(help)
+            }
+        };
+        diagnosis.label(format!("arg_size is {given}"))
+    }
+
+    fn key(&self) -> u64 {
+        super::key(&self.argument)
+    }
+}

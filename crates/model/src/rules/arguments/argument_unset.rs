@@ -1,0 +1,55 @@
+use crate::argument::Argument;
+use crate::rules::prelude::*;
+
+page! {
+    /// A kernel is launched before all its arguments have been set.
+    ///
+    /// Arguments belong to one `cl_kernel`: another one of the same name starts with none.
+    "argument-unset", [CL_INVALID_KERNEL_ARGS], ["clEnqueueNDRangeKernel", "clEnqueueTask"],
+    setup: "cl_kernel kernel = build_kernel(\"kernel void step(int rows, int columns) {}\", \"step\");\ncl_int side = 8;\nsize_t items = 1;\nclSetKernelArg(kernel, 0, sizeof side, &side);",
+    wrong: "clSetKernelArg(kernel, 0, sizeof side, &side);\nclEnqueueNDRangeKernel(queue, kernel, 1, NULL, &items, NULL, 0, NULL, NULL);",
+    right: "clSetKernelArg(kernel, 1, sizeof side, &side);\nclEnqueueNDRangeKernel(queue, kernel, 1, NULL, &items, NULL, 0, NULL, NULL);",
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct ArgumentUnset {
+    pub unset: Vec<Argument>,
+    pub count: u32,
+    pub kernel: Named,
+}
+
+impl Rule for ArgumentUnset {
+    fn describe(&self) -> Diagnosis {
+        let spell = |it: &Argument| {
+            it.declaration().map_or(it.index.to_string(), |declared| {
+                format!("{} ({declared})", it.index)
+            })
+        };
+        let (noun, verb) = if self.unset.len() == 1 {
+            ("argument", "was")
+        } else {
+            ("arguments", "were")
+        };
+        let set = self.count as usize - self.unset.len();
+        let help = match set {
+            0 => {
+                "set them with clSetKernelArg on this very cl_kernel; each clCreateKernel starts with none"
+            }
+            _ => {
+                "call clSetKernelArg for each index, a local pointer's too; check that no index is used twice"
+            }
+        };
+        Diagnosis::new(format!(
+            "launches the {}, whose {noun} {} {verb} never set",
+            self.kernel.what,
+            list(self.unset.iter().map(spell), "and")
+        ))
+        .label(format!("{set} of {} set", counted(self.count, "argument")))
+        .created(&self.kernel)
+        .help(help)
+    }
+
+    fn key(&self) -> u64 {
+        self.unset.first().map_or(0, super::key)
+    }
+}

@@ -1,0 +1,60 @@
+use crate::argument::{Argument, Given, Value};
+use crate::rules::prelude::*;
+use clwhy_api::constants::*;
+use clwhy_api::signature::{Access, Takes};
+
+page! {
+    /// An image's flags forbid what the kernel's parameter does with it.
+    ///
+    /// `CL_MEM_READ_ONLY` and `CL_MEM_WRITE_ONLY` are the kernel's view, not the host's.
+    "image-access", [CL_INVALID_ARG_VALUE], ["clSetKernelArg"],
+    setup: "cl_kernel kernel = build_kernel(\"kernel void draw(write_only image2d_t out) {}\", \"draw\");\ncl_image_format format = {CL_RGBA, CL_UNORM_INT8};\ncl_image_desc shape = {CL_MEM_OBJECT_IMAGE2D, 8, 8};",
+    wrong: "cl_mem out = clCreateImage(context, CL_MEM_READ_ONLY, &format, &shape, NULL, NULL);\nclSetKernelArg(kernel, 0, sizeof out, &out);",
+    right: "cl_mem out = clCreateImage(context, CL_MEM_WRITE_ONLY, &format, &shape, NULL, NULL);\nclSetKernelArg(kernel, 0, sizeof out, &out);",
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct ImageAccess {
+    argument: Argument,
+    image: Named,
+    flag: u64,
+}
+
+pub fn check(argument: &Argument, given: &Given) -> Result<(), ImageAccess> {
+    let (Some(Takes::Image { access, .. }), Value::Object(image)) =
+        (argument.takes(), &given.value)
+    else {
+        return Ok(());
+    };
+    let forbidden = match access {
+        Access::Read => CL_MEM_WRITE_ONLY,
+        Access::Write => CL_MEM_READ_ONLY,
+        Access::ReadWrite => CL_MEM_READ_ONLY | CL_MEM_WRITE_ONLY,
+    };
+    match image.memory.map_or(0, |(_, flags)| flags & forbidden) {
+        0 => Ok(()),
+        flag => Err(ImageAccess {
+            argument: argument.clone(),
+            image: image.named.clone(),
+            flag,
+        }),
+    }
+}
+
+impl Rule for ImageAccess {
+    fn describe(&self) -> Diagnosis {
+        let flag = MEM_FLAGS.spell_flags(self.flag);
+        let verb = if self.flag == CL_MEM_READ_ONLY {
+            "writes"
+        } else {
+            "reads"
+        };
+        Diagnosis::new(format!("gives a {flag} image for {}, which the kernel {verb}", self.argument))
+            .at(self.image.born, format!("created here, with {flag}"))
+            .help("the flag says what kernels may do: create the image with CL_MEM_READ_WRITE, or check that input and output are not swapped")
+    }
+
+    fn key(&self) -> u64 {
+        super::key(&self.argument)
+    }
+}

@@ -1,0 +1,17 @@
+//! Kernel arguments.
+
+pub mod argument_address;
+pub mod argument_index;
+pub mod argument_kind;
+pub mod argument_released;
+pub mod argument_size;
+pub mod argument_unset;
+pub mod image_access;
+
+use crate::argument::Argument;
+use std::hash::BuildHasher;
+
+/// One line can set the arguments of many kernels, and each is a finding of its own.
+fn key(argument: &Argument) -> u64 {
+    rustc_hash::FxBuildHasher.hash_one((&argument.kernel, argument.index))
+}

@@ -1,0 +1,44 @@
+use crate::rules::prelude::*;
+use clwhy_api::constants::EXECUTION_STATES;
+
+page! {
+    /// An event has no timings: its queue does not profile, its command has not ended, or it is a user event.
+    "profiling-unavailable", [CL_PROFILING_INFO_NOT_AVAILABLE], ["clGetEventProfilingInfo"],
+    setup: "cl_event done;\ncl_ulong end;",
+    wrong: "cl_command_queue timed = clCreateCommandQueue(context, device, 0, NULL);\nclEnqueueMarkerWithWaitList(timed, 0, NULL, &done);\nclWaitForEvents(1, &done);\nclGetEventProfilingInfo(done, CL_PROFILING_COMMAND_END, sizeof end, &end, NULL);",
+    right: "cl_command_queue timed = clCreateCommandQueue(context, device, CL_QUEUE_PROFILING_ENABLE, NULL);\nclEnqueueMarkerWithWaitList(timed, 0, NULL, &done);\nclWaitForEvents(1, &done);\nclGetEventProfilingInfo(done, CL_PROFILING_COMMAND_END, sizeof end, &end, NULL);",
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum ProfilingUnavailable {
+    Disabled(Named),
+    Unfinished { event: Named, state: i32 },
+    UserEvent(Named),
+}
+
+impl Rule for ProfilingUnavailable {
+    fn describe(&self) -> Diagnosis {
+        match self {
+            Self::Disabled(queue) => {
+                Diagnosis::new("asks for the timing of a command whose queue does not record any")
+                    .at(
+                        queue.born,
+                        "the queue was created here, without CL_QUEUE_PROFILING_ENABLE",
+                    )
+                    .help("create the queue with the property CL_QUEUE_PROFILING_ENABLE")
+            }
+            Self::Unfinished { event, state } => {
+                let state = EXECUTION_STATES.name(*state as u64).filter(|_| *state != 0);
+                Diagnosis::new("asks for the timing of a command that is not yet complete")
+                    .at(event.born, "enqueued here, and not waited for")
+                    .notes(state.map(|state| format!("its status is {state}")))
+                    .help("wait for it first, with clWaitForEvents or clFinish")
+            }
+            Self::UserEvent(event) => {
+                Diagnosis::new("asks for the timing of a user event, which has none")
+                    .created(event)
+                    .help("ask the event that an enqueue returned")
+            }
+        }
+    }
+}

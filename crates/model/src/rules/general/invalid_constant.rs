@@ -1,0 +1,107 @@
+use crate::rules::prelude::*;
+use clwhy_api::constants::{CL_DEVICE_TYPE_ALL, DEVICE_TYPES};
+use clwhy_api::param::Meaning;
+use clwhy_api::{CallId, Family};
+
+page! {
+    /// A constant or a flag is not one of those that its parameter takes.
+    ///
+    /// Constants are plain numbers, so the compiler does not notice one of another family, or two
+    /// arguments that have changed places.
+    "invalid-constant", [CL_INVALID_VALUE, CL_INVALID_DEVICE_TYPE], ["cl*"],
+    setup: "",
+    wrong: "clCreateSampler(context, CL_TRUE, CL_FILTER_LINEAR, CL_ADDRESS_CLAMP, &status);",
+    right: "clCreateSampler(context, CL_TRUE, CL_ADDRESS_CLAMP, CL_FILTER_LINEAR, &status);",
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct InvalidConstant {
+    name: String,
+    value: u64,
+    /// For flags: the bits that have no meaning.
+    unknown_bits: Option<u64>,
+    choices: Vec<String>,
+}
+
+fn fault(name: &str, family: &Family, value: u64, unknown_bits: Option<u64>) -> InvalidConstant {
+    let choices = family.0.iter().map(|(_, name)| (*name).into()).collect();
+    InvalidConstant {
+        name: name.into(),
+        value,
+        unknown_bits,
+        choices,
+    }
+}
+
+pub fn check_value(name: &str, family: &Family, value: u64) -> Result<(), InvalidConstant> {
+    family
+        .name(value)
+        .map(drop)
+        .ok_or_else(|| fault(name, family, value, None))
+}
+
+pub fn check_flags(name: &str, family: &Family, flags: u64) -> Result<(), InvalidConstant> {
+    match family.unknown_bits(flags) {
+        0 => Ok(()),
+        unknown => Err(fault(name, family, flags, Some(unknown))),
+    }
+}
+
+pub fn check_parameter(call: CallId, position: usize, word: u64) -> Result<(), InvalidConstant> {
+    let (name, meaning) = call.spec().params[position];
+    match meaning {
+        Meaning::Flags(family)
+            if *family == DEVICE_TYPES && (word == 0 || word == CL_DEVICE_TYPE_ALL) =>
+        {
+            check_value(name, family, word)
+        }
+        Meaning::Flags(family) => check_flags(name, family, word),
+        Meaning::Enum(family) => check_value(name, family, u64::from(word as u32)),
+        _ => Ok(()),
+    }
+}
+
+/// The name that a value has in some other family. Small numbers have too many to tell.
+pub fn known_elsewhere(value: u64) -> Option<&'static str> {
+    use clwhy_api::constants::*;
+    let families = [
+        &MEM_TYPES,
+        &CHANNEL_ORDERS,
+        &CHANNEL_TYPES,
+        &ADDRESSING_MODES,
+        &FILTER_MODES,
+        &CONTEXT_PROPERTIES,
+    ];
+    let query = || Some(clwhy_api::Query::find(value.try_into().ok()?)?.name);
+    families
+        .iter()
+        .find_map(|family| family.name(value))
+        .or_else(query)
+}
+
+impl Rule for InvalidConstant {
+    fn describe(&self) -> Diagnosis {
+        let Self { name, value, .. } = self;
+        let given = match known_elsewhere(*value) {
+            Some(other) => format!("{other} ({value:#x})"),
+            None => format!("{value} ({value:#x})"),
+        };
+        let choices = list(&self.choices, "or");
+        match self.unknown_bits {
+            Some(bits) => Diagnosis::new(format!(
+                "is given {given} for {name}, whose bits {bits:#x} are not flags that it takes"
+            ))
+            .help(format!(
+                "combine only {choices}; check the order of the arguments"
+            )),
+            None => Diagnosis::new(format!(
+                "is given {given} for {name}, which is not a value that it takes"
+            ))
+            .help(format!("pass {choices}")),
+        }
+    }
+
+    fn key(&self) -> u64 {
+        self.value
+    }
+}

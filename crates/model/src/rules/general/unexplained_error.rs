@@ -1,0 +1,45 @@
+use crate::rules::prelude::*;
+use clwhy_api::Status;
+
+page! {
+    /// The driver refuses a call, and no rule knows why.
+    ///
+    /// The finding lists the arguments. A refused query is a note, since programs often ask for what
+    /// may be absent.
+    "unexplained-error", [], ["cl*"],
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct UnexplainedError {
+    /// `name = value`, for each.
+    pub arguments: Vec<String>,
+    pub status: Option<Status>,
+    pub is_query: bool,
+}
+
+impl Rule for UnexplainedError {
+    fn describe(&self) -> Diagnosis {
+        let help = match self.status {
+            Some(status) => format!("`clwhy explain {}` lists what this code can mean", status.0),
+            None => "this call gives no error code; the device may be out of memory".into(),
+        };
+        Diagnosis::new("fails, and the cause is unknown")
+            .cause(Cause::Unknown)
+            .label("clwhy found no fault in the arguments")
+            .note(format!("called with {}", self.arguments.join(", ")))
+            .help(help)
+    }
+
+    fn stance(&self) -> Stance {
+        let ran_out = self.status.is_some_and(Status::is_resource_error);
+        if self.is_query && !ran_out {
+            Stance::Harmless
+        } else {
+            Stance::Wrong
+        }
+    }
+
+    fn key(&self) -> u64 {
+        self.status.map_or(0, |status| status.0 as u64)
+    }
+}

@@ -1,0 +1,72 @@
+//! Handles that name no object, or the wrong one.
+
+pub mod context_mismatch;
+pub mod device_not_in_context;
+pub mod null_handle;
+pub mod released_object;
+pub mod unknown_handle;
+pub mod wrong_handle_kind;
+
+use clwhy_api::param::Meaning;
+use clwhy_api::status::*;
+use clwhy_api::{CallId, Kind, Status};
+use serde::{Deserialize, Serialize};
+use std::fmt;
+
+/// A parameter that takes a handle, or one element of a list of them.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Operand {
+    call: CallId,
+    position: usize,
+    pub index: Option<u32>,
+    pub kind: Kind,
+}
+
+impl Operand {
+    pub fn new(call: CallId, position: usize, kind: Kind) -> Self {
+        Self {
+            call,
+            position,
+            index: None,
+            kind,
+        }
+    }
+
+    pub fn element(self, index: u32) -> Self {
+        Self {
+            index: Some(index),
+            ..self
+        }
+    }
+
+    pub fn meaning(self) -> Meaning {
+        self.call.spec().params[self.position].1
+    }
+
+    fn key(self) -> u64 {
+        self.position as u64
+    }
+}
+
+impl fmt::Display for Operand {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let param = self.call.spec().params.get(self.position);
+        f.write_str(param.map_or("a handle", |(name, _)| name))?;
+        self.index.map_or(Ok(()), |index| write!(f, "[{index}]"))
+    }
+}
+
+/// How a driver calls a handle of this kind invalid.
+pub fn invalid_status(kind: Kind) -> Status {
+    match kind {
+        Kind::Platform => CL_INVALID_PLATFORM,
+        Kind::Device => CL_INVALID_DEVICE,
+        Kind::Context => CL_INVALID_CONTEXT,
+        Kind::Queue => CL_INVALID_COMMAND_QUEUE,
+        Kind::Mem => CL_INVALID_MEM_OBJECT,
+        Kind::Sampler => CL_INVALID_SAMPLER,
+        Kind::Program => CL_INVALID_PROGRAM,
+        Kind::Kernel => CL_INVALID_KERNEL,
+        Kind::Event => CL_INVALID_EVENT,
+    }
+}

@@ -1,0 +1,98 @@
+use crate::objects::Object;
+use crate::rules::prelude::*;
+use clwhy_api::{CallId, Effect, Kind};
+
+page! {
+    /// An object is used, or released again, after the program's last reference to it is gone.
+    ///
+    /// Its memory may have been freed, so the driver may refuse, crash or appear to work. Where a
+    /// live object still keeps it, as a queue keeps its context, a use is a warning.
+    ///
+    /// Drivers give a freed handle to the next new object. Once that has happened, a stale handle
+    /// names the new object, and no tool can tell.
+    "released-object",
+    [CL_INVALID_DEVICE, CL_INVALID_CONTEXT, CL_INVALID_COMMAND_QUEUE, CL_INVALID_MEM_OBJECT,
+     CL_INVALID_SAMPLER, CL_INVALID_PROGRAM, CL_INVALID_KERNEL, CL_INVALID_EVENT,
+     CL_INVALID_EVENT_WAIT_LIST],
+    ["cl*"],
+    setup: "cl_mem buffer = clCreateBuffer(context, CL_MEM_COPY_HOST_PTR, 64, host, NULL);",
+    wrong: "clReleaseMemObject(buffer);\nclEnqueueReadBuffer(queue, buffer, CL_TRUE, 0, 64, host, 0, NULL, NULL);",
+    right: "clEnqueueReadBuffer(queue, buffer, CL_TRUE, 0, 64, host, 0, NULL, NULL);\nclReleaseMemObject(buffer);",
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ReleasedObject {
+    /// What the object is passed as.
+    pub role: String,
+    pub object: Named,
+    pub released: Site,
+    /// How many live objects still keep it.
+    pub dependents: i64,
+    pub released_again: bool,
+}
+
+/// Where the program gave up its last reference.
+pub fn last_release(object: &Object) -> Site {
+    let releases = |call: &&CallId| {
+        let spec = call.spec();
+        spec.effect == Effect::Releases
+            && spec.params[0].1 == clwhy_api::param::Meaning::Object(object.kind())
+    };
+    let call = match object.kind() {
+        Kind::Device => CallId::clReleaseDevice,
+        _ => *CallId::ALL
+            .iter()
+            .find(releases)
+            .unwrap_or(&object.born.call),
+    };
+    Site {
+        call,
+        stack: object.last_release(),
+    }
+}
+
+impl ReleasedObject {
+    pub fn new(role: String, object: &Object, released_again: bool) -> Self {
+        Self {
+            role,
+            object: object.named(),
+            released: last_release(object),
+            dependents: object.dependents(),
+            released_again,
+        }
+    }
+}
+
+impl Rule for ReleasedObject {
+    fn describe(&self) -> Diagnosis {
+        let Self { role, object, .. } = self;
+        let what = a(&object.what);
+        let retain = self.released.call.name().replace("Release", "Retain");
+        let diagnosis = match self.released_again {
+            true => Diagnosis::new(format!("releases {what} that was already released"))
+                .label("one release too many")
+                .help(format!("release it once for its creation and once for each {retain}; a handle that a query returns brings no reference")),
+            false => Diagnosis::new(format!("is given {what} that was already released, as {role}"))
+                .label("used here after its release")
+                .help(format!("release it after its last use, or take a reference of your own with {retain}")),
+        };
+        let kept = (self.dependents > 0).then(|| {
+            format!(
+                "it still exists only because of {} made from it",
+                counted(self.dependents as u64, "object")
+            )
+        });
+        diagnosis
+            .at(self.released, "its last reference was released here")
+            .created(object)
+            .notes(kept)
+    }
+
+    fn stance(&self) -> Stance {
+        if self.dependents > 0 && !self.released_again {
+            Stance::Forbidden
+        } else {
+            Stance::Wrong
+        }
+    }
+}

@@ -1,0 +1,63 @@
+use super::Operand;
+use crate::rules::prelude::*;
+use clwhy_api::Handle;
+
+page! {
+    /// A call is given a value that no OpenCL call has returned.
+    ///
+    /// It is often an uninitialised variable, the address of a handle, or an element past the end of
+    /// a list. Drivers use a handle as a pointer without checking it, so many crash. clwhy reports it
+    /// once the driver refuses the call or the program crashes.
+    "unknown-handle",
+    [CL_INVALID_PLATFORM, CL_INVALID_DEVICE, CL_INVALID_CONTEXT, CL_INVALID_COMMAND_QUEUE,
+     CL_INVALID_MEM_OBJECT, CL_INVALID_SAMPLER, CL_INVALID_PROGRAM, CL_INVALID_KERNEL,
+     CL_INVALID_EVENT, CL_INVALID_EVENT_WAIT_LIST],
+    ["cl*"],
+    setup: "",
+    wrong: "clFinish((cl_command_queue)host);",
+    right: "clFinish(queue);",
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct UnknownHandle {
+    pub operand: Operand,
+    pub handle: Handle,
+    /// The object whose handle is stored where `handle` points.
+    pub points_to: Option<Named>,
+}
+
+impl Rule for UnknownHandle {
+    fn describe(&self) -> Diagnosis {
+        let Self {
+            operand,
+            handle,
+            points_to,
+        } = self;
+        let (value, c_type) = (handle.0, operand.kind.c_type());
+        let diagnosis = Diagnosis::new(format!(
+            "is given {value:#x} for {operand}, which is not a valid {c_type}"
+        ))
+        .label(format!(
+            "no OpenCL call has returned this value as {}",
+            a(operand.kind.noun())
+        ));
+        match (points_to, operand.index) {
+            (Some(object), _) => diagnosis
+                .created(object)
+                .help(format!("it is the address of a variable that holds {}: pass the handle itself, without `&`", a(&object.what))),
+            (None, Some(index @ 1..)) => diagnosis.help(format!(
+                "the list likely has only {}, or this one is uninitialised: check the count",
+                counted(index, "element")
+            )),
+            _ => diagnosis.help("the variable is likely uninitialised or overwritten, or is a host pointer and not a handle"),
+        }
+    }
+
+    fn stance(&self) -> Stance {
+        Stance::Suspect
+    }
+
+    fn key(&self) -> u64 {
+        self.operand.key()
+    }
+}

@@ -1,0 +1,161 @@
+use crate::objects::{Image, Memory, Ref};
+use crate::rules::prelude::*;
+use clwhy_api::Handle;
+use clwhy_api::constants::*;
+
+page! {
+    /// A `cl_image_desc` has a field that is missing, or set where it must be 0.
+    ///
+    /// Zero the whole struct, then set the type and the sizes. The pitches describe `host_ptr`, and are
+    /// 0 without one.
+    "image-description", [CL_INVALID_IMAGE_DESCRIPTOR, CL_INVALID_IMAGE_SIZE, CL_INVALID_VALUE], ["clCreateImage*"],
+    setup: "cl_image_format format = {CL_RGBA, CL_UNORM_INT8};",
+    wrong: "cl_image_desc shape = {.image_width = 8, .image_height = 8};\nclCreateImage(context, 0, &format, &shape, NULL, &status);",
+    right: "cl_image_desc shape = {CL_MEM_OBJECT_IMAGE2D, 8, 8};\nclCreateImage(context, 0, &format, &shape, NULL, &status);",
+}
+
+/// A `cl_image_desc`.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Description {
+    pub mem_type: u32,
+    /// Width, height, depth and array size.
+    pub sizes: [u64; 4],
+    pub pitches: [u64; 2],
+    pub levels_and_samples: [u32; 2],
+    pub parent: Handle,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum ImageDescription {
+    Type(u32),
+    Empty {
+        mem_type: u32,
+        axis: String,
+    },
+    MustBeZero {
+        field: String,
+        value: u64,
+    },
+    PitchWithoutData {
+        field: String,
+        value: u64,
+    },
+    NoBuffer,
+    BufferTooSmall {
+        buffer: Named,
+        size: u64,
+        needed: u64,
+    },
+}
+
+pub fn check(
+    image: Description,
+    pixel_size: Option<u64>,
+    has_host_ptr: bool,
+    parent: Option<Ref<Memory>>,
+) -> Result<(), ImageDescription> {
+    use ImageDescription::*;
+    let Description {
+        mem_type, pitches, ..
+    } = image;
+    let (axes, extent) = (Image::axes(mem_type), Image::extent(mem_type, image.sizes));
+    if axes.is_empty() {
+        return Err(Type(mem_type));
+    }
+    if let Some((axis, _)) = axes.iter().zip(extent).find(|(_, size)| *size == 0) {
+        return Err(Empty {
+            mem_type,
+            axis: format!("image_{axis}"),
+        });
+    }
+    let may_have_parent = matches!(
+        mem_type,
+        CL_MEM_OBJECT_IMAGE1D_BUFFER | CL_MEM_OBJECT_IMAGE2D
+    ) && parent.is_some();
+    let [levels, samples] = image.levels_and_samples.map(u64::from);
+    let stray_parent = if may_have_parent { 0 } else { image.parent.0 };
+    if mem_type == CL_MEM_OBJECT_IMAGE1D_BUFFER && parent.is_none() {
+        return Err(NoBuffer);
+    }
+    for (field, value) in [
+        ("num_mip_levels", levels),
+        ("num_samples", samples),
+        ("mem_object", stray_parent),
+    ] {
+        if value != 0 {
+            return Err(MustBeZero {
+                field: field.into(),
+                value,
+            });
+        }
+    }
+    for (field, value) in ["image_row_pitch", "image_slice_pitch"]
+        .into_iter()
+        .zip(pitches)
+    {
+        if value != 0 && !has_host_ptr && parent.is_none() {
+            return Err(PitchWithoutData {
+                field: field.into(),
+                value,
+            });
+        }
+    }
+    if let (Some(buffer), Some(pixel_size)) = (parent, pixel_size) {
+        let needed = extent[0]
+            .saturating_mul(pixel_size)
+            .max(pitches[0])
+            .saturating_mul(extent[1]);
+        if let Some(size) = buffer.buffer_size().filter(|size| *size < needed) {
+            return Err(BufferTooSmall {
+                buffer: buffer.named(),
+                size,
+                needed,
+            });
+        }
+    }
+    Ok(())
+}
+
+impl Rule for ImageDescription {
+    fn describe(&self) -> Diagnosis {
+        const ZERO_FIRST: &str =
+            "the struct is likely uninitialised: zero all of it, then set image_type and the sizes";
+        match self {
+            Self::Type(mem_type) => Diagnosis::new(format!(
+                "is given {} for image_type, which is not a type of image",
+                MEM_TYPES.spell((*mem_type).into())
+            ))
+            .help("set image_type, as to CL_MEM_OBJECT_IMAGE2D"),
+            Self::Empty { mem_type, axis } => Diagnosis::new(format!(
+                "is given 0 for {axis}, which a {} needs",
+                Image::noun(*mem_type)
+            ))
+            .help(format!(
+                "set {axis} to at least 1, or choose an image_type with fewer dimensions"
+            )),
+            Self::MustBeZero { field, value } => Diagnosis::new(format!(
+                "is given {value} for {field}, which must be 0 here"
+            ))
+            .help(ZERO_FIRST),
+            Self::PitchWithoutData { field, value } => Diagnosis::new(format!(
+                "is given {value} for {field}, which must be 0 when host_ptr is NULL"
+            ))
+            .help("the pitches describe the host's copy; the driver chooses its own"),
+            Self::NoBuffer => Diagnosis::new(
+                "is asked for a CL_MEM_OBJECT_IMAGE1D_BUFFER, but mem_object is not a buffer",
+            )
+            .help("set mem_object to the buffer that holds the pixels"),
+            Self::BufferTooSmall {
+                buffer,
+                size,
+                needed,
+            } => Diagnosis::new(format!(
+                "lays an image of {} over a buffer of {}",
+                bytes(*needed),
+                bytes(*size)
+            ))
+            .created(buffer)
+            .help("image_width counts pixels, not bytes"),
+        }
+    }
+}

@@ -1,0 +1,146 @@
+use crate::objects::Image;
+use crate::rules::prelude::*;
+use clwhy_api::constants::*;
+
+page! {
+    /// A pitch of an image's host memory is too small, or is given where there are no slices.
+    ///
+    /// Sizes and regions count pixels, but pitches count bytes. A pitch of 0 means that there are no gaps.
+    "image-pitch", [CL_INVALID_VALUE, CL_INVALID_IMAGE_DESCRIPTOR, CL_INVALID_IMAGE_SIZE], ["clCreateImage*", "clEnqueueReadImage", "clEnqueueWriteImage"],
+    setup: "cl_image_format format = {CL_RGBA, CL_UNORM_INT8};\ncl_image_desc shape = {CL_MEM_OBJECT_IMAGE2D, 8, 8};\ncl_mem image = clCreateImage(context, 0, &format, &shape, NULL, NULL);\nsize_t zero[3] = {0}, all[3] = {8, 8, 1};",
+    wrong: "clEnqueueWriteImage(queue, image, CL_TRUE, zero, all, 8, 0, host, 0, NULL, NULL);",
+    right: "clEnqueueWriteImage(queue, image, CL_TRUE, zero, all, 8 * 4, 0, host, 0, NULL, NULL);",
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum ImagePitch {
+    Row {
+        name: String,
+        pitch: u64,
+        width: u64,
+        pixel_size: u64,
+    },
+    Slice {
+        name: String,
+        pitch: u64,
+        rows: u64,
+        row_pitch: u64,
+    },
+    Unused {
+        name: String,
+        pitch: u64,
+        mem_type: u32,
+    },
+}
+
+pub fn has_slices(mem_type: u32) -> bool {
+    matches!(
+        mem_type,
+        CL_MEM_OBJECT_IMAGE3D | CL_MEM_OBJECT_IMAGE2D_ARRAY | CL_MEM_OBJECT_IMAGE1D_ARRAY
+    )
+}
+
+pub fn check(
+    names: [&str; 2],
+    [row, slice]: [u64; 2],
+    mem_type: u32,
+    pixel_size: u64,
+    region: [u64; 3],
+) -> Result<(), ImagePitch> {
+    let packed_row = region[0].saturating_mul(pixel_size);
+    if row != 0 && row < packed_row {
+        return Err(ImagePitch::Row {
+            name: names[0].into(),
+            pitch: row,
+            width: region[0],
+            pixel_size,
+        });
+    }
+    let rows = if mem_type == CL_MEM_OBJECT_IMAGE1D_ARRAY {
+        1
+    } else {
+        region[1]
+    };
+    let row_pitch = row.max(packed_row);
+    if has_slices(mem_type) && slice != 0 && slice < row_pitch.saturating_mul(rows) {
+        return Err(ImagePitch::Slice {
+            name: names[1].into(),
+            pitch: slice,
+            rows,
+            row_pitch,
+        });
+    }
+    Ok(())
+}
+
+pub fn check_unused(name: &str, pitch: u64, mem_type: u32) -> Result<(), ImagePitch> {
+    if pitch == 0 || has_slices(mem_type) {
+        Ok(())
+    } else {
+        Err(ImagePitch::Unused {
+            name: name.into(),
+            pitch,
+            mem_type,
+        })
+    }
+}
+
+impl Rule for ImagePitch {
+    fn describe(&self) -> Diagnosis {
+        match self {
+            Self::Row {
+                name,
+                pitch,
+                width,
+                pixel_size,
+            } => {
+                let needed = width.saturating_mul(*pixel_size);
+                Diagnosis::new(format!(
+                    "is given {pitch} for {name}, less than the {needed} bytes of one row"
+                ))
+                .label(format!(
+                    "a row is {width} pixels of {} each",
+                    bytes(*pixel_size)
+                ))
+                .help(format!(
+                    "a pitch counts bytes, not pixels: pass {needed}, or 0 for rows without gaps"
+                ))
+            }
+            Self::Slice {
+                name,
+                pitch,
+                rows,
+                row_pitch,
+            } => {
+                let needed = rows.saturating_mul(*row_pitch);
+                Diagnosis::new(format!(
+                    "is given {pitch} for {name}, less than the {needed} bytes of one slice"
+                ))
+                .label(format!(
+                    "a slice is {} of {row_pitch} bytes",
+                    counted(*rows, "row")
+                ))
+                .help(format!(
+                    "a pitch counts bytes: pass {needed}, or 0 for slices without gaps"
+                ))
+            }
+            Self::Unused {
+                name,
+                pitch,
+                mem_type,
+            } => Diagnosis::new(format!(
+                "is given {pitch} for {name}, but a {} has no slices",
+                Image::noun(*mem_type)
+            ))
+            .help(format!("pass 0 for {name}")),
+        }
+    }
+
+    fn stance(&self) -> Stance {
+        if matches!(self, Self::Unused { .. }) {
+            Stance::Forbidden
+        } else {
+            Stance::Wrong
+        }
+    }
+}

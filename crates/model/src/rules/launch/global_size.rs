@@ -1,0 +1,65 @@
+use crate::rules::prelude::*;
+
+page! {
+    /// A launch has no work-items, or more than the device can count.
+    ///
+    /// An empty launch is an error before OpenCL 2.1, and on some later drivers too.
+    "global-size", [CL_INVALID_GLOBAL_WORK_SIZE, CL_INVALID_GLOBAL_OFFSET], ["clEnqueueNDRangeKernel"],
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum GlobalSize {
+    Missing,
+    Zero {
+        dimension: usize,
+    },
+    TooLarge {
+        dimension: usize,
+        size: u64,
+        offset: u64,
+        address_bits: u32,
+    },
+}
+
+pub fn check_not_empty(global: &[u64]) -> Result<(), GlobalSize> {
+    match global.iter().position(|size| *size == 0) {
+        Some(dimension) => Err(GlobalSize::Zero { dimension }),
+        None if global.is_empty() => Err(GlobalSize::Missing),
+        None => Ok(()),
+    }
+}
+
+pub fn check_addressable(
+    global: &[u64],
+    offsets: &[u64],
+    address_bits: u32,
+) -> Result<(), GlobalSize> {
+    for (dimension, &size) in global.iter().enumerate() {
+        let offset = offsets.get(dimension).copied().unwrap_or_default();
+        if (u128::from(size) + u128::from(offset)) >> address_bits.clamp(32, 64) != 0 {
+            return Err(GlobalSize::TooLarge {
+                dimension,
+                size,
+                offset,
+                address_bits,
+            });
+        }
+    }
+    Ok(())
+}
+
+impl Rule for GlobalSize {
+    fn describe(&self) -> Diagnosis {
+        match *self {
+            Self::Missing => Diagnosis::new("is given NULL for global_work_size")
+                .help("the arguments after work_dim are the offset, the global size and the local size: check their order"),
+            Self::Zero { dimension } => Diagnosis::new(format!("is given 0 for global_work_size[{dimension}], so there are no work-items"))
+                .help("skip the launch when there is no work; an integer division may have rounded down, or work_dim is larger than the array"),
+            Self::TooLarge { dimension, size, offset, address_bits } => {
+                Diagnosis::new(format!("is given global_work_size[{dimension}] {size} at offset {offset}, more than the device's size_t holds"))
+                    .label(format!("CL_DEVICE_ADDRESS_BITS is {address_bits}"))
+                    .help("the arrays must be of size_t, not of int; split a larger range over several launches")
+            }
+        }
+    }
+}

@@ -1,0 +1,9 @@
+//! Launches and their sizes.
+
+pub mod global_size;
+pub mod kernel_fault;
+pub mod local_memory;
+pub mod required_group_size;
+pub mod uneven_groups;
+pub mod work_dimensions;
+pub mod work_group_size;

@@ -1,0 +1,59 @@
+use crate::rules::prelude::*;
+
+page! {
+    /// The global size is not a multiple of the local size.
+    ///
+    /// The global size counts work-items, not groups. Only OpenCL C 2.0, and some 3.0 devices, allow a
+    /// smaller last group.
+    "uneven-groups", [CL_INVALID_WORK_GROUP_SIZE], ["clEnqueueNDRangeKernel"],
+    setup: "cl_kernel kernel = build_kernel(\"kernel void nothing() {}\", \"nothing\");\nsize_t local = 16;",
+    wrong: "size_t global = 1000;\nclEnqueueNDRangeKernel(queue, kernel, 1, NULL, &global, &local, 0, NULL, NULL);",
+    right: "size_t global = (1000 + local - 1) / local * local;\nclEnqueueNDRangeKernel(queue, kernel, 1, NULL, &global, &local, 0, NULL, NULL);",
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct UnevenGroups {
+    /// Dimension, global size and local size, for each that does not divide.
+    uneven: Vec<(usize, u64, u64)>,
+}
+
+pub fn check(global: &[u64], local: &[u64]) -> Result<(), UnevenGroups> {
+    let sizes = global
+        .iter()
+        .zip(local)
+        .enumerate()
+        .map(|(dimension, (global, local))| (dimension, *global, *local));
+    let uneven: Vec<_> = sizes
+        .filter(|(_, global, local)| *local != 0 && global % local != 0)
+        .collect();
+    if uneven.is_empty() {
+        Ok(())
+    } else {
+        Err(UnevenGroups { uneven })
+    }
+}
+
+impl Rule for UnevenGroups {
+    fn describe(&self) -> Diagnosis {
+        let Some(&(dimension, global, local)) = self.uneven.first() else {
+            return Diagnosis::default();
+        };
+        let round = |global: u64, local: u64| global.div_ceil(local).saturating_mul(local);
+        let others = self.uneven[1..].iter().map(|&(dimension, global, local)| {
+            format!("so is dimension {dimension}: {global} with local size {local}, which rounds up to {}", round(global, local))
+        });
+        let in_groups = (global < local).then(|| {
+            format!(
+                "the global size counts work-items, not groups: {global} groups would be {}",
+                global.saturating_mul(local)
+            )
+        });
+        Diagnosis::new(format!("is given global size {global} in dimension {dimension}, which is not a multiple of local size {local}"))
+            .label(format!("{} left over", counted(global % local, "work-item")))
+            .notes(others.chain(in_groups))
+            .help(format!(
+                "round up to {} and guard the kernel with `if (get_global_id({dimension}) < {global})`, or pass NULL for local_work_size",
+                round(global, local)
+            ))
+    }
+}

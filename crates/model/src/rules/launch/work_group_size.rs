@@ -1,0 +1,135 @@
+use crate::rules::prelude::*;
+
+page! {
+    /// A work-group is larger than the device or the kernel allows, or is empty.
+    ///
+    /// Three limits hold at once: one for each dimension, one for the product, and the kernel's own,
+    /// which is lower when it needs many registers.
+    "work-group-size", [CL_INVALID_WORK_GROUP_SIZE, CL_INVALID_WORK_ITEM_SIZE, CL_OUT_OF_RESOURCES], ["clEnqueueNDRangeKernel"],
+    setup: "cl_kernel kernel = build_kernel(\"kernel void nothing() {}\", \"nothing\");\nsize_t global[2] = {256, 256};",
+    wrong: "size_t local[2] = {256, 256};\nclEnqueueNDRangeKernel(queue, kernel, 2, NULL, global, local, 0, NULL, NULL);",
+    right: "size_t local[2] = {4, 4};\nclEnqueueNDRangeKernel(queue, kernel, 2, NULL, global, local, 0, NULL, NULL);",
+}
+
+pub struct Limits {
+    pub per_dimension: Vec<u64>,
+    pub device: u64,
+    pub kernel: u64,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum WorkGroupSize {
+    Zero {
+        dimension: usize,
+    },
+    Side {
+        dimension: usize,
+        size: u64,
+        limit: u64,
+        device_limit: u64,
+    },
+    Product {
+        local: Vec<u64>,
+        kernel: String,
+        device_limit: u64,
+        kernel_limit: u64,
+    },
+}
+
+pub fn check_not_empty(local: &[u64]) -> Result<(), WorkGroupSize> {
+    local
+        .iter()
+        .position(|size| *size == 0)
+        .map_or(Ok(()), |dimension| Err(WorkGroupSize::Zero { dimension }))
+}
+
+fn items(local: &[u64]) -> u64 {
+    local.iter().copied().fold(1, u64::saturating_mul)
+}
+
+pub fn check(kernel: &str, local: &[u64], limits: &Limits) -> Result<(), WorkGroupSize> {
+    for (dimension, (&size, &limit)) in local.iter().zip(&limits.per_dimension).enumerate() {
+        if size > limit {
+            return Err(WorkGroupSize::Side {
+                dimension,
+                size,
+                limit,
+                device_limit: limits.device,
+            });
+        }
+    }
+    if items(local) <= limits.device.min(limits.kernel) {
+        return Ok(());
+    }
+    Err(WorkGroupSize::Product {
+        local: local.into(),
+        kernel: kernel.into(),
+        device_limit: limits.device,
+        kernel_limit: limits.kernel,
+    })
+}
+
+impl Rule for WorkGroupSize {
+    fn describe(&self) -> Diagnosis {
+        const SMALLER: &str = "or pass NULL for local_work_size to let the driver choose";
+        match self {
+            Self::Zero { dimension } => {
+                Diagnosis::new(format!("is given 0 for local_work_size[{dimension}]")).help(
+                    format!("each of the work_dim sizes is at least 1; set it, {SMALLER}"),
+                )
+            }
+            Self::Side {
+                dimension,
+                size,
+                limit,
+                device_limit,
+            } => {
+                let as_ints = (*size >> 32 != 0).then(|| {
+                    format!(
+                        "as two ints this is {} and {}: the array must be of size_t",
+                        *size as u32,
+                        size >> 32
+                    )
+                });
+                Diagnosis::new(format!("is given {size} for local_work_size[{dimension}], above the device's {limit}"))
+                    .label(format!("CL_DEVICE_MAX_WORK_ITEM_SIZES[{dimension}] is {limit}"))
+                    .note(format!("CL_DEVICE_MAX_WORK_GROUP_SIZE, for all dimensions together, is {device_limit}"))
+                    .notes(as_ints)
+                    .help(format!("use a smaller group, {SMALLER}; check that the global and the local size are not swapped"))
+            }
+            Self::Product {
+                local,
+                kernel,
+                device_limit,
+                kernel_limit,
+            } => {
+                let (count, limit) = (items(local), device_limit.min(kernel_limit));
+                let sizes = if local.len() > 1 {
+                    format!("{} = {count}", shape(local))
+                } else {
+                    count.to_string()
+                };
+                let diagnosis = Diagnosis::new(format!(
+                    "asks for work-groups of {sizes} work-items for `{kernel}`"
+                ))
+                .help(format!(
+                    "keep the product of local_work_size at or below {limit}, {SMALLER}"
+                ));
+                let (of_device, of_kernel) = (
+                    format!("CL_DEVICE_MAX_WORK_GROUP_SIZE is {device_limit}"),
+                    format!(
+                        "CL_KERNEL_WORK_GROUP_SIZE, this kernel's own limit, is {kernel_limit}"
+                    ),
+                );
+                match count > *device_limit {
+                    true => diagnosis
+                        .label(of_device)
+                        .notes((kernel_limit < device_limit).then_some(of_kernel)),
+                    false => diagnosis.label(of_kernel).note(format!(
+                        "{of_device}, but a kernel that needs many registers gets less"
+                    )),
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,178 @@
+use crate::geometry::Span;
+use crate::objects::{Layout, Memory, Ref};
+use crate::rules::prelude::*;
+use std::fmt;
+
+page! {
+    /// A command reaches outside its buffer.
+    ///
+    /// Offsets and sizes count bytes, from the start of the buffer that the call names. The usual
+    /// causes are a buffer that was sized in elements, and an offset into the host's whole array
+    /// where the buffer holds only a part.
+    "buffer-range", [CL_INVALID_VALUE],
+    ["clEnqueue*Buffer", "clEnqueueCopyBufferToImage", "clCreateSubBuffer"],
+    setup: "cl_mem second_half = clCreateBuffer(context, CL_MEM_COPY_HOST_PTR, 400, host + 400, NULL);",
+    wrong: "clEnqueueReadBuffer(queue, second_half, CL_TRUE, 400, 400, host + 400, 0, NULL, NULL);",
+    right: "clEnqueueReadBuffer(queue, second_half, CL_TRUE, 0, 400, host + 400, 0, NULL, NULL);",
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Verb {
+    Reads,
+    Writes,
+    Fills,
+    Maps,
+    Covers,
+}
+
+impl fmt::Display for Verb {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&format!("{self:?}").to_lowercase())
+    }
+}
+
+/// What a command does to a buffer.
+#[derive(Clone, Copy)]
+pub struct Access {
+    verb: Verb,
+    offset_name: &'static str,
+    span: Span,
+    pixels: Option<([u64; 3], u64)>,
+}
+
+impl Access {
+    pub fn new(verb: Verb, offset_name: &'static str, span: Span) -> Self {
+        Self {
+            verb,
+            offset_name,
+            span,
+            pixels: None,
+        }
+    }
+
+    /// The size is that of an image's region.
+    pub fn of_pixels(self, region: [u64; 3], pixel_size: u64) -> Self {
+        Self {
+            pixels: Some((region, pixel_size)),
+            ..self
+        }
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct BufferRange {
+    buffer: Named,
+    size: u64,
+    /// Where a sub-buffer starts in its parent.
+    origin: Option<u64>,
+    verb: Verb,
+    offset_name: String,
+    span: Span,
+    pixels: Option<([u64; 3], u64)>,
+}
+
+#[inline]
+pub fn check(
+    buffer: Ref<Memory>,
+    Access {
+        verb,
+        offset_name,
+        span,
+        pixels,
+    }: Access,
+) -> Result<(), BufferRange> {
+    let Some(size) = buffer.buffer_size().filter(|size| !span.fits_in(*size)) else {
+        return Ok(());
+    };
+    let origin = match buffer.layout {
+        Layout::SubBuffer(part) => Some(part.offset),
+        _ => None,
+    };
+    Err(BufferRange {
+        buffer: buffer.named(),
+        size,
+        origin,
+        verb,
+        offset_name: offset_name.into(),
+        span,
+        pixels,
+    })
+}
+
+impl BufferRange {
+    fn help(&self) -> String {
+        let Self {
+            size,
+            offset_name,
+            span,
+            ..
+        } = self;
+        let factor = Some(span.size / size.max(&1))
+            .filter(|it| it * size == span.size && [2, 3, 4, 8, 12, 16, 32].contains(it));
+        if let Some(origin) = self
+            .origin
+            .filter(|origin| *origin != 0 && span.offset >= *origin)
+        {
+            format!(
+                "{offset_name} counts from the start of this sub-buffer, which lies at {origin} in its parent"
+            )
+        } else if span.offset != 0 && span.size == *size {
+            format!(
+                "the size alone fits; {offset_name} counts from the start of this buffer, not of the host array"
+            )
+        } else if let Some(factor) = factor {
+            format!(
+                "the size is exactly {factor} times the buffer's: the buffer was likely sized in elements, or for a smaller type; both sizes count bytes"
+            )
+        } else if span.offset < *size {
+            let room = size - span.offset;
+            format!(
+                "only {} fit from {offset_name} {}: shorten the size, or create the buffer with {} bytes",
+                counted(room, "byte"),
+                span.offset,
+                span.end()
+            )
+        } else {
+            format!(
+                "{offset_name} is already past the last byte; it counts bytes from the start of this buffer"
+            )
+        }
+    }
+}
+
+impl Rule for BufferRange {
+    fn describe(&self) -> Diagnosis {
+        let Self {
+            buffer,
+            size,
+            verb,
+            offset_name,
+            span,
+            ..
+        } = self;
+        let past = counted(span.end() - u128::from(*size), "byte");
+        let pixels = self.pixels.map(|(region, each)| {
+            format!(
+                "the region is {} pixels of {} each",
+                shape(&region),
+                bytes(each)
+            )
+        });
+        Diagnosis::new(format!(
+            "{verb} bytes {span} of {} of {}",
+            a(&buffer.what),
+            bytes(*size)
+        ))
+        .label(format!(
+            "{offset_name} {} + size {} ends {past} past the end",
+            span.offset, span.size
+        ))
+        .created(buffer)
+        .notes(pixels)
+        .help(self.help())
+    }
+
+    fn stance(&self) -> Stance {
+        Stance::Wrong
+    }
+}

@@ -1,0 +1,42 @@
+use crate::rules::prelude::*;
+use clwhy_api::Address;
+use clwhy_api::constants::*;
+
+page! {
+    /// `host_ptr` and the flags disagree: a pointer with no flag that uses it, or such a flag with no pointer.
+    "host-pointer", [CL_INVALID_HOST_PTR], ["clCreateBuffer*", "clCreateImage*"],
+    setup: "",
+    wrong: "clCreateBuffer(context, CL_MEM_READ_ONLY, 64, host, &status);",
+    right: "clCreateBuffer(context, CL_MEM_READ_ONLY | CL_MEM_COPY_HOST_PTR, 64, host, &status);",
+}
+
+pub const TAKES_POINTER: u64 = CL_MEM_USE_HOST_PTR | CL_MEM_COPY_HOST_PTR;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct HostPointer {
+    flags: u64,
+}
+
+#[inline]
+pub fn check(flags: u64, host_ptr: Address) -> Result<(), HostPointer> {
+    // Vendors' flags give the pointer meanings of their own.
+    if (flags & TAKES_POINTER == 0) == host_ptr.is_null() || MEM_FLAGS.unknown_bits(flags) != 0 {
+        return Ok(());
+    }
+    Err(HostPointer { flags })
+}
+
+impl Rule for HostPointer {
+    fn describe(&self) -> Diagnosis {
+        match self.flags & TAKES_POINTER {
+            0 => Diagnosis::new("is given a host_ptr, but no flag that says what to do with it")
+                .label(format!("flags is {}", MEM_FLAGS.spell_flags(self.flags)))
+                .help("add CL_MEM_COPY_HOST_PTR to copy the data or CL_MEM_USE_HOST_PTR to keep it where it is, or pass NULL"),
+            flag => {
+                let flag = MEM_FLAGS.spell_flags(flag);
+                Diagnosis::new(format!("is given {flag}, but host_ptr is NULL"))
+                    .help(format!("pass the data, and check that its array is not empty; for memory with no contents yet, leave out {flag}"))
+            }
+        }
+    }
+}

@@ -1,0 +1,104 @@
+use crate::objects::{Memory, Ref};
+use crate::rules::prelude::*;
+use clwhy_api::constants::*;
+
+page! {
+    /// Memory flags contradict each other, or those of the parent buffer.
+    ///
+    /// The access flags are alternatives, not permissions that add up. A sub-buffer, or an image made
+    /// from a buffer, may narrow its parent's access but not widen it, and takes no flag about host
+    /// memory.
+    "memory-flags", [CL_INVALID_VALUE], ["clCreate*Buffer*", "clCreateBuffer*", "clCreateImage*", "clSVMAlloc", "clEnqueueMap*", "clEnqueueSVMMap"],
+    setup: "",
+    wrong: "clCreateBuffer(context, CL_MEM_READ_ONLY | CL_MEM_WRITE_ONLY, 64, NULL, &status);",
+    right: "clCreateBuffer(context, CL_MEM_READ_WRITE, 64, NULL, &status);",
+}
+
+pub const DEVICE_ACCESS: u64 = CL_MEM_READ_WRITE | CL_MEM_READ_ONLY | CL_MEM_WRITE_ONLY;
+pub const HOST_ACCESS: u64 = CL_MEM_HOST_READ_ONLY | CL_MEM_HOST_WRITE_ONLY | CL_MEM_HOST_NO_ACCESS;
+const HOST_MEMORY: u64 = CL_MEM_USE_HOST_PTR | CL_MEM_ALLOC_HOST_PTR | CL_MEM_COPY_HOST_PTR;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum MemoryFlags {
+    Exclusive(u64),
+    ExclusiveMap(u64),
+    Widens {
+        flags: u64,
+        parent_flags: u64,
+        parent: Named,
+    },
+    Inherited(u64),
+}
+
+#[inline]
+pub fn check(flags: u64) -> Result<(), MemoryFlags> {
+    let host_memory = if flags & CL_MEM_USE_HOST_PTR != 0 {
+        HOST_MEMORY
+    } else {
+        0
+    };
+    let mut groups = [DEVICE_ACCESS, HOST_ACCESS, host_memory]
+        .into_iter()
+        .map(|group| flags & group);
+    groups
+        .find(|set| set.count_ones() > 1)
+        .map_or(Ok(()), |set| Err(MemoryFlags::Exclusive(set)))
+}
+
+pub fn check_map(flags: u64) -> Result<(), MemoryFlags> {
+    let clash =
+        flags & CL_MAP_WRITE_INVALIDATE_REGION != 0 && flags & (CL_MAP_READ | CL_MAP_WRITE) != 0;
+    if clash {
+        Err(MemoryFlags::ExclusiveMap(flags))
+    } else {
+        Ok(())
+    }
+}
+
+/// For an object that is made from `parent`.
+pub fn check_derived(flags: u64, parent: Ref<Memory>) -> Result<(), MemoryFlags> {
+    if flags & HOST_MEMORY != 0 {
+        return Err(MemoryFlags::Inherited(flags & HOST_MEMORY));
+    }
+    for (group, widest, narrowest) in [
+        (DEVICE_ACCESS, CL_MEM_READ_WRITE, 0),
+        (HOST_ACCESS, 0, CL_MEM_HOST_NO_ACCESS),
+    ] {
+        let (flags, parent_flags) = (flags & group, parent.flags & group);
+        if ![0, widest].contains(&parent_flags) && ![0, narrowest, parent_flags].contains(&flags) {
+            return Err(MemoryFlags::Widens {
+                flags,
+                parent_flags,
+                parent: parent.named(),
+            });
+        }
+    }
+    Ok(())
+}
+
+impl Rule for MemoryFlags {
+    fn describe(&self) -> Diagnosis {
+        let names = |flags: &u64| list(MEM_FLAGS.flag_names(*flags), "and");
+        match self {
+            Self::Exclusive(flags) => {
+                let help = match flags {
+                    _ if flags & DEVICE_ACCESS != 0 => "pass one of them; for a kernel that reads and writes, that is CL_MEM_READ_WRITE alone",
+                    _ if flags & HOST_ACCESS != 0 => "pass one of them, or none for a host that reads and writes",
+                    _ => "pass CL_MEM_USE_HOST_PTR alone to keep the data in your array, or leave it out to have the driver allocate",
+                };
+                Diagnosis::new(format!("combines the flags {}, which exclude each other", names(flags))).help(help)
+            }
+            Self::ExclusiveMap(flags) => {
+                Diagnosis::new(format!("combines the flags {}, which exclude each other", list(MAP_FLAGS.flag_names(*flags), "and")))
+                    .help("CL_MAP_WRITE_INVALIDATE_REGION discards the contents and stands alone; to keep them, use CL_MAP_READ | CL_MAP_WRITE")
+            }
+            Self::Widens { flags, parent_flags, parent } => {
+                Diagnosis::new(format!("asks for {} on {} that is {}", names(flags), a(&parent.what), names(parent_flags)))
+                    .at(parent.born, format!("the parent was created here, with {}", names(parent_flags)))
+                    .help("leave the flag out to inherit the parent's, or create the parent with wider access")
+            }
+            Self::Inherited(flags) => Diagnosis::new(format!("is given {}, which is inherited from the parent buffer and may not be passed", names(flags)))
+                .help("pass only access flags, or 0"),
+        }
+    }
+}

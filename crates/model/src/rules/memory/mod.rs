@@ -1,0 +1,17 @@
+//! Buffers, transfers, maps and shared virtual memory.
+
+pub mod allocation_too_large;
+pub mod buffer_range;
+pub mod copy_overlap;
+pub mod fill_pattern;
+pub mod host_access;
+pub mod host_pointer;
+pub mod map_overlap;
+pub mod memory_flags;
+pub mod rect_pitch;
+pub mod rect_range;
+pub mod sub_buffer_alignment;
+pub mod svm_allocation;
+pub mod svm_range;
+pub mod unmap_pointer;
+pub mod wrong_memory_type;

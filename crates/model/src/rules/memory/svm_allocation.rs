@@ -1,0 +1,70 @@
+use crate::rules::prelude::*;
+use clwhy_api::constants::*;
+
+page! {
+    /// `clSVMAlloc` returns NULL because of its flags or its alignment.
+    ///
+    /// The call has no error code. Fine-grained sharing and atomics are optional.
+    "svm-allocation", [], ["clSVMAlloc"],
+    setup: "",
+    wrong: "clSVMAlloc(context, CL_MEM_READ_WRITE, 960, 24);",
+    right: "clSVMAlloc(context, CL_MEM_READ_WRITE, 960, 0);",
+}
+
+/// The size of a `long16`, the largest type.
+const LARGEST_ALIGNMENT: u32 = 128;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum SvmAllocation {
+    Alignment(u32),
+    BufferFlags(u64),
+    AtomicsWithoutFineGrain,
+    NotOffered { flag: u64, offered: u64 },
+}
+
+pub fn check(flags: u64, alignment: u32, offered: u64) -> Result<(), SvmAllocation> {
+    let foreign = flags
+        & !(super::memory_flags::DEVICE_ACCESS | CL_MEM_SVM_FINE_GRAIN_BUFFER | CL_MEM_SVM_ATOMICS);
+    if foreign != 0 {
+        return Err(SvmAllocation::BufferFlags(foreign));
+    }
+    if flags & CL_MEM_SVM_ATOMICS != 0 && flags & CL_MEM_SVM_FINE_GRAIN_BUFFER == 0 {
+        return Err(SvmAllocation::AtomicsWithoutFineGrain);
+    }
+    for (flag, capability) in [
+        (
+            CL_MEM_SVM_FINE_GRAIN_BUFFER,
+            CL_DEVICE_SVM_FINE_GRAIN_BUFFER,
+        ),
+        (CL_MEM_SVM_ATOMICS, CL_DEVICE_SVM_ATOMICS),
+    ] {
+        if flags & flag != 0 && offered & capability == 0 {
+            return Err(SvmAllocation::NotOffered { flag, offered });
+        }
+    }
+    if alignment != 0 && (!alignment.is_power_of_two() || alignment > LARGEST_ALIGNMENT) {
+        return Err(SvmAllocation::Alignment(alignment));
+    }
+    Ok(())
+}
+
+impl Rule for SvmAllocation {
+    fn describe(&self) -> Diagnosis {
+        match self {
+            Self::Alignment(alignment) => {
+                Diagnosis::new(format!("returns NULL: its alignment of {alignment} is not a power of two up to {LARGEST_ALIGNMENT}"))
+                    .help("pass 0 for an alignment that suits every type")
+            }
+            Self::BufferFlags(flags) => Diagnosis::new(format!("returns NULL: it does not take {}", MEM_FLAGS.spell_flags(*flags)))
+                .help("pass one access flag, such as CL_MEM_READ_WRITE, and only the CL_MEM_SVM flags beside it"),
+            Self::AtomicsWithoutFineGrain => Diagnosis::new("returns NULL: CL_MEM_SVM_ATOMICS needs CL_MEM_SVM_FINE_GRAIN_BUFFER")
+                .help("pass both flags, or neither"),
+            Self::NotOffered { flag, offered } => {
+                Diagnosis::new(format!("returns NULL: no device of the context offers {}", MEM_FLAGS.spell_flags(*flag)))
+                    .cause(Cause::Environment)
+                    .note(format!("CL_DEVICE_SVM_CAPABILITIES is {}", SVM_FLAGS.spell_flags(*offered)))
+                    .help("leave the flag out, and map the memory with clEnqueueSVMMap before the host touches it")
+            }
+        }
+    }
+}

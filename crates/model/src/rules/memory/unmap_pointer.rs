@@ -1,0 +1,68 @@
+use crate::objects::{Mapping, Memory, Ref};
+use crate::rules::prelude::*;
+use clwhy_api::Address;
+
+page! {
+    /// An unmap is given a pointer that is not a current mapping of that memory object.
+    ///
+    /// It must be exactly what the map returned, and each map is undone once.
+    "unmap-pointer", [CL_INVALID_VALUE], ["clEnqueueUnmapMemObject"],
+    setup: "cl_mem buffer = clCreateBuffer(context, 0, 64, NULL, NULL);\nchar *view = clEnqueueMapBuffer(queue, buffer, CL_TRUE, CL_MAP_WRITE, 0, 64, 0, NULL, NULL, NULL);",
+    wrong: "*view++ = 1;\nclEnqueueUnmapMemObject(queue, buffer, view, 0, NULL, NULL);",
+    right: "view[0] = 1;\nclEnqueueUnmapMemObject(queue, buffer, view, 0, NULL, NULL);",
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct UnmapPointer {
+    memory: Named,
+    pointer: Address,
+    /// The nearest mapping: its pointer, its size and its place.
+    nearest: Option<(Address, u64, Site)>,
+}
+
+pub fn check(
+    memory: Ref<Memory>,
+    pointer: Address,
+    mappings: &[Mapping],
+) -> Result<(), UnmapPointer> {
+    let nearest = mappings
+        .iter()
+        .min_by_key(|it| pointer.0.wrapping_sub(it.pointer.0));
+    if nearest.is_some_and(|it| it.pointer == pointer) {
+        return Ok(());
+    }
+    let nearest = nearest.map(|it| (it.pointer, it.span.map_or(0, |span| span.size), it.site));
+    Err(UnmapPointer {
+        memory: memory.named(),
+        pointer,
+        nearest,
+    })
+}
+
+impl Rule for UnmapPointer {
+    fn describe(&self) -> Diagnosis {
+        let (what, pointer) = (&self.memory.what, self.pointer);
+        let Some((mapped, size, site)) = self.nearest else {
+            return Diagnosis::new(format!(
+                "is given the mapped_ptr {pointer} for {} that is not mapped",
+                a(what)
+            ))
+            .created(&self.memory)
+            .help("it was already unmapped, or the pointer belongs to another memory object");
+        };
+        let diagnosis = Diagnosis::new(format!("is given the mapped_ptr {pointer}, which is not a pointer that mapping this {what} returned"))
+            .at(site, format!("mapped here, at {mapped}"))
+            .help("keep the pointer that the map returned, and pass it unchanged with the same memory object");
+        match pointer.0.wrapping_sub(mapped.0) {
+            moved if moved <= size => diagnosis.label(format!(
+                "the pointer has moved {} into the mapping",
+                counted(moved, "byte")
+            )),
+            _ => diagnosis,
+        }
+    }
+
+    fn stance(&self) -> Stance {
+        Stance::Suspect
+    }
+}

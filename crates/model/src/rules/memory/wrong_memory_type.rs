@@ -1,0 +1,70 @@
+use crate::objects::{Layout, Memory, Ref};
+use crate::rules::prelude::*;
+
+page! {
+    /// A memory object of one type is passed to a call for another.
+    ///
+    /// Buffers, images and pipes are all a `cl_mem`, but each has its own calls. A sub-buffer cannot
+    /// be the parent of another.
+    "wrong-memory-type", [CL_INVALID_MEM_OBJECT], ["clEnqueue*", "clCreateSubBuffer", "clGetImageInfo", "clGetPipeInfo"],
+    setup: "cl_mem buffer = clCreateBuffer(context, 0, 64, NULL, NULL);\nsize_t size;",
+    wrong: "clGetImageInfo(buffer, CL_IMAGE_WIDTH, sizeof size, &size, NULL);",
+    right: "clGetMemObjectInfo(buffer, CL_MEM_SIZE, sizeof size, &size, NULL);",
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Wanted {
+    Buffer,
+    WholeBuffer,
+    Image,
+    Pipe,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct WrongMemoryType {
+    name: String,
+    given: Named,
+    wanted: Wanted,
+}
+
+#[inline]
+pub fn check(name: &str, memory: Ref<Memory>, wanted: Wanted) -> Result<(), WrongMemoryType> {
+    match (wanted, &memory.layout) {
+        (Wanted::Buffer | Wanted::WholeBuffer, Layout::Buffer { .. })
+        | (Wanted::Buffer, Layout::SubBuffer(_))
+        | (Wanted::Image, Layout::Image(_))
+        | (Wanted::Pipe, Layout::Pipe) => Ok(()),
+        _ => Err(WrongMemoryType {
+            name: name.into(),
+            given: memory.named(),
+            wanted,
+        }),
+    }
+}
+
+impl Rule for WrongMemoryType {
+    fn describe(&self) -> Diagnosis {
+        let (wanted, help) = match self.wanted {
+            Wanted::WholeBuffer if self.given.size.is_some() => (
+                "a whole buffer",
+                "create it from the parent buffer, with the two origins added",
+            ),
+            Wanted::Buffer | Wanted::WholeBuffer => (
+                "a buffer",
+                "an image has calls of its own, such as clEnqueueReadImage and clEnqueueWriteImage",
+            ),
+            Wanted::Image => (
+                "an image",
+                "a buffer has calls of its own, such as clEnqueueReadBuffer and clGetMemObjectInfo",
+            ),
+            Wanted::Pipe => ("a pipe", "clGetMemObjectInfo describes any memory object"),
+        };
+        Diagnosis::new(format!(
+            "is given {} for {}, which must be {wanted}",
+            a(&self.given.what),
+            self.name
+        ))
+        .created(&self.given)
+        .help(help)
+    }
+}

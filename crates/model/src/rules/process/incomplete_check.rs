@@ -1,0 +1,70 @@
+use crate::rules::prelude::*;
+
+page! {
+    /// Part of the run went unchecked, through a fault or a limit of clwhy's own.
+    ///
+    /// The program is not affected. After an internal error the probe passes calls on without looking
+    /// at them.
+    "incomplete-check", [], [],
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum IncompleteCheck {
+    Panic(String),
+    /// So many findings were not delivered.
+    Lost(u64),
+    /// So many processes were still running when the program ended.
+    StillRunning(u64),
+    /// So many processes have no last line in the recording, and these lines cannot be read.
+    Recording {
+        unfinished: u64,
+        damaged_lines: Vec<usize>,
+    },
+}
+
+impl Rule for IncompleteCheck {
+    fn describe(&self) -> Diagnosis {
+        let diagnosis = match self {
+            Self::Panic(message) => {
+                Diagnosis::new("clwhy stopped checking a process after an internal error")
+                    .note(message)
+                    .help("this is a bug in clwhy, not in the program")
+            }
+            Self::Lost(count) => Diagnosis::new(format!(
+                "{} could not be reported",
+                counted(*count, "fault")
+            ))
+            .note("the program had too many distinct faults, or no file descriptor to spare")
+            .help("mend those that are shown, and run again"),
+            Self::StillRunning(count) => Diagnosis::new(format!(
+                "the program ended, and left {} with OpenCL running",
+                counted(*count, "background job")
+            ))
+            .help("later calls go unchecked: have the program wait for its children"),
+            Self::Recording {
+                unfinished,
+                damaged_lines,
+            } => Diagnosis::new(
+                "the recording is not complete, so calls and repeats are undercounted",
+            )
+            .notes((*unfinished > 0).then(|| {
+                format!("{unfinished} of its processes crashed, were killed or are still running")
+            }))
+            .notes((!damaged_lines.is_empty()).then(|| {
+                format!(
+                    "these lines are cut off or damaged: {}",
+                    list(damaged_lines, "and")
+                )
+            })),
+        };
+        diagnosis.cause(Cause::Unknown)
+    }
+
+    fn stance(&self) -> Stance {
+        if matches!(self, Self::StillRunning(_)) {
+            Stance::Harmless
+        } else {
+            Stance::Likely
+        }
+    }
+}

@@ -1,0 +1,6 @@
+//! What becomes of a whole process. The clwhy process raises these, from what the probe left.
+
+pub mod crash;
+pub mod incomplete_check;
+pub mod no_calls;
+pub mod stopped;

@@ -1,0 +1,46 @@
+use crate::rules::prelude::*;
+
+page! {
+    /// The program was interrupted or killed.
+    ///
+    /// This is a note that is always shown: it tells what a program that seemed to hang was doing.
+    "stopped", [], [],
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Stopped {
+    /// Unknown for a process that clwhy did not start itself.
+    pub signal: Option<String>,
+    pub in_call: bool,
+    /// A launch that nothing had waited for.
+    pub running: Option<Site>,
+}
+
+impl Stopped {
+    /// How the process ended: `the program was stopped by SIGINT`.
+    pub fn ending(&self) -> String {
+        self.signal
+            .as_ref()
+            .map_or("its process ended abruptly".into(), |signal| {
+                format!("the program was stopped by {signal}")
+            })
+    }
+}
+
+impl Rule for Stopped {
+    fn describe(&self) -> Diagnosis {
+        let diagnosis = Diagnosis::new(match self.in_call {
+            true => format!("was in progress when {}", self.ending()),
+            false => format!("{}, outside any OpenCL call", self.ending()),
+        })
+        .cause(Cause::Unknown);
+        match self.running {
+            Some(launch) => diagnosis.at(launch, "this launch had not been seen to end"),
+            None => diagnosis,
+        }
+    }
+
+    fn stance(&self) -> Stance {
+        Stance::Harmless
+    }
+}

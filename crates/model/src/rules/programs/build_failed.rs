@@ -1,0 +1,103 @@
+use crate::build::CompilerLog;
+use crate::objects::DeviceFacts;
+use crate::rules::prelude::*;
+
+page! {
+    /// A program does not compile or link.
+    ///
+    /// The finding shows the compiler's first errors against the kernel's source, and its log. Lines
+    /// count in the strings as the program passed them, joined.
+    "build-failed", [CL_BUILD_PROGRAM_FAILURE, CL_COMPILE_PROGRAM_FAILURE, CL_LINK_PROGRAM_FAILURE],
+    ["clBuildProgram", "clCompileProgram", "clLinkProgram"],
+    setup: "const char *source = \"kernel void scale(global float *x) { x[0] *= FACTOR; }\";\ncl_program program = clCreateProgramWithSource(context, 1, &source, NULL, NULL);",
+    wrong: "clBuildProgram(program, 0, NULL, \"\", NULL, NULL);",
+    right: "clBuildProgram(program, 0, NULL, \"-D FACTOR=2\", NULL, NULL);",
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct BuildFailed {
+    log: CompilerLog,
+    device: Option<String>,
+    has_doubles: bool,
+}
+
+impl BuildFailed {
+    pub fn new(log: CompilerLog, device: Option<&DeviceFacts>) -> Self {
+        Self {
+            log,
+            device: device.map(|device| device.name.clone()),
+            has_doubles: device.is_none_or(|device| device.target.extensions.contains("_fp64")),
+        }
+    }
+
+    fn help(&self) -> Option<String> {
+        let error = self
+            .log
+            .errors
+            .first()
+            .map_or(&self.log.text, |error| &error.text);
+        let quoted = error.split('\'').nth(1).unwrap_or_default();
+        let says = |words: &[&str]| words.iter().any(|word| error.contains(word));
+        let is_macro = quoted.len() > 1 && !quoted.contains(char::is_lowercase);
+        Some(if says(&["cl_khr_fp64", "'double"]) && !self.has_doubles {
+            "this device has no double precision (cl_khr_fp64): use float".into()
+        } else if says(&["cl_khr_fp16", "'half'", "'__private half'"]) {
+            "arithmetic on half needs a device with cl_khr_fp16 and `#pragma OPENCL EXTENSION cl_khr_fp16 : enable`".into()
+        } else if says(&["file not found"])
+            && [
+                "stdio.h", "stdlib.h", "math.h", "stdint.h", "string.h", "CL/cl.h",
+            ]
+            .contains(&quoted)
+        {
+            "OpenCL C has none of the host's headers; its own functions and types need no #include"
+                .into()
+        } else if says(&["undeclared identifier", "unknown type name"]) && is_macro {
+            format!(
+                "if {quoted} is meant to come from the host, pass `-D {quoted}=...` in the build options"
+            )
+        } else if says(&[
+            "undefined",
+            "unresolved",
+            "Unresolved",
+            "Cannot find symbol",
+        ]) {
+            "a function is declared but not defined: add its source or link its program; `inline` alone makes no definition, `static inline` does".into()
+        } else {
+            return None;
+        })
+    }
+}
+
+impl Rule for BuildFailed {
+    fn describe(&self) -> Diagnosis {
+        let last_words = || self.log.text.lines().rfind(|line| !line.trim().is_empty());
+        let mut diagnosis = match self
+            .log
+            .errors
+            .first()
+            .map(|error| error.text.as_str())
+            .or_else(last_words)
+        {
+            Some(error) => Diagnosis::new(format!("fails: {error}")),
+            None => Diagnosis::new("fails, and the compiler's log is empty").cause(Cause::Unknown),
+        };
+        diagnosis.help = self.help();
+        if let (Some(device), count @ 1..) = (&self.device, self.log.error_count) {
+            diagnosis = diagnosis.note(format!(
+                "{} when building for \"{device}\"",
+                counted(count as u64, "error")
+            ));
+        }
+        self.log.show(diagnosis)
+    }
+
+    fn stance(&self) -> Stance {
+        Stance::Wrong
+    }
+
+    fn key(&self) -> u64 {
+        use std::hash::BuildHasher;
+        rustc_hash::FxBuildHasher
+            .hash_one(self.log.errors.first().map(|it| (&it.text, it.source_line)))
+    }
+}

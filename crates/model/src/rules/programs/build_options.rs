@@ -1,0 +1,292 @@
+use crate::build::{CompilerLog, Options, Word};
+use crate::rules::prelude::*;
+use clwhy_api::Version;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+
+page! {
+    /// A build fails because of its options: a misspelt one, a path with a space, or an include folder that is not there.
+    ///
+    /// Options are one string that the driver splits at spaces. Include folders count from the
+    /// program's working folder, not from the executable or the kernel's file.
+    "build-options", [CL_INVALID_BUILD_OPTIONS, CL_INVALID_COMPILER_OPTIONS, CL_INVALID_LINKER_OPTIONS, CL_BUILD_PROGRAM_FAILURE],
+    ["clBuildProgram", "clCompileProgram", "clLinkProgram"],
+    setup: "const char *source = \"kernel void nothing() {}\";\ncl_program program = clCreateProgramWithSource(context, 1, &source, NULL, NULL);",
+    wrong: "clBuildProgram(program, 0, NULL, \"-fast-relaxed-math\", NULL, NULL);",
+    right: "clBuildProgram(program, 0, NULL, \"-cl-fast-relaxed-math\", NULL, NULL);",
+}
+
+const STANDARD: [&str; 19] = [
+    "-cl-single-precision-constant",
+    "-cl-denorms-are-zero",
+    "-cl-fp32-correctly-rounded-divide-sqrt",
+    "-cl-opt-disable",
+    "-cl-strict-aliasing",
+    "-cl-uniform-work-group-size",
+    "-cl-no-subgroup-ifp",
+    "-cl-mad-enable",
+    "-cl-no-signed-zeros",
+    "-cl-no-signed-zeroes",
+    "-cl-unsafe-math-optimizations",
+    "-cl-finite-math-only",
+    "-cl-fast-relaxed-math",
+    "-cl-kernel-arg-info",
+    "-w",
+    "-Werror",
+    "-g",
+    "-create-library",
+    "-enable-link-options",
+];
+
+#[derive(Default)]
+pub struct Facts {
+    /// Whether the driver blamed the options.
+    pub refused: bool,
+    /// `CL_DEVICE_OPENCL_C_VERSION`, which stops at 2.0 even where 3.0 is offered.
+    pub language: Option<Version>,
+    pub version: Option<Version>,
+    pub folder: PathBuf,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct BuildOptions {
+    options: Options,
+    marked: Range<usize>,
+    trouble: Trouble,
+    log: CompilerLog,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+enum Trouble {
+    SpaceInPath,
+    SpaceInMacro,
+    Stray,
+    NoValue,
+    Unknown,
+    Language {
+        offered: Option<Version>,
+    },
+    NotIncluded {
+        file: String,
+        folder: String,
+        absent: Vec<String>,
+    },
+    Refused,
+}
+
+pub fn check(options: &Options, log: &CompilerLog, facts: &Facts) -> Result<(), BuildOptions> {
+    let found = malformed(options, log, facts).or_else(|| missing_include(options, log, facts));
+    let found = found.or(facts
+        .refused
+        .then_some((0..options.text.len(), Trouble::Refused)));
+    found.map_or(Ok(()), |(marked, trouble)| {
+        Err(BuildOptions {
+            options: options.clone(),
+            marked,
+            trouble,
+            log: log.clone(),
+        })
+    })
+}
+
+fn malformed(
+    options: &Options,
+    log: &CompilerLog,
+    facts: &Facts,
+) -> Option<(Range<usize>, Trouble)> {
+    let words = options.words();
+    let (paths, macros) = (options.values("-I"), options.values("-D"));
+    let ends_in = |values: &[Word], word: &Word| {
+        values
+            .iter()
+            .map(|it| it.range.clone())
+            .find(|it| it.end == word.range.end)
+    };
+    // An error at a line of the source shows that the compiler got past the options.
+    let compiled = log.errors.iter().any(|error| error.excerpt.is_some()) && !facts.refused;
+    let suspects: Vec<_> = (0..words.len())
+        .filter_map(|index| {
+            let word = &words[index];
+            if let Some(path) = ends_in(&paths, word) {
+                let rest = words[index + 1..]
+                    .iter()
+                    .take_while(|it| !it.text.starts_with('-'));
+                let quoted_space = options.text[path.clone()].contains(' ') && facts.refused;
+                let end = rest
+                    .last()
+                    .map(|it| it.range.end)
+                    .or(quoted_space.then_some(path.end))?;
+                return Some((path.start..end, Trouble::SpaceInPath));
+            }
+            if let Some(definition) = ends_in(&macros, word) {
+                let rest = words[index + 1..]
+                    .iter()
+                    .take_while(|it| !it.text.starts_with('-'));
+                return Some((
+                    definition.start..rest.last()?.range.end,
+                    Trouble::SpaceInMacro,
+                ));
+            }
+            let trouble = match word.text {
+                "-I" | "-D" if index + 1 < words.len() => return None,
+                "-I" | "-D" => Trouble::NoValue,
+                _ if compiled || STANDARD.contains(&word.text) => return None,
+                text if text.starts_with("-cl-std=") => language(&text["-cl-std=".len()..], facts)?,
+                text if !facts.refused && !log.text.contains(text) => return None,
+                text if text.starts_with('-') => Trouble::Unknown,
+                _ => Trouble::Stray,
+            };
+            Some((word.range.clone(), trouble))
+        })
+        .collect();
+    // Vendors have options of their own, so among unknown ones the log's choice counts.
+    let in_log = suspects
+        .iter()
+        .position(|(range, _)| log.text.contains(&options.text[range.clone()]));
+    let first_is_unknown = matches!(suspects.first()?, (_, Trouble::Unknown));
+    suspects
+        .into_iter()
+        .nth(in_log.filter(|_| first_is_unknown).unwrap_or(0))
+}
+
+fn language(value: &str, facts: &Facts) -> Option<Trouble> {
+    let wanted = value.strip_prefix("CL").and_then(Version::parse);
+    let offered = |wanted: Version| {
+        Some(wanted) <= facts.language || (wanted.major == 3 && Some(wanted) <= facts.version)
+    };
+    (!wanted.is_some_and(offered)).then_some(Trouble::Language {
+        offered: facts.language,
+    })
+}
+
+fn missing_include(
+    options: &Options,
+    log: &CompilerLog,
+    facts: &Facts,
+) -> Option<(Range<usize>, Trouble)> {
+    let error = log
+        .errors
+        .first()
+        .filter(|error| error.text.contains("file not found"))?;
+    let file = error.text.split('\'').nth(1)?;
+    let is_angled = error
+        .excerpt
+        .as_ref()
+        .is_some_and(|line| line.text.contains('<'));
+    let paths = options.values("-I");
+    let absent: Vec<_> = paths
+        .iter()
+        .filter(|it| {
+            !facts
+                .folder
+                .join(Path::new(it.text.trim_matches('"')))
+                .is_dir()
+        })
+        .collect();
+    (!is_angled || !absent.is_empty()).then_some(())?;
+    let marked = absent.first().map_or(0..0, |it| it.range.clone());
+    let absent = absent.iter().map(|it| it.text.to_owned()).collect();
+    Some((
+        marked,
+        Trouble::NotIncluded {
+            file: file.into(),
+            folder: facts.folder.display().to_string(),
+            absent,
+        },
+    ))
+}
+
+impl Rule for BuildOptions {
+    fn describe(&self) -> Diagnosis {
+        let part = self
+            .options
+            .text
+            .get(self.marked.clone())
+            .unwrap_or_default();
+        let (message, remark, help) = match &self.trouble {
+            Trouble::SpaceInPath => (
+                format!("is given an include path with a space in it: {part}"),
+                "the driver splits this at the space",
+                "put the path in double quotes; some drivers do not honour quotes, so a relative path or one without spaces is safer".into(),
+            ),
+            Trouble::SpaceInMacro => (
+                format!("is given a macro definition with a space in it: {part}"),
+                "the driver splits this at the space",
+                "write it without spaces, or put a #define in front of the source; a locale can put a space between the thousands of a number".into(),
+            ),
+            Trouble::Stray => (format!("is given `{part}` among its options, which is not an option"), "options begin with `-`", "a macro needs -D before it and a folder -I; check that the string is terminated".into()),
+            Trouble::NoValue => (format!("is given the option {part} with nothing after it"), "its value is missing", "the variable that was to follow is likely empty".into()),
+            Trouble::Unknown => (format!("is given the option {part}, which this compiler does not know"), "not an option of OpenCL", match nearest(part, STANDARD) {
+                Some(meant) => format!("did you mean {meant}?"),
+                None => "leave it out, or pass it only to the vendor that it belongs to".into(),
+            }),
+            Trouble::Language { offered } => (
+                format!("is given {part}, a version of OpenCL C that the device does not offer"),
+                "not offered here",
+                offered.map_or("the form is -cl-std=CL1.2".into(), |it| format!("CL_DEVICE_OPENCL_C_VERSION is {it}: pass -cl-std=CL{it}, or leave the option out")),
+            ),
+            Trouble::NotIncluded { file, folder, absent } => (
+                match absent.is_empty() {
+                    true => format!("cannot find the included file {file} in any folder that -I names"),
+                    false => format!("cannot find the included file {file}: the -I folder {} does not exist", list(absent, "and")),
+                },
+                "no such folder",
+                format!("name its folder with -I and an absolute path; a relative one counts from the working directory, {folder}"),
+            ),
+            Trouble::Refused => (format!("is given options that the driver refuses: {part}"), "one of these", "leave them out one by one to find it; options for compiling and for linking differ".into()),
+        };
+        let mut diagnosis = Diagnosis::new(message).help(help);
+        diagnosis
+            .excerpts
+            .extend((!part.is_empty()).then(|| self.options.excerpt(self.marked.clone(), remark)));
+        self.log.show(diagnosis)
+    }
+
+    fn stance(&self) -> Stance {
+        Stance::Wrong
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn blamed(options: &str, log: &str, refused: bool) -> Option<String> {
+        let facts = Facts {
+            refused,
+            language: Some(Version::new(1, 2)),
+            version: Some(Version::new(3, 0)),
+            ..Default::default()
+        };
+        let fault = check(
+            &Options::parse(options.as_bytes()),
+            &CompilerLog::new(log.into(), None),
+            &facts,
+        )
+        .err()?;
+        Some(options[fault.marked].to_owned())
+    }
+
+    #[test]
+    fn the_part_that_is_wrong_is_marked() {
+        assert_eq!(
+            blamed("-w -I /my own/dir -g", "", true).unwrap(),
+            "/my own/dir"
+        );
+        assert_eq!(
+            blamed("-DT=unsigned int -w", "", true).unwrap(),
+            "T=unsigned int"
+        );
+        assert_eq!(blamed("-cl-std=CL2.0", "", false).unwrap(), "-cl-std=CL2.0");
+        assert_eq!(
+            blamed("-cl-nv-verbose -O9", "unknown: -O9", true).unwrap(),
+            "-O9"
+        );
+    }
+
+    #[test]
+    fn options_are_not_blamed_for_an_error_in_the_source() {
+        let options = "-cl-nv-verbose -cl-std=CL3.0 -D N=4 -I \"a b\"";
+        assert_eq!(blamed(options, "1:2:3: error: expected ';'", false), None);
+    }
+}

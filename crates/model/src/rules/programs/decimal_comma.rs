@@ -1,0 +1,177 @@
+use crate::build::{CompilerLog, Options, Word};
+use crate::rules::prelude::*;
+use std::ops::Range;
+
+page! {
+    /// A number in the build options or the source has a comma, because it was printed under the user's locale.
+    ///
+    /// After `setlocale(LC_ALL, "")`, which many toolkits call, `%f` prints `0,5` in much of the world.
+    /// The compiler then reports an odd error, or reads the comma as an operator and computes
+    /// something else.
+    "decimal-comma", [CL_BUILD_PROGRAM_FAILURE, CL_INVALID_BUILD_OPTIONS], ["clBuildProgram", "clCompileProgram"],
+    setup: "const char *source = \"kernel void scale(global float *x) { x[0] *= FACTOR; }\";\ncl_program program = clCreateProgramWithSource(context, 1, &source, NULL, NULL);",
+    wrong: "clBuildProgram(program, 0, NULL, \"-D FACTOR=0,500000f\", NULL, NULL);",
+    right: "clBuildProgram(program, 0, NULL, \"-D FACTOR=0.500000f\", NULL, NULL);",
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct DecimalComma {
+    /// The macro's definition, or the number in the source.
+    culprit: String,
+    definition: Option<(Options, Range<usize>)>,
+    /// None if the build succeeded.
+    log: Option<CompilerLog>,
+    locale_has_comma: bool,
+}
+
+/// The digits after the comma of a number such as `-0,25e3f`, and whether only a float has its form.
+fn fraction(value: &str) -> Option<(&str, bool)> {
+    let value = value
+        .trim_matches(['(', ')', '"'])
+        .trim_start_matches(['-', '+']);
+    let (whole, rest) = value.split_once(',')?;
+    let (digits, tail) = rest.split_at(
+        rest.find(|c: char| !c.is_ascii_digit())
+            .unwrap_or(rest.len()),
+    );
+    let exponent = tail.trim_end_matches(['f', 'F']);
+    let is_exponent = exponent
+        .strip_prefix(['e', 'E'])
+        .is_some_and(|it| it.parse::<i32>().is_ok());
+    let is_number = !whole.is_empty()
+        && whole.bytes().all(|b| b.is_ascii_digit() || b == b'.')
+        && !digits.is_empty();
+    (is_number && (exponent.is_empty() || is_exponent)).then_some((digits, !tail.is_empty()))
+}
+
+fn definitions<'a>(
+    options: &'a Options,
+) -> impl Iterator<Item = (Word<'a>, &'a str, &'a str, bool)> {
+    options.values("-D").into_iter().filter_map(|word| {
+        let (name, value) = word.text.split_once('=')?;
+        let (digits, is_float) = fraction(value)?;
+        Some((word, name, digits, is_float))
+    })
+}
+
+fn in_options(
+    options: &Options,
+    word: Word,
+    log: Option<&CompilerLog>,
+    mark: char,
+) -> DecimalComma {
+    DecimalComma {
+        culprit: word.text.into(),
+        definition: Some((options.clone(), word.range)),
+        log: log.cloned(),
+        locale_has_comma: mark == ',',
+    }
+}
+
+/// `-D SIZES=8,16` is a list, so a comma alone proves nothing: the first error must involve it.
+pub fn check_failed(options: &Options, log: &CompilerLog, mark: char) -> Result<(), DecimalComma> {
+    let error = log.errors.first();
+    let line = error.and_then(|it| it.excerpt.as_ref());
+    let marked = line.and_then(|line| line.text.get(line.marked.clone()));
+    let about_digits = error.is_some_and(|it| it.text.contains("constant"));
+    for (word, name, digits, is_float) in definitions(options) {
+        let on_line = line.is_some_and(|line| line.text.contains(name));
+        let as_printed = is_float || digits.len() == 6 || mark == ',';
+        if marked == Some(name)
+            || (as_printed && on_line)
+            || (is_float && (about_digits || line.is_none()))
+        {
+            return Err(in_options(options, word, Some(log), mark));
+        }
+    }
+    let numbers = line.into_iter().flat_map(|line| {
+        line.text
+            .split(|c: char| !c.is_ascii_alphanumeric() && c != ',')
+    });
+    match numbers
+        .map(|it| it.trim_matches(','))
+        .find(|it| fraction(it).is_some_and(|(_, is_float)| is_float))
+    {
+        Some(number) if about_digits => Err(DecimalComma {
+            culprit: number.into(),
+            definition: None,
+            log: Some(log.clone()),
+            locale_has_comma: mark == ',',
+        }),
+        _ => Ok(()),
+    }
+}
+
+/// Here the number must be used as one operand, where a list would make no sense.
+pub fn check_built(options: &Options, source: &[u8], mark: char) -> Result<(), DecimalComma> {
+    let is_operand = |name: &str| {
+        let source = String::from_utf8_lossy(source);
+        let is_word = |c: char| c.is_alphanumeric() || c == '_';
+        source.match_indices(name).any(|(at, _)| {
+            let (before, after) = (&source[..at], &source[at + name.len()..]);
+            let arithmetic = ['*', '/', '+', '-', '=', '<', '>'];
+            !before.ends_with(is_word)
+                && !after.starts_with(is_word)
+                && (before.trim_end().ends_with(arithmetic)
+                    || after.trim_start().starts_with(arithmetic))
+        })
+    };
+    let mut suspects = definitions(options)
+        .filter(|(_, _, digits, is_float)| *is_float || digits.len() == 6 || mark == ',');
+    match suspects.find(|(_, name, ..)| is_operand(name)) {
+        Some((word, ..)) => Err(in_options(options, word, None, mark)),
+        None => Ok(()),
+    }
+}
+
+impl Rule for DecimalComma {
+    fn describe(&self) -> Diagnosis {
+        let mut diagnosis = Diagnosis::new(format!("is given {}, a number with a comma in it", self.culprit))
+            .note(match self.locale_has_comma {
+                true => "the program's locale (LC_NUMERIC) writes a decimal comma",
+                false => "it was likely printed under a locale that writes a comma in numbers",
+            })
+            .help("format numbers in the C locale, with setlocale(LC_NUMERIC, \"C\") or std::locale::classic(); to run a program that you cannot change, set LC_ALL=C");
+        if let Some((options, marked)) = &self.definition {
+            diagnosis
+                .excerpts
+                .push(options.excerpt(marked.clone(), "the compiler reads two numbers here"));
+        }
+        match &self.log {
+            Some(log) => log.show(diagnosis),
+            None => diagnosis.note("it compiles as the comma operator, so the kernel likely computes with the wrong number"),
+        }
+    }
+
+    fn stance(&self) -> Stance {
+        if self.log.is_some() {
+            Stance::Wrong
+        } else {
+            Stance::Likely
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn warns(options: &str, source: &str) -> bool {
+        check_built(&Options::parse(options.as_bytes()), source.as_bytes(), '.').is_err()
+    }
+
+    #[test]
+    fn a_printed_fraction_that_compiles_is_noticed() {
+        assert!(warns("-DGAIN=0,500000", "x *= GAIN;"));
+        assert!(warns("-D GAIN=-1,5e-3f", "x = GAIN * y;"));
+    }
+
+    #[test]
+    fn a_list_of_numbers_is_left_alone() {
+        assert!(!warns(
+            "-DRANGE=0,100000",
+            "x = clamp(x, RANGE); y = RANGES;"
+        ));
+        assert!(!warns("-DSIZES=8,16", "int sizes[] = {SIZES};"));
+    }
+}

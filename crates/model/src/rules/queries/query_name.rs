@@ -1,0 +1,47 @@
+use crate::rules::prelude::*;
+use clwhy_api::{CallId, Query};
+
+page! {
+    /// A query is put to the wrong call.
+    ///
+    /// The names are plain numbers, so the compiler takes any of them anywhere.
+    "query-name", [CL_INVALID_VALUE], ["clGet*Info"],
+    setup: "char name[256];",
+    wrong: "clGetDeviceInfo(device, CL_PLATFORM_NAME, sizeof name, name, NULL);",
+    right: "clGetDeviceInfo(device, CL_DEVICE_NAME, sizeof name, name, NULL);",
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct QueryName {
+    asked: CallId,
+    name: u32,
+    belongs_to: CallId,
+}
+
+pub fn check(asked: CallId, name: u32) -> Result<(), QueryName> {
+    match Query::find(name) {
+        Some(query) if query.call != asked => Err(QueryName {
+            asked,
+            name,
+            belongs_to: query.call,
+        }),
+        _ => Ok(()),
+    }
+}
+
+impl Rule for QueryName {
+    fn describe(&self) -> Diagnosis {
+        let (name, owner) = (super::spell(self.name), self.belongs_to);
+        let topic = |name: &str| name.splitn(3, '_').last().map(str::to_owned);
+        let twin = Query::of(self.asked).find(|query| topic(query.name) == topic(&name));
+        Diagnosis::new(format!("is asked for {name}, which is a query of {owner}")).help(match twin
+        {
+            Some(twin) => format!("call {owner}, or ask this call for {}", twin.name),
+            None => format!("call {owner}"),
+        })
+    }
+
+    fn key(&self) -> u64 {
+        self.name.into()
+    }
+}

@@ -1,0 +1,57 @@
+use crate::rules::prelude::*;
+use clwhy_api::{Origin, Query, Version};
+
+page! {
+    /// The driver has no answer to a query: it is of a newer version, of an extension, or does not apply.
+    ///
+    /// Programs ask such things to find out, so this is a note.
+    "query-unavailable", [CL_INVALID_VALUE, CL_KERNEL_ARG_INFO_NOT_AVAILABLE], ["clGet*Info"],
+    setup: "size_t size;",
+    wrong: "clGetDeviceInfo(device, 0x4003 /* CL_DEVICE_WARP_SIZE_NV */, 0, NULL, &size);",
+    right: "clGetDeviceInfo(device, CL_DEVICE_EXTENSIONS, 0, NULL, &size);",
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum QueryUnavailable {
+    Name { name: u32, version: Option<Version> },
+    ArgumentInfo,
+}
+
+impl Rule for QueryUnavailable {
+    fn describe(&self) -> Diagnosis {
+        let Self::Name { name, version } = *self else {
+            return Diagnosis::new("has no argument info for this kernel")
+                .cause(Cause::Environment)
+                .help("build the program from source with the option -cl-kernel-arg-info");
+        };
+        let diagnosis = Diagnosis::new(format!("has no answer to {} here", super::spell(name)))
+            .cause(Cause::Environment);
+        match (Query::find(name).map(|query| query.origin), version) {
+            (Some(Origin::Core(needed)), Some(version)) if version < needed => diagnosis
+                .note(format!(
+                    "the query came with OpenCL {needed}, and this is {version}"
+                ))
+                .help("check the version first"),
+            (Some(Origin::Extension(extension)), _) => diagnosis.help(format!(
+                "ask it only where the extensions include {extension}"
+            )),
+            (Some(_), _) => {
+                diagnosis.note("it likely does not apply to this object or this kind of device")
+            }
+            (None, _) => {
+                diagnosis.note("it is not a query of core OpenCL, and likely another vendor's")
+            }
+        }
+    }
+
+    fn stance(&self) -> Stance {
+        Stance::Harmless
+    }
+
+    fn key(&self) -> u64 {
+        match self {
+            Self::Name { name, .. } => (*name).into(),
+            Self::ArgumentInfo => 0,
+        }
+    }
+}

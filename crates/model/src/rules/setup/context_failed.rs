@@ -1,0 +1,42 @@
+use crate::rules::prelude::*;
+use clwhy_api::Status;
+use clwhy_api::status::*;
+
+page! {
+    /// The driver lists a device, but cannot open a context on it.
+    ///
+    /// The fault then lies in the installation, the permissions or the limits of the process. The
+    /// finding carries the diagnosis of `clwhy doctor`.
+    "context-failed", [CL_OUT_OF_RESOURCES, CL_OUT_OF_HOST_MEMORY, CL_DEVICE_NOT_AVAILABLE], ["clCreateContext*"],
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct ContextFailed {
+    pub devices: Vec<String>,
+}
+
+impl ContextFailed {
+    /// Whether the code speaks of the machine rather than of the arguments.
+    pub fn is_plausible(status: Status) -> bool {
+        status.is_resource_error()
+            || status.name().is_none()
+            || matches!(status, CL_DEVICE_NOT_AVAILABLE | CL_INVALID_DEVICE)
+    }
+}
+
+impl Rule for ContextFailed {
+    fn describe(&self) -> Diagnosis {
+        let devices = match self.devices.is_empty() {
+            true => "the device".into(),
+            false => list(self.devices.iter().map(|name| format!("\"{name}\"")), "and"),
+        };
+        Diagnosis::new(format!("cannot open {devices}"))
+            .cause(Cause::Environment)
+            .label("the arguments are in order")
+            .help("run `clwhy doctor` to find the broken link")
+    }
+
+    fn stance(&self) -> Stance {
+        Stance::Wrong
+    }
+}

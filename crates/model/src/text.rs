@@ -1,0 +1,107 @@
+//! Turns of phrase that many rules share.
+
+use std::fmt::Display;
+
+/// Exact bytes, with a rounded form where the digits are too many to take in.
+pub fn bytes(count: impl Into<u128>) -> String {
+    const UNITS: [(u32, &str); 4] = [(40, "TiB"), (30, "GiB"), (20, "MiB"), (0, "")];
+    let count = count.into();
+    match UNITS.iter().find(|(shift, _)| count >> shift != 0) {
+        Some((shift @ 1.., unit)) if count >> 50 == 0 => {
+            let rounded = count as f64 / (1u64 << shift) as f64;
+            format!("{count} bytes ({rounded:.1} {unit})")
+        }
+        _ => counted(count, "byte"),
+    }
+}
+
+pub fn counted(count: impl Into<u128>, noun: &str) -> String {
+    match count.into() {
+        1 => format!("1 {noun}"),
+        count => format!("{count} {noun}s"),
+    }
+}
+
+/// `a buffer`, `an image`.
+pub fn a(noun: &str) -> String {
+    let vowel = noun.starts_with(['a', 'e', 'i', 'o']);
+    format!("{} {noun}", if vowel { "an" } else { "a" })
+}
+
+/// `a, b and c`, with `last` before the last one. A long list is cut short.
+pub fn list<T: Display>(items: impl IntoIterator<Item = T>, last: &str) -> String {
+    const MOST: usize = 12;
+    let mut items: Vec<String> = items.into_iter().map(|item| item.to_string()).collect();
+    if items.len() > MOST {
+        let more = items.len() - (MOST - 1);
+        items.splice(MOST - 1.., [format!("{more} more")]);
+    }
+    match items.split_last() {
+        None => "none".into(),
+        Some((only, [])) => only.clone(),
+        Some((end, start)) => format!("{} {last} {end}", start.join(", ")),
+    }
+}
+
+/// `128 x 128`.
+pub fn shape(sizes: &[u64]) -> String {
+    let sizes: Vec<_> = sizes.iter().map(u64::to_string).collect();
+    sizes.join(" x ")
+}
+
+/// `{30, 20, 1}`, as C initialises an origin or a region.
+pub fn braces([x, y, z]: [u64; 3]) -> String {
+    format!("{{{x}, {y}, {z}}}")
+}
+
+/// The candidate that `typed` is most likely a slip for.
+pub fn nearest<'a>(typed: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    const LONGEST: usize = 256;
+    let typed = typed.trim().to_lowercase();
+    let score = |candidate: &str| {
+        let candidate = candidate.to_lowercase();
+        let similarity = strsim::normalized_damerau_levenshtein(&typed, &candidate);
+        let contained = typed.len().min(candidate.len()) >= 3
+            && (candidate.contains(&typed) || typed.contains(&candidate));
+        if contained {
+            0.5 + similarity / 2.0
+        } else {
+            similarity
+        }
+    };
+    let comparable = |candidate: &&str| candidate.len().max(typed.len()) <= LONGEST;
+    let scored = candidates
+        .into_iter()
+        .filter(comparable)
+        .map(|c| (score(c), c));
+    let best = scored.max_by(|a, b| a.0.total_cmp(&b.0));
+    best.filter(|(score, _)| *score >= 0.5)
+        .map(|(_, name)| name)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn large_sizes_keep_their_digits_and_gain_a_rounded_form() {
+        assert_eq!(bytes(1u64), "1 byte");
+        assert_eq!(bytes(16000u64), "16000 bytes");
+        assert_eq!(bytes(21254373376u64), "21254373376 bytes (19.8 GiB)");
+        assert_eq!(bytes(u64::MAX), "18446744073709551615 bytes");
+    }
+
+    #[test]
+    fn the_nearest_name_is_offered_only_when_it_is_near() {
+        let names = ["vector_add", "transpose"];
+        assert_eq!(nearest("VectorAdd", names), Some("vector_add"));
+        assert_eq!(nearest("transpose.cl", names), Some("transpose"));
+        assert_eq!(nearest("blur", names), None);
+    }
+
+    #[test]
+    fn a_long_list_says_how_many_it_leaves_out() {
+        assert_eq!(list(1..=3, "or"), "1, 2 or 3");
+        assert!(list(1..=20, "and").ends_with("10, 11 and 9 more"));
+    }
+}

@@ -1,0 +1,193 @@
+//! A call in progress, as the model's [`Host`].
+
+use crate::os::{self, Caller};
+use crate::python::Python;
+use crate::routes;
+use crate::thread::Thread;
+use clwhy_api::signature::{Signature, Translation};
+use clwhy_api::{Address, CallId, Effect, Handle, Status};
+use clwhy_channel::board::Entry;
+use clwhy_channel::{Answer, Circumstances};
+use clwhy_model::{Build, Doubt, Fault, FindingId, Host, Site, StackId, Stance};
+use std::cell::Cell;
+
+pub struct CallInProgress<'a> {
+    pub thread: &'static Thread,
+    pub route: usize,
+    pub id: CallId,
+    pub entry: Entry<'a>,
+    caller: &'a Caller,
+    /// Once it is captured, and whether it has a script's frames.
+    stack: Cell<Option<(StackId, bool)>>,
+}
+
+impl<'a> CallInProgress<'a> {
+    #[inline(always)]
+    pub fn new(
+        thread: &'static Thread,
+        route: usize,
+        id: CallId,
+        caller: &'a Caller,
+        entry: Entry<'a>,
+    ) -> Self {
+        Self {
+            thread,
+            route,
+            id,
+            entry,
+            caller,
+            stack: Cell::new(None),
+        }
+    }
+
+    /// For a call that is too brief to be worth a stack, the log's return address must do.
+    pub fn note_stack_for_a_crash(&self) {
+        self.thread.process.give_up_if_memory_is_short();
+        if !matches!(
+            self.id.spec().effect,
+            Effect::Retains | Effect::Releases | Effect::Answers
+        ) {
+            self.stack();
+        }
+    }
+
+    fn capture(&self, python: Option<Python>) -> StackId {
+        let process = self.thread.process;
+        let native = self.thread.stacks.capture(process, self.caller);
+        let stack = python.as_ref().map_or(native, |python| {
+            process.stacks.with_script(process, native, python)
+        });
+        self.stack.set(Some((stack, python.is_some())));
+        self.entry.note_stack(stack);
+        stack
+    }
+
+    /// These hold no lock of their own while they have let go of the interpreter's.
+    fn comes_straight_from_python(&self) -> bool {
+        let process = self.thread.process;
+        let stack = process
+            .board
+            .stack(self.thread.stacks.capture(process, self.caller));
+        let mut libraries = stack.native.into_iter().filter_map(os::library_of);
+        let first = libraries
+            .find(|path| !path.contains("libOpenCL"))
+            .unwrap_or_default();
+        ["pyopencl/_cl.", "libffi", "/_ctypes.", "/_cffi_backend."]
+            .iter()
+            .any(|name| first.contains(name))
+    }
+
+    fn circumstances(&self) -> Circumstances {
+        let loader = os::library_of(routes::target(self.route, CallId::clGetPlatformIDs) as u64);
+        Circumstances {
+            loader: loader.filter(|path| path.contains("libOpenCL")),
+            environment: os::environment(),
+            address_space_limit: os::address_space_limit(),
+        }
+    }
+}
+
+impl Host for CallInProgress<'_> {
+    #[inline(always)]
+    fn read(&self, from: Address, into: &mut [u8]) -> bool {
+        let readable = self.thread.can_read(from.0, into.len());
+        if readable {
+            // SAFETY: the bytes are mapped, and `into` is the probe's own memory.
+            unsafe {
+                into.as_mut_ptr()
+                    .copy_from_nonoverlapping(from.0 as *const u8, into.len())
+            };
+        }
+        readable
+    }
+
+    fn is_mapped(&self, address: Address) -> bool {
+        os::is_readable(address.0)
+    }
+
+    fn stack(&self) -> StackId {
+        match self.stack.get() {
+            Some((stack, _)) => stack,
+            // Where the collector happens to free an event is not worth the time.
+            None if self.id == CallId::clReleaseEvent => self.capture(None),
+            None => self.capture(Python::enter(|| false)),
+        }
+    }
+
+    fn full_stack(&self) -> StackId {
+        match self.stack.get() {
+            Some((stack, true)) => stack,
+            _ => self.capture(Python::enter(|| self.comes_straight_from_python())),
+        }
+    }
+
+    fn query(&self, call: CallId, subject: &[u64], name: u32) -> Option<Vec<u8>> {
+        self.fetch(call, &[subject, &[name.into()]].concat(), 1)
+    }
+
+    fn answer_size(&self, call: CallId, subject: &[u64], name: u32) -> Option<u64> {
+        self.needed_room(call, &[subject, &[name.into()]].concat())
+    }
+
+    fn devices(&self, platform: Handle) -> Vec<Handle> {
+        self.all_devices(platform)
+    }
+
+    fn image_formats(&self, context: Handle, flags: u64, mem_type: u32) -> Option<Vec<[u32; 2]>> {
+        self.supported_formats(context, flags, mem_type)
+    }
+
+    fn with_twin(
+        &self,
+        context: Handle,
+        device: Handle,
+        translation: &Translation,
+        kernel: &str,
+        inspect: &mut dyn FnMut(Handle),
+    ) {
+        if translation.headers.is_empty() {
+            self.lend_twin([context, device], translation, kernel, inspect);
+        }
+    }
+
+    fn foresee(&self, build: &Build) {
+        self.thread.process.link.send_build(build);
+    }
+
+    fn signature(&self, build: &Build, kernel: &str) -> Option<Signature> {
+        self.thread.process.link.signature(build, kernel)
+    }
+
+    fn decimal_mark(&self) -> char {
+        os::decimal_mark()
+    }
+
+    fn raise(&self, site: Site, fault: Fault, stance: Stance) -> FindingId {
+        let process = self.thread.process;
+        let (finding, is_new) = process.link.count(&process.board, site, &fault, stance);
+        self.entry.note_finding(finding);
+        if is_new {
+            let for_doctor = matches!(
+                fault,
+                Fault::PlatformNotFound(_) | Fault::DeviceNotFound(_) | Fault::ContextFailed(_)
+            );
+            let circumstances = for_doctor.then(|| self.circumstances());
+            process
+                .link
+                .report(&process.board, finding, site, fault, stance, circumstances);
+        }
+        finding
+    }
+
+    fn doubt(&self, site: Site, build: &Build, doubt: Doubt) -> FindingId {
+        self.thread.process.link.doubt(site, build, doubt)
+    }
+
+    fn answer(&self, id: FindingId, status: Option<Status>, refused: bool) {
+        self.thread.process.link.answer(Answer {
+            id,
+            status,
+            refused,
+        });
+    }
+}

@@ -1,0 +1,184 @@
+//! Every hooked call: check first, then forward, then learn from the answer.
+
+use crate::call::CallInProgress;
+use crate::os::{self, Caller};
+use crate::routes;
+use crate::thread::{Active, Thread};
+use clwhy_api::param::Meaning;
+use clwhy_api::status::{CL_INVALID_OPERATION, CL_OUT_OF_RESOURCES, CL_SUCCESS};
+use clwhy_api::{Address, CallId, Effect, Kind, Status, Words};
+use clwhy_model::{Check, Outcome};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+#[inline(always)]
+pub fn hook(route: usize, id: CallId, words: &mut Words, caller: &Caller) -> u64 {
+    let route = match route {
+        routes::BY_CALLER => os::route_for_caller(caller.return_address, id).unwrap_or(route),
+        route => route,
+    };
+    let Some(thread) = Thread::current() else {
+        return forward(route, id, words);
+    };
+    let outer = thread.active.get();
+    let passing = outer.passing(id, route);
+    let _restore = thread.activate(passing.unwrap_or(Active::call(id, route)));
+    if passing.is_some() {
+        return forward(route, id, words);
+    }
+
+    let params = &words[..id.spec().params.len()];
+    let entry = thread.log.begin(id, params, caller.return_address);
+    let call = CallInProgress::new(thread, route, id, caller, entry);
+    let take_routine = || {
+        thread
+            .process
+            .model
+            .take_routine(&thread.cache, &call, id, words)
+    };
+    if guarded(thread, take_routine) != Some(true) {
+        return checked(&call, words, outer != Active::NONE);
+    }
+    let returned = forward(route, id, words);
+    let status = Status(returned as i32);
+    entry.finish(id, status);
+    if !status.is_success() {
+        conclude(
+            &call,
+            &mut new_check(&call, words),
+            Outcome {
+                returned,
+                status: Some(status),
+            },
+        );
+    }
+    returned
+}
+
+/// After a panic the model may be wrong, so the probe steps aside.
+#[inline(always)]
+fn guarded<R>(thread: &Thread, work: impl FnOnce() -> R) -> Option<R> {
+    let result = catch_unwind(AssertUnwindSafe(work));
+    result
+        .map_err(|panic| thread.process.give_up_after(panic))
+        .ok()
+}
+
+#[inline(always)]
+fn forward(route: usize, id: CallId, words: &Words) -> u64 {
+    match routes::target(route, id) {
+        0 => refuse_missing(id, words),
+        // SAFETY: the target is the loader's function for this call, and the words are the
+        // arguments that the program passed to it.
+        target => unsafe { os::forward(target, id, words) },
+    }
+}
+
+/// The program imports a function that its loader lacks, and without clwhy would have died here.
+#[cold]
+fn refuse_missing(id: CallId, words: &Words) -> u64 {
+    let spec = id.spec();
+    // SAFETY: `errcode_ret` is NULL or the program's variable.
+    if spec.has_status_out()
+        && let Some(status) = unsafe { (words[spec.params.len() - 1] as *mut i32).as_mut() }
+    {
+        *status = CL_INVALID_OPERATION.0;
+    }
+    match spec.effect {
+        Effect::Creates(_) | Effect::Pointer | Effect::Nothing => 0,
+        _ => CL_INVALID_OPERATION.0 as u64,
+    }
+}
+
+fn new_check<'a>(call: &'a CallInProgress, words: &'a Words) -> Check<'a> {
+    Check::new(
+        &call.thread.process.model,
+        &call.thread.cache,
+        call,
+        call.id,
+        words,
+    )
+}
+
+#[inline(never)]
+fn checked(call: &CallInProgress, words: &mut Words, nested: bool) -> u64 {
+    let (thread, spec) = (call.thread, call.id.spec());
+    // The model needs the status and the count even where the program does not ask for them.
+    let mut spare = 0u32;
+    let last = spec.params.len().wrapping_sub(1);
+    let lend_spare = match spec.params.last() {
+        Some((_, Meaning::StatusOut)) => words[last] == 0,
+        Some((_, Meaning::CountOut)) => words[last] == 0 && words[last - 1] != 0,
+        _ => false,
+    };
+    if lend_spare {
+        words[last] = &raw mut spare as u64;
+    }
+
+    let mut check = new_check(call, words);
+    let before = || {
+        if routes::has_blind_spot() {
+            thread.process.model.admit_unseen_objects();
+        }
+        call.note_stack_for_a_crash();
+        check.before(nested);
+    };
+    os::keeping_errno(|| guarded(thread, before));
+
+    let returned = forward(call.route, call.id, words);
+    let status = match spec.effect {
+        // SAFETY: the driver has just written the status there.
+        _ if spec.has_status_out() => Some(Status(unsafe {
+            (words[last] as *const i32).read_volatile()
+        })),
+        Effect::Pointer | Effect::Nothing => None,
+        _ => Some(Status(returned as i32)),
+    };
+    let outcome = Outcome { returned, status };
+    let implied = if outcome.is_refusal(call.id) {
+        CL_OUT_OF_RESOURCES
+    } else {
+        CL_SUCCESS
+    };
+    call.entry.finish(call.id, status.unwrap_or(implied));
+    conclude(call, &mut check, outcome);
+
+    match call.id {
+        _ if returned == 0 => 0,
+        CallId::clGetExtensionFunctionAddress => {
+            hook_extension(call, 0, Address(words[0]), returned)
+        }
+        CallId::clGetExtensionFunctionAddressForPlatform => {
+            hook_extension(call, words[0], Address(words[1]), returned)
+        }
+        _ => returned,
+    }
+}
+
+#[inline(never)]
+fn conclude(call: &CallInProgress, check: &mut Check, outcome: Outcome) {
+    let thread = call.thread;
+    let after = || {
+        if outcome.is_refusal(call.id) {
+            // The driver may have refused without reading what the pointers lead to.
+            thread.forget_pages();
+        } else if call.id.spec().effect == Effect::Creates(Kind::Context) {
+            thread.process.board.note_context();
+        }
+        check.after(outcome);
+    };
+    if thread.process.is_checking() {
+        os::keeping_errno(|| guarded(thread, after));
+    }
+}
+
+#[cold]
+fn hook_extension(call: &CallInProgress, platform: u64, name: Address, function: u64) -> u64 {
+    // SAFETY: the driver has just read this C string.
+    let name = unsafe { std::ffi::CStr::from_ptr(name.0 as *const _) };
+    let Some(id) = name.to_str().ok().and_then(CallId::from_name) else {
+        routes::note_unhooked(name.to_bytes());
+        return function;
+    };
+    routes::extension(call.route, platform, id, function as usize)
+        .map_or(function, |route| os::stub(route, id) as u64)
+}

@@ -1,0 +1,14 @@
+//! All that is particular to Linux with glibc, and to x86-64.
+
+#[cfg(not(all(target_os = "linux", target_env = "gnu", target_arch = "x86_64")))]
+compile_error!("clwhy runs on Linux with glibc, on x86-64");
+
+mod entry;
+mod libraries;
+mod system;
+mod unwind;
+
+pub use entry::{Caller, forward, stub};
+pub use libraries::{global_symbol, library_of, modules, modules_generation, route_for_caller};
+pub use system::*;
+pub use unwind::unwind;

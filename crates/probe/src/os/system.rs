@@ -1,0 +1,88 @@
+//! Small things that the system does for the probe.
+
+use libc::c_void;
+use std::os::unix::ffi::OsStringExt;
+use std::sync::OnceLock;
+
+/// No system has smaller pages.
+pub const PAGE_SIZE: u64 = 4096;
+
+/// Whether the page that holds `address` can be read, found without touching it.
+pub fn is_readable(address: u64) -> bool {
+    let page = address - address % PAGE_SIZE;
+    // The kernel copies the new signal mask before it looks at the meaningless operation, so the
+    // error tells. Unlike `process_vm_readv`, no sandbox forbids this call.
+    // SAFETY: the call always fails, and so changes nothing.
+    let fails = || unsafe { libc::syscall(libc::SYS_rt_sigprocmask, -1, page, 0usize, 8usize) };
+    page != 0
+        && keeping_errno(|| {
+            fails() == -1 && std::io::Error::last_os_error().raw_os_error() != Some(libc::EFAULT)
+        })
+}
+
+/// The program may look at `errno` after an OpenCL call.
+#[inline]
+pub fn keeping_errno<R>(work: impl FnOnce() -> R) -> R {
+    // SAFETY: the location is this thread's, and lives as long as the thread.
+    unsafe {
+        let errno = libc::__errno_location();
+        let before = *errno;
+        let result = work();
+        *errno = before;
+        result
+    }
+}
+
+pub fn on_fork_in_child(handler: unsafe extern "C" fn()) {
+    // SAFETY: the library is never unloaded, so the handler stays valid.
+    unsafe { libc::pthread_atfork(None, None, Some(handler)) };
+}
+
+/// Calls `handler` with `value` when this thread ends. Unlike a destructor of `thread_local!` it
+/// does not run at `exit`, after which static destructors still make OpenCL calls.
+/// There is one handler: that of the first call.
+pub fn on_thread_end(handler: unsafe extern "C" fn(*mut c_void), value: *const c_void) {
+    static KEY: OnceLock<Option<libc::pthread_key_t>> = OnceLock::new();
+    let key = KEY.get_or_init(|| {
+        let mut key = 0;
+        // SAFETY: as in `on_fork_in_child`.
+        (unsafe { libc::pthread_key_create(&raw mut key, Some(handler)) } == 0).then_some(key)
+    });
+    if let Some(key) = key {
+        // SAFETY: the key was created above.
+        unsafe { libc::pthread_setspecific(*key, value) };
+    }
+}
+
+/// Runs after the program's `atexit` handlers and the destructors of its executable.
+#[used]
+#[unsafe(link_section = ".fini_array")]
+static AT_EXIT: extern "C" fn() = crate::process::at_exit;
+
+pub fn is_debugged() -> bool {
+    let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
+    let tracer = status
+        .lines()
+        .find_map(|line| line.strip_prefix("TracerPid:"));
+    tracer.is_some_and(|pid| pid.trim() != "0")
+}
+
+pub fn stop_in_debugger() {
+    // SAFETY: a debugger is attached, and takes the signal.
+    unsafe { libc::raise(libc::SIGTRAP) };
+}
+
+pub fn decimal_mark() -> char {
+    // SAFETY: the result is a C string, so it has a first byte.
+    unsafe { *libc::nl_langinfo(libc::RADIXCHAR) as u8 as char }
+}
+
+pub fn environment() -> Vec<(Vec<u8>, Vec<u8>)> {
+    std::env::vars_os()
+        .map(|(name, value)| (name.into_vec(), value.into_vec()))
+        .collect()
+}
+
+pub fn address_space_limit() -> Option<u64> {
+    rustix::process::getrlimit(rustix::process::Resource::As).current
+}

@@ -1,0 +1,157 @@
+//! The Python line behind a call, from the interpreter's public C API (Python 3.9 and later).
+
+use crate::os;
+use clwhy_channel::ScriptFrame;
+use std::ffi::{CStr, c_char, c_int, c_void};
+use std::ptr::null_mut;
+use std::sync::OnceLock;
+
+const MOST_FRAMES: usize = 16;
+
+type Object = *mut c_void;
+
+macro_rules! api {
+    ($($field:ident = $($name:literal)|+: fn($($param:ty),*) $(-> $result:ty)?;)*) => {
+        struct Api {
+            $($field: unsafe extern "C" fn($($param),*) $(-> $result)?,)*
+        }
+
+        impl Api {
+            fn find() -> Option<Self> {
+                Some(Self {
+                    $($field: {
+                        let found = [$($name),+].into_iter().map(os::global_symbol).find(|it| *it != 0)?;
+                        // SAFETY: the interpreter's function of this name has this type.
+                        unsafe { std::mem::transmute::<usize, unsafe extern "C" fn($($param),*) $(-> $result)?>(found) }
+                    },)*
+                })
+            }
+        }
+    };
+}
+
+api! {
+    is_initialized = c"Py_IsInitialized": fn() -> c_int;
+    is_finalizing = c"Py_IsFinalizing" | c"_Py_IsFinalizing": fn() -> c_int;
+    own_state = c"PyGILState_GetThisThreadState": fn() -> Object;
+    running_state = c"PyThreadState_GetUnchecked" | c"_PyThreadState_UncheckedGet": fn() -> Object;
+    take_lock = c"PyGILState_Ensure": fn() -> c_int;
+    return_lock = c"PyGILState_Release": fn(c_int);
+    fetch_error = c"PyErr_Fetch": fn(*mut Object, *mut Object, *mut Object);
+    restore_error = c"PyErr_Restore": fn(Object, Object, Object);
+    top_frame = c"PyThreadState_GetFrame": fn(Object) -> Object;
+    calling_frame = c"PyFrame_GetBack": fn(Object) -> Object;
+    code = c"PyFrame_GetCode": fn(Object) -> Object;
+    line = c"PyFrame_GetLineNumber": fn(Object) -> c_int;
+    attribute = c"PyObject_GetAttrString": fn(Object, *const c_char) -> Object;
+    utf8 = c"PyUnicode_AsUTF8": fn(Object) -> *const c_char;
+    keep = c"Py_IncRef": fn(Object);
+    drop = c"Py_DecRef": fn(Object);
+}
+
+/// A code object and a line in it.
+pub type Position = (usize, c_int);
+
+/// This thread's hold on the interpreter.
+pub struct Python {
+    api: &'static Api,
+    state: Object,
+    /// What `PyGILState_Ensure` returned, if the lock was taken here.
+    taken: Option<c_int>,
+    /// An exception that is on its way up while a destructor makes the call.
+    error: [Object; 3],
+}
+
+impl Python {
+    /// None outside a Python thread. Waiting for the interpreter's lock could deadlock with locks
+    /// that the caller holds, so `may_wait` decides whether that is safe.
+    #[inline]
+    pub fn enter(may_wait: impl FnOnce() -> bool) -> Option<Self> {
+        static API: OnceLock<Option<Api>> = OnceLock::new();
+        let api = API.get_or_init(Api::find).as_ref()?;
+        // SAFETY: the first four functions need no lock, and the last is called with it.
+        unsafe {
+            if (api.is_initialized)() == 0 || (api.is_finalizing)() != 0 {
+                return None;
+            }
+            let state = Some((api.own_state)()).filter(|state| !state.is_null())?;
+            let taken = match (api.running_state)() == state {
+                true => None,
+                false => Some(may_wait().then(|| (api.take_lock)())?),
+            };
+            let [mut kind, mut value, mut traceback] = [null_mut(); 3];
+            (api.fetch_error)(&raw mut kind, &raw mut value, &raw mut traceback);
+            Some(Self {
+                api,
+                state,
+                taken,
+                error: [kind, value, traceback],
+            })
+        }
+    }
+
+    /// Innermost first.
+    pub fn positions(&self) -> Vec<Position> {
+        let api = self.api;
+        let mut positions = Vec::with_capacity(MOST_FRAMES);
+        // SAFETY: the lock is held, and each new reference is dropped once. A running frame keeps
+        // its code alive.
+        unsafe {
+            let mut frame = (api.top_frame)(self.state);
+            while !frame.is_null() && positions.len() < MOST_FRAMES {
+                let code = (api.code)(frame);
+                positions.push((code as usize, (api.line)(frame)));
+                (api.drop)(code);
+                let caller = (api.calling_frame)(frame);
+                (api.drop)(std::mem::replace(&mut frame, caller));
+            }
+            (api.drop)(frame);
+        }
+        positions
+    }
+
+    /// The code objects are kept for ever, so that their addresses go on naming them.
+    pub fn describe(&self, positions: &[Position]) -> Vec<ScriptFrame> {
+        let frame = |&(code, line): &Position| {
+            // SAFETY: the lock is held, and the code is running.
+            unsafe { (self.api.keep)(code as Object) };
+            let text = |name| self.text_of(code as Object, name);
+            ScriptFrame {
+                function: text(c"co_name"),
+                file: text(c"co_filename"),
+                line: line.max(0) as u32,
+            }
+        };
+        positions.iter().map(frame).collect()
+    }
+
+    fn text_of(&self, code: Object, name: &CStr) -> String {
+        // SAFETY: the lock is held, each result is checked, and the text is copied before its
+        // object is dropped.
+        unsafe {
+            let value = (self.api.attribute)(code, name.as_ptr());
+            let text = if value.is_null() {
+                std::ptr::null()
+            } else {
+                (self.api.utf8)(value)
+            };
+            let text =
+                (!text.is_null()).then(|| CStr::from_ptr(text).to_string_lossy().into_owned());
+            (self.api.drop)(value);
+            text.unwrap_or_default()
+        }
+    }
+}
+
+impl Drop for Python {
+    fn drop(&mut self) {
+        let [kind, value, traceback] = self.error;
+        // SAFETY: this undoes `enter`, and clears any error of the probe's own making.
+        unsafe {
+            (self.api.restore_error)(kind, value, traceback);
+            if let Some(taken) = self.taken {
+                (self.api.return_lock)(taken);
+            }
+        }
+    }
+}

@@ -1,0 +1,58 @@
+//! The probe's allocator. Rust aborts when an allocation fails, and a program that is out of memory
+//! is one that clwhy should explain and not end. So there is a reserve to fall back on.
+
+use std::alloc::{GlobalAlloc, Layout, System};
+use std::cell::UnsafeCell;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+/// Untouched, it takes address space but no memory.
+const SIZE: usize = 8 << 20;
+
+struct WithReserve(UnsafeCell<[u8; SIZE]>);
+
+// SAFETY: `SPENT` hands each byte of the reserve out once.
+unsafe impl Sync for WithReserve {}
+
+#[global_allocator]
+static ALLOCATOR: WithReserve = WithReserve(UnsafeCell::new([0; SIZE]));
+static SPENT: AtomicUsize = AtomicUsize::new(0);
+
+pub fn is_half_spent() -> bool {
+    SPENT.load(Relaxed) > SIZE / 2
+}
+
+impl WithReserve {
+    #[cold]
+    fn take(&self, layout: Layout) -> *mut u8 {
+        let room = layout.size() + layout.align();
+        let claim = |spent: usize| spent.checked_add(room).filter(|end| *end <= SIZE);
+        SPENT
+            .fetch_update(Relaxed, Relaxed, claim)
+            .map_or(std::ptr::null_mut(), |offset| {
+                let start = self.0.get().cast::<u8>().wrapping_add(offset);
+                start.wrapping_add(start.align_offset(layout.align()))
+            })
+    }
+}
+
+// SAFETY: a block is the system's, or an aligned part of the reserve that nobody else gets.
+unsafe impl GlobalAlloc for WithReserve {
+    #[inline]
+    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        // SAFETY: the caller's promises are passed on.
+        let block = unsafe { System.alloc(layout) };
+        if block.is_null() {
+            self.take(layout)
+        } else {
+            block
+        }
+    }
+
+    #[inline]
+    unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
+        if (block as usize).wrapping_sub(self.0.get() as usize) >= SIZE {
+            // SAFETY: a block outside the reserve is the system's.
+            unsafe { System.dealloc(block, layout) };
+        }
+    }
+}

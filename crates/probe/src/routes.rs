@@ -1,0 +1,112 @@
+//! Where a hooked call goes on to.
+//!
+//! A process can hold several loaders, each reached in several ways. A route is one such way: a
+//! table of the functions behind it. Routes are only ever added, without a lock, so they are safe
+//! to use in a forked child.
+
+use clwhy_api::CallId;
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::atomic::{AtomicBool, AtomicUsize};
+
+pub const MOST_ROUTES: usize = 32;
+/// Stands for whichever route suits the caller of an exported function.
+pub const BY_CALLER: usize = 0;
+
+/// What a route was made for.
+#[derive(Clone, Copy)]
+pub enum Origin {
+    /// Imports that are bound to the loader with this `clGetPlatformIDs`.
+    Imports(usize),
+    /// Lookups in this handle of `dlopen`.
+    Library(usize),
+    /// The dispatch table below a layer.
+    Layer(usize),
+    /// Extension functions of this platform.
+    Extensions(usize),
+}
+
+impl Origin {
+    fn key(self) -> usize {
+        match self {
+            Self::Imports(address) => address << 3 | 1,
+            Self::Library(address) => address << 3 | 2,
+            Self::Layer(address) => address << 3 | 3,
+            Self::Extensions(address) => address << 3 | 4,
+        }
+    }
+}
+
+struct Route {
+    /// 0 until the targets are filled in.
+    origin: AtomicUsize,
+    targets: [AtomicUsize; CallId::ALL.len()],
+}
+
+static ROUTES: [Route; MOST_ROUTES] = [const {
+    Route {
+        origin: AtomicUsize::new(0),
+        targets: [const { AtomicUsize::new(0) }; CallId::ALL.len()],
+    }
+}; MOST_ROUTES];
+static USED: AtomicUsize = AtomicUsize::new(BY_CALLER + 1);
+static HAS_BLIND_SPOT: AtomicBool = AtomicBool::new(false);
+
+/// 0 if the loader lacks the function.
+#[inline(always)]
+pub fn target(route: usize, call: CallId) -> usize {
+    ROUTES[route % MOST_ROUTES].targets[call as usize].load(Relaxed)
+}
+
+fn of(origin: Origin) -> impl Iterator<Item = usize> {
+    (0..MOST_ROUTES).filter(move |route| ROUTES[*route].origin.load(Acquire) == origin.key())
+}
+
+/// A library that was closed and opened again may have its old handle and new addresses.
+pub fn find(origin: Origin, call: CallId, function: usize) -> Option<usize> {
+    of(origin).find(|route| target(*route, call) == function)
+}
+
+pub fn add(origin: Origin, function: impl Fn(CallId) -> usize) -> Option<usize> {
+    let index = USED.fetch_add(1, Relaxed);
+    let Some(route) = ROUTES.get(index) else {
+        HAS_BLIND_SPOT.store(true, Relaxed);
+        return None;
+    };
+    for (slot, call) in route.targets.iter().zip(CallId::ALL) {
+        slot.store(function(*call), Relaxed);
+    }
+    route.origin.store(origin.key(), Release);
+    Some(index)
+}
+
+/// The route for an extension function that was fetched along `parent`. Its core functions are the
+/// parent's, since the model asks its questions along the route of the call.
+pub fn extension(parent: usize, platform: u64, call: CallId, function: usize) -> Option<usize> {
+    let origin = Origin::Extensions(platform as usize);
+    let sibling = |route: &usize| {
+        target(*route, CallId::clGetPlatformIDs) == target(parent, CallId::clGetPlatformIDs)
+    };
+    let route = of(origin)
+        .find(sibling)
+        .or_else(|| add(origin, |call| target(parent, call)))?;
+    ROUTES[route].targets[call as usize].store(function, Release);
+    Some(route)
+}
+
+/// The program has fetched a function that is not in the call table. If it can make objects or
+/// change them, the model no longer knows all.
+pub fn note_unhooked(name: &[u8]) {
+    let verbs: [&[u8]; 8] = [
+        b"Create", b"Enqueue", b"Import", b"Alloc", b"Set", b"Retain", b"Release", b"Remap",
+    ];
+    if verbs
+        .iter()
+        .any(|verb| name.windows(verb.len()).any(|part| part == *verb))
+    {
+        HAS_BLIND_SPOT.store(true, Relaxed);
+    }
+}
+
+pub fn has_blind_spot() -> bool {
+    HAS_BLIND_SPOT.load(Relaxed)
+}

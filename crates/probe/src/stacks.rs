@@ -1,0 +1,123 @@
+//! Call stacks, interned on the board.
+//!
+//! Unwinding takes microseconds, but programs call from the same places again and again. So each
+//! thread remembers where on its stack the return addresses lay: if they all still lie there, it is
+//! the same stack.
+
+use crate::os::{self, Caller};
+use crate::process::Process;
+use crate::python::{Position, Python};
+use clwhy_channel::Stack;
+use clwhy_model::{StackId, lock};
+use rustc_hash::FxHashMap;
+use std::cell::RefCell;
+use std::sync::Mutex;
+
+/// How many stacks are remembered that end in the same call at the same depth.
+const WAYS: usize = 32;
+const MOST_CACHED: usize = 4096;
+/// Frames that are further apart lie on different stacks, and the other may be gone later.
+const LARGEST_FRAME: u64 = 8 << 20;
+
+/// Every stack of the process so far.
+#[derive(Default)]
+pub struct Stacks {
+    native: Mutex<FxHashMap<Vec<u64>, StackId>>,
+    scripted: Mutex<FxHashMap<(StackId, Vec<Position>), StackId>>,
+}
+
+struct Cached {
+    /// Places on the stack, and the return address at each.
+    slots: Box<[(u64, u64)]>,
+    id: StackId,
+}
+
+#[derive(Default)]
+pub struct StackCache(RefCell<FxHashMap<(u64, u64), Vec<Cached>>>);
+
+fn still_holds(&(slot, address): &(u64, u64)) -> bool {
+    // SAFETY: the slot lies on this thread's stack, above the frames that were just found to match.
+    unsafe { (slot as *const u64).read_volatile() == address }
+}
+
+impl StackCache {
+    #[inline]
+    pub fn capture(&self, process: &Process, caller: &Caller) -> StackId {
+        let key = (caller.return_slot(), caller.return_address);
+        let cached = self.0.borrow().get(&key).and_then(|ways| {
+            ways.iter()
+                .find(|it| it.slots.iter().all(still_holds))
+                .map(|it| it.id)
+        });
+        cached.unwrap_or_else(|| self.unwind(process, key))
+    }
+
+    #[cold]
+    fn unwind(&self, process: &Process, first: (u64, u64)) -> StackId {
+        let mut frames = os::unwind(first.0);
+        if frames.is_empty() {
+            frames.push(first);
+        }
+        let id = process.stacks.intern(
+            process,
+            frames.iter().map(|(_, address)| *address).collect(),
+        );
+
+        let on_this_stack = |pair: &&[(u64, u64)]| {
+            pair[1].0.wrapping_sub(pair[0].0) < LARGEST_FRAME && still_holds(&pair[1])
+        };
+        let slots = frames
+            .windows(2)
+            .take_while(on_this_stack)
+            .map(|pair| pair[1])
+            .collect();
+        let mut cache = self.0.borrow_mut();
+        if cache.len() >= MOST_CACHED {
+            cache.clear();
+        }
+        let ways = cache.entry(first).or_default();
+        ways.truncate(WAYS - 1);
+        ways.insert(0, Cached { slots, id });
+        id
+    }
+
+    pub fn clear(&self) {
+        self.0.borrow_mut().clear();
+    }
+}
+
+impl Stacks {
+    fn intern(&self, process: &Process, native: Vec<u64>) -> StackId {
+        if let Some(id) = lock(&self.native).get(&native) {
+            return *id;
+        }
+        process.link.update_modules();
+        let stack = Stack {
+            native,
+            script: Vec::new(),
+        };
+        let id = process.board.add_stack(&stack);
+        if id != StackId::default() {
+            lock(&self.native).insert(stack.native, id);
+        }
+        id
+    }
+
+    /// The native stack together with the interpreter's frames.
+    pub fn with_script(&self, process: &Process, native: StackId, python: &Python) -> StackId {
+        let key = (native, python.positions());
+        if let Some(id) = lock(&self.scripted).get(&key) {
+            return *id;
+        }
+        let stack = Stack {
+            script: python.describe(&key.1),
+            ..process.board.stack(native)
+        };
+        let id = process.board.add_stack(&stack);
+        if id == StackId::default() {
+            return native;
+        }
+        lock(&self.scripted).insert(key, id);
+        id
+    }
+}

@@ -1,0 +1,137 @@
+//! What each thread keeps for itself, so that a call needs no lock.
+
+use crate::os::{self, PAGE_SIZE};
+use crate::process::Process;
+use crate::stacks::StackCache;
+use clwhy_api::CallId;
+use clwhy_channel::board::ThreadLog;
+use clwhy_model::Cache;
+use std::cell::Cell;
+use std::ffi::c_void;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+const REMEMBERED_PAGES: usize = 256;
+
+pub struct Thread {
+    pub process: &'static Process,
+    pub log: &'static ThreadLog,
+    pub cache: Cache,
+    pub stacks: StackCache,
+    pub active: Cell<Active>,
+    /// Pages that were readable when they were last asked about.
+    pages: [Cell<u64>; REMEMBERED_PAGES],
+    /// The state of a thread that has ended serves the next new one.
+    pub taken: AtomicBool,
+}
+
+// SAFETY: only the thread that has set `taken` touches the other fields.
+unsafe impl Sync for Thread {}
+
+/// The call that a thread is in, and the routes that it has passed on its way down.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Active(u64);
+
+impl Active {
+    pub const NONE: Self = Self(0);
+    /// The probe is asking the driver something.
+    pub const PROBE: Self = Self(u64::MAX);
+
+    #[inline(always)]
+    pub fn call(id: CallId, route: usize) -> Self {
+        Self((id as u64 + 1) << 32 | 1 << route)
+    }
+
+    /// The state once it has passed one more hook, if this is no new call. The same function by a
+    /// new route is the same call; by a route that it has passed, it comes from a callback.
+    #[inline(always)]
+    pub fn passing(self, id: CallId, route: usize) -> Option<Self> {
+        let same_call = self.0 >> 32 == id as u64 + 1 && self.0 & 1 << route == 0;
+        (same_call || self == Self::PROBE).then_some(Self(self.0 | 1 << route))
+    }
+}
+
+pub struct Restore<'a>(&'a Cell<Active>, Active);
+
+impl Drop for Restore<'_> {
+    #[inline(always)]
+    fn drop(&mut self) {
+        self.0.set(self.1);
+    }
+}
+
+thread_local! {
+    static CURRENT: Cell<Option<&'static Thread>> = const { Cell::new(None) };
+}
+
+impl Thread {
+    pub fn new(process: &'static Process) -> Self {
+        Self {
+            process,
+            log: process.board.claim_thread(),
+            cache: Cache::default(),
+            stacks: StackCache::default(),
+            active: Cell::new(Active::NONE),
+            pages: [const { Cell::new(u64::MAX) }; REMEMBERED_PAGES],
+            taken: AtomicBool::new(true),
+        }
+    }
+
+    /// None if this process is not being checked.
+    #[inline(always)]
+    pub fn current() -> Option<&'static Self> {
+        match CURRENT.get() {
+            Some(thread) => thread.process.is_checking().then_some(thread),
+            None => Self::attach(),
+        }
+    }
+
+    #[cold]
+    fn attach() -> Option<&'static Self> {
+        unsafe extern "C" fn ended(_: *mut c_void) {
+            if let Some(thread) = CURRENT.take() {
+                thread.active.set(Active::NONE);
+                thread.stacks.clear();
+                thread.taken.store(false, Ordering::Release);
+            }
+        }
+        let attach = || Some(Process::current().filter(|it| it.is_checking())?.thread());
+        let thread = os::keeping_errno(|| std::panic::catch_unwind(attach)).ok()??;
+        os::on_thread_end(ended, std::ptr::from_ref(thread).cast());
+        CURRENT.set(Some(thread));
+        Some(thread)
+    }
+
+    /// In a forked child, whose state is the parent's.
+    pub fn detach() {
+        CURRENT.set(None);
+    }
+
+    #[inline(always)]
+    pub fn activate(&self, active: Active) -> Restore<'_> {
+        Restore(&self.active, self.active.replace(active))
+    }
+
+    /// Whether these bytes can be read. It asks the system once for each page.
+    #[inline(always)]
+    pub fn can_read(&self, start: u64, length: usize) -> bool {
+        let is_readable = |address: u64| {
+            let page = address / PAGE_SIZE;
+            let known = &self.pages[page as usize % REMEMBERED_PAGES];
+            known.get() == page || (page != 0 && Self::ask(known, page))
+        };
+        let last = start.wrapping_add(length.saturating_sub(1) as u64);
+        debug_assert!(length as u64 <= PAGE_SIZE);
+        is_readable(start) && (last / PAGE_SIZE == start / PAGE_SIZE || is_readable(last))
+    }
+
+    #[cold]
+    fn ask(known: &Cell<u64>, page: u64) -> bool {
+        os::is_readable(page * PAGE_SIZE)
+            .then(|| known.set(page))
+            .is_some()
+    }
+
+    pub fn forget_pages(&self) {
+        self.pages.iter().for_each(|page| page.set(u64::MAX));
+    }
+}
