@@ -3,10 +3,10 @@
 //! A routine call skips [`super::Check::before`], and `after` too unless the driver refuses it.
 
 use super::Model;
-use crate::objects::{Cache, Kernel, Object, Setting, Shape};
+use crate::objects::{Cache, Event, Kernel, Object, Setting, Shape};
 use crate::{Host, record};
 use clwhy_api::param::Meaning;
-use clwhy_api::{CallId, Effect, Handle, Words, args};
+use clwhy_api::{CallId, Effect, Handle, Kind, Words, args};
 use std::sync::Arc;
 
 impl Model {
@@ -22,8 +22,14 @@ impl Model {
         else {
             return false;
         };
-        let fit = |object: &Arc<Object>| object.is_live() && object.kind() == *kind;
-        !record::answer_matters(words[1] as u32)
+        let about_end = *kind == Kind::Event && record::tells_of_end(words[1] as u32);
+        let has_ended = |it: &Arc<Object>| {
+            it.typed::<Event>()
+                .is_some_and(|it| it.ancestry.has_ended())
+        };
+        let fit =
+            |it: &Arc<Object>| it.is_live() && it.kind() == *kind && (!about_end || has_ended(it));
+        (about_end || !record::answer_matters(words[1] as u32))
             && self
                 .objects
                 .with(cache, Handle(words[0]), |object| object.is_some_and(fit))

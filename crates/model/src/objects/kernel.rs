@@ -2,9 +2,9 @@
 
 use super::{Build, Detail, Object};
 use crate::FindingId;
-use clwhy_api::Handle;
 use clwhy_api::constants::{CL_MEM_OBJECT_BUFFER, CL_MEM_READ_ONLY, CL_MEM_WRITE_ONLY};
 use clwhy_api::signature::Signature;
+use clwhy_api::{Address, Handle};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock, Weak};
 
@@ -72,6 +72,7 @@ pub enum Setting {
     /// The driver refused the last attempt, so it may or may not have a value.
     Refused(FindingId),
     Value,
+    Svm(Address),
     /// No value but a size, as for local memory.
     Null {
         size: u64,
@@ -94,7 +95,8 @@ impl Slot {
             Setting::Refused(finding) => (1, finding.0),
             Setting::Value => (2, 0),
             Setting::Null { size } => (3, size),
-            Setting::Object { handle, serial } => (4 + serial, handle.0),
+            Setting::Object { handle, serial } => (5 + serial, handle.0),
+            Setting::Svm(pointer) => (4, pointer.0),
         };
         self.0[0].store(tag, Relaxed);
         self.0[1].store(payload, Relaxed);
@@ -107,9 +109,10 @@ impl Slot {
             1 => Setting::Refused(FindingId(payload)),
             2 => Setting::Value,
             3 => Setting::Null { size: payload },
+            4 => Setting::Svm(Address(payload)),
             tag => Setting::Object {
                 handle: Handle(payload),
-                serial: tag - 4,
+                serial: tag - 5,
             },
         }
     }

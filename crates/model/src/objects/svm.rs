@@ -5,6 +5,7 @@ use clwhy_api::Address;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct SvmBlock {
@@ -13,11 +14,13 @@ pub struct SvmBlock {
     pub born: Site,
 }
 
+/// The flag says whether there ever was a block: without one, a transfer takes no lock here.
 #[derive(Default)]
-pub struct SvmBlocks(Mutex<BTreeMap<Address, SvmBlock>>);
+pub struct SvmBlocks(Mutex<BTreeMap<Address, SvmBlock>>, AtomicBool);
 
 impl SvmBlocks {
     pub fn insert(&self, block: SvmBlock) {
+        self.1.store(true, Relaxed);
         lock(&self.0).insert(block.start, block);
     }
 
@@ -26,6 +29,7 @@ impl SvmBlocks {
     }
 
     pub fn containing(&self, pointer: Address) -> Option<SvmBlock> {
+        self.1.load(Relaxed).then_some(())?;
         let (_, &block) = lock(&self.0).range(..=pointer).next_back()?;
         (pointer.0 - block.start.0 < block.size).then_some(block)
     }

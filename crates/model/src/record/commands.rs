@@ -1,10 +1,13 @@
 //! Records commands, their events, and the waits that show them to have ended.
 
+use super::touches::{self, Enqueued, Touches};
 use super::{create, insert};
-use crate::Check;
 use crate::objects::{Detail, Event, Kernel, Object, Queue};
-use crate::order::{Ancestry, Fence, Gate, Launch};
+use crate::order::{Ancestry, Command, Fence, Gate};
+use crate::{Check, Site};
+use clwhy_api::constants::CL_RUNNING;
 use clwhy_api::param::Meaning;
+use clwhy_api::queries::CL_EVENT_COMMAND_EXECUTION_STATUS;
 use clwhy_api::{Address, CallId, Handle};
 use std::sync::Arc;
 
@@ -52,7 +55,7 @@ pub fn record(check: &Check) {
     use CallId::*;
     let event_out = check.argument(Meaning::EventOut);
     match check.id {
-        clFinish | clWaitForEvents => check.awaited().observe_end(),
+        clFinish | clWaitForEvents => observe_end(check, &check.awaited()),
         clEnqueueBarrier | clEnqueueWaitForEvents => command(check, Address::NULL),
         _ => event_out
             .into_iter()
@@ -60,34 +63,64 @@ pub fn record(check: &Check) {
     }
 }
 
-fn command(check: &Check, event_out: Address) {
-    let launch = || {
-        let kernel = check.operands.objects.get(1)?.typed::<Kernel>()?;
-        Some(Launch {
-            kernel: kernel.facts.name.clone(),
-            site: check.site(),
-        })
-    };
-    let waits = check.wait_list();
-    let ancestry = match check.queue() {
-        Some(queue) => queue.timeline.enqueue(&waits, fence(check), launch()),
-        None => waits,
-    };
-    if check.blocks() {
-        ancestry.observe_end();
+/// Hands an accepted command to each module that follows commands, one line each.
+fn announce(_check: &Check, _enqueued: &Enqueued) {}
+
+/// Tells each module that follows commands that the program has just seen some end, one line each.
+fn announce_ends(_check: &Check) {}
+
+/// The program has seen all of these end.
+pub fn observe_end(check: &Check, ancestry: &Ancestry) {
+    ancestry.observe_end();
+    announce_ends(check);
+}
+
+/// Commands that call the program back, or that another API can wait for.
+fn ends_unseen(check: &Check) -> bool {
+    use CallId::*;
+    match check.id {
+        clEnqueueNativeKernel | clEnqueueReleaseGLObjects | clEnqueueReleaseEGLObjectsKHR => true,
+        clEnqueueSVMFree => check.words[3] != 0,
+        _ => false,
     }
+}
+
+fn enqueue(check: &Check, queue: &Queue, site: Site) -> Command {
+    let kernel = check
+        .operands
+        .objects
+        .get(1)
+        .and_then(Object::typed::<Kernel>);
+    let name = kernel.map(|kernel| &kernel.detail.facts.name);
+    let command = queue
+        .timeline
+        .enqueue(site, &check.wait_list(), fence(check), name);
+    let mut touches = Touches::new();
+    touches::of(check, kernel, &mut touches);
+    let enqueued = Enqueued {
+        command: &command,
+        touches: &touches,
+        kernel,
+    };
+    announce(check, &enqueued);
+    if check.blocks() {
+        command.observe_end();
+        announce_ends(check);
+    } else if ends_unseen(check) {
+        command.ancestry().suppose_end();
+    }
+    command
+}
+
+fn command(check: &Check, event_out: Address) {
+    let site = check.site();
+    let command = check.queue().map(|queue| enqueue(check, &queue, site));
     if let Some(event) = check.host.word(event_out) {
         let detail = Detail::Event(Event {
-            ancestry,
+            ancestry: command.map_or_else(|| check.wait_list(), |it| it.ancestry()),
             gate: None,
         });
-        insert(
-            check,
-            Handle(event),
-            check.site(),
-            check.subject().cloned(),
-            detail,
-        );
+        insert(check, Handle(event), site, check.subject().cloned(), detail);
     }
 }
 
@@ -139,4 +172,28 @@ pub fn foreign_event(check: &Check, handle: Handle) {
             gate: None,
         }),
     );
+}
+
+/// What an answer about an event tells of its command. Profiling info only exists after the end.
+pub fn event_answer(check: &Check, query: u32, answer: Address) -> Option<()> {
+    let ancestry = &check.subject()?.typed::<Event>()?.detail.ancestry;
+    if query != CL_EVENT_COMMAND_EXECUTION_STATUS {
+        (!answer.is_null()).then(|| observe_end(check, ancestry))
+    } else {
+        match check.host.uint(answer)? {
+            // Then all before it have ended.
+            CL_RUNNING => ancestry.suppose_end(),
+            status if status as i32 <= 0 => observe_end(check, ancestry),
+            _ => {}
+        }
+        Some(())
+    }
+}
+
+/// The callback may tell the program of the end at any time, even before this call returns.
+pub fn callback(check: &Check) -> Option<()> {
+    let event = check.subject()?.typed::<Event>()?;
+    event.object.lend();
+    event.ancestry.suppose_end();
+    Some(())
 }

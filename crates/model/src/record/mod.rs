@@ -4,6 +4,7 @@ mod commands;
 mod memory;
 mod programs;
 mod setup;
+pub mod touches;
 
 use crate::failures::Leftover;
 use crate::objects::{Context, Detail, Event, Kernel, Object, Program, Queue, Setting, Shape};
@@ -27,7 +28,7 @@ pub fn anticipate(check: &Check) -> Option<Arc<Object>> {
             .get::<Context>(call.context)?
             .svm
             .remove(call.svm_pointer),
-        Call::clSetEventCallback(_) => check.subject()?.lend(),
+        Call::clSetEventCallback(_) => commands::callback(check)?,
         Call::clBuildProgram(call) => programs::begin_build(check, call.options, Vec::new())?,
         Call::clCompileProgram(call) => programs::begin_compile(check, call)?,
         _ => {}
@@ -113,7 +114,7 @@ fn specific(check: &Check, new: Handle) -> Option<()> {
         clSetKernelArg(call) => programs::argument(check, call)?,
         clSetKernelArgSVMPointer(call) => {
             let kernel = check.get::<Kernel>(call.kernel)?;
-            kernel.set(call.arg_index, Setting::Value);
+            kernel.set(call.arg_index, Setting::Svm(call.arg_value));
             if !check.found_fault() {
                 kernel.facts.vet(call.arg_index, Shape::SVM);
             }
@@ -156,29 +157,38 @@ fn insert(check: &Check, handle: Handle, born: Site, owner: Option<Arc<Object>>,
     }
 }
 
+#[inline]
+pub fn tells_of_end(query: u32) -> bool {
+    matches!(
+        query,
+        CL_EVENT_COMMAND_EXECUTION_STATUS | CL_PROFILING_COMMAND_QUEUED
+            ..=CL_PROFILING_COMMAND_COMPLETE
+    )
+}
+
 /// The queries that hand out an object or tell of a command's end.
 #[inline]
 pub fn answer_matters(query: u32) -> bool {
-    matches!(
-        query,
-        CL_EVENT_COMMAND_EXECUTION_STATUS
-            | CL_DEVICE_PLATFORM
-            | CL_DEVICE_PARENT_DEVICE
-            | CL_QUEUE_CONTEXT
-            | CL_QUEUE_DEVICE
-            | CL_QUEUE_DEVICE_DEFAULT
-            | CL_CONTEXT_DEVICES
-            | CL_MEM_CONTEXT
-            | CL_MEM_ASSOCIATED_MEMOBJECT
-            | CL_IMAGE_BUFFER
-            | CL_SAMPLER_CONTEXT
-            | CL_PROGRAM_CONTEXT
-            | CL_PROGRAM_DEVICES
-            | CL_KERNEL_CONTEXT
-            | CL_KERNEL_PROGRAM
-            | CL_EVENT_CONTEXT
-            | CL_EVENT_COMMAND_QUEUE
-    )
+    tells_of_end(query)
+        || matches!(
+            query,
+            CL_DEVICE_PLATFORM
+                | CL_DEVICE_PARENT_DEVICE
+                | CL_QUEUE_CONTEXT
+                | CL_QUEUE_DEVICE
+                | CL_QUEUE_DEVICE_DEFAULT
+                | CL_CONTEXT_DEVICES
+                | CL_MEM_CONTEXT
+                | CL_MEM_ASSOCIATED_MEMOBJECT
+                | CL_IMAGE_BUFFER
+                | CL_SAMPLER_CONTEXT
+                | CL_PROGRAM_CONTEXT
+                | CL_PROGRAM_DEVICES
+                | CL_KERNEL_CONTEXT
+                | CL_KERNEL_PROGRAM
+                | CL_EVENT_CONTEXT
+                | CL_EVENT_COMMAND_QUEUE
+        )
 }
 
 fn learn_from_answer(check: &Check) -> Option<()> {
@@ -187,10 +197,8 @@ fn learn_from_answer(check: &Check) -> Option<()> {
         check.words[position] as u32,
         Address(check.words[position + 2]),
     );
-    if query == CL_EVENT_COMMAND_EXECUTION_STATUS {
-        if check.host.uint(answer)? == clwhy_api::constants::CL_COMPLETE {
-            check.subject()?.typed::<Event>()?.ancestry.observe_end();
-        }
+    if tells_of_end(query) {
+        commands::event_answer(check, query, answer)?;
     } else if matches!(query, CL_CONTEXT_DEVICES | CL_PROGRAM_DEVICES) {
         check
             .context()?

@@ -1,0 +1,130 @@
+//! All that something waits for.
+
+use super::command::{Command, Lane, Launch};
+use crate::{Site, lock};
+use smallvec::SmallVec;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Arc, OnceLock};
+
+/// Only so many gates are kept: they serve to explain a wait, and any one of them does.
+const MOST_GATES: usize = 16;
+
+/// A user event: a gate that the program opens by giving it a status.
+pub struct Gate {
+    pub born: Site,
+    pub setting: OnceLock<(i32, Site)>,
+}
+
+impl Gate {
+    fn is_open(&self) -> bool {
+        matches!(self.setting.get(), Some((0.., _)))
+    }
+}
+
+#[derive(Clone, Default)]
+pub struct Ancestry {
+    /// For each lane, the number up to which its commands are included.
+    lanes: SmallVec<[(Arc<Lane>, u64); 1]>,
+    gates: Vec<Arc<Gate>>,
+    /// Gates were left out, and may still be closed.
+    more_gates: bool,
+}
+
+impl Ancestry {
+    pub fn of_gate(gate: Arc<Gate>) -> Self {
+        let gates = vec![gate];
+        Self {
+            gates,
+            ..Self::default()
+        }
+    }
+
+    pub(super) fn is_empty(&self) -> bool {
+        self.lanes.is_empty() && self.gates.is_empty() && !self.more_gates
+    }
+
+    pub fn merge(&mut self, other: &Self) {
+        for (lane, number) in &other.lanes {
+            if *number > lane.ended.load(Relaxed) {
+                self.reach(lane, *number);
+            }
+        }
+        self.more_gates |= other.more_gates;
+        if !other.gates.is_empty() {
+            self.gates.extend(other.gates.iter().cloned());
+            self.gates.sort_by_key(Arc::as_ptr);
+            self.gates.dedup_by_key(|gate| Arc::as_ptr(gate));
+        }
+        self.forget_the_ended();
+    }
+
+    pub(super) fn reach(&mut self, lane: &Arc<Lane>, number: u64) {
+        let mut lanes = self.lanes.iter_mut();
+        match lanes.find(|(known, _)| Arc::ptr_eq(known, lane)) {
+            Some((_, reached)) => *reached = number.max(*reached),
+            None => self.lanes.push((lane.clone(), number)),
+        }
+    }
+
+    pub(super) fn leave_out(&mut self, lane: &Arc<Lane>) {
+        self.lanes.retain(|(known, _)| !Arc::ptr_eq(known, lane));
+    }
+
+    fn forget_the_ended(&mut self) {
+        self.gates.retain(|gate| !gate.is_open());
+        self.more_gates |= self.gates.len() > MOST_GATES;
+        self.gates.truncate(MOST_GATES);
+        self.lanes
+            .retain(|(lane, number)| *number > lane.ended.load(Relaxed));
+    }
+
+    pub(super) fn reaches(&self, lane: &Arc<Lane>, number: u64) -> bool {
+        let mut lanes = self.lanes.iter();
+        lanes.any(|(known, reached)| Arc::ptr_eq(known, lane) && *reached >= number)
+    }
+
+    pub fn includes(&self, command: &Command) -> bool {
+        self.reaches(&command.lane, command.number)
+    }
+
+    /// The program has seen all of these commands end.
+    pub fn observe_end(&self) {
+        for (lane, number) in &self.lanes {
+            lane.ended.fetch_max(*number, Relaxed);
+        }
+    }
+
+    /// The program may see these commands end without a call that shows it.
+    pub fn suppose_end(&self) {
+        for (lane, number) in &self.lanes {
+            lane.supposed.fetch_max(*number, Relaxed);
+        }
+    }
+
+    pub fn has_ended(&self) -> bool {
+        let mut lanes = self.lanes.iter();
+        lanes.all(|(lane, number)| lane.ended.load(Relaxed) >= *number)
+    }
+
+    /// The user events among these that have no status yet, or a failing one.
+    pub fn closed_gates(&self) -> impl Iterator<Item = &Gate> {
+        let gates = self.gates.iter().map(Arc::as_ref);
+        gates.filter(|gate| !gate.is_open())
+    }
+
+    pub(super) fn is_gated(&self) -> bool {
+        self.more_gates || self.closed_gates().next().is_some()
+    }
+
+    /// The latest launches among these that the program has not seen end, oldest first.
+    pub fn running_launches(&self) -> Vec<Launch> {
+        let mut running = Vec::new();
+        for (lane, reached) in &self.lanes {
+            let open = lane.ended.load(Relaxed) + 1..=*reached;
+            let launches = lock(&lane.launches);
+            let launches = launches.iter().filter(|(number, _)| open.contains(number));
+            running.extend(launches.map(|(_, launch)| launch.clone()));
+        }
+        running
+    }
+}

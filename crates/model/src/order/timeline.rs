@@ -1,0 +1,129 @@
+//! The commands of one queue.
+
+use super::command::Lane;
+use super::{Ancestry, Command, Launch};
+use crate::{Site, lock};
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Arc, Mutex};
+
+/// How many launches of a lane are remembered until they are seen to end.
+const RECENT_LAUNCHES: usize = 4;
+/// With more independent commands in flight than this, the rest count as following each other.
+pub(super) const MOST_LANES: usize = 32;
+
+/// How a command relates to the others of an out-of-order queue.
+#[derive(Clone, Copy, Default)]
+pub struct Fence {
+    pub waits_for_all: bool,
+    pub holds_back_later: bool,
+}
+
+pub struct Timeline {
+    in_order: bool,
+    state: Mutex<State>,
+}
+
+#[derive(Default)]
+struct State {
+    /// Each with the number of its last command.
+    lanes: Vec<(Arc<Lane>, u64)>,
+    /// What any command so far waits for.
+    waited_for: Ancestry,
+    /// What the next command of an out-of-order queue waits for, through barriers.
+    floor: Ancestry,
+}
+
+impl State {
+    fn everything(&self) -> Ancestry {
+        let mut everything = self.waited_for.clone();
+        for (lane, last) in &self.lanes {
+            if *last > lane.ended.load(Relaxed) {
+                everything.reach(lane, *last);
+            }
+        }
+        everything
+    }
+
+    /// A lane whose last command comes before one that waits for `waits`.
+    fn lane_after(&mut self, waits: &Ancestry) -> usize {
+        let free = |(lane, last): &(Arc<Lane>, u64)| {
+            lane.ended.load(Relaxed) >= *last || waits.reaches(lane, *last)
+        };
+        self.lanes.iter().position(free).unwrap_or_else(|| {
+            if self.lanes.len() < MOST_LANES {
+                self.lanes.push(Default::default());
+            }
+            self.lanes.len() - 1
+        })
+    }
+}
+
+impl Timeline {
+    pub fn new(in_order: bool) -> Self {
+        let lanes = vec![Default::default()];
+        let state = Mutex::new(State {
+            lanes,
+            ..State::default()
+        });
+        Self { in_order, state }
+    }
+
+    /// Every command so far: what `clFinish` waits for.
+    pub fn everything(&self) -> Ancestry {
+        lock(&self.state).everything()
+    }
+
+    /// What the next command will wait for, beside its wait list.
+    pub fn next_waits_for(&self) -> Ancestry {
+        match self.in_order {
+            true => self.everything(),
+            false => lock(&self.state).floor.clone(),
+        }
+    }
+
+    /// Adds a command that has this wait list, and that launches `kernel` if there is one.
+    pub fn enqueue(
+        &self,
+        site: Site,
+        wait_list: &Ancestry,
+        fence: Fence,
+        kernel: Option<&Arc<str>>,
+    ) -> Command {
+        let mut state = lock(&self.state);
+        if !(wait_list.is_empty() && state.waited_for.is_empty()) {
+            state.waited_for.merge(wait_list);
+        }
+        let (mut waits, index) = if self.in_order {
+            (state.waited_for.clone(), 0)
+        } else {
+            let mut waits = match fence.waits_for_all {
+                true => state.everything(),
+                false => state.floor.clone(),
+            };
+            waits.merge(wait_list);
+            let index = state.lane_after(&waits);
+            (waits, index)
+        };
+        let (lane, last) = &mut state.lanes[index];
+        *last += 1;
+        waits.leave_out(lane);
+        let command = Command {
+            site,
+            lane: lane.clone(),
+            number: *last,
+            waits: (!waits.is_empty()).then(|| Arc::new(waits)),
+        };
+        if fence.holds_back_later && !self.in_order {
+            state.floor = command.ancestry();
+        }
+        drop(state);
+        if let Some(kernel) = kernel.cloned() {
+            let mut launches = lock(&command.lane.launches);
+            if launches.len() == RECENT_LAUNCHES {
+                launches.pop_front();
+            }
+            launches.push_back((command.number, Launch { kernel, site }));
+        }
+        command
+    }
+}
