@@ -12,6 +12,7 @@ mod query;
 pub mod signature;
 pub mod status;
 mod table;
+pub mod usage;
 mod version;
 
 pub use call::{Call, CallId, CallSpec, Effect, MAX_PARAMS, Words, args};

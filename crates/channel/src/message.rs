@@ -35,6 +35,12 @@ pub enum Message {
         build: u64,
         doubt: Doubt,
     },
+    /// A fault of an accepted call, which the kernels' source must confirm.
+    Suspicion {
+        id: FindingId,
+        site: Site,
+        fault: Fault,
+    },
     /// The reply is [`Reply::Signature`].
     Signature {
         build: u64,

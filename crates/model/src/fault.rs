@@ -1,6 +1,6 @@
 //! What a rule consists of, and the macros that tie its parts together.
 
-use crate::Diagnosis;
+use crate::{ArgumentUse, Diagnosis};
 use serde::{Deserialize, Serialize};
 
 /// How the driver's answer bears on a fault.
@@ -32,6 +32,17 @@ pub trait Rule {
     /// Tells apart faults of one rule at one site, such as those of two arguments.
     fn key(&self) -> u64 {
         0
+    }
+
+    /// Of a suspicion: the kernel arguments that it rests on, for the source to tell about.
+    fn uses(&mut self) -> Vec<&mut ArgumentUse> {
+        Vec::new()
+    }
+
+    /// Of a suspicion whose uses have been looked up, as far as they can be. None if the source
+    /// clears it, and `Harmless` if the source cannot tell.
+    fn verdict(&self) -> Option<Stance> {
+        Some(self.stance())
     }
 }
 
@@ -90,6 +101,16 @@ macro_rules! registry {
 
             pub fn stance(&self) -> $crate::Stance {
                 self.parts().1.stance()
+            }
+
+            pub fn uses(&mut self) -> Vec<&mut $crate::ArgumentUse> {
+                match self {
+                    $($(Self::$rule(fault) => $crate::fault::Rule::uses(&mut **fault),)*)*
+                }
+            }
+
+            pub fn verdict(&self) -> Option<$crate::Stance> {
+                self.parts().1.verdict()
             }
 
             /// Faults with the same identity at the same site are one finding.

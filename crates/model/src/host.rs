@@ -72,6 +72,13 @@ pub trait Host {
     /// Hands over an argument to be judged against the kernel's source. This does not wait.
     fn doubt(&self, site: Site, build: &Build, doubt: Doubt) -> FindingId;
 
+    /// Hands over a fault of an accepted call, to be settled against the kernels' source.
+    /// This does not wait.
+    fn suspect(&self, site: Site, fault: Fault) -> FindingId;
+
+    /// Counts another occurrence of a suspicion.
+    fn recount(&self, finding: FindingId);
+
     /// Adds the driver's answer to a fault or a doubt. Some calls return without a status.
     fn answer(&self, finding: FindingId, status: Option<Status>, refused: bool);
 }

@@ -22,6 +22,7 @@ mod page;
 mod peek;
 mod record;
 pub mod rules;
+mod suspicion;
 mod text;
 
 pub use argument::Doubt;
@@ -32,6 +33,7 @@ pub use host::{FindingId, Host, Site, StackId};
 pub use objects::{Build, Cache};
 pub use page::{Example, Page};
 pub use rules::Fault;
+pub use suspicion::ArgumentUse;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 

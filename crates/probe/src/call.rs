@@ -183,6 +183,15 @@ impl Host for CallInProgress<'_> {
         self.thread.process.link.doubt(site, build, doubt)
     }
 
+    fn suspect(&self, site: Site, fault: Fault) -> FindingId {
+        let process = self.thread.process;
+        process.link.suspect(&process.board, site, fault)
+    }
+
+    fn recount(&self, finding: FindingId) {
+        self.thread.process.board.note_occurrence(finding);
+    }
+
     fn answer(&self, id: FindingId, status: Option<Status>, refused: bool) {
         self.thread.process.link.answer(Answer {
             id,

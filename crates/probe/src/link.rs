@@ -267,6 +267,30 @@ impl Link {
         id
     }
 
+    pub fn suspect(&self, board: &Board, site: Site, fault: Fault) -> FindingId {
+        let mut findings = lock(&self.findings);
+        // Most suspicions come to nothing, so they must leave room on the board for faults.
+        let id = if findings.states.len() < MOST_FINDINGS / 2 {
+            findings.states.push((Stance::Harmless, None));
+            FindingId(findings.states.len() as u64 - 1)
+        } else {
+            FindingId(self.latest_doubt.fetch_add(1, Relaxed) + 1)
+        };
+        drop(findings);
+        board.note_occurrence(id);
+        if self.client().is_some() {
+            if !self.send(|| Message::Suspicion { id, site, fault }) {
+                board.note_loss();
+            }
+        } else if let Some(stance) = fault.verdict() {
+            // A recording has no front end to ask.
+            let draft = Draft::on_board(&fault, stance, Some(site), board, &os::modules());
+            let draft = Box::new(draft);
+            self.record(|| Event::Found { id, draft });
+        }
+        id
+    }
+
     pub fn panicked(&self, reason: &str) {
         self.send(|| Message::Panicked(reason.into()));
         let fault = Fault::from(IncompleteCheck::Panic(reason.into()));

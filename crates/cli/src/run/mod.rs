@@ -13,6 +13,7 @@ mod session;
 mod signatures;
 mod silence;
 mod startup;
+mod suspicions;
 
 pub use attach::{PROBE, write_probe};
 
@@ -36,6 +37,8 @@ enum Event {
     Message(Request, Message),
     /// The kernels of a build; none if its source could not be read.
     Signatures(BuildKey, Arc<[Signature]>),
+    /// All that the source can tell of it has been filled in.
+    Settled(suspicions::Suspicion),
     Exited(Exit),
     /// Every message from before the program's end has been passed on.
     Drained,

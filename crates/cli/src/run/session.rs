@@ -3,15 +3,18 @@
 use super::doubts::Doubts;
 use super::linux::{self, Exit};
 use super::printer::Printer;
+use super::suspicions::{Suspicion, Suspicions};
 use super::{BuildKey, Event, ending, signatures, silence, startup};
 use crate::ledger::{Fate, Key, Ledger, Slot};
 use clwhy_api::signature::Translation;
-use clwhy_channel::{Draft, Message, Module, ProcessId, Reply, Request, SharedBoard};
+use clwhy_api::status::CL_SUCCESS;
+use clwhy_channel::{Answer, Draft, Message, Module, ProcessId, Reply, Request, SharedBoard};
 use clwhy_model::rules::process::incomplete_check::IncompleteCheck;
 use clwhy_model::{Fault, Site, Stance};
 use clwhy_report::{Report, Severity};
 use std::collections::{BTreeMap, VecDeque};
 use std::ffi::OsStr;
+use std::sync::Arc;
 use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender};
 use std::time::{Duration, Instant};
 
@@ -40,7 +43,8 @@ pub struct Session {
     ledger: Ledger,
     printer: Printer,
     doubts: Doubts,
-    front_end: Sender<(BuildKey, Translation)>,
+    suspicions: Suspicions,
+    front_end: Sender<(BuildKey, Arc<Translation>)>,
     unanswered: VecDeque<(Instant, Key)>,
     doctor: startup::Consultation,
     calls: u64,
@@ -56,6 +60,7 @@ impl Session {
             ledger: Ledger::default(),
             printer: Printer::new(show_notes),
             doubts: Doubts::default(),
+            suspicions: Suspicions::start(events.clone()),
             front_end: signatures::start(events),
             unanswered: VecDeque::new(),
             doctor: startup::Consultation::default(),
@@ -68,7 +73,7 @@ impl Session {
     /// Reports on the program until it has ended and all that it sent is dealt with.
     pub fn follow(&mut self, inbox: &Receiver<Event>) -> Exit {
         let (mut exit, mut drained) = (Exit::Code(crate::OWN_FAILURE), false);
-        while !(drained && self.doubts.are_settled()) {
+        while !(drained && self.doubts.are_settled() && self.suspicions.are_settled()) {
             let due = self
                 .unanswered
                 .front()
@@ -93,6 +98,7 @@ impl Session {
                 }
                 Ok(Event::Message(request, message)) => self.receive(request, message),
                 Ok(Event::Signatures(build, signatures)) => self.doubts.learn(build, signatures),
+                Ok(Event::Settled(suspicion)) => self.judge(suspicion),
                 Ok(Event::Exited(status)) => exit = status,
                 Ok(Event::Drained) => drained = true,
                 Err(RecvTimeoutError::Timeout) => {
@@ -141,7 +147,16 @@ impl Session {
                 self.doubts.answer(process.id, answer);
                 self.ledger.answer(process.id, answer);
             }
+            Message::Suspicion { id, site, fault } => self.suspicions.add(Suspicion {
+                process: process.id,
+                id,
+                site,
+                fault,
+            }),
             Message::Build { id, translation } => {
+                let translation = Arc::new(translation);
+                self.suspicions
+                    .note_build(process.id, id, translation.clone());
                 if self.front_end.send(((process.id, id), translation)).is_ok() {
                     self.doubts.expect((process.id, id));
                 }
@@ -182,6 +197,22 @@ impl Session {
         }
     }
 
+    fn judge(&mut self, it: Suspicion) {
+        self.suspicions.close(it.process);
+        if let (Some(process), Some(stance)) =
+            (self.processes.get(&it.process.0), it.fault.verdict())
+        {
+            let draft = process.draft(&it.fault, stance, Some(it.site));
+            self.ledger.open((it.process, it.id), draft);
+            let accepted = Answer {
+                id: it.id,
+                status: Some(CL_SUCCESS),
+                refused: false,
+            };
+            self.ledger.answer(it.process, accepted);
+        }
+    }
+
     /// A finding about the run as a whole.
     fn note(&mut self, fault: impl Into<Fault>) {
         self.ledger.add(&Draft::of_run(&fault.into()));
@@ -199,7 +230,10 @@ impl Session {
     /// A test suite starts thousands of processes, whose boards need not all stay mapped.
     fn retire_finished(&mut self) {
         let is_finished = |it: &Process| {
-            it.board.has_exited() && !linux::is_alive(it.pid) && !self.doubts.concern(it.id)
+            it.board.has_exited()
+                && !linux::is_alive(it.pid)
+                && !self.doubts.concern(it.id)
+                && !self.suspicions.concern(it.id)
         };
         // Messages of a process that has just ended may still be on their way.
         const GRACE: usize = 64;
@@ -214,6 +248,7 @@ impl Session {
         };
         self.ledger.close(id, |finding| board.occurrences(finding));
         self.doubts.forget(id);
+        self.suspicions.forget(id);
         self.calls = self.calls.saturating_add(board.calls());
         self.losses = self.losses.saturating_add(board.losses());
         self.had_context |= board.has_had_context();

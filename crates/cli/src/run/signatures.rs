@@ -11,8 +11,8 @@ use std::hash::{BuildHasher, RandomState};
 use std::sync::Arc;
 use std::sync::mpsc::{self, Sender};
 
-pub fn start(events: Sender<Event>) -> Sender<(BuildKey, Translation)> {
-    let (jobs, queue) = mpsc::channel::<(BuildKey, Translation)>();
+pub fn start(events: Sender<Event>) -> Sender<(BuildKey, Arc<Translation>)> {
+    let (jobs, queue) = mpsc::channel::<(BuildKey, Arc<Translation>)>();
     std::thread::spawn(move || {
         let front_end = std::cell::LazyCell::new(FrontEnd::find);
         // Test suites build the same source in process after process.

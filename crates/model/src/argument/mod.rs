@@ -26,7 +26,7 @@ pub struct Argument {
 }
 
 impl Argument {
-    fn of(kernel: &str, index: u32, signature: Option<&Signature>) -> Self {
+    pub(crate) fn of(kernel: &str, index: u32, signature: Option<&Signature>) -> Self {
         let parameter = signature
             .and_then(|it| it.parameters.get(index as usize))
             .cloned();

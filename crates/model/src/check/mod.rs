@@ -18,6 +18,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 pub struct Model {
     pub(crate) objects: Table,
     pub(crate) failures: Failures,
+    pub(crate) suspicions: crate::suspicion::Suspicions,
     pub(crate) latest_build: AtomicU64,
     partial: AtomicBool,
     pub(crate) user_events_exist: AtomicBool,

@@ -5,6 +5,8 @@ use crate::FindingId;
 use clwhy_api::constants::{CL_MEM_OBJECT_BUFFER, CL_MEM_READ_ONLY, CL_MEM_WRITE_ONLY};
 use clwhy_api::signature::Signature;
 use clwhy_api::{Address, Handle};
+use rustc_hash::FxBuildHasher;
+use std::hash::BuildHasher;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock, Weak};
 
@@ -18,6 +20,9 @@ pub struct KernelFacts {
     pub name: Arc<str>,
     /// The program owns these, so that they go when it does.
     pub builds: Vec<Weak<Build>>,
+    pub build_ids: Vec<u64>,
+    /// A hash of its name and its builds.
+    pub identity: u64,
     pub from_driver: OnceLock<Option<Signature>>,
     pub from_source: OnceLock<Option<Signature>>,
     /// For each argument, the last two shapes that were found to be in order.
@@ -120,8 +125,11 @@ impl Slot {
 
 impl KernelFacts {
     pub fn new(name: &str, argument_count: u32, builds: &[Arc<Build>]) -> Self {
+        let build_ids: Vec<_> = builds.iter().map(|build| build.id).collect();
         Self {
             name: name.into(),
+            identity: FxBuildHasher.hash_one((name, &build_ids)),
+            build_ids,
             builds: builds.iter().map(Arc::downgrade).collect(),
             from_driver: OnceLock::new(),
             from_source: OnceLock::new(),

@@ -1,4 +1,3 @@
-
 use super::*;
 use crate::{Site, StackId};
 use clwhy_api::CallId;

@@ -1,0 +1,59 @@
+//! What a kernel does with the memory behind a pointer or image argument, as its source shows.
+
+use serde::{Deserialize, Serialize};
+
+/// Exists only where every use of the argument could be followed, in code that the driver's
+/// compiler must have seen too. So an access that is missing here never happens.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Usage {
+    /// One of the places that read it.
+    pub reads: Option<Access>,
+    /// One of the places that write it.
+    pub writes: Option<Access>,
+    /// It is accessed, and only by atomic functions.
+    pub only_atomics: bool,
+    /// What the launch, if one was given, surely reads before it can have written there, and goes
+    /// on to use. These are samples, not all such reads.
+    pub inputs: Vec<Input>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Access {
+    /// In the source as the program passed it, from 1. None within an included file.
+    pub line: Option<u32>,
+    /// The text of that line.
+    pub text: String,
+    /// The launch that was given does make this access. Otherwise it only may.
+    pub sure: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Input {
+    pub access: Access,
+    /// The global id of a work-item that makes it.
+    pub item: [u64; 3],
+    /// Offset from the argument's pointer, and size, if the launch alone decides them.
+    pub bytes: Option<(u64, u64)>,
+}
+
+/// The numbers that decide which way a kernel's work-items go.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Launch {
+    pub dimensions: u32,
+    /// 0 in unused dimensions.
+    pub offset: [u64; 3],
+    /// 1 in unused dimensions.
+    pub global: [u64; 3],
+    /// None if the driver chooses.
+    pub local: Option<[u64; 3]>,
+    pub arguments: Vec<Passed>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Passed {
+    Unknown,
+    /// The bits of a value of 4 or 8 bytes. A null pointer is 0.
+    Bits(u64),
+    /// A memory object, or an SVM pointer that is not null.
+    Memory,
+}
