@@ -5,8 +5,8 @@ use crate::{Kind, Origin};
 use serde::{Deserialize, Serialize};
 use std::fmt;
 
-/// The rectangle transfers have the most.
-pub const MAX_PARAMS: usize = 14;
+/// A rectangle copy in a command buffer has the most.
+pub const MAX_PARAMS: usize = 16;
 
 /// A call's arguments as they arrived. Words past its last parameter mean nothing.
 pub type Words = [u64; MAX_PARAMS];
@@ -134,6 +134,42 @@ impl CallId {
         self.spec().name
     }
 
+    /// The core call that takes the same arguments and does the same, or else the call itself.
+    #[inline]
+    pub fn twin(self) -> Self {
+        use CallId::*;
+        match self {
+            clCreateCommandQueueWithPropertiesKHR => clCreateCommandQueueWithProperties,
+            clCreateProgramWithILKHR => clCreateProgramWithIL,
+            clGetKernelSubGroupInfoKHR => clGetKernelSubGroupInfo,
+            clEnqueueMigrateMemObjectEXT => clEnqueueMigrateMemObjects,
+            clMemFreeINTEL => clSVMFree,
+            clSetKernelArgMemPointerINTEL => clSetKernelArgSVMPointer,
+            clEnqueueMemcpyINTEL => clEnqueueSVMMemcpy,
+            clEnqueueMemFillINTEL => clEnqueueSVMMemFill,
+            _ => self,
+        }
+    }
+
+    /// What a call that records into a command buffer would be on a queue.
+    pub fn recorded(self) -> Option<Self> {
+        use CallId::*;
+        Some(match self {
+            clCommandBarrierWithWaitListKHR => clEnqueueBarrierWithWaitList,
+            clCommandCopyBufferKHR => clEnqueueCopyBuffer,
+            clCommandCopyBufferRectKHR => clEnqueueCopyBufferRect,
+            clCommandCopyBufferToImageKHR => clEnqueueCopyBufferToImage,
+            clCommandCopyImageKHR => clEnqueueCopyImage,
+            clCommandCopyImageToBufferKHR => clEnqueueCopyImageToBuffer,
+            clCommandFillBufferKHR => clEnqueueFillBuffer,
+            clCommandFillImageKHR => clEnqueueFillImage,
+            clCommandNDRangeKernelKHR => clEnqueueNDRangeKernel,
+            clCommandSVMMemcpyKHR => clEnqueueSVMMemcpy,
+            clCommandSVMMemFillKHR => clEnqueueSVMMemFill,
+            _ => return None,
+        })
+    }
+
     pub fn from_name(name: &str) -> Option<Self> {
         Self::ALL.iter().copied().find(|id| id.name() == name)
     }
@@ -142,5 +178,18 @@ impl CallId {
 impl fmt::Display for CallId {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(self.name())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_twin_has_the_parameters_of_its_core_call() {
+        let meanings = |call: CallId| Vec::from_iter(call.spec().params.iter().map(|it| it.1));
+        for &call in CallId::ALL {
+            assert_eq!(meanings(call), meanings(call.twin()), "{call}");
+        }
     }
 }

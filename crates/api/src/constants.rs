@@ -286,5 +286,93 @@ family! {
         CL_GL_CONTEXT_KHR = 0x2008,
         CL_EGL_DISPLAY_KHR = 0x2009,
         CL_GLX_DISPLAY_KHR = 0x200A,
+        CL_WGL_HDC_KHR = 0x200B,
+        CL_CGL_SHAREGROUP_KHR = 0x200C,
+    }
+}
+
+family! {
+    /// Keys that extensions add to the property lists of queues, samplers and command buffers.
+    EXTENSION_PROPERTIES: u64 {
+        CL_QUEUE_PRIORITY_KHR = 0x1096,
+        CL_QUEUE_THROTTLE_KHR = 0x1097,
+        CL_QUEUE_FAMILY_INTEL = 0x418C,
+        CL_QUEUE_INDEX_INTEL = 0x418D,
+        CL_SAMPLER_MIP_FILTER_MODE_KHR = 0x1155,
+        CL_SAMPLER_LOD_MIN_KHR = 0x1156,
+        CL_SAMPLER_LOD_MAX_KHR = 0x1157,
+        CL_COMMAND_BUFFER_FLAGS_KHR = 0x1293,
+        CL_COMMAND_BUFFER_MUTABLE_DISPATCH_ASSERTS_KHR = 0x12B7,
+    }
+}
+
+family! {
+    /// Values of `cl_bool`.
+    BOOLEANS: u32 {
+        CL_FALSE = 0,
+        CL_TRUE = 1,
+    }
+}
+
+family! {
+    /// Values of `cl_kernel_exec_info`.
+    EXEC_INFO: u32 {
+        CL_KERNEL_EXEC_INFO_SVM_PTRS = 0x11B6,
+        CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM = 0x11B7,
+        CL_KERNEL_EXEC_INFO_INDIRECT_HOST_ACCESS_INTEL = 0x4200,
+        CL_KERNEL_EXEC_INFO_INDIRECT_DEVICE_ACCESS_INTEL = 0x4201,
+        CL_KERNEL_EXEC_INFO_INDIRECT_SHARED_ACCESS_INTEL = 0x4202,
+        CL_KERNEL_EXEC_INFO_USM_PTRS_INTEL = 0x4203,
+    }
+}
+
+family! {
+    /// Values of `cl_kernel_sub_group_info`.
+    SUB_GROUP_QUERIES: u32 {
+        CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE = 0x2033,
+        CL_KERNEL_SUB_GROUP_COUNT_FOR_NDRANGE = 0x2034,
+        CL_KERNEL_LOCAL_SIZE_FOR_SUB_GROUP_COUNT = 0x11B8,
+        CL_KERNEL_MAX_NUM_SUB_GROUPS = 0x11B9,
+        CL_KERNEL_COMPILE_NUM_SUB_GROUPS = 0x11BA,
+        CL_KERNEL_COMPILE_SUB_GROUP_SIZE_INTEL = 0x410A,
+    }
+}
+
+family! {
+    /// Bits of `cl_mem_alloc_flags_intel`.
+    USM_ALLOCATION_FLAGS: u64 {
+        CL_MEM_ALLOC_WRITE_COMBINED_INTEL = 1 << 0,
+        CL_MEM_ALLOC_INITIAL_PLACEMENT_DEVICE_INTEL = 1 << 1,
+        CL_MEM_ALLOC_INITIAL_PLACEMENT_HOST_INTEL = 1 << 2,
+    }
+}
+
+family! {
+    /// Bits of `cl_command_buffer_flags_khr`.
+    COMMAND_BUFFER_FLAGS: u64 {
+        CL_COMMAND_BUFFER_SIMULTANEOUS_USE_KHR = 1 << 0,
+        CL_COMMAND_BUFFER_MUTABLE_KHR = 1 << 1,
+        CL_COMMAND_BUFFER_DEVICE_SIDE_SYNC_KHR = 1 << 2,
+    }
+}
+
+family! {
+    /// The kinds of OpenGL texture that can be shared. A cube map is shared one face at a time.
+    GL_TEXTURE_TARGETS: u32 {
+        GL_TEXTURE_1D = 0x0DE0,
+        GL_TEXTURE_2D = 0x0DE1,
+        GL_TEXTURE_3D = 0x806F,
+        GL_TEXTURE_RECTANGLE = 0x84F5,
+        GL_TEXTURE_1D_ARRAY = 0x8C18,
+        GL_TEXTURE_2D_ARRAY = 0x8C1A,
+        GL_TEXTURE_BUFFER = 0x8C2A,
+        GL_TEXTURE_CUBE_MAP_POSITIVE_X = 0x8515,
+        GL_TEXTURE_CUBE_MAP_NEGATIVE_X = 0x8516,
+        GL_TEXTURE_CUBE_MAP_POSITIVE_Y = 0x8517,
+        GL_TEXTURE_CUBE_MAP_NEGATIVE_Y = 0x8518,
+        GL_TEXTURE_CUBE_MAP_POSITIVE_Z = 0x8519,
+        GL_TEXTURE_CUBE_MAP_NEGATIVE_Z = 0x851A,
+        GL_TEXTURE_2D_MULTISAMPLE = 0x9100,
+        GL_TEXTURE_2D_MULTISAMPLE_ARRAY = 0x9102,
     }
 }

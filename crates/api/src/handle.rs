@@ -52,6 +52,7 @@ pub enum Kind {
     Program,
     Kernel,
     Event,
+    CommandBuffer,
 }
 
 impl Kind {
@@ -67,6 +68,7 @@ impl Kind {
             Self::Program => "program",
             Self::Kernel => "kernel",
             Self::Event => "event",
+            Self::CommandBuffer => "command buffer",
         }
     }
 
@@ -81,6 +83,7 @@ impl Kind {
             Self::Program => "cl_program",
             Self::Kernel => "cl_kernel",
             Self::Event => "cl_event",
+            Self::CommandBuffer => "cl_command_buffer_khr",
         }
     }
 }

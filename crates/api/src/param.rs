@@ -77,9 +77,11 @@ params! {
         Program = Meaning::Object(Kind::Program),
         Kernel = Meaning::Object(Kind::Kernel),
         Event = Meaning::Object(Kind::Event),
+        CommandBuffer = Meaning::Object(Kind::CommandBuffer),
     }
     Address, Address => {
         DeviceList = Meaning::Objects(Kind::Device),
+        QueueList = Meaning::Objects(Kind::Queue),
         MemList = Meaning::Objects(Kind::Mem),
         ProgramList = Meaning::Objects(Kind::Program),
         Pointer = Meaning::Pointer,

@@ -287,4 +287,18 @@ queries! {
         CL_PROFILING_COMMAND_END = 0x1283, "1.0", Ulong;
         CL_PROFILING_COMMAND_COMPLETE = 0x1284, "2.0", Ulong;
     }
+    clGetMemAllocInfoINTEL {
+        CL_MEM_ALLOC_FLAGS_INTEL = 0x4195, "cl_intel_unified_shared_memory", Ulong;
+        CL_MEM_ALLOC_TYPE_INTEL = 0x419A, "cl_intel_unified_shared_memory", Uint;
+        CL_MEM_ALLOC_BASE_PTR_INTEL = 0x419B, "cl_intel_unified_shared_memory", Pointer;
+        CL_MEM_ALLOC_SIZE_INTEL = 0x419C, "cl_intel_unified_shared_memory", Size;
+    }
+    clGetCommandBufferInfoKHR {
+        CL_COMMAND_BUFFER_QUEUES_KHR = 0x1294, "cl_khr_command_buffer", Words;
+        CL_COMMAND_BUFFER_NUM_QUEUES_KHR = 0x1295, "cl_khr_command_buffer", Uint;
+        CL_COMMAND_BUFFER_REFERENCE_COUNT_KHR = 0x1296, "cl_khr_command_buffer", Uint;
+        CL_COMMAND_BUFFER_STATE_KHR = 0x1297, "cl_khr_command_buffer", Uint;
+        CL_COMMAND_BUFFER_PROPERTIES_ARRAY_KHR = 0x1298, "cl_khr_command_buffer", Words;
+        CL_COMMAND_BUFFER_CONTEXT_KHR = 0x1299, "cl_khr_command_buffer", Object(Kind::Context);
+    }
 }

@@ -337,6 +337,133 @@ macro_rules! with_calls {
             "cl_intel_create_buffer_with_properties" clCreateBufferWithPropertiesINTEL
                 (context: Context, properties: Pointer, flags: MemFlags, size: Size,
                 host_ptr: Pointer, errcode_ret: StatusOut) -> Creates(Mem);
+            "cl_khr_suggested_local_work_size" clGetKernelSuggestedLocalWorkSizeKHR
+                (command_queue: Queue, kernel: Kernel, work_dim: Uint,
+                global_work_offset: WorkSizes, global_work_size: WorkSizes,
+                suggested_local_work_size: Pointer) -> Status;
+            "cl_ext_migrate_memobject" clEnqueueMigrateMemObjectEXT (command_queue: Queue,
+                num_mem_objects: Uint, mem_objects: MemList, flags: MigrationFlags,
+                num_events_in_wait_list: WaitCount, event_wait_list: WaitList, event: EventOut)
+                -> Status;
+            "cl_khr_external_memory" clEnqueueAcquireExternalMemObjectsKHR (command_queue: Queue,
+                num_mem_objects: Uint, mem_objects: MemList, num_events_in_wait_list: WaitCount,
+                event_wait_list: WaitList, event: EventOut) -> Status;
+            "cl_khr_external_memory" clEnqueueReleaseExternalMemObjectsKHR (command_queue: Queue,
+                num_mem_objects: Uint, mem_objects: MemList, num_events_in_wait_list: WaitCount,
+                event_wait_list: WaitList, event: EventOut) -> Status;
+            "cl_khr_semaphore" clEnqueueWaitSemaphoresKHR (command_queue: Queue,
+                num_sema_objects: Uint, sema_objects: Pointer, sema_payload_list: Pointer,
+                num_events_in_wait_list: WaitCount, event_wait_list: WaitList, event: EventOut)
+                -> Status;
+            "cl_khr_semaphore" clEnqueueSignalSemaphoresKHR (command_queue: Queue,
+                num_sema_objects: Uint, sema_objects: Pointer, sema_payload_list: Pointer,
+                num_events_in_wait_list: WaitCount, event_wait_list: WaitList, event: EventOut)
+                -> Status;
+            "cl_intel_va_api_media_sharing" clCreateFromVA_APIMediaSurfaceINTEL (context: Context,
+                flags: MemFlags, surface: Pointer, plane: Uint, errcode_ret: StatusOut)
+                -> Creates(Mem);
+            "cl_intel_va_api_media_sharing" clEnqueueAcquireVA_APIMediaSurfacesINTEL
+                (command_queue: Queue, num_objects: Uint, mem_objects: MemList,
+                num_events_in_wait_list: WaitCount, event_wait_list: WaitList, event: EventOut)
+                -> Status;
+            "cl_intel_va_api_media_sharing" clEnqueueReleaseVA_APIMediaSurfacesINTEL
+                (command_queue: Queue, num_objects: Uint, mem_objects: MemList,
+                num_events_in_wait_list: WaitCount, event_wait_list: WaitList, event: EventOut)
+                -> Status;
+            "cl_intel_unified_shared_memory" clHostMemAllocINTEL (context: Context,
+                properties: Pointer, size: Size, alignment: Uint, errcode_ret: StatusOut)
+                -> Pointer;
+            "cl_intel_unified_shared_memory" clDeviceMemAllocINTEL (context: Context,
+                device: Device, properties: Pointer, size: Size, alignment: Uint,
+                errcode_ret: StatusOut) -> Pointer;
+            "cl_intel_unified_shared_memory" clSharedMemAllocINTEL (context: Context,
+                device: Device, properties: Pointer, size: Size, alignment: Uint,
+                errcode_ret: StatusOut) -> Pointer;
+            "cl_intel_unified_shared_memory" clMemFreeINTEL (context: Context, ptr: Pointer)
+                -> Status;
+            "cl_intel_unified_shared_memory" clMemBlockingFreeINTEL (context: Context, ptr: Pointer)
+                -> Status;
+            "cl_intel_unified_shared_memory" clGetMemAllocInfoINTEL (context: Context, ptr: Pointer,
+                param_name: QueryName, param_value_size: Size, param_value: Pointer,
+                param_value_size_ret: Pointer) -> Answers;
+            "cl_intel_unified_shared_memory" clSetKernelArgMemPointerINTEL (kernel: Kernel,
+                arg_index: Uint, arg_value: Pointer) -> Status;
+            "cl_intel_unified_shared_memory" clEnqueueMemsetINTEL (command_queue: Queue,
+                dst_ptr: Pointer, value: Int, size: Size, num_events_in_wait_list: WaitCount,
+                event_wait_list: WaitList, event: EventOut) -> Status;
+            "cl_intel_unified_shared_memory" clEnqueueMemFillINTEL (command_queue: Queue,
+                dst_ptr: Pointer, pattern: Pointer, pattern_size: Size, size: Size,
+                num_events_in_wait_list: WaitCount, event_wait_list: WaitList, event: EventOut)
+                -> Status;
+            "cl_intel_unified_shared_memory" clEnqueueMemcpyINTEL (command_queue: Queue,
+                blocking: Blocking, dst_ptr: Pointer, src_ptr: Pointer, size: Size,
+                num_events_in_wait_list: WaitCount, event_wait_list: WaitList, event: EventOut)
+                -> Status;
+            "cl_intel_unified_shared_memory" clEnqueueMigrateMemINTEL (command_queue: Queue,
+                ptr: Pointer, size: Size, flags: MigrationFlags, num_events_in_wait_list: WaitCount,
+                event_wait_list: WaitList, event: EventOut) -> Status;
+            "cl_intel_unified_shared_memory" clEnqueueMemAdviseINTEL (command_queue: Queue,
+                ptr: Pointer, size: Size, advice: Code, num_events_in_wait_list: WaitCount,
+                event_wait_list: WaitList, event: EventOut) -> Status;
+            "cl_khr_command_buffer" clCreateCommandBufferKHR (num_queues: Uint, queues: QueueList,
+                properties: Pointer, errcode_ret: StatusOut) -> Creates(CommandBuffer);
+            "cl_khr_command_buffer" clRetainCommandBufferKHR (command_buffer: CommandBuffer)
+                -> Retains;
+            "cl_khr_command_buffer" clReleaseCommandBufferKHR (command_buffer: CommandBuffer)
+                -> Releases;
+            "cl_khr_command_buffer" clFinalizeCommandBufferKHR (command_buffer: CommandBuffer)
+                -> Status;
+            "cl_khr_command_buffer" clGetCommandBufferInfoKHR (command_buffer: CommandBuffer,
+                param_name: QueryName, param_value_size: Size, param_value: Pointer,
+                param_value_size_ret: Pointer) -> Answers;
+            "cl_khr_command_buffer" clEnqueueCommandBufferKHR (num_queues: Uint, queues: QueueList,
+                command_buffer: CommandBuffer, num_events_in_wait_list: WaitCount,
+                event_wait_list: WaitList, event: EventOut) -> Status;
+            // Revision 0.9.5 inserted a third parameter, so only the first two have a fixed meaning.
+            "cl_khr_command_buffer" clCommandBarrierWithWaitListKHR (command_buffer: CommandBuffer,
+                command_queue: Queue, word_2: Pointer, word_3: Pointer, word_4: Pointer,
+                word_5: Pointer, word_6: Pointer) -> Status;
+            "cl_khr_command_buffer" clCommandCopyBufferKHR (command_buffer: CommandBuffer,
+                command_queue: Queue, word_2: Pointer, word_3: Pointer, word_4: Pointer,
+                word_5: Pointer, word_6: Pointer, word_7: Pointer, word_8: Pointer, word_9: Pointer,
+                word_10: Pointer, word_11: Pointer) -> Status;
+            "cl_khr_command_buffer" clCommandCopyBufferRectKHR (command_buffer: CommandBuffer,
+                command_queue: Queue, word_2: Pointer, word_3: Pointer, word_4: Pointer,
+                word_5: Pointer, word_6: Pointer, word_7: Pointer, word_8: Pointer, word_9: Pointer,
+                word_10: Pointer, word_11: Pointer, word_12: Pointer, word_13: Pointer,
+                word_14: Pointer, word_15: Pointer) -> Status;
+            "cl_khr_command_buffer" clCommandCopyBufferToImageKHR (command_buffer: CommandBuffer,
+                command_queue: Queue, word_2: Pointer, word_3: Pointer, word_4: Pointer,
+                word_5: Pointer, word_6: Pointer, word_7: Pointer, word_8: Pointer, word_9: Pointer,
+                word_10: Pointer, word_11: Pointer) -> Status;
+            "cl_khr_command_buffer" clCommandCopyImageKHR (command_buffer: CommandBuffer,
+                command_queue: Queue, word_2: Pointer, word_3: Pointer, word_4: Pointer,
+                word_5: Pointer, word_6: Pointer, word_7: Pointer, word_8: Pointer, word_9: Pointer,
+                word_10: Pointer, word_11: Pointer) -> Status;
+            "cl_khr_command_buffer" clCommandCopyImageToBufferKHR (command_buffer: CommandBuffer,
+                command_queue: Queue, word_2: Pointer, word_3: Pointer, word_4: Pointer,
+                word_5: Pointer, word_6: Pointer, word_7: Pointer, word_8: Pointer, word_9: Pointer,
+                word_10: Pointer, word_11: Pointer) -> Status;
+            "cl_khr_command_buffer" clCommandFillBufferKHR (command_buffer: CommandBuffer,
+                command_queue: Queue, word_2: Pointer, word_3: Pointer, word_4: Pointer,
+                word_5: Pointer, word_6: Pointer, word_7: Pointer, word_8: Pointer, word_9: Pointer,
+                word_10: Pointer, word_11: Pointer) -> Status;
+            "cl_khr_command_buffer" clCommandFillImageKHR (command_buffer: CommandBuffer,
+                command_queue: Queue, word_2: Pointer, word_3: Pointer, word_4: Pointer,
+                word_5: Pointer, word_6: Pointer, word_7: Pointer, word_8: Pointer, word_9: Pointer,
+                word_10: Pointer) -> Status;
+            "cl_khr_command_buffer" clCommandNDRangeKernelKHR (command_buffer: CommandBuffer,
+                command_queue: Queue, word_2: Pointer, word_3: Pointer, word_4: Pointer,
+                word_5: Pointer, word_6: Pointer, word_7: Pointer, word_8: Pointer, word_9: Pointer,
+                word_10: Pointer, word_11: Pointer) -> Status;
+            "cl_khr_command_buffer" clCommandSVMMemcpyKHR (command_buffer: CommandBuffer,
+                command_queue: Queue, word_2: Pointer, word_3: Pointer, word_4: Pointer,
+                word_5: Pointer, word_6: Pointer, word_7: Pointer, word_8: Pointer, word_9: Pointer)
+                -> Status;
+            "cl_khr_command_buffer" clCommandSVMMemFillKHR (command_buffer: CommandBuffer,
+                command_queue: Queue, word_2: Pointer, word_3: Pointer, word_4: Pointer,
+                word_5: Pointer, word_6: Pointer, word_7: Pointer, word_8: Pointer, word_9: Pointer,
+                word_10: Pointer) -> Status;
         }
     };
 }

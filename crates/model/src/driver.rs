@@ -65,6 +65,17 @@ impl Subject<'_> {
         uints.iter().copied().map(u32::from_ne_bytes).collect()
     }
 
+    /// The packed version of one entry in a list of `cl_name_version`.
+    pub fn version_of(self, name: u32, wanted: &str) -> Option<u32> {
+        let bytes = self.bytes(name)?;
+        let (entries, _) = bytes.as_chunks::<68>();
+        entries.iter().find_map(|entry| {
+            let (version, name) = entry.split_first_chunk()?;
+            let name = name.split(|byte| *byte == 0).next()?;
+            (name == wanted.as_bytes()).then(|| u32::from_ne_bytes(*version))
+        })
+    }
+
     pub fn handles(self, name: u32) -> Vec<Handle> {
         self.words(name).into_iter().map(Handle).collect()
     }

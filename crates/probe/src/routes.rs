@@ -96,8 +96,9 @@ pub fn extension(parent: usize, platform: u64, call: CallId, function: usize) ->
 /// The program has fetched a function that is not in the call table. If it can make objects or
 /// change them, the model no longer knows all.
 pub fn note_unhooked(name: &[u8]) {
-    let verbs: [&[u8]; 8] = [
+    let verbs: [&[u8]; 9] = [
         b"Create", b"Enqueue", b"Import", b"Alloc", b"Set", b"Retain", b"Release", b"Remap",
+        b"Update",
     ];
     if verbs
         .iter()

@@ -1,6 +1,7 @@
 //! The passage of one call through the model.
 
 mod operands;
+mod recording;
 mod routine;
 
 use crate::failures::{Failures, Leftover};
@@ -68,6 +69,8 @@ pub struct Check<'a> {
     pub(crate) cache: &'a Cache,
     pub(crate) host: &'a dyn Host,
     pub(crate) id: CallId,
+    /// What the program called: not `id` while a command buffer's command is looked at.
+    pub(crate) called: CallId,
     pub(crate) words: &'a Words,
     pub(crate) operands: Operands,
     refusal: Option<Outcome>,
@@ -91,6 +94,7 @@ impl<'a> Check<'a> {
             cache,
             host,
             id,
+            called: id,
             words,
             operands: Operands::default(),
             refusal: None,
@@ -169,14 +173,15 @@ impl<'a> Check<'a> {
         causes.next().map(|it| it.root)
     }
 
+    /// An extension's call comes as its core twin, if it has one.
     pub(crate) fn call(&self) -> Call {
-        Call::decode(self.id, self.words)
+        Call::decode(self.id.twin(), self.words)
     }
 
     pub(crate) fn site(&self) -> Site {
         let stack = self.host.stack();
         Site {
-            call: self.id,
+            call: self.called,
             stack,
         }
     }
@@ -184,7 +189,7 @@ impl<'a> Check<'a> {
     pub(crate) fn full_site(&self) -> Site {
         let stack = self.host.full_stack();
         Site {
-            call: self.id,
+            call: self.called,
             stack,
         }
     }

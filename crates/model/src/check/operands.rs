@@ -34,8 +34,18 @@ impl Check<'_> {
 
     /// The object that the call is made on, such as its queue.
     pub(crate) fn subject(&self) -> Option<&Arc<Object>> {
-        let first = self.operands.objects.first();
-        first.filter(|object| object.handle.0 == self.words[0])
+        let first = self.operands.objects.first()?;
+        match self.id {
+            _ if first.handle.0 == self.words[0] => Some(first),
+            // These begin with a list of queues, which the second may leave to the buffer.
+            CallId::clCreateCommandBufferKHR | CallId::clEnqueueCommandBufferKHR => {
+                match first.kind() {
+                    Kind::Queue => Some(first),
+                    _ => first.owner.as_ref(),
+                }
+            }
+            _ => None,
+        }
     }
 
     pub(crate) fn context(&self) -> Option<Ref<'_, Context>> {
@@ -44,8 +54,12 @@ impl Check<'_> {
     }
 
     pub(super) fn resolve_operands(&self) -> Operands {
-        let mut operands = Operands::default();
-        for (position, &(_, meaning)) in self.id.spec().params.iter().enumerate() {
+        self.resolve_operands_from(0, Operands::default())
+    }
+
+    #[inline]
+    pub(super) fn resolve_operands_from(&self, first: usize, mut operands: Operands) -> Operands {
+        for (position, &(_, meaning)) in self.id.spec().params.iter().enumerate().skip(first) {
             match meaning {
                 Meaning::Object(kind) => {
                     let operand = Operand::new(self.id, position, kind);
@@ -180,11 +194,15 @@ impl Check<'_> {
 
     fn allows_null(&self, operand: Operand) -> bool {
         use CallId::*;
-        let kernel_query = matches!(
-            self.id,
-            clGetKernelWorkGroupInfo | clGetKernelSubGroupInfo | clGetKernelSubGroupInfoKHR
-        );
-        operand.kind == Kind::Platform || (kernel_query && operand.kind == Kind::Device)
+        match operand.kind {
+            Kind::Platform => true,
+            Kind::Device => matches!(
+                self.id.twin(),
+                clGetKernelWorkGroupInfo | clGetKernelSubGroupInfo | clSharedMemAllocINTEL
+            ),
+            Kind::Queue => self.id.recorded().is_some(),
+            _ => false,
+        }
     }
 
     fn check_same_context(&self, first: &Arc<Object>, operand: Operand, object: &Arc<Object>) {

@@ -45,9 +45,6 @@ pub fn call(check: &Check, call: Call) {
         clCreateCommandQueueWithProperties(call) => {
             setup::queue(check, call.device, call.properties)
         }
-        clCreateCommandQueueWithPropertiesKHR(call) => {
-            setup::queue(check, call.device, call.properties)
-        }
 
         clCreateBuffer(call) => buffers::create(check, call.flags, call.size, call.host_ptr),
         clCreateBufferWithProperties(call) => buffers::create_with_properties(check, call),
@@ -108,7 +105,6 @@ pub fn call(check: &Check, call: Call) {
         clCreateProgramWithSource(call) => programs::from_source(check, call),
         clCreateProgramWithBinary(call) => programs::from_binary(check, call),
         clCreateProgramWithIL(call) => programs::from_il(check, call.il, call.length),
-        clCreateProgramWithILKHR(call) => programs::from_il(check, call.il, call.length),
         clCreateProgramWithBuiltInKernels(call) => programs::built_in(check, call),
         clBuildProgram(call) => builds::build(check, call.options),
         clCompileProgram(call) => builds::build(check, call.options),

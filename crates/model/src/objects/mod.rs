@@ -5,6 +5,7 @@
 //! is how a later use is recognised. The program's own references are counted apart from the hold
 //! that an object has on its owner, as a kernel has on its program.
 
+mod command_buffer;
 mod device;
 mod kernel;
 mod memory;
@@ -12,6 +13,7 @@ mod program;
 mod svm;
 mod table;
 
+pub use command_buffer::{CommandBuffer, Revision};
 pub use device::{Device, DeviceFacts};
 pub use kernel::{Kernel, KernelFacts, Setting, Shape};
 pub use memory::{Image, Layout, Mapping, Memory};
@@ -54,11 +56,13 @@ pub enum Detail {
     Program(Box<Program>),
     Kernel(Kernel),
     Event(Event),
+    CommandBuffer(Box<CommandBuffer>),
 }
 
 pub struct Context {
     pub devices: Vec<Arc<Object>>,
     pub svm: SvmBlocks,
+    pub queues: std::sync::Mutex<Vec<std::sync::Weak<Object>>>,
     /// A kernel fault, after which GPU drivers refuse everything in the context.
     pub broken_by: OnceLock<FindingId>,
 }
@@ -99,6 +103,7 @@ impl Object {
             Detail::Program(_) => Kind::Program,
             Detail::Kernel(_) => Kind::Kernel,
             Detail::Event(_) => Kind::Event,
+            Detail::CommandBuffer(_) => Kind::CommandBuffer,
         }
     }
 
@@ -210,6 +215,9 @@ impl Object {
         if let Detail::Program(program) = &self.detail {
             program.forget_text();
         }
+        if let Detail::CommandBuffer(buffer) = &self.detail {
+            *crate::lock(&buffer.contents) = Default::default();
+        }
         if let Some(owner) = &self.owner {
             owner.let_go();
         }
@@ -270,4 +278,13 @@ macro_rules! typed {
     )*};
 }
 
-typed!(Device, Context, Queue, Memory, Program, Kernel, Event);
+typed!(
+    Device,
+    Context,
+    Queue,
+    Memory,
+    Program,
+    Kernel,
+    Event,
+    CommandBuffer
+);

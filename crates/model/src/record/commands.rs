@@ -79,7 +79,12 @@ pub fn observe_end(check: &Check, ancestry: &Ancestry) {
 fn ends_unseen(check: &Check) -> bool {
     use CallId::*;
     match check.id {
-        clEnqueueNativeKernel | clEnqueueReleaseGLObjects | clEnqueueReleaseEGLObjectsKHR => true,
+        clEnqueueNativeKernel
+        | clEnqueueReleaseGLObjects
+        | clEnqueueReleaseEGLObjectsKHR
+        | clEnqueueReleaseVA_APIMediaSurfacesINTEL
+        | clEnqueueReleaseExternalMemObjectsKHR
+        | clEnqueueSignalSemaphoresKHR => true,
         clEnqueueSVMFree => check.words[3] != 0,
         _ => false,
     }
@@ -103,6 +108,9 @@ fn enqueue(check: &Check, queue: &Queue, site: Site) -> Command {
         kernel,
     };
     announce(check, &enqueued);
+    if check.id == CallId::clEnqueueCommandBufferKHR {
+        super::command_buffers::enqueued(check, &command);
+    }
     if check.blocks() {
         command.observe_end();
         announce_ends(check);

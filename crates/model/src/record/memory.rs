@@ -2,7 +2,7 @@
 
 use super::{create, insert};
 use crate::geometry::Span;
-use crate::objects::{Context, Detail, Layout, Mapping, Memory, SvmBlock};
+use crate::objects::{Detail, Layout, Mapping, Memory, Queue, SvmBlock};
 use crate::rules::memory::memory_flags::{DEVICE_ACCESS, HOST_ACCESS};
 use crate::{Check, lock};
 use clwhy_api::constants::{CL_MAP_WRITE, CL_MAP_WRITE_INVALIDATE_REGION};
@@ -87,13 +87,21 @@ pub fn unmap(check: &Check, call: args::clEnqueueUnmapMemObject) -> Option<()> {
     Some(())
 }
 
-pub fn svm_block(check: &Check, start: Address, call: args::clSVMAlloc) -> Option<()> {
-    let block = SvmBlock {
-        start,
-        size: call.size,
-        born: check.site(),
-    };
-    check.get::<Context>(call.context)?.svm.insert(block);
+/// Intel's unified shared memory counts as SVM; a block's place of birth tells which it is.
+pub fn svm_block(check: &Check, start: Address, size: u64) -> Option<()> {
+    let born = check.site();
+    check.context()?.svm.insert(SvmBlock { start, size, born });
+    Some(())
+}
+
+/// It waits for the commands that use the block, and a kernel can use one unseen.
+pub fn blocking_free(check: &Check, call: args::clMemBlockingFreeINTEL) -> Option<()> {
+    let context = check.context()?;
+    let queues = lock(&context.queues).clone();
+    for object in queues.iter().filter_map(std::sync::Weak::upgrade) {
+        object.typed::<Queue>()?.timeline.everything().suppose_end();
+    }
+    context.svm.remove(call.ptr);
     Some(())
 }
 

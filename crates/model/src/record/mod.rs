@@ -1,5 +1,6 @@
 //! Brings the model up to date with a call.
 
+mod command_buffers;
 mod commands;
 mod memory;
 mod programs;
@@ -28,6 +29,7 @@ pub fn anticipate(check: &Check) -> Option<Arc<Object>> {
             .get::<Context>(call.context)?
             .svm
             .remove(call.svm_pointer),
+        Call::clMemBlockingFreeINTEL(call) => memory::blocking_free(check, call)?,
         Call::clSetEventCallback(_) => commands::callback(check)?,
         Call::clBuildProgram(call) => programs::begin_build(check, call.options, Vec::new())?,
         Call::clCompileProgram(call) => programs::begin_compile(check, call)?,
@@ -83,7 +85,7 @@ fn specific(check: &Check, new: Handle) -> Option<()> {
         }
         clCreateContext(_) | clCreateContextFromType(_) => setup::context(check, new),
         clCreateCommandQueue(call) => setup::queue(check, new, call.device, call.properties),
-        clCreateCommandQueueWithProperties(_) | clCreateCommandQueueWithPropertiesKHR(_) => {
+        clCreateCommandQueueWithProperties(_) => {
             let properties = Address(check.words[2]);
             let flags = check.host.property(properties, CL_QUEUE_PROPERTIES.into());
             setup::queue(
@@ -103,7 +105,10 @@ fn specific(check: &Check, new: Handle) -> Option<()> {
         clEnqueueMapBuffer(call) => memory::map_buffer(check, Address(new.0), call)?,
         clEnqueueMapImage(call) => memory::map_image(check, Address(new.0), call)?,
         clEnqueueUnmapMemObject(call) => memory::unmap(check, call)?,
-        clSVMAlloc(call) => memory::svm_block(check, Address(new.0), call)?,
+        clSVMAlloc(call) => memory::svm_block(check, Address(new.0), call.size)?,
+        clHostMemAllocINTEL(call) => memory::svm_block(check, Address(new.0), call.size)?,
+        clDeviceMemAllocINTEL(call) => memory::svm_block(check, Address(new.0), call.size)?,
+        clSharedMemAllocINTEL(call) => memory::svm_block(check, Address(new.0), call.size)?,
         clEnqueueSVMFree(call) => memory::svm_free(check, call)?,
 
         clCreateProgramWithSource(call) => programs::from_source(check, new, call),
@@ -126,6 +131,10 @@ fn specific(check: &Check, new: Handle) -> Option<()> {
             gate.setting
                 .get_or_init(|| (call.execution_status, check.site()));
         }
+
+        clCreateCommandBufferKHR(call) => command_buffers::created(check, new, call),
+        clFinalizeCommandBufferKHR(_) => command_buffers::finalized(check)?,
+        _ if check.id.recorded().is_some() => command_buffers::recorded(check)?,
         _ => match check.id.spec().effect {
             Effect::Creates(Kind::Mem) => memory::described_by_driver(check, new),
             Effect::Creates(Kind::Sampler) => create(check, new, Detail::Sampler),
@@ -188,6 +197,8 @@ pub fn answer_matters(query: u32) -> bool {
                 | CL_KERNEL_PROGRAM
                 | CL_EVENT_CONTEXT
                 | CL_EVENT_COMMAND_QUEUE
+                | CL_COMMAND_BUFFER_QUEUES_KHR
+                | CL_COMMAND_BUFFER_CONTEXT_KHR
         )
 }
 

@@ -64,6 +64,7 @@ pub fn context(check: &Check, handle: Handle) {
     let context = Context {
         devices: devices.collect(),
         svm: Default::default(),
+        queues: Default::default(),
         broken_by: Default::default(),
     };
     insert(
@@ -86,6 +87,19 @@ pub fn queue(check: &Check, handle: Handle, device: Handle, flags: u64) {
     // Asking again for the default device queue returns the same one, with another reference.
     match check.model.objects.get(check.cache, handle) {
         Some(same) if same.is_live() && same.kind() == Kind::Queue => same.retain(),
-        _ => create(check, handle, Detail::Queue(Box::new(queue))),
+        _ => {
+            create(check, handle, Detail::Queue(Box::new(queue)));
+            list_queue(check, handle);
+        }
     }
+}
+
+fn list_queue(check: &Check, handle: Handle) -> Option<()> {
+    let queue = check.model.objects.get(check.cache, handle)?;
+    let mut queues = crate::lock(&check.context()?.detail.queues);
+    if queues.len() == queues.capacity() {
+        queues.retain(|it| it.strong_count() > 0);
+    }
+    queues.push(Arc::downgrade(&queue));
+    Some(())
 }

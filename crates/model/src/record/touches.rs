@@ -282,6 +282,10 @@ pub fn of(check: &Check, kernel: Option<Ref<Kernel>>, touches: &mut Touches) {
         clEnqueueSVMUnmap(it) => {
             all.pointer(it.svm_ptr, Some(Extent::Any), Access::Unmap(it.svm_ptr))
         }
+        clEnqueueMemsetINTEL(it) => all.pointer(it.dst_ptr, bytes(0, it.size), Access::Write),
+        clEnqueueCommandBufferKHR(it) => {
+            super::command_buffers::touches(check, it.command_buffer, all.touches)
+        }
         clEnqueueMigrateMemObjects(_) => {}
         _ => {
             for object in &check.operands.objects {

@@ -47,6 +47,7 @@ unsafe extern "C" fn enter() {
         "movaps [rsp + 64], xmm0",
         "movaps [rsp + 80], xmm0",
         "movaps [rsp + 96], xmm0",
+        "movaps [rsp + 112], xmm0",
         "mov rdi, rsp",
         "mov esi, r11d",
         "mov rdx, rbp",
@@ -125,7 +126,7 @@ clwhy_api::with_calls!(export_calls);
 pub unsafe fn forward(target: usize, call: CallId, words: &Words) -> u64 {
     type W = u64;
     type Short = unsafe extern "C-unwind" fn(W, W, W, W, W, W) -> W;
-    type Long = unsafe extern "C-unwind" fn(W, W, W, W, W, W, W, W, W, W, W, W, W, W) -> W;
+    type Long = unsafe extern "C-unwind" fn(W, W, W, W, W, W, W, W, W, W, W, W, W, W, W, W) -> W;
     let w: &[W; MAX_PARAMS] = words;
     // SAFETY: in this calling convention a function ignores arguments beyond its own, and the
     // caller removes them.
@@ -135,6 +136,7 @@ pub unsafe fn forward(target: usize, call: CallId, words: &Words) -> u64 {
         }
         std::mem::transmute::<usize, Long>(target)(
             w[0], w[1], w[2], w[3], w[4], w[5], w[6], w[7], w[8], w[9], w[10], w[11], w[12], w[13],
+            w[14], w[15],
         )
     }
 }

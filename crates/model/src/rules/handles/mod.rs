@@ -68,5 +68,6 @@ pub fn invalid_status(kind: Kind) -> Status {
         Kind::Program => CL_INVALID_PROGRAM,
         Kind::Kernel => CL_INVALID_KERNEL,
         Kind::Event => CL_INVALID_EVENT,
+        Kind::CommandBuffer => CL_INVALID_COMMAND_BUFFER_KHR,
     }
 }

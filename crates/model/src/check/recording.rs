@@ -1,0 +1,68 @@
+//! A call that records into a command buffer, read as the command that it stands for.
+
+use super::Check;
+use crate::objects::{CommandBuffer, Ref, Revision};
+use clwhy_api::param::Meaning;
+use clwhy_api::{Address, CallId, Words};
+
+/// The arguments of a recording call, in the layout of the driver's revision.
+pub struct Recording {
+    /// The call that would enqueue this command, and its arguments.
+    command: CallId,
+    words: Words,
+    /// None in a revision that has no such parameter.
+    pub properties: Option<Address>,
+    pub wait_count: u32,
+    pub wait_list: Address,
+    pub sync_point: Address,
+    pub mutable_handle: Address,
+}
+
+impl Check<'_> {
+    pub(crate) fn recording(&self, buffer: Ref<CommandBuffer>) -> Option<Recording> {
+        let command = self.id.recorded()?;
+        let has_properties =
+            command == CallId::clEnqueueNDRangeKernel || buffer.revision? >= Revision::PROPERTIES;
+        let mut given = self.words[2..].iter().copied();
+        let mut next = || given.next().unwrap_or_default();
+        let properties = has_properties.then(|| Address(next()));
+        let mut words = Words::default();
+        words[0] = buffer.object.owner.as_ref()?.handle.0;
+        for (word, (_, meaning)) in words.iter_mut().zip(command.spec().params).skip(1) {
+            match meaning {
+                Meaning::WaitCount => break,
+                Meaning::Blocking => {}
+                _ => *word = next(),
+            }
+        }
+        Some(Recording {
+            command,
+            words,
+            properties,
+            wait_count: next() as u32,
+            wait_list: Address(next()),
+            sync_point: Address(next()),
+            mutable_handle: Address(next()),
+        })
+    }
+
+    /// Lends `work` a check of the recorded command. What it finds, it finds at this call.
+    pub(crate) fn as_enqueued(
+        &self,
+        buffer: Ref<CommandBuffer>,
+        recording: &Recording,
+        work: impl FnOnce(&Check),
+    ) {
+        let Recording { command, words, .. } = recording;
+        let mut check = Check::new(self.model, self.cache, self.host, *command, words);
+        (check.called, check.refusal, check.quiet) = (self.id, self.refusal, self.quiet);
+        check.raised.swap(&self.raised);
+        // The buffer keeps its queue, even one that the program has released.
+        let queue = buffer.object.owner.iter().cloned();
+        check.operands.objects.extend(queue);
+        let operands = std::mem::take(&mut check.operands);
+        check.operands = check.resolve_operands_from(1, operands);
+        work(&check);
+        check.raised.swap(&self.raised);
+    }
+}

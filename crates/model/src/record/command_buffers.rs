@@ -1,0 +1,114 @@
+//! Records command buffers, and what their commands touch.
+
+use super::create;
+use super::touches::{self, Access, Target, Touch, Touches};
+use crate::objects::{CommandBuffer, Detail, Kernel, Memory, Object, Revision};
+use crate::order::Command;
+use crate::{Check, lock};
+use clwhy_api::constants::*;
+use clwhy_api::queries::CL_DEVICE_EXTENSIONS_WITH_VERSION;
+use clwhy_api::{Handle, args};
+
+pub fn created(check: &Check, handle: Handle, call: args::clCreateCommandBufferKHR) {
+    let revision = || {
+        let device = check.host.ask(check.queue()?.device.as_ref()?.handle);
+        device.version_of(CL_DEVICE_EXTENSIONS_WITH_VERSION, "cl_khr_command_buffer")
+    };
+    let flags = check
+        .host
+        .property(call.properties, CL_COMMAND_BUFFER_FLAGS_KHR);
+    let buffer = CommandBuffer {
+        revision: revision().map(Revision),
+        flags: flags.unwrap_or_default(),
+        queue_count: call.num_queues,
+        contents: Default::default(),
+    };
+    if !is_transparent(&buffer) {
+        check.model.admit_unseen_objects();
+    }
+    create(check, handle, Detail::CommandBuffer(Box::new(buffer)));
+}
+
+/// Whether it will do just what was seen being recorded, and on one queue.
+fn is_transparent(buffer: &CommandBuffer) -> bool {
+    buffer.revision.is_some()
+        && buffer.queue_count == 1
+        && buffer.flags & CL_COMMAND_BUFFER_MUTABLE_KHR == 0
+}
+
+pub fn recorded(check: &Check) -> Option<()> {
+    let buffer = check.subject()?.typed::<CommandBuffer>()?;
+    let recording = check.recording(buffer)?;
+    let mut touches = Touches::new();
+    if is_transparent(&buffer) {
+        check.as_enqueued(buffer, &recording, |check| {
+            let kernel = check.operands.objects.get(1);
+            touches::of(
+                check,
+                kernel.and_then(Object::typed::<Kernel>),
+                &mut touches,
+            );
+        });
+    }
+    let sync_point = check.host.uint(recording.sync_point);
+    let mut contents = lock(&buffer.contents);
+    contents.touches.extend(touches);
+    if let Some(point) = sync_point
+        && let Err(position) = contents.sync_points.binary_search(&point)
+    {
+        contents.sync_points.insert(position, point);
+    }
+    Some(())
+}
+
+/// The buffer runs as one command, in which the order of its own is lost. So where it reads memory
+/// that it may also write, the read no longer counts as one.
+pub fn finalized(check: &Check) -> Option<()> {
+    let buffer = check.subject()?.typed::<CommandBuffer>()?;
+    let site = check.site();
+    let mut contents = lock(&buffer.contents);
+    contents.finalized.get_or_insert(site);
+    let writes = contents
+        .touches
+        .iter()
+        .filter(|it| it.access != Access::Read);
+    let written: rustc_hash::FxHashSet<_> = writes.map(storage).collect();
+    for touch in &mut contents.touches {
+        touch.argument = None;
+        if touch.access == Access::Read && written.contains(&storage(touch)) {
+            touch.access = Access::Unknown;
+        }
+    }
+    Some(())
+}
+
+/// The same for all touches that may share bytes.
+fn storage(touch: &Touch) -> u64 {
+    match &touch.target {
+        Target::Memory(object) => {
+            let mut whole = object;
+            while let Some(parent) = whole.owner_as::<Memory>() {
+                whole = parent.object;
+            }
+            whole.handle.0
+        }
+        Target::Svm(block) => block.start.0,
+        Target::Host(_) => 0,
+    }
+}
+
+pub fn touches(check: &Check, handle: Handle, touches: &mut Touches) {
+    if let Some(buffer) = check.get::<CommandBuffer>(handle) {
+        touches.extend(lock(&buffer.contents).touches.iter().cloned());
+    }
+}
+
+pub fn enqueued(check: &Check, command: &Command) {
+    let call: args::clEnqueueCommandBufferKHR = check.words.into();
+    if let Some(buffer) = check.get::<CommandBuffer>(call.command_buffer) {
+        lock(&buffer.contents).latest_run = Some(command.clone());
+        if buffer.queue_count > 1 {
+            command.ancestry().suppose_end();
+        }
+    }
+}
