@@ -166,8 +166,13 @@ impl Board {
     }
 
     /// The process has begun an orderly exit.
-    pub fn note_exit(&self) {
-        self.exited.store(1, Relaxed);
+    pub fn note_exit(&self, from_within_call: bool) {
+        self.exited.store(1 + u64::from(from_within_call), Relaxed);
+    }
+
+    /// Whether a driver, or a callback that it made, called `exit`.
+    pub fn has_exited_in_call(&self) -> bool {
+        self.exited.load(Relaxed) == 2
     }
 
     pub fn has_exited(&self) -> bool {

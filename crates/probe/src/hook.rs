@@ -77,8 +77,8 @@ fn forward(route: usize, id: CallId, words: &Words) -> u64 {
 #[cold]
 fn refuse_missing(id: CallId, words: &Words) -> u64 {
     let spec = id.spec();
-    // SAFETY: `errcode_ret` is NULL or the program's variable.
     if spec.has_status_out()
+        // SAFETY: `errcode_ret` is NULL or the program's variable.
         && let Some(status) = unsafe { (words[spec.params.len() - 1] as *mut i32).as_mut() }
     {
         *status = CL_INVALID_OPERATION.0;

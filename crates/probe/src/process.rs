@@ -20,13 +20,14 @@ pub struct Process {
     pub board: SharedBoard,
     pub link: Link,
     pub stacks: Stacks,
-    checking: AtomicBool,
     threads: Mutex<Vec<&'static Thread>>,
     /// Kept within reach, or a leak checker would blame the program for it.
     _before_fork: Option<&'static Process>,
 }
 
 static LATEST: AtomicPtr<Process> = AtomicPtr::new(std::ptr::null_mut());
+/// No field of the process, since every call asks and a static is one load nearer.
+static CHECKING: AtomicBool = AtomicBool::new(false);
 static STATE: AtomicU8 = AtomicU8::new(UNSTARTED);
 const UNSTARTED: u8 = 0;
 const STARTING: u8 = 1;
@@ -72,7 +73,6 @@ impl Process {
             board,
             link,
             stacks: Stacks::default(),
-            checking: AtomicBool::new(true),
             threads: Mutex::default(),
             _before_fork: before_fork,
         }));
@@ -80,6 +80,7 @@ impl Process {
             process.model.admit_unseen_objects();
         }
         process.link.update_modules();
+        CHECKING.store(true, Relaxed);
         LATEST.store(process, Release);
         Some(())
     }
@@ -100,7 +101,7 @@ impl Process {
 
     #[inline(always)]
     pub fn is_checking(&self) -> bool {
-        self.checking.load(Relaxed)
+        CHECKING.load(Relaxed)
     }
 
     #[cold]
@@ -120,7 +121,7 @@ impl Process {
     }
 
     fn give_up(&self, reason: &str) {
-        if self.checking.swap(false, Relaxed) {
+        if CHECKING.swap(false, Relaxed) {
             let tell = std::panic::AssertUnwindSafe(|| self.link.panicked(reason));
             let _ = std::panic::catch_unwind(tell);
         }
@@ -129,7 +130,7 @@ impl Process {
 
 pub extern "C" fn at_exit() {
     if let Some(process) = latest().filter(|_| STATE.load(Acquire) == STARTED) {
-        process.board.note_exit();
+        process.board.note_exit(Thread::is_in_call());
         let _ = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| {
             process.link.record_totals(&process.board)
         }));

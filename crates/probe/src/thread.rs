@@ -101,6 +101,12 @@ impl Thread {
         Some(thread)
     }
 
+    pub fn is_in_call() -> bool {
+        CURRENT
+            .get()
+            .is_some_and(|it| it.active.get() != Active::NONE)
+    }
+
     /// In a forked child, whose state is the parent's.
     pub fn detach() {
         CURRENT.set(None);

@@ -45,7 +45,8 @@ pub fn of_all<'a>(processes: &[&'a Process], program: i32, exit: Exit) -> (Vec<E
         .map(|process| process.id);
     let endings = ended.iter().filter_map(|process| {
         let ending = Ending::new(process, signal.filter(|_| blamed == Some(process.id)));
-        let cut_short = !process.board.has_exited() && ending.in_progress().next().is_some();
+        let was_abrupt = !process.board.has_exited() || process.board.has_exited_in_call();
+        let cut_short = was_abrupt && ending.in_progress().next().is_some();
         ending
             .signal
             .map_or(cut_short, |signal| !linux::is_broken_pipe(signal))
@@ -162,13 +163,15 @@ impl<'a> Ending<'a> {
     }
 
     pub fn enter(self, ledger: &mut Ledger) -> Epilogue {
-        let crashed = self.signal.is_some_and(linux::is_crash);
+        let exited = self.process.board.has_exited_in_call();
+        let crashed = exited || self.signal.is_some_and(linux::is_crash);
         let signal = self.signal.map(linux::signal_name);
         let call = self.in_progress().next();
         let (in_call, running) = (call.is_some(), self.running_launch());
         let (how, fault): (_, Fault) = if crashed {
             let crash = Crash {
                 signal,
+                exited,
                 in_call,
                 running,
             };

@@ -1,4 +1,9 @@
 //! `clwhy run`, end to end: real programs on a real driver.
 
+mod bindings;
+mod endings;
 mod harness;
+mod layer;
+mod messages;
 mod rules;
+mod ways_in;

@@ -66,10 +66,10 @@ impl CompilerLog {
 
     /// Adds the compiler's side to a diagnosis: its first errors against the source, and its log.
     pub fn show(&self, mut diagnosis: Diagnosis) -> Diagnosis {
-        for (index, error) in self.errors.iter().enumerate() {
+        for error in &self.errors {
             diagnosis.excerpts.extend(error.excerpt.clone());
             let said = diagnosis.message.contains(&error.text);
-            if !said && (index == 0 || error.excerpt.is_none()) {
+            if !said && error.excerpt.is_none() {
                 diagnosis
                     .notes
                     .push(format!("the compiler says: {}", error.text));

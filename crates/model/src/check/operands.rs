@@ -142,8 +142,9 @@ impl Check<'_> {
         if !releases && !blamed && object.as_deref().is_some_and(borrowed) {
             return object;
         }
-        // Loaders refuse a NULL handle safely, and a few parameters allow one.
-        let may_be_null = operand.index.is_none() && (!self.refused() || self.allows_null(operand));
+        // Loaders refuse a NULL handle safely where it comes first, and a few parameters allow one.
+        let unharmed = !self.refused() && operand.is_first();
+        let may_be_null = operand.index.is_none() && (unharmed || self.allows_null(operand));
         if (handle.is_null() && may_be_null && !blamed)
             || self.follow_leftover(Leftover::Handle(operand.kind, handle))
         {
@@ -151,7 +152,10 @@ impl Check<'_> {
         }
         let sure = self.model.sees_all() || blamed;
         match object {
-            _ if handle.is_null() => self.raise(NullHandle { operand, releases }),
+            _ if handle.is_null() => {
+                let sure = self.refused() || operand.index.is_some();
+                self.raise_unless_unsure(sure, NullHandle { operand, releases }.into());
+            }
             Some(object) if object.kind() == operand.kind => {
                 let fault = ReleasedObject::new(operand.to_string(), &object, releases);
                 self.raise_unless_unsure(sure, fault.into());

@@ -3,6 +3,7 @@
 //! Every OpenCL parameter is an integer or a pointer, so one routine serves all calls: it lays the
 //! argument registers out as a row of words. A stub for each route and call tells it which it is.
 
+use crate::hook::hook;
 use crate::routes::MOST_ROUTES;
 use clwhy_api::{CallId, MAX_PARAMS, Words};
 use std::arch::naked_asm;
@@ -63,7 +64,22 @@ unsafe extern "C" fn enter() {
 
 /// An exception that a program's callback throws passes through, as it would without clwhy.
 extern "C-unwind" fn entered(words: &mut Words, selector: u32, caller: *const Caller) -> u64 {
-    let call = CallId::ALL[selector as u8 as usize];
+    let route = (selector >> 8) as usize;
+    match CallId::ALL[selector as u8 as usize] {
+        CallId::clSetKernelArg => set_argument(route, words, caller),
+        call => any_call(route, call, words, caller),
+    }
+}
+
+/// The commonest call has its own copy of the hook, with all that the call table says folded in.
+#[inline(never)]
+fn set_argument(route: usize, words: &mut Words, caller: *const Caller) -> u64 {
+    // SAFETY: `enter` passes its own frame, which outlives this function.
+    hook(route, CallId::clSetKernelArg, words, unsafe { &*caller })
+}
+
+#[inline(never)]
+fn any_call(route: usize, call: CallId, words: &mut Words, caller: *const Caller) -> u64 {
     for (index, word) in words[..call.spec().params.len()]
         .iter_mut()
         .skip(REGISTER_PARAMS)
@@ -73,7 +89,7 @@ extern "C-unwind" fn entered(words: &mut Words, selector: u32, caller: *const Ca
         *word = unsafe { caller.add(1).cast::<u64>().add(index).read() };
     }
     // SAFETY: `enter` passes its own frame, which outlives this function.
-    crate::hook::hook((selector >> 8) as usize, call, words, unsafe { &*caller })
+    hook(route, call, words, unsafe { &*caller })
 }
 
 /// The stubs of all routes and calls, each `STUB_SIZE` bytes long.

@@ -4,7 +4,7 @@ use super::place::{Places, file_name};
 use super::snippets::Snippets;
 use super::{BOLD, WIDEST_LINE};
 use crate::text::{clipped, counted, plain, plain_lines};
-use crate::{Finding, Follower, Frame, KernelPlace, RecentCall};
+use crate::{Excerpt, Finding, Follower, Frame, KernelPlace, RecentCall};
 use annotate_snippets::{Level, Message};
 use clwhy_api::Status;
 use std::collections::BTreeMap;
@@ -18,7 +18,17 @@ const MOST_THREADS: usize = 8;
 pub fn of(finding: &Finding, snippets: &Snippets, places: &Places) -> Vec<Message<'static>> {
     let mut facts = Vec::from_iter(through(&finding.through));
     facts.extend(callers(&finding.stack, places));
-    facts.extend(finding.kernel.as_ref().and_then(kernel));
+    let shown = |place: &KernelPlace| {
+        let has_line = |excerpt: &Excerpt| Some(excerpt.line) == place.line;
+        place.name.is_none() && finding.excerpts.iter().any(has_line)
+    };
+    facts.extend(
+        finding
+            .kernel
+            .iter()
+            .filter(|it| !shown(it))
+            .filter_map(kernel),
+    );
     facts.extend(finding.status.map(answer));
 
     let label = finding.label.as_ref();
@@ -137,18 +147,27 @@ fn recent_call(call: &RecentCall, places: &Places) -> String {
     let place = call.place.as_ref().map(|frame| places.short(frame) + ": ");
     let place = place.unwrap_or_default();
     let name = plain(&call.call);
-    let arguments = call.arguments.join(", ");
-    // Only a call that went wrong earns the room for all its arguments.
-    let room = match call.status {
-        Some(status) if status.is_success() => 60,
-        _ => WIDEST_LINE,
+    let arguments = match call.status {
+        Some(status) if status.is_success() => telling_arguments(&call.arguments),
+        _ => call.arguments.join(", "),
     };
-    let arguments = plain(&clipped(&arguments, room)).into_owned();
+    let arguments = plain(&clipped(&arguments, WIDEST_LINE)).into_owned();
     match call.status {
         None => format!("\n{BOLD}> {place}{name}{BOLD:#}({arguments}) {BOLD}in progress{BOLD:#}"),
         Some(status) if status.is_success() => format!("\n  {place}{name}({arguments})"),
         Some(status) => format!("\n  {place}{name}({arguments}) failed with {status}"),
     }
+}
+
+/// Of a call that went well, addresses and zeros would only crowd out the sizes and flags.
+fn telling_arguments(arguments: &[String]) -> String {
+    let is_dull = |it: &str| it.contains("=0x") || it.ends_with("=NULL") || it.ends_with("=0");
+    let shown = arguments
+        .iter()
+        .map(|it| if is_dull(it) { "…" } else { it });
+    let mut shown: Vec<_> = shown.collect();
+    shown.dedup();
+    shown.join(", ")
 }
 
 /// At most `limit` lines and one that counts the rest, unless the rest is just one line.

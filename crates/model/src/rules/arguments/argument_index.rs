@@ -5,7 +5,7 @@ use clwhy_api::signature::Signature;
 page! {
     /// An argument's index is past the kernel's last parameter. Indices count from 0.
     "argument-index", [CL_INVALID_ARG_INDEX], ["clSetKernelArg*", "clGetKernelArgInfo"],
-    setup: "cl_kernel kernel = build_kernel(\"kernel void step(int count) {}\", \"step\");\ncl_int count = 1;",
+    setup: "cl_kernel kernel = build_kernel(\"kernel void advance(int count) {}\", \"advance\");\ncl_int count = 1;",
     wrong: "clSetKernelArg(kernel, 1, sizeof count, &count);",
     right: "clSetKernelArg(kernel, 0, sizeof count, &count);",
 }

@@ -11,7 +11,7 @@ page! {
     /// match: `size_t` and `double` have 8 bytes, a `float3` has 16, and a struct must be padded alike
     /// on both sides.
     "argument-size", [CL_INVALID_ARG_SIZE], ["clSetKernelArg"],
-    setup: "cl_kernel kernel = build_kernel(\"kernel void step(int count) {}\", \"step\");",
+    setup: "cl_kernel kernel = build_kernel(\"kernel void advance(int count) {}\", \"advance\");",
     wrong: "size_t count = 1;\nclSetKernelArg(kernel, 0, sizeof count, &count);",
     right: "cl_int count = 1;\nclSetKernelArg(kernel, 0, sizeof count, &count);",
 }

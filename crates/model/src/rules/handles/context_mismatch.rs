@@ -1,3 +1,4 @@
+use super::in_role;
 use crate::objects::Object;
 use crate::rules::prelude::*;
 use std::sync::Arc;
@@ -49,7 +50,7 @@ impl Rule for ContextMismatch {
             contexts,
         } = self;
         let (theirs, ours) = (&stranger.what, &first.what);
-        let diagnosis = Diagnosis::new(format!("is given {} of another context than the {ours}, as {role}", a(theirs)))
+        let diagnosis = Diagnosis::new(format!("is given {} of another context than the {ours}{}", a(theirs), in_role(role, theirs)))
             .label("objects of two contexts meet here")
             .at(stranger.born, format!("the {theirs} was created here"))
             .help("create both in one context, which may span several devices of a platform; between contexts, data must pass through the host");

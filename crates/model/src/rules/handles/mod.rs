@@ -43,6 +43,10 @@ impl Operand {
         self.call.spec().params[self.position].1
     }
 
+    pub fn is_first(self) -> bool {
+        self.position == 0
+    }
+
     fn key(self) -> u64 {
         self.position as u64
     }
@@ -69,5 +73,13 @@ pub fn invalid_status(kind: Kind) -> Status {
         Kind::Kernel => CL_INVALID_KERNEL,
         Kind::Event => CL_INVALID_EVENT,
         Kind::CommandBuffer => CL_INVALID_COMMAND_BUFFER_KHR,
+    }
+}
+
+/// ` (src_buffer)`, or nothing where the parameter's name only repeats what the object is.
+fn in_role(role: &str, what: &str) -> String {
+    match what.starts_with(&role.replace('_', " ")) {
+        true => String::new(),
+        false => format!(" ({role})"),
     }
 }

@@ -1,3 +1,4 @@
+use super::in_role;
 use crate::objects::Object;
 use crate::rules::prelude::*;
 use clwhy_api::{CallId, Effect, Kind};
@@ -72,7 +73,7 @@ impl Rule for ReleasedObject {
             true => Diagnosis::new(format!("releases {what} that was already released"))
                 .label("one release too many")
                 .help(format!("release it once for its creation and once for each {retain}; a handle that a query returns brings no reference")),
-            false => Diagnosis::new(format!("is given {what} that was already released, as {role}"))
+            false => Diagnosis::new(format!("is given {what} that was already released{}", in_role(role, &object.what)))
                 .label("used here after its release")
                 .help(format!("release it after its last use, or take a reference of your own with {retain}")),
         };

@@ -1,7 +1,7 @@
 use crate::rules::prelude::*;
 
 page! {
-    /// The program crashed.
+    /// The program crashed, or was made to exit from within a call.
     ///
     /// The finding shows the call in progress and the last calls of each thread. Where a rule had
     /// already found a fault in that call, they are added to its finding instead.
@@ -12,6 +12,8 @@ page! {
 pub struct Crash {
     /// Unknown for a process that clwhy did not start itself.
     pub signal: Option<String>,
+    /// Something called `exit` from within the call.
+    pub exited: bool,
     pub in_call: bool,
     /// A launch that nothing had waited for.
     pub running: Option<Site>,
@@ -20,11 +22,11 @@ pub struct Crash {
 impl Crash {
     /// How the process ended: `the program died of SIGSEGV`.
     pub fn ending(&self) -> String {
-        self.signal
-            .as_ref()
-            .map_or("its process ended abruptly".into(), |signal| {
-                format!("the program died of {signal}")
-            })
+        match &self.signal {
+            _ if self.exited => "the driver or a callback made the program exit".into(),
+            Some(signal) => format!("the program died of {signal}"),
+            None => "its process ended abruptly".into(),
+        }
     }
 }
 
@@ -36,6 +38,7 @@ impl Rule for Crash {
         })
         .cause(Cause::Unknown);
         match self.running {
+            _ if self.exited => diagnosis.help("see the last message that was printed: some drivers exit on a feature that they lack, and some programs exit from their context's error callback"),
             Some(launch) => diagnosis
                 .at(launch, "this launch had not been waited for")
                 .help("on a CPU device, a kernel that indexes outside its memory crashes the whole program: look at that kernel first"),

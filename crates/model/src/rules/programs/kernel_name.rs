@@ -84,6 +84,9 @@ impl Rule for KernelName {
             (Scope::Defined { line, as_kernel: false }, _) => {
                 diagnosis.help(format!("`{wanted}` at line {line} of the source is a plain function: declare it `kernel` (or `__kernel`)"))
             }
+            (Scope::Defined { .. }, _) if offered.contains(&format!("_cl_{wanted}")) => diagnosis.help(format!(
+                "`{wanted}` is also a built-in function of OpenCL C, which this driver renames: give the kernel another name"
+            )),
             (Scope::Defined { line, .. }, _) => diagnosis.help(format!(
                 "`{wanted}` is at line {line} of the source, but was not compiled: likely an #if, an #ifdef or a comment hides it"
             )),

@@ -1,0 +1,138 @@
+//! What findings say, read as a user would.
+
+use crate::harness::{Bench, run};
+
+#[test]
+fn the_example_reads_as_the_readme_shows_it() {
+    let bench = Bench::new();
+    let root = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("../..");
+    let read = |name| std::fs::read_to_string(root.join(name)).unwrap();
+    std::fs::create_dir(bench.path("examples")).unwrap();
+    let source = bench.write("examples/split.c", &read("examples/split.c"));
+    let run = bench.run(bench.compile(&source, "split", &["-lOpenCL"]));
+    assert!(read("README.md").contains(&run.stderr), "{}", run.stderr);
+}
+
+#[test]
+fn failures_that_follow_from_a_failed_build_fold_under_it() {
+    let run = run(
+        r#"const char *source = "kernel void scale(global float *x) {\n    x[0] *= FACTOR;\n}";
+cl_program program = clCreateProgramWithSource(context, 1, &source, NULL, NULL);
+clBuildProgram(program, 0, NULL, "", NULL, NULL);
+cl_kernel kernel = clCreateKernel(program, "scale", NULL);
+for (int i = 0; i < 3; i++) clSetKernelArg(kernel, 0, 8, NULL);
+clReleaseKernel(kernel);"#,
+    );
+    let finding = run.only("build-failed");
+    let followers: Vec<_> = finding
+        .followers
+        .iter()
+        .map(|it| (&*it.call, it.count))
+        .collect();
+    assert_eq!(
+        followers,
+        [
+            ("clCreateKernel", 1),
+            ("clSetKernelArg", 3),
+            ("clReleaseKernel", 1)
+        ]
+    );
+    let excerpt = &finding.excerpts[0];
+    assert_eq!(
+        (
+            excerpt.line,
+            &excerpt.text[excerpt.mark.start..excerpt.mark.end]
+        ),
+        (2, "FACTOR")
+    );
+    assert!(finding.help.as_ref().unwrap().contains("-D FACTOR="));
+}
+
+#[test]
+fn an_argument_is_named_with_and_without_clang() {
+    let bench = Bench::new();
+    bench.statements(r#"cl_kernel kernel = build_kernel("kernel void clear(global float *x, int row_count) {}", "clear");
+size_t rows = 4;
+clSetKernelArg(kernel, 1, sizeof rows, &rows);"#);
+    let mut clwhy = bench.clwhy();
+    let with = bench.finish(clwhy.args(["--", "./main"]));
+    let without = bench.finish(clwhy.env("CLWHY_CLANG", "/nonexistent"));
+    for run in [with, without] {
+        let message = &run.only("argument-size").message;
+        assert!(message.contains("`int row_count`"), "{message}");
+    }
+}
+
+#[test]
+fn a_kernel_that_is_named_like_a_built_in_function_is_told_so() {
+    let run = run(r#"const char *source = "kernel void step() {}";
+cl_program program = clCreateProgramWithSource(context, 1, &source, NULL, NULL);
+clBuildProgram(program, 0, NULL, "", NULL, NULL);
+clCreateKernel(program, "step", NULL);"#);
+    let help = run.only("kernel-name").help.as_ref().unwrap();
+    assert!(help.contains("built-in function"), "{help}");
+}
+
+#[test]
+fn a_program_that_finds_no_platform_gets_the_doctors_diagnosis() {
+    let bench = Bench::new();
+    let source = "int clGetPlatformIDs(unsigned, void *, unsigned *);
+        int main(void) { unsigned count; return clGetPlatformIDs(0, 0, &count) != 0; }";
+    let program = bench.compile(&bench.write("list.c", source), "list", &["-lOpenCL"]);
+    std::fs::create_dir(bench.path("vendors")).unwrap();
+    bench.write("vendors/gone.icd", "libgone-driver.so\n");
+    // The variable is the program's alone: the doctor must use its environment, not clwhy's.
+    let variable = format!("OCL_ICD_VENDORS={}", bench.path("vendors").display());
+    let run = bench.finish(bench.clwhy().args(["--", "env", &variable]).arg(program));
+    let notes = run.only("platform-not-found").notes.concat();
+    assert!(notes.contains("libgone-driver.so"), "{}", run.stderr);
+}
+
+#[test]
+fn a_program_that_fails_for_want_of_a_device_gets_the_doctors_diagnosis() {
+    let bench = Bench::new();
+    bench.write(
+        "list.c",
+        "#include \"prelude.h\"\nint main(void) { clGetPlatformIDs(1, &platform, NULL);
+        return clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 1, &device, NULL) != 0; }",
+    );
+    let program = bench.compile(&bench.path("list.c"), "list", &["-lOpenCL"]);
+    let mut clwhy = bench.clwhy();
+    clwhy
+        .env("OCL_ICD_VENDORS", "/etc/OpenCL/vendors/rusticl.icd")
+        .env_remove("RUSTICL_ENABLE");
+    let run = bench.finish(clwhy.arg("--").arg(program));
+    run.only("device-not-found");
+    assert!(run.stderr.contains("RUSTICL_ENABLE"), "{}", run.stderr);
+}
+
+#[test]
+fn a_context_that_cannot_be_created_gets_the_doctors_diagnosis() {
+    let bench = Bench::new();
+    let fixtures = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/doctor");
+    let flags = [
+        "-shared",
+        "-fPIC",
+        "-w",
+        "-DAT=clCreateContext",
+        "-DFAULT=status = CL_OUT_OF_RESOURCES",
+    ];
+    let driver = bench.compile(&fixtures.join("driver.c"), "libfaulty.so", &flags);
+    let vendor_file = bench.write("faulty.icd", driver.to_str().unwrap());
+    bench.write(
+        "open.c",
+        "#include \"prelude.h\"\nint main(void) { clGetPlatformIDs(1, &platform, NULL);
+        clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 1, &device, NULL);
+        return !clCreateContext(NULL, 1, &device, NULL, NULL, NULL); }",
+    );
+    let program = bench.compile(&bench.path("open.c"), "open", &["-lOpenCL"]);
+    let mut clwhy = bench.clwhy();
+    let run = bench.finish(
+        clwhy
+            .env("OCL_ICD_VENDORS", vendor_file)
+            .arg("--")
+            .arg(program),
+    );
+    let notes = run.only("context-failed").notes.concat();
+    assert!(notes.contains("the doctor finds ["), "{}", run.stderr);
+}
