@@ -48,7 +48,8 @@ pub enum Message {
     },
     /// Precedes a finding that the doctor may explain.
     Circumstances(Circumstances),
-    /// The probe is about to stop in a debugger, if there is one. The reply is [`Reply::Shown`].
+    /// The probe is about to stop in a debugger, if there is one. The reply is [`Reply::Shown`], or
+    /// [`Reply::Suppressed`] if it is not to stop.
     Break {
         id: FindingId,
         debugged: bool,
@@ -72,6 +73,7 @@ pub enum Reply {
     },
     Signature(Option<Signature>),
     Shown,
+    Suppressed,
 }
 
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]

@@ -7,6 +7,7 @@ mod driver;
 mod explain;
 mod ledger;
 mod output;
+mod policy;
 mod run;
 mod symbols;
 

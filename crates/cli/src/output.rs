@@ -36,14 +36,7 @@ impl JsonOption {
     /// Opens the destination, so that a bad path is found before any long work. The file keeps
     /// its contents until there is a result to replace them.
     pub fn open(&self) -> anyhow::Result<JsonOutput> {
-        Ok(match &self.json {
-            None => JsonOutput::Unwanted,
-            Some(_) if self.takes_stdout() => JsonOutput::Stdout,
-            Some(path) => {
-                let file = File::options().create(true).append(true).open(path);
-                JsonOutput::File(file.with_context(|| cannot_write(path))?, path.clone())
-            }
-        })
+        JsonOutput::open(self.json.as_deref())
     }
 
     /// Prints a command's styled result on standard output, unless the JSON goes there.
@@ -65,6 +58,17 @@ pub enum JsonOutput {
 }
 
 impl JsonOutput {
+    pub fn open(path: Option<&Path>) -> anyhow::Result<Self> {
+        Ok(match path {
+            None => Self::Unwanted,
+            Some(path) if path == Path::new("-") => Self::Stdout,
+            Some(path) => {
+                let file = File::options().create(true).append(true).open(path);
+                Self::File(file.with_context(|| cannot_write(path))?, path.to_owned())
+            }
+        })
+    }
+
     pub fn is_wanted(&self) -> bool {
         !matches!(self, Self::Unwanted)
     }

@@ -34,6 +34,7 @@ pub use objects::{Build, Cache};
 pub use page::{Example, Page};
 pub use rules::Fault;
 pub use suspicion::ArgumentUse;
+pub use text::nearest;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 

@@ -231,8 +231,8 @@ impl Link {
     fn stop_at(&self, id: FindingId) {
         if let Some(client) = self.client().filter(|_| self.settings.break_on_error) {
             let debugged = os::is_debugged();
-            let _ = client.ask(&Message::Break { id, debugged }, REPLY_TIME_LIMIT);
-            if debugged {
+            let reply = client.ask(&Message::Break { id, debugged }, REPLY_TIME_LIMIT);
+            if debugged && !matches!(reply, Ok((Reply::Suppressed, _))) {
                 os::stop_in_debugger();
             }
         }

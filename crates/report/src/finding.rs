@@ -9,6 +9,12 @@ pub struct Report {
     /// How many OpenCL calls were seen, in all processes.
     pub calls: u64,
     pub findings: Vec<Finding>,
+    /// The findings that the user's settings hide.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub suppressed: Vec<Suppressed>,
+    /// Where each suppression that hid nothing was set.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub unused_suppressions: Vec<String>,
 }
 
 impl Report {
@@ -19,6 +25,8 @@ impl Report {
             version: Self::VERSION,
             calls,
             findings,
+            suppressed: Vec::new(),
+            unused_suppressions: Vec::new(),
         }
     }
 
@@ -93,6 +101,17 @@ pub struct Finding {
     /// What a program that crashed or was stopped did last, oldest first within each thread.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub last_calls: Vec<RecentCall>,
+    /// Tells this finding again in another run, after edits and in another checkout.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub fingerprint: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Suppressed {
+    /// The flag, or the file and line.
+    pub by: String,
+    pub reason: Option<String>,
+    pub finding: Finding,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]

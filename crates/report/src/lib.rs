@@ -4,13 +4,15 @@
 
 pub mod device;
 mod finding;
+mod fingerprint;
+pub mod sarif;
 mod stored;
 pub mod terminal;
 mod text;
 
 pub use finding::{
     Cause, Excerpt, Finding, Follower, Frame, KernelPlace, Mark, RecentCall, Related, Report,
-    Severity,
+    Severity, Suppressed,
 };
 pub use stored::ReportError;
 pub use text::plain;

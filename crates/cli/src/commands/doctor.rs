@@ -1,4 +1,5 @@
 use crate::doctor::{self, Circumstances, Examination};
+use crate::policy::PolicyOptions;
 use anyhow::Context;
 use clwhy_report::{Report, Severity};
 use std::path::PathBuf;
@@ -18,6 +19,8 @@ pub struct Args {
     time_limit: u64,
     #[command(flatten)]
     json: crate::output::JsonOption,
+    #[command(flatten)]
+    policy: PolicyOptions,
 }
 
 pub fn main(args: Args) -> anyhow::Result<ExitCode> {
@@ -30,12 +33,13 @@ pub fn main(args: Args) -> anyhow::Result<ExitCode> {
         loader: loader.transpose()?,
         ..Circumstances::default()
     };
+    let (policy, delivery) = args.policy.load()?;
     let json = args.json.open()?;
     let examination = Examination::make(&circumstances, Duration::from_secs(args.time_limit))
         .context("cannot start a process to try the drivers in")?;
-    let report = Report::new(0, doctor::judge(&examination));
-    if args.markdown {
-        args.json.print(&examination.markdown(&report.findings));
+    let report = policy.apply(Report::new(0, doctor::judge(&examination)));
+    let text = if args.markdown {
+        examination.markdown(&report)
     } else {
         let renderer = crate::output::renderer();
         let findings: String = report
@@ -43,9 +47,12 @@ pub fn main(args: Args) -> anyhow::Result<ExitCode> {
             .iter()
             .map(|finding| renderer.finding(finding))
             .collect();
-        args.json
-            .print(&(examination.account() + &findings + &examination.verdict(&report.findings)));
+        examination.account() + &findings + &examination.verdict(&report)
+    };
+    if !delivery.takes_stdout() {
+        args.json.print(&text);
     }
     json.write(&report)?;
+    delivery.finish(&report)?;
     Ok(ExitCode::from(u8::from(report.count(Severity::Error) > 0)))
 }

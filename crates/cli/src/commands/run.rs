@@ -1,6 +1,7 @@
 //! `clwhy run`: runs a program and explains what goes wrong.
 
 use crate::output::JsonOption;
+use crate::policy::PolicyOptions;
 use crate::run;
 use clwhy_channel::Settings;
 use clwhy_report::Severity;
@@ -23,15 +24,19 @@ pub struct Args {
     /// The program and its arguments
     #[arg(value_name = "PROGRAM", required = true, trailing_var_arg = true, value_hint = clap::ValueHint::CommandWithArguments)]
     command: Vec<OsString>,
+    #[command(flatten)]
+    policy: PolicyOptions,
 }
 
 pub fn main(args: Args) -> anyhow::Result<ExitCode> {
+    let (policy, delivery) = args.policy.load()?;
     let json = args.json.open()?;
     let settings = Settings {
         break_on_error: args.break_on_error,
     };
-    let (report, status) = run::run(&args.command, settings, args.notes)?;
+    let (report, status) = run::run(&args.command, settings, args.notes, policy)?;
     json.write(&report)?;
+    delivery.finish(&report)?;
     Ok(ExitCode::from(match status {
         0 if report.count(Severity::Error) > 0 => args.error_exitcode,
         status => status,

@@ -5,7 +5,7 @@ use super::examination::Driver;
 use super::run::{SeenDevice, Test};
 use super::vendors::Source;
 use anstyle::{AnsiColor, Style};
-use clwhy_report::{Finding, Severity, plain};
+use clwhy_report::{Report, Severity, plain};
 use std::fmt::Write;
 
 const BOLD: Style = Style::new().bold();
@@ -62,13 +62,8 @@ impl Examination {
     }
 
     /// The last line.
-    pub fn verdict(&self, findings: &[Finding]) -> String {
-        let count = |severity| {
-            findings
-                .iter()
-                .filter(|finding| finding.severity == severity)
-                .count()
-        };
+    pub fn verdict(&self, report: &Report) -> String {
+        let count = |severity| report.count(severity);
         let counted = |count: usize, noun: &str| {
             format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
         };
@@ -88,7 +83,11 @@ impl Examination {
         let problems: String = problems
             .map(|(count, noun)| format!("; {}", counted(count, noun)))
             .collect();
-        format!("{BOLD}clwhy: {devices}{problems}{BOLD:#}\n")
+        let suppressed = match report.suppressed.len() {
+            0 => String::new(),
+            count => format!("; {count} suppressed"),
+        };
+        format!("{BOLD}clwhy: {devices}{problems}{suppressed}{BOLD:#}\n")
     }
 }
 

@@ -6,20 +6,21 @@ use super::run::SeenDevice;
 use clwhy_api::constants::DEVICE_TYPES;
 use clwhy_report::device::bytes;
 use clwhy_report::terminal::Renderer;
-use clwhy_report::{Finding, plain};
+use clwhy_report::{Report, plain};
 
 type Rows = Vec<(&'static str, String)>;
 
 impl Examination {
     /// Every fact stands in a code block, so no name can be taken for markup.
-    pub fn markdown(&self, findings: &[Finding]) -> String {
+    pub fn markdown(&self, report: &Report) -> String {
         let renderer = Renderer::new(usize::MAX);
-        let rendered: String = findings
+        let rendered: String = report
+            .findings
             .iter()
             .map(|finding| renderer.finding(finding))
             .collect();
         let mut sections = vec![
-            ("Findings", rendered + &self.verdict(findings)),
+            ("Findings", rendered + &self.verdict(report)),
             ("Loader, drivers and devices", self.account()),
             ("System", table(self.system())),
             ("Environment", self.variables()),

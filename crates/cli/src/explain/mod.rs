@@ -4,12 +4,14 @@
 
 mod answer;
 mod knowledge;
+mod markdown;
 mod question;
 #[cfg(test)]
 mod reference;
 mod terminal;
 
-pub use answer::Answer;
+pub use answer::{Answer, pages_by_name};
+pub use markdown::markdown;
 pub use question::Question;
 pub use terminal::render;
 

@@ -1,7 +1,6 @@
 //! Generates `docs/rules.md` from the rules' pages.
 
-use super::EXAMPLES_ASSUME;
-use super::answer::{Rule, pages_by_name};
+use super::{EXAMPLES_ASSUME, markdown, pages_by_name};
 use std::{env, fs};
 
 const REWRITE: &str = "CLWHY_REWRITE_DOCS";
@@ -22,30 +21,7 @@ fn reference() -> String {
         );
     }
     for page in pages {
-        text += &section(&page.into());
-    }
-    text
-}
-
-fn section(rule: &Rule) -> String {
-    let mut text = format!("\n## {}\n\n{}\n", rule.name, rule.text);
-    let codes = rule
-        .statuses
-        .iter()
-        .map(|code| format!("`{}`", code.status));
-    let calls = rule.calls.iter().map(|call| format!("`{call}`"));
-    for (label, items) in [
-        ("Codes", Vec::from_iter(codes)),
-        ("Calls", Vec::from_iter(calls)),
-    ] {
-        if !items.is_empty() {
-            text += &format!("\n{label}: {}\n", items.join(", "));
-        }
-    }
-    if let Some(example) = &rule.example {
-        let (setup, wrong, right) = (&example.setup, &example.wrong, &example.right);
-        let code = format!("{setup}\n\n// Wrong\n{wrong}\n\n// Right\n{right}");
-        text += &format!("\n```c\n{}\n```\n", code.trim());
+        text += &format!("\n## {}\n\n{}", page.name, markdown(page));
     }
     text
 }

@@ -220,9 +220,12 @@ impl Epilogue {
             how,
             cause,
         } = self;
+        // A crash must not vanish into a suppressed finding.
+        let cause = cause.filter(|index| printer.judged(findings, *index).is_some());
         let Some(cause) = cause.map(|index| &mut findings[index]) else {
-            printer.show_always(&finding);
-            return findings.push(finding);
+            findings.push(finding);
+            let shown = printer.judged(findings, findings.len() - 1);
+            return shown.iter().for_each(|it| printer.show_always(it));
         };
         let place = finding
             .call

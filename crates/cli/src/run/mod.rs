@@ -18,6 +18,7 @@ mod suspicions;
 pub use attach::{PROBE, write_probe};
 
 use crate::output;
+use crate::policy::Policy;
 use clwhy_api::signature::Signature;
 use clwhy_channel::{Message, ProcessId, Request, Settings, SharedBoard};
 use clwhy_report::{Report, plain};
@@ -49,6 +50,7 @@ pub fn run(
     command: &[OsString],
     settings: Settings,
     show_notes: bool,
+    policy: Policy,
 ) -> anyhow::Result<(Report, u8)> {
     // Before any thread starts, since each inherits the mask.
     let signals = linux::Signals::hold();
@@ -73,7 +75,8 @@ pub fn run(
             return Ok((Report::new(0, Vec::new()), status));
         }
     };
-    let mut session = session::Session::new(child.id() as i32, show_notes, events.clone());
+    let printer = printer::Printer::new(show_notes, policy);
+    let mut session = session::Session::new(child.id() as i32, printer, events.clone());
     std::thread::spawn(move || {
         let exit = signals.wait_for(child);
         let _ = events.send(Event::Exited(exit));

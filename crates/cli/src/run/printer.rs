@@ -2,6 +2,7 @@
 
 use crate::ledger::Slot;
 use crate::output;
+use crate::policy::Policy;
 use clwhy_report::terminal::Renderer;
 use clwhy_report::{Finding, Report, Severity};
 use rustc_hash::FxHashSet;
@@ -13,23 +14,32 @@ const NOTES_ON_FAILURE: usize = 3;
 
 pub struct Printer {
     renderer: Renderer,
+    policy: Policy,
     show_notes: bool,
     shown: FxHashSet<usize>,
     has_explained_break: bool,
 }
 
 impl Printer {
-    pub fn new(show_notes: bool) -> Self {
+    pub fn new(show_notes: bool, policy: Policy) -> Self {
         Self {
             renderer: output::renderer().notes_shown(show_notes),
+            policy,
             show_notes,
             shown: FxHashSet::default(),
             has_explained_break: false,
         }
     }
 
+    /// The finding as the user is to see it, unless it is suppressed.
+    pub fn judged(&mut self, findings: &[Finding], index: usize) -> Option<Finding> {
+        self.policy.judge(index, &findings[index]).ok()
+    }
+
     pub fn show(&mut self, findings: &[Finding], slot: Slot) {
-        let finding = &findings[slot.finding];
+        let Some(finding) = &self.judged(findings, slot.finding) else {
+            return;
+        };
         if finding.severity == Severity::Note && !self.show_notes {
             return;
         }
@@ -63,8 +73,10 @@ impl Printer {
         }
     }
 
-    /// A program that fails with no error may have given up at a call that looked harmless.
-    pub fn summarize(self, report: &Report, program_failed: bool) {
+    /// Returns the report as the user's settings leave it.
+    pub fn summarize(mut self, report: Report, program_failed: bool) -> Report {
+        let report = std::mem::take(&mut self.policy).apply(report);
+        // A program that fails with no error may have given up at a call that looked harmless.
         if program_failed && !self.show_notes && report.count(Severity::Error) == 0 {
             let refusals: Vec<_> = report
                 .findings
@@ -75,6 +87,7 @@ impl Printer {
                 .iter()
                 .for_each(|note| self.show_always(note));
         }
-        output::to_stderr(&self.renderer.summary(report));
+        output::to_stderr(&self.renderer.summary(&report));
+        report
     }
 }

@@ -53,12 +53,12 @@ pub struct Session {
 }
 
 impl Session {
-    pub fn new(program: i32, show_notes: bool, events: Sender<Event>) -> Self {
+    pub fn new(program: i32, printer: Printer, events: Sender<Event>) -> Self {
         Self {
             program,
             processes: BTreeMap::new(),
             ledger: Ledger::default(),
-            printer: Printer::new(show_notes),
+            printer,
             doubts: Doubts::default(),
             suspicions: Suspicions::start(events.clone()),
             front_end: signatures::start(events),
@@ -172,8 +172,12 @@ impl Session {
             }
             Message::Circumstances(circumstances) => self.doctor.learn(circumstances),
             Message::Break { id, debugged } => {
-                self.ledger.weigh((process.id, id), Fate::Open);
+                let index = self.ledger.weigh((process.id, id), Fate::Open);
                 self.show_news();
+                let findings = &self.ledger.findings;
+                if index.is_some_and(|it| self.printer.judged(findings, it).is_none()) {
+                    return request.reply(&Reply::Suppressed, None);
+                }
                 self.printer.note_break(debugged);
                 request.reply(&Reply::Shown, None);
             }
@@ -279,8 +283,7 @@ impl Session {
             epilogue.conclude(&mut self.ledger.findings, &mut self.printer);
         }
         let report = Report::new(self.calls, self.ledger.findings);
-        self.printer.summarize(&report, exit.status() != 0);
-        report
+        self.printer.summarize(report, exit.status() != 0)
     }
 
     /// Looking for a device in vain is harmless, unless the program never finds one and fails.

@@ -5,9 +5,9 @@
 
 mod callee;
 mod details;
-mod place;
+pub(crate) mod place;
 mod snippets;
-mod source;
+pub(crate) mod source;
 mod summary;
 
 use crate::text::{plain, plain_lines};
@@ -96,6 +96,19 @@ impl Renderer {
         let shown = shown.filter(|finding| is_shown(finding, self.notes_shown));
         let repeats = shown.filter_map(|finding| summary::repeats(finding, &self.places));
         summary::totals(report, self.notes_shown) + &repeats.collect::<String>()
+    }
+
+    /// The hidden findings with what hides each, then the suppressions that hid none.
+    pub fn suppressed(&self, report: &Report) -> String {
+        let hidden = report.suppressed.iter().map(|it| {
+            let reason = it.reason.iter().map(|why| format!(" ({})", plain(why)));
+            let (by, reason) = (plain(&it.by), reason.collect::<String>());
+            let finding = self.finding(&it.finding);
+            format!("{BOLD}suppressed by {by}{BOLD:#}{reason}:\n{finding}")
+        });
+        let unused = report.unused_suppressions.iter();
+        let unused = unused.map(|it| format!("{BOLD}unused suppression:{BOLD:#} {}\n", plain(it)));
+        hidden.chain(unused).collect()
     }
 
     /// Every finding, then the totals.

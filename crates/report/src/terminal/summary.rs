@@ -25,6 +25,9 @@ pub fn totals(report: &Report, notes_shown: bool) -> String {
             count => parts.push(format!("{style}{}{style:#}", counted(count, name))),
         }
     }
+    if !report.suppressed.is_empty() {
+        parts.push(format!("{} suppressed", report.suppressed.len()));
+    }
     format!("{BOLD}clwhy:{BOLD:#} {}\n", parts.join(", "))
 }
 

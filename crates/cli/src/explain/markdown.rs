@@ -1,0 +1,28 @@
+//! A rule's page as Markdown, for the rule reference and for SARIF.
+
+use super::answer::Rule;
+use clwhy_model::Page;
+
+pub fn markdown(page: &'static Page) -> String {
+    let rule = Rule::from(page);
+    let mut text = format!("{}\n", rule.text);
+    let codes = rule
+        .statuses
+        .iter()
+        .map(|code| format!("`{}`", code.status));
+    let calls = rule.calls.iter().map(|call| format!("`{call}`"));
+    for (label, items) in [
+        ("Codes", Vec::from_iter(codes)),
+        ("Calls", Vec::from_iter(calls)),
+    ] {
+        if !items.is_empty() {
+            text += &format!("\n{label}: {}\n", items.join(", "));
+        }
+    }
+    if let Some(example) = &rule.example {
+        let (setup, wrong, right) = (&example.setup, &example.wrong, &example.right);
+        let code = format!("{setup}\n\n// Wrong\n{wrong}\n\n// Right\n{right}");
+        text += &format!("\n```c\n{}\n```\n", code.trim());
+    }
+    text
+}

@@ -1,0 +1,60 @@
+//! Globs over names and paths.
+
+use anyhow::{anyhow, ensure};
+use globset::{GlobBuilder, GlobSet};
+use std::path::Path;
+
+const LONGEST: usize = 4096;
+
+pub struct Pattern {
+    glob: GlobSet,
+    is_absolute: bool,
+}
+
+impl Pattern {
+    pub fn of_name(text: &str) -> anyhow::Result<Self> {
+        Self::new(text, text, false)
+    }
+
+    /// One that does not begin with `/` may begin at any folder.
+    pub fn of_path(text: &str) -> anyhow::Result<Self> {
+        let path = text.trim_start_matches("./").trim_end_matches('/');
+        let start = if text.starts_with('/') { "" } else { "**/" };
+        Self::new(text, &format!("{start}{path}"), true)
+    }
+
+    fn new(text: &str, glob: &str, is_path: bool) -> anyhow::Result<Self> {
+        ensure!(!text.is_empty(), "the pattern is empty; \"*\" matches all");
+        ensure!(
+            text.len() <= LONGEST,
+            "the pattern is longer than {LONGEST} bytes, the limit"
+        );
+        let mut builder = GlobBuilder::new(glob);
+        builder.literal_separator(is_path).backslash_escape(false);
+        let glob = builder.build().and_then(|glob| GlobSet::new([glob]));
+        Ok(Self {
+            glob: glob.map_err(|error| anyhow!("{text:?} is not a pattern: {}", error.kind()))?,
+            is_absolute: text.starts_with('/'),
+        })
+    }
+
+    pub fn matches_name(&self, name: &str) -> bool {
+        self.glob.is_match(name)
+    }
+
+    /// Whether it matches the file or a folder that holds it. The folders above `root` are left
+    /// out, or `build` would match all of a checkout in `/build`.
+    pub fn matches_path(&self, path: &str, root: &Path) -> bool {
+        let path = Path::new(path);
+        let relative = path.strip_prefix(root).ok().filter(|_| !self.is_absolute);
+        let mut ancestors = relative.unwrap_or(path).ancestors();
+        ancestors.any(|it| self.glob.is_match(it))
+    }
+
+    /// `libfoo` and `libfoo.so` match `libfoo.so.1.2` too.
+    pub fn matches_library(&self, path: &str, root: &Path) -> bool {
+        let name = path.rfind('/').unwrap_or(0);
+        let dots = path[name..].match_indices('.').map(|(at, _)| name + at);
+        self.matches_path(path, root) || dots.into_iter().any(|end| self.matches_name(&path[..end]))
+    }
+}

@@ -1,0 +1,209 @@
+//! A report as a SARIF 2.1.0 log, for code review tools.
+
+use crate::terminal::place::file_and_line;
+use crate::text::plain_lines;
+use crate::{Finding, Frame, Report, Suppressed};
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use serde_json::{Value, json};
+use std::collections::{BTreeSet, HashMap};
+use std::path::Path;
+
+const SCHEMA: &str =
+    "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
+const ROOT: &str = "SRCROOT";
+const ESCAPED_IN_A_PATH: &AsciiSet = &NON_ALPHANUMERIC
+    .remove(b'/')
+    .remove(b'-')
+    .remove(b'.')
+    .remove(b'_')
+    .remove(b'~');
+
+/// What a log says about a rule.
+pub struct RulePage {
+    pub summary: String,
+    pub markdown: String,
+}
+
+/// Files below `root`, an absolute path, are named relative to it.
+pub fn log(report: &Report, root: &Path, page_of: impl Fn(&str) -> Option<RulePage>) -> Value {
+    let active = report.findings.iter().map(|finding| (finding, None));
+    let suppressed = report.suppressed.iter().map(|it| (&it.finding, Some(it)));
+    let findings: Vec<_> = active.chain(suppressed).collect();
+    let rules = BTreeSet::from_iter(findings.iter().map(|(it, _)| it.rule.as_str()));
+    let rules = Vec::from_iter(rules);
+    let mut writer = Writer {
+        root,
+        rules: &rules,
+        twins: HashMap::new(),
+    };
+    let results = findings.iter().map(|&(it, by)| writer.result(it, by));
+    let folder = encoded(root);
+    without_nulls(json!({
+        "$schema": SCHEMA,
+        "version": "2.1.0",
+        "runs": [{
+            "tool": {"driver": {
+                "name": "clwhy",
+                "semanticVersion": env!("CARGO_PKG_VERSION"),
+                "rules": Vec::from_iter(rules.iter().map(|name| rule(name, page_of(name)))),
+            }},
+            "originalUriBaseIds": {ROOT: {"uri": format!("file://{}/", folder.trim_end_matches('/'))}},
+            "results": Vec::from_iter(results),
+            "properties": {"calls": report.calls},
+        }],
+    }))
+}
+
+/// A report of a later release may name a rule that has no page here.
+fn rule(name: &str, page: Option<RulePage>) -> Value {
+    let summary = page.as_ref().map(|page| json!({"text": page.summary}));
+    json!({
+        "id": name,
+        "shortDescription": summary,
+        "fullDescription": summary,
+        "help": page.map(|page| json!({"text": page.markdown, "markdown": page.markdown})),
+    })
+}
+
+struct Writer<'a> {
+    root: &'a Path,
+    /// Sorted.
+    rules: &'a [&'a str],
+    /// How many results so far have each fingerprint.
+    twins: HashMap<String, u64>,
+}
+
+impl Writer<'_> {
+    fn result(&mut self, finding: &Finding, suppressed: Option<&Suppressed>) -> Value {
+        let fingerprint = finding.fingerprint.clone();
+        let fingerprint = fingerprint.unwrap_or_else(|| finding.take_fingerprint());
+        let twins = self.twins.entry(fingerprint.clone()).or_default();
+        *twins += 1;
+        let fingerprint = format!("{fingerprint}:{twins}");
+
+        let related = finding.related.iter();
+        let related = related.map(|it| (it.message.clone(), &it.stack));
+        let followers = finding.followers.iter();
+        let followers = followers.map(|it| (format!("then {} fails", it.call), &it.stack));
+        let others: Vec<_> = related.chain(followers).collect();
+        let related_locations = (1..).zip(&others).map(|(id, (remark, stack))| {
+            let mut location = stack.first().map_or(json!({}), |it| self.location(it));
+            location["id"] = id.into();
+            location["message"] = message(remark);
+            location
+        });
+
+        let own = finding.through.iter().chain(&finding.stack);
+        let own = (finding.call.clone().unwrap_or("here".into()), own.collect());
+        let others = others.iter();
+        let others = others.map(|(remark, stack)| (remark.clone(), Vec::from_iter(*stack)));
+        let mut stacks = Vec::new();
+        for (remark, frames) in [own].into_iter().chain(others) {
+            let stack = self.stack(&remark, &frames);
+            if !frames.is_empty() && !stacks.contains(&stack) {
+                stacks.push(stack);
+            }
+        }
+
+        let suppression = suppressed.map(|it| {
+            json!({"kind": "external", "justification": it.reason, "properties": {"by": it.by}})
+        });
+        json!({
+            "ruleId": finding.rule,
+            "ruleIndex": self.rules.binary_search(&finding.rule.as_str()).ok(),
+            "level": finding.severity,
+            "message": message(&account(finding)),
+            "locations": finding.stack.first().map(|frame| [self.location(frame)]),
+            "relatedLocations": Vec::from_iter(related_locations),
+            "stacks": stacks,
+            "occurrenceCount": finding.count.max(1),
+            "partialFingerprints": {"clwhy/v1": fingerprint},
+            "suppressions": Vec::from_iter(suppression),
+            "properties": {"cause": finding.cause, "call": finding.call, "status": finding.status},
+        })
+    }
+
+    fn stack(&self, remark: &str, frames: &[&Frame]) -> Value {
+        let frame = |it: &&Frame| json!({"location": self.location(it), "module": it.module});
+        json!({"message": message(remark), "frames": Vec::from_iter(frames.iter().map(frame))})
+    }
+
+    /// Compilers differ in what a column points at, so a region is a whole line.
+    fn location(&self, frame: &Frame) -> Value {
+        let physical = match (file_and_line(frame), &frame.file, &frame.module) {
+            (Some((file, line)), ..) => {
+                json!({"artifactLocation": self.artifact(file), "region": {"startLine": line}})
+            }
+            (None, Some(file), _) => json!({"artifactLocation": self.artifact(file)}),
+            (None, None, Some(module)) => json!({
+                "artifactLocation": self.artifact(module),
+                "address": frame.offset.map(|offset| json!({"absoluteAddress": offset})),
+            }),
+            (None, None, None) => Value::Null,
+        };
+        let function = frame.function.as_ref();
+        let logical = function.map(|it| json!([{"fullyQualifiedName": it, "kind": "function"}]));
+        json!({"physicalLocation": physical, "logicalLocations": logical})
+    }
+
+    fn artifact(&self, path: &str) -> Value {
+        let path = Path::new(path);
+        let relative = path.strip_prefix(self.root).or(path.strip_prefix("."));
+        match relative.unwrap_or(path) {
+            outside if outside.is_absolute() => {
+                json!({"uri": format!("file://{}", encoded(outside))})
+            }
+            inside => json!({"uri": encoded(inside), "uriBaseId": ROOT}),
+        }
+    }
+}
+
+fn encoded(path: &Path) -> String {
+    utf8_percent_encode(&path.to_string_lossy(), ESCAPED_IN_A_PATH).to_string()
+}
+
+/// The finding's words, as paragraphs.
+fn account(finding: &Finding) -> String {
+    let call = finding.call.iter().map(|call| format!("{call} "));
+    let mut lines = vec![call.collect::<String>() + &finding.message];
+    if let Some(kernel) = &finding.kernel {
+        lines.extend(kernel.name.iter().map(|name| format!("in kernel `{name}`")));
+        lines.extend(
+            kernel
+                .line
+                .map(|line| format!("at line {line} of the kernel source")),
+        );
+    }
+    lines.extend(finding.excerpts.iter().map(|it| {
+        let remark = &it.mark.message;
+        format!(
+            "{}, line {}: {remark}: `{}`",
+            it.origin,
+            it.line,
+            it.text.trim()
+        )
+    }));
+    let refusal = finding.status.filter(|status| !status.is_success());
+    lines.extend(refusal.map(|status| format!("the driver answered {status}")));
+    lines.extend(finding.notes.iter().map(|note| format!("note: {note}")));
+    lines.extend(finding.help.iter().map(|help| format!("help: {help}")));
+    lines.join("\n")
+}
+
+/// In a SARIF message `{0}` is a placeholder and `[a](b)` a link, but users' text must stay text.
+fn message(text: &str) -> Value {
+    let text = plain_lines(text).replace('{', "{{").replace('}', "}}");
+    json!({"text": text.replace("](", "] (")})
+}
+
+/// SARIF leaves out what is unknown.
+fn without_nulls(value: Value) -> Value {
+    match value {
+        Value::Array(items) => items.into_iter().map(without_nulls).collect(),
+        Value::Object(fields) => {
+            let known = fields.into_iter().filter(|(_, value)| !value.is_null());
+            known.map(|(key, it)| (key, without_nulls(it))).collect()
+        }
+        scalar => scalar,
+    }
+}
