@@ -207,3 +207,47 @@ fn without_nulls(value: Value) -> Value {
         scalar => scalar,
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn result(message: &str, file: &str) -> Value {
+        let finding = Finding {
+            message: message.into(),
+            stack: vec![Frame {
+                file: Some(file.into()),
+                line: Some(0),
+                ..Frame::default()
+            }],
+            ..Finding::default()
+        };
+        let log = log(&Report::new(1, vec![finding]), Path::new("/my app"), |_| {
+            None
+        });
+        let run = &log["runs"][0];
+        assert_eq!(run["originalUriBaseIds"][ROOT]["uri"], "file:///my%20app/");
+        run["results"][0].clone()
+    }
+
+    #[test]
+    fn a_path_becomes_a_uri_that_is_relative_only_below_the_root() {
+        for (file, expected) in [
+            (
+                "/my app/a:b #é.c",
+                json!({"uri": "a%3Ab%20%23%C3%A9.c", "uriBaseId": ROOT}),
+            ),
+            ("./src/a.c", json!({"uri": "src/a.c", "uriBaseId": ROOT})),
+            ("/my apple/a.c", json!({"uri": "file:///my%20apple/a.c"})),
+        ] {
+            let place = &result("", file)["locations"][0]["physicalLocation"];
+            assert_eq!(*place, json!({"artifactLocation": expected}));
+        }
+    }
+
+    #[test]
+    fn a_message_has_no_placeholder_link_or_escape() {
+        let message = &result("{0} [a](1) \u{1b}", "a.c")["message"];
+        assert_eq!(message["text"], r"{{0}} [a] (1) \u{1b}");
+    }
+}

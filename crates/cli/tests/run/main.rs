@@ -1,6 +1,7 @@
 //! `clwhy run`, end to end: real programs on a real driver.
 
 mod bindings;
+mod ci;
 mod endings;
 mod harness;
 mod layer;
