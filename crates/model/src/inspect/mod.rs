@@ -149,6 +149,9 @@ fn plain_arguments(check: &Check) -> bool {
             Meaning::Enum(_) | Meaning::Flags(_) if check.refused() => {
                 check.require(invalid_constant::check_parameter(check.id, position, word));
             }
+            Meaning::Enum(_) if !invalid_constant::may_be_of_extension(word) => {
+                check.require(invalid_constant::check_parameter(check.id, position, word));
+            }
             Meaning::Pointer if name == "user_data" && word != 0 => {
                 let callback = Address(check.words[position - 1]);
                 if callback.is_null() && check.refused_with(CL_INVALID_VALUE) {

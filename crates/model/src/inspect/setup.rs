@@ -121,22 +121,21 @@ pub fn queue(check: &Check, device: Handle, properties: Address) -> Option<()> {
     if !properties.is_null() {
         check.pointer("properties", properties)?;
     }
-    check.after_refusal()?;
     let list = check.host.properties(properties);
-    check.ensure(property_list::check(property_list::List::Queue, list))?;
+    check
+        .explain_by(|| property_list::check(property_list::List::Queue, list))
+        .then_some(())?;
     let flags = check
         .host
         .property(properties, CL_QUEUE_PROPERTIES.into())?;
-    check.ensure(invalid_constant::check_flags(
-        "CL_QUEUE_PROPERTIES",
-        &QUEUE_FLAGS,
-        flags,
-    ))?;
+    check
+        .explain_by(|| invalid_constant::check_flags("CL_QUEUE_PROPERTIES", &QUEUE_FLAGS, flags))
+        .then_some(())?;
     queue_flags(check, device, flags)
 }
 
 pub fn queue_flags(check: &Check, device: Handle, flags: u64) -> Option<()> {
-    check.after_refusal()?;
+    (flags != 0).then_some(())?;
     let name = &check.get::<Device>(device)?.facts(check.host).name;
     let query = match flags & CL_QUEUE_ON_DEVICE {
         0 => CL_DEVICE_QUEUE_PROPERTIES,

@@ -33,6 +33,11 @@ fn fault(name: &str, family: &Family, value: u64, unknown_bits: Option<u64>) -> 
     }
 }
 
+/// Khronos hands vendors their constants from this range.
+pub fn may_be_of_extension(word: u64) -> bool {
+    (0x4000..0x2_0000).contains(&(word as u32))
+}
+
 pub fn check_value(name: &str, family: &Family, value: u64) -> Result<(), InvalidConstant> {
     family
         .name(value)

@@ -7,9 +7,9 @@ page! {
     /// Buffers, images and pipes are all a `cl_mem`, but each has its own calls. A sub-buffer cannot
     /// be the parent of another.
     "wrong-memory-type", [CL_INVALID_MEM_OBJECT], ["clEnqueue*", "clCreateSubBuffer", "clGetImageInfo", "clGetPipeInfo"],
-    setup: "cl_mem buffer = clCreateBuffer(context, 0, 64, NULL, NULL);\nsize_t size;",
-    wrong: "clGetImageInfo(buffer, CL_IMAGE_WIDTH, sizeof size, &size, NULL);",
-    right: "clGetMemObjectInfo(buffer, CL_MEM_SIZE, sizeof size, &size, NULL);",
+    setup: "cl_mem buffer = clCreateBuffer(context, 0, 64, NULL, NULL);",
+    wrong: "size_t zero[3] = {0}, all[3] = {4, 4, 1};\nclEnqueueWriteImage(queue, buffer, CL_TRUE, zero, all, 0, 0, host, 0, NULL, NULL);",
+    right: "clEnqueueWriteBuffer(queue, buffer, CL_TRUE, 0, 64, host, 0, NULL, NULL);",
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]

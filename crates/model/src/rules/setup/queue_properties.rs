@@ -5,7 +5,7 @@ page! {
     /// A queue is asked for with properties that the device does not offer, or that need another.
     "queue-properties", [CL_INVALID_QUEUE_PROPERTIES, CL_INVALID_VALUE], ["clCreateCommandQueue*"],
     setup: "",
-    wrong: "cl_queue_properties list[] = {CL_QUEUE_PROPERTIES, CL_QUEUE_ON_DEVICE, 0};\nclCreateCommandQueueWithProperties(context, device, list, &status);",
+    wrong: "cl_queue_properties list[] = {CL_QUEUE_PROPERTIES, CL_QUEUE_ON_DEVICE_DEFAULT, 0};\nclCreateCommandQueueWithProperties(context, device, list, &status);",
     right: "cl_queue_properties list[] = {CL_QUEUE_PROPERTIES, CL_QUEUE_PROFILING_ENABLE, 0};\nclCreateCommandQueueWithProperties(context, device, list, &status);",
 }
 
