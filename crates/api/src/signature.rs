@@ -15,6 +15,20 @@ pub struct Translation {
     /// The program's working folder at the build, which relative include paths start from.
     pub folder: Vec<u8>,
     pub target: Target,
+    /// Options from the environment, which some drivers add and others ignore.
+    pub outside_options: Vec<u8>,
+}
+
+impl Translation {
+    /// Whether the same translation can come out otherwise, because a file has changed.
+    pub fn may_read_files(&self) -> bool {
+        let headers = self.headers.iter().map(|(_, text)| text);
+        let mut texts = [&self.source].into_iter().chain(headers);
+        texts.any(|text| {
+            text.windows(6)
+                .any(|word| word == b"includ" || word == b"import")
+        })
+    }
 }
 
 /// The device's part in the compiler's predefined macros.

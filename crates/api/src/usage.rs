@@ -49,11 +49,23 @@ pub struct Launch {
     pub arguments: Vec<Passed>,
 }
 
+impl Launch {
+    /// Launches are rounded up to whole work-groups, and the work-items past the data may compute
+    /// on anything. This is the last one, counted from the offset, that cannot be among them.
+    pub fn last_before_padding(&self) -> [u64; 3] {
+        let usual = if self.dimensions == 1 { 256 } else { 32 };
+        let group = self.local.unwrap_or([usual; 3]);
+        std::array::from_fn(|axis| self.global[axis].saturating_sub(group[axis]))
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Passed {
     Unknown,
     /// The bits of a value of 4 or 8 bytes. A null pointer is 0.
     Bits(u64),
+    /// A size and no value: local memory, or a null pointer.
+    Nothing,
     /// A memory object, or an SVM pointer that is not null.
     Memory,
 }

@@ -9,6 +9,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     let arguments: Vec<String> = env::args().skip(1).collect();
     let (file, options) = arguments.split_first().ok_or("name a kernel file")?;
     let translation = Translation {
+        outside_options: Vec::new(),
         source: fs::read(file)?,
         options: options.join(" ").into_bytes(),
         headers: Vec::new(),

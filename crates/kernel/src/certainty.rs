@@ -20,7 +20,7 @@ pub struct Certainty<'a> {
     /// The tokens of the macros that the options set.
     given: HashMap<&'a str, Vec<&'a str>>,
     settled: HashSet<&'a str>,
-    quoted: &'a [String],
+    doubtful: &'a [String],
     predefined: &'a HashSet<&'a str>,
     verdicts: HashMap<Span, bool>,
 }
@@ -75,7 +75,7 @@ impl<'a> Certainty<'a> {
             settings,
             given,
             settled: settled(target),
-            quoted: &options.quoted,
+            doubtful: &options.doubtful,
             predefined: &unit.predefined,
             verdicts: HashMap::new(),
         }
@@ -88,6 +88,11 @@ impl<'a> Certainty<'a> {
             .flatten()
             .all(|outline| !outline.renumbered)
             && self.of_all(|line| line.role == Role::Include)
+    }
+
+    /// Whether every compiler sees the same code throughout.
+    pub fn of_code(&self) -> bool {
+        self.of_all(|line| line.role == Role::Code)
     }
 
     /// Whether every compiler packs structs alike.
@@ -253,7 +258,7 @@ impl<'a> Certainty<'a> {
         if !is_word(word) {
             return false;
         }
-        if word.contains('\\') || self.quoted.iter().any(|name| name == word) {
+        if word.contains('\\') || self.doubtful.iter().any(|name| name == word) {
             return true;
         }
         let always_set = || {

@@ -1,5 +1,6 @@
 //! Finds the `clang` executable and runs it within limits.
 
+use crate::cache::Cache;
 use crate::{Error, limits};
 use clwhy_api::signature::Target;
 use rustix::fs::{Access, access};
@@ -8,11 +9,14 @@ use std::ffi::OsStr;
 use std::io::{self, Read, Write};
 use std::path::{self, Path, PathBuf};
 use std::process::{Command, Stdio};
-use std::sync::mpsc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Arc, mpsc};
 use std::thread;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 const TIME_LIMIT: Duration = Duration::from_secs(20);
+/// How soon a run ends after [`FrontEnd::stop`].
+const STOP_DELAY: Duration = Duration::from_millis(2);
 const OUTPUT_LIMIT: usize = 128 << 20;
 
 /// A `clang` executable.
@@ -20,6 +24,8 @@ const OUTPUT_LIMIT: usize = 128 << 20;
 pub struct FrontEnd {
     clang: PathBuf,
     time_limit: Duration,
+    pub(crate) cache: Option<Cache>,
+    stopped: Arc<AtomicBool>,
 }
 
 pub(crate) struct Output {
@@ -48,12 +54,29 @@ impl FrontEnd {
         Self {
             clang,
             time_limit: TIME_LIMIT,
+            cache: None,
+            stopped: Arc::default(),
         }
     }
 
     /// Sets how long one run of clang may take, in place of 20 seconds.
     pub fn with_time_limit(self, time_limit: Duration) -> Self {
         Self { time_limit, ..self }
+    }
+
+    /// Keeps clang's answers in this folder, if one is given.
+    pub fn with_cache(self, folder: Option<PathBuf>) -> Self {
+        let cache = folder.and_then(|folder| Cache::new(folder, &self.clang));
+        Self { cache, ..self }
+    }
+
+    /// Ends the runs of this front end and of its clones, now and from now on.
+    pub fn stop(&self) {
+        self.stopped.store(true, Relaxed);
+    }
+
+    pub fn is_stopped(&self) -> bool {
+        self.stopped.load(Relaxed)
     }
 
     /// A command that reads OpenCL C from standard input and reports errors one to a line.
@@ -73,6 +96,19 @@ impl FrontEnd {
         command
     }
 
+    fn wait(&self, end: &mpsc::Receiver<()>) -> Result<(), Error> {
+        let start = Instant::now();
+        while end.recv_timeout(STOP_DELAY) == Err(mpsc::RecvTimeoutError::Timeout) {
+            if self.is_stopped() {
+                return Err(Error::Stopped);
+            }
+            if start.elapsed() > self.time_limit {
+                return Err(Error::TimedOut(self.time_limit));
+            }
+        }
+        Ok(())
+    }
+
     pub(crate) fn run(&self, mut command: Command, input: &str) -> Result<Output, Error> {
         let cannot_run = |cause| Error::Run {
             clang: self.clang.clone(),
@@ -86,22 +122,21 @@ impl FrontEnd {
         let stderr = child.stderr.take().expect("it is piped");
 
         let (finished, end) = mpsc::channel::<()>();
-        let (status, timed_out, text, diagnostics) = thread::scope(|scope| {
+        let (status, cut_short, text, diagnostics) = thread::scope(|scope| {
             // A clang that stops reading has failed, and says why.
             scope.spawn(move || stdin.write_all(input.as_bytes()));
             let also_finished = finished.clone();
             let text = scope.spawn(move || read(stdout, finished));
             let diagnostics = scope.spawn(move || read(stderr, also_finished));
-            let timed_out =
-                end.recv_timeout(self.time_limit) == Err(mpsc::RecvTimeoutError::Timeout);
+            let cut_short = self.wait(&end).err();
             // Clang's pipes close as it exits, so this changes the status only if it is still busy.
             limits::kill(&child);
             let [text, diagnostics] =
                 [text, diagnostics].map(|reader| reader.join().expect("reading does not panic"));
-            (child.wait(), timed_out, text, diagnostics)
+            (child.wait(), cut_short, text, diagnostics)
         });
-        if timed_out {
-            return Err(Error::TimedOut(self.time_limit));
+        if let Some(error) = cut_short {
+            return Err(error);
         }
         let (text, diagnostics) = (text.map_err(cannot_run)?, diagnostics.map_err(cannot_run)?);
         if text.len().max(diagnostics.len()) > OUTPUT_LIMIT {

@@ -17,6 +17,10 @@ pub enum Error {
     Failed(String),
     #[error("cannot write the embedded headers to a temporary folder: {0}")]
     Headers(io::Error),
+    #[error("the driver's compiler may have seen other code than clang does")]
+    Uncertain,
+    #[error("clang was no longer needed")]
+    Stopped,
     #[error("-cl-std={0:?} is not a version of OpenCL C that clwhy reads")]
     Language(String),
 }

@@ -5,11 +5,15 @@
 //! no harm. Where a parameter's type is not plain from its spelling, clang measures it, given only
 //! the declarations that it rests on. Last, the conditionals that shaped each kernel are traced to
 //! the macros that they test, to learn whether a vendor's compiler could have gone another way.
+//!
+//! Only when it is asked what a kernel does with an argument are the bodies compiled: see [`Code`].
 
+mod cache;
 mod certainty;
 mod clang;
 mod error;
 mod headers;
+mod ir;
 mod lexer;
 mod limits;
 mod markers;
@@ -20,7 +24,10 @@ mod parameter;
 mod preprocess;
 mod signatures;
 mod unit;
+mod usage;
 mod vendor;
 
 pub use clang::FrontEnd;
 pub use error::Error;
+pub use signatures::Survey;
+pub use usage::Code;

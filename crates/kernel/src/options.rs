@@ -13,8 +13,9 @@ pub struct Options {
     /// Each `-D` and `-U` in order, joined with its value.
     pub macros: Vec<String>,
     pub include_folders: Vec<PathBuf>,
-    /// Macros given with quotes or backslashes, which drivers read in different ways.
-    pub quoted: Vec<String>,
+    /// Macros given with quotes or backslashes, which drivers read in different ways, and those
+    /// that only some drivers set.
+    pub doubtful: Vec<String>,
     /// Whether an option was dropped that might change what the source declares.
     pub dropped: bool,
 }
@@ -31,7 +32,7 @@ impl Options {
             language: "CL1.2",
             macros: Vec::new(),
             include_folders: Vec::new(),
-            quoted: Vec::new(),
+            doubtful: Vec::new(),
             dropped: false,
         };
         let mut words = split(text).into_iter();
@@ -46,6 +47,20 @@ impl Options {
         Ok(options)
     }
 
+    /// Adds options that the driver may or may not obey.
+    pub fn add_uncertain(&mut self, text: &[u8]) -> Result<(), Error> {
+        let more = Self::parse(text)?;
+        let sets_language = split(text)
+            .iter()
+            .any(|word| word.bytes.starts_with(b"-cl-std="));
+        self.dropped |= more.dropped || sets_language || !more.include_folders.is_empty();
+        self.doubtful
+            .extend(more.macros.iter().map(|option| macro_name(option)));
+        self.macros.extend(more.macros);
+        self.include_folders.extend(more.include_folders);
+        Ok(())
+    }
+
     fn add(&mut self, word: &Word) -> Result<(), Error> {
         let text = String::from_utf8_lossy(&word.bytes);
         if let [b'-', b'I', folder @ ..] = &word.bytes[..] {
@@ -53,8 +68,7 @@ impl Options {
             self.include_folders.push(folder.into());
         } else if let [b'-', b'D' | b'U', _, ..] = word.bytes[..] {
             if word.quoted {
-                let name = text[2..].split(['=', '(']).next().unwrap_or_default();
-                self.quoted.push(name.to_owned());
+                self.doubtful.push(macro_name(&text));
             }
             self.macros.push(text.into_owned());
         } else if let Some(name) = text.strip_prefix("-cl-std=") {
@@ -67,6 +81,14 @@ impl Options {
         }
         Ok(())
     }
+}
+
+fn macro_name(option: &str) -> String {
+    option[2..]
+        .split(['=', '('])
+        .next()
+        .unwrap_or_default()
+        .to_owned()
 }
 
 fn only_tunes_code(option: &str) -> bool {
@@ -121,7 +143,7 @@ mod tests {
         assert_eq!(options.macros, ["-DA=1", "-DB", "-UC", "-DT=unsigned int"]);
         let folders = ["my kernels", "/o'brien", "a b"].map(PathBuf::from);
         assert_eq!(options.include_folders, folders);
-        assert_eq!(options.quoted, ["T"]);
+        assert_eq!(options.doubtful, ["T"]);
         assert!(!options.dropped);
     }
 

@@ -7,16 +7,43 @@ use crate::options::Options;
 use crate::parameter;
 use crate::preprocess::{Preprocessed, SOURCE_LIMIT, preprocess};
 use crate::unit::Unit;
+use crate::usage::compilable;
 use crate::{Error, FrontEnd};
 use clwhy_api::signature::{Parameter, Signature, Translation};
 use std::collections::HashMap;
 use std::fs;
 
+/// What can be known of a program without reading its functions' bodies.
+#[derive(Debug, serde::Serialize, serde::Deserialize)]
+pub struct Survey {
+    pub signatures: Vec<Signature>,
+    /// Preprocessed, if every compiler must come to the same code.
+    pub(crate) text: Option<String>,
+    pub(crate) language: String,
+}
+
 impl FrontEnd {
     /// Every kernel that the program defines, in order. It runs clang once, or twice if a kernel
     /// takes a value of a type that the program declares.
     pub fn signatures(&self, translation: &Translation) -> Result<Vec<Signature>, Error> {
-        let options = Options::parse(&translation.options)?;
+        Ok(self.survey(translation)?.signatures)
+    }
+
+    /// The signatures, and what [`Self::code`] goes on from.
+    pub fn survey(&self, translation: &Translation) -> Result<Survey, Error> {
+        if translation.may_read_files() {
+            return self.read(translation);
+        }
+        let anywhere = Translation {
+            folder: Vec::new(),
+            ..translation.clone()
+        };
+        self.cached(("survey", anywhere), || self.read(translation))
+    }
+
+    fn read(&self, translation: &Translation) -> Result<Survey, Error> {
+        let mut options = Options::parse(&translation.options)?;
+        options.add_uncertain(&translation.outside_options)?;
         let preprocessed = preprocess(self, translation, &options)?;
         let unit = Unit::parse(&preprocessed.text);
         let kernels = unit.kernels.iter();
@@ -66,7 +93,11 @@ impl FrontEnd {
                 certain,
             }
         });
-        Ok(signatures.collect())
+        Ok(Survey {
+            signatures: signatures.collect(),
+            text: (whole && packing && certainty.of_code()).then(|| compilable(&preprocessed.text)),
+            language: options.language.into(),
+        })
     }
 }
 

@@ -6,10 +6,11 @@
 //! `Rule::verdict` makes it a finding, a note or nothing.
 
 use crate::argument::Argument;
-use crate::objects::KernelFacts;
+use crate::objects::{Kernel, KernelFacts, Setting};
 use crate::{Check, Fault, FindingId, Site, lock};
 use clwhy_api::signature::Signature;
-use clwhy_api::usage::{Launch, Usage};
+use clwhy_api::usage::{Launch, Passed, Usage};
+use clwhy_api::{Address, Call};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use serde::{Deserialize, Serialize};
 use std::hash::{BuildHasher, Hash};
@@ -40,6 +41,14 @@ impl ArgumentUse {
         }
     }
 
+    /// Has the source read for what the launch in progress surely does.
+    pub(crate) fn in_launch(self, check: &Check, kernel: &Kernel) -> Self {
+        Self {
+            launch: launch(check, kernel),
+            ..self
+        }
+    }
+
     pub fn kernel(&self) -> &str {
         &self.argument.kernel
     }
@@ -64,6 +73,43 @@ impl ArgumentUse {
     pub fn writes(&self) -> Option<bool> {
         Some(self.usage.as_ref()?.writes.is_some())
     }
+}
+
+fn launch(check: &Check, kernel: &Kernel) -> Option<Launch> {
+    let passed = kernel.settings().map(|(_, setting)| match setting {
+        Setting::Bits(bits) => Passed::Bits(bits),
+        Setting::Null { .. } => Passed::Nothing,
+        Setting::Svm(Address::NULL) => Passed::Bits(0),
+        Setting::Object { .. } | Setting::Svm(_) => Passed::Memory,
+        _ => Passed::Unknown,
+    });
+    let task = Launch {
+        dimensions: 1,
+        offset: [0; 3],
+        global: [1; 3],
+        local: None,
+        arguments: passed.collect(),
+    };
+    let Call::clEnqueueNDRangeKernel(call) = check.call() else {
+        return Some(task);
+    };
+    let sizes = |array: Address, unused| {
+        let mut sizes = [unused; 3];
+        for axis in 0..call.work_dim {
+            *sizes.get_mut(axis as usize)? = check
+                .host
+                .element(array, axis.into())
+                .filter(|_| !array.is_null())?;
+        }
+        Some(sizes)
+    };
+    Some(Launch {
+        dimensions: call.work_dim,
+        offset: sizes(call.global_work_offset, 0).unwrap_or_default(),
+        global: sizes(call.global_work_size, 1)?,
+        local: sizes(call.local_work_size, 1),
+        ..task
+    })
 }
 
 const RECENT: usize = 1024;

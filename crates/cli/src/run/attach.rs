@@ -67,8 +67,7 @@ fn unpack(folder: &Path) -> Option<PathBuf> {
     (is_listable && super::linux::is_own_and_executable(folder) && is_there()).then_some(path)
 }
 
-/// A copy that outlives the run, so that processes which the program leaves behind still find it.
-fn unpack_to_cache() -> Option<PathBuf> {
+pub fn cache_folder() -> Option<PathBuf> {
     let home = || Some(env::home_dir()?.join(".cache"));
     let cache = env::var_os("XDG_CACHE_HOME")
         .map(PathBuf::from)
@@ -83,7 +82,12 @@ fn unpack_to_cache() -> Option<PathBuf> {
         .mode(0o700)
         .create(&folder)
         .ok()?;
-    unpack(&folder)
+    Some(folder)
+}
+
+/// A copy that outlives the run, so that processes which the program leaves behind still find it.
+fn unpack_to_cache() -> Option<PathBuf> {
+    unpack(&cache_folder()?)
 }
 
 impl Attachment {

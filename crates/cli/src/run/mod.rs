@@ -12,6 +12,7 @@ mod server;
 mod session;
 mod signatures;
 mod silence;
+mod sources;
 mod startup;
 mod suspicions;
 

@@ -3,10 +3,10 @@
 use super::doubts::Doubts;
 use super::linux::{self, Exit};
 use super::printer::Printer;
+use super::sources::Sources;
 use super::suspicions::{Suspicion, Suspicions};
-use super::{BuildKey, Event, ending, signatures, silence, startup};
+use super::{Event, ending, signatures, silence, startup};
 use crate::ledger::{Fate, Key, Ledger, Slot};
-use clwhy_api::signature::Translation;
 use clwhy_api::status::CL_SUCCESS;
 use clwhy_channel::{Answer, Draft, Message, Module, ProcessId, Reply, Request, SharedBoard};
 use clwhy_model::rules::process::incomplete_check::IncompleteCheck;
@@ -14,7 +14,6 @@ use clwhy_model::{Fault, Site, Stance};
 use clwhy_report::{Report, Severity};
 use std::collections::{BTreeMap, VecDeque};
 use std::ffi::OsStr;
-use std::sync::Arc;
 use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender};
 use std::time::{Duration, Instant};
 
@@ -44,7 +43,8 @@ pub struct Session {
     printer: Printer,
     doubts: Doubts,
     suspicions: Suspicions,
-    front_end: Sender<(BuildKey, Arc<Translation>)>,
+    front_end: signatures::Reader,
+    sources: Sources,
     unanswered: VecDeque<(Instant, Key)>,
     doctor: startup::Consultation,
     calls: u64,
@@ -62,6 +62,7 @@ impl Session {
             doubts: Doubts::default(),
             suspicions: Suspicions::start(events.clone()),
             front_end: signatures::start(events),
+            sources: Sources::default(),
             unanswered: VecDeque::new(),
             doctor: startup::Consultation::default(),
             calls: 0,
@@ -154,10 +155,9 @@ impl Session {
                 fault,
             }),
             Message::Build { id, translation } => {
-                let translation = Arc::new(translation);
-                self.suspicions
-                    .note_build(process.id, id, translation.clone());
-                if self.front_end.send(((process.id, id), translation)).is_ok() {
+                let source = self.sources.add(translation);
+                self.suspicions.note_build(process.id, id, source.clone());
+                if self.front_end.add(((process.id, id), source)) {
                     self.doubts.expect((process.id, id));
                 }
             }

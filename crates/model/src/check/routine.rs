@@ -74,18 +74,23 @@ impl Model {
         if call.arg_value.is_null() {
             return Some((Shape::null(size), Setting::Null { size }, None));
         }
-        let value = Some((Shape::bytes(size), Setting::Value, None));
+        let value = |setting| Some((Shape::bytes(size), setting, None));
+        if size == 4 {
+            let mut bits = [0; 4];
+            host.read(call.arg_value, &mut bits).then_some(())?;
+            return value(Setting::Bits(u32::from_ne_bytes(bits).into()));
+        }
         if size != 8 {
-            return value.filter(|_| host.read(call.arg_value, &mut [0]));
+            return value(Setting::Value).filter(|_| host.read(call.arg_value, &mut [0]));
         }
         let mut word = [0; 8];
         host.read(call.arg_value, &mut word).then_some(())?;
         let handle = Handle(u64::from_ne_bytes(word));
         if handle.is_null() {
-            return Some((Shape::ZERO_WORD, Setting::Value, None));
+            return Some((Shape::ZERO_WORD, Setting::Bits(0), None));
         }
         self.objects.with(cache, handle, |object| match object {
-            None => value,
+            None => value(Setting::Bits(handle.0)),
             Some(object) if object.is_live() => {
                 let setting = Setting::Object {
                     handle,

@@ -77,6 +77,8 @@ pub enum Setting {
     /// The driver refused the last attempt, so it may or may not have a value.
     Refused(FindingId),
     Value,
+    /// A value of 4 or 8 bytes that is no handle.
+    Bits(u64),
     Svm(Address),
     /// No value but a size, as for local memory.
     Null {
@@ -100,7 +102,8 @@ impl Slot {
             Setting::Refused(finding) => (1, finding.0),
             Setting::Value => (2, 0),
             Setting::Null { size } => (3, size),
-            Setting::Object { handle, serial } => (5 + serial, handle.0),
+            Setting::Object { handle, serial } => (6 + serial, handle.0),
+            Setting::Bits(bits) => (5, bits),
             Setting::Svm(pointer) => (4, pointer.0),
         };
         self.0[0].store(tag, Relaxed);
@@ -115,9 +118,10 @@ impl Slot {
             2 => Setting::Value,
             3 => Setting::Null { size: payload },
             4 => Setting::Svm(Address(payload)),
+            5 => Setting::Bits(payload),
             tag => Setting::Object {
                 handle: Handle(payload),
-                serial: tag - 5,
+                serial: tag - 6,
             },
         }
     }

@@ -110,11 +110,13 @@ pub fn begin_build(check: &Check, options: Address, headers: Vec<(String, Vec<u8
             .next()?
             .facts(check.host);
         let folder = std::env::current_dir().unwrap_or_default();
+        let options = check.host.c_string(options);
         Some(Arc::new(Build {
             id: check.model.latest_build.fetch_add(1, Relaxed),
             translation: Translation {
                 source: program.source()?.text.clone(),
-                options: check.host.c_string(options),
+                outside_options: outside_options(&options),
+                options,
                 headers,
                 folder: folder.into_os_string().into_encoded_bytes(),
                 target: device.target.clone(),
@@ -126,6 +128,28 @@ pub fn begin_build(check: &Check, options: Address, headers: Vec<(String, Vec<u8
     let build = build().inspect(|build| check.host.foresee(build));
     program.begin_build(check.site(), build.into_iter().collect());
     Some(())
+}
+
+/// What drivers and layers take from the environment. Those that replace the program's own options
+/// put these in doubt too.
+fn outside_options(own: &[u8]) -> Vec<u8> {
+    const ADD: [&str; 7] = [
+        "POCL_EXTRA_BUILD_FLAGS",
+        "AMD_OCL_BUILD_OPTIONS_APPEND",
+        "CLOVER_EXTRA_BUILD_OPTIONS",
+        "CLOVER_EXTRA_COMPILE_OPTIONS",
+        "OCLGRIND_BUILD_OPTIONS",
+        "InjectApiBuildOptions",
+        "CLI_AppendBuildOptions",
+    ];
+    let value = |name| Some(std::env::var_os(name)?.into_encoded_bytes());
+    let replacing = value("AMD_OCL_BUILD_OPTIONS").map(|it| [own.to_vec(), it]);
+    let all: Vec<_> = replacing
+        .into_iter()
+        .flatten()
+        .chain(ADD.into_iter().filter_map(value))
+        .collect();
+    all.join(&b' ')
 }
 
 pub fn kernel(check: &Check, handle: Handle, name: &str) {

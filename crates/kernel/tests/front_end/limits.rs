@@ -1,9 +1,7 @@
 //! Whatever a program passes, clang writes nothing and ends.
 
-mod common;
-
+use crate::common::{front_end, only_kernel, sizes, translation};
 use clwhy_kernel::{Error, FrontEnd};
-use common::{front_end, only_kernel, sizes, translation};
 use rustix::fs::{CWD, Mode, mkfifoat};
 use std::time::Duration;
 

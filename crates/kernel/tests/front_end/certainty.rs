@@ -1,8 +1,6 @@
 //! A signature is certain only if no vendor's compiler could have seen another.
 
-mod common;
-
-use common::{only_kernel, sizes, translation};
+use crate::common::{only_kernel, sizes, translation};
 
 const KERNEL: &str = "kernel void k(T t) {}";
 

@@ -1,0 +1,81 @@
+//! Keeps clang's answers on disk, since a program is run many times with the same kernels.
+//!
+//! It is only ever a short cut: an entry that cannot be written or read is worked out again.
+
+use crate::{Error, FrontEnd};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use std::fs;
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::io::{self, Write};
+use std::os::unix::fs::DirBuilderExt;
+use std::path::{Path, PathBuf};
+
+const VERSION: u32 = 1;
+const MOST_ENTRIES: usize = 1024;
+const LARGEST_ENTRY: usize = 1 << 20;
+
+#[derive(Clone, Debug)]
+pub struct Cache {
+    folder: PathBuf,
+    /// Stands for clang and for this program, whose answers these are.
+    makers: DefaultHasher,
+}
+
+impl Cache {
+    pub fn new(folder: PathBuf, clang: &Path) -> Option<Self> {
+        let mut makers = DefaultHasher::new();
+        for maker in [clang, &std::env::current_exe().ok()?] {
+            let file = fs::metadata(maker).ok()?;
+            (maker, file.len(), file.modified().ok()?).hash(&mut makers);
+        }
+        Some(Self { folder, makers })
+    }
+
+    fn path(&self, key: impl Hash) -> PathBuf {
+        let mut hasher = self.makers.clone();
+        key.hash(&mut hasher);
+        self.folder
+            .join(format!("{VERSION}-{:016x}.json", hasher.finish()))
+    }
+
+    fn store(&self, path: &Path, value: &impl Serialize) -> io::Result<()> {
+        let bytes = serde_json::to_vec(value)?;
+        if bytes.len() > LARGEST_ENTRY {
+            return Ok(());
+        }
+        fs::DirBuilder::new()
+            .recursive(true)
+            .mode(0o700)
+            .create(&self.folder)?;
+        let mut entries: Vec<_> = fs::read_dir(&self.folder)?.flatten().collect();
+        if entries.len() >= MOST_ENTRIES {
+            entries.sort_by_cached_key(|entry| entry.metadata().and_then(|it| it.modified()).ok());
+            entries[..entries.len() / 2]
+                .iter()
+                .try_for_each(|entry| fs::remove_file(entry.path()))?;
+        }
+        let mut file = tempfile::NamedTempFile::new_in(&self.folder)?;
+        file.write_all(&bytes)?;
+        file.persist(path)?;
+        Ok(())
+    }
+}
+
+impl FrontEnd {
+    /// `key` must hold all that the answer depends on.
+    pub(crate) fn cached<T: Serialize + DeserializeOwned>(
+        &self,
+        key: impl Hash,
+        find: impl FnOnce() -> Result<T, Error>,
+    ) -> Result<T, Error> {
+        let Some(cache) = &self.cache else {
+            return find();
+        };
+        let path = cache.path(key);
+        let known = fs::read(&path)
+            .ok()
+            .and_then(|bytes| serde_json::from_slice(&bytes).ok());
+        known.map_or_else(|| find().inspect(|found| _ = cache.store(&path, found)), Ok)
+    }
+}

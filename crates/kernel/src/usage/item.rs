@@ -1,0 +1,69 @@
+//! The work-items of a launch that are traced, and what the work-item functions tell them.
+
+use clwhy_api::usage::Launch;
+
+#[derive(Clone, Copy)]
+pub struct Item<'a> {
+    pub launch: &'a Launch,
+    /// Counted from the launch's offset.
+    position: [u64; 3],
+}
+
+impl<'a> Item<'a> {
+    /// The first, then the middle one, the last before any padding, and the last.
+    pub fn samples(launch: &'a Launch) -> Vec<Self> {
+        if launch.global.contains(&0) {
+            return Vec::new();
+        }
+        let (last, middle) = (
+            launch.global.map(|size| size - 1),
+            launch.global.map(|size| size / 2),
+        );
+        let mut positions = vec![[0; 3]];
+        for position in [middle, launch.last_before_padding(), last] {
+            if !positions.contains(&position) {
+                positions.push(position);
+            }
+        }
+        positions
+            .into_iter()
+            .map(|position| Self { launch, position })
+            .collect()
+    }
+
+    pub fn global_id(&self) -> [u64; 3] {
+        std::array::from_fn(|axis| self.position[axis].wrapping_add(self.launch.offset[axis]))
+    }
+
+    /// None for another function, or where the driver decides.
+    pub fn answer(&self, function: &str, axis: Option<u64>) -> Option<u64> {
+        let Launch {
+            dimensions,
+            offset,
+            global,
+            local,
+            ..
+        } = self.launch;
+        if function == "get_work_dim" {
+            return Some((*dimensions).into());
+        }
+        let axis = axis.filter(|axis| *axis < 3)? as usize;
+        let (position, size) = (self.position[axis], global[axis]);
+        let group = local
+            .map(|local| local[axis])
+            .or((size == 1).then_some(1))
+            .filter(|it| *it > 0);
+        match function {
+            "get_global_id" => Some(self.global_id()[axis]),
+            "get_global_size" => Some(size),
+            "get_global_offset" => Some(offset[axis]),
+            "get_local_id" | "get_group_id" if position == 0 => Some(0),
+            "get_local_id" => Some(position % group?),
+            "get_group_id" => Some(position / group?),
+            "get_num_groups" => Some(size.div_ceil(group?)),
+            "get_enqueued_local_size" => group,
+            "get_local_size" => Some(group?.min(size - position / group? * group?)),
+            _ => None,
+        }
+    }
+}

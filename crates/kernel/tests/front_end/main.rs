@@ -1,0 +1,7 @@
+//! The front end, on real clang.
+
+mod certainty;
+mod common;
+mod limits;
+mod signatures;
+mod usage;
