@@ -69,6 +69,10 @@ crate-type = ["cdylib"]
 [profile.dev]
 debug = false
 
+# It stands in for malloc, which a driver's compiler calls by the million.
+[profile.dev.package.clwhy-probe]
+opt-level = 1
+
 [profile.release]
 lto = true
 codegen-units = 1

@@ -17,7 +17,7 @@ pub struct Draft {
     /// The finding that this failure follows from, and whether it is only cleaning up after it.
     pub follows: Option<(FindingId, bool)>,
     pub stack: PlacedStack,
-    /// One for each of the diagnosis's related places.
+    /// One for each of the diagnosis's related places, and then for each of its asides.
     pub related_stacks: Vec<PlacedStack>,
 }
 
@@ -43,7 +43,9 @@ impl Draft {
             related_stacks: diagnosis
                 .related
                 .iter()
-                .map(|place| stack_of(place.site.stack))
+                .map(|place| place.site.stack)
+                .chain(diagnosis.asides.iter().map(|aside| aside.stack))
+                .map(&stack_of)
                 .collect(),
             diagnosis,
         }

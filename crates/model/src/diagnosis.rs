@@ -1,7 +1,7 @@
 //! A fault in words, with its places still as stack ids.
 
-use crate::Site;
 use crate::objects::Named;
+use crate::{Site, StackId};
 use serde::{Deserialize, Serialize};
 use std::ops::Range;
 
@@ -27,6 +27,7 @@ pub struct Diagnosis {
     pub notes: Vec<String>,
     pub help: Option<String>,
     pub related: Vec<Place>,
+    pub asides: Vec<Aside>,
     pub kernel_line: Option<u32>,
     pub excerpts: Vec<Excerpt>,
     pub build_log: Option<String>,
@@ -35,6 +36,13 @@ pub struct Diagnosis {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Place {
     pub site: Site,
+    pub message: String,
+}
+
+/// A related place that is no OpenCL call, such as a `free`. It is shown if it is in the user's code.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Aside {
+    pub stack: StackId,
     pub message: String,
 }
 
@@ -83,6 +91,12 @@ impl Diagnosis {
     pub(crate) fn at(mut self, site: Site, message: impl Into<String>) -> Self {
         let message = message.into();
         self.related.push(Place { site, message });
+        self
+    }
+
+    pub(crate) fn aside(mut self, stack: StackId, message: impl Into<String>) -> Self {
+        let message = message.into();
+        self.asides.push(Aside { stack, message });
         self
     }
 

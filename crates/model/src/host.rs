@@ -20,6 +20,20 @@ pub struct Site {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct FindingId(pub u64);
 
+/// A block from `malloc` or its like, with the size that was asked for.
+#[derive(Clone, Copy, Debug)]
+pub struct HeapBlock {
+    pub start: Address,
+    pub size: u64,
+}
+
+/// One activation of a function, known by its return address and the place on the stack of that.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Frame {
+    pub slot: Address,
+    pub return_address: u64,
+}
+
 /// The surroundings of the call in progress.
 pub trait Host {
     /// Copies memory that the driver will read too, or returns false where there is none.
@@ -28,6 +42,25 @@ pub trait Host {
 
     /// Whether there is memory here now. Ask this before reading what the driver would not.
     fn is_mapped(&self, address: Address) -> bool;
+
+    /// The heap block that this address lies in, if the host knows of one.
+    fn heap_block(&self, address: Address) -> Option<HeapBlock>;
+
+    /// Where the block was allocated. None if a closer look casts doubt on the block.
+    fn allocation(&self, block: HeapBlock) -> Option<StackId>;
+
+    /// Asks for [`crate::Model::release_host_memory`] when the heap block here is freed. Returns
+    /// whether that covers all `size` bytes.
+    fn watch(&self, address: Address, size: u64) -> bool;
+
+    /// The frame, among those that lead to this call, that this address lies in.
+    fn frame_holding(&self, address: Address) -> Option<Frame>;
+
+    /// Whether this call comes from a driver, or from a callback that one runs.
+    fn is_called_by_driver(&self) -> bool;
+
+    /// Copies a stack of the process that lies so many forks back.
+    fn inherit_stack(&self, forks: usize, stack: StackId) -> StackId;
 
     /// The stack of the call, at little cost.
     fn stack(&self) -> StackId;

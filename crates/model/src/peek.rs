@@ -45,7 +45,11 @@ impl dyn Host + '_ {
 
     /// The bytes before the closing zero, or before memory ends.
     pub(crate) fn c_string(&self, start: Address) -> Vec<u8> {
-        self.read_until(start, MAX_TEXT, |piece| piece.iter().position(|b| *b == 0))
+        self.c_string_within(start, MAX_TEXT)
+    }
+
+    pub(crate) fn c_string_within(&self, start: Address, limit: u64) -> Vec<u8> {
+        self.read_until(start, limit, |piece| piece.iter().position(|b| *b == 0))
     }
 
     pub(crate) fn text(&self, start: Address) -> String {

@@ -1,5 +1,6 @@
 //! A call in progress, as the model's [`Host`].
 
+use crate::heap;
 use crate::os::{self, Caller};
 use crate::python::Python;
 use crate::routes;
@@ -8,7 +9,7 @@ use clwhy_api::signature::{Signature, Translation};
 use clwhy_api::{Address, CallId, Effect, Handle, Status};
 use clwhy_channel::board::Entry;
 use clwhy_channel::{Answer, Circumstances};
-use clwhy_model::{Build, Doubt, Fault, FindingId, Host, Site, StackId, Stance};
+use clwhy_model::{Build, Doubt, Fault, FindingId, Frame, HeapBlock, Host, Site, StackId, Stance};
 use std::cell::Cell;
 
 pub struct CallInProgress<'a> {
@@ -103,6 +104,30 @@ impl Host for CallInProgress<'_> {
 
     fn is_mapped(&self, address: Address) -> bool {
         os::is_readable(address.0)
+    }
+
+    fn heap_block(&self, address: Address) -> Option<HeapBlock> {
+        heap::block(address)
+    }
+
+    fn allocation(&self, block: HeapBlock) -> Option<StackId> {
+        heap::allocation(self.thread.process, block)
+    }
+
+    fn watch(&self, address: Address, size: u64) -> bool {
+        heap::watch(address, size)
+    }
+
+    fn frame_holding(&self, address: Address) -> Option<Frame> {
+        self.thread.stacks.frame_holding(self.caller, address.0)
+    }
+
+    fn is_called_by_driver(&self) -> bool {
+        heap::passes_a_driver(&self.thread.process.board.stack(self.stack()).native)
+    }
+
+    fn inherit_stack(&self, forks: usize, stack: StackId) -> StackId {
+        self.thread.process.inherit_stack(forks, stack)
     }
 
     fn stack(&self) -> StackId {

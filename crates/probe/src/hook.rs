@@ -7,7 +7,7 @@ use crate::thread::{Active, Thread};
 use clwhy_api::param::Meaning;
 use clwhy_api::status::{CL_INVALID_OPERATION, CL_OUT_OF_RESOURCES, CL_SUCCESS};
 use clwhy_api::{Address, CallId, Effect, Kind, Status, Words};
-use clwhy_model::{Check, Outcome};
+use clwhy_model::{Check, Host, Outcome};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 #[inline(always)]
@@ -163,6 +163,10 @@ fn conclude(call: &CallInProgress, check: &mut Check, outcome: Outcome) {
             thread.forget_pages();
         } else if call.id.spec().effect == Effect::Creates(Kind::Context) {
             thread.process.board.note_context();
+            let mut dispatch_table = [0; 8];
+            if call.read(Address(outcome.returned), &mut dispatch_table) {
+                crate::heap::note_driver(u64::from_ne_bytes(dispatch_table));
+            }
         }
         check.after(outcome);
     };

@@ -10,6 +10,7 @@
 
 mod call;
 mod driver;
+mod heap;
 mod hook;
 mod layer;
 mod link;

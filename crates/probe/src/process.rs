@@ -8,8 +8,10 @@ use crate::link::Link;
 use crate::stacks::Stacks;
 use crate::thread::Thread;
 use crate::{os, reserve};
-use clwhy_channel::SharedBoard;
-use clwhy_model::{Model, lock};
+use clwhy_api::status::CL_SUCCESS;
+use clwhy_channel::{Answer, SharedBoard};
+use clwhy_model::{Fault, Model, Site, StackId, lock};
+use rustc_hash::FxHashMap;
 use std::any::Any;
 use std::sync::Mutex;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
@@ -21,8 +23,8 @@ pub struct Process {
     pub link: Link,
     pub stacks: Stacks,
     threads: Mutex<Vec<&'static Thread>>,
-    /// Kept within reach, or a leak checker would blame the program for it.
-    _before_fork: Option<&'static Process>,
+    before_fork: Option<&'static Process>,
+    inherited_stacks: Mutex<FxHashMap<(usize, StackId), StackId>>,
 }
 
 static LATEST: AtomicPtr<Process> = AtomicPtr::new(std::ptr::null_mut());
@@ -56,6 +58,11 @@ impl Process {
         }
     }
 
+    /// Unlike [`Self::current`], this never starts anything.
+    pub fn started() -> Option<&'static Self> {
+        (STATE.load(Acquire) == STARTED).then(latest)?
+    }
+
     fn start() -> Option<()> {
         unsafe extern "C" fn forked() {
             Thread::detach();
@@ -69,20 +76,48 @@ impl Process {
         }
         let (link, board) = Link::open()?;
         let process = Box::leak(Box::new(Self {
-            model: Model::default(),
+            model: before_fork.map_or_else(Model::default, |it| Model::child_of(&it.model)),
             board,
             link,
             stacks: Stacks::default(),
             threads: Mutex::default(),
-            _before_fork: before_fork,
+            before_fork,
+            inherited_stacks: Mutex::default(),
         }));
-        if before_fork.is_some() {
-            process.model.admit_unseen_objects();
-        }
+        os::try_the_allocator();
         process.link.update_modules();
         CHECKING.store(true, Relaxed);
         LATEST.store(process, Release);
         Some(())
+    }
+
+    /// An ancestor's board is still mapped here.
+    pub fn inherit_stack(&self, forks: usize, stack: StackId) -> StackId {
+        let ancestor = std::iter::successors(Some(self), |it| it.before_fork).nth(forks);
+        let copy = || {
+            ancestor.map_or(StackId::default(), |it| {
+                self.board.add_stack(&it.board.stack(stack))
+            })
+        };
+        *lock(&self.inherited_stacks)
+            .entry((forks, stack))
+            .or_insert_with(copy)
+    }
+
+    /// Reports faults of calls that the driver has accepted, from outside any OpenCL call.
+    pub fn report_accepted(&self, faults: Vec<(Site, Fault)>) {
+        for (site, fault) in faults {
+            let stance = fault.stance();
+            if let (id, true) = self.link.count(&self.board, site, &fault, stance) {
+                self.link.report(&self.board, id, site, fault, stance, None);
+                let (status, refused) = (Some(CL_SUCCESS), false);
+                self.link.answer(Answer {
+                    id,
+                    status,
+                    refused,
+                });
+            }
+        }
     }
 
     /// State for the calling thread.
@@ -129,9 +164,12 @@ impl Process {
 }
 
 pub extern "C" fn at_exit() {
-    if let Some(process) = latest().filter(|_| STATE.load(Acquire) == STARTED) {
+    if let Some(process) = Process::started() {
         process.board.note_exit(Thread::is_in_call());
         let _ = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| {
+            if process.is_checking() {
+                process.report_accepted(process.model.faults_at_exit());
+            }
             process.link.record_totals(&process.board)
         }));
     }

@@ -7,8 +7,9 @@
 use crate::os::{self, Caller};
 use crate::process::Process;
 use crate::python::{Position, Python};
+use clwhy_api::Address;
 use clwhy_channel::Stack;
-use clwhy_model::{StackId, lock};
+use clwhy_model::{Frame, StackId, lock};
 use rustc_hash::FxHashMap;
 use std::cell::RefCell;
 use std::sync::Mutex;
@@ -52,6 +53,21 @@ impl StackCache {
         cached.unwrap_or_else(|| self.unwind(process, key))
     }
 
+    /// The frame that `address` lies in, on the stack that was captured for this call.
+    pub fn frame_holding(&self, caller: &Caller, address: u64) -> Option<Frame> {
+        (address > caller.return_slot()).then_some(())?;
+        let cache = self.0.borrow();
+        let mut ways = cache
+            .get(&(caller.return_slot(), caller.return_address))?
+            .iter();
+        let current = ways.find(|it| it.slots.iter().all(still_holds))?;
+        let &(slot, return_address) = current.slots.iter().find(|(slot, _)| *slot > address)?;
+        Some(Frame {
+            slot: Address(slot),
+            return_address,
+        })
+    }
+
     #[cold]
     fn unwind(&self, process: &Process, first: (u64, u64)) -> StackId {
         let mut frames = os::unwind(first.0);
@@ -87,7 +103,7 @@ impl StackCache {
 }
 
 impl Stacks {
-    fn intern(&self, process: &Process, native: Vec<u64>) -> StackId {
+    pub fn intern(&self, process: &Process, native: Vec<u64>) -> StackId {
         if let Some(id) = lock(&self.native).get(&native) {
             return *id;
         }

@@ -31,6 +31,7 @@ impl Places {
             notes,
             help,
             related,
+            asides,
             kernel_line,
             excerpts,
             build_log,
@@ -39,7 +40,20 @@ impl Places {
             through,
             stack,
             advice,
+            ..
         } = self.locate(&draft.stack);
+        let mut elsewhere = Vec::new();
+        for (aside, stack) in asides
+            .into_iter()
+            .zip(draft.related_stacks.iter().skip(related.len()))
+        {
+            let located = self.locate(stack);
+            elsewhere.extend(located.is_users.then_some(Related {
+                message: aside.message,
+                call: None,
+                stack: located.stack,
+            }));
+        }
         let related = related
             .into_iter()
             .zip(&draft.related_stacks)
@@ -75,7 +89,7 @@ impl Places {
             help,
             stack,
             through,
-            related: related.collect(),
+            related: elsewhere.into_iter().chain(related).collect(),
             kernel: kernel_line.map(|line| KernelPlace {
                 name: None,
                 line: Some(line),

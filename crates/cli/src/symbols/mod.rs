@@ -32,6 +32,8 @@ pub struct Located {
     pub stack: Vec<Frame>,
     /// How to get a line, if the first of `stack` has none.
     pub advice: Option<String>,
+    /// False if `stack` begins in a library, for want of a frame of the user's.
+    pub is_users: bool,
 }
 
 pub struct Symbolizer {
@@ -70,6 +72,7 @@ impl Symbolizer {
         Located {
             through: frames.into_iter().map(|(_, frame)| frame).collect(),
             advice: self.advice(&stack[0]),
+            is_users: best <= Role::UserWithoutSource,
             stack,
         }
     }

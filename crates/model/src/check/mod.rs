@@ -7,7 +7,7 @@ mod routine;
 use crate::failures::{Failures, Leftover};
 use crate::objects::{Cache, Object, Table};
 use crate::rules::general::follows::Follows;
-use crate::{Fault, FindingId, Host, Site, Stance, inspect, record};
+use crate::{Fault, FindingId, Host, Site, Stance, fork, host_memory, inspect, record};
 use clwhy_api::{Call, CallId, Status, Words};
 use operands::Operands;
 use std::cell::RefCell;
@@ -19,6 +19,8 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 pub struct Model {
     pub(crate) objects: Table,
     pub(crate) failures: Failures,
+    pub(crate) host_memory: host_memory::HostMemory,
+    pub(crate) inheritance: Option<fork::Inheritance>,
     pub(crate) suspicions: crate::suspicion::Suspicions,
     pub(crate) latest_build: AtomicU64,
     partial: AtomicBool,
@@ -112,6 +114,8 @@ impl<'a> Check<'a> {
     pub fn before(&mut self, nested: bool) {
         self.quiet = nested;
         self.inspect();
+        fork::inspect(self);
+        host_memory::before(self);
         self.released = record::anticipate(self);
     }
 
@@ -123,6 +127,7 @@ impl<'a> Check<'a> {
             record::success(self, outcome);
             inspect::accepted(self);
         }
+        host_memory::after(self, outcome);
         let raised = self.raised.get_mut();
         let fits = |it: &Raised| outcome.status.is_none_or(|s| it.statuses.contains(&s));
         let another_fits = raised.iter().any(fits);

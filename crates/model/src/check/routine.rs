@@ -4,9 +4,9 @@
 
 use super::Model;
 use crate::objects::{Cache, Event, Kernel, Object, Setting, Shape};
-use crate::{Host, record};
+use crate::{Host, host_memory, record};
 use clwhy_api::param::Meaning;
-use clwhy_api::{CallId, Effect, Handle, Kind, Words, args};
+use clwhy_api::{Address, CallId, Effect, Handle, Kind, Words, args};
 use std::sync::Arc;
 
 impl Model {
@@ -30,6 +30,7 @@ impl Model {
         let fit =
             |it: &Arc<Object>| it.is_live() && it.kind() == *kind && (!about_end || has_ended(it));
         (about_end || !record::answer_matters(words[1] as u32))
+            && host_memory::leaves_room(host, Address(words[3]), words[2])
             && self
                 .objects
                 .with(cache, Handle(words[0]), |object| object.is_some_and(fit))

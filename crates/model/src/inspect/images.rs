@@ -95,6 +95,8 @@ fn described(
             pixel_size,
             extent,
         ))?;
+        let layout = (image.mem_type, pixel_size, extent, image.pitches);
+        crate::host_memory::check_image_creation(check, host_ptr, layout);
     }
 
     // Extensions add formats and types and lift limits, so the rest only explains a refusal.

@@ -13,6 +13,8 @@ use std::sync::{Arc, OnceLock, Weak};
 pub struct Kernel {
     pub facts: Arc<KernelFacts>,
     slots: Box<[Slot]>,
+    /// Its `CL_KERNEL_EXEC_INFO_SVM_PTRS`.
+    pub listed_svm: std::sync::Mutex<Vec<Address>>,
 }
 
 /// What all kernels of one name in one program have in common.
@@ -163,12 +165,18 @@ impl KernelFacts {
 impl Kernel {
     pub fn new(facts: Arc<KernelFacts>) -> Self {
         let slots = facts.vetted.iter().map(|_| Slot::default()).collect();
-        Self { facts, slots }
+        Self {
+            listed_svm: Default::default(),
+            facts,
+            slots,
+        }
     }
 
     /// A kernel with the same arguments, as `clCloneKernel` makes.
     pub fn duplicate(&self) -> Self {
         let copy = Self::new(self.facts.clone());
+        let listed = crate::lock(&self.listed_svm).clone();
+        *crate::lock(&copy.listed_svm) = listed;
         self.settings()
             .for_each(|(index, setting)| copy.set(index, setting));
         copy

@@ -14,6 +14,8 @@ pub struct Memory {
     pub flags: u64,
     pub layout: Layout,
     pub mappings: Mutex<Vec<Mapping>>,
+    /// The memory that it was given with `CL_MEM_USE_HOST_PTR`.
+    pub backing: std::sync::OnceLock<Box<crate::host_memory::Backing>>,
 }
 
 pub enum Layout {
@@ -111,6 +113,7 @@ impl Memory {
             flags,
             layout,
             mappings,
+            backing: Default::default(),
         }
     }
 

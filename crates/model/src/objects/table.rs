@@ -120,6 +120,12 @@ impl Table {
         self.with(cache, handle, |object| object.cloned())
     }
 
+    /// For a table that a child has inherited, whose locks may never be released.
+    pub fn get_without_waiting(&self, handle: Handle) -> Option<Arc<Object>> {
+        let shard = self.shards[bucket(handle, SHARD_BITS)].try_lock().ok()?;
+        shard.objects.get(&handle).cloned()
+    }
+
     /// Lends the object to `inspect`, which must not look up another.
     #[inline(always)]
     pub fn with<R>(

@@ -64,7 +64,9 @@ pub fn record(check: &Check) {
 }
 
 /// Hands an accepted command to each module that follows commands, one line each.
-fn announce(_check: &Check, _enqueued: &Enqueued) {}
+fn announce(check: &Check, enqueued: &Enqueued) {
+    crate::host_memory::enqueued(check, enqueued);
+}
 
 /// Tells each module that follows commands that the program has just seen some end, one line each.
 fn announce_ends(_check: &Check) {}

@@ -4,6 +4,7 @@ pub mod arguments;
 pub mod events;
 pub mod general;
 pub mod handles;
+pub mod host_memory;
 pub mod images;
 pub mod launch;
 pub mod memory;
@@ -45,6 +46,13 @@ crate::fault::registry! {
         unmap_pointer::UnmapPointer,
         svm_allocation::SvmAllocation,
         svm_range::SvmRange,
+    }
+    host_memory {
+        host_overflow::HostOverflow,
+        host_memory_freed::HostMemoryFreed,
+        host_memory_changed::HostMemoryChanged,
+        read_not_awaited::ReadNotAwaited,
+        svm_freed::SvmFreed,
     }
     images {
         image_format::ImageFormat,
@@ -110,6 +118,7 @@ crate::fault::registry! {
     process {
         crash::Crash,
         stopped::Stopped,
+        used_after_fork::UsedAfterFork,
         no_calls::NoCalls,
         incomplete_check::IncompleteCheck,
     }

@@ -36,12 +36,18 @@ pub fn global_symbol(name: &CStr) -> usize {
     symbol(RTLD_DEFAULT, name)
 }
 
+/// Safe to call from within `malloc`, for a name that exists.
+pub fn next_symbol(name: &CStr) -> usize {
+    // SAFETY: `name` is a C string.
+    unsafe { real_dlsym()(RTLD_NEXT, name.as_ptr()) as usize }
+}
+
 fn function(library: *mut c_void, call: CallId) -> usize {
     let found = CString::new(call.name()).map_or(0, |name| symbol(library, &name));
     if is_ours(found) { 0 } else { found }
 }
 
-fn is_ours(address: usize) -> bool {
+pub fn is_ours(address: usize) -> bool {
     static OURS: [AtomicU64; 2] = [const { AtomicU64::new(0) }; 2];
     if OURS[1].load(Acquire) == 0
         && let Some(ours) = module_at(is_ours as *const () as u64)
@@ -57,6 +63,10 @@ fn is_loader(path: &str) -> bool {
     path.rsplit('/')
         .next()
         .is_some_and(|name| name.starts_with("libOpenCL"))
+}
+
+pub fn extent_of(address: u64) -> Option<std::ops::Range<u64>> {
+    module_at(address).map(|module| module.addresses)
 }
 
 pub fn library_of(address: u64) -> Option<String> {

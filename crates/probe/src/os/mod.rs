@@ -3,12 +3,16 @@
 #[cfg(not(all(target_os = "linux", target_env = "gnu", target_arch = "x86_64")))]
 compile_error!("clwhy runs on Linux with glibc, on x86-64");
 
+mod allocator;
 mod entry;
 mod libraries;
 mod system;
 mod unwind;
 
+pub use allocator::{allocator_agrees, sees_the_heap, try_the_allocator};
 pub use entry::{Caller, forward, stub};
-pub use libraries::{global_symbol, library_of, modules, modules_generation, route_for_caller};
+pub use libraries::{
+    extent_of, global_symbol, is_ours, library_of, modules, modules_generation, route_for_caller,
+};
 pub use system::*;
 pub use unwind::unwind;

@@ -4,3 +4,4 @@ pub mod crash;
 pub mod incomplete_check;
 pub mod no_calls;
 pub mod stopped;
+pub mod used_after_fork;

@@ -1,0 +1,144 @@
+//! The host side of a transfer, and a hash of its bytes.
+
+use super::Range;
+use crate::Host;
+use crate::geometry::Rect;
+use crate::record::touches::{Extent, Target, Touch};
+use clwhy_api::Address;
+use std::hash::Hasher;
+
+/// Anything larger, or with more rows, is sampled.
+const WHOLE_BYTES: u64 = 64 << 10;
+const WHOLE_ROWS: u64 = 256;
+const SAMPLES: u64 = 32;
+const SAMPLE_BYTES: u64 = 512;
+/// Memory is read in pieces that never cross into the next page.
+const PIECE: u64 = 1024;
+const PAGE: u64 = 4096;
+
+#[derive(Clone, Copy, PartialEq)]
+pub struct Region {
+    pointer: Address,
+    rect: Rect,
+}
+
+impl Region {
+    pub fn bytes(pointer: Address, size: u64) -> Option<Self> {
+        Self::new(pointer, Rect::new([0; 3], [size, 1, 1], [0; 2]))
+    }
+
+    /// None if it is empty or leaves the address space.
+    pub fn new(pointer: Address, rect: Rect) -> Option<Self> {
+        let fits = rect.end() <= (u64::MAX - pointer.0).into();
+        (fits && !rect.region.contains(&0)).then_some(Self { pointer, rect })
+    }
+
+    pub fn of(touch: &Touch) -> Option<Self> {
+        match (&touch.target, touch.extent) {
+            (Target::Host(pointer), Extent::Bytes(span)) => {
+                Self::bytes(pointer.offset(span.offset), span.size)
+            }
+            (Target::Host(pointer), Extent::Rect(rect)) => Self::new(*pointer, rect),
+            _ => None,
+        }
+    }
+
+    /// What the program passed, which a rectangle's origin counts from.
+    pub fn pointer(&self) -> Address {
+        self.pointer
+    }
+
+    pub fn start(&self) -> Address {
+        self.pointer.offset(self.rect.start() as u64)
+    }
+
+    /// With the gaps between its rows.
+    pub fn range(&self) -> Range {
+        self.start().0..self.pointer.0 + self.rect.end() as u64
+    }
+
+    /// Without the gaps.
+    pub fn size(&self) -> u64 {
+        self.rect.region.into_iter().fold(1, u64::saturating_mul)
+    }
+
+    /// The runs of bytes that a fingerprint covers. Samples include the first byte and the last.
+    fn runs(&self) -> impl Iterator<Item = Range> {
+        let ([width, height, _], size) = (self.rect.region, self.size());
+        let whole = size <= WHOLE_BYTES && size / width <= WHOLE_ROWS;
+        let count = if whole { size / width } else { SAMPLES };
+        (0..count).map(move |index| {
+            let (position, length) = if whole {
+                (index * width, width)
+            } else {
+                let length = width.min(SAMPLE_BYTES);
+                let share = u128::from(size - length) * u128::from(index);
+                ((share / u128::from(SAMPLES - 1)) as u64, length)
+            };
+            let (row, column) = (position / width, position % width);
+            let start = self.start().0
+                + row / height * self.rect.slice_pitch
+                + row % height * self.rect.row_pitch
+                + column.min(width - length);
+            start..start + length
+        })
+    }
+
+    /// None if it cannot be read. Unless the memory `is_there` for sure, the system is asked first.
+    pub fn fingerprint(&self, host: &dyn Host, is_there: bool) -> Option<u64> {
+        let mut hasher = rustc_hash::FxHasher::default();
+        let (mut buffer, mut known_page) = ([0; PIECE as usize], None);
+        for Range { mut start, end } in self.runs() {
+            while start < end {
+                if !is_there && known_page.replace(start / PAGE) != Some(start / PAGE) {
+                    host.is_mapped(Address(start)).then_some(())?;
+                }
+                let piece = &mut buffer[..(end - start).min(PIECE - start % PIECE) as usize];
+                host.read(Address(start), piece).then_some(())?;
+                hasher.write(piece);
+                start += piece.len() as u64;
+            }
+        }
+        Some(hasher.finish())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(3), ..Default::default() })]
+
+        #[test]
+        fn runs_reach_both_ends_and_never_a_gap(
+            origin in [0..9u64, 0..9, 0..9],
+            region in [1..2000u64, 1..100, 1..5],
+            [row_gap, slice_gap] in [1..50u64, 0..3],
+        ) {
+            let row_pitch = region[0] + row_gap;
+            let slice_pitch = row_pitch * (region[1] + slice_gap);
+            let rect = Rect::new(origin, region, [row_pitch, slice_pitch]);
+            let it = Region::new(Address(4096), rect).unwrap();
+            let runs: Vec<_> = it.runs().collect();
+            prop_assert_eq!(runs[0].start..runs[runs.len() - 1].end, it.range());
+            for run in &runs {
+                let in_slice = (run.start - it.start().0) % slice_pitch;
+                prop_assert!(in_slice / row_pitch < region[1]);
+                prop_assert!(in_slice % row_pitch + (run.end - run.start) <= region[0]);
+            }
+            let covered: u64 = runs.iter().map(|run| run.end - run.start).sum();
+            prop_assert!(covered == it.size() || runs.len() as u64 == SAMPLES);
+        }
+
+        #[test]
+        fn no_rectangle_makes_a_run_overflow(pointer: u64, region: [u32; 3], pitches: [u16; 2]) {
+            let rect = Rect::new([0; 3], region.map(u64::from), pitches.map(u64::from));
+            if let Some(it) = Region::new(Address(pointer), rect) {
+                prop_assert!(it.runs().all(|run| run.end <= it.range().end));
+            }
+        }
+    }
+}

@@ -1,0 +1,187 @@
+//! The program's own memory, and SVM, for as long as commands need it.
+//!
+//! A command is in flight until the program may have seen it end. Memory is compared with its
+//! fingerprint as a wait begins and not as it ends, since by then another thread may know of the end
+//! and reuse the memory.
+//!
+//! Two exceptions to the model's rule on locks. Memory is read under the lock of its record, which
+//! holds back a `free` in another thread. And a backing's lock is taken under that of their index.
+
+mod backings;
+mod fingerprint;
+mod overflow;
+mod svm;
+mod transfers;
+mod users;
+
+pub use backings::Backing;
+pub use overflow::{image as check_image_creation, leaves_room};
+
+use crate::objects::{Event, Kernel, Object};
+use crate::record::touches::{self, Enqueued, Touches};
+use crate::rules::host_memory::host_memory_freed::{Loss, Release};
+use crate::{Check, Fault, Frame, Host, Model, Outcome, Site, StackId, record};
+use clwhy_api::param::Meaning;
+use clwhy_api::status::CL_SUCCESS;
+use clwhy_api::{Address, Call, CallId, Effect, Handle, Kind};
+use std::cell::LazyCell;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+type Range = std::ops::Range<u64>;
+/// Faults of earlier calls, each with the call to change.
+type Found = Vec<(Site, Fault)>;
+
+#[derive(Default)]
+pub struct HostMemory {
+    transfers: transfers::Transfers,
+    backings: backings::Backings,
+    svm: svm::Blocks,
+    destructors_exist: AtomicBool,
+}
+
+impl HostMemory {
+    /// Whether a destructor callback may have told the program that this object's commands are over.
+    fn may_be_destroyed(&self, memory: &Object) -> bool {
+        self.destructors_exist.load(Relaxed) && !memory.is_held()
+    }
+}
+
+impl Model {
+    /// The program is about to give these addresses up. `stack` is asked only if they matter, and
+    /// answers None for a release by the driver or in its callback, which know what has ended.
+    pub fn release_host_memory(
+        &self,
+        range: Range,
+        by: Release,
+        stack: impl FnOnce() -> Option<StackId>,
+    ) -> Found {
+        let (memory, mut found) = (&self.host_memory, Found::new());
+        let loss = LazyCell::new(|| stack().map(|stack| Loss::Released(by, stack)));
+        let loss = || loss.filter(|_| self.sees_all());
+        transfers::release(memory, &range, &loss, &mut found);
+        backings::release(memory, &range, &loss, &mut found);
+        found
+    }
+
+    /// What the program leaves unfinished as it exits.
+    pub fn faults_at_exit(&self) -> Found {
+        match self.sees_all() {
+            true => transfers::never_awaited(&self.host_memory),
+            false => Found::new(),
+        }
+    }
+}
+
+fn overlap(a: &Range, b: &Range) -> bool {
+    a.start < b.end && b.start < a.end
+}
+
+/// Whether the function whose frame held `address` has returned: its return address is gone.
+fn has_returned(host: &dyn Host, address: Address, frame: Frame) -> bool {
+    host.frame_holding(address) != Some(frame)
+        && !(host.is_mapped(frame.slot) && host.word(frame.slot) == Some(frame.return_address))
+}
+
+/// These calls have been accepted, and the faults explain nothing about the call in progress.
+fn report(check: &Check, found: Found) {
+    for (site, fault) in found.into_iter().filter(|_| check.model.sees_all()) {
+        let stance = fault.stance();
+        let finding = check.host.raise(site, fault, stance);
+        check.host.answer(finding, Some(CL_SUCCESS), false);
+    }
+}
+
+/// The event whose end this call may make known without waiting for it.
+fn polled<'a>(check: &'a Check) -> Option<&'a Event> {
+    let polls = match check.id {
+        CallId::clGetEventInfo | CallId::clGetEventProfilingInfo => {
+            record::tells_of_end(check.words[1] as u32)
+        }
+        id => id == CallId::clSetEventCallback,
+    };
+    polls.then(|| Some(check.subject()?.typed::<Event>()?.detail))?
+}
+
+/// Before the driver sees a call.
+pub fn before(check: &Check) {
+    let (memory, mut found) = (&check.model.host_memory, Found::new());
+    let spec = check.id.spec();
+    match spec.effect {
+        Effect::Retains | Effect::Releases => return,
+        _ if spec.position(Meaning::EventOut).is_some() => before_command(check, &mut found),
+        _ => {
+            overflow::arguments(check);
+            match check.call() {
+                Call::clSVMFree(call) => svm::free(check, call.svm_pointer, &mut found),
+                Call::clMemBlockingFreeINTEL(call) => _ = svm::free_after_waiting(check, call.ptr),
+                Call::clSetMemObjectDestructorCallback(_)
+                | Call::clSetContextDestructorCallback(_) => {
+                    memory.destructors_exist.store(true, Relaxed)
+                }
+                _ => {}
+            }
+        }
+    }
+    if memory.transfers.exist() {
+        if check.blocks() {
+            transfers::before_wait(check, &mut found);
+        } else if let Some(event) = polled(check) {
+            transfers::before_poll(check, &event.ancestry, &mut found);
+        }
+    }
+    report(check, found);
+}
+
+fn before_command(check: &Check, found: &mut Found) {
+    let memory = &check.model.host_memory;
+    let kernel = check.operands.objects.get(1);
+    let kernel = kernel.and_then(Object::typed::<Kernel>);
+    if kernel.is_some() && !memory.backings.exist() && !memory.svm.exists() {
+        return;
+    }
+    let mut touches = Touches::new();
+    touches::of(check, kernel, &mut touches);
+    overflow::transfer(check, &touches);
+    transfers::before_command(check, &touches, found);
+    backings::before_command(check, &touches, kernel, found);
+    svm::before_command(check, &touches, kernel);
+}
+
+pub fn enqueued(check: &Check, enqueued: &Enqueued) {
+    transfers::enqueued(check, enqueued);
+    backings::enqueued(check, enqueued);
+    svm::enqueued(check, enqueued);
+}
+
+/// Once the model is up to date with the driver's answer.
+pub fn after(check: &Check, outcome: Outcome) {
+    let memory = &check.model.host_memory;
+    let refused = outcome.is_refusal(check.id);
+    if check.blocks() && refused {
+        // A wait that fails is over too, and which commands it ended is not known.
+        check.awaited().suppose_end();
+    }
+    if memory.transfers.exist() && (check.blocks() || polled(check).is_some()) {
+        memory.transfers.forget_the_ended();
+    }
+    if refused {
+        return;
+    }
+    if check.id.spec().effect == Effect::Creates(Kind::Mem) {
+        backings::created(check, Handle(outcome.returned));
+    }
+    match check.id.twin() {
+        _ if check.id.spec().effect == Effect::Pointer => {
+            _ = svm::allocated(check, Address(outcome.returned))
+        }
+        CallId::clSetKernelArgSVMPointer => svm::named(check, Address(check.words[2])),
+        CallId::clSetKernelExecInfo => _ = svm::listed(check, check.words.into()),
+        _ => {}
+    }
+}
+
+/// The argument that the call table gives this name.
+fn named_argument(check: &Check, name: &str) -> Option<u64> {
+    let mut params = check.id.spec().params.iter();
+    Some(check.words[params.position(|(it, _)| *it == name)?])
+}

@@ -1,0 +1,50 @@
+//! The commands that still need some memory.
+
+use crate::order::Command;
+use crate::record::touches::Enqueued;
+use crate::rules::host_memory::Use;
+use std::sync::Arc;
+
+/// Commands that nothing orders; any one of them serves to show a fault.
+const MOST_USERS: usize = 32;
+
+/// A command behind a user event that has failed never runs.
+pub fn is_in_flight(command: &Command) -> bool {
+    let is_cancelled = || {
+        let ancestry = command.ancestry();
+        let mut gates = ancestry.closed_gates();
+        gates.any(|gate| gate.setting.get().is_some())
+    };
+    !(command.may_have_ended() || command.is_gated() && is_cancelled())
+}
+
+/// Each with the kernel that it launches. A command stands for those that come before it.
+#[derive(Default)]
+pub struct Users(Vec<(Command, Option<Arc<str>>)>);
+
+impl Users {
+    pub fn add(&mut self, enqueued: &Enqueued) {
+        let command = enqueued.command;
+        let is_covered = |old: &Command| old.is(command) || old.happens_before(command);
+        self.0
+            .retain(|(old, _)| !old.has_ended() && !is_covered(old));
+        if self.0.len() < MOST_USERS {
+            let kernel = enqueued.kernel.map(|kernel| kernel.facts.name.clone());
+            self.0.push((command.clone(), kernel));
+        }
+    }
+
+    pub fn have_ended(&self) -> bool {
+        self.0.iter().all(|(command, _)| command.has_ended())
+    }
+
+    /// One that is in flight and that `counts`.
+    pub fn in_flight(&self, counts: impl Fn(&Command) -> bool) -> Option<Use> {
+        let mut users = self.0.iter();
+        let (command, kernel) = users.find(|(it, _)| is_in_flight(it) && counts(it))?;
+        Some(Use {
+            site: command.site,
+            kernel: kernel.as_deref().map(str::to_owned),
+        })
+    }
+}

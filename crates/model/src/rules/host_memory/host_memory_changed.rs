@@ -1,0 +1,46 @@
+use super::WAITS;
+use crate::rules::prelude::*;
+
+page! {
+    /// The program changes host memory that a non-blocking write or a `CL_MEM_USE_HOST_PTR` buffer is using.
+    ///
+    /// A non-blocking write may read its source at any time until it ends. And a device may work on
+    /// its own copy of a `CL_MEM_USE_HOST_PTR` buffer, so the host must map the buffer to change it.
+    /// Memory above 64 KiB is sampled, and a small change there may go unseen.
+    "host-memory-changed", [], ["clEnqueue*"],
+    setup: "cl_mem buffer = clCreateBuffer(context, 0, 400, NULL, NULL);\nclEnqueueWriteBuffer(queue, buffer, CL_FALSE, 0, 400, host, 0, NULL, NULL);",
+    wrong: "host[7] = 1;\nclFinish(queue);",
+    right: "clFinish(queue);\nhost[7] = 1;",
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum HostMemoryChanged {
+    Transfer { size: u64, seen: Site },
+    Backing { object: Named },
+}
+
+impl Rule for HostMemoryChanged {
+    fn describe(&self) -> Diagnosis {
+        match self {
+            Self::Transfer { size, seen } => {
+                Diagnosis::new(format!("transfers {} from host memory that is changed before anything waits for the transfer", bytes(*size)))
+                    .label("non-blocking: the device may get the old bytes, the new ones or a mix")
+                    .at(*seen, "the memory had been overwritten by this call")
+                    .help(format!("make the call blocking (CL_TRUE), give each write memory of its own, or change it only after {WAITS}"))
+            }
+            Self::Backing { object } => {
+                Diagnosis::new("uses a CL_MEM_USE_HOST_PTR buffer whose host memory was changed without mapping it")
+                    .label("a device that keeps its own copy gets the old bytes")
+                    .created(object)
+                    .help("fill the memory before creating the buffer, or between clEnqueueMapBuffer and clEnqueueUnmapMemObject")
+            }
+        }
+    }
+
+    fn stance(&self) -> Stance {
+        match self {
+            Self::Transfer { .. } => Stance::Wrong,
+            Self::Backing { .. } => Stance::Likely,
+        }
+    }
+}

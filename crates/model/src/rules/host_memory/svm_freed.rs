@@ -1,0 +1,93 @@
+use super::Use;
+use crate::argument::Argument;
+use crate::objects::SvmBlock;
+use crate::rules::prelude::*;
+
+page! {
+    /// Shared virtual memory is freed while a command may still use it, or is used after it was freed.
+    ///
+    /// Unlike a buffer, an SVM block has no reference count, and `clSVMFree` waits for nothing. An
+    /// unmap is a command like any other, and is never blocking.
+    "svm-freed", [], ["clSVMFree", "clEnqueueSVM*", "clEnqueueNDRangeKernel", "clEnqueueTask"],
+    setup: "void *block = clSVMAlloc(context, CL_MEM_READ_WRITE, 400, 0);\nclEnqueueSVMMap(queue, CL_TRUE, CL_MAP_WRITE, block, 400, 0, NULL, NULL);\nclEnqueueSVMUnmap(queue, block, 0, NULL, NULL);",
+    wrong: "clSVMFree(context, block);",
+    right: "clFinish(queue);\nclSVMFree(context, block);",
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum SvmFreed {
+    InFlight {
+        block: SvmBlock,
+        user: Use,
+        /// The free is a command itself.
+        enqueued: bool,
+    },
+    Before {
+        block: SvmBlock,
+        freed: Site,
+        pointer: Pointer,
+    },
+}
+
+/// How a call comes by a freed pointer.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Pointer {
+    Argument(Argument),
+    /// Through `clSetKernelExecInfo` on this kernel.
+    Listed(String),
+    Parameter,
+    Freed,
+}
+
+impl Rule for SvmFreed {
+    fn describe(&self) -> Diagnosis {
+        let (Self::InFlight { block, .. } | Self::Before { block, .. }) = self;
+        let what = format!("an SVM block of {}", bytes(block.size));
+        let diagnosis = match self {
+            Self::InFlight { user, enqueued, .. } => {
+                let (label, help) = match enqueued {
+                    true => (
+                        "nothing orders this free after that command",
+                        "put that command's event in this call's wait list",
+                    ),
+                    false => (
+                        "this frees at once, and waits for nothing",
+                        "call clFinish first, or free in turn with clEnqueueSVMFree",
+                    ),
+                };
+                Diagnosis::new(format!("frees {what} that {user} may still use"))
+                    .label(label)
+                    .at(user.site, "enqueued here, and not waited for")
+                    .help(help)
+            }
+            Self::Before { freed, pointer, .. } => {
+                let (message, help) = match pointer {
+                    Pointer::Argument(argument) => (
+                        format!("launches with {what} that was already freed, as {argument}"),
+                        "keep the block until the launch has ended, or set the argument again",
+                    ),
+                    Pointer::Listed(kernel) => (
+                        format!(
+                            "launches `{kernel}` with {what} that was already freed, in its CL_KERNEL_EXEC_INFO_SVM_PTRS"
+                        ),
+                        "keep the block until the launch has ended, or set the list again with clSetKernelExecInfo",
+                    ),
+                    Pointer::Parameter => (
+                        format!("is given {what} that was already freed"),
+                        "free the block after its last command has ended",
+                    ),
+                    Pointer::Freed => (
+                        format!("frees {what} that was already freed"),
+                        "free each block once",
+                    ),
+                };
+                Diagnosis::new(message).at(*freed, "freed here").help(help)
+            }
+        };
+        diagnosis.at(block.born, "allocated here")
+    }
+
+    fn stance(&self) -> Stance {
+        Stance::Wrong
+    }
+}

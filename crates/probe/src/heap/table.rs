@@ -1,0 +1,186 @@
+//! From any address to the heap block that it lies in.
+//!
+//! Blocks fall into tiers by size. A tier's granule is no larger than its smallest block, so at
+//! most one block starts in each, and only that block's owner writes to the granule's cell. A block
+//! is found from within by looking back as far as the tier's largest block could reach.
+
+use super::shadow::{Cell, Shadow};
+use super::sites;
+use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
+
+/// The C library's blocks are aligned to this many bits, and lie at least twice that far apart.
+const ALIGNMENT: u32 = 4;
+
+// From its lowest bits a cell holds these two flags, the site, the block's place in its granule,
+// and its size.
+const PRESENT: u64 = 1;
+const WATCHED: u64 = 2;
+const FLAG_BITS: u32 = 2;
+
+/// Granules of `1 << GRANULE` bytes, for blocks of less than `1 << LIMIT`.
+struct Tier<C, const GRANULE: u32, const LIMIT: u32> {
+    shadow: Shadow<C>,
+    /// No block so far has spanned more granules than this.
+    reach: AtomicU64,
+}
+
+static TINY: Tier<AtomicU32, 5, 10> = Tier::new();
+static SMALL: Tier<AtomicU64, 10, 16> = Tier::new();
+static MEDIUM: Tier<AtomicU64, 16, 22> = Tier::new();
+static LARGE: Tier<AtomicU64, 22, 28> = Tier::new();
+static HUGE: Tier<AtomicU64, 28, 38> = Tier::new();
+
+/// The first answer that a tier gives, from the smallest up.
+macro_rules! any_tier {
+    (|$tier:ident| $ask:expr) => {
+        any_tier!(|$tier| $ask; TINY SMALL MEDIUM LARGE HUGE)
+    };
+    (|$tier:ident| $ask:expr; $($name:ident)*) => {
+        None$(.or_else(|| { let $tier = &$name; $ask }))*
+    };
+}
+
+#[derive(Clone, Copy)]
+pub struct Block {
+    pub start: u64,
+    pub size: u64,
+    site: u64,
+    pub is_watched: bool,
+}
+
+impl<C: Cell, const GRANULE: u32, const LIMIT: u32> Tier<C, GRANULE, LIMIT> {
+    const PLACE_BITS: u32 = GRANULE - ALIGNMENT;
+    /// The largest blocks leave no room for a site.
+    const SITE_BITS: u32 =
+        match FLAG_BITS + sites::BITS + Self::PLACE_BITS + LIMIT <= 8 * size_of::<C>() as u32 {
+            true => sites::BITS,
+            false => 0,
+        };
+    const PLACE_SHIFT: u32 = FLAG_BITS + Self::SITE_BITS;
+    const SIZE_SHIFT: u32 = Self::PLACE_SHIFT + Self::PLACE_BITS;
+
+    const fn new() -> Self {
+        Self {
+            shadow: Shadow::new(),
+            reach: AtomicU64::new(0),
+        }
+    }
+
+    #[inline(always)]
+    fn decode(index: usize, value: u64) -> Block {
+        let place = (value >> Self::PLACE_SHIFT) % (1 << Self::PLACE_BITS);
+        Block {
+            start: (index as u64) << GRANULE | place << ALIGNMENT,
+            size: value >> Self::SIZE_SHIFT,
+            site: (value >> FLAG_BITS) % (1 << Self::SITE_BITS),
+            is_watched: value & WATCHED != 0,
+        }
+    }
+
+    /// None if the block is too large for this tier.
+    #[inline(always)]
+    fn insert(&self, block: Block) -> Option<()> {
+        (block.size >> LIMIT == 0).then_some(())?;
+        let reach = (block.size >> GRANULE) + 1;
+        if reach > self.reach.load(Relaxed) {
+            self.reach.fetch_max(reach, Relaxed);
+        }
+        let value = block.size << Self::SIZE_SHIFT
+            | (block.start % (1 << GRANULE)) >> ALIGNMENT << Self::PLACE_SHIFT
+            | (block.site % (1 << Self::SITE_BITS)) << FLAG_BITS
+            | if block.is_watched {
+                WATCHED | PRESENT
+            } else {
+                PRESENT
+            };
+        if let Some(cell) = self.shadow.make_cell((block.start >> GRANULE) as usize) {
+            cell.set(value);
+        }
+        Some(())
+    }
+
+    /// The block that starts here, with its cell and the cell's value.
+    #[inline(always)]
+    fn at(&self, start: u64) -> Option<(Block, &'static C, u64)> {
+        let index = (start >> GRANULE) as usize;
+        let cell = self.shadow.cell(index)?;
+        let value = cell.get();
+        let block = Self::decode(index, value);
+        (value != 0 && block.start == start).then_some((block, cell, value))
+    }
+
+    fn containing(&self, address: u64) -> Option<Block> {
+        let reach = Some(self.reach.load(Relaxed) as usize).filter(|reach| *reach != 0)?;
+        let index = (address >> GRANULE) as usize;
+        let first = index.saturating_sub(reach);
+        let nearest = |last| {
+            self.shadow
+                .last_used(first, last)
+                .map(|(index, value)| Self::decode(index, value))
+        };
+        let block = match nearest(index)? {
+            later if later.start > address => nearest(index.checked_sub(1)?)?,
+            block => block,
+        };
+        (address - block.start < block.size).then_some(block)
+    }
+}
+
+impl Block {
+    #[inline(always)]
+    pub fn new(start: u64, size: u64, return_address: u64) -> Self {
+        Self {
+            start,
+            size,
+            site: sites::number(return_address),
+            is_watched: false,
+        }
+    }
+
+    /// The return address of the call that allocated it, or 0.
+    pub fn site(&self) -> u64 {
+        sites::return_address(self.site)
+    }
+
+    /// Marks its entry. False if another thread has just freed it.
+    pub fn watch(&self) -> bool {
+        let mark = any_tier!(|tier| tier
+            .at(self.start)
+            .map(|(_, cell, value)| cell.replace(value, value | WATCHED)));
+        mark == Some(true)
+    }
+}
+
+#[inline(always)]
+pub fn insert(block: Block) {
+    if block.start != 0 && block.start.is_multiple_of(1 << ALIGNMENT) {
+        any_tier!(|tier| tier.insert(block));
+    }
+}
+
+/// To be called before the allocator can give the address to another thread.
+#[inline(always)]
+pub fn remove(start: u64) -> Option<Block> {
+    any_tier!(|tier| tier.at(start).map(|(block, cell, _)| {
+        cell.set(0);
+        block
+    }))
+}
+
+pub fn containing(address: u64) -> Option<Block> {
+    any_tier!(|tier| tier.at(address).map(|(block, ..)| block))
+        .or_else(|| any_tier!(|tier| tier.containing(address)))
+}
+
+/// Whether a second entry claims this block's first byte, so that one of the two is stale.
+pub fn is_inside_another(block: &Block) -> bool {
+    let covers = |other: &Block| {
+        other.start + other.size > block.start
+            && (other.start, other.size) != (block.start, block.size)
+    };
+    any_tier!(|tier| [block.start - 1, block.start]
+        .into_iter()
+        .filter_map(|at| tier.containing(at))
+        .find(covers))
+    .is_some()
+}

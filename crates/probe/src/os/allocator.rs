@@ -1,0 +1,216 @@
+//! Stands in for `malloc` and its family, and for `munmap`.
+//!
+//! Each export is a jump through a slot. Over glibc's allocator the slot leads to a wrapper that
+//! keeps the heap table. Any other allocator has ways to free and to grow a block that would pass
+//! unseen, and sanitizers look at their callers, so there the slot leads straight to the real
+//! function. Where the probe is only a layer, or the program has its own `malloc`, nothing calls these.
+
+use super::libraries::{global_symbol, is_ours, next_symbol};
+use super::{PAGE_SIZE, is_readable};
+use crate::heap;
+use crate::heap::table::{self, Block};
+use clwhy_model::rules::host_memory::host_memory_freed::Release;
+use std::arch::naked_asm;
+use std::ffi::CStr;
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release as Publish};
+use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicUsize};
+
+/// Fits every function here: none has more than three parameters, and each ignores those that it
+/// does not have. The last is where the caller's return address lies.
+type Function = unsafe extern "C" fn(u64, u64, u64, *const u64) -> u64;
+
+struct Export {
+    name: &'static CStr,
+    slot: &'static AtomicPtr<()>,
+    real: &'static AtomicUsize,
+    wrapper: Function,
+}
+
+/// Declares the wrappers. Within one, `$real` calls the function that it stands in for.
+macro_rules! wrappers {
+    ($($name:ident $text:literal |$real:ident, $a:pat, $b:pat, $c:pat, $slot:ident| $body:block)*) => {
+        $(mod $name {
+            use super::*;
+
+            pub static SLOT: AtomicPtr<()> = AtomicPtr::new(first_call as *mut ());
+            pub static REAL: AtomicUsize = AtomicUsize::new(0);
+
+            #[unsafe(naked)]
+            #[unsafe(no_mangle)]
+            unsafe extern "C" fn $name() {
+                naked_asm!("mov rcx, rsp", "jmp qword ptr [rip + {}]", sym SLOT)
+            }
+
+            unsafe extern "C" fn first_call(a: u64, b: u64, c: u64, slot: *const u64) -> u64 {
+                // SAFETY: once bound, the slot holds a function that takes the caller's arguments.
+                unsafe { bind().map_or(0, |()| function(SLOT.load(Acquire) as usize)(a, b, c, slot)) }
+            }
+
+            pub unsafe extern "C" fn wrapper(a: u64, b: u64, c: u64, $slot: *const u64) -> u64 {
+                // SAFETY: `bind` found the real function, and these are the caller's arguments.
+                let $real = || unsafe { function(REAL.load(Relaxed))(a, b, c, $slot) };
+                let ($a, $b, $c) = (a, b, c);
+                $body
+            }
+        })*
+
+        static EXPORTS: &[Export] = &[$(Export {
+            name: $text,
+            slot: &$name::SLOT,
+            real: &$name::REAL,
+            wrapper: $name::wrapper,
+        }),*];
+    };
+}
+
+wrappers! {
+    malloc c"malloc" |real, size, _, _, slot| { allocated(real(), size, slot) }
+    calloc c"calloc" |real, count, size, _, slot| { allocated(real(), count.wrapping_mul(size), slot) }
+    aligned_alloc c"aligned_alloc" |real, _, size, _, slot| { allocated(real(), size, slot) }
+    memalign c"memalign" |real, _, size, _, slot| { allocated(real(), size, slot) }
+    valloc c"valloc" |real, size, _, _, slot| { allocated(real(), size, slot) }
+    posix_memalign c"posix_memalign" |real, result, _, size, slot| {
+        let error = real();
+        if error as i32 == 0 {
+            // SAFETY: the allocator has just written the block's address there.
+            allocated(unsafe { *(result as *const u64) }, size, slot);
+        }
+        error
+    }
+    free c"free" |real, start, _, _, slot| {
+        released(start, Release::Free, slot);
+        real()
+    }
+    realloc c"realloc" |real, start, size, _, slot| {
+        let old = released(start, Release::Realloc, slot);
+        let new = allocated(real(), size, slot);
+        if let Some(old) = old.filter(|_| new == 0 && size != 0) {
+            table::insert(old);
+        }
+        new
+    }
+    // A program that asks may use all that it is told.
+    malloc_usable_size c"malloc_usable_size" |real, start, _, _, slot| {
+        let size = real();
+        if let Some(mut block) = table::remove(start) {
+            block.size = size;
+            table::insert(block);
+        }
+        size
+    }
+    munmap c"munmap" |real, start, size, _, slot| {
+        if SEES_THE_HEAP.load(Relaxed) && start.is_multiple_of(PAGE_SIZE) {
+            heap::releasing(start..start.saturating_add(size), Release::Munmap, slot as u64);
+        }
+        real()
+    }
+}
+
+static SEES_THE_HEAP: AtomicBool = AtomicBool::new(false);
+
+/// # Safety
+/// `address` must be that of a function that [`Function`] fits.
+#[inline(always)]
+unsafe fn function(address: usize) -> Function {
+    // SAFETY: the caller vouches for it.
+    unsafe { std::mem::transmute::<usize, Function>(address) }
+}
+
+// The wrappers get `slot` from an export, which passes its own stack pointer.
+#[allow(clippy::not_unsafe_ptr_arg_deref)]
+#[inline(always)]
+fn allocated(start: u64, size: u64, slot: *const u64) -> u64 {
+    // SAFETY: the slot holds the return address of the call in progress.
+    table::insert(Block::new(start, size, unsafe { *slot }));
+    start
+}
+
+#[inline(always)]
+fn released(start: u64, by: Release, slot: *const u64) -> Option<Block> {
+    let block = table::remove(Some(start).filter(|start| *start != 0)?)?;
+    if block.is_watched {
+        heap::releasing(start..start + block.size, by, slot as u64);
+    }
+    Some(block)
+}
+
+fn module_base(address: usize) -> usize {
+    let mut info = std::mem::MaybeUninit::<libc::Dl_info>::uninit();
+    // SAFETY: `dladdr` takes any address, and fills the record in if it succeeds.
+    unsafe {
+        match libc::dladdr(address as *const _, info.as_mut_ptr()) {
+            0 => 0,
+            _ => (*info.as_ptr()).dli_fbase as usize,
+        }
+    }
+}
+
+/// Runs at the first allocation, which is before any second thread exists. None for a call that the
+/// lookup makes itself: `dlsym` before glibc 2.34 calls `calloc`, and copes with a failure.
+#[cold]
+fn bind() -> Option<()> {
+    static BEGUN: AtomicBool = AtomicBool::new(false);
+    (!BEGUN.swap(true, Relaxed)).then_some(())?;
+    for export in EXPORTS {
+        export.real.store(next_symbol(export.name), Relaxed);
+    }
+    let glibc = module_base(next_symbol(c"gnu_get_libc_version"));
+    let is_glibcs = |real: &AtomicUsize| module_base(real.load(Relaxed)) == glibc;
+    let wrapped = is_glibcs(&malloc::REAL) && is_glibcs(&free::REAL);
+    for export in EXPORTS {
+        let real = export.real.load(Relaxed) as *mut ();
+        export.slot.store(
+            if wrapped {
+                export.wrapper as *mut ()
+            } else {
+                real
+            },
+            Publish,
+        );
+    }
+    Some(())
+}
+
+/// Finds out whether the program's `malloc` and `free` both come through here, by trying them.
+/// Their addresses do not tell: an executable that is not position-independent has its own for them.
+pub fn try_the_allocator() {
+    // SAFETY: these are the process's `malloc` and `free`, and the block is freed once.
+    let sees = unsafe {
+        let call = |name, argument| function(global_symbol(name))(argument, 0, 0, std::ptr::null());
+        let start = call(c"malloc", 1);
+        let ours = || {
+            table::containing(start)
+                .is_some_and(|block| block.start == start && is_ours(block.site() as usize))
+        };
+        let was_entered = ours();
+        call(c"free", start);
+        was_entered && !ours()
+    };
+    SEES_THE_HEAP.store(sees, Relaxed);
+}
+
+pub fn sees_the_heap() -> bool {
+    SEES_THE_HEAP.load(Relaxed)
+}
+
+/// Whether glibc's own records show a block in use at `start` that was asked for with this size.
+pub fn allocator_agrees(start: u64, size: u64) -> bool {
+    const PREVIOUS_IN_USE: u64 = 1;
+    const MAPPED: u64 = 2;
+    const FLAGS: u64 = 7;
+    /// A header, rounding, and a remainder too small to split off.
+    const SLACK: u64 = 80;
+    // SAFETY: the word is aligned, and its page can be read.
+    let header = |block: u64| {
+        is_readable(block - 8).then(|| unsafe { ((block - 8) as *const u64).read_volatile() })
+    };
+    let agrees = || {
+        let own = header(start)?;
+        let slack = (own & !FLAGS).checked_sub(size)?;
+        Some(match own & MAPPED {
+            0 => slack <= SLACK && header(start + (own & !FLAGS))? & PREVIOUS_IN_USE != 0,
+            _ => slack <= 2 * PAGE_SIZE + (1 << start.trailing_zeros()),
+        })
+    };
+    agrees() == Some(true)
+}
