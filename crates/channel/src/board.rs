@@ -4,10 +4,11 @@
 //! is an atomic word, so any contents are valid, those that a wild pointer left included.
 
 use crate::Stack;
+use crate::waiting::{UserEvents, WaitRecord};
 use clwhy_api::{CallId, MAX_PARAMS, Status, Words};
-use clwhy_model::{FindingId, StackId};
-use std::sync::atomic::AtomicU64;
+use clwhy_model::{FindingId, StackId, ThreadId};
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::atomic::{AtomicU64, fence};
 
 /// Threads beyond these share the first one's log.
 const THREADS: usize = 1024;
@@ -24,6 +25,7 @@ pub struct Board {
     threads_used: AtomicU64,
     stack_words_used: AtomicU64,
     threads: [ThreadLog; THREADS],
+    pub user_events: UserEvents,
     counts: [AtomicU64; MOST_FINDINGS],
     stacks: [AtomicU64; STACK_WORDS],
 }
@@ -33,6 +35,7 @@ pub struct Board {
 pub struct ThreadLog {
     calls: AtomicU64,
     recent: [CallRecord; RECENT_CALLS],
+    pub wait: WaitRecord,
 }
 
 #[repr(C)]
@@ -80,6 +83,15 @@ impl ThreadLog {
         }
         self.calls.store(number.wrapping_add(1), Release);
         Entry { log: self, number }
+    }
+
+    /// The call that the thread is in, as another thread sees it.
+    pub fn in_progress(&self) -> Option<RecentCall> {
+        let latest = self.calls.load(Acquire).checked_sub(1)?;
+        let call = self.recent[latest as usize % RECENT_CALLS].read()?;
+        fence(Acquire);
+        let is_intact = self.calls.load(Relaxed).wrapping_sub(latest) < RECENT_CALLS as u64;
+        (is_intact && call.status.is_none()).then_some(call)
     }
 
     /// Oldest first.
@@ -148,9 +160,14 @@ impl Entry<'_> {
 }
 
 impl Board {
-    pub fn claim_thread(&self) -> &ThreadLog {
-        let index = self.threads_used.fetch_add(1, Relaxed);
-        self.threads.get(index as usize).unwrap_or(&self.threads[0])
+    pub fn claim_thread(&self) -> (ThreadId, &ThreadLog) {
+        let index = self.threads_used.fetch_add(1, Relaxed) as usize;
+        let index = if index < THREADS { index } else { 0 };
+        (index as ThreadId + 1, &self.threads[index])
+    }
+
+    pub fn thread(&self, id: ThreadId) -> Option<&ThreadLog> {
+        self.threads.get((id as usize).checked_sub(1)?)
     }
 
     pub fn threads(&self) -> &[ThreadLog] {
@@ -248,7 +265,7 @@ mod tests {
     #[test]
     fn the_log_keeps_the_latest_calls_and_marks_the_one_in_progress() {
         let board = SharedBoard::private().unwrap();
-        let log = board.claim_thread();
+        let (_, log) = board.claim_thread();
         for number in 0..40 {
             log.begin(CallId::clFlush, &[number], 0)
                 .finish(CallId::clFlush, Status(-36));

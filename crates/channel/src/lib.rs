@@ -9,6 +9,7 @@ mod linux;
 mod message;
 pub mod recording;
 mod stack;
+pub mod waiting;
 
 pub use board::Board;
 pub use draft::Draft;

@@ -1,6 +1,6 @@
 //! All that the model needs from the process it lives in.
 
-use crate::{Build, Doubt, Fault, Stance};
+use crate::{Build, Doubt, Fault, Stance, Wait};
 use clwhy_api::signature::{Signature, Translation};
 use clwhy_api::{Address, CallId, Handle, Status};
 use serde::{Deserialize, Serialize};
@@ -33,6 +33,9 @@ pub struct Frame {
     pub slot: Address,
     pub return_address: u64,
 }
+
+/// A thread of the program, from 1. One that has ended may pass its number on.
+pub type ThreadId = u32;
 
 /// The surroundings of the call in progress.
 pub trait Host {
@@ -67,6 +70,21 @@ pub trait Host {
 
     /// The stack of the call with a script's frames too, whatever that costs.
     fn full_stack(&self) -> StackId;
+
+    fn thread(&self) -> ThreadId;
+
+    /// The call that a thread is in just now, if `wanted` says yes to it and its first argument.
+    fn call_in_progress(
+        &self,
+        thread: ThreadId,
+        wanted: &dyn Fn(CallId, Handle) -> bool,
+    ) -> Option<Site>;
+
+    /// What this thread waits for from now on, for the clwhy process to tell if it takes long.
+    fn note_wait(&self, wait: Option<&Wait>);
+
+    /// The user event with this number has been given a status.
+    fn note_user_event_set(&self, number: u64);
 
     /// Asks the driver: `call` with `subject` as its first arguments, then the query `name`.
     fn query(&self, call: CallId, subject: &[u64], name: u32) -> Option<Vec<u8>>;

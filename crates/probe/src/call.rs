@@ -9,7 +9,9 @@ use clwhy_api::signature::{Signature, Translation};
 use clwhy_api::{Address, CallId, Effect, Handle, Status};
 use clwhy_channel::board::Entry;
 use clwhy_channel::{Answer, Circumstances};
-use clwhy_model::{Build, Doubt, Fault, FindingId, Frame, HeapBlock, Host, Site, StackId, Stance};
+use clwhy_model::{
+    Build, Doubt, Fault, FindingId, Frame, HeapBlock, Host, Site, StackId, Stance, ThreadId, Wait,
+};
 use std::cell::Cell;
 
 pub struct CallInProgress<'a> {
@@ -144,6 +146,36 @@ impl Host for CallInProgress<'_> {
             Some((stack, true)) => stack,
             _ => self.capture(Python::enter(|| self.comes_straight_from_python())),
         }
+    }
+
+    #[inline(always)]
+    fn thread(&self) -> ThreadId {
+        self.thread.id
+    }
+
+    fn call_in_progress(
+        &self,
+        thread: ThreadId,
+        wanted: &dyn Fn(CallId, Handle) -> bool,
+    ) -> Option<Site> {
+        let process = self.thread.process;
+        let it = process.board.thread(thread)?.in_progress()?;
+        let bare = || process.stacks.intern(process, vec![it.return_address]);
+        wanted(it.call, Handle(it.words[0])).then(|| Site {
+            call: it.call,
+            stack: it.stack.unwrap_or_else(bare),
+        })
+    }
+
+    fn note_wait(&self, wait: Option<&Wait>) {
+        match wait {
+            Some(wait) => self.thread.log.wait.begin(wait),
+            None => self.thread.log.wait.end(),
+        }
+    }
+
+    fn note_user_event_set(&self, number: u64) {
+        self.thread.process.board.user_events.note_set(number);
     }
 
     fn query(&self, call: CallId, subject: &[u64], name: u32) -> Option<Vec<u8>> {

@@ -5,7 +5,7 @@ use crate::process::Process;
 use crate::stacks::StackCache;
 use clwhy_api::CallId;
 use clwhy_channel::board::ThreadLog;
-use clwhy_model::Cache;
+use clwhy_model::{Cache, ThreadId};
 use std::cell::Cell;
 use std::ffi::c_void;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -14,6 +14,7 @@ const REMEMBERED_PAGES: usize = 256;
 
 pub struct Thread {
     pub process: &'static Process,
+    pub id: ThreadId,
     pub log: &'static ThreadLog,
     pub cache: Cache,
     pub stacks: StackCache,
@@ -65,9 +66,11 @@ thread_local! {
 
 impl Thread {
     pub fn new(process: &'static Process) -> Self {
+        let (id, log) = process.board.claim_thread();
         Self {
             process,
-            log: process.board.claim_thread(),
+            id,
+            log,
             cache: Cache::default(),
             stacks: StackCache::default(),
             active: Cell::new(Active::NONE),
@@ -90,6 +93,7 @@ impl Thread {
         unsafe extern "C" fn ended(_: *mut c_void) {
             if let Some(thread) = CURRENT.take() {
                 thread.active.set(Active::NONE);
+                thread.log.wait.end();
                 thread.stacks.clear();
                 thread.taken.store(false, Ordering::Release);
             }

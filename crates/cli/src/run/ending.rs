@@ -3,6 +3,7 @@
 use super::linux::{self, Exit};
 use super::printer::Printer;
 use super::session::Process;
+use super::watch;
 use crate::ledger::{Fate, Ledger};
 use clwhy_api::CallId;
 use clwhy_api::param::Meaning;
@@ -156,6 +157,8 @@ impl<'a> Ending<'a> {
                 .filter_map(key)
                 .chain(self.process.confirmed.iter().rev().copied());
             causes.extend(recent.filter_map(|key| ledger.weigh(key, Fate::Crashed)));
+        } else {
+            causes.extend(watch::causes_of_hang(self.process, ledger));
         }
         causes
             .into_iter()

@@ -4,6 +4,7 @@
 //! program. All of them send [`Event`]s to the session, which alone holds state and prints.
 
 mod attach;
+mod deadlock;
 mod doubts;
 mod ending;
 mod linux;
@@ -15,6 +16,7 @@ mod silence;
 mod sources;
 mod startup;
 mod suspicions;
+mod watch;
 
 pub use attach::{PROBE, write_probe};
 

@@ -37,10 +37,19 @@ impl Printer {
     }
 
     pub fn show(&mut self, findings: &[Finding], slot: Slot) {
+        self.show_if(self.show_notes, findings, slot);
+    }
+
+    pub fn show_even_a_note(&mut self, findings: &[Finding], finding: usize) {
+        let follower = None;
+        self.show_if(true, findings, Slot { finding, follower });
+    }
+
+    fn show_if(&mut self, show_notes: bool, findings: &[Finding], slot: Slot) {
         let Some(finding) = &self.judged(findings, slot.finding) else {
             return;
         };
-        if finding.severity == Severity::Note && !self.show_notes {
+        if finding.severity == Severity::Note && !show_notes {
             return;
         }
         match (

@@ -5,6 +5,7 @@ use super::linux::{self, Exit};
 use super::printer::Printer;
 use super::sources::Sources;
 use super::suspicions::{Suspicion, Suspicions};
+use super::watch::{self, Watch};
 use super::{Event, ending, signatures, silence, startup};
 use crate::ledger::{Fate, Key, Ledger, Slot};
 use clwhy_api::status::CL_SUCCESS;
@@ -28,6 +29,7 @@ pub struct Process {
     pub modules: Vec<Module>,
     /// The findings whose doubts were confirmed, which the board knows nothing of.
     pub confirmed: Vec<Key>,
+    pub watch: Watch,
 }
 
 impl Process {
@@ -74,12 +76,13 @@ impl Session {
     /// Reports on the program until it has ended and all that it sent is dealt with.
     pub fn follow(&mut self, inbox: &Receiver<Event>) -> Exit {
         let (mut exit, mut drained) = (Exit::Code(crate::OWN_FAILURE), false);
+        let mut watched = Instant::now();
         while !(drained && self.doubts.are_settled() && self.suspicions.are_settled()) {
             let due = self
                 .unanswered
                 .front()
                 .map(|(since, _)| ANSWER_PATIENCE.saturating_sub(since.elapsed()));
-            match inbox.recv_timeout(due.unwrap_or(Duration::MAX)) {
+            match inbox.recv_timeout(due.unwrap_or(watch::INTERVAL)) {
                 Ok(Event::Attached {
                     process,
                     pid,
@@ -94,6 +97,7 @@ impl Session {
                             board,
                             modules: Vec::new(),
                             confirmed: Vec::new(),
+                            watch: Watch::default(),
                         },
                     );
                 }
@@ -111,6 +115,12 @@ impl Session {
                 Err(RecvTimeoutError::Disconnected) => break,
             }
             self.settle_doubts(drained);
+            if !drained && watched.elapsed() >= watch::INTERVAL {
+                watched = Instant::now();
+                for process in self.processes.values_mut() {
+                    watch::look_at(process, &mut self.ledger, &mut self.printer);
+                }
+            }
             self.show_news();
         }
         exit
@@ -259,6 +269,9 @@ impl Session {
     }
 
     pub fn finish(mut self, exit: Exit, program: &OsStr) -> Report {
+        for process in self.processes.values_mut() {
+            watch::conclude(process, &mut self.ledger);
+        }
         let processes: Vec<_> = self.processes.values().collect();
         let (endings, still_running) = ending::of_all(&processes, self.program, exit);
         let mut epilogues = Vec::new();

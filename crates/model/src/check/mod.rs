@@ -3,14 +3,15 @@
 mod operands;
 mod recording;
 mod routine;
+mod threads;
 
 use crate::failures::{Failures, Leftover};
 use crate::objects::{Cache, Object, Table};
 use crate::rules::general::follows::Follows;
 use crate::{Fault, FindingId, Host, Site, Stance, fork, host_memory, inspect, record};
-use clwhy_api::{Call, CallId, Status, Words};
+use clwhy_api::{Call, CallId, Handle, Status, Words};
 use operands::Operands;
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
@@ -24,7 +25,7 @@ pub struct Model {
     pub(crate) suspicions: crate::suspicion::Suspicions,
     pub(crate) latest_build: AtomicU64,
     partial: AtomicBool,
-    pub(crate) user_events_exist: AtomicBool,
+    pub(crate) latest_user_event: AtomicU64,
 }
 
 impl Model {
@@ -75,6 +76,8 @@ pub struct Check<'a> {
     pub(crate) called: CallId,
     pub(crate) words: &'a Words,
     pub(crate) operands: Operands,
+    /// The call blocks, and a user event held it back when it began.
+    pub(crate) began_gated: Cell<bool>,
     refusal: Option<Outcome>,
     quiet: bool,
     /// The object that lost a reference before the driver saw the call.
@@ -99,6 +102,7 @@ impl<'a> Check<'a> {
             called: id,
             words,
             operands: Operands::default(),
+            began_gated: Cell::new(false),
             refusal: None,
             quiet: false,
             released: None,
@@ -113,6 +117,11 @@ impl<'a> Check<'a> {
     /// objects that do not exist yet. It is only explained if it fails.
     pub fn before(&mut self, nested: bool) {
         self.quiet = nested;
+        if threads::needs_kernel_alone(self.id) {
+            let kernel = Handle(self.words[0]);
+            self.model
+                .take_kernel(self.cache, self.host, self.id, kernel);
+        }
         self.inspect();
         fork::inspect(self);
         host_memory::before(self);
@@ -120,6 +129,7 @@ impl<'a> Check<'a> {
     }
 
     pub fn after(&mut self, outcome: Outcome) {
+        record::waits::conclude(self);
         let refused = outcome.is_refusal(self.id);
         if refused {
             self.explain(outcome);
@@ -166,16 +176,13 @@ impl<'a> Check<'a> {
     pub(crate) fn is_explained(&self) -> bool {
         let claim = self.status().filter(|status| status.is_resource_error());
         self.raised.borrow().iter().any(|it| match it.stance {
-            Stance::Blocking => false,
             Stance::Wrong => true,
             _ => claim.is_none_or(|status| it.statuses.contains(&status)),
         })
     }
 
     pub(crate) fn root(&self) -> Option<FindingId> {
-        let raised = self.raised.borrow();
-        let mut causes = raised.iter().filter(|it| it.stance != Stance::Blocking);
-        causes.next().map(|it| it.root)
+        self.raised.borrow().first().map(|it| it.root)
     }
 
     /// An extension's call comes as its core twin, if it has one.
@@ -290,6 +297,12 @@ impl<'a> Check<'a> {
             let doubt = self.host.doubt(self.site(), build, doubt);
             self.doubted.borrow_mut().push(doubt);
         }
+    }
+
+    /// Whether the call is so wrong that what its command touches is in doubt.
+    pub(crate) fn found_error(&self) -> bool {
+        let is_error = |it: &Raised| matches!(it.stance, Stance::Wrong | Stance::Forbidden);
+        self.raised.borrow().iter().any(is_error)
     }
 
     pub(crate) fn found_fault(&self) -> bool {

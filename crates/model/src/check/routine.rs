@@ -8,6 +8,7 @@ use crate::{Host, host_memory, record};
 use clwhy_api::param::Meaning;
 use clwhy_api::{Address, CallId, Effect, Handle, Kind, Words, args};
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 
 impl Model {
     /// Whether the call is plainly in order. If it is, the model is now up to date with it.
@@ -46,7 +47,8 @@ impl Model {
         let Some((shape, setting, context)) = self.classify(cache, host, call) else {
             return false;
         };
-        self.objects.with(cache, call.kernel, |object| {
+        let mut changes_hands = false;
+        let vetted = self.objects.with(cache, call.kernel, |object| {
             let Some(kernel) = object.and_then(Object::typed::<Kernel>) else {
                 return false;
             };
@@ -55,9 +57,14 @@ impl Model {
                 && (context.is_none() || context == context_of(kernel.object));
             if vetted {
                 kernel.set(call.arg_index, setting);
+                changes_hands = kernel.thread.load(Relaxed) != host.thread();
             }
             vetted
-        })
+        });
+        if changes_hands {
+            self.take_kernel(cache, host, CallId::clSetKernelArg, call.kernel);
+        }
+        vetted
     }
 
     /// An argument's shape, its setting and its context. None if it looks suspicious.

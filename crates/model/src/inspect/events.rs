@@ -3,13 +3,11 @@
 use crate::Check;
 use crate::objects::Event;
 use crate::rules::events::failed_event::FailedEvent;
-use crate::rules::events::unset_user_event::UnsetUserEvent;
 use crate::rules::events::user_event_status;
 use crate::rules::general::invalid_constant;
 use clwhy_api::args;
 use clwhy_api::constants::EXECUTION_STATES;
 use clwhy_api::status::CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST;
-use std::sync::atomic::Ordering::Relaxed;
 
 pub fn waits(check: &Check) {
     if check.refused_with(CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST) {
@@ -17,14 +15,6 @@ pub fn waits(check: &Check) {
         let mut gates = awaited.closed_gates();
         if let Some(&(status, set)) = gates.find_map(|gate| gate.setting.get()) {
             check.raise(FailedEvent { status, set });
-        }
-    } else if check.model.user_events_exist.load(Relaxed) && !check.refused() && check.blocks() {
-        let awaited = check.awaited();
-        if let Some(gate) = awaited
-            .closed_gates()
-            .find(|gate| gate.setting.get().is_none())
-        {
-            check.raise(UnsetUserEvent { born: gate.born });
         }
     }
 }

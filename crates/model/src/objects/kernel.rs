@@ -7,11 +7,13 @@ use clwhy_api::signature::Signature;
 use clwhy_api::{Address, Handle};
 use rustc_hash::FxBuildHasher;
 use std::hash::BuildHasher;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock, Weak};
 
 pub struct Kernel {
     pub facts: Arc<KernelFacts>,
+    /// The thread that changed it last, or 0.
+    pub thread: AtomicU32,
     slots: Box<[Slot]>,
     /// Its `CL_KERNEL_EXEC_INFO_SVM_PTRS`.
     pub listed_svm: std::sync::Mutex<Vec<Address>>,
@@ -168,6 +170,7 @@ impl Kernel {
         Self {
             listed_svm: Default::default(),
             facts,
+            thread: AtomicU32::new(0),
             slots,
         }
     }

@@ -16,6 +16,7 @@ pub struct Memory {
     pub mappings: Mutex<Vec<Mapping>>,
     /// The memory that it was given with `CL_MEM_USE_HOST_PTR`.
     pub backing: std::sync::OnceLock<Box<crate::host_memory::Backing>>,
+    pub hazards: crate::hazards::OfMemory,
 }
 
 pub enum Layout {
@@ -114,6 +115,7 @@ impl Memory {
             layout,
             mappings,
             backing: Default::default(),
+            hazards: Default::default(),
         }
     }
 

@@ -62,6 +62,7 @@ pub enum Detail {
 pub struct Context {
     pub devices: Vec<Arc<Object>>,
     pub svm: SvmBlocks,
+    pub hazards: crate::hazards::OfContext,
     pub queues: std::sync::Mutex<Vec<std::sync::Weak<Object>>>,
     /// A kernel fault, after which GPU drivers refuse everything in the context.
     pub broken_by: OnceLock<FindingId>,
@@ -79,6 +80,18 @@ pub struct Event {
     pub ancestry: Ancestry,
     /// Only a user event has one.
     pub gate: Option<Arc<Gate>>,
+    pub polls: crate::record::waits::Polls,
+}
+
+impl Event {
+    pub fn new(ancestry: Ancestry, gate: Option<Arc<Gate>>) -> Self {
+        let polls = Default::default();
+        Self {
+            ancestry,
+            gate,
+            polls,
+        }
+    }
 }
 
 /// An object as a fault names it.

@@ -115,6 +115,22 @@ impl Table {
         (self.lowest.load(Relaxed)..=self.highest.load(Relaxed)).contains(&handle.0)
     }
 
+    /// The objects that the program has a reference to, oldest first.
+    pub fn live(&self) -> Vec<Arc<Object>> {
+        let mut live = Vec::new();
+        for shard in &self.shards {
+            live.extend(
+                lock(shard)
+                    .objects
+                    .values()
+                    .filter(|it| it.is_live())
+                    .cloned(),
+            );
+        }
+        live.sort_by_key(|it| it.serial);
+        live
+    }
+
     /// The latest object with this handle, live or released.
     pub fn get(&self, cache: &Cache, handle: Handle) -> Option<Arc<Object>> {
         self.with(cache, handle, |object| object.cloned())

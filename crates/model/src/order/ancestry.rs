@@ -1,6 +1,6 @@
 //! All that something waits for.
 
-use super::command::{Command, Lane, Launch};
+use super::command::{Command, Lane, Launch, Loan};
 use crate::{Site, lock};
 use smallvec::SmallVec;
 use std::sync::atomic::Ordering::Relaxed;
@@ -8,14 +8,32 @@ use std::sync::{Arc, OnceLock};
 
 /// Only so many gates are kept: they serve to explain a wait, and any one of them does.
 const MOST_GATES: usize = 16;
+/// The first ones are kept: a wait for a later command is one for these too.
+const MOST_LOANS: usize = 4;
 
 /// A user event: a gate that the program opens by giving it a status.
 pub struct Gate {
+    /// Counts the user events of the process, from 1.
+    pub number: u64,
     pub born: Site,
     pub setting: OnceLock<(i32, Site)>,
+    /// The first command that has it in its wait list.
+    pub first_held: OnceLock<Site>,
+    /// Where the program gave up its last reference.
+    pub released: OnceLock<Site>,
 }
 
 impl Gate {
+    pub fn new(number: u64, born: Site) -> Self {
+        Self {
+            number,
+            born,
+            setting: OnceLock::new(),
+            first_held: OnceLock::new(),
+            released: OnceLock::new(),
+        }
+    }
+
     fn is_open(&self) -> bool {
         matches!(self.setting.get(), Some((0.., _)))
     }
@@ -116,9 +134,57 @@ impl Ancestry {
         self.more_gates || self.closed_gates().next().is_some()
     }
 
+    /// How many of these the program has not seen end.
+    pub(super) fn open_commands(&self) -> u64 {
+        let open =
+            |(lane, number): &(Arc<Lane>, u64)| number.saturating_sub(lane.ended.load(Relaxed));
+        self.lanes.iter().map(open).sum()
+    }
+
+    pub fn has_unflushed(&self) -> bool {
+        self.lanes
+            .iter()
+            .any(|(lane, number)| *number > lane.issued())
+    }
+
+    /// Of an event's ancestry: the event's own command, which comes last, unless it was flushed.
+    fn unflushed_head(&self) -> Option<&(Arc<Lane>, u64)> {
+        self.lanes
+            .last()
+            .filter(|(lane, number)| *number > lane.issued())
+    }
+
+    /// The event's `command`, if it has not been flushed, as one that `user` relies on.
+    pub fn head_as_loan(&self, command: Site, user: Site) -> Option<Loan> {
+        let (lane, number) = self.unflushed_head()?;
+        Some(lane.loan(*number, command, user))
+    }
+
+    /// A command of another queue, `user`, waits for the event of `command`.
+    pub fn lend_head(&self, command: Site, user: Site) {
+        if let Some((lane, number)) = self.unflushed_head() {
+            let loan = lane.loan(*number, command, user);
+            let mut loans = lock(&lane.loans);
+            loans.retain(|(number, _)| *number > lane.issued());
+            if loans.len() < MOST_LOANS {
+                loans.push((*number, loan));
+            }
+        }
+    }
+
+    /// One of these that another queue waits for, and that is still not flushed.
+    pub fn unflushed_loan(&self) -> Option<Loan> {
+        self.lanes.iter().find_map(|(lane, reached)| {
+            let open = Some(lane.issued() + 1..=*reached).filter(|it| !it.is_empty())?;
+            let loans = lock(&lane.loans);
+            let (_, loan) = loans.iter().find(|(number, _)| open.contains(number))?;
+            Some(loan.clone())
+        })
+    }
+
     /// The latest launches among these that the program has not seen end, oldest first.
-    pub fn running_launches(&self) -> Vec<Launch> {
-        let mut running = Vec::new();
+    pub fn running_launches(&self) -> SmallVec<[Launch; 4]> {
+        let mut running = SmallVec::new();
         for (lane, reached) in &self.lanes {
             let open = lane.ended.load(Relaxed) + 1..=*reached;
             let launches = lock(&lane.launches);

@@ -1,15 +1,27 @@
 //! The identity of a command.
 
 use super::Ancestry;
-use crate::Site;
+use crate::{Site, ThreadId, lock};
+use serde::{Deserialize, Serialize};
 use std::collections::VecDeque;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 
-#[derive(Clone)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Launch {
     pub kernel: Arc<str>,
     pub site: Site,
+}
+
+/// A command that the program relies on, though it has not flushed it.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Loan {
+    pub command: Site,
+    pub kernel: Option<Arc<str>>,
+    /// The call that was given its event.
+    pub user: Site,
+    /// The latest to enqueue on its lane.
+    pub thread: ThreadId,
 }
 
 /// Commands of one queue that follow each other, and how far they are known to have come.
@@ -18,7 +30,32 @@ pub(super) struct Lane {
     pub ended: AtomicU64,
     /// Up to here the program may have learnt of the end in a way that does not show.
     pub supposed: AtomicU64,
+    pub flushed: AtomicU64,
+    /// The same for all lanes of a queue.
+    pub queue: u64,
+    pub thread: AtomicU32,
     pub launches: Mutex<VecDeque<(u64, Launch)>>,
+    /// To commands of other queues.
+    pub loans: Mutex<Vec<(u64, Loan)>>,
+}
+
+impl Lane {
+    /// The number up to which its commands need no flush.
+    #[inline]
+    pub fn issued(&self) -> u64 {
+        self.flushed.load(Relaxed).max(self.ended.load(Relaxed))
+    }
+
+    pub fn loan(&self, number: u64, command: Site, user: Site) -> Loan {
+        let launches = lock(&self.launches);
+        let launch = launches.iter().find(|(it, _)| *it == number);
+        Loan {
+            command,
+            kernel: launch.map(|(_, it)| it.kernel.clone()),
+            user,
+            thread: self.thread.load(Relaxed),
+        }
+    }
 }
 
 /// A command that a driver has accepted. A clone costs a reference count or two.
@@ -60,10 +97,23 @@ impl Command {
         Arc::ptr_eq(&self.lane, &other.lane) && self.number == other.number
     }
 
+    pub fn shares_queue_with(&self, other: &Self) -> bool {
+        self.lane.queue == other.lane.queue
+    }
+
+    pub fn note_thread(&self, thread: ThreadId) {
+        self.lane.thread.store(thread, Relaxed);
+    }
+
     /// Whether it waits for a user event that is not complete. The program then decides when it
     /// starts, and may let any other command end first.
     pub fn is_gated(&self) -> bool {
         self.waits.as_ref().is_some_and(|it| it.is_gated())
+    }
+
+    /// What it waits for beside the commands before it on its lane.
+    pub fn awaited(&self) -> Option<&Ancestry> {
+        self.waits.as_deref()
     }
 
     /// The command and all that has ended once it has.

@@ -15,7 +15,9 @@ mod command;
 #[cfg(test)]
 mod tests;
 mod timeline;
+mod wait;
 
 pub use ancestry::{Ancestry, Gate};
-pub use command::{Command, Launch};
+pub use command::{Command, Launch, Loan};
 pub use timeline::{Fence, Timeline};
+pub use wait::Wait;

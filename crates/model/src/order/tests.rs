@@ -1,7 +1,7 @@
 use super::*;
 use crate::{Site, StackId};
 use clwhy_api::CallId;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 const SITE: Site = Site {
     call: CallId::clEnqueueNDRangeKernel,
@@ -20,10 +20,7 @@ fn running(queue: &Timeline) -> Vec<String> {
 }
 
 fn gate() -> Arc<Gate> {
-    Arc::new(Gate {
-        born: SITE,
-        setting: OnceLock::new(),
-    })
+    Arc::new(Gate::new(1, SITE))
 }
 
 #[test]

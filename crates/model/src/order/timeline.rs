@@ -3,7 +3,7 @@
 use super::command::Lane;
 use super::{Ancestry, Command, Launch};
 use crate::{Site, lock};
-use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 
 /// How many launches of a lane are remembered until they are seen to end.
@@ -33,6 +33,14 @@ struct State {
     floor: Ancestry,
 }
 
+fn new_lane(queue: u64) -> (Arc<Lane>, u64) {
+    let lane = Lane {
+        queue,
+        ..Lane::default()
+    };
+    (Arc::new(lane), 0)
+}
+
 impl State {
     fn everything(&self) -> Ancestry {
         let mut everything = self.waited_for.clone();
@@ -51,7 +59,7 @@ impl State {
         };
         self.lanes.iter().position(free).unwrap_or_else(|| {
             if self.lanes.len() < MOST_LANES {
-                self.lanes.push(Default::default());
+                self.lanes.push(new_lane(self.lanes[0].0.queue));
             }
             self.lanes.len() - 1
         })
@@ -60,7 +68,8 @@ impl State {
 
 impl Timeline {
     pub fn new(in_order: bool) -> Self {
-        let lanes = vec![Default::default()];
+        static QUEUES: AtomicU64 = AtomicU64::new(0);
+        let lanes = vec![new_lane(QUEUES.fetch_add(1, Relaxed))];
         let state = Mutex::new(State {
             lanes,
             ..State::default()
@@ -71,6 +80,17 @@ impl Timeline {
     /// Every command so far: what `clFinish` waits for.
     pub fn everything(&self) -> Ancestry {
         lock(&self.state).everything()
+    }
+
+    /// How many commands it has had.
+    pub fn length(&self) -> u64 {
+        lock(&self.state).lanes.iter().map(|(_, last)| last).sum()
+    }
+
+    pub fn flush(&self) {
+        for (lane, last) in &lock(&self.state).lanes {
+            lane.flushed.store(*last, Relaxed);
+        }
     }
 
     /// What the next command will wait for, beside its wait list.

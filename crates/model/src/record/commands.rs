@@ -1,15 +1,16 @@
 //! Records commands, their events, and the waits that show them to have ended.
 
 use super::touches::{self, Enqueued, Touches};
-use super::{create, insert};
+use super::{create, insert, waits};
 use crate::objects::{Detail, Event, Kernel, Object, Queue};
 use crate::order::{Ancestry, Command, Fence, Gate};
-use crate::{Check, Site};
+use crate::{Check, Site, hazards};
 use clwhy_api::constants::CL_RUNNING;
 use clwhy_api::param::Meaning;
 use clwhy_api::queries::CL_EVENT_COMMAND_EXECUTION_STATUS;
-use clwhy_api::{Address, CallId, Handle};
+use clwhy_api::{Address, CallId, Handle, args};
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 
 impl Check<'_> {
     fn argument(&self, meaning: Meaning) -> Option<u64> {
@@ -51,21 +52,26 @@ impl Check<'_> {
     }
 }
 
-pub fn record(check: &Check) {
+pub fn record(check: &Check, returned: Address) {
     use CallId::*;
     let event_out = check.argument(Meaning::EventOut);
     match check.id {
-        clFinish | clWaitForEvents => observe_end(check, &check.awaited()),
-        clEnqueueBarrier | clEnqueueWaitForEvents => command(check, Address::NULL),
+        clFinish | clWaitForEvents => {
+            let awaited = check.awaited();
+            waits::require_flushed(check, &awaited);
+            observe_end(check, &awaited);
+        }
+        clEnqueueBarrier | clEnqueueWaitForEvents => command(check, Address::NULL, returned),
         _ => event_out
             .into_iter()
-            .for_each(|out| command(check, Address(out))),
+            .for_each(|out| command(check, Address(out), returned)),
     }
 }
 
 /// Hands an accepted command to each module that follows commands, one line each.
 fn announce(check: &Check, enqueued: &Enqueued) {
     crate::host_memory::enqueued(check, enqueued);
+    hazards::follow(check, enqueued);
 }
 
 /// Tells each module that follows commands that the program has just seen some end, one line each.
@@ -92,7 +98,7 @@ fn ends_unseen(check: &Check) -> bool {
     }
 }
 
-fn enqueue(check: &Check, queue: &Queue, site: Site) -> Command {
+fn enqueue(check: &Check, queue: &Queue, site: Site, returned: Address) -> Command {
     let kernel = check
         .operands
         .objects
@@ -102,18 +108,24 @@ fn enqueue(check: &Check, queue: &Queue, site: Site) -> Command {
     let command = queue
         .timeline
         .enqueue(site, &check.wait_list(), fence(check), name);
+    command.note_thread(check.host.thread());
+    waits::note_wait_list(check, queue, site);
     let mut touches = Touches::new();
     touches::of(check, kernel, &mut touches);
     let enqueued = Enqueued {
         command: &command,
         touches: &touches,
         kernel,
+        returned,
     };
     announce(check, &enqueued);
     if check.id == CallId::clEnqueueCommandBufferKHR {
         super::command_buffers::enqueued(check, &command);
     }
     if check.blocks() {
+        command
+            .awaited()
+            .inspect(|it| waits::require_flushed(check, it));
         command.observe_end();
         announce_ends(check);
     } else if ends_unseen(check) {
@@ -122,14 +134,14 @@ fn enqueue(check: &Check, queue: &Queue, site: Site) -> Command {
     command
 }
 
-fn command(check: &Check, event_out: Address) {
+fn command(check: &Check, event_out: Address, returned: Address) {
     let site = check.site();
-    let command = check.queue().map(|queue| enqueue(check, &queue, site));
+    let command = check
+        .queue()
+        .map(|queue| enqueue(check, &queue, site, returned));
     if let Some(event) = check.host.word(event_out) {
-        let detail = Detail::Event(Event {
-            ancestry: command.map_or_else(|| check.wait_list(), |it| it.ancestry()),
-            gate: None,
-        });
+        let ancestry = command.map_or_else(|| check.wait_list(), |it| it.ancestry());
+        let detail = Detail::Event(Event::new(ancestry, None));
         insert(check, Handle(event), site, check.subject().cloned(), detail);
     }
 }
@@ -153,44 +165,36 @@ fn fence(check: &Check) -> Fence {
 }
 
 pub fn user_event(check: &Check, handle: Handle) {
-    check
-        .model
-        .user_events_exist
-        .store(true, std::sync::atomic::Ordering::Relaxed);
-    let gate = Arc::new(Gate {
-        born: check.site(),
-        setting: Default::default(),
-    });
-    let ancestry = Ancestry::of_gate(gate.clone());
-    create(
-        check,
-        handle,
-        Detail::Event(Event {
-            ancestry,
-            gate: Some(gate),
-        }),
-    );
+    let number = check.model.latest_user_event.fetch_add(1, Relaxed) + 1;
+    let gate = Arc::new(Gate::new(number, check.site()));
+    let event = Event::new(Ancestry::of_gate(gate.clone()), Some(gate));
+    create(check, handle, Detail::Event(event));
+}
+
+pub fn user_event_set(check: &Check, call: args::clSetUserEventStatus) -> Option<()> {
+    let gate = check.get::<Event>(call.event)?.detail.gate.as_ref()?;
+    let setting = || (call.execution_status, check.site());
+    gate.setting.get_or_init(setting);
+    check.host.note_user_event_set(gate.number);
+    hazards::weigh_again(check)
 }
 
 /// An event that stands for a fence of OpenGL or EGL.
 pub fn foreign_event(check: &Check, handle: Handle) {
-    create(
-        check,
-        handle,
-        Detail::Event(Event {
-            ancestry: Ancestry::default(),
-            gate: None,
-        }),
-    );
+    let event = Event::new(Ancestry::default(), None);
+    create(check, handle, Detail::Event(event));
 }
 
 /// What an answer about an event tells of its command. Profiling info only exists after the end.
 pub fn event_answer(check: &Check, query: u32, answer: Address) -> Option<()> {
-    let ancestry = &check.subject()?.typed::<Event>()?.detail.ancestry;
+    let event = check.subject()?.typed::<Event>()?;
+    let ancestry = &event.ancestry;
     if query != CL_EVENT_COMMAND_EXECUTION_STATUS {
         (!answer.is_null()).then(|| observe_end(check, ancestry))
     } else {
-        match check.host.uint(answer)? {
+        let status = check.host.uint(answer)?;
+        waits::polled(check, event, status as i32 <= 0);
+        match status {
             // Then all before it have ended.
             CL_RUNNING => ancestry.suppose_end(),
             status if status as i32 <= 0 => observe_end(check, ancestry),
@@ -205,5 +209,6 @@ pub fn callback(check: &Check) -> Option<()> {
     let event = check.subject()?.typed::<Event>()?;
     event.object.lend();
     event.ancestry.suppose_end();
+    waits::callback(check, event);
     Some(())
 }

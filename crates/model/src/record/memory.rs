@@ -4,10 +4,12 @@ use super::{create, insert};
 use crate::geometry::Span;
 use crate::objects::{Detail, Layout, Mapping, Memory, Queue, SvmBlock};
 use crate::rules::memory::memory_flags::{DEVICE_ACCESS, HOST_ACCESS};
-use crate::{Check, lock};
-use clwhy_api::constants::{CL_MAP_WRITE, CL_MAP_WRITE_INVALIDATE_REGION};
+use crate::{Check, hazards, lock};
+use clwhy_api::constants::{
+    CL_MAP_WRITE, CL_MAP_WRITE_INVALIDATE_REGION, CL_MEM_SVM_FINE_GRAIN_BUFFER,
+};
 use clwhy_api::queries::CL_MEM_ASSOCIATED_MEMOBJECT;
-use clwhy_api::{Address, Handle, args};
+use clwhy_api::{Address, Call, Handle, args};
 
 pub fn buffer(check: &Check, handle: Handle, flags: u64, size: u64) {
     if size == 0 {
@@ -90,7 +92,20 @@ pub fn unmap(check: &Check, call: args::clEnqueueUnmapMemObject) -> Option<()> {
 /// Intel's unified shared memory counts as SVM; a block's place of birth tells which it is.
 pub fn svm_block(check: &Check, start: Address, size: u64) -> Option<()> {
     let born = check.site();
-    check.context()?.svm.insert(SvmBlock { start, size, born });
+    let context = check.context()?;
+    context.svm.insert(SvmBlock { start, size, born });
+    let flags = match check.call() {
+        Call::clSVMAlloc(call) => call.flags,
+        _ => CL_MEM_SVM_FINE_GRAIN_BUFFER,
+    };
+    context.hazards.note_svm(start, flags);
+    Some(())
+}
+
+pub fn free_block(check: &Check, start: Address) -> Option<()> {
+    let context = check.context()?;
+    context.svm.remove(start);
+    hazards::svm_freed(check, context, start);
     Some(())
 }
 
@@ -101,18 +116,16 @@ pub fn blocking_free(check: &Check, call: args::clMemBlockingFreeINTEL) -> Optio
     for object in queues.iter().filter_map(std::sync::Weak::upgrade) {
         object.typed::<Queue>()?.timeline.everything().suppose_end();
     }
-    context.svm.remove(call.ptr);
-    Some(())
+    free_block(check, call.ptr)
 }
 
 pub fn svm_free(check: &Check, call: args::clEnqueueSVMFree) -> Option<()> {
-    let context = check.context()?;
     // A function of the program's own does the freeing, with `clSVMFree`.
     if call.pfn_free_func.is_null() {
         let pointers = check
             .host
             .words(call.svm_pointers, call.num_svm_pointers.into());
-        pointers.for_each(|pointer| context.svm.remove(Address(pointer)));
+        pointers.for_each(|pointer| _ = free_block(check, Address(pointer)));
     }
     Some(())
 }

@@ -6,10 +6,11 @@ mod memory;
 mod programs;
 mod setup;
 pub mod touches;
+pub mod waits;
 
 use crate::failures::Leftover;
-use crate::objects::{Context, Detail, Event, Kernel, Object, Program, Queue, Setting, Shape};
-use crate::{Check, FindingId, Outcome, Site, lock};
+use crate::objects::{Detail, Kernel, Object, Program, Queue, Setting, Shape};
+use crate::{Check, FindingId, Outcome, Site, hazards, lock};
 use clwhy_api::param::Meaning;
 use clwhy_api::queries::*;
 use clwhy_api::{Address, Call, Effect, Handle, Kind};
@@ -18,6 +19,7 @@ use std::sync::Arc;
 /// Changes that cannot wait for the driver's answer, because it may free an address that another
 /// thread then gets, or run a callback. Returns the object that lost a reference.
 pub fn anticipate(check: &Check) -> Option<Arc<Object>> {
+    waits::anticipate(check);
     if check.id.spec().effect == Effect::Releases {
         let object = check.subject()?;
         let serial = check.model.objects.latest_serial();
@@ -25,10 +27,7 @@ pub fn anticipate(check: &Check) -> Option<Arc<Object>> {
         return released.then(|| object.clone());
     }
     match check.call() {
-        Call::clSVMFree(call) => check
-            .get::<Context>(call.context)?
-            .svm
-            .remove(call.svm_pointer),
+        Call::clSVMFree(call) => memory::free_block(check, call.svm_pointer)?,
         Call::clMemBlockingFreeINTEL(call) => memory::blocking_free(check, call)?,
         Call::clSetEventCallback(_) => commands::callback(check)?,
         Call::clBuildProgram(call) => programs::begin_build(check, call.options, Vec::new())?,
@@ -41,13 +40,24 @@ pub fn anticipate(check: &Check) -> Option<Arc<Object>> {
 pub fn success(check: &Check, outcome: Outcome) {
     match check.id.spec().effect {
         Effect::Retains => check.subject().into_iter().for_each(|it| it.retain()),
-        Effect::Releases => {}
+        Effect::Releases => _ = released(check),
         Effect::Answers => _ = learn_from_answer(check),
         _ => {
-            commands::record(check);
+            commands::record(check, Address(outcome.returned));
             specific(check, Handle(outcome.returned));
         }
     }
+}
+
+/// The program has given up a reference, and perhaps its last.
+fn released(check: &Check) -> Option<()> {
+    let object = check.subject().filter(|it| !it.is_held())?;
+    match &object.detail {
+        Detail::Memory(_) => hazards::released(check, object.typed()?),
+        Detail::Event(event) => _ = event.gate.as_ref()?.released.set(check.site()),
+        _ => {}
+    }
+    Some(())
 }
 
 fn specific(check: &Check, new: Handle) -> Option<()> {
@@ -126,11 +136,8 @@ fn specific(check: &Check, new: Handle) -> Option<()> {
         }
 
         clCreateUserEvent(_) => commands::user_event(check, new),
-        clSetUserEventStatus(call) => {
-            let gate = check.get::<Event>(call.event)?.detail.gate.as_ref()?;
-            gate.setting
-                .get_or_init(|| (call.execution_status, check.site()));
-        }
+        clSetUserEventStatus(call) => commands::user_event_set(check, call)?,
+        clSetMemObjectDestructorCallback(call) => hazards::note_destructor(check.get(call.memobj)?),
 
         clCreateCommandBufferKHR(call) => command_buffers::created(check, new, call),
         clFinalizeCommandBufferKHR(_) => command_buffers::finalized(check)?,

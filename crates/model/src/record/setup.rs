@@ -64,6 +64,7 @@ pub fn context(check: &Check, handle: Handle) {
     let context = Context {
         devices: devices.collect(),
         svm: Default::default(),
+        hazards: Default::default(),
         queues: Default::default(),
         broken_by: Default::default(),
     };
@@ -77,12 +78,16 @@ pub fn context(check: &Check, handle: Handle) {
 }
 
 pub fn queue(check: &Check, handle: Handle, device: Handle, flags: u64) {
+    let in_order = flags & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE == 0;
+    check
+        .context()
+        .inspect(|it| it.hazards.note_queue(in_order));
     let queue = Queue {
         device: check
             .get::<Device>(device)
             .map(|device| device.object.clone()),
         flags: Some(flags).into(),
-        timeline: Timeline::new(flags & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE == 0),
+        timeline: Timeline::new(in_order),
     };
     // Asking again for the default device queue returns the same one, with another reference.
     match check.model.objects.get(check.cache, handle) {

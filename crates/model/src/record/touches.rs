@@ -23,6 +23,8 @@ pub struct Enqueued<'a> {
     pub touches: &'a [Touch],
     /// Of a launch.
     pub kernel: Option<Ref<'a, Kernel>>,
+    /// Of a map that returns its pointer.
+    pub returned: Address,
 }
 
 #[derive(Clone)]

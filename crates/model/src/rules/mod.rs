@@ -8,6 +8,7 @@ pub mod host_memory;
 pub mod images;
 pub mod launch;
 pub mod memory;
+pub mod order;
 pub mod process;
 pub mod programs;
 pub mod queries;
@@ -98,6 +99,14 @@ crate::fault::registry! {
         failed_event::FailedEvent,
         unset_user_event::UnsetUserEvent,
         profiling_unavailable::ProfilingUnavailable,
+    }
+    order {
+        command_race::CommandRace,
+        still_mapped::StillMapped,
+        never_unmapped::NeverUnmapped,
+        unflushed_command::UnflushedCommand,
+        kernel_thread_race::KernelThreadRace,
+        long_wait::LongWait,
     }
     queries {
         query_size::QuerySize,

@@ -1,30 +1,56 @@
+use crate::Wait;
+use crate::rules::order::long_wait::with_launches;
 use crate::rules::prelude::*;
 
 page! {
-    /// The program ended while a call waited for a user event that had no status.
+    /// A call waits for a user event that nothing completes.
     ///
-    /// The wait may be indirect: through a wait list, or behind an earlier command of an in-order queue.
+    /// The wait may be indirect: through a wait list, or behind an earlier command of an in-order
+    /// queue. It is an error, shown while the program hangs, once the event has been released or
+    /// every thread is blocked for good. If the program is stopped before that, it is a warning.
     "unset-user-event", [], ["clFinish", "clWaitForEvents", "clEnqueue*"],
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct UnsetUserEvent {
-    pub born: Site,
+    pub wait: Wait,
+    pub proof: Proof,
+}
+
+/// How it is known that the wait does not end.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Proof {
+    Released,
+    AllThreadsBlocked,
+    /// It is not: the program was stopped during the wait.
+    None,
 }
 
 impl Rule for UnsetUserEvent {
     fn describe(&self) -> Diagnosis {
-        Diagnosis::new(
-            "never returned, likely because it waits for a user event that nothing completed",
-        )
-        .at(
-            self.born,
-            "the user event was created here, and had no status when the wait began",
-        )
-        .help("call clSetUserEventStatus before this call blocks, or from another thread")
+        let diagnosis = Diagnosis::new(match self.proof {
+            Proof::Released => {
+                "waits for ever, for a user event that was released without a status"
+            }
+            Proof::AllThreadsBlocked => {
+                "waits for ever, for a user event that no thread is left to complete"
+            }
+            Proof::None => {
+                "never returned, likely because it waits for a user event that nothing completed"
+            }
+        });
+        let blocked = "every thread of the process is blocked, with no time limit";
+        let diagnosis = (self.wait.user_events.iter())
+            .fold(diagnosis, |diagnosis, event| event.point_to(diagnosis))
+            .notes((self.proof == Proof::AllThreadsBlocked).then(|| blocked.into()))
+            .help("call clSetUserEventStatus before this call blocks, or from another thread");
+        with_launches(diagnosis, &self.wait)
     }
 
     fn stance(&self) -> Stance {
-        Stance::Blocking
+        match self.proof {
+            Proof::None => Stance::Blocking,
+            _ => Stance::Wrong,
+        }
     }
 }

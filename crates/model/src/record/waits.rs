@@ -1,0 +1,117 @@
+//! Records flushes and waits, and finds the waits that rest on a command that was not flushed.
+
+use crate::objects::{Event, Object, Queue, Ref};
+use crate::order::{Ancestry, Loan, Wait};
+use crate::rules::order::unflushed_command::{Reliance, UnflushedCommand};
+use crate::{Check, Site};
+use clwhy_api::CallId;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+/// A loop that has asked so often is taken to wait, though it has not seen the end.
+const ENDLESS_POLLS: u64 = 1000;
+
+/// Before the driver sees the call, since it may never come back.
+pub fn anticipate(check: &Check) {
+    let blocks = check.blocks();
+    if !blocks && !matches!(check.id, CallId::clFlush | CallId::clReleaseCommandQueue) {
+        return;
+    }
+    if let Some(queue) = check.queue() {
+        queue.timeline.flush();
+    } else {
+        let events = check.operands.waits.iter();
+        let queues = events.filter_map(|event| event.owner_as::<Queue>());
+        queues.for_each(|queue| queue.timeline.flush());
+    }
+    if blocks {
+        let wait = Wait::new(check.site(), &check.awaited());
+        check.began_gated.set(!wait.user_events.is_empty());
+        check.host.note_wait(Some(&wait));
+    } else {
+        check.host.note_wait(None);
+    }
+}
+
+pub fn conclude(check: &Check) {
+    if check.blocks() {
+        check.host.note_wait(None);
+    }
+}
+
+/// Notes what the events in a command's wait list hold back.
+pub fn note_wait_list(check: &Check, queue: &Queue, site: Site) {
+    for event in check
+        .operands
+        .waits
+        .iter()
+        .filter_map(Object::typed::<Event>)
+    {
+        if let Some(gate) = &event.gate {
+            gate.first_held.get_or_init(|| site);
+        } else if (event.object.owner_as::<Queue>())
+            .is_some_and(|it| !std::ptr::eq(it.detail, queue))
+        {
+            event.ancestry.lend_head(event.object.born, site);
+        }
+    }
+}
+
+fn report(check: &Check, loan: Loan, reliance: Reliance) {
+    let by_another_thread = loan.thread != check.host.thread();
+    check.suspect_at((loan.command, loan.user, by_another_thread), || {
+        let fault = UnflushedCommand::new(&loan, reliance, by_another_thread);
+        (loan.user, fault.into())
+    });
+}
+
+/// The host has waited for all of these, and the driver has been kind enough to run them.
+pub fn require_flushed(check: &Check, awaited: &Ancestry) {
+    if let Some(loan) = awaited.unflushed_loan().filter(|_| check.model.sees_all()) {
+        report(check, loan, Reliance::WaitList(check.site()));
+    }
+}
+
+/// The latest run of queries for an event's status, from one place and with no command enqueued in
+/// between: in the upper half a hash of those two, and in the lower how many there were.
+#[derive(Default)]
+pub struct Polls(AtomicU64);
+
+impl Polls {
+    /// Counts one, and returns how many came before it.
+    fn count(&self, site: Site, commands: u64) -> u64 {
+        let run = u64::from(site.stack.0.wrapping_add((commands as u32) << 20));
+        let latest = self.0.load(Relaxed);
+        let earlier = if latest >> 32 == run {
+            latest as u32
+        } else {
+            0
+        };
+        self.0
+            .store(run << 32 | u64::from(earlier.saturating_add(1)), Relaxed);
+        earlier.into()
+    }
+}
+
+/// One query shows no wait, nor do queries between which the program gives the queue more work.
+pub fn polled(check: &Check, event: Ref<Event>, has_ended: bool) -> Option<()> {
+    event.ancestry.has_unflushed().then_some(())?;
+    let (site, queue) = (check.site(), event.object.owner_as::<Queue>()?);
+    let earlier = event.polls.count(site, queue.timeline.length());
+    (earlier == ENDLESS_POLLS || (has_ended && earlier > 0)).then_some(())?;
+    match event.ancestry.head_as_loan(event.object.born, site) {
+        Some(loan) if check.model.sees_all() => report(check, loan, Reliance::Polling),
+        _ => require_flushed(check, &event.ancestry),
+    }
+    Some(())
+}
+
+/// If the program now waits for the callback, no call shows it. It only shows if it hangs.
+pub fn callback(check: &Check, event: Ref<Event>) -> Option<()> {
+    let site = check.site();
+    let wait = Wait {
+        unflushed: Some(event.ancestry.head_as_loan(event.object.born, site)?),
+        ..Wait::new(site, &Ancestry::default())
+    };
+    check.host.note_wait(Some(&wait));
+    Some(())
+}

@@ -1,0 +1,104 @@
+use super::party::{self, Party, UNSEEN_CALLS};
+use crate::ArgumentUse;
+use crate::rules::prelude::*;
+
+page! {
+    /// Two commands touch the same bytes, one of them writes, and nothing orders them.
+    ///
+    /// Only an in-order queue runs its commands one after the other. Between queues, or on an
+    /// out-of-order one, order comes from a wait list, a barrier, or a wait on the host. `clFlush`
+    /// and `clReleaseCommandQueue` wait for nothing.
+    ///
+    /// Between two transfers this is an error. What a kernel touches is inferred from its source,
+    /// so that is a warning, or a note where the two may well touch different bytes.
+    "command-race", [], ["clEnqueue*"],
+    setup: "cl_command_queue other = clCreateCommandQueue(context, device, 0, NULL);\ncl_mem buffer = clCreateBuffer(context, CL_MEM_COPY_HOST_PTR, 64, host, NULL);\ncl_event filled;\nclEnqueueFillBuffer(queue, buffer, \"x\", 1, 0, 64, 0, NULL, &filled);\nclFlush(queue);",
+    wrong: "clEnqueueReadBuffer(other, buffer, CL_TRUE, 0, 64, host, 0, NULL, NULL);",
+    right: "clEnqueueReadBuffer(other, buffer, CL_TRUE, 0, 64, host, 1, &filled, NULL);",
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct CommandRace {
+    /// In the order in which they were enqueued.
+    pub parties: [Party; 2],
+    pub same_queue: bool,
+    pub sees_all: bool,
+}
+
+impl CommandRace {
+    fn only_atomics(&self) -> bool {
+        let is_atomic = |it: &Party| Some(it.argument()?.usage.as_ref()?.only_atomics);
+        self.parties.iter().all(|it| is_atomic(it) == Some(true))
+    }
+
+    /// Whether a byte that one writes is one that the other touches. None if that is open.
+    fn collides(&self) -> Option<bool> {
+        let [a, b] = &self.parties;
+        match (a.writes(), b.writes()) {
+            _ if a.is_idle() || b.is_idle() || self.only_atomics() => Some(false),
+            (Some(false), Some(false)) => Some(false),
+            (Some(_), Some(_)) => super::reach::collide(a, b),
+            _ => None,
+        }
+    }
+}
+
+impl Rule for CommandRace {
+    fn describe(&self) -> Diagnosis {
+        let [earlier, later] = &self.parties;
+        let (name, verb) = (earlier.name(), earlier.verb());
+        let claim = match self.stance() {
+            Stance::Wrong => "races",
+            Stance::Likely => "likely races",
+            _ => "may race",
+        };
+        let why = match self.same_queue {
+            true => "the queue is out-of-order, and no event, barrier or wait orders the two",
+            false => "they are on different queues, and no event or wait orders the two",
+        };
+        let help = match self.same_queue {
+            true => {
+                "pass the earlier command's event in this wait list, or put clEnqueueBarrierWithWaitList between them"
+            }
+            false => {
+                "pass the earlier command's event in this wait list and clFlush its queue, or clFinish that queue first"
+            }
+        };
+        let open = self.collides().is_none() && self.parties.iter().all(|it| it.writes().is_some());
+        let diagnosis = Diagnosis::new(format!(
+            "{}, and {claim} with an earlier {name} that {verb} there",
+            later.act()
+        ))
+        .label("can run before or during the earlier command")
+        .at(
+            earlier.site,
+            format!("the earlier command {}", earlier.act()),
+        )
+        .note(why);
+        party::with_memory(diagnosis, &self.parties)
+            .notes(self.parties.iter().filter_map(Party::evidence))
+            .notes(open.then(|| "the source does not show whether they touch the same bytes; if they do not, all is well".into()))
+            .notes((!self.sees_all).then(|| UNSEEN_CALLS.into()))
+            .help(help)
+    }
+
+    fn stance(&self) -> Stance {
+        match self.parties.iter().any(|it| it.argument().is_some()) {
+            _ if !self.sees_all || self.collides().is_none() => Stance::Harmless,
+            true => Stance::Likely,
+            false => Stance::Wrong,
+        }
+    }
+
+    fn key(&self) -> u64 {
+        (self.stance() == Stance::Harmless).into()
+    }
+
+    fn uses(&mut self) -> Vec<&mut ArgumentUse> {
+        party::uses(&mut self.parties)
+    }
+
+    fn verdict(&self) -> Option<Stance> {
+        (self.collides() != Some(false)).then(|| self.stance())
+    }
+}

@@ -1,0 +1,191 @@
+//! One side of a clash between two commands, and the words for it.
+
+use crate::ArgumentUse;
+use crate::hazards::{Place, ViewKind};
+use crate::rules::prelude::*;
+use clwhy_api::Address;
+use clwhy_api::usage::Access;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Party {
+    pub site: Site,
+    pub place: Place,
+    pub deed: Deed,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Deed {
+    Reads,
+    Writes,
+    Maps { writes: bool },
+    Launches(Box<ArgumentUse>),
+}
+
+pub fn uses(parties: &mut [Party]) -> Vec<&mut ArgumentUse> {
+    let uses = parties.iter_mut().filter_map(|it| match &mut it.deed {
+        Deed::Launches(argument) => Some(&mut **argument),
+        _ => None,
+    });
+    uses.collect()
+}
+
+impl Party {
+    pub fn argument(&self) -> Option<&ArgumentUse> {
+        match &self.deed {
+            Deed::Launches(argument) => Some(argument),
+            _ => None,
+        }
+    }
+
+    /// None if the kernel's source cannot tell.
+    pub fn writes(&self) -> Option<bool> {
+        match &self.deed {
+            Deed::Reads => Some(false),
+            Deed::Writes => Some(true),
+            Deed::Maps { writes } => Some(*writes),
+            Deed::Launches(argument) => argument.writes(),
+        }
+    }
+
+    /// The kernel's source shows that it leaves the argument alone.
+    pub fn is_idle(&self) -> bool {
+        let argument = self.argument();
+        argument.is_some_and(|it| (it.reads(), it.writes()) == (Some(false), Some(false)))
+    }
+
+    /// The access in the kernel's source that matters most.
+    fn access(&self) -> Option<&Access> {
+        let usage = self.argument()?.usage.as_ref()?;
+        usage.writes.as_ref().or(usage.reads.as_ref())
+    }
+
+    pub fn verb(&self) -> &'static str {
+        match (&self.deed, self.writes()) {
+            (Deed::Maps { .. }, _) => "maps",
+            (_, Some(true)) => "writes",
+            (_, Some(false)) => "reads",
+            (_, None) => "may use",
+        }
+    }
+
+    pub fn noun(&self) -> &'static str {
+        match self.place.view.kind {
+            ViewKind::Buffer => "buffer",
+            ViewKind::SubBuffer => "sub-buffer",
+            ViewKind::Image => "image",
+            ViewKind::Svm => "SVM block",
+            ViewKind::Host => "host memory",
+        }
+    }
+
+    /// `bytes 0..64 of a buffer`, counted as the call counts them.
+    pub fn memory(&self) -> String {
+        let Place {
+            view, area, pixels, ..
+        } = self.place;
+        let whole = match view.kind {
+            ViewKind::Host => format!("the host memory at {}", Address(view.span.offset)),
+            ViewKind::Svm => "an SVM block".into(),
+            _ => a(self.noun()),
+        };
+        let (start, end) = (area.start - view.span.offset, area.end - view.span.offset);
+        match pixels {
+            Some([origin, region]) => {
+                format!(
+                    "the region {} at {} of {whole}",
+                    braces(region),
+                    braces(origin)
+                )
+            }
+            None if self.argument().is_some() && start == 0 => whole,
+            None if area.is_contiguous() => format!("bytes {start}..{end} of {whole}"),
+            None => format!(
+                "a rectangle of {} within bytes {start}..{end} of {whole}",
+                braces(area.shape)
+            ),
+        }
+    }
+
+    /// Continues the sentence that the call's name begins.
+    pub fn act(&self) -> String {
+        let (verb, memory) = (self.verb(), self.memory());
+        match &self.deed {
+            Deed::Launches(it) => {
+                format!("launches a kernel that {verb} {memory}, as {}", it.argument)
+            }
+            Deed::Maps { writes: true } => format!("maps {memory} for writing"),
+            Deed::Maps { writes: false } => format!("maps {memory} for reading"),
+            _ => format!("{verb} {memory}"),
+        }
+    }
+
+    /// ``the launch of `fill` ``, `clEnqueueReadBuffer`.
+    pub fn name(&self) -> String {
+        match self.argument() {
+            Some(it) => format!("launch of `{}`", it.kernel()),
+            None => self.site.call.name().into(),
+        }
+    }
+
+    /// What the source shows, or that it shows nothing.
+    pub fn evidence(&self) -> Option<String> {
+        let argument = self.argument()?;
+        let Some(Access { line, text, .. }) = self.access() else {
+            return Some(format!(
+                "what is done with {} could not be read from its source",
+                argument.argument
+            ));
+        };
+        let place = line.map_or("an included file".into(), |line| format!("line {line}"));
+        let (kernel, verb) = (argument.kernel(), self.verb());
+        Some(format!(
+            "`{kernel}` {verb} it in {place} of its source: {}",
+            text.trim()
+        ))
+    }
+
+    pub fn created(&self, diagnosis: Diagnosis) -> Diagnosis {
+        let (view, noun) = (self.place.view, self.noun());
+        let Some(born) = view.born else {
+            return diagnosis;
+        };
+        let size = match view.kind {
+            ViewKind::SubBuffer => format!(", as bytes {} of its parent", view.span),
+            ViewKind::Image => String::new(),
+            _ => format!(", with {}", bytes(view.span.size)),
+        };
+        diagnosis.at(born, format!("{noun} created here{size}"))
+    }
+}
+
+/// Points to where the memory of both was created, and says which bytes they share.
+pub fn with_memory(diagnosis: Diagnosis, [earlier, later]: &[Party; 2]) -> Diagnosis {
+    let (first, second) = (earlier.place, later.place);
+    let mut diagnosis = later.created(diagnosis);
+    let same_view = first.view.serial == second.view.serial;
+    if !same_view {
+        diagnosis = earlier.created(diagnosis);
+    }
+    let (base, frame) = match second.view.kind {
+        ViewKind::Host => (second.view.span.offset, " from this call's pointer"),
+        _ if !same_view => (0, " of the buffer that holds both"),
+        ViewKind::Image => return diagnosis,
+        _ => (second.view.span.offset, ""),
+    };
+    let has_kernel = earlier.argument().or(later.argument()).is_some();
+    let (first, second) = (first.area, second.area);
+    let shared = first.meets(&second).filter(|_| !(has_kernel && same_view));
+    diagnosis.notes(shared.map(|start| {
+        let (start, end) = (start - base, first.end.min(second.end) - base);
+        match first.is_contiguous() && second.is_contiguous() {
+            true => format!(
+                "they overlap in {}: {start}..{end}{frame}",
+                bytes(end - start)
+            ),
+            false => format!("they first overlap at byte {start}{frame}"),
+        }
+    }))
+}
+
+pub const UNSEEN_CALLS: &str =
+    "the program has fetched functions that clwhy does not follow, which may order the two";

@@ -1,0 +1,113 @@
+use super::party::{self, Party, UNSEEN_CALLS};
+use crate::ArgumentUse;
+use crate::rules::prelude::*;
+
+page! {
+    /// A command can start while memory that it uses is still mapped.
+    ///
+    /// While memory is mapped for writing no command may use it, and while it is mapped for reading
+    /// none may write it. The same goes for its parent, its sub-buffers that overlap, and a block of
+    /// coarse-grained SVM. The unmap must come before the command: on the same in-order queue, or
+    /// through an event or a wait.
+    ///
+    /// The specification counts the whole object as mapped. A transfer that keeps clear of the
+    /// mapped bytes is only a note.
+    "still-mapped", [], ["clEnqueue*"],
+    setup: "cl_mem buffer = clCreateBuffer(context, CL_MEM_COPY_HOST_PTR, 64, host, NULL);\nchar *view = clEnqueueMapBuffer(queue, buffer, CL_TRUE, CL_MAP_WRITE, 0, 64, 0, NULL, NULL, NULL);\nview[0] = 1;",
+    wrong: "clEnqueueReadBuffer(queue, buffer, CL_TRUE, 0, 64, host, 0, NULL, NULL);\nclEnqueueUnmapMemObject(queue, buffer, view, 0, NULL, NULL);",
+    right: "clEnqueueUnmapMemObject(queue, buffer, view, 0, NULL, NULL);\nclEnqueueReadBuffer(queue, buffer, CL_TRUE, 0, 64, host, 0, NULL, NULL);",
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct StillMapped {
+    /// The map, and the command.
+    pub parties: [Party; 2],
+    /// An unmap that nothing puts before the command.
+    pub unmap: Option<Site>,
+    pub sees_all: bool,
+}
+
+impl StillMapped {
+    fn is_for_writing(&self) -> bool {
+        self.parties[0].writes() == Some(true)
+    }
+
+    fn shares_bytes(&self) -> bool {
+        let [map, command] = &self.parties;
+        map.place.area.meets(&command.place.area).is_some()
+    }
+
+    fn may_be_ordered_unseen(&self) -> bool {
+        self.unmap.is_some() && !self.sees_all
+    }
+}
+
+impl Rule for StillMapped {
+    fn describe(&self) -> Diagnosis {
+        let [map, command] = &self.parties;
+        let purpose = if self.is_for_writing() {
+            "writing"
+        } else {
+            "reading"
+        };
+        let what = match map.place.view.serial == command.place.view.serial {
+            true => "it".into(),
+            false => format!("{} that shares its memory", a(map.noun())),
+        };
+        let state = if self.unmap.is_some() {
+            "can still be"
+        } else {
+            "is still"
+        };
+        let diagnosis = Diagnosis::new(format!(
+            "{}, while {what} {state} mapped for {purpose}",
+            command.act()
+        ))
+        .at(map.site, format!("mapped here: {}", map.memory()));
+        let diagnosis = match self.unmap {
+            Some(unmap) => diagnosis
+                .label("can start before the unmap has ended")
+                .at(unmap, "nothing orders this unmap before the command")
+                .help("pass the unmap's event in this wait list and clFlush its queue, or wait for the unmap first"),
+            None => diagnosis
+                .label("can start before any unmap")
+                .help("enqueue the unmap before this command, and map again afterwards if need be"),
+        };
+        let consequence = match self.shares_bytes() {
+            true => "a driver that maps a copy gives the host and the device different contents",
+            false => {
+                "it touches no mapped byte, but the specification counts the whole object as mapped"
+            }
+        };
+        party::with_memory(diagnosis, &self.parties)
+            .note(consequence)
+            .notes(command.evidence())
+            .notes(self.may_be_ordered_unseen().then(|| UNSEEN_CALLS.into()))
+    }
+
+    fn stance(&self) -> Stance {
+        let command = &self.parties[1];
+        let may_only_read = command.writes().is_none() && !self.is_for_writing();
+        match command.argument() {
+            _ if may_only_read || !self.shares_bytes() || self.may_be_ordered_unseen() => {
+                Stance::Harmless
+            }
+            Some(_) => Stance::Likely,
+            None => Stance::Wrong,
+        }
+    }
+
+    fn key(&self) -> u64 {
+        (self.stance() == Stance::Harmless).into()
+    }
+
+    fn uses(&mut self) -> Vec<&mut ArgumentUse> {
+        party::uses(&mut self.parties)
+    }
+
+    fn verdict(&self) -> Option<Stance> {
+        let command = &self.parties[1];
+        let both_read = !self.is_for_writing() && command.writes() == Some(false);
+        (!both_read && !command.is_idle()).then(|| self.stance())
+    }
+}

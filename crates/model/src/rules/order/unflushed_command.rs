@@ -1,0 +1,92 @@
+use crate::order::Loan;
+use crate::rules::prelude::*;
+
+page! {
+    /// The program depends on a command whose queue it has not flushed.
+    ///
+    /// A driver may keep a command from the device until its own queue is flushed: by `clFlush`,
+    /// `clFinish`, `clReleaseCommandQueue`, a blocking command, or `clWaitForEvents` on one of its
+    /// events. A wait on another queue, a query of the status and a callback flush nothing, and on
+    /// such a driver they wait for ever.
+    ///
+    /// It is a note if another thread enqueued the command, since that thread may yet flush it.
+    "unflushed-command", [], ["clEnqueue*", "clGetEventInfo", "clSetEventCallback"],
+    setup: "cl_command_queue other = clCreateCommandQueue(context, device, 0, NULL);\ncl_mem buffer = clCreateBuffer(context, 0, 64, NULL, NULL);\ncl_event filled;\nclEnqueueFillBuffer(queue, buffer, \"x\", 1, 0, 64, 0, NULL, &filled);",
+    wrong: "clEnqueueReadBuffer(other, buffer, CL_TRUE, 0, 64, host, 1, &filled, NULL);",
+    right: "clFlush(queue);\nclEnqueueReadBuffer(other, buffer, CL_TRUE, 0, 64, host, 1, &filled, NULL);",
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct UnflushedCommand {
+    loan: Loan,
+    reliance: Reliance,
+    by_another_thread: bool,
+}
+
+impl UnflushedCommand {
+    pub fn new(loan: &Loan, reliance: Reliance, by_another_thread: bool) -> Self {
+        Self {
+            loan: loan.clone(),
+            reliance,
+            by_another_thread,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Reliance {
+    /// A command of another queue waits for it, and the host for that, at this call.
+    WaitList(Site),
+    Polling,
+    Callback,
+}
+
+impl Rule for UnflushedCommand {
+    fn describe(&self) -> Diagnosis {
+        let name = match &self.loan.kernel {
+            Some(kernel) => format!("a launch of `{kernel}`"),
+            None => a(self.loan.command.call.name()),
+        };
+        let (message, help) = match self.reliance {
+            Reliance::WaitList(_) => (
+                format!("waits for the event of {name} on another queue, which was not flushed"),
+                "call clFlush on the queue that the event comes from, before the host waits",
+            ),
+            Reliance::Polling => (
+                format!(
+                    "polls the status of {name} whose queue was not flushed, and likely waits for its end"
+                ),
+                "call clFlush on the queue before the loop, or wait with clWaitForEvents",
+            ),
+            Reliance::Callback => (
+                format!(
+                    "sets a callback on {name} whose queue was not flushed, and the program likely waits for it"
+                ),
+                "call clFlush on the queue after enqueueing the command",
+            ),
+        };
+        let other = "another thread enqueued it, and may flush it later";
+        let diagnosis = Diagnosis::new(message)
+            .at(self.loan.command, "enqueued here, with no clFlush or blocking call on its queue since")
+            .note("a driver need not start a command before its queue is flushed, and then the program hangs")
+            .notes(self.by_another_thread.then(|| other.into()))
+            .help(help);
+        match self.reliance {
+            Reliance::WaitList(wait) if wait != self.loan.user => {
+                diagnosis.at(wait, "the host waits here, which does not flush that queue")
+            }
+            _ => diagnosis,
+        }
+    }
+
+    fn stance(&self) -> Stance {
+        match self.by_another_thread {
+            true => Stance::Harmless,
+            false => Stance::Likely,
+        }
+    }
+
+    fn key(&self) -> u64 {
+        self.by_another_thread.into()
+    }
+}
