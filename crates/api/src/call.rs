@@ -130,6 +130,27 @@ impl CallId {
         &SPECS[self as usize]
     }
 
+    /// The kind of object that it asks about, if it is a query with that one subject.
+    #[inline(always)]
+    pub const fn queried(self) -> Option<Kind> {
+        const KINDS: [Option<Kind>; CallId::ALL.len()] = {
+            let mut kinds = [None; CallId::ALL.len()];
+            let mut index = 0;
+            while index < kinds.len() {
+                if let (
+                    Effect::Answers,
+                    [(_, Meaning::Object(kind)), (_, Meaning::QueryName), ..],
+                ) = (SPECS[index].effect, SPECS[index].params)
+                {
+                    kinds[index] = Some(*kind);
+                }
+                index += 1;
+            }
+            kinds
+        };
+        KINDS[self as usize]
+    }
+
     pub fn name(self) -> &'static str {
         self.spec().name
     }

@@ -29,7 +29,7 @@ mod suspicion;
 mod text;
 
 pub use argument::Doubt;
-pub use check::{Check, Model, Outcome};
+pub use check::{Check, Glance, Model, Outcome};
 pub use diagnosis::{Aside, Cause, Diagnosis, Excerpt, Place};
 pub use fault::Stance;
 pub use host::{FindingId, Frame, HeapBlock, Host, Site, StackId, ThreadId};

@@ -43,6 +43,10 @@ impl<'a> CallInProgress<'a> {
         }
     }
 
+    pub fn words(&self) -> clwhy_api::Words {
+        self.caller.words(self.id)
+    }
+
     /// For a call that is too brief to be worth a stack, the log's return address must do.
     pub fn note_stack_for_a_crash(&self) {
         self.thread.process.give_up_if_memory_is_short();
@@ -91,17 +95,8 @@ impl<'a> CallInProgress<'a> {
 }
 
 impl Host for CallInProgress<'_> {
-    #[inline(always)]
     fn read(&self, from: Address, into: &mut [u8]) -> bool {
-        let readable = self.thread.can_read(from.0, into.len());
-        if readable {
-            // SAFETY: the bytes are mapped, and `into` is the probe's own memory.
-            unsafe {
-                into.as_mut_ptr()
-                    .copy_from_nonoverlapping(from.0 as *const u8, into.len())
-            };
-        }
-        readable
+        clwhy_model::Glance::read(self.thread, from, into)
     }
 
     fn is_mapped(&self, address: Address) -> bool {

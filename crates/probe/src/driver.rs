@@ -20,7 +20,7 @@ impl CallInProgress<'_> {
         words.get_mut(..arguments.len())?.copy_from_slice(arguments);
         let _restore = self.thread.activate(Active::PROBE);
         // SAFETY: the target is this call's, and the caller vouches for the arguments.
-        Some(unsafe { os::forward(target, call, &words) })
+        Some(unsafe { os::forward(target, &words) })
     }
 
     /// For calls that end with the room, the destination and where the needed room goes.

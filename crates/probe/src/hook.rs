@@ -10,12 +10,51 @@ use clwhy_api::{Address, CallId, Effect, Kind, Status, Words};
 use clwhy_model::{Check, Host, Outcome};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
+/// The short way, for a call of `N` parameters that the model may find routine.
 #[inline(always)]
-pub fn hook(route: usize, id: CallId, words: &mut Words, caller: &Caller) -> u64 {
-    let route = match route {
-        routes::BY_CALLER => os::route_for_caller(caller.return_address, id).unwrap_or(route),
-        route => route,
+pub fn hook_brief<const N: usize>(caller: &Caller, id: CallId) -> u64 {
+    let Some(thread) = Thread::attached() else {
+        return hook(caller, id);
     };
+    let (route, words) = (route_of(caller, id), caller.first_words::<N>());
+    let outer = thread.active.get();
+    if outer != Active::NONE {
+        // These calls run no callback, so the routes that they have passed need not be noted.
+        return match outer.passing(id, route) {
+            Some(_) => forward(route, id, words),
+            None => hook(caller, id),
+        };
+    }
+
+    let _restore = thread.activate(Active::call(id, route));
+    let entry = thread.log.begin(id, words, caller.return_address);
+    let model = &thread.process.model;
+    let is_routine = guarded(
+        thread,
+        #[inline(always)]
+        || model.take_routine(&thread.cache, thread, id, words),
+    );
+    if is_routine != Some(true) {
+        return checked(
+            &CallInProgress::new(thread, route, id, caller, entry),
+            false,
+        );
+    }
+    let returned = forward(route, id, words);
+    entry.finish(id, Status(returned as i32));
+    if returned as i32 != CL_SUCCESS.0 {
+        explain_routine(
+            &CallInProgress::new(thread, route, id, caller, entry),
+            returned,
+        );
+    }
+    returned
+}
+
+#[inline(never)]
+pub fn hook(caller: &Caller, id: CallId) -> u64 {
+    let route = route_of(caller, id);
+    let words = &caller.words(id)[..id.spec().params.len()];
     let Some(thread) = Thread::current() else {
         return forward(route, id, words);
     };
@@ -25,33 +64,33 @@ pub fn hook(route: usize, id: CallId, words: &mut Words, caller: &Caller) -> u64
     if passing.is_some() {
         return forward(route, id, words);
     }
+    let entry = thread.log.begin(id, words, caller.return_address);
+    checked(
+        &CallInProgress::new(thread, route, id, caller, entry),
+        outer != Active::NONE,
+    )
+}
 
-    let params = &words[..id.spec().params.len()];
-    let entry = thread.log.begin(id, params, caller.return_address);
-    let call = CallInProgress::new(thread, route, id, caller, entry);
-    let take_routine = || {
-        thread
-            .process
-            .model
-            .take_routine(&thread.cache, &call, id, words)
-    };
-    if guarded(thread, take_routine) != Some(true) {
-        return checked(&call, words, outer != Active::NONE);
+#[inline(always)]
+fn route_of(caller: &Caller, id: CallId) -> usize {
+    match caller.route() {
+        routes::BY_CALLER => {
+            os::route_for_caller(caller.return_address, id).unwrap_or(routes::BY_CALLER)
+        }
+        route => route,
     }
-    let returned = forward(route, id, words);
-    let status = Status(returned as i32);
-    entry.finish(id, status);
-    if !status.is_success() {
-        conclude(
-            &call,
-            &mut new_check(&call, words),
-            Outcome {
-                returned,
-                status: Some(status),
-            },
-        );
-    }
-    returned
+}
+
+#[cold]
+#[inline(never)]
+fn explain_routine(call: &CallInProgress, returned: u64) {
+    let (words, status) = (call.words(), Some(Status(returned as i32)));
+    conclude(
+        call,
+        &mut new_check(call, &words),
+        Outcome { returned, status },
+    );
+    call.thread.stop_if_requested();
 }
 
 /// After a panic the model may be wrong, so the probe steps aside.
@@ -64,18 +103,18 @@ fn guarded<R>(thread: &Thread, work: impl FnOnce() -> R) -> Option<R> {
 }
 
 #[inline(always)]
-fn forward(route: usize, id: CallId, words: &Words) -> u64 {
+fn forward(route: usize, id: CallId, words: &[u64]) -> u64 {
     match routes::target(route, id) {
         0 => refuse_missing(id, words),
         // SAFETY: the target is the loader's function for this call, and the words are the
         // arguments that the program passed to it.
-        target => unsafe { os::forward(target, id, words) },
+        target => unsafe { os::forward(target, words) },
     }
 }
 
 /// The program imports a function that its loader lacks, and without clwhy would have died here.
 #[cold]
-fn refuse_missing(id: CallId, words: &Words) -> u64 {
+fn refuse_missing(id: CallId, words: &[u64]) -> u64 {
     let spec = id.spec();
     if spec.has_status_out()
         // SAFETY: `errcode_ret` is NULL or the program's variable.
@@ -100,8 +139,8 @@ fn new_check<'a>(call: &'a CallInProgress, words: &'a Words) -> Check<'a> {
 }
 
 #[inline(never)]
-fn checked(call: &CallInProgress, words: &mut Words, nested: bool) -> u64 {
-    let (thread, spec) = (call.thread, call.id.spec());
+fn checked(call: &CallInProgress, nested: bool) -> u64 {
+    let (thread, spec, mut words) = (call.thread, call.id.spec(), call.words());
     // The model needs the status and the count even where the program does not ask for them.
     let mut spare = 0u32;
     let last = spec.params.len().wrapping_sub(1);
@@ -114,7 +153,7 @@ fn checked(call: &CallInProgress, words: &mut Words, nested: bool) -> u64 {
         words[last] = &raw mut spare as u64;
     }
 
-    let mut check = new_check(call, words);
+    let mut check = new_check(call, &words);
     let before = || {
         if routes::has_blind_spot() {
             thread.process.model.admit_unseen_objects();
@@ -123,8 +162,9 @@ fn checked(call: &CallInProgress, words: &mut Words, nested: bool) -> u64 {
         check.before(nested);
     };
     os::keeping_errno(|| guarded(thread, before));
+    thread.stop_if_requested();
 
-    let returned = forward(call.route, call.id, words);
+    let returned = forward(call.route, call.id, &words[..spec.params.len()]);
     let status = match spec.effect {
         // SAFETY: the driver has just written the status there.
         _ if spec.has_status_out() => Some(Status(unsafe {
@@ -141,6 +181,7 @@ fn checked(call: &CallInProgress, words: &mut Words, nested: bool) -> u64 {
     };
     call.entry.finish(call.id, status.unwrap_or(implied));
     conclude(call, &mut check, outcome);
+    thread.stop_if_requested();
 
     match call.id {
         _ if returned == 0 => 0,

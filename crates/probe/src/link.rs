@@ -3,6 +3,7 @@
 //! A fault is sent once for each site. Its repeats only count up on the board.
 
 use crate::os;
+use crate::thread::Thread;
 use clwhy_api::signature::Signature;
 use clwhy_channel::board::MOST_FINDINGS;
 use clwhy_channel::recording::{Event, Line};
@@ -233,7 +234,7 @@ impl Link {
             let debugged = os::is_debugged();
             let reply = client.ask(&Message::Break { id, debugged }, REPLY_TIME_LIMIT);
             if debugged && !matches!(reply, Ok((Reply::Suppressed, _))) {
-                os::stop_in_debugger();
+                Thread::request_stop();
             }
         }
     }

@@ -3,7 +3,7 @@
 use crate::os::{self, PAGE_SIZE};
 use crate::process::Process;
 use crate::stacks::StackCache;
-use clwhy_api::CallId;
+use clwhy_api::{Address, CallId};
 use clwhy_channel::board::ThreadLog;
 use clwhy_model::{Cache, ThreadId};
 use std::cell::Cell;
@@ -19,6 +19,7 @@ pub struct Thread {
     pub cache: Cache,
     pub stacks: StackCache,
     pub active: Cell<Active>,
+    stop_requested: Cell<bool>,
     /// Pages that were readable when they were last asked about.
     pages: [Cell<u64>; REMEMBERED_PAGES],
     /// The state of a thread that has ended serves the next new one.
@@ -74,6 +75,7 @@ impl Thread {
             cache: Cache::default(),
             stacks: StackCache::default(),
             active: Cell::new(Active::NONE),
+            stop_requested: Cell::new(false),
             pages: [const { Cell::new(u64::MAX) }; REMEMBERED_PAGES],
             taken: AtomicBool::new(true),
         }
@@ -86,6 +88,12 @@ impl Thread {
             Some(thread) => thread.process.is_checking().then_some(thread),
             None => Self::attach(),
         }
+    }
+
+    /// Like [`Self::current`], but also None before the thread's first call.
+    #[inline(always)]
+    pub fn attached() -> Option<&'static Self> {
+        CURRENT.get().filter(|thread| thread.process.is_checking())
     }
 
     #[cold]
@@ -111,6 +119,18 @@ impl Thread {
             .is_some_and(|it| it.active.get() != Active::NONE)
     }
 
+    /// The debugger stops once the hook is back near the program's frames, and holds no lock.
+    pub fn request_stop() {
+        CURRENT.get().inspect(|it| it.stop_requested.set(true));
+    }
+
+    #[inline(always)]
+    pub fn stop_if_requested(&self) {
+        if self.stop_requested.take() {
+            os::stop_in_debugger();
+        }
+    }
+
     /// In a forked child, whose state is the parent's.
     pub fn detach() {
         CURRENT.set(None);
@@ -123,7 +143,7 @@ impl Thread {
 
     /// Whether these bytes can be read. It asks the system once for each page.
     #[inline(always)]
-    pub fn can_read(&self, start: u64, length: usize) -> bool {
+    fn can_read(&self, start: u64, length: usize) -> bool {
         let is_readable = |address: u64| {
             let page = address / PAGE_SIZE;
             let known = &self.pages[page as usize % REMEMBERED_PAGES];
@@ -143,5 +163,29 @@ impl Thread {
 
     pub fn forget_pages(&self) {
         self.pages.iter().for_each(|page| page.set(u64::MAX));
+    }
+}
+
+impl clwhy_model::Glance for Thread {
+    #[inline(always)]
+    fn thread(&self) -> ThreadId {
+        self.id
+    }
+
+    fn heap_block(&self, address: Address) -> Option<clwhy_model::HeapBlock> {
+        crate::heap::block(address)
+    }
+
+    #[inline(always)]
+    fn read(&self, from: Address, into: &mut [u8]) -> bool {
+        let readable = self.can_read(from.0, into.len());
+        if readable {
+            // SAFETY: the bytes are mapped, and `into` is the probe's own memory.
+            unsafe {
+                into.as_mut_ptr()
+                    .copy_from_nonoverlapping(from.0 as *const u8, into.len())
+            };
+        }
+        readable
     }
 }

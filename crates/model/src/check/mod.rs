@@ -5,6 +5,8 @@ mod recording;
 mod routine;
 mod threads;
 
+pub use routine::Glance;
+
 use crate::failures::{Failures, Leftover};
 use crate::objects::{Cache, Object, Table};
 use crate::rules::general::follows::Follows;

@@ -6,7 +6,7 @@ use crate::geometry::Rect;
 use crate::record::touches::{Access, Touch};
 use crate::rules::host_memory::host_overflow::{HostOverflow, Reach};
 use crate::rules::memory::host_pointer::TAKES_POINTER;
-use crate::{Check, HeapBlock, Host};
+use crate::{Check, HeapBlock};
 use clwhy_api::constants::CL_MEM_OBJECT_IMAGE1D_ARRAY;
 use clwhy_api::param::Meaning;
 use clwhy_api::{Address, Call, CallId, Effect, Kind};
@@ -20,9 +20,13 @@ fn room_at(block: HeapBlock, pointer: Address) -> u64 {
 
 /// Whether a query's destination is as large as the program says, for all that is known.
 #[inline(always)]
-pub fn leaves_room(host: &(impl Host + ?Sized), destination: Address, room: u64) -> bool {
+pub fn leaves_room(
+    heap_block: impl FnOnce(Address) -> Option<HeapBlock>,
+    destination: Address,
+    room: u64,
+) -> bool {
     let has_room = |block| room <= room_at(block, destination);
-    room <= SCALAR || host.heap_block(destination).is_none_or(has_room)
+    room <= SCALAR || heap_block(destination).is_none_or(has_room)
 }
 
 fn raise(
@@ -126,7 +130,7 @@ fn query(check: &Check) -> Option<()> {
     let is_sized = check.id.spec().params.get(position + 1)?.0 == "param_value_size";
     let destination = Address(destination);
     // Only the answer is written, however much room the program claims.
-    (is_sized && !leaves_room(check.host, destination, room)).then_some(())?;
+    (is_sized && !leaves_room(|at| check.host.heap_block(at), destination, room)).then_some(())?;
     check.subject()?;
     let needed = check.host.answer_size(check.id, subject, name as u32)?;
     let region = Region::bytes(destination, needed).filter(|_| needed <= room)?;

@@ -132,7 +132,12 @@ pub fn kernel(check: &Check, call: args::clCreateKernel) -> Option<()> {
     let program = check.get::<Program>(call.program)?;
     executable(check, program, None)?;
     let wanted = check.host.text(call.kernel_name);
-    let listed = names(check.host.ask(call.program).text(CL_PROGRAM_KERNEL_NAMES));
+    // NVIDIA's driver crashes when asked for the names of no kernels.
+    let listed = match check.host.ask(call.program).number(CL_PROGRAM_NUM_KERNELS) {
+        Some(0) => Some(Vec::new()),
+        Some(_) => names(check.host.ask(call.program).text(CL_PROGRAM_KERNEL_NAMES)),
+        None => None,
+    };
     let offered = listed.or(check.refused_with(CL_INVALID_KERNEL_NAME).then(Vec::new))?;
     (!offered.contains(&wanted)).then_some(())?;
     let scope = Scope::of(program, &wanted);

@@ -1,6 +1,6 @@
 //! Kernels and their arguments.
 
-use super::{Build, Detail, Object};
+use super::{Build, Detail};
 use crate::FindingId;
 use clwhy_api::constants::{CL_MEM_OBJECT_BUFFER, CL_MEM_READ_ONLY, CL_MEM_WRITE_ONLY};
 use clwhy_api::signature::Signature;
@@ -58,8 +58,8 @@ impl Shape {
 
     /// Only the objects that a kernel can take have a shape.
     #[inline]
-    pub fn object(object: &Object) -> Option<Self> {
-        Some(Self(match &object.detail {
+    pub fn object(detail: &Detail) -> Option<Self> {
+        Some(Self(match detail {
             Detail::Memory(memory) => match memory.mem_type() {
                 CL_MEM_OBJECT_BUFFER => 6,
                 mem_type => {
@@ -95,7 +95,9 @@ pub enum Setting {
 }
 
 /// A [`Setting`] in two plain words. OpenCL lets only one thread at a time set a kernel's arguments.
+/// It fills a cache line, so that threads with a kernel each do not contend for one.
 #[derive(Default)]
+#[repr(align(64))]
 struct Slot([AtomicU64; 2]);
 
 impl Slot {

@@ -19,7 +19,7 @@ pub use kernel::{Kernel, KernelFacts, Setting, Shape};
 pub use memory::{Image, Layout, Mapping, Memory};
 pub use program::{Binary, Build, Program, ProgramOrigin, Source, SourcePiece};
 pub use svm::{SvmBlock, SvmBlocks};
-pub use table::{Cache, Table};
+pub use table::{Absent, Cache, Table};
 
 use crate::order::{Ancestry, Gate, Timeline};
 use crate::{FindingId, Site, StackId};
@@ -36,6 +36,10 @@ pub struct Object {
     /// What this object keeps alive: its parent buffer, its program, its queue or its context.
     pub owner: Option<Arc<Object>>,
     pub detail: Detail,
+    /// These three follow from the rest, and spare a routine call the search.
+    kind: Kind,
+    pub context_handle: Handle,
+    pub shape: Option<Shape>,
     references: AtomicI64,
     /// One while the program has a reference, and one for each live object that this one owns.
     holds: AtomicI64,
@@ -104,9 +108,9 @@ pub struct Named {
     pub size: Option<u64>,
 }
 
-impl Object {
-    pub fn kind(&self) -> Kind {
-        match self.detail {
+impl Detail {
+    fn kind(&self) -> Kind {
+        match self {
             Detail::Platform => Kind::Platform,
             Detail::Device(_) => Kind::Device,
             Detail::Context(_) => Kind::Context,
@@ -118,6 +122,13 @@ impl Object {
             Detail::Event(_) => Kind::Event,
             Detail::CommandBuffer(_) => Kind::CommandBuffer,
         }
+    }
+}
+
+impl Object {
+    #[inline]
+    pub fn kind(&self) -> Kind {
+        self.kind
     }
 
     #[cold]

@@ -4,7 +4,7 @@
 //! A cached object that is still live is the right one, since its handle cannot have been reused, so
 //! a repeated lookup takes no lock and writes to no shared memory.
 
-use super::{Detail, Object};
+use super::{Detail, Object, Shape};
 use crate::{Site, lock};
 use clwhy_api::Handle;
 use rustc_hash::FxHashMap;
@@ -35,6 +35,12 @@ pub struct Table {
     /// The bounds of all handles so far, which tell most numbers from handles without a lookup.
     lowest: AtomicU64,
     highest: AtomicU64,
+}
+
+/// Why a handle names no object that the program has a reference to.
+pub enum Absent {
+    Unknown,
+    Released,
 }
 
 type CacheLine = (Handle, Option<Arc<Object>>);
@@ -76,7 +82,14 @@ impl Table {
         detail: Detail,
     ) {
         let serial = self.latest_serial.fetch_add(1, Relaxed) + 1;
+        let context_handle = match (&detail, &owner) {
+            (Detail::Context(_), _) => handle,
+            (_, owner) => owner.as_ref().map_or(Handle::NULL, |it| it.context_handle),
+        };
         let object = Arc::new(Object {
+            kind: detail.kind(),
+            context_handle,
+            shape: Shape::object(&detail),
             handle,
             serial,
             born,
@@ -157,6 +170,33 @@ impl Table {
         inspect(line.1.as_ref().filter(|_| found))
     }
 
+    /// Like [`Self::with`], with the fewest instructions for an object that is live and cached.
+    #[inline(always)]
+    pub fn with_live<R>(
+        &self,
+        cache: &Cache,
+        handle: Handle,
+        inspect: impl FnOnce(Result<&Arc<Object>, Absent>) -> R,
+    ) -> R {
+        let mut lines = cache.0.borrow_mut();
+        let line = &mut lines[bucket(handle, CACHE_BITS)];
+        let found = if let (cached, Some(object)) = &*line
+            && *cached == handle
+            && object.is_live()
+        {
+            Ok(object)
+        } else if self.may_know(handle) && self.fill(line, handle) {
+            line.1
+                .as_ref()
+                .filter(|it| it.is_live())
+                .ok_or(Absent::Released)
+        } else {
+            Err(Absent::Unknown)
+        };
+        inspect(found)
+    }
+
+    #[cold]
     #[inline(never)]
     fn fill(&self, line: &mut CacheLine, handle: Handle) -> bool {
         let shard = &self.shards[bucket(handle, SHARD_BITS)];

@@ -194,7 +194,8 @@ pub fn cloned_kernel(check: &Check, handle: Handle, original: Handle) {
 
 pub fn argument(check: &Check, call: args::clSetKernelArg) -> Option<()> {
     let kernel = check.get::<Kernel>(call.kernel)?;
-    let classified = check.model.classify(check.cache, check.host, call);
+    let read = |from, into: &mut [u8]| check.host.read(from, into);
+    let classified = check.model.classify(check.cache, read, call);
     kernel.set(
         call.arg_index,
         classified.map_or(Setting::Value, |(_, setting, _)| setting),

@@ -3,7 +3,7 @@
 //! Every OpenCL parameter is an integer or a pointer, so one routine serves all calls: it lays the
 //! argument registers out as a row of words. A stub for each route and call tells it which it is.
 
-use crate::hook::hook;
+use crate::hook::{hook, hook_brief};
 use crate::routes::MOST_ROUTES;
 use clwhy_api::{CallId, MAX_PARAMS, Words};
 use std::arch::naked_asm;
@@ -11,10 +11,12 @@ use std::arch::naked_asm;
 const REGISTER_PARAMS: usize = 6;
 const STUB_SIZE: usize = 16;
 
-/// The frame that `enter` pushes, and what the caller left above it.
+/// What `enter` pushes, and what the caller left above it.
 #[repr(C)]
 pub struct Caller {
-    _frame_pointer: u64,
+    registers: [u64; REGISTER_PARAMS],
+    /// The route in the second byte, and the call in the first.
+    selector: u64,
     pub return_address: u64,
 }
 
@@ -24,72 +26,84 @@ impl Caller {
     pub fn return_slot(&self) -> u64 {
         &raw const self.return_address as u64
     }
+
+    #[inline(always)]
+    pub fn route(&self) -> usize {
+        (self.selector >> 8) as usize
+    }
+
+    #[inline(always)]
+    pub fn first_words<const N: usize>(&self) -> &[u64; N] {
+        self.registers
+            .first_chunk()
+            .expect("so many words come in registers")
+    }
+
+    pub fn words(&self, call: CallId) -> Words {
+        let mut words = [0; MAX_PARAMS];
+        let (first, rest) = words.split_at_mut(REGISTER_PARAMS);
+        first.copy_from_slice(&self.registers);
+        let on_stack = call.spec().params.len().saturating_sub(REGISTER_PARAMS);
+        let above = std::ptr::with_exposed_provenance::<u64>(self.return_slot() as usize + 8);
+        for (index, word) in rest.iter_mut().take(on_stack).enumerate() {
+            // SAFETY: the caller put the remaining arguments right above its return address.
+            *word = unsafe { above.add(index).read() };
+        }
+        words
+    }
 }
 
-/// Expects the route in the second byte of `r11` and the call in the first.
+/// Expects the selector in `r11`.
 #[unsafe(naked)]
 unsafe extern "C" fn enter() {
     naked_asm!(
         ".cfi_startproc",
-        "push rbp",
-        ".cfi_def_cfa_offset 16",
-        ".cfi_offset rbp, -16",
-        "mov rbp, rsp",
-        ".cfi_def_cfa_register rbp",
-        "sub rsp, {words}",
-        "mov [rsp], rdi",
-        "mov [rsp + 8], rsi",
-        "mov [rsp + 16], rdx",
-        "mov [rsp + 24], rcx",
-        "mov [rsp + 32], r8",
-        "mov [rsp + 40], r9",
-        "xorps xmm0, xmm0",
-        "movaps [rsp + 48], xmm0",
-        "movaps [rsp + 64], xmm0",
-        "movaps [rsp + 80], xmm0",
-        "movaps [rsp + 96], xmm0",
-        "movaps [rsp + 112], xmm0",
+        ".irp register, r11, r9, r8, rcx, rdx, rsi, rdi",
+        r"push \register",
+        ".cfi_adjust_cfa_offset 8",
+        ".endr",
         "mov rdi, rsp",
-        "mov esi, r11d",
-        "mov rdx, rbp",
-        "call {entered}",
-        "leave",
-        ".cfi_def_cfa rsp, 8",
+        "movzx esi, r11b",
+        "lea rax, [rip + {hooks}]",
+        "call [rax + 8 * rsi]",
+        "add rsp, 56",
+        ".cfi_adjust_cfa_offset -56",
         "ret",
         ".cfi_endproc",
-        words = const size_of::<Words>(),
-        entered = sym entered,
+        hooks = sym HOOKS,
     )
 }
 
 /// An exception that a program's callback throws passes through, as it would without clwhy.
-extern "C-unwind" fn entered(words: &mut Words, selector: u32, caller: *const Caller) -> u64 {
-    let route = (selector >> 8) as usize;
-    match CallId::ALL[selector as u8 as usize] {
-        CallId::clSetKernelArg => set_argument(route, words, caller),
-        call => any_call(route, call, words, caller),
-    }
-}
+type Hook = extern "C-unwind" fn(&Caller, CallId) -> u64;
 
-/// The commonest call has its own copy of the hook, with all that the call table says folded in.
-#[inline(never)]
-fn set_argument(route: usize, words: &mut Words, caller: *const Caller) -> u64 {
-    // SAFETY: `enter` passes its own frame, which outlives this function.
-    hook(route, CallId::clSetKernelArg, words, unsafe { &*caller })
-}
-
-#[inline(never)]
-fn any_call(route: usize, call: CallId, words: &mut Words, caller: *const Caller) -> u64 {
-    for (index, word) in words[..call.spec().params.len()]
-        .iter_mut()
-        .skip(REGISTER_PARAMS)
-        .enumerate()
-    {
-        // SAFETY: the caller put the remaining arguments right above its return address.
-        *word = unsafe { caller.add(1).cast::<u64>().add(index).read() };
+static HOOKS: [Hook; CallId::ALL.len()] = {
+    extern "C-unwind" fn set_argument(caller: &Caller, _: CallId) -> u64 {
+        hook_brief::<4>(caller, CallId::clSetKernelArg)
     }
-    // SAFETY: `enter` passes its own frame, which outlives this function.
-    hook(route, call, words, unsafe { &*caller })
+    extern "C-unwind" fn query(caller: &Caller, call: CallId) -> u64 {
+        hook_brief::<5>(caller, call)
+    }
+    extern "C-unwind" fn other(caller: &Caller, call: CallId) -> u64 {
+        hook(caller, call)
+    }
+    let mut hooks = [other as Hook; CallId::ALL.len()];
+    hooks[CallId::clSetKernelArg as usize] = set_argument;
+    let mut index = 0;
+    while index < hooks.len() {
+        if CallId::ALL[index].queried().is_some() {
+            hooks[index] = query;
+        }
+        index += 1;
+    }
+    hooks
+};
+
+/// Stops an attached debugger in the frame of the function that this is inlined into.
+#[inline(always)]
+pub fn stop_in_debugger() {
+    // SAFETY: a debugger is attached, and takes the signal.
+    unsafe { std::arch::asm!("int3", options(nomem, nostack)) };
 }
 
 /// The stubs of all routes and calls, each `STUB_SIZE` bytes long.
@@ -134,20 +148,20 @@ macro_rules! export_calls {
 
 clwhy_api::with_calls!(export_calls);
 
-/// Calls `target` with the arguments of `call`, and returns its result register.
+/// Calls `target` with these arguments, and returns its result register.
 ///
 /// # Safety
-/// `target` must be a function that takes these arguments.
+/// `target` must be a function that takes these arguments, or only the first of them.
 #[inline(always)]
-pub unsafe fn forward(target: usize, call: CallId, words: &Words) -> u64 {
+pub unsafe fn forward(target: usize, words: &[u64]) -> u64 {
     type W = u64;
     type Short = unsafe extern "C-unwind" fn(W, W, W, W, W, W) -> W;
     type Long = unsafe extern "C-unwind" fn(W, W, W, W, W, W, W, W, W, W, W, W, W, W, W, W) -> W;
-    let w: &[W; MAX_PARAMS] = words;
+    let w: Words = std::array::from_fn(|index| words.get(index).copied().unwrap_or(0));
     // SAFETY: in this calling convention a function ignores arguments beyond its own, and the
     // caller removes them.
     unsafe {
-        if call.spec().params.len() <= REGISTER_PARAMS {
+        if words.len() <= REGISTER_PARAMS {
             return std::mem::transmute::<usize, Short>(target)(w[0], w[1], w[2], w[3], w[4], w[5]);
         }
         std::mem::transmute::<usize, Long>(target)(

@@ -85,11 +85,6 @@ pub fn is_debugged() -> bool {
     tracer.is_some_and(|pid| pid.trim() != "0")
 }
 
-pub fn stop_in_debugger() {
-    // SAFETY: a debugger is attached, and takes the signal.
-    unsafe { libc::raise(libc::SIGTRAP) };
-}
-
 pub fn decimal_mark() -> char {
     // SAFETY: the result is a C string, so it has a first byte.
     unsafe { *libc::nl_langinfo(libc::RADIXCHAR) as u8 as char }

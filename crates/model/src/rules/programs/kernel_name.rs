@@ -1,4 +1,4 @@
-use crate::objects::{Program, Ref};
+use crate::objects::{Program, ProgramOrigin, Ref};
 use crate::rules::prelude::*;
 
 page! {
@@ -25,6 +25,10 @@ pub enum Scope {
     Device,
     Program,
     EmptySource(Site),
+    Binary {
+        size: u64,
+        passed: Site,
+    },
     /// The source defines a function of that name, at this line.
     Defined {
         line: u32,
@@ -34,6 +38,10 @@ pub enum Scope {
 
 impl Scope {
     pub fn of(program: Ref<Program>, wanted: &str) -> Self {
+        if let ProgramOrigin::Binary(binary) = &program.origin {
+            let (size, passed) = (binary.size, program.object.born);
+            return Self::Binary { size, passed };
+        }
         let Some(source) = program.source() else {
             return Self::Program;
         };
@@ -91,6 +99,9 @@ impl Rule for KernelName {
                 "`{wanted}` is at line {line} of the source, but was not compiled: likely an #if, an #ifdef or a comment hides it"
             )),
             (_, Some(meant)) => diagnosis.help(format!("did you mean `{meant}`?")),
+            (Scope::Binary { size, passed }, _) => diagnosis
+                .at(*passed, format!("the program was loaded here, from a binary of {}", bytes(*size)))
+                .help("a cached binary is likely stale or truncated: delete the cache and build from source"),
             _ => diagnosis.help("pass the name of the function in the source, and check that this is the right program"),
         }
     }
