@@ -105,26 +105,27 @@ fn guarded<R>(thread: &Thread, work: impl FnOnce() -> R) -> Option<R> {
 #[inline(always)]
 fn forward(route: usize, id: CallId, words: &[u64]) -> u64 {
     match routes::target(route, id) {
-        0 => refuse_missing(id, words),
+        // The program imports a function that its loader lacks, and without clwhy would have died here.
+        0 => refuse(id, words, CL_INVALID_OPERATION),
         // SAFETY: the target is the loader's function for this call, and the words are the
         // arguments that the program passed to it.
         target => unsafe { os::forward(target, words) },
     }
 }
 
-/// The program imports a function that its loader lacks, and without clwhy would have died here.
+/// Answers in place of the driver.
 #[cold]
-fn refuse_missing(id: CallId, words: &[u64]) -> u64 {
+pub fn refuse(id: CallId, words: &[u64], refusal: Status) -> u64 {
     let spec = id.spec();
     if spec.has_status_out()
         // SAFETY: `errcode_ret` is NULL or the program's variable.
         && let Some(status) = unsafe { (words[spec.params.len() - 1] as *mut i32).as_mut() }
     {
-        *status = CL_INVALID_OPERATION.0;
+        *status = refusal.0;
     }
     match spec.effect {
         Effect::Creates(_) | Effect::Pointer | Effect::Nothing => 0,
-        _ => CL_INVALID_OPERATION.0 as u64,
+        _ => refusal.0 as u64,
     }
 }
 
