@@ -16,6 +16,7 @@ mod fault;
 mod fork;
 mod geometry;
 mod hazards;
+mod holdings;
 mod host;
 mod host_memory;
 mod inspect;

@@ -21,6 +21,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 #[derive(Default)]
 pub struct Model {
     pub(crate) objects: Table,
+    pub(crate) accounts: crate::holdings::Accounts,
     pub(crate) failures: Failures,
     pub(crate) host_memory: host_memory::HostMemory,
     pub(crate) inheritance: Option<fork::Inheritance>,

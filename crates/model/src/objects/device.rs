@@ -8,7 +8,10 @@ use clwhy_api::{Handle, Version};
 use std::sync::OnceLock;
 
 #[derive(Default)]
-pub struct Device(OnceLock<Box<DeviceFacts>>);
+pub struct Device {
+    facts: OnceLock<Box<DeviceFacts>>,
+    pub account: OnceLock<&'static crate::holdings::Account>,
+}
 
 pub struct DeviceFacts {
     pub handle: Handle,
@@ -39,11 +42,11 @@ impl DeviceFacts {
 
 impl<'a> Ref<'a, Device> {
     pub fn facts(self, host: &dyn Host) -> &'a DeviceFacts {
-        match self.detail.0.get() {
+        match self.detail.facts.get() {
             Some(facts) => facts,
             None => {
                 let facts = Box::new(DeviceFacts::ask(host, self.handle()));
-                self.detail.0.get_or_init(|| facts)
+                self.detail.facts.get_or_init(|| facts)
             }
         }
     }

@@ -17,6 +17,8 @@ pub struct Memory {
     /// The memory that it was given with `CL_MEM_USE_HOST_PTR`.
     pub backing: std::sync::OnceLock<Box<crate::host_memory::Backing>>,
     pub hazards: crate::hazards::OfMemory,
+    /// None if its bytes are those of its owner.
+    pub allocation: Option<Arc<crate::holdings::Allocation>>,
 }
 
 pub enum Layout {
@@ -82,6 +84,12 @@ impl Image {
         }
     }
 
+    /// Without a driver's padding.
+    pub fn bytes(&self) -> u64 {
+        let sizes = self.extent.into_iter();
+        sizes.fold(self.pixel_size, u64::saturating_mul)
+    }
+
     /// The sizes that its type has.
     pub fn sizes(&self) -> &[u64] {
         &self.extent[..Self::axes(self.mem_type).len()]
@@ -116,6 +124,7 @@ impl Memory {
             mappings,
             backing: Default::default(),
             hazards: Default::default(),
+            allocation: None,
         }
     }
 

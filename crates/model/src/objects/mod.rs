@@ -239,6 +239,9 @@ impl Object {
         if let Detail::Program(program) = &self.detail {
             program.forget_text();
         }
+        if let Detail::Memory(memory) = &self.detail {
+            memory.allocation.iter().for_each(|it| it.close());
+        }
         if let Detail::CommandBuffer(buffer) = &self.detail {
             *crate::lock(&buffer.contents) = Default::default();
         }

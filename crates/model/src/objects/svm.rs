@@ -1,11 +1,12 @@
 //! The blocks of shared virtual memory in a context.
 
+use crate::holdings::Allocation;
 use crate::{Site, lock};
 use clwhy_api::Address;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
-use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Arc, Mutex};
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct SvmBlock {
@@ -16,21 +17,30 @@ pub struct SvmBlock {
 
 /// The flag says whether there ever was a block: without one, a transfer takes no lock here.
 #[derive(Default)]
-pub struct SvmBlocks(Mutex<BTreeMap<Address, SvmBlock>>, AtomicBool);
+pub struct SvmBlocks(
+    Mutex<BTreeMap<Address, (SvmBlock, Arc<Allocation>)>>,
+    AtomicBool,
+);
 
 impl SvmBlocks {
-    pub fn insert(&self, block: SvmBlock) {
+    pub fn insert(&self, block: SvmBlock, allocation: Arc<Allocation>) {
         self.1.store(true, Relaxed);
-        lock(&self.0).insert(block.start, block);
+        lock(&self.0).insert(block.start, (block, allocation));
     }
 
     pub fn remove(&self, start: Address) {
-        lock(&self.0).remove(&start);
+        if let Some((_, allocation)) = lock(&self.0).remove(&start) {
+            allocation.close();
+        }
+    }
+
+    pub fn allocation(&self, start: Address) -> Option<Arc<Allocation>> {
+        Some(lock(&self.0).get(&start)?.1.clone())
     }
 
     pub fn containing(&self, pointer: Address) -> Option<SvmBlock> {
         self.1.load(Relaxed).then_some(())?;
-        let (_, &block) = lock(&self.0).range(..=pointer).next_back()?;
+        let (_, &(block, _)) = lock(&self.0).range(..=pointer).next_back()?;
         (pointer.0 - block.start.0 < block.size).then_some(block)
     }
 }

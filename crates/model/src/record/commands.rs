@@ -72,6 +72,7 @@ pub fn record(check: &Check, returned: Address) {
 fn announce(check: &Check, enqueued: &Enqueued) {
     crate::host_memory::enqueued(check, enqueued);
     hazards::follow(check, enqueued);
+    crate::holdings::enqueued(check, enqueued);
 }
 
 /// Tells each module that follows commands that the program has just seen some end, one line each.

@@ -4,7 +4,7 @@ use super::{create, insert};
 use crate::geometry::Span;
 use crate::objects::{Detail, Layout, Mapping, Memory, Queue, SvmBlock};
 use crate::rules::memory::memory_flags::{DEVICE_ACCESS, HOST_ACCESS};
-use crate::{Check, hazards, lock};
+use crate::{Check, hazards, holdings, lock};
 use clwhy_api::constants::{
     CL_MAP_WRITE, CL_MAP_WRITE_INVALIDATE_REGION, CL_MEM_SVM_FINE_GRAIN_BUFFER,
 };
@@ -16,11 +16,9 @@ pub fn buffer(check: &Check, handle: Handle, flags: u64, size: u64) {
         // Imported memory brings its own size.
         return described_by_driver(check, handle);
     }
-    create(
-        check,
-        handle,
-        Detail::Memory(Memory::new(flags, Layout::Buffer { size })),
-    );
+    let mut memory = Memory::new(flags, Layout::Buffer { size });
+    holdings::created(check, handle, &mut memory);
+    create(check, handle, Detail::Memory(memory));
 }
 
 pub fn sub_buffer(check: &Check, handle: Handle, call: args::clCreateSubBuffer) {
@@ -43,11 +41,14 @@ pub fn sub_buffer(check: &Check, handle: Handle, call: args::clCreateSubBuffer) 
 }
 
 pub fn described_by_driver(check: &Check, handle: Handle) {
-    let Some(memory) = Memory::ask(check.host, handle) else {
+    let Some(mut memory) = Memory::ask(check.host, handle) else {
         return check.model.admit_unseen_objects();
     };
     let parent = check.host.ask(handle).number(CL_MEM_ASSOCIATED_MEMOBJECT);
     let parent = parent.and_then(|parent| check.model.objects.get(check.cache, Handle(parent)));
+    if parent.is_none() {
+        holdings::created(check, handle, &mut memory);
+    }
     let owner = parent.or_else(|| check.subject().cloned());
     insert(check, handle, check.site(), owner, Detail::Memory(memory));
 }
@@ -93,7 +94,12 @@ pub fn unmap(check: &Check, call: args::clEnqueueUnmapMemObject) -> Option<()> {
 pub fn svm_block(check: &Check, start: Address, size: u64) -> Option<()> {
     let born = check.site();
     let context = check.context()?;
-    context.svm.insert(SvmBlock { start, size, born });
+    if !start.is_null() {
+        let allocation = holdings::svm_created(check, size);
+        context
+            .svm
+            .insert(SvmBlock { start, size, born }, allocation);
+    }
     let flags = match check.call() {
         Call::clSVMAlloc(call) => call.flags,
         _ => CL_MEM_SVM_FINE_GRAIN_BUFFER,
