@@ -25,6 +25,10 @@ pub struct Access {
     pub text: String,
     /// The launch that was given does make this access. Otherwise it only may.
     pub sure: bool,
+    /// The work-items of that launch that were traced surely make no such access.
+    pub avoided: bool,
+    /// Some of the bytes that it touches in this way, counted from the argument's pointer.
+    pub bytes: Vec<std::ops::Range<u64>>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -37,7 +41,7 @@ pub struct Input {
 }
 
 /// The numbers that decide which way a kernel's work-items go.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Launch {
     pub dimensions: u32,
     /// 0 in unused dimensions.
@@ -59,7 +63,7 @@ impl Launch {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Passed {
     Unknown,
     /// The bits of a value of 4 or 8 bytes. A null pointer is 0.

@@ -85,6 +85,10 @@ impl ThreadLog {
         Entry { log: self, number }
     }
 
+    pub fn calls(&self) -> u64 {
+        self.calls.load(Relaxed)
+    }
+
     /// The call that the thread is in, as another thread sees it.
     pub fn in_progress(&self) -> Option<RecentCall> {
         let latest = self.calls.load(Acquire).checked_sub(1)?;
@@ -166,7 +170,9 @@ impl Board {
         (index as ThreadId + 1, &self.threads[index])
     }
 
+    /// None for a log that several threads share.
     pub fn thread(&self, id: ThreadId) -> Option<&ThreadLog> {
+        (id != 1 || self.threads_used.load(Relaxed) <= THREADS as u64).then_some(())?;
         self.threads.get((id as usize).checked_sub(1)?)
     }
 

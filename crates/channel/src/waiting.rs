@@ -37,12 +37,12 @@ impl WaitRecord {
         self.turn.store(turn.wrapping_add(turn & 1), Relaxed);
     }
 
-    /// Tells the wait in progress from all others of its thread.
-    pub fn turn(&self) -> Option<u64> {
+    fn turn(&self) -> Option<u64> {
         Some(self.turn.load(Acquire)).filter(|turn| turn & 1 != 0)
     }
 
-    pub fn read(&self) -> Option<Wait> {
+    /// The wait in progress, with a number that tells it from all others of its thread.
+    pub fn read(&self) -> Option<(u64, Wait)> {
         let turn = self.turn()?;
         let words = self
             .words
@@ -50,7 +50,7 @@ impl WaitRecord {
             .map(|it| it.load(Relaxed).to_ne_bytes());
         fence(Acquire);
         (self.turn() == Some(turn)).then_some(())?;
-        postcard::from_bytes(words.as_flattened()).ok()
+        Some((turn, postcard::from_bytes(words.as_flattened()).ok()?))
     }
 }
 

@@ -35,7 +35,7 @@ pub use diagnosis::{Aside, Cause, Diagnosis, Excerpt, Place};
 pub use fault::Stance;
 pub use host::{FindingId, Frame, HeapBlock, Host, Site, StackId, ThreadId};
 pub use objects::{Build, Cache};
-pub use order::Wait;
+pub use order::{Manner, Wait};
 pub use page::{Example, Page};
 pub use rules::Fault;
 pub use suspicion::ArgumentUse;

@@ -75,7 +75,8 @@ impl ArgumentUse {
     }
 }
 
-fn launch(check: &Check, kernel: &Kernel) -> Option<Launch> {
+/// The numbers of the launch in progress.
+pub(crate) fn launch(check: &Check, kernel: &Kernel) -> Option<Launch> {
     let passed = kernel.settings().map(|(_, setting)| match setting {
         Setting::Bits(bits) => Passed::Bits(bits),
         Setting::Null { .. } => Passed::Nothing,

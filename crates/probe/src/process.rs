@@ -172,9 +172,7 @@ pub extern "C" fn at_exit() {
             }
             // Within a call this thread may hold one of the model's locks.
             if process.is_checking() && !Thread::is_in_call() {
-                for (site, fault) in process.model.open_mappings() {
-                    process.link.suspect(&process.board, site, fault);
-                }
+                process.report_accepted(process.model.open_mappings());
             }
             process.link.record_totals(&process.board)
         }));

@@ -7,8 +7,8 @@ use super::watch;
 use crate::ledger::{Fate, Ledger};
 use clwhy_api::CallId;
 use clwhy_api::param::Meaning;
+use clwhy_channel::Draft;
 use clwhy_channel::board::RecentCall;
-use clwhy_channel::{Draft, Stack};
 use clwhy_model::rules::process::{crash::Crash, stopped::Stopped};
 use clwhy_model::{Fault, Site};
 use clwhy_report::{Finding, Severity};
@@ -96,16 +96,6 @@ impl<'a> Ending<'a> {
         self.calls().filter(|call| call.status.is_none())
     }
 
-    fn stack_of(&self, call: &RecentCall) -> clwhy_channel::PlacedStack {
-        let bare = || Stack {
-            native: vec![call.return_address],
-            script: Vec::new(),
-        };
-        call.stack
-            .map_or_else(bare, |id| self.process.board.stack(id))
-            .place(&self.process.modules)
-    }
-
     fn running_launch(&self) -> Option<Site> {
         let mut launches = self
             .threads
@@ -132,7 +122,7 @@ impl<'a> Ending<'a> {
                     status: call.status,
                     place: ledger
                         .places
-                        .locate(&self.stack_of(call))
+                        .locate(&self.process.stack_of(call))
                         .stack
                         .into_iter()
                         .next(),
@@ -189,7 +179,9 @@ impl<'a> Ending<'a> {
         };
         let draft = Draft {
             call: call.map(|call| call.call),
-            stack: call.map(|call| self.stack_of(call)).unwrap_or_default(),
+            stack: call
+                .map(|call| self.process.stack_of(call))
+                .unwrap_or_default(),
             ..self.process.draft(&fault, fault.stance(), None)
         };
         let severity = if crashed {

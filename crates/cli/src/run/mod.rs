@@ -4,7 +4,6 @@
 //! program. All of them send [`Event`]s to the session, which alone holds state and prints.
 
 mod attach;
-mod deadlock;
 mod doubts;
 mod ending;
 mod linux;

@@ -41,8 +41,11 @@ impl Printer {
     }
 
     pub fn show_even_a_note(&mut self, findings: &[Finding], finding: usize) {
-        let follower = None;
-        self.show_if(true, findings, Slot { finding, follower });
+        // Otherwise it comes with the news.
+        if !self.show_notes {
+            let follower = None;
+            self.show_if(true, findings, Slot { finding, follower });
+        }
     }
 
     fn show_if(&mut self, show_notes: bool, findings: &[Finding], slot: Slot) {

@@ -9,7 +9,10 @@ use super::watch::{self, Watch};
 use super::{Event, ending, signatures, silence, startup};
 use crate::ledger::{Fate, Key, Ledger, Slot};
 use clwhy_api::status::CL_SUCCESS;
-use clwhy_channel::{Answer, Draft, Message, Module, ProcessId, Reply, Request, SharedBoard};
+use clwhy_channel::board::RecentCall;
+use clwhy_channel::{
+    Answer, Draft, Message, Module, PlacedStack, ProcessId, Reply, Request, SharedBoard, Stack,
+};
 use clwhy_model::rules::process::incomplete_check::IncompleteCheck;
 use clwhy_model::{Fault, Site, Stance};
 use clwhy_report::{Report, Severity};
@@ -35,6 +38,15 @@ pub struct Process {
 impl Process {
     pub fn draft(&self, fault: &Fault, stance: Stance, site: Option<Site>) -> Draft {
         Draft::on_board(fault, stance, site, &self.board, &self.modules)
+    }
+
+    pub fn stack_of(&self, call: &RecentCall) -> PlacedStack {
+        let bare = || Stack {
+            native: vec![call.return_address],
+            script: Vec::new(),
+        };
+        let stack = call.stack.map_or_else(bare, |id| self.board.stack(id));
+        stack.place(&self.modules)
     }
 }
 

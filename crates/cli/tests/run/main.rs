@@ -6,5 +6,6 @@ mod endings;
 mod harness;
 mod layer;
 mod messages;
+mod order;
 mod rules;
 mod ways_in;

@@ -31,6 +31,14 @@ impl<'a> Item<'a> {
             .collect()
     }
 
+    /// How many work-items come before it, row by row.
+    pub fn rank(&self) -> u64 {
+        let axes = self.position.iter().zip(self.launch.global).rev();
+        axes.fold(0, |rank: u64, (position, size)| {
+            rank.saturating_mul(size).saturating_add(*position)
+        })
+    }
+
     pub fn global_id(&self) -> [u64; 3] {
         std::array::from_fn(|axis| self.position[axis].wrapping_add(self.launch.offset[axis]))
     }

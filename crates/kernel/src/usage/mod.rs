@@ -4,6 +4,7 @@
 //! `trace` what some work-items of a given launch surely do.
 
 mod builtins;
+mod bytes;
 mod flow;
 mod item;
 mod trace;
@@ -11,11 +12,13 @@ mod value;
 
 use crate::ir::{INCLUDED_LINES, Module};
 use crate::{Error, FrontEnd, Survey};
+use bytes::Runs;
 use clwhy_api::signature::Translation;
 use clwhy_api::usage::{Access, Input, Launch, Usage};
 use flow::{Flow, Found};
 use item::Item;
 use std::collections::HashMap;
+use trace::Trace;
 
 /// Source that was joined without line ends is one very long line.
 const LONGEST_QUOTE: usize = 200;
@@ -100,9 +103,22 @@ impl Code {
                     bytes: read.bytes,
                 })
             });
+        let is_whole = !traces.is_empty() && traces.iter().all(|(_, it)| !it.has_gaps);
+        let locate = |access: Access, runs: fn(&Trace) -> &Runs| Access {
+            avoided: is_whole && !access.sure,
+            bytes: bytes::of_launch(
+                traces
+                    .iter()
+                    .map(|(item, it)| (item.rank(), runs(it)))
+                    .collect(),
+            ),
+            ..access
+        };
+        let reads = access(flow.read, traces.iter().find_map(|(_, it)| it.read))?;
+        let writes = access(flow.write, traces.iter().find_map(|(_, it)| it.write))?;
         Some(Usage {
-            reads: access(flow.read, traces.iter().find_map(|(_, it)| it.read))?,
-            writes: access(flow.write, traces.iter().find_map(|(_, it)| it.write))?,
+            reads: reads.map(|it| locate(it, |trace| &trace.bytes_read)),
+            writes: writes.map(|it| locate(it, |trace| &trace.bytes_written)),
             only_atomics: touched && !flow.plain_access,
             inputs: inputs.collect(),
         })
@@ -117,6 +133,7 @@ impl Code {
             line,
             text: text.trim_end().to_owned(),
             sure,
+            ..Access::default()
         }
     }
 }

@@ -5,6 +5,7 @@
 //! input only once its value is used: stored outside private memory, branched on, or made an index.
 
 use super::builtins::{Builtin, classify, plain_name};
+use super::bytes::Runs;
 use super::item::Item;
 use super::value::{self, Place, Read, Value};
 use crate::ir::{Function, Instruction, Module, Op, Operand, Scalar};
@@ -22,6 +23,10 @@ pub struct Trace {
     pub write: Option<Option<u32>>,
     /// The lowest and the highest of its inputs.
     pub inputs: Vec<Read>,
+    pub bytes_read: Runs,
+    pub bytes_written: Runs,
+    /// Code was skipped, or the end was not reached.
+    pub has_gaps: bool,
 }
 
 #[derive(Default)]
@@ -75,7 +80,8 @@ pub fn of(
         steps: 0,
         trace: Trace::default(),
     };
-    tracer.run(kernel, arguments.collect(), (None, 0));
+    let end = tracer.run(kernel, arguments.collect(), (None, 0));
+    tracer.trace.has_gaps |= end.is_none();
     if tracer.steps >= MOST_STEPS {
         // A long loop does not gather a value to drop it.
         let held = tracer.variables.iter().flat_map(|it| it.parts.values());
@@ -178,6 +184,7 @@ impl Tracer<'_> {
         block: usize,
         registers: &mut [Value],
     ) -> Option<usize> {
+        self.trace.has_gaps = true;
         let region = undecided(function, block);
         let skipped = || function.blocks[region.clone()].iter().flatten();
         skipped()
@@ -386,6 +393,7 @@ impl Tracer<'_> {
         let found = match pointer {
             Value::Pointer(Place::Subject, offset) => {
                 self.trace.read.get_or_insert(line);
+                self.trace.bytes_read.note(offset, size);
                 let bytes = offset.and_then(|it| it.try_into().ok()).zip(size);
                 (!self.overwritten).then_some(Value::Input([Read { bytes, line }; 2]))
             }
@@ -412,8 +420,9 @@ impl Tracer<'_> {
                     variable.store(offset.zip(size), value);
                 }
             }
-            Value::Pointer(Place::Subject, _) => {
+            Value::Pointer(Place::Subject, offset) => {
                 self.trace.write.get_or_insert(line);
+                self.trace.bytes_written.note(offset, size);
                 self.overwritten = true;
                 self.consume(&[value]);
             }

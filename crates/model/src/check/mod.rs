@@ -132,7 +132,7 @@ impl<'a> Check<'a> {
     }
 
     pub fn after(&mut self, outcome: Outcome) {
-        record::waits::conclude(self);
+        record::waits::conclude(self, outcome);
         let refused = outcome.is_refusal(self.id);
         if refused {
             self.explain(outcome);

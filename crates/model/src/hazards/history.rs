@@ -178,3 +178,38 @@ impl History {
         *lock(&self.uses) = Vec::new();
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::geometry::Span;
+    use crate::order::{Ancestry, Fence, Timeline};
+    use crate::record::touches::Extent;
+    use crate::{Site, StackId};
+
+    fn write(queue: &Timeline, offset: u64) -> Use {
+        let site = Site {
+            call: clwhy_api::CallId::clEnqueueReadBuffer,
+            stack: StackId(0),
+        };
+        Use {
+            command: queue.enqueue(site, &Ancestry::default(), Fence::default(), None),
+            place: Place::in_host(Address(0), Extent::Bytes(Span::new(offset, 4))).unwrap(),
+            role: Role::Writes,
+        }
+    }
+
+    #[test]
+    fn commands_that_nothing_waits_for_take_bounded_room() {
+        let (history, queue, other) =
+            (History::default(), Timeline::new(true), Timeline::new(true));
+        for round in 0..1000 {
+            assert!(history.enter(&write(&queue, 4 * round), false).is_empty());
+        }
+        assert_eq!(lock(&history.uses).len(), MOST_USES);
+        assert_eq!(history.enter(&write(&other, 3994), true).len(), 2);
+        queue.everything().observe_end();
+        assert!(history.enter(&write(&other, 3994), true).is_empty());
+        assert!(lock(&history.uses).is_empty());
+    }
+}

@@ -3,36 +3,29 @@
 //! Each storage has a [`History`] of the uses that may be in flight. A new use clashes with an
 //! earlier one that does not precede it, if one of the two may write. What a kernel does with an
 //! argument is left to its source, so a clash is handed over as a suspicion.
-//!
-//! A command that waits for a user event starts when the program says so, and the program may let
-//! the other one end first. Such a clash is put off until the user event has been completed.
 
 mod area;
+mod clash;
 mod history;
 mod place;
+mod release;
 
 pub use area::Area;
+pub use clash::weigh_again;
 pub use place::{Place, ViewKind};
+pub use release::{note_destructor, released, svm_freed};
 
 use crate::geometry::Span;
 use crate::objects::{Context, Kernel, Memory, Ref, Setting, SvmBlock};
 use crate::record::touches::{Access, Enqueued, Extent, Target, Touch};
-use crate::rules::order::command_race::CommandRace;
-use crate::rules::order::never_unmapped::NeverUnmapped;
-use crate::rules::order::party::{Deed, Party};
-use crate::rules::order::still_mapped::StillMapped;
-use crate::{ArgumentUse, Check, Fault, Model, Site, lock};
+use crate::{Check, lock, suspicion};
 use clwhy_api::constants::*;
 use clwhy_api::usage::Launch;
 use clwhy_api::{Address, CallId};
 use history::{History, Role, Use};
-use rustc_hash::FxHashSet;
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, OnceLock};
-
-/// Beyond these, the oldest clash that was put off is forgotten.
-const MOST_PUT_OFF: usize = 256;
 
 #[derive(Default)]
 pub struct OfMemory {
@@ -92,7 +85,9 @@ pub fn follow(check: &Check, enqueued: &Enqueued) -> Option<()> {
         check,
         enqueued,
         context,
-        launch: kernel.and(None),
+        launch: kernel
+            .and_then(|it| suspicion::launch(check, &it))
+            .map(Arc::new),
     };
     for touch in enqueued.touches {
         follower.touch(touch);
@@ -176,168 +171,9 @@ impl Follower<'_> {
         // While a call waited for a user event, other threads went on: what they did may follow it.
         if !clashes.is_empty() && !check.began_gated.get() && !check.found_error() {
             for earlier in clashes {
-                weigh(check, self.context, [earlier, new.clone()]);
+                clash::weigh(check, self.context, [earlier, new.clone()]);
             }
         }
         Some(())
-    }
-}
-
-fn weigh(check: &Check, context: Ref<Context>, clash: [Use; 2]) {
-    let [earlier, later] = &clash;
-    if earlier.may_be_over() || later.may_be_over() {
-        return;
-    }
-    if !earlier.command.is_gated() && !later.command.is_gated() {
-        return report(check, earlier, later);
-    }
-    let mut put_off = lock(&context.hazards.put_off);
-    if put_off.len() == MOST_PUT_OFF {
-        put_off.remove(0);
-    }
-    put_off.push(clash);
-}
-
-/// A user event has been given its status.
-pub fn weigh_again(check: &Check) -> Option<()> {
-    let context = check.context()?;
-    let put_off = std::mem::take(&mut *lock(&context.hazards.put_off));
-    for clash in put_off {
-        weigh(check, context, clash);
-    }
-    Some(())
-}
-
-fn party(it: &Use) -> Party {
-    let deed = match &it.role {
-        Role::Reads => Deed::Reads,
-        Role::Writes => Deed::Writes,
-        Role::Maps { writes, .. } => Deed::Maps { writes: *writes },
-        Role::Argument {
-            kernel,
-            index,
-            launch,
-            ..
-        } => Deed::Launches(Box::new(ArgumentUse {
-            launch: launch.as_deref().cloned(),
-            ..ArgumentUse::new(kernel, *index)
-        })),
-    };
-    Party {
-        site: it.command.site,
-        place: it.place,
-        deed,
-    }
-}
-
-fn report(check: &Check, earlier: &Use, later: &Use) {
-    let key = |it: &Use, other: &Use| {
-        let argument = match &it.role {
-            Role::Argument { kernel, index, .. } => Some((kernel.identity, *index)),
-            _ => None,
-        };
-        let (area, other) = (&it.place.area, &other.place.area);
-        let relation = (area.covers(other), area.meets(other).is_some());
-        (it.command.site, argument, it.may_write(), relation)
-    };
-    check.suspect_at((key(earlier, later), key(later, earlier)), || {
-        let parties = [party(earlier), party(later)];
-        let sees_all = check.model.sees_all();
-        let fault: Fault = match earlier.is_map() {
-            true => StillMapped {
-                parties,
-                unmap: earlier.last_command().map(|it| it.site),
-                sees_all,
-            }
-            .into(),
-            false => CommandRace {
-                parties,
-                same_queue: earlier.command.shares_queue_with(&later.command),
-                sees_all,
-            }
-            .into(),
-        };
-        match later.command.site == check.site() {
-            true => (check.full_site(), fault),
-            false => (later.command.site, fault),
-        }
-    });
-}
-
-pub fn note_destructor(memory: Ref<Memory>) {
-    memory.hazards.has_destructor.store(true, Relaxed);
-}
-
-/// Nothing of the program's keeps it any longer.
-pub fn released(check: &Check, memory: Ref<Memory>) {
-    let holder = place::root(memory).0;
-    let history = &holder.hazards.history;
-    report_mappings(check, history, memory.object.serial, is_staging(holder));
-    if memory.hazards.has_destructor.load(Relaxed) {
-        history.suppose_over();
-    }
-    if holder.is(memory) {
-        history.clear();
-    }
-    // A parent that outlived its own release goes with the last object that was made from it.
-    if let Some(parent) = memory.object.owner_as::<Memory>()
-        && !parent.object.is_held()
-    {
-        released(check, parent);
-    }
-}
-
-fn is_staging(holder: Ref<Memory>) -> bool {
-    holder.flags & (CL_MEM_ALLOC_HOST_PTR | CL_MEM_USE_HOST_PTR) != 0
-        && !holder.hazards.has_worked.load(Relaxed)
-}
-
-pub fn svm_freed(check: &Check, context: Ref<Context>, start: Address) {
-    let block = lock(&context.hazards.svm).remove(&start);
-    if let Some(block) = block {
-        report_mappings(check, &block.history, 0, false);
-    }
-}
-
-fn report_mappings(check: &Check, history: &History, view: u64, is_staging: bool) {
-    for mapping in history.take_mappings(view) {
-        let site = mapping.command.site;
-        check.suspect_at((site, is_staging), || {
-            let fault = NeverUnmapped {
-                mapping: party(&mapping),
-                end: Some(check.site()),
-                is_staging,
-            };
-            (site, fault.into())
-        });
-    }
-}
-
-impl Model {
-    /// The mappings that are open as the program exits, one for each place that made any.
-    pub fn open_mappings(&self) -> Vec<(Site, Fault)> {
-        let mut open = Vec::new();
-        for object in self.objects.live() {
-            if let Some(memory) = object.typed::<Memory>() {
-                let holder = place::root(memory).0;
-                let mappings = holder.hazards.history.take_mappings(object.serial);
-                open.extend(mappings.into_iter().map(|it| (it, is_staging(holder))));
-            } else if let Some(context) = object.typed::<Context>() {
-                let blocks: Vec<_> = lock(&context.hazards.svm).values().cloned().collect();
-                let mappings = blocks.iter().flat_map(|it| it.history.take_mappings(0));
-                open.extend(mappings.map(|it| (it, false)));
-            }
-        }
-        let mut sites = FxHashSet::default();
-        open.retain(|(mapping, _)| sites.insert(mapping.command.site));
-        let fault = |(mapping, is_staging): (Use, bool)| {
-            let fault = NeverUnmapped {
-                mapping: party(&mapping),
-                end: None,
-                is_staging,
-            };
-            (mapping.command.site, fault.into())
-        };
-        open.into_iter().map(fault).collect()
     }
 }

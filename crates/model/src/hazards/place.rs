@@ -32,6 +32,8 @@ pub struct View {
     pub born: Option<Site>,
     /// Its part of the storage.
     pub span: Span,
+    /// How many an image has.
+    pub pixels: Option<u64>,
 }
 
 impl View {
@@ -74,6 +76,7 @@ impl Place {
             serial: 0,
             born: None,
             span: Span::new(pointer.0, 0),
+            pixels: None,
         };
         Self::new(view, extent)
     }
@@ -84,6 +87,7 @@ impl Place {
             serial: 0,
             born: Some(block.born),
             span: Span::new(0, block.size),
+            pixels: None,
         };
         Self::new(view, extent)
     }
@@ -95,6 +99,7 @@ impl Place {
             serial: memory.object.serial,
             born: Some(memory.object.born),
             span: Span::new(root(memory).1, size),
+            pixels: None,
         };
         let image = match &memory.layout {
             Layout::Buffer { size } => return Self::new(view(ViewKind::Buffer, *size), extent),
@@ -111,7 +116,10 @@ impl Place {
             Rect::new(in_bytes(origin), in_bytes(region), pitches)
         };
         let whole = rect([0; 3], image.extent);
-        let view = view(ViewKind::Image, whole.end().try_into().ok()?);
+        let view = View {
+            pixels: Some(image.extent.into_iter().fold(1, u64::saturating_mul)),
+            ..view(ViewKind::Image, whole.end().try_into().ok()?)
+        };
         match extent {
             Extent::Pixels { origin, region } => Some(Self {
                 pixels: Some([origin, region]),

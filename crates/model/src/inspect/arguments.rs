@@ -162,6 +162,7 @@ fn still_there(check: &Check, kernel: Ref<Kernel>, index: u32, handle: Handle, s
         // A number that happened to equal a handle.
         return kernel.set(index, Setting::Value);
     }
+    let departed = || check.context()?.departed.find(serial);
     let stance = if argument.certain {
         Stance::Wrong
     } else {
@@ -169,6 +170,6 @@ fn still_there(check: &Check, kernel: Ref<Kernel>, index: u32, handle: Handle, s
     };
     check.raise_as(
         stance,
-        ArgumentReleased::new(argument, object.as_deref()).into(),
+        ArgumentReleased::new(argument, object.as_deref(), departed).into(),
     );
 }

@@ -6,6 +6,7 @@
 //! that an object has on its owner, as a kernel has on its program.
 
 mod command_buffer;
+mod departed;
 mod device;
 mod kernel;
 mod memory;
@@ -67,6 +68,7 @@ pub struct Context {
     pub devices: Vec<Arc<Object>>,
     pub svm: SvmBlocks,
     pub hazards: crate::hazards::OfContext,
+    pub departed: departed::Departed,
     pub queues: std::sync::Mutex<Vec<std::sync::Weak<Object>>>,
     /// A kernel fault, after which GPU drivers refuse everything in the context.
     pub broken_by: OnceLock<FindingId>,

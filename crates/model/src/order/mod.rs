@@ -20,4 +20,4 @@ mod wait;
 pub use ancestry::{Ancestry, Gate};
 pub use command::{Command, Launch, Loan};
 pub use timeline::{Fence, Timeline};
-pub use wait::Wait;
+pub use wait::{Manner, Wait};

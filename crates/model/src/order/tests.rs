@@ -1,6 +1,10 @@
 use super::*;
 use crate::{Site, StackId};
 use clwhy_api::CallId;
+use proptest::prelude::*;
+use proptest::sample::Index;
+use proptest::test_runner::RngSeed;
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 const SITE: Site = Site {
@@ -69,4 +73,70 @@ fn only_a_barrier_passes_a_user_event_on_in_an_out_of_order_queue() {
     };
     queue.enqueue(SITE, &Ancestry::default(), barrier, None);
     assert_eq!(queue.next_waits_for().closed_gates().count(), 1);
+}
+
+/// A queue, a wait list, the kind of command (0 is a marker, 1 a barrier), and whether it blocks.
+type Step = (usize, Vec<Index>, u8, bool);
+
+fn steps(most: usize) -> impl Strategy<Value = Vec<Step>> {
+    let waits = prop::collection::vec(any::<Index>(), 0..3);
+    prop::collection::vec(
+        (0..4usize, waits, 0..12u8, prop::bool::weighted(0.05)),
+        1..most,
+    )
+}
+
+/// For each pair of commands: whether the whole graph orders them, and whether the lanes do.
+fn compare(steps: Vec<Step>) -> Vec<(bool, bool)> {
+    let in_order = [true, true, false, false];
+    let queues = in_order.map(Timeline::new);
+    // Each command with its queue, whether it is a barrier, and all that comes before it.
+    let mut all: Vec<(Command, usize, bool, BTreeSet<usize>)> = Vec::new();
+    let (mut ended, mut verdicts) = (BTreeSet::new(), Vec::new());
+    for (queue, waits, kind, blocks) in steps {
+        let waits = waits.iter().filter(|_| !all.is_empty());
+        let waits: Vec<_> = waits.map(|it| it.index(all.len())).collect();
+        let fence = Fence {
+            waits_for_all: kind < 2 && waits.is_empty(),
+            holds_back_later: kind == 1,
+        };
+        let (mut wait_list, mut before) = (Ancestry::default(), ended.clone());
+        waits
+            .iter()
+            .for_each(|it| wait_list.merge(&all[*it].0.ancestry()));
+        for (index, (_, its_queue, is_barrier, earlier)) in all.iter().enumerate() {
+            let follows = in_order[queue] || fence.waits_for_all || *is_barrier;
+            if waits.contains(&index) || (*its_queue == queue && follows) {
+                before.extend(earlier.iter().chain([&index]));
+            }
+        }
+        let command = queues[queue].enqueue(SITE, &wait_list, fence, None);
+        for (index, (earlier, ..)) in all.iter().enumerate() {
+            verdicts.push((before.contains(&index), earlier.happens_before(&command)));
+        }
+        if blocks {
+            command.observe_end();
+            ended.extend(before.iter().chain([&all.len()]));
+        }
+        all.push((command, queue, fence.holds_back_later, before));
+    }
+    verdicts
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(3), cases: 100, ..Default::default() })]
+
+    #[test]
+    fn lanes_order_just_what_the_whole_graph_does(steps in steps(timeline::MOST_LANES)) {
+        prop_assert!(compare(steps).iter().all(|(graph, lanes)| graph == lanes));
+    }
+
+    #[test]
+    fn once_the_lanes_run_out_they_only_add_order(mut steps in steps(150)) {
+        for step in steps.iter_mut().take(2 * timeline::MOST_LANES) {
+            (step.0, step.2, step.3) = (3, 2, false);
+            step.1.truncate(step.1.len() / 2);
+        }
+        prop_assert!(compare(steps).iter().all(|(graph, lanes)| graph <= lanes));
+    }
 }

@@ -1,7 +1,10 @@
 //! What a blocked call waits for, in a form that another process can read while it does.
 
 use super::{Ancestry, Launch, Loan};
-use crate::{Diagnosis, Site};
+use crate::rules::events::unset_user_event::{Proof, UnsetUserEvent};
+use crate::rules::order::unflushed_command::{Reliance, UnflushedCommand};
+use crate::{Diagnosis, Fault, Site};
+use clwhy_api::CallId;
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
@@ -10,7 +13,6 @@ const MOST_NAMED: usize = 4;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Wait {
-    /// The blocking call. A `clSetEventCallback` stands for a wait that may follow outside OpenCL.
     pub site: Site,
     /// How many commands must end first, of those that the program has not seen end.
     pub commands: u64,
@@ -19,13 +21,21 @@ pub struct Wait {
     pub unflushed: Option<Loan>,
 }
 
+#[derive(Clone, Copy, PartialEq)]
+pub enum Manner {
+    Blocks,
+    Polls,
+    /// The program has set a callback. No call shows whether it waits for that.
+    MayAwaitCallback,
+}
+
 /// A user event that had no status when the wait began.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct AwaitedEvent {
     pub number: u64,
     born: Site,
     first_held: Option<Site>,
-    pub released: Option<Site>,
+    released: Option<Site>,
 }
 
 impl Wait {
@@ -48,6 +58,49 @@ impl Wait {
             user_events: user_events.collect(),
             unflushed: awaited.unflushed_loan(),
         }
+    }
+
+    pub fn manner(&self) -> Manner {
+        match self.site.call {
+            CallId::clGetEventInfo => Manner::Polls,
+            CallId::clSetEventCallback => Manner::MayAwaitCallback,
+            _ => Manner::Blocks,
+        }
+    }
+
+    /// Whether the program must still do something for it to end.
+    pub fn needs_program(&self) -> bool {
+        !self.user_events.is_empty() || self.unflushed.is_some()
+    }
+
+    /// What shows that it does not end, if anything does.
+    pub fn proof(&self, all_threads_are_blocked: bool) -> Option<Proof> {
+        let is_released = self.user_events.iter().any(|it| it.released.is_some());
+        match self.manner() {
+            Manner::Blocks | Manner::Polls if is_released => Some(Proof::Released),
+            Manner::Polls => None,
+            _ => all_threads_are_blocked.then_some(Proof::AllThreadsBlocked),
+        }
+    }
+
+    /// Why it would not end, if there is a reason.
+    pub fn blame(&self, proof: Proof) -> Option<(Site, Fault)> {
+        let (site, manner) = (self.site, self.manner());
+        (manner != Manner::MayAwaitCallback || proof != Proof::None).then_some(())?;
+        if !self.user_events.is_empty() {
+            let wait = self.clone();
+            return Some((site, UnsetUserEvent { wait, proof }.into()));
+        }
+        let loan = self.unflushed.as_ref()?;
+        let reliance = match manner {
+            Manner::Polls if loan.user == site => Reliance::Polling,
+            Manner::MayAwaitCallback if loan.user == site => Reliance::Callback,
+            _ => Reliance::WaitList(site),
+        };
+        Some((
+            loan.user,
+            UnflushedCommand::new(loan, reliance, false).into(),
+        ))
     }
 
     pub fn without_names(&self) -> Self {

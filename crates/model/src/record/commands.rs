@@ -43,8 +43,9 @@ impl Check<'_> {
     /// All that must end before the call's command can start, or before its wait is over.
     pub(crate) fn awaited(&self) -> Ancestry {
         let mut awaited = self.wait_list();
+        let drains = matches!(self.id, CallId::clFinish | CallId::clReleaseCommandQueue);
         match self.queue() {
-            Some(queue) if self.id == CallId::clFinish => awaited = queue.timeline.everything(),
+            Some(queue) if drains => awaited = queue.timeline.everything(),
             Some(queue) => awaited.merge(&queue.timeline.next_waits_for()),
             None => {}
         }

@@ -51,7 +51,11 @@ pub fn success(check: &Check, outcome: Outcome) {
 
 /// The program has given up a reference, and perhaps its last.
 fn released(check: &Check) -> Option<()> {
-    let object = check.subject().filter(|it| !it.is_held())?;
+    let object = check.subject().filter(|it| !it.is_live())?;
+    if matches!(object.kind(), Kind::Mem | Kind::Sampler) {
+        object.context()?.departed.note(object, check.id);
+    }
+    (!object.is_held()).then_some(())?;
     match &object.detail {
         Detail::Memory(_) => hazards::released(check, object.typed()?),
         Detail::Event(event) => _ = event.gate.as_ref()?.released.set(check.site()),

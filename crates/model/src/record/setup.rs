@@ -65,6 +65,7 @@ pub fn context(check: &Check, handle: Handle) {
         devices: devices.collect(),
         svm: Default::default(),
         hazards: Default::default(),
+        departed: Default::default(),
         queues: Default::default(),
         broken_by: Default::default(),
     };

@@ -3,17 +3,23 @@
 use crate::objects::{Event, Object, Queue, Ref};
 use crate::order::{Ancestry, Loan, Wait};
 use crate::rules::order::unflushed_command::{Reliance, UnflushedCommand};
-use crate::{Check, Site};
+use crate::{Check, Outcome, Site};
 use clwhy_api::CallId;
+use clwhy_api::status::CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 /// A loop that has asked so often is taken to wait, though it has not seen the end.
 const ENDLESS_POLLS: u64 = 1000;
 
+/// Some drivers finish a queue when it is released.
+fn may_block(check: &Check) -> bool {
+    check.blocks() || check.id == CallId::clReleaseCommandQueue
+}
+
 /// Before the driver sees the call, since it may never come back.
 pub fn anticipate(check: &Check) {
-    let blocks = check.blocks();
-    if !blocks && !matches!(check.id, CallId::clFlush | CallId::clReleaseCommandQueue) {
+    let may_block = may_block(check);
+    if !may_block && check.id != CallId::clFlush {
         return;
     }
     if let Some(queue) = check.queue() {
@@ -23,18 +29,19 @@ pub fn anticipate(check: &Check) {
         let queues = events.filter_map(|event| event.owner_as::<Queue>());
         queues.for_each(|queue| queue.timeline.flush());
     }
-    if blocks {
-        let wait = Wait::new(check.site(), &check.awaited());
-        check.began_gated.set(!wait.user_events.is_empty());
-        check.host.note_wait(Some(&wait));
-    } else {
-        check.host.note_wait(None);
-    }
+    let wait = may_block.then(|| Wait::new(check.site(), &check.awaited()));
+    let is_gated = wait.as_ref().is_some_and(|it| !it.user_events.is_empty());
+    check.began_gated.set(is_gated);
+    check.host.note_wait(wait.as_ref());
 }
 
-pub fn conclude(check: &Check) {
-    if check.blocks() {
+pub fn conclude(check: &Check, outcome: Outcome) {
+    if may_block(check) {
         check.host.note_wait(None);
+    }
+    // The wait did take place, though one of its commands failed.
+    if outcome.status == Some(CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST) && check.blocks() {
+        check.awaited().suppose_end();
     }
 }
 
@@ -92,12 +99,36 @@ impl Polls {
     }
 }
 
+/// For a wait outside the driver, which flushes nothing.
+fn wait_for(check: &Check, event: Ref<Event>) -> Wait {
+    let (site, ancestry) = (check.site(), &event.ancestry);
+    let mut wait = Wait::new(site, ancestry);
+    wait.unflushed = ancestry
+        .head_as_loan(event.object.born, site)
+        .or(wait.unflushed);
+    wait
+}
+
+fn needs_program(event: Ref<Event>) -> bool {
+    event.ancestry.has_unflushed() || event.ancestry.closed_gates().next().is_some()
+}
+
 /// One query shows no wait, nor do queries between which the program gives the queue more work.
 pub fn polled(check: &Check, event: Ref<Event>, has_ended: bool) -> Option<()> {
-    event.ancestry.has_unflushed().then_some(())?;
-    let (site, queue) = (check.site(), event.object.owner_as::<Queue>()?);
-    let earlier = event.polls.count(site, queue.timeline.length());
-    (earlier == ENDLESS_POLLS || (has_ended && earlier > 0)).then_some(())?;
+    if has_ended {
+        check.host.note_wait(None);
+    }
+    needs_program(event).then_some(())?;
+    let (site, queue) = (check.site(), event.object.owner_as::<Queue>());
+    let earlier = event
+        .polls
+        .count(site, queue.map_or(0, |it| it.timeline.length()));
+    if earlier == 1 && !has_ended {
+        check.host.note_wait(Some(&wait_for(check, event)));
+    }
+    // Behind a user event the command would not have run in any case.
+    let is_endless = earlier == ENDLESS_POLLS && event.ancestry.closed_gates().next().is_none();
+    (is_endless || (has_ended && earlier > 0)).then_some(())?;
     match event.ancestry.head_as_loan(event.object.born, site) {
         Some(loan) if check.model.sees_all() => report(check, loan, Reliance::Polling),
         _ => require_flushed(check, &event.ancestry),
@@ -106,12 +137,8 @@ pub fn polled(check: &Check, event: Ref<Event>, has_ended: bool) -> Option<()> {
 }
 
 /// If the program now waits for the callback, no call shows it. It only shows if it hangs.
-pub fn callback(check: &Check, event: Ref<Event>) -> Option<()> {
-    let site = check.site();
-    let wait = Wait {
-        unflushed: Some(event.ancestry.head_as_loan(event.object.born, site)?),
-        ..Wait::new(site, &Ancestry::default())
-    };
-    check.host.note_wait(Some(&wait));
-    Some(())
+pub fn callback(check: &Check, event: Ref<Event>) {
+    if needs_program(event) {
+        check.host.note_wait(Some(&wait_for(check, event)));
+    }
 }

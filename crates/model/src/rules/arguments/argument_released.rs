@@ -16,15 +16,24 @@ page! {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct ArgumentReleased {
     argument: Argument,
-    /// The object and its release, unless a newer one has taken its handle.
+    /// The object and its release, unless they have been forgotten.
     object: Option<(Named, Site)>,
+    handle_is_reused: bool,
 }
 
 impl ArgumentReleased {
-    pub fn new(argument: Argument, object: Option<&Object>) -> Self {
+    /// `departed` tells of the object if it no longer has its handle.
+    pub fn new(
+        argument: Argument,
+        object: Option<&Object>,
+        departed: impl FnOnce() -> Option<(Named, Site)>,
+    ) -> Self {
         Self {
             argument,
-            object: object.map(|object| (object.named(), last_release(object))),
+            object: object
+                .map(|it| (it.named(), last_release(it)))
+                .or_else(departed),
+            handle_is_reused: object.is_none(),
         }
     }
 }
@@ -37,11 +46,13 @@ impl Rule for ArgumentReleased {
             .map_or("an object".into(), |(object, _)| a(&object.what));
         let diagnosis = Diagnosis::new(format!("launches with {what} that was already released, as {}", self.argument))
             .help("clSetKernelArg takes no reference: keep the object until the launch is enqueued, or set the argument again");
+        let reused = "the driver may have given its handle to a newer object since";
+        let diagnosis = diagnosis.notes(self.handle_is_reused.then(|| reused.into()));
         match &self.object {
             Some((object, released)) => diagnosis
                 .at(*released, "its last reference was released here")
                 .created(object),
-            None => diagnosis.note("the driver may have given its handle to a newer object since"),
+            None => diagnosis,
         }
     }
 

@@ -1,6 +1,6 @@
-use crate::Wait;
 use crate::rules::order::long_wait::with_launches;
 use crate::rules::prelude::*;
+use crate::{Manner, Wait};
 
 page! {
     /// A call waits for a user event that nothing completes.
@@ -8,7 +8,7 @@ page! {
     /// The wait may be indirect: through a wait list, or behind an earlier command of an in-order
     /// queue. It is an error, shown while the program hangs, once the event has been released or
     /// every thread is blocked for good. If the program is stopped before that, it is a warning.
-    "unset-user-event", [], ["clFinish", "clWaitForEvents", "clEnqueue*"],
+    "unset-user-event", [], ["clFinish", "clWaitForEvents", "clEnqueue*", "clGetEventInfo", "clSetEventCallback", "clReleaseCommandQueue"],
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -28,14 +28,20 @@ pub enum Proof {
 
 impl Rule for UnsetUserEvent {
     fn describe(&self) -> Diagnosis {
-        let diagnosis = Diagnosis::new(match self.proof {
-            Proof::Released => {
+        let diagnosis = Diagnosis::new(match (self.wait.manner(), self.proof) {
+            (Manner::MayAwaitCallback, _) => {
+                "sets a callback that the program likely waits for, behind a user event that no thread is left to complete"
+            }
+            (_, Proof::Released) => {
                 "waits for ever, for a user event that was released without a status"
             }
-            Proof::AllThreadsBlocked => {
+            (_, Proof::AllThreadsBlocked) => {
                 "waits for ever, for a user event that no thread is left to complete"
             }
-            Proof::None => {
+            (Manner::Polls, _) => {
+                "polled in vain, likely because it waits for a user event that nothing completed"
+            }
+            (Manner::Blocks, _) => {
                 "never returned, likely because it waits for a user event that nothing completed"
             }
         });
@@ -43,13 +49,14 @@ impl Rule for UnsetUserEvent {
         let diagnosis = (self.wait.user_events.iter())
             .fold(diagnosis, |diagnosis, event| event.point_to(diagnosis))
             .notes((self.proof == Proof::AllThreadsBlocked).then(|| blocked.into()))
-            .help("call clSetUserEventStatus before this call blocks, or from another thread");
+            .help("call clSetUserEventStatus before the wait, or from another thread");
         with_launches(diagnosis, &self.wait)
     }
 
     fn stance(&self) -> Stance {
         match self.proof {
             Proof::None => Stance::Blocking,
+            _ if self.wait.manner() == Manner::MayAwaitCallback => Stance::Likely,
             _ => Stance::Wrong,
         }
     }

@@ -37,7 +37,7 @@ impl CommandRace {
         match (a.writes(), b.writes()) {
             _ if a.is_idle() || b.is_idle() || self.only_atomics() => Some(false),
             (Some(false), Some(false)) => Some(false),
-            (Some(_), Some(_)) => super::reach::collide(a, b),
+            (Some(_), Some(_)) => super::reach::is_seen_to_collide(a, b).then_some(true),
             _ => None,
         }
     }

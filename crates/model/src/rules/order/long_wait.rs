@@ -1,18 +1,48 @@
-use crate::Wait;
 use crate::rules::prelude::*;
+use crate::{Manner, Wait};
+use clwhy_api::CallId;
+use std::time::Duration;
 
 page! {
     /// A call has blocked for long. This tells what it is waiting for, while it still does.
     ///
     /// It is a note that is always shown, once for each place: after 3 seconds if a user event or
-    /// a command that was not flushed holds the call back, and otherwise after 10.
-    "long-wait", [], ["clFinish", "clWaitForEvents", "clEnqueue*"],
+    /// a command that was not flushed holds the call back, after 60 for a build, and otherwise
+    /// after 10.
+    "long-wait", [], ["cl*"],
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct LongWait {
-    pub wait: Wait,
-    pub seconds: u64,
+pub enum LongWait {
+    Commands {
+        wait: Wait,
+        seconds: u64,
+    },
+    /// The call waits for no command, as far as the specification goes.
+    Driver {
+        call: CallId,
+        seconds: u64,
+    },
+}
+
+fn builds(call: CallId) -> bool {
+    use CallId::*;
+    matches!(call, clBuildProgram | clCompileProgram | clLinkProgram)
+}
+
+pub fn patience_with(call: CallId) -> Duration {
+    Duration::from_secs(if builds(call) { 60 } else { 10 })
+}
+
+impl Wait {
+    /// How long it may last before it gets a note. None if it is not known to be a wait at all.
+    pub fn patience(&self) -> Option<Duration> {
+        match self.manner() {
+            Manner::MayAwaitCallback => None,
+            _ if self.needs_program() => Some(Duration::from_secs(3)),
+            _ => Some(patience_with(self.site.call)),
+        }
+    }
 }
 
 /// Points to the launches that the call waits for.
@@ -26,41 +56,61 @@ pub fn with_launches(diagnosis: Diagnosis, wait: &Wait) -> Diagnosis {
     })
 }
 
+fn for_commands(wait: &Wait, seconds: u64) -> Diagnosis {
+    let (what, help) = match (wait.user_events.len(), &wait.unflushed, wait.commands) {
+        (0, None, 0) => (
+            "the driver, with no earlier command in its way".into(),
+            None,
+        ),
+        (0, None, commands) => {
+            let endless = "if the work should be over by now, look for an endless loop in a kernel, or a barrier that only some work-items reach";
+            (
+                counted(commands, "earlier command"),
+                wait.launches.first().map(|_| endless),
+            )
+        }
+        (0, Some(_), _) => (
+            "a command whose queue was not flushed".into(),
+            Some("call clFlush on that queue before this call"),
+        ),
+        (count, ..) => (
+            format!("{} with no status yet", counted(count as u64, "user event")),
+            Some("only clSetUserEventStatus, from another thread or a callback, can end the wait"),
+        ),
+    };
+    let verb = if wait.manner() == Manner::Polls {
+        "polling"
+    } else {
+        "waiting"
+    };
+    let mut diagnosis =
+        Diagnosis::new(format!("has been {verb} for {seconds} seconds, for {what}"));
+    diagnosis.help = help.map(Into::into);
+    for event in &wait.user_events {
+        diagnosis = event.point_to(diagnosis);
+    }
+    if let Some(loan) = &wait.unflushed {
+        diagnosis = diagnosis.at(
+            loan.command,
+            "its queue was not flushed when the wait began",
+        );
+    }
+    with_launches(diagnosis, wait)
+}
+
 impl Rule for LongWait {
     fn describe(&self) -> Diagnosis {
-        let wait = &self.wait;
-        let commands = counted(wait.commands, "earlier command");
-        let (what, help) = match (wait.user_events.len(), &wait.unflushed, wait.commands) {
-            (0, None, 0) => ("its own command".into(), None),
-            (0, None, _) => {
-                let endless = "if the work should be over by now, look for an endless loop in a kernel, or a barrier that only some work-items reach";
-                (commands, wait.launches.first().map(|_| endless))
-            }
-            (0, Some(_), _) => (
-                "a command of another queue that was not flushed".into(),
-                Some("call clFlush on that queue before this call"),
-            ),
-            (count, ..) => (
-                format!("{} with no status yet", counted(count as u64, "user event")),
-                Some(
-                    "only clSetUserEventStatus, from another thread or a callback, can end the wait",
-                ),
-            ),
+        let diagnosis = match self {
+            Self::Commands { wait, seconds } => for_commands(wait, *seconds),
+            Self::Driver { call, seconds } if builds(*call) => Diagnosis::new(format!(
+                "has been waiting for {seconds} seconds, for the driver's compiler"
+            )),
+            Self::Driver { seconds, .. } => Diagnosis::new(format!(
+                "has been in the driver for {seconds} seconds, though it need wait for no command"
+            ))
+            .note("a driver may wait here for commands in flight, compile a kernel, or run one of the program's callbacks"),
         };
-        let seconds = counted(self.seconds, "second");
-        let mut diagnosis = Diagnosis::new(format!("has been waiting for {seconds}, for {what}"))
-            .cause(Cause::Unknown);
-        diagnosis.help = help.map(Into::into);
-        for event in &wait.user_events {
-            diagnosis = event.point_to(diagnosis);
-        }
-        if let Some(loan) = &wait.unflushed {
-            diagnosis = diagnosis.at(
-                loan.command,
-                "its queue was not flushed when the wait began",
-            );
-        }
-        with_launches(diagnosis, wait)
+        diagnosis.cause(Cause::Unknown)
     }
 
     fn stance(&self) -> Stance {

@@ -1,15 +1,69 @@
 //! Whether two commands, of which one writes, touch the same byte.
 
-use super::party::Party;
+use super::party::{Deed, Party};
+use crate::ArgumentUse;
+use crate::geometry::Span;
+use crate::hazards::Area;
+use clwhy_api::usage::Access;
 
-/// None where a kernel's source does not show it.
-pub fn collide(a: &Party, b: &Party) -> Option<bool> {
-    let takes_in =
-        |transfer: &Party, launch: &Party| transfer.place.area.covers(&launch.place.area);
-    match (a.argument(), b.argument()) {
-        (None, None) => Some(true),
-        (None, Some(_)) => takes_in(a, b).then_some(true),
-        (Some(_), None) => takes_in(b, a).then_some(true),
-        (Some(_), Some(_)) => None,
+/// The bytes that one command reads, or those that it writes.
+struct Reach {
+    /// Some of them.
+    known: Vec<Area>,
+    /// None of them lies outside this.
+    bound: Area,
+}
+
+impl Reach {
+    /// None if it makes no such access, or is not seen to.
+    fn of(party: &Party, writing: bool) -> Option<Self> {
+        let bound = party.place.area;
+        let known = match &party.deed {
+            Deed::Launches(argument) => {
+                let usage = argument.usage.as_ref()?;
+                let access = if writing { &usage.writes } else { &usage.reads };
+                in_launch(party, argument, access.as_ref().filter(|it| !it.avoided)?)
+            }
+            _ if party.writes() == Some(writing) => vec![bound],
+            _ => return None,
+        };
+        Some(Self { known, bound })
     }
+
+    fn meets(&self, other: &Self) -> bool {
+        let hits = |a: &Self, b: &Self| {
+            let meets = |area: &Area| b.known.iter().any(|it| it.meets(area).is_some());
+            a.known
+                .iter()
+                .any(|area| area.covers(&b.bound) || meets(area))
+        };
+        hits(self, other) || hits(other, self)
+    }
+}
+
+fn in_launch(party: &Party, argument: &ArgumentUse, access: &Access) -> Vec<Area> {
+    let whole = party.place.area;
+    if let Some(pixels) = party.place.view.pixels {
+        // Coordinates are not traced. With a work-item for each pixel, it likely takes them all.
+        let sizes = argument.launch.iter().flat_map(|it| it.global);
+        let takes_all = access.sure && sizes.fold(1, u64::saturating_mul) >= pixels;
+        return takes_all.then_some(whole).into_iter().collect();
+    }
+    let inside = access.bytes.iter().filter_map(|bytes| {
+        let start = whole.start.checked_add(bytes.start)?;
+        let end = whole.start.saturating_add(bytes.end).min(whole.end);
+        (start < end).then(|| Area::of_span(Span::new(start, end - start)))
+    });
+    inside.collect()
+}
+
+/// False where a kernel's source does not show it.
+pub fn is_seen_to_collide(a: &Party, b: &Party) -> bool {
+    let disturbs = |writer: &Party, other: &Party| {
+        let mut touched = [true, false]
+            .into_iter()
+            .filter_map(|it| Reach::of(other, it));
+        Reach::of(writer, true).is_some_and(|written| touched.any(|it| it.meets(&written)))
+    };
+    disturbs(a, b) || disturbs(b, a)
 }

@@ -50,3 +50,10 @@ pub fn standstill(pid: i32) -> Option<Standstill> {
     let sleepers = tasks.map(|task| sleeper(&task.ok()?.path(), &maps));
     sleepers.collect::<Option<_>>().map(Standstill)
 }
+
+/// False once it has ended, and while a debugger or a signal has stopped it.
+pub fn is_running(pid: i32) -> bool {
+    let status = fs::read_to_string(format!("/proc/{pid}/status")).unwrap_or_default();
+    let state = status.lines().find_map(|it| it.strip_prefix("State:\t"));
+    state.is_some_and(|it| it.starts_with(['R', 'S', 'D']))
+}

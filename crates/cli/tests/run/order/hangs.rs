@@ -1,0 +1,178 @@
+use super::Program;
+use crate::harness::Run;
+use clwhy_report::Severity;
+use rustix::process::{Pid, Signal, kill_process};
+use std::io::{BufRead, BufReader};
+use std::process::Stdio;
+
+const UNSET: &str = "unset-user-event";
+const UNFLUSHED: &str = "unflushed-command";
+
+impl Program {
+    /// Runs it until clwhy prints a line that starts so. Then it is interrupted, or its input ends.
+    /// The programs set an alarm only to keep a failing test from hanging.
+    fn run_until(&self, start: &str, interrupts: bool) -> Run {
+        let mut clwhy = self.bench.clwhy();
+        clwhy.args(["--", "./main"]).stdin(Stdio::piped());
+        let mut child = clwhy.stderr(Stdio::piped()).spawn().unwrap();
+        let mut lines = BufReader::new(child.stderr.as_mut().unwrap()).lines();
+        assert!(
+            lines.any(|line| line.unwrap().starts_with(start)),
+            "no `{start}`"
+        );
+        if interrupts {
+            kill_process(Pid::from_child(&child), Signal::TERM).unwrap();
+        }
+        self.bench.collect(child.wait_with_output().unwrap())
+    }
+
+    /// It hangs, and clwhy says why in a finding that starts so.
+    #[track_caller]
+    fn hangs(&self, start: &str, rule: &str) -> String {
+        let run = self.run_until(start, true);
+        self.assert_places(run.only(rule), &format!("{:#?}", run.report));
+        self.run_mended().assert_clean();
+        run.only(rule).message.clone()
+    }
+}
+
+/// Completes the user event once the input ends.
+const OPENER: &str = "static void *open_late(void *gate) { getchar(); clSetUserEventStatus(gate, CL_COMPLETE); return NULL; }";
+
+#[test]
+fn a_wait_behind_a_user_event_is_an_error_once_every_thread_is_blocked() {
+    let message = Program::new(
+        "alarm(120);
+        cl_event gate = clCreateUserEvent(context, NULL), marker; // there
+        clEnqueueMarkerWithWaitList(other, 1, &gate, &marker); // there
+        clFlush(other);
+        clEnqueueBarrierWithWaitList(queue, 1, &marker, NULL);
+        if (mended) clSetUserEventStatus(gate, CL_COMPLETE);
+        clFinish(queue); // here",
+    )
+    .hangs("error[unset-user-event]", UNSET);
+    assert!(message.contains("no thread is left"), "{message}");
+}
+
+#[test]
+fn a_user_event_that_was_released_can_be_completed_by_no_thread() {
+    Program::with(
+        "static void *tick(void *none) { for (;;) sleep(1); }",
+        "alarm(120); pthread_t thread; pthread_create(&thread, NULL, tick, NULL);
+        cl_event gate = clCreateUserEvent(context, NULL); // there
+        clEnqueueMarkerWithWaitList(queue, 1, &gate, NULL);
+        if (mended) clSetUserEventStatus(gate, CL_COMPLETE);
+        clReleaseEvent(gate); // there
+        fetch(queue, buffer, 0, 4); // here",
+    )
+    .hangs("error[unset-user-event]", UNSET);
+}
+
+#[test]
+fn a_wait_that_another_thread_may_end_is_a_note() {
+    let program = Program::with(
+        OPENER,
+        "alarm(120); cl_event gate = clCreateUserEvent(context, NULL); // there
+        pthread_t thread; pthread_create(&thread, NULL, open_late, gate);
+        clWaitForEvents(1, &gate); // here
+        pthread_join(thread, NULL);",
+    );
+    let run = program.run_until("note[long-wait]", false);
+    run.assert_clean();
+    program.assert_places(&run.report.findings[0], &run.stderr);
+}
+
+#[test]
+fn a_loop_that_polls_for_a_user_event_is_a_wait_too() {
+    let program = Program::new(
+        "alarm(120); cl_event gate = clCreateUserEvent(context, NULL), marker; // there
+        clEnqueueMarkerWithWaitList(queue, 1, &gate, &marker); clFlush(queue);
+        if (mended) clSetUserEventStatus(gate, CL_COMPLETE);
+        do { usleep(1000); clGetEventInfo(marker, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status, NULL); } while (status > 0); // here",
+    );
+    let message = program.hangs("note[long-wait]", UNSET);
+    assert!(message.contains("likely"), "{message}");
+}
+
+#[test]
+fn a_long_wait_names_the_launch_that_it_waits_for() {
+    let program = Program::with(
+        "static void stall(void *none) { getchar(); }",
+        "alarm(120); clEnqueueNativeKernel(queue, stall, NULL, 0, 0, NULL, NULL, NO_EVENTS);
+        launch(queue, \"fill\", buffer, 1, ITEMS); // there
+        clFinish(queue); // here",
+    );
+    let run = program.run_until("note[long-wait]", false);
+    run.assert_clean();
+    let note = &run.report.findings[0];
+    program.assert_places(note, &run.stderr);
+    assert!(
+        note.message.contains("2 earlier commands"),
+        "{}",
+        note.message
+    );
+}
+
+#[test]
+fn a_call_that_waits_for_no_command_is_told_of_as_well() {
+    let program = Program::with(
+        "static void CL_CALLBACK stall(cl_mem buffer, void *none) { getchar(); }",
+        "alarm(120); clSetMemObjectDestructorCallback(buffer, stall, NULL);
+        clReleaseMemObject(buffer); // here",
+    );
+    let run = program.run_until("note[long-wait]", false);
+    run.assert_clean();
+    program.assert_places(&run.report.findings[0], &run.stderr);
+}
+
+#[test]
+fn a_wait_on_one_queue_does_not_flush_another() {
+    let finding = Program::new(
+        "cl_event filled;
+        clEnqueueFillBuffer(queue, buffer, \"x\", 1, 0, 64, 0, NULL, &filled); // there
+        clEnqueueMarkerWithWaitList(other, 1, &filled, NULL); // here
+        if (mended) clFlush(queue);
+        clFinish(other); // there",
+    )
+    .trips(UNFLUSHED, &["clFlush"]);
+    assert_eq!(finding.severity, Severity::Warning);
+}
+
+#[test]
+fn a_blocking_command_a_wait_for_an_event_and_a_release_all_flush() {
+    Program::new(
+        "for (int way = 0; way < 3; way++) {
+            cl_command_queue third = new_queue(); cl_event filled;
+            clEnqueueFillBuffer(third, buffer, \"x\", 1, 0, 64, 0, NULL, &filled);
+            clEnqueueMarkerWithWaitList(other, 1, &filled, NULL);
+            if (way == 0) fetch(third, buffer, 0, 4);
+            if (way == 1) clWaitForEvents(1, &filled);
+            if (way == 2) clReleaseCommandQueue(third);
+            clFinish(other);
+        }",
+    )
+    .is_silent();
+}
+
+#[test]
+fn polling_flushes_nothing() {
+    // The command cannot end before the first query has returned.
+    Program::with(
+        "static sem_t asked; static void stall(void *none) { sem_wait(&asked); }",
+        "alarm(120); sem_init(&asked, 0, 0); cl_event stalled;
+        clEnqueueNativeKernel(queue, stall, NULL, 0, 0, NULL, NULL, 0, NULL, &stalled); // there
+        if (mended) clFlush(queue);
+        do { clGetEventInfo(stalled, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status, NULL); sem_post(&asked); } while (status > 0); // here",
+    )
+    .trips(UNFLUSHED, &["polls"]);
+}
+
+#[test]
+fn one_look_at_a_status_is_no_wait() {
+    Program::new(
+        "cl_event filled;
+        clEnqueueFillBuffer(queue, buffer, \"x\", 1, 0, 64, 0, NULL, &filled);
+        clGetEventInfo(filled, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status, NULL);",
+    )
+    .is_silent();
+}

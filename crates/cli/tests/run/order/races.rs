@@ -1,0 +1,206 @@
+use super::Program;
+use clwhy_report::Severity;
+
+const RACE: &str = "command-race";
+
+#[test]
+fn transfers_on_two_queues_race_for_one_shared_byte() {
+    let finding = Program::new(
+        "fill(queue, buffer, 0, 513 - mended); // there
+        fetch(other, buffer, 512, 512); // here",
+    )
+    .trips(RACE, &["different queues", "1 byte: 512..513"]);
+    assert_eq!(finding.severity, Severity::Error);
+}
+
+#[test]
+fn a_marker_orders_nothing_on_an_out_of_order_queue_and_a_barrier_does() {
+    Program::new(
+        "other = loose_queue();
+        fill(other, buffer, 0, BYTES); // there
+        (mended ? clEnqueueBarrierWithWaitList : clEnqueueMarkerWithWaitList)(other, NO_EVENTS);
+        fetch(other, buffer, 0, BYTES); // here",
+    )
+    .trips(RACE, &["out-of-order"]);
+}
+
+#[test]
+fn a_blocking_command_of_an_out_of_order_queue_ends_only_itself() {
+    Program::new(
+        "if (!mended) other = loose_queue();
+        fill(other, buffer, 0, BYTES); // there
+        fetch(other, new_buffer(), 0, BYTES);
+        fetch(queue, buffer, 0, BYTES); // here",
+    )
+    .trips(RACE, &[]);
+}
+
+#[test]
+fn an_earlier_commands_event_does_not_stand_for_a_later_one() {
+    Program::new(
+        "cl_event first = fill(queue, buffer, 0, 64);
+        cl_event second = fill(queue, buffer, 0, 64); // there
+        clWaitForEvents(1, mended ? &second : &first);
+        fill(other, buffer, 0, 64); // here",
+    )
+    .trips(RACE, &[]);
+}
+
+#[test]
+fn a_write_races_with_an_earlier_read() {
+    Program::new(
+        "cl_event copied;
+        clEnqueueCopyBuffer(queue, buffer, new_buffer(), 0, 0, BYTES, 0, NULL, &copied); // there
+        clFlush(queue);
+        clEnqueueWriteBuffer(other, buffer, CL_TRUE, 0, 4, host, MENDED_BY(copied), NULL); // here",
+    )
+    .trips(RACE, &["clEnqueueCopyBuffer that reads"]);
+}
+
+#[test]
+fn sub_buffers_race_where_they_overlap() {
+    Program::new(
+        "fill(queue, part_of(buffer, 0, mended ? 512 : 640), 0, mended ? 512 : 640); // there
+        fetch(other, part_of(buffer, 512, 512), 0, 512); // here",
+    )
+    .trips(RACE, &["512..640 of the buffer that holds both"]);
+}
+
+#[test]
+fn rectangles_may_interleave_but_not_meet() {
+    Program::new(
+        "clEnqueueWriteBufferRect(queue, buffer, CL_FALSE, XYZ(0, 0, 0), XYZ(0, 0, 0), XYZ(17 - mended, 8, 1), 32, 0, 0, 0, host + 4096, NO_EVENTS); // there
+        clEnqueueReadBufferRect(other, buffer, CL_TRUE, XYZ(16, 2, 0), XYZ(0, 0, 0), XYZ(16, 8, 1), 32, 0, 0, 0, host, NO_EVENTS); // here",
+    )
+    .trips(RACE, &["first overlap at byte 80"]);
+}
+
+#[test]
+fn regions_of_an_image_race_where_they_share_a_pixel() {
+    Program::new(
+        "cl_mem image = new_image(NULL);
+        clEnqueueWriteImage(queue, image, CL_FALSE, XYZ(0, 0, 0), XYZ(9 - mended, 16, 1), 0, 0, host + 4096, NO_EVENTS); // there
+        clEnqueueReadImage(other, image, CL_TRUE, XYZ(8, 0, 0), XYZ(8, 16, 1), 0, 0, host, NO_EVENTS); // here",
+    )
+    .trips(RACE, &["of an image"]);
+}
+
+#[test]
+fn an_image_races_with_the_buffer_that_it_is_made_from() {
+    Program::new(
+        "cl_mem image = new_image(buffer);
+        fill(queue, buffer, 0, mended ? 400 : 404); // there
+        clEnqueueReadImage(other, image, CL_TRUE, XYZ(100, 0, 0), XYZ(8, 1, 1), 0, 0, host, NO_EVENTS); // here",
+    )
+    .trips(RACE, &["400..404"]);
+}
+
+#[test]
+fn commands_race_in_an_svm_block() {
+    Program::new(
+        "char *block = clSVMAlloc(context, CL_MEM_READ_WRITE, BYTES, 0);
+        clEnqueueSVMMemcpy(queue, CL_TRUE, block, host, BYTES, NO_EVENTS);
+        clEnqueueSVMMemFill(queue, block, \"x\", 1, mended ? 256 : 512, NO_EVENTS); // there
+        clEnqueueSVMMemcpy(other, CL_TRUE, host, block + 256, 64, NO_EVENTS); // here",
+    )
+    .trips(RACE, &["SVM block", "256..320"]);
+}
+
+#[test]
+fn transfers_race_in_host_memory() {
+    Program::new(
+        "cl_event read;
+        clEnqueueReadBuffer(queue, buffer, CL_FALSE, 0, 64, host + 4096, 0, NULL, &read); // there
+        clFlush(queue);
+        clEnqueueWriteBuffer(other, new_buffer(), CL_TRUE, 0, 64, host + 4128, MENDED_BY(read), NULL); // here",
+    )
+    .trips(RACE, &["host memory", "32 bytes"]);
+}
+
+#[test]
+fn a_map_races_like_a_read() {
+    Program::new(
+        "cl_event filled = fill(queue, buffer, 0, BYTES); // there
+        void *view = clEnqueueMapBuffer(other, buffer, CL_TRUE, CL_MAP_READ, 0, 64, MENDED_BY(filled), NULL, NULL); // here
+        clEnqueueUnmapMemObject(other, buffer, view, NO_EVENTS);",
+    )
+    .trips(RACE, &[]);
+}
+
+#[test]
+fn commands_behind_one_user_event_race_unless_one_is_let_end_first() {
+    Program::new(
+        "cl_event gate = clCreateUserEvent(context, NULL);
+        clEnqueueFillBuffer(queue, buffer, \"x\", 1, 0, 64, 1, &gate, NULL); // there
+        clEnqueueFillBuffer(other, buffer, \"y\", 1, 0, 64, !mended, mended ? NULL : &gate, NULL); // here
+        if (mended) clFinish(other);
+        clSetUserEventStatus(gate, CL_COMPLETE);",
+    )
+    .trips(RACE, &[]);
+}
+
+#[test]
+fn a_callback_or_a_status_may_tell_the_program_of_an_end() {
+    Program::new(
+        "sem_t done; sem_init(&done, 0, 0);
+        clSetEventCallback(fill(queue, buffer, 0, BYTES), CL_COMPLETE, post, &done);
+        sem_wait(&done);
+        cl_event filled = fill(other, buffer, 0, BYTES);
+        do clGetEventInfo(filled, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status, NULL); while (status > 0);
+        fetch(queue, buffer, 0, BYTES);",
+    )
+    .is_silent();
+}
+
+#[test]
+fn a_race_that_recurs_is_one_finding() {
+    let finding = Program::new(
+        "for (int round = 0; round < 500; round++) {
+            cl_event filled = fill(queue, buffer, 0, 64);
+            if (mended) clWaitForEvents(1, &filled);
+            fetch(other, buffer, 0, 64); // here
+            clFinish(queue);
+        }",
+    )
+    .trips(RACE, &[]);
+    assert_eq!(finding.count, 500);
+}
+
+#[test]
+fn two_threads_inside_set_argument_race_unless_a_lock_keeps_them_apart() {
+    // The value lies on a page that cannot be read, and the handler lets the other thread in.
+    Program::with(
+        "#include <sys/mman.h>
+        static cl_kernel kernel; static cl_int *value; static sem_t inside, done;
+        static void stall(int signal) { sem_post(&inside); sem_wait(&done); mprotect(value, 4096, PROT_READ); }
+        static void *set(void *none) { sem_wait(&inside); clSetKernelArg(kernel, 1, sizeof status, &status); sem_post(&done); return NULL; }",
+        "kernel = build_kernel(source, \"fill\");
+        value = mmap(NULL, 4096, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        pthread_t thread; sem_init(&inside, 0, 0); sem_init(&done, 0, 0);
+        pthread_create(&thread, NULL, set, NULL);
+        clSetKernelArg(kernel, 1, sizeof *value, value);
+        signal(SIGSEGV, stall);
+        if (!mended) mprotect(value, 4096, PROT_NONE);
+        clSetKernelArg(kernel, 1, sizeof *value, value); // there
+        sem_post(&inside); pthread_join(thread, NULL);",
+    )
+    .trips("kernel-thread-race", &["kernel `fill`"]);
+}
+
+#[test]
+fn threads_may_pass_a_kernel_back_and_forth_under_a_lock() {
+    Program::with(
+        "static pthread_mutex_t turn = PTHREAD_MUTEX_INITIALIZER;
+        static void *set(void *kernel) {
+            for (cl_int n = 0; n < 20000; n++) {
+                pthread_mutex_lock(&turn); clSetKernelArg(kernel, 1, sizeof n, &n); pthread_mutex_unlock(&turn);
+            }
+            return NULL;
+        }",
+        "cl_kernel kernel = build_kernel(source, \"fill\");
+        pthread_t threads[4];
+        for (int i = 0; i < 4; i++) pthread_create(&threads[i], NULL, set, kernel);
+        for (int i = 0; i < 4; i++) pthread_join(threads[i], NULL);",
+    )
+    .is_silent();
+}
