@@ -3,7 +3,7 @@
 use crate::Module;
 use clwhy_api::Status;
 use clwhy_api::signature::{Signature, Translation};
-use clwhy_model::{Doubt, Fault, FindingId, Site, Stance};
+use clwhy_model::{Doubt, Fault, FindingId, Rehearsal, Site, Stance};
 use serde::{Deserialize, Serialize};
 
 /// One life of one process: an `exec` or a `fork` begins another.
@@ -76,8 +76,9 @@ pub enum Reply {
     Suppressed,
 }
 
-#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Settings {
+    pub rehearsal: Rehearsal,
     pub break_on_error: bool,
 }
 

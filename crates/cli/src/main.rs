@@ -8,6 +8,7 @@ mod explain;
 mod ledger;
 mod output;
 mod policy;
+mod rehearsal;
 mod run;
 mod symbols;
 

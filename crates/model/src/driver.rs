@@ -1,6 +1,6 @@
 //! Typed questions to the driver. They are asked when an object is created or a call has failed.
 
-use crate::Host;
+use crate::{Host, RehearsedDevice};
 use clwhy_api::{Handle, Query};
 
 /// An object, or a pair such as a kernel and a device, that queries can be put to.
@@ -9,14 +9,17 @@ pub struct Subject<'a> {
     host: &'a dyn Host,
     first: Handle,
     second: Option<u64>,
+    rehearsed: Option<&'a RehearsedDevice>,
 }
 
 impl dyn Host + '_ {
+    /// In a rehearsal, a device's limits and identity are those of the rehearsed device.
     pub(crate) fn ask(&self, object: Handle) -> Subject<'_> {
         Subject {
             host: self,
             first: object,
             second: None,
+            rehearsed: self.rehearsed(),
         }
     }
 }
@@ -32,7 +35,16 @@ impl Subject<'_> {
         Self { second, ..self }
     }
 
+    /// The driver's own answers, even in a rehearsal.
+    pub fn real(self) -> Self {
+        let rehearsed = None;
+        Self { rehearsed, ..self }
+    }
+
     fn bytes(self, name: u32) -> Option<Vec<u8>> {
+        if let Some(device) = self.rehearsed {
+            return device.answer(name, || self.real().bytes(name));
+        }
         let call = Query::find(name)?.call;
         match self.second {
             Some(second) => self.host.query(call, &[self.first.0, second], name),

@@ -1,6 +1,6 @@
 //! All that the model needs from the process it lives in.
 
-use crate::{Build, Doubt, Fault, Stance, Wait};
+use crate::{Build, Doubt, Fault, RehearsedDevice, Stance, Wait};
 use clwhy_api::signature::{Signature, Translation};
 use clwhy_api::{Address, CallId, Handle, Status};
 use serde::{Deserialize, Serialize};
@@ -88,6 +88,12 @@ pub trait Host {
 
     /// Asks the driver: `call` with `subject` as its first arguments, then the query `name`.
     fn query(&self, call: CallId, subject: &[u64], name: u32) -> Option<Vec<u8>>;
+
+    /// The device that the real one stands in for. None again once the driver has refused the call.
+    fn rehearsed(&self) -> Option<&RehearsedDevice>;
+
+    /// Whether memory is committed by the call that creates it.
+    fn allocates_eagerly(&self) -> bool;
 
     /// Asks the driver how many bytes that answer has.
     fn answer_size(&self, call: CallId, subject: &[u64], name: u32) -> Option<u64>;

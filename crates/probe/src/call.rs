@@ -10,7 +10,8 @@ use clwhy_api::{Address, CallId, Effect, Handle, Status};
 use clwhy_channel::board::Entry;
 use clwhy_channel::{Answer, Circumstances};
 use clwhy_model::{
-    Build, Doubt, Fault, FindingId, Frame, HeapBlock, Host, Site, StackId, Stance, ThreadId, Wait,
+    Build, Doubt, Fault, FindingId, Frame, HeapBlock, Host, RehearsedDevice, Site, StackId, Stance,
+    ThreadId, Wait,
 };
 use std::cell::Cell;
 
@@ -175,6 +176,14 @@ impl Host for CallInProgress<'_> {
 
     fn query(&self, call: CallId, subject: &[u64], name: u32) -> Option<Vec<u8>> {
         self.fetch(call, &[subject, &[name.into()]].concat(), 1)
+    }
+
+    fn rehearsed(&self) -> Option<&RehearsedDevice> {
+        self.thread.process.link.settings.rehearsal.device.as_ref()
+    }
+
+    fn allocates_eagerly(&self) -> bool {
+        self.thread.process.link.settings.rehearsal.eager
     }
 
     fn answer_size(&self, call: CallId, subject: &[u64], name: u32) -> Option<u64> {

@@ -35,7 +35,7 @@ enum Destination {
 
 pub struct Link {
     destination: Destination,
-    settings: Settings,
+    pub settings: Settings,
     findings: Mutex<Findings>,
     latest_doubt: AtomicU64,
     modules_generation: AtomicU64,

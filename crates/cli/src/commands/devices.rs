@@ -120,7 +120,7 @@ fn status(has_devices: bool) -> ExitCode {
 }
 
 /// Each with its number in the table.
-fn choose<T>(all: Vec<T>, wanted: Option<usize>) -> anyhow::Result<Vec<(usize, T)>> {
+pub fn choose<T>(all: Vec<T>, wanted: Option<usize>) -> anyhow::Result<Vec<(usize, T)>> {
     if let Some(number) = wanted
         && !all.is_empty()
         && !(1..=all.len()).contains(&number)
@@ -143,7 +143,12 @@ fn load(file: Option<&Path>, conditions: &Conditions) -> anyhow::Result<Profile>
             .collect();
         return Ok(Profile { devices });
     };
-    let name = source_name(file);
+    read_dump(path)
+}
+
+/// Says on standard error what is doubtful in it.
+pub fn read_dump(path: &Path) -> anyhow::Result<Profile> {
+    let name = source_name(Some(path));
     let reading = read(path).with_context(|| format!("cannot read {name}"))?;
     for note in &reading.notes {
         to_stderr(&format!("clwhy: {name}: {note}\n"));
@@ -191,7 +196,7 @@ fn is_stdin(path: &Path) -> bool {
     path == Path::new("-")
 }
 
-fn source_name(file: Option<&Path>) -> String {
+pub fn source_name(file: Option<&Path>) -> String {
     match file {
         None => "this machine".to_owned(),
         Some(path) if is_stdin(path) => "standard input".to_owned(),

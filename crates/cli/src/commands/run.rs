@@ -2,6 +2,7 @@
 
 use crate::output::JsonOption;
 use crate::policy::PolicyOptions;
+use crate::rehearsal::RehearsalOptions;
 use crate::run;
 use clwhy_channel::Settings;
 use clwhy_report::Severity;
@@ -26,12 +27,16 @@ pub struct Args {
     command: Vec<OsString>,
     #[command(flatten)]
     policy: PolicyOptions,
+    #[command(flatten)]
+    rehearsal: RehearsalOptions,
 }
 
 pub fn main(args: Args) -> anyhow::Result<ExitCode> {
     let (policy, delivery) = args.policy.load()?;
+    let rehearsal = args.rehearsal.load()?;
     let json = args.json.open()?;
     let settings = Settings {
+        rehearsal,
         break_on_error: args.break_on_error,
     };
     let (report, status) = run::run(&args.command, settings, args.notes, policy)?;

@@ -37,7 +37,7 @@ fn serve(listener: &Listener, settings: Settings, events: &Sender<Event>) {
         let _ = match message {
             _ if request.process == OURSELVES => events.send(Event::Drained),
             Message::Hello => SharedBoard::create().map_or(Ok(()), |(board, file)| {
-                let pid = request.pid;
+                let (pid, settings) = (request.pid, settings.clone());
                 request.reply(&Reply::Welcome { process, settings }, Some(file.as_fd()));
                 events.send(Event::Attached {
                     process,

@@ -9,7 +9,8 @@ use std::sync::OnceLock;
 
 #[derive(Default)]
 pub struct Device {
-    facts: OnceLock<Box<DeviceFacts>>,
+    /// As it is, and as the device that it stands in for in a rehearsal.
+    facts: [OnceLock<Box<DeviceFacts>>; 2],
     pub account: OnceLock<&'static crate::holdings::Account>,
 }
 
@@ -33,7 +34,7 @@ impl DeviceFacts {
                 version: Version::parse(&text(CL_DEVICE_VERSION)),
                 extensions: text(CL_DEVICE_EXTENSIONS),
                 address_bits: number(CL_DEVICE_ADDRESS_BITS) as u32,
-                images: number(CL_DEVICE_IMAGE_SUPPORT) != 0,
+                images: device.real().number(CL_DEVICE_IMAGE_SUPPORT) > Some(0),
             },
             base_align_bits: number(CL_DEVICE_MEM_BASE_ADDR_ALIGN),
         }
@@ -42,11 +43,12 @@ impl DeviceFacts {
 
 impl<'a> Ref<'a, Device> {
     pub fn facts(self, host: &dyn Host) -> &'a DeviceFacts {
-        match self.detail.facts.get() {
+        let known = &self.detail.facts[usize::from(host.rehearsed().is_some())];
+        match known.get() {
             Some(facts) => facts,
             None => {
                 let facts = Box::new(DeviceFacts::ask(host, self.handle()));
-                self.detail.facts.get_or_init(|| facts)
+                known.get_or_init(|| facts)
             }
         }
     }
