@@ -4,6 +4,7 @@ mod bindings;
 mod ci;
 mod endings;
 mod harness;
+mod host_memory;
 mod layer;
 mod messages;
 mod order;

@@ -33,8 +33,12 @@ impl Model {
                 self.set_vetted_argument(cache, host, (&all).into())
             }
             [subject, name, room, destination, _] => {
-                host_memory::leaves_room(|at| host.heap_block(at), Address(destination), room)
-                    && self.is_plain_query(cache, id, Handle(subject), name as u32)
+                host_memory::leaves_room(
+                    |at| host.heap_block(at),
+                    name as u32,
+                    Address(destination),
+                    room,
+                ) && self.is_plain_query(cache, id, Handle(subject), name as u32)
             }
             _ => false,
         }

@@ -3,7 +3,7 @@
 //! Freeing it is a fault only if a command needs it, then or later: many programs free it just
 //! before they release the object.
 
-use super::fingerprint::Region;
+use super::fingerprint::{Fingerprint, Region};
 use super::users::Users;
 use super::{Found, HostMemory, Range, has_returned, named_argument, overlap};
 use crate::objects::{Kernel, Memory, Object, Ref};
@@ -14,12 +14,15 @@ use crate::rules::host_memory::host_memory_freed::{HostMemoryFreed, Loss};
 use crate::{Check, Fault, Frame, Site, lock};
 use clwhy_api::constants::{CL_MEM_READ_ONLY, CL_MEM_USE_HOST_PTR, CL_MEM_WRITE_ONLY};
 use clwhy_api::queries::CL_MEM_SIZE;
-use clwhy_api::{Address, Handle};
+use clwhy_api::{Address, CallId, Handle};
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 
 const SMALLEST_SWEEP: usize = 64;
+/// A kernel may be launched without pause, so after this many uses the looks get rarer.
+const EAGER_LOOKS: u64 = 8;
+const MOST_DUE: usize = 32;
 
 pub struct Backing {
     region: Region,
@@ -39,8 +42,19 @@ struct State {
     /// Something other than the object's own commands is entitled to change the memory.
     shared: bool,
     /// Taken at creation, and for a read-only buffer whenever nothing has a right to change it.
-    fingerprint: Option<u64>,
+    fingerprint: Option<Fingerprint>,
     uses_since_fingerprint: u64,
+    /// It is among [`Backings::due`].
+    is_due: bool,
+}
+
+impl State {
+    fn is_worth_a_look(&self) -> bool {
+        let uses = self.uses_since_fingerprint;
+        !self.shared
+            && self.fingerprint.is_some()
+            && (uses <= EAGER_LOOKS || uses.is_power_of_two())
+    }
 }
 
 #[derive(Default)]
@@ -55,6 +69,8 @@ struct Index {
 pub struct Backings {
     index: Mutex<Index>,
     exist: AtomicBool,
+    /// Those to look at as the next wait begins.
+    due: Mutex<Vec<Arc<Object>>>,
 }
 
 fn backing_of(object: &Arc<Object>) -> Option<&Backing> {
@@ -150,7 +166,7 @@ pub fn created(check: &Check, handle: Handle) -> Option<()> {
         || check.context()?.svm.containing(start).is_some();
     let state = State {
         shared,
-        fingerprint: (!shared).then(|| region.fingerprint(host, true)).flatten(),
+        fingerprint: (!shared).then(|| region.fingerprint(check, true)).flatten(),
         ..State::default()
     };
     let frame = host.frame_holding(start);
@@ -173,28 +189,41 @@ fn may_change(root: Ref<Memory>, touch: &Touch) -> bool {
     }
 }
 
-impl Backing {
-    /// Whether the host has written behind OpenCL's back. A kernel may be launched without pause,
-    /// so the looks get rarer.
-    fn was_changed(&self, check: &Check, root: Ref<Memory>, state: &mut State) -> bool {
-        let now = || self.region.fingerprint(check.host, self.watched);
-        if state.shared {
-            return false;
-        }
-        let Some(before) = state.fingerprint else {
-            // What a kernel has written, a driver may copy back at any time.
-            if root.flags & CL_MEM_READ_ONLY != 0
-                && state.mappings == 0
-                && state.changers.have_ended()
-            {
-                (state.fingerprint, state.uses_since_fingerprint) = (now(), 0);
+/// Only then does a change anywhere in the memory concern the command.
+fn reads_all(root: Ref<Memory>, backing: &Backing, touch: &Touch) -> bool {
+    matches!(&touch.target, Target::Memory(object) if Arc::ptr_eq(object, root.object))
+        && match touch.extent {
+            Extent::Bytes(span) => {
+                touch.access == Access::Read && span.size == backing.region.size()
             }
-            return false;
-        };
+            _ => touch.argument.is_some(),
+        }
+}
+
+impl Backing {
+    /// Whether the host has written behind OpenCL's back. Each change is told once.
+    fn differs(&self, check: &Check, state: &mut State) -> bool {
+        let differs = |it: &mut _| self.region.differs_from(*it, check.host, self.watched);
+        state.is_worth_a_look() && state.fingerprint.take_if(differs).is_some()
+    }
+
+    fn was_changed(&self, check: &Check, root: Ref<Memory>, state: &mut State) -> bool {
         state.uses_since_fingerprint += 1;
-        let changed = state.uses_since_fingerprint.is_power_of_two()
-            && now().is_some_and(|now| now != before);
-        state.fingerprint.take_if(|_| changed).is_some()
+        if state.fingerprint.is_some() || state.shared {
+            return self.differs(check, state);
+        }
+        // What a kernel has written, a driver may copy back at any time.
+        if root.flags & CL_MEM_READ_ONLY != 0 && state.mappings == 0 && state.changers.have_ended()
+        {
+            state.fingerprint = self.region.fingerprint(check, self.watched);
+            state.uses_since_fingerprint = 0;
+        }
+        false
+    }
+
+    fn has_returned(&self, check: &Check) -> Option<Loss> {
+        has_returned(check.host, self.region.start(), self.frame?)
+            .then(|| Loss::Returned(check.site()))
     }
 
     fn lost(&self, root: &Object, loss: Loss, user: Use, in_flight: bool) -> (Site, Fault) {
@@ -221,6 +250,12 @@ pub fn before_command(
     for touch in touches.iter().filter(|touch| touch.access != Access::Read) {
         Region::of(touch).map(|region| backings.share(&region.range()));
     }
+    // Some drivers for FPGAs have the program publish its changes by a migration.
+    if check.id == CallId::clEnqueueMigrateMemObjects {
+        for (_, backing) in check.operands.objects.iter().filter_map(root) {
+            lock(&backing.state).shared = true;
+        }
+    }
     let user = || Use {
         site: check.site(),
         kernel: kernel.map(|kernel| kernel.facts.name.to_string()),
@@ -232,21 +267,12 @@ pub fn before_command(
         let Some((root, backing)) = root(object) else {
             continue;
         };
-        let start = backing.region.start();
-        let has_returned = backing
-            .frame
-            .is_some_and(|it| has_returned(check.host, start, it));
-        let returned = has_returned.then(|| Loss::Returned(check.site()));
-        let reads_all = Arc::ptr_eq(object, root.object)
-            && match touch.extent {
-                Extent::Bytes(span) => {
-                    touch.access == Access::Read && span.size == backing.region.size()
-                }
-                _ => kernel.is_some(),
-            };
+        let returned = backing.has_returned(check);
         let mut state = lock(&backing.state);
         let loss = state.loss.or(returned);
-        let changed = loss.is_none() && reads_all && backing.was_changed(check, root, &mut state);
+        let changed = loss.is_none()
+            && reads_all(root, backing, touch)
+            && backing.was_changed(check, root, &mut state);
         if may_change(root, touch) {
             state.fingerprint = None;
         }
@@ -260,16 +286,29 @@ pub fn before_command(
     }
 }
 
+/// Such an unmap has nothing to take from the host, and few programs wait for it.
+fn ends_reading(object: &Arc<Object>, access: Access) -> bool {
+    let (Access::Unmap(pointer), Some(memory)) = (access, object.typed::<Memory>()) else {
+        return false;
+    };
+    let mappings = lock(&memory.mappings);
+    !mappings.iter().any(|it| it.pointer == pointer && it.writes)
+}
+
 pub fn enqueued(check: &Check, enqueued: &Enqueued) {
-    if !check.model.host_memory.backings.exist() {
+    let backings = &check.model.host_memory.backings;
+    if !backings.exist() {
         return;
     }
     for touch in enqueued.touches {
         if let Target::Memory(object) = &touch.target
             && let Some((root, backing)) = root(object)
         {
+            let needs_memory = !ends_reading(object, touch.access);
             let mut state = lock(&backing.state);
-            state.users.add(enqueued);
+            if needs_memory {
+                state.users.add(enqueued);
+            }
             if may_change(root, touch) {
                 state.changers.add(enqueued);
                 state.fingerprint = None;
@@ -279,7 +318,40 @@ pub fn enqueued(check: &Check, enqueued: &Enqueued) {
                 Access::Unmap(_) => state.mappings = state.mappings.saturating_sub(1),
                 _ => {}
             }
+            let is_compared = reads_all(root, backing, touch) && state.is_worth_a_look();
+            if !state.is_due && !check.blocks() && (is_compared || backing.frame.is_some()) {
+                let mut due = lock(&backings.due);
+                state.is_due = due.len() < MOST_DUE;
+                due.extend(state.is_due.then(|| root.object.clone()));
+            }
         }
+    }
+}
+
+/// Looks for what has happened to the memory since its commands were enqueued.
+pub fn before_wait(check: &Check, found: &mut Found) {
+    let memory = &check.model.host_memory;
+    let next = || lock(&memory.backings.due).pop();
+    for object in std::iter::from_fn(next).take(MOST_DUE) {
+        let Some(backing) = backing_of(&object) else {
+            continue;
+        };
+        let returned = backing.has_returned(check);
+        let mut state = lock(&backing.state);
+        state.is_due = false;
+        if state.loss.is_some() || memory.may_be_destroyed(&object) || state.users.have_ended() {
+            continue;
+        }
+        let changed = returned.is_none() && backing.differs(check, &mut state);
+        // Asked last, since another thread may have seen the end meanwhile.
+        let user = (changed || returned.is_some()).then(|| state.users.in_flight(|_| true));
+        found.extend(user.flatten().map(|user| match returned {
+            Some(loss) => backing.lost(&object, loss, user, true),
+            None => {
+                let (object, seen) = (object.named(), check.site());
+                (user.site, HostMemoryChanged::InUse { object, seen }.into())
+            }
+        }));
     }
 }
 

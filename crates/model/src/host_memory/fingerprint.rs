@@ -1,20 +1,41 @@
 //! The host side of a transfer, and a hash of its bytes.
 
 use super::Range;
-use crate::Host;
 use crate::geometry::Rect;
 use crate::record::touches::{Extent, Target, Touch};
+use crate::{Check, Host};
 use clwhy_api::Address;
 use std::hash::Hasher;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-/// Anything larger, or with more rows, is sampled.
+/// Anything larger, or with more rows, is sampled once the allowance is spent.
 const WHOLE_BYTES: u64 = 64 << 10;
-const WHOLE_ROWS: u64 = 256;
+const ALLOWANCE: u64 = 64 << 20;
+/// A row costs about as much as this many bytes.
+const ROW_COST: u64 = 256;
 const SAMPLES: u64 = 32;
 const SAMPLE_BYTES: u64 = 512;
 /// Memory is read in pieces that never cross into the next page.
 const PIECE: u64 = 1024;
 const PAGE: u64 = 4096;
+
+/// How much of large regions a process has hashed in full. A fault tends to show in a program's
+/// first round, and a long run pays for that only once.
+#[derive(Default)]
+pub struct Allowance(AtomicU64);
+
+impl Allowance {
+    fn spend(&self, cost: u64) -> bool {
+        let spend = |spent: u64| spent.checked_add(cost).filter(|it| *it <= ALLOWANCE);
+        self.0.fetch_update(Relaxed, Relaxed, spend).is_ok()
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Fingerprint {
+    hash: u64,
+    whole: bool,
+}
 
 #[derive(Clone, Copy, PartialEq)]
 pub struct Region {
@@ -63,9 +84,8 @@ impl Region {
     }
 
     /// The runs of bytes that a fingerprint covers. Samples include the first byte and the last.
-    fn runs(&self) -> impl Iterator<Item = Range> {
+    fn runs(&self, whole: bool) -> impl Iterator<Item = Range> {
         let ([width, height, _], size) = (self.rect.region, self.size());
-        let whole = size <= WHOLE_BYTES && size / width <= WHOLE_ROWS;
         let count = if whole { size / width } else { SAMPLES };
         (0..count).map(move |index| {
             let (position, length) = if whole {
@@ -85,10 +105,23 @@ impl Region {
     }
 
     /// None if it cannot be read. Unless the memory `is_there` for sure, the system is asked first.
-    pub fn fingerprint(&self, host: &dyn Host, is_there: bool) -> Option<u64> {
+    pub fn fingerprint(&self, check: &Check, is_there: bool) -> Option<Fingerprint> {
+        let (size, rows) = (self.size(), self.size() / self.rect.region[0]);
+        let cost = size.max(rows.saturating_mul(ROW_COST));
+        let whole = cost <= WHOLE_BYTES || check.model.host_memory.allowance.spend(cost);
+        let hash = self.hash(check.host, whole, is_there)?;
+        Some(Fingerprint { hash, whole })
+    }
+
+    pub fn differs_from(&self, before: Fingerprint, host: &dyn Host, is_there: bool) -> bool {
+        let now = self.hash(host, before.whole, is_there);
+        now.is_some_and(|now| now != before.hash)
+    }
+
+    fn hash(&self, host: &dyn Host, whole: bool, is_there: bool) -> Option<u64> {
         let mut hasher = rustc_hash::FxHasher::default();
         let (mut buffer, mut known_page) = ([0; PIECE as usize], None);
-        for Range { mut start, end } in self.runs() {
+        for Range { mut start, end } in self.runs(whole) {
             while start < end {
                 if !is_there && known_page.replace(start / PAGE) != Some(start / PAGE) {
                     host.is_mapped(Address(start)).then_some(())?;
@@ -117,12 +150,13 @@ mod tests {
             origin in [0..9u64, 0..9, 0..9],
             region in [1..2000u64, 1..100, 1..5],
             [row_gap, slice_gap] in [1..50u64, 0..3],
+            whole: bool,
         ) {
             let row_pitch = region[0] + row_gap;
             let slice_pitch = row_pitch * (region[1] + slice_gap);
             let rect = Rect::new(origin, region, [row_pitch, slice_pitch]);
             let it = Region::new(Address(4096), rect).unwrap();
-            let runs: Vec<_> = it.runs().collect();
+            let runs: Vec<_> = it.runs(whole).collect();
             prop_assert_eq!(runs[0].start..runs[runs.len() - 1].end, it.range());
             for run in &runs {
                 let in_slice = (run.start - it.start().0) % slice_pitch;
@@ -130,14 +164,14 @@ mod tests {
                 prop_assert!(in_slice % row_pitch + (run.end - run.start) <= region[0]);
             }
             let covered: u64 = runs.iter().map(|run| run.end - run.start).sum();
-            prop_assert!(covered == it.size() || runs.len() as u64 == SAMPLES);
+            prop_assert!(if whole { covered == it.size() } else { runs.len() as u64 == SAMPLES });
         }
 
         #[test]
         fn no_rectangle_makes_a_run_overflow(pointer: u64, region: [u32; 3], pitches: [u16; 2]) {
             let rect = Rect::new([0; 3], region.map(u64::from), pitches.map(u64::from));
             if let Some(it) = Region::new(Address(pointer), rect) {
-                prop_assert!(it.runs().all(|run| run.end <= it.range().end));
+                prop_assert!(it.runs(false).all(|run| run.end <= it.range().end));
             }
         }
     }

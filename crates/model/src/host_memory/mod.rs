@@ -5,7 +5,8 @@
 //! and reuse the memory.
 //!
 //! Two exceptions to the model's rule on locks. Memory is read under the lock of its record, which
-//! holds back a `free` in another thread. And a backing's lock is taken under that of their index.
+//! holds back a `free` in another thread. And a backing's lock is taken under that of their index, and
+//! over that of the list of those due for a look.
 
 mod backings;
 mod fingerprint;
@@ -36,6 +37,7 @@ pub struct HostMemory {
     transfers: transfers::Transfers,
     backings: backings::Backings,
     svm: svm::Blocks,
+    allowance: fingerprint::Allowance,
     destructors_exist: AtomicBool,
 }
 
@@ -121,6 +123,9 @@ pub fn before(check: &Check) {
                 _ => {}
             }
         }
+    }
+    if memory.backings.exist() && check.blocks() {
+        backings::before_wait(check, &mut found);
     }
     if memory.transfers.exist() {
         if check.blocks() {

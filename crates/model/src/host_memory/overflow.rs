@@ -1,15 +1,16 @@
-//! Holds each pointer that comes with a size against the heap block that it points into.
+//! Holds each pointer that comes with a size against the heap block or stack frame that it points into.
 
 use super::fingerprint::Region;
 use super::named_argument;
 use crate::geometry::Rect;
 use crate::record::touches::{Access, Touch};
-use crate::rules::host_memory::host_overflow::{HostOverflow, Reach};
+use crate::rules::host_memory::host_overflow::{Home, HostOverflow, Reach};
 use crate::rules::memory::host_pointer::TAKES_POINTER;
 use crate::{Check, HeapBlock};
 use clwhy_api::constants::CL_MEM_OBJECT_IMAGE1D_ARRAY;
 use clwhy_api::param::Meaning;
-use clwhy_api::{Address, Call, CallId, Effect, Kind};
+use clwhy_api::queries::{CL_PROGRAM_BINARIES, CL_PROGRAM_BINARY_SIZES};
+use clwhy_api::{Address, Call, CallId, Effect, Handle, Kind};
 
 /// Answers of this size go into variables, and no heap block is too short to take one unharmed.
 const SCALAR: u64 = 8;
@@ -22,30 +23,40 @@ fn room_at(block: HeapBlock, pointer: Address) -> u64 {
 #[inline(always)]
 pub fn leaves_room(
     heap_block: impl FnOnce(Address) -> Option<HeapBlock>,
+    query: u32,
     destination: Address,
     room: u64,
 ) -> bool {
     let has_room = |block| room <= room_at(block, destination);
-    room <= SCALAR || heap_block(destination).is_none_or(has_room)
+    query != CL_PROGRAM_BINARIES && (room <= SCALAR || heap_block(destination).is_none_or(has_room))
 }
 
-fn raise(
-    check: &Check,
-    name: String,
-    block: HeapBlock,
-    pointer: Address,
-    reach: Reach,
-) -> Option<()> {
-    // A call that is wrong in another way may never get to the memory.
-    (!check.found_fault()).then_some(())?;
-    check.raise(HostOverflow {
-        name,
+fn on_heap(check: &Check, block: HeapBlock, pointer: Address) -> Option<Home> {
+    Some(Home::Heap {
         allocated: check.host.allocation(block)?,
         size: block.size,
         offset: pointer.0 - block.start.0,
-        reach,
-    });
-    Some(())
+    })
+}
+
+fn raise(check: &Check, name: String, home: Home, reach: Reach) -> Option<()> {
+    // A call that is wrong in another way may never get to the memory.
+    (!check.found_fault()).then(|| check.raise(HostOverflow { name, home, reach }))
+}
+
+/// What the region begins in and does not fit into.
+fn outgrown(check: &Check, region: Region) -> Option<Home> {
+    let (host, pointer, end) = (check.host, region.pointer(), region.range().end);
+    if let Some(frame) = host.frame_holding(region.start()) {
+        // No variable spans a return address.
+        let room = frame.slot.0 - pointer.0;
+        return (end > frame.slot.0).then_some(Home::Stack { room });
+    }
+    let holds_the_end = |block: HeapBlock| end - block.start.0 <= block.size;
+    let block = host.heap_block(pointer).filter(|it| !holds_the_end(*it))?;
+    // A rectangle's pointer may lie before its array, by as much as the origin adds.
+    let begins_elsewhere = host.heap_block(region.start()).is_some_and(holds_the_end);
+    (!begins_elsewhere).then(|| on_heap(check, block, pointer))?
 }
 
 fn require(
@@ -54,26 +65,14 @@ fn require(
     region: Region,
     writes: bool,
 ) -> Option<()> {
-    let (pointer, range) = (region.pointer(), region.range());
-    let holds_the_end = |block: HeapBlock| range.end - block.start.0 <= block.size;
-    let block = check
-        .host
-        .heap_block(pointer)
-        .filter(|it| !holds_the_end(*it))?;
-    // A rectangle's pointer may lie before its array, by as much as the origin adds.
-    if check
-        .host
-        .heap_block(region.start())
-        .is_some_and(holds_the_end)
-    {
-        return None;
-    }
+    let home = outgrown(check, region)?;
+    let needed = region.range().end - region.pointer().0;
     let reach = Reach::Bytes {
-        needed: range.end - pointer.0,
+        needed,
         writes,
-        strided: region.size() != range.end - pointer.0,
+        strided: region.size() != needed,
     };
-    raise(check, name(), block, pointer, reach)
+    raise(check, name(), home, reach)
 }
 
 fn require_input(
@@ -90,7 +89,8 @@ fn require_terminator(check: &Check, name: impl FnOnce() -> String, text: Addres
     let room = room_at(block, text);
     (check.host.c_string_within(text, room).len() as u64 == room).then_some(())?;
     let takes_length = check.id == CallId::clCreateProgramWithSource;
-    raise(check, name(), block, text, Reach::Text { takes_length })
+    let home = on_heap(check, block, text)?;
+    raise(check, name(), home, Reach::Text { takes_length })
 }
 
 pub fn transfer(check: &Check, touches: &[Touch]) {
@@ -104,6 +104,12 @@ pub fn transfer(check: &Check, touches: &[Touch]) {
         };
         Region::of(touch).and_then(|region| require(check, name, region, writes));
     }
+    let (pattern, size) = match check.call() {
+        Call::clEnqueueFillBuffer(it) => (it.pattern, it.pattern_size),
+        Call::clEnqueueSVMMemFill(it) => (it.pattern, it.pattern_size),
+        _ => return,
+    };
+    require_input(check, || "pattern".into(), pattern, size);
 }
 
 /// `layout` is the new image's type, the size of a pixel, its extent and its pitches.
@@ -130,11 +136,49 @@ fn query(check: &Check) -> Option<()> {
     let is_sized = check.id.spec().params.get(position + 1)?.0 == "param_value_size";
     let destination = Address(destination);
     // Only the answer is written, however much room the program claims.
-    (is_sized && !leaves_room(|at| check.host.heap_block(at), destination, room)).then_some(())?;
-    check.subject()?;
+    (is_sized
+        && !leaves_room(
+            |at| check.host.heap_block(at),
+            name as u32,
+            destination,
+            room,
+        ))
+    .then_some(())?;
+    let object = check.subject()?.handle;
+    if check.id == CallId::clGetProgramInfo && name as u32 == CL_PROGRAM_BINARIES {
+        return binaries(check, object, destination, room);
+    }
     let needed = check.host.answer_size(check.id, subject, name as u32)?;
     let region = Region::bytes(destination, needed).filter(|_| needed <= room)?;
     require(check, || "param_value".into(), region, true)
+}
+
+/// This query writes through the pointers that its destination holds.
+fn binaries(check: &Check, program: Handle, pointers: Address, room: u64) -> Option<()> {
+    (!pointers.is_null()).then_some(())?;
+    let sizes = check.host.ask(program).words(CL_PROGRAM_BINARY_SIZES);
+    (sizes.len() as u64 <= room / 8).then_some(())?;
+    let pointers = check.host.words(pointers, sizes.len() as u64);
+    for (index, (pointer, size)) in pointers.zip(sizes).enumerate() {
+        let name = || format!("param_value[{index}]");
+        Region::bytes(Address(pointer), size).and_then(|it| require(check, name, it, true));
+    }
+    Some(())
+}
+
+/// A list to fill is the last parameter but one, and follows its length.
+fn list(check: &Check) -> Option<()> {
+    let params = check.id.spec().params;
+    let position = params.len() - 2;
+    let (list, entries) = (check.words[position], check.words[position - 1] as u32);
+    let region = Region::bytes(Address(list), u64::from(entries) * Reach::ENTRY)?;
+    let home = outgrown(check, region)?;
+    raise(
+        check,
+        params[position].0.into(),
+        home,
+        Reach::List { entries },
+    )
 }
 
 /// The parallel arrays of pointers and lengths that a program is made from.
@@ -152,6 +196,10 @@ fn pieces(check: &Check, name: &str, pointers: Address, lengths: Address, count:
 /// For calls that enqueue nothing.
 pub fn arguments(check: &Check) -> Option<()> {
     let spec = check.id.spec();
+    if spec.position(Meaning::CountOut).is_some() || check.id == CallId::clGetSupportedImageFormats
+    {
+        return list(check);
+    }
     match spec.effect {
         Effect::Answers => return query(check),
         Effect::Creates(Kind::Mem) => {

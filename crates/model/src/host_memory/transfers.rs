@@ -1,6 +1,6 @@
 //! Non-blocking transfers, until the program sees them end.
 
-use super::fingerprint::Region;
+use super::fingerprint::{Fingerprint, Region};
 use super::users::is_in_flight;
 use super::{Found, HostMemory, Range, has_returned, overlap};
 use crate::objects::{Memory, Object};
@@ -15,7 +15,7 @@ use std::collections::VecDeque;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 
-/// Beyond these the oldest is forgotten, which bounds the cost of a call.
+/// Beyond this the oldest is forgotten, which bounds the cost of a call.
 const MOST_TRANSFERS: usize = 128;
 
 struct Transfer {
@@ -27,7 +27,7 @@ struct Transfer {
     /// The buffer or image at its other end.
     memory: Option<Arc<Object>>,
     /// Of a source that nothing is entitled to change.
-    fingerprint: Option<u64>,
+    fingerprint: Option<Fingerprint>,
     /// The host will tell before the memory is freed.
     watched: bool,
     frame: Option<Frame>,
@@ -73,10 +73,7 @@ impl Transfer {
                     .frame
                     .is_some_and(|it| host.frame_holding(start) == Some(it))
         };
-        let differs = |before| {
-            let now = self.region.fingerprint(host, is_there());
-            now.is_some_and(|now| now != before)
-        };
+        let differs = |before| self.region.differs_from(before, host, is_there());
         let fault = if self.frame.is_some_and(|it| has_returned(host, start, it)) {
             self.lost(Loss::Returned(check.site()))
         } else if self.fingerprint.is_some_and(differs) {
@@ -246,7 +243,7 @@ fn begin(check: &Check, enqueued: &Enqueued, region: Region, fills: bool) {
                 Target::Memory(object) => Some(object.clone()),
                 _ => None,
             }),
-        fingerprint: must_stay.then(|| region.fingerprint(host, true)).flatten(),
+        fingerprint: must_stay.then(|| region.fingerprint(check, true)).flatten(),
         watched: frame.is_none() && host.watch(start, region.range().end - start.0),
         frame,
         awaited: false,

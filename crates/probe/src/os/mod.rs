@@ -6,6 +6,7 @@ compile_error!("clwhy runs on Linux with glibc, on x86-64");
 mod allocator;
 mod entry;
 mod libraries;
+mod pages;
 mod system;
 mod unwind;
 
@@ -14,5 +15,6 @@ pub use entry::{Caller, forward, stop_in_debugger, stub};
 pub use libraries::{
     extent_of, global_symbol, is_ours, library_of, modules, modules_generation, route_for_caller,
 };
+pub use pages::{map_zeros, unmap};
 pub use system::*;
 pub use unwind::unwind;

@@ -6,7 +6,7 @@ page! {
     ///
     /// A non-blocking write may read its source at any time until it ends. And a device may work on
     /// its own copy of a `CL_MEM_USE_HOST_PTR` buffer, so the host must map the buffer to change it.
-    /// Memory above 64 KiB is sampled, and a small change there may go unseen.
+    /// After a process's first 64 MiB, large regions are sampled, and a small change may go unseen.
     "host-memory-changed", [], ["clEnqueue*"],
     setup: "cl_mem buffer = clCreateBuffer(context, 0, 400, NULL, NULL);\nclEnqueueWriteBuffer(queue, buffer, CL_FALSE, 0, 400, host, 0, NULL, NULL);",
     wrong: "host[7] = 1;\nclFinish(queue);",
@@ -15,8 +15,18 @@ page! {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum HostMemoryChanged {
-    Transfer { size: u64, seen: Site },
-    Backing { object: Named },
+    Transfer {
+        size: u64,
+        seen: Site,
+    },
+    Backing {
+        object: Named,
+    },
+    /// A backing, under a command in flight.
+    InUse {
+        object: Named,
+        seen: Site,
+    },
 }
 
 impl Rule for HostMemoryChanged {
@@ -27,6 +37,13 @@ impl Rule for HostMemoryChanged {
                     .label("non-blocking: the device may get the old bytes, the new ones or a mix")
                     .at(*seen, "the memory had been overwritten by this call")
                     .help(format!("make the call blocking (CL_TRUE), give each write memory of its own, or change it only after {WAITS}"))
+            }
+            Self::InUse { object, seen } => {
+                Diagnosis::new("uses a CL_MEM_USE_HOST_PTR buffer whose host memory is changed before anything waits for this command")
+                    .label("the device may get the old bytes, the new ones or a mix")
+                    .at(*seen, "the memory had been overwritten by this call")
+                    .created(object)
+                    .help("use CL_MEM_COPY_HOST_PTR, or change the memory only between clEnqueueMapBuffer and clEnqueueUnmapMemObject")
             }
             Self::Backing { object } => {
                 Diagnosis::new("uses a CL_MEM_USE_HOST_PTR buffer whose host memory was changed without mapping it")
@@ -40,7 +57,7 @@ impl Rule for HostMemoryChanged {
     fn stance(&self) -> Stance {
         match self {
             Self::Transfer { .. } => Stance::Wrong,
-            Self::Backing { .. } => Stance::Likely,
+            Self::Backing { .. } | Self::InUse { .. } => Stance::Likely,
         }
     }
 }

@@ -5,9 +5,9 @@ page! {
     /// A call reads or writes past the end of the heap block that its pointer leads into.
     ///
     /// The usual cause is `malloc(n)` where `n * sizeof(float)` was meant. Text without a length
-    /// must have its closing zero inside its block. Arrays on the stack and static ones have no
-    /// known size, and are not checked.
-    "host-overflow", [], ["clEnqueueRead*", "clEnqueueWrite*", "clEnqueueSVM*", "clCreate*", "clGet*Info", "clBuildProgram", "clCompileProgram", "clLinkProgram"],
+    /// must have its closing zero inside its block. An array on the stack is caught only if the call
+    /// runs past its function's frame, and a static one is not checked.
+    "host-overflow", [], ["clEnqueueRead*", "clEnqueueWrite*", "clEnqueueSVM*", "clCreate*", "clEnqueueFillBuffer", "clGet*", "clBuildProgram", "clCompileProgram", "clLinkProgram"],
     setup: "cl_mem buffer = clCreateBuffer(context, 0, 100 * sizeof(float), NULL, NULL);",
     wrong: "float *values = calloc(100, 1);\nclEnqueueWriteBuffer(queue, buffer, CL_TRUE, 0, 100 * sizeof(float), values, 0, NULL, NULL);",
     right: "float *values = calloc(100, sizeof(float));\nclEnqueueWriteBuffer(queue, buffer, CL_TRUE, 0, 100 * sizeof(float), values, 0, NULL, NULL);",
@@ -17,12 +17,20 @@ page! {
 pub struct HostOverflow {
     /// Of the pointer's parameter.
     pub name: String,
-    pub allocated: StackId,
-    /// Of the block.
-    pub size: u64,
-    /// Of the pointer within the block.
-    pub offset: u64,
+    pub home: Home,
     pub reach: Reach,
+}
+
+/// What the pointer leads into.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub enum Home {
+    Heap {
+        allocated: StackId,
+        size: u64,
+        offset: u64,
+    },
+    /// `room` runs up to the return address, so the variable may well be smaller.
+    Stack { room: u64 },
 }
 
 /// How far the call goes from the pointer on.
@@ -36,24 +44,57 @@ pub enum Reach {
     },
     /// Up to a zero byte, which the block does not have.
     Text { takes_length: bool },
+    /// The driver writes as many as it has, up to this.
+    List { entries: u32 },
+}
+
+impl Reach {
+    /// The size of a handle, and of an image format.
+    pub const ENTRY: u64 = 8;
+}
+
+impl Home {
+    fn place(self) -> String {
+        match self {
+            Self::Heap {
+                size, offset: 0, ..
+            } => format!("a heap block of {}", bytes(size)),
+            Self::Heap { size, offset, .. } => {
+                format!("offset {offset} of a heap block of {}", bytes(size))
+            }
+            Self::Stack { room } => {
+                format!("a variable on the stack that holds at most {}", bytes(room))
+            }
+        }
+    }
+
+    fn excess(self, needed: u64) -> String {
+        match self {
+            Self::Heap { size, offset, .. } => counted(needed - (size - offset), "byte"),
+            Self::Stack { room } => format!("at least {}", counted(needed - room, "byte")),
+        }
+    }
 }
 
 impl HostOverflow {
     fn advice(&self, needed: u64, strided: bool) -> String {
-        let factor = needed
-            .checked_div(self.size)
-            .filter(|_| needed.is_multiple_of(self.size));
-        match factor {
+        let Home::Heap { size, offset, .. } = self.home else {
+            return "enlarge the array or pass a smaller size; if the variable is a pointer, pass it without `&`".into();
+        };
+        match needed
+            .checked_div(size)
+            .filter(|_| needed.is_multiple_of(size))
+        {
             _ if strided => format!(
                 "allocate {} bytes, or check the origin and the pitches of the host side",
-                u128::from(needed) + u128::from(self.offset)
+                u128::from(needed) + u128::from(offset)
             ),
-            Some(factor @ 2..=128) if self.offset == 0 => format!(
+            Some(factor @ 2..=128) if offset == 0 => format!(
                 "that is exactly {factor} times the block: likely it was sized in elements, or for a smaller type; allocate {needed} bytes"
             ),
-            _ if self.offset > 0 && needed <= self.size => format!(
+            _ if offset > 0 && needed <= size => format!(
                 "only {} follow {}: check its offset, which pointer arithmetic counts in elements",
-                counted(self.size - self.offset, "byte"),
+                counted(size - offset, "byte"),
                 self.name
             ),
             _ => "enlarge the allocation or pass a smaller size; both count bytes".into(),
@@ -63,26 +104,21 @@ impl HostOverflow {
 
 impl Rule for HostOverflow {
     fn describe(&self) -> Diagnosis {
-        let Self {
-            name, size, offset, ..
-        } = self;
-        let block = format!("a heap block of {}", bytes(*size));
+        let (name, place) = (&self.name, self.home.place());
         let diagnosis = match self.reach {
             Reach::Bytes {
                 needed,
                 writes,
                 strided,
             } => {
-                let verb = if writes { "writes" } else { "takes" };
-                let way = if writes { "into" } else { "from" };
-                let place = match offset {
-                    0 => block,
-                    _ => format!("offset {offset} of {block}"),
+                let (verb, way) = if writes {
+                    ("writes", "into")
+                } else {
+                    ("takes", "from")
                 };
-                let excess = counted(needed - (size - offset), "byte");
                 let span = if strided { "a span of " } else { "" };
                 Diagnosis::new(format!("{verb} {span}{} {way} {place}", bytes(needed)))
-                    .label(format!("overflows {name} by {excess}"))
+                    .label(format!("overflows {name} by {}", self.home.excess(needed)))
                     .help(self.advice(needed, strided))
             }
             Reach::Text { takes_length } => {
@@ -92,7 +128,7 @@ impl Rule for HostOverflow {
                     ""
                 };
                 Diagnosis::new(format!(
-                    "is given text that is not terminated within {block}"
+                    "is given text that is not terminated within {place}"
                 ))
                 .label(format!(
                     "{name} is read on past the block, up to the next zero byte"
@@ -101,11 +137,28 @@ impl Rule for HostOverflow {
                     "allocate one byte more and put a terminating NUL after the text{other_way}"
                 ))
             }
+            Reach::List { entries } => {
+                let needed = u64::from(entries) * Reach::ENTRY;
+                Diagnosis::new(format!("may write {} into {place}", bytes(needed)))
+                    .label(format!("a full list overflows {name} by {}", self.home.excess(needed)))
+                    .help(format!("the length, {entries}, counts entries of {} bytes each: allocate {needed} bytes, or pass a smaller length", Reach::ENTRY))
+            }
         };
-        diagnosis.aside(self.allocated, format!("allocated here, with {size} bytes"))
+        match self.home {
+            Home::Heap {
+                allocated, size, ..
+            } => diagnosis.aside(
+                allocated,
+                format!("allocated here, with {}", counted(size, "byte")),
+            ),
+            Home::Stack { .. } => diagnosis,
+        }
     }
 
     fn stance(&self) -> Stance {
-        Stance::Wrong
+        match self.reach {
+            Reach::List { .. } => Stance::Likely,
+            _ => Stance::Wrong,
+        }
     }
 }
