@@ -19,7 +19,7 @@ pub use backings::Backing;
 pub use overflow::{image as check_image_creation, leaves_room};
 
 use crate::objects::{Event, Kernel, Object};
-use crate::record::touches::{self, Enqueued, Touches};
+use crate::record::touches::{self, Enqueued, Target, Touch, Touches};
 use crate::rules::host_memory::host_memory_freed::{Loss, Release};
 use crate::{Check, Fault, Frame, Host, Model, Outcome, Site, StackId, record};
 use clwhy_api::param::Meaning;
@@ -104,6 +104,12 @@ fn polled<'a>(check: &'a Check) -> Option<&'a Event> {
     polls.then(|| Some(check.subject()?.typed::<Event>()?.detail))?
 }
 
+/// A later finding may point to this call. Its line in a script is known only now, and takes the
+/// interpreter's lock, so no other may be held.
+fn capture_script_line(check: &Check) {
+    check.host.full_stack();
+}
+
 /// Before the driver sees a call.
 pub fn before(check: &Check) {
     let (memory, mut found) = (&check.model.host_memory, Found::new());
@@ -129,6 +135,7 @@ pub fn before(check: &Check) {
     }
     if memory.transfers.exist() {
         if check.blocks() {
+            capture_script_line(check);
             transfers::before_wait(check, &mut found);
         } else if let Some(event) = polled(check) {
             transfers::before_poll(check, &event.ancestry, &mut found);
@@ -147,6 +154,10 @@ fn before_command(check: &Check, found: &mut Found) {
     let mut touches = Touches::new();
     touches::of(check, kernel, &mut touches);
     overflow::transfer(check, &touches);
+    let is_on_host = |touch: &Touch| matches!(touch.target, Target::Host(_));
+    if !check.blocks() && touches.iter().any(is_on_host) {
+        capture_script_line(check);
+    }
     transfers::before_command(check, &touches, found);
     backings::before_command(check, &touches, kernel, found);
     svm::before_command(check, &touches, kernel);

@@ -145,8 +145,20 @@ fn module_base(address: usize) -> usize {
     }
 }
 
-/// Runs at the first allocation, which is before any second thread exists. None for a call that the
-/// lookup makes itself: `dlsym` before glibc 2.34 calls `calloc`, and copes with a failure.
+/// A program with a `malloc` of its own would make its first call here at any time, even from
+/// within `dlerror`, whose message a lookup frees.
+#[used]
+#[unsafe(link_section = ".init_array")]
+static BIND_EARLY: extern "C" fn() = {
+    extern "C" fn bind_early() {
+        bind();
+    }
+    bind_early
+};
+
+/// Runs at the first allocation or as the probe is loaded, which is before any second thread exists.
+/// None for a call that the lookup makes itself: `dlsym` before glibc 2.34 calls `calloc`, and copes
+/// with a failure.
 #[cold]
 fn bind() -> Option<()> {
     static BEGUN: AtomicBool = AtomicBool::new(false);

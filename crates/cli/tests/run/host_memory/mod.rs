@@ -58,10 +58,10 @@ struct Told(String);
 
 impl Told {
     fn of(finding: &Finding) -> Self {
+        let call = finding.call.as_deref().unwrap_or_default();
+        let headline = format!("{call} {}", finding.message);
         let related = finding.related.iter().map(|it| (&it.stack, &it.message));
-        let places = [(&finding.stack, &finding.message)]
-            .into_iter()
-            .chain(related);
+        let places = [(&finding.stack, &headline)].into_iter().chain(related);
         let lines = places.map(|(stack, text)| format!("{}: {text}\n", stack[0].line.unwrap_or(0)));
         Self(lines.collect())
     }
