@@ -58,8 +58,11 @@ impl Launch {
     /// on anything. This is the last one, counted from the offset, that cannot be among them.
     pub fn last_before_padding(&self) -> [u64; 3] {
         let usual = if self.dimensions == 1 { 256 } else { 32 };
-        let group = self.local.unwrap_or([usual; 3]);
-        std::array::from_fn(|axis| self.global[axis].saturating_sub(group[axis]))
+        std::array::from_fn(|axis| match (self.local, self.global[axis]) {
+            (Some(local), size) => size.saturating_sub(local[axis]),
+            // With no group size to fit, a launch is hardly padded to twice its size.
+            (None, size) => size.saturating_sub(usual).max(size / 2),
+        })
     }
 }
 

@@ -29,6 +29,15 @@ pub enum Message {
         id: u64,
         translation: Translation,
     },
+    /// The program has fetched the binary of a build.
+    Binary {
+        build: u64,
+        digest: u64,
+    },
+    /// The program loads a binary. The reply is [`Reply::Source`].
+    SourceOf {
+        digest: u64,
+    },
     Doubt {
         id: FindingId,
         site: Site,
@@ -72,6 +81,7 @@ pub enum Reply {
         settings: Settings,
     },
     Signature(Option<Signature>),
+    Source(Option<Translation>),
     Shown,
     Suppressed,
 }

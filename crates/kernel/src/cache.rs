@@ -3,6 +3,7 @@
 //! It is only ever a short cut: an entry that cannot be written or read is worked out again.
 
 use crate::{Error, FrontEnd};
+use clwhy_api::signature::Translation;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use std::fs;
@@ -73,9 +74,21 @@ impl FrontEnd {
             return find();
         };
         let path = cache.path(key);
-        let known = fs::read(&path)
-            .ok()
-            .and_then(|bytes| serde_json::from_slice(&bytes).ok());
-        known.map_or_else(|| find().inspect(|found| _ = cache.store(&path, found)), Ok)
+        load(&path).map_or_else(|| find().inspect(|found| _ = cache.store(&path, found)), Ok)
     }
+
+    /// Keeps the source of a driver's binary, for the runs that load it.
+    pub fn note_binary(&self, digest: u64, translation: &Translation) {
+        if let Some(cache) = &self.cache {
+            let _ = cache.store(&cache.path(("binary", digest)), translation);
+        }
+    }
+
+    pub fn source_of_binary(&self, digest: u64) -> Option<Translation> {
+        load(&self.cache.as_ref()?.path(("binary", digest)))
+    }
+}
+
+fn load<T: DeserializeOwned>(path: &Path) -> Option<T> {
+    serde_json::from_slice(&fs::read(path).ok()?).ok()
 }

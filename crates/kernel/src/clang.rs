@@ -84,6 +84,8 @@ impl FrontEnd {
         let mut command = Command::new(&self.clang);
         // Variables such as CPATH and CCC_OVERRIDE_OPTIONS would add options.
         let kept = ["PATH", "LD_LIBRARY_PATH"].map(|name| Some((name, env::var_os(name)?)));
+        // The folder that clwhy was started in may be gone.
+        command.current_dir("/");
         command.env_clear().envs(kept.into_iter().flatten());
         command.arg(match target.address_bits {
             32 => "--target=spir-unknown-unknown",

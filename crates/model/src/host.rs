@@ -117,6 +117,12 @@ pub trait Host {
     /// A build begins, whose signatures may soon be wanted.
     fn foresee(&self, build: &Build);
 
+    /// The program has fetched this build's binary, which has this digest.
+    fn note_binary(&self, build: &Build, digest: u64);
+
+    /// What the binary with this digest was built from, in this run or an earlier one. This waits.
+    fn source_of_binary(&self, digest: u64) -> Option<Translation>;
+
     /// The kernel's signature, as the front end reads it from source. This waits.
     fn signature(&self, build: &Build, kernel: &str) -> Option<Signature>;
 

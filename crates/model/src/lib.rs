@@ -9,6 +9,7 @@
 mod argument;
 mod build;
 mod check;
+mod contents;
 mod diagnosis;
 mod driver;
 mod failures;

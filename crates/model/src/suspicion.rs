@@ -171,6 +171,14 @@ impl Check<'_> {
         self.suspect_at((self.site(), key), || (self.full_site(), fault().into()));
     }
 
+    /// Whether [`Self::suspect_at`] would only count this key.
+    pub(crate) fn has_suspected(&self, key: impl Hash) -> bool {
+        self.model
+            .suspicions
+            .find(FxBuildHasher.hash_one(key))
+            .is_some()
+    }
+
     /// Like [`Self::suspect`], where the call to change is another. Only `key` tells repeats.
     #[inline]
     pub(crate) fn suspect_at(&self, key: impl Hash, fault: impl FnOnce() -> (Site, Fault)) {

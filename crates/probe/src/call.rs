@@ -215,6 +215,14 @@ impl Host for CallInProgress<'_> {
         self.thread.process.link.send_build(build);
     }
 
+    fn note_binary(&self, build: &Build, digest: u64) {
+        self.thread.process.link.note_binary(build, digest);
+    }
+
+    fn source_of_binary(&self, digest: u64) -> Option<Translation> {
+        self.thread.process.link.source_of_binary(digest)
+    }
+
     fn signature(&self, build: &Build, kernel: &str) -> Option<Signature> {
         self.thread.process.link.signature(build, kernel)
     }

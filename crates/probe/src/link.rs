@@ -4,7 +4,7 @@
 
 use crate::os;
 use crate::thread::Thread;
-use clwhy_api::signature::Signature;
+use clwhy_api::signature::{Signature, Translation};
 use clwhy_channel::board::MOST_FINDINGS;
 use clwhy_channel::recording::{Event, Line};
 use clwhy_channel::{
@@ -244,6 +244,21 @@ impl Link {
             id: build.id,
             translation: build.translation.clone(),
         });
+    }
+
+    pub fn note_binary(&self, build: &Build, digest: u64) {
+        let build = build.id;
+        self.send(|| Message::Binary { build, digest });
+    }
+
+    pub fn source_of_binary(&self, digest: u64) -> Option<Translation> {
+        match self
+            .client()?
+            .ask(&Message::SourceOf { digest }, REPLY_TIME_LIMIT)
+        {
+            Ok((Reply::Source(source), _)) => source,
+            _ => None,
+        }
     }
 
     pub fn signature(&self, build: &Build, kernel: &str) -> Option<Signature> {

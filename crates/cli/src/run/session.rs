@@ -183,6 +183,19 @@ impl Session {
                     self.doubts.expect((process.id, id));
                 }
             }
+            Message::Binary { build, digest } => {
+                let source = self.suspicions.source(process.id, build);
+                if let (Some(front_end), Some(source)) = (self.front_end.front_end(), source) {
+                    front_end.note_binary(digest, &source.translation);
+                }
+            }
+            Message::SourceOf { digest } => {
+                let source = self
+                    .front_end
+                    .front_end()
+                    .and_then(|it| it.source_of_binary(digest));
+                request.reply(&Reply::Source(source), None);
+            }
             Message::Doubt {
                 id,
                 site,

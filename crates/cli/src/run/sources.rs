@@ -77,6 +77,10 @@ impl<Job: Send + 'static> Worker<Job> {
         }
     }
 
+    pub fn front_end(&self) -> Option<&FrontEnd> {
+        self.front_end.as_ref()
+    }
+
     /// Whether the job was taken.
     pub fn add(&self, job: Job) -> bool {
         self.running

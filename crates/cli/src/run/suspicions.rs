@@ -89,6 +89,10 @@ impl Suspicions {
         self.sources.entry(process).or_default().insert(id, source);
     }
 
+    pub fn source(&self, process: ProcessId, id: u64) -> Option<&Source> {
+        Some(self.sources.get(&process)?.get(&id)?)
+    }
+
     pub fn add(&mut self, mut suspicion: Suspicion) {
         let process = suspicion.process;
         let known = self.sources.entry(process).or_default();

@@ -2,6 +2,7 @@
 
 mod bindings;
 mod ci;
+mod contents;
 mod endings;
 mod harness;
 mod host_memory;

@@ -27,6 +27,7 @@ pub struct Model {
     pub(crate) inheritance: Option<fork::Inheritance>,
     pub(crate) suspicions: crate::suspicion::Suspicions,
     pub(crate) latest_build: AtomicU64,
+    pub(crate) refused_commands: AtomicU64,
     partial: AtomicBool,
     pub(crate) latest_user_event: AtomicU64,
 }

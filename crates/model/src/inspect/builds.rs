@@ -138,7 +138,8 @@ fn diagnose(check: &Check, program: Ref<Program>, log: String) -> Fault {
 pub fn after_success(check: &Check) -> Option<()> {
     let build = check
         .subject()?
-        .typed::<Program>()?
+        .typed::<Program>()
+        .filter(|program| program.origin == ProgramOrigin::Source)?
         .builds()
         .into_iter()
         .next()?;

@@ -29,6 +29,8 @@ pub struct KernelFacts {
     pub identity: u64,
     pub from_driver: OnceLock<Option<Signature>>,
     pub from_source: OnceLock<Option<Signature>>,
+    /// How often its launches were suspected of reading unwritten memory.
+    pub questions: std::sync::atomic::AtomicU32,
     /// For each argument, the last two shapes that were found to be in order.
     vetted: Box<[[AtomicU64; 2]]>,
 }
@@ -143,6 +145,7 @@ impl KernelFacts {
             builds: builds.iter().map(Arc::downgrade).collect(),
             from_driver: OnceLock::new(),
             from_source: OnceLock::new(),
+            questions: Default::default(),
             vetted: (0..argument_count).map(|_| Default::default()).collect(),
         }
     }

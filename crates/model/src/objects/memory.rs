@@ -1,17 +1,20 @@
 //! Buffers, sub-buffers, images and pipes.
 
 use super::{Object, Ref};
+use crate::contents::Contents;
 use crate::geometry::Span;
 use crate::{Host, Site};
 use clwhy_api::constants::*;
 use clwhy_api::queries::*;
 use clwhy_api::{Address, Handle};
 use serde::{Deserialize, Serialize};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 
 pub struct Memory {
     /// With those that it inherits from a parent.
     pub flags: u64,
+    /// Only of memory that began unwritten and shares its bytes with no parent.
+    pub contents: OnceLock<Arc<Contents>>,
     pub layout: Layout,
     pub mappings: Mutex<Vec<Mapping>>,
     /// The memory that it was given with `CL_MEM_USE_HOST_PTR`.
@@ -120,6 +123,7 @@ impl Memory {
         let mappings = Mutex::default();
         Self {
             flags,
+            contents: OnceLock::new(),
             layout,
             mappings,
             backing: Default::default(),

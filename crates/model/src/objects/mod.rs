@@ -66,6 +66,7 @@ pub enum Detail {
 
 pub struct Context {
     pub devices: Vec<Arc<Object>>,
+    pub contents: crate::contents::OfContext,
     pub svm: SvmBlocks,
     pub hazards: crate::hazards::OfContext,
     pub departed: departed::Departed,

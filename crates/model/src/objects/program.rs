@@ -84,6 +84,12 @@ impl Program {
         Self { origin, state }
     }
 
+    /// For a binary whose source is known from an earlier build.
+    pub fn built_from(self, build: Option<Arc<Build>>) -> Self {
+        lock(&self.state).builds.extend(build);
+        self
+    }
+
     pub fn source(&self) -> Option<Arc<Source>> {
         lock(&self.state).source.clone()
     }
@@ -104,7 +110,10 @@ impl Program {
         let mut state = lock(&self.state);
         *state = State {
             source: state.source.take(),
-            builds,
+            builds: match self.origin {
+                ProgramOrigin::Binary(_) => std::mem::take(&mut state.builds),
+                _ => builds,
+            },
             built_at: Some(site),
             latest_kernel: state.latest_kernel.take(),
             ..State::default()

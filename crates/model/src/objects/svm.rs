@@ -1,5 +1,6 @@
 //! The blocks of shared virtual memory in a context.
 
+use crate::contents::Contents;
 use crate::holdings::Allocation;
 use crate::{Site, lock};
 use clwhy_api::Address;
@@ -17,19 +18,28 @@ pub struct SvmBlock {
 
 /// The flag says whether there ever was a block: without one, a transfer takes no lock here.
 #[derive(Default)]
-pub struct SvmBlocks(
-    Mutex<BTreeMap<Address, (SvmBlock, Arc<Allocation>)>>,
-    AtomicBool,
-);
+pub struct SvmBlocks(Mutex<BTreeMap<Address, Entry>>, AtomicBool);
+
+/// Only a block that the host cannot write unseen has contents.
+type Entry = (SvmBlock, Arc<Allocation>, Option<Arc<Contents>>);
 
 impl SvmBlocks {
     pub fn insert(&self, block: SvmBlock, allocation: Arc<Allocation>) {
         self.1.store(true, Relaxed);
-        lock(&self.0).insert(block.start, (block, allocation));
+        lock(&self.0).insert(block.start, (block, allocation, None));
+    }
+
+    pub fn follow(&self, start: Address, contents: Arc<Contents>) -> Option<()> {
+        lock(&self.0).get_mut(&start)?.2 = Some(contents);
+        Some(())
+    }
+
+    pub fn contents(&self, start: Address) -> Option<Arc<Contents>> {
+        lock(&self.0).get(&start)?.2.clone()
     }
 
     pub fn remove(&self, start: Address) {
-        if let Some((_, allocation)) = lock(&self.0).remove(&start) {
+        if let Some((_, allocation, _)) = lock(&self.0).remove(&start) {
             allocation.close();
         }
     }
@@ -40,7 +50,7 @@ impl SvmBlocks {
 
     pub fn containing(&self, pointer: Address) -> Option<SvmBlock> {
         self.1.load(Relaxed).then_some(())?;
-        let (_, &(block, _)) = lock(&self.0).range(..=pointer).next_back()?;
+        let (_, &(block, ..)) = lock(&self.0).range(..=pointer).next_back()?;
         (pointer.0 - block.start.0 < block.size).then_some(block)
     }
 }

@@ -74,6 +74,7 @@ fn announce(check: &Check, enqueued: &Enqueued) {
     crate::host_memory::enqueued(check, enqueued);
     hazards::follow(check, enqueued);
     crate::holdings::enqueued(check, enqueued);
+    crate::contents::follow(check, enqueued);
 }
 
 /// Tells each module that follows commands that the program has just seen some end, one line each.

@@ -1,5 +1,6 @@
 //! Brings the model up to date with a call.
 
+mod binaries;
 mod command_buffers;
 mod commands;
 mod memory;
@@ -45,6 +46,7 @@ pub fn success(check: &Check, outcome: Outcome) {
         _ => {
             commands::record(check, Address(outcome.returned));
             specific(check, Handle(outcome.returned));
+            crate::contents::after_success(check, outcome.returned);
         }
     }
 }
@@ -186,7 +188,7 @@ pub fn tells_of_end(query: u32) -> bool {
     )
 }
 
-/// The queries that hand out an object or tell of a command's end.
+/// The queries that hand out an object or a binary, or tell of a command's end.
 #[inline]
 pub fn answer_matters(query: u32) -> bool {
     tells_of_end(query)
@@ -204,6 +206,7 @@ pub fn answer_matters(query: u32) -> bool {
                 | CL_SAMPLER_CONTEXT
                 | CL_PROGRAM_CONTEXT
                 | CL_PROGRAM_DEVICES
+                | CL_PROGRAM_BINARIES
                 | CL_KERNEL_CONTEXT
                 | CL_KERNEL_PROGRAM
                 | CL_EVENT_CONTEXT
@@ -228,6 +231,8 @@ fn learn_from_answer(check: &Check) -> Option<()> {
             .devices
             .iter()
             .for_each(|device| device.lend());
+    } else if query == CL_PROGRAM_BINARIES {
+        binaries::fetched(check, answer)?;
     } else if answer_matters(query) {
         let handle = Handle(check.host.word(answer)?);
         check.model.objects.get(check.cache, handle)?.lend();
@@ -237,6 +242,7 @@ fn learn_from_answer(check: &Check) -> Option<()> {
 
 /// Notes what the refused call left in the program's variables, and what it left undone.
 pub fn failure(check: &Check, outcome: Outcome, root: FindingId) {
+    crate::contents::after_refusal(check);
     let failures = &check.model.failures;
     let left_in = |kind, variable: Address| {
         if let Some(word) = check.host.word(variable) {

@@ -55,7 +55,11 @@ pub fn without_source(check: &Check, handle: Handle) {
         Call::clCreateProgramWithBuiltInKernels(_) => ProgramOrigin::BuiltIn,
         _ => ProgramOrigin::Il,
     };
-    add_program(check, handle, Program::new(origin, None));
+    let mut program = Program::new(origin, None);
+    if let Call::clCreateProgramWithBinary(call) = check.call() {
+        program = program.built_from(super::binaries::origin(check, call));
+    }
+    add_program(check, handle, program);
 }
 
 pub fn linked(check: &Check, handle: Handle) {

@@ -63,6 +63,7 @@ pub fn context(check: &Check, handle: Handle) {
         .filter_map(|it| adopt(check, it, Kind::Device));
     let context = Context {
         devices: devices.collect(),
+        contents: Default::default(),
         svm: Default::default(),
         hazards: Default::default(),
         departed: Default::default(),

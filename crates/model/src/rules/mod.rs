@@ -1,6 +1,7 @@
 //! The rules, by subject. Each is one file: its page, its fault, its check and its words.
 
 pub mod arguments;
+pub mod contents;
 pub mod events;
 pub mod general;
 pub mod handles;
@@ -64,6 +65,10 @@ crate::fault::registry! {
         image_pitch::ImagePitch,
         image_region::ImageRegion,
         sampler_mode::SamplerMode,
+    }
+    contents {
+        unwritten_read::UnwrittenRead,
+        unwritten_input::UnwrittenInput,
     }
     programs {
         build_failed::BuildFailed,

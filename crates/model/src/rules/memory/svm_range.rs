@@ -6,7 +6,7 @@ use clwhy_api::Address;
 page! {
     /// A command runs past the end of a block of shared virtual memory, or a free is given the middle of one.
     "svm-range", [CL_INVALID_VALUE], ["clEnqueueSVM*", "clSVMFree"],
-    setup: "void *block = clSVMAlloc(context, CL_MEM_READ_WRITE, 100, 0);",
+    setup: "void *block = clSVMAlloc(context, CL_MEM_READ_WRITE, 100, 0);\nclEnqueueSVMMemFill(queue, block, \"\", 1, 100, 0, NULL, NULL);",
     wrong: "clEnqueueSVMMemcpy(queue, CL_TRUE, host, block, 400, 0, NULL, NULL);",
     right: "clEnqueueSVMMemcpy(queue, CL_TRUE, host, block, 100, 0, NULL, NULL);",
 }

@@ -1,0 +1,159 @@
+//! Launches that are given memory that may be unwritten.
+
+use super::view::{View, takers_key};
+use crate::objects::{Kernel, Ref, Setting};
+use crate::record::touches::{Enqueued, Target, Touch};
+use crate::rules::contents::record::Taken;
+use crate::rules::contents::unwritten_input::UnwrittenInput;
+use crate::{ArgumentUse, Check, Fault, Site, lock};
+use clwhy_api::Call;
+use rustc_hash::FxHasher;
+use smallvec::SmallVec;
+use std::hash::{Hash, Hasher};
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+
+/// After this many suspicions of one kernel, new numbers alone no longer make a new one: a time
+/// step would make one of every launch.
+const MOST_QUESTIONS: u32 = 32;
+const MOST_HELD: usize = 64;
+
+struct Given<'a> {
+    index: u32,
+    touch: &'a Touch,
+    view: View<'a>,
+}
+
+pub fn follow(check: &Check, enqueued: &Enqueued, kernel: Ref<Kernel>) {
+    if let Some(context) = check
+        .context()
+        .filter(|it| !it.contents.has_launched.load(Relaxed))
+    {
+        context.contents.has_launched.store(true, Relaxed);
+    }
+    let given = enqueued.touches.iter().filter_map(|touch| {
+        Some(Given {
+            index: touch.argument?,
+            touch,
+            view: View::of(check, &touch.target)?,
+        })
+    });
+    let all: SmallVec<[Given; 8]> = given.collect();
+    let site = enqueued.command.site;
+    // The program may yet write it before it lets a gated command start.
+    for given in all.iter().filter(|_| !enqueued.command.is_gated()) {
+        suspect(check, site, kernel, given, &all);
+    }
+    for Given { index, view, .. } in &all {
+        view.contents
+            .give(&kernel.facts, *index, view.range.clone(), site);
+    }
+}
+
+fn suspect(check: &Check, site: Site, kernel: Ref<Kernel>, given: &Given, all: &[Given]) {
+    let Given { index, touch, view } = given;
+    let facts = &kernel.facts;
+    let aliases = || {
+        let shares =
+            |it: &&Given| it.index != *index && Arc::ptr_eq(&it.view.contents, &view.contents);
+        all.iter().filter(shares).map(|it| it.index)
+    };
+    let start = || match (&touch.target, kernel.settings().nth(*index as usize)) {
+        (Target::Svm(block), Some((_, Setting::Svm(pointer)))) => {
+            pointer.0.wrapping_sub(block.start.0)
+        }
+        _ => 0,
+    };
+    let is_curious = facts.questions.load(Relaxed) < MOST_QUESTIONS;
+    let mut key = FxHasher::default();
+    {
+        let history = view.contents.history();
+        if history.written.covers(&view.range) {
+            return;
+        }
+        (
+            history.written.meets(&view.range),
+            takers_key(&history, &view.range),
+        )
+            .hash(&mut key);
+        is_curious.then_some(&history.written).hash(&mut key);
+    }
+    ("unwritten-input", site, facts.identity, index).hash(&mut key);
+    aliases().for_each(|alias| alias.hash(&mut key));
+    is_curious
+        .then(|| (&view.range, start(), numbers(check, kernel)))
+        .hash(&mut key);
+
+    raise_or_hold(check, key.finish(), || {
+        facts.questions.fetch_add(1, Relaxed);
+        let mut record = view.record(&view.range);
+        let others = aliases().map(|index| Taken {
+            site,
+            argument: ArgumentUse::new(facts, index),
+        });
+        record.takers.extend(others);
+        let argument = ArgumentUse::new(facts, *index).in_launch(check, &kernel);
+        (
+            check.full_site(),
+            UnwrittenInput {
+                argument,
+                start: start(),
+                record,
+            }
+            .into(),
+        )
+    });
+}
+
+/// Stands for all that decides which way the launch's work-items go.
+fn numbers(check: &Check, kernel: Ref<Kernel>) -> u64 {
+    let mut hasher = FxHasher::default();
+    for (index, setting) in kernel.settings() {
+        if let Setting::Bits(bits) = setting {
+            (index, bits).hash(&mut hasher);
+        }
+    }
+    if let Call::clEnqueueNDRangeKernel(call) = check.call() {
+        let arrays = [
+            call.global_work_offset,
+            call.global_work_size,
+            call.local_work_size,
+        ];
+        for array in arrays.into_iter().filter(|it| !it.is_null()) {
+            check
+                .host
+                .words(array, call.work_dim.into())
+                .for_each(|size| size.hash(&mut hasher));
+        }
+    }
+    hasher.finish()
+}
+
+/// A benchmark times kernels on whatever the memory holds. So on a profiling queue, a suspicion
+/// waits until the program looks at any result.
+fn raise_or_hold(check: &Check, key: u64, fault: impl FnOnce() -> (Site, Fault)) {
+    let waits = !check.has_suspected(key) && super::is_timed(check);
+    let Some(context) = check.context().filter(|_| waits) else {
+        return check.suspect_at(key, fault);
+    };
+    let held = &context.contents.held;
+    let has_room =
+        |all: &[(u64, Site, Fault)]| all.len() < MOST_HELD && all.iter().all(|it| it.0 != key);
+    if has_room(&lock(held)) {
+        let (site, fault) = fault();
+        lock(held).push((key, site, fault));
+        context.contents.holds.store(true, Relaxed);
+    }
+}
+
+pub fn release_held(check: &Check) -> Option<()> {
+    let context = check
+        .context()
+        .filter(|it| it.contents.holds.load(Relaxed))?;
+    context.contents.holds.store(false, Relaxed);
+    let held = std::mem::take(&mut *lock(&context.contents.held));
+    for (key, site, fault) in held {
+        check.suspect_at(key, || (site, fault));
+    }
+    Some(())
+}

@@ -1,0 +1,104 @@
+//! What has written one buffer, image or SVM block.
+
+use super::Ranges;
+use crate::objects::KernelFacts;
+use crate::{Site, lock};
+use std::ops::Range;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Arc, Mutex, MutexGuard};
+
+/// Memory that has gone to more kernel arguments than this counts as written.
+const MOST_TAKERS: usize = 6;
+
+/// Sizes and ranges are in bytes, or in pixels for an image.
+pub struct Contents {
+    pub size: u64,
+    /// How many commands had been refused when it was created.
+    pub refusals: u64,
+    /// All of it is written, or may be. That is final, so it is read without the lock.
+    settled: AtomicBool,
+    history: Mutex<History>,
+}
+
+#[derive(Default)]
+pub struct History {
+    /// By transfers, fills and maps.
+    pub written: Ranges,
+    pub last_write: Option<Site>,
+    pub takers: Vec<Taker>,
+}
+
+/// A kernel argument that the memory was given to. Only the source can tell if that wrote it.
+pub struct Taker {
+    pub kernel: Arc<KernelFacts>,
+    pub index: u32,
+    pub range: Range<u64>,
+    pub site: Site,
+}
+
+impl History {
+    pub fn takers_of(&self, range: &Range<u64>) -> impl Iterator<Item = &Taker> {
+        self.takers
+            .iter()
+            .filter(|it| it.range.start < range.end && range.start < it.range.end)
+    }
+}
+
+impl Contents {
+    pub fn new(size: u64, refusals: u64) -> Arc<Self> {
+        Arc::new(Self {
+            size,
+            refusals,
+            settled: AtomicBool::new(false),
+            history: Mutex::default(),
+        })
+    }
+
+    #[inline]
+    pub fn is_settled(&self) -> bool {
+        self.settled.load(Relaxed)
+    }
+
+    pub fn settle(&self) {
+        self.settled.store(true, Relaxed);
+    }
+
+    pub fn history(&self) -> MutexGuard<'_, History> {
+        lock(&self.history)
+    }
+
+    pub fn write(&self, ranges: &[Range<u64>], site: Site) {
+        let whole = 0..self.size;
+        if ranges.contains(&whole) {
+            return self.settle();
+        }
+        let mut history = self.history();
+        ranges
+            .iter()
+            .for_each(|range| history.written.add(range.clone()));
+        history.last_write = Some(site);
+        if history.written.covers(&whole) {
+            self.settle();
+        }
+    }
+
+    pub fn give(&self, kernel: &Arc<KernelFacts>, index: u32, range: Range<u64>, site: Site) {
+        let takers = &mut self.history().takers;
+        let room = takers.len() < MOST_TAKERS;
+        match takers
+            .iter_mut()
+            .find(|it| (it.kernel.identity, it.index) == (kernel.identity, index))
+        {
+            Some(known) => {
+                known.range = known.range.start.min(range.start)..known.range.end.max(range.end)
+            }
+            None if room => takers.push(Taker {
+                kernel: kernel.clone(),
+                index,
+                range,
+                site,
+            }),
+            None => self.settle(),
+        }
+    }
+}

@@ -1,0 +1,103 @@
+//! What has happened to memory that is partly unwritten, and the words for it.
+
+use crate::ArgumentUse;
+use crate::contents::Ranges;
+use crate::rules::prelude::*;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Record {
+    pub noun: String,
+    pub born: Site,
+    /// Bytes, or the pixels of an image.
+    pub size: u64,
+    pub image: Option<Vec<u64>>,
+    pub is_svm: bool,
+    pub written: Ranges,
+    pub last_write: Option<Site>,
+    pub takers: Vec<Taken>,
+}
+
+/// A launch that was given the memory.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Taken {
+    pub site: Site,
+    pub argument: ArgumentUse,
+}
+
+/// The size of an element, if just as many bytes are written as `size` bytes have such elements.
+pub fn element_size(written: &Ranges, size: u64) -> Option<u64> {
+    let [only] = written.all() else { return None };
+    let fits = |element: &u64| only.start == 0 && only.end.checked_mul(*element) == Some(size);
+    [4, 8].into_iter().find(fits)
+}
+
+impl Record {
+    pub fn uses(&mut self) -> impl Iterator<Item = &mut ArgumentUse> {
+        self.takers.iter_mut().map(|it| &mut it.argument)
+    }
+
+    pub fn no_kernel_writes(&self) -> bool {
+        self.takers
+            .iter()
+            .all(|it| it.argument.writes() == Some(false))
+    }
+
+    pub fn is_blank(&self) -> bool {
+        self.written.all().is_empty()
+    }
+
+    fn state(&self) -> String {
+        let noun = &self.noun;
+        let ranges = self.written.all().iter();
+        match (&self.image, self.is_blank()) {
+            (Some(_), true) => format!("no pixel of the {noun} has been written"),
+            (None, true) => format!("none of the {noun}'s {} has been written", bytes(self.size)),
+            (Some(_), false) => format!("only a part of the {noun} has been written"),
+            (None, false) => format!(
+                "of the {noun}'s {}, only bytes {} have been written",
+                bytes(self.size),
+                list(ranges.map(|it| format!("{}..{}", it.start, it.end)), "and")
+            ),
+        }
+    }
+
+    /// Adds where the memory was created and used, and how to fill it. `element` is the size of
+    /// what a write has likely counted instead of bytes.
+    pub fn explain(&self, diagnosis: Diagnosis, element: Option<u64>) -> Diagnosis {
+        let size = self
+            .image
+            .as_ref()
+            .map_or(bytes(self.size), |it| format!("{} pixels", shape(it)));
+        let mut diagnosis = diagnosis
+            .note(self.state())
+            .notes(self.is_svm.then(|| {
+                "the host can write this kind of memory only through a command or inside a map"
+                    .into()
+            }))
+            .at(
+                self.born,
+                format!("{} created here, with {size} and no contents", self.noun),
+            );
+        if let Some(site) = self.last_write {
+            diagnosis = diagnosis.at(site, "last written here");
+        }
+        for Taken { site, argument } in &self.takers {
+            let deed = if argument.reads() == Some(true) {
+                "only reads it"
+            } else {
+                "does not use it"
+            };
+            diagnosis = diagnosis.at(
+                *site,
+                format!("launched here as {}, which {deed}", argument.argument),
+            );
+        }
+        diagnosis.help(match element {
+            Some(element) => format!("the write's size likely counts elements; it is in bytes, so multiply it by {element}"),
+            None if !self.takers.is_empty() => "if a kernel was to fill it, check the order of that kernel's arguments; otherwise write or fill it first".into(),
+            None if !self.is_blank() => "check the offset and size of the write, or fill the rest first".into(),
+            None if self.is_svm => "new memory is not zeroed: map it for writing, copy to it or fill it first".into(),
+            None => "new memory is not zeroed: create it with CL_MEM_COPY_HOST_PTR, or write or fill it first".into(),
+        })
+    }
+}

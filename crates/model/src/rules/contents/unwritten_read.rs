@@ -1,0 +1,113 @@
+use super::record::{Record, element_size};
+use crate::ArgumentUse;
+use crate::rules::prelude::*;
+use std::ops::Range;
+
+page! {
+    /// A read, a copy or a map for reading takes bytes that nothing has written.
+    ///
+    /// New memory holds whatever was there before: often zeros on a CPU, and another program's data
+    /// on a GPU. A launch counts as writing it unless the kernel's source shows that it cannot.
+    ///
+    /// This is only a note where some of the bytes are written, since the rest may be padding, and
+    /// where the transfer looks like a measurement of bandwidth.
+    "unwritten-read", [],
+    [
+        "clEnqueueRead*", "clEnqueueCopy*", "clEnqueueMap*", "clEnqueueSVMMap", "clEnqueueSVMMemcpy",
+        "clEnqueueMemcpyINTEL", "clEnqueueCommandBufferKHR"
+    ],
+    setup: "cl_mem buffer = clCreateBuffer(context, CL_MEM_READ_WRITE, 128, NULL, NULL);\nclEnqueueWriteBuffer(queue, buffer, CL_TRUE, 0, 64, host, 0, NULL, NULL);",
+    wrong: "clEnqueueReadBuffer(queue, buffer, CL_TRUE, 64, 64, host, 0, NULL, NULL);",
+    right: "clEnqueueReadBuffer(queue, buffer, CL_TRUE, 0, 64, host, 0, NULL, NULL);",
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct UnwrittenRead {
+    pub(crate) record: Record,
+    pub(crate) part: Part,
+    pub(crate) maps: bool,
+    pub(crate) finding: Finding,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) enum Part {
+    Bytes(Range<u64>),
+    /// From its first byte to its last.
+    Rect(Range<u64>),
+    Pixels {
+        origin: [u64; 3],
+        region: [u64; 3],
+    },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Hash, Serialize, Deserialize)]
+pub(crate) enum Finding {
+    Unwritten,
+    /// Unwritten, but likely moved only for the sake of moving it.
+    Exercise,
+    Partial,
+    /// Partial, in just the way that a size in elements leaves it.
+    ShortWrite,
+}
+
+impl Rule for UnwrittenRead {
+    fn describe(&self) -> Diagnosis {
+        let part = match &self.part {
+            Part::Bytes(it) => format!("bytes {}..{}", it.start, it.end),
+            Part::Rect(it) => format!("a rectangle within bytes {}..{}", it.start, it.end),
+            Part::Pixels { origin, region } => {
+                format!("the region {} at {}", braces(*region), braces(*origin))
+            }
+        };
+        let verb = if self.maps { "maps" } else { "reads" };
+        let (which, label) = match self.finding {
+            Finding::Unwritten | Finding::Exercise => {
+                ("which nothing has written", "reads uninitialized memory")
+            }
+            _ => (
+                "of which only a part has been written",
+                "reads some uninitialized memory",
+            ),
+        };
+        let excuse = match self.finding {
+            Finding::Exercise => {
+                Some("this is harmless if the transfer is only timed, or only waited for")
+            }
+            Finding::Partial => {
+                Some("this is harmless if the rest is padding that the program ignores")
+            }
+            _ => None,
+        };
+        let element = element_size(&self.record.written, self.record.size)
+            .filter(|_| self.record.image.is_none());
+        let noun = if self.record.is_svm {
+            "an SVM block".into()
+        } else {
+            a(&self.record.noun)
+        };
+        let diagnosis = Diagnosis::new(format!("{verb} {part} of {noun}, {which}")).label(label);
+        let element = element.filter(|_| self.finding == Finding::ShortWrite);
+        self.record
+            .explain(diagnosis, element)
+            .notes(excuse.map(String::from))
+    }
+
+    fn stance(&self) -> Stance {
+        match self.finding {
+            Finding::Unwritten | Finding::ShortWrite => Stance::Likely,
+            Finding::Exercise | Finding::Partial => Stance::Harmless,
+        }
+    }
+
+    fn key(&self) -> u64 {
+        self.finding as u64
+    }
+
+    fn uses(&mut self) -> Vec<&mut ArgumentUse> {
+        self.record.uses().collect()
+    }
+
+    fn verdict(&self) -> Option<Stance> {
+        self.record.no_kernel_writes().then(|| self.stance())
+    }
+}
