@@ -3,7 +3,7 @@
 use super::command::{Command, Lane, Launch, Loan};
 use crate::{Site, lock};
 use smallvec::SmallVec;
-use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 
 /// Only so many gates are kept: they serve to explain a wait, and any one of them does.
@@ -19,7 +19,9 @@ pub struct Gate {
     pub setting: OnceLock<(i32, Site)>,
     /// The first command that has it in its wait list.
     pub first_held: OnceLock<Site>,
-    /// Where the program gave up its last reference.
+    /// A call to give it a status has begun.
+    pub is_opening: AtomicBool,
+    /// Where the program gave up its last reference, if it had no status then.
     pub released: OnceLock<Site>,
 }
 
@@ -30,7 +32,14 @@ impl Gate {
             born,
             setting: OnceLock::new(),
             first_held: OnceLock::new(),
+            is_opening: AtomicBool::new(false),
             released: OnceLock::new(),
+        }
+    }
+
+    pub fn note_release(&self, site: Site) {
+        if !self.is_opening.load(Relaxed) {
+            self.released.get_or_init(|| site);
         }
     }
 

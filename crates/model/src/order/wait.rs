@@ -46,7 +46,7 @@ impl Wait {
         let user_events = unset.take(MOST_NAMED).map(|gate| AwaitedEvent {
             number: gate.number,
             born: gate.born,
-            first_held: gate.first_held.get().copied(),
+            first_held: gate.first_held.get().copied().filter(|it| *it != site),
             released: gate.released.get().copied(),
         });
         let mut launches = awaited.running_launches();

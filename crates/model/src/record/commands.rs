@@ -112,7 +112,9 @@ fn enqueue(check: &Check, queue: &Queue, site: Site, returned: Address) -> Comma
         .timeline
         .enqueue(site, &check.wait_list(), fence(check), name);
     command.note_thread(check.host.thread());
-    waits::note_wait_list(check, queue, site);
+    if !check.blocks() {
+        waits::note_wait_list(check, queue, site);
+    }
     let mut touches = Touches::new();
     touches::of(check, kernel, &mut touches);
     let enqueued = Enqueued {
@@ -174,11 +176,20 @@ pub fn user_event(check: &Check, handle: Handle) {
     create(check, handle, Detail::Event(event));
 }
 
+/// The thread that it wakes may release the event before this call has returned.
+pub fn user_event_opening(check: &Check, call: args::clSetUserEventStatus) -> Option<()> {
+    let gate = check.get::<Event>(call.event)?.detail.gate.as_ref()?;
+    if call.execution_status <= 0 {
+        gate.is_opening.store(true, Relaxed);
+        check.host.note_user_event_set(gate.number);
+    }
+    Some(())
+}
+
 pub fn user_event_set(check: &Check, call: args::clSetUserEventStatus) -> Option<()> {
     let gate = check.get::<Event>(call.event)?.detail.gate.as_ref()?;
     let setting = || (call.execution_status, check.site());
     gate.setting.get_or_init(setting);
-    check.host.note_user_event_set(gate.number);
     hazards::weigh_again(check)
 }
 

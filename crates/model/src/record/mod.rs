@@ -30,6 +30,7 @@ pub fn anticipate(check: &Check) -> Option<Arc<Object>> {
     match check.call() {
         Call::clSVMFree(call) => memory::free_block(check, call.svm_pointer)?,
         Call::clMemBlockingFreeINTEL(call) => memory::blocking_free(check, call)?,
+        Call::clSetUserEventStatus(call) => commands::user_event_opening(check, call)?,
         Call::clSetEventCallback(_) => commands::callback(check)?,
         Call::clBuildProgram(call) => programs::begin_build(check, call.options, Vec::new())?,
         Call::clCompileProgram(call) => programs::begin_compile(check, call)?,
@@ -60,7 +61,7 @@ fn released(check: &Check) -> Option<()> {
     (!object.is_held()).then_some(())?;
     match &object.detail {
         Detail::Memory(_) => hazards::released(check, object.typed()?),
-        Detail::Event(event) => _ = event.gate.as_ref()?.released.set(check.site()),
+        Detail::Event(event) => event.gate.as_ref()?.note_release(check.site()),
         _ => {}
     }
     Some(())

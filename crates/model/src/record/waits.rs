@@ -2,6 +2,7 @@
 
 use crate::objects::{Event, Object, Queue, Ref};
 use crate::order::{Ancestry, Loan, Wait};
+use crate::rules::events::unset_user_event::{Proof, UnsetUserEvent};
 use crate::rules::order::unflushed_command::{Reliance, UnflushedCommand};
 use crate::{Check, Outcome, Site};
 use clwhy_api::CallId;
@@ -24,6 +25,7 @@ pub fn anticipate(check: &Check) {
     }
     if let Some(queue) = check.queue() {
         queue.timeline.flush();
+        note_wait_list(check, &queue, check.site());
     } else {
         let events = check.operands.waits.iter();
         let queues = events.filter_map(|event| event.owner_as::<Queue>());
@@ -31,7 +33,7 @@ pub fn anticipate(check: &Check) {
     }
     let wait = may_block.then(|| Wait::new(check.site(), &check.awaited()));
     let is_gated = wait.as_ref().is_some_and(|it| !it.user_events.is_empty());
-    check.began_gated.set(is_gated);
+    check.began_gated.set(is_gated && check.blocks());
     check.host.note_wait(wait.as_ref());
 }
 
@@ -39,10 +41,29 @@ pub fn conclude(check: &Check, outcome: Outcome) {
     if may_block(check) {
         check.host.note_wait(None);
     }
+    if check.began_gated.get() && !outcome.is_refusal(check.id) {
+        report_abandoned(check);
+    }
     // The wait did take place, though one of its commands failed.
     if outcome.status == Some(CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST) && check.blocks() {
         check.awaited().suppose_end();
     }
+}
+
+/// Some drivers let commands go on once their user event has been released.
+fn report_abandoned(check: &Check) -> Option<()> {
+    let awaited = check.awaited();
+    let gate = awaited
+        .closed_gates()
+        .find(|it| it.released.get().is_some())?;
+    check.suspect_at((gate.born, gate.released.get()), || {
+        let (wait, proof) = (
+            Wait::new(check.site(), &awaited),
+            Proof::ReleasedYetReturned,
+        );
+        (check.full_site(), UnsetUserEvent { wait, proof }.into())
+    });
+    Some(())
 }
 
 /// Notes what the events in a command's wait list hold back.

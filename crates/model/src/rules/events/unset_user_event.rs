@@ -7,7 +7,8 @@ page! {
     ///
     /// The wait may be indirect: through a wait list, or behind an earlier command of an in-order
     /// queue. It is an error, shown while the program hangs, once the event has been released or
-    /// every thread is blocked for good. If the program is stopped before that, it is a warning.
+    /// every thread is blocked for good. If the program is stopped before that, it is a warning,
+    /// as it is where the driver lets the wait end without a status.
     "unset-user-event", [], ["clFinish", "clWaitForEvents", "clEnqueue*", "clGetEventInfo", "clSetEventCallback", "clReleaseCommandQueue"],
 }
 
@@ -21,6 +22,8 @@ pub struct UnsetUserEvent {
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Proof {
     Released,
+    /// It does on this driver, though the event was released.
+    ReleasedYetReturned,
     AllThreadsBlocked,
     /// It is not: the program was stopped during the wait.
     None,
@@ -31,6 +34,9 @@ impl Rule for UnsetUserEvent {
         let diagnosis = Diagnosis::new(match (self.wait.manner(), self.proof) {
             (Manner::MayAwaitCallback, _) => {
                 "sets a callback that the program likely waits for, behind a user event that no thread is left to complete"
+            }
+            (_, Proof::ReleasedYetReturned) => {
+                "waits for a user event that was released without a status: this driver went on, and others wait for ever"
             }
             (_, Proof::Released) => {
                 "waits for ever, for a user event that was released without a status"
@@ -56,6 +62,7 @@ impl Rule for UnsetUserEvent {
     fn stance(&self) -> Stance {
         match self.proof {
             Proof::None => Stance::Blocking,
+            Proof::ReleasedYetReturned => Stance::Likely,
             _ if self.wait.manner() == Manner::MayAwaitCallback => Stance::Likely,
             _ => Stance::Wrong,
         }
