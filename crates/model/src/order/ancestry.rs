@@ -66,7 +66,7 @@ impl Ancestry {
         }
     }
 
-    pub(super) fn is_empty(&self) -> bool {
+    pub fn is_empty(&self) -> bool {
         self.lanes.is_empty() && self.gates.is_empty() && !self.more_gates
     }
 

@@ -31,7 +31,10 @@ pub fn anticipate(check: &Check) {
         let queues = events.filter_map(|event| event.owner_as::<Queue>());
         queues.for_each(|queue| queue.timeline.flush());
     }
-    let wait = may_block.then(|| Wait::new(check.site(), &check.awaited()));
+    let awaited = may_block
+        .then(|| check.awaited())
+        .filter(|it| !it.is_empty());
+    let wait = awaited.map(|it| Wait::new(check.site(), &it));
     let is_gated = wait.as_ref().is_some_and(|it| !it.user_events.is_empty());
     check.began_gated.set(is_gated && check.blocks());
     check.host.note_wait(wait.as_ref());

@@ -31,7 +31,7 @@ pub struct Watch {
 #[derive(Clone, Copy, PartialEq)]
 enum Delay {
     Wait(u64),
-    /// One that waits for no command.
+    /// One that is not known to wait for an earlier command.
     Call(u64),
 }
 

@@ -18,7 +18,7 @@ pub enum LongWait {
         wait: Wait,
         seconds: u64,
     },
-    /// The call waits for no command, as far as the specification goes.
+    /// The call is not known to wait for an earlier command.
     Driver {
         call: CallId,
         seconds: u64,
@@ -106,9 +106,9 @@ impl Rule for LongWait {
                 "has been waiting for {seconds} seconds, for the driver's compiler"
             )),
             Self::Driver { seconds, .. } => Diagnosis::new(format!(
-                "has been in the driver for {seconds} seconds, though it need wait for no command"
+                "has been in the driver for {seconds} seconds, and is not known to wait for an earlier command"
             ))
-            .note("a driver may wait here for commands in flight, compile a kernel, or run one of the program's callbacks"),
+            .note("the driver may be moving data, compiling a kernel, draining a queue, or running one of the program's callbacks"),
         };
         diagnosis.cause(Cause::Unknown)
     }
