@@ -24,6 +24,13 @@ pub enum Message {
         fault: Fault,
     },
     Answered(Answer),
+    /// A note for a finding, on who refused its call. It precedes the answer.
+    Remark {
+        id: FindingId,
+        text: String,
+    },
+    /// How a device falls short of the one that is rehearsed on it.
+    Shortfall(Fault),
     /// Source that later messages refer to.
     Build {
         id: u64,

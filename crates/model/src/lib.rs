@@ -39,7 +39,7 @@ pub use host::{FindingId, Frame, HeapBlock, Host, Site, StackId, ThreadId};
 pub use objects::{Build, Cache};
 pub use order::{Manner, Wait};
 pub use page::{Example, Page};
-pub use rehearsal::{Fact, Rehearsal, RehearsedDevice};
+pub use rehearsal::{Commitment, Fact, Rehearsal, RehearsedDevice};
 pub use rules::Fault;
 pub use suspicion::ArgumentUse;
 pub use text::nearest;

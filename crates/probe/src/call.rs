@@ -3,6 +3,7 @@
 use crate::heap;
 use crate::os::{self, Caller};
 use crate::python::Python;
+use crate::rehearsal::{self, Refuser};
 use crate::routes;
 use crate::thread::Thread;
 use clwhy_api::signature::{Signature, Translation};
@@ -20,6 +21,7 @@ pub struct CallInProgress<'a> {
     pub route: usize,
     pub id: CallId,
     pub entry: Entry<'a>,
+    pub refuser: Cell<Refuser>,
     caller: &'a Caller,
     /// Once it is captured, and whether it has a script's frames.
     stack: Cell<Option<(StackId, bool)>>,
@@ -39,6 +41,7 @@ impl<'a> CallInProgress<'a> {
             route,
             id,
             entry,
+            refuser: Cell::new(Refuser::Nobody),
             caller,
             stack: Cell::new(None),
         }
@@ -179,7 +182,8 @@ impl Host for CallInProgress<'_> {
     }
 
     fn rehearsed(&self) -> Option<&RehearsedDevice> {
-        self.thread.process.link.settings.rehearsal.device.as_ref()
+        let device = self.thread.process.link.settings.rehearsal.device.as_ref();
+        device.filter(|_| self.refuser.get() != Refuser::Driver)
     }
 
     fn allocates_eagerly(&self) -> bool {
@@ -262,6 +266,9 @@ impl Host for CallInProgress<'_> {
     }
 
     fn answer(&self, id: FindingId, status: Option<Status>, refused: bool) {
+        if refused {
+            rehearsal::remark(self, id, status);
+        }
         self.thread.process.link.answer(Answer {
             id,
             status,

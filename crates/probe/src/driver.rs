@@ -14,7 +14,7 @@ const LONGEST_ANSWER: u64 = 1 << 26;
 impl CallInProgress<'_> {
     /// # Safety
     /// The arguments must be fit for the call.
-    unsafe fn invoke(&self, call: CallId, arguments: &[u64]) -> Option<u64> {
+    pub unsafe fn invoke(&self, call: CallId, arguments: &[u64]) -> Option<u64> {
         let target = Some(routes::target(self.route, call)).filter(|target| *target != 0)?;
         let mut words = Words::default();
         words.get_mut(..arguments.len())?.copy_from_slice(arguments);

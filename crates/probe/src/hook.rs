@@ -2,8 +2,8 @@
 
 use crate::call::CallInProgress;
 use crate::os::{self, Caller};
-use crate::routes;
 use crate::thread::{Active, Thread};
+use crate::{rehearsal, routes};
 use clwhy_api::param::Meaning;
 use clwhy_api::status::{CL_INVALID_OPERATION, CL_OUT_OF_RESOURCES, CL_SUCCESS};
 use clwhy_api::{Address, CallId, Effect, Kind, Status, Words};
@@ -95,7 +95,7 @@ fn explain_routine(call: &CallInProgress, returned: u64) {
 
 /// After a panic the model may be wrong, so the probe steps aside.
 #[inline(always)]
-fn guarded<R>(thread: &Thread, work: impl FnOnce() -> R) -> Option<R> {
+pub fn guarded<R>(thread: &Thread, work: impl FnOnce() -> R) -> Option<R> {
     let result = catch_unwind(AssertUnwindSafe(work));
     result
         .map_err(|panic| thread.process.give_up_after(panic))
@@ -103,7 +103,7 @@ fn guarded<R>(thread: &Thread, work: impl FnOnce() -> R) -> Option<R> {
 }
 
 #[inline(always)]
-fn forward(route: usize, id: CallId, words: &[u64]) -> u64 {
+pub fn forward(route: usize, id: CallId, words: &[u64]) -> u64 {
     match routes::target(route, id) {
         // The program imports a function that its loader lacks, and without clwhy would have died here.
         0 => refuse(id, words, CL_INVALID_OPERATION),
@@ -165,16 +165,12 @@ fn checked(call: &CallInProgress, nested: bool) -> u64 {
     os::keeping_errno(|| guarded(thread, before));
     thread.stop_if_requested();
 
-    let returned = forward(call.route, call.id, &words[..spec.params.len()]);
-    let status = match spec.effect {
-        // SAFETY: the driver has just written the status there.
-        _ if spec.has_status_out() => Some(Status(unsafe {
-            (words[last] as *const i32).read_volatile()
-        })),
-        Effect::Pointer | Effect::Nothing => None,
-        _ => Some(Status(returned as i32)),
+    // A nested call may be the driver's own.
+    let returned = match thread.process.link.settings.rehearsal.is_on() && !nested {
+        true => rehearsal::perform(call, &check, &words),
+        false => forward(call.route, call.id, &words[..spec.params.len()]),
     };
-    let outcome = Outcome { returned, status };
+    let outcome @ Outcome { status, .. } = outcome_of(call.id, &words, returned);
     let implied = if outcome.is_refusal(call.id) {
         CL_OUT_OF_RESOURCES
     } else {
@@ -194,6 +190,21 @@ fn checked(call: &CallInProgress, nested: bool) -> u64 {
         }
         _ => returned,
     }
+}
+
+/// Where the call has an `errcode_ret`, the words must hold one that is not NULL.
+#[inline(always)]
+pub fn outcome_of(id: CallId, words: &Words, returned: u64) -> Outcome {
+    let spec = id.spec();
+    let status = match spec.effect {
+        // SAFETY: the driver has just written the status there.
+        _ if spec.has_status_out() => Some(Status(unsafe {
+            (words[spec.params.len() - 1] as *const i32).read_volatile()
+        })),
+        Effect::Pointer | Effect::Nothing => None,
+        _ => Some(Status(returned as i32)),
+    };
+    Outcome { returned, status }
 }
 
 #[inline(never)]

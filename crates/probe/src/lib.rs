@@ -17,6 +17,7 @@ mod link;
 mod os;
 mod process;
 mod python;
+mod rehearsal;
 mod reserve;
 mod routes;
 mod stacks;

@@ -13,7 +13,7 @@ use clwhy_channel::{
 };
 use clwhy_model::rules::process::incomplete_check::IncompleteCheck;
 use clwhy_model::{Build, Doubt, Fault, FindingId, Site, Stance, lock};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use std::hash::{BuildHasher, RandomState};
 use std::io::Write;
 use std::os::fd::AsFd;
@@ -46,6 +46,7 @@ struct Findings {
     ids: FxHashMap<((&'static str, u64), Site), FindingId>,
     /// By id: its stance, and whether the answer that was sent for it was a refusal.
     states: Vec<(Stance, Option<bool>)>,
+    remarked: FxHashSet<FindingId>,
 }
 
 impl Link {
@@ -237,6 +238,17 @@ impl Link {
                 Thread::request_stop();
             }
         }
+    }
+
+    /// Only the first remark on a finding is sent.
+    pub fn remark(&self, id: FindingId, text: impl FnOnce() -> String) {
+        if lock(&self.findings).remarked.insert(id) {
+            self.send(|| Message::Remark { id, text: text() });
+        }
+    }
+
+    pub fn note_shortfall(&self, fault: Fault) {
+        self.send(|| Message::Shortfall(fault));
     }
 
     pub fn send_build(&self, build: &Build) {

@@ -75,6 +75,7 @@ impl Process {
             os::on_fork_in_child(forked);
         }
         let (link, board) = Link::open()?;
+        crate::rehearsal::prepare(&link.settings.rehearsal);
         let process = Box::leak(Box::new(Self {
             model: before_fork.map_or_else(Model::default, |it| Model::child_of(&it.model)),
             board,

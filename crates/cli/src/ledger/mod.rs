@@ -57,6 +57,8 @@ struct Identity {
 pub struct Ledger {
     pub places: Places,
     pub findings: Vec<Finding>,
+    /// Notes that wait for their entry to be weighed.
+    pub remarks: FxHashMap<Key, String>,
     entries: FxHashMap<Key, Entry>,
     by_identity: FxHashMap<Identity, usize>,
     /// What has been added, or has become more severe.
@@ -156,6 +158,10 @@ impl Ledger {
                     .filter(|it| !it.is_success())
                     .or(finding.status)
                     .or(status);
+                let remark = self.remarks.remove(&key);
+                finding
+                    .notes
+                    .extend(remark.filter(|it| !finding.notes.contains(it)));
                 finding.notes.retain(|note| note != WORKS_HERE);
                 if stance == Stance::Forbidden && finding.severity == Severity::Warning {
                     finding.notes.push(WORKS_HERE.into());

@@ -170,6 +170,15 @@ impl Session {
                 self.doubts.answer(process.id, answer);
                 self.ledger.answer(process.id, answer);
             }
+            Message::Remark { id, text } => _ = self.ledger.remarks.insert((process.id, id), text),
+            Message::Shortfall(fault) => {
+                // It is harmless, and yet the user must know.
+                let next = self.ledger.findings.len();
+                self.note(fault);
+                if next < self.ledger.findings.len() {
+                    self.printer.show_even_a_note(&self.ledger.findings, next);
+                }
+            }
             Message::Suspicion { id, site, fault } => self.suspicions.add(Suspicion {
                 process: process.id,
                 id,

@@ -22,6 +22,8 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 pub struct Model {
     pub(crate) objects: Table,
     pub(crate) accounts: crate::holdings::Accounts,
+    /// Held while a rehearsal gives a command room on a device.
+    pub(crate) rehearsed_room: std::sync::Mutex<()>,
     pub(crate) failures: Failures,
     pub(crate) host_memory: host_memory::HostMemory,
     pub(crate) inheritance: Option<fork::Inheritance>,

@@ -30,6 +30,12 @@ pub fn created(check: &Check, handle: Handle, memory: &mut Memory) {
     };
     let on_host = memory.flags & (CL_MEM_USE_HOST_PTR | CL_MEM_ALLOC_HOST_PTR) != 0;
     memory.allocation = size.map(|size| Allocation::open(check, memory.noun(), size, on_host));
+    if let Some(allocation) = &memory.allocation
+        && crate::rehearsal::commits_at_creation(check, memory.flags)
+        && let Some(account) = check.account()
+    {
+        allocation.commit(account);
+    }
 }
 
 /// Shared virtual memory has an address from the start, so drivers allocate it at once.

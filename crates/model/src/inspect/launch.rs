@@ -72,6 +72,16 @@ fn runnable(check: &Check, kernel: Ref<Kernel>, device: &DeviceFacts) {
         super::programs::executable(check, program, Some(device));
     }
     arguments::at_launch(check, kernel);
+    if check.refused_with(CL_OUT_OF_RESOURCES) {
+        let limit = |query| {
+            check
+                .host
+                .ask(device.handle)
+                .number(query)
+                .filter(|it| *it != 0)
+        };
+        check.require(argument_limit::check(check.host, kernel, limit));
+    }
 }
 
 /// Drivers allow more than they state, and some allow groups that do not divide the launch, so

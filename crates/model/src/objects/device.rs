@@ -11,6 +11,7 @@ use std::sync::OnceLock;
 pub struct Device {
     /// As it is, and as the device that it stands in for in a rehearsal.
     facts: [OnceLock<Box<DeviceFacts>>; 2],
+    pub shortfall_told: std::sync::atomic::AtomicBool,
     pub account: OnceLock<&'static crate::holdings::Account>,
 }
 

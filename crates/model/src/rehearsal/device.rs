@@ -1,5 +1,6 @@
 //! The rehearsed device, and its answers to queries.
 
+use crate::text::bytes;
 use clwhy_api::queries::*;
 use clwhy_api::{Origin, Query};
 use serde::{Deserialize, Serialize};
@@ -70,7 +71,7 @@ pub(super) fn decode(answer: &[u8]) -> Vec<u64> {
     }
 }
 
-fn encode(numbers: &[u64]) -> Vec<u8> {
+pub(super) fn encode(numbers: &[u64]) -> Vec<u8> {
     numbers.iter().flat_map(|it| it.to_ne_bytes()).collect()
 }
 
@@ -107,8 +108,19 @@ impl RehearsedDevice {
         self.numbers(query)?.first().copied()
     }
 
+    /// For the finding of a call that was refused in this device's name.
+    pub fn remark(&self) -> String {
+        let name = self.text(CL_DEVICE_NAME).map(|it| format!("\"{it}\""));
+        let name = name.unwrap_or_else(|| "the device".into());
+        let memory = (self.memory_limit).map(|it| format!(" with {} of memory", bytes(it)));
+        let memory = memory.unwrap_or_default();
+        format!(
+            "this is a rehearsal of {name}{memory}: clwhy refused the call in the driver's place"
+        )
+    }
+
     /// The bound that another of the device's limits puts on this answer.
-    fn ceiling(&self, query: u32) -> Option<u64> {
+    pub(super) fn ceiling(&self, query: u32) -> Option<u64> {
         match query {
             CL_DEVICE_MAX_MEM_ALLOC_SIZE | CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE => {
                 self.number(CL_DEVICE_GLOBAL_MEM_SIZE)

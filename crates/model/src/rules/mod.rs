@@ -95,6 +95,7 @@ crate::fault::registry! {
         uneven_groups::UnevenGroups,
         work_group_size::WorkGroupSize,
         required_group_size::RequiredGroupSize,
+        argument_limit::ArgumentLimit,
         local_memory::LocalMemory,
         kernel_fault::KernelFault,
     }
@@ -135,6 +136,7 @@ crate::fault::registry! {
         used_after_fork::UsedAfterFork,
         no_calls::NoCalls,
         incomplete_check::IncompleteCheck,
+        partial_rehearsal::PartialRehearsal,
     }
 }
 

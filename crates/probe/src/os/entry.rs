@@ -7,6 +7,7 @@ use crate::hook::{hook, hook_brief};
 use crate::routes::MOST_ROUTES;
 use clwhy_api::{CallId, MAX_PARAMS, Words};
 use std::arch::naked_asm;
+use std::sync::atomic::{AtomicPtr, Ordering};
 
 const REGISTER_PARAMS: usize = 6;
 const STUB_SIZE: usize = 16;
@@ -77,27 +78,36 @@ unsafe extern "C" fn enter() {
 /// An exception that a program's callback throws passes through, as it would without clwhy.
 type Hook = extern "C-unwind" fn(&Caller, CallId) -> u64;
 
-static HOOKS: [Hook; CallId::ALL.len()] = {
+extern "C-unwind" fn other(caller: &Caller, call: CallId) -> u64 {
+    hook(caller, call)
+}
+
+static HOOKS: [AtomicPtr<()>; CallId::ALL.len()] = {
     extern "C-unwind" fn set_argument(caller: &Caller, _: CallId) -> u64 {
         hook_brief::<4>(caller, CallId::clSetKernelArg)
     }
     extern "C-unwind" fn query(caller: &Caller, call: CallId) -> u64 {
         hook_brief::<5>(caller, call)
     }
-    extern "C-unwind" fn other(caller: &Caller, call: CallId) -> u64 {
-        hook(caller, call)
+    const fn slot(hook: Hook) -> AtomicPtr<()> {
+        AtomicPtr::new(hook as *mut ())
     }
-    let mut hooks = [other as Hook; CallId::ALL.len()];
-    hooks[CallId::clSetKernelArg as usize] = set_argument;
+    let mut hooks = [const { slot(other) }; CallId::ALL.len()];
+    hooks[CallId::clSetKernelArg as usize] = slot(set_argument);
     let mut index = 0;
     while index < hooks.len() {
         if CallId::ALL[index].queried().is_some() {
-            hooks[index] = query;
+            hooks[index] = slot(query);
         }
         index += 1;
     }
     hooks
 };
+
+/// From now on this call is never routine. The short way then has nothing to ask about it.
+pub fn bar_the_short_way(call: CallId) {
+    HOOKS[call as usize].store(other as Hook as *mut (), Ordering::Relaxed);
+}
 
 /// Stops an attached debugger in the frame of the function that this is inlined into.
 #[inline(always)]

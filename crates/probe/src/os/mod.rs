@@ -11,7 +11,7 @@ mod system;
 mod unwind;
 
 pub use allocator::{allocator_agrees, sees_the_heap, try_the_allocator};
-pub use entry::{Caller, forward, stop_in_debugger, stub};
+pub use entry::{Caller, bar_the_short_way, forward, stop_in_debugger, stub};
 pub use libraries::{
     extent_of, global_symbol, is_ours, library_of, modules, modules_generation, route_for_caller,
 };

@@ -1,5 +1,6 @@
 //! Launches and their sizes.
 
+pub mod argument_limit;
 pub mod global_size;
 pub mod kernel_fault;
 pub mod local_memory;

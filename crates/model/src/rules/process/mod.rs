@@ -3,5 +3,6 @@
 pub mod crash;
 pub mod incomplete_check;
 pub mod no_calls;
+pub mod partial_rehearsal;
 pub mod stopped;
 pub mod used_after_fork;

@@ -1,0 +1,86 @@
+//! Launches, as the rehearsed device would take them.
+
+use super::RehearsedDevice;
+use super::group::GroupLimits;
+use crate::Check;
+use crate::objects::{Kernel, Ref};
+use crate::rules::launch::argument_limit;
+use clwhy_api::queries::*;
+use clwhy_api::status::CL_OUT_OF_RESOURCES;
+use clwhy_api::{Address, CallId, Handle, Status};
+
+/// `clEnqueueNDRangeKernel` and `clGetKernelSuggestedLocalWorkSizeKHR` agree up to the local size.
+const DIMENSIONS: usize = 2;
+const GLOBAL_SIZE: usize = 4;
+const LOCAL_SIZE: usize = 5;
+
+fn kernel_and_device<'a>(check: &'a Check) -> Option<(Ref<'a, Kernel>, Handle)> {
+    let device = check.queue()?.device.as_ref()?.handle;
+    Some((check.get(Handle(check.words[1]))?, device))
+}
+
+/// None for NULL, and for what the driver is to refuse.
+fn sizes(check: &Check, position: usize) -> Option<Vec<u64>> {
+    let count = u64::from(check.words[DIMENSIONS] as u32);
+    (1..=3).contains(&count).then_some(())?;
+    let array = Address(check.words[position]);
+    (0..count)
+        .map(|index| check.host.element(array, index).filter(|it| *it != 0))
+        .collect()
+}
+
+fn required_group(check: &Check) -> Option<Vec<u64>> {
+    let (kernel, device) = kernel_and_device(check)?;
+    let of_kernel = check.host.ask(kernel.handle()).on(device);
+    let required = of_kernel.words(CL_KERNEL_COMPILE_WORK_GROUP_SIZE);
+    required.iter().any(|it| *it != 0).then_some(required)
+}
+
+fn group_limits(device: &RehearsedDevice) -> GroupLimits {
+    let sides = device.numbers(CL_DEVICE_MAX_WORK_ITEM_SIZES);
+    let items = device.number(CL_DEVICE_MAX_WORK_GROUP_SIZE);
+    GroupLimits::new(items, sides.unwrap_or_default())
+}
+
+pub fn refusal(check: &Check, device: &RehearsedDevice) -> Option<Status> {
+    let group = match check.id {
+        CallId::clEnqueueTask => None,
+        CallId::clEnqueueNDRangeKernel => sizes(check, GLOBAL_SIZE)
+            .and_then(|_| sizes(check, LOCAL_SIZE).or_else(|| required_group(check))),
+        _ => return None,
+    };
+    if let Some(status) = group.and_then(|it| group_limits(device).refusal(&it)) {
+        return Some(status);
+    }
+    let (kernel, _) = kernel_and_device(check)?;
+    argument_limit::check(check.host, kernel, |query| device.number(query))
+        .err()
+        .map(|_| CL_OUT_OF_RESOURCES)
+}
+
+/// A group within the rehearsed limits, where the real driver might choose one beyond them.
+pub fn fitting_group(check: &Check, device: &RehearsedDevice) -> Option<Vec<u64>> {
+    let (rehearsed, global) = (group_limits(device), sizes(check, GLOBAL_SIZE)?);
+    rehearsed.refusal(&global)?;
+    let (kernel, device) = kernel_and_device(check)?;
+    let ask = |object| check.host.ask(object).real();
+    let real = GroupLimits::new(
+        Some(
+            ask(kernel.handle())
+                .on(device)
+                .number(CL_KERNEL_WORK_GROUP_SIZE)?,
+        ),
+        &ask(device).words(CL_DEVICE_MAX_WORK_ITEM_SIZES),
+    );
+    let both = real.and(rehearsed);
+    (both != real && required_group(check).is_none()).then(|| both.choose(&global))
+}
+
+impl Check<'_> {
+    /// For a launch that leaves its group to the driver: the position of that argument, and the
+    /// sizes to pass. The kernel may have arrays that fit only the groups that the program was told of.
+    pub fn rehearsed_group(&self) -> Option<(usize, Vec<u64>)> {
+        (self.id == CallId::clEnqueueNDRangeKernel && self.words[LOCAL_SIZE] == 0).then_some(())?;
+        Some((LOCAL_SIZE, fitting_group(self, self.host.rehearsed()?)?))
+    }
+}
