@@ -78,12 +78,12 @@ fn a_query_is_judged_by_its_answer_and_not_by_the_room_that_it_claims() {
 #[test]
 fn a_programs_binary_must_fit_the_block_that_is_listed_for_it() {
     // Aligned, the block has slack for the byte that is written past it.
-    let program = "cl_program program; size_t size;
-        clGetKernelInfo(reader(), CL_KERNEL_PROGRAM, sizeof program, &program, NULL);
+    let program = r#"cl_program program = clCreateProgramWithSource(context, 1, &(const char *){"kernel void empty() {}"}, NULL, NULL);
+        size_t size; clBuildProgram(program, 0, NULL, "", NULL, NULL);
         clGetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, sizeof size, &size, NULL);
         mallopt(M_MMAP_THRESHOLD, 0);
         char *binary = aligned_alloc(1 << 24, size - WRONG);
-        clGetProgramInfo(program, CL_PROGRAM_BINARIES, sizeof binary, &binary, NULL);";
+        clGetProgramInfo(program, CL_PROGRAM_BINARIES, sizeof binary, &binary, NULL);"#;
     trips(RULE, program)
         .says("7: clGetProgramInfo writes")
         .says("6: allocated here");
