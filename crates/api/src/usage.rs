@@ -34,6 +34,8 @@ pub struct Access {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Input {
     pub access: Access,
+    /// The value is only copied to local memory, where it may yet go unused.
+    pub staged: bool,
     /// The global id of a work-item that makes it.
     pub item: [u64; 3],
     /// Offset from the argument's pointer, and size, if the launch alone decides them.

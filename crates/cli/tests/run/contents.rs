@@ -71,6 +71,7 @@ fn a_kernel_that_must_read_unwritten_bytes_is_reported() {
         ("put(a, 0, 1024); launch(build_kernel(KERNEL(\"out[i] += in[i];\"), \"k\"), a, b, 0);", "out[i] += in[i];"),
         ("put(a, 0, 256); launch(copy, a, b, 256);", "multiply it by 4"),
         ("put(a, 0, 512); launch(copy, a, b, 256);", "work-item 128 reads bytes 512..516"),
+        ("launch(build_kernel(TILED, \"k\"), a, b, 16);", "tile[i % 64] = in[i]"),
         ("put(a, 512, 512); launch(copy, a, b, 256);", "work-item 0 reads bytes 0..4"),
         ("put(a, 0, 400); for (int n = 100; n <= 200; n += 100) launch(copy, a, b, n);", "only bytes 0..400"),
         ("put(part(a, 0, 512), 0, 512); launch(copy, part(a, 512, 512), b, 128);", "sub-buffer's 512 bytes"),
@@ -91,6 +92,7 @@ fn memory_that_is_written_in_any_way_or_never_looked_at_is_no_fault() {
         "put(a, 0, 1000); launch(copy, a, b, 256); get(a, 0, 1024);",
         "put(a, 0, 512); clEnqueueCopyBuffer(queue, a, b, 0, 0, 1024, 0, NULL, NULL); get(b, 0, 512);",
         "for (int i = 0; i < 128; i++) put(a, i * 8, 4); for (int i = 0; i < 128; i++) get(a, i * 8, 4);",
+        "put(a, 0, 64); launch(build_kernel(TILED, \"k\"), a, b, 16);",
         "map_and_unmap(a, CL_MAP_READ | CL_MAP_WRITE, 1024); launch(copy, a, b, 256);",
         "a = fresh(CL_MEM_ALLOC_HOST_PTR, 1024); map_and_unmap(a, CL_MAP_READ, 1024); get(a, 0, 1024);",
         "static _Alignas(128) char own[1024]; launch(copy, clCreateBuffer(context, CL_MEM_USE_HOST_PTR, 1024, own, NULL), b, 256);",
@@ -120,7 +122,7 @@ fn memory_that_is_written_in_any_way_or_never_looked_at_is_no_fault() {
     };
     assert_eq!(
         (noted("unwritten-input"), noted("unwritten-read")),
-        (vec![3], vec![4])
+        (vec![3, 6], vec![4])
     );
 }
 

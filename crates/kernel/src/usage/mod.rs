@@ -90,14 +90,17 @@ impl Code {
             (None, None) => Some(None),
         };
         // A kernel that has its first work-item prepare the memory may count on that coming first.
-        let prepares = traces
-            .first()
-            .is_some_and(|(_, first)| flow.write.is_some() && first.inputs.is_empty());
+        let prepares = traces.first().is_some_and(|(_, first)| {
+            first.may_have_written && first.inputs.is_empty() && first.staged.is_empty()
+        });
         let inputs = traces
             .iter()
             .filter(|_| !prepares)
             .flat_map(|(item, trace)| {
-                trace.inputs.iter().map(|read| Input {
+                let used = trace.inputs.iter().map(|read| (read, false));
+                let all = used.chain(trace.staged.iter().map(|read| (read, true)));
+                all.map(|(read, staged)| Input {
+                    staged,
                     access: self.access(read.line, true),
                     item: item.global_id(),
                     bytes: read.bytes,

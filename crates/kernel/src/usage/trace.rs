@@ -23,6 +23,9 @@ pub struct Trace {
     pub write: Option<Option<u32>>,
     /// The lowest and the highest of its inputs.
     pub inputs: Vec<Read>,
+    /// Likewise, of those that it only copies to local memory.
+    pub staged: Vec<Read>,
+    pub may_have_written: bool,
     pub bytes_read: Runs,
     pub bytes_written: Runs,
     /// Code was skipped, or the end was not reached.
@@ -46,6 +49,7 @@ struct Tracer<'a> {
     overwritten: bool,
     variables: Vec<Variable>,
     used: Value,
+    staged: Value,
     steps: u32,
     trace: Trace,
 }
@@ -77,21 +81,24 @@ pub fn of(
         overwritten: false,
         variables: Vec::new(),
         used: Value::Unknown,
+        staged: Value::Unknown,
         steps: 0,
         trace: Trace::default(),
     };
     let end = tracer.run(kernel, arguments.collect(), (None, 0));
     tracer.trace.has_gaps |= end.is_none();
+    tracer.trace.may_have_written = tracer.overwritten || may_write && end.is_none();
     if tracer.steps >= MOST_STEPS {
-        // A long loop does not gather a value to drop it.
+        // A long loop does not gather a value from many reads to drop it.
         let held = tracer.variables.iter().flat_map(|it| it.parts.values());
-        let held: Vec<_> = held.map(|(_, value)| *value).collect();
+        let held: Vec<_> = held
+            .map(|(_, value)| *value)
+            .filter(|it| it.reads().len() > 1)
+            .collect();
         tracer.consume(&held);
     }
-    if let Value::Input(reads) = tracer.used {
-        tracer.trace.inputs.extend(reads);
-        tracer.trace.inputs.dedup();
-    }
+    tracer.trace.inputs = tracer.used.reads();
+    tracer.trace.staged = tracer.staged.reads();
     tracer.trace
 }
 
@@ -262,6 +269,8 @@ impl Tracer<'_> {
                 (_, Scalar::Integer(width), Bits(a), Bits(b)) => {
                     Value::known(value::arithmetic(opcode, *width, a, b))
                 }
+                // A value may cancel itself.
+                ("xor" | "sub", ..) if a == b => Unknown,
                 ("mul" | "fmul", ..) => self.product(a, b),
                 // It may be clearing the bits that it goes on to set.
                 ("and", ..) if self.may_write => Unknown,
@@ -325,7 +334,16 @@ impl Tracer<'_> {
             (Builtin::Copy, &[to, from, count, ..]) => {
                 // An asynchronous copy counts elements.
                 let size = count.bits().filter(|_| symbol.starts_with("llvm."));
-                let value = self.load(from, size, line);
+                let value = match (to, from) {
+                    (
+                        Value::Pointer(Place::Subject | Place::Elsewhere, _),
+                        Value::Pointer(Place::Private(variable), Some(offset)),
+                    ) => {
+                        let parts = self.variables.get(variable).zip(size);
+                        parts.map_or(Value::Unknown, |(it, size)| it.load_any(offset, size))
+                    }
+                    _ => self.load(from, size, line),
+                };
                 self.store(to, size, value, line)
             }
             (Builtin::Atomic { reads, writes }, &[pointer, ref given @ ..]) => {
@@ -426,7 +444,8 @@ impl Tracer<'_> {
                 self.overwritten = true;
                 self.consume(&[value]);
             }
-            Value::Pointer(Place::Elsewhere, _) | Value::Constant => self.consume(&[value]),
+            Value::Pointer(Place::Elsewhere, _) => self.consume(&[value]),
+            Value::Constant => self.staged = Value::derived(&[self.staged, value]),
             _ => self.forget(),
         }
         Value::Unknown
@@ -438,6 +457,16 @@ impl Variable {
         let (start, (length, value)) = self.parts.range(..=offset).next_back()?;
         let within = offset.abs_diff(*start).saturating_add(size) <= *length;
         (within && (size == *length || matches!(value, Value::Input(_)))).then_some(*value)
+    }
+
+    /// Depends on each part that begins within these bytes, as a struct does on its fields.
+    fn load_any(&self, offset: i64, size: u64) -> Value {
+        let parts = self
+            .parts
+            .range(offset..offset.saturating_add_unsigned(size));
+        parts.fold(Value::Unknown, |all, (_, (_, part))| {
+            Value::derived(&[all, *part])
+        })
     }
 
     fn store(&mut self, bytes: Option<(i64, u64)>, value: Value) {

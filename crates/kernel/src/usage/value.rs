@@ -38,6 +38,14 @@ impl Value {
         }
     }
 
+    pub fn reads(self) -> Vec<Read> {
+        match self {
+            Self::Input([lowest, highest]) if lowest == highest => vec![lowest],
+            Self::Input(both) => both.into(),
+            _ => Vec::new(),
+        }
+    }
+
     pub fn known(bits: Option<u64>) -> Self {
         bits.map_or(Self::Unknown, Self::Bits)
     }

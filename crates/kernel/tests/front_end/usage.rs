@@ -129,6 +129,23 @@ fn an_input_is_what_the_launch_surely_reads_first_and_uses() {
             Some(256),
         ),
         ("atomic_inc((global int *)a);", Some(4)),
+        ("if (i == 0) return; a[i] += b[i];", Some(256)),
+        (
+            "global Body *all = (global Body *)a; Body it = all[1]; it.a += 1; all[1] = it;",
+            Some(64),
+        ),
+        (
+            "float s = 0; for (int j = 0; j < 1 << 20; j++) s += a[j & 1]; b[i] = s;",
+            Some(8),
+        ),
+        (
+            "float x = a[i]; for (int j = 0; j < 1 << 20; j++) f++; b[i] = n ? f : x;",
+            None,
+        ),
+        (
+            "global int *bits = (global int *)a; bits[i] ^= bits[i];",
+            None,
+        ),
         ("a[i] = 1; b[i] = a[i];", None),
         ("if (n != 60) b[i] = a[i];", None),
         ("for (int j = 60; j < n; j++) b[j] = a[j];", None),

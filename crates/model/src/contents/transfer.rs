@@ -74,19 +74,11 @@ pub fn read(
         }
     };
     let maps = touch.access != Access::Read;
-    let key = ("unwritten-read", enqueued.command.site, finding, takers);
-    check.suspect_at(key, || {
-        let record = view.record(&hull);
-        (
-            check.full_site(),
-            UnwrittenRead {
-                record,
-                part,
-                maps,
-                finding,
-            }
-            .into(),
-        )
+    check.suspect(("unwritten-read", finding, takers), || UnwrittenRead {
+        record: view.record(&hull),
+        part,
+        maps,
+        finding,
     });
     Some(())
 }

@@ -35,6 +35,7 @@ static void map_and_unmap(cl_mem buffer, cl_map_flags flags, size_t size) {
 #define BOX(...) ((size_t[]){__VA_ARGS__})
 #define KERNEL(body) "kernel void k(global float *in, global float *out, int n) {\n int i = get_global_id(0);\n " body "\n}"
 #define COPY KERNEL("if (i < n) out[i] = in[i];")
+#define TILED KERNEL("local float tile[64]; tile[i % 64] = in[i]; barrier(CLK_LOCAL_MEM_FENCE); if (i < n) out[i] = tile[i % 64];")
 
 /* 256 work-items, in groups of 64. */
 static void start(cl_kernel kernel, cl_int n) {

@@ -59,7 +59,11 @@ impl UnwrittenInput {
         };
         let last = launch.last_before_padding();
         let is_late = |axis: usize| input.item[axis].wrapping_sub(launch.offset[axis]) > last[axis];
-        !self.record.is_blank() && self.element_size(input).is_none() && (0..3).any(is_late)
+        // A tile is commonly loaded whole, and guarded where it is used.
+        let is_staged_late = input.staged && input.item != launch.offset;
+        !self.record.is_blank()
+            && self.element_size(input).is_none()
+            && (is_staged_late || (0..3).any(is_late))
     }
 }
 
