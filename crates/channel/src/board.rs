@@ -6,7 +6,7 @@
 use crate::Stack;
 use crate::waiting::{UserEvents, WaitRecord};
 use clwhy_api::{CallId, MAX_PARAMS, Status, Words};
-use clwhy_model::{FindingId, StackId, ThreadId};
+use clwhy_model::{FindingId, Gauge, Peak, StackId, ThreadId};
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicU64, fence};
 
@@ -15,6 +15,8 @@ const THREADS: usize = 1024;
 const RECENT_CALLS: usize = 16;
 /// The distinct faults that one process can report.
 pub const MOST_FINDINGS: usize = 1 << 14;
+/// Devices beyond these share the last gauge.
+const DEVICES: usize = 64;
 const STACK_WORDS: usize = 1 << 20;
 
 #[repr(C)]
@@ -26,6 +28,8 @@ pub struct Board {
     stack_words_used: AtomicU64,
     threads: [ThreadLog; THREADS],
     pub user_events: UserEvents,
+    host_gauge: Gauge,
+    gauges: [Gauge; DEVICES],
     counts: [AtomicU64; MOST_FINDINGS],
     stacks: [AtomicU64; STACK_WORDS],
 }
@@ -208,6 +212,16 @@ impl Board {
 
     pub fn has_had_context(&self) -> bool {
         self.contexts.load(Relaxed) != 0
+    }
+
+    /// That of the device with this index, or of the host.
+    pub fn gauge(&self, device: Option<usize>) -> &Gauge {
+        device.map_or(&self.host_gauge, |it| &self.gauges[it.min(DEVICES - 1)])
+    }
+
+    pub fn peaks(&self) -> Vec<Peak> {
+        let gauges = self.gauges.iter().chain([&self.host_gauge]);
+        gauges.filter_map(Gauge::peak).collect()
     }
 
     /// A fault could not be reported.

@@ -3,7 +3,9 @@
 use crate::Module;
 use clwhy_api::Status;
 use clwhy_api::signature::{Signature, Translation};
-use clwhy_model::{Doubt, Fault, FindingId, Rehearsal, Site, Stance};
+use clwhy_model::{
+    CardQuestion, Doubt, Fault, FindingId, Rehearsal, Site, Stance, Surroundings, Tally,
+};
 use serde::{Deserialize, Serialize};
 
 /// One life of one process: an `exec` or a `fork` begins another.
@@ -70,6 +72,13 @@ pub enum Message {
         id: FindingId,
         debugged: bool,
     },
+    /// What the process has not released: all of it at its exit, and before that only leaks.
+    Census {
+        tallies: Vec<Tally>,
+        at_exit: bool,
+    },
+    /// A call has run out of memory. The reply is [`Reply::Surroundings`].
+    Surroundings(Option<CardQuestion>),
     /// The probe has given up on this process.
     Panicked(String),
 }
@@ -89,6 +98,7 @@ pub enum Reply {
     },
     Signature(Option<Signature>),
     Source(Option<Translation>),
+    Surroundings(Surroundings),
     Shown,
     Suppressed,
 }

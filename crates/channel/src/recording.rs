@@ -4,7 +4,7 @@
 //! file that a crash cut short is good up to the cut.
 
 use crate::{Answer, Draft, ProcessId};
-use clwhy_model::FindingId;
+use clwhy_model::{FindingId, Peak};
 use serde::{Deserialize, Serialize};
 
 pub const VERSION: u32 = 1;
@@ -31,6 +31,8 @@ pub enum Event {
         calls: u64,
         occurrences: Vec<(FindingId, u64)>,
         exited: bool,
+        #[serde(default)]
+        peaks: Vec<Peak>,
     },
 }
 
@@ -106,6 +108,7 @@ mod tests {
                 calls,
                 occurrences: Vec::new(),
                 exited: false,
+                peaks: Vec::new(),
             },
         )
     }

@@ -9,6 +9,7 @@ mod ledger;
 mod output;
 mod policy;
 mod rehearsal;
+mod resources;
 mod run;
 mod symbols;
 

@@ -1,5 +1,6 @@
 //! All that the model needs from the process it lives in.
 
+use crate::holdings::{CardQuestion, Gauge, Surroundings, Tally};
 use crate::{Build, Doubt, Fault, RehearsedDevice, Stance, Wait};
 use clwhy_api::signature::{Signature, Translation};
 use clwhy_api::{Address, CallId, Handle, Status};
@@ -125,6 +126,15 @@ pub trait Host {
 
     /// The kernel's signature, as the front end reads it from source. This waits.
     fn signature(&self, build: &Build, kernel: &str) -> Option<Signature>;
+
+    /// Where the sums of the device with this index are kept, or those of the host.
+    fn gauge(&self, device: Option<usize>) -> &'static Gauge;
+
+    /// The leaks so far, in case the process never exits.
+    fn note_growth(&self, leaks: Vec<Tally>);
+
+    /// The limits on this process, and who uses the card. This waits.
+    fn surroundings(&self, card: Option<CardQuestion>) -> Surroundings;
 
     /// The decimal mark of the program's C locale.
     fn decimal_mark(&self) -> char;

@@ -35,6 +35,9 @@ pub use argument::Doubt;
 pub use check::{Check, Glance, Model, Outcome};
 pub use diagnosis::{Aside, Cause, Diagnosis, Excerpt, Place};
 pub use fault::Stance;
+pub use holdings::{
+    CardQuestion, CardUse, Gauge, HostBound, HostRoom, Peak, Surroundings, Tally, Tenant,
+};
 pub use host::{FindingId, Frame, HeapBlock, Host, Site, StackId, ThreadId};
 pub use objects::{Build, Cache};
 pub use order::{Manner, Wait};

@@ -11,8 +11,8 @@ use clwhy_api::{Address, CallId, Effect, Handle, Status};
 use clwhy_channel::board::Entry;
 use clwhy_channel::{Answer, Circumstances};
 use clwhy_model::{
-    Build, Doubt, Fault, FindingId, Frame, HeapBlock, Host, RehearsedDevice, Site, StackId, Stance,
-    ThreadId, Wait,
+    Build, CardQuestion, Doubt, Fault, FindingId, Frame, Gauge, HeapBlock, Host, RehearsedDevice,
+    Site, StackId, Stance, Surroundings, Tally, ThreadId, Wait,
 };
 use std::cell::Cell;
 
@@ -229,6 +229,18 @@ impl Host for CallInProgress<'_> {
 
     fn signature(&self, build: &Build, kernel: &str) -> Option<Signature> {
         self.thread.process.link.signature(build, kernel)
+    }
+
+    fn gauge(&self, device: Option<usize>) -> &'static Gauge {
+        self.thread.process.board.gauge(device)
+    }
+
+    fn note_growth(&self, leaks: Vec<Tally>) {
+        self.thread.process.link.send_census(leaks, false);
+    }
+
+    fn surroundings(&self, card: Option<CardQuestion>) -> Surroundings {
+        self.thread.process.link.surroundings(card)
     }
 
     fn decimal_mark(&self) -> char {

@@ -12,7 +12,9 @@ use clwhy_channel::{
     RECORD_VARIABLE, Reply, Settings, SharedBoard,
 };
 use clwhy_model::rules::process::incomplete_check::IncompleteCheck;
-use clwhy_model::{Build, Doubt, Fault, FindingId, Site, Stance, lock};
+use clwhy_model::{
+    Build, CardQuestion, Doubt, Fault, FindingId, Site, Stance, Surroundings, Tally, lock,
+};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::hash::{BuildHasher, RandomState};
 use std::io::Write;
@@ -129,6 +131,7 @@ impl Link {
                 calls: board.calls(),
                 occurrences: occurrences.collect(),
                 exited: board.has_exited(),
+                peaks: board.peaks(),
             }
         });
     }
@@ -317,6 +320,23 @@ impl Link {
             self.record(|| Event::Found { id, draft });
         }
         id
+    }
+
+    /// Returns the tallies if there is no clwhy process to judge them.
+    pub fn send_census(&self, tallies: Vec<Tally>, at_exit: bool) -> Option<Vec<Tally>> {
+        match self.client() {
+            Some(client) => _ = client.send(&Message::Census { tallies, at_exit }),
+            None => return Some(tallies),
+        }
+        None
+    }
+
+    pub fn surroundings(&self, card: Option<CardQuestion>) -> Surroundings {
+        let ask = |it: &Client| it.ask(&Message::Surroundings(card), REPLY_TIME_LIMIT);
+        match self.client().map(ask) {
+            Some(Ok((Reply::Surroundings(surroundings), _))) => surroundings,
+            _ => Surroundings::default(),
+        }
     }
 
     pub fn panicked(&self, reason: &str) {

@@ -10,6 +10,7 @@ use crate::thread::Thread;
 use crate::{os, reserve};
 use clwhy_api::status::CL_SUCCESS;
 use clwhy_channel::{Answer, SharedBoard};
+use clwhy_model::rules::resources::leak::{self, Parting};
 use clwhy_model::{Fault, Model, Site, StackId, lock};
 use rustc_hash::FxHashMap;
 use std::any::Any;
@@ -174,6 +175,10 @@ pub extern "C" fn at_exit() {
             // Within a call this thread may hold one of the model's locks.
             if process.is_checking() && !Thread::is_in_call() {
                 process.report_accepted(process.model.open_mappings());
+                if let Some(tallies) = process.link.send_census(process.model.census(), true) {
+                    // A recording knows neither the exit status nor the language.
+                    process.report_accepted(leak::judge(tallies, Parting::Untidy));
+                }
             }
             process.link.record_totals(&process.board)
         }));

@@ -1,5 +1,6 @@
 //! A report and its findings. The field names are the JSON that users store and parse.
 
+use crate::Memory;
 use clwhy_api::Status;
 use serde::{Deserialize, Serialize};
 
@@ -9,6 +10,8 @@ pub struct Report {
     /// How many OpenCL calls were seen, in all processes.
     pub calls: u64,
     pub findings: Vec<Finding>,
+    #[serde(default, skip_serializing_if = "Memory::is_empty")]
+    pub memory: Memory,
     /// The findings that the user's settings hide.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub suppressed: Vec<Suppressed>,
@@ -25,6 +28,7 @@ impl Report {
             version: Self::VERSION,
             calls,
             findings,
+            memory: Memory::default(),
             suppressed: Vec::new(),
             unused_suppressions: Vec::new(),
         }

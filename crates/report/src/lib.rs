@@ -5,6 +5,7 @@
 pub mod device;
 mod finding;
 mod fingerprint;
+mod memory;
 pub mod sarif;
 mod stored;
 pub mod terminal;
@@ -14,5 +15,6 @@ pub use finding::{
     Cause, Excerpt, Finding, Follower, Frame, KernelPlace, Mark, RecentCall, Related, Report,
     Severity, Suppressed,
 };
+pub use memory::{DeviceMemory, Memory, Unreleased};
 pub use stored::ReportError;
 pub use text::plain;

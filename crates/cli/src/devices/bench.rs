@@ -2,9 +2,10 @@
 //!
 //! Creating a buffer proves nothing, since drivers commit memory at first use.
 
-use super::host_memory::{self, Room};
 use crate::driver::{Buffer, Context, Device, Failure, Kernel, Queue};
+use crate::resources::host;
 use clwhy_api::constants::CL_MEM_READ_WRITE;
+use clwhy_model::HostRoom;
 use serde::{Deserialize, Serialize};
 
 const ITEM_WORDS: u64 = 16;
@@ -20,7 +21,7 @@ pub enum Obstacle {
     /// The driver accepted all, and the data came back wrong.
     Corrupt,
     /// The host's memory fell to the floor while the buffer was written.
-    HostLow(Room),
+    HostLow(HostRoom),
 }
 
 impl From<Failure> for Obstacle {
@@ -125,7 +126,7 @@ impl<'a> Bench<'a> {
             (self.heartbeat)();
             let is_writing = std::ptr::eq(kernel, &self.write);
             if is_writing
-                && let Some(room) = host_memory::room().filter(|room| room.bytes < self.host_floor)
+                && let Some(room) = host::room().filter(|room| room.left < self.host_floor)
             {
                 return Err(Obstacle::HostLow(room));
             }

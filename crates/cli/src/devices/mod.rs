@@ -1,7 +1,6 @@
 //! This machine's devices: what they state, and what they really allocate.
 
 mod bench;
-mod host_memory;
 mod lift;
 mod listing;
 mod probe;

@@ -131,16 +131,16 @@ fn explain(bound: Bound) -> (BoundKind, String) {
             BoundKind::HostMargin,
             format!(
                 "clwhy's margin, not the device, stopped it: half of the {} {}",
-                bytes(room.bytes),
-                room.source
+                bytes(room.left),
+                room.bound.remainder()
             ),
         ),
         Bound::Obstacle(size, Obstacle::HostLow(room)) => (
             BoundKind::HostMargin,
             format!(
                 "clwhy's margin, not the device, stopped it: at {size} bytes only {} were {}",
-                bytes(room.bytes),
-                room.source
+                bytes(room.left),
+                room.bound.remainder()
             ),
         ),
         Bound::Obstacle(size, Obstacle::Refused(failure)) => {

@@ -4,9 +4,10 @@
 //! the host's memory.
 
 use super::bench::{Bench, Extras, Obstacle};
-use super::host_memory::{self, Room};
 use super::listing::Place;
 use crate::driver::{Job, Reporter};
+use crate::resources::host;
+use clwhy_model::HostRoom;
 use serde::{Deserialize, Serialize};
 use std::cell::Cell;
 
@@ -43,7 +44,7 @@ pub enum Progress {
 pub enum Bound {
     StatedTotal,
     /// Half of this room on the host.
-    Margin(Room),
+    Margin(HostRoom),
     /// At this many bytes.
     Obstacle(u64, Obstacle),
     NotStarted(String),
@@ -54,7 +55,7 @@ impl Job for Trial {
     type Event = Progress;
 
     fn run(self, reporter: &Reporter<Progress>) {
-        host_memory::volunteer_for_oom_kill();
+        host::volunteer_for_oom_kill();
         let bound = self.search(reporter).unwrap_or_else(Bound::NotStarted);
         reporter.send(Progress::Ended(bound));
     }
@@ -76,13 +77,13 @@ impl Trial {
         if let Err(obstacle) = warm_up {
             return Ok(Bound::Obstacle(MIB, obstacle));
         }
-        let room = host_memory::room().ok_or("the host's free memory is unknown")?;
+        let room = host::room().ok_or("the host's free memory is unknown")?;
         // Any driver may keep a copy on the host, and other processes go on allocating.
-        let set_up = || set_up(room.bytes / 3).map_err(|failure| failure.to_string());
+        let set_up = || set_up(room.left / 3).map_err(|failure| failure.to_string());
         let mut bench = set_up()?;
-        let (ceiling, at_ceiling) = match room.bytes / 2 / MIB * MIB {
+        let (ceiling, at_ceiling) = match room.left / 2 / MIB * MIB {
             half if self.shares_host_memory && half < self.stated_total => {
-                (half, Bound::Margin(room.clone()))
+                (half, Bound::Margin(room))
             }
             _ => (self.stated_total, Bound::StatedTotal),
         };

@@ -1,9 +1,11 @@
 //! Turns drafts into findings: weighs each against the driver's answer, finds its lines, merges it
 //! with its like, and folds it under the failure that it follows from.
 
+mod peaks;
 mod places;
 mod recording;
 
+pub use peaks::add_peaks;
 pub use places::Places;
 pub use recording::replay;
 
@@ -65,7 +67,7 @@ pub struct Ledger {
     pub news: Vec<Slot>,
 }
 
-fn spots(stack: &[Frame]) -> Vec<Spot> {
+pub fn spots(stack: &[Frame]) -> Vec<Spot> {
     let spot = |frame: &Frame| match frame.line {
         Some(line) => (frame.file.clone(), Some(line.into())),
         None => (frame.module.clone(), frame.offset),

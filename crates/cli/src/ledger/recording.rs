@@ -1,11 +1,11 @@
 //! Makes a report of what the probe recorded as a plain layer.
 
-use super::Ledger;
+use super::{Ledger, add_peaks};
 use clwhy_channel::recording::{Event, Recording};
 use clwhy_channel::{Draft, ProcessId};
 use clwhy_model::rules::process::incomplete_check::IncompleteCheck;
 use clwhy_model::{Fault, FindingId};
-use clwhy_report::Report;
+use clwhy_report::{Memory, Report};
 use std::collections::{BTreeMap, HashMap};
 
 #[derive(Default)]
@@ -18,6 +18,7 @@ struct Totals {
 pub fn replay(recording: Recording) -> Report {
     let mut ledger = Ledger::default();
     let mut processes = BTreeMap::<u64, Totals>::new();
+    let mut memory = Memory::default();
     for line in recording.lines {
         let totals = processes.entry(line.process.0).or_default();
         match line.event {
@@ -27,7 +28,9 @@ pub fn replay(recording: Recording) -> Report {
                 calls,
                 occurrences,
                 exited,
+                peaks,
             } => {
+                add_peaks(&mut memory, peaks);
                 *totals = Totals {
                     calls,
                     occurrences: occurrences.into_iter().collect(),
@@ -53,5 +56,8 @@ pub fn replay(recording: Recording) -> Report {
         .values()
         .map(|totals| totals.calls)
         .fold(0, u64::saturating_add);
-    Report::new(calls, ledger.findings)
+    Report {
+        memory,
+        ..Report::new(calls, ledger.findings)
+    }
 }

@@ -6,6 +6,7 @@
 mod attach;
 mod doubts;
 mod ending;
+mod holdings;
 mod linux;
 mod printer;
 mod server;

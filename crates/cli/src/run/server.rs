@@ -45,6 +45,13 @@ fn serve(listener: &Listener, settings: Settings, events: &Sender<Event>) {
                     board,
                 })
             }),
+            Message::Surroundings(card) => {
+                std::thread::spawn(move || {
+                    let surroundings = crate::resources::surroundings(request.pid, card);
+                    request.reply(&Reply::Surroundings(surroundings), None);
+                });
+                Ok(())
+            }
             message => events.send(Event::Message(request, message)),
         };
     }

@@ -1,6 +1,7 @@
 //! The state of a run, and what each event does to it.
 
 use super::doubts::Doubts;
+use super::holdings::{Census, Holdings};
 use super::linux::{self, Exit};
 use super::printer::Printer;
 use super::sources::Sources;
@@ -33,6 +34,7 @@ pub struct Process {
     /// The findings whose doubts were confirmed, which the board knows nothing of.
     pub confirmed: Vec<Key>,
     pub watch: Watch,
+    pub census: Census,
 }
 
 impl Process {
@@ -61,6 +63,7 @@ pub struct Session {
     sources: Sources,
     unanswered: VecDeque<(Instant, Key)>,
     doctor: startup::Consultation,
+    holdings: Holdings,
     calls: u64,
     losses: u64,
     had_context: bool,
@@ -79,6 +82,7 @@ impl Session {
             sources: Sources::default(),
             unanswered: VecDeque::new(),
             doctor: startup::Consultation::default(),
+            holdings: Holdings::new(),
             calls: 0,
             losses: 0,
             had_context: false,
@@ -110,6 +114,7 @@ impl Session {
                             modules: Vec::new(),
                             confirmed: Vec::new(),
                             watch: Watch::default(),
+                            census: Census::default(),
                         },
                     );
                 }
@@ -143,7 +148,8 @@ impl Session {
             return;
         };
         match message {
-            Message::Hello => {}
+            Message::Hello | Message::Surroundings(_) => {}
+            Message::Census { tallies, at_exit } => process.census = Census { tallies, at_exit },
             Message::Modules(modules) => {
                 // Stacks may lead into modules that have been unloaded since.
                 let earlier = std::mem::replace(&mut process.modules, modules);
@@ -287,13 +293,15 @@ impl Session {
         const GRACE: usize = 64;
         let older = self.processes.values().rev().skip(GRACE);
         let finished: Vec<_> = older.filter(|it| is_finished(it)).map(|it| it.id).collect();
-        finished.into_iter().for_each(|id| self.retire(id));
+        finished.into_iter().for_each(|id| self.retire(id, false));
     }
 
-    fn retire(&mut self, id: ProcessId) {
-        let Some(Process { board, .. }) = self.processes.remove(&id.0) else {
+    fn retire(&mut self, id: ProcessId, has_failed: bool) {
+        let Some(process) = self.processes.remove(&id.0) else {
             return;
         };
+        self.holdings.close(&process, has_failed, &mut self.ledger);
+        let board = process.board;
         self.ledger.close(id, |finding| board.occurrences(finding));
         self.doubts.forget(id);
         self.suspicions.forget(id);
@@ -313,7 +321,9 @@ impl Session {
             epilogues.push(ending.enter(&mut self.ledger));
         }
         let ids: Vec<_> = self.processes.values().map(|process| process.id).collect();
-        ids.into_iter().for_each(|id| self.retire(id));
+        ids.into_iter()
+            .for_each(|id| self.retire(id, exit.status() != 0));
+        self.holdings.explain_kill(exit, &mut self.ledger);
 
         if self.calls == 0 {
             self.note(silence::likely_reason(program, exit));
@@ -329,7 +339,10 @@ impl Session {
         for epilogue in epilogues {
             epilogue.conclude(&mut self.ledger.findings, &mut self.printer);
         }
-        let report = Report::new(self.calls, self.ledger.findings);
+        let report = Report {
+            memory: self.holdings.memory,
+            ..Report::new(self.calls, self.ledger.findings)
+        };
         self.printer.summarize(report, exit.status() != 0)
     }
 

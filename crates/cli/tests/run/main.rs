@@ -7,6 +7,8 @@ mod endings;
 mod harness;
 mod host_memory;
 mod layer;
+mod leaks;
+mod memory;
 mod messages;
 mod order;
 mod rules;

@@ -24,6 +24,7 @@ pub struct Model {
     pub(crate) accounts: crate::holdings::Accounts,
     /// Held while a rehearsal gives a command room on a device.
     pub(crate) rehearsed_room: std::sync::Mutex<()>,
+    pub(crate) inquiries: inspect::Inquiries,
     pub(crate) failures: Failures,
     pub(crate) host_memory: host_memory::HostMemory,
     pub(crate) inheritance: Option<fork::Inheritance>,
@@ -84,6 +85,10 @@ pub struct Check<'a> {
     pub(crate) operands: Operands,
     /// The call blocks, and a user event held it back when it began.
     pub(crate) began_gated: Cell<bool>,
+    /// The call blocks, and launches were running when it began.
+    pub(crate) waiting_since: Cell<Option<std::time::Instant>>,
+    /// Of the image that the call is to create.
+    pub(crate) new_image_bytes: Cell<Option<u64>>,
     refusal: Option<Outcome>,
     quiet: bool,
     /// The object that lost a reference before the driver saw the call.
@@ -109,6 +114,8 @@ impl<'a> Check<'a> {
             words,
             operands: Operands::default(),
             began_gated: Cell::new(false),
+            waiting_since: Cell::new(None),
+            new_image_bytes: Cell::new(None),
             refusal: None,
             quiet: false,
             released: None,

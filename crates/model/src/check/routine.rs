@@ -47,6 +47,7 @@ impl Model {
     #[inline(always)]
     fn is_plain_query(&self, cache: &Cache, id: CallId, subject: Handle, name: u32) -> bool {
         let has_ended = |it: &Arc<Object>| {
+            it.activity.note(self.objects.latest_serial());
             it.typed::<Event>()
                 .is_some_and(|it| it.ancestry.has_ended())
         };

@@ -1,13 +1,14 @@
-//! The sums of one device, or of the host.
+//! The sums of one device.
 
+use super::gauge::Level;
 use crate::objects::{Device, Object, Queue, Ref};
 use crate::{Check, lock};
 use clwhy_api::Handle;
-use clwhy_api::queries::CL_DEVICE_GLOBAL_MEM_SIZE;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use std::sync::{Mutex, OnceLock};
+use clwhy_api::constants::CL_DEVICE_TYPE_CPU;
+use clwhy_api::queries::*;
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-#[derive(Default)]
 pub struct Account {
     /// Counts the devices of the process that have held memory, from 0.
     pub index: usize,
@@ -15,41 +16,11 @@ pub struct Account {
     pub name: String,
     /// `CL_DEVICE_GLOBAL_MEM_SIZE`.
     pub size: u64,
-    pub created: Level,
-    pub committed: Level,
-}
-
-/// Bytes, now and at their highest.
-#[derive(Default)]
-pub struct Level {
-    now: AtomicU64,
-    peak: AtomicU64,
-}
-
-/// No machine backs an allocation above this, though NVIDIA creates one. It would swamp the sums.
-const LARGEST_COUNTED: u64 = 1 << 50;
-
-impl Level {
-    pub fn now(&self) -> u64 {
-        self.now.load(Relaxed)
-    }
-
-    pub fn peak(&self) -> u64 {
-        self.peak.load(Relaxed)
-    }
-
-    pub(super) fn add(&self, size: u64) {
-        if size <= LARGEST_COUNTED {
-            let now = self.now.fetch_add(size, Relaxed).wrapping_add(size);
-            self.peak.fetch_max(now, Relaxed);
-        }
-    }
-
-    pub(super) fn subtract(&self, size: u64) {
-        if size <= LARGEST_COUNTED {
-            self.now.fetch_sub(size, Relaxed);
-        }
-    }
+    pub largest_allocation: u64,
+    pub shares_host_memory: bool,
+    pub is_nvidia: bool,
+    pub created: &'static Level,
+    pub committed: &'static Level,
 }
 
 impl Account {
@@ -61,35 +32,42 @@ impl Account {
 
 /// Devices last as long as the process, and so do their accounts.
 #[derive(Default)]
-pub struct Accounts {
-    devices: Mutex<Vec<&'static Account>>,
-    host: OnceLock<&'static Account>,
-}
+pub struct Accounts(Mutex<Vec<&'static Account>>, AtomicUsize);
 
 impl Accounts {
-    /// That of `CL_MEM_USE_HOST_PTR` and `CL_MEM_ALLOC_HOST_PTR`.
-    pub fn host(&self) -> &'static Account {
-        self.host.get_or_init(|| Box::leak(Box::default()))
-    }
-
     #[cold]
     fn open(&self, check: &Check, device: Ref<Device>) -> &'static Account {
+        const NVIDIA: u64 = 0x10de;
         let handle = device.handle();
-        let name = device.facts(check.host).name.clone();
-        let size = check.host.ask(handle).number(CL_DEVICE_GLOBAL_MEM_SIZE);
-        let mut devices = lock(&self.devices);
-        if let Some(account) = devices.iter().find(|it| it.device == handle) {
+        let find = |all: &[&'static Account]| all.iter().copied().find(|it| it.device == handle);
+        if let Some(account) = find(&lock(&self.0)) {
             return account;
         }
+        let of_device = check.host.ask(handle);
+        let number = |name| of_device.number(name).unwrap_or_default();
+        let index = self.1.fetch_add(1, Relaxed);
+        let gauge = check.host.gauge(Some(index));
         let account = Box::leak(Box::new(Account {
-            index: devices.len(),
+            index,
             device: handle,
-            name,
-            size: size.unwrap_or_default(),
-            ..Account::default()
+            name: of_device
+                .text(CL_DEVICE_NAME)
+                .unwrap_or_else(|| "unnamed".into()),
+            size: number(CL_DEVICE_GLOBAL_MEM_SIZE),
+            largest_allocation: number(CL_DEVICE_MAX_MEM_ALLOC_SIZE),
+            shares_host_memory: number(CL_DEVICE_HOST_UNIFIED_MEMORY) != 0
+                || number(CL_DEVICE_TYPE) & CL_DEVICE_TYPE_CPU != 0,
+            is_nvidia: number(CL_DEVICE_VENDOR_ID) == NVIDIA,
+            created: &gauge.created,
+            committed: &gauge.committed,
         }));
-        devices.push(account);
-        account
+        gauge.label(&account.name, account.size);
+        // Another thread may have opened it meanwhile.
+        let mut all = lock(&self.0);
+        find(&all).unwrap_or_else(|| {
+            all.push(account);
+            account
+        })
     }
 }
 
@@ -110,7 +88,8 @@ impl Check<'_> {
 
     /// That of the call's queue, or of the device that it names, or of its context's first device.
     pub(crate) fn account(&self) -> Option<&'static Account> {
-        let device = match self.subject().and_then(Object::typed::<Queue>) {
+        let of_event = || self.operands.waits.first()?.owner_as::<Queue>();
+        let device = match self.queue().or_else(of_event) {
             Some(queue) => queue.detail.device.as_ref()?.typed(),
             None => (self.operands.objects.iter().find_map(Object::typed))
                 .or_else(|| self.context()?.detail.devices.first()?.typed()),

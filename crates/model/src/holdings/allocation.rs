@@ -1,6 +1,7 @@
 //! One buffer, image, pipe or SVM block.
 
-use super::Account;
+use super::gauge::Level;
+use super::{Account, Activity};
 use crate::objects::Object;
 use crate::{Check, Site};
 use smallvec::SmallVec;
@@ -15,14 +16,24 @@ pub struct Allocation {
     /// Those of its context's devices.
     devices: SmallVec<[&'static Account; 1]>,
     /// If it lies in the host's memory. A device that uses it then keeps a copy.
-    host: Option<&'static Account>,
+    host: Option<&'static Level>,
     /// The bits of the accounts that it is committed on.
     committed: AtomicU64,
     closed: AtomicBool,
+    launched: AtomicBool,
+    /// These two are those of an SVM block, which is no object.
+    pub(super) serial: u64,
+    pub(super) activity: Activity,
 }
 
 impl Allocation {
-    pub(super) fn open(check: &Check, noun: &'static str, size: u64, on_host: bool) -> Arc<Self> {
+    pub(super) fn open(
+        check: &Check,
+        noun: &'static str,
+        size: u64,
+        on_host: bool,
+        serial: u64,
+    ) -> Arc<Self> {
         let mut devices = SmallVec::<[&Account; 1]>::new();
         let members = check
             .context()
@@ -34,7 +45,7 @@ impl Allocation {
                 devices.push(account);
             }
         }
-        let host = on_host.then(|| check.model.accounts.host());
+        let host = on_host.then(|| &check.host.gauge(None).created);
         let allocation = Self {
             noun,
             size,
@@ -43,15 +54,40 @@ impl Allocation {
             host,
             committed: AtomicU64::new(0),
             closed: AtomicBool::new(false),
+            launched: AtomicBool::new(false),
+            serial,
+            activity: Activity::default(),
         };
-        allocation.creditors().for_each(|it| it.created.add(size));
+        allocation.creditors().for_each(|it| it.add(size));
         Arc::new(allocation)
     }
 
-    /// The accounts that it counts as created on.
-    fn creditors(&self) -> impl Iterator<Item = &'static Account> {
+    /// The sums that it counts in from its creation.
+    fn creditors(&self) -> impl Iterator<Item = &'static Level> {
         let devices = self.devices.iter().filter(|_| self.host.is_none());
-        devices.copied().chain(self.host)
+        devices.map(|it| it.created).chain(self.host)
+    }
+
+    /// The one device that it can end up on.
+    pub(super) fn sole_device(&self) -> Option<&'static Account> {
+        (self.devices.len() == 1 && self.host.is_none()).then(|| self.devices[0])
+    }
+
+    pub fn is_created_on(&self, account: &Account) -> bool {
+        self.host.is_none() && self.devices.iter().any(|it| it.index == account.index)
+    }
+
+    #[inline]
+    pub(super) fn note_launch(&self) {
+        if !self.was_launched() {
+            self.launched.store(true, Relaxed);
+        }
+    }
+
+    /// Whether a kernel has been given it.
+    #[inline]
+    pub fn was_launched(&self) -> bool {
+        self.launched.load(Relaxed)
     }
 
     pub fn is_on_host(&self) -> bool {
@@ -85,7 +121,6 @@ impl Allocation {
         for account in self.devices.iter().filter(|it| committed & it.bit() != 0) {
             account.committed.subtract(self.size);
         }
-        self.creditors()
-            .for_each(|it| it.created.subtract(self.size));
+        self.creditors().for_each(|it| it.subtract(self.size));
     }
 }

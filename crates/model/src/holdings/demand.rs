@@ -52,6 +52,15 @@ fn behind(mut object: &Arc<Object>) -> Option<&Arc<Allocation>> {
     }
 }
 
+/// Whether the call moves memory objects to its device.
+pub(super) fn migrates(check: &Check) -> bool {
+    use CallId::*;
+    matches!(
+        check.id,
+        clEnqueueMigrateMemObjects | clEnqueueMigrateMemObjectEXT
+    ) && check.words[3] & CL_MIGRATE_MEM_OBJECT_HOST == 0
+}
+
 pub(super) fn for_each_use(
     check: &Check,
     touches: &[Touch],
@@ -72,11 +81,7 @@ pub(super) fn for_each_use(
             Target::Host(_) => {}
         }
     }
-    let migrates = matches!(
-        check.id,
-        CallId::clEnqueueMigrateMemObjects | CallId::clEnqueueMigrateMemObjectEXT
-    );
-    if migrates && check.words[3] & CL_MIGRATE_MEM_OBJECT_HOST == 0 {
+    if migrates(check) {
         let objects = check.operands.objects.iter();
         objects.filter_map(behind).for_each(visit);
     }

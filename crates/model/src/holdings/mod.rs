@@ -5,16 +5,24 @@
 //! An [`Account`] keeps those sums. A command whose memory is committed only reads one word for each.
 
 mod account;
+mod activity;
 mod allocation;
+mod census;
 mod demand;
+mod gauge;
+mod surroundings;
 
 pub use account::{Account, Accounts};
+pub use activity::Activity;
 pub use allocation::Allocation;
-pub use demand::Demand;
+pub use census::Tally;
+pub use gauge::{Gauge, Peak};
+pub use surroundings::{CardQuestion, CardUse, HostBound, HostRoom, Surroundings, Tenant};
 
 use crate::Check;
 use crate::objects::{Layout, Memory};
-use crate::record::touches::Enqueued;
+use crate::record::touches::{Enqueued, Target};
+use crate::rules::resources::{leak, overcommitted};
 use clwhy_api::constants::{CL_MEM_ALLOC_HOST_PTR, CL_MEM_USE_HOST_PTR};
 use clwhy_api::queries::CL_MEM_SIZE;
 use clwhy_api::{CallId, Handle};
@@ -29,19 +37,26 @@ pub fn created(check: &Check, handle: Handle, memory: &mut Memory) {
         Layout::SubBuffer(_) => None,
     };
     let on_host = memory.flags & (CL_MEM_USE_HOST_PTR | CL_MEM_ALLOC_HOST_PTR) != 0;
-    memory.allocation = size.map(|size| Allocation::open(check, memory.noun(), size, on_host));
+    memory.allocation = size.map(|size| Allocation::open(check, memory.noun(), size, on_host, 0));
     if let Some(allocation) = &memory.allocation
         && crate::rehearsal::commits_at_creation(check, memory.flags)
         && let Some(account) = check.account()
     {
         allocation.commit(account);
     }
+    if let Some(new) = memory.allocation.as_ref().filter(|_| !check.found_fault())
+        && let Some(account) = new.sole_device()
+    {
+        check.require(overcommitted::check(new, account));
+    }
 }
 
 /// Shared virtual memory has an address from the start, so drivers allocate it at once.
 pub fn svm_created(check: &Check, size: u64) -> Arc<Allocation> {
     let on_host = check.id == CallId::clHostMemAllocINTEL;
-    let allocation = Allocation::open(check, "SVM block", size, on_host);
+    let serial = check.model.objects.take_serial();
+    let allocation = Allocation::open(check, "SVM block", size, on_host, serial);
+    look_for_growth(check);
     if let Some(account) = check.account().filter(|_| !on_host) {
         allocation.commit(account);
     }
@@ -50,7 +65,44 @@ pub fn svm_created(check: &Check, size: u64) -> Arc<Allocation> {
 
 /// The driver has accepted a command, and so has found room for all that it uses.
 pub fn enqueued(check: &Check, enqueued: &Enqueued) {
-    if let Some(account) = check.account() {
-        demand::for_each_use(check, enqueued.touches, |it| _ = it.commit(account));
+    let Some(account) = check
+        .account()
+        .filter(|_| !enqueued.touches.is_empty() || demand::migrates(check))
+    else {
+        return;
+    };
+    let now = check.model.objects.latest_serial();
+    for touch in enqueued.touches {
+        if let Target::Memory(object) = &touch.target {
+            object.activity.note(now);
+        }
+    }
+    demand::for_each_use(check, enqueued.touches, |it| {
+        it.commit(account);
+        it.activity.note(now);
+        if enqueued.kernel.is_some() {
+            it.note_launch();
+        }
+    });
+}
+
+/// The driver has accepted a call that is no retain or release.
+#[inline]
+pub fn used(check: &Check) {
+    let now = check.model.objects.latest_serial();
+    let operands = check.operands.objects.iter().chain(&check.operands.waits);
+    operands.for_each(|it| it.activity.note(now));
+}
+
+/// A program that leaks is often stopped, and never exits. So a census is taken each time that the
+/// number of objects ever created doubles.
+#[inline]
+pub fn look_for_growth(check: &Check) {
+    const FIRST: u64 = 128;
+    let serial = check.model.objects.latest_serial();
+    if serial >= FIRST && serial.is_power_of_two() {
+        let mut tallies = check.model.census();
+        tallies.retain(|it| leak::grows(it, leak::Parting::CutShort));
+        check.host.note_growth(tallies);
     }
 }

@@ -143,7 +143,9 @@ fn described(
         access,
         supported,
     ))?;
-    check.allocatable(extent.into_iter().fold(pixel_size?, u64::saturating_mul))
+    let size = extent.into_iter().fold(pixel_size?, u64::saturating_mul);
+    check.new_image_bytes.set(Some(size));
+    check.allocatable(size)
 }
 
 pub fn list_formats(check: &Check, call: args::clGetSupportedImageFormats) -> Option<()> {

@@ -6,14 +6,17 @@ mod buffers;
 mod builds;
 mod events;
 mod images;
+mod late_failure;
 mod launch;
 mod programs;
 mod queries;
 mod refusals;
 mod setup;
+mod shortage;
 mod svm;
 
 pub use refusals::unexplained;
+pub use shortage::Inquiries;
 
 use crate::Check;
 use crate::failures::Leftover;

@@ -1,18 +1,33 @@
 //! What is left to say when the arguments show no fault and the driver still refuses.
 
+use super::{late_failure, shortage};
 use crate::Check;
 use crate::objects::{Device, Object};
 use crate::rules::general::unexplained_error::UnexplainedError;
 use crate::rules::general::unsupported_feature::{self, Feature};
 use crate::rules::launch::kernel_fault::KernelFault;
+use crate::rules::resources::shortage::Need;
 use crate::rules::setup::context_failed::ContextFailed;
 use clwhy_api::param::Meaning;
-use clwhy_api::status::*;
 use clwhy_api::{Address, CallId, Effect, Handle, Status};
 
 pub fn unexplained(check: &Check, status: Option<Status>) {
-    if unsupported(check).is_none() || status.is_some_and(|status| late_failure(check, status)) {
+    let is_late = |test: fn(&Check, Status) -> bool| status.is_some_and(|it| test(check, it));
+    if unsupported(check).is_none() || is_late(late_failure::follows_earlier) {
         return;
+    }
+    let ran_out = status.is_none_or(Status::is_resource_error);
+    let inquiry = ran_out.then(|| shortage::inquire(check)).flatten();
+    // Of a call that asks for no new memory, a running kernel is the likelier cause.
+    let cause = inquiry.as_ref().and_then(|it| it.cause.clone());
+    let asks_for_memory = inquiry
+        .as_ref()
+        .is_some_and(|it| !matches!(it.shortage.need, Need::Unknown));
+    if !(cause.is_some() && asks_for_memory) && is_late(late_failure::blame_launches) {
+        return;
+    }
+    if let Some(cause) = cause {
+        return check.raise(cause);
     }
     if matches!(
         check.id,
@@ -33,10 +48,15 @@ pub fn unexplained(check: &Check, status: Option<Status>) {
     let arguments =
         params.map(|(&(name, meaning), &word)| format!("{name} = {}", spell(check, meaning, word)));
     let is_query = check.id.spec().effect == Effect::Answers;
+    let running = ran_out
+        .then(|| late_failure::running_in_context(check))
+        .unwrap_or_default();
     check.raise(UnexplainedError {
         arguments: arguments.collect(),
         status,
         is_query,
+        shortage: inquiry.map(|it| it.shortage.clone()),
+        running: KernelFault::distinct(&running),
     });
 }
 
@@ -62,46 +82,6 @@ fn unsupported(check: &Check) -> Option<()> {
             .is_some_and(|it| it & feature.mask() != 0),
     };
     check.ensure(unsupported_feature::check(check.id, device, has))
-}
-
-/// A kernel's fault surfaces at whichever call next hears from the device.
-fn late_failure(check: &Check, status: Status) -> bool {
-    let launches_now = matches!(
-        check.id,
-        CallId::clEnqueueNDRangeKernel | CallId::clEnqueueTask
-    );
-    let telling = matches!(
-        status,
-        CL_OUT_OF_RESOURCES
-            | CL_INVALID_COMMAND_QUEUE
-            | CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST
-            | NVIDIA_KERNEL_FAULT
-    );
-    let Some(context) = check.context() else {
-        return false;
-    };
-    if let Some(cause) = context
-        .broken_by
-        .get()
-        .filter(|_| telling || status.is_resource_error())
-    {
-        check.follow(*cause);
-        return true;
-    }
-    // A launch that lacks registers or memory is refused with the same code.
-    if !telling || (launches_now && status == CL_OUT_OF_RESOURCES) {
-        return false;
-    }
-    let launches = check.awaited().running_launches();
-    if launches.is_empty() {
-        return false;
-    }
-    let launches = launches.iter().map(|it| (it.kernel.to_string(), it.site));
-    check.raise(KernelFault::new(launches));
-    if let Some(cause) = check.root() {
-        context.broken_by.get_or_init(|| cause);
-    }
-    true
 }
 
 /// An argument with what it points to or stands for.

@@ -37,6 +37,7 @@ pub struct Object {
     /// What this object keeps alive: its parent buffer, its program, its queue or its context.
     pub owner: Option<Arc<Object>>,
     pub detail: Detail,
+    pub activity: crate::holdings::Activity,
     /// These three follow from the rest, and spare a routine call the search.
     kind: Kind,
     pub context_handle: Handle,
@@ -176,6 +177,10 @@ impl Object {
         self.references.load(Relaxed) > 0
     }
 
+    pub fn references(&self) -> i64 {
+        self.references.load(Relaxed)
+    }
+
     /// Whether anything that the model knows of keeps it alive in the driver.
     pub fn is_held(&self) -> bool {
         self.holds.load(Relaxed) > 0
@@ -201,7 +206,7 @@ impl Object {
     }
 
     /// Platforms and whole devices live for ever, and ignore retains and releases.
-    fn is_counted(&self) -> bool {
+    pub fn is_counted(&self) -> bool {
         match &self.detail {
             Detail::Platform => false,
             Detail::Device(_) => self.owner.is_some(),

@@ -44,6 +44,10 @@ impl SvmBlocks {
         }
     }
 
+    pub fn allocations(&self) -> Vec<Arc<Allocation>> {
+        lock(&self.0).values().map(|it| it.1.clone()).collect()
+    }
+
     pub fn allocation(&self, start: Address) -> Option<Arc<Allocation>> {
         Some(lock(&self.0).get(&start)?.1.clone())
     }

@@ -72,6 +72,10 @@ impl Table {
         self.latest_serial.load(Relaxed)
     }
 
+    pub fn take_serial(&self) -> u64 {
+        self.latest_serial.fetch_add(1, Relaxed) + 1
+    }
+
     /// Adds an object with one reference, in place of any that had this handle before.
     pub fn insert(
         &self,
@@ -81,7 +85,7 @@ impl Table {
         owner: Option<Arc<Object>>,
         detail: Detail,
     ) {
-        let serial = self.latest_serial.fetch_add(1, Relaxed) + 1;
+        let serial = self.take_serial();
         let context_handle = match (&detail, &owner) {
             (Detail::Context(_), _) => handle,
             (_, owner) => owner.as_ref().map_or(Handle::NULL, |it| it.context_handle),
@@ -95,6 +99,7 @@ impl Table {
             born,
             owner,
             detail,
+            activity: Default::default(),
             references: 1.into(),
             holds: 1.into(),
             last_release: 0.into(),
@@ -128,18 +133,19 @@ impl Table {
         (self.lowest.load(Relaxed)..=self.highest.load(Relaxed)).contains(&handle.0)
     }
 
+    /// With the released objects that are still remembered, in no order.
+    pub fn all(&self) -> Vec<Arc<Object>> {
+        let mut all = Vec::new();
+        for shard in &self.shards {
+            all.extend(lock(shard).objects.values().cloned());
+        }
+        all
+    }
+
     /// The objects that the program has a reference to, oldest first.
     pub fn live(&self) -> Vec<Arc<Object>> {
-        let mut live = Vec::new();
-        for shard in &self.shards {
-            live.extend(
-                lock(shard)
-                    .objects
-                    .values()
-                    .filter(|it| it.is_live())
-                    .cloned(),
-            );
-        }
+        let mut live = self.all();
+        live.retain(|it| it.is_live());
         live.sort_by_key(|it| it.serial);
         live
     }

@@ -192,7 +192,7 @@ impl Ancestry {
     }
 
     /// The latest launches among these that the program has not seen end, oldest first.
-    pub fn running_launches(&self) -> SmallVec<[Launch; 4]> {
+    pub fn running_launches(&self) -> SmallVec<[Launch; Launch::MOST_REMEMBERED]> {
         let mut running = SmallVec::new();
         for (lane, reached) in &self.lanes {
             let open = lane.ended.load(Relaxed) + 1..=*reached;

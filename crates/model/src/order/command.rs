@@ -11,6 +11,13 @@ use std::sync::{Arc, Mutex};
 pub struct Launch {
     pub kernel: Arc<str>,
     pub site: Site,
+    #[serde(skip)]
+    pub since: Option<std::time::Instant>,
+}
+
+impl Launch {
+    /// For each lane, until they are seen to end.
+    pub const MOST_REMEMBERED: usize = 8;
 }
 
 /// A command that the program relies on, though it has not flushed it.

@@ -3,11 +3,11 @@
 use super::command::Lane;
 use super::{Ancestry, Command, Launch};
 use crate::{Site, lock};
+use std::collections::VecDeque;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
+use std::time::Instant;
 
-/// How many launches of a lane are remembered until they are seen to end.
-const RECENT_LAUNCHES: usize = 4;
 /// With more independent commands in flight than this, the rest count as following each other.
 pub(super) const MOST_LANES: usize = 32;
 
@@ -39,6 +39,20 @@ fn new_lane(queue: u64) -> (Arc<Lane>, u64) {
         ..Lane::default()
     };
     (Arc::new(lane), 0)
+}
+
+/// The oldest launch that has ended or was repeated, so that a loop does not hide those before it.
+fn least_telling(launches: &VecDeque<(u64, Launch)>, ended: u64) -> usize {
+    let is_spent = |(index, (number, it)): (usize, &(u64, Launch))| {
+        let is_repeat =
+            |(_, later): &(u64, Launch)| later.site == it.site && later.kernel == it.kernel;
+        *number <= ended || launches.range(index + 1..).any(is_repeat)
+    };
+    launches
+        .iter()
+        .enumerate()
+        .position(is_spent)
+        .unwrap_or_default()
 }
 
 impl State {
@@ -139,10 +153,19 @@ impl Timeline {
         drop(state);
         if let Some(kernel) = kernel.cloned() {
             let mut launches = lock(&command.lane.launches);
-            if launches.len() == RECENT_LAUNCHES {
-                launches.pop_front();
+            if launches.len() == Launch::MOST_REMEMBERED {
+                let index = least_telling(&launches, command.lane.ended.load(Relaxed));
+                launches.remove(index);
             }
-            launches.push_back((command.number, Launch { kernel, site }));
+            let since = Some(Instant::now());
+            launches.push_back((
+                command.number,
+                Launch {
+                    kernel,
+                    site,
+                    since,
+                },
+            ));
         }
         command
     }

@@ -49,12 +49,11 @@ impl Wait {
             first_held: gate.first_held.get().copied().filter(|it| *it != site),
             released: gate.released.get().copied(),
         });
-        let mut launches = awaited.running_launches();
-        launches.truncate(MOST_NAMED);
+        let launches = awaited.running_launches().into_iter().take(MOST_NAMED);
         Self {
             site,
             commands: awaited.open_commands(),
-            launches,
+            launches: launches.collect(),
             user_events: user_events.collect(),
             unflushed: awaited.unflushed_loan(),
         }

@@ -40,7 +40,11 @@ pub fn anticipate(check: &Check) -> Option<Arc<Object>> {
 }
 
 pub fn success(check: &Check, outcome: Outcome) {
-    match check.id.spec().effect {
+    let effect = check.id.spec().effect;
+    if !matches!(effect, Effect::Retains | Effect::Releases) {
+        crate::holdings::used(check);
+    }
+    match effect {
         Effect::Retains => check.subject().into_iter().for_each(|it| it.retain()),
         Effect::Releases => _ = released(check),
         Effect::Answers => _ = learn_from_answer(check),
@@ -177,6 +181,7 @@ fn insert(check: &Check, handle: Handle, born: Site, owner: Option<Arc<Object>>,
             .model
             .objects
             .insert(check.cache, handle, born, owner, detail);
+        crate::holdings::look_for_growth(check);
     }
 }
 

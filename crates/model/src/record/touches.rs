@@ -11,7 +11,7 @@ use crate::geometry::{Rect, Span};
 use crate::objects::{Kernel, Memory, Object, Ref, Setting, SvmBlock};
 use crate::order::Command;
 use clwhy_api::constants::*;
-use clwhy_api::{Address, Call, CallId, Handle, args};
+use clwhy_api::{Address, Call, CallId, Handle, Kind, args};
 use smallvec::SmallVec;
 use std::sync::Arc;
 
@@ -145,6 +145,9 @@ impl Gatherer<'_> {
             let target = match setting {
                 Setting::Object { handle, serial } => {
                     let object = model.objects.get(cache, handle);
+                    if let Some(sampler) = object.as_ref().filter(|it| it.kind() == Kind::Sampler) {
+                        sampler.activity.note(model.objects.latest_serial());
+                    }
                     let fits =
                         |it: &Arc<Object>| it.serial == serial && it.typed::<Memory>().is_some();
                     object.filter(fits).map(Target::Memory)

@@ -37,6 +37,9 @@ pub fn anticipate(check: &Check) {
     let wait = awaited.map(|it| Wait::new(check.site(), &it));
     let is_gated = wait.as_ref().is_some_and(|it| !it.user_events.is_empty());
     check.began_gated.set(is_gated && check.blocks());
+    if wait.as_ref().is_some_and(|it| !it.launches.is_empty()) {
+        check.waiting_since.set(Some(std::time::Instant::now()));
+    }
     check.host.note_wait(wait.as_ref());
 }
 

@@ -13,6 +13,7 @@ pub mod order;
 pub mod process;
 pub mod programs;
 pub mod queries;
+pub mod resources;
 pub mod setup;
 
 crate::fault::registry! {
@@ -98,6 +99,15 @@ crate::fault::registry! {
         argument_limit::ArgumentLimit,
         local_memory::LocalMemory,
         kernel_fault::KernelFault,
+    }
+    resources {
+        device_memory_full::DeviceMemoryFull,
+        device_memory_taken::DeviceMemoryTaken,
+        host_memory_full::HostMemoryFull,
+        overcommitted::Overcommitted,
+        watchdog::Watchdog,
+        leak::Leak,
+        left_at_exit::LeftAtExit,
     }
     events {
         wait_list::WaitList,

@@ -209,13 +209,9 @@ impl Device {
 
 /// The exact figure, and a rounded one after it from 1 KiB.
 pub fn bytes(count: u64) -> String {
-    let units = ["KiB", "MiB", "GiB", "TiB", "PiB", "EiB"];
-    match count.checked_ilog(1024) {
-        Some(power @ 1..) => {
-            let rounded = count as f64 / 1024_f64.powi(power as i32);
-            format!("{count} bytes ({rounded:.1} {})", units[power as usize - 1])
-        }
-        _ => format!("{count} bytes"),
+    match crate::text::rounded(count) {
+        Some(rounded) => format!("{count} bytes ({rounded})"),
+        None => format!("{count} bytes"),
     }
 }
 

@@ -1,8 +1,8 @@
 //! The last lines of a run.
 
 use super::{BOLD, place::Places};
-use crate::text::{counted, plain};
-use crate::{Finding, Report, Severity};
+use crate::text::{counted, plain, rounded};
+use crate::{DeviceMemory, Finding, Memory, Report, Severity};
 use annotate_snippets::renderer::{DEFAULT_ERROR_STYLE, DEFAULT_NOTE_STYLE, DEFAULT_WARNING_STYLE};
 use anstyle::Style;
 
@@ -28,7 +28,28 @@ pub fn totals(report: &Report, notes_shown: bool) -> String {
     if !report.suppressed.is_empty() {
         parts.push(format!("{} suppressed", report.suppressed.len()));
     }
-    format!("{BOLD}clwhy:{BOLD:#} {}\n", parts.join(", "))
+    let peak = peak(&report.memory).unwrap_or_default();
+    format!("{BOLD}clwhy:{BOLD:#} {}{peak}\n", parts.join(", "))
+}
+
+/// Of the fullest device.
+fn peak(memory: &Memory) -> Option<String> {
+    let fullness = |it: &&DeviceMemory| (u128::from(it.peak) << 32) / u128::from(it.size.max(1));
+    let device = memory.devices.iter().max_by_key(fullness)?;
+    let short = |size| rounded(size).unwrap_or_else(|| counted(size, "byte"));
+    let mut text = format!(
+        "; peak memory {} of {}",
+        short(device.peak),
+        short(device.size)
+    );
+    if memory.devices.len() > 1 {
+        text += &format!(" on {}", plain(&device.name));
+    }
+    // It is news only if it would take much more of the device.
+    if device.peak_created.saturating_sub(device.peak) > device.size / 100 {
+        text += &format!(" ({} with unused buffers)", short(device.peak_created));
+    }
+    Some(text)
 }
 
 /// A line for a finding that happened again or made later calls fail.

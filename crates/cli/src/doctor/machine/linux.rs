@@ -2,6 +2,7 @@
 
 use super::{Gpu, Limits, Machine, Maker, Node, Pci};
 use crate::doctor::libraries::entries;
+use crate::resources::cgroup;
 use rustix::fs::Access;
 use std::fs::{self, File};
 use std::os::unix::fs::MetadataExt;
@@ -177,27 +178,7 @@ fn limits(root: &Path) -> Limits {
         file_size: column("Max file size", 0),
         open_files: column("Max open files", 0),
         processes: column("Max processes", 0),
-        cgroup_memory: cgroup_limit(root, "memory", &["memory.max", "memory.limit_in_bytes"]),
-        cgroup_tasks: cgroup_limit(root, "pids", &["pids.max"]),
+        cgroup_memory: cgroup::limit(root, "memory", &cgroup::MEMORY_LIMITS),
+        cgroup_tasks: cgroup::limit(root, "pids", &["pids.max"]),
     }
-}
-
-/// The tightest limit on this process's cgroup and those above it, in either version of cgroups.
-fn cgroup_limit(root: &Path, controller: &str, files: &[&str]) -> Option<u64> {
-    /// The first version writes a number near 2^63 for no limit.
-    const UNLIMITED: u64 = 1 << 62;
-    let mut limits: Vec<u64> = Vec::new();
-    for line in text(&root.join("proc/self/cgroup")).lines() {
-        let [_, controllers, group] = line.splitn(3, ':').collect::<Vec<_>>()[..] else {
-            continue;
-        };
-        if controllers.is_empty() || controllers == controller {
-            let mount = root.join("sys/fs/cgroup").join(controllers);
-            for group in Path::new(group.trim_start_matches('/')).ancestors() {
-                let read = |file: &&str| text(&mount.join(group).join(file)).parse::<u64>().ok();
-                limits.extend(files.iter().filter_map(read));
-            }
-        }
-    }
-    limits.into_iter().filter(|&limit| limit < UNLIMITED).min()
 }

@@ -1,11 +1,13 @@
+use crate::rules::launch::kernel_fault::with_launches;
 use crate::rules::prelude::*;
+use crate::rules::resources::shortage::Shortage;
 use clwhy_api::Status;
 
 page! {
     /// The driver refuses a call, and no rule knows why.
     ///
-    /// The finding lists the arguments. A refused query is a note, since programs often ask for what
-    /// may be absent.
+    /// The finding lists the arguments and, if the driver says that it ran out, the memory that is left.
+    /// A refused query is a note, since programs often ask for what may be absent.
     "unexplained-error", [], ["cl*"],
 }
 
@@ -15,6 +17,9 @@ pub struct UnexplainedError {
     pub arguments: Vec<String>,
     pub status: Option<Status>,
     pub is_query: bool,
+    /// These two are known if the driver says that it ran out.
+    pub shortage: Option<Shortage>,
+    pub running: Vec<(String, Site)>,
 }
 
 impl Rule for UnexplainedError {
@@ -23,11 +28,19 @@ impl Rule for UnexplainedError {
             Some(status) => format!("`clwhy explain {}` lists what this code can mean", status.0),
             None => "this call gives no error code; the device may be out of memory".into(),
         };
-        Diagnosis::new("fails, and the cause is unknown")
+        let earlier =
+            "a fault in an earlier launch can surface here; a clFinish before this call tells";
+        let diagnosis = Diagnosis::new("fails, and the cause is unknown")
             .cause(Cause::Unknown)
             .label("clwhy found no fault in the arguments")
             .note(format!("called with {}", self.arguments.join(", ")))
-            .help(help)
+            .notes(self.shortage.iter().flat_map(Shortage::ruled_out))
+            .notes((!self.running.is_empty()).then(|| earlier.into()))
+            .help(help);
+        let diagnosis = with_launches(&self.running, diagnosis);
+        self.shortage
+            .iter()
+            .fold(diagnosis, |diagnosis, it| it.with_need(diagnosis))
     }
 
     fn stance(&self) -> Stance {

@@ -1,4 +1,6 @@
+use crate::order::Launch;
 use crate::rules::prelude::*;
+use std::time::Duration;
 
 page! {
     /// A call fails with no fault of its own, while earlier launches were still running: likely one of them faulted.
@@ -13,39 +15,62 @@ page! {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct KernelFault {
     launches: Vec<(String, Site)>,
+    /// Since the first of them was enqueued.
+    pub running_time: Duration,
+}
+
+pub fn with_launches(launches: &[(String, Site)], diagnosis: Diagnosis) -> Diagnosis {
+    launches.iter().fold(diagnosis, |diagnosis, (name, site)| {
+        diagnosis.at(
+            *site,
+            format!("`{name}` was launched here, and not seen to end"),
+        )
+    })
 }
 
 impl KernelFault {
-    pub fn new(running: impl Iterator<Item = (String, Site)>) -> Self {
+    pub(crate) fn new(running: &[Launch], running_time: Duration) -> Self {
+        Self {
+            launches: Self::distinct(running),
+            running_time,
+        }
+    }
+
+    pub(crate) fn distinct(running: &[Launch]) -> Vec<(String, Site)> {
         let mut launches = Vec::new();
-        for launch in running {
+        for launch in running.iter().map(|it| (it.kernel.to_string(), it.site)) {
             if !launches.contains(&launch) {
                 launches.push(launch);
             }
         }
-        Self { launches }
+        launches
+    }
+
+    /// `` `blur` or `scale` ``.
+    pub fn names(&self) -> String {
+        let mut names = Vec::new();
+        for name in self.launches.iter().map(|(name, _)| format!("`{name}`")) {
+            if !names.contains(&name) {
+                names.push(name);
+            }
+        }
+        list(names, "or")
+    }
+
+    pub fn with_launches(&self, diagnosis: Diagnosis) -> Diagnosis {
+        with_launches(&self.launches, diagnosis)
     }
 }
 
 impl Rule for KernelFault {
     fn describe(&self) -> Diagnosis {
-        let mut names: Vec<_> = self
-            .launches
-            .iter()
-            .map(|(name, _)| format!("`{name}`"))
-            .collect();
-        names.dedup();
-        let diagnosis = Diagnosis::new(format!("fails, likely because the earlier launch of {} faulted on the device", list(names, "or")))
-            .cause(Cause::Unknown)
+        let seconds = self.running_time.as_secs_f64();
+        let diagnosis = Diagnosis::new(format!("fails, likely because the earlier launch of {} faulted on the device", self.names()))
+            .cause(Cause::Bug)
             .label("this call's arguments are in order")
+            .notes((seconds >= 1.0).then(|| format!("the failure came {seconds:.1} s after the launch")))
             .help("look in the kernel for an index outside its buffer, a null buffer or a very long run; a clFinish after each launch shows which it is");
-        let place = |diagnosis: Diagnosis, (name, site): &(String, Site)| {
-            diagnosis.at(
-                *site,
-                format!("`{name}` was launched here, and not seen to end"),
-            )
-        };
-        self.launches.iter().fold(diagnosis, place)
+        self.with_launches(diagnosis)
     }
 
     fn stance(&self) -> Stance {

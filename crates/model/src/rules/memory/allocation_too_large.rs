@@ -1,11 +1,13 @@
+use crate::holdings::Allocation;
 use crate::rules::prelude::*;
 
 page! {
     /// One allocation is larger than the device allows.
     ///
     /// `CL_DEVICE_MAX_MEM_ALLOC_SIZE` is often a quarter of the device's memory, however much is free.
+    /// A driver that puts off the allocation may create the buffer, and fail at its first use.
     "allocation-too-large", [CL_INVALID_BUFFER_SIZE, CL_INVALID_IMAGE_SIZE, CL_MEM_OBJECT_ALLOCATION_FAILURE, CL_OUT_OF_RESOURCES, CL_OUT_OF_HOST_MEMORY],
-    ["clCreateBuffer*", "clCreateImage*", "clSVMAlloc"],
+    ["clCreateBuffer*", "clCreateImage*", "clSVMAlloc", "clEnqueue*"],
     setup: "cl_ulong most;\nclGetDeviceInfo(device, CL_DEVICE_MAX_MEM_ALLOC_SIZE, sizeof most, &most, NULL);",
     wrong: "clCreateBuffer(context, 0, 2 * most, NULL, &status);",
     right: "clCreateBuffer(context, 0, most, NULL, &status);\nclCreateBuffer(context, 0, most, NULL, &status);",
@@ -16,6 +18,24 @@ pub struct AllocationTooLarge {
     size: u64,
     limit: u64,
     device: String,
+    /// If this is its first use: the object, and the device's whole memory.
+    deferred: Option<(Named, u64)>,
+}
+
+impl AllocationTooLarge {
+    pub(crate) fn at_first_use(it: &Allocation, limit: u64, device: &str, whole: u64) -> Self {
+        let object = Named {
+            what: it.noun.into(),
+            born: it.born,
+            size: Some(it.size),
+        };
+        Self {
+            size: it.size,
+            limit,
+            device: device.into(),
+            deferred: Some((object, whole)),
+        }
+    }
 }
 
 pub fn check(size: u64, limit: u64, device: &str) -> Result<(), AllocationTooLarge> {
@@ -26,6 +46,7 @@ pub fn check(size: u64, limit: u64, device: &str) -> Result<(), AllocationTooLar
         size,
         limit,
         device: device.into(),
+        deferred: None,
     })
 }
 
@@ -35,11 +56,30 @@ impl Rule for AllocationTooLarge {
             size,
             limit,
             device,
+            deferred,
         } = self;
-        Diagnosis::new(format!("asks for {}, more than the device allows in one allocation", bytes(*size)))
-            .cause(Cause::Exhausted)
+        let asks = match deferred {
+            Some((object, _)) => format!("is the first use of {} of", a(&object.what)),
+            None => "asks for".into(),
+        };
+        // No real data is so large: the size is a negative number, or was never set.
+        let cause = if size >> 50 == 0 {
+            Cause::Exhausted
+        } else {
+            Cause::Bug
+        };
+        let diagnosis = Diagnosis::new(format!("{asks} {}, more than the device allows in one allocation", bytes(*size)))
+            .cause(cause)
             .label(format!("CL_DEVICE_MAX_MEM_ALLOC_SIZE is {}", bytes(*limit)))
             .note(format!("the device is \"{device}\""))
-            .help(format!("split the data over at least {} buffers; if the size is a surprise, check how it was computed", size.div_ceil((*limit).max(1))))
+            .help(format!("split the data over at least {} buffers; if the size is a surprise, check how it was computed", size.div_ceil((*limit).max(1))));
+        deferred
+            .iter()
+            .fold(diagnosis, |diagnosis, (object, whole)| {
+                diagnosis
+                    .note(format!("its whole memory is {}", bytes(*whole)))
+                    .note("drivers allocate memory at its first use, so creating it proved nothing")
+                    .created(object)
+            })
     }
 }

@@ -1,0 +1,146 @@
+//! Who uses an NVIDIA card's memory.
+
+use super::card::card_use;
+use clwhy_model::{CardQuestion, CardUse, Tenant};
+use std::io::{Read, Seek};
+use std::process::{Command, Stdio};
+use std::time::{Duration, Instant};
+
+/// It hangs on a card that has fallen off the bus. Two runs must fit in the probe's patience.
+const TIME_LIMIT: Duration = Duration::from_secs(4);
+
+fn query(what: &str) -> Option<String> {
+    let mut output = tempfile::tempfile().ok()?;
+    let mut child = Command::new("nvidia-smi")
+        .args([what, "--format=csv,noheader,nounits"])
+        .stdin(Stdio::null())
+        .stdout(output.try_clone().ok()?)
+        .stderr(Stdio::null())
+        .spawn()
+        .ok()?;
+    let start = Instant::now();
+    while child.try_wait().ok()?.is_none() {
+        if start.elapsed() > TIME_LIMIT {
+            return child.kill().ok().and(None);
+        }
+        std::thread::sleep(Duration::from_millis(10));
+    }
+    let mut bytes = Vec::new();
+    output
+        .rewind()
+        .and_then(|()| output.read_to_end(&mut bytes))
+        .ok()?;
+    Some(String::from_utf8_lossy(&bytes).into())
+}
+
+/// The last column is a name, which may hold commas.
+fn rows(table: &str) -> impl Iterator<Item = [&str; 4]> {
+    let columns = |line| str::splitn(line, 4, ',').map(str::trim).collect::<Vec<_>>();
+    table
+        .lines()
+        .filter_map(move |line| columns(line).try_into().ok())
+}
+
+/// None for `[N/A]`.
+fn mebibytes(text: &str) -> Option<u64> {
+    text.parse::<u64>().ok()?.checked_mul(1 << 20)
+}
+
+fn read(
+    cards: &str,
+    processes: impl FnOnce() -> String,
+    card: &CardQuestion,
+    pid: i32,
+) -> Option<CardUse> {
+    // It writes the PCI domain with eight digits.
+    let at_address = |row: &[&str; 4]| {
+        Some(
+            row[0]
+                .to_lowercase()
+                .ends_with(card.pci_address.as_deref()?),
+        )
+    };
+    let named: Vec<_> = rows(cards).filter(|row| row[3] == card.name).collect();
+    let [bus, used, free, _] = rows(cards)
+        .find(|row| at_address(row) == Some(true))
+        .or_else(|| (named.len() == 1).then(|| named[0]))?;
+    let (used, free) = (mebibytes(used)?, mebibytes(free)?);
+    let tenant = |[on, pid, size, name]: [&str; 4]| {
+        (on == bus).then_some(())?;
+        Some(Tenant {
+            pid: pid.parse().ok()?,
+            name: name.into(),
+            bytes: mebibytes(size)?,
+        })
+    };
+    let tenants = rows(&processes()).filter_map(tenant).collect();
+    Some(card_use(used, free, tenants, pid))
+}
+
+pub(super) fn ask(card: &CardQuestion, pid: i32) -> Option<CardUse> {
+    let cards = query("--query-gpu=pci.bus_id,memory.used,memory.free,name")?;
+    let processes = || {
+        query("--query-compute-apps=gpu_bus_id,pid,used_gpu_memory,process_name")
+            .unwrap_or_default()
+    };
+    read(&cards, processes, card, pid)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    const CARDS: &str = "00000000:01:00.0, 10, 90, NVIDIA A2\n00000000:3B:00.0, 70, 30, NVIDIA A2\n00000000:5E:00.0, [N/A], [N/A], NVIDIA H100\n";
+
+    fn question(name: &str, address: Option<&str>) -> CardQuestion {
+        CardQuestion {
+            name: name.into(),
+            is_nvidia: true,
+            pci_address: address.map(Into::into),
+            size: 100 << 20,
+        }
+    }
+
+    #[test]
+    fn a_card_is_found_by_its_address_and_has_only_its_own_processes() {
+        let processes = || {
+            "00000000:01:00.0, 5, 10, other\n00000000:3B:00.0, 7, 20, ours\n00000000:3B:00.0, 9, 50, a,b\n".into()
+        };
+        let card = read(
+            CARDS,
+            processes,
+            &question("NVIDIA A2", Some("0000:3b:00.0")),
+            7,
+        )
+        .unwrap();
+        assert_eq!((card.free, card.own), (30 << 20, Some(20 << 20)));
+        assert_eq!(
+            card.others,
+            [Tenant {
+                pid: 9,
+                name: "a,b".into(),
+                bytes: 50 << 20
+            }]
+        );
+    }
+
+    #[test]
+    fn twins_without_an_address_and_a_card_without_figures_tell_nothing() {
+        for name in ["NVIDIA A2", "NVIDIA H100"] {
+            assert_eq!(read(CARDS, String::new, &question(name, None), 7), None);
+        }
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(4), ..Default::default() })]
+
+        #[test]
+        fn any_figure_reads_exactly_or_not_at_all(used: u64, shift in 0..64u32, name in "[a-z, ]{0,9}x") {
+            let (used, name) = (used >> shift, name.trim());
+            let card = read(&format!("bus, {used}, 1, {name}\r\n"), String::new, &question(name, None), 7);
+            prop_assert_eq!(card.map(|it| it.used), used.checked_mul(1 << 20));
+        }
+    }
+}

@@ -1,0 +1,127 @@
+//! Leaks, and the pools and caches that look like them.
+
+use crate::harness::{Bench, Run};
+use clwhy_report::Severity;
+
+fn run(statements: &str) -> Run {
+    let bench = Bench::new();
+    bench.run(bench.program("#include \"memory.h\"", statements))
+}
+
+/// The line and the message of each alarm, by line.
+fn leaks(run: &Run) -> Vec<(u32, &str)> {
+    let alarms = run.alarms().into_iter();
+    let leaks = alarms.inspect(|it| {
+        assert_eq!(
+            (&*it.rule, it.severity),
+            ("leak", Severity::Warning),
+            "{}",
+            run.stderr
+        )
+    });
+    let mut leaks: Vec<_> = leaks
+        .map(|it| (it.stack[0].line.unwrap(), &*it.message))
+        .collect();
+    leaks.sort_unstable();
+    leaks
+}
+
+#[test]
+fn each_line_that_leaks_in_a_loop_is_one_warning_with_its_count_and_bytes() {
+    let run = run(
+        r#"const char *source = "kernel void k(global int *it) { *it = 1; }";
+        cl_program program = clCreateProgramWithSource(context, 1, &source, NULL, NULL); clBuildProgram(program, 0, NULL, "", NULL, NULL);
+        TIMES(40) {
+            cl_mem buffer = BUFFER(1000);
+            cl_kernel kernel = clCreateKernel(program, "k", NULL); LAUNCH(kernel, buffer);
+            cl_event done; clEnqueueMarkerWithWaitList(queue, 0, NULL, &done); if (i % 2) clReleaseEvent(done);
+            cl_mem retained = BUFFER(10); clRetainMemObject(retained); WRITE(retained); clReleaseMemObject(retained);
+            cl_mem parent = BUFFER(2000);
+            WRITE(clCreateSubBuffer(parent, 0, CL_BUFFER_CREATE_TYPE_REGION, &(cl_buffer_region){0, 8}, NULL)); clReleaseMemObject(parent);
+            clEnqueueSVMMemFill(queue, clSVMAlloc(context, CL_MEM_READ_WRITE, 64, 0), host, 1, 64, 0, NULL, NULL);
+        }
+        CLEAN_UP();"#,
+    );
+    let expected = [
+        (5, "leaks 40 buffers, with 40000 bytes"),
+        (6, "leaks 40 kernels"),
+        (7, "leaks 20 events"),
+        (8, "leaks 40 buffers, with 400 bytes"),
+        (10, "leaks 40 sub-buffers, with 80000 bytes"),
+        (11, "leaks 40 SVM blocks, with 2560 bytes"),
+    ];
+    assert_eq!(leaks(&run), expected, "{}", run.stderr);
+    assert_eq!(run.status, 0);
+}
+
+#[test]
+fn events_that_each_wait_for_the_last_leak_though_the_first_is_kept_for_timing() {
+    let run = run("cl_event first, last;
+        TIMES(300) { cl_event before = last; clEnqueueMarkerWithWaitList(queue, i > 0, i ? &before : NULL, &last); if (!i) first = last; }
+        clWaitForEvents(1, &first);");
+    assert_eq!(leaks(&run), [(3, "leaks 300 events")]);
+}
+
+#[test]
+fn the_copies_of_an_unrolled_line_are_counted_together() {
+    let run = run("cl_event done;
+        #define STEP clEnqueueMarkerWithWaitList(queue, 0, NULL, &done);
+        TIMES(50) { STEP STEP STEP }");
+    assert_eq!(leaks(&run), [(4, "leaks 150 events")]);
+}
+
+#[test]
+fn pools_caches_and_arrays_that_stay_in_use_are_one_note() {
+    let run = run(
+        r#"cl_mem pool[200], stack[200], cache[150], spare[200]; cl_event timed[500];
+        TIMES(200) WRITE(pool[i] = BUFFER(64));
+        TIMES(200) WRITE(stack[i] = BUFFER(64));
+        TIMES(200) spare[i] = BUFFER(64);
+        TIMES(150) { cache[i] = BUFFER(64); WRITE(cache[i]); WRITE(cache[i / 2]); }
+        TIMES(500) { WRITE(pool[i % 3]); WRITE(stack[199]); WRITE(spare[0]); clEnqueueMarkerWithWaitList(queue, 0, NULL, &timed[i]); }
+        clFinish(queue);
+        TIMES(500) clGetEventInfo(timed[i], CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status, NULL);
+        TIMES(200) clSVMAlloc(context, CL_MEM_READ_WRITE, 16, 0);
+        CLEAN_UP();"#,
+    );
+    run.assert_clean();
+    let [note] = &run.report.findings[..] else {
+        panic!("{}", run.stderr)
+    };
+    assert_eq!((&*note.rule, note.related.len()), ("left-at-exit", 5));
+    let unreleased = run.report.memory.unreleased.iter();
+    assert_eq!(unreleased.map(|it| it.count).sum::<u64>(), 1450);
+}
+
+#[test]
+fn programs_of_one_source_leak_and_those_of_many_are_a_cache() {
+    let run = run(r#"char text[64]; const char *source = text;
+        #define COMPILE(n) sprintf(text, "int f%d(void);", n), clCompileProgram(clCreateProgramWithSource(context, 1, &source, NULL, NULL), 0, NULL, "", 0, NULL, NULL, NULL, NULL)
+        TIMES(16) {
+            COMPILE(0);
+            COMPILE(i);
+        }"#);
+    assert_eq!(leaks(&run), [(5, "leaks 16 programs")]);
+}
+
+#[test]
+fn what_an_interpreter_or_a_failing_program_leaves_is_no_leak() {
+    let (bench, statements) = (
+        Bench::new(),
+        "TIMES(200) WRITE(BUFFER(64)); if (getenv(\"FAIL\")) exit(3);",
+    );
+    let program = bench.program("#include \"memory.h\"", statements);
+    assert_eq!(leaks(&bench.run(&program)).len(), 1);
+    let failing = bench.finish(bench.clwhy().env("FAIL", "1").arg("--").arg(&program));
+    assert_eq!((leaks(&failing).len(), failing.status), (0, 3));
+    std::fs::rename(&program, bench.path("ruby3.1")).unwrap();
+    bench.run(bench.path("ruby3.1")).assert_clean();
+}
+
+#[test]
+fn a_leak_is_told_though_the_program_is_stopped() {
+    let run = run("cl_event done;
+        TIMES(20000) clEnqueueMarkerWithWaitList(queue, 0, NULL, &done);
+        raise(SIGTERM);");
+    assert_eq!(leaks(&run), [(3, "leaks at least 16380 events")]);
+}

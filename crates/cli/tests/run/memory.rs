@@ -1,0 +1,277 @@
+//! The peak of memory, and the causes of calls that run out.
+
+use crate::harness::{Bench, PROGRAMS, Run};
+use clwhy_report::{Cause, Finding, Severity};
+use std::os::unix::fs::PermissionsExt;
+
+const MIB: u64 = 1 << 20;
+
+fn on_pocl(statements: &str) -> Run {
+    let bench = Bench::new();
+    let program = bench.program("#include \"memory.h\"", statements);
+    bench.finish(
+        bench
+            .clwhy()
+            .env("POCL_MEMORY_LIMIT", "1")
+            .arg("--")
+            .arg(program),
+    )
+}
+
+/// On `card.c`, where `nvidia-smi` answers with the MiB that are used and then the processes.
+fn on_card(statements: &str, smi: Option<(u64, &str)>) -> Run {
+    let bench = Bench::new();
+    let layer = format!("{PROGRAMS}/card.c");
+    let layer = bench.compile(layer.as_ref(), "card.so", &["-shared", "-fPIC"]);
+    let script = smi.map_or("exit 9".into(), |(used, processes)| {
+        let card = format!("00000000:3B:00.0, {used}, {}, Card", 64 - used);
+        format!("case $1 in --query-gpu=*) echo '{card}';; *) echo \"{processes}\";; esac")
+    });
+    let smi = bench.write("nvidia-smi", &format!("#!/bin/sh\n{script}\n"));
+    std::fs::set_permissions(smi, PermissionsExt::from_mode(0o755)).unwrap();
+    let path = format!(
+        "{}:{}",
+        bench.path("").display(),
+        std::env::var("PATH").unwrap()
+    );
+    let program = bench.program("#include \"memory.h\"", statements);
+    let mut clwhy = bench.clwhy();
+    bench.finish(
+        clwhy
+            .env("OPENCL_LAYERS", layer)
+            .env("PATH", path)
+            .arg("--")
+            .arg(program),
+    )
+}
+
+/// The one error, which has this rule and cause and says all of these.
+#[track_caller]
+fn error<'a>(run: &'a Run, rule: &str, cause: Cause, facts: &[&str]) -> &'a Finding {
+    let errors = run
+        .alarms()
+        .into_iter()
+        .filter(|it| it.severity == Severity::Error);
+    let [finding] = errors.collect::<Vec<_>>()[..] else {
+        panic!("{}", run.stderr)
+    };
+    assert_eq!(
+        (&*finding.rule, finding.cause),
+        (rule, cause),
+        "{}",
+        run.stderr
+    );
+    let text = serde_json::to_string(finding).unwrap();
+    for fact in facts {
+        assert!(text.contains(fact), "no {fact:?} in\n{}", run.stderr);
+    }
+    finding
+}
+
+fn related_lines(finding: &Finding) -> Vec<u32> {
+    finding
+        .related
+        .iter()
+        .map(|it| it.stack[0].line.unwrap())
+        .collect()
+}
+
+#[test]
+fn the_peak_counts_what_was_in_use_at_once_and_each_byte_once() {
+    let run = on_pocl("cl_mem whole = BUFFER(8 * MIB), unused = BUFFER(100 * MIB);
+        cl_mem part = clCreateSubBuffer(whole, 0, CL_BUFFER_CREATE_TYPE_REGION, &(cl_buffer_region){0, 8}, NULL);
+        WRITE(part); clReleaseMemObject(whole);
+        TIMES(5) { cl_mem brief = BUFFER(2 * MIB); WRITE(brief); clReleaseMemObject(brief); }
+        cl_mem image = clCreateImage2D(context, 0, &(cl_image_format){CL_RGBA, CL_UNORM_INT8}, 512, 512, 0, NULL, NULL);
+        clEnqueueMigrateMemObjects(queue, 1, &image, 0, 0, NULL, NULL); clFinish(queue);
+        clSVMFree(context, clSVMAlloc(context, CL_MEM_READ_WRITE, 3 * MIB, 0));
+        clCreateBuffer(context, CL_MEM_ALLOC_HOST_PTR, 5 * MIB, NULL, NULL);
+        _exit(0);");
+    let memory = &run.report.memory;
+    let device = &memory.devices[0];
+    assert_eq!(
+        [
+            device.size,
+            device.peak,
+            device.peak_created,
+            memory.host_peak
+        ],
+        [1024, 12, 112, 5].map(|it| it * MIB)
+    );
+    let summary = "no errors; peak memory 12.0 MiB of 1.0 GiB (112.0 MiB with unused buffers)\n";
+    assert!(
+        run.stderr.ends_with(summary) && run.stderr.lines().count() == 1,
+        "{}",
+        run.stderr
+    );
+}
+
+#[test]
+fn more_than_a_cpu_device_states_is_only_a_note() {
+    let run = on_pocl("TIMES(5) WRITE(BUFFER(250 * MIB));");
+    run.assert_clean();
+    let note = &run.report.findings[0];
+    assert_eq!(note.rule, "overcommitted");
+    assert!(note.message.contains("1310720000"), "{}", note.message);
+}
+
+#[test]
+fn a_limit_on_address_space_is_named_with_what_it_leaves() {
+    for creation in [
+        "clCreateBuffer(context, CL_MEM_ALLOC_HOST_PTR, 200 * MIB, NULL, NULL);",
+        "clSVMAlloc(context, CL_MEM_READ_WRITE, 200 * MIB, 0);",
+    ] {
+        let run = on_pocl(&format!(
+            "WRITE(BUFFER(7 * MIB));\nleave_address_space(150 * MIB);\n{creation}"
+        ));
+        let finding = error(
+            &run,
+            "host-memory-full",
+            Cause::Environment,
+            &["ulimit -v", "209715200", "7340032"],
+        );
+        assert_eq!(related_lines(finding), [2]);
+    }
+}
+
+#[test]
+fn an_svm_block_above_the_largest_allocation_is_explained() {
+    let run = on_pocl("clSVMAlloc(context, CL_MEM_READ_WRITE, 2048 * MIB, 0);");
+    error(
+        &run,
+        "allocation-too-large",
+        Cause::Exhausted,
+        &["2147483648"],
+    );
+}
+
+#[test]
+fn a_full_card_is_foreseen_and_then_explained_by_its_holders() {
+    let run = on_card(
+        "TIMES(3) WRITE(BUFFER(16 * MIB));
+        WRITE(BUFFER(10 * MIB));
+        cl_mem last = BUFFER(8 * MIB);
+        CARD_FAILS(-6); TIMES(100) WRITE(last); CARD_WORKS();",
+        None,
+    );
+    let facts = [
+        "8388608",
+        "60817408",
+        "67108864",
+        "3 buffers of 16777216 bytes",
+        "says host memory",
+    ];
+    let finding = error(&run, "device-memory-full", Cause::Exhausted, &facts);
+    assert_eq!(
+        (related_lines(finding), finding.count),
+        (vec![4, 2, 3], 100)
+    );
+    let warning = run.alarms()[0];
+    assert_eq!(
+        (&*warning.rule, warning.stack[0].line),
+        ("overcommitted", Some(4))
+    );
+}
+
+#[test]
+fn buffers_that_take_turns_on_a_card_raise_no_alarm() {
+    let statements = "cl_mem all[8]; TIMES(8) all[i] = BUFFER(20 * MIB);
+        TIMES(8) { WRITE(all[i]); clReleaseMemObject(all[i]); }";
+    on_card(statements, None).assert_clean();
+}
+
+#[test]
+fn a_leak_that_fills_the_card_is_a_bug() {
+    let run = on_card(
+        r#"cl_kernel kernel = KERNEL("advance");
+        TIMES(17) { cl_mem frame = BUFFER(4 * MIB); if (i == 16) CARD_FAILS(-4); if (LAUNCH(kernel, frame)) exit(1); clFinish(queue); }"#,
+        None,
+    );
+    error(
+        &run,
+        "device-memory-full",
+        Cause::Bug,
+        &["likely a leak: 16 buffers"],
+    );
+}
+
+#[test]
+fn a_buffer_larger_than_the_card_fails_at_its_first_use_and_points_to_its_creation() {
+    let run = on_card(
+        "cl_mem huge = BUFFER(100 * MIB);\nCARD_FAILS(-4); WRITE(huge); CARD_WORKS();",
+        None,
+    );
+    let finding = error(
+        &run,
+        "allocation-too-large",
+        Cause::Exhausted,
+        &["104857600", "67108864"],
+    );
+    assert_eq!(related_lines(finding), [2]);
+}
+
+const ONE_FAILED_WRITE: &str =
+    "cl_mem buffer = BUFFER(MIB);\nCARD_FAILS(-4); WRITE(buffer); CARD_WORKS();";
+
+#[test]
+fn a_process_that_holds_the_card_is_named() {
+    let run = on_card(
+        ONE_FAILED_WRITE,
+        Some((64, "00000000:3B:00.0, 1, 60, trainer")),
+    );
+    error(
+        &run,
+        "device-memory-taken",
+        Cause::Environment,
+        &["process 1 (trainer) holds 62914560"],
+    );
+}
+
+#[test]
+fn with_room_everywhere_the_cause_is_unknown_and_the_figures_are_given() {
+    let run = on_card(
+        ONE_FAILED_WRITE,
+        Some((10, "00000000:3B:00.0, 1, 9, desktop")),
+    );
+    let finding = error(
+        &run,
+        "unexplained-error",
+        Cause::Unknown,
+        &["1048576", "has 56623104 bytes"],
+    );
+    assert_eq!(related_lines(finding), [2]);
+}
+
+#[test]
+fn a_fault_names_each_launch_since_the_last_good_wait_and_later_failures_follow_it() {
+    let run = on_card(
+        r#"cl_kernel good = KERNEL("good"), early = KERNEL("early"), often = KERNEL("often"); cl_mem buffer = BUFFER(4);
+        LAUNCH(good, buffer); clFinish(queue);
+        LAUNCH(early, buffer);
+        TIMES(50) LAUNCH(often, buffer);
+        CARD_FAILS(-5); LAUNCH(often, buffer); CARD_FAILS(-36);"#,
+        None,
+    );
+    let finding = error(&run, "kernel-fault", Cause::Bug, &["`early` or `often`"]);
+    assert_eq!(
+        (related_lines(finding), finding.followers.len()),
+        (vec![4, 5], 1)
+    );
+}
+
+#[test]
+fn a_wait_that_fails_after_seconds_is_put_down_to_a_watchdog_only_where_there_is_one() {
+    for (has_watchdog, rule, cause) in [
+        (1, "watchdog", Cause::Environment),
+        (0, "kernel-fault", Cause::Bug),
+    ] {
+        let run = on_card(
+            &format!(
+                r#"cl_kernel slow = KERNEL("slow"); cl_mem buffer = BUFFER(4); LAUNCH(slow, buffer);
+            setenv("CARD_HAS_WATCHDOG", "{has_watchdog}", 1); setenv("CARD_BUSY_MS", "2000", 1); CARD_FAILS(-36);"#
+            ),
+            None,
+        );
+        error(&run, rule, cause, &["`slow`", " s"]);
+    }
+}

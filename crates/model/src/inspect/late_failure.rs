@@ -1,0 +1,86 @@
+//! A kernel's fault surfaces at whichever call next hears from the device.
+
+use crate::objects::{Kernel, Object, Queue};
+use crate::order::Launch;
+use crate::rules::launch::kernel_fault::KernelFault;
+use crate::rules::resources::watchdog;
+use crate::{Check, lock};
+use clwhy_api::Status;
+use clwhy_api::constants::CL_DEVICE_TYPE_GPU;
+use clwhy_api::queries::{CL_DEVICE_KERNEL_EXEC_TIMEOUT_NV, CL_DEVICE_TYPE};
+use clwhy_api::status::*;
+use std::sync::Weak;
+
+fn is_telling(status: Status) -> bool {
+    matches!(
+        status,
+        CL_OUT_OF_RESOURCES
+            | CL_INVALID_COMMAND_QUEUE
+            | CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST
+            | NVIDIA_KERNEL_FAULT
+    )
+}
+
+/// Folds the call under the fault that has broken its context, if one has.
+pub fn follows_earlier(check: &Check, status: Status) -> bool {
+    let cause = check.context().and_then(|it| it.broken_by.get().copied());
+    let cause = cause.filter(|_| is_telling(status) || status.is_resource_error());
+    cause.inspect(|cause| check.follow(*cause)).is_some()
+}
+
+/// The launches on any queue of the call's context that the program has not seen end.
+pub fn running_in_context(check: &Check) -> Vec<Launch> {
+    let queues = check.context().map(|it| lock(&it.queues).clone());
+    let mut running = Vec::new();
+    for queue in queues.iter().flatten().filter_map(Weak::upgrade) {
+        if let Some(queue) = queue.typed::<Queue>() {
+            running.extend(queue.timeline.everything().running_launches());
+        }
+    }
+    running
+}
+
+/// Only NVIDIA says whether a device has one. The kernel's drivers of other GPUs do by default.
+fn has_watchdog(check: &Check) -> Option<bool> {
+    let device = check.host.ask(check.account()?.device);
+    let stated = device.number(CL_DEVICE_KERNEL_EXEC_TIMEOUT_NV);
+    let is_gpu = || Some(device.number(CL_DEVICE_TYPE)? & CL_DEVICE_TYPE_GPU != 0);
+    stated.map(|it| it != 0).or_else(is_gpu)
+}
+
+/// Blames the launches that were running, if the status fits. Returns whether it did.
+pub fn blame_launches(check: &Check, status: Status) -> bool {
+    let Some(context) = check.context().filter(|_| is_telling(status)) else {
+        return false;
+    };
+    let mut launches = check.awaited().running_launches().into_vec();
+    // A fault takes all queues with it, but a failed event concerns only those that wait for it.
+    if launches.is_empty() && matches!(status, CL_OUT_OF_RESOURCES | NVIDIA_KERNEL_FAULT) {
+        launches = running_in_context(check);
+    }
+    // A launch that lacks registers or memory has the same code, but would have had it before.
+    let kernel = check.operands.objects.get(1);
+    if let Some(kernel) = kernel.and_then(Object::typed::<Kernel>)
+        && status == CL_OUT_OF_RESOURCES
+        && !launches.iter().any(|it| it.kernel == kernel.facts.name)
+    {
+        return false;
+    }
+    let Some(running_time) = launches
+        .iter()
+        .filter_map(|it| Some(it.since?.elapsed()))
+        .max()
+    else {
+        return false;
+    };
+    let waited = check.waiting_since.get().map(|it| it.elapsed());
+    let fault = KernelFault::new(&launches, running_time);
+    match has_watchdog(check) == Some(true) && watchdog::fits(&launches, running_time, waited) {
+        true => check.raise(watchdog::Watchdog(fault)),
+        false => check.raise(fault),
+    }
+    if let Some(cause) = check.root() {
+        context.broken_by.get_or_init(|| cause);
+    }
+    true
+}

@@ -1,0 +1,175 @@
+//! Why a driver says that it ran out, when the arguments are in order.
+//!
+//! The code is no guide: drivers answer "out of host memory" for the device, and the reverse.
+
+use crate::holdings::{Account, Allocation, CardQuestion, CardUse, Surroundings};
+use crate::rules::memory::allocation_too_large::AllocationTooLarge;
+use crate::rules::resources::shortage::{Holder, Need, Shortage};
+use crate::rules::resources::{device_memory_full, device_memory_taken, host_memory_full};
+use crate::{Check, Fault, Site, lock};
+use clwhy_api::constants::*;
+use clwhy_api::queries::*;
+use clwhy_api::status::CL_OUT_OF_HOST_MEMORY;
+use clwhy_api::{CallId, Effect, Handle, Kind, Status};
+use rustc_hash::FxHashMap;
+use std::cmp::Reverse;
+use std::sync::{Arc, Mutex};
+
+/// A site, its status, and whether the sums alone explain it.
+type Occasion = (Site, Option<Status>, bool);
+
+/// A call that fails again and again is looked into once, since that takes a scan and a question.
+#[derive(Default)]
+pub struct Inquiries(Mutex<FxHashMap<Occasion, Arc<Inquiry>>>);
+
+pub struct Inquiry {
+    pub shortage: Shortage,
+    pub cause: Option<Fault>,
+}
+
+/// The size of what the call creates, and whether that is to lie in the host's memory.
+fn creation(check: &Check) -> Option<(u64, bool)> {
+    let spec = check.id.spec();
+    let argument = |name| Some(check.words[spec.params.iter().position(|it| it.0 == name)?]);
+    let size = match spec.effect {
+        _ if check.queue().is_some() => return None,
+        Effect::Creates(Kind::Mem) if check.id == CallId::clCreatePipe => {
+            u64::from(check.words[2] as u32) * u64::from(check.words[3] as u32)
+        }
+        Effect::Creates(Kind::Mem) | Effect::Pointer if argument("size").is_some() => {
+            argument("size")?
+        }
+        Effect::Creates(Kind::Mem) => check.new_image_bytes.get()?,
+        _ => return None,
+    };
+    let flags = argument("flags").unwrap_or_default();
+    let on_host = flags & (CL_MEM_USE_HOST_PTR | CL_MEM_ALLOC_HOST_PTR) != 0;
+    Some((size, on_host || check.id == CallId::clHostMemAllocINTEL))
+}
+
+fn holders<'a>(allocations: impl Iterator<Item = &'a Arc<Allocation>>) -> Vec<Holder> {
+    let mut by_site = FxHashMap::<Site, Holder>::default();
+    for it in allocations {
+        let holder = by_site.entry(it.born).or_insert_with(|| Holder::new(it));
+        holder.add(it);
+    }
+    let mut holders: Vec<_> = by_site.into_values().collect();
+    holders.sort_by_key(|it| (Reverse(it.bytes), it.born.stack.0));
+    holders
+}
+
+fn pci_address(check: &Check, device: Handle) -> Option<String> {
+    const CL_DEVICE_PCI_BUS_INFO_KHR: u32 = 0x410F;
+    const CL_DEVICE_TOPOLOGY_AMD: u32 = 0x4037;
+    let ask = |name| check.host.query(CallId::clGetDeviceInfo, &[device.0], name);
+    let [domain, bus, slot, function] = match ask(CL_DEVICE_PCI_BUS_INFO_KHR) {
+        Some(info) => <[[u8; 4]; 4]>::try_from(info.as_chunks().0)
+            .ok()?
+            .map(u32::from_ne_bytes),
+        None => match ask(CL_DEVICE_TOPOLOGY_AMD)?[..] {
+            [1, .., bus, slot, function] => [0, bus, slot, function].map(u32::from),
+            _ => return None,
+        },
+    };
+    Some(format!("{domain:04x}:{bus:02x}:{slot:02x}.{function:x}"))
+}
+
+fn surroundings(check: &Check, account: &Account, shortage: &Shortage) -> Surroundings {
+    let card = (!account.shares_host_memory).then(|| CardQuestion {
+        name: shortage.device.clone(),
+        is_nvidia: account.is_nvidia,
+        pci_address: pci_address(check, account.device),
+        size: shortage.size,
+    });
+    let mut surroundings = check.host.surroundings(card);
+    if surroundings.card.is_none() && !account.shares_host_memory {
+        let device = check.host.ask(account.device);
+        let kib = device.words(CL_DEVICE_GLOBAL_FREE_MEMORY_AMD);
+        surroundings.card = kib.first().map(|kib| {
+            let free = kib.saturating_mul(1024);
+            let used = shortage.size.saturating_sub(free);
+            CardUse {
+                used,
+                free,
+                ..CardUse::default()
+            }
+        });
+    }
+    surroundings
+}
+
+/// Adds who holds the memory, and which of those the program has dropped.
+fn find_holders(check: &Check, account: &Account, shortage: &mut Shortage) {
+    let all = check.model.allocations();
+    let is_eager =
+        check.id.spec().effect == Effect::Creates(Kind::Mem) && !shortage.exceeds_device();
+    let counts = |it: &&Arc<Allocation>| {
+        it.is_committed_on(account) || (is_eager && it.is_created_on(account))
+    };
+    shortage.holders = holders(all.iter().filter(counts));
+    shortage.host_holders = holders(all.iter().filter(|it| it.is_on_host()));
+    let census = check.model.census();
+    for holder in &mut shortage.holders {
+        let tally = census.iter().find(|it| it.born == holder.born);
+        holder.is_dropped = tally.is_some_and(|it| !it.is_kept);
+    }
+}
+
+/// The likeliest cause comes first.
+fn cause(shortage: &Shortage, largest: Option<&Allocation>, most: u64) -> Option<Fault> {
+    let too_large = |limit: u64| {
+        let it = largest.filter(|it| limit > 0 && it.size > limit)?;
+        let fault = AllocationTooLarge::at_first_use(it, most, &shortage.device, shortage.size);
+        Some(fault.into())
+    };
+    // NVIDIA takes a buffer above its stated limit as long as there is room.
+    too_large(shortage.size)
+        .or_else(|| host_memory_full::strictly(shortage).map(Fault::from))
+        .or_else(|| device_memory_full::by_the_sums(shortage).map(Fault::from))
+        .or_else(|| device_memory_taken::check(shortage).map(Fault::from))
+        .or_else(|| device_memory_full::nearly(shortage).map(Fault::from))
+        .or_else(|| too_large(most))
+        .or_else(|| host_memory_full::likely(shortage).map(Fault::from))
+}
+
+/// None if the call concerns no known device.
+pub fn inquire(check: &Check) -> Option<Arc<Inquiry>> {
+    let account = check.account()?;
+    let demand = check.demand();
+    let fresh: Vec<_> = demand.iter().flat_map(|it| it.fresh()).collect();
+    let need = match creation(check) {
+        Some((size, on_host)) => Need::New { size, on_host },
+        None if fresh.is_empty() => Need::Unknown,
+        None => Need::FirstUse(holders(fresh.iter().copied())),
+    };
+    let device = check.host.ask(account.device);
+    let mut shortage = Shortage {
+        call: check.id,
+        blames_host: check.refused_with(CL_OUT_OF_HOST_MEMORY),
+        device: device.text(CL_DEVICE_NAME).unwrap_or_default(),
+        size: device.number(CL_DEVICE_GLOBAL_MEM_SIZE)?,
+        shares_host_memory: account.shares_host_memory,
+        committed: account.committed.now(),
+        created: account.created.now(),
+        need,
+        holders: Vec::new(),
+        host_holders: Vec::new(),
+        surroundings: Surroundings::default(),
+    };
+    let occasion = (check.site(), check.status(), shortage.exceeds_device());
+    if let Some(earlier) = lock(&check.model.inquiries.0).get(&occasion) {
+        return Some(earlier.clone());
+    }
+    find_holders(check, account, &mut shortage);
+    // This machine has no part in a rehearsed refusal.
+    if check.host.rehearsed().is_none() {
+        shortage.surroundings = surroundings(check, account, &shortage);
+    }
+    let most = device
+        .number(CL_DEVICE_MAX_MEM_ALLOC_SIZE)
+        .unwrap_or_default();
+    let cause = cause(&shortage, fresh.first().map(|it| &***it), most);
+    let inquiry = Arc::new(Inquiry { shortage, cause });
+    lock(&check.model.inquiries.0).insert(occasion, inquiry.clone());
+    Some(inquiry)
+}

@@ -1,0 +1,142 @@
+use super::left_at_exit::LeftAtExit;
+use crate::Fault;
+use crate::holdings::Tally;
+use crate::rules::prelude::*;
+use clwhy_api::{CallId, Effect, Kind};
+
+page! {
+    /// One line keeps creating objects that the program drops and never releases.
+    ///
+    /// Each takes memory in the driver until the process ends, so a long run fails with an
+    /// out-of-memory code at some unrelated call. Objects that the program comes back to, as in a pool
+    /// or a cache, are no leak, and neither is what an interpreter leaves at its exit.
+    "leak", [], ["clCreate*", "clEnqueue*", "clSVMAlloc"],
+    setup: "cl_event done;",
+    wrong: "for (int frame = 0; frame < 500; frame++)\n    clEnqueueMarkerWithWaitList(queue, 0, NULL, &done);",
+    right: "for (int frame = 0; frame < 500; frame++) {\n    clEnqueueMarkerWithWaitList(queue, 0, NULL, &done);\n    clReleaseEvent(done);\n}",
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Leak {
+    tally: Tally,
+    parting: Parting,
+}
+
+/// How the process ended, which tells what it might still have released.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Parting {
+    Orderly,
+    /// With a failing status, or under a garbage collector.
+    Untidy,
+    /// It was stopped or crashed, and the tallies are from some time before.
+    CutShort,
+}
+
+const MIB: u64 = 1 << 20;
+
+/// Whether it is a leak in a process that ends so. The less that is known, the more it takes.
+pub fn grows(it: &Tally, parting: Parting) -> bool {
+    let repeats = it.count - it.distinct.saturating_sub(1).min(it.count);
+    let dropped = it.used.min(repeats);
+    let is_heavy = matches!(
+        it.born.call.spec().effect,
+        Effect::Creates(Kind::Context | Kind::Queue | Kind::Program)
+    );
+    let is_large = |least| it.bytes >= least;
+    // The host and kernels reach an SVM block through pointers, unseen.
+    let is_unused = repeats >= 100 && it.born.call.spec().effect != Effect::Pointer;
+    match parting {
+        _ if it.is_kept => false,
+        _ if it.outlive_context => {
+            (it.spans_run && dropped >= 16)
+                || dropped >= 100
+                || is_unused
+                || (dropped >= 4 && is_large(64 * MIB))
+        }
+        Parting::Orderly => {
+            it.spans_run
+                && (dropped >= if is_heavy { 16 } else { 64 }
+                    || (dropped >= 16 && is_large(256 * MIB)))
+        }
+        Parting::Untidy | Parting::CutShort => {
+            it.spans_run && (dropped >= 10_000 || (dropped >= 32 && is_large(1024 * MIB)))
+        }
+    }
+}
+
+/// A warning for each leak, and one note for all else.
+pub fn judge(tallies: Vec<Tally>, parting: Parting) -> Vec<(Site, Fault)> {
+    let (leaks, rest): (Vec<_>, Vec<_>) = tallies.into_iter().partition(|it| grows(it, parting));
+    let leaks = leaks
+        .into_iter()
+        .map(|tally| (tally.born, Leak { tally, parting }.into()));
+    let note = rest
+        .first()
+        .map(|it| it.born)
+        .filter(|_| parting != Parting::CutShort);
+    leaks
+        .chain(note.map(|site| (site, LeftAtExit(rest).into())))
+        .collect()
+}
+
+/// `3 buffers, with 48 bytes`.
+pub(super) fn spell(tally: &Tally) -> String {
+    match tally.bytes {
+        0 => counted(tally.count, &tally.noun),
+        size => format!(
+            "{}, with {}",
+            counted(tally.count, &tally.noun),
+            bytes(size)
+        ),
+    }
+}
+
+fn remedy(call: CallId) -> String {
+    let release = match call.spec().effect {
+        Effect::Creates(Kind::Mem) => "clReleaseMemObject",
+        Effect::Creates(Kind::Kernel) => "clReleaseKernel",
+        Effect::Creates(Kind::Program) => "clReleaseProgram",
+        Effect::Creates(Kind::Queue) => "clReleaseCommandQueue",
+        Effect::Creates(Kind::Context) => "clReleaseContext",
+        Effect::Creates(Kind::Sampler) => "clReleaseSampler",
+        Effect::Creates(Kind::Event) => "clReleaseEvent",
+        Effect::Creates(Kind::CommandBuffer) => "clReleaseCommandBufferKHR",
+        _ if call.name().starts_with("clEnqueue") => {
+            return "call clReleaseEvent on each after its last use, or pass NULL for `event`"
+                .into();
+        }
+        _ if call == CallId::clCreateKernelsInProgram => "clReleaseKernel",
+        _ if call.name().starts_with("clCreateSubDevices") => "clReleaseDevice",
+        _ if call == CallId::clSVMAlloc => "clSVMFree",
+        _ => "clMemFreeINTEL",
+    };
+    format!("call {release} on each after its last use, or create one before the loop and reuse it")
+}
+
+impl Rule for Leak {
+    fn describe(&self) -> Diagnosis {
+        let it = &self.tally;
+        let at_least = if self.parting == Parting::CutShort {
+            "at least "
+        } else {
+            ""
+        };
+        let retained = || {
+            format!(
+                "{} of them have more than one reference left: each retain needs a release too",
+                it.retained
+            )
+        };
+        let outlive = "the program released their context, which stays alive as long as they do";
+        Diagnosis::new(format!("leaks {at_least}{}", spell(it)))
+            .label("created here again and again, and never released")
+            .note("the program does not come back to the older ones, so their number grows for as long as it runs")
+            .notes((it.retained > 0).then(retained))
+            .notes(it.outlive_context.then(|| outlive.into()))
+            .help(remedy(it.born.call))
+    }
+
+    fn stance(&self) -> Stance {
+        Stance::Likely
+    }
+}

@@ -1,0 +1,99 @@
+use crate::holdings::{Account, Allocation};
+use crate::rules::prelude::*;
+
+page! {
+    /// The driver accepts a memory object that the device has no room for.
+    ///
+    /// Drivers allocate at first use, so the failure is still to come. This is a warning where that
+    /// use must fail: on an NVIDIA card, if the object does not fit beside those already in use. It is
+    /// a note where the program may never use all at once, or the driver may page or share the host's
+    /// memory, and for an object above `CL_DEVICE_MAX_MEM_ALLOC_SIZE`, which NVIDIA allows.
+    "overcommitted", [], ["clCreateBuffer*", "clCreateImage*"],
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Overcommitted {
+    size: u64,
+    device: String,
+    excess: Excess,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+enum Excess {
+    Doomed { committed: u64, whole: u64 },
+    Sum { created: u64, whole: u64 },
+    Single { most: u64 },
+}
+
+/// `new` already counts as created.
+#[inline]
+pub fn check(new: &Allocation, account: &Account) -> Result<(), Overcommitted> {
+    let (size, whole, most) = (new.size, account.size, account.largest_allocation);
+    let (created, committed) = (account.created.now().max(size), account.committed.now());
+    let cannot_page = account.is_nvidia && !account.shares_host_memory;
+    let excess = match () {
+        _ if whole == 0 || most == 0 || new.is_committed_on(account) => return Ok(()),
+        _ if cannot_page && committed.saturating_add(size) > whole => {
+            Excess::Doomed { committed, whole }
+        }
+        _ if created > whole => Excess::Sum { created, whole },
+        _ if size > most => Excess::Single { most },
+        _ => return Ok(()),
+    };
+    let device = account.name.clone();
+    Err(Overcommitted {
+        size,
+        device,
+        excess,
+    })
+}
+
+impl Rule for Overcommitted {
+    fn describe(&self) -> Diagnosis {
+        let (size, device) = (bytes(self.size), &self.device);
+        let deferred = "drivers allocate memory at its first use, so a failure would come at a later write or launch";
+        let help = "release what is no longer needed first, or work on the data in parts";
+        let diagnosis = match self.excess {
+            Excess::Doomed { committed, whole } => Diagnosis::new(format!(
+                "succeeds, but the device has no room for these {size}"
+            ))
+            .label(format!(
+                "{} of {} are already in use",
+                bytes(committed),
+                bytes(whole)
+            ))
+            .note(deferred)
+            .help(help),
+            Excess::Sum { created, whole } => Diagnosis::new(format!(
+                "brings the program's memory objects to {}, more than the device has",
+                bytes(created)
+            ))
+            .label(format!("CL_DEVICE_GLOBAL_MEM_SIZE is {}", bytes(whole)))
+            .note(deferred)
+            .help(help),
+            Excess::Single { most } => Diagnosis::new(format!(
+                "is granted {size}, more than the device states for one allocation"
+            ))
+            .label(format!("CL_DEVICE_MAX_MEM_ALLOC_SIZE is {}", bytes(most)))
+            .help("other drivers refuse this; split the data over several buffers"),
+        };
+        diagnosis
+            .cause(Cause::Exhausted)
+            .note(format!("the device is \"{device}\""))
+    }
+
+    fn stance(&self) -> Stance {
+        match self.excess {
+            Excess::Doomed { .. } => Stance::Likely,
+            _ => Stance::Harmless,
+        }
+    }
+
+    fn key(&self) -> u64 {
+        match self.excess {
+            Excess::Doomed { .. } => 0,
+            Excess::Sum { .. } => 1,
+            Excess::Single { .. } => 2,
+        }
+    }
+}
