@@ -10,6 +10,16 @@ use serde::{Deserialize, Serialize};
 pub const VERSION: u32 = 1;
 const LINE_START: &[u8] = b"{\"clwhy_recording\":";
 
+#[derive(Deserialize)]
+struct Versioned {
+    clwhy_recording: u32,
+}
+
+fn version_of(line: &[u8]) -> Option<u32> {
+    let line: Versioned = serde_json::from_slice(line).ok()?;
+    Some(line.clwhy_recording)
+}
+
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
 pub struct Line {
     /// The format's version.
@@ -70,23 +80,20 @@ impl Recording {
     /// None if the file is no recording.
     pub fn read(bytes: &[u8]) -> Option<Result<Self, TooNew>> {
         let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
-        bytes
-            .trim_ascii_start()
-            .starts_with(LINE_START)
-            .then(|| Self::read_lines(bytes))
+        // Tools that carry logs sort keys, and cut a file's head off in the middle of a line.
+        let is_ours = |line: &[u8]| {
+            line.starts_with(LINE_START) || line.starts_with(b"{") && version_of(line).is_some()
+        };
+        let lines = bytes.trim_ascii_start().split(|byte| *byte == b'\n');
+        (lines.take(2).any(is_ours)).then(|| Self::read_lines(bytes))
     }
 
     fn read_lines(bytes: &[u8]) -> Result<Self, TooNew> {
-        #[derive(Deserialize)]
-        struct Versioned {
-            clwhy_recording: u32,
-        }
         let mut recording = Self::default();
         let lines = (1..).zip(bytes.split(|byte| *byte == b'\n'));
         for (number, text) in lines.filter(|(_, text)| !text.trim_ascii().is_empty()) {
-            let version = serde_json::from_slice(text).map(|it: Versioned| it.clwhy_recording);
-            match (version, serde_json::from_slice(text)) {
-                (Ok(version), _) if version > VERSION => return Err(TooNew(version)),
+            match (version_of(text), serde_json::from_slice(text)) {
+                (Some(version), _) if version > VERSION => return Err(TooNew(version)),
                 (_, Ok(line)) => recording.lines.push(line),
                 (_, Err(_)) => recording.damaged.push(number),
             }
@@ -120,6 +127,22 @@ mod tests {
             Some(TooNew(2))
         );
         assert!(Recording::read(b"{\"version\":1}").is_none());
+    }
+
+    #[test]
+    fn the_order_of_keys_does_not_matter() {
+        let line = br#"{"process": 1, "event": {"totals": {"exited": false, "occurrences": [], "calls": 5}}, "clwhy_recording": 1}"#;
+        assert_eq!(Recording::read(line).unwrap().unwrap().lines, [totals(5)]);
+    }
+
+    #[test]
+    fn a_recording_without_its_head_opens_from_the_first_whole_line() {
+        let bytes = [totals(1).to_bytes(), totals(2).to_bytes()].concat();
+        let recording = Recording::read(&bytes[9..]).unwrap().unwrap();
+        assert_eq!(
+            (recording.lines, recording.damaged),
+            (vec![totals(2)], vec![1])
+        );
     }
 
     proptest! {
