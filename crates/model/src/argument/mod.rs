@@ -73,6 +73,8 @@ impl fmt::Display for Argument {
 pub struct Given {
     pub size: u64,
     pub value: Value,
+    /// The size is 0, on a device of OpenCL 3.1 or later: local memory may be empty there.
+    pub may_be_empty: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

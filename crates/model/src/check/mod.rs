@@ -29,6 +29,7 @@ pub struct Model {
     pub(crate) host_memory: host_memory::HostMemory,
     pub(crate) inheritance: Option<fork::Inheritance>,
     pub(crate) suspicions: crate::suspicion::Suspicions,
+    pub(crate) svm_owners: crate::objects::SvmOwners,
     pub(crate) latest_build: AtomicU64,
     pub(crate) refused_commands: AtomicU64,
     partial: AtomicBool,

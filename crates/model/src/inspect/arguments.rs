@@ -11,13 +11,14 @@ use crate::rules::handles::context_mismatch;
 use crate::{Check, Stance};
 use clwhy_api::signature::Takes;
 use clwhy_api::status::{CL_INVALID_KERNEL_ARGS, CL_MISALIGNED_SUB_BUFFER_OFFSET};
-use clwhy_api::{Address, Handle, Kind, args};
+use clwhy_api::{Address, Handle, Kind, Version, args};
 
 pub fn set(check: &Check, call: args::clSetKernelArg) -> Option<()> {
     let kernel = check.get::<Kernel>(call.kernel)?;
     let given = Given {
         size: call.arg_size,
         value: value(check, kernel, call),
+        may_be_empty: call.arg_size == 0 && takes_empty_local_memory(check),
     };
     if check.refused() && given.value == Value::ZeroWord {
         let leftover = |kind| check.follow_leftover(Leftover::Handle(kind, Handle::NULL));
@@ -36,8 +37,22 @@ pub fn set_svm(check: &Check, call: args::clSetKernelArgSVMPointer) -> Option<()
         Given {
             size: 8,
             value: Value::Svm,
+            may_be_empty: false,
         },
     )
+}
+
+fn takes_empty_local_memory(check: &Check) -> bool {
+    let devices = check.context().into_iter();
+    let mut devices = devices.flat_map(|it| it.devices(check.host));
+    devices.any(|it| it.target.version >= Some(Version::new(3, 1)))
+}
+
+/// False where the signature would have to be waited for.
+fn takes_handle(check: &Check, kernel: Ref<Kernel>, index: u32) -> bool {
+    let argument = signature::argument_at_hand(check.host, kernel, index);
+    argument
+        .is_some_and(|it| !matches!(it.takes(), None | Some(Takes::Value { .. } | Takes::Local)))
 }
 
 fn value(check: &Check, kernel: Ref<Kernel>, call: args::clSetKernelArg) -> Value {
@@ -52,9 +67,10 @@ fn value(check: &Check, kernel: Ref<Kernel>, call: args::clSetKernelArg) -> Valu
         return Value::Unreadable(call.arg_value);
     }
     // A wrong size must not hide that a handle was meant, but a number's neighbour is no handle.
-    let word = (call.arg_size >= 8 || check.refused())
-        .then(|| check.host.word(call.arg_value))
-        .flatten();
+    let word =
+        (call.arg_size >= 8 || check.refused() || takes_handle(check, kernel, call.arg_index))
+            .then(|| check.host.word(call.arg_value))
+            .flatten();
     match (word, word.and_then(lookup)) {
         (_, Some(object)) if call.arg_size == 8 || object.is_live() => {
             let elsewhere = context_mismatch::check(kernel.object, &object, String::new).err();

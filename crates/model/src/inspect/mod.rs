@@ -99,6 +99,7 @@ pub fn call(check: &Check, call: Call) {
         clCreateSamplerWithProperties(call) => images::sampler_with_properties(check, call),
 
         clSVMAlloc(call) => svm::allocate(check, call),
+        clEnqueueSVMFree(call) => svm::free_in_turn(check, call),
         clSVMFree(call) => svm::free(check, call),
         clEnqueueSVMMemcpy(call) => svm::copy(check, call),
         clEnqueueSVMMemFill(call) => svm::fill(check, call),

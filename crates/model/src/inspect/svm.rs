@@ -2,10 +2,12 @@
 
 use crate::Check;
 use crate::geometry::Span;
+use crate::objects::SvmBlock;
 use crate::rules::general::zero_size;
+use crate::rules::memory::svm_context::SvmContext;
 use crate::rules::memory::{copy_overlap, memory_flags, svm_allocation, svm_range};
 use clwhy_api::queries::CL_DEVICE_SVM_CAPABILITIES;
-use clwhy_api::{Address, args};
+use clwhy_api::{Address, CallId, args};
 
 pub fn allocate(check: &Check, call: args::clSVMAlloc) -> Option<()> {
     check.after_refusal()?;
@@ -21,8 +23,33 @@ pub fn allocate(check: &Check, call: args::clSVMAlloc) -> Option<()> {
     check.ensure(svm_allocation::check(call.flags, call.alignment, offered))
 }
 
+/// The block in the call's context. One of another context is a fault.
+fn own_block(check: &Check, pointer: Address) -> Option<SvmBlock> {
+    let context = check.context()?;
+    let own = context.svm.containing(pointer);
+    if own.is_none()
+        && check.model.svm_owners.has_others_than(&context.svm)
+        && let Some((block, theirs)) = check.model.svm_owners.containing(pointer)
+        && block.born.call == CallId::clSVMAlloc
+    {
+        let contexts = [theirs, context.object.born];
+        check.raise(SvmContext { block, contexts });
+    }
+    own
+}
+
+pub fn free_in_turn(check: &Check, call: args::clEnqueueSVMFree) -> Option<()> {
+    for pointer in check
+        .host
+        .words(call.svm_pointers, call.num_svm_pointers.into())
+    {
+        own_block(check, Address(pointer));
+    }
+    Some(())
+}
+
 pub fn free(check: &Check, call: args::clSVMFree) -> Option<()> {
-    let block = check.context()?.svm.containing(call.svm_pointer)?;
+    let block = own_block(check, call.svm_pointer)?;
     check.ensure(svm_range::check_free(block, call.svm_pointer))
 }
 
@@ -30,7 +57,7 @@ pub fn access(check: &Check, name: &str, pointer: Address, size: Option<u64>) ->
     check
         .host_pointer(name, pointer)
         .filter(|()| size != Some(0))?;
-    let block = check.context()?.svm.containing(pointer)?;
+    let block = own_block(check, pointer)?;
     check.ensure(svm_range::check(block, name, pointer, size?))
 }
 

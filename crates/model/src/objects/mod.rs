@@ -19,7 +19,7 @@ pub use device::{Device, DeviceFacts};
 pub use kernel::{Kernel, KernelFacts, Setting, Shape};
 pub use memory::{Image, Layout, Mapping, Memory};
 pub use program::{Binary, Build, Program, ProgramOrigin, Source, SourcePiece};
-pub use svm::{SvmBlock, SvmBlocks};
+pub use svm::{SvmBlock, SvmBlocks, SvmOwners};
 pub use table::{Absent, Cache, Table};
 
 use crate::order::{Ancestry, Gate, Timeline};

@@ -1,13 +1,14 @@
 //! The blocks of shared virtual memory in a context.
 
+use super::{Context, Object};
 use crate::contents::Contents;
 use crate::holdings::Allocation;
 use crate::{Site, lock};
 use clwhy_api::Address;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{Arc, Mutex};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+use std::sync::{Arc, Mutex, Weak};
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct SvmBlock {
@@ -38,6 +39,10 @@ impl SvmBlocks {
         lock(&self.0).get(&start)?.2.clone()
     }
 
+    pub fn is_unused(&self) -> bool {
+        !self.1.load(Relaxed)
+    }
+
     pub fn remove(&self, start: Address) {
         if let Some((_, allocation, _)) = lock(&self.0).remove(&start) {
             allocation.close();
@@ -56,5 +61,33 @@ impl SvmBlocks {
         self.1.load(Relaxed).then_some(())?;
         let (_, &(block, ..)) = lock(&self.0).range(..=pointer).next_back()?;
         (pointer.0 - block.start.0 < block.size).then_some(block)
+    }
+}
+
+/// The contexts that have had a block, and how many they are.
+#[derive(Default)]
+pub struct SvmOwners(Mutex<Vec<Weak<Object>>>, AtomicUsize);
+
+impl SvmOwners {
+    pub fn add(&self, context: &Arc<Object>) {
+        let mut owners = lock(&self.0);
+        owners.retain(|it| it.upgrade().is_some_and(|it| it.is_held()));
+        owners.push(Arc::downgrade(context));
+        self.1.store(owners.len(), Relaxed);
+    }
+
+    /// Takes no lock, since each copy to or from host memory asks.
+    pub fn has_others_than(&self, own: &SvmBlocks) -> bool {
+        self.1.load(Relaxed) > usize::from(!own.is_unused())
+    }
+
+    /// The block, and where its context was created.
+    pub fn containing(&self, pointer: Address) -> Option<(SvmBlock, Site)> {
+        let owners = lock(&self.0);
+        let mut owners = owners.iter().filter_map(Weak::upgrade);
+        owners.find_map(|it| {
+            let context = it.typed::<Context>().filter(|_| it.is_held())?;
+            Some((context.svm.containing(pointer)?, it.born))
+        })
     }
 }

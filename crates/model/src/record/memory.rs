@@ -95,6 +95,9 @@ pub fn svm_block(check: &Check, start: Address, size: u64) -> Option<()> {
     let born = check.site();
     let context = check.context()?;
     if !start.is_null() {
+        if context.svm.is_unused() {
+            check.model.svm_owners.add(context.object);
+        }
         let allocation = holdings::svm_created(check, size);
         context
             .svm

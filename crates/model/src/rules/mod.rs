@@ -48,6 +48,7 @@ crate::fault::registry! {
         map_overlap::MapOverlap,
         unmap_pointer::UnmapPointer,
         svm_allocation::SvmAllocation,
+        svm_context::SvmContext,
         svm_range::SvmRange,
     }
     host_memory {

@@ -45,6 +45,7 @@ pub fn check(
         (Some(Takes::Local), _) | (None, Value::Null) if given.size == 0 && refusal.is_some() => {
             Wanted::NotZero
         }
+        (Some(Takes::Local), _) if given.size == 0 && !given.may_be_empty => Wanted::NotZero,
         (Some(Takes::Local), _) => return Ok(()),
         (Some(Takes::Value { size, resolved }), _)
             if size.map_or(blamed, |size| size != given.size) =>
@@ -138,5 +139,30 @@ impl Rule for ArgumentSize {
 
     fn key(&self) -> u64 {
         super::key(&self.argument)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use clwhy_api::signature::Parameter;
+
+    /// PoCL refuses it, so no program reaches this.
+    #[test]
+    fn empty_local_memory_that_a_driver_accepts_is_a_fault_before_opencl_3_1() {
+        let mut argument = Argument::of("add", 0, None);
+        argument.parameter = Some(Parameter {
+            name: "own".into(),
+            declared: "local int *".into(),
+            takes: Takes::Local,
+        });
+        for may_be_empty in [false, true] {
+            let given = Given {
+                size: 0,
+                value: Value::Null,
+                may_be_empty,
+            };
+            assert_eq!(check(&argument, &given, None).is_ok(), may_be_empty);
+        }
     }
 }

@@ -12,6 +12,7 @@ pub mod rect_pitch;
 pub mod rect_range;
 pub mod sub_buffer_alignment;
 pub mod svm_allocation;
+pub mod svm_context;
 pub mod svm_range;
 pub mod unmap_pointer;
 pub mod wrong_memory_type;
