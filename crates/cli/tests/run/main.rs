@@ -12,4 +12,6 @@ mod memory;
 mod messages;
 mod order;
 mod rules;
+mod scale;
+mod sequences;
 mod ways_in;
