@@ -292,7 +292,7 @@ family! {
 }
 
 family! {
-    /// Keys that extensions add to the property lists of queues, samplers and command buffers.
+    /// Keys that extensions add to the property lists of queues, samplers, memory and command buffers.
     EXTENSION_PROPERTIES: u64 {
         CL_QUEUE_PRIORITY_KHR = 0x1096,
         CL_QUEUE_THROTTLE_KHR = 0x1097,
@@ -303,6 +303,9 @@ family! {
         CL_SAMPLER_LOD_MAX_KHR = 0x1157,
         CL_COMMAND_BUFFER_FLAGS_KHR = 0x1293,
         CL_COMMAND_BUFFER_MUTABLE_DISPATCH_ASSERTS_KHR = 0x12B7,
+        CL_MUTABLE_DISPATCH_UPDATABLE_FIELDS_KHR = 0x12B1,
+        CL_MUTABLE_DISPATCH_ASSERTS_KHR = 0x12B8,
+        CL_MEM_DEVICE_HANDLE_LIST_KHR = 0x2051,
     }
 }
 
@@ -374,5 +377,31 @@ family! {
         GL_TEXTURE_CUBE_MAP_NEGATIVE_Z = 0x851A,
         GL_TEXTURE_2D_MULTISAMPLE = 0x9100,
         GL_TEXTURE_2D_MULTISAMPLE_ARRAY = 0x9102,
+    }
+}
+
+family! {
+    /// Values of `cl_queue_priority_khr`. Those of `cl_queue_throttle_khr` have the same numbers.
+    QUEUE_HINTS: u64 {
+        CL_QUEUE_PRIORITY_HIGH_KHR = 1 << 0,
+        CL_QUEUE_PRIORITY_MED_KHR = 1 << 1,
+        CL_QUEUE_PRIORITY_LOW_KHR = 1 << 2,
+    }
+}
+
+family! {
+    /// Values of `cl_gl_texture_info`.
+    GL_TEXTURE_QUERIES: u32 {
+        CL_GL_TEXTURE_TARGET = 0x2004,
+        CL_GL_MIPMAP_LEVEL = 0x2005,
+        CL_GL_NUM_SAMPLES = 0x2012,
+    }
+}
+
+family! {
+    /// Values of `cl_gl_context_info`.
+    GL_CONTEXT_QUERIES: u32 {
+        CL_CURRENT_DEVICE_FOR_GL_CONTEXT_KHR = 0x2006,
+        CL_DEVICES_FOR_GL_CONTEXT_KHR = 0x2007,
     }
 }

@@ -162,6 +162,7 @@ queries! {
         CL_DEVICE_SUB_GROUP_SIZES_INTEL = 0x4108, "cl_intel_required_subgroup_size", Sizes;
         CL_DEVICE_PLANAR_YUV_MAX_WIDTH_INTEL = 0x417E, "cl_intel_planar_yuv", Size;
         CL_DEVICE_PLANAR_YUV_MAX_HEIGHT_INTEL = 0x417F, "cl_intel_planar_yuv", Size;
+        CL_DEVICE_COMMAND_BUFFER_REQUIRED_QUEUE_PROPERTIES_KHR = 0x12AA, "cl_khr_command_buffer", Flags(&QUEUE_FLAGS);
         CL_DEVICE_HOST_MEM_CAPABILITIES_INTEL = 0x4190, "cl_intel_unified_shared_memory", Flags(&USM_FLAGS);
         CL_DEVICE_DEVICE_MEM_CAPABILITIES_INTEL = 0x4191, "cl_intel_unified_shared_memory", Flags(&USM_FLAGS);
         CL_DEVICE_SINGLE_DEVICE_SHARED_MEM_CAPABILITIES_INTEL = 0x4192, "cl_intel_unified_shared_memory", Flags(&USM_FLAGS);

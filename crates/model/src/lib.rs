@@ -28,6 +28,7 @@ mod peek;
 mod record;
 mod rehearsal;
 pub mod rules;
+mod spirv;
 mod suspicion;
 mod text;
 

@@ -1,6 +1,6 @@
 //! What `clwhy explain` and the rule reference say about a rule.
 
-use clwhy_api::Status;
+use clwhy_api::{CallId, Status};
 
 #[derive(Debug)]
 pub struct Page {
@@ -39,7 +39,13 @@ impl Page {
         first.join(" ")
     }
 
+    /// A call of an extension also has the rules of the core call that it stands for.
     pub fn applies_to(&self, call: &str) -> bool {
+        let core = CallId::from_name(call).map(|id| id.recorded().unwrap_or(id.twin()));
+        self.names(call) || core.is_some_and(|core| self.names(core.name()))
+    }
+
+    fn names(&self, call: &str) -> bool {
         self.calls
             .iter()
             .any(|pattern| match pattern.split_once('*') {

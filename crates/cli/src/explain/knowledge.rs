@@ -74,15 +74,25 @@ pub fn library_codes() -> impl Iterator<Item = LibraryCode> {
 
 /// When the call answers the code.
 pub fn conditions(status: Status, call: CallId) -> Vec<&'static str> {
+    conditions_in_full(status, call)
+        .map(|(text, _)| text)
+        .collect()
+}
+
+/// Each condition with the rules that find it, or why none does, as the file spells them.
+pub fn conditions_in_full(
+    status: Status,
+    call: CallId,
+) -> impl Iterator<Item = (&'static str, &'static str)> {
     let lines = lines_about(status, CONDITIONS).filter_map(|line| line.split_once(": "));
-    let applying = lines.filter(|(calls, _)| {
+    let applying = lines.filter(move |(calls, _)| {
         let mut excepted = calls
             .split(' ')
             .filter_map(|pattern| pattern.strip_prefix('-'));
         calls.split(' ').any(|pattern| selects(pattern, call))
-            && !excepted.any(|pattern| selects(pattern, call))
+            && !excepted.any(|pattern| names(pattern, call) || names(pattern, call.twin()))
     });
-    applying.map(|(_, condition)| condition).collect()
+    applying.filter_map(|(_, rest)| rest.split_once(" => "))
 }
 
 /// Every code that the call has conditions for.
@@ -99,9 +109,14 @@ pub fn is_complete(call: CallId) -> bool {
 }
 
 fn selects(pattern: &str, call: CallId) -> bool {
-    if !is_complete(call) && !pattern.contains("GL") {
-        return false;
-    }
+    let is_of_extension = ["GL", "KHR", "INTEL"]
+        .iter()
+        .any(|mark| pattern.contains(mark));
+    let core = Some(call.twin()).filter(|twin| is_complete(*twin));
+    (is_of_extension && names(pattern, call)) || core.is_some_and(|core| names(pattern, core))
+}
+
+fn names(pattern: &str, call: CallId) -> bool {
     match pattern
         .strip_prefix('(')
         .and_then(|rest| rest.strip_suffix(')'))
@@ -151,12 +166,13 @@ mod tests {
                 "{heading}"
             );
             for line in lines {
+                assert!(line.contains(" => "), "{line}");
                 for pattern in line.split_once(": ").expect(line).0.split(' ') {
-                    let pattern = pattern.trim_start_matches('-');
-                    assert!(
-                        CallId::ALL.iter().any(|&call| selects(pattern, call)),
-                        "{pattern}"
-                    );
+                    let applies = |&call: &CallId| match pattern.strip_prefix('-') {
+                        Some(excepted) => names(excepted, call),
+                        None => selects(pattern, call),
+                    };
+                    assert!(CallId::ALL.iter().any(applies), "{pattern}");
                 }
             }
         }

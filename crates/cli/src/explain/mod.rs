@@ -3,6 +3,8 @@
 //! The knowledge of codes is in the text files beside this one; that of rules is in their pages.
 
 mod answer;
+#[cfg(test)]
+mod coverage;
 mod knowledge;
 mod markdown;
 mod question;

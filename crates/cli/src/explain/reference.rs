@@ -1,4 +1,4 @@
-//! Generates `docs/rules.md` from the rules' pages.
+//! Generates `docs/rules.md` from the rules' pages, and keeps it and `docs/coverage.md` up to date.
 
 use super::{EXAMPLES_ASSUME, markdown, pages_by_name};
 use std::{env, fs};
@@ -26,14 +26,24 @@ fn reference() -> String {
     text
 }
 
-#[test]
-fn the_rule_reference_says_what_the_pages_say() {
-    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs/rules.md");
+/// Fails unless the page in `docs` has this text.
+fn keep(name: &str, text: &str) {
+    let path = format!("{}/../../docs/{name}", env!("CARGO_MANIFEST_DIR"));
     if env::var_os(REWRITE).is_some() {
-        fs::write(path, reference()).unwrap();
+        fs::write(&path, text).unwrap();
     }
     assert!(
-        fs::read_to_string(path).is_ok_and(|saved| saved == reference()),
-        "docs/rules.md is stale; run `{REWRITE}=1 cargo test -p clwhy rule_reference`"
+        fs::read_to_string(path).is_ok_and(|saved| saved == text),
+        "docs/{name} is stale; run `{REWRITE}=1 cargo test -p clwhy rule_reference`"
     );
+}
+
+#[test]
+fn the_rule_reference_says_what_the_pages_say() {
+    keep("rules.md", &reference());
+}
+
+#[test]
+fn the_coverage_beside_the_rule_reference_says_what_the_conditions_say() {
+    keep("coverage.md", &super::coverage::page(REWRITE));
 }

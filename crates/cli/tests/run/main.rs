@@ -2,6 +2,7 @@
 
 mod bindings;
 mod ci;
+mod conditions;
 mod contents;
 mod endings;
 mod harness;

@@ -227,15 +227,20 @@ impl Check<'_> {
                 .iter()
                 .any(|it| it.handle == object.handle)
         };
-        if self.refused() && object.owner.is_none() && !is_member() {
+        let all_whole = || context.detail.devices.iter().all(|it| it.owner.is_none());
+        if object.owner.is_none()
+            && !is_member()
+            && (self.refused() || (all_whole() && self.model.sees_all()))
+        {
             self.raise(DeviceNotInContext {
                 operand,
                 device: device.facts(self.host).name.clone(),
+                is_sub_device: false,
                 members: context
                     .devices(self.host)
                     .map(|it| it.name.clone())
                     .collect(),
-                context: context.named(),
+                owner: context.named(),
             });
         }
     }

@@ -17,6 +17,7 @@ mod users;
 
 pub use backings::Backing;
 pub use overflow::{image as check_image_creation, leaves_room};
+pub use svm::was_freed as was_freed_svm;
 
 use crate::objects::{Event, Kernel, Object};
 use crate::record::touches::{self, Enqueued, Target, Touch, Touches};

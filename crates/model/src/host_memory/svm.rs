@@ -71,6 +71,10 @@ fn block_at(check: &Check, start: Address) -> Option<SvmBlock> {
     block.filter(|block| block.start == start)
 }
 
+pub fn was_freed(check: &Check, pointer: Address) -> bool {
+    blocks(check).freed(pointer).is_some()
+}
+
 pub fn allocated(check: &Check, start: Address) -> Option<()> {
     let block = block_at(check, start)?;
     blocks(check).exists.store(true, Relaxed);

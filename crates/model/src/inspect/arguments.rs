@@ -10,8 +10,10 @@ use crate::rules::arguments::argument_unset::ArgumentUnset;
 use crate::rules::handles::context_mismatch;
 use crate::{Check, Stance};
 use clwhy_api::signature::Takes;
-use clwhy_api::status::{CL_INVALID_KERNEL_ARGS, CL_MISALIGNED_SUB_BUFFER_OFFSET};
-use clwhy_api::{Address, Handle, Kind, Version, args};
+use clwhy_api::status::{
+    CL_INVALID_KERNEL_ARGS, CL_INVALID_OPERATION, CL_MISALIGNED_SUB_BUFFER_OFFSET,
+};
+use clwhy_api::{Address, CallId, Handle, Kind, Version, args};
 
 pub fn set(check: &Check, call: args::clSetKernelArg) -> Option<()> {
     let kernel = check.get::<Kernel>(call.kernel)?;
@@ -30,6 +32,9 @@ pub fn set(check: &Check, call: args::clSetKernelArg) -> Option<()> {
 pub fn set_svm(check: &Check, call: args::clSetKernelArgSVMPointer) -> Option<()> {
     let kernel = check.get::<Kernel>(call.kernel)?;
     (check.refused() || !kernel.facts.is_vetted(call.arg_index, Shape::SVM)).then_some(())?;
+    if check.id == CallId::clSetKernelArgSVMPointer {
+        super::svm::reachable(check, call.arg_index, call.arg_value);
+    }
     weigh(
         check,
         kernel,
@@ -132,10 +137,17 @@ fn weigh(check: &Check, kernel: Ref<Kernel>, index: u32, given: Given) -> Option
 
 pub fn at_launch(check: &Check, kernel: Ref<Kernel>) {
     let mut unset = Vec::new();
+    // An unseen function may have set it, and a recorded launch may get its arguments later.
+    let must_be_set = || check.model.sees_all() && check.called == check.id;
     for (index, setting) in kernel.settings() {
         match setting {
             Setting::Object { handle, serial } => still_there(check, kernel, index, handle, serial),
-            Setting::Unset if check.refused_with(CL_INVALID_KERNEL_ARGS) => unset.push(index),
+            Setting::Unset if check.refused_with(CL_INVALID_KERNEL_ARGS) || must_be_set() => {
+                unset.push(index)
+            }
+            Setting::Svm(pointer) if check.refused_with(CL_INVALID_OPERATION) => {
+                _ = super::svm::reachable(check, index, pointer)
+            }
             Setting::Refused(cause) if check.refused_with(CL_INVALID_KERNEL_ARGS) => {
                 return check.follow(cause);
             }

@@ -3,13 +3,13 @@
 use crate::failures::Leftover;
 use crate::geometry::{Rect, Span};
 use crate::objects::{Layout, Memory, Ref};
-use crate::rules::general::{negative_size, property_list, zero_size};
+use crate::rules::general::{negative_size, zero_size};
 use crate::rules::memory::buffer_range::{self, Access, Verb};
 use crate::rules::memory::wrong_memory_type::{self, Wanted};
 use crate::rules::memory::*;
 use crate::{Check, lock};
 use clwhy_api::constants::*;
-use clwhy_api::queries::CL_DEVICE_MAX_MEM_ALLOC_SIZE;
+use clwhy_api::queries::{CL_DEVICE_MAX_MEM_ALLOC_SIZE, CL_DEVICE_PIPE_MAX_PACKET_SIZE};
 use clwhy_api::status::*;
 use clwhy_api::{Address, CallId, Handle, args};
 
@@ -64,10 +64,22 @@ impl Check<'_> {
         Some(())
     }
 
-    /// NVIDIA allows more than it states, so the limit only explains a refusal.
+    /// Whether the new memory has no flag or property by which an extension changes the rules.
+    pub(super) fn is_plain_memory(&self, flags: u64) -> bool {
+        let has_properties = self.id.spec().params[1].0 == "properties"
+            && self
+                .host
+                .properties(Address(self.words[1]))
+                .next()
+                .is_some();
+        MEM_FLAGS.unknown_bits(flags) == 0 && !has_properties
+    }
+
     pub(super) fn allocatable(&self, size: u64) -> Option<()> {
-        self.after_refusal()?;
-        let limits = self.context()?.devices(self.host).filter_map(|device| {
+        if !self.refused() && self.devices().any(|it| size <= it.largest_allocation) {
+            return Some(());
+        }
+        let limits = self.devices().filter_map(|device| {
             Some((
                 self.host
                     .ask(device.handle)
@@ -93,22 +105,14 @@ impl Check<'_> {
 
 pub fn create(check: &Check, flags: u64, size: u64, host_ptr: Address) -> Option<()> {
     check.new_memory(flags, host_ptr);
-    check.explain_by(|| zero_size::check("size", size));
-    check.allocatable(size)
-}
-
-pub fn create_with_properties(
-    check: &Check,
-    call: args::clCreateBufferWithProperties,
-) -> Option<()> {
-    if check.refused_with(CL_INVALID_PROPERTY) {
-        let properties = check.host.properties(call.properties);
-        check.require(property_list::check(
-            property_list::List::Memory,
-            properties,
-        ));
+    (check.refused() || check.is_plain_memory(flags)).then_some(())?;
+    check.ensure(zero_size::check("size", size))?;
+    if !host_ptr.is_null()
+        && let Some(block) = check.context()?.svm.containing(host_ptr)
+    {
+        check.ensure(svm_range::check(block, "host_ptr", host_ptr, size))?;
     }
-    create(check, call.flags, call.size, call.host_ptr)
+    check.allocatable(size)
 }
 
 pub fn sub_buffer(check: &Check, call: args::clCreateSubBuffer) -> Option<()> {
@@ -129,7 +133,7 @@ pub fn sub_buffer(check: &Check, call: args::clCreateSubBuffer) -> Option<()> {
         || "the region's size".into(),
         span.size,
     ))?;
-    check.explain_by(|| zero_size::check("the region's size", span.size));
+    check.require(zero_size::check("the region's size", span.size));
     check.require(buffer_range::check(
         parent,
         Access::new(Verb::Covers, "origin", span),
@@ -139,14 +143,30 @@ pub fn sub_buffer(check: &Check, call: args::clCreateSubBuffer) -> Option<()> {
 }
 
 pub fn pipe(check: &Check, call: args::clCreatePipe) -> Option<()> {
-    check.after_refusal()?;
-    check.require(zero_size::check(
+    check.ensure(zero_size::check(
         "pipe_packet_size",
         call.pipe_packet_size.into(),
-    ));
+    ))?;
     check.ensure(zero_size::check(
         "pipe_max_packets",
         call.pipe_max_packets.into(),
+    ))?;
+    // Vendors have given the properties a use.
+    let properties = check
+        .host
+        .word(call.properties)
+        .filter(|_| check.refused_with(CL_INVALID_VALUE));
+    let limits = check.devices().filter_map(|it| {
+        check
+            .host
+            .ask(it.handle)
+            .number(CL_DEVICE_PIPE_MAX_PACKET_SIZE)
+    });
+    check.ensure(pipe_settings::check(
+        call.flags,
+        properties.is_some(),
+        call.pipe_packet_size,
+        limits.max(),
     ))
 }
 
@@ -209,9 +229,8 @@ fn rect(
     };
     let rect = Rect::new(check.triple(name, origin)?, region, pitches);
     check.ensure(rect_pitch::check(side, rect))?;
-    check
-        .explain_by(|| rect_pitch::check_multiple(side, rect))
-        .then_some(rect)
+    check.require(rect_pitch::check_multiple(side, rect));
+    Some(rect)
 }
 
 fn rect_region(check: &Check, region: Address) -> Option<[u64; 3]> {
@@ -266,7 +285,9 @@ pub fn rect_copy(check: &Check, call: args::clEnqueueCopyBufferRect) -> Option<(
     )?;
     check.ensure(rect_range::check(source, Verb::Reads, "src", from))?;
     check.ensure(rect_range::check(target, Verb::Writes, "dst", to))?;
-    if source.is(target) && check.refused_with(CL_INVALID_VALUE) {
+    // The versions of the specification agree only where both pitches differ.
+    let both_differ = from.row_pitch != to.row_pitch && from.slice_pitch != to.slice_pitch;
+    if source.is(target) && (both_differ || check.refused_with(CL_INVALID_VALUE)) {
         check.ensure(rect_pitch::check_same(from, to))?;
     }
     let driver_says_so = check.refused_with(CL_MEM_COPY_OVERLAP);
@@ -299,19 +320,15 @@ pub fn map_access(check: &Check, memory: Ref<Memory>, flags: u64) -> Option<()> 
 pub fn map(check: &Check, call: args::clEnqueueMapBuffer) -> Option<()> {
     let buffer = check.buffer("buffer", call.buffer)?;
     let span = Span::new(call.offset, call.size);
-    check.explain_by(|| zero_size::check("size", call.size));
+    check.require(zero_size::check("size", call.size));
     check.require(buffer_range::check(
         buffer,
         Access::new(Verb::Maps, "offset", span),
     ));
     map_access(check, buffer, call.map_flags)?;
-    check.refused_with(CL_INVALID_OPERATION).then_some(())?;
-    let mappings = lock(&buffer.mappings).clone();
-    check.ensure(map_overlap::check(
-        span,
-        call.map_flags != CL_MAP_READ,
-        &mappings,
-    ))
+    let refused = check.refused_with(CL_INVALID_OPERATION);
+    let verdict = map_overlap::check(span, call.map_flags, refused, &lock(&buffer.mappings));
+    check.ensure(verdict)
 }
 
 pub fn unmap(check: &Check, call: args::clEnqueueUnmapMemObject) -> Option<()> {

@@ -2,6 +2,7 @@
 
 use crate::build::{CompilerLog, Options};
 use crate::objects::{Object, Program, ProgramOrigin, Ref};
+use crate::rules::general::list_count;
 use crate::rules::programs::bad_binary::{BadBinary, Expected};
 use crate::rules::programs::build_failed::BuildFailed;
 pub use crate::rules::programs::program_not_built::State;
@@ -11,6 +12,9 @@ use crate::{Check, Fault, Site};
 use clwhy_api::queries::*;
 use clwhy_api::status::*;
 use clwhy_api::{Address, CallId, Handle, Version, args};
+
+/// All that its log says when clang rejects the options.
+const MESA_ON_BAD_OPTIONS: &str = "Couldn't create Clang invocation";
 
 impl State {
     pub(super) fn ask(check: &Check, program: Handle, device: Handle) -> Self {
@@ -30,19 +34,42 @@ impl State {
 }
 
 pub fn build(check: &Check, options: Address) -> Option<()> {
+    check.callback_data();
     if !options.is_null() {
         check.pointer("options", options)?;
     }
     let program = check.subject()?.typed::<Program>()?;
-    match check.status() {
-        None => None,
-        Some(CL_INVALID_OPERATION) => check.ensure(ProgramState::check_build(check.id, program)),
-        Some(status) if is_build_failure(status) => {
-            report_failure(check, program, None);
-            None
-        }
-        Some(_) => None,
+    let is_spir = || check.host.text(options).contains("-x spir");
+    let refused = check.refused_with(CL_INVALID_OPERATION);
+    let verdict = ProgramState::check_build(check.id, program, is_spir, refused);
+    // A driver may overlook the kernels, and then fail for a reason of its own.
+    if let Err(fault) = verdict {
+        let is_whole_cause = matches!(fault, ProgramState::NoSource(_));
+        check.raise(fault);
+        (!is_whole_cause).then_some(())?;
     }
+    if refused && !check.is_explained() {
+        let mut devices = check.devices();
+        devices.find(|it| State::ask(check, program.handle(), it.handle) == State::InProgress)?;
+        check.raise(ProgramState::Building(program.named()));
+    } else if is_build_failure(check.status()?) {
+        report_failure(check, program, None);
+    }
+    None
+}
+
+pub fn compile(check: &Check, call: args::clCompileProgram) -> Option<()> {
+    let (count, names) = (call.num_input_headers.into(), call.header_include_names);
+    check.ensure(list_count::check_pair(
+        "num_input_headers",
+        count,
+        "header_include_names",
+        names,
+    ))?;
+    for (index, name) in check.host.words(names, count).enumerate() {
+        check.pointer(&format!("header_include_names[{index}]"), Address(name))?;
+    }
+    build(check, call.options)
 }
 
 fn is_build_failure(status: clwhy_api::Status) -> bool {
@@ -113,7 +140,7 @@ fn diagnose(check: &Check, program: Ref<Program>, log: String) -> Fault {
     let refused_options = matches!(
         check.status(),
         Some(CL_INVALID_BUILD_OPTIONS | CL_INVALID_COMPILER_OPTIONS)
-    );
+    ) || log.text.contains(MESA_ON_BAD_OPTIONS);
     let language = device.and_then(|it| check.host.ask(it.handle).text(CL_DEVICE_OPENCL_C_VERSION));
     let facts = build_options::Facts {
         refused: refused_options,
@@ -144,6 +171,10 @@ pub fn after_success(check: &Check) -> Option<()> {
         .into_iter()
         .next()?;
     let options = Options::parse(&build.translation.options);
+    check.require(build_options::check_accepted(
+        &options,
+        build.translation.target.version,
+    ));
     let verdict = decimal_comma::check_built(
         &options,
         &build.translation.source,
@@ -153,6 +184,7 @@ pub fn after_success(check: &Check) -> Option<()> {
 }
 
 pub fn link(check: &Check, call: args::clLinkProgram) -> Option<()> {
+    check.callback_data();
     let status = check.status()?;
     let inputs = || {
         check
@@ -168,7 +200,11 @@ pub fn link(check: &Check, call: args::clLinkProgram) -> Option<()> {
     let device = check.context()?.devices(check.host).next()?;
     for input in inputs() {
         let state = State::ask(check, input.handle(), device.handle);
-        if !is_build_failure(status) || state == State::Unbuilt {
+        // Drivers misreport the type of a binary, so that only counts beside the program's own history.
+        let was_built_whole = input
+            .built_at()
+            .is_some_and(|it| it.call != CallId::clCompileProgram);
+        if !is_build_failure(status) || state == State::Unbuilt || was_built_whole {
             check.ensure(ProgramState::check_link_input(input, state))?;
         }
     }

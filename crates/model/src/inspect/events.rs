@@ -26,7 +26,6 @@ pub fn set_status(check: &Check, call: args::clSetUserEventStatus) -> Option<()>
 
 pub fn callback(check: &Check, call: args::clSetEventCallback) -> Option<()> {
     check.pointer("pfn_notify", call.pfn_notify);
-    check.after_refusal()?;
     // The list ends with `CL_QUEUED`, which no callback can wait for.
     static STATES: clwhy_api::Family = clwhy_api::Family(EXECUTION_STATES.0.split_at(3).0);
     let state = u64::from(call.command_exec_callback_type as u32);

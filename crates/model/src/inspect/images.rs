@@ -3,16 +3,21 @@
 use super::buffers::map_access;
 use crate::Check;
 use crate::geometry::Span;
-use crate::objects::{Image, Memory, Ref};
-use crate::rules::general::{invalid_constant, list_count, negative_size, property_list};
-use crate::rules::images::image_description::Description;
+use crate::lock;
+use crate::objects::{DeviceFacts, Image, Memory, Ref};
+use crate::rules::general::{invalid_constant, list_count, negative_size};
+use crate::rules::handles::context_mismatch;
+use crate::rules::images::image_description::{Description, ImageDescription};
+use crate::rules::images::image_size::ImageSize;
 use crate::rules::images::*;
 use crate::rules::memory::buffer_range::{self, Access, Verb};
-use crate::rules::memory::wrong_memory_type::Wanted;
-use crate::rules::memory::{copy_overlap, host_access, memory_flags};
+use crate::rules::memory::wrong_memory_type::{self, Wanted};
+use crate::rules::memory::{copy_overlap, host_access, map_overlap, memory_flags};
 use clwhy_api::constants::*;
+use clwhy_api::param::Meaning;
 use clwhy_api::queries::*;
-use clwhy_api::{Address, CallId, Handle, args};
+use clwhy_api::status::{CL_INVALID_IMAGE_SIZE, CL_INVALID_OPERATION};
+use clwhy_api::{Address, CallId, Family, Handle, Query, args};
 
 pub fn create(
     check: &Check,
@@ -99,35 +104,51 @@ fn described(
         crate::host_memory::check_image_creation(check, host_ptr, layout);
     }
 
-    // Extensions add formats and types and lift limits, so the rest only explains a refusal.
-    check.after_refusal()?;
+    // Extensions add formats and types, and give the fields other meanings.
+    let is_plain = image_format::check_names(format).is_ok() && check.is_plain_memory(flags);
+    (is_plain || check.refused()).then_some(())?;
     check.ensure(image_format::check_names(format))?;
+    let context = check.context()?;
     let parent = check.model.objects.get(check.cache, image.parent);
     let parent = parent
         .as_ref()
         .filter(|it| it.is_held())
         .and_then(|it| it.typed::<Memory>());
+    // The parent may be one that the model has not seen.
+    (parent.is_some() || image.parent.is_null() || check.model.sees_all() || check.refused())
+        .then_some(())?;
     if let Some(parent) = parent {
+        check.ensure(context_mismatch::check(
+            context.object,
+            parent.object,
+            || "mem_object".into(),
+        ))?;
         check.ensure(memory_flags::check_derived(flags, parent))?;
     }
+    let offers = |extension: &str| context.offers(check.host, extension);
     check.ensure(image_description::check(
         image,
         pixel_size,
         !host_ptr.is_null(),
         parent,
+        offers,
     ))?;
-    let context = check.context()?;
-    let mut devices = context
-        .devices(check.host)
-        .filter(|device| device.target.images)
-        .peekable();
-    devices.peek()?;
-    let limits = devices.map(|device| {
-        let limit = |query| check.host.ask(device.handle).number(query);
-        image_size::check(image.mem_type, extent, &device.name, limit)
-    });
-    check.ensure(limits.reduce(Result::or)?)?;
+    if check.id == CallId::clCreateImage3D {
+        check.ensure(image_description::check_depth(extent[2]))?;
+    }
+    if let (Some(pixel_size), false) = (pixel_size, host_ptr.is_null()) {
+        check.ensure(image_pitch::check_whole(
+            image.pitches,
+            image.mem_type,
+            pixel_size,
+            extent[0],
+        ))?;
+    }
+    check.devices().find(|device| device.target.images)?;
+    check.ensure_of_any(|device| fits(device, image.mem_type, extent))?;
 
+    // Drivers take formats that they do not list.
+    check.after_refusal()?;
     let access = flags & memory_flags::DEVICE_ACCESS;
     let access = if access == 0 {
         CL_MEM_READ_WRITE
@@ -143,14 +164,44 @@ fn described(
         access,
         supported,
     ))?;
+    if let Some(parent) = parent.filter(|_| image.mem_type == CL_MEM_OBJECT_IMAGE2D) {
+        let alignments = check.devices().filter_map(|it| {
+            check
+                .host
+                .ask(it.handle)
+                .number(CL_DEVICE_IMAGE_PITCH_ALIGNMENT)
+        });
+        let alignment = alignments.max().unwrap_or_default();
+        check.ensure(image_description::check_view(
+            image,
+            pixel_size?,
+            parent,
+            alignment,
+        ))?;
+    }
     let size = extent.into_iter().fold(pixel_size?, u64::saturating_mul);
     check.new_image_bytes.set(Some(size));
     check.allocatable(size)
 }
 
+fn fits(device: &DeviceFacts, mem_type: u32, extent: [u64; 3]) -> Result<(), ImageSize> {
+    image_size::check(mem_type, extent, &device.name, |query| device.number(query))
+}
+
+/// An image may suit one device of its context and not the one that it is used on.
+pub fn fits_queue(check: &Check, image: &Image) -> Option<()> {
+    let device = check
+        .queue()?
+        .device(check.host)
+        .filter(|it| it.target.images)?;
+    check.ensure(fits(device, image.mem_type, image.extent))
+}
+
 pub fn list_formats(check: &Check, call: args::clGetSupportedImageFormats) -> Option<()> {
-    check.after_refusal()?;
     check.require(memory_flags::check(call.flags));
+    if matches!(call.image_type, CL_MEM_OBJECT_BUFFER | CL_MEM_OBJECT_PIPE) {
+        check.raise(ImageDescription::Type(call.image_type));
+    }
     check.ensure(list_count::check_output(
         check.id,
         call.num_entries,
@@ -190,6 +241,9 @@ fn part<'a>(
         check.triple("region", region)?,
     );
     check.ensure(image_region::check(memory, image, names[1], origin, region))?;
+    if check.refused_with(CL_INVALID_IMAGE_SIZE) {
+        fits_queue(check, image);
+    }
     Some(Part {
         memory,
         image,
@@ -225,7 +279,6 @@ pub fn transfer(check: &Check, call: args::clEnqueueReadImage) -> Option<()> {
         image.pixel_size,
         region,
     ))?;
-    check.after_refusal()?;
     check.ensure(image_pitch::check_unused(
         names[1],
         call.slice_pitch,
@@ -249,6 +302,11 @@ pub fn copy(check: &Check, call: args::clEnqueueCopyImage) -> Option<()> {
 pub fn to_buffer(check: &Check, call: args::clEnqueueCopyImageToBuffer) -> Option<()> {
     let buffer = check.buffer("dst_buffer", call.dst_buffer)?;
     let from = part(check, SOURCE, call.src_image, call.src_origin, call.region)?;
+    check.ensure(wrong_memory_type::check_apart(
+        "dst_buffer",
+        buffer,
+        from.memory,
+    ))?;
     let access = Access::new(
         Verb::Writes,
         "dst_offset",
@@ -263,6 +321,11 @@ pub fn to_buffer(check: &Check, call: args::clEnqueueCopyImageToBuffer) -> Optio
 pub fn from_buffer(check: &Check, call: args::clEnqueueCopyBufferToImage) -> Option<()> {
     let buffer = check.buffer("src_buffer", call.src_buffer)?;
     let to = part(check, TARGET, call.dst_image, call.dst_origin, call.region)?;
+    check.ensure(wrong_memory_type::check_apart(
+        "src_buffer",
+        buffer,
+        to.memory,
+    ))?;
     let access = Access::new(
         Verb::Reads,
         "src_offset",
@@ -280,8 +343,21 @@ pub fn fill(check: &Check, call: args::clEnqueueFillImage) -> Option<()> {
 }
 
 pub fn map(check: &Check, call: args::clEnqueueMapImage) -> Option<()> {
-    let Part { memory, image, .. } = part(check, PLAIN, call.image, call.origin, call.region)?;
-    map_access(check, memory, call.map_flags);
+    let Part {
+        memory,
+        image,
+        origin,
+        region,
+    } = part(check, PLAIN, call.image, call.origin, call.region)?;
+    map_access(check, memory, call.map_flags)?;
+    let refused = check.refused_with(CL_INVALID_OPERATION);
+    let verdict = map_overlap::check_image(
+        [origin, region],
+        call.map_flags,
+        refused,
+        &lock(&memory.mappings),
+    );
+    check.require(verdict);
     if image_pitch::has_slices(image.mem_type) {
         check.pointer("image_slice_pitch", call.image_slice_pitch);
     }
@@ -289,7 +365,6 @@ pub fn map(check: &Check, call: args::clEnqueueMapImage) -> Option<()> {
 }
 
 pub fn sampler(check: &Check, normalized: bool, addressing: u32) -> Option<()> {
-    check.after_refusal()?;
     check.ensure(sampler_mode::check(normalized, addressing))
 }
 
@@ -297,26 +372,16 @@ pub fn sampler_with_properties(
     check: &Check,
     call: args::clCreateSamplerWithProperties,
 ) -> Option<()> {
-    check.after_refusal()?;
-    let list = check.host.properties(call.sampler_properties);
-    check.ensure(property_list::check(property_list::List::Sampler, list))?;
-    let value = |key: u32| check.host.property(call.sampler_properties, key.into());
-    if let Some(filter) = value(CL_SAMPLER_FILTER_MODE) {
-        check.require(invalid_constant::check_value(
-            "CL_SAMPLER_FILTER_MODE",
-            &FILTER_MODES,
-            filter,
-        ));
-    }
-    let addressing = value(CL_SAMPLER_ADDRESSING_MODE)?;
-    check.ensure(invalid_constant::check_value(
-        "CL_SAMPLER_ADDRESSING_MODE",
-        &ADDRESSING_MODES,
-        addressing,
-    ))?;
-    sampler(
-        check,
-        value(CL_SAMPLER_NORMALIZED_COORDS) != Some(0),
-        addressing as u32,
-    )
+    let value = |key: u32, family: &'static Family| {
+        let value = check.host.property(call.sampler_properties, key.into())?;
+        if check.refused() || !invalid_constant::may_be_of_extension(Meaning::Enum(family), value) {
+            let name = Query::find(key)?.name;
+            check.ensure(invalid_constant::check_value(name, family, value))?;
+        }
+        Some(value)
+    };
+    value(CL_SAMPLER_FILTER_MODE, &FILTER_MODES);
+    let normalized = value(CL_SAMPLER_NORMALIZED_COORDS, &BOOLEANS) != Some(0);
+    let addressing = value(CL_SAMPLER_ADDRESSING_MODE, &ADDRESSING_MODES)?;
+    sampler(check, normalized, addressing as u32)
 }

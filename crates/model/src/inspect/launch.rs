@@ -2,12 +2,15 @@
 
 use super::arguments;
 use crate::Check;
-use crate::objects::{DeviceFacts, Kernel, Program, Ref, Setting};
-use crate::rules::general::negative_size;
+use crate::build::Options;
+use crate::objects::{Build, DeviceFacts, GroupDemands, Kernel, Memory, Program, Ref, Setting};
+use crate::rules::general::{list_count, negative_size};
 use crate::rules::launch::*;
+use crate::rules::memory::wrong_memory_type::Wanted;
 use clwhy_api::queries::*;
 use clwhy_api::status::*;
 use clwhy_api::{Address, Version, args};
+use std::sync::{Arc, Weak};
 
 /// The sizes of a launch, one for each of its dimensions.
 type Sizes = smallvec::SmallVec<[u64; 3]>;
@@ -16,37 +19,109 @@ pub fn nd_range(check: &Check, call: args::clEnqueueNDRangeKernel) -> Option<()>
     let kernel = check.get::<Kernel>(call.kernel)?;
     let device = check.queue()?.device(check.host)?;
     runnable(check, kernel, device);
-    if !(1..=3).contains(&call.work_dim) {
+    let needs_work = check.refused_with(CL_INVALID_GLOBAL_WORK_SIZE)
+        || device.target.version < Some(Version::new(2, 1));
+    let global = range(
+        check,
+        device,
+        call.work_dim,
+        [call.global_work_offset, call.global_work_size],
+        needs_work,
+    )?;
+    let local = sizes(
+        check,
+        "local_work_size",
+        call.local_work_size,
+        call.work_dim,
+    )?;
+    // With no work-items, drivers ignore the size of a group.
+    if !global.contains(&0) && !global.is_empty() {
+        check.ensure(work_group_size::check_not_empty(&local))?;
+        certain_groups(check, kernel, device, &global, &local)?;
+    }
+    groups(check, kernel, device, &global, &local)
+}
+
+/// The global size.
+#[inline]
+fn range(
+    check: &Check,
+    device: &DeviceFacts,
+    dimensions: u32,
+    [offset, global]: [Address; 2],
+    needs_work: bool,
+) -> Option<Sizes> {
+    if !(1..=3).contains(&dimensions) {
         let most = check
             .host
             .ask(device.handle)
             .number(CL_DEVICE_MAX_WORK_ITEM_DIMENSIONS)?;
-        check.ensure(work_dimensions::check(call.work_dim, most))?;
+        check.ensure(work_dimensions::check(dimensions, most))?;
     }
-    let sizes = |name, array| sizes(check, name, array, call.work_dim);
-    let offset = sizes("global_work_offset", call.global_work_offset)?;
-    let global = sizes("global_work_size", call.global_work_size)?;
-    let local = sizes("local_work_size", call.local_work_size)?;
-    if check.refused_with(CL_INVALID_GLOBAL_WORK_SIZE)
-        || device.target.version < Some(Version::new(2, 1))
-    {
+    let offset = sizes(check, "global_work_offset", offset, dimensions)?;
+    let global = sizes(check, "global_work_size", global, dimensions)?;
+    if needs_work {
         check.ensure(global_size::check_not_empty(&global))?;
     }
-    check
-        .explain_by(|| global_size::check_addressable(&global, &offset, device.target.address_bits))
-        .then_some(())?;
-    // With no work-items, drivers ignore the size of a group.
-    if !global.contains(&0) {
-        check.ensure(work_group_size::check_not_empty(&local))?;
+    if !offset.is_empty() && device.target.version == Some(Version::new(1, 0)) {
+        check.raise(global_size::GlobalSize::Offset);
     }
-    groups(check, kernel, device, &global, &local)
+    if offset.iter().all(|it| (*it as i64) >= 0) {
+        check.ensure(global_size::check_addressable(
+            &global,
+            &offset,
+            device.target.address_bits,
+        ))?;
+    }
+    Some(global)
 }
 
 pub fn task(check: &Check, call: args::clEnqueueTask) -> Option<()> {
     let kernel = check.get::<Kernel>(call.kernel)?;
     let device = check.queue()?.device(check.host)?;
     runnable(check, kernel, device);
+    certain_groups(check, kernel, device, &[1], &[1])?;
     groups(check, kernel, device, &[1], &[1])
+}
+
+pub fn suggestion(check: &Check, call: args::clGetKernelSuggestedLocalWorkSizeKHR) -> Option<()> {
+    let device = check.queue()?.device(check.host)?;
+    check.pointer("suggested_local_work_size", call.suggested_local_work_size);
+    runnable(check, check.get::<Kernel>(call.kernel)?, device);
+    range(
+        check,
+        device,
+        call.work_dim,
+        [call.global_work_offset, call.global_work_size],
+        true,
+    )
+    .map(drop)
+}
+
+pub fn native(check: &Check, call: args::clEnqueueNativeKernel) -> Option<()> {
+    let objects = u64::from(call.num_mem_objects);
+    check.pointer("user_func", call.user_func);
+    check.ensure(list_count::check_pair(
+        "cb_args",
+        call.cb_args,
+        "args",
+        call.args,
+    ))?;
+    check.ensure(list_count::check_pair(
+        "num_mem_objects",
+        objects,
+        "args_mem_loc",
+        call.args_mem_loc,
+    ))?;
+    if objects > 0 {
+        check.pointer("args", call.args)?;
+    }
+    let mut listed = check.host.handles(call.mem_list, call.num_mem_objects);
+    listed.try_for_each(|it| {
+        check
+            .memory("an entry of mem_list", it, Wanted::Buffer)
+            .map(drop)
+    })
 }
 
 /// Empty for a NULL array.
@@ -82,6 +157,87 @@ fn runnable(check: &Check, kernel: Ref<Kernel>, device: &DeviceFacts) {
         };
         check.require(argument_limit::check(check.host, kernel, limit));
     }
+    if check.refused_with(CL_INVALID_IMAGE_SIZE) {
+        images_fit(check, kernel);
+    }
+}
+
+fn images_fit(check: &Check, kernel: Ref<Kernel>) {
+    for (_, setting) in kernel.settings() {
+        if let Setting::Object { handle, .. } = setting
+            && let Some(object) = check.model.objects.get(check.cache, handle)
+            && let Some(image) = object.typed::<Memory>().and_then(|it| it.detail.image())
+        {
+            super::images::fits_queue(check, image);
+        }
+    }
+}
+
+#[cold]
+fn ask_demands(check: &Check, kernel: Ref<Kernel>, device: &DeviceFacts) -> GroupDemands {
+    let builds: Vec<_> = kernel
+        .facts
+        .builds
+        .iter()
+        .filter_map(Weak::upgrade)
+        .collect();
+    let is_uniform = |build: &Arc<Build>| {
+        let options = [
+            &build.translation.options[..],
+            &build.translation.outside_options,
+        ]
+        .join(&b' ');
+        uneven_groups::are_ruled_out_by(&Options::parse(&options))
+    };
+    GroupDemands {
+        size: check
+            .host
+            .ask(kernel.handle())
+            .on(device.handle)
+            .words(CL_KERNEL_COMPILE_WORK_GROUP_SIZE),
+        uniform: !builds.is_empty() && builds.iter().all(is_uniform),
+    }
+}
+
+/// What no driver should accept. A kernel's own limit is left out: NVIDIA states 256 for kernels
+/// that run well with more.
+#[inline]
+fn certain_groups(
+    check: &Check,
+    kernel: Ref<Kernel>,
+    device: &DeviceFacts,
+    global: &[u64],
+    local: &[u64],
+) -> Option<()> {
+    if kernel.facts.groups.get().is_none() {
+        let demands = ask_demands(check, kernel, device);
+        kernel.facts.groups.get_or_init(|| demands);
+    }
+    // After a refusal `groups` finds the same, and knows the kernel's limit too.
+    if local.is_empty() || check.refused() {
+        return Some(());
+    }
+    let (demands, name) = (kernel.facts.groups.get()?, &kernel.facts.name);
+    check.ensure(required_group_size::check(name, local, &demands.size))?;
+    let mut limits = work_group_size::Limits {
+        per_dimension: &device.largest_group_sides,
+        device: device.largest_group,
+        kernel: u64::MAX,
+    };
+    // AMD lets a kernel that requires a size exceed the device's stated limit.
+    if work_group_size::check(name, local, &limits).is_err()
+        && demands.size.iter().all(|it| *it == 0)
+    {
+        let of_kernel = check.host.ask(kernel.handle()).on(device.handle);
+        limits.kernel = of_kernel
+            .number(CL_KERNEL_WORK_GROUP_SIZE)
+            .unwrap_or(u64::MAX);
+        check.ensure(work_group_size::check(name, local, &limits))?;
+    }
+    if demands.uniform || !uneven_groups::are_offered_by(device) {
+        check.ensure(uneven_groups::check(global, local))?;
+    }
+    Some(())
 }
 
 /// Drivers allow more than they state, and some allow groups that do not divide the launch, so
@@ -108,7 +264,7 @@ fn groups(
         check.ensure(required_group_size::check(name, local, &required))?;
     }
     let limits = work_group_size::Limits {
-        per_dimension: of_device.words(CL_DEVICE_MAX_WORK_ITEM_SIZES),
+        per_dimension: &of_device.words(CL_DEVICE_MAX_WORK_ITEM_SIZES),
         device: of_device.number(CL_DEVICE_MAX_WORK_GROUP_SIZE)?,
         kernel: of_kernel.number(CL_KERNEL_WORK_GROUP_SIZE)?,
     };

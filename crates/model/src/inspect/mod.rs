@@ -4,22 +4,29 @@
 mod arguments;
 mod buffers;
 mod builds;
+mod command_buffers;
 mod events;
+mod features;
+mod gl;
 mod images;
 mod late_failure;
 mod launch;
+mod leftovers;
 mod programs;
 mod queries;
+mod queues;
 mod refusals;
 mod setup;
 mod shortage;
 mod svm;
+mod usm;
 
 pub use refusals::unexplained;
 pub use shortage::Inquiries;
 
 use crate::Check;
 use crate::failures::Leftover;
+use crate::rules::general::property_list::{self, List};
 use crate::rules::general::{bad_pointer::BadPointer, invalid_constant, negative_size};
 use clwhy_api::param::Meaning;
 use clwhy_api::status::CL_INVALID_VALUE;
@@ -32,9 +39,10 @@ pub fn call(check: &Check, call: Call) {
         Effect::Answers => return queries::inspect(check),
         _ => {}
     }
-    if !plain_arguments(check) {
+    if !plain_arguments(check) || check.property_list().is_none() {
         return;
     }
+    queues::host_side(check);
     events::waits(check);
     match call {
         clGetPlatformIDs(call) => setup::platforms(check, call),
@@ -44,13 +52,15 @@ pub fn call(check: &Check, call: Call) {
         clCreateContextFromType(call) => {
             setup::context(check, call.properties, Some(call.device_type))
         }
-        clCreateCommandQueue(call) => setup::queue_flags(check, call.device, call.properties),
-        clCreateCommandQueueWithProperties(call) => {
-            setup::queue(check, call.device, call.properties)
-        }
+        clCreateCommandQueue(call) => queues::flags(check, call.properties),
+        clCreateCommandQueueWithProperties(call) => queues::properties(check, call.properties),
+        clSetCommandQueueProperty(call) => queues::change(check, call),
+        clSetDefaultDeviceCommandQueue(call) => queues::set_default(check, call),
 
         clCreateBuffer(call) => buffers::create(check, call.flags, call.size, call.host_ptr),
-        clCreateBufferWithProperties(call) => buffers::create_with_properties(check, call),
+        clCreateBufferWithProperties(call) => {
+            buffers::create(check, call.flags, call.size, call.host_ptr)
+        }
         clCreateBufferWithPropertiesINTEL(call) => {
             buffers::create(check, call.flags, call.size, call.host_ptr)
         }
@@ -99,19 +109,50 @@ pub fn call(check: &Check, call: Call) {
         clCreateSamplerWithProperties(call) => images::sampler_with_properties(check, call),
 
         clSVMAlloc(call) => svm::allocate(check, call),
-        clEnqueueSVMFree(call) => svm::free_in_turn(check, call),
         clSVMFree(call) => svm::free(check, call),
         clEnqueueSVMMemcpy(call) => svm::copy(check, call),
         clEnqueueSVMMemFill(call) => svm::fill(check, call),
         clEnqueueSVMMap(call) => svm::map(check, call),
         clEnqueueSVMUnmap(call) => svm::access(check, "svm_ptr", call.svm_ptr, None),
+        clEnqueueSVMFree(call) => svm::enqueue_free(check, call),
+        clEnqueueSVMMigrateMem(call) => svm::migrate(check, call),
+        clSetKernelExecInfo(call) => svm::exec_info(check, call),
+
+        clHostMemAllocINTEL(call) => {
+            usm::allocate(check, call.properties, call.size, call.alignment)
+        }
+        clDeviceMemAllocINTEL(call) => {
+            usm::allocate(check, call.properties, call.size, call.alignment)
+        }
+        clSharedMemAllocINTEL(call) => {
+            usm::allocate(check, call.properties, call.size, call.alignment)
+        }
+        clMemBlockingFreeINTEL(_) => svm::free(check, check.words.into()),
+        clEnqueueMemsetINTEL(call) => svm::access(check, "dst_ptr", call.dst_ptr, Some(call.size)),
+        clEnqueueMigrateMemINTEL(call) => usm::hint(check, call.ptr, call.size),
+        clEnqueueMemAdviseINTEL(call) => usm::hint(check, call.ptr, call.size),
+
+        clCreateFromGLBuffer(call) => gl::create(check, call.flags, call.bufobj),
+        clCreateFromGLRenderbuffer(call) => gl::create(check, call.flags, call.renderbuffer),
+        clCreateFromGLTexture(_) | clCreateFromGLTexture2D(_) | clCreateFromGLTexture3D(_) => {
+            gl::texture(check, check.words.into())
+        }
+        clEnqueueAcquireGLObjects(_) | clEnqueueReleaseGLObjects(_) | clGetGLObjectInfo(_) => {
+            gl::objects(check)
+        }
+        clCreateEventFromGLsyncKHR(call) => gl::fence(check, call),
+
+        clCreateCommandBufferKHR(call) => command_buffers::create(check, call),
+        clFinalizeCommandBufferKHR(call) => command_buffers::finalize(check, call),
+        clEnqueueCommandBufferKHR(call) => command_buffers::enqueue(check, call),
 
         clCreateProgramWithSource(call) => programs::from_source(check, call),
         clCreateProgramWithBinary(call) => programs::from_binary(check, call),
         clCreateProgramWithIL(call) => programs::from_il(check, call.il, call.length),
         clCreateProgramWithBuiltInKernels(call) => programs::built_in(check, call),
         clBuildProgram(call) => builds::build(check, call.options),
-        clCompileProgram(call) => builds::build(check, call.options),
+        clCompileProgram(call) => builds::compile(check, call),
+        clSetProgramSpecializationConstant(call) => programs::specialize(check, call),
         clLinkProgram(call) => builds::link(check, call),
         clCreateKernel(call) => programs::kernel(check, call),
         clCreateKernelsInProgram(call) => programs::all_kernels(check, call),
@@ -119,11 +160,12 @@ pub fn call(check: &Check, call: Call) {
         clSetKernelArgSVMPointer(call) => arguments::set_svm(check, call),
         clEnqueueNDRangeKernel(call) => launch::nd_range(check, call),
         clEnqueueTask(call) => launch::task(check, call),
+        clEnqueueNativeKernel(call) => launch::native(check, call),
+        clGetKernelSuggestedLocalWorkSizeKHR(call) => launch::suggestion(check, call),
 
         clSetUserEventStatus(call) => events::set_status(check, call),
         clSetEventCallback(call) => events::callback(check, call),
         clEnqueueMarker(call) => check.pointer("event", call.event),
-        clEnqueueNativeKernel(call) => check.pointer("user_func", call.user_func),
         clSetMemObjectDestructorCallback(call) => check.pointer("pfn_notify", call.pfn_notify),
         clSetContextDestructorCallback(call) => check.pointer("pfn_notify", call.pfn_notify),
         clSetProgramReleaseCallback(call) => check.pointer("pfn_notify", call.pfn_notify),
@@ -131,8 +173,10 @@ pub fn call(check: &Check, call: Call) {
         clGetDeviceAndHostTimer(call) => check
             .pointer("device_timestamp", call.device_timestamp)
             .and(check.pointer("host_timestamp", call.host_timestamp)),
+        _ if check.id.recorded().is_some() => command_buffers::record(check),
         _ => None,
     };
+    features::certain(check);
 }
 
 /// The few faults that only show once the driver has accepted the call.
@@ -150,17 +194,11 @@ fn plain_arguments(check: &Check) -> bool {
     for (position, (&(name, meaning), &word)) in params.iter().zip(check.words).enumerate() {
         match meaning {
             Meaning::Size => sensible &= check.require(negative_size::check(|| name.into(), word)),
-            Meaning::Enum(_) | Meaning::Flags(_) if check.refused() => {
+            Meaning::Enum(_) | Meaning::Flags(_)
+                if check.refused_with(CL_INVALID_VALUE)
+                    || !invalid_constant::may_be_of_extension(meaning, word) =>
+            {
                 check.require(invalid_constant::check_parameter(check.id, position, word));
-            }
-            Meaning::Enum(_) if !invalid_constant::may_be_of_extension(word) => {
-                check.require(invalid_constant::check_parameter(check.id, position, word));
-            }
-            Meaning::Pointer if name == "user_data" && word != 0 => {
-                let callback = Address(check.words[position - 1]);
-                if callback.is_null() && check.refused_with(CL_INVALID_VALUE) {
-                    check.raise(BadPointer::DataWithoutCallback);
-                }
             }
             _ => {}
         }
@@ -169,6 +207,42 @@ fn plain_arguments(check: &Check) -> bool {
 }
 
 impl Check<'_> {
+    /// The list of keys and values that the call takes, if it takes one.
+    fn property_list(&self) -> Option<()> {
+        match List::taken_by(self.id) {
+            Some((list, position)) => self.keys(list, Address(self.words[position])),
+            None => Some(()),
+        }
+    }
+
+    fn keys(&self, list: List, properties: Address) -> Option<()> {
+        if properties.is_null() {
+            return Some(());
+        }
+        self.pointer("properties", properties)?;
+        // With no device in sight, the extension may well be there.
+        let offers = |name: &str| {
+            self.devices()
+                .map(|it| it.offers(name))
+                .reduce(|a, b| a || b)
+                != Some(false)
+        };
+        self.ensure(property_list::check_certain(
+            list,
+            self.host.properties(properties),
+            offers,
+        ))
+    }
+
+    /// For the calls whose last parameters before any status are `pfn_notify` and `user_data`.
+    fn callback_data(&self) {
+        let params = self.id.spec().params;
+        let position = params.iter().position(|(name, _)| *name == "user_data");
+        if position.is_some_and(|it| self.words[it] != 0 && self.words[it - 1] == 0) {
+            self.raise(BadPointer::DataWithoutCallback);
+        }
+    }
+
     /// Requires a pointer that leads somewhere.
     fn pointer(&self, name: &str, pointer: Address) -> Option<()> {
         if self.host.read(pointer, &mut [0]) {

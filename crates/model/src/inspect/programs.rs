@@ -2,19 +2,19 @@
 
 use super::builds;
 use crate::Check;
-use crate::objects::{Binary, Device, DeviceFacts, Program, Ref};
+use crate::objects::{Binary, Device, DeviceFacts, Program, ProgramOrigin, Ref};
 use crate::rules::general::{list_count, negative_size, zero_size};
 use crate::rules::programs::bad_binary::{BadBinary, Expected};
 use crate::rules::programs::kernel_name::{KernelName, Scope};
 use crate::rules::programs::program_not_built::ProgramNotBuilt;
+use crate::rules::programs::specialization::{self, Specialization};
+use crate::rules::programs::spirv_module;
 use clwhy_api::queries::*;
 use clwhy_api::status::*;
 use clwhy_api::{Address, Handle, args};
 
 pub fn from_source(check: &Check, call: args::clCreateProgramWithSource) -> Option<()> {
-    check
-        .explain_by(|| zero_size::check("count", call.count.into()))
-        .then_some(())?;
+    check.ensure(zero_size::check("count", call.count.into()))?;
     check.pointer("strings", call.strings)?;
     if !call.lengths.is_null() {
         check.pointer("lengths", call.lengths)?;
@@ -86,18 +86,47 @@ pub fn bad_binary(
 
 pub fn from_il(check: &Check, il: Address, length: u64) -> Option<()> {
     check.pointer("il", il)?;
-    check.after_refusal()?;
     check.ensure(zero_size::check("length", length))?;
-    check.refused_with(CL_INVALID_VALUE).then_some(())?;
-    let device = check.context()?.devices(check.host).next()?;
     let offered = check
-        .host
-        .ask(device.handle)
-        .text(CL_DEVICE_IL_VERSION)
-        .filter(|it| !it.is_empty())?;
+        .devices()
+        .filter_map(|it| check.host.ask(it.handle).text(CL_DEVICE_IL_VERSION));
+    let offered = offered.collect::<Vec<_>>().join(" ");
+    (!offered.trim().is_empty()).then_some(())?;
+    let module = check.host.bytes(il, length);
+    if module.len() as u64 == length {
+        check.ensure(spirv_module::check(&module, &offered))?;
+    }
+    check.refused_with(CL_INVALID_VALUE).then_some(())?;
+    let device = check.devices().next()?;
     let given = Binary::read(check.host, il, length);
     check.raise(bad_binary(check, device, Expected::Il(offered), given));
     None
+}
+
+pub fn specialize(check: &Check, call: args::clSetProgramSpecializationConstant) -> Option<()> {
+    let program = check.get::<Program>(call.program)?;
+    check.pointer("spec_value", call.spec_value);
+    match &program.origin {
+        ProgramOrigin::Il(module) => check.ensure(specialization::check(
+            module.as_ref()?,
+            call.spec_id,
+            call.spec_size,
+        )),
+        _ => check.ensure(Err(Specialization::NoModule(program.named()))),
+    }
+}
+
+/// Some drivers make kernels from a binary that was never built.
+fn was_built(check: &Check, program: Ref<Program>) -> Option<()> {
+    if program.built_at().is_some() || program.origin == ProgramOrigin::BuiltIn {
+        return Some(());
+    }
+    check.ensure(Err(ProgramNotBuilt {
+        program: program.named(),
+        state: builds::State::Unbuilt,
+        device: None,
+        built_at: None,
+    }))
 }
 
 fn names(list: Option<String>) -> Option<Vec<String>> {
@@ -128,8 +157,9 @@ pub fn built_in(check: &Check, call: args::clCreateProgramWithBuiltInKernels) ->
 
 pub fn kernel(check: &Check, call: args::clCreateKernel) -> Option<()> {
     check.pointer("kernel_name", call.kernel_name)?;
-    check.after_refusal()?;
     let program = check.get::<Program>(call.program)?;
+    was_built(check, program)?;
+    check.after_refusal()?;
     executable(check, program, None)?;
     let wanted = check.host.text(call.kernel_name);
     // NVIDIA's driver crashes when asked for the names of no kernels.
@@ -150,8 +180,10 @@ pub fn kernel(check: &Check, call: args::clCreateKernel) -> Option<()> {
 }
 
 pub fn all_kernels(check: &Check, call: args::clCreateKernelsInProgram) -> Option<()> {
+    let program = check.get::<Program>(call.program)?;
+    was_built(check, program)?;
     check.after_refusal()?;
-    executable(check, check.get::<Program>(call.program)?, None)?;
+    executable(check, program, None)?;
     let count = check
         .host
         .ask(call.program)

@@ -1,16 +1,18 @@
 //! The `clGet*Info` calls. A query cannot do harm, so these only explain a refusal.
 
-use crate::objects::{Device, Event, Kernel, Program, Queue};
+use crate::objects::{Device, Event, Kernel, Program, ProgramOrigin, Queue};
 use crate::rules::arguments::argument_index;
 use crate::rules::events::profiling_unavailable::ProfilingUnavailable;
+use crate::rules::general::invalid_constant;
 use crate::rules::memory::wrong_memory_type::Wanted;
+use crate::rules::queries::sub_group_input;
 use crate::rules::queries::{query_name, query_size, query_unavailable::QueryUnavailable};
 use crate::{Check, lock};
-use clwhy_api::constants::{CL_COMPLETE, CL_QUEUE_PROFILING_ENABLE};
+use clwhy_api::constants::*;
 use clwhy_api::param::Meaning;
 use clwhy_api::queries::*;
 use clwhy_api::status::*;
-use clwhy_api::{Address, CallId, Handle, Kind, Query, Version};
+use clwhy_api::{Address, CallId, Handle, Kind, Query, Version, args};
 
 pub fn inspect(check: &Check) {
     if check.refused() && !check.is_explained() {
@@ -23,6 +25,28 @@ fn explain(check: &Check) -> Option<()> {
     match check.id {
         CallId::clGetImageInfo => _ = check.memory("image", subject, Wanted::Image)?,
         CallId::clGetPipeInfo => _ = check.memory("pipe", subject, Wanted::Pipe)?,
+        CallId::clGetGLTextureInfo => return super::gl::texture_info(check, check.words.into()),
+        CallId::clGetGLContextInfoKHR => return super::gl::context_info(check, check.words.into()),
+        CallId::clGetKernelSubGroupInfo | CallId::clGetKernelSubGroupInfoKHR => {
+            return sub_groups(check, check.words.into());
+        }
+        CallId::clGetCommandQueueInfo
+            if check.words[1] as u32 == CL_QUEUE_SIZE && !check.queue()?.on_device =>
+        {
+            return check.ensure(Err(QueryUnavailable::SizeOfHostQueue));
+        }
+        CallId::clGetKernelWorkGroupInfo
+            if check.words[2] as u32 == CL_KERNEL_GLOBAL_WORK_SIZE
+                && check.refused_with(CL_INVALID_VALUE) =>
+        {
+            let program = check.subject()?.owner_as::<Program>()?;
+            let is_custom = check.devices().any(|it| {
+                check.host.ask(it.handle).number(CL_DEVICE_TYPE) == Some(CL_DEVICE_TYPE_CUSTOM)
+            });
+            if program.origin != ProgramOrigin::BuiltIn && !is_custom {
+                return check.ensure(Err(QueryUnavailable::NotBuiltIn));
+            }
+        }
         CallId::clGetKernelArgInfo => {
             let facts = &check.get::<Kernel>(subject)?.detail.facts;
             let index = check.words[1] as u32;
@@ -45,6 +69,22 @@ fn explain(check: &Check) -> Option<()> {
         _ => {}
     }
     None
+}
+
+fn sub_groups(check: &Check, call: args::clGetKernelSubGroupInfo) -> Option<()> {
+    check.refused_with(CL_INVALID_VALUE).then_some(())?;
+    let name = call.param_name;
+    check.ensure(invalid_constant::check_value(
+        "param_name",
+        &SUB_GROUP_QUERIES,
+        name.into(),
+    ))?;
+    if sub_group_input::is_needed_by(name) {
+        check.pointer("input_value", call.input_value)?;
+        check.ensure(sub_group_input::check(name, call.input_value_size))?;
+    }
+    (!call.param_value.is_null()).then_some(())?;
+    check.ensure(query_size::check(name, call.param_value_size, 8))
 }
 
 fn name_and_size(check: &Check) -> Option<()> {

@@ -1,10 +1,9 @@
 //! What is left to say when the arguments show no fault and the driver still refuses.
 
-use super::{late_failure, shortage};
+use super::{features, late_failure, leftovers, shortage};
 use crate::Check;
 use crate::objects::{Device, Object};
 use crate::rules::general::unexplained_error::UnexplainedError;
-use crate::rules::general::unsupported_feature::{self, Feature};
 use crate::rules::launch::kernel_fault::KernelFault;
 use crate::rules::resources::shortage::Need;
 use crate::rules::setup::context_failed::ContextFailed;
@@ -13,7 +12,10 @@ use clwhy_api::{Address, CallId, Effect, Handle, Status};
 
 pub fn unexplained(check: &Check, status: Option<Status>) {
     let is_late = |test: fn(&Check, Status) -> bool| status.is_some_and(|it| test(check, it));
-    if unsupported(check).is_none() || is_late(late_failure::follows_earlier) {
+    if features::after_refusal(check).is_none()
+        || is_late(late_failure::follows_earlier)
+        || leftovers::explain(check).is_none()
+    {
         return;
     }
     let ran_out = status.is_none_or(Status::is_resource_error);
@@ -58,30 +60,6 @@ pub fn unexplained(check: &Check, status: Option<Status>) {
         shortage: inquiry.map(|it| it.shortage.clone()),
         running: KernelFault::distinct(&running),
     });
-}
-
-fn unsupported(check: &Check) -> Option<()> {
-    let named = check
-        .operands
-        .objects
-        .iter()
-        .find_map(Object::typed::<Device>);
-    let device = (named.map(|device| device.facts(check.host)))
-        .or_else(|| check.queue()?.device(check.host))
-        .or_else(|| check.context()?.devices(check.host).next());
-    let Some(device) = device else {
-        return Some(());
-    };
-    let ask = check.host.ask(device.handle);
-    let has = |feature: Feature| match feature.is_text() {
-        true => ask
-            .text(feature.query())
-            .is_some_and(|text| !text.is_empty()),
-        false => ask
-            .number(feature.query())
-            .is_some_and(|it| it & feature.mask() != 0),
-    };
-    check.ensure(unsupported_feature::check(check.id, device, has))
 }
 
 /// An argument with what it points to or stands for.

@@ -3,19 +3,16 @@
 use crate::Check;
 use crate::failures::Leftover;
 use crate::objects::{Device, Object};
-use crate::rules::general::{invalid_constant, list_count, property_list};
+use crate::rules::general::{invalid_constant, list_count};
 use crate::rules::setup::context_platform::ContextPlatform;
 use crate::rules::setup::device_partition::DevicePartition;
-use crate::rules::setup::{
-    device_not_found::DeviceNotFound, platform_not_found::PlatformNotFound, queue_properties,
-};
+use crate::rules::setup::{device_not_found::DeviceNotFound, platform_not_found::PlatformNotFound};
 use clwhy_api::constants::*;
 use clwhy_api::queries::*;
 use clwhy_api::status::*;
 use clwhy_api::{Address, Handle, Kind, args};
 
 pub fn platforms(check: &Check, call: args::clGetPlatformIDs) -> Option<()> {
-    check.after_refusal()?;
     if check.refused_with(CL_PLATFORM_NOT_FOUND_KHR) {
         check.raise(PlatformNotFound);
     }
@@ -28,7 +25,6 @@ pub fn platforms(check: &Check, call: args::clGetPlatformIDs) -> Option<()> {
 }
 
 pub fn devices(check: &Check, call: args::clGetDeviceIDs) -> Option<()> {
-    check.after_refusal()?;
     no_device(check, call.platform, call.device_type);
     check.ensure(list_count::check_output(
         check.id,
@@ -59,6 +55,18 @@ fn no_device(check: &Check, platform: Handle, wanted: u64) {
 
 /// `wanted` is the device type of `clCreateContextFromType`.
 pub fn context(check: &Check, properties: Address, wanted: Option<u64>) -> Option<()> {
+    check.callback_data();
+    super::gl::context_properties(check, properties)?;
+    if let Some(sync) = check
+        .host
+        .property(properties, CL_CONTEXT_INTEROP_USER_SYNC)
+    {
+        check.ensure(invalid_constant::check_value(
+            "CL_CONTEXT_INTEROP_USER_SYNC",
+            &BOOLEANS,
+            sync,
+        ))?;
+    }
     check.after_refusal()?;
     let named = check
         .host
@@ -66,13 +74,6 @@ pub fn context(check: &Check, properties: Address, wanted: Option<u64>) -> Optio
         .map(Handle);
     if let Some(wanted) = wanted {
         no_device(check, named.unwrap_or_default(), wanted);
-    }
-    if check.refused_with(CL_INVALID_PROPERTY) || check.refused_with(CL_INVALID_VALUE) {
-        let properties = check.host.properties(properties);
-        check.ensure(property_list::check(
-            property_list::List::Context,
-            properties,
-        ))?;
     }
     let is_platform = |handle| {
         let object = check.model.objects.get(check.cache, handle);
@@ -117,34 +118,6 @@ pub fn context(check: &Check, properties: Address, wanted: Option<u64>) -> Optio
     Some(())
 }
 
-pub fn queue(check: &Check, device: Handle, properties: Address) -> Option<()> {
-    if !properties.is_null() {
-        check.pointer("properties", properties)?;
-    }
-    let list = check.host.properties(properties);
-    check
-        .explain_by(|| property_list::check(property_list::List::Queue, list))
-        .then_some(())?;
-    let flags = check
-        .host
-        .property(properties, CL_QUEUE_PROPERTIES.into())?;
-    check
-        .explain_by(|| invalid_constant::check_flags("CL_QUEUE_PROPERTIES", &QUEUE_FLAGS, flags))
-        .then_some(())?;
-    queue_flags(check, device, flags)
-}
-
-pub fn queue_flags(check: &Check, device: Handle, flags: u64) -> Option<()> {
-    (flags != 0).then_some(())?;
-    let name = &check.get::<Device>(device)?.facts(check.host).name;
-    let query = match flags & CL_QUEUE_ON_DEVICE {
-        0 => CL_DEVICE_QUEUE_PROPERTIES,
-        _ => CL_DEVICE_QUEUE_ON_DEVICE_PROPERTIES,
-    };
-    let offered = check.host.ask(device).number(query).unwrap_or_default();
-    check.ensure(queue_properties::check(name, flags, offered))
-}
-
 pub fn partition(check: &Check, call: args::clCreateSubDevices) -> Option<()> {
     check.after_refusal()?;
     check.pointer("properties", call.properties)?;
@@ -161,6 +134,10 @@ pub fn partition(check: &Check, call: args::clCreateSubDevices) -> Option<()> {
             request: request.collect(),
             offered: ask.words(CL_DEVICE_PARTITION_PROPERTIES),
             compute_units: ask.number(CL_DEVICE_MAX_COMPUTE_UNITS)?,
+            most_sub_devices: ask.number(CL_DEVICE_PARTITION_MAX_SUB_DEVICES)?,
+            domains: ask
+                .number(CL_DEVICE_PARTITION_AFFINITY_DOMAIN)
+                .unwrap_or_default(),
             room: (!call.out_devices.is_null()).then_some(call.num_devices),
         }
         .check(),

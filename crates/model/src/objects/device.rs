@@ -2,9 +2,10 @@
 
 use super::{Context, Queue, Ref};
 use crate::Host;
+use crate::rules::general::unsupported_feature;
 use clwhy_api::queries::*;
 use clwhy_api::signature::Target;
-use clwhy_api::{Handle, Version};
+use clwhy_api::{CallId, Handle, Origin, Query, Version};
 use std::sync::OnceLock;
 
 #[derive(Default)]
@@ -21,24 +22,85 @@ pub struct DeviceFacts {
     pub target: Target,
     /// `CL_DEVICE_MEM_BASE_ADDR_ALIGN`, which counts bits.
     pub base_align_bits: u64,
+    pub platform_version: Option<Version>,
+    pub largest_allocation: u64,
+    pub largest_group: u64,
+    pub largest_group_sides: Vec<u64>,
+    /// The answers to those of `KEPT` that its version has.
+    numbers: Vec<(u32, u64)>,
+    /// For each call, whether the device surely lacks something that it needs.
+    lacks: Vec<bool>,
 }
+
+/// What checks need before a call, when asking the driver would cost too much.
+const KEPT: [u32; 12] = [
+    CL_DEVICE_IMAGE2D_MAX_WIDTH,
+    CL_DEVICE_IMAGE2D_MAX_HEIGHT,
+    CL_DEVICE_IMAGE3D_MAX_WIDTH,
+    CL_DEVICE_IMAGE3D_MAX_HEIGHT,
+    CL_DEVICE_IMAGE3D_MAX_DEPTH,
+    CL_DEVICE_IMAGE_MAX_BUFFER_SIZE,
+    CL_DEVICE_IMAGE_MAX_ARRAY_SIZE,
+    CL_DEVICE_IMAGE_SUPPORT,
+    CL_DEVICE_EXECUTION_CAPABILITIES,
+    CL_DEVICE_SVM_CAPABILITIES,
+    CL_DEVICE_MAX_PIPE_ARGS,
+    CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT,
+];
 
 impl DeviceFacts {
     fn ask(host: &dyn Host, handle: Handle) -> Self {
         let device = host.ask(handle);
         let text = |name| device.text(name).unwrap_or_default();
         let number = |name| device.number(name).unwrap_or_default();
-        Self {
+        let version = Version::parse(&text(CL_DEVICE_VERSION));
+        // Some drivers complain aloud of a query that they do not know.
+        let is_known = |name: &u32| {
+            let origin = Query::find(*name).map(|query| query.origin);
+            matches!(origin, Some(Origin::Core(since)) if Some(since) <= version)
+        };
+        let numbers = KEPT.into_iter().filter(is_known);
+        let platform = device.number(CL_DEVICE_PLATFORM).map(Handle);
+        let platform_version = platform.and_then(|it| host.ask(it).text(CL_PLATFORM_VERSION));
+        let limit = |name| device.number(name).unwrap_or(u64::MAX);
+        let mut facts = Self {
             handle,
             name: text(CL_DEVICE_NAME),
             target: Target {
-                version: Version::parse(&text(CL_DEVICE_VERSION)),
+                version,
                 extensions: text(CL_DEVICE_EXTENSIONS),
                 address_bits: number(CL_DEVICE_ADDRESS_BITS) as u32,
                 images: device.real().number(CL_DEVICE_IMAGE_SUPPORT) > Some(0),
             },
             base_align_bits: number(CL_DEVICE_MEM_BASE_ADDR_ALIGN),
-        }
+            platform_version: platform_version.and_then(|it| Version::parse(&it)),
+            largest_allocation: limit(CL_DEVICE_MAX_MEM_ALLOC_SIZE),
+            largest_group: limit(CL_DEVICE_MAX_WORK_GROUP_SIZE),
+            largest_group_sides: device.words(CL_DEVICE_MAX_WORK_ITEM_SIZES),
+            numbers: numbers
+                .filter_map(|name| Some((name, device.number(name)?)))
+                .collect(),
+            lacks: Vec::new(),
+        };
+        let lacks = |call: &CallId| unsupported_feature::check_certain(*call, &facts).is_err();
+        facts.lacks = CallId::ALL.iter().map(lacks).collect();
+        facts
+    }
+
+    /// The answer to one of the queries that are kept.
+    pub fn number(&self, query: u32) -> Option<u64> {
+        let kept = self.numbers.iter().find(|(name, _)| *name == query);
+        kept.map(|(_, number)| *number)
+    }
+
+    pub fn offers(&self, extension: &str) -> bool {
+        let mut offered = self.target.extensions.split_whitespace();
+        offered.any(|name| name == extension)
+    }
+
+    #[inline]
+    pub fn lacks(&self, call: CallId) -> bool {
+        self.lacks[call as usize]
     }
 }
 
@@ -59,6 +121,11 @@ impl<'a> Ref<'a, Context> {
     pub fn devices(self, host: &'a dyn Host) -> impl Iterator<Item = &'a DeviceFacts> {
         let devices = self.detail.devices.iter();
         devices.filter_map(move |device| Some(device.typed::<Device>()?.facts(host)))
+    }
+
+    /// Whether any of its devices has the extension.
+    pub fn offers(self, host: &'a dyn Host, extension: &str) -> bool {
+        self.devices(host).any(|device| device.offers(extension))
     }
 }
 

@@ -31,8 +31,18 @@ pub struct KernelFacts {
     pub from_source: OnceLock<Option<Signature>>,
     /// How often its launches were suspected of reading unwritten memory.
     pub questions: std::sync::atomic::AtomicU32,
+    /// Learnt at its first launch.
+    pub groups: OnceLock<GroupDemands>,
     /// For each argument, the last two shapes that were found to be in order.
     vetted: Box<[[AtomicU64; 2]]>,
+}
+
+/// What a kernel asks of its work-groups, on any device.
+pub struct GroupDemands {
+    /// Its `reqd_work_group_size`: zeros or empty if it has none.
+    pub size: Vec<u64>,
+    /// Whether its build options show that the groups must all have one size.
+    pub uniform: bool,
 }
 
 /// All about an argument that a check depends on, in one word: the same shape needs no new check.
@@ -146,6 +156,7 @@ impl KernelFacts {
             from_driver: OnceLock::new(),
             from_source: OnceLock::new(),
             questions: Default::default(),
+            groups: OnceLock::new(),
             vetted: (0..argument_count).map(|_| Default::default()).collect(),
         }
     }

@@ -48,6 +48,8 @@ pub struct Mapping {
     pub pointer: Address,
     /// Of a buffer.
     pub span: Option<Span>,
+    /// Of an image: the origin and the region.
+    pub pixels: Option<[[u64; 3]; 2]>,
     pub writes: bool,
     pub site: Site,
 }

@@ -16,7 +16,7 @@ mod table;
 
 pub use command_buffer::{CommandBuffer, Revision};
 pub use device::{Device, DeviceFacts};
-pub use kernel::{Kernel, KernelFacts, Setting, Shape};
+pub use kernel::{GroupDemands, Kernel, KernelFacts, Setting, Shape};
 pub use memory::{Image, Layout, Mapping, Memory};
 pub use program::{Binary, Build, Program, ProgramOrigin, Source, SourcePiece};
 pub use svm::{SvmBlock, SvmBlocks, SvmOwners};
@@ -68,6 +68,7 @@ pub enum Detail {
 pub struct Context {
     pub devices: Vec<Arc<Object>>,
     pub contents: crate::contents::OfContext,
+    pub shares_with_gl: bool,
     pub svm: SvmBlocks,
     pub hazards: crate::hazards::OfContext,
     pub departed: departed::Departed,
@@ -80,6 +81,8 @@ pub struct Queue {
     pub device: Option<Arc<Object>>,
     /// None once `clSetCommandQueueProperty` may have changed them.
     pub flags: std::sync::Mutex<Option<u64>>,
+    /// Only kernels can enqueue to such a queue.
+    pub on_device: bool,
     pub timeline: Timeline,
 }
 

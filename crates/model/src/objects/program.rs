@@ -34,7 +34,8 @@ pub enum ProgramOrigin {
     Source,
     /// That of the first device.
     Binary(Binary),
-    Il,
+    /// None if it is not SPIR-V that clwhy can read.
+    Il(Option<crate::spirv::Module>),
     BuiltIn,
     Linked,
 }

@@ -55,11 +55,29 @@ pub fn described_by_driver(check: &Check, handle: Handle) {
 
 pub fn map_buffer(check: &Check, pointer: Address, call: args::clEnqueueMapBuffer) -> Option<()> {
     let span = Span::new(call.offset, call.size);
-    map(check, call.buffer, pointer, call.map_flags, Some(span))
+    map(
+        check,
+        call.buffer,
+        pointer,
+        call.map_flags,
+        Some(span),
+        None,
+    )
 }
 
 pub fn map_image(check: &Check, pointer: Address, call: args::clEnqueueMapImage) -> Option<()> {
-    map(check, call.image, pointer, call.map_flags, None)
+    let pixels = check
+        .host
+        .triple(call.origin)
+        .zip(check.host.triple(call.region));
+    map(
+        check,
+        call.image,
+        pointer,
+        call.map_flags,
+        None,
+        pixels.map(Into::into),
+    )
 }
 
 fn map(
@@ -68,11 +86,13 @@ fn map(
     pointer: Address,
     flags: u64,
     span: Option<Span>,
+    pixels: Option<[[u64; 3]; 2]>,
 ) -> Option<()> {
     let writes = flags & (CL_MAP_WRITE | CL_MAP_WRITE_INVALIDATE_REGION) != 0;
     let mapping = Mapping {
         pointer,
         span,
+        pixels,
         writes,
         site: check.site(),
     };

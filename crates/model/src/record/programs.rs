@@ -53,7 +53,10 @@ pub fn without_source(check: &Check, handle: Handle) {
             ))
         }
         Call::clCreateProgramWithBuiltInKernels(_) => ProgramOrigin::BuiltIn,
-        _ => ProgramOrigin::Il,
+        _ => {
+            let module = check.host.bytes(Address(check.words[1]), check.words[2]);
+            ProgramOrigin::Il(crate::spirv::Module::read(&module).ok())
+        }
     };
     let mut program = Program::new(origin, None);
     if let Call::clCreateProgramWithBinary(call) = check.call() {

@@ -4,7 +4,8 @@ use super::{create, insert};
 use crate::Check;
 use crate::objects::{Context, Detail, Device, Object, Queue};
 use crate::order::Timeline;
-use clwhy_api::constants::CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE;
+use crate::rules::extensions::gl_sharing;
+use clwhy_api::constants::{CL_QUEUE_ON_DEVICE, CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE};
 use clwhy_api::queries::{CL_CONTEXT_DEVICES, CL_DEVICE_PLATFORM};
 use clwhy_api::{Address, Handle, Kind, args};
 use std::sync::Arc;
@@ -64,6 +65,7 @@ pub fn context(check: &Check, handle: Handle) {
     let context = Context {
         devices: devices.collect(),
         contents: Default::default(),
+        shares_with_gl: gl_sharing::is_asked_for(check.host.properties(Address(check.words[0]))),
         svm: Default::default(),
         hazards: Default::default(),
         departed: Default::default(),
@@ -89,6 +91,7 @@ pub fn queue(check: &Check, handle: Handle, device: Handle, flags: u64) {
             .get::<Device>(device)
             .map(|device| device.object.clone()),
         flags: Some(flags).into(),
+        on_device: flags & CL_QUEUE_ON_DEVICE != 0,
         timeline: Timeline::new(in_order),
     };
     // Asking again for the default device queue returns the same one, with another reference.

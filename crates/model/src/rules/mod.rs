@@ -3,6 +3,7 @@
 pub mod arguments;
 pub mod contents;
 pub mod events;
+pub mod extensions;
 pub mod general;
 pub mod handles;
 pub mod host_memory;
@@ -31,6 +32,7 @@ crate::fault::registry! {
         context_platform::ContextPlatform,
         context_failed::ContextFailed,
         queue_properties::QueueProperties,
+        device_queue::DeviceQueue,
         device_partition::DevicePartition,
     }
     memory {
@@ -47,6 +49,8 @@ crate::fault::registry! {
         host_access::HostAccess,
         map_overlap::MapOverlap,
         unmap_pointer::UnmapPointer,
+        pipe_settings::PipeSettings,
+        svm_pointer::SvmPointer,
         svm_allocation::SvmAllocation,
         svm_context::SvmContext,
         svm_range::SvmRange,
@@ -78,6 +82,8 @@ crate::fault::registry! {
         decimal_comma::DecimalComma,
         source_text::SourceText,
         bad_binary::BadBinary,
+        spirv_module::SpirvModule,
+        specialization::Specialization,
         program_not_built::ProgramNotBuilt,
         program_state::ProgramState,
         kernel_name::KernelName,
@@ -98,6 +104,7 @@ crate::fault::registry! {
         work_group_size::WorkGroupSize,
         required_group_size::RequiredGroupSize,
         argument_limit::ArgumentLimit,
+        exec_info::ExecInfoSize,
         local_memory::LocalMemory,
         kernel_fault::KernelFault,
     }
@@ -129,6 +136,14 @@ crate::fault::registry! {
         query_size::QuerySize,
         query_name::QueryName,
         query_unavailable::QueryUnavailable,
+        sub_group_input::SubGroupInput,
+    }
+    extensions {
+        gl_sharing::GlSharing,
+        command_buffer_setup::CommandBufferSetup,
+        command_buffer_state::CommandBufferState,
+        sync_point::SyncPoint,
+        usm_allocation::UsmAllocation,
     }
     general {
         bad_pointer::BadPointer,

@@ -33,9 +33,22 @@ fn fault(name: &str, family: &Family, value: u64, unknown_bits: Option<u64>) -> 
     }
 }
 
-/// Khronos hands vendors their constants from this range.
-pub fn may_be_of_extension(word: u64) -> bool {
-    (0x4000..0x2_0000).contains(&(word as u32))
+/// Whether an extension that clwhy does not know may give the word a meaning.
+#[inline]
+pub fn may_be_of_extension(meaning: Meaning, word: u64) -> bool {
+    use clwhy_api::constants::{MAP_FLAGS, MIGRATION_FLAGS};
+    match meaning {
+        // Khronos hands vendors their constants from this range.
+        Meaning::Enum(_) => (0x4000..0x2_0000).contains(&(word as u32)),
+        Meaning::Flags(family)
+            if [&MAP_FLAGS, &MIGRATION_FLAGS]
+                .iter()
+                .any(|it| std::ptr::eq(*it, family)) =>
+        {
+            word >> 16 != 0
+        }
+        _ => true,
+    }
 }
 
 pub fn check_value(name: &str, family: &Family, value: u64) -> Result<(), InvalidConstant> {
@@ -76,6 +89,7 @@ pub fn known_elsewhere(value: u64) -> Option<&'static str> {
         &ADDRESSING_MODES,
         &FILTER_MODES,
         &CONTEXT_PROPERTIES,
+        &EXTENSION_PROPERTIES,
     ];
     let query = || Some(clwhy_api::Query::find(value.try_into().ok()?)?.name);
     families

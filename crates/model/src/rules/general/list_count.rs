@@ -4,7 +4,7 @@ use clwhy_api::{Address, CallId};
 page! {
     /// A list and its count disagree: one says that there are elements, and the other that there are none.
     "list-count", [CL_INVALID_VALUE],
-    ["clGet*IDs", "clCreateContext", "clBuildProgram", "clCompileProgram", "clLinkProgram", "clCreateProgramWith*", "clCreateKernelsInProgram", "clGetSupportedImageFormats", "clEnqueueMigrateMemObjects"],
+    ["clGet*IDs", "clCreateContext", "clBuildProgram", "clCompileProgram", "clLinkProgram", "clCreateProgramWith*", "clCreateKernelsInProgram", "clGetSupportedImageFormats", "clEnqueueMigrateMemObjects", "clEnqueueSVMFree", "clEnqueueSVMMigrateMem", "clEnqueueNativeKernel", "clEnqueue*GLObjects", "cl*CommandBufferKHR", "clCommand*KHR"],
     setup: "cl_device_id found;",
     wrong: "clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 0, &found, NULL);",
     right: "clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 1, &found, NULL);",
@@ -15,7 +15,7 @@ pub enum ListCount {
     Disagree {
         count_name: String,
         list_name: String,
-        count: u32,
+        count: u64,
     },
     Empty {
         list_name: String,
@@ -46,13 +46,16 @@ pub fn check_input(
         return Err(ListCount::Disagree {
             count_name: name(position - 1),
             list_name: name(position),
-            count,
+            count: count.into(),
         });
     }
     let required = match call {
         clCreateContext
         | clCreateProgramWithBinary
         | clCreateProgramWithBuiltInKernels
+        | clCreateCommandBufferKHR
+        | clEnqueueSVMMigrateMem
+        | clEnqueueMigrateMemObjectEXT
         | clEnqueueMigrateMemObjects => true,
         clLinkProgram => call.spec().params[position].0 == "input_programs",
         _ => false,
@@ -64,6 +67,23 @@ pub fn check_input(
     } else {
         Ok(())
     }
+}
+
+/// For a list whose count is not the parameter before it.
+pub fn check_pair(
+    count_name: &str,
+    count: u64,
+    list_name: &str,
+    list: Address,
+) -> Result<(), ListCount> {
+    if (count == 0) == list.is_null() {
+        return Ok(());
+    }
+    Err(ListCount::Disagree {
+        count_name: count_name.into(),
+        list_name: list_name.into(),
+        count,
+    })
 }
 
 /// For a call that ends with the room in a list, the list, and where the total goes.
@@ -84,7 +104,7 @@ pub fn check_output(
             count: 0,
         });
     }
-    if list.is_null() && total.is_null() {
+    if list.is_null() && total.is_null() && call != CallId::clGetSupportedImageFormats {
         return Err(ListCount::NoDestination {
             list_name,
             total_name: total_name.into(),

@@ -1,6 +1,7 @@
 use super::invalid_constant::known_elsewhere;
 use crate::rules::prelude::*;
-use clwhy_api::constants::{CONTEXT_PROPERTIES, QUEUE_FLAGS};
+use clwhy_api::CallId;
+use clwhy_api::constants::*;
 use clwhy_api::queries::*;
 
 page! {
@@ -8,7 +9,8 @@ page! {
     ///
     /// Such a list is keys and values in turn, and ends with a key of 0. Without that zero the driver
     /// reads on into whatever follows.
-    "property-list", [CL_INVALID_PROPERTY, CL_INVALID_VALUE], ["clCreateContext*", "clCreate*WithProperties"],
+    "property-list", [CL_INVALID_PROPERTY, CL_INVALID_VALUE],
+    ["clCreateContext*", "clCreate*WithProperties", "clGetGLContextInfoKHR", "clCreateCommandBufferKHR", "clCommand*KHR", "cl*MemAllocINTEL"],
     setup: "",
     wrong: "cl_queue_properties list[] = {CL_QUEUE_PROFILING_ENABLE, 0, 0};\nclCreateCommandQueueWithProperties(context, device, list, &status);",
     right: "cl_queue_properties list[] = {CL_QUEUE_PROPERTIES, CL_QUEUE_PROFILING_ENABLE, 0};\nclCreateCommandQueueWithProperties(context, device, list, &status);",
@@ -20,21 +22,66 @@ pub enum List {
     Queue,
     Sampler,
     Memory,
+    Usm,
+    CommandBuffer,
+    /// That of a command in a command buffer.
+    Command,
 }
 
+/// Every key of OpenCL and its extensions is at least this.
+const LEAST_KEY: u64 = 0x1000;
+
 impl List {
+    /// The call's list, and the position of that parameter.
+    pub fn taken_by(call: CallId) -> Option<(Self, usize)> {
+        use CallId::*;
+        Some(match call.twin() {
+            clCreateContext | clCreateContextFromType | clGetGLContextInfoKHR => (Self::Context, 0),
+            clCreateCommandQueueWithProperties => (Self::Queue, 2),
+            clCreateSamplerWithProperties => (Self::Sampler, 1),
+            clCreateBufferWithProperties | clCreateImageWithProperties => (Self::Memory, 1),
+            clHostMemAllocINTEL => (Self::Usm, 1),
+            clDeviceMemAllocINTEL | clSharedMemAllocINTEL => (Self::Usm, 2),
+            clCreateCommandBufferKHR => (Self::CommandBuffer, 2),
+            _ => return None,
+        })
+    }
+
+    /// Those that need no further extension.
     fn keys(self) -> Vec<u64> {
         let queries: &[u32] = match self {
             Self::Context => return CONTEXT_PROPERTIES.0.iter().map(|(key, _)| *key).collect(),
+            Self::CommandBuffer => return vec![CL_COMMAND_BUFFER_FLAGS_KHR],
             Self::Queue => &[CL_QUEUE_PROPERTIES, CL_QUEUE_SIZE],
             Self::Sampler => &[
                 CL_SAMPLER_NORMALIZED_COORDS,
                 CL_SAMPLER_ADDRESSING_MODE,
                 CL_SAMPLER_FILTER_MODE,
             ],
-            Self::Memory => &[],
+            Self::Usm => &[CL_MEM_ALLOC_FLAGS_INTEL],
+            Self::Memory | Self::Command => &[],
         };
         queries.iter().map(|key| u64::from(*key)).collect()
+    }
+
+    /// The extension that adds this key to the list.
+    fn extension(self, key: u64) -> Option<&'static str> {
+        Some(match (self, key) {
+            (Self::Queue, CL_QUEUE_PRIORITY_KHR) => "cl_khr_priority_hints",
+            (Self::Queue, CL_QUEUE_THROTTLE_KHR) => "cl_khr_throttle_hints",
+            (Self::Queue, CL_QUEUE_FAMILY_INTEL | CL_QUEUE_INDEX_INTEL) => {
+                "cl_intel_command_queue_families"
+            }
+            (Self::Sampler, CL_SAMPLER_MIP_FILTER_MODE_KHR..=CL_SAMPLER_LOD_MAX_KHR) => {
+                "cl_khr_mipmap_image"
+            }
+            (Self::CommandBuffer, CL_COMMAND_BUFFER_MUTABLE_DISPATCH_ASSERTS_KHR)
+            | (
+                Self::Command,
+                CL_MUTABLE_DISPATCH_UPDATABLE_FIELDS_KHR | CL_MUTABLE_DISPATCH_ASSERTS_KHR,
+            ) => "cl_khr_command_buffer_mutable_dispatch",
+            _ => return None,
+        })
     }
 }
 
@@ -47,11 +94,15 @@ pub struct PropertyList {
     repeated: bool,
 }
 
-pub fn check(list: List, properties: impl Iterator<Item = (u64, u64)>) -> Result<(), PropertyList> {
-    let (known, mut seen) = (list.keys(), Vec::new());
+fn check(
+    list: List,
+    properties: impl Iterator<Item = (u64, u64)>,
+    is_key: impl Fn(u64) -> bool,
+) -> Result<(), PropertyList> {
+    let mut seen = smallvec::SmallVec::<[u64; 8]>::new();
     for (key, _) in properties {
         let repeated = seen.contains(&key);
-        if repeated || !known.contains(&key) {
+        if repeated || !is_key(key) {
             return Err(PropertyList {
                 list,
                 position: 2 * seen.len(),
@@ -60,8 +111,34 @@ pub fn check(list: List, properties: impl Iterator<Item = (u64, u64)>) -> Result
             });
         }
         seen.push(key);
+        // A list of devices follows this key, so the words are no longer pairs.
+        if key == CL_MEM_DEVICE_HANDLE_LIST_KHR {
+            break;
+        }
     }
     Ok(())
+}
+
+/// What no extension allows.
+pub fn check_certain(
+    list: List,
+    properties: impl Iterator<Item = (u64, u64)>,
+    offers: impl Fn(&str) -> bool,
+) -> Result<(), PropertyList> {
+    check(list, properties, |key| {
+        key >= LEAST_KEY && list.extension(key).is_none_or(&offers)
+    })
+}
+
+/// Takes a key that clwhy does not know for wrong.
+pub fn check_known(
+    list: List,
+    properties: impl Iterator<Item = (u64, u64)>,
+    offers: impl Fn(&str) -> bool,
+) -> Result<(), PropertyList> {
+    check(list, properties, |key| {
+        list.keys().contains(&key) || list.extension(key).is_some_and(&offers)
+    })
 }
 
 impl Rule for PropertyList {
@@ -75,6 +152,14 @@ impl Rule for PropertyList {
             ))
             .help("give each key once; combine flags with `|` in one value");
         }
+        if let Some(extension) = self.list.extension(key) {
+            return Diagnosis::new(format!(
+                "is given {} at properties[{position}], but the device lacks {extension}",
+                spell(key)
+            ))
+            .cause(Cause::Environment)
+            .help("pass it only where CL_DEVICE_EXTENSIONS has that extension");
+        }
         let is_flag = self.list == List::Queue && QUEUE_FLAGS.unknown_bits(key) == 0;
         let (given, help) = match position {
             _ if is_flag => {
@@ -87,7 +172,7 @@ impl Rule for PropertyList {
             0 => (
                 spell(key),
                 format!(
-                    "the keys of core OpenCL here: {}",
+                    "the keys that need no further extension here: {}",
                     list(self.list.keys().into_iter().map(spell), "and")
                 ),
             ),

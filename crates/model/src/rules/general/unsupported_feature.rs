@@ -7,7 +7,7 @@ page! {
     /// The device lacks what the call needs: its OpenCL version, its extension or an optional feature.
     ///
     /// OpenCL 3.0 made SVM, pipes and SPIR-V optional again, and images always were. Ask the device
-    /// before you use them.
+    /// before you use them. Where the driver accepts the call all the same, this is a warning.
     "unsupported-feature", [CL_INVALID_OPERATION, CL_COMPILER_NOT_AVAILABLE, CL_LINKER_NOT_AVAILABLE], ["cl*"],
 }
 
@@ -22,26 +22,40 @@ pub enum Feature {
     Linker,
     SubGroups,
     DeviceQueues,
+    ReplaceableQueue,
+    HostTimer,
+    SystemSvm,
 }
 
 impl Feature {
-    fn needed_by(call: CallId) -> Option<Self> {
+    /// Whether the call needs it whatever its arguments, and the device's facts tell of it.
+    fn is_certain(self) -> bool {
+        matches!(
+            self,
+            Self::Images | Self::Svm | Self::Pipes | Self::NativeKernels
+        )
+    }
+
+    fn needed_by(call: CallId) -> &'static [Self] {
         use CallId::*;
-        Some(match call {
-            clCreatePipe | clGetPipeInfo => Self::Pipes,
-            clCreateProgramWithIL
-            | clCreateProgramWithILKHR
-            | clSetProgramSpecializationConstant => Self::Il,
-            clEnqueueNativeKernel => Self::NativeKernels,
-            clBuildProgram | clCompileProgram => Self::Compiler,
-            clLinkProgram => Self::Linker,
-            clGetKernelSubGroupInfo => Self::SubGroups,
-            clSetDefaultDeviceCommandQueue => Self::DeviceQueues,
-            clSetKernelExecInfo => Self::Svm,
-            _ if call.name().contains("SVM") => Self::Svm,
-            _ if call.name().contains("Image") || call.name().contains("Sampler") => Self::Images,
-            _ => return None,
-        })
+        match call {
+            clCreatePipe | clGetPipeInfo => &[Self::Pipes],
+            clCreateProgramWithIL | clCreateProgramWithILKHR => &[Self::Il],
+            clSetProgramSpecializationConstant => &[Self::Il, Self::Compiler],
+            clEnqueueNativeKernel => &[Self::NativeKernels],
+            clBuildProgram | clCompileProgram => &[Self::Compiler],
+            clLinkProgram => &[Self::Linker],
+            clGetKernelSubGroupInfo => &[Self::SubGroups],
+            clSetDefaultDeviceCommandQueue => &[Self::DeviceQueues, Self::ReplaceableQueue],
+            clGetHostTimer | clGetDeviceAndHostTimer => &[Self::HostTimer],
+            // These have something to answer, or nothing to do, on any device.
+            clGetSupportedImageFormats | clSVMFree => &[],
+            _ if call.name().contains("SVM") => &[Self::Svm],
+            _ if call.name().contains("Image") || call.name().contains("Sampler") => {
+                &[Self::Images]
+            }
+            _ => &[],
+        }
     }
 
     fn facts(self) -> (u32, &'static str) {
@@ -58,6 +72,18 @@ impl Feature {
             Self::Linker => (CL_DEVICE_LINKER_AVAILABLE, "a linker"),
             Self::SubGroups => (CL_DEVICE_MAX_NUM_SUB_GROUPS, "sub-groups"),
             Self::DeviceQueues => (CL_DEVICE_MAX_ON_DEVICE_QUEUES, "queues on the device"),
+            Self::ReplaceableQueue => (
+                CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES,
+                "replacing its default queue",
+            ),
+            Self::SystemSvm => (
+                CL_DEVICE_SVM_CAPABILITIES,
+                "sharing all of the host's memory",
+            ),
+            Self::HostTimer => (
+                CL_PLATFORM_HOST_TIMER_RESOLUTION,
+                "relating its clock to the host's",
+            ),
         }
     }
 
@@ -66,13 +92,11 @@ impl Feature {
         self.facts().0
     }
 
-    pub fn is_text(self) -> bool {
-        matches!(self, Self::Il)
-    }
-
     /// The bits of the answer that tell.
     pub fn mask(self) -> u64 {
         match self {
+            Self::SystemSvm => clwhy_api::constants::CL_DEVICE_SVM_FINE_GRAIN_SYSTEM,
+            Self::ReplaceableQueue => clwhy_api::constants::CL_DEVICE_QUEUE_REPLACEABLE_DEFAULT,
             Self::NativeKernels => clwhy_api::constants::CL_EXEC_NATIVE_KERNEL,
             _ => u64::MAX,
         }
@@ -87,38 +111,78 @@ pub struct UnsupportedFeature {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 enum Lack {
-    Version { needed: Version, offered: Version },
+    Version {
+        needed: Version,
+        offered: Version,
+    },
     Extension(String),
     Feature(Feature),
+    /// The last version that had to offer the call.
+    Withdrawn(Version),
 }
 
+fn verdict(device: &DeviceFacts, lack: Option<Lack>) -> Result<(), UnsupportedFeature> {
+    let fault = |lack| UnsupportedFeature {
+        device: device.name.clone(),
+        lack,
+    };
+    lack.map(fault).map_or(Ok(()), Err)
+}
+
+fn lack(call: CallId, device: &DeviceFacts, lacks: impl Fn(Feature) -> bool) -> Option<Lack> {
+    let features = Feature::needed_by(call);
+    // A platform offers its version's calls for older devices too, where they need no feature.
+    let of_platform = |needed| features.is_empty() && Some(needed) <= device.platform_version;
+    match (call.spec().origin, device.target.version) {
+        (Origin::Core(needed), Some(offered)) if offered < needed && !of_platform(needed) => {
+            Some(Lack::Version { needed, offered })
+        }
+        (Origin::Extension(name), _) if !device.offers(name) => Some(Lack::Extension(name.into())),
+        _ => features
+            .iter()
+            .copied()
+            .find(|it| lacks(*it))
+            .map(Lack::Feature),
+    }
+}
+
+/// What is a fault even if the driver accepts the call.
+pub fn check_certain(call: CallId, device: &DeviceFacts) -> Result<(), UnsupportedFeature> {
+    let lacks = |feature: Feature| {
+        feature.is_certain()
+            && device
+                .number(feature.query())
+                .is_some_and(|it| it & feature.mask() == 0)
+    };
+    // Vendors offer their own functions under more names than one.
+    let is_certain =
+        |lack: &Lack| !matches!(lack, Lack::Extension(name) if !name.starts_with("cl_khr_"));
+    verdict(device, lack(call, device, lacks).filter(is_certain))
+}
+
+/// For a call that the driver has refused.
 pub fn check(
     call: CallId,
     device: &DeviceFacts,
-    has: impl Fn(Feature) -> bool,
+    lacks: impl Fn(Feature) -> bool,
 ) -> Result<(), UnsupportedFeature> {
-    let offers = |name| {
-        device
-            .target
-            .extensions
-            .split_whitespace()
-            .any(|it| it == name)
+    let last_version = match call {
+        CallId::clSetCommandQueueProperty => Some(Version::new(1, 0)),
+        CallId::clSetProgramReleaseCallback => Some(Version::new(2, 2)),
+        _ => None,
     };
-    let lack = match (call.spec().origin, device.target.version) {
-        (Origin::Core(needed), Some(offered)) if offered < needed => {
-            Some(Lack::Version { needed, offered })
-        }
-        (Origin::Extension(name), _) if !offers(name) => Some(Lack::Extension(name.into())),
-        _ => Feature::needed_by(call)
-            .filter(|feature| !has(*feature))
-            .map(Lack::Feature),
-    };
-    lack.map_or(Ok(()), |lack| {
-        Err(UnsupportedFeature {
-            device: device.name.clone(),
-            lack,
-        })
-    })
+    let withdrawn = last_version.filter(|last| Some(*last) < device.target.version);
+    verdict(
+        device,
+        lack(call, device, lacks).or(withdrawn.map(Lack::Withdrawn)),
+    )
+}
+
+pub fn check_feature(feature: Feature, device: &DeviceFacts) -> Result<(), UnsupportedFeature> {
+    let is_offered = device
+        .number(feature.query())
+        .is_some_and(|it| it & feature.mask() != 0);
+    verdict(device, (!is_offered).then_some(Lack::Feature(feature)))
 }
 
 impl Rule for UnsupportedFeature {
@@ -126,6 +190,10 @@ impl Rule for UnsupportedFeature {
         let (needs, query) = match &self.lack {
             Lack::Version { needed, offered } => (
                 format!("OpenCL {needed} (it has {offered})"),
+                CL_DEVICE_VERSION,
+            ),
+            Lack::Withdrawn(last) => (
+                format!("this call, which drivers need not offer after OpenCL {last}"),
                 CL_DEVICE_VERSION,
             ),
             Lack::Extension(name) => (format!("the extension {name}"), CL_DEVICE_EXTENSIONS),

@@ -5,7 +5,7 @@ page! {
     ///
     /// OpenCL has no empty buffers and no empty regions. A region has three sides even in two
     /// dimensions, and the unused one is 1.
-    "zero-size", [CL_INVALID_BUFFER_SIZE, CL_INVALID_VALUE, CL_INVALID_PIPE_SIZE], ["clCreate*", "clEnqueue*", "clSVMAlloc"],
+    "zero-size", [CL_INVALID_BUFFER_SIZE, CL_INVALID_VALUE, CL_INVALID_PIPE_SIZE], ["clCreate*", "clEnqueue*", "clSVMAlloc", "cl*MemAllocINTEL"],
     setup: "size_t count = 0;",
     wrong: "clCreateBuffer(context, 0, count * 4, NULL, &status);",
     right: "if (count > 0) clCreateBuffer(context, 0, count * 4, NULL, &status);",

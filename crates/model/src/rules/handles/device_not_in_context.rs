@@ -2,34 +2,48 @@ use super::Operand;
 use crate::rules::prelude::*;
 
 page! {
-    /// A queue or a build names a device that its context was not created with.
+    /// A call names a device that its context or its program was not created with.
     "device-not-in-context", [CL_INVALID_DEVICE],
-    ["clCreateCommandQueue*", "clBuildProgram", "clCompileProgram", "clLinkProgram", "clCreateProgramWith*", "clGetProgramBuildInfo", "clGetKernelWorkGroupInfo"],
+    ["clCreateCommandQueue*", "clBuildProgram", "clCompileProgram", "clLinkProgram", "clCreateProgramWith*", "clGetProgramBuildInfo", "clGetKernel*GroupInfo", "clSetDefaultDeviceCommandQueue", "cl*MemAllocINTEL"],
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct DeviceNotInContext {
     pub operand: Operand,
     pub device: String,
+    pub is_sub_device: bool,
     pub members: Vec<String>,
-    pub context: Named,
+    /// The context or the program.
+    pub owner: Named,
 }
 
 impl Rule for DeviceNotInContext {
     fn describe(&self) -> Diagnosis {
         let members = list(self.members.iter().map(|name| format!("\"{name}\"")), "and");
+        let Self {
+            operand,
+            device,
+            owner,
+            ..
+        } = self;
+        let (noun, what) = (
+            if self.is_sub_device {
+                "a sub-device of"
+            } else {
+                "the device"
+            },
+            &owner.what,
+        );
         Diagnosis::new(format!(
-            "names the device \"{}\", which is not in the context",
-            self.device
+            "names {noun} \"{device}\", which is not in the {what}"
         ))
-        .label(format!(
-            "{} is not one of the context's devices",
-            self.operand
-        ))
+        .label(format!("{operand} is not one of the {what}'s devices"))
         .at(
-            self.context.born,
-            format!("the context was created here, for {members}"),
+            owner.born,
+            format!("the {what} was created here, for {members}"),
         )
-        .help("use a device that the context was created with, or create the context with this one")
+        .help(format!(
+            "use a device that the {what} was created with, or create the {what} with this one"
+        ))
     }
 }

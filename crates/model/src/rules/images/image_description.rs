@@ -8,7 +8,8 @@ page! {
     ///
     /// Zero the whole struct, then set the type and the sizes. The pitches describe `host_ptr`, and are
     /// 0 without one.
-    "image-description", [CL_INVALID_IMAGE_DESCRIPTOR, CL_INVALID_IMAGE_SIZE, CL_INVALID_VALUE], ["clCreateImage*"],
+    "image-description", [CL_INVALID_IMAGE_DESCRIPTOR, CL_INVALID_IMAGE_SIZE, CL_INVALID_VALUE, CL_INVALID_IMAGE_FORMAT_DESCRIPTOR],
+    ["clCreateImage*", "clGetSupportedImageFormats"],
     setup: "cl_image_format format = {CL_RGBA, CL_UNORM_INT8};",
     wrong: "cl_image_desc shape = {.image_width = 8, .image_height = 8};\nclCreateImage(context, 0, &format, &shape, NULL, &status);",
     right: "cl_image_desc shape = {CL_MEM_OBJECT_IMAGE2D, 8, 8};\nclCreateImage(context, 0, &format, &shape, NULL, &status);",
@@ -41,6 +42,18 @@ pub enum ImageDescription {
         value: u64,
     },
     NoBuffer,
+    Flat,
+    /// No device can lay a 2D image over a buffer.
+    NoViews,
+    RowAlignment {
+        pitch: u64,
+        alignment: u64,
+        pixel_size: u64,
+    },
+    UnlikeParent {
+        parent: Named,
+        image: Image,
+    },
     BufferTooSmall {
         buffer: Named,
         size: u64,
@@ -53,6 +66,7 @@ pub fn check(
     pixel_size: Option<u64>,
     has_host_ptr: bool,
     parent: Option<Ref<Memory>>,
+    offers: impl Fn(&str) -> bool,
 ) -> Result<(), ImageDescription> {
     use ImageDescription::*;
     let Description {
@@ -68,13 +82,21 @@ pub fn check(
             axis: format!("image_{axis}"),
         });
     }
-    let may_have_parent = matches!(
+    let takes_parent = matches!(
         mem_type,
         CL_MEM_OBJECT_IMAGE1D_BUFFER | CL_MEM_OBJECT_IMAGE2D
-    ) && parent.is_some();
+    );
+    let may_have_parent = parent.is_some() && (takes_parent || offers("cl_ext_image_from_buffer"));
     let [levels, samples] = image.levels_and_samples.map(u64::from);
+    let levels = if levels > 0 && offers("cl_khr_mipmap_image") {
+        0
+    } else {
+        levels
+    };
     let stray_parent = if may_have_parent { 0 } else { image.parent.0 };
-    if mem_type == CL_MEM_OBJECT_IMAGE1D_BUFFER && parent.is_none() {
+    if mem_type == CL_MEM_OBJECT_IMAGE1D_BUFFER
+        && parent.is_none_or(|it| it.buffer_size().is_none())
+    {
         return Err(NoBuffer);
     }
     for (field, value) in [
@@ -116,6 +138,48 @@ pub fn check(
     Ok(())
 }
 
+/// For `clCreateImage3D`.
+pub fn check_depth(depth: u64) -> Result<(), ImageDescription> {
+    if depth == 1 {
+        Err(ImageDescription::Flat)
+    } else {
+        Ok(())
+    }
+}
+
+/// For a 2D image that is made from `parent`. `alignment` counts pixels.
+pub fn check_view(
+    image: Description,
+    pixel_size: u64,
+    parent: Ref<Memory>,
+    alignment: u64,
+) -> Result<(), ImageDescription> {
+    let [width, height, ..] = image.sizes;
+    if let Some(other) = parent.image() {
+        let alike = other.mem_type == image.mem_type
+            && other.extent == [width, height, 1]
+            && other.pixel_size == pixel_size;
+        return if alike {
+            Ok(())
+        } else {
+            Err(ImageDescription::UnlikeParent {
+                parent: parent.named(),
+                image: *other,
+            })
+        };
+    }
+    let pitch = image.pitches[0].max(width.saturating_mul(pixel_size));
+    match alignment.saturating_mul(pixel_size) {
+        0 => Err(ImageDescription::NoViews),
+        unit if pitch.is_multiple_of(unit) => Ok(()),
+        _ => Err(ImageDescription::RowAlignment {
+            pitch,
+            alignment,
+            pixel_size,
+        }),
+    }
+}
+
 impl Rule for ImageDescription {
     fn describe(&self) -> Diagnosis {
         const ZERO_FIRST: &str =
@@ -141,6 +205,20 @@ impl Rule for ImageDescription {
                 "is given {value} for {field}, which must be 0 when host_ptr is NULL"
             ))
             .help("the pitches describe the host's copy; the driver chooses its own"),
+            Self::Flat => Diagnosis::new("is given 1 for image_depth, where this call needs at least 2")
+                .help("use a 2D image, or clCreateImage, which takes a depth of 1"),
+            Self::NoViews => Diagnosis::new("lays a 2D image over a buffer, which no device of the context can do")
+                .cause(Cause::Environment)
+                .help("ask for cl_khr_image2d_from_buffer first; without it, use clEnqueueCopyBufferToImage"),
+            Self::RowAlignment { pitch, alignment, pixel_size } => {
+                let unit = alignment.saturating_mul(*pixel_size);
+                Diagnosis::new(format!("lays an image over a buffer with rows of {pitch} bytes, which is not a multiple of {unit}"))
+                    .label(format!("CL_DEVICE_IMAGE_PITCH_ALIGNMENT is {alignment} pixels of {} each", bytes(*pixel_size)))
+                    .help(format!("pad the rows, and set image_row_pitch to {}", pitch.div_ceil(unit).saturating_mul(unit)))
+            }
+            Self::UnlikeParent { parent, image } => Diagnosis::new(format!("makes an image from a {} of {} with {} to a pixel, but with other sizes", parent.what, shape(image.sizes()), bytes(image.pixel_size)))
+                .created(parent)
+                .help("repeat the parent's description and channel type; only the channel order may differ"),
             Self::NoBuffer => Diagnosis::new(
                 "is asked for a CL_MEM_OBJECT_IMAGE1D_BUFFER, but mem_object is not a buffer",
             )

@@ -3,7 +3,7 @@ use crate::rules::prelude::*;
 use clwhy_api::constants::*;
 
 page! {
-    /// A pitch of an image's host memory is too small, or is given where there are no slices.
+    /// A pitch of an image's host memory is too small, ends within a pixel or a row, or is given where there are no slices.
     ///
     /// Sizes and regions count pixels, but pitches count bytes. A pitch of 0 means that there are no gaps.
     "image-pitch", [CL_INVALID_VALUE, CL_INVALID_IMAGE_DESCRIPTOR, CL_INVALID_IMAGE_SIZE], ["clCreateImage*", "clEnqueueReadImage", "clEnqueueWriteImage"],
@@ -25,6 +25,12 @@ pub enum ImagePitch {
         pitch: u64,
         rows: u64,
         row_pitch: u64,
+    },
+    Partial {
+        name: String,
+        pitch: u64,
+        unit: String,
+        unit_size: u64,
     },
     Unused {
         name: String,
@@ -71,6 +77,33 @@ pub fn check(
         });
     }
     Ok(())
+}
+
+/// A new image's rows are whole pixels apart, and its slices whole rows.
+pub fn check_whole(
+    [row, slice]: [u64; 2],
+    mem_type: u32,
+    pixel_size: u64,
+    width: u64,
+) -> Result<(), ImagePitch> {
+    let row_size = row.max(width.saturating_mul(pixel_size));
+    let slice = if has_slices(mem_type) { slice } else { 0 };
+    let pitches = [
+        ("image_row_pitch", row, "pixel", pixel_size),
+        ("image_slice_pitch", slice, "row", row_size),
+    ];
+    match pitches
+        .into_iter()
+        .find(|(_, pitch, _, unit_size)| !pitch.is_multiple_of(*unit_size))
+    {
+        Some((name, pitch, unit, unit_size)) => Err(ImagePitch::Partial {
+            name: name.into(),
+            pitch,
+            unit: unit.into(),
+            unit_size,
+        }),
+        None => Ok(()),
+    }
 }
 
 pub fn check_unused(name: &str, pitch: u64, mem_type: u32) -> Result<(), ImagePitch> {
@@ -124,6 +157,10 @@ impl Rule for ImagePitch {
                     "a pitch counts bytes: pass {needed}, or 0 for slices without gaps"
                 ))
             }
+            Self::Partial { name, pitch, unit, unit_size } => {
+                Diagnosis::new(format!("is given {pitch} for {name}, which is not a multiple of the {unit_size} bytes of one {unit}"))
+                    .help(format!("pad the host's data to whole {unit}s, or create the image empty and fill it with clEnqueueWriteImage"))
+            }
             Self::Unused {
                 name,
                 pitch,
@@ -137,7 +174,7 @@ impl Rule for ImagePitch {
     }
 
     fn stance(&self) -> Stance {
-        if matches!(self, Self::Unused { .. }) {
+        if matches!(self, Self::Unused { .. } | Self::Partial { .. }) {
             Stance::Forbidden
         } else {
             Stance::Wrong

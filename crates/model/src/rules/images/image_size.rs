@@ -6,7 +6,7 @@ use clwhy_api::queries::*;
 
 page! {
     /// An image is wider, higher or deeper than the device allows.
-    "image-size", [CL_INVALID_IMAGE_SIZE, CL_INVALID_IMAGE_DESCRIPTOR], ["clCreateImage*"],
+    "image-size", [CL_INVALID_IMAGE_SIZE, CL_INVALID_IMAGE_DESCRIPTOR], ["clCreateImage*", "clEnqueue*Image", "clEnqueueCopyImageToBuffer", "clEnqueueNDRangeKernel", "clEnqueueTask"],
     setup: "cl_image_format format = {CL_RGBA, CL_UNORM_INT8};",
     wrong: "cl_image_desc shape = {CL_MEM_OBJECT_IMAGE2D, 1000000, 1};\nclCreateImage(context, 0, &format, &shape, NULL, &status);",
     right: "cl_image_desc shape = {CL_MEM_OBJECT_IMAGE2D, 1000, 1000};\nclCreateImage(context, 0, &format, &shape, NULL, &status);",
@@ -62,7 +62,7 @@ impl Rule for ImageSize {
             ..
         } = self;
         let query = Query::find(self.query).map_or("the limit", |query| query.name);
-        Diagnosis::new(format!("asks for a {} with an image_{axis} of {size}, above the device's {limit}", Image::noun(self.mem_type)))
+        Diagnosis::new(format!("needs a {} with an image_{axis} of {size}, above the device's {limit}", Image::noun(self.mem_type)))
             .label(format!("{query} of \"{device}\" is {limit}"))
             .help("sizes count pixels, not bytes; split a larger picture into tiles, or keep it in a buffer")
     }

@@ -10,6 +10,7 @@ page! {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum GlobalSize {
     Missing,
+    Offset,
     Zero {
         dimension: usize,
     },
@@ -53,6 +54,8 @@ impl Rule for GlobalSize {
         match *self {
             Self::Missing => Diagnosis::new("is given NULL for global_work_size")
                 .help("the arguments after work_dim are the offset, the global size and the local size: check their order"),
+            Self::Offset => Diagnosis::new("is given a global_work_offset, which a device of OpenCL 1.0 does not take")
+                .help("pass NULL, and give the kernel the offset as an argument"),
             Self::Zero { dimension } => Diagnosis::new(format!("is given 0 for global_work_size[{dimension}], so there are no work-items"))
                 .help("skip the launch when there is no work; an integer division may have rounded down, or work_dim is larger than the array"),
             Self::TooLarge { dimension, size, offset, address_bits } => {

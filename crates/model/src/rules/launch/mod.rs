@@ -1,6 +1,7 @@
 //! Launches and their sizes.
 
 pub mod argument_limit;
+pub mod exec_info;
 pub mod global_size;
 pub mod kernel_fault;
 pub mod local_memory;

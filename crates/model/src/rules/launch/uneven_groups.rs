@@ -1,4 +1,7 @@
+use crate::build::Options;
+use crate::objects::DeviceFacts;
 use crate::rules::prelude::*;
+use clwhy_api::queries::CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT;
 
 page! {
     /// The global size is not a multiple of the local size.
@@ -15,6 +18,25 @@ page! {
 pub struct UnevenGroups {
     /// Dimension, global size and local size, for each that does not divide.
     uneven: Vec<(usize, u64, u64)>,
+}
+
+/// OpenCL 2 always has them, and OpenCL 1 has them through a vendor's extension.
+#[inline]
+pub fn are_offered_by(device: &DeviceFacts) -> bool {
+    match device.target.version.map(|version| version.major) {
+        Some(1) => device.target.extensions.contains("non_uniform_work_group"),
+        Some(3..) => device.number(CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT) != Some(0),
+        _ => true,
+    }
+}
+
+pub fn are_ruled_out_by(options: &Options) -> bool {
+    let is_newer = options
+        .values("-cl-std=")
+        .iter()
+        .any(|it| !it.text.starts_with("CL1"));
+    options.text.contains("-cl-uniform-work-group-size")
+        || (!is_newer && !options.text.contains("non-uniform"))
 }
 
 pub fn check(global: &[u64], local: &[u64]) -> Result<(), UnevenGroups> {

@@ -5,14 +5,14 @@ page! {
     ///
     /// Three limits hold at once: one for each dimension, one for the product, and the kernel's own,
     /// which is lower when it needs many registers.
-    "work-group-size", [CL_INVALID_WORK_GROUP_SIZE, CL_INVALID_WORK_ITEM_SIZE, CL_OUT_OF_RESOURCES], ["clEnqueueNDRangeKernel"],
+    "work-group-size", [CL_INVALID_WORK_GROUP_SIZE, CL_INVALID_WORK_ITEM_SIZE, CL_OUT_OF_RESOURCES], ["clEnqueueNDRangeKernel", "clEnqueueTask"],
     setup: "cl_kernel kernel = build_kernel(\"kernel void nothing() {}\", \"nothing\");\nsize_t global[2] = {256, 256};",
     wrong: "size_t local[2] = {256, 256};\nclEnqueueNDRangeKernel(queue, kernel, 2, NULL, global, local, 0, NULL, NULL);",
     right: "size_t local[2] = {4, 4};\nclEnqueueNDRangeKernel(queue, kernel, 2, NULL, global, local, 0, NULL, NULL);",
 }
 
-pub struct Limits {
-    pub per_dimension: Vec<u64>,
+pub struct Limits<'a> {
+    pub per_dimension: &'a [u64],
     pub device: u64,
     pub kernel: u64,
 }
@@ -48,7 +48,7 @@ fn items(local: &[u64]) -> u64 {
 }
 
 pub fn check(kernel: &str, local: &[u64], limits: &Limits) -> Result<(), WorkGroupSize> {
-    for (dimension, (&size, &limit)) in local.iter().zip(&limits.per_dimension).enumerate() {
+    for (dimension, (&size, &limit)) in local.iter().zip(limits.per_dimension).enumerate() {
         if size > limit {
             return Err(WorkGroupSize::Side {
                 dimension,

@@ -7,7 +7,7 @@ page! {
     /// `CL_DEVICE_MAX_MEM_ALLOC_SIZE` is often a quarter of the device's memory, however much is free.
     /// A driver that puts off the allocation may create the buffer, and fail at its first use.
     "allocation-too-large", [CL_INVALID_BUFFER_SIZE, CL_INVALID_IMAGE_SIZE, CL_MEM_OBJECT_ALLOCATION_FAILURE, CL_OUT_OF_RESOURCES, CL_OUT_OF_HOST_MEMORY],
-    ["clCreateBuffer*", "clCreateImage*", "clSVMAlloc", "clEnqueue*"],
+    ["clCreateBuffer*", "clCreateImage*", "clSVMAlloc", "cl*MemAllocINTEL", "clEnqueue*"],
     setup: "cl_ulong most;\nclGetDeviceInfo(device, CL_DEVICE_MAX_MEM_ALLOC_SIZE, sizeof most, &most, NULL);",
     wrong: "clCreateBuffer(context, 0, 2 * most, NULL, &status);",
     right: "clCreateBuffer(context, 0, most, NULL, &status);\nclCreateBuffer(context, 0, most, NULL, &status);",

@@ -1,39 +1,94 @@
 use crate::geometry::Span;
 use crate::objects::Mapping;
 use crate::rules::prelude::*;
+use clwhy_api::constants::{CL_MAP_WRITE, CL_MAP_WRITE_INVALIDATE_REGION};
 
 page! {
-    /// A region is mapped while it overlaps one that is still mapped, and one of them is for writing.
-    "map-overlap", [CL_INVALID_OPERATION], ["clEnqueueMapBuffer"],
+    /// A region is mapped for writing while it overlaps one that is still mapped for writing.
+    ///
+    /// Some drivers also refuse an overlap where only one of the two is for writing.
+    "map-overlap", [CL_INVALID_OPERATION], ["clEnqueueMapBuffer", "clEnqueueMapImage"],
+    setup: "cl_mem buffer = clCreateBuffer(context, 0, 64, NULL, NULL);\nchar *front = clEnqueueMapBuffer(queue, buffer, CL_TRUE, CL_MAP_WRITE, 0, 32, 0, NULL, NULL, NULL);",
+    wrong: "char *back = clEnqueueMapBuffer(queue, buffer, CL_TRUE, CL_MAP_WRITE, 31, 33, 0, NULL, NULL, NULL);\nif (back) clEnqueueUnmapMemObject(queue, buffer, back, 0, NULL, NULL);\nclEnqueueUnmapMemObject(queue, buffer, front, 0, NULL, NULL);",
+    right: "char *back = clEnqueueMapBuffer(queue, buffer, CL_TRUE, CL_MAP_WRITE, 32, 32, 0, NULL, NULL, NULL);\nif (back) clEnqueueUnmapMemObject(queue, buffer, back, 0, NULL, NULL);\nclEnqueueUnmapMemObject(queue, buffer, front, 0, NULL, NULL);",
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct MapOverlap {
-    wanted: Span,
-    mapped: Span,
+    regions: Regions,
     site: Site,
 }
 
-pub fn check(wanted: Span, writes: bool, mappings: &[Mapping]) -> Result<(), MapOverlap> {
-    let clash = mappings.iter().find_map(|earlier| {
-        let mapped = earlier
-            .span
-            .filter(|span| span.shared(wanted) > 0 && (writes || earlier.writes))?;
+/// The wanted one, and the one that is mapped.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+enum Regions {
+    Bytes(Span, Span),
+    /// Each is an origin and a region.
+    Pixels([[u64; 3]; 2], [[u64; 3]; 2]),
+}
+
+fn first_clash(
+    flags: u64,
+    refused: bool,
+    mappings: &[Mapping],
+    overlap: impl Fn(&Mapping) -> Option<Regions>,
+) -> Result<(), MapOverlap> {
+    let writes = flags & (CL_MAP_WRITE | CL_MAP_WRITE_INVALIDATE_REGION) != 0;
+    if !writes && !refused {
+        return Ok(());
+    }
+    let mut rivals = mappings
+        .iter()
+        .filter(|earlier| earlier.writes || (writes && refused));
+    let clash = rivals.find_map(|earlier| {
         Some(MapOverlap {
-            wanted,
-            mapped,
+            regions: overlap(earlier)?,
             site: earlier.site,
         })
     });
     clash.map_or(Ok(()), Err)
 }
 
+pub fn check(
+    wanted: Span,
+    flags: u64,
+    refused: bool,
+    mappings: &[Mapping],
+) -> Result<(), MapOverlap> {
+    first_clash(flags, refused, mappings, |earlier| {
+        let mapped = earlier.span.filter(|span| span.shared(wanted) > 0)?;
+        Some(Regions::Bytes(wanted, mapped))
+    })
+}
+
+pub fn check_image(
+    wanted: [[u64; 3]; 2],
+    flags: u64,
+    refused: bool,
+    mappings: &[Mapping],
+) -> Result<(), MapOverlap> {
+    let side = |[origin, region]: [[u64; 3]; 2], axis: usize| Span::new(origin[axis], region[axis]);
+    first_clash(flags, refused, mappings, |earlier| {
+        let mapped = earlier.pixels?;
+        let meet = (0..3).all(|axis| side(wanted, axis).shared(side(mapped, axis)) > 0);
+        meet.then_some(Regions::Pixels(wanted, mapped))
+    })
+}
+
 impl Rule for MapOverlap {
     fn describe(&self) -> Diagnosis {
-        Diagnosis::new(format!(
-            "maps bytes {}, which overlap bytes {} that are still mapped",
-            self.wanted, self.mapped
-        ))
+        let pixels =
+            |[origin, region]: [[u64; 3]; 2]| format!("{} at {}", braces(region), braces(origin));
+        Diagnosis::new(match self.regions {
+            Regions::Bytes(wanted, mapped) => {
+                format!("maps bytes {wanted}, which overlap bytes {mapped} that are still mapped")
+            }
+            Regions::Pixels(wanted, mapped) => format!(
+                "maps the region {}, which overlaps the region {} that is still mapped",
+                pixels(wanted),
+                pixels(mapped)
+            ),
+        })
         .at(self.site, "mapped here, and not unmapped since")
         .help("unmap first with clEnqueueUnmapMemObject; only maps for reading may overlap")
     }

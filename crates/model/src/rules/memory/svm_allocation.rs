@@ -2,9 +2,9 @@ use crate::rules::prelude::*;
 use clwhy_api::constants::*;
 
 page! {
-    /// `clSVMAlloc` returns NULL because of its flags or its alignment.
+    /// `clSVMAlloc` is given flags or an alignment that it does not take.
     ///
-    /// The call has no error code. Fine-grained sharing and atomics are optional.
+    /// The call has no error code, and returns NULL. Fine-grained sharing and atomics are optional.
     "svm-allocation", [], ["clSVMAlloc"],
     setup: "",
     wrong: "clSVMAlloc(context, CL_MEM_READ_WRITE, 960, 24);",
@@ -22,7 +22,7 @@ pub enum SvmAllocation {
     NotOffered { flag: u64, offered: u64 },
 }
 
-pub fn check(flags: u64, alignment: u32, offered: u64) -> Result<(), SvmAllocation> {
+pub fn check(flags: u64, alignment: u32, offered: u64, refused: bool) -> Result<(), SvmAllocation> {
     let foreign = flags
         & !(super::memory_flags::DEVICE_ACCESS | CL_MEM_SVM_FINE_GRAIN_BUFFER | CL_MEM_SVM_ATOMICS);
     if foreign != 0 {
@@ -42,7 +42,10 @@ pub fn check(flags: u64, alignment: u32, offered: u64) -> Result<(), SvmAllocati
             return Err(SvmAllocation::NotOffered { flag, offered });
         }
     }
-    if alignment != 0 && (!alignment.is_power_of_two() || alignment > LARGEST_ALIGNMENT) {
+    // A driver may offer larger alignments.
+    if alignment != 0
+        && (!alignment.is_power_of_two() || (refused && alignment > LARGEST_ALIGNMENT))
+    {
         return Err(SvmAllocation::Alignment(alignment));
     }
     Ok(())
@@ -52,15 +55,15 @@ impl Rule for SvmAllocation {
     fn describe(&self) -> Diagnosis {
         match self {
             Self::Alignment(alignment) => {
-                Diagnosis::new(format!("returns NULL: its alignment of {alignment} is not a power of two up to {LARGEST_ALIGNMENT}"))
+                Diagnosis::new(format!("is given an alignment of {alignment}, which is not a power of two up to {LARGEST_ALIGNMENT}"))
                     .help("pass 0 for an alignment that suits every type")
             }
-            Self::BufferFlags(flags) => Diagnosis::new(format!("returns NULL: it does not take {}", MEM_FLAGS.spell_flags(*flags)))
+            Self::BufferFlags(flags) => Diagnosis::new(format!("is given {}, which it does not take", MEM_FLAGS.spell_flags(*flags)))
                 .help("pass one access flag, such as CL_MEM_READ_WRITE, and only the CL_MEM_SVM flags beside it"),
-            Self::AtomicsWithoutFineGrain => Diagnosis::new("returns NULL: CL_MEM_SVM_ATOMICS needs CL_MEM_SVM_FINE_GRAIN_BUFFER")
+            Self::AtomicsWithoutFineGrain => Diagnosis::new("is given CL_MEM_SVM_ATOMICS without CL_MEM_SVM_FINE_GRAIN_BUFFER")
                 .help("pass both flags, or neither"),
             Self::NotOffered { flag, offered } => {
-                Diagnosis::new(format!("returns NULL: no device of the context offers {}", MEM_FLAGS.spell_flags(*flag)))
+                Diagnosis::new(format!("asks for {}, which no device of the context offers", MEM_FLAGS.spell_flags(*flag)))
                     .cause(Cause::Environment)
                     .note(format!("CL_DEVICE_SVM_CAPABILITIES is {}", SVM_FLAGS.spell_flags(*offered)))
                     .help("leave the flag out, and map the memory with clEnqueueSVMMap before the host touches it")

@@ -5,7 +5,7 @@ use clwhy_api::Address;
 
 page! {
     /// A command runs past the end of a block of shared virtual memory, or a free is given the middle of one.
-    "svm-range", [CL_INVALID_VALUE], ["clEnqueueSVM*", "clSVMFree"],
+    "svm-range", [CL_INVALID_VALUE, CL_INVALID_BUFFER_SIZE], ["clEnqueueSVM*", "clSVMFree", "clEnqueue*INTEL", "clMemBlockingFreeINTEL", "clCreateBuffer*"],
     setup: "void *block = clSVMAlloc(context, CL_MEM_READ_WRITE, 100, 0);\nclEnqueueSVMMemFill(queue, block, \"\", 1, 100, 0, NULL, NULL);",
     wrong: "clEnqueueSVMMemcpy(queue, CL_TRUE, host, block, 400, 0, NULL, NULL);",
     right: "clEnqueueSVMMemcpy(queue, CL_TRUE, host, block, 100, 0, NULL, NULL);",
@@ -59,7 +59,10 @@ impl Rule for SvmRange {
                     span.size,
                     counted(span.end() - u128::from(block.size), "byte")
                 ))
-                .help("this size and that of clSVMAlloc both count bytes, not elements"),
+                .help(format!(
+                    "this size and that of {} both count bytes, not elements",
+                    block.born.call
+                )),
             ),
             Self::FreedInside { block, offset } => (
                 block,
@@ -67,7 +70,10 @@ impl Rule for SvmRange {
                     "is given a pointer {} into an SVM block",
                     counted(*offset, "byte")
                 ))
-                .help("free the pointer that clSVMAlloc returned"),
+                .help(format!(
+                    "free the pointer that {} returned",
+                    block.born.call
+                )),
             ),
         };
         diagnosis.at(

@@ -5,7 +5,7 @@ page! {
     /// A memory object of one type is passed to a call for another.
     ///
     /// Buffers, images and pipes are all a `cl_mem`, but each has its own calls. A sub-buffer cannot
-    /// be the parent of another.
+    /// be the parent of another, and an image cannot be copied to or from the buffer that holds it.
     "wrong-memory-type", [CL_INVALID_MEM_OBJECT], ["clEnqueue*", "clCreateSubBuffer", "clGetImageInfo", "clGetPipeInfo"],
     setup: "cl_mem buffer = clCreateBuffer(context, 0, 64, NULL, NULL);",
     wrong: "size_t zero[3] = {0}, all[3] = {4, 4, 1};\nclEnqueueWriteImage(queue, buffer, CL_TRUE, zero, all, 0, 0, host, 0, NULL, NULL);",
@@ -16,6 +16,7 @@ page! {
 pub enum Wanted {
     Buffer,
     WholeBuffer,
+    OtherBuffer,
     Image,
     Pipe,
 }
@@ -42,6 +43,21 @@ pub fn check(name: &str, memory: Ref<Memory>, wanted: Wanted) -> Result<(), Wron
     }
 }
 
+pub fn check_apart(
+    name: &str,
+    buffer: Ref<Memory>,
+    image: Ref<Memory>,
+) -> Result<(), WrongMemoryType> {
+    match image.object.owner_as::<Memory>() {
+        Some(holder) if holder.is(buffer) => Err(WrongMemoryType {
+            name: name.into(),
+            given: buffer.named(),
+            wanted: Wanted::OtherBuffer,
+        }),
+        _ => Ok(()),
+    }
+}
+
 impl Rule for WrongMemoryType {
     fn describe(&self) -> Diagnosis {
         let (wanted, help) = match self.wanted {
@@ -52,6 +68,10 @@ impl Rule for WrongMemoryType {
             Wanted::Buffer | Wanted::WholeBuffer => (
                 "a buffer",
                 "an image has calls of its own, such as clEnqueueReadImage and clEnqueueWriteImage",
+            ),
+            Wanted::OtherBuffer => (
+                "another than the one that the image was made from",
+                "the image and this buffer are the same memory: leave the copy out, or use clEnqueueCopyBuffer",
             ),
             Wanted::Image => (
                 "an image",

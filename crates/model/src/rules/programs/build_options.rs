@@ -89,6 +89,29 @@ pub fn check(options: &Options, log: &CompilerLog, facts: &Facts) -> Result<(), 
     })
 }
 
+/// A driver may compile a language that is newer than its device, in part.
+pub fn check_accepted(options: &Options, version: Option<Version>) -> Result<(), BuildOptions> {
+    let is_newer = |word: &Word| {
+        let wanted = word
+            .text
+            .strip_prefix("-cl-std=CL")
+            .and_then(Version::parse);
+        version.is_some() && wanted > version
+    };
+    options
+        .words()
+        .into_iter()
+        .find(is_newer)
+        .map_or(Ok(()), |word| {
+            Err(BuildOptions {
+                options: options.clone(),
+                marked: word.range,
+                trouble: Trouble::Language { offered: version },
+                log: CompilerLog::new(String::new(), None),
+            })
+        })
+}
+
 fn malformed(
     options: &Options,
     log: &CompilerLog,
@@ -140,9 +163,9 @@ fn malformed(
         })
         .collect();
     // Vendors have options of their own, so among unknown ones the log's choice counts.
-    let in_log = suspects
-        .iter()
-        .position(|(range, _)| log.text.contains(&options.text[range.clone()]));
+    let in_log = suspects.iter().position(|(range, trouble)| {
+        !matches!(trouble, Trouble::Stray) && log.text.contains(&options.text[range.clone()])
+    });
     let first_is_unknown = matches!(suspects.first()?, (_, Trouble::Unknown));
     suspects
         .into_iter()

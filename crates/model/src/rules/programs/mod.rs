@@ -8,3 +8,5 @@ pub mod kernel_name;
 pub mod program_not_built;
 pub mod program_state;
 pub mod source_text;
+pub mod specialization;
+pub mod spirv_module;

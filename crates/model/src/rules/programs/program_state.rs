@@ -4,7 +4,7 @@ use crate::rules::prelude::*;
 use clwhy_api::CallId;
 
 page! {
-    /// A program cannot be built, compiled or linked as it is: it has kernels, has no source, or was not compiled.
+    /// A program cannot be built, compiled or linked as it is: it has kernels, has no source, is still being built, or was not compiled.
     "program-state", [CL_INVALID_OPERATION], ["clBuildProgram", "clCompileProgram", "clLinkProgram"],
     setup: "const char *source = \"kernel void nothing() {}\";\ncl_program program = clCreateProgramWithSource(context, 1, &source, NULL, NULL);\nclBuildProgram(program, 0, NULL, \"\", NULL, NULL);\ncl_kernel kernel = clCreateKernel(program, \"nothing\", NULL);",
     wrong: "clBuildProgram(program, 0, NULL, \"-D N=2\", NULL, NULL);",
@@ -19,6 +19,7 @@ pub enum ProgramState {
         latest: Option<Named>,
     },
     NoSource(Named),
+    Building(Named),
     NotCompiled {
         input: Named,
         state: State,
@@ -26,11 +27,18 @@ pub enum ProgramState {
 }
 
 impl ProgramState {
-    pub fn check_build(call: CallId, program: Ref<Program>) -> Result<(), Self> {
+    pub fn check_build(
+        call: CallId,
+        program: Ref<Program>,
+        is_spir: impl FnOnce() -> bool,
+        refused: bool,
+    ) -> Result<(), Self> {
         let buildable = match program.origin {
-            ProgramOrigin::Source | ProgramOrigin::Il => true,
-            ProgramOrigin::Binary(_) => call == CallId::clBuildProgram,
-            ProgramOrigin::BuiltIn | ProgramOrigin::Linked => false,
+            ProgramOrigin::Source | ProgramOrigin::Il(_) => true,
+            ProgramOrigin::Binary(_) => call == CallId::clBuildProgram || is_spir(),
+            // PoCL wants these built.
+            ProgramOrigin::BuiltIn => !refused,
+            ProgramOrigin::Linked => false,
         };
         match program.object.dependents() {
             count @ 1.. => Err(Self::HasKernels {
@@ -65,6 +73,9 @@ impl Rule for ProgramState {
             Self::NoSource(program) => Diagnosis::new(format!("is given a program from {}, which has no source to compile", program.born.call))
                 .created(program)
                 .help("leave this call out; a program from a binary takes only clBuildProgram, and a linked one is ready for clCreateKernel"),
+            Self::Building(program) => Diagnosis::new("is given a program whose earlier build has not ended")
+                .created(program)
+                .help("with a pfn_notify, a build goes on after the call returns: wait for the callback"),
             Self::NotCompiled { input, state } => {
                 let state = if *state == State::Executable { "is already an executable" } else { "has not been compiled" };
                 Diagnosis::new(format!("is given an input program that {state}"))

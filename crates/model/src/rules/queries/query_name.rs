@@ -5,7 +5,7 @@ page! {
     /// A query is put to the wrong call.
     ///
     /// The names are plain numbers, so the compiler takes any of them anywhere.
-    "query-name", [CL_INVALID_VALUE], ["clGet*Info"],
+    "query-name", [CL_INVALID_VALUE], ["clGet*Info", "clGet*InfoKHR", "clGet*InfoINTEL"],
     setup: "char name[256];",
     wrong: "clGetDeviceInfo(device, CL_PLATFORM_NAME, sizeof name, name, NULL);",
     right: "clGetDeviceInfo(device, CL_DEVICE_NAME, sizeof name, name, NULL);",

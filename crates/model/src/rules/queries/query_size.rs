@@ -6,7 +6,7 @@ page! {
     ///
     /// Sizes of memory are a `cl_ulong` and most limits a `size_t`, not an `int`. Texts and lists have
     /// no fixed length: ask for the size first.
-    "query-size", [CL_INVALID_VALUE], ["clGet*Info"],
+    "query-size", [CL_INVALID_VALUE], ["clGet*Info", "clGet*InfoKHR", "clGet*InfoINTEL"],
     setup: "",
     wrong: "cl_uint bytes;\nclGetDeviceInfo(device, CL_DEVICE_GLOBAL_MEM_SIZE, sizeof bytes, &bytes, NULL);",
     right: "cl_ulong bytes;\nclGetDeviceInfo(device, CL_DEVICE_GLOBAL_MEM_SIZE, sizeof bytes, &bytes, NULL);",

@@ -5,7 +5,7 @@ page! {
     /// The driver has no answer to a query: it is of a newer version, of an extension, or does not apply.
     ///
     /// Programs ask such things to find out, so this is a note.
-    "query-unavailable", [CL_INVALID_VALUE, CL_KERNEL_ARG_INFO_NOT_AVAILABLE], ["clGet*Info"],
+    "query-unavailable", [CL_INVALID_VALUE, CL_KERNEL_ARG_INFO_NOT_AVAILABLE, CL_INVALID_COMMAND_QUEUE], ["clGet*Info", "clGet*InfoKHR", "clGet*InfoINTEL"],
     setup: "size_t size;",
     wrong: "clGetDeviceInfo(device, 0x4003 /* CL_DEVICE_WARP_SIZE_NV */, 0, NULL, &size);",
     right: "clGetDeviceInfo(device, CL_DEVICE_EXTENSIONS, 0, NULL, &size);",
@@ -15,14 +15,29 @@ page! {
 pub enum QueryUnavailable {
     Name { name: u32, version: Option<Version> },
     ArgumentInfo,
+    SizeOfHostQueue,
+    NotBuiltIn,
 }
 
 impl Rule for QueryUnavailable {
     fn describe(&self) -> Diagnosis {
-        let Self::Name { name, version } = *self else {
-            return Diagnosis::new("has no argument info for this kernel")
-                .cause(Cause::Environment)
-                .help("build the program from source with the option -cl-kernel-arg-info");
+        let (name, version) = match *self {
+            Self::Name { name, version } => (name, version),
+            Self::ArgumentInfo => {
+                return Diagnosis::new("has no argument info for this kernel")
+                    .cause(Cause::Environment)
+                    .help("build the program from source with the option -cl-kernel-arg-info");
+            }
+            Self::SizeOfHostQueue => {
+                return Diagnosis::new(
+                    "is asked for the CL_QUEUE_SIZE of a queue of the host, which has none",
+                )
+                .help("ask it only of a queue that was created with CL_QUEUE_ON_DEVICE");
+            }
+            Self::NotBuiltIn => {
+                return Diagnosis::new("is asked for the CL_KERNEL_GLOBAL_WORK_SIZE of a kernel that is not built in, which has none")
+                    .help("for the largest work-group, ask for CL_KERNEL_WORK_GROUP_SIZE");
+            }
         };
         let diagnosis = Diagnosis::new(format!("has no answer to {} here", super::spell(name)))
             .cause(Cause::Environment);
@@ -51,7 +66,7 @@ impl Rule for QueryUnavailable {
     fn key(&self) -> u64 {
         match self {
             Self::Name { name, .. } => (*name).into(),
-            Self::ArgumentInfo => 0,
+            _ => 0,
         }
     }
 }

@@ -16,6 +16,9 @@ pub struct DevicePartition {
     pub request: Vec<u64>,
     pub offered: Vec<u64>,
     pub compute_units: u64,
+    pub most_sub_devices: u64,
+    /// The affinity domains that it can be split by.
+    pub domains: u64,
     /// Of the list that receives the sub-devices.
     pub room: Option<u32>,
 }
@@ -46,6 +49,12 @@ impl DevicePartition {
                 list(offered, "and")
             ));
         }
+        if let Some(negative) = numbers
+            .iter()
+            .find(|it| (**it as i64) < 0 && scheme <= CL_DEVICE_PARTITION_BY_COUNTS)
+        {
+            return Some(format!("with a count of {}", *negative as i64));
+        }
         let units = self.compute_units;
         let (wanted, parts) = match scheme {
             CL_DEVICE_PARTITION_EQUALLY => (
@@ -56,6 +65,17 @@ impl DevicePartition {
                 numbers.iter().copied().fold(0, u64::saturating_add),
                 Some(numbers.len() as u64),
             ),
+            CL_DEVICE_PARTITION_BY_AFFINITY_DOMAIN => {
+                let domain = numbers.first().copied().unwrap_or_default();
+                let spell = |flags| AFFINITY_FLAGS.spell_flags(flags);
+                return (!domain.is_power_of_two() || domain & self.domains == 0).then(|| {
+                    format!(
+                        "by the domain {}: CL_DEVICE_PARTITION_AFFINITY_DOMAIN is {}",
+                        spell(domain),
+                        spell(self.domains)
+                    )
+                });
+            }
             _ => return None,
         };
         if !(1..=units).contains(&wanted) {
@@ -64,7 +84,13 @@ impl DevicePartition {
                 counted(wanted, "compute unit")
             ));
         }
-        let (parts, room) = (parts?, self.room?);
+        let (parts, most) = (parts?, self.most_sub_devices);
+        if parts > most {
+            return Some(format!(
+                "into {parts} sub-devices: CL_DEVICE_PARTITION_MAX_SUB_DEVICES is {most}"
+            ));
+        }
+        let room = self.room?;
         (parts > room.into())
             .then(|| format!("into {parts} sub-devices: num_devices has room for {room}"))
     }

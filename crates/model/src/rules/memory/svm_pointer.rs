@@ -1,0 +1,33 @@
+use crate::rules::prelude::*;
+use clwhy_api::Address;
+
+page! {
+    /// A pointer that must lead into shared memory leads into ordinary memory, or into another context's.
+    ///
+    /// Only a device with `CL_DEVICE_SVM_FINE_GRAIN_SYSTEM` can follow a pointer from `malloc`. A
+    /// driver for a CPU often does so without promising it.
+    "svm-pointer", [CL_INVALID_ARG_VALUE, CL_INVALID_OPERATION, CL_INVALID_VALUE],
+    ["clSetKernelArgSVMPointer", "clEnqueueNDRangeKernel", "clEnqueueTask", "clEnqueueSVMMigrateMem", "clMem*FreeINTEL"],
+    setup: "cl_kernel kernel = build_kernel(\"kernel void fill(global float *values) {}\", \"fill\");",
+    wrong: "clSetKernelArgSVMPointer(kernel, 0, host);",
+    right: "clSetKernelArgSVMPointer(kernel, 0, clSVMAlloc(context, CL_MEM_READ_WRITE, 400, 0));",
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct SvmPointer {
+    role: String,
+    pointer: Address,
+}
+
+impl SvmPointer {
+    pub fn new(role: String, pointer: Address) -> Self {
+        Self { role, pointer }
+    }
+}
+
+impl Rule for SvmPointer {
+    fn describe(&self) -> Diagnosis {
+        Diagnosis::new(format!("has {} for {}, which lies in no block of shared memory of this context", self.pointer, self.role))
+            .help("pass a pointer from clSVMAlloc or a USM allocation of the same context, and check that it has not been freed")
+    }
+}
