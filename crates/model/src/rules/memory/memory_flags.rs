@@ -8,7 +8,7 @@ page! {
     /// The access flags are alternatives, not permissions that add up. A sub-buffer, or an image made
     /// from a buffer, may narrow its parent's access but not widen it, and takes no flag about host
     /// memory.
-    "memory-flags", [CL_INVALID_VALUE], ["clCreate*Buffer*", "clCreateBuffer*", "clCreateImage*", "clCreateFromGL*", "clGetSupportedImageFormats", "clSVMAlloc", "clEnqueueMap*", "clEnqueueSVMMap"],
+    "memory-flags", [CL_INVALID_VALUE], ["clCreateSubBuffer", "clCreateBuffer*", "clCreateImage*", "clCreateFromGL*", "clGetSupportedImageFormats", "clSVMAlloc", "clEnqueueMap*", "clEnqueueSVMMap"],
     setup: "",
     wrong: "clCreateBuffer(context, CL_MEM_READ_ONLY | CL_MEM_WRITE_ONLY, 64, NULL, &status);",
     right: "clCreateBuffer(context, CL_MEM_READ_WRITE, 64, NULL, &status);",
