@@ -5,6 +5,7 @@
 mod call;
 pub mod constants;
 mod family;
+pub mod footprint;
 mod handle;
 pub mod param;
 pub mod queries;

@@ -2,6 +2,7 @@
 
 use crate::Module;
 use clwhy_api::Status;
+use clwhy_api::footprint::{Footprint, Unread};
 use clwhy_api::signature::{Signature, Translation};
 use clwhy_model::{
     CardQuestion, Doubt, Fault, FindingId, Rehearsal, Site, Stance, Surroundings, Tally,
@@ -64,6 +65,10 @@ pub enum Message {
         build: u64,
         kernel: String,
     },
+    /// The reply is [`Reply::Footprints`].
+    Footprints {
+        build: u64,
+    },
     /// Precedes a finding that the doctor may explain.
     Circumstances(Circumstances),
     /// The probe is about to stop in a debugger, if there is one. The reply is [`Reply::Shown`], or
@@ -99,6 +104,7 @@ pub enum Reply {
     Signature(Option<Signature>),
     Source(Option<Translation>),
     Surroundings(Surroundings),
+    Footprints(Result<Vec<Footprint>, Unread>),
     Shown,
     Suppressed,
 }

@@ -111,7 +111,16 @@ impl FrontEnd {
         Ok(())
     }
 
-    pub(crate) fn run(&self, mut command: Command, input: &str) -> Result<Output, Error> {
+    /// For a command that writes something even after errors in the source.
+    pub(crate) fn run(&self, command: Command, input: &str) -> Result<Output, Error> {
+        let output = self.attempt(command, input)?;
+        match output.diagnostics.lines().next() {
+            _ if !output.text.is_empty() => Ok(output),
+            reason => Err(Error::Failed(reason.unwrap_or("no output").to_owned())),
+        }
+    }
+
+    pub(crate) fn attempt(&self, mut command: Command, input: &str) -> Result<Output, Error> {
         let cannot_run = |cause| Error::Run {
             clang: self.clang.clone(),
             cause,
@@ -149,7 +158,7 @@ impl FrontEnd {
         }
         let status = status.map_err(cannot_run)?;
         // It exits with 1 after errors in the source, and has then written what it could.
-        if !matches!(status.code(), Some(0 | 1)) || text.is_empty() {
+        if !matches!(status.code(), Some(0 | 1)) || text.is_empty() && diagnostics.is_empty() {
             let reason = diagnostics.lines().next();
             return Err(Error::Failed(
                 reason.map_or_else(|| format!("no output, {status}"), str::to_owned),

@@ -15,6 +15,9 @@ pub enum Error {
     TooLarge { what: &'static str, limit: usize },
     #[error("clang failed: {0:?}")]
     Failed(String),
+    /// With all that clang said.
+    #[error("clang finds errors in the source")]
+    Refused(String),
     #[error("cannot write the embedded headers to a temporary folder: {0}")]
     Headers(io::Error),
     #[error("the driver's compiler may have seen other code than clang does")]

@@ -6,12 +6,14 @@
 //! the declarations that it rests on. Last, the conditionals that shaped each kernel are traced to
 //! the macros that they test, to learn whether a vendor's compiler could have gone another way.
 //!
-//! Only when it is asked what a kernel does with an argument are the bodies compiled: see [`Code`].
+//! The bodies are compiled only when it is asked what a kernel does with an argument ([`Code`]), or
+//! how much memory its variables take ([`FrontEnd::footprints`]).
 
 mod cache;
 mod certainty;
 mod clang;
 mod error;
+mod footprint;
 mod headers;
 mod ir;
 mod lexer;

@@ -8,6 +8,7 @@ use clwhy_api::signature::{Target, Translation};
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 
 /// The most bytes of a source, of its embedded headers together, or of an included file.
 pub const SOURCE_LIMIT: usize = 64 << 20;
@@ -17,6 +18,7 @@ pub struct Preprocessed {
     pub source: String,
     /// What it made of that, with line markers and each `#define` and `#undef` that it obeyed.
     pub text: String,
+    pub diagnostics: String,
     /// Where the relative paths in line markers start.
     pub folder: PathBuf,
     /// False after an error, or if part of the input could not be passed on.
@@ -24,44 +26,73 @@ pub struct Preprocessed {
     _headers: Option<Headers>,
 }
 
+/// A command that reads the program with the macros and include folders of its driver.
+pub struct Invocation {
+    pub command: Command,
+    folder: PathBuf,
+    headers: Option<Headers>,
+}
+
+impl Invocation {
+    pub fn new(
+        front_end: &FrontEnd,
+        translation: &Translation,
+        options: &Options,
+    ) -> Result<Self, Error> {
+        let embedded = translation.headers.iter().map(|(_, text)| text.len());
+        if translation.source.len().max(embedded.sum()) > SOURCE_LIMIT {
+            return Err(Error::TooLarge {
+                what: "the source",
+                limit: SOURCE_LIMIT,
+            });
+        }
+        let headers =
+            (!translation.headers.is_empty()).then(|| Headers::write(&translation.headers));
+        let headers = headers.transpose().map_err(Error::Headers)?;
+        let home = Path::new("/").join(OsStr::from_bytes(&translation.folder));
+        // Clang looks for a quoted include in its working folder first.
+        let folder = match &headers {
+            Some(headers) => &headers.root,
+            None if home.is_dir() => &home,
+            None => Path::new("/"),
+        };
+
+        let mut command = front_end.command(&translation.target, options.language);
+        command.current_dir(folder);
+        command.args(device_macros(&translation.target));
+        command.args(&options.macros);
+        let first = headers.iter().map(|headers| headers.root.clone());
+        let named = options.include_folders.iter().map(|named| home.join(named));
+        for include in first.chain(named).chain([home.clone()]) {
+            command.arg("-I").arg(include);
+        }
+        Ok(Self {
+            command,
+            folder: folder.to_owned(),
+            headers,
+        })
+    }
+}
+
 pub fn preprocess(
     front_end: &FrontEnd,
     translation: &Translation,
     options: &Options,
 ) -> Result<Preprocessed, Error> {
-    let embedded = translation.headers.iter().map(|(_, text)| text.len());
-    if translation.source.len().max(embedded.sum()) > SOURCE_LIMIT {
-        return Err(Error::TooLarge {
-            what: "the source",
-            limit: SOURCE_LIMIT,
-        });
-    }
-    let headers = (!translation.headers.is_empty()).then(|| Headers::write(&translation.headers));
-    let headers = headers.transpose().map_err(Error::Headers)?;
-    let home = Path::new("/").join(OsStr::from_bytes(&translation.folder));
-    // Clang looks for a quoted include in its working folder first.
-    let folder = match &headers {
-        Some(headers) => &headers.root,
-        None if home.is_dir() => &home,
-        None => Path::new("/"),
-    };
-
-    let mut command = front_end.command(&translation.target, options.language);
-    command.current_dir(folder).args(["-E", "-dD"]);
-    command.args(device_macros(&translation.target));
-    command.args(&options.macros);
-    let first = headers.iter().map(|headers| headers.root.clone());
-    let named = options.include_folders.iter().map(|named| home.join(named));
-    for include in first.chain(named).chain([home.clone()]) {
-        command.arg("-I").arg(include);
-    }
+    let Invocation {
+        mut command,
+        folder,
+        headers,
+    } = Invocation::new(front_end, translation, options)?;
+    command.args(["-E", "-dD"]);
     let source = without_line_directives(&String::from_utf8_lossy(&translation.source));
     let output = front_end.run(command, &source)?;
     let complete = headers.as_ref().is_none_or(|headers| headers.complete);
     Ok(Preprocessed {
         source,
         text: output.text,
-        folder: folder.to_owned(),
+        diagnostics: output.diagnostics,
+        folder,
         faithful: output.succeeded && complete && !options.dropped,
         _headers: headers,
     })

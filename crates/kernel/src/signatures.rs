@@ -102,7 +102,7 @@ impl FrontEnd {
 }
 
 /// The text of each file of the program's, and whether all could be read.
-fn read_files(preprocessed: &Preprocessed, unit: &Unit) -> (Vec<Option<String>>, bool) {
+pub fn read_files(preprocessed: &Preprocessed, unit: &Unit) -> (Vec<Option<String>>, bool) {
     let mut all_read = true;
     let included = unit.files[MAIN_FILE + 1..].iter().map(|file| {
         if file.built_in {

@@ -28,6 +28,7 @@ pub struct Diagnosis {
     pub help: Option<String>,
     pub related: Vec<Place>,
     pub asides: Vec<Aside>,
+    pub kernel_name: Option<String>,
     pub kernel_line: Option<u32>,
     pub excerpts: Vec<Excerpt>,
     pub build_log: Option<String>,

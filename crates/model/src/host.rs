@@ -2,6 +2,7 @@
 
 use crate::holdings::{CardQuestion, Gauge, Surroundings, Tally};
 use crate::{Build, Doubt, Fault, RehearsedDevice, Stance, Wait};
+use clwhy_api::footprint::{Footprint, Unread};
 use clwhy_api::signature::{Signature, Translation};
 use clwhy_api::{Address, CallId, Handle, Status};
 use serde::{Deserialize, Serialize};
@@ -135,6 +136,12 @@ pub trait Host {
 
     /// The limits on this process, and who uses the card. This waits.
     fn surroundings(&self, card: Option<CardQuestion>) -> Surroundings;
+
+    /// The memory of the build's kernels, as the front end reads it from source. This waits.
+    fn footprints(&self, build: &Build) -> Result<Vec<Footprint>, Unread>;
+
+    /// The process's `RLIMIT_STACK`, if it has one.
+    fn stack_limit(&self) -> Option<u64>;
 
     /// The decimal mark of the program's C locale.
     fn decimal_mark(&self) -> char;

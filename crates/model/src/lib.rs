@@ -21,6 +21,7 @@ mod holdings;
 mod host;
 mod host_memory;
 mod inspect;
+pub mod kernel_memory;
 mod objects;
 mod order;
 mod page;

@@ -6,6 +6,7 @@ use crate::python::Python;
 use crate::rehearsal::{self, Refuser};
 use crate::routes;
 use crate::thread::Thread;
+use clwhy_api::footprint::{Footprint, Unread};
 use clwhy_api::signature::{Signature, Translation};
 use clwhy_api::{Address, CallId, Effect, Handle, Status};
 use clwhy_channel::board::Entry;
@@ -241,6 +242,14 @@ impl Host for CallInProgress<'_> {
 
     fn surroundings(&self, card: Option<CardQuestion>) -> Surroundings {
         self.thread.process.link.surroundings(card)
+    }
+
+    fn footprints(&self, build: &Build) -> Result<Vec<Footprint>, Unread> {
+        self.thread.process.link.footprints(build)
+    }
+
+    fn stack_limit(&self) -> Option<u64> {
+        os::stack_limit()
     }
 
     fn decimal_mark(&self) -> char {

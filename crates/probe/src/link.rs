@@ -4,6 +4,7 @@
 
 use crate::os;
 use crate::thread::Thread;
+use clwhy_api::footprint::{Footprint, Unread};
 use clwhy_api::signature::{Signature, Translation};
 use clwhy_channel::board::MOST_FINDINGS;
 use clwhy_channel::recording::{Event, Line};
@@ -284,6 +285,17 @@ impl Link {
         match self.client()?.ask(&question, SIGNATURE_TIME_LIMIT) {
             Ok((Reply::Signature(signature), _)) => signature,
             _ => None,
+        }
+    }
+
+    pub fn footprints(&self, build: &Build) -> Result<Vec<Footprint>, Unread> {
+        let client = self.client().ok_or(Unread::NoFrontEnd)?;
+        match client.ask(
+            &Message::Footprints { build: build.id },
+            SIGNATURE_TIME_LIMIT,
+        ) {
+            Ok((Reply::Footprints(footprints), _)) => footprints,
+            _ => Err(Unread::NoFrontEnd),
         }
     }
 

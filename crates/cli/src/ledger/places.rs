@@ -32,6 +32,7 @@ impl Places {
             help,
             related,
             asides,
+            kernel_name,
             kernel_line,
             excerpts,
             build_log,
@@ -90,9 +91,9 @@ impl Places {
             stack,
             through,
             related: elsewhere.into_iter().chain(related).collect(),
-            kernel: kernel_line.map(|line| KernelPlace {
-                name: None,
-                line: Some(line),
+            kernel: (kernel_name.is_some() || kernel_line.is_some()).then_some(KernelPlace {
+                name: kernel_name,
+                line: kernel_line,
             }),
             excerpts: excerpts.collect(),
             build_log,

@@ -108,6 +108,21 @@ impl<'a> Ending<'a> {
         })
     }
 
+    /// The finding on a launch that had not ended and whose kernel overflows the driver's stack.
+    fn stack_overflow(&self, ledger: &mut Ledger) -> Option<usize> {
+        self.signal
+            .is_none_or(|signal| signal == libc::SIGSEGV)
+            .then_some(())?;
+        let calls = self.threads.iter();
+        let unfinished =
+            calls.flat_map(|(_, calls)| calls.iter().rev().take_while(|it| !has_waited(it)));
+        let stacks: Vec<_> = unfinished.filter_map(|call| call.stack).collect();
+        let (id, site, fault) = self.process.launches.overflow(&stacks)?;
+        let draft = self.process.draft(&fault, fault.stance(), Some(site));
+        ledger.open((self.process.id, id), draft);
+        ledger.weigh((self.process.id, id), Fate::Crashed)
+    }
+
     fn last_calls(&self, ledger: &mut Ledger) -> Vec<clwhy_report::RecentCall> {
         let mut last_calls = Vec::new();
         for (thread, calls) in self.threads.iter().take(THREADS_SHOWN) {
@@ -147,6 +162,7 @@ impl<'a> Ending<'a> {
                 .filter_map(key)
                 .chain(self.process.confirmed.iter().rev().copied());
             causes.extend(recent.filter_map(|key| ledger.weigh(key, Fate::Crashed)));
+            causes.extend(self.stack_overflow(ledger));
         } else {
             causes.extend(watch::causes_of_hang(self.process, ledger));
         }

@@ -6,6 +6,7 @@
 mod attach;
 mod doubts;
 mod ending;
+mod footprints;
 mod holdings;
 mod linux;
 mod printer;

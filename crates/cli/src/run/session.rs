@@ -1,6 +1,7 @@
 //! The state of a run, and what each event does to it.
 
 use super::doubts::Doubts;
+use super::footprints::{Launches, Questions};
 use super::holdings::{Census, Holdings};
 use super::linux::{self, Exit};
 use super::printer::Printer;
@@ -35,6 +36,7 @@ pub struct Process {
     pub confirmed: Vec<Key>,
     pub watch: Watch,
     pub census: Census,
+    pub launches: Launches,
 }
 
 impl Process {
@@ -61,6 +63,7 @@ pub struct Session {
     suspicions: Suspicions,
     front_end: signatures::Reader,
     sources: Sources,
+    footprints: Questions,
     unanswered: VecDeque<(Instant, Key)>,
     doctor: startup::Consultation,
     holdings: Holdings,
@@ -80,6 +83,7 @@ impl Session {
             suspicions: Suspicions::start(events.clone()),
             front_end: signatures::start(events),
             sources: Sources::default(),
+            footprints: Questions::default(),
             unanswered: VecDeque::new(),
             doctor: startup::Consultation::default(),
             holdings: Holdings::new(),
@@ -115,6 +119,7 @@ impl Session {
                             confirmed: Vec::new(),
                             watch: Watch::default(),
                             census: Census::default(),
+                            launches: Launches::default(),
                         },
                     );
                 }
@@ -184,6 +189,18 @@ impl Session {
                 if next < self.ledger.findings.len() {
                     self.printer.show_even_a_note(&self.ledger.findings, next);
                 }
+            }
+            Message::Suspicion {
+                id,
+                site,
+                fault: Fault::KernelStack(launch),
+            } => {
+                let source = |build| self.suspicions.source(process.id, build).cloned();
+                process.launches.note(id, site, *launch, source);
+            }
+            Message::Footprints { build } => {
+                self.footprints
+                    .ask(self.suspicions.source(process.id, build), request);
             }
             Message::Suspicion { id, site, fault } => self.suspicions.add(Suspicion {
                 process: process.id,

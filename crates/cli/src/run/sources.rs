@@ -1,16 +1,24 @@
 //! The source of the program's builds, and the threads that run the front end on it.
 
+use clwhy_api::footprint::{Footprint, Unread};
 use clwhy_api::signature::Translation;
-use clwhy_kernel::{FrontEnd, Survey};
+use clwhy_kernel::{Error, FrontEnd, Survey};
 use rustc_hash::FxHashMap;
 use std::hash::{BuildHasher, RandomState};
 use std::sync::mpsc::{self, Sender};
 use std::sync::{Arc, OnceLock, Weak};
 use std::thread::JoinHandle;
 
+/// None if there is no clang.
+pub fn front_end() -> Option<FrontEnd> {
+    let cache = super::attach::cache_folder().map(|folder| folder.join("kernels"));
+    FrontEnd::find().map(|it| it.with_cache(cache))
+}
+
 pub struct Source {
     pub translation: Translation,
     survey: OnceLock<Option<Survey>>,
+    footprints: OnceLock<Result<Vec<Footprint>, Unread>>,
 }
 
 impl Source {
@@ -19,6 +27,14 @@ impl Source {
         self.survey
             .get_or_init(|| front_end?.survey(&self.translation).ok())
             .as_ref()
+    }
+
+    pub fn footprints(&self, front_end: Option<&FrontEnd>) -> Result<Vec<Footprint>, Unread> {
+        let read = || match front_end.map(|it| it.footprints(&self.translation)) {
+            None | Some(Err(Error::Run { .. })) => Err(Unread::NoClang),
+            Some(read) => read.map_err(|_| Unread::Unreadable),
+        };
+        self.footprints.get_or_init(read).clone()
     }
 }
 
@@ -42,6 +58,7 @@ impl Sources {
                 let source = Arc::new(Source {
                     translation,
                     survey: OnceLock::new(),
+                    footprints: OnceLock::new(),
                 });
                 *known = Arc::downgrade(&source);
                 source
@@ -60,8 +77,7 @@ impl<Job: Send + 'static> Worker<Job> {
     pub fn start(
         work: impl FnOnce(Option<&FrontEnd>, &mut dyn Iterator<Item = Job>) + Send + 'static,
     ) -> Self {
-        let cache = super::attach::cache_folder().map(|folder| folder.join("kernels"));
-        let front_end = FrontEnd::find().map(|it| it.with_cache(cache));
+        let front_end = front_end();
         let (jobs, queue) = mpsc::channel();
         let shared = front_end.clone();
         let thread = std::thread::spawn(move || {

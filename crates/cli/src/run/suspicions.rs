@@ -89,8 +89,8 @@ impl Suspicions {
         self.sources.entry(process).or_default().insert(id, source);
     }
 
-    pub fn source(&self, process: ProcessId, id: u64) -> Option<&Source> {
-        Some(self.sources.get(&process)?.get(&id)?)
+    pub fn source(&self, process: ProcessId, build: u64) -> Option<&Arc<Source>> {
+        self.sources.get(&process)?.get(&build)
     }
 
     pub fn add(&mut self, mut suspicion: Suspicion) {

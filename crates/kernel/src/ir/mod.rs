@@ -4,8 +4,8 @@
 //! [`Op::Other`], of which the analyses assume the worst.
 
 mod instruction;
-mod syntax;
-mod types;
+pub mod syntax;
+pub mod types;
 
 use std::cell::OnceCell;
 use std::collections::HashMap;

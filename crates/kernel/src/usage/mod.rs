@@ -159,12 +159,15 @@ pub fn compilable(preprocessed: &str) -> String {
                 _ => {}
             }
             if open.last() == Some(&false) {
-                let number = if open.len() == 1 {
-                    number.max(1)
-                } else {
-                    INCLUDED_LINES
-                };
-                text.push_str(&format!("#line {number}\n"));
+                let first = if open.len() == 1 { 0 } else { INCLUDED_LINES };
+                let number = first + number.clamp(1, INCLUDED_LINES - 1);
+                // The folder of an embedded header differs from run to run.
+                let name = path
+                    .trim_start_matches('"')
+                    .rsplit('/')
+                    .next()
+                    .unwrap_or_default();
+                text.push_str(&format!("#line {number} \"{name}\"\n"));
             }
         } else if !built_in {
             let sets_macro = line.starts_with("#define ") || line.starts_with("#undef ");

@@ -2,6 +2,7 @@
 
 mod certainty;
 mod common;
+mod footprints;
 mod limits;
 mod signatures;
 mod usage;

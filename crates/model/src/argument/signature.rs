@@ -37,8 +37,17 @@ pub fn best<'a>(host: &dyn Host, kernel: Ref<'a, Kernel>) -> Option<&'a Signatur
     from_driver(host, kernel).or_else(|| from_source(host, kernel))
 }
 
+/// A signature that is beyond doubt, if it can be had without another build.
+pub fn without_a_twin(host: &dyn Host, kernel: Ref<Kernel>) -> Option<Signature> {
+    let facts = &kernel.facts;
+    let mut builds = facts.builds.iter().filter_map(|build| build.upgrade());
+    let read = || builds.find_map(|build| host.signature(&build, &facts.name));
+    let signature = from_driver(host, kernel).cloned().or_else(read);
+    signature.filter(|it| it.certain)
+}
+
 /// No lock is held while the answer is found, since that can take long.
-fn once<T>(cell: &OnceLock<T>, find: impl FnOnce() -> T) -> &T {
+pub fn once<T>(cell: &OnceLock<T>, find: impl FnOnce() -> T) -> &T {
     cell.get().unwrap_or_else(|| {
         let found = find();
         cell.get_or_init(|| found)

@@ -8,7 +8,7 @@ use crate::rules::programs::build_failed::BuildFailed;
 pub use crate::rules::programs::program_not_built::State;
 use crate::rules::programs::program_state::ProgramState;
 use crate::rules::programs::{build_options, decimal_comma, source_text};
-use crate::{Check, Fault, Site};
+use crate::{Check, Fault, Site, kernel_memory};
 use clwhy_api::queries::*;
 use clwhy_api::status::*;
 use clwhy_api::{Address, CallId, Handle, Version, args};
@@ -150,6 +150,12 @@ fn diagnose(check: &Check, program: Ref<Program>, log: String) -> Fault {
     };
     if let Err(fault) = build_options::check(&options, &log, &facts) {
         return fault.into();
+    }
+    if let (Some(build), Some(device)) = (&build, device)
+        && let Some(fault) =
+            kernel_memory::build::explain(check.host, build, &device.capacity, &log)
+    {
+        return fault;
     }
     match (&program.origin, device) {
         (ProgramOrigin::Binary(given), Some(device)) => BadBinary {

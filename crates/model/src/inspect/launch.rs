@@ -3,6 +3,7 @@
 use super::arguments;
 use crate::Check;
 use crate::build::Options;
+use crate::kernel_memory::launch::Launch;
 use crate::objects::{Build, DeviceFacts, GroupDemands, Kernel, Memory, Program, Ref, Setting};
 use crate::rules::general::{list_count, negative_size};
 use crate::rules::launch::*;
@@ -223,6 +224,7 @@ fn certain_groups(
         per_dimension: &device.largest_group_sides,
         device: device.largest_group,
         kernel: u64::MAX,
+        registers: None,
     };
     // AMD lets a kernel that requires a size exceed the device's stated limit.
     if work_group_size::check(name, local, &limits).is_err()
@@ -241,7 +243,7 @@ fn certain_groups(
 }
 
 /// Drivers allow more than they state, and some allow groups that do not divide the launch, so
-/// these only explain a refusal.
+/// the sizes only explain a refusal.
 fn groups(
     check: &Check,
     kernel: Ref<Kernel>,
@@ -249,6 +251,14 @@ fn groups(
     global: &[u64],
     local: &[u64],
 ) -> Option<()> {
+    let launch = Launch {
+        check,
+        kernel,
+        device,
+    };
+    if !check.refused() && !global.contains(&0) {
+        launch.foresee(global, local);
+    }
     let status = check.status()?;
     let about_sizes = matches!(
         status,
@@ -267,36 +277,18 @@ fn groups(
         per_dimension: &of_device.words(CL_DEVICE_MAX_WORK_ITEM_SIZES),
         device: of_device.number(CL_DEVICE_MAX_WORK_GROUP_SIZE)?,
         kernel: of_kernel.number(CL_KERNEL_WORK_GROUP_SIZE)?,
+        registers: device.capacity.registers,
     };
     if about_sizes {
         check.ensure(work_group_size::check(name, local, &limits))?;
         check.ensure(uneven_groups::check(global, local))?;
     }
-    local_memory(check, kernel, device)?;
-    check.ensure(work_group_size::check(name, local, &limits))
-}
-
-fn local_memory(check: &Check, kernel: Ref<Kernel>, device: &DeviceFacts) -> Option<()> {
-    let available = check
-        .host
-        .ask(device.handle)
-        .number(CL_DEVICE_LOCAL_MEM_SIZE)?;
-    let reported = check
-        .host
-        .ask(kernel.handle())
-        .on(device.handle)
-        .number(CL_KERNEL_LOCAL_MEM_SIZE)?;
-    let arguments = kernel
-        .settings()
-        .filter_map(|(index, setting)| match setting {
-            // A NULL of a handle's size may be a null buffer, and is too small to matter.
-            Setting::Null { size } if size > 8 => Some((index, size)),
-            _ => None,
-        });
-    check.ensure(local_memory::check(
-        &kernel.facts.name,
-        reported,
-        arguments.collect(),
-        available,
+    check.ensure(launch.shortage().map_or(Ok(()), |(fault, _)| Err(fault)))?;
+    // Too many registers never read as a want of memory.
+    (!matches!(
+        status,
+        CL_OUT_OF_HOST_MEMORY | CL_MEM_OBJECT_ALLOCATION_FAILURE
     ))
+    .then_some(())?;
+    check.ensure(work_group_size::check(name, local, &limits))
 }

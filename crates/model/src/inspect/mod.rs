@@ -26,11 +26,12 @@ pub use shortage::Inquiries;
 
 use crate::Check;
 use crate::failures::Leftover;
+use crate::kernel_memory::launch::Launch;
 use crate::rules::general::property_list::{self, List};
 use crate::rules::general::{bad_pointer::BadPointer, invalid_constant, negative_size};
 use clwhy_api::param::Meaning;
 use clwhy_api::status::CL_INVALID_VALUE;
-use clwhy_api::{Address, Call, CallId, Effect};
+use clwhy_api::{Address, Call, CallId, Effect, Handle};
 
 pub fn call(check: &Check, call: Call) {
     use Call::*;
@@ -183,6 +184,12 @@ pub fn call(check: &Check, call: Call) {
 pub fn accepted(check: &Check) {
     if matches!(check.id, CallId::clBuildProgram | CallId::clCompileProgram) {
         builds::after_success(check);
+    }
+    if matches!(
+        check.id,
+        CallId::clEnqueueNDRangeKernel | CallId::clEnqueueTask
+    ) {
+        Launch::of(check, Handle(check.words[1])).and_then(Launch::accepted);
     }
 }
 

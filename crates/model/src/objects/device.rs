@@ -2,6 +2,8 @@
 
 use super::{Context, Queue, Ref};
 use crate::Host;
+use crate::driver::Subject;
+use crate::kernel_memory::Capacity;
 use crate::rules::general::unsupported_feature;
 use clwhy_api::queries::*;
 use clwhy_api::signature::Target;
@@ -30,6 +32,9 @@ pub struct DeviceFacts {
     numbers: Vec<(u32, u64)>,
     /// For each call, whether the device surely lacks something that it needs.
     lacks: Vec<bool>,
+    pub capacity: Capacity,
+    /// That of the device that really runs the kernels, even in a rehearsal.
+    pub real: Capacity,
 }
 
 /// What checks need before a call, when asking the driver would cost too much.
@@ -63,8 +68,11 @@ impl DeviceFacts {
         let platform = device.number(CL_DEVICE_PLATFORM).map(Handle);
         let platform_version = platform.and_then(|it| host.ask(it).text(CL_PLATFORM_VERSION));
         let limit = |name| device.number(name).unwrap_or(u64::MAX);
+        let capacity = |of: Subject| Capacity::new(|name| of.number(name), |name| of.text(name));
         let mut facts = Self {
             handle,
+            capacity: capacity(device),
+            real: capacity(device.real()),
             name: text(CL_DEVICE_NAME),
             target: Target {
                 version,

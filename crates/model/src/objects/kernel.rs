@@ -33,6 +33,7 @@ pub struct KernelFacts {
     pub questions: std::sync::atomic::AtomicU32,
     /// Learnt at its first launch.
     pub groups: OnceLock<GroupDemands>,
+    pub memory: crate::kernel_memory::launch::Learnt,
     /// For each argument, the last two shapes that were found to be in order.
     vetted: Box<[[AtomicU64; 2]]>,
 }
@@ -157,6 +158,7 @@ impl KernelFacts {
             from_source: OnceLock::new(),
             questions: Default::default(),
             groups: OnceLock::new(),
+            memory: Default::default(),
             vetted: (0..argument_count).map(|_| Default::default()).collect(),
         }
     }

@@ -2,12 +2,13 @@
 
 use super::{KernelFacts, Named};
 use crate::{FindingId, Host, Site, lock};
+use clwhy_api::footprint::{Footprint, Unread};
 use clwhy_api::signature::Translation;
 use clwhy_api::{Address, Handle};
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 use std::ops::Range;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 
 pub struct Program {
     pub origin: ProgramOrigin,
@@ -74,6 +75,7 @@ pub struct Build {
     pub translation: Translation,
     pub(crate) context: Handle,
     pub(crate) device: Handle,
+    pub(crate) footprints: OnceLock<Result<Vec<Footprint>, Unread>>,
 }
 
 impl Program {

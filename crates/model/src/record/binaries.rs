@@ -39,6 +39,7 @@ pub fn origin(check: &Check, call: args::clCreateProgramWithBinary) -> Option<Ar
     (call.num_devices == 1).then_some(())?;
     let digest = digest(check, call.binaries, check.host.word(call.lengths)?)?;
     let build = Build {
+        footprints: Default::default(),
         translation: check.host.source_of_binary(digest)?,
         id: check.model.latest_build.fetch_add(1, Relaxed),
         context: call.context,

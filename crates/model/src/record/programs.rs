@@ -130,6 +130,7 @@ pub fn begin_build(check: &Check, options: Address, headers: Vec<(String, Vec<u8
             },
             context: context.handle(),
             device: device.handle,
+            footprints: Default::default(),
         }))
     };
     let build = build().inspect(|build| check.host.foresee(build));

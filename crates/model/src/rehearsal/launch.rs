@@ -3,6 +3,7 @@
 use super::RehearsedDevice;
 use super::group::GroupLimits;
 use crate::Check;
+use crate::kernel_memory::launch::Launch;
 use crate::objects::{Kernel, Ref};
 use crate::rules::launch::argument_limit;
 use clwhy_api::queries::*;
@@ -56,6 +57,7 @@ pub fn refusal(check: &Check, device: &RehearsedDevice) -> Option<Status> {
     argument_limit::check(check.host, kernel, |query| device.number(query))
         .err()
         .map(|_| CL_OUT_OF_RESOURCES)
+        .or_else(|| Some(Launch::of(check, kernel.handle())?.shortage()?.1))
 }
 
 /// A group within the rehearsed limits, where the real driver might choose one beyond them.

@@ -106,6 +106,9 @@ crate::fault::registry! {
         argument_limit::ArgumentLimit,
         exec_info::ExecInfoSize,
         local_memory::LocalMemory,
+        private_memory::PrivateMemory,
+        constant_memory::ConstantMemory,
+        kernel_stack::KernelStack,
         kernel_fault::KernelFault,
     }
     resources {

@@ -78,6 +78,10 @@ pub fn environment() -> Vec<(Vec<u8>, Vec<u8>)> {
         .collect()
 }
 
+pub fn stack_limit() -> Option<u64> {
+    rustix::process::getrlimit(rustix::process::Resource::Stack).current
+}
+
 pub fn address_space_limit() -> Option<u64> {
     rustix::process::getrlimit(rustix::process::Resource::As).current
 }

@@ -1,67 +1,93 @@
+use crate::kernel_memory::Subject;
 use crate::rules::prelude::*;
 
 page! {
     /// A kernel needs more local memory than the device has.
     ///
     /// Its `local` arrays and the sizes given for its `local` arguments add up, for each work-group.
-    "local-memory", [CL_OUT_OF_RESOURCES, CL_MEM_OBJECT_ALLOCATION_FAILURE, CL_OUT_OF_HOST_MEMORY], ["clEnqueueNDRangeKernel", "clEnqueueTask"],
+    /// Some drivers refuse the build, some the launch, and PoCL aborts the program.
+    "local-memory", [CL_OUT_OF_RESOURCES, CL_MEM_OBJECT_ALLOCATION_FAILURE, CL_OUT_OF_HOST_MEMORY, CL_BUILD_PROGRAM_FAILURE],
+    ["clEnqueueNDRangeKernel", "clEnqueueTask", "clBuildProgram"],
+    setup: "cl_kernel kernel = build_kernel(\"kernel void stage(local float *tile) { tile[get_local_id(0)] = 0; }\", \"stage\");\nsize_t global = 1 << 22, local = 64;",
+    wrong: "clSetKernelArg(kernel, 0, global * sizeof(float), NULL);\nclEnqueueNDRangeKernel(queue, kernel, 1, NULL, &global, &local, 0, NULL, NULL);",
+    right: "clSetKernelArg(kernel, 0, local * sizeof(float), NULL);\nclEnqueueNDRangeKernel(queue, kernel, 1, NULL, &global, &local, 0, NULL, NULL);",
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct LocalMemory {
-    kernel: String,
-    total: u64,
+    pub subject: Subject,
+    /// The bytes of the kernel's own arrays.
+    pub own: u64,
     /// Index and size.
-    arguments: Vec<(u32, u64)>,
-    available: u64,
+    pub arguments: Vec<(u32, u64)>,
+    pub available: u64,
 }
 
-/// `reported` is `CL_KERNEL_LOCAL_MEM_SIZE`, which should include the arguments but may not.
-pub fn check(
-    kernel: &str,
-    reported: u64,
-    arguments: Vec<(u32, u64)>,
-    available: u64,
-) -> Result<(), LocalMemory> {
-    let given = arguments
-        .iter()
-        .map(|(_, size)| *size)
-        .fold(0, u64::saturating_add);
-    let total = if reported >= given {
-        reported
-    } else {
-        reported.saturating_add(given)
-    };
-    if total <= available {
-        Ok(())
-    } else {
-        Err(LocalMemory {
-            kernel: kernel.into(),
-            total,
-            arguments,
-            available,
-        })
+/// The bytes of a kernel's own arrays. `reported` is `CL_KERNEL_LOCAL_MEM_SIZE`, which should
+/// include the bytes that were `given` for arguments, but may not.
+pub fn own_share(reported: u64, given: u64) -> u64 {
+    reported.checked_sub(given).unwrap_or(reported)
+}
+
+impl LocalMemory {
+    fn total(&self) -> u64 {
+        let given = self.arguments.iter().map(|(_, size)| *size);
+        given.fold(self.own, u64::saturating_add)
+    }
+
+    pub fn is_short(&self) -> bool {
+        self.total() > self.available
+    }
+
+    fn argument(&self, (index, size): (u32, u64)) -> String {
+        let mut parameters = self.subject.footprint.local_parameters.iter();
+        let name = parameters
+            .find(|it| it.0 == index)
+            .map(|it| format!(" (`{}`)", it.1));
+        format!(
+            "argument {index}{} is given {}",
+            name.unwrap_or_default(),
+            bytes(size)
+        )
     }
 }
 
 impl Rule for LocalMemory {
     fn describe(&self) -> Diagnosis {
-        let given = self
-            .arguments
-            .iter()
-            .map(|(_, size)| *size)
-            .fold(0, u64::saturating_add);
-        let arguments = self
-            .arguments
-            .iter()
-            .map(|(index, size)| format!("{} for argument {index}", bytes(*size)));
-        let own = Some(self.total - given)
-            .filter(|own| *own > 0)
-            .map(|own| format!("{} of its own", bytes(own)));
-        Diagnosis::new(format!("launches `{}`, which needs {} of local memory", self.kernel, bytes(self.total)))
+        let (arrays, total) = (&self.subject.footprint.local, self.total());
+        let help = match self
+            .available
+            .checked_sub(self.own)
+            .filter(|_| !self.arguments.is_empty())
+        {
+            Some(left) => format!(
+                "give the local arguments at most {} together: size them for one work-group, not for the whole launch, or use smaller groups",
+                bytes(left)
+            ),
+            None => format!(
+                "use smaller tiles or groups to save {}, or move an array to a global buffer",
+                bytes(total - self.available)
+            ),
+        };
+        let own = (self.own > 0 && arrays.len() != 1)
+            .then(|| format!("its own arrays take {}", bytes(self.own)));
+        let diagnosis = (self.subject)
+            .which(&format!(
+                "needs {} of local memory for each work-group",
+                bytes(total)
+            ))
             .cause(Cause::Exhausted)
-            .label(format!("CL_DEVICE_LOCAL_MEM_SIZE is {}", bytes(self.available)))
-            .note(format!("that is {}", list(arguments.chain(own), "and")))
-            .help("size local memory for one work-group, not for the whole launch; use smaller groups or tiles")
+            .label(format!(
+                "CL_DEVICE_LOCAL_MEM_SIZE is {}",
+                bytes(self.available)
+            ))
+            .notes(self.arguments.iter().map(|it| self.argument(*it)))
+            .notes(own)
+            .help(help);
+        self.subject.show(diagnosis, arrays, self.own)
+    }
+
+    fn key(&self) -> u64 {
+        self.subject.key()
     }
 }

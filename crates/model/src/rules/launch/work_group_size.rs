@@ -1,3 +1,4 @@
+use crate::kernel_memory::Subject;
 use crate::rules::prelude::*;
 
 page! {
@@ -11,10 +12,15 @@ page! {
     right: "size_t local[2] = {4, 4};\nclEnqueueNDRangeKernel(queue, kernel, 2, NULL, global, local, 0, NULL, NULL);",
 }
 
+/// NVIDIA gives a work-item its registers in eights.
+const REGISTER_STEP: u64 = 8;
+
 pub struct Limits<'a> {
     pub per_dimension: &'a [u64],
     pub device: u64,
     pub kernel: u64,
+    /// For one work-group, where the device tells.
+    pub registers: Option<u64>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -33,6 +39,13 @@ pub enum WorkGroupSize {
         kernel: String,
         device_limit: u64,
         kernel_limit: u64,
+        registers: Option<u64>,
+    },
+    /// The kernel's `reqd_work_group_size`.
+    Required {
+        subject: Box<Subject>,
+        required: [u64; 3],
+        limit: u64,
     },
 }
 
@@ -66,6 +79,7 @@ pub fn check(kernel: &str, local: &[u64], limits: &Limits) -> Result<(), WorkGro
         kernel: kernel.into(),
         device_limit: limits.device,
         kernel_limit: limits.kernel,
+        registers: limits.registers,
     })
 }
 
@@ -102,6 +116,7 @@ impl Rule for WorkGroupSize {
                 kernel,
                 device_limit,
                 kernel_limit,
+                registers,
             } => {
                 let (count, limit) = (items(local), device_limit.min(kernel_limit));
                 let sizes = if local.len() > 1 {
@@ -125,11 +140,28 @@ impl Rule for WorkGroupSize {
                     true => diagnosis
                         .label(of_device)
                         .notes((kernel_limit < device_limit).then_some(of_kernel)),
-                    false => diagnosis.label(of_kernel).note(format!(
-                        "{of_device}, but a kernel that needs many registers gets less"
-                    )),
+                    false => diagnosis
+                        .cause(Cause::Exhausted)
+                        .label(of_kernel)
+                        .note(format!("{of_device}, but a kernel that needs many registers or much private memory gets less"))
+                        .notes(registers.map(|all| format!(
+                            "a group has {all} registers, {each} for each of {count} work-items; the build option -cl-nv-maxrregcount={each} keeps to that, at some cost in speed",
+                            each = all / count / REGISTER_STEP * REGISTER_STEP
+                        ))),
                 }
             }
+            Self::Required {
+                subject,
+                required,
+                limit,
+            } => subject
+                .which(&format!(
+                    "requires work-groups of {} = {} work-items",
+                    shape(required),
+                    items(required)
+                ))
+                .label(format!("the device allows it {limit}"))
+                .help("choose a smaller reqd_work_group_size for this device"),
         }
     }
 }

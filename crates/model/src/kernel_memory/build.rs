@@ -1,0 +1,117 @@
+//! A build that fails for want of memory. Compilers give the sum, but not the variables.
+
+use super::{Capacity, Needs, Occasion, Subject};
+use crate::build::CompilerLog;
+use crate::rules::launch::constant_memory::{ConstantMemory, Excess};
+use crate::{Build, Fault, Host};
+use clwhy_api::footprint::{Footprint, total};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Space {
+    Private,
+    Local,
+    Constant,
+}
+
+/// What NVIDIA's, AMD's and Intel's compilers say. To NVIDIA, local data is private memory.
+fn lacking(log: &str) -> Option<Space> {
+    const PHRASES: [(&str, Space); 8] = [
+        ("too much shared data", Space::Local),
+        ("too much global constant data", Space::Constant),
+        ("too much local data", Space::Private),
+        ("local memory (", Space::Local),
+        ("local memory limit exceeded", Space::Local),
+        ("stack frame size (", Space::Private),
+        ("stack size limit exceeded", Space::Private),
+        ("scratch space exceeds", Space::Private),
+    ];
+    let mut errors = log.lines().filter(|line| line.contains("error"));
+    errors.find_map(|line| Some(PHRASES.iter().find(|it| line.contains(it.0))?.1))
+}
+
+pub fn explain(
+    host: &dyn Host,
+    build: &Build,
+    device: &Capacity,
+    log: &CompilerLog,
+) -> Option<Fault> {
+    let space = lacking(&log.text)?;
+    blame(space, build.footprints(host).ok()?, device)
+}
+
+fn blame(space: Space, kernels: &[Footprint], device: &Capacity) -> Option<Fault> {
+    let subject = |it: &Footprint| Subject::new(Occasion::FailedBuild, &it.kernel, Ok(it.clone()));
+    let of_one = |kernel| {
+        let needs = Needs::new(subject(kernel), device, None);
+        match space {
+            Space::Private => needs
+                .private_fault()
+                .filter(|it| it.stance() == crate::Stance::Wrong),
+            Space::Local => needs.local_fault(),
+            Space::Constant => needs.constant_fault(),
+        }
+    };
+    kernels.iter().find_map(of_one).or_else(|| {
+        // The tables of all the program's kernels share one bank.
+        let most = kernels.iter().max_by_key(|it| total(&it.constant))?;
+        let mut subject = subject(most);
+        let all = &mut subject.footprint.constant;
+        for table in kernels.iter().flat_map(|it| &it.constant) {
+            if !all.contains(table) {
+                all.push(table.clone());
+            }
+        }
+        let (excess, limit) = (Excess::SharedTables, device.constant);
+        (space == Space::Constant && total(all) > limit).then(|| {
+            ConstantMemory {
+                subject,
+                excess,
+                limit,
+            }
+            .into()
+        })
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use clwhy_api::footprint::Variable;
+
+    #[test]
+    fn each_compilers_complaint_names_its_memory() {
+        let logs = [
+            "ptxas error   : Entry function 'k' uses too much shared data (0x20000 bytes, 0xc000 max)",
+            "ptxas error   : File uses too much global constant data (0x18000 bytes, 0x10000 max)",
+            "error: <unknown>:0:0: stack frame size (400016) exceeds limit (131056) in function 'k'",
+            "warning: stack frame size (9000) exceeds limit (8192)\nerror: no such name",
+        ];
+        let spaces = [
+            Some(Space::Local),
+            Some(Space::Constant),
+            Some(Space::Private),
+            None,
+        ];
+        assert_eq!(logs.map(lacking), spaces);
+    }
+
+    #[test]
+    fn tables_that_fit_each_kernel_can_overflow_the_program() {
+        let kernel = |name: &str| Footprint {
+            kernel: name.into(),
+            constant: vec![Variable {
+                name: format!("{name}_table"),
+                bytes: 40000,
+                ..Variable::default()
+            }],
+            ..Footprint::default()
+        };
+        let device = Capacity {
+            constant: 65536,
+            ..Capacity::default()
+        };
+        assert!(blame(Space::Constant, &[kernel("a"), kernel("a")], &device).is_none());
+        let fault = blame(Space::Constant, &[kernel("a"), kernel("b")], &device).unwrap();
+        assert!(fault.describe().message.contains("80000 bytes"));
+    }
+}

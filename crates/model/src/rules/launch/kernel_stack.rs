@@ -1,0 +1,98 @@
+use crate::kernel_memory::Subject;
+use crate::kernel_memory::wording::largest;
+use crate::rules::prelude::*;
+use clwhy_api::footprint::total;
+
+page! {
+    /// A kernel's private variables overflow the stack of a CPU driver's thread.
+    ///
+    /// PoCL runs a work-group on one thread, and may keep a copy of each private array on its stack
+    /// for every work-item of the group. Whether it does depends on the kernel's loops and barriers,
+    /// so a run reports this only once the program has crashed. `ulimit -s` sets the stack's size.
+    "kernel-stack", [], ["clEnqueueNDRangeKernel", "clEnqueueTask"],
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct KernelStack {
+    pub subject: Subject,
+    /// One of these defines the kernel.
+    pub builds: Vec<u64>,
+    /// The work-items of a group, or the most that the driver may choose.
+    pub group: u64,
+    pub driver_chooses: bool,
+    pub stack: u64,
+}
+
+/// The stack of a thread that glibc starts under this `RLIMIT_STACK`.
+pub fn thread_stack(limit: Option<u64>) -> u64 {
+    limit.unwrap_or(2 << 20)
+}
+
+/// The most work-items in a group that surely fit, with room left for the driver's own frames.
+pub fn largest_group(stack: u64, private: u64) -> u64 {
+    const DRIVERS_OWN: u64 = 64 << 10;
+    let room = stack.saturating_sub(DRIVERS_OWN);
+    room.checked_div(private).unwrap_or(u64::MAX)
+}
+
+impl KernelStack {
+    fn private(&self) -> u64 {
+        total(&self.subject.footprint.private)
+    }
+
+    pub fn overflows(&self) -> bool {
+        self.group > largest_group(self.stack, self.private())
+    }
+}
+
+impl Rule for KernelStack {
+    fn describe(&self) -> Diagnosis {
+        let (variables, private) = (&self.subject.footprint.private, self.private());
+        let needed = private.saturating_mul(self.group);
+        let group = match self.driver_chooses {
+            true => format!(
+                "the driver chooses a group of up to {}",
+                counted(self.group, "work-item")
+            ),
+            false => format!("a group has {}", counted(self.group, "work-item")),
+        };
+        let smaller = match largest_group(self.stack, private) {
+            0 => String::new(),
+            most => format!("use groups of at most {}, or ", counted(most, "work-item")),
+        };
+        let diagnosis = (self.subject)
+            .which(&format!(
+                "likely overflows the stack with {} of private memory for each work-item",
+                bytes(private)
+            ))
+            .cause(Cause::Exhausted)
+            .label(format!(
+                "the driver's threads have a stack of {}",
+                bytes(self.stack)
+            ))
+            .help(format!(
+                "{smaller}move {} to a global buffer, or run with `ulimit -s {}`",
+                largest(variables),
+                (needed >> 10).saturating_add(8192)
+            ));
+        self.subject
+            .show(diagnosis, variables, private)
+            .note(format!(
+                "{group}, and one thread runs it: {}",
+                bytes(needed)
+            ))
+    }
+
+    fn stance(&self) -> Stance {
+        Stance::Suspect
+    }
+
+    fn key(&self) -> u64 {
+        self.subject.key()
+    }
+
+    /// Only a crash confirms it.
+    fn verdict(&self) -> Option<Stance> {
+        None
+    }
+}

@@ -1,0 +1,216 @@
+use crate::kernel_memory::wording::largest;
+use crate::kernel_memory::{Capacity, Keeper, Subject};
+use crate::rules::prelude::*;
+use clwhy_api::Status;
+use clwhy_api::status::{CL_OUT_OF_HOST_MEMORY, CL_OUT_OF_RESOURCES};
+
+page! {
+    /// A kernel's private variables need more memory than the device can set aside.
+    ///
+    /// An array in a kernel, or in a function that it calls, exists once for each work-item. A GPU's
+    /// driver reserves device memory for as many work-items as the device can hold, however few are
+    /// launched. NVIDIA reports a shortage as `CL_OUT_OF_HOST_MEMORY`, though the host has plenty.
+    /// A reservation that fits but is large is a note. `clwhy kernel` shows it ahead of time.
+    "private-memory", [CL_OUT_OF_HOST_MEMORY, CL_OUT_OF_RESOURCES, CL_MEM_OBJECT_ALLOCATION_FAILURE, CL_BUILD_PROGRAM_FAILURE],
+    ["clEnqueueNDRangeKernel", "clEnqueueTask", "clCreateKernel", "clBuildProgram"],
+}
+
+/// A reservation is worth a note from this size, or from an eighth of the device.
+const NOTEWORTHY: u64 = 256 << 20;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Trouble {
+    /// More than one work-item can have.
+    AboveCap,
+    AboveDevice,
+    /// It would fit but for the program's buffers.
+    BesideBuffers,
+    Large,
+    /// It is large, and the driver has refused it.
+    Refused,
+}
+
+impl Trouble {
+    /// Of so many private bytes a work-item, beside `held` bytes of buffers.
+    pub fn of(device: &Capacity, private: u64, held: u64) -> Option<Self> {
+        if private > device.private {
+            return Some(Self::AboveCap);
+        }
+        let added = device.reserve(private)?.added;
+        // Where the buffers alone all but fill the device, they are the cause.
+        let tips = held <= device.global
+            && added > device.global / 64
+            && added.saturating_add(held) > device.global;
+        Some(match device.keeper {
+            _ if private > device.room_for_private(0) => Self::AboveDevice,
+            Keeper::Nvidia | Keeper::Intel if tips => Self::BesideBuffers,
+            _ if added >= NOTEWORTHY.min(device.global / 8) => Self::Large,
+            _ => return None,
+        })
+    }
+
+    /// What the device's driver answers to the launch, if it refuses it.
+    pub fn status(self, device: &Capacity) -> Option<Status> {
+        match self {
+            Self::Large => None,
+            Self::AboveCap => Some(CL_OUT_OF_RESOURCES),
+            _ if device.keeper == Keeper::Nvidia => Some(CL_OUT_OF_HOST_MEMORY),
+            _ => Some(CL_OUT_OF_RESOURCES),
+        }
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct PrivateMemory {
+    pub subject: Subject,
+    pub device: Capacity,
+    /// For each work-item.
+    pub private: u64,
+    /// The bytes of the program's buffers on the device.
+    pub held: u64,
+    pub trouble: Trouble,
+}
+
+impl PrivateMemory {
+    fn reservation(&self) -> Option<String> {
+        let (device, it) = (&self.device, self.device.reserve(self.private)?);
+        let reserves = match (self.trouble, device.keeper) {
+            (Trouble::AboveCap, _) => "would likely reserve",
+            (_, Keeper::Amd) => "likely reserves up to",
+            (_, Keeper::Intel) => "likely reserves at least",
+            _ => "likely reserves",
+        };
+        Some(format!(
+            "\"{}\" {reserves} {} for it: a copy for each of the {} work-items that it can hold ({} x {}), however few are launched",
+            device.name,
+            bytes(it.total),
+            it.work_items,
+            counted(device.compute_units, "compute unit"),
+            device.resident,
+        ))
+    }
+
+    fn help(&self) -> String {
+        let array = largest(&self.subject.footprint.private);
+        let room = self.device.room_for_private(self.held);
+        let shrink = match room < self.private {
+            true => format!(
+                "keep private memory below about {} a work-item",
+                bytes(room)
+            ),
+            false => "make it smaller".into(),
+        };
+        format!(
+            "move {array} to a global buffer with a slice for each work-item that you launch, or {shrink}"
+        )
+    }
+}
+
+impl Rule for PrivateMemory {
+    fn describe(&self) -> Diagnosis {
+        let device = &self.device;
+        let needs = format!(
+            "needs {} of private memory for each work-item",
+            bytes(self.private)
+        );
+        let (cause, label) = match self.trouble {
+            Trouble::AboveCap => (
+                Cause::Bug,
+                format!("this device allows a work-item {}", bytes(device.private)),
+            ),
+            Trouble::Large => (
+                Cause::Exhausted,
+                "that takes device memory from the buffers".into(),
+            ),
+            Trouble::AboveDevice => (
+                Cause::Exhausted,
+                "the device is out of memory, not the host".into(),
+            ),
+            _ => (
+                Cause::Exhausted,
+                "likely the device is out of memory, not the host".into(),
+            ),
+        };
+        let rise = device
+            .reserve(self.private)
+            .filter(|it| self.trouble == Trouble::Large && it.added < it.total);
+        let rise = rise.map(|it| {
+            format!(
+                "an idle context holds a part of that, so the memory in use likely rises by {}",
+                bytes(it.added)
+            )
+        });
+        let size = (device.global < u64::MAX).then(|| {
+            let buffers = (self.held > 0)
+                .then(|| format!(", and the program's buffers take {}", bytes(self.held)));
+            format!(
+                "CL_DEVICE_GLOBAL_MEM_SIZE is {}{}",
+                bytes(device.global),
+                buffers.unwrap_or_default()
+            )
+        });
+        let others =
+            (self.trouble == Trouble::Refused).then(|| "other processes may hold the rest".into());
+        let diagnosis = self
+            .subject
+            .which(&needs)
+            .cause(cause)
+            .label(label)
+            .help(self.help());
+        self.subject
+            .show(diagnosis, &self.subject.footprint.private, self.private)
+            .notes(
+                [self.reservation(), rise, size, others]
+                    .into_iter()
+                    .flatten(),
+            )
+    }
+
+    fn stance(&self) -> Stance {
+        match self.trouble {
+            Trouble::Large => Stance::Harmless,
+            _ => Stance::Wrong,
+        }
+    }
+
+    fn key(&self) -> u64 {
+        self.subject.key() ^ self.trouble as u64
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    fn device(keeper: Keeper, global: u64) -> Capacity {
+        Capacity {
+            keeper,
+            global,
+            compute_units: 24,
+            resident: 2048,
+            private: 512 << 10,
+            ..Capacity::default()
+        }
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
+
+        #[test]
+        fn the_size_that_the_help_offers_is_never_refused(
+            keeper in prop::sample::select(&[Keeper::Nvidia, Keeper::Amd, Keeper::Intel][..]),
+            global in 1..1u64 << 36, held in 0..1u64 << 36,
+        ) {
+            let device = device(keeper, global);
+            let trouble = Trouble::of(&device, device.room_for_private(held), held);
+            prop_assert_eq!(trouble.and_then(|it| it.status(&device)), None);
+        }
+
+        #[test]
+        fn a_kernel_with_little_private_memory_is_not_blamed_for_full_buffers(private in 0..=1024u64, held: u64) {
+            prop_assert_eq!(Trouble::of(&device(Keeper::Nvidia, 1 << 30), private, held), None);
+        }
+    }
+}
