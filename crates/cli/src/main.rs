@@ -5,6 +5,7 @@ mod devices;
 mod doctor;
 mod driver;
 mod explain;
+mod kernel_file;
 mod ledger;
 mod output;
 mod policy;
@@ -31,6 +32,8 @@ struct Cli {
 enum Command {
     /// Run a program and explain what goes wrong
     Run(commands::run::Args),
+    /// Build a kernel file and show its memory needs
+    Kernel(commands::kernel::Args),
     /// Find out why OpenCL does not start
     Doctor(commands::doctor::Args),
     /// Show, save or compare device facts
@@ -55,6 +58,7 @@ fn main() -> ExitCode {
     };
     let outcome = match cli.command {
         Command::Run(args) => commands::run::main(args),
+        Command::Kernel(args) => commands::kernel::main(args),
         Command::Doctor(args) => commands::doctor::main(args),
         Command::Devices(args) => commands::devices::main(args),
         Command::Explain(args) => commands::explain::main(args),

@@ -110,6 +110,9 @@ fn announce(title: &str, device: &RehearsedDevice) -> anyhow::Result<()> {
     let memory = device.number(CL_DEVICE_GLOBAL_MEM_SIZE);
     let memory = memory.map_or(String::new(), |it| format!(", with {}", bytes(it)));
     to_stderr(&format!("clwhy: rehearsing {title}{memory}\n"));
+    if crate::run::front_end().is_none() {
+        to_stderr("clwhy: private arrays and constant tables may go unjudged: install clang\n");
+    }
     if !missing.is_empty() {
         to_stderr(&format!(
             "clwhy: the real device's limit stays where the file has none: {}\n",

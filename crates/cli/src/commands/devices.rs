@@ -173,7 +173,7 @@ fn read(path: &Path) -> anyhow::Result<device::Reading> {
     Ok(device::read(&bytes)?)
 }
 
-fn find(conditions: &Conditions) -> anyhow::Result<Vec<Found>> {
+pub fn find(conditions: &Conditions) -> anyhow::Result<Vec<Found>> {
     let survey = devices::survey(conditions).context("cannot start a process for the drivers")?;
     for trouble in &survey.troubles {
         to_stderr(&format!("clwhy: {}\n", plain(trouble)));

@@ -3,6 +3,7 @@
 pub mod devices;
 pub mod doctor;
 pub mod explain;
+pub mod kernel;
 pub mod layer;
 pub mod report;
 pub mod run;

@@ -6,6 +6,6 @@ mod listing;
 mod probe;
 mod trial;
 
-pub use listing::{Found, Listing, survey};
+pub use listing::{Found, Listing, Place, survey};
 pub use probe::probe;
 pub use trial::Trial;

@@ -35,6 +35,7 @@ pub fn serve(name: &str) -> anyhow::Result<ExitCode> {
         child::kind::<crate::doctor::ComputeModes>(),
         child::kind::<crate::devices::Listing>(),
         child::kind::<crate::devices::Trial>(),
+        child::kind::<crate::kernel_file::Building>(),
     ];
     match kinds.iter().find(|(kind, _)| *kind == name) {
         Some((_, serve)) => serve().map(|()| ExitCode::SUCCESS),

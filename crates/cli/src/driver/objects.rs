@@ -2,7 +2,7 @@
 //! transfer blocks, so no host memory is lent beyond a call.
 
 use super::calls::{self, Functions, Raw, call};
-use super::{Device, Failure};
+use super::{Device, Failure, Info};
 use clwhy_api::CallId;
 use clwhy_api::constants::CL_CONTEXT_PLATFORM;
 use clwhy_api::queries::CL_PROGRAM_BUILD_LOG;
@@ -137,11 +137,34 @@ impl Program {
             call!(self.owned.functions, clCreateKernel(self.owned.handle => Raw,
                 name.as_ptr() => *const std::ffi::c_char) -> Raw)
         }?;
-        Ok(Kernel(self.owned.sibling(handle, CallId::clReleaseKernel)))
+        let owned = self.owned.sibling(handle, CallId::clReleaseKernel);
+        Ok(Kernel(owned, self.device))
     }
 }
 
-pub struct Kernel(Owned);
+impl Info for Program {
+    fn info(&self, query: u32) -> Result<Vec<u8>, Failure> {
+        // SAFETY: `answer` passes as much room as it states.
+        calls::answer(|room, value, size| unsafe {
+            call!(self.owned.functions, clGetProgramInfo(self.owned.handle => Raw, query => u32,
+                room => usize, value => Raw, size => *mut usize))
+        })
+    }
+}
+
+/// With its device.
+pub struct Kernel(Owned, Raw);
+
+/// The queries of `clGetKernelWorkGroupInfo`.
+impl Info for Kernel {
+    fn info(&self, query: u32) -> Result<Vec<u8>, Failure> {
+        // SAFETY: `answer` passes as much room as it states.
+        calls::answer(|room, value, size| unsafe {
+            call!(self.0.functions, clGetKernelWorkGroupInfo(self.0.handle => Raw, self.1 => Raw,
+                query => u32, room => usize, value => Raw, size => *mut usize))
+        })
+    }
+}
 
 impl Kernel {
     pub fn set_buffer(&self, index: u32, buffer: &Buffer) -> Result<(), Failure> {

@@ -1,4 +1,4 @@
-//! The flags that `run`, `report` and `doctor` share.
+//! The flags that `run`, `report`, `kernel` and `doctor` share.
 
 use super::level::{Level, Levels};
 use super::suppression::Suppression;

@@ -20,6 +20,7 @@ mod suspicions;
 mod watch;
 
 pub use attach::{PROBE, write_probe};
+pub use sources::front_end;
 
 use crate::output;
 use crate::policy::Policy;

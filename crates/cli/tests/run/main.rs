@@ -7,6 +7,8 @@ mod contents;
 mod endings;
 mod harness;
 mod host_memory;
+mod kernel_file;
+mod kernel_memory;
 mod layer;
 mod leaks;
 mod memory;

@@ -3,8 +3,10 @@
 use super::{Capacity, Needs, Occasion, Subject};
 use crate::build::CompilerLog;
 use crate::rules::launch::constant_memory::{ConstantMemory, Excess};
+use crate::rules::programs::build_failed::BuildFailed;
 use crate::{Build, Fault, Host};
 use clwhy_api::footprint::{Footprint, total};
+use clwhy_api::signature::Translation;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Space {
@@ -37,6 +39,20 @@ pub fn explain(
 ) -> Option<Fault> {
     let space = lacking(&log.text)?;
     blame(space, build.footprints(host).ok()?, device)
+}
+
+/// The fault of a failed build that no program made.
+pub fn failed_build(
+    log: &str,
+    translation: &Translation,
+    device: &Capacity,
+    kernels: &[Footprint],
+) -> Fault {
+    let short = lacking(log).and_then(|space| blame(space, kernels, device));
+    short.unwrap_or_else(|| {
+        let log = CompilerLog::new(log.into(), Some(translation));
+        BuildFailed::on(log, Some((&device.name, &translation.target))).into()
+    })
 }
 
 fn blame(space: Space, kernels: &[Footprint], device: &Capacity) -> Option<Fault> {

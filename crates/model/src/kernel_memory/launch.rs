@@ -324,7 +324,7 @@ impl<'a> Launch<'a> {
         let is_telling =
             device.keeper == Keeper::Nvidia && self.check.refused_with(CL_OUT_OF_HOST_MEMORY);
         let trouble = match Trouble::of(device, private, held)? {
-            Trouble::Large if is_telling => Trouble::Refused,
+            Trouble::Large if is_telling && held <= device.global => Trouble::Refused,
             trouble => trouble,
         };
         let status = trouble.status(device)?;

@@ -10,6 +10,7 @@ pub(crate) mod launch;
 pub(crate) mod wording;
 
 pub use ahead::{Needs, Reported};
+pub use build::failed_build;
 pub use capacity::{Capacity, Keeper, Reservation};
 pub use wording::{Occasion, Subject};
 

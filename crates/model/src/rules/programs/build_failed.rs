@@ -1,6 +1,7 @@
 use crate::build::CompilerLog;
 use crate::objects::DeviceFacts;
 use crate::rules::prelude::*;
+use clwhy_api::signature::Target;
 
 page! {
     /// A program does not compile or link.
@@ -23,10 +24,15 @@ pub struct BuildFailed {
 
 impl BuildFailed {
     pub fn new(log: CompilerLog, device: Option<&DeviceFacts>) -> Self {
+        Self::on(log, device.map(|it| (it.name.as_str(), &it.target)))
+    }
+
+    /// With the device's name.
+    pub(crate) fn on(log: CompilerLog, device: Option<(&str, &Target)>) -> Self {
         Self {
             log,
-            device: device.map(|device| device.name.clone()),
-            has_doubles: device.is_none_or(|device| device.target.extensions.contains("_fp64")),
+            device: device.map(|(name, _)| name.into()),
+            has_doubles: device.is_none_or(|(_, target)| target.extensions.contains("_fp64")),
         }
     }
 

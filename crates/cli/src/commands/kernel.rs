@@ -1,0 +1,127 @@
+use super::devices::{choose, find, read_dump};
+use crate::driver::Conditions;
+use crate::kernel_file::{BuildOptions, DeviceSheet, Examination, KernelFile};
+use crate::output::{JsonOption, renderer};
+use crate::policy::PolicyOptions;
+use anyhow::ensure;
+use clwhy_report::{Finding, Report, Severity};
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::time::Duration;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// OpenCL C source; `-` is standard input
+    file: PathBuf,
+    #[command(flatten)]
+    build: BuildOptions,
+    /// Judge it for the devices in a profile or a dump, in place of this machine's
+    #[arg(long, value_name = "FILE")]
+    as_device: Option<PathBuf>,
+    /// Take only the device with this number in `clwhy devices`
+    #[arg(long, alias = "as-device-number", value_name = "N")]
+    device: Option<usize>,
+    /// How long a driver, or clang, may take over one step
+    #[arg(long, value_name = "SECONDS", default_value_t = 120, value_parser = clap::value_parser!(u64).range(1..=86400))]
+    time_limit: u64,
+    #[command(flatten)]
+    json: JsonOption,
+    #[command(flatten)]
+    policy: PolicyOptions,
+}
+
+#[derive(serde::Serialize)]
+struct Output<'a> {
+    #[serde(flatten)]
+    report: &'a Report,
+    devices: &'a [DeviceSheet],
+}
+
+pub fn main(args: Args) -> anyhow::Result<ExitCode> {
+    let file = KernelFile::open(&args.file, &args.build)?;
+    let (policy, delivery) = args.policy.load()?;
+    let json = args.json.open()?;
+    let mut devices = examine(&args, &file)?;
+    ensure!(
+        !devices.is_empty(),
+        "there is no device to judge {} for; --as-device takes one from a dump",
+        file.name
+    );
+    let findings: Vec<_> = devices
+        .iter_mut()
+        .flat_map(|it| it.findings.drain(..))
+        .collect();
+    let kernels = devices.iter().map(|it| it.kernels.len()).max().unwrap_or(0);
+    ensure!(
+        kernels > 0 || !findings.is_empty(),
+        "{} defines no kernel with these options",
+        file.name
+    );
+
+    let report = policy.apply(Report::new(0, findings));
+    if !delivery.takes_stdout() {
+        let sheets: String = devices.iter().map(DeviceSheet::render).collect();
+        args.json
+            .print(&(sheets + &verdict(&report, kernels, devices.len())));
+    }
+    json.write(&Output {
+        report: &report,
+        devices: &devices,
+    })?;
+    delivery.finish(&report)?;
+    Ok(ExitCode::from(u8::from(report.count(Severity::Error) > 0)))
+}
+
+fn examine(args: &Args, file: &KernelFile) -> anyhow::Result<Vec<DeviceSheet>> {
+    let conditions = Conditions {
+        time_limit: Duration::from_secs(args.time_limit),
+        ..Conditions::default()
+    };
+    let front_end = crate::run::front_end().map(|it| it.with_time_limit(conditions.time_limit));
+    let front_end = front_end.as_ref();
+    match &args.as_device {
+        Some(dump) => choose(read_dump(dump)?.devices, args.device)?
+            .iter()
+            .map(|(number, it)| Examination::new(file, it, front_end).described(*number))
+            .collect(),
+        None => choose(find(&conditions)?, args.device)?
+            .iter()
+            .map(|(number, it)| {
+                Examination::new(file, &it.device, front_end).built(*number, it, &conditions)
+            })
+            .collect(),
+    }
+}
+
+/// The errors and warnings, and the totals. What a note says is in the tables.
+fn verdict(report: &Report, kernels: usize, devices: usize) -> String {
+    let renderer = renderer();
+    let alarms = report
+        .findings
+        .iter()
+        .filter(|it| it.severity > Severity::Note);
+    // The excerpts show the line that the stack leads to.
+    let shown = alarms.map(|it| {
+        renderer.finding(&Finding {
+            stack: Vec::new(),
+            ..it.clone()
+        })
+    });
+    let counted = |count, noun| format!("{count} {noun}{}", if count == 1 { "" } else { "s" });
+    let mut totals = format!(
+        "clwhy: {} on {}, ",
+        counted(kernels, "kernel"),
+        counted(devices, "device")
+    );
+    totals += &match report.count(Severity::Error) {
+        0 => "no errors".into(),
+        errors => counted(errors, "error"),
+    };
+    if let warnings @ 1.. = report.count(Severity::Warning) {
+        totals += &format!(", {}", counted(warnings, "warning"));
+    }
+    if let hidden @ 1.. = report.suppressed.len() {
+        totals += &format!(", {hidden} suppressed");
+    }
+    shown.collect::<String>() + &totals + "\n"
+}

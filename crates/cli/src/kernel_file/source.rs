@@ -1,0 +1,95 @@
+//! A kernel's file, with the options to build it with.
+
+use crate::commands::devices::source_name;
+use anyhow::{Context, ensure};
+use clwhy_api::signature::{Target, Translation};
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::Path;
+
+const MOST_BYTES: u64 = 64 << 20;
+
+#[derive(clap::Args)]
+pub struct BuildOptions {
+    /// Define a macro
+    #[arg(short = 'D', value_name = "NAME[=VALUE]")]
+    macros: Vec<String>,
+    /// Look for included files in FOLDER, and then in that of FILE
+    #[arg(short = 'I', value_name = "FOLDER")]
+    folders: Vec<String>,
+    /// Build options, as the program passes them to clBuildProgram
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    options: Vec<String>,
+}
+
+pub struct KernelFile {
+    pub name: String,
+    pub text: String,
+    pub options: String,
+}
+
+/// Drivers split their options at blanks outside double quotes.
+fn quoted(value: &str) -> String {
+    match value.contains(char::is_whitespace) && !value.starts_with('"') {
+        true => format!("\"{value}\""),
+        false => value.into(),
+    }
+}
+
+fn read(path: &Path) -> anyhow::Result<String> {
+    let source: Box<dyn Read> = match path == Path::new("-") {
+        true => Box::new(io::stdin()),
+        false => Box::new(File::open(path)?),
+    };
+    let mut bytes = Vec::new();
+    source.take(MOST_BYTES + 1).read_to_end(&mut bytes)?;
+    ensure!(
+        bytes.len() as u64 <= MOST_BYTES,
+        "it is larger than {MOST_BYTES} bytes, the limit for a kernel's source"
+    );
+    let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
+    let text = text.trim_end_matches(['\0', '\x1a']);
+    ensure!(
+        !text.contains('\0'),
+        "it has zero bytes, so it is a binary or UTF-16 without a byte order mark; give OpenCL C source in UTF-8"
+    );
+    Ok(text.replace("\r\n", "\n").replace('\r', "\n"))
+}
+
+impl KernelFile {
+    pub fn open(path: &Path, build: &BuildOptions) -> anyhow::Result<Self> {
+        let name = source_name(Some(path));
+        let text = read(path).with_context(|| format!("cannot read {name}"))?;
+        let macros = build.macros.iter().map(|it| match it.split_once('=') {
+            Some((name, value)) => format!("-D{name}={}", quoted(value)),
+            None => format!("-D{}", quoted(it)),
+        });
+        let include = |folder: &str| format!("-I {}", quoted(folder));
+        let own_folder = text.contains("include").then(|| match path.parent() {
+            Some(folder) if folder != Path::new("") => include(&folder.to_string_lossy()),
+            _ => include("."),
+        });
+        let options: Vec<_> = macros
+            .chain(build.folders.iter().map(|it| include(it)))
+            .chain(build.options.iter().cloned())
+            .chain(own_folder)
+            .collect();
+        let options = options.join(" ");
+        Ok(Self {
+            name,
+            text,
+            options,
+        })
+    }
+
+    pub fn translation(&self, target: Target) -> Translation {
+        let folder = std::env::current_dir().unwrap_or_default();
+        Translation {
+            source: self.text.clone().into(),
+            options: self.options.clone().into(),
+            folder: folder.into_os_string().into_encoded_bytes(),
+            target,
+            ..Translation::default()
+        }
+    }
+}
