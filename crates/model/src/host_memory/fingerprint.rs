@@ -164,7 +164,8 @@ mod tests {
                 prop_assert!(in_slice % row_pitch + (run.end - run.start) <= region[0]);
             }
             let covered: u64 = runs.iter().map(|run| run.end - run.start).sum();
-            prop_assert!(if whole { covered == it.size() } else { runs.len() as u64 == SAMPLES });
+            let sampled = SAMPLES * region[0].min(SAMPLE_BYTES);
+            prop_assert_eq!(covered, if whole { it.size() } else { sampled });
         }
 
         #[test]

@@ -212,8 +212,8 @@ pub fn allocator_agrees(start: u64, size: u64) -> bool {
     const FLAGS: u64 = 7;
     /// A header, rounding, and a remainder too small to split off.
     const SLACK: u64 = 80;
-    // SAFETY: the word is aligned, and its page can be read.
     let header = |block: u64| {
+        // SAFETY: the word is aligned, and its page can be read.
         is_readable(block - 8).then(|| unsafe { ((block - 8) as *const u64).read_volatile() })
     };
     let agrees = || {
