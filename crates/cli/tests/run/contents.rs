@@ -196,7 +196,8 @@ fn a_saved_binary_keeps_its_source_for_the_next_run() {
         cl_program program;
         FILE *file = fopen("saved", "rb");
         if (!file) {
-            clGetKernelInfo(build_kernel(COPY, "k"), CL_KERNEL_PROGRAM, sizeof program, &program, NULL);
+            program = clCreateProgramWithSource(context, 1, (const char *[]){COPY}, NULL, NULL);
+            clBuildProgram(program, 0, NULL, "", NULL, NULL);
             clGetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, sizeof size, &size, NULL);
             must(clGetProgramInfo(program, CL_PROGRAM_BINARIES, sizeof first, &first, NULL), "binaries");
             return fwrite(binary, size, 1, fopen("saved", "wb")) != 1;

@@ -1,5 +1,7 @@
 //! Tokens and brackets of LLVM IR.
 
+type Piece<'a, 't> = &'a [&'t str];
+
 /// Words, names with their sigils and quotes, and single marks. A comment ends the line.
 pub fn tokens(line: &str) -> Vec<&str> {
     let is_word = |c: char| c.is_alphanumeric() || "%@!#._$-+\"".contains(c);
@@ -51,7 +53,7 @@ pub fn pieces<'a, 't>(tokens: &'a [&'t str]) -> Vec<&'a [&'t str]> {
 }
 
 /// The name of the function that is defined or called, what precedes it, and its arguments.
-pub fn call<'a, 't>(tokens: &'a [&'t str]) -> Option<(String, &'a [&'t str], Vec<&'a [&'t str]>)> {
+pub fn call<'a, 't>(tokens: &'a [&'t str]) -> Option<(String, Piece<'a, 't>, Vec<Piece<'a, 't>>)> {
     let mut depth = 0;
     let at = tokens.iter().position(|token| {
         depth += nesting(token);
