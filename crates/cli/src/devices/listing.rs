@@ -7,8 +7,7 @@ use clwhy_report::device::Device;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use std::ffi::OsString;
-use std::path::{Path, PathBuf};
-use std::{env, fs, io, thread};
+use std::{io, thread};
 
 /// The way to a list of platforms.
 #[derive(Clone, Serialize, Deserialize)]
@@ -140,7 +139,7 @@ pub fn survey(conditions: &Conditions) -> io::Result<Survey> {
         .troubles
         .push(format!("a driver {stop} while {}", outcome.step));
 
-    let libraries = registered_libraries();
+    let libraries = crate::doctor::registered_libraries();
     let outcomes: Vec<_> = thread::scope(|scope| {
         let ask = |name: &OsString| {
             let job = Listing(Source::Driver(name.clone()));
@@ -171,33 +170,6 @@ pub fn survey(conditions: &Conditions) -> io::Result<Survey> {
         apart.troubles = together.troubles;
     }
     Ok(apart)
-}
-
-/// The drivers that a loader would open, each once.
-fn registered_libraries() -> Vec<OsString> {
-    let variable = |name| env::var_os(name).filter(|value| !value.is_empty());
-    let folder = variable("OPENCL_VENDOR_PATH").map_or("/etc/OpenCL/vendors".into(), PathBuf::from);
-    let chosen = variable("OCL_ICD_VENDORS").map_or(folder.clone(), PathBuf::from);
-    let is_vendor_file = |path: &Path| path.extension().is_some_and(|extension| extension == "icd");
-    let named_in = |file: PathBuf| Some(fs::read_to_string(file).ok()?.trim().into());
-    let mut libraries: Vec<OsString> = match fs::read_dir(&chosen) {
-        Ok(entries) => {
-            let files = entries.flatten().map(|entry| entry.path());
-            files
-                .filter(|file| is_vendor_file(file))
-                .filter_map(named_in)
-                .collect()
-        }
-        Err(_) if is_vendor_file(&chosen) => {
-            Vec::from_iter(named_in(folder.join(&chosen)).or_else(|| named_in(chosen)))
-        }
-        Err(_) => vec![chosen.into()],
-    };
-    let named = variable("OCL_ICD_FILENAMES");
-    libraries.extend(named.iter().flat_map(env::split_paths).map(OsString::from));
-    libraries.sort();
-    libraries.dedup();
-    libraries
 }
 
 impl Survey {

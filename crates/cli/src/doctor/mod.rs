@@ -48,3 +48,13 @@ pub fn diagnose(circumstances: &Circumstances) -> Vec<Finding> {
     let examination = Examination::make(circumstances, time_limit);
     examination.as_ref().map(judge).unwrap_or_default()
 }
+
+/// The drivers that a loader would open in this process's environment, each once.
+pub fn registered_libraries() -> Vec<OsString> {
+    let environment = environment::Environment::from_iter(std::env::vars_os());
+    let registered = vendors::Vendors::read(&loader::LoaderFile::assumed(), &environment);
+    let named = registered.registrations.into_iter().map(|it| it.library);
+    let libraries =
+        std::collections::BTreeSet::from_iter(named.chain(environment.list("OCL_ICD_FILENAMES")));
+    libraries.into_iter().map(Into::into).collect()
+}
