@@ -28,6 +28,7 @@ pub struct Board {
     stack_words_used: AtomicU64,
     threads: [ThreadLog; THREADS],
     pub user_events: UserEvents,
+    pub tallies: crate::tally::Tallies,
     host_gauge: Gauge,
     gauges: [Gauge; DEVICES],
     counts: [AtomicU64; MOST_FINDINGS],

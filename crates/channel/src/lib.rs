@@ -9,12 +9,13 @@ mod linux;
 mod message;
 pub mod recording;
 mod stack;
+pub mod tally;
 pub mod waiting;
 
 pub use board::Board;
 pub use draft::Draft;
 pub use linux::{Client, Listener, Request, SharedBoard};
-pub use message::{Answer, Circumstances, Message, ProcessId, Reply, Settings};
+pub use message::{Answer, Circumstances, Injection, Message, ProcessId, Reply, Settings};
 pub use stack::{Module, PlacedStack, ScriptFrame, Stack};
 
 /// The variable that tells the probe where the clwhy process listens.

@@ -84,6 +84,12 @@ pub enum Message {
     },
     /// A call has run out of memory. The reply is [`Reply::Surroundings`].
     Surroundings(Option<CardQuestion>),
+    /// A stack that is new, while failures are injected, and where on the board its calls are
+    /// counted. The reply is [`Reply::Fail`].
+    Site {
+        site: Site,
+        slot: usize,
+    },
     /// The probe has given up on this process.
     Panicked(String),
 }
@@ -105,6 +111,7 @@ pub enum Reply {
     Source(Option<Translation>),
     Surroundings(Surroundings),
     Footprints(Result<Vec<Footprint>, Unread>),
+    Fail(bool),
     Shown,
     Suppressed,
 }
@@ -113,6 +120,17 @@ pub enum Reply {
 pub struct Settings {
     pub rehearsal: Rehearsal,
     pub break_on_error: bool,
+    pub injection: Option<Injection>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Injection {
+    /// The name of the site whose first call fails.
+    pub site: Option<String>,
+    /// Every later call of the same function fails too.
+    pub persistent: bool,
+    /// Where the counts of all sites go, for a sweep to read.
+    pub record: Option<std::path::PathBuf>,
 }
 
 /// What may differ between the program and the clwhy process, and decide whether OpenCL starts.

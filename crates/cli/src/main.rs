@@ -12,6 +12,7 @@ mod policy;
 mod rehearsal;
 mod resources;
 mod run;
+mod sweep;
 mod symbols;
 
 use clap::{Parser, Subcommand};
@@ -34,6 +35,8 @@ enum Command {
     Run(commands::run::Args),
     /// Build a kernel file and show its memory needs
     Kernel(commands::kernel::Args),
+    /// Fail each call site in turn, and report how the program copes
+    Oom(commands::oom::Args),
     /// Find out why OpenCL does not start
     Doctor(commands::doctor::Args),
     /// Show, save or compare device facts
@@ -59,6 +62,7 @@ fn main() -> ExitCode {
     let outcome = match cli.command {
         Command::Run(args) => commands::run::main(args),
         Command::Kernel(args) => commands::kernel::main(args),
+        Command::Oom(args) => commands::oom::main(args),
         Command::Doctor(args) => commands::doctor::main(args),
         Command::Devices(args) => commands::devices::main(args),
         Command::Explain(args) => commands::explain::main(args),

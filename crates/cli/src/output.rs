@@ -7,6 +7,7 @@ use serde::Serialize;
 use std::fs::File;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 /// A renderer that fits source lines to the terminal. If either stream goes elsewhere, the lines
 /// may be read at any width, and stay whole.
@@ -16,9 +17,19 @@ pub fn renderer() -> Renderer {
     Renderer::new(columns.map_or(usize::MAX, usize::from))
 }
 
+static MUTED: AtomicBool = AtomicBool::new(false);
+
+/// Leaves standard error to the program from now on.
+pub fn mute() {
+    MUTED.store(true, Relaxed);
+}
+
 /// Writes styled text in one piece, without its styles where they are unwanted. A reader that has
 /// gone away is no reason to stop.
 pub fn to_stderr(styled: &str) {
+    if MUTED.load(Relaxed) {
+        return;
+    }
     let choice = anstream::AutoStream::choice(&io::stderr());
     let mut text = anstream::AutoStream::new(Vec::new(), choice);
     let _ = text.write_all(styled.as_bytes());

@@ -59,6 +59,28 @@ impl RehearsalOptions {
         Ok(Rehearsal { device, eager })
     }
 
+    /// The same options, for another clwhy process.
+    pub fn arguments(&self) -> Vec<std::ffi::OsString> {
+        let valued = [
+            ("--as-device", self.as_device.clone().map(Into::into)),
+            (
+                "--as-device-number",
+                self.as_device_number.map(|it| it.to_string().into()),
+            ),
+            (
+                "--memory-limit",
+                self.memory_limit.map(|it| it.to_string().into()),
+            ),
+        ];
+        let given = valued
+            .into_iter()
+            .filter_map(|(flag, value)| Some([flag.into(), value?]));
+        given
+            .flatten()
+            .chain(self.eager_alloc.then(|| "--eager-alloc".into()))
+            .collect()
+    }
+
     fn choose(&self, path: &Path) -> anyhow::Result<(String, BTreeMap<u32, Fact>)> {
         let file = source_name(Some(path));
         let devices = read_dump(path)?.devices;

@@ -20,6 +20,7 @@ mod hazards;
 mod holdings;
 mod host;
 mod host_memory;
+mod injection;
 mod inspect;
 pub mod kernel_memory;
 mod objects;
@@ -41,6 +42,7 @@ pub use holdings::{
     CardQuestion, CardUse, Gauge, HostBound, HostRoom, Peak, Surroundings, Tally, Tenant,
 };
 pub use host::{FindingId, Frame, HeapBlock, Host, Site, StackId, ThreadId};
+pub use injection::resource_error;
 pub use objects::{Build, Cache};
 pub use order::{Manner, Wait};
 pub use page::{Example, Page};

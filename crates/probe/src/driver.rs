@@ -82,6 +82,18 @@ impl CallInProgress<'_> {
         Some(fields.as_chunks().0.to_vec())
     }
 
+    /// An event that has ended with this error. It is never freed, so its handle is never reused.
+    pub fn failed_event(&self, context: Handle, status: clwhy_api::Status) -> Option<u64> {
+        // SAFETY: the context is that of a live queue, and the event is new.
+        unsafe {
+            let event = self
+                .invoke(CallId::clCreateUserEvent, &[context.0])
+                .filter(|it| *it != 0)?;
+            self.invoke(CallId::clSetUserEventStatus, &[event, status.0 as u64]);
+            self.invoke(CallId::clRetainEvent, &[event]).map(|_| event)
+        }
+    }
+
     pub fn lend_twin(
         &self,
         [context, device]: [Handle; 2],

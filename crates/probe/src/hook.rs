@@ -155,6 +155,13 @@ fn checked(call: &CallInProgress, nested: bool) -> u64 {
     }
 
     let mut check = new_check(call, &words);
+    if let Some(injector) = thread.process.injector.as_ref().filter(|_| !nested) {
+        let intercept = || injector.intercept(call, &mut check, &words);
+        if let Some(returned) = os::keeping_errno(|| guarded(thread, intercept)).flatten() {
+            thread.stop_if_requested();
+            return returned;
+        }
+    }
     let before = || {
         if routes::has_blind_spot() {
             thread.process.model.admit_unseen_objects();

@@ -12,6 +12,7 @@ mod call;
 mod driver;
 mod heap;
 mod hook;
+mod injection;
 mod layer;
 mod link;
 mod os;

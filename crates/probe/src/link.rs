@@ -255,6 +255,11 @@ impl Link {
         self.send(|| Message::Shortfall(fault));
     }
 
+    pub fn is_to_fail(&self, site: Site, slot: usize) -> bool {
+        let ask = |client: &Client| client.ask(&Message::Site { site, slot }, SIGNATURE_TIME_LIMIT);
+        matches!(self.client().map(ask), Some(Ok((Reply::Fail(true), _))))
+    }
+
     pub fn send_build(&self, build: &Build) {
         self.send(|| Message::Build {
             id: build.id,

@@ -4,6 +4,7 @@
 //! nothing. A forked child starts afresh: the parent's locks may be held by threads that the child
 //! does not have.
 
+use crate::injection::Injector;
 use crate::link::Link;
 use crate::stacks::Stacks;
 use crate::thread::Thread;
@@ -23,6 +24,7 @@ pub struct Process {
     pub board: SharedBoard,
     pub link: Link,
     pub stacks: Stacks,
+    pub injector: Option<Injector>,
     threads: Mutex<Vec<&'static Thread>>,
     before_fork: Option<&'static Process>,
     inherited_stacks: Mutex<FxHashMap<(usize, StackId), StackId>>,
@@ -79,6 +81,7 @@ impl Process {
         crate::rehearsal::prepare(&link.settings.rehearsal);
         let process = Box::leak(Box::new(Self {
             model: before_fork.map_or_else(Model::default, |it| Model::child_of(&it.model)),
+            injector: link.settings.injection.as_ref().map(Injector::new),
             board,
             link,
             stacks: Stacks::default(),
@@ -175,6 +178,9 @@ pub extern "C" fn at_exit() {
             // Within a call this thread may hold one of the model's locks.
             if process.is_checking() && !Thread::is_in_call() {
                 process.report_accepted(process.model.open_mappings());
+                if let Some(injector) = &process.injector {
+                    injector.count_what_is_left(process);
+                }
                 if let Some(tallies) = process.link.send_census(process.model.census(), true) {
                     // A recording knows neither the exit status nor the language.
                     process.report_accepted(leak::judge(tallies, Parting::Untidy));

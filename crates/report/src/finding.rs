@@ -18,6 +18,9 @@ pub struct Report {
     /// Where each suppression that hid nothing was set.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub unused_suppressions: Vec<String>,
+    /// Of a sweep: each call site that was to fail.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub sites: Vec<crate::SweptSite>,
 }
 
 impl Report {
@@ -31,6 +34,7 @@ impl Report {
             memory: Memory::default(),
             suppressed: Vec::new(),
             unused_suppressions: Vec::new(),
+            sites: Vec::new(),
         }
     }
 

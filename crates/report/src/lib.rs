@@ -8,6 +8,7 @@ mod fingerprint;
 mod memory;
 pub mod sarif;
 mod stored;
+mod sweep;
 pub mod terminal;
 mod text;
 
@@ -17,4 +18,5 @@ pub use finding::{
 };
 pub use memory::{DeviceMemory, Memory, Unreleased};
 pub use stored::ReportError;
+pub use sweep::{Outcome, SweptSite};
 pub use text::plain;

@@ -5,5 +5,6 @@ pub mod doctor;
 pub mod explain;
 pub mod kernel;
 pub mod layer;
+pub mod oom;
 pub mod report;
 pub mod run;

@@ -4,7 +4,7 @@ use crate::output::JsonOption;
 use crate::policy::PolicyOptions;
 use crate::rehearsal::RehearsalOptions;
 use crate::run;
-use clwhy_channel::Settings;
+use clwhy_channel::{Injection, Settings};
 use clwhy_report::Severity;
 use std::ffi::OsString;
 use std::process::ExitCode;
@@ -17,6 +17,14 @@ pub struct Args {
     /// Stop a debugger at each faulty call: clwhy run --break -- gdb --args PROGRAM
     #[arg(long = "break")]
     break_on_error: bool,
+    /// Make the first call at this site fail, as `clwhy oom` does
+    #[arg(long, value_name = "SITE")]
+    fail: Option<String>,
+    /// With --fail: make every later call of that function fail too
+    #[arg(long, requires = "fail")]
+    keep_failing: bool,
+    #[arg(long, hide = true)]
+    record_sites: Option<std::path::PathBuf>,
     /// Also show notes: findings that are harmless
     #[arg(long)]
     notes: bool,
@@ -35,7 +43,14 @@ pub fn main(args: Args) -> anyhow::Result<ExitCode> {
     let (policy, delivery) = args.policy.load()?;
     let rehearsal = args.rehearsal.load()?;
     let json = args.json.open()?;
+    let injects = args.fail.is_some() || args.record_sites.is_some();
+    let injection = injects.then_some(Injection {
+        site: args.fail,
+        persistent: args.keep_failing,
+        record: args.record_sites,
+    });
     let settings = Settings {
+        injection,
         rehearsal,
         break_on_error: args.break_on_error,
     };

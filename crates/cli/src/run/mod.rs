@@ -14,12 +14,14 @@ mod server;
 mod session;
 mod signatures;
 mod silence;
+mod sites;
 mod sources;
 mod startup;
 mod suspicions;
 mod watch;
 
 pub use attach::{PROBE, write_probe};
+pub use sites::{CallSite, End, Record};
 pub use sources::front_end;
 
 use crate::output;
@@ -61,6 +63,7 @@ pub fn run(
     let signals = linux::Signals::hold();
     let attachment = attach::Attachment::prepare()?;
     let (events, inbox) = mpsc::channel();
+    let injection = settings.injection.clone();
     let server = server::Server::start(attachment.socket(), settings, events.clone())?;
 
     let mut program = std::process::Command::new(&command[0]);
@@ -80,8 +83,13 @@ pub fn run(
             return Ok((Report::new(0, Vec::new()), status));
         }
     };
+    // A sweep compares what the program itself prints.
+    if injection.as_ref().is_some_and(|it| it.record.is_some()) {
+        output::mute();
+    }
+    let sites = sites::Sites::new(injection);
     let printer = printer::Printer::new(show_notes, policy);
-    let mut session = session::Session::new(child.id() as i32, printer, events.clone());
+    let mut session = session::Session::new(child.id() as i32, printer, sites, events.clone());
     std::thread::spawn(move || {
         let exit = signals.wait_for(child);
         let _ = events.send(Event::Exited(exit));

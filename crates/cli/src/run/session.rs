@@ -5,6 +5,7 @@ use super::footprints::{Launches, Questions};
 use super::holdings::{Census, Holdings};
 use super::linux::{self, Exit};
 use super::printer::Printer;
+use super::sites::Sites;
 use super::sources::Sources;
 use super::suspicions::{Suspicion, Suspicions};
 use super::watch::{self, Watch};
@@ -64,6 +65,7 @@ pub struct Session {
     front_end: signatures::Reader,
     sources: Sources,
     footprints: Questions,
+    sites: Sites,
     unanswered: VecDeque<(Instant, Key)>,
     doctor: startup::Consultation,
     holdings: Holdings,
@@ -73,7 +75,7 @@ pub struct Session {
 }
 
 impl Session {
-    pub fn new(program: i32, printer: Printer, events: Sender<Event>) -> Self {
+    pub fn new(program: i32, printer: Printer, sites: Sites, events: Sender<Event>) -> Self {
         Self {
             program,
             processes: BTreeMap::new(),
@@ -84,6 +86,7 @@ impl Session {
             front_end: signatures::start(events),
             sources: Sources::default(),
             footprints: Questions::default(),
+            sites,
             unanswered: VecDeque::new(),
             doctor: startup::Consultation::default(),
             holdings: Holdings::new(),
@@ -248,6 +251,10 @@ impl Session {
                 self.printer.note_break(debugged);
                 request.reply(&Reply::Shown, None);
             }
+            Message::Site { site, slot } => {
+                let fails = self.sites.add(process, &mut self.ledger.places, site, slot);
+                request.reply(&Reply::Fail(fails), None);
+            }
             Message::Panicked(reason) => self.note(IncompleteCheck::Panic(reason)),
         }
     }
@@ -320,6 +327,7 @@ impl Session {
         self.holdings.close(&process, has_failed, &mut self.ledger);
         let board = process.board;
         self.ledger.close(id, |finding| board.occurrences(finding));
+        self.sites.close(id, &board);
         self.doubts.forget(id);
         self.suspicions.forget(id);
         self.calls = self.calls.saturating_add(board.calls());
@@ -345,6 +353,9 @@ impl Session {
         if self.calls == 0 {
             self.note(silence::likely_reason(program, exit));
         }
+        if let Some(site) = self.sites.unreached() {
+            self.note(IncompleteCheck::Unreached(site));
+        }
         if self.losses > 0 {
             self.note(IncompleteCheck::Lost(self.losses));
         }
@@ -360,6 +371,7 @@ impl Session {
             memory: self.holdings.memory,
             ..Report::new(self.calls, self.ledger.findings)
         };
+        self.sites.save(&report, exit);
         self.printer.summarize(report, exit.status() != 0)
     }
 

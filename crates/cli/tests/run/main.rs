@@ -13,6 +13,7 @@ mod layer;
 mod leaks;
 mod memory;
 mod messages;
+mod oom;
 mod order;
 mod rules;
 mod scale;

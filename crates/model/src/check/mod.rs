@@ -1,5 +1,6 @@
 //! The passage of one call through the model.
 
+mod injected;
 mod operands;
 mod recording;
 mod routine;

@@ -57,6 +57,10 @@ impl SvmBlocks {
         Some(lock(&self.0).get(&start)?.1.clone())
     }
 
+    pub fn births(&self) -> Vec<Site> {
+        lock(&self.0).values().map(|it| it.0.born).collect()
+    }
+
     pub fn containing(&self, pointer: Address) -> Option<SvmBlock> {
         self.1.load(Relaxed).then_some(())?;
         let (_, &(block, ..)) = lock(&self.0).range(..=pointer).next_back()?;

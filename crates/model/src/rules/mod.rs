@@ -16,6 +16,7 @@ pub mod programs;
 pub mod queries;
 pub mod resources;
 pub mod setup;
+pub mod sweep;
 
 crate::fault::registry! {
     handles {
@@ -158,6 +159,13 @@ crate::fault::registry! {
         unsupported_feature::UnsupportedFeature,
         unexplained_error::UnexplainedError,
         follows::Follows,
+    }
+    sweep {
+        injected_failure::InjectedFailure,
+        oom_crashed::OomCrashed,
+        oom_hung::OomHung,
+        oom_leaked::OomLeaked,
+        oom_ignored::OomIgnored,
     }
     process {
         crash::Crash,

@@ -38,6 +38,15 @@ pub fn on_fork_in_child(handler: unsafe extern "C" fn()) {
     unsafe { libc::pthread_atfork(None, None, Some(handler)) };
 }
 
+/// Calls `handler` with the status when the process exits, before the handlers that came earlier.
+pub fn on_exit(handler: extern "C" fn(i32, *mut c_void)) {
+    unsafe extern "C" {
+        fn on_exit(handler: extern "C" fn(i32, *mut c_void), value: *mut c_void) -> i32;
+    }
+    // SAFETY: as in `on_fork_in_child`.
+    unsafe { on_exit(handler, std::ptr::null_mut()) };
+}
+
 /// Calls `handler` with `value` when this thread ends. Unlike a destructor of `thread_local!` it
 /// does not run at `exit`, after which static destructors still make OpenCL calls.
 /// There is one handler: that of the first call.

@@ -9,6 +9,7 @@ pub(crate) mod place;
 mod snippets;
 pub(crate) mod source;
 mod summary;
+mod sweep;
 
 use crate::text::{plain, plain_lines};
 use crate::{Finding, Follower, Report, Severity};
@@ -116,7 +117,9 @@ impl Renderer {
         let shown = report.findings.iter();
         let shown = shown.filter(|finding| is_shown(finding, show_notes));
         let findings: String = shown.map(|finding| self.finding(finding)).collect();
-        findings + &summary::totals(report, show_notes)
+        findings
+            + &sweep::outcomes(&report.sites, show_notes, &self.places)
+            + &summary::totals(report, show_notes)
     }
 }
 

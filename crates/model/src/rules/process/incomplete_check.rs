@@ -15,6 +15,13 @@ pub enum IncompleteCheck {
     Lost(u64),
     /// So many processes were still running when the program ended.
     StillRunning(u64),
+    /// The program never came to the site that `--fail` names.
+    Unreached(String),
+    /// So many sites of a sweep were not made to fail.
+    Unswept {
+        missed: u64,
+        of: u64,
+    },
     /// So many processes have no last line in the recording, and these lines cannot be read.
     Recording {
         unfinished: u64,
@@ -41,7 +48,11 @@ impl Rule for IncompleteCheck {
                 counted(*count, "background job")
             ))
             .help("later calls go unchecked: have the program wait for its children"),
-            Self::Recording {
+            Self::Unreached(site) => Diagnosis::new(format!("the program never came to {site}, so nothing was made to fail"))
+ .help("a site's name changes when its line or a caller's moves: `clwhy oom --notes` lists them anew"),
+Self::Unswept { missed, of } => Diagnosis::new(format!("{missed} of {} could not be tried", counted(*of, "call site")))
+ .note("the sweep was interrupted, or the program does not take the same way each time"),
+Self::Recording {
                 unfinished,
                 damaged_lines,
             } => Diagnosis::new(

@@ -1,0 +1,83 @@
+//! `clwhy oom`: fails each call site in turn, and reports how the program copes.
+
+use crate::output::{self, JsonOption};
+use crate::policy::PolicyOptions;
+use crate::rehearsal::RehearsalOptions;
+use crate::sweep::{self, NotStarted, Options, Subject};
+use clwhy_report::Severity;
+use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
+use std::ffi::OsString;
+use std::num::NonZero;
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::Duration;
+
+/// More copies of a program at once may use up a GPU's memory for real.
+const MOST_JOBS: usize = 4;
+const INTERRUPTED: u8 = 130;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// How many runs at once; use 1 if they write the same files [default: the cores, up to 4]
+    #[arg(long, short, value_name = "N")]
+    jobs: Option<NonZero<usize>>,
+    /// How long a run may take before it counts as hung [default: from a run without failures]
+    #[arg(long, value_name = "SECONDS", value_parser = clap::value_parser!(u64).range(1..=86400))]
+    time_limit: Option<u64>,
+    /// Also fail retains and releases
+    #[arg(long)]
+    releases: bool,
+    /// Give each run this file as its standard input [default: none]
+    #[arg(long, value_name = "FILE")]
+    input: Option<PathBuf>,
+    /// Also show notes, and the outcome of every site
+    #[arg(long)]
+    notes: bool,
+    #[command(flatten)]
+    json: JsonOption,
+    /// The program and its arguments
+    #[arg(value_name = "PROGRAM", required = true, trailing_var_arg = true, value_hint = clap::ValueHint::CommandWithArguments)]
+    command: Vec<OsString>,
+    #[command(flatten)]
+    policy: PolicyOptions,
+    #[command(flatten)]
+    rehearsal: RehearsalOptions,
+}
+
+pub fn main(args: Args) -> anyhow::Result<ExitCode> {
+    let (policy, delivery) = args.policy.load()?;
+    args.rehearsal.load()?;
+    let json = args.json.open()?;
+    let subject = Subject {
+        command: args.command,
+        options: args.rehearsal.arguments(),
+        input: args.input,
+        interrupted: Default::default(),
+    };
+    for signal in [SIGINT, SIGTERM, SIGHUP] {
+        signal_hook::flag::register(signal, subject.interrupted.clone())?;
+    }
+    let cores = std::thread::available_parallelism().map_or(1, NonZero::get);
+    let options = Options {
+        jobs: args.jobs.map_or(cores.min(MOST_JOBS), NonZero::get),
+        time_limit: args.time_limit.map(Duration::from_secs),
+        references: args.releases,
+    };
+    let report = match sweep::sweep(&subject, &options).map_err(anyhow::Error::downcast) {
+        Ok(Some(report)) => policy.apply(report),
+        Ok(None) => return Ok(INTERRUPTED.into()),
+        Err(Ok(NotStarted(status, message))) => {
+            output::to_stderr(&message);
+            return Ok(status.into());
+        }
+        Err(Err(error)) => return Err(error),
+    };
+    output::to_stderr(&output::renderer().report(&report, args.notes));
+    json.write(&report)?;
+    delivery.finish(&report)?;
+    Ok(ExitCode::from(match subject.interrupted.load(Relaxed) {
+        true => INTERRUPTED,
+        false => u8::from(report.count(Severity::Error) > 0),
+    }))
+}

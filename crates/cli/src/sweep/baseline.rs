@@ -1,0 +1,93 @@
+//! What the program does when nothing fails.
+//!
+//! It is run twice. The first run fills the caches of kernels, and what differs between the two,
+//! such as a printed time or the count of a polling loop, is not held against a later run.
+
+use super::trial::Trial;
+use crate::run::{CallSite, Record};
+use clwhy_api::CallId;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+pub struct Baseline {
+    /// Of the second run.
+    pub record: Record,
+    /// The calls at each site, or None where the two runs differ.
+    calls: FxHashMap<String, Option<u64>>,
+    left: FxHashMap<String, u64>,
+    /// The lines of standard output that both runs printed, in order.
+    results: Vec<String>,
+    /// Every line of either stream.
+    lines: FxHashSet<String>,
+}
+
+impl Baseline {
+    pub fn new(records: [Record; 2], trials: [&Trial; 2]) -> Self {
+        let [first, record] = records;
+        let count_in = |record: &Record| {
+            FxHashMap::from_iter(
+                record
+                    .sites
+                    .iter()
+                    .map(|it| (it.name.clone(), it.counts.calls)),
+            )
+        };
+        let counts = [count_in(&first), count_in(&record)];
+        let (mut calls, mut left) = (FxHashMap::default(), FxHashMap::default());
+        for CallSite {
+            name, counts: seen, ..
+        } in first.sites.iter().chain(&record.sites)
+        {
+            let [one, other] = counts.each_ref().map(|it| it.get(name).copied());
+            calls.insert(name.clone(), one.filter(|_| one == other));
+            let most: &mut u64 = left.entry(name.clone()).or_default();
+            *most = seen.left.max(*most);
+        }
+        let earlier = FxHashSet::from_iter(trials[0].stdout.lines());
+        let results = trials[1].stdout.lines().filter(|it| earlier.contains(it));
+        let lines = trials
+            .iter()
+            .flat_map(|it| it.stdout.lines().chain(it.stderr.lines()));
+        Self {
+            record,
+            calls,
+            left,
+            results: results.map(Into::into).collect(),
+            lines: lines.map(Into::into).collect(),
+        }
+    }
+
+    pub fn knows(&self, site: &CallSite) -> bool {
+        self.calls.contains_key(&site.name)
+    }
+
+    pub fn left_by(&self, site: &CallSite) -> u64 {
+        self.left.get(&site.name).copied().unwrap_or(0)
+    }
+
+    /// How often the function is called, unless that varies.
+    pub fn calls_of(&self, call: CallId) -> Option<u64> {
+        let sites = self.record.sites.iter().filter(|it| it.call == call);
+        sites.map(|it| self.calls[&it.name]).sum()
+    }
+
+    /// Whether a run made the calls that the program always makes, and no others.
+    pub fn has_same_calls(&self, sites: &[CallSite]) -> bool {
+        let made = FxHashMap::from_iter(sites.iter().map(|it| (&it.name, it.counts.calls)));
+        let agrees = |(name, usual): (&String, &Option<u64>)| {
+            usual.is_none_or(|it| made.get(name) == Some(&it))
+        };
+        sites.iter().all(|it| self.knows(it)) && self.calls.iter().all(agrees)
+    }
+
+    pub fn missing_result(&self, stdout: &str) -> Option<&str> {
+        let printed = FxHashSet::from_iter(stdout.lines());
+        self.results
+            .iter()
+            .map(String::as_str)
+            .find(|it| !printed.contains(it))
+    }
+
+    pub fn new_lines<'a>(&self, text: &'a str) -> impl Iterator<Item = &'a str> {
+        text.lines().filter(|it| !self.lines.contains(*it))
+    }
+}

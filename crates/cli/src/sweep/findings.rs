@@ -1,0 +1,137 @@
+//! Puts the verdicts into words, at the user's lines.
+
+use super::trial::{Subject, Target};
+use super::verdict::Verdict;
+use super::{Baseline, Tried};
+use crate::ledger::Places;
+use crate::run::CallSite;
+use clwhy_channel::Draft;
+use clwhy_model::rules::sweep::{
+    Failing, oom_crashed::OomCrashed, oom_hung::OomHung, oom_ignored::OomIgnored,
+    oom_leaked::OomLeaked,
+};
+use clwhy_model::{Fault, Stance};
+use clwhy_report::{Finding, Related, Severity};
+use std::time::Duration;
+
+pub fn of_fault(fault: impl Into<Fault>) -> Finding {
+    let draft = Draft::of_run(&fault.into());
+    let severity = match draft.stance {
+        Stance::Harmless => Severity::Note,
+        Stance::Likely => Severity::Warning,
+        _ => Severity::Error,
+    };
+    Places::default().finding(&draft, severity)
+}
+
+fn at(site: &CallSite, fault: impl Into<Fault>) -> Finding {
+    Finding {
+        call: Some(site.call.name().into()),
+        stack: site.stack.clone(),
+        through: site.through.clone(),
+        ..of_fault(fault)
+    }
+}
+
+fn related(site: &CallSite, message: &str) -> Related {
+    Related {
+        message: message.into(),
+        call: Some(site.call.name().into()),
+        stack: site.stack.clone(),
+    }
+}
+
+/// Each finding comes with the name of the site that it is at.
+pub fn of(subject: &Subject, usual: Duration, tried: &Tried) -> Vec<(String, Finding)> {
+    let Tried {
+        site,
+        persistent,
+        trial,
+        verdict,
+    } = tried;
+    let (persistent, record) = (*persistent, trial.record.as_ref());
+    let failing = Failing {
+        call: site.call,
+        persistent,
+    };
+    let latest = record.and_then(|it| it.latest_failure()).unwrap_or(site);
+    let aftermath = |place: &CallSite, fault: Fault| {
+        let mut finding = at(place, fault);
+        let seen = record.iter().flat_map(|it| &it.report.findings);
+        finding.last_calls = seen.flat_map(|it| it.last_calls.clone()).collect();
+        let injected = record.iter().flat_map(|it| it.injected());
+        finding.followers = injected.flat_map(|it| it.followers.clone()).collect();
+        finding
+            .related
+            .extend((place.name != site.name).then(|| related(site, "the failures began here")));
+        vec![(place.name.clone(), finding)]
+    };
+    let mut findings = match verdict {
+        Verdict::Handled | Verdict::NotReached => Vec::new(),
+        Verdict::Crashed { signal, on_purpose } => {
+            let (signal, on_purpose) = (signal.clone(), *on_purpose);
+            aftermath(
+                latest,
+                OomCrashed {
+                    failing,
+                    signal,
+                    on_purpose,
+                }
+                .into(),
+            )
+        }
+        Verdict::Hung => {
+            let (seconds, usual_seconds) = (trial.took.as_secs_f64(), usual.as_secs_f64());
+            let failures = latest.counts.failures;
+            aftermath(
+                latest,
+                OomHung {
+                    failing,
+                    failures,
+                    seconds,
+                    usual_seconds,
+                }
+                .into(),
+            )
+        }
+        Verdict::Ignored(sign) => aftermath(
+            latest,
+            OomIgnored {
+                failing,
+                sign: sign.clone(),
+            }
+            .into(),
+        ),
+        Verdict::Leaked(leaks) => {
+            let leak = |(creator, count): &(CallSite, u64)| {
+                let mut finding = at(
+                    creator,
+                    OomLeaked {
+                        failing,
+                        creator: creator.call,
+                        count: *count,
+                    },
+                );
+                finding.related.push(related(site, "this call failed"));
+                (creator.name.clone(), finding)
+            };
+            leaks.iter().map(leak).collect()
+        }
+    };
+    let replay = subject.replay(Target {
+        site: &site.name,
+        persistent,
+    });
+    for (_, finding) in &mut findings {
+        finding.notes.push(format!("replay: {replay}"));
+    }
+    findings
+}
+
+/// What says that the baseline itself went unchecked.
+pub fn of_baseline(baseline: &Baseline) -> impl Iterator<Item = Finding> {
+    let findings = baseline.record.report.findings.iter();
+    findings
+        .filter(|it| ["no-calls", "incomplete-check"].contains(&&*it.rule))
+        .cloned()
+}

@@ -1,0 +1,200 @@
+//! How the program coped with one failure, judged against its baseline.
+
+use super::baseline::Baseline;
+use super::trial::Trial;
+use crate::run::{CallSite, End, Record};
+use clwhy_api::{CallId, Effect};
+use clwhy_model::rules::sweep::oom_ignored::Sign;
+use clwhy_model::rules::sweep::oom_leaked::OomLeaked;
+use clwhy_report::{Finding, Follower, Outcome};
+
+const LONGEST_QUOTE: usize = 200;
+
+#[derive(Debug)]
+pub enum Verdict {
+    Handled,
+    NotReached,
+    Crashed {
+        signal: Option<String>,
+        on_purpose: bool,
+    },
+    Hung,
+    /// The creating sites, each with how many more objects it left than usual.
+    Leaked(Vec<(CallSite, u64)>),
+    Ignored(Sign),
+}
+
+impl Verdict {
+    pub fn outcome(&self) -> Outcome {
+        match self {
+            Self::Handled => Outcome::Handled,
+            Self::NotReached => Outcome::NotReached,
+            Self::Crashed { .. } => Outcome::Crashed,
+            Self::Hung => Outcome::Hung,
+            Self::Leaked(_) => Outcome::Leaked,
+            Self::Ignored(_) => Outcome::Ignored,
+        }
+    }
+}
+
+impl Record {
+    /// With persistent failures it may be another than the one that they began at.
+    pub fn latest_failure(&self) -> Option<&CallSite> {
+        let failed = self.sites.iter().filter(|it| it.counts.failures > 0);
+        failed.max_by_key(|it| it.counts.latest_failure)
+    }
+
+    /// The sites that were passed after the latest failure.
+    pub fn passed_later(&self) -> impl Iterator<Item = &CallSite> {
+        let failed = self.latest_failure().map(|it| it.counts.latest_failure);
+        self.sites
+            .iter()
+            .filter(move |it| failed.is_some_and(|at| it.counts.latest_pass > at))
+    }
+
+    pub fn injected(&self) -> impl Iterator<Item = &Finding> {
+        self.report
+            .findings
+            .iter()
+            .filter(|it| it.rule == "injected-failure")
+    }
+}
+
+pub fn judge(baseline: &Baseline, call: CallId, trial: &Trial) -> Verdict {
+    let Some(record) = &trial.record else {
+        return Verdict::Hung;
+    };
+    match &record.end {
+        _ if record.latest_failure().is_none() => Verdict::NotReached,
+        _ if trial.timed_out => Verdict::Hung,
+        End::Crash(signal) => Verdict::Crashed {
+            on_purpose: signal.as_deref() == Some("SIGABRT")
+                && record.passed_later().all(|it| !goes_on(it.call)),
+            signal: signal.clone(),
+        },
+        End::Exit(1..) => Verdict::Handled,
+        End::Exit(0) => {
+            let retried = has_retried(baseline, call, record);
+            let sign = (!retried).then(|| sign_of_ignoring(baseline, call, record, trial));
+            let recovered = retried || has_reached_the_end(baseline, record);
+            match (sign.flatten(), leaks(baseline, record)) {
+                (Some(sign), _) => Verdict::Ignored(sign),
+                (None, leaks) if recovered && !leaks.is_empty() => Verdict::Leaked(leaks),
+                _ => Verdict::Handled,
+            }
+        }
+    }
+}
+
+/// Cleaning up, and looking into a failure, are not going on with the work.
+fn goes_on(call: CallId) -> bool {
+    !matches!(call.spec().effect, Effect::Releases | Effect::Answers)
+        && !matches!(call, CallId::clWaitForEvents | CallId::clFinish)
+}
+
+/// A loop that ignores the failure passes the site again too, but one time fewer in all.
+fn has_retried(baseline: &Baseline, call: CallId, record: &Record) -> bool {
+    let alike = record.sites.iter().filter(|it| it.call == call);
+    let passes: u64 = alike
+        .map(|it| it.counts.calls.saturating_sub(it.counts.failures))
+        .sum();
+    record.passed_later().any(|it| it.call == call)
+        && baseline.calls_of(call).is_none_or(|usual| passes >= usual)
+}
+
+fn has_reached_the_end(baseline: &Baseline, record: &Record) -> bool {
+    let last = baseline
+        .record
+        .sites
+        .iter()
+        .max_by_key(|it| it.counts.latest_pass);
+    last.is_some_and(|last| record.passed_later().any(|it| it.name == last.name))
+}
+
+fn sign_of_ignoring(
+    baseline: &Baseline,
+    call: CallId,
+    record: &Record,
+    trial: &Trial,
+) -> Option<Sign> {
+    let is_use = |it: &Follower| CallId::from_name(&it.call).is_some_and(goes_on);
+    if record.injected().any(|it| it.followers.iter().any(is_use)) {
+        return Some(Sign::ResultUsed);
+    }
+    // A program that changes course has noticed.
+    baseline.has_same_calls(&record.sites).then_some(())?;
+    let told = baseline.new_lines(&trial.stderr).next().is_some()
+        || baseline.new_lines(&trial.stdout).any(tells_of_failure);
+    let quote = |line: &str| line.chars().take(LONGEST_QUOTE).collect();
+    let now = baseline
+        .new_lines(&trial.stdout)
+        .find(|it| !tells_of_failure(it));
+    match (baseline.missing_result(&trial.stdout), now) {
+        // It printed an error in place of a result, or did without the call.
+        (Some(_), None) | (None, _) if told => None,
+        (Some(usual), now) => Some(Sign::OtherOutput {
+            usual: quote(usual),
+            now: now.map(quote),
+            told,
+        }),
+        (None, _) => Some(Sign::SameCalls {
+            does_work: does_work(call),
+        }),
+    }
+}
+
+fn tells_of_failure(line: &str) -> bool {
+    let line = line.to_lowercase();
+    let words = [
+        "error",
+        "fail",
+        "cannot",
+        "could not",
+        "unable",
+        "out of",
+        "out_of",
+        "warning",
+        "skip",
+        "falling back",
+        "fallback",
+    ];
+    words.iter().any(|word| line.contains(word))
+}
+
+fn does_work(call: CallId) -> bool {
+    !matches!(
+        call.spec().effect,
+        Effect::Answers | Effect::Retains | Effect::Releases
+    ) && !matches!(
+        call,
+        CallId::clFlush | CallId::clGetPlatformIDs | CallId::clGetDeviceIDs
+    )
+}
+
+/// A fallback may leave at exit, from another line, what the usual way leaves too. So only a kind of
+/// object of which more are left in all has leaked.
+fn leaks(baseline: &Baseline, record: &Record) -> Vec<(CallSite, u64)> {
+    let has_grown = |site: &&CallSite| {
+        let alike = |it: &&CallSite| OomLeaked::noun(it.call) == OomLeaked::noun(site.call);
+        let now: u64 = record
+            .sites
+            .iter()
+            .filter(alike)
+            .map(|it| it.counts.left)
+            .sum();
+        now > baseline
+            .record
+            .sites
+            .iter()
+            .filter(alike)
+            .map(|it| baseline.left_by(it))
+            .sum()
+    };
+    let excess = |site: &CallSite| site.counts.left.saturating_sub(baseline.left_by(site));
+    let sites = record
+        .sites
+        .iter()
+        .filter(|it| excess(it) > 0)
+        .filter(has_grown);
+    sites.map(|site| (site.clone(), excess(site))).collect()
+}

@@ -1,0 +1,217 @@
+//! `clwhy oom`, and the replay of what it finds.
+
+use crate::harness::{Bench, CLWHY, Run};
+use clwhy_report::{Finding, Outcome, Severity};
+use std::process::Command;
+
+/// The sites of `careful.h`.
+const SET_UP: usize = 4;
+
+/// Builds a program around these statements, whose first line is line 2.
+fn program(statements: &str) -> Bench {
+    let bench = Bench::new();
+    let source = format!("static void work(void) {{\n{statements}\n}}\n");
+    let source = bench.write("my main.c", &source);
+    bench.compile(&source, "my main", &["-include", "careful.h", "-lOpenCL"]);
+    bench
+}
+
+fn oom(bench: &Bench, options: &[&str]) -> Command {
+    let mut command = bench.command(CLWHY);
+    command
+        .args(["oom", "--json", "report.json"])
+        .args(options)
+        .arg("--");
+    command
+}
+
+fn sweep(statements: &str) -> Run {
+    let bench = program(statements);
+    bench.finish(oom(&bench, &[]).arg("./my main"))
+}
+
+fn line(finding: &Finding) -> u32 {
+    finding.stack[0].line.unwrap()
+}
+
+#[test]
+fn a_checked_program_is_clean_and_runs_grow_with_sites_and_not_with_calls() {
+    let bench = program(
+        "FILE *runs = fopen(\"runs\", \"a\"); fputc('.', runs); fclose(runs);\nfor (int i = 0; i < 500; i++) CHECK(READ(&value, NULL));",
+    );
+    let run = bench.finish(oom(&bench, &[]).arg("./my main"));
+    run.assert_clean();
+    assert_eq!(std::fs::read(bench.path("runs")).unwrap(), b"...");
+    let outcomes = Vec::from_iter(run.report.sites.iter().map(|it| it.outcome));
+    assert_eq!(outcomes, [Outcome::Handled; SET_UP + 1]);
+    assert!(
+        run.stderr.contains("5 call sites: 5 handled"),
+        "{}",
+        run.stderr
+    );
+}
+
+#[test]
+fn a_crash_is_found_at_the_failed_call_and_its_command_replays_it() {
+    let bench = program(
+        "int *view = clEnqueueMapBuffer(queue, buffer, CL_TRUE, CL_MAP_WRITE, 0, 4, 0, NULL, NULL, NULL);\n*view = 1;\nCHECK(clEnqueueUnmapMemObject(queue, buffer, view, 0, NULL, NULL));\nCHECK(clFinish(queue));",
+    );
+    let run = bench.finish(oom(&bench, &[]).arg("./my main"));
+    let finding = run.only("oom-crashed");
+    assert_eq!((run.status, line(finding)), (1, 2));
+    assert!(finding.message.contains("SIGSEGV"), "{}", run.stderr);
+
+    let replay = finding
+        .notes
+        .iter()
+        .find_map(|it| it.strip_prefix("replay: clwhy "))
+        .unwrap();
+    let replayed = bench
+        .command("sh")
+        .args(["-c", &format!("\"$0\" {replay}"), CLWHY])
+        .output()
+        .unwrap();
+    assert_eq!(replayed.status.code(), Some(139));
+    assert!(
+        String::from_utf8_lossy(&replayed.stderr)
+            .contains("[injected-failure]: clEnqueueMapBuffer")
+    );
+}
+
+#[test]
+fn an_abort_right_after_the_failure_is_only_a_warning() {
+    let run = sweep("if (READ(&value, NULL)) abort();");
+    assert_eq!(
+        (run.only("oom-crashed").severity, run.status),
+        (Severity::Warning, 0)
+    );
+}
+
+#[test]
+fn a_dropped_status_is_found_by_the_output_that_it_changes() {
+    let run = sweep("int total = -1;\nREAD(&total, NULL);\nprintf(\"total: %d\\n\", total);");
+    let finding = run.only("oom-ignored");
+    assert_eq!((finding.severity, line(finding)), (Severity::Error, 3));
+    assert!(
+        finding.notes[0].contains(r#""total: -1" in place of "total: 7""#),
+        "{}",
+        run.stderr
+    );
+}
+
+#[test]
+fn the_next_round_of_a_loop_does_not_pass_for_a_retry() {
+    let run = sweep("for (int i = 0; i < 3; i++) READ(&value, NULL);");
+    assert_eq!(run.only("oom-ignored").severity, Severity::Warning);
+}
+
+#[test]
+fn using_the_result_of_a_failed_creation_is_ignoring_it() {
+    let run = sweep(
+        "cl_mem other = CREATE();\nif (clEnqueueCopyBuffer(queue, buffer, other, 0, 0, 4, 0, NULL, NULL) == CL_MEM_OBJECT_ALLOCATION_FAILURE) exit(3);\nCHECK(clFinish(queue));\nclReleaseMemObject(other);",
+    );
+    let finding = run.only("oom-ignored");
+    assert_eq!(
+        (line(finding), &*finding.followers[0].call),
+        (2, "clEnqueueCopyBuffer")
+    );
+}
+
+#[test]
+fn a_retry_a_fallback_and_a_reported_failure_are_handled() {
+    sweep(
+        "cl_mem other = NULL;
+        for (int tries = 0; !other && tries < 3; tries++) other = CREATE();
+        if (!other) exit(3);
+        clReleaseMemObject(other);
+        if (READ(&value, NULL)) { fputs(\"computing on the host\\n\", stderr); value = 7; }
+        size_t size = 0;
+        if (clGetMemObjectInfo(buffer, CL_MEM_SIZE, sizeof size, &size, NULL)) size = 4;
+        printf(\"%d %zu\\n\", value, size);",
+    )
+    .assert_clean();
+}
+
+#[test]
+fn a_failure_that_is_only_checked_through_its_event_is_handled() {
+    sweep(
+        "cl_event read, marker;
+        READ(&value, &read);
+        clEnqueueMarkerWithWaitList(queue, 1, &read, &marker);
+        CHECK(clWaitForEvents(1, &marker));
+        clReleaseEvent(read); clReleaseEvent(marker);",
+    )
+    .assert_clean();
+}
+
+#[test]
+fn a_retry_without_end_hangs_when_the_failure_persists() {
+    let bench =
+        program("cl_mem other;\nwhile (!(other = CREATE())) {}\nclReleaseMemObject(other);");
+    let run = bench.finish(oom(&bench, &["--time-limit", "15"]).arg("./my main"));
+    let finding = run.only("oom-hung");
+    assert_eq!(line(finding), 3);
+    assert!(
+        finding.notes.iter().any(|it| it.contains("--keep-failing")),
+        "{}",
+        run.stderr
+    );
+}
+
+#[test]
+fn an_object_lost_in_a_retry_is_found_at_its_creation() {
+    let run = sweep(
+        "for (int tries = 0; tries < 2; tries++) {
+            cl_mem first = CREATE(); CHECK(status);
+            cl_mem second = CREATE();
+            if (!second) continue;
+            clReleaseMemObject(first); clReleaseMemObject(second);
+            return;
+        }
+        exit(3);",
+    );
+    let finding = run.only("oom-leaked");
+    assert_eq!(
+        (line(finding), finding.related[0].stack[0].line),
+        (3, Some(4))
+    );
+    assert!(finding.message.starts_with("creates 1 buffer "));
+}
+
+#[test]
+fn releases_are_swept_on_request() {
+    let bench = program("");
+    let run = bench.finish(oom(&bench, &["--releases"]).arg("./my main"));
+    assert_eq!(run.report.sites.len(), SET_UP + 3);
+}
+
+#[test]
+fn a_program_that_fails_by_itself_or_is_missing_is_not_swept() {
+    let bench = program("fputs(\"no input\\n\", stderr); exit(2);");
+    let output = oom(&bench, &[]).arg("./my main").output().unwrap();
+    let said = String::from_utf8_lossy(&output.stderr);
+    assert_eq!(output.status.code(), Some(125));
+    assert!(
+        said.contains("exits with status 2") && said.contains("no input"),
+        "{said}"
+    );
+    assert_eq!(
+        oom(&bench, &[])
+            .arg("./none")
+            .output()
+            .unwrap()
+            .status
+            .code(),
+        Some(127)
+    );
+}
+
+#[test]
+fn a_sweep_or_a_replay_that_failed_nothing_does_not_look_clean() {
+    let bench = program("");
+    bench.finish(oom(&bench, &[]).arg("true")).only("no-calls");
+    let replay = ["--fail", "clFinish:00000000", "--", "./my main"];
+    bench
+        .finish(bench.clwhy().args(replay))
+        .only("incomplete-check");
+}

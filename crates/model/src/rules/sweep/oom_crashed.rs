@@ -1,0 +1,44 @@
+use super::Failing;
+use crate::rules::prelude::*;
+use clwhy_api::Effect;
+
+page! {
+    /// The program crashes when a call runs out of memory. `clwhy oom` finds this.
+    ///
+    /// A program that aborts before its next OpenCL call has likely noticed the failure, in an
+    /// assertion or an uncaught exception. That is a warning.
+    "oom-crashed", [], [],
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct OomCrashed {
+    pub failing: Failing,
+    pub signal: Option<String>,
+    pub on_purpose: bool,
+}
+
+impl Rule for OomCrashed {
+    fn describe(&self) -> Diagnosis {
+        let signal = self
+            .signal
+            .as_ref()
+            .map_or(String::new(), |it| format!(" with {it}"));
+        let diagnosis =
+            Diagnosis::new(format!("{}, and the program crashed{signal}", self.failing));
+        match self.failing.call.spec().effect {
+            _ if self.on_purpose => diagnosis
+                .note("it aborted at once: likely an assertion, or an exception that nothing catches")
+                .help("running out of memory is no bug of the program's: report it and exit, or recover"),
+            Effect::Pointer | Effect::Creates(_) => diagnosis.help("the failed call returns NULL: check for that before the result is used, in the clean-up too"),
+            _ => diagnosis.help("check the status before using what the call was to fill in; if it is checked, look at the code that handles the error"),
+        }
+    }
+
+    fn stance(&self) -> Stance {
+        if self.on_purpose {
+            Stance::Likely
+        } else {
+            Stance::Wrong
+        }
+    }
+}
