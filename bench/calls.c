@@ -1,0 +1,121 @@
+/* Prints the cost of common OpenCL calls, one "name nanoseconds" a line: the best of several rounds. */
+#define CL_TARGET_OPENCL_VERSION 120
+#include <CL/cl.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <time.h>
+
+#define MUST(status) must(status, __LINE__)
+#define SET_ARG(kernel, index, value) MUST(clSetKernelArg(kernel, index, sizeof(value), &(value)))
+#define SIZES(...) ((const size_t[]){__VA_ARGS__})
+
+static inline void must(cl_int status, int line) {
+    if (status == CL_SUCCESS) return;
+    fprintf(stderr, "calls.c:%d: OpenCL error %d\n", line, status);
+    exit(1);
+}
+
+enum { ROUNDS = 7, LIVE_BUFFERS = 100000, THREADS = 2 };
+
+static cl_context context;
+static cl_command_queue queue;
+static cl_mem buffer, live[LIVE_BUFFERS];
+static cl_kernel kernels[THREADS];
+
+static double now(void) {
+    struct timespec t;
+    clock_gettime(CLOCK_MONOTONIC, &t);
+    return t.tv_sec * 1e9 + t.tv_nsec;
+}
+
+static void set_arg(int calls) {
+    for (int i = 0; i < calls; i++) SET_ARG(kernels[0], 0, buffer);
+}
+
+static void set_arg_many_live(int calls) {
+    for (int i = 0; i < calls; i++) SET_ARG(kernels[0], 0, live[i % 64 * (LIVE_BUFFERS / 64)]);
+}
+
+static int calls_per_thread;
+
+static void *set_arg_worker(void *kernel) {
+    for (int i = 0; i < calls_per_thread; i++) SET_ARG(kernel, 0, buffer);
+    return NULL;
+}
+
+static void set_arg_threads(int calls) {
+    pthread_t threads[THREADS];
+    calls_per_thread = calls;
+    for (int t = 0; t < THREADS; t++) pthread_create(&threads[t], NULL, set_arg_worker, kernels[t]);
+    for (int t = 0; t < THREADS; t++) pthread_join(threads[t], NULL);
+}
+
+static void get_info(int calls) {
+    size_t size;
+    for (int i = 0; i < calls; i++) MUST(clGetMemObjectInfo(buffer, CL_MEM_SIZE, sizeof size, &size, NULL));
+}
+
+static void create_release(int calls) {
+    for (int i = 0; i < calls; i++) MUST(clReleaseMemObject(clCreateBuffer(context, 0, 4096, NULL, NULL)));
+}
+
+static void launch_batch(int calls) {
+    for (int i = 0; i < calls; i++)
+        MUST(clEnqueueNDRangeKernel(queue, kernels[0], 1, NULL, SIZES(64), SIZES(64), 0, NULL, NULL));
+    MUST(clFinish(queue));
+}
+
+static void round_trip(int calls) {
+    static float data[64];
+    for (int i = 0; i < calls; i++) {
+        MUST(clEnqueueWriteBuffer(queue, buffer, CL_FALSE, 0, sizeof data, data, 0, NULL, NULL));
+        MUST(clEnqueueNDRangeKernel(queue, kernels[0], 1, NULL, SIZES(64), SIZES(64), 0, NULL, NULL));
+        MUST(clEnqueueReadBuffer(queue, buffer, CL_TRUE, 0, sizeof data, data, 0, NULL, NULL));
+    }
+}
+
+static void measure(const char *name, void (*work)(int), int calls) {
+    double best = 1e18;
+    for (int round = 0; round < ROUNDS; round++) {
+        double start = now();
+        work(calls);
+        double each = (now() - start) / calls;
+        if (each < best) best = each;
+    }
+    printf("%s %.1f\n", name, best);
+    fflush(stdout);
+}
+
+int main(void) {
+    static float zeros[1024];
+    const char *source = "kernel void fill(global float *values) { values[get_global_id(0)] = 1; }";
+    cl_platform_id platform;
+    cl_device_id device;
+    MUST(clGetPlatformIDs(1, &platform, NULL));
+    MUST(clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 1, &device, NULL));
+    context = clCreateContext(NULL, 1, &device, NULL, NULL, NULL);
+    queue = clCreateCommandQueue(context, device, 0, NULL);
+    buffer = clCreateBuffer(context, CL_MEM_COPY_HOST_PTR, sizeof zeros, zeros, NULL);
+    cl_program program = clCreateProgramWithSource(context, 1, &source, NULL, NULL);
+    MUST(clBuildProgram(program, 1, &device, "", NULL, NULL));
+    for (int t = 0; t < THREADS; t++) kernels[t] = clCreateKernel(program, "fill", NULL);
+
+    measure("set-arg", set_arg, 50000);
+    measure("set-arg-two-threads", set_arg_threads, 50000);
+    measure("get-info", get_info, 50000);
+    measure("create-release", create_release, 5000);
+    measure("launch", launch_batch, 2000);
+    measure("round-trip", round_trip, 300);
+
+    for (int i = 0; i < LIVE_BUFFERS; i++) live[i] = clCreateBuffer(context, 0, 256, NULL, NULL);
+    measure("set-arg-many-live", set_arg_many_live, 50000);
+    for (int i = 0; i < LIVE_BUFFERS; i++) MUST(clReleaseMemObject(live[i]));
+
+    for (int t = 0; t < THREADS; t++) clReleaseKernel(kernels[t]);
+    clReleaseMemObject(buffer);
+    clReleaseProgram(program);
+    clReleaseCommandQueue(queue);
+    clReleaseContext(context);
+    return 0;
+}
