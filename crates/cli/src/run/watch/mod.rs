@@ -85,6 +85,7 @@ impl Watched {
         let seconds = self.since.elapsed().as_secs();
         if let Some(wait) = wait {
             self.is_due(wait.patience()?).then_some(())?;
+            let wait = Box::new(wait);
             return Some(draft(
                 process,
                 (wait.site, LongWait::Commands { wait, seconds }.into()),

@@ -15,7 +15,7 @@ page! {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum LongWait {
     Commands {
-        wait: Wait,
+        wait: Box<Wait>,
         seconds: u64,
     },
     /// The call is not known to wait for an earlier command.
