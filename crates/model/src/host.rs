@@ -134,6 +134,9 @@ pub trait Host {
     /// The leaks so far, in case the process never exits.
     fn note_growth(&self, leaks: Vec<Tally>);
 
+    /// The bytes that `ulimit` leaves, at the cost of a few system calls. None without a limit.
+    fn room_under_ulimit(&self) -> Option<u64>;
+
     /// The limits on this process, and who uses the card. This waits.
     fn surroundings(&self, card: Option<CardQuestion>) -> Surroundings;
 

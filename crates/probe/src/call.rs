@@ -240,6 +240,10 @@ impl Host for CallInProgress<'_> {
         self.thread.process.link.send_census(leaks, false);
     }
 
+    fn room_under_ulimit(&self) -> Option<u64> {
+        os::room_under_ulimit()
+    }
+
     fn surroundings(&self, card: Option<CardQuestion>) -> Surroundings {
         self.thread.process.link.surroundings(card)
     }

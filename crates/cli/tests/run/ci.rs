@@ -31,7 +31,8 @@ fn a_suppressed_finding_is_only_counted_until_it_is_asked_for() {
     let run = run_with(&bench, &flags);
     run.assert_clean();
     assert_eq!(run.stderr.lines().count(), 1, "{}", run.stderr);
-    assert!(run.stderr.contains("no errors, ") && run.stderr.contains(", 1 suppressed"));
+    // The other is the note on what `main` leaves unreleased.
+    assert!(run.stderr.ends_with("no errors, 2 suppressed\n"));
 
     let mut report = bench.command(CLWHY);
     let shown = succeed(report.args(["report", "report.json", "--show-suppressed"]));

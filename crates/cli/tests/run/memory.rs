@@ -135,6 +135,51 @@ fn a_limit_on_address_space_is_named_with_what_it_leaves() {
 }
 
 #[test]
+fn a_limit_that_strikes_at_a_first_use_is_named_even_if_the_driver_aborts() {
+    let first_use = |mib| {
+        on_pocl(&format!(
+            "WRITE(BUFFER(4)); leave_address_space(150 * MIB);\ncl_mem late = BUFFER({mib} * MIB);\nWRITE(late);"
+        ))
+    };
+    let run = first_use(200);
+    let finding = error(
+        &run,
+        "host-memory-full",
+        Cause::Environment,
+        &["ulimit -v", "209715200"],
+    );
+    assert_eq!(related_lines(finding), [3, 2]);
+    first_use(20).assert_clean();
+}
+
+#[test]
+fn later_uses_of_a_buffer_that_found_no_room_follow_the_first() {
+    let bench = Bench::new();
+    let program = bench.program(
+        "#include \"memory.h\"",
+        "WRITE(BUFFER(40 * MIB)); cl_mem late = BUFFER(40 * MIB);
+        WRITE(late);
+        clEnqueueReadBuffer(queue, late, CL_TRUE, 0, 4, host, 0, NULL, NULL);",
+    );
+    let run = bench.finish(
+        bench
+            .clwhy()
+            .args(["--memory-limit", "64M", "--"])
+            .arg(program),
+    );
+    let finding = error(
+        &run,
+        "device-memory-full",
+        Cause::Exhausted,
+        &["41943040", "67108864"],
+    );
+    assert_eq!(
+        (finding.stack[0].line, finding.followers.len()),
+        (Some(3), 1)
+    );
+}
+
+#[test]
 fn an_svm_block_above_the_largest_allocation_is_explained() {
     let run = on_pocl("clSVMAlloc(context, CL_MEM_READ_WRITE, 2048 * MIB, 0);");
     error(

@@ -3,10 +3,10 @@
 use super::gauge::Level;
 use super::{Account, Activity};
 use crate::objects::Object;
-use crate::{Check, Site};
+use crate::{Check, FindingId, Site};
 use smallvec::SmallVec;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, OnceLock};
 
 pub struct Allocation {
     /// `buffer`, `2D image`.
@@ -21,6 +21,8 @@ pub struct Allocation {
     committed: AtomicU64,
     closed: AtomicBool,
     launched: AtomicBool,
+    /// The first call that found no room for it, and its finding.
+    pub refusal: OnceLock<(Site, FindingId)>,
     /// These two are those of an SVM block, which is no object.
     pub(super) serial: u64,
     pub(super) activity: Activity,
@@ -55,6 +57,7 @@ impl Allocation {
             committed: AtomicU64::new(0),
             closed: AtomicBool::new(false),
             launched: AtomicBool::new(false),
+            refusal: OnceLock::new(),
             serial,
             activity: Activity::default(),
         };

@@ -44,6 +44,7 @@ pub fn created(check: &Check, handle: Handle, memory: &mut Memory) {
     {
         allocation.commit(account);
     }
+    crate::inspect::note_limits(check, size.unwrap_or_default());
     if let Some(new) = memory.allocation.as_ref().filter(|_| !check.found_fault())
         && let Some(account) = new.sole_device()
     {

@@ -22,7 +22,7 @@ mod svm;
 mod usm;
 
 pub use refusals::unexplained;
-pub use shortage::Inquiries;
+pub use shortage::{Inquiries, note_limits};
 
 use crate::Check;
 use crate::failures::Leftover;
@@ -45,6 +45,7 @@ pub fn call(check: &Check, call: Call) {
     }
     queues::host_side(check);
     events::waits(check);
+    shortage::foresee(check);
     match call {
         clGetPlatformIDs(call) => setup::platforms(check, call),
         clGetDeviceIDs(call) => setup::devices(check, call),

@@ -29,7 +29,7 @@ pub fn unexplained(check: &Check, status: Option<Status>) {
         return;
     }
     if let Some(cause) = cause {
-        return check.raise(cause);
+        return shortage::raise(check, cause);
     }
     if matches!(
         check.id,

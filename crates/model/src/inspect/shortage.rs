@@ -6,13 +6,14 @@ use crate::holdings::{Account, Allocation, CardQuestion, CardUse, Surroundings};
 use crate::rules::memory::allocation_too_large::AllocationTooLarge;
 use crate::rules::resources::shortage::{Holder, Need, Shortage};
 use crate::rules::resources::{device_memory_full, device_memory_taken, host_memory_full};
-use crate::{Check, Fault, Site, lock};
+use crate::{Check, Fault, Site, Stance, lock};
 use clwhy_api::constants::*;
 use clwhy_api::queries::*;
 use clwhy_api::status::CL_OUT_OF_HOST_MEMORY;
 use clwhy_api::{CallId, Effect, Handle, Kind, Status};
 use rustc_hash::FxHashMap;
 use std::cmp::Reverse;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 
 /// A site, its status, and whether the sums alone explain it.
@@ -20,7 +21,11 @@ type Occasion = (Site, Option<Status>, bool);
 
 /// A call that fails again and again is looked into once, since that takes a scan and a question.
 #[derive(Default)]
-pub struct Inquiries(Mutex<FxHashMap<Occasion, Arc<Inquiry>>>);
+pub struct Inquiries {
+    by_occasion: Mutex<FxHashMap<Occasion, Arc<Inquiry>>>,
+    /// The process has been seen to have a `ulimit` on its memory.
+    is_limited: AtomicBool,
+}
 
 pub struct Inquiry {
     pub shortage: Shortage,
@@ -157,7 +162,7 @@ pub fn inquire(check: &Check) -> Option<Arc<Inquiry>> {
         surroundings: Surroundings::default(),
     };
     let occasion = (check.site(), check.status(), shortage.exceeds_device());
-    if let Some(earlier) = lock(&check.model.inquiries.0).get(&occasion) {
+    if let Some(earlier) = lock(&check.model.inquiries.by_occasion).get(&occasion) {
         return Some(earlier.clone());
     }
     find_holders(check, account, &mut shortage);
@@ -170,6 +175,50 @@ pub fn inquire(check: &Check) -> Option<Arc<Inquiry>> {
         .unwrap_or_default();
     let cause = cause(&shortage, fresh.first().map(|it| &***it), most);
     let inquiry = Arc::new(Inquiry { shortage, cause });
-    lock(&check.model.inquiries.0).insert(occasion, inquiry.clone());
+    lock(&check.model.inquiries.by_occasion).insert(occasion, inquiry.clone());
     Some(inquiry)
+}
+
+/// Reports the cause. Memory that found no room before folds the call under that failure.
+pub fn raise(check: &Check, cause: Fault) {
+    let (site, demand) = (check.site(), check.demand());
+    let fresh = || demand.iter().flat_map(|it| it.fresh());
+    match fresh().find_map(|it| it.refusal.get()) {
+        Some(&(first, root)) if first != site => check.follow(root),
+        _ => check.raise(cause),
+    }
+    if let Some(root) = check.root() {
+        fresh().for_each(|it| _ = it.refusal.set((site, root)));
+    }
+}
+
+/// Beside the allocation of so many bytes, a few system calls cost nothing.
+const WORTH_A_LOOK: u64 = 1 << 20;
+
+/// The program has created so many bytes of memory.
+pub fn note_limits(check: &Check, size: u64) {
+    let is_limited = &check.model.inquiries.is_limited;
+    if size >= WORTH_A_LOOK && !is_limited.load(Relaxed) && check.host.room_under_ulimit().is_some()
+    {
+        is_limited.store(true, Relaxed);
+    }
+}
+
+/// PoCL aborts when a `ulimit` leaves no room for a buffer at its first use. Other drivers have
+/// allocated it long before, so this is only a suspicion.
+#[inline]
+pub fn foresee(check: &Check) -> Option<()> {
+    (check.model.inquiries.is_limited.load(Relaxed) && !check.refused()).then_some(())?;
+    check.queue()?;
+    let has_unused =
+        |it: &&Account| it.created.now() >= it.committed.now().saturating_add(WORTH_A_LOOK);
+    check
+        .account()
+        .filter(|it| it.shares_host_memory)
+        .filter(has_unused)?;
+    let needed = Some(check.demand()?.fresh_bytes()).filter(|it| *it >= WORTH_A_LOOK)?;
+    (check.host.room_under_ulimit()? < needed).then_some(())?;
+    let fault = host_memory_full::strictly(&inquire(check)?.shortage)?;
+    check.raise_as(Stance::Suspect, fault.into());
+    Some(())
 }

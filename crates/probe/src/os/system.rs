@@ -94,3 +94,19 @@ pub fn stack_limit() -> Option<u64> {
 pub fn address_space_limit() -> Option<u64> {
     rustix::process::getrlimit(rustix::process::Resource::As).current
 }
+
+pub fn room_under_ulimit() -> Option<u64> {
+    use rustix::process::{Resource, getrlimit};
+    let left = |(resource, column)| {
+        let limit = getrlimit(resource).current?;
+        let pages = std::fs::read_to_string("/proc/self/statm").ok()?;
+        let pages: u64 = pages.split_whitespace().nth(column)?.parse().ok()?;
+        // SAFETY: it only reads a constant of the system.
+        let page_size = unsafe { libc::sysconf(libc::_SC_PAGESIZE) } as u64;
+        Some(limit.saturating_sub(pages * page_size))
+    };
+    [(Resource::As, 0), (Resource::Data, 5)]
+        .into_iter()
+        .filter_map(left)
+        .min()
+}

@@ -46,10 +46,11 @@ fn peak(memory: &Memory) -> Option<String> {
         text += &format!(" on {}", plain(&device.name));
     }
     // It is news only if it would take much more of the device.
-    if device.peak_created.saturating_sub(device.peak) > device.size / 100 {
+    let has_unused = device.peak_created.saturating_sub(device.peak) > device.size / 100;
+    if has_unused {
         text += &format!(" ({} with unused buffers)", short(device.peak_created));
     }
-    Some(text)
+    (device.peak > 0 || has_unused).then_some(text)
 }
 
 /// A line for a finding that happened again or made later calls fail.
