@@ -15,6 +15,7 @@ mod memory;
 mod messages;
 mod oom;
 mod order;
+mod rehearsal;
 mod rules;
 mod scale;
 mod sequences;

@@ -1,0 +1,84 @@
+use super::*;
+
+#[test]
+fn a_program_that_asks_is_told_the_limits_and_can_use_them_to_the_full() {
+    let run = rehearse(
+        r#"size_t sides[3], length, most;
+        clGetDeviceInfo(device, CL_DEVICE_MAX_WORK_ITEM_SIZES, 0, NULL, &length);
+        clGetDeviceInfo(device, CL_DEVICE_MAX_WORK_ITEM_SIZES, length, sides, NULL);
+        cl_kernel kernel = build_kernel("kernel void nothing() {}", "nothing");
+        clGetKernelWorkGroupInfo(kernel, NULL, CL_KERNEL_WORK_GROUP_SIZE, sizeof most, &most, NULL);
+        cl_uint alignment[2] = {0, 7};
+        clGetDeviceInfo(device, CL_DEVICE_MEM_BASE_ADDR_ALIGN, sizeof alignment, alignment, NULL);
+        SAY(sides[0]); SAY(sides[2]); SAY(most); SAY(alignment[0]); SAY(alignment[1]);
+        SAY(limit(CL_DEVICE_LOCAL_MEM_SIZE));
+        SAY(launch(kernel, 1, &most, &most));
+        size_t largest = limit(CL_DEVICE_MAX_MEM_ALLOC_SIZE);
+        for (size_t left = limit(CL_DEVICE_GLOBAL_MEM_SIZE); left; left -= largest) SAY(use(buffer(largest)));"#,
+    );
+    run.refused("128 8 128 8192 7 16384 0 0 0 0 0", &[]);
+    assert!(!run.stderr.contains("partial-rehearsal"), "{}", run.stderr);
+}
+
+#[test]
+fn a_search_for_a_gpu_finds_the_stand_in_which_keeps_its_own_name_and_vendor() {
+    let run = rehearse(
+        r#"cl_device_id found[2];
+        SAY(clGetDeviceIDs(platform, CL_DEVICE_TYPE_GPU, 1, found, NULL));
+        SAY(clGetDeviceIDs(platform, CL_DEVICE_TYPE_CPU, 1, found + 1, NULL));
+        SAY(found[0] == device && found[1] == device);
+        SAY(limit(CL_DEVICE_TYPE) & ~CL_DEVICE_TYPE_DEFAULT);
+        cl_context_properties where[] = {CL_CONTEXT_PLATFORM, (cl_context_properties)platform, 0};
+        clReleaseContext(clCreateContextFromType(where, CL_DEVICE_TYPE_GPU, NULL, NULL, &status));
+        SAY(status);
+        SAY(clGetDeviceIDs(platform, CL_DEVICE_TYPE_ACCELERATOR, 1, found, NULL));
+        clGetDeviceInfo(device, CL_DEVICE_NAME, sizeof host, host, NULL);
+        SAY(strstr(host, "Finch") != NULL);
+        clGetDeviceInfo(device, CL_DEVICE_VENDOR, sizeof host, host, NULL);
+        SAY(strstr(host, "NVIDIA") != NULL);"#,
+    );
+    run.refused("0 0 1 4 0 -1 0 0", &[]);
+}
+
+#[test]
+fn a_limit_that_is_higher_than_the_real_one_or_missing_stays_the_real_one() {
+    const ASK: &str =
+        "SAY(limit(CL_DEVICE_MAX_MEM_ALLOC_SIZE)); SAY(limit(CL_DEVICE_LOCAL_MEM_SIZE));
+        buffer(limit(CL_DEVICE_MAX_MEM_ALLOC_SIZE) + 1); SAY(status);";
+    let vast = json!({
+        "CL_DEVICE_NAME": "Condor",
+        "CL_DEVICE_VERSION": "OpenCL 1.2",
+        "CL_DEVICE_MAX_MEM_ALLOC_SIZE": 1u64 << 48,
+        "CL_DEVICE_EXTENSIONS": ["cl_khr_icd"],
+    });
+    let run = run_with(&[vast], AS_DEVICE, ASK);
+    let (told, real) = (&run.stdout, run_with(&[], &[], ASK).stdout);
+    assert_eq!(*told, real);
+    for said in [
+        "partial-rehearsal",
+        "not 281474976710656",
+        "cl_khr_fp64",
+        "(that has 1.2)",
+        "where the file has none: CL_DEVICE_GLOBAL_MEM_SIZE, CL_DEVICE_LOCAL_MEM_SIZE",
+    ] {
+        assert!(run.stderr.contains(said), "no {said} in {}", run.stderr);
+    }
+    let largest = real.split(' ').next().unwrap();
+    assert_says(
+        run.only("allocation-too-large"),
+        &[largest, "the real driver's"],
+    );
+}
+
+#[test]
+fn a_memory_limit_bounds_the_largest_allocation_and_changes_nothing_else() {
+    let run = run_with(
+        &[],
+        &["--memory-limit", "8M"],
+        "SAY(limit(CL_DEVICE_GLOBAL_MEM_SIZE)); SAY(limit(CL_DEVICE_MAX_MEM_ALLOC_SIZE));
+        SAY(limit(CL_DEVICE_TYPE) & ~CL_DEVICE_TYPE_DEFAULT);
+        SAY(use(buffer(8 * MIB))); buffer(8 * MIB + 1); SAY(status);",
+    );
+    let errors = run.refused("8388608 8388608 2 0 -61", &["allocation-too-large"]);
+    assert_says(errors[0], &["8388609", "8388608"]);
+}
