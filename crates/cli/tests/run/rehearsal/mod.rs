@@ -17,6 +17,7 @@ fn small_gpu() -> Value {
         "CL_DEVICE_TYPE": ["CL_DEVICE_TYPE_GPU"],
         "CL_DEVICE_VENDOR": "NVIDIA Corporation",
         "CL_DEVICE_VENDOR_ID": 0x10DE,
+        "CL_DEVICE_EXTENSIONS": ["cl_khr_fp64", "cl_khr_fp16", "cl_khr_int64_base_atomics", "cl_khr_3d_image_writes", "cl_khr_subgroups"],
         "CL_DEVICE_MAX_COMPUTE_UNITS": 1,
         "CL_DEVICE_GLOBAL_MEM_SIZE": 64 << 20,
         "CL_DEVICE_MAX_MEM_ALLOC_SIZE": 16 << 20,

@@ -58,7 +58,7 @@ fn a_limit_that_is_higher_than_the_real_one_or_missing_stays_the_real_one() {
         "partial-rehearsal",
         "not 281474976710656",
         "cl_khr_fp64",
-        "(that has 1.2)",
+        "(not 1.2)",
         "where the file has none: CL_DEVICE_GLOBAL_MEM_SIZE, CL_DEVICE_LOCAL_MEM_SIZE",
     ] {
         assert!(run.stderr.contains(said), "no {said} in {}", run.stderr);

@@ -30,29 +30,32 @@ pub struct TighterLimit {
 
 impl Rule for PartialRehearsal {
     fn describe(&self) -> Diagnosis {
-        let limits = self.limits.iter().map(|it| {
+        let limit = |it: &TighterLimit| {
             let name = Query::find(it.query).map_or("a limit", |query| query.name);
-            format!(
-                "{name} stays at its own {}, not {}",
-                shape(&it.here),
-                shape(&it.there)
-            )
-        });
-        let version =
-            (self.versions.iter()).map(|(here, there)| format!("OpenCL {here} (that has {there})"));
-        let features: Vec<_> = version.chain(self.extensions.iter().cloned()).collect();
-        let features = (!features.is_empty()).then(|| {
-            format!(
-                "it still offers what the rehearsed device lacks: {}",
-                list(features, "and")
-            )
-        });
+            format!("{name} {} (not {})", shape(&it.here), shape(&it.there))
+        };
+        let version = |(here, there): (Version, Version)| format!("OpenCL {here} (not {there})");
+        let features = self
+            .versions
+            .map(version)
+            .into_iter()
+            .chain(self.extensions.iter().cloned());
+        let note = |start: &str, items: Vec<String>| {
+            (!items.is_empty()).then(|| format!("{start}: {}", items.join(", ")))
+        };
         Diagnosis::new(format!(
             "\"{}\" cannot stand in for the rehearsed device in every way",
             self.device
         ))
         .cause(Cause::Environment)
-        .notes(features.into_iter().chain(limits))
+        .notes(note(
+            "it still offers what that one lacks",
+            features.collect(),
+        ))
+        .notes(note(
+            "it keeps its own tighter limits",
+            self.limits.iter().map(limit).collect(),
+        ))
     }
 
     fn stance(&self) -> Stance {
