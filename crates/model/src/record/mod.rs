@@ -272,6 +272,11 @@ pub fn failure(check: &Check, outcome: Outcome, root: FindingId) {
     match check.call() {
         Call::clGetPlatformIDs(call) => left_in(Kind::Platform, call.platforms),
         Call::clGetDeviceIDs(call) => left_in(Kind::Device, call.devices),
+        // PoCL returns a context that is good only for releasing, maybe at a dead one's address.
+        Call::clCreateContextFromType(_) => failures.record(
+            Leftover::Handle(Kind::Context, Handle(outcome.returned)),
+            root,
+        ),
         Call::clCreateSubDevices(call) => left_in(Kind::Device, call.out_devices),
         Call::clCreateKernelsInProgram(call) => left_in(Kind::Kernel, call.kernels),
         Call::clSetKernelArg(call) => refuse_argument(call.kernel, call.arg_index),
