@@ -2,10 +2,11 @@
 
 use super::RehearsedDevice;
 use super::group::GroupLimits;
-use crate::Check;
 use crate::kernel_memory::launch::Launch;
 use crate::objects::{Kernel, Ref};
 use crate::rules::launch::argument_limit;
+use crate::rules::launch::constant_memory::Excess;
+use crate::{Check, Fault};
 use clwhy_api::queries::*;
 use clwhy_api::status::CL_OUT_OF_RESOURCES;
 use clwhy_api::{Address, CallId, Handle, Status};
@@ -54,10 +55,20 @@ pub fn refusal(check: &Check, device: &RehearsedDevice) -> Option<Status> {
         return Some(status);
     }
     let (kernel, _) = kernel_and_device(check)?;
-    argument_limit::check(check.host, kernel, |query| device.number(query))
-        .err()
-        .map(|_| CL_OUT_OF_RESOURCES)
-        .or_else(|| Some(Launch::of(check, kernel.handle())?.shortage()?.1))
+    if argument_limit::check(check.host, kernel, |query| device.number(query)).is_err() {
+        return Some(CL_OUT_OF_RESOURCES);
+    }
+    let (fault, status) = Launch::of(check, kernel.handle())?.shortage()?;
+    // Where the limit is the real device's own, its driver decides.
+    let query = match fault {
+        Fault::LocalMemory(_) => CL_DEVICE_LOCAL_MEM_SIZE,
+        Fault::ConstantMemory(it) => match it.excess {
+            Excess::Arguments(_) => CL_DEVICE_MAX_CONSTANT_ARGS,
+            _ => CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE,
+        },
+        _ => return Some(status),
+    };
+    device.number(query).map(|_| status)
 }
 
 /// A group within the rehearsed limits, where the real driver might choose one beyond them.

@@ -66,3 +66,17 @@ fn a_real_drivers_deferred_failure_comes_at_the_creating_call() {
         assert_eq!(calls, [Some(call)], "{}", run.stderr);
     }
 }
+
+#[test]
+fn a_creation_does_not_wait_for_the_programs_commands() {
+    let run = run_with(
+        &[],
+        EAGER,
+        r#"cl_event gate = clCreateUserEvent(context, NULL);
+        clEnqueueFillBuffer(queue, buffer(4), "a", 1, 0, 4, 1, &gate, NULL);
+        clFlush(queue);
+        buffer(MIB); SAY(status);
+        clSetUserEventStatus(gate, CL_COMPLETE);"#,
+    );
+    run.refused("0", &[]);
+}

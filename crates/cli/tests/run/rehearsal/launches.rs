@@ -107,3 +107,16 @@ fn private_memory_is_judged_as_the_gpu_would_reserve_it() {
     let errors = run.refused("0 -6 -5", &["private-memory"; 2]);
     assert_says(errors[0], &["history", "40000"]);
 }
+
+#[test]
+fn a_limit_that_is_not_rehearsed_is_left_to_the_driver() {
+    let run = run_with(
+        &[],
+        &["--memory-limit", "1G"],
+        r#"cl_kernel kernel = build_kernel("kernel void take(constant int *table) {}", "take");
+        cl_mem table = buffer(limit(CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE) + 4);
+        SET(kernel, 0, table);
+        SAY(launch(kernel, 1, SIZES(1), NULL));"#,
+    );
+    run.refused("0", &[]);
+}
