@@ -87,11 +87,14 @@ fn a_memory_limit_bounds_the_largest_allocation_and_changes_nothing_else() {
 fn releasing_what_a_vain_search_for_a_type_returns_is_no_fault() {
     let run = rehearse(
         "cl_context_properties where[] = {CL_CONTEXT_PLATFORM, (cl_context_properties)platform, 0};
+        /* PoCL aborts at such a release while another context lives. */
+        clReleaseCommandQueue(queue); clReleaseContext(context);
         for (int i = 0; i < 40; i++) {
             cl_device_type type = i % 2 ? CL_DEVICE_TYPE_ACCELERATOR : CL_DEVICE_TYPE_GPU;
             cl_context made = clCreateContextFromType(where, type, NULL, NULL, &status);
             if (made) clReleaseContext(made);
-        }",
+        }
+        exit(0);",
     );
     run.assert_clean();
 }
