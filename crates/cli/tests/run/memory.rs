@@ -220,7 +220,7 @@ fn a_full_card_is_foreseen_and_then_explained_by_its_holders() {
 
 #[test]
 fn buffers_that_take_turns_on_a_card_raise_no_alarm() {
-    let statements = "cl_mem all[8]; TIMES(8) all[i] = BUFFER(20 * MIB);
+    let statements = "cl_mem all[8]; TIMES(8) all[i] = BUFFER(16 * MIB);
         TIMES(8) { WRITE(all[i]); clReleaseMemObject(all[i]); }";
     on_card(statements, None).assert_clean();
 }

@@ -16,7 +16,6 @@ pub struct Account {
     pub name: String,
     /// `CL_DEVICE_GLOBAL_MEM_SIZE`.
     pub size: u64,
-    pub largest_allocation: u64,
     pub shares_host_memory: bool,
     pub is_nvidia: bool,
     pub created: &'static Level,
@@ -54,7 +53,6 @@ impl Accounts {
                 .text(CL_DEVICE_NAME)
                 .unwrap_or_else(|| "unnamed".into()),
             size: number(CL_DEVICE_GLOBAL_MEM_SIZE),
-            largest_allocation: number(CL_DEVICE_MAX_MEM_ALLOC_SIZE),
             shares_host_memory: number(CL_DEVICE_HOST_UNIFIED_MEMORY) != 0
                 || number(CL_DEVICE_TYPE) & CL_DEVICE_TYPE_CPU != 0,
             is_nvidia: number(CL_DEVICE_VENDOR_ID) == NVIDIA,

@@ -7,7 +7,7 @@ page! {
     /// Drivers allocate at first use, so the failure is still to come. This is a warning where that
     /// use must fail: on an NVIDIA card, if the object does not fit beside those already in use. It is
     /// a note where the program may never use all at once, or the driver may page or share the host's
-    /// memory, and for an object above `CL_DEVICE_MAX_MEM_ALLOC_SIZE`, which NVIDIA allows.
+    /// memory.
     "overcommitted", [], ["clCreateBuffer*", "clCreateImage*"],
 }
 
@@ -22,22 +22,20 @@ pub struct Overcommitted {
 enum Excess {
     Doomed { committed: u64, whole: u64 },
     Sum { created: u64, whole: u64 },
-    Single { most: u64 },
 }
 
 /// `new` already counts as created.
 #[inline]
 pub fn check(new: &Allocation, account: &Account) -> Result<(), Overcommitted> {
-    let (size, whole, most) = (new.size, account.size, account.largest_allocation);
+    let (size, whole) = (new.size, account.size);
     let (created, committed) = (account.created.now().max(size), account.committed.now());
     let cannot_page = account.is_nvidia && !account.shares_host_memory;
     let excess = match () {
-        _ if whole == 0 || most == 0 || new.is_committed_on(account) => return Ok(()),
+        _ if whole == 0 || new.is_committed_on(account) => return Ok(()),
         _ if cannot_page && committed.saturating_add(size) > whole => {
             Excess::Doomed { committed, whole }
         }
         _ if created > whole => Excess::Sum { created, whole },
-        _ if size > most => Excess::Single { most },
         _ => return Ok(()),
     };
     let device = account.name.clone();
@@ -71,11 +69,6 @@ impl Rule for Overcommitted {
             .label(format!("CL_DEVICE_GLOBAL_MEM_SIZE is {}", bytes(whole)))
             .note(deferred)
             .help(help),
-            Excess::Single { most } => Diagnosis::new(format!(
-                "is granted {size}, more than the device states for one allocation"
-            ))
-            .label(format!("CL_DEVICE_MAX_MEM_ALLOC_SIZE is {}", bytes(most)))
-            .help("other drivers refuse this; split the data over several buffers"),
         };
         diagnosis
             .cause(Cause::Exhausted)
@@ -90,10 +83,6 @@ impl Rule for Overcommitted {
     }
 
     fn key(&self) -> u64 {
-        match self.excess {
-            Excess::Doomed { .. } => 0,
-            Excess::Sum { .. } => 1,
-            Excess::Single { .. } => 2,
-        }
+        matches!(self.excess, Excess::Doomed { .. }).into()
     }
 }
