@@ -154,13 +154,13 @@ impl Space {
 impl Group {
     fn line(&self) -> String {
         let bound = match self.bound_by {
-            "stack" => ", as the driver's threads have no more stack",
+            "stack" => "; more may overflow the driver's stack",
             "kernel" => ", the driver's limit for this kernel",
             _ => "",
         };
         let limit = match self.largest {
             None => "no stated limit".into(),
-            Some(0) => format!("none fits{bound}"),
+            Some(0) => "none: one work-item overflows the driver's stack".into(),
             Some(1) => format!("1 work-item{bound}"),
             Some(most) => format!("up to {most} work-items{bound}"),
         };
@@ -274,8 +274,12 @@ impl DeviceSheet {
         if !self.kernels.is_empty() {
             let is_unsure = self.remark.is_none() && self.kernels.iter().any(|it| !it.certain);
             let remarks = [
-                (!self.built).then_some("read from the source; the driver may add memory, and allow smaller groups"),
-                is_unsure.then_some("the source tests macros that only a vendor defines, so the driver may see other variables"),
+                (!self.built).then_some(
+                    "read from the source; the driver may add memory, and allow smaller groups",
+                ),
+                is_unsure.then_some(
+                    "a vendor's compiler may read this source differently, and see other variables",
+                ),
                 self.remark.as_deref(),
             ];
             text.extend(

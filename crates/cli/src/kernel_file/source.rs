@@ -5,7 +5,8 @@ use anyhow::{Context, ensure};
 use clwhy_api::signature::{Target, Translation};
 use std::fs::File;
 use std::io::{self, Read};
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use tempfile::TempDir;
 
 const MOST_BYTES: u64 = 64 << 20;
 
@@ -16,7 +17,7 @@ pub struct BuildOptions {
     macros: Vec<String>,
     /// Look for included files in FOLDER, and then in that of FILE
     #[arg(short = 'I', value_name = "FOLDER")]
-    folders: Vec<String>,
+    folders: Vec<PathBuf>,
     /// Build options, as the program passes them to clBuildProgram
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     options: Vec<String>,
@@ -26,6 +27,7 @@ pub struct KernelFile {
     pub name: String,
     pub text: String,
     pub options: String,
+    _links: Vec<TempDir>,
 }
 
 /// Drivers split their options at blanks outside double quotes.
@@ -34,6 +36,19 @@ fn quoted(value: &str) -> String {
         true => format!("\"{value}\""),
         false => value.into(),
     }
+}
+
+/// PoCL finds no folder with a blank in its name, quoted or not, so it is given a link to it.
+fn include_option(folder: &Path, links: &mut Vec<TempDir>) -> io::Result<String> {
+    let is_plain = |name: &&str| !name.contains(|c: char| c.is_whitespace() || "\"'\\".contains(c));
+    if let Some(name) = folder.to_str().filter(is_plain) {
+        return Ok(format!("-I {name}"));
+    }
+    let scratch = tempfile::Builder::new().prefix("clwhy-").tempdir()?;
+    let link = scratch.path().join("include");
+    std::os::unix::fs::symlink(std::path::absolute(folder)?, &link)?;
+    links.push(scratch);
+    Ok(format!("-I {}", quoted(&link.to_string_lossy())))
 }
 
 fn read(path: &Path) -> anyhow::Result<String> {
@@ -64,21 +79,26 @@ impl KernelFile {
             Some((name, value)) => format!("-D{name}={}", quoted(value)),
             None => format!("-D{}", quoted(it)),
         });
-        let include = |folder: &str| format!("-I {}", quoted(folder));
-        let own_folder = text.contains("include").then(|| match path.parent() {
-            Some(folder) if folder != Path::new("") => include(&folder.to_string_lossy()),
-            _ => include("."),
-        });
-        let options: Vec<_> = macros
-            .chain(build.folders.iter().map(|it| include(it)))
-            .chain(build.options.iter().cloned())
-            .chain(own_folder)
-            .collect();
-        let options = options.join(" ");
+        let beside = path.parent().filter(|it| *it != Path::new(""));
+        let beside = text
+            .contains("include")
+            .then(|| beside.unwrap_or(Path::new(".")));
+        let mut links = Vec::new();
+        let mut include = |folder: &Path| {
+            let option = include_option(folder, &mut links);
+            option.with_context(|| format!("cannot make a link to {folder:?}"))
+        };
+        let mut options: Vec<_> = macros.collect();
+        for folder in &build.folders {
+            options.push(include(folder)?);
+        }
+        options.extend(build.options.iter().cloned());
+        options.extend(beside.map(include).transpose()?);
         Ok(Self {
             name,
             text,
-            options,
+            options: options.join(" "),
+            _links: links,
         })
     }
 

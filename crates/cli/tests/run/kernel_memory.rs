@@ -233,7 +233,15 @@ fn a_constant_buffer_above_the_limit_is_a_warning_where_the_driver_takes_it() {
 
 #[test]
 fn a_crash_is_traced_to_the_array_that_overflows_the_drivers_stack() {
-    let source = with_private(100000);
+    // PoCL keeps one copy of an array that is the same for all work-items.
+    let same = with_private(100000);
+    Launch {
+        group: 64,
+        ..on_cpu(&same)
+    }
+    .run()
+    .assert_clean();
+    let source = same.replace("USE(history)", "history[get_local_id(0)] = 1; USE(history)");
     Launch {
         group: 8,
         ..on_cpu(&source)
@@ -241,7 +249,7 @@ fn a_crash_is_traced_to_the_array_that_overflows_the_drivers_stack() {
     .run()
     .assert_clean();
     let run = Launch {
-        group: 4096,
+        group: 512,
         ..on_cpu(&source)
     }
     .run();

@@ -155,12 +155,15 @@ impl<'a> Needs<'a> {
     }
 
     fn group_fault(&self) -> Option<Fault> {
+        // NVIDIA runs groups above the limit that it states for a kernel, and AMD above the device's.
+        let kernels = self.reported.as_ref().and_then(|it| it.largest_group);
+        let limit = kernels.unwrap_or(0).max(self.device.largest_group);
         let fault = WorkGroupSize::Required {
             subject: Box::new(self.subject.clone()),
             required: self.required_group()?,
-            limit: self.accepted_group(),
+            limit,
         };
-        (self.required_items()? > self.accepted_group()).then(|| fault.into())
+        (self.required_items()? > limit).then(|| fault.into())
     }
 
     fn stack_fault(&self) -> Option<Fault> {

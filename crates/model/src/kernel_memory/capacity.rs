@@ -65,6 +65,21 @@ fn nvidia(capability: Option<(u64, u64)>) -> (u64, u64) {
     (resident, 512 << 10)
 }
 
+/// Some tools' dumps lack the compute capability. The name tells those that hold fewer work-items.
+fn capability_by_name(name: &str) -> Option<(u64, u64)> {
+    let turing = [
+        "GeForce RTX 20",
+        "GTX 16",
+        "Quadro RTX",
+        "TITAN RTX",
+        "Tesla T4",
+    ];
+    match turing.iter().any(|it| name.contains(it)) {
+        true => Some((7, 5)),
+        false => name.contains("RTX").then_some((8, 6)),
+    }
+}
+
 /// A compute unit has scratch slots for 32 waves, and a register's field bounds the size of each.
 fn amd(generation: Option<u64>, wave: Option<u64>) -> (u64, u64) {
     let (usual_wave, slot) = match generation {
@@ -102,7 +117,11 @@ impl Capacity {
             let major = number(CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV);
             let minor = number(CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV).unwrap_or(0);
             registers = number(CL_DEVICE_REGISTERS_PER_BLOCK_NV);
-            (Keeper::Nvidia, nvidia(major.map(|major| (major, minor))))
+            let stated = major.map(|major| (major, minor));
+            (
+                Keeper::Nvidia,
+                nvidia(stated.or_else(|| capability_by_name(&name))),
+            )
         } else if is_from(0x1002, "advanced micro devices") {
             let generation = amd_generation(&name).or_else(|| number(CL_DEVICE_GFXIP_MAJOR_AMD));
             let wave = number(CL_DEVICE_WAVEFRONT_WIDTH_AMD);
@@ -205,6 +224,15 @@ mod tests {
         let resident = |(major, minor)| nvidia(major, minor, 1, 1).resident;
         let generations = [(5, 2), (7, 5), (8, 0), (8, 9), (12, 0)];
         assert_eq!(generations.map(resident), [2048, 1024, 2048, 1536, 1536]);
+        let names = [
+            "GeForce GTX TITAN X",
+            "GeForce RTX 2080",
+            "GeForce RTX 3050",
+        ];
+        assert_eq!(
+            names.map(|it| gpu(0x10DE, it, &[]).resident),
+            [2048, 1024, 1536]
+        );
         let most = |name| gpu(0x1002, name, &[]).private;
         let chips = ["gfx90a:xnack-", "gfx1030", "gfx1100", "Tahiti"];
         assert_eq!(chips.map(most), [131056, 262112, 262136, u64::MAX]);

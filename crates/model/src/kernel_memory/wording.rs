@@ -86,7 +86,7 @@ impl Subject {
                 Some("clang could not compile this source, so the variables are not named")
             }
             None if !self.footprint.certain => Some(
-                "the source tests macros that only a vendor defines, so the driver may see other variables",
+                "a vendor's compiler may read this source differently, and see other variables",
             ),
             None => None,
         };
