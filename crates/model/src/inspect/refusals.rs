@@ -50,9 +50,10 @@ pub fn unexplained(check: &Check, status: Option<Status>) {
     let arguments =
         params.map(|(&(name, meaning), &word)| format!("{name} = {}", spell(check, meaning, word)));
     let is_query = check.id.spec().effect == Effect::Answers;
-    let running = ran_out
-        .then(|| late_failure::running_in_context(check))
-        .unwrap_or_default();
+    let running = match ran_out {
+        true => late_failure::running_in_context(check),
+        false => Vec::new(),
+    };
     check.raise(UnexplainedError {
         arguments: arguments.collect(),
         status,
