@@ -89,7 +89,7 @@ fn only_a_core_call_is_said_never_to_return_a_code() {
     let denial = "The specification does not have";
     assert!(text("-54 clFinish").contains(denial));
     assert!(!text("0 clFinish").contains(denial));
-    let extension = text("-30 clCreateFromGLBuffer");
+    let extension = text("-54 clCreateFromGLBuffer");
     assert!(!extension.contains(denial) && extension.contains("cl_khr_gl_sharing"));
 }
 

@@ -72,7 +72,8 @@ pub fn record(check: &Check) -> Option<()> {
     }
     let recording = check.recording(buffer)?;
     let is_launch = check.id == CallId::clCommandNDRangeKernelKHR;
-    if !recording.mutable_handle.is_null() && !(is_launch && offers(check, MUTABLE_DISPATCH)) {
+    let is_mutable = || is_launch && offers(check, MUTABLE_DISPATCH);
+    if !recording.mutable_handle.is_null() && !is_mutable() {
         check.raise(Setup::MutableHandle);
     }
     let (count, list) = (recording.wait_count.into(), recording.wait_list);
