@@ -270,15 +270,19 @@ fn groups(
     let of_kernel = check.host.ask(kernel.handle()).on(device.handle);
 
     let required = of_kernel.words(CL_KERNEL_COMPILE_WORK_GROUP_SIZE);
-    if about_sizes || !local.is_empty() {
-        check.ensure(required_group_size::check(name, local, &required))?;
-    }
     let limits = work_group_size::Limits {
         per_dimension: &of_device.words(CL_DEVICE_MAX_WORK_ITEM_SIZES),
         device: of_device.number(CL_DEVICE_MAX_WORK_GROUP_SIZE)?,
         kernel: of_kernel.number(CL_KERNEL_WORK_GROUP_SIZE)?,
         registers: device.capacity.registers,
     };
+    if about_sizes && local.is_empty() {
+        // Passing the required size would not help.
+        check.ensure(work_group_size::check(name, &required, &limits))?;
+    }
+    if about_sizes || !local.is_empty() {
+        check.ensure(required_group_size::check(name, local, &required))?;
+    }
     if about_sizes {
         check.ensure(work_group_size::check(name, local, &limits))?;
         check.ensure(uneven_groups::check(global, local))?;

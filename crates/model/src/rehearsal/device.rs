@@ -125,6 +125,8 @@ impl RehearsedDevice {
             CL_DEVICE_MAX_MEM_ALLOC_SIZE | CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE => {
                 self.number(CL_DEVICE_GLOBAL_MEM_SIZE)
             }
+            // A device may state sides that no group of its own can reach.
+            CL_DEVICE_MAX_WORK_ITEM_SIZES if self.numbers(query).is_some() => None,
             CL_DEVICE_MAX_WORK_ITEM_SIZES
             | CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE
             | CL_DEVICE_MAX_WORK_GROUP_SIZE_AMD

@@ -8,9 +8,10 @@ fn a_group_is_bounded_in_all_and_in_each_dimension() {
         SAY(launch(kernel, 2, SIZES(16, 16), SIZES(16, 16)));
         SAY(launch(kernel, 3, SIZES(1, 1, 9), SIZES(1, 1, 9)));
         kernel = build_kernel("__attribute__((reqd_work_group_size(256, 1, 1))) kernel void wide() {}", "wide");
-        SAY(launch(kernel, 1, SIZES(256), SIZES(256)));"#,
+        SAY(launch(kernel, 1, SIZES(256), SIZES(256)));
+        SAY(launch(kernel, 1, SIZES(256), NULL));"#,
     );
-    let errors = run.refused("0 -54 -55 -54", &["work-group-size"; 3]);
+    let errors = run.refused("0 -54 -55 -54 -54", &["work-group-size"; 4]);
     assert_says(errors[0], &["256", "128", "CL_DEVICE_MAX_WORK_GROUP_SIZE"]);
 }
 

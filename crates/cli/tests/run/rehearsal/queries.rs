@@ -16,7 +16,7 @@ fn a_program_that_asks_is_told_the_limits_and_can_use_them_to_the_full() {
         size_t largest = limit(CL_DEVICE_MAX_MEM_ALLOC_SIZE);
         for (size_t left = limit(CL_DEVICE_GLOBAL_MEM_SIZE); left; left -= largest) SAY(use(buffer(largest)));"#,
     );
-    run.refused("128 8 128 8192 7 16384 0 0 0 0 0", &[]);
+    run.refused("256 8 128 8192 7 16384 0 0 0 0 0", &[]);
     assert!(!run.stderr.contains("partial-rehearsal"), "{}", run.stderr);
 }
 
