@@ -44,7 +44,8 @@ fn every_kind_of_command_can_be_the_first_use() {
         SAY(clEnqueueMigrateMemObjects(queue, 1, &late, 0, 0, NULL, NULL));
         SAY(clEnqueueWriteImage(queue, picture, CL_TRUE, SIZES(0, 0, 0), SIZES(8, 8, 1), 0, 0, host, 0, NULL, NULL));"#,
     );
-    run.refused("-4 -4 -4 1 -4 -4 -4", &[FULL; 6]);
+    let errors = run.refused("-4 -4 -4 1 -4 -4 -4", &[FULL; 2]);
+    assert_eq!(errors[0].followers.len(), 4);
 }
 
 #[test]
