@@ -5,8 +5,8 @@ use super::printer::Printer;
 use super::session::Process;
 use super::watch;
 use crate::ledger::{Fate, Ledger};
-use clwhy_api::CallId;
 use clwhy_api::param::Meaning;
+use clwhy_api::{CallId, Effect};
 use clwhy_channel::Draft;
 use clwhy_channel::board::RecentCall;
 use clwhy_model::rules::process::{crash::Crash, stopped::Stopped};
@@ -61,6 +61,19 @@ fn is_launch(call: &RecentCall) -> bool {
         call.call,
         CallId::clEnqueueNDRangeKernel | CallId::clEnqueueTask
     ) && call.status.is_some_and(|it| it.is_success())
+}
+
+/// A refused call has done nothing, but it may have left a NULL or a variable unset.
+fn may_do_harm_later(call: &RecentCall) -> bool {
+    call.status.is_none_or(|it| it.is_success())
+        || matches!(
+            call.call.spec().effect,
+            Effect::Creates(_) | Effect::Pointer | Effect::Answers
+        )
+        || matches!(
+            call.call,
+            CallId::clGetPlatformIDs | CallId::clGetDeviceIDs | CallId::clBuildProgram
+        )
 }
 
 fn has_waited(call: &RecentCall) -> bool {
@@ -158,8 +171,11 @@ impl<'a> Ending<'a> {
             .collect();
         if crashed {
             let recent = self
-                .calls()
-                .filter_map(key)
+                .threads
+                .iter()
+                .flat_map(|(_, calls)| calls.iter().rev().enumerate())
+                .filter(|(age, call)| *age == 0 || may_do_harm_later(call))
+                .filter_map(|(_, call)| key(call))
                 .chain(self.process.confirmed.iter().rev().copied());
             causes.extend(recent.filter_map(|key| ledger.weigh(key, Fate::Crashed)));
             causes.extend(self.stack_overflow(ledger));

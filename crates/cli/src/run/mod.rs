@@ -43,6 +43,8 @@ enum Event {
         board: SharedBoard,
     },
     Message(Request, Message),
+    /// A message was cut short, or came from the probe of another release.
+    Unreadable,
     /// The kernels of a build; none if its source could not be read.
     Signatures(BuildKey, Arc<[Signature]>),
     /// All that the source can tell of it has been filled in.

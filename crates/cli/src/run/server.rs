@@ -32,6 +32,7 @@ impl Server {
 fn serve(listener: &Listener, settings: Settings, events: &Sender<Event>) {
     for process in (1..).map(ProcessId) {
         let Ok((request, message)) = listener.next() else {
+            let _ = events.send(Event::Unreadable);
             continue;
         };
         let _ = match message {

@@ -129,6 +129,7 @@ impl Session {
                 Ok(Event::Message(request, message)) => self.receive(request, message),
                 Ok(Event::Signatures(build, signatures)) => self.doubts.learn(build, signatures),
                 Ok(Event::Settled(suspicion)) => self.judge(suspicion),
+                Ok(Event::Unreadable) => self.losses += 1,
                 Ok(Event::Exited(status)) => exit = status,
                 Ok(Event::Drained) => drained = true,
                 Err(RecvTimeoutError::Timeout) => {

@@ -153,3 +153,15 @@ fn without_a_debugger_break_only_says_how_to_use_one() {
     assert_eq!(run.status, 1);
     assert!(run.stderr.contains("gdb --args"), "{}", run.stderr);
 }
+
+#[test]
+fn a_crash_is_not_blamed_on_an_earlier_refusal_that_left_nothing_behind() {
+    let run = crate::harness::run(
+        "cl_mem buffer = clCreateBuffer(context, 0, 4, NULL, NULL);
+        clEnqueueWriteBuffer(queue, buffer, CL_TRUE, 0, 8, host, 0, NULL, NULL);
+        clFinish(queue);
+        raise(SIGSEGV);",
+    );
+    let rules = Vec::from_iter(run.alarms().into_iter().map(|it| &*it.rule));
+    assert_eq!(rules, ["buffer-range", "crash"]);
+}
