@@ -61,7 +61,7 @@ impl<'a> Needs<'a> {
     pub fn local(&self) -> u64 {
         let read = total(&self.subject.footprint.local);
         match self.reported.as_ref().and_then(|it| it.local) {
-            Some(reported) if reported.abs_diff(read) > super::launch::ROUNDING => reported,
+            Some(reported) if reported.abs_diff(read) > super::ROUNDING => reported,
             _ => read,
         }
     }

@@ -19,6 +19,9 @@ use crate::objects::KernelFacts;
 use crate::{Build, Host};
 use clwhy_api::footprint::{Footprint, Unread};
 
+/// A driver's figure for local memory may exceed the kernel's by a few bytes of its own.
+const ROUNDING: u64 = 16;
+
 impl Build {
     /// The first call waits for the front end.
     fn footprints(&self, host: &dyn Host) -> Result<&[Footprint], Unread> {

@@ -1,0 +1,60 @@
+//! The local memory of a launch.
+
+use super::Launch;
+use crate::Fault;
+use crate::kernel_memory::ROUNDING;
+use crate::objects::Setting;
+use crate::rules::launch::local_memory::{LocalMemory, own_share};
+use clwhy_api::footprint::total;
+use clwhy_api::queries::CL_KERNEL_LOCAL_MEM_SIZE;
+
+impl Launch<'_> {
+    /// A NULL of a handle's size may be a null buffer, and is too small to matter.
+    fn local_arguments(self) -> impl Iterator<Item = (u32, u64)> {
+        self.kernel
+            .detail
+            .settings()
+            .filter_map(|(index, setting)| match setting {
+                Setting::Null { size } if size != 8 => Some((index, size)),
+                _ => None,
+            })
+    }
+
+    pub(super) fn given_local(self) -> u64 {
+        let sizes = self.local_arguments().map(|(_, size)| size);
+        sizes.fold(0, u64::saturating_add)
+    }
+
+    pub(super) fn reported_local(self) -> u64 {
+        let reported = self.ask(CL_KERNEL_LOCAL_MEM_SIZE).unwrap_or_default();
+        own_share(reported, self.given_local())
+    }
+
+    /// Unless it is `exact`, the driver's rounding is forgiven.
+    pub(super) fn local_shortage(self, exact: bool) -> Option<Fault> {
+        let (given, available) = (self.given_local(), self.device.capacity.local);
+        if let (false, Some(own)) = (self.check.refused(), self.learnt().own_local.get())
+            && own.saturating_add(given) <= available
+        {
+            return None;
+        }
+        let (subject, reported) = (self.subject(), self.reported_local());
+        let read = total(&subject.footprint.local);
+        let own = match subject.unread {
+            None if reported.abs_diff(read) <= ROUNDING => read,
+            // The driver has left out the arguments, or the arrays.
+            None if self.check.refused() && subject.footprint.certain => read.max(reported),
+            _ if exact => reported,
+            _ => Some(reported)
+                .filter(|it| it.saturating_add(given).saturating_sub(ROUNDING) > available)?,
+        };
+        let arguments = self.local_arguments().collect();
+        let fault = LocalMemory {
+            subject,
+            own,
+            arguments,
+            available,
+        };
+        fault.is_short().then(|| fault.into())
+    }
+}

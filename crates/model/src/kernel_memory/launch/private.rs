@@ -1,0 +1,113 @@
+//! The private memory of a launch.
+
+use super::Launch;
+use crate::argument::signature::once;
+use crate::kernel_memory::Keeper;
+use crate::rules::launch::kernel_stack::{KernelStack, thread_stack};
+use crate::rules::launch::private_memory::{PrivateMemory, Trouble};
+use crate::{Fault, Stance};
+use clwhy_api::Status;
+use clwhy_api::footprint::total;
+use clwhy_api::queries::CL_KERNEL_PRIVATE_MEM_SIZE;
+use clwhy_api::status::CL_OUT_OF_HOST_MEMORY;
+use std::sync::atomic::Ordering::Relaxed;
+
+impl Launch<'_> {
+    /// The first launch on a device makes its driver reserve private memory.
+    pub fn accepted(self) -> Option<()> {
+        self.device.capacity.reserve(0)?;
+        let bit = 1 << self.check.account()?.index.min(63);
+        let devices = &self.learnt().accepted_on;
+        (devices.load(Relaxed) & bit == 0 && devices.fetch_or(bit, Relaxed) & bit == 0)
+            .then_some(())?;
+        // Without a true figure from the driver, each kernel would have to wait for clang.
+        (self.device.real.reports_private_memory() || self.check.host.rehearsed().is_some())
+            .then_some(())?;
+        let (private, held) = (self.private()?, self.held());
+        let trouble = match Trouble::of(&self.device.capacity, private, held)? {
+            // The driver can move buffers out of the way.
+            Trouble::BesideBuffers => Trouble::Large,
+            trouble => trouble,
+        };
+        let stance = match trouble {
+            Trouble::Large => Stance::Harmless,
+            _ => Stance::Likely,
+        };
+        self.check
+            .raise_as(stance, self.private_fault(private, held, trouble));
+        Some(())
+    }
+
+    /// For each work-item. None on a device that has no known limit for it.
+    fn private(self) -> Option<u64> {
+        self.device.capacity.reserve(0)?;
+        if self.device.real.reports_private_memory() {
+            return self.ask(CL_KERNEL_PRIVATE_MEM_SIZE);
+        }
+        Some(*once(&self.learnt().private, || {
+            let footprint = self.kernel.facts.footprint(self.check.host).ok();
+            footprint
+                .filter(|it| it.certain)
+                .map_or(0, |it| total(&it.private))
+        }))
+    }
+
+    /// The buffers that the device holds, with those that the launch adds.
+    fn held(self) -> u64 {
+        let demand = self.check.demand();
+        demand.map_or(0, |it| {
+            it.account.committed.now().saturating_add(it.fresh_bytes())
+        })
+    }
+
+    fn private_fault(self, private: u64, held: u64, trouble: Trouble) -> Fault {
+        let (subject, device) = (self.subject(), self.device.capacity.clone());
+        PrivateMemory {
+            subject,
+            device,
+            private,
+            held,
+            trouble,
+        }
+        .into()
+    }
+
+    pub(super) fn private_shortage(self) -> Option<(Fault, Status)> {
+        (self.check.status())
+            .is_none_or(Status::is_resource_error)
+            .then_some(())?;
+        let (device, private) = (&self.device.capacity, self.private().filter(|it| *it > 0)?);
+        let held = self.held();
+        // On NVIDIA, a buffer that finds no room has another status.
+        let is_telling =
+            device.keeper == Keeper::Nvidia && self.check.refused_with(CL_OUT_OF_HOST_MEMORY);
+        let trouble = match Trouble::of(device, private, held)? {
+            Trouble::Large if is_telling && held <= device.global => Trouble::Refused,
+            trouble => trouble,
+        };
+        let status = trouble.status(device)?;
+        Some((self.private_fault(private, held, trouble), status))
+    }
+
+    /// The clwhy process reads the kernel's source only if the program crashes during the launch.
+    pub(super) fn leave_word_for_a_crash(self, global: &[u64], local: &[u64]) {
+        let items = |sizes: &[u64]| sizes.iter().copied().fold(1, u64::saturating_mul);
+        let group = match local {
+            [] => items(global)
+                .checked_next_power_of_two()
+                .unwrap_or(u64::MAX)
+                .min(self.device.real.largest_group)
+                .min(self.device.capacity.largest_group),
+            local => items(local),
+        };
+        let facts = &self.kernel.facts;
+        self.check
+            .suspect(("stack", facts.identity, group), || KernelStack {
+                subject: self.bare_subject(),
+                builds: facts.build_ids.clone(),
+                group: group.min(items(global)),
+                driver_chooses: local.is_empty(),
+                stack: thread_stack(self.check.host.stack_limit()),
+            });
+    }
+}
