@@ -1,6 +1,6 @@
 //! Private, local and constant memory at a launch, traced to the kernel's variables.
 
-use crate::harness::{Bench, Run};
+use crate::harness::{Bench, PROGRAMS, Run};
 use clwhy_report::{Cause, Finding, Severity};
 
 /// It holds 4096 work-items, so 65536 private bytes for each fill it.
@@ -22,6 +22,8 @@ struct Launch<'a> {
     group: u32,
     on_gpu: bool,
     clang: bool,
+    /// On `doubling.c`.
+    doubled: bool,
 }
 
 fn on_gpu(source: &str) -> Launch<'_> {
@@ -31,6 +33,7 @@ fn on_gpu(source: &str) -> Launch<'_> {
         group: 1,
         on_gpu: true,
         clang: true,
+        doubled: false,
     }
 }
 
@@ -59,6 +62,11 @@ impl Launch<'_> {
         }
         if !self.clang {
             clwhy.env("CLWHY_CLANG", bench.path("absent"));
+        }
+        if self.doubled {
+            let layer = format!("{PROGRAMS}/doubling.c");
+            let layer = bench.compile(layer.as_ref(), "doubling.so", &["-shared", "-fPIC"]);
+            clwhy.env("OPENCL_LAYERS", layer);
         }
         let script = "ulimit -c 0; ulimit -s 8192; exec \"$0\"";
         bench.finish(clwhy.args(["--", "sh", "-c", script]).arg(program))
@@ -183,6 +191,25 @@ fn local_arrays_and_arguments_are_named_and_may_fill_the_device_exactly() {
         None,
         &["32768", "16388", "install clang"],
     );
+}
+
+#[test]
+fn local_arrays_that_fit_are_no_fault_where_the_driver_overstates_them() {
+    let run = |on: fn(&str) -> Launch, count: u32| {
+        let source =
+            format!("kernel void k(global int *v) {{ local int tile[{count}]; USE(tile) }}");
+        Launch {
+            doubled: true,
+            ..on(&source)
+        }
+        .run()
+    };
+    for (on, most) in [(on_cpu as fn(&str) -> Launch, 16384), (on_gpu, 12288)] {
+        let fitting = run(on, most);
+        fitting.assert_clean();
+        assert_eq!(fitting.stdout, "0");
+        says(run(on, most + 1).only("local-memory"), Some(2), &["tile"]);
+    }
 }
 
 #[test]

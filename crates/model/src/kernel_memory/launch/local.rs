@@ -44,6 +44,8 @@ impl Launch<'_> {
             None if reported.abs_diff(read) <= ROUNDING => read,
             // The driver has left out the arguments, or the arrays.
             None if self.check.refused() && subject.footprint.certain => read.max(reported),
+            // What this driver's compiler adds says nothing of a rehearsed device.
+            None if exact && !self.check.refused() => read.min(reported),
             _ if exact => reported,
             _ => Some(reported)
                 .filter(|it| it.saturating_add(given).saturating_sub(ROUNDING) > available)?,

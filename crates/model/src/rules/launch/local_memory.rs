@@ -1,5 +1,6 @@
-use crate::kernel_memory::Subject;
+use crate::kernel_memory::{Occasion, Subject};
 use crate::rules::prelude::*;
+use clwhy_api::footprint;
 
 page! {
     /// A kernel needs more local memory than the device has.
@@ -30,9 +31,19 @@ pub fn own_share(reported: u64, given: u64) -> u64 {
 }
 
 impl LocalMemory {
-    fn total(&self) -> u64 {
+    fn with_arguments(&self, own: u64) -> u64 {
         let given = self.arguments.iter().map(|(_, size)| *size);
-        given.fold(self.own, u64::saturating_add)
+        given.fold(own, u64::saturating_add)
+    }
+
+    fn total(&self) -> u64 {
+        self.with_arguments(self.own)
+    }
+
+    /// Only the driver's figure is too large, then. Rusticl 22.3 counts each array twice.
+    fn fits_as_written(&self) -> bool {
+        let declared = footprint::total(&self.subject.footprint.local);
+        self.subject.unread.is_none() && self.with_arguments(declared) <= self.available
     }
 
     pub fn is_short(&self) -> bool {
@@ -85,6 +96,13 @@ impl Rule for LocalMemory {
             .notes(own)
             .help(help);
         self.subject.show(diagnosis, arrays, self.own)
+    }
+
+    fn stance(&self) -> Stance {
+        match self.subject.occasion == Occasion::Launch && self.fits_as_written() {
+            true => Stance::Suspect,
+            false => Stance::Forbidden,
+        }
     }
 
     fn key(&self) -> u64 {

@@ -75,8 +75,10 @@ impl Rule for CommandRace {
             format!("the earlier command {}", earlier.act()),
         )
         .note(why);
+        let mut evidence: Vec<_> = self.parties.iter().filter_map(Party::evidence).collect();
+        evidence.dedup();
         party::with_memory(diagnosis, &self.parties)
-            .notes(self.parties.iter().filter_map(Party::evidence))
+            .notes(evidence)
             .notes(open.then(|| "the source does not show whether they touch the same bytes; if they do not, all is well".into()))
             .notes((!self.sees_all).then(|| UNSEEN_CALLS.into()))
             .help(help)

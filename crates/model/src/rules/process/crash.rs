@@ -42,7 +42,7 @@ impl Rule for Crash {
             Some(launch) => diagnosis
                 .at(launch, "this launch had not been waited for")
                 .help("on a CPU device, a kernel that indexes outside its memory crashes the whole program: look at that kernel first"),
-            None if self.in_call => diagnosis.help("check that each host pointer of this call leads to as much memory as the call uses"),
+            None if self.in_call => diagnosis.help("check that each host pointer of this call leads to as much memory as the call uses; an earlier transfer, or a kernel on a CPU device, may also have written outside its memory"),
             None => diagnosis.help("a debugger shows where; a transfer that is larger than its host array can corrupt memory long before"),
         }
     }
