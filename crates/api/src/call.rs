@@ -41,6 +41,7 @@ pub struct CallSpec {
 
 impl CallSpec {
     /// The index of the first parameter with this meaning.
+    #[inline(always)]
     pub fn position(&self, meaning: Meaning) -> Option<usize> {
         self.params.iter().position(|(_, other)| *other == meaning)
     }

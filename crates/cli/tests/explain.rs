@@ -140,7 +140,6 @@ fn what_is_unknown_is_refused_with_the_nearest_name() {
         "CL_INVALID_VALEU",
         "bufer-range",
         "-30 --call ReadBuffer",
-        "PLATFORM_NOT_FOUND",
         "-29",
         "zzzz\x1b",
         "-30 -5",

@@ -54,7 +54,14 @@ pub fn hook_brief<const N: usize>(caller: &Caller, id: CallId) -> u64 {
 #[inline(never)]
 pub fn hook(caller: &Caller, id: CallId) -> u64 {
     let route = route_of(caller, id);
-    let words = &caller.words(id)[..id.spec().params.len()];
+    let all;
+    let words = match id.spec().params.len() {
+        count @ ..=6 => &caller.first_words::<6>()[..count],
+        count => {
+            all = caller.words(id);
+            &all[..count]
+        }
+    };
     let Some(thread) = Thread::current() else {
         return forward(route, id, words);
     };

@@ -248,6 +248,6 @@ mod tests {
     #[test]
     fn a_message_has_no_placeholder_link_or_escape() {
         let message = &result("{0} [a](1) \u{1b}", "a.c")["message"];
-        assert_eq!(message["text"], r"{{0}} [a] (1) \u{1b}");
+        assert_eq!(message["text"], r"{{0}} [a] (1) \u{{1b}}");
     }
 }

@@ -160,7 +160,7 @@ fn a_crash_is_not_blamed_on_an_earlier_refusal_that_left_nothing_behind() {
         "cl_mem buffer = clCreateBuffer(context, 0, 4, NULL, NULL);
         clEnqueueWriteBuffer(queue, buffer, CL_TRUE, 0, 8, host, 0, NULL, NULL);
         clFinish(queue);
-        raise(SIGSEGV);",
+        signal(SIGSEGV, SIG_DFL); raise(SIGSEGV);",
     );
     let rules = Vec::from_iter(run.alarms().into_iter().map(|it| &*it.rule));
     assert_eq!(rules, ["buffer-range", "crash"]);

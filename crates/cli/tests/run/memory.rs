@@ -219,6 +219,13 @@ fn a_full_card_is_foreseen_and_then_explained_by_its_holders() {
 }
 
 #[test]
+fn a_buffer_that_replaces_an_old_one_on_a_full_card_raises_no_alarm() {
+    let statements = "cl_mem old = BUFFER(40 * MIB); WRITE(old);
+        TIMES(3) { cl_mem next = BUFFER(40 * MIB); clReleaseMemObject(old); WRITE(next); old = next; }";
+    on_card(statements, None).assert_clean();
+}
+
+#[test]
 fn buffers_that_take_turns_on_a_card_raise_no_alarm() {
     let statements = "cl_mem all[8]; TIMES(8) all[i] = BUFFER(16 * MIB);
         TIMES(8) { WRITE(all[i]); clReleaseMemObject(all[i]); }";

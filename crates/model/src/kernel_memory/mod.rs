@@ -20,7 +20,7 @@ use crate::{Build, Host};
 use clwhy_api::footprint::{Footprint, Unread};
 
 /// A driver's figure for local memory may exceed the kernel's by a few bytes of its own.
-const ROUNDING: u64 = 16;
+pub const ROUNDING: u64 = 16;
 
 impl Build {
     /// The first call waits for the front end.

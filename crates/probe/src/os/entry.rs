@@ -167,16 +167,30 @@ pub unsafe fn forward(target: usize, words: &[u64]) -> u64 {
     type W = u64;
     type Short = unsafe extern "C-unwind" fn(W, W, W, W, W, W) -> W;
     type Long = unsafe extern "C-unwind" fn(W, W, W, W, W, W, W, W, W, W, W, W, W, W, W, W) -> W;
-    let w: Words = std::array::from_fn(|index| words.get(index).copied().unwrap_or(0));
+    let w = |index: usize| words.get(index).copied().unwrap_or(0);
     // SAFETY: in this calling convention a function ignores arguments beyond its own, and the
     // caller removes them.
     unsafe {
         if words.len() <= REGISTER_PARAMS {
-            return std::mem::transmute::<usize, Short>(target)(w[0], w[1], w[2], w[3], w[4], w[5]);
+            return std::mem::transmute::<usize, Short>(target)(w(0), w(1), w(2), w(3), w(4), w(5));
         }
         std::mem::transmute::<usize, Long>(target)(
-            w[0], w[1], w[2], w[3], w[4], w[5], w[6], w[7], w[8], w[9], w[10], w[11], w[12], w[13],
-            w[14], w[15],
+            w(0),
+            w(1),
+            w(2),
+            w(3),
+            w(4),
+            w(5),
+            w(6),
+            w(7),
+            w(8),
+            w(9),
+            w(10),
+            w(11),
+            w(12),
+            w(13),
+            w(14),
+            w(15),
         )
     }
 }

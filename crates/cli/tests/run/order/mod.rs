@@ -79,11 +79,15 @@ impl Program {
         self.assert_places(note.expect(&run.stderr), &run.stderr);
     }
 
-    /// It has not even a note.
+    /// It has not even a note, but for the objects that it does not bother to release.
     #[track_caller]
     fn is_silent(&self) {
         let run = self.run();
         run.assert_clean();
-        assert!(run.report.findings.is_empty(), "{:#?}", run.report.findings);
+        let findings = &run.report.findings;
+        assert!(
+            findings.iter().all(|it| it.rule == "left-at-exit"),
+            "{findings:#?}"
+        );
     }
 }

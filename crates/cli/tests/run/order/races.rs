@@ -160,6 +160,7 @@ fn a_race_that_recurs_is_one_finding() {
             if (mended) clWaitForEvents(1, &filled);
             fetch(other, buffer, 0, 64); // here
             clFinish(queue);
+            clReleaseEvent(filled);
         }",
     )
     .trips(RACE, &[]);

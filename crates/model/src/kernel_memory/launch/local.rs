@@ -41,6 +41,8 @@ impl Launch<'_> {
         let (subject, reported) = (self.subject(), self.reported_local());
         let read = total(&subject.footprint.local);
         let own = match subject.unread {
+            // NVIDIA's driver adds a few bytes, which count where the arrays fit exactly.
+            None if self.check.refused() && read.saturating_add(given) <= available => reported,
             None if reported.abs_diff(read) <= ROUNDING => read,
             // The driver has left out the arguments, or the arrays.
             None if self.check.refused() && subject.footprint.certain => read.max(reported),

@@ -1,4 +1,4 @@
-use crate::kernel_memory::{Occasion, Subject};
+use crate::kernel_memory::{Occasion, ROUNDING, Subject};
 use crate::rules::prelude::*;
 use clwhy_api::footprint;
 
@@ -82,6 +82,11 @@ impl Rule for LocalMemory {
         };
         let own = (self.own > 0 && arrays.len() != 1)
             .then(|| format!("its own arrays take {}", bytes(self.own)));
+        let added = self
+            .own
+            .checked_sub(clwhy_api::footprint::total(arrays))
+            .filter(|it| (1..=ROUNDING).contains(it));
+        let added = added.map(|it| format!("the driver adds {} of its own", bytes(it)));
         let diagnosis = (self.subject)
             .which(&format!(
                 "needs {} of local memory for each work-group",
@@ -94,6 +99,7 @@ impl Rule for LocalMemory {
             ))
             .notes(self.arguments.iter().map(|it| self.argument(*it)))
             .notes(own)
+            .notes(added)
             .help(help);
         self.subject.show(diagnosis, arrays, self.own)
     }

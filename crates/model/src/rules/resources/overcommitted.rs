@@ -4,10 +4,10 @@ use crate::rules::prelude::*;
 page! {
     /// The driver accepts a memory object that the device has no room for.
     ///
-    /// Drivers allocate at first use, so the failure is still to come. This is a warning where that
-    /// use must fail: on an NVIDIA card, if the object does not fit beside those already in use. It is
-    /// a note where the program may never use all at once, or the driver may page or share the host's
-    /// memory.
+    /// Drivers allocate at first use, so the failure is still to come. This is a warning on an NVIDIA
+    /// card that has no room for the object beside those in use, nor for another that is waiting for
+    /// its first use. It is a note where the program may release an old object first or never use all
+    /// at once, or the driver may page or share the host's memory.
     "overcommitted", [], ["clCreateBuffer*", "clCreateImage*"],
 }
 
@@ -20,8 +20,15 @@ pub struct Overcommitted {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 enum Excess {
-    Doomed { committed: u64, whole: u64 },
-    Sum { created: u64, whole: u64 },
+    Doomed {
+        committed: u64,
+        whole: u64,
+        is_alone: bool,
+    },
+    Sum {
+        created: u64,
+        whole: u64,
+    },
 }
 
 /// `new` already counts as created.
@@ -33,7 +40,13 @@ pub fn check(new: &Allocation, account: &Account) -> Result<(), Overcommitted> {
     let excess = match () {
         _ if whole == 0 || new.is_committed_on(account) => return Ok(()),
         _ if cannot_page && committed.saturating_add(size) > whole => {
-            Excess::Doomed { committed, whole }
+            // One object too many may be about to replace an old one.
+            let is_alone = created - size <= whole;
+            Excess::Doomed {
+                committed,
+                whole,
+                is_alone,
+            }
         }
         _ if created > whole => Excess::Sum { created, whole },
         _ => return Ok(()),
@@ -52,7 +65,9 @@ impl Rule for Overcommitted {
         let deferred = "drivers allocate memory at its first use, so a failure would come at a later write or launch";
         let help = "release what is no longer needed first, or work on the data in parts";
         let diagnosis = match self.excess {
-            Excess::Doomed { committed, whole } => Diagnosis::new(format!(
+            Excess::Doomed {
+                committed, whole, ..
+            } => Diagnosis::new(format!(
                 "succeeds, but the device has no room for these {size}"
             ))
             .label(format!(
@@ -77,12 +92,14 @@ impl Rule for Overcommitted {
 
     fn stance(&self) -> Stance {
         match self.excess {
-            Excess::Doomed { .. } => Stance::Likely,
+            Excess::Doomed {
+                is_alone: false, ..
+            } => Stance::Likely,
             _ => Stance::Harmless,
         }
     }
 
     fn key(&self) -> u64 {
-        matches!(self.excess, Excess::Doomed { .. }).into()
+        (self.stance() == Stance::Likely).into()
     }
 }
