@@ -195,7 +195,7 @@ fn a_full_card_is_foreseen_and_then_explained_by_its_holders() {
     let run = on_card(
         "TIMES(3) WRITE(BUFFER(16 * MIB));
         WRITE(BUFFER(10 * MIB));
-        cl_mem last = BUFFER(8 * MIB);
+        cl_mem last = BUFFER(8 * MIB); cl_mem more = BUFFER(8 * MIB);
         CARD_FAILS(-6); TIMES(100) WRITE(last); CARD_WORKS();",
         None,
     );
@@ -220,8 +220,8 @@ fn a_full_card_is_foreseen_and_then_explained_by_its_holders() {
 
 #[test]
 fn a_buffer_that_replaces_an_old_one_on_a_full_card_raises_no_alarm() {
-    let statements = "cl_mem old = BUFFER(40 * MIB); WRITE(old);
-        TIMES(3) { cl_mem next = BUFFER(40 * MIB); clReleaseMemObject(old); WRITE(next); old = next; }";
+    let statements = "TIMES(3) WRITE(BUFFER(16 * MIB)); cl_mem old = BUFFER(10 * MIB); WRITE(old);
+        TIMES(3) { cl_mem next = BUFFER(10 * MIB); clReleaseMemObject(old); WRITE(next); old = next; }";
     on_card(statements, None).assert_clean();
 }
 

@@ -36,8 +36,8 @@ fn the_user_s_script_is_found_between_pyopencl_and_a_test_runner() {
         "@/pyopencl/__init__.py",
         "@/pytools/__init__.py",
         "/usr/lib/python3.11/functools.py",
-        "/work/blur.py",
-        "/work/test_blur.py",
+        "/project/blur.py",
+        "/project/test_blur.py",
         "@/_pytest/python.py",
         "<frozen runpy>",
     ]);
@@ -86,7 +86,7 @@ fn an_extension_with_debug_information_stays_ahead_of_the_script() {
         native.splice(1.., modules(&["/opt/python/lib/libpython3.12.so.1.0"]));
         brief(
             &Symbolizer::default()
-                .locate(&native, script(&["/work/run.py"]))
+                .locate(&native, script(&["/project/run.py"]))
                 .stack,
         )
     };

@@ -42,8 +42,14 @@ impl Launch<'_> {
         let read = total(&subject.footprint.local);
         let own = match subject.unread {
             // NVIDIA's driver adds a few bytes, which count where the arrays fit exactly.
-            None if self.check.refused() && read.saturating_add(given) <= available => reported,
-            None if reported.abs_diff(read) <= ROUNDING => read,
+            None if reported.abs_diff(read) <= ROUNDING => {
+                let fits = read.saturating_add(given) <= available;
+                if fits && self.check.refused() {
+                    reported
+                } else {
+                    read
+                }
+            }
             // The driver has left out the arguments, or the arrays.
             None if self.check.refused() && subject.footprint.certain => read.max(reported),
             // What this driver's compiler adds says nothing of a rehearsed device.
