@@ -81,16 +81,57 @@ fn pools_caches_and_arrays_that_stay_in_use_are_one_note() {
         TIMES(500) { WRITE(pool[i % 3]); WRITE(stack[199]); WRITE(spare[0]); clEnqueueMarkerWithWaitList(queue, 0, NULL, &timed[i]); }
         clFinish(queue);
         TIMES(500) clGetEventInfo(timed[i], CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status, NULL);
-        TIMES(200) clSVMAlloc(context, CL_MEM_READ_WRITE, 16, 0);
+        TIMES(500) clReleaseEvent(timed[i]);
+        TIMES(12) clSVMAlloc(context, CL_MEM_READ_WRITE, 16, 0);
         CLEAN_UP();"#,
     );
     run.assert_clean();
     let [note] = &run.report.findings[..] else {
         panic!("{}", run.stderr)
     };
-    assert_eq!((&*note.rule, note.related.len()), ("left-at-exit", 5));
+    assert_eq!((&*note.rule, note.related.len()), ("left-at-exit", 4));
     let unreleased = run.report.memory.unreleased.iter();
-    assert_eq!(unreleased.map(|it| it.count).sum::<u64>(), 1450);
+    assert_eq!(unreleased.map(|it| it.count).sum::<u64>(), 762);
+}
+
+#[test]
+fn objects_of_any_kind_leak_though_they_were_never_used() {
+    let run = run(r#"const char *source = "kernel void k(void) {}";
+        TIMES(20) {
+            clCreateContext(NULL, 1, &device, NULL, NULL, NULL);
+            clCreateCommandQueueWithProperties(context, device, NULL, NULL);
+            clCreateProgramWithSource(context, 1, &source, NULL, NULL);
+            clSVMAlloc(context, CL_MEM_READ_WRITE, 64, 0);
+            cl_mem buffer = BUFFER(10); clRetainMemObject(buffer); clReleaseMemObject(buffer);
+            if (i < 3) BUFFER(10);
+        }
+        CLEAN_UP();"#);
+    let expected = [
+        (4, "leaks 20 contexts"),
+        (5, "leaks 20 command queues"),
+        (6, "leaks 20 programs"),
+        (7, "leaks 20 SVM blocks, with 1280 bytes"),
+        (8, "leaks 20 buffers, with 200 bytes"),
+    ];
+    assert_eq!(leaks(&run), expected, "{}", run.stderr);
+    assert_eq!(
+        run.stderr.matches("20 of them were retained").count(),
+        1,
+        "{}",
+        run.stderr
+    );
+}
+
+#[test]
+fn events_that_are_read_at_the_end_leak_if_the_clean_up_forgets_them() {
+    let statements = "cl_event all[300];
+        TIMES(300) clEnqueueMarkerWithWaitList(queue, 0, NULL, &all[i]);
+        clWaitForEvents(300, all);";
+    run(statements).assert_clean();
+    assert_eq!(
+        leaks(&run(&format!("{statements} CLEAN_UP();"))),
+        [(3, "leaks 300 events")]
+    );
 }
 
 #[test]

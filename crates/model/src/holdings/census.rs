@@ -32,11 +32,15 @@ pub struct Tally {
     pub(crate) spans_run: bool,
     /// The program has released their context, so it meant to clean up.
     pub(crate) outlive_context: bool,
-    /// How many have more than one reference left.
+    /// How many the program has retained.
     pub(crate) retained: u64,
 }
 
 impl Tally {
+    pub(crate) fn are_events(&self) -> bool {
+        self.noun == Kind::Event.noun()
+    }
+
     /// Adds those of another stack that leads through the same lines.
     pub fn merge(&mut self, other: &Self) {
         self.count += other.count;
@@ -112,9 +116,12 @@ fn content(object: &Object) -> Option<u64> {
         Detail::Program(program) => {
             let builds = program.builds();
             let texts: Vec<_> = builds.iter().map(|it| &it.translation).collect();
-            // Without its source, each counts as different.
-            let unknown = texts.is_empty().then_some(object.serial);
-            Some(FxBuildHasher.hash_one((texts, unknown)))
+            Some(match program.source() {
+                _ if !texts.is_empty() => FxBuildHasher.hash_one(texts),
+                Some(source) => FxBuildHasher.hash_one(&source.text),
+                // Without its source, each counts as different.
+                None => object.serial,
+            })
         }
         _ => None,
     }
@@ -162,7 +169,7 @@ impl Model {
             member.last_use = member.last_use.max(indirect.unwrap_or_default());
             member.bytes = bytes_held(object, &mut counted).unwrap_or_default();
             member.outlives_context = object.context().is_some_and(|it| !it.object.is_live());
-            member.is_retained = object.references() > 1;
+            member.is_retained = object.was_retained();
             member.content = content_of(object);
             let mut noun = object.kind().noun();
             match &object.detail {

@@ -50,6 +50,7 @@ pub struct Object {
     released_after: AtomicU64,
     /// The driver has handed it out again, through a query or a callback, without a reference.
     lent: AtomicBool,
+    retained: AtomicBool,
 }
 
 pub enum Detail {
@@ -184,6 +185,10 @@ impl Object {
         self.references.load(Relaxed)
     }
 
+    pub fn was_retained(&self) -> bool {
+        self.retained.load(Relaxed)
+    }
+
     /// Whether anything that the model knows of keeps it alive in the driver.
     pub fn is_held(&self) -> bool {
         self.holds.load(Relaxed) > 0
@@ -218,6 +223,7 @@ impl Object {
     }
 
     pub fn retain(&self) {
+        self.retained.store(true, Relaxed);
         if self.is_counted() && self.references.fetch_add(1, Relaxed) == 0 {
             self.hold();
         }

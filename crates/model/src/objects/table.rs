@@ -105,6 +105,7 @@ impl Table {
             last_release: 0.into(),
             released_after: 0.into(),
             lent: false.into(),
+            retained: false.into(),
         });
         if let Some(owner) = &object.owner {
             owner.hold();

@@ -43,19 +43,18 @@ pub fn grows(it: &Tally, parting: Parting) -> bool {
         Effect::Creates(Kind::Context | Kind::Queue | Kind::Program)
     );
     let is_large = |least| it.bytes >= least;
-    // The host and kernels reach an SVM block through pointers, unseen.
-    let is_unused = repeats >= 100 && it.born.call.spec().effect != Effect::Pointer;
     match parting {
-        _ if it.is_kept => false,
+        // An event cannot serve a second command, so these are no pool.
+        _ if it.is_kept => it.outlive_context && it.are_events() && repeats >= 100,
         _ if it.outlive_context => {
-            (it.spans_run && dropped >= 16)
-                || dropped >= 100
-                || is_unused
-                || (dropped >= 4 && is_large(64 * MIB))
+            (it.spans_run && repeats >= 16)
+                || repeats >= 100
+                || (repeats >= 4 && is_large(64 * MIB))
         }
         Parting::Orderly => {
             it.spans_run
-                && (dropped >= if is_heavy { 16 } else { 64 }
+                && (dropped >= 64
+                    || (repeats >= 16 && is_heavy)
                     || (dropped >= 16 && is_large(256 * MIB)))
         }
         Parting::Untidy | Parting::CutShort => {
@@ -123,14 +122,14 @@ impl Rule for Leak {
         };
         let retained = || {
             format!(
-                "{} of them have more than one reference left: each retain needs a release too",
+                "{} of them were retained: each retain needs a release too",
                 it.retained
             )
         };
         let outlive = "the program released their context, which stays alive as long as they do";
         Diagnosis::new(format!("leaks {at_least}{}", spell(it)))
             .label("created here again and again, and never released")
-            .note("the program does not come back to the older ones, so their number grows for as long as it runs")
+            .notes((!it.is_kept).then(|| "the program does not come back to the older ones, so their number grows for as long as it runs".into()))
             .notes((it.retained > 0).then(retained))
             .notes(it.outlive_context.then(|| outlive.into()))
             .help(remedy(it.born.call))
