@@ -129,6 +129,8 @@ pub struct Injection {
     pub site: Option<String>,
     /// Every later call of the same function fails too.
     pub persistent: bool,
+    /// A failed read or query leaves rubbish where its result was to go.
+    pub scribbles: bool,
     /// Where the counts of all sites go, for a sweep to read.
     pub record: Option<std::path::PathBuf>,
 }

@@ -8,7 +8,7 @@ use crate::os;
 use crate::process::Process;
 use clwhy_api::param::Meaning;
 use clwhy_api::status::CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST;
-use clwhy_api::{Address, CallId, Handle, Kind, Status, Words};
+use clwhy_api::{Address, CallId, Effect, Handle, Kind, Status, Words};
 use clwhy_channel::Injection;
 use clwhy_model::{Check, FindingId, Host, Site, lock, resource_error};
 use rustc_hash::FxHashMap;
@@ -19,6 +19,7 @@ const MOST_FAILED_EVENTS: usize = 4096;
 
 pub struct Injector {
     persistent: bool,
+    scribbles: bool,
     state: Mutex<State>,
 }
 
@@ -33,8 +34,12 @@ struct State {
 impl Injector {
     pub fn new(injection: &Injection) -> Self {
         CallId::ALL.iter().copied().for_each(os::bar_the_short_way);
+        if injection.record.is_some() {
+            os::on_crash(crashing);
+        }
         Self {
             persistent: injection.persistent,
+            scribbles: injection.scribbles,
             state: Mutex::default(),
         }
     }
@@ -56,6 +61,9 @@ impl Injector {
             ),
         };
         let returned = refuse(call.id, words, status);
+        if self.scribbles {
+            scribble(call.id, words);
+        }
         call.entry.finish(call.id, status);
         let event = self.hand_out_failed_event(call, words, status);
         let root = check.fail_on_purpose(outcome_of(call.id, words, returned), cause);
@@ -124,6 +132,30 @@ impl Injector {
         slots
             .filter_map(|slot| process.board.tallies.site(*slot))
             .for_each(|tally| tally.note_left());
+    }
+}
+
+/// A read's bytes show as text and as numbers of any type; a query's make small sizes.
+fn scribble(call: CallId, words: &Words) {
+    let fill = |address: u64, byte, size: u64| {
+        if address != 0 {
+            // SAFETY: the program gave this memory for the call to write to.
+            unsafe { (address as *mut u8).write_bytes(byte, size as usize) };
+        }
+    };
+    match (call.spec().effect, &words[..call.spec().params.len()]) {
+        (Effect::Answers, &[.., size, value, size_out]) => {
+            fill(value, 1, size);
+            fill(size_out, 1, 2);
+        }
+        _ if call == CallId::clEnqueueReadBuffer => fill(words[5], b'A', words[4]),
+        _ => {}
+    }
+}
+
+fn crashing(signal: i32) {
+    if let Some(process) = Process::started() {
+        process.board.tallies.note_crash(signal);
     }
 }
 

@@ -24,6 +24,8 @@ pub struct Args {
     #[arg(long, requires = "fail")]
     keep_failing: bool,
     #[arg(long, hide = true)]
+    scribble: bool,
+    #[arg(long, hide = true)]
     record_sites: Option<std::path::PathBuf>,
     /// Also show notes: findings that are harmless
     #[arg(long)]
@@ -47,6 +49,7 @@ pub fn main(args: Args) -> anyhow::Result<ExitCode> {
     let injection = injects.then_some(Injection {
         site: args.fail,
         persistent: args.keep_failing,
+        scribbles: args.scribble,
         record: args.record_sites,
     });
     let settings = Settings {

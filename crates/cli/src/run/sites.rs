@@ -50,6 +50,8 @@ pub struct Sites {
     slots: FxHashMap<ProcessId, Vec<(usize, usize)>>,
     has_failed: bool,
     exiting: Option<u8>,
+    /// The signal that ended a process in which a call failed. A script may hide it.
+    crash: Option<i32>,
 }
 
 /// Folders are left out, since some programs run from a new one each time.
@@ -109,7 +111,9 @@ impl Sites {
     pub fn close(&mut self, process: ProcessId, board: &Board) {
         for (slot, index) in self.slots.remove(&process).unwrap_or_default() {
             if let Some(tally) = board.tallies.site(slot) {
-                self.all[index].counts.add(tally.read());
+                let counts = tally.read();
+                self.crash = (self.crash).or(board.tallies.crash().filter(|_| counts.failures > 0));
+                self.all[index].counts.add(counts);
             }
         }
         self.exiting = self.exiting.or(board.tallies.exiting());
@@ -125,7 +129,10 @@ impl Sites {
         let Some(path) = &self.injection.record else {
             return;
         };
-        let signal = exit.signal().filter(|signal| linux::is_crash(*signal));
+        let signal = exit
+            .signal()
+            .filter(|signal| linux::is_crash(*signal))
+            .or(self.crash);
         let has_crashed = signal.is_some() || report.findings.iter().any(|it| it.rule == "crash");
         let end = match self.exiting {
             _ if !has_crashed => End::Exit(exit.status()),

@@ -18,6 +18,10 @@ pub struct Baseline {
     results: Vec<String>,
     /// Every line of either stream.
     lines: FxHashSet<String>,
+    /// For each line of the longer standard output, whether the two runs agree on it.
+    steady: Vec<bool>,
+    /// Standard output, in lower case.
+    wording: String,
 }
 
 impl Baseline {
@@ -47,7 +51,11 @@ impl Baseline {
         let lines = trials
             .iter()
             .flat_map(|it| it.stdout.lines().chain(it.stderr.lines()));
+        let [one, other] = trials.map(|it| Vec::from_iter(it.stdout.lines()));
+        let steady = (0..one.len().max(other.len())).map(|it| one.get(it) == other.get(it));
         Self {
+            steady: steady.collect(),
+            wording: trials[1].stdout.to_lowercase(),
             record,
             calls,
             left,
@@ -85,6 +93,28 @@ impl Baseline {
             .iter()
             .map(String::as_str)
             .find(|it| !printed.contains(it))
+    }
+
+    /// Whether it has results with figures in them, and all are printed.
+    pub fn has_same_figures(&self, stdout: &str) -> bool {
+        let has_figure = |line: &String| line.contains(|it: char| it.is_ascii_digit());
+        self.results.iter().any(has_figure) && self.missing_result(stdout).is_none()
+    }
+
+    /// Whether two outputs agree, but for the lines that always vary.
+    pub fn are_alike(&self, one: &str, other: &str) -> bool {
+        let mut pairs = one.lines().zip(other.lines()).enumerate();
+        one.lines().count() == other.lines().count()
+            && pairs.all(|(at, (one, other))| one == other || self.steady.get(at) == Some(&false))
+    }
+
+    pub fn has_extra_lines(&self, stdout: &str) -> bool {
+        stdout.lines().count() > self.steady.len()
+    }
+
+    /// Whether it always prints this lower-case word.
+    pub fn says(&self, word: &str) -> bool {
+        self.wording.contains(word)
     }
 
     pub fn new_lines<'a>(&self, text: &'a str) -> impl Iterator<Item = &'a str> {

@@ -11,8 +11,13 @@ use clwhy_model::rules::sweep::{
     oom_leaked::OomLeaked,
 };
 use clwhy_model::{Fault, Stance};
-use clwhy_report::{Finding, Related, Severity};
+use clwhy_report::{Finding, Frame, Related, Severity};
+use rustc_hash::FxHashMap;
 use std::time::Duration;
+
+const REPLAY: &str = "replay: ";
+/// The other sites that one finding lists.
+const MOST_RELATED: usize = 8;
 
 pub fn of_fault(fault: impl Into<Fault>) -> Finding {
     let draft = Draft::of_run(&fault.into());
@@ -41,8 +46,7 @@ fn related(site: &CallSite, message: &str) -> Related {
     }
 }
 
-/// Each finding comes with the name of the site that it is at.
-pub fn of(subject: &Subject, usual: Duration, tried: &Tried) -> Vec<(String, Finding)> {
+pub fn of(subject: &Subject, usual: Duration, tried: &Tried) -> Vec<Finding> {
     let Tried {
         site,
         persistent,
@@ -64,11 +68,15 @@ pub fn of(subject: &Subject, usual: Duration, tried: &Tried) -> Vec<(String, Fin
         finding
             .related
             .extend((place.name != site.name).then(|| related(site, "the failures began here")));
-        vec![(place.name.clone(), finding)]
+        vec![finding]
     };
     let mut findings = match verdict {
         Verdict::Handled | Verdict::NotReached => Vec::new(),
-        Verdict::Crashed { signal, on_purpose } => {
+        Verdict::Crashed {
+            signal,
+            on_purpose,
+            last_words,
+        } => {
             let (signal, on_purpose) = (signal.clone(), *on_purpose);
             aftermath(
                 latest,
@@ -76,6 +84,7 @@ pub fn of(subject: &Subject, usual: Duration, tried: &Tried) -> Vec<(String, Fin
                     failing,
                     signal,
                     on_purpose,
+                    last_words: last_words.clone(),
                 }
                 .into(),
             )
@@ -113,7 +122,7 @@ pub fn of(subject: &Subject, usual: Duration, tried: &Tried) -> Vec<(String, Fin
                     },
                 );
                 finding.related.push(related(site, "this call failed"));
-                (creator.name.clone(), finding)
+                finding
             };
             leaks.iter().map(leak).collect()
         }
@@ -121,11 +130,56 @@ pub fn of(subject: &Subject, usual: Duration, tried: &Tried) -> Vec<(String, Fin
     let replay = subject.replay(Target {
         site: &site.name,
         persistent,
+        scribbles: false,
     });
-    for (_, finding) in &mut findings {
-        finding.notes.push(format!("replay: {replay}"));
+    for finding in &mut findings {
+        finding.notes.push(format!("{REPLAY}{replay}"));
     }
     findings
+}
+
+/// One mistake shows at many sites: a helper has several callers, and a library makes several
+/// calls for one line of the user's.
+pub fn merge(findings: Vec<Finding>) -> Vec<Finding> {
+    let (mut merged, mut known) = (Vec::<Finding>::new(), FxHashMap::default());
+    for finding in findings {
+        let call = finding.call.clone().filter(|_| finding.through.is_empty());
+        // Each caller of a helper that creates objects has its own to release.
+        let depth = if finding.rule == "oom-leaked" {
+            usize::MAX
+        } else {
+            1
+        };
+        let place = Vec::from_iter(finding.stack.iter().take(depth).map(|it| Frame {
+            offset: it.offset.filter(|_| it.line.is_none()),
+            ..it.clone()
+        }));
+        let key = (finding.rule.clone(), finding.severity as u8, call, place);
+        let index = *known.entry(key).or_insert(merged.len());
+        let Some(first) = merged.get_mut(index) else {
+            merged.push(finding);
+            continue;
+        };
+        let is_same_site = (&first.stack, &first.through) == (&finding.stack, &finding.through);
+        let others = if is_same_site {
+            finding.related
+        } else {
+            Vec::from_iter(alike(finding))
+        };
+        first.count += 1;
+        let room = MOST_RELATED.saturating_sub(first.related.len());
+        first.related.extend(others.into_iter().take(room));
+    }
+    merged
+}
+
+fn alike(finding: Finding) -> Option<Related> {
+    let replay = finding.notes.iter().find(|it| it.starts_with(REPLAY))?;
+    Some(Related {
+        message: format!("likewise; {replay}"),
+        call: finding.call,
+        stack: finding.stack,
+    })
 }
 
 /// What says that the baseline itself went unchecked.

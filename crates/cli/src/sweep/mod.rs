@@ -15,7 +15,6 @@ use clwhy_model::lock;
 use clwhy_model::rules::process::incomplete_check::IncompleteCheck;
 use clwhy_report::{Finding, Outcome, Report, Severity, SweptSite, plain};
 use indicatif::{ProgressBar, ProgressStyle};
-use rustc_hash::FxHashMap;
 use std::sync::Mutex;
 use std::time::Duration;
 use trial::{Target, Trial};
@@ -46,8 +45,7 @@ struct Sweep<'a> {
     usual: Duration,
 }
 
-/// A site's outcome, and its findings under the names of their sites.
-type Judged = (Outcome, Vec<(String, Finding)>);
+type Judged = (Outcome, Vec<Finding>);
 
 /// None if it was interrupted before it knew the sites.
 pub fn sweep(subject: &Subject, options: &Options) -> anyhow::Result<Option<Report>> {
@@ -154,6 +152,7 @@ impl<'a> Sweep<'a> {
         let target = Some(Target {
             site: &site.name,
             persistent,
+            scribbles: false,
         });
         let limit = self
             .options
@@ -164,11 +163,28 @@ impl<'a> Sweep<'a> {
         if self.options.time_limit.is_none() && trial.as_ref().is_some_and(|it| it.timed_out) {
             trial = self.subject.attempt(target, Some(limit * 3))?;
         }
-        Ok(trial.map(|trial| Tried {
-            verdict: verdict::judge(&self.baseline, site.call, &trial),
+        let Some(trial) = trial else {
+            return Ok(None);
+        };
+        let mut verdict = verdict::judge(&self.baseline, site.call, &trial);
+        if verdict::may_have_substituted(&self.baseline, site.call, &verdict, &trial) {
+            let target = target.map(|it| Target {
+                scribbles: true,
+                ..it
+            });
+            let Some(scribbled) = self.subject.attempt(target, Some(limit * 3))? else {
+                return Ok(None);
+            };
+            let has_ended_well = scribbled.record.is_some_and(|it| it.end == End::Exit(0));
+            if has_ended_well && self.baseline.are_alike(&trial.stdout, &scribbled.stdout) {
+                verdict = verdict::of_recovery(&self.baseline, &trial);
+            }
+        }
+        Ok(Some(Tried {
             site,
             persistent,
             trial,
+            verdict,
         }))
     }
 
@@ -177,7 +193,7 @@ impl<'a> Sweep<'a> {
             self.baseline.record.report.calls,
             findings::of_baseline(&self.baseline).collect(),
         );
-        let mut known = FxHashMap::default();
+        let mut found = Vec::new();
         for (site, result) in sites.iter().zip(results) {
             let (outcome, findings) = result.unwrap_or((Outcome::NotTried, Vec::new()));
             let (name, call, stack) = (
@@ -191,17 +207,9 @@ impl<'a> Sweep<'a> {
                 outcome,
                 stack,
             });
-            for (place, finding) in findings {
-                let next = report.findings.len();
-                match *known.entry((place, finding.rule.clone())).or_insert(next) {
-                    index if index == next => report.findings.push(finding),
-                    index if report.findings[index].severity < finding.severity => {
-                        report.findings[index] = finding
-                    }
-                    index => report.findings[index].related.extend(finding.related),
-                }
-            }
+            found.extend(findings);
         }
+        report.findings.extend(findings::merge(found));
         let missed = report
             .sites
             .iter()

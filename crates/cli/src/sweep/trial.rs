@@ -33,6 +33,7 @@ pub struct Subject {
 pub struct Target<'a> {
     pub site: &'a str,
     pub persistent: bool,
+    pub scribbles: bool,
 }
 
 pub struct Trial {
@@ -62,6 +63,7 @@ impl Subject {
         if let Some(target) = target {
             arguments.extend(["--fail".into(), target.site.into()]);
             arguments.extend(target.persistent.then(|| "--keep-failing".into()));
+            arguments.extend(target.scribbles.then(|| "--scribble".into()));
         }
         arguments.push("--".into());
         arguments.extend(self.command.iter().cloned());

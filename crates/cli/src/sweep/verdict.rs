@@ -17,6 +17,7 @@ pub enum Verdict {
     Crashed {
         signal: Option<String>,
         on_purpose: bool,
+        last_words: Option<String>,
     },
     Hung,
     /// The creating sites, each with how many more objects it left than usual.
@@ -67,23 +68,71 @@ pub fn judge(baseline: &Baseline, call: CallId, trial: &Trial) -> Verdict {
     match &record.end {
         _ if record.latest_failure().is_none() => Verdict::NotReached,
         _ if trial.timed_out => Verdict::Hung,
-        End::Crash(signal) => Verdict::Crashed {
-            on_purpose: signal.as_deref() == Some("SIGABRT")
-                && record.passed_later().all(|it| !goes_on(it.call)),
-            signal: signal.clone(),
-        },
+        End::Crash(signal) => {
+            let last_words = baseline.new_lines(&trial.stderr).last();
+            Verdict::Crashed {
+                on_purpose: signal.as_deref() == Some("SIGABRT")
+                    && record.passed_later().all(|it| !goes_on(it.call))
+                    && !last_words.is_some_and(tells_of_corruption),
+                signal: signal.clone(),
+                last_words: last_words.map(quote),
+            }
+        }
         End::Exit(1..) => Verdict::Handled,
         End::Exit(0) => {
             let retried = has_retried(baseline, call, record);
             let sign = (!retried).then(|| sign_of_ignoring(baseline, call, record, trial));
-            let recovered = retried || has_reached_the_end(baseline, record);
-            match (sign.flatten(), leaks(baseline, record)) {
-                (Some(sign), _) => Verdict::Ignored(sign),
-                (None, leaks) if recovered && !leaks.is_empty() => Verdict::Leaked(leaks),
-                _ => Verdict::Handled,
+            match sign.flatten() {
+                Some(sign) => Verdict::Ignored(sign),
+                None if retried || has_reached_the_end(baseline, record) => {
+                    of_recovery(baseline, trial)
+                }
+                None => Verdict::Handled,
             }
         }
     }
+}
+
+/// Of a program that got over the failure.
+pub fn of_recovery(baseline: &Baseline, trial: &Trial) -> Verdict {
+    match trial.record.as_ref().map(|it| leaks(baseline, it)) {
+        Some(leaks) if !leaks.is_empty() => Verdict::Leaked(leaks),
+        _ => Verdict::Handled,
+    }
+}
+
+/// Whether a program that seems to ignore the failure may have put a value of its own in place of
+/// the result. It has if it prints the same when the failed call leaves rubbish there.
+pub fn may_have_substituted(
+    baseline: &Baseline,
+    call: CallId,
+    verdict: &Verdict,
+    trial: &Trial,
+) -> bool {
+    match verdict {
+        Verdict::Ignored(Sign::SameCalls { .. }) => {
+            call == CallId::clEnqueueReadBuffer && baseline.has_same_figures(&trial.stdout)
+        }
+        Verdict::Ignored(Sign::OtherOutput { .. }) => call.spec().effect == Effect::Answers,
+        _ => false,
+    }
+}
+
+fn quote(line: &str) -> String {
+    line.trim().chars().take(LONGEST_QUOTE).collect()
+}
+
+/// The C library aborts with these words when it finds its heap or a stack damaged.
+fn tells_of_corruption(line: &str) -> bool {
+    let words = [
+        "free(): ",
+        "alloc(): ",
+        "munmap_chunk(): ",
+        "double free",
+        "corrupted ",
+        " detected ***",
+    ];
+    words.iter().any(|word| line.contains(word))
 }
 
 /// Cleaning up, and looking into a failure, are not going on with the work.
@@ -118,14 +167,18 @@ fn sign_of_ignoring(
     trial: &Trial,
 ) -> Option<Sign> {
     let is_use = |it: &Follower| CallId::from_name(&it.call).is_some_and(goes_on);
+    let tells_of_failure = |line: &str| tells_of_failure(baseline, line);
+    let told = baseline.new_lines(&trial.stderr).next().is_some()
+        || baseline.new_lines(&trial.stdout).any(tells_of_failure)
+        || (baseline.has_extra_lines(&trial.stdout)
+            && baseline.missing_result(&trial.stdout).is_none());
     if record.injected().any(|it| it.followers.iter().any(is_use)) {
-        return Some(Sign::ResultUsed);
+        // A program may check the statuses of several calls together, and then fall back.
+        let has_fallen_back = told && baseline.has_same_figures(&trial.stdout);
+        return (!has_fallen_back).then_some(Sign::ResultUsed);
     }
     // A program that changes course has noticed.
     baseline.has_same_calls(&record.sites).then_some(())?;
-    let told = baseline.new_lines(&trial.stderr).next().is_some()
-        || baseline.new_lines(&trial.stdout).any(tells_of_failure);
-    let quote = |line: &str| line.chars().take(LONGEST_QUOTE).collect();
     let now = baseline
         .new_lines(&trial.stdout)
         .find(|it| !tells_of_failure(it));
@@ -143,7 +196,8 @@ fn sign_of_ignoring(
     }
 }
 
-fn tells_of_failure(line: &str) -> bool {
+/// A word that it always prints, as in `largest error: 0.01`, tells nothing.
+fn tells_of_failure(baseline: &Baseline, line: &str) -> bool {
     let line = line.to_lowercase();
     let words = [
         "error",
@@ -157,8 +211,13 @@ fn tells_of_failure(line: &str) -> bool {
         "skip",
         "falling back",
         "fallback",
+        "fell back",
+        "unavailable",
+        "unknown",
     ];
-    words.iter().any(|word| line.contains(word))
+    words
+        .iter()
+        .any(|word| line.contains(word) && !baseline.says(word))
 }
 
 fn does_work(call: CallId) -> bool {

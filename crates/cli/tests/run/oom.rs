@@ -88,6 +88,71 @@ fn an_abort_right_after_the_failure_is_only_a_warning() {
 }
 
 #[test]
+fn an_abort_on_a_damaged_heap_is_an_error_that_quotes_the_c_library() {
+    let run = sweep(
+        "char *volatile block = malloc(8);\nif (READ(&value, NULL)) free(block);\nfree(block);",
+    );
+    let finding = run.only("oom-crashed");
+    assert_eq!(finding.severity, Severity::Error);
+    assert!(finding.notes[0].contains("double free"), "{}", run.stderr);
+}
+
+#[test]
+fn a_crash_is_found_though_a_script_hides_it() {
+    let bench = program("int *volatile nowhere = NULL;\nif (READ(&value, NULL)) *nowhere = 1;");
+    let run = bench.finish(oom(&bench, &[]).args(["sh", "-c", "'./my main' | cat"]));
+    let finding = run.only("oom-crashed");
+    assert_eq!(line(finding), 3);
+    assert!(finding.message.contains("SIGSEGV"), "{}", run.stderr);
+}
+
+#[test]
+fn a_value_put_in_place_of_a_failed_result_is_told_from_a_stale_one_that_happens_to_fit() {
+    let run = sweep(
+        r#"int own = 0, stale = 7; size_t guessed = 0, unset = 0;
+        if (READ(&own, NULL)) own = 7;
+        if (clGetMemObjectInfo(buffer, CL_MEM_SIZE, sizeof guessed, &guessed, NULL)) guessed = 1;
+        READ(&stale, NULL);
+        clGetMemObjectInfo(buffer, CL_MEM_SIZE, sizeof unset, &unset, NULL);
+        printf("%d %zu %d %zu\n", own, guessed, stale, unset);"#,
+    );
+    let lines = Vec::from_iter(run.alarms().into_iter().map(line));
+    assert_eq!(lines, [5, 6], "{}", run.stderr);
+}
+
+#[test]
+fn statuses_that_are_checked_together_before_a_fallback_are_handled() {
+    sweep(
+        r#"cl_mem other = CREATE();
+        status |= clEnqueueCopyBuffer(queue, buffer, other, 0, 0, 4, 0, NULL, NULL);
+        status |= clFinish(queue);
+        if (status) puts("using the host");
+        if (other) clReleaseMemObject(other);
+        printf("%d\n", value);"#,
+    )
+    .assert_clean();
+}
+
+#[test]
+fn a_result_that_is_called_an_error_is_no_report_of_the_failure() {
+    let run = sweep("int got = 0;\nREAD(&got, NULL);\nprintf(\"largest error: %d\\n\", 7 - got);");
+    assert_eq!(run.only("oom-ignored").severity, Severity::Error);
+}
+
+#[test]
+fn a_helper_with_several_callers_is_one_finding_that_replays_each() {
+    let run = sweep("void fetch(void) { READ(&value, NULL); }\nfetch();\nfetch();\nfetch();");
+    let finding = run.only("oom-ignored");
+    let callers = Vec::from_iter(finding.related.iter().map(|it| it.stack[1].line));
+    assert_eq!((line(finding), &callers[..]), (2, &[Some(4), Some(5)][..]));
+    assert!(
+        finding.related[0]
+            .message
+            .contains("--fail clEnqueueReadBuffer:")
+    );
+}
+
+#[test]
 fn a_dropped_status_is_found_by_the_output_that_it_changes() {
     let run = sweep("int total = -1;\nREAD(&total, NULL);\nprintf(\"total: %d\\n\", total);");
     let finding = run.only("oom-ignored");

@@ -15,6 +15,8 @@ pub struct OomCrashed {
     pub failing: Failing,
     pub signal: Option<String>,
     pub on_purpose: bool,
+    /// The last unusual line of its standard error.
+    pub last_words: Option<String>,
 }
 
 impl Rule for OomCrashed {
@@ -24,7 +26,11 @@ impl Rule for OomCrashed {
             .as_ref()
             .map_or(String::new(), |it| format!(" with {it}"));
         let diagnosis =
-            Diagnosis::new(format!("{}, and the program crashed{signal}", self.failing));
+            Diagnosis::new(format!("{}, and the program crashed{signal}", self.failing)).notes(
+                self.last_words
+                    .iter()
+                    .map(|it| format!("its last message was {it:?}")),
+            );
         match self.failing.call.spec().effect {
             _ if self.on_purpose => diagnosis
                 .note("it aborted at once: likely an assertion, or an exception that nothing catches")
