@@ -213,6 +213,22 @@ fn local_arrays_that_fit_are_no_fault_where_the_driver_overstates_them() {
 }
 
 #[test]
+fn without_the_source_the_drivers_figure_accuses_only_a_launch_that_fails() {
+    let run = |count: u32| {
+        let source =
+            format!("kernel void k(global int *v) {{ local int tile[{count}]; USE(tile) }}");
+        Launch {
+            doubled: true,
+            clang: false,
+            ..on_cpu(&source)
+        }
+        .run()
+    };
+    run(16384).assert_clean();
+    assert_eq!(run(1 << 26).only("local-memory").severity, Severity::Error);
+}
+
+#[test]
 fn constant_tables_count_for_the_kernel_that_reads_them() {
     let source = |count| {
         format!(

@@ -40,10 +40,11 @@ impl LocalMemory {
         self.with_arguments(self.own)
     }
 
-    /// Only the driver's figure is too large, then. Rusticl 22.3 counts each array twice.
+    /// The driver's figure alone accuses no launch that works: Rusticl 22.3 counts each array twice.
+    /// Without the source, only the arguments count.
     fn fits_as_written(&self) -> bool {
         let declared = footprint::total(&self.subject.footprint.local);
-        self.subject.unread.is_none() && self.with_arguments(declared) <= self.available
+        self.with_arguments(declared) <= self.available
     }
 
     pub fn is_short(&self) -> bool {
