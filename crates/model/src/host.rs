@@ -39,6 +39,12 @@ pub struct Frame {
 /// A thread of the program, from 1. One that has ended may pass its number on.
 pub type ThreadId = u32;
 
+/// Notes the instructions of one thread that read or write one word.
+pub trait Watchpoint: Send {
+    /// The address after the first of them since this was last asked.
+    fn take_hit(&mut self) -> Option<u64>;
+}
+
 /// The surroundings of the call in progress.
 pub trait Host {
     /// Copies memory that the driver will read too, or returns false where there is none.
@@ -57,6 +63,13 @@ pub trait Host {
     /// Asks for [`crate::Model::release_host_memory`] when the heap block here is freed. Returns
     /// whether that covers all `size` bytes.
     fn watch(&self, address: Address, size: u64) -> bool;
+
+    /// Watches this thread's use of an aligned word of up to 8 bytes, if the system has the means.
+    /// Unless it `is_inner`, far from other data, the C library's accesses do not count.
+    fn watchpoint(&self, word: Address, size: u64, is_inner: bool) -> Option<Box<dyn Watchpoint>>;
+
+    /// The place of a watchpoint's hit.
+    fn stack_at(&self, instruction: u64) -> StackId;
 
     /// The frame, among those that lead to this call, that this address lies in.
     fn frame_holding(&self, address: Address) -> Option<Frame>;

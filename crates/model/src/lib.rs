@@ -41,7 +41,7 @@ pub use fault::Stance;
 pub use holdings::{
     CardQuestion, CardUse, Gauge, HostBound, HostRoom, Peak, Surroundings, Tally, Tenant,
 };
-pub use host::{FindingId, Frame, HeapBlock, Host, Site, StackId, ThreadId};
+pub use host::{FindingId, Frame, HeapBlock, Host, Site, StackId, ThreadId, Watchpoint};
 pub use injection::resource_error;
 pub use objects::{Build, Cache};
 pub use order::{Manner, Wait};

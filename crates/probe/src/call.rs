@@ -13,7 +13,7 @@ use clwhy_channel::board::Entry;
 use clwhy_channel::{Answer, Circumstances};
 use clwhy_model::{
     Build, CardQuestion, Doubt, Fault, FindingId, Frame, Gauge, HeapBlock, Host, RehearsedDevice,
-    Site, StackId, Stance, Surroundings, Tally, ThreadId, Wait,
+    Site, StackId, Stance, Surroundings, Tally, ThreadId, Wait, Watchpoint,
 };
 use std::cell::Cell;
 
@@ -118,6 +118,17 @@ impl Host for CallInProgress<'_> {
 
     fn watch(&self, address: Address, size: u64) -> bool {
         heap::watch(address, size)
+    }
+
+    fn watchpoint(&self, word: Address, size: u64, is_inner: bool) -> Option<Box<dyn Watchpoint>> {
+        Some(Box::new(os::keeping_errno(|| {
+            os::Watchpoint::new(word.0, size, is_inner)
+        })?))
+    }
+
+    fn stack_at(&self, instruction: u64) -> StackId {
+        let process = self.thread.process;
+        process.stacks.intern(process, vec![instruction])
     }
 
     fn frame_holding(&self, address: Address) -> Option<Frame> {

@@ -121,6 +121,22 @@ impl<'a> Ending<'a> {
         })
     }
 
+    /// The call that passed a binary, if it or the build right after it is in progress.
+    fn loading_binary(&self) -> Option<Site> {
+        let (_, calls) = self.threads.first()?;
+        let is_load = |call: &RecentCall| call.call == CallId::clCreateProgramWithBinary;
+        let load = match &calls[..] {
+            [.., last] if last.status.is_some() => return None,
+            [.., load] if is_load(load) => load,
+            [.., load, last] if is_load(load) && last.call == CallId::clBuildProgram => load,
+            _ => return None,
+        };
+        Some(Site {
+            call: load.call,
+            stack: load.stack.unwrap_or_default(),
+        })
+    }
+
     /// The finding on a launch that had not ended and whose kernel overflows the driver's stack.
     fn stack_overflow(&self, ledger: &mut Ledger) -> Option<usize> {
         self.signal
@@ -198,6 +214,7 @@ impl<'a> Ending<'a> {
                 signal,
                 exited,
                 in_call,
+                binary: self.loading_binary(),
                 running,
             };
             (crash.ending(), crash.into())

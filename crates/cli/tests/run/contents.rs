@@ -49,6 +49,7 @@ fn a_transfer_of_unwritten_bytes_is_reported() {
     assert_each_trips("unwritten-read", &[
         ("put(a, 0, 1024); get(b, 0, 1024);", "none of the buffer's 1024 bytes"),
         ("put(a, 0, 512); get(a, 512, 512);", "only bytes 0..512 have been written"),
+        ("put(a, 0, 512); put(a, 0, 512); get(a, 0, 1024);", "only a part has been written"),
         ("put(a, 0, 256); get(a, 0, 1024);", "multiply it by 4"),
         ("put(a, 0, 1024); clEnqueueCopyBuffer(queue, b, c, 0, 0, 64, 0, NULL, NULL); get(c, 0, 64);", "reads bytes 0..64"),
         ("map_and_unmap(a, CL_MAP_READ, 128);", "maps bytes 0..128"),
@@ -81,6 +82,28 @@ fn a_kernel_that_must_read_unwritten_bytes_is_reported() {
           clSetKernelArgSVMPointer(copy, 0, p + 1024); clSetKernelArg(copy, 1, sizeof b, &b); start(copy, 256);", "reads bytes 1024..1028"),
         ("queue = clCreateCommandQueue(context, device, CL_QUEUE_PROFILING_ENABLE, NULL); launch(copy, a, b, 256); get(b, 0, 4);", "nothing has written"),
     ]);
+}
+
+#[test]
+fn a_launch_must_keep_to_a_buffers_flags() {
+    assert_each_trips(
+        "buffer-access",
+        &[
+            (
+                "put(a, 0, 1024); launch(copy, a, fresh(CL_MEM_READ_ONLY, 1024), 256);",
+                "writes a CL_MEM_READ_ONLY buffer",
+            ),
+            (
+                "a = fresh(CL_MEM_WRITE_ONLY, 1024); put(a, 0, 1024); launch(copy, part(a, 0, 512), b, 128);",
+                "reads a CL_MEM_WRITE_ONLY sub-buffer",
+            ),
+        ],
+    );
+    run_cases([
+        "a = fresh(CL_MEM_READ_ONLY, 1024); put(a, 0, 1024); launch(copy, a, fresh(CL_MEM_WRITE_ONLY, 1024), 256);",
+        "launch(copy, fresh(CL_MEM_WRITE_ONLY, 1024), fresh(CL_MEM_READ_ONLY, 1024), 0);",
+    ])
+    .assert_clean();
 }
 
 #[test]

@@ -136,3 +136,40 @@ fn a_context_that_cannot_be_created_gets_the_doctors_diagnosis() {
     let notes = run.only("context-failed").notes.concat();
     assert!(notes.contains("the doctor finds ["), "{}", run.stderr);
 }
+
+#[test]
+fn sizes_that_are_swapped_or_of_int_are_called_so() {
+    let launch = |dimensions, global, local| {
+        run(&format!(
+            "cl_kernel kernel = build_kernel(\"kernel void nothing() {{}}\", \"nothing\");
+            clEnqueueNDRangeKernel(queue, kernel, {dimensions}, NULL, (size_t *){global}, (size_t *){local}, 0, NULL, NULL);"
+        ))
+    };
+    let swapped = launch(1, "(size_t[]){16}", "(size_t[]){256}");
+    assert!(
+        swapped
+            .only("uneven-groups")
+            .notes
+            .concat()
+            .contains("swapped")
+    );
+    let ints = launch(2, "(int[4]){640, 480}", "NULL");
+    assert!(
+        ints.only("global-size")
+            .message
+            .contains("int values 640 and 480")
+    );
+}
+
+#[test]
+fn a_truncated_binary_is_blamed_whether_the_driver_refuses_it_or_crashes() {
+    let run = run(r#"cl_program program; size_t size; unsigned char *binary;
+clGetKernelInfo(build_kernel("kernel void nothing() {}", "nothing"), CL_KERNEL_PROGRAM, sizeof program, &program, NULL);
+clGetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, sizeof size, &size, NULL);
+binary = malloc(size);
+clGetProgramInfo(program, CL_PROGRAM_BINARIES, sizeof binary, &binary, NULL);
+size = strlen((char *)binary);
+clCreateProgramWithBinary(context, 1, &device, &size, (const unsigned char **)&binary, NULL, NULL);"#);
+    let help = run.alarms()[0].help.clone().unwrap();
+    assert!(help.contains("truncated"), "{}", run.stderr);
+}

@@ -1,8 +1,9 @@
-//! Launches that are given memory that may be unwritten.
+//! Launches that are given memory that may be unwritten, or whose flags may forbid its use.
 
 use super::view::{View, takers_key};
 use crate::objects::{Kernel, Ref, Setting};
 use crate::record::touches::{Enqueued, Target, Touch};
+use crate::rules::arguments::buffer_access;
 use crate::rules::contents::record::Taken;
 use crate::rules::contents::unwritten_input::UnwrittenInput;
 use crate::{ArgumentUse, Check, Fault, Site, lock};
@@ -43,6 +44,9 @@ pub fn follow(check: &Check, enqueued: &Enqueued, kernel: Ref<Kernel>) {
     // The program may yet write it before it lets a gated command start.
     for given in all.iter().filter(|_| !enqueued.command.is_gated()) {
         suspect(check, site, kernel, given, &all);
+    }
+    for touch in enqueued.touches {
+        buffer_access::suspect(check, site, kernel, touch);
     }
     for Given { index, view, .. } in &all {
         view.contents

@@ -48,6 +48,17 @@ impl Ranges {
             .any(|it| it.start <= range.start && range.end <= it.end)
     }
 
+    /// The most bytes in a row within `window` that no range holds.
+    pub fn widest_gap(&self, window: &Range<u64>) -> u64 {
+        let clip = |at: u64| at.clamp(window.start, window.end);
+        let starts = [window.start]
+            .into_iter()
+            .chain(self.0.iter().map(|it| it.end));
+        let ends = self.0.iter().map(|it| it.start).chain([window.end]);
+        let gaps = starts.zip(ends).map(|(start, end)| clip(end) - clip(start));
+        gaps.max().unwrap_or_default()
+    }
+
     /// The parts inside `window`, counted from its start.
     pub fn within(&self, window: &Range<u64>) -> Self {
         let clip = |at: u64| at.clamp(window.start, window.end) - window.start;

@@ -44,6 +44,7 @@ pub fn read(
     let is_bytes = matches!(touch.extent, Extent::Bytes(_));
     let counts_elements =
         is_bytes && hull == (0..view.contents.size) && element_size(written, size).is_some();
+    let lacks_much = is_bytes && written.widest_gap(&hull) >= size.div_ceil(4);
     drop(history);
 
     let is_idle = || {
@@ -53,6 +54,13 @@ pub fn read(
     };
     let finding = match is_partial {
         true if counts_elements && hands_to_host(enqueued.touches) => Finding::ShortWrite,
+        true if lacks_much
+            && takers.is_none()
+            && hands_to_host(enqueued.touches)
+            && !super::is_timed(check) =>
+        {
+            Finding::Gap
+        }
         true if runs.exact && takers.is_none() => Finding::Partial,
         true => return None,
         // Programs read one byte to wait for a queue, or to have the memory committed.

@@ -9,6 +9,7 @@
 //! over that of the list of those due for a look.
 
 mod backings;
+mod early_use;
 mod fingerprint;
 mod overflow;
 mod svm;
@@ -36,6 +37,7 @@ type Found = Vec<(Site, Fault)>;
 #[derive(Default)]
 pub struct HostMemory {
     transfers: transfers::Transfers,
+    deliveries: early_use::Deliveries,
     backings: backings::Backings,
     svm: svm::Blocks,
     allowance: fingerprint::Allowance,
@@ -61,6 +63,7 @@ impl Model {
         let (memory, mut found) = (&self.host_memory, Found::new());
         let loss = LazyCell::new(|| stack().map(|stack| Loss::Released(by, stack)));
         let loss = || loss.filter(|_| self.sees_all());
+        memory.deliveries.release(&range);
         transfers::release(memory, &range, &loss, &mut found);
         backings::release(memory, &range, &loss, &mut found);
         found
@@ -113,6 +116,7 @@ fn capture_script_line(check: &Check) {
 
 /// Before the driver sees a call.
 pub fn before(check: &Check) {
+    early_use::before_call(check);
     let (memory, mut found) = (&check.model.host_memory, Found::new());
     let spec = check.id.spec();
     match spec.effect {
@@ -168,6 +172,7 @@ pub fn enqueued(check: &Check, enqueued: &Enqueued) {
     transfers::enqueued(check, enqueued);
     backings::enqueued(check, enqueued);
     svm::enqueued(check, enqueued);
+    early_use::enqueued(check, enqueued);
 }
 
 /// Once the model is up to date with the driver's answer.
@@ -181,6 +186,7 @@ pub fn after(check: &Check, outcome: Outcome) {
     if memory.transfers.exist() && (check.blocks() || polled(check).is_some()) {
         memory.transfers.forget_the_ended();
     }
+    early_use::after_call(check);
     if refused {
         return;
     }

@@ -31,7 +31,7 @@ struct Transfer {
     /// The host will tell before the memory is freed.
     watched: bool,
     frame: Option<Frame>,
-    /// Some thread has begun to wait for it.
+    /// Some thread has begun to wait for it, or the want of a wait has been reported.
     awaited: bool,
     polls: u64,
 }
@@ -144,6 +144,10 @@ impl Transfers {
                 it.fingerprint = None;
             }
         });
+    }
+
+    pub fn mark_reported(&self, command: &Command) {
+        self.each(|it| it.awaited |= it.command.is(command));
     }
 
     pub fn is_being_written(&self, range: &Range) -> bool {
@@ -290,7 +294,7 @@ pub fn never_awaited(memory: &HostMemory) -> Found {
         .iter()
         .filter(|it| it.fills && !it.awaited && it.is_in_flight(memory));
     let fault = |it: &Transfer| {
-        ReadNotAwaited {
+        ReadNotAwaited::Never {
             size: it.region.size(),
         }
         .into()

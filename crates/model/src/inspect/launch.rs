@@ -61,6 +61,7 @@ fn range(
     }
     let offset = sizes(check, "global_work_offset", offset, dimensions)?;
     let global = sizes(check, "global_work_size", global, dimensions)?;
+    check.ensure(global_size::check_not_ints(&global))?;
     if needs_work {
         check.ensure(global_size::check_not_empty(&global))?;
     }

@@ -95,6 +95,7 @@ crate::fault::registry! {
         argument_kind::ArgumentKind,
         argument_address::ArgumentAddress,
         image_access::ImageAccess,
+        buffer_access::BufferAccess,
         argument_unset::ArgumentUnset,
         argument_released::ArgumentReleased,
     }

@@ -9,6 +9,7 @@ mod libraries;
 mod pages;
 mod system;
 mod unwind;
+mod watchpoint;
 
 pub use allocator::{allocator_agrees, sees_the_heap, try_the_allocator};
 pub use entry::{Caller, bar_the_short_way, forward, stop_in_debugger, stub};
@@ -18,3 +19,4 @@ pub use libraries::{
 pub use pages::{map_zeros, unmap};
 pub use system::*;
 pub use unwind::unwind;
+pub use watchpoint::Watchpoint;

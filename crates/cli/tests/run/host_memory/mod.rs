@@ -3,6 +3,7 @@
 mod allocators;
 mod bindings;
 mod changed;
+mod early_use;
 mod fork;
 mod freed;
 mod overflow;

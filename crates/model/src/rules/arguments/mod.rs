@@ -6,6 +6,7 @@ pub mod argument_kind;
 pub mod argument_released;
 pub mod argument_size;
 pub mod argument_unset;
+pub mod buffer_access;
 pub mod image_access;
 
 use crate::argument::Argument;

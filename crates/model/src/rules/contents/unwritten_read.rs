@@ -9,7 +9,7 @@ page! {
     /// New memory holds whatever was there before: often zeros on a CPU, and another program's data
     /// on a GPU. A launch counts as writing it unless the kernel's source shows that it cannot.
     ///
-    /// This is only a note where some of the bytes are written, since the rest may be padding, and
+    /// This is only a note where most of the bytes are written, since the rest may be padding, and
     /// where the transfer looks like a measurement of bandwidth.
     "unwritten-read", [],
     [
@@ -48,6 +48,8 @@ pub(crate) enum Finding {
     Partial,
     /// Partial, in just the way that a size in elements leaves it.
     ShortWrite,
+    /// Partial, with too much missing to be padding.
+    Gap,
 }
 
 impl Rule for UnwrittenRead {
@@ -94,7 +96,7 @@ impl Rule for UnwrittenRead {
 
     fn stance(&self) -> Stance {
         match self.finding {
-            Finding::Unwritten | Finding::ShortWrite => Stance::Likely,
+            Finding::Unwritten | Finding::ShortWrite | Finding::Gap => Stance::Likely,
             Finding::Exercise | Finding::Partial => Stance::Harmless,
         }
     }

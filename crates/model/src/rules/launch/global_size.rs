@@ -14,6 +14,8 @@ pub enum GlobalSize {
     Zero {
         dimension: usize,
     },
+    /// The first size, which reads as two small ones.
+    Ints(u64),
     TooLarge {
         dimension: usize,
         size: u64,
@@ -27,6 +29,18 @@ pub fn check_not_empty(global: &[u64]) -> Result<(), GlobalSize> {
         Some(dimension) => Err(GlobalSize::Zero { dimension }),
         None if global.is_empty() => Err(GlobalSize::Missing),
         None => Ok(()),
+    }
+}
+
+/// Two sizes of type `int` make one of over four billion, and the next is whatever follows them.
+#[inline]
+pub fn check_not_ints(global: &[u64]) -> Result<(), GlobalSize> {
+    let is_side = |half: u64| (1..=1 << 16).contains(&half);
+    match *global {
+        [first, _, ..] if is_side(first >> 32) && is_side(first % (1 << 32)) => {
+            Err(GlobalSize::Ints(first))
+        }
+        _ => Ok(()),
     }
 }
 
@@ -58,11 +72,20 @@ impl Rule for GlobalSize {
                 .help("pass NULL, and give the kernel the offset as an argument"),
             Self::Zero { dimension } => Diagnosis::new(format!("is given 0 for global_work_size[{dimension}], so there are no work-items"))
                 .help("skip the launch when there is no work; an integer division may have rounded down, or work_dim is larger than the array"),
+            Self::Ints(size) => Diagnosis::new(format!("is given {size} for global_work_size[0], which is likely the two int values {} and {}", size as u32, size >> 32))
+                .help("the arrays of sizes must be of size_t, not of int"),
             Self::TooLarge { dimension, size, offset, address_bits } => {
                 Diagnosis::new(format!("is given global_work_size[{dimension}] {size} at offset {offset}, more than the device's size_t holds"))
                     .label(format!("CL_DEVICE_ADDRESS_BITS is {address_bits}"))
                     .help("the arrays must be of size_t, not of int; split a larger range over several launches")
             }
+        }
+    }
+
+    fn stance(&self) -> Stance {
+        match self {
+            Self::Ints(_) => Stance::Likely,
+            _ => Stance::Forbidden,
         }
     }
 }

@@ -70,9 +70,16 @@ impl Rule for UnevenGroups {
                 global.saturating_mul(local)
             )
         });
+        let swapped = self
+            .uneven
+            .iter()
+            .all(|&(_, global, local)| local.is_multiple_of(global));
+        let swapped = swapped.then(|| {
+            "the local size is the larger: check that global_work_size and local_work_size are not swapped".into()
+        });
         Diagnosis::new(format!("is given global size {global} in dimension {dimension}, which is not a multiple of local size {local}"))
             .label(format!("{} left over", counted(global % local, "work-item")))
-            .notes(others.chain(in_groups))
+            .notes(others.chain(in_groups).chain(swapped))
             .help(format!(
                 "round up to {} and guard the kernel with `if (get_global_id({dimension}) < {global})`, or pass NULL for local_work_size",
                 round(global, local)

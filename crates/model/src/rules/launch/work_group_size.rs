@@ -100,7 +100,7 @@ impl Rule for WorkGroupSize {
             } => {
                 let as_ints = (*size >> 32 != 0).then(|| {
                     format!(
-                        "as two ints this is {} and {}: the array must be of size_t",
+                        "as two ints this is {} and {}: the array must be of size_t, not of int",
                         *size as u32,
                         size >> 32
                     )

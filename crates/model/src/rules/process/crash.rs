@@ -15,6 +15,8 @@ pub struct Crash {
     /// Something called `exit` from within the call.
     pub exited: bool,
     pub in_call: bool,
+    /// The call that passed the program binary which the driver was loading.
+    pub binary: Option<Site>,
     /// A launch that nothing had waited for.
     pub running: Option<Site>,
 }
@@ -37,6 +39,12 @@ impl Rule for Crash {
             false => format!("{}, outside any OpenCL call", self.ending()),
         })
         .cause(Cause::Unknown);
+        if let Some(binary) = self.binary {
+            return diagnosis
+                .at(binary, "the driver was loading the program binary that was passed here")
+                .note("drivers trust a binary that begins like one of their own, and crash if the rest is wrong")
+                .help("a cached binary is likely truncated, corrupt or stale: delete the cache and build from source; its length is what CL_PROGRAM_BINARY_SIZES told, not what strlen finds");
+        }
         match self.running {
             _ if self.exited => diagnosis.help("see the last message that was printed: some drivers exit on a feature that they lack, and some programs exit from their context's error callback"),
             Some(launch) => diagnosis

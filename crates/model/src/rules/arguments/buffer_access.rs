@@ -1,0 +1,96 @@
+use crate::objects::{Kernel, Memory, Ref};
+use crate::record::touches::{Target, Touch};
+use crate::rules::prelude::*;
+use crate::{ArgumentUse, Check};
+use clwhy_api::constants::*;
+use clwhy_api::usage::Access;
+
+page! {
+    /// A kernel writes a `CL_MEM_READ_ONLY` buffer, or uses the contents of a `CL_MEM_WRITE_ONLY` one.
+    ///
+    /// The flags are the kernel's view, not the host's. Drivers accept the launch, and its result is
+    /// undefined. An access counts only if the kernel's source shows that the launch must make it.
+    "buffer-access", [], ["clEnqueueNDRangeKernel", "clEnqueueTask"],
+    setup: "cl_kernel kernel = build_kernel(\"kernel void mark(global int *out) { *out = 1; }\", \"mark\");",
+    wrong: "cl_mem out = clCreateBuffer(context, CL_MEM_READ_ONLY, 4, NULL, NULL);\nclSetKernelArg(kernel, 0, sizeof out, &out);\nclEnqueueTask(queue, kernel, 0, NULL, NULL);",
+    right: "cl_mem out = clCreateBuffer(context, CL_MEM_WRITE_ONLY, 4, NULL, NULL);\nclSetKernelArg(kernel, 0, sizeof out, &out);\nclEnqueueTask(queue, kernel, 0, NULL, NULL);",
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct BufferAccess {
+    argument: ArgumentUse,
+    buffer: Named,
+    flag: u64,
+}
+
+/// Has the source read for the first launch from this place with such a flag on this argument.
+pub(crate) fn suspect(check: &Check, site: Site, kernel: Ref<Kernel>, touch: &Touch) -> Option<()> {
+    let Target::Memory(object) = &touch.target else {
+        return None;
+    };
+    let (buffer, index) = (object.typed::<Memory>()?, touch.argument?);
+    let flag = buffer.flags & (CL_MEM_READ_ONLY | CL_MEM_WRITE_ONLY);
+    (flag.is_power_of_two() && buffer.buffer_size().is_some() && !check.found_error())
+        .then_some(())?;
+    check.suspect_at(
+        (PAGE.name, site, kernel.facts.identity, index, flag),
+        || {
+            let fault = BufferAccess {
+                argument: ArgumentUse::new(&kernel.facts, index).in_launch(check, &kernel),
+                buffer: buffer.named(),
+                flag,
+            };
+            (check.full_site(), fault.into())
+        },
+    );
+    Some(())
+}
+
+impl BufferAccess {
+    fn witness(&self) -> Option<&Access> {
+        let usage = self.argument.usage.as_ref()?;
+        match self.flag {
+            CL_MEM_READ_ONLY => usage.writes.as_ref().filter(|it| it.sure),
+            _ => usage.inputs.first().map(|it| &it.access),
+        }
+    }
+}
+
+impl Rule for BufferAccess {
+    fn describe(&self) -> Diagnosis {
+        let (flag, argument) = (MEM_FLAGS.spell_flags(self.flag), &self.argument.argument);
+        let verb = if self.flag == CL_MEM_READ_ONLY {
+            "writes"
+        } else {
+            "reads"
+        };
+        let place = self.witness().and_then(|it| {
+            let (line, text) = (it.line?, it.text.trim());
+            Some(format!(
+                "`{}` {verb} it in line {line} of its source: {text}",
+                argument.kernel
+            ))
+        });
+        Diagnosis::new(format!("launches a kernel that {verb} a {flag} {}, as {argument}", self.buffer.what))
+            .label("the result is undefined, though it may be right on this driver")
+            .notes(place)
+            .at(self.buffer.born, format!("created here, with {flag}"))
+            .help("the flag says what kernels may do: create the buffer with CL_MEM_READ_WRITE, or check that input and output are not swapped")
+    }
+
+    fn stance(&self) -> Stance {
+        Stance::Likely
+    }
+
+    fn key(&self) -> u64 {
+        super::key(&self.argument.argument)
+    }
+
+    fn uses(&mut self) -> Vec<&mut ArgumentUse> {
+        vec![&mut self.argument]
+    }
+
+    fn verdict(&self) -> Option<Stance> {
+        self.witness().map(|_| self.stance())
+    }
+}
