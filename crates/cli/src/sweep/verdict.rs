@@ -157,7 +157,11 @@ fn has_reached_the_end(baseline: &Baseline, record: &Record) -> bool {
         .sites
         .iter()
         .max_by_key(|it| it.counts.latest_pass);
-    last.is_some_and(|last| record.passed_later().any(|it| it.name == last.name))
+    // A fallback may clean up from a line of its own.
+    let is_end = |it: &CallSite| {
+        it.call == CallId::clReleaseContext || last.is_some_and(|last| it.name == last.name)
+    };
+    record.passed_later().any(is_end)
 }
 
 fn sign_of_ignoring(

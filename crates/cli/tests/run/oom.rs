@@ -183,6 +183,41 @@ fn using_the_result_of_a_failed_creation_is_ignoring_it() {
 }
 
 #[test]
+fn going_on_after_a_failed_build_or_argument_is_ignoring_it() {
+    let run = sweep(
+        r#"const char *source = "kernel void k(int it) {}"; size_t one = 1;
+        cl_program program = clCreateProgramWithSource(context, 1, &source, NULL, &status); CHECK(status);
+        clBuildProgram(program, 0, NULL, "", NULL, NULL);
+        cl_kernel kernel = clCreateKernel(program, "k", &status); clReleaseProgram(program);
+        if (status == CL_OUT_OF_RESOURCES) exit(3); else if (status) return;
+        clSetKernelArg(kernel, 0, sizeof value, &value);
+        status = clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &one, NULL, 0, NULL, NULL); clReleaseKernel(kernel);
+        if (status == CL_MEM_OBJECT_ALLOCATION_FAILURE) exit(3); else if (status) return;
+        CHECK(clFinish(queue));"#,
+    );
+    let alarms = run.alarms().into_iter();
+    let found = Vec::from_iter(alarms.map(|it| (line(it), &*it.followers[0].call)));
+    assert_eq!(
+        found,
+        [(4, "clCreateKernel"), (7, "clEnqueueNDRangeKernel")],
+        "{}",
+        run.stderr
+    );
+}
+
+#[test]
+fn a_fallback_that_cleans_up_by_itself_can_leak() {
+    let run = sweep(
+        "if (READ(&value, NULL)) { clReleaseCommandQueue(queue); clReleaseContext(context); exit(0); }",
+    );
+    assert!(
+        run.only("oom-leaked")
+            .message
+            .starts_with("creates 1 buffer ")
+    );
+}
+
+#[test]
 fn a_retry_a_fallback_and_a_reported_failure_are_handled() {
     sweep(
         "cl_mem other = NULL;

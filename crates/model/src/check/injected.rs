@@ -14,7 +14,10 @@ impl Check<'_> {
         outcome: Outcome,
         cause: Option<FindingId>,
     ) -> Option<FindingId> {
-        self.refusal = Some(outcome);
+        // The program or kernel that the call was to change must remember the failure.
+        self.quiet = true;
+        self.operands = self.resolve_operands();
+        (self.refusal, self.quiet) = (Some(outcome), false);
         match cause {
             Some(root) => self.follow(root),
             None => self.raise(InjectedFailure),

@@ -118,7 +118,8 @@ pub fn specialize(check: &Check, call: args::clSetProgramSpecializationConstant)
 
 /// Some drivers make kernels from a binary that was never built.
 fn was_built(check: &Check, program: Ref<Program>) -> Option<()> {
-    if program.built_at().is_some() || program.origin == ProgramOrigin::BuiltIn {
+    let was_tried = program.built_at().is_some() || program.failure().is_some();
+    if was_tried || program.origin == ProgramOrigin::BuiltIn {
         return Some(());
     }
     check.ensure(Err(ProgramNotBuilt {
