@@ -71,31 +71,17 @@ pub fn follow(check: &Check, enqueued: &Enqueued) {
 pub fn after_success(check: &Check, returned: u64) -> Option<()> {
     use Call::*;
     let is_empty = |properties: Address| check.host.properties(properties).next().is_none();
+    let with_properties = |properties, flags, host_ptr| {
+        let flags = if is_empty(properties) { flags } else { FOREIGN };
+        memory(check, returned, flags, host_ptr)
+    };
     match check.call() {
         clCreateBuffer(it) => memory(check, returned, it.flags, it.host_ptr),
         clCreateImage(it) => memory(check, returned, it.flags, it.host_ptr),
         clCreateImage2D(it) => memory(check, returned, it.flags, it.host_ptr),
         clCreateImage3D(it) => memory(check, returned, it.flags, it.host_ptr),
-        clCreateBufferWithProperties(it) => memory(
-            check,
-            returned,
-            if is_empty(it.properties) {
-                it.flags
-            } else {
-                FOREIGN
-            },
-            it.host_ptr,
-        ),
-        clCreateImageWithProperties(it) => memory(
-            check,
-            returned,
-            if is_empty(it.properties) {
-                it.flags
-            } else {
-                FOREIGN
-            },
-            it.host_ptr,
-        ),
+        clCreateBufferWithProperties(it) => with_properties(it.properties, it.flags, it.host_ptr),
+        clCreateImageWithProperties(it) => with_properties(it.properties, it.flags, it.host_ptr),
         clSVMAlloc(it) if it.flags & !DEVICE_ACCESS == 0 => block(check, returned, it.size),
         clDeviceMemAllocINTEL(it) if is_empty(it.properties) => block(check, returned, it.size),
         clSetKernelExecInfo(_) => {

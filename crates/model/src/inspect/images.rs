@@ -220,10 +220,24 @@ struct Part<'a> {
 }
 
 impl Part<'_> {
-    fn bytes(&self) -> u64 {
-        self.region
+    /// Checks the buffer of a copy between it and these pixels.
+    fn fits_buffer(
+        &self,
+        check: &Check,
+        verb: Verb,
+        [name, offset_name]: [&'static str; 2],
+        buffer: Ref<Memory>,
+        offset: u64,
+    ) -> Option<()> {
+        check.ensure(wrong_memory_type::check_apart(name, buffer, self.memory))?;
+        let pixel_size = self.image.pixel_size;
+        let size = self
+            .region
             .into_iter()
-            .fold(self.image.pixel_size, u64::saturating_mul)
+            .fold(pixel_size, u64::saturating_mul);
+        let access = Access::new(verb, offset_name, Span::new(offset, size));
+        let access = access.of_pixels(self.region, pixel_size);
+        check.ensure(buffer_range::check(buffer, access))
     }
 }
 
@@ -302,39 +316,15 @@ pub fn copy(check: &Check, call: args::clEnqueueCopyImage) -> Option<()> {
 pub fn to_buffer(check: &Check, call: args::clEnqueueCopyImageToBuffer) -> Option<()> {
     let buffer = check.buffer("dst_buffer", call.dst_buffer)?;
     let from = part(check, SOURCE, call.src_image, call.src_origin, call.region)?;
-    check.ensure(wrong_memory_type::check_apart(
-        "dst_buffer",
-        buffer,
-        from.memory,
-    ))?;
-    let access = Access::new(
-        Verb::Writes,
-        "dst_offset",
-        Span::new(call.dst_offset, from.bytes()),
-    );
-    check.ensure(buffer_range::check(
-        buffer,
-        access.of_pixels(from.region, from.image.pixel_size),
-    ))
+    let names = ["dst_buffer", "dst_offset"];
+    from.fits_buffer(check, Verb::Writes, names, buffer, call.dst_offset)
 }
 
 pub fn from_buffer(check: &Check, call: args::clEnqueueCopyBufferToImage) -> Option<()> {
     let buffer = check.buffer("src_buffer", call.src_buffer)?;
     let to = part(check, TARGET, call.dst_image, call.dst_origin, call.region)?;
-    check.ensure(wrong_memory_type::check_apart(
-        "src_buffer",
-        buffer,
-        to.memory,
-    ))?;
-    let access = Access::new(
-        Verb::Reads,
-        "src_offset",
-        Span::new(call.src_offset, to.bytes()),
-    );
-    check.ensure(buffer_range::check(
-        buffer,
-        access.of_pixels(to.region, to.image.pixel_size),
-    ))
+    let names = ["src_buffer", "src_offset"];
+    to.fits_buffer(check, Verb::Reads, names, buffer, call.src_offset)
 }
 
 pub fn fill(check: &Check, call: args::clEnqueueFillImage) -> Option<()> {
