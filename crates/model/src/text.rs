@@ -6,7 +6,9 @@ use std::fmt::Display;
 pub fn bytes(count: impl Into<u128>) -> String {
     const UNITS: [(u32, &str); 4] = [(40, "TiB"), (30, "GiB"), (20, "MiB"), (0, "")];
     let count = count.into();
-    match UNITS.iter().find(|(shift, _)| count >> shift != 0) {
+    // What would round to 1024.0 takes the next unit.
+    let near = count.saturating_add(count / 20479);
+    match UNITS.iter().find(|(shift, _)| near >> shift != 0) {
         Some((shift @ 1.., unit)) if count >> 50 == 0 => {
             let rounded = count as f64 / (1u64 << shift) as f64;
             format!("{count} bytes ({rounded:.1} {unit})")
@@ -88,6 +90,8 @@ mod tests {
         assert_eq!(bytes(1u64), "1 byte");
         assert_eq!(bytes(16000u64), "16000 bytes");
         assert_eq!(bytes(21254373376u64), "21254373376 bytes (19.8 GiB)");
+        assert_eq!(bytes(1073741820u64), "1073741820 bytes (1.0 GiB)");
+        assert_eq!(bytes(1073600000u64), "1073600000 bytes (1023.9 MiB)");
         assert_eq!(bytes(u64::MAX), "18446744073709551615 bytes");
     }
 
