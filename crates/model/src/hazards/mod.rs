@@ -13,7 +13,7 @@ mod release;
 pub use area::Area;
 pub use clash::weigh_again;
 pub use place::{Place, ViewKind};
-pub use release::{note_destructor, released, svm_freed};
+pub use release::{note_destructor, note_refused_unmap, released, svm_freed};
 
 use crate::geometry::Span;
 use crate::objects::{Context, Kernel, Memory, Ref, Setting, SvmBlock};
@@ -36,6 +36,8 @@ pub struct OfMemory {
     /// A command other than a map has touched it, so it is not just pinned host memory.
     has_worked: AtomicBool,
     has_destructor: AtomicBool,
+    /// That refusal is the finding, and not the mapping that it leaves open.
+    was_refused_an_unmap: AtomicBool,
 }
 
 #[derive(Default)]

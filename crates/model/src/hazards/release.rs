@@ -1,7 +1,7 @@
 //! The end of a memory object, an SVM block or the program, and the mappings that are open then.
 
 use super::clash::party;
-use super::history::{History, Use};
+use super::history::Use;
 use super::place;
 use crate::objects::{Context, Memory, Ref};
 use crate::rules::order::never_unmapped::NeverUnmapped;
@@ -15,11 +15,15 @@ pub fn note_destructor(memory: Ref<Memory>) {
     memory.hazards.has_destructor.store(true, Relaxed);
 }
 
+pub fn note_refused_unmap(memory: Ref<Memory>) {
+    memory.hazards.was_refused_an_unmap.store(true, Relaxed);
+}
+
 /// Nothing of the program's keeps it any longer.
 pub fn released(check: &Check, memory: Ref<Memory>) {
     let holder = place::root(memory).0;
     let history = &holder.hazards.history;
-    report_mappings(check, history, memory.object.serial, is_staging(holder));
+    report_mappings(check, take_forgotten_mappings(memory), is_staging(holder));
     if memory.hazards.has_destructor.load(Relaxed) {
         history.suppose_over();
     }
@@ -34,6 +38,14 @@ pub fn released(check: &Check, memory: Ref<Memory>) {
     }
 }
 
+/// The open mappings of this object, unless the program has tried to end one and failed.
+fn take_forgotten_mappings(memory: Ref<Memory>) -> impl Iterator<Item = Use> {
+    let history = &place::root(memory).0.hazards.history;
+    let mappings = history.take_mappings(memory.object.serial).into_iter();
+    let has_tried = memory.hazards.was_refused_an_unmap.load(Relaxed);
+    mappings.filter(move |_| !has_tried)
+}
+
 fn is_staging(holder: Ref<Memory>) -> bool {
     holder.flags & (CL_MEM_ALLOC_HOST_PTR | CL_MEM_USE_HOST_PTR) != 0
         && !holder.hazards.has_worked.load(Relaxed)
@@ -42,12 +54,12 @@ fn is_staging(holder: Ref<Memory>) -> bool {
 pub fn svm_freed(check: &Check, context: Ref<Context>, start: Address) {
     let block = lock(&context.hazards.svm).remove(&start);
     if let Some(block) = block {
-        report_mappings(check, &block.history, 0, false);
+        report_mappings(check, block.history.take_mappings(0), false);
     }
 }
 
-fn report_mappings(check: &Check, history: &History, view: u64, is_staging: bool) {
-    for mapping in history.take_mappings(view) {
+fn report_mappings(check: &Check, mappings: impl IntoIterator<Item = Use>, is_staging: bool) {
+    for mapping in mappings {
         let site = mapping.command.site;
         check.suspect_at((site, is_staging), || {
             let fault = NeverUnmapped {
@@ -67,8 +79,7 @@ impl Model {
         for object in self.objects.live() {
             if let Some(memory) = object.typed::<Memory>() {
                 let holder = place::root(memory).0;
-                let mappings = holder.hazards.history.take_mappings(object.serial);
-                open.extend(mappings.into_iter().map(|it| (it, is_staging(holder))));
+                open.extend(take_forgotten_mappings(memory).map(|it| (it, is_staging(holder))));
             } else if let Some(context) = object.typed::<Context>() {
                 let blocks: Vec<_> = lock(&context.hazards.svm).values().cloned().collect();
                 let mappings = blocks.iter().flat_map(|it| it.history.take_mappings(0));

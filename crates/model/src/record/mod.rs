@@ -286,6 +286,11 @@ pub fn failure(check: &Check, outcome: Outcome, root: FindingId) {
                 program.fail(root);
             }
         }
+        Call::clEnqueueUnmapMemObject(call) => {
+            if let Some(memory) = check.get(call.memobj) {
+                hazards::note_refused_unmap(memory);
+            }
+        }
         Call::clLinkProgram(_) => programs::failed_link(check, Handle(outcome.returned), root),
         _ => {}
     }

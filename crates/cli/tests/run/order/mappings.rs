@@ -128,6 +128,17 @@ fn a_map_must_be_undone_before_the_last_release() {
 }
 
 #[test]
+fn a_refused_unmap_is_the_only_finding_on_the_mapping_that_it_leaves_open() {
+    crate::harness::run(
+        "cl_mem buffer = clCreateBuffer(context, 0, 64, NULL, NULL);
+        char *view = clEnqueueMapBuffer(queue, buffer, CL_TRUE, CL_MAP_WRITE, 0, 64, 0, NULL, NULL, NULL);
+        clEnqueueUnmapMemObject(queue, buffer, view + 64, 0, NULL, NULL);
+        clReleaseMemObject(buffer);",
+    )
+    .only("unmap-pointer");
+}
+
+#[test]
 fn a_map_that_is_open_at_the_exit_is_a_note() {
     Program::new("map(queue, buffer, CL_MAP_READ, 0, BYTES); // here").is_noted("never-unmapped");
 }
