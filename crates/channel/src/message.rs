@@ -99,6 +99,20 @@ pub struct Answer {
     pub id: FindingId,
     pub status: Option<Status>,
     pub refused: bool,
+    /// The probe refused the call in the driver's place.
+    #[serde(default)]
+    pub simulated: bool,
+}
+
+impl Answer {
+    pub fn accepted(id: FindingId) -> Self {
+        Self {
+            id,
+            status: Some(clwhy_api::status::CL_SUCCESS),
+            refused: false,
+            simulated: false,
+        }
+    }
 }
 
 #[derive(Debug, Serialize, Deserialize)]

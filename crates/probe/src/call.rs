@@ -3,7 +3,7 @@
 use crate::heap;
 use crate::os::{self, Caller};
 use crate::python::Python;
-use crate::rehearsal::{self, Refuser};
+use crate::rehearsal;
 use crate::routes;
 use crate::thread::Thread;
 use clwhy_api::footprint::{Footprint, Unread};
@@ -26,6 +26,15 @@ pub struct CallInProgress<'a> {
     caller: &'a Caller,
     /// Once it is captured, and whether it has a script's frames.
     stack: Cell<Option<(StackId, bool)>>,
+}
+
+/// Who has refused a call.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Refuser {
+    Nobody,
+    Rehearsal,
+    Injection,
+    Driver,
 }
 
 impl<'a> CallInProgress<'a> {
@@ -309,6 +318,7 @@ impl Host for CallInProgress<'_> {
             id,
             status,
             refused,
+            simulated: matches!(self.refuser.get(), Refuser::Rehearsal | Refuser::Injection),
         });
     }
 }

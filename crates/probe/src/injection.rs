@@ -2,7 +2,7 @@
 //!
 //! Only that process can tell which line a stack stands for, so it is asked once about each.
 
-use crate::call::CallInProgress;
+use crate::call::{CallInProgress, Refuser};
 use crate::hook::{outcome_of, refuse};
 use crate::os;
 use crate::process::Process;
@@ -60,6 +60,7 @@ impl Injector {
                 Some(self.failure_awaited(call, words)?),
             ),
         };
+        call.refuser.set(Refuser::Injection);
         let returned = refuse(call.id, words, status);
         if self.scribbles {
             scribble(call.id, words);

@@ -9,7 +9,6 @@ use crate::link::Link;
 use crate::stacks::Stacks;
 use crate::thread::Thread;
 use crate::{os, reserve};
-use clwhy_api::status::CL_SUCCESS;
 use clwhy_channel::{Answer, SharedBoard};
 use clwhy_model::rules::resources::leak::{self, Parting};
 use clwhy_model::{Fault, Model, Site, StackId, lock};
@@ -115,12 +114,7 @@ impl Process {
             let stance = fault.stance();
             if let (id, true) = self.link.count(&self.board, site, &fault, stance) {
                 self.link.report(&self.board, id, site, fault, stance, None);
-                let (status, refused) = (Some(CL_SUCCESS), false);
-                self.link.answer(Answer {
-                    id,
-                    status,
-                    refused,
-                });
+                self.link.answer(Answer::accepted(id));
             }
         }
     }

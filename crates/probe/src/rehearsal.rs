@@ -1,19 +1,11 @@
 //! Stands between the program and the driver while another device is rehearsed.
 
-use crate::call::CallInProgress;
+use crate::call::{CallInProgress, Refuser};
 use crate::hook::{forward, guarded, outcome_of, refuse};
 use crate::os;
 use clwhy_api::status::*;
 use clwhy_api::{CallId, Handle, Status, Words};
 use clwhy_model::{Check, Commitment, FindingId, Rehearsal};
-
-/// Who has refused a call.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Refuser {
-    Nobody,
-    Rehearsal,
-    Driver,
-}
 
 /// Makes the queries whose answers may change come to [`perform`].
 pub fn prepare(rehearsal: &Rehearsal) {

@@ -78,6 +78,9 @@ pub struct Finding {
     pub call: Option<String>,
     /// What the driver answered, if it answered.
     pub status: Option<Status>,
+    /// clwhy gave `status` in the driver's place.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub simulated: bool,
     pub count: u64,
     /// Continues the sentence that `call` begins; without a call it stands alone.
     pub message: String,
@@ -112,6 +115,17 @@ pub struct Finding {
     /// Tells this finding again in another run, after edits and in another checkout.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub fingerprint: Option<String>,
+}
+
+impl Finding {
+    /// Who answered what.
+    pub(crate) fn answer(&self) -> Option<String> {
+        Some(match self.status? {
+            status if status.is_success() => "the driver accepted the call".into(),
+            status if self.simulated => format!("clwhy answered {status} in the driver's place"),
+            status => format!("the driver answered {status}"),
+        })
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

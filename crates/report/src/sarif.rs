@@ -183,8 +183,8 @@ fn account(finding: &Finding) -> String {
             it.text.trim()
         )
     }));
-    let refusal = finding.status.filter(|status| !status.is_success());
-    lines.extend(refusal.map(|status| format!("the driver answered {status}")));
+    let is_refused = finding.status.is_some_and(|status| !status.is_success());
+    lines.extend(finding.answer().filter(|_| is_refused));
     lines.extend(finding.notes.iter().map(|note| format!("note: {note}")));
     lines.extend(finding.help.iter().map(|help| format!("help: {help}")));
     lines.join("\n")

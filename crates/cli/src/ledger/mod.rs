@@ -133,6 +133,7 @@ impl Ledger {
         );
         let severity = severity(stance, entry.answer, fate)?;
         let follows = entry.draft.follows;
+        let simulated = entry.answer.is_some_and(|answer| answer.simulated);
         let (slot, is_new) = match entry.slot {
             Some(slot) => (slot, false),
             None => self.enter(key, severity)?,
@@ -156,10 +157,9 @@ impl Ledger {
                 } else {
                     severity.max(before)
                 };
-                finding.status = status
-                    .filter(|it| !it.is_success())
-                    .or(finding.status)
-                    .or(status);
+                if finding.status.is_none() || status.is_some_and(|it| !it.is_success()) {
+                    (finding.status, finding.simulated) = (status, simulated);
+                }
                 let remark = self.remarks.remove(&key);
                 finding
                     .notes
@@ -323,6 +323,7 @@ mod tests {
                 id: FindingId(id),
                 status: Some(Status(status)),
                 refused: status != 0,
+                simulated: false,
             },
         );
     }
@@ -341,6 +342,7 @@ mod tests {
                 id: FindingId(0),
                 status: Some(Status(-30)),
                 refused: true,
+                simulated: false,
             },
         );
         let finding = &ledger.findings[0];

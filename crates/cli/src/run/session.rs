@@ -11,7 +11,6 @@ use super::suspicions::{Suspicion, Suspicions};
 use super::watch::{self, Watch};
 use super::{Event, ending, signatures, silence, startup};
 use crate::ledger::{Fate, Key, Ledger, Slot};
-use clwhy_api::status::CL_SUCCESS;
 use clwhy_channel::board::RecentCall;
 use clwhy_channel::{
     Answer, Draft, Message, Module, PlacedStack, ProcessId, Reply, Request, SharedBoard, Stack,
@@ -283,12 +282,7 @@ impl Session {
         {
             let draft = process.draft(&it.fault, stance, Some(it.site));
             self.ledger.open((it.process, it.id), draft);
-            let accepted = Answer {
-                id: it.id,
-                status: Some(CL_SUCCESS),
-                refused: false,
-            };
-            self.ledger.answer(it.process, accepted);
+            self.ledger.answer(it.process, Answer::accepted(it.id));
         }
     }
 

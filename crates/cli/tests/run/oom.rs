@@ -72,10 +72,9 @@ fn a_crash_is_found_at_the_failed_call_and_its_command_replays_it() {
         .output()
         .unwrap();
     assert_eq!(replayed.status.code(), Some(139));
-    assert!(
-        String::from_utf8_lossy(&replayed.stderr)
-            .contains("[injected-failure]: clEnqueueMapBuffer")
-    );
+    let shown = String::from_utf8_lossy(&replayed.stderr);
+    assert!(shown.contains("[injected-failure]: clEnqueueMapBuffer"));
+    assert!(shown.contains("= clwhy answered CL_"), "{shown}");
 }
 
 #[test]

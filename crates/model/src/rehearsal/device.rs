@@ -114,9 +114,7 @@ impl RehearsedDevice {
         let name = name.unwrap_or_else(|| "the device".into());
         let memory = (self.memory_limit).map(|it| format!(" with {} of memory", bytes(it)));
         let memory = memory.unwrap_or_default();
-        format!(
-            "this is a rehearsal of {name}{memory}: clwhy refused the call in the driver's place"
-        )
+        format!("this is a rehearsal of {name}{memory}")
     }
 
     /// The bound that another of the device's limits puts on this answer.

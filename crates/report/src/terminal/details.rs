@@ -6,7 +6,6 @@ use super::{BOLD, WIDEST_LINE};
 use crate::text::{clipped, counted, plain, plain_lines};
 use crate::{Excerpt, Finding, Follower, Frame, KernelPlace, RecentCall};
 use annotate_snippets::{Level, Message};
-use clwhy_api::Status;
 use std::collections::BTreeMap;
 
 const MOST_CALLERS: usize = 5;
@@ -29,7 +28,7 @@ pub fn of(finding: &Finding, snippets: &Snippets, places: &Places) -> Vec<Messag
             .filter(|it| !shown(it))
             .filter_map(kernel),
     );
-    facts.extend(finding.status.map(answer));
+    facts.extend(finding.answer());
 
     let label = finding.label.as_ref();
     let unshown_label = label.filter(|_| !snippets.label_shown);
@@ -55,13 +54,6 @@ pub fn of(finding: &Finding, snippets: &Snippets, places: &Places) -> Vec<Messag
         .chain(aftermath.into_iter().map(bare))
         .chain(help.map(|help| Level::HELP.message(help)))
         .collect()
-}
-
-fn answer(status: Status) -> String {
-    if status.is_success() {
-        return "the driver accepted the call".to_owned();
-    }
-    format!("the driver answered {status}")
 }
 
 /// Names the wrapper that the user called; those below it are its own business.

@@ -66,6 +66,7 @@ impl Run {
         assert_eq!(found, rules, "{}", self.stderr);
         for error in &errors {
             assert_says(error, &["this is a rehearsal of"]);
+            assert!(error.simulated, "{}", self.stderr);
         }
         errors
     }

@@ -13,7 +13,6 @@ pub struct InjectedFailure;
 impl Rule for InjectedFailure {
     fn describe(&self) -> Diagnosis {
         Diagnosis::new("is made to fail by --fail, as if memory had run out")
-            .note("the driver never saw the call: clwhy answered in its place")
             .cause(Cause::Exhausted)
     }
 
