@@ -71,14 +71,13 @@ enum Trouble {
         folder: String,
         absent: Vec<String>,
     },
+    Unsupported,
     Refused,
 }
 
 pub fn check(options: &Options, log: &CompilerLog, facts: &Facts) -> Result<(), BuildOptions> {
     let found = malformed(options, log, facts).or_else(|| missing_include(options, log, facts));
-    let found = found.or(facts
-        .refused
-        .then_some((0..options.text.len(), Trouble::Refused)));
+    let found = found.or_else(|| facts.refused.then(|| refused(options, log)));
     found.map_or(Ok(()), |(marked, trouble)| {
         Err(BuildOptions {
             options: options.clone(),
@@ -172,6 +171,20 @@ fn malformed(
         .nth(in_log.filter(|_| first_is_unknown).unwrap_or(0))
 }
 
+/// A log that names several options may only be repeating them all.
+fn refused(options: &Options, log: &CompilerLog) -> (Range<usize>, Trouble) {
+    let pieces = log
+        .text
+        .split(|it: char| !it.is_alphanumeric() && it != '-');
+    let logged: Vec<_> = pieces.filter(|it| STANDARD.contains(it)).collect();
+    let mut named = options.words();
+    named.retain(|word| logged.contains(&word.text));
+    match &named[..] {
+        [word] => (word.range.clone(), Trouble::Unsupported),
+        _ => (0..options.text.len(), Trouble::Refused),
+    }
+}
+
 fn language(value: &str, facts: &Facts) -> Option<Trouble> {
     let wanted = value.strip_prefix("CL").and_then(Version::parse);
     let offered = |wanted: Version| {
@@ -256,6 +269,11 @@ impl Rule for BuildOptions {
                 "no such folder",
                 format!("name its folder with -I and an absolute path; a relative one counts from the working directory, {folder}"),
             ),
+            Trouble::Unsupported => (
+                format!("is given the option {part}, which the driver's log objects to"),
+                "refused here",
+                "leave it out: it is an option of OpenCL, but not of every version, nor of both compiling and linking".into(),
+            ),
             Trouble::Refused => (format!("is given options that the driver refuses: {part}"), "one of these", "leave them out one by one to find it; options for compiling and for linking differ".into()),
         };
         let mut diagnosis = Diagnosis::new(message).help(help);
@@ -305,6 +323,14 @@ mod tests {
             blamed("-cl-nv-verbose -O9", "unknown: -O9", true).unwrap(),
             "-O9"
         );
+    }
+
+    #[test]
+    fn a_standard_option_is_blamed_if_the_log_names_it_alone() {
+        let options = "-w -cl-strict-aliasing -g";
+        let log = "Unrecognized build options: -cl-strict-aliasing";
+        assert_eq!(blamed(options, log, true).unwrap(), "-cl-strict-aliasing");
+        assert_eq!(blamed(options, options, true).unwrap(), options);
     }
 
     #[test]
