@@ -155,4 +155,5 @@ pub struct Circumstances {
     pub loader: Option<String>,
     pub environment: Vec<(Vec<u8>, Vec<u8>)>,
     pub address_space_limit: Option<u64>,
+    pub libraries: Vec<String>,
 }

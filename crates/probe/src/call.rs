@@ -104,6 +104,7 @@ impl<'a> CallInProgress<'a> {
             loader: loader.filter(|path| path.contains("libOpenCL")),
             environment: os::environment(),
             address_space_limit: os::address_space_limit(),
+            libraries: os::modules().into_iter().map(|it| it.path).collect(),
         }
     }
 }

@@ -11,6 +11,7 @@ use super::libraries::SearchPath;
 use super::loader::{LoaderFile, Make};
 use super::machine::Machine;
 use super::remedy::{self, Remedy};
+use super::rivals::{self, Rival};
 use super::run::{Identity, Run, SeenDevice, SeenPlatform, each};
 use super::together::{self, Interference};
 use super::trial::{ComputeMode, ComputeModes, Route, Trial};
@@ -57,6 +58,7 @@ pub struct Driver {
     pub same_as: Option<usize>,
     /// A change under which it did better.
     pub cure: Option<Remedy>,
+    pub rivals: Vec<Rival>,
 }
 
 impl Driver {
@@ -107,6 +109,10 @@ impl Examination {
         let through_loader = this.exercise(listing)?;
         let cures = each(&this.drivers, |driver| remedy::find(&this, driver))?;
         (this.drivers.iter_mut().zip(cures)).for_each(|(driver, cure)| driver.cure = cure);
+        for index in 0..this.drivers.len() {
+            let rivals = rivals::find(&this, &this.drivers[index], &circumstances.libraries)?;
+            this.drivers[index].rivals = rivals;
+        }
         this.interference = together::investigate(&this, &through_loader)?;
         let fails = |d: &Driver| d.family() == Some(Family::Nvidia) && !d.run.is_clean();
         if this.drivers.iter().any(fails) {

@@ -16,6 +16,7 @@ mod markdown;
 mod packages;
 mod private;
 mod remedy;
+mod rivals;
 mod rules;
 mod run;
 mod together;
@@ -39,6 +40,8 @@ pub struct Circumstances {
     pub environment: Option<Vec<(OsString, OsString)>>,
     /// The program's `RLIMIT_AS`.
     pub address_space_limit: Option<u64>,
+    /// The libraries that the program had loaded.
+    pub libraries: Vec<PathBuf>,
 }
 
 /// What is wrong with OpenCL under these circumstances, the most relevant first. It prints nothing,

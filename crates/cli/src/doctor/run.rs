@@ -12,6 +12,8 @@ use std::thread::ScopedJoinHandle;
 pub struct Seen {
     /// The file that the dynamic linker chose.
     pub opened: Option<OsString>,
+    /// The libraries that were loaded with it.
+    pub dependencies: Vec<OsString>,
     /// The dynamic linker's reason for not opening it.
     pub refusal: Option<String>,
     /// Those of [`super::trial::ENTRY_POINTS`] that it has.

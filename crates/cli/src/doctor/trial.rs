@@ -97,6 +97,7 @@ impl Walk<'_> {
             .map_err(|refusal| self.seen.refusal = Some(refusal))
             .ok()?;
         self.seen.opened = library.path().map(Into::into);
+        self.seen.dependencies = library.files().skip(1).map(Into::into).collect();
         let exported = ENTRY_POINTS.iter().filter(|name| library.exports(name));
         self.seen.entry_points = exported.map(ToString::to_string).collect();
         Some(library)

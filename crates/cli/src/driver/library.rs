@@ -55,20 +55,24 @@ impl Library {
 
     /// The file that the dynamic linker chose.
     pub fn path(self) -> Option<PathBuf> {
+        self.files().next()
+    }
+
+    /// Its own file, then those of the libraries that were loaded after it.
+    pub fn files(self) -> impl Iterator<Item = PathBuf> {
         /// The public start of `struct link_map`.
         #[repr(C)]
         struct LinkMap {
             base: usize,
             name: *const c_char,
+            dynamic_section: usize,
+            next: Option<&'static LinkMap>,
         }
-        let mut map: *const LinkMap = std::ptr::null();
-        // SAFETY: this request stores a pointer to the library's link map, whose name is a C string.
-        unsafe {
-            if libc::dlinfo(self.0, libc::RTLD_DI_LINKMAP, (&raw mut map).cast()) != 0 {
-                return None;
-            }
-            Some(path_from((*map).name))
-        }
+        let mut first: Option<&LinkMap> = None;
+        // SAFETY: this request stores a pointer to the library's link map, or fails and stores nothing.
+        unsafe { libc::dlinfo(self.0, libc::RTLD_DI_LINKMAP, (&raw mut first).cast()) };
+        // SAFETY: a link map's name is a C string.
+        std::iter::successors(first, |map| map.next).map(|map| unsafe { path_from(map.name) })
     }
 
     /// What the library's `clGetExtensionFunctionAddress` gives for `name`.

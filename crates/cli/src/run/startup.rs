@@ -20,6 +20,22 @@ pub fn is_missing_device(finding: &Finding) -> bool {
     finding.rule == device_not_found::PAGE.name
 }
 
+/// These rules' own help is to run the doctor, which has just found nothing.
+fn help_without_diagnosis(finding: &Finding) -> Option<String> {
+    let hint = match &finding.rule {
+        rule if rule == platform_not_found::PAGE.name => {
+            "LD_DEBUG=files shows why a library does not load"
+        }
+        rule if rule == context_failed::PAGE.name => {
+            "look at the memory and the contexts that it already holds"
+        }
+        _ => return finding.help.clone(),
+    };
+    Some(format!(
+        "OpenCL starts in a process of its own, so the cause likely lies in this one: {hint}"
+    ))
+}
+
 impl Consultation {
     pub fn learn(&mut self, circumstances: Circumstances) {
         if circumstances != self.circumstances {
@@ -47,12 +63,14 @@ impl Consultation {
             loader,
             environment,
             address_space_limit,
+            libraries,
         } = &self.circumstances;
         let diagnosis = self.diagnosis.get_or_insert_with(|| {
             doctor::diagnose(&doctor::Circumstances {
                 loader: loader.as_ref().map(Into::into),
                 environment: Some(attach::detached(environment)).filter(|it| !it.is_empty()),
                 address_space_limit: *address_space_limit,
+                libraries: libraries.iter().map(Into::into).collect(),
             })
         });
         let is_grave = |it: &&Finding| it.severity > Severity::Note;
@@ -60,6 +78,7 @@ impl Consultation {
             finding
                 .notes
                 .push(format!("{LEAD} nothing wrong with the installation"));
+            finding.help = help_without_diagnosis(finding);
             return;
         };
         if is_grave(&first) {

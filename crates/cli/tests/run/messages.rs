@@ -89,6 +89,45 @@ fn a_program_that_finds_no_platform_gets_the_doctors_diagnosis() {
 }
 
 #[test]
+fn a_library_of_the_programs_that_keeps_the_driver_out_is_named_with_a_cure() {
+    let bench = Bench::new();
+    let library = |folder: &str, source: &str| {
+        std::fs::create_dir(bench.path(folder)).unwrap();
+        let flags = ["-shared", "-Wl,-soname,libpart.so"];
+        let output = format!("{folder}/libpart.so");
+        bench.compile(&bench.write("part.c", source), &output, &flags)
+    };
+    let older = library("older", "int first;");
+    let newer = library("newer", "int first, second;");
+    let source = "extern int second; int *needed = &second;";
+    let flags = [
+        "-shared",
+        "newer/libpart.so",
+        "-Wl,--no-as-needed,-l:libpocl.so.2,-rpath,$ORIGIN/newer",
+    ];
+    let driver = bench.compile(&bench.write("driver.c", source), "libdriver.so", &flags);
+    let vendor_file = bench.write("driver.icd", driver.to_str().unwrap());
+    let source = "int clGetPlatformIDs(unsigned, void *, unsigned *); extern int first;
+        int main(void) { unsigned count; return clGetPlatformIDs(first, 0, &count) != 0; }";
+    let flags = ["older/libpart.so", "-Wl,-rpath,$ORIGIN/older", "-lOpenCL"];
+    let program = bench.compile(&bench.write("list.c", source), "list", &flags);
+    let run_with = |preload: &std::path::Path| {
+        let mut clwhy = bench.clwhy();
+        clwhy.env("OCL_ICD_VENDORS", &vendor_file);
+        bench.finish(clwhy.env("LD_PRELOAD", preload).arg("--").arg(&program))
+    };
+
+    let run = run_with("".as_ref());
+    let finding = run.only("platform-not-found");
+    let (notes, help) = (finding.notes.concat(), finding.help.as_ref().unwrap());
+    for fact in ["[library-clash]", older.to_str().unwrap(), "symbol: second"] {
+        assert!(notes.contains(fact), "{}", run.stderr);
+    }
+    assert!(help.contains(newer.to_str().unwrap()), "{help}");
+    run_with(&newer).assert_clean();
+}
+
+#[test]
 fn a_program_that_fails_for_want_of_a_device_gets_the_doctors_diagnosis() {
     let bench = Bench::new();
     bench.write(

@@ -16,6 +16,8 @@ page! {
     DRIVERS_CLASH = "drivers-clash"
 }
 
+const OLDER_COPY: &str = "a process has one copy of that library, and an older one was loaded first; LD_PRELOAD can put the newer one first";
+
 pub fn check(examination: &Examination) -> Vec<Draft> {
     let pick = |indexes: &[usize]| -> Vec<_> {
         indexes
@@ -56,14 +58,12 @@ pub fn check(examination: &Examination) -> Vec<Draft> {
             }
         };
         let seen = &interference.run.seen;
+        let refusal = seen.refusal.iter();
+        let outdated = refusal.clone().filter(|it| it.contains("version `"));
         draft
-            .notes(
-                seen.refusal
-                    .iter()
-                    .map(|refusal| format!("the dynamic linker says: {refusal}")),
-            )
-            .notes(seen.refusal.iter().filter(|refusal| refusal.contains("version `")).map(|_| "a process has one copy of that library, and an older one was loaded first; LD_PRELOAD can put the newer one first".into()))
-.notes(seen.failure.iter().map(ToString::to_string))
+            .notes(refusal.map(|it| format!("the dynamic linker says: {it}")))
+            .notes(outdated.map(|_| OLDER_COPY.into()))
+            .notes(seen.failure.iter().map(ToString::to_string))
             .notes(printed(&interference.run))
             .notes(
                 limits::address_space(examination)

@@ -12,6 +12,7 @@ mod library;
 mod limits;
 mod loader;
 mod nodes;
+mod rival;
 #[cfg(test)]
 mod tests;
 mod variables;
@@ -37,6 +38,7 @@ pub const PAGES: &[&Page] = &[
     &library::LIBRARY_MISSING,
     &library::LIBRARY_UNUSABLE,
     &library::LIBRARY_DEPENDENCY,
+    &rival::LIBRARY_CLASH,
     &driver::NOT_A_DRIVER,
     &driver::DRIVER_CRASH,
     &driver::DRIVER_HANG,
@@ -69,6 +71,7 @@ pub fn judge(examination: &Examination) -> Vec<Finding> {
     for driver in &examination.drivers {
         drafts.extend(vendor_file::check(examination, driver));
         drafts.extend(driver::check(examination, driver));
+        drafts.extend(rival::check(driver));
     }
     drafts.extend(layer::check(examination));
     drafts.extend(clash::check(examination));
