@@ -17,20 +17,45 @@ pub enum Leftover {
     NullPointer,
 }
 
+/// How far the program has come towards its first context. If that fails, a binding leaves all
+/// later objects NULL without so much as a call to create them.
+#[derive(Clone, Copy, Default)]
+pub enum Start {
+    #[default]
+    Underway,
+    Failed(FindingId),
+    Made,
+}
+
 #[derive(Default)]
-pub struct Failures(Mutex<VecDeque<(Leftover, FindingId)>>);
+pub struct Failures {
+    leftovers: Mutex<VecDeque<(Leftover, FindingId)>>,
+    start: Mutex<Start>,
+}
 
 impl Failures {
     pub fn record(&self, leftover: Leftover, cause: FindingId) {
-        let mut failures = lock(&self.0);
-        failures.retain(|(earlier, _)| *earlier != leftover);
-        failures.truncate(REMEMBERED);
-        failures.push_front((leftover, cause));
+        let mut leftovers = lock(&self.leftovers);
+        leftovers.retain(|(earlier, _)| *earlier != leftover);
+        leftovers.truncate(REMEMBERED);
+        leftovers.push_front((leftover, cause));
+    }
+
+    pub fn note_start(&self, now: Start) {
+        let mut start = lock(&self.start);
+        if !matches!(*start, Start::Made) {
+            *start = now;
+        }
     }
 
     pub fn cause_of(&self, leftover: Leftover) -> Option<FindingId> {
-        let failures = lock(&self.0);
-        let found = failures.iter().find(|(earlier, _)| *earlier == leftover);
-        found.map(|(_, cause)| *cause)
+        let of_start = match (leftover, *lock(&self.start)) {
+            (Leftover::Handle(Kind::Platform, _), _) => None,
+            (Leftover::Handle(_, Handle::NULL), Start::Failed(cause)) => Some(cause),
+            _ => None,
+        };
+        let leftovers = lock(&self.leftovers);
+        let found = leftovers.iter().find(|(earlier, _)| *earlier == leftover);
+        found.map(|(_, cause)| *cause).or(of_start)
     }
 }

@@ -29,6 +29,28 @@ fn opencl_hpp_is_looked_through_where_it_is_inlined() {
 }
 
 #[test]
+fn the_objects_that_opencl_hpp_leaves_null_fold_under_the_missing_device() {
+    let source = |search: &str| {
+        format!(
+            "#define CL_HPP_TARGET_OPENCL_VERSION 300
+            #include <CL/opencl.hpp>
+            int main() {{
+                cl::Context context(CL_DEVICE_TYPE_ACCELERATOR);
+                {search}
+                cl::CommandQueue queue(context);
+                queue.finish();
+            }}"
+        )
+    };
+    let run = run_cpp(&source(""), "-O0");
+    assert_eq!(place(&run, "device-not-found"), "app.cpp:4");
+    assert_eq!(run.only("device-not-found").followers.len(), 2);
+
+    let run = run_cpp(&source("cl::Context fallback(CL_DEVICE_TYPE_CPU);"), "-O0");
+    assert_eq!(run.alarms()[0].rule, "null-handle");
+}
+
+#[test]
 fn boost_compute_is_looked_through() {
     let source = "#define CL_TARGET_OPENCL_VERSION 300
         #include <boost/compute/core.hpp>

@@ -9,12 +9,12 @@ mod setup;
 pub mod touches;
 pub mod waits;
 
-use crate::failures::Leftover;
+use crate::failures::{Leftover, Start};
 use crate::objects::{Detail, Kernel, Object, Program, Queue, Setting, Shape};
 use crate::{Check, FindingId, Outcome, Site, hazards, lock};
 use clwhy_api::param::Meaning;
 use clwhy_api::queries::*;
-use clwhy_api::{Address, Call, Effect, Handle, Kind};
+use clwhy_api::{Address, Call, CallId, Effect, Handle, Kind};
 use std::sync::Arc;
 
 /// Changes that cannot wait for the driver's answer, because it may free an address that another
@@ -76,6 +76,7 @@ fn specific(check: &Check, new: Handle) -> Option<()> {
     match check.call() {
         clGetPlatformIDs(call) => setup::platforms(check, call),
         clGetDeviceIDs(call) => {
+            check.model.failures.note_start(Start::Underway);
             setup::devices(
                 check,
                 call.devices,
@@ -104,7 +105,10 @@ fn specific(check: &Check, new: Handle) -> Option<()> {
                 parent,
             );
         }
-        clCreateContext(_) | clCreateContextFromType(_) => setup::context(check, new),
+        clCreateContext(_) | clCreateContextFromType(_) => {
+            check.model.failures.note_start(Start::Made);
+            setup::context(check, new);
+        }
         clCreateCommandQueue(call) => setup::queue(check, new, call.device, call.properties),
         clCreateCommandQueueWithProperties(_) => {
             let properties = Address(check.words[2]);
@@ -260,6 +264,10 @@ pub fn failure(check: &Check, outcome: Outcome, root: FindingId) {
         Effect::Creates(kind) => failures.record(Leftover::Handle(kind, Handle::NULL), root),
         Effect::Pointer => failures.record(Leftover::NullPointer, root),
         _ => {}
+    }
+    let searches = matches!(check.id, CallId::clGetPlatformIDs | CallId::clGetDeviceIDs);
+    if searches || spec.effect == Effect::Creates(Kind::Context) {
+        failures.note_start(Start::Failed(root));
     }
     if let Some(position) = spec.position(Meaning::EventOut) {
         left_in(Kind::Event, Address(check.words[position]));
