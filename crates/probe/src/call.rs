@@ -100,11 +100,13 @@ impl<'a> CallInProgress<'a> {
 
     fn circumstances(&self) -> Circumstances {
         let loader = os::library_of(routes::target(self.route, CallId::clGetPlatformIDs) as u64);
+        // Without the executable, which comes first, the programs of a test suite share one diagnosis.
+        let libraries = os::modules().into_iter().skip(1);
         Circumstances {
             loader: loader.filter(|path| path.contains("libOpenCL")),
             environment: os::environment(),
             address_space_limit: os::address_space_limit(),
-            libraries: os::modules().into_iter().map(|it| it.path).collect(),
+            libraries: libraries.map(|it| it.path).collect(),
         }
     }
 }
