@@ -11,6 +11,7 @@ pub mod param;
 pub mod queries;
 mod query;
 pub mod signature;
+pub mod size;
 pub mod status;
 mod table;
 pub mod usage;

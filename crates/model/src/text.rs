@@ -1,19 +1,15 @@
 //! Turns of phrase that many rules share.
 
+use clwhy_api::size::{self, Unit};
 use std::fmt::Display;
 
 /// Exact bytes, with a rounded form where the digits are too many to take in.
 pub fn bytes(count: impl Into<u128>) -> String {
-    const UNITS: [(u32, &str); 4] = [(40, "TiB"), (30, "GiB"), (20, "MiB"), (0, "")];
     let count = count.into();
-    // What would round to 1024.0 takes the next unit.
-    let near = count.saturating_add(count / 20479);
-    match UNITS.iter().find(|(shift, _)| near >> shift != 0) {
-        Some((shift @ 1.., unit)) if count >> 50 == 0 => {
-            let rounded = count as f64 / (1u64 << shift) as f64;
-            format!("{count} bytes ({rounded:.1} {unit})")
-        }
-        _ => counted(count, "byte"),
+    let plausible = (count >> 50 == 0).then_some(count as u64);
+    match plausible.and_then(|it| size::rounded(it, Unit::MiB..=Unit::TiB)) {
+        Some(rounded) => format!("{count} bytes ({rounded})"),
+        None => counted(count, "byte"),
     }
 }
 

@@ -1,5 +1,6 @@
 //! Users' text, made safe to print.
 
+use clwhy_api::size::{self, Unit};
 use std::borrow::Cow;
 
 /// Shows as escapes whatever a terminal would obey or hide: control characters (line ends and tabs
@@ -59,10 +60,5 @@ pub(crate) fn counted(count: u64, noun: &str) -> String {
 
 /// `1.5 MiB`. None below 1 KiB.
 pub(crate) fn rounded(bytes: u64) -> Option<String> {
-    let units = ["KiB", "MiB", "GiB", "TiB", "PiB", "EiB"];
-    // What would round to 1024.0 takes the next unit.
-    let near = bytes.saturating_add(bytes / 20479);
-    let power = near.checked_ilog(1024).filter(|power| *power > 0)?;
-    let rounded = bytes as f64 / 1024_f64.powi(power as i32);
-    Some(format!("{rounded:.1} {}", units[power as usize - 1]))
+    size::rounded(bytes, Unit::KiB..=Unit::EiB)
 }
