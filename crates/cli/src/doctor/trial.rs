@@ -96,8 +96,9 @@ impl Walk<'_> {
         let library = open(name)
             .map_err(|refusal| self.seen.refusal = Some(refusal))
             .ok()?;
-        self.seen.opened = library.path().map(Into::into);
-        self.seen.dependencies = library.files().skip(1).map(Into::into).collect();
+        let mut files = library.files().map(Into::into);
+        self.seen.opened = files.next();
+        self.seen.dependencies = files.collect();
         let exported = ENTRY_POINTS.iter().filter(|name| library.exports(name));
         self.seen.entry_points = exported.map(ToString::to_string).collect();
         Some(library)

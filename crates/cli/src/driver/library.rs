@@ -53,12 +53,7 @@ impl Library {
         (!symbol.is_null()).then_some(symbol)
     }
 
-    /// The file that the dynamic linker chose.
-    pub fn path(self) -> Option<PathBuf> {
-        self.files().next()
-    }
-
-    /// Its own file, then those of the libraries that were loaded after it.
+    /// The file that the dynamic linker chose, then those of the libraries that it loaded after that.
     pub fn files(self) -> impl Iterator<Item = PathBuf> {
         /// The public start of `struct link_map`.
         #[repr(C)]

@@ -1,6 +1,8 @@
 //! Drivers that work alone and fail through the loader.
 
-use super::draft::{Draft, Weight, disable, during, origin, page, printed, quoted, title};
+use super::draft::{
+    Draft, Weight, disable, during, linker_says, origin, page, printed, quoted, title,
+};
 use super::{device, layer, limits, loader};
 use crate::doctor::Examination;
 use crate::doctor::examination::Driver;
@@ -58,10 +60,9 @@ pub fn check(examination: &Examination) -> Vec<Draft> {
             }
         };
         let seen = &interference.run.seen;
-        let refusal = seen.refusal.iter();
-        let outdated = refusal.clone().filter(|it| it.contains("version `"));
+        let outdated = seen.refusal.iter().filter(|it| it.contains("version `"));
         draft
-            .notes(refusal.map(|it| format!("the dynamic linker says: {it}")))
+            .notes(linker_says(&interference.run))
             .notes(outdated.map(|_| OLDER_COPY.into()))
             .notes(seen.failure.iter().map(ToString::to_string))
             .notes(printed(&interference.run))

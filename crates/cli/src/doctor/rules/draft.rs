@@ -198,6 +198,12 @@ pub fn sudo(path: impl AsRef<std::path::Path>) -> &'static str {
     if is_systems { "sudo " } else { "" }
 }
 
+/// Why the dynamic linker did not open a trial's library.
+pub fn linker_says(run: &Run) -> Option<String> {
+    let refusal = run.seen.refusal.as_ref()?;
+    Some(format!("the dynamic linker says: {refusal}"))
+}
+
 /// The last lines that a trial printed.
 pub fn printed(run: &Run) -> Vec<String> {
     const LINES: usize = 4;

@@ -1,6 +1,6 @@
 //! Why the dynamic linker does not open a library, be it a driver, a layer or the loader.
 
-use super::draft::{page, quoted, sudo};
+use super::draft::{linker_says, page, quoted, sudo};
 use crate::doctor::Examination;
 use crate::doctor::examination::Driver;
 use crate::doctor::libraries::{self, Defect, has_slash, own_architecture};
@@ -64,9 +64,7 @@ pub fn fault(examination: &Examination, library: &Driver) -> Option<Fault> {
         Ok(_) => refused(examination, library, file, refusal?),
     };
     fault.notes.extend(shadows(examination, file));
-    fault
-        .notes
-        .extend(refusal.map(|refusal| format!("the dynamic linker says: {refusal}")));
+    fault.notes.extend(linker_says(&library.run));
     Some(fault)
 }
 
@@ -206,10 +204,7 @@ fn defective(examination: &Examination, library: &Driver, file: &Path, defect: &
         _ => (&LIBRARY_UNUSABLE, reinstall(examination, library)),
     };
     let mut fault = Fault::new(page, describe(defect), help);
-    let refusal = library.run.seen.refusal.iter();
-    fault
-        .notes
-        .extend(refusal.map(|refusal| format!("the dynamic linker says: {refusal}")));
+    fault.notes.extend(linker_says(&library.run));
     fault.notes.extend(
         library
             .run

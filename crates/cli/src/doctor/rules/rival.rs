@@ -1,6 +1,6 @@
 //! Drivers that work alone and fail among a program's libraries.
 
-use super::draft::{Draft, Weight, during, page, quoted, title};
+use super::draft::{Draft, Weight, during, linker_says, page, quoted, title};
 use crate::doctor::examination::Driver;
 use crate::doctor::rivals::Rival;
 
@@ -16,6 +16,9 @@ page! {
 
 pub fn check(driver: &Driver) -> Option<Draft> {
     let rivals = &driver.rivals;
+    if rivals.is_empty() {
+        return None;
+    }
     let copies = |path: fn(&Rival) -> String| Vec::from_iter(rivals.iter().map(path));
     let theirs = copies(|it| it.of_program.display().to_string());
     let own = copies(|it| it.of_driver.display().to_string());
@@ -29,11 +32,9 @@ pub fn check(driver: &Driver) -> Option<Draft> {
         quoted(own.join(":"))
     );
     let draft = Draft::new(&LIBRARY_CLASH, Weight::Fatal, message);
-    (!rivals.is_empty()).then(|| draft.notes(rivals.iter().filter_map(symptom)).help(help))
+    Some(draft.notes(rivals.iter().filter_map(symptom)).help(help))
 }
 
 fn symptom(Rival { run, .. }: &Rival) -> Option<String> {
-    let refusal = run.seen.refusal.as_ref();
-    let refusal = refusal.map(|it| format!("the dynamic linker says: {it}"));
-    refusal.or(run.stop.map(|it| format!("it {it} {}", during(run))))
+    linker_says(run).or(run.stop.map(|it| format!("it {it} {}", during(run))))
 }
