@@ -1,7 +1,7 @@
 //! The end of a memory object, an SVM block or the program, and the mappings that are open then.
 
 use super::clash::party;
-use super::history::Use;
+use super::history::{History, Use};
 use super::place;
 use crate::objects::{Context, Memory, Ref};
 use crate::rules::order::never_unmapped::NeverUnmapped;
@@ -23,7 +23,8 @@ pub fn note_refused_unmap(memory: Ref<Memory>) {
 pub fn released(check: &Check, memory: Ref<Memory>) {
     let holder = place::root(memory).0;
     let history = &holder.hazards.history;
-    report_mappings(check, take_forgotten_mappings(memory), is_staging(holder));
+    let forgotten = take_forgotten_mappings(memory, history);
+    report_mappings(check, forgotten, is_staging(holder));
     if memory.hazards.has_destructor.load(Relaxed) {
         history.suppose_over();
     }
@@ -39,8 +40,7 @@ pub fn released(check: &Check, memory: Ref<Memory>) {
 }
 
 /// The open mappings of this object, unless the program has tried to end one and failed.
-fn take_forgotten_mappings(memory: Ref<Memory>) -> impl Iterator<Item = Use> {
-    let history = &place::root(memory).0.hazards.history;
+fn take_forgotten_mappings(memory: Ref<Memory>, history: &History) -> impl Iterator<Item = Use> {
     let mappings = history.take_mappings(memory.object.serial).into_iter();
     let has_tried = memory.hazards.was_refused_an_unmap.load(Relaxed);
     mappings.filter(move |_| !has_tried)
@@ -79,7 +79,8 @@ impl Model {
         for object in self.objects.live() {
             if let Some(memory) = object.typed::<Memory>() {
                 let holder = place::root(memory).0;
-                open.extend(take_forgotten_mappings(memory).map(|it| (it, is_staging(holder))));
+                let forgotten = take_forgotten_mappings(memory, &holder.hazards.history);
+                open.extend(forgotten.map(|it| (it, is_staging(holder))));
             } else if let Some(context) = object.typed::<Context>() {
                 let blocks: Vec<_> = lock(&context.hazards.svm).values().cloned().collect();
                 let mappings = blocks.iter().flat_map(|it| it.history.take_mappings(0));
