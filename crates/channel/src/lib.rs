@@ -5,11 +5,13 @@
 
 pub mod board;
 mod draft;
+pub mod kernels;
 mod linux;
 mod message;
 pub mod recording;
 mod stack;
 pub mod tally;
+pub mod trace;
 pub mod waiting;
 
 pub use board::Board;

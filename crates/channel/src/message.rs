@@ -135,6 +135,8 @@ pub struct Settings {
     pub rehearsal: Rehearsal,
     pub break_on_error: bool,
     pub injection: Option<Injection>,
+    pub kernels: Option<crate::kernels::KernelChecks>,
+    pub trace: Option<crate::trace::TraceSettings>,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]

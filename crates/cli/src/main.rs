@@ -5,6 +5,7 @@ mod devices;
 mod doctor;
 mod driver;
 mod explain;
+mod kernel_checks;
 mod kernel_file;
 mod ledger;
 mod output;

@@ -23,7 +23,7 @@ pub struct CallInProgress<'a> {
     pub id: CallId,
     pub entry: Entry<'a>,
     pub refuser: Cell<Refuser>,
-    caller: &'a Caller,
+    pub caller: &'a Caller,
     /// Once it is captured, and whether it has a script's frames.
     stack: Cell<Option<(StackId, bool)>>,
 }

@@ -3,7 +3,7 @@
 use crate::call::CallInProgress;
 use crate::os::{self, Caller};
 use crate::thread::{Active, Thread};
-use crate::{rehearsal, routes};
+use crate::{onward, routes};
 use clwhy_api::param::Meaning;
 use clwhy_api::status::{CL_INVALID_OPERATION, CL_OUT_OF_RESOURCES, CL_SUCCESS};
 use clwhy_api::{Address, CallId, Effect, Kind, Status, Words};
@@ -40,7 +40,13 @@ pub fn hook_brief<const N: usize>(caller: &Caller, id: CallId) -> u64 {
             false,
         );
     }
-    let returned = forward(route, id, words);
+    let returned = match thread.writer {
+        None => forward(route, id, words),
+        Some(_) => forward_traced(
+            &CallInProgress::new(thread, route, id, caller, entry),
+            words,
+        ),
+    };
     entry.finish(id, Status(returned as i32));
     if returned as i32 != CL_SUCCESS.0 {
         explain_routine(
@@ -49,6 +55,16 @@ pub fn hook_brief<const N: usize>(caller: &Caller, id: CallId) -> u64 {
         );
     }
     returned
+}
+
+#[inline(never)]
+fn forward_traced<const N: usize>(call: &CallInProgress, words: &[u64; N]) -> u64 {
+    let make = || {
+        let returned = forward(call.route, call.id, words);
+        let status = Some(Status(returned as i32));
+        Outcome { returned, status }
+    };
+    traced(call, words, make).returned
 }
 
 #[inline(never)]
@@ -109,6 +125,26 @@ pub fn guarded<R>(thread: &Thread, work: impl FnOnce() -> R) -> Option<R> {
         .ok()
 }
 
+/// The answer of our own code, unless that has failed, now or earlier.
+pub fn consult<R>(call: &CallInProgress, question: impl FnOnce() -> Option<R>) -> Option<R> {
+    call.thread.process.is_checking().then_some(())?;
+    os::keeping_errno(|| guarded(call.thread, question))?
+}
+
+/// Makes a call, and records it if there is a trace.
+#[inline(always)]
+fn traced(call: &CallInProgress, words: &[u64], make: impl FnOnce() -> Outcome) -> Outcome {
+    let Some(writer) = &call.thread.writer else {
+        return make();
+    };
+    let begun = guarded(call.thread, || writer.begin(call));
+    let outcome = make();
+    if let Some(begun) = begun {
+        guarded(call.thread, || writer.finish(call, begun, words, outcome));
+    }
+    outcome
+}
+
 #[inline(always)]
 pub fn forward(route: usize, id: CallId, words: &[u64]) -> u64 {
     match routes::target(route, id) {
@@ -165,6 +201,7 @@ fn checked(call: &CallInProgress, nested: bool) -> u64 {
     if let Some(injector) = thread.process.injector.as_ref().filter(|_| !nested) {
         let intercept = || injector.intercept(call, &mut check, &words);
         if let Some(returned) = os::keeping_errno(|| guarded(thread, intercept)).flatten() {
+            traced(call, &words, || outcome_of(call.id, &words, returned));
             thread.stop_if_requested();
             return returned;
         }
@@ -179,12 +216,13 @@ fn checked(call: &CallInProgress, nested: bool) -> u64 {
     os::keeping_errno(|| guarded(thread, before));
     thread.stop_if_requested();
 
-    // A nested call may be the driver's own.
-    let returned = match thread.process.link.settings.rehearsal.is_on() && !nested {
-        true => rehearsal::perform(call, &check, &words),
-        false => forward(call.route, call.id, &words[..spec.params.len()]),
-    };
-    let outcome @ Outcome { status, .. } = outcome_of(call.id, &words, returned);
+    let outcome @ Outcome { returned, status } = traced(call, &words, || {
+        let returned = match thread.process.has_stages {
+            true => onward::perform(call, &check, &words, nested),
+            false => forward(call.route, call.id, &words[..spec.params.len()]),
+        };
+        outcome_of(call.id, &words, returned)
+    });
     let implied = if outcome.is_refusal(call.id) {
         CL_OUT_OF_RESOURCES
     } else {

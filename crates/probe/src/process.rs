@@ -6,9 +6,11 @@
 
 use crate::injection::Injector;
 use crate::link::Link;
+use crate::sanitizer::Sanitizer;
 use crate::stacks::Stacks;
 use crate::thread::Thread;
-use crate::{os, reserve};
+use crate::trace::Recorder;
+use crate::{onward, os, reserve};
 use clwhy_channel::{Answer, SharedBoard};
 use clwhy_model::rules::resources::leak::{self, Parting};
 use clwhy_model::{Fault, Model, Site, StackId, lock};
@@ -24,6 +26,9 @@ pub struct Process {
     pub link: Link,
     pub stacks: Stacks,
     pub injector: Option<Injector>,
+    pub sanitizer: Option<Sanitizer>,
+    pub recorder: Option<Recorder>,
+    pub has_stages: bool,
     threads: Mutex<Vec<&'static Thread>>,
     before_fork: Option<&'static Process>,
     inherited_stacks: Mutex<FxHashMap<(usize, StackId), StackId>>,
@@ -81,6 +86,9 @@ impl Process {
         let process = Box::leak(Box::new(Self {
             model: before_fork.map_or_else(Model::default, |it| Model::child_of(&it.model)),
             injector: link.settings.injection.as_ref().map(Injector::new),
+            sanitizer: link.settings.kernels.as_ref().map(Sanitizer::new),
+            recorder: link.settings.trace.as_ref().and_then(Recorder::new),
+            has_stages: onward::has_stages(&link.settings),
             board,
             link,
             stacks: Stacks::default(),
@@ -171,6 +179,12 @@ pub extern "C" fn at_exit() {
             }
             // Within a call this thread may hold one of the model's locks.
             if process.is_checking() && !Thread::is_in_call() {
+                if let Some(sanitizer) = &process.sanitizer {
+                    sanitizer.at_exit(process);
+                }
+                if let Some(recorder) = &process.recorder {
+                    recorder.at_exit(process);
+                }
                 process.report_accepted(process.model.open_mappings());
                 if let Some(injector) = &process.injector {
                     injector.count_what_is_left(process);

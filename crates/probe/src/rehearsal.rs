@@ -1,7 +1,8 @@
 //! Stands between the program and the driver while another device is rehearsed.
 
 use crate::call::{CallInProgress, Refuser};
-use crate::hook::{forward, guarded, outcome_of, refuse};
+use crate::hook::{consult, outcome_of, refuse};
+use crate::onward::Next;
 use crate::os;
 use clwhy_api::status::*;
 use clwhy_api::{CallId, Handle, Status, Words};
@@ -15,23 +16,12 @@ pub fn prepare(rehearsal: &Rehearsal) {
     }
 }
 
-/// The model's answer, unless it has failed.
-fn consult<R>(call: &CallInProgress, question: impl FnOnce() -> Option<R>) -> Option<R> {
-    call.thread.process.is_checking().then_some(())?;
-    os::keeping_errno(|| guarded(call.thread, question))?
-}
-
-/// Takes the place of [`forward`].
-#[inline(never)]
-pub fn perform(call: &CallInProgress, check: &Check, words: &Words) -> u64 {
+pub fn perform(call: &CallInProgress, check: &Check, words: &Words, next: Next) -> u64 {
     if let Some(status) = consult(call, || check.rehearsed_refusal()) {
         call.refuser.set(Refuser::Rehearsal);
         return refuse(call.id, words, status);
     }
-    let ask = |words: &Words| {
-        let returned = forward(call.route, call.id, &words[..call.id.spec().params.len()]);
-        outcome_of(call.id, words, returned)
-    };
+    let ask = |words: &Words| outcome_of(call.id, words, next(words));
     let (group, mut passed) = (consult(call, || check.rehearsed_group()), *words);
     if let Some((position, sizes)) = &group {
         passed[*position] = sizes.as_ptr() as u64;

@@ -3,6 +3,7 @@
 use crate::os::{self, PAGE_SIZE};
 use crate::process::Process;
 use crate::stacks::StackCache;
+use crate::trace::Writer;
 use clwhy_api::{Address, CallId};
 use clwhy_channel::board::ThreadLog;
 use clwhy_model::{Cache, ThreadId};
@@ -18,6 +19,7 @@ pub struct Thread {
     pub log: &'static ThreadLog,
     pub cache: Cache,
     pub stacks: StackCache,
+    pub writer: Option<Writer>,
     pub active: Cell<Active>,
     stop_requested: Cell<bool>,
     /// Pages that were readable when they were last asked about.
@@ -74,6 +76,7 @@ impl Thread {
             log,
             cache: Cache::default(),
             stacks: StackCache::default(),
+            writer: process.recorder.as_ref().map(|it| it.writer(id)),
             active: Cell::new(Active::NONE),
             stop_requested: Cell::new(false),
             pages: [const { Cell::new(u64::MAX) }; REMEMBERED_PAGES],

@@ -1,5 +1,6 @@
 //! `clwhy run`: runs a program and explains what goes wrong.
 
+use crate::kernel_checks::KernelCheckOptions;
 use crate::output::JsonOption;
 use crate::policy::PolicyOptions;
 use crate::rehearsal::RehearsalOptions;
@@ -39,6 +40,8 @@ pub struct Args {
     policy: PolicyOptions,
     #[command(flatten)]
     rehearsal: RehearsalOptions,
+    #[command(flatten)]
+    kernels: KernelCheckOptions,
 }
 
 pub fn main(args: Args) -> anyhow::Result<ExitCode> {
@@ -56,6 +59,8 @@ pub fn main(args: Args) -> anyhow::Result<ExitCode> {
         injection,
         rehearsal,
         break_on_error: args.break_on_error,
+        kernels: args.kernels.load()?,
+        trace: None,
     };
     let (report, status) = run::run(&args.command, settings, args.notes, policy)?;
     json.write(&report)?;

@@ -1,0 +1,37 @@
+//! The stages between a checked call and the driver, for runs that ask for more than checks.
+//!
+//! Each may change the arguments, make calls of its own or answer in the driver's place.
+
+use crate::call::CallInProgress;
+use crate::hook::forward;
+use crate::{rehearsal, sanitizer, trace};
+use clwhy_api::Words;
+use clwhy_channel::Settings;
+use clwhy_model::Check;
+
+/// The stages that remain, and then the driver. It returns what the call returns.
+pub type Next<'a> = &'a dyn Fn(&Words) -> u64;
+
+pub fn has_stages(settings: &Settings) -> bool {
+    settings.rehearsal.is_on() || settings.kernels.is_some() || settings.trace.is_some()
+}
+
+/// A nested call comes from a callback, or is the driver's own.
+#[inline(never)]
+pub fn perform(call: &CallInProgress, check: &Check, words: &Words, nested: bool) -> u64 {
+    let settings = &call.thread.process.link.settings;
+    let count = call.id.spec().params.len();
+    let driver = |words: &Words| forward(call.route, call.id, &words[..count]);
+    let profiled = |words: &Words| match settings.trace {
+        Some(_) => trace::perform(call, words, &driver),
+        None => driver(words),
+    };
+    let sanitized = |words: &Words| match settings.kernels {
+        Some(_) => sanitizer::perform(call, check, words, &profiled),
+        None => profiled(words),
+    };
+    match settings.rehearsal.is_on() && !nested {
+        true => rehearsal::perform(call, check, words, &sanitized),
+        false => sanitized(words),
+    }
+}
