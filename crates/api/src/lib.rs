@@ -14,6 +14,7 @@ pub mod signature;
 pub mod size;
 pub mod status;
 mod table;
+pub mod twin;
 pub mod usage;
 mod version;
 

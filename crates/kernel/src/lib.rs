@@ -15,6 +15,7 @@ mod clang;
 mod error;
 mod footprint;
 mod headers;
+mod instrument;
 mod ir;
 mod lexer;
 mod limits;

@@ -1,0 +1,187 @@
+//! A program's twin: its source, rewritten so that each kernel checks itself on the device.
+//!
+//! A twin's kernel has the name and the parameters of the original, and then some more, which
+//! [`Kernel::plan`] fills. It notes what goes wrong in a buffer that [`Twin::faults`] reads.
+
+mod launch;
+pub mod layout;
+mod report;
+
+pub use launch::{Extra, Given, Launch, Memory, Plan};
+pub use report::{Fault, Wrong};
+
+use crate::signature::Translation;
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Request {
+    /// One for a program that was built, and one for each compiled program that was linked.
+    pub units: Vec<Translation>,
+    /// Whether to look for races and for reads of unwritten memory too.
+    pub deep: bool,
+    /// The driver's answers to the questions asked so far.
+    pub answers: Vec<Answer>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Rewritten {
+    Twin(Twin),
+    /// The source tests macros that are the vendor's to define. Add the answer and ask again.
+    Question(Question),
+}
+
+/// A tiny program to build, and never to run: the names of its kernels are the answer.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Question {
+    pub program: Source,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Answer {
+    pub question: Question,
+    /// `CL_PROGRAM_KERNEL_NAMES`, as the driver gave it.
+    pub kernel_names: String,
+}
+
+/// It needs no header and no file.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Source {
+    pub text: String,
+    pub options: String,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Twin {
+    /// One for each of the request's. Build a single one; compile several and link them.
+    pub units: Vec<Source>,
+    pub kernels: Vec<Kernel>,
+    pub sites: Vec<Site>,
+    pub variables: Vec<Variable>,
+    pub deep: bool,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Kernel {
+    pub name: String,
+    /// Those of the original.
+    pub parameters: Vec<Parameter>,
+    /// The accesses in its source and in the functions that it calls that are checked or proved.
+    pub checked: u32,
+    /// What is not checked, and at how many places.
+    pub unchecked: Vec<(Gap, u32)>,
+    /// The `local` variables that a deep twin watches.
+    pub locals: Vec<Local>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Parameter {
+    pub name: String,
+    pub role: Role,
+    /// Whether the kernel may write through it.
+    pub written: bool,
+    /// The bytes that one cell of shadow memory stands for: 1, 2 or 4.
+    pub grain: u8,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Role {
+    Pointer(Space),
+    Image,
+    Sampler,
+    Value,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Local {
+    /// None where only the device's compiler knows.
+    pub bytes: Option<u64>,
+    pub grain: u8,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Space {
+    Global,
+    Constant,
+    Local,
+    Private,
+}
+
+/// Why something is not checked.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub enum Gap {
+    UnknownPointer,
+    UnknownFunction,
+    CalledKernel,
+    TangledBarrier,
+    OwnSynchronization,
+}
+
+impl Gap {
+    /// Completes "3 accesses are not checked: ".
+    pub fn reason(self) -> &'static str {
+        match self {
+            Self::UnknownPointer => "the pointer was made from an integer, or by the host",
+            Self::UnknownFunction => "the pointer goes to assembly or to a vendor's function",
+            Self::CalledKernel => "they are in a called kernel that has local variables",
+            Self::TangledBarrier => "the barrier is in a switch, beside a goto or in an operand",
+            Self::OwnSynchronization => {
+                "races cannot be told where a kernel synchronizes by atomics or sub-groups"
+            }
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Place {
+    /// An index into [`Request::units`].
+    pub unit: u32,
+    /// An included file or an embedded header. None for the source as the program passed it.
+    pub file: Option<String>,
+    /// Counted from 1, whatever `#line` says. For a macro, the line where it is used.
+    pub line: u32,
+}
+
+/// An access or a barrier in the source.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Site {
+    pub place: Place,
+    /// The kernel or helper that holds it.
+    pub function: String,
+    pub action: Action,
+    /// The expression after preprocessing, cut short if it is long: `row[x]`.
+    pub text: String,
+    /// The pointer, array or image as it is called there: `row`. It may be empty.
+    pub name: String,
+    /// The built-in function that does it: `vload4`, `atomic_add`, `read_imageui`, `barrier`.
+    pub built_in: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Action {
+    Read,
+    Write,
+    /// A read and a write: `+=`, `++`, an atomic.
+    Update,
+    Barrier,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Variable {
+    pub name: String,
+    pub space: Space,
+    /// Its type: `float[9]`.
+    pub declared: String,
+    pub place: Place,
+}
+
+/// The memory that a pointer was derived from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Region {
+    /// The launched kernel's argument of this index.
+    Argument(u32),
+    /// An index into [`Twin::variables`].
+    Variable(u32),
+    /// A null pointer that the kernel itself made. A null buffer is an argument of size 0.
+    Null,
+    Unknown,
+}

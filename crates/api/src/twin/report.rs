@@ -1,0 +1,169 @@
+//! Reads what a twin's kernel noted.
+
+use super::layout::*;
+use super::{Launch, Region, Twin};
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
+
+/// What went wrong at one site in one launch, as the lowest work-item met it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Fault {
+    /// An index into [`Twin::sites`].
+    pub site: u32,
+    pub region: Region,
+    pub wrong: Wrong,
+    /// Global ids. At a barrier, of work-items that did not come.
+    pub first_item: [u64; 3],
+    pub last_item: [u64; 3],
+    /// How many work-items.
+    pub items: u32,
+}
+
+/// An `offset` counts bytes from the start of the region, and `element` is the size of what the
+/// pointer points to, so that their quotient is the index.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Wrong {
+    OutOfBounds {
+        offset: i64,
+        bytes: u64,
+        element: u32,
+        /// Of the region.
+        size: u64,
+        /// The furthest end of any work-item's access past it, up to `u32::MAX`.
+        reach: u32,
+    },
+    WritesReadOnly {
+        offset: i64,
+        element: u32,
+    },
+    Misaligned {
+        offset: i64,
+        alignment: u32,
+    },
+    /// An index leaves a row of an array, or an array that is a member of a struct. Unlike the
+    /// others, this access is performed if it stays within the region.
+    Subscript {
+        index: i64,
+        length: u64,
+    },
+    OutsideImage {
+        /// Unused dimensions are 0. A layer follows the last dimension.
+        at: [i32; 3],
+        extent: [u32; 3],
+    },
+    /// The function does not suit the image's channel type.
+    ImageType,
+    Barrier,
+    Unwritten {
+        offset: i64,
+        element: u32,
+    },
+    Race {
+        offset: i64,
+        element: u32,
+        other_site: u32,
+        /// None for an asynchronous copy, or for one of several readers.
+        other_item: Option<[u64; 3]>,
+        same_group: bool,
+    },
+}
+
+impl Twin {
+    pub fn report_bytes(&self) -> usize {
+        4 * (TALLIES_START + self.sites.len() * CLASSES * TALLY_WORDS)
+    }
+
+    /// The faults in a report, in the order of their sites. There are some only if its first four
+    /// bytes are not all zero.
+    pub fn faults(&self, report: &[u8], launch: &Launch) -> Vec<Fault> {
+        let (words, _) = report.as_chunks();
+        let words: Vec<u32> = words.iter().map(|&word| u32::from_ne_bytes(word)).collect();
+        if words.len() * 4 < self.report_bytes() {
+            return Vec::new();
+        }
+        let entries = words[HEADER_WORDS..TALLIES_START].chunks(ENTRY_WORDS);
+        let mut lowest = BTreeMap::new();
+        for entry in entries.take(words[0] as usize) {
+            let best = lowest.entry(entry[0] >> KIND_BITS).or_insert(entry);
+            if wide(entry, 2) < wide(best, 2) {
+                *best = entry;
+            }
+        }
+        let tallies = &words[TALLIES_START..self.report_bytes() / 4];
+        let read = |(tally, entry): (u32, &[u32])| {
+            let counts = tallies.chunks(TALLY_WORDS).nth(tally as usize)?;
+            Some(Fault {
+                site: tally / CLASSES as u32,
+                region: Region::numbered(entry[1]),
+                wrong: self.wrong(entry, counts[3], launch)?,
+                first_item: launch.item(wide(entry, 2)),
+                last_item: launch.item(wide(entry, 2).max(counts[2].into())),
+                items: counts[0].max(1),
+            })
+        };
+        let all: Vec<_> = lowest.into_iter().filter_map(read).collect();
+        let kept = all.iter().filter(|fault| !follows_from_race(fault, &all));
+        kept.copied().collect()
+    }
+
+    fn wrong(&self, entry: &[u32], reach: u32, launch: &Launch) -> Option<Wrong> {
+        let (offset, size, bytes) = (wide(entry, 4) as i64, wide(entry, 6), wide(entry, 8));
+        let element = entry[10];
+        Some(match entry[0] & ((1 << KIND_BITS) - 1) {
+            OUT_OF_BOUNDS => Wrong::OutOfBounds {
+                offset,
+                bytes,
+                element,
+                size,
+                reach,
+            },
+            WRITES_READ_ONLY => Wrong::WritesReadOnly { offset, element },
+            MISALIGNED => Wrong::Misaligned {
+                offset,
+                alignment: element,
+            },
+            SUBSCRIPT => Wrong::Subscript {
+                index: offset,
+                length: size,
+            },
+            OUTSIDE_IMAGE => Wrong::OutsideImage {
+                at: [4, 5, 8].map(|word| entry[word] as i32),
+                extent: [6, 7, 9].map(|word| entry[word]),
+            },
+            IMAGE_TYPE => Wrong::ImageType,
+            BARRIER => Wrong::Barrier,
+            UNWRITTEN => Wrong::Unwritten { offset, element },
+            RACE if (entry[8] as usize) < self.sites.len() => Wrong::Race {
+                offset,
+                element,
+                other_site: entry[8],
+                other_item: (size != u64::MAX).then(|| launch.item(size)),
+                same_group: entry[9] != 0,
+            },
+            _ => return None,
+        })
+    }
+}
+
+/// A read that overtakes its write also finds the memory unwritten.
+fn follows_from_race(fault: &Fault, all: &[Fault]) -> bool {
+    let races = |other: &Fault| match other.wrong {
+        Wrong::Race { other_site, .. } => [other.site, other_site].contains(&fault.site),
+        _ => false,
+    };
+    matches!(fault.wrong, Wrong::Unwritten { .. }) && all.iter().any(races)
+}
+
+fn wide(entry: &[u32], word: usize) -> u64 {
+    u64::from(entry[word]) | u64::from(entry[word + 1]) << 32
+}
+
+impl Launch {
+    /// The global id of the work-item at this position, counted along dimension 0 first.
+    fn item(&self, position: u64) -> [u64; 3] {
+        let [width, height, _] = self.global.map(|size| size.max(1));
+        let row = position / width;
+        let within = [position % width, row % height, row / height];
+        [0, 1, 2].map(|axis| within[axis].wrapping_add(self.offset[axis]))
+    }
+}
