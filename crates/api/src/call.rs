@@ -37,13 +37,34 @@ pub struct CallSpec {
     pub dispatch_slot: Option<usize>,
     pub params: &'static [(&'static str, Meaning)],
     pub effect: Effect,
+    /// The positions that every command is asked for.
+    event_out: Option<u8>,
+    blocking: Option<u8>,
+}
+
+macro_rules! position_of {
+    ($meaning:pat, $params:expr) => {{
+        let (meanings, mut index): (&[Meaning], _) = (&$params, 0);
+        while index < meanings.len() && !matches!(meanings[index], $meaning) {
+            index += 1;
+        }
+        if index < meanings.len() {
+            Some(index as u8)
+        } else {
+            None
+        }
+    }};
 }
 
 impl CallSpec {
     /// The index of the first parameter with this meaning.
     #[inline(always)]
     pub fn position(&self, meaning: Meaning) -> Option<usize> {
-        self.params.iter().position(|(_, other)| *other == meaning)
+        match meaning {
+            Meaning::EventOut => self.event_out.map(usize::from),
+            Meaning::Blocking => self.blocking.map(usize::from),
+            _ => self.params.iter().position(|(_, other)| *other == meaning),
+        }
     }
 
     /// Whether the last parameter is `errcode_ret`, the only place where it occurs.
@@ -83,6 +104,8 @@ macro_rules! define_calls {
             dispatch_slot: optional!($($slot)?),
             params: &[$((stringify!($param), <param::$type as Param>::MEANING)),*],
             effect: Effect::$effect $((Kind::$kind))?,
+            event_out: position_of!(Meaning::EventOut, [$(<param::$type as Param>::MEANING),*]),
+            blocking: position_of!(Meaning::Blocking, [$(<param::$type as Param>::MEANING),*]),
         },)*];
 
         /// The typed arguments of each call, under the specification's names.
@@ -115,6 +138,12 @@ macro_rules! define_calls {
 
         impl Call {
             pub fn decode(id: CallId, words: &Words) -> Self {
+                Self::decode_in_line(id, words)
+            }
+
+            /// A `match` on the result only decodes the calls that it names.
+            #[inline(always)]
+            pub fn decode_in_line(id: CallId, words: &Words) -> Self {
                 match id {
                     $(CallId::$name => Self::$name(words.into()),)*
                 }

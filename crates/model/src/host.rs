@@ -51,6 +51,12 @@ pub trait Host {
     /// To be quick, it may trust that memory which was there before still is.
     fn read(&self, from: Address, into: &mut [u8]) -> bool;
 
+    /// [`Self::read`], for one word.
+    fn word(&self, at: Address) -> Option<u64>;
+
+    /// A steady clock that is cheap to read, and may lag by some milliseconds.
+    fn now(&self) -> std::time::Duration;
+
     /// Whether there is memory here now. Ask this before reading what the driver would not.
     fn is_mapped(&self, address: Address) -> bool;
 

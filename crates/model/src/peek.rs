@@ -10,12 +10,6 @@ const MAX_TEXT: u64 = 1 << 28;
 const MAX_PROPERTIES: u64 = 64;
 
 impl dyn Host + '_ {
-    #[inline]
-    pub(crate) fn word(&self, at: Address) -> Option<u64> {
-        let mut bytes = [0; 8];
-        self.read(at, &mut bytes).then(|| u64::from_ne_bytes(bytes))
-    }
-
     pub(crate) fn uint(&self, at: Address) -> Option<u32> {
         let mut bytes = [0; 4];
         self.read(at, &mut bytes).then(|| u32::from_ne_bytes(bytes))

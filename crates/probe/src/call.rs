@@ -116,6 +116,15 @@ impl Host for CallInProgress<'_> {
         clwhy_model::Glance::read(self.thread, from, into)
     }
 
+    fn word(&self, at: Address) -> Option<u64> {
+        let mut bytes = [0; 8];
+        clwhy_model::Glance::read(self.thread, at, &mut bytes).then(|| u64::from_ne_bytes(bytes))
+    }
+
+    fn now(&self) -> std::time::Duration {
+        os::coarse_time()
+    }
+
     fn is_mapped(&self, address: Address) -> bool {
         os::is_readable(address.0)
     }

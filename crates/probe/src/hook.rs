@@ -12,21 +12,17 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 /// The short way, for a call of `N` parameters that the model may find routine.
 #[inline(always)]
-pub fn hook_brief<const N: usize>(caller: &Caller, id: CallId) -> u64 {
-    let Some(thread) = Thread::attached() else {
-        return hook(caller, id);
+pub fn hook_brief<const N: usize>(
+    caller: &Caller,
+    id: CallId,
+    attached: Option<&'static Thread>,
+) -> u64 {
+    let is_idle = |it: &&Thread| it.process.is_checking() && it.active.get() == Active::NONE;
+    let Some(thread) = attached.filter(is_idle) else {
+        return hook(caller, id, attached);
     };
     let (route, words) = (route_of(caller, id), caller.first_words::<N>());
-    let outer = thread.active.get();
-    if outer != Active::NONE {
-        // These calls run no callback, so the routes that they have passed need not be noted.
-        return match outer.passing(id, route) {
-            Some(_) => forward(route, id, words),
-            None => hook(caller, id),
-        };
-    }
-
-    let _restore = thread.activate(Active::call(id, route));
+    let _restore = thread.activate(Active::brief(id));
     let entry = thread.log.begin(id, words, caller.return_address);
     let model = &thread.process.model;
     let is_routine = guarded(
@@ -68,7 +64,7 @@ fn forward_traced<const N: usize>(call: &CallInProgress, words: &[u64; N]) -> u6
 }
 
 #[inline(never)]
-pub fn hook(caller: &Caller, id: CallId) -> u64 {
+pub fn hook(caller: &Caller, id: CallId, attached: Option<&'static Thread>) -> u64 {
     let route = route_of(caller, id);
     let all;
     let words = match id.spec().params.len() {
@@ -78,7 +74,7 @@ pub fn hook(caller: &Caller, id: CallId) -> u64 {
             &all[..count]
         }
     };
-    let Some(thread) = Thread::current() else {
+    let Some(thread) = Thread::current(attached) else {
         return forward(route, id, words);
     };
     let outer = thread.active.get();
@@ -211,7 +207,9 @@ fn checked(call: &CallInProgress, nested: bool) -> u64 {
             thread.process.model.admit_unseen_objects();
         }
         call.note_stack_for_a_crash();
-        check.before(nested);
+        if nested || !thread.process.takes_shortcuts || !check.take_shortcut() {
+            check.before(nested);
+        }
     };
     os::keeping_errno(|| guarded(thread, before));
     thread.stop_if_requested();

@@ -16,6 +16,11 @@ pub fn has_stages(settings: &Settings) -> bool {
     settings.rehearsal.is_on() || settings.kernels.is_some() || settings.trace.is_some()
 }
 
+/// These stages ask the model about each call, and need it to have had a full look.
+pub fn allows_shortcuts(settings: &Settings) -> bool {
+    !settings.rehearsal.is_on() && settings.kernels.is_none() && settings.injection.is_none()
+}
+
 /// A nested call comes from a callback, or is the driver's own.
 #[inline(never)]
 pub fn perform(call: &CallInProgress, check: &Check, words: &Words, nested: bool) -> u64 {

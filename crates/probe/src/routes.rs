@@ -36,29 +36,22 @@ impl Origin {
     }
 }
 
-struct Route {
-    /// 0 until the targets are filled in.
-    origin: AtomicUsize,
-    targets: [AtomicUsize; CallId::ALL.len()],
-}
-
-static ROUTES: [Route; MOST_ROUTES] = [const {
-    Route {
-        origin: AtomicUsize::new(0),
-        targets: [const { AtomicUsize::new(0) }; CallId::ALL.len()],
-    }
-}; MOST_ROUTES];
+/// A row is so long that a route in one byte and a call in the next index the whole table.
+pub static TARGETS: [[AtomicUsize; 256]; MOST_ROUTES] =
+    [const { [const { AtomicUsize::new(0) }; 256] }; MOST_ROUTES];
+/// 0 until the route's targets are filled in.
+static ORIGINS: [AtomicUsize; MOST_ROUTES] = [const { AtomicUsize::new(0) }; MOST_ROUTES];
 static USED: AtomicUsize = AtomicUsize::new(BY_CALLER + 1);
 static HAS_BLIND_SPOT: AtomicBool = AtomicBool::new(false);
 
 /// 0 if the loader lacks the function.
 #[inline(always)]
 pub fn target(route: usize, call: CallId) -> usize {
-    ROUTES[route % MOST_ROUTES].targets[call as usize].load(Relaxed)
+    TARGETS[route % MOST_ROUTES][call as usize].load(Relaxed)
 }
 
 fn of(origin: Origin) -> impl Iterator<Item = usize> {
-    (0..MOST_ROUTES).filter(move |route| ROUTES[*route].origin.load(Acquire) == origin.key())
+    (0..MOST_ROUTES).filter(move |route| ORIGINS[*route].load(Acquire) == origin.key())
 }
 
 /// A library that was closed and opened again may have its old handle and new addresses.
@@ -68,14 +61,14 @@ pub fn find(origin: Origin, call: CallId, function: usize) -> Option<usize> {
 
 pub fn add(origin: Origin, function: impl Fn(CallId) -> usize) -> Option<usize> {
     let index = USED.fetch_add(1, Relaxed);
-    let Some(route) = ROUTES.get(index) else {
+    let Some(targets) = TARGETS.get(index) else {
         HAS_BLIND_SPOT.store(true, Relaxed);
         return None;
     };
-    for (slot, call) in route.targets.iter().zip(CallId::ALL) {
+    for (slot, call) in targets.iter().zip(CallId::ALL) {
         slot.store(function(*call), Relaxed);
     }
-    route.origin.store(origin.key(), Release);
+    ORIGINS[index].store(origin.key(), Release);
     Some(index)
 }
 
@@ -89,7 +82,7 @@ pub fn extension(parent: usize, platform: u64, call: CallId, function: usize) ->
     let route = of(origin)
         .find(sibling)
         .or_else(|| add(origin, |call| target(parent, call)))?;
-    ROUTES[route].targets[call as usize].store(function, Release);
+    TARGETS[route][call as usize].store(function, Release);
     Some(route)
 }
 

@@ -13,6 +13,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 const REMEMBERED_PAGES: usize = 256;
 
+#[repr(align(128))]
 pub struct Thread {
     pub process: &'static Process,
     pub id: ThreadId,
@@ -33,6 +34,7 @@ unsafe impl Sync for Thread {}
 
 /// The call that a thread is in, and the routes that it has passed on its way down.
 #[derive(Clone, Copy, PartialEq, Eq)]
+#[repr(transparent)]
 pub struct Active(u64);
 
 impl Active {
@@ -45,12 +47,21 @@ impl Active {
         Self((id as u64 + 1) << 32 | 1 << route)
     }
 
+    /// Of a call that runs no callback, so that the routes that it has passed need not be noted.
+    #[inline(always)]
+    pub fn brief(id: CallId) -> Self {
+        Self(!(id as u64))
+    }
+
     /// The state once it has passed one more hook, if this is no new call. The same function by a
     /// new route is the same call; by a route that it has passed, it comes from a callback.
     #[inline(always)]
     pub fn passing(self, id: CallId, route: usize) -> Option<Self> {
         let same_call = self.0 >> 32 == id as u64 + 1 && self.0 & 1 << route == 0;
-        (same_call || self == Self::PROBE).then_some(Self(self.0 | 1 << route))
+        if self == Self::PROBE || self == Self::brief(id) {
+            return Some(self);
+        }
+        same_call.then_some(Self(self.0 | 1 << route))
     }
 }
 
@@ -61,10 +72,6 @@ impl Drop for Restore<'_> {
     fn drop(&mut self) {
         self.0.set(self.1);
     }
-}
-
-thread_local! {
-    static CURRENT: Cell<Option<&'static Thread>> = const { Cell::new(None) };
 }
 
 impl Thread {
@@ -84,25 +91,24 @@ impl Thread {
         }
     }
 
-    /// None if this process is not being checked.
+    /// The calling thread's, which has been `attached` unless this is its first call. None if this
+    /// process is not being checked.
     #[inline(always)]
-    pub fn current() -> Option<&'static Self> {
-        match CURRENT.get() {
+    pub fn current(attached: Option<&'static Self>) -> Option<&'static Self> {
+        match attached {
             Some(thread) => thread.process.is_checking().then_some(thread),
             None => Self::attach(),
         }
     }
 
-    /// Like [`Self::current`], but also None before the thread's first call.
-    #[inline(always)]
     pub fn attached() -> Option<&'static Self> {
-        CURRENT.get().filter(|thread| thread.process.is_checking())
+        os::with_thread(Cell::get)
     }
 
     #[cold]
     fn attach() -> Option<&'static Self> {
         unsafe extern "C" fn ended(_: *mut c_void) {
-            if let Some(thread) = CURRENT.take() {
+            if let Some(thread) = os::with_thread(Cell::take) {
                 thread.active.set(Active::NONE);
                 thread.log.wait.end();
                 thread.stacks.clear();
@@ -112,19 +118,17 @@ impl Thread {
         let attach = || Some(Process::current().filter(|it| it.is_checking())?.thread());
         let thread = os::keeping_errno(|| std::panic::catch_unwind(attach)).ok()??;
         os::on_thread_end(ended, std::ptr::from_ref(thread).cast());
-        CURRENT.set(Some(thread));
+        os::with_thread(|it| it.set(Some(thread)));
         Some(thread)
     }
 
     pub fn is_in_call() -> bool {
-        CURRENT
-            .get()
-            .is_some_and(|it| it.active.get() != Active::NONE)
+        Self::attached().is_some_and(|it| it.active.get() != Active::NONE)
     }
 
     /// The debugger stops once the hook is back near the program's frames, and holds no lock.
     pub fn request_stop() {
-        CURRENT.get().inspect(|it| it.stop_requested.set(true));
+        Self::attached().inspect(|it| it.stop_requested.set(true));
     }
 
     #[inline(always)]
@@ -136,7 +140,7 @@ impl Thread {
 
     /// In a forked child, whose state is the parent's.
     pub fn detach() {
-        CURRENT.set(None);
+        os::with_thread(Cell::take);
     }
 
     #[inline(always)]

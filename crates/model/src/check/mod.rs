@@ -3,19 +3,22 @@
 mod injected;
 mod operands;
 mod recording;
+mod repeat;
 mod routine;
+mod shortcut;
 mod threads;
 
+pub use repeat::Repeats;
 pub use routine::Glance;
 
 use crate::failures::{Failures, Leftover};
-use crate::objects::{Cache, Object, Table};
+use crate::objects::{Cache, Table};
 use crate::rules::general::follows::Follows;
 use crate::{Fault, FindingId, Host, Site, Stance, fork, host_memory, inspect, record};
 use clwhy_api::{Call, CallId, Handle, Status, Words};
 use operands::Operands;
+use shortcut::Shortcut;
 use std::cell::{Cell, RefCell};
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
 /// All that is known of one process.
@@ -88,18 +91,22 @@ pub struct Check<'a> {
     /// The call blocks, and a user event held it back when it began.
     pub(crate) began_gated: Cell<bool>,
     /// The call blocks, and launches were running when it began.
-    pub(crate) waiting_since: Cell<Option<std::time::Instant>>,
+    pub(crate) waiting_since: Cell<Option<std::time::Duration>>,
     /// Of the image that the call is to create.
     pub(crate) new_image_bytes: Cell<Option<u64>>,
     refusal: Option<Outcome>,
     quiet: bool,
-    /// The object that lost a reference before the driver saw the call.
-    released: Option<Arc<Object>>,
+    /// The subject lost a reference before the driver saw the call.
+    released: bool,
+    shortcut: Option<Shortcut>,
+    /// Of a launch that is to be remembered if it turns out to be in order.
+    launch_key: Option<u64>,
     raised: RefCell<Vec<Raised>>,
     doubted: RefCell<Vec<FindingId>>,
 }
 
 impl<'a> Check<'a> {
+    #[inline]
     pub fn new(
         model: &'a Model,
         cache: &'a Cache,
@@ -120,7 +127,9 @@ impl<'a> Check<'a> {
             new_image_bytes: Cell::new(None),
             refusal: None,
             quiet: false,
-            released: None,
+            released: false,
+            shortcut: None,
+            launch_key: None,
             raised: RefCell::default(),
             doubted: RefCell::default(),
         }
@@ -130,6 +139,7 @@ impl<'a> Check<'a> {
     ///
     /// A `nested` call, made while another is in progress, may be the driver's own and may use
     /// objects that do not exist yet. It is only explained if it fails.
+    #[inline(never)]
     pub fn before(&mut self, nested: bool) {
         self.quiet = nested;
         if threads::needs_kernel_alone(self.id) {
@@ -143,9 +153,23 @@ impl<'a> Check<'a> {
         self.released = record::anticipate(self);
     }
 
+    #[inline]
     pub fn after(&mut self, outcome: Outcome) {
-        record::waits::conclude(self, outcome);
         let refused = outcome.is_refusal(self.id);
+        match self.shortcut.take().filter(|_| !refused) {
+            Some(shortcut) => self.end_shortcut(shortcut, outcome),
+            None => self.end(outcome, refused),
+        }
+        if self.found_fault() || !self.doubted.get_mut().is_empty() {
+            self.pass_on_answer(outcome, refused);
+        } else if let Some(key) = self.launch_key.filter(|_| !refused) {
+            self.remember_launch(key);
+        }
+    }
+
+    #[inline(never)]
+    fn end(&mut self, outcome: Outcome, refused: bool) {
+        record::waits::conclude(self, outcome);
         if refused {
             self.explain(outcome);
         } else {
@@ -153,6 +177,10 @@ impl<'a> Check<'a> {
             inspect::accepted(self);
         }
         host_memory::after(self, outcome);
+    }
+
+    #[cold]
+    fn pass_on_answer(&mut self, outcome: Outcome, refused: bool) {
         let raised = self.raised.get_mut();
         let fits = |it: &Raised| outcome.status.is_none_or(|s| it.statuses.contains(&s));
         let another_fits = raised.iter().any(fits);
@@ -173,7 +201,7 @@ impl<'a> Check<'a> {
 
     /// Runs the checks again, now with those that cost more or that only a refusal can confirm.
     fn explain(&mut self, outcome: Outcome) {
-        if let Some(object) = self.released.take() {
+        if let Some(object) = self.subject().filter(|_| self.released) {
             object.retain();
         }
         (self.refusal, self.quiet) = (Some(outcome), false);
@@ -205,6 +233,13 @@ impl<'a> Check<'a> {
         Call::decode(self.id.twin(), self.words)
     }
 
+    /// For a `match` that names few calls, and that every call passes.
+    #[inline(always)]
+    pub(crate) fn call_in_line(&self) -> Call {
+        Call::decode_in_line(self.id.twin(), self.words)
+    }
+
+    #[inline]
     pub(crate) fn site(&self) -> Site {
         let stack = self.host.stack();
         Site {

@@ -33,6 +33,7 @@ impl Check<'_> {
     }
 
     /// The object that the call is made on, such as its queue.
+    #[inline]
     pub(crate) fn subject(&self) -> Option<&Arc<Object>> {
         let first = self.operands.objects.first()?;
         match self.id {
@@ -71,6 +72,15 @@ impl Check<'_> {
             }
         }
         operands
+    }
+
+    /// For a call whose other operands are known.
+    pub(super) fn resolve_wait_list(&mut self) {
+        let mut operands = std::mem::take(&mut self.operands);
+        if let Some(position) = self.id.spec().position(Meaning::WaitList) {
+            self.admit_list(&mut operands, position, Kind::Event);
+        }
+        self.operands = operands;
     }
 
     fn admit_list(&self, operands: &mut Operands, position: usize, kind: Kind) {

@@ -130,6 +130,7 @@ impl Model {
             |found| match found {
                 Ok(object) => {
                     let serial = object.serial;
+                    object.note_use_as_argument();
                     Some((
                         object.shape?,
                         Setting::Object { handle, serial },

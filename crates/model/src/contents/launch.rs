@@ -11,7 +11,6 @@ use clwhy_api::Call;
 use rustc_hash::FxHasher;
 use smallvec::SmallVec;
 use std::hash::{Hash, Hasher};
-use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
 /// After this many suspicions of one kernel, new numbers alone no longer make a new one: a time
@@ -25,6 +24,7 @@ struct Given<'a> {
     view: View<'a>,
 }
 
+#[inline]
 pub fn follow(check: &Check, enqueued: &Enqueued, kernel: Ref<Kernel>) {
     if let Some(context) = check
         .context()
@@ -32,6 +32,18 @@ pub fn follow(check: &Check, enqueued: &Enqueued, kernel: Ref<Kernel>) {
     {
         context.contents.has_launched.store(true, Relaxed);
     }
+    let site = enqueued.command.site;
+    let is_open = |it: &Touch| View::of(check, &it.target).is_some();
+    if enqueued.touches.iter().any(is_open) {
+        follow_unwritten(check, enqueued, kernel);
+    }
+    for touch in enqueued.touches {
+        buffer_access::suspect(check, site, kernel, touch);
+    }
+}
+
+#[inline(never)]
+fn follow_unwritten(check: &Check, enqueued: &Enqueued, kernel: Ref<Kernel>) {
     let given = enqueued.touches.iter().filter_map(|touch| {
         Some(Given {
             index: touch.argument?,
@@ -45,9 +57,6 @@ pub fn follow(check: &Check, enqueued: &Enqueued, kernel: Ref<Kernel>) {
     for given in all.iter().filter(|_| !enqueued.command.is_gated()) {
         suspect(check, site, kernel, given, &all);
     }
-    for touch in enqueued.touches {
-        buffer_access::suspect(check, site, kernel, touch);
-    }
     for Given { index, view, .. } in &all {
         view.contents
             .give(&kernel.facts, *index, view.range.clone(), site);
@@ -59,7 +68,7 @@ fn suspect(check: &Check, site: Site, kernel: Ref<Kernel>, given: &Given, all: &
     let facts = &kernel.facts;
     let aliases = || {
         let shares =
-            |it: &&Given| it.index != *index && Arc::ptr_eq(&it.view.contents, &view.contents);
+            |it: &&Given| it.index != *index && std::ptr::eq(&*it.view.contents, &*view.contents);
         all.iter().filter(shares).map(|it| it.index)
     };
     let start = || match (&touch.target, kernel.settings().nth(*index as usize)) {

@@ -13,15 +13,15 @@ mod view;
 pub use ranges::Ranges;
 pub use state::Contents;
 
-use crate::objects::Memory;
+use crate::objects::{Memory, Object};
 use crate::record::touches::{Access, Enqueued};
 use crate::rules::memory::memory_flags::{DEVICE_ACCESS, HOST_ACCESS};
 use crate::{Check, Fault, Site};
 use clwhy_api::constants::*;
 use clwhy_api::param::Meaning;
-use clwhy_api::{Address, Call, CallId, Handle};
-use std::sync::Mutex;
+use clwhy_api::{Address, Call, CallId};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Arc, Mutex};
 use view::View;
 
 #[derive(Default)]
@@ -34,10 +34,15 @@ pub struct OfContext {
     holds: AtomicBool,
 }
 
+#[inline]
 pub fn follow(check: &Check, enqueued: &Enqueued) {
-    if let Some(kernel) = enqueued.kernel {
-        return launch::follow(check, enqueued, kernel);
+    match enqueued.kernel {
+        Some(kernel) => launch::follow(check, enqueued, kernel),
+        None => follow_transfer(check, enqueued),
     }
+}
+
+fn follow_transfer(check: &Check, enqueued: &Enqueued) {
     if transfer::hands_to_host(enqueued.touches) {
         launch::release_held(check);
     }
@@ -66,53 +71,61 @@ pub fn follow(check: &Check, enqueued: &Enqueued) {
     }
 }
 
-/// Begins to follow memory that an accepted call has made, and gives up on what the call has opened
-/// another way into.
+/// Begins to follow a block that an accepted call has made, or gives up on SVM where the call has
+/// opened another way into it.
 pub fn after_success(check: &Check, returned: u64) -> Option<()> {
-    use Call::*;
-    let is_empty = |properties: Address| check.host.properties(properties).next().is_none();
-    let with_properties = |properties, flags, host_ptr| {
-        let flags = if is_empty(properties) { flags } else { FOREIGN };
-        memory(check, returned, flags, host_ptr)
+    let follow = |size| {
+        let contents = fresh(check, size).into();
+        check.context()?.svm.follow(Address(returned), contents)
     };
-    match check.call() {
-        clCreateBuffer(it) => memory(check, returned, it.flags, it.host_ptr),
-        clCreateImage(it) => memory(check, returned, it.flags, it.host_ptr),
-        clCreateImage2D(it) => memory(check, returned, it.flags, it.host_ptr),
-        clCreateImage3D(it) => memory(check, returned, it.flags, it.host_ptr),
-        clCreateBufferWithProperties(it) => with_properties(it.properties, it.flags, it.host_ptr),
-        clCreateImageWithProperties(it) => with_properties(it.properties, it.flags, it.host_ptr),
-        clSVMAlloc(it) if it.flags & !DEVICE_ACCESS == 0 => block(check, returned, it.size),
-        clDeviceMemAllocINTEL(it) if is_empty(it.properties) => block(check, returned, it.size),
-        clSetKernelExecInfo(_) => {
-            check
-                .context()?
-                .contents
-                .reaches_svm_unseen
-                .store(true, Relaxed);
+    match check.call_in_line() {
+        Call::clSVMAlloc(it) if it.flags & !DEVICE_ACCESS == 0 => follow(it.size),
+        Call::clDeviceMemAllocINTEL(it) if is_empty(check, it.properties) => follow(it.size),
+        Call::clSetKernelExecInfo(_) => {
+            let context = check.context()?;
+            context.contents.reaches_svm_unseen.store(true, Relaxed);
             Some(())
         }
         _ => None,
     }
 }
 
-/// Stands for the flags of memory with properties, which may import it or export it.
-const FOREIGN: u64 = u64::MAX;
+fn is_empty(check: &Check, properties: Address) -> bool {
+    check.host.properties(properties).next().is_none()
+}
 
-fn fresh(check: &Check, size: u64) -> std::sync::Arc<Contents> {
+#[inline]
+fn fresh(check: &Check, size: u64) -> Contents {
     Contents::new(size, check.model.refused_commands.load(Relaxed))
 }
 
-fn block(check: &Check, start: u64, size: u64) -> Option<()> {
-    check
-        .context()?
-        .svm
-        .follow(Address(start), fresh(check, size))
+/// The flags and the host pointer of a call that creates a buffer or an image.
+#[inline]
+fn origin(check: &Check) -> Option<(u64, Address)> {
+    use Call::*;
+    /// Stands for the flags of memory with properties, which may import it or export it.
+    const FOREIGN: u64 = u64::MAX;
+    let unless_foreign = |properties, flags| match is_empty(check, properties) {
+        true => flags,
+        false => FOREIGN,
+    };
+    Some(match check.call_in_line() {
+        clCreateBuffer(it) => (it.flags, it.host_ptr),
+        clCreateImage(it) => (it.flags, it.host_ptr),
+        clCreateImage2D(it) => (it.flags, it.host_ptr),
+        clCreateImage3D(it) => (it.flags, it.host_ptr),
+        clCreateBufferWithProperties(it) => (unless_foreign(it.properties, it.flags), it.host_ptr),
+        clCreateImageWithProperties(it) => (unless_foreign(it.properties, it.flags), it.host_ptr),
+        _ => return None,
+    })
 }
 
-fn memory(check: &Check, handle: u64, flags: u64, host_ptr: Address) -> Option<()> {
+/// Begins to follow new memory, or gives up on the memory that it opens another way into.
+#[inline]
+pub fn created(check: &Check, memory: &mut Memory, parent: Option<&Arc<Object>>) -> Option<()> {
     const PLAIN: u64 =
         DEVICE_ACCESS | HOST_ACCESS | CL_MEM_ALLOC_HOST_PTR | CL_MEM_KERNEL_READ_AND_WRITE;
+    let (flags, host_ptr) = origin(check)?;
     if !host_ptr.is_null() {
         let svm = &check.context()?.detail.svm;
         let shared = svm
@@ -120,17 +133,10 @@ fn memory(check: &Check, handle: u64, flags: u64, host_ptr: Address) -> Option<(
             .filter(|_| flags & CL_MEM_COPY_HOST_PTR == 0)?;
         return svm.contents(shared.start).map(|it| it.settle());
     }
-    let object = check.model.objects.get(check.cache, Handle(handle))?;
-    let memory = object.typed::<Memory>()?;
-    if let Some(parent) = object.owner_as::<Memory>() {
+    if let Some(parent) = parent {
         // An image of a buffer, or of another image.
-        return parent
-            .storage()
-            .0
-            .typed::<Memory>()?
-            .contents
-            .get()
-            .map(|it| it.settle());
+        let storage = parent.typed::<Memory>()?.storage().0.typed::<Memory>()?;
+        return storage.contents.as_ref().map(Contents::settle);
     }
     let pixels = || {
         let image = memory.image().filter(|it| !it.mipmapped)?;
@@ -140,7 +146,8 @@ fn memory(check: &Check, handle: u64, flags: u64, host_ptr: Address) -> Option<(
         .buffer_size()
         .or_else(pixels)
         .filter(|_| flags & !PLAIN == 0)?;
-    memory.contents.set(fresh(check, size)).ok()
+    memory.contents = Some(fresh(check, size));
+    Some(())
 }
 
 /// What a refused command has left unwritten follows from that failure, and is no news.

@@ -45,13 +45,14 @@ impl History {
 }
 
 impl Contents {
-    pub fn new(size: u64, refusals: u64) -> Arc<Self> {
-        Arc::new(Self {
+    #[inline]
+    pub fn new(size: u64, refusals: u64) -> Self {
+        Self {
             size,
             refusals,
             settled: AtomicBool::new(false),
             history: Mutex::default(),
-        })
+        }
     }
 
     #[inline]

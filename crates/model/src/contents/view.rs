@@ -9,7 +9,7 @@ use crate::rules::contents::record::{Record, Taken};
 use crate::{ArgumentUse, Check, Site};
 use rustc_hash::FxHasher;
 use std::hash::{Hash, Hasher};
-use std::ops::Range;
+use std::ops::{Deref, Range};
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -17,8 +17,25 @@ pub struct View<'a> {
     /// None for an SVM block.
     pub memory: Option<&'a Memory>,
     born: Site,
-    pub contents: Arc<Contents>,
+    pub contents: Held<'a>,
     pub range: Range<u64>,
+}
+
+pub enum Held<'a> {
+    OfObject(&'a Contents),
+    OfBlock(Arc<Contents>),
+}
+
+impl Deref for Held<'_> {
+    type Target = Contents;
+
+    #[inline]
+    fn deref(&self) -> &Contents {
+        match self {
+            Self::OfObject(contents) => contents,
+            Self::OfBlock(contents) => contents,
+        }
+    }
 }
 
 impl<'a> View<'a> {
@@ -29,9 +46,9 @@ impl<'a> View<'a> {
             Target::Memory(object) => {
                 let memory = object.typed::<Memory>()?;
                 let (storage, start) = memory.storage();
-                let contents = storage.typed::<Memory>()?.detail.contents.get();
+                let contents = storage.typed::<Memory>()?.detail.contents.as_ref();
                 (
-                    contents.filter(|it| !it.is_settled())?.clone(),
+                    Held::OfObject(contents.filter(|it| !it.is_settled())?),
                     start,
                     Some(memory.detail),
                     object.born,
@@ -41,11 +58,9 @@ impl<'a> View<'a> {
                 let context = check
                     .context()
                     .filter(|it| !it.contents.reaches_svm_unseen.load(Relaxed))?;
+                let contents = context.svm.contents(block.start);
                 (
-                    context
-                        .svm
-                        .contents(block.start)
-                        .filter(|it| !it.is_settled())?,
+                    Held::OfBlock(contents.filter(|it| !it.is_settled())?),
                     0,
                     None,
                     block.born,

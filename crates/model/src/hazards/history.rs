@@ -106,6 +106,9 @@ impl Use {
     }
 }
 
+/// A kernel's identity, the index of its argument, and the serial number of the memory there.
+type Argument = (u64, u32, u64);
+
 #[derive(Default)]
 pub struct History {
     uses: Mutex<Vec<Use>>,
@@ -147,6 +150,47 @@ impl History {
         }
         self.has_uses.store(!uses.is_empty(), Relaxed);
         clashes
+    }
+
+    /// What [`Self::enter`] comes to where a launch only follows commands of its lane, one of which
+    /// had the same argument. Returns whether that is so.
+    #[inline]
+    pub fn renew(
+        &self,
+        command: &Command,
+        argument: Argument,
+        numbers: Option<&Arc<Launch>>,
+    ) -> bool {
+        let mut uses = lock(&self.uses);
+        let mut same = None;
+        for it in uses.iter_mut() {
+            match &it.role {
+                _ if !it.command.is_earlier_on_lane_of(command) => return false,
+                Role::Maps { .. } => return false,
+                Role::Argument { kernel, index, .. }
+                    if (kernel.identity, *index, it.place.view.serial) == argument =>
+                {
+                    same = Some(it)
+                }
+                _ => {}
+            }
+        }
+        let Some(Use {
+            command: earlier,
+            role: Role::Argument { launch, .. },
+            ..
+        }) = same
+        else {
+            return false;
+        };
+        earlier.advance_to(command);
+        *launch = numbers.cloned();
+        true
+    }
+
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        !self.has_uses.load(Relaxed)
     }
 
     /// `command` ends the latest mapping of this view that has this pointer.

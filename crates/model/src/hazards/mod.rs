@@ -78,6 +78,7 @@ struct Follower<'a> {
     launch: Option<Arc<Launch>>,
 }
 
+#[inline]
 pub fn follow(check: &Check, enqueued: &Enqueued) -> Option<()> {
     enqueued.touches.first()?;
     let context = check.context()?;
@@ -92,12 +93,26 @@ pub fn follow(check: &Check, enqueued: &Enqueued) -> Option<()> {
             .map(Arc::new),
     };
     for touch in enqueued.touches {
-        follower.touch(touch);
+        if follower.renew(touch) != Some(true) {
+            follower.touch(touch);
+        }
     }
     Some(())
 }
 
 impl Follower<'_> {
+    #[inline]
+    fn renew(&self, touch: &Touch) -> Option<bool> {
+        let Target::Memory(object) = &touch.target else {
+            return None;
+        };
+        let identity = self.enqueued.kernel?.facts.identity;
+        let argument = (identity, touch.argument?, object.serial);
+        let history = &place::root(object.typed()?).0.detail.hazards.history;
+        Some(history.renew(self.enqueued.command, argument, self.launch.as_ref()))
+    }
+
+    #[inline(never)]
     fn touch(&self, touch: &Touch) -> Option<()> {
         match &touch.target {
             Target::Memory(object) => {

@@ -131,12 +131,13 @@ impl Place {
 }
 
 /// The object that holds this one's bytes, and where they start in it.
-pub fn root(memory: Ref<'_, Memory>) -> (Ref<'_, Memory>, u64) {
-    let Some(parent) = memory.object.owner_as::<Memory>() else {
-        return (memory, 0);
-    };
-    let (holder, offset) = root(parent);
-    (holder, offset.saturating_add(memory.storage().1))
+#[inline]
+pub fn root(mut memory: Ref<'_, Memory>) -> (Ref<'_, Memory>, u64) {
+    let mut offset = 0u64;
+    while let Some(parent) = memory.object.owner_as::<Memory>() {
+        (memory, offset) = (parent, offset.saturating_add(memory.storage().1));
+    }
+    (memory, offset)
 }
 
 fn row_pitch(host: &dyn Host, memory: Ref<Memory>, image: &Image) -> u64 {

@@ -23,13 +23,15 @@ pub fn note_refused_unmap(memory: Ref<Memory>) {
 pub fn released(check: &Check, memory: Ref<Memory>) {
     let holder = place::root(memory).0;
     let history = &holder.hazards.history;
-    let forgotten = take_forgotten_mappings(memory, history);
-    report_mappings(check, forgotten, is_staging(holder));
-    if memory.hazards.has_destructor.load(Relaxed) {
-        history.suppose_over();
-    }
-    if holder.is(memory) {
-        history.clear();
+    if !history.is_empty() {
+        let forgotten = take_forgotten_mappings(memory, history);
+        report_mappings(check, forgotten, is_staging(holder));
+        if memory.hazards.has_destructor.load(Relaxed) {
+            history.suppose_over();
+        }
+        if holder.is(memory) {
+            history.clear();
+        }
     }
     // A parent that outlived its own release goes with the last object that was made from it.
     if let Some(parent) = memory.object.owner_as::<Memory>()

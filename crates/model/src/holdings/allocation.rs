@@ -2,7 +2,7 @@
 
 use super::gauge::Level;
 use super::{Account, Activity};
-use crate::objects::Object;
+use crate::objects::{Memory, Object};
 use crate::{Check, FindingId, Site};
 use smallvec::SmallVec;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
@@ -28,14 +28,50 @@ pub struct Allocation {
     pub(super) activity: Activity,
 }
 
+/// An allocation, with what keeps it in the model.
+#[derive(Clone)]
+pub struct Holding(Keeper);
+
+#[derive(Clone)]
+enum Keeper {
+    Object(Arc<Object>),
+    Block(Arc<Allocation>),
+}
+
+impl Holding {
+    /// None if its bytes are not its own.
+    pub fn of_object(object: &Arc<Object>) -> Option<Self> {
+        object.typed::<Memory>()?.allocation.as_ref()?;
+        Some(Self(Keeper::Object(object.clone())))
+    }
+
+    pub fn of_block(allocation: Arc<Allocation>) -> Self {
+        Self(Keeper::Block(allocation))
+    }
+}
+
+impl std::ops::Deref for Holding {
+    type Target = Allocation;
+
+    fn deref(&self) -> &Allocation {
+        match &self.0 {
+            Keeper::Object(object) => (object.typed::<Memory>())
+                .and_then(|it| it.detail.allocation.as_ref())
+                .expect("`of_object` has found one"),
+            Keeper::Block(allocation) => allocation,
+        }
+    }
+}
+
 impl Allocation {
+    #[inline(always)]
     pub(super) fn open(
         check: &Check,
         noun: &'static str,
         size: u64,
         on_host: bool,
         serial: u64,
-    ) -> Arc<Self> {
+    ) -> Self {
         let mut devices = SmallVec::<[&Account; 1]>::new();
         let members = check
             .context()
@@ -62,7 +98,7 @@ impl Allocation {
             activity: Activity::default(),
         };
         allocation.creditors().for_each(|it| it.add(size));
-        Arc::new(allocation)
+        allocation
     }
 
     /// The sums that it counts in from its creation.
@@ -115,12 +151,17 @@ impl Allocation {
         is_new
     }
 
-    /// Nothing keeps it alive any more.
+    /// Nothing keeps it alive any more. Only the thread that let go last says so.
+    #[inline]
     pub fn close(&self) {
-        if self.closed.swap(true, Relaxed) {
+        if self.closed.load(Relaxed) {
             return;
         }
-        let committed = self.committed.swap(0, Relaxed);
+        self.closed.store(true, Relaxed);
+        let committed = match self.committed.load(Relaxed) {
+            0 => 0,
+            _ => self.committed.swap(0, Relaxed),
+        };
         for account in self.devices.iter().filter(|it| committed & it.bit() != 0) {
             account.committed.subtract(self.size);
         }

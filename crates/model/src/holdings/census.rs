@@ -3,7 +3,7 @@
 //! What tells a leak from a pool or a cache is whether the program comes back to the older objects.
 //! Serial numbers serve as the clock for that.
 
-use super::{Activity, Allocation};
+use super::{Activity, Holding};
 use crate::objects::{Context, Detail, Memory, Object};
 use crate::{Model, Site};
 use clwhy_api::{Effect, Kind};
@@ -137,12 +137,16 @@ fn bytes_held(object: &Arc<Object>, counted: &mut FxHashSet<u64>) -> Option<u64>
 
 impl Model {
     /// All that takes up memory. This looks at every object.
-    pub(crate) fn allocations(&self) -> Vec<Arc<Allocation>> {
+    pub(crate) fn allocations(&self) -> Vec<Holding> {
         let mut allocations = Vec::new();
         for object in self.objects.all() {
             match &object.detail {
-                Detail::Memory(it) if object.is_held() => allocations.extend(it.allocation.clone()),
-                Detail::Context(it) => allocations.extend(it.svm.allocations()),
+                Detail::Memory(_) if object.is_held() => {
+                    allocations.extend(Holding::of_object(&object))
+                }
+                Detail::Context(it) => {
+                    allocations.extend(it.svm.allocations().into_iter().map(Holding::of_block))
+                }
                 _ => {}
             }
         }

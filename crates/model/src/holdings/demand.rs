@@ -1,6 +1,6 @@
 //! What a command asks of its device's memory.
 
-use super::{Account, Allocation};
+use super::{Account, Allocation, Holding};
 use crate::Check;
 use crate::objects::{Kernel, Memory, Object};
 use crate::record::touches::{self, Access, Target, Touch, Touches};
@@ -11,13 +11,13 @@ use std::sync::Arc;
 pub struct Demand {
     pub account: &'static Account,
     /// All that the command uses, each once.
-    pub used: Vec<Arc<Allocation>>,
+    pub used: Vec<Holding>,
 }
 
 impl Demand {
     /// What the device has yet to find room for.
-    pub fn fresh(&self) -> impl Iterator<Item = &Arc<Allocation>> {
-        let used = self.used.iter();
+    pub fn fresh(&self) -> impl Iterator<Item = &Allocation> {
+        let used = self.used.iter().map(|it| &**it);
         used.filter(|it| !it.is_committed_on(self.account))
     }
 
@@ -33,20 +33,21 @@ impl Check<'_> {
         let kernel = self.operands.objects.get(1);
         let mut touches = Touches::new();
         touches::of(self, kernel.and_then(Object::typed::<Kernel>), &mut touches);
-        let mut used = Vec::new();
-        for_each_use(self, &touches, |it| used.push(it.clone()));
-        used.sort_by_key(|it| (std::cmp::Reverse(it.size), Arc::as_ptr(it)));
-        used.dedup_by_key(|it| Arc::as_ptr(it));
+        let mut used = Vec::<Holding>::new();
+        for_each_use(self, &touches, |_, hold| used.extend(hold()));
+        used.sort_by_key(|it| (std::cmp::Reverse(it.size), &raw const **it));
+        used.dedup_by_key(|it| &raw const **it);
         let account = self.account()?;
         Some(Demand { account, used })
     }
 }
 
 /// A sub-buffer, or an image made from a buffer, needs all of that buffer.
-fn behind(mut object: &Arc<Object>) -> Option<&Arc<Allocation>> {
+#[inline]
+fn behind(mut object: &Arc<Object>) -> Option<(&Arc<Object>, &Allocation)> {
     loop {
         match &object.typed::<Memory>()?.detail.allocation {
-            Some(allocation) => return Some(allocation),
+            Some(allocation) => return Some((object, allocation)),
             None => object = object.owner.as_ref()?,
         }
     }
@@ -61,28 +62,34 @@ pub(super) fn migrates(check: &Check) -> bool {
     ) && check.words[3] & CL_MIGRATE_MEM_OBJECT_HOST == 0
 }
 
+/// `visit` also gets a way to keep the allocation.
+#[inline]
 pub(super) fn for_each_use(
     check: &Check,
     touches: &[Touch],
-    mut visit: impl FnMut(&Arc<Allocation>),
+    mut visit: impl FnMut(&Allocation, &dyn Fn() -> Option<Holding>),
 ) {
     for touch in touches {
         let maps = matches!(touch.access, Access::Map(_) | Access::Unmap(_));
         match &touch.target {
-            Target::Memory(object) => behind(object)
-                .filter(|it| !(maps && it.is_on_host()))
-                .into_iter()
-                .for_each(&mut visit),
-            Target::Svm(block) => (check.context())
-                .and_then(|it| it.svm.allocation(block.start))
-                .filter(|it| !it.is_on_host())
-                .iter()
-                .for_each(&mut visit),
+            Target::Memory(object) => match behind(object) {
+                Some((object, it)) if !(maps && it.is_on_host()) => {
+                    visit(it, &|| Holding::of_object(object))
+                }
+                _ => {}
+            },
+            Target::Svm(block) => {
+                let found = (check.context()).and_then(|it| it.svm.allocation(block.start));
+                if let Some(it) = found.filter(|it| !it.is_on_host()) {
+                    visit(&it, &|| Some(Holding::of_block(it.clone())));
+                }
+            }
             Target::Host(_) => {}
         }
     }
     if migrates(check) {
-        let objects = check.operands.objects.iter();
-        objects.filter_map(behind).for_each(visit);
+        for (object, it) in check.operands.objects.iter().filter_map(behind) {
+            visit(it, &|| Holding::of_object(object));
+        }
     }
 }

@@ -14,7 +14,7 @@ mod surroundings;
 
 pub use account::{Account, Accounts};
 pub use activity::Activity;
-pub use allocation::Allocation;
+pub use allocation::{Allocation, Holding};
 pub use census::Tally;
 pub use gauge::{Gauge, Peak};
 pub use surroundings::{CardQuestion, CardUse, HostBound, HostRoom, Surroundings, Tenant};
@@ -29,6 +29,7 @@ use clwhy_api::{CallId, Handle};
 use std::sync::Arc;
 
 /// Opens the allocation of a new memory object that does not borrow another's bytes.
+#[inline(always)]
 pub fn created(check: &Check, handle: Handle, memory: &mut Memory) {
     let size = match &memory.layout {
         Layout::Buffer { size } => Some(*size),
@@ -61,10 +62,11 @@ pub fn svm_created(check: &Check, size: u64) -> Arc<Allocation> {
     if let Some(account) = check.account().filter(|_| !on_host) {
         allocation.commit(account);
     }
-    allocation
+    Arc::new(allocation)
 }
 
 /// The driver has accepted a command, and so has found room for all that it uses.
+#[inline]
 pub fn enqueued(check: &Check, enqueued: &Enqueued) {
     let Some(account) = check
         .account()
@@ -78,7 +80,7 @@ pub fn enqueued(check: &Check, enqueued: &Enqueued) {
             object.activity.note(now);
         }
     }
-    demand::for_each_use(check, enqueued.touches, |it| {
+    demand::for_each_use(check, enqueued.touches, |it, _| {
         it.commit(account);
         it.activity.note(now);
         if enqueued.kernel.is_some() {

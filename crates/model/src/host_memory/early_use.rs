@@ -51,8 +51,13 @@ impl Default for Deliveries {
 
 impl Deliveries {
     #[inline]
+    pub fn exist(&self) -> bool {
+        self.exist.load(Relaxed)
+    }
+
+    #[inline]
     fn retain(&self, keep: impl FnMut(&mut Delivery) -> bool) {
-        if self.exist.load(Relaxed) {
+        if self.exist() {
             let mut list = lock(&self.list);
             list.retain_mut(keep);
             self.exist.store(!list.is_empty(), Relaxed);
@@ -155,7 +160,7 @@ pub fn enqueued(check: &Check, enqueued: &Enqueued) -> Option<()> {
 #[inline]
 pub fn before_call(check: &Check) {
     let memory = &check.model.host_memory;
-    if memory.deliveries.exist.load(Relaxed) {
+    if memory.deliveries.exist() {
         super::report(check, take_hits(check, memory));
     }
 }

@@ -45,6 +45,18 @@ pub struct HostMemory {
 }
 
 impl HostMemory {
+    /// Whether [`before`] and [`after`] have work to do even for a call that touches no host memory.
+    #[inline]
+    pub fn watches_each_call(&self) -> bool {
+        self.deliveries.exist()
+    }
+
+    /// Whether any object or block has bytes that a kernel could need the host to keep.
+    #[inline]
+    fn concerns_kernels(&self) -> bool {
+        self.backings.exist() || self.svm.exists()
+    }
+
     /// Whether a destructor callback may have told the program that this object's commands are over.
     fn may_be_destroyed(&self, memory: &Object) -> bool {
         self.destructors_exist.load(Relaxed) && !memory.is_held()
@@ -149,11 +161,19 @@ pub fn before(check: &Check) {
     report(check, found);
 }
 
+/// What [`before`] comes to for a launch, unless the model [`HostMemory::watches_each_call`].
+#[inline]
+pub fn before_launch(check: &Check) {
+    if check.model.host_memory.concerns_kernels() {
+        before(check);
+    }
+}
+
 fn before_command(check: &Check, found: &mut Found) {
     let memory = &check.model.host_memory;
     let kernel = check.operands.objects.get(1);
     let kernel = kernel.and_then(Object::typed::<Kernel>);
-    if kernel.is_some() && !memory.backings.exist() && !memory.svm.exists() {
+    if kernel.is_some() && !memory.concerns_kernels() {
         return;
     }
     let mut touches = Touches::new();
@@ -168,7 +188,19 @@ fn before_command(check: &Check, found: &mut Found) {
     svm::before_command(check, &touches, kernel);
 }
 
+#[inline]
 pub fn enqueued(check: &Check, enqueued: &Enqueued) {
+    let is_object = |it: &Touch| matches!(it.target, Target::Memory(_));
+    if check.id != CallId::clEnqueueNDRangeKernel
+        || check.model.host_memory.concerns_kernels()
+        || !enqueued.touches.iter().all(is_object)
+    {
+        follow(check, enqueued);
+    }
+}
+
+#[inline(never)]
+fn follow(check: &Check, enqueued: &Enqueued) {
     transfers::enqueued(check, enqueued);
     backings::enqueued(check, enqueued);
     svm::enqueued(check, enqueued);

@@ -66,14 +66,11 @@ pub fn blame_launches(check: &Check, status: Status) -> bool {
     {
         return false;
     }
-    let Some(running_time) = launches
-        .iter()
-        .filter_map(|it| Some(it.since?.elapsed()))
-        .max()
-    else {
+    let elapsed = |since| check.host.now().saturating_sub(since);
+    let Some(running_time) = launches.iter().map(|it| elapsed(it.since)).max() else {
         return false;
     };
-    let waited = check.waiting_since.get().map(|it| it.elapsed());
+    let waited = check.waiting_since.get().map(elapsed);
     let fault = KernelFault::new(&launches, running_time);
     match has_watchdog(check) == Some(true) && watchdog::fits(&launches, running_time, waited) {
         true => check.raise(watchdog::Watchdog(fault)),

@@ -52,7 +52,7 @@ fn creation(check: &Check) -> Option<(u64, bool)> {
     Some((size, on_host || check.id == CallId::clHostMemAllocINTEL))
 }
 
-fn holders<'a>(allocations: impl Iterator<Item = &'a Arc<Allocation>>) -> Vec<Holder> {
+fn holders<'a>(allocations: impl Iterator<Item = &'a Allocation>) -> Vec<Holder> {
     let mut by_site = FxHashMap::<Site, Holder>::default();
     for it in allocations {
         let holder = by_site.entry(it.born).or_insert_with(|| Holder::new(it));
@@ -105,14 +105,14 @@ fn surroundings(check: &Check, account: &Account, shortage: &Shortage) -> Surrou
 
 /// Adds who holds the memory, and which of those the program has dropped.
 fn find_holders(check: &Check, account: &Account, shortage: &mut Shortage) {
-    let all = check.model.allocations();
+    let holdings = check.model.allocations();
+    let all = || holdings.iter().map(|it| &**it);
     let is_eager =
         check.id.spec().effect == Effect::Creates(Kind::Mem) && !shortage.exceeds_device();
-    let counts = |it: &&Arc<Allocation>| {
-        it.is_committed_on(account) || (is_eager && it.is_created_on(account))
-    };
-    shortage.holders = holders(all.iter().filter(counts));
-    shortage.host_holders = holders(all.iter().filter(|it| it.is_on_host()));
+    let counts =
+        |it: &&Allocation| it.is_committed_on(account) || (is_eager && it.is_created_on(account));
+    shortage.holders = holders(all().filter(counts));
+    shortage.host_holders = holders(all().filter(|it| it.is_on_host()));
     let census = check.model.census();
     for holder in &mut shortage.holders {
         let tally = census.iter().find(|it| it.born == holder.born);
@@ -173,7 +173,7 @@ pub fn inquire(check: &Check) -> Option<Arc<Inquiry>> {
     let most = device
         .number(CL_DEVICE_MAX_MEM_ALLOC_SIZE)
         .unwrap_or_default();
-    let cause = cause(&shortage, fresh.first().map(|it| &***it), most);
+    let cause = cause(&shortage, fresh.first().copied(), most);
     let inquiry = Arc::new(Inquiry { shortage, cause });
     lock(&check.model.inquiries.by_occasion).insert(occasion, inquiry.clone());
     Some(inquiry)
@@ -196,6 +196,7 @@ pub fn raise(check: &Check, cause: Fault) {
 const WORTH_A_LOOK: u64 = 1 << 20;
 
 /// The program has created so many bytes of memory.
+#[inline]
 pub fn note_limits(check: &Check, size: u64) {
     let is_limited = &check.model.inquiries.is_limited;
     if size >= WORTH_A_LOOK && !is_limited.load(Relaxed) && check.host.room_under_ulimit().is_some()

@@ -8,20 +8,20 @@ use clwhy_api::constants::*;
 use clwhy_api::queries::*;
 use clwhy_api::{Address, Handle};
 use serde::{Deserialize, Serialize};
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::{Arc, Mutex};
 
 pub struct Memory {
     /// With those that it inherits from a parent.
     pub flags: u64,
     /// Only of memory that began unwritten and shares its bytes with no parent.
-    pub contents: OnceLock<Arc<Contents>>,
+    pub contents: Option<Contents>,
     pub layout: Layout,
     pub mappings: Mutex<Vec<Mapping>>,
     /// The memory that it was given with `CL_MEM_USE_HOST_PTR`.
     pub backing: std::sync::OnceLock<Box<crate::host_memory::Backing>>,
     pub hazards: crate::hazards::OfMemory,
     /// None if its bytes are those of its owner.
-    pub allocation: Option<Arc<crate::holdings::Allocation>>,
+    pub allocation: Option<crate::holdings::Allocation>,
 }
 
 pub enum Layout {
@@ -121,11 +121,12 @@ impl Image {
 }
 
 impl Memory {
+    #[inline]
     pub fn new(flags: u64, layout: Layout) -> Self {
         let mappings = Mutex::default();
         Self {
             flags,
-            contents: OnceLock::new(),
+            contents: None,
             layout,
             mappings,
             backing: Default::default(),

@@ -51,6 +51,7 @@ pub struct Object {
     /// The driver has handed it out again, through a query or a callback, without a reference.
     lent: AtomicBool,
     retained: AtomicBool,
+    was_argument: AtomicBool,
 }
 
 pub enum Detail {
@@ -197,6 +198,19 @@ impl Object {
     /// How many live objects keep it alive.
     pub fn dependents(&self) -> i64 {
         self.holds.load(Relaxed) - i64::from(self.is_live())
+    }
+
+    #[inline]
+    pub fn note_use_as_argument(&self) {
+        // Threads that share it would otherwise pass its cache line to and fro.
+        if !self.was_argument() {
+            self.was_argument.store(true, Relaxed);
+        }
+    }
+
+    #[inline]
+    pub fn was_argument(&self) -> bool {
+        self.was_argument.load(Relaxed)
     }
 
     pub fn lend(&self) {

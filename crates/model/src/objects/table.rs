@@ -46,13 +46,19 @@ pub enum Absent {
 type CacheLine = (Handle, Option<Arc<Object>>);
 
 /// One thread's recent lookups.
-pub struct Cache(RefCell<Box<[CacheLine; 1 << CACHE_BITS]>>);
+pub struct Cache {
+    lines: RefCell<Box<[CacheLine; 1 << CACHE_BITS]>>,
+    pub(crate) repeats: crate::check::Repeats,
+}
 
 impl Default for Cache {
     fn default() -> Self {
         let lines = vec![(Handle::NULL, None); 1 << CACHE_BITS];
         let lines = lines.try_into().ok().expect("the length is the array's");
-        Self(RefCell::new(lines))
+        Self {
+            lines: RefCell::new(lines),
+            repeats: Default::default(),
+        }
     }
 }
 
@@ -77,6 +83,7 @@ impl Table {
     }
 
     /// Adds an object with one reference, in place of any that had this handle before.
+    #[inline(always)]
     pub fn insert(
         &self,
         cache: &Cache,
@@ -106,7 +113,13 @@ impl Table {
             released_after: 0.into(),
             lent: false.into(),
             retained: false.into(),
+            was_argument: false.into(),
         });
+        self.enter(cache, object);
+    }
+
+    fn enter(&self, cache: &Cache, object: Arc<Object>) {
+        let (handle, serial) = (object.handle, object.serial);
         if let Some(owner) = &object.owner {
             owner.hold();
         }
@@ -114,7 +127,7 @@ impl Table {
             self.lowest.fetch_min(handle.0, Relaxed);
             self.highest.fetch_max(handle.0, Relaxed);
         }
-        cache.0.borrow_mut()[bucket(handle, CACHE_BITS)] = (handle, Some(object.clone()));
+        cache.lines.borrow_mut()[bucket(handle, CACHE_BITS)] = (handle, Some(object.clone()));
 
         let mut shard = lock(&self.shards[bucket(handle, SHARD_BITS)]);
         if let Some(replaced) = shard.objects.insert(handle, object) {
@@ -156,6 +169,17 @@ impl Table {
         self.with(cache, handle, |object| object.cloned())
     }
 
+    /// A live object. With its last reference, the cache has no more use for it.
+    #[inline]
+    pub fn get_to_release(&self, cache: &Cache, handle: Handle) -> Option<Arc<Object>> {
+        if self.with_live(cache, handle, |it| it.ok().map(|it| it.references()))? > 1 {
+            return self.get(cache, handle);
+        }
+        cache.lines.borrow_mut()[bucket(handle, CACHE_BITS)]
+            .1
+            .take()
+    }
+
     /// For a table that a child has inherited, whose locks may never be released.
     pub fn get_without_waiting(&self, handle: Handle) -> Option<Arc<Object>> {
         let shard = self.shards[bucket(handle, SHARD_BITS)].try_lock().ok()?;
@@ -170,7 +194,7 @@ impl Table {
         handle: Handle,
         inspect: impl FnOnce(Option<&Arc<Object>>) -> R,
     ) -> R {
-        let mut lines = cache.0.borrow_mut();
+        let mut lines = cache.lines.borrow_mut();
         let line = &mut lines[bucket(handle, CACHE_BITS)];
         let hit = line.0 == handle && line.1.as_ref().is_some_and(|object| object.is_live());
         let found = hit || (self.may_know(handle) && self.fill(line, handle));
@@ -185,7 +209,7 @@ impl Table {
         handle: Handle,
         inspect: impl FnOnce(Result<&Arc<Object>, Absent>) -> R,
     ) -> R {
-        let mut lines = cache.0.borrow_mut();
+        let mut lines = cache.lines.borrow_mut();
         let line = &mut lines[bucket(handle, CACHE_BITS)];
         let found = if let (cached, Some(object)) = &*line
             && *cached == handle

@@ -66,6 +66,23 @@ impl Ancestry {
         }
     }
 
+    #[inline]
+    pub(super) fn of_lane(lane: Arc<Lane>, number: u64) -> Self {
+        let lanes = [(lane, number)].into();
+        Self {
+            lanes,
+            ..Self::default()
+        }
+    }
+
+    /// Whether it holds nothing but commands of this lane.
+    #[inline]
+    pub(super) fn is_within(&self, lane: &Arc<Lane>) -> bool {
+        let mut lanes = self.lanes.iter();
+        self.gates.is_empty() && !self.more_gates && lanes.all(|(it, _)| Arc::ptr_eq(it, lane))
+    }
+
+    #[inline]
     pub fn is_empty(&self) -> bool {
         self.lanes.is_empty() && self.gates.is_empty() && !self.more_gates
     }

@@ -11,8 +11,9 @@ use std::sync::{Arc, Mutex};
 pub struct Launch {
     pub kernel: Arc<str>,
     pub site: Site,
+    /// By [`crate::Host::now`].
     #[serde(skip)]
-    pub since: Option<std::time::Instant>,
+    pub since: std::time::Duration,
 }
 
 impl Launch {
@@ -128,6 +129,26 @@ impl Command {
         let mut ancestry = self.waits.as_deref().cloned().unwrap_or_default();
         ancestry.reach(&self.lane, self.number);
         ancestry
+    }
+
+    #[inline]
+    pub fn into_ancestry(self) -> Ancestry {
+        match self.waits {
+            None => Ancestry::of_lane(self.lane, self.number),
+            Some(_) => self.ancestry(),
+        }
+    }
+
+    /// Becomes a later command of its lane.
+    #[inline]
+    pub fn advance_to(&mut self, later: &Self) {
+        (self.site, self.number) = (later.site, later.number);
+        self.waits.clone_from(&later.waits);
+    }
+
+    #[inline]
+    pub fn is_earlier_on_lane_of(&self, later: &Self) -> bool {
+        Arc::ptr_eq(&self.lane, &later.lane) && self.number < later.number
     }
 
     pub fn observe_end(&self) {

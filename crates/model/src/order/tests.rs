@@ -14,7 +14,12 @@ const SITE: Site = Site {
 
 fn launch(queue: &Timeline, kernel: &str, waits: &Ancestry) -> Ancestry {
     queue
-        .enqueue(SITE, waits, Fence::default(), Some(&kernel.into()))
+        .enqueue(
+            SITE,
+            waits,
+            Fence::default(),
+            Some((&kernel.into(), Default::default())),
+        )
         .ancestry()
 }
 

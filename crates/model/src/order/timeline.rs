@@ -6,7 +6,7 @@ use crate::{Site, lock};
 use std::collections::VecDeque;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
-use std::time::Instant;
+use std::time::Duration;
 
 /// With more independent commands in flight than this, the rest count as following each other.
 pub(super) const MOST_LANES: usize = 32;
@@ -44,8 +44,10 @@ fn new_lane(queue: u64) -> (Arc<Lane>, u64) {
 /// The oldest launch that has ended or was repeated, so that a loop does not hide those before it.
 fn least_telling(launches: &VecDeque<(u64, Launch)>, ended: u64) -> usize {
     let is_spent = |(index, (number, it)): (usize, &(u64, Launch))| {
-        let is_repeat =
-            |(_, later): &(u64, Launch)| later.site == it.site && later.kernel == it.kernel;
+        let is_repeat = |(_, later): &(u64, Launch)| {
+            later.site == it.site
+                && (Arc::ptr_eq(&later.kernel, &it.kernel) || later.kernel == it.kernel)
+        };
         *number <= ended || launches.range(index + 1..).any(is_repeat)
     };
     launches
@@ -115,18 +117,50 @@ impl Timeline {
         }
     }
 
-    /// Adds a command that has this wait list, and that launches `kernel` if there is one.
+    /// Adds a command that has this wait list. A launch comes with its kernel and the time.
+    #[inline]
     pub fn enqueue(
         &self,
         site: Site,
         wait_list: &Ancestry,
         fence: Fence,
-        kernel: Option<&Arc<str>>,
+        launch: Option<(&Arc<str>, Duration)>,
     ) -> Command {
         let mut state = lock(&self.state);
-        if !(wait_list.is_empty() && state.waited_for.is_empty()) {
-            state.waited_for.merge(wait_list);
+        let first = &state.lanes[0].0;
+        let is_plain =
+            self.in_order && wait_list.is_within(first) && state.waited_for.is_within(first);
+        let (waits, index) = match is_plain {
+            true => (None, 0),
+            false => self.place(&mut state, wait_list, fence),
+        };
+        let (lane, last) = &mut state.lanes[index];
+        *last += 1;
+        let command = Command {
+            site,
+            lane: lane.clone(),
+            number: *last,
+            waits,
+        };
+        if fence.holds_back_later && !self.in_order {
+            state.floor = command.ancestry();
         }
+        drop(state);
+        if let Some((kernel, now)) = launch {
+            note_launch(&command, kernel, now);
+        }
+        command
+    }
+
+    /// What a new command waits for beside its lane, and that lane's index.
+    #[inline(never)]
+    fn place(
+        &self,
+        state: &mut State,
+        wait_list: &Ancestry,
+        fence: Fence,
+    ) -> (Option<Arc<Ancestry>>, usize) {
+        state.waited_for.merge(wait_list);
         let (mut waits, index) = if self.in_order {
             (state.waited_for.clone(), 0)
         } else {
@@ -138,35 +172,25 @@ impl Timeline {
             let index = state.lane_after(&waits);
             (waits, index)
         };
-        let (lane, last) = &mut state.lanes[index];
-        *last += 1;
-        waits.leave_out(lane);
-        let command = Command {
-            site,
-            lane: lane.clone(),
-            number: *last,
-            waits: (!waits.is_empty()).then(|| Arc::new(waits)),
-        };
-        if fence.holds_back_later && !self.in_order {
-            state.floor = command.ancestry();
-        }
-        drop(state);
-        if let Some(kernel) = kernel.cloned() {
-            let mut launches = lock(&command.lane.launches);
-            if launches.len() == Launch::MOST_REMEMBERED {
-                let index = least_telling(&launches, command.lane.ended.load(Relaxed));
-                launches.remove(index);
-            }
-            let since = Some(Instant::now());
-            launches.push_back((
-                command.number,
-                Launch {
-                    kernel,
-                    site,
-                    since,
-                },
-            ));
-        }
-        command
+        waits.leave_out(&state.lanes[index].0);
+        ((!waits.is_empty()).then(|| Arc::new(waits)), index)
     }
+}
+
+#[inline]
+fn note_launch(command: &Command, kernel: &Arc<str>, since: Duration) {
+    let mut launches = lock(&command.lane.launches);
+    let mut name = None;
+    if launches.len() == Launch::MOST_REMEMBERED {
+        let index = least_telling(&launches, command.lane.ended.load(Relaxed));
+        name = launches.remove(index).map(|(_, it)| it.kernel);
+    }
+    // In a loop, that spares the reference count.
+    let name = name.filter(|it| Arc::ptr_eq(it, kernel));
+    let launch = Launch {
+        kernel: name.unwrap_or_else(|| kernel.clone()),
+        site: command.site,
+        since,
+    };
+    launches.push_back((command.number, launch));
 }

@@ -1,6 +1,6 @@
 //! Records commands, their events, and the waits that show them to have ended.
 
-use super::touches::{self, Enqueued, Touches};
+use super::touches::{self, Enqueued, Touch, Touches};
 use super::{create, insert, waits};
 use crate::objects::{Detail, Event, Kernel, Object, Queue};
 use crate::order::{Ancestry, Command, Fence, Gate};
@@ -13,15 +13,18 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
 impl Check<'_> {
+    #[inline(always)]
     fn argument(&self, meaning: Meaning) -> Option<u64> {
         Some(self.words[self.id.spec().position(meaning)?])
     }
 
+    #[inline]
     pub(crate) fn queue(&self) -> Option<crate::objects::Ref<'_, Queue>> {
         self.subject()?.typed()
     }
 
     /// Whether the call returns only when commands have ended.
+    #[inline]
     pub(crate) fn blocks(&self) -> bool {
         matches!(self.id, CallId::clFinish | CallId::clWaitForEvents)
             || self
@@ -29,6 +32,7 @@ impl Check<'_> {
                 .is_some_and(|word| word as u32 != 0)
     }
 
+    #[inline]
     fn wait_list(&self) -> Ancestry {
         let mut waits = Ancestry::default();
         let events = self
@@ -60,7 +64,7 @@ pub fn record(check: &Check, returned: Address) {
         clFinish | clWaitForEvents => {
             let awaited = check.awaited();
             waits::require_flushed(check, &awaited);
-            observe_end(check, &awaited);
+            awaited.observe_end();
         }
         clEnqueueBarrier | clEnqueueWaitForEvents => command(check, Address::NULL, returned),
         _ => event_out
@@ -70,20 +74,12 @@ pub fn record(check: &Check, returned: Address) {
 }
 
 /// Hands an accepted command to each module that follows commands, one line each.
+#[inline(always)]
 fn announce(check: &Check, enqueued: &Enqueued) {
     crate::host_memory::enqueued(check, enqueued);
     hazards::follow(check, enqueued);
     crate::holdings::enqueued(check, enqueued);
     crate::contents::follow(check, enqueued);
-}
-
-/// Tells each module that follows commands that the program has just seen some end, one line each.
-fn announce_ends(_check: &Check) {}
-
-/// The program has seen all of these end.
-pub fn observe_end(check: &Check, ancestry: &Ancestry) {
-    ancestry.observe_end();
-    announce_ends(check);
 }
 
 /// Commands that call the program back, or that another API can wait for.
@@ -107,7 +103,7 @@ fn enqueue(check: &Check, queue: &Queue, site: Site, returned: Address) -> Comma
         .objects
         .get(1)
         .and_then(Object::typed::<Kernel>);
-    let name = kernel.map(|kernel| &kernel.detail.facts.name);
+    let name = kernel.map(|kernel| (&kernel.detail.facts.name, check.host.now()));
     let command = queue
         .timeline
         .enqueue(site, &check.wait_list(), fence(check), name);
@@ -132,7 +128,6 @@ fn enqueue(check: &Check, queue: &Queue, site: Site, returned: Address) -> Comma
             .awaited()
             .inspect(|it| waits::require_flushed(check, it));
         command.observe_end();
-        announce_ends(check);
     } else if ends_unseen(check) {
         command.ancestry().suppose_end();
     }
@@ -144,10 +139,40 @@ fn command(check: &Check, event_out: Address, returned: Address) {
     let command = check
         .queue()
         .map(|queue| enqueue(check, &queue, site, returned));
+    if !event_out.is_null() {
+        hand_out_event(check, event_out, command);
+    }
+}
+
+/// What [`record`] comes to for a launch whose touches are known.
+#[inline]
+pub fn repeated_launch(check: &Check, touches: &[Touch]) -> Option<()> {
+    let (site, queue) = (check.site(), check.queue()?);
+    let kernel = check.operands.objects.get(1)?.typed::<Kernel>()?;
+    let name = Some((&kernel.detail.facts.name, check.host.now()));
+    let command = (queue.timeline).enqueue(site, &check.wait_list(), Fence::default(), name);
+    command.note_thread(check.host.thread());
+    if !check.operands.waits.is_empty() {
+        waits::note_wait_list(check, &queue, site);
+    }
+    let enqueued = Enqueued {
+        command: &command,
+        touches,
+        kernel: Some(kernel),
+        returned: Address::NULL,
+    };
+    announce(check, &enqueued);
+    let event_out = Address(check.argument(Meaning::EventOut)?);
+    (!event_out.is_null()).then(|| hand_out_event(check, event_out, Some(command)))
+}
+
+#[inline(never)]
+fn hand_out_event(check: &Check, event_out: Address, command: Option<Command>) {
     if let Some(event) = check.host.word(event_out) {
-        let ancestry = command.map_or_else(|| check.wait_list(), |it| it.ancestry());
+        let ancestry = command.map_or_else(|| check.wait_list(), Command::into_ancestry);
         let detail = Detail::Event(Event::new(ancestry, None));
-        insert(check, Handle(event), site, check.subject().cloned(), detail);
+        let queue = check.subject().cloned();
+        insert(check, Handle(event), check.site(), queue, detail);
     }
 }
 
@@ -204,14 +229,14 @@ pub fn event_answer(check: &Check, query: u32, answer: Address) -> Option<()> {
     let event = check.subject()?.typed::<Event>()?;
     let ancestry = &event.ancestry;
     if query != CL_EVENT_COMMAND_EXECUTION_STATUS {
-        (!answer.is_null()).then(|| observe_end(check, ancestry))
+        (!answer.is_null()).then(|| ancestry.observe_end())
     } else {
         let status = check.host.uint(answer)?;
         waits::polled(check, event, status as i32 <= 0);
         match status {
             // Then all before it have ended.
             CL_RUNNING => ancestry.suppose_end(),
-            status if status as i32 <= 0 => observe_end(check, ancestry),
+            status if status as i32 <= 0 => ancestry.observe_end(),
             _ => {}
         }
         Some(())

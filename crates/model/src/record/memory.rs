@@ -4,7 +4,7 @@ use super::{create, insert};
 use crate::geometry::Span;
 use crate::objects::{Detail, Layout, Mapping, Memory, Queue, SvmBlock};
 use crate::rules::memory::memory_flags::{DEVICE_ACCESS, HOST_ACCESS};
-use crate::{Check, hazards, holdings, lock};
+use crate::{Check, contents, hazards, holdings, lock};
 use clwhy_api::constants::{
     CL_MAP_WRITE, CL_MAP_WRITE_INVALIDATE_REGION, CL_MEM_SVM_FINE_GRAIN_BUFFER,
 };
@@ -18,6 +18,7 @@ pub fn buffer(check: &Check, handle: Handle, flags: u64, size: u64) {
     }
     let mut memory = Memory::new(flags, Layout::Buffer { size });
     holdings::created(check, handle, &mut memory);
+    contents::created(check, &mut memory, None);
     create(check, handle, Detail::Memory(memory));
 }
 
@@ -49,6 +50,7 @@ pub fn described_by_driver(check: &Check, handle: Handle) {
     if parent.is_none() {
         holdings::created(check, handle, &mut memory);
     }
+    contents::created(check, &mut memory, parent.as_ref());
     let owner = parent.or_else(|| check.subject().cloned());
     insert(check, handle, check.site(), owner, Detail::Memory(memory));
 }

@@ -2,8 +2,8 @@
 
 mod binaries;
 mod command_buffers;
-mod commands;
-mod memory;
+pub mod commands;
+pub mod memory;
 mod programs;
 mod setup;
 pub mod touches;
@@ -18,16 +18,20 @@ use clwhy_api::{Address, Call, CallId, Effect, Handle, Kind};
 use std::sync::Arc;
 
 /// Changes that cannot wait for the driver's answer, because it may free an address that another
-/// thread then gets, or run a callback. Returns the object that lost a reference.
-pub fn anticipate(check: &Check) -> Option<Arc<Object>> {
+/// thread then gets, or run a callback. Returns whether the subject lost a reference.
+pub fn anticipate(check: &Check) -> bool {
     waits::anticipate(check);
     if check.id.spec().effect == Effect::Releases {
-        let object = check.subject()?;
         let serial = check.model.objects.latest_serial();
-        let released = object.release(serial, || check.host.stack());
-        return released.then(|| object.clone());
+        let release = |it: &Arc<Object>| it.release(serial, || check.host.stack());
+        return check.subject().is_some_and(release);
     }
-    match check.call() {
+    anticipate_specific(check);
+    false
+}
+
+fn anticipate_specific(check: &Check) -> Option<()> {
+    match check.call_in_line() {
         Call::clSVMFree(call) => memory::free_block(check, call.svm_pointer)?,
         Call::clMemBlockingFreeINTEL(call) => memory::blocking_free(check, call)?,
         Call::clSetUserEventStatus(call) => commands::user_event_opening(check, call)?,
@@ -36,7 +40,7 @@ pub fn anticipate(check: &Check) -> Option<Arc<Object>> {
         Call::clCompileProgram(call) => programs::begin_compile(check, call)?,
         _ => {}
     }
-    None
+    Some(())
 }
 
 pub fn success(check: &Check, outcome: Outcome) {
@@ -57,9 +61,10 @@ pub fn success(check: &Check, outcome: Outcome) {
 }
 
 /// The program has given up a reference, and perhaps its last.
-fn released(check: &Check) -> Option<()> {
+#[inline]
+pub fn released(check: &Check) -> Option<()> {
     let object = check.subject().filter(|it| !it.is_live())?;
-    if matches!(object.kind(), Kind::Mem | Kind::Sampler) {
+    if object.was_argument() && matches!(object.kind(), Kind::Mem | Kind::Sampler) {
         object.context()?.departed.note(object, check.id);
     }
     (!object.is_held()).then_some(())?;
@@ -169,6 +174,7 @@ fn specific(check: &Check, new: Handle) -> Option<()> {
 }
 
 /// Adds an object that belongs to the call's subject: a context, a buffer or a program.
+#[inline(always)]
 fn create(check: &Check, handle: Handle, detail: Detail) {
     insert(
         check,
@@ -179,6 +185,7 @@ fn create(check: &Check, handle: Handle, detail: Detail) {
     );
 }
 
+#[inline(always)]
 fn insert(check: &Check, handle: Handle, born: Site, owner: Option<Arc<Object>>, detail: Detail) {
     if !handle.is_null() {
         check

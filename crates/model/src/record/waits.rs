@@ -38,7 +38,7 @@ pub fn anticipate(check: &Check) {
     let is_gated = wait.as_ref().is_some_and(|it| !it.user_events.is_empty());
     check.began_gated.set(is_gated && check.blocks());
     if wait.as_ref().is_some_and(|it| !it.launches.is_empty()) {
-        check.waiting_since.set(Some(std::time::Instant::now()));
+        check.waiting_since.set(Some(check.host.now()));
     }
     check.host.note_wait(wait.as_ref());
 }

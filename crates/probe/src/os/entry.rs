@@ -5,8 +5,10 @@
 
 use crate::hook::{hook, hook_brief};
 use crate::routes::MOST_ROUTES;
+use crate::thread::Thread;
 use clwhy_api::{CallId, MAX_PARAMS, Words};
-use std::arch::naked_asm;
+use std::arch::{asm, global_asm, naked_asm};
+use std::cell::Cell;
 use std::sync::atomic::{AtomicPtr, Ordering};
 
 const REGISTER_PARAMS: usize = 6;
@@ -54,40 +56,103 @@ impl Caller {
     }
 }
 
+// The calling thread's state. `thread_local!` in a shared library costs a call that clobbers the
+// argument registers; a descriptor keeps them, and works in a library that is opened late.
+global_asm!(
+    ".pushsection .tbss, \"awT\", @nobits",
+    ".globl clwhy_thread",
+    ".hidden clwhy_thread",
+    ".type clwhy_thread, @object",
+    ".balign 8",
+    "clwhy_thread: .zero 8",
+    ".popsection",
+);
+
+/// Leaves in `rax` how far the calling thread's `clwhy_thread` lies from its `fs`.
+macro_rules! find_thread {
+    () => {
+        "lea clwhy_thread@tlsdesc(%rip), %rax\ncall *clwhy_thread@tlscall(%rax)"
+    };
+}
+
+/// Runs `work` on the calling thread's own place for its state.
+pub fn with_thread<R>(work: impl FnOnce(&Cell<Option<&'static Thread>>) -> R) -> R {
+    let place: *const Cell<Option<&'static Thread>>;
+    // SAFETY: this is the ABI's way to a thread's variable, which starts as zeros and so as None.
+    unsafe {
+        asm!(find_thread!(), "add %fs:0, %rax", out("rax") place, clobber_abi("C"), options(att_syntax));
+        work(&*place)
+    }
+}
+
 /// Expects the selector in `r11`.
 #[unsafe(naked)]
 unsafe extern "C" fn enter() {
     naked_asm!(
         ".cfi_startproc",
-        ".irp register, r11, r9, r8, rcx, rdx, rsi, rdi",
-        r"push \register",
+        "push %r11",
+        ".cfi_adjust_cfa_offset 8",
+        find_thread!(),
+        "mov %fs:(%rax), %rax",
+        ".irp register, r9, r8, rcx, rdx, rsi, rdi",
+        r"push %\register",
         ".cfi_adjust_cfa_offset 8",
         ".endr",
-        "mov rdi, rsp",
-        "movzx esi, r11b",
-        "lea rax, [rip + {hooks}]",
-        "call [rax + 8 * rsi]",
-        "add rsp, 56",
+        "mov %rsp, %rdi",
+        "movzbl %r11b, %esi",
+        "mov %rax, %rdx",
+        "lea {hooks}(%rip), %rax",
+        "call *(%rax, %rsi, 8)",
+        "add $56, %rsp",
         ".cfi_adjust_cfa_offset -56",
         "ret",
         ".cfi_endproc",
         hooks = sym HOOKS,
+        options(att_syntax),
+    )
+}
+
+/// Like `enter`, for a known route. A brief call that has passed one hook goes straight on.
+#[unsafe(naked)]
+unsafe extern "C" fn enter_route() {
+    naked_asm!(
+        ".cfi_startproc",
+        "push %r11",
+        ".cfi_adjust_cfa_offset 8",
+        find_thread!(),
+        "pop %r11",
+        ".cfi_adjust_cfa_offset -8",
+        "mov %fs:(%rax), %rax",
+        "test %rax, %rax",
+        "jz {enter}",
+        "movzbl %r11b, %r10d",
+        "not %r10", // `Active::brief`
+        "cmp {active}(%rax), %r10",
+        "jne {enter}",
+        "lea {targets}(%rip), %rax",
+        "jmp *(%rax, %r11, 8)",
+        ".cfi_endproc",
+        enter = sym enter,
+        active = const std::mem::offset_of!(Thread, active),
+        targets = sym crate::routes::TARGETS,
+        options(att_syntax),
     )
 }
 
 /// An exception that a program's callback throws passes through, as it would without clwhy.
-type Hook = extern "C-unwind" fn(&Caller, CallId) -> u64;
+type Hook = extern "C-unwind" fn(&Caller, CallId, Attached) -> u64;
+type Attached = Option<&'static Thread>;
 
-extern "C-unwind" fn other(caller: &Caller, call: CallId) -> u64 {
-    hook(caller, call)
+extern "C-unwind" fn other(caller: &Caller, call: CallId, thread: Attached) -> u64 {
+    hook(caller, call, thread)
 }
 
 static HOOKS: [AtomicPtr<()>; CallId::ALL.len()] = {
-    extern "C-unwind" fn set_argument(caller: &Caller, _: CallId) -> u64 {
-        hook_brief::<4>(caller, CallId::clSetKernelArg)
+    extern "C-unwind" fn set_argument(caller: &Caller, _: CallId, thread: Attached) -> u64 {
+        hook_brief::<4>(caller, CallId::clSetKernelArg, thread)
     }
-    extern "C-unwind" fn query(caller: &Caller, call: CallId) -> u64 {
-        hook_brief::<5>(caller, call)
+    extern "C-unwind" fn query(caller: &Caller, call: CallId, thread: Attached) -> u64 {
+        hook_brief::<5>(caller, call, thread)
     }
     const fn slot(hook: Hook) -> AtomicPtr<()> {
         AtomicPtr::new(hook as *mut ())
@@ -113,7 +178,7 @@ pub fn bar_the_short_way(call: CallId) {
 #[inline(always)]
 pub fn stop_in_debugger() {
     // SAFETY: a debugger is attached, and takes the signal.
-    unsafe { std::arch::asm!("int3", options(nomem, nostack)) };
+    unsafe { asm!("int3", options(nomem, nostack)) };
 }
 
 /// The stubs of all routes and calls, each `STUB_SIZE` bytes long.
@@ -132,7 +197,7 @@ unsafe extern "C" fn stubs() {
         routes = const MOST_ROUTES,
         calls = const CallId::ALL.len(),
         size = const STUB_SIZE,
-        enter = sym enter,
+        enter = sym enter_route,
     )
 }
 

@@ -12,7 +12,7 @@ mod unwind;
 mod watchpoint;
 
 pub use allocator::{allocator_agrees, sees_the_heap, try_the_allocator};
-pub use entry::{Caller, bar_the_short_way, forward, stop_in_debugger, stub};
+pub use entry::{Caller, bar_the_short_way, forward, stop_in_debugger, stub, with_thread};
 pub use libraries::{
     extent_of, global_symbol, is_ours, library_of, modules, modules_generation, route_for_caller,
 };

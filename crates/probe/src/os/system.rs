@@ -33,6 +33,17 @@ pub fn keeping_errno<R>(work: impl FnOnce() -> R) -> R {
     }
 }
 
+/// The time of the system's latest tick, which takes no system call to read.
+pub fn coarse_time() -> std::time::Duration {
+    let mut time = libc::timespec {
+        tv_sec: 0,
+        tv_nsec: 0,
+    };
+    // SAFETY: it only writes to `time`.
+    unsafe { libc::clock_gettime(libc::CLOCK_MONOTONIC_COARSE, &raw mut time) };
+    std::time::Duration::new(time.tv_sec as u64, time.tv_nsec as u32)
+}
+
 pub fn on_fork_in_child(handler: unsafe extern "C" fn()) {
     // SAFETY: the library is never unloaded, so the handler stays valid.
     unsafe { libc::pthread_atfork(None, None, Some(handler)) };

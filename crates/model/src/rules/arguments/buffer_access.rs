@@ -24,6 +24,7 @@ pub struct BufferAccess {
 }
 
 /// Has the source read for the first launch from this place with such a flag on this argument.
+#[inline]
 pub(crate) fn suspect(check: &Check, site: Site, kernel: Ref<Kernel>, touch: &Touch) -> Option<()> {
     let Target::Memory(object) = &touch.target else {
         return None;
