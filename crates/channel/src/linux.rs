@@ -159,29 +159,40 @@ impl Request {
     }
 }
 
-/// A mapped [`Board`]. Only the pages that are written to take memory.
-pub struct SharedBoard(NonNull<Board>);
+/// A mapped `T`. Only the pages that are written to take memory.
+pub struct Shared<T: Atomics>(NonNull<T>);
+
+pub type SharedBoard = Shared<Board>;
+
+/// # Safety
+/// The type must be all atomic integers, which take any bits and any concurrent writes.
+#[allow(unsafe_code)]
+pub unsafe trait Atomics {}
+
+// SAFETY: every field of a board is an atomic word.
+#[allow(unsafe_code)]
+unsafe impl Atomics for Board {}
 
 const READ_WRITE: ProtFlags = ProtFlags::READ.union(ProtFlags::WRITE);
 
 #[allow(unsafe_code)]
-impl SharedBoard {
-    /// A new board, and the file through which another process can map it.
+impl<T: Atomics> Shared<T> {
+    /// A new one, and the file through which another process can map it.
     pub fn create() -> io::Result<(Self, OwnedFd)> {
         let file = memfd_create("clwhy", MemfdFlags::CLOEXEC)?;
-        ftruncate(&file, size_of::<Board>() as u64)?;
+        ftruncate(&file, size_of::<T>() as u64)?;
         Ok((Self::map(file.as_fd())?, file))
     }
 
     pub fn map(file: BorrowedFd) -> io::Result<Self> {
-        if rustix::fs::fstat(file)?.st_size != size_of::<Board>() as i64 {
+        if rustix::fs::fstat(file)?.st_size != size_of::<T>() as i64 {
             return Err(io::ErrorKind::InvalidData.into());
         }
         // SAFETY: a new mapping, at an address of the system's choice, disturbs no other memory.
         Self::at(unsafe {
             mmap(
                 null_mut(),
-                size_of::<Board>(),
+                size_of::<T>(),
                 READ_WRITE,
                 MapFlags::SHARED,
                 file,
@@ -190,16 +201,11 @@ impl SharedBoard {
         }?)
     }
 
-    /// A board that no other process sees.
+    /// One that no other process sees.
     pub fn private() -> io::Result<Self> {
         // SAFETY: as in `map`.
         Self::at(unsafe {
-            mmap_anonymous(
-                null_mut(),
-                size_of::<Board>(),
-                READ_WRITE,
-                MapFlags::PRIVATE,
-            )
+            mmap_anonymous(null_mut(), size_of::<T>(), READ_WRITE, MapFlags::PRIVATE)
         }?)
     }
 
@@ -211,31 +217,30 @@ impl SharedBoard {
 }
 
 #[allow(unsafe_code)]
-impl std::ops::Deref for SharedBoard {
-    type Target = Board;
+impl<T: Atomics> std::ops::Deref for Shared<T> {
+    type Target = T;
 
     #[inline]
-    fn deref(&self) -> &Board {
-        // SAFETY: the mapping has a board's size and outlives the borrow, and a board is all
-        // atomics, which take any bits and any concurrent writes.
+    fn deref(&self) -> &T {
+        // SAFETY: the mapping has the type's size and outlives the borrow, and the type is all atomics.
         unsafe { self.0.as_ref() }
     }
 }
 
 #[allow(unsafe_code)]
-impl Drop for SharedBoard {
+impl<T: Atomics> Drop for Shared<T> {
     fn drop(&mut self) {
         // SAFETY: this is the mapping that `self` made, and no borrow of it is left.
-        let _ = unsafe { munmap(self.0.as_ptr().cast(), size_of::<Board>()) };
+        let _ = unsafe { munmap(self.0.as_ptr().cast(), size_of::<T>()) };
     }
 }
 
 // SAFETY: it only hands out shared references to atomics.
 #[allow(unsafe_code)]
-unsafe impl Send for SharedBoard {}
+unsafe impl<T: Atomics> Send for Shared<T> {}
 // SAFETY: as for `Send`.
 #[allow(unsafe_code)]
-unsafe impl Sync for SharedBoard {}
+unsafe impl<T: Atomics> Sync for Shared<T> {}
 
 #[cfg(test)]
 mod tests {

@@ -84,7 +84,7 @@ impl<'a> CallInProgress<'a> {
     }
 
     /// These hold no lock of their own while they have let go of the interpreter's.
-    fn comes_straight_from_python(&self) -> bool {
+    pub fn comes_straight_from_python(&self) -> bool {
         let process = self.thread.process;
         let stack = process
             .board

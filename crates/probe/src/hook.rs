@@ -3,7 +3,7 @@
 use crate::call::CallInProgress;
 use crate::os::{self, Caller};
 use crate::thread::{Active, Thread};
-use crate::{onward, routes};
+use crate::{onward, routes, trace};
 use clwhy_api::param::Meaning;
 use clwhy_api::status::{CL_INVALID_OPERATION, CL_OUT_OF_RESOURCES, CL_SUCCESS};
 use clwhy_api::{Address, CallId, Effect, Kind, Status, Words};
@@ -56,7 +56,11 @@ pub fn hook_brief<const N: usize>(
 #[inline(never)]
 fn forward_traced<const N: usize>(call: &CallInProgress, words: &[u64; N]) -> u64 {
     let make = || {
-        let returned = forward(call.route, call.id, words);
+        let driver = |words: &[u64]| forward(call.route, call.id, &words[..N]);
+        let returned = match call.id != CallId::clSetKernelArg && trace::may_give_away(words[1]) {
+            true => trace::perform(call, &call.words(), &|words| driver(words)),
+            false => driver(words),
+        };
         let status = Some(Status(returned as i32));
         Outcome { returned, status }
     };
@@ -133,7 +137,7 @@ fn traced(call: &CallInProgress, words: &[u64], make: impl FnOnce() -> Outcome) 
     let Some(writer) = &call.thread.writer else {
         return make();
     };
-    let begun = guarded(call.thread, || writer.begin(call));
+    let begun = guarded(call.thread, || writer.begin(call, words)).flatten();
     let outcome = make();
     if let Some(begun) = begun {
         guarded(call.thread, || writer.finish(call, begun, words, outcome));

@@ -184,9 +184,6 @@ pub extern "C" fn at_exit() {
                 if let Some(sanitizer) = &process.sanitizer {
                     sanitizer.at_exit(process);
                 }
-                if let Some(recorder) = &process.recorder {
-                    recorder.at_exit(process);
-                }
                 process.report_accepted(process.model.open_mappings());
                 if let Some(injector) = &process.injector {
                     injector.count_what_is_left(process);

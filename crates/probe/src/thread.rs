@@ -83,7 +83,7 @@ impl Thread {
             log,
             cache: Cache::default(),
             stacks: StackCache::default(),
-            writer: process.recorder.as_ref().map(|it| it.writer(id)),
+            writer: process.recorder.as_ref().map(|it| it.writer()),
             active: Cell::new(Active::NONE),
             stop_requested: Cell::new(false),
             pages: [const { Cell::new(u64::MAX) }; REMEMBERED_PAGES],
@@ -115,7 +115,11 @@ impl Thread {
                 thread.taken.store(false, Ordering::Release);
             }
         }
-        let attach = || Some(Process::current().filter(|it| it.is_checking())?.thread());
+        let attach = || {
+            let thread = Process::current().filter(|it| it.is_checking())?.thread();
+            thread.writer.iter().for_each(Writer::greet_thread);
+            Some(thread)
+        };
         let thread = os::keeping_errno(|| std::panic::catch_unwind(attach)).ok()??;
         os::on_thread_end(ended, std::ptr::from_ref(thread).cast());
         os::with_thread(|it| it.set(Some(thread)));

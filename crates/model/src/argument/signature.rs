@@ -46,6 +46,32 @@ pub fn without_a_twin(host: &dyn Host, kernel: Ref<Kernel>) -> Option<Signature>
     signature.filter(|it| it.certain)
 }
 
+impl crate::Model {
+    /// For a trace, of a kernel that the driver has just made. It builds no twin.
+    pub fn signature_of_new_kernel(
+        &self,
+        cache: &crate::Cache,
+        host: &dyn Host,
+        kernel: Handle,
+        name: &str,
+    ) -> Option<Signature> {
+        let count = host.ask(kernel).number(CL_KERNEL_NUM_ARGS)?;
+        let told = ask(host, kernel, name, count as u32);
+        let is_vague = |it: &Parameter| matches!(it.takes, Takes::Value { size: None, .. });
+        let read = || {
+            let program = Handle(host.ask(kernel).number(CL_KERNEL_PROGRAM)?);
+            let program = self.objects.get(cache, program)?;
+            let builds = program.typed::<crate::objects::Program>()?.builds();
+            let signature = builds.iter().find_map(|it| host.signature(it, name))?;
+            (signature.parameters.len() as u64 == count).then_some(signature)
+        };
+        match told {
+            Some(told) if !told.parameters.iter().any(is_vague) => Some(told),
+            told => read().or(told),
+        }
+    }
+}
+
 /// No lock is held while the answer is found, since that can take long.
 pub fn once<T>(cell: &OnceLock<T>, find: impl FnOnce() -> T) -> &T {
     cell.get().unwrap_or_else(|| {
