@@ -4,6 +4,7 @@
 //! memory, where they outlive a crash. Without a clwhy process the probe writes a [`recording`].
 
 pub mod board;
+pub mod controls;
 mod draft;
 pub mod kernels;
 mod linux;

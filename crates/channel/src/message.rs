@@ -90,6 +90,8 @@ pub enum Message {
         site: Site,
         slot: usize,
     },
+    /// Each is answered, with [`Reply::Control`].
+    Control(crate::controls::ControlMessage),
     /// The probe has given up on this process.
     Panicked(String),
 }
@@ -128,12 +130,14 @@ pub enum Reply {
     Fail(bool),
     Shown,
     Suppressed,
+    Control(Option<crate::controls::ControlReply>),
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Settings {
     pub rehearsal: Rehearsal,
     pub break_on_error: bool,
+    pub controls: crate::controls::Controls,
     pub injection: Option<Injection>,
     pub kernels: Option<crate::kernels::KernelChecks>,
     pub trace: Option<crate::trace::TraceSettings>,

@@ -1,6 +1,7 @@
 //! The `clwhy` command.
 
 mod commands;
+mod controls;
 mod devices;
 mod doctor;
 mod driver;

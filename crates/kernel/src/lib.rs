@@ -24,6 +24,7 @@ mod measure;
 mod options;
 mod outline;
 mod parameter;
+mod pointees;
 mod preprocess;
 mod signatures;
 mod unit;

@@ -19,6 +19,8 @@ const POINTEE: &str = "clwhy_pointee";
 
 pub struct Measured {
     pub takes: Takes,
+    /// The type that a pointer points to.
+    pub pointee: Option<String>,
     /// False if clang found an error in the parameter or in a declaration that it needs.
     pub understood: bool,
     /// The declarations that it needs.
@@ -98,7 +100,9 @@ pub fn measure<'a>(
             && !lines.any(|line| faulty.contains(&line));
         let function = functions.get(&format!("{FUNCTION}{index}"));
         let takes = function.and_then(|function| takes(function, sound, has_queues));
+        let pointee = function.and_then(|it| it.find(POINTEE)).filter(|_| sound);
         Measured {
+            pointee: pointee.map(|it| resolved(&it.type_words())),
             understood: sound && takes.is_some(),
             takes: takes.unwrap_or_else(|| Takes::Value {
                 size: None,

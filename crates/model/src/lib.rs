@@ -35,7 +35,9 @@ mod suspicion;
 mod text;
 
 pub use argument::Doubt;
-pub use check::{Check, Glance, Model, Outcome};
+pub use check::{
+    ArgumentMemory, Check, Glance, LaunchedKernel, Model, Outcome, Storage, source_of,
+};
 pub use diagnosis::{Aside, Cause, Diagnosis, Excerpt, Place};
 pub use fault::Stance;
 pub use holdings::{
@@ -43,13 +45,13 @@ pub use holdings::{
 };
 pub use host::{FindingId, Frame, HeapBlock, Host, Site, StackId, ThreadId, Watchpoint};
 pub use injection::resource_error;
-pub use objects::{Build, Cache};
+pub use objects::{Build, Cache, Image};
 pub use order::{Manner, Wait};
 pub use page::{Example, Page};
 pub use rehearsal::{Commitment, Fact, Rehearsal, RehearsedDevice};
 pub use rules::Fault;
 pub use suspicion::ArgumentUse;
-pub use text::nearest;
+pub use text::{counted, list, nearest};
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 

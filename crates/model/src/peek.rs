@@ -20,7 +20,7 @@ impl dyn Host + '_ {
     }
 
     /// The first `count` words of an array, or as many of them as can be read.
-    pub(crate) fn words(&self, array: Address, count: u64) -> impl Iterator<Item = u64> {
+    pub fn words(&self, array: Address, count: u64) -> impl Iterator<Item = u64> {
         (0..count).map_while(move |index| self.element(array, index))
     }
 
@@ -33,12 +33,12 @@ impl dyn Host + '_ {
     }
 
     /// Up to `limit` bytes, ending early where memory does.
-    pub(crate) fn bytes(&self, start: Address, limit: u64) -> Vec<u8> {
+    pub fn bytes(&self, start: Address, limit: u64) -> Vec<u8> {
         self.read_until(start, limit, |_| None)
     }
 
     /// The bytes before the closing zero, or before memory ends.
-    pub(crate) fn c_string(&self, start: Address) -> Vec<u8> {
+    pub fn c_string(&self, start: Address) -> Vec<u8> {
         self.c_string_within(start, MAX_TEXT)
     }
 

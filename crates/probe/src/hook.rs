@@ -3,7 +3,7 @@
 use crate::call::CallInProgress;
 use crate::os::{self, Caller};
 use crate::thread::{Active, Thread};
-use crate::{onward, routes, trace};
+use crate::{controls, onward, routes, trace};
 use clwhy_api::param::Meaning;
 use clwhy_api::status::{CL_INVALID_OPERATION, CL_OUT_OF_RESOURCES, CL_SUCCESS};
 use clwhy_api::{Address, CallId, Effect, Kind, Status, Words};
@@ -31,10 +31,8 @@ pub fn hook_brief<const N: usize>(
         || model.take_routine(&thread.cache, thread, id, words),
     );
     if is_routine != Some(true) {
-        return checked(
-            &CallInProgress::new(thread, route, id, caller, entry),
-            false,
-        );
+        let call = &CallInProgress::new(thread, route, id, caller, entry);
+        return checked(call, call.words(), false);
     }
     let returned = match thread.writer {
         None => forward(route, id, words),
@@ -88,10 +86,12 @@ pub fn hook(caller: &Caller, id: CallId, attached: Option<&'static Thread>) -> u
         return forward(route, id, words);
     }
     let entry = thread.log.begin(id, words, caller.return_address);
-    checked(
-        &CallInProgress::new(thread, route, id, caller, entry),
-        outer != Active::NONE,
-    )
+    let call = &CallInProgress::new(thread, route, id, caller, entry);
+    let nested = outer != Active::NONE;
+    match thread.process.link.settings.controls.concern_programs() {
+        true => controls::programs::perform(call, call.words(), &|it| checked(call, it, nested)),
+        false => checked(call, call.words(), nested),
+    }
 }
 
 #[inline(always)]
@@ -183,8 +183,8 @@ fn new_check<'a>(call: &'a CallInProgress, words: &'a Words) -> Check<'a> {
 }
 
 #[inline(never)]
-fn checked(call: &CallInProgress, nested: bool) -> u64 {
-    let (thread, spec, mut words) = (call.thread, call.id.spec(), call.words());
+fn checked(call: &CallInProgress, mut words: Words, nested: bool) -> u64 {
+    let (thread, spec) = (call.thread, call.id.spec());
     // The model needs the status and the count even where the program does not ask for them.
     let mut spare = 0u32;
     let last = spec.params.len().wrapping_sub(1);

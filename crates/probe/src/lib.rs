@@ -9,6 +9,7 @@
 #![allow(unsafe_code)]
 
 mod call;
+mod controls;
 mod driver;
 mod heap;
 mod hook;

@@ -7,6 +7,7 @@ use crate::thread::Thread;
 use clwhy_api::footprint::{Footprint, Unread};
 use clwhy_api::signature::{Signature, Translation};
 use clwhy_channel::board::MOST_FINDINGS;
+use clwhy_channel::controls::{ControlMessage, ControlReply};
 use clwhy_channel::recording::{Event, Line};
 use clwhy_channel::{
     Answer, Board, CHANNEL_VARIABLE, Circumstances, Client, Draft, Message, ProcessId,
@@ -353,6 +354,13 @@ impl Link {
         match self.client().map(ask) {
             Some(Ok((Reply::Surroundings(surroundings), _))) => surroundings,
             _ => Surroundings::default(),
+        }
+    }
+
+    pub fn ask_of_controls(&self, message: ControlMessage) -> Option<ControlReply> {
+        match (self.client()?).ask(&Message::Control(message), SIGNATURE_TIME_LIMIT) {
+            Ok((Reply::Control(reply), _)) => reply,
+            _ => None,
         }
     }
 

@@ -4,7 +4,7 @@
 
 use crate::call::CallInProgress;
 use crate::hook::forward;
-use crate::{rehearsal, sanitizer, trace};
+use crate::{controls, rehearsal, sanitizer, trace};
 use clwhy_api::Words;
 use clwhy_channel::Settings;
 use clwhy_model::Check;
@@ -13,12 +13,18 @@ use clwhy_model::Check;
 pub type Next<'a> = &'a dyn Fn(&Words) -> u64;
 
 pub fn has_stages(settings: &Settings) -> bool {
-    settings.rehearsal.is_on() || settings.kernels.is_some() || settings.trace.is_some()
+    settings.rehearsal.is_on()
+        || settings.kernels.is_some()
+        || settings.trace.is_some()
+        || settings.controls.concern_commands()
 }
 
 /// These stages ask the model about each call, and need it to have had a full look.
 pub fn allows_shortcuts(settings: &Settings) -> bool {
-    !settings.rehearsal.is_on() && settings.kernels.is_none() && settings.injection.is_none()
+    !settings.rehearsal.is_on()
+        && settings.kernels.is_none()
+        && settings.injection.is_none()
+        && !settings.controls.concern_commands()
 }
 
 /// A nested call comes from a callback, or is the driver's own.
@@ -35,8 +41,12 @@ pub fn perform(call: &CallInProgress, check: &Check, words: &Words, nested: bool
         Some(_) => sanitizer::perform(call, check, words, &profiled),
         None => profiled(words),
     };
-    match settings.rehearsal.is_on() && !nested {
-        true => rehearsal::perform(call, check, words, &sanitized),
+    let awaited = |words: &Words| match settings.controls.concern_commands() && !nested {
+        true => controls::commands::perform(call, check, words, &sanitized),
         false => sanitized(words),
+    };
+    match settings.rehearsal.is_on() && !nested {
+        true => rehearsal::perform(call, check, words, &awaited),
+        false => awaited(words),
     }
 }

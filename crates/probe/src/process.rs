@@ -4,6 +4,7 @@
 //! nothing. A forked child starts afresh: the parent's locks may be held by threads that the child
 //! does not have.
 
+use crate::controls::Controlled;
 use crate::injection::Injector;
 use crate::link::Link;
 use crate::sanitizer::Sanitizer;
@@ -25,6 +26,7 @@ pub struct Process {
     pub board: SharedBoard,
     pub link: Link,
     pub stacks: Stacks,
+    pub controlled: Controlled,
     pub injector: Option<Injector>,
     pub sanitizer: Option<Sanitizer>,
     pub recorder: Option<Recorder>,
@@ -84,6 +86,7 @@ impl Process {
         }
         let (link, board) = Link::open()?;
         crate::rehearsal::prepare(&link.settings.rehearsal);
+        crate::controls::prepare(&link.settings.controls);
         let process = Box::leak(Box::new(Self {
             model: before_fork.map_or_else(Model::default, |it| Model::child_of(&it.model)),
             injector: link.settings.injection.as_ref().map(Injector::new),
@@ -94,6 +97,7 @@ impl Process {
             board,
             link,
             stacks: Stacks::default(),
+            controlled: Controlled::default(),
             threads: Mutex::default(),
             before_fork,
             inherited_stacks: Mutex::default(),

@@ -1,5 +1,6 @@
 //! `clwhy run`: runs a program and explains what goes wrong.
 
+use crate::controls::ControlOptions;
 use crate::kernel_checks::KernelCheckOptions;
 use crate::output::JsonOption;
 use crate::policy::PolicyOptions;
@@ -42,11 +43,14 @@ pub struct Args {
     rehearsal: RehearsalOptions,
     #[command(flatten)]
     kernels: KernelCheckOptions,
+    #[command(flatten)]
+    controls: ControlOptions,
 }
 
 pub fn main(args: Args) -> anyhow::Result<ExitCode> {
     let (policy, delivery) = args.policy.load()?;
     let rehearsal = args.rehearsal.load()?;
+    let controller = args.controls.load()?;
     let json = args.json.open()?;
     let injects = args.fail.is_some() || args.record_sites.is_some();
     let injection = injects.then_some(Injection {
@@ -58,11 +62,12 @@ pub fn main(args: Args) -> anyhow::Result<ExitCode> {
     let settings = Settings {
         injection,
         rehearsal,
+        controls: controller.controls.clone(),
         break_on_error: args.break_on_error,
         kernels: args.kernels.load()?,
         trace: None,
     };
-    let (report, status) = run::run(&args.command, settings, args.notes, policy)?;
+    let (report, status) = run::run(&args.command, settings, controller, args.notes, policy)?;
     json.write(&report)?;
     delivery.finish(&report)?;
     Ok(ExitCode::from(match status {

@@ -6,7 +6,7 @@ mod source;
 
 pub use job::Building;
 pub use sheet::DeviceSheet;
-pub use source::{BuildOptions, KernelFile};
+pub use source::{BuildOptions, KernelFile, read_source};
 
 use crate::devices::Found;
 use crate::driver::{self, Conditions};

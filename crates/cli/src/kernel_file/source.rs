@@ -51,7 +51,7 @@ fn include_option(folder: &Path, links: &mut Vec<TempDir>) -> io::Result<String>
     Ok(format!("-I {}", quoted(&link.to_string_lossy())))
 }
 
-fn read(path: &Path) -> anyhow::Result<String> {
+pub fn read_source(path: &Path) -> anyhow::Result<String> {
     let source: Box<dyn Read> = match path == Path::new("-") {
         true => Box::new(io::stdin()),
         false => Box::new(File::open(path)?),
@@ -74,7 +74,7 @@ fn read(path: &Path) -> anyhow::Result<String> {
 impl KernelFile {
     pub fn open(path: &Path, build: &BuildOptions) -> anyhow::Result<Self> {
         let name = source_name(Some(path));
-        let text = read(path).with_context(|| format!("cannot read {name}"))?;
+        let text = read_source(path).with_context(|| format!("cannot read {name}"))?;
         let macros = build.macros.iter().map(|it| match it.split_once('=') {
             Some((name, value)) => format!("-D{name}={}", quoted(value)),
             None => format!("-D{}", quoted(it)),

@@ -10,6 +10,7 @@ mod suppression;
 mod tests;
 
 pub use options::PolicyOptions;
+pub use pattern::Pattern;
 
 use clwhy_report::{Finding, Report, Severity, Suppressed};
 use level::{Level, Levels};

@@ -60,7 +60,7 @@ fn is_launch(call: &RecentCall) -> bool {
     matches!(
         call.call,
         CallId::clEnqueueNDRangeKernel | CallId::clEnqueueTask
-    ) && call.status.is_some_and(|it| it.is_success())
+    )
 }
 
 /// A refused call has done nothing, but it may have left a NULL or a variable unset.
@@ -114,7 +114,8 @@ impl<'a> Ending<'a> {
             .threads
             .iter()
             .flat_map(|(_, calls)| calls.iter().rev().take_while(|call| !has_waited(call)));
-        let launch = launches.find(|call| is_launch(call))?;
+        let launch =
+            launches.find(|it| is_launch(it) && it.status.is_some_and(|it| it.is_success()))?;
         Some(Site {
             call: launch.call,
             stack: launch.stack?,
@@ -203,18 +204,22 @@ impl<'a> Ending<'a> {
             .find(|index| ledger.findings[*index].severity > Severity::Note)
     }
 
-    pub fn enter(self, ledger: &mut Ledger) -> Epilogue {
+    pub fn enter(self, ledger: &mut Ledger, waits_for_each: bool) -> Epilogue {
         let exited = self.process.board.has_exited_in_call();
         let crashed = exited || self.signal.is_some_and(linux::is_crash);
         let signal = self.signal.map(linux::signal_name);
         let call = self.in_progress().next();
-        let (in_call, running) = (call.is_some(), self.running_launch());
+        let (in_call, running) = (
+            call.is_some(),
+            self.running_launch().filter(|_| !waits_for_each),
+        );
         let (how, fault): (_, Fault) = if crashed {
             let crash = Crash {
                 signal,
                 exited,
                 in_call,
                 binary: self.loading_binary(),
+                in_awaited_launch: waits_for_each && call.is_some_and(is_launch),
                 running,
             };
             (crash.ending(), crash.into())

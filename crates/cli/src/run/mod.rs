@@ -24,6 +24,7 @@ pub use attach::{PROBE, write_probe};
 pub use sites::{CallSite, End, Record};
 pub use sources::front_end;
 
+use crate::controls::Controller;
 use crate::output;
 use crate::policy::Policy;
 use clwhy_api::signature::Signature;
@@ -58,6 +59,7 @@ enum Event {
 pub fn run(
     command: &[OsString],
     settings: Settings,
+    controller: Controller,
     show_notes: bool,
     policy: Policy,
 ) -> anyhow::Result<(Report, u8)> {
@@ -70,6 +72,7 @@ pub fn run(
 
     let mut program = std::process::Command::new(&command[0]);
     program.args(&command[1..]).envs(attachment.variables());
+    program.envs(controller.variables());
     let child = match signals.spawn(program) {
         Ok(child) => child,
         Err(error) => {
@@ -92,6 +95,7 @@ pub fn run(
     let sites = sites::Sites::new(injection);
     let printer = printer::Printer::new(show_notes, policy);
     let mut session = session::Session::new(child.id() as i32, printer, sites, events.clone());
+    session.controller = controller;
     std::thread::spawn(move || {
         let exit = signals.wait_for(child);
         let _ = events.send(Event::Exited(exit));
@@ -100,5 +104,10 @@ pub fn run(
         }
     });
     let exit = session.follow(&inbox);
-    Ok((session.finish(exit, &command[0]), exit.status()))
+    session.controller.summarize();
+    let status = match exit.status() {
+        0 if session.controller.has_failed() => crate::OWN_FAILURE,
+        status => status,
+    };
+    Ok((session.finish(exit, &command[0]), status))
 }

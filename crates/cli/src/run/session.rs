@@ -10,6 +10,7 @@ use super::sources::Sources;
 use super::suspicions::{Suspicion, Suspicions};
 use super::watch::{self, Watch};
 use super::{Event, ending, signatures, silence, startup};
+use crate::controls::Controller;
 use crate::ledger::{Fate, Key, Ledger, Slot};
 use clwhy_channel::board::RecentCall;
 use clwhy_channel::{
@@ -55,6 +56,7 @@ impl Process {
 }
 
 pub struct Session {
+    pub controller: Controller,
     program: i32,
     processes: BTreeMap<u64, Process>,
     ledger: Ledger,
@@ -76,6 +78,7 @@ pub struct Session {
 impl Session {
     pub fn new(program: i32, printer: Printer, sites: Sites, events: Sender<Event>) -> Self {
         Self {
+            controller: Controller::default(),
             program,
             processes: BTreeMap::new(),
             ledger: Ledger::default(),
@@ -255,6 +258,20 @@ impl Session {
                 let fails = self.sites.add(process, &mut self.ledger.places, site, slot);
                 request.reply(&Reply::Fail(fails), None);
             }
+            Message::Control(message) => {
+                let source = |build| {
+                    Some(
+                        self.suspicions
+                            .source(process.id, build)?
+                            .translation
+                            .clone(),
+                    )
+                };
+                request.reply(
+                    &Reply::Control(self.controller.answer(message, source)),
+                    None,
+                );
+            }
             Message::Panicked(reason) => self.note(IncompleteCheck::Panic(reason)),
         }
     }
@@ -338,7 +355,7 @@ impl Session {
         let (endings, still_running) = ending::of_all(&processes, self.program, exit);
         let mut epilogues = Vec::new();
         for ending in endings {
-            epilogues.push(ending.enter(&mut self.ledger));
+            epilogues.push(ending.enter(&mut self.ledger, self.controller.controls.waits_for_each));
         }
         let ids: Vec<_> = self.processes.values().map(|process| process.id).collect();
         ids.into_iter()

@@ -4,6 +4,7 @@ mod bindings;
 mod ci;
 mod conditions;
 mod contents;
+mod controls;
 mod endings;
 mod harness;
 mod host_memory;

@@ -1,5 +1,6 @@
 //! The passage of one call through the model.
 
+mod controlled;
 mod injected;
 mod operands;
 mod recording;
@@ -8,6 +9,7 @@ mod routine;
 mod shortcut;
 mod threads;
 
+pub use controlled::{ArgumentMemory, LaunchedKernel, Storage, source_of};
 pub use repeat::Repeats;
 pub use routine::Glance;
 

@@ -41,7 +41,7 @@ pub fn running_in_context(check: &Check) -> Vec<Launch> {
 }
 
 /// Only NVIDIA says whether a device has one. The kernel's drivers of other GPUs do by default.
-fn has_watchdog(check: &Check) -> Option<bool> {
+pub fn has_watchdog(check: &Check) -> Option<bool> {
     let device = check.host.ask(check.account()?.device);
     let stated = device.number(CL_DEVICE_KERNEL_EXEC_TIMEOUT_NV);
     let is_gpu = || Some(device.number(CL_DEVICE_TYPE)? & CL_DEVICE_TYPE_GPU != 0);

@@ -21,6 +21,7 @@ mod shortage;
 mod svm;
 mod usm;
 
+pub use late_failure::has_watchdog;
 pub use refusals::unexplained;
 pub use shortage::{Inquiries, note_limits};
 

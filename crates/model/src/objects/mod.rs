@@ -18,7 +18,7 @@ pub use command_buffer::{CommandBuffer, Revision};
 pub use device::{Device, DeviceFacts};
 pub use kernel::{GroupDemands, Kernel, KernelFacts, Setting, Shape};
 pub use memory::{Image, Layout, Mapping, Memory};
-pub use program::{Binary, Build, Program, ProgramOrigin, Source, SourcePiece};
+pub use program::{Binary, Build, Program, ProgramOrigin, Source};
 pub use svm::{SvmBlock, SvmBlocks, SvmOwners};
 pub use table::{Absent, Cache, Table};
 
@@ -54,6 +54,10 @@ pub struct Object {
     was_argument: AtomicBool,
 }
 
+#[expect(
+    clippy::large_enum_variant,
+    reason = "a new buffer takes one allocation"
+)]
 pub enum Detail {
     Platform,
     Device(Device),

@@ -4,7 +4,7 @@ use super::{KernelFacts, Named};
 use crate::{FindingId, Host, Site, lock};
 use clwhy_api::footprint::{Footprint, Unread};
 use clwhy_api::signature::Translation;
-use clwhy_api::{Address, Handle};
+use clwhy_api::{Address, Handle, args};
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 use std::ops::Range;
@@ -58,6 +58,33 @@ struct State {
 pub struct Source {
     pub text: Vec<u8>,
     pub pieces: Vec<SourcePiece>,
+}
+
+impl Source {
+    pub fn read(host: &dyn Host, call: args::clCreateProgramWithSource) -> Self {
+        let mut source = Self::default();
+        for (index, string) in (0..).zip(host.words(call.strings, call.count.into())) {
+            let length = host
+                .element(call.lengths, index)
+                .filter(|_| !call.lengths.is_null());
+            let length = length.filter(|length| *length != 0);
+            let start = source.text.len();
+            source.text.extend(match length {
+                Some(length) => host.bytes(Address(string), length),
+                None => host.c_string(Address(string)),
+            });
+            let range = start..source.text.len();
+            let end = Address(string).offset(range.len() as u64);
+            let is_text = |byte: &u8| byte.is_ascii_graphic() || byte.is_ascii_whitespace();
+            let goes_on = host.is_mapped(end) && host.bytes(end, 1).iter().any(is_text);
+            source.pieces.push(SourcePiece {
+                range,
+                measured: length.is_some(),
+                goes_on,
+            });
+        }
+        source
+    }
 }
 
 pub struct SourcePiece {

@@ -156,7 +156,7 @@ impl Ancestry {
         gates.filter(|gate| !gate.is_open())
     }
 
-    pub(super) fn is_gated(&self) -> bool {
+    pub fn is_gated(&self) -> bool {
         self.more_gates || self.closed_gates().next().is_some()
     }
 

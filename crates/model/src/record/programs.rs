@@ -3,7 +3,7 @@
 use super::{create, insert, setup};
 use crate::objects::{
     Binary, Build, Detail, Device, Kernel, KernelFacts, Object, Program, ProgramOrigin, Setting,
-    Source, SourcePiece,
+    Source,
 };
 use crate::{Check, FindingId};
 use clwhy_api::queries::{CL_KERNEL_FUNCTION_NAME, CL_KERNEL_NUM_ARGS};
@@ -13,28 +13,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
 pub fn from_source(check: &Check, handle: Handle, call: args::clCreateProgramWithSource) {
-    let mut source = Source::default();
-    for (index, string) in (0..).zip(check.host.words(call.strings, call.count.into())) {
-        let length = check
-            .host
-            .element(call.lengths, index)
-            .filter(|_| !call.lengths.is_null());
-        let length = length.filter(|length| *length != 0);
-        let start = source.text.len();
-        source.text.extend(match length {
-            Some(length) => check.host.bytes(Address(string), length),
-            None => check.host.c_string(Address(string)),
-        });
-        let range = start..source.text.len();
-        let end = Address(string).offset(range.len() as u64);
-        let is_text = |byte: &u8| byte.is_ascii_graphic() || byte.is_ascii_whitespace();
-        let goes_on = check.host.is_mapped(end) && check.host.bytes(end, 1).iter().any(is_text);
-        source.pieces.push(SourcePiece {
-            range,
-            measured: length.is_some(),
-            goes_on,
-        });
-    }
+    let source = Source::read(check.host, call);
     add_program(
         check,
         handle,

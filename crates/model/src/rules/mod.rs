@@ -111,6 +111,7 @@ crate::fault::registry! {
         private_memory::PrivateMemory,
         constant_memory::ConstantMemory,
         kernel_stack::KernelStack,
+        command_failed::CommandFailed,
         kernel_fault::KernelFault,
     }
     resources {

@@ -1,5 +1,6 @@
 /* A layer that makes the device an NVIDIA card of 64 MiB, for failures that only GPUs have.
- * While CARD_FAILS holds a status, writes, launches and waits are answered with it. */
+ * While CARD_FAILS holds a status, writes, launches and waits are answered with it.
+ * CARD_FAULTS is the status that the next wait for an event meets, and all calls after it. */
 #define CL_TARGET_OPENCL_VERSION 300
 #include <CL/cl_ext.h>
 #include <CL/cl_layer.h>
@@ -49,6 +50,12 @@ static cl_int finish(cl_command_queue queue) {
     return setting("CARD_FAILS") ?: status;
 }
 
+static cl_int wait_for(cl_uint count, const cl_event *events) {
+    cl_int status = below->clWaitForEvents(count, events);
+    if (getenv("CARD_FAULTS")) setenv("CARD_FAILS", getenv("CARD_FAULTS"), 1);
+    return setting("CARD_FAULTS") ?: status;
+}
+
 cl_int clGetLayerInfo(cl_layer_info query, size_t room, void *out, size_t *size) {
     ANSWER(cl_layer_api_version, CL_LAYER_API_VERSION_100);
 }
@@ -59,6 +66,7 @@ cl_int clInitLayer(cl_uint entries, const cl_icd_dispatch *next, cl_uint *entrie
     table.clEnqueueWriteBuffer = write_buffer;
     table.clEnqueueNDRangeKernel = launch;
     table.clFinish = finish;
+    table.clWaitForEvents = wait_for;
     *entries_out = sizeof table / sizeof(void *);
     *out = &table;
     return CL_SUCCESS;

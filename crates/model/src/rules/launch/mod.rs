@@ -1,6 +1,7 @@
 //! Launches and their sizes.
 
 pub mod argument_limit;
+pub mod command_failed;
 pub mod constant_memory;
 pub mod exec_info;
 pub mod global_size;

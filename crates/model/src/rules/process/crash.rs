@@ -19,6 +19,8 @@ pub struct Crash {
     pub binary: Option<Site>,
     /// A launch that nothing had waited for.
     pub running: Option<Site>,
+    /// The call in progress is a launch that clwhy was waiting for, as for each command before it.
+    pub in_awaited_launch: bool,
 }
 
 impl Crash {
@@ -47,6 +49,10 @@ impl Rule for Crash {
         }
         match self.running {
             _ if self.exited => diagnosis.help("see the last message that was printed: some drivers exit on a feature that they lack, and some programs exit from their context's error callback"),
+            _ if self.in_awaited_launch => diagnosis
+                .cause(Cause::Bug)
+                .label("clwhy was waiting for this launch")
+                .help("likely its kernel indexes outside its memory, which on a CPU device crashes the whole program: --check-kernels shows the line"),
             Some(launch) => diagnosis
                 .at(launch, "this launch had not been waited for")
                 .help("on a CPU device, a kernel that indexes outside its memory crashes the whole program: look at that kernel first"),

@@ -14,7 +14,7 @@ page! {
 }
 
 /// That of Windows, and the shortest in common use.
-const SHORTEST_LIMIT: Duration = Duration::from_secs(2);
+pub const SHORTEST_LIMIT: Duration = Duration::from_secs(2);
 /// A wait that fails sooner shows only that the program was busy elsewhere.
 const TELLING_WAIT: Duration = Duration::from_millis(500);
 

@@ -1,0 +1,95 @@
+//! Dumps, edits and waits that the user has asked for. The probe hands over what it sees; the clwhy
+//! process chooses and names the files.
+
+use clwhy_model::ArgumentMemory;
+use serde::{Deserialize, Serialize};
+use std::path::PathBuf;
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Controls {
+    pub dumps_programs: bool,
+    pub substitutes: bool,
+    /// They follow the program's own.
+    pub build_options: Vec<u8>,
+    pub waits_for_each: bool,
+    pub dumps_buffers: bool,
+}
+
+impl Controls {
+    pub fn concern_programs(&self) -> bool {
+        self.dumps_programs || self.substitutes || !self.build_options.is_empty()
+    }
+
+    pub fn concern_commands(&self) -> bool {
+        self.waits_for_each || self.dumps_buffers
+    }
+}
+
+/// What a program is made from.
+#[derive(Debug, Serialize, Deserialize)]
+pub enum Material {
+    Source(Vec<u8>),
+    /// One for each device.
+    Binaries(Vec<Vec<u8>>),
+    Il(Vec<u8>),
+    /// The names of the inputs.
+    Linked(Vec<String>),
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct ProgramBuild {
+    pub program: String,
+    pub options: Vec<u8>,
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub enum Moment {
+    Before,
+    After,
+}
+
+/// One argument of one launch.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Array {
+    pub kernel: String,
+    pub builds: Vec<u64>,
+    pub launch: u64,
+    pub moment: Moment,
+    pub argument: ArgumentMemory,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub enum ControlMessage {
+    /// Before the driver sees it. The reply is [`ControlReply::Program`].
+    Program(Material),
+    /// Before the driver sees it.
+    Building(ProgramBuild),
+    Built {
+        build: ProgramBuild,
+        device: String,
+        log: Vec<u8>,
+        binary: Vec<u8>,
+    },
+    /// The program has asked for the binary of the program of this name.
+    BinaryFetched(String),
+    /// The reply is [`ControlReply::Launch`].
+    Launch { kernel: String, can_wait: bool },
+    /// The reply is [`ControlReply::File`].
+    Array(Array),
+    /// The file of an array could not be written, for this reason.
+    Failed(PathBuf, String),
+    /// For the first time, a command could not be waited for.
+    NotWaited,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub enum ControlReply {
+    Program {
+        name: String,
+        substitute: Option<Vec<u8>>,
+    },
+    /// Its number among its kernel's, if its memory is to be dumped.
+    Launch(Option<u64>),
+    /// The array's bytes follow the header.
+    File { path: PathBuf, header: Vec<u8> },
+}

@@ -1,0 +1,127 @@
+//! OpenCL's types as NumPy's, and the header of a `.npy` file of format 1.0.
+
+use clwhy_api::constants::*;
+use clwhy_model::Image;
+
+#[derive(Debug, PartialEq)]
+pub struct Layout {
+    /// NumPy's letter for it: `i`, `u` or `f`.
+    kind: char,
+    item_size: u64,
+    shape: Vec<u64>,
+}
+
+fn scalar(name: &str) -> Option<(char, u64)> {
+    Some(match name {
+        "char" => ('i', 1),
+        "uchar" => ('u', 1),
+        "short" => ('i', 2),
+        "ushort" => ('u', 2),
+        "int" | "atomic_int" => ('i', 4),
+        "uint" | "atomic_uint" => ('u', 4),
+        "long" | "atomic_long" => ('i', 8),
+        "ulong" | "atomic_ulong" => ('u', 8),
+        "half" => ('f', 2),
+        "float" | "atomic_float" => ('f', 4),
+        "double" | "atomic_double" => ('f', 8),
+        _ => return None,
+    })
+}
+
+impl Layout {
+    pub fn of_bytes(size: u64) -> Self {
+        Self {
+            kind: 'u',
+            item_size: 1,
+            shape: vec![size],
+        }
+    }
+
+    /// None unless the type, or what it points to, is a built-in one that divides the size.
+    pub fn of_buffer(declared: &str, size: u64) -> Option<Self> {
+        const QUALIFIERS: [&str; 6] = ["", "global", "constant", "const", "volatile", "restrict"];
+        let words = declared.split([' ', '*']);
+        let words: Vec<_> = words.filter(|it| !QUALIFIERS.contains(it)).collect();
+        let ([name], 0..=1) = (&words[..], declared.matches('*').count()) else {
+            return None;
+        };
+        let base = name.trim_end_matches(|it: char| it.is_ascii_digit());
+        let (kind, item_size) = scalar(base)?;
+        // Three components take the room of four.
+        let lanes = name[base.len()..].parse::<u8>().map_or(1, u64::from);
+        let lanes = lanes.next_power_of_two();
+        let shape = match size.is_multiple_of(item_size).then_some(size / item_size)? {
+            items if lanes > 1 && items.is_multiple_of(lanes) => vec![items / lanes, lanes],
+            items => vec![items],
+        };
+        Some(Self {
+            kind,
+            item_size,
+            shape,
+        })
+    }
+
+    /// The channels come last, and as they are stored: a `CL_UNORM_INT8` is a byte.
+    pub fn of_image(image: &Image) -> Self {
+        let (kind, item_size) = match image.format[1] {
+            CL_SNORM_INT8 | CL_SIGNED_INT8 => ('i', 1),
+            CL_SNORM_INT16 | CL_SIGNED_INT16 => ('i', 2),
+            CL_UNORM_INT16 | CL_UNSIGNED_INT16 | CL_UNORM_SHORT_565 | CL_UNORM_SHORT_555 => {
+                ('u', 2)
+            }
+            CL_SIGNED_INT32 => ('i', 4),
+            CL_UNSIGNED_INT32 | CL_UNORM_INT_101010 | CL_UNORM_INT_101010_2 => ('u', 4),
+            CL_HALF_FLOAT => ('f', 2),
+            CL_FLOAT => ('f', 4),
+            _ => ('u', 1),
+        };
+        let sizes = image.sizes().iter().rev().copied();
+        Self {
+            kind,
+            item_size,
+            shape: sizes.chain([image.pixel_size / item_size]).collect(),
+        }
+    }
+
+    pub fn header(&self) -> Vec<u8> {
+        const MAGIC: &[u8] = b"\x93NUMPY\x01\x00";
+        const ALIGNMENT: usize = 64;
+        let (kind, size) = (self.kind, self.item_size);
+        let shape: String = self.shape.iter().map(|it| format!("{it},")).collect();
+        let text =
+            format!("{{'descr': '<{kind}{size}', 'fortran_order': False, 'shape': ({shape})}}");
+        let start = MAGIC.len() + size_of::<u16>();
+        let length = (start + text.len() + 1).next_multiple_of(ALIGNMENT) - start;
+        let text = format!("{text:0$}\n", length - 1);
+        [MAGIC, &(length as u16).to_le_bytes(), text.as_bytes()].concat()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    #[test]
+    fn a_vector_is_a_row() {
+        let shape = |declared, size| Layout::of_buffer(declared, size).map(|it| it.shape);
+        assert_eq!(shape("global const float3 *restrict", 64), Some(vec![4, 4]));
+        assert_eq!(shape("global float4 *", 20), Some(vec![5]));
+        assert_eq!(shape("global real *", 64), None);
+        assert_eq!(shape("global int *global *", 64), None);
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
+        #[test]
+        fn a_layout_covers_its_buffer_and_its_header_is_aligned(
+            name in "(u?char|short|ulong|half|float|double)(|2|3|4|8|16)",
+            size in 1..1u64 << 40,
+        ) {
+            let layout = Layout::of_buffer(&name, size).unwrap_or(Layout::of_bytes(size));
+            prop_assert_eq!(layout.shape.iter().product::<u64>() * layout.item_size, size);
+            prop_assert_eq!(layout.header().len() % 64, 0);
+        }
+    }
+}

@@ -1,0 +1,28 @@
+//! What a kernel's pointers point to, behind any typedefs.
+
+use crate::measure::measure;
+use crate::options::Options;
+use crate::preprocess::preprocess;
+use crate::unit::Unit;
+use crate::{Error, FrontEnd, parameter};
+use clwhy_api::signature::Translation;
+
+impl FrontEnd {
+    /// For each parameter that is a pointer, a type as OpenCL C spells it: `float4`, `struct Body`.
+    /// Empty if the program has no such kernel.
+    pub fn pointees(
+        &self,
+        translation: &Translation,
+        kernel: &str,
+    ) -> Result<Vec<Option<String>>, Error> {
+        let options = Options::parse(&translation.options)?;
+        let preprocessed = preprocess(self, translation, &options)?;
+        let unit = Unit::parse(&preprocessed.text);
+        let kernel = unit.kernels.iter().find(|it| it.name.text == kernel);
+        let parameters = kernel.map_or_else(Vec::new, |it| parameter::split(&it.parameters));
+        let parameters: Vec<_> = parameters.iter().collect();
+        let dialect = (&translation.target, options.language);
+        let measured = measure(self, dialect, &unit, &parameters)?;
+        Ok(measured.into_iter().map(|it| it.pointee).collect())
+    }
+}
