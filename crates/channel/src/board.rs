@@ -29,6 +29,7 @@ pub struct Board {
     threads: [ThreadLog; THREADS],
     pub user_events: UserEvents,
     pub tallies: crate::tally::Tallies,
+    pub launches: crate::kernels::LaunchCounts,
     host_gauge: Gauge,
     gauges: [Gauge; DEVICES],
     counts: [AtomicU64; MOST_FINDINGS],

@@ -1,9 +1,12 @@
 //! The probe's messages and the replies to them.
 
 use crate::Module;
+use crate::kernels::{KernelMessage, Launched, Recipe};
 use clwhy_api::Status;
 use clwhy_api::footprint::{Footprint, Unread};
 use clwhy_api::signature::{Signature, Translation};
+use clwhy_api::twin::Rewritten;
+use clwhy_model::rules::kernels::unchecked_kernel::Reason;
 use clwhy_model::{
     CardQuestion, Doubt, Fault, FindingId, Rehearsal, Site, Stance, Surroundings, Tally,
 };
@@ -92,6 +95,9 @@ pub enum Message {
     },
     /// Each is answered, with [`Reply::Control`].
     Control(crate::controls::ControlMessage),
+    Kernels(KernelMessage),
+    /// A kernel has run in this way for the first time, with checks inside kernels on.
+    Launched(Launched),
     /// The probe has given up on this process.
     Panicked(String),
 }
@@ -127,6 +133,9 @@ pub enum Reply {
     Source(Option<Translation>),
     Surroundings(Surroundings),
     Footprints(Result<Vec<Footprint>, Unread>),
+    Rewritten(Result<Rewritten, Reason>),
+    Recipe(Result<Recipe, Reason>),
+    Remembered,
     Fail(bool),
     Shown,
     Suppressed,

@@ -13,6 +13,7 @@ mod cache;
 mod certainty;
 mod clang;
 mod error;
+mod fingerprint;
 mod footprint;
 mod headers;
 mod instrument;

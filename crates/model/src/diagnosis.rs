@@ -30,6 +30,8 @@ pub struct Diagnosis {
     pub asides: Vec<Aside>,
     pub kernel_name: Option<String>,
     pub kernel_line: Option<u32>,
+    /// The included file that has that line.
+    pub kernel_file: Option<String>,
     pub excerpts: Vec<Excerpt>,
     pub build_log: Option<String>,
 }

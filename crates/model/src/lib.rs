@@ -20,6 +20,7 @@ mod hazards;
 mod holdings;
 mod host;
 mod host_memory;
+pub mod in_kernel;
 mod injection;
 mod inspect;
 pub mod kernel_memory;

@@ -6,13 +6,16 @@ use crate::os;
 use crate::thread::Thread;
 use clwhy_api::footprint::{Footprint, Unread};
 use clwhy_api::signature::{Signature, Translation};
+use clwhy_api::twin;
 use clwhy_channel::board::MOST_FINDINGS;
 use clwhy_channel::controls::{ControlMessage, ControlReply};
+use clwhy_channel::kernels::{Digest, KernelMessage, Launched, Recipe};
 use clwhy_channel::recording::{Event, Line};
 use clwhy_channel::{
     Answer, Board, CHANNEL_VARIABLE, Circumstances, Client, Draft, Message, ProcessId,
     RECORD_VARIABLE, Reply, Settings, SharedBoard,
 };
+use clwhy_model::rules::kernels::unchecked_kernel::Reason;
 use clwhy_model::rules::process::incomplete_check::IncompleteCheck;
 use clwhy_model::{
     Build, CardQuestion, Doubt, Fault, FindingId, Site, Stance, Surroundings, Tally, lock,
@@ -29,6 +32,7 @@ use std::time::Duration;
 const REPLY_TIME_LIMIT: Duration = Duration::from_secs(10);
 /// The front end runs twice at most, and has a limit of its own for each run.
 const SIGNATURE_TIME_LIMIT: Duration = Duration::from_secs(45);
+const TWIN_TIME_LIMIT: Duration = Duration::from_secs(600);
 /// The id of every finding past the board's room.
 const UNREPORTED: FindingId = FindingId(MOST_FINDINGS as u64);
 
@@ -303,6 +307,36 @@ impl Link {
             Ok((Reply::Footprints(footprints), _)) => footprints,
             _ => Err(Unread::NoFrontEnd),
         }
+    }
+
+    fn ask_of_kernels(&self, message: KernelMessage) -> Option<Reply> {
+        let answer = self
+            .client()?
+            .ask(&Message::Kernels(message), TWIN_TIME_LIMIT);
+        answer.ok().map(|(reply, _)| reply)
+    }
+
+    pub fn rewrite(&self, request: &twin::Request) -> Result<twin::Rewritten, Reason> {
+        match self.ask_of_kernels(KernelMessage::Rewrite(request.clone())) {
+            Some(Reply::Rewritten(rewritten)) => rewritten,
+            _ => Err(Reason::NoAnswer),
+        }
+    }
+
+    /// This waits, since the program may load the binary or exit next.
+    pub fn remember_binary(&self, digest: Digest, recipe: &Recipe) {
+        self.ask_of_kernels(KernelMessage::Remember(digest, recipe.clone()));
+    }
+
+    pub fn recall_binary(&self, digest: Digest) -> Result<Recipe, Reason> {
+        match self.ask_of_kernels(KernelMessage::Recall(digest)) {
+            Some(Reply::Recipe(recipe)) => recipe,
+            _ => Err(Reason::NoAnswer),
+        }
+    }
+
+    pub fn tell_of_launch(&self, launched: Launched) {
+        self.send(|| Message::Launched(launched));
     }
 
     pub fn doubt(&self, site: Site, build: &Build, doubt: Doubt) -> FindingId {

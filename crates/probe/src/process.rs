@@ -185,9 +185,6 @@ pub extern "C" fn at_exit() {
             }
             // Within a call this thread may hold one of the model's locks.
             if process.is_checking() && !Thread::is_in_call() {
-                if let Some(sanitizer) = &process.sanitizer {
-                    sanitizer.at_exit(process);
-                }
                 process.report_accepted(process.model.open_mappings());
                 if let Some(injector) = &process.injector {
                     injector.count_what_is_left(process);

@@ -21,6 +21,9 @@ pub struct Report {
     /// Of a sweep: each call site that was to fail.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub sites: Vec<crate::SweptSite>,
+    /// Of a run with `--check-kernels`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub kernel_checks: Option<crate::CheckedKernels>,
 }
 
 impl Report {
@@ -35,6 +38,7 @@ impl Report {
             suppressed: Vec::new(),
             unused_suppressions: Vec::new(),
             sites: Vec::new(),
+            kernel_checks: None,
         }
     }
 
@@ -165,8 +169,11 @@ pub struct Related {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct KernelPlace {
     pub name: Option<String>,
-    /// Counts from 1 in the source as the program passed it.
+    /// Counts from 1 in the source as the program passed it, or in `file`.
     pub line: Option<u32>,
+    /// The included file that has the line.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub file: Option<String>,
 }
 
 /// One line of a text, with a remark on a part of it.

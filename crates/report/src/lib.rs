@@ -5,6 +5,7 @@
 pub mod device;
 mod finding;
 mod fingerprint;
+mod kernels;
 mod memory;
 pub mod sarif;
 mod stored;
@@ -16,6 +17,7 @@ pub use finding::{
     Cause, Excerpt, Finding, Follower, Frame, KernelPlace, Mark, RecentCall, Related, Report,
     Severity, Suppressed,
 };
+pub use kernels::{CheckedKernel, CheckedKernels, Omission};
 pub use memory::{DeviceMemory, Memory, Unreleased};
 pub use stored::ReportError;
 pub use sweep::{Outcome, SweptSite};

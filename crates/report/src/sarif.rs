@@ -168,11 +168,8 @@ fn account(finding: &Finding) -> String {
     let mut lines = vec![call.collect::<String>() + &finding.message];
     if let Some(kernel) = &finding.kernel {
         lines.extend(kernel.name.iter().map(|name| format!("in kernel `{name}`")));
-        lines.extend(
-            kernel
-                .line
-                .map(|line| format!("at line {line} of the kernel source")),
-        );
+        let source = kernel.file.as_deref().unwrap_or("the kernel source");
+        lines.extend(kernel.line.map(|it| format!("at line {it} of {source}")));
     }
     lines.extend(finding.excerpts.iter().map(|it| {
         let remark = &it.mark.message;

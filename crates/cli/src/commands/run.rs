@@ -64,7 +64,7 @@ pub fn main(args: Args) -> anyhow::Result<ExitCode> {
         rehearsal,
         controls: controller.controls.clone(),
         break_on_error: args.break_on_error,
-        kernels: args.kernels.load()?,
+        kernels: args.kernels.load(),
         trace: None,
     };
     let (report, status) = run::run(&args.command, settings, controller, args.notes, policy)?;

@@ -34,6 +34,7 @@ impl Places {
             asides,
             kernel_name,
             kernel_line,
+            kernel_file,
             excerpts,
             build_log,
         } = draft.diagnosis.clone();
@@ -94,6 +95,7 @@ impl Places {
             kernel: (kernel_name.is_some() || kernel_line.is_some()).then_some(KernelPlace {
                 name: kernel_name,
                 line: kernel_line,
+                file: kernel_file,
             }),
             excerpts: excerpts.collect(),
             build_log,

@@ -62,7 +62,7 @@ fn a_file_of_version_1_keeps_its_meaning_however_it_is_saved() {
     let in_kernel = Finding {
         kernel: Some(clwhy_report::KernelPlace {
             name: Some("legacy_blur".into()),
-            line: None,
+            ..Default::default()
         }),
         ..finding("build-failed", Severity::Error)
     };

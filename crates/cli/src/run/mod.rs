@@ -8,6 +8,7 @@ mod doubts;
 mod ending;
 mod footprints;
 mod holdings;
+mod kernels;
 mod linux;
 mod printer;
 mod server;
@@ -68,6 +69,7 @@ pub fn run(
     let attachment = attach::Attachment::prepare()?;
     let (events, inbox) = mpsc::channel();
     let injection = settings.injection.clone();
+    let reach = settings.kernels.as_ref().map(kernels::Summary::new);
     let server = server::Server::start(attachment.socket(), settings, events.clone())?;
 
     let mut program = std::process::Command::new(&command[0]);
@@ -94,7 +96,8 @@ pub fn run(
     }
     let sites = sites::Sites::new(injection);
     let printer = printer::Printer::new(show_notes, policy);
-    let mut session = session::Session::new(child.id() as i32, printer, sites, events.clone());
+    let mut session =
+        session::Session::new(child.id() as i32, printer, sites, reach, events.clone());
     session.controller = controller;
     std::thread::spawn(move || {
         let exit = signals.wait_for(child);

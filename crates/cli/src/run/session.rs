@@ -3,6 +3,7 @@
 use super::doubts::Doubts;
 use super::footprints::{Launches, Questions};
 use super::holdings::{Census, Holdings};
+use super::kernels::{Summary, Workshop};
 use super::linux::{self, Exit};
 use super::printer::Printer;
 use super::sites::Sites;
@@ -66,6 +67,9 @@ pub struct Session {
     front_end: signatures::Reader,
     sources: Sources,
     footprints: Questions,
+    workshop: Workshop,
+    /// With checks inside kernels.
+    reach: Option<Summary>,
     sites: Sites,
     unanswered: VecDeque<(Instant, Key)>,
     doctor: startup::Consultation,
@@ -76,7 +80,13 @@ pub struct Session {
 }
 
 impl Session {
-    pub fn new(program: i32, printer: Printer, sites: Sites, events: Sender<Event>) -> Self {
+    pub fn new(
+        program: i32,
+        printer: Printer,
+        sites: Sites,
+        reach: Option<Summary>,
+        events: Sender<Event>,
+    ) -> Self {
         Self {
             controller: Controller::default(),
             program,
@@ -88,6 +98,8 @@ impl Session {
             front_end: signatures::start(events),
             sources: Sources::default(),
             footprints: Questions::default(),
+            workshop: Workshop::default(),
+            reach,
             sites,
             unanswered: VecDeque::new(),
             doctor: startup::Consultation::default(),
@@ -272,6 +284,8 @@ impl Session {
                     None,
                 );
             }
+            Message::Kernels(message) => self.workshop.ask(message, request),
+            Message::Launched(launched) => _ = self.reach.as_mut().map(|it| it.add(launched)),
             Message::Panicked(reason) => self.note(IncompleteCheck::Panic(reason)),
         }
     }
@@ -340,6 +354,9 @@ impl Session {
         let board = process.board;
         self.ledger.close(id, |finding| board.occurrences(finding));
         self.sites.close(id, &board);
+        if let Some(reach) = &mut self.reach {
+            reach.add_launches(&board.launches);
+        }
         self.doubts.forget(id);
         self.suspicions.forget(id);
         self.calls = self.calls.saturating_add(board.calls());
@@ -368,6 +385,9 @@ impl Session {
         if let Some(site) = self.sites.unreached() {
             self.note(IncompleteCheck::Unreached(site));
         }
+        if let Some(warning) = self.reach.as_ref().and_then(Summary::warning) {
+            self.note(warning);
+        }
         if self.losses > 0 {
             self.note(IncompleteCheck::Lost(self.losses));
         }
@@ -381,6 +401,7 @@ impl Session {
         }
         let report = Report {
             memory: self.holdings.memory,
+            kernel_checks: self.reach.map(Summary::finish),
             ..Report::new(self.calls, self.ledger.findings)
         };
         self.sites.save(&report, exit);

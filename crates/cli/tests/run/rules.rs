@@ -1,8 +1,15 @@
 //! Runs the examples of the rules' pages. `CLWHY_TEST_RULE=NAME` picks one rule.
 
-use crate::harness::run;
+use crate::harness::Bench;
 use clwhy_model::Page;
 use clwhy_model::rules::PAGES;
+
+/// Those that the page says its rule needs.
+fn options(page: &Page) -> impl Iterator<Item = &'static str> {
+    let mut lines = page.lines.iter();
+    let needed = lines.find_map(|line| line.strip_prefix(" Needs `")?.strip_suffix("`."));
+    needed.unwrap_or_default().split_whitespace()
+}
 
 /// The examples of every `parts`-th rule, so that the test runner can share the work out.
 fn examples_hold(part: usize, parts: usize) {
@@ -13,7 +20,12 @@ fn examples_hold(part: usize, parts: usize) {
         let Some(example) = &page.example else {
             continue;
         };
-        let wrong = run(&format!("{}\n{}", example.setup, example.wrong));
+        let run = |statements: &str| {
+            let bench = Bench::new();
+            let program = bench.statements(&format!("{}\n{statements}", example.setup));
+            bench.finish(bench.clwhy().args(options(page)).arg("--").arg(program))
+        };
+        let wrong = run(example.wrong);
         let findings = &wrong.report.findings;
         let tripped = findings.iter().find(|finding| finding.rule == page.name);
         let at_its_call =
@@ -24,7 +36,7 @@ fn examples_hold(part: usize, parts: usize) {
                 page.name, wrong.stderr
             ));
         }
-        let right = run(&format!("{}\n{}", example.setup, example.right));
+        let right = run(example.right);
         if right.status != 0
             || !right.alarms().is_empty()
             || right.report.findings.iter().any(|it| it.rule == page.name)

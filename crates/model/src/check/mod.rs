@@ -96,6 +96,8 @@ pub struct Check<'a> {
     pub(crate) waiting_since: Cell<Option<std::time::Duration>>,
     /// Of the image that the call is to create.
     pub(crate) new_image_bytes: Cell<Option<u64>>,
+    /// A twin runs in place of the kernel, and has shadow memory for the arguments of these bits.
+    pub(crate) checked_inside: Cell<Option<u64>>,
     refusal: Option<Outcome>,
     quiet: bool,
     /// The subject lost a reference before the driver saw the call.
@@ -127,6 +129,7 @@ impl<'a> Check<'a> {
             began_gated: Cell::new(false),
             waiting_since: Cell::new(None),
             new_image_bytes: Cell::new(None),
+            checked_inside: Cell::new(None),
             refusal: None,
             quiet: false,
             released: false,

@@ -81,7 +81,7 @@ fn suspect(check: &Check, site: Site, kernel: Ref<Kernel>, given: &Given, all: &
     let mut key = FxHasher::default();
     {
         let history = view.contents.history();
-        if history.written.covers(&view.range) {
+        if history.written.covers(&view.range) || check.twin_sees_unwritten(*index) {
             return;
         }
         (

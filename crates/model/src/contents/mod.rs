@@ -14,7 +14,7 @@ pub use ranges::Ranges;
 pub use state::Contents;
 
 use crate::objects::{Memory, Object};
-use crate::record::touches::{Access, Enqueued};
+use crate::record::touches::{Access, Enqueued, Target};
 use crate::rules::memory::memory_flags::{DEVICE_ACCESS, HOST_ACCESS};
 use crate::{Check, Fault, Site};
 use clwhy_api::constants::*;
@@ -69,6 +69,13 @@ fn follow_transfer(check: &Check, enqueued: &Enqueued) {
             view.contents.write(&runs.ranges, enqueued.command.site);
         }
     }
+}
+
+/// The ranges of the target's whole storage that commands other than launches have written. None
+/// if that may be all of it.
+pub fn written_by_host(check: &Check, target: &Target) -> Option<Vec<std::ops::Range<u64>>> {
+    let view = View::of(check, target)?;
+    Some(view.contents.history().written.all().to_vec())
 }
 
 /// Begins to follow a block that an accepted call has made, or gives up on SVM where the call has

@@ -4,7 +4,7 @@ mod binaries;
 mod command_buffers;
 pub mod commands;
 pub mod memory;
-mod programs;
+pub mod programs;
 mod setup;
 pub mod touches;
 pub mod waits;

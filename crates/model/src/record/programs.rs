@@ -119,7 +119,7 @@ pub fn begin_build(check: &Check, options: Address, headers: Vec<(String, Vec<u8
 
 /// What drivers and layers take from the environment. Those that replace the program's own options
 /// put these in doubt too.
-fn outside_options(own: &[u8]) -> Vec<u8> {
+pub fn outside_options(own: &[u8]) -> Vec<u8> {
     const ADD: [&str; 7] = [
         "POCL_EXTRA_BUILD_FLAGS",
         "AMD_OCL_BUILD_OPTIONS_APPEND",

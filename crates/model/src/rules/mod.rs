@@ -8,6 +8,7 @@ pub mod general;
 pub mod handles;
 pub mod host_memory;
 pub mod images;
+pub mod kernels;
 pub mod launch;
 pub mod memory;
 pub mod order;
@@ -113,6 +114,20 @@ crate::fault::registry! {
         kernel_stack::KernelStack,
         command_failed::CommandFailed,
         kernel_fault::KernelFault,
+    }
+    kernels {
+        out_of_bounds::OutOfBounds,
+        inner_array_index::InnerArrayIndex,
+        null_access::NullAccess,
+        misaligned_access::MisalignedAccess,
+        read_only_write::ReadOnlyWrite,
+        image_bounds::ImageBounds,
+        image_function::ImageFunction,
+        barrier_divergence::BarrierDivergence,
+        work_item_race::WorkItemRace,
+        unwritten_value::UnwrittenValue,
+        guard_overwritten::GuardOverwritten,
+        unchecked_kernel::UncheckedKernel,
     }
     resources {
         device_memory_full::DeviceMemoryFull,

@@ -58,6 +58,21 @@ pub fn on_exit(handler: extern "C" fn(i32, *mut c_void)) {
     unsafe { on_exit(handler, std::ptr::null_mut()) };
 }
 
+/// On the main thread, calls `handler` when that exits the process: before the handlers of `atexit`,
+/// and so while the drivers still work. There is one handler: that of the first call.
+pub fn before_exit(handler: fn()) {
+    struct Farewell(fn());
+    impl Drop for Farewell {
+        fn drop(&mut self) {
+            if rustix::thread::gettid() == rustix::process::getpid() {
+                let _ = std::panic::catch_unwind(self.0);
+            }
+        }
+    }
+    thread_local!(static FAREWELL: std::cell::OnceCell<Farewell> = const { std::cell::OnceCell::new() });
+    let _ = FAREWELL.try_with(|it| _ = it.get_or_init(|| Farewell(handler)));
+}
+
 /// Calls `handler` before the process dies of a crash that nothing else handles.
 /// There is one handler: that of the first call.
 pub fn on_crash(handler: fn(i32)) {

@@ -74,8 +74,9 @@ fn callers(stack: &[Frame], places: &Places) -> Vec<String> {
 }
 
 fn kernel(place: &KernelPlace) -> Option<String> {
+    let source = place.file.as_deref().map_or("its source".into(), plain);
     Some(match (place.name.as_deref().map(plain), place.line) {
-        (Some(name), Some(line)) => format!("in kernel `{name}`, at line {line} of its source"),
+        (Some(name), Some(line)) => format!("in kernel `{name}`, at line {line} of {source}"),
         (Some(name), None) => format!("in kernel `{name}`"),
         (None, line) => format!("at line {} of the kernel source", line?),
     })

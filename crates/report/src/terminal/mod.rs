@@ -5,6 +5,7 @@
 
 mod callee;
 mod details;
+mod kernels;
 pub(crate) mod place;
 mod snippets;
 pub(crate) mod source;

@@ -29,7 +29,8 @@ pub fn totals(report: &Report, notes_shown: bool) -> String {
         parts.push(format!("{} suppressed", report.suppressed.len()));
     }
     let peak = peak(&report.memory).unwrap_or_default();
-    format!("{BOLD}clwhy:{BOLD:#} {}{peak}\n", parts.join(", "))
+    let reach = report.kernel_checks.as_ref().map(super::kernels::reach);
+    reach.unwrap_or_default() + &format!("{BOLD}clwhy:{BOLD:#} {}{peak}\n", parts.join(", "))
 }
 
 /// Of the fullest device.

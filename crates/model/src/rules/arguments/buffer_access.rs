@@ -33,6 +33,7 @@ pub(crate) fn suspect(check: &Check, site: Site, kernel: Ref<Kernel>, touch: &To
     let flag = buffer.flags & (CL_MEM_READ_ONLY | CL_MEM_WRITE_ONLY);
     (flag.is_power_of_two() && buffer.buffer_size().is_some() && !check.found_error())
         .then_some(())?;
+    (flag != CL_MEM_READ_ONLY || check.checked_inside.get().is_none()).then_some(())?;
     check.suspect_at(
         (PAGE.name, site, kernel.facts.identity, index, flag),
         || {

@@ -13,6 +13,6 @@ use crate::argument::Argument;
 use std::hash::BuildHasher;
 
 /// One line can set the arguments of many kernels, and each is a finding of its own.
-fn key(argument: &Argument) -> u64 {
+pub(crate) fn key(argument: &Argument) -> u64 {
     rustc_hash::FxBuildHasher.hash_one((&argument.kernel, argument.index))
 }

@@ -7,7 +7,8 @@ page! {
     ///
     /// A launch returns before its kernel runs. When the kernel then reads or writes outside its
     /// memory, or runs until a watchdog ends it, the error reaches whichever call next hears from the
-    /// device. GPU drivers refuse everything in the context after that.
+    /// device. GPU drivers refuse everything in the context after that. `--check-kernels` finds the
+    /// access itself.
     "kernel-fault", [CL_OUT_OF_RESOURCES, CL_INVALID_COMMAND_QUEUE, CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST, NVIDIA_KERNEL_FAULT],
     ["clFinish", "clFlush", "clWaitForEvents", "clEnqueue*"],
 }
@@ -69,7 +70,7 @@ impl Rule for KernelFault {
             .cause(Cause::Bug)
             .label("this call's arguments are in order")
             .notes((seconds >= 1.0).then(|| format!("the failure came {seconds:.1} s after the launch")))
-            .help("look in the kernel for an index outside its buffer, a null buffer or a very long run; a clFinish after each launch shows which it is");
+            .help("run with --check-kernels, which finds the line of an index outside its buffer or of a null buffer; a very long run can fail this way too");
         self.with_launches(diagnosis)
     }
 

@@ -17,6 +17,8 @@ pub enum IncompleteCheck {
     StillRunning(u64),
     /// The program never came to the site that `--fail` names.
     Unreached(String),
+    /// `--check-kernels` has no front end.
+    NoClang,
     /// So many sites of a sweep were not made to fail.
     Unswept {
         missed: u64,
@@ -48,6 +50,8 @@ impl Rule for IncompleteCheck {
                 counted(*count, "background job")
             ))
             .help("later calls go unchecked: have the program wait for its children"),
+            Self::NoClang => Diagnosis::new("--check-kernels could not instrument kernels, since clang was not found or cannot be run")
+                .help("install clang 14 or later, or name it in CLWHY_CLANG"),
             Self::Unreached(site) => Diagnosis::new(format!("the program never came to {site}, so nothing was made to fail"))
  .help("a site's name changes when its line or a caller's moves: `clwhy oom --notes` lists them anew"),
 Self::Unswept { missed, of } => Diagnosis::new(format!("{missed} of {} could not be tried", counted(*of, "call site")))

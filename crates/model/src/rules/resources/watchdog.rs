@@ -34,7 +34,7 @@ impl Rule for Watchdog {
         let diagnosis = Diagnosis::new(format!("fails, likely because the GPU's watchdog ended {names} after {seconds:.1} s"))
             .cause(Cause::Environment)
             .label("this call's arguments are in order")
-            .note("a fault in the kernel after so long a run would look the same")
+            .note("a fault in the kernel after so long a run would look the same, and --check-kernels would find it")
             .help("split the work into launches of under a second, check the kernel for an endless loop, or use a GPU that drives no display");
         self.0.with_launches(diagnosis)
     }

@@ -1,0 +1,97 @@
+//! Sums up how far the checks inside kernels have reached, over all processes.
+
+use clwhy_channel::kernels::{KernelChecks, LaunchCounts, Launched, Reach};
+use clwhy_model::rules::kernels::unchecked_kernel::Reason;
+use clwhy_model::rules::process::incomplete_check::IncompleteCheck;
+use clwhy_report::{CheckedKernel, CheckedKernels, Omission};
+use std::collections::BTreeMap;
+
+const NO_SHADOW: &str = "races are not looked for in a buffer whose shadow memory would not fit";
+
+pub struct Summary {
+    totals: CheckedKernels,
+    /// By name and program.
+    kernels: BTreeMap<(String, u64), CheckedKernel>,
+    lacks_clang: bool,
+}
+
+impl Summary {
+    pub fn new(checks: &KernelChecks) -> Self {
+        Self {
+            totals: CheckedKernels {
+                deep: checks.deep,
+                ..CheckedKernels::default()
+            },
+            kernels: BTreeMap::new(),
+            lacks_clang: false,
+        }
+    }
+
+    pub fn add(
+        &mut self,
+        Launched {
+            program,
+            kernel: name,
+            reach,
+        }: Launched,
+    ) {
+        let kernel = self.kernels.entry((name.clone(), program)).or_default();
+        kernel.name = name;
+        let omission = |reason: &str, accesses, help: Option<&str>| Omission {
+            reason: reason.into(),
+            accesses,
+            help: help.map(Into::into),
+        };
+        let omissions: Vec<_> = match reach {
+            Reach::Checked {
+                accesses,
+                gaps,
+                is_too_large,
+            } => {
+                (kernel.checked, kernel.accesses) = (true, accesses.into());
+                let gaps = gaps.iter();
+                let gaps =
+                    gaps.map(|(gap, count)| omission(gap.reason(), Some((*count).into()), None));
+                gaps.chain(is_too_large.then(|| omission(NO_SHADOW, Some(0), None)))
+                    .collect()
+            }
+            Reach::Unchecked(it) => {
+                self.lacks_clang |= it.reason == Reason::NoClang;
+                kernel.guarded |= it.guarded > 0;
+                vec![omission(&it.reason.to_string(), None, it.reason.remedy())]
+            }
+        };
+        for omission in omissions {
+            if !kernel.omissions.contains(&omission) {
+                kernel.omissions.push(omission);
+            }
+        }
+    }
+
+    /// For a process that has ended.
+    pub fn add_launches(&mut self, counts: &LaunchCounts) {
+        let ([checked, unchecked, unfinished], totals) = (counts.read(), &mut self.totals);
+        totals.checked_launches = totals.checked_launches.saturating_add(checked);
+        totals.unchecked_launches = totals.unchecked_launches.saturating_add(unchecked);
+        totals.unfinished_launches = totals.unfinished_launches.saturating_add(unfinished);
+    }
+
+    /// What the user can mend, and must not take for a clean run.
+    pub fn warning(&self) -> Option<IncompleteCheck> {
+        self.lacks_clang.then_some(IncompleteCheck::NoClang)
+    }
+
+    pub fn finish(self) -> CheckedKernels {
+        let kernels: Vec<_> = self.kernels.into_values().collect();
+        let checked = kernels.iter().filter(|it| it.checked).count();
+        let omissions = kernels.iter().flat_map(|it| &it.omissions);
+        CheckedKernels {
+            checked: checked as u64,
+            unchecked: (kernels.len() - checked) as u64,
+            checked_accesses: kernels.iter().map(|it| it.accesses).sum(),
+            unchecked_accesses: omissions.filter_map(|it| it.accesses).sum(),
+            kernels,
+            ..self.totals
+        }
+    }
+}

@@ -1,0 +1,103 @@
+use crate::argument::Argument;
+use crate::in_kernel::Launching;
+use crate::rules::prelude::*;
+use std::ops::Range;
+
+page! {
+    /// A kernel that could not be instrumented has written just outside one of its buffers.
+    ///
+    /// Such a kernel runs as it is, with 4096 guard bytes on each side of its buffers. They show
+    /// neither the line nor the work-item, and no read or write further off. Buffers with
+    /// `CL_MEM_USE_HOST_PTR` have none.
+    ///
+    /// Needs `--check-kernels`.
+    "guard-overwritten", [], ["clEnqueueNDRangeKernel", "clEnqueueTask"],
+}
+
+/// What each guard byte holds before a launch. No common small number, flag or float is made of it.
+pub const PATTERN: u8 = 0xA7;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct GuardOverwritten {
+    argument: Argument,
+    born: Site,
+    /// Of the whole buffer, where the argument is a sub-buffer.
+    size: u64,
+    is_part: bool,
+    /// From the first changed byte to the last, counted from the buffer's start.
+    changed: Range<i64>,
+    work_items: u64,
+}
+
+/// `before` and `after` are the guards of this argument's buffer, when the launch has ended.
+pub fn check(
+    launching: &Launching,
+    argument: usize,
+    before: &[u8],
+    after: &[u8],
+) -> Result<(), GuardOverwritten> {
+    let Some(memory) = &launching.memory[argument] else {
+        return Ok(());
+    };
+    let changed = |guard: &[u8], start: i64| {
+        let first = guard.iter().position(|it| *it != PATTERN)?;
+        let last = guard.iter().rposition(|it| *it != PATTERN)?;
+        Some(start + first as i64..start + last as i64 + 1)
+    };
+    let size = memory.storage.1;
+    match changed(after, size as i64).or_else(|| changed(before, -(before.len() as i64))) {
+        None => Ok(()),
+        Some(changed) => Err(GuardOverwritten {
+            argument: launching.argument(argument as u32),
+            born: memory.born,
+            size,
+            is_part: memory.size != size,
+            changed,
+            work_items: (launching.numbers.global.into_iter()).fold(1, u64::saturating_mul),
+        }),
+    }
+}
+
+impl Rule for GuardOverwritten {
+    fn describe(&self) -> Diagnosis {
+        let Self {
+            argument,
+            size,
+            changed,
+            work_items,
+            ..
+        } = self;
+        let (side, distance) = match changed.start {
+            ..0 => ("before the start", changed.start.unsigned_abs()),
+            _ => ("past the end", changed.end.unsigned_abs() - size),
+        };
+        let buffer = if self.is_part {
+            "a sub-buffer's parent"
+        } else {
+            "a buffer"
+        };
+        let element = u64::try_from(changed.end)
+            .ok()
+            .filter(|end| end.is_multiple_of(*work_items));
+        let mut diagnosis = Diagnosis::new(format!("runs `{}`, which writes {side} of {buffer} of {}", argument.kernel, bytes(*size)))
+            .label(format!("{} launched here", counted(*work_items, "work-item")))
+            .note(format!("the guard bytes of {argument} have changed at bytes {}..{}, up to {} outside it", changed.start, changed.end, bytes(distance)))
+            .note("the kernel could not be instrumented, so the line is not known; the summary says why")
+            .at(self.born, "created here")
+            .help(match element.map(|end| end / work_items) {
+                Some(element @ 2..) if size == work_items => format!("elements were likely taken for bytes: multiply the buffer's size by {element}"),
+                Some(element) => format!("each work-item likely writes {}, and the global size is larger than the buffer: guard the kernel, or enlarge the buffer", bytes(element)),
+                None => "check the buffer's size against the kernel's indices".into(),
+            });
+        diagnosis.kernel_name = Some(argument.kernel.to_string());
+        diagnosis
+    }
+
+    fn stance(&self) -> Stance {
+        Stance::Wrong
+    }
+
+    fn key(&self) -> u64 {
+        crate::rules::arguments::key(&self.argument)
+    }
+}

@@ -1,0 +1,74 @@
+use super::incident::{Deed, Incident, tuple};
+use crate::rules::prelude::*;
+
+page! {
+    /// A kernel reads or writes a pixel outside an image.
+    ///
+    /// Only a read with a sampler that clamps or repeats may leave the image. A write, a read without a
+    /// sampler and a read with `CLK_ADDRESS_NONE` are undefined there. Under clwhy they are skipped.
+    ///
+    /// Needs `--check-kernels`.
+    "image-bounds", [], ["clEnqueueNDRangeKernel", "clEnqueueTask"],
+    setup: "cl_kernel kernel = build_kernel(\"kernel void paint(write_only image2d_t out, int x) { write_imagef(out, (int2)(x, 0), 1); }\", \"paint\");\ncl_mem out = clCreateImage2D(context, 0, &(cl_image_format){CL_RGBA, CL_UNORM_INT8}, 8, 8, 0, NULL, NULL);\nclSetKernelArg(kernel, 0, sizeof out, &out);",
+    wrong: "clSetKernelArg(kernel, 1, 4, &(cl_int){8});\nclEnqueueTask(queue, kernel, 0, NULL, NULL);",
+    right: "clSetKernelArg(kernel, 1, 4, &(cl_int){7});\nclEnqueueTask(queue, kernel, 0, NULL, NULL);",
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct ImageBounds(pub(crate) Incident<Pixel>);
+
+/// Unused dimensions are 0.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Pixel {
+    pub at: [i32; 3],
+    pub extent: [u32; 3],
+}
+
+impl Pixel {
+    fn sizes(&self) -> Vec<u64> {
+        let used = self.extent.into_iter().take_while(|size| *size > 0);
+        used.map(u64::from).collect()
+    }
+
+    fn place(&self) -> String {
+        format!("pixel {}", tuple(&self.at[..self.sizes().len()]))
+    }
+}
+
+impl ImageBounds {
+    fn advice(&self) -> String {
+        let (grid, Deed { spot, numbers, .. }) = (&self.0.grid, &self.0.first);
+        let sizes = numbers.sizes();
+        let is_larger = |&(axis, size): &(usize, &u64)| grid.global[axis] > *size;
+        match sizes.iter().enumerate().find(is_larger) {
+            Some(_) if sizes.len() == 2 && grid.global == [sizes[1], sizes[0], 1] => "width and height are likely swapped, in the global size or in the image".into(),
+            Some((axis, size)) => format!("the global size is {} in dimension {axis}, likely rounded up from the image's {size}: guard the access, with get_image_width and get_image_height", grid.global[axis]),
+            None if spot.writes() => "a write is never clamped: test the coordinates first".into(),
+            None => "clamp the coordinates, or read with a sampler that has CLK_ADDRESS_CLAMP_TO_EDGE and not CLK_ADDRESS_NONE".into(),
+        }
+    }
+}
+
+impl Rule for ImageBounds {
+    fn describe(&self) -> Diagnosis {
+        let first = &self.0.first;
+        let (pixel, verb, name) = (&first.numbers, first.spot.verb(), first.name());
+        let what = format!(
+            "{verb} outside the image {name}: {}, but it has {} pixels",
+            pixel.place(),
+            shape(&pixel.sizes())
+        );
+        let diagnosis = self.0.describe(what, |it| {
+            format!("{} {} of {}", it.spot.verb(), it.numbers.place(), it.name())
+        });
+        diagnosis.help(self.advice())
+    }
+
+    fn stance(&self) -> Stance {
+        Stance::Wrong
+    }
+
+    fn key(&self) -> u64 {
+        self.0.key()
+    }
+}

@@ -1,0 +1,314 @@
+//! What the faults inside a kernel have in common, and the words for it.
+
+use crate::Excerpt;
+use crate::in_kernel::Given;
+use crate::rules::prelude::*;
+use clwhy_api::twin::{self, Action, Space};
+use rustc_hash::FxBuildHasher;
+use std::fmt::{self, Display};
+use std::hash::BuildHasher;
+
+const MOST_OTHERS: usize = 4;
+
+/// The accesses of one launch that go wrong in one way, and likely by one mistake.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Incident<Numbers> {
+    pub grid: Grid,
+    pub first: Deed<Numbers>,
+    pub others: Vec<Deed<Numbers>>,
+}
+
+/// A launch. Unused dimensions have offset 0 and size 1.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Grid {
+    pub kernel: String,
+    pub dimensions: usize,
+    pub offset: [u64; 3],
+    pub global: [u64; 3],
+    pub local: Option<[u64; 3]>,
+    /// The arguments of 4 or 8 bytes, by name.
+    pub values: Vec<(String, u64)>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Deed<Numbers> {
+    pub spot: Spot,
+    pub target: Target,
+    pub crowd: Crowd,
+    pub numbers: Numbers,
+}
+
+/// The work-items that go wrong.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Crowd {
+    pub first: [u64; 3],
+    pub last: [u64; 3],
+    pub count: u32,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Spot {
+    pub site: twin::Site,
+    /// Its line as the user wrote it. It is empty if the file is gone.
+    pub line_text: String,
+}
+
+/// The memory that a pointer was derived from.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Target {
+    Argument {
+        index: u32,
+        name: String,
+        /// None for an image.
+        space: Option<Space>,
+        memory: Option<Given>,
+        /// The call that gave it a size of local memory, or NULL.
+        set: Option<Site>,
+    },
+    Variable(twin::Variable),
+    Unnamed,
+}
+
+impl Grid {
+    pub fn item(&self, id: [u64; 3]) -> String {
+        match &id[..self.dimensions] {
+            [only] => only.to_string(),
+            all => tuple(all),
+        }
+    }
+
+    pub fn group_size(&self) -> Option<u64> {
+        self.local.map(|it| it.iter().product())
+    }
+
+    /// The name of an argument that has this value.
+    pub fn argument_of(&self, value: u64) -> Option<&str> {
+        let found = self.values.iter().find(|it| it.1 == value)?;
+        Some(&found.0)
+    }
+
+    /// `24 of 1024 work-items, from 1000 to 1023`.
+    pub fn crowd(&self, crowd: Crowd) -> String {
+        let all = self.global.into_iter().fold(1, u64::saturating_mul);
+        let (first, last) = (self.item(crowd.first), self.item(crowd.last));
+        let share = format!("{} of {}", crowd.count, counted(all, "work-item"));
+        match crowd.count {
+            1 => format!("{share}, with global id {first}"),
+            _ if first == last => format!("{share}, one of them with global id {first}"),
+            _ => format!("{share}, the first with global id {first} and the last with {last}"),
+        }
+    }
+}
+
+impl Display for Grid {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        let sizes = |all: [u64; 3]| shape(&all[..self.dimensions]);
+        write!(out, "global size {}", sizes(self.global))?;
+        if self.offset != [0; 3] {
+            write!(out, ", offset {}", self.item(self.offset))?;
+        }
+        (self.local).map_or(Ok(()), |it| write!(out, ", local size {}", sizes(it)))
+    }
+}
+
+pub fn tuple<T: ToString>(parts: &[T]) -> String {
+    let parts: Vec<_> = parts.iter().map(T::to_string).collect();
+    format!("({})", parts.join(", "))
+}
+
+pub fn space_name(space: Space) -> &'static str {
+    match space {
+        Space::Global => "global",
+        Space::Constant => "constant",
+        Space::Local => "local",
+        Space::Private => "private",
+    }
+}
+
+fn line(place: &twin::Place) -> String {
+    match &place.file {
+        Some(file) => format!("line {} of {file}", place.line),
+        None => format!("line {}", place.line),
+    }
+}
+
+impl Spot {
+    pub fn verb(&self) -> &'static str {
+        match self.site.action {
+            Action::Read => "reads",
+            Action::Write => "writes",
+            Action::Update => "reads and writes",
+            Action::Barrier => "waits",
+        }
+    }
+
+    pub fn writes(&self) -> bool {
+        matches!(self.site.action, Action::Write | Action::Update)
+    }
+
+    /// `` `row[x]` in line 2 ``.
+    pub fn quoted(&self) -> String {
+        let twin::Site { text, place, .. } = &self.site;
+        match &self.site.built_in {
+            Some(name) if !text.contains(name) => format!("{name} of `{text}` in {}", line(place)),
+            _ => format!("`{text}` in {}", line(place)),
+        }
+    }
+
+    pub fn excerpt(&self, remark: String) -> Option<Excerpt> {
+        let (site, text) = (&self.site, &self.line_text);
+        let find = |part: &String| {
+            let start = text.find(part).filter(|_| !part.is_empty())?;
+            Some(start..start + part.len())
+        };
+        let whole = text.len() - text.trim_start().len()..text.trim_end().len();
+        let marked = find(&site.text).or_else(|| find(site.built_in.as_ref()?));
+        (!whole.is_empty()).then(|| Excerpt {
+            origin: (site.place.file.clone()).unwrap_or_else(|| "kernel source".into()),
+            line: site.place.line,
+            text: text.clone(),
+            marked: marked.unwrap_or(whole),
+            remark,
+        })
+    }
+}
+
+impl Target {
+    pub fn memory(&self) -> Option<&Given> {
+        match self {
+            Self::Argument { memory, .. } => memory.as_ref(),
+            _ => None,
+        }
+    }
+
+    pub fn space(&self) -> Option<Space> {
+        match self {
+            Self::Argument { space, .. } => *space,
+            Self::Variable(variable) => Some(variable.space),
+            Self::Unnamed => None,
+        }
+    }
+
+    /// What follows "`name` is".
+    fn nature(&self) -> Option<String> {
+        let space = self.space().map(space_name);
+        let space = space.map_or(String::new(), |it| format!(" in {it} memory"));
+        Some(match (self, self.memory()) {
+            (Self::Variable(it), _) => {
+                let (declared, line) = (&it.declared, line(&it.place));
+                format!("declared in {line} as `{declared}`,{space}")
+            }
+            (Self::Argument { index, .. }, Some(memory)) => {
+                let kind = format!("argument {index}, {}{space}", a(&memory.noun));
+                match (memory.start, memory.offset) {
+                    (0, 0) => kind,
+                    (0, origin) => format!("{kind} that starts at byte {origin} of its parent"),
+                    (start, _) => format!("{kind}, and points {} into it", bytes(start)),
+                }
+            }
+            (Self::Argument { index, .. }, None) => format!("argument {index},{space}"),
+            (Self::Unnamed, _) => return None,
+        })
+    }
+
+    fn add_origin(&self, diagnosis: Diagnosis) -> Diagnosis {
+        match (self, self.memory()) {
+            (Self::Argument { name, .. }, Some(memory)) => {
+                let size = match &memory.image {
+                    Some(image) => format!("{} pixels", shape(image.sizes())),
+                    None => bytes(memory.size),
+                };
+                diagnosis.at(memory.born, format!("`{name}` created here, with {size}"))
+            }
+            (
+                Self::Argument {
+                    name,
+                    set: Some(site),
+                    ..
+                },
+                _,
+            ) => diagnosis.at(*site, format!("`{name}` set here")),
+            _ => diagnosis,
+        }
+    }
+}
+
+impl<Numbers> Deed<Numbers> {
+    /// The memory as the user knows it, in backquotes.
+    pub fn name(&self) -> String {
+        let names = match &self.target {
+            Target::Argument { name, .. } | Target::Variable(twin::Variable { name, .. }) => name,
+            Target::Unnamed => "",
+        };
+        let site = &self.spot.site;
+        let name = [names, &site.name].into_iter().find(|it| !it.is_empty());
+        format!("`{}`", name.unwrap_or(&site.text))
+    }
+}
+
+impl<Numbers> Incident<Numbers> {
+    /// `what` continues "runs `kernel`, which". `detail` continues the name of an access.
+    pub fn describe(&self, what: String, detail: impl Fn(&Deed<Numbers>) -> String) -> Diagnosis {
+        let Self { grid, first, .. } = self;
+        let site = &first.spot.site;
+        let mut diagnosis =
+            Diagnosis::new(format!("runs `{}`, which {what}", grid.kernel)).label(grid.to_string());
+        diagnosis.kernel_name = Some(grid.kernel.clone());
+        diagnosis.kernel_line = Some(site.place.line);
+        diagnosis.kernel_file = site.place.file.clone();
+
+        let told = |deed: &Deed<Numbers>| match &deed.spot.site.function {
+            function if *function == grid.kernel || function.is_empty() => {
+                format!("{} {}", deed.spot.quoted(), detail(deed))
+            }
+            helper => format!("{}, in `{helper}`, {}", deed.spot.quoted(), detail(deed)),
+        };
+        let who = match site.action {
+            Action::Barrier => "it is missed by",
+            _ => "it happens in",
+        };
+        let nature = first.target.nature();
+        let (others, rest) = self.others.split_at(self.others.len().min(MOST_OTHERS));
+        let rest = rest.iter().map(|it| it.spot.quoted());
+        diagnosis = diagnosis
+            .note(told(first))
+            .note(format!("{who} {}", grid.crowd(first.crowd)))
+            .notes(nature.map(|it| format!("{} is {it}", first.name())))
+            .notes(others.iter().map(|it| format!("also, {}", told(it))))
+            .notes((rest.len() > 0).then(|| format!("so do {}", list(rest, "and"))));
+
+        let mut targets = Vec::new();
+        for deed in [first].into_iter().chain(others) {
+            let remark = format!("{} here", deed.spot.verb());
+            diagnosis.excerpts.extend(deed.spot.excerpt(remark));
+            if !targets.contains(&&deed.target) {
+                targets.push(&deed.target);
+                diagnosis = deed.target.add_origin(diagnosis);
+            }
+        }
+        diagnosis
+    }
+
+    pub fn key(&self) -> u64 {
+        let twin::Site { place, text, .. } = &self.first.spot.site;
+        FxBuildHasher.hash_one((&self.grid.kernel, &place.file, place.line, text))
+    }
+}
+
+/// Where an access is in its memory.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Position {
+    pub offset: i64,
+    /// The size of what the pointer points to.
+    pub element: u32,
+}
+
+impl Display for Position {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        let (offset, element) = (self.offset, i64::from(self.element));
+        match offset.checked_rem(element) {
+            Some(0) => write!(out, "index {}", offset / element),
+            _ => write!(out, "byte {offset}"),
+        }
+    }
+}

@@ -1,0 +1,16 @@
+//! What `--check-kernels` finds inside a running kernel.
+
+pub mod barrier_divergence;
+pub mod guard_overwritten;
+pub mod image_bounds;
+pub mod image_function;
+pub(crate) mod incident;
+pub mod inner_array_index;
+pub mod misaligned_access;
+pub mod null_access;
+pub mod out_of_bounds;
+mod overrun_cause;
+pub mod read_only_write;
+pub mod unchecked_kernel;
+pub mod unwritten_value;
+pub mod work_item_race;

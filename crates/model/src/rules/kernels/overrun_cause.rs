@@ -1,0 +1,171 @@
+//! The mistake that most likely led to an access out of bounds, told from its numbers.
+
+use super::incident::{Crowd, Deed, Grid, Target};
+use super::out_of_bounds::Overrun;
+use clwhy_api::twin::Space;
+
+/// Stands in for the group size where the driver chooses it.
+const USUAL_GROUP: u64 = 256;
+/// So many elements before the start are a neighbour's, and more are a wild index.
+const NEAR: u64 = 1 << 16;
+
+#[derive(Debug, PartialEq)]
+enum Mistake {
+    NoNeighbourBefore,
+    NegativeIndex,
+    ElementsForBytes,
+    GlobalOffset,
+    /// The global size along this axis is rounded up from so many.
+    RoundedUp(usize, u64),
+    /// The group has so many work-items.
+    LargeGroup(u64),
+    Straddles,
+    OffByOne,
+    /// The kernel goes so many times as far as the memory does.
+    Multiple(u64),
+    /// An argument has this value.
+    LargeCount(u64),
+    LargeGlobalSize,
+    Unknown,
+}
+
+/// `is_passed` for an argument, whose size the host chose.
+fn guess(grid: &Grid, crowd: Crowd, overrun: Overrun, is_passed: bool, is_local: bool) -> Mistake {
+    let Overrun {
+        at, bytes, size, ..
+    } = overrun;
+    let element = u64::from(at.element).max(1);
+    let Ok(offset) = u64::try_from(at.offset) else {
+        return match at.offset.unsigned_abs() / element {
+            ..NEAR => Mistake::NoNeighbourBefore,
+            _ => Mistake::NegativeIndex,
+        };
+    };
+    // A negative `int` that has passed through a `uint`.
+    if ((1 << 32) - NEAR..1 << 32).contains(&(offset / element)) {
+        return Mistake::NoNeighbourBefore;
+    }
+    let end = offset.saturating_add(bytes);
+    let reach = overrun.reach.unwrap_or(end);
+    let (count, needed) = (size / element, reach.div_ceil(element));
+    let group = grid.group_size().unwrap_or(USUAL_GROUP);
+    let all = grid.global.into_iter().fold(1, u64::saturating_mul);
+    let is_padded = |size: u64| needed == all && (size..size + group).contains(&all);
+    let rounded = (0..grid.dimensions).find(|&axis| {
+        let (first, global) = (crowd.first[axis], grid.global[axis]);
+        let group = grid
+            .local
+            .map_or(USUAL_GROUP.min(global / 2), |it| it[axis]);
+        first > 1
+            && crowd.last[axis].checked_add(1) == Some(global)
+            && global.saturating_sub(first) < group
+            && size.is_multiple_of(first)
+    });
+    let shifted = grid.offset[0].saturating_add(all);
+    match rounded {
+        _ if is_passed && element > 1 && needed == size => Mistake::ElementsForBytes,
+        _ if grid.offset[0] > 0 && needed == shifted && all <= count => Mistake::GlobalOffset,
+        _ if is_local && grid.local.is_some() && needed == group => Mistake::LargeGroup(group),
+        Some(axis) if !is_local => Mistake::RoundedUp(axis, crowd.first[axis]),
+        _ if is_passed && element > 1 && is_padded(size) => Mistake::ElementsForBytes,
+        _ if offset < size && reach == end => Mistake::Straddles,
+        _ if offset == size && reach == end => Mistake::OffByOne,
+        _ if offset > size.saturating_add(bytes) => Mistake::Unknown,
+        _ if grid.argument_of(needed).is_some() && needed != all => Mistake::LargeCount(needed),
+        _ => match reach.checked_div(size) {
+            Some(times @ (2 | 3 | 4 | 8 | 16)) if is_passed && reach.is_multiple_of(size) => {
+                Mistake::Multiple(times)
+            }
+            _ if needed == all => Mistake::LargeGlobalSize,
+            _ => Mistake::Unknown,
+        },
+    }
+}
+
+pub fn advice(grid: &Grid, deed: &Deed<Overrun>) -> String {
+    let (Overrun { at, size, .. }, name) = (deed.numbers, deed.name());
+    let is_passed = matches!(deed.target, Target::Argument { .. });
+    let is_local = deed.target.space() == Some(Space::Local);
+    let (element, global) = (u64::from(at.element).max(1), grid.global[0]);
+    let named = |value: u64| {
+        grid.argument_of(value)
+            .map_or(value.to_string(), str::to_owned)
+    };
+    match guess(grid, deed.crowd, deed.numbers, is_passed, is_local) {
+        Mistake::NoNeighbourBefore => "the index is negative, likely that of a neighbour of the first element: clamp it, or guard the access".into(),
+        Mistake::NegativeIndex => "the index is far below 0: it likely overflowed an `int`, or comes from data or an argument that is wrong".into(),
+        Mistake::ElementsForBytes => format!("elements were likely taken for bytes: {size} elements need {} bytes, so multiply the size of {name} by {element}; or else the kernel's count is one of bytes", u128::from(size) * u128::from(element)),
+        Mistake::GlobalOffset => format!("get_global_id includes the launch's offset of {}: subtract get_global_offset, or launch fewer work-items", grid.offset[0]),
+        Mistake::RoundedUp(axis, from) => format!("the global size is likely rounded up from {from} to {}, and the kernel has no guard: add `if (get_global_id({axis}) < {})` around the access", grid.global[axis], named(from)),
+        Mistake::LargeGroup(group) => format!("a work-group has {group} work-items, likely more than {name} was sized for: enlarge it, or lower the local size"),
+        Mistake::Straddles => format!("the access starts inside {name} and ends outside it: pad the memory, or handle the last elements one by one"),
+        Mistake::OffByOne => "the index is off by one: likely a `<=` that should be `<`, or a neighbour of the last element".into(),
+        Mistake::Multiple(times) => format!("the kernel goes exactly {times} times as far as {name} does: likely the host sized it for a smaller type or for fewer elements, or the global size counts scalars where each work-item takes {times}"),
+        Mistake::LargeCount(count) => format!("the argument `{}` is {count}, likely more elements than {name} was sized for", named(count)),
+        Mistake::LargeGlobalSize if grid.dimensions == 1 => format!("the global size, {global}, is likely more than {name} was sized for: enlarge it, or guard the access"),
+        Mistake::LargeGlobalSize | Mistake::Unknown => format!("check the size of {name} and what the index is made of: a stride, a width and a height, or values from another buffer"),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::incident::Position;
+    use super::*;
+    use proptest::prelude::*;
+
+    /// Of a buffer of floats, in a launch with groups of 64. All numbers count elements.
+    fn of(global: u64, items: [u64; 2], index: i64, count: u64, needed: u64) -> Mistake {
+        let grid = Grid {
+            dimensions: 1,
+            global: [global, 1, 1],
+            local: Some([64, 1, 1]),
+            values: vec![("n".into(), 1500)],
+            ..Grid::default()
+        };
+        let [first, last] = items.map(|it| [it, 0, 0]);
+        let crowd = Crowd {
+            first,
+            last,
+            count: 1,
+        };
+        let overrun = Overrun {
+            at: Position {
+                offset: 4 * index,
+                element: 4,
+            },
+            bytes: 4,
+            size: 4 * count,
+            reach: Some(4 * needed),
+        };
+        guess(&grid, crowd, overrun, true, false)
+    }
+
+    #[test]
+    fn the_common_mistakes_are_told_apart() {
+        use Mistake::*;
+        assert_eq!(of(1024, [1000, 1023], 1000, 1000, 1024), RoundedUp(0, 1000));
+        assert_eq!(of(1024, [1023, 1023], 1023, 1023, 1024), RoundedUp(0, 1023));
+        assert_eq!(of(1024, [1023, 1023], 1024, 1024, 1025), OffByOne);
+        assert_eq!(of(1024, [1000, 1000], 1000, 1000, 1001), OffByOne);
+        assert_eq!(of(1024, [256, 1023], 256, 256, 1024), ElementsForBytes);
+        assert_eq!(of(1024, [250, 1023], 250, 250, 1024), ElementsForBytes);
+        assert_eq!(of(1024, [512, 1023], 512, 512, 1024), Multiple(2));
+        assert_eq!(of(1024, [700, 1023], 700, 700, 1024), LargeGlobalSize);
+        assert_eq!(of(64, [0, 63], 700, 700, 1500), LargeCount(1500));
+        assert_eq!(of(64, [0, 0], -1, 64, 0), NoNeighbourBefore);
+        assert_eq!(of(64, [0, 0], u32::MAX.into(), 64, 0), NoNeighbourBefore);
+        assert_eq!(of(64, [1, 63], 64000001, 4096, 1 << 29), Unknown);
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: prop::test_runner::RngSeed::Fixed(7), ..ProptestConfig::default() })]
+
+        #[test]
+        fn a_launch_that_is_rounded_up_is_known_for_one(count in 64u64..1 << 28) {
+            let global = count.next_multiple_of(64);
+            prop_assume!(global > count);
+            let guess = of(global, [count, global - 1], count as i64, count, global);
+            prop_assert_eq!(guess, Mistake::RoundedUp(0, count));
+        }
+    }
+}

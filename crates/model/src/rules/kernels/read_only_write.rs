@@ -1,0 +1,39 @@
+use super::incident::{Incident, Position};
+use crate::rules::prelude::*;
+
+page! {
+    /// A running kernel writes to memory that was created with `CL_MEM_READ_ONLY`.
+    ///
+    /// The result is undefined: a driver may keep such memory in a read-only cache, or never copy it
+    /// back. Without the flag below, `buffer-access` finds the writes that the source makes certain.
+    ///
+    /// Needs `--check-kernels`.
+    "read-only-write", [], ["clEnqueueNDRangeKernel", "clEnqueueTask"],
+    setup: "cl_kernel kernel = build_kernel(\"kernel void mark(global int *out) { *out = 1; }\", \"mark\");",
+    wrong: "cl_mem out = clCreateBuffer(context, CL_MEM_READ_ONLY, 4, NULL, NULL);\nclSetKernelArg(kernel, 0, sizeof out, &out);\nclEnqueueTask(queue, kernel, 0, NULL, NULL);",
+    right: "cl_mem out = clCreateBuffer(context, CL_MEM_WRITE_ONLY, 4, NULL, NULL);\nclSetKernelArg(kernel, 0, sizeof out, &out);\nclEnqueueTask(queue, kernel, 0, NULL, NULL);",
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct ReadOnlyWrite(pub(crate) Incident<Position>);
+
+impl Rule for ReadOnlyWrite {
+    fn describe(&self) -> Diagnosis {
+        let what = format!(
+            "writes to {}, read-only memory that was created with CL_MEM_READ_ONLY",
+            self.0.first.name()
+        );
+        let diagnosis = self.0.describe(what, |it| {
+            format!("{} {} of {}", it.spot.verb(), it.numbers, it.name())
+        });
+        diagnosis.help("the flag says what kernels may do, not the host: use CL_MEM_READ_WRITE, or check that input and output are not swapped")
+    }
+
+    fn stance(&self) -> Stance {
+        Stance::Forbidden
+    }
+
+    fn key(&self) -> u64 {
+        self.0.key()
+    }
+}

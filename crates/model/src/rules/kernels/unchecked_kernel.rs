@@ -1,0 +1,151 @@
+use crate::rules::prelude::*;
+use clwhy_api::Status;
+use rustc_hash::FxBuildHasher;
+use std::fmt::{self, Display};
+use std::hash::BuildHasher;
+
+page! {
+    /// A kernel ran as it is, without the checks that `--check-kernels` asks for.
+    ///
+    /// clwhy needs the kernel's source, and a `clang` that reads it. Without them only the guard bytes
+    /// around its buffers are checked. The summary lists each such kernel, and this note has the launch.
+    "unchecked-kernel", [], ["clEnqueueNDRangeKernel", "clEnqueueTask", "clCommandNDRangeKernelKHR"],
+}
+
+const LONGEST_COMPLAINT: usize = 300;
+
+#[derive(Clone, Debug, Hash, Serialize, Deserialize)]
+pub struct UncheckedKernel {
+    pub kernel: String,
+    pub reason: Reason,
+    /// How many of its buffers have guard bytes.
+    pub guarded: usize,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Reason {
+    Binary,
+    /// The binary's source is known, but a file that it includes is not as it was.
+    ChangedInclude,
+    Spirv,
+    BuiltIn,
+    /// The program was made by a call that clwhy did not see.
+    Unseen,
+    NoClang,
+    /// With the front end's complaint.
+    Rejected(String),
+    /// With the complaint of the driver's compiler about the twin.
+    Unbuilt(String),
+    /// The twin has no such kernel.
+    Missing,
+    /// The driver has refused the twin's arguments or launch.
+    Refused(Status),
+    GroupSize {
+        group: u64,
+        limit: u64,
+    },
+    LocalMemory {
+        needed: u64,
+        limit: u64,
+    },
+    NoMemory,
+    FaultyLaunch,
+    CommandBuffer,
+    NoAnswer,
+}
+
+/// The first error in a compiler's log.
+pub fn complaint(log: &str) -> String {
+    let mut lines = log.lines().map(str::trim).filter(|it| !it.is_empty());
+    let error = lines.clone().find(|it| it.to_lowercase().contains("error"));
+    let line = error.or(lines.next()).unwrap_or("no reason was given");
+    line.chars().take(LONGEST_COMPLAINT).collect()
+}
+
+impl Display for Reason {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Binary => write!(
+                out,
+                "it comes from a binary whose source clwhy has not seen"
+            ),
+            Self::ChangedInclude => write!(
+                out,
+                "it comes from a binary, and a file that its source includes has changed since"
+            ),
+            Self::Spirv => write!(out, "it comes from SPIR-V"),
+            Self::BuiltIn => write!(out, "it is built into the device"),
+            Self::Unseen => write!(out, "clwhy did not see its program being built"),
+            Self::NoClang => write!(out, "clang was not found"),
+            Self::Rejected(why) => write!(out, "clwhy cannot instrument its source: {why}"),
+            Self::Unbuilt(why) => write!(
+                out,
+                "the driver cannot build the instrumented source: {why}"
+            ),
+            Self::Missing => write!(out, "clang sees no such kernel in the source"),
+            Self::Refused(status) => write!(
+                out,
+                "the driver refuses the instrumented kernel with {status}"
+            ),
+            Self::GroupSize { group, limit } => write!(
+                out,
+                "the instrumented kernel fits groups of {limit} work-items, and the launch has {group}"
+            ),
+            Self::LocalMemory { needed, limit } => write!(
+                out,
+                "the instrumented kernel needs {needed} bytes of local memory, and the device has {limit}"
+            ),
+            Self::NoMemory => write!(out, "the device has no memory left for the checks"),
+            Self::FaultyLaunch => write!(out, "its launch or an argument is faulty"),
+            Self::CommandBuffer => write!(out, "it runs from a command buffer"),
+            Self::NoAnswer => write!(out, "the clwhy process did not answer"),
+        }
+    }
+}
+
+impl Reason {
+    pub fn remedy(&self) -> Option<&'static str> {
+        Some(match self {
+            Self::Binary | Self::ChangedInclude => {
+                "if the program caches binaries, empty its cache, so that it builds from source once under --check-kernels"
+            }
+            Self::Spirv => "build it from OpenCL C source, if the program can",
+            Self::NoClang => "install clang, or name it in CLWHY_CLANG",
+            Self::GroupSize { .. } | Self::LocalMemory { .. } => "try smaller work-groups",
+            _ => return None,
+        })
+    }
+}
+
+impl UncheckedKernel {
+    pub fn new(kernel: &str, reason: Reason, guarded: usize) -> Self {
+        Self {
+            kernel: kernel.into(),
+            reason,
+            guarded,
+        }
+    }
+}
+
+impl Rule for UncheckedKernel {
+    fn describe(&self) -> Diagnosis {
+        let guards = match self.guarded {
+            0 => "none of its buffers has guard bytes".into(),
+            count => format!("guard bytes catch near overruns of {count} of its buffers"),
+        };
+        let message = format!("runs `{}` unchecked: {}", self.kernel, self.reason);
+        Diagnosis {
+            help: self.reason.remedy().map(Into::into),
+            kernel_name: Some(self.kernel.clone()),
+            ..Diagnosis::new(message).cause(Cause::Unknown).note(guards)
+        }
+    }
+
+    fn stance(&self) -> Stance {
+        Stance::Harmless
+    }
+
+    fn key(&self) -> u64 {
+        FxBuildHasher.hash_one((&self.kernel, std::mem::discriminant(&self.reason)))
+    }
+}

@@ -1,0 +1,98 @@
+use super::incident::{Incident, Position, Spot};
+use crate::rules::prelude::*;
+use clwhy_api::twin::{Action, Space};
+
+page! {
+    /// Two work-items access the same local or global memory with no barrier between, and one writes.
+    ///
+    /// The result depends on which comes first, so it differs between devices and runs. A barrier orders
+    /// only the work-items of one group, and only the memory that its flags name. Atomic functions do
+    /// not race with each other.
+    ///
+    /// Needs `--check-kernels --deep`.
+    "work-item-race", [], ["clEnqueueNDRangeKernel"],
+    setup: "cl_mem sum = clCreateBuffer(context, CL_MEM_COPY_HOST_PTR, 4, host, NULL);\nsize_t count = 16;",
+    wrong: "cl_kernel kernel = build_kernel(\"kernel void count(global int *sum) { sum[0] += 1; }\", \"count\");\nclSetKernelArg(kernel, 0, sizeof sum, &sum);\nclEnqueueNDRangeKernel(queue, kernel, 1, NULL, &count, NULL, 0, NULL, NULL);",
+    right: "cl_kernel kernel = build_kernel(\"kernel void count(global int *sum) { atomic_inc(sum); }\", \"count\");\nclSetKernelArg(kernel, 0, sizeof sum, &sum);\nclEnqueueNDRangeKernel(queue, kernel, 1, NULL, &count, NULL, 0, NULL, NULL);",
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct WorkItemRace(pub(crate) Incident<Rival>);
+
+/// The other access.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Rival {
+    pub at: Position,
+    pub spot: Spot,
+    /// None for an asynchronous copy, or for one of several readers.
+    pub item: Option<[u64; 3]>,
+    pub same_group: bool,
+}
+
+impl WorkItemRace {
+    fn advice(&self) -> String {
+        let (first, rival) = (&self.0.first, &self.0.first.numbers);
+        let sites = [&first.spot.site, &rival.spot.site];
+        let is_copy = |name: &String| name.starts_with("async");
+        let fence = match first.target.space() {
+            Some(Space::Local) => "CLK_LOCAL_MEM_FENCE",
+            _ => "CLK_GLOBAL_MEM_FENCE",
+        };
+        let is_one_line = sites[0].place == sites[1].place;
+        match sites.map(|it| it.action) {
+            _ if sites.iter().any(|it| it.built_in.as_ref().is_some_and(is_copy)) => "an asynchronous copy needs a barrier before it, and wait_group_events after it".into(),
+            [Action::Update, Action::Update] if is_one_line => "updates get lost: use an atomic function such as atomic_add, or give each work-item an element of its own".into(),
+            [Action::Write, Action::Write] if is_one_line => "several work-items write one element: check the index, let only one of them write, or use an atomic function".into(),
+            _ if rival.same_group => format!("put a barrier({fence}) between the two; in a loop, one is also needed between a round's last access and the next round's first"),
+            _ => "no barrier orders different work-groups: write to another buffer, use atomic functions, or split the kernel into two launches".into(),
+        }
+    }
+}
+
+impl Rule for WorkItemRace {
+    fn describe(&self) -> Diagnosis {
+        let (grid, first) = (&self.0.grid, &self.0.first);
+        let what = format!(
+            "has a data race on {}: work-items access {} with no barrier between them",
+            first.name(),
+            first.numbers.at
+        );
+        let mut diagnosis = self.0.describe(what, |it| {
+            let Rival {
+                at,
+                spot,
+                item,
+                same_group,
+            } = &it.numbers;
+            let rival = item.map_or("another work-item".into(), |it| {
+                format!("work-item {}", grid.item(it))
+            });
+            let group = if *same_group { "the same" } else { "another" };
+            format!(
+                "{} {at} of {}, while {rival}, of {group} work-group, {} it by {}",
+                it.spot.verb(),
+                it.name(),
+                spot.verb(),
+                spot.quoted()
+            )
+        });
+        let rival = &first.numbers.spot;
+        let remark = format!("another work-item {} here", rival.verb());
+        diagnosis.excerpts.truncate(1);
+        (diagnosis.excerpts).extend(
+            rival
+                .excerpt(remark)
+                .filter(|_| rival.site != first.spot.site),
+        );
+        diagnosis.excerpts.sort_by_key(|it| it.line);
+        diagnosis.help(self.advice())
+    }
+
+    fn stance(&self) -> Stance {
+        Stance::Likely
+    }
+
+    fn key(&self) -> u64 {
+        self.0.key()
+    }
+}

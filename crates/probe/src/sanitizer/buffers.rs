@@ -1,0 +1,69 @@
+//! The calls that make padded buffers or could give them away.
+
+use super::Stage;
+use crate::onward::Next;
+use clwhy_api::CallId::{clCreateBuffer, clGetMemObjectInfo};
+use clwhy_api::queries::CL_MEM_ASSOCIATED_MEMOBJECT;
+use clwhy_model::lock;
+
+/// Where the driver would refuse, or might, it gets the program's own call to answer.
+pub fn create(stage: Stage, next: Next) -> u64 {
+    let padded = stage.try_to(|it| {
+        let [flags, size, from, status] = match *it.words {
+            [_, flags, size, from, status, ..] if it.call.id == clCreateBuffer => {
+                [flags, size, from, status]
+            }
+            [_, 0, flags, size, from, status, ..] => [flags, size, from, status],
+            _ => return None,
+        };
+        let padding = it.scope.padding().filter(|_| !it.check.is_faulty())?;
+        let buffer = padding.create(&it.scope.driver, flags, size, from)?;
+        let handle = buffer.padded.window;
+        // SAFETY: the hook has seen to it that there is an `errcode_ret`.
+        unsafe { (status as *mut i32).write(0) };
+        let _stale = lock(&it.sanitizer.buffers).insert(handle, buffer);
+        Some(handle)
+    });
+    padded.unwrap_or_else(|| next(stage.words))
+}
+
+pub fn divide(stage: Stage, next: Next) -> u64 {
+    let (buffers, driver) = (&stage.sanitizer.buffers, &stage.scope.driver);
+    let Some((padded, whole, region)) = stage.try_to(|it| {
+        let padded = lock(buffers).get(&it.words[0])?.padded.clone();
+        let region = it.check.words_at(it.words[3], 2).try_into().ok();
+        let whole = padded.divisible(it.words[0]);
+        let region = region.map(|region| padded.within_whole(region));
+        Some((padded, whole, region))
+    }) else {
+        return next(stage.words);
+    };
+    let mut words = *stage.words;
+    if let Some(whole) = whole {
+        words[0] = whole;
+        words[3] = region.as_ref().map_or(words[3], super::calls::address);
+    }
+    let made = next(&words);
+    stage.try_to(|_| {
+        let part = (made != 0).then(|| padded.part(driver, whole.is_some()))?;
+        lock(buffers).insert(made, part)
+    });
+    made
+}
+
+/// An image of a buffer inherits that buffer's flags.
+pub fn note_view(stage: Stage, made: u64) -> Option<()> {
+    let (buffers, driver) = (&stage.sanitizer.buffers, &stage.scope.driver);
+    let question = [made, CL_MEM_ASSOCIATED_MEMOBJECT.into()];
+    let parent = driver.number(clGetMemObjectInfo, &question)?;
+    let padded = lock(buffers).get(&parent)?.padded.clone();
+    let _stale = lock(buffers).insert(made, padded.part(driver, false));
+    Some(())
+}
+
+pub fn correct_answer(stage: Stage) -> Option<()> {
+    let [memory, name, ..] = *stage.words;
+    let buffer = lock(&stage.sanitizer.buffers).get(&memory)?.clone();
+    let driver = &stage.scope.driver;
+    stage.correct_answer(|answer| buffer.correct(driver, memory, name as u32, answer))
+}

@@ -1,0 +1,140 @@
+//! Gets a program's twin from the clwhy process, and has the driver build it.
+
+use super::Stage;
+use super::calls::{Driver, Own, address, list};
+use clwhy_api::CallId::{self, *};
+use clwhy_api::queries::*;
+use clwhy_api::twin::{Answer, Request, Rewritten, Source, Twin};
+use clwhy_channel::kernels::Recipe;
+use clwhy_model::lock;
+use clwhy_model::rules::kernels::unchecked_kernel::{Reason, complaint};
+use rustc_hash::FxBuildHasher;
+use std::hash::BuildHasher;
+use std::sync::{Arc, Mutex, OnceLock};
+
+/// Each answer can uncover other conditionals, and so raise another question.
+const MOST_QUESTIONS: usize = 8;
+
+/// One build of one of the program's programs, for one device.
+pub struct Build {
+    pub recipe: Recipe,
+    /// The same for the same source and options, in any process.
+    pub identity: u64,
+    device: u64,
+    rewritten: OnceLock<Result<Twin, Reason>>,
+    program: OnceLock<Result<Own, Reason>>,
+    /// Report buffers that are all zeros, and that no launch uses.
+    pub spare_reports: Mutex<Vec<Own>>,
+}
+
+impl Build {
+    pub fn new(device: u64, recipe: Recipe) -> Arc<Self> {
+        Arc::new(Self {
+            identity: FxBuildHasher.hash_one(&recipe),
+            recipe,
+            device,
+            rewritten: OnceLock::new(),
+            program: OnceLock::new(),
+            spare_reports: Mutex::default(),
+        })
+    }
+
+    pub fn rewritten(&self, stage: Stage) -> Result<&Twin, Reason> {
+        let twin = self.rewritten.get_or_init(|| self.rewrite(stage));
+        twin.as_ref().map_err(Reason::clone)
+    }
+
+    /// Once it has been asked for.
+    pub fn twin(&self) -> Option<&Twin> {
+        self.rewritten.get()?.as_ref().ok()
+    }
+
+    fn rewrite(&self, stage: Stage) -> Result<Twin, Reason> {
+        let known = || lock(&stage.scope.answers);
+        let mut request = Request {
+            units: self.recipe.units.clone(),
+            deep: stage.sanitizer.deep,
+            answers: known().get(&self.device).cloned().unwrap_or_default(),
+        };
+        for _ in 0..=MOST_QUESTIONS {
+            let question = match stage.process.link.rewrite(&request)? {
+                Rewritten::Twin(twin) => return Ok(twin),
+                Rewritten::Question(question) => question,
+            };
+            let driver = &stage.scope.driver;
+            let program = self.compile(driver, clBuildProgram, &question.program)?;
+            let names = [program.handle, CL_PROGRAM_KERNEL_NAMES.into()];
+            let answer = Answer {
+                question,
+                kernel_names: driver.text(clGetProgramInfo, &names),
+            };
+            known().entry(self.device).or_default().push(answer.clone());
+            request.answers.push(answer);
+        }
+        let why = "its conditionals on the vendor's macros are nested too deeply";
+        Err(Reason::Rejected(why.into()))
+    }
+
+    /// A new kernel for each launch, so that threads share none and no argument outlives its launch.
+    pub fn kernel(&self, driver: &Driver, twin: &Twin, name: &str) -> Result<Own, Reason> {
+        let program = self.program.get_or_init(|| self.build(driver, twin));
+        let program = program.as_ref().map_err(Reason::clone)?;
+        let name = terminated(name.as_bytes());
+        let arguments = [program.handle, address(&name[..])];
+        let kernel = driver.create(clCreateKernel, &arguments, clReleaseKernel);
+        kernel.ok_or(Reason::Missing)
+    }
+
+    fn build(&self, driver: &Driver, twin: &Twin) -> Result<Own, Reason> {
+        if let ([unit], []) = (&twin.units[..], &self.recipe.link_options[..]) {
+            return self.compile(driver, clBuildProgram, unit);
+        }
+        let units = twin.units.iter();
+        let units = units.map(|unit| self.compile(driver, clCompileProgram, unit));
+        let units = units.collect::<Result<Vec<_>, _>>()?;
+        let handles: Vec<_> = units.iter().map(|it| it.handle).collect();
+        let (options, mut status) = (terminated(&self.recipe.link_options), 0i32);
+        let arguments = [
+            &[
+                driver.context,
+                1,
+                address(&self.device),
+                address(&options[..]),
+            ][..],
+            &list(&handles),
+            &[0, 0, &raw mut status as u64],
+        ];
+        match driver.create(clLinkProgram, &arguments.concat(), clReleaseProgram) {
+            Some(program) if status == 0 => Ok(program),
+            Some(program) => Err(self.failure(driver, &program)),
+            None => Err(Reason::Unbuilt(clwhy_api::Status(status).to_string())),
+        }
+    }
+
+    fn compile(&self, driver: &Driver, how: CallId, source: &Source) -> Result<Own, Reason> {
+        let [text, options] = [&source.text, &source.options].map(|it| terminated(it.as_bytes()));
+        let strings = [address(&text[..])];
+        let arguments = [driver.context, 1, address(&strings)];
+        let program = driver.create(clCreateProgramWithSource, &arguments, clReleaseProgram);
+        let program = program.ok_or(Reason::NoMemory)?;
+        let arguments = [
+            program.handle,
+            1,
+            address(&self.device),
+            address(&options[..]),
+        ];
+        match driver.run(how, &arguments) {
+            Ok(()) => Ok(program),
+            Err(_) => Err(self.failure(driver, &program)),
+        }
+    }
+
+    fn failure(&self, driver: &Driver, program: &Own) -> Reason {
+        let question = [program.handle, self.device, CL_PROGRAM_BUILD_LOG.into()];
+        Reason::Unbuilt(complaint(&driver.text(clGetProgramBuildInfo, &question)))
+    }
+}
+
+fn terminated(text: &[u8]) -> Vec<u8> {
+    [text, b"\0"].concat()
+}

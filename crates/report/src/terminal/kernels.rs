@@ -1,0 +1,95 @@
+//! The lines on how many kernels were checked, and why the others were not.
+
+use super::BOLD;
+use crate::text::{counted, plain};
+use crate::{CheckedKernel, CheckedKernels, Omission};
+use annotate_snippets::renderer::DEFAULT_WARNING_STYLE;
+use anstyle::Style;
+
+const MOST_REASONS: usize = 10;
+const MOST_NAMES: usize = 3;
+
+type Cases<'a> = Vec<(&'a CheckedKernel, &'a Omission)>;
+
+pub fn reach(all: &CheckedKernels) -> String {
+    let style = match all.checked {
+        0 => DEFAULT_WARNING_STYLE,
+        _ => Style::new(),
+    };
+    let kernels = counted(all.kernels.len() as u64, "kernel");
+    let totals = match all.checked {
+        _ if all.kernels.is_empty() => "no kernel was launched, so none was checked".into(),
+        0 => format!("checked 0 of {kernels}"),
+        checked => {
+            let accesses = all.checked_accesses.saturating_add(all.unchecked_accesses);
+            let all_launches = [
+                all.checked_launches,
+                all.unchecked_launches,
+                all.unfinished_launches,
+            ];
+            format!(
+                "checked {checked} of {kernels}, {} of their {} and {} of {}",
+                all.checked_accesses,
+                plural(accesses, "access"),
+                all.checked_launches,
+                plural(
+                    all_launches.into_iter().fold(0, u64::saturating_add),
+                    "launch"
+                ),
+            )
+        }
+    };
+    let mut text = format!("{BOLD}clwhy:{BOLD:#} {style}{totals}{style:#}\n");
+    let reasons = by_reason(all);
+    text.extend(reasons.iter().take(MOST_REASONS).map(omitted));
+    if let Some(rest @ 1..) = reasons.len().checked_sub(MOST_REASONS) {
+        text += &format!("  --json has {}\n", counted(rest as u64, "more reason"));
+    }
+    if all.unfinished_launches > 0 {
+        let launches = plural(all.unfinished_launches, "launch");
+        text += &format!("  {launches} failed or outlasted the program, with nothing read back\n");
+    }
+    text
+}
+
+fn plural(count: u64, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "es" })
+}
+
+/// Those of whole kernels come first.
+fn by_reason(all: &CheckedKernels) -> Vec<Cases<'_>> {
+    let kernels = all.kernels.iter();
+    let mut cases: Cases = kernels
+        .flat_map(|kernel| kernel.omissions.iter().map(move |it| (kernel, it)))
+        .collect();
+    cases.sort_by_key(|(_, it)| (it.accesses.is_some(), &it.reason));
+    let alike = cases.chunk_by(|a, b| a.1.reason == b.1.reason);
+    alike.map(Vec::from).collect()
+}
+
+fn omitted(cases: &Cases) -> String {
+    let names = cases.iter().take(MOST_NAMES);
+    let names: Vec<_> = names.map(|it| format!("`{}`", plain(&it.0.name))).collect();
+    let names = match cases.len() - names.len() {
+        0 => names.join(", "),
+        more => format!("{} and {more} more", names.join(", ")),
+    };
+    let Omission {
+        reason,
+        accesses,
+        help,
+    } = cases[0].1;
+    let counts = cases.iter().filter_map(|it| it.1.accesses);
+    let subject = match accesses.map(|_| counts.fold(0, u64::saturating_add)) {
+        Some(0) => format!("in {names}"),
+        Some(count) => format!("{} of {names} not checked", plural(count, "access")),
+        None if cases.iter().any(|it| it.0.guarded) => format!("{names} ran with only guard bytes"),
+        None => format!("{names} ran unchecked"),
+    };
+    let help = help.iter().map(|it| format!("    help: {}\n", plain(it)));
+    format!(
+        "  {subject}: {}\n{}",
+        plain(reason),
+        help.collect::<String>()
+    )
+}
