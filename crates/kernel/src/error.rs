@@ -22,6 +22,9 @@ pub enum Error {
     Headers(io::Error),
     #[error("the driver's compiler may have seen other code than clang does")]
     Uncertain,
+    /// With the reason.
+    #[error("{0}")]
+    Unsuited(&'static str),
     #[error("clang was no longer needed")]
     Stopped,
     #[error("-cl-std={0:?} is not a version of OpenCL C that clwhy reads")]

@@ -31,6 +31,8 @@ pub struct Reader<'a> {
     shift: u32,
     /// The pragmas passed so far that change how structs are laid out.
     pub pragmas: Vec<Vec<Token<'a>>>,
+    /// If it is set, it gathers every directive passed but the line markers.
+    pub directives: Option<Vec<Vec<Token<'a>>>>,
 }
 
 impl<'a> Reader<'a> {
@@ -47,6 +49,7 @@ impl<'a> Reader<'a> {
             known: HashMap::new(),
             shift: 0,
             pragmas: Vec::new(),
+            directives: None,
         }
     }
 
@@ -77,6 +80,9 @@ impl<'a> Reader<'a> {
                 }
                 continue;
             };
+            if let Some(directives) = &mut self.directives {
+                directives.push(directive.clone());
+            }
             match (kind.text, name.text) {
                 ("define", name) if self.files[file].built_in => drop(self.predefined.insert(name)),
                 ("pragma", "pack" | "align" | "options" | "ms_struct") => {

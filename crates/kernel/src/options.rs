@@ -18,6 +18,8 @@ pub struct Options {
     pub doubtful: Vec<String>,
     /// Whether an option was dropped that might change what the source declares.
     pub dropped: bool,
+    /// All but `-D`, `-U` and `-I`: what the source still needs once it is preprocessed.
+    pub remaining: Vec<String>,
 }
 
 #[derive(Default)]
@@ -34,6 +36,7 @@ impl Options {
             include_folders: Vec::new(),
             doubtful: Vec::new(),
             dropped: false,
+            remaining: Vec::new(),
         };
         let mut words = split(text).into_iter();
         while let Some(mut word) = words.next() {
@@ -63,6 +66,12 @@ impl Options {
 
     fn add(&mut self, word: &Word) -> Result<(), Error> {
         let text = String::from_utf8_lossy(&word.bytes);
+        if !matches!(word.bytes[..], [b'-', b'D' | b'U' | b'I', ..]) {
+            self.remaining.push(match text.contains(' ') {
+                true => format!("\"{text}\""),
+                false => text.to_string(),
+            });
+        }
         if let [b'-', b'I', folder @ ..] = &word.bytes[..] {
             let folder = OsString::from_vec(folder.to_vec());
             self.include_folders.push(folder.into());
@@ -83,7 +92,7 @@ impl Options {
     }
 }
 
-fn macro_name(option: &str) -> String {
+pub fn macro_name(option: &str) -> String {
     option[2..]
         .split(['=', '('])
         .next()

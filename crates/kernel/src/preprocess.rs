@@ -23,7 +23,16 @@ pub struct Preprocessed {
     pub folder: PathBuf,
     /// False after an error, or if part of the input could not be passed on.
     pub faithful: bool,
-    _headers: Option<Headers>,
+    headers: Option<Headers>,
+}
+
+impl Preprocessed {
+    /// An embedded header's include name, or else the whole path of a file in a line marker.
+    pub fn name_of(&self, path: &Path) -> String {
+        let path: PathBuf = self.folder.join(path).components().collect();
+        let embedded = (self.headers.as_ref()).and_then(|it| path.strip_prefix(&it.root).ok());
+        embedded.unwrap_or(&path).display().to_string()
+    }
 }
 
 /// A command that reads the program with the macros and include folders of its driver.
@@ -74,17 +83,19 @@ impl Invocation {
     }
 }
 
+/// `more` goes last on clang's command line.
 pub fn preprocess(
     front_end: &FrontEnd,
     translation: &Translation,
     options: &Options,
+    more: &[String],
 ) -> Result<Preprocessed, Error> {
     let Invocation {
         mut command,
         folder,
         headers,
     } = Invocation::new(front_end, translation, options)?;
-    command.args(["-E", "-dD"]);
+    command.args(["-E", "-dD"]).args(more);
     let source = without_line_directives(&String::from_utf8_lossy(&translation.source));
     let output = front_end.run(command, &source)?;
     let complete = headers.as_ref().is_none_or(|headers| headers.complete);
@@ -94,7 +105,7 @@ pub fn preprocess(
         diagnostics: output.diagnostics,
         folder,
         faithful: output.succeeded && complete && !options.dropped,
-        _headers: headers,
+        headers,
     })
 }
 

@@ -44,7 +44,7 @@ impl FrontEnd {
     fn read(&self, translation: &Translation) -> Result<Survey, Error> {
         let mut options = Options::parse(&translation.options)?;
         options.add_uncertain(&translation.outside_options)?;
-        let preprocessed = preprocess(self, translation, &options)?;
+        let preprocessed = preprocess(self, translation, &options, &[])?;
         let unit = Unit::parse(&preprocessed.text);
         let kernels = unit.kernels.iter();
         let lists: Vec<_> = kernels

@@ -1,11 +1,52 @@
 //! Rewrites a program so that its kernels check themselves.
+//!
+//! [`read`] preprocesses each unit with the driver's own macros and has clang parse it. [`program`]
+//! and [`divergence`] learn what must be known across functions, and [`write`] splices the checks
+//! into the text, ahead of which go the functions in `device`.
+
+mod builtins;
+mod divergence;
+mod path;
+mod program;
+mod read;
+mod write;
 
 use crate::{Error, FrontEnd};
+use clwhy_api::signature::Translation;
 use clwhy_api::twin::{Request, Rewritten};
+use program::Program;
+use read::Reading;
+use std::{panic, thread};
+
+/// Enough for every walk of a tree of [`read::DEEPEST`] levels.
+const STACK_BYTES: usize = 256 << 20;
 
 impl FrontEnd {
     /// The twin of a program, or what must first be asked of its driver.
-    pub fn twin(&self, _request: &Request) -> Result<Rewritten, Error> {
-        Err(Error::Failed("it cannot rewrite kernels yet".to_owned()))
+    pub fn twin(&self, request: &Request) -> Result<Rewritten, Error> {
+        let rewrite = || {
+            let builder = thread::Builder::new().stack_size(STACK_BYTES);
+            thread::scope(|scope| {
+                let rewriter = builder.spawn_scoped(scope, || self.rewrite(request));
+                let rewriter = rewriter.map_err(|error| Error::Failed(error.to_string()))?;
+                (rewriter.join()).unwrap_or_else(|cause| panic::resume_unwind(cause))
+            })
+        };
+        match request.units.iter().any(Translation::may_read_files) {
+            true => rewrite(),
+            false => self.cached(("twin", request), rewrite),
+        }
+    }
+
+    fn rewrite(&self, request: &Request) -> Result<Rewritten, Error> {
+        let (mut units, mut next_id) = (Vec::new(), 1);
+        for translation in &request.units {
+            match read::unit(self, translation, &request.answers, &mut next_id)? {
+                Reading::Unit(unit) => units.push(*unit),
+                Reading::Question(question) => return Ok(Rewritten::Question(question)),
+            }
+        }
+        let program = Program::survey(&units)?;
+        Ok(Rewritten::Twin(write::twin(&program, request.deep)))
     }
 }

@@ -1,0 +1,280 @@
+//! Reads clang's `-ast-dump=json`.
+
+use super::types::Types;
+use super::{Cast, Id, Kind, Node, Text};
+use crate::Error;
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+use std::borrow::Cow;
+use std::collections::HashMap;
+use std::ops::Range;
+
+/// The most levels of a tree.
+pub const DEEPEST: usize = 2000;
+const INDENT_PER_LEVEL: usize = 4;
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Raw<'a> {
+    id: &'a str,
+    kind: &'a str,
+    loc: Location,
+    range: Extent,
+    #[serde(rename = "type", borrow)]
+    ty: Spelling<'a>,
+    name: Cow<'a, str>,
+    mangled_name: Cow<'a, str>,
+    opcode: &'a str,
+    cast_kind: &'a str,
+    storage_class: &'a str,
+    tag_used: &'a str,
+    value: serde_json::Value,
+    is_arrow: bool,
+    is_postfix: bool,
+    is_implicit: bool,
+    referenced_decl: Option<Box<Raw<'a>>>,
+    /// A list that leaves elements out has its children under the other name.
+    #[serde(alias = "array_filler")]
+    inner: Vec<Raw<'a>>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Spelling<'a> {
+    #[serde(borrow)]
+    qual_type: Cow<'a, str>,
+    desugared_qual_type: Option<String>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Extent {
+    begin: Location,
+    end: Location,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Location {
+    offset: Option<usize>,
+    tok_len: usize,
+    included_from: Option<IgnoredAny>,
+    expansion_loc: Option<Box<Location>>,
+}
+
+impl Location {
+    /// The first and the last byte of its token. None outside the unit's own text.
+    fn token(&self) -> Option<(usize, usize)> {
+        let place = self.expansion_loc.as_deref().unwrap_or(self);
+        let offset = place.offset.filter(|_| place.included_from.is_none())?;
+        Some((offset, offset + place.tok_len.saturating_sub(1)))
+    }
+}
+
+/// The file-scope declarations of the text.
+pub fn items(dump: &str, text: &Text, next_id: &mut Id) -> Result<Vec<Node>, Error> {
+    let indent = |line: &str| line.len() - line.trim_ascii_start().len();
+    if (dump.lines()).any(|line| indent(line) > DEEPEST * INDENT_PER_LEVEL) {
+        return Err(Error::Unsuited("its expressions nest too deeply"));
+    }
+    let mut deserializer = serde_json::Deserializer::from_str(dump);
+    deserializer.disable_recursion_limit();
+    let root = Raw::deserialize(&mut deserializer).map_err(|it| Error::Failed(it.to_string()))?;
+    let mut converter = Converter {
+        text,
+        next_id,
+        ids: HashMap::new(),
+        types: Types::default(),
+    };
+    let mut items = Vec::new();
+    for raw in &root.inner {
+        let is_own = raw.loc.token().is_some() && !raw.is_implicit;
+        if is_own || raw.kind == "TypedefDecl" {
+            items.push(converter.node(raw));
+        }
+    }
+    Ok(items)
+}
+
+struct Converter<'a> {
+    text: &'a Text,
+    next_id: &'a mut Id,
+    /// Of declarations.
+    ids: HashMap<&'a str, Id>,
+    types: Types,
+}
+
+impl<'a> Converter<'a> {
+    fn fresh_id(&mut self) -> Id {
+        *self.next_id += 1;
+        *self.next_id - 1
+    }
+
+    fn declaration_id(&mut self, raw: &Raw<'a>) -> Id {
+        let fresh = self.fresh_id();
+        *self.ids.entry(raw.id).or_insert(fresh)
+    }
+
+    fn node(&mut self, raw: &Raw<'a>) -> Node {
+        if raw.kind == "TypedefDecl" {
+            self.types.define(&raw.name, &raw.ty.qual_type);
+            return Node::default();
+        }
+        let kind = self.kind(raw);
+        let spelled = raw.ty.desugared_qual_type.as_deref();
+        let name = match (&raw.referenced_decl, raw.value.as_str()) {
+            (Some(declaration), _) => &declaration.name,
+            (_, Some(digits)) if kind == Kind::Integer => digits,
+            _ if raw.opcode.is_empty() => &raw.name,
+            _ => raw.opcode,
+        };
+        let mut node = Node {
+            id: match raw.kind.ends_with("Decl") {
+                true => self.declaration_id(raw),
+                false => self.fresh_id(),
+            },
+            range: self.range(&raw.range.begin, &raw.range.end),
+            ty: self.types.read(spelled.unwrap_or(&raw.ty.qual_type)),
+            name: name.to_owned(),
+            children: Vec::new(),
+            kind,
+        };
+        if node.kind != Kind::Unevaluated {
+            let inner = raw.inner.iter().filter(|it| !it.kind.ends_with("Attr"));
+            let inner = inner.filter(|it| !it.kind.ends_with("Comment"));
+            node.children = inner.map(|child| self.node(child)).collect();
+        }
+        self.complete_statements(&mut node, raw.kind);
+        node
+    }
+
+    fn range(&self, begin: &Location, end: &Location) -> Range<usize> {
+        let range = || self.text.range(begin.token()?.0, end.token()?.1);
+        range().unwrap_or_default()
+    }
+
+    /// Clang knows no statement that is an expression, and ends most others before the semicolon.
+    fn complete_statements(&mut self, node: &mut Node, kind: &str) {
+        let count = node.children.len();
+        if node.kind == Kind::For && count == 5 {
+            // A variable of the condition, as in C++.
+            node.children.remove(1);
+        }
+        let statements = match node.kind {
+            Kind::Block => 0..count,
+            Kind::If => 1..count,
+            Kind::Do => 0..1,
+            Kind::For | Kind::While | Kind::Switch | Kind::Case | Kind::Label => {
+                node.children.len() - 1..node.children.len()
+            }
+            Kind::Attributed => count - 1..count,
+            _ => 0..0,
+        };
+        let statements = &mut node.children[statements];
+        for child in statements.iter_mut().filter(|it| is_expression(it)) {
+            *child = Node {
+                id: self.fresh_id(),
+                kind: Kind::Statement,
+                range: child.range.start..self.text.past_semicolon(child.range.end),
+                children: vec![std::mem::take(child)],
+                ..Node::default()
+            };
+        }
+        match (&node.kind, statements.last()) {
+            (Kind::Block, _) => {}
+            (Kind::Do | Kind::Return | Kind::Break | Kind::Continue | Kind::Goto, _)
+            | (Kind::Assembly, _) => node.range.end = self.text.past_semicolon(node.range.end),
+            (_, Some(last)) => node.range.end = last.range.end,
+            _ if kind == "NullStmt" => node.kind = Kind::Statement,
+            _ => {}
+        }
+        if node.is_loop() {
+            node.range.start = self.text.before_hints(node.range.start);
+        }
+    }
+
+    fn kind(&mut self, raw: &Raw<'a>) -> Kind {
+        match raw.kind {
+            "FunctionDecl" => Kind::Function {
+                name_at: self.range(&raw.loc, &raw.loc).start,
+                symbol: raw.mangled_name.to_string(),
+                is_kernel: (raw.inner.iter())
+                    .any(|it| matches!(it.kind, "OpenCLKernelAttr" | "DeviceKernelAttr")),
+                is_static: raw.storage_class == "static",
+            },
+            "ParmVarDecl" => Kind::Parameter,
+            "VarDecl" => Kind::Variable {
+                declared: raw.ty.qual_type.to_string(),
+                is_static: matches!(raw.storage_class, "static" | "extern"),
+            },
+            "RecordDecl" => Kind::Record {
+                is_union: raw.tag_used == "union",
+            },
+            "FieldDecl" => Kind::Field,
+            "CompoundStmt" => Kind::Block,
+            "DeclStmt" => Kind::Declarations,
+            "IfStmt" => Kind::If,
+            "ForStmt" => Kind::For,
+            "WhileStmt" => Kind::While,
+            "DoStmt" => Kind::Do,
+            "SwitchStmt" => Kind::Switch,
+            "CaseStmt" | "DefaultStmt" => Kind::Case,
+            "LabelStmt" => Kind::Label,
+            "AttributedStmt" => Kind::Attributed,
+            "ReturnStmt" => Kind::Return,
+            "BreakStmt" => Kind::Break,
+            "ContinueStmt" => Kind::Continue,
+            "GotoStmt" | "IndirectGotoStmt" => Kind::Goto,
+            "GCCAsmStmt" => Kind::Assembly,
+            "DeclRefExpr" => match &raw.referenced_decl {
+                Some(declaration) => Kind::Reference(self.declaration_id(declaration)),
+                None => Kind::Other,
+            },
+            "IntegerLiteral" => Kind::Integer,
+            "ParenExpr" => Kind::Parentheses,
+            "ImplicitCastExpr" | "CStyleCastExpr" => Kind::Cast(cast(raw.cast_kind)),
+            "UnaryOperator" => Kind::Unary {
+                is_postfix: raw.is_postfix,
+            },
+            "BinaryOperator" if raw.opcode != "=" => Kind::Binary,
+            "BinaryOperator" | "CompoundAssignOperator" => Kind::Assignment,
+            "ConditionalOperator" => Kind::Conditional,
+            "ArraySubscriptExpr" => Kind::Subscript,
+            "MemberExpr" => Kind::Member {
+                is_arrow: raw.is_arrow,
+            },
+            "ExtVectorElementExpr" => Kind::Swizzle,
+            "CallExpr" => Kind::Call,
+            "InitListExpr" => Kind::List,
+            "StringLiteral" | "CompoundLiteralExpr" | "PredefinedExpr" => Kind::Unnamed,
+            "UnaryExprOrTypeTraitExpr" | "ConstantExpr" | "OffsetOfExpr" | "OpaqueValueExpr"
+            | "EnumDecl" | "StaticAssertDecl" => Kind::Unevaluated,
+            "BlockExpr" | "GenericSelectionExpr" | "ChooseExpr" => Kind::Sealed,
+            "" => Kind::Absent,
+            _ => Kind::Other,
+        }
+    }
+}
+
+fn is_expression(node: &Node) -> bool {
+    use Kind::*;
+    let is_jump = matches!(node.kind, Return | Break | Continue | Goto);
+    let is_labelled = matches!(node.kind, Case | Label | Attributed);
+    let is_simple = matches!(node.kind, Declarations | Statement | Assembly);
+    let is_compound = node.is_loop() || matches!(node.kind, Block | If | Switch);
+    !(is_jump || is_labelled || is_simple || is_compound)
+}
+
+fn cast(kind: &str) -> Cast {
+    match kind {
+        "LValueToRValue" => Cast::Load,
+        "ArrayToPointerDecay" => Cast::Decay,
+        "NullToPointer" => Cast::Null,
+        "BitCast" | "NoOp" => Cast::Reinterpret,
+        "AddressSpaceConversion" => Cast::ChangeSpace,
+        "IntegralToPointer" => Cast::FromInteger,
+        "PointerToIntegral" => Cast::ToInteger,
+        "IntegralCast" => Cast::Resize,
+        _ => Cast::Other,
+    }
+}

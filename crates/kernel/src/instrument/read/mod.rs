@@ -1,0 +1,107 @@
+//! Turns a unit's source into text without macros, and that text into a tree.
+
+mod json;
+mod macros;
+mod text;
+mod tree;
+mod types;
+
+pub use json::DEEPEST;
+pub use text::Text;
+pub use tree::{Cast, Id, Kind, Node};
+pub use types::{Shape, Type};
+
+use crate::options::Options;
+use crate::preprocess::preprocess;
+use crate::signatures::read_files;
+use crate::{Error, FrontEnd};
+use clwhy_api::signature::Translation;
+use clwhy_api::twin::{Answer, Question, Source};
+use macros::Macros;
+
+pub struct Unit {
+    pub text: Text,
+    /// Its file-scope declarations.
+    pub items: Vec<Node>,
+    /// For the driver.
+    pub options: String,
+    /// Whether its language is older than `static`.
+    pub is_ancient: bool,
+}
+
+pub enum Reading {
+    Unit(Box<Unit>),
+    Question(Question),
+}
+
+/// Nodes are numbered from `next_id` on.
+pub fn unit(
+    front_end: &FrontEnd,
+    translation: &Translation,
+    answers: &[Answer],
+    next_id: &mut Id,
+) -> Result<Reading, Error> {
+    let options = Options::parse(&translation.options)?;
+    let outside = Options::parse(&translation.outside_options)?;
+    let kept = options.remaining.iter().map(String::as_str);
+    let kept = kept.filter(|option| !option.starts_with("-W") && *option != "-w");
+    let driver_options = kept.chain(["-w"]).collect::<Vec<_>>().join(" ");
+
+    let mut macros = Macros::new(&translation.target, &options, &outside);
+    // An answer may open a branch that includes a file with further tests.
+    let (preprocessed, files) = loop {
+        let preprocessed = preprocess(front_end, translation, &options, &macros.arguments())?;
+        let outline = crate::unit::Unit::parse(&preprocessed.text);
+        let (files, _) = read_files(&preprocessed, &outline);
+        let Some(inquiry) = macros.inquiry(files.iter().flatten()) else {
+            break (preprocessed, files);
+        };
+        let question = Question {
+            program: Source {
+                text: inquiry.source(),
+                options: driver_options.clone(),
+            },
+        };
+        match answers.iter().find(|answer| answer.question == question) {
+            Some(answer) => macros.learn(inquiry, &answer.kernel_names),
+            None => return Ok(Reading::Question(question)),
+        }
+    };
+    if !preprocessed.diagnostics.is_empty() && !preprocessed.faithful {
+        return Err(Error::Refused(preprocessed.diagnostics));
+    }
+    let renumbered = preprocessed.source != String::from_utf8_lossy(&translation.source);
+    if renumbered && files.iter().flatten().any(|it| it.contains("__LINE__")) {
+        return Err(Error::Unsuited("it uses both #line and __LINE__"));
+    }
+
+    let text = Text::new(&preprocessed);
+    let parse = |language, generic| {
+        let mut command = front_end.command(&translation.target, language);
+        command.args(["-fsyntax-only", "-fasm", "-Wno-everything"]);
+        command.args(["-Xclang", "-ast-dump=json"]);
+        if language == "CL3.0" && generic != Some(true) {
+            command.args(["-Xclang", WITHOUT_GENERIC]);
+        }
+        let output = front_end.attempt(command, &text.for_clang)?;
+        match output.succeeded {
+            true => Ok(output.text),
+            false => Err(Error::Refused(output.diagnostics)),
+        }
+    };
+    let chosen = driver_options.contains("-cl-std=");
+    let dump = match parse(options.language, macros.is_defined(macros::GENERIC)) {
+        // Some drivers take their newest language when none is named.
+        Err(error @ Error::Refused(_)) if !chosen => parse("CL3.0", None).or(Err(error)),
+        dump => dump,
+    }?;
+    Ok(Reading::Unit(Box::new(Unit {
+        items: json::items(&dump, &text, next_id)?,
+        text,
+        options: driver_options,
+        is_ancient: options.language < "CL1.2",
+    })))
+}
+
+const WITHOUT_GENERIC: &str =
+    "-cl-ext=-__opencl_c_generic_address_space,-__opencl_c_pipes,-__opencl_c_device_enqueue";

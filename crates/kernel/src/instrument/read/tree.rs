@@ -1,0 +1,180 @@
+//! The syntax tree, with no more distinctions than the rewriter draws.
+
+use super::Type;
+use std::ops::Range;
+use std::rc::Rc;
+
+/// Unique in the whole program.
+pub type Id = u32;
+
+#[derive(Debug, Default)]
+pub struct Node {
+    pub id: Id,
+    pub kind: Kind,
+    /// Empty for what the source only implies. A statement has its semicolon, a loop its pragmas.
+    pub range: Range<usize>,
+    pub ty: Rc<Type>,
+    /// What it declares or refers to; or its operator; or its digits.
+    pub name: String,
+    pub children: Vec<Node>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub enum Kind {
+    /// Its children are its parameters and then its body, if it has one.
+    Function {
+        name_at: usize,
+        /// Tells overloads apart.
+        symbol: String,
+        is_kernel: bool,
+        is_static: bool,
+    },
+    Parameter,
+    /// Its child is its initializer.
+    Variable {
+        declared: String,
+        /// Whether it outlives a work-item.
+        is_static: bool,
+    },
+    Record {
+        is_union: bool,
+    },
+    Field,
+
+    Block,
+    Declarations,
+    /// An expression and a semicolon.
+    Statement,
+    If,
+    /// Start, condition, step and body, of which the first three may be absent.
+    For,
+    While,
+    Do,
+    Switch,
+    /// A `case` or `default`, whose last child is its statement.
+    Case,
+    Label,
+    /// A loop with an attribute.
+    Attributed,
+    Return,
+    Break,
+    Continue,
+    Goto,
+    Assembly,
+
+    /// To the declaration with this id.
+    Reference(Id),
+    Integer,
+    Parentheses,
+    Cast(Cast),
+    Unary {
+        is_postfix: bool,
+    },
+    Binary,
+    /// `=` or a compound assignment.
+    Assignment,
+    Conditional,
+    Subscript,
+    Member {
+        is_arrow: bool,
+    },
+    Swizzle,
+    Call,
+    List,
+    /// A string or a compound literal: an object without a name.
+    Unnamed,
+    /// Never run: `sizeof`, a case's value.
+    Unevaluated,
+    /// A block literal or a generic selection, which stays as it is written.
+    Sealed,
+    Other,
+    #[default]
+    Absent,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Cast {
+    Load,
+    Decay,
+    Null,
+    /// Between pointers of one address space, or to the same type.
+    Reinterpret,
+    ChangeSpace,
+    FromInteger,
+    ToInteger,
+    /// Between integers.
+    Resize,
+    Other,
+}
+
+impl Node {
+    /// Without parentheses.
+    pub fn bare(&self) -> &Node {
+        match self.kind {
+            Kind::Parentheses => self.children[0].bare(),
+            _ => self,
+        }
+    }
+
+    /// Without parentheses and casts.
+    pub fn core(&self) -> &Node {
+        match self.kind {
+            Kind::Parentheses | Kind::Cast(_) => self.children[0].core(),
+            _ => self,
+        }
+    }
+
+    pub fn is_unary(&self, operator: &str) -> bool {
+        matches!(self.kind, Kind::Unary { .. }) && self.name == operator
+    }
+
+    /// What it assigns, increments or decrements.
+    pub fn modified(&self) -> Option<&Node> {
+        let modifies = self.kind == Kind::Assignment || self.is_unary("++") || self.is_unary("--");
+        modifies.then(|| &self.children[0])
+    }
+
+    /// The declaration that it names, in parentheses or not.
+    pub fn referent(&self) -> Option<Id> {
+        match self.bare().kind {
+            Kind::Reference(id) => Some(id),
+            _ => None,
+        }
+    }
+
+    pub fn is_loop(&self) -> bool {
+        matches!(self.kind, Kind::For | Kind::While | Kind::Do)
+    }
+
+    /// Of a call.
+    pub fn arguments(&self) -> &[Node] {
+        &self.children[1..]
+    }
+
+    /// Of a function.
+    pub fn parameters(&self) -> impl Iterator<Item = &Node> {
+        (self.children.iter()).filter(|child| child.kind == Kind::Parameter)
+    }
+
+    /// Itself and all below it that can run, parents first.
+    pub fn descendants(&self) -> impl Iterator<Item = &Node> {
+        let mut pending = vec![self];
+        std::iter::from_fn(move || {
+            let node = pending.pop()?;
+            pending.extend(node.children.iter().rev());
+            Some(node)
+        })
+    }
+
+    /// Whether it may be evaluated twice, or where it was not meant to be.
+    pub fn is_harmless(&self) -> bool {
+        self.descendants().all(|node| match node.kind {
+            Kind::Binary => !matches!(&node.name[..], "/" | "%"),
+            Kind::Unary { .. } => node.modified().is_none() && node.name != "*",
+            Kind::Member { is_arrow } => !is_arrow,
+            Kind::Swizzle => !node.children[0].ty.is_pointer(),
+            Kind::Assignment | Kind::Subscript | Kind::Call | Kind::Block | Kind::Sealed => false,
+            _ => true,
+        })
+    }
+}

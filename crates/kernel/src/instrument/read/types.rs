@@ -1,0 +1,284 @@
+//! Reads types as clang prints them.
+
+use crate::lexer::{Lexer, is_word};
+use clwhy_api::twin::Space;
+use std::collections::HashMap;
+use std::rc::Rc;
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Type {
+    pub shape: Shape,
+    /// None for a value, and in the generic address space.
+    pub space: Option<Space>,
+    pub is_const: bool,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub enum Shape {
+    Integer {
+        bytes: u8,
+        signed: bool,
+    },
+    Bool,
+    Float {
+        bytes: u8,
+    },
+    Vector {
+        lane_bytes: u8,
+        lanes: u8,
+    },
+    Pointer(Rc<Type>),
+    Array(Rc<Type>, Option<u64>),
+    /// A struct or a union.
+    Record,
+    /// With its name: `image2d_t`.
+    Image(String),
+    Sampler,
+    Void,
+    /// An event, a queue, a function, a block.
+    #[default]
+    Opaque,
+}
+
+impl Type {
+    pub fn pointee(&self) -> Option<&Type> {
+        match &self.shape {
+            Shape::Pointer(pointee) => Some(pointee),
+            _ => None,
+        }
+    }
+
+    pub fn is_pointer(&self) -> bool {
+        self.pointee().is_some()
+    }
+
+    pub fn is_array(&self) -> bool {
+        matches!(self.shape, Shape::Array(..))
+    }
+
+    /// Itself, or what an array is made of in the end.
+    pub fn innermost(&self) -> &Type {
+        match &self.shape {
+            Shape::Array(element, _) => element.innermost(),
+            _ => self,
+        }
+    }
+
+    /// The size of a number, or of one lane of a vector.
+    pub fn lane_bytes(&self) -> Option<u8> {
+        match self.shape {
+            Shape::Integer { bytes, .. } | Shape::Float { bytes } => Some(bytes),
+            Shape::Vector { lane_bytes, .. } => Some(lane_bytes),
+            Shape::Bool => Some(1),
+            _ => None,
+        }
+    }
+
+    /// None where it is the device's compiler that lays it out.
+    pub fn bytes(&self) -> Option<u64> {
+        match &self.shape {
+            Shape::Array(element, length) => element.bytes()?.checked_mul((*length)?),
+            Shape::Vector { lane_bytes, lanes } => {
+                Some(u64::from(*lane_bytes) * u64::from(*lanes).next_power_of_two())
+            }
+            Shape::Bool => None,
+            _ => self.lane_bytes().map(u64::from),
+        }
+    }
+
+    fn qualify(&mut self, word: &str) -> bool {
+        match word {
+            "const" => self.is_const = true,
+            "__global" => self.space = Some(Space::Global),
+            "__constant" => self.space = Some(Space::Constant),
+            "__local" => self.space = Some(Space::Local),
+            "__private" => self.space = Some(Space::Private),
+            "volatile" | "restrict" | "__restrict" | "__generic" | "__read_only"
+            | "__write_only" | "__read_write" => {}
+            _ => return false,
+        }
+        true
+    }
+
+    fn of(shape: Shape) -> Self {
+        Self {
+            shape,
+            ..Self::default()
+        }
+    }
+}
+
+#[derive(Default)]
+pub struct Types {
+    typedefs: HashMap<String, Rc<Type>>,
+    known: HashMap<String, Rc<Type>>,
+}
+
+impl Types {
+    pub fn define(&mut self, name: &str, spelled: &str) {
+        let meaning = self.read(spelled);
+        let before = self.typedefs.insert(name.to_owned(), meaning.clone());
+        if before != Some(meaning) {
+            self.known.clear();
+        }
+    }
+
+    pub fn read(&mut self, spelled: &str) -> Rc<Type> {
+        if let Some(known) = self.known.get(spelled) {
+            return known.clone();
+        }
+        let tokens: Vec<_> = Lexer::new(spelled).map(|token| token.text).collect();
+        let (base, declarator) = self.base(&tokens);
+        let read = Rc::new(derive(base, declarator));
+        self.known.insert(spelled.to_owned(), read.clone());
+        read
+    }
+
+    /// The type that the specifiers name, and the tokens after them.
+    fn base<'t>(&self, mut tokens: &'t [&'t str]) -> (Type, &'t [&'t str]) {
+        let mut base = Type::default();
+        let mut signed = true;
+        loop {
+            tokens = match tokens {
+                ["__attribute__", rest @ ..] => {
+                    let (inside, rest) = group(rest);
+                    if let ["(", "ext_vector_type", "(", lanes, ..] = inside {
+                        base.shape = Shape::Vector {
+                            lane_bytes: base.lane_bytes().unwrap_or(1),
+                            lanes: lanes.parse().unwrap_or(1),
+                        };
+                    }
+                    rest
+                }
+                ["_Atomic", rest @ ..] => {
+                    let (inside, rest) = group(rest);
+                    base.shape = self.base(inside).0.shape;
+                    rest
+                }
+                [tag @ ("struct" | "union" | "enum"), rest @ ..] => {
+                    base.shape = match *tag {
+                        "enum" => Shape::Integer { bytes: 4, signed },
+                        _ => Shape::Record,
+                    };
+                    past_tag(rest)
+                }
+                [word, rest @ ..] if is_word(word) => {
+                    signed &= *word != "unsigned";
+                    if let Some(named) = self.typedefs.get(*word) {
+                        base.shape = named.shape.clone();
+                        base.space = base.space.or(named.space);
+                        base.is_const |= named.is_const;
+                    } else if !base.qualify(word) {
+                        base.shape = keyword(word, signed);
+                    }
+                    rest
+                }
+                _ => return (base, tokens),
+            };
+        }
+    }
+}
+
+fn keyword(word: &str, signed: bool) -> Shape {
+    let integer = |bytes| Shape::Integer { bytes, signed };
+    match word {
+        "char" => integer(1),
+        "short" => integer(2),
+        "int" | "unsigned" | "signed" => integer(4),
+        "long" => integer(8),
+        "bool" | "_Bool" => Shape::Bool,
+        "half" | "__fp16" | "_Float16" => Shape::Float { bytes: 2 },
+        "float" => Shape::Float { bytes: 4 },
+        "double" => Shape::Float { bytes: 8 },
+        "void" => Shape::Void,
+        "sampler_t" => Shape::Sampler,
+        _ if word.starts_with("image") => Shape::Image(word.to_owned()),
+        _ => Shape::Opaque,
+    }
+}
+
+/// A tag is a name, `(unnamed at ...)`, or several of these joined by `::`.
+fn past_tag<'t>(tokens: &'t [&'t str]) -> &'t [&'t str] {
+    let rest = match tokens {
+        ["(", ..] => group(tokens).1,
+        _ => tokens.get(1..).unwrap_or_default(),
+    };
+    match rest {
+        [":", ":", rest @ ..] => past_tag(rest),
+        _ => rest,
+    }
+}
+
+/// What is inside the parentheses that open the tokens, and what follows them.
+fn group<'t>(tokens: &'t [&'t str]) -> (&'t [&'t str], &'t [&'t str]) {
+    let mut depth = 0;
+    let close = tokens.iter().position(|&token| {
+        depth += i32::from(token == "(") - i32::from(token == ")");
+        depth == 0
+    });
+    match close {
+        Some(close @ 1..) => (&tokens[1..close], &tokens[close + 1..]),
+        _ => (&[], &[]),
+    }
+}
+
+/// Applies an abstract declarator.
+fn derive(mut base: Type, tokens: &[&str]) -> Type {
+    match tokens {
+        [] => base,
+        ["*", rest @ ..] => derive(Type::of(Shape::Pointer(base.into())), rest),
+        ["[", rest @ ..] => {
+            let close = rest.iter().position(|&it| it == "]").unwrap_or(0);
+            let length = rest.first().and_then(|it| it.parse().ok());
+            let element = derive(base, rest.get(close + 1..).unwrap_or_default());
+            Type {
+                space: element.space,
+                is_const: element.is_const,
+                shape: Shape::Array(element.into(), length),
+            }
+        }
+        ["(", ..] => match group(tokens) {
+            (inside, rest @ ["[", ..]) => derive(derive(base, rest), inside),
+            _ => Type::default(),
+        },
+        [word, rest @ ..] if base.qualify(word) => derive(base, rest),
+        _ => Type::default(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    #[test]
+    fn spaces_and_sizes_are_found_through_typedefs_and_declarators() {
+        let mut types = Types::default();
+        types.define("float3", "float __attribute__((ext_vector_type(3)))");
+        types.define("Row", "__global float3[5]");
+        let rows = types.read("const Row (*restrict __private)[2]");
+        assert_eq!(rows.space, Some(Space::Private));
+        let pointee = rows.pointee().unwrap();
+        assert_eq!(pointee.space, Some(Space::Global));
+        assert_eq!((pointee.bytes(), pointee.is_const), (Some(160), true));
+        let unnamed = types.read("__local struct S::(unnamed at <stdin>:3:1) *__private[4]");
+        assert_eq!(unnamed.innermost().pointee().unwrap().shape, Shape::Record);
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
+
+        #[test]
+        fn an_array_has_the_product_of_its_lengths(lengths in prop::collection::vec(1..99_u64, 0..5)) {
+            let suffix: String = lengths.iter().map(|length| format!("[{length}]")).collect();
+            let array = Types::default().read(&format!("__local unsigned short{suffix}"));
+            prop_assert_eq!(array.bytes(), Some(2 * lengths.iter().product::<u64>()));
+        }
+
+        #[test]
+        fn only_a_star_makes_a_pointer(text in "(int |struct |const |__attribute__|[()\\[\\]:4]){0,12}") {
+            prop_assert!(!Types::default().read(&text).innermost().is_pointer());
+        }
+    }
+}
