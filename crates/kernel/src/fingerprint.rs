@@ -10,7 +10,7 @@ impl FrontEnd {
     /// It is the same in later releases, as long as clang is.
     pub fn fingerprint(&self, translation: &Translation) -> Result<u64, Error> {
         let options = Options::parse(&translation.options)?;
-        let preprocessed = preprocess(self, translation, &options)?;
+        let preprocessed = preprocess(self, translation, &options, &[])?;
         let mut hasher = fnv::FnvHasher::default();
         // Line markers name the temporary folder of embedded headers.
         let lines = preprocessed.text.split_inclusive('\n');

@@ -16,7 +16,7 @@ impl FrontEnd {
         kernel: &str,
     ) -> Result<Vec<Option<String>>, Error> {
         let options = Options::parse(&translation.options)?;
-        let preprocessed = preprocess(self, translation, &options)?;
+        let preprocessed = preprocess(self, translation, &options, &[])?;
         let unit = Unit::parse(&preprocessed.text);
         let kernel = unit.kernels.iter().find(|it| it.name.text == kernel);
         let parameters = kernel.map_or_else(Vec::new, |it| parameter::split(&it.parameters));

@@ -33,7 +33,7 @@ impl FrontEnd {
     pub fn footprints(&self, translation: &Translation) -> Result<Vec<Footprint>, Error> {
         let mut options = Options::parse(&translation.options)?;
         options.add_uncertain(&translation.outside_options)?;
-        let preprocessed = preprocess(self, translation, &options)?;
+        let preprocessed = preprocess(self, translation, &options, &[])?;
         if preprocessed.diagnostics.contains("error: ") {
             return Err(Error::Refused(preprocessed.diagnostics));
         }

@@ -88,7 +88,9 @@ fn vector(name: &str) -> Option<BuiltIn> {
 }
 
 fn atomic(name: &str) -> Option<BuiltIn> {
-    let operation = name.strip_prefix("atomic_").or(name.strip_prefix("atom_"))?;
+    let operation = name
+        .strip_prefix("atomic_")
+        .or(name.strip_prefix("atom_"))?;
     let operation = operation.trim_end_matches("_explicit");
     let action = match operation {
         "load" => Action::Read,

@@ -18,7 +18,7 @@ use program::Program;
 use read::Reading;
 use std::{panic, thread};
 
-/// Enough for every walk of a tree of [`read::DEEPEST`] levels.
+/// Enough for every walk of the deepest tree that is read.
 const STACK_BYTES: usize = 256 << 20;
 
 impl FrontEnd {

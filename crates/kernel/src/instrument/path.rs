@@ -29,7 +29,10 @@ pub enum Step<'a> {
     /// The whole expression, such as `v.xy`.
     Swizzle(&'a Node),
     /// A subscript of a vector.
-    Lane { index: &'a Node, lanes: u8 },
+    Lane {
+        index: &'a Node,
+        lanes: u8,
+    },
 }
 
 impl<'a> Path<'a> {

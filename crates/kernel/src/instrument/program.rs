@@ -37,6 +37,8 @@ pub struct Function<'a> {
     pub node: &'a Node,
     pub body: &'a Node,
     pub is_kernel: bool,
+    /// The type of what it returns, unless that is nothing.
+    pub result: Option<&'a Type>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -105,6 +107,7 @@ impl<'a> Program<'a> {
                     node,
                     body,
                     is_kernel,
+                    result: result(body),
                 });
             }
         }
@@ -211,6 +214,10 @@ impl<'a> Function<'a> {
         variables.filter(|it| matches!(it.kind, Kind::Variable { .. }))
     }
 
+    pub fn returns_pointer(&self) -> bool {
+        self.result.is_some_and(Type::is_pointer)
+    }
+
     /// Whether it declares what only a kernel may, so that it cannot be copied as a helper.
     pub fn needs_to_be_kernel(&self) -> bool {
         self.body.descendants().any(|it| {
@@ -225,6 +232,12 @@ pub fn has_span(ty: &Type) -> bool {
         ty.shape,
         Shape::Pointer(_) | Shape::Image(_) | Shape::Sampler
     )
+}
+
+fn result(body: &Node) -> Option<&Type> {
+    let returns = body.descendants().filter(|it| it.kind == Kind::Return);
+    let mut types = returns.filter_map(|it| Some(&*it.children.first()?.ty));
+    types.find(|it| it.shape != Shape::Void)
 }
 
 fn nodes(units: &[Unit]) -> impl Iterator<Item = (usize, &Node)> {

@@ -10,7 +10,7 @@ use std::collections::HashMap;
 use std::ops::Range;
 
 /// The most levels of a tree.
-pub const DEEPEST: usize = 2000;
+const DEEPEST: usize = 2000;
 const INDENT_PER_LEVEL: usize = 4;
 
 #[derive(Default, Deserialize)]
@@ -247,8 +247,12 @@ impl<'a> Converter<'a> {
             "CallExpr" => Kind::Call,
             "InitListExpr" => Kind::List,
             "StringLiteral" | "CompoundLiteralExpr" | "PredefinedExpr" => Kind::Unnamed,
-            "UnaryExprOrTypeTraitExpr" | "ConstantExpr" | "OffsetOfExpr" | "OpaqueValueExpr"
-            | "EnumDecl" | "StaticAssertDecl" => Kind::Unevaluated,
+            "UnaryExprOrTypeTraitExpr"
+            | "ConstantExpr"
+            | "OffsetOfExpr"
+            | "OpaqueValueExpr"
+            | "EnumDecl"
+            | "StaticAssertDecl" => Kind::Unevaluated,
             "BlockExpr" | "GenericSelectionExpr" | "ChooseExpr" => Kind::Sealed,
             "" => Kind::Absent,
             _ => Kind::Other,

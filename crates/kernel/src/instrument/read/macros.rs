@@ -78,7 +78,12 @@ impl<'a> Macros<'a> {
             let words: Vec<_> = Lexer::new(&option[2..]).map(|token| token.text).collect();
             tests.define(&words);
         }
-        let given: HashSet<_> = self.options.macros.iter().map(|it| macro_name(it)).collect();
+        let given: HashSet<_> = self
+            .options
+            .macros
+            .iter()
+            .map(|it| macro_name(it))
+            .collect();
         let mut names = tests.close();
         names.retain(|name, wants_value| {
             let is_evident = self.settled.contains(&name[..])
@@ -169,7 +174,8 @@ impl<'t> Tests<'t> {
         while let Some((name, wants_value)) = self.pending.pop() {
             *names.entry(name.to_owned()).or_default() |= wants_value;
             if wants_value {
-                self.pending.extend(self.bodies.remove(name).into_iter().flatten());
+                self.pending
+                    .extend(self.bodies.remove(name).into_iter().flatten());
             }
         }
         names

@@ -6,7 +6,6 @@ mod text;
 mod tree;
 mod types;
 
-pub use json::DEEPEST;
 pub use text::Text;
 pub use tree::{Cast, Id, Kind, Node};
 pub use types::{Shape, Type};

@@ -68,9 +68,10 @@ impl Text {
             text.push(token.text, &parsed, depth, (file, token.line));
             depth += change_of_depth(token.text);
         }
-        let names = reader.files.iter().enumerate().map(|(index, file)| {
-            (index != MAIN_FILE).then(|| preprocessed.name_of(&file.path))
-        });
+        let names =
+            reader.files.iter().enumerate().map(|(index, file)| {
+                (index != MAIN_FILE).then(|| preprocessed.name_of(&file.path))
+            });
         text.files = names.collect();
         text
     }

@@ -124,6 +124,15 @@ impl Node {
         }
     }
 
+    /// A value before the conversions that its place implies.
+    pub fn as_written(&self) -> &Node {
+        match self.kind {
+            Kind::Cast(Cast::Load | Cast::Decay) => self,
+            Kind::Cast(_) if self.children[0].range == self.range => self.children[0].as_written(),
+            _ => self,
+        }
+    }
+
     pub fn is_unary(&self, operator: &str) -> bool {
         matches!(self.kind, Kind::Unary { .. }) && self.name == operator
     }

@@ -1,0 +1,65 @@
+/* Whether an access stays within the memory that its pointer was derived from. */
+
+/* The limit does not depend on the address, so a loop is left with one comparison. */
+CLWHY_HOT bool clwhy_holds(clwhy_span span, ulong at, ulong bytes) {
+    return at - span.start < (span.size < bytes ? 0 : span.size - bytes + 1);
+}
+
+#if CLWHY_SLOTS
+/* The span of a pointer that was loaded or made from an integer: the nearest one. */
+CLWHY_STATIC clwhy_span clwhy_look_up(CLWHY_STATE, ulong at, uint space) {
+    clwhy_span nearest = CLWHY_ANYWHERE;
+    ulong least = CLWHY_FOREIGN_POINTERS ? 1 : ~0ul;
+    for (uint slot = 0; slot < CLWHY_SLOTS; slot++) {
+        if (!(clwhy->known[slot].flags & space)) continue;
+        clwhy_span span = clwhy->known[slot];
+        ulong offset = at - span.start;
+        ulong distance = at < span.start ? -offset : offset < span.size ? 0 : offset - span.size + 1;
+        if (distance < least) {
+            least = distance;
+            nearest = span;
+            nearest.flags |= CLWHY_LOOKED_UP;
+        }
+    }
+    return !at && least && space == CLWHY_GLOBAL ? CLWHY_NOWHERE : nearest;
+}
+
+/* The nearest span may be the wrong one, so any that admits the access will do. */
+CLWHY_STATIC clwhy_span clwhy_reconsider(CLWHY_STATE, clwhy_span span, ulong at, ulong bytes) {
+    uint space = span.flags & (CLWHY_GLOBAL | CLWHY_CONSTANT | CLWHY_LOCAL | CLWHY_PRIVATE);
+    for (uint slot = 0; slot < CLWHY_SLOTS; slot++) {
+        if (clwhy_holds(span, at, bytes) && !(span.flags & CLWHY_READ_ONLY)) break;
+        if ((clwhy->known[slot].flags & space) && clwhy_holds(clwhy->known[slot], at, bytes))
+            span = clwhy->known[slot];
+    }
+    return span;
+}
+
+#define CLWHY_SETTLE(span, at, bytes) \
+    if (span.flags & CLWHY_LOOKED_UP) span = clwhy_reconsider(clwhy, span, at, bytes)
+#else
+#define CLWHY_SETTLE(span, at, bytes)
+#endif
+
+/* Whether to perform the access. Where a variable lies is the compiler's choice, so an access is
+   misaligned only if both its address and its offset are. */
+CLWHY_HOT bool clwhy_admits(CLWHY_STATE, uint site, clwhy_span span, ulong at, ulong bytes,
+                            uint element, uint alignment, bool writes) {
+    CLWHY_SETTLE(span, at, bytes);
+    ulong offset = at - span.start;
+    bool inside = clwhy_holds(span, at, bytes);
+    bool forbidden = writes && (span.flags & CLWHY_READ_ONLY);
+    bool misaligned = (offset & (alignment - 1)) && (at & (alignment - 1));
+    if (CLWHY_LIKELY(inside & !forbidden & !misaligned)) return true;
+    uint kind = !inside ? CLWHY_OUT_OF_BOUNDS : misaligned ? CLWHY_MISALIGNED : CLWHY_WRITES_READ_ONLY;
+    clwhy_note(clwhy, site, kind, span.region, offset, span.size, bytes,
+               kind == CLWHY_MISALIGNED ? alignment : element);
+    return writes && kind == CLWHY_WRITES_READ_ONLY;
+}
+
+/* Whether an index lies within its row, member or vector. */
+CLWHY_HOT bool clwhy_indexes(CLWHY_STATE, uint site, uint region, ulong index, ulong length) {
+    if (CLWHY_LIKELY(index < length)) return true;
+    clwhy_note(clwhy, site, CLWHY_SUBSCRIPT, region, index, length, 0, 0);
+    return false;
+}

@@ -1,0 +1,183 @@
+/* Finds races and reads of unwritten memory.
+
+   A cell of shadow memory holds a stamp of the latest write and one of a read. From its lowest bit,
+   a stamp has the site plus 1 (0 if it only says that the cell is written), two flags, a hash of
+   the value, the epoch and the work-item. An epoch counts a group's barriers for one address space.
+   Two accesses race if they come from different work-items, and from different groups or one epoch.
+   A stamp that is lost to another can hide a race, but cannot make one up. */
+
+#define CLWHY_SITE_MASK 0x3ffful
+#define CLWHY_ATOMIC 0x4000u
+/* On a read, that several work-items made it. Also an asynchronous copy, which all make. */
+#define CLWHY_SEVERAL 0x8000u
+#define CLWHY_HASH_SHIFT 16
+#define CLWHY_EPOCH_SHIFT 24
+#define CLWHY_READS 1u
+#define CLWHY_WRITES 2u
+
+#define CLWHY_GLOBAL_RACES 1u
+#define CLWHY_LOCAL_RACES 2u
+#define CLWHY_UNWRITTEN_READS 4u
+
+#ifdef cl_khr_int64_base_atomics
+#pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable
+#define clwhy_exchange atom_xchg
+#else
+CLWHY_HOT ulong clwhy_exchange(volatile __global ulong *cell, ulong stamp) {
+    ulong before = *cell;
+    *cell = stamp;
+    return before;
+}
+#endif
+
+CLWHY_HOT void clwhy_begin_deep(CLWHY_STATE, __global ulong *shadow, ulong share, uint checks) {
+    ulong items = (ulong)get_global_size(0) * get_global_size(1) * get_global_size(2);
+    uint item_bits = 64 - clz(items);
+    clwhy->shadow = shadow;
+    clwhy->share = share;
+    clwhy->checks = item_bits > 32 ? checks & CLWHY_UNWRITTEN_READS : checks;
+    clwhy->epoch_bits = clamp(64 - CLWHY_EPOCH_SHIFT - (int)item_bits, 8, 31);
+    clwhy->local_epoch = clwhy->global_epoch = 0;
+    clwhy->width = get_global_size(0);
+    clwhy->height = get_global_size(1);
+    clwhy->group = clwhy->seat = 0;
+    clwhy->groups = clwhy->seats = 1;
+#define CLWHY_ADD_AXIS(axis) \
+    clwhy->corner[axis] = CLWHY_POSITION(axis) - get_local_id(axis); \
+    clwhy->extent[axis] = get_local_size(axis); \
+    clwhy->group += get_group_id(axis) * clwhy->groups; \
+    clwhy->groups *= get_num_groups(axis); \
+    clwhy->seat += get_local_id(axis) * clwhy->seats; \
+    clwhy->seats *= get_local_size(axis);
+    CLWHY_ADD_AXIS(0) CLWHY_ADD_AXIS(1) CLWHY_ADD_AXIS(2)
+}
+
+CLWHY_HOT clwhy_span clwhy_shade_buffer(CLWHY_STATE, clwhy_span span, __global uchar *written,
+                                        ulong origin, ulong cell_and_shift) {
+    if (written) span.written = written + origin;
+    if (cell_and_shift && (clwhy->checks & CLWHY_GLOBAL_RACES))
+        span.cells = clwhy->shadow + 2 * (cell_and_shift >> 2);
+    span.shift = cell_and_shift & 3;
+    return span;
+}
+
+/* If the array's share is too small for all groups, it goes to the first and the last. */
+CLWHY_HOT clwhy_span clwhy_shade_local(CLWHY_STATE, clwhy_span span, uint array, uint shift) {
+    ulong cells = (span.size + (1 << shift) - 1) >> shift;
+    ulong room = clwhy->share / (cells ? cells : ~0ul), from_last = clwhy->groups - 1 - clwhy->group;
+    ulong place = from_last < room / 2 ? room - 1 - from_last : clwhy->group;
+    if (from_last < room / 2 || place < room - room / 2)
+        span.cells = clwhy->shadow + 2 * (1 + array * clwhy->share + place * cells);
+    span.shift = shift;
+    return span;
+}
+
+CLWHY_HOT clwhy_span clwhy_shade_private(clwhy_span span, __private uchar *marks, ulong count) {
+    if (count == span.size) span.marks = marks;
+    return span;
+}
+
+CLWHY_HOT void clwhy_pass_barrier(CLWHY_STATE, uint fences) {
+    uint last = (1u << clwhy->epoch_bits) - 1;
+    clwhy->local_epoch += (fences & CLK_LOCAL_MEM_FENCE) && clwhy->local_epoch < last;
+    clwhy->global_epoch += (fences & CLK_GLOBAL_MEM_FENCE) && clwhy->global_epoch < last;
+}
+
+CLWHY_HOT uint clwhy_hash(const __private void *value, uint bytes) {
+    uint hash = 0;
+    for (uint at = 0; at < bytes; at++) hash = hash * 31 + ((const __private uchar *)value)[at];
+    return (hash & 0xff) << CLWHY_HASH_SHIFT;
+}
+
+CLWHY_HOT uint clwhy_owner(CLWHY_STATE, ulong stamp) {
+    return stamp >> CLWHY_EPOCH_SHIFT >> clwhy->epoch_bits;
+}
+
+CLWHY_HOT bool clwhy_in_group(CLWHY_STATE, uint item) {
+    uint row = item / clwhy->width, plane = row / clwhy->height;
+    return item - row * clwhy->width - clwhy->corner[0] < clwhy->extent[0] &&
+           row - plane * clwhy->height - clwhy->corner[1] < clwhy->extent[1] &&
+           plane - clwhy->corner[2] < clwhy->extent[2];
+}
+
+/* Whether nothing orders the other access before this one. The last epoch stands for all later. */
+CLWHY_HOT bool clwhy_unordered(CLWHY_STATE, ulong other, ulong own, bool is_local) {
+    if (!(other & CLWHY_SITE_MASK) || (other & own & CLWHY_ATOMIC)) return false;
+    uint last = (1u << clwhy->epoch_bits) - 1, epoch = (own >> CLWHY_EPOCH_SHIFT) & last;
+    bool same_epoch = ((other >> CLWHY_EPOCH_SHIFT) & last) == epoch && epoch != last;
+    uint owner = clwhy_owner(clwhy, other);
+    if (owner == clwhy->item) return same_epoch && (other & CLWHY_SEVERAL);
+    return same_epoch || (!is_local && !clwhy_in_group(clwhy, owner));
+}
+
+/* Gives the stamp that this access races with, or 0. `latest` gathers those of earlier writes. */
+CLWHY_HOT ulong clwhy_stamp(CLWHY_STATE, volatile __global ulong *cell, ulong own, uint how,
+                            bool is_local, __private ulong *latest) {
+    ulong write, read = cell[1];
+    if (how & CLWHY_WRITES) {
+        write = clwhy_exchange(cell, own);
+        read = cell[1];
+    } else {
+        /* The first reader stays, since it is the likeliest to be overtaken. */
+        ulong kept = clwhy_unordered(clwhy, read, own, is_local) ? read | CLWHY_SEVERAL : own;
+        if (kept != read) clwhy_exchange(cell + 1, kept);
+        write = cell[0];
+    }
+    *latest |= write;
+    /* Many work-items may set one flag to one value. */
+    bool repeats = !(how & CLWHY_READS) && !((write ^ own) & (0xff << CLWHY_HASH_SHIFT | CLWHY_ATOMIC));
+    if (!repeats && clwhy_unordered(clwhy, write, own, is_local)) return write;
+    return (how & CLWHY_WRITES) && clwhy_unordered(clwhy, read, own, is_local) ? read : 0;
+}
+
+/* For an access that was admitted. `how` has the flags of a stamp and its hash too. A read counts
+   as unwritten only if all of it is, since structs have padding and vectors have spare lanes. */
+CLWHY_COLD void clwhy_watch(CLWHY_STATE, uint site, clwhy_span span, ulong at, ulong bytes,
+                            uint element, uint how) {
+    CLWHY_SETTLE(span, at, bytes);
+    ulong offset = at - span.start, latest = 0;
+    bool is_local = span.flags & CLWHY_LOCAL, unwritten = false;
+    if (span.cells) {
+        bool has_owner = site < CLWHY_SITE_MASK && !((offset | bytes) & ((1 << span.shift) - 1)) &&
+                         (!is_local || (clwhy->checks & CLWHY_LOCAL_RACES));
+        ulong who = clwhy->item << clwhy->epoch_bits | (is_local ? clwhy->local_epoch : clwhy->global_epoch);
+        ulong own = who << CLWHY_EPOCH_SHIFT | (how & ~CLWHY_SITE_MASK) | (site + 1), other = 0;
+        for (ulong index = offset >> span.shift; index << span.shift < offset + bytes; index++) {
+            volatile __global ulong *cell = span.cells + 2 * index;
+            if (has_owner) {
+                ulong found = clwhy_stamp(clwhy, cell, own, how, is_local, &latest);
+                other = other ? other : found;
+            } else {
+                latest |= *cell;
+                if (how & CLWHY_WRITES) *cell = CLWHY_SEVERAL;
+            }
+        }
+        if (other) {
+            uint owner = clwhy_owner(clwhy, other);
+            ulong same_group = is_local || clwhy_in_group(clwhy, owner);
+            clwhy_note(clwhy, site, CLWHY_RACE, span.region, offset, other & CLWHY_SEVERAL ? ~0ul : owner,
+                       same_group << 32 | ((other & CLWHY_SITE_MASK) - 1), element);
+        }
+        unwritten = is_local && !latest;
+    }
+#define CLWHY_MARK(map) \
+    if (map) { \
+        unwritten = true; \
+        for (ulong byte = offset; byte < offset + bytes; byte++) { \
+            if (map[byte]) unwritten = false; \
+            else if (how & CLWHY_WRITES) map[byte] = 1; \
+        } \
+    }
+    CLWHY_MARK(span.written) CLWHY_MARK(span.marks)
+    /* An asynchronous copy only moves it. */
+    bool uses = (how & CLWHY_READS) && !(how & CLWHY_SEVERAL);
+    if (unwritten && uses && (clwhy->checks & CLWHY_UNWRITTEN_READS))
+        clwhy_note(clwhy, site, CLWHY_UNWRITTEN, span.region, offset, 0, bytes, element);
+}
+
+/* The group shares the work, and must pass a barrier before it goes on. */
+CLWHY_HOT void clwhy_watch_copy(CLWHY_STATE, uint site, clwhy_span span, ulong at, ulong count,
+                                ulong stride, uint element, uint how) {
+    for (ulong index = clwhy->seat; index < count; index += clwhy->seats)
+        clwhy_watch(clwhy, site, span, at + index * stride * element, element, element, how | CLWHY_SEVERAL);
+}

@@ -1,0 +1,128 @@
+/* What every check rests on: spans, a work-item's state, and the report. */
+
+#define CLWHY_AT(pointer) ((ulong)(size_t)(pointer))
+#define CLWHY_LIKELY(condition) __builtin_expect(!!(condition), 1)
+#define CLWHY_HOT CLWHY_STATIC __attribute__((always_inline))
+#define CLWHY_COLD CLWHY_STATIC __attribute__((noinline))
+
+/* A span's flags, above those of an argument. */
+#define CLWHY_LOOKED_UP 0x100u
+#define CLWHY_GLOBAL 0x200u
+#define CLWHY_CONSTANT 0x400u
+#define CLWHY_LOCAL 0x800u
+#define CLWHY_PRIVATE 0x1000u
+
+/* The memory that a pointer was derived from. An image or a sampler has only a region and flags. */
+typedef struct {
+    ulong start, size;
+    uint region, flags;
+#if CLWHY_DEEP
+    __global ulong *cells;
+    __global uchar *written;
+    __private uchar *marks;
+    uint shift;
+#endif
+} clwhy_span;
+
+typedef struct {
+    __global uint *report;
+    /* Its position in the launch, counted along dimension 0 first. */
+    ulong item;
+    /* A bit for each tally that has counted this work-item, modulo 32. */
+    uint counted;
+    __local uint *votes;
+    uint round;
+#if CLWHY_SLOTS
+    clwhy_span known[CLWHY_SLOTS];
+#endif
+#if CLWHY_DEEP
+    __global ulong *shadow;
+    ulong share, group, groups;
+    uint checks, epoch_bits, local_epoch, global_epoch, seat, seats;
+    uint width, height, corner[3], extent[3];
+#endif
+} clwhy_state;
+
+#define CLWHY_STATE __private clwhy_state *clwhy
+
+CLWHY_HOT clwhy_span clwhy_object(ulong start, ulong size, uint region, uint flags) {
+    clwhy_span span;
+    span.start = start;
+    span.size = size;
+    span.region = region;
+    span.flags = flags;
+#if CLWHY_DEEP
+    span.cells = 0;
+    span.written = 0;
+    span.marks = 0;
+    span.shift = 0;
+#endif
+    return span;
+}
+
+#define CLWHY_ANYWHERE clwhy_object(0, ~0ul, CLWHY_UNKNOWN_REGION, 0)
+#define CLWHY_NOWHERE clwhy_object(0, 0, CLWHY_NULL_REGION, 0)
+
+CLWHY_HOT clwhy_span clwhy_argument(ulong start, ulong word, uint region, uint space) {
+    uint flags = word >> CLWHY_FLAGS_SHIFT;
+    bool unknown = flags & CLWHY_UNKNOWN;
+    ulong size = word & ((1ul << CLWHY_FLAGS_SHIFT) - 1);
+    return clwhy_object(unknown ? 0 : start, unknown ? ~0ul : size, region, flags | space);
+}
+
+#define CLWHY_POSITION(axis) ((ulong)(get_global_id(axis) - get_global_offset(axis)))
+
+CLWHY_HOT void clwhy_begin(CLWHY_STATE, __global uint *report) {
+    ulong row = CLWHY_POSITION(2) * get_global_size(1) + CLWHY_POSITION(1);
+    clwhy->report = report;
+    clwhy->item = row * get_global_size(0) + CLWHY_POSITION(0);
+    clwhy->counted = 0;
+#if CLWHY_SLOTS
+    for (uint slot = 0; slot < CLWHY_SLOTS; slot++) clwhy->known[slot].flags = 0;
+#endif
+}
+
+/* It takes the state by value, which can then stay in registers. Gives the new `counted`. */
+CLWHY_COLD uint clwhy_record(__global uint *report, ulong item, uint counted, uint site_and_kind,
+                             uint region, ulong offset, ulong size, ulong bytes, uint element) {
+    uint kind = site_and_kind & ((1u << CLWHY_KIND_BITS) - 1);
+    uint group = kind == CLWHY_RACE ? 2 : kind == CLWHY_UNWRITTEN;
+    uint number = (site_and_kind >> CLWHY_KIND_BITS) * CLWHY_CLASSES + group;
+    volatile __global uint *entries = report;
+    volatile __global uint *tally = report + CLWHY_TALLIES_START + number * CLWHY_TALLY_WORDS;
+    if (kind == CLWHY_OUT_OF_BOUNDS && (long)offset >= 0) {
+        uint reach = offset + bytes < 0xfffffffful ? offset + bytes : 0xffffffffu;
+        if (reach > tally[3]) atomic_max(tally + 3, reach);
+    }
+    uint bit = 1u << (number & 31);
+    if ((counted & bit) && tally[0]) return counted;
+
+    uint low = item < 0xfffffffeul ? item : 0xfffffffeu;
+    bool is_first = atomic_inc(tally) == 0;
+    bool is_lowest = tally[1] < ~low && atomic_max(tally + 1, ~low) < ~low;
+    if (low > tally[2]) atomic_max(tally + 2, low);
+    if (is_first || (is_lowest && *entries < CLWHY_SHARED_ENTRIES)) {
+        uint index = atomic_inc(entries);
+        if (index < CLWHY_ENTRIES) {
+            __global uint *entry = report + CLWHY_HEADER_WORDS + index * CLWHY_ENTRY_WORDS;
+            entry[0] = number << CLWHY_KIND_BITS | kind;
+            entry[1] = region;
+            entry[2] = item;
+            entry[3] = item >> 32;
+            entry[4] = offset;
+            entry[5] = offset >> 32;
+            entry[6] = size;
+            entry[7] = size >> 32;
+            entry[8] = bytes;
+            entry[9] = bytes >> 32;
+            entry[10] = element;
+        }
+    }
+    return counted | bit;
+}
+
+CLWHY_HOT void clwhy_note(CLWHY_STATE, uint site, uint kind, uint region, ulong offset, ulong size,
+                          ulong bytes, uint element) {
+    clwhy->counted = clwhy_record(clwhy->report, clwhy->item, clwhy->counted,
+                                  site << CLWHY_KIND_BITS | kind, region, offset, size, bytes, element);
+}

@@ -1,0 +1,263 @@
+//! Keeps a work-group together in a function whose barriers part of it might miss.
+//!
+//! Every work-item goes through every statement that holds a barrier. One that the original would
+//! have sent elsewhere is idle: it skips all else, and `clwhy_idle` says what it waits for. A loop
+//! goes on for as long as any work-item is busy in it, and a barrier is a vote on who has come.
+
+use super::Writer;
+use super::splice::{Edit, type_of, zero};
+use super::statements::RESULT_TYPE;
+use crate::instrument::builtins::BuiltIn;
+use crate::instrument::divergence::{Gathering, is_choice};
+use crate::instrument::program::Callee;
+use crate::instrument::read::{Id, Kind, Node, Shape};
+use clwhy_api::twin::{Action, Gap};
+use std::fmt::Write;
+
+/// What a work-item waits for that has left the function.
+const RETURNED: u64 = 1;
+
+/// Where `break`, `continue` and `return` lead.
+#[derive(Default)]
+pub struct Jumps {
+    /// The statement being written that idle work-items skip.
+    guarded: Option<Id>,
+    /// The innermost loop around it.
+    lockstep_loop: Id,
+    /// How many loops and switches lie between.
+    loops: u32,
+    switches: u32,
+}
+
+/// What a work-item waits for: the end of a statement, or its next part.
+fn end_of(id: Id) -> u64 {
+    2 * u64::from(id)
+}
+
+fn next_part_of(id: Id) -> u64 {
+    end_of(id) + 1
+}
+
+fn wake(awaited: u64) -> String {
+    format!("if (clwhy_idle == {awaited}) clwhy_idle = 0;\n")
+}
+
+impl<'a> Writer<'a, '_> {
+    pub(super) fn needs_lockstep(&mut self) -> bool {
+        let (divergence, body) = (self.pass.divergence, self.function.body);
+        let gatherings = body
+            .descendants()
+            .filter(|it| divergence.gathers(it))
+            .count() as u32;
+        let is_doubtful = divergence.doubtful.contains(&self.index);
+        let is_tangled = |node: &'a Node| match node.kind {
+            Kind::Goto | Kind::Label => true,
+            Kind::Switch | Kind::Sealed | Kind::Other => self.holds_gathering(node),
+            _ => is_choice(node) && self.holds_gathering(node),
+        };
+        if is_doubtful && body.descendants().any(is_tangled) {
+            *self.body.gaps.entry(Gap::TangledBarrier).or_default() += gatherings;
+            return false;
+        }
+        is_doubtful
+    }
+
+    pub(super) fn lockstep_body(&mut self) -> Vec<Edit> {
+        self.body.votes = true;
+        self.body.declarations += "uint clwhy_idle = 0;\n";
+        let block = self.function.body;
+        let mut edits = self.block(block, Self::lockstep);
+        if let Some(result) = self.function.result {
+            let zero = zero(result, RESULT_TYPE);
+            _ = writeln!(
+                self.body.declarations,
+                "{RESULT_TYPE} clwhy_result = {zero};"
+            );
+            let end = block.range.end - 1;
+            edits.push((end..end, "return clwhy_result;\n".to_owned()));
+        }
+        edits
+    }
+
+    fn holds_gathering(&self, node: &'a Node) -> bool {
+        node.descendants()
+            .any(|it| self.pass.divergence.gathers(it))
+    }
+
+    fn lockstep(&mut self, node: &'a Node) -> String {
+        let children = &node.children[..];
+        match (&node.kind, children) {
+            (Kind::Absent, _) => String::new(),
+            (Kind::Declarations, _) => {
+                let values = children
+                    .iter()
+                    .filter(|it| matches!(it.kind, Kind::Variable { .. }));
+                values
+                    .flat_map(|it| &it.children)
+                    .for_each(|it| self.guard_value(it));
+                self.agreement(node) + &self.text(node)
+            }
+            _ if !self.holds_gathering(node) => self.guarded(node),
+            (Kind::Block, _) => {
+                let edits = self.block(node, Self::lockstep);
+                self.edited(node, edits)
+            }
+            (Kind::Attributed, [.., inner]) => self.lockstep(inner),
+            (Kind::If, _) => self.branches(node),
+            (Kind::For, [start, condition, step, body]) => {
+                let start = self.lockstep(start);
+                format!(
+                    "{{ {start}{} }}",
+                    self.repeat(node, condition, body, Some(step))
+                )
+            }
+            (Kind::While, [condition, body]) | (Kind::Do, [body, condition]) => {
+                self.repeat(node, condition, body, None)
+            }
+            (Kind::Statement, [call]) if self.is_barrier(call.bare()) => self.barrier(call.bare()),
+            _ => format!("{{ {}{} }}", self.agreement(node), self.guarded(node)),
+        }
+    }
+
+    fn is_barrier(&self, node: &'a Node) -> bool {
+        node.kind == Kind::Call
+            && matches!(
+                self.program.callee(node),
+                Callee::BuiltIn(_, BuiltIn::Barrier)
+            )
+    }
+
+    /// The label is where a jump out of the statement lands.
+    fn guarded(&mut self, node: &'a Node) -> String {
+        self.jumps.guarded = Some(node.id);
+        let text = self.text(node);
+        self.jumps.guarded = None;
+        format!("if (!clwhy_idle) {{ {text}; clwhy_past{}:; }}\n", node.id)
+    }
+
+    fn guard_value(&mut self, value: &'a Node) {
+        if value.kind == Kind::List {
+            value.children.iter().for_each(|it| self.guard_value(it));
+        } else if !value.is_harmless() {
+            let value = value.as_written();
+            let skipped = match value.ty.shape {
+                Shape::Opaque => format!(
+                    "({{ {} clwhy_none; clwhy_none; }})",
+                    type_of(self.plain(value))
+                ),
+                _ => zero(&value.ty, &type_of(self.plain(value))),
+            };
+            self.wrap(
+                value,
+                format!("(clwhy_idle ? {skipped} : ("),
+                "))".to_owned(),
+            );
+        }
+    }
+
+    /// Makes a busy work-item wait if the condition fails.
+    fn test(&mut self, condition: &'a Node, awaited: u64) -> String {
+        if condition.kind == Kind::Absent {
+            return String::new();
+        }
+        let (agreement, condition) = (self.agreement(condition), self.text(condition));
+        format!("{agreement}if (!clwhy_idle && !({condition})) clwhy_idle = {awaited};\n")
+    }
+
+    fn branches(&mut self, node: &'a Node) -> String {
+        let (end, otherwise) = (end_of(node.id), next_part_of(node.id));
+        let mut text = self.test(&node.children[0], otherwise) + &self.lockstep(&node.children[1]);
+        _ = writeln!(text, "\nif (!clwhy_idle) clwhy_idle = {end};");
+        text += &wake(otherwise);
+        text.extend(node.children.get(2).map(|it| self.lockstep(it)));
+        format!("{{ {text}\n{} }}", wake(end))
+    }
+
+    fn repeat(
+        &mut self,
+        node: &'a Node,
+        condition: &'a Node,
+        body: &'a Node,
+        step: Option<&'a Node>,
+    ) -> String {
+        let outer = std::mem::replace(&mut self.jumps.lockstep_loop, node.id);
+        let test = self.test(condition, end_of(node.id))
+            + "if (!(clwhy_vote(clwhy, clwhy_idle) & CLWHY_SOME_BUSY)) break;\n";
+        let mut round = self.lockstep(body) + &wake(next_part_of(node.id));
+        round.extend(step.map(|step| self.lockstep(step)));
+        self.jumps.lockstep_loop = outer;
+        let round = match node.kind {
+            Kind::Do => round + &test,
+            _ => test + &round,
+        };
+        format!("{{ for (;;) {{ {round} }}\n{} }}", wake(end_of(node.id)))
+    }
+
+    fn meet(&mut self, function: usize, call: &Node) -> String {
+        let site = self.pass.add_site(function, call, Action::Barrier, None);
+        format!("clwhy_meet(clwhy, {site}, clwhy_idle)")
+    }
+
+    fn barrier(&mut self, call: &'a Node) -> String {
+        let (meet, fences) = (self.meet(self.index, call), self.fences(call));
+        self.note_fences(fences);
+        match self.pass.deep {
+            true => format!(
+                "{{ if ({meet} & CLWHY_SOME_BUSY) clwhy_pass_barrier(clwhy, {fences}); }}\n"
+            ),
+            false => format!("{meet};\n"),
+        }
+    }
+
+    /// Goes before a call that gathers the group. If only some have come, they leave the function.
+    fn agreement(&mut self, node: &'a Node) -> String {
+        let divergence = self.pass.divergence;
+        let mut text = String::new();
+        for call in node.descendants() {
+            match divergence.gathering(self.index, call) {
+                Gathering::Maybe => self.add_gap(Gap::TangledBarrier),
+                Gathering::Always(function, call) if text.is_empty() => {
+                    let meet = self.meet(function, call);
+                    text = format!(
+                        "if (({meet} & CLWHY_SOME_IDLE) && !clwhy_idle) clwhy_idle = {RETURNED};\n"
+                    );
+                }
+                _ => {}
+            }
+        }
+        text
+    }
+
+    /// Turns a jump out of a guarded statement into a wait.
+    pub(super) fn jump(&mut self, node: &'a Node) -> Option<String> {
+        let guarded = self.jumps.guarded?;
+        let mut result = String::new();
+        let awaited = match node.kind {
+            Kind::Break if self.jumps.loops + self.jumps.switches == 0 => {
+                end_of(self.jumps.lockstep_loop)
+            }
+            Kind::Continue if self.jumps.loops == 0 => next_part_of(self.jumps.lockstep_loop),
+            Kind::Return => {
+                result.extend(self.function.result.map(|_| "clwhy_result = "));
+                result.extend(
+                    node.children
+                        .first()
+                        .map(|it| format!("({})", self.text(it))),
+                );
+                RETURNED
+            }
+            Kind::For | Kind::While | Kind::Do | Kind::Switch => {
+                let outer = (self.jumps.loops, self.jumps.switches);
+                self.jumps.loops += u32::from(node.is_loop());
+                self.jumps.switches += u32::from(!node.is_loop());
+                let text = self.text_within(node);
+                (self.jumps.loops, self.jumps.switches) = outer;
+                return Some(text);
+            }
+            _ => return None,
+        };
+        Some(format!(
+            "{{ {result}; clwhy_idle = {awaited}; goto clwhy_past{guarded}; }}"
+        ))
+    }
+}

@@ -1,0 +1,206 @@
+//! Writes the twin: each function's text, with checks spliced in.
+//!
+//! Every pointer has a span, the memory that it was derived from. A pointer variable has a second
+//! variable for it, and a helper takes the spans of its arguments as further parameters. A helper
+//! gets a new name, and its old declaration stays, so that any expression as it was written is
+//! still good for `__typeof__`: the twin never spells a type of the program's.
+
+mod access;
+mod calls;
+mod images;
+mod kernel;
+mod lockstep;
+mod spans;
+mod splice;
+mod statements;
+mod unit;
+
+use super::divergence::Divergence;
+use super::program::{Function, Program};
+use super::read::{Id, Node, Text};
+use clwhy_api::twin::{Action, Gap, Place, Site, Space, Twin, Variable};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+
+/// The most variables of one address space among which a pointer is looked up.
+const MOST_SLOTS: usize = 64;
+const LONGEST_QUOTE: usize = 80;
+/// Each pass carries a doubt through at least one more call. Later doubts only go uncounted.
+const MOST_PASSES: usize = 6;
+
+/// What one pass learns that an earlier part of it should have known.
+#[derive(Clone, Default, PartialEq)]
+struct Hindsight {
+    /// The address spaces in which a pointer is looked up.
+    searched: HashSet<Space>,
+    /// The variables and the functions whose span may be unknown.
+    doubts: HashSet<Id>,
+}
+
+/// One pass over the program.
+struct Pass<'a> {
+    program: &'a Program<'a>,
+    divergence: &'a Divergence<'a>,
+    deep: bool,
+    hindsight: Hindsight,
+    /// Where in the table of known spans each variable goes. A kernel's arguments come first.
+    slots: HashMap<Id, usize>,
+    slot_count: usize,
+    sites: Vec<Site>,
+    variables: Vec<Variable>,
+    variable_numbers: HashMap<Id, u32>,
+}
+
+/// A function's body, rewritten.
+#[derive(Default)]
+struct Body {
+    /// From its brace to its first statement, where a pragma may stand.
+    opening: String,
+    /// The variables that the checks need throughout.
+    declarations: String,
+    /// Up to its closing brace and with it.
+    statements: String,
+    checked: u32,
+    gaps: BTreeMap<Gap, u32>,
+    callees: BTreeSet<usize>,
+    votes: bool,
+    signals: calls::Signals,
+}
+
+/// Rewrites one function.
+struct Writer<'a, 'p> {
+    pass: &'p mut Pass<'a>,
+    program: &'a Program<'a>,
+    index: usize,
+    function: &'a Function<'a>,
+    source: &'a Text,
+    body: Body,
+    /// What goes before and after a node's text, innermost first.
+    wraps: HashMap<Id, Vec<(String, String)>>,
+    /// The private variables that have marks for their written bytes.
+    marked: HashSet<Id>,
+    /// The expression of the latest statement, whose value nothing uses.
+    discarded: Option<Id>,
+    jumps: lockstep::Jumps,
+}
+
+pub fn twin(program: &Program, deep: bool) -> Twin {
+    let divergence = Divergence::find(program);
+    let mut hindsight = Hindsight::default();
+    let mut passes = 1;
+    let (pass, bodies) = loop {
+        let mut pass = Pass::new(program, &divergence, deep, hindsight.clone());
+        let indices = 0..program.functions.len();
+        let bodies: Vec<_> = indices.map(|index| pass.rewrite(index)).collect();
+        if pass.hindsight == hindsight || passes == MOST_PASSES {
+            break (pass, bodies);
+        }
+        (hindsight, passes) = (pass.hindsight, passes + 1);
+    };
+    let mut kernels = Vec::new();
+    let units = (0..program.units.len()).map(|unit| pass.unit(unit, &bodies, &mut kernels));
+    Twin {
+        units: units.collect(),
+        kernels,
+        sites: pass.sites,
+        variables: pass.variables,
+        deep,
+    }
+}
+
+impl<'a> Pass<'a> {
+    fn new(
+        program: &'a Program<'a>,
+        divergence: &'a Divergence<'a>,
+        deep: bool,
+        hindsight: Hindsight,
+    ) -> Self {
+        let is_searched =
+            |space: Option<Space>| space.is_some_and(|it| hindsight.searched.contains(&it));
+        let kernels = program.functions.iter().filter(|it| it.is_kernel);
+        let arguments = kernels.map(|kernel| {
+            let pointees = kernel.node.parameters().filter_map(|it| it.ty.pointee());
+            pointees.filter(|it| is_searched(it.space)).count()
+        });
+        let first = arguments.max().unwrap_or(0);
+        let variables = program
+            .exposed
+            .iter()
+            .filter(|(_, space)| is_searched(**space));
+        let slots: HashMap<_, _> = variables.map(|(&id, _)| id).zip(first..).collect();
+        let least = usize::from(!hindsight.searched.is_empty());
+        Self {
+            program,
+            divergence,
+            deep,
+            slot_count: least.max(first + slots.len()),
+            slots,
+            hindsight,
+            sites: Vec::new(),
+            variables: Vec::new(),
+            variable_numbers: HashMap::new(),
+        }
+    }
+
+    fn rewrite(&mut self, index: usize) -> Body {
+        let (program, function) = (self.program, &self.program.functions[index]);
+        let writer = Writer {
+            pass: self,
+            program,
+            index,
+            function,
+            source: &program.units[function.unit].text,
+            body: Body::default(),
+            wraps: HashMap::new(),
+            marked: HashSet::new(),
+            discarded: None,
+            jumps: lockstep::Jumps::default(),
+        };
+        writer.finish()
+    }
+
+    /// Whether pointers into this space can be looked up, as from now on they are.
+    fn search(&mut self, space: Space) -> bool {
+        let variables = self.program.exposed.values();
+        let is_small = variables.filter(|it| **it == Some(space)).count() <= MOST_SLOTS;
+        self.hindsight.searched.extend(is_small.then_some(space));
+        is_small
+    }
+
+    fn place(&self, unit: usize, node: &Node) -> Place {
+        let (file, line) = self.program.units[unit].text.place(node.range.start);
+        let unit = unit as u32;
+        Place { unit, file, line }
+    }
+
+    /// `named` is the pointer, array or image, and `function` the index of what holds the node.
+    fn add_site(
+        &mut self,
+        function: usize,
+        node: &Node,
+        action: Action,
+        named: Option<&Node>,
+    ) -> usize {
+        let function = &self.program.functions[function];
+        let text = self.program.units[function.unit].text.at(&node.range);
+        let mut text = text.split_whitespace().collect::<Vec<_>>().join(" ");
+        if text.len() > LONGEST_QUOTE {
+            text.replace_range(text.floor_char_boundary(LONGEST_QUOTE - 3).., "...");
+        }
+        let is_call = node.kind == super::read::Kind::Call;
+        self.sites.push(Site {
+            place: self.place(function.unit, node),
+            function: function.node.name.clone(),
+            action,
+            text,
+            name: named.map(spans::name_of).unwrap_or_default(),
+            built_in: is_call.then(|| node.children[0].core().name.clone()),
+        });
+        self.sites.len() - 1
+    }
+}
+
+impl Writer<'_, '_> {
+    fn add_gap(&mut self, gap: Gap) {
+        *self.body.gaps.entry(gap).or_default() += 1;
+    }
+}

@@ -1,0 +1,231 @@
+//! Puts a unit of the twin together: the device's functions, and then the rewritten declarations.
+
+use super::kernel::Reach;
+use super::spans::holder;
+use super::splice::{Edit, apply};
+use super::{Body, Pass};
+use crate::instrument::program::has_span;
+use crate::instrument::read::{Kind, Node, Shape, Text};
+use crate::lexer::{Lexer, spell, without_attributes};
+use clwhy_api::twin::{Kernel, Source, layout};
+use std::fmt::Write;
+use std::ops::Range;
+
+macro_rules! definitions {
+    ($($name:ident),*) => {
+        [$(format!("#define CLWHY_{} {}\n", stringify!($name), layout::$name)),*].concat()
+    };
+}
+
+/// Where the parts of a function's declaration are.
+struct Head {
+    /// Without its body or its semicolon.
+    range: Range<usize>,
+    name: Range<usize>,
+    parameters: Range<usize>,
+    body: Option<Range<usize>>,
+}
+
+impl Head {
+    fn of(text: &Text, declaration: &Node) -> Self {
+        let name_at = match declaration.kind {
+            Kind::Function { name_at, .. } => name_at,
+            _ => declaration.range.start,
+        };
+        let parameters = text.parenthesized(name_at);
+        let body = declaration
+            .children
+            .last()
+            .filter(|it| it.kind == Kind::Block);
+        let end = body.map_or(text.past_semicolon(parameters.end) - 1, |it| it.range.start);
+        Self {
+            range: text.start_of_declaration(name_at)..end,
+            name: name_at..name_at + declaration.name.len(),
+            parameters,
+            body: body.map(|body| body.range.clone()),
+        }
+    }
+
+    fn with(&self, text: &Text, declaration: &Node, name: String, more: &[String]) -> String {
+        let own = declaration
+            .parameters()
+            .next()
+            .map(|_| text.at(&self.parameters));
+        let all: Vec<_> = own
+            .into_iter()
+            .chain(more.iter().map(|it| &it[..]))
+            .collect();
+        let edits = vec![
+            (self.name.clone(), name),
+            (self.parameters.clone(), all.join(", ")),
+        ];
+        apply(&text.code, &self.range, edits)
+    }
+}
+
+impl Pass<'_> {
+    /// It adds its kernels to the list.
+    pub(super) fn unit(&self, index: usize, bodies: &[Body], kernels: &mut Vec<Kernel>) -> Source {
+        let unit = &self.program.units[index];
+        let mut edits: Vec<Edit> = Vec::new();
+        let mut text = self.prelude(index, bodies);
+        for declaration in &unit.items {
+            let Some(function) = self.program.definition(declaration.id) else {
+                continue;
+            };
+            let head = Head::of(&unit.text, declaration);
+            let end = (head.body.as_ref()).map_or(head.range.end + 1, |body| body.end);
+            let copies = self.copies(index, declaration, &head, function, bodies, kernels);
+            edits.push((head.range.start..end, copies));
+        }
+        for &called in &self.program.called_kernels {
+            text += &renaming(&self.program.functions[called].node.name);
+        }
+        text += &apply(&unit.text.code, &(0..unit.text.code.len()), edits);
+        Source {
+            text: text + "\n",
+            options: unit.options.clone(),
+        }
+    }
+
+    /// What stands in place of a declaration: the original, a helper's twin, a kernel's twin.
+    fn copies(
+        &self,
+        unit: usize,
+        declaration: &Node,
+        head: &Head,
+        index: usize,
+        bodies: &[Body],
+        kernels: &mut Vec<Kernel>,
+    ) -> String {
+        let program = self.program;
+        let (source, function) = (&program.units[unit].text, &program.functions[index]);
+        let is_called = program.called_kernels.contains(&index);
+        let body = |prologue: &str| {
+            let body = &bodies[index];
+            let parts = [
+                &body.opening,
+                prologue,
+                &body.declarations,
+                &body.statements,
+            ];
+            head.body
+                .as_ref()
+                .map_or(";".to_owned(), |_| parts.join("\n"))
+        };
+        let mut text = String::new();
+        if !function.is_kernel || is_called {
+            let may_run = program.has_sealed_code || !program.called_kernels.is_empty();
+            text += source.at(&head.range);
+            text += (head.body.as_ref().filter(|_| may_run)).map_or(";", |it| source.at(it));
+        }
+        if !function.is_kernel || is_called && !function.needs_to_be_kernel() {
+            _ = write!(
+                text,
+                "\n{}{}",
+                self.helper_head(unit, declaration, index),
+                body("")
+            );
+        }
+        if function.is_kernel {
+            let (name, reach) = (&declaration.name, Reach::of(index, bodies));
+            let name = match is_called {
+                true => format!("\n#undef {name}\n{name}\n{}", renaming(name)),
+                false => name.clone(),
+            };
+            let twin = head.with(
+                source,
+                declaration,
+                name,
+                &self.kernel_parameters(declaration),
+            );
+            _ = write!(text, "\n{twin}{}", body(&self.prologue(function, &reach)));
+            kernels.extend(head.body.as_ref().map(|_| self.describe(function, &reach)));
+        }
+        text
+    }
+
+    /// The declaration of a helper's twin, without a body or a semicolon.
+    pub(super) fn helper_head(&self, unit: usize, declaration: &Node, index: usize) -> String {
+        let (source, function) = (
+            &self.program.units[unit].text,
+            &self.program.functions[index],
+        );
+        let spanned = function.node.parameters().filter(|it| has_span(&it.ty));
+        let mut more = vec!["CLWHY_STATE".to_owned()];
+        more.extend(spanned.map(|it| format!("clwhy_span {}", holder(it.id))));
+        if function.returns_pointer() {
+            more.push("__private clwhy_span *clwhy_returned".to_owned());
+        }
+        let name = format!("clwhy_own_{}", declaration.name);
+        let head = Head::of(source, declaration).with(source, declaration, name, &more);
+        if !function.is_kernel {
+            return head;
+        }
+        let mut tokens = without_attributes(&Lexer::new(&head).collect::<Vec<_>>());
+        tokens.retain(|token| !matches!(token.text, "kernel" | "__kernel"));
+        spell(&tokens)
+    }
+
+    fn prelude(&self, unit: usize, bodies: &[Body]) -> String {
+        let mut text = definitions![
+            FLAGS_SHIFT,
+            READ_ONLY,
+            UNKNOWN,
+            FLOATS,
+            INTS,
+            UINTS,
+            UNADDRESSED,
+            NORMALIZED,
+            HEADER_WORDS,
+            ENTRY_WORDS,
+            SHARED_ENTRIES,
+            ENTRIES,
+            TALLIES_START,
+            TALLY_WORDS,
+            CLASSES,
+            KIND_BITS,
+            OUT_OF_BOUNDS,
+            WRITES_READ_ONLY,
+            MISALIGNED,
+            SUBSCRIPT,
+            OUTSIDE_IMAGE,
+            IMAGE_TYPE,
+            BARRIER,
+            UNWRITTEN,
+            RACE,
+            UNKNOWN_REGION,
+            NULL_REGION
+        ];
+        let program = self.program;
+        let storage = if program.units[unit].is_ancient {
+            ""
+        } else {
+            "static inline"
+        };
+        _ = writeln!(text, "#define CLWHY_STATIC {storage}");
+        _ = writeln!(text, "#define CLWHY_DEEP {}", u8::from(self.deep));
+        _ = writeln!(text, "#define CLWHY_SLOTS {}", self.slot_count);
+        let foreign = u8::from(program.has_foreign_pointers);
+        _ = writeln!(text, "#define CLWHY_FOREIGN_POINTERS {foreign}");
+        let mut variables = program.variables.values();
+        let has_images = variables.any(|(_, it)| matches!(it.ty.shape, Shape::Image(_)));
+        let parts = [
+            (true, include_str!("../device/state.cl")),
+            (true, include_str!("../device/bounds.cl")),
+            (has_images, include_str!("../device/images.cl")),
+            (
+                bodies.iter().any(|it| it.votes),
+                include_str!("../device/votes.cl"),
+            ),
+            (self.deep, include_str!("../device/deep.cl")),
+        ];
+        text.extend(parts.into_iter().filter(|part| part.0).map(|part| part.1));
+        text
+    }
+}
+
+/// A kernel that is called also stays as it is, under another name.
+fn renaming(kernel: &str) -> String {
+    format!("#define {kernel} clwhy_plain_{kernel}\n")
+}
