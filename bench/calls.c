@@ -92,9 +92,11 @@ int main(void) {
     const char *source = "kernel void fill(global float *values) { values[get_global_id(0)] = 1; }";
     cl_platform_id platform;
     cl_device_id device;
+    cl_int status;
     MUST(clGetPlatformIDs(1, &platform, NULL));
     MUST(clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 1, &device, NULL));
-    context = clCreateContext(NULL, 1, &device, NULL, NULL, NULL);
+    context = clCreateContext(NULL, 1, &device, NULL, NULL, &status);
+    MUST(status);
     queue = clCreateCommandQueue(context, device, 0, NULL);
     buffer = clCreateBuffer(context, CL_MEM_COPY_HOST_PTR, sizeof zeros, zeros, NULL);
     cl_program program = clCreateProgramWithSource(context, 1, &source, NULL, NULL);

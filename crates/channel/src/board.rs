@@ -145,6 +145,14 @@ impl Entry<'_> {
         }
     }
 
+    /// For a call that has succeeded and has run no callback.
+    #[inline(always)]
+    pub fn finish_at_once(self, call: CallId) {
+        let record = &self.log.recent[self.number as usize % RECENT_CALLS];
+        record.state.store(call as u64 | RETURNED, Relaxed);
+    }
+
+    #[inline]
     pub fn note_stack(self, stack: StackId) {
         self.note(|notes| notes >> 32 << 32 | u64::from(stack.0));
     }
@@ -160,6 +168,7 @@ impl Entry<'_> {
         });
     }
 
+    #[inline]
     fn note(self, change: impl FnOnce(u64) -> u64) {
         if let Some(record) = self.record() {
             record

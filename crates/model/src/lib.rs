@@ -37,7 +37,7 @@ mod text;
 
 pub use argument::Doubt;
 pub use check::{
-    ArgumentMemory, Check, Glance, LaunchedKernel, Model, Outcome, Storage, source_of,
+    ArgumentMemory, Check, Glance, LaunchedKernel, Model, Outcome, Released, Storage, source_of,
 };
 pub use diagnosis::{Aside, Cause, Diagnosis, Excerpt, Place};
 pub use fault::Stance;

@@ -181,15 +181,19 @@ impl Check<'_> {
 
     /// Like [`Self::suspect`], where the call to change is another. Only `key` tells repeats.
     #[inline]
-    pub(crate) fn suspect_at(&self, key: impl Hash, fault: impl FnOnce() -> (Site, Fault)) {
+    pub(crate) fn suspect_at(
+        &self,
+        key: impl Hash,
+        fault: impl FnOnce() -> (Site, Fault),
+    ) -> FindingId {
         let hash = FxBuildHasher.hash_one(key);
-        match self.model.suspicions.find(hash) {
-            Some(finding) => self.host.recount(finding),
-            None => {
-                let (site, fault) = fault();
-                let finding = self.host.suspect(site, fault);
-                self.model.suspicions.add(hash, finding);
-            }
+        if let Some(finding) = self.model.suspicions.find(hash) {
+            self.host.recount(finding);
+            return finding;
         }
+        let (site, fault) = fault();
+        let finding = self.host.suspect(site, fault);
+        self.model.suspicions.add(hash, finding);
+        finding
     }
 }

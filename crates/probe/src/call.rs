@@ -62,6 +62,7 @@ impl<'a> CallInProgress<'a> {
     }
 
     /// For a call that is too brief to be worth a stack, the log's return address must do.
+    #[inline(always)]
     pub fn note_stack_for_a_crash(&self) {
         self.thread.process.give_up_if_memory_is_short();
         if !matches!(
@@ -72,6 +73,19 @@ impl<'a> CallInProgress<'a> {
         }
     }
 
+    #[inline(never)]
+    fn capture_first(&self) -> StackId {
+        // Where the collector happens to free an event is not worth the time.
+        if Python::may_exist() && self.id != CallId::clReleaseEvent {
+            return self.capture(Python::enter(|| false));
+        }
+        let stack = self.thread.stacks.capture(self.thread.process, self.caller);
+        self.stack.set(Some((stack, false)));
+        self.entry.note_stack(stack);
+        stack
+    }
+
+    #[inline(never)]
     fn capture(&self, python: Option<Python>) -> StackId {
         let process = self.thread.process;
         let native = self.thread.stacks.capture(process, self.caller);
@@ -164,12 +178,11 @@ impl Host for CallInProgress<'_> {
         self.thread.process.inherit_stack(forks, stack)
     }
 
+    #[inline]
     fn stack(&self) -> StackId {
         match self.stack.get() {
             Some((stack, _)) => stack,
-            // Where the collector happens to free an event is not worth the time.
-            None if self.id == CallId::clReleaseEvent => self.capture(None),
-            None => self.capture(Python::enter(|| false)),
+            None => self.capture_first(),
         }
     }
 

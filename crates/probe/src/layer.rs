@@ -79,6 +79,13 @@ unsafe extern "C" fn clInitLayer(
             slot.store(os::stub(route, call), Relaxed);
         }
     }
+    // A layer that is named after this one would lie above it, and must see each call.
+    let is_alone = std::env::var("OPENCL_LAYERS").is_ok_and(|it| !it.contains(':'));
+    let is_loader =
+        os::library_of(function(first) as u64).is_some_and(|it| it.contains("libOpenCL"));
+    if let Some(loader) = os::extent_of(function(first) as u64).filter(|_| is_alone && is_loader) {
+        routes::lead_past(route, loader);
+    }
     // SAFETY: neither is NULL, and the loader gave them to be written.
     unsafe { (*our_length, *ours) = (below.len() as u32, TABLES[route].as_ptr()) };
     0

@@ -12,6 +12,7 @@ use crate::stacks::Stacks;
 use crate::thread::Thread;
 use crate::trace::Recorder;
 use crate::{onward, os, reserve};
+use clwhy_api::CallId;
 use clwhy_channel::{Answer, SharedBoard};
 use clwhy_model::rules::resources::leak::{self, Parting};
 use clwhy_model::{Fault, Model, Site, StackId, lock};
@@ -170,6 +171,7 @@ impl Process {
 
     fn give_up(&self, reason: &str) {
         if CHECKING.swap(false, Relaxed) {
+            CallId::ALL.iter().copied().for_each(os::bar_the_short_way);
             let tell = std::panic::AssertUnwindSafe(|| self.link.panicked(reason));
             let _ = std::panic::catch_unwind(tell);
         }

@@ -62,12 +62,18 @@ pub struct Python {
     error: [Object; 3],
 }
 
+static API: OnceLock<Option<Api>> = OnceLock::new();
+
 impl Python {
+    #[inline(always)]
+    pub fn may_exist() -> bool {
+        !matches!(API.get(), Some(None))
+    }
+
     /// None outside a Python thread. Waiting for the interpreter's lock could deadlock with locks
     /// that the caller holds, so `may_wait` decides whether that is safe.
     #[inline]
     pub fn enter(may_wait: impl FnOnce() -> bool) -> Option<Self> {
-        static API: OnceLock<Option<Api>> = OnceLock::new();
         let api = API.get_or_init(Api::find).as_ref()?;
         // SAFETY: the first four functions need no lock, and the last is called with it.
         unsafe {

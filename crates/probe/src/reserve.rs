@@ -8,6 +8,14 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 /// Untouched, it takes address space but no memory.
 const SIZE: usize = 8 << 20;
 
+const MALLOC_ALIGNMENT: usize = 16;
+
+// The C library's own, which spare the probe's blocks a pass through its table of the heap.
+unsafe extern "C" {
+    fn __libc_malloc(size: usize) -> *mut u8;
+    fn __libc_free(block: *mut u8);
+}
+
 struct WithReserve(UnsafeCell<[u8; SIZE]>);
 
 // SAFETY: `SPENT` hands each byte of the reserve out once.
@@ -40,7 +48,12 @@ unsafe impl GlobalAlloc for WithReserve {
     #[inline]
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
         // SAFETY: the caller's promises are passed on.
-        let block = unsafe { System.alloc(layout) };
+        let block = unsafe {
+            match layout.align() {
+                ..=MALLOC_ALIGNMENT => __libc_malloc(layout.size().max(layout.align())),
+                _ => System.alloc(layout),
+            }
+        };
         if block.is_null() {
             self.take(layout)
         } else {
@@ -52,7 +65,12 @@ unsafe impl GlobalAlloc for WithReserve {
     unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
         if (block as usize).wrapping_sub(self.0.get() as usize) >= SIZE {
             // SAFETY: a block outside the reserve is the system's.
-            unsafe { System.dealloc(block, layout) };
+            unsafe {
+                match layout.align() {
+                    ..=MALLOC_ALIGNMENT => __libc_free(block),
+                    _ => System.dealloc(block, layout),
+                }
+            };
         }
     }
 }

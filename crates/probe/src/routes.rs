@@ -4,7 +4,8 @@
 //! table of the functions behind it. Routes are only ever added, without a lock, so they are safe
 //! to use in a forked child.
 
-use clwhy_api::CallId;
+use clwhy_api::param::Meaning;
+use clwhy_api::{CallId, Kind};
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicBool, AtomicUsize};
 
@@ -70,6 +71,24 @@ pub fn add(origin: Origin, function: impl Fn(CallId) -> usize) -> Option<usize> 
     }
     ORIGINS[index].store(origin.key(), Release);
     Some(index)
+}
+
+/// Where `loader` would only hand a call to the probe's layer, imports go straight to what lies below.
+/// Calls that may set the loader up, which name no object that it has made, keep their way.
+pub fn lead_past(layer: usize, loader: std::ops::Range<u64>) {
+    let is_loaders = |route, call| loader.contains(&(target(route, call) as u64));
+    let is_imports = |route: &usize| ORIGINS[*route].load(Acquire) % 8 == Origin::Imports(0).key();
+    for route in (0..MOST_ROUTES).filter(is_imports) {
+        for &call in CallId::ALL {
+            if let [(_, Meaning::Object(kind)), ..] = call.spec().params
+                && *kind != Kind::Platform
+                && is_loaders(route, call)
+                && is_loaders(layer, call)
+            {
+                TARGETS[route][call as usize].store(target(layer, call), Relaxed);
+            }
+        }
+    }
 }
 
 /// The route for an extension function that was fetched along `parent`. Its core functions are the

@@ -12,10 +12,12 @@ use clwhy_channel::Stack;
 use clwhy_model::{Frame, StackId, lock};
 use rustc_hash::FxHashMap;
 use std::cell::RefCell;
+use std::rc::Rc;
 use std::sync::Mutex;
 
 /// How many stacks are remembered that end in the same call at the same depth.
 const WAYS: usize = 32;
+const LATEST: usize = 256;
 const MOST_CACHED: usize = 4096;
 /// Frames that are further apart lie on different stacks, and the other may be gone later.
 const LARGEST_FRAME: u64 = 8 << 20;
@@ -28,13 +30,40 @@ pub struct Stacks {
 }
 
 struct Cached {
+    key: Key,
     /// Places on the stack, and the return address at each.
     slots: Box<[(u64, u64)]>,
     id: StackId,
 }
 
 #[derive(Default)]
-pub struct StackCache(RefCell<FxHashMap<(u64, u64), Vec<Cached>>>);
+pub struct StackCache {
+    all: RefCell<FxHashMap<Key, Vec<Rc<Cached>>>>,
+    latest: RefCell<Latest>,
+}
+
+/// Where the innermost return address lies, and that address.
+type Key = (u64, u64);
+
+/// For each few keys, the stack that was found last.
+struct Latest([Option<Rc<Cached>>; LATEST]);
+
+impl Default for Latest {
+    fn default() -> Self {
+        Self([const { None }; LATEST])
+    }
+}
+
+fn place_of((slot, address): Key) -> usize {
+    (address ^ slot >> 4) as usize % LATEST
+}
+
+impl Cached {
+    #[inline(always)]
+    fn is_current(&self) -> bool {
+        self.slots.iter().all(still_holds)
+    }
+}
 
 fn still_holds(&(slot, address): &(u64, u64)) -> bool {
     // SAFETY: the slot lies on this thread's stack, above the frames that were just found to match.
@@ -42,25 +71,39 @@ fn still_holds(&(slot, address): &(u64, u64)) -> bool {
 }
 
 impl StackCache {
-    #[inline]
+    #[inline(always)]
     pub fn capture(&self, process: &Process, caller: &Caller) -> StackId {
         let key = (caller.return_slot(), caller.return_address);
-        let cached = self.0.borrow().get(&key).and_then(|ways| {
-            ways.iter()
-                .find(|it| it.slots.iter().all(still_holds))
-                .map(|it| it.id)
-        });
-        cached.unwrap_or_else(|| self.unwind(process, key))
+        if let Some(latest) = &self.latest.borrow().0[place_of(key)]
+            && latest.key == key
+            && latest.is_current()
+        {
+            return latest.id;
+        }
+        self.search(process, key)
+    }
+
+    #[inline(never)]
+    fn search(&self, process: &Process, key: Key) -> StackId {
+        let Some(cached) = self.find(key) else {
+            return self.unwind(process, key);
+        };
+        self.latest.borrow_mut().0[place_of(key)].insert(cached).id
+    }
+
+    fn find(&self, key: Key) -> Option<Rc<Cached>> {
+        self.all
+            .borrow()
+            .get(&key)?
+            .iter()
+            .find(|it| it.is_current())
+            .cloned()
     }
 
     /// The frame that `address` lies in, on the stack that was captured for this call.
     pub fn frame_holding(&self, caller: &Caller, address: u64) -> Option<Frame> {
         (address > caller.return_slot()).then_some(())?;
-        let cache = self.0.borrow();
-        let mut ways = cache
-            .get(&(caller.return_slot(), caller.return_address))?
-            .iter();
-        let current = ways.find(|it| it.slots.iter().all(still_holds))?;
+        let current = self.find((caller.return_slot(), caller.return_address))?;
         let &(slot, return_address) = current.slots.iter().find(|(slot, _)| *slot > address)?;
         Some(Frame {
             slot: Address(slot),
@@ -69,7 +112,7 @@ impl StackCache {
     }
 
     #[cold]
-    fn unwind(&self, process: &Process, first: (u64, u64)) -> StackId {
+    fn unwind(&self, process: &Process, first: Key) -> StackId {
         let mut frames = os::unwind(first.0);
         if frames.is_empty() {
             frames.push(first);
@@ -87,18 +130,21 @@ impl StackCache {
             .take_while(on_this_stack)
             .map(|pair| pair[1])
             .collect();
-        let mut cache = self.0.borrow_mut();
+        let mut cache = self.all.borrow_mut();
         if cache.len() >= MOST_CACHED {
             cache.clear();
         }
         let ways = cache.entry(first).or_default();
         ways.truncate(WAYS - 1);
-        ways.insert(0, Cached { slots, id });
+        let key = first;
+        ways.insert(0, Rc::new(Cached { key, slots, id }));
+        self.latest.borrow_mut().0[place_of(key)] = Some(ways[0].clone());
         id
     }
 
     pub fn clear(&self) {
-        self.0.borrow_mut().clear();
+        self.all.take();
+        self.latest.take();
     }
 }
 

@@ -6,7 +6,7 @@ use crate::stacks::StackCache;
 use crate::trace::Writer;
 use clwhy_api::{Address, CallId};
 use clwhy_channel::board::ThreadLog;
-use clwhy_model::{Cache, ThreadId};
+use clwhy_model::{Cache, Glance, ThreadId};
 use std::cell::Cell;
 use std::ffi::c_void;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -152,17 +152,31 @@ impl Thread {
         Restore(&self.active, self.active.replace(active))
     }
 
-    /// Whether these bytes can be read. It asks the system once for each page.
+    /// For a thread that is in no call.
     #[inline(always)]
-    fn can_read(&self, start: u64, length: usize) -> bool {
+    pub fn activate_idle(&self, active: Active) -> Restore<'_> {
+        self.active.set(active);
+        Restore(&self.active, Active::NONE)
+    }
+
+    /// Copies bytes if they can be read. It asks the system once for each page, if it may.
+    #[inline(always)]
+    fn copy(&self, from: Address, into: &mut [u8], may_ask: bool) -> bool {
         let is_readable = |address: u64| {
             let page = address / PAGE_SIZE;
             let known = &self.pages[page as usize % REMEMBERED_PAGES];
-            known.get() == page || (page != 0 && Self::ask(known, page))
+            known.get() == page || (may_ask && page != 0 && Self::ask(known, page))
         };
-        let last = start.wrapping_add(length.saturating_sub(1) as u64);
-        debug_assert!(length as u64 <= PAGE_SIZE);
-        is_readable(start) && (last / PAGE_SIZE == start / PAGE_SIZE || is_readable(last))
+        let last = from.0.wrapping_add(into.len().saturating_sub(1) as u64);
+        debug_assert!(into.len() as u64 <= PAGE_SIZE);
+        let readable = is_readable(from.0) && (last ^ from.0 < PAGE_SIZE || is_readable(last));
+        if readable {
+            // SAFETY: the bytes are mapped, and `into` is the probe's own memory.
+            unsafe {
+                (into.as_mut_ptr()).copy_from_nonoverlapping(from.0 as *const u8, into.len())
+            };
+        }
+        readable
     }
 
     #[cold]
@@ -177,7 +191,9 @@ impl Thread {
     }
 }
 
-impl clwhy_model::Glance for Thread {
+impl Glance for Thread {
+    const MAY_SEARCH: bool = true;
+
     #[inline(always)]
     fn thread(&self) -> ThreadId {
         self.id
@@ -189,14 +205,27 @@ impl clwhy_model::Glance for Thread {
 
     #[inline(always)]
     fn read(&self, from: Address, into: &mut [u8]) -> bool {
-        let readable = self.can_read(from.0, into.len());
-        if readable {
-            // SAFETY: the bytes are mapped, and `into` is the probe's own memory.
-            unsafe {
-                into.as_mut_ptr()
-                    .copy_from_nonoverlapping(from.0 as *const u8, into.len())
-            };
-        }
-        readable
+        self.copy(from, into, true)
+    }
+}
+
+/// A thread, with only what it remembers.
+pub struct AtHand<'a>(pub &'a Thread);
+
+impl Glance for AtHand<'_> {
+    const MAY_SEARCH: bool = false;
+
+    #[inline(always)]
+    fn thread(&self) -> ThreadId {
+        self.0.id
+    }
+
+    fn heap_block(&self, address: Address) -> Option<clwhy_model::HeapBlock> {
+        self.0.heap_block(address)
+    }
+
+    #[inline(always)]
+    fn read(&self, from: Address, into: &mut [u8]) -> bool {
+        self.0.copy(from, into, false)
     }
 }

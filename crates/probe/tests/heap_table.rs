@@ -55,12 +55,15 @@ proptest! {
         let all = lay_out(territory(1) - 16 * below_edge, &blocks);
         let mut live = Vec::new();
         for &(start, size) in &all {
-            table::insert(Block::new(start, size, 0x1000));
+            if table::insert_at_once(start, size, 0x1000).is_none() {
+                table::insert(Block::new(start, size, 0x1000));
+            }
         }
         for (index, &(start, size)) in all.iter().enumerate() {
             prop_assert!(table::remove(start + 16).is_none());
             match freed >> index & 1 {
                 0 => live.push((start, size)),
+                _ if size < table::TINY_LIMIT => prop_assert!(table::remove_tiny(start)),
                 _ => prop_assert_eq!(table::remove(start).map(|it| it.size), Some(size)),
             }
         }

@@ -2,6 +2,7 @@
 
 mod controlled;
 mod injected;
+mod lifetime;
 mod operands;
 mod recording;
 mod repeat;
@@ -10,6 +11,7 @@ mod shortcut;
 mod threads;
 
 pub use controlled::{ArgumentMemory, LaunchedKernel, Storage, source_of};
+pub use lifetime::Released;
 pub use repeat::Repeats;
 pub use routine::Glance;
 
@@ -162,7 +164,7 @@ impl<'a> Check<'a> {
     pub fn after(&mut self, outcome: Outcome) {
         let refused = outcome.is_refusal(self.id);
         match self.shortcut.take().filter(|_| !refused) {
-            Some(shortcut) => self.end_shortcut(shortcut, outcome),
+            Some(shortcut) => self.end_shortcut(shortcut),
             None => self.end(outcome, refused),
         }
         if self.found_fault() || !self.doubted.get_mut().is_empty() {

@@ -19,6 +19,7 @@ pub struct Repeat {
     key: u64,
     pub operands: Operands,
     pub touches: Box<[Touch]>,
+    pub echo: crate::contents::Echo,
     arguments: Box<[Arc<Object>]>,
 }
 
@@ -142,6 +143,7 @@ impl Check<'_> {
             key,
             operands: std::mem::take(&mut self.operands),
             touches: touches.into_boxed_slice(),
+            echo: Default::default(),
             arguments,
         }));
         Some(())

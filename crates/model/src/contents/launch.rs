@@ -6,7 +6,7 @@ use crate::record::touches::{Enqueued, Target, Touch};
 use crate::rules::arguments::buffer_access;
 use crate::rules::contents::record::Taken;
 use crate::rules::contents::unwritten_input::UnwrittenInput;
-use crate::{ArgumentUse, Check, Fault, Site, lock};
+use crate::{ArgumentUse, Check, Fault, FindingId, Site, lock};
 use clwhy_api::Call;
 use rustc_hash::FxHasher;
 use smallvec::SmallVec;
@@ -18,14 +18,17 @@ use std::sync::atomic::Ordering::Relaxed;
 const MOST_QUESTIONS: u32 = 32;
 const MOST_HELD: usize = 64;
 
+type Note<'a> = &'a mut dyn FnMut(FindingId);
+
 struct Given<'a> {
     index: u32,
     touch: &'a Touch,
     view: View<'a>,
 }
 
-#[inline]
-pub fn follow(check: &Check, enqueued: &Enqueued, kernel: Ref<Kernel>) {
+/// `note` is told of each suspicion that this raises or counts.
+#[inline(never)]
+pub fn follow(check: &Check, enqueued: &Enqueued, kernel: Ref<Kernel>, note: Note) {
     if let Some(context) = check
         .context()
         .filter(|it| !it.contents.has_launched.load(Relaxed))
@@ -35,15 +38,15 @@ pub fn follow(check: &Check, enqueued: &Enqueued, kernel: Ref<Kernel>) {
     let site = enqueued.command.site;
     let is_open = |it: &Touch| View::of(check, &it.target).is_some();
     if enqueued.touches.iter().any(is_open) {
-        follow_unwritten(check, enqueued, kernel);
+        follow_unwritten(check, enqueued, kernel, note);
     }
     for touch in enqueued.touches {
-        buffer_access::suspect(check, site, kernel, touch);
+        buffer_access::suspect(check, site, kernel, touch).map(&mut *note);
     }
 }
 
 #[inline(never)]
-fn follow_unwritten(check: &Check, enqueued: &Enqueued, kernel: Ref<Kernel>) {
+fn follow_unwritten(check: &Check, enqueued: &Enqueued, kernel: Ref<Kernel>, note: Note) {
     let given = enqueued.touches.iter().filter_map(|touch| {
         Some(Given {
             index: touch.argument?,
@@ -55,7 +58,7 @@ fn follow_unwritten(check: &Check, enqueued: &Enqueued, kernel: Ref<Kernel>) {
     let site = enqueued.command.site;
     // The program may yet write it before it lets a gated command start.
     for given in all.iter().filter(|_| !enqueued.command.is_gated()) {
-        suspect(check, site, kernel, given, &all);
+        suspect(check, site, kernel, given, &all).map(&mut *note);
     }
     for Given { index, view, .. } in &all {
         view.contents
@@ -63,7 +66,13 @@ fn follow_unwritten(check: &Check, enqueued: &Enqueued, kernel: Ref<Kernel>) {
     }
 }
 
-fn suspect(check: &Check, site: Site, kernel: Ref<Kernel>, given: &Given, all: &[Given]) {
+fn suspect(
+    check: &Check,
+    site: Site,
+    kernel: Ref<Kernel>,
+    given: &Given,
+    all: &[Given],
+) -> Option<FindingId> {
     let Given { index, touch, view } = given;
     let facts = &kernel.facts;
     let aliases = || {
@@ -77,12 +86,12 @@ fn suspect(check: &Check, site: Site, kernel: Ref<Kernel>, given: &Given, all: &
         }
         _ => 0,
     };
-    let is_curious = facts.questions.load(Relaxed) < MOST_QUESTIONS;
+    let is_curious = is_curious(kernel);
     let mut key = FxHasher::default();
     {
         let history = view.contents.history();
         if history.written.covers(&view.range) || check.twin_sees_unwritten(*index) {
-            return;
+            return None;
         }
         (
             history.written.meets(&view.range),
@@ -115,17 +124,27 @@ fn suspect(check: &Check, site: Site, kernel: Ref<Kernel>, given: &Given, all: &
             }
             .into(),
         )
-    });
+    })
+}
+
+#[inline]
+pub fn is_curious(kernel: Ref<Kernel>) -> bool {
+    kernel.facts.questions.load(Relaxed) < MOST_QUESTIONS
+}
+
+#[inline]
+pub fn hash_values(kernel: Ref<Kernel>, hasher: &mut FxHasher) {
+    for (index, setting) in kernel.settings() {
+        if let Setting::Bits(bits) = setting {
+            (index, bits).hash(hasher);
+        }
+    }
 }
 
 /// Stands for all that decides which way the launch's work-items go.
 fn numbers(check: &Check, kernel: Ref<Kernel>) -> u64 {
     let mut hasher = FxHasher::default();
-    for (index, setting) in kernel.settings() {
-        if let Setting::Bits(bits) = setting {
-            (index, bits).hash(&mut hasher);
-        }
-    }
+    hash_values(kernel, &mut hasher);
     if let Call::clEnqueueNDRangeKernel(call) = check.call() {
         let arrays = [
             call.global_work_offset,
@@ -144,10 +163,14 @@ fn numbers(check: &Check, kernel: Ref<Kernel>) -> u64 {
 
 /// A benchmark times kernels on whatever the memory holds. So on a profiling queue, a suspicion
 /// waits until the program looks at any result.
-fn raise_or_hold(check: &Check, key: u64, fault: impl FnOnce() -> (Site, Fault)) {
+fn raise_or_hold(
+    check: &Check,
+    key: u64,
+    fault: impl FnOnce() -> (Site, Fault),
+) -> Option<FindingId> {
     let waits = !check.has_suspected(key) && super::is_timed(check);
     let Some(context) = check.context().filter(|_| waits) else {
-        return check.suspect_at(key, fault);
+        return Some(check.suspect_at(key, fault));
     };
     let held = &context.contents.held;
     let has_room =
@@ -157,6 +180,7 @@ fn raise_or_hold(check: &Check, key: u64, fault: impl FnOnce() -> (Site, Fault))
         lock(held).push((key, site, fault));
         context.contents.holds.store(true, Relaxed);
     }
+    None
 }
 
 pub fn release_held(check: &Check) -> Option<()> {

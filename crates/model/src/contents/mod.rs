@@ -4,12 +4,14 @@
 //! arguments that it was given to, and a read of it is a suspicion that their source settles.
 //! Wherever a write could go unseen, the memory counts as written.
 
+mod echo;
 mod launch;
 mod ranges;
 mod state;
 mod transfer;
 mod view;
 
+pub use echo::Echo;
 pub use ranges::Ranges;
 pub use state::Contents;
 
@@ -35,10 +37,11 @@ pub struct OfContext {
 }
 
 #[inline]
-pub fn follow(check: &Check, enqueued: &Enqueued) {
-    match enqueued.kernel {
-        Some(kernel) => launch::follow(check, enqueued, kernel),
-        None => follow_transfer(check, enqueued),
+pub fn follow(check: &Check, enqueued: &Enqueued, echo: Option<&mut Echo>) {
+    match (enqueued.kernel, echo) {
+        (Some(kernel), Some(echo)) => echo.follow(check, enqueued, kernel),
+        (Some(kernel), None) => launch::follow(check, enqueued, kernel, &mut |_| {}),
+        (None, _) => follow_transfer(check, enqueued),
     }
 }
 
@@ -82,7 +85,7 @@ pub fn written_by_host(check: &Check, target: &Target) -> Option<Vec<std::ops::R
 /// opened another way into it.
 pub fn after_success(check: &Check, returned: u64) -> Option<()> {
     let follow = |size| {
-        let contents = fresh(check, size).into();
+        let contents = fresh(check.model, size).into();
         check.context()?.svm.follow(Address(returned), contents)
     };
     match check.call_in_line() {
@@ -102,8 +105,8 @@ fn is_empty(check: &Check, properties: Address) -> bool {
 }
 
 #[inline]
-fn fresh(check: &Check, size: u64) -> Contents {
-    Contents::new(size, check.model.refused_commands.load(Relaxed))
+pub fn fresh(model: &crate::Model, size: u64) -> Contents {
+    Contents::new(size, model.refused_commands.load(Relaxed))
 }
 
 /// The flags and the host pointer of a call that creates a buffer or an image.
@@ -153,7 +156,7 @@ pub fn created(check: &Check, memory: &mut Memory, parent: Option<&Arc<Object>>)
         .buffer_size()
         .or_else(pixels)
         .filter(|_| flags & !PLAIN == 0)?;
-    memory.contents = Some(fresh(check, size));
+    memory.contents = Some(fresh(check.model, size));
     Some(())
 }
 

@@ -4,7 +4,7 @@ use super::Ranges;
 use crate::objects::KernelFacts;
 use crate::{Site, lock};
 use std::ops::Range;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard};
 
 /// Memory that has gone to more kernel arguments than this counts as written.
@@ -17,6 +17,8 @@ pub struct Contents {
     pub refusals: u64,
     /// All of it is written, or may be. That is final, so it is read without the lock.
     settled: AtomicBool,
+    /// Counts the changes to its history.
+    changes: AtomicU32,
     history: Mutex<History>,
 }
 
@@ -51,6 +53,7 @@ impl Contents {
             size,
             refusals,
             settled: AtomicBool::new(false),
+            changes: AtomicU32::new(0),
             history: Mutex::default(),
         }
     }
@@ -58,6 +61,16 @@ impl Contents {
     #[inline]
     pub fn is_settled(&self) -> bool {
         self.settled.load(Relaxed)
+    }
+
+    #[inline]
+    pub fn changes(&self) -> u32 {
+        self.changes.load(Relaxed)
+    }
+
+    /// Under the lock.
+    fn note_change(&self) {
+        self.changes.store(self.changes().wrapping_add(1), Relaxed);
     }
 
     pub fn settle(&self) {
@@ -78,6 +91,7 @@ impl Contents {
             .iter()
             .for_each(|range| history.written.add(range.clone()));
         history.last_write = Some(site);
+        self.note_change();
         if history.written.covers(&whole) {
             self.settle();
         }
@@ -90,6 +104,9 @@ impl Contents {
             .iter_mut()
             .find(|it| (it.kernel.identity, it.index) == (kernel.identity, index))
         {
+            Some(known) if known.range.start <= range.start && range.end <= known.range.end => {
+                return;
+            }
             Some(known) => {
                 known.range = known.range.start.min(range.start)..known.range.end.max(range.end)
             }
@@ -101,5 +118,6 @@ impl Contents {
             }),
             None => self.settle(),
         }
+        self.note_change();
     }
 }

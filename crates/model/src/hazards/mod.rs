@@ -54,6 +54,13 @@ struct OfBlock {
     fine_grained: bool,
 }
 
+impl OfMemory {
+    #[inline]
+    pub fn is_unused(&self) -> bool {
+        self.history.is_empty()
+    }
+}
+
 impl OfContext {
     pub fn note_queue(&self, in_order: bool) {
         self.width.fetch_add(if in_order { 1 } else { 2 }, Relaxed);

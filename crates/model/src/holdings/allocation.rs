@@ -84,10 +84,32 @@ impl Allocation {
             }
         }
         let host = on_host.then(|| &check.host.gauge(None).created);
-        let allocation = Self {
+        Self::new(noun, size, check.site(), devices, host, serial)
+    }
+
+    /// Of a buffer in a context of one device.
+    #[inline(always)]
+    pub fn of_buffer(size: u64, born: Site, account: &'static Account) -> Self {
+        Self::new("buffer", size, born, [account].into(), None, 0)
+    }
+
+    #[inline(always)]
+    fn new(
+        noun: &'static str,
+        size: u64,
+        born: Site,
+        devices: SmallVec<[&'static Account; 1]>,
+        host: Option<&'static Level>,
+        serial: u64,
+    ) -> Self {
+        match host {
+            Some(host) => host.add(size),
+            None => devices.iter().for_each(|it| it.created.add(size)),
+        }
+        Self {
             noun,
             size,
-            born: check.site(),
+            born,
             devices,
             host,
             committed: AtomicU64::new(0),
@@ -96,15 +118,7 @@ impl Allocation {
             refusal: OnceLock::new(),
             serial,
             activity: Activity::default(),
-        };
-        allocation.creditors().for_each(|it| it.add(size));
-        allocation
-    }
-
-    /// The sums that it counts in from its creation.
-    fn creditors(&self) -> impl Iterator<Item = &'static Level> {
-        let devices = self.devices.iter().filter(|_| self.host.is_none());
-        devices.map(|it| it.created).chain(self.host)
+        }
     }
 
     /// The one device that it can end up on.
@@ -165,6 +179,12 @@ impl Allocation {
         for account in self.devices.iter().filter(|it| committed & it.bit() != 0) {
             account.committed.subtract(self.size);
         }
-        self.creditors().for_each(|it| it.subtract(self.size));
+        match self.host {
+            Some(host) => host.subtract(self.size),
+            None => self
+                .devices
+                .iter()
+                .for_each(|it| it.created.subtract(self.size)),
+        }
     }
 }

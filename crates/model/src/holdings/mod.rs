@@ -100,10 +100,14 @@ pub fn used(check: &Check) {
 /// A program that leaks is often stopped, and never exits. So a census is taken each time that the
 /// number of objects ever created doubles.
 #[inline]
-pub fn look_for_growth(check: &Check) {
+pub fn is_census_due(serial: u64) -> bool {
     const FIRST: u64 = 128;
-    let serial = check.model.objects.latest_serial();
-    if serial >= FIRST && serial.is_power_of_two() {
+    serial >= FIRST && serial.is_power_of_two()
+}
+
+#[inline]
+pub fn look_for_growth(check: &Check) {
+    if is_census_due(check.model.objects.latest_serial()) {
         let mut tallies = check.model.census();
         tallies.retain(|it| leak::grows(it, leak::Parting::CutShort));
         check.host.note_growth(tallies);

@@ -17,7 +17,7 @@ mod transfers;
 mod users;
 
 pub use backings::Backing;
-pub use overflow::{image as check_image_creation, leaves_room};
+pub use overflow::{SCALAR, image as check_image_creation, leaves_room};
 pub use svm::was_freed as was_freed_svm;
 
 use crate::objects::{Event, Kernel, Object};

@@ -13,7 +13,7 @@ use clwhy_api::queries::{CL_PROGRAM_BINARIES, CL_PROGRAM_BINARY_SIZES};
 use clwhy_api::{Address, Call, CallId, Effect, Handle, Kind};
 
 /// Answers of this size go into variables, and no heap block is too short to take one unharmed.
-const SCALAR: u64 = 8;
+pub const SCALAR: u64 = 8;
 
 fn room_at(block: HeapBlock, pointer: Address) -> u64 {
     block.size - (pointer.0 - block.start.0)

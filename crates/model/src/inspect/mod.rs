@@ -23,7 +23,7 @@ mod usm;
 
 pub use late_failure::has_watchdog;
 pub use refusals::unexplained;
-pub use shortage::{Inquiries, note_limits};
+pub use shortage::{Inquiries, WORTH_A_LOOK, note_limits};
 
 use crate::Check;
 use crate::failures::Leftover;

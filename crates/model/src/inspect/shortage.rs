@@ -193,7 +193,7 @@ pub fn raise(check: &Check, cause: Fault) {
 }
 
 /// Beside the allocation of so many bytes, a few system calls cost nothing.
-const WORTH_A_LOOK: u64 = 1 << 20;
+pub const WORTH_A_LOOK: u64 = 1 << 20;
 
 /// The program has created so many bytes of memory.
 #[inline]

@@ -113,6 +113,12 @@ impl DeviceFacts {
 }
 
 impl<'a> Ref<'a, Device> {
+    /// The real device's, if they have been asked for.
+    #[inline]
+    pub fn known_facts(self) -> Option<&'a DeviceFacts> {
+        self.detail.facts[0].get().map(Box::as_ref)
+    }
+
     pub fn facts(self, host: &dyn Host) -> &'a DeviceFacts {
         let known = &self.detail.facts[usize::from(host.rehearsed().is_some())];
         match known.get() {

@@ -208,6 +208,7 @@ impl Object {
     pub fn note_use_as_argument(&self) {
         // Threads that share it would otherwise pass its cache line to and fro.
         if !self.was_argument() {
+            std::hint::cold_path();
             self.was_argument.store(true, Relaxed);
         }
     }

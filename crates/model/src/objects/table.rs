@@ -6,7 +6,7 @@
 
 use super::{Detail, Object, Shape};
 use crate::{Site, lock};
-use clwhy_api::Handle;
+use clwhy_api::{Handle, Kind};
 use rustc_hash::FxHashMap;
 use std::cell::RefCell;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -169,15 +169,18 @@ impl Table {
         self.with(cache, handle, |object| object.cloned())
     }
 
-    /// A live object. With its last reference, the cache has no more use for it.
-    #[inline]
-    pub fn get_to_release(&self, cache: &Cache, handle: Handle) -> Option<Arc<Object>> {
-        if self.with_live(cache, handle, |it| it.ok().map(|it| it.references()))? > 1 {
-            return self.get(cache, handle);
+    /// A live object of this kind. With its last reference, the cache has no more use for it.
+    #[inline(always)]
+    pub fn get_to_release(&self, cache: &Cache, handle: Handle, kind: Kind) -> Option<Arc<Object>> {
+        let references = |it: Result<&Arc<Object>, Absent>| {
+            Some(it.ok().filter(|it| it.kind() == kind)?.references())
+        };
+        let references = self.with_live(cache, handle, references)?;
+        let (_, cached) = &mut cache.lines.borrow_mut()[bucket(handle, CACHE_BITS)];
+        match references {
+            1 => cached.take(),
+            _ => cached.clone(),
         }
-        cache.lines.borrow_mut()[bucket(handle, CACHE_BITS)]
-            .1
-            .take()
     }
 
     /// For a table that a child has inherited, whose locks may never be released.
@@ -225,6 +228,30 @@ impl Table {
             Err(Absent::Unknown)
         };
         inspect(found)
+    }
+
+    /// Like [`Self::with_live`] if it `may_search`. Otherwise a handle that may be known and is not
+    /// in the cache counts as released.
+    #[inline(always)]
+    pub fn glance<R>(
+        &self,
+        cache: &Cache,
+        handle: Handle,
+        may_search: bool,
+        inspect: impl FnOnce(Result<&Arc<Object>, Absent>) -> R,
+    ) -> R {
+        if may_search {
+            return self.with_live(cache, handle, inspect);
+        }
+        let lines = cache.lines.borrow_mut();
+        inspect(match &lines[bucket(handle, CACHE_BITS)] {
+            (cached, Some(object)) if *cached == handle && object.is_live() => Ok(object),
+            _ if self.may_know(handle) => {
+                std::hint::cold_path();
+                Err(Absent::Released)
+            }
+            _ => Err(Absent::Unknown),
+        })
     }
 
     #[cold]

@@ -42,6 +42,7 @@ fn new_lane(queue: u64) -> (Arc<Lane>, u64) {
 }
 
 /// The oldest launch that has ended or was repeated, so that a loop does not hide those before it.
+#[inline(never)]
 fn least_telling(launches: &VecDeque<(u64, Launch)>, ended: u64) -> usize {
     let is_spent = |(index, (number, it)): (usize, &(u64, Launch))| {
         let is_repeat = |(_, later): &(u64, Launch)| {
@@ -182,8 +183,14 @@ fn note_launch(command: &Command, kernel: &Arc<str>, since: Duration) {
     let mut launches = lock(&command.lane.launches);
     let mut name = None;
     if launches.len() == Launch::MOST_REMEMBERED {
-        let index = least_telling(&launches, command.lane.ended.load(Relaxed));
-        name = launches.remove(index).map(|(_, it)| it.kernel);
+        let is_repeat = |(_, it): &mut (u64, Launch)| {
+            it.site == command.site && Arc::ptr_eq(&it.kernel, kernel)
+        };
+        let dropped = launches.pop_front_if(is_repeat).or_else(|| {
+            let index = least_telling(&launches, command.lane.ended.load(Relaxed));
+            launches.remove(index)
+        });
+        name = dropped.map(|(_, it)| it.kernel);
     }
     // In a loop, that spares the reference count.
     let name = name.filter(|it| Arc::ptr_eq(it, kernel));

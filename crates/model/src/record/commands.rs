@@ -2,6 +2,7 @@
 
 use super::touches::{self, Enqueued, Touch, Touches};
 use super::{create, insert, waits};
+use crate::contents::Echo;
 use crate::objects::{Detail, Event, Kernel, Object, Queue};
 use crate::order::{Ancestry, Command, Fence, Gate};
 use crate::{Check, Site, hazards};
@@ -75,11 +76,11 @@ pub fn record(check: &Check, returned: Address) {
 
 /// Hands an accepted command to each module that follows commands, one line each.
 #[inline(always)]
-fn announce(check: &Check, enqueued: &Enqueued) {
+fn announce(check: &Check, enqueued: &Enqueued, echo: Option<&mut Echo>) {
     crate::host_memory::enqueued(check, enqueued);
     hazards::follow(check, enqueued);
     crate::holdings::enqueued(check, enqueued);
-    crate::contents::follow(check, enqueued);
+    crate::contents::follow(check, enqueued, echo);
 }
 
 /// Commands that call the program back, or that another API can wait for.
@@ -119,7 +120,7 @@ fn enqueue(check: &Check, queue: &Queue, site: Site, returned: Address) -> Comma
         kernel,
         returned,
     };
-    announce(check, &enqueued);
+    announce(check, &enqueued, None);
     if check.id == CallId::clEnqueueCommandBufferKHR {
         super::command_buffers::enqueued(check, &command);
     }
@@ -146,7 +147,7 @@ fn command(check: &Check, event_out: Address, returned: Address) {
 
 /// What [`record`] comes to for a launch whose touches are known.
 #[inline]
-pub fn repeated_launch(check: &Check, touches: &[Touch]) -> Option<()> {
+pub fn repeated_launch(check: &Check, touches: &[Touch], echo: &mut Echo) -> Option<()> {
     let (site, queue) = (check.site(), check.queue()?);
     let kernel = check.operands.objects.get(1)?.typed::<Kernel>()?;
     let name = Some((&kernel.detail.facts.name, check.host.now()));
@@ -161,7 +162,7 @@ pub fn repeated_launch(check: &Check, touches: &[Touch]) -> Option<()> {
         kernel: Some(kernel),
         returned: Address::NULL,
     };
-    announce(check, &enqueued);
+    announce(check, &enqueued, Some(echo));
     let event_out = Address(check.argument(Meaning::EventOut)?);
     (!event_out.is_null()).then(|| hand_out_event(check, event_out, Some(command)))
 }

@@ -182,13 +182,13 @@ pub fn cloned_kernel(check: &Check, handle: Handle, original: Handle) {
 pub fn argument(check: &Check, call: args::clSetKernelArg) -> Option<()> {
     let kernel = check.get::<Kernel>(call.kernel)?;
     let read = |from, into: &mut [u8]| check.host.read(from, into);
-    let classified = check.model.classify(check.cache, read, call);
+    let classified = check.model.classify(check.cache, true, read, call, Some);
     kernel.set(
         call.arg_index,
-        classified.map_or(Setting::Value, |(_, setting, _)| setting),
+        classified.as_ref().map_or(Setting::Value, |it| it.setting),
     );
     if !check.found_fault() {
-        kernel.facts.vet(call.arg_index, classified?.0);
+        kernel.facts.vet(call.arg_index, classified?.shape);
     }
     Some(())
 }

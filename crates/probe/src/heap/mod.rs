@@ -35,6 +35,12 @@ pub fn note_driver(dispatch_table: u64) {
     }
 }
 
+#[inline(always)]
+pub fn is_first_drivers(address: u64) -> bool {
+    let [start, end] = &DRIVERS[0];
+    address < end.load(Relaxed) && address >= start.load(Relaxed)
+}
+
 fn is_drivers(address: u64) -> bool {
     let mut drivers = DRIVERS.iter();
     drivers.any(|[start, end]| (start.load(Relaxed)..end.load(Relaxed)).contains(&address))

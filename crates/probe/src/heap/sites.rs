@@ -8,10 +8,22 @@ const WAYS: usize = 4;
 /// Return addresses. A slot is filled once, and slot 0 never.
 static SITES: [AtomicU64; 1 << BITS] = [const { AtomicU64::new(0) }; 1 << BITS];
 
+#[inline(always)]
+fn first_slot(return_address: u64) -> usize {
+    (return_address.wrapping_mul(0x9E37_79B9_7F4A_7C15) >> (64 - BITS)) as usize
+}
+
+/// None for a site that is new, or that found its first slot taken.
+#[inline(always)]
+pub fn known_number(return_address: u64) -> Option<u64> {
+    let first = first_slot(return_address);
+    (SITES[first].load(Relaxed) == return_address).then_some(first as u64)
+}
+
 /// 0 if there is no room.
 #[inline(always)]
 pub fn number(return_address: u64) -> u64 {
-    let first = (return_address.wrapping_mul(0x9E37_79B9_7F4A_7C15) >> (64 - BITS)) as usize;
+    let first = first_slot(return_address);
     for index in (first..first + WAYS).filter(|index| (1..SITES.len()).contains(index)) {
         let (slot, known) = (&SITES[index], SITES[index].load(Relaxed));
         let claim = || {

@@ -24,7 +24,9 @@ struct Tier<C, const GRANULE: u32, const LIMIT: u32> {
     reach: AtomicU64,
 }
 
-static TINY: Tier<AtomicU32, 5, 10> = Tier::new();
+pub const TINY_LIMIT: u64 = 1 << 10;
+
+static TINY: Tier<AtomicU32, 5, { TINY_LIMIT.ilog2() }> = Tier::new();
 static SMALL: Tier<AtomicU64, 10, 16> = Tier::new();
 static MEDIUM: Tier<AtomicU64, 16, 22> = Tier::new();
 static LARGE: Tier<AtomicU64, 22, 28> = Tier::new();
@@ -85,18 +87,35 @@ impl<C: Cell, const GRANULE: u32, const LIMIT: u32> Tier<C, GRANULE, LIMIT> {
         if reach > self.reach.load(Relaxed) {
             self.reach.fetch_max(reach, Relaxed);
         }
-        let value = block.size << Self::SIZE_SHIFT
+        if let Some(cell) = self.shadow.make_cell((block.start >> GRANULE) as usize) {
+            cell.set(Self::encode(block));
+        }
+        Some(())
+    }
+
+    /// None if the block is larger than any so far, or its cell does not exist yet.
+    #[inline(always)]
+    fn insert_within_reach(&self, block: Block) -> Option<()> {
+        let is_plain = block.size >> GRANULE < self.reach.load(Relaxed)
+            && block.start != 0
+            && block.start.is_multiple_of(1 << ALIGNMENT);
+        is_plain.then_some(())?;
+        self.shadow
+            .cell((block.start >> GRANULE) as usize)?
+            .set(Self::encode(block));
+        Some(())
+    }
+
+    #[inline(always)]
+    fn encode(block: Block) -> u64 {
+        block.size << Self::SIZE_SHIFT
             | (block.start % (1 << GRANULE)) >> ALIGNMENT << Self::PLACE_SHIFT
             | (block.site % (1 << Self::SITE_BITS)) << FLAG_BITS
             | if block.is_watched {
                 WATCHED | PRESENT
             } else {
                 PRESENT
-            };
-        if let Some(cell) = self.shadow.make_cell((block.start >> GRANULE) as usize) {
-            cell.set(value);
-        }
-        Some(())
+            }
     }
 
     /// The block that starts here, with its cell and the cell's value.
@@ -156,6 +175,25 @@ pub fn insert(block: Block) {
     if block.start != 0 && block.start.is_multiple_of(1 << ALIGNMENT) {
         any_tier!(|tier| tier.insert(block));
     }
+}
+
+/// Like [`insert`], for the commonest case: a tiny block, from a known site, near earlier ones.
+#[inline(always)]
+pub fn insert_at_once(start: u64, size: u64, return_address: u64) -> Option<()> {
+    TINY.insert_within_reach(Block {
+        start,
+        size,
+        site: sites::known_number(return_address)?,
+        is_watched: false,
+    })
+}
+
+/// Like [`remove`], for a block below [`TINY_LIMIT`]. False if it is watched, and so left in place.
+#[inline(always)]
+pub fn remove_tiny(start: u64) -> bool {
+    let remove =
+        |(block, cell, _): (Block, &AtomicU32, _)| (!block.is_watched).then(|| cell.set(0));
+    TINY.at(start).is_none_or(|it| remove(it).is_some())
 }
 
 /// To be called before the allocator can give the address to another thread.

@@ -26,9 +26,10 @@ struct Export {
     wrapper: Function,
 }
 
-/// Declares the wrappers. Within one, `$real` calls the function that it stands in for.
+/// Declares the wrappers. Within one, `$real` calls the function that it stands in for. A call for
+/// which `unless` holds goes straight there, and so needs no frame.
 macro_rules! wrappers {
-    ($($name:ident $text:literal |$real:ident, $a:pat, $b:pat, $c:pat, $slot:ident| $body:block)*) => {
+    ($($name:ident $text:literal |$real:ident, $a:pat, $b:pat, $c:pat, $slot:ident| $(unless ($is_plain:expr))? $body:block)*) => {
         $(mod $name {
             use super::*;
 
@@ -46,7 +47,18 @@ macro_rules! wrappers {
                 unsafe { bind().map_or(0, |()| function(SLOT.load(Acquire) as usize)(a, b, c, slot)) }
             }
 
+            #[allow(unused_variables)]
             pub unsafe extern "C" fn wrapper(a: u64, b: u64, c: u64, $slot: *const u64) -> u64 {
+                let ($a, $b, $c) = (a, b, c);
+                $(if $is_plain {
+                    // SAFETY: `bind` found the real function, and these are the caller's arguments.
+                    return unsafe { function(REAL.load(Relaxed))(a, b, c, $slot) };
+                })?
+                follow(a, b, c, $slot)
+            }
+
+            #[inline(never)]
+            extern "C" fn follow(a: u64, b: u64, c: u64, $slot: *const u64) -> u64 {
                 // SAFETY: `bind` found the real function, and these are the caller's arguments.
                 let $real = || unsafe { function(REAL.load(Relaxed))(a, b, c, $slot) };
                 let ($a, $b, $c) = (a, b, c);
@@ -64,12 +76,16 @@ macro_rules! wrappers {
 }
 
 wrappers! {
-    malloc c"malloc" |real, size, _, _, slot| { allocated(real(), size, slot) }
-    calloc c"calloc" |real, count, size, _, slot| { allocated(real(), count.wrapping_mul(size), slot) }
+    malloc c"malloc" |real, size, _, _, slot| unless (is_drivers_own(size, slot)) {
+        allocated(real(), size, slot)
+    }
+    calloc c"calloc" |real, count, size, _, slot| unless (is_drivers_own(count.wrapping_mul(size), slot)) {
+        allocated(real(), count.wrapping_mul(size), slot)
+    }
     aligned_alloc c"aligned_alloc" |real, _, size, _, slot| { allocated(real(), size, slot) }
     memalign c"memalign" |real, _, size, _, slot| { allocated(real(), size, slot) }
     valloc c"valloc" |real, size, _, _, slot| { allocated(real(), size, slot) }
-    posix_memalign c"posix_memalign" |real, result, _, size, slot| {
+    posix_memalign c"posix_memalign" |real, result, _, size, slot| unless (is_drivers_own(size, slot)) {
         let error = real();
         if error as i32 == 0 {
             // SAFETY: the allocator has just written the block's address there.
@@ -77,7 +93,7 @@ wrappers! {
         }
         error
     }
-    free c"free" |real, start, _, _, slot| {
+    free c"free" |real, start, _, _, slot| unless (start == 0 || is_tiny(start) && table::remove_tiny(start)) {
         released(start, Release::Free, slot);
         real()
     }
@@ -121,8 +137,32 @@ unsafe fn function(address: usize) -> Function {
 #[inline(always)]
 fn allocated(start: u64, size: u64, slot: *const u64) -> u64 {
     // SAFETY: the slot holds the return address of the call in progress.
-    table::insert(Block::new(start, size, unsafe { *slot }));
+    let return_address = unsafe { *slot };
+    match table::insert_at_once(start, size, return_address) {
+        Some(()) => start,
+        None => enter_with_care(start, size, return_address),
+    }
+}
+
+#[inline(never)]
+extern "C" fn enter_with_care(start: u64, size: u64, return_address: u64) -> u64 {
+    table::insert(Block::new(start, size, return_address));
     start
+}
+
+/// A driver allocates small blocks at each call, and lends none of them to the program.
+#[allow(clippy::not_unsafe_ptr_arg_deref)]
+#[inline(always)]
+fn is_drivers_own(size: u64, slot: *const u64) -> bool {
+    // SAFETY: the slot holds the return address of the call in progress.
+    size < table::TINY_LIMIT && heap::is_first_drivers(unsafe { *slot })
+}
+
+/// By glibc's header, which counts no less than was asked for.
+#[inline(always)]
+fn is_tiny(start: u64) -> bool {
+    // SAFETY: `free` itself would read this word next.
+    unsafe { (start.wrapping_sub(8) as *const u64).read_unaligned() < table::TINY_LIMIT }
 }
 
 #[inline(always)]

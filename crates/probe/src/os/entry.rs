@@ -3,7 +3,7 @@
 //! Every OpenCL parameter is an integer or a pointer, so one routine serves all calls: it lays the
 //! argument registers out as a row of words. A stub for each route and call tells it which it is.
 
-use crate::hook::{hook, hook_brief};
+use crate::hook::{hook, hook_brief, hook_new_buffer, hook_release};
 use crate::routes::MOST_ROUTES;
 use crate::thread::Thread;
 use clwhy_api::{CallId, MAX_PARAMS, Words};
@@ -42,15 +42,32 @@ impl Caller {
             .expect("so many words come in registers")
     }
 
+    pub fn call(&self) -> CallId {
+        CallId::ALL[usize::from(self.selector as u8)]
+    }
+
+    #[inline(always)]
     pub fn words(&self, call: CallId) -> Words {
-        let mut words = [0; MAX_PARAMS];
-        let (first, rest) = words.split_at_mut(REGISTER_PARAMS);
-        first.copy_from_slice(&self.registers);
-        let on_stack = call.spec().params.len().saturating_sub(REGISTER_PARAMS);
+        match call.spec().params.len() {
+            ..=REGISTER_PARAMS => self.counted_words(REGISTER_PARAMS),
+            9 => self.counted_words(9),
+            count => self.counted_words(count),
+        }
+    }
+
+    /// The call must have at least `count` parameters, or all that come in registers.
+    #[inline(always)]
+    pub fn counted_words(&self, count: usize) -> Words {
         let above = std::ptr::with_exposed_provenance::<u64>(self.return_slot() as usize + 8);
-        for (index, word) in rest.iter_mut().take(on_stack).enumerate() {
-            // SAFETY: the caller put the remaining arguments right above its return address.
-            *word = unsafe { above.add(index).read() };
+        let mut words = [0; MAX_PARAMS];
+        for (index, word) in words.iter_mut().enumerate().take(count) {
+            let place = (self.registers.get(index)).map_or_else(
+                || above.wrapping_add(index - REGISTER_PARAMS),
+                std::ptr::from_ref,
+            );
+            // SAFETY: the caller put the remaining arguments right above its return address. A
+            // wider read of words that were just pushed one by one would stall.
+            *word = unsafe { place.read_volatile() };
         }
         words
     }
@@ -154,11 +171,21 @@ static HOOKS: [AtomicPtr<()>; CallId::ALL.len()] = {
     extern "C-unwind" fn query(caller: &Caller, call: CallId, thread: Attached) -> u64 {
         hook_brief::<5>(caller, call, thread)
     }
+    extern "C-unwind" fn new_buffer(caller: &Caller, _: CallId, thread: Attached) -> u64 {
+        hook_new_buffer(caller, thread)
+    }
+    extern "C-unwind" fn release(caller: &Caller, call: CallId, thread: Attached) -> u64 {
+        hook_release(caller, call, thread)
+    }
     const fn slot(hook: Hook) -> AtomicPtr<()> {
         AtomicPtr::new(hook as *mut ())
     }
     let mut hooks = [const { slot(other) }; CallId::ALL.len()];
     hooks[CallId::clSetKernelArg as usize] = slot(set_argument);
+    hooks[CallId::clCreateBuffer as usize] = slot(new_buffer);
+    hooks[CallId::clReleaseMemObject as usize] = slot(release);
+    hooks[CallId::clReleaseEvent as usize] = slot(release);
+    hooks[CallId::clReleaseKernel as usize] = slot(release);
     let mut index = 0;
     while index < hooks.len() {
         if CallId::ALL[index].queried().is_some() {
@@ -231,32 +258,20 @@ clwhy_api::with_calls!(export_calls);
 pub unsafe fn forward(target: usize, words: &[u64]) -> u64 {
     type W = u64;
     type Short = unsafe extern "C-unwind" fn(W, W, W, W, W, W) -> W;
+    type Medium = unsafe extern "C-unwind" fn(W, W, W, W, W, W, W, W, W) -> W;
     type Long = unsafe extern "C-unwind" fn(W, W, W, W, W, W, W, W, W, W, W, W, W, W, W, W) -> W;
     let w = |index: usize| words.get(index).copied().unwrap_or(0);
+    macro_rules! call {
+        ($type:ty: $($index:literal)*) => { std::mem::transmute::<usize, $type>(target)($(w($index)),*) };
+    }
     // SAFETY: in this calling convention a function ignores arguments beyond its own, and the
     // caller removes them.
     unsafe {
-        if words.len() <= REGISTER_PARAMS {
-            return std::mem::transmute::<usize, Short>(target)(w(0), w(1), w(2), w(3), w(4), w(5));
+        match words.len() {
+            ..=REGISTER_PARAMS => call!(Short: 0 1 2 3 4 5),
+            9 => call!(Medium: 0 1 2 3 4 5 6 7 8),
+            _ => call!(Long: 0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15),
         }
-        std::mem::transmute::<usize, Long>(target)(
-            w(0),
-            w(1),
-            w(2),
-            w(3),
-            w(4),
-            w(5),
-            w(6),
-            w(7),
-            w(8),
-            w(9),
-            w(10),
-            w(11),
-            w(12),
-            w(13),
-            w(14),
-            w(15),
-        )
     }
 }
 

@@ -159,6 +159,23 @@ fn open(path: &str, flags: c_int) -> Option<*mut c_void> {
 /// The code of the modules that have called an exported function: start, end and route.
 static CALLERS: [[AtomicU64; 3]; 64] = [const { [const { AtomicU64::new(0) }; 3] }; 64];
 
+/// The call's route, if it names one or comes from the first module that made a call.
+#[inline(always)]
+pub fn first_route(caller: &super::Caller) -> Option<usize> {
+    let [start, end, route] = &CALLERS[0];
+    match caller.route() {
+        routes::BY_CALLER => {
+            let is_first = caller.return_address < end.load(Acquire)
+                && caller.return_address >= start.load(Relaxed);
+            is_first.then(|| route.load(Relaxed) as usize)
+        }
+        route => {
+            std::hint::cold_path();
+            Some(route)
+        }
+    }
+}
+
 /// The route to the loader that the caller's import would have been bound to without clwhy.
 #[inline(always)]
 pub fn route_for_caller(caller: u64, call: CallId) -> Option<usize> {
@@ -197,7 +214,9 @@ fn bind_caller(caller: u64, call: CallId) -> Option<usize> {
         .unwrap_or_else(|| target(call));
     open(&library_of(anchor as u64)?, RTLD_NODELETE);
     let origin = Origin::Imports(anchor);
-    let route = routes::find(origin, call, target(call)).or_else(|| routes::add(origin, target))?;
+    let first = CallId::clGetPlatformIDs;
+    let route =
+        routes::find(origin, first, target(first)).or_else(|| routes::add(origin, target))?;
 
     let addresses = module_at(caller).map_or(caller..caller + 1, |module| module.addresses);
     if let Some([start, end, slot]) = CALLERS.get(CALLERS_USED.fetch_add(1, Relaxed)) {

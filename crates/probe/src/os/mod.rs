@@ -14,7 +14,8 @@ mod watchpoint;
 pub use allocator::{allocator_agrees, sees_the_heap, try_the_allocator};
 pub use entry::{Caller, bar_the_short_way, forward, stop_in_debugger, stub, with_thread};
 pub use libraries::{
-    extent_of, global_symbol, is_ours, library_of, modules, modules_generation, route_for_caller,
+    extent_of, first_route, global_symbol, is_ours, library_of, modules, modules_generation,
+    route_for_caller,
 };
 pub use pages::{map_zeros, unmap};
 pub use system::*;

@@ -25,7 +25,12 @@ pub struct BufferAccess {
 
 /// Has the source read for the first launch from this place with such a flag on this argument.
 #[inline]
-pub(crate) fn suspect(check: &Check, site: Site, kernel: Ref<Kernel>, touch: &Touch) -> Option<()> {
+pub(crate) fn suspect(
+    check: &Check,
+    site: Site,
+    kernel: Ref<Kernel>,
+    touch: &Touch,
+) -> Option<crate::FindingId> {
     let Target::Memory(object) = &touch.target else {
         return None;
     };
@@ -34,7 +39,7 @@ pub(crate) fn suspect(check: &Check, site: Site, kernel: Ref<Kernel>, touch: &To
     (flag.is_power_of_two() && buffer.buffer_size().is_some() && !check.found_error())
         .then_some(())?;
     (flag != CL_MEM_READ_ONLY || check.checked_inside.get().is_none()).then_some(())?;
-    check.suspect_at(
+    let finding = check.suspect_at(
         (PAGE.name, site, kernel.facts.identity, index, flag),
         || {
             let fault = BufferAccess {
@@ -45,7 +50,7 @@ pub(crate) fn suspect(check: &Check, site: Site, kernel: Ref<Kernel>, touch: &To
             (check.full_site(), fault.into())
         },
     );
-    Some(())
+    Some(finding)
 }
 
 impl BufferAccess {

@@ -1,96 +1,65 @@
 //! Every hooked call: check first, then forward, then learn from the answer.
 
+mod brief;
+mod lifetime;
+
+pub use brief::hook_brief;
+pub use lifetime::{hook_new_buffer, hook_release};
+
 use crate::call::CallInProgress;
 use crate::os::{self, Caller};
 use crate::thread::{Active, Thread};
-use crate::{controls, onward, routes, trace};
+use crate::{controls, onward, routes};
 use clwhy_api::param::Meaning;
 use clwhy_api::status::{CL_INVALID_OPERATION, CL_OUT_OF_RESOURCES, CL_SUCCESS};
 use clwhy_api::{Address, CallId, Effect, Kind, Status, Words};
 use clwhy_model::{Check, Host, Outcome};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-/// The short way, for a call of `N` parameters that the model may find routine.
+/// The thread, if it is in no call. A probe that gives up bars the short ways.
 #[inline(always)]
-pub fn hook_brief<const N: usize>(
-    caller: &Caller,
-    id: CallId,
-    attached: Option<&'static Thread>,
-) -> u64 {
-    let is_idle = |it: &&Thread| it.process.is_checking() && it.active.get() == Active::NONE;
-    let Some(thread) = attached.filter(is_idle) else {
-        return hook(caller, id, attached);
-    };
-    let (route, words) = (route_of(caller, id), caller.first_words::<N>());
-    let _restore = thread.activate(Active::brief(id));
-    let entry = thread.log.begin(id, words, caller.return_address);
-    let model = &thread.process.model;
-    let is_routine = guarded(
-        thread,
-        #[inline(always)]
-        || model.take_routine(&thread.cache, thread, id, words),
-    );
-    if is_routine != Some(true) {
-        let call = &CallInProgress::new(thread, route, id, caller, entry);
-        return checked(call, call.words(), false);
-    }
-    let returned = match thread.writer {
-        None => forward(route, id, words),
-        Some(_) => forward_traced(
-            &CallInProgress::new(thread, route, id, caller, entry),
-            words,
-        ),
-    };
-    entry.finish(id, Status(returned as i32));
-    if returned as i32 != CL_SUCCESS.0 {
-        explain_routine(
-            &CallInProgress::new(thread, route, id, caller, entry),
-            returned,
-        );
-    }
-    returned
-}
-
-#[inline(never)]
-fn forward_traced<const N: usize>(call: &CallInProgress, words: &[u64; N]) -> u64 {
-    let make = || {
-        let driver = |words: &[u64]| forward(call.route, call.id, &words[..N]);
-        let returned = match call.id != CallId::clSetKernelArg && trace::may_give_away(words[1]) {
-            true => trace::perform(call, &call.words(), &|words| driver(words)),
-            false => driver(words),
-        };
-        let status = Some(Status(returned as i32));
-        Outcome { returned, status }
-    };
-    traced(call, words, make).returned
+fn idle(attached: Option<&'static Thread>) -> Option<&'static Thread> {
+    attached.filter(|it| it.active.get() == Active::NONE)
 }
 
 #[inline(never)]
 pub fn hook(caller: &Caller, id: CallId, attached: Option<&'static Thread>) -> u64 {
     let route = route_of(caller, id);
-    let all;
-    let words = match id.spec().params.len() {
-        count @ ..=6 => &caller.first_words::<6>()[..count],
-        count => {
-            all = caller.words(id);
-            &all[..count]
-        }
+    let passing = attached.and_then(|it| Some((it, it.active.get().passing(id, route)?)));
+    let Some((thread, passing)) = passing else {
+        return begin(caller, id, route, attached);
     };
-    let Some(thread) = Thread::current(attached) else {
-        return forward(route, id, words);
-    };
-    let outer = thread.active.get();
-    let passing = outer.passing(id, route);
-    let _restore = thread.activate(passing.unwrap_or(Active::call(id, route)));
-    if passing.is_some() {
-        return forward(route, id, words);
+    let _restore = thread.activate(passing);
+    pass_on(caller, id, route)
+}
+
+#[inline(always)]
+fn pass_on(caller: &Caller, id: CallId, route: usize) -> u64 {
+    match id.spec().params.len() {
+        ..=6 => forward(route, id, caller.first_words::<6>()),
+        // Launches and transfers.
+        9 => forward(route, id, &caller.counted_words(9)[..9]),
+        _ => forward(route, id, &caller.words(id)),
     }
-    let entry = thread.log.begin(id, words, caller.return_address);
+}
+
+#[inline(never)]
+fn begin(caller: &Caller, id: CallId, route: usize, attached: Option<&'static Thread>) -> u64 {
+    let Some(thread) = Thread::current(attached) else {
+        return pass_on(caller, id, route);
+    };
+    let nested = thread.active.get() != Active::NONE;
+    let _restore = thread.activate(Active::call(id, route));
+    let mut words = caller.words(id);
+    let (log, from) = (thread.log, caller.return_address);
+    let entry = match id.spec().params.len() {
+        ..=9 => log.begin(id, &words[..9], from),
+        _ => log.begin(id, &words, from),
+    };
     let call = &CallInProgress::new(thread, route, id, caller, entry);
-    let nested = outer != Active::NONE;
     match thread.process.link.settings.controls.concern_programs() {
-        true => controls::programs::perform(call, call.words(), &|it| checked(call, it, nested)),
-        false => checked(call, call.words(), nested),
+        true => controls::programs::perform(call, words, &|mut it| checked(call, &mut it, nested)),
+        false => checked(call, &mut words, nested),
     }
 }
 
@@ -104,16 +73,14 @@ fn route_of(caller: &Caller, id: CallId) -> usize {
     }
 }
 
+/// For a call that took a short way.
 #[cold]
 #[inline(never)]
-fn explain_routine(call: &CallInProgress, returned: u64) {
-    let (words, status) = (call.words(), Some(Status(returned as i32)));
-    conclude(
-        call,
-        &mut new_check(call, &words),
-        Outcome { returned, status },
-    );
+fn conclude_refused(call: &CallInProgress, words: &Words, outcome: Outcome) -> u64 {
+    (call.entry).finish(call.id, outcome.status.unwrap_or(CL_OUT_OF_RESOURCES));
+    conclude(call, &mut new_check(call, words), outcome);
     call.thread.stop_if_requested();
+    outcome.returned
 }
 
 /// After a panic the model may be wrong, so the probe steps aside.
@@ -183,7 +150,7 @@ fn new_check<'a>(call: &'a CallInProgress, words: &'a Words) -> Check<'a> {
 }
 
 #[inline(never)]
-fn checked(call: &CallInProgress, mut words: Words, nested: bool) -> u64 {
+fn checked(call: &CallInProgress, words: &mut Words, nested: bool) -> u64 {
     let (thread, spec) = (call.thread, call.id.spec());
     // The model needs the status and the count even where the program does not ask for them.
     let mut spare = 0u32;
@@ -197,11 +164,12 @@ fn checked(call: &CallInProgress, mut words: Words, nested: bool) -> u64 {
         words[last] = &raw mut spare as u64;
     }
 
-    let mut check = new_check(call, &words);
+    let words = &*words;
+    let mut check = new_check(call, words);
     if let Some(injector) = thread.process.injector.as_ref().filter(|_| !nested) {
-        let intercept = || injector.intercept(call, &mut check, &words);
+        let intercept = || injector.intercept(call, &mut check, words);
         if let Some(returned) = os::keeping_errno(|| guarded(thread, intercept)).flatten() {
-            traced(call, &words, || outcome_of(call.id, &words, returned));
+            traced(call, words, || outcome_of(call.id, words, returned));
             thread.stop_if_requested();
             return returned;
         }
@@ -218,12 +186,12 @@ fn checked(call: &CallInProgress, mut words: Words, nested: bool) -> u64 {
     os::keeping_errno(|| guarded(thread, before));
     thread.stop_if_requested();
 
-    let outcome @ Outcome { returned, status } = traced(call, &words, || {
+    let outcome @ Outcome { returned, status } = traced(call, words, || {
         let returned = match thread.process.has_stages {
-            true => onward::perform(call, &check, &words, nested),
+            true => onward::perform(call, &check, words, nested),
             false => forward(call.route, call.id, &words[..spec.params.len()]),
         };
-        outcome_of(call.id, &words, returned)
+        outcome_of(call.id, words, returned)
     });
     let implied = if outcome.is_refusal(call.id) {
         CL_OUT_OF_RESOURCES
