@@ -42,6 +42,8 @@ api! {
     top_frame = c"PyThreadState_GetFrame": fn(Object) -> Object;
     calling_frame = c"PyFrame_GetBack": fn(Object) -> Object;
     code = c"PyFrame_GetCode": fn(Object) -> Object;
+    // A line takes long to find, so the instruction stands for it where the interpreter tells that.
+    step = c"PyFrame_GetLasti" | c"PyFrame_GetLineNumber": fn(Object) -> c_int;
     line = c"PyFrame_GetLineNumber": fn(Object) -> c_int;
     attribute = c"PyObject_GetAttrString": fn(Object, *const c_char) -> Object;
     utf8 = c"PyUnicode_AsUTF8": fn(Object) -> *const c_char;
@@ -49,8 +51,8 @@ api! {
     drop = c"Py_DecRef": fn(Object);
 }
 
-/// A code object and a line in it.
-pub type Position = (usize, c_int);
+/// A code object, and a line or an instruction in it.
+pub type Position = [u64; 2];
 
 /// This thread's hold on the interpreter.
 pub struct Python {
@@ -96,39 +98,51 @@ impl Python {
         }
     }
 
+    /// Tells stacks apart as [`Self::lines`] does, or more finely, and takes less time.
+    pub fn steps(&self, visit: impl FnMut(Position)) {
+        self.walk(self.api.step, visit);
+    }
+
     /// Innermost first.
-    pub fn positions(&self) -> Vec<Position> {
+    pub fn lines(&self) -> Vec<Position> {
+        let mut lines = Vec::new();
+        self.walk(self.api.line, |it| lines.push(it));
+        lines
+    }
+
+    fn walk(&self, place: unsafe extern "C" fn(Object) -> c_int, mut visit: impl FnMut(Position)) {
         let api = self.api;
-        let mut positions = Vec::with_capacity(MOST_FRAMES);
         // SAFETY: the lock is held, and each new reference is dropped once. A running frame keeps
         // its code alive.
         unsafe {
             let mut frame = (api.top_frame)(self.state);
-            while !frame.is_null() && positions.len() < MOST_FRAMES {
+            for _ in 0..MOST_FRAMES {
+                if frame.is_null() {
+                    break;
+                }
                 let code = (api.code)(frame);
-                positions.push((code as usize, (api.line)(frame)));
+                visit([code as u64, place(frame).max(0) as u64]);
                 (api.drop)(code);
                 let caller = (api.calling_frame)(frame);
                 (api.drop)(std::mem::replace(&mut frame, caller));
             }
             (api.drop)(frame);
         }
-        positions
     }
 
     /// The code objects are kept for ever, so that their addresses go on naming them.
-    pub fn describe(&self, positions: &[Position]) -> Vec<ScriptFrame> {
-        let frame = |&(code, line): &Position| {
+    pub fn describe(&self, lines: &[Position]) -> Vec<ScriptFrame> {
+        let frame = |&[code, line]: &Position| {
             // SAFETY: the lock is held, and the code is running.
             unsafe { (self.api.keep)(code as Object) };
             let text = |name| self.text_of(code as Object, name);
             ScriptFrame {
                 function: text(c"co_name"),
                 file: text(c"co_filename"),
-                line: line.max(0) as u32,
+                line: line as u32,
             }
         };
-        positions.iter().map(frame).collect()
+        lines.iter().map(frame).collect()
     }
 
     fn text_of(&self, code: Object, name: &CStr) -> String {

@@ -10,8 +10,9 @@ use crate::python::{Position, Python};
 use clwhy_api::Address;
 use clwhy_channel::Stack;
 use clwhy_model::{Frame, StackId, lock};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHasher};
 use std::cell::RefCell;
+use std::hash::Hasher;
 use std::rc::Rc;
 use std::sync::Mutex;
 
@@ -27,6 +28,8 @@ const LARGEST_FRAME: u64 = 8 << 20;
 pub struct Stacks {
     native: Mutex<FxHashMap<Vec<u64>, StackId>>,
     scripted: Mutex<FxHashMap<(StackId, Vec<Position>), StackId>>,
+    /// The same stacks, by a hash of their steps.
+    stepped: Mutex<FxHashMap<u64, StackId>>,
 }
 
 struct Cached {
@@ -167,19 +170,30 @@ impl Stacks {
 
     /// The native stack together with the interpreter's frames.
     pub fn with_script(&self, process: &Process, native: StackId, python: &Python) -> StackId {
-        let key = (native, python.positions());
-        if let Some(id) = lock(&self.scripted).get(&key) {
+        let mut hasher = FxHasher::default();
+        hasher.write_u32(native.0);
+        python.steps(|position| position.iter().for_each(|it| hasher.write_u64(*it)));
+        let key = hasher.finish();
+        if let Some(id) = lock(&self.stepped).get(&key) {
             return *id;
+        }
+        let id = self.with_lines(process, native, python);
+        id.inspect(|id| _ = lock(&self.stepped).insert(key, *id))
+            .unwrap_or(native)
+    }
+
+    #[cold]
+    fn with_lines(&self, process: &Process, native: StackId, python: &Python) -> Option<StackId> {
+        let key = (native, python.lines());
+        if let Some(id) = lock(&self.scripted).get(&key) {
+            return Some(*id);
         }
         let stack = Stack {
             script: python.describe(&key.1),
             ..process.board.stack(native)
         };
-        let id = process.board.add_stack(&stack);
-        if id == StackId::default() {
-            return native;
-        }
+        let id = Some(process.board.add_stack(&stack)).filter(|it| *it != StackId::default())?;
         lock(&self.scripted).insert(key, id);
-        id
+        Some(id)
     }
 }
