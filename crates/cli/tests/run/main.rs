@@ -12,6 +12,7 @@ mod kernel_file;
 mod kernel_memory;
 mod layer;
 mod leaks;
+mod loops;
 mod memory;
 mod messages;
 mod oom;

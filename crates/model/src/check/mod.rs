@@ -8,6 +8,7 @@ mod recording;
 mod repeat;
 mod routine;
 mod shortcut;
+mod streak;
 mod threads;
 
 pub use controlled::{ArgumentMemory, LaunchedKernel, Storage, source_of};
@@ -42,6 +43,7 @@ pub struct Model {
     pub(crate) refused_commands: AtomicU64,
     partial: AtomicBool,
     pub(crate) latest_user_event: AtomicU64,
+    streaks: streak::Streaks,
 }
 
 impl Model {
@@ -184,6 +186,7 @@ impl<'a> Check<'a> {
             inspect::accepted(self);
         }
         host_memory::after(self, outcome);
+        self.model.streaks.end();
     }
 
     #[cold]

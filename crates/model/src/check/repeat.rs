@@ -3,9 +3,11 @@
 //! What the rules say of a launch follows from its queue, its kernel, its sizes, and the objects and
 //! local sizes among its arguments. Where a loop repeats these, only the objects' lives can differ.
 
-use super::Check;
 use super::operands::Operands;
-use crate::objects::{Kernel, Object, Setting};
+use super::streak::Moment;
+use super::{Check, Model};
+use crate::Host;
+use crate::objects::{Cache, Kernel, Object, Ref, Setting};
 use crate::record::touches::{self, Touch, Touches};
 use clwhy_api::{Handle, Kind, args};
 use rustc_hash::FxHasher;
@@ -20,6 +22,8 @@ pub struct Repeat {
     pub operands: Operands,
     pub touches: Box<[Touch]>,
     pub echo: crate::contents::Echo,
+    /// When it was last recorded, if that was in a streak.
+    pub recorded: Option<Moment>,
     arguments: Box<[Arc<Object>]>,
 }
 
@@ -45,6 +49,15 @@ impl Repeats {
         &self.0[key as usize % SLOTS]
     }
 
+    #[inline(always)]
+    pub(super) fn with<R>(&self, key: u64, look: impl FnOnce(&Repeat) -> Option<R>) -> Option<R> {
+        let slot = &self.slot(key).repeat;
+        let repeat = slot.take()?;
+        let seen = (repeat.key == key).then(|| look(&repeat));
+        slot.set(Some(repeat));
+        seen?
+    }
+
     #[inline]
     pub(super) fn put(&self, repeat: Box<Repeat>) {
         self.slot(repeat.key).repeat.set(Some(repeat));
@@ -52,6 +65,17 @@ impl Repeats {
 }
 
 impl Repeat {
+    #[inline]
+    pub(super) fn is_fit(&self) -> bool {
+        self.operands.objects.iter().all(|it| it.is_live())
+            && self.arguments.iter().all(|it| it.is_held())
+    }
+
+    #[inline]
+    pub(super) fn kernel(&self) -> Option<Ref<'_, Kernel>> {
+        self.operands.objects.get(1)?.typed()
+    }
+
     /// Memory has its use noted with its touch.
     #[inline]
     pub fn note_use(&self, latest_serial: u64) {
@@ -77,44 +101,43 @@ fn hash_arguments(kernel: &Kernel, hasher: &mut FxHasher) -> Option<()> {
     Some(())
 }
 
+#[inline(always)]
+pub(super) fn key(
+    model: &Model,
+    cache: &Cache,
+    host: &(impl Host + ?Sized),
+    call: args::clEnqueueNDRangeKernel,
+) -> Option<u64> {
+    (1..=3).contains(&call.work_dim).then_some(())?;
+    let mut hasher = FxHasher::default();
+    hasher.write_u64(call.command_queue.0);
+    hasher.write_u32(host.stack().0);
+    model.objects.with_live(cache, call.kernel, |it| {
+        let kernel = it.ok()?.typed::<Kernel>()?;
+        hasher.write_u64(kernel.object.serial);
+        hash_arguments(&kernel, &mut hasher)
+    })?;
+    for array in [
+        call.global_work_offset,
+        call.global_work_size,
+        call.local_work_size,
+    ] {
+        let length = if array.is_null() { 0 } else { call.work_dim };
+        hasher.write_u32(length);
+        for index in 0..u64::from(length) {
+            hasher.write_u64(host.word(array.offset(index * 8))?);
+        }
+    }
+    Some(hasher.finish())
+}
+
 impl Check<'_> {
     #[inline]
-    fn launch_key(&self, call: args::clEnqueueNDRangeKernel) -> Option<u64> {
-        (1..=3).contains(&call.work_dim).then_some(())?;
-        let mut hasher = FxHasher::default();
-        hasher.write_u64(call.command_queue.0);
-        hasher.write_u32(self.host.stack().0);
-        self.model
-            .objects
-            .with_live(self.cache, call.kernel, |it| {
-                let kernel = it.ok()?.typed::<Kernel>()?;
-                hasher.write_u64(kernel.object.serial);
-                hash_arguments(&kernel, &mut hasher)
-            })?;
-        for array in [
-            call.global_work_offset,
-            call.global_work_size,
-            call.local_work_size,
-        ] {
-            let length = if array.is_null() { 0 } else { call.work_dim };
-            hasher.write_u32(length);
-            for index in 0..length {
-                hasher.write_u64(self.host.element(array, index.into())?);
-            }
-        }
-        Some(hasher.finish())
-    }
-
-    #[inline]
     pub(super) fn recall_launch(&mut self) -> Option<Box<Repeat>> {
-        let key = self.launch_key(self.words.into())?;
+        let key = key(self.model, self.cache, self.host, self.words.into())?;
         let slot = self.cache.repeats.slot(key);
         match slot.repeat.take() {
-            Some(repeat) if repeat.key == key => {
-                let is_fit = repeat.operands.objects.iter().all(|it| it.is_live())
-                    && repeat.arguments.iter().all(|it| it.is_held());
-                is_fit.then_some(repeat)
-            }
+            Some(repeat) if repeat.key == key => repeat.is_fit().then_some(repeat),
             other => {
                 slot.repeat.set(other);
                 self.launch_key = (slot.seen.replace(key) == key).then_some(key);
@@ -144,6 +167,7 @@ impl Check<'_> {
             operands: std::mem::take(&mut self.operands),
             touches: touches.into_boxed_slice(),
             echo: Default::default(),
+            recorded: None,
             arguments,
         }));
         Some(())

@@ -40,11 +40,19 @@ impl Check<'_> {
     #[inline]
     pub(super) fn end_shortcut(&mut self, shortcut: Shortcut) {
         match shortcut {
-            Shortcut::Release => _ = record::released(self),
+            Shortcut::Release => {
+                record::released(self);
+                self.model.streaks.end();
+            }
             Shortcut::Launch(mut repeat) => {
+                let moment = self.join_streak(&repeat);
                 holdings::used(self);
                 repeat.note_use(self.model.objects.latest_serial());
                 commands::repeated_launch(self, &repeat.touches, &mut repeat.echo);
+                repeat.recorded = moment.filter(|_| repeat.echo.is_steady());
+                if repeat.recorded.is_none() {
+                    self.model.streaks.end();
+                }
                 std::mem::swap(&mut self.operands.objects, &mut repeat.operands.objects);
                 self.cache.repeats.put(repeat);
             }

@@ -4,20 +4,35 @@ use super::launch;
 use super::view::View;
 use crate::objects::{Kernel, Ref};
 use crate::record::touches::{Enqueued, Target};
-use crate::{Check, FindingId};
+use crate::{Check, FindingId, Host};
 use rustc_hash::FxHasher;
 use std::hash::Hasher;
 use std::sync::atomic::Ordering::Relaxed;
 
 #[derive(Default)]
 pub struct Echo {
-    stamp: Option<u64>,
+    stamp: Option<Stamp>,
+    is_steady: bool,
     suspicions: Vec<FindingId>,
 }
 
 /// Stands for all that the suspicions follow from, beside the launch's place, sizes and objects.
+#[derive(Clone, Copy, PartialEq)]
+struct Stamp {
+    memory: u64,
+    /// Of the other arguments, where they matter.
+    values: Option<u64>,
+}
+
 #[inline]
-fn stamp(check: &Check, enqueued: &Enqueued, kernel: Ref<Kernel>) -> Option<u64> {
+fn hash_of_values(kernel: Ref<Kernel>) -> u64 {
+    let mut hasher = FxHasher::default();
+    launch::hash_values(kernel, &mut hasher);
+    hasher.finish()
+}
+
+#[inline]
+fn stamp(check: &Check, enqueued: &Enqueued, kernel: Ref<Kernel>) -> Option<Stamp> {
     let (mut hasher, mut is_open) = (FxHasher::default(), false);
     for touch in enqueued.touches {
         matches!(touch.target, Target::Memory(_)).then_some(())?;
@@ -28,26 +43,41 @@ fn stamp(check: &Check, enqueued: &Enqueued, kernel: Ref<Kernel>) -> Option<u64>
     if is_open {
         hasher.write_u8(enqueued.command.is_gated().into());
         hasher.write_u8(check.context()?.contents.holds.load(Relaxed).into());
-        if launch::is_curious(kernel) {
-            hasher.write_u8(1);
-            launch::hash_values(kernel, &mut hasher);
-        }
     }
-    (!check.found_fault()).then(|| hasher.finish())
+    (!check.found_fault()).then(|| Stamp {
+        memory: hasher.finish(),
+        values: (is_open && launch::is_curious(kernel)).then(|| hash_of_values(kernel)),
+    })
 }
 
 impl Echo {
     #[inline]
     pub(super) fn follow(&mut self, check: &Check, enqueued: &Enqueued, kernel: Ref<Kernel>) {
         let stamp = stamp(check, enqueued, kernel);
-        if stamp.is_some() && stamp == self.stamp {
-            return self
-                .suspicions
-                .iter()
-                .for_each(|it| check.host.recount(*it));
+        self.is_steady = stamp.is_some() && stamp == self.stamp;
+        if self.is_steady {
+            return self.recount(check.host);
         }
         self.stamp = stamp;
         self.suspicions.clear();
         launch::follow(check, enqueued, kernel, &mut |it| self.suspicions.push(it));
+    }
+
+    /// Whether the latest launch changed nothing.
+    #[inline]
+    pub fn is_steady(&self) -> bool {
+        self.is_steady
+    }
+
+    /// For a launch whose memory is known to be as it was. None if new values call for a new look.
+    #[inline(always)]
+    pub fn resound(&self, host: &impl Host, kernel: Ref<Kernel>) -> Option<()> {
+        let values = self.stamp?.values;
+        (values.is_none_or(|it| it == hash_of_values(kernel))).then(|| self.recount(host))
+    }
+
+    #[inline(always)]
+    fn recount(&self, host: &(impl Host + ?Sized)) {
+        self.suspicions.iter().for_each(|it| host.recount(*it));
     }
 }

@@ -66,6 +66,12 @@ impl OfContext {
         self.width.fetch_add(if in_order { 1 } else { 2 }, Relaxed);
     }
 
+    /// Whether all its commands follow each other.
+    #[inline]
+    pub fn has_one_lane(&self) -> bool {
+        self.width.load(Relaxed) <= 1
+    }
+
     /// A block with atomics is meant to be used from all sides at once, and is not followed.
     pub fn note_svm(&self, start: Address, flags: u64) {
         if flags & CL_MEM_SVM_ATOMICS == 0 {
@@ -89,8 +95,7 @@ struct Follower<'a> {
 pub fn follow(check: &Check, enqueued: &Enqueued) -> Option<()> {
     enqueued.touches.first()?;
     let context = check.context()?;
-    let side_by_side = context.hazards.width.load(Relaxed) > 1;
-    let kernel = enqueued.kernel.filter(|_| side_by_side);
+    let kernel = enqueued.kernel.filter(|_| !context.hazards.has_one_lane());
     let follower = Follower {
         check,
         enqueued,

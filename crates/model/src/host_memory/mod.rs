@@ -57,6 +57,12 @@ impl HostMemory {
         self.backings.exist() || self.svm.exists()
     }
 
+    #[inline]
+    pub fn follows_launch(&self, touches: &[Touch]) -> bool {
+        let is_object = |it: &Touch| matches!(it.target, Target::Memory(_));
+        self.concerns_kernels() || !touches.iter().all(is_object)
+    }
+
     /// Whether a destructor callback may have told the program that this object's commands are over.
     fn may_be_destroyed(&self, memory: &Object) -> bool {
         self.destructors_exist.load(Relaxed) && !memory.is_held()
@@ -190,10 +196,8 @@ fn before_command(check: &Check, found: &mut Found) {
 
 #[inline]
 pub fn enqueued(check: &Check, enqueued: &Enqueued) {
-    let is_object = |it: &Touch| matches!(it.target, Target::Memory(_));
     if check.id != CallId::clEnqueueNDRangeKernel
-        || check.model.host_memory.concerns_kernels()
-        || !enqueued.touches.iter().all(is_object)
+        || check.model.host_memory.follows_launch(enqueued.touches)
     {
         follow(check, enqueued);
     }

@@ -1,10 +1,10 @@
 //! Every hooked call: check first, then forward, then learn from the answer.
 
 mod brief;
-mod lifetime;
+mod plain;
 
 pub use brief::hook_brief;
-pub use lifetime::{hook_new_buffer, hook_release};
+pub use plain::{hook_launch, hook_new_buffer, hook_release};
 
 use crate::call::CallInProgress;
 use crate::os::{self, Caller};

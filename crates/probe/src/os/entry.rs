@@ -3,7 +3,7 @@
 //! Every OpenCL parameter is an integer or a pointer, so one routine serves all calls: it lays the
 //! argument registers out as a row of words. A stub for each route and call tells it which it is.
 
-use crate::hook::{hook, hook_brief, hook_new_buffer, hook_release};
+use crate::hook::{hook, hook_brief, hook_launch, hook_new_buffer, hook_release};
 use crate::routes::MOST_ROUTES;
 use crate::thread::Thread;
 use clwhy_api::{CallId, MAX_PARAMS, Words};
@@ -177,12 +177,16 @@ static HOOKS: [AtomicPtr<()>; CallId::ALL.len()] = {
     extern "C-unwind" fn release(caller: &Caller, call: CallId, thread: Attached) -> u64 {
         hook_release(caller, call, thread)
     }
+    extern "C-unwind" fn launch(caller: &Caller, _: CallId, thread: Attached) -> u64 {
+        hook_launch(caller, thread)
+    }
     const fn slot(hook: Hook) -> AtomicPtr<()> {
         AtomicPtr::new(hook as *mut ())
     }
     let mut hooks = [const { slot(other) }; CallId::ALL.len()];
     hooks[CallId::clSetKernelArg as usize] = slot(set_argument);
     hooks[CallId::clCreateBuffer as usize] = slot(new_buffer);
+    hooks[CallId::clEnqueueNDRangeKernel as usize] = slot(launch);
     hooks[CallId::clReleaseMemObject as usize] = slot(release);
     hooks[CallId::clReleaseEvent as usize] = slot(release);
     hooks[CallId::clReleaseKernel as usize] = slot(release);

@@ -1,4 +1,5 @@
-//! The short way for new buffers and for releases. Their stacks are kept, but no rule runs.
+//! The short way for new buffers, releases and launches in a streak. Their stacks are kept, but no
+//! rule runs.
 
 use super::{
     checked, conclude, conclude_refused, forward, guarded, hook, idle, new_check, route_of, traced,
@@ -89,6 +90,26 @@ pub fn hook_new_buffer(caller: &Caller, attached: Option<&'static Thread>) -> u6
         outcome.returned
     };
     within::<5>(caller, CallId::clCreateBuffer, attached, work)
+}
+
+pub fn hook_launch(caller: &Caller, attached: Option<&'static Thread>) -> u64 {
+    let work = |call: &CallInProgress, words: &mut Words| {
+        let (thread, model) = (call.thread, &call.thread.process.model);
+        let follow = || model.continues_streak(&thread.cache, call, (&*words).into());
+        if os::keeping_errno(|| guarded(thread, follow))
+            .flatten()
+            .is_none()
+        {
+            return checked(call, words, false);
+        }
+        let outcome = make::<9>(call, words, |returned| Status(returned as i32));
+        if outcome.status != Some(CL_SUCCESS) {
+            return conclude_refused(call, words, outcome);
+        }
+        call.entry.finish(call.id, CL_SUCCESS);
+        outcome.returned
+    };
+    within::<9>(caller, CallId::clEnqueueNDRangeKernel, attached, work)
 }
 
 pub fn hook_release(caller: &Caller, id: CallId, attached: Option<&'static Thread>) -> u64 {
