@@ -16,6 +16,7 @@ mod resources;
 mod run;
 mod sweep;
 mod symbols;
+mod tracing;
 
 use clap::{Parser, Subcommand};
 use std::process::ExitCode;
@@ -34,7 +35,7 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     /// Run a program and explain what goes wrong
-    Run(commands::run::Args),
+    Run(Box<commands::run::Args>),
     /// Build a kernel file and show its memory needs
     Kernel(commands::kernel::Args),
     /// Fail each call site in turn, and report how the program copes
@@ -45,7 +46,7 @@ enum Command {
     Devices(commands::devices::Args),
     /// Explain a rule, an error name or an error number
     Explain(commands::explain::Args),
-    /// Render a saved report or a recording
+    /// Render a saved report, a recording or a trace
     Report(commands::report::Args),
     /// Write the probe out as an OpenCL layer, for programs that clwhy cannot start
     Layer(commands::layer::Args),
@@ -62,7 +63,7 @@ fn main() -> ExitCode {
         }
     };
     let outcome = match cli.command {
-        Command::Run(args) => commands::run::main(args),
+        Command::Run(args) => commands::run::main(*args),
         Command::Kernel(args) => commands::kernel::main(args),
         Command::Oom(args) => commands::oom::main(args),
         Command::Doctor(args) => commands::doctor::main(args),

@@ -57,7 +57,11 @@ impl JsonOption {
         }
     }
 
-    fn takes_stdout(&self) -> bool {
+    pub fn path(&self) -> Option<&Path> {
+        self.json.as_deref()
+    }
+
+    pub fn takes_stdout(&self) -> bool {
         self.json.as_deref() == Some(Path::new("-"))
     }
 }

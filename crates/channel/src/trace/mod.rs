@@ -16,8 +16,24 @@ pub struct TraceSettings {
     /// Where rings are given out.
     pub socket: PathBuf,
     pub clock: Clock,
-    /// A log alone leaves the program's queues as they are.
-    pub times_commands: bool,
+    pub timing: Timing,
+}
+
+/// Which commands get an event, for their times on the device.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Timing {
+    /// The program's queues stay as they are.
+    Off,
+    All,
+    Sampled,
+    /// Sampled where timing is known to be slow, and elsewhere all.
+    ByDevice,
+}
+
+/// The size of a launch, by whose magnitude it is sampled. A dimension that is not given is 0.
+#[inline]
+pub fn work_items(global_size: [u64; 3]) -> u64 {
+    (global_size.into_iter()).fold(1, |all, size| all.saturating_mul(size.max(1)))
 }
 
 /// What the clwhy process must act on before it stores the records that follow.

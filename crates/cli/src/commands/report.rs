@@ -1,19 +1,23 @@
-//! `clwhy report`: renders a saved report or a recording.
+//! `clwhy report`: renders a saved report, a recording or a trace.
 
 use crate::ledger;
 use crate::output::{self, JsonOption};
 use crate::policy::PolicyOptions;
-use anyhow::Context;
+use crate::tracing::{self, PresentOptions};
+use anyhow::{Context, ensure};
 use clwhy_channel::recording::Recording;
 use clwhy_report::{Report, ReportError, Severity};
+use clwhy_trace::file::{SIGNATURE, is_trace};
+use clwhy_trace::{Overview, tables::Tables};
+use serde_json::{Value, json};
 use std::fs::File;
-use std::io::{self, Read};
+use std::io::{self, BufReader, Read};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// A report that --json wrote, a recording of `clwhy layer`, or `-` for standard input
+    /// What --json or --trace wrote, a recording of `clwhy layer`, or `-` for standard input
     file: PathBuf,
     /// Also show notes: findings that are harmless
     #[arg(long)]
@@ -25,6 +29,8 @@ pub struct Args {
     json: JsonOption,
     #[command(flatten)]
     policy: PolicyOptions,
+    #[command(flatten)]
+    present: PresentOptions,
 }
 
 pub fn main(args: Args) -> anyhow::Result<ExitCode> {
@@ -32,30 +38,48 @@ pub fn main(args: Args) -> anyhow::Result<ExitCode> {
         Some("-") => "cannot read standard input".to_owned(),
         _ => format!("cannot read {:?}", args.file),
     };
-    let bytes = read(&args.file).with_context(cannot_read)?;
-    let recording = Recording::read(&bytes)
-        .transpose()
-        .with_context(cannot_read)?;
-    let is_saved = recording.is_none();
-    let report = match recording {
-        Some(recording) => ledger::replay(recording),
-        None => Report::from_json(&bytes).with_context(cannot_read)?,
-    };
+    let (input, has_trace) = open(&args.file).with_context(cannot_read)?;
     let (policy, delivery) = args.policy.load()?;
-    let is_unchanged = is_saved && policy.is_empty();
+    let uses_of_stdout = args.present.uses_of_stdout();
+    let has_data_on_stdout = args.json.takes_stdout() || delivery.takes_stdout();
+    ensure!(
+        uses_of_stdout + usize::from(has_data_on_stdout) <= 1,
+        "only one result can go to standard output; give the others a file"
+    );
+    if let Some(json) = args.json.path().filter(|_| has_trace) {
+        tracing::ensure_apart(json, &[&args.file])?;
+    }
+    let taken = Vec::from_iter([&*args.file].into_iter().chain(args.json.path()));
+    // From the text, not from the report, so that fields of a later release survive.
+    let mut saved: Option<Value> = None;
+    let (report, presentation) = if has_trace {
+        let presentation = args.present.read(input, &taken, cannot_read)?;
+        let (overview, tables) = presentation.trace.as_ref().context("no trace was read")?;
+        let stored = overview.ending.as_ref().map(|it| it.1.clone());
+        let report = stored.unwrap_or_else(|| ledger::of_cut_trace(tables.calls()));
+        (report, presentation)
+    } else {
+        let wants_text = policy.is_empty() && args.json.path().is_some();
+        let report;
+        (report, saved) = read_findings(input, wants_text).with_context(cannot_read)?;
+        (report, args.present.without_trace()?)
+    };
     let report = policy.apply(report);
     let json = args.json.open()?;
-    if !delivery.takes_stdout() {
-        (args.json).print(&output::renderer().report(&report, args.notes));
+    let trace = presentation.trace.as_ref();
+    if uses_of_stdout == 0 && !delivery.takes_stdout() {
+        let tables = trace.map(|it| it.1.text()).unwrap_or_default();
+        (args.json).print(&(tables + &output::renderer().report(&report, args.notes)));
     }
-    if is_unchanged && json.is_wanted() {
-        // From the text, not from `report`, so that fields of a later release survive.
-        let text = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes);
-        let whole: serde_json::Value = serde_json::from_slice(text).with_context(cannot_read)?;
-        json.write(&whole)?;
-    } else {
-        json.write(&report)?;
+    if let Some(cut) = trace.and_then(|it| it.0.cut()) {
+        output::to_stderr(&format!("clwhy: {cut}\n"));
     }
+    match (saved, trace) {
+        (Some(whole), _) => json.write(&whole)?,
+        (_, Some(trace)) => json.write(&with_tables(&report, trace))?,
+        _ => json.write(&report)?,
+    }
+    args.present.write_page(&presentation, &report, &taken)?;
     delivery.finish(&report)?;
     Ok(ExitCode::from(match report.count(Severity::Error) {
         0 => 0,
@@ -63,17 +87,46 @@ pub fn main(args: Args) -> anyhow::Result<ExitCode> {
     }))
 }
 
-/// Stops just past the size limit, so an endless stream is refused too.
-fn read(path: &Path) -> anyhow::Result<Vec<u8>> {
-    let limit = Report::MAX_BYTES as u64;
-    let input: Box<dyn Read> = if path == Path::new("-") {
-        Box::new(io::stdin())
+/// The input, and whether it is a trace.
+fn open(path: &Path) -> anyhow::Result<(impl Read + use<>, bool)> {
+    let (mut input, length): (Box<dyn Read>, _) = if path == Path::new("-") {
+        (Box::new(io::stdin()), 0)
     } else {
         let file = File::open(path)?;
-        anyhow::ensure!(file.metadata()?.len() <= limit, ReportError::TooLarge);
-        Box::new(file)
+        let length = file.metadata()?.len();
+        (Box::new(BufReader::new(file)), length)
     };
+    let mut start = Vec::new();
+    (input.by_ref().take(SIGNATURE.len() as u64)).read_to_end(&mut start)?;
+    let has_trace = is_trace(&start);
+    ensure!(
+        has_trace || length <= Report::MAX_BYTES as u64,
+        ReportError::TooLarge
+    );
+    Ok((io::Cursor::new(start).chain(input), has_trace))
+}
+
+/// Stops just past the size limit, so an endless stream is refused too.
+fn read_findings(input: impl Read, wants_text: bool) -> anyhow::Result<(Report, Option<Value>)> {
     let mut bytes = Vec::new();
-    input.take(limit + 1).read_to_end(&mut bytes)?;
-    Ok(bytes)
+    (input.take(Report::MAX_BYTES as u64 + 1)).read_to_end(&mut bytes)?;
+    if let Some(recording) = Recording::read(&bytes) {
+        return Ok((ledger::replay(recording?), None));
+    }
+    let report = Report::from_json(&bytes)?;
+    let text = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes);
+    let whole = wants_text.then(|| serde_json::from_slice(text));
+    Ok((report, whole.transpose()?))
+}
+
+fn with_tables(report: &Report, (overview, tables): &(Overview, Tables)) -> Value {
+    let (mut whole, rows) = (json!(report), tables.rows());
+    whole["trace"] = json!({
+        "truncated": overview.ending.is_none(),
+        "duration": overview.duration,
+        "calls": rows.calls,
+        "kernels": rows.kernels,
+        "transfers": rows.transfers,
+    });
+    whole
 }

@@ -2,10 +2,11 @@
 
 use crate::controls::ControlOptions;
 use crate::kernel_checks::KernelCheckOptions;
-use crate::output::JsonOption;
+use crate::output::{self, JsonOption};
 use crate::policy::PolicyOptions;
 use crate::rehearsal::RehearsalOptions;
 use crate::run;
+use crate::tracing::TraceOptions;
 use clwhy_channel::{Injection, Settings};
 use clwhy_report::Severity;
 use std::ffi::OsString;
@@ -45,6 +46,8 @@ pub struct Args {
     kernels: KernelCheckOptions,
     #[command(flatten)]
     controls: ControlOptions,
+    #[command(flatten)]
+    trace: TraceOptions,
 }
 
 pub fn main(args: Args) -> anyhow::Result<ExitCode> {
@@ -67,9 +70,22 @@ pub fn main(args: Args) -> anyhow::Result<ExitCode> {
         kernels: args.kernels.load(),
         trace: None,
     };
-    let (report, status) = run::run(&args.command, settings, controller, args.notes, policy)?;
+    let mut recording = args.trace.open(&args.command, args.json.path())?;
+    let (report, status) = run::run(
+        &args.command,
+        settings,
+        controller,
+        &mut recording,
+        args.notes,
+        policy,
+    )?;
+    let recorded = recording.finish(&report, status);
     json.write(&report)?;
     delivery.finish(&report)?;
+    match recorded {
+        Err(error) if status != 0 => output::to_stderr(&format!("clwhy: {error:#}\n")),
+        recorded => recorded?,
+    }
     Ok(ExitCode::from(match status {
         0 if report.count(Severity::Error) > 0 => args.error_exitcode,
         status => status,

@@ -7,7 +7,7 @@ mod recording;
 
 pub use peaks::add_peaks;
 pub use places::Places;
-pub use recording::replay;
+pub use recording::{of_cut_trace, replay};
 
 use clwhy_channel::{Answer, Draft, ProcessId};
 use clwhy_model::{FindingId, Stance};

@@ -15,6 +15,13 @@ struct Totals {
     exited: bool,
 }
 
+/// Of a trace that lacks its end, and so its findings.
+pub fn of_cut_trace(calls: u64) -> Report {
+    let mut ledger = Ledger::default();
+    ledger.add(&Draft::of_run(&IncompleteCheck::CutTrace.into()));
+    Report::new(calls, ledger.findings)
+}
+
 pub fn replay(recording: Recording) -> Report {
     let mut ledger = Ledger::default();
     let mut processes = BTreeMap::<u64, Totals>::new();

@@ -70,6 +70,12 @@ pub fn is_alive(pid: i32) -> bool {
         .is_some_and(|(_, rest)| !rest.starts_with(['Z', 'X']))
 }
 
+/// Unlike [`is_alive`], this is sure: a process whose first thread has ended looks dead, and runs on.
+pub fn is_gone(pid: i32) -> bool {
+    let test = Pid::from_raw(pid).map(rustix::process::test_kill_process);
+    test == Some(Err(rustix::io::Errno::SRCH))
+}
+
 pub fn is_own_and_executable(folder: &Path) -> bool {
     let is_own = folder
         .metadata()

@@ -22,12 +22,14 @@ mod suspicions;
 mod watch;
 
 pub use attach::{PROBE, write_probe};
+pub use linux::is_gone;
 pub use sites::{CallSite, End, Record};
 pub use sources::front_end;
 
 use crate::controls::Controller;
 use crate::output;
 use crate::policy::Policy;
+use crate::tracing::Recording;
 use clwhy_api::signature::Signature;
 use clwhy_channel::{Message, ProcessId, Request, Settings, SharedBoard};
 use clwhy_report::{Report, plain};
@@ -59,14 +61,16 @@ enum Event {
 /// Returns the report, and the program's exit status as a shell would give it.
 pub fn run(
     command: &[OsString],
-    settings: Settings,
+    mut settings: Settings,
     controller: Controller,
+    recording: &mut Recording,
     show_notes: bool,
     policy: Policy,
 ) -> anyhow::Result<(Report, u8)> {
     // Before any thread starts, since each inherits the mask.
     let signals = linux::Signals::hold();
     let attachment = attach::Attachment::prepare()?;
+    settings.trace = recording.start(command, &attachment.socket())?;
     let (events, inbox) = mpsc::channel();
     let injection = settings.injection.clone();
     let reach = settings.kernels.as_ref().map(kernels::Summary::new);
@@ -99,14 +103,17 @@ pub fn run(
     let mut session =
         session::Session::new(child.id() as i32, printer, sites, reach, events.clone());
     session.controller = controller;
+    let stop_recording = recording.stopper();
     std::thread::spawn(move || {
         let exit = signals.wait_for(child);
+        stop_recording();
         let _ = events.send(Event::Exited(exit));
         if server.drain().is_err() {
             let _ = events.send(Event::Drained);
         }
     });
     let exit = session.follow(&inbox);
+    recording.stop();
     session.controller.summarize();
     let status = match exit.status() {
         0 if session.controller.has_failed() => crate::OWN_FAILURE,

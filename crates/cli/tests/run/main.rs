@@ -21,4 +21,5 @@ mod rehearsal;
 mod rules;
 mod scale;
 mod sequences;
+mod trace;
 mod ways_in;

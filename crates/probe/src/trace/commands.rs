@@ -4,7 +4,7 @@
 //! are also harvested before anything that a held event could change, such as a release.
 
 use super::disguise::{self, Asked};
-use super::{Writer, items};
+use super::{Writer, items, sampler};
 use crate::call::CallInProgress;
 use crate::hook::{forward, guarded, outcome_of};
 use crate::onward::Next;
@@ -12,7 +12,7 @@ use crate::os;
 use crate::thread::{Active, Thread};
 use clwhy_api::queries::*;
 use clwhy_api::{CallId, Words};
-use clwhy_channel::trace::record;
+use clwhy_channel::trace::{Timing, record};
 use clwhy_model::lock;
 use rustc_hash::FxHashMap;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -25,6 +25,7 @@ pub struct Queues {
     state: Mutex<State>,
     holds_events: AtomicBool,
     hides_any: AtomicBool,
+    samples_any: AtomicBool,
     /// The program will notice when a context goes.
     watches_contexts: AtomicBool,
 }
@@ -42,6 +43,7 @@ pub struct Queue {
     pub route: usize,
     pub profiles: bool,
     pub in_order: bool,
+    pub is_sampled: bool,
     /// What the program asked for, if that was not profiling.
     pub asked: Option<Asked>,
     pub references: u32,
@@ -147,6 +149,7 @@ impl Queues {
         let queue = state.all.entry(handle).or_default();
         describe(queue);
         self.hides_any.fetch_or(queue.asked.is_some(), Relaxed);
+        self.samples_any.fetch_or(queue.is_sampled, Relaxed);
     }
 
     pub fn hides_any(&self) -> bool {
@@ -236,7 +239,7 @@ pub fn perform(call: &CallInProgress, words: &Words, next: Next) -> u64 {
     use CallId::*;
     let thread = call.thread;
     let writer = thread.writer.as_ref();
-    let Some(writer) = writer.filter(|it| it.recorder.settings.times_commands) else {
+    let Some(writer) = writer.filter(|it| it.recorder.settings.timing != Timing::Off) else {
         return next(words);
     };
     let (queues, plan) = (
@@ -244,7 +247,15 @@ pub fn perform(call: &CallInProgress, words: &Words, next: Next) -> u64 {
         &writer.recorder.plans[call.id as usize],
     );
     if let Some(position) = plan.event {
-        let returned = enqueue(call, writer, words, position, next);
+        // An event that the program asks for is paid for anyway.
+        let is_skipped = words[position] == 0
+            && queues.samples_any.load(Relaxed)
+            && guarded(thread, || sampler::skips(call, writer, words)) == Some(true)
+            && queues.with(words[0], |it| it.is_sampled) == Some(true);
+        let returned = match is_skipped {
+            true => next(words),
+            false => enqueue(call, writer, words, position, next),
+        };
         if plan.blocking.is_some_and(|it| words[it] as u32 != 0) {
             writer.due.set(Some(Scope::Oldest));
         }

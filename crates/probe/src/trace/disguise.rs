@@ -1,7 +1,7 @@
 //! Turns profiling on for every queue, and answers the program as if that had not happened.
 
 use super::commands::{Driver, Queues, Scope};
-use super::items;
+use super::{items, sampler};
 use crate::call::CallInProgress;
 use crate::hook::{guarded, outcome_of, refuse};
 use crate::onward::Next;
@@ -182,7 +182,9 @@ fn create(call: &CallInProgress, queues: &Queues, words: &Words, next: Next) -> 
         (queue, hides) = (next(words), false);
     }
     if queue != 0 {
+        let is_sampled = os::keeping_errno(|| sampler::suits(call, words[1]));
         queues.add(queue, |it| {
+            it.is_sampled = is_sampled;
             it.route = call.route;
             it.profiles = hides || flags & CL_QUEUE_PROFILING_ENABLE != 0;
             it.in_order = flags & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE == 0;

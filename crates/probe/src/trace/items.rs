@@ -29,12 +29,15 @@ pub struct Plan {
     /// Where a command's event goes.
     pub event: Option<usize>,
     pub blocking: Option<usize>,
+    pub size: Option<usize>,
+    pub region: Option<usize>,
 }
 
 impl Plan {
     pub fn of(call: CallId) -> Self {
         let (results, given) = Pointee::all_of(call).partition(|it| it.is_result);
         let position = |meaning| call.spec().position(meaning);
+        let named = |name| call.spec().params.iter().position(|it| it.0 == name);
         Self {
             arguments: call.spec().params.len(),
             given,
@@ -43,6 +46,8 @@ impl Plan {
             has_facts: super::facts::concern(call),
             event: position(Meaning::EventOut).filter(|_| pointee::is_command(call)),
             blocking: position(Meaning::Blocking),
+            size: named("size"),
+            region: named("region"),
         }
     }
 

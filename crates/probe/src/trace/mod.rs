@@ -4,6 +4,7 @@ mod commands;
 mod disguise;
 mod facts;
 mod items;
+mod sampler;
 mod stream;
 
 pub use commands::perform;
@@ -21,6 +22,7 @@ use clwhy_model::{Host, Outcome, StackId, lock};
 use commands::{Queues, Scope};
 use items::Plan;
 use rustc_hash::{FxHashMap, FxHashSet};
+use sampler::Sampler;
 use std::cell::{Cell, RefCell};
 use std::hash::{BuildHasher, RandomState};
 use std::sync::Mutex;
@@ -51,6 +53,7 @@ pub struct Writer {
     stream: RefCell<Option<Stream>>,
     /// The commands to look after once the call's own time is taken.
     due: Cell<Option<Scope>>,
+    sampler: RefCell<Sampler>,
     /// By native stack: whether the call may wait for the interpreter's lock.
     may_wait: RefCell<FxHashMap<StackId, bool>>,
 }
@@ -105,6 +108,7 @@ impl Recorder {
             recorder: self,
             stream: RefCell::new(None),
             due: Cell::new(None),
+            sampler: RefCell::default(),
             may_wait: RefCell::default(),
         }
     }

@@ -55,6 +55,11 @@ impl Renderer {
         self
     }
 
+    /// `split.c:14`, or without a line `main (split+0x11a8)`.
+    pub fn place(&self, frame: &crate::Frame) -> String {
+        self.places.short(frame)
+    }
+
     /// One finding in full, and a blank line.
     pub fn finding(&self, finding: &Finding) -> String {
         let level = match finding.severity {

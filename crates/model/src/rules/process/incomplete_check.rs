@@ -29,6 +29,8 @@ pub enum IncompleteCheck {
         unfinished: u64,
         damaged_lines: Vec<usize>,
     },
+    /// A trace lacks its end.
+    CutTrace,
 }
 
 impl Rule for IncompleteCheck {
@@ -71,6 +73,8 @@ Self::Recording {
                     list(damaged_lines, "and")
                 )
             })),
+            Self::CutTrace => Diagnosis::new("the trace is truncated, and the run's findings are not in it")
+                .note("they are stored last: clwhy was killed or still runs, the disk was full, or a copy is incomplete"),
         };
         diagnosis.cause(Cause::Unknown)
     }

@@ -1,0 +1,257 @@
+//! What a replay tells its observers. Times are nanoseconds since the start of the run.
+
+use crate::replay::objects::{Named, Object};
+use crate::replay::plan::Plan;
+use clwhy_api::{CallId, Effect, Status};
+use clwhy_channel::trace::record::{self, Item};
+use clwhy_report::plain;
+use std::fmt;
+use std::ops::RangeInclusive;
+use std::rc::Rc;
+
+pub trait Observer {
+    /// It has returned, or never will.
+    fn call(&mut self, call: &Call);
+    /// It has ended, or nothing more will be known of it.
+    fn command(&mut self, _command: &Command) {}
+    fn memory(&mut self, _change: &Change) {}
+}
+
+/// Passes on to several observers what happens within a stretch of time.
+pub struct Window<'a> {
+    pub times: RangeInclusive<u64>,
+    pub observers: Vec<&'a mut dyn Observer>,
+}
+
+impl Window<'_> {
+    fn touches(&self, start: u64, end: u64) -> bool {
+        start <= *self.times.end() && end >= *self.times.start()
+    }
+}
+
+impl Observer for Window<'_> {
+    fn call(&mut self, call: &Call) {
+        if self.touches(call.start, call.end) {
+            self.observers.iter_mut().for_each(|it| it.call(call));
+        }
+    }
+
+    fn command(&mut self, command: &Command) {
+        let (start, end) = match command.fate {
+            Fate::Ran { start, end, .. } => (start, end),
+            _ => (command.enqueued, command.enqueued),
+        };
+        if self.touches(start, end) {
+            self.observers.iter_mut().for_each(|it| it.command(command));
+        }
+    }
+
+    fn memory(&mut self, change: &Change) {
+        if change.time <= *self.times.end() {
+            let time = change.time.max(*self.times.start());
+            let change = Change { time, ..*change };
+            self.observers.iter_mut().for_each(|it| it.memory(&change));
+        }
+    }
+}
+
+pub(crate) struct Process {
+    pub number: u32,
+    pub pid: i32,
+    pub name: String,
+}
+
+impl Process {
+    /// What tells its threads and queues from those of the first process.
+    pub fn prefix(&self) -> impl fmt::Display {
+        fmt::from_fn(|f| match self.number {
+            1 => Ok(()),
+            number => write!(f, "process#{number}/"),
+        })
+    }
+}
+
+pub(crate) struct Thread {
+    pub process: Rc<Process>,
+    pub number: u32,
+    pub name: String,
+}
+
+impl fmt::Display for Thread {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{}thread#{}", self.process.prefix(), self.number)
+    }
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(crate) struct Place {
+    /// `main.c:12`.
+    pub line: String,
+    pub caller: Option<String>,
+}
+
+pub struct Call {
+    pub(crate) id: CallId,
+    pub(crate) thread: Rc<Thread>,
+    pub(crate) place: Rc<Place>,
+    /// How many calls of its thread it lies within, as one from a callback may.
+    pub(crate) depth: usize,
+    pub(crate) start: u64,
+    /// Of one that never returned, the last time that it was known to run.
+    pub(crate) end: u64,
+    pub(crate) exit: Exit,
+    pub(crate) rows: Rows,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Exit {
+    Returned,
+    Exception,
+    Never,
+}
+
+#[derive(Default)]
+pub(crate) struct Rows {
+    /// The arguments, then the items of those that the driver reads.
+    pub given: Vec<u64>,
+    /// The outcome, the result, and then the items of the arguments that the driver writes.
+    pub returned: Vec<u64>,
+    /// What the handles in each row stood for at its time.
+    pub used: Vec<Named>,
+    pub made: Vec<Named>,
+}
+
+impl Call {
+    pub(crate) fn plan(&self) -> &'static Plan {
+        Plan::of(self.id)
+    }
+
+    pub(crate) fn words(&self) -> &[u64] {
+        &self.rows.given[..self.id.spec().params.len()]
+    }
+
+    /// The argument of this name, if the call has one.
+    pub(crate) fn word(&self, name: &str) -> Option<u64> {
+        Some(self.rows.given[self.position(name)?])
+    }
+
+    pub(crate) fn position(&self, name: &str) -> Option<usize> {
+        self.id.spec().params.iter().position(|it| it.0 == name)
+    }
+
+    pub(crate) fn given_item(&self, position: usize) -> Option<Item<'_>> {
+        Item::find(&self.rows.given[self.words().len()..], position)
+    }
+
+    pub(crate) fn returned_item(&self, position: usize) -> Option<Item<'_>> {
+        Item::find(self.rows.returned.get(2..)?, position)
+    }
+
+    pub(crate) fn status(&self) -> Option<Status> {
+        record::status_of(*self.rows.returned.first()?).map(Status)
+    }
+
+    pub(crate) fn result(&self) -> u64 {
+        self.rows.returned.get(1).copied().unwrap_or(0)
+    }
+
+    pub(crate) fn has_succeeded(&self) -> bool {
+        self.exit == Exit::Returned
+            && match self.status() {
+                Some(status) => status.is_success(),
+                None => self.id.spec().effect != Effect::Pointer || self.result() != 0,
+            }
+    }
+
+    pub(crate) fn used(&self, word: u64) -> Option<&Named> {
+        self.rows.used.iter().find(|it| it.word == word)
+    }
+
+    pub(crate) fn made(&self, word: u64) -> Option<&Named> {
+        self.rows.made.iter().find(|it| it.word == word)
+    }
+
+    pub(crate) fn duration(&self) -> u64 {
+        self.end.saturating_sub(self.start)
+    }
+}
+
+/// Work on a device.
+pub struct Command {
+    pub(crate) call: CallId,
+    pub(crate) thread: Rc<Thread>,
+    pub(crate) depth: usize,
+    pub(crate) place: Rc<Place>,
+    /// When its call began.
+    pub(crate) enqueued: u64,
+    pub(crate) queue: Option<Rc<Object>>,
+    /// Its kernel, or the first memory object that it names.
+    pub(crate) subject: Option<Rc<Object>>,
+    pub(crate) bytes: Option<u64>,
+    /// Global and local; 0 for a dimension that is not given.
+    pub(crate) work_sizes: [[u64; 3]; 2],
+    pub(crate) fate: Fate,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Fate {
+    /// No two commands in one lane of a queue overlap.
+    Ran {
+        start: u64,
+        end: u64,
+        lane: usize,
+    },
+    Failed(Status),
+    /// It was left without an event, to spare the program the cost.
+    Skipped,
+    /// The program did not wait for it, or the driver gave no times.
+    Unknown,
+}
+
+impl Command {
+    pub(crate) fn kernel(&self) -> Option<&str> {
+        self.subject.as_ref()?.kernel_name()
+    }
+
+    /// Its kernel's name, or else `WriteBuffer` and the like.
+    pub(crate) fn name(&self) -> &str {
+        let call = self.call.name().trim_start_matches("clEnqueue");
+        self.kernel().unwrap_or(call)
+    }
+
+    pub(crate) fn device(&self) -> &str {
+        let queue = self.queue.as_ref().and_then(|it| it.as_queue());
+        queue.map_or("", |it| &it.device_name)
+    }
+
+    pub(crate) fn queue_name(&self) -> String {
+        let number = self.queue.as_ref().map_or(0, |it| it.number);
+        format!("{}queue#{number}", self.thread.process.prefix())
+    }
+
+    /// `kernel#1 "scale", global size 64 x 64` or `buffer#2, 4096 bytes`.
+    pub(crate) fn describe(&self) -> String {
+        let mut parts = Vec::from_iter(self.subject.as_ref().map(ToString::to_string));
+        for (name, sizes) in ["global", "local"].iter().zip(self.work_sizes) {
+            let sizes = sizes.iter().take_while(|it| **it != 0);
+            let sizes = Vec::from_iter(sizes.map(u64::to_string)).join(" x ");
+            parts.extend((!sizes.is_empty()).then(|| format!("{name} size {sizes}")));
+        }
+        parts.extend(self.bytes.map(|bytes| format!("{bytes} bytes")));
+        plain(&parts.join(", ")).into_owned()
+    }
+}
+
+/// Memory has been created or freed.
+#[derive(Clone, Copy)]
+pub struct Change<'a> {
+    pub(crate) time: u64,
+    pub(crate) process: &'a Process,
+    /// Where it was created.
+    pub(crate) place: &'a Rc<Place>,
+    pub(crate) bytes: i64,
+    /// What its process now holds.
+    pub(crate) total: i64,
+    /// Only the end of its process has freed it.
+    pub(crate) is_leftover: bool,
+}

@@ -1,0 +1,121 @@
+//! One line for each call, in the order in which they returned.
+
+use crate::happening::{Call, Exit, Observer};
+use crate::spell::Spelling;
+use crate::units;
+use clwhy_api::CallId;
+use globset::GlobSet;
+use std::fmt::{Display, from_fn};
+use std::io::{self, Write};
+
+/// A call must pass all of these.
+pub struct Filter {
+    /// By call.
+    pub calls: Vec<bool>,
+    pub kernels: Option<GlobSet>,
+    pub only_failures: bool,
+}
+
+impl Default for Filter {
+    fn default() -> Self {
+        Self {
+            calls: vec![true; CallId::ALL.len()],
+            kernels: None,
+            only_failures: false,
+        }
+    }
+}
+
+impl Filter {
+    fn passes(&self, call: &Call) -> bool {
+        self.calls[call.id as usize]
+            && !(self.only_failures && call.has_succeeded())
+            && (self.kernels.as_ref()).is_none_or(|names| names_a_kernel(call, names))
+    }
+}
+
+fn names_a_kernel(call: &Call, names: &GlobSet) -> bool {
+    let objects = call.rows.used.iter().chain(&call.rows.made);
+    let mut kernels = objects.filter_map(|it| it.object.kernel_name());
+    let asked_for = || call.given_item(call.position("kernel_name")?);
+    kernels.any(|it| names.is_match(it))
+        || asked_for().is_some_and(|it| names.is_match(&*String::from_utf8_lossy(&it.bytes())))
+}
+
+pub struct Log<W> {
+    pub output: W,
+    filter: Filter,
+    /// Leave out what differs from run to run.
+    is_stable: bool,
+    /// The first, after which nothing is written.
+    error: Option<io::Error>,
+    /// Whole lines, so that none is split between two writes.
+    lines: String,
+}
+
+impl<W: Write> Log<W> {
+    pub fn new(output: W, filter: Filter, is_stable: bool) -> Self {
+        Self {
+            output,
+            filter,
+            is_stable,
+            error: None,
+            lines: String::new(),
+        }
+    }
+
+    /// How the line of a call that is still running will begin, if it is to have one.
+    pub fn beginning(&self, call: &Call) -> Option<String> {
+        let is_stable = self.is_stable;
+        let beginning = Spelling { call, is_stable }.beginning();
+        (self.filter.passes(call)).then(|| format!("{}{beginning}", prefix(call, is_stable)))
+    }
+
+    /// A line that is no call's.
+    pub fn remark(&mut self, text: &str) {
+        self.lines += &format!("# {text}\n");
+    }
+
+    fn write_lines(&mut self) {
+        if self.error.is_none() {
+            self.error = self.output.write_all(self.lines.as_bytes()).err();
+        }
+        self.lines.clear();
+    }
+
+    pub fn flush(&mut self) -> io::Result<()> {
+        self.write_lines();
+        self.error.take().map_or_else(|| self.output.flush(), Err)
+    }
+}
+
+fn prefix(call: &Call, is_stable: bool) -> impl Display {
+    from_fn(move |f| {
+        if !is_stable {
+            write!(f, "{} ", units::seconds(call.start))?;
+        }
+        write!(f, "{} ", call.thread)
+    })
+}
+
+impl<W: Write> Observer for Log<W> {
+    fn call(&mut self, call: &Call) {
+        if self.error.is_some() || !self.filter.passes(call) {
+            return;
+        }
+        let is_stable = self.is_stable;
+        let duration = from_fn(|f| match is_stable || call.exit != Exit::Returned {
+            true => Ok(()),
+            false => write!(f, " in {}", units::duration(call.duration())),
+        });
+        let (prefix, whole) = (
+            prefix(call, is_stable),
+            Spelling { call, is_stable }.whole(),
+        );
+        let line = format_args!("{prefix}{whole}{duration} at {}\n", call.place.line);
+        let _ = std::fmt::write(&mut self.lines, line);
+        if self.lines.len() > 1 << 16 {
+            self.write_lines();
+        }
+    }
+}

@@ -1,0 +1,207 @@
+//! The objects of one process, named in the order of their creation.
+
+use crate::happening::Place;
+use clwhy_api::Kind;
+use clwhy_channel::trace::record::Parameter;
+use rustc_hash::FxHashMap;
+use std::cell::{Cell, RefCell};
+use std::collections::BTreeMap;
+use std::fmt;
+use std::rc::Rc;
+
+/// At least so many released objects keep their names, for a late use to show.
+const REMEMBERED: usize = 1 << 16;
+
+pub struct Object {
+    noun: &'static str,
+    pub number: u64,
+    pub detail: Detail,
+    /// The program's own.
+    pub references: Cell<u64>,
+}
+
+pub enum Detail {
+    Plain,
+    /// Releases do not end a platform or a root device.
+    Lasting,
+    Kernel {
+        name: String,
+        parameters: Vec<Parameter>,
+    },
+    Queue(Queue),
+    Memory(Memory),
+    Mapping {
+        /// What an unmap moves.
+        written: Option<u64>,
+    },
+}
+
+pub struct Queue {
+    pub device: u64,
+    pub device_name: String,
+    pub in_order: bool,
+    /// When the last command in each lane ended.
+    pub lanes: RefCell<Vec<u64>>,
+}
+
+pub struct Memory {
+    /// 0 for a view of other memory.
+    pub bytes: u64,
+    pub pixel_size: Option<u64>,
+    pub place: Rc<Place>,
+    /// The object whose memory it is a view of.
+    pub root: Option<Rc<Object>>,
+    /// The program as one, and each view.
+    pub holders: Cell<u64>,
+}
+
+impl Object {
+    pub fn kernel_name(&self) -> Option<&str> {
+        match &self.detail {
+            Detail::Kernel { name, .. } => Some(name),
+            _ => None,
+        }
+    }
+
+    pub fn parameter(&self, index: u64) -> Option<&Parameter> {
+        match &self.detail {
+            Detail::Kernel { parameters, .. } => parameters.get(index as u32 as usize),
+            _ => None,
+        }
+    }
+
+    pub fn as_queue(&self) -> Option<&Queue> {
+        match &self.detail {
+            Detail::Queue(queue) => Some(queue),
+            _ => None,
+        }
+    }
+
+    pub fn as_memory(&self) -> Option<&Memory> {
+        match &self.detail {
+            Detail::Memory(memory) => Some(memory),
+            _ => None,
+        }
+    }
+}
+
+impl fmt::Display for Object {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{}#{}", self.noun, self.number)?;
+        self.kernel_name().map_or(Ok(()), |it| write!(f, " {it:?}"))
+    }
+}
+
+/// What a handle or a pointer stood for at one time.
+pub struct Named {
+    pub word: u64,
+    pub object: Rc<Object>,
+    /// Of a pointer into shared virtual memory.
+    pub offset: u64,
+    pub was_released: bool,
+}
+
+impl Named {
+    fn new(word: u64, object: &Rc<Object>, offset: u64) -> Self {
+        Self {
+            word,
+            object: object.clone(),
+            offset,
+            was_released: object.references.get() == 0,
+        }
+    }
+}
+
+impl fmt::Display for Named {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        self.object.fmt(f)?;
+        if self.offset > 0 {
+            write!(f, "+{}", self.offset)?;
+        }
+        f.write_str(if self.was_released { " (released)" } else { "" })
+    }
+}
+
+pub fn noun(kind: Kind) -> &'static str {
+    match kind {
+        Kind::Queue => "queue",
+        Kind::Mem => "buffer",
+        Kind::CommandBuffer => "command-buffer",
+        _ => kind.noun(),
+    }
+}
+
+#[derive(Default)]
+pub struct Objects {
+    by_handle: FxHashMap<u64, Rc<Object>>,
+    /// Shared virtual memory, by its start.
+    by_address: BTreeMap<u64, Rc<Object>>,
+    counts: FxHashMap<&'static str, u64>,
+    forget_at: usize,
+}
+
+impl Objects {
+    fn make(&mut self, noun: &'static str, detail: Detail) -> Rc<Object> {
+        let count = self.counts.entry(noun).or_default();
+        *count += 1;
+        Rc::new(Object {
+            noun,
+            number: *count,
+            detail,
+            references: Cell::new(1),
+        })
+    }
+
+    pub fn add(&mut self, handle: u64, noun: &'static str, detail: Detail) -> Named {
+        if self.by_handle.len() >= self.forget_at {
+            self.forget_released();
+        }
+        let object = self.make(noun, detail);
+        self.by_handle.insert(handle, object.clone());
+        Named::new(handle, &object, 0)
+    }
+
+    fn forget_released(&mut self) {
+        let is_held = |it: &Object| it.as_memory().is_some_and(|it| it.holders.get() > 0);
+        (self.by_handle).retain(|_, it| it.references.get() > 0 || is_held(it));
+        self.forget_at = self.by_handle.len() * 2 + REMEMBERED;
+    }
+
+    pub fn find(&self, handle: u64) -> Option<Named> {
+        Some(Named::new(handle, self.by_handle.get(&handle)?, 0))
+    }
+
+    /// For a handle that the driver vouches for, though no call may have been seen to create it.
+    pub fn find_or_add(&mut self, handle: u64, kind: Kind) -> Named {
+        let detail = match kind {
+            Kind::Platform | Kind::Device => Detail::Lasting,
+            _ => Detail::Plain,
+        };
+        (self.find(handle)).unwrap_or_else(|| self.add(handle, noun(kind), detail))
+    }
+
+    pub fn add_allocation(&mut self, start: u64, noun: &'static str, memory: Memory) -> Named {
+        let object = self.make(noun, Detail::Memory(memory));
+        self.by_address.insert(start, object.clone());
+        Named::new(start, &object, 0)
+    }
+
+    pub fn find_allocation(&self, address: u64) -> Option<Named> {
+        let (start, object) = self.by_address.range(..=address).next_back()?;
+        let offset = address - start;
+        (offset < object.as_memory()?.bytes).then(|| Named::new(address, object, offset))
+    }
+
+    /// Another thread may have been given the address while the free was under way.
+    pub fn remove_allocation(&mut self, freed: &Named) {
+        let is_same = |it: &Rc<Object>| Rc::ptr_eq(it, &freed.object);
+        if self.by_address.get(&freed.word).is_some_and(is_same) {
+            self.by_address.remove(&freed.word);
+        }
+    }
+
+    pub fn memory_in_use(&self) -> impl Iterator<Item = &Memory> {
+        let all = self.by_handle.values().chain(self.by_address.values());
+        all.filter_map(|it| it.as_memory().filter(|it| it.holders.get() > 0))
+    }
+}

@@ -1,0 +1,185 @@
+//! One process of a trace: its records become calls, commands and changes of memory.
+
+use super::commands::{Commands, command_of};
+use super::effects::{self, Effects};
+use super::objects::Objects;
+use super::stream::{OpenCall, Record, Stream};
+use crate::happening::{Call, Change, Exit, Fate, Observer, Place, Process, Rows, Thread};
+use clwhy_api::CallId;
+use clwhy_channel::trace::record::Fact;
+use rustc_hash::FxHashMap;
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+pub struct Replayed {
+    identity: Rc<Process>,
+    pub streams: BTreeMap<u32, Stream>,
+    pub places: FxHashMap<u32, Rc<Place>>,
+    objects: Objects,
+    commands: Commands,
+    threads: u32,
+    memory: i64,
+    /// Those of the last call, so that the next allocates nothing.
+    spare: Rows,
+}
+
+impl Replayed {
+    pub fn new(identity: Process) -> Self {
+        Self {
+            identity: Rc::new(identity),
+            streams: BTreeMap::new(),
+            places: FxHashMap::default(),
+            objects: Objects::default(),
+            commands: Commands::default(),
+            threads: 0,
+            memory: 0,
+            spare: Rows::default(),
+        }
+    }
+
+    /// Takes the next record of a stream. None if it makes no sense.
+    pub fn step(&mut self, stream: u32, time: u64, observer: &mut dyn Observer) -> Option<()> {
+        let stream = self.streams.get_mut(&stream)?;
+        match stream.next_record()? {
+            Record::Call {
+                site,
+                id,
+                place,
+                row,
+            } => {
+                let mut rows = std::mem::take(&mut self.spare);
+                rows.given.extend(row);
+                let mut call = Call {
+                    id,
+                    place: place.clone(),
+                    thread: stream.thread.clone()?,
+                    depth: stream.open.len(),
+                    start: time,
+                    end: time,
+                    exit: Exit::Never,
+                    rows,
+                };
+                effects::name_arguments(&self.objects, &mut call);
+                stream.open.push(OpenCall {
+                    call,
+                    site,
+                    facts: Vec::new(),
+                    has_timed_command: false,
+                });
+            }
+            Record::Return(row) => {
+                let mut returned = std::mem::take(&mut self.spare.returned);
+                returned.extend(row);
+                let mut open = stream.open.pop()?;
+                (open.call.end, open.call.exit) = (time, Exit::Returned);
+                open.call.rows.returned = returned;
+                self.conclude(open, observer);
+            }
+            Record::Unwind => {
+                let mut call = stream.open.pop()?.call;
+                (call.end, call.exit) = (time, Exit::Exception);
+                observer.call(&call);
+            }
+            Record::Fact(Fact::Thread { name }) => {
+                close_calls(stream, time, observer);
+                self.threads += 1;
+                stream.thread = Some(Rc::new(Thread {
+                    process: self.identity.clone(),
+                    number: self.threads,
+                    name,
+                }));
+            }
+            Record::Fact(Fact::Site {
+                number,
+                call,
+                arguments,
+                stack,
+            }) => {
+                let id = CallId::from_name(&call)?;
+                (id.spec().params.len() == usize::from(arguments)).then_some(())?;
+                let unknown = || Place {
+                    line: "an unknown place".into(),
+                    caller: None,
+                };
+                let place = self.places.entry(stack).or_insert_with(|| unknown().into());
+                stream.set_site(number as usize, id, place.clone())?;
+            }
+            Record::Fact(fact) => stream.open.last_mut()?.facts.push(fact),
+            Record::Command { event, queue } => {
+                let open = stream.open.last_mut()?;
+                open.has_timed_command = true;
+                let queue = self.objects.find(queue).map(|it| it.object);
+                let command = command_of(&open.call, queue, Fate::Unknown);
+                let earlier = self.commands.expect(event, command, time);
+                earlier.inspect(|it| observer.command(it));
+            }
+            Record::Times {
+                event,
+                status,
+                times,
+            } => _ = (self.commands.end(event, status, times)).inspect(|it| observer.command(it)),
+        }
+        Some(())
+    }
+
+    fn conclude(&mut self, open: OpenCall, observer: &mut dyn Observer) {
+        let mut call = open.call;
+        let time = call.end;
+        let mut account = |place: &Rc<Place>, bytes: i64| {
+            if bytes != 0 {
+                self.memory = self.memory.saturating_add(bytes);
+                observer.memory(&Change {
+                    time,
+                    process: &self.identity,
+                    place,
+                    bytes,
+                    total: self.memory,
+                    is_leftover: false,
+                });
+            }
+        };
+        let mut effects = Effects {
+            objects: &mut self.objects,
+            facts: open.facts,
+            account: &mut account,
+        };
+        effects.of_returned(&mut call);
+        observer.call(&call);
+        if call.plan().is_command && call.has_succeeded() && !open.has_timed_command {
+            observer.command(&command_of(&call, None, Fate::Skipped));
+        }
+        self.spare = call.rows;
+        self.spare.given.clear();
+        self.spare.returned.clear();
+        self.spare.used.clear();
+        self.spare.made.clear();
+    }
+
+    /// Nothing more will come of it.
+    pub fn end(mut self, time: u64, observer: &mut dyn Observer) {
+        for stream in self.streams.values_mut() {
+            close_calls(stream, time, observer);
+        }
+        for command in self.commands.abandon() {
+            observer.command(&command);
+        }
+        for memory in self.objects.memory_in_use().filter(|it| it.bytes > 0) {
+            self.memory = self.memory.saturating_sub(memory.bytes as i64);
+            observer.memory(&Change {
+                time,
+                process: &self.identity,
+                place: &memory.place,
+                bytes: -(memory.bytes as i64),
+                total: self.memory,
+                is_leftover: true,
+            });
+        }
+    }
+}
+
+fn close_calls(stream: &mut Stream, time: u64, observer: &mut dyn Observer) {
+    while let Some(OpenCall { mut call, .. }) = stream.open.pop() {
+        call.end = time.max(call.start);
+        observer.call(&call);
+    }
+}

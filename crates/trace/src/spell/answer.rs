@@ -1,0 +1,111 @@
+//! What a query answered, by the type that the query has.
+
+use super::{Spelling, bracketed, list, spell_status, structures, text, value};
+use crate::happening::Call;
+use clwhy_api::constants::{BOOLEANS, EXECUTION_STATES};
+use clwhy_api::param::Meaning;
+use clwhy_api::queries::*;
+use clwhy_api::{Answer, CallId, Kind, Query, Status};
+use clwhy_channel::trace::record::Item;
+use rustc_hash::FxHashMap;
+use std::fmt::{Display, Formatter, Result};
+use std::sync::LazyLock;
+
+/// A `cl_name_version` is a version of 4 bytes and a name of 64.
+const NAMED_VERSION: usize = 68;
+
+pub fn query_of(call: &Call) -> Option<&'static Query> {
+    static QUERIES: LazyLock<FxHashMap<u32, &Query>> =
+        LazyLock::new(|| ALL.iter().map(|it| (it.code, it)).collect());
+    let code = call.words()[call.id.spec().position(Meaning::QueryName)?];
+    QUERIES.get(&(code as u32)).copied()
+}
+
+/// What the words of an [`Answer::Words`] are.
+pub enum Words {
+    Handles(Kind),
+    Partition,
+    Addresses,
+    Properties,
+}
+
+impl Words {
+    pub fn of(query: &Query) -> Self {
+        match query.code {
+            CL_CONTEXT_DEVICES | CL_PROGRAM_DEVICES => Self::Handles(Kind::Device),
+            CL_COMMAND_BUFFER_QUEUES_KHR => Self::Handles(Kind::Queue),
+            CL_PROGRAM_BINARIES => Self::Addresses,
+            _ if query.call == CallId::clGetDeviceInfo => Self::Partition,
+            _ => Self::Properties,
+        }
+    }
+}
+
+impl Spelling<'_> {
+    pub(super) fn answer(self, f: &mut Formatter, item: Item) -> Result {
+        let Some(query) = query_of(self.call) else {
+            return bracketed(f, [item], false, value::untyped);
+        };
+        match (query.answer, Words::of(query)) {
+            (Answer::Text, _) => {
+                let bytes = item.bytes();
+                text(
+                    f,
+                    before_zero(&bytes),
+                    item.is_partial && !bytes.contains(&0),
+                )
+            }
+            (Answer::NamedVersions, _) => {
+                let bytes = item.bytes();
+                let entries = bytes.as_chunks::<NAMED_VERSION>().0;
+                bracketed(f, entries, item.is_partial, |f, [a, b, c, d, name @ ..]| {
+                    text(f, before_zero(name), false)?;
+                    f.write_str(" ")?;
+                    version(f, u32::from_le_bytes([*a, *b, *c, *d]).into())
+                })
+            }
+            (Answer::Words, Words::Properties) => self.properties(f, item),
+            (Answer::Words, Words::Partition) => structures::partition(f, item),
+            _ => list(f, item, |f, word| self.answered_word(f, query, word)),
+        }
+    }
+
+    fn answered_word(self, f: &mut Formatter, query: &Query, word: u64) -> Result {
+        const BUILD_STATES: [&str; 4] = ["SUCCESS", "NONE", "ERROR", "IN_PROGRESS"];
+        match (query.code, query.answer, word as i32) {
+            (CL_EVENT_COMMAND_EXECUTION_STATUS, _, status @ ..0) => {
+                spell_status(Status(status)).fmt(f)
+            }
+            (CL_EVENT_COMMAND_EXECUTION_STATUS, ..) => f.write_str(&EXECUTION_STATES.spell(word)),
+            (CL_PROGRAM_BUILD_STATUS, _, state @ -3..=0) => {
+                write!(f, "CL_BUILD_{}", BUILD_STATES[-state as usize])
+            }
+            (CL_PROFILING_COMMAND_QUEUED..=CL_PROFILING_COMMAND_COMPLETE, ..) => self.time(f, word),
+            (CL_EVENT_COMMAND_TYPE | CL_DEVICE_VENDOR_ID, ..) => write!(f, "{word:#x}"),
+            (_, Answer::Int, number) => number.fmt(f),
+            (_, Answer::Bool, _) => f.write_str(&BOOLEANS.spell(word)),
+            (_, Answer::Enum(family), _) => f.write_str(&family.spell(word)),
+            (_, Answer::Flags(family), _) => f.write_str(&family.spell_flags(word)),
+            (_, Answer::Version, _) => version(f, word),
+            (_, Answer::ImageFormat, _) => structures::image_format(f, word),
+            (_, Answer::Object(_) | Answer::Pointer | Answer::Words, _) => {
+                self.returned_address(f, word)
+            }
+            _ => word.fmt(f),
+        }
+    }
+}
+
+fn before_zero(bytes: &[u8]) -> &[u8] {
+    bytes.split(|byte| *byte == 0).next().unwrap_or_default()
+}
+
+fn version(f: &mut Formatter, packed: u64) -> Result {
+    write!(
+        f,
+        "{}.{}.{}",
+        packed >> 22,
+        packed >> 12 & 0x3ff,
+        packed & 0xfff
+    )
+}
