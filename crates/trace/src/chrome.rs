@@ -10,8 +10,8 @@ use serde_json::{Value, json};
 use std::fmt::Arguments;
 use std::io::{self, Write};
 
-/// The lanes of queues are shown as threads, with numbers that no thread has.
-const FIRST_LANE: u32 = 1 << 30;
+/// The lanes of queues are shown as threads, with numbers past any that a viewer can load.
+const FIRST_LANE: u32 = 1_000_000;
 
 pub struct Timeline<W> {
     output: W,

@@ -41,7 +41,7 @@ pub struct TraceOptions {
 enum Which {
     /// Every command
     All,
-    /// The first 1000 of each kernel or transfer from a line, and then up to 2500 a second
+    /// Up to 2000 commands a second, and all that are rare
     Sampled,
     /// None: the program's queues stay as they are
     None,

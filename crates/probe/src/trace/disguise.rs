@@ -55,13 +55,18 @@ pub fn perform(call: &CallInProgress, queues: &Queues, words: &Words, next: Next
             create(call, queues, words, next)
         }
         clSetCommandQueueProperty => set_property(queues, words, next),
-        clGetEventProfilingInfo => {
-            let (thread, route) = (call.thread, call.route);
-            let ask =
-                || Driver { thread, route }.ask(clGetEventInfo, words[0], CL_EVENT_COMMAND_QUEUE);
-            match (queues.hides_any().then(|| os::keeping_errno(ask)).flatten()).and_then(asked) {
-                Some(_) => refuse(call.id, words, CL_PROFILING_INFO_NOT_AVAILABLE),
-                None => next(words),
+        clGetEventProfilingInfo if queues.hides_any() => {
+            let (thread, route, event) = (call.thread, call.route, words[0]);
+            let driver = Driver { thread, route };
+            let is_hidden = || {
+                let queue = driver.ask(clGetEventInfo, event, CL_EVENT_COMMAND_QUEUE);
+                // Rusticl 22 only pretends to profile, and gives the same answers on every queue.
+                queue.and_then(asked).is_some()
+                    && driver.ask(call.id, event, CL_PROFILING_COMMAND_QUEUED) != Some(0u64)
+            };
+            match os::keeping_errno(is_hidden) {
+                true => refuse(call.id, words, CL_PROFILING_INFO_NOT_AVAILABLE),
+                false => next(words),
             }
         }
         clGetCommandQueueInfo if query == CL_QUEUE_PROPERTIES => {

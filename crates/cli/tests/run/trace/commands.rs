@@ -48,8 +48,17 @@ fn the_program_sees_what_it_sees_without_clwhy() {
         }"#,
     );
     let bare = String::from_utf8(succeed(&mut bench.command(&program)).stdout).unwrap();
-    assert_eq!(bench.run_with("--trace app.trace", program).stdout, bare);
+    assert_eq!(bench.run_with("--trace app.trace", &program).stdout, bare);
     assert_eq!(bench.row("transfers", "WriteBuffer")["timed"], 6);
+
+    let rusticl = [
+        ("OCL_ICD_VENDORS", "/etc/OpenCL/vendors/rusticl.icd"),
+        ("RUSTICL_ENABLE", "llvmpipe"),
+    ];
+    let bare = succeed(bench.command(&program).envs(rusticl)).stdout;
+    let mut clwhy = bench.clwhy();
+    clwhy.envs(rusticl).args(["--trace", "app.trace", "--"]);
+    assert_eq!(bench.finish(clwhy.arg(program)).stdout.as_bytes(), bare);
 }
 
 #[test]
