@@ -70,6 +70,8 @@ pub enum Reach {
         gaps: Vec<(Gap, u32)>,
         /// A buffer's races go unseen, for want of room for its shadow.
         is_too_large: bool,
+        /// A pointer argument leads to memory whose bounds are not known.
+        has_unknown_memory: bool,
     },
     Unchecked(UncheckedKernel),
 }

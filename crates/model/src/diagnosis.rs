@@ -26,6 +26,8 @@ pub struct Diagnosis {
     pub label: Option<String>,
     pub notes: Vec<String>,
     pub help: Option<String>,
+    /// The help suggests `--check-kernels`, which is no help in a run that has it.
+    pub suggests_kernel_checks: bool,
     pub related: Vec<Place>,
     pub asides: Vec<Aside>,
     pub kernel_name: Option<String>,
@@ -89,6 +91,18 @@ impl Diagnosis {
     pub(crate) fn help(self, help: impl Into<String>) -> Self {
         let help = Some(help.into());
         Self { help, ..self }
+    }
+
+    pub(crate) fn suggest_kernel_checks(mut self, help: &str) -> Self {
+        self.suggests_kernel_checks = true;
+        self.help(help)
+    }
+
+    /// Suits the help to a run with checks inside kernels.
+    pub fn know_of_kernel_checks(&mut self) {
+        if std::mem::take(&mut self.suggests_kernel_checks) {
+            self.help = Some("the checks inside kernels skip each bad access that they see: look at what the summary lists as unchecked, at host arrays that are too small for a transfer, and for a kernel that runs very long or has large private arrays".into());
+        }
     }
 
     pub(crate) fn at(mut self, site: Site, message: impl Into<String>) -> Self {

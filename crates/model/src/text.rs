@@ -22,7 +22,7 @@ pub fn counted(count: impl Into<u128>, noun: &str) -> String {
 
 /// `a buffer`, `an image`.
 pub fn a(noun: &str) -> String {
-    let vowel = noun.starts_with(['a', 'e', 'i', 'o']);
+    let vowel = noun.starts_with(['a', 'e', 'i', 'o']) || noun.starts_with("SVM");
     format!("{} {noun}", if vowel { "an" } else { "a" })
 }
 

@@ -224,7 +224,8 @@ impl Host for CallInProgress<'_> {
     }
 
     fn query(&self, call: CallId, subject: &[u64], name: u32) -> Option<Vec<u8>> {
-        self.fetch(call, &[subject, &[name.into()]].concat(), 1)
+        self.driver()
+            .fetch(call, &[subject, &[name.into()]].concat(), 1)
     }
 
     fn rehearsed(&self) -> Option<&RehearsedDevice> {
@@ -237,7 +238,8 @@ impl Host for CallInProgress<'_> {
     }
 
     fn answer_size(&self, call: CallId, subject: &[u64], name: u32) -> Option<u64> {
-        self.needed_room(call, &[subject, &[name.into()]].concat())
+        self.driver()
+            .needed_room(call, &[subject, &[name.into()]].concat())
     }
 
     fn devices(&self, platform: Handle) -> Vec<Handle> {

@@ -37,6 +37,7 @@ impl Places {
             kernel_file,
             excerpts,
             build_log,
+            suggests_kernel_checks: _,
         } = draft.diagnosis.clone();
         let Located {
             through,

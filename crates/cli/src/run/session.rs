@@ -39,11 +39,16 @@ pub struct Process {
     pub watch: Watch,
     pub census: Census,
     pub launches: Launches,
+    checks_kernels: bool,
 }
 
 impl Process {
     pub fn draft(&self, fault: &Fault, stance: Stance, site: Option<Site>) -> Draft {
-        Draft::on_board(fault, stance, site, &self.board, &self.modules)
+        let mut draft = Draft::on_board(fault, stance, site, &self.board, &self.modules);
+        if self.checks_kernels {
+            draft.diagnosis.know_of_kernel_checks();
+        }
+        draft
     }
 
     pub fn stack_of(&self, call: &RecentCall) -> PlacedStack {
@@ -137,6 +142,7 @@ impl Session {
                             watch: Watch::default(),
                             census: Census::default(),
                             launches: Launches::default(),
+                            checks_kernels: self.reach.is_some(),
                         },
                     );
                 }

@@ -8,6 +8,7 @@ mod controls;
 mod endings;
 mod harness;
 mod host_memory;
+mod in_kernel;
 mod kernel_file;
 mod kernel_memory;
 mod layer;

@@ -4,9 +4,10 @@
 //! host any access.
 
 use crate::call::CallInProgress;
+use crate::driver::Driver;
 use clwhy_api::CallId::{self, *};
 use clwhy_api::param::Meaning;
-use clwhy_api::{Address, Handle, Status, Words};
+use clwhy_api::{Address, Handle, Words};
 use clwhy_channel::controls::{Array, ControlMessage, ControlReply, Moment};
 use clwhy_model::{ArgumentMemory, Check, Host, LaunchedKernel, Storage};
 use std::fs::File;
@@ -17,6 +18,7 @@ const PIECE: u64 = 16 << 20;
 
 pub struct Dump<'a> {
     call: &'a CallInProgress<'a>,
+    driver: Driver,
     queue: u64,
     kernel: LaunchedKernel,
     launch: u64,
@@ -43,6 +45,7 @@ impl<'a> Dump<'a> {
         };
         let dump = Self {
             call,
+            driver: Driver::new(call.route, kernel.context.0),
             queue: queue.0,
             kernel,
             launch: launch?,
@@ -119,39 +122,16 @@ impl<'a> Dump<'a> {
         }
     }
 
-    fn invoke(&self, id: CallId, arguments: &[u64]) -> Option<u64> {
-        // SAFETY: the model holds each of the program's objects to be live, each range lies in its
-        // object, and `run` waits, so that host memory outlives its command.
-        unsafe { self.call.invoke(id, arguments) }
-    }
-
     fn with_buffer(&self, size: u64, work: impl FnOnce(u64) -> io::Result<()>) -> io::Result<()> {
-        let own = self.invoke(clCreateBuffer, &[self.kernel.context.0, 0, size]);
         let no_room = || io::Error::other(format!("the device has no room for {size} more bytes"));
-        let own = own.filter(|it| *it != 0).ok_or_else(no_room)?;
-        let result = work(own);
-        self.invoke(clReleaseMemObject, &[own]);
-        result
+        let own = self.driver.buffer(0, size, 0).ok_or_else(no_room)?;
+        work(own.handle)
     }
 
     /// Enqueues a command and waits for it. `middle` lies between its queue and its wait list.
     fn run(&self, id: CallId, middle: &[u64], waits: &[u64]) -> io::Result<()> {
-        let succeed = |call: CallId, arguments: &[u64]| match self.invoke(call, arguments) {
-            Some(status) if status as i32 == 0 => Ok(()),
-            Some(status) => Err(format!(
-                "{} failed with {}",
-                id.name(),
-                Status(status as i32)
-            )),
-            None => Err(format!("the loader lacks {}", call.name())),
-        };
-        let mut event = 0u64;
-        let event_at = &raw mut event as u64;
-        let list = waits.first().map_or(0, |it| std::ptr::from_ref(it) as u64);
-        let tail = [waits.len() as u64, list, event_at];
-        succeed(id, &[&[self.queue], middle, &tail].concat()).map_err(io::Error::other)?;
-        let waited = succeed(clWaitForEvents, &[1, event_at]);
-        self.invoke(clReleaseEvent, &[event]);
-        waited.map_err(io::Error::other)
+        let leading = [&[self.queue], middle].concat();
+        let ended = (self.driver.enqueue(id, &leading, waits)).and_then(|event| event.wait());
+        ended.map_err(|status| io::Error::other(format!("{} failed with {status}", id.name())))
     }
 }

@@ -139,14 +139,8 @@ fn build(call: &CallInProgress, mut words: Words, proceed: Proceed) -> u64 {
     returned
 }
 
-fn as_words(bytes: Vec<u8>) -> Vec<u64> {
-    let (words, _) = bytes.as_chunks();
-    words.iter().copied().map(u64::from_ne_bytes).collect()
-}
-
-fn without_zero(mut text: Vec<u8>) -> Vec<u8> {
-    text.truncate(text.iter().position(|it| *it == 0).unwrap_or(text.len()));
-    text
+fn program_words(call: &CallInProgress, program: u64, name: u32) -> Vec<u64> {
+    (call.driver()).words(clGetProgramInfo, &[program, name.into()], 1)
 }
 
 /// Waits for the build on this device to end.
@@ -169,7 +163,7 @@ fn build_status(call: &CallInProgress, program: u64, device: u64) -> Option<i32>
 
 /// One for each of the program's devices.
 fn binaries(call: &CallInProgress, program: u64) -> Option<Vec<Vec<u8>>> {
-    let sizes = as_words(call.query(clGetProgramInfo, &[program], CL_PROGRAM_BINARY_SIZES)?);
+    let sizes = program_words(call, program, CL_PROGRAM_BINARY_SIZES);
     let mut binaries: Vec<_> = sizes.iter().map(|size| vec![0; *size as usize]).collect();
     let start = |it: &mut Vec<u8>| it.first_mut().map_or(0, |it| std::ptr::from_mut(it) as u64);
     let mut starts: Vec<_> = binaries.iter_mut().map(start).collect();
@@ -191,7 +185,7 @@ fn dump_results(
     let listed: Vec<_> = host
         .words(Address(words[2]), (words[1] as u32).into())
         .collect();
-    let devices = as_words(call.query(clGetProgramInfo, &[program], CL_PROGRAM_DEVICES)?);
+    let devices = program_words(call, program, CL_PROGRAM_DEVICES);
     let statuses: Vec<_> = (devices.iter())
         .map(|it| {
             build_status(call, program, *it).filter(|_| listed.is_empty() || listed.contains(it))
@@ -203,16 +197,12 @@ fn dump_results(
     for (device, status) in devices.into_iter().zip(statuses) {
         let binary = binaries.next().unwrap_or_default();
         if status.is_some_and(|it| it != CL_BUILD_NONE) {
-            let name = call.query(clGetDeviceInfo, &[device], CL_DEVICE_NAME);
-            let log = call.query(
-                clGetProgramBuildInfo,
-                &[program, device],
-                CL_PROGRAM_BUILD_LOG,
-            );
+            let name = (call.driver()).text(clGetDeviceInfo, &[device, CL_DEVICE_NAME.into()]);
+            let log = [program, device, CL_PROGRAM_BUILD_LOG.into()];
             call.tell(ControlMessage::Built {
                 build: build.clone(),
-                device: String::from_utf8_lossy(&without_zero(name.unwrap_or_default())).into(),
-                log: without_zero(log.unwrap_or_default()),
+                device: String::from_utf8_lossy(&name).into(),
+                log: call.driver().text(clGetProgramBuildInfo, &log),
                 binary,
             });
         }

@@ -1,6 +1,6 @@
 //! What the program has set on each kernel, to be set again on a twin.
 
-use super::calls::{Driver, address};
+use crate::driver::{Driver, address};
 use clwhy_api::CallId::{self, *};
 use clwhy_api::{Status, Words};
 use clwhy_model::{Check, Site};

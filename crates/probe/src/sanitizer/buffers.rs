@@ -41,7 +41,7 @@ pub fn divide(stage: Stage, next: Next) -> u64 {
     let mut words = *stage.words;
     if let Some(whole) = whole {
         words[0] = whole;
-        words[3] = region.as_ref().map_or(words[3], super::calls::address);
+        words[3] = region.as_ref().map_or(words[3], crate::driver::address);
     }
     let made = next(&words);
     stage.try_to(|_| {

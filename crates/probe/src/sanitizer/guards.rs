@@ -1,10 +1,10 @@
 //! Catches near overruns of a kernel that has no twin, by the bytes on both sides of its buffers.
 
 use super::Stage;
-use super::calls::Own;
 use super::padding::{GUARD, Padded};
-use super::readback::{Judge, Readback};
+use super::reading::{Judge, Subject};
 use super::shadows::Preparations;
+use crate::driver::Own;
 use clwhy_api::CallId::clEnqueueCopyBuffer;
 use clwhy_api::constants::CL_MEM_READ_WRITE;
 use clwhy_model::in_kernel::Launching;
@@ -49,13 +49,14 @@ pub fn arm(stage: Stage, before: &mut Preparations) -> Vec<Guarded> {
     armed
 }
 
-/// The guards are copied out first, since the host may have no access to their buffers.
+/// The guards are copied out first, since the host may have no access to their buffers. Also
+/// returns the events of those copies.
 pub fn inspect(
     stage: Stage,
     launching: Launching,
     armed: &[Guarded],
-    launch: Own,
-) -> Option<Readback> {
+    launch: &Own,
+) -> Option<(Subject, Vec<Own>)> {
     let (driver, queue, process) = (&stage.scope.driver, stage.words[0], stage.process);
     let size = 2 * GUARD * armed.len() as u64;
     let all = driver.buffer(CL_MEM_READ_WRITE, size, 0)?;
@@ -64,19 +65,32 @@ pub fn inspect(
         .flat_map(|it| it.starts().map(|start| (it.whole, start)));
     let copies = (0..).zip(guards).map(|(slot, (whole, start))| {
         let leading = [queue, whole, all.handle, start, slot * GUARD, GUARD];
-        driver.enqueue(clEnqueueCopyBuffer, &leading, &[launch.handle])
+        driver
+            .enqueue(clEnqueueCopyBuffer, &leading, &[launch.handle])
+            .ok()
     });
     let copies = copies.collect::<Option<Vec<_>>>()?;
-    let waits: Vec<_> = copies.iter().map(|it| it.handle).collect();
     let arguments: Vec<_> = armed.iter().map(|it| it.argument).collect();
-    let judge: Judge = Box::new(move |bytes, _| {
-        let pairs = arguments.into_iter().zip(bytes.chunks(2 * GUARD as usize));
+    let judge: Judge = Box::new(move |bytes| {
+        let pairs = arguments
+            .iter()
+            .copied()
+            .zip(bytes.chunks(2 * GUARD as usize));
         let faults = pairs.filter_map(|(argument, pair)| {
             let (before, after) = pair.split_at(GUARD as usize);
             let fault = guard_overwritten::check(&launching, argument, before, after).err()?;
             Some((launching.site, fault.into()))
         });
-        process.report_accepted(faults.collect());
+        let faults: Vec<_> = faults.collect();
+        let is_clean = faults.is_empty();
+        process.report_accepted(faults);
+        is_clean
     });
-    Readback::begin(driver, queue, launch, (all, size as usize), &waits, judge)
+    let subject = Subject {
+        buffer: all,
+        size,
+        judge,
+        spares: None,
+    };
+    Some((subject, copies))
 }

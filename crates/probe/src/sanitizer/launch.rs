@@ -1,10 +1,10 @@
 //! Performs a launch: with the kernel's twin, or else as it is and between guard bytes.
 
-use super::calls::{Own, list};
 use super::outfit::{self, Outfit};
-use super::readback::Readback;
+use super::reading::{Reading, Subject};
 use super::shadows::Preparations;
 use super::{Stage, guards};
+use crate::driver::{Own, list};
 use crate::onward::Next;
 use clwhy_api::CallId::clRetainEvent;
 use clwhy_api::param::Meaning;
@@ -28,7 +28,7 @@ pub fn perform(stage: Stage, next: Next) -> u64 {
         None => return next(stage.words),
         Some(Err(reason)) => reason,
         Some(Ok(outfit)) => {
-            let kernel = outfit.kernel.handle;
+            let kernel = outfit.stand_in.kernel.handle;
             match enqueue(stage, next, &launching, kernel, &outfit.preparations) {
                 (returned, Some(event)) => {
                     stage.try_to(|it| follow_twin(it, launching, outfit, event));
@@ -48,8 +48,8 @@ fn follow_twin(stage: Stage, launching: Launching, outfit: Outfit, event: Own) -
     stage.process.board.launches.note_begun();
     tell(stage, &launching, outfit.reach());
     let in_order = launching.in_order;
-    let readback = outfit.conclude(stage, launching, event)?;
-    await_later(stage, in_order, readback)
+    let report = outfit.conclude(stage, launching)?;
+    read_later(stage, in_order, event, &[], report)
 }
 
 fn unchecked(stage: Stage, next: Next, launching: Launching, reason: Reason) -> u64 {
@@ -80,12 +80,9 @@ fn unchecked(stage: Stage, next: Next, launching: Launching, reason: Reason) -> 
         it.process.board.launches.note_unchecked();
         it.process
             .report_accepted(vec![(launching.site, fault.into())]);
-        let in_order = launching.in_order;
-        await_later(
-            it,
-            in_order,
-            guards::inspect(it, launching, &armed, event?)?,
-        )
+        let (in_order, event) = (launching.in_order, event?);
+        let (guards, copies) = guards::inspect(it, launching, &armed, &event)?;
+        read_later(it, in_order, event, &copies, guards)
     });
     returned
 }
@@ -134,11 +131,12 @@ fn enqueue(
     (returned, Some(driver.event(event)))
 }
 
-fn await_later(stage: Stage, in_order: bool, readback: Readback) -> Option<()> {
-    stage
-        .scope
-        .readbacks
-        .add(stage.words[0], in_order, readback);
+fn read_later(stage: Stage, in_order: bool, launch: Own, after: &[Own], it: Subject) -> Option<()> {
+    let (scope, queue) = (stage.scope, stage.words[0]);
+    let waits = after.iter().chain([&launch]).filter(|_| !in_order);
+    let waits: Vec<_> = waits.map(|it| it.handle).collect();
+    let reading = Reading::begin(&scope.driver, queue, launch, &waits, it)?;
+    scope.readbacks.add(queue, in_order, reading);
     Some(())
 }
 

@@ -9,13 +9,14 @@
 
 mod arguments;
 mod buffers;
-mod calls;
 mod guards;
+mod host_block;
 mod launch;
 mod outfit;
 mod padding;
 mod programs;
 mod readback;
+mod reading;
 mod scope;
 mod shadows;
 mod twins;
@@ -43,6 +44,8 @@ pub struct Sanitizer {
     scopes: Mutex<FxHashMap<u64, Arc<Scope>>>,
     programs: programs::Programs,
     kernels: Mutex<FxHashMap<u64, Arguments>>,
+    /// What each kernel was last launched as. It is taken out while a launch sets its arguments.
+    stand_ins: Mutex<FxHashMap<u64, twins::StandIn>>,
     buffers: Mutex<FxHashMap<u64, padding::Disguised>>,
     /// A hash of each piece of news that the summary has been sent.
     told: Mutex<FxHashSet<u64>>,
@@ -120,20 +123,17 @@ impl Stage<'_> {
     }
 
     fn precede(self) -> Option<()> {
-        let (
-            Scope {
-                driver, readbacks, ..
-            },
-            subject,
-        ) = (&**self.scope, self.words[0]);
+        let (driver, readbacks) = (&self.scope.driver, &self.scope.readbacks);
+        let subject = self.words[0];
         match (self.call.id, self.words[1] as u32) {
             (clSetUserEventStatus, _) if !self.check.is_faulty() => {
                 readbacks.note_gate(subject, false)
             }
+            (clSetEventCallback, _) => readbacks.watch(driver),
             (clGetContextInfo, CL_CONTEXT_REFERENCE_COUNT)
-            | (clGetEventInfo, CL_EVENT_REFERENCE_COUNT) => readbacks.catch_up(driver),
+            | (clGetEventInfo, CL_EVENT_REFERENCE_COUNT) => readbacks.catch_up(),
             _ if self.check.drains_its_queue() && !readbacks.has_gates() => {
-                readbacks.drain(driver, subject)
+                readbacks.drain(subject)
             }
             _ => {}
         }
@@ -145,7 +145,7 @@ impl Stage<'_> {
             self.learn(returned);
         }
         if self.check.may_show_an_end() {
-            self.scope.readbacks.catch_up(&self.scope.driver);
+            self.scope.readbacks.catch_up();
         }
         Some(())
     }
@@ -224,7 +224,10 @@ impl Stage<'_> {
         let mut parents = Vec::new();
         for (kind, handle) in self.check.ending_objects() {
             match kind {
-                Kind::Kernel => _ = take(&sanitizer.kernels, handle.0),
+                Kind::Kernel => {
+                    take(&sanitizer.kernels, handle.0);
+                    take(&sanitizer.stand_ins, handle.0);
+                }
                 Kind::Program => sanitizer.programs.forget(handle.0),
                 Kind::Queue => scope.shadows.forget_queue(handle.0),
                 Kind::Mem => {

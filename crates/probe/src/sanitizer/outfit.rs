@@ -1,11 +1,12 @@
 //! Makes a twin's kernel ready for one launch, and reads its report afterwards.
 
-use super::Stage;
 use super::arguments::{Arguments, Setting};
-use super::calls::{Driver, Own, address};
-use super::readback::{Judge, Readback};
+use super::host_block::zeros;
+use super::reading::Subject;
 use super::shadows::{self, Preparations, Written};
-use super::twins::Build;
+use super::twins::StandIn;
+use super::{Stage, take};
+use crate::driver::{Driver, Own, address};
 use clwhy_api::CallId::*;
 use clwhy_api::constants::{CL_ADDRESS_NONE, CL_MEM_READ_ONLY};
 use clwhy_api::queries::*;
@@ -22,12 +23,9 @@ use std::path::Path;
 use std::sync::Arc;
 
 pub struct Outfit {
-    pub kernel: Own,
+    pub stand_in: StandIn,
     /// The events of the commands that must end first.
     pub preparations: Vec<Own>,
-    build: Arc<Build>,
-    /// Among the twin's kernels.
-    index: usize,
     launch: Launch,
     set_at: Vec<Option<Site>>,
     reach: Reach,
@@ -43,12 +41,11 @@ pub fn prepare(stage: Stage, launching: &Launching) -> Result<Outfit, Reason> {
     if launching.is_faulty {
         return Err(Reason::FaultyLaunch);
     }
+    let kept = take(&stage.sanitizer.stand_ins, stage.words[1]);
+    let kept = kept.filter(|it| Arc::ptr_eq(&it.build, &build));
+    let stand_in = kept.map_or_else(|| build.stand_in(stage, launching), Ok)?;
     let twin = build.rewritten(stage)?;
-    let is_it =
-        |it: &Kernel| it.name == *launching.kernel && it.parameters.len() == launching.memory.len();
-    let index = twin.kernels.iter().position(is_it).ok_or(Reason::Missing)?;
-    let described = &twin.kernels[index];
-    let kernel = build.kernel(driver, twin, &described.name)?;
+    let (described, kernel) = (&twin.kernels[stand_in.index], &stand_in.kernel);
 
     let arguments = lock(&stage.sanitizer.kernels).get(&stage.words[1]).cloned();
     let arguments = arguments.unwrap_or_default();
@@ -62,19 +59,13 @@ pub fn prepare(stage: Stage, launching: &Launching) -> Result<Outfit, Reason> {
 
     let plan = described.plan(&launch, twin.deep);
     let spare = lock(&build.spare_reports).pop();
-    let report = spare.or_else(|| driver.zeros(twin.report_bytes() as u64));
+    let report = spare.or_else(|| zeros(driver, twin.report_bytes() as u64));
     let mut outfit = Outfit {
-        kernel,
+        stand_in,
         preparations: Vec::new(),
-        build: build.clone(),
-        index,
+        reach: reach(described, &launch, &plan),
         launch,
         set_at: arguments.sites(),
-        reach: Reach::Checked {
-            accesses: described.checked,
-            gaps: described.unchecked.clone(),
-            is_too_large: !plan.unwatched.is_empty(),
-        },
         report: report.ok_or(Reason::NoMemory)?,
         accesses: None,
         written: Vec::new(),
@@ -164,6 +155,17 @@ fn fits(driver: &Driver, device: u64, kernels: [u64; 2], launch: &Launch) -> Res
     }
 }
 
+fn reach(kernel: &Kernel, launch: &Launch, plan: &Plan) -> Reach {
+    let mut given = kernel.parameters.iter().zip(&launch.arguments);
+    Reach::Checked {
+        accesses: kernel.checked,
+        gaps: kernel.unchecked.clone(),
+        is_too_large: !plan.unwatched.is_empty(),
+        has_unknown_memory: given
+            .any(|(it, given)| matches!((it.role, given), (Role::Pointer(_), Given::Other))),
+    }
+}
+
 fn read_file(unit: &Translation, file: &str) -> Option<Vec<u8>> {
     std::fs::read(Path::new(OsStr::from_bytes(&unit.folder)).join(file)).ok()
 }
@@ -219,40 +221,44 @@ impl Outfit {
                     written.map_or(0, |it| it.1.buffer.handle)
                 }
             };
-            let arguments = [self.kernel.handle, index, 8, address(&word)];
+            let arguments = [self.stand_in.kernel.handle, index, 8, address(&word)];
             (driver.run(clSetKernelArg, &arguments)).map_err(Reason::Refused)?;
         }
         Ok(())
     }
 
-    /// The driver has accepted the launch, whose event this is.
-    pub fn conclude(self, stage: Stage, launching: Launching, event: Own) -> Option<Readback> {
-        let (process, queue) = (stage.process, stage.words[0]);
-        let (build, index, launch, set_at) = (self.build, self.index, self.launch, self.set_at);
+    /// The driver has accepted the launch.
+    pub fn conclude(self, stage: Stage, launching: Launching) -> Option<Subject> {
+        let (process, [queue, kernel, ..]) = (stage.process, *stage.words);
+        let (build, index) = (self.stand_in.build.clone(), self.stand_in.index);
+        let _other = lock(&stage.sanitizer.stand_ins).insert(kernel, self.stand_in);
         (stage.check).note_checked_inside(self.written.iter().map(|it| it.0));
         if let Some(accesses) = self.accesses.filter(|_| launching.in_order) {
             stage.scope.shadows.keep_accesses(queue, accesses);
         }
-        let size = build.twin()?.report_bytes();
-        let judge: Judge = Box::new(move |report, buffer| {
+        let (size, spares) = (build.twin()?.report_bytes(), build.spare_reports.clone());
+        let judge = move |report: &[u8]| {
             process.board.launches.note_checked();
-            match build.twin().filter(|_| report[..4] != [0; 4]) {
-                None => lock(&build.spare_reports).push(buffer),
-                Some(twin) => process.report_accepted(
-                    Case {
-                        launching: &launching,
-                        launch: &launch,
-                        twin,
-                        kernel: &twin.kernels[index],
-                        units: &build.recipe.units,
-                        set_at: &set_at,
-                        read_file,
-                    }
-                    .explain(report),
-                ),
-            }
-        });
-        let driver = &stage.scope.driver;
-        Readback::begin(driver, queue, event, (self.report, size), &[], judge)
+            let Some(twin) = build.twin().filter(|_| report[..4] != [0; 4]) else {
+                return true;
+            };
+            let case = Case {
+                launching: &launching,
+                launch: &self.launch,
+                twin,
+                kernel: &twin.kernels[index],
+                units: &build.recipe.units,
+                set_at: &self.set_at,
+                read_file,
+            };
+            process.report_accepted(case.explain(report));
+            false
+        };
+        Some(Subject {
+            buffer: self.report,
+            size: size as u64,
+            judge: Box::new(judge),
+            spares: Some(spares),
+        })
     }
 }

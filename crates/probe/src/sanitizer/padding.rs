@@ -4,7 +4,8 @@
 //! range as it would have. A CPU driver gets memory of ours with `CL_MEM_USE_HOST_PTR`, because
 //! PoCL's sub-buffers cannot do all that its buffers can. Any other gets a sub-buffer.
 
-use super::calls::{Driver, HostBlock, Own, address};
+use super::host_block::HostBlock;
+use crate::driver::{Driver, Own, address};
 use clwhy_api::CallId::*;
 use clwhy_api::constants::*;
 use clwhy_api::queries::*;
@@ -87,8 +88,13 @@ impl Padding {
         let made = |handle: Option<u64>| handle.filter(|it| *it != 0);
         let (window, host, whole) = if self.in_host_memory {
             let host = Arc::new(block()?);
-            let access = Some(flags & ACCESS).filter(|it| *it != 0);
-            let flags = access.unwrap_or(CL_MEM_READ_WRITE) | CL_MEM_USE_HOST_PTR;
+            // Only where there is no flag at all do drivers add the default, for sub-buffers to inherit.
+            let access = if flags == 0 {
+                CL_MEM_READ_WRITE
+            } else {
+                flags & ACCESS
+            };
+            let flags = access | CL_MEM_USE_HOST_PTR;
             let arguments = [driver.context, flags, size, host.0 + GUARD];
             let window = made(driver.call(clCreateBuffer, &arguments))?;
             keep_while_in_use(driver, window, &host);

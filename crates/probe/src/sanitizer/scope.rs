@@ -1,9 +1,9 @@
 //! What the sanitizer keeps for one context.
 
-use super::calls::Driver;
 use super::padding::Padding;
 use super::readback::Readbacks;
 use super::shadows::Shadows;
+use crate::driver::Driver;
 use clwhy_api::CallId::clGetContextInfo;
 use clwhy_api::constants::CL_MEM_READ_ONLY;
 use clwhy_api::queries::CL_CONTEXT_REFERENCE_COUNT;

@@ -3,8 +3,9 @@
 //! The model follows the host's writes, fills, copies and maps, and they are entered in the shadow
 //! before each launch. Wherever a write could go unseen, all of the memory counts as written.
 
-use super::calls::{Driver, Own};
+use super::host_block::zeros;
 use super::take;
+use crate::driver::{Driver, Own};
 use clwhy_api::constants::CL_MEM_READ_WRITE;
 use clwhy_api::queries::{CL_DEVICE_GLOBAL_MEM_SIZE, CL_DEVICE_MAX_MEM_ALLOC_SIZE};
 use clwhy_model::in_kernel::{Given, Launching};
@@ -115,7 +116,7 @@ impl Shadows {
             .sum();
         (used.saturating_add(size) <= limit(driver, device)).then_some(())?;
         let new = Arc::new(Written {
-            buffer: driver.zeros(size)?,
+            buffer: zeros(driver, size)?,
             size,
             device,
             entered: Mutex::default(),

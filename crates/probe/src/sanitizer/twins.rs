@@ -1,16 +1,18 @@
 //! Gets a program's twin from the clwhy process, and has the driver build it.
 
 use super::Stage;
-use super::calls::{Driver, Own, address, list};
+use super::reading::Spares;
+use crate::driver::{Driver, Own, address, list, terminated};
 use clwhy_api::CallId::{self, *};
 use clwhy_api::queries::*;
-use clwhy_api::twin::{Answer, Request, Rewritten, Source, Twin};
+use clwhy_api::twin::{Answer, Kernel, Request, Rewritten, Source, Twin};
 use clwhy_channel::kernels::Recipe;
+use clwhy_model::in_kernel::Launching;
 use clwhy_model::lock;
 use clwhy_model::rules::kernels::unchecked_kernel::{Reason, complaint};
 use rustc_hash::FxBuildHasher;
 use std::hash::BuildHasher;
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::{Arc, OnceLock};
 
 /// Each answer can uncover other conditionals, and so raise another question.
 const MOST_QUESTIONS: usize = 8;
@@ -23,8 +25,15 @@ pub struct Build {
     device: u64,
     rewritten: OnceLock<Result<Twin, Reason>>,
     program: OnceLock<Result<Own, Reason>>,
-    /// Report buffers that are all zeros, and that no launch uses.
-    pub spare_reports: Mutex<Vec<Own>>,
+    pub spare_reports: Spares,
+}
+
+/// The kernel of a twin that runs in the place of one of the program's.
+pub struct StandIn {
+    pub kernel: Own,
+    pub build: Arc<Build>,
+    /// Among the twin's kernels.
+    pub index: usize,
 }
 
 impl Build {
@@ -35,7 +44,7 @@ impl Build {
             device,
             rewritten: OnceLock::new(),
             program: OnceLock::new(),
-            spare_reports: Mutex::default(),
+            spare_reports: Spares::default(),
         })
     }
 
@@ -75,14 +84,23 @@ impl Build {
         Err(Reason::Rejected(why.into()))
     }
 
-    /// A new kernel for each launch, so that threads share none and no argument outlives its launch.
-    pub fn kernel(&self, driver: &Driver, twin: &Twin, name: &str) -> Result<Own, Reason> {
+    pub fn stand_in(
+        self: &Arc<Self>,
+        stage: Stage,
+        launching: &Launching,
+    ) -> Result<StandIn, Reason> {
+        let (twin, driver) = (self.rewritten(stage)?, &stage.scope.driver);
+        let is_it = |it: &Kernel| {
+            it.name == *launching.kernel && it.parameters.len() == launching.memory.len()
+        };
+        let index = twin.kernels.iter().position(is_it).ok_or(Reason::Missing)?;
         let program = self.program.get_or_init(|| self.build(driver, twin));
         let program = program.as_ref().map_err(Reason::clone)?;
-        let name = terminated(name.as_bytes());
-        let arguments = [program.handle, address(&name[..])];
-        let kernel = driver.create(clCreateKernel, &arguments, clReleaseKernel);
-        kernel.ok_or(Reason::Missing)
+        Ok(StandIn {
+            kernel: program.kernel(&launching.kernel).ok_or(Reason::Missing)?,
+            build: self.clone(),
+            index,
+        })
     }
 
     fn build(&self, driver: &Driver, twin: &Twin) -> Result<Own, Reason> {
@@ -112,18 +130,9 @@ impl Build {
     }
 
     fn compile(&self, driver: &Driver, how: CallId, source: &Source) -> Result<Own, Reason> {
-        let [text, options] = [&source.text, &source.options].map(|it| terminated(it.as_bytes()));
-        let strings = [address(&text[..])];
-        let arguments = [driver.context, 1, address(&strings)];
-        let program = driver.create(clCreateProgramWithSource, &arguments, clReleaseProgram);
+        let program = driver.program(source.text.as_bytes());
         let program = program.ok_or(Reason::NoMemory)?;
-        let arguments = [
-            program.handle,
-            1,
-            address(&self.device),
-            address(&options[..]),
-        ];
-        match driver.run(how, &arguments) {
+        match program.build(how, self.device, source.options.as_bytes()) {
             Ok(()) => Ok(program),
             Err(_) => Err(self.failure(driver, &program)),
         }
@@ -133,8 +142,4 @@ impl Build {
         let question = [program.handle, self.device, CL_PROGRAM_BUILD_LOG.into()];
         Reason::Unbuilt(complaint(&driver.text(clGetProgramBuildInfo, &question)))
     }
-}
-
-fn terminated(text: &[u8]) -> Vec<u8> {
-    [text, b"\0"].concat()
 }

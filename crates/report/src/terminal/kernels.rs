@@ -28,7 +28,7 @@ pub fn reach(all: &CheckedKernels) -> String {
                 all.unfinished_launches,
             ];
             format!(
-                "checked {checked} of {kernels}, {} of their {} and {} of {}",
+                "checked {checked} of {kernels} ({} of {}) and {} of {}",
                 all.checked_accesses,
                 plural(accesses, "access"),
                 all.checked_launches,

@@ -7,6 +7,8 @@ use clwhy_report::{CheckedKernel, CheckedKernels, Omission};
 use std::collections::BTreeMap;
 
 const NO_SHADOW: &str = "races are not looked for in a buffer whose shadow memory would not fit";
+const NO_BOUNDS: &str =
+    "an argument points to memory that OpenCL did not allocate, whose bounds are not known";
 
 pub struct Summary {
     totals: CheckedKernels,
@@ -47,12 +49,15 @@ impl Summary {
                 accesses,
                 gaps,
                 is_too_large,
+                has_unknown_memory,
             } => {
                 (kernel.checked, kernel.accesses) = (true, accesses.into());
                 let gaps = gaps.iter();
                 let gaps =
                     gaps.map(|(gap, count)| omission(gap.reason(), Some((*count).into()), None));
-                gaps.chain(is_too_large.then(|| omission(NO_SHADOW, Some(0), None)))
+                let lapses = [(is_too_large, NO_SHADOW), (has_unknown_memory, NO_BOUNDS)];
+                let lapses = lapses.into_iter().filter(|it| it.0);
+                gaps.chain(lapses.map(|it| omission(it.1, Some(0), None)))
                     .collect()
             }
             Reach::Unchecked(it) => {

@@ -1,4 +1,5 @@
 /* What the rules' examples and the test programs take for granted. */
+#pragma once
 #define CL_TARGET_OPENCL_VERSION 300
 #define CL_USE_DEPRECATED_OPENCL_1_1_APIS
 #define CL_USE_DEPRECATED_OPENCL_1_2_APIS

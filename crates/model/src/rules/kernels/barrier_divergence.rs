@@ -20,7 +20,7 @@ pub struct BarrierDivergence(pub(crate) Incident<()>);
 impl Rule for BarrierDivergence {
     fn describe(&self) -> Diagnosis {
         let (grid, crowd) = (&self.0.grid, self.0.first.crowd);
-        let what = "has a barrier that only part of a work-group reaches".into();
+        let what = "has a divergent barrier, one that only part of a work-group reaches".into();
         let diagnosis = self.0.describe(what, |_| {
             "must be reached by all work-items of a group, or by none".into()
         });

@@ -146,12 +146,26 @@ impl Spot {
         matches!(self.site.action, Action::Write | Action::Update)
     }
 
-    /// `` `row[x]` in line 2 ``.
-    pub fn quoted(&self) -> String {
-        let twin::Site { text, place, .. } = &self.site;
-        match &self.site.built_in {
-            Some(name) if !text.contains(name) => format!("{name} of `{text}` in {}", line(place)),
-            _ => format!("`{text}` in {}", line(place)),
+    /// Whether the name of the built-in function that does it begins so.
+    pub fn calls(&self, start: &str) -> bool {
+        (self.site.built_in.as_ref()).is_some_and(|it| it.starts_with(start))
+    }
+
+    /// `` `row[x]` in line 2 ``, with the function if that is not this kernel.
+    pub fn quoted(&self, kernel: &str) -> String {
+        let twin::Site {
+            text,
+            place,
+            function,
+            ..
+        } = &self.site;
+        let access = match &self.site.built_in {
+            Some(name) if !text.contains(name) => format!("{name} of `{text}`"),
+            _ => format!("`{text}`"),
+        };
+        match function == kernel || function.is_empty() {
+            true => format!("{access} in {}", line(place)),
+            false => format!("{access} in {} (in `{function}`)", line(place)),
         }
     }
 
@@ -257,19 +271,15 @@ impl<Numbers> Incident<Numbers> {
         diagnosis.kernel_line = Some(site.place.line);
         diagnosis.kernel_file = site.place.file.clone();
 
-        let told = |deed: &Deed<Numbers>| match &deed.spot.site.function {
-            function if *function == grid.kernel || function.is_empty() => {
-                format!("{} {}", deed.spot.quoted(), detail(deed))
-            }
-            helper => format!("{}, in `{helper}`, {}", deed.spot.quoted(), detail(deed)),
-        };
+        let quoted = |deed: &Deed<Numbers>| deed.spot.quoted(&grid.kernel);
+        let told = |deed| format!("{} {}", quoted(deed), detail(deed));
         let who = match site.action {
             Action::Barrier => "it is missed by",
             _ => "it happens in",
         };
         let nature = first.target.nature();
         let (others, rest) = self.others.split_at(self.others.len().min(MOST_OTHERS));
-        let rest = rest.iter().map(|it| it.spot.quoted());
+        let rest = rest.iter().map(quoted);
         diagnosis = diagnosis
             .note(told(first))
             .note(format!("{who} {}", grid.crowd(first.crowd)))
@@ -308,7 +318,8 @@ impl Display for Position {
         let (offset, element) = (self.offset, i64::from(self.element));
         match offset.checked_rem(element) {
             Some(0) => write!(out, "index {}", offset / element),
-            _ => write!(out, "byte {offset}"),
+            Some(_) => write!(out, "index {} (byte {offset})", offset.div_euclid(element)),
+            None => write!(out, "byte {offset}"),
         }
     }
 }

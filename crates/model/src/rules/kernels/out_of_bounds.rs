@@ -1,4 +1,4 @@
-use super::incident::{Incident, Position};
+use super::incident::{Deed, Incident, Position, Target};
 use super::overrun_cause;
 use crate::rules::prelude::*;
 
@@ -41,9 +41,57 @@ impl Overrun {
         }
     }
 
+    /// As if the memory began so many bytes later.
+    pub fn after(self, start: u64) -> Self {
+        Self {
+            at: Position {
+                offset: self.at.offset.saturating_sub_unsigned(start),
+                ..self.at
+            },
+            size: self.size.saturating_sub(start),
+            reach: self.reach.map(|it| it.saturating_sub(start)),
+            ..self
+        }
+    }
+
     pub fn end(&self) -> i128 {
         i128::from(self.at.offset) + i128::from(self.bytes)
     }
+}
+
+/// For an array of arrays, whose index counts through all its rows.
+fn as_subscripts(deed: &Deed<Overrun>) -> Option<String> {
+    let (Target::Variable(array), Overrun { at, size, .. }) = (&deed.target, deed.numbers) else {
+        return None;
+    };
+    let lengths = array.declared.split('[').skip(1);
+    let lengths = lengths.map(|it| it.strip_suffix(']')?.parse().ok());
+    let lengths: Vec<i64> = lengths.collect::<Option<_>>()?;
+    let element = i64::from(at.element);
+    let whole = lengths.iter().try_fold(element, |a, b| a.checked_mul(*b))?;
+    (lengths.len() > 1 && size > 0 && whole as u64 == size).then_some(())?;
+    let (mut index, mut inner) = (at.offset.div_euclid(element), String::new());
+    for length in lengths[1..].iter().rev() {
+        inner = format!("[{}]{inner}", index.rem_euclid(*length));
+        index = index.div_euclid(*length);
+    }
+    Some(format!(
+        "{at} is where `{}[{index}]{inner}` would be",
+        array.name
+    ))
+}
+
+/// For a pointer into the middle of an SVM block, from whose start the index counts.
+fn from_the_argument(deed: &Deed<Overrun>) -> Option<String> {
+    let start = deed.target.memory()?.start;
+    let rest = deed.numbers.after(start);
+    let (name, extent) = (deed.name(), rest.extent());
+    (start > 0).then(|| {
+        format!(
+            "counted from {name} itself that is {}, with room for {extent}",
+            rest.at
+        )
+    })
 }
 
 impl Rule for OutOfBounds {
@@ -55,6 +103,9 @@ impl Rule for OutOfBounds {
             _ => "past the end",
         };
         let width = match overrun.bytes.checked_div(overrun.at.element.into()) {
+            Some(count @ 2..) if first.spot.calls("async_work_group_strided") => {
+                format!("a span of {count} elements from ")
+            }
             Some(count @ 2..) => format!("{count} elements from "),
             _ => String::new(),
         };
@@ -66,13 +117,14 @@ impl Rule for OutOfBounds {
             format!("{verb} bytes {start}..{end} of the {size} of {name}")
         });
         let reach = overrun.reach.filter(|it| i128::from(*it) > overrun.end());
+        let reach = reach.map(|size| {
+            let needed = Overrun { size, ..*overrun }.extent();
+            format!("to hold all these accesses, {name} would need {needed}")
+        });
         diagnosis
-            .notes(reach.map(|it| {
-                format!(
-                    "to hold all these accesses, {name} would need {}",
-                    bytes(it)
-                )
-            }))
+            .notes(as_subscripts(first).or_else(|| from_the_argument(first)))
+            .notes(reach)
+            .note("clwhy has skipped the accesses that are out of bounds")
             .help(overrun_cause::advice(&self.0.grid, first))
     }
 

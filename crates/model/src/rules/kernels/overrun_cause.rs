@@ -25,6 +25,8 @@ enum Mistake {
     Multiple(u64),
     /// An argument has this value.
     LargeCount(u64),
+    /// An argument has this value, which is more than the memory holds, and the index grows by it.
+    LargeStride(u64),
     LargeGlobalSize,
     Unknown,
 }
@@ -61,6 +63,8 @@ fn guess(grid: &Grid, crowd: Crowd, overrun: Overrun, is_passed: bool, is_local:
             && global.saturating_sub(first) < group
             && size.is_multiple_of(first)
     });
+    let (index, mut values) = (offset / element, grid.values.iter().map(|it| it.1));
+    let stride = values.find(|&it| it > count && it <= index && index % it < count);
     let shifted = grid.offset[0].saturating_add(all);
     match rounded {
         _ if is_passed && element > 1 && needed == size => Mistake::ElementsForBytes,
@@ -70,10 +74,13 @@ fn guess(grid: &Grid, crowd: Crowd, overrun: Overrun, is_passed: bool, is_local:
         _ if is_passed && element > 1 && is_padded(size) => Mistake::ElementsForBytes,
         _ if offset < size && reach == end => Mistake::Straddles,
         _ if offset == size && reach == end => Mistake::OffByOne,
-        _ if offset > size.saturating_add(bytes) => Mistake::Unknown,
+        _ if offset > size.saturating_add(bytes) => {
+            stride.map_or(Mistake::Unknown, Mistake::LargeStride)
+        }
         _ if grid.argument_of(needed).is_some() && needed != all => Mistake::LargeCount(needed),
-        _ => match reach.checked_div(size) {
-            Some(times @ (2 | 3 | 4 | 8 | 16)) if is_passed && reach.is_multiple_of(size) => {
+        // The last work-item may use only the first part of its step.
+        _ => match reach.div_ceil(size.max(1)) {
+            times @ (2 | 3 | 4 | 8 | 16) if is_passed && times * size < reach + times * bytes => {
                 Mistake::Multiple(times)
             }
             _ if needed == all => Mistake::LargeGlobalSize,
@@ -83,7 +90,11 @@ fn guess(grid: &Grid, crowd: Crowd, overrun: Overrun, is_passed: bool, is_local:
 }
 
 pub fn advice(grid: &Grid, deed: &Deed<Overrun>) -> String {
-    let (Overrun { at, size, .. }, name) = (deed.numbers, deed.name());
+    let start = deed.target.memory().map_or(0, |it| it.start);
+    let overrun @ Overrun {
+        at, bytes, size, ..
+    } = deed.numbers.after(start);
+    let (name, spot) = (deed.name(), &deed.spot);
     let is_passed = matches!(deed.target, Target::Argument { .. });
     let is_local = deed.target.space() == Some(Space::Local);
     let (element, global) = (u64::from(at.element).max(1), grid.global[0]);
@@ -91,7 +102,10 @@ pub fn advice(grid: &Grid, deed: &Deed<Overrun>) -> String {
         grid.argument_of(value)
             .map_or(value.to_string(), str::to_owned)
     };
-    match guess(grid, deed.crowd, deed.numbers, is_passed, is_local) {
+    let is_vector = spot.calls("vload") || spot.calls("vstore");
+    match guess(grid, deed.crowd, overrun, is_passed, is_local) {
+        Mistake::Straddles | Mistake::Multiple(_) | Mistake::Unknown if spot.calls("async") => format!("an asynchronous copy counts elements, not bytes, and is made once for the whole group: check its count against {name}, and shorten it for the last group"),
+        Mistake::Multiple(times) if is_vector && times * element == bytes => format!("the offset of vloadn and vstoren counts whole vectors, not elements: likely the offset or the global size must be divided by {times}"),
         Mistake::NoNeighbourBefore => "the index is negative, likely that of a neighbour of the first element: clamp it, or guard the access".into(),
         Mistake::NegativeIndex => "the index is far below 0: it likely overflowed an `int`, or comes from data or an argument that is wrong".into(),
         Mistake::ElementsForBytes => format!("elements were likely taken for bytes: {size} elements need {} bytes, so multiply the size of {name} by {element}; or else the kernel's count is one of bytes", u128::from(size) * u128::from(element)),
@@ -100,8 +114,9 @@ pub fn advice(grid: &Grid, deed: &Deed<Overrun>) -> String {
         Mistake::LargeGroup(group) => format!("a work-group has {group} work-items, likely more than {name} was sized for: enlarge it, or lower the local size"),
         Mistake::Straddles => format!("the access starts inside {name} and ends outside it: pad the memory, or handle the last elements one by one"),
         Mistake::OffByOne => "the index is off by one: likely a `<=` that should be `<`, or a neighbour of the last element".into(),
-        Mistake::Multiple(times) => format!("the kernel goes exactly {times} times as far as {name} does: likely the host sized it for a smaller type or for fewer elements, or the global size counts scalars where each work-item takes {times}"),
+        Mistake::Multiple(times) => format!("the kernel goes {times} times as far as {name} does: likely the host sized it for a smaller type or for fewer elements, the global size counts scalars where each work-item takes {times}, or the index counts bytes"),
         Mistake::LargeCount(count) => format!("the argument `{}` is {count}, likely more elements than {name} was sized for", named(count)),
+        Mistake::LargeStride(step) => format!("the index likely grows by the argument `{}`, which is {step}, more than all that {name} holds: check the value that the host sets, and that it counts elements", named(step)),
         Mistake::LargeGlobalSize if grid.dimensions == 1 => format!("the global size, {global}, is likely more than {name} was sized for: enlarge it, or guard the access"),
         Mistake::LargeGlobalSize | Mistake::Unknown => format!("check the size of {name} and what the index is made of: a stride, a width and a height, or values from another buffer"),
     }
@@ -154,6 +169,8 @@ mod tests {
         assert_eq!(of(64, [0, 63], 700, 700, 1500), LargeCount(1500));
         assert_eq!(of(64, [0, 0], -1, 64, 0), NoNeighbourBefore);
         assert_eq!(of(64, [0, 0], u32::MAX.into(), 64, 0), NoNeighbourBefore);
+        assert_eq!(of(256, [64, 255], 256, 256, 1021), Multiple(4));
+        assert_eq!(of(64, [1, 63], 1501, 1024, 94564), LargeStride(1500));
         assert_eq!(of(64, [1, 63], 64000001, 4096, 1 << 29), Unknown);
     }
 

@@ -107,7 +107,7 @@ impl Reason {
     pub fn remedy(&self) -> Option<&'static str> {
         Some(match self {
             Self::Binary | Self::ChangedInclude => {
-                "if the program caches binaries, empty its cache, so that it builds from source once under --check-kernels"
+                "if the program caches binaries, empty its cache, so that it builds from source once under --check-kernels; PyOpenCL takes PYOPENCL_NO_CACHE=1"
             }
             Self::Spirv => "build it from OpenCL C source, if the program can",
             Self::NoClang => "install clang, or name it in CLWHY_CLANG",

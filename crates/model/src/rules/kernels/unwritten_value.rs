@@ -3,7 +3,7 @@ use crate::rules::prelude::*;
 use clwhy_api::twin::Space;
 
 page! {
-    /// A running kernel reads global or local memory that nothing has written.
+    /// A running kernel reads global, local or private memory that nothing has written.
     ///
     /// New memory holds leftovers, which are often zeros on one driver and not on another. It is a
     /// warning, since the kernel may go on to discard the value.
@@ -32,6 +32,7 @@ impl Rule for UnwrittenValue {
         let by_host = first.target.memory().and_then(|it| it.written.as_deref());
         match by_host {
             _ if first.target.space() == Some(Space::Local) => diagnosis.help("local memory is not zeroed, and lasts for one work-group: write each element, also those of work-items past the data, and then pass a barrier"),
+            _ if first.target.space() == Some(Space::Private) => diagnosis.help("a kernel's variables are not zeroed: give this one an initializer, such as `= {0}`, or write each element first"),
             None | Some([]) => diagnosis.help("new memory is not zeroed: write or fill it first, or check that the kernel which was to fill it covers this part"),
             Some(ranges) => {
                 let ranges = list(ranges.iter().map(|it| format!("{}..{}", it.start, it.end)), "and");

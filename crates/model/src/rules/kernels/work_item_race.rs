@@ -33,17 +33,17 @@ impl WorkItemRace {
     fn advice(&self) -> String {
         let (first, rival) = (&self.0.first, &self.0.first.numbers);
         let sites = [&first.spot.site, &rival.spot.site];
-        let is_copy = |name: &String| name.starts_with("async");
         let fence = match first.target.space() {
             Some(Space::Local) => "CLK_LOCAL_MEM_FENCE",
             _ => "CLK_GLOBAL_MEM_FENCE",
         };
         let is_one_line = sites[0].place == sites[1].place;
         match sites.map(|it| it.action) {
-            _ if sites.iter().any(|it| it.built_in.as_ref().is_some_and(is_copy)) => "an asynchronous copy needs a barrier before it, and wait_group_events after it".into(),
+            _ if first.spot.calls("async") || rival.spot.calls("async") => "an asynchronous copy needs a barrier before it, and wait_group_events after it".into(),
             [Action::Update, Action::Update] if is_one_line => "updates get lost: use an atomic function such as atomic_add, or give each work-item an element of its own".into(),
             [Action::Write, Action::Write] if is_one_line => "several work-items write one element: check the index, let only one of them write, or use an atomic function".into(),
-            _ if rival.same_group => format!("put a barrier({fence}) between the two; in a loop, one is also needed between a round's last access and the next round's first"),
+            _ if first.spot.calls("atom") != rival.spot.calls("atom") && !rival.same_group => "an atomic function races with a plain access too, and no barrier orders different work-groups: let the host or an earlier launch set the value, and read it in a later one".into(),
+            _ if rival.same_group => format!("put a barrier({fence}) between the two, since a barrier with other flags does not order this memory; in a loop, one is also needed between a round's last access and the next round's first"),
             _ => "no barrier orders different work-groups: write to another buffer, use atomic functions, or split the kernel into two launches".into(),
         }
     }
@@ -73,7 +73,7 @@ impl Rule for WorkItemRace {
                 it.spot.verb(),
                 it.name(),
                 spot.verb(),
-                spot.quoted()
+                spot.quoted(&grid.kernel)
             )
         });
         let rival = &first.numbers.spot;

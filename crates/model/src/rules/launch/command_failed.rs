@@ -40,7 +40,7 @@ impl Rule for CommandFailed {
             Some(_) if self.has_watchdog && self.running_time >= SHORTEST_LIMIT => diagnosis
                 .cause(Cause::Environment)
                 .help("likely the GPU's watchdog ended it: split the work into launches of under a second, or check the kernel for an endless loop"),
-            Some(_) => diagnosis.help("likely it indexes outside a buffer or uses a null one: --check-kernels shows the line"),
+            Some(_) => diagnosis.suggest_kernel_checks("likely it indexes outside a buffer or uses a null one: --check-kernels shows the line"),
             None => diagnosis
                 .cause(Cause::Unknown)
                 .help("check that its host memory is as large as the command, and that the device has room for its buffers"),

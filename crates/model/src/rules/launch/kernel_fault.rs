@@ -70,7 +70,7 @@ impl Rule for KernelFault {
             .cause(Cause::Bug)
             .label("this call's arguments are in order")
             .notes((seconds >= 1.0).then(|| format!("the failure came {seconds:.1} s after the launch")))
-            .help("run with --check-kernels, which finds the line of an index outside its buffer or of a null buffer; a very long run can fail this way too");
+            .suggest_kernel_checks("run with --check-kernels, which finds the line of an index outside its buffer or of a null buffer; a very long run can fail this way too");
         self.with_launches(diagnosis)
     }
 

@@ -52,12 +52,12 @@ impl Rule for Crash {
             _ if self.in_awaited_launch => diagnosis
                 .cause(Cause::Bug)
                 .label("clwhy was waiting for this launch")
-                .help("likely its kernel indexes outside its memory, which on a CPU device crashes the whole program: --check-kernels shows the line"),
+                .suggest_kernel_checks("likely its kernel indexes outside its memory, which on a CPU device crashes the whole program: --check-kernels shows the line"),
             Some(launch) => diagnosis
                 .at(launch, "this launch had not been waited for")
-                .help("on a CPU device, a kernel that indexes outside its memory crashes the whole program: --check-kernels finds such an access"),
-            None if self.in_call => diagnosis.help("check that each host pointer of this call leads to as much memory as the call uses; an earlier transfer, or a kernel on a CPU device, may also have written outside its memory, and --check-kernels finds the latter"),
-            None => diagnosis.help("a debugger shows where; a transfer that is larger than its host array can corrupt memory long before, and so can a kernel on a CPU device, which --check-kernels shows"),
+                .suggest_kernel_checks("on a CPU device, a kernel that indexes outside its memory crashes the whole program: --check-kernels finds such an access"),
+            None if self.in_call => diagnosis.suggest_kernel_checks("check that each host pointer of this call leads to as much memory as the call uses; an earlier transfer, or a kernel on a CPU device, may also have written outside its memory, and --check-kernels finds the latter"),
+            None => diagnosis.suggest_kernel_checks("a debugger shows where; a transfer that is larger than its host array can corrupt memory long before, and so can a kernel on a CPU device, which --check-kernels shows"),
         }
     }
 

@@ -35,7 +35,9 @@ impl Rule for Stopped {
         })
         .cause(Cause::Unknown);
         match self.running {
-            Some(launch) => diagnosis.at(launch, "this launch had not been seen to end"),
+            Some(launch) => diagnosis
+                .at(launch, "this launch had not been seen to end")
+                .suggest_kernel_checks("if it hung: a kernel may wait for ever at a barrier that only part of a work-group reaches, which --check-kernels finds"),
             None => diagnosis,
         }
     }

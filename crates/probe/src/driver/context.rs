@@ -1,15 +1,14 @@
-//! The sanitizer's own calls to the driver, and the objects that it makes with them.
+//! The objects and commands that the probe makes for itself in one of the program's contexts.
 //!
 //! Each handle that is passed here is that of a live object: the model has vouched for it, the
 //! driver has just accepted it, or an [`Own`] holds it. Each pointer leads to as much memory as the
 //! call uses, for as long as it does.
 
-use crate::thread::{Active, Thread};
-use crate::{os, routes};
+use super::Route;
+use crate::thread::Thread;
 use clwhy_api::CallId::{self, *};
-use clwhy_api::constants::{CL_MEM_COPY_HOST_PTR, CL_MEM_READ_WRITE};
 use clwhy_api::queries::CL_EVENT_COMMAND_EXECUTION_STATUS;
-use clwhy_api::{Status, Words, status};
+use clwhy_api::{Status, status};
 use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
@@ -19,7 +18,7 @@ use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 pub struct Driver {
     route: usize,
     pub context: u64,
-    /// The programs and buffers that the sanitizer has in the context.
+    /// The programs and buffers that have been made this way, and are still held.
     objects: Arc<AtomicU32>,
 }
 
@@ -55,6 +54,10 @@ pub fn list(handles: &[u64]) -> [u64; 2] {
     }
 }
 
+pub fn terminated(text: &[u8]) -> Vec<u8> {
+    [text, b"\0"].concat()
+}
+
 impl Driver {
     pub fn new(route: usize, context: u64) -> Self {
         let objects = Arc::default();
@@ -71,13 +74,15 @@ impl Driver {
 
     /// None if the loader lacks the function. Missing arguments at the end are 0.
     pub fn call(&self, id: CallId, arguments: &[u64]) -> Option<u64> {
-        let target = Some(routes::target(self.route, id)).filter(|target| *target != 0)?;
-        let mut words = Words::default();
-        words[..arguments.len()].copy_from_slice(arguments);
-        let _restore =
-            Thread::current(Thread::attached()).map(|thread| thread.activate(Active::PROBE));
-        // SAFETY: the target is this call's, and the arguments are as the module's heading says.
-        Some(unsafe { os::forward(target, &words) })
+        // SAFETY: the arguments are as the module's heading says.
+        unsafe { self.route().invoke(id, arguments) }
+    }
+
+    fn route(&self) -> Route {
+        Route {
+            index: self.route,
+            thread: Thread::current(Thread::attached()),
+        }
     }
 
     pub fn run(&self, id: CallId, arguments: &[u64]) -> Result<(), Status> {
@@ -107,23 +112,23 @@ impl Driver {
         }
     }
 
+    pub fn program(&self, source: &[u8]) -> Option<Own> {
+        let text = terminated(source);
+        let strings = [address(&text[..])];
+        let arguments = [self.context, 1, address(&strings)];
+        self.create(clCreateProgramWithSource, &arguments, clReleaseProgram)
+    }
+
     pub fn buffer(&self, flags: u64, size: u64, host: u64) -> Option<Own> {
         let arguments = [self.context, flags, size, host];
         self.create(clCreateBuffer, &arguments, clReleaseMemObject)
     }
 
-    /// It is ready without a command, so for any queue.
-    pub fn zeros(&self, size: u64) -> Option<Own> {
-        let zeros = HostBlock::zeroed(size)?;
-        self.buffer(CL_MEM_READ_WRITE | CL_MEM_COPY_HOST_PTR, size, zeros.0)
-    }
-
     /// For a command whose last parameters are its wait list and its event, which this returns.
-    pub fn enqueue(&self, id: CallId, leading: &[u64], waits: &[u64]) -> Option<Own> {
+    pub fn enqueue(&self, id: CallId, leading: &[u64], waits: &[u64]) -> Result<Own, Status> {
         let mut event = 0u64;
         let arguments = [leading, &list(waits), &[&raw mut event as u64]].concat();
-        self.run(id, &arguments).ok()?;
-        Some(self.event(event))
+        self.run(id, &arguments).map(|()| self.event(event))
     }
 
     pub fn fill(
@@ -139,7 +144,7 @@ impl Driver {
         let width = 1 << (bytes.start | bytes.end | WIDEST).trailing_zeros();
         let (pattern, size) = ([byte; WIDEST as usize], bytes.end - bytes.start);
         let leading = [queue, buffer, address(&pattern), width, bytes.start, size];
-        self.enqueue(clEnqueueFillBuffer, &leading, waits)
+        self.enqueue(clEnqueueFillBuffer, &leading, waits).ok()
     }
 
     /// An answer of up to 64 bits. `leading` ends with the query's name.
@@ -149,26 +154,12 @@ impl Driver {
         self.run(id, &arguments).ok().map(|()| answer)
     }
 
-    pub fn bytes(&self, id: CallId, leading: &[u64]) -> Option<Vec<u8>> {
-        let mut size = 0u64;
-        self.run(id, &[leading, &[0, 0, &raw mut size as u64]].concat())
-            .ok()?;
-        let mut answer = vec![0; size as usize];
-        let room = [size, answer.as_mut_ptr() as u64];
-        self.run(id, &[leading, &room].concat()).ok()?;
-        Some(answer)
-    }
-
     pub fn words(&self, id: CallId, leading: &[u64]) -> Vec<u64> {
-        let bytes = self.bytes(id, leading).unwrap_or_default();
-        let (words, _) = bytes.as_chunks();
-        words.iter().copied().map(u64::from_ne_bytes).collect()
+        self.route().words(id, leading, 1)
     }
 
     pub fn text(&self, id: CallId, leading: &[u64]) -> String {
-        let bytes = self.bytes(id, leading).unwrap_or_default();
-        let text = String::from_utf8_lossy(&bytes);
-        text.trim_end_matches('\0').to_owned()
+        String::from_utf8_lossy(&self.route().text(id, leading)).into_owned()
     }
 
     pub fn device_number(&self, device: u64, name: u32) -> Option<u64> {
@@ -177,36 +168,30 @@ impl Driver {
 }
 
 impl Own {
+    /// Of a program. `how` builds or compiles it.
+    pub fn build(&self, how: CallId, device: u64, options: &[u8]) -> Result<(), Status> {
+        let options = terminated(options);
+        let arguments = [self.handle, 1, address(&device), address(&options[..])];
+        self.driver.run(how, &arguments)
+    }
+
+    /// Of a program.
+    pub fn kernel(&self, name: &str) -> Option<Own> {
+        let name = terminated(name.as_bytes());
+        let arguments = [self.handle, address(&name[..])];
+        (self.driver).create(clCreateKernel, &arguments, clReleaseKernel)
+    }
+
+    /// Of an event.
+    pub fn wait(&self) -> Result<(), Status> {
+        (self.driver).run(clWaitForEvents, &[1, address(&self.handle)])
+    }
+
     /// Of an event: None while its command has not ended, and then whether it succeeded.
     pub fn ending(&self) -> Option<bool> {
         let question = [self.handle, CL_EVENT_COMMAND_EXECUTION_STATUS.into()];
         let state = self.driver.number(clGetEventInfo, &question);
         let state = state.map_or(-1, |it| it as i32);
         (state <= 0).then_some(state == 0)
-    }
-}
-
-/// Memory that may be too large to get. Unlike a `Vec`, that is then no more than a None.
-pub struct HostBlock(pub u64);
-
-impl HostBlock {
-    pub fn zeroed(size: u64) -> Option<Self> {
-        // SAFETY: it only allocates.
-        let start = unsafe { libc::calloc(1, size as usize) };
-        (!start.is_null()).then(|| Self(start as u64))
-    }
-
-    pub fn aligned(size: u64, alignment: u64) -> Option<Self> {
-        let mut start = std::ptr::null_mut();
-        // SAFETY: it only allocates.
-        let error = unsafe { libc::posix_memalign(&mut start, alignment as usize, size as usize) };
-        (error == 0).then(|| Self(start as u64))
-    }
-}
-
-impl Drop for HostBlock {
-    fn drop(&mut self) {
-        // SAFETY: the C library gave it, and nothing else frees it.
-        unsafe { libc::free(self.0 as *mut _) };
     }
 }

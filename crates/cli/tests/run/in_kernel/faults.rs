@@ -1,0 +1,82 @@
+//! The findings, with their numbers and likely causes.
+
+use super::*;
+
+fn line_in_main(finding: &Finding) -> Option<u32> {
+    let mut frames = finding.stack.iter();
+    let frame = frames.find(|it| it.function.as_deref() == Some("main"))?;
+    frame.line
+}
+
+/// Holds each line of the program to its comment.
+fn as_commented(name: &str, options: &[&str]) -> Run {
+    let bench = Bench::new();
+    compile(&bench, name);
+    let run = check(&bench, options);
+    assert_as_commented(&run, &Path::new(PROGRAMS).join(name), line_in_main);
+    assert_eq!(run.status, 1 - i32::from(options.contains(&"--deep")));
+    run
+}
+
+#[test]
+fn each_bad_access_is_told_with_its_numbers_and_its_likely_cause() {
+    let run = as_commented("kernel_faults.c", &[]);
+    assert_eq!(run.stdout, "7 0\n", "only the good writes are performed");
+}
+
+#[test]
+fn deep_checks_find_races_and_follow_every_way_to_write_memory() {
+    as_commented("kernel_faults_deep.c", &["--deep"]);
+}
+
+#[test]
+fn an_access_in_an_included_file_has_that_files_line() {
+    let bench = Bench::new();
+    bench.write(
+        "tools.h",
+        "\nvoid put(global int *to, int at) {\n    to[at] = 1;\n}\n",
+    );
+    bench.program(HELPERS, r##"const char *source = "#include \"tools.h\"\nkernel void k(global int *out, int at) { put(out, at); }";
+        launch(prepare(build(from_source(source), "-I ."), "k", zeros(4), 4), 1, 1);"##);
+    let run = check(&bench, &[]);
+    let finding = run.only("out-of-bounds");
+    let place = finding.kernel.as_ref().unwrap();
+    assert!(place.file.as_ref().unwrap().ends_with("tools.h"));
+    assert_eq!(
+        (place.line, &*finding.excerpts[0].text),
+        (Some(3), "    to[at] = 1;")
+    );
+}
+
+#[test]
+fn a_fault_is_found_however_the_program_ends() {
+    let endings = [
+        "return 0;",
+        "clReleaseCommandQueue(queue); clReleaseContext(context); exit(0);",
+        "element(values, 0); _exit(0);",
+        "clFlush(queue); cl_int state; do clGetEventInfo(done, CL_EVENT_COMMAND_EXECUTION_STATUS, 4, &state, NULL); while (state > 0); _exit(0);",
+        "clFlush(queue); clSetEventCallback(done, CL_COMPLETE, wake, NULL); while (!is_done) usleep(1000); sleep(1); _exit(0);",
+    ];
+    let wake = "static _Atomic int is_done; static void CL_CALLBACK wake(cl_event event, cl_int state, void *data) { is_done = 1; }";
+    for ending in endings {
+        let bench = Bench::new();
+        bench.program(&format!("{HELPERS}\n{wake}"), &format!(
+            "cl_mem values = zeros(15); cl_event done; cl_kernel kernel = prepare(build(from_source(FILL), \"\"), \"fill\", values, 0);
+            clEnqueueNDRangeKernel(queue, kernel, 1, NULL, SIZES(16), SIZES(16), 0, NULL, &done); {ending}"
+        ));
+        let run = check(&bench, &[]);
+        let is_found = run.alarms().iter().any(|it| it.rule == "out-of-bounds");
+        assert!(is_found, "{ending}\n{}", run.stderr);
+    }
+}
+
+#[test]
+fn without_the_flag_a_crash_in_a_kernel_suggests_it() {
+    let bench = Bench::new();
+    let run = bench.run(bench.program(
+        HELPERS,
+        "launch(prepare(build(from_source(FILL), \"\"), \"fill\", NULL, 0), 16, 16);",
+    ));
+    let help = run.only("crash").help.as_ref().unwrap();
+    assert!(help.contains("--check-kernels"), "{help}");
+}

@@ -1,0 +1,75 @@
+//! A correct program cannot tell that twins run in the place of its kernels.
+
+use super::*;
+use crate::harness::succeed;
+
+#[test]
+fn queries_clones_events_threads_and_a_cached_binary_are_as_they_are_bare() {
+    let bench = Bench::new();
+    let program = compile(&bench, "kernel_unchanged.c");
+    let bare = || String::from_utf8(succeed(&mut bench.command(&program)).stdout).unwrap();
+    let from_source = bare();
+    std::fs::remove_file(bench.path("saved")).unwrap();
+
+    let first = check(&bench, &[]);
+    // A twin's binary would have more parameters, and not run bare.
+    let from_binary = bare();
+    for (run, expected) in [
+        (first, from_source),
+        (check(&bench, &["--deep"]), from_binary),
+    ] {
+        run.assert_clean();
+        assert_eq!(run.stdout, expected);
+        let reach = reach(&run);
+        assert_eq!(
+            (reach.checked, reach.unchecked, reach.checked_launches),
+            (1, 0, 208)
+        );
+    }
+}
+
+#[test]
+fn a_buffer_that_is_padded_as_a_sub_buffer_answers_as_a_buffer() {
+    let bench = Bench::new();
+    let program = compile(&bench, "kernel_unchanged.c");
+    let rusticl = [
+        ("OCL_ICD_VENDORS", "/etc/OpenCL/vendors/rusticl.icd"),
+        ("RUSTICL_ENABLE", "llvmpipe"),
+    ];
+    let run = bench.finish(clwhy(&bench).envs(rusticl).arg(&program));
+    run.assert_clean();
+    std::fs::remove_file(bench.path("saved")).unwrap();
+    let bare = succeed(bench.command(&program).envs(rusticl));
+    assert_eq!(run.stdout, String::from_utf8_lossy(&bare.stdout));
+}
+
+#[test]
+fn a_launch_that_a_user_event_holds_back_for_ever_does_not_hold_up_the_exit() {
+    let run = check_statements(
+        "cl_event gate = clCreateUserEvent(context, NULL); cl_kernel kernel = prepare(build(from_source(FILL), \"\"), \"fill\", zeros(16), 0);
+        clEnqueueNDRangeKernel(queue, kernel, 1, NULL, SIZES(16), SIZES(16), 1, &gate, NULL); return 0;",
+    );
+    assert_eq!(reach(&run).unfinished_launches, 1);
+    assert!(
+        run.stderr
+            .contains("1 launch failed or outlasted the program"),
+        "{}",
+        run.stderr
+    );
+}
+
+#[test]
+fn a_linked_program_is_checked_in_each_of_its_sources() {
+    let run = check_statements(
+        r#"cl_program units[] = {from_source("void put(global int *to, int at); kernel void k(global int *out, int at) { put(out, at); }"),
+            from_source("\nvoid put(global int *to, int at) { to[at] = 5; }")};
+        for (int i = 0; i < 2; i++) clCompileProgram(units[i], 1, &device, "", 0, NULL, NULL, NULL, NULL);
+        cl_program linked = clLinkProgram(context, 1, &device, "", 2, units, NULL, NULL, NULL);
+        cl_mem out = zeros(4);
+        for (int at = 3; at < 5; at++) launch(prepare(linked, "k", out, at), 1, 1);
+        printf("%d", element(out, 3));"#,
+    );
+    let finding = run.only("out-of-bounds");
+    assert_eq!((finding.count, &*run.stdout), (1, "5"));
+    assert_eq!(finding.kernel.as_ref().unwrap().line, Some(2));
+}

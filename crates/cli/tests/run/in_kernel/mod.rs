@@ -1,0 +1,65 @@
+//! `--check-kernels`: what it finds, what it leaves as it was, and what it says of its reach.
+
+mod faults;
+mod invisibility;
+mod lines;
+mod reach;
+
+use crate::harness::{Bench, PROGRAMS, Run};
+use clwhy_report::{CheckedKernels, Finding};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+const HELPERS: &str = r#"
+#include "kernels.h"
+#define FILL "kernel void fill(global int *values, int count) { values[get_global_id(0)] = count; }""#;
+
+fn compile(bench: &Bench, name: &str) -> PathBuf {
+    bench.compile(&Path::new(PROGRAMS).join(name), "main", &["-lOpenCL"])
+}
+
+/// It remembers binaries in the bench's folder, and leaves PoCL its usual cache.
+fn clwhy(bench: &Bench) -> Command {
+    let mut command = bench.clwhy();
+    let pocl_cache = Path::new(env!("CARGO_TARGET_TMPDIR")).join("pocl");
+    command
+        .env("XDG_CACHE_HOME", bench.path("cache"))
+        .env("POCL_CACHE_DIR", pocl_cache)
+        .arg("--check-kernels");
+    command
+}
+
+fn check(bench: &Bench, options: &[&str]) -> Run {
+    bench.finish(clwhy(bench).args(options).args(["--", "./main"]))
+}
+
+fn check_statements(statements: &str) -> Run {
+    let bench = Bench::new();
+    bench.program(HELPERS, statements);
+    check(&bench, &[])
+}
+
+fn reach(run: &Run) -> &CheckedKernels {
+    run.report.kernel_checks.as_ref().expect("a summary")
+}
+
+/// Holds each line of the file to its comment. A line without an arrow has no finding.
+fn assert_as_commented(run: &Run, file: &Path, line_of: fn(&Finding) -> Option<u32>) {
+    let source = std::fs::read_to_string(file).unwrap();
+    let mut misses = Vec::new();
+    for (number, line) in (1..).zip(source.lines()) {
+        let mut found = run.alarms();
+        found.retain(|it| line_of(it).unwrap_or(1) == number);
+        let is_met = match (line.split_once("// => "), &found[..]) {
+            (None, found) => found.is_empty(),
+            (Some((_, expected)), [finding]) => {
+                let json = serde_json::to_string(finding).unwrap();
+                expected.starts_with(&finding.rule)
+                    && expected.split(" | ").all(|text| json.contains(text))
+            }
+            _ => false,
+        };
+        misses.extend((!is_met).then_some(line));
+    }
+    assert!(misses.is_empty(), "{}\n{misses:#?}", run.stderr);
+}

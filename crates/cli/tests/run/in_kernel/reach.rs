@@ -1,0 +1,116 @@
+//! What cannot be instrumented runs between guard bytes, and the summary says so.
+
+use super::*;
+use crate::harness::succeed;
+
+const CACHED: &str = "cl_program program = load_binary(\"saved\");
+    if (!program) save_binary(program = build(from_source(SOURCE), \"-I .\"), \"saved\");";
+
+fn caching(source: &str, statements: &str) -> Bench {
+    let bench = Bench::new();
+    bench.program(
+        &format!("{HELPERS}\n#define SOURCE {source}"),
+        &format!("{CACHED}\n{statements}"),
+    );
+    bench
+}
+
+#[test]
+fn an_unknown_binary_runs_between_guard_bytes() {
+    let bench = caching("FILL", "launch(prepare(program, \"fill\", zeros(64), 1), 64, 16);
+        launch(prepare(program, \"fill\", clCreateBuffer(context, CL_MEM_USE_HOST_PTR, 256, host, NULL), 1), 64, 16);
+        if (getenv(\"OVERRUN\")) launch(prepare(program, \"fill\", zeros(60), 1), 64, 16);");
+    succeed(&mut bench.command(bench.path("main")));
+    let clean = check(&bench, &[]);
+    clean.assert_clean();
+    let lines = "clwhy: checked 0 of 1 kernel
+  `fill` ran with only guard bytes: it comes from a binary whose source clwhy has not seen\n";
+    assert!(clean.stderr.starts_with(lines), "{}", clean.stderr);
+    assert_eq!(
+        (reach(&clean).unchecked, reach(&clean).unchecked_launches),
+        (1, 2)
+    );
+
+    let run = bench.finish(clwhy(&bench).env("OVERRUN", "1").arg("./main"));
+    let finding = run.only("guard-overwritten");
+    assert!(
+        finding.notes.concat().contains("bytes 240..256"),
+        "{}",
+        run.stderr
+    );
+}
+
+#[test]
+fn a_cached_binary_is_checked_until_a_file_that_it_includes_changes() {
+    let source = r##""#include \"step.h\"\nkernel void k(global int *out) { *out = STEP; }""##;
+    let bench = caching(
+        source,
+        "cl_mem out = zeros(1); launch(prepare(program, \"k\", out, 0), 1, 1); printf(\"%d\", element(out, 0));",
+    );
+    bench.write("step.h", "#define STEP 1\n");
+    for _from_source_then_binary in 0..2 {
+        let run = check(&bench, &[]);
+        assert_eq!(
+            (reach(&run).checked, &*run.stdout),
+            (1, "1"),
+            "{}",
+            run.stderr
+        );
+    }
+    bench.write("step.h", "#define STEP 2\n");
+    let run = check(&bench, &[]);
+    assert_eq!((reach(&run).checked, &*run.stdout), (0, "1"));
+    assert!(
+        run.stderr.contains("includes has changed"),
+        "{}",
+        run.stderr
+    );
+}
+
+#[test]
+fn without_clang_the_run_does_not_look_clean() {
+    let bench = Bench::new();
+    bench.program(
+        HELPERS,
+        "launch(prepare(build(from_source(FILL), \"\"), \"fill\", zeros(16), 0), 16, 16);",
+    );
+    let run = bench.finish(clwhy(&bench).env("CLWHY_CLANG", "/no/clang").arg("./main"));
+    assert!(run.only("incomplete-check").message.contains("clang"));
+    assert!(reach(&run).kernels[0].guarded);
+}
+
+#[test]
+fn a_twin_that_does_not_fit_the_group_leaves_the_launch_to_the_original() {
+    let bench = Bench::new();
+    let driver = Path::new(PROGRAMS).join("tight.c");
+    let driver = bench.compile(&driver, "tight.so", &["-shared", "-fPIC"]);
+    bench.program(HELPERS, "cl_mem values = zeros(64); cl_kernel kernel = prepare(build(from_source(FILL), \"\"), \"fill\", values, 7);
+        launch(kernel, 16, 16); launch(kernel, 64, 32); printf(\"%d\", element(values, 63));");
+    let run = bench.finish(clwhy(&bench).env("LD_PRELOAD", driver).arg("./main"));
+    run.assert_clean();
+    let reach = reach(&run);
+    assert_eq!(
+        (
+            &*run.stdout,
+            reach.checked_launches,
+            reach.unchecked_launches
+        ),
+        ("7", 1, 1)
+    );
+    assert!(
+        run.stderr
+            .contains("fits groups of 16 work-items, and the launch has 32"),
+        "{}",
+        run.stderr
+    );
+}
+
+#[test]
+fn a_run_with_no_launch_says_that_it_checked_nothing() {
+    let run = check_statements("");
+    assert!(
+        run.stderr.contains("no kernel was launched"),
+        "{}",
+        run.stderr
+    );
+}

@@ -1,0 +1,46 @@
+/* A line with "=>" has one finding, of the rule after it and with each of the texts that follow. No other line has any. */
+#include "kernels.h"
+
+static const char *source =
+    /* 1 */ "kernel void fill(global int *values) { values[get_global_id(0)] = 1; }\n"
+    /* 2 */ "kernel void twice(global int *values) { values[get_global_id(0)] *= 2; }\n"
+    /* 3 */ "kernel void flip(global int *values) { local int tile[16]; int i = get_local_id(0);\n"
+    /* 4 */ "    tile[i] = values[i];\n"
+    /* 5 */ "    values[i] = tile[15 - i]; }\n"
+    /* 6 */ "kernel void total(global int *sum) { sum[0] += get_global_id(0); }\n";
+
+int main(void) {
+    open_device();
+    cl_program program = build(from_source(source), "");
+    cl_mem buffer;
+#define RUN(name, memory, count) launch(prepare(program, name, memory, 0), count, 16)
+
+    RUN("flip", zeros(16), 16); // => work-item-race | `tile[15 - i]` in line 5 | `tile[i]` in line 4 | barrier(CLK_LOCAL_MEM_FENCE) | "line":5}
+    RUN("total", zeros(1), 32); // => work-item-race | atomic_add
+
+    RUN("fill", buffer = fresh(64), 32);
+    RUN("twice", buffer, 32);
+    RUN("twice", buffer, 64); // => unwritten-value | index 32 of `values` | 32 of 64 work-items
+
+    clEnqueueWriteBuffer(queue, buffer = fresh(64), CL_TRUE, 0, 64, host, 0, NULL, NULL);
+    RUN("twice", buffer, 64); // => unwritten-value | only bytes 0..64
+
+    /* Each way to write counts. */
+    RUN("fill", buffer = fresh(80), 16);
+    clEnqueueFillBuffer(queue, buffer, "", 1, 64, 64, 0, NULL, NULL);
+    clEnqueueCopyBuffer(queue, zeros(16), buffer, 0, 128, 64, 0, NULL, NULL);
+    clEnqueueWriteBuffer(queue, buffer, CL_FALSE, 192, 64, host, 0, NULL, NULL);
+    void *mapped = clEnqueueMapBuffer(queue, buffer, CL_TRUE, CL_MAP_WRITE, 256, 64, 0, NULL, NULL, NULL);
+    clEnqueueUnmapMemObject(queue, buffer, memset(mapped, 0, 64), 0, NULL, NULL);
+    RUN("twice", buffer, 80);
+
+    cl_mem whole = fresh(512);
+    RUN("fill", part(whole, 256, 256), 256);
+    RUN("twice", part(whole, 256, 64), 64);
+    RUN("twice", part(whole, 0, 64), 64); // => unwritten-value | a sub-buffer
+
+    /* A buffer that gets the handle of one that was written starts unwritten. */
+    RUN("fill", buffer = fresh(16), 16);
+    clReleaseMemObject(buffer);
+    RUN("twice", fresh(16), 16); // => unwritten-value | index 0
+}
