@@ -1,0 +1,118 @@
+//! Builds and installs the library, and builds and runs programs.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::LazyLock;
+
+pub const SHARED: &str = "clwhy-array";
+pub const STATIC: &str = "clwhy-array-static";
+
+/// Cargo builds no C library, and no other package's executables, for a test. Under
+/// `cargo test --workspace` this adds only the C library.
+pub static BUILT: LazyLock<PathBuf> = LazyLock::new(|| {
+    let mut cargo = Command::new(env!("CARGO"));
+    cargo.args([
+        "build",
+        "--offline",
+        "--workspace",
+        "--lib",
+        "--bins",
+        "--examples",
+    ]);
+    cargo.args((!cfg!(debug_assertions)).then_some("--release"));
+    cargo
+        .arg("--target-dir")
+        .arg(Path::new(env!("CARGO_TARGET_TMPDIR")).join(".."));
+    succeed(&mut cargo);
+    let this = std::env::current_exe().unwrap();
+    this.ancestors().nth(2).unwrap().into()
+});
+
+/// Installed in one place and moved to another, as a package is.
+pub static PREFIX: LazyLock<PathBuf> = LazyLock::new(|| {
+    let scratch = Path::new(env!("CARGO_TARGET_TMPDIR")).join("array-c");
+    let _ = std::fs::remove_dir_all(&scratch);
+    succeed(install().env("DESTDIR", scratch.join("stage")).arg("/usr"));
+    let prefix = scratch.join("moved");
+    std::fs::rename(scratch.join("stage/usr"), &prefix).unwrap();
+    prefix
+});
+
+pub fn here(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
+}
+
+pub fn install() -> Command {
+    let mut install = Command::new(here("install"));
+    install.arg("--from").arg(&*BUILT);
+    install
+}
+
+/// Compiles a source of this crate with the flags that `pkg-config` gives for a package.
+pub fn compile(source: &str, package: &str, flags: &[&str]) -> PathBuf {
+    let mut pkg_config = Command::new("pkg-config");
+    pkg_config.env("PKG_CONFIG_PATH", PREFIX.join("lib/pkgconfig"));
+    let package_flags = succeed(pkg_config.args(["--cflags", "--libs", package]));
+    let folder = tempfile::tempdir_in(PREFIX.parent().unwrap()).unwrap();
+    let program = folder.keep().join("program");
+
+    let mut cc = Command::new("cc");
+    cc.args([
+        "-g",
+        "-O1",
+        "-std=c99",
+        "-Wall",
+        "-Wextra",
+        "-Wpedantic",
+        "-Werror",
+        "-o",
+    ]);
+    cc.arg(&program)
+        .arg(here(source))
+        .arg("-I")
+        .arg(here("examples"))
+        .args(flags);
+    cc.args(shlex::split(&package_flags).unwrap());
+    if package == SHARED {
+        cc.arg(format!("-Wl,-rpath,{}/lib", PREFIX.display()));
+    }
+    succeed(&mut cc);
+    program
+}
+
+pub fn on_pocl(program: impl AsRef<Path>) -> Command {
+    let mut command = Command::new(program.as_ref());
+    command
+        .env("OCL_ICD_VENDORS", "/etc/OpenCL/vendors/pocl.icd")
+        .env_remove("OCL_ICD_FILENAMES");
+    // Or else it compiles again for each local size.
+    command.env("POCL_WORK_GROUP_SPECIALIZATION", "0");
+    command
+}
+
+pub fn clwhy(args: &[&str]) -> Command {
+    let mut command = on_pocl(BUILT.join("clwhy"));
+    command.args(args);
+    command
+}
+
+/// Its standard output and then its standard error.
+#[track_caller]
+pub fn finish(command: &mut Command, status: i32) -> String {
+    let output = command.output();
+    let output =
+        output.unwrap_or_else(|error| panic!("{command:?}: {error}; see scripts/setup --tests"));
+    let text = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
+    assert_eq!(output.status.code(), Some(status), "{command:?}\n{text}");
+    text
+}
+
+#[track_caller]
+pub fn succeed(command: &mut Command) -> String {
+    finish(command, 0)
+}
+
+#[track_caller]
+pub fn assert_has(text: &str, words: &str) {
+    assert!(text.contains(words), "no {words:?} in:\n{text}");
+}
