@@ -6,6 +6,9 @@ page! {
     ///
     /// `CL_DEVICE_MAX_MEM_ALLOC_SIZE` is often a quarter of the device's memory, however much is free.
     /// A driver that puts off the allocation may create the buffer, and fail at its first use.
+    ///
+    /// The library clwhy-array, for Rust and C, keeps one array in as many buffers as it takes and runs
+    /// your kernels over them. See `docs/large-arrays.md` in clwhy's source.
     "allocation-too-large", [CL_INVALID_BUFFER_SIZE, CL_INVALID_IMAGE_SIZE, CL_MEM_OBJECT_ALLOCATION_FAILURE, CL_OUT_OF_RESOURCES, CL_OUT_OF_HOST_MEMORY],
     ["clCreateBuffer*", "clCreateImage*", "clSVMAlloc", "cl*MemAllocINTEL", "clEnqueue*"],
     setup: "cl_ulong most;\nclGetDeviceInfo(device, CL_DEVICE_MAX_MEM_ALLOC_SIZE, sizeof most, &most, NULL);",
@@ -63,16 +66,27 @@ impl Rule for AllocationTooLarge {
             None => "asks for".into(),
         };
         // No real data is so large: the size is a negative number, or was never set.
-        let cause = if size >> 50 == 0 {
-            Cause::Exhausted
+        let (cause, help) = if size >> 50 == 0 {
+            let buffers = size.div_ceil((*limit).max(1));
+            let help = format!(
+                "split the data over at least {buffers} buffers, or let the library clwhy-array do it \
+                 (docs/large-arrays.md); if the size is a surprise, check how it was computed"
+            );
+            (Cause::Exhausted, help)
         } else {
-            Cause::Bug
+            (
+                Cause::Bug,
+                "check how the size was computed: it is likely negative, or was never set".into(),
+            )
         };
-        let diagnosis = Diagnosis::new(format!("{asks} {}, more than the device allows in one allocation", bytes(*size)))
-            .cause(cause)
-            .label(format!("CL_DEVICE_MAX_MEM_ALLOC_SIZE is {}", bytes(*limit)))
-            .note(format!("the device is \"{device}\""))
-            .help(format!("split the data over at least {} buffers; if the size is a surprise, check how it was computed", size.div_ceil((*limit).max(1))));
+        let diagnosis = Diagnosis::new(format!(
+            "{asks} {}, more than the device allows in one allocation",
+            bytes(*size)
+        ))
+        .cause(cause)
+        .label(format!("CL_DEVICE_MAX_MEM_ALLOC_SIZE is {}", bytes(*limit)))
+        .note(format!("the device is \"{device}\""))
+        .help(help);
         deferred
             .iter()
             .fold(diagnosis, |diagnosis, (object, whole)| {

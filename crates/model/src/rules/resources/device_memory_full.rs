@@ -7,6 +7,10 @@ page! {
     /// Drivers allocate a buffer at its first use, so the failure comes at a write, a map or a launch,
     /// long after `clCreateBuffer` succeeded. The finding points to what is needed and to the largest
     /// holders. The driver takes a share too, so a device is full somewhat below its size.
+    ///
+    /// The library clwhy-array, for Rust and C, streams data of any size through a device, and reports a
+    /// shortage when an array is created. See `docs/large-arrays.md` and `docs/resource-errors.md` in
+    /// clwhy's source.
     "device-memory-full", [CL_MEM_OBJECT_ALLOCATION_FAILURE, CL_OUT_OF_RESOURCES, CL_OUT_OF_HOST_MEMORY],
     ["clCreateBuffer*", "clCreateImage*", "clSVMAlloc", "clEnqueue*", "clFinish", "clFlush", "clWaitForEvents"],
 }
@@ -91,7 +95,10 @@ impl Rule for DeviceMemoryFull {
             misleading
                 .then(|| "the code says host memory, but it is the device's that ran out".into()),
         )
-        .help("release what is no longer needed first, or work on the data in parts");
+        .help(
+            "release what is no longer needed first, or work on the data in parts, as the library \
+             clwhy-array does when it streams (docs/large-arrays.md)",
+        );
         it.with_holders(&it.holders, it.with_need(diagnosis))
     }
 
