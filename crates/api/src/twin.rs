@@ -5,9 +5,12 @@
 
 mod launch;
 pub mod layout;
+mod proof;
 mod report;
+mod values;
 
 pub use launch::{Extra, Given, Launch, Memory, Plan};
+pub use proof::{Claim, Object, Operation, Proof, Query, Term};
 pub use report::{Fault, Wrong};
 
 use crate::signature::Translation;
@@ -71,6 +74,8 @@ pub struct Kernel {
     pub unchecked: Vec<(Gap, u32)>,
     /// The `local` variables that a deep twin watches.
     pub locals: Vec<Local>,
+    /// Empty in a deep twin, which has to watch every access anyway.
+    pub proof: Proof,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -123,7 +128,9 @@ impl Gap {
             Self::UnknownPointer => "the pointer was made from an integer, or by the host",
             Self::UnknownFunction => "the pointer goes to assembly or to a vendor's function",
             Self::CalledKernel => "they are in a called kernel that has local variables",
-            Self::TangledBarrier => "the barrier is in a switch, beside a goto or in an operand",
+            Self::TangledBarrier => {
+                "the barrier is in an operand, behind a goto, or only on some ways through a helper"
+            }
             Self::OwnSynchronization => {
                 "races cannot be told where a kernel synchronizes by atomics or sub-groups"
             }

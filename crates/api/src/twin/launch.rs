@@ -24,8 +24,10 @@ pub struct Launch {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Given {
-    /// A value, or anything of which too little is known to check it.
+    /// Anything of which too little is known to check it.
     Other,
+    /// The bits of a value of up to 8 bytes.
+    Number(u64),
     Null,
     Memory(Memory),
     Local {
@@ -34,6 +36,7 @@ pub enum Given {
     Image {
         /// Its `cl_channel_type`.
         data_type: u32,
+        width: u64,
     },
     Sampler {
         normalized: bool,
@@ -188,11 +191,11 @@ impl Given {
 fn first_word(given: Given) -> u64 {
     let flag = |set: bool, flag: u64| if set { flag } else { 0 };
     let (size, flags) = match given {
-        Given::Other => (0, UNKNOWN),
+        Given::Other | Given::Number(_) => (0, UNKNOWN),
         Given::Null => (0, 0),
         Given::Memory(memory) => (memory.size, flag(memory.read_only, READ_ONLY)),
         Given::Local { size } => (size, 0),
-        Given::Image { data_type } => (0, suited_functions(data_type)),
+        Given::Image { data_type, width } => (width, suited_functions(data_type)),
         Given::Sampler {
             normalized,
             unaddressed,

@@ -27,8 +27,8 @@ pub struct Divergence<'a> {
     gatherings: Vec<Gathering<'a>>,
     /// Variables, functions with a varying result, and loops and switches with a divergent exit.
     varying: HashSet<Id>,
-    /// The functions that gather the group in divergent code.
-    pub doubtful: HashSet<usize>,
+    /// The calls that gather the group in divergent code.
+    pub doubtful: HashSet<Id>,
 }
 
 /// The way through one function.
@@ -162,7 +162,7 @@ impl<'a> Divergence<'a> {
             }
             Kind::Call => {
                 if divergent && self.gathers(node) {
-                    self.doubtful.insert(walk.function);
+                    self.doubtful.insert(node.id);
                 }
                 value = match program.callee(node) {
                     Callee::Own(index) => {

@@ -2,12 +2,14 @@
 //!
 //! [`read`] preprocesses each unit with the driver's own macros and has clang parse it. [`program`]
 //! and [`divergence`] learn what must be known across functions, and [`write`] splices the checks
-//! into the text, ahead of which go the functions in `device`.
+//! into the text, ahead of which go the functions in `device`. [`prove`] writes down what a launch
+//! must be like for checks to be needless.
 
 mod builtins;
 mod divergence;
 mod path;
 mod program;
+mod prove;
 mod read;
 mod write;
 
@@ -41,7 +43,7 @@ impl FrontEnd {
     fn rewrite(&self, request: &Request) -> Result<Rewritten, Error> {
         let (mut units, mut next_id) = (Vec::new(), 1);
         for translation in &request.units {
-            match read::unit(self, translation, &request.answers, &mut next_id)? {
+            match read::unit(self, request, translation, &mut next_id)? {
                 Reading::Unit(unit) => units.push(*unit),
                 Reading::Question(question) => return Ok(Rewritten::Question(question)),
             }

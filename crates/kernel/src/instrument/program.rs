@@ -23,7 +23,9 @@ pub struct Program<'a> {
     /// Whether some code stays as it is written, and so may call the original of a function.
     pub has_sealed_code: bool,
     /// Whether a pointer may point to something that is neither an argument nor a variable.
-    pub has_foreign_pointers: bool,
+    has_foreign_pointers: bool,
+    /// The same for strings, which lie in constant memory only.
+    has_strings: bool,
     /// Whether a pointer is made to point to another type.
     pub recasts: bool,
     pub casts_const_away: bool,
@@ -141,7 +143,10 @@ impl<'a> Program<'a> {
         }
         for lvalue in lvalues {
             let path = Path::of(lvalue);
-            self.has_foreign_pointers |= path.is_none();
+            match lvalue.ty.space {
+                Some(Space::Constant) => self.has_strings |= path.is_none(),
+                _ => self.has_foreign_pointers |= path.is_none(),
+            }
             if let Some(variable) = path.and_then(|path| path.variable()) {
                 (self.exposed).extend(variable.referent().map(|id| (id, variable.ty.space)));
             }
@@ -168,6 +173,11 @@ impl<'a> Program<'a> {
             record if record.shape == Shape::Record => self.smallest_field,
             other => other.lane_bytes(),
         }
+    }
+
+    /// Whether every pointer into this space leads to an argument or a variable.
+    pub fn knows_all_of(&self, space: Option<Space>) -> bool {
+        !(self.has_foreign_pointers || self.has_strings && space == Some(Space::Constant))
     }
 
     /// The bytes that a cell of shadow memory may stand for, in memory of this type.
@@ -252,20 +262,22 @@ fn least(a: Option<u8>, b: Option<u8>) -> Option<u8> {
 }
 
 fn makes_foreign_pointer(node: &Node, fields_point: bool) -> bool {
-    let holds_pointer = |ty: &Type| {
-        let ty = ty.innermost();
-        ty.is_pointer() || fields_point && ty.shape == Shape::Record
-    };
+    let holds_pointer = |ty: &Type| ty.may_hold_pointer(fields_point);
     match node.kind {
         Kind::Cast(Cast::Load) => {
-            holds_pointer(&node.ty) && node.children[0].ty.space != Some(Space::Private)
+            let lvalue = &node.children[0];
+            let is_literal = lvalue.bare().kind == Kind::Unnamed;
+            holds_pointer(&node.ty) && lvalue.ty.space != Some(Space::Private) && !is_literal
         }
         Kind::Cast(Cast::FromInteger) => {
             !(node.descendants()).any(|it| it.kind == Kind::Cast(Cast::ToInteger))
         }
         Kind::Cast(Cast::Reinterpret) => {
             let (to, from) = (node.ty.pointee(), node.children[0].ty.pointee());
-            let pointees = to.zip(from).filter(|(to, from)| to.shape != from.shape);
+            let differ = |(to, from): &(&Type, &Type)| {
+                to.shape != from.shape || holds_pointer(to) != holds_pointer(from)
+            };
+            let pointees = to.zip(from).filter(differ);
             pointees.is_some_and(|(to, from)| holds_pointer(to) || holds_pointer(from))
         }
         Kind::Record { is_union: true } => node.children.iter().any(|it| holds_pointer(&it.ty)),

@@ -4,5 +4,7 @@ mod certainty;
 mod common;
 mod footprints;
 mod limits;
+mod proofs;
 mod signatures;
+mod twins;
 mod usage;

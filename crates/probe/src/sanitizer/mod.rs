@@ -19,6 +19,7 @@ mod readback;
 mod reading;
 mod scope;
 mod shadows;
+mod tailoring;
 mod twins;
 
 use crate::call::CallInProgress;

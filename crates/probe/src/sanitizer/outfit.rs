@@ -41,15 +41,18 @@ pub fn prepare(stage: Stage, launching: &Launching) -> Result<Outfit, Reason> {
     if launching.is_faulty {
         return Err(Reason::FaultyLaunch);
     }
-    let kept = take(&stage.sanitizer.stand_ins, stage.words[1]);
-    let kept = kept.filter(|it| Arc::ptr_eq(&it.build, &build));
-    let stand_in = kept.map_or_else(|| build.stand_in(stage, launching), Ok)?;
     let twin = build.rewritten(stage)?;
-    let (described, kernel) = (&twin.kernels[stand_in.index], &stand_in.kernel);
+    let is_it =
+        |it: &Kernel| it.name == *launching.kernel && it.parameters.len() == launching.memory.len();
+    let index = twin.kernels.iter().position(is_it).ok_or(Reason::Missing)?;
+    let described = &twin.kernels[index];
 
     let arguments = lock(&stage.sanitizer.kernels).get(&stage.words[1]).cloned();
     let arguments = arguments.unwrap_or_default();
     let launch = describe(stage, launching, described, &arguments);
+    let kept = take(&stage.sanitizer.stand_ins, stage.words[1]);
+    let stand_in = build.stand_in(stage, index, &launch, kept)?;
+    let kernel = &stand_in.kernel;
     for index in 0..described.parameters.len() {
         let setting = arguments.get(index).ok_or(Reason::FaultyLaunch)?;
         (setting.apply(driver, kernel.handle, index)).map_err(Reason::Refused)?;
@@ -95,8 +98,15 @@ fn describe(stage: Stage, launching: &Launching, kernel: &Kernel, set: &Argument
                     origin: memory.offset,
                 })
             }
+            (Role::Value, Setting::Value(bytes)) => Given::Number(match bytes[..] {
+                [byte] => byte.into(),
+                [a, b] => u16::from_ne_bytes([a, b]).into(),
+                [a, b, c, d] => u32::from_ne_bytes([a, b, c, d]).into(),
+                _ => u64::from_ne_bytes(bytes[..].try_into().ok()?),
+            }),
             (Role::Image, _) => Given::Image {
                 data_type: memory?.image?.format[1],
+                width: memory?.image?.extent[0],
             },
             (Role::Sampler, Setting::Value(bytes))
                 if numbers.arguments[index] == Passed::Memory =>

@@ -2,12 +2,12 @@
 
 use super::Stage;
 use super::reading::Spares;
+use super::tailoring::Tailorings;
 use crate::driver::{Driver, Own, address, list, terminated};
 use clwhy_api::CallId::{self, *};
 use clwhy_api::queries::*;
-use clwhy_api::twin::{Answer, Kernel, Request, Rewritten, Source, Twin};
+use clwhy_api::twin::{Answer, Kernel, Launch, Request, Rewritten, Source, Twin};
 use clwhy_channel::kernels::Recipe;
-use clwhy_model::in_kernel::Launching;
 use clwhy_model::lock;
 use clwhy_model::rules::kernels::unchecked_kernel::{Reason, complaint};
 use rustc_hash::FxBuildHasher;
@@ -24,13 +24,15 @@ pub struct Build {
     pub identity: u64,
     device: u64,
     rewritten: OnceLock<Result<Twin, Reason>>,
-    program: OnceLock<Result<Own, Reason>>,
+    program: OnceLock<Result<Arc<Own>, Reason>>,
+    tailorings: Tailorings,
     pub spare_reports: Spares,
 }
 
 /// The kernel of a twin that runs in the place of one of the program's.
 pub struct StandIn {
     pub kernel: Own,
+    program: Arc<Own>,
     pub build: Arc<Build>,
     /// Among the twin's kernels.
     pub index: usize,
@@ -44,6 +46,7 @@ impl Build {
             device,
             rewritten: OnceLock::new(),
             program: OnceLock::new(),
+            tailorings: Tailorings::default(),
             spare_reports: Spares::default(),
         })
     }
@@ -84,31 +87,40 @@ impl Build {
         Err(Reason::Rejected(why.into()))
     }
 
+    /// For the twin's kernel of this index. The one that was `kept` serves again if it suits.
     pub fn stand_in(
         self: &Arc<Self>,
         stage: Stage,
-        launching: &Launching,
+        index: usize,
+        launch: &Launch,
+        kept: Option<StandIn>,
     ) -> Result<StandIn, Reason> {
         let (twin, driver) = (self.rewritten(stage)?, &stage.scope.driver);
-        let is_it = |it: &Kernel| {
-            it.name == *launching.kernel && it.parameters.len() == launching.memory.len()
+        let Kernel { name, proof, .. } = &twin.kernels[index];
+        let tailor = |proved: &_| self.build(driver, &twin.tailored(index, proved)).ok();
+        let whole = || self.build(driver, &twin.units).map(Arc::new);
+        let program = match self.tailorings.choose(index, proof, launch, tailor) {
+            Some(tailored) => tailored,
+            None => self.program.get_or_init(whole).clone()?,
         };
-        let index = twin.kernels.iter().position(is_it).ok_or(Reason::Missing)?;
-        let program = self.program.get_or_init(|| self.build(driver, twin));
-        let program = program.as_ref().map_err(Reason::clone)?;
+        if let Some(kept) = kept.filter(|it| Arc::ptr_eq(&it.program, &program)) {
+            return Ok(kept);
+        }
         Ok(StandIn {
-            kernel: program.kernel(&launching.kernel).ok_or(Reason::Missing)?,
+            kernel: program.kernel(name).ok_or(Reason::Missing)?,
+            program,
             build: self.clone(),
             index,
         })
     }
 
-    fn build(&self, driver: &Driver, twin: &Twin) -> Result<Own, Reason> {
-        if let ([unit], []) = (&twin.units[..], &self.recipe.link_options[..]) {
+    fn build(&self, driver: &Driver, units: &[Source]) -> Result<Own, Reason> {
+        if let ([unit], []) = (units, &self.recipe.link_options[..]) {
             return self.compile(driver, clBuildProgram, unit);
         }
-        let units = twin.units.iter();
-        let units = units.map(|unit| self.compile(driver, clCompileProgram, unit));
+        let units = units
+            .iter()
+            .map(|unit| self.compile(driver, clCompileProgram, unit));
         let units = units.collect::<Result<Vec<_>, _>>()?;
         let handles: Vec<_> = units.iter().map(|it| it.handle).collect();
         let (options, mut status) = (terminated(&self.recipe.link_options), 0i32);

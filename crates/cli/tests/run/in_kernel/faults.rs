@@ -80,3 +80,22 @@ fn without_the_flag_a_crash_in_a_kernel_suggests_it() {
     let help = run.only("crash").help.as_ref().unwrap();
     assert!(help.contains("--check-kernels"), "{help}");
 }
+
+#[test]
+fn a_check_that_one_launch_proves_needless_is_back_in_the_next() {
+    let run = check_statements(
+        r#"cl_program program = build(from_source(
+            "kernel void mark(global int *values, int count) {"
+            "    int i = get_global_id(0); values[i / 2] = 7; if (i < count) values[i] = 7; }"), "");
+        cl_mem values = zeros(5000);
+        cl_kernel kernel = prepare(program, "mark", values, 0);
+        for (int count = 4999; count <= 5001; count++) {
+            ARG(kernel, 1, int, count);
+            launch(kernel, 8192, 64);
+            printf("%d", element(values, 4999));
+        }"#,
+    );
+    let finding = run.only("out-of-bounds");
+    assert!(finding.message.contains("index 5000"), "{}", run.stderr);
+    assert_eq!((finding.count, &run.stdout[..]), (1, "077"));
+}

@@ -42,3 +42,9 @@ fn a_barrier_that_part_of_a_group_misses_is_found_without_a_hang() {
 fn deep_checks_find_races_and_unwritten_values_in_each_kind_of_memory() {
     as_commented("deep.cl", &["--deep"]);
 }
+
+#[test]
+fn intricate_code_gives_the_same_results_in_both_kinds_of_twin() {
+    as_commented("language.cl", &[]);
+    as_commented("language.cl", &["--deep"]);
+}

@@ -29,6 +29,10 @@ static cl_mem memory_named(const char *name) {
     if (IS("picture") || IS("canvas")) return image(CL_MEM_OBJECT_IMAGE2D, CL_UNORM_INT8);
     if (IS("labels")) return image(CL_MEM_OBJECT_IMAGE2D, CL_UNSIGNED_INT8);
     if (IS("strip")) return image(CL_MEM_OBJECT_IMAGE1D, CL_FLOAT);
+    if (IS("texels")) {
+        cl_image_desc shape = {CL_MEM_OBJECT_IMAGE1D_BUFFER, .image_width = 8, .buffer = made[made_count++] = counting(0, 32)};
+        return clCreateImage(context, 0, &(cl_image_format){CL_RGBA, CL_SIGNED_INT32}, &shape, NULL, &status);
+    }
     if (IS("volume")) return image(CL_MEM_OBJECT_IMAGE3D, CL_FLOAT);
     if (IS("layers")) return image(CL_MEM_OBJECT_IMAGE2D_ARRAY, CL_SIGNED_INT32);
     return NULL;

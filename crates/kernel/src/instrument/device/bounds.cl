@@ -6,10 +6,11 @@ CLWHY_HOT bool clwhy_holds(clwhy_span span, ulong at, ulong bytes) {
 }
 
 #if CLWHY_SLOTS
-/* The span of a pointer that was loaded or made from an integer: the nearest one. */
-CLWHY_STATIC clwhy_span clwhy_look_up(CLWHY_STATE, ulong at, uint space) {
+/* The span of a pointer that was loaded or made from an integer: the nearest one. Where there
+   may be memory that we do not know, it must hold the pointer. */
+CLWHY_STATIC clwhy_span clwhy_look_up(CLWHY_STATE, ulong at, uint space, bool knows_all) {
     clwhy_span nearest = CLWHY_ANYWHERE;
-    ulong least = CLWHY_FOREIGN_POINTERS ? 1 : ~0ul;
+    ulong least = knows_all ? ~0ul : 1;
     for (uint slot = 0; slot < CLWHY_SLOTS; slot++) {
         if (!(clwhy->known[slot].flags & space)) continue;
         clwhy_span span = clwhy->known[slot];
@@ -52,10 +53,14 @@ CLWHY_HOT bool clwhy_admits(CLWHY_STATE, uint site, clwhy_span span, ulong at, u
     bool misaligned = (offset & (alignment - 1)) && (at & (alignment - 1));
     if (CLWHY_LIKELY(inside & !forbidden & !misaligned)) return true;
     uint kind = !inside ? CLWHY_OUT_OF_BOUNDS : misaligned ? CLWHY_MISALIGNED : CLWHY_WRITES_READ_ONLY;
+    clwhy->misses += !inside;
     clwhy_note(clwhy, site, kind, span.region, offset, span.size, bytes,
                kind == CLWHY_MISALIGNED ? alignment : element);
     return writes && kind == CLWHY_WRITES_READ_ONLY;
 }
+
+/* A read that is refused gives 0, so a search that has left its buffer might never end. */
+#define CLWHY_IS_LOST (clwhy->misses > 4096)
 
 /* Whether an index lies within its row, member or vector. */
 CLWHY_HOT bool clwhy_indexes(CLWHY_STATE, uint site, uint region, ulong index, ulong length) {

@@ -83,9 +83,9 @@ CLWHY_HOT void clwhy_pass_barrier(CLWHY_STATE, uint fences) {
     clwhy->global_epoch += (fences & CLK_GLOBAL_MEM_FENCE) && clwhy->global_epoch < last;
 }
 
-CLWHY_HOT uint clwhy_hash(const __private void *value, uint bytes) {
+CLWHY_HOT uint clwhy_hash(const __private void *value, uint size, uint most) {
     uint hash = 0;
-    for (uint at = 0; at < bytes; at++) hash = hash * 31 + ((const __private uchar *)value)[at];
+    for (uint at = 0; at < min(size, most); at++) hash = hash * 31 + ((const __private uchar *)value)[at];
     return (hash & 0xff) << CLWHY_HASH_SHIFT;
 }
 

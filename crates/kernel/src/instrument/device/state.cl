@@ -5,6 +5,12 @@
 #define CLWHY_HOT CLWHY_STATIC __attribute__((always_inline))
 #define CLWHY_COLD CLWHY_STATIC __attribute__((noinline))
 
+/* A build that is tailored to a launch defines these itself. */
+#ifndef CLWHY_PROVED
+#define CLWHY_PROVED(site) false
+#define CLWHY_KEEPS(index) 1
+#endif
+
 /* A span's flags, above those of an argument. */
 #define CLWHY_LOOKED_UP 0x100u
 #define CLWHY_GLOBAL 0x200u
@@ -12,7 +18,7 @@
 #define CLWHY_LOCAL 0x800u
 #define CLWHY_PRIVATE 0x1000u
 
-/* The memory that a pointer was derived from. An image or a sampler has only a region and flags. */
+/* The memory that a pointer was derived from. An image has its width for a size. */
 typedef struct {
     ulong start, size;
     uint region, flags;
@@ -30,6 +36,8 @@ typedef struct {
     ulong item;
     /* A bit for each tally that has counted this work-item, modulo 32. */
     uint counted;
+    /* How many of its accesses were out of bounds. */
+    uint misses;
     __local uint *votes;
     uint round;
 #if CLWHY_SLOTS
@@ -76,7 +84,7 @@ CLWHY_HOT void clwhy_begin(CLWHY_STATE, __global uint *report) {
     ulong row = CLWHY_POSITION(2) * get_global_size(1) + CLWHY_POSITION(1);
     clwhy->report = report;
     clwhy->item = row * get_global_size(0) + CLWHY_POSITION(0);
-    clwhy->counted = 0;
+    clwhy->counted = clwhy->misses = 0;
 #if CLWHY_SLOTS
     for (uint slot = 0; slot < CLWHY_SLOTS; slot++) clwhy->known[slot].flags = 0;
 #endif

@@ -144,6 +144,10 @@ impl<'a> Converter<'a> {
             let inner = inner.filter(|it| !it.kind.ends_with("Comment"));
             node.children = inner.map(|child| self.node(child)).collect();
         }
+        if let Kind::Record { .. } = node.kind {
+            let fields = node.children.iter().filter(|it| it.kind == Kind::Field);
+            (self.types).define_record(&node.name, fields.map(|it| &*it.ty));
+        }
         self.complete_statements(&mut node, raw.kind);
         node
     }

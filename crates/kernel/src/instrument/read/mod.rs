@@ -5,6 +5,7 @@ mod macros;
 mod text;
 mod tree;
 mod types;
+mod unused;
 
 pub use text::Text;
 pub use tree::{Cast, Id, Kind, Node};
@@ -15,7 +16,7 @@ use crate::preprocess::preprocess;
 use crate::signatures::read_files;
 use crate::{Error, FrontEnd};
 use clwhy_api::signature::Translation;
-use clwhy_api::twin::{Answer, Question, Source};
+use clwhy_api::twin::{Question, Request, Source};
 use macros::Macros;
 
 pub struct Unit {
@@ -36,8 +37,8 @@ pub enum Reading {
 /// Nodes are numbered from `next_id` on.
 pub fn unit(
     front_end: &FrontEnd,
+    request: &Request,
     translation: &Translation,
-    answers: &[Answer],
     next_id: &mut Id,
 ) -> Result<Reading, Error> {
     let options = Options::parse(&translation.options)?;
@@ -61,7 +62,7 @@ pub fn unit(
                 options: driver_options.clone(),
             },
         };
-        match answers.iter().find(|answer| answer.question == question) {
+        match request.answers.iter().find(|it| it.question == question) {
             Some(answer) => macros.learn(inquiry, &answer.kernel_names),
             None => return Ok(Reading::Question(question)),
         }
@@ -74,7 +75,9 @@ pub fn unit(
         return Err(Error::Unsuited("it uses both #line and __LINE__"));
     }
 
-    let text = Text::new(&preprocessed);
+    let is_alone = request.units.len() == 1;
+    let unused = is_alone.then(|| unused::bodies(&preprocessed.text));
+    let text = Text::new(&preprocessed, &unused.unwrap_or_default());
     let parse = |language, generic| {
         let mut command = front_end.command(&translation.target, language);
         command.args(["-fsyntax-only", "-fasm", "-Wno-everything"]);

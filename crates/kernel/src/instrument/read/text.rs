@@ -34,7 +34,8 @@ struct Piece {
 }
 
 impl Text {
-    pub fn new(preprocessed: &Preprocessed) -> Self {
+    /// A semicolon stands in for each body that is `left_out`.
+    pub fn new(preprocessed: &Preprocessed, left_out: &[Range<usize>]) -> Self {
         let mut text = Self::default();
         let mut reader = Reader::new(&preprocessed.text);
         reader.directives = Some(Vec::new());
@@ -42,12 +43,22 @@ impl Text {
         let mut reinterpreted = Vec::new();
         let (mut depth, mut end) = (0, 0);
         while let Some((file, token)) = reader.next() {
+            let next_body = left_out.get(left_out.partition_point(|it| it.end <= token.offset));
+            let body = next_body.filter(|it| it.contains(&token.offset));
             for directive in reader.directives.iter_mut().flat_map(std::mem::take) {
-                if let Some((pragma, is_hint)) = follow(directive, &mut macros) {
+                if let Some((pragma, is_hint)) = follow(directive, &mut macros)
+                    && !(is_hint && body.is_some())
+                {
                     let line = format!("\n{pragma}\n");
                     let parsed = if is_hint { " " } else { &line };
                     text.push(&line, parsed, depth, (file, token.line)).is_hint = is_hint;
                 }
+            }
+            if let Some(body) = body {
+                if token.offset == body.start {
+                    text.push(";", ";", depth, (file, token.line));
+                }
+                continue;
             }
             if token.offset != end {
                 let gap = if token.starts_line { '\n' } else { ' ' };

@@ -11,6 +11,8 @@ pub struct Type {
     /// None for a value, and in the generic address space.
     pub space: Option<Space>,
     pub is_const: bool,
+    /// Whether it is a record that is known to hold no pointer.
+    is_plain_record: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -50,6 +52,12 @@ impl Type {
 
     pub fn is_pointer(&self) -> bool {
         self.pointee().is_some()
+    }
+
+    /// `any_field_points` settles it for a record that is not known.
+    pub fn may_hold_pointer(&self, any_field_points: bool) -> bool {
+        let ty = self.innermost();
+        ty.is_pointer() || any_field_points && ty.shape == Shape::Record && !ty.is_plain_record
     }
 
     pub fn is_array(&self) -> bool {
@@ -112,10 +120,28 @@ impl Type {
 pub struct Types {
     typedefs: HashMap<String, Rc<Type>>,
     known: HashMap<String, Rc<Type>>,
+    /// For each tag, whether all its definitions are free of pointers. The latest record without a
+    /// name is under the empty one.
+    plain_records: HashMap<String, bool>,
 }
 
 impl Types {
+    /// With no fields if it is only declared.
+    pub fn define_record<'t>(&mut self, tag: &str, fields: impl Iterator<Item = &'t Type>) {
+        let points = fields
+            .map(|it| it.may_hold_pointer(true))
+            .reduce(|a, b| a || b);
+        let is_plain = self.plain_records.entry(tag.to_owned()).or_insert(true);
+        *is_plain = (*is_plain || tag.is_empty()) && points == Some(false);
+        self.known.clear();
+    }
+
     pub fn define(&mut self, name: &str, spelled: &str) {
+        // A record without a name takes that of its typedef.
+        if spelled.strip_prefix("struct ") == Some(name) && !self.plain_records.contains_key(name) {
+            let is_plain = self.plain_records.get("") == Some(&true);
+            self.plain_records.insert(name.to_owned(), is_plain);
+        }
         let meaning = self.read(spelled);
         let before = self.typedefs.insert(name.to_owned(), meaning.clone());
         if before != Some(meaning) {
@@ -160,6 +186,8 @@ impl Types {
                         "enum" => Shape::Integer { bytes: 4, signed },
                         _ => Shape::Record,
                     };
+                    let is_plain = rest.first().and_then(|it| self.plain_records.get(*it));
+                    base.is_plain_record = is_plain == Some(&true);
                     past_tag(rest)
                 }
                 [word, rest @ ..] if is_word(word) => {
@@ -168,6 +196,7 @@ impl Types {
                         base.shape = named.shape.clone();
                         base.space = base.space.or(named.space);
                         base.is_const |= named.is_const;
+                        base.is_plain_record = named.is_plain_record;
                     } else if !base.qualify(word) {
                         base.shape = keyword(word, signed);
                     }
@@ -234,7 +263,7 @@ fn derive(mut base: Type, tokens: &[&str]) -> Type {
             Type {
                 space: element.space,
                 is_const: element.is_const,
-                shape: Shape::Array(element.into(), length),
+                ..Type::of(Shape::Array(element.into(), length))
             }
         }
         ["(", ..] => match group(tokens) {

@@ -156,7 +156,7 @@ impl<'a> Writer<'a, '_> {
             _ => ty.lane_bytes().unwrap_or(self.program.grain(ty)),
         };
         let bytes = bytes.min(MOST_HASHED);
-        format!(" | clwhy_hash(&{variable}, min((uint)sizeof {variable}, {bytes}u))")
+        format!(" | clwhy_hash(&{variable}, sizeof {variable}, {bytes})")
     }
 
     /// Counts an access through this span. False if there is nothing to check it against.
@@ -209,7 +209,8 @@ impl<'a> Writer<'a, '_> {
             element: format!("sizeof({})", steps.element),
             alignment,
         };
-        target.condition = condition(&touch, action, &steps, path.variable().is_some());
+        let check = condition(&touch, action, &steps, path.variable().is_some());
+        target.condition = self.unless_proved(lvalue, site, &check);
         let bytes = lvalue.ty.lane_bytes().unwrap_or(1);
         target.watched = match steps.lanes {
             _ if !is_watched => Vec::new(),

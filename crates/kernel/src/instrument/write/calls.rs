@@ -242,7 +242,11 @@ impl<'a> Writer<'a, '_> {
                 }
                 _ => {}
             }
-            conditions.push(touch.is_admitted(action));
+            let check = touch.is_admitted(action);
+            conditions.push(match index == pointers[0].0 {
+                true => self.unless_proved(call, touch.site, &check),
+                false => check,
+            });
             if self.pass.deep {
                 watches += &(touch.watch(action, &flags) + ", ");
             }

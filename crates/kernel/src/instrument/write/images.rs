@@ -63,7 +63,11 @@ impl<'a> Writer<'a, '_> {
             let Some(query) = queries.get(axis) else {
                 return "0, 0".to_owned();
             };
-            let extent = format!("get_image_{query}({})", bound.arguments[0]);
+            // PoCL 3 aborts where a kernel asks for the width of such an image.
+            let extent = match kind.contains("buffer") {
+                true => format!("{image}.size"),
+                false => format!("get_image_{query}({})", bound.arguments[0]),
+            };
             let mut at = bound.arguments[position].clone();
             if let Shape::Vector { .. } = coordinates.ty.shape {
                 at += &format!(".s{axis}");

@@ -4,8 +4,9 @@ use super::calls::Signals;
 use super::spans::{flag, holder};
 use super::{Body, Pass};
 use crate::instrument::program::Function;
+use crate::instrument::prove;
 use crate::instrument::read::{Node, Shape};
-use clwhy_api::twin::{Gap, Kernel, Local, Parameter, Region, Role, Space};
+use clwhy_api::twin::{Gap, Kernel, Local, Parameter, Proof, Region, Role, Space};
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
 
@@ -92,6 +93,10 @@ impl Pass<'_> {
             checked: reach.checked,
             unchecked: (gaps.chain(hides_races.then_some((Gap::OwnSynchronization, 1)))).collect(),
             locals: locals.collect(),
+            proof: match self.deep {
+                true => Proof::default(),
+                false => prove::proof(program, kernel, &self.provable),
+            },
         }
     }
 

@@ -10,20 +10,23 @@ use super::statements::RESULT_TYPE;
 use crate::instrument::builtins::BuiltIn;
 use crate::instrument::divergence::{Gathering, is_choice};
 use crate::instrument::program::Callee;
-use crate::instrument::read::{Id, Kind, Node, Shape};
-use clwhy_api::twin::{Action, Gap};
+use crate::instrument::read::{Cast, Id, Kind, Node, Shape};
+use crate::lexer::Lexer;
+use clwhy_api::twin::{Action, Gap, Space};
 use std::fmt::Write;
+use std::mem::replace;
 
 /// What a work-item waits for that has left the function.
 const RETURNED: u64 = 1;
 
-/// Where `break`, `continue` and `return` lead.
+/// Where `break`, `continue`, `goto` and `return` lead.
 #[derive(Default)]
-pub struct Jumps {
+pub struct Jumps<'a> {
     /// The statement being written that idle work-items skip.
-    guarded: Option<Id>,
-    /// The innermost loop around it.
+    guarded: Option<&'a Node>,
+    /// The innermost loop around it, and the innermost loop or switch.
     lockstep_loop: Id,
+    lockstep_breakable: Id,
     /// How many loops and switches lie between.
     loops: u32,
     switches: u32,
@@ -49,10 +52,13 @@ impl<'a> Writer<'a, '_> {
             .descendants()
             .filter(|it| divergence.gathers(it))
             .count() as u32;
-        let is_doubtful = divergence.doubtful.contains(&self.index);
+        let is_doubtful = body
+            .descendants()
+            .any(|it| divergence.doubtful.contains(&it.id));
         let is_tangled = |node: &'a Node| match node.kind {
-            Kind::Goto | Kind::Label => true,
-            Kind::Switch | Kind::Sealed | Kind::Other => self.holds_gathering(node),
+            Kind::Goto => !self.is_simple_goto(node),
+            Kind::Switch => !has_plain_cases(node) && self.holds_gathering(node),
+            Kind::Sealed | Kind::Other => self.holds_gathering(node),
             _ => is_choice(node) && self.holds_gathering(node),
         };
         if is_doubtful && body.descendants().any(is_tangled) {
@@ -60,6 +66,22 @@ impl<'a> Writer<'a, '_> {
             return false;
         }
         is_doubtful
+    }
+
+    /// Whether it stays in a block around it, and goes back only where there is no barrier.
+    fn is_simple_goto(&self, goto: &Node) -> bool {
+        self.destination(goto).is_some_and(|(block, label)| {
+            let is_forward = goto.range.start < label.range.start;
+            block.range.contains(&goto.range.start) && (is_forward || !self.holds_gathering(block))
+        })
+    }
+
+    /// A goto's label, after the block that it is a statement of.
+    fn destination(&self, goto: &Node) -> Option<(&'a Node, &'a Node)> {
+        let name = Lexer::new(self.plain(goto)).nth(1)?.text;
+        let is_it = |it: &&Node| it.kind == Kind::Label && it.name == name;
+        let mut blocks = (self.function.body.descendants()).filter(|it| it.kind == Kind::Block);
+        blocks.find_map(|block| Some((block, block.children.iter().find(is_it)?)))
     }
 
     pub(super) fn lockstep_body(&mut self) -> Vec<Edit> {
@@ -79,7 +101,7 @@ impl<'a> Writer<'a, '_> {
         edits
     }
 
-    fn holds_gathering(&self, node: &'a Node) -> bool {
+    pub(super) fn holds_gathering(&self, node: &'a Node) -> bool {
         node.descendants()
             .any(|it| self.pass.divergence.gathers(it))
     }
@@ -97,6 +119,9 @@ impl<'a> Writer<'a, '_> {
                     .for_each(|it| self.guard_value(it));
                 self.agreement(node) + &self.text(node)
             }
+            (Kind::Case | Kind::Label, [.., inner]) => {
+                wake(next_part_of(node.id)) + &self.lockstep(inner)
+            }
             _ if !self.holds_gathering(node) => self.guarded(node),
             (Kind::Block, _) => {
                 let edits = self.block(node, Self::lockstep);
@@ -104,6 +129,7 @@ impl<'a> Writer<'a, '_> {
             }
             (Kind::Attributed, [.., inner]) => self.lockstep(inner),
             (Kind::If, _) => self.branches(node),
+            (Kind::Switch, [selector, body]) => self.cases(node, selector, body),
             (Kind::For, [start, condition, step, body]) => {
                 let start = self.lockstep(start);
                 format!(
@@ -129,16 +155,19 @@ impl<'a> Writer<'a, '_> {
 
     /// The label is where a jump out of the statement lands.
     fn guarded(&mut self, node: &'a Node) -> String {
-        self.jumps.guarded = Some(node.id);
+        self.jumps.guarded = Some(node);
         let text = self.text(node);
         self.jumps.guarded = None;
         format!("if (!clwhy_idle) {{ {text}; clwhy_past{}:; }}\n", node.id)
     }
 
     fn guard_value(&mut self, value: &'a Node) {
+        let is_watched = |it: &Node| {
+            it.kind == Kind::Cast(Cast::Load) && it.children[0].ty.space == Some(Space::Local)
+        };
         if value.kind == Kind::List {
             value.children.iter().for_each(|it| self.guard_value(it));
-        } else if !value.is_harmless() {
+        } else if !value.is_harmless() || value.descendants().any(is_watched) {
             let value = value.as_written();
             let skipped = match value.ty.shape {
                 Shape::Opaque => format!(
@@ -173,6 +202,26 @@ impl<'a> Writer<'a, '_> {
         format!("{{ {text}\n{} }}", wake(end))
     }
 
+    /// A busy work-item waits for its case.
+    fn cases(&mut self, node: &'a Node, selector: &'a Node, body: &'a Node) -> String {
+        let end = end_of(node.id);
+        let (agreement, selector) = (self.agreement(selector), self.text(selector));
+        let mut text =
+            format!("{agreement}if (!clwhy_idle) {{ clwhy_idle = {end}; switch ({selector}) {{\n");
+        for (case, inner) in direct_cases(body) {
+            let label = self.source.at(&(case.range.start..inner.range.start));
+            _ = writeln!(
+                text,
+                "{label} clwhy_idle = {}; break;",
+                next_part_of(case.id)
+            );
+        }
+        let outer = replace(&mut self.jumps.lockstep_breakable, node.id);
+        let body = self.lockstep(body);
+        self.jumps.lockstep_breakable = outer;
+        format!("{{ {text}}} }}\n{body}\n{} }}", wake(end))
+    }
+
     fn repeat(
         &mut self,
         node: &'a Node,
@@ -180,12 +229,13 @@ impl<'a> Writer<'a, '_> {
         body: &'a Node,
         step: Option<&'a Node>,
     ) -> String {
-        let outer = std::mem::replace(&mut self.jumps.lockstep_loop, node.id);
+        let outer_loop = replace(&mut self.jumps.lockstep_loop, node.id);
+        let outer_breakable = replace(&mut self.jumps.lockstep_breakable, node.id);
         let test = self.test(condition, end_of(node.id))
             + "if (!(clwhy_vote(clwhy, clwhy_idle) & CLWHY_SOME_BUSY)) break;\n";
         let mut round = self.lockstep(body) + &wake(next_part_of(node.id));
         round.extend(step.map(|step| self.lockstep(step)));
-        self.jumps.lockstep_loop = outer;
+        (self.jumps.lockstep_loop, self.jumps.lockstep_breakable) = (outer_loop, outer_breakable);
         let round = match node.kind {
             Kind::Do => round + &test,
             _ => test + &round,
@@ -215,7 +265,9 @@ impl<'a> Writer<'a, '_> {
         let mut text = String::new();
         for call in node.descendants() {
             match divergence.gathering(self.index, call) {
-                Gathering::Maybe => self.add_gap(Gap::TangledBarrier),
+                Gathering::Maybe if divergence.doubtful.contains(&call.id) => {
+                    self.add_gap(Gap::TangledBarrier);
+                }
                 Gathering::Always(function, call) if text.is_empty() => {
                     let meet = self.meet(function, call);
                     text = format!(
@@ -234,7 +286,12 @@ impl<'a> Writer<'a, '_> {
         let mut result = String::new();
         let awaited = match node.kind {
             Kind::Break if self.jumps.loops + self.jumps.switches == 0 => {
-                end_of(self.jumps.lockstep_loop)
+                end_of(self.jumps.lockstep_breakable)
+            }
+            Kind::Goto => {
+                let (_, label) = self.destination(node)?;
+                let is_outside = !guarded.range.contains(&label.range.start);
+                is_outside.then(|| next_part_of(label.id))?
             }
             Kind::Continue if self.jumps.loops == 0 => next_part_of(self.jumps.lockstep_loop),
             Kind::Return => {
@@ -257,7 +314,28 @@ impl<'a> Writer<'a, '_> {
             _ => return None,
         };
         Some(format!(
-            "{{ {result}; clwhy_idle = {awaited}; goto clwhy_past{guarded}; }}"
+            "{{ {result}; clwhy_idle = {awaited}; goto clwhy_past{}; }}",
+            guarded.id
         ))
     }
+}
+
+/// The cases that label a statement of the switch's own block, each with what follows its colon.
+fn direct_cases(body: &Node) -> impl Iterator<Item = (&Node, &Node)> {
+    fn labelled(node: &Node) -> Option<(&Node, &Node)> {
+        let inner = node.children.last().filter(|_| node.kind == Kind::Case)?;
+        Some((node, inner))
+    }
+    let chain = |first| std::iter::successors(labelled(first), |(_, inner)| labelled(inner));
+    body.children.iter().flat_map(chain)
+}
+
+/// Whether none of its cases lies within another statement.
+fn has_plain_cases(switch: &Node) -> bool {
+    fn count(node: &Node) -> usize {
+        let inner = node.children.iter().filter(|it| it.kind != Kind::Switch);
+        usize::from(node.kind == Kind::Case) + inner.map(count).sum::<usize>()
+    }
+    let body = switch.children.last().filter(|it| it.kind == Kind::Block);
+    body.is_some_and(|body| direct_cases(body).count() == count(body))
 }

@@ -46,6 +46,8 @@ struct Pass<'a> {
     slots: HashMap<Id, usize>,
     slot_count: usize,
     sites: Vec<Site>,
+    /// From a node to its site, where the check is left out if a launch proves it.
+    provable: HashMap<Id, u32>,
     variables: Vec<Variable>,
     variable_numbers: HashMap<Id, u32>,
 }
@@ -80,7 +82,7 @@ struct Writer<'a, 'p> {
     marked: HashSet<Id>,
     /// The expression of the latest statement, whose value nothing uses.
     discarded: Option<Id>,
-    jumps: lockstep::Jumps,
+    jumps: lockstep::Jumps<'a>,
 }
 
 pub fn twin(program: &Program, deep: bool) -> Twin {
@@ -136,6 +138,7 @@ impl<'a> Pass<'a> {
             slots,
             hindsight,
             sites: Vec::new(),
+            provable: HashMap::new(),
             variables: Vec::new(),
             variable_numbers: HashMap::new(),
         }
@@ -200,6 +203,11 @@ impl<'a> Pass<'a> {
 }
 
 impl Writer<'_, '_> {
+    fn unless_proved(&mut self, node: &Node, site: usize, check: &str) -> String {
+        self.pass.provable.insert(node.id, site as u32);
+        format!("(CLWHY_PROVED({site}) || {check})")
+    }
+
     fn add_gap(&mut self, gap: Gap) {
         *self.body.gaps.entry(gap).or_default() += 1;
     }

@@ -228,12 +228,13 @@ impl<'a> Writer<'a, '_> {
             return Span::unknown();
         }
         let holder = self.add_holder(pointer.id);
-        let space = flag(space);
-        let find = format!("{holder} = clwhy_look_up(clwhy, CLWHY_AT(clwhy_value), {space});");
+        let (is_sure, space) = (self.program.knows_all_of(space), flag(space));
+        let find =
+            format!("{holder} = clwhy_look_up(clwhy, CLWHY_AT(clwhy_value), {space}, {is_sure});");
         self.upon(pointer, &type_of(self.plain(pointer)), &find);
         Span {
             text: holder,
-            is_sure: !self.program.has_foreign_pointers,
+            is_sure,
         }
     }
 

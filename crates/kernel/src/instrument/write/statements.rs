@@ -46,6 +46,19 @@ impl<'a> Writer<'a, '_> {
                 }
                 self.declare(node);
             }
+            Kind::For | Kind::While | Kind::Do
+                if may_search(node) && !self.holds_gathering(node) =>
+            {
+                let body = match node.kind {
+                    Kind::Do => node.children.first()?,
+                    _ => node.children.last()?,
+                };
+                self.wrap(
+                    body,
+                    "{ if (CLWHY_IS_LOST) break; ".to_owned(),
+                    " }".to_owned(),
+                );
+            }
             Kind::Assembly => {
                 let reaches_memory = |it: &Node| {
                     it.ty.is_pointer() || Path::of(it).is_some_and(|it| it.variable().is_none())
@@ -151,4 +164,13 @@ impl<'a> Writer<'a, '_> {
             && !statement.descendants().any(names_it)
             && (variable.ty.is_array() || block.descendants().any(updates_it))
     }
+}
+
+/// Whether a loop may go on until it reads a certain value, and not just count up to a limit.
+fn may_search(repeated: &Node) -> bool {
+    let [_, condition, step, _] = &repeated.children[..] else {
+        return true;
+    };
+    let compares = condition.bare().name.starts_with(['<', '>']) && condition.is_harmless();
+    !compares || step.kind == Kind::Absent
 }

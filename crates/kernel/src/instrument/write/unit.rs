@@ -6,8 +6,9 @@ use super::splice::{Edit, apply};
 use super::{Body, Pass};
 use crate::instrument::program::has_span;
 use crate::instrument::read::{Kind, Node, Shape, Text};
-use crate::lexer::{Lexer, spell, without_attributes};
+use crate::lexer::{Lexer, without_attributes};
 use clwhy_api::twin::{Kernel, Source, layout};
+use std::collections::HashSet;
 use std::fmt::Write;
 use std::ops::Range;
 
@@ -139,7 +140,12 @@ impl Pass<'_> {
                 name,
                 &self.kernel_parameters(declaration),
             );
-            _ = write!(text, "\n{twin}{}", body(&self.prologue(function, &reach)));
+            let twin = twin + &body(&self.prologue(function, &reach));
+            let number = kernels.len();
+            _ = match head.body {
+                Some(_) => writeln!(text, "\n#if CLWHY_KEEPS({number})\n{twin}\n#endif"),
+                None => write!(text, "\n{twin}"),
+            };
             kernels.extend(head.body.as_ref().map(|_| self.describe(function, &reach)));
         }
         text
@@ -159,12 +165,27 @@ impl Pass<'_> {
         }
         let name = format!("clwhy_own_{}", declaration.name);
         let head = Head::of(source, declaration).with(source, declaration, name, &more);
-        if !function.is_kernel {
-            return head;
-        }
-        let mut tokens = without_attributes(&Lexer::new(&head).collect::<Vec<_>>());
-        tokens.retain(|token| !matches!(token.text, "kernel" | "__kernel"));
-        spell(&tokens)
+        let tokens: Vec<_> = Lexer::new(&head).collect();
+        let outside: HashSet<_> = without_attributes(&tokens)
+            .iter()
+            .map(|it| it.offset)
+            .collect();
+        let is_alone = self.program.units.len() == 1;
+        let edits = tokens.iter().filter_map(|token| {
+            let new = match (token.text, outside.contains(&token.offset)) {
+                (_, false) | ("kernel" | "__kernel", _) if function.is_kernel => "",
+                // The twin has effects: it reports, and returns a span.
+                ("const" | "pure" | "__const__" | "__pure__", false) => "unused",
+                // It may have grown too large to be inlined, and then needs a definition.
+                ("inline" | "__inline" | "__inline__", true) if is_alone => "",
+                _ => return None,
+            };
+            Some((
+                token.offset..token.offset + token.text.len(),
+                new.to_owned(),
+            ))
+        });
+        apply(&head, &(0..head.len()), edits.collect())
     }
 
     fn prelude(&self, unit: usize, bodies: &[Body]) -> String {
@@ -206,8 +227,6 @@ impl Pass<'_> {
         _ = writeln!(text, "#define CLWHY_STATIC {storage}");
         _ = writeln!(text, "#define CLWHY_DEEP {}", u8::from(self.deep));
         _ = writeln!(text, "#define CLWHY_SLOTS {}", self.slot_count);
-        let foreign = u8::from(program.has_foreign_pointers);
-        _ = writeln!(text, "#define CLWHY_FOREIGN_POINTERS {foreign}");
         let mut variables = program.variables.values();
         let has_images = variables.any(|(_, it)| matches!(it.ty.shape, Shape::Image(_)));
         let parts = [

@@ -23,3 +23,7 @@ kernel void shaped(global int *data, read_only image1d_t strip, read_only image3
     data[1] = read_imagef(volume, (int4)(7, 3, 1 + WRONG, 99)).x; // => image-bounds | pixel (7, 3, 2), but it has 8 x 4 x 2 pixels
     write_imagei(layers, (int4)(7, 3, 2 + WRONG, 0), 1); // => image-bounds | `layers`: pixel (7, 3, 3)
 }
+
+kernel void buffered(global int *data, read_only image1d_buffer_t texels, int wrong) {
+    data[0] = read_imagei(texels, 7 + WRONG).x; // => image-bounds | `texels`: pixel (8)
+}

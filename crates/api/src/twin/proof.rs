@@ -1,0 +1,194 @@
+//! Tells from a launch's sizes and arguments which checks cannot fail in it.
+
+use super::values::Values;
+use super::{Given, Launch, Source, Twin};
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeSet;
+
+/// A kernel's addresses, as formulas in the numbers of a launch.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Proof {
+    pub terms: Vec<Term>,
+    /// A site needs no check if it has claims and all of them hold.
+    pub claims: Vec<Claim>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Term {
+    pub operation: Operation,
+    /// The indices of earlier terms, or 0 where there is no operand.
+    pub operands: [u32; 2],
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Operation {
+    Any,
+    Number(i64),
+    /// The bits of the argument of this index.
+    Argument(u32),
+    /// With its dimension, which is below 3.
+    Query(Query, u8),
+    Convert {
+        bits: u8,
+        signed: bool,
+    },
+    Add,
+    Subtract,
+    Multiply,
+    Divide,
+    Remainder,
+    ShiftLeft,
+    ShiftRight,
+    And,
+    /// `|` or `^`.
+    Mix,
+    Minimum,
+    Maximum,
+    Either,
+    /// These three are the first operand, where it is known to compare so with the second.
+    AtMost,
+    AtLeast,
+    Unequal,
+    /// A guess at all the values of a loop's counter, from its first and its second.
+    Extend {
+        by_adding: bool,
+    },
+    /// That guess, if a round of the loop leads from it to a second operand within it.
+    Confirm,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Query {
+    GlobalId,
+    LocalId,
+    GroupId,
+    GlobalSize,
+    LocalSize,
+    Groups,
+}
+
+/// That some bytes lie within an object. A subscript is one byte of as many as the array is long.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Claim {
+    pub site: u32,
+    pub object: Object,
+    /// The index of a term.
+    pub offset: u32,
+    pub bytes: u64,
+    pub alignment: u64,
+    pub writes: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Object {
+    Argument(u32),
+    Bytes(u64),
+}
+
+impl Proof {
+    /// The sites whose checks cannot fail in this launch.
+    pub fn sites(&self, launch: &Launch) -> BTreeSet<u32> {
+        // A term has no value in code that the launch never reaches.
+        let mut values: Vec<Option<Values>> = Vec::with_capacity(self.terms.len());
+        for term in &self.terms {
+            let value = |index: u32| values.get(index as usize).copied().flatten();
+            values.push(term.operation.apply(term.operands.map(value), launch));
+        }
+        let mut sites: BTreeSet<_> = self.claims.iter().map(|claim| claim.site).collect();
+        for claim in &self.claims {
+            if values[claim.offset as usize].is_some_and(|offsets| !claim.holds(offsets, launch)) {
+                sites.remove(&claim.site);
+            }
+        }
+        sites
+    }
+}
+
+impl Operation {
+    fn apply(self, [a, b]: [Option<Values>; 2], launch: &Launch) -> Option<Values> {
+        Some(match self {
+            Self::Any => Values::ANY,
+            Self::Number(number) => Values::only(number.into()),
+            Self::Argument(index) => match launch.arguments.get(index as usize) {
+                Some(&Given::Number(bits)) => Values::only(bits.into()),
+                _ => Values::ANY,
+            },
+            Self::Query(query, axis) => query.answers(launch, axis.into()),
+            Self::Convert { bits, signed } => a?.wrapped(bits, signed),
+            Self::Add => a?.plus(b?),
+            Self::Subtract => a?.plus(b?.negated()),
+            Self::Multiply => a?.times(b?),
+            Self::Divide => a?.over(b?),
+            Self::Remainder => a?.remainder(b?),
+            Self::ShiftLeft => a?.times(b?.powers()),
+            Self::ShiftRight => a?.shifted_right(b?),
+            Self::And => a?.and(b?),
+            Self::Mix => a?.mixed(b?),
+            Self::Minimum => a?.least(b?),
+            Self::Maximum => a?.negated().least(b?.negated()).negated(),
+            Self::Either => a.or(b)?.union(b.or(a)?),
+            Self::AtMost => a?.at_most(b?.high)?,
+            Self::AtLeast => a?.at_least(b?.low)?,
+            Self::Unequal => a?.unlike(b?)?,
+            Self::Extend { by_adding } => a?.extended(b.or(a)?, by_adding),
+            Self::Confirm if a?.holds(b.or(a)?) => a?,
+            Self::Confirm => Values::ANY,
+        })
+    }
+}
+
+impl Query {
+    fn answers(self, launch: &Launch, axis: usize) -> Values {
+        let offset = i128::from(launch.offset[axis]);
+        let global = i128::from(launch.global[axis].max(1));
+        let local = launch.local.map(|it| i128::from(it[axis].max(1)));
+        let (smallest, largest) = match local {
+            Some(local) if global % local == 0 => (local, local),
+            Some(local) => (global % local, local),
+            None => (1, global),
+        };
+        let groups = |size: i128| (global + size - 1) / size;
+        let most_groups = groups(local.unwrap_or(1));
+        match self {
+            Self::GlobalId => Values::between(offset, offset + global - 1),
+            Self::LocalId => Values::between(0, largest - 1),
+            Self::GroupId => Values::between(0, most_groups - 1),
+            Self::GlobalSize => Values::only(global),
+            Self::LocalSize => Values::between(smallest, largest),
+            Self::Groups => Values::between(groups(largest), most_groups),
+        }
+    }
+}
+
+impl Claim {
+    fn holds(&self, offsets: Values, launch: &Launch) -> bool {
+        let (size, before) = match self.object {
+            Object::Bytes(size) => (size, 0),
+            Object::Argument(index) => match launch.arguments.get(index as usize) {
+                Some(Given::Memory(it)) if !(it.read_only && self.writes) => (it.size, it.before),
+                Some(&Given::Local { size }) => (size, 0),
+                _ => return false,
+            },
+        };
+        let offsets = offsets.plus(Values::only(before.into()));
+        offsets.low >= 0
+            && offsets.high + i128::from(self.bytes) <= size.into()
+            && offsets.are_multiples_of(self.alignment.max(1).into())
+    }
+}
+
+impl Twin {
+    /// Like [`Self::units`], but with only the kernel of this index, and no checks at these sites.
+    pub fn tailored(&self, kernel: usize, proved: &BTreeSet<u32>) -> Vec<Source> {
+        let mut head = format!("#define CLWHY_KEEPS(index) (index == {kernel})\n");
+        head += "#define CLWHY_PROVED(site) CLWHY_PROVED_##site\n";
+        for site in 0..self.sites.len() as u32 {
+            head += &format!("#define CLWHY_PROVED_{site} {}\n", proved.contains(&site));
+        }
+        let tailor = |unit: &Source| Source {
+            text: head.clone() + &unit.text,
+            options: unit.options.clone(),
+        };
+        self.units.iter().map(tailor).collect()
+    }
+}

@@ -1,0 +1,218 @@
+//! Writes a kernel's addresses as formulas, so that a launch's numbers can prove checks needless.
+//!
+//! The kernel is walked once, and each helper once for each call. A variable stands for a term, and
+//! a condition narrows the terms that it compares. Whatever is read from memory may be anything.
+
+mod accesses;
+mod conditions;
+mod expressions;
+mod loops;
+mod terms;
+
+use super::program::{Function, Program};
+use super::read::{Id, Kind, Node};
+use clwhy_api::twin::{Claim, Object, Operation, Proof, Space};
+use std::collections::{BTreeMap, HashMap, HashSet};
+use terms::{TermId, Terms, ZERO};
+
+/// A kernel that takes more keeps all its checks.
+const MOST_STEPS: usize = 400_000;
+const DEEPEST_CALL: usize = 16;
+/// They are evaluated at each launch.
+const MOST_TERMS: usize = 8192;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Value {
+    Unknown,
+    Integer(TermId),
+    /// With its offset in bytes.
+    Pointer(Object, TermId),
+}
+
+/// What is known at one point of a function.
+#[derive(Clone, Default)]
+struct State {
+    variables: BTreeMap<Id, Value>,
+    /// From a term to the same value, narrowed by a condition.
+    facts: HashMap<TermId, TermId>,
+    /// Whether the way here ends in a jump.
+    has_left: bool,
+}
+
+/// The kernel is too large, or has a flow of control that is not followed.
+struct GaveUp;
+
+struct Prover<'a> {
+    program: &'a Program<'a>,
+    /// From an lvalue or a call to its site.
+    sites: &'a HashMap<Id, u32>,
+    terms: Terms,
+    state: State,
+    /// For each call in progress, what it may return.
+    results: Vec<Option<Value>>,
+    claims: Vec<Claim>,
+    /// The sites that no launch can prove.
+    doubted: HashSet<u32>,
+    /// Whether a part of a loop is only being tried out, and so claims nothing.
+    is_rehearsing: bool,
+    steps: usize,
+}
+
+pub fn proof(program: &Program, kernel: &Function, sites: &HashMap<Id, u32>) -> Proof {
+    let mut prover = Prover {
+        program,
+        sites,
+        terms: Terms::new(),
+        state: State::default(),
+        results: Vec::new(),
+        claims: Vec::new(),
+        doubted: HashSet::new(),
+        is_rehearsing: false,
+        steps: 0,
+    };
+    let arguments = (0..).zip(kernel.node.parameters()).map(|(index, it)| {
+        let bits = prover.terms.leaf(Operation::Argument(index));
+        match it.ty.is_pointer() {
+            true => Value::Pointer(Object::Argument(index), ZERO),
+            false => prover.terms.convert(bits, &it.ty).into(),
+        }
+    });
+    let arguments = arguments.collect();
+    if prover.enter(kernel, arguments).is_err() {
+        return Proof::default();
+    }
+    let mut seen = HashSet::new();
+    (prover.claims).retain(|claim| !prover.doubted.contains(&claim.site) && seen.insert(*claim));
+    let proof = prover.terms.into_proof(prover.claims);
+    match proof.terms.len() + proof.claims.len() {
+        ..=MOST_TERMS => proof,
+        _ => Proof::default(),
+    }
+}
+
+impl From<Option<TermId>> for Value {
+    fn from(term: Option<TermId>) -> Self {
+        term.map_or(Self::Unknown, Self::Integer)
+    }
+}
+
+impl State {
+    fn narrowed(&self, value: Value) -> Value {
+        let Value::Integer(mut term) = value else {
+            return value;
+        };
+        while let Some(&narrower) = self.facts.get(&term) {
+            term = narrower;
+        }
+        Value::Integer(term)
+    }
+}
+
+impl<'a> Prover<'a> {
+    fn enter(&mut self, function: &Function<'a>, arguments: Vec<Value>) -> Result<Value, GaveUp> {
+        if self.results.len() > DEEPEST_CALL {
+            return Err(GaveUp);
+        }
+        let caller = self.snapshot();
+        self.state.variables.clear();
+        for (parameter, value) in function.node.parameters().zip(arguments) {
+            self.set(parameter.id, value);
+        }
+        self.results.push(None);
+        self.visit(function.body)?;
+        self.state = caller;
+        Ok(self.results.pop().flatten().unwrap_or(Value::Unknown))
+    }
+
+    /// Goes through a statement or an expression, and gives its value here.
+    fn visit(&mut self, node: &'a Node) -> Result<Value, GaveUp> {
+        self.steps += 1;
+        if self.steps > MOST_STEPS {
+            return Err(GaveUp);
+        }
+        let value = match (&node.kind, &node.children[..]) {
+            (Kind::Goto | Kind::Label | Kind::Case | Kind::Sealed, _) => return Err(GaveUp),
+            (Kind::If | Kind::Conditional, [condition, first, second @ ..]) => {
+                self.choose(condition, Some(first), second.first())?
+            }
+            (Kind::For, [start, condition, step, body]) => {
+                self.visit(start)?;
+                self.repeat(node, Some(condition), body, Some(step))?
+            }
+            (Kind::While, [condition, body]) => self.repeat(node, Some(condition), body, None)?,
+            (Kind::Do, [body, condition]) => self.repeat(node, None, body, Some(condition))?,
+            (Kind::Switch, [selector, body]) => self.switch(selector, body)?,
+            (Kind::Variable { .. }, _) => {
+                let value = self.visit_all(&node.children)?.pop();
+                self.set(node.id, value.unwrap_or(Value::Unknown))
+            }
+            (Kind::Return | Kind::Break | Kind::Continue, result) => {
+                if let Some(value) = self.visit_all(result)?.pop() {
+                    let earlier = self.results.pop().flatten();
+                    let either = self.either(earlier.unwrap_or(value), value);
+                    self.results.push(Some(either));
+                }
+                self.state.has_left = true;
+                Value::Unknown
+            }
+            // It may run only some of its operands.
+            (Kind::Other, operands) => {
+                let before = self.snapshot();
+                self.visit_all(operands)?;
+                self.state = before;
+                self.forget(node);
+                Value::Unknown
+            }
+            _ => self.expression(node)?,
+        };
+        Ok(match value {
+            Value::Unknown => self.terms.any(&node.ty).into(),
+            _ => self.state.narrowed(value),
+        })
+    }
+
+    fn visit_all(&mut self, nodes: &'a [Node]) -> Result<Vec<Value>, GaveUp> {
+        nodes.iter().map(|node| self.visit(node)).collect()
+    }
+
+    fn snapshot(&mut self) -> State {
+        self.steps += (self.state.variables.len() + self.state.facts.len()) / 8;
+        self.state.clone()
+    }
+
+    /// A variable whose address is taken is not followed.
+    fn set(&mut self, id: Id, mut value: Value) -> Value {
+        let variable = self.program.variables.get(&id);
+        if let Some((_, variable)) = variable.filter(|_| !self.program.exposed.contains_key(&id))
+            && variable.ty.space == Some(Space::Private)
+        {
+            if value == Value::Unknown {
+                value = self.terms.any(&variable.ty).into();
+            }
+            self.state.variables.insert(id, value);
+        }
+        value
+    }
+
+    /// Lets the variables that change within the node be anything.
+    fn forget(&mut self, node: &'a Node) {
+        for inner in node.descendants() {
+            self.steps += 1;
+            if let Some(id) = inner.modified().and_then(Node::referent) {
+                self.set(id, Value::Unknown);
+            }
+        }
+    }
+
+    fn either(&mut self, first: Value, second: Value) -> Value {
+        let mut either = |a, b| self.terms.apply(Operation::Either, a, b);
+        match (first, second) {
+            _ if first == second => first,
+            (Value::Integer(a), Value::Integer(b)) => Value::Integer(either(a, b)),
+            (Value::Pointer(object, a), Value::Pointer(other, b)) if object == other => {
+                Value::Pointer(object, either(a, b))
+            }
+            _ => Value::Unknown,
+        }
+    }
+}

@@ -1,0 +1,141 @@
+//! Which checks a launch's numbers prove needless.
+
+use crate::twins::twin;
+use clwhy_api::twin::{Given, Launch, Memory};
+
+/// Bodies of kernels, each with the least number of ints that `a` must have. They run in 8 groups
+/// of 16, with `n` at 100.
+const EXACT: &[(&str, u64)] = &[
+    ("a[i] = 0;", 128),
+    ("if (i < n) a[i] = 0;", 100),
+    ("if (i > n) return; a[i] = 0;", 101),
+    (
+        "if (get_global_id(0) + 1 < n) a[get_global_id(0) + 1] = 0;",
+        100,
+    ),
+    ("if (i < (size_t)n) a[i] = 0;", 100),
+    ("int x = i - 1; if ((uint)x < n) a[x] = 0;", 100),
+    (
+        "if (i == 0 || i >= n - 1) return; a[i - 1] = a[i + 1];",
+        100,
+    ),
+    ("if (!(i && i < n)) a[0] = 0; else a[i - 1] = 0;", 99),
+    ("if (i < n) a[0] = 0; a[i] = 0;", 128),
+    ("if (i < 9 || n) a[i] = 0;", 128),
+    (
+        "int x = i - 3; if (x < 0) x = 0; if (x > n) x = n; a[x] = 0;",
+        101,
+    ),
+    ("a[clamp(i - 9, 0, n)] = a[min(i, 7)];", 101),
+    (
+        "a[i < n ? i : 0] = a[i % 10 + (i & 3) + (i >> 4) + i / 64];",
+        100,
+    ),
+    ("a[mad24(l, n, 2)] = 0;", 1503),
+    ("a[(uchar)(i + 200)] = 0;", 256),
+    ("a[a[0] & 255] = 0;", 256),
+    ("for (int k = 0; k <= n; k++) a[k] = 0;", 101),
+    ("for (int k = n - 1; k >= 0; --k) a[k] = 0;", 100),
+    ("for (int t = 0; t < n; t += 16) a[t + l] = 0;", 112),
+    (
+        "for (int k = i; k < 9 * n; k += get_global_size(0)) a[k] = 0;",
+        900,
+    ),
+    (
+        "for (uint s = get_local_size(0) / 2; s; s >>= 1) if (l < s) a[l] += a[l + s];",
+        16,
+    ),
+    ("for (int s = 1; s < n; s *= 2) a[s] = 0;", 100),
+    ("int k = 0; while (k < n) { k += 3; a[k] = 0; }", 103),
+    ("int k = 0; while (k < n) a[k++] = 0;", 100),
+    (
+        "switch (n) { case 1: i = 0; default: if (i >= 0 && i < n) a[i] = 0; }",
+        100,
+    ),
+    ("global int *row = a + n; row[-i / 2] = *(row + 1);", 102),
+    ("put(a, 5); put(a + n, l);", 116),
+    ("a[last(n)] = 0;", 100),
+    ("((global int4 *)a)[l].x = 0;", 64),
+    ("vstore3(vload2(l, a).xyx, l, a);", 48),
+    ("atomic_inc(&a[get_group_id(0)]);", 8),
+    ("local int tile[4][4]; tile[l / 4][l % 4] = a[3];", 4),
+];
+
+/// Each can reach outside, however large `a` is.
+const NEVER: &[&str] = &[
+    "a[i - 1] = 0;",
+    "a[a[0]] = 0;",
+    "int x = i - 1; if (x < n) a[x] = 0;",
+    "long x = (long)i << 32; if ((int)x < n) a[x] = 0;",
+    "for (uint k = n; k >= 0; k--) a[k] = 0;",
+    "for (char k = 0; k < 2 * n; k++) a[k] = 0;",
+    "for (int k = 0; k < n; k++) { a[k] = 0; k -= 2; }",
+    "for (int k = 0, step = 1; k < n; k += step) { a[k] = 0; step--; }",
+    "int k = 0; for (int j = 0; j < n; j++) k--; a[k] = 0;",
+    "int k = 0; do a[k--] = 0; while (k < n);",
+    "int k = 0; again: a[k] = 0; if (k--) goto again;",
+    "int k = 0, *p = &k; *p = -1; a[k] = 0;",
+    "int k = -1; n < 0 && (k = 0); a[k] = 0;",
+    "int k = -1; n ?: (k = 0); a[k] = 0;",
+    "int k = 0; switch (n) { case 100: k = -1; case 1: a[k] = 0; }",
+    "int k = -1; switch (n) { case 1: for (k = 0; k < 5; k++) { default: a[k] = 0; } }",
+    "put(a, 0); put(a, -1);",
+    "*(global int4 *)(a + 1) = 0;",
+    "fixed[0] = 0;",
+    "int own[16]; own[l + 1] = 0;",
+    "int grid[4][4]; grid[0][l] = 0;",
+];
+
+/// For each body, a test of whether a launch with so many ints in `a` proves all its checks.
+fn provers(bodies: &[&str]) -> Vec<impl Fn(u64) -> bool + use<>> {
+    let mut source = "int last(int n) { return n - 1; }\n".to_owned();
+    for (index, body) in bodies.iter().enumerate() {
+        let body = body.replace("put(", &format!("put{index}("));
+        source += &format!(
+            "void put{index}(global int *p, int at) {{ p[at] = 0; }} \
+             kernel void k{index}(global int *a, global int *fixed, int n) {{ \
+             int i = get_global_id(0), l = get_local_id(0); {body} }}\n"
+        );
+    }
+    let twin = twin(&source, "").unwrap();
+    let provers = twin.kernels.into_iter().zip(2..).map(|(kernel, line)| {
+        let sites = (0..).zip(&twin.sites).filter(|(_, site)| {
+            let is_called = bodies[line - 2].contains("put(");
+            site.place.line as usize == line && (is_called || site.function == kernel.name)
+        });
+        let sites = sites.map(|(index, _)| index).collect();
+        move |ints| kernel.proof.sites(&launch(ints)).is_superset(&sites)
+    });
+    provers.collect()
+}
+
+fn launch(ints: u64) -> Launch {
+    let memory = |read_only| {
+        Given::Memory(Memory {
+            size: 4 * ints,
+            read_only,
+            ..Memory::default()
+        })
+    };
+    Launch {
+        arguments: vec![memory(false), memory(true), Given::Number(100)],
+        global: [128, 1, 1],
+        local: Some([16, 1, 1]),
+        ..Launch::default()
+    }
+}
+
+#[test]
+fn a_launch_is_proved_with_just_enough_memory_and_not_with_less() {
+    let bodies: Vec<_> = EXACT.iter().map(|it| it.0).collect();
+    let cases = EXACT.iter().zip(provers(&bodies));
+    let wrong = cases.filter(|((_, ints), proves)| !proves(*ints) || proves(ints - 1));
+    assert_eq!(wrong.map(|it| it.0.0).collect::<Vec<_>>(), [""; 0]);
+}
+
+#[test]
+fn what_can_go_wrong_is_never_proved() {
+    let cases = NEVER.iter().zip(provers(NEVER));
+    let wrong = cases.filter(|(_, proves)| proves(1 << 20));
+    assert_eq!(wrong.map(|it| *it.0).collect::<Vec<_>>(), [""; 0]);
+}

@@ -1,0 +1,71 @@
+//! What the rewriter declines or leaves unchecked. The tests of `clwhy run` run its twins.
+
+use crate::common::{front_end, translation};
+use clwhy_api::twin::{Gap, Request, Rewritten, Twin};
+use clwhy_kernel::Error;
+
+pub fn twin(source: &str, options: &str) -> Result<Twin, Error> {
+    let request = Request {
+        units: vec![translation(source, options)],
+        ..Request::default()
+    };
+    match front_end().twin(&request)? {
+        Rewritten::Twin(twin) => Ok(twin),
+        Rewritten::Question(question) => panic!("{question:?}"),
+    }
+}
+
+#[test]
+fn source_that_cannot_be_rewritten_faithfully_is_declined_with_the_reason() {
+    let deep = format!(
+        "kernel void k(global int *p) {{ *p = 1{}; }}",
+        " + *p".repeat(2100)
+    );
+    let cases = [
+        (
+            "kernel void k(void) { vendor_magic x; }",
+            "",
+            "errors in the source",
+        ),
+        (
+            "global int count; kernel void k(void) { count++; }",
+            "-cl-std=CL2.0",
+            "global memory",
+        ),
+        (
+            "#line 9\nkernel void k(global int *p) { *p = __LINE__; }",
+            "",
+            "#line",
+        ),
+        (&deep, "", "clang's output is larger"),
+    ];
+    for (source, options, reason) in cases {
+        let error = twin(source, options).unwrap_err().to_string();
+        assert!(error.contains(reason), "{error}");
+    }
+}
+
+#[test]
+fn a_function_that_no_kernel_calls_is_not_read() {
+    let source = "void unused(void) { vendor_magic x; }
+        int inner(global int *p) { return *p; }
+        int outer(global int *p) { return inner(p); }
+        kernel void k(global int *p);
+        void k(global int *p) { p[1] = outer(p); }";
+    let twin = twin(source, "").unwrap();
+    let functions: Vec<_> = twin.sites.iter().map(|it| &it.function).collect();
+    assert_eq!(functions, ["inner", "k"]);
+}
+
+#[test]
+fn what_is_not_checked_is_counted_with_its_reason() {
+    let source = "
+        kernel void made(ulong address) { *(global int *)address = 0; }
+        kernel void tiled(global int *p) { local int tile[4]; *p = *tile; }
+        kernel void calls(global int *p) { tiled(p); }
+        kernel void jumps(int n) { back: barrier(0); if (get_local_id(0) < n--) goto back; }";
+    let kernels = twin(source, "").unwrap().kernels;
+    let gaps: Vec<_> = kernels.iter().flat_map(|it| it.unchecked.clone()).collect();
+    let expected = [Gap::UnknownPointer, Gap::CalledKernel, Gap::TangledBarrier];
+    assert_eq!(gaps, expected.map(|gap| (gap, 1)));
+}
