@@ -17,6 +17,7 @@ pub fn create(stage: Stage, next: Next) -> u64 {
             _ => return None,
         };
         let padding = it.scope.padding().filter(|_| !it.check.is_faulty())?;
+        (!padding.is_last_resort || it.sanitizer.programs.lack_a_source()).then_some(())?;
         let buffer = padding.create(&it.scope.driver, flags, size, from)?;
         let handle = buffer.padded.window;
         // SAFETY: the hook has seen to it that there is an `errcode_ret`.

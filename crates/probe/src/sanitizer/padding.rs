@@ -28,6 +28,8 @@ const ACCESS: u64 = CL_MEM_READ_WRITE
 pub struct Padding {
     in_host_memory: bool,
     largest: u64,
+    /// Rusticl 22 cannot use an image of a sub-buffer, so there it must be clear that guards are needed.
+    pub is_last_resort: bool,
 }
 
 pub struct Padded {
@@ -63,8 +65,10 @@ impl Padding {
         let in_host_memory = all(CL_DEVICE_TYPE).all(|it| it & CL_DEVICE_TYPE_CPU != 0)
             && all(CL_DEVICE_EXECUTION_CAPABILITIES).all(|it| it & CL_EXEC_NATIVE_KERNEL != 0);
         let is_aligned = all(CL_DEVICE_MEM_BASE_ADDR_ALIGN).all(|bits| bits <= 8 * GUARD);
+        let name = |it| driver.text(clGetPlatformInfo, &[it, CL_PLATFORM_NAME.into()]);
         (is_aligned && (in_host_memory || devices.len() == 1)).then_some(Self {
             in_host_memory,
+            is_last_resort: all(CL_DEVICE_PLATFORM).any(|it| it != 0 && name(it) == "rusticl"),
             largest: all(CL_DEVICE_MAX_MEM_ALLOC_SIZE).min()?,
         })
     }

@@ -35,6 +35,12 @@ impl Programs {
         build.cloned().unwrap_or(Err(Reason::Unseen))
     }
 
+    pub fn lack_a_source(&self) -> bool {
+        let programs = lock(&self.0);
+        let mut builds = programs.values().flat_map(|it| it.builds.values());
+        builds.any(Result::is_err)
+    }
+
     fn get(&self, program: u64) -> Option<Program> {
         lock(&self.0).get(&program).cloned()
     }

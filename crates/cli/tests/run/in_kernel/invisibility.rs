@@ -36,11 +36,13 @@ fn a_buffer_that_is_padded_as_a_sub_buffer_answers_as_a_buffer() {
         ("OCL_ICD_VENDORS", "/etc/OpenCL/vendors/rusticl.icd"),
         ("RUSTICL_ENABLE", "llvmpipe"),
     ];
+    let bare = || succeed(bench.command(&program).envs(rusticl)).stdout;
+    // The first run saves a binary that clwhy does not know, and Rusticl's buffers are padded for that.
+    bare();
     let run = bench.finish(clwhy(&bench).envs(rusticl).arg(&program));
     run.assert_clean();
-    std::fs::remove_file(bench.path("saved")).unwrap();
-    let bare = succeed(bench.command(&program).envs(rusticl));
-    assert_eq!(run.stdout, String::from_utf8_lossy(&bare.stdout));
+    assert!(reach(&run).kernels[0].guarded, "{}", run.stderr);
+    assert_eq!(run.stdout, String::from_utf8_lossy(&bare()));
 }
 
 #[test]

@@ -34,6 +34,13 @@ fn an_unknown_binary_runs_between_guard_bytes() {
     let run = bench.finish(clwhy(&bench).env("OVERRUN", "1").arg("./main"));
     let finding = run.only("guard-overwritten");
     assert!(
+        finding
+            .help
+            .as_ref()
+            .unwrap()
+            .contains("room for 60 of the 64")
+    );
+    assert!(
         finding.notes.concat().contains("bytes 240..256"),
         "{}",
         run.stderr

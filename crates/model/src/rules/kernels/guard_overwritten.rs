@@ -58,6 +58,34 @@ pub fn check(
     }
 }
 
+impl GuardOverwritten {
+    /// The bytes that each work-item writes, if together they end where the changed ones do.
+    fn share(&self) -> Option<u64> {
+        const WIDEST_TYPE: u64 = 128;
+        let end = u64::try_from(self.changed.end).ok()?;
+        let is_even = self.work_items > 1 && end.is_multiple_of(self.work_items);
+        let adjoins = self.changed.start.unsigned_abs() < self.size + 4;
+        (is_even && adjoins)
+            .then(|| end / self.work_items)
+            .filter(|it| *it <= WIDEST_TYPE)
+    }
+
+    fn advice(&self) -> String {
+        let (size, work_items) = (self.size, self.work_items);
+        match self.share() {
+            Some(share @ 2..) if size == work_items => format!(
+                "elements were likely taken for bytes: multiply the buffer's size by {share}"
+            ),
+            Some(share) => format!(
+                "each work-item likely writes {}, so the buffer has room for {} of the {work_items}: guard the kernel if the global size is rounded up, or enlarge the buffer",
+                bytes(share),
+                size / share
+            ),
+            None => "check the buffer's size against the kernel's indices".into(),
+        }
+    }
+}
+
 impl Rule for GuardOverwritten {
     fn describe(&self) -> Diagnosis {
         let Self {
@@ -76,19 +104,26 @@ impl Rule for GuardOverwritten {
         } else {
             "a buffer"
         };
-        let element = u64::try_from(changed.end)
-            .ok()
-            .filter(|end| end.is_multiple_of(*work_items));
-        let mut diagnosis = Diagnosis::new(format!("runs `{}`, which writes {side} of {buffer} of {}", argument.kernel, bytes(*size)))
-            .label(format!("{} launched here", counted(*work_items, "work-item")))
-            .note(format!("the guard bytes of {argument} have changed at bytes {}..{}, up to {} outside it", changed.start, changed.end, bytes(distance)))
-            .note("the kernel could not be instrumented, so the line is not known; the summary says why")
-            .at(self.born, "created here")
-            .help(match element.map(|end| end / work_items) {
-                Some(element @ 2..) if size == work_items => format!("elements were likely taken for bytes: multiply the buffer's size by {element}"),
-                Some(element) => format!("each work-item likely writes {}, and the global size is larger than the buffer: guard the kernel, or enlarge the buffer", bytes(element)),
-                None => "check the buffer's size against the kernel's indices".into(),
-            });
+        let mut diagnosis = Diagnosis::new(format!(
+            "runs `{}`, which writes {side} of {buffer} of {}",
+            argument.kernel,
+            bytes(*size)
+        ))
+        .label(format!(
+            "{} launched here",
+            counted(*work_items, "work-item")
+        ))
+        .note(format!(
+            "the guard bytes of {argument} have changed at bytes {}..{}, up to {} outside it",
+            changed.start,
+            changed.end,
+            bytes(distance)
+        ))
+        .note(
+            "the kernel could not be instrumented, so the line is not known; the summary says why",
+        )
+        .at(self.born, "created here")
+        .help(self.advice());
         diagnosis.kernel_name = Some(argument.kernel.to_string());
         diagnosis
     }
