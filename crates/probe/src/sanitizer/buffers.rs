@@ -3,7 +3,7 @@
 use super::Stage;
 use crate::onward::Next;
 use clwhy_api::CallId::{clCreateBuffer, clGetMemObjectInfo};
-use clwhy_api::queries::CL_MEM_ASSOCIATED_MEMOBJECT;
+use clwhy_api::queries::{CL_MEM_ASSOCIATED_MEMOBJECT, CL_MEM_REFERENCE_COUNT};
 use clwhy_model::lock;
 
 /// Where the driver would refuse, or might, it gets the program's own call to answer.
@@ -66,5 +66,13 @@ pub fn correct_answer(stage: Stage) -> Option<()> {
     let [memory, name, ..] = *stage.words;
     let buffer = lock(&stage.sanitizer.buffers).get(&memory)?.clone();
     let driver = &stage.scope.driver;
+    if name as u32 == CL_MEM_REFERENCE_COUNT {
+        // Its sub-buffers have retained it, which shows only where the driver's own would not.
+        (!buffer.padded.counts_its_parts(driver)?).then_some(())?;
+        let buffers = lock(&stage.sanitizer.buffers);
+        let parts = buffers.values().filter(|it| it.parent == Some(memory)).count();
+        drop(buffers);
+        return stage.correct_answer(|count| count.checked_sub(parts as u64));
+    }
     stage.correct_answer(|answer| buffer.correct(driver, memory, name as u32, answer))
 }

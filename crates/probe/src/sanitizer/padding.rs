@@ -153,6 +153,12 @@ impl Padded {
         (self.host.is_none() && buffer == self.window).then_some(whole.handle)
     }
 
+    /// Whether the driver adds sub-buffers to their parent's count. None if the window is none.
+    pub fn counts_its_parts(&self, driver: &Driver) -> Option<bool> {
+        let question = [self.divisible(self.window)?, CL_MEM_REFERENCE_COUNT.into()];
+        Some(driver.number(clGetMemObjectInfo, &question)? > 1)
+    }
+
     /// A region that leaves the window also leaves the whole, for the driver to refuse.
     pub fn within_whole(&self, [origin, size]: [u64; 2]) -> [u64; 2] {
         match origin.checked_add(size) {

@@ -71,6 +71,13 @@ fn a_fault_is_found_however_the_program_ends() {
 }
 
 #[test]
+fn with_the_flag_a_crash_does_not_suggest_it() {
+    let run = check_statements("abort();");
+    let help = run.only("crash").help.as_ref().unwrap();
+    assert!(help.contains("lists as unchecked"), "{help}");
+}
+
+#[test]
 fn without_the_flag_a_crash_in_a_kernel_suggests_it() {
     let bench = Bench::new();
     let run = bench.run(bench.program(

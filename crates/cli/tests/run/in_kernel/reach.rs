@@ -75,6 +75,18 @@ fn a_cached_binary_is_checked_until_a_file_that_it_includes_changes() {
 }
 
 #[test]
+fn a_source_that_only_the_driver_reads_runs_between_guard_bytes() {
+    let run = check_statements(
+        r#"const char *source = "kernel void k(global int *out, int at) { out[at] = _cl_abs(-at); }";
+        launch(prepare(build(from_source(source), ""), "k", zeros(4), -2), 1, 1);"#,
+    );
+    let finding = run.only("guard-overwritten");
+    assert!(finding.message.contains("before the start"));
+    let reason = &reach(&run).kernels[0].omissions[0].reason;
+    assert!(reason.contains("cannot instrument its source") && reason.contains("_cl_abs"), "{reason}");
+}
+
+#[test]
 fn without_clang_the_run_does_not_look_clean() {
     let bench = Bench::new();
     bench.program(
