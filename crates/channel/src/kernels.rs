@@ -47,7 +47,10 @@ pub struct Digest {
 impl Digest {
     /// NVIDIA's binaries are text, which programs save with or without its closing zero.
     pub fn of(binary: &[u8]) -> Self {
-        let binary = &binary[..binary.iter().rposition(|it| *it != 0).map_or(0, |it| it + 1)];
+        let binary = &binary[..binary
+            .iter()
+            .rposition(|it| *it != 0)
+            .map_or(0, |it| it + 1)];
         let mut hasher = fnv::FnvHasher::default();
         hasher.write(binary);
         Self {

@@ -70,7 +70,10 @@ pub fn correct_answer(stage: Stage) -> Option<()> {
         // Its sub-buffers have retained it, which shows only where the driver's own would not.
         (!buffer.padded.counts_its_parts(driver)?).then_some(())?;
         let buffers = lock(&stage.sanitizer.buffers);
-        let parts = buffers.values().filter(|it| it.parent == Some(memory)).count();
+        let parts = buffers
+            .values()
+            .filter(|it| it.parent == Some(memory))
+            .count();
         drop(buffers);
         return stage.correct_answer(|count| count.checked_sub(parts as u64));
     }

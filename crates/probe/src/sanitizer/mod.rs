@@ -9,6 +9,7 @@
 
 mod arguments;
 mod buffers;
+mod fit;
 mod guards;
 mod host_block;
 mod launch;

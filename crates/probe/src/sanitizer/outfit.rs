@@ -5,7 +5,7 @@ use super::host_block::zeros;
 use super::reading::Subject;
 use super::shadows::{self, Preparations, Written};
 use super::twins::StandIn;
-use super::{Stage, take};
+use super::{Stage, fit, take};
 use crate::driver::{Driver, Own, address};
 use clwhy_api::CallId::*;
 use clwhy_api::constants::{CL_ADDRESS_NONE, CL_MEM_READ_ONLY};
@@ -58,7 +58,7 @@ pub fn prepare(stage: Stage, launching: &Launching) -> Result<Outfit, Reason> {
         (setting.apply(driver, kernel.handle, index)).map_err(Reason::Refused)?;
     }
     (arguments.apply_exec_info(driver, kernel.handle)).map_err(Reason::Refused)?;
-    fits(driver, device, [stage.words[1], kernel.handle], &launch)?;
+    fit::check(driver, device, [stage.words[1], kernel.handle], &launch)?;
 
     let plan = described.plan(&launch, twin.deep);
     let spare = lock(&build.spare_reports).pop();
@@ -143,25 +143,6 @@ fn describe(stage: Stage, launching: &Launching, kernel: &Kernel, set: &Argument
             true => shadows::limit(driver, launching.device.0),
             false => 0,
         },
-    }
-}
-
-/// Some drivers do not refuse what is too large, but abort. NVIDIA's runs larger groups than it
-/// states, so a stated size counts only where the original's is larger.
-fn fits(driver: &Driver, device: u64, kernels: [u64; 2], launch: &Launch) -> Result<(), Reason> {
-    let ask = |name: u32| {
-        let ask = |kernel| driver.number(clGetKernelWorkGroupInfo, &[kernel, device, name.into()]);
-        kernels.map(|kernel| ask(kernel).unwrap_or_default())
-    };
-    let group = launch.local.iter().flatten().product();
-    let [original, limit] = ask(CL_KERNEL_WORK_GROUP_SIZE);
-    if limit < original.min(group) {
-        return Err(Reason::GroupSize { group, limit });
-    }
-    let [original, needed] = ask(CL_KERNEL_LOCAL_MEM_SIZE);
-    match driver.device_number(device, CL_DEVICE_LOCAL_MEM_SIZE) {
-        Some(limit) if needed > limit.max(original) => Err(Reason::LocalMemory { needed, limit }),
-        _ => Ok(()),
     }
 }
 

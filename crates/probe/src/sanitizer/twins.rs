@@ -1,6 +1,7 @@
 //! Gets a program's twin from the clwhy process, and has the driver build it.
 
 use super::Stage;
+use super::fit;
 use super::reading::Spares;
 use super::tailoring::Tailorings;
 use crate::driver::{Driver, Own, address, list, terminated};
@@ -10,9 +11,9 @@ use clwhy_api::twin::{Answer, Kernel, Launch, Request, Rewritten, Source, Twin};
 use clwhy_channel::kernels::Recipe;
 use clwhy_model::lock;
 use clwhy_model::rules::kernels::unchecked_kernel::{Reason, complaint};
-use rustc_hash::FxBuildHasher;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use std::hash::BuildHasher;
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock};
 
 /// Each answer can uncover other conditionals, and so raise another question.
 const MOST_QUESTIONS: usize = 8;
@@ -24,9 +25,16 @@ pub struct Build {
     pub identity: u64,
     device: u64,
     rewritten: OnceLock<Result<Twin, Reason>>,
-    program: OnceLock<Result<Arc<Own>, Reason>>,
-    tailorings: Tailorings,
+    /// By the most registers that a work-item may have.
+    editions: Mutex<FxHashMap<Option<u64>, Arc<Edition>>>,
     pub spare_reports: Spares,
+}
+
+/// What the driver has built of a twin with the same options.
+#[derive(Default)]
+struct Edition {
+    whole: OnceLock<Result<Arc<Own>, Reason>>,
+    tailorings: Tailorings,
 }
 
 /// The kernel of a twin that runs in the place of one of the program's.
@@ -45,8 +53,7 @@ impl Build {
             recipe,
             device,
             rewritten: OnceLock::new(),
-            program: OnceLock::new(),
-            tailorings: Tailorings::default(),
+            editions: Mutex::default(),
             spare_reports: Spares::default(),
         })
     }
@@ -97,11 +104,14 @@ impl Build {
     ) -> Result<StandIn, Reason> {
         let (twin, driver) = (self.rewritten(stage)?, &stage.scope.driver);
         let Kernel { name, proof, .. } = &twin.kernels[index];
-        let tailor = |proved: &_| self.build(driver, &twin.tailored(index, proved)).ok();
-        let whole = || self.build(driver, &twin.units).map(Arc::new);
-        let program = match self.tailorings.choose(index, proof, launch, tailor) {
+        let registers = fit::most_registers(driver, self.device, launch);
+        let edition = lock(&self.editions).entry(registers).or_default().clone();
+        let build = |units| self.build(driver, &fit::with_registers(units, registers));
+        let tailor = |proved: &_| build(twin.tailored(index, proved)).ok();
+        let whole = || build(twin.units.clone()).map(Arc::new);
+        let program = match edition.tailorings.choose(index, proof, launch, tailor) {
             Some(tailored) => tailored,
-            None => self.program.get_or_init(whole).clone()?,
+            None => edition.whole.get_or_init(whole).clone()?,
         };
         if let Some(kept) = kept.filter(|it| Arc::ptr_eq(&it.program, &program)) {
             return Ok(kept);

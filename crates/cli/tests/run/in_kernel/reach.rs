@@ -83,7 +83,10 @@ fn a_source_that_only_the_driver_reads_runs_between_guard_bytes() {
     let finding = run.only("guard-overwritten");
     assert!(finding.message.contains("before the start"));
     let reason = &reach(&run).kernels[0].omissions[0].reason;
-    assert!(reason.contains("cannot instrument its source") && reason.contains("_cl_abs"), "{reason}");
+    assert!(
+        reason.contains("cannot instrument its source") && reason.contains("_cl_abs"),
+        "{reason}"
+    );
 }
 
 #[test]
