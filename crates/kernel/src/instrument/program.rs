@@ -244,10 +244,12 @@ pub fn has_span(ty: &Type) -> bool {
     )
 }
 
-fn result(body: &Node) -> Option<&Type> {
-    let returns = body.descendants().filter(|it| it.kind == Kind::Return);
-    let mut types = returns.filter_map(|it| Some(&*it.children.first()?.ty));
-    types.find(|it| it.shape != Shape::Void)
+fn result(node: &Node) -> Option<&Type> {
+    match node.kind {
+        Kind::Return => Some(&*node.children.first()?.ty).filter(|it| it.shape != Shape::Void),
+        Kind::Sealed => None,
+        _ => node.children.iter().find_map(result),
+    }
 }
 
 fn nodes(units: &[Unit]) -> impl Iterator<Item = (usize, &Node)> {

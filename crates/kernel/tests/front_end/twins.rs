@@ -69,3 +69,27 @@ fn what_is_not_checked_is_counted_with_its_reason() {
     let expected = [Gap::UnknownPointer, Gap::CalledKernel, Gap::TangledBarrier];
     assert_eq!(gaps, expected.map(|gap| (gap, 1)));
 }
+
+#[test]
+fn an_error_is_placed_at_the_line_that_the_user_wrote() {
+    let source = "#define ODD magic\n\n// A comment.\nkernel void k(void) {\n\n ODD x; }";
+    let Err(Error::Refused(log)) = twin(source, "") else {
+        panic!("it was not refused");
+    };
+    assert!(log.starts_with("line 6: error:"), "{log}");
+}
+
+/// PoCL 3 has neither generic pointers nor blocks, so clang judges these.
+#[test]
+fn the_twin_of_opencl_c_2_is_valid_too() {
+    let source = "
+        int *middle(int *p) { return p + 2; }
+        kernel void k(global int *p, local int *q) {
+            int (^twice)(int) = ^(int x) { return 2 * x; };
+            to_global(middle(p))[3] = twice(*middle(q)) + work_group_reduce_add(1);
+            atomic_fetch_add((atomic_int *)p, 1);
+        }";
+    let rewritten = twin(source, "-cl-std=CL2.0").unwrap();
+    assert_eq!(rewritten.sites.len(), 3);
+    twin(&rewritten.units[0].text, "-cl-std=CL2.0").unwrap();
+}

@@ -8,7 +8,7 @@ CLWHY_HOT bool clwhy_holds(clwhy_span span, ulong at, ulong bytes) {
 #if CLWHY_SLOTS
 /* The span of a pointer that was loaded or made from an integer: the nearest one. Where there
    may be memory that we do not know, it must hold the pointer. */
-CLWHY_STATIC clwhy_span clwhy_look_up(CLWHY_STATE, ulong at, uint space, bool knows_all) {
+CLWHY_COLD clwhy_span clwhy_look_up(CLWHY_STATE, ulong at, uint space, bool knows_all) {
     clwhy_span nearest = CLWHY_ANYWHERE;
     ulong least = knows_all ? ~0ul : 1;
     for (uint slot = 0; slot < CLWHY_SLOTS; slot++) {
@@ -26,7 +26,7 @@ CLWHY_STATIC clwhy_span clwhy_look_up(CLWHY_STATE, ulong at, uint space, bool kn
 }
 
 /* The nearest span may be the wrong one, so any that admits the access will do. */
-CLWHY_STATIC clwhy_span clwhy_reconsider(CLWHY_STATE, clwhy_span span, ulong at, ulong bytes) {
+CLWHY_COLD clwhy_span clwhy_reconsider(CLWHY_STATE, clwhy_span span, ulong at, ulong bytes) {
     uint space = span.flags & (CLWHY_GLOBAL | CLWHY_CONSTANT | CLWHY_LOCAL | CLWHY_PRIVATE);
     for (uint slot = 0; slot < CLWHY_SLOTS; slot++) {
         if (clwhy_holds(span, at, bytes) && !(span.flags & CLWHY_READ_ONLY)) break;
@@ -43,14 +43,16 @@ CLWHY_STATIC clwhy_span clwhy_reconsider(CLWHY_STATE, clwhy_span span, ulong at,
 #endif
 
 /* Whether to perform the access. Where a variable lies is the compiler's choice, so an access is
-   misaligned only if both its address and its offset are. */
+   misaligned only if both its address and its offset are. A local argument, though, is aligned
+   only for its own type. */
 CLWHY_HOT bool clwhy_admits(CLWHY_STATE, uint site, clwhy_span span, ulong at, ulong bytes,
                             uint element, uint alignment, bool writes) {
     CLWHY_SETTLE(span, at, bytes);
     ulong offset = at - span.start;
     bool inside = clwhy_holds(span, at, bytes);
     bool forbidden = writes && (span.flags & CLWHY_READ_ONLY);
-    bool misaligned = (offset & (alignment - 1)) && (at & (alignment - 1));
+    bool is_local_argument = (span.flags & CLWHY_LOCAL) && span.region % 2 == 0;
+    bool misaligned = (is_local_argument || (offset & (alignment - 1))) && (at & (alignment - 1));
     if (CLWHY_LIKELY(inside & !forbidden & !misaligned)) return true;
     uint kind = !inside ? CLWHY_OUT_OF_BOUNDS : misaligned ? CLWHY_MISALIGNED : CLWHY_WRITES_READ_ONLY;
     clwhy->misses += !inside;

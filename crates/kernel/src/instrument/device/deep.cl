@@ -33,6 +33,7 @@ CLWHY_HOT ulong clwhy_exchange(volatile __global ulong *cell, ulong stamp) {
 CLWHY_HOT void clwhy_begin_deep(CLWHY_STATE, __global ulong *shadow, ulong share, uint checks) {
     ulong items = (ulong)get_global_size(0) * get_global_size(1) * get_global_size(2);
     uint item_bits = 64 - clz(items);
+    clwhy->item = clwhy_item();
     clwhy->shadow = shadow;
     clwhy->share = share;
     clwhy->checks = item_bits > 32 ? checks & CLWHY_UNWRITTEN_READS : checks;
@@ -132,7 +133,7 @@ CLWHY_HOT ulong clwhy_stamp(CLWHY_STATE, volatile __global ulong *cell, ulong ow
 
 /* For an access that was admitted. `how` has the flags of a stamp and its hash too. A read counts
    as unwritten only if all of it is, since structs have padding and vectors have spare lanes. */
-CLWHY_COLD void clwhy_watch(CLWHY_STATE, uint site, clwhy_span span, ulong at, ulong bytes,
+CLWHY_WATCH void clwhy_watch(CLWHY_STATE, uint site, clwhy_span span, ulong at, ulong bytes,
                             uint element, uint how) {
     CLWHY_SETTLE(span, at, bytes);
     ulong offset = at - span.start, latest = 0;

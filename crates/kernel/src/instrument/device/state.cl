@@ -32,8 +32,6 @@ typedef struct {
 
 typedef struct {
     __global uint *report;
-    /* Its position in the launch, counted along dimension 0 first. */
-    ulong item;
     /* A bit for each tally that has counted this work-item, modulo 32. */
     uint counted;
     /* How many of its accesses were out of bounds. */
@@ -45,7 +43,7 @@ typedef struct {
 #endif
 #if CLWHY_DEEP
     __global ulong *shadow;
-    ulong share, group, groups;
+    ulong item, share, group, groups;
     uint checks, epoch_bits, local_epoch, global_epoch, seat, seats;
     uint width, height, corner[3], extent[3];
 #endif
@@ -80,10 +78,21 @@ CLWHY_HOT clwhy_span clwhy_argument(ulong start, ulong word, uint region, uint s
 
 #define CLWHY_POSITION(axis) ((ulong)(get_global_id(axis) - get_global_offset(axis)))
 
-CLWHY_HOT void clwhy_begin(CLWHY_STATE, __global uint *report) {
+/* Its position in the launch, counted along dimension 0 first. */
+CLWHY_HOT ulong clwhy_item(void) {
     ulong row = CLWHY_POSITION(2) * get_global_size(1) + CLWHY_POSITION(1);
+    return row * get_global_size(0) + CLWHY_POSITION(0);
+}
+
+/* Only a fault needs it, unless the twin is deep. */
+#if CLWHY_DEEP
+#define CLWHY_ITEM clwhy->item
+#else
+#define CLWHY_ITEM clwhy_item()
+#endif
+
+CLWHY_HOT void clwhy_begin(CLWHY_STATE, __global uint *report) {
     clwhy->report = report;
-    clwhy->item = row * get_global_size(0) + CLWHY_POSITION(0);
     clwhy->counted = clwhy->misses = 0;
 #if CLWHY_SLOTS
     for (uint slot = 0; slot < CLWHY_SLOTS; slot++) clwhy->known[slot].flags = 0;
@@ -131,6 +140,6 @@ CLWHY_COLD uint clwhy_record(__global uint *report, ulong item, uint counted, ui
 
 CLWHY_HOT void clwhy_note(CLWHY_STATE, uint site, uint kind, uint region, ulong offset, ulong size,
                           ulong bytes, uint element) {
-    clwhy->counted = clwhy_record(clwhy->report, clwhy->item, clwhy->counted,
+    clwhy->counted = clwhy_record(clwhy->report, CLWHY_ITEM, clwhy->counted,
                                   site << CLWHY_KIND_BITS | kind, region, offset, size, bytes, element);
 }

@@ -22,6 +22,8 @@ struct Raw<'a> {
     range: Extent,
     #[serde(rename = "type", borrow)]
     ty: Spelling<'a>,
+    #[serde(borrow)]
+    arg_type: Option<Spelling<'a>>,
     name: Cow<'a, str>,
     mangled_name: Cow<'a, str>,
     opcode: &'a str,
@@ -84,6 +86,7 @@ pub fn items(dump: &str, text: &Text, next_id: &mut Id) -> Result<Vec<Node>, Err
         text,
         next_id,
         ids: HashMap::new(),
+        enumerators: HashMap::new(),
         types: Types::default(),
     };
     let mut items = Vec::new();
@@ -101,6 +104,7 @@ struct Converter<'a> {
     next_id: &'a mut Id,
     /// Of declarations.
     ids: HashMap<&'a str, Id>,
+    enumerators: HashMap<&'a str, i128>,
     types: Types,
 }
 
@@ -119,6 +123,9 @@ impl<'a> Converter<'a> {
         if raw.kind == "TypedefDecl" {
             self.types.define(&raw.name, &raw.ty.qual_type);
             return Node::default();
+        }
+        if raw.kind == "EnumDecl" {
+            self.enumerate(raw);
         }
         let kind = self.kind(raw);
         let spelled = raw.ty.desugared_qual_type.as_deref();
@@ -139,11 +146,14 @@ impl<'a> Converter<'a> {
             children: Vec::new(),
             kind,
         };
-        if node.kind != Kind::Unevaluated {
+        if let Some(value) = self.constant(raw) {
+            (node.kind, node.name) = (Kind::Integer, value.to_string());
+        } else if node.kind != Kind::Unevaluated {
             let inner = raw.inner.iter().filter(|it| !it.kind.ends_with("Attr"));
             let inner = inner.filter(|it| !it.kind.ends_with("Comment"));
             node.children = inner.map(|child| self.node(child)).collect();
         }
+        self.mend_start(&mut node);
         if let Kind::Record { .. } = node.kind {
             let fields = node.children.iter().filter(|it| it.kind == Kind::Field);
             (self.types).define_record(&node.name, fields.map(|it| &*it.ty));
@@ -152,9 +162,47 @@ impl<'a> Converter<'a> {
         node
     }
 
+    fn enumerate(&mut self, declaration: &Raw<'a>) {
+        let mut next = Some(0);
+        for enumerator in (declaration.inner.iter()).filter(|it| it.kind == "EnumConstantDecl") {
+            let value = match enumerator.inner.first() {
+                Some(given) => given.value.as_str().and_then(|it| it.parse().ok()),
+                None => next,
+            };
+            self.enumerators.extend(value.map(|it| (enumerator.id, it)));
+            next = value.map(|it| it + 1);
+        }
+    }
+
+    /// The value of an enumerator, or a size that every compiler agrees on.
+    fn constant(&mut self, raw: &Raw<'a>) -> Option<i128> {
+        if raw.kind == "UnaryExprOrTypeTraitExpr" && raw.name == "sizeof" {
+            let measured = raw
+                .arg_type
+                .as_ref()
+                .or(raw.inner.first().map(|it| &it.ty))?;
+            return self.types.read(&measured.qual_type).bytes().map(i128::from);
+        }
+        self.enumerators
+            .get(raw.referenced_decl.as_ref()?.id)
+            .copied()
+    }
+
     fn range(&self, begin: &Location, end: &Location) -> Range<usize> {
         let range = || self.text.range(begin.token()?.0, end.token()?.1);
         range().unwrap_or_default()
+    }
+
+    /// Clang loses the place of some built-in functions' names, such as `to_global`, and so the
+    /// start of whatever begins with them.
+    fn mend_start(&self, node: &mut Node) {
+        node.range.start = match &node.children[..] {
+            [function, first, ..] if node.kind == Kind::Call && function.range.is_empty() => {
+                self.text.name_of_call(first.range.start)
+            }
+            [first, ..] if !first.range.is_empty() => node.range.start.min(first.range.start),
+            _ => node.range.start,
+        };
     }
 
     /// Clang knows no statement that is an expression, and ends most others before the semicolon.

@@ -82,13 +82,17 @@ pub fn unit(
         let mut command = front_end.command(&translation.target, language);
         command.args(["-fsyntax-only", "-fasm", "-Wno-everything"]);
         command.args(["-Xclang", "-ast-dump=json"]);
+        if language == "CL3.0" {
+            // Clang 14 leaves this one out.
+            command.arg("-D__opencl_c_work_group_collective_functions");
+        }
         if language == "CL3.0" && generic != Some(true) {
             command.args(["-Xclang", WITHOUT_GENERIC]);
         }
         let output = front_end.attempt(command, &text.for_clang)?;
         match output.succeeded {
             true => Ok(output.text),
-            false => Err(Error::Refused(output.diagnostics)),
+            false => Err(Error::Refused(text.relocate(&output.diagnostics))),
         }
     };
     let chosen = driver_options.contains("-cl-std=");

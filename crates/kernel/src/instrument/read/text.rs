@@ -111,6 +111,26 @@ impl Text {
         piece.map_or((None, 1), |it| (self.files[it.file].clone(), it.line))
     }
 
+    /// Clang's messages on [`Self::for_clang`], with the user's lines in place of its own.
+    pub(super) fn relocate(&self, diagnostics: &str) -> String {
+        let breaks = self.for_clang.match_indices('\n').map(|(at, _)| at + 1);
+        let line_starts: Vec<_> = [0].into_iter().chain(breaks).collect();
+        let relocate = |message: &str| {
+            let (line, rest) = message.strip_prefix("<stdin>:")?.split_once(':')?;
+            let (column, rest) = rest.split_once(':')?;
+            let start = line_starts.get(line.parse::<usize>().ok()?.checked_sub(1)?)?;
+            let offset = start + column.parse::<usize>().ok()?.checked_sub(1)?;
+            Some(match self.place(self.range(offset, offset)?.start) {
+                (Some(file), line) => format!("line {line} of {file}:{rest}"),
+                (None, line) => format!("line {line}:{rest}"),
+            })
+        };
+        let messages = diagnostics
+            .lines()
+            .map(|it| relocate(it).unwrap_or(it.to_owned()));
+        messages.collect::<Vec<_>>().join("\n")
+    }
+
     /// What clang means by these two offsets of its own text, the second of which is included.
     pub(super) fn range(&self, first: usize, last: usize) -> Option<Range<usize>> {
         let index = |offset| {
@@ -141,6 +161,13 @@ impl Text {
         let before = self.pieces[..self.index(offset)].iter().rev();
         let first = before.take_while(|it| it.is_hint).last();
         first.map_or(offset, |it| it.range.start)
+    }
+
+    /// Where the call starts whose first argument is at this offset.
+    pub(super) fn name_of_call(&self, argument: usize) -> usize {
+        self.pieces[self.index(argument).saturating_sub(2)]
+            .range
+            .start
     }
 
     /// Where the declaration of the name at this offset starts, with its attributes.

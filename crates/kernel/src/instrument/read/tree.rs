@@ -64,6 +64,7 @@ pub enum Kind {
 
     /// To the declaration with this id.
     Reference(Id),
+    /// A literal, an enumerator or a known size.
     Integer,
     Parentheses,
     Cast(Cast),

@@ -12,6 +12,9 @@ use std::collections::HashSet;
 use std::fmt::Write;
 use std::ops::Range;
 
+/// Inlining saves a third of a deep twin's time, but makes a large program slow to build.
+const MOST_INLINED_WATCHES: usize = 32;
+
 macro_rules! definitions {
     ($($name:ident),*) => {
         [$(format!("#define CLWHY_{} {}\n", stringify!($name), layout::$name)),*].concat()
@@ -226,6 +229,12 @@ impl Pass<'_> {
         };
         _ = writeln!(text, "#define CLWHY_STATIC {storage}");
         _ = writeln!(text, "#define CLWHY_DEEP {}", u8::from(self.deep));
+        let watch = if self.sites.len() <= MOST_INLINED_WATCHES {
+            "HOT"
+        } else {
+            "COLD"
+        };
+        _ = writeln!(text, "#define CLWHY_WATCH CLWHY_{watch}");
         _ = writeln!(text, "#define CLWHY_SLOTS {}", self.slot_count);
         let mut variables = program.variables.values();
         let has_images = variables.any(|(_, it)| matches!(it.ty.shape, Shape::Image(_)));
