@@ -1,25 +1,13 @@
 /* Prints the cost of common OpenCL calls, one "name nanoseconds" a line: the best of several rounds. */
-#define CL_TARGET_OPENCL_VERSION 120
-#include <CL/cl.h>
+#include "device.h"
 #include <pthread.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <time.h>
 
-#define MUST(status) must(status, __LINE__)
 #define SET_ARG(kernel, index, value) MUST(clSetKernelArg(kernel, index, sizeof(value), &(value)))
 #define SIZES(...) ((const size_t[]){__VA_ARGS__})
 
-static inline void must(cl_int status, int line) {
-    if (status == CL_SUCCESS) return;
-    fprintf(stderr, "calls.c:%d: OpenCL error %d\n", line, status);
-    exit(1);
-}
-
 enum { ROUNDS = 7, LIVE_BUFFERS = 100000, THREADS = 2 };
 
-static cl_context context;
-static cl_command_queue queue;
 static cl_mem buffer, live[LIVE_BUFFERS];
 static cl_kernel kernels[THREADS];
 
@@ -89,18 +77,9 @@ static void measure(const char *name, void (*work)(int), int calls) {
 
 int main(void) {
     static float zeros[1024];
-    const char *source = "kernel void fill(global float *values) { values[get_global_id(0)] = 1; }";
-    cl_platform_id platform;
-    cl_device_id device;
-    cl_int status;
-    MUST(clGetPlatformIDs(1, &platform, NULL));
-    MUST(clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 1, &device, NULL));
-    context = clCreateContext(NULL, 1, &device, NULL, NULL, &status);
-    MUST(status);
-    queue = clCreateCommandQueue(context, device, 0, NULL);
+    open_device();
     buffer = clCreateBuffer(context, CL_MEM_COPY_HOST_PTR, sizeof zeros, zeros, NULL);
-    cl_program program = clCreateProgramWithSource(context, 1, &source, NULL, NULL);
-    MUST(clBuildProgram(program, 1, &device, "", NULL, NULL));
+    cl_program program = build("kernel void fill(global float *values) { values[get_global_id(0)] = 1; }");
     for (int t = 0; t < THREADS; t++) kernels[t] = clCreateKernel(program, "fill", NULL);
 
     measure("set-arg", set_arg, 50000);
@@ -117,7 +96,6 @@ int main(void) {
     for (int t = 0; t < THREADS; t++) clReleaseKernel(kernels[t]);
     clReleaseMemObject(buffer);
     clReleaseProgram(program);
-    clReleaseCommandQueue(queue);
-    clReleaseContext(context);
+    close_device();
     return 0;
 }
