@@ -98,6 +98,10 @@ pub enum Message {
     Kernels(KernelMessage),
     /// A kernel has run in this way for the first time, with checks inside kernels on.
     Launched(Launched),
+    /// From a test runner, and not from a probe. The reply is [`Reply::Findings`].
+    Checkpoint {
+        expected: Vec<String>,
+    },
     /// The probe has given up on this process.
     Panicked(String),
 }
@@ -136,6 +140,8 @@ pub enum Reply {
     Rewritten(Result<Rewritten, Reason>),
     Recipe(Result<Recipe, Reason>),
     Remembered,
+    /// A report, as it is stored.
+    Findings(Vec<u8>),
     Fail(bool),
     Shown,
     Suppressed,

@@ -18,7 +18,7 @@ mod sweep;
 mod symbols;
 mod tracing;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 use std::process::ExitCode;
 
 /// The exit status of a failure of clwhy's own, as opposed to the program's.
@@ -50,6 +50,10 @@ enum Command {
     Report(commands::report::Args),
     /// Write the probe out as an OpenCL layer, for programs that clwhy cannot start
     Layer(commands::layer::Args),
+    /// Within a run, show what was found since the last checkpoint; for test runners
+    Checkpoint(commands::checkpoint::Args),
+    /// Write the man pages and the shell completions
+    Manual(commands::manual::Args),
     #[command(name = driver::SUBCOMMAND, hide = true)]
     DriverJob { kind: String },
 }
@@ -71,6 +75,8 @@ fn main() -> ExitCode {
         Command::Explain(args) => commands::explain::main(args),
         Command::Report(args) => commands::report::main(args),
         Command::Layer(args) => commands::layer::main(args),
+        Command::Checkpoint(args) => commands::checkpoint::main(args),
+        Command::Manual(args) => commands::manual::main(args, Cli::command()),
         Command::DriverJob { kind } => driver::serve(&kind),
     };
     outcome.unwrap_or_else(|error| {

@@ -1,10 +1,12 @@
 //! One module for each subcommand: its arguments and its `main`.
 
+pub mod checkpoint;
 pub mod devices;
 pub mod doctor;
 pub mod explain;
 pub mod kernel;
 pub mod layer;
+pub mod manual;
 pub mod oom;
 pub mod report;
 pub mod run;

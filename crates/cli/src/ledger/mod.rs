@@ -124,6 +124,15 @@ impl Ledger {
         keys
     }
 
+    /// The process's entries that are findings of their own so far, each with its index.
+    pub fn findings_of(&self, process: ProcessId) -> impl Iterator<Item = (FindingId, usize)> {
+        let own = self.entries.iter().filter(move |(key, _)| key.0 == process);
+        own.filter_map(|(key, entry)| {
+            let slot = entry.slot.filter(|it| it.follower.is_none())?;
+            Some((key.1, slot.finding))
+        })
+    }
+
     /// Enters the draft in the report if it deserves it by now, and returns its finding's index.
     pub fn weigh(&mut self, key: Key, fate: Fate) -> Option<usize> {
         let entry = self.entries.get(&key)?;

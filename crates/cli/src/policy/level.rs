@@ -33,6 +33,14 @@ pub fn unknown_rule(typed: &str, known: &[&str]) -> anyhow::Error {
     unknown(typed, "a rule", known, "`clwhy explain` lists the rules")
 }
 
+pub fn rule_named(typed: &str) -> anyhow::Result<String> {
+    let (wanted, known) = (normalized(typed), rule_names());
+    match known.contains(&&*wanted) {
+        true => Ok(wanted),
+        false => Err(unknown_rule(typed, &known)),
+    }
+}
+
 /// Whether the rule says that the run went unchecked. Only its exact name can hide that.
 pub fn is_about_the_check(rule: &str) -> bool {
     rule == no_calls::PAGE.name || rule == incomplete_check::PAGE.name

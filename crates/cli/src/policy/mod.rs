@@ -9,6 +9,7 @@ mod suppression;
 #[cfg(test)]
 mod tests;
 
+pub use level::rule_named;
 pub use options::PolicyOptions;
 pub use pattern::Pattern;
 
@@ -27,6 +28,8 @@ pub struct Policy {
     /// By a finding's index in its report. Each is made once, so that what a run prints agrees with
     /// its report, and a finding counts once against a suppression's limit.
     matches: FxHashMap<usize, Match>,
+    /// Single findings that are hidden, by the same index, and what hides each.
+    excused: FxHashMap<usize, &'static str>,
 }
 
 struct Match {
@@ -37,6 +40,10 @@ struct Match {
 impl Policy {
     pub fn is_empty(&self) -> bool {
         self.levels.is_empty() && self.suppressions.is_empty()
+    }
+
+    pub fn excuse(&mut self, index: usize, origin: &'static str) {
+        self.excused.insert(index, origin);
     }
 
     /// The finding with this index in its report as the user is to see it, unless it is suppressed.
@@ -59,7 +66,8 @@ impl Policy {
                 finding,
             }));
         }
-        let Some((level, origin)) = self.levels.of(&finding) else {
+        let excuse = self.excused.get(&index).map(|it| (Level::Allow, *it));
+        let Some((level, origin)) = excuse.or_else(|| self.levels.of(&finding)) else {
             return Ok(finding);
         };
         let (severity, noun) = match level {

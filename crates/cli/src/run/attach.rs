@@ -54,6 +54,19 @@ pub fn write_probe(path: &Path) -> io::Result<()> {
     Ok(())
 }
 
+/// In pieces, since fresh memory for all of it would be much of a short run's cost.
+fn holds_probe(path: &Path) -> io::Result<bool> {
+    let (mut file, mut room) = (fs::File::open(path)?, [0; 64 << 10]);
+    for expected in PROBE.chunks(room.len()) {
+        let found = &mut room[..expected.len()];
+        io::Read::read_exact(&mut file, found)?;
+        if found != expected {
+            return Ok(false);
+        }
+    }
+    Ok(true)
+}
+
 fn unpack(folder: &Path) -> Option<PathBuf> {
     // `LD_PRELOAD` has no way to quote these.
     let is_listable = !folder
@@ -62,8 +75,7 @@ fn unpack(folder: &Path) -> Option<PathBuf> {
         .iter()
         .any(|byte| b" :$".contains(byte));
     let path = folder.join(PROBE_NAME);
-    let is_there =
-        || fs::read(&path).is_ok_and(|bytes| bytes == PROBE) || write_probe(&path).is_ok();
+    let is_there = || holds_probe(&path).unwrap_or(false) || write_probe(&path).is_ok();
     (is_listable && super::linux::is_own_and_executable(folder) && is_there()).then_some(path)
 }
 
@@ -96,6 +108,9 @@ impl Attachment {
         let folder = short.find_map(|place| private_folder(&place).ok());
         let folder = folder
             .context("cannot make a temporary folder: set TMPDIR to one that can be written to")?;
+        // For the pytest plugin, whose checkpoints must speak this release's protocol.
+        let link = |own| std::os::unix::fs::symlink(own, folder.path().join("clwhy"));
+        _ = env::current_exe().and_then(link);
         let in_scratch = |place: PathBuf| {
             let folder = private_folder(&place).ok()?;
             Some((unpack(folder.path())?, Some(folder)))

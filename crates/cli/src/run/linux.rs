@@ -62,12 +62,20 @@ pub fn is_broken_pipe(signal: i32) -> bool {
     signal == libc::SIGPIPE
 }
 
+/// A field of the process's `stat` file, counted from the one after its name.
+fn status_field(pid: i32, index: usize) -> Option<String> {
+    let status = std::fs::read(format!("/proc/{pid}/stat")).ok()?;
+    let status = String::from_utf8_lossy(&status);
+    Some(status.rsplit_once(") ")?.1.split(' ').nth(index)?.into())
+}
+
 pub fn is_alive(pid: i32) -> bool {
     // A process that nobody has waited for yet is in the state `Z`.
-    let status = std::fs::read_to_string(format!("/proc/{pid}/stat")).unwrap_or_default();
-    status
-        .rsplit_once(") ")
-        .is_some_and(|(_, rest)| !rest.starts_with(['Z', 'X']))
+    status_field(pid, 0).is_some_and(|state| state != "Z" && state != "X")
+}
+
+pub fn parent_of(pid: i32) -> Option<i32> {
+    status_field(pid, 1)?.parse().ok()
 }
 
 /// Unlike [`is_alive`], this is sure: a process whose first thread has ended looks dead, and runs on.

@@ -4,6 +4,7 @@
 //! program. All of them send [`Event`]s to the session, which alone holds state and prints.
 
 mod attach;
+mod checkpoints;
 mod doubts;
 mod ending;
 mod footprints;

@@ -36,6 +36,10 @@ impl Printer {
         self.policy.judge(index, &findings[index]).ok()
     }
 
+    pub fn excuse(&mut self, index: usize, origin: &'static str) {
+        self.policy.excuse(index, origin);
+    }
+
     pub fn show(&mut self, findings: &[Finding], slot: Slot) {
         self.show_if(self.show_notes, findings, slot);
     }

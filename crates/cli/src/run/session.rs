@@ -1,5 +1,6 @@
 //! The state of a run, and what each event does to it.
 
+use super::checkpoints::Checkpoints;
 use super::doubts::Doubts;
 use super::footprints::{Launches, Questions};
 use super::holdings::{Census, Holdings};
@@ -76,6 +77,7 @@ pub struct Session {
     /// With checks inside kernels.
     reach: Option<Summary>,
     sites: Sites,
+    checkpoints: Checkpoints,
     unanswered: VecDeque<(Instant, Key)>,
     doctor: startup::Consultation,
     holdings: Holdings,
@@ -106,6 +108,7 @@ impl Session {
             workshop: Workshop::default(),
             reach,
             sites,
+            checkpoints: Checkpoints::default(),
             unanswered: VecDeque::new(),
             doctor: startup::Consultation::default(),
             holdings: Holdings::new(),
@@ -130,6 +133,7 @@ impl Session {
                     pid,
                     board,
                 }) => {
+                    self.checkpoints.open_tab(process, pid, self.program);
                     self.retire_finished();
                     self.processes.insert(
                         process.0,
@@ -145,6 +149,9 @@ impl Session {
                             checks_kernels: self.reach.is_some(),
                         },
                     );
+                }
+                Ok(Event::Message(request, Message::Checkpoint { expected })) => {
+                    self.checkpoints.ask(request, expected)
                 }
                 Ok(Event::Message(request, message)) => self.receive(request, message),
                 Ok(Event::Signatures(build, signatures)) => self.doubts.learn(build, signatures),
@@ -168,6 +175,12 @@ impl Session {
                 }
             }
             self.show_news();
+            self.checkpoints.answer(
+                self.processes.values(),
+                |id| self.doubts.concern(id) || self.suspicions.concern(id),
+                &self.ledger,
+                &mut self.printer,
+            );
         }
         exit
     }
@@ -177,7 +190,7 @@ impl Session {
             return;
         };
         match message {
-            Message::Hello | Message::Surroundings(_) => {}
+            Message::Hello | Message::Surroundings(_) | Message::Checkpoint { .. } => {}
             Message::Census { tallies, at_exit } => process.census = Census { tallies, at_exit },
             Message::Modules(modules) => {
                 // Stacks may lead into modules that have been unloaded since.
@@ -357,6 +370,7 @@ impl Session {
             return;
         };
         self.holdings.close(&process, has_failed, &mut self.ledger);
+        self.checkpoints.update(&process, &self.ledger);
         let board = process.board;
         self.ledger.close(id, |finding| board.occurrences(finding));
         self.sites.close(id, &board);
@@ -405,6 +419,8 @@ impl Session {
         for epilogue in epilogues {
             epilogue.conclude(&mut self.ledger.findings, &mut self.printer);
         }
+        self.checkpoints
+            .excuse(&self.ledger.findings, &mut self.printer);
         let report = Report {
             memory: self.holdings.memory,
             kernel_checks: self.reach.map(Summary::finish),

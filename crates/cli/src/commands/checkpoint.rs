@@ -1,0 +1,48 @@
+//! `clwhy checkpoint`: lets a test runner under `clwhy run` tie findings to its tests.
+
+use crate::output::{self, JsonOption};
+use crate::policy;
+use anyhow::{Context, bail};
+use clwhy_channel::{CHANNEL_VARIABLE, Client, Message, ProcessId, Reply};
+use clwhy_report::{Report, Severity};
+use std::process::ExitCode;
+use std::time::Duration;
+
+/// The answer may wait for clang.
+const PATIENCE: Duration = Duration::from_secs(300);
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// These findings were meant to arise: hide them here, and in the run's result
+    #[arg(long, value_name = "RULE")]
+    expect: Vec<String>,
+    #[command(flatten)]
+    json: JsonOption,
+}
+
+pub fn main(args: Args) -> anyhow::Result<ExitCode> {
+    let rules = args.expect.iter().map(|it| policy::rule_named(it));
+    let expected = rules.collect::<anyhow::Result<_>>()?;
+    let json = args.json.open()?;
+    let client = Client {
+        path: std::env::var_os(CHANNEL_VARIABLE)
+            .context("there is no run to ask: start the test runner with `clwhy run --`")?
+            .into(),
+        process: ProcessId::default(),
+    };
+    let reply = client.ask(&Message::Checkpoint { expected }, PATIENCE);
+    let (Reply::Findings(stored), _) = reply.context("the run does not answer")? else {
+        bail!("the run has answered another question");
+    };
+    let report = Report::from_json(&stored)?;
+    let renderer = output::renderer();
+    for finding in report
+        .findings
+        .iter()
+        .filter(|it| it.severity > Severity::Note)
+    {
+        args.json.print(&renderer.finding(finding));
+    }
+    json.write(&report)?;
+    Ok(ExitCode::from(u8::from(report.count(Severity::Error) > 0)))
+}

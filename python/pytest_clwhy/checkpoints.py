@@ -1,0 +1,68 @@
+"""Asks the run for its news after each test."""
+
+from __future__ import annotations
+
+from collections.abc import Generator
+from pathlib import Path
+from subprocess import DEVNULL, PIPE, STDOUT, Popen
+from typing import TYPE_CHECKING
+
+import pytest
+
+if TYPE_CHECKING:
+    from pluggy import Result
+
+CHANNEL_VARIABLE = "CLWHY_CHANNEL"
+
+
+class ClwhyWarning(UserWarning):
+    """A finding that is likely a fault, or that only some drivers forgive."""
+
+
+class Checkpoints:
+    def __init__(self, channel: Path) -> None:
+        self._channel = channel
+
+    def _ask(self, expected: list[str]) -> tuple[bool, str]:
+        """Whether all is well enough, and the findings as text."""
+        # A run keeps a link to its own executable beside its socket.
+        command = [str(self._channel.with_name("clwhy")), "checkpoint"]
+        with Popen(
+            command + [f"--expect={rule}" for rule in expected],
+            env={CHANNEL_VARIABLE: str(self._channel)},
+            stdin=DEVNULL,
+            stdout=PIPE,
+            stderr=STDOUT,
+            encoding="utf-8",
+        ) as checkpoint:
+            text = checkpoint.communicate()[0]
+        return checkpoint.returncode == 0, text.rstrip()
+
+    def pytest_collection_finish(self) -> None:
+        """What imports have caused belongs to no test. The run itself still reports it."""
+        self._ask([])
+
+    @pytest.hookimpl(hookwrapper=True, tryfirst=True)
+    def pytest_runtest_makereport(
+        self, item: pytest.Item
+    ) -> Generator[None, Result[pytest.TestReport], None]:
+        report = (yield).get_result()
+        # A fixture's findings come with those of the test that it was set up for.
+        if report.when == "setup" and report.passed:
+            return
+        markers = item.iter_markers("clwhy_expect")
+        is_well, text = self._ask([str(rule) for marker in markers for rule in marker.args])
+        if not text:
+            return
+        if report.failed or hasattr(report, "wasxfail"):
+            report.sections.append(("clwhy", text))
+        elif not is_well or _warning_is_an_error(item, text):
+            report.outcome, report.longrepr = "failed", text
+
+
+def _warning_is_an_error(item: pytest.Item, text: str) -> bool:
+    try:
+        item.warn(ClwhyWarning(f"\n{text}"))
+    except ClwhyWarning:
+        return True
+    return False
