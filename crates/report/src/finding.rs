@@ -5,6 +5,7 @@ use clwhy_api::Status;
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Report {
     pub version: u32,
     /// How many OpenCL calls were seen, in all processes.
@@ -49,6 +50,7 @@ impl Report {
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 pub enum Severity {
     /// Harmless, such as a query that the program expects may fail.
@@ -61,6 +63,7 @@ pub enum Severity {
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 pub enum Cause {
     /// Change the program.
@@ -74,6 +77,7 @@ pub enum Cause {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Finding {
     pub rule: String,
     pub severity: Severity,
@@ -81,6 +85,7 @@ pub struct Finding {
     /// The call to change, which may be earlier than the one that reported the failure.
     pub call: Option<String>,
     /// What the driver answered, if it answered.
+    #[cfg_attr(test, schemars(with = "Option<i32>"))]
     pub status: Option<Status>,
     /// clwhy gave `status` in the driver's place.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
@@ -133,6 +138,7 @@ impl Finding {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Suppressed {
     /// The flag, or the file and line.
     pub by: String,
@@ -141,6 +147,7 @@ pub struct Suppressed {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Frame {
     pub function: Option<String>,
     pub file: Option<String>,
@@ -157,6 +164,7 @@ pub struct Frame {
 
 /// Another place that has a part in a finding.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Related {
     pub message: String,
     /// The OpenCL call made there.
@@ -167,6 +175,7 @@ pub struct Related {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct KernelPlace {
     pub name: Option<String>,
     /// Counts from 1 in the source as the program passed it, or in `file`.
@@ -178,6 +187,7 @@ pub struct KernelPlace {
 
 /// One line of a text, with a remark on a part of it.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Excerpt {
     /// What the text is: `kernel source`, `build options` or a header's name.
     pub origin: String,
@@ -187,6 +197,7 @@ pub struct Excerpt {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Mark {
     /// In bytes from the start of the line.
     pub start: usize,
@@ -196,8 +207,10 @@ pub struct Mark {
 
 /// A call that failed only because an earlier one had.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Follower {
     pub call: String,
+    #[cfg_attr(test, schemars(with = "Option<i32>"))]
     pub status: Option<Status>,
     pub count: u64,
     #[serde(default)]
@@ -205,12 +218,14 @@ pub struct Follower {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct RecentCall {
     pub thread: u32,
     pub call: String,
     /// `name=value`, for each argument.
     pub arguments: Vec<String>,
     /// None for a call that was still in progress.
+    #[cfg_attr(test, schemars(with = "Option<i32>"))]
     pub status: Option<Status>,
     pub place: Option<Frame>,
 }

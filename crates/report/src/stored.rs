@@ -69,3 +69,24 @@ impl Report {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use std::{env, fs};
+
+    #[test]
+    fn the_published_schema_says_what_the_types_say() {
+        let (root, version) = (env!("CARGO_MANIFEST_DIR"), Report::VERSION);
+        let path = format!("{root}/../../docs/schemas/report-{version}.json");
+        let schema = serde_json::to_string_pretty(&schemars::schema_for!(Report)).unwrap() + "\n";
+        if env::var_os("CLWHY_REWRITE_DOCS").is_some() {
+            fs::write(&path, &schema).unwrap();
+        }
+        let is_current = fs::read_to_string(&path).is_ok_and(|it| it == schema);
+        assert!(
+            is_current,
+            "{path} is stale; run `CLWHY_REWRITE_DOCS=1 scripts/test`"
+        );
+    }
+}

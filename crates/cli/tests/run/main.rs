@@ -1,6 +1,7 @@
 //! `clwhy run`, end to end: real programs on a real driver.
 
 mod bindings;
+mod checkpoints;
 mod ci;
 mod conditions;
 mod contents;
@@ -14,6 +15,7 @@ mod kernel_memory;
 mod layer;
 mod leaks;
 mod loops;
+mod manual;
 mod memory;
 mod messages;
 mod oom;
@@ -21,6 +23,7 @@ mod order;
 mod rehearsal;
 mod rules;
 mod scale;
+mod schemas;
 mod sequences;
 mod trace;
 mod ways_in;

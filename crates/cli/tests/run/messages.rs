@@ -3,17 +3,6 @@
 use crate::harness::{Bench, run};
 
 #[test]
-fn the_example_reads_as_the_readme_shows_it() {
-    let bench = Bench::new();
-    let root = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("../..");
-    let read = |name| std::fs::read_to_string(root.join(name)).unwrap();
-    std::fs::create_dir(bench.path("examples")).unwrap();
-    let source = bench.write("examples/split.c", &read("examples/split.c"));
-    let run = bench.run(bench.compile(&source, "split", &["-lOpenCL"]));
-    assert!(read("README.md").contains(&run.stderr), "{}", run.stderr);
-}
-
-#[test]
 fn failures_that_follow_from_a_failed_build_fold_under_it() {
     let run = run(
         r#"const char *source = "kernel void scale(global float *x) {\n    x[0] *= FACTOR;\n}";

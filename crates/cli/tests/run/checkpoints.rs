@@ -1,0 +1,112 @@
+//! `clwhy checkpoint`, and the pytest plugin that uses it.
+
+use crate::harness::{Bench, CLWHY};
+use std::path::Path;
+use std::process::Command;
+
+const PLUGIN: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../python");
+const OVERRUN: &str = "clEnqueueReadBuffer(queue, clCreateBuffer(context, CL_MEM_COPY_HOST_PTR, 16, host, NULL), CL_TRUE, 0, 32, host, 0, NULL, NULL);";
+
+const FIXTURES: &str = "import numpy, pyopencl as cl, pytest
+@pytest.fixture(scope='module')
+def queue():
+    return cl.CommandQueue(cl.create_some_context(False))
+def read(queue, size, filled=True):
+    buffer = cl.Buffer(queue.context, cl.mem_flags.READ_WRITE, 16)
+    if filled:
+        cl.enqueue_copy(queue, buffer, numpy.zeros(16, 'u1'))
+    try:
+        cl.enqueue_copy(queue, numpy.zeros(size, 'u1'), buffer)
+    except cl.LogicError:
+        pass
+";
+
+fn with_plugin<'a>(bench: &Bench, command: &'a mut Command, tests: &str) -> &'a mut Command {
+    bench.write("test_it.py", &format!("{FIXTURES}{tests}"));
+    let folder = Path::new(CLWHY).parent().unwrap().display();
+    command
+        .args(["-m", "pytest", "-v", "-p", "pytest_clwhy"])
+        .env("PYTHONPATH", PLUGIN)
+        .env("PYTHONDONTWRITEBYTECODE", "1")
+        .env("PATH", format!("{folder}:/usr/bin:/bin"))
+}
+
+#[test]
+fn pytest_fails_just_the_tests_in_which_an_error_arose() {
+    let tests = "
+@pytest.mark.parametrize('size', [8, 32, 16, 33])
+def test_read(queue, size):
+    read(queue, size)
+def test_unwritten(queue):
+    read(queue, 16, filled=False)
+";
+    let bench = Bench::new();
+    let mut clwhy = bench.clwhy();
+    let run = bench.finish(with_plugin(&bench, clwhy.arg("/usr/bin/python3"), tests));
+    for words in [
+        "test_read[8] PASSED",
+        "test_read[32] FAILED",
+        "test_read[16] PASSED",
+        "test_read[33] FAILED",
+        "test_unwritten PASSED",
+        "error[buffer-range]",
+        "ClwhyWarning",
+        "warning[unwritten-read]",
+    ] {
+        assert!(run.stdout.contains(words), "{words}\n{}", run.stdout);
+    }
+}
+
+#[test]
+fn pytest_starts_a_run_itself_and_an_expected_finding_fails_nothing() {
+    let tests = "
+@pytest.mark.clwhy_expect('buffer-range')
+def test_refusal(queue):
+    read(queue, 32)
+";
+    let bench = Bench::new();
+    let mut python = bench.command("/usr/bin/python3");
+    let pytest = with_plugin(&bench, &mut python, tests).arg("--clwhy-args=--json report.json");
+    let run = bench.finish(pytest);
+    run.assert_clean();
+    assert_eq!(run.report.suppressed[0].finding.rule, "buffer-range");
+}
+
+#[test]
+fn a_runner_hears_once_of_what_it_started_and_not_of_its_neighbours() {
+    let bench = Bench::new();
+    bench.statements(OVERRUN);
+    let ask = |name: &str| format!("'{CLWHY}' checkpoint >/dev/null; echo {name} $?");
+    bench.write("neighbour", &ask("neighbour"));
+    let script = format!("./main; sh neighbour; {}; {}", ask("first"), ask("second"));
+    let run = bench.finish(bench.clwhy().args(["sh", "-c", &script]));
+    assert_eq!(run.stdout, "neighbour 0\nfirst 1\nsecond 0\n");
+    run.only("buffer-range");
+}
+
+#[test]
+fn a_finding_that_also_arises_unexpected_fails_the_run() {
+    let bench = Bench::new();
+    bench.statements(OVERRUN);
+    let script = format!("./main; '{CLWHY}' checkpoint --expect buffer-range && ./main");
+    let run = bench.finish(bench.clwhy().args(["sh", "-c", &script]));
+    assert_eq!((run.only("buffer-range").count, run.status), (2, 1));
+}
+
+#[test]
+fn a_checkpoint_outside_a_run_or_of_an_unknown_rule_is_refused() {
+    for (args, words) in [
+        (&[][..], "clwhy run --"),
+        (&["--expect", "bufer-range"], "did you mean buffer-range"),
+    ] {
+        let output = Bench::new()
+            .command(CLWHY)
+            .arg("checkpoint")
+            .args(args)
+            .current_dir("/")
+            .output()
+            .unwrap();
+        assert_eq!(output.status.code(), Some(125));
+        assert!(String::from_utf8_lossy(&output.stderr).contains(words));
+    }
+}
