@@ -61,6 +61,7 @@ const EXACT: &[(&str, u64)] = &[
     ("a[last(n)] = 0;", 100),
     ("((global int4 *)a)[l].x = 0;", 64),
     ("vstore3(vload2(l, a).xyx, l, a);", 48),
+    ("scratch[l] = a[1];", 2),
     ("atomic_inc(&a[get_group_id(0)]);", 8),
     ("local int tile[4][4]; tile[l / 4][l % 4] = a[3];", 4),
 ];
@@ -86,6 +87,7 @@ const NEVER: &[&str] = &[
     "put(a, 0); put(a, -1);",
     "*(global int4 *)(a + 1) = 0;",
     "fixed[0] = 0;",
+    "*(local int2 *)scratch = 0;",
     "int own[16]; own[l + 1] = 0;",
     "int grid[4][4]; grid[0][l] = 0;",
 ];
@@ -97,7 +99,7 @@ fn provers(bodies: &[&str]) -> Vec<impl Fn(u64) -> bool + use<>> {
         let body = body.replace("put(", &format!("put{index}("));
         source += &format!(
             "void put{index}(global int *p, int at) {{ p[at] = 0; }} \
-             kernel void k{index}(global int *a, global int *fixed, int n) {{ \
+             kernel void k{index}(global int *a, global int *fixed, int n, local int *scratch) {{ \
              int i = get_global_id(0), l = get_local_id(0); {body} }}\n"
         );
     }
@@ -122,7 +124,12 @@ fn launch(ints: u64) -> Launch {
         })
     };
     Launch {
-        arguments: vec![memory(false), memory(true), Given::Number(100)],
+        arguments: vec![
+            memory(false),
+            memory(true),
+            Given::Number(100),
+            Given::Local { size: 64 },
+        ],
         global: [128, 1, 1],
         local: Some([16, 1, 1]),
         ..Launch::default()

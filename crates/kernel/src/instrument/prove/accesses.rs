@@ -6,7 +6,7 @@ use crate::instrument::builtins::BuiltIn;
 use crate::instrument::path::{Path, Root, Step};
 use crate::instrument::read::{Node, Shape, Type};
 use clwhy_api::twin::Operation::Add;
-use clwhy_api::twin::{Action, Claim, Object};
+use clwhy_api::twin::{Action, Claim, Object, Space};
 
 /// Where an lvalue lies.
 pub struct Location {
@@ -126,12 +126,25 @@ impl<'a> Prover<'a> {
         self.claim(call, &need, action != Action::Read);
     }
 
+    /// A driver may align a local argument for no more than its own type.
+    fn starts_aligned(&self, object: Object, alignment: u64) -> bool {
+        let Object::Argument(index) = object else {
+            return true;
+        };
+        let parameter = self.kernel.parameters().nth(index as usize);
+        parameter.and_then(|it| it.ty.pointee()).is_some_and(|it| {
+            it.space != Some(Space::Local) || it.innermost().bytes() >= Some(alignment)
+        })
+    }
+
     fn claim(&mut self, node: &Node, need: &Need, writes: bool) {
         let Some(&site) = self.sites.get(&node.id).filter(|_| !self.is_rehearsing) else {
             return;
         };
         match (need.at, need.bytes, need.alignment) {
-            (Value::Pointer(object, offset), Some(bytes), Some(alignment)) => {
+            (Value::Pointer(object, offset), Some(bytes), Some(alignment))
+                if self.starts_aligned(object, alignment) =>
+            {
                 self.claims.push(Claim {
                     site,
                     object,

@@ -44,6 +44,7 @@ struct GaveUp;
 
 struct Prover<'a> {
     program: &'a Program<'a>,
+    kernel: &'a Node,
     /// From an lvalue or a call to its site.
     sites: &'a HashMap<Id, u32>,
     terms: Terms,
@@ -61,6 +62,7 @@ struct Prover<'a> {
 pub fn proof(program: &Program, kernel: &Function, sites: &HashMap<Id, u32>) -> Proof {
     let mut prover = Prover {
         program,
+        kernel: kernel.node,
         sites,
         terms: Terms::new(),
         state: State::default(),
