@@ -74,12 +74,21 @@ impl Process {
 pub(crate) struct Thread {
     pub process: Rc<Process>,
     pub number: u32,
+    /// `thread#1`.
+    pub label: String,
+    /// The system's name for it.
     pub name: String,
 }
 
-impl fmt::Display for Thread {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "{}thread#{}", self.process.prefix(), self.number)
+impl Thread {
+    pub fn new(process: Rc<Process>, number: u32, name: String) -> Self {
+        let label = format!("{}thread#{number}", process.prefix());
+        Self {
+            process,
+            number,
+            label,
+            name,
+        }
     }
 }
 
@@ -110,7 +119,7 @@ pub(crate) enum Exit {
     Never,
 }
 
-#[derive(Default)]
+#[derive(Default, PartialEq)]
 pub(crate) struct Rows {
     /// The arguments, then the items of those that the driver reads.
     pub given: Vec<u64>,
@@ -119,6 +128,23 @@ pub(crate) struct Rows {
     /// What the handles in each row stood for at its time.
     pub used: Vec<Named>,
     pub made: Vec<Named>,
+}
+
+impl Rows {
+    pub fn clear(&mut self) {
+        self.given.clear();
+        self.returned.clear();
+        self.used.clear();
+        self.made.clear();
+    }
+
+    /// It keeps its allocations.
+    pub fn copy(&mut self, other: &Self) {
+        self.given.clone_from(&other.given);
+        self.returned.clone_from(&other.returned);
+        self.used.clone_from(&other.used);
+        self.made.clone_from(&other.made);
+    }
 }
 
 impl Call {

@@ -1,11 +1,11 @@
 //! One line for each call, in the order in which they returned.
 
 use crate::happening::{Call, Exit, Observer};
-use crate::spell::Spelling;
+use crate::spell::{Memo, Spelling};
 use crate::units;
 use clwhy_api::CallId;
 use globset::GlobSet;
-use std::fmt::{Display, from_fn};
+use std::fmt::Write as _;
 use std::io::{self, Write};
 
 /// A call must pass all of these.
@@ -51,6 +51,7 @@ pub struct Log<W> {
     error: Option<io::Error>,
     /// Whole lines, so that none is split between two writes.
     lines: String,
+    memo: Memo,
 }
 
 impl<W: Write> Log<W> {
@@ -61,14 +62,16 @@ impl<W: Write> Log<W> {
             is_stable,
             error: None,
             lines: String::new(),
+            memo: Memo::default(),
         }
     }
 
     /// How the line of a call that is still running will begin, if it is to have one.
     pub fn beginning(&self, call: &Call) -> Option<String> {
-        let is_stable = self.is_stable;
-        let beginning = Spelling { call, is_stable }.beginning();
-        (self.filter.passes(call)).then(|| format!("{}{beginning}", prefix(call, is_stable)))
+        let (mut line, is_stable) = (String::new(), self.is_stable);
+        begin_line(&mut line, call, is_stable);
+        let _ = write!(line, "{}", Spelling { call, is_stable }.beginning());
+        self.filter.passes(call).then_some(line)
     }
 
     /// A line that is no call's.
@@ -89,13 +92,11 @@ impl<W: Write> Log<W> {
     }
 }
 
-fn prefix(call: &Call, is_stable: bool) -> impl Display {
-    from_fn(move |f| {
-        if !is_stable {
-            write!(f, "{} ", units::seconds(call.start))?;
-        }
-        write!(f, "{} ", call.thread)
-    })
+fn begin_line(line: &mut String, call: &Call, is_stable: bool) {
+    if !is_stable {
+        let _ = write!(line, "{} ", units::seconds(call.start));
+    }
+    line.extend([&call.thread.label, " "]);
 }
 
 impl<W: Write> Observer for Log<W> {
@@ -103,18 +104,14 @@ impl<W: Write> Observer for Log<W> {
         if self.error.is_some() || !self.filter.passes(call) {
             return;
         }
-        let is_stable = self.is_stable;
-        let duration = from_fn(|f| match is_stable || call.exit != Exit::Returned {
-            true => Ok(()),
-            false => write!(f, " in {}", units::duration(call.duration())),
-        });
-        let (prefix, whole) = (
-            prefix(call, is_stable),
-            Spelling { call, is_stable }.whole(),
-        );
-        let line = format_args!("{prefix}{whole}{duration} at {}\n", call.place.line);
-        let _ = std::fmt::write(&mut self.lines, line);
-        if self.lines.len() > 1 << 16 {
+        let (lines, is_stable) = (&mut self.lines, self.is_stable);
+        begin_line(lines, call, is_stable);
+        *lines += self.memo.whole(Spelling { call, is_stable });
+        if !is_stable && call.exit == Exit::Returned {
+            let _ = write!(lines, " in {}", units::duration(call.duration()));
+        }
+        lines.extend([" at ", &call.place.line, "\n"]);
+        if lines.len() > 1 << 16 {
             self.write_lines();
         }
     }

@@ -180,9 +180,8 @@ pub fn read_number(bytes: &mut &[u8]) -> Option<u64> {
 #[inline(always)]
 pub fn write_row(last: &mut Vec<u64>, row: &[u64], put: &mut impl FnMut(u8)) {
     let known = last.len();
-    // Rows are short, and this costs less than a call of `memcmp`.
-    let differences = || last.iter().zip(row).fold(0, |bits, (a, b)| bits | (a ^ b));
-    if known == row.len() && differences() == 0 {
+    // Word by word, as the row was just written: wider loads would wait for those stores.
+    if known == row.len() && last.iter().zip(row).all(|(a, b)| a == b) {
         return put(0);
     }
     write_number(row.len() as u64 + 1, put);

@@ -4,16 +4,21 @@ use super::cannot_write;
 use anyhow::Context;
 use clwhy_trace::Replay;
 use clwhy_trace::file::{Chunk, TraceError};
-use clwhy_trace::log::Log;
+use clwhy_trace::log::{Filter, Log};
 use std::fs::File;
 use std::io::{self, Seek, Write};
 use std::path::{Path, PathBuf};
 
-pub type Lines = Log<Output>;
+/// What a log is made from, on the thread that writes it.
+pub struct Lines {
+    pub output: Output,
+    pub filter: Filter,
+    pub is_stable: bool,
+}
 
 pub struct LiveLog {
     replay: Replay,
-    log: Lines,
+    log: Log<Output>,
     /// The first, which ends the log.
     error: Option<TraceError>,
 }
@@ -67,10 +72,10 @@ impl Write for Output {
 }
 
 impl LiveLog {
-    pub fn new(log: Lines) -> Self {
+    pub fn new(lines: Lines) -> Self {
         Self {
             replay: Replay::default(),
-            log,
+            log: Log::new(lines.output, lines.filter, lines.is_stable),
             error: None,
         }
     }

@@ -79,7 +79,11 @@ impl TraceOptions {
             Some(path) => Some(Output::new(path, Some(create(path)?))),
             None => None,
         };
-        let log = output.map(|it| Lines::new(it, filter, self.lines.log_stable));
+        let log = output.map(|output| Lines {
+            output,
+            filter,
+            is_stable: self.lines.log_stable,
+        });
         Ok(Recording {
             timing: match (&trace, self.time_commands) {
                 (None, _) | (_, Some(Which::None)) => Timing::Off,

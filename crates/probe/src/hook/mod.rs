@@ -9,7 +9,7 @@ pub use plain::{hook_launch, hook_new_buffer, hook_release};
 use crate::call::CallInProgress;
 use crate::os::{self, Caller};
 use crate::thread::{Active, Thread};
-use crate::{controls, onward, routes};
+use crate::{controls, onward, routes, trace};
 use clwhy_api::param::Meaning;
 use clwhy_api::status::{CL_INVALID_OPERATION, CL_OUT_OF_RESOURCES, CL_SUCCESS};
 use clwhy_api::{Address, CallId, Effect, Kind, Status, Words};
@@ -101,13 +101,11 @@ pub fn consult<R>(call: &CallInProgress, question: impl FnOnce() -> Option<R>) -
 /// Makes a call, and records it if there is a trace.
 #[inline(always)]
 fn traced(call: &CallInProgress, words: &[u64], make: impl FnOnce() -> Outcome) -> Outcome {
-    let Some(writer) = &call.thread.writer else {
-        return make();
-    };
-    let begun = guarded(call.thread, || writer.begin(call, words)).flatten();
+    let begin = |writer: &'static trace::Writer| guarded(call.thread, || writer.begin(call, words));
+    let begun = call.thread.writer.as_ref().and_then(begin).flatten();
     let outcome = make();
     if let Some(begun) = begun {
-        guarded(call.thread, || writer.finish(call, begun, words, outcome));
+        guarded(call.thread, || begun.finish(call, words, outcome));
     }
     outcome
 }

@@ -4,7 +4,7 @@ use crate::call::CallInProgress;
 use crate::os::{self, PAGE_SIZE};
 use crate::thread::Thread;
 use clwhy_api::param::Meaning;
-use clwhy_api::{Address, Answer, CallId, Words, queries};
+use clwhy_api::{Address, Answer, CallId, Effect, Words, queries};
 use clwhy_channel::trace::pointee::{self, LONGEST_LIST, Length, Pointee, Shape};
 use clwhy_channel::trace::record::{Item, push_bytes};
 use clwhy_model::Glance;
@@ -21,11 +21,13 @@ const MOST_PROPERTIES: u64 = 64;
 
 /// All that depends only on which call it is.
 pub struct Plan {
-    arguments: usize,
+    pub arguments: usize,
     given: Vec<Pointee>,
     results: Vec<Pointee>,
     query_name: Option<usize>,
     pub has_facts: bool,
+    /// It returns an object or a pointer.
+    pub has_result: bool,
     /// Where a command's event goes.
     pub event: Option<usize>,
     pub blocking: Option<usize>,
@@ -43,6 +45,7 @@ impl Plan {
             given,
             results,
             query_name: position(Meaning::QueryName),
+            has_result: matches!(call.spec().effect, Effect::Creates(_) | Effect::Pointer),
             has_facts: super::facts::concern(call),
             event: position(Meaning::EventOut).filter(|_| pointee::is_command(call)),
             blocking: position(Meaning::Blocking),
@@ -53,7 +56,7 @@ impl Plan {
 
     #[inline(always)]
     pub fn note_arguments(&self, call: &CallInProgress, words: &[u64], row: &mut Vec<u64>) {
-        row.extend_from_slice(&words[..self.arguments.min(words.len())]);
+        row.extend_from_slice(words);
         for pointee in self.given.iter().filter(|it| words[it.position] != 0) {
             self.note(call, pointee, words, row);
         }

@@ -14,7 +14,7 @@ use crate::call::CallInProgress;
 use crate::os;
 use crate::process::Process;
 use crate::python::Python;
-use clwhy_api::{CallId, Effect, MAX_PARAMS};
+use clwhy_api::{CallId, MAX_PARAMS};
 use clwhy_channel::trace::record::{self, Fact};
 use clwhy_channel::trace::{Note, TraceSettings, ring};
 use clwhy_channel::{Module, ProcessId};
@@ -62,6 +62,15 @@ pub struct Writer {
 pub struct Begun<'a> {
     writer: &'a Writer,
     site: usize,
+}
+
+impl Begun<'_> {
+    /// Right after the call has returned. The words are those that went on.
+    #[inline(always)]
+    pub fn finish(self, call: &CallInProgress, words: &[u64], outcome: Outcome) {
+        let Self { writer, site } = *std::mem::ManuallyDrop::new(self);
+        writer.finish(call, site, words, outcome);
+    }
 }
 
 impl Drop for Begun<'_> {
@@ -161,39 +170,41 @@ impl Writer {
         };
         // Off the short way, the words may hold a pointer that the probe has lent.
         let given = (words.len() == MAX_PARAMS).then(|| call.words());
-        let words = given.as_ref().map_or(words, |it| it);
-        let site = self.with_stream(|stream| {
-            let introduce = || recorder.note_stack(call.thread.process, stack);
-            let site = stream.site(call.id, stack, introduce)?;
-            let row = stream.new_row();
-            recorder.plans[call.id as usize].note_arguments(call, words, row);
-            stream.put_call(site)
-        })?;
+        let plan = &recorder.plans[call.id as usize];
+        let words = given.as_ref().map_or(words, |it| &it[..plan.arguments]);
+        let site = self.with_stream(
+            #[inline(always)]
+            |stream| {
+                let introduce = || recorder.note_stack(call.thread.process, stack);
+                let site = stream.site(call.id, stack, introduce)?;
+                let row = stream.new_row();
+                plan.note_arguments(call, words, row);
+                stream.put_call(site)
+            },
+        )?;
         Some(Begun { writer: self, site })
     }
 
-    /// Right after it has returned. The words are those that went on.
     #[inline(always)]
-    pub fn finish(&self, call: &CallInProgress, begun: Begun, words: &[u64], outcome: Outcome) {
+    fn finish(&self, call: &CallInProgress, site: usize, words: &[u64], outcome: Outcome) {
         let now = self.recorder.settings.clock.ticks();
-        let site = std::mem::ManuallyDrop::new(begun).site;
         let plan = &self.recorder.plans[call.id as usize];
         let has_succeeded = !outcome.is_refusal(call.id);
         if plan.has_facts && has_succeeded {
             self.put_facts(call, words, outcome.returned, now);
         }
-        let returned = match call.id.spec().effect {
-            Effect::Creates(_) | Effect::Pointer => outcome.returned,
-            _ => 0,
-        };
-        self.with_stream(|stream| {
-            let row = stream.new_row();
-            row.extend([record::outcome(outcome.status.map(|it| it.0)), returned]);
-            if has_succeeded {
-                plan.note_results(call, words, row);
-            }
-            stream.put_return(site, now)
-        });
+        let returned = if plan.has_result { outcome.returned } else { 0 };
+        self.with_stream(
+            #[inline(always)]
+            |stream| {
+                let row = stream.new_row();
+                row.extend([record::outcome(outcome.status.map(|it| it.0)), returned]);
+                if has_succeeded {
+                    plan.note_results(call, words, row);
+                }
+                stream.put_return(site, now)
+            },
+        );
         if let Some(scope) = self.due.take() {
             self.recorder.queues.harvest(call.thread, scope);
         }

@@ -174,7 +174,7 @@ impl Page {
             number: thread.number.into(),
             lane: depth,
         };
-        self.track(key, || (thread.to_string(), thread.name.clone()))
+        self.track(key, || (thread.label.clone(), thread.name.clone()))
     }
 
     fn add(

@@ -93,12 +93,20 @@ impl fmt::Display for Object {
 }
 
 /// What a handle or a pointer stood for at one time.
+#[derive(Clone)]
 pub struct Named {
     pub word: u64,
     pub object: Rc<Object>,
     /// Of a pointer into shared virtual memory.
     pub offset: u64,
     pub was_released: bool,
+}
+
+impl PartialEq for Named {
+    fn eq(&self, other: &Self) -> bool {
+        Rc::ptr_eq(&self.object, &other.object)
+            && (self.word, self.was_released) == (other.word, other.was_released)
+    }
 }
 
 impl Named {

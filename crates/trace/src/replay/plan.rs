@@ -7,6 +7,8 @@ use std::sync::LazyLock;
 pub struct Plan {
     /// By position.
     pub pointees: Vec<Option<Pointee>>,
+    /// By position: what precedes the value in a log, such as `, size=`.
+    pub labels: Vec<String>,
     pub is_command: bool,
 }
 
@@ -20,8 +22,14 @@ impl Plan {
     fn new(call: CallId) -> Self {
         let mut pointees = vec![None; call.spec().params.len()];
         Pointee::all_of(call).for_each(|it| pointees[it.position] = Some(it));
+        let label = |(position, (name, _))| match position {
+            0 => format!("{name}="),
+            _ => format!(", {name}="),
+        };
+        let params = call.spec().params.iter().copied();
         Self {
             pointees,
+            labels: params.enumerate().map(label).collect(),
             is_command: pointee::is_command(call),
         }
     }

@@ -83,11 +83,7 @@ impl Replayed {
             Record::Fact(Fact::Thread { name }) => {
                 close_calls(stream, time, observer);
                 self.threads += 1;
-                stream.thread = Some(Rc::new(Thread {
-                    process: self.identity.clone(),
-                    number: self.threads,
-                    name,
-                }));
+                stream.thread = Some(Thread::new(self.identity.clone(), self.threads, name).into());
             }
             Record::Fact(Fact::Site {
                 number,
@@ -149,10 +145,7 @@ impl Replayed {
             observer.command(&command_of(&call, None, Fate::Skipped));
         }
         self.spare = call.rows;
-        self.spare.given.clear();
-        self.spare.returned.clear();
-        self.spare.used.clear();
-        self.spare.made.clear();
+        self.spare.clear();
     }
 
     /// Nothing more will come of it.

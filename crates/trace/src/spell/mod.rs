@@ -1,8 +1,11 @@
 //! A call's arguments and its result, in words.
 
 pub mod answer;
+mod memo;
 mod structures;
 mod value;
+
+pub use memo::Memo;
 
 use crate::happening::{Call, Exit};
 use clwhy_api::constants::*;
@@ -42,12 +45,11 @@ impl<'a> Spelling<'a> {
     fn arguments(self, f: &mut Formatter, count: usize) -> Result {
         f.write_str(self.call.id.name())?;
         f.write_str("(")?;
-        let params = self.call.id.spec().params.iter().enumerate().take(count);
-        separated(f, params, |f, (position, (name, _))| {
-            f.write_str(name)?;
-            f.write_str("=")?;
-            self.argument(f, position)
-        })
+        for (position, label) in self.call.plan().labels.iter().enumerate().take(count) {
+            f.write_str(label)?;
+            self.argument(f, position)?;
+        }
+        Ok(())
     }
 
     fn result(self, f: &mut Formatter) -> Result {
@@ -96,6 +98,10 @@ impl<'a> Spelling<'a> {
                 self.given_address(f, word)
             }
             (Meaning::Size, ..) => word.fmt(f),
+            (Meaning::WaitCount, ..) => (word as u32).fmt(f),
+            (Meaning::QueryName, ..) if let Some(query) = answer::query_of(call) => {
+                f.write_str(query.name)
+            }
             _ if name == "arg_index" => {
                 let parameter = self.parameter().filter(|it| !it.name.is_empty());
                 (word as u32).fmt(f)?;

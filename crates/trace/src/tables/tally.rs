@@ -43,7 +43,7 @@ struct Stratum {
     timed: u64,
     time: u128,
     skipped: u64,
-    /// Of those that were timed, and of those that were skipped.
+    /// Of the timed and the skipped.
     bytes: u128,
 }
 
@@ -142,11 +142,7 @@ mod tests {
         });
         let mut command = Command {
             call: CallId::clEnqueueReadBuffer,
-            thread: Rc::new(Thread {
-                process,
-                number,
-                name: name(),
-            }),
+            thread: Rc::new(Thread::new(process, number, name())),
             depth: 0,
             place: Rc::new(Place {
                 line: name(),

@@ -65,6 +65,7 @@ fn calls_that_skip_the_rules_are_logged_too() {
         [50, 50, 50, 50, 50, 150, 100]
     );
     assert!(lines[0][49].contains(" = buffer#50 "), "{log}");
+    assert!(lines[1][49].contains("(memobj=buffer#50)"), "{log}");
     assert!(lines[4][49].contains("arg_value=49)"), "{log}");
 }
 
