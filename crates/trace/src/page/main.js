@@ -57,6 +57,12 @@ function findingCard({ severity, rule, call, message, count, place, body }, inde
   return element("details", { className: `card finding ${severity}`, open }, summary, content);
 }
 
+/** What stands between backticks is a command. */
+function notice(note) {
+  const parts = note.split("`").map((part, index) => (index % 2 ? element("code", {}, part) : part));
+  return element("p", { className: "notice faint" }, ...parts, ".");
+}
+
 function showFindings() {
   const hidden = run.suppressed > 0 ? `${counted(run.suppressed, "finding")} suppressed.` : "";
   const remark = `${run.findings.length === 0 ? "None. " : ""}${hidden}`;
@@ -69,9 +75,7 @@ showFindings();
 if (spans.length > 0) startTimeline();
 startMemory();
 startTables();
-byId(spans.length > 0 ? "notes" : "findings").append(
-  ...run.notes.map((note) => element("p", { className: "notice faint" }, `${note}.`)),
-);
+byId(spans.length > 0 ? "notes" : "findings").append(...run.notes.map(notice));
 new ResizeObserver(repaint).observe(byId("scroller"));
 matchMedia("(prefers-color-scheme: dark)").onchange = () => {
   palette = new Map();

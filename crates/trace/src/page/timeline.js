@@ -84,10 +84,19 @@ painters.push(function paintTracks() {
   pen.strokeRect(x, selected.track.y, width, BAR_HEIGHT);
 });
 
+/** All spans of the run take long to draw, and no pan or zoom changes them. */
+let backdrop = {};
+
 painters.push(function paintOverview() {
-  const pen = surface(byId("overview"));
-  paintSpans(pen, spans.filter((it) => !it.track.is_queue), 5, 8, whole);
-  paintSpans(pen, commands, 15, 8, whole);
+  const canvas = byId("overview");
+  const pen = surface(canvas);
+  if (backdrop.matches === matches && backdrop.palette === palette && backdrop.image.width === canvas.width) {
+    pen.putImageData(backdrop.image, 0, 0);
+  } else {
+    paintSpans(pen, spans.filter((it) => !it.track.is_queue), 5, 8, whole);
+    paintSpans(pen, commands, 15, 8, whole);
+    backdrop = { matches, palette, image: pen.getImageData(0, 0, canvas.width, canvas.height) };
+  }
   const [left, right] = [xOf(view.from, whole), xOf(view.to, whole)];
   if (right - left > view.width - 1) return;
   box(pen, "accent", left, 0, right - left, 30, 0.2);

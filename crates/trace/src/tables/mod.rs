@@ -99,8 +99,16 @@ impl Tables {
             1 => "1 command".to_owned(),
             _ => format!("{count} commands"),
         };
+        let rows = self.rows();
+        let mut rows = rows.kernels.iter().chain(&rows.transfers);
+        let estimates = match rows.any(|it| it.estimated > 0) {
+            true => {
+                ", and a total with ~ takes them to be like the timed ones of their line and size"
+            }
+            false => "",
+        };
         let skipped = format!(
-            "{} went untimed to keep the program fast: the timeline lacks them, and a total with ~ takes them to be like the timed ones of their line and size; `--time-commands all` times every one",
+            "{} went untimed to keep the program fast: the timeline lacks them{estimates}; `--time-commands all` times every one",
             commands(self.skipped)
         );
         let unknown = format!(

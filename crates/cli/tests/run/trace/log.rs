@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 fn stable_log(statements: &str) -> String {
     let bench = Bench::new();
     bench.run_with("--log log --log-stable", bench.statements(statements));
-    bench.read("log").replace(&format!("{PROGRAMS}/"), "")
+    bench.read("log")
 }
 
 #[test]
@@ -32,6 +32,10 @@ fn arguments_are_named_and_decoded() {
         clSetKernelArgSVMPointer(kernel, 0, shared + 64);
         clCreateBuffer(context, 0, 0, NULL, &status);"#,
     );
+    // The prelude's lines are no part of this test.
+    let prelude = format!(" at {PROGRAMS}");
+    let lines = log.lines().filter_map(|it| it.split(&prelude).next());
+    let log = Vec::from_iter(lines).join("\n");
     insta::assert_snapshot!(log);
 }
 
