@@ -432,6 +432,9 @@ impl Session {
 
     /// Looking for a device in vain is harmless, unless the program never finds one and fails.
     fn weigh_missing_device(&mut self, exit: Exit) {
+        if self.ledger.findings.iter().any(startup::is_injected) {
+            return;
+        }
         let missing = self
             .ledger
             .findings

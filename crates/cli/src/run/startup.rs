@@ -4,6 +4,7 @@ use super::attach;
 use crate::doctor;
 use clwhy_channel::Circumstances;
 use clwhy_model::rules::setup::{context_failed, device_not_found, platform_not_found};
+use clwhy_model::rules::sweep::injected_failure;
 use clwhy_report::{Finding, Severity};
 
 const DIAGNOSES_SHOWN: usize = 3;
@@ -18,6 +19,11 @@ pub struct Consultation {
 
 pub fn is_missing_device(finding: &Finding) -> bool {
     finding.rule == device_not_found::PAGE.name
+}
+
+/// It accounts for a program that does not start. A sweep would take the doctor's time for a hang.
+pub fn is_injected(finding: &Finding) -> bool {
+    finding.rule == injected_failure::PAGE.name
 }
 
 /// These rules' own help is to run the doctor, which has just found nothing.

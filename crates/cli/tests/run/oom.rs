@@ -314,3 +314,25 @@ fn a_sweep_or_a_replay_that_failed_nothing_does_not_look_clean() {
         .finish(bench.clwhy().args(replay))
         .only("incomplete-check");
 }
+
+#[test]
+fn a_gpu_that_was_sought_in_vain_is_not_blamed_for_an_injected_failure() {
+    let bench = Bench::new();
+    let source = "#include \"prelude.h\"
+        int main(void) {
+            return clGetPlatformIDs(1, &platform, NULL)
+                || clGetDeviceIDs(platform, CL_DEVICE_TYPE_GPU, 1, &device, NULL) != CL_DEVICE_NOT_FOUND
+                || clGetDeviceIDs(platform, CL_DEVICE_TYPE_CPU, 1, &device, NULL)
+                || !clCreateContext(NULL, 1, &device, NULL, NULL, NULL);
+        }";
+    bench.compile(&bench.write("open.c", source), "open", &["-lOpenCL"]);
+    let sweep = bench.finish(oom(&bench, &["--notes"]).arg("./open"));
+    let mut words = sweep.stderr.split_whitespace();
+    let site = words.find(|word| word.starts_with("clCreateContext:"));
+    let replay = bench.finish(
+        bench
+            .clwhy()
+            .args(["--fail", site.unwrap(), "--", "./open"]),
+    );
+    replay.only("injected-failure");
+}
