@@ -121,6 +121,8 @@ impl<'a> Launch<'a> {
 
         let mut batch = Batch::new(queue);
         let mut launch = |batch: &mut Batch, window: &Window, buffers: &[&Buffer]| {
+            // Only a launch that was refused may be tried again.
+            batch.make_room()?;
             self.reclaim.retry(|| {
                 signature.bind(kernel, args, &window.seen, buffers.iter().copied())?;
                 // SAFETY: the caller vouches for the kernel, and each buffer holds the window.

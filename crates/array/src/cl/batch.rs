@@ -215,14 +215,20 @@ impl<'a> Batch<'a> {
         })
     }
 
+    /// After this, the next command's failure is its own and not an earlier one's.
+    pub fn make_room(&mut self) -> Result<()> {
+        if self.events.len() >= MOST_IN_FLIGHT {
+            self.wait()?;
+        }
+        Ok(())
+    }
+
     fn enqueue(
         &mut self,
         call: &'static str,
         command: impl FnOnce(cl_command_queue) -> Result<cl_event, i32>,
     ) -> Result<()> {
-        if self.events.len() >= MOST_IN_FLIGHT {
-            self.wait()?;
-        }
+        self.make_room()?;
         let queue = self.queue;
         if queue.is_out_of_order {
             // SAFETY: the queue is alive.
