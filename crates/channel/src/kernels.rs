@@ -87,9 +87,23 @@ pub struct LaunchCounts {
     begun: AtomicU64,
     checked: AtomicU64,
     unchecked: AtomicU64,
+    /// The twins that the driver is building just now.
+    building: AtomicU64,
 }
 
 impl LaunchCounts {
+    /// Leaves word of the build, in case the driver's compiler crashes in it.
+    pub fn while_building<R>(&self, build: impl FnOnce() -> R) -> R {
+        self.building.fetch_add(1, Relaxed);
+        let built = build();
+        self.building.fetch_sub(1, Relaxed);
+        built
+    }
+
+    pub fn is_building(&self) -> bool {
+        self.building.load(Relaxed) > 0
+    }
+
     /// A twin has been launched.
     pub fn note_begun(&self) {
         self.begun.fetch_add(1, Relaxed);

@@ -219,6 +219,7 @@ impl<'a> Ending<'a> {
                 exited,
                 in_call,
                 binary: self.loading_binary(),
+                in_twin_build: self.process.board.launches.is_building(),
                 in_awaited_launch: waits_for_each && call.is_some_and(is_launch),
                 running,
             };

@@ -106,7 +106,10 @@ impl Build {
         let Kernel { name, proof, .. } = &twin.kernels[index];
         let registers = fit::most_registers(driver, self.device, launch);
         let edition = lock(&self.editions).entry(registers).or_default().clone();
-        let build = |units| self.build(driver, &fit::with_registers(units, registers));
+        let build = |units| {
+            let units = fit::with_registers(units, registers);
+            (stage.process.board.launches).while_building(|| self.build(driver, &units))
+        };
         let tailor = |proved: &_| build(twin.tailored(index, proved)).ok();
         let whole = || build(twin.units.clone()).map(Arc::new);
         let program = match edition.tailorings.choose(index, proof, launch, tailor) {

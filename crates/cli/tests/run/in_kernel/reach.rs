@@ -128,6 +128,20 @@ fn a_twin_that_does_not_fit_the_group_leaves_the_launch_to_the_original() {
 }
 
 #[test]
+fn a_crash_of_the_compiler_on_a_twin_is_not_blamed_on_the_program() {
+    let bench = Bench::new();
+    let driver = Path::new(PROGRAMS).join("brittle.c");
+    let driver = bench.compile(&driver, "brittle.so", &["-shared", "-fPIC"]);
+    bench.program(
+        HELPERS,
+        "launch(prepare(build(from_source(FILL), \"\"), \"fill\", zeros(16), 0), 16, 16);",
+    );
+    let run = bench.finish(clwhy(&bench).env("LD_PRELOAD", driver).arg("./main"));
+    let help = run.only("crash").help.as_ref().unwrap();
+    assert!(help.contains("no fault of the program"), "{}", run.stderr);
+}
+
+#[test]
 fn a_run_with_no_launch_says_that_it_checked_nothing() {
     let run = check_statements("");
     assert!(

@@ -5,6 +5,13 @@
 #define CLWHY_HOT CLWHY_STATIC __attribute__((always_inline))
 #define CLWHY_COLD CLWHY_STATIC __attribute__((noinline))
 
+/* The vectorizer of Intel's CPU driver can crash on the address of a private variable as a number. */
+#if CLWHY_SCALAR && defined cl_intel_vec_len_hint
+#define CLWHY_LANES __attribute__((intel_vec_len_hint(1)))
+#else
+#define CLWHY_LANES
+#endif
+
 /* A build that is tailored to a launch defines these itself. */
 #ifndef CLWHY_PROVED
 #define CLWHY_PROVED(site) false

@@ -146,7 +146,10 @@ impl Pass<'_> {
             let twin = twin + &body(&self.prologue(function, &reach));
             let number = kernels.len();
             _ = match head.body {
-                Some(_) => writeln!(text, "\n#if CLWHY_KEEPS({number})\n{twin}\n#endif"),
+                Some(_) => writeln!(
+                    text,
+                    "\n#if CLWHY_KEEPS({number})\nCLWHY_LANES {twin}\n#endif"
+                ),
                 None => write!(text, "\n{twin}"),
             };
             kernels.extend(head.body.as_ref().map(|_| self.describe(function, &reach)));
@@ -236,6 +239,15 @@ impl Pass<'_> {
         };
         _ = writeln!(text, "#define CLWHY_WATCH CLWHY_{watch}");
         _ = writeln!(text, "#define CLWHY_SLOTS {}", self.slot_count);
+        let spans_private = |body: &Body| {
+            let parts = [&body.opening, &body.declarations, &body.statements];
+            parts.iter().any(|it| it.contains("CLWHY_PRIVATE"))
+        };
+        // The size of a sub-group is the number of lanes.
+        let mut units = program.units.iter();
+        let is_scalar =
+            bodies.iter().any(spans_private) && !units.any(|it| it.text.code.contains("sub_group"));
+        _ = writeln!(text, "#define CLWHY_SCALAR {}", u8::from(is_scalar));
         let mut variables = program.variables.values();
         let has_images = variables.any(|(_, it)| matches!(it.ty.shape, Shape::Image(_)));
         let parts = [
