@@ -90,6 +90,9 @@ impl<'a> Writer<'a, '_> {
             }
             BuiltIn::Atomic { action, hands_over } if is_pointer(0) => {
                 self.note_atomic(call, hands_over);
+                // An exchange whose result is dropped is how OpenCL C 1.2 stores atomically.
+                let stores = name.ends_with("_xchg") && self.discarded == Some(call.id);
+                let action = if stores { Action::Write } else { action };
                 let both = [(0, action), (1, Action::Update)];
                 let count = 1 + usize::from(name.contains("compare_exchange"));
                 return self.through_pointers(call, built_in, &both[..count]);

@@ -38,6 +38,7 @@ GROUPS kernel void unwritten(global int *data, global int *blank, local int *scr
     blank[i] = i;
     data[i] = blank[i + 32 * WRONG]; // => unwritten-value | index 32 of `blank`
     if (WRONG) atomic_inc(blank + 63); // => unwritten-value | index 63 of `blank`
+    atomic_xchg(scratch + 15, i);
     if (seat < 8) tile[seat] = scratch[seat] = seat;
     MEET;
     data[i] += tile[7 + WRONG]; // => unwritten-value | index 8 of `tile` | local memory is not zeroed
