@@ -1,13 +1,12 @@
-/* Multiplies matrices with CLBlast, again and again: larger ones and more often on a GPU. */
+/* Multiplies square matrices with CLBlast, and waits for each product: gemm SIDE PRODUCTS */
 #include "device.h"
 #include <clblast_c.h>
 
-int main(void) {
+int main(int count, char **arguments) {
+    if (count != 3) return 2;
+    size_t side = atoi(arguments[1]), bytes = side * side * sizeof(float);
+    int products = atoi(arguments[2]);
     open_device();
-    cl_device_type type;
-    MUST(clGetDeviceInfo(device, CL_DEVICE_TYPE, sizeof type, &type, NULL));
-    size_t side = type & CL_DEVICE_TYPE_GPU ? 1024 : 256, bytes = side * side * sizeof(float);
-    int products = type & CL_DEVICE_TYPE_GPU ? 5000 : 200;
     float *values = malloc(bytes);
     for (size_t i = 0; i < side * side; i++) values[i] = 1;
     cl_mem matrices[3];

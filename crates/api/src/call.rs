@@ -63,6 +63,9 @@ impl CallSpec {
         match meaning {
             Meaning::EventOut => self.event_out.map(usize::from),
             Meaning::Blocking => self.blocking.map(usize::from),
+            Meaning::CountOut => {
+                (self.params.iter()).position(|it| matches!(it.1, Meaning::CountOut))
+            }
             _ => self.params.iter().position(|(_, other)| *other == meaning),
         }
     }

@@ -12,7 +12,7 @@ use std::sync::{Arc, OnceLock, Weak};
 
 pub struct Kernel {
     pub facts: Arc<KernelFacts>,
-    /// The thread that changed it last, or 0.
+    /// The thread that made it or changed it last, or 0.
     pub thread: AtomicU32,
     slots: Box<[Slot]>,
     /// Its `CL_KERNEL_EXEC_INFO_SVM_PTRS`.

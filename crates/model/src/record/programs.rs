@@ -156,7 +156,10 @@ pub fn kernel(check: &Check, handle: Handle, name: &str) {
     if let Some(program) = program {
         program.note_kernel(facts.name.clone(), check.site());
     }
-    create(check, handle, Detail::Kernel(Kernel::new(facts)));
+    let kernel = Kernel::new(facts);
+    // Libraries make a kernel for each launch, and its first argument may then be routine too.
+    kernel.thread.store(check.host.thread(), Relaxed);
+    create(check, handle, Detail::Kernel(kernel));
 }
 
 pub fn all_kernels(check: &Check, call: args::clCreateKernelsInProgram) {
