@@ -1,17 +1,23 @@
 //! What the rewriter declines or leaves unchecked. The tests of `clwhy run` run its twins.
 
 use crate::common::{front_end, translation};
-use clwhy_api::twin::{Gap, Request, Rewritten, Twin};
+use clwhy_api::twin::{Answer, Gap, Request, Rewritten, Twin};
 use clwhy_kernel::Error;
 
+/// For a driver that defines no macros of its own.
 pub fn twin(source: &str, options: &str) -> Result<Twin, Error> {
-    let request = Request {
+    let mut request = Request {
         units: vec![translation(source, options)],
         ..Request::default()
     };
-    match front_end().twin(&request)? {
-        Rewritten::Twin(twin) => Ok(twin),
-        Rewritten::Question(question) => panic!("{question:?}"),
+    loop {
+        match front_end().twin(&request)? {
+            Rewritten::Twin(twin) => return Ok(twin),
+            Rewritten::Question(question) => request.answers.push(Answer {
+                question,
+                kernel_names: "m".into(),
+            }),
+        }
     }
 }
 

@@ -24,31 +24,37 @@ pub fn hook_brief<const N: usize>(
         return hook(caller, id, attached);
     };
     let (model, words) = (&thread.process.model, caller.first_words::<N>());
+    // First, since even reading an argument may be where the program crashes.
+    let _restore = thread.activate_idle(Active::brief(id));
+    let entry = thread.log.begin(id, words, caller.return_address);
     let is_routine = |_: &usize| {
         let take = || model.take_routine(&thread.cache, &AtHand(thread), id, words);
         super::guarded(thread, take) == Some(true)
     };
     match os::first_route(caller).filter(is_routine) {
-        Some(route) if thread.writer.is_none() => make::<N>(caller, id, thread, route),
+        Some(route) if thread.writer.is_none() => make::<N>(caller, id, thread, route, entry),
         Some(route) => {
             cold_path();
-            make_traced::<N>(caller, id, thread, route)
+            make_traced::<N>(caller, id, thread, route, entry)
         }
-        None => look_further::<N>(caller, id, thread),
+        None => look_further::<N>(caller, id, thread, entry),
     }
 }
 
 #[cold]
 #[inline(never)]
-fn look_further<const N: usize>(caller: &Caller, id: CallId, thread: &'static Thread) -> u64 {
+fn look_further<const N: usize>(
+    caller: &Caller,
+    id: CallId,
+    thread: &'static Thread,
+    entry: Entry,
+) -> u64 {
     let (route, words) = (route_of(caller, id), caller.first_words::<N>());
     let take = || (thread.process.model).take_routine(&thread.cache, thread, id, words);
     match super::guarded(thread, take) {
-        Some(true) if thread.writer.is_none() => make::<N>(caller, id, thread, route),
-        Some(true) => make_traced::<N>(caller, id, thread, route),
+        Some(true) if thread.writer.is_none() => make::<N>(caller, id, thread, route, entry),
+        Some(true) => make_traced::<N>(caller, id, thread, route, entry),
         _ => {
-            let _restore = thread.activate(Active::brief(id));
-            let entry = thread.log.begin(id, words, caller.return_address);
             let call = CallInProgress::new(thread, route, id, caller, entry);
             checked(&call, &mut call.words(), false)
         }
@@ -56,10 +62,14 @@ fn look_further<const N: usize>(caller: &Caller, id: CallId, thread: &'static Th
 }
 
 #[inline(always)]
-fn make<const N: usize>(caller: &Caller, id: CallId, thread: &'static Thread, route: usize) -> u64 {
+fn make<const N: usize>(
+    caller: &Caller,
+    id: CallId,
+    thread: &'static Thread,
+    route: usize,
+    entry: Entry,
+) -> u64 {
     let words = caller.first_words::<N>();
-    let _restore = thread.activate_idle(Active::brief(id));
-    let entry = thread.log.begin(id, words, caller.return_address);
     let returned = forward(route, id, words);
     match Status(returned as i32) {
         CL_SUCCESS => {
@@ -76,10 +86,9 @@ fn make_traced<const N: usize>(
     id: CallId,
     thread: &'static Thread,
     route: usize,
+    entry: Entry,
 ) -> u64 {
     let words = caller.first_words::<N>();
-    let _restore = thread.activate_idle(Active::brief(id));
-    let entry = thread.log.begin(id, words, caller.return_address);
     let call = &CallInProgress::new(thread, route, id, caller, entry);
     let driver = |words: &[u64]| forward(route, id, &words[..N]);
     let make = || {

@@ -13,8 +13,8 @@ page! {
     ["clFinish", "clWaitForEvents", "clEnqueue*"],
 }
 
-/// That of Windows, and the shortest in common use.
-pub const SHORTEST_LIMIT: Duration = Duration::from_secs(2);
+/// The shortest in common use is 2 s, that of Windows. Our clock may be a tick behind.
+pub const SHORTEST_LIMIT: Duration = Duration::from_millis(1980);
 /// A wait that fails sooner shows only that the program was busy elsewhere.
 const TELLING_WAIT: Duration = Duration::from_millis(500);
 
