@@ -83,6 +83,7 @@ pub struct Session {
     holdings: Holdings,
     calls: u64,
     losses: u64,
+    cut_messages: u64,
     had_context: bool,
 }
 
@@ -114,6 +115,7 @@ impl Session {
             holdings: Holdings::new(),
             calls: 0,
             losses: 0,
+            cut_messages: 0,
             had_context: false,
         }
     }
@@ -156,7 +158,7 @@ impl Session {
                 Ok(Event::Message(request, message)) => self.receive(request, message),
                 Ok(Event::Signatures(build, signatures)) => self.doubts.learn(build, signatures),
                 Ok(Event::Settled(suspicion)) => self.judge(suspicion),
-                Ok(Event::Unreadable) => self.losses += 1,
+                Ok(Event::Unreadable) => self.cut_messages += 1,
                 Ok(Event::Exited(status)) => exit = status,
                 Ok(Event::Drained) => drained = true,
                 Err(RecvTimeoutError::Timeout) => {
@@ -407,6 +409,10 @@ impl Session {
         }
         if let Some(warning) = self.reach.as_ref().and_then(Summary::warning) {
             self.note(warning);
+        }
+        // A signal cuts short whatever is being sent, and is reported itself.
+        if exit.signal().is_none() {
+            self.losses = self.losses.saturating_add(self.cut_messages);
         }
         if self.losses > 0 {
             self.note(IncompleteCheck::Lost(self.losses));
