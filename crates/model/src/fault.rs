@@ -70,24 +70,24 @@ pub(crate) use page;
 
 /// Gathers the rules into `Fault` and `PAGES`.
 macro_rules! registry {
-    ($($subject:ident { $($module:ident::$rule:ident,)* })*) => {
+    ($($subject:ident::$module:ident::$rule:ident,)*) => {
         /// A broken rule.
         #[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
         pub enum Fault {
-            $($($rule(Box<$subject::$module::$rule>),)*)*
+            $($rule(Box<$subject::$module::$rule>),)*
         }
 
-        $($(impl From<$subject::$module::$rule> for Fault {
+        $(impl From<$subject::$module::$rule> for Fault {
             #[cold]
             fn from(fault: $subject::$module::$rule) -> Self {
                 Self::$rule(Box::new(fault))
             }
-        })*)*
+        })*
 
         impl Fault {
             fn parts(&self) -> (&'static $crate::Page, &dyn $crate::fault::Rule) {
                 match self {
-                    $($(Self::$rule(fault) => (&$subject::$module::PAGE, &**fault),)*)*
+                    $(Self::$rule(fault) => (&$subject::$module::PAGE, &**fault),)*
                 }
             }
 
@@ -105,7 +105,7 @@ macro_rules! registry {
 
             pub fn uses(&mut self) -> Vec<&mut $crate::ArgumentUse> {
                 match self {
-                    $($(Self::$rule(fault) => $crate::fault::Rule::uses(&mut **fault),)*)*
+                    $(Self::$rule(fault) => $crate::fault::Rule::uses(&mut **fault),)*
                 }
             }
 
@@ -119,7 +119,7 @@ macro_rules! registry {
             }
         }
 
-        pub static PAGES: &[&$crate::Page] = &[$($(&$subject::$module::PAGE,)*)*];
+        pub static PAGES: &[&$crate::Page] = &[$(&$subject::$module::PAGE,)*];
     };
 }
 pub(crate) use registry;
