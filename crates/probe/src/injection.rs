@@ -3,8 +3,8 @@
 //! Only that process can tell which line a stack stands for, so it is asked once about each.
 
 use crate::call::{CallInProgress, Refuser};
-use crate::hook::{outcome_of, refuse};
 use crate::os;
+use crate::passage::{outcome_of, refuse};
 use crate::process::Process;
 use clwhy_api::param::Meaning;
 use clwhy_api::status::CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST;

@@ -18,6 +18,7 @@ mod layer;
 mod link;
 mod onward;
 mod os;
+mod passage;
 mod process;
 mod python;
 mod rehearsal;

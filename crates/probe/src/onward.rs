@@ -3,14 +3,11 @@
 //! Each may change the arguments, make calls of its own or answer in the driver's place.
 
 use crate::call::CallInProgress;
-use crate::hook::forward;
+use crate::passage::forward;
 use crate::{controls, rehearsal, sanitizer, trace};
 use clwhy_api::Words;
 use clwhy_channel::Settings;
 use clwhy_model::Check;
-
-/// The stages that remain, and then the driver. It returns what the call returns.
-pub type Next<'a> = &'a dyn Fn(&Words) -> u64;
 
 pub fn has_stages(settings: &Settings) -> bool {
     settings.rehearsal.is_on()

@@ -1,9 +1,8 @@
 //! Stands between the program and the driver while another device is rehearsed.
 
 use crate::call::{CallInProgress, Refuser};
-use crate::hook::{consult, outcome_of, refuse};
-use crate::onward::Next;
 use crate::os;
+use crate::passage::{Next, consult, outcome_of, refuse};
 use clwhy_api::status::*;
 use clwhy_api::{CallId, Handle, Status, Words};
 use clwhy_model::{Check, Commitment, FindingId, Rehearsal};

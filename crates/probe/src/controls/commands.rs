@@ -2,8 +2,7 @@
 
 use super::buffers::Dump;
 use crate::call::CallInProgress;
-use crate::hook::{consult, outcome_of};
-use crate::onward::Next;
+use crate::passage::{Next, consult, outcome_of};
 use clwhy_api::CallId::*;
 use clwhy_api::param::Meaning;
 use clwhy_api::queries::CL_EVENT_COMMAND_EXECUTION_STATUS;

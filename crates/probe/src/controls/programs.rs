@@ -3,7 +3,7 @@
 //! An edit comes before the checks, so that they judge what the driver gets.
 
 use crate::call::CallInProgress;
-use crate::hook::consult;
+use crate::passage::consult;
 use clwhy_api::CallId::*;
 use clwhy_api::queries::*;
 use clwhy_api::{Address, Handle, Kind, Words, args};

@@ -1,8 +1,9 @@
 //! The short way for queries and kernel arguments, which drivers answer in nanoseconds.
 
-use super::{checked, conclude_refused, forward, hook, idle, route_of, traced};
+use super::{checked, conclude_refused, hook, idle, route_of, traced};
 use crate::call::CallInProgress;
 use crate::os::{self, Caller};
+use crate::passage::forward;
 use crate::thread::{Active, AtHand, Thread};
 use crate::trace;
 use clwhy_api::status::CL_SUCCESS;

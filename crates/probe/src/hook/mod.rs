@@ -8,13 +8,13 @@ pub use plain::{hook_launch, hook_new_buffer, hook_release};
 
 use crate::call::CallInProgress;
 use crate::os::{self, Caller};
+use crate::passage::{forward, guarded, outcome_of};
 use crate::thread::{Active, Thread};
 use crate::{controls, onward, routes, trace};
 use clwhy_api::param::Meaning;
-use clwhy_api::status::{CL_INVALID_OPERATION, CL_OUT_OF_RESOURCES, CL_SUCCESS};
-use clwhy_api::{Address, CallId, Effect, Kind, Status, Words};
+use clwhy_api::status::{CL_OUT_OF_RESOURCES, CL_SUCCESS};
+use clwhy_api::{Address, CallId, Effect, Kind, Words};
 use clwhy_model::{Check, Host, Outcome};
-use std::panic::{AssertUnwindSafe, catch_unwind};
 
 /// The thread, if it is in no call. A probe that gives up bars the short ways.
 #[inline(always)]
@@ -83,21 +83,6 @@ fn conclude_refused(call: &CallInProgress, words: &Words, outcome: Outcome) -> u
     outcome.returned
 }
 
-/// After a panic the model may be wrong, so the probe steps aside.
-#[inline(always)]
-pub fn guarded<R>(thread: &Thread, work: impl FnOnce() -> R) -> Option<R> {
-    let result = catch_unwind(AssertUnwindSafe(work));
-    result
-        .map_err(|panic| thread.process.give_up_after(panic))
-        .ok()
-}
-
-/// The answer of our own code, unless that has failed, now or earlier.
-pub fn consult<R>(call: &CallInProgress, question: impl FnOnce() -> Option<R>) -> Option<R> {
-    call.thread.process.is_checking().then_some(())?;
-    os::keeping_errno(|| guarded(call.thread, question))?
-}
-
 /// Makes a call, and records it if there is a trace.
 #[inline(always)]
 fn traced(call: &CallInProgress, words: &[u64], make: impl FnOnce() -> Outcome) -> Outcome {
@@ -108,33 +93,6 @@ fn traced(call: &CallInProgress, words: &[u64], make: impl FnOnce() -> Outcome) 
         guarded(call.thread, || begun.finish(call, words, outcome));
     }
     outcome
-}
-
-#[inline(always)]
-pub fn forward(route: usize, id: CallId, words: &[u64]) -> u64 {
-    match routes::target(route, id) {
-        // The program imports a function that its loader lacks, and without clwhy would have died here.
-        0 => refuse(id, words, CL_INVALID_OPERATION),
-        // SAFETY: the target is the loader's function for this call, and the words are the
-        // arguments that the program passed to it.
-        target => unsafe { os::forward(target, words) },
-    }
-}
-
-/// Answers in place of the driver.
-#[cold]
-pub fn refuse(id: CallId, words: &[u64], refusal: Status) -> u64 {
-    let spec = id.spec();
-    if spec.has_status_out()
-        // SAFETY: `errcode_ret` is NULL or the program's variable.
-        && let Some(status) = unsafe { (words[spec.params.len() - 1] as *mut i32).as_mut() }
-    {
-        *status = refusal.0;
-    }
-    match spec.effect {
-        Effect::Creates(_) | Effect::Pointer | Effect::Nothing => 0,
-        _ => refusal.0 as u64,
-    }
 }
 
 fn new_check<'a>(call: &'a CallInProgress, words: &'a Words) -> Check<'a> {
@@ -210,21 +168,6 @@ fn checked(call: &CallInProgress, words: &mut Words, nested: bool) -> u64 {
         }
         _ => returned,
     }
-}
-
-/// Where the call has an `errcode_ret`, the words must hold one that is not NULL.
-#[inline(always)]
-pub fn outcome_of(id: CallId, words: &Words, returned: u64) -> Outcome {
-    let spec = id.spec();
-    let status = match spec.effect {
-        // SAFETY: the driver has just written the status there.
-        _ if spec.has_status_out() => Some(Status(unsafe {
-            (words[spec.params.len() - 1] as *const i32).read_volatile()
-        })),
-        Effect::Pointer | Effect::Nothing => None,
-        _ => Some(Status(returned as i32)),
-    };
-    Outcome { returned, status }
 }
 
 #[inline(never)]

@@ -1,11 +1,10 @@
 //! The short way for new buffers, releases and launches in a streak. Their stacks are kept, but no
 //! rule runs.
 
-use super::{
-    checked, conclude, conclude_refused, forward, guarded, hook, idle, new_check, route_of, traced,
-};
+use super::{checked, conclude, conclude_refused, hook, idle, new_check, route_of, traced};
 use crate::call::CallInProgress;
 use crate::os::{self, Caller};
+use crate::passage::{forward, guarded};
 use crate::thread::{Active, Thread};
 use crate::{routes, trace};
 use clwhy_api::status::CL_SUCCESS;

@@ -1,7 +1,7 @@
 //! The calls that make padded buffers or could give them away.
 
 use super::Stage;
-use crate::onward::Next;
+use crate::passage::Next;
 use clwhy_api::CallId::{clCreateBuffer, clGetMemObjectInfo};
 use clwhy_api::queries::{CL_MEM_ASSOCIATED_MEMOBJECT, CL_MEM_REFERENCE_COUNT};
 use clwhy_model::lock;

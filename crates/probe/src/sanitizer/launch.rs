@@ -5,7 +5,7 @@ use super::reading::{Reading, Subject};
 use super::shadows::Preparations;
 use super::{Stage, guards};
 use crate::driver::{Own, list};
-use crate::onward::Next;
+use crate::passage::Next;
 use clwhy_api::CallId::clRetainEvent;
 use clwhy_api::param::Meaning;
 use clwhy_channel::kernels::{Launched, Reach};

@@ -24,9 +24,8 @@ mod tailoring;
 mod twins;
 
 use crate::call::CallInProgress;
-use crate::hook::{consult, outcome_of};
-use crate::onward::Next;
 use crate::os;
+use crate::passage::{Next, consult, outcome_of};
 use crate::process::Process;
 use crate::thread::Thread;
 use arguments::Arguments;

@@ -2,7 +2,7 @@
 
 use super::twins::Build;
 use super::{Stage, take};
-use crate::onward::Next;
+use crate::passage::Next;
 use clwhy_api::CallId::*;
 use clwhy_api::Handle;
 use clwhy_api::queries::{CL_PROGRAM_BINARY_SIZES, CL_PROGRAM_DEVICES};

@@ -6,9 +6,8 @@
 use super::disguise::{self, Asked};
 use super::{Writer, items, sampler};
 use crate::call::CallInProgress;
-use crate::hook::{forward, guarded, outcome_of};
-use crate::onward::Next;
 use crate::os;
+use crate::passage::{Next, forward, guarded, outcome_of};
 use crate::thread::{Active, Thread};
 use clwhy_api::queries::*;
 use clwhy_api::{CallId, Words};

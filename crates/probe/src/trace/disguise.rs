@@ -3,9 +3,8 @@
 use super::commands::{Driver, Queues, Scope};
 use super::{items, sampler};
 use crate::call::CallInProgress;
-use crate::hook::{guarded, outcome_of, refuse};
-use crate::onward::Next;
 use crate::os;
+use crate::passage::{Next, guarded, outcome_of, refuse};
 use clwhy_api::constants::*;
 use clwhy_api::queries::*;
 use clwhy_api::status::*;

@@ -1,0 +1,160 @@
+//! The way out of the process: to the clwhy process, or else into a recording.
+
+mod findings;
+mod questions;
+
+use crate::os;
+use clwhy_channel::kernels::Launched;
+use clwhy_channel::recording::{Event, Line};
+use clwhy_channel::{
+    Board, CHANNEL_VARIABLE, Client, Message, ProcessId, RECORD_VARIABLE, Reply, Settings,
+    SharedBoard,
+};
+use clwhy_model::{Build, Fault, FindingId, Tally, lock};
+use findings::{Findings, UNREPORTED};
+use std::hash::{BuildHasher, RandomState};
+use std::io::Write;
+use std::os::fd::AsFd;
+use std::path::PathBuf;
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::time::Duration;
+
+const REPLY_TIME_LIMIT: Duration = Duration::from_secs(10);
+
+enum Destination {
+    Clwhy(Client),
+    Recording { path: PathBuf, process: ProcessId },
+}
+
+pub struct Link {
+    destination: Destination,
+    pub settings: Settings,
+    findings: Mutex<Findings>,
+    latest_doubt: AtomicU64,
+    modules_generation: AtomicU64,
+}
+
+impl Link {
+    /// None if the environment names no destination that works.
+    pub fn open() -> Option<(Self, SharedBoard)> {
+        let (destination, settings, board) = match std::env::var_os(CHANNEL_VARIABLE) {
+            Some(path) => {
+                let stranger = Client {
+                    path: path.into(),
+                    process: ProcessId::default(),
+                };
+                let (Reply::Welcome { process, settings }, file) =
+                    stranger.ask(&Message::Hello, REPLY_TIME_LIMIT).ok()?
+                else {
+                    return None;
+                };
+                (
+                    Destination::Clwhy(Client {
+                        process,
+                        ..stranger
+                    }),
+                    settings,
+                    SharedBoard::map(file?.as_fd()).ok()?,
+                )
+            }
+            None => {
+                let path = std::path::absolute(std::env::var_os(RECORD_VARIABLE)?).ok()?;
+                // Process ids repeat, in containers and over time. JSON readers keep 53 bits.
+                let process = ProcessId(RandomState::new().hash_one(std::process::id()) >> 11);
+                (
+                    Destination::Recording { path, process },
+                    Settings::default(),
+                    SharedBoard::private().ok()?,
+                )
+            }
+        };
+        let link = Self {
+            destination,
+            settings,
+            findings: Mutex::default(),
+            latest_doubt: AtomicU64::new(UNREPORTED.0),
+            modules_generation: AtomicU64::new(0),
+        };
+        link.record_totals(&board);
+        Some((link, board))
+    }
+
+    fn client(&self) -> Option<&Client> {
+        match &self.destination {
+            Destination::Clwhy(client) => Some(client),
+            Destination::Recording { .. } => None,
+        }
+    }
+
+    /// Whether it was delivered. A recording has no use for the message, so it is not made.
+    fn send(&self, message: impl FnOnce() -> Message) -> bool {
+        self.client()
+            .is_some_and(|client| client.send(&message()).is_ok())
+    }
+
+    fn record(&self, event: impl FnOnce() -> Event) -> bool {
+        let Destination::Recording { path, process } = &self.destination else {
+            return false;
+        };
+        let file = std::fs::File::options()
+            .create(true)
+            .append(true)
+            .open(path);
+        file.and_then(|mut file| file.write_all(&Line::new(*process, event()).to_bytes()))
+            .is_ok()
+    }
+
+    pub fn record_totals(&self, board: &Board) {
+        self.record(|| {
+            let ids = (0..lock(&self.findings).states.len() as u64).map(FindingId);
+            let occurrences = ids
+                .map(|id| (id, board.occurrences(id)))
+                .filter(|(_, count)| *count > 1 && board.has_exited());
+            Event::Totals {
+                calls: board.calls(),
+                occurrences: occurrences.collect(),
+                exited: board.has_exited(),
+                peaks: board.peaks(),
+            }
+        });
+    }
+
+    pub fn update_modules(&self) {
+        let generation = os::modules_generation();
+        if self.modules_generation.load(Relaxed) != generation
+            && self.send(|| Message::Modules(os::modules()))
+        {
+            self.modules_generation.store(generation, Relaxed);
+        }
+    }
+
+    pub fn note_shortfall(&self, fault: Fault) {
+        self.send(|| Message::Shortfall(fault));
+    }
+
+    pub fn send_build(&self, build: &Build) {
+        self.send(|| Message::Build {
+            id: build.id,
+            translation: build.translation.clone(),
+        });
+    }
+
+    pub fn note_binary(&self, build: &Build, digest: u64) {
+        let build = build.id;
+        self.send(|| Message::Binary { build, digest });
+    }
+
+    pub fn tell_of_launch(&self, launched: Launched) {
+        self.send(|| Message::Launched(launched));
+    }
+
+    /// Returns the tallies if there is no clwhy process to judge them.
+    pub fn send_census(&self, tallies: Vec<Tally>, at_exit: bool) -> Option<Vec<Tally>> {
+        match self.client() {
+            Some(client) => _ = client.send(&Message::Census { tallies, at_exit }),
+            None => return Some(tallies),
+        }
+        None
+    }
+}
