@@ -9,6 +9,7 @@ mod flow;
 mod item;
 mod trace;
 mod value;
+mod variable;
 
 use crate::ir::{INCLUDED_LINES, Module};
 use crate::{Error, FrontEnd, Survey};

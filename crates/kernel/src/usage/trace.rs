@@ -8,9 +8,9 @@ use super::builtins::{Builtin, classify, plain_name};
 use super::bytes::Runs;
 use super::item::Item;
 use super::value::{self, Place, Read, Value};
+use super::variable::Variable;
 use crate::ir::{Function, Instruction, Module, Op, Operand, Scalar};
 use clwhy_api::usage::Passed;
-use std::collections::BTreeMap;
 use std::ops::Range;
 
 const MOST_STEPS: u32 = 100_000;
@@ -30,14 +30,6 @@ pub struct Trace {
     pub bytes_written: Runs,
     /// Code was skipped, or the end was not reached.
     pub has_gaps: bool,
-}
-
-#[derive(Default)]
-struct Variable {
-    /// Size and value, by offset.
-    parts: BTreeMap<i64, (u64, Value)>,
-    /// Its address is used for more than loading and storing it.
-    exposed: bool,
 }
 
 struct Tracer<'a> {
@@ -449,39 +441,6 @@ impl Tracer<'_> {
             _ => self.forget(),
         }
         Value::Unknown
-    }
-}
-
-impl Variable {
-    fn load(&self, offset: i64, size: u64) -> Option<Value> {
-        let (start, (length, value)) = self.parts.range(..=offset).next_back()?;
-        let within = offset.abs_diff(*start).saturating_add(size) <= *length;
-        (within && (size == *length || matches!(value, Value::Input(_)))).then_some(*value)
-    }
-
-    /// Depends on each part that begins within these bytes, as a struct does on its fields.
-    fn load_any(&self, offset: i64, size: u64) -> Value {
-        let parts = self
-            .parts
-            .range(offset..offset.saturating_add_unsigned(size));
-        parts.fold(Value::Unknown, |all, (_, (_, part))| {
-            Value::derived(&[all, *part])
-        })
-    }
-
-    fn store(&mut self, bytes: Option<(i64, u64)>, value: Value) {
-        let Some((offset, size)) = bytes else {
-            return self.parts.clear();
-        };
-        while let Some((&start, (length, _))) = self
-            .parts
-            .range(..offset.saturating_add_unsigned(size))
-            .next_back()
-            && start.saturating_add_unsigned(*length) > offset
-        {
-            self.parts.remove(&start);
-        }
-        self.parts.insert(offset, (size, value));
     }
 }
 
