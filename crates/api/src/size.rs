@@ -1,4 +1,4 @@
-//! The rounded form of a size, which rules and renderers must spell alike.
+//! Sizes and counts, which rules and renderers must spell alike.
 
 use std::ops::RangeInclusive;
 
@@ -22,4 +22,13 @@ pub fn rounded(bytes: u64, units: RangeInclusive<Unit>) -> Option<String> {
         let figure = bytes as f64 / 1024_f64.powi(power as i32);
         format!("{figure:.1} {}", NAMES[power as usize - 1])
     })
+}
+
+/// `1 error`, `2 errors`, `3 launches`.
+pub fn counted(count: impl Into<u128>, noun: &str) -> String {
+    match count.into() {
+        1 => format!("1 {noun}"),
+        count if noun.ends_with("ss") || noun.ends_with("ch") => format!("{count} {noun}es"),
+        count => format!("{count} {noun}s"),
+    }
 }

@@ -6,9 +6,12 @@ mod devices;
 mod doctor;
 mod driver;
 mod explain;
+mod folders;
+mod input;
 mod kernel_checks;
 mod kernel_file;
 mod ledger;
+mod linux;
 mod output;
 mod policy;
 mod rehearsal;
@@ -77,7 +80,7 @@ fn main() -> ExitCode {
         Command::Layer(args) => commands::layer::main(args),
         Command::Checkpoint(args) => commands::checkpoint::main(args),
         Command::Manual(args) => commands::manual::main(args, Cli::command()),
-        Command::DriverJob { kind } => driver::serve(&kind),
+        Command::DriverJob { kind } => commands::driver_job::main(&kind),
     };
     outcome.unwrap_or_else(|error| {
         output::to_stderr(&format!("clwhy: {error:#}\n"));

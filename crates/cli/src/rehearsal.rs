@@ -1,6 +1,7 @@
 //! The options that rehearse another device, for every command that runs a program.
 
-use crate::commands::devices::{choose, read_dump, source_name};
+use crate::devices::{choose, read_dump};
+use crate::input;
 use crate::output::to_stderr;
 use anyhow::{Context, bail};
 use clwhy_api::constants::CL_DEVICE_TYPE_GPU;
@@ -82,7 +83,7 @@ impl RehearsalOptions {
     }
 
     fn choose(&self, path: &Path) -> anyhow::Result<(String, BTreeMap<u32, Fact>)> {
-        let file = source_name(Some(path));
+        let file = input::name(path);
         let devices = read_dump(path)?.devices;
         let all: Vec<_> = devices.iter().map(facts).collect();
         let is_gpu = |it: &BTreeMap<u32, Fact>| matches!(it.get(&CL_DEVICE_TYPE), Some(Fact::Numbers(bits)) if bits[0] & CL_DEVICE_TYPE_GPU != 0);
@@ -132,7 +133,7 @@ fn announce(title: &str, device: &RehearsedDevice) -> anyhow::Result<()> {
     let memory = device.number(CL_DEVICE_GLOBAL_MEM_SIZE);
     let memory = memory.map_or(String::new(), |it| format!(", with {}", bytes(it)));
     to_stderr(&format!("clwhy: rehearsing {title}{memory}\n"));
-    if crate::run::front_end().is_none() {
+    if crate::folders::cached_front_end().is_none() {
         to_stderr("clwhy: private arrays and constant tables may go unjudged: install clang\n");
     }
     if !missing.is_empty() {

@@ -3,11 +3,10 @@
 use crate::cache::Cache;
 use crate::{Error, limits};
 use clwhy_api::signature::Target;
-use rustix::fs::{Access, access};
 use std::env;
 use std::ffi::OsStr;
 use std::io::{self, Read, Write};
-use std::path::{self, Path, PathBuf};
+use std::path::{self, PathBuf};
 use std::process::{Command, Stdio};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, mpsc};
@@ -184,14 +183,12 @@ fn read(pipe: impl Read, finished: mpsc::Sender<()>) -> io::Result<String> {
 }
 
 fn search(path: &OsStr) -> Option<PathBuf> {
-    let runs = |file: &Path| file.is_file() && access(file, Access::EXEC_OK).is_ok();
-    let mut plain = env::split_paths(path).map(|folder| folder.join("clang"));
-    plain.find(|file| runs(file)).or_else(|| {
+    which::which_in("clang", Some(path), ".").ok().or_else(|| {
         let entries = env::split_paths(path).flat_map(|folder| folder.read_dir());
         let numbered = entries.flatten().flatten().filter_map(|entry| {
             let name = entry.file_name();
             let version: u32 = name.to_str()?.strip_prefix("clang-")?.parse().ok()?;
-            runs(&entry.path()).then(|| (version, entry.path()))
+            Some((version, which::which(entry.path()).ok()?))
         });
         let newest = numbered.min_by_key(|(version, _)| std::cmp::Reverse(*version));
         newest.map(|(_, file)| file)

@@ -34,6 +34,7 @@ pub mod rules;
 mod spirv;
 mod suspicion;
 mod text;
+mod touches;
 
 pub use argument::Doubt;
 pub use check::{

@@ -1,5 +1,6 @@
 //! Turns of phrase that many rules share.
 
+pub use clwhy_api::size::counted;
 use clwhy_api::size::{self, Unit};
 use std::fmt::Display;
 
@@ -10,13 +11,6 @@ pub fn bytes(count: impl Into<u128>) -> String {
     match plausible.and_then(|it| size::rounded(it, Unit::MiB..=Unit::TiB)) {
         Some(rounded) => format!("{count} bytes ({rounded})"),
         None => counted(count, "byte"),
-    }
-}
-
-pub fn counted(count: impl Into<u128>, noun: &str) -> String {
-    match count.into() {
-        1 => format!("1 {noun}"),
-        count => format!("{count} {noun}s"),
     }
 }
 

@@ -1,5 +1,6 @@
 //! Users' text, made safe to print.
 
+pub(crate) use clwhy_api::size::counted;
 use clwhy_api::size::{self, Unit};
 use std::borrow::Cow;
 
@@ -51,11 +52,6 @@ pub(crate) fn clipped(text: &str, limit: usize) -> Cow<'_, str> {
         Some((end, _)) => format!("{}...", &text[..end]).into(),
         None => text.into(),
     }
-}
-
-/// `1 error`, `2 errors`.
-pub(crate) fn counted(count: u64, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
 /// `1.5 MiB`. None below 1 KiB.

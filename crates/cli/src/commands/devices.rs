@@ -1,11 +1,11 @@
-use crate::devices::{self, Found};
+//! `clwhy devices`: shows, saves, measures and compares devices.
+
+use crate::devices::{self, choose, find, read_dump};
 use crate::driver::Conditions;
-use crate::output::{JsonOption, to_stderr};
-use anyhow::{Context, bail};
-use clwhy_report::device::{self, Device, Diff, Profile};
-use clwhy_report::plain;
-use std::fs::File;
-use std::io::{self, Read};
+use crate::input::{self, is_stdin};
+use crate::output::JsonOption;
+use anyhow::bail;
+use clwhy_report::device::{Device, Diff, Profile};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::time::Duration;
@@ -100,7 +100,7 @@ fn diff(
     let (a, b) = (load(files[0], conditions)?, load(files[1], conditions)?);
     let json = args.json.open()?;
     let diff = Diff::new(&a, &b);
-    let [name_a, name_b] = files.map(source_name);
+    let [name_a, name_b] = files.map(|it| it.map_or("this machine".into(), input::name));
     args.json.print(&diff.render([&name_a, &name_b], args.all));
     json.write(&diff)?;
     Ok(status(!a.devices.is_empty() && !b.devices.is_empty()))
@@ -119,21 +119,6 @@ fn status(has_devices: bool) -> ExitCode {
     ExitCode::from(u8::from(!has_devices))
 }
 
-/// Each with its number in the table.
-pub fn choose<T>(all: Vec<T>, wanted: Option<usize>) -> anyhow::Result<Vec<(usize, T)>> {
-    if let Some(number) = wanted
-        && !all.is_empty()
-        && !(1..=all.len()).contains(&number)
-    {
-        bail!(
-            "there is no device {number}: the numbers go from 1 to {}",
-            all.len()
-        );
-    }
-    let is_wanted = |(number, _): &(usize, T)| wanted.is_none_or(|wanted| wanted == *number);
-    Ok((1..).zip(all).filter(is_wanted).collect())
-}
-
 /// A file's devices, or without a file this machine's.
 fn load(file: Option<&Path>, conditions: &Conditions) -> anyhow::Result<Profile> {
     let Some(path) = file else {
@@ -144,62 +129,4 @@ fn load(file: Option<&Path>, conditions: &Conditions) -> anyhow::Result<Profile>
         return Ok(Profile { devices });
     };
     read_dump(path)
-}
-
-/// Says on standard error what is doubtful in it.
-pub fn read_dump(path: &Path) -> anyhow::Result<Profile> {
-    let name = source_name(Some(path));
-    let reading = read(path).with_context(|| format!("cannot read {name}"))?;
-    for note in &reading.notes {
-        to_stderr(&format!("clwhy: {name}: {note}\n"));
-    }
-    if reading.profile.devices.is_empty() {
-        to_stderr(&format!(
-            "clwhy: {name} lists no OpenCL device; `clwhy doctor` on its machine says why\n"
-        ));
-    }
-    Ok(reading.profile)
-}
-
-fn read(path: &Path) -> anyhow::Result<device::Reading> {
-    let source: Box<dyn Read> = match is_stdin(path) {
-        true => Box::new(io::stdin()),
-        false => Box::new(File::open(path)?),
-    };
-    let mut bytes = Vec::new();
-    source
-        .take(device::MAX_DUMP_BYTES as u64 + 1)
-        .read_to_end(&mut bytes)?;
-    Ok(device::read(&bytes)?)
-}
-
-pub fn find(conditions: &Conditions) -> anyhow::Result<Vec<Found>> {
-    let survey = devices::survey(conditions).context("cannot start a process for the drivers")?;
-    for trouble in &survey.troubles {
-        to_stderr(&format!("clwhy: {}\n", plain(trouble)));
-    }
-    if survey.found.is_empty() {
-        for platform in &survey.empty_platforms {
-            to_stderr(&format!(
-                "clwhy: the platform {} has no device\n",
-                plain(platform)
-            ));
-        }
-        to_stderr("clwhy: no OpenCL device was found; `clwhy doctor` says why\n");
-    } else if !survey.troubles.is_empty() {
-        to_stderr("clwhy: devices may be missing from this list; `clwhy doctor` says why\n");
-    }
-    Ok(survey.found)
-}
-
-fn is_stdin(path: &Path) -> bool {
-    path == Path::new("-")
-}
-
-pub fn source_name(file: Option<&Path>) -> String {
-    match file {
-        None => "this machine".to_owned(),
-        Some(path) if is_stdin(path) => "standard input".to_owned(),
-        Some(path) => plain(&path.to_string_lossy()).into_owned(),
-    }
 }

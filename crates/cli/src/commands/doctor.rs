@@ -1,3 +1,5 @@
+//! `clwhy doctor`: finds out why OpenCL does not start.
+
 use crate::doctor::{self, Circumstances, Examination};
 use crate::policy::PolicyOptions;
 use anyhow::Context;

@@ -1,3 +1,5 @@
+//! `clwhy explain`: explains a rule, an error name or an error number.
+
 use crate::explain::{Answer, Question, render};
 use std::process::ExitCode;
 

@@ -1,9 +1,12 @@
-use super::devices::{choose, find, read_dump};
+//! `clwhy kernel`: builds a kernel file and shows its memory needs.
+
+use crate::devices::{choose, find, read_dump};
 use crate::driver::Conditions;
 use crate::kernel_file::{BuildOptions, DeviceSheet, Examination, KernelFile};
 use crate::output::{JsonOption, renderer};
 use crate::policy::PolicyOptions;
 use anyhow::ensure;
+use clwhy_model::counted;
 use clwhy_report::{Finding, Report, Severity};
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -77,7 +80,8 @@ fn examine(args: &Args, file: &KernelFile) -> anyhow::Result<Vec<DeviceSheet>> {
         time_limit: Duration::from_secs(args.time_limit),
         ..Conditions::default()
     };
-    let front_end = crate::run::front_end().map(|it| it.with_time_limit(conditions.time_limit));
+    let front_end =
+        crate::folders::cached_front_end().map(|it| it.with_time_limit(conditions.time_limit));
     let front_end = front_end.as_ref();
     match &args.as_device {
         Some(dump) => choose(read_dump(dump)?.devices, args.device)?
@@ -107,18 +111,17 @@ fn verdict(report: &Report, kernels: usize, devices: usize) -> String {
             ..it.clone()
         })
     });
-    let counted = |count, noun| format!("{count} {noun}{}", if count == 1 { "" } else { "s" });
     let mut totals = format!(
         "clwhy: {} on {}, ",
-        counted(kernels, "kernel"),
-        counted(devices, "device")
+        counted(kernels as u64, "kernel"),
+        counted(devices as u64, "device")
     );
     totals += &match report.count(Severity::Error) {
         0 => "no errors".into(),
-        errors => counted(errors, "error"),
+        errors => counted(errors as u64, "error"),
     };
     if let warnings @ 1.. = report.count(Severity::Warning) {
-        totals += &format!(", {}", counted(warnings, "warning"));
+        totals += &format!(", {}", counted(warnings as u64, "warning"));
     }
     if let hidden @ 1.. = report.suppressed.len() {
         totals += &format!(", {hidden} suppressed");

@@ -3,6 +3,7 @@
 pub mod checkpoint;
 pub mod devices;
 pub mod doctor;
+pub mod driver_job;
 pub mod explain;
 pub mod kernel;
 pub mod layer;

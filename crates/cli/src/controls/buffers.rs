@@ -91,7 +91,7 @@ impl BufferDumps {
     fn pointee(&mut self, array: &Array, source: Translation) -> Option<String> {
         let known = self.pointees.entry((source, array.kernel.clone()));
         let pointees = known.or_insert_with_key(|(source, kernel)| {
-            let found = crate::run::front_end().map(|it| it.pointees(source, kernel));
+            let found = crate::folders::cached_front_end().map(|it| it.pointees(source, kernel));
             found.and_then(Result::ok).unwrap_or_default()
         });
         pointees.get(array.argument.index as usize)?.clone()
@@ -138,7 +138,7 @@ impl BufferDumps {
 
     pub fn summary(&self) -> Vec<String> {
         const MOST_NAMED: usize = 12;
-        let launches = |count| format!("{count} launch{}", if count == 1 { "" } else { "es" });
+        let launches = |count| counted(count, "launch");
         let (files, folder) = (counted(self.files, "array"), &self.folder.name);
         let mut lines = vec![format!(
             "dumped {files} of {} to {folder}",

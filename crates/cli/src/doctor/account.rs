@@ -64,9 +64,7 @@ impl Examination {
     /// The last line.
     pub fn verdict(&self, report: &Report) -> String {
         let count = |severity| report.count(severity);
-        let counted = |count: usize, noun: &str| {
-            format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
-        };
+        let counted = |count: usize, noun: &str| clwhy_model::counted(count as u64, noun);
         let (errors, warnings) = (count(Severity::Error), count(Severity::Warning));
         let (working, listed) = (self.working_devices(), self.devices().count());
         let devices = match (errors, working) {

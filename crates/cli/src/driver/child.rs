@@ -11,7 +11,7 @@ use std::fs::File;
 use std::io::{self, BufRead, BufReader, Write};
 use std::marker::PhantomData;
 
-/// Work that opens a driver. To add a kind, implement this and list it in [`super::serve`].
+/// Work that opens a driver. To add a kind, implement this and list it in `commands::driver_job`.
 pub trait Job: Serialize + DeserializeOwned {
     const NAME: &'static str;
     /// Whether the drivers' exit handlers run, as a last step named `exit`.
@@ -59,9 +59,8 @@ impl<E: Serialize> Reporter<E> {
     }
 }
 
-pub(super) type Serve = fn() -> anyhow::Result<()>;
-
-pub(super) fn kind<J: Job>() -> (&'static str, Serve) {
+/// Its name, and the child's `main` for it.
+pub fn job_kind<J: Job>() -> (&'static str, fn() -> anyhow::Result<()>) {
     (J::NAME, serve::<J>)
 }
 

@@ -17,28 +17,11 @@ mod platform;
 mod supervise;
 
 pub use calls::Failure;
-pub use child::{Job, Reporter};
+pub use child::{Job, Reporter, job_kind};
 pub use library::{Icd, LOADER_NAME, Library, Loader};
 pub use objects::{Buffer, Context, Kernel, Queue};
 pub use platform::{Device, Info, Platform};
 pub use supervise::{Conditions, Stop, run};
 
-use std::process::ExitCode;
-
 /// The hidden subcommand that runs a job.
 pub const SUBCOMMAND: &str = "driver-job";
-
-/// The child's `main`. Each kind of job has a line here.
-pub fn serve(name: &str) -> anyhow::Result<ExitCode> {
-    let kinds: &[(&str, child::Serve)] = &[
-        child::kind::<crate::doctor::Trial>(),
-        child::kind::<crate::doctor::ComputeModes>(),
-        child::kind::<crate::devices::Listing>(),
-        child::kind::<crate::devices::Trial>(),
-        child::kind::<crate::kernel_file::Building>(),
-    ];
-    match kinds.iter().find(|(kind, _)| *kind == name) {
-        Some((_, serve)) => serve().map(|()| ExitCode::SUCCESS),
-        None => anyhow::bail!("there is no job {name:?}"),
-    }
-}

@@ -1,10 +1,9 @@
 //! A kernel's file, with the options to build it with.
 
-use crate::commands::devices::source_name;
+use crate::input;
 use anyhow::{Context, ensure};
 use clwhy_api::signature::{Target, Translation};
-use std::fs::File;
-use std::io::{self, Read};
+use std::io;
 use std::path::{Path, PathBuf};
 use tempfile::TempDir;
 
@@ -52,12 +51,7 @@ fn include_option(folder: &Path, links: &mut Vec<TempDir>) -> io::Result<String>
 }
 
 pub fn read_source(path: &Path) -> anyhow::Result<String> {
-    let source: Box<dyn Read> = match path == Path::new("-") {
-        true => Box::new(io::stdin()),
-        false => Box::new(File::open(path)?),
-    };
-    let mut bytes = Vec::new();
-    source.take(MOST_BYTES + 1).read_to_end(&mut bytes)?;
+    let bytes = input::read(path, MOST_BYTES)?;
     ensure!(
         bytes.len() as u64 <= MOST_BYTES,
         "it is larger than {MOST_BYTES} bytes, the limit for a kernel's source"
@@ -73,7 +67,7 @@ pub fn read_source(path: &Path) -> anyhow::Result<String> {
 
 impl KernelFile {
     pub fn open(path: &Path, build: &BuildOptions) -> anyhow::Result<Self> {
-        let name = source_name(Some(path));
+        let name = input::name(path);
         let text = read_source(path).with_context(|| format!("cannot read {name}"))?;
         let macros = build.macros.iter().map(|it| match it.split_once('=') {
             Some((name, value)) => format!("-D{name}={}", quoted(value)),

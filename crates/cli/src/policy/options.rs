@@ -143,8 +143,8 @@ impl Delivery {
         let added = baseline::extend(&path, report)
             .with_context(|| format!("cannot add suppressions to {path:?}"))?;
         let mut text = format!(
-            "clwhy: added {added} suppression{} to {}\n",
-            if added == 1 { "" } else { "s" },
+            "clwhy: added {} to {}\n",
+            clwhy_model::counted(added as u64, "suppression"),
             plain(&path.to_string_lossy())
         );
         let alarms = report.findings.iter();

@@ -1,10 +1,12 @@
 //! Gets the probe into a program: its file, its socket, and the variables that lead to both.
 
+use crate::folders::{cache_folder, private_folder, scratch_places};
+use crate::linux;
 use anyhow::Context;
 use clwhy_channel::CHANNEL_VARIABLE;
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
-use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::{env, fs, io};
 use tempfile::TempDir;
@@ -12,6 +14,7 @@ use tempfile::TempDir;
 pub static PROBE: &[u8] = include_bytes!(env!("CLWHY_PROBE"));
 const PROBE_PREFIX: &str = "libclwhy-";
 const PROBE_NAME: &str = concat!("libclwhy-", env!("CLWHY_PROBE_HASH"), ".so");
+
 /// A socket's whole path must fit in 108 bytes.
 const LONGEST_FOLDER: usize = 80;
 
@@ -19,28 +22,6 @@ pub struct Attachment {
     folder: TempDir,
     probe: PathBuf,
     _probe_folder: Option<TempDir>,
-}
-
-fn scratch_places() -> impl Iterator<Item = PathBuf> {
-    let runtime = env::var_os("XDG_RUNTIME_DIR").map(PathBuf::from);
-    let places = [
-        Some(env::temp_dir()),
-        runtime,
-        Some("/tmp".into()),
-        Some("/dev/shm".into()),
-        Some("/var/tmp".into()),
-    ];
-    places
-        .into_iter()
-        .flatten()
-        .filter(|place| place.is_absolute())
-}
-
-fn private_folder(place: &Path) -> io::Result<TempDir> {
-    tempfile::Builder::new()
-        .prefix("clwhy-")
-        .permissions(fs::Permissions::from_mode(0o700))
-        .tempdir_in(place)
 }
 
 /// Replaces the file in one step, since running programs may have the old one mapped.
@@ -76,25 +57,7 @@ fn unpack(folder: &Path) -> Option<PathBuf> {
         .any(|byte| b" :$".contains(byte));
     let path = folder.join(PROBE_NAME);
     let is_there = || holds_probe(&path).unwrap_or(false) || write_probe(&path).is_ok();
-    (is_listable && super::linux::is_own_and_executable(folder) && is_there()).then_some(path)
-}
-
-pub fn cache_folder() -> Option<PathBuf> {
-    let home = || Some(env::home_dir()?.join(".cache"));
-    let cache = env::var_os("XDG_CACHE_HOME")
-        .map(PathBuf::from)
-        .filter(|it| it.is_absolute())
-        .or_else(home)?;
-    // Under sudo, the home folder may be another user's.
-    let existing = cache.ancestors().find(|folder| folder.exists())?;
-    super::linux::is_own_and_executable(existing).then_some(())?;
-    let folder = cache.join("clwhy");
-    fs::DirBuilder::new()
-        .recursive(true)
-        .mode(0o700)
-        .create(&folder)
-        .ok()?;
-    Some(folder)
+    (is_listable && linux::is_own_and_executable(folder) && is_there()).then_some(path)
 }
 
 /// A copy that outlives the run, so that processes which the program leaves behind still find it.

@@ -2,10 +2,10 @@
 //!
 //! Runners work side by side, so each hears only of its own process and of those that it started.
 
-use super::linux;
 use super::printer::Printer;
-use super::session::Process;
+use super::process::Process;
 use crate::ledger::Ledger;
+use crate::linux;
 use clwhy_channel::{ProcessId, Reply, Request};
 use clwhy_report::{Finding, Report};
 use rustc_hash::FxHashMap;

@@ -2,7 +2,7 @@
 
 use super::linux::{self, Exit};
 use super::printer::Printer;
-use super::session::Process;
+use super::process::Process;
 use super::watch;
 use crate::ledger::{Fate, Ledger};
 use clwhy_api::param::Meaning;
@@ -34,7 +34,7 @@ pub fn of_all<'a>(processes: &[&'a Process], program: i32, exit: Exit) -> (Vec<E
         process.pid != program
             && !was_stopped
             && !process.board.has_exited()
-            && linux::is_alive(process.pid)
+            && crate::linux::is_alive(process.pid)
     };
     let (running, ended): (Vec<_>, Vec<_>) = processes.iter().copied().partition(is_running);
 

@@ -1,6 +1,6 @@
 //! Reads kernels' memory from their source: when a probe asks, and after a crash.
 
-use super::sources::{Source, Worker, front_end};
+use super::sources::{Source, Worker};
 use clwhy_api::footprint::Unread;
 use clwhy_channel::{Reply, Request};
 use clwhy_model::kernel_memory::{Occasion, Subject};
@@ -63,7 +63,7 @@ impl Launches {
 
     /// Among the launches that were made with these stacks. It runs clang.
     pub fn overflow(&self, stacks: &[StackId]) -> Option<(FindingId, Site, Fault)> {
-        let front_end = front_end();
+        let front_end = crate::folders::cached_front_end();
         let mut unfinished = self.0.iter().filter(|it| stacks.contains(&it.site.stack));
         unfinished.find_map(|launch| {
             let kernel = &launch.fault.subject.footprint.kernel;

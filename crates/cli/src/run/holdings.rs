@@ -1,7 +1,7 @@
 //! What the processes of a run held at most, and what they never released.
 
 use super::linux::Exit;
-use super::session::Process;
+use super::process::Process;
 use crate::ledger::{Ledger, add_peaks};
 use crate::resources::host;
 use clwhy_channel::Draft;

@@ -12,6 +12,7 @@ mod holdings;
 mod kernels;
 mod linux;
 mod printer;
+mod process;
 mod server;
 mod session;
 mod signatures;
@@ -23,9 +24,7 @@ mod suspicions;
 mod watch;
 
 pub use attach::{PROBE, write_probe};
-pub use linux::is_gone;
 pub use sites::{CallSite, End, Record};
-pub use sources::front_end;
 
 use crate::controls::Controller;
 use crate::output;

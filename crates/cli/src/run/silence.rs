@@ -5,7 +5,7 @@ use clwhy_model::rules::process::no_calls::NoCalls;
 use object::{Architecture, Object};
 use std::ffi::OsStr;
 use std::os::unix::fs::MetadataExt;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 const LAUNCHERS: [&str; 12] = [
     "sudo",
@@ -31,22 +31,13 @@ pub fn likely_reason(program: &OsStr, exit: Exit) -> NoCalls {
         return NoCalls::Launcher(name.into());
     }
     match (
-        locate(program).and_then(|path| from_file(&path)),
+        which::which(program).ok().and_then(|path| from_file(&path)),
         exit.status(),
     ) {
         (Some(NoCalls::Linked) | None, status @ 1..) => NoCalls::Failed(status.into()),
         (Some(reason), _) => reason,
         (None, _) => NoCalls::Unknown,
     }
-}
-
-fn locate(program: &OsStr) -> Option<PathBuf> {
-    if program.as_encoded_bytes().contains(&b'/') {
-        return Some(program.into());
-    }
-    std::env::split_paths(&std::env::var_os("PATH")?)
-        .map(|folder| folder.join(program))
-        .find(|path| path.is_file())
 }
 
 fn from_file(path: &Path) -> Option<NoCalls> {

@@ -1,7 +1,7 @@
 //! The call sites of a run in which failures are injected, under names that hold from run to run.
 
 use super::linux::{self, Exit};
-use super::session::Process;
+use super::process::Process;
 use crate::ledger::Places;
 use clwhy_api::CallId;
 use clwhy_channel::tally::Counts;

@@ -9,12 +9,6 @@ use std::sync::mpsc::{self, Sender};
 use std::sync::{Arc, OnceLock, Weak};
 use std::thread::JoinHandle;
 
-/// None if there is no clang.
-pub fn front_end() -> Option<FrontEnd> {
-    let cache = super::attach::cache_folder().map(|folder| folder.join("kernels"));
-    FrontEnd::find().map(|it| it.with_cache(cache))
-}
-
 pub struct Source {
     pub translation: Translation,
     survey: OnceLock<Option<Survey>>,
@@ -77,7 +71,7 @@ impl<Job: Send + 'static> Worker<Job> {
     pub fn start(
         work: impl FnOnce(Option<&FrontEnd>, &mut dyn Iterator<Item = Job>) + Send + 'static,
     ) -> Self {
-        let front_end = front_end();
+        let front_end = crate::folders::cached_front_end();
         let (jobs, queue) = mpsc::channel();
         let shared = front_end.clone();
         let thread = std::thread::spawn(move || {

@@ -3,7 +3,7 @@
 use super::live_log::LiveLog;
 use super::{Destinations, TraceFile};
 use crate::ledger::Places;
-use crate::run::is_gone;
+use crate::linux::is_gone;
 use clwhy_channel::Listener;
 use clwhy_channel::trace::ring::Reader;
 use clwhy_channel::trace::{Clock, Note};

@@ -8,7 +8,7 @@ use super::streak::Moment;
 use super::{Check, Model};
 use crate::Host;
 use crate::objects::{Cache, Kernel, Object, Ref, Setting};
-use crate::record::touches::{self, Touch, Touches};
+use crate::touches::{self, Touch, Touches};
 use clwhy_api::{Handle, Kind, args};
 use rustc_hash::FxHasher;
 use std::cell::Cell;

@@ -3,7 +3,7 @@
 use super::launch;
 use super::view::View;
 use crate::objects::{Kernel, Ref};
-use crate::record::touches::{Enqueued, Target};
+use crate::touches::{Enqueued, Target};
 use crate::{Check, FindingId, Host};
 use rustc_hash::FxHasher;
 use std::hash::Hasher;

@@ -2,10 +2,10 @@
 
 use super::view::{View, takers_key};
 use crate::objects::{Kernel, Ref, Setting};
-use crate::record::touches::{Enqueued, Target, Touch};
 use crate::rules::arguments::buffer_access;
 use crate::rules::contents::record::Taken;
 use crate::rules::contents::unwritten_input::UnwrittenInput;
+use crate::touches::{Enqueued, Target, Touch};
 use crate::{ArgumentUse, Check, Fault, FindingId, Site, lock};
 use clwhy_api::Call;
 use rustc_hash::FxHasher;

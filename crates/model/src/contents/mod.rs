@@ -16,8 +16,8 @@ pub use ranges::Ranges;
 pub use state::Contents;
 
 use crate::objects::{Memory, Object};
-use crate::record::touches::{Access, Enqueued, Target};
 use crate::rules::memory::memory_flags::{DEVICE_ACCESS, HOST_ACCESS};
+use crate::touches::{Access, Enqueued, Target};
 use crate::{Check, Fault, Site};
 use clwhy_api::constants::*;
 use clwhy_api::param::Meaning;

@@ -3,9 +3,9 @@
 use super::ranges::Runs;
 use super::view::{View, takers_key};
 use crate::Check;
-use crate::record::touches::{Access, Enqueued, Extent, Target, Touch};
 use crate::rules::contents::record::element_size;
 use crate::rules::contents::unwritten_read::{Finding, Part, UnwrittenRead};
+use crate::touches::{Access, Enqueued, Extent, Target, Touch};
 use clwhy_api::constants::CL_MAP_READ;
 use std::sync::atomic::Ordering::Relaxed;
 

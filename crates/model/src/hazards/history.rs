@@ -228,7 +228,7 @@ mod tests {
     use super::*;
     use crate::geometry::Span;
     use crate::order::{Ancestry, Fence, Timeline};
-    use crate::record::touches::Extent;
+    use crate::touches::Extent;
     use crate::{Site, StackId};
 
     fn write(queue: &Timeline, offset: u64) -> Use {

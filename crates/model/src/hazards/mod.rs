@@ -17,7 +17,7 @@ pub use release::{note_destructor, note_refused_unmap, released, svm_freed};
 
 use crate::geometry::Span;
 use crate::objects::{Context, Kernel, Memory, Ref, Setting, SvmBlock};
-use crate::record::touches::{Access, Enqueued, Extent, Target, Touch};
+use crate::touches::{Access, Enqueued, Extent, Target, Touch};
 use crate::{Check, lock, suspicion};
 use clwhy_api::constants::*;
 use clwhy_api::usage::Launch;

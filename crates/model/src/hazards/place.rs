@@ -7,7 +7,7 @@
 use super::Area;
 use crate::geometry::{Rect, Span};
 use crate::objects::{Image, Layout, Memory, Ref, SvmBlock};
-use crate::record::touches::Extent;
+use crate::touches::Extent;
 use crate::{Host, Site};
 use clwhy_api::Address;
 use clwhy_api::queries::CL_IMAGE_ROW_PITCH;

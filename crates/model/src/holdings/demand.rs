@@ -3,7 +3,7 @@
 use super::{Account, Allocation, Holding};
 use crate::Check;
 use crate::objects::{Kernel, Memory, Object};
-use crate::record::touches::{self, Access, Target, Touch, Touches};
+use crate::touches::{self, Access, Target, Touch, Touches};
 use clwhy_api::CallId;
 use clwhy_api::constants::CL_MIGRATE_MEM_OBJECT_HOST;
 use std::sync::Arc;

@@ -21,8 +21,8 @@ pub use surroundings::{CardQuestion, CardUse, HostBound, HostRoom, Surroundings,
 
 use crate::Check;
 use crate::objects::{Layout, Memory};
-use crate::record::touches::{Enqueued, Target};
 use crate::rules::resources::{leak, overcommitted};
+use crate::touches::{Enqueued, Target};
 use clwhy_api::constants::{CL_MEM_ALLOC_HOST_PTR, CL_MEM_USE_HOST_PTR};
 use clwhy_api::queries::CL_MEM_SIZE;
 use clwhy_api::{CallId, Handle};

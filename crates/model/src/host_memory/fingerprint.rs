@@ -2,7 +2,7 @@
 
 use super::Range;
 use crate::geometry::Rect;
-use crate::record::touches::{Extent, Target, Touch};
+use crate::touches::{Extent, Target, Touch};
 use crate::{Check, Host};
 use clwhy_api::Address;
 use std::hash::Hasher;

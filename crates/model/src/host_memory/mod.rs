@@ -21,8 +21,8 @@ pub use overflow::{SCALAR, image as check_image_creation, leaves_room};
 pub use svm::was_freed as was_freed_svm;
 
 use crate::objects::{Event, Kernel, Object};
-use crate::record::touches::{self, Enqueued, Target, Touch, Touches};
 use crate::rules::host_memory::host_memory_freed::{Loss, Release};
+use crate::touches::{self, Enqueued, Target, Touch, Touches};
 use crate::{Check, Fault, Frame, Host, Model, Outcome, Site, StackId, record};
 use clwhy_api::param::Meaning;
 use clwhy_api::status::CL_SUCCESS;

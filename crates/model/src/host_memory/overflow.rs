@@ -3,9 +3,9 @@
 use super::fingerprint::Region;
 use super::named_argument;
 use crate::geometry::Rect;
-use crate::record::touches::{Access, Touch};
 use crate::rules::host_memory::host_overflow::{Home, HostOverflow, Reach};
 use crate::rules::memory::host_pointer::TAKES_POINTER;
+use crate::touches::{Access, Touch};
 use crate::{Check, HeapBlock};
 use clwhy_api::constants::CL_MEM_OBJECT_IMAGE1D_ARRAY;
 use clwhy_api::param::Meaning;

@@ -1,8 +1,8 @@
 //! The commands that still need some memory.
 
 use crate::order::Command;
-use crate::record::touches::Enqueued;
 use crate::rules::host_memory::Use;
+use crate::touches::Enqueued;
 use std::sync::Arc;
 
 /// Commands that nothing orders; any one of them serves to show a fault.

@@ -3,7 +3,7 @@
 use crate::argument::Argument;
 use crate::contents::written_by_host;
 use crate::objects::{Image, Kernel, KernelFacts, Memory, Object, Queue, Setting};
-use crate::record::touches::Target;
+use crate::touches::Target;
 use crate::{ArgumentUse, Check, Site, lock, suspicion};
 use clwhy_api::constants::CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE;
 use clwhy_api::usage::Launch;

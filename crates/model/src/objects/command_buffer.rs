@@ -2,7 +2,7 @@
 
 use crate::Site;
 use crate::order::Command;
-use crate::record::touches::Touch;
+use crate::touches::Touch;
 use serde::{Deserialize, Serialize};
 use std::fmt;
 use std::sync::Mutex;

@@ -1,9 +1,9 @@
 //! Records command buffers, and what their commands touch.
 
 use super::create;
-use super::touches::{self, Access, Target, Touch, Touches};
 use crate::objects::{CommandBuffer, Detail, Kernel, Memory, Object, Revision};
 use crate::order::Command;
+use crate::touches::{self, Access, Target, Touch, Touches};
 use crate::{Check, lock};
 use clwhy_api::constants::*;
 use clwhy_api::queries::CL_DEVICE_EXTENSIONS_WITH_VERSION;
@@ -94,12 +94,6 @@ fn storage(touch: &Touch) -> u64 {
         }
         Target::Svm(block) => block.start.0,
         Target::Host(_) => 0,
-    }
-}
-
-pub fn touches(check: &Check, handle: Handle, touches: &mut Touches) {
-    if let Some(buffer) = check.get::<CommandBuffer>(handle) {
-        touches.extend(lock(&buffer.contents).touches.iter().cloned());
     }
 }
 

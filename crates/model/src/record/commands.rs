@@ -1,10 +1,10 @@
 //! Records commands, their events, and the waits that show them to have ended.
 
-use super::touches::{self, Enqueued, Touch, Touches};
 use super::{create, insert, waits};
 use crate::contents::Echo;
 use crate::objects::{Detail, Event, Kernel, Object, Queue};
 use crate::order::{Ancestry, Command, Fence, Gate};
+use crate::touches::{self, Enqueued, Touch, Touches};
 use crate::{Check, Site, hazards};
 use clwhy_api::constants::CL_RUNNING;
 use clwhy_api::param::Meaning;

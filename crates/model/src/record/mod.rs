@@ -6,7 +6,6 @@ pub mod commands;
 pub mod memory;
 pub mod programs;
 mod setup;
-pub mod touches;
 pub mod waits;
 
 use crate::failures::{Leftover, Start};

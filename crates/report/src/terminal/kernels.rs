@@ -30,9 +30,9 @@ pub fn reach(all: &CheckedKernels) -> String {
             format!(
                 "checked {checked} of {kernels} ({} of {}) and {} of {}",
                 all.checked_accesses,
-                plural(accesses, "access"),
+                counted(accesses, "access"),
                 all.checked_launches,
-                plural(
+                counted(
                     all_launches.into_iter().fold(0, u64::saturating_add),
                     "launch"
                 ),
@@ -46,14 +46,10 @@ pub fn reach(all: &CheckedKernels) -> String {
         text += &format!("  --json has {}\n", counted(rest as u64, "more reason"));
     }
     if all.unfinished_launches > 0 {
-        let launches = plural(all.unfinished_launches, "launch");
+        let launches = counted(all.unfinished_launches, "launch");
         text += &format!("  {launches} failed or outlasted the program, with nothing read back\n");
     }
     text
-}
-
-fn plural(count: u64, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "es" })
 }
 
 /// Those of whole kernels come first.
@@ -82,7 +78,7 @@ fn omitted(cases: &Cases) -> String {
     let counts = cases.iter().filter_map(|it| it.1.accesses);
     let subject = match accesses.map(|_| counts.fold(0, u64::saturating_add)) {
         Some(0) => format!("in {names}"),
-        Some(count) => format!("{} of {names} not checked", plural(count, "access")),
+        Some(count) => format!("{} of {names} not checked", counted(count, "access")),
         None if cases.iter().any(|it| it.0.guarded) => format!("{names} ran with only guard bytes"),
         None => format!("{names} ran unchecked"),
     };

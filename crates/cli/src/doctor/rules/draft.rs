@@ -142,11 +142,7 @@ impl Draft {
 /// A word as a shell takes it.
 pub fn quoted(word: impl AsRef<OsStr>) -> String {
     let word = word.as_ref().to_string_lossy();
-    let is_safe = |c: char| c.is_ascii_alphanumeric() || "/._-+:,=@".contains(c);
-    match !word.is_empty() && word.chars().all(is_safe) {
-        true => word.into(),
-        false => format!("'{}'", word.replace('\'', r"'\''")),
-    }
+    shlex::try_quote(&word).unwrap_or_default().into_owned()
 }
 
 /// `libpocl.so.2 (pocl.icd)`

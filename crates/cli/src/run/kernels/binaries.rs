@@ -35,7 +35,7 @@ fn fingerprints(front_end: Option<&FrontEnd>, recipe: &Recipe) -> Vec<Option<u64
 
 impl Binaries {
     pub fn open() -> Self {
-        let lasting = crate::run::attach::cache_folder().map(|it| it.join("binaries"));
+        let lasting = crate::folders::cache_folder().map(|it| it.join("binaries"));
         let lasting = lasting.filter(|it| fs::create_dir_all(it).is_ok());
         let scratch = lasting.is_none().then(TempDir::new).and_then(Result::ok);
         if let Some(folder) = &lasting {

@@ -3,7 +3,7 @@
 mod linux;
 
 use super::printer::Printer;
-use super::session::Process;
+use super::process::Process;
 use crate::ledger::{Fate, Key, Ledger};
 use clwhy_api::CallId;
 use clwhy_channel::board::ThreadLog;

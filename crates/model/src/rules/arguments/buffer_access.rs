@@ -1,6 +1,6 @@
 use crate::objects::{Kernel, Memory, Ref};
-use crate::record::touches::{Target, Touch};
 use crate::rules::prelude::*;
+use crate::touches::{Target, Touch};
 use crate::{ArgumentUse, Check};
 use clwhy_api::constants::*;
 use clwhy_api::usage::Access;

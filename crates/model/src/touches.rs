@@ -1,14 +1,14 @@
 //! What an accepted command touches.
 //!
-//! [`of`] is the one place that reads this out of a call's arguments. `commands::announce` hands the
-//! result, as an [`Enqueued`], to each module that keeps track of memory. Extents are relative to
+//! [`of`] is the one place that reads this out of a call's arguments. `record` hands the result, as
+//! an [`Enqueued`], to each module that keeps track of memory. Extents are relative to
 //! the target as the program named it: `Ref::<Memory>::storage` leads from a sub-buffer to its
 //! parent. A pointer is an SVM target if it lies in a known block, and a host target otherwise.
 //! Markers, barriers, migrations and frees touch nothing.
 
 use crate::Check;
 use crate::geometry::{Rect, Span};
-use crate::objects::{Kernel, Memory, Object, Ref, Setting, SvmBlock};
+use crate::objects::{CommandBuffer, Kernel, Memory, Object, Ref, Setting, SvmBlock};
 use crate::order::Command;
 use clwhy_api::constants::*;
 use clwhy_api::{Address, Call, CallId, Handle, Kind, args};
@@ -289,7 +289,10 @@ pub fn of(check: &Check, kernel: Option<Ref<Kernel>>, touches: &mut Touches) {
         }
         clEnqueueMemsetINTEL(it) => all.pointer(it.dst_ptr, bytes(0, it.size), Access::Write),
         clEnqueueCommandBufferKHR(it) => {
-            super::command_buffers::touches(check, it.command_buffer, all.touches)
+            if let Some(buffer) = check.get::<CommandBuffer>(it.command_buffer) {
+                all.touches
+                    .extend(crate::lock(&buffer.contents).touches.iter().cloned());
+            }
         }
         clEnqueueMigrateMemObjects(_) => {}
         _ => {

@@ -1,0 +1,63 @@
+//! What a session knows of one of the program's processes.
+
+use super::footprints::Launches;
+use super::holdings::Census;
+use super::watch::Watch;
+use crate::ledger::Key;
+use clwhy_channel::board::RecentCall;
+use clwhy_channel::{Draft, Module, PlacedStack, ProcessId, SharedBoard, Stack};
+use clwhy_model::{Fault, Site, Stance};
+
+/// A process that has made an OpenCL call.
+pub struct Process {
+    pub id: ProcessId,
+    pub pid: i32,
+    pub board: SharedBoard,
+    pub modules: Vec<Module>,
+    /// The findings whose doubts were confirmed, which the board knows nothing of.
+    pub confirmed: Vec<Key>,
+    pub watch: Watch,
+    pub census: Census,
+    pub launches: Launches,
+    checks_kernels: bool,
+}
+
+impl Process {
+    pub fn new(id: ProcessId, pid: i32, board: SharedBoard, checks_kernels: bool) -> Self {
+        Self {
+            id,
+            pid,
+            board,
+            modules: Vec::new(),
+            confirmed: Vec::new(),
+            watch: Watch::default(),
+            census: Census::default(),
+            launches: Launches::default(),
+            checks_kernels,
+        }
+    }
+
+    /// Stacks may lead into modules that have been unloaded since, so those are kept.
+    pub fn update_modules(&mut self, loaded: Vec<Module>) {
+        let mut unloaded = std::mem::replace(&mut self.modules, loaded);
+        unloaded.retain(|it| !self.modules.contains(it));
+        self.modules.extend(unloaded);
+    }
+
+    pub fn draft(&self, fault: &Fault, stance: Stance, site: Option<Site>) -> Draft {
+        let mut draft = Draft::on_board(fault, stance, site, &self.board, &self.modules);
+        if self.checks_kernels {
+            draft.diagnosis.know_of_kernel_checks();
+        }
+        draft
+    }
+
+    pub fn stack_of(&self, call: &RecentCall) -> PlacedStack {
+        let bare = || Stack {
+            native: vec![call.return_address],
+            script: Vec::new(),
+        };
+        let stack = call.stack.map_or_else(bare, |id| self.board.stack(id));
+        stack.place(&self.modules)
+    }
+}

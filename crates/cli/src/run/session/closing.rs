@@ -1,0 +1,121 @@
+//! The end of a process, and of the run.
+
+use super::Session;
+use crate::ledger::Slot;
+use crate::run::kernels::Summary;
+use crate::run::linux::Exit;
+use crate::run::process::Process;
+use crate::run::{ending, silence, startup, watch};
+use clwhy_channel::ProcessId;
+use clwhy_model::rules::process::incomplete_check::IncompleteCheck;
+use clwhy_report::{Report, Severity};
+use std::ffi::OsStr;
+
+impl Session {
+    /// A test suite starts thousands of processes, whose boards need not all stay mapped.
+    pub(super) fn retire_finished(&mut self) {
+        let is_finished = |it: &Process| {
+            it.board.has_exited()
+                && !crate::linux::is_alive(it.pid)
+                && !self.doubts.concern(it.id)
+                && !self.suspicions.concern(it.id)
+        };
+        // Messages of a process that has just ended may still be on their way.
+        const GRACE: usize = 64;
+        let older = self.processes.values().rev().skip(GRACE);
+        let finished: Vec<_> = older.filter(|it| is_finished(it)).map(|it| it.id).collect();
+        finished.into_iter().for_each(|id| self.retire(id, false));
+    }
+
+    fn retire(&mut self, id: ProcessId, has_failed: bool) {
+        let Some(process) = self.processes.remove(&id.0) else {
+            return;
+        };
+        self.holdings.close(&process, has_failed, &mut self.ledger);
+        self.checkpoints.update(&process, &self.ledger);
+        let board = process.board;
+        self.ledger.close(id, |finding| board.occurrences(finding));
+        self.sites.close(id, &board);
+        if let Some(reach) = &mut self.reach {
+            reach.add_launches(&board.launches);
+        }
+        self.doubts.forget(id);
+        self.suspicions.forget(id);
+        self.calls = self.calls.saturating_add(board.calls());
+        self.losses = self.losses.saturating_add(board.losses());
+        self.had_context |= board.has_had_context();
+    }
+
+    pub fn finish(mut self, exit: Exit, program: &OsStr) -> Report {
+        for process in self.processes.values_mut() {
+            watch::conclude(process, &mut self.ledger);
+        }
+        let processes: Vec<_> = self.processes.values().collect();
+        let (endings, still_running) = ending::of_all(&processes, self.program, exit);
+        let mut epilogues = Vec::new();
+        for ending in endings {
+            epilogues.push(ending.enter(&mut self.ledger, self.controller.controls.waits_for_each));
+        }
+        let ids: Vec<_> = self.processes.values().map(|process| process.id).collect();
+        ids.into_iter()
+            .for_each(|id| self.retire(id, exit.status() != 0));
+        self.holdings.explain_kill(exit, &mut self.ledger);
+
+        if self.calls == 0 {
+            self.note(silence::likely_reason(program, exit));
+        }
+        if let Some(site) = self.sites.unreached() {
+            self.note(IncompleteCheck::Unreached(site));
+        }
+        if let Some(warning) = self.reach.as_ref().and_then(Summary::warning) {
+            self.note(warning);
+        }
+        // A signal cuts short whatever is being sent, and is reported itself.
+        if exit.signal().is_none() {
+            self.losses = self.losses.saturating_add(self.cut_messages);
+        }
+        if self.losses > 0 {
+            self.note(IncompleteCheck::Lost(self.losses));
+        }
+        if still_running > 0 {
+            self.note(IncompleteCheck::StillRunning(still_running));
+        }
+        self.weigh_missing_device(exit);
+        self.show_news();
+        for epilogue in epilogues {
+            epilogue.conclude(&mut self.ledger.findings, &mut self.printer);
+        }
+        self.checkpoints
+            .excuse(&self.ledger.findings, &mut self.printer);
+        let report = Report {
+            memory: self.holdings.memory,
+            kernel_checks: self.reach.map(Summary::finish),
+            ..Report::new(self.calls, self.ledger.findings)
+        };
+        self.sites.save(&report, exit);
+        self.printer.summarize(report, exit.status() != 0)
+    }
+
+    /// Looking for a device in vain is harmless, unless the program never finds one and fails.
+    fn weigh_missing_device(&mut self, exit: Exit) {
+        if self.ledger.findings.iter().any(startup::is_injected) {
+            return;
+        }
+        let missing = self
+            .ledger
+            .findings
+            .iter()
+            .rposition(startup::is_missing_device);
+        let Some(index) = missing.filter(|_| !self.had_context) else {
+            return;
+        };
+        self.doctor.advise(&mut self.ledger.findings[index]);
+        if exit.status() != 0 {
+            self.ledger.findings[index].severity = Severity::Error;
+            self.ledger.news.push(Slot {
+                finding: index,
+                follower: None,
+            });
+        }
+    }
+}

@@ -1,0 +1,128 @@
+//! Where each of a probe's messages goes.
+
+use super::Session;
+use crate::ledger::Fate;
+use crate::run::holdings::Census;
+use crate::run::suspicions::Suspicion;
+use clwhy_channel::{Message, Reply, Request};
+use clwhy_model::Fault;
+use clwhy_model::rules::process::incomplete_check::IncompleteCheck;
+use std::time::Instant;
+
+impl Session {
+    pub(super) fn receive(&mut self, request: Request, message: Message) {
+        let Some(process) = self.processes.get_mut(&request.process.0) else {
+            return;
+        };
+        match message {
+            Message::Hello | Message::Surroundings(_) | Message::Checkpoint { .. } => {}
+            Message::Census { tallies, at_exit } => process.census = Census { tallies, at_exit },
+            Message::Modules(modules) => process.update_modules(modules),
+            Message::Found {
+                id,
+                site,
+                stance,
+                fault,
+            } => {
+                self.ledger
+                    .open((process.id, id), process.draft(&fault, stance, Some(site)));
+                self.unanswered
+                    .push_back((Instant::now(), (process.id, id)));
+            }
+            Message::Answered(answer) => {
+                self.unanswered
+                    .retain(|(_, key)| *key != (process.id, answer.id));
+                self.doubts.answer(process.id, answer);
+                self.ledger.answer(process.id, answer);
+            }
+            Message::Remark { id, text } => _ = self.ledger.remarks.insert((process.id, id), text),
+            Message::Shortfall(fault) => {
+                // It is harmless, and yet the user must know.
+                let next = self.ledger.findings.len();
+                self.note(fault);
+                if next < self.ledger.findings.len() {
+                    self.printer.show_even_a_note(&self.ledger.findings, next);
+                }
+            }
+            Message::Suspicion {
+                id,
+                site,
+                fault: Fault::KernelStack(launch),
+            } => {
+                let source = |build| self.suspicions.source(process.id, build).cloned();
+                process.launches.note(id, site, *launch, source);
+            }
+            Message::Footprints { build } => {
+                self.footprints
+                    .ask(self.suspicions.source(process.id, build), request);
+            }
+            Message::Suspicion { id, site, fault } => self.suspicions.add(Suspicion {
+                process: process.id,
+                id,
+                site,
+                fault,
+            }),
+            Message::Build { id, translation } => {
+                let source = self.sources.add(translation);
+                self.suspicions.note_build(process.id, id, source.clone());
+                if self.front_end.add(((process.id, id), source)) {
+                    self.doubts.expect((process.id, id));
+                }
+            }
+            Message::Binary { build, digest } => {
+                let source = self.suspicions.source(process.id, build);
+                if let (Some(front_end), Some(source)) = (self.front_end.front_end(), source) {
+                    front_end.note_binary(digest, &source.translation);
+                }
+            }
+            Message::SourceOf { digest } => {
+                let source = self
+                    .front_end
+                    .front_end()
+                    .and_then(|it| it.source_of_binary(digest));
+                request.reply(&Reply::Source(source), None);
+            }
+            Message::Doubt {
+                id,
+                site,
+                build,
+                doubt,
+            } => self.doubts.add((process.id, build), id, site, doubt),
+            Message::Signature { build, kernel } => {
+                self.doubts.ask((process.id, build), kernel, request)
+            }
+            Message::Circumstances(circumstances) => self.doctor.learn(circumstances),
+            Message::Break { id, debugged } => {
+                let index = self.ledger.weigh((process.id, id), Fate::Open);
+                self.show_news();
+                let findings = &self.ledger.findings;
+                if index.is_some_and(|it| self.printer.judged(findings, it).is_none()) {
+                    return request.reply(&Reply::Suppressed, None);
+                }
+                self.printer.note_break(debugged);
+                request.reply(&Reply::Shown, None);
+            }
+            Message::Site { site, slot } => {
+                let fails = self.sites.add(process, &mut self.ledger.places, site, slot);
+                request.reply(&Reply::Fail(fails), None);
+            }
+            Message::Control(message) => {
+                let source = |build| {
+                    Some(
+                        self.suspicions
+                            .source(process.id, build)?
+                            .translation
+                            .clone(),
+                    )
+                };
+                request.reply(
+                    &Reply::Control(self.controller.answer(message, source)),
+                    None,
+                );
+            }
+            Message::Kernels(message) => self.workshop.ask(message, request),
+            Message::Launched(launched) => _ = self.reach.as_mut().map(|it| it.add(launched)),
+            Message::Panicked(reason) => self.note(IncompleteCheck::Panic(reason)),
+        }
+    }
+}

@@ -1,0 +1,183 @@
+//! The state of a run, and what each event does to it.
+
+mod closing;
+mod messages;
+
+use super::checkpoints::Checkpoints;
+use super::doubts::Doubts;
+use super::footprints::Questions;
+use super::holdings::Holdings;
+use super::kernels::{Summary, Workshop};
+use super::linux::Exit;
+use super::printer::Printer;
+use super::process::Process;
+use super::sites::Sites;
+use super::sources::Sources;
+use super::suspicions::{Suspicion, Suspicions};
+use super::{Event, signatures, startup, watch};
+use crate::controls::Controller;
+use crate::ledger::{Fate, Key, Ledger};
+use clwhy_channel::{Answer, Draft, Message};
+use clwhy_model::Fault;
+use clwhy_report::Severity;
+use std::collections::{BTreeMap, VecDeque};
+use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender};
+use std::time::{Duration, Instant};
+
+/// A finding waits this long for the driver's answer. The call may be one that hangs.
+const ANSWER_PATIENCE: Duration = Duration::from_millis(500);
+
+pub struct Session {
+    pub controller: Controller,
+    program: i32,
+    processes: BTreeMap<u64, Process>,
+    ledger: Ledger,
+    printer: Printer,
+    doubts: Doubts,
+    suspicions: Suspicions,
+    front_end: signatures::Reader,
+    sources: Sources,
+    footprints: Questions,
+    workshop: Workshop,
+    /// With checks inside kernels.
+    reach: Option<Summary>,
+    sites: Sites,
+    checkpoints: Checkpoints,
+    unanswered: VecDeque<(Instant, Key)>,
+    doctor: startup::Consultation,
+    holdings: Holdings,
+    calls: u64,
+    losses: u64,
+    cut_messages: u64,
+    had_context: bool,
+}
+
+impl Session {
+    pub fn new(
+        program: i32,
+        printer: Printer,
+        sites: Sites,
+        reach: Option<Summary>,
+        events: Sender<Event>,
+    ) -> Self {
+        Self {
+            controller: Controller::default(),
+            program,
+            processes: BTreeMap::new(),
+            ledger: Ledger::default(),
+            printer,
+            doubts: Doubts::default(),
+            suspicions: Suspicions::start(events.clone()),
+            front_end: signatures::start(events),
+            sources: Sources::default(),
+            footprints: Questions::default(),
+            workshop: Workshop::default(),
+            reach,
+            sites,
+            checkpoints: Checkpoints::default(),
+            unanswered: VecDeque::new(),
+            doctor: startup::Consultation::default(),
+            holdings: Holdings::new(),
+            calls: 0,
+            losses: 0,
+            cut_messages: 0,
+            had_context: false,
+        }
+    }
+
+    /// Reports on the program until it has ended and all that it sent is dealt with.
+    pub fn follow(&mut self, inbox: &Receiver<Event>) -> Exit {
+        let (mut exit, mut drained) = (Exit::Code(crate::OWN_FAILURE), false);
+        let mut watched = Instant::now();
+        while !(drained && self.doubts.are_settled() && self.suspicions.are_settled()) {
+            let due = self
+                .unanswered
+                .front()
+                .map(|(since, _)| ANSWER_PATIENCE.saturating_sub(since.elapsed()));
+            match inbox.recv_timeout(due.unwrap_or(watch::INTERVAL)) {
+                Ok(Event::Attached {
+                    process,
+                    pid,
+                    board,
+                }) => {
+                    self.checkpoints.open_tab(process, pid, self.program);
+                    self.retire_finished();
+                    let attached = Process::new(process, pid, board, self.reach.is_some());
+                    self.processes.insert(process.0, attached);
+                }
+                Ok(Event::Message(request, Message::Checkpoint { expected })) => {
+                    self.checkpoints.ask(request, expected)
+                }
+                Ok(Event::Message(request, message)) => self.receive(request, message),
+                Ok(Event::Signatures(build, signatures)) => self.doubts.learn(build, signatures),
+                Ok(Event::Settled(suspicion)) => self.judge(suspicion),
+                Ok(Event::Unreadable) => self.cut_messages += 1,
+                Ok(Event::Exited(status)) => exit = status,
+                Ok(Event::Drained) => drained = true,
+                Err(RecvTimeoutError::Timeout) => {
+                    _ = self
+                        .unanswered
+                        .pop_front()
+                        .map(|(_, key)| self.ledger.weigh(key, Fate::Open))
+                }
+                Err(RecvTimeoutError::Disconnected) => break,
+            }
+            self.settle_doubts(drained);
+            if !drained && watched.elapsed() >= watch::INTERVAL {
+                watched = Instant::now();
+                for process in self.processes.values_mut() {
+                    watch::look_at(process, &mut self.ledger, &mut self.printer);
+                }
+            }
+            self.show_news();
+            self.checkpoints.answer(
+                self.processes.values(),
+                |id| self.doubts.concern(id) || self.suspicions.concern(id),
+                &self.ledger,
+                &mut self.printer,
+            );
+        }
+        exit
+    }
+
+    fn settle_doubts(&mut self, program_has_ended: bool) {
+        for it in self.doubts.settle(program_has_ended) {
+            let Some(process) = self.processes.get_mut(&it.process.0) else {
+                continue;
+            };
+            process.confirmed.push((it.process, it.id));
+            self.ledger.open(
+                (it.process, it.id),
+                process.draft(&it.fault, it.stance, Some(it.site)),
+            );
+            it.answer
+                .into_iter()
+                .for_each(|answer| self.ledger.answer(it.process, answer));
+        }
+    }
+
+    fn judge(&mut self, it: Suspicion) {
+        self.suspicions.close(it.process);
+        if let (Some(process), Some(stance)) =
+            (self.processes.get(&it.process.0), it.fault.verdict())
+        {
+            let draft = process.draft(&it.fault, stance, Some(it.site));
+            self.ledger.open((it.process, it.id), draft);
+            self.ledger.answer(it.process, Answer::accepted(it.id));
+        }
+    }
+
+    /// A finding about the run as a whole.
+    fn note(&mut self, fault: impl Into<Fault>) {
+        self.ledger.add(&Draft::of_run(&fault.into()));
+    }
+
+    fn show_news(&mut self) {
+        for slot in std::mem::take(&mut self.ledger.news) {
+            if self.ledger.findings[slot.finding].severity == Severity::Error {
+                self.doctor.advise(&mut self.ledger.findings[slot.finding]);
+            }
+            self.printer.show(&self.ledger.findings, slot);
+        }
+    }
+}
