@@ -281,10 +281,12 @@ fn a_layer_is_blamed_only_for_its_own_faults() {
 #[test]
 fn names_stay_text_in_the_terminal_and_quoted_in_commands() {
     let visit = doctor(r#"printf 'lib\033[31m.so\n' > "vendors/it's \$(bad).icd""#);
-    visit.finds(
-        "error[library-missing]",
-        &[r"mv '/scratch/vendors/it'\''s $(bad).icd' "],
-    );
+    visit.finds("error[library-missing]", &["`mv "]);
+    let command = visit.text.split('`').find(|it| it.starts_with("mv "));
+    let path = "/scratch/vendors/it's $(bad).icd";
+    let words = shlex::split(command.unwrap()).unwrap();
+    assert_eq!(words, ["mv", path, &format!("{path}.disabled")]);
+    assert!(command.unwrap().contains("'$(bad).icd'"), "{command:?}");
     assert!(!visit.text.contains('\x1b'));
 }
 

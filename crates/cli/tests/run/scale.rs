@@ -3,12 +3,14 @@
 use crate::harness::{Bench, PROGRAMS};
 use std::path::Path;
 
-const CALLS: u64 = 400_000;
+const CALLS: u64 = 1_600_000;
 const LIVE: u64 = 4_000;
 const FAULTS: u64 = 80_000;
-/// What a leak of 16 bytes a call would take in the second half of the calls. Allocators and the
-/// driver move the figure by less.
+/// What a leak of 16 bytes a call would take in the second half of the calls. The bounded record
+/// of released objects is still filling then, by about 3 MiB.
 const MOST_GROWTH_KIB: u64 = 16 * (CALLS / 2) / 1024;
+/// Less than any record of each repeat would take.
+const MOST_FOR_FAULTS_KIB: u64 = 32 * FAULTS / 1024;
 
 #[test]
 fn memory_follows_the_live_objects_and_a_repeated_fault_is_one_finding() {
@@ -27,5 +29,5 @@ fn memory_follows_the_live_objects_and_a_repeated_fault_is_one_finding() {
     };
     assert!(program < program_before + MOST_GROWTH_KIB, "{}", run.stdout);
     // It has had to read the program's debug information by then.
-    assert!(clwhy < clwhy_before + MOST_GROWTH_KIB, "{}", run.stdout);
+    assert!(clwhy < clwhy_before + MOST_FOR_FAULTS_KIB, "{}", run.stdout);
 }
