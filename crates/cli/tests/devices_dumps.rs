@@ -180,6 +180,58 @@ fn a_pasted_dump_reads_like_a_clean_one() {
 }
 
 #[test]
+fn a_list_that_was_broken_within_names_is_whole_or_said_to_be_in_doubt() {
+    type Paste = fn(&str, usize) -> String;
+    let pastes: [(&str, Paste); 5] = [
+        ("quoted", |line, _| format!("> {line}")),
+        ("padded", |line, width| format!("{line:width$}")),
+        ("trimmed at the end", |line, _| line.trim_end().into()),
+        ("trimmed", |line, _| line.trim().into()),
+        ("collapsed", |line, _| collapsed(line)),
+    ];
+    let extensions = |devices: &[Device]| devices[0].get(CL_DEVICE_EXTENSIONS).cloned();
+    for dump in [RAW, AMD, CAPS_BASIC] {
+        let whole = extensions(&clean(dump).devices);
+        for width in (72..92).step_by(2) {
+            let wrapped = each_line(dump, |line| hard_wrapped(line, width));
+            for (name, paste) in pastes {
+                let (devices, notes) = with_notes(&each_line(&wrapped, |line| paste(line, width)));
+                let is_told = notes.contains("CL_DEVICE_EXTENSIONS may be cut short");
+                assert!(
+                    extensions(&devices) == whole || is_told,
+                    "{name}, {width}: {dump:.20}"
+                );
+            }
+        }
+    }
+}
+
+#[test]
+fn a_value_that_may_go_on_in_the_next_line_is_named() {
+    let (_, notes) = with_notes(&AMD.replace("cl_khr_subgroups", "cl_khr_subgr\noups"));
+    assert_eq!(
+        notes,
+        "line 54: CL_DEVICE_EXTENSIONS may be cut short; if the next line is the rest of it, join the two"
+    );
+    let wrapped = each_line(RAW, |line| hard_wrapped(line, 80));
+    let (devices, notes) = with_notes(&each_line(&wrapped, collapsed));
+    assert_eq!(devices[0].get(CL_DEVICE_OPENCL_C_FEATURES), None);
+    for doubt in [
+        "CL_DEVICE_NAME may be cut short",
+        "CL_DEVICE_OPENCL_C_FEATURES is left out: the dump is wrapped",
+    ] {
+        assert!(notes.contains(doubt), "{notes}");
+    }
+}
+
+#[test]
+fn json_that_lost_its_spaces_to_line_ends_has_them_back() {
+    let wrapped = each_line(&each_line(JSON, word_wrapped), |it| it.trim_end().into());
+    let wrapped = wrapped.replace("Heron 9 Graphics", "Heron\n9 Graphics");
+    assert_eq!(clean(wrapped), clean(JSON));
+}
+
+#[test]
 fn a_file_from_powershell_is_read_by_its_byte_order_mark() {
     let bytes: Vec<u8> = format!("\u{FEFF}{AMD}")
         .encode_utf16()

@@ -26,13 +26,22 @@ pub fn value(row: &Row, code: u32, is_last: bool) -> Result<Value, Unread> {
     }
 }
 
-/// The row's value, unless the file may end in the middle of it.
+/// The row's value, unless the file or the line may end in the middle of it.
 pub fn whole(row: &Row) -> Result<&str, Unread> {
     match &row.value {
         _ if row.is_open && !is_closed(row) => Err(Unread::CutOff),
         error if spelling::is_error(error) => Err(Unread::Unanswered),
+        _ if row.may_go_on && !is_closed(row) => Err(Unread::Wrapped),
         value => Ok(value),
     }
+}
+
+/// The property of a value that is kept although the next line may be the rest of it.
+pub fn kept_in_doubt(row: &Row) -> Option<&'static Property> {
+    let is_kept = |it: &&Property| it.shape == Shape::Text || it.code() == CL_DEVICE_EXTENSIONS;
+    row.field
+        .property()
+        .filter(|it| row.may_go_on && is_kept(it))
 }
 
 /// Whether the value shows its own end: a figure with a unit or a remark after it, a yes or a no.

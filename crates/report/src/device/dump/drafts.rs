@@ -8,6 +8,7 @@ use crate::plain;
 use clwhy_api::Version;
 use clwhy_api::queries::*;
 use std::collections::BTreeMap;
+use std::rc::Rc;
 
 /// Rows that may be a device, or only a remark that quotes one.
 pub struct Draft {
@@ -15,7 +16,7 @@ pub struct Draft {
     /// A value that was kept although the file ends in it.
     pub open_row: Option<(&'static Property, usize)>,
     line: usize,
-    platform: Device,
+    platform: Rc<Device>,
     /// The dump's own count or structure says that a device stands here.
     is_announced: bool,
     unread: BTreeMap<u32, Note>,
@@ -30,7 +31,7 @@ const SUBSTANTIAL: usize = 8;
 const MAX_NOTES: usize = 20;
 
 impl Draft {
-    pub fn new(line: usize, platform: Device, is_announced: bool) -> Self {
+    pub fn new(line: usize, platform: Rc<Device>, is_announced: bool) -> Self {
         Self {
             device: Device::default(),
             open_row: None,
@@ -49,23 +50,14 @@ impl Draft {
         text: &str,
         value: Result<Value, Unread>,
     ) {
-        let name = property.name();
-        let quoted = || plain(&text.chars().take(40).collect::<String>()).to_string();
-        let why = match value {
-            Ok(value) => {
-                self.device.values.entry(property.code()).or_insert(value);
-                return;
+        match value {
+            Ok(value) => _ = self.device.values.entry(property.code()).or_insert(value),
+            Err(Unread::Unanswered) => {}
+            Err(unread) => {
+                let note = || (Some(line), left_out(property, text, unread));
+                self.unread.entry(property.code()).or_insert_with(note);
             }
-            Err(Unread::Unanswered) => return,
-            Err(Unread::Rounded) => format!(
-                "`{}` is rounded, and only an exact figure will do",
-                quoted()
-            ),
-            Err(Unread::CutOff) => "the dump seems cut off there".to_owned(),
-            Err(Unread::Garbled) => format!("`{}` is no value for it", quoted()),
-        };
-        let note = (Some(line), format!("{name} is left out: {why}"));
-        self.unread.entry(property.code()).or_insert(note);
+        }
     }
 
     /// Prose can begin like a text row, but hardly goes on with a figure or a version.
@@ -203,6 +195,18 @@ impl Drafts {
         device.values.extend(draft.platform.values.clone());
         device
     }
+}
+
+pub fn left_out(property: &Property, text: &str, unread: Unread) -> String {
+    let start: String = text.chars().take(40).collect();
+    let quoted = plain(&start);
+    let why = match unread {
+        Unread::Rounded => format!("`{quoted}` is rounded, and only an exact figure will do"),
+        Unread::CutOff => "the dump seems cut off there".to_owned(),
+        Unread::Wrapped => "the dump is wrapped, and it may go on in the next line".to_owned(),
+        Unread::Garbled | Unread::Unanswered => format!("`{quoted}` is no value for it"),
+    };
+    format!("{} is left out: {why}", property.name())
 }
 
 fn spell(mut notes: Vec<Note>) -> Vec<String> {

@@ -3,12 +3,13 @@
 use super::drafts::{Draft, Drafts};
 use super::lines::Line;
 use super::loose_json::{self, Json};
+use super::seam::{Seam, has_prefix, last_word};
 use super::spelling::{self, Unread};
-use super::wraps::has_prefix;
 use super::{ReadError, Reading, check_count};
 use crate::device::property::{Property, Shape};
 use crate::device::{Device, Profile, UNSTATED_KEY, Value};
 use std::collections::HashSet;
+use std::rc::Rc;
 
 /// The keys with which either kind of document may begin.
 const FIRST_KEYS: [&str; 4] = [
@@ -55,7 +56,7 @@ fn document_start(text: &str) -> Option<usize> {
 fn devices(document: &Json) -> Result<Option<Vec<Draft>>, ReadError> {
     let listed = document.list("devices");
     let mut drafts = Vec::new();
-    let mut add = |device, platform: &Device| {
+    let mut add = |device, platform: &Rc<Device>| {
         check_count(drafts.len())?;
         drafts.push(draft(device, platform.clone()));
         Ok(())
@@ -71,7 +72,7 @@ fn devices(document: &Json) -> Result<Option<Vec<Draft>>, ReadError> {
         }
         listed
             .iter()
-            .try_for_each(|device| add(device, &Device::default()))?;
+            .try_for_each(|device| add(device, &Rc::default()))?;
     } else if document.get("platforms").is_some()
         || listed.iter().any(|entry| entry.get("online").is_some())
     {
@@ -80,8 +81,8 @@ fn devices(document: &Json) -> Result<Option<Vec<Draft>>, ReadError> {
         for entry in listed {
             let platform = platforms
                 .next()
-                .map(|platform| draft(platform, Device::default()).device);
-            let platform = platform.unwrap_or_default();
+                .map(|platform| draft(platform, Rc::default()).device);
+            let platform = Rc::new(platform.unwrap_or_default());
             entry
                 .list("online")
                 .iter()
@@ -99,20 +100,40 @@ fn devices(document: &Json) -> Result<Option<Vec<Draft>>, ReadError> {
 /// The lines without their markup, each on its own line number and with the spaces at a wrap.
 fn rejoin(lines: &[Line]) -> String {
     let (mut text, mut number) = (String::new(), 1);
+    let has_lost_spaces = is_wrapped_between_words(lines);
     for line in lines {
         let space = |is_there| if is_there { " " } else { "" };
         text += &"\n".repeat(line.number - number);
         text.extend([
             space(line.starts_with_space),
             &line.text,
-            space(line.ends_with_space),
+            space(line.ends_with_space || has_lost_spaces && !line.is_open),
         ]);
         number = line.number;
     }
     text + "\n"
 }
 
-fn draft(object: &Json, platform: Device) -> Draft {
+/// Whether line ends stand where spaces were, and never within a name.
+fn is_wrapped_between_words(lines: &[Line]) -> bool {
+    let is_for_space = |[line, next]: &[Line; 2]| {
+        let is_at_colon = line.text.ends_with("\" :") || next.text.starts_with(": ");
+        !line.ends_with_space
+            && !next.starts_with_space
+            && (is_at_colon || Seam::between(line, next) == Seam::BetweenNames)
+    };
+    let splits_a_name = |[line, next]: &[Line; 2]| {
+        let is_in_key = last_word(&line.text).starts_with("CL_")
+            && next
+                .text
+                .starts_with(|c: char| c.is_ascii_uppercase() || c == '_')
+            && !next.text.starts_with("CL_");
+        is_in_key || Seam::between(line, next) == Seam::WithinName
+    };
+    lines.array_windows().any(is_for_space) && !lines.array_windows().any(splits_a_name)
+}
+
+fn draft(object: &Json, platform: Rc<Device>) -> Draft {
     let line = object.members().first().map_or(1, |(_, line, _)| *line);
     let mut draft = Draft::new(line, platform, true);
     let unstated_flags = object.get(UNSTATED_KEY);

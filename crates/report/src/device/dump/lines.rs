@@ -8,6 +8,8 @@ pub struct Line {
     pub width: usize,
     pub starts_with_space: bool,
     pub ends_with_space: bool,
+    /// A blank line, or one of markup alone, stands before it.
+    pub follows_gap: bool,
     /// No line end follows, so the text may be cut off.
     pub is_open: bool,
 }
@@ -38,7 +40,7 @@ pub fn split(text: &str) -> Vec<Line> {
         }
     }
     let margin = margin(&text);
-    let mut lines = Vec::new();
+    let mut lines: Vec<Line> = Vec::new();
     for (index, ended) in text.split_inclusive('\n').enumerate() {
         let is_visible = |c: &char| !matches!(c, '\n' | '\u{200B}' | '\u{FEFF}');
         let even = |c: char| if c.is_whitespace() { ' ' } else { c };
@@ -57,9 +59,10 @@ pub fn split(text: &str) -> Vec<Line> {
             };
             lines.push(Line {
                 number: index + 1,
-                width: ended.chars().filter(is_visible).fold(0, advance),
-                starts_with_space: raw.starts_with(' '),
+                width: unpadded(ended).chars().filter(is_visible).fold(0, advance),
+                starts_with_space: unquoted(&raw).starts_with(' '),
                 ends_with_space: raw.ends_with(' '),
+                follows_gap: lines.last().is_none_or(|last| last.number < index),
                 is_open: !ended.ends_with('\n') && raw.trim_end_matches([' ', '|']).ends_with(text),
                 text: text.to_owned(),
             });
@@ -115,6 +118,20 @@ fn after_margin<'a>(mut line: &'a str, margin: &str) -> Option<&'a str> {
         previous = c;
     }
     Some(line)
+}
+
+/// A console's copy may fill every line with spaces, whereas a value has two in a row at most.
+fn unpadded(line: &str) -> &str {
+    let line = line.trim_end_matches('\n');
+    &line[..line.len().min(line.trim_end_matches(' ').len() + 2)]
+}
+
+/// Without the marks of a mail's quote, and the one space that belongs to them.
+fn unquoted(mut text: &str) -> &str {
+    while let Some(rest) = text.trim_start().strip_prefix('>') {
+        text = rest.strip_prefix(' ').unwrap_or(rest);
+    }
+    text
 }
 
 fn undecorated(mut text: &str) -> &str {

@@ -10,6 +10,7 @@ mod json;
 mod lines;
 mod loose_json;
 mod rows;
+mod seam;
 mod spelling;
 mod text;
 mod vendor_tools;

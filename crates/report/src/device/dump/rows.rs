@@ -47,6 +47,8 @@ pub struct Row {
     pub tag: Option<String>,
     /// The text ends within or right after the value, with no line end.
     pub is_open: bool,
+    /// The next line may be the rest of the value, and nothing tells whether it is.
+    pub may_go_on: bool,
 }
 
 impl Field {
@@ -96,7 +98,7 @@ pub fn cut(lines: Vec<Line>) -> Vec<Row> {
         starts.take(RUN_TOGETHER).count()
     };
     let is_run_together = lines.iter().any(|line| label_count(line) == RUN_TOGETHER);
-    let wrap_width = wraps::word_wrap_width(&lines);
+    let wrap = wraps::Wrap::of(&lines);
     let mut rows: Vec<Row> = Vec::new();
     let mut nested: &[Label] = &[];
     // The line on which the last row ended, while the next may still continue it.
@@ -110,7 +112,7 @@ pub fn cut(lines: Vec<Line>) -> Vec<Row> {
         }
         if rows.len() == first {
             let row = rows.last_mut().zip(previous);
-            if !row.is_some_and(|(row, previous)| wraps::extend(row, previous, line, wrap_width)) {
+            if !row.is_some_and(|(row, previous)| wraps::extend(row, previous, line, wrap)) {
                 previous = None;
                 continue;
             }
@@ -145,6 +147,7 @@ fn push(
             .to_owned(),
         tag: tag.map(str::to_owned),
         is_open: false,
+        may_go_on: false,
     });
 }
 

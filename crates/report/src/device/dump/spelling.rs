@@ -15,6 +15,8 @@ pub enum Unread {
     Rounded,
     /// The dump may end in the middle of it.
     CutOff,
+    /// It may go on in the next line.
+    Wrapped,
     Garbled,
 }
 

@@ -1,15 +1,16 @@
 //! Sorts the rows of a text dump into platforms and devices.
 
 use super::cells::{
-    flags, is_closed, is_little_endian, item_sizes, selected_platform, value, whole,
+    flags, is_closed, is_little_endian, item_sizes, kept_in_doubt, selected_platform, value, whole,
 };
-use super::drafts::{Draft, Drafts};
+use super::drafts::{Draft, Drafts, left_out};
 use super::rows::{Field, Row};
 use super::spelling::{self, Unread};
 use super::{ReadError, Reading, check_count};
 use crate::device::property::Property;
 use crate::device::{Device, Value};
 use clwhy_api::queries::*;
+use std::rc::Rc;
 
 pub fn read(rows: &[Row]) -> Result<Reading, ReadError> {
     let mut reader = Reader::default();
@@ -36,7 +37,7 @@ struct Reader {
     /// The platform whose rows are being read.
     incoming: Option<Device>,
     /// The platform of the devices being read.
-    platform: Device,
+    platform: Rc<Device>,
     device: Option<Draft>,
     tag: Option<String>,
     /// How many devices the last count announced that have not come yet.
@@ -50,6 +51,12 @@ impl Reader {
         if row.tag.is_some() && row.tag != self.tag {
             self.close_device()?;
             self.tag.clone_from(&row.tag);
+        }
+        if let Some(name) = kept_in_doubt(row).map(Property::name) {
+            let text = format!(
+                "{name} may be cut short; if the next line is the rest of it, join the two"
+            );
+            self.drafts.note(Some(row.line), text);
         }
         match row.field {
             Field::Property(code) => self.put(row, code, value(row, code, is_last))?,
@@ -123,6 +130,10 @@ impl Reader {
             return Ok(());
         };
         if property.is_of_platform() {
+            if value == Err(Unread::Wrapped) {
+                let text = left_out(property, &row.value, Unread::Wrapped);
+                self.drafts.note(Some(row.line), text);
+            }
             return value.map_or(Ok(()), |value| self.put_on_platform(row, code, value));
         }
         if self.is_offline {
@@ -203,8 +214,8 @@ impl Reader {
                 && listed.get(CL_PLATFORM_NAME) == incoming.get(CL_PLATFORM_NAME)
         };
         self.platform = match self.listed.iter().position(is_meant) {
-            Some(index) => self.listed.remove(index),
-            None => incoming,
+            Some(index) => self.listed.remove(index).into(),
+            None => incoming.into(),
         };
     }
 

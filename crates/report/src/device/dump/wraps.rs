@@ -4,6 +4,7 @@
 
 use super::lines::Line;
 use super::rows::{Field, Row, device_tag, is_row};
+use super::seam::{Seam, has_prefix, is_extension, is_query_name, lists_only_extensions};
 use crate::device::property::Shape;
 
 /// Narrower than any console.
@@ -16,17 +17,18 @@ pub fn undo_hard_wrap(lines: Vec<Line>) -> Vec<Line> {
     };
     let full_lines = lines.iter().filter(|line| line.width == width).count();
     let splits_a_name = |[line, next]: &[Line; 2]| {
-        let is_name_char = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '_';
-        let start = line.text.rsplit(' ').next().unwrap_or_default();
-        let (end, others) = next.text.split_once(' ').unwrap_or((&next.text, ""));
         line.width == width
-            && !line.ends_with_space
-            && !is_extension(end)
-            && end.chars().all(is_name_char)
-            && is_extension(&format!("{start}{end}"))
-            && (others.contains("cl_") || others.is_empty() && full_lines > 1)
+            && match Seam::between(line, next) {
+                Seam::WithinName => true,
+                Seam::Unsure => full_lines > 1,
+                Seam::BetweenNames | Seam::Other => false,
+            }
     };
-    if !lines.array_windows().any(splits_a_name) {
+    // A list that runs on past the widest row shows that the rows have lost some of their width.
+    let is_wider = |[line, next]: &[Line; 2]| {
+        line.width > width && Seam::between(line, next) == Seam::WithinName
+    };
+    if !lines.array_windows().any(splits_a_name) || lines.array_windows().any(is_wider) {
         return lines;
     }
     let mut joined: Vec<Line> = Vec::new();
@@ -35,7 +37,10 @@ pub fn undo_hard_wrap(lines: Vec<Line>) -> Vec<Line> {
         let is_full = line.width == width;
         match joined.last_mut() {
             Some(start) if was_full && !is_row(&line) && device_tag(&line.text).is_none() => {
-                if start.ends_with_space || line.starts_with_space {
+                if start.ends_with_space
+                    || line.starts_with_space
+                    || Seam::between(start, &line) == Seam::BetweenNames
+                {
                     start.text.push(' ');
                 }
                 start.text += &line.text;
@@ -49,13 +54,27 @@ pub fn undo_hard_wrap(lines: Vec<Line>) -> Vec<Line> {
     joined
 }
 
-/// About the column at which lines were broken between words, if they were.
-pub fn word_wrap_width(lines: &[Line]) -> Option<usize> {
-    let is_only_extensions = |line: &Line| line.text.split_whitespace().all(is_extension);
-    lines
-        .iter()
-        .any(is_only_extensions)
-        .then(|| widest_row(lines))?
+/// What is left of wrapping after [`undo_hard_wrap`].
+#[derive(Clone, Copy)]
+pub enum Wrap {
+    None,
+    /// At about this column.
+    BetweenWords(usize),
+    /// Within words, at about this column, and then rows lost spaces, as they do on a web page.
+    Ragged(usize),
+}
+
+impl Wrap {
+    pub fn of(lines: &[Line]) -> Self {
+        let split = lines.array_windows();
+        let split = split.filter(|[line, next]| Seam::between(line, next) == Seam::WithinName);
+        if let Some(width) = split.map(|[line, _]| line.width).max() {
+            return Self::Ragged(width);
+        }
+        let is_only_extensions = |line: &Line| line.text.split_whitespace().all(is_extension);
+        let width = widest_row(lines).filter(|_| lines.iter().any(is_only_extensions));
+        width.map_or(Self::None, Self::BetweenWords)
+    }
 }
 
 fn widest_row(lines: &[Line]) -> Option<usize> {
@@ -67,29 +86,38 @@ fn widest_row(lines: &[Line]) -> Option<usize> {
 }
 
 /// Adds an unlabelled line to the row before it, if it is a part of that row's value.
-pub fn extend(row: &mut Row, previous: &Line, line: &Line, wrap_width: Option<usize>) -> bool {
+pub fn extend(row: &mut Row, previous: &Line, line: &Line, wrap: Wrap) -> bool {
+    if row.field.lists_extensions() {
+        return extend_extensions(row, previous, line, wrap);
+    }
     let text = &line.text;
     let first_word = text.split(' ').next().unwrap_or_default();
     // An unknown row of `clinfo --raw` begins with a tag, or else with a query's name.
     let awaits_constant = row.tag.is_some() || row.value.is_empty() || row.value.ends_with(',');
     let is_unknown_row =
         device_tag(text).is_some() || is_query_name(first_word) && !awaits_constant;
-    // The widest row falls short of the true width by the spaces that a wrap drops.
-    let did_not_fit = wrap_width.is_some_and(|width| {
-        row.value.is_empty() || previous.width + first_word.len() + 2 >= width
-    });
+    let did_not_fit = match wrap {
+        Wrap::None | Wrap::Ragged(_) => false,
+        // The widest row falls short of the true width by the spaces that a wrap drops.
+        Wrap::BetweenWords(width) => {
+            row.value.is_empty() || previous.width + first_word.len() + 2 >= width
+        }
+    };
     let continues = match (
         row.field,
         row.field.property().map(|property| property.shape),
     ) {
         _ if is_unknown_row => false,
         (Field::PlatformNames, _) => text.starts_with('[') || text.ends_with(']'),
+        _ if matches!(wrap, Wrap::Ragged(_)) => {
+            row.may_go_on = !line.follows_gap;
+            false
+        }
         (_, Some(Shape::Names | Shape::NamedVersions | Shape::Flags(..) | Shape::Partitions))
             if row.value.ends_with(',') =>
         {
             true
         }
-        (field, _) if field.lists_extensions() => text.split_whitespace().all(is_extension),
         (_, Some(Shape::NamedVersions)) => text.split_whitespace().all(is_of_versioned_name),
         _ => did_not_fit && !text.contains("   "),
     };
@@ -99,28 +127,21 @@ pub fn extend(row: &mut Row, previous: &Line, line: &Line, wrap_width: Option<us
     continues
 }
 
-pub fn has_prefix(text: &str, prefix: &str) -> bool {
-    text.get(..prefix.len())
-        .is_some_and(|start| start.eq_ignore_ascii_case(prefix))
-}
-
-fn is_query_name(word: &str) -> bool {
-    let prefixes = [
-        "CL_DEVICE_",
-        "CL_DRIVER_",
-        "CL_PLATFORM_",
-        "CL_KERNEL_",
-        "CL_ICDL_",
-    ];
-    prefixes.iter().any(|prefix| has_prefix(word, prefix))
-}
-
-fn is_extension(word: &str) -> bool {
-    (has_prefix(word, "cl_") || has_prefix(word, "cles_"))
-        && word
-            .bytes()
-            .all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
-        && !is_query_name(word)
+/// The names show where they begin, so this list can be put together however it was wrapped.
+fn extend_extensions(row: &mut Row, previous: &Line, line: &Line, wrap: Wrap) -> bool {
+    let between = match Seam::between(previous, line) {
+        Seam::WithinName => "",
+        Seam::Unsure if matches!(wrap, Wrap::Ragged(width) if previous.width + 1 >= width) => "",
+        Seam::Unsure => {
+            row.may_go_on = true;
+            return false;
+        }
+        _ if row.value.ends_with(',') && !line.follows_gap => " ",
+        _ if lists_only_extensions(&line.text) => " ",
+        _ => return false,
+    };
+    row.value.extend([between, &line.text]);
+    true
 }
 
 /// Any word of an entry such as `OpenCL C   0x402000 (1.2.0)`.
