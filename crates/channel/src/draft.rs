@@ -2,8 +2,9 @@
 
 use crate::{Board, Module, PlacedStack};
 use clwhy_api::CallId;
-use clwhy_model::{Diagnosis, Fault, FindingId, Site, StackId, Stance};
+use clwhy_model::{Cause, Diagnosis, Fault, FindingId, Site, StackId, Stance};
 use serde::{Deserialize, Serialize};
+use std::panic::AssertUnwindSafe;
 
 /// Recordings store this form, so a new field needs a default.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -21,6 +22,19 @@ pub struct Draft {
     pub related_stacks: Vec<PlacedStack>,
 }
 
+/// A rule trusts that its numbers break it. They come from a process that may have overwritten
+/// them, and one such fault must not cost the run's other findings.
+fn words_for(fault: &Fault) -> Diagnosis {
+    std::panic::catch_unwind(AssertUnwindSafe(|| fault.describe())).unwrap_or_else(|_| Diagnosis {
+        cause: Cause::Unknown,
+        help: Some(
+            "the program has likely overwritten clwhy's memory; if not, this is a bug in clwhy"
+                .into(),
+        ),
+        ..Diagnosis::new("seems to break this rule, but the numbers that clwhy got make no sense")
+    })
+}
+
 impl Draft {
     fn new(
         fault: &Fault,
@@ -29,7 +43,7 @@ impl Draft {
         stack_of: impl Fn(StackId) -> PlacedStack,
     ) -> Self {
         let (rule, key) = fault.identity();
-        let diagnosis = fault.describe();
+        let diagnosis = words_for(fault);
         Self {
             rule: rule.into(),
             key,
@@ -65,5 +79,18 @@ impl Draft {
         modules: &[Module],
     ) -> Self {
         Self::new(fault, stance, site, |id| board.stack(id).place(modules))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_fault_with_impossible_numbers_still_gets_words() {
+        let json = r#"{"UnevenGroups": {"uneven": [[0, 8, 0]]}}"#;
+        let draft = Draft::of_run(&serde_json::from_str(json).unwrap());
+        assert_eq!(draft.rule, "uneven-groups");
+        assert_eq!(draft.diagnosis.cause, Cause::Unknown);
     }
 }

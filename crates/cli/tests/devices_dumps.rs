@@ -232,6 +232,14 @@ fn json_that_lost_its_spaces_to_line_ends_has_them_back() {
 }
 
 #[test]
+fn a_saved_profile_keeps_names_that_look_like_markup() {
+    let saved = serde_json::to_string_pretty(&clean(JSON)).unwrap();
+    let saved = saved.replace("Heron 9", "R&amp;D Device Name");
+    let again = serde_json::to_string_pretty(&clean(&saved)).unwrap();
+    assert_eq!(again, saved);
+}
+
+#[test]
 fn a_file_from_powershell_is_read_by_its_byte_order_mark() {
     let bytes: Vec<u8> = format!("\u{FEFF}{AMD}")
         .encode_utf16()

@@ -8,6 +8,7 @@ use super::spelling::{self, Unread};
 use super::{ReadError, Reading, check_count};
 use crate::device::property::{Property, Shape};
 use crate::device::{Device, Profile, UNSTATED_KEY, Value};
+use serde::de::IgnoredAny;
 use std::collections::HashSet;
 use std::rc::Rc;
 
@@ -21,8 +22,19 @@ const FIRST_KEYS: [&str; 4] = [
 
 /// None if the text holds neither kind of document.
 pub fn read(lines: &[Line]) -> Result<Option<Reading>, ReadError> {
-    let text = rejoin(lines);
-    let (mut rest, mut line) = (text.as_str(), 1);
+    read_documents(&rejoin(lines))
+}
+
+/// A profile that is as clwhy saved it has no markup, though a device's names may look like some.
+pub fn read_untouched(text: &str) -> Result<Option<Reading>, ReadError> {
+    match text.starts_with("{\n  \"version\"") && serde_json::from_str::<IgnoredAny>(text).is_ok() {
+        true => read_documents(&format!("{text}\n")),
+        false => Ok(None),
+    }
+}
+
+fn read_documents(text: &str) -> Result<Option<Reading>, ReadError> {
+    let (mut rest, mut line) = (text, 1);
     let mut drafts = Drafts::default();
     let mut is_dump = false;
     while let Some(start) = document_start(rest) {

@@ -58,6 +58,9 @@ pub fn read(bytes: &[u8]) -> Result<Reading, ReadError> {
     if text.trim().is_empty() {
         return Err(ReadError::Empty);
     }
+    if let Some(reading) = json::read_untouched(&text)? {
+        return Ok(reading);
+    }
     let lines = lines::split(&text);
     match json::read(&lines)? {
         Some(reading) => Ok(reading),

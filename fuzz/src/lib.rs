@@ -1,0 +1,4 @@
+//! What the targets share. `scripts/fuzz` runs them.
+
+pub mod mutate;
+pub mod show;
