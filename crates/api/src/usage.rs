@@ -12,6 +12,8 @@ pub struct Usage {
     pub writes: Option<Access>,
     /// It is accessed, and only by atomic functions.
     pub only_atomics: bool,
+    /// Whether the kernel asks for an id in each dimension. None if its work-items may differ otherwise.
+    pub dimensions: Option<[bool; 3]>,
     /// What the launch, if one was given, surely reads before it can have written there, and goes
     /// on to use. These are samples, not all such reads.
     pub inputs: Vec<Input>,

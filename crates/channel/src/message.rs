@@ -80,6 +80,8 @@ pub enum Message {
         id: FindingId,
         debugged: bool,
     },
+    /// The reply is [`Reply::Shown`], once the findings so far are.
+    Flush,
     /// What the process has not released: all of it at its exit, and before that only leaks.
     Census {
         tallies: Vec<Tally>,

@@ -15,6 +15,14 @@ pub enum Cause {
     Unknown,
 }
 
+/// A wrapper whose users never write the C that a rule's help is put in.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Binding {
+    PyOpenCl,
+    OpenClHpp,
+}
+
 /// Recordings store this form, so a new field needs a default.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -26,6 +34,8 @@ pub struct Diagnosis {
     pub label: Option<String>,
     pub notes: Vec<String>,
     pub help: Option<String>,
+    /// Each takes the place of `help` for a call through its binding.
+    pub helps_in: Vec<(Binding, String)>,
     /// The help suggests `--check-kernels`, which is no help in a run that has it.
     pub suggests_kernel_checks: bool,
     pub related: Vec<Place>,
@@ -91,6 +101,16 @@ impl Diagnosis {
     pub(crate) fn help(self, help: impl Into<String>) -> Self {
         let help = Some(help.into());
         Self { help, ..self }
+    }
+
+    pub(crate) fn in_python(mut self, help: impl Into<String>) -> Self {
+        self.helps_in.push((Binding::PyOpenCl, help.into()));
+        self
+    }
+
+    pub(crate) fn in_hpp(mut self, help: impl Into<String>) -> Self {
+        self.helps_in.push((Binding::OpenClHpp, help.into()));
+        self
     }
 
     pub(crate) fn suggest_kernel_checks(mut self, help: &str) -> Self {

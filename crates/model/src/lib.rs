@@ -40,7 +40,7 @@ pub use argument::Doubt;
 pub use check::{
     ArgumentMemory, Check, Glance, LaunchedKernel, Model, Outcome, Released, Storage, source_of,
 };
-pub use diagnosis::{Aside, Cause, Diagnosis, Excerpt, Place};
+pub use diagnosis::{Aside, Binding, Cause, Diagnosis, Excerpt, Place};
 pub use fault::Stance;
 pub use holdings::{
     CardQuestion, CardUse, Gauge, HostBound, HostRoom, Peak, Surroundings, Tally, Tenant,

@@ -183,6 +183,9 @@ pub struct KernelPlace {
     /// The included file that has the line.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub file: Option<String>,
+    /// The one line in the user's files that has the same text.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub likely_at: Option<Frame>,
 }
 
 /// One line of a text, with a remark on a part of it.

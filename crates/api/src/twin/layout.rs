@@ -27,8 +27,8 @@ pub const ENTRIES: usize = 768;
 pub const TALLIES_START: usize = HEADER_WORDS + ENTRIES * ENTRY_WORDS;
 /// Work-items, the complement of the lowest one, the highest one, the furthest byte.
 pub const TALLY_WORDS: usize = 4;
-/// Bad accesses, unwritten reads, races.
-pub const CLASSES: usize = 3;
+/// Bad accesses, unwritten reads, races, and subscripts, which must not hide a bad access.
+pub const CLASSES: usize = 4;
 
 pub const KIND_BITS: u32 = 4;
 pub const OUT_OF_BOUNDS: u32 = 0;

@@ -36,7 +36,16 @@ impl Question {
         if let Some(call) = call {
             question.add(find(call, "a call", calls())?)?;
         }
-        for word in words {
+        // PyOpenCL's exception, pasted: `clSetKernelArg failed: INVALID_ARG_SIZE - when ...`.
+        let words = words
+            .iter()
+            .flat_map(|word| match word.split_once(" failed: ") {
+                Some((call, code)) => {
+                    Vec::from_iter(call.rsplit(' ').take(1).chain(code.split(' ').take(1)))
+                }
+                None => vec![&word[..]],
+            });
+        for word in words.filter(|it| *it != "failed:") {
             question.add(match number(word) {
                 Some(number) => Named::Subject(Subject::Code(code(number, word)?)),
                 None => find(word, "a code, a rule or a call", names())?,
@@ -177,6 +186,17 @@ mod tests {
                 matches!(subject(page.name), Some(Subject::Rule(found)) if found.name == page.name)
             );
         }
+    }
+
+    #[test]
+    fn pyopencls_exception_can_be_pasted() {
+        let text = "LogicError: clSetKernelArg failed: INVALID_ARG_SIZE - when processing arg#5";
+        let question = Question::parse(&[text.into()], None).unwrap();
+        assert_eq!(question.call, Some(CallId::clSetKernelArg));
+        assert!(matches!(
+            question.subject,
+            Some(Subject::Code(status::CL_INVALID_ARG_SIZE))
+        ));
     }
 
     proptest! {

@@ -1,8 +1,10 @@
 //! Turns drafts into findings: weighs each against the driver's answer, finds its lines, merges it
 //! with its like, and folds it under the failure that it follows from.
 
+mod kernel_line;
 mod peaks;
 mod places;
+mod pyopencl;
 mod recording;
 
 pub use peaks::add_peaks;
@@ -90,11 +92,14 @@ fn severity(stance: Stance, answer: Option<Answer>, fate: Fate) -> Option<Severi
 }
 
 const WORKS_HERE: &str =
-    "the specification forbids this: it works on this driver, and may not on others";
+    "the specification forbids this: this driver accepts it, and it may not work on others";
 
 impl Ledger {
     /// Holds a draft until it is answered or weighed.
     pub fn open(&mut self, key: Key, draft: Draft) {
+        let Some(draft) = pyopencl::excuse(draft) else {
+            return;
+        };
         self.entries.insert(
             key,
             Entry {

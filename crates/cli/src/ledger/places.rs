@@ -1,9 +1,12 @@
 //! Gives a draft its source lines, and so the form of a finding.
 
-use crate::symbols::{CodeAddress, Located, Symbolizer};
+use super::kernel_line;
+use crate::symbols::{self, CodeAddress, Located, Symbolizer};
 use clwhy_channel::{Draft, PlacedStack};
 use clwhy_model::Diagnosis;
 use clwhy_report::{Cause, Excerpt, Finding, Frame, KernelPlace, Mark, Related, Severity};
+
+const FOR_THE_AUTHOR: &str = "the fault is in the program, not in the machine: if it is someone else's, send them what --json FILE saves";
 
 #[derive(Default)]
 pub struct Places(Symbolizer);
@@ -30,6 +33,7 @@ impl Places {
             label,
             notes,
             help,
+            helps_in,
             related,
             asides,
             kernel_name,
@@ -45,6 +49,15 @@ impl Places {
             advice,
             ..
         } = self.locate(&draft.stack);
+        let binding = symbols::binding(&through);
+        let in_binding = helps_in.into_iter().find(|it| Some(it.0) == binding);
+        let help = in_binding.map(|it| it.1).or(help);
+        let has_no_source = stack.first().is_some_and(|it| it.file.is_none());
+        let is_authors =
+            has_no_source && severity == Severity::Error && cause == clwhy_model::Cause::Bug;
+        let advice = advice
+            .into_iter()
+            .chain(is_authors.then(|| FOR_THE_AUTHOR.into()));
         let mut elsewhere = Vec::new();
         for (aside, stack) in asides
             .into_iter()
@@ -75,7 +88,7 @@ impl Places {
                 message: excerpt.remark,
             },
         });
-        Finding {
+        let mut finding = Finding {
             rule: draft.rule.clone(),
             severity,
             cause: match cause {
@@ -97,10 +110,16 @@ impl Places {
                 name: kernel_name,
                 line: kernel_line,
                 file: kernel_file,
+                likely_at: None,
             }),
             excerpts: excerpts.collect(),
             build_log,
             ..Finding::default()
+        };
+        let likely_at = kernel_line::find(&finding);
+        if let Some(kernel) = &mut finding.kernel {
+            kernel.likely_at = likely_at;
         }
+        finding
     }
 }

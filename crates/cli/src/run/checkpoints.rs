@@ -8,10 +8,12 @@ use crate::ledger::Ledger;
 use crate::linux;
 use clwhy_channel::{ProcessId, Reply, Request};
 use clwhy_report::{Finding, Report};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::BTreeMap;
 
 const EXCUSE: &str = "clwhy checkpoint --expect";
+const FROM_THE_FIRST: &str =
+    "the numbers are those of an earlier test that had this fault at the same line";
 
 #[derive(Default)]
 struct Count {
@@ -46,6 +48,8 @@ pub struct Checkpoints {
     questions: Vec<Question>,
     /// How many of each finding's occurrences a runner has expected.
     expected: FxHashMap<usize, u64>,
+    /// The findings that some runner has been told of.
+    told: FxHashSet<usize>,
 }
 
 impl Tab {
@@ -123,7 +127,11 @@ impl Checkpoints {
             if question.expected.contains(&all[index].rule) {
                 *self.expected.entry(index).or_default() += count;
             } else {
-                findings.extend(printer.judged(all, index).map(|it| Finding { count, ..it }));
+                let is_repeat = !self.told.insert(index);
+                findings.extend(printer.judged(all, index).map(|mut it| {
+                    it.notes.extend(is_repeat.then(|| FROM_THE_FIRST.into()));
+                    Finding { count, ..it }
+                }));
             }
         }
         Report::new(calls, findings)

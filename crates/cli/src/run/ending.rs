@@ -86,6 +86,23 @@ fn has_waited(call: &RecentCall) -> bool {
         && call.status.is_some()
 }
 
+/// Bindings query, retain and release so much that these would crowd out the launch at fault.
+fn most_telling(calls: &[RecentCall]) -> Vec<&RecentCall> {
+    let is_routine = |call: &RecentCall| {
+        let effect = call.call.spec().effect;
+        call.status.is_some_and(|it| it.is_success())
+            && matches!(effect, Effect::Answers | Effect::Retains | Effect::Releases)
+    };
+    let mut excess = calls.len().saturating_sub(CALLS_SHOWN);
+    let mut kept = Vec::from_iter(calls);
+    kept.retain(|call| {
+        let is_left_out = excess > 0 && is_routine(call);
+        excess -= usize::from(is_left_out);
+        !is_left_out
+    });
+    kept.split_off(excess)
+}
+
 impl<'a> Ending<'a> {
     fn new(process: &'a Process, signal: Option<i32>) -> Self {
         let mut threads: Vec<_> = (1..)
@@ -156,7 +173,7 @@ impl<'a> Ending<'a> {
     fn last_calls(&self, ledger: &mut Ledger) -> Vec<clwhy_report::RecentCall> {
         let mut last_calls = Vec::new();
         for (thread, calls) in self.threads.iter().take(THREADS_SHOWN) {
-            for call in &calls[calls.len().saturating_sub(CALLS_SHOWN)..] {
+            for call in most_telling(calls) {
                 let params = call.call.spec().params.iter().zip(call.words);
                 last_calls.push(clwhy_report::RecentCall {
                     thread: *thread,

@@ -82,9 +82,15 @@ pub fn run(
     let child = match signals.spawn(program) {
         Ok(child) => child,
         Err(error) => {
+            let name = command[0].to_string_lossy();
+            let hint = if name.ends_with(".py") {
+                "; put `python3` in front of a script"
+            } else {
+                ""
+            };
             output::to_stderr(&format!(
-                "clwhy: cannot run {}: {error}\n",
-                plain(&command[0].to_string_lossy())
+                "clwhy: cannot run {}: {error}{hint}\n",
+                plain(&name)
             ));
             let status = if error.kind() == std::io::ErrorKind::NotFound {
                 127

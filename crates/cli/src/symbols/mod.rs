@@ -8,6 +8,8 @@ mod role;
 #[cfg(test)]
 mod tests;
 
+pub use role::{binding, is_pyopencl_module, is_pyopencl_script};
+
 use clwhy_report::Frame;
 use module::{Detail, Module};
 use role::{Home, Role};
@@ -71,7 +73,7 @@ impl Symbolizer {
         let stack: Vec<_> = callers.map(|(_, frame)| frame).collect();
         Located {
             through: frames.into_iter().map(|(_, frame)| frame).collect(),
-            advice: self.advice(&stack[0]),
+            advice: self.advice(&stack[0]).filter(|_| best != Role::Binding),
             is_users: best <= Role::UserWithoutSource,
             stack,
         }

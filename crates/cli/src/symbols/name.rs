@@ -13,7 +13,9 @@ pub fn readable(symbol: &str) -> String {
     let original = original.unwrap_or(symbol);
     let full = match rustc_demangle::try_demangle(symbol) {
         Ok(rust) => without_qualified_self(&format!("{rust:#}")),
-        Err(_) => demangled_cpp(original).unwrap_or_else(|| original.to_owned()),
+        Err(_) => demangled_cpp(original)
+            .or_else(|| path_in_opencl_hpp(original))
+            .unwrap_or_else(|| original.to_owned()),
     };
     let short = without_arguments(&full).replace("::::", "::");
     match short.trim_matches([':', ' ']) {
@@ -27,6 +29,22 @@ fn demangled_cpp(symbol: &str) -> Option<String> {
     let symbol = Symbol::new(symbol).ok().filter(|_| is_mangled(symbol))?;
     let options = DemangleOptions::new().no_params().no_return_type();
     symbol.demangle_with_options(&options).ok()
+}
+
+/// The demangler gives up on the `enable_if` in gcc's name for `cl::Kernel::setArg`. Other such
+/// names stay as they are, since stored fingerprints have them.
+fn path_in_opencl_hpp(symbol: &str) -> Option<String> {
+    let mut rest = symbol
+        .strip_prefix("_ZN")?
+        .trim_start_matches('K')
+        .strip_prefix("2cl")?;
+    let mut path = String::from("cl");
+    while let Some(digits @ 1..) = rest.find(|it: char| !it.is_ascii_digit()) {
+        let (name, after) = rest[digits..].split_at_checked(rest[..digits].parse().ok()?)?;
+        path.extend(["::", name]);
+        rest = after;
+    }
+    Some(path)
 }
 
 /// `<a::Type as b::Trait>::f` becomes `a::Type::f`, or `b::Trait::f` if the type has no path.

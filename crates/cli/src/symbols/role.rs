@@ -1,5 +1,6 @@
 //! Tells the user's code from wrappers, libraries and runtimes, by its paths and names.
 
+use clwhy_model::Binding;
 use clwhy_report::Frame;
 use std::path::Path;
 
@@ -146,10 +147,7 @@ impl Role {
         let file = frame.file.as_deref().unwrap_or_default();
         let folder = Path::new(file).parent().unwrap_or(Path::new(""));
         let is_installed = is_in(file, PACKAGE_FOLDERS);
-        // A checkout of PyOpenCL also holds examples and tests, which are a user's.
-        let is_pyopencl = folder.ends_with("pyopencl") && folder.join("invoker.py").exists()
-            || file.contains("-packages/pyopencl/");
-        if is_pyopencl || file.starts_with("<pyopencl") || file.starts_with("<generated") {
+        if is_pyopencl_script(file) {
             Self::Binding
         } else if is_installed || is_launcher(folder) {
             Self::Library
@@ -159,6 +157,37 @@ impl Role {
             Self::User
         }
     }
+}
+
+pub fn is_pyopencl_module(module: &Path) -> bool {
+    Home::of(module) == Home::Binding
+}
+
+pub fn is_pyopencl_script(file: &str) -> bool {
+    let folder = Path::new(file).parent().unwrap_or(Path::new(""));
+    // A checkout of PyOpenCL also holds examples and tests, which are a user's.
+    folder.ends_with("pyopencl") && folder.join("invoker.py").exists()
+        || file.contains("-packages/pyopencl/")
+        || file.starts_with("<pyopencl")
+        || file.starts_with("<generated")
+}
+
+/// The binding that a call has passed through, by the wrappers' frames.
+pub fn binding(through: &[Frame]) -> Option<Binding> {
+    through.iter().find_map(|frame| {
+        if frame
+            .module
+            .as_ref()
+            .is_some_and(|it| is_pyopencl_module(it.as_ref()))
+        {
+            return Some(Binding::PyOpenCl);
+        }
+        frame
+            .function
+            .as_ref()?
+            .starts_with("cl::")
+            .then_some(Binding::OpenClHpp)
+    })
 }
 
 /// Whether a frame is `main`, or the part of Rust's runtime that starts `main` or a thread.

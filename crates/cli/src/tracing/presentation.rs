@@ -22,8 +22,8 @@ const MOST_EVENTS_FOR_A_VIEWER: u64 = 3_000_000;
 #[derive(clap::Args)]
 #[command(next_help_heading = "Of a trace")]
 pub struct PresentOptions {
-    /// Write a page with the findings, the timeline, memory and the tables to FILE
-    #[arg(long, value_name = "FILE")]
+    /// Write a page with the findings, and a trace's timeline, memory and tables, to FILE
+    #[arg(long, value_name = "FILE", help_heading = None::<&str>)]
     html: Option<PathBuf>,
     /// Write the timeline to FILE, for ui.perfetto.dev or chrome://tracing
     #[arg(long, value_name = "FILE", aliases = ["perfetto", "chrome"])]

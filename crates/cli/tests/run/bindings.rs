@@ -97,3 +97,112 @@ fn without_debug_information_there_is_a_module_a_symbol_and_advice() {
     assert!(frame.module.as_ref().unwrap().ends_with("/plain") && frame.offset.is_some());
     assert!(run.stderr.contains("-g"), "{}", run.stderr);
 }
+
+#[test]
+fn a_stripped_programs_fault_is_put_down_to_its_author() {
+    let bench = Bench::new();
+    bench.statements("clCreateBuffer(context, 0, 0, NULL, NULL);");
+    let flags = ["-s", "-include", "main.h", "-lOpenCL"];
+    let run = bench.run(bench.compile(&bench.path("main.c"), "plain", &flags));
+    assert!(run.stderr.contains("send them"), "{}", run.stderr);
+}
+
+const HPP_START: &str = "#define CL_HPP_TARGET_OPENCL_VERSION 300
+    #include <CL/opencl.hpp>
+    int main() { cl::Context context(CL_DEVICE_TYPE_CPU); cl::CommandQueue queue(context);";
+
+#[test]
+fn opencl_hpps_default_context_is_named_and_its_null_events_fold() {
+    let source = format!(
+        "{HPP_START}
+        cl::Buffer stray(CL_MEM_READ_WRITE, 4);
+        std::vector<cl::Event> done(1);
+        queue.enqueueFillBuffer(stray, 0, 0, 4, nullptr, &done[0]);
+        queue.enqueueMarkerWithWaitList(&done); }}"
+    );
+    let run = run_cpp(&source, "-O0");
+    let finding = run.only("context-mismatch");
+    assert!(finding.help.as_ref().unwrap().contains("default one"));
+    assert_eq!(finding.followers.len(), 1);
+}
+
+/// The statements start in line 8.
+fn run_python(options: &[&str], statements: &str) -> Run {
+    let start = "import numpy as np, pyopencl as cl, pyopencl.array as cla
+queue = cl.CommandQueue(cl.create_some_context(False))
+program = cl.Program(queue.context, \"\"\"kernel void scale(global float *x, float by) {
+    x[get_global_id(0)] *= by;
+}\"\"\").build()
+scale, two = program.scale, np.float32(2)
+floats = cla.to_device(queue, np.arange(600, dtype=np.float32))
+";
+    let bench = Bench::new();
+    bench.write("app.py", &format!("{start}{statements}\nqueue.finish()"));
+    let mut clwhy = bench.clwhy();
+    clwhy.env("PYOPENCL_NO_CACHE", "1").args(options);
+    bench.finish(clwhy.args(["--", "/usr/bin/python3", "app.py"]))
+}
+
+#[test]
+fn help_for_pyopencl_is_in_python_and_comes_before_the_traceback() {
+    let run = run_python(&[], "scale(queue, (600,), (64,), floats.data, two)");
+    assert!(
+        run.only("uneven-groups")
+            .help
+            .as_ref()
+            .unwrap()
+            .contains("None")
+    );
+    let (finding, _) = run.stderr.split_once("Traceback").unwrap();
+    assert!(finding.contains("= help"), "{}", run.stderr);
+}
+
+#[test]
+fn numpys_default_types_are_found_in_arrays_and_scalars() {
+    let run = run_python(
+        &[],
+        "doubles = cla.to_device(queue, np.linspace(0, 1, 600))
+scale(queue, (600,), None, doubles.data, np.int32(3))",
+    );
+    let helps = Vec::from_iter(run.alarms().iter().filter_map(|it| it.help.clone()));
+    for words in ["astype(np.float32)", "np.float32(3)"] {
+        assert!(helps.iter().any(|it| it.contains(words)), "{}", run.stderr);
+    }
+}
+
+#[test]
+fn wide_data_that_is_read_whole_and_half_of_narrow_data_are_no_fault() {
+    let statements = "doubles = cla.to_device(queue, np.linspace(0, 1, 300))
+scale(queue, (600,), None, doubles.data, two)
+scale(queue, (300,), None, doubles.data, np.float32(0))
+scale(queue, (300,), None, floats.data, two)";
+    run_python(&[], statements).assert_clean();
+}
+
+#[test]
+fn a_kernels_line_is_found_in_the_script() {
+    let run = run_python(
+        &["--check-kernels"],
+        "scale(queue, (640,), (64,), floats.data, two)",
+    );
+    let kernel = run.only("out-of-bounds").kernel.as_ref().unwrap();
+    assert_eq!(kernel.likely_at.as_ref().unwrap().line, Some(4));
+    assert!(
+        run.stderr
+            .contains("line 2 of the kernel source is likely app.py:4")
+    );
+}
+
+#[test]
+fn what_pyopencl_does_itself_is_not_held_against_the_script() {
+    let statements = "assert not hasattr(program, 'optional')
+assert cla.cumsum(cla.arange(queue, 1000, dtype=np.int32)).get()[-1] == 499500";
+    let run = run_python(&["--check-kernels", "--deep"], statements);
+    run.assert_clean();
+    assert!(
+        run.report
+            .findings
+            .iter()
+            .all(|it| it.rule != "query-unavailable")
+    );
+}

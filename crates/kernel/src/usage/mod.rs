@@ -5,6 +5,7 @@
 
 mod builtins;
 mod bytes;
+mod dimensions;
 mod flow;
 mod item;
 mod trace;
@@ -124,6 +125,7 @@ impl Code {
             reads: reads.map(|it| locate(it, |trace| &trace.bytes_read)),
             writes: writes.map(|it| locate(it, |trace| &trace.bytes_written)),
             only_atomics: touched && !flow.plain_access,
+            dimensions: dimensions::asked_about(&self.module, function),
             inputs: inputs.collect(),
         })
     }

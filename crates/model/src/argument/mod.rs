@@ -5,7 +5,9 @@
 pub mod signature;
 
 use crate::objects::{Memory, Named, Object};
-use crate::rules::arguments::{argument_address, argument_kind, argument_size, image_access};
+use crate::rules::arguments::{
+    argument_address, argument_kind, argument_size, argument_type, image_access,
+};
 use crate::rules::handles::context_mismatch::ContextMismatch;
 use crate::rules::handles::released_object::ReleasedObject;
 use crate::{Fault, Stance};
@@ -57,6 +59,17 @@ pub fn declaration(Parameter { name, declared, .. }: &Parameter) -> String {
     format!("`{declared}{gap}{name}`")
 }
 
+/// What NumPy calls a scalar type of OpenCL C.
+pub fn numpy_type(scalar: &str) -> Option<String> {
+    let kind = match scalar {
+        "char" | "short" | "int" | "long" => "int",
+        "uchar" | "ushort" | "uint" | "ulong" => "uint",
+        "half" | "float" | "double" => "float",
+        _ => return None,
+    };
+    Some(format!("{kind}{}", 8 * signature::built_in_size(scalar)?))
+}
+
 /// ``argument 1 (`int rows`) of `clear` ``
 impl fmt::Display for Argument {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -92,6 +105,8 @@ pub enum Value {
         is_address: bool,
         is_svm: bool,
     },
+    /// It points to four bytes.
+    Bits(u32),
     Bytes,
     /// The pointer of `clSetKernelArgSVMPointer`.
     Svm,
@@ -192,5 +207,6 @@ fn first_fault(argument: &Argument, given: &Given, refusal: Option<Status>) -> R
     }
     argument_kind::check(argument, given, refusal)?;
     argument_size::check(argument, given, refusal)?;
+    argument_type::check(argument, given)?;
     Ok(image_access::check(argument, given)?)
 }

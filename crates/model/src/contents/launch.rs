@@ -1,10 +1,11 @@
-//! Launches that are given memory that may be unwritten, or whose flags may forbid its use.
+//! Launches that are given memory that may be unwritten, or whose flags, type or shape may not suit.
 
 use super::view::{View, takers_key};
 use crate::objects::{Kernel, Ref, Setting};
-use crate::rules::arguments::buffer_access;
+use crate::rules::arguments::{buffer_access, element_type};
 use crate::rules::contents::record::Taken;
 use crate::rules::contents::unwritten_input::UnwrittenInput;
+use crate::rules::kernels::unused_dimension;
 use crate::touches::{Enqueued, Target, Touch};
 use crate::{ArgumentUse, Check, Fault, FindingId, Site, lock};
 use clwhy_api::Call;
@@ -42,6 +43,8 @@ pub fn follow(check: &Check, enqueued: &Enqueued, kernel: Ref<Kernel>, note: Not
     }
     for touch in enqueued.touches {
         buffer_access::suspect(check, site, kernel, touch).map(&mut *note);
+        unused_dimension::suspect(check, site, kernel, touch).map(&mut *note);
+        element_type::suspect(check, site, kernel, touch);
     }
 }
 

@@ -10,14 +10,16 @@ mod ranges;
 mod state;
 mod transfer;
 mod view;
+mod width;
 
 pub use echo::Echo;
 pub use ranges::Ranges;
 pub use state::Contents;
+pub use width::{Wide, Width};
 
 use crate::objects::{Memory, Object};
 use crate::rules::memory::memory_flags::{DEVICE_ACCESS, HOST_ACCESS};
-use crate::touches::{Access, Enqueued, Target};
+use crate::touches::{Access, Enqueued, Target, Touch};
 use crate::{Check, Fault, Site};
 use clwhy_api::constants::*;
 use clwhy_api::param::Meaning;
@@ -49,6 +51,7 @@ fn follow_transfer(check: &Check, enqueued: &Enqueued) {
     if transfer::hands_to_host(enqueued.touches) {
         launch::release_held(check);
     }
+    note_width(check, enqueued.touches);
     for touch in enqueued.touches {
         let Some(view) = View::of(check, &touch.target) else {
             continue;
@@ -72,6 +75,19 @@ fn follow_transfer(check: &Check, enqueued: &Enqueued) {
             view.contents.write(&runs.ranges, enqueued.command.site);
         }
     }
+}
+
+/// The last touch of a transfer is its destination.
+fn note_width(check: &Check, touches: &[Touch]) -> Option<()> {
+    let Target::Memory(object) = &touches.last()?.target else {
+        return None;
+    };
+    let memory = object.typed::<Memory>()?;
+    memory.width.take();
+    let Call::clEnqueueWriteBuffer(call) = check.call_in_line() else {
+        return None;
+    };
+    (memory.buffer_size() == Some(call.size)).then(|| memory.width.note(check, call.ptr, call.size))
 }
 
 /// The ranges of the target's whole storage that commands other than launches have written. None
@@ -137,6 +153,12 @@ pub fn created(check: &Check, memory: &mut Memory, parent: Option<&Arc<Object>>)
         DEVICE_ACCESS | HOST_ACCESS | CL_MEM_ALLOC_HOST_PTR | CL_MEM_KERNEL_READ_AND_WRITE;
     let (flags, host_ptr) = origin(check)?;
     if !host_ptr.is_null() {
+        if let Some(size) = memory
+            .buffer_size()
+            .filter(|_| flags & CL_MEM_COPY_HOST_PTR != 0)
+        {
+            memory.width.note(check, host_ptr, size);
+        }
         let svm = &check.context()?.detail.svm;
         let shared = svm
             .containing(host_ptr)

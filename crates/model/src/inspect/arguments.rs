@@ -90,7 +90,13 @@ fn value(check: &Check, kernel: Ref<Kernel>, call: args::clSetKernelArg) -> Valu
                 .and_then(|it| it.svm.containing(Address(word)))
                 .is_some(),
         },
-        _ => Value::Bytes,
+        _ => {
+            let mut bits = [0; 4];
+            match call.arg_size == 4 && check.host.read(call.arg_value, &mut bits) {
+                true => Value::Bits(u32::from_ne_bytes(bits)),
+                false => Value::Bytes,
+            }
+        }
     }
 }
 

@@ -12,7 +12,7 @@ use clwhy_api::constants::*;
 use clwhy_api::param::Meaning;
 use clwhy_api::queries::*;
 use clwhy_api::status::*;
-use clwhy_api::{Address, CallId, Handle, Kind, Query, Version, args};
+use clwhy_api::{Address, CallId, Handle, Kind, Origin, Query, Version, args};
 
 pub fn inspect(check: &Check) {
     if check.refused() && !check.is_explained() {
@@ -101,7 +101,8 @@ fn name_and_size(check: &Check) -> Option<()> {
         Some(_) => None,
         None => {
             check.ensure(query_name::check(check.id, name))?;
-            let query = Query::find(name);
+            // Another vendor's query would be refused with any room.
+            let query = Query::find(name).filter(|it| matches!(it.origin, Origin::Core(_)));
             if let Some(fixed) = query
                 .and_then(|it| it.answer.fixed())
                 .filter(|_| !destination.is_null())

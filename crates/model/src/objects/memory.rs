@@ -1,7 +1,7 @@
 //! Buffers, sub-buffers, images and pipes.
 
 use super::{Object, Ref};
-use crate::contents::Contents;
+use crate::contents::{Contents, Width};
 use crate::geometry::Span;
 use crate::{Host, Site};
 use clwhy_api::constants::*;
@@ -15,6 +15,7 @@ pub struct Memory {
     pub flags: u64,
     /// Only of memory that began unwritten and shares its bytes with no parent.
     pub contents: Option<Contents>,
+    pub width: Width,
     pub layout: Layout,
     pub mappings: Mutex<Vec<Mapping>>,
     /// The memory that it was given with `CL_MEM_USE_HOST_PTR`.
@@ -127,6 +128,7 @@ impl Memory {
         Self {
             flags,
             contents: None,
+            width: Width::default(),
             layout,
             mappings,
             backing: Default::default(),

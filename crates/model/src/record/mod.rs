@@ -275,8 +275,13 @@ pub fn failure(check: &Check, outcome: Outcome, root: FindingId) {
     if searches || spec.effect == Effect::Creates(Kind::Context) {
         failures.note_start(Start::Failed(root));
     }
-    if let Some(position) = spec.position(Meaning::EventOut) {
-        left_in(Kind::Event, Address(check.words[position]));
+    // A binding passes a variable of its own, or none, and leaves the program's object NULL.
+    let event = spec
+        .position(Meaning::EventOut)
+        .map(|it| Address(check.words[it]));
+    if let Some(event) = event.filter(|it| !it.is_null()) {
+        left_in(Kind::Event, event);
+        failures.record(Leftover::Handle(Kind::Event, Handle::NULL), root);
     }
     let refuse_argument = |kernel, index| {
         if let Some(kernel) = check.get::<Kernel>(kernel) {
@@ -284,7 +289,10 @@ pub fn failure(check: &Check, outcome: Outcome, root: FindingId) {
         }
     };
     match check.call() {
-        Call::clGetPlatformIDs(call) => left_in(Kind::Platform, call.platforms),
+        Call::clGetPlatformIDs(call) => {
+            left_in(Kind::Platform, call.platforms);
+            failures.record(Leftover::Handle(Kind::Platform, Handle::NULL), root);
+        }
         Call::clGetDeviceIDs(call) => left_in(Kind::Device, call.devices),
         // PoCL returns a context that is good only for releasing, maybe at a dead one's address.
         Call::clCreateContextFromType(_) => failures.record(

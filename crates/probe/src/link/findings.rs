@@ -19,6 +19,7 @@ pub(super) struct Findings {
     ids: FxHashMap<((&'static str, u64), Site), FindingId>,
     /// By id: its stance, and whether the answer that was sent for it was a refusal.
     pub states: Vec<(Stance, Option<bool>)>,
+    in_scripts: FxHashSet<FindingId>,
     remarked: FxHashSet<FindingId>,
 }
 
@@ -60,6 +61,9 @@ impl Link {
     ) {
         let stops = matches!(stance, Stance::Wrong | Stance::Forbidden)
             && !matches!(fault, Fault::Follows(_));
+        if stops && !board.stack(site.stack).script.is_empty() {
+            lock(&self.findings).in_scripts.insert(id);
+        }
         if let Some(circumstances) = circumstances {
             self.send(|| Message::Circumstances(circumstances));
         }
@@ -101,10 +105,15 @@ impl Link {
             None if answer.id == UNREPORTED => return,
             None => {}
         }
+        let will_raise = answer.refused && findings.in_scripts.contains(&answer.id);
         drop(findings);
         let is_doubt = answer.id.0 > UNREPORTED.0;
         if !self.send(|| Message::Answered(answer)) && !is_doubt {
             self.record(|| Event::Answered(answer));
+        }
+        // Otherwise the finding lands in the middle of the exception's traceback.
+        if let Some(client) = self.client().filter(|_| will_raise) {
+            _ = client.ask(&Message::Flush, REPLY_TIME_LIMIT);
         }
         if confirms {
             self.stop_at(answer.id);

@@ -28,6 +28,12 @@ pub fn of(finding: &Finding, snippets: &Snippets, places: &Places) -> Vec<Messag
             .filter(|it| !shown(it))
             .filter_map(kernel),
     );
+    facts.extend(finding.kernel.as_ref().and_then(|it| {
+        let (line, place) = (it.line?, places.short(it.likely_at.as_ref()?));
+        Some(format!(
+            "line {line} of the kernel source is likely {place}"
+        ))
+    }));
     facts.extend(finding.answer());
 
     let label = finding.label.as_ref();
@@ -60,6 +66,13 @@ pub fn of(finding: &Finding, snippets: &Snippets, places: &Places) -> Vec<Messag
 fn through(wrappers: &[Frame]) -> Option<String> {
     let entry = wrappers.last()?;
     let home = entry.file.as_deref().or(entry.module.as_deref());
+    // PyOpenCL's generated code, special methods and native module are nothing that the user has named.
+    let is_special = entry
+        .function
+        .as_deref()
+        .is_some_and(|it| it.ends_with("__"));
+    (!is_special && !home.is_some_and(|it| it.starts_with('<') || it.contains("/pyopencl/_cl.")))
+        .then_some(())?;
     let wrapper = match (entry.function.as_deref(), home.map(file_name)) {
         (Some(function), Some(home)) => format!("{function} ({home})"),
         (function, home) => function.or(home)?.to_owned(),
@@ -154,7 +167,9 @@ fn recent_call(call: &RecentCall, places: &Places) -> String {
 
 /// Of a call that went well, addresses and zeros would only crowd out the sizes and flags.
 fn telling_arguments(arguments: &[String]) -> String {
-    let is_dull = |it: &str| it.contains("=0x") || it.ends_with("=NULL") || it.ends_with("=0");
+    let is_dull = |it: &str| {
+        it.contains("=0x") || it.ends_with("=NULL") || it.ends_with("=0") && it != "arg_index=0"
+    };
     let shown = arguments
         .iter()
         .map(|it| if is_dull(it) { "…" } else { it });

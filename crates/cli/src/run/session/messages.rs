@@ -102,6 +102,10 @@ impl Session {
                 self.printer.note_break(debugged);
                 request.reply(&Reply::Shown, None);
             }
+            Message::Flush => {
+                self.show_news();
+                request.reply(&Reply::Shown, None);
+            }
             Message::Site { site, slot } => {
                 let fails = self.sites.add(process, &mut self.ledger.places, site, slot);
                 request.reply(&Reply::Fail(fails), None);

@@ -18,6 +18,10 @@ fn symbols_lose_their_arguments_and_keep_their_paths() {
             "_ZN2cl13KernelFunctorIJiEEclEi",
             "cl::KernelFunctor::operator()",
         ),
+        (
+            "_ZN2cl6Kernel6setArgImEENSt9enable_ifIXntsrSt10is_pointerIT_E5valueEiE4typeEjRKS4_",
+            "cl::Kernel::setArg",
+        ),
         ("_ZN3LoglsIiEERS_T_", "Log::operator<<"),
         ("_ZNK3PtrIiEptEv", "Ptr::operator->"),
         (

@@ -62,5 +62,5 @@ last = cl.enqueue_copy(queue, values, buffer, is_blocking=False)
     let run = wrong_run(&bench, &["/usr/bin/python3".as_ref(), script.as_ref()]);
     Told::of(run.only("host-memory-changed"))
         .says("9: clEnqueueWriteBuffer")
-        .says("12: the memory had been overwritten");
+        .says("12: the memory was changed");
 }

@@ -18,7 +18,7 @@ fn one_changed_byte_of_a_large_source_is_seen_and_its_neighbour_may_change() {
         clEnqueueWriteBuffer(queue, zeros(1 << 20), CL_FALSE, 0, 777777, p, 0, NULL, &event);
         p[WRONG ? 123457 : 777777] = 1;
         clWaitForEvents(1, &event);";
-    trips(RULE, program).says("5: the memory had been overwritten");
+    trips(RULE, program).says("5: the memory was changed");
 }
 
 #[test]

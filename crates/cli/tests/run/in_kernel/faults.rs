@@ -30,6 +30,35 @@ fn deep_checks_find_races_and_follow_every_way_to_write_memory() {
 }
 
 #[test]
+fn an_index_that_leaves_its_row_does_not_hide_one_that_leaves_the_array() {
+    let run = check_statements(
+        r#"const char *source = "kernel void k(global int *out, int n) { local int t[8][8];"
+        "t[get_local_id(1)][get_local_id(0)] = n; barrier(CLK_LOCAL_MEM_FENCE); out[0] = t[0][0]; }";
+        cl_kernel kernel = prepare(build(from_source(source), ""), "k", zeros(4), 4);
+        clEnqueueNDRangeKernel(queue, kernel, 2, NULL, SIZES(16, 16), SIZES(16, 16), 0, NULL, NULL); clFinish(queue);"#,
+    );
+    let help = run.only("out-of-bounds").help.as_ref().unwrap();
+    assert!(help.contains("a work-group has 256 work-items"), "{help}");
+}
+
+#[test]
+fn a_dimension_is_used_in_a_helper_by_a_variable_or_by_a_ticket() {
+    for index in [
+        "row() * 8 + get_global_id(0)",
+        "get_global_id(0) + 8 * get_global_id(n)",
+        "1 + atomic_inc(out) % 8 + get_global_id(0)",
+    ] {
+        let run = check_statements(&format!(
+            r#"const char *source = "size_t row(void) {{ return get_group_id(1); }}"
+            "kernel void k(global int *out, int n) {{ out[{index}] = 1; }}";
+            cl_kernel kernel = prepare(build(from_source(source), ""), "k", zeros(64), 1);
+            clEnqueueNDRangeKernel(queue, kernel, 2, NULL, SIZES(8, 8), SIZES(8, 1), 0, NULL, NULL); clFinish(queue);"#
+        ));
+        run.assert_clean();
+    }
+}
+
+#[test]
 fn an_access_in_an_included_file_has_that_files_line() {
     let bench = Bench::new();
     bench.write(

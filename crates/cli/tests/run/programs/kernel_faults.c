@@ -19,7 +19,7 @@ int main(void) {
     cl_kernel kernel;
 
     launch(prepare(program, "fill", zeros(1024), 1024), 1024, 16);
-    launch(prepare(program, "fill", zeros(1012), 1012), 1024, 16); // => out-of-bounds | index 1012, but it has 1012 elements (4048 bytes) | 12 of 1024 work-items | `if (get_global_id(0) < count)` | "line":1}
+    launch(prepare(program, "fill", zeros(1012), 1012), 1024, 16); // => out-of-bounds | index 1012, but it has 1012 elements (4048 bytes) | 12 of 1024 work-items | `if (get_global_id(0) < count)` | "line":1,
     launch(prepare(program, "fill", zeros(64), 256), 256, 16); // => out-of-bounds | multiply the size of `values` by 4
     launch(prepare(program, "shift", zeros(64), -1), 64, 16); // => out-of-bounds | reads before the start of `values`: index -1 | neighbour
     launch(prepare(program, "shift", zeros(64), 1), 64, 16); // => out-of-bounds | off by one | global id 63

@@ -110,7 +110,7 @@ CLWHY_HOT void clwhy_begin(CLWHY_STATE, __global uint *report) {
 CLWHY_COLD uint clwhy_record(__global uint *report, ulong item, uint counted, uint site_and_kind,
                              uint region, ulong offset, ulong size, ulong bytes, uint element) {
     uint kind = site_and_kind & ((1u << CLWHY_KIND_BITS) - 1);
-    uint group = kind == CLWHY_RACE ? 2 : kind == CLWHY_UNWRITTEN;
+    uint group = kind == CLWHY_SUBSCRIPT ? 3 : kind == CLWHY_RACE ? 2 : kind == CLWHY_UNWRITTEN;
     uint number = (site_and_kind >> CLWHY_KIND_BITS) * CLWHY_CLASSES + group;
     volatile __global uint *entries = report;
     volatile __global uint *tally = report + CLWHY_TALLIES_START + number * CLWHY_TALLY_WORDS;

@@ -142,6 +142,15 @@ impl Rule for ArgumentKind {
         ));
         let diagnosis =
             Diagnosis::new(format!("gives {given} for {argument}, which takes {takes}")).help(help);
+        let diagnosis = match (argument.takes(), &self.given.value) {
+            (Some(Takes::Local), _) => diagnosis
+                .in_python("pass cl.LocalMemory(bytes), with the bytes that each work-group needs")
+                .in_hpp("pass cl::Local(bytes), with the bytes that each work-group needs"),
+            (Some(Takes::Buffer), Value::Null | Value::ZeroWord | Value::Object(_)) => diagnosis,
+            (Some(Takes::Buffer), _) => diagnosis
+                .in_python("a kernel cannot see a NumPy array: pass a cl.Buffer, or the .data of a pyopencl.array"),
+            _ => diagnosis,
+        };
         match &self.given.value {
             Value::Object(object) => diagnosis.created(&object.named),
             _ => diagnosis,

@@ -1,4 +1,4 @@
-use crate::argument::{Argument, Given, Value};
+use crate::argument::{Argument, Given, Value, numpy_type};
 use crate::rules::prelude::*;
 use clwhy_api::Status;
 use clwhy_api::signature::Takes;
@@ -85,7 +85,7 @@ fn value_help(resolved: &str, given: u64) -> String {
     }
     let hint = match (resolved, given) {
         ("int" | "uint", 8) => "a size_t, a long or a pointer is 8 bytes; ",
-        ("float", 8) => "a double, which a Python float is too, is 8 bytes; ",
+        ("float", 8) => "a double is 8 bytes; ",
         ("double", 4) => "a float is 4 bytes; ",
         ("long" | "ulong", 4) => "an int is 4 bytes; ",
         _ if resolved.ends_with('3') => "a vector of three takes the room of four; ",
@@ -127,11 +127,15 @@ impl Rule for ArgumentSize {
                     .as_deref()
                     .zip(declared)
                     .filter(|(resolved, declared)| resolved != declared && !resolved.contains(' '));
-                Diagnosis::new(format!("{start}, which takes {takes}"))
+                let diagnosis = Diagnosis::new(format!("{start}, which takes {takes}"))
                     .notes(behind.map(|(resolved, declared)| {
                         format!("`{declared}` is `{resolved}` in this build")
                     }))
-                    .help(help)
+                    .help(help);
+                match resolved.as_deref().and_then(numpy_type) {
+                    Some(name) => diagnosis.in_python(format!("wrap the value in np.{name}(...): NumPy's numbers have 8 bytes unless told otherwise")),
+                    None => diagnosis,
+                }
             }
         };
         diagnosis.label(format!("arg_size is {given}"))

@@ -5,8 +5,10 @@ pub mod argument_index;
 pub mod argument_kind;
 pub mod argument_released;
 pub mod argument_size;
+pub mod argument_type;
 pub mod argument_unset;
 pub mod buffer_access;
+pub mod element_type;
 pub mod image_access;
 
 use crate::argument::Argument;

@@ -46,6 +46,16 @@ impl Record {
         self.written.all().is_empty()
     }
 
+    /// What has just the size of all that was written, in memory that is far larger.
+    pub fn mistaken_size(&self) -> Option<&'static str> {
+        match self.written.all() {
+            _ if self.image.is_some() || self.size < 256 => None,
+            [only] if *only == (0..8) => Some("a pointer"),
+            [only] if *only == (0..24) => Some("a std::vector"),
+            _ => None,
+        }
+    }
+
     fn state(&self) -> String {
         let noun = &self.noun;
         let ranges = self.written.all().iter();
@@ -92,8 +102,12 @@ impl Record {
                 format!("launched here as {}, which {deed}", argument.argument),
             );
         }
+        if self.is_blank() && self.takers.is_empty() && !self.is_svm {
+            diagnosis = diagnosis.in_python("new memory is not zeroed: create it with COPY_HOST_PTR and hostbuf, or copy to it first; the order is enqueue_copy(queue, destination, source)");
+        }
         diagnosis.help(match element {
             Some(element) => format!("the write's size likely counts elements; it is in bytes, so multiply it by {element}"),
+            None if let Some(what) = self.mistaken_size() => format!("the write's size is likely sizeof of {what} itself: pass the bytes of its elements"),
             None if !self.takers.is_empty() => "if a kernel was to fill it, check the order of that kernel's arguments; otherwise write or fill it first".into(),
             None if !self.is_blank() => "check the offset and size of the write, or fill the rest first".into(),
             None if self.is_svm => "new memory is not zeroed: map it for writing, copy to it or fill it first".into(),

@@ -63,6 +63,7 @@ impl UnwrittenInput {
         let is_staged_late = input.staged && input.item != launch.offset;
         !self.record.is_blank()
             && self.element_size(input).is_none()
+            && self.record.mistaken_size().is_none()
             && (is_staged_late || (0..3).any(is_late))
     }
 }

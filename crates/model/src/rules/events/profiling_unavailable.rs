@@ -19,20 +19,24 @@ pub enum ProfilingUnavailable {
 impl Rule for ProfilingUnavailable {
     fn describe(&self) -> Diagnosis {
         match self {
-            Self::Disabled(queue) => {
-                Diagnosis::new("asks for the timing of a command whose queue does not record any")
-                    .at(
-                        queue.born,
-                        "the queue was created here, without CL_QUEUE_PROFILING_ENABLE",
-                    )
-                    .help("create the queue with the property CL_QUEUE_PROFILING_ENABLE")
-            }
+            Self::Disabled(queue) => Diagnosis::new(
+                "asks for the timing of a command whose queue does not record any",
+            )
+            .at(
+                queue.born,
+                "the queue was created here, without CL_QUEUE_PROFILING_ENABLE",
+            )
+            .help("create the queue with the property CL_QUEUE_PROFILING_ENABLE")
+            .in_python(
+                "create the queue with properties=cl.command_queue_properties.PROFILING_ENABLE",
+            ),
             Self::Unfinished { event, state } => {
                 let state = EXECUTION_STATES.name(*state as u64).filter(|_| *state != 0);
                 Diagnosis::new("asks for the timing of a command that is not yet complete")
                     .at(event.born, "enqueued here, and not waited for")
                     .notes(state.map(|state| format!("its status is {state}")))
                     .help("wait for it first, with clWaitForEvents or clFinish")
+                    .in_python("call .wait() on the event first")
             }
             Self::UserEvent(event) => {
                 Diagnosis::new("asks for the timing of a user event, which has none")

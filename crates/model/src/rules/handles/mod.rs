@@ -80,6 +80,7 @@ pub fn invalid_status(kind: Kind) -> Status {
 fn in_role(role: &str, what: &str) -> String {
     match what.starts_with(&role.replace('_', " ")) {
         true => String::new(),
+        false if role.contains('(') => format!(", as {role}"),
         false => format!(" ({role})"),
     }
 }

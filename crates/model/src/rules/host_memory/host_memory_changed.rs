@@ -35,13 +35,13 @@ impl Rule for HostMemoryChanged {
             Self::Transfer { size, seen } => {
                 Diagnosis::new(format!("transfers {} from host memory that is changed before anything waits for the transfer", bytes(*size)))
                     .label("non-blocking: the device may get the old bytes, the new ones or a mix")
-                    .at(*seen, "the memory had been overwritten by this call")
+                    .at(*seen, "the memory was changed at some point before this call")
                     .help(format!("make the call blocking (CL_TRUE), give each write memory of its own, or change it only after {WAITS}"))
             }
             Self::InUse { object, seen } => {
                 Diagnosis::new("uses a CL_MEM_USE_HOST_PTR buffer whose host memory is changed before anything waits for this command")
                     .label("the device may get the old bytes, the new ones or a mix")
-                    .at(*seen, "the memory had been overwritten by this call")
+                    .at(*seen, "the memory was changed at some point before this call")
                     .created(object)
                     .help("use CL_MEM_COPY_HOST_PTR, or change the memory only between clEnqueueMapBuffer and clEnqueueUnmapMemObject")
             }

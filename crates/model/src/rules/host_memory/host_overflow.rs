@@ -79,7 +79,7 @@ impl Home {
 impl HostOverflow {
     fn advice(&self, needed: u64, strided: bool) -> String {
         let Home::Heap { size, offset, .. } = self.home else {
-            return "enlarge the array or pass a smaller size; if the variable is a pointer, pass it without `&`".into();
+            return "enlarge the array or pass a smaller size; if the variable is a pointer, pass it without `&`, and of a std::vector pass `.data()`".into();
         };
         match needed
             .checked_div(size)
@@ -90,7 +90,7 @@ impl HostOverflow {
                 u128::from(needed) + u128::from(offset)
             ),
             Some(factor @ 2..=128) if offset == 0 => format!(
-                "that is exactly {factor} times the block: likely it was sized in elements, or for a smaller type; allocate {needed} bytes"
+                "that is exactly {factor} times the block: likely it was sized in elements, or for a smaller type; allocate {needed} bytes, in one piece: an array of rows or a vector of vectors is not"
             ),
             _ if offset > 0 && needed <= size => format!(
                 "only {} follow {}: check its offset, which pointer arithmetic counts in elements",

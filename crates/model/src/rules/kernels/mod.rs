@@ -12,5 +12,6 @@ pub mod out_of_bounds;
 mod overrun_cause;
 pub mod read_only_write;
 pub mod unchecked_kernel;
+pub mod unused_dimension;
 pub mod unwritten_value;
 pub mod work_item_race;

@@ -19,6 +19,15 @@ enum Mistake {
     RoundedUp(usize, u64),
     /// The group has so many work-items.
     LargeGroup(u64),
+    /// The driver has chosen the group's size.
+    NoLocalSize,
+    GlobalIdInLocal,
+    SwappedAxes,
+    /// The host has so many bytes for each element.
+    SmallerElement(u64),
+    /// There is room for one element less than there are groups.
+    OneGroupMore(u64),
+    GlobalSizeInBytes,
     Straddles,
     OffByOne,
     /// The kernel goes so many times as far as the memory does.
@@ -66,10 +75,37 @@ fn guess(grid: &Grid, crowd: Crowd, overrun: Overrun, is_passed: bool, is_local:
     let (index, mut values) = (offset / element, grid.values.iter().map(|it| it.1));
     let stride = values.find(|&it| it > count && it <= index && index % it < count);
     let shifted = grid.offset[0].saturating_add(all);
+    let [wide, high, deep] = grid.global;
+    let (longer, shorter) = (wide.max(high), wide.min(high));
+    // The longer side counts the rows, which are as long as it is.
+    let transposed = longer
+        .saturating_mul(longer.saturating_sub(1))
+        .saturating_add(shorter);
+    let groups = all / group.max(1);
+    let has_count = grid.argument_of(count).is_some();
+    let share = size
+        .checked_div(needed)
+        .filter(|it| it * needed == size && it % 4 == 0);
+    let share = share.filter(|_| is_passed && element > 8 && needed == all && !has_count);
     match rounded {
+        _ if !is_local && all == count && deep == 1 && shorter > 1 && needed == transposed => {
+            Mistake::SwappedAxes
+        }
+        _ if is_passed && element > 1 && needed == size && needed == all && has_count => {
+            Mistake::GlobalSizeInBytes
+        }
         _ if is_passed && element > 1 && needed == size => Mistake::ElementsForBytes,
         _ if grid.offset[0] > 0 && needed == shifted && all <= count => Mistake::GlobalOffset,
         _ if is_local && grid.local.is_some() && needed == group => Mistake::LargeGroup(group),
+        _ if is_local && grid.local.is_some() && needed == all => Mistake::GlobalIdInLocal,
+        _ if is_local && grid.local.is_some() && group > count && needed > count + 1 => {
+            Mistake::LargeGroup(group)
+        }
+        _ if is_local && grid.local.is_none() && needed > count + 1 => Mistake::NoLocalSize,
+        _ if let Some(share @ 1..) = share => Mistake::SmallerElement(share),
+        _ if grid.local.is_some() && group > 1 && needed == groups && count + 1 == groups => {
+            Mistake::OneGroupMore(groups)
+        }
         Some(axis) if !is_local => Mistake::RoundedUp(axis, crowd.first[axis]),
         _ if is_passed && element > 1 && is_padded(size) => Mistake::ElementsForBytes,
         _ if offset < size && reach == end => Mistake::Straddles,
@@ -108,9 +144,18 @@ pub fn advice(grid: &Grid, deed: &Deed<Overrun>) -> String {
         Mistake::Multiple(times) if is_vector && times * element == bytes => format!("the offset of vloadn and vstoren counts whole vectors, not elements: likely the offset or the global size must be divided by {times}"),
         Mistake::NoNeighbourBefore => "the index is negative, likely that of a neighbour of the first element: clamp it, or guard the access".into(),
         Mistake::NegativeIndex => "the index is far below 0: it likely overflowed an `int`, or comes from data or an argument that is wrong".into(),
-        Mistake::ElementsForBytes => format!("elements were likely taken for bytes: {size} elements need {} bytes, so multiply the size of {name} by {element}; or else the kernel's count is one of bytes", u128::from(size) * u128::from(element)),
+        Mistake::ElementsForBytes => format!("elements were likely taken for bytes: {size} elements need {} bytes, so multiply the size of {name} by {element}; or else the global size or the kernel's count is one of bytes", u128::from(size) * u128::from(element)),
         Mistake::GlobalOffset => format!("get_global_id includes the launch's offset of {}: subtract get_global_offset, or launch fewer work-items", grid.offset[0]),
-        Mistake::RoundedUp(axis, from) => format!("the global size is likely rounded up from {from} to {}, and the kernel has no guard: add `if (get_global_id({axis}) < {})` around the access", grid.global[axis], named(from)),
+        Mistake::GlobalSizeInBytes => format!("the global size, {global}, likely counts bytes: it counts work-items, so pass {}", size / element),
+        Mistake::RoundedUp(axis, from) => {
+            let others = if grid.dimensions > 1 { ", and the like for each other dimension that is rounded up" } else { "" };
+            format!("the global size is likely rounded up from {from} to {}, and the kernel has no guard: add `if (get_global_id({axis}) < {})` around the access{others}", grid.global[axis], named(from))
+        }
+        Mistake::SwappedAxes => format!("{name} has an element for each work-item, so the dimensions are likely swapped: try the global size {} x {global}; an array's shape is (rows, columns), but get_global_id(0) commonly counts columns", grid.global[1]),
+        Mistake::SmallerElement(share) => format!("an element of {name} takes {element} bytes in the kernel, and likely {share} on the host: a vector of three takes the room of four, and a struct is padded to the size of its widest vector"),
+        Mistake::OneGroupMore(groups) => format!("there are {groups} work-groups, and {name} likely needs an element for each: round up the division that gives its size"),
+        Mistake::GlobalIdInLocal => format!("{name} is local memory, and likely indexed by the global id: each work-group has its own, so use get_local_id"),
+        Mistake::NoLocalSize => format!("the launch has no local size, so the driver has chosen one, likely larger than {name} was sized for: pass the one that the kernel expects"),
         Mistake::LargeGroup(group) => format!("a work-group has {group} work-items, likely more than {name} was sized for: enlarge it, or lower the local size"),
         Mistake::Straddles => format!("the access starts inside {name} and ends outside it: pad the memory, or handle the last elements one by one"),
         Mistake::OffByOne => "the index is off by one: likely a `<=` that should be `<`, or a neighbour of the last element".into(),
@@ -172,6 +217,54 @@ mod tests {
         assert_eq!(of(256, [64, 255], 256, 256, 1021), Multiple(4));
         assert_eq!(of(64, [1, 63], 1501, 1024, 94564), LargeStride(1500));
         assert_eq!(of(64, [1, 63], 64000001, 4096, 1 << 29), Unknown);
+    }
+
+    /// `shape` is the size of an element, how many bytes there are, and how many elements it takes.
+    fn of_shape(global: [u64; 2], local: Option<u64>, shape: [u64; 3], is_local: bool) -> Mistake {
+        let [element, size, needed] = shape;
+        let grid = Grid {
+            dimensions: 1 + usize::from(global[1] > 1),
+            global: [global[0], global[1], 1],
+            local: local.map(|it| [it, if global[1] > 1 { it } else { 1 }, 1]),
+            values: vec![("n".into(), 1500)],
+            ..Grid::default()
+        };
+        let crowd = Crowd {
+            first: [size / element % global[0], size / element / global[0], 0],
+            last: [global[0] - 1, global[1] - 1, 0],
+            count: 2,
+        };
+        let overrun = Overrun {
+            at: Position {
+                offset: size as i64,
+                element: element as u32,
+            },
+            bytes: element,
+            size,
+            reach: Some(element * needed),
+        };
+        guess(&grid, crowd, overrun, !is_local, is_local)
+    }
+
+    #[test]
+    fn a_guard_is_not_advised_where_it_would_hide_the_mistake() {
+        use Mistake::*;
+        let global = |sizes, local, shape| of_shape(sizes, local, shape, false);
+        assert_eq!(global([30, 40], None, [4, 4800, 1590]), SwappedAxes);
+        assert_eq!(global([100, 1], None, [16, 1200, 100]), SmallerElement(12));
+        assert_eq!(
+            global([2000, 1], Some(1000), [16, 24000, 2000]),
+            RoundedUp(0, 1500)
+        );
+        assert_eq!(global([6000, 1], None, [4, 6000, 6000]), GlobalSizeInBytes);
+        assert_eq!(
+            global([10112, 1], Some(128), [4, 312, 79]),
+            OneGroupMore(79)
+        );
+        let local = |sizes, local, shape| of_shape(sizes, local, shape, true);
+        assert_eq!(local([1024, 1], Some(64), [4, 256, 1024]), GlobalIdInLocal);
+        assert_eq!(local([64, 64], Some(16), [4, 256, 136]), LargeGroup(256));
+        assert_eq!(local([64, 64], None, [4, 256, 136]), NoLocalSize);
     }
 
     proptest! {

@@ -32,7 +32,7 @@ impl Rule for UnwrittenValue {
         let by_host = first.target.memory().and_then(|it| it.written.as_deref());
         match by_host {
             _ if first.target.space() == Some(Space::Local) => diagnosis.help("local memory is not zeroed, and lasts for one work-group: write each element, also those of work-items past the data, and then pass a barrier"),
-            _ if first.target.space() == Some(Space::Private) => diagnosis.help("a kernel's variables are not zeroed: give this one an initializer, such as `= {0}`, or write each element first"),
+            _ if first.target.space() == Some(Space::Private) => diagnosis.help("a kernel's variables are not zeroed: give this one an initializer, or write all of it before this read"),
             None | Some([]) => diagnosis.help("new memory is not zeroed: write or fill it first, or check that the kernel which was to fill it covers this part"),
             Some(ranges) => {
                 let ranges = list(ranges.iter().map(|it| format!("{}..{}", it.start, it.end)), "and");

@@ -40,10 +40,10 @@ impl WorkItemRace {
         let is_one_line = sites[0].place == sites[1].place;
         match sites.map(|it| it.action) {
             _ if first.spot.calls("async") || rival.spot.calls("async") => "an asynchronous copy needs a barrier before it, and wait_group_events after it".into(),
-            [Action::Update, Action::Update] if is_one_line => "updates get lost: use an atomic function such as atomic_add, or give each work-item an element of its own".into(),
+            [Action::Update, Action::Update] if is_one_line => "updates get lost: use an atomic function such as atomic_add, which takes only integers, or give each work-item an element of its own and add those up".into(),
             [Action::Write, Action::Write] if is_one_line => "several work-items write one element: check the index, let only one of them write, or use an atomic function".into(),
             _ if first.spot.calls("atom") != rival.spot.calls("atom") && !rival.same_group => "an atomic function races with a plain access too, and no barrier orders different work-groups: let the host or an earlier launch set the value, and read it in a later one".into(),
-            _ if rival.same_group => format!("put a barrier({fence}) between the two, since a barrier with other flags does not order this memory; in a loop, one is also needed between a round's last access and the next round's first"),
+            _ if rival.same_group => format!("put a barrier({fence}) between the two (one with other flags will not do); in a loop, one is also needed between a round's last access and the next round's first"),
             _ => "no barrier orders different work-groups: write to another buffer, use atomic functions, or split the kernel into two launches".into(),
         }
     }

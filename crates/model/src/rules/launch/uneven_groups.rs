@@ -77,12 +77,20 @@ impl Rule for UnevenGroups {
         let swapped = swapped.then(|| {
             "the local size is the larger: check that global_work_size and local_work_size are not swapped".into()
         });
+        let rounding = format!(
+            "round up to {} and guard the kernel with `if (get_global_id({dimension}) < {global})`",
+            round(global, local)
+        );
+        let help = match global < local {
+            true => {
+                format!("if {global} counts groups, multiply it by {local}; otherwise {rounding}")
+            }
+            false => rounding,
+        };
         Diagnosis::new(format!("is given global size {global} in dimension {dimension}, which is not a multiple of local size {local}"))
             .label(format!("{} left over", counted(global % local, "work-item")))
             .notes(others.chain(in_groups).chain(swapped))
-            .help(format!(
-                "round up to {} and guard the kernel with `if (get_global_id({dimension}) < {global})`, or pass NULL for local_work_size",
-                round(global, local)
-            ))
+            .help(format!("{help}, or pass NULL for local_work_size"))
+            .in_python(format!("{help}, or pass None as the local size"))
     }
 }

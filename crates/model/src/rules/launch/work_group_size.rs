@@ -129,7 +129,8 @@ impl Rule for WorkGroupSize {
                 ))
                 .help(format!(
                     "keep the product of local_work_size at or below {limit}, {SMALLER}"
-                ));
+                ))
+.in_python(format!("keep the product of the local size at or below {limit}, or pass None to let the driver choose"));
                 let (of_device, of_kernel) = (
                     format!("CL_DEVICE_MAX_WORK_GROUP_SIZE is {device_limit}"),
                     format!(

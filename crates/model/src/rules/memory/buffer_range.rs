@@ -100,6 +100,12 @@ pub fn check(
 }
 
 impl BufferRange {
+    /// How many times as large as the buffer the range is, where types could account for that.
+    fn factor(&self) -> Option<u64> {
+        Some(self.span.size / self.size.max(1))
+            .filter(|it| it * self.size == self.span.size && [2, 3, 4, 8, 12, 16, 32].contains(it))
+    }
+
     fn help(&self) -> String {
         let Self {
             size,
@@ -107,8 +113,6 @@ impl BufferRange {
             span,
             ..
         } = self;
-        let factor = Some(span.size / size.max(&1))
-            .filter(|it| it * size == span.size && [2, 3, 4, 8, 12, 16, 32].contains(it));
         if let Some(origin) = self
             .origin
             .filter(|origin| *origin != 0 && span.offset >= *origin)
@@ -120,7 +124,7 @@ impl BufferRange {
             format!(
                 "the size alone fits; {offset_name} counts from the start of this buffer, not of the host array"
             )
-        } else if let Some(factor) = factor {
+        } else if let Some(factor) = self.factor() {
             format!(
                 "the size is exactly {factor} times the buffer's: the buffer was likely sized in elements, or for a smaller type; both sizes count bytes"
             )
@@ -170,6 +174,7 @@ impl Rule for BufferRange {
         .created(buffer)
         .notes(pixels)
         .help(self.help())
+        .in_python(self.factor().map_or(self.help(), |factor| format!("the array is exactly {factor} times the buffer: size the buffer with .nbytes, not .size, and check the array's dtype, which is float64 unless told otherwise")))
     }
 
     fn stance(&self) -> Stance {

@@ -30,10 +30,10 @@ impl Rule for NoCalls {
             Self::SetId => ("the program is set-user-ID or set-group-ID, so the system ignores LD_PRELOAD for it".into(), "run a copy without that bit"),
             Self::OtherArchitecture => ("the program is not a 64-bit x86 one, so clwhy cannot be loaded into it".into(), "build it for x86-64"),
             Self::Launcher(name) => (format!("likely `{name}` starts the real program without clwhy's environment"), INSIDE),
-            Self::Failed(status) => (format!("the program likely failed before its first call: its exit status is {status}"), "see the program's own messages"),
+            Self::Failed(status) => (format!("the program likely failed before its first call: its exit status is {status}"), "see the program's own messages; if they tell of OpenCL calls, a script has likely cleared the environment"),
             Self::Linked => ("the program links OpenCL, but likely did not come as far as using it".into(), "check that its arguments and settings turn OpenCL on"),
             Self::Unknown => (
-                "the program likely does not use OpenCL with these arguments, or starts the one that does with a cleared environment".into(),
+                "the program likely does not use OpenCL with these arguments, or starts the one that does with a cleared environment or in the background".into(),
                 "check that OpenCL is turned on in it, and that LD_PRELOAD, OPENCL_LAYERS and CLWHY_CHANNEL reach its child processes",
             ),
         };

@@ -34,6 +34,13 @@ impl Rule for Stopped {
             false => format!("{}, outside any OpenCL call", self.ending()),
         })
         .cause(Cause::Unknown);
+        if self.signal.is_none() {
+            let diagnosis = diagnosis.help("it crashed or was killed; clwhy learns which only of the program that it starts, so have a script start this one with `exec`, or with `clwhy run --` in front");
+            let launches = self.running.into_iter();
+            return launches.fold(diagnosis, |all, it| {
+                all.at(it, "this launch had not been seen to end")
+            });
+        }
         match self.running {
             Some(launch) => diagnosis
                 .at(launch, "this launch had not been seen to end")

@@ -51,7 +51,8 @@ impl Rule for ProgramNotBuilt {
         };
         let diagnosis = Diagnosis::new(format!("uses a program that {state}"))
             .created(&self.program)
-            .help(help);
+            .help(help)
+            .in_python(help.replace("call clBuildProgram", "call .build()"));
         self.built_at
             .into_iter()
             .fold(diagnosis, |diagnosis, site| {

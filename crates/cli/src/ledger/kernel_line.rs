@@ -1,0 +1,80 @@
+//! Finds a line of kernel source in the user's files, where an editor can open it.
+
+use clwhy_report::{Finding, Frame};
+use std::collections::BTreeSet;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+/// A shorter line, such as `} else {`, could be anywhere.
+const SHORTEST_LINE: usize = 10;
+const MOST_FILES: usize = 64;
+const LARGEST_FILE: u64 = 4 << 20;
+
+/// The one line that has its text, in the files of the finding's stacks and the `.cl` files near them.
+pub fn find(finding: &Finding) -> Option<Frame> {
+    // Without a program, as under `clwhy kernel`, the user has named the file.
+    finding.stack.first()?;
+    let number = finding
+        .kernel
+        .as_ref()
+        .filter(|it| it.file.is_none())?
+        .line?;
+    let excerpt = finding
+        .excerpts
+        .iter()
+        .find(|it| it.line == number && it.origin == "kernel source")?;
+    let wanted = Some(excerpt.text.trim()).filter(|it| it.len() >= SHORTEST_LINE)?;
+    let mut found = Vec::new();
+    for path in candidates(finding) {
+        let bytes = fs::read(&path).unwrap_or_default();
+        let text = String::from_utf8_lossy(&bytes);
+        let lines = (1..)
+            .zip(text.lines())
+            .filter(|(_, line)| line.contains(wanted));
+        found.extend(lines.map(|(line, _)| (path.clone(), line)));
+    }
+    // A file that is passed whole keeps its numbers.
+    if found.len() > 1 {
+        found.retain(|(path, line)| *line == number && is_kernel_file(path));
+    }
+    let [(path, line)] = &found[..] else {
+        return None;
+    };
+    Some(Frame {
+        file: Some(path.to_string_lossy().into()),
+        line: Some(*line),
+        ..Frame::default()
+    })
+}
+
+fn is_kernel_file(path: &Path) -> bool {
+    path.extension().is_some_and(|it| it == "cl")
+}
+
+fn candidates(finding: &Finding) -> impl Iterator<Item = PathBuf> {
+    let frames = finding
+        .stack
+        .iter()
+        .chain(finding.related.iter().flat_map(|it| &it.stack));
+    let sources =
+        BTreeSet::from_iter(frames.filter_map(|it| fs::canonicalize(it.file.as_ref()?).ok()));
+    let folders = sources
+        .iter()
+        .filter_map(|it| it.parent())
+        .map(PathBuf::from);
+    let folders = BTreeSet::from_iter(folders.chain(std::env::current_dir()));
+    let entries = folders
+        .into_iter()
+        .flat_map(fs::read_dir)
+        .flatten()
+        .flatten();
+    let kernels = entries.map(|it| it.path()).filter(|it| is_kernel_file(it));
+    let is_small = |path: &PathBuf| {
+        fs::metadata(path).is_ok_and(|it| it.is_file() && it.len() <= LARGEST_FILE)
+    };
+    sources
+        .into_iter()
+        .chain(kernels)
+        .filter(is_small)
+        .take(MOST_FILES)
+}

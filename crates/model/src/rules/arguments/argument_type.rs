@@ -1,0 +1,76 @@
+use crate::argument::{Argument, Given, Value, numpy_type};
+use crate::rules::prelude::*;
+use clwhy_api::signature::Takes;
+
+page! {
+    /// A `float` or `double` parameter is likely given an integer.
+    ///
+    /// The sizes agree, so the driver takes the bits as they are, and the kernel sees a number next to
+    /// zero. Only the first value that an argument gets is looked at.
+    "argument-type", [], ["clSetKernelArg"],
+    setup: "cl_kernel kernel = build_kernel(\"kernel void amplify(float gain) {}\", \"amplify\");",
+    wrong: "cl_int gain = 2;\nclSetKernelArg(kernel, 0, sizeof gain, &gain);",
+    right: "cl_float gain = 2;\nclSetKernelArg(kernel, 0, sizeof gain, &gain);",
+}
+
+/// From here on, the bits are those of a `float` that is not subnormal.
+const FIRST_NORMAL: u64 = 1 << 23;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct ArgumentType {
+    argument: Argument,
+    scalar: String,
+    integer: u32,
+}
+
+pub fn check(argument: &Argument, given: &Given) -> Result<(), ArgumentType> {
+    let bits = match given.value {
+        Value::Bits(bits) => bits.into(),
+        Value::Word { word, .. } => word,
+        _ => return Ok(()),
+    };
+    match (argument.takes(), bits) {
+        (Some(Takes::Value { resolved, .. }), 1..FIRST_NORMAL)
+            if resolved == "float" || resolved == "double" =>
+        {
+            Err(ArgumentType {
+                argument: argument.clone(),
+                scalar: resolved.clone(),
+                integer: bits as u32,
+            })
+        }
+        _ => Ok(()),
+    }
+}
+
+impl Rule for ArgumentType {
+    fn describe(&self) -> Diagnosis {
+        let Self {
+            argument,
+            scalar,
+            integer,
+        } = self;
+        let seen = match &scalar[..] {
+            "float" => f32::from_bits(*integer).into(),
+            _ => f64::from_bits((*integer).into()),
+        };
+        let numpy = numpy_type(scalar).unwrap_or_default();
+        let order = "or check the order of the arguments";
+        Diagnosis::new(format!("likely gives the integer {integer} for {argument}"))
+            .label(format!("the kernel reads these bits as {seen:.1e}"))
+            .help(format!(
+                "nothing converts an argument: pass a cl_{scalar}, {order}"
+            ))
+            .in_python(format!(
+                "nothing converts an argument: pass np.{numpy}({integer}), {order}"
+            ))
+    }
+
+    fn stance(&self) -> Stance {
+        Stance::Likely
+    }
+
+    fn key(&self) -> u64 {
+        super::key(&self.argument)
+    }
+}
