@@ -2,18 +2,18 @@
 #![no_main]
 
 use clwhy_channel::trace::Note;
-use clwhy_channel::{Draft, Message};
+use clwhy_channel::{Draft, Message, verdict_on};
 use clwhy_fuzz::{mutate, show};
 use clwhy_model::Fault;
 use fastrand::Rng;
 
-// libFuzzer's hook would abort at a panic that a draft catches. One that gets out still does.
+// libFuzzer's hook would abort at a panic that the channel catches. One that gets out still does.
 libfuzzer_sys::fuzz_target!(init: drop(std::panic::take_hook()), |bytes: &[u8]| {
     Note::all_in(bytes).for_each(drop);
     let _ = postcard::from_bytes::<Message>(bytes);
     if let Some(mut fault) = fault(bytes) {
         fault.uses();
-        fault.verdict();
+        verdict_on(&fault);
         show::diagnosis(Draft::of_run(&fault).diagnosis);
     }
 });

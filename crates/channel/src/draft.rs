@@ -24,8 +24,12 @@ pub struct Draft {
 
 /// A rule trusts that its numbers break it. They come from a process that may have overwritten
 /// them, and one such fault must not cost the run's other findings.
+fn contained<T>(ask_the_rule: impl FnOnce() -> T) -> Option<T> {
+    std::panic::catch_unwind(AssertUnwindSafe(ask_the_rule)).ok()
+}
+
 fn words_for(fault: &Fault) -> Diagnosis {
-    std::panic::catch_unwind(AssertUnwindSafe(|| fault.describe())).unwrap_or_else(|_| Diagnosis {
+    contained(|| fault.describe()).unwrap_or_else(|| Diagnosis {
         cause: Cause::Unknown,
         help: Some(
             "the program has likely overwritten clwhy's memory; if not, this is a bug in clwhy"
@@ -35,6 +39,11 @@ fn words_for(fault: &Fault) -> Diagnosis {
     })
 }
 
+/// What a suspicion comes to. Numbers that make no sense prove nothing, so they come to nothing.
+pub fn verdict_on(fault: &Fault) -> Option<Stance> {
+    contained(|| fault.verdict())?
+}
+
 impl Draft {
     fn new(
         fault: &Fault,
@@ -42,7 +51,7 @@ impl Draft {
         site: Option<Site>,
         stack_of: impl Fn(StackId) -> PlacedStack,
     ) -> Self {
-        let (rule, key) = fault.identity();
+        let (rule, key) = contained(|| fault.identity()).unwrap_or((fault.page().name, 0));
         let diagnosis = words_for(fault);
         Self {
             rule: rule.into(),
@@ -67,7 +76,8 @@ impl Draft {
 
     /// For a fault of the run as a whole, which has no place.
     pub fn of_run(fault: &Fault) -> Self {
-        Self::new(fault, fault.stance(), None, |_| PlacedStack::default())
+        let stance = contained(|| fault.stance()).unwrap_or(Stance::Likely);
+        Self::new(fault, stance, None, |_| PlacedStack::default())
     }
 
     /// For a fault of the process that owns this board and these modules.
@@ -85,6 +95,7 @@ impl Draft {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use serde_json::json;
 
     #[test]
     fn a_fault_with_impossible_numbers_still_gets_words() {
@@ -92,5 +103,38 @@ mod tests {
         let draft = Draft::of_run(&serde_json::from_str(json).unwrap());
         assert_eq!(draft.rule, "uneven-groups");
         assert_eq!(draft.diagnosis.cause, Cause::Unknown);
+    }
+
+    /// Two writes of 64 bytes that overlap by half.
+    fn race(pitch: u64) -> Fault {
+        let write = |start: u64| {
+            json!({
+                "site": {"call": "clEnqueueWriteBuffer", "stack": 0},
+                "deed": "Writes",
+                "place": {
+                    "view": {"kind": "Buffer", "serial": 1, "span": {"offset": 0, "size": 96}},
+                    "area": {
+                        "start": start, "end": start + 64, "shape": [64, 1, 1],
+                        "row_pitch": pitch, "slice_pitch": pitch
+                    },
+                    "is_host_side": false
+                }
+            })
+        };
+        let race = json!({"parties": [write(0), write(32)], "same_queue": false, "sees_all": true});
+        serde_json::from_value(json!({ "CommandRace": race })).unwrap()
+    }
+
+    #[test]
+    fn a_suspicion_with_impossible_numbers_comes_to_nothing() {
+        assert_eq!(verdict_on(&race(64)), Some(Stance::Wrong));
+        assert_eq!(verdict_on(&race(0)), None);
+    }
+
+    #[test]
+    fn a_fault_whose_stance_and_key_cannot_be_worked_out_keeps_its_rule() {
+        let draft = Draft::of_run(&race(0));
+        assert_eq!(draft.rule, "command-race");
+        assert_eq!(draft.stance, Stance::Likely);
     }
 }

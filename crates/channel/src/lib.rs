@@ -16,7 +16,7 @@ pub mod trace;
 pub mod waiting;
 
 pub use board::Board;
-pub use draft::Draft;
+pub use draft::{Draft, verdict_on};
 pub use linux::{Client, Listener, Request, SharedBoard};
 pub use message::{Answer, Circumstances, Injection, Message, ProcessId, Reply, Settings};
 pub use stack::{Module, PlacedStack, ScriptFrame, Stack};

@@ -17,7 +17,7 @@ use super::suspicions::{Suspicion, Suspicions};
 use super::{Event, signatures, startup, watch};
 use crate::controls::Controller;
 use crate::ledger::{Fate, Key, Ledger};
-use clwhy_channel::{Answer, Draft, Message};
+use clwhy_channel::{Answer, Draft, Message, verdict_on};
 use clwhy_model::Fault;
 use clwhy_report::Severity;
 use std::collections::{BTreeMap, VecDeque};
@@ -159,7 +159,7 @@ impl Session {
     fn judge(&mut self, it: Suspicion) {
         self.suspicions.close(it.process);
         if let (Some(process), Some(stance)) =
-            (self.processes.get(&it.process.0), it.fault.verdict())
+            (self.processes.get(&it.process.0), verdict_on(&it.fault))
         {
             let draft = process.draft(&it.fault, stance, Some(it.site));
             self.ledger.open((it.process, it.id), draft);
