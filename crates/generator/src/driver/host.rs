@@ -1,0 +1,212 @@
+//! Builds the host program, and runs kernels in it, bare or under clwhy.
+
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::time::Duration;
+
+use anyhow::{Context, Result, ensure};
+use tempfile::TempDir;
+use wait_timeout::ChildExt;
+
+use super::report::{Finding, KernelCheck, Report};
+use crate::case::{Features, Kernel};
+
+pub const SOURCE: &str = include_str!("host.c");
+
+/// More than the host program allows itself, so this ends only a clwhy that hangs.
+const TIME_PER_KERNEL: Duration = Duration::from_secs(70);
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Mode {
+    Bare,
+    Checked,
+    Deep,
+}
+
+impl Mode {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Bare => "bare",
+            Self::Checked => "checked",
+            Self::Deep => "deep",
+        }
+    }
+
+    /// The arguments of clwhy.
+    pub fn arguments(self) -> &'static [&'static str] {
+        match self {
+            Self::Bare => &[],
+            Self::Checked => &["run", "--check-kernels"],
+            Self::Deep => &["run", "--check-kernels", "--deep"],
+        }
+    }
+}
+
+/// What became of one kernel.
+pub struct Run {
+    /// The hashes of its buffers, or why there are none.
+    pub hashes: Result<String, String>,
+    /// Whether its process ended early or badly.
+    pub crashed: bool,
+    pub findings: Vec<Finding>,
+    pub check: Option<KernelCheck>,
+    /// The process's standard error.
+    pub log: String,
+}
+
+pub struct Host {
+    folder: TempDir,
+}
+
+impl Host {
+    pub fn build() -> Result<Self> {
+        let folder = TempDir::with_prefix("clwhy-generator-")?;
+        fs::write(folder.path().join("host.c"), SOURCE)?;
+        let mut compiler = Command::new("cc");
+        compiler
+            .args(["-O1", "host.c", "-o", "host", "-lOpenCL"])
+            .current_dir(&folder);
+        output_of(&mut compiler).context("the host program needs `cc` and OpenCL's headers")?;
+        Ok(Self { folder })
+    }
+
+    fn program(&self) -> PathBuf {
+        self.folder.path().join("host")
+    }
+
+    pub fn features(&self) -> Result<Features> {
+        let answer = output_of(&mut Command::new(self.program()))?;
+        Ok(Features {
+            images: answer.lines().any(|line| line == "images"),
+            generic_standard: answer
+                .lines()
+                .find(|line| line.starts_with("CL"))
+                .map(String::from),
+        })
+    }
+
+    /// Runs kernels in one process. If that crashes, each runs again alone.
+    pub fn run(
+        &self,
+        clwhy: &Path,
+        mode: Mode,
+        kernels: &[&Kernel],
+        scratch: &Path,
+    ) -> Result<Vec<Run>> {
+        if kernels.is_empty() {
+            return Ok(Vec::new());
+        }
+        let mut runs = self.run_together(clwhy, mode, kernels, scratch)?;
+        if kernels.len() > 1 && runs.iter().any(|run| run.crashed) {
+            let mut alone = Vec::new();
+            for kernel in kernels {
+                alone.extend(self.run_together(clwhy, mode, &[kernel], scratch)?);
+            }
+            // A crash that does not come again still counts, against the kernel that it stopped.
+            if !alone.iter().any(|run| run.crashed) {
+                let at = runs
+                    .iter()
+                    .position(|run| run.hashes.is_err())
+                    .unwrap_or(runs.len() - 1);
+                alone[at] = runs.swap_remove(at);
+                alone[at].hashes =
+                    Err("crashed, but only after other kernels in one process".into());
+            }
+            return Ok(alone);
+        }
+        Ok(runs)
+    }
+
+    fn run_together(
+        &self,
+        clwhy: &Path,
+        mode: Mode,
+        kernels: &[&Kernel],
+        scratch: &Path,
+    ) -> Result<Vec<Run>> {
+        let [results, log, report] =
+            ["results", "log", "report.json"].map(|name| scratch.join(name));
+        fs::write(&report, "")?;
+        let mut command = Command::new(if mode == Mode::Bare {
+            self.program()
+        } else {
+            clwhy.into()
+        });
+        if mode != Mode::Bare {
+            command
+                .args(mode.arguments())
+                .args(["--error-exitcode", "0", "--json"]);
+            command.arg(&report).arg("--").arg(self.program());
+        }
+        command.arg(if mode == Mode::Bare { "2" } else { "1" });
+        for kernel in kernels {
+            let path = scratch.join(&kernel.name).with_extension("cl");
+            fs::write(&path, &kernel.source)?;
+            command.arg(path);
+        }
+        // The modes share the driver's builds, and the user's caches stay as they are.
+        command
+            .env("XDG_CACHE_HOME", scratch)
+            .env("CUDA_CACHE_PATH", scratch);
+        command
+            .stdin(Stdio::null())
+            .stdout(File::create(&results)?)
+            .stderr(File::create(&log)?);
+        let mut child = command
+            .spawn()
+            .with_context(|| format!("cannot start {command:?}"))?;
+        let status = child.wait_timeout(TIME_PER_KERNEL * kernels.len() as u32)?;
+        if status.is_none() {
+            child.kill()?;
+            child.wait()?;
+        }
+
+        let (results, log) = (read_lossy(&results)?, read_lossy(&log)?);
+        let report: Option<Report> = serde_json::from_slice(&fs::read(report)?).ok();
+        let crash = match status {
+            None => Some("hung".into()),
+            Some(status) if !status.success() => Some(format!("ended with {status}")),
+            _ if mode != Mode::Bare && report.is_none() => Some("left no report".to_string()),
+            _ => None,
+        };
+        let report = report.unwrap_or_default();
+        let run_of = |kernel: &&Kernel| {
+            let prefix = format!("{} ", kernel.name);
+            let result = results.lines().find_map(|line| line.strip_prefix(&prefix));
+            let hashes = match (result, &crash) {
+                (Some(hashes), _) if hashes.starts_with("ran") => Ok(hashes.into()),
+                (Some(reason), _) => Err(reason.into()),
+                (None, crash) => Err(crash.clone().unwrap_or("gave no result".into())),
+            };
+            let (findings, check) = (
+                report.findings_of(&kernel.name),
+                report.check_of(&kernel.name),
+            );
+            Run {
+                hashes,
+                crashed: crash.is_some(),
+                findings,
+                check,
+                log: log.clone(),
+            }
+        };
+        Ok(kernels.iter().map(run_of).collect())
+    }
+}
+
+fn read_lossy(path: &Path) -> Result<String> {
+    Ok(String::from_utf8_lossy(&fs::read(path)?).into())
+}
+
+fn output_of(command: &mut Command) -> Result<String> {
+    let output = command
+        .output()
+        .with_context(|| format!("cannot start {command:?}"))?;
+    ensure!(
+        output.status.success(),
+        "{}",
+        String::from_utf8_lossy(&output.stderr).trim()
+    );
+    Ok(String::from_utf8(output.stdout)?)
+}

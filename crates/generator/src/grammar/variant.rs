@@ -1,0 +1,34 @@
+//! One text holds both variants of a kernel. Marks show where they differ and where the fault is.
+
+use std::fmt::Display;
+
+/// Put in a line that the fault's finding may name.
+pub const FAULT: char = '§';
+
+/// Text that differs between the variants. It cannot be nested or span lines.
+pub fn either(correct: impl Display, faulty: impl Display) -> String {
+    format!("«{correct}¦{faulty}»")
+}
+
+pub fn correct(text: &str) -> String {
+    without(text, 2)
+}
+
+pub fn faulty(text: &str) -> String {
+    without(text, 1)
+}
+
+/// The pieces come in threes: shared, correct and faulty.
+fn without(text: &str, unwanted: usize) -> String {
+    let pieces = text.split(['«', '¦', '»']).enumerate();
+    let kept = pieces.filter(|(at, _)| at % 3 != unwanted);
+    kept.map(|(_, piece)| piece.replace(FAULT, "")).collect()
+}
+
+pub fn fault_lines(text: &str) -> Vec<usize> {
+    let marked = text
+        .lines()
+        .zip(1..)
+        .filter(|(line, _)| line.contains(FAULT));
+    marked.map(|(_, number)| number).collect()
+}
