@@ -11,7 +11,7 @@ mod values;
 
 pub use launch::{Extra, Given, Launch, Memory, Plan};
 pub use proof::{Claim, Object, Operation, Proof, Query, Term};
-pub use report::{Fault, Wrong};
+pub use report::{Fault, Wrong, has_strayed, is_blank};
 
 use crate::signature::Translation;
 use serde::{Deserialize, Serialize};
@@ -55,7 +55,8 @@ pub struct Source {
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Twin {
-    /// One for each of the request's. Build a single one; compile several and link them.
+    /// One for each of the request's, which [`Self::tailored`] completes. Build a single one;
+    /// compile several and link them.
     pub units: Vec<Source>,
     pub kernels: Vec<Kernel>,
     pub sites: Vec<Site>,
@@ -72,10 +73,28 @@ pub struct Kernel {
     pub checked: u32,
     /// What is not checked, and at how many places.
     pub unchecked: Vec<(Gap, u32)>,
+    /// Those of [`Twin::sites`] that it can come to.
+    pub sites: Vec<u32>,
+    pub effects: Effects,
+    /// Whether it has a barrier, or another call that the whole group must make.
+    pub gathers: bool,
     /// The `local` variables that a deep twin watches.
     pub locals: Vec<Local>,
+    /// The 64-bit words in a cell of its shadow memory.
+    pub cell_words: u64,
     /// Empty in a deep twin, which has to watch every access anyway.
     pub proof: Proof,
+}
+
+/// What a kernel changes.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Effects {
+    #[default]
+    OnArguments,
+    /// It also calls `printf`, which a twin that runs on copies leaves out.
+    Prints,
+    /// Even on copies of its arguments, it may change what the program sees.
+    Uncontained,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -84,6 +103,8 @@ pub struct Parameter {
     pub role: Role,
     /// Whether the kernel may write through it.
     pub written: bool,
+    /// The size of what it points to, if the kernel uses it.
+    pub element: Option<u64>,
     /// The bytes that one cell of shadow memory stands for: 1, 2 or 4.
     pub grain: u8,
 }
@@ -132,7 +153,7 @@ impl Gap {
                 "the barrier is in an operand, behind a goto, or only on some ways through a helper"
             }
             Self::OwnSynchronization => {
-                "races cannot be told where a kernel synchronizes by atomics or sub-groups"
+                "races cannot be told once a work-group has synchronized by atomics or sub-groups"
             }
         }
     }
@@ -159,6 +180,8 @@ pub struct Site {
     pub text: String,
     /// The pointer, array or image as it is called there: `row`. It may be empty.
     pub name: String,
+    /// The type that the pointer points to, as the source names it: `float4`.
+    pub element: String,
     /// The built-in function that does it: `vload4`, `atomic_add`, `read_imageui`, `barrier`.
     pub built_in: Option<String>,
 }
@@ -178,6 +201,7 @@ pub struct Variable {
     pub space: Space,
     /// Its type: `float[9]`.
     pub declared: String,
+    pub is_array: bool,
     pub place: Place,
 }
 

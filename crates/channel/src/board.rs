@@ -30,6 +30,7 @@ pub struct Board {
     pub user_events: UserEvents,
     pub tallies: crate::tally::Tallies,
     pub launches: crate::kernels::LaunchCounts,
+    pub twins: crate::underway::Underway,
     host_gauge: Gauge,
     gauges: [Gauge; DEVICES],
     counts: [AtomicU64; MOST_FINDINGS],

@@ -1,15 +1,24 @@
 //! What the probe and the clwhy process say to each other about checks inside kernels.
 
+use crate::Circumstances;
 use clwhy_api::signature::Translation;
-use clwhy_api::twin::{Gap, Request};
-use clwhy_model::rules::kernels::unchecked_kernel::UncheckedKernel;
+use clwhy_api::twin::{Gap, Request, Source};
+use clwhy_model::Site;
+use clwhy_model::rules::kernels::unchecked_kernel::{Mishap, UncheckedKernel};
 use serde::{Deserialize, Serialize};
 use std::hash::Hasher;
+use std::ops::RangeInclusive;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::time::Duration;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct KernelChecks {
     pub deep: bool,
+    /// Whether the clwhy process must be asked which kernels to check.
+    pub chooses_kernels: bool,
+    /// Those of each kernel to check, counted from 1. None for all.
+    pub launches: Option<RangeInclusive<u64>>,
+    pub build_time_limit: Duration,
 }
 
 /// Each needs the front end, and has a reply.
@@ -21,6 +30,36 @@ pub enum KernelMessage {
     Remember(Digest, Recipe),
     /// The program loads a binary. The reply is [`crate::Reply::Recipe`].
     Recall(Digest),
+}
+
+/// Each is about one kernel's twin.
+#[derive(Debug, Serialize, Deserialize)]
+pub enum TwinMessage {
+    /// Whether the kernel of this name is to be checked. The reply is [`crate::Reply::Allowed`].
+    IsChosen(String),
+    /// Whether a twin may be built. The reply is [`crate::Reply::Allowed`].
+    MayBuild(Candidate, Option<Box<TestBuild>>),
+    /// The twin of this number has failed so, and the process goes on.
+    Failed(u16, Mishap),
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Candidate {
+    /// Stands for it in this process.
+    pub number: u16,
+    /// The same in any run for the same kernel, checks, device and driver.
+    pub key: u64,
+    pub kernel: String,
+    /// Of the launch that needs it.
+    pub site: Site,
+}
+
+/// A build to try first in a process that may be ended.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct TestBuild {
+    pub source: Source,
+    pub device: String,
+    pub circumstances: Circumstances,
 }
 
 /// All that a program was built from.
@@ -70,6 +109,10 @@ pub struct Launched {
 
 #[derive(Clone, Debug, Hash, Serialize, Deserialize)]
 pub enum Reach {
+    /// Its twin has been launched.
+    Begun,
+    /// So many launches had run only its twin, whose results have now differed from its own.
+    Doubtful(u64),
     Checked {
         accesses: u32,
         gaps: Vec<(Gap, u32)>,
@@ -87,23 +130,9 @@ pub struct LaunchCounts {
     begun: AtomicU64,
     checked: AtomicU64,
     unchecked: AtomicU64,
-    /// The twins that the driver is building just now.
-    building: AtomicU64,
 }
 
 impl LaunchCounts {
-    /// Leaves word of the build, in case the driver's compiler crashes in it.
-    pub fn while_building<R>(&self, build: impl FnOnce() -> R) -> R {
-        self.building.fetch_add(1, Relaxed);
-        let built = build();
-        self.building.fetch_sub(1, Relaxed);
-        built
-    }
-
-    pub fn is_building(&self) -> bool {
-        self.building.load(Relaxed) > 0
-    }
-
     /// A twin has been launched.
     pub fn note_begun(&self) {
         self.begun.fetch_add(1, Relaxed);
@@ -112,6 +141,12 @@ impl LaunchCounts {
     /// A twin's report has been read.
     pub fn note_checked(&self) {
         self.checked.fetch_add(1, Relaxed);
+    }
+
+    /// A twin could not follow its launch to the end.
+    pub fn note_given_up(&self) {
+        self.begun.fetch_sub(1, Relaxed);
+        self.note_unchecked();
     }
 
     pub fn note_unchecked(&self) {

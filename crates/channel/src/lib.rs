@@ -13,6 +13,7 @@ pub mod recording;
 mod stack;
 pub mod tally;
 pub mod trace;
+pub mod underway;
 pub mod waiting;
 
 pub use board::Board;

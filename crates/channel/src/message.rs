@@ -1,7 +1,7 @@
 //! The probe's messages and the replies to them.
 
 use crate::Module;
-use crate::kernels::{KernelMessage, Launched, Recipe};
+use crate::kernels::{KernelMessage, Launched, Recipe, TwinMessage};
 use clwhy_api::Status;
 use clwhy_api::footprint::{Footprint, Unread};
 use clwhy_api::signature::{Signature, Translation};
@@ -98,6 +98,7 @@ pub enum Message {
     /// Each is answered, with [`Reply::Control`].
     Control(crate::controls::ControlMessage),
     Kernels(KernelMessage),
+    Twin(TwinMessage),
     /// A kernel has run in this way for the first time, with checks inside kernels on.
     Launched(Launched),
     /// From a test runner, and not from a probe. The reply is [`Reply::Findings`].
@@ -142,6 +143,7 @@ pub enum Reply {
     Rewritten(Result<Rewritten, Reason>),
     Recipe(Result<Recipe, Reason>),
     Remembered,
+    Allowed(Result<(), Reason>),
     /// A report, as it is stored.
     Findings(Vec<u8>),
     Fail(bool),

@@ -29,6 +29,7 @@ pub fn private_folder(place: &Path) -> io::Result<TempDir> {
         .tempdir_in(place)
 }
 
+/// None unless no other user can change what it holds, since that is run as code.
 pub fn cache_folder() -> Option<PathBuf> {
     let home = || Some(env::home_dir()?.join(".cache"));
     let cache = env::var_os("XDG_CACHE_HOME")
@@ -38,17 +39,23 @@ pub fn cache_folder() -> Option<PathBuf> {
     // Under sudo, the home folder may be another user's.
     let existing = cache.ancestors().find(|folder| folder.exists())?;
     linux::is_own_and_executable(existing).then_some(())?;
-    let folder = cache.join("clwhy");
-    fs::DirBuilder::new()
-        .recursive(true)
-        .mode(0o700)
-        .create(&folder)
-        .ok()?;
-    Some(folder)
+    own_folder(cache.join("clwhy"))
+}
+
+pub fn cache_subfolder(name: &str) -> Option<PathBuf> {
+    own_folder(cache_folder()?.join(name))
+}
+
+fn own_folder(folder: PathBuf) -> Option<PathBuf> {
+    let mut builder = fs::DirBuilder::new();
+    builder.recursive(true).mode(0o700).create(&folder).ok()?;
+    // A link on the way could be made to lead elsewhere later.
+    fs::canonicalize(folder)
+        .ok()
+        .filter(|it| linux::is_safe_from_others(it))
 }
 
 /// With its answers kept in the cache. None if there is no clang.
 pub fn cached_front_end() -> Option<FrontEnd> {
-    let cache = cache_folder().map(|folder| folder.join("kernels"));
-    FrontEnd::find().map(|it| it.with_cache(cache))
+    FrontEnd::find().map(|it| it.with_cache(cache_subfolder("kernels")))
 }

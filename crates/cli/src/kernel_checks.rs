@@ -1,6 +1,8 @@
 //! The options that turn on checks inside kernels.
 
+use crate::selection::{Kernels, Launches};
 use clwhy_channel::kernels::KernelChecks;
+use std::time::Duration;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Checks inside kernels")]
@@ -11,11 +13,29 @@ pub struct KernelCheckOptions {
     /// With --check-kernels: also find races and reads of unwritten memory, at a higher cost
     #[arg(long, requires = "check_kernels")]
     deep: bool,
+    /// Check only kernels of this name, in which * stands for anything; may be repeated
+    #[arg(long, value_name = "GLOB", requires = "check_kernels")]
+    kernel: Vec<String>,
+    /// Leave kernels of this name unchecked; may be repeated
+    #[arg(long, value_name = "GLOB", requires = "check_kernels")]
+    skip_kernel: Vec<String>,
+    /// Check only these launches of each kernel, such as 3, 10-20 or 100-
+    #[arg(long, value_name = "RANGE", requires = "check_kernels")]
+    launches: Option<Launches>,
+    /// Leave a kernel unchecked if the driver takes longer to build it with the checks
+    #[arg(long, value_name = "SECONDS", requires = "check_kernels", default_value_t = 30, value_parser = clap::value_parser!(u32).range(1..))]
+    build_time_limit: u32,
 }
 
 impl KernelCheckOptions {
-    pub fn load(self) -> Option<KernelChecks> {
-        let deep = self.deep;
-        self.check_kernels.then_some(KernelChecks { deep })
+    pub fn load(self) -> anyhow::Result<(Option<KernelChecks>, Kernels)> {
+        let kernels = Kernels::new(&self.kernel, &self.skip_kernel)?;
+        let checks = KernelChecks {
+            deep: self.deep,
+            chooses_kernels: !kernels.are_all(),
+            launches: self.launches.map(|it| it.0),
+            build_time_limit: Duration::from_secs(self.build_time_limit.into()),
+        };
+        Ok((self.check_kernels.then_some(checks), kernels))
     }
 }

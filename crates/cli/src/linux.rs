@@ -34,3 +34,27 @@ pub fn is_own_and_executable(folder: &Path) -> bool {
         && rustix::fs::statvfs(folder)
             .is_ok_and(|it| !it.f_flag.contains(rustix::fs::StatVfsMountFlags::NOEXEC))
 }
+
+/// Whether it is this user's folder, and no other but root can write to it or put another in its place.
+pub fn is_safe_from_others(folder: &Path) -> bool {
+    const STICKY: u32 = 0o1000;
+    let (user, group) = (
+        rustix::process::geteuid().as_raw(),
+        rustix::process::getegid().as_raw(),
+    );
+    folder.ancestors().enumerate().all(|(height, path)| {
+        path.metadata().is_ok_and(|it| {
+            // Many systems give each user a group of their own, with the user's number.
+            let others = if it.gid() == group && group == user {
+                0o002
+            } else {
+                0o022
+            };
+            let is_closed = it.mode() & others == 0;
+            match height {
+                0 => it.uid() == user && is_closed,
+                _ => [user, 0].contains(&it.uid()) && (is_closed || it.mode() & STICKY != 0),
+            }
+        })
+    })
+}

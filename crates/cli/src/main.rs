@@ -17,6 +17,7 @@ mod policy;
 mod rehearsal;
 mod resources;
 mod run;
+mod selection;
 mod sweep;
 mod symbols;
 mod tracing;

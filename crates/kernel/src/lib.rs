@@ -27,6 +27,7 @@ mod outline;
 mod parameter;
 mod pointees;
 mod preprocess;
+mod renumbering;
 mod signatures;
 mod unit;
 mod usage;

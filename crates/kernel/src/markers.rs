@@ -31,8 +31,9 @@ pub struct Reader<'a> {
     shift: u32,
     /// The pragmas passed so far that change how structs are laid out.
     pub pragmas: Vec<Vec<Token<'a>>>,
-    /// If it is set, it gathers every directive passed but the line markers.
-    pub directives: Option<Vec<Vec<Token<'a>>>>,
+    /// If it is set, it gathers every directive passed but the line markers, each after whether it
+    /// comes from clang and not from the program.
+    pub directives: Option<Vec<(bool, Vec<Token<'a>>)>>,
 }
 
 impl<'a> Reader<'a> {
@@ -81,7 +82,7 @@ impl<'a> Reader<'a> {
                 continue;
             };
             if let Some(directives) = &mut self.directives {
-                directives.push(directive.clone());
+                directives.push((self.files[file].built_in, directive.clone()));
             }
             match (kind.text, name.text) {
                 ("define", name) if self.files[file].built_in => drop(self.predefined.insert(name)),

@@ -2,7 +2,7 @@
 
 use crate::lexer::{Lexer, Token};
 use crate::markers::File;
-use crate::preprocess::is_line_directive;
+use crate::renumbering::is_line_directive;
 
 pub struct Outline<'a> {
     text: &'a str,

@@ -1,9 +1,9 @@
 //! Has clang preprocess a program with the macros and include folders that its driver would use.
 
 use crate::headers::Headers;
-use crate::lexer::{Lexer, is_word};
+use crate::lexer::is_word;
 use crate::options::Options;
-use crate::{Error, FrontEnd};
+use crate::{Error, FrontEnd, renumbering};
 use clwhy_api::signature::{Target, Translation};
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
@@ -14,7 +14,7 @@ use std::process::Command;
 pub const SOURCE_LIMIT: usize = 64 << 20;
 
 pub struct Preprocessed {
-    /// What clang was given.
+    /// The program's source without its `#line`s, so that the line markers lead back to it.
     pub source: String,
     /// What it made of that, with line markers and each `#define` and `#undef` that it obeyed.
     pub text: String,
@@ -96,12 +96,12 @@ pub fn preprocess(
         headers,
     } = Invocation::new(front_end, translation, options)?;
     command.args(["-E", "-dD"]).args(more);
-    let source = without_line_directives(&String::from_utf8_lossy(&translation.source));
-    let output = front_end.run(command, &source)?;
+    let source = String::from_utf8_lossy(&translation.source);
+    let output = front_end.run(command, &renumbering::marked(&source))?;
     let complete = headers.as_ref().is_none_or(|headers| headers.complete);
     Ok(Preprocessed {
-        source,
-        text: output.text,
+        source: renumbering::without_directives(&source),
+        text: renumbering::restored(output.text),
         diagnostics: output.diagnostics,
         folder,
         faithful: output.succeeded && complete && !options.dropped,
@@ -139,26 +139,4 @@ fn device_macros(target: &Target) -> Vec<String> {
     });
     arguments.push(format!("-D__OPENCL_VERSION__={version}"));
     arguments
-}
-
-/// Empties each `#line`, so that line markers count the lines as the program passed them.
-fn without_line_directives(source: &str) -> String {
-    let mut kept = String::with_capacity(source.len());
-    let mut copied = 0;
-    let mut lexer = Lexer::new(source);
-    while let Some(first) = lexer.next() {
-        let mut rest = lexer.rest_of_line();
-        let renumbers = first.text == "#" && rest.next().is_some_and(|t| is_line_directive(t.text));
-        if let Some(last) = rest.last().filter(|_| renumbers) {
-            kept.push_str(&source[copied..first.offset]);
-            kept.extend((first.line..last.line).map(|_| '\n'));
-            copied = last.offset + last.text.len();
-        }
-    }
-    kept + &source[copied..]
-}
-
-/// Whether this token after a `#` makes it `#line 7` or its short form, `# 7`.
-pub fn is_line_directive(name: &str) -> bool {
-    name == "line" || name.starts_with(|first: char| first.is_ascii_digit())
 }

@@ -121,7 +121,7 @@ impl Diagnosis {
     /// Suits the help to a run with checks inside kernels.
     pub fn know_of_kernel_checks(&mut self) {
         if std::mem::take(&mut self.suggests_kernel_checks) {
-            self.help = Some("the checks inside kernels skip each bad access that they see: look at what the summary lists as unchecked, at host arrays that are too small for a transfer, and for a kernel that runs very long or has large private arrays".into());
+            self.help = Some("the checks inside kernels skip each bad access that they see: look at what the summary lists as unchecked, at host arrays that are too small for a transfer, and for a kernel that runs very long or has large private arrays; --skip-kernel rules out the checks themselves".into());
         }
     }
 

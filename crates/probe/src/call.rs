@@ -112,7 +112,7 @@ impl<'a> CallInProgress<'a> {
             .any(|name| first.contains(name))
     }
 
-    fn circumstances(&self) -> Circumstances {
+    pub fn circumstances(&self) -> Circumstances {
         let loader = os::library_of(routes::target(self.route, CallId::clGetPlatformIDs) as u64);
         // Without the executable, which comes first, the programs of a test suite share one diagnosis.
         let libraries = os::modules().into_iter().skip(1);

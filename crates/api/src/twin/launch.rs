@@ -3,6 +3,7 @@
 use super::layout::*;
 use super::{Kernel, Parameter, Role, Space};
 use serde::{Deserialize, Serialize};
+use std::collections::BTreeSet;
 
 /// The most cells for one array of local memory. Groups beyond that, in the middle of the launch,
 /// are not watched.
@@ -64,6 +65,8 @@ pub enum Extra {
     Word(u64),
     /// A buffer of [`super::Twin::report_bytes`] zeros. A launch without a fault leaves it so.
     Report,
+    /// A `cl_ulong`: 1 if it runs on copies of the program's memory, and else 0.
+    OnCopies,
     /// A buffer of at least [`Plan::shadow_bytes`], which are zeroed before each launch.
     Shadow,
     /// A buffer with a byte for each byte of this argument's root: 0 if nothing has written it.
@@ -85,15 +88,14 @@ impl Kernel {
     /// `deep` is that of the twin.
     pub fn plan(&self, launch: &Launch, deep: bool) -> Plan {
         let mut plan = Plan {
-            extras: vec![Extra::Report],
+            extras: vec![Extra::Report, Extra::OnCopies],
             ..Plan::default()
         };
         let mut shadows = Vec::new();
         if deep {
             let (share, arrays) = self.local_share(launch);
             plan.extras.extend([Extra::Shadow, Extra::Word(share)]);
-            // Cell 0 is never used, so that 0 can mean none.
-            plan.shadow_bytes = (1 + share * arrays) * CELL_BYTES;
+            plan.shadow_bytes = (FIRST_CELL + share * arrays) * self.cell_bytes();
             shadows = self.place_shadows(launch, &mut plan);
         }
         for (index, (parameter, given)) in self.given(launch).enumerate() {
@@ -112,6 +114,15 @@ impl Kernel {
             }
         }
         plan
+    }
+
+    /// Whether some check may fail in this launch, given the sites that it proves.
+    pub fn has_checks_beyond(&self, proved: &BTreeSet<u32>) -> bool {
+        self.sites.iter().any(|site| !proved.contains(site))
+    }
+
+    fn cell_bytes(&self) -> u64 {
+        8 * self.cell_words
     }
 
     fn given(&self, launch: &Launch) -> impl Iterator<Item = (&Parameter, Given)> {
@@ -136,7 +147,7 @@ impl Kernel {
         let groups = (0..3).map(|axis| launch.global[axis].div_ceil(local[axis].max(1)));
         let largest = arrays.iter().copied().max().unwrap_or(0);
         let count = arrays.len() as u64;
-        let room = launch.shadow_limit / CELL_BYTES / 2 / count.max(1);
+        let room = launch.shadow_limit / self.cell_bytes() / 2 / count.max(1);
         let wanted = groups.fold(largest, u64::saturating_mul);
         (wanted.min(MOST_LOCAL_CELLS).min(room), count)
     }
@@ -163,14 +174,15 @@ impl Kernel {
             }
             let bytes = (end - start)
                 .div_ceil(1 << shift)
-                .saturating_mul(CELL_BYTES);
+                .saturating_mul(self.cell_bytes());
             if bytes > launch.shadow_limit.saturating_sub(plan.shadow_bytes) {
                 let indices = sharing.iter().map(|&(index, ..)| index as u32);
                 plan.unwatched.extend(indices);
                 continue;
             }
             for &(index, _, memory) in sharing {
-                let cell = plan.shadow_bytes / CELL_BYTES + ((memory.origin - start) >> shift);
+                let cell =
+                    plan.shadow_bytes / self.cell_bytes() + ((memory.origin - start) >> shift);
                 words[index] = cell << 2 | u64::from(shift);
             }
             plan.shadow_bytes += bytes;
@@ -180,7 +192,7 @@ impl Kernel {
 }
 
 impl Given {
-    fn memory(self) -> Option<Memory> {
+    pub fn memory(self) -> Option<Memory> {
         match self {
             Self::Memory(memory) => Some(memory),
             _ => None,

@@ -18,6 +18,8 @@ pub const NORMALIZED: u64 = 8;
 /// The report is 32-bit words: a header, whose first word counts the entries, then the entries,
 /// then a tally for each site and class of fault.
 pub const HEADER_WORDS: usize = 4;
+/// It is set if a twin that runs on copies has left out a write to memory that has none.
+pub const STRAYED_WORD: usize = 1;
 /// Tally and kind, region, work-item (2), offset (2), size (2), bytes (2), element, spare.
 pub const ENTRY_WORDS: usize = 12;
 /// A work-item adds an entry if it is the lowest of its tally so far. Past this many entries, only
@@ -27,22 +29,25 @@ pub const ENTRIES: usize = 768;
 pub const TALLIES_START: usize = HEADER_WORDS + ENTRIES * ENTRY_WORDS;
 /// Work-items, the complement of the lowest one, the highest one, the furthest byte.
 pub const TALLY_WORDS: usize = 4;
-/// Bad accesses, unwritten reads, races, and subscripts, which must not hide a bad access.
-pub const CLASSES: usize = 4;
+/// The kinds before [`SUBSCRIPT`] are one class. Each later one is its own, so that it hides none.
+pub const CLASSES: usize = 5;
 
 pub const KIND_BITS: u32 = 4;
 pub const OUT_OF_BOUNDS: u32 = 0;
 pub const WRITES_READ_ONLY: u32 = 1;
 pub const MISALIGNED: u32 = 2;
-pub const SUBSCRIPT: u32 = 3;
-pub const OUTSIDE_IMAGE: u32 = 4;
-pub const IMAGE_TYPE: u32 = 5;
-pub const BARRIER: u32 = 6;
+pub const OUTSIDE_IMAGE: u32 = 3;
+pub const IMAGE_TYPE: u32 = 4;
+pub const BARRIER: u32 = 5;
+pub const SUBSCRIPT: u32 = 6;
 pub const UNWRITTEN: u32 = 7;
 pub const RACE: u32 = 8;
+pub const RACE_OF_GROUPS: u32 = 9;
 
-/// A cell of shadow memory is the latest write and a read, of 64 bits each.
-pub const CELL_BYTES: u64 = 16;
+/// Shadow memory begins with 32-bit words that tell which groups have polled, by their number
+/// modulo this. Its cells, of two or three 64-bit words, follow.
+pub const POLL_WORDS: u64 = 4096;
+pub const FIRST_CELL: u64 = POLL_WORDS / 4;
 
 pub const UNKNOWN_REGION: u32 = 0;
 pub const NULL_REGION: u32 = 1;

@@ -178,9 +178,9 @@ impl Claim {
 }
 
 impl Twin {
-    /// Like [`Self::units`], but with only the kernel of this index, and no checks at these sites.
+    /// The source to build for the kernel of this index, with no checks at these sites.
     pub fn tailored(&self, kernel: usize, proved: &BTreeSet<u32>) -> Vec<Source> {
-        let mut head = format!("#define CLWHY_KEEPS(index) (index == {kernel})\n");
+        let mut head = format!("#define CLWHY_KERNEL {kernel}\n");
         head += "#define CLWHY_PROVED(site) CLWHY_PROVED_##site\n";
         for site in 0..self.sites.len() as u32 {
             head += &format!("#define CLWHY_PROVED_{site} {}\n", proved.contains(&site));

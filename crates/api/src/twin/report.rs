@@ -68,13 +68,33 @@ pub enum Wrong {
     },
 }
 
+impl Wrong {
+    /// Whether the original might crash, hang or corrupt memory there. The twin does none of that.
+    pub fn is_dangerous(self) -> bool {
+        use Wrong::*;
+        matches!(
+            self,
+            OutOfBounds { .. } | Misaligned { .. } | OutsideImage { .. } | Barrier
+        )
+    }
+}
+
+/// Whether a report is still all zeros.
+pub fn is_blank(report: &[u8]) -> bool {
+    report.iter().take(4 * HEADER_WORDS).all(|byte| *byte == 0)
+}
+
+/// Whether the twin had to leave out a write, and so may have gone other ways than the original.
+pub fn has_strayed(report: &[u8]) -> bool {
+    report.chunks(4).nth(STRAYED_WORD) != Some(&[0; 4])
+}
+
 impl Twin {
     pub fn report_bytes(&self) -> usize {
         4 * (TALLIES_START + self.sites.len() * CLASSES * TALLY_WORDS)
     }
 
-    /// The faults in a report, in the order of their sites. There are some only if its first four
-    /// bytes are not all zero.
+    /// The faults in a report, in the order of their sites.
     pub fn faults(&self, report: &[u8], launch: &Launch) -> Vec<Fault> {
         let (words, _) = report.as_chunks();
         let words: Vec<u32> = words.iter().map(|&word| u32::from_ne_bytes(word)).collect();
@@ -133,13 +153,15 @@ impl Twin {
             IMAGE_TYPE => Wrong::ImageType,
             BARRIER => Wrong::Barrier,
             UNWRITTEN => Wrong::Unwritten { offset, element },
-            RACE if (entry[8] as usize) < self.sites.len() => Wrong::Race {
-                offset,
-                element,
-                other_site: entry[8],
-                other_item: (size != u64::MAX).then(|| launch.item(size)),
-                same_group: entry[9] != 0,
-            },
+            kind @ (RACE | RACE_OF_GROUPS) if (entry[8] as usize) < self.sites.len() => {
+                Wrong::Race {
+                    offset,
+                    element,
+                    other_site: entry[8],
+                    other_item: (size != u64::MAX).then(|| launch.item(size)),
+                    same_group: kind == RACE,
+                }
+            }
             _ => return None,
         })
     }

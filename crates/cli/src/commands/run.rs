@@ -54,6 +54,7 @@ pub fn main(args: Args) -> anyhow::Result<ExitCode> {
     let (policy, delivery) = args.policy.load()?;
     let rehearsal = args.rehearsal.load()?;
     let controller = args.controls.load()?;
+    let (kernel_checks, chosen_kernels) = args.kernels.load()?;
     let json = args.json.open()?;
     let injects = args.fail.is_some() || args.record_sites.is_some();
     let injection = injects.then_some(Injection {
@@ -67,7 +68,7 @@ pub fn main(args: Args) -> anyhow::Result<ExitCode> {
         rehearsal,
         controls: controller.controls.clone(),
         break_on_error: args.break_on_error,
-        kernels: args.kernels.load(),
+        kernels: kernel_checks,
         trace: None,
     };
     let mut recording = args.trace.open(&args.command, args.json.path())?;
@@ -75,6 +76,7 @@ pub fn main(args: Args) -> anyhow::Result<ExitCode> {
         &args.command,
         settings,
         controller,
+        chosen_kernels,
         &mut recording,
         args.notes,
         policy,

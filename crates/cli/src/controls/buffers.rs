@@ -2,48 +2,17 @@
 
 use super::folder::{Folder, name_part};
 use super::npy::Layout;
-use crate::policy::Pattern;
+use crate::selection::{Kernels, Launches};
 use clwhy_api::signature::Translation;
 use clwhy_channel::controls::{Array, ControlReply, Moment};
 use clwhy_model::{Storage, counted, list};
 use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;
-use std::ops::RangeInclusive;
 use std::path::Path;
-use std::str::FromStr;
-
-/// Counted from 1, for each kernel's name.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Launches(RangeInclusive<u64>);
-
-impl FromStr for Launches {
-    type Err = &'static str;
-
-    fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let text = if text.eq_ignore_ascii_case("all") {
-            "1-"
-        } else {
-            text
-        };
-        let (first, last) = text.split_once('-').unwrap_or((text, text));
-        let number = |text: &str| text.trim().parse::<u64>().ok();
-        let last = if last.is_empty() {
-            Some(u64::MAX)
-        } else {
-            number(last)
-        };
-        match number(first).zip(last) {
-            Some((0, _)) => Err("launches count from 1"),
-            Some((first, last)) if first > last => Err("it ends before it begins"),
-            Some((first, last)) => Ok(Self(first..=last)),
-            None => Err("give a number, a range such as 10-20 or 100-, or `all`"),
-        }
-    }
-}
 
 pub struct BufferDumps {
     pub folder: Folder,
-    kernels: Vec<Pattern>,
+    kernels: Kernels,
     wanted: Launches,
     launches: BTreeMap<String, u64>,
     /// By the source and the kernel's name: clang takes long.
@@ -55,7 +24,7 @@ pub struct BufferDumps {
 }
 
 impl BufferDumps {
-    pub fn new(folder: Folder, kernels: Vec<Pattern>, wanted: Launches) -> Self {
+    pub fn new(folder: Folder, kernels: Kernels, wanted: Launches) -> Self {
         Self {
             folder,
             kernels,
@@ -69,13 +38,9 @@ impl BufferDumps {
         }
     }
 
-    fn is_chosen(&self, kernel: &str) -> bool {
-        self.kernels.is_empty() || self.kernels.iter().any(|it| it.matches_name(kernel))
-    }
-
     /// Returns the launch's number if it is to be dumped.
     pub fn count(&mut self, kernel: String, can_wait: bool) -> Option<u64> {
-        let is_chosen = self.is_chosen(&kernel);
+        let is_chosen = self.kernels.include(&kernel);
         let number = self.launches.entry(kernel).or_default();
         *number += 1;
         is_chosen.then_some(())?;
@@ -148,7 +113,7 @@ impl BufferDumps {
             let others = launches(self.out_of_range);
             lines[0] += &format!("; --dump-launches left out {others}");
         }
-        if !self.launches.is_empty() && !self.launches.keys().any(|it| self.is_chosen(it)) {
+        if !self.launches.is_empty() && !self.launches.keys().any(|it| self.kernels.include(it)) {
             let names = self
                 .launches
                 .keys()

@@ -7,8 +7,8 @@ mod programs;
 mod substitutes;
 
 use crate::output::to_stderr;
-use crate::policy::Pattern;
-use buffers::{BufferDumps, Launches};
+use crate::selection::{Kernels, Launches};
+use buffers::BufferDumps;
 use clwhy_api::signature::Translation;
 use clwhy_channel::controls::{ControlMessage, ControlReply, Controls};
 use clwhy_report::plain;
@@ -69,8 +69,7 @@ impl ControlOptions {
             waits_for_each: self.wait_each,
             dumps_buffers: self.dump_buffers.is_some(),
         };
-        let kernels = self.dump_kernel.iter().map(|it| Pattern::of_name(it));
-        let kernels = kernels.collect::<anyhow::Result<_>>()?;
+        let kernels = Kernels::new(&self.dump_kernel, &[])?;
         let dumps = self.dump_programs.map(Folder::create).transpose()?;
         let substitutes = self.substitute_source.map(Substitutes::read).transpose()?;
         let buffers = self.dump_buffers.map(Folder::create).transpose()?;

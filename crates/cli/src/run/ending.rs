@@ -1,5 +1,6 @@
 //! What a process was doing when it crashed or was stopped, from what it left on its board.
 
+use super::kernels::Twins;
 use super::linux::{self, Exit};
 use super::printer::Printer;
 use super::process::Process;
@@ -221,7 +222,7 @@ impl<'a> Ending<'a> {
             .find(|index| ledger.findings[*index].severity > Severity::Note)
     }
 
-    pub fn enter(self, ledger: &mut Ledger, waits_for_each: bool) -> Epilogue {
+    pub fn enter(self, ledger: &mut Ledger, twins: &Twins, waits_for_each: bool) -> Epilogue {
         let exited = self.process.board.has_exited_in_call();
         let crashed = exited || self.signal.is_some_and(linux::is_crash);
         let signal = self.signal.map(linux::signal_name);
@@ -230,13 +231,16 @@ impl<'a> Ending<'a> {
             call.is_some(),
             self.running_launch().filter(|_| !waits_for_each),
         );
+        let cause = self.cause(ledger, crashed);
+        let blame = || twins.blame(&self.process.twins, crashed || self.signal.is_none());
+        let twin = cause.is_none().then(blame).flatten();
         let (how, fault): (_, Fault) = if crashed {
             let crash = Crash {
                 signal,
                 exited,
                 in_call,
                 binary: self.loading_binary(),
-                in_twin_build: self.process.board.launches.is_building(),
+                twin,
                 in_awaited_launch: waits_for_each && call.is_some_and(is_launch),
                 running,
             };
@@ -246,6 +250,7 @@ impl<'a> Ending<'a> {
                 signal,
                 in_call,
                 running,
+                twin,
             };
             (stopped.ending(), stopped.into())
         };
@@ -268,7 +273,7 @@ impl<'a> Ending<'a> {
         Epilogue {
             finding,
             how,
-            cause: self.cause(ledger, crashed),
+            cause,
         }
     }
 }

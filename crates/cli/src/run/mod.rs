@@ -24,11 +24,13 @@ mod suspicions;
 mod watch;
 
 pub use attach::{PROBE, write_probe};
+pub use kernels::TestBuilding;
 pub use sites::{CallSite, End, Record};
 
 use crate::controls::Controller;
 use crate::output;
 use crate::policy::Policy;
+use crate::selection::Kernels;
 use crate::tracing::Recording;
 use clwhy_api::signature::Signature;
 use clwhy_channel::{Message, ProcessId, Request, Settings, SharedBoard};
@@ -63,6 +65,7 @@ pub fn run(
     command: &[OsString],
     mut settings: Settings,
     controller: Controller,
+    chosen_kernels: Kernels,
     recording: &mut Recording,
     show_notes: bool,
     policy: Policy,
@@ -74,6 +77,7 @@ pub fn run(
     let (events, inbox) = mpsc::channel();
     let injection = settings.injection.clone();
     let reach = settings.kernels.as_ref().map(kernels::Summary::new);
+    let twins = kernels::Twins::new(settings.kernels.as_ref(), chosen_kernels);
     let server = server::Server::start(attachment.socket(), settings, events.clone())?;
 
     let mut program = std::process::Command::new(&command[0]);
@@ -106,8 +110,14 @@ pub fn run(
     }
     let sites = sites::Sites::new(injection);
     let printer = printer::Printer::new(show_notes, policy);
-    let mut session =
-        session::Session::new(child.id() as i32, printer, sites, reach, events.clone());
+    let mut session = session::Session::new(
+        child.id() as i32,
+        printer,
+        sites,
+        reach,
+        twins,
+        events.clone(),
+    );
     session.controller = controller;
     let stop_recording = recording.stopper();
     std::thread::spawn(move || {

@@ -2,6 +2,7 @@
 
 use super::footprints::Launches;
 use super::holdings::Census;
+use super::kernels::Sightings;
 use super::watch::Watch;
 use crate::ledger::Key;
 use clwhy_channel::board::RecentCall;
@@ -17,6 +18,7 @@ pub struct Process {
     /// The findings whose doubts were confirmed, which the board knows nothing of.
     pub confirmed: Vec<Key>,
     pub watch: Watch,
+    pub twins: Sightings,
     pub census: Census,
     pub launches: Launches,
     checks_kernels: bool,
@@ -31,6 +33,7 @@ impl Process {
             modules: Vec::new(),
             confirmed: Vec::new(),
             watch: Watch::default(),
+            twins: Sightings::default(),
             census: Census::default(),
             launches: Launches::default(),
             checks_kernels,

@@ -31,6 +31,9 @@ pub enum BuiltIn {
     ChangeSpace,
     /// It may take a pointer, but touches no memory that is ours to check.
     Inert,
+    Print,
+    /// It uses a pipe, or enqueues work.
+    Outward,
     Other,
 }
 
@@ -43,7 +46,9 @@ impl BuiltIn {
             "wait_group_events" => Self::Collective,
             "fract" | "frexp" | "lgamma_r" | "modf" | "remquo" | "sincos" => Self::SecondResult,
             "to_global" | "to_local" | "to_private" => Self::ChangeSpace,
-            "printf" | "prefetch" | "get_fence" => Self::Inert,
+            "prefetch" | "get_fence" => Self::Inert,
+            "printf" => Self::Print,
+            _ if name.contains("_pipe") || starts(&["enqueue_"]) => Self::Outward,
             _ if name.ends_with("_fence") => Self::Fence,
             _ if starts(&["work_group_", "async_work_group_"]) => Self::Collective,
             _ if starts(&["sub_group_", "intel_sub_group_"]) => Self::SubGroup,

@@ -82,6 +82,11 @@ impl<'a> Divergence<'a> {
         !matches!(self.gathering(0, node), Gathering::Never)
     }
 
+    /// Whether the function of this index may bring the group together.
+    pub fn gathers_in(&self, function: usize) -> bool {
+        !matches!(self.gatherings[function], Gathering::Never)
+    }
+
     fn summarize(&mut self, index: usize, visited: &mut HashSet<usize>) {
         if !visited.insert(index) {
             return;

@@ -23,6 +23,7 @@ pub enum Step<'a> {
     Member(&'a str),
     /// Into an array.
     Index {
+        array: &'a Node,
         index: &'a Node,
         length: Option<u64>,
     },
@@ -58,7 +59,14 @@ impl<'a> Path<'a> {
                     (&Shape::Vector { lanes, .. }, _) => {
                         (Self::of(base)?, Step::Lane { index, lanes })
                     }
-                    (_, Some((array, length))) => (Self::of(array)?, Step::Index { index, length }),
+                    (_, Some((array, length))) => (
+                        Self::of(array)?,
+                        Step::Index {
+                            array,
+                            index,
+                            length,
+                        },
+                    ),
                     _ => return Some(pointer(base, Some(index))),
                 }
             }

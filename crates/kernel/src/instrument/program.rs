@@ -23,12 +23,16 @@ pub struct Program<'a> {
     /// Whether some code stays as it is written, and so may call the original of a function.
     pub has_sealed_code: bool,
     /// Whether a pointer may point to something that is neither an argument nor a variable.
-    has_foreign_pointers: bool,
+    pub has_foreign_pointers: bool,
     /// The same for strings, which lie in constant memory only.
     has_strings: bool,
     /// Whether a pointer is made to point to another type.
     pub recasts: bool,
     pub casts_const_away: bool,
+    /// Whether a field of some struct is a pointer.
+    pub fields_point: bool,
+    pub has_atomics: bool,
+    pub prints: bool,
     /// The smallest number that such a pointer, or a field of a struct, may stand for.
     smallest_recast: Option<u8>,
     smallest_field: Option<u8>,
@@ -50,6 +54,13 @@ pub enum Callee<'a> {
     BuiltIn(&'a str, BuiltIn),
 }
 
+impl Callee<'_> {
+    /// Whether it may take a pointer, but touches no memory that is ours to check.
+    fn is_inert(self) -> bool {
+        matches!(self, Self::BuiltIn(_, BuiltIn::Inert | BuiltIn::Print))
+    }
+}
+
 impl<'a> Program<'a> {
     pub fn survey(units: &'a [Unit]) -> Result<Self, Error> {
         let mut program = Self {
@@ -57,7 +68,6 @@ impl<'a> Program<'a> {
             ..Self::default()
         };
         program.link();
-        let mut fields_point = false;
         for (unit, node) in nodes(units) {
             match node.kind {
                 Kind::Variable { .. } if node.ty.space == Some(Space::Global) => {
@@ -69,17 +79,19 @@ impl<'a> Program<'a> {
                 }
                 Kind::Field => {
                     let field = node.ty.innermost();
-                    fields_point |= field.is_pointer();
+                    program.fields_point |= field.is_pointer();
                     program.smallest_field = least(program.smallest_field, field.lane_bytes());
                 }
                 _ => {}
             }
         }
-        let mut not_addresses = HashSet::new();
+        let (mut not_addresses, mut accessed) = (HashSet::new(), HashSet::new());
         for (_, node) in nodes(units) {
-            program.note_exposure(node, &mut not_addresses);
+            program.note_exposure(node, &mut accessed);
+            program.note_unnamed(node, &mut not_addresses);
+            program.note_call(node);
             program.note_cast(node);
-            program.has_foreign_pointers |= makes_foreign_pointer(node, fields_point);
+            program.has_foreign_pointers |= makes_foreign_pointer(node, program.fields_point);
         }
         Ok(program)
     }
@@ -119,37 +131,54 @@ impl<'a> Program<'a> {
         }
     }
 
-    /// `not_addresses` gathers the decayed arrays that are only subscripted or printed.
-    fn note_exposure(&mut self, node: &'a Node, not_addresses: &mut HashSet<Id>) {
-        let mut lvalues = Vec::new();
-        match node.kind {
-            Kind::Subscript => _ = not_addresses.insert(operands(node).0.bare().id),
-            Kind::Assembly => lvalues.extend(&node.children),
-            Kind::Sealed => {
-                self.has_sealed_code = true;
-                lvalues.extend(node.descendants().filter(|it| it.referent().is_some()));
-            }
-            Kind::Call => match self.callee(node) {
-                Callee::Own(index) if self.functions[index].is_kernel => {
-                    self.called_kernels.insert(index);
-                }
-                Callee::BuiltIn(_, BuiltIn::Inert) => {
-                    not_addresses.extend(node.arguments().iter().map(|it| it.bare().id));
-                }
-                _ => {}
-            },
-            _ if not_addresses.contains(&node.id) => {}
-            _ => lvalues.extend(addressed(node)),
+    /// A variable is exposed by any use of its name that is not known to be a read or a write of
+    /// it. `accessed` gathers the references that are, and parents come before their children.
+    fn note_exposure(&mut self, node: &'a Node, accessed: &mut HashSet<Id>) {
+        let loaded = (node.kind == Kind::Cast(Cast::Load)).then(|| &node.children[0]);
+        let path = loaded.or(node.modified()).and_then(Path::of);
+        accessed.extend(path.and_then(|it| it.variable()).map(|it| it.id));
+        self.has_sealed_code |= node.kind == Kind::Sealed;
+        let exposed = match node.kind {
+            Kind::Sealed => node.descendants().collect(),
+            Kind::Reference(_) if !accessed.contains(&node.id) => vec![node],
+            _ => return,
+        };
+        for id in exposed.into_iter().filter_map(Node::referent) {
+            let variable = self.variables.get(&id);
+            self.exposed
+                .extend(variable.map(|(_, it)| (id, it.ty.space)));
         }
-        for lvalue in lvalues {
-            let path = Path::of(lvalue);
-            match lvalue.ty.space {
-                Some(Space::Constant) => self.has_strings |= path.is_none(),
-                _ => self.has_foreign_pointers |= path.is_none(),
+    }
+
+    /// Notes a pointer to a literal. `not_addresses` gathers those that are only subscripted or printed.
+    fn note_unnamed(&mut self, node: &'a Node, not_addresses: &mut HashSet<Id>) {
+        let is_unnamed = |it: &&Node| !not_addresses.contains(&node.id) && Path::of(it).is_none();
+        match addressed(node).filter(is_unnamed).map(|it| it.ty.space) {
+            Some(Some(Space::Constant)) => self.has_strings = true,
+            Some(_) => self.has_foreign_pointers = true,
+            None => {}
+        }
+        let operands = match node.kind {
+            Kind::Subscript => std::slice::from_ref(operands(node).0),
+            Kind::Call if self.callee(node).is_inert() => node.arguments(),
+            _ => &[],
+        };
+        let decayed = operands.iter().map(Node::bare);
+        not_addresses.extend(
+            decayed
+                .filter(|it| it.kind == Kind::Cast(Cast::Decay))
+                .map(|it| it.id),
+        );
+    }
+
+    fn note_call(&mut self, node: &'a Node) {
+        match (node.kind == Kind::Call).then(|| self.callee(node)) {
+            Some(Callee::Own(index)) if self.functions[index].is_kernel => {
+                self.called_kernels.insert(index);
             }
-            if let Some(variable) = path.and_then(|path| path.variable()) {
-                (self.exposed).extend(variable.referent().map(|id| (id, variable.ty.space)));
-            }
+            Some(Callee::BuiltIn(_, BuiltIn::Atomic { .. })) => self.has_atomics = true,
+            Some(Callee::BuiltIn(_, BuiltIn::Print)) => self.prints = true,
+            _ => {}
         }
     }
 
@@ -162,7 +191,7 @@ impl<'a> Program<'a> {
             return;
         }
         self.casts_const_away |= !to.is_const && from.is_none_or(|from| from.is_const);
-        if from.is_none_or(|from| from.shape != to.shape || to.shape == Shape::Record) {
+        if from.is_none_or(|from| from.shape != to.shape || to.shape == Shape::Data) {
             self.recasts = true;
             self.smallest_recast = least(self.smallest_recast, self.smallest_part(to));
         }
@@ -170,7 +199,7 @@ impl<'a> Program<'a> {
 
     fn smallest_part(&self, ty: &Type) -> Option<u8> {
         match ty.innermost() {
-            record if record.shape == Shape::Record => self.smallest_field,
+            record if record.shape == Shape::Data => self.smallest_field,
             other => other.lane_bytes(),
         }
     }
@@ -240,7 +269,7 @@ impl<'a> Function<'a> {
 pub fn has_span(ty: &Type) -> bool {
     matches!(
         ty.shape,
-        Shape::Pointer(_) | Shape::Image(_) | Shape::Sampler
+        Shape::Pointer(_) | Shape::Image { .. } | Shape::Sampler
     )
 }
 

@@ -62,6 +62,26 @@ const EXACT: &[(&str, u64)] = &[
     ("((global int4 *)a)[l].x = 0;", 64),
     ("vstore3(vload2(l, a).xyx, l, a);", 48),
     ("scratch[l] = a[1];", 2),
+    (
+        "typedef struct { char tag; int4 all; } Wide; ((global Wide *)a)[l].tag = 0;",
+        128,
+    ),
+    (
+        "typedef int2 Two; global __typeof__((Two)0) *two = (global Two *)a; two[l] = 0;",
+        32,
+    ),
+    (
+        "typedef int4 Cell; global Cell *p = (global Cell *)a; { typedef char Cell; *(p + l) = sizeof(Cell); }",
+        64,
+    ),
+    (
+        "typedef int Pack __attribute__((vector_size(16))); *((global Pack *)a + l) = (Pack){0, 0, 0, 0};",
+        64,
+    ),
+    (
+        "typedef int Small __attribute__((mode(QI))); Small k = 127 + l; a[k + 128] = 0;",
+        256,
+    ),
     ("atomic_inc(&a[get_group_id(0)]);", 8),
     ("local int tile[4][4]; tile[l / 4][l % 4] = a[3];", 4),
 ];
@@ -80,6 +100,11 @@ const NEVER: &[&str] = &[
     "int k = 0; do a[k--] = 0; while (k < n);",
     "int k = 0; again: a[k] = 0; if (k--) goto again;",
     "int k = 0, *p = &k; *p = -1; a[k] = 0;",
+    "int k = 0; (&k)[0] = -1; a[k] = 0;",
+    "int k = 0; 0[&k] = -1; a[k] = 0;",
+    "int k = 0; __asm__(\"\" : \"=r\"(k)); a[k] = 0;",
+    "int k = 0; ({ k = -1; }); a[k] = 0;",
+    "enum Side { LEFT } side = (enum Side)-1; if (side > 0) a[side] = 0;",
     "int k = -1; n < 0 && (k = 0); a[k] = 0;",
     "int k = -1; n ?: (k = 0); a[k] = 0;",
     "int k = 0; switch (n) { case 100: k = -1; case 1: a[k] = 0; }",

@@ -1,7 +1,7 @@
 //! What the rewriter declines or leaves unchecked. The tests of `clwhy run` run its twins.
 
 use crate::common::{front_end, translation};
-use clwhy_api::twin::{Answer, Gap, Request, Rewritten, Twin};
+use clwhy_api::twin::{Answer, Effects, Gap, Request, Rewritten, Twin};
 use clwhy_kernel::Error;
 
 /// For a driver that defines no macros of its own.
@@ -37,11 +37,6 @@ fn source_that_cannot_be_rewritten_faithfully_is_declined_with_the_reason() {
             "global int count; kernel void k(void) { count++; }",
             "-cl-std=CL2.0",
             "global memory",
-        ),
-        (
-            "#line 9\nkernel void k(global int *p) { *p = __LINE__; }",
-            "",
-            "#line",
         ),
         (&deep, "", "clang's output is larger"),
     ];
@@ -97,5 +92,44 @@ fn the_twin_of_opencl_c_2_is_valid_too() {
         }";
     let rewritten = twin(source, "-cl-std=CL2.0").unwrap();
     assert_eq!(rewritten.sites.len(), 3);
-    twin(&rewritten.units[0].text, "-cl-std=CL2.0").unwrap();
+    twin(
+        &rewritten.tailored(0, &Default::default())[0].text,
+        "-cl-std=CL2.0",
+    )
+    .unwrap();
+}
+
+#[test]
+fn line_directives_steer_the_macros_and_not_the_places() {
+    let source = "#define START 500
+        kernel void k(global int *p) {
+        #line 100 \"made.cl\"
+            p[__LINE__] = sizeof __FILE__;
+        #if 0
+        #line 7
+        #endif
+        #line START
+            p[__LINE__] = 0; }";
+    let twin = twin(source, "").unwrap();
+    let sites: Vec<_> = twin
+        .sites
+        .iter()
+        .map(|it| (&it.text[..], it.place.line))
+        .collect();
+    assert_eq!(sites, [("p[100]", 4), ("p[500]", 9)]);
+    assert!(twin.units[0].text.contains("sizeof \"made.cl\""));
+}
+
+#[test]
+fn effects_that_copies_of_the_arguments_would_not_hold_are_known() {
+    let source = "
+        kernel void plain(global int *p) { p[*p] = 0; }
+        kernel void prints(global int *p) { printf(\"%d\", *p); }
+        kernel void pipes(write_only pipe int out, global int *p) { write_pipe(out, p); }";
+    let kernels = twin(source, "-cl-std=CL2.0").unwrap().kernels;
+    let effects: Vec<_> = kernels.iter().map(|it| it.effects).collect();
+    assert_eq!(
+        effects,
+        [Effects::OnArguments, Effects::Prints, Effects::Uncontained]
+    );
 }

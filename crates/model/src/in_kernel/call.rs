@@ -16,6 +16,12 @@ impl Check<'_> {
         self.full_site()
     }
 
+    /// Whether the program still has a reference to the object of this handle.
+    pub fn is_held(&self, handle: u64) -> bool {
+        let object = self.model.objects.get(self.cache, Handle(handle));
+        object.is_some_and(|it| it.is_held())
+    }
+
     pub fn context_handle(&self) -> Option<Handle> {
         self.context().map(|it| it.handle())
     }

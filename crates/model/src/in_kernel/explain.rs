@@ -37,8 +37,8 @@ pub struct Case<'a> {
 }
 
 impl Case<'_> {
-    pub fn explain(&self, report: &[u8]) -> Vec<(Site, Fault)> {
-        let all = without_echoes(self.twin, self.twin.faults(report, self.launch));
+    pub fn explain(&self, noted: Vec<twin::Fault>) -> Vec<(Site, Fault)> {
+        let all = without_echoes(self.twin, noted);
         let at = |offset, element| Position { offset, element };
         let mut faults = Vec::new();
         let mut add = |more: Vec<Fault>| faults.extend(more);
@@ -243,8 +243,23 @@ fn without_echoes(twin: &Twin, all: Vec<twin::Fault>) -> Vec<twin::Fault> {
             )
         })
     };
+    let races_across_groups = |region| {
+        let mut of_it = all.iter().filter(|it| it.region == region);
+        of_it.any(|it| {
+            matches!(
+                it.wrong,
+                Wrong::Race {
+                    same_group: false,
+                    ..
+                }
+            )
+        })
+    };
     let is_echo = |fault: &&twin::Fault| match fault.wrong {
-        Wrong::Race { .. } => diverges,
+        // A barrier would mend only the part that lies within a group.
+        Wrong::Race { same_group, .. } => {
+            diverges || same_group && races_across_groups(fault.region)
+        }
         Wrong::Unwritten { .. } => diverges || overruns(fault.region),
         Wrong::Subscript { .. } => overruns(fault.region),
         _ => false,

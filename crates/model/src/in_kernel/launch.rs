@@ -110,7 +110,7 @@ impl Check<'_> {
         mask & 1u64.unbounded_shl(argument) != 0
     }
 
-    fn given_object(&self, object: &Arc<Object>) -> Option<Given> {
+    pub(super) fn given_object(&self, object: &Arc<Object>) -> Option<Given> {
         let memory = object.typed::<Memory>()?;
         let (storage, offset) = memory.storage();
         let size = |it: &Memory| it.buffer_size().unwrap_or_default();
@@ -127,7 +127,7 @@ impl Check<'_> {
         })
     }
 
-    fn given_pointer(&self, pointer: Address) -> Option<Given> {
+    pub(super) fn given_pointer(&self, pointer: Address) -> Option<Given> {
         let block = self.context()?.svm.containing(pointer)?;
         Some(Given {
             noun: "SVM block".into(),

@@ -7,11 +7,13 @@
 use super::Route;
 use crate::thread::Thread;
 use clwhy_api::CallId::{self, *};
+use clwhy_api::constants::CL_BUFFER_CREATE_TYPE_REGION;
 use clwhy_api::queries::CL_EVENT_COMMAND_EXECUTION_STATUS;
 use clwhy_api::{Status, status};
 use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+use std::time::{Duration, Instant};
 
 /// The way to one context. Unlike a call in progress, it also serves later and on other threads.
 #[derive(Clone)]
@@ -119,6 +121,16 @@ impl Driver {
         self.create(clCreateProgramWithSource, &arguments, clReleaseProgram)
     }
 
+    pub fn sub_buffer(&self, whole: u64, flags: u64, region: [u64; 2]) -> Option<Own> {
+        let arguments = [
+            whole,
+            flags,
+            CL_BUFFER_CREATE_TYPE_REGION.into(),
+            address(&region),
+        ];
+        self.create(clCreateSubBuffer, &arguments, clReleaseMemObject)
+    }
+
     pub fn buffer(&self, flags: u64, size: u64, host: u64) -> Option<Own> {
         let arguments = [self.context, flags, size, host];
         self.create(clCreateBuffer, &arguments, clReleaseMemObject)
@@ -162,6 +174,10 @@ impl Driver {
         String::from_utf8_lossy(&self.route().text(id, leading)).into_owned()
     }
 
+    pub fn device_text(&self, device: u64, name: u32) -> String {
+        self.text(clGetDeviceInfo, &[device, name.into()])
+    }
+
     pub fn device_number(&self, device: u64, name: u32) -> Option<u64> {
         self.number(clGetDeviceInfo, &[device, name.into()])
     }
@@ -185,6 +201,21 @@ impl Own {
     /// Of an event.
     pub fn wait(&self) -> Result<(), Status> {
         (self.driver).run(clWaitForEvents, &[1, address(&self.handle)])
+    }
+
+    /// Of an event: how its command has ended, if it does by then.
+    pub fn ending_by(&self, deadline: Instant) -> Option<bool> {
+        const SHORTEST_SLEEP: Duration = Duration::from_micros(50);
+        const LONGEST_SLEEP: Duration = Duration::from_millis(2);
+        let start = Instant::now();
+        loop {
+            let (ending, now) = (self.ending(), Instant::now());
+            match (now - start) / 8 {
+                _ if ending.is_some() || now >= deadline => return ending,
+                pause if pause < SHORTEST_SLEEP => std::thread::yield_now(),
+                pause => std::thread::sleep(pause.min(LONGEST_SLEEP)),
+            }
+        }
     }
 
     /// Of an event: None while its command has not ended, and then whether it succeeded.

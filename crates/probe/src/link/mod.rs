@@ -4,12 +4,13 @@ mod findings;
 mod questions;
 
 use crate::os;
-use clwhy_channel::kernels::Launched;
+use clwhy_channel::kernels::{Launched, TwinMessage};
 use clwhy_channel::recording::{Event, Line};
 use clwhy_channel::{
     Board, CHANNEL_VARIABLE, Client, Message, ProcessId, RECORD_VARIABLE, Reply, Settings,
     SharedBoard,
 };
+use clwhy_model::rules::kernels::unchecked_kernel::Mishap;
 use clwhy_model::{Build, Fault, FindingId, Tally, lock};
 use findings::{Findings, UNREPORTED};
 use std::hash::{BuildHasher, RandomState};
@@ -147,6 +148,10 @@ impl Link {
 
     pub fn tell_of_launch(&self, launched: Launched) {
         self.send(|| Message::Launched(launched));
+    }
+
+    pub fn tell_of_mishap(&self, twin: u16, mishap: Mishap) {
+        self.send(|| Message::Twin(TwinMessage::Failed(twin, mishap)));
     }
 
     /// Returns the tallies if there is no clwhy process to judge them.

@@ -5,7 +5,7 @@ use clwhy_api::footprint::{Footprint, Unread};
 use clwhy_api::signature::{Signature, Translation};
 use clwhy_api::twin;
 use clwhy_channel::controls::{ControlMessage, ControlReply};
-use clwhy_channel::kernels::{Digest, KernelMessage, Recipe};
+use clwhy_channel::kernels::{Digest, KernelMessage, Recipe, TwinMessage};
 use clwhy_channel::{Client, Message, Reply};
 use clwhy_model::rules::kernels::unchecked_kernel::Reason;
 use clwhy_model::{Build, CardQuestion, Site, Surroundings};
@@ -75,6 +75,18 @@ impl Link {
     pub fn recall_binary(&self, digest: Digest) -> Result<Recipe, Reason> {
         match self.ask_of_kernels(KernelMessage::Recall(digest)) {
             Some(Reply::Recipe(recipe)) => recipe,
+            _ => Err(Reason::NoAnswer),
+        }
+    }
+
+    /// `patience` is for the work that the question asks for.
+    pub fn ask_of_twin(&self, message: TwinMessage, patience: Duration) -> Result<(), Reason> {
+        let limit = patience.saturating_add(TWIN_TIME_LIMIT);
+        match self
+            .client()
+            .map(|it| it.ask(&Message::Twin(message), limit))
+        {
+            Some(Ok((Reply::Allowed(answer), _))) => answer,
             _ => Err(Reason::NoAnswer),
         }
     }

@@ -162,3 +162,21 @@ pub fn room_under_ulimit() -> Option<u64> {
         .filter_map(left)
         .min()
 }
+
+/// Starts a thread that none of the program's signals is delivered to, and lets it run on alone.
+pub fn spawn_without_signals(
+    stack_bytes: usize,
+    work: impl FnOnce() + Send + 'static,
+) -> std::io::Result<()> {
+    // SAFETY: the sets are plain data that these calls fill, and this thread gets its mask back.
+    unsafe {
+        let (mut all, mut before) = (std::mem::zeroed(), std::mem::zeroed());
+        libc::sigfillset(&mut all);
+        libc::pthread_sigmask(libc::SIG_SETMASK, &all, &mut before);
+        let spawned = std::thread::Builder::new()
+            .stack_size(stack_bytes)
+            .spawn(work);
+        libc::pthread_sigmask(libc::SIG_SETMASK, &before, std::ptr::null_mut());
+        spawned.map(drop)
+    }
+}

@@ -13,7 +13,7 @@ pub struct Arguments {
     exec_info: Vec<(u64, Vec<u8>)>,
 }
 
-#[derive(Clone)]
+#[derive(Clone, Hash)]
 pub enum Setting {
     Value(Vec<u8>),
     /// A size and no value: local memory, or a null pointer.
@@ -23,6 +23,11 @@ pub enum Setting {
 }
 
 impl Setting {
+    /// A handle or a `cl_ulong`.
+    pub fn word(word: u64) -> Self {
+        Self::Value(word.to_ne_bytes().into())
+    }
+
     pub fn is_null(&self) -> bool {
         match self {
             Self::Value(bytes) => bytes.iter().all(|byte| *byte == 0),

@@ -52,6 +52,29 @@ pub fn divide(stage: Stage, next: Next) -> u64 {
     made
 }
 
+/// NVIDIA's driver crashes where it migrates a sub-buffer, so it gets the whole around each window.
+pub fn migrate(stage: Stage, next: Next) -> u64 {
+    let wholes = stage.try_to(|it| {
+        (!it.check.is_faulty()).then_some(())?;
+        let (listed, buffers) = (
+            it.check.words_at(it.words[2], it.words[1] as u32),
+            lock(&it.sanitizer.buffers),
+        );
+        let whole = |memory: &u64| {
+            buffers
+                .get(memory)
+                .and_then(|it| it.padded.divisible(*memory))
+        };
+        let wholes: Vec<_> = listed.iter().map(|it| whole(it).unwrap_or(*it)).collect();
+        (wholes != listed).then_some(wholes)
+    });
+    let mut words = *stage.words;
+    if let Some(wholes) = &wholes {
+        [words[1], words[2]] = crate::driver::list(wholes);
+    }
+    next(&words)
+}
+
 /// An image of a buffer inherits that buffer's flags.
 pub fn note_view(stage: Stage, made: u64) -> Option<()> {
     let (buffers, driver) = (&stage.sanitizer.buffers, &stage.scope.driver);

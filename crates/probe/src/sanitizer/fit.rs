@@ -1,7 +1,7 @@
 //! Whether a twin fits a launch's groups, and how to build it so that it does.
 
 use crate::driver::Driver;
-use clwhy_api::CallId::{clGetDeviceInfo, clGetKernelWorkGroupInfo};
+use clwhy_api::CallId::clGetKernelWorkGroupInfo;
 use clwhy_api::queries::*;
 use clwhy_api::twin::{Launch, Source};
 use clwhy_model::rules::kernels::unchecked_kernel::Reason;
@@ -18,7 +18,7 @@ fn group_size(launch: &Launch) -> u64 {
 /// a kernel has too many, and its refusal would reach the program's error callback.
 pub fn most_registers(driver: &Driver, device: u64, launch: &Launch) -> Option<u64> {
     let group = Some(group_size(launch)).filter(|it| *it > SMALL_GROUP)?;
-    let extensions = driver.text(clGetDeviceInfo, &[device, CL_DEVICE_EXTENSIONS.into()]);
+    let extensions = driver.device_text(device, CL_DEVICE_EXTENSIONS);
     extensions
         .contains("cl_nv_compiler_options")
         .then_some(())?;

@@ -2,8 +2,8 @@
 
 use super::Stage;
 use super::padding::{GUARD, Padded};
-use super::reading::{Judge, Subject};
-use super::shadows::Preparations;
+use super::preparations::Preparations;
+use super::reading::{Subject, Verdict};
 use crate::driver::Own;
 use clwhy_api::CallId::clEnqueueCopyBuffer;
 use clwhy_api::constants::CL_MEM_READ_WRITE;
@@ -53,7 +53,7 @@ pub fn arm(stage: Stage, before: &mut Preparations) -> Vec<Guarded> {
 /// returns the events of those copies.
 pub fn inspect(
     stage: Stage,
-    launching: Launching,
+    launching: Arc<Launching>,
     armed: &[Guarded],
     launch: &Own,
 ) -> Option<(Subject, Vec<Own>)> {
@@ -71,7 +71,7 @@ pub fn inspect(
     });
     let copies = copies.collect::<Option<Vec<_>>>()?;
     let arguments: Vec<_> = armed.iter().map(|it| it.argument).collect();
-    let judge: Judge = Box::new(move |bytes| {
+    let judge = move |bytes: &[u8]| {
         let pairs = arguments
             .iter()
             .copied()
@@ -82,15 +82,13 @@ pub fn inspect(
             Some((launching.site, fault.into()))
         });
         let faults: Vec<_> = faults.collect();
-        let is_clean = faults.is_empty();
+        let verdict = if faults.is_empty() {
+            Verdict::Clean
+        } else {
+            Verdict::Dangerous
+        };
         process.report_accepted(faults);
-        is_clean
-    });
-    let subject = Subject {
-        buffer: all,
-        size,
-        judge,
-        spares: None,
+        verdict
     };
-    Some((subject, copies))
+    Some((Subject::new(all, size, judge), copies))
 }

@@ -1,26 +1,35 @@
-//! Launches instrumented twins in the place of the program's kernels.
+//! Checks the program's launches with instrumented twins of their kernels.
 //!
 //! The program's own programs and kernels go to the driver unchanged. This only notes what they
-//! were built from and given, and at a launch passes on another kernel. What has no twin runs as it
-//! is, between guard bytes.
+//! were built from and given, and [`launch`] then decides what runs.
 //!
-//! No lock here is held across a call to the driver. The next stage is never called from within
+//! No lock that a callback needs is held across a call to the driver. The next stage is never called from within
 //! `consult`, since an exception that a callback throws could not pass that.
 
 mod arguments;
+mod beside;
 mod buffers;
+mod building;
+mod choice;
+mod comparison;
+mod copies;
+mod description;
+mod downloads;
 mod fit;
 mod guards;
 mod host_block;
 mod launch;
+mod news;
 mod outfit;
 mod padding;
+mod preparations;
 mod programs;
 mod readback;
 mod reading;
 mod scope;
 mod shadows;
 mod tailoring;
+mod trust;
 mod twins;
 
 use crate::call::CallInProgress;
@@ -36,12 +45,15 @@ use clwhy_channel::kernels::KernelChecks;
 use clwhy_model::{Check, lock};
 use rustc_hash::{FxHashMap, FxHashSet};
 use scope::Scope;
+use std::sync::atomic::AtomicU16;
 use std::sync::{Arc, Mutex};
 
 /// Its tables are by handle.
 #[derive(Default)]
 pub struct Sanitizer {
-    deep: bool,
+    settings: KernelChecks,
+    choices: choice::Choices,
+    twins_begun: AtomicU16,
     scopes: Mutex<FxHashMap<u64, Arc<Scope>>>,
     programs: programs::Programs,
     kernels: Mutex<FxHashMap<u64, Arguments>>,
@@ -63,7 +75,7 @@ impl Sanitizer {
         ];
         watched.into_iter().for_each(os::bar_the_short_way);
         Self {
-            deep: checks.deep,
+            settings: checks.clone(),
             ..Self::default()
         }
     }
@@ -103,6 +115,7 @@ pub fn perform(call: &CallInProgress, check: &Check, words: &Words, next: Next) 
         clEnqueueNDRangeKernel | clEnqueueTask => launch::perform(stage, next),
         clCreateBuffer | clCreateBufferWithProperties => buffers::create(stage, next),
         clCreateSubBuffer => buffers::divide(stage, next),
+        clEnqueueMigrateMemObjects => buffers::migrate(stage, next),
         clBuildProgram | clCompileProgram => programs::build(stage, next),
         id if id.spec().effect == Effect::Releases => stage.release(next),
         _ => {
@@ -126,11 +139,21 @@ impl Stage<'_> {
     fn precede(self) -> Option<()> {
         let (driver, readbacks) = (&self.scope.driver, &self.scope.readbacks);
         let subject = self.words[0];
+        downloads::inspect(self);
         match (self.call.id, self.words[1] as u32) {
             (clSetUserEventStatus, _) if !self.check.is_faulty() => {
                 readbacks.note_gate(subject, false)
             }
-            (clSetEventCallback, _) => readbacks.watch(driver),
+            (clSetEventCallback, _) => {
+                self.scope.note_callback();
+                readbacks.watch(driver)
+            }
+            (clSetMemObjectDestructorCallback | clEnqueueNativeKernel, _) => {
+                self.scope.note_callback()
+            }
+            (clWaitForEvents, _) if !self.check.is_faulty() && !readbacks.has_gates() => {
+                readbacks.drain_up_to(&self.check.words_at(self.words[1], subject as u32))
+            }
             (clGetContextInfo, CL_CONTEXT_REFERENCE_COUNT)
             | (clGetEventInfo, CL_EVENT_REFERENCE_COUNT) => readbacks.catch_up(),
             _ if self.check.drains_its_queue() && !readbacks.has_gates() => {

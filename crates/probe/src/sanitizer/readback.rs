@@ -32,14 +32,21 @@ struct Line {
     in_order: bool,
     /// The program has not released the queue since, which would have flushed it.
     needs_flush: bool,
+    /// One of the program's own kernels may be running, and so be the cause of a crash or a hang.
+    has_original: bool,
 }
 
 impl Readbacks {
-    pub fn add(&self, queue: u64, in_order: bool, reading: Reading) {
+    pub fn add(&self, queue: u64, in_order: bool, mut reading: Reading) {
         let mut queues = lock(&self.queues);
         let line = queues.entry(queue).or_default();
         (line.in_order, line.needs_flush) = (in_order, true);
+        reading.twin.take_if(|_| line.has_original);
         line.waiting.push_back(reading);
+    }
+
+    pub fn note_original(&self, queue: u64) {
+        lock(&self.queues).entry(queue).or_default().has_original = true;
     }
 
     pub fn note_gate(&self, event: u64, is_closed: bool) {
@@ -62,7 +69,7 @@ impl Readbacks {
     pub fn holds(&self, event: u64) -> bool {
         let queues = lock(&self.queues);
         let mut all = queues.values().flat_map(|line| &line.waiting);
-        all.any(|it| it.launch.handle == event)
+        all.any(|it| it.launch.as_ref().is_some_and(|it| it.handle == event))
     }
 
     /// The driver is not asked under the lock, since it may be waiting for a callback that wants it.
@@ -121,6 +128,32 @@ impl Readbacks {
             reading.wait();
             reading.conclude();
         }
+        lock(&self.queues).entry(queue).or_default().has_original = false;
+    }
+
+    /// The same, for a call that is about to wait for these events.
+    pub fn drain_up_to(&self, events: &[u64]) {
+        for (queue, ..) in self
+            .busy_queues()
+            .into_iter()
+            .filter(|(_, in_order, _)| *in_order)
+        {
+            let mut waiting = self.take(queue);
+            let is_awaited = |it: &Reading| {
+                it.launch
+                    .as_ref()
+                    .is_some_and(|it| events.contains(&it.handle))
+            };
+            let count = waiting
+                .iter()
+                .rposition(is_awaited)
+                .map_or(0, |last| last + 1);
+            for reading in waiting.drain(..count) {
+                reading.wait();
+                reading.conclude();
+            }
+            self.put_back(queue, waiting);
+        }
     }
 
     /// Concludes those whose launch has ended.
@@ -128,7 +161,7 @@ impl Readbacks {
         for (queue, in_order, _) in self.busy_queues() {
             let (mut waiting, mut running) = (self.take(queue), VecDeque::new());
             while let Some(reading) = waiting.pop_front() {
-                let has_ended = reading.launch.ending().is_some();
+                let has_ended = reading.is_due();
                 match self.has_gates() {
                     _ if !has_ended => {}
                     true => reading.poll_until(Instant::now() + READ_PATIENCE),

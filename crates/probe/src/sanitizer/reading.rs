@@ -1,35 +1,66 @@
 //! One read of what a launch has left for the sanitizer.
 
+use super::copies::Copies;
 use super::host_block::HostBlock;
 use crate::driver::{Driver, Own};
+use crate::process::Process;
 use clwhy_api::CallId::*;
 use clwhy_api::constants::CL_COMPLETE;
 use clwhy_model::lock;
 use std::ffi::c_void;
+use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, Mutex, OnceLock, Weak};
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
-const POLL_INTERVAL: Duration = Duration::from_micros(200);
+/// What was read.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Verdict {
+    Clean,
+    Faulty,
+    /// With a fault at which the original might crash, hang or corrupt memory.
+    Dangerous,
+}
 
-/// Reports the faults in these bytes, with no call to the driver. Returns whether there were none.
-pub type Judge = Box<dyn Fn(&[u8]) -> bool + Send + Sync>;
+/// Reports the faults in these bytes, with no call to the driver.
+type Judge = Box<dyn Fn(&[u8]) -> Verdict + Send + Sync>;
 /// Buffers that are as good as new, and that no launch uses.
 pub type Spares = Arc<Mutex<Vec<Own>>>;
 
 /// What is to be read, and what then becomes of it.
 pub struct Subject {
-    pub buffer: Own,
-    pub size: u64,
+    pub buffer: Arc<Own>,
+    pub bytes: Range<u64>,
     pub judge: Judge,
     pub spares: Option<Spares>,
+    /// The number of the twin that writes it.
+    pub twin: Option<u16>,
+}
+
+impl Subject {
+    pub fn new(
+        buffer: Own,
+        size: u64,
+        judge: impl Fn(&[u8]) -> Verdict + Send + Sync + 'static,
+    ) -> Self {
+        Self {
+            buffer: buffer.into(),
+            bytes: 0..size,
+            judge: Box::new(judge),
+            spares: None,
+            twin: None,
+        }
+    }
 }
 
 pub struct Reading {
-    pub launch: Own,
+    pub launch: Option<Own>,
+    /// The twin that is put down as the cause if a wait for this crashes or hangs.
+    pub twin: Option<u16>,
     read: Own,
-    buffer: Own,
+    buffer: Arc<Own>,
     spares: Option<Spares>,
+    copies: Option<Copies>,
     evidence: Arc<Evidence>,
 }
 
@@ -38,16 +69,16 @@ struct Evidence {
     bytes: HostBlock,
     size: usize,
     judge: Judge,
-    is_clean: OnceLock<bool>,
+    verdict: OnceLock<Verdict>,
 }
 
 impl Evidence {
     /// # Safety
     /// The read must have ended.
-    unsafe fn judge_once(&self) -> bool {
+    unsafe fn judge_once(&self) -> Verdict {
         // SAFETY: the block has this size, and the driver is done with it.
         let bytes = unsafe { std::slice::from_raw_parts(self.bytes.0 as *const u8, self.size) };
-        *self.is_clean.get_or_init(|| (self.judge)(bytes))
+        *self.verdict.get_or_init(|| (self.judge)(bytes))
     }
 }
 
@@ -56,46 +87,74 @@ impl Reading {
     pub fn begin(
         driver: &Driver,
         queue: u64,
-        launch: Own,
+        launch: Option<Own>,
         waits: &[u64],
         it: Subject,
     ) -> Option<Self> {
-        let bytes = HostBlock::aligned(it.size, 64)?;
-        let leading = [queue, it.buffer.handle, 0, 0, it.size, bytes.0];
+        let size = it.bytes.end - it.bytes.start;
+        let bytes = HostBlock::aligned(size, 64)?;
+        let leading = [queue, it.buffer.handle, 0, it.bytes.start, size, bytes.0];
         Some(Self {
             launch,
+            twin: it.twin,
             read: driver.enqueue(clEnqueueReadBuffer, &leading, waits).ok()?,
             buffer: it.buffer,
             spares: it.spares,
+            copies: None,
             evidence: Arc::new(Evidence {
                 bytes,
-                size: it.size as usize,
+                size: size as usize,
                 judge: it.judge,
-                is_clean: OnceLock::new(),
+                verdict: OnceLock::new(),
             }),
         })
     }
 
+    /// They are in use until the read has ended.
+    pub fn hold(&mut self, copies: Copies) {
+        self.copies = Some(copies);
+    }
+
+    pub fn event(&self) -> u64 {
+        self.read.handle
+    }
+
+    /// Whether the program may have seen the end of what it follows.
+    pub fn is_due(&self) -> bool {
+        self.launch
+            .as_ref()
+            .unwrap_or(&self.read)
+            .ending()
+            .is_some()
+    }
+
     pub fn size(&self) -> usize {
         self.evidence.size
+            + self
+                .copies
+                .iter()
+                .flat_map(|it| &it.pairs)
+                .map(|it| it.bytes as usize)
+                .sum::<usize>()
     }
 
     pub fn has_ended(&self) -> bool {
         self.read.ending().is_some()
     }
 
-    pub fn conclude(self) {
-        match self.read.ending() {
+    /// None if the read has failed, or has not ended.
+    pub fn conclude(self) -> Option<Verdict> {
+        let Some(has_succeeded) = self.read.ending() else {
             // Its memory is left to the driver.
-            None => std::mem::forget(self.evidence),
-            Some(has_succeeded) => {
-                // SAFETY: the read has ended.
-                let is_clean = has_succeeded && unsafe { self.evidence.judge_once() };
-                if let Some(spares) = self.spares.filter(|_| is_clean) {
-                    lock(&spares).push(self.buffer);
-                }
-            }
+            std::mem::forget((self.evidence, self.copies));
+            return None;
+        };
+        // SAFETY: the read has ended.
+        let verdict = has_succeeded.then(|| unsafe { self.evidence.judge_once() });
+        if let Some(spares) = self.spares.filter(|_| verdict == Some(Verdict::Clean)) {
+            lock(&spares).extend(Arc::into_inner(self.buffer));
         }
+        verdict
     }
 
     /// Has the driver's own thread judge it as soon as it is there.
@@ -121,12 +180,14 @@ impl Reading {
     }
 
     pub fn wait(&self) {
-        let _failure_shows_in_the_event = self.read.wait();
+        let wait = || self.read.wait();
+        let _failure_shows_in_the_event = match self.twin.zip(Process::started()) {
+            Some((twin, process)) => process.board.twins.while_waiting(twin, false, wait),
+            None => wait(),
+        };
     }
 
     pub fn poll_until(&self, deadline: Instant) {
-        while !self.has_ended() && Instant::now() < deadline {
-            std::thread::sleep(POLL_INTERVAL);
-        }
+        self.read.ending_by(deadline);
     }
 }

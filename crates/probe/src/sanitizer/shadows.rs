@@ -4,12 +4,14 @@
 //! before each launch. Wherever a write could go unseen, all of the memory counts as written.
 
 use super::host_block::zeros;
+use super::preparations::Preparations;
 use super::take;
 use crate::driver::{Driver, Own};
 use clwhy_api::constants::CL_MEM_READ_WRITE;
 use clwhy_api::queries::{CL_DEVICE_GLOBAL_MEM_SIZE, CL_DEVICE_MAX_MEM_ALLOC_SIZE};
-use clwhy_model::in_kernel::{Given, Launching};
+use clwhy_model::in_kernel::Given;
 use clwhy_model::lock;
+use clwhy_model::rules::kernels::unwritten_output::Writer;
 use rustc_hash::FxHashMap;
 use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -27,34 +29,19 @@ pub struct Shadows {
 
 /// A byte for each byte of some storage, which is 0 until that is written.
 pub struct Written {
-    pub buffer: Own,
+    pub buffer: Arc<Own>,
+    /// The latest launch that may have written some.
+    pub writer: Mutex<Option<Writer>>,
     size: u64,
     device: u64,
     /// The host's writes that have been entered, and the in-order queue that this was done on.
     entered: Mutex<(u64, Vec<Range<u64>>)>,
 }
 
-/// The most bytes for each of the two kinds, so that half of the device stays the program's.
+/// The most bytes for each kind of shadow, and for the copies of one launch.
 pub fn limit(driver: &Driver, device: u64) -> u64 {
     let number = |name| driver.device_number(device, name).unwrap_or_default();
     number(CL_DEVICE_MAX_MEM_ALLOC_SIZE).min(number(CL_DEVICE_GLOBAL_MEM_SIZE) / 4)
-}
-
-/// The commands that must end before a launch.
-pub struct Preparations<'a> {
-    pub driver: &'a Driver,
-    pub launching: &'a Launching,
-    pub queue: u64,
-    pub events: Vec<Own>,
-}
-
-impl Preparations<'_> {
-    pub fn fill(&mut self, buffer: u64, byte: u8, bytes: Range<u64>) -> Option<()> {
-        let waits: Vec<_> = self.launching.waits.iter().map(|it| it.0).collect();
-        let event = self.driver.fill(self.queue, buffer, byte, bytes, &waits)?;
-        self.events.push(event);
-        Some(())
-    }
 }
 
 impl Shadows {
@@ -88,6 +75,12 @@ impl Shadows {
         written
     }
 
+    /// What the launches so far have left of this storage's marks, if they are still followed.
+    pub fn marks_of(&self, storage: u64) -> Option<Arc<Written>> {
+        (!self.is_blind.load(Relaxed)).then_some(())?;
+        lock(&self.written).get(&storage)?.clone()
+    }
+
     fn update(&self, memory: &Given, before: &mut Preparations) -> Option<Arc<Written>> {
         (!self.is_blind.load(Relaxed)).then_some(())?;
         let (ranges, device) = (memory.written.as_ref()?, before.launching.device.0);
@@ -116,7 +109,8 @@ impl Shadows {
             .sum();
         (used.saturating_add(size) <= limit(driver, device)).then_some(())?;
         let new = Arc::new(Written {
-            buffer: zeros(driver, size)?,
+            buffer: zeros(driver, size)?.into(),
+            writer: Mutex::default(),
             size,
             device,
             entered: Mutex::default(),

@@ -1,50 +1,50 @@
-//! Builds of one kernel of a twin, without the checks that its launches prove needless.
+//! Builds of one kernel of a twin, each without the checks that some launch proved needless.
 
+use super::trust::Trust;
 use crate::driver::Own;
-use clwhy_api::twin::{Launch, Proof};
+use clwhy_api::twin::Launch;
 use clwhy_model::lock;
-use rustc_hash::FxHashMap;
+use clwhy_model::rules::kernels::unchecked_kernel::Reason;
 use std::collections::BTreeSet;
 use std::sync::{Arc, Mutex};
 
-/// A launch of fewer work-items is not worth a build.
+/// A launch of fewer work-items is not worth a build of its own.
 const FEWEST_ITEMS: u64 = 4096;
-const MOST_BUILDS: usize = 3;
+/// The one after these keeps all its checks.
+const MOST_TAILORED: usize = 3;
 
-/// By kernel. Each build leaves out fewer checks than the one before.
+/// Each leaves out fewer checks than the one before.
 #[derive(Default)]
-pub struct Tailorings(Mutex<FxHashMap<usize, Vec<Tailoring>>>);
+pub struct Tailorings(Mutex<Vec<(BTreeSet<u32>, Result<Arc<Built>, Reason>)>>);
 
-struct Tailoring {
-    proved: BTreeSet<u32>,
-    /// None if the driver refused it.
-    program: Option<Arc<Own>>,
+pub struct Built {
+    pub program: Own,
+    /// Stands for it in messages and on the board.
+    pub number: u16,
+    pub trust: Trust,
 }
 
 impl Tailorings {
-    /// None where the whole twin is to run. `build` leaves out the checks of the sites it is given.
+    /// One that serves a launch which proves these sites. `build` leaves out the checks of the sites
+    /// it is given.
     pub fn choose(
         &self,
-        kernel: usize,
-        proof: &Proof,
         launch: &Launch,
-        build: impl FnOnce(&BTreeSet<u32>) -> Option<Own>,
-    ) -> Option<Arc<Own>> {
-        let is_large = launch.global.into_iter().fold(1, u64::saturating_mul) >= FEWEST_ITEMS;
+        mut proved: BTreeSet<u32>,
+        build: impl FnOnce(&BTreeSet<u32>) -> Result<Built, Reason>,
+    ) -> Result<Arc<Built>, Reason> {
         let mut all = lock(&self.0);
-        let built = all.entry(kernel).or_default();
-        let mut proved = (is_large || !built.is_empty()).then(|| proof.sites(launch))?;
-        if let Some(fitting) = built.iter().find(|it| it.proved.is_subset(&proved)) {
-            return fitting.program.clone();
+        // What has failed for one build would likely fail for the next.
+        if let Some((_, built)) = all
+            .iter()
+            .find(|it| it.0.is_subset(&proved) || it.1.is_err())
+        {
+            return built.clone();
         }
-        proved.retain(|site| built.last().is_none_or(|it| it.proved.contains(site)));
-        if !is_large || proved.is_empty() || built.len() == MOST_BUILDS {
-            return None;
-        }
-        let program = build(&proved).map(Arc::new);
-        built
-            .push_mut(Tailoring { proved, program })
-            .program
-            .clone()
+        let is_large = launch.global.into_iter().fold(1, u64::saturating_mul) >= FEWEST_ITEMS;
+        let is_worth_it = is_large && all.len() < MOST_TAILORED;
+        proved.retain(|site| is_worth_it && all.last().is_none_or(|it| it.0.contains(site)));
+        let built = build(&proved).map(Arc::new);
+        all.push_mut((proved, built)).1.clone()
     }
 }

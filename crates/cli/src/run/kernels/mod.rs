@@ -1,9 +1,14 @@
 //! Serves the checks inside kernels: rewrites sources for the probes, and sums up what was checked.
 
 mod binaries;
+mod store;
 mod summary;
+mod test_build;
+mod twins;
 
 pub use summary::Summary;
+pub use test_build::TestBuilding;
+pub use twins::{Sightings, Twins};
 
 use super::sources::Worker;
 use binaries::Binaries;

@@ -1,6 +1,7 @@
 //! Sums up how far the checks inside kernels have reached, over all processes.
 
 use clwhy_channel::kernels::{KernelChecks, LaunchCounts, Launched, Reach};
+use clwhy_model::rules::kernels::instrumented_kernel_differs as differs;
 use clwhy_model::rules::kernels::unchecked_kernel::Reason;
 use clwhy_model::rules::process::incomplete_check::IncompleteCheck;
 use clwhy_report::{CheckedKernel, CheckedKernels, Omission};
@@ -15,6 +16,8 @@ pub struct Summary {
     /// By name and program.
     kernels: BTreeMap<(String, u64), CheckedKernel>,
     lacks_clang: bool,
+    /// Whether the options have let some launch through.
+    has_chosen: bool,
 }
 
 impl Summary {
@@ -26,6 +29,7 @@ impl Summary {
             },
             kernels: BTreeMap::new(),
             lacks_clang: false,
+            has_chosen: false,
         }
     }
 
@@ -39,12 +43,19 @@ impl Summary {
     ) {
         let kernel = self.kernels.entry((name.clone(), program)).or_default();
         kernel.name = name;
+        self.has_chosen |= !matches!(&reach, Reach::Unchecked(it) if it.reason.is_by_request());
         let omission = |reason: &str, accesses, help: Option<&str>| Omission {
             reason: reason.into(),
             accesses,
             help: help.map(Into::into),
         };
         let omissions: Vec<_> = match reach {
+            Reach::Begun => Vec::new(),
+            Reach::Doubtful(launches) => vec![omission(
+                &differs::doubt(launches),
+                Some(0),
+                Some(differs::REMEDY),
+            )],
             Reach::Checked {
                 accesses,
                 gaps,
@@ -83,6 +94,11 @@ impl Summary {
 
     /// What the user can mend, and must not take for a clean run.
     pub fn warning(&self) -> Option<IncompleteCheck> {
+        if !self.has_chosen && !self.kernels.is_empty() {
+            let mut names: Vec<_> = self.kernels.keys().map(|it| it.0.clone()).collect();
+            names.dedup();
+            return Some(IncompleteCheck::NothingChosen(names));
+        }
         self.lacks_clang.then_some(IncompleteCheck::NoClang)
     }
 

@@ -49,12 +49,17 @@ impl Session {
     pub fn finish(mut self, exit: Exit, program: &OsStr) -> Report {
         for process in self.processes.values_mut() {
             watch::conclude(process, &mut self.ledger);
+            self.twins.watch(&mut process.twins, &process.board);
         }
         let processes: Vec<_> = self.processes.values().collect();
         let (endings, still_running) = ending::of_all(&processes, self.program, exit);
         let mut epilogues = Vec::new();
         for ending in endings {
-            epilogues.push(ending.enter(&mut self.ledger, self.controller.controls.waits_for_each));
+            epilogues.push(ending.enter(
+                &mut self.ledger,
+                &self.twins,
+                self.controller.controls.waits_for_each,
+            ));
         }
         let ids: Vec<_> = self.processes.values().map(|process| process.id).collect();
         ids.into_iter()

@@ -125,6 +125,15 @@ impl Session {
                 );
             }
             Message::Kernels(message) => self.workshop.ask(message, request),
+            Message::Twin(message) => {
+                if let Some((site, fault)) =
+                    self.twins.receive(&mut process.twins, message, request)
+                {
+                    let fault = Fault::from(fault);
+                    self.ledger
+                        .add(&process.draft(&fault, fault.stance(), Some(site)));
+                }
+            }
             Message::Launched(launched) => _ = self.reach.as_mut().map(|it| it.add(launched)),
             Message::Panicked(reason) => self.note(IncompleteCheck::Panic(reason)),
         }

@@ -7,7 +7,7 @@ use super::checkpoints::Checkpoints;
 use super::doubts::Doubts;
 use super::footprints::Questions;
 use super::holdings::Holdings;
-use super::kernels::{Summary, Workshop};
+use super::kernels::{Summary, Twins, Workshop};
 use super::linux::Exit;
 use super::printer::Printer;
 use super::process::Process;
@@ -41,6 +41,7 @@ pub struct Session {
     workshop: Workshop,
     /// With checks inside kernels.
     reach: Option<Summary>,
+    twins: Twins,
     sites: Sites,
     checkpoints: Checkpoints,
     unanswered: VecDeque<(Instant, Key)>,
@@ -58,6 +59,7 @@ impl Session {
         printer: Printer,
         sites: Sites,
         reach: Option<Summary>,
+        twins: Twins,
         events: Sender<Event>,
     ) -> Self {
         Self {
@@ -73,6 +75,7 @@ impl Session {
             footprints: Questions::default(),
             workshop: Workshop::default(),
             reach,
+            twins,
             sites,
             checkpoints: Checkpoints::default(),
             unanswered: VecDeque::new(),
@@ -126,7 +129,7 @@ impl Session {
             if !drained && watched.elapsed() >= watch::INTERVAL {
                 watched = Instant::now();
                 for process in self.processes.values_mut() {
-                    watch::look_at(process, &mut self.ledger, &mut self.printer);
+                    watch::look_at(process, &self.twins, &mut self.ledger, &mut self.printer);
                 }
             }
             self.show_news();

@@ -2,6 +2,7 @@
 
 mod linux;
 
+use super::kernels::Twins;
 use super::printer::Printer;
 use super::process::Process;
 use crate::ledger::{Fate, Key, Ledger};
@@ -82,6 +83,8 @@ impl Watched {
 
     /// The note on this delay, once it has lasted long enough.
     fn note(&self, process: &Process, thread: usize, wait: Option<Wait>) -> Option<Draft> {
+        // A wait for a twin has its own note.
+        process.board.twins.read().next().is_none().then_some(())?;
         let seconds = self.since.elapsed().as_secs();
         if let Some(wait) = wait {
             self.is_due(wait.patience()?).then_some(())?;
@@ -127,6 +130,14 @@ fn enter(process: &Process, ledger: &mut Ledger, draft: Draft, fate: Fate) -> Op
     let key: Key = (process.id, FindingId(u64::MAX));
     ledger.open(key, draft);
     ledger.weigh(key, fate)
+}
+
+/// Once for each place.
+fn show(process: &Process, ledger: &mut Ledger, printer: &mut Printer, note: Draft) {
+    let known = ledger.findings.len();
+    if enter(process, ledger, note, Fate::Open) == Some(known) {
+        printer.show_even_a_note(&ledger.findings, known);
+    }
 }
 
 impl Watch {
@@ -187,16 +198,24 @@ impl Watch {
                 watched.verdict = enter(process, ledger, draft(process, cause), Fate::Open);
             } else if let Some(note) = watched.note(process, thread, wait) {
                 watched.was_told = true;
-                let known = ledger.findings.len();
-                if enter(process, ledger, note, Fate::Open) == Some(known) {
-                    printer.show_even_a_note(&ledger.findings, known);
-                }
+                show(process, ledger, printer, note);
             }
         }
     }
 }
 
-pub fn look_at(process: &mut Process, ledger: &mut Ledger, printer: &mut Printer) {
+pub fn look_at(process: &mut Process, twins: &Twins, ledger: &mut Ledger, printer: &mut Printer) {
+    let is_dead = || process.board.twins.read().next().is_some() && !linux::is_running(process.pid);
+    if !is_dead() {
+        for (site, twin) in twins.watch(&mut process.twins, &process.board) {
+            show(
+                process,
+                ledger,
+                printer,
+                draft(process, (site, LongWait::Twin(twin).into())),
+            );
+        }
+    }
     let mut watch = std::mem::take(&mut process.watch);
     watch.look(process, ledger, printer);
     process.watch = watch;

@@ -48,7 +48,7 @@ fn a_buffer_that_is_padded_as_a_sub_buffer_answers_as_a_buffer() {
 #[test]
 fn a_launch_that_a_user_event_holds_back_for_ever_does_not_hold_up_the_exit() {
     let run = check_statements(
-        "cl_event gate = clCreateUserEvent(context, NULL); cl_kernel kernel = prepare(build(from_source(FILL), \"\"), \"fill\", zeros(16), 0);
+        "cl_event gate = clCreateUserEvent(context, NULL); cl_kernel kernel = prepare(build(from_source(SCATTER), \"\"), \"fill\", zeros(16), 0);
         clEnqueueNDRangeKernel(queue, kernel, 1, NULL, SIZES(16), SIZES(16), 1, &gate, NULL); return 0;",
     );
     assert_eq!(reach(&run).unfinished_launches, 1);
@@ -74,4 +74,24 @@ fn a_linked_program_is_checked_in_each_of_its_sources() {
     let finding = run.only("out-of-bounds");
     assert_eq!((finding.count, &*run.stdout), (1, "5"));
     assert_eq!(finding.kernel.as_ref().unwrap().line, Some(2));
+}
+
+#[test]
+fn a_launch_from_a_callback_or_behind_one_that_waits_for_the_program_does_not_hang() {
+    let bench = Bench::new();
+    let callbacks = "static cl_kernel kernel; static pthread_mutex_t guard = PTHREAD_MUTEX_INITIALIZER; static _Atomic int calls;
+        static void CL_CALLBACK again(cl_event event, cl_int state, void *data) {
+            pthread_mutex_lock(&guard); enqueue(kernel, 16, 16); clFlush(queue); calls++; pthread_mutex_unlock(&guard); }";
+    bench.program(&format!("{HELPERS}\n{callbacks}"), r#"cl_mem values = zeros(16); cl_event first, gate = clCreateUserEvent(context, NULL);
+        kernel = prepare(build(from_source(SCATTER), ""), "fill", values, 5);
+        pthread_mutex_lock(&guard);
+        clEnqueueNDRangeKernel(queue, kernel, 1, NULL, SIZES(16), SIZES(16), 1, &gate, &first);
+        clSetEventCallback(first, CL_COMPLETE, again, NULL); clSetUserEventStatus(gate, CL_COMPLETE);
+        enqueue(kernel, 16, 16);
+        pthread_mutex_unlock(&guard);
+        while (!calls) usleep(1000);
+        printf("%d", element(values, 15)); clReleaseEvent(first); clReleaseEvent(gate);"#);
+    let run = check(&bench, &[]);
+    run.assert_clean();
+    assert_eq!((&*run.stdout, reach(&run).checked_launches), ("5", 3));
 }

@@ -1,9 +1,12 @@
 //! `--check-kernels`: what it finds, what it leaves as it was, and what it says of its reach.
 
+mod choice;
 mod faults;
 mod invisibility;
 mod lines;
+mod mishaps;
 mod reach;
+mod results;
 
 use crate::harness::{Bench, PROGRAMS, Run};
 use clwhy_report::{CheckedKernels, Finding};
@@ -12,7 +15,9 @@ use std::process::Command;
 
 const HELPERS: &str = r#"
 #include "kernels.h"
-#define FILL "kernel void fill(global int *values, int count) { values[get_global_id(0)] = count; }""#;
+#define FILL "kernel void fill(global int *values, int count) { values[get_global_id(0)] = count; }"
+/* No launch can prove its index, so it always has a twin. */
+#define SCATTER "kernel void fill(global int *values, int count) { int i = get_global_id(0); values[i + (values[i] < 0)] = count; }""#;
 
 fn compile(bench: &Bench, name: &str) -> PathBuf {
     bench.compile(&Path::new(PROGRAMS).join(name), "main", &["-lOpenCL"])
@@ -31,6 +36,15 @@ fn clwhy(bench: &Bench) -> Command {
 
 fn check(bench: &Bench, options: &[&str]) -> Run {
     bench.finish(clwhy(bench).args(options).args(["--", "./main"]))
+}
+
+/// On a compiler that mistreats twins as `brittle.c` says of this variable.
+fn brittle(bench: &Bench, fault: (&str, &str)) -> Command {
+    let layer = Path::new(PROGRAMS).join("brittle.c");
+    let mut command = clwhy(bench);
+    let layer = bench.compile(&layer, "brittle.so", &["-shared", "-fPIC"]);
+    command.env("OPENCL_LAYERS", layer).envs([fault]);
+    command
 }
 
 fn check_statements(statements: &str) -> Run {

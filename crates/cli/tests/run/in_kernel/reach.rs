@@ -106,7 +106,7 @@ fn a_twin_that_does_not_fit_the_group_leaves_the_launch_to_the_original() {
     let bench = Bench::new();
     let driver = Path::new(PROGRAMS).join("tight.c");
     let driver = bench.compile(&driver, "tight.so", &["-shared", "-fPIC"]);
-    bench.program(HELPERS, "cl_mem values = zeros(64); cl_kernel kernel = prepare(build(from_source(FILL), \"\"), \"fill\", values, 7);
+    bench.program(HELPERS, "cl_mem values = zeros(64); cl_kernel kernel = prepare(build(from_source(SCATTER), \"\"), \"fill\", values, 7);
         launch(kernel, 16, 16); launch(kernel, 64, 32); printf(\"%d\", element(values, 63));");
     let run = bench.finish(clwhy(&bench).env("LD_PRELOAD", driver).arg("./main"));
     run.assert_clean();
@@ -128,17 +128,31 @@ fn a_twin_that_does_not_fit_the_group_leaves_the_launch_to_the_original() {
 }
 
 #[test]
-fn a_crash_of_the_compiler_on_a_twin_is_not_blamed_on_the_program() {
-    let bench = Bench::new();
-    let driver = Path::new(PROGRAMS).join("brittle.c");
-    let driver = bench.compile(&driver, "brittle.so", &["-shared", "-fPIC"]);
-    bench.program(
-        HELPERS,
-        "launch(prepare(build(from_source(FILL), \"\"), \"fill\", zeros(16), 0), 16, 16);",
+fn a_cache_that_others_can_write_to_is_neither_read_nor_written() {
+    use std::os::unix::fs::PermissionsExt;
+    let bench = caching(
+        "FILL",
+        "launch(prepare(program, \"fill\", zeros(16), 1), 16, 16);",
     );
-    let run = bench.finish(clwhy(&bench).env("LD_PRELOAD", driver).arg("./main"));
-    let help = run.only("crash").help.as_ref().unwrap();
-    assert!(help.contains("no fault of the program"), "{}", run.stderr);
+    assert_eq!(reach(&check(&bench, &[])).checked, 1);
+    for open in ["cache/clwhy", "cache"] {
+        let set =
+            |mode| std::fs::set_permissions(bench.path(open), PermissionsExt::from_mode(mode));
+        let recalled = |mode| {
+            set(mode)
+                .map(|()| reach(&check(&bench, &[])).checked)
+                .unwrap()
+        };
+        assert_eq!((recalled(0o777), recalled(0o700)), (0, 1), "{open}");
+    }
+    let kernels = bench.path("cache/clwhy/kernels");
+    std::fs::remove_dir_all(&kernels).unwrap();
+    std::fs::remove_file(bench.path("saved")).unwrap();
+    std::fs::set_permissions(bench.path("cache/clwhy"), PermissionsExt::from_mode(0o777)).unwrap();
+    assert_eq!(
+        (reach(&check(&bench, &[])).checked, kernels.exists()),
+        (1, false)
+    );
 }
 
 #[test]

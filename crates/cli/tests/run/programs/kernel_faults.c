@@ -11,7 +11,10 @@ static const char *source =
     /* 7 */ "    int i = get_global_id(0), x = a[i];\n"
     /* 8 */ "    if (x + b[i] > n) sum[0] = 1; }\n"
     /* 9 */ "kernel void paint(write_only image2d_t picture) { write_imagef(picture, (int2)(get_global_id(0), 0), 1); }\n"
-    /* 10 */ "kernel void own(global int *values, int at) { int window[9] = {0}; window[at] = 1; values[0] = window[values[1]]; }\n";
+    /* 10 */ "kernel void own(global int *values, int at) { int window[9] = {0}; window[at] = 1; values[0] = window[values[1]]; }\n"
+    /* 11 */ "kernel void halves(global float16 *levels) { levels[get_global_id(0)] = 1; }\n"
+    /* 12 */ "kernel void wide(global double2 *pairs) { pairs[get_global_id(0)] = 1; }\n"
+    /* 13 */ "kernel void askew(global int *values) { values[0] = *(global int *)((global char *)values + 1); }\n";
 
 int main(void) {
     open_device();
@@ -25,6 +28,12 @@ int main(void) {
     launch(prepare(program, "shift", zeros(64), 1), 64, 16); // => out-of-bounds | off by one | global id 63
     launch(prepare(program, "shift", zeros(64), 1 << 30), 64, 16); // => out-of-bounds | index 1073741824 | the argument `by`
     launch(prepare(program, "fill", NULL, 0), 16, 16); // => null-access | writes through `values`, a null buffer | `values` set here
+
+    launch(prepare(program, "halves", zeros(32), 0), 64, 16); // => out-of-bounds | `float16`, which takes 64 bytes | should use `half`
+    launch(prepare(program, "wide", zeros(128), 0), 64, 16); // => out-of-bounds | `double2` | likely 8 on the host
+    launch(prepare(program, "askew", zeros(2), 0), 1, 1); // => misaligned-access | skipped these reads, which give 0
+    kernel = prepare(program, "fill", zeros(1000), 0);
+    clEnqueueNDRangeKernel(queue, kernel, 1, NULL, SIZES(1001), NULL, 0, NULL, NULL); // => out-of-bounds | off by one: it has 1001 work-items
 
     cl_mem whole = zeros(1024);
     launch(prepare(program, "fill", part(whole, 256, 60), 7), 64, 16); // => out-of-bounds | a sub-buffer in global memory that starts at byte 1024

@@ -7,7 +7,10 @@ static const char *source =
     /* 3 */ "kernel void flip(global int *values) { local int tile[16]; int i = get_local_id(0);\n"
     /* 4 */ "    tile[i] = values[i];\n"
     /* 5 */ "    values[i] = tile[15 - i]; }\n"
-    /* 6 */ "kernel void total(global int *sum) { sum[0] += get_global_id(0); }\n";
+    /* 6 */ "kernel void total(global int *sum) { sum[0] += get_global_id(0); }\n"
+    /* 7 */ "kernel void some(global int *values, int step) { if (get_global_id(0) % step) values[get_global_id(0)] = 1; }\n"
+    /* 8 */ "kernel void rows(global int *values, int width) { values[get_global_id(1) * width + get_global_id(0)] = get_global_id(0); }\n"
+    /* 9 */ "kernel void front(global int *values, int count) { if (get_global_id(0) < count) values[get_global_id(0)] = 1; }\n";
 
 int main(void) {
     open_device();
@@ -38,6 +41,22 @@ int main(void) {
     RUN("fill", part(whole, 256, 256), 256);
     RUN("twice", part(whole, 256, 64), 64);
     RUN("twice", part(whole, 0, 64), 64); // => unwritten-value | a sub-buffer
+
+#define READ(ints) clEnqueueReadBuffer(queue, buffer, CL_TRUE, 0, 4 * (ints), host, 0, NULL, NULL)
+    launch(prepare(program, "some", buffer = fresh(64), 4), 64, 16);
+    READ(64); // => unwritten-output | reads 64 elements of `values`, of which `some` has left 16 unwritten | index 0
+    RUN("fill", buffer = fresh(70), 64);
+    READ(64);
+    READ(70); // => unwritten-output | indices 64..70 | round the global size up
+    clEnqueueFillBuffer(queue, buffer, "", 1, 4 * 64, 4 * 6, 0, NULL, NULL);
+    READ(70);
+    launch(prepare(program, "front", buffer = fresh(64), 50), 64, 16);
+    READ(64);
+
+    cl_kernel rows = prepare(program, "rows", buffer = fresh(4 * 20), 20);
+    clEnqueueNDRangeKernel(queue, rows, 2, NULL, SIZES(16, 4), SIZES(8, 1), 0, NULL, NULL);
+    READ(4 * 20);
+    clEnqueueNDRangeKernel(queue, rows, 2, NULL, SIZES(24, 3), SIZES(8, 1), 0, NULL, NULL); // => work-item-race | `if (get_global_id(0) < width)`
 
     /* A buffer that gets the handle of one that was written starts unwritten. */
     RUN("fill", buffer = fresh(16), 16);

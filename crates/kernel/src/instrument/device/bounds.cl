@@ -61,6 +61,13 @@ CLWHY_HOT bool clwhy_admits(CLWHY_STATE, uint site, clwhy_span span, ulong at, u
     return writes && kind == CLWHY_WRITES_READ_ONLY;
 }
 
+/* Whether a write may go through this span. Memory that we do not know has no copy. */
+CLWHY_HOT bool clwhy_stays(CLWHY_STATE, clwhy_span span) {
+    if (CLWHY_LIKELY(!clwhy->on_copies || span.size != ~0ul)) return true;
+    clwhy->report[CLWHY_STRAYED_WORD] = 1;
+    return false;
+}
+
 /* A read that is refused gives 0, so a search that has left its buffer might never end. */
 #define CLWHY_IS_LOST (clwhy->misses > 4096)
 

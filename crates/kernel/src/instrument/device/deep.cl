@@ -1,6 +1,7 @@
 /* Finds races and reads of unwritten memory.
 
-   A cell of shadow memory holds a stamp of the latest write and one of a read. From its lowest bit,
+   A cell of shadow memory holds a stamp of the latest plain write, one of a read and, in a program
+   with atomic functions, one of an atomic write. From its lowest bit,
    a stamp has the site plus 1 (0 if it only says that the cell is written), two flags, a hash of
    the value, the epoch and the work-item. An epoch counts a group's barriers for one address space.
    Two accesses race if they come from different work-items, and from different groups or one epoch.
@@ -11,9 +12,14 @@
 /* On a read, that several work-items made it. Also an asynchronous copy, which all make. */
 #define CLWHY_SEVERAL 0x8000u
 #define CLWHY_HASH_SHIFT 16
+/* In place of a hash, on a read or an atomic write: that several groups made it. */
+#define CLWHY_SEVERAL_GROUPS (1u << CLWHY_HASH_SHIFT)
 #define CLWHY_EPOCH_SHIFT 24
 #define CLWHY_READS 1u
 #define CLWHY_WRITES 2u
+/* How two accesses that nothing orders are related. */
+#define CLWHY_IN_ONE_GROUP 1u
+#define CLWHY_ACROSS_GROUPS 2u
 
 #define CLWHY_GLOBAL_RACES 1u
 #define CLWHY_LOCAL_RACES 2u
@@ -30,12 +36,14 @@ CLWHY_HOT ulong clwhy_exchange(volatile __global ulong *cell, ulong stamp) {
 }
 #endif
 
-CLWHY_HOT void clwhy_begin_deep(CLWHY_STATE, __global ulong *shadow, ulong share, uint checks) {
+CLWHY_HOT void clwhy_begin_deep(CLWHY_STATE, __global ulong *shadow, ulong share, uint checks,
+                                uint muted_by_polls) {
     ulong items = (ulong)get_global_size(0) * get_global_size(1) * get_global_size(2);
     uint item_bits = 64 - clz(items);
     clwhy->item = clwhy_item();
     clwhy->shadow = shadow;
     clwhy->share = share;
+    clwhy->muted_by_polls = muted_by_polls;
     clwhy->checks = item_bits > 32 ? checks & CLWHY_UNWRITTEN_READS : checks;
     clwhy->epoch_bits = clamp(64 - CLWHY_EPOCH_SHIFT - (int)item_bits, 8, 31);
     clwhy->local_epoch = clwhy->global_epoch = 0;
@@ -57,7 +65,7 @@ CLWHY_HOT clwhy_span clwhy_shade_buffer(CLWHY_STATE, clwhy_span span, __global u
                                         ulong origin, ulong cell_and_shift) {
     if (written) span.written = written + origin;
     if (cell_and_shift && (clwhy->checks & CLWHY_GLOBAL_RACES))
-        span.cells = clwhy->shadow + 2 * (cell_and_shift >> 2);
+        span.cells = clwhy->shadow + CLWHY_CELL_WORDS * (cell_and_shift >> 2);
     span.shift = cell_and_shift & 3;
     return span;
 }
@@ -68,7 +76,7 @@ CLWHY_HOT clwhy_span clwhy_shade_local(CLWHY_STATE, clwhy_span span, uint array,
     ulong room = clwhy->share / (cells ? cells : ~0ul), from_last = clwhy->groups - 1 - clwhy->group;
     ulong place = from_last < room / 2 ? room - 1 - from_last : clwhy->group;
     if (from_last < room / 2 || place < room - room / 2)
-        span.cells = clwhy->shadow + 2 * (1 + array * clwhy->share + place * cells);
+        span.cells = clwhy->shadow + CLWHY_CELL_WORDS * (CLWHY_FIRST_CELL + array * clwhy->share + place * cells);
     span.shift = shift;
     return span;
 }
@@ -101,35 +109,85 @@ CLWHY_HOT bool clwhy_in_group(CLWHY_STATE, uint item) {
            plane - clwhy->corner[2] < clwhy->extent[2];
 }
 
-/* Whether nothing orders the other access before this one. The last epoch stands for all later. */
-CLWHY_HOT bool clwhy_unordered(CLWHY_STATE, ulong other, ulong own, bool is_local) {
-    if (!(other & CLWHY_SITE_MASK) || (other & own & CLWHY_ATOMIC)) return false;
+/* 0 if the other access is ordered before this one. The last epoch stands for all later. */
+CLWHY_HOT uint clwhy_concurrency(CLWHY_STATE, ulong other, ulong own, bool is_local) {
     uint last = (1u << clwhy->epoch_bits) - 1, epoch = (own >> CLWHY_EPOCH_SHIFT) & last;
     bool same_epoch = ((other >> CLWHY_EPOCH_SHIFT) & last) == epoch && epoch != last;
     uint owner = clwhy_owner(clwhy, other);
+    if (!(other & CLWHY_SITE_MASK)) return 0;
     if (owner == clwhy->item) return same_epoch && (other & CLWHY_SEVERAL);
-    return same_epoch || (!is_local && !clwhy_in_group(clwhy, owner));
+    return is_local || clwhy_in_group(clwhy, owner) ? same_epoch : CLWHY_ACROSS_GROUPS;
 }
 
-/* Gives the stamp that this access races with, or 0. `latest` gathers those of earlier writes. */
+/* For accesses that do not race with their like. The first stays, since it is the likeliest to be
+   overtaken. */
+CLWHY_HOT void clwhy_leave_shared(CLWHY_STATE, volatile __global ulong *slot, ulong own, bool is_local) {
+    ulong first = *slot, kept = own;
+    if (first & CLWHY_SEVERAL_GROUPS) return;
+    uint concurrency = clwhy_concurrency(clwhy, first, own, is_local);
+    if (concurrency) kept = first | CLWHY_SEVERAL;
+    if (concurrency == CLWHY_ACROSS_GROUPS && !((first ^ own) & CLWHY_SITE_MASK))
+        kept |= CLWHY_SEVERAL_GROUPS;
+    if (kept != first) clwhy_exchange(slot, kept);
+}
+
+/* The access that this one races with. One of another group counts for more, since no barrier helps. */
+typedef struct {
+    ulong stamp;
+    uint concurrency;
+} clwhy_rival;
+
+CLWHY_HOT void clwhy_weigh(CLWHY_STATE, __private clwhy_rival *rival, ulong other, bool is_shared,
+                           ulong own, bool is_local) {
+    if (!other || (other & own & CLWHY_ATOMIC)) return;
+    uint concurrency = is_shared && (other & CLWHY_SEVERAL_GROUPS)
+                           ? CLWHY_ACROSS_GROUPS : clwhy_concurrency(clwhy, other, own, is_local);
+    if (concurrency > rival->concurrency) {
+        rival->stamp = other;
+        rival->concurrency = concurrency;
+    }
+}
+
+/* Gives 0 if nothing had written the cell. */
 CLWHY_HOT ulong clwhy_stamp(CLWHY_STATE, volatile __global ulong *cell, ulong own, uint how,
-                            bool is_local, __private ulong *latest) {
-    ulong write, read = cell[1];
-    if (how & CLWHY_WRITES) {
+                            bool is_local, __private clwhy_rival *rival) {
+    bool writes = how & CLWHY_WRITES, is_atomic = how & CLWHY_ATOMIC;
+    ulong atomic = CLWHY_CELL_WORDS > 2 ? cell[2] : 0, write;
+    if (writes && !is_atomic) {
         write = clwhy_exchange(cell, own);
-        read = cell[1];
     } else {
-        /* The first reader stays, since it is the likeliest to be overtaken. */
-        ulong kept = clwhy_unordered(clwhy, read, own, is_local) ? read | CLWHY_SEVERAL : own;
-        if (kept != read) clwhy_exchange(cell + 1, kept);
+        clwhy_leave_shared(clwhy, cell + 1 + writes, own, is_local);
         write = cell[0];
     }
-    *latest |= write;
     /* Many work-items may set one flag to one value. */
-    bool repeats = !(how & CLWHY_READS) && !((write ^ own) & (0xff << CLWHY_HASH_SHIFT | CLWHY_ATOMIC));
-    if (!repeats && clwhy_unordered(clwhy, write, own, is_local)) return write;
-    return (how & CLWHY_WRITES) && clwhy_unordered(clwhy, read, own, is_local) ? read : 0;
+    bool repeats = !(how & (CLWHY_READS | CLWHY_ATOMIC)) && !((write ^ own) & 0xff << CLWHY_HASH_SHIFT);
+    if (!repeats) clwhy_weigh(clwhy, rival, write, false, own, is_local);
+    if (writes) clwhy_weigh(clwhy, rival, cell[1], true, own, is_local);
+    if (CLWHY_CELL_WORDS > 2 && !is_atomic) clwhy_weigh(clwhy, rival, cell[2], true, own, is_local);
+    return write | atomic;
 }
+
+/* Once a group has used what an atomic function returned, a lock or a flag may order its accesses. */
+CLWHY_HOT volatile __global uint *clwhy_polled(CLWHY_STATE) {
+    return (volatile __global uint *)clwhy->shadow + clwhy->group % CLWHY_POLL_WORDS;
+}
+
+CLWHY_HOT void clwhy_poll(CLWHY_STATE) {
+    if (clwhy->muted_by_polls) atomic_or(clwhy_polled(clwhy), 1);
+}
+
+CLWHY_HOT bool clwhy_is_muted(CLWHY_STATE, bool is_local) {
+    return (clwhy->muted_by_polls & (is_local ? CLWHY_LOCAL_RACES : CLWHY_GLOBAL_RACES)) &&
+           atomic_or(clwhy_polled(clwhy), 0);
+}
+
+/* A variable without a value has the region of the one that was declared so, and any other has 0. */
+CLWHY_HOT void clwhy_use(CLWHY_STATE, uint site, uint unset) {
+    if (unset) clwhy_note(clwhy, site, CLWHY_UNWRITTEN, unset, 0, 0, 0, 0);
+    CLWHY_JOIN
+}
+
+CLWHY_HOT void clwhy_inherit(__private uint *heir, uint unset) { *heir = max(*heir, unset); }
 
 /* For an access that was admitted. `how` has the flags of a stamp and its hash too. A read counts
    as unwritten only if all of it is, since structs have padding and vectors have spare lanes. */
@@ -142,23 +200,21 @@ CLWHY_WATCH void clwhy_watch(CLWHY_STATE, uint site, clwhy_span span, ulong at, 
         bool has_owner = site < CLWHY_SITE_MASK && !((offset | bytes) & ((1 << span.shift) - 1)) &&
                          (!is_local || (clwhy->checks & CLWHY_LOCAL_RACES));
         ulong who = clwhy->item << clwhy->epoch_bits | (is_local ? clwhy->local_epoch : clwhy->global_epoch);
-        ulong own = who << CLWHY_EPOCH_SHIFT | (how & ~CLWHY_SITE_MASK) | (site + 1), other = 0;
+        ulong own = who << CLWHY_EPOCH_SHIFT | (how & ~CLWHY_SITE_MASK) | (site + 1);
+        clwhy_rival rival = {0, 0};
         for (ulong index = offset >> span.shift; index << span.shift < offset + bytes; index++) {
-            volatile __global ulong *cell = span.cells + 2 * index;
+            volatile __global ulong *cell = span.cells + CLWHY_CELL_WORDS * index;
             if (has_owner) {
-                ulong found = clwhy_stamp(clwhy, cell, own, how, is_local, &latest);
-                other = other ? other : found;
+                latest |= clwhy_stamp(clwhy, cell, own, how, is_local, &rival);
             } else {
-                latest |= *cell;
+                latest |= *cell | (CLWHY_CELL_WORDS > 2 ? cell[2] : 0);
                 if (how & CLWHY_WRITES) *cell = CLWHY_SEVERAL;
             }
         }
-        if (other) {
-            uint owner = clwhy_owner(clwhy, other);
-            ulong same_group = is_local || clwhy_in_group(clwhy, owner);
-            clwhy_note(clwhy, site, CLWHY_RACE, span.region, offset, other & CLWHY_SEVERAL ? ~0ul : owner,
-                       same_group << 32 | ((other & CLWHY_SITE_MASK) - 1), element);
-        }
+        if (rival.concurrency && !clwhy_is_muted(clwhy, is_local))
+            clwhy_note(clwhy, site, rival.concurrency == CLWHY_ACROSS_GROUPS ? CLWHY_RACE_OF_GROUPS : CLWHY_RACE,
+                       span.region, offset, rival.stamp & CLWHY_SEVERAL ? ~0ul : clwhy_owner(clwhy, rival.stamp),
+                       (rival.stamp & CLWHY_SITE_MASK) - 1, element);
         unwritten = is_local && !latest;
     }
 #define CLWHY_MARK(map) \

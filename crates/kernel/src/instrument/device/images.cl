@@ -1,10 +1,10 @@
 /* Whether an image is used within its extent, and by a function that suits its format. */
 
-CLWHY_HOT bool clwhy_suits(CLWHY_STATE, uint site, clwhy_span image, uint functions) {
+/* A function that does not suit gives other values, and does no harm. */
+CLWHY_HOT void clwhy_check_function(CLWHY_STATE, uint site, clwhy_span image, uint functions) {
     uint suited = image.flags & (CLWHY_FLOATS | CLWHY_INTS | CLWHY_UINTS);
-    if (CLWHY_LIKELY(!suited || (suited & functions))) return true;
-    clwhy_note(clwhy, site, CLWHY_IMAGE_TYPE, image.region, 0, 0, 0, 0);
-    return false;
+    if (!CLWHY_LIKELY(!suited || (suited & functions)))
+        clwhy_note(clwhy, site, CLWHY_IMAGE_TYPE, image.region, 0, 0, 0, 0);
 }
 
 /* The far edge counts as part of the last texel. */

@@ -12,10 +12,13 @@
 #define CLWHY_LANES
 #endif
 
-/* A build that is tailored to a launch defines these itself. */
-#ifndef CLWHY_PROVED
-#define CLWHY_PROVED(site) false
-#define CLWHY_KEEPS(index) 1
+/* Ends a check, so that its ways meet before the program's own go on. PoCL copies the rest of a
+   kernel for each way out of a stretch that holds a barrier. That takes long, and where the ways
+   differ between work-items it goes wrong. */
+#if CLWHY_GATHERS && defined POCL_DEVICE_ADDRESS_BITS
+#define CLWHY_JOIN __asm__ volatile("");
+#else
+#define CLWHY_JOIN
 #endif
 
 /* A span's flags, above those of an argument. */
@@ -43,6 +46,8 @@ typedef struct {
     uint counted;
     /* How many of its accesses were out of bounds. */
     uint misses;
+    /* Whether it runs on copies of the program's memory, and so must have no other effect. */
+    bool on_copies;
     __local uint *votes;
     uint round;
 #if CLWHY_SLOTS
@@ -51,7 +56,7 @@ typedef struct {
 #if CLWHY_DEEP
     __global ulong *shadow;
     ulong item, share, group, groups;
-    uint checks, epoch_bits, local_epoch, global_epoch, seat, seats;
+    uint checks, muted_by_polls, epoch_bits, local_epoch, global_epoch, seat, seats;
     uint width, height, corner[3], extent[3];
 #endif
 } clwhy_state;
@@ -98,8 +103,9 @@ CLWHY_HOT ulong clwhy_item(void) {
 #define CLWHY_ITEM clwhy_item()
 #endif
 
-CLWHY_HOT void clwhy_begin(CLWHY_STATE, __global uint *report) {
+CLWHY_HOT void clwhy_begin(CLWHY_STATE, __global uint *report, bool on_copies) {
     clwhy->report = report;
+    clwhy->on_copies = on_copies;
     clwhy->counted = clwhy->misses = 0;
 #if CLWHY_SLOTS
     for (uint slot = 0; slot < CLWHY_SLOTS; slot++) clwhy->known[slot].flags = 0;
@@ -109,8 +115,10 @@ CLWHY_HOT void clwhy_begin(CLWHY_STATE, __global uint *report) {
 /* It takes the state by value, which can then stay in registers. Gives the new `counted`. */
 CLWHY_COLD uint clwhy_record(__global uint *report, ulong item, uint counted, uint site_and_kind,
                              uint region, ulong offset, ulong size, ulong bytes, uint element) {
+    /* From then on the twin may go other ways than the original. */
+    if (((volatile __global uint *)report)[CLWHY_STRAYED_WORD]) return counted;
     uint kind = site_and_kind & ((1u << CLWHY_KIND_BITS) - 1);
-    uint group = kind == CLWHY_SUBSCRIPT ? 3 : kind == CLWHY_RACE ? 2 : kind == CLWHY_UNWRITTEN;
+    uint group = kind < CLWHY_SUBSCRIPT ? 0 : kind - CLWHY_SUBSCRIPT + 1;
     uint number = (site_and_kind >> CLWHY_KIND_BITS) * CLWHY_CLASSES + group;
     volatile __global uint *entries = report;
     volatile __global uint *tally = report + CLWHY_TALLIES_START + number * CLWHY_TALLY_WORDS;

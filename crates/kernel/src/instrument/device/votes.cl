@@ -25,5 +25,6 @@ CLWHY_HOT uint clwhy_meet(CLWHY_STATE, uint site, uint idle) {
     uint present = clwhy_vote(clwhy, idle);
     if (idle && (present & CLWHY_SOME_BUSY))
         clwhy_note(clwhy, site, CLWHY_BARRIER, CLWHY_UNKNOWN_REGION, 0, 0, 0, 0);
+    CLWHY_JOIN
     return present;
 }

@@ -4,7 +4,7 @@ use super::terms::ZERO;
 use super::{GaveUp, Prover, Value};
 use crate::instrument::builtins::BuiltIn;
 use crate::instrument::path::{Path, Root, Step};
-use crate::instrument::read::{Node, Shape, Type};
+use crate::instrument::read::{Element, Node, Shape};
 use clwhy_api::twin::Operation::Add;
 use clwhy_api::twin::{Action, Claim, Object, Space};
 
@@ -23,11 +23,11 @@ struct Need {
 }
 
 impl Need {
-    fn element(at: Value, ty: Option<&Type>) -> Self {
+    fn element(at: Value, element: Option<Element>) -> Self {
         Self {
             at,
-            bytes: ty.and_then(Type::bytes),
-            alignment: ty.and_then(|it| it.innermost().bytes()),
+            bytes: element.map(|it| it.bytes),
+            alignment: element.map(|it| it.alignment),
         }
     }
 
@@ -58,48 +58,63 @@ impl<'a> Prover<'a> {
             self.visit(lvalue)?;
             return Ok(Location { address, needs });
         };
-        let mut ty = match path.root {
+        match path.root {
             Root::Variable(variable) => {
-                let size = variable.ty.bytes();
+                let size = self.size(variable);
                 address = size.map_or(address, |it| Value::Pointer(Object::Bytes(it), ZERO));
-                Some(&*variable.ty)
             }
             Root::Pointer { base, index } => {
-                let element = base.ty.pointee();
                 address = self.visit(base)?;
                 if let Some(index) = index {
                     let index = self.visit(index)?;
-                    address = self.moved(address, Add, index, element.and_then(Type::bytes));
+                    address = self.moved(address, Add, index, self.stride(base));
                 }
-                needs.push(Need::element(address, element));
-                element
+                needs.push(Need::element(address, self.element(base)));
             }
-        };
+        }
         for step in path.steps {
-            ty = match ty.map(|it| &it.shape) {
-                Some(Shape::Array(element, _)) => Some(&**element),
-                _ => None,
-            };
-            let (index, length) = match step {
-                Step::Index { index, length } => (self.visit(index)?, length),
-                Step::Lane { index, lanes } => (self.visit(index)?, Some(lanes.into())),
+            let (index, length, stride) = match step {
+                Step::Index { array, index, .. } => {
+                    let stride = self.stride(array);
+                    let length = self.size(array).zip(stride).map(|(all, one)| all / one);
+                    (self.visit(index)?, length, stride)
+                }
+                Step::Lane { index, lanes } => (self.visit(index)?, Some(lanes.into()), None),
                 Step::Member(_) | Step::Swizzle(_) => {
                     address = Value::Unknown;
                     continue;
                 }
             };
             needs.push(Need::subscript(index, length));
-            address = self.moved(address, Add, index, ty.and_then(Type::bytes));
+            address = self.moved(address, Add, index, stride);
         }
         Ok(Location { address, needs })
     }
 
+    /// None where the device's compiler may lay it out otherwise than clang.
+    fn size(&self, lvalue: &Node) -> Option<u64> {
+        let is_portable = !lvalue.ty.may_hold_pointer(self.program.fields_point);
+        self.sizes.bytes(lvalue).filter(|_| is_portable)
+    }
+
+    fn element(&self, pointer: &Node) -> Option<Element> {
+        let (Shape::Pointer(element) | Shape::Array(element, _)) = &pointer.as_written().ty.shape
+        else {
+            return None;
+        };
+        let is_portable = !element.may_hold_pointer(self.program.fields_point);
+        self.sizes.element(pointer).filter(|_| is_portable)
+    }
+
+    /// The bytes from one element of a pointer or an array to the next.
+    pub(super) fn stride(&self, pointer: &Node) -> Option<u64> {
+        self.element(pointer).map(|it| it.bytes)
+    }
+
     /// For a built-in function that is called with these values.
     pub(super) fn pass_pointer(&mut self, call: &'a Node, built_in: BuiltIn, values: &[Value]) {
-        let element = |index: usize| {
-            let pointer = call.arguments()[index].as_written();
-            Need::element(values[index], pointer.ty.pointee())
-        };
+        let element =
+            |index: usize| Need::element(values[index], self.element(&call.arguments()[index]));
         let (need, action) = match (built_in, values) {
             (BuiltIn::Atomic { action, .. }, [_, ..]) => (element(0), action),
             (BuiltIn::SecondResult, [_, ..]) => (element(values.len() - 1), Action::Write),
@@ -131,9 +146,15 @@ impl<'a> Prover<'a> {
         let Object::Argument(index) = object else {
             return true;
         };
-        let parameter = self.kernel.parameters().nth(index as usize);
-        parameter.and_then(|it| it.ty.pointee()).is_some_and(|it| {
-            it.space != Some(Space::Local) || it.innermost().bytes() >= Some(alignment)
+        let sizes = &self.program.units[self.kernel.unit].sizes;
+        let parameter = self.kernel.node.parameters().nth(index as usize);
+        parameter.is_some_and(|it| {
+            let is_local = it
+                .ty
+                .pointee()
+                .is_some_and(|it| it.space == Some(Space::Local));
+            let own = sizes.element_of_parameter(it).map(|it| it.alignment);
+            !is_local || own >= Some(alignment)
         })
     }
 

@@ -30,13 +30,17 @@ impl<'a> Prover<'a> {
                 let number = operator.parse().ok().map(|it| self.terms.number(it));
                 number.and_then(|it| self.terms.convert(it, ty)).into()
             }
+            (Kind::Unevaluated, _) => {
+                let size = self.sizes.bytes(node).and_then(|it| i64::try_from(it).ok());
+                size.map(|it| self.terms.number(it)).into()
+            }
             (Kind::Cast(Cast::Resize), &[Value::Integer(it)]) => self.terms.convert(it, ty).into(),
             (Kind::Parentheses | Kind::Cast(Cast::Reinterpret | Cast::ChangeSpace), &[it]) => it,
             (Kind::Unary { .. }, &[it]) if matches!(operator, "+" | "-") => {
-                self.operate(operator, Value::Integer(ZERO), it, ty)
+                self.operate(operator, Value::Integer(ZERO), it, node)
             }
             (Kind::Binary, &[_, last]) if operator == "," => last,
-            (Kind::Binary, &[a, b]) => self.operate(operator, a, b, ty),
+            (Kind::Binary, &[a, b]) => self.operate(operator, a, b, node),
             _ => Value::Unknown,
         })
     }
@@ -49,14 +53,16 @@ impl<'a> Prover<'a> {
         let variable = self.program.variables.get(&id);
         let constant = variable.filter(|(_, it)| it.ty.space == Some(Space::Constant));
         let start = constant.and_then(|(_, it)| it.children.first());
-        match start.filter(|it| it.descendants().all(|it| it.referent().is_none())) {
+        // Its sizes are not measured, and another unit's would be misread.
+        let is_literal = |it: &Node| it.referent().is_none() && it.kind != Kind::Unevaluated;
+        match start.filter(|it| it.descendants().all(is_literal)) {
             Some(start) => self.visit(start),
             None => Ok(*self.state.variables.get(&id).unwrap_or(&Value::Unknown)),
         }
     }
 
     fn modify(&mut self, node: &'a Node, lvalue: &'a Node) -> Result<Value, GaveUp> {
-        let (operand, ty) = (node.children.get(1), &*lvalue.ty);
+        let operand = node.children.get(1);
         let amount = match operand {
             Some(operand) => self.visit(operand)?,
             None => Value::Integer(self.terms.number(1)),
@@ -73,9 +79,9 @@ impl<'a> Prover<'a> {
             ("", ..) => amount,
             ("/" | "%", Value::Integer(old), Some(operand)) => {
                 let converted = self.terms.convert(old, &operand.ty).into();
-                self.operate(operator, converted, amount, ty)
+                self.operate(operator, converted, amount, lvalue)
             }
-            _ => self.operate(operator, old, amount, ty),
+            _ => self.operate(operator, old, amount, lvalue),
         };
         let new = self.set(id, new);
         Ok(match node.kind {
@@ -84,8 +90,9 @@ impl<'a> Prover<'a> {
         })
     }
 
-    /// `ty` is that of the result.
-    fn operate(&mut self, operator: &str, left: Value, right: Value, ty: &Type) -> Value {
+    /// `result` has the type of the result.
+    fn operate(&mut self, operator: &str, left: Value, right: Value, result: &Node) -> Value {
+        let ty = &*result.ty;
         let operation = match operator {
             "+" => Add,
             "-" => Subtract,
@@ -107,9 +114,9 @@ impl<'a> Prover<'a> {
                 let result = self.terms.apply(operation, a, b);
                 self.terms.convert(result, ty).into()
             }
-            (pointer @ Value::Pointer(..), count, Some(element))
-            | (count, pointer @ Value::Pointer(..), Some(element)) => {
-                self.moved(pointer, operation, count, element.bytes())
+            (pointer @ Value::Pointer(..), count, Some(_))
+            | (count, pointer @ Value::Pointer(..), Some(_)) => {
+                self.moved(pointer, operation, count, self.stride(result))
             }
             _ => Value::Unknown,
         }

@@ -2,18 +2,24 @@
 //!
 //! The kernel is walked once, and each helper once for each call. A variable stands for a term, and
 //! a condition narrows the terms that it compares. Whatever is read from memory may be anything.
+//!
+//! Only the constructs that [`is_understood`] lists are followed. A kernel with any other keeps all
+//! its checks, and so does an access whose sizes clang has not measured.
 
 mod accesses;
 mod conditions;
 mod expressions;
 mod loops;
 mod terms;
+mod understood;
 
 use super::program::{Function, Program};
-use super::read::{Id, Kind, Node};
+use super::read::{Id, Kind, Node, Sizes};
 use clwhy_api::twin::{Claim, Object, Operation, Proof, Space};
 use std::collections::{BTreeMap, HashMap, HashSet};
+use std::mem::replace;
 use terms::{TermId, Terms, ZERO};
+use understood::is_understood;
 
 /// A kernel that takes more keeps all its checks.
 const MOST_STEPS: usize = 400_000;
@@ -39,12 +45,14 @@ struct State {
     has_left: bool,
 }
 
-/// The kernel is too large, or has a flow of control that is not followed.
+/// The kernel is too large, or has a construct that is not understood.
 struct GaveUp;
 
 struct Prover<'a> {
     program: &'a Program<'a>,
-    kernel: &'a Node,
+    kernel: &'a Function<'a>,
+    /// Those of the function being walked.
+    sizes: &'a Sizes,
     /// From an lvalue or a call to its site.
     sites: &'a HashMap<Id, u32>,
     terms: Terms,
@@ -62,7 +70,8 @@ struct Prover<'a> {
 pub fn proof(program: &Program, kernel: &Function, sites: &HashMap<Id, u32>) -> Proof {
     let mut prover = Prover {
         program,
-        kernel: kernel.node,
+        kernel,
+        sizes: &program.units[kernel.unit].sizes,
         sites,
         terms: Terms::new(),
         state: State::default(),
@@ -121,19 +130,19 @@ impl<'a> Prover<'a> {
             self.set(parameter.id, value);
         }
         self.results.push(None);
+        let sizes = replace(&mut self.sizes, &self.program.units[function.unit].sizes);
         self.visit(function.body)?;
-        self.state = caller;
+        (self.state, self.sizes) = (caller, sizes);
         Ok(self.results.pop().flatten().unwrap_or(Value::Unknown))
     }
 
     /// Goes through a statement or an expression, and gives its value here.
     fn visit(&mut self, node: &'a Node) -> Result<Value, GaveUp> {
         self.steps += 1;
-        if self.steps > MOST_STEPS {
+        if self.steps > MOST_STEPS || !is_understood(node) {
             return Err(GaveUp);
         }
         let value = match (&node.kind, &node.children[..]) {
-            (Kind::Goto | Kind::Label | Kind::Case | Kind::Sealed, _) => return Err(GaveUp),
             (Kind::If | Kind::Conditional, [condition, first, second @ ..]) => {
                 self.choose(condition, Some(first), second.first())?
             }
@@ -155,14 +164,6 @@ impl<'a> Prover<'a> {
                     self.results.push(Some(either));
                 }
                 self.state.has_left = true;
-                Value::Unknown
-            }
-            // It may run only some of its operands.
-            (Kind::Other, operands) => {
-                let before = self.snapshot();
-                self.visit_all(operands)?;
-                self.state = before;
-                self.forget(node);
                 Value::Unknown
             }
             _ => self.expression(node)?,

@@ -6,8 +6,9 @@ use crate::Error;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 use std::borrow::Cow;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::ops::Range;
+use std::rc::Rc;
 
 /// The most levels of a tree.
 const DEEPEST: usize = 2000;
@@ -22,8 +23,6 @@ struct Raw<'a> {
     range: Extent,
     #[serde(rename = "type", borrow)]
     ty: Spelling<'a>,
-    #[serde(borrow)]
-    arg_type: Option<Spelling<'a>>,
     name: Cow<'a, str>,
     mangled_name: Cow<'a, str>,
     opcode: &'a str,
@@ -46,6 +45,15 @@ struct Spelling<'a> {
     #[serde(borrow)]
     qual_type: Cow<'a, str>,
     desugared_qual_type: Option<String>,
+}
+
+impl Spelling<'_> {
+    /// With its outermost typedefs resolved by clang.
+    fn resolved(&self) -> &str {
+        self.desugared_qual_type
+            .as_deref()
+            .unwrap_or(&self.qual_type)
+    }
 }
 
 #[derive(Default, Deserialize)]
@@ -88,6 +96,7 @@ pub fn items(dump: &str, text: &Text, next_id: &mut Id) -> Result<Vec<Node>, Err
         ids: HashMap::new(),
         enumerators: HashMap::new(),
         types: Types::default(),
+        spellings: HashSet::new(),
     };
     let mut items = Vec::new();
     for raw in &root.inner {
@@ -106,12 +115,21 @@ struct Converter<'a> {
     ids: HashMap<&'a str, Id>,
     enumerators: HashMap<&'a str, i128>,
     types: Types,
+    spellings: HashSet<Rc<str>>,
 }
 
 impl<'a> Converter<'a> {
     fn fresh_id(&mut self) -> Id {
         *self.next_id += 1;
         *self.next_id - 1
+    }
+
+    fn spelling(&mut self, spelled: &str) -> Rc<str> {
+        self.spellings.get(spelled).cloned().unwrap_or_else(|| {
+            let new = Rc::<str>::from(spelled);
+            self.spellings.insert(new.clone());
+            new
+        })
     }
 
     fn declaration_id(&mut self, raw: &Raw<'a>) -> Id {
@@ -121,17 +139,19 @@ impl<'a> Converter<'a> {
 
     fn node(&mut self, raw: &Raw<'a>) -> Node {
         if raw.kind == "TypedefDecl" {
-            self.types.define(&raw.name, &raw.ty.qual_type);
+            // A record without a name resolves to the typedef that is being defined.
+            let resolved = Some(raw.ty.resolved()).filter(|it| *it != raw.name);
+            (self.types).define(&raw.name, resolved.unwrap_or(&raw.ty.qual_type));
             return Node::default();
         }
         if raw.kind == "EnumDecl" {
             self.enumerate(raw);
         }
         let kind = self.kind(raw);
-        let spelled = raw.ty.desugared_qual_type.as_deref();
         let name = match (&raw.referenced_decl, raw.value.as_str()) {
             (Some(declaration), _) => &declaration.name,
             (_, Some(digits)) if kind == Kind::Integer => digits,
+            _ if kind == Kind::Other => raw.kind,
             _ if raw.opcode.is_empty() => &raw.name,
             _ => raw.opcode,
         };
@@ -141,12 +161,13 @@ impl<'a> Converter<'a> {
                 false => self.fresh_id(),
             },
             range: self.range(&raw.range.begin, &raw.range.end),
-            ty: self.types.read(spelled.unwrap_or(&raw.ty.qual_type)),
+            ty: self.types.read(raw.ty.resolved()),
             name: name.to_owned(),
             children: Vec::new(),
+            spelled: self.spelling(&raw.ty.qual_type),
             kind,
         };
-        if let Some(value) = self.constant(raw) {
+        if let Some(value) = self.enumerator(raw) {
             (node.kind, node.name) = (Kind::Integer, value.to_string());
         } else if node.kind != Kind::Unevaluated {
             let inner = raw.inner.iter().filter(|it| !it.kind.ends_with("Attr"));
@@ -174,15 +195,7 @@ impl<'a> Converter<'a> {
         }
     }
 
-    /// The value of an enumerator, or a size that every compiler agrees on.
-    fn constant(&mut self, raw: &Raw<'a>) -> Option<i128> {
-        if raw.kind == "UnaryExprOrTypeTraitExpr" && raw.name == "sizeof" {
-            let measured = raw
-                .arg_type
-                .as_ref()
-                .or(raw.inner.first().map(|it| &it.ty))?;
-            return self.types.read(&measured.qual_type).bytes().map(i128::from);
-        }
+    fn enumerator(&self, raw: &Raw<'a>) -> Option<i128> {
         self.enumerators
             .get(raw.referenced_decl.as_ref()?.id)
             .copied()
@@ -256,7 +269,6 @@ impl<'a> Converter<'a> {
             },
             "ParmVarDecl" => Kind::Parameter,
             "VarDecl" => Kind::Variable {
-                declared: raw.ty.qual_type.to_string(),
                 is_static: matches!(raw.storage_class, "static" | "extern"),
             },
             "RecordDecl" => Kind::Record {

@@ -1,11 +1,12 @@
-//! Learns from the driver the macros that a source tests and that are a compiler's to define.
+//! Learns from the driver which of the macros that a source tests it defines. That may be any name:
+//! PoCL has a macro for each built-in function.
 //!
 //! A macro that the source only uses, such as `FLT_MAX` or `CLK_ADDRESS_NONE`, is left in the text
 //! for the driver to expand.
 
 use crate::lexer::{Lexer, is_word};
 use crate::options::{Options, macro_name};
-use crate::vendor::{ALWAYS_DEFINED, is_reserved, settled};
+use crate::vendor::{ALWAYS_DEFINED, settled};
 use clwhy_api::signature::Target;
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::fmt::Write;
@@ -13,9 +14,6 @@ use std::fmt::Write;
 pub const GENERIC: &str = "__opencl_c_generic_address_space";
 /// Clang would expand these by its own lights wherever they stand.
 const VERSIONS: [&str; 2] = ["__OPENCL_VERSION__", "__OPENCL_C_VERSION__"];
-/// How the names of the language's macros begin, where they are not reserved.
-const STANDARD: &str = "M_ FLT_ DBL_ HALF_ FP_ CHAR_ SCHAR_ UCHAR_ SHRT_ USHRT_ INT_ UINT_ LONG_ \
-    ULONG_ ATOMIC_ HUGE_VAL MAXFLOAT INFINITY NAN NULL as_";
 const OPERATORS: &str = "__has_ __is_ __LINE__ __FILE__ __COUNTER__ __VA_ _Pragma";
 
 pub struct Macros<'a> {
@@ -89,8 +87,7 @@ impl<'a> Macros<'a> {
             let is_evident = self.settled.contains(&name[..])
                 || given.contains(name)
                 || name == ALWAYS_DEFINED && !*wants_value;
-            let starts = |list: &str| list.split(' ').any(|start| name.starts_with(start));
-            (is_reserved(name) || starts(STANDARD)) && !is_evident && !starts(OPERATORS)
+            !is_evident && !OPERATORS.split(' ').any(|start| name.starts_with(start))
         });
         names.extend(self.outside.macros.iter().map(|it| (macro_name(it), false)));
         if self.options.language == "CL3.0" {
@@ -183,7 +180,11 @@ impl<'t> Tests<'t> {
 }
 
 fn operands<'t>(tokens: &[&'t str]) -> impl Iterator<Item = (&'t str, bool)> {
-    let words = tokens.iter().enumerate().filter(|(_, word)| is_word(word));
+    let is_name = |word: &str| is_word(word) && word != "defined";
+    let words = tokens
+        .iter()
+        .enumerate()
+        .filter(move |(_, word)| is_name(word));
     words.map(|(index, &word)| {
         let only_defined = matches!(tokens[..index], [.., "defined"] | [.., "defined", "("]);
         (word, !only_defined)

@@ -2,11 +2,13 @@
 
 mod json;
 mod macros;
+mod sizes;
 mod text;
 mod tree;
 mod types;
 mod unused;
 
+pub use sizes::{Element, Sizes};
 pub use text::Text;
 pub use tree::{Cast, Id, Kind, Node};
 pub use types::{Shape, Type};
@@ -23,6 +25,7 @@ pub struct Unit {
     pub text: Text,
     /// Its file-scope declarations.
     pub items: Vec<Node>,
+    pub sizes: Sizes,
     /// For the driver.
     pub options: String,
     /// Whether its language is older than `static`.
@@ -49,12 +52,12 @@ pub fn unit(
 
     let mut macros = Macros::new(&translation.target, &options, &outside);
     // An answer may open a branch that includes a file with further tests.
-    let (preprocessed, files) = loop {
+    let preprocessed = loop {
         let preprocessed = preprocess(front_end, translation, &options, &macros.arguments())?;
         let outline = crate::unit::Unit::parse(&preprocessed.text);
         let (files, _) = read_files(&preprocessed, &outline);
         let Some(inquiry) = macros.inquiry(files.iter().flatten()) else {
-            break (preprocessed, files);
+            break preprocessed;
         };
         let question = Question {
             program: Source {
@@ -70,15 +73,11 @@ pub fn unit(
     if !preprocessed.diagnostics.is_empty() && !preprocessed.faithful {
         return Err(Error::Refused(preprocessed.diagnostics));
     }
-    let renumbered = preprocessed.source != String::from_utf8_lossy(&translation.source);
-    if renumbered && files.iter().flatten().any(|it| it.contains("__LINE__")) {
-        return Err(Error::Unsuited("it uses both #line and __LINE__"));
-    }
 
     let is_alone = request.units.len() == 1;
     let unused = is_alone.then(|| unused::bodies(&preprocessed.text));
     let text = Text::new(&preprocessed, &unused.unwrap_or_default());
-    let parse = |language, generic| {
+    let command = |language, generic| {
         let mut command = front_end.command(&translation.target, language);
         command.args(["-fsyntax-only", "-fasm", "-Wno-everything"]);
         command.args(["-Xclang", "-ast-dump=json"]);
@@ -89,20 +88,32 @@ pub fn unit(
         if language == "CL3.0" && generic != Some(true) {
             command.args(["-Xclang", WITHOUT_GENERIC]);
         }
-        let output = front_end.attempt(command, &text.for_clang)?;
+        command
+    };
+    let parse = |language, generic| {
+        let output = front_end.attempt(command(language, generic), &text.for_clang)?;
         match output.succeeded {
-            true => Ok(output.text),
+            true => Ok((output.text, command(language, generic))),
             false => Err(Error::Refused(text.relocate(&output.diagnostics))),
         }
     };
     let chosen = driver_options.contains("-cl-std=");
-    let dump = match parse(options.language, macros.is_defined(macros::GENERIC)) {
+    let (dump, mut again) = match parse(options.language, macros.is_defined(macros::GENERIC)) {
         // Some drivers take their newest language when none is named.
         Err(error @ Error::Refused(_)) if !chosen => parse("CL3.0", None).or(Err(error)),
         dump => dump,
     }?;
+    let items = json::items(&dump, &text, next_id)?;
+
+    let questions = sizes::Questions::about(&items, &text);
+    again.args(["-Xclang", &format!("-ast-dump-filter={}", sizes::QUESTION)]);
+    // Without answers nothing is proved.
+    let answers = questions
+        .source()
+        .and_then(|it| front_end.attempt(again, &it).ok());
     Ok(Reading::Unit(Box::new(Unit {
-        items: json::items(&dump, &text, next_id)?,
+        sizes: questions.answered(&answers.map(|it| it.text).unwrap_or_default()),
+        items,
         text,
         options: driver_options,
         is_ancient: options.language < "CL1.2",

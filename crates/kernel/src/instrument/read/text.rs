@@ -45,8 +45,8 @@ impl Text {
         while let Some((file, token)) = reader.next() {
             let next_body = left_out.get(left_out.partition_point(|it| it.end <= token.offset));
             let body = next_body.filter(|it| it.contains(&token.offset));
-            for directive in reader.directives.iter_mut().flat_map(std::mem::take) {
-                if let Some((pragma, is_hint)) = follow(directive, &mut macros)
+            for (is_given, directive) in reader.directives.iter_mut().flat_map(std::mem::take) {
+                if let Some((pragma, is_hint)) = follow(directive, is_given, &mut macros)
                     && !(is_hint && body.is_some())
                 {
                     let line = format!("\n{pragma}\n");
@@ -205,9 +205,11 @@ fn reinterprets_as(word: &str) -> Option<&str> {
     SCALARS.split(' ').any(|it| it == scalar).then_some(target)
 }
 
-/// Notes a macro, or gives a pragma that the twin needs and whether it is about a loop.
+/// Notes a macro, or gives a directive that the twin needs and whether it is about a loop. It
+/// `is_given` if it comes from clang or its command line.
 fn follow<'a>(
     mut directive: Vec<Token<'a>>,
+    is_given: bool,
     macros: &mut HashMap<&'a str, Vec<Token<'a>>>,
 ) -> Option<(String, bool)> {
     let (kind, name) = (directive[1].text, directive[2].text);
@@ -215,7 +217,13 @@ fn follow<'a>(
         || name == "clang" && directive.get(3).is_some_and(|it| it.text == "loop");
     match kind {
         "define" => _ = macros.insert(name, directive.split_off(3)),
-        "undef" => _ = macros.remove(name),
+        "undef" => {
+            // The driver's own macros stand for themselves, or are not known at all.
+            let body = macros.remove(name);
+            let may_be_drivers =
+                body.is_none_or(|it| matches!(it[..], [only] if only.text == name));
+            return (may_be_drivers && !is_given).then(|| (spell(&directive), false));
+        }
         "pragma" if name == "OPENCL" || name == "STDC" => return Some((spell(&directive), false)),
         // The compiler would expand the macros in it, which the twin no longer has.
         "pragma" => {

@@ -14,7 +14,9 @@ pub struct Node {
     /// Empty for what the source only implies. A statement has its semicolon, a loop its pragmas.
     pub range: Range<usize>,
     pub ty: Rc<Type>,
-    /// What it declares or refers to; or its operator; or its digits.
+    /// Its type as the source names it, for messages.
+    pub spelled: Rc<str>,
+    /// What it declares or refers to; its operator; its digits; or clang's name for [`Kind::Other`].
     pub name: String,
     pub children: Vec<Node>,
 }
@@ -32,7 +34,6 @@ pub enum Kind {
     Parameter,
     /// Its child is its initializer.
     Variable {
-        declared: String,
         /// Whether it outlives a work-item.
         is_static: bool,
     },
@@ -64,7 +65,7 @@ pub enum Kind {
 
     /// To the declaration with this id.
     Reference(Id),
-    /// A literal, an enumerator or a known size.
+    /// A literal or an enumerator.
     Integer,
     Parentheses,
     Cast(Cast),
@@ -154,6 +155,21 @@ impl Node {
 
     pub fn is_loop(&self) -> bool {
         matches!(self.kind, Kind::For | Kind::While | Kind::Do)
+    }
+
+    /// The name of its type without qualifiers: `float[9]`, or `float4` for `const global float4 *`.
+    pub fn type_name(&self) -> String {
+        let is_qualifier =
+            |it: &&str| it.starts_with("__") || ["const", "volatile", "restrict"].contains(it);
+        let pointee = self
+            .spelled
+            .rsplit_once('*')
+            .filter(|_| self.ty.is_pointer());
+        let words = pointee.map_or(&*self.spelled, |it| it.0).split(' ');
+        let words: Vec<_> = words
+            .filter(|it| !it.is_empty() && !is_qualifier(it))
+            .collect();
+        words.join(" ").replace("*__private", "*")
     }
 
     /// Of a call.

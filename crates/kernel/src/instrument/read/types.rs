@@ -1,4 +1,8 @@
-//! Reads types as clang prints them.
+//! Reads the shapes of types, which tell the rewriter what to do with a value.
+//!
+//! Clang resolves the outermost type of each node, and prints what lies behind a pointer as it was
+//! written. Whatever is not plain there is data of unknown make-up. No check rests on a size from
+//! here: the device's compiler gives those that the checks use, and [`super::sizes`] the prover's.
 
 use crate::lexer::{Lexer, is_word};
 use clwhy_api::twin::Space;
@@ -11,8 +15,8 @@ pub struct Type {
     /// None for a value, and in the generic address space.
     pub space: Option<Space>,
     pub is_const: bool,
-    /// Whether it is a record that is known to hold no pointer.
-    is_plain_record: bool,
+    /// Whether it is [`Shape::Data`] that is known to hold no pointer.
+    is_plain_data: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -31,10 +35,13 @@ pub enum Shape {
     },
     Pointer(Rc<Type>),
     Array(Rc<Type>, Option<u64>),
-    /// A struct or a union.
-    Record,
-    /// With its name: `image2d_t`.
-    Image(String),
+    /// A struct, a union, an enumeration, or any other value whose make-up is not known.
+    Data,
+    Image {
+        /// Such as `image2d_t`.
+        name: String,
+        is_writable: bool,
+    },
     Sampler,
     Void,
     /// An event, a queue, a function, a block.
@@ -57,7 +64,7 @@ impl Type {
     /// `any_field_points` settles it for a record that is not known.
     pub fn may_hold_pointer(&self, any_field_points: bool) -> bool {
         let ty = self.innermost();
-        ty.is_pointer() || any_field_points && ty.shape == Shape::Record && !ty.is_plain_record
+        ty.is_pointer() || any_field_points && ty.shape == Shape::Data && !ty.is_plain_data
     }
 
     pub fn is_array(&self) -> bool {
@@ -142,11 +149,21 @@ impl Types {
             let is_plain = self.plain_records.get("") == Some(&true);
             self.plain_records.insert(name.to_owned(), is_plain);
         }
-        let meaning = self.read(spelled);
-        let before = self.typedefs.insert(name.to_owned(), meaning.clone());
-        if before != Some(meaning) {
-            self.known.clear();
+        let mut meaning = self.read(spelled);
+        match self.typedefs.get(name) {
+            Some(before) if *before == meaning => return,
+            // A type's text does not say which of the two it means.
+            Some(before) => {
+                meaning = Rc::new(Type {
+                    space: meaning.space.filter(|it| before.space == Some(*it)),
+                    is_const: meaning.is_const && before.is_const,
+                    ..Type::of(Shape::Data)
+                })
+            }
+            None => {}
         }
+        self.typedefs.insert(name.to_owned(), meaning);
+        self.known.clear();
     }
 
     pub fn read(&mut self, spelled: &str) -> Rc<Type> {
@@ -163,16 +180,19 @@ impl Types {
     /// The type that the specifiers name, and the tokens after them.
     fn base<'t>(&self, mut tokens: &'t [&'t str]) -> (Type, &'t [&'t str]) {
         let mut base = Type::default();
-        let mut signed = true;
+        let (mut signed, mut is_odd) = (true, false);
+        let is_writable = (tokens.iter()).any(|it| matches!(*it, "__write_only" | "__read_write"));
         loop {
             tokens = match tokens {
                 ["__attribute__", rest @ ..] => {
                     let (inside, rest) = group(rest);
-                    if let ["(", "ext_vector_type", "(", lanes, ..] = inside {
-                        base.shape = Shape::Vector {
-                            lane_bytes: base.lane_bytes().unwrap_or(1),
-                            lanes: lanes.parse().unwrap_or(1),
-                        };
+                    match (inside, base.lane_bytes()) {
+                        (["(", "ext_vector_type", "(", lanes, ..], Some(lane_bytes))
+                            if let Ok(lanes) = lanes.parse() =>
+                        {
+                            base.shape = Shape::Vector { lane_bytes, lanes }
+                        }
+                        _ => is_odd = true,
                     }
                     rest
                 }
@@ -181,13 +201,21 @@ impl Types {
                     base.shape = self.base(inside).0.shape;
                     rest
                 }
+                [
+                    "typeof" | "typeof_unqual" | "_BitInt" | "_ExtInt",
+                    rest @ ..,
+                ] => {
+                    is_odd = true;
+                    group(rest).1
+                }
+                ["long", "long", rest @ ..] | ["__int128" | "_Complex", rest @ ..] => {
+                    is_odd = true;
+                    rest
+                }
                 [tag @ ("struct" | "union" | "enum"), rest @ ..] => {
-                    base.shape = match *tag {
-                        "enum" => Shape::Integer { bytes: 4, signed },
-                        _ => Shape::Record,
-                    };
+                    base.shape = Shape::Data;
                     let is_plain = rest.first().and_then(|it| self.plain_records.get(*it));
-                    base.is_plain_record = is_plain == Some(&true);
+                    base.is_plain_data = *tag == "enum" || is_plain == Some(&true);
                     past_tag(rest)
                 }
                 [word, rest @ ..] if is_word(word) => {
@@ -196,19 +224,23 @@ impl Types {
                         base.shape = named.shape.clone();
                         base.space = base.space.or(named.space);
                         base.is_const |= named.is_const;
-                        base.is_plain_record = named.is_plain_record;
+                        base.is_plain_data = named.is_plain_data;
                     } else if !base.qualify(word) {
-                        base.shape = keyword(word, signed);
+                        base.shape = keyword(word, signed, is_writable);
                     }
                     rest
                 }
-                _ => return (base, tokens),
+                _ => break,
             };
         }
+        if is_odd {
+            base.shape = Shape::Data;
+        }
+        (base, tokens)
     }
 }
 
-fn keyword(word: &str, signed: bool) -> Shape {
+fn keyword(word: &str, signed: bool, is_writable: bool) -> Shape {
     let integer = |bytes| Shape::Integer { bytes, signed };
     match word {
         "char" => integer(1),
@@ -221,7 +253,10 @@ fn keyword(word: &str, signed: bool) -> Shape {
         "double" => Shape::Float { bytes: 8 },
         "void" => Shape::Void,
         "sampler_t" => Shape::Sampler,
-        _ if word.starts_with("image") => Shape::Image(word.to_owned()),
+        _ if word.starts_with("image") => Shape::Image {
+            name: word.to_owned(),
+            is_writable,
+        },
         _ => Shape::Opaque,
     }
 }
@@ -292,7 +327,23 @@ mod tests {
         assert_eq!(pointee.space, Some(Space::Global));
         assert_eq!((pointee.bytes(), pointee.is_const), (Some(160), true));
         let unnamed = types.read("__local struct S::(unnamed at <stdin>:3:1) *__private[4]");
-        assert_eq!(unnamed.innermost().pointee().unwrap().shape, Shape::Record);
+        assert_eq!(unnamed.innermost().pointee().unwrap().shape, Shape::Data);
+    }
+
+    #[test]
+    fn what_is_not_plain_from_its_text_is_data_of_unknown_size() {
+        let mut types = Types::default();
+        types.define("Cell", "int");
+        types.define("Cell", "unsigned char");
+        let vector = "__attribute__((__vector_size__(4 * sizeof(int)))) int";
+        for base in ["Cell", "enum E", "long long", "typeof (*a)", vector] {
+            let pointer = types.read(&format!("__global {base} *__private"));
+            let pointee = pointer.pointee().expect(base);
+            assert_eq!(
+                (&pointee.shape, pointee.space),
+                (&Shape::Data, Some(Space::Global))
+            );
+        }
     }
 
     proptest! {

@@ -20,6 +20,8 @@ pub struct Touch {
     /// The size of what the pointer points to.
     pub element: String,
     pub alignment: String,
+    /// Whether the span may be unknown, and the memory the program's own.
+    pub may_stray: bool,
 }
 
 impl Touch {
@@ -33,7 +35,11 @@ impl Touch {
 
     pub fn is_admitted(&self, action: Action) -> String {
         let (arguments, writes) = (self.arguments(), action != Action::Read);
-        format!("clwhy_admits({arguments}, {}, {writes})", self.alignment)
+        let admits = format!("clwhy_admits({arguments}, {}, {writes})", self.alignment);
+        match self.may_stray {
+            true => format!("(clwhy_stays(clwhy, {}) && {admits})", self.span),
+            false => admits,
+        }
     }
 
     /// `more` has further flags, each after a `|`.
@@ -100,7 +106,7 @@ impl<'a> Writer<'a, '_> {
         let zero = zero(&lvalue.ty, &ty);
         Some(format!(
             "({{ {declarations}{setup}{ty} clwhy_read = {condition} ? ({watches}{value}) : {zero}; \
-             clwhy_read; }})"
+             CLWHY_JOIN clwhy_read; }})"
         ))
     }
 
@@ -130,7 +136,7 @@ impl<'a> Writer<'a, '_> {
         let operand = node.children.get(1).map(|operand| self.text(operand));
         if let (Action::Write, Some(operand)) = (action, &operand) {
             return Some(format!(
-                "({{ {declarations}{ty} {copy} = {operand}; {setup}if ({condition}) {store} {copy}; }})"
+                "({{ {declarations}{ty} {copy} = {operand}; {setup}if ({condition}) {store} CLWHY_JOIN {copy}; }})"
             ));
         }
         let zero = zero(&lvalue.ty, &ty);
@@ -145,7 +151,7 @@ impl<'a> Writer<'a, '_> {
         let result = format!("clwhy_result{}", node.id);
         Some(format!(
             "({{ {declarations}bool {admitted}; {ty} {copy}; {ty} {result} = ({update}); \
-             if ({admitted}) {store} {result}; }})"
+             if ({admitted}) {store} CLWHY_JOIN {result}; }})"
         ))
     }
 
@@ -159,13 +165,18 @@ impl<'a> Writer<'a, '_> {
         format!(" | clwhy_hash(&{variable}, sizeof {variable}, {bytes})")
     }
 
-    /// Counts an access through this span. False if there is nothing to check it against.
-    pub(super) fn count(&mut self, span: &Span) -> bool {
+    /// Counts an access through this span to memory of this type. None if it needs no code, and
+    /// else whether it is a write that may stray from the copies of the program's memory.
+    pub(super) fn count(&mut self, span: &Span, ty: &Type, action: Action) -> Option<bool> {
         match span.is_sure {
             true => self.body.checked += 1,
             false => self.add_gap(Gap::UnknownPointer),
         }
-        span.text != ANYWHERE
+        let may_be_foreign = !span.is_sure && self.program.has_foreign_pointers;
+        let may_stray = may_be_foreign
+            && action != Action::Read
+            && matches!(ty.space, None | Some(Space::Global));
+        (may_stray || span.text != ANYWHERE).then_some(may_stray)
     }
 
     /// Whether a deep twin watches this access.
@@ -193,9 +204,7 @@ impl<'a> Writer<'a, '_> {
             return None;
         }
         let span = self.span_of_root(path.root);
-        if !self.count(&span) {
-            return None;
-        }
+        let may_stray = self.count(&span, &lvalue.ty, action)?;
         let (Root::Variable(named) | Root::Pointer { base: named, .. }) = path.root;
         let site = self.pass.add_site(self.index, lvalue, action, Some(named));
         let mut target = Target::default();
@@ -208,6 +217,7 @@ impl<'a> Writer<'a, '_> {
             bytes: format!("sizeof({})", steps.object),
             element: format!("sizeof({})", steps.element),
             alignment,
+            may_stray,
         };
         let check = condition(&touch, action, &steps, path.variable().is_some());
         target.condition = self.unless_proved(lvalue, site, &check);
@@ -229,7 +239,7 @@ impl<'a> Writer<'a, '_> {
     /// None unless the step is a subscript.
     fn is_in_range(&self, step: &Step) -> Option<bool> {
         let (index, length) = match *step {
-            Step::Index { index, length } => (index, length.unwrap_or(0)),
+            Step::Index { index, length, .. } => (index, length.unwrap_or(0)),
             Step::Lane { index, lanes } => (index, lanes.into()),
             _ => return None,
         };
@@ -271,7 +281,7 @@ impl<'a> Writer<'a, '_> {
             match *step {
                 Step::Member("") => {}
                 Step::Member(name) => target.lvalue += &format!(".{name}"),
-                Step::Index { index, length } => {
+                Step::Index { index, length, .. } => {
                     let name = self.bind_index(index, target);
                     let is_whole = position == 0 && path.variable().is_some();
                     // A struct may end in an array that stands for as many elements as follow.

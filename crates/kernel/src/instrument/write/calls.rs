@@ -5,7 +5,7 @@ use super::access::{Touch, how};
 use super::splice::{type_of, zero};
 use crate::instrument::builtins::BuiltIn;
 use crate::instrument::program::{Callee, has_span};
-use crate::instrument::read::{Node, Shape, Type};
+use crate::instrument::read::{Node, Shape};
 use clwhy_api::twin::{Action, Gap, Space};
 
 pub const BOTH_FENCES: &str = "CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE";
@@ -16,7 +16,7 @@ pub struct Signals {
     /// Whether an atomic's result is used, in global and in local memory.
     polls: [bool; 2],
     fences: [bool; 2],
-    sub_groups: bool,
+    pub sub_groups: bool,
 }
 
 impl Signals {
@@ -29,11 +29,10 @@ impl Signals {
         }
     }
 
-    /// Whether races can be told in global and in local memory.
-    pub fn leave_races_plain(self) -> [bool; 2] {
+    /// Whether work-items may order their accesses to global and to local memory by polling.
+    pub fn may_poll(self) -> [bool; 2] {
         let [global, local] = [0, 1].map(|space| self.polls[space] && self.fences[space]);
-        let within_group = local || self.sub_groups;
-        [!global && !within_group, !within_group]
+        [global || local, local]
     }
 }
 
@@ -60,11 +59,14 @@ impl Bound<'_> {
             _ if call.starts_with("atomic_compare_exchange") => "true".to_owned(),
             _ => zero(&self.call.ty, &type_of(&call)),
         };
-        let ty = match self.call.ty.shape {
-            Shape::Void => String::new(),
-            _ => format!("({})", type_of(&call)),
-        };
-        format!("({{ {declarations}{ty}(({condition}) ? ({before}{call}) : {skipped}); }})")
+        let value = format!("({condition}) ? ({before}{call}) : {skipped}");
+        match self.call.ty.shape {
+            Shape::Void => format!("({{ {declarations}{value}; CLWHY_JOIN (void)0; }})"),
+            _ => format!(
+                "({{ {declarations}{} clwhy_read = {value}; CLWHY_JOIN clwhy_read; }})",
+                type_of(&call)
+            ),
+        }
     }
 }
 
@@ -98,6 +100,8 @@ impl<'a> Writer<'a, '_> {
                 return self.through_pointers(call, built_in, &both[..count]);
             }
             BuiltIn::Fence => self.body.signals.fences = [true; 2],
+            BuiltIn::Print => return Some(self.print(call, name)),
+            BuiltIn::Outward => self.body.reaches_out = true,
             BuiltIn::Inert | BuiltIn::ChangeSpace => {}
             _ => {
                 self.body.signals.sub_groups |= name == "sub_group_barrier";
@@ -107,6 +111,20 @@ impl<'a> Writer<'a, '_> {
             }
         }
         None
+    }
+
+    /// On copies it only evaluates its arguments, since the original prints too.
+    fn print(&mut self, call: &'a Node, name: &str) -> String {
+        self.body.prints = true;
+        let arguments: Vec<_> = call.arguments().iter().map(|it| self.text(it)).collect();
+        let dropped: String = arguments
+            .iter()
+            .map(|it| format!("(void)({it}), "))
+            .collect();
+        format!(
+            "(clwhy->on_copies ? ({dropped}0) : {name}({}))",
+            arguments.join(", ")
+        )
     }
 
     fn call_own(&mut self, call: &'a Node, index: usize) -> Option<String> {
@@ -166,7 +184,7 @@ impl<'a> Writer<'a, '_> {
     pub(super) fn bind(&mut self, call: &'a Node) -> Bound<'a> {
         let mut declarations = String::new();
         let arguments = call.arguments().iter().map(|argument| {
-            if let Shape::Opaque | Shape::Image(_) | Shape::Sampler = argument.ty.shape {
+            if let Shape::Opaque | Shape::Image { .. } | Shape::Sampler = argument.ty.shape {
                 return self.text(argument);
             }
             let argument = argument.as_written();
@@ -190,13 +208,14 @@ impl<'a> Writer<'a, '_> {
     fn touch(&mut self, call: &'a Node, index: usize, action: Action) -> Option<Touch> {
         let pointer = call.arguments()[index].as_written();
         let span = self.span(pointer);
-        if !self.count(&span) {
-            return None;
-        }
+        let pointee = pointer.ty.pointee()?;
+        let may_stray = self.count(&span, pointee, action)?;
         let name = format!("clwhy_given{}", pointer.id);
-        // A `half` has no size where it is only a format.
-        let lane_bytes = pointer.ty.pointee().and_then(Type::bytes);
-        let element = lane_bytes.map_or(format!("sizeof *{name}"), |it| it.to_string());
+        let element = match pointee.shape {
+            // A `half` has no size where it is only a format.
+            Shape::Float { bytes: 2 } => "2".to_owned(),
+            _ => format!("sizeof *{name}"),
+        };
         Some(Touch {
             site: self.pass.add_site(self.index, call, action, Some(pointer)),
             span: span.text,
@@ -207,6 +226,7 @@ impl<'a> Writer<'a, '_> {
                 false => "1".to_owned(),
             },
             element,
+            may_stray,
         })
     }
 
@@ -218,11 +238,13 @@ impl<'a> Writer<'a, '_> {
     ) -> Option<String> {
         let touch = |&(index, action): &_| Some((index, action, self.touch(call, index, action)?));
         let touches: Vec<_> = pointers.iter().filter_map(touch).collect();
-        if touches.is_empty() {
+        let is_atomic = matches!(built_in, BuiltIn::Atomic { .. });
+        let polls = self.pass.deep && is_atomic && self.discarded != Some(call.id);
+        if touches.is_empty() && !polls {
             return None;
         }
         let bound = self.bind(call);
-        let (mut conditions, mut watches) = (Vec::new(), String::new());
+        let (mut conditions, mut watches) = (vec!["true".to_owned()], String::new());
         for (index, action, mut touch) in touches {
             let mut flags = String::new();
             match built_in {
@@ -253,6 +275,9 @@ impl<'a> Writer<'a, '_> {
             if self.pass.deep {
                 watches += &(touch.watch(action, &flags) + ", ");
             }
+        }
+        if polls {
+            watches += "clwhy_poll(clwhy), ";
         }
         Some(bound.guarded(&conditions.join(" && "), &watches))
     }
@@ -290,7 +315,7 @@ impl<'a> Writer<'a, '_> {
         bound.arguments[2] = "clwhy_count".to_owned();
         if self.pass.deep {
             bound.declarations +=
-                &format!("if (clwhy_count) {{ {watches}}} barrier({BOTH_FENCES}); ");
+                &format!("if (clwhy_count) {{ {watches}}} CLWHY_JOIN barrier({BOTH_FENCES}); ");
         }
         format!("({{ {}{}; }})", bound.declarations, bound.again())
     }

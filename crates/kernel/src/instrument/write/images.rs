@@ -28,7 +28,7 @@ impl<'a> Writer<'a, '_> {
 
     pub(super) fn image(&mut self, call: &'a Node, name: &str, action: Action) -> Option<String> {
         let arguments = call.arguments();
-        let Shape::Image(kind) = &arguments.first()?.ty.shape else {
+        let Shape::Image { name: kind, .. } = &arguments.first()?.ty.shape else {
             return None;
         };
         let functions = match name.split_once("image")?.1 {
@@ -47,7 +47,8 @@ impl<'a> Writer<'a, '_> {
         let site = (self.pass).add_site(self.index, call, action, Some(&arguments[0]));
         self.body.checked += 1;
         let bound = self.bind(call);
-        let mut condition = format!("clwhy_suits(clwhy, {site}, {image}, {functions})");
+        let mut condition =
+            format!("(clwhy_check_function(clwhy, {site}, {image}, {functions}), true)");
         if !is_plain {
             return Some(bound.guarded(&condition, ""));
         }

@@ -158,7 +158,10 @@ impl<'a> Writer<'a, '_> {
         self.jumps.guarded = Some(node);
         let text = self.text(node);
         self.jumps.guarded = None;
-        format!("if (!clwhy_idle) {{ {text}; clwhy_past{}:; }}\n", node.id)
+        format!(
+            "if (!clwhy_idle) {{ {text}; clwhy_past{}:; }} CLWHY_JOIN\n",
+            node.id
+        )
     }
 
     fn guard_value(&mut self, value: &'a Node) {
@@ -169,13 +172,16 @@ impl<'a> Writer<'a, '_> {
             value.children.iter().for_each(|it| self.guard_value(it));
         } else if !value.is_harmless() || value.descendants().any(is_watched) {
             let value = value.as_written();
-            let skipped = match value.ty.shape {
-                Shape::Opaque => format!(
-                    "({{ {} clwhy_none; clwhy_none; }})",
-                    type_of(self.plain(value))
-                ),
-                _ => zero(&value.ty, &type_of(self.plain(value))),
-            };
+            if value.ty.shape == Shape::Opaque {
+                // An event cannot be an operand of `?:`.
+                let (ty, kept) = (
+                    type_of(self.plain(value)),
+                    format!("clwhy_kept{}", value.id),
+                );
+                let before = format!("({{ {ty} {kept}; if (!clwhy_idle) {kept} = (");
+                return self.wrap(value, before, format!("); {kept}; }})"));
+            }
+            let skipped = zero(&value.ty, &type_of(self.plain(value)));
             self.wrap(
                 value,
                 format!("(clwhy_idle ? {skipped} : ("),

@@ -14,17 +14,20 @@ mod spans;
 mod splice;
 mod statements;
 mod unit;
+mod unset;
 
 use super::divergence::Divergence;
 use super::program::{Function, Program};
 use super::read::{Id, Node, Text};
 use clwhy_api::twin::{Action, Gap, Place, Site, Space, Twin, Variable};
+use kernel::Reach;
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::ops::Range;
 
 /// The most variables of one address space among which a pointer is looked up.
 const MOST_SLOTS: usize = 64;
 const LONGEST_QUOTE: usize = 80;
-/// Each pass carries a doubt through at least one more call. Later doubts only go uncounted.
+/// Each pass carries a doubt through at least one more call.
 const MOST_PASSES: usize = 6;
 
 /// What one pass learns that an earlier part of it should have known.
@@ -45,6 +48,8 @@ struct Pass<'a> {
     /// Where in the table of known spans each variable goes. A kernel's arguments come first.
     slots: HashMap<Id, usize>,
     slot_count: usize,
+    /// False if doubts were still spreading when the passes ran out.
+    is_settled: bool,
     sites: Vec<Site>,
     /// From a node to its site, where the check is left out if a launch proves it.
     provable: HashMap<Id, u32>,
@@ -64,7 +69,12 @@ struct Body {
     checked: u32,
     gaps: BTreeMap<Gap, u32>,
     callees: BTreeSet<usize>,
+    /// The numbers of the sites that it made.
+    sites: Range<u32>,
     votes: bool,
+    prints: bool,
+    /// Whether it uses a pipe or enqueues work.
+    reaches_out: bool,
     signals: calls::Signals,
 }
 
@@ -80,6 +90,10 @@ struct Writer<'a, 'p> {
     wraps: HashMap<Id, Vec<(String, String)>>,
     /// The private variables that have marks for their written bytes.
     marked: HashSet<Id>,
+    /// The variables that may lack a value.
+    unset: BTreeSet<Id>,
+    /// The latest loop that has an attribute.
+    attributed: Option<Id>,
     /// The expression of the latest statement, whose value nothing uses.
     discarded: Option<Id>,
     jumps: lockstep::Jumps<'a>,
@@ -93,16 +107,18 @@ pub fn twin(program: &Program, deep: bool) -> Twin {
         let mut pass = Pass::new(program, &divergence, deep, hindsight.clone());
         let indices = 0..program.functions.len();
         let bodies: Vec<_> = indices.map(|index| pass.rewrite(index)).collect();
-        if pass.hindsight == hindsight || passes == MOST_PASSES {
+        pass.is_settled = pass.hindsight == hindsight;
+        if pass.is_settled || passes == MOST_PASSES {
             break (pass, bodies);
         }
         (hindsight, passes) = (pass.hindsight, passes + 1);
     };
-    let mut kernels = Vec::new();
-    let units = (0..program.units.len()).map(|unit| pass.unit(unit, &bodies, &mut kernels));
+    let kernels = (0..program.functions.len()).filter(|&it| program.functions[it].is_kernel);
+    let reaches: Vec<_> = kernels.map(|kernel| Reach::of(kernel, &bodies)).collect();
+    let units = (0..program.units.len()).map(|unit| pass.unit(unit, &bodies, &reaches));
     Twin {
         units: units.collect(),
-        kernels,
+        kernels: reaches.iter().map(|it| pass.describe(it)).collect(),
         sites: pass.sites,
         variables: pass.variables,
         deep,
@@ -137,6 +153,7 @@ impl<'a> Pass<'a> {
             slot_count: least.max(first + slots.len()),
             slots,
             hindsight,
+            is_settled: false,
             sites: Vec::new(),
             provable: HashMap::new(),
             variables: Vec::new(),
@@ -146,6 +163,7 @@ impl<'a> Pass<'a> {
 
     fn rewrite(&mut self, index: usize) -> Body {
         let (program, function) = (self.program, &self.program.functions[index]);
+        let first_site = self.sites.len() as u32;
         let writer = Writer {
             pass: self,
             program,
@@ -155,10 +173,16 @@ impl<'a> Pass<'a> {
             body: Body::default(),
             wraps: HashMap::new(),
             marked: HashSet::new(),
+            unset: BTreeSet::new(),
+            attributed: None,
             discarded: None,
             jumps: lockstep::Jumps::default(),
         };
-        writer.finish()
+        let body = writer.finish();
+        Body {
+            sites: first_site..self.sites.len() as u32,
+            ..body
+        }
     }
 
     /// Whether pointers into this space can be looked up, as from now on they are.
@@ -196,6 +220,9 @@ impl<'a> Pass<'a> {
             action,
             text,
             name: named.map(spans::name_of).unwrap_or_default(),
+            element: named
+                .map(|it| it.as_written().type_name())
+                .unwrap_or_default(),
             built_in: is_call.then(|| node.children[0].core().name.clone()),
         });
         self.sites.len() - 1

@@ -75,8 +75,10 @@ impl<'a> Writer<'a, '_> {
         if let Some(id) = loaded.or(pointer.modified()).and_then(tracked) {
             return self.held(id, id);
         }
-        if !pointer.ty.is_pointer() {
-            return self.sampler(pointer);
+        match pointer.ty.shape {
+            Shape::Pointer(_) => {}
+            Shape::Sampler | Shape::Image { .. } => return self.sampler(pointer),
+            _ => return Span::unknown(),
         }
         match (&pointer.kind, addressed(pointer).map(Path::of)) {
             (_, Some(None)) => Span::unknown(),
@@ -146,32 +148,34 @@ impl<'a> Writer<'a, '_> {
 
     /// A variable's span, without shadow memory.
     pub(super) fn extent(&mut self, id: Id) -> Span {
-        let Some(&(unit, variable)) = self.program.variables.get(&id) else {
+        let (Some(region), Some((_, variable))) =
+            (self.region(id), self.program.variables.get(&id))
+        else {
             return Span::unknown();
         };
+        let (name, space) = (&variable.name, flag(variable.ty.space));
+        Span::sure(format!(
+            "clwhy_object(CLWHY_AT(&{name}), sizeof {name}, {region}, {space})"
+        ))
+    }
+
+    /// The number by which the report names a variable.
+    pub(super) fn region(&mut self, id: Id) -> Option<u32> {
+        let &(unit, variable) = self.program.variables.get(&id)?;
         let next = self.pass.variables.len() as u32;
         let number = *self.pass.variable_numbers.entry(id).or_insert(next);
         if number == next {
-            let declared = match &variable.kind {
-                Kind::Variable { declared, .. } => declared,
-                _ => "",
-            };
-            let spaces = ["__private", "__local", "__constant"];
-            let declared =
-                (spaces.iter()).fold(declared.to_owned(), |it, space| it.replace(space, ""));
+            let star = if variable.ty.is_pointer() { " *" } else { "" };
             let described = Variable {
                 name: variable.name.clone(),
                 space: variable.ty.space.unwrap_or(Space::Private),
-                declared: declared.split_whitespace().collect::<Vec<_>>().join(" "),
+                declared: variable.type_name() + star,
+                is_array: variable.ty.is_array(),
                 place: self.pass.place(unit, variable),
             };
             self.pass.variables.push(described);
         }
-        let (name, space) = (&variable.name, flag(variable.ty.space));
-        let region = Region::Variable(number).number();
-        Span::sure(format!(
-            "clwhy_object(CLWHY_AT(&{name}), sizeof {name}, {region}, {space})"
-        ))
+        Some(Region::Variable(number).number())
     }
 
     /// Runs the statements, which call the pointer's value `clwhy_value`, as it is evaluated.

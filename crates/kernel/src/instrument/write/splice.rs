@@ -31,7 +31,7 @@ pub fn type_of(expression: &str) -> String {
 /// A zero of the type that is spelt so.
 pub fn zero(ty: &Type, spelled: &str) -> String {
     match ty.shape {
-        Shape::Record => format!("((struct {{ {spelled} clwhy_zero; }}){{}}).clwhy_zero"),
+        Shape::Data => format!("((struct {{ {spelled} clwhy_zero; }}){{}}).clwhy_zero"),
         _ => format!("(({spelled})0)"),
     }
 }
@@ -66,6 +66,7 @@ impl<'a> Writer<'a, '_> {
     }
 
     pub(super) fn collect(&mut self, node: &'a Node, edits: &mut Vec<Edit>) {
+        edits.extend(self.initializer(node));
         let rewritten = self.rewrite(node);
         let wraps = self.wraps.remove(&node.id).unwrap_or_default();
         if rewritten.is_none() && wraps.is_empty() {

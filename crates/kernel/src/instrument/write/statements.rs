@@ -22,6 +22,9 @@ impl<'a> Writer<'a, '_> {
             let call = format!("{}({})", function.node.name, names.join(", "));
             self.body.declarations = format!("typedef __typeof__({call}) {RESULT_TYPE};\n");
         }
+        if self.pass.deep {
+            self.follow_unset_variables();
+        }
         let first = block.children.first();
         let start = first.map_or(block.range.end - 1, |first| first.range.start);
         let edits = match in_lockstep {
@@ -39,6 +42,7 @@ impl<'a> Writer<'a, '_> {
                 let edits = self.block(node, Self::text);
                 return Some(self.edited(node, edits));
             }
+            Kind::Attributed => self.attributed = node.children.last().map(|it| it.id),
             Kind::Statement => self.discarded = node.children.first().map(|it| it.core().id),
             Kind::Variable { is_static, .. } => {
                 if is_static || node.ty.space != Some(Space::Private) {
@@ -58,6 +62,11 @@ impl<'a> Writer<'a, '_> {
                     "{ if (CLWHY_IS_LOST) break; ".to_owned(),
                     " }".to_owned(),
                 );
+                // An attribute has to stand right before its loop.
+                if self.attributed != Some(node.id) {
+                    let text = self.jump(node).unwrap_or_else(|| self.text_within(node));
+                    return Some(format!("{{ {text} CLWHY_JOIN }}"));
+                }
             }
             Kind::Assembly => {
                 let reaches_memory = |it: &Node| {
@@ -155,12 +164,13 @@ impl<'a> Writer<'a, '_> {
         let names_it = |node: &Node| node.referent() == Some(variable.id);
         let updates_it = |node: &Node| node.name != "=" && node.modified().is_some_and(names_it);
         let element = variable.ty.innermost();
-        let is_data = element.lane_bytes().is_some() || element.shape == Shape::Record;
+        let is_data = element.lane_bytes().is_some() || element.shape == Shape::Data;
         // A span that is looked up may outlive its variable, and so its marks.
         let may_be_stale = self.pass.hindsight.searched.contains(&Space::Private);
         variable.children.is_empty()
             && is_data
             && !may_be_stale
+            && !self.unset.contains(&variable.id)
             && !statement.descendants().any(names_it)
             && (variable.ty.is_array() || block.descendants().any(updates_it))
     }

@@ -7,7 +7,7 @@ use super::{Body, Pass};
 use crate::instrument::program::has_span;
 use crate::instrument::read::{Kind, Node, Shape, Text};
 use crate::lexer::{Lexer, without_attributes};
-use clwhy_api::twin::{Kernel, Source, layout};
+use clwhy_api::twin::{Source, layout};
 use std::collections::HashSet;
 use std::fmt::Write;
 use std::ops::Range;
@@ -68,8 +68,8 @@ impl Head {
 }
 
 impl Pass<'_> {
-    /// It adds its kernels to the list.
-    pub(super) fn unit(&self, index: usize, bodies: &[Body], kernels: &mut Vec<Kernel>) -> Source {
+    /// `kernels` are those of the whole program, in order.
+    pub(super) fn unit(&self, index: usize, bodies: &[Body], kernels: &[Reach]) -> Source {
         let unit = &self.program.units[index];
         let mut edits: Vec<Edit> = Vec::new();
         let mut text = self.prelude(index, bodies);
@@ -100,7 +100,7 @@ impl Pass<'_> {
         head: &Head,
         index: usize,
         bodies: &[Body],
-        kernels: &mut Vec<Kernel>,
+        kernels: &[Reach],
     ) -> String {
         let program = self.program;
         let (source, function) = (&program.units[unit].text, &program.functions[index]);
@@ -123,16 +123,24 @@ impl Pass<'_> {
             text += source.at(&head.range);
             text += (head.body.as_ref().filter(|_| may_run)).map_or(";", |it| source.at(it));
         }
+        // A build has one kernel, and the helpers that it needs.
+        let keep = |text: &mut String, is_needed: &dyn Fn(&Reach) -> bool, code: String| {
+            let numbers = (0..).zip(kernels).filter(|it| is_needed(it.1));
+            let kept: String = numbers
+                .map(|it| format!(" || CLWHY_KERNEL == {}", it.0))
+                .collect();
+            _ = match head.body {
+                Some(_) => writeln!(text, "\n#if 0{kept}\n{code}\n#endif"),
+                None => write!(text, "\n{code}"),
+            };
+        };
         if !function.is_kernel || is_called && !function.needs_to_be_kernel() {
-            _ = write!(
-                text,
-                "\n{}{}",
-                self.helper_head(unit, declaration, index),
-                body("")
-            );
+            let helper = self.helper_head(unit, declaration, index) + &body("");
+            let helper = under_own_name(helper, &declaration.name);
+            keep(&mut text, &|it| it.functions.contains(&index), helper);
         }
-        if function.is_kernel {
-            let (name, reach) = (&declaration.name, Reach::of(index, bodies));
+        if let Some(reach) = kernels.iter().find(|it| it.kernel == index) {
+            let name = &declaration.name;
             let name = match is_called {
                 true => format!("\n#undef {name}\n{name}\n{}", renaming(name)),
                 false => name.clone(),
@@ -143,16 +151,13 @@ impl Pass<'_> {
                 name,
                 &self.kernel_parameters(declaration),
             );
-            let twin = twin + &body(&self.prologue(function, &reach));
-            let number = kernels.len();
-            _ = match head.body {
-                Some(_) => writeln!(
-                    text,
-                    "\n#if CLWHY_KEEPS({number})\nCLWHY_LANES {twin}\n#endif"
-                ),
-                None => write!(text, "\n{twin}"),
+            let lanes = if head.body.is_some() {
+                "CLWHY_LANES "
+            } else {
+                ""
             };
-            kernels.extend(head.body.as_ref().map(|_| self.describe(function, &reach)));
+            let twin = format!("{lanes}{twin}{}", body(&self.prologue(function, reach)));
+            keep(&mut text, &|it| it.kernel == index, twin);
         }
         text
     }
@@ -221,6 +226,10 @@ impl Pass<'_> {
             BARRIER,
             UNWRITTEN,
             RACE,
+            RACE_OF_GROUPS,
+            STRAYED_WORD,
+            FIRST_CELL,
+            POLL_WORDS,
             UNKNOWN_REGION,
             NULL_REGION
         ];
@@ -232,6 +241,9 @@ impl Pass<'_> {
         };
         _ = writeln!(text, "#define CLWHY_STATIC {storage}");
         _ = writeln!(text, "#define CLWHY_DEEP {}", u8::from(self.deep));
+        _ = writeln!(text, "#define CLWHY_CELL_WORDS {}", self.cell_words());
+        let gathers = (0..bodies.len()).any(|it| self.divergence.gathers_in(it));
+        _ = writeln!(text, "#define CLWHY_GATHERS {}", u8::from(gathers));
         let watch = if self.sites.len() <= MOST_INLINED_WATCHES {
             "HOT"
         } else {
@@ -249,7 +261,7 @@ impl Pass<'_> {
             bodies.iter().any(spans_private) && !units.any(|it| it.text.code.contains("sub_group"));
         _ = writeln!(text, "#define CLWHY_SCALAR {}", u8::from(is_scalar));
         let mut variables = program.variables.values();
-        let has_images = variables.any(|(_, it)| matches!(it.ty.shape, Shape::Image(_)));
+        let has_images = variables.any(|(_, it)| matches!(it.ty.shape, Shape::Image { .. }));
         let parts = [
             (true, include_str!("../device/state.cl")),
             (true, include_str!("../device/bounds.cl")),
@@ -263,6 +275,16 @@ impl Pass<'_> {
         text.extend(parts.into_iter().filter(|part| part.0).map(|part| part.1));
         text
     }
+}
+
+/// A helper's twin has another name, which the program must not see.
+fn under_own_name(mut helper: String, name: &str) -> String {
+    for predefined in ["__func__", "__FUNCTION__"] {
+        if helper.contains(predefined) {
+            helper = format!("#define {predefined} \"{name}\"\n{helper}\n#undef {predefined}\n");
+        }
+    }
+    helper
 }
 
 /// A kernel that is called also stays as it is, under another name.

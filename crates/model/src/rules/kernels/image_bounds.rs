@@ -61,7 +61,7 @@ impl Rule for ImageBounds {
         let diagnosis = self.0.describe(what, |it| {
             format!("{} {} of {}", it.spot.verb(), it.numbers.place(), it.name())
         });
-        diagnosis.help(self.advice())
+        diagnosis.note(first.spot.skipped()).help(self.advice())
     }
 
     fn stance(&self) -> Stance {

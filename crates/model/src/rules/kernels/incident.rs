@@ -81,6 +81,36 @@ impl Grid {
         self.local.map(|it| it.iter().product())
     }
 
+    /// Whether the global size along this axis may be this count, rounded up to whole groups.
+    pub fn rounds_up(&self, axis: usize, count: u64) -> bool {
+        /// Where the driver chooses the group's size, programs still round to such a power of two.
+        const GROUPS: [u64; 2] = [8, 256];
+        let global = self.global[axis];
+        let usual = if global.is_multiple_of(GROUPS[0]) {
+            GROUPS[1].min(global / 2)
+        } else {
+            0
+        };
+        let group = self.local.map_or(usual, |it| it[axis]);
+        count > 1 && count < global && global - count < group
+    }
+
+    /// The guard that such a launch needs, by the argument's name if one has the count.
+    pub fn guard(&self, axis: usize, count: u64) -> String {
+        let name = self
+            .argument_of(count)
+            .map_or(count.to_string(), str::to_owned);
+        let others = if self.dimensions > 1 {
+            ", and the like for each other dimension that is rounded up"
+        } else {
+            ""
+        };
+        format!(
+            "the global size is likely rounded up from {count} to {}, and the kernel has no guard: add `if (get_global_id({axis}) < {name})` around the access{others}",
+            self.global[axis]
+        )
+    }
+
     /// The name of an argument that has this value.
     pub fn argument_of(&self, value: u64) -> Option<&str> {
         let found = self.values.iter().find(|it| it.1 == value)?;
@@ -144,6 +174,18 @@ impl Spot {
 
     pub fn writes(&self) -> bool {
         matches!(self.site.action, Action::Write | Action::Update)
+    }
+
+    /// What clwhy has done with a bad access here, and so to the program's results.
+    pub fn skipped(&self) -> &'static str {
+        match self.site.action {
+            Action::Read => {
+                "clwhy has skipped these reads, which give 0, so the results may differ from a run without it"
+            }
+            _ => {
+                "clwhy has skipped these accesses, so the results may differ from a run without it"
+            }
+        }
     }
 
     /// Whether the name of the built-in function that does it begins so.
@@ -257,6 +299,24 @@ impl<Numbers> Deed<Numbers> {
         let site = &self.spot.site;
         let name = [names, &site.name].into_iter().find(|it| !it.is_empty());
         format!("`{}`", name.unwrap_or(&site.text))
+    }
+
+    /// Whether the source treats what lies there as one value, and not as an element of an array.
+    pub fn is_single(&self, at: Position) -> bool {
+        let is_one = match &self.target {
+            Target::Variable(variable) => !variable.is_array,
+            _ => !self.spot.site.text.contains(['[', '+']),
+        };
+        is_one && (at.offset == 0 || (0..at.element.into()).contains(&at.offset))
+    }
+
+    /// ``index 3 of `row` ``, or just `` `total` ``.
+    pub fn part(&self, at: Position) -> String {
+        match (self.is_single(at), at.offset) {
+            (true, 0) => self.name(),
+            (true, byte) => format!("byte {byte} of {}", self.name()),
+            (false, _) => format!("{at} of {}", self.name()),
+        }
     }
 }
 

@@ -40,7 +40,7 @@ impl Rule for MisalignedAccess {
                 it.name()
             )
         });
-        diagnosis.help(match offset.checked_rem(alignment.into()) {
+        diagnosis.note(first.spot.skipped()).help(match offset.checked_rem(alignment.into()) {
             Some(0) => format!("{name} itself does not start at a multiple of {alignment} bytes: align it, or use vloadn and vstoren"),
             _ => "a cast does not align a pointer: use vloadn and vstoren, such as vload4, which need only the alignment of one element".into(),
         })

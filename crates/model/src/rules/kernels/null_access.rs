@@ -36,9 +36,12 @@ impl Rule for NullAccess {
         let diagnosis = self
             .0
             .describe(format!("{verb} through {name}, {what}"), |it| {
-                format!("{} {} of NULL", it.spot.verb(), it.numbers)
+                match it.is_single(it.numbers) {
+                    true => format!("{} through NULL", it.spot.verb()),
+                    false => format!("{} {} of NULL", it.spot.verb(), it.numbers),
+                }
             });
-        diagnosis.help(help)
+        diagnosis.note(first.spot.skipped()).help(help)
     }
 
     fn stance(&self) -> Stance {

@@ -94,6 +94,14 @@ fn from_the_argument(deed: &Deed<Overrun>) -> Option<String> {
     })
 }
 
+/// A type that is wider than the host thinks is a common cause.
+fn wide_type(deed: &Deed<Overrun>) -> Option<String> {
+    let (ty, size) = (&deed.spot.site.element, deed.numbers.at.element);
+    let is_plain =
+        !ty.is_empty() && !ty.contains(['[', '(']) && !deed.spot.site.text.contains(['.', '>']);
+    (size > 4 && is_plain).then(|| format!("each element is a `{ty}`, which takes {}", bytes(size)))
+}
+
 impl Rule for OutOfBounds {
     fn describe(&self) -> Diagnosis {
         let first = &self.0.first;
@@ -123,8 +131,9 @@ impl Rule for OutOfBounds {
         });
         diagnosis
             .notes(as_subscripts(first).or_else(|| from_the_argument(first)))
+            .notes(wide_type(first))
             .notes(reach)
-            .note("clwhy has skipped the accesses that are out of bounds")
+            .note(first.spot.skipped())
             .help(overrun_cause::advice(&self.0.grid, first))
     }
 

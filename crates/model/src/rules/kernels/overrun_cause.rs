@@ -28,6 +28,8 @@ enum Mistake {
     /// There is room for one element less than there are groups.
     OneGroupMore(u64),
     GlobalSizeInBytes,
+    /// There is room for one element less than there are work-items.
+    OneItemMore,
     Straddles,
     OffByOne,
     /// The kernel goes so many times as far as the memory does.
@@ -62,15 +64,10 @@ fn guess(grid: &Grid, crowd: Crowd, overrun: Overrun, is_passed: bool, is_local:
     let group = grid.group_size().unwrap_or(USUAL_GROUP);
     let all = grid.global.into_iter().fold(1, u64::saturating_mul);
     let is_padded = |size: u64| needed == all && (size..size + group).contains(&all);
+    let is_last = |axis: usize| crowd.last[axis].checked_add(1) == Some(grid.global[axis]);
     let rounded = (0..grid.dimensions).find(|&axis| {
-        let (first, global) = (crowd.first[axis], grid.global[axis]);
-        let group = grid
-            .local
-            .map_or(USUAL_GROUP.min(global / 2), |it| it[axis]);
-        first > 1
-            && crowd.last[axis].checked_add(1) == Some(global)
-            && global.saturating_sub(first) < group
-            && size.is_multiple_of(first)
+        let first = crowd.first[axis];
+        grid.rounds_up(axis, first) && is_last(axis) && size.is_multiple_of(first)
     });
     let (index, mut values) = (offset / element, grid.values.iter().map(|it| it.1));
     let stride = values.find(|&it| it > count && it <= index && index % it < count);
@@ -83,10 +80,9 @@ fn guess(grid: &Grid, crowd: Crowd, overrun: Overrun, is_passed: bool, is_local:
         .saturating_add(shorter);
     let groups = all / group.max(1);
     let has_count = grid.argument_of(count).is_some();
-    let share = size
-        .checked_div(needed)
-        .filter(|it| it * needed == size && it % 4 == 0);
-    let share = share.filter(|_| is_passed && element > 8 && needed == all && !has_count);
+    let share = size.checked_div(needed).filter(|it| it * needed == size);
+    let is_wanted = needed == all || grid.argument_of(needed).is_some();
+    let share = share.filter(|_| is_passed && element > 8 && is_wanted && !has_count);
     match rounded {
         _ if !is_local && all == count && deep == 1 && shorter > 1 && needed == transposed => {
             Mistake::SwappedAxes
@@ -109,6 +105,9 @@ fn guess(grid: &Grid, crowd: Crowd, overrun: Overrun, is_passed: bool, is_local:
         Some(axis) if !is_local => Mistake::RoundedUp(axis, crowd.first[axis]),
         _ if is_passed && element > 1 && is_padded(size) => Mistake::ElementsForBytes,
         _ if offset < size && reach == end => Mistake::Straddles,
+        _ if needed == all && all == count + 1 && crowd.first == crowd.last && is_last(0) => {
+            Mistake::OneItemMore
+        }
         _ if offset == size && reach == end => Mistake::OffByOne,
         _ if offset > size.saturating_add(bytes) => {
             stride.map_or(Mistake::Unknown, Mistake::LargeStride)
@@ -123,6 +122,23 @@ fn guess(grid: &Grid, crowd: Crowd, overrun: Overrun, is_passed: bool, is_local:
             _ => Mistake::Unknown,
         },
     }
+}
+
+/// For a type such as `float16`, where the host has as many bits for each element as it has lanes.
+fn lanes_for_bits(ty: &str, share: u64) -> Option<String> {
+    let bits = share.checked_mul(8)?;
+    let lane = ty.strip_suffix(&bits.to_string())?;
+    let meant = match (lane, bits) {
+        ("float", 16) => "`half`, with vload_half and vstore_half",
+        ("int", 8) => "`char`",
+        ("uint", 8) => "`uchar`",
+        ("int", 16) => "`short`",
+        ("uint", 16) => "`ushort`",
+        _ => return None,
+    };
+    Some(format!(
+        "`{ty}` is a vector of {bits} {lane}s, not a number of {bits} bits: the host has {bits} bits for each element, so likely the kernel should use {meant}"
+    ))
 }
 
 pub fn advice(grid: &Grid, deed: &Deed<Overrun>) -> String {
@@ -140,6 +156,8 @@ pub fn advice(grid: &Grid, deed: &Deed<Overrun>) -> String {
     };
     let is_vector = spot.calls("vload") || spot.calls("vstore");
     match guess(grid, deed.crowd, overrun, is_passed, is_local) {
+        Mistake::SmallerElement(share) if let Some(advice) = lanes_for_bits(&spot.site.element, share) => advice,
+        Mistake::ElementsForBytes if let Some(advice) = lanes_for_bits(&spot.site.element, 1) => advice,
         Mistake::Straddles | Mistake::Multiple(_) | Mistake::Unknown if spot.calls("async") => format!("an asynchronous copy counts elements, not bytes, and is made once for the whole group: check its count against {name}, and shorten it for the last group"),
         Mistake::Multiple(times) if is_vector && times * element == bytes => format!("the offset of vloadn and vstoren counts whole vectors, not elements: likely the offset or the global size must be divided by {times}"),
         Mistake::NoNeighbourBefore => "the index is negative, likely that of a neighbour of the first element: clamp it, or guard the access".into(),
@@ -147,12 +165,16 @@ pub fn advice(grid: &Grid, deed: &Deed<Overrun>) -> String {
         Mistake::ElementsForBytes => format!("elements were likely taken for bytes: {size} elements need {} bytes, so multiply the size of {name} by {element}; or else the global size or the kernel's count is one of bytes", u128::from(size) * u128::from(element)),
         Mistake::GlobalOffset => format!("get_global_id includes the launch's offset of {}: subtract get_global_offset, or launch fewer work-items", grid.offset[0]),
         Mistake::GlobalSizeInBytes => format!("the global size, {global}, likely counts bytes: it counts work-items, so pass {}", size / element),
-        Mistake::RoundedUp(axis, from) => {
-            let others = if grid.dimensions > 1 { ", and the like for each other dimension that is rounded up" } else { "" };
-            format!("the global size is likely rounded up from {from} to {}, and the kernel has no guard: add `if (get_global_id({axis}) < {})` around the access{others}", grid.global[axis], named(from))
-        }
+        Mistake::RoundedUp(axis, from) => grid.guard(axis, from),
+        Mistake::OneItemMore => format!("the launch is off by one: it has {global} work-items, whose ids go from 0 to {}, so launch {0}, or guard the access with `<`", global.saturating_sub(1)),
         Mistake::SwappedAxes => format!("{name} has an element for each work-item, so the dimensions are likely swapped: try the global size {} x {global}; an array's shape is (rows, columns), but get_global_id(0) commonly counts columns", grid.global[1]),
-        Mistake::SmallerElement(share) => format!("an element of {name} takes {element} bytes in the kernel, and likely {share} on the host: a vector of three takes the room of four, and a struct is padded to the size of its widest vector"),
+        Mistake::SmallerElement(share) => {
+            let cure = match element.checked_rem(share) {
+                Some(0) => format!("give both the same type, or launch one work-item for each {} of the host's elements", element / share),
+                _ => "a vector of three takes the room of four, and a struct is padded to the size of its widest vector".into(),
+            };
+            format!("an element of {name} takes {element} bytes in the kernel, and likely {share} on the host: {cure}")
+        }
         Mistake::OneGroupMore(groups) => format!("there are {groups} work-groups, and {name} likely needs an element for each: round up the division that gives its size"),
         Mistake::GlobalIdInLocal => format!("{name} is local memory, and likely indexed by the global id: each work-group has its own, so use get_local_id"),
         Mistake::NoLocalSize => format!("the launch has no local size, so the driver has chosen one, likely larger than {name} was sized for: pass the one that the kernel expects"),
@@ -219,6 +241,34 @@ mod tests {
         assert_eq!(of(64, [1, 63], 64000001, 4096, 1 << 29), Unknown);
     }
 
+    #[test]
+    fn one_work_item_too_many_is_no_rounding() {
+        let grid = Grid {
+            dimensions: 1,
+            global: [1001, 1, 1],
+            ..Grid::default()
+        };
+        let crowd = Crowd {
+            first: [1000, 0, 0],
+            last: [1000, 0, 0],
+            count: 1,
+        };
+        let at = Position {
+            offset: 4000,
+            element: 4,
+        };
+        let overrun = Overrun {
+            at,
+            bytes: 4,
+            size: 4000,
+            reach: Some(4004),
+        };
+        assert_eq!(
+            guess(&grid, crowd, overrun, true, false),
+            Mistake::OneItemMore
+        );
+    }
+
     /// `shape` is the size of an element, how many bytes there are, and how many elements it takes.
     fn of_shape(global: [u64; 2], local: Option<u64>, shape: [u64; 3], is_local: bool) -> Mistake {
         let [element, size, needed] = shape;
@@ -256,6 +306,7 @@ mod tests {
             global([2000, 1], Some(1000), [16, 24000, 2000]),
             RoundedUp(0, 1500)
         );
+        assert_eq!(global([320, 1], None, [64, 640, 320]), SmallerElement(2));
         assert_eq!(global([6000, 1], None, [4, 6000, 6000]), GlobalSizeInBytes);
         assert_eq!(
             global([10112, 1], Some(128), [4, 312, 79]),

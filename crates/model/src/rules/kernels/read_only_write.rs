@@ -24,7 +24,7 @@ impl Rule for ReadOnlyWrite {
             self.0.first.name()
         );
         let diagnosis = self.0.describe(what, |it| {
-            format!("{} {} of {}", it.spot.verb(), it.numbers, it.name())
+            format!("{} {}", it.spot.verb(), it.part(it.numbers))
         });
         diagnosis.help("the flag says what kernels may do, not the host: use CL_MEM_READ_WRITE, or check that input and output are not swapped")
     }

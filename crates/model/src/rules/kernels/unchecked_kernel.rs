@@ -9,6 +9,7 @@ page! {
     ///
     /// clwhy needs the kernel's source, and a `clang` that reads it. Without them only the guard bytes
     /// around its buffers are checked. The summary lists each such kernel, and this note has the launch.
+    /// It is a warning where the instrumented kernel has crashed, hung or taken too long to build.
     "unchecked-kernel", [], ["clEnqueueNDRangeKernel", "clEnqueueTask", "clCommandNDRangeKernelKHR"],
 }
 
@@ -52,6 +53,50 @@ pub enum Reason {
     FaultyLaunch,
     CommandBuffer,
     NoAnswer,
+    /// It writes memory that cannot be copied.
+    NoCopy,
+    /// It has effects that copies of its arguments do not hold.
+    Uncontained,
+    Mishap(Mishap),
+    /// In an earlier run.
+    EarlierMishap(Mishap),
+    NotChosen,
+    /// The kernel is chosen, but not this launch.
+    OtherLaunch,
+}
+
+/// How a twin has gone wrong. Times are in seconds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Mishap {
+    SlowBuild(u64),
+    CrashedInBuild,
+    Hung(u64),
+    Crashed,
+    /// The device reported an error.
+    Failed,
+}
+
+impl Display for Mishap {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        match *self {
+            Self::SlowBuild(seconds) => write!(
+                out,
+                "the driver had not built the instrumented kernel after {}",
+                counted(seconds, "second")
+            ),
+            Self::CrashedInBuild => write!(
+                out,
+                "the driver's compiler crashed on the instrumented kernel"
+            ),
+            Self::Hung(seconds) => write!(
+                out,
+                "the instrumented kernel had not ended after {}",
+                counted(seconds, "second")
+            ),
+            Self::Crashed => write!(out, "the program crashed while the instrumented kernel ran"),
+            Self::Failed => write!(out, "the device failed while the instrumented kernel ran"),
+        }
+    }
 }
 
 /// The first error in a compiler's log.
@@ -99,11 +144,28 @@ impl Display for Reason {
             Self::FaultyLaunch => write!(out, "its launch or an argument is faulty"),
             Self::CommandBuffer => write!(out, "it runs from a command buffer"),
             Self::NoAnswer => write!(out, "the clwhy process did not answer"),
+            Self::NoCopy => write!(
+                out,
+                "it writes memory that clwhy cannot copy, so checks might change its results"
+            ),
+            Self::Uncontained => write!(
+                out,
+                "it has effects beyond its arguments, so checks might change its results"
+            ),
+            Self::Mishap(mishap) => mishap.fmt(out),
+            Self::EarlierMishap(mishap) => write!(out, "in an earlier run {mishap}"),
+            Self::NotChosen => write!(out, "--kernel or --skip-kernel leaves it out"),
+            Self::OtherLaunch => write!(out, "--launches leaves out the launch"),
         }
     }
 }
 
 impl Reason {
+    /// Whether the user has asked for it.
+    pub fn is_by_request(&self) -> bool {
+        matches!(self, Self::NotChosen | Self::OtherLaunch)
+    }
+
     pub fn remedy(&self) -> Option<&'static str> {
         Some(match self {
             Self::Binary | Self::ChangedInclude => {
@@ -112,6 +174,12 @@ impl Reason {
             Self::Spirv => "build it from OpenCL C source, if the program can",
             Self::NoClang => "install clang, or name it in CLWHY_CLANG",
             Self::GroupSize { .. } | Self::LocalMemory { .. } => "try smaller work-groups",
+            Self::Mishap(Mishap::SlowBuild(_)) | Self::EarlierMishap(Mishap::SlowBuild(_)) => {
+                "raise --build-time-limit, check it on another driver, or leave it out with --skip-kernel"
+            }
+            Self::Mishap(_) | Self::EarlierMishap(_) => {
+                "name it with --kernel to try again, check it on another driver, or leave it out with --skip-kernel"
+            }
             _ => return None,
         })
     }
@@ -142,7 +210,10 @@ impl Rule for UncheckedKernel {
     }
 
     fn stance(&self) -> Stance {
-        Stance::Harmless
+        match self.reason {
+            Reason::Mishap(_) | Reason::EarlierMishap(_) => Stance::Likely,
+            _ => Stance::Harmless,
+        }
     }
 
     fn key(&self) -> u64 {

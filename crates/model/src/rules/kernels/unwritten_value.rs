@@ -6,7 +6,9 @@ page! {
     /// A running kernel reads global, local or private memory that nothing has written.
     ///
     /// New memory holds leftovers, which are often zeros on one driver and not on another. It is a
-    /// warning, since the kernel may go on to discard the value.
+    /// warning, since the kernel may go on to discard the value. A variable that is declared without
+    /// a value counts once it decides a branch or an address, is updated or returned, or reaches
+    /// global memory.
     ///
     /// Needs `--check-kernels --deep`.
     "unwritten-value", [], ["clEnqueueNDRangeKernel", "clEnqueueTask"],
@@ -21,13 +23,23 @@ pub struct UnwrittenValue(pub(crate) Incident<Position>);
 impl Rule for UnwrittenValue {
     fn describe(&self) -> Diagnosis {
         let first = &self.0.first;
-        let what = format!(
-            "reads uninitialized memory: nothing has written {} of {}",
-            first.numbers,
-            first.name()
-        );
+        let what =
+            match first.is_single(first.numbers) && first.target.space() == Some(Space::Private) {
+                true => format!(
+                    "uses the uninitialized variable {}: it is declared without a value",
+                    first.name()
+                ),
+                false => format!(
+                    "reads uninitialized memory: nothing has written {}",
+                    first.part(first.numbers)
+                ),
+            };
         let diagnosis = self.0.describe(what, |it| {
-            format!("reads the unwritten {} of {}", it.numbers, it.name())
+            // Only a variable's lack of a value is handed on, and that has no element.
+            match it.numbers.element == 0 && it.name() != format!("`{}`", it.spot.site.name) {
+                true => format!("has its value from the unwritten {}", it.name()),
+                false => format!("reads the unwritten {}", it.part(it.numbers)),
+            }
         });
         let by_host = first.target.memory().and_then(|it| it.written.as_deref());
         match by_host {

@@ -30,6 +30,22 @@ pub struct Rival {
 }
 
 impl WorkItemRace {
+    /// The axis and the count, if one of the two work-items is there only to fill the last group.
+    fn surplus(&self) -> Option<(usize, u64)> {
+        let (grid, first) = (&self.0.grid, &self.0.first);
+        let (own, other) = (first.crowd.first, first.numbers.item?);
+        (0..grid.dimensions).find_map(|axis| {
+            let ids = [own[axis], other[axis]];
+            let passed = grid.values.iter().map(|it| it.1);
+            // One that runs over its row lands in the next.
+            let row =
+                (axis == 0 && own[1].abs_diff(other[1]) == 1).then(|| own[0].abs_diff(other[0]));
+            let is_passed_by_one = |count: &u64| ids.iter().any(|id| id >= count);
+            let mut counts = passed.chain(row).filter(is_passed_by_one);
+            Some((axis, counts.find(|it| grid.rounds_up(axis, *it))?))
+        })
+    }
+
     fn advice(&self) -> String {
         let (first, rival) = (&self.0.first, &self.0.first.numbers);
         let sites = [&first.spot.site, &rival.spot.site];
@@ -37,14 +53,28 @@ impl WorkItemRace {
             Some(Space::Local) => "CLK_LOCAL_MEM_FENCE",
             _ => "CLK_GLOBAL_MEM_FENCE",
         };
-        let is_one_line = sites[0].place == sites[1].place;
+        let is_one_access = sites[0] == sites[1];
+        let alone = match rival.same_group {
+            true => "`if (get_local_id(0) == 0)`",
+            false => "`if (get_global_id(0) == 0)`",
+        };
+        let is_float = ["float", "double", "half"]
+            .iter()
+            .any(|it| sites[0].element.starts_with(it));
         match sites.map(|it| it.action) {
             _ if first.spot.calls("async") || rival.spot.calls("async") => "an asynchronous copy needs a barrier before it, and wait_group_events after it".into(),
-            [Action::Update, Action::Update] if is_one_line => "updates get lost: use an atomic function such as atomic_add, which takes only integers, or give each work-item an element of its own and add those up".into(),
-            [Action::Write, Action::Write] if is_one_line => "several work-items write one element: check the index, let only one of them write, or use an atomic function".into(),
-            _ if first.spot.calls("atom") != rival.spot.calls("atom") && !rival.same_group => "an atomic function races with a plain access too, and no barrier orders different work-groups: let the host or an earlier launch set the value, and read it in a later one".into(),
+            _ if let Some((axis, count)) = self.surplus().filter(|_| is_one_access) => self.0.grid.guard(axis, count),
+            [Action::Update, Action::Update] if is_one_access => {
+                let shared = match is_float {
+                    true => "give each an element of its own and add those up",
+                    false => "use an atomic function such as atomic_add",
+                };
+                format!("updates get lost: if one work-item is to do this for all, guard it with {alone}; if each has its own part to add, {shared}")
+            }
+            [Action::Write, Action::Write] if is_one_access => format!("several work-items write different values to one element: check the index, or if one is to write for all, guard it with {alone}"),
             _ if rival.same_group => format!("put a barrier({fence}) between the two (one with other flags will not do); in a loop, one is also needed between a round's last access and the next round's first"),
-            _ => "no barrier orders different work-groups: write to another buffer, use atomic functions, or split the kernel into two launches".into(),
+            _ if first.spot.calls("atom") != rival.spot.calls("atom") => "an atomic function races with a plain access too, and nothing in a kernel orders different work-groups: let the host or an earlier launch set the value, and read it in a later one".into(),
+            _ => "nothing in a kernel orders different work-groups: write to another buffer, or split the kernel into two launches".into(),
         }
     }
 }
@@ -52,11 +82,17 @@ impl WorkItemRace {
 impl Rule for WorkItemRace {
     fn describe(&self) -> Diagnosis {
         let (grid, first) = (&self.0.grid, &self.0.first);
-        let what = format!(
-            "has a data race on {}: work-items access {} with no barrier between them",
-            first.name(),
-            first.numbers.at
-        );
+        let at = first.numbers.at;
+        let part = if first.is_single(at) {
+            "it".into()
+        } else {
+            at.to_string()
+        };
+        let who = match first.numbers.same_group {
+            true => format!("work-items access {part} with no barrier between them"),
+            false => format!("work-items of different groups access {part}"),
+        };
+        let what = format!("has a data race on {}: {who}", first.name());
         let mut diagnosis = self.0.describe(what, |it| {
             let Rival {
                 at,
@@ -69,9 +105,9 @@ impl Rule for WorkItemRace {
             });
             let group = if *same_group { "the same" } else { "another" };
             format!(
-                "{} {at} of {}, while {rival}, of {group} work-group, {} it by {}",
+                "{} {}, while {rival}, of {group} work-group, {} it by {}",
                 it.spot.verb(),
-                it.name(),
+                it.part(*at),
                 spot.verb(),
                 spot.quoted(&grid.kernel)
             )

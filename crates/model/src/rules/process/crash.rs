@@ -1,3 +1,4 @@
+use super::suspect_twin::SuspectTwin;
 use crate::rules::prelude::*;
 
 page! {
@@ -21,8 +22,7 @@ pub struct Crash {
     pub running: Option<Site>,
     /// The call in progress is a launch that clwhy was waiting for, as for each command before it.
     pub in_awaited_launch: bool,
-    /// The driver was building an instrumented kernel.
-    pub in_twin_build: bool,
+    pub twin: Option<SuspectTwin>,
 }
 
 impl Crash {
@@ -50,10 +50,7 @@ impl Rule for Crash {
                 .help("a cached binary is likely truncated, corrupt or stale: delete the cache and build from source; its length is what CL_PROGRAM_BINARY_SIZES told, not what strlen finds");
         }
         match self.running {
-            _ if self.in_twin_build => diagnosis
-                .cause(Cause::Environment)
-                .label("the driver was building the instrumented kernel")
-                .help("likely the driver's compiler crashed on clwhy's checks, through no fault of the program: check this kernel on another driver, or run without --check-kernels"),
+            _ if let Some(twin) = &self.twin => twin.blame(diagnosis),
             _ if self.exited => diagnosis.help("see the last message that was printed: some drivers exit on a feature that they lack, and some programs exit from their context's error callback"),
             _ if self.in_awaited_launch => diagnosis
                 .cause(Cause::Bug)

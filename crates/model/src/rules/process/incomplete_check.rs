@@ -19,6 +19,8 @@ pub enum IncompleteCheck {
     Unreached(String),
     /// `--check-kernels` has no front end.
     NoClang,
+    /// The options that choose launches left none, of the kernels with these names.
+    NothingChosen(Vec<String>),
     /// So many sites of a sweep were not made to fail.
     Unswept {
         missed: u64,
@@ -54,6 +56,8 @@ impl Rule for IncompleteCheck {
             .help("later calls go unchecked: have the program wait for its children"),
             Self::NoClang => Diagnosis::new("--check-kernels could not instrument kernels, since clang was not found or cannot be run")
                 .help("install clang 14 or later, or name it in CLWHY_CLANG"),
+            Self::NothingChosen(kernels) => Diagnosis::new("--kernel, --skip-kernel and --launches left no launch to check")
+                .note(format!("the program launched {}", list(kernels.iter().map(|it| format!("`{it}`")), "and"))),
             Self::Unreached(site) => Diagnosis::new(format!("the program never came to {site}, so nothing was made to fail"))
  .help("a site's name changes when its line or a caller's moves: `clwhy oom --notes` lists them anew"),
 Self::Unswept { missed, of } => Diagnosis::new(format!("{missed} of {} could not be tried", counted(*of, "call site")))

@@ -5,4 +5,5 @@ pub mod incomplete_check;
 pub mod no_calls;
 pub mod partial_rehearsal;
 pub mod stopped;
+pub mod suspect_twin;
 pub mod used_after_fork;

@@ -1,3 +1,4 @@
+use super::suspect_twin::SuspectTwin;
 use crate::rules::prelude::*;
 
 page! {
@@ -14,6 +15,7 @@ pub struct Stopped {
     pub in_call: bool,
     /// A launch that nothing had waited for.
     pub running: Option<Site>,
+    pub twin: Option<SuspectTwin>,
 }
 
 impl Stopped {
@@ -34,6 +36,9 @@ impl Rule for Stopped {
             false => format!("{}, outside any OpenCL call", self.ending()),
         })
         .cause(Cause::Unknown);
+        if let Some(twin) = &self.twin {
+            return twin.blame(diagnosis);
+        }
         if self.signal.is_none() {
             let diagnosis = diagnosis.help("it crashed or was killed; clwhy learns which only of the program that it starts, so have a script start this one with `exec`, or with `clwhy run --` in front");
             let launches = self.running.into_iter();

@@ -32,3 +32,26 @@ GROUPS kernel void after_returns(global int *data, local int *scratch, int wrong
     if (get_local_id(0) > 3) return;
     data[get_global_id(0)] = -1;
 }
+
+int total(int mine, local int *sums) {
+    int seat = get_local_id(0), width = get_local_size(0);
+    sums[seat] = mine;
+    MEET;
+    while (width > 1) { width /= 2; if (seat < width) sums[seat] += sums[seat + width]; MEET; }
+    return sums[0];
+}
+
+GROUPS kernel void in_a_guarded_helper(global int *data, global int *few, local int *scratch, int wrong) {
+    int group = get_group_id(0);
+    if (group < few[2]) {
+        int sum = total(few[few[get_local_id(0)]], scratch);
+        if (get_local_id(0) == 0) data[few[group]] = sum;
+    }
+}
+
+GROUPS kernel void copies_after_a_guard(global int *data, global int *few, local int *scratch, int wrong) {
+    if (get_global_id(0) >= data[32]) return;
+    event_t copied = async_work_group_copy(scratch, few, 16, 0);
+    wait_group_events(1, &copied);
+    data[get_global_id(0)] = scratch[get_local_id(0) + WRONG]; // => out-of-bounds
+}

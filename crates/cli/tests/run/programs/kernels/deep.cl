@@ -46,3 +46,37 @@ GROUPS kernel void unwritten(global int *data, global int *blank, local int *scr
     own[0] = own[1] = seat;
     data[i] += own[1 + WRONG]; // => unwritten-value | index 2 of `own`
 }
+
+GROUPS kernel void beside_atomics(global int *data, global int *few, int wrong) {
+    int i = get_global_id(0);
+    if (i == 0 && WRONG) few[0] = 0; atomic_inc(few); // => work-item-race | different groups | let the host
+    if (i == 0 && WRONG) data[0] = few[1]; atomic_inc(few + 1); // => work-item-race | `few[1]`
+}
+
+GROUPS kernel void tickets(global int *data, global int *few, int wrong) {
+    if (get_global_id(0) == 0 && WRONG) *few = 0; barrier(CLK_GLOBAL_MEM_FENCE); data[atomic_inc(few) % 64] = 1; // => work-item-race | different groups access it
+}
+
+GROUPS kernel void last_group_sums(global int *data, global int *few, int wrong) {
+    if (get_local_id(0)) return;
+    data[get_group_id(0)] = 5;
+    mem_fence(CLK_GLOBAL_MEM_FENCE);
+    if (atomic_inc(few) == 1) data[0] += data[1], *few = 0;
+}
+
+GROUPS kernel void in_place(global int *data, int wrong) {
+    int i = get_global_id(0), next = data[i + 32 - 31 * WRONG]; data[i] = next; // => work-item-race | different groups | two launches
+}
+
+int largest(global int *data, int count, int wrong) {
+    int best; if (!WRONG) best = 0; for (int k = 0; k < count; k++) best = data[k]; return best; // => unwritten-value | uninitialized variable `best`
+}
+
+kernel void unset(global int *data, int wrong) {
+    int lane, spare, sum, start; if (!WRONG) lane = 0; for (; lane < 1; lane = 1) data[0] = 0; // => unwritten-value | variable `lane`
+    int copy = spare * 2, chosen = data[63] ? 1 : copy;
+    if (!WRONG) sum = 0; sum += chosen; // => unwritten-value | variable `sum`
+    if (!WRONG) start = 1; int end = start + 1; data[1] = end; // => unwritten-value | variable `start` | `end` in line
+    for (int round = 0; round < 2; round++) { int late; if (round == 0 || !WRONG) late = 1; data[2] = late; } // => unwritten-value | variable `late`
+    data[3] = largest(data, 0, wrong) + sum;
+}

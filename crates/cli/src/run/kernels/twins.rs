@@ -1,0 +1,169 @@
+//! Decides which twins may be built, and remembers those that have crashed or hung.
+
+use super::store::Store;
+use super::test_build;
+use crate::selection::Kernels;
+use clwhy_channel::kernels::{Candidate, KernelChecks, TestBuild, TwinMessage};
+use clwhy_channel::underway::Awaited;
+use clwhy_channel::{Board, Reply, Request};
+use clwhy_model::Site;
+use clwhy_model::rules::kernels::unchecked_kernel::{Mishap, Reason, UncheckedKernel};
+use clwhy_model::rules::process::suspect_twin::SuspectTwin;
+use rustc_hash::{FxBuildHasher, FxHashMap};
+use std::hash::BuildHasher;
+use std::sync::{Arc, LazyLock};
+use std::time::{Duration, Instant};
+
+const VERSION: u32 = 1;
+const MOST_BYTES: u64 = 16 << 20;
+/// After so long a twin is noted as a suspect, in case clwhy is killed along with the program.
+const LONG: Duration = Duration::from_secs(10);
+/// A signal that stops the program sooner than this did not stop it for hanging.
+const SUSPICIOUS: Duration = Duration::from_secs(2);
+
+pub struct Twins {
+    chosen: Kernels,
+    build_time_limit: Duration,
+    /// It holds a [`Mishap`] for each suspect, and a mark for each test build that went well.
+    store: Arc<LazyLock<Store>>,
+}
+
+/// The twins of one process.
+#[derive(Default)]
+pub struct Sightings {
+    known: FxHashMap<u16, Candidate>,
+    awaited: Vec<Sighting>,
+}
+
+struct Sighting {
+    awaited: Awaited,
+    since: Instant,
+    is_noted: bool,
+}
+
+fn entry(twin: &Candidate) -> String {
+    format!("{VERSION}-{:016x}.json", twin.key)
+}
+
+impl Twins {
+    pub fn new(checks: Option<&KernelChecks>, chosen: Kernels) -> Self {
+        Self {
+            chosen,
+            build_time_limit: checks.map(|it| it.build_time_limit).unwrap_or_default(),
+            store: Arc::new(LazyLock::new(|| Store::open("suspects", MOST_BYTES))),
+        }
+    }
+
+    /// Gives a fault that the probe does not report itself.
+    pub fn receive(
+        &self,
+        sightings: &mut Sightings,
+        message: TwinMessage,
+        request: Request,
+    ) -> Option<(Site, UncheckedKernel)> {
+        match message {
+            TwinMessage::IsChosen(kernel) => {
+                let answer = self.chosen.include(&kernel).then_some(());
+                request.reply(&Reply::Allowed(answer.ok_or(Reason::NotChosen)), None);
+            }
+            TwinMessage::MayBuild(twin, test) => {
+                sightings.known.insert(twin.number, twin.clone());
+                self.admit(twin, test, request);
+            }
+            TwinMessage::Failed(number, mishap) => {
+                let twin = sightings.known.get(&number)?;
+                self.store.put(&entry(twin), &mishap);
+                let fault = UncheckedKernel::new(&twin.kernel, Reason::Mishap(mishap), 0);
+                return (mishap == Mishap::Failed).then_some((twin.site, fault));
+            }
+        }
+        None
+    }
+
+    fn admit(&self, twin: Candidate, test: Option<Box<TestBuild>>, request: Request) {
+        let (store, limit) = (self.store.clone(), self.build_time_limit);
+        let deserves_another_try = |it: &Mishap| {
+            self.chosen.names(&twin.kernel)
+                || matches!(it, Mishap::SlowBuild(seconds) if *seconds < limit.as_secs())
+        };
+        match store.get(&entry(&twin)) {
+            Some(mishap) if deserves_another_try(&mishap) => store.remove(&entry(&twin)),
+            Some(mishap) => {
+                return request.reply(&Reply::Allowed(Err(Reason::EarlierMishap(mishap))), None);
+            }
+            None => {}
+        }
+        let mark = |it: &TestBuild| {
+            format!(
+                "{VERSION}-{:016x}-built.json",
+                FxBuildHasher.hash_one((twin.key, &it.source))
+            )
+        };
+        let test = test.map(|it| (mark(&it), it));
+        let Some((mark, test)) = test.filter(|(mark, _)| store.get::<()>(mark).is_none()) else {
+            return request.reply(&Reply::Allowed(Ok(())), None);
+        };
+        // Nothing waits for this thread, and its child process ends with it.
+        std::thread::spawn(move || {
+            let outcome = test_build::try_out(*test, limit);
+            match outcome {
+                Ok(()) => store.put(&mark, &()),
+                Err(mishap) => store.put(&entry(&twin), &mishap),
+            };
+            request.reply(&Reply::Allowed(outcome.map_err(Reason::Mishap)), None);
+        });
+    }
+
+    fn suspect(&self, twin: &Candidate, mishap: Mishap) -> SuspectTwin {
+        SuspectTwin {
+            kernel: twin.kernel.clone(),
+            is_remembered: self.store.put(&entry(twin), &mishap),
+            mishap,
+        }
+    }
+
+    /// Gives the twins that have now been running for long. One that ends after all is cleared.
+    pub fn watch(&self, sightings: &mut Sightings, board: &Board) -> Vec<(Site, SuspectTwin)> {
+        let Sightings { known, awaited } = sightings;
+        let now: Vec<_> = board.twins.read().collect();
+        for ended in awaited.extract_if(.., |it| !now.contains(&it.awaited)) {
+            let twin = known.get(&ended.awaited.twin).filter(|_| ended.is_noted);
+            twin.inspect(|it| self.store.remove(&entry(it)));
+        }
+        for new in now {
+            if awaited.iter().all(|it| it.awaited != new) {
+                let since = Instant::now();
+                awaited.push(Sighting {
+                    awaited: new,
+                    since,
+                    is_noted: false,
+                });
+            }
+        }
+        // A build has its own limit.
+        let is_due = |it: &&mut Sighting| {
+            !it.is_noted && !it.awaited.is_building && it.since.elapsed() >= LONG
+        };
+        let note = |it: &mut Sighting| {
+            it.is_noted = true;
+            let twin = known.get(&it.awaited.twin)?;
+            Some((twin.site, self.suspect(twin, Mishap::Hung(LONG.as_secs()))))
+        };
+        awaited.iter_mut().filter(is_due).filter_map(note).collect()
+    }
+
+    /// The twin that a process was waiting for when it crashed, or else had long been when it was stopped.
+    pub fn blame(&self, sightings: &Sightings, has_crashed: bool) -> Option<SuspectTwin> {
+        sightings.awaited.iter().find_map(|it| {
+            let (twin, waited) = (sightings.known.get(&it.awaited.twin)?, it.since.elapsed());
+            let mishap = match (has_crashed, it.awaited.is_building) {
+                (true, true) => Mishap::CrashedInBuild,
+                (true, false) => Mishap::Crashed,
+                (false, _) if waited < SUSPICIOUS => return None,
+                (false, true) => Mishap::SlowBuild(waited.as_secs()),
+                (false, false) => Mishap::Hung(waited.as_secs()),
+            };
+            Some(self.suspect(twin, mishap))
+        })
+    }
+}

@@ -1,0 +1,70 @@
+//! Which kernels and launches an option applies to.
+
+use crate::policy::Pattern;
+use std::ops::RangeInclusive;
+use std::str::FromStr;
+
+/// Chosen by their names.
+#[derive(Default)]
+pub struct Kernels {
+    /// With none, all are chosen.
+    named: Vec<Pattern>,
+    skipped: Vec<Pattern>,
+}
+
+impl Kernels {
+    pub fn new(named: &[String], skipped: &[String]) -> anyhow::Result<Self> {
+        let patterns = |all: &[String]| {
+            all.iter()
+                .map(|it| Pattern::of_name(it))
+                .collect::<anyhow::Result<_>>()
+        };
+        Ok(Self {
+            named: patterns(named)?,
+            skipped: patterns(skipped)?,
+        })
+    }
+
+    pub fn are_all(&self) -> bool {
+        self.named.is_empty() && self.skipped.is_empty()
+    }
+
+    /// Whether the user has asked for this kernel in particular.
+    pub fn names(&self, kernel: &str) -> bool {
+        self.named.iter().any(|it| it.matches_name(kernel))
+    }
+
+    pub fn include(&self, kernel: &str) -> bool {
+        (self.named.is_empty() || self.names(kernel))
+            && !self.skipped.iter().any(|it| it.matches_name(kernel))
+    }
+}
+
+/// Counted from 1, for each kernel's name.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Launches(pub RangeInclusive<u64>);
+
+impl FromStr for Launches {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let text = if text.eq_ignore_ascii_case("all") {
+            "1-"
+        } else {
+            text
+        };
+        let (first, last) = text.split_once('-').unwrap_or((text, text));
+        let number = |text: &str| text.trim().parse::<u64>().ok();
+        let last = if last.is_empty() {
+            Some(u64::MAX)
+        } else {
+            number(last)
+        };
+        match number(first).zip(last) {
+            Some((0, _)) => Err("launches count from 1"),
+            Some((first, last)) if first > last => Err("it ends before it begins"),
+            Some((first, last)) => Ok(Self(first..=last)),
+            None => Err("give a number, a range such as 10-20 or 100-, or `all`"),
+        }
+    }
+}

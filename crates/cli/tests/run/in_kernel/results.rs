@@ -1,0 +1,149 @@
+//! The program gets its own kernel's results, whatever becomes of the twin.
+
+use super::*;
+use crate::harness::succeed;
+
+const ADD: &str = r#"const char *source = "kernel void add(global int *values, int step) { values[values[64] + get_global_id(0)] += 12345; }";
+    cl_mem values = zeros(65); cl_kernel kernel = prepare(build(from_source(source), ""), "add", values, 0);"#;
+
+fn differences(run: &Run) -> usize {
+    let findings = run.report.findings.iter();
+    findings
+        .filter(|it| it.rule == "instrumented-kernel-differs")
+        .count()
+}
+
+/// It must be clean, checked in every launch, and print what it does bare.
+fn miscompiled(statements: &str, wrong: &str, options: &[&str]) -> Run {
+    let bench = Bench::new();
+    let program = bench.program(HELPERS, statements);
+    let run = bench.finish(
+        brittle(&bench, ("MISCOMPILE", wrong))
+            .args(options)
+            .arg(&program),
+    );
+    run.assert_clean();
+    let bare = succeed(&mut bench.command(&program)).stdout;
+    assert_eq!(run.stdout, String::from_utf8_lossy(&bare), "{}", run.stderr);
+    assert_eq!(reach(&run).unchecked_launches, 0, "{}", run.stderr);
+    run
+}
+
+#[test]
+fn a_twin_that_computes_something_else_never_reaches_the_programs_memory() {
+    let statements = format!(
+        r#"{ADD} for (int i = 0; i < 20; i++) enqueue(kernel, 64, 16); printf("%d", element(values, 63));"#
+    );
+    let run = miscompiled(&statements, "7", &[]);
+    assert_eq!((differences(&run), reach(&run).checked_launches), (1, 20));
+    assert_eq!(differences(&miscompiled(&statements, "12345", &[])), 0);
+}
+
+#[test]
+fn a_twin_that_goes_wrong_only_with_later_arguments_is_compared_again() {
+    let statements = format!(
+        r#"{ADD} for (int i = 0; i < 22; i++) {{ ARG(kernel, 1, int, i == 20); launch(kernel, 64, 16); }} printf("%d", element(values, 63));"#
+    );
+    let run = miscompiled(&statements, "12345 + step", &[]);
+    assert!(
+        run.stderr.contains("ran 14 launches in its place"),
+        "{}",
+        run.stderr
+    );
+}
+
+#[test]
+fn a_deep_twin_never_runs_in_the_originals_place() {
+    let statements = format!(
+        r#"{ADD} for (int i = 0; i < 12; i++) launch(kernel, 64, 16); printf("%d", element(values, 63));"#
+    );
+    miscompiled(
+        &statements,
+        "values[get_global_id(0)] > 60000 ? 1 : 12345",
+        &["--deep"],
+    );
+}
+
+#[test]
+fn images_svm_and_overlapping_sub_buffers_are_copied_and_compared() {
+    let cases = [
+        (
+            "write_only image2d_t out, int n) { write_imageui(out, (int2)(get_global_id(0), 1), 12345); }",
+            "cl_mem out = clCreateImage2D(context, CL_MEM_COPY_HOST_PTR, &(cl_image_format){CL_RGBA, CL_UNSIGNED_INT32}, 16, 2, 0, host, NULL); ARG(kernel, 0, cl_mem, out);",
+            "clEnqueueReadImage(queue, out, CL_TRUE, SIZES(15, 1, 0), SIZES(1, 1, 1), 0, 0, host, 0, NULL, NULL);",
+        ),
+        (
+            "global int *out, int n) { out[out[16] + get_global_id(0)] = 12345; }",
+            "int *out = clSVMAlloc(context, CL_MEM_READ_WRITE, 256, 0); clEnqueueSVMMemFill(queue, out, host, 1, 256, 0, NULL, NULL); clSetKernelArgSVMPointer(kernel, 0, out + 8);",
+            "clEnqueueSVMMemcpy(queue, CL_TRUE, host, out + 23, 4, 0, NULL, NULL); clSVMFree(context, out);",
+        ),
+        (
+            "global int *out, int n, global const int *all) { int i = get_global_id(0); out[out[16] + i] = 12345; out[i] += all[256 + i]; }",
+            "cl_mem all = zeros(512); ARG(kernel, 0, cl_mem, part(all, 256, 32)); ARG(kernel, 2, cl_mem, all);",
+            "*(int *)host = element(all, 271);",
+        ),
+    ];
+    for (kernel, before, after) in cases {
+        let statements = format!(
+            r#"cl_kernel kernel = clCreateKernel(build(from_source("kernel void k({kernel}"), ""), "k", NULL); ARG(kernel, 1, int, 0);
+            {before} launch(kernel, 16, 16); {after} printf("%d", *(int *)host);"#
+        );
+        let counts =
+            ["7", "12345"].map(|number| differences(&miscompiled(&statements, number, &[])));
+        assert_eq!(counts, [1, 0], "{kernel}");
+    }
+}
+
+#[test]
+fn a_kernel_prints_once_and_as_it_does_bare() {
+    let statements = r#"const char *source = "void say(int n) { printf(\"%s %d\\n\", __func__, n); } kernel void k(global int *p) { say(p[*p] + 12345); }";
+        cl_kernel kernel = prepare(build(from_source(source), ""), "k", zeros(1), 0);
+        for (int i = 0; i < 6; i++) launch(kernel, 1, 1);"#;
+    assert_eq!(
+        miscompiled(statements, "7", &[]).stdout,
+        "say 12345\n".repeat(6)
+    );
+}
+
+#[test]
+fn a_write_through_a_pointer_that_the_host_stored_happens_once() {
+    let run = check_statements(
+        r#"const char *source = "typedef struct { global int *to; } Link; kernel void k(global Link *links, int at) { *links[links[0].to == 0].to += 1; }";
+        int *count = clSVMAlloc(context, CL_MEM_SVM_FINE_GRAIN_BUFFER, 4, 0), **link = clSVMAlloc(context, CL_MEM_SVM_FINE_GRAIN_BUFFER, 8, 0);
+        *count = 0, *link = count;
+        cl_kernel kernel = prepare(build(from_source(source), ""), "k", NULL, 0);
+        clSetKernelArgSVMPointer(kernel, 0, link); clSetKernelExecInfo(kernel, CL_KERNEL_EXEC_INFO_SVM_PTRS, 8, &count);
+        for (int i = 0; i < 3; i++) launch(kernel, 1, 1);
+        printf("%d", *count);"#,
+    );
+    assert_eq!((&*run.stdout, reach(&run).unchecked_launches), ("3", 3));
+    assert!(
+        run.stderr.contains("effects beyond its arguments"),
+        "{}",
+        run.stderr
+    );
+}
+
+#[test]
+fn a_launch_with_no_check_left_builds_no_twin() {
+    let bench = Bench::new();
+    bench.program(
+        HELPERS,
+        r#"launch(prepare(build(from_source(FILL), ""), "fill", zeros(16), 0), 16, 16);"#,
+    );
+    let run = bench.finish(brittle(&bench, ("IN_BUILD", "crash")).arg("./main"));
+    run.assert_clean();
+    assert_eq!(reach(&run).checked_launches, 1);
+}
+
+#[test]
+fn any_macro_that_the_source_tests_is_the_drivers() {
+    let statements = r##"const char *source = "#ifdef sign\n#define AT 16\n#else\n#define AT 0\n#endif\nkernel void k(global int *p) { p[AT] = 1; }";
+        launch(prepare(build(from_source(source), ""), "k", zeros(16), 0), 1, 1);"##;
+    assert!(
+        check_statements(statements)
+            .only("out-of-bounds")
+            .message
+            .contains("index 16")
+    );
+}
