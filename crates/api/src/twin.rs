@@ -29,8 +29,8 @@ pub struct Request {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Rewritten {
     Twin(Twin),
-    /// The source tests macros that are the vendor's to define. Add the answer and ask again.
-    Question(Question),
+    /// The source tests macros that the driver may define. Add the answers and ask again.
+    Questions(Vec<Question>),
 }
 
 /// A tiny program to build, and never to run: the names of its kernels are the answer.

@@ -20,18 +20,23 @@ const NEVER_DEFINED: &[&str] = &[
 /// Compilers differ only in the value of this one.
 pub const ALWAYS_DEFINED: &str = "__OPENCL_VERSION__";
 
-/// Whether a compiler may define a macro of this name.
-pub fn is_reserved(name: &str) -> bool {
+/// Whether it is named like the guard of a header that is not a compiler's.
+pub fn is_users_guard(name: &str) -> bool {
     let name = name.to_ascii_uppercase();
     let stem = name.trim_matches('_');
-    let own_header = ["OPENCL", "CL", "POCL"]
-        .iter()
-        .any(|start| stem.starts_with(start));
-    let users_guard = stem.ends_with("_H") && !own_header;
-    !users_guard
+    stem.ends_with("_H")
+        && !["OPENCL", "CL", "POCL"]
+            .iter()
+            .any(|start| stem.starts_with(start))
+}
+
+/// Whether a compiler may define a macro of this name.
+pub fn is_reserved(name: &str) -> bool {
+    let upper = name.to_ascii_uppercase();
+    !is_users_guard(name)
         && VENDOR_PREFIXES
             .iter()
-            .any(|prefix| name.starts_with(prefix))
+            .any(|prefix| upper.starts_with(prefix))
 }
 
 /// The reserved names that any compiler for this device defines, or leaves undefined, as clang does.

@@ -145,7 +145,9 @@ impl Host {
             fs::write(&path, &kernel.source)?;
             command.arg(path);
         }
-        // The modes share the driver's builds, and the user's caches stay as they are.
+        // The modes share the driver's builds, and the user's caches stay as they are. A kernel that
+        // clwhy has crashed on is tried again.
+        let _ = fs::remove_dir_all(scratch.join("clwhy/suspects"));
         command
             .env("XDG_CACHE_HOME", scratch)
             .env("CUDA_CACHE_PATH", scratch);

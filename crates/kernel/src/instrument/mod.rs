@@ -41,13 +41,10 @@ impl FrontEnd {
     }
 
     fn rewrite(&self, request: &Request) -> Result<Rewritten, Error> {
-        let (mut units, mut next_id) = (Vec::new(), 1);
-        for translation in &request.units {
-            match read::unit(self, request, translation, &mut next_id)? {
-                Reading::Unit(unit) => units.push(*unit),
-                Reading::Question(question) => return Ok(Rewritten::Question(question)),
-            }
-        }
+        let units = match read::units(self, request)? {
+            Reading::Done(units) => units,
+            Reading::Questions(questions) => return Ok(Rewritten::Questions(questions)),
+        };
         let program = Program::survey(&units)?;
         Ok(Rewritten::Twin(write::twin(&program, request.deep)))
     }

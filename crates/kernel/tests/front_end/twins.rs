@@ -13,10 +13,14 @@ pub fn twin(source: &str, options: &str) -> Result<Twin, Error> {
     loop {
         match front_end().twin(&request)? {
             Rewritten::Twin(twin) => return Ok(twin),
-            Rewritten::Question(question) => request.answers.push(Answer {
-                question,
-                kernel_names: "m".into(),
-            }),
+            Rewritten::Questions(questions) => {
+                request
+                    .answers
+                    .extend(questions.into_iter().map(|question| Answer {
+                        question,
+                        kernel_names: "m".into(),
+                    }))
+            }
         }
     }
 }

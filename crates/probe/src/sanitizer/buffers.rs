@@ -1,10 +1,12 @@
 //! The calls that make padded buffers or could give them away.
 
 use super::Stage;
+use super::host_block::zeros;
 use crate::passage::Next;
 use clwhy_api::CallId::{clCreateBuffer, clGetMemObjectInfo};
 use clwhy_api::queries::{CL_MEM_ASSOCIATED_MEMOBJECT, CL_MEM_REFERENCE_COUNT};
 use clwhy_model::lock;
+use std::sync::atomic::Ordering::Relaxed;
 
 /// Where the driver would refuse, or might, it gets the program's own call to answer.
 pub fn create(stage: Stage, next: Next) -> u64 {
@@ -17,7 +19,9 @@ pub fn create(stage: Stage, next: Next) -> u64 {
             _ => return None,
         };
         let padding = it.scope.padding().filter(|_| !it.check.is_faulty())?;
-        (!padding.is_last_resort || it.sanitizer.programs.lack_a_source()).then_some(())?;
+        let needs_guards =
+            || it.scope.has_run_unchecked.load(Relaxed) || it.sanitizer.programs.lack_a_source();
+        (padding.in_host_memory || needs_guards()).then_some(())?;
         let buffer = padding.create(&it.scope.driver, flags, size, from)?;
         let handle = buffer.padded.window;
         // SAFETY: the hook has seen to it that there is an `errcode_ret`.
@@ -52,25 +56,27 @@ pub fn divide(stage: Stage, next: Next) -> u64 {
     made
 }
 
-/// NVIDIA's driver crashes where it migrates a sub-buffer, so it gets the whole around each window.
+/// NVIDIA's driver crashes on a sub-buffer that has been migrated, or whose parent has. With one
+/// device a migration is only a hint, so a buffer of ours makes it in place of each window.
 pub fn migrate(stage: Stage, next: Next) -> u64 {
-    let wholes = stage.try_to(|it| {
+    let replaced = stage.try_to(|it| {
         (!it.check.is_faulty()).then_some(())?;
-        let (listed, buffers) = (
-            it.check.words_at(it.words[2], it.words[1] as u32),
-            lock(&it.sanitizer.buffers),
-        );
-        let whole = |memory: &u64| {
+        let is_window = |memory: &u64| {
+            let buffers = lock(&it.sanitizer.buffers);
             buffers
                 .get(memory)
-                .and_then(|it| it.padded.divisible(*memory))
+                .is_some_and(|it| it.padded.divisible(*memory).is_some())
         };
-        let wholes: Vec<_> = listed.iter().map(|it| whole(it).unwrap_or(*it)).collect();
-        (wholes != listed).then_some(wholes)
+        let mut listed = it.check.words_at(it.words[2], it.words[1] as u32);
+        listed.iter().any(is_window).then_some(())?;
+        listed.retain(|memory| !is_window(memory));
+        let substitute = zeros(&it.scope.driver, 1)?;
+        listed.push(substitute.handle);
+        Some((listed, substitute))
     });
     let mut words = *stage.words;
-    if let Some(wholes) = &wholes {
-        [words[1], words[2]] = crate::driver::list(wholes);
+    if let Some((listed, _)) = &replaced {
+        [words[1], words[2]] = crate::driver::list(listed);
     }
     next(&words)
 }

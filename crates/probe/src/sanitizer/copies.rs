@@ -13,6 +13,9 @@ use clwhy_model::in_kernel::Given;
 use clwhy_model::rules::kernels::unchecked_kernel::Reason;
 use std::collections::BTreeMap;
 
+/// Bytes after each copy, so that an access just past it does not land in another argument.
+const SLACK: u64 = 256;
+
 #[derive(Default)]
 pub struct Copies {
     /// What the twin gets in place of the argument of each index.
@@ -177,7 +180,7 @@ impl Copies {
             .map(|it| it.memory.offset + it.memory.size)
             .max()?
             - start;
-        let whole = self.keep(before.driver.buffer(CL_MEM_READ_WRITE, size, 0))?;
+        let whole = self.keep(before.driver.buffer(CL_MEM_READ_WRITE, size + SLACK, 0))?;
         for same in sharing.chunk_by(|a, b| a.handle == b.handle) {
             let (own, memory) = (same[0].handle?, same[0].memory);
             let region @ [origin, bytes] = [memory.offset - start, memory.size];

@@ -21,6 +21,7 @@ use clwhy_api::twin::Effects;
 use clwhy_model::in_kernel::Launching;
 use clwhy_model::rules::kernels::unchecked_kernel::Reason;
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 
 enum Course {
     Proved(Description),
@@ -122,6 +123,7 @@ fn unchecked(stage: Stage, next: Next, launching: Arc<Launching>, reason: Reason
     let arm = |it: Stage| {
         forget_marks(it, &launching);
         (!launching.is_faulty && !reason.is_by_request()).then_some(())?;
+        it.scope.has_run_unchecked.store(true, Relaxed);
         let mut before = Preparations::new(&it.scope.driver, &launching, it.words[0]);
         let armed = guards::arm(it, &mut before);
         (!armed.is_empty()).then_some((armed, before.events))

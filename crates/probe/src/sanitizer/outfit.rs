@@ -59,6 +59,7 @@ impl Outfit {
             (&stage.scope.shadows, self.launch.kernel(), before.launching);
         let accesses = shadows.take_accesses(self.plan.shadow_bytes, before);
         self.accesses = Some(accesses.ok_or(Reason::NoMemory)?);
+        let group = self.launch.numbers.local.map(|it| it.iter().product());
         let hides_writes =
             |gap: &Gap| !matches!(gap, Gap::TangledBarrier | Gap::OwnSynchronization);
         // The program may yet write the memory before it lets a gated launch start.
@@ -70,7 +71,7 @@ impl Outfit {
                 Some(memory) if is_blind => shadows.give_up_on(memory),
                 Some(memory) if let Some(written) = shadows.written(memory, before) => {
                     if parameter.written {
-                        *lock(&written.writer) = Some(Writer::new(launching, parameter));
+                        *lock(&written.writer) = Some(Writer::new(launching, group, parameter));
                     }
                     self.written.push((argument, written));
                 }

@@ -2,7 +2,8 @@
 //!
 //! The program's buffer is a window of its own size on something larger, so the driver checks each
 //! range as it would have. A CPU driver gets memory of ours with `CL_MEM_USE_HOST_PTR`, because
-//! PoCL's sub-buffers cannot do all that its buffers can. Any other gets a sub-buffer.
+//! PoCL's sub-buffers cannot do all that its buffers can. Any other gets a sub-buffer. Drivers have
+//! faults with those that the program would never meet, so that is done only once a kernel needs it.
 
 use super::host_block::HostBlock;
 use crate::driver::{Driver, Own, address};
@@ -26,10 +27,8 @@ const ACCESS: u64 = CL_MEM_READ_WRITE
 /// How a context's buffers are padded.
 #[derive(Clone, Copy)]
 pub struct Padding {
-    in_host_memory: bool,
+    pub in_host_memory: bool,
     largest: u64,
-    /// Rusticl 22 cannot use an image of a sub-buffer, so there it must be clear that guards are needed.
-    pub is_last_resort: bool,
 }
 
 pub struct Padded {
@@ -65,10 +64,8 @@ impl Padding {
         let in_host_memory = all(CL_DEVICE_TYPE).all(|it| it & CL_DEVICE_TYPE_CPU != 0)
             && all(CL_DEVICE_EXECUTION_CAPABILITIES).all(|it| it & CL_EXEC_NATIVE_KERNEL != 0);
         let is_aligned = all(CL_DEVICE_MEM_BASE_ADDR_ALIGN).all(|bits| bits <= 8 * GUARD);
-        let name = |it| driver.text(clGetPlatformInfo, &[it, CL_PLATFORM_NAME.into()]);
         (is_aligned && (in_host_memory || devices.len() == 1)).then_some(Self {
             in_host_memory,
-            is_last_resort: all(CL_DEVICE_PLATFORM).any(|it| it != 0 && name(it) == "rusticl"),
             largest: all(CL_DEVICE_MAX_MEM_ALLOC_SIZE).min()?,
         })
     }

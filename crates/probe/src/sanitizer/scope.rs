@@ -27,6 +27,8 @@ pub struct Scope {
     /// What each device's compiler has said of its macros.
     pub answers: Mutex<FxHashMap<u64, Vec<Answer>>>,
     pub comparers: Comparers,
+    /// Whether a launch has had nothing but guard bytes to check it.
+    pub has_run_unchecked: AtomicBool,
     padding: OnceLock<Option<Padding>>,
     /// Those of the SVM blocks, by their starts.
     block_flags: Mutex<FxHashMap<u64, u64>>,
@@ -44,6 +46,7 @@ impl Scope {
             answers: Mutex::default(),
             padding: OnceLock::new(),
             comparers: Comparers::default(),
+            has_run_unchecked: AtomicBool::new(false),
             block_flags: Mutex::default(),
             callback_setter: OnceLock::new(),
             has_waited_in_vain: AtomicBool::new(false),

@@ -18,7 +18,7 @@ use std::hash::BuildHasher;
 use std::sync::{Arc, Mutex, OnceLock};
 
 /// Each answer can uncover other conditionals, and so raise another question.
-const MOST_QUESTIONS: usize = 16;
+const MOST_ROUNDS: usize = 16;
 
 /// One build of one of the program's programs, for one device.
 pub struct Build {
@@ -64,21 +64,26 @@ impl Build {
             deep: stage.sanitizer.settings.deep,
             answers: known().get(&self.device).cloned().unwrap_or_default(),
         };
-        for _ in 0..=MOST_QUESTIONS {
-            let question = match stage.process.link.rewrite(&request)? {
+        for _ in 0..=MOST_ROUNDS {
+            let questions = match stage.process.link.rewrite(&request)? {
                 Rewritten::Twin(twin) => return Ok(twin),
-                Rewritten::Question(question) => question,
+                Rewritten::Questions(questions) => questions,
             };
-            let driver = &stage.scope.driver;
-            let program =
-                building::compile(driver, self.device, clBuildProgram, &question.program)?;
-            let names = [program.handle, CL_PROGRAM_KERNEL_NAMES.into()];
-            let answer = Answer {
-                question,
-                kernel_names: driver.text(clGetProgramInfo, &names),
-            };
-            known().entry(self.device).or_default().push(answer.clone());
-            request.answers.push(answer);
+            for question in questions {
+                if request.answers.iter().any(|it| it.question == question) {
+                    continue;
+                }
+                let driver = &stage.scope.driver;
+                let program =
+                    building::compile(driver, self.device, clBuildProgram, &question.program)?;
+                let names = [program.handle, CL_PROGRAM_KERNEL_NAMES.into()];
+                let answer = Answer {
+                    question,
+                    kernel_names: driver.text(clGetProgramInfo, &names),
+                };
+                known().entry(self.device).or_default().push(answer.clone());
+                request.answers.push(answer);
+            }
         }
         let why = "its conditionals on the vendor's macros are nested too deeply";
         Err(Reason::Rejected(why.into()))

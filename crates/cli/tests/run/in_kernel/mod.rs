@@ -2,6 +2,7 @@
 
 mod choice;
 mod faults;
+mod generated;
 mod invisibility;
 mod lines;
 mod mishaps;

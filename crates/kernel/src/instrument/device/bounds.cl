@@ -5,6 +5,14 @@ CLWHY_HOT bool clwhy_holds(clwhy_span span, ulong at, ulong bytes) {
     return at - span.start < (span.size < bytes ? 0 : span.size - bytes + 1);
 }
 
+/* For a pointer that another address space counts from elsewhere. A span that was looked up would
+   lose its second chance there, and could raise a false alarm. */
+CLWHY_HOT clwhy_span clwhy_moved(clwhy_span span, ulong distance) {
+    if (distance && (span.flags & CLWHY_LOOKED_UP)) return CLWHY_ANYWHERE;
+    if (span.size != ~0ul) span.start += distance;
+    return span;
+}
+
 #if CLWHY_SLOTS
 /* The span of a pointer that was loaded or made from an integer: the nearest one. Where there
    may be memory that we do not know, it must hold the pointer. */

@@ -232,8 +232,8 @@ CLWHY_WATCH void clwhy_watch(CLWHY_STATE, uint site, clwhy_span span, ulong at, 
         clwhy_note(clwhy, site, CLWHY_UNWRITTEN, span.region, offset, 0, bytes, element);
 }
 
-/* The group shares the work, and must pass a barrier before it goes on. */
-CLWHY_HOT void clwhy_watch_copy(CLWHY_STATE, uint site, clwhy_span span, ulong at, ulong count,
+/* The group shares the work, and passes a barrier where it waits for the copy. */
+CLWHY_WATCH void clwhy_watch_copy(CLWHY_STATE, uint site, clwhy_span span, ulong at, ulong count,
                                 ulong stride, uint element, uint how) {
     for (ulong index = clwhy->seat; index < count; index += clwhy->seats)
         clwhy_watch(clwhy, site, span, at + index * stride * element, element, element, how | CLWHY_SEVERAL);

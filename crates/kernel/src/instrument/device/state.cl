@@ -12,11 +12,14 @@
 #define CLWHY_LANES
 #endif
 
-/* Ends a check, so that its ways meet before the program's own go on. PoCL copies the rest of a
+/* Ends a check, a branch or a loop, so that its ways meet before any goes on. PoCL copies the rest of a
    kernel for each way out of a stretch that holds a barrier. That takes long, and where the ways
    differ between work-items it goes wrong. */
 #if CLWHY_GATHERS && defined POCL_DEVICE_ADDRESS_BITS
 #define CLWHY_JOIN __asm__ volatile("");
+/* It would also put barriers of its own into the loops of an inlined check. */
+#undef CLWHY_WATCH
+#define CLWHY_WATCH CLWHY_COLD
 #else
 #define CLWHY_JOIN
 #endif

@@ -6,7 +6,7 @@
 
 use crate::lexer::{Lexer, is_word};
 use crate::options::{Options, macro_name};
-use crate::vendor::{ALWAYS_DEFINED, settled};
+use crate::vendor::{ALWAYS_DEFINED, is_users_guard, settled};
 use clwhy_api::signature::Target;
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::fmt::Write;
@@ -86,6 +86,7 @@ impl<'a> Macros<'a> {
         names.retain(|name, wants_value| {
             let is_evident = self.settled.contains(&name[..])
                 || given.contains(name)
+                || is_users_guard(name)
                 || name == ALWAYS_DEFINED && !*wants_value;
             !is_evident && !OPERATORS.split(' ').any(|start| name.starts_with(start))
         });

@@ -20,6 +20,8 @@ use crate::{Error, FrontEnd};
 use clwhy_api::signature::Translation;
 use clwhy_api::twin::{Question, Request, Source};
 use macros::Macros;
+use rayon::prelude::*;
+use std::process::Command;
 
 pub struct Unit {
     pub text: Text,
@@ -32,18 +34,74 @@ pub struct Unit {
     pub is_ancient: bool,
 }
 
-pub enum Reading {
-    Unit(Box<Unit>),
-    Question(Question),
+pub enum Reading<T> {
+    Done(T),
+    /// The driver must answer these first.
+    Questions(Vec<Question>),
 }
 
-/// Nodes are numbered from `next_id` on.
-pub fn unit(
+/// A unit with clang's tree of it, as text.
+struct Parsed {
+    text: Text,
+    dump: String,
+    /// It parses a text as the unit was.
+    command: Command,
+    options: String,
+    is_ancient: bool,
+}
+
+/// A program may be linked from hundreds, so clang reads several at once.
+pub fn units(front_end: &FrontEnd, request: &Request) -> Result<Reading<Vec<Unit>>, Error> {
+    let readings: Vec<_> = (request.units.par_iter())
+        .map(|it| parse(front_end, request, it))
+        .collect();
+    let (mut all, mut questions) = (Vec::new(), Vec::new());
+    for reading in readings {
+        match reading? {
+            Reading::Done(parsed) => all.push(parsed),
+            Reading::Questions(more) => questions.extend(more),
+        }
+    }
+    if !questions.is_empty() {
+        return Ok(Reading::Questions(questions));
+    }
+    let (mut next_id, mut trees, mut measurings) = (1, Vec::new(), Vec::new());
+    for mut parsed in all {
+        let items = json::items(&parsed.dump, &parsed.text, &mut next_id)?;
+        let questions = sizes::Questions::about(&items, &parsed.text);
+        (parsed.command).args(["-Xclang", &format!("-ast-dump-filter={}", sizes::QUESTION)]);
+        measurings.push((parsed.command, questions.source(&parsed.text)));
+        trees.push((
+            parsed.text,
+            items,
+            questions,
+            parsed.options,
+            parsed.is_ancient,
+        ));
+    }
+    // Without answers nothing is proved.
+    let measure = |(command, source): (_, Option<String>)| {
+        Some(front_end.attempt(command, &source?).ok()?.text)
+    };
+    let answers: Vec<_> = measurings.into_par_iter().map(measure).collect();
+    let units = trees.into_iter().zip(answers);
+    let units = units.map(
+        |((text, items, questions, options, is_ancient), answers)| Unit {
+            sizes: questions.answered(&answers.unwrap_or_default()),
+            text,
+            items,
+            options,
+            is_ancient,
+        },
+    );
+    Ok(Reading::Done(units.collect()))
+}
+
+fn parse(
     front_end: &FrontEnd,
     request: &Request,
     translation: &Translation,
-    next_id: &mut Id,
-) -> Result<Reading, Error> {
+) -> Result<Reading<Parsed>, Error> {
     let options = Options::parse(&translation.options)?;
     let outside = Options::parse(&translation.outside_options)?;
     let kept = options.remaining.iter().map(String::as_str);
@@ -67,7 +125,7 @@ pub fn unit(
         };
         match request.answers.iter().find(|it| it.question == question) {
             Some(answer) => macros.learn(inquiry, &answer.kernel_names),
-            None => return Ok(Reading::Question(question)),
+            None => return Ok(Reading::Questions(vec![question])),
         }
     };
     if !preprocessed.diagnostics.is_empty() && !preprocessed.faithful {
@@ -98,26 +156,18 @@ pub fn unit(
         }
     };
     let chosen = driver_options.contains("-cl-std=");
-    let (dump, mut again) = match parse(options.language, macros.is_defined(macros::GENERIC)) {
+    let (dump, command) = match parse(options.language, macros.is_defined(macros::GENERIC)) {
         // Some drivers take their newest language when none is named.
         Err(error @ Error::Refused(_)) if !chosen => parse("CL3.0", None).or(Err(error)),
         dump => dump,
     }?;
-    let items = json::items(&dump, &text, next_id)?;
-
-    let questions = sizes::Questions::about(&items, &text);
-    again.args(["-Xclang", &format!("-ast-dump-filter={}", sizes::QUESTION)]);
-    // Without answers nothing is proved.
-    let answers = questions
-        .source()
-        .and_then(|it| front_end.attempt(again, &it).ok());
-    Ok(Reading::Unit(Box::new(Unit {
-        sizes: questions.answered(&answers.map(|it| it.text).unwrap_or_default()),
-        items,
+    Ok(Reading::Done(Parsed {
         text,
+        dump,
+        command,
         options: driver_options,
         is_ancient: options.language < "CL1.2",
-    })))
+    }))
 }
 
 const WITHOUT_GENERIC: &str =

@@ -64,35 +64,31 @@ impl Sizes {
     }
 }
 
-pub struct Questions<'a> {
-    text: &'a Text,
+#[derive(Default)]
+pub struct Questions {
     numbers: HashMap<Subject, usize>,
     /// Text to put before each of these offsets, in order.
     insertions: Vec<(usize, String)>,
 }
 
-impl<'a> Questions<'a> {
-    pub fn about(items: &[Node], text: &'a Text) -> Self {
-        let mut questions = Self {
-            text,
-            numbers: HashMap::new(),
-            insertions: Vec::new(),
-        };
+impl Questions {
+    pub fn about(items: &[Node], text: &Text) -> Self {
+        let mut questions = Self::default();
         let functions = items
             .iter()
             .filter(|it| matches!(it.kind, Kind::Function { .. }));
-        functions.for_each(|function| questions.visit(function, false));
+        functions.for_each(|function| questions.visit(text, function, false));
         questions.insertions.sort_by_key(|it| it.0);
         questions
     }
 
-    fn visit(&mut self, node: &Node, is_addressed: bool) {
+    fn visit(&mut self, text: &Text, node: &Node, is_addressed: bool) {
         // Its initializer has to stay a constant.
         if matches!(node.kind, Kind::Variable { .. }) && node.ty.space != Some(Space::Private) {
             return;
         }
         let (subject, number) = (Subject::of(node), self.numbers.len());
-        let lengths = self.lengths(node, is_addressed);
+        let lengths = Self::lengths(text, node, is_addressed);
         let lengths = lengths.filter(|_| !self.numbers.contains_key(&subject));
         if let Some(lengths) = &lengths {
             self.numbers.insert(subject, number);
@@ -102,12 +98,12 @@ impl<'a> Questions<'a> {
         }
         let passes_on = is_addressed && node.kind == Kind::Parentheses;
         for child in &node.children {
-            self.visit(child, passes_on || node.is_unary("&"));
+            self.visit(text, child, passes_on || node.is_unary("&"));
         }
         (self.insertions).extend(lengths.map(|_| (node.range.end, "))".to_owned())));
     }
 
-    fn lengths(&self, node: &Node, is_addressed: bool) -> Option<String> {
+    fn lengths(text: &Text, node: &Node, is_addressed: bool) -> Option<String> {
         let is_explicit = |it: &Node| it.children[0].range != it.range;
         let is_expression = match node.kind {
             Kind::Unevaluated => node.name == "sizeof",
@@ -116,7 +112,7 @@ impl<'a> Questions<'a> {
             Kind::Conditional | Kind::Subscript | Kind::Member { .. } | Kind::Call => true,
             _ => false,
         };
-        let code = Some(self.text.at(&node.range)).filter(|it| is_expression && !it.is_empty())?;
+        let code = Some(text.at(&node.range)).filter(|it| is_expression && !it.is_empty())?;
         let element = match &node.ty.shape {
             _ if node.kind == Kind::Unevaluated => return Some(format!("[{code}]")),
             Shape::Pointer(element) | Shape::Array(element, _) => element.innermost(),
@@ -130,8 +126,8 @@ impl<'a> Questions<'a> {
     }
 
     /// The unit with the typedefs in it. None if nothing is asked.
-    pub fn source(&self) -> Option<String> {
-        let (code, mut source, mut copied) = (&self.text.code, String::new(), 0);
+    pub fn source(&self, text: &Text) -> Option<String> {
+        let (code, mut source, mut copied) = (&text.code, String::new(), 0);
         for (offset, insertion) in &self.insertions {
             source += &code[copied..*offset];
             source += insertion;

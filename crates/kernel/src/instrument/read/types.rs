@@ -157,6 +157,8 @@ impl Types {
                 meaning = Rc::new(Type {
                     space: meaning.space.filter(|it| before.space == Some(*it)),
                     is_const: meaning.is_const && before.is_const,
+                    is_plain_data: !meaning.may_hold_pointer(true)
+                        && !before.may_hold_pointer(true),
                     ..Type::of(Shape::Data)
                 })
             }

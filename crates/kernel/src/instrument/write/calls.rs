@@ -81,6 +81,11 @@ impl<'a> Writer<'a, '_> {
         let last = arguments.len().saturating_sub(1);
         match built_in {
             BuiltIn::Barrier => return self.pass_barrier(call, self.fences(call)),
+            // The group has shared the marking of what was copied. In lockstep it has just voted.
+            BuiltIn::Collective if name == "wait_group_events" && !self.body.votes => {
+                let wait = self.pass_barrier(call, BOTH_FENCES)?;
+                return Some(format!("(barrier({BOTH_FENCES}), {wait})"));
+            }
             BuiltIn::Collective => return self.pass_barrier(call, BOTH_FENCES),
             BuiltIn::Copy if is_pointer(0) && is_pointer(1) => return Some(self.copy(call)),
             BuiltIn::Image(action) => return self.image(call, name, action),
@@ -314,8 +319,7 @@ impl<'a> Writer<'a, '_> {
             &format!("size_t clwhy_count = {count} && (true{conditions}) ? {count} : 0; ");
         bound.arguments[2] = "clwhy_count".to_owned();
         if self.pass.deep {
-            bound.declarations +=
-                &format!("if (clwhy_count) {{ {watches}}} CLWHY_JOIN barrier({BOTH_FENCES}); ");
+            bound.declarations += &format!("if (clwhy_count) {{ {watches}}} CLWHY_JOIN ");
         }
         format!("({{ {}{}; }})", bound.declarations, bound.again())
     }

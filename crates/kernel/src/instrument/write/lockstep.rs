@@ -42,7 +42,7 @@ fn next_part_of(id: Id) -> u64 {
 }
 
 fn wake(awaited: u64) -> String {
-    format!("if (clwhy_idle == {awaited}) clwhy_idle = 0;\n")
+    format!("if (clwhy_idle == {awaited}) clwhy_idle = 0; CLWHY_JOIN\n")
 }
 
 impl<'a> Writer<'a, '_> {
@@ -172,20 +172,22 @@ impl<'a> Writer<'a, '_> {
             value.children.iter().for_each(|it| self.guard_value(it));
         } else if !value.is_harmless() || value.descendants().any(is_watched) {
             let value = value.as_written();
+            let (ty, kept) = (
+                type_of(self.plain(value)),
+                format!("clwhy_kept{}", value.id),
+            );
             if value.ty.shape == Shape::Opaque {
                 // An event cannot be an operand of `?:`.
-                let (ty, kept) = (
-                    type_of(self.plain(value)),
-                    format!("clwhy_kept{}", value.id),
-                );
                 let before = format!("({{ {ty} {kept}; if (!clwhy_idle) {kept} = (");
-                return self.wrap(value, before, format!("); {kept}; }})"));
+                return self.wrap(value, before, format!("); CLWHY_JOIN {kept}; }})"));
             }
-            let skipped = zero(&value.ty, &type_of(self.plain(value)));
             self.wrap(
                 value,
-                format!("(clwhy_idle ? {skipped} : ("),
-                "))".to_owned(),
+                format!(
+                    "({{ {ty} {kept} = clwhy_idle ? {} : (",
+                    zero(&value.ty, &ty)
+                ),
+                format!("); CLWHY_JOIN {kept}; }})"),
             );
         }
     }
@@ -196,7 +198,9 @@ impl<'a> Writer<'a, '_> {
             return String::new();
         }
         let (agreement, condition) = (self.agreement(condition), self.text(condition));
-        format!("{agreement}if (!clwhy_idle && !({condition})) clwhy_idle = {awaited};\n")
+        format!(
+            "{agreement}if (!clwhy_idle && !({condition})) clwhy_idle = {awaited}; CLWHY_JOIN\n"
+        )
     }
 
     fn branches(&mut self, node: &'a Node) -> String {
@@ -259,7 +263,7 @@ impl<'a> Writer<'a, '_> {
         self.note_fences(fences);
         match self.pass.deep {
             true => format!(
-                "{{ if ({meet} & CLWHY_SOME_BUSY) clwhy_pass_barrier(clwhy, {fences}); }}\n"
+                "{{ if ({meet} & CLWHY_SOME_BUSY) clwhy_pass_barrier(clwhy, {fences}); CLWHY_JOIN }}\n"
             ),
             false => format!("{meet};\n"),
         }
@@ -277,7 +281,7 @@ impl<'a> Writer<'a, '_> {
                 Gathering::Always(function, call) if text.is_empty() => {
                     let meet = self.meet(function, call);
                     text = format!(
-                        "if (({meet} & CLWHY_SOME_IDLE) && !clwhy_idle) clwhy_idle = {RETURNED};\n"
+                        "if (({meet} & CLWHY_SOME_IDLE) && !clwhy_idle) clwhy_idle = {RETURNED}; CLWHY_JOIN\n"
                     );
                 }
                 _ => {}

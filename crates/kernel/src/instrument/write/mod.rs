@@ -90,10 +90,10 @@ struct Writer<'a, 'p> {
     wraps: HashMap<Id, Vec<(String, String)>>,
     /// The private variables that have marks for their written bytes.
     marked: HashSet<Id>,
+    /// The labels that some returns go to.
+    exits: HashMap<Id, String>,
     /// The variables that may lack a value.
     unset: BTreeSet<Id>,
-    /// The latest loop that has an attribute.
-    attributed: Option<Id>,
     /// The expression of the latest statement, whose value nothing uses.
     discarded: Option<Id>,
     jumps: lockstep::Jumps<'a>,
@@ -173,8 +173,8 @@ impl<'a> Pass<'a> {
             body: Body::default(),
             wraps: HashMap::new(),
             marked: HashSet::new(),
+            exits: HashMap::new(),
             unset: BTreeSet::new(),
-            attributed: None,
             discarded: None,
             jumps: lockstep::Jumps::default(),
         };

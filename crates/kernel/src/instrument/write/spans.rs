@@ -204,21 +204,19 @@ impl<'a> Writer<'a, '_> {
     fn change_space(&mut self, from: &'a Node, to: &'a Node) -> Span {
         let span = self.span(from);
         let holder = self.add_holder(to.id);
-        let has_start = format!("if ({holder}.size != ~0ul) {holder}.start");
         let address = |pointer: &Node| match pointer.ty.pointee().and_then(|it| it.space) {
             Some(_) => "CLWHY_AT(clwhy_value)",
             None => "CLWHY_AT((const volatile __generic void *)clwhy_value)",
         };
-        let leave = format!(
-            "{holder} = {}; {has_start} -= {};",
-            span.text,
-            address(from)
-        );
+        let before = format!("clwhy_before{}_", to.id);
+        _ = writeln!(self.body.declarations, "ulong {before};");
+        let leave = format!("{holder} = {}; {before} = {};", span.text, address(from));
         self.upon(from, &type_of(self.plain(from)), &leave);
-        let arrive = format!("{has_start} += {};", address(to));
-        // Without its second chance, a span that was looked up could raise a false alarm.
-        let forget = format!("if ({holder}.flags & CLWHY_LOOKED_UP) {holder} = {ANYWHERE};");
-        self.upon(to, &type_of(self.plain(to)), &(forget + &arrive));
+        let arrive = format!(
+            "{holder} = clwhy_moved({holder}, {} - {before});",
+            address(to)
+        );
+        self.upon(to, &type_of(self.plain(to)), &arrive);
         Span {
             text: holder,
             ..span
@@ -228,11 +226,20 @@ impl<'a> Writer<'a, '_> {
     /// For a pointer that was loaded from memory or made from an integer.
     fn look_up(&mut self, pointer: &'a Node) -> Span {
         let space = pointer.ty.pointee().and_then(|it| it.space);
-        if !space.is_some_and(|space| self.pass.search(space)) {
+        // A generic pointer is found where the device gives it the address that it has in its own space.
+        let spaces = space.map_or(vec![Space::Global, Space::Local, Space::Private], |it| {
+            vec![it]
+        });
+        let searched = spaces.into_iter().filter(|it| self.pass.search(*it));
+        let flags: Vec<_> = searched.map(|it| flag(Some(it))).collect();
+        if flags.is_empty() {
             return Span::unknown();
         }
         let holder = self.add_holder(pointer.id);
-        let (is_sure, space) = (self.program.knows_all_of(space), flag(space));
+        let (is_sure, space) = (
+            space.is_some() && self.program.knows_all_of(space),
+            flags.join(" | "),
+        );
         let find =
             format!("{holder} = clwhy_look_up(clwhy, CLWHY_AT(clwhy_value), {space}, {is_sure});");
         self.upon(pointer, &type_of(self.plain(pointer)), &find);

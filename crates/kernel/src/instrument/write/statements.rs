@@ -22,6 +22,9 @@ impl<'a> Writer<'a, '_> {
             let call = format!("{}({})", function.node.name, names.join(", "));
             self.body.declarations = format!("typedef __typeof__({call}) {RESULT_TYPE};\n");
         }
+        if function.result.is_none() && !in_lockstep {
+            self.join_returns(block);
+        }
         if self.pass.deep {
             self.follow_unset_variables();
         }
@@ -36,13 +39,53 @@ impl<'a> Writer<'a, '_> {
         self.body
     }
 
+    /// Has the returns after a block's last barrier meet at its end, for the reason that `CLWHY_JOIN`
+    /// gives. Nothing follows the block in its function.
+    fn join_returns(&mut self, block: &'a Node) {
+        let Some(last) = block
+            .children
+            .iter()
+            .rposition(|it| self.holds_gathering(it))
+        else {
+            return;
+        };
+        let (gathering, rest) = (&block.children[last], &block.children[last + 1..]);
+        let Some(end) = rest.last() else {
+            let branches = gathering
+                .children
+                .iter()
+                .filter(|it| gathering.kind == Kind::If && it.kind == Kind::Block);
+            return branches.for_each(|it| self.join_returns(it));
+        };
+        let is_sealed = |it: &Node| it.kind == Kind::Sealed;
+        let later = rest
+            .iter()
+            .filter(|it| !it.descendants().any(is_sealed))
+            .flat_map(Node::descendants);
+        let returns: Vec<_> = later
+            .filter(|it| it.kind == Kind::Return && it.children.is_empty())
+            .collect();
+        if !returns.is_empty() {
+            let label = format!("clwhy_end{}", block.id);
+            (self.exits).extend(returns.iter().map(|it| (it.id, label.clone())));
+            self.wrap(end, String::new(), format!(" {label}:; CLWHY_JOIN"));
+        }
+    }
+
     pub(super) fn statement(&mut self, node: &'a Node) -> Option<String> {
         match node.kind {
             Kind::Block => {
                 let edits = self.block(node, Self::text);
                 return Some(self.edited(node, edits));
             }
-            Kind::Attributed => self.attributed = node.children.last().map(|it| it.id),
+            Kind::If if self.holds_gathering(node) => {
+                for branch in node.children[1..]
+                    .iter()
+                    .filter(|it| it.kind != Kind::Block)
+                {
+                    self.wrap(branch, "{ ".to_owned(), " CLWHY_JOIN }".to_owned());
+                }
+            }
             Kind::Statement => self.discarded = node.children.first().map(|it| it.core().id),
             Kind::Variable { is_static, .. } => {
                 if is_static || node.ty.space != Some(Space::Private) {
@@ -62,11 +105,6 @@ impl<'a> Writer<'a, '_> {
                     "{ if (CLWHY_IS_LOST) break; ".to_owned(),
                     " }".to_owned(),
                 );
-                // An attribute has to stand right before its loop.
-                if self.attributed != Some(node.id) {
-                    let text = self.jump(node).unwrap_or_else(|| self.text_within(node));
-                    return Some(format!("{{ {text} CLWHY_JOIN }}"));
-                }
             }
             Kind::Assembly => {
                 let reaches_memory = |it: &Node| {
@@ -75,6 +113,9 @@ impl<'a> Writer<'a, '_> {
                 if node.children.iter().any(reaches_memory) {
                     self.add_gap(Gap::UnknownFunction);
                 }
+            }
+            Kind::Return if let Some(label) = self.exits.get(&node.id) => {
+                return Some(format!("goto {label};"));
             }
             Kind::Return if self.function.returns_pointer() => {
                 let pointer = node.children.first()?;
@@ -99,6 +140,11 @@ impl<'a> Writer<'a, '_> {
                 for declaration in &statement.children {
                     text += &self.companion(declaration, statement, block);
                 }
+            }
+            if statement.is_loop()
+                || matches!(statement.kind, Kind::If | Kind::Switch | Kind::Attributed)
+            {
+                text += " CLWHY_JOIN";
             }
             (statement.range.clone(), text)
         });

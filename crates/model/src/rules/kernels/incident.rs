@@ -9,6 +9,8 @@ use std::fmt::{self, Display};
 use std::hash::BuildHasher;
 
 const MOST_OTHERS: usize = 4;
+/// Stands in for the group size where the driver chooses it.
+pub const USUAL_GROUP: u64 = 256;
 
 /// The accesses of one launch that go wrong in one way, and likely by one mistake.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -83,11 +85,10 @@ impl Grid {
 
     /// Whether the global size along this axis may be this count, rounded up to whole groups.
     pub fn rounds_up(&self, axis: usize, count: u64) -> bool {
-        /// Where the driver chooses the group's size, programs still round to such a power of two.
-        const GROUPS: [u64; 2] = [8, 256];
         let global = self.global[axis];
-        let usual = if global.is_multiple_of(GROUPS[0]) {
-            GROUPS[1].min(global / 2)
+        // Even without a local size, programs round to a power of two.
+        let usual = if global.is_multiple_of(8) {
+            USUAL_GROUP.min(global / 2)
         } else {
             0
         };

@@ -1,11 +1,9 @@
 //! The mistake that most likely led to an access out of bounds, told from its numbers.
 
-use super::incident::{Crowd, Deed, Grid, Target};
+use super::incident::{Crowd, Deed, Grid, Target, USUAL_GROUP};
 use super::out_of_bounds::Overrun;
 use clwhy_api::twin::Space;
 
-/// Stands in for the group size where the driver chooses it.
-const USUAL_GROUP: u64 = 256;
 /// So many elements before the start are a neighbour's, and more are a wild index.
 const NEAR: u64 = 1 << 16;
 

@@ -1,3 +1,4 @@
+use super::incident::USUAL_GROUP;
 use crate::in_kernel::{Download, Launching};
 use crate::rules::prelude::*;
 use clwhy_api::twin::Parameter;
@@ -25,12 +26,13 @@ pub struct Writer {
     parameter: String,
     element: u64,
     work_items: u64,
+    group: u64,
     /// Its arguments that are numbers.
     values: Vec<u64>,
 }
 
 impl Writer {
-    pub fn new(launching: &Launching, parameter: &Parameter) -> Self {
+    pub fn new(launching: &Launching, group: Option<u64>, parameter: &Parameter) -> Self {
         let value = |passed: &Passed| match passed {
             Passed::Bits(bits) => Some(*bits),
             _ => None,
@@ -41,6 +43,7 @@ impl Writer {
             parameter: parameter.name.clone(),
             element: parameter.element.unwrap_or(parameter.grain.into()),
             work_items: (launching.numbers.global.into_iter()).fold(1, u64::saturating_mul),
+            group: group.unwrap_or(USUAL_GROUP),
             values: launching
                 .numbers
                 .arguments
@@ -150,12 +153,15 @@ impl UnwrittenOutput {
         from(self.gaps.first.start)..from(self.gaps.first.end)
     }
 
-    /// Whether each work-item has written its share, and nothing told the kernel to stop there.
+    /// Whether each work-item has written its share, and the launch seems to be rounded down or the
+    /// kernel was told of more. Else the memory is likely just larger than this launch needs.
     fn is_launch_too_small(&self) -> bool {
         let (written, writer) = (self.first_gap().start, &self.writer);
+        let is_rounded_down = self.gaps.count < writer.group.min(written);
         self.gaps.pattern == Pattern::Tail
             && written.is_multiple_of(writer.work_items)
             && !writer.values.contains(&written)
+            && (is_rounded_down || writer.values.contains(&self.read.end))
     }
 }
 
