@@ -146,7 +146,7 @@ impl Gap {
     /// Completes "3 accesses are not checked: ".
     pub fn reason(self) -> &'static str {
         match self {
-            Self::UnknownPointer => "the pointer was made from an integer, or by the host",
+            Self::UnknownPointer => "clwhy cannot tell what memory the pointer belongs to",
             Self::UnknownFunction => "the pointer goes to assembly or to a vendor's function",
             Self::CalledKernel => "they are in a called kernel that has local variables",
             Self::TangledBarrier => {

@@ -130,6 +130,7 @@ pub struct LaunchCounts {
     begun: AtomicU64,
     checked: AtomicU64,
     unchecked: AtomicU64,
+    cancelled: AtomicU64,
 }
 
 impl LaunchCounts {
@@ -151,6 +152,16 @@ impl LaunchCounts {
 
     pub fn note_unchecked(&self) {
         self.unchecked.fetch_add(1, Relaxed);
+    }
+
+    /// A twin's launch has failed, or the program has left it behind a user event.
+    pub fn note_cancelled(&self) {
+        self.cancelled.fetch_add(1, Relaxed);
+    }
+
+    /// Those that may have run, and whose report never came.
+    pub fn lost(&self) -> u64 {
+        self.read()[2].saturating_sub(self.cancelled.load(Relaxed))
     }
 
     /// Those that were checked, those without a twin, and those whose report never came.

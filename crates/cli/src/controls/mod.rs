@@ -83,9 +83,8 @@ impl ControlOptions {
 }
 
 impl Controller {
-    /// With its cache, PyOpenCL would show no source, and keep an edit for later runs.
-    pub fn variables(&self) -> Option<(&'static str, &'static str)> {
-        (self.controls.concern_programs()).then_some(("PYOPENCL_NO_CACHE", "1"))
+    pub fn needs_sources(&self) -> bool {
+        self.controls.concern_programs()
     }
 
     /// `source` gives that of a build of the process which asks.

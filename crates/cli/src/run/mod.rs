@@ -10,6 +10,7 @@ mod ending;
 mod footprints;
 mod holdings;
 mod kernels;
+mod library_caches;
 mod linux;
 mod printer;
 mod process;
@@ -82,7 +83,9 @@ pub fn run(
 
     let mut program = std::process::Command::new(&command[0]);
     program.args(&command[1..]).envs(attachment.variables());
-    program.envs(controller.variables());
+    if reach.is_some() || controller.needs_sources() {
+        program.envs(library_caches::switched_off());
+    }
     let child = match signals.spawn(program) {
         Ok(child) => child,
         Err(error) => {

@@ -72,9 +72,11 @@ fn run_twin(
 ) -> Result<Outcome, Reason> {
     let mut before = Preparations::new(&stage.scope.driver, launching, stage.words[0]);
     let mut copies = Copies::default();
-    let mut reading = begin(stage, launching, outfit, &mut copies, &mut before);
+    let report = prepare(stage, launching, outfit, &mut copies, &mut before);
     let is_due = wait_until_due(stage, &before);
+    let begin = || enqueue_twin(stage, launching, outfit, report?, &before);
     if is_due.is_none() {
+        let mut reading = begin();
         match &mut reading {
             Ok(reading) => reading.hold(copies),
             // A command may still be filling them.
@@ -86,8 +88,9 @@ fn run_twin(
         reading.watch(before.driver);
         return Ok(Outcome::Unawaited(reading));
     }
-    let (reading, number) = (reading?, outfit.stand_in.built.number);
-    reading.wait();
+    // All else has ended, so a crash from here on is the twin's.
+    let (underway, number) = (&stage.process.board.twins, outfit.stand_in.built.number);
+    let reading = underway.while_waiting(number, false, || begin().inspect(Reading::wait))?;
     Ok(match reading.conclude() {
         Some(Verdict::Clean) => Outcome::Clean(copies),
         Some(Verdict::Dangerous) => {
@@ -105,14 +108,14 @@ fn run_twin(
     })
 }
 
-/// Enqueues the copies, the twin and the read of its report.
-fn begin(
+/// Enqueues the copies, and gives the twin its arguments. Returns the buffer for its report.
+fn prepare(
     stage: Stage,
     launching: &Arc<Launching>,
     outfit: &mut Outfit,
     copies: &mut Copies,
     before: &mut Preparations,
-) -> Result<Reading, Reason> {
+) -> Result<Own, Reason> {
     copies.make(stage.scope, &outfit.launch, before)?;
     outfit.add_shadows(stage, before)?;
     let report = outfit.set_arguments(stage, launching.device.0, Some(&copies.settings))?;
@@ -122,6 +125,16 @@ fn begin(
             .fill(report.handle, 0, 0..4)
             .ok_or(Reason::NoMemory)?;
     }
+    Ok(report)
+}
+
+fn enqueue_twin(
+    stage: Stage,
+    launching: &Arc<Launching>,
+    outfit: &Outfit,
+    report: Own,
+    before: &Preparations,
+) -> Result<Reading, Reason> {
     let mut leading = stage.words[..launch::event_position(stage) - 2].to_vec();
     leading[1] = outfit.stand_in.kernel.handle;
     let twin = (before.driver).enqueue(stage.call.id, &leading, &before.wait_list());

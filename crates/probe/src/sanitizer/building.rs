@@ -16,6 +16,7 @@ use clwhy_channel::kernels::{Candidate, TestBuild, TwinMessage};
 use clwhy_model::rules::kernels::unchecked_kernel::{Mishap, Reason, complaint};
 use rustc_hash::FxBuildHasher;
 use std::hash::BuildHasher;
+use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::mpsc::{self, RecvTimeoutError};
 
@@ -67,8 +68,18 @@ pub fn build(stage: Stage, order: Order) -> Result<Built, Reason> {
         )?;
         let (sender, built) = mpsc::channel();
         let (units, link_options) = (order.units, order.link_options);
-        let work =
-            move || _ = sender.send(compile_and_link(&driver, device, &units, &link_options));
+        let awaited = Arc::new(());
+        let waiter = Arc::downgrade(&awaited);
+        let work = move || {
+            let is_awaited = || waiter.strong_count() > 0;
+            _ = sender.send(compile_and_link(
+                &driver,
+                device,
+                &units,
+                &link_options,
+                is_awaited,
+            ));
+        };
         os::spawn_without_signals(STACK_BYTES, work).or(Err(Reason::NoMemory))?;
         built.recv_timeout(limit).unwrap_or_else(|error| {
             let mishap = match error {
@@ -91,13 +102,15 @@ fn compile_and_link(
     device: u64,
     units: &[Source],
     options: &[u8],
+    is_awaited: impl Fn() -> bool,
 ) -> Result<Own, Reason> {
     if let ([unit], []) = (units, options) {
         return compile(driver, device, clBuildProgram, unit);
     }
-    let units = units
-        .iter()
-        .map(|unit| compile(driver, device, clCompileProgram, unit));
+    let units = units.iter().map(|unit| match is_awaited() {
+        true => compile(driver, device, clCompileProgram, unit),
+        false => Err(Reason::NoAnswer),
+    });
     let units = units.collect::<Result<Vec<_>, _>>()?;
     let handles: Vec<_> = units.iter().map(|it| it.handle).collect();
     let (options, mut status) = (terminated(options), 0i32);

@@ -7,7 +7,7 @@ use clwhy_api::constants::{CL_MEM_COPY_HOST_PTR, CL_MEM_READ_WRITE};
 pub struct HostBlock(pub u64);
 
 impl HostBlock {
-    fn zeroed(size: u64) -> Option<Self> {
+    pub fn zeroed(size: u64) -> Option<Self> {
         // SAFETY: it only allocates.
         let start = unsafe { libc::calloc(1, size as usize) };
         (!start.is_null()).then(|| Self(start as u64))

@@ -192,6 +192,8 @@ impl Readbacks {
             for reading in self.take(queue) {
                 if waits {
                     reading.poll_until(deadline);
+                } else if !reading.has_ended() {
+                    reading.note_cancelled();
                 }
                 reading.conclude();
             }

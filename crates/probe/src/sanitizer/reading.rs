@@ -57,6 +57,7 @@ pub struct Reading {
     pub launch: Option<Own>,
     /// The twin that is put down as the cause if a wait for this crashes or hangs.
     pub twin: Option<u16>,
+    is_report: bool,
     read: Own,
     buffer: Arc<Own>,
     spares: Option<Spares>,
@@ -92,11 +93,13 @@ impl Reading {
         it: Subject,
     ) -> Option<Self> {
         let size = it.bytes.end - it.bytes.start;
-        let bytes = HostBlock::aligned(size, 64)?;
+        // After a failed launch, NVIDIA calls a read complete that has written nothing.
+        let bytes = HostBlock::zeroed(size)?;
         let leading = [queue, it.buffer.handle, 0, it.bytes.start, size, bytes.0];
         Some(Self {
             launch,
             twin: it.twin,
+            is_report: it.twin.is_some(),
             read: driver.enqueue(clEnqueueReadBuffer, &leading, waits).ok()?,
             buffer: it.buffer,
             spares: it.spares,
@@ -142,19 +145,28 @@ impl Reading {
         self.read.ending().is_some()
     }
 
-    /// None if the read has failed, or has not ended.
+    /// None if the launch or the read has failed, or has not ended.
     pub fn conclude(self) -> Option<Verdict> {
         let Some(has_succeeded) = self.read.ending() else {
             // Its memory is left to the driver.
             std::mem::forget((self.evidence, self.copies));
             return None;
         };
+        let has_launch_failed = self.launch.as_ref().and_then(Own::ending) == Some(false);
+        let has_succeeded = has_succeeded && !has_launch_failed;
+        has_launch_failed.then(|| self.note_cancelled());
         // SAFETY: the read has ended.
         let verdict = has_succeeded.then(|| unsafe { self.evidence.judge_once() });
         if let Some(spares) = self.spares.filter(|_| verdict == Some(Verdict::Clean)) {
             lock(&spares).extend(Arc::into_inner(self.buffer));
         }
         verdict
+    }
+
+    /// For a launch that does not run, and so needs no check.
+    pub fn note_cancelled(&self) {
+        let process = Process::started().filter(|_| self.is_report);
+        process.inspect(|it| it.board.launches.note_cancelled());
     }
 
     /// Has the driver's own thread judge it as soon as it is there.

@@ -3,9 +3,9 @@
 use clwhy_channel::kernels::{KernelChecks, LaunchCounts, Launched, Reach};
 use clwhy_model::rules::kernels::instrumented_kernel_differs as differs;
 use clwhy_model::rules::kernels::unchecked_kernel::Reason;
-use clwhy_model::rules::process::incomplete_check::IncompleteCheck;
+use clwhy_model::rules::process::incomplete_check::IncompleteCheck::{self, *};
 use clwhy_report::{CheckedKernel, CheckedKernels, Omission};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 const NO_SHADOW: &str = "races are not looked for in a buffer whose shadow memory would not fit";
 const NO_BOUNDS: &str =
@@ -15,6 +15,9 @@ pub struct Summary {
     totals: CheckedKernels,
     /// By name and program.
     kernels: BTreeMap<(String, u64), CheckedKernel>,
+    /// The kernels that ran unchecked against the user's wish, with no warning of their own.
+    missed: BTreeSet<String>,
+    lost_launches: u64,
     lacks_clang: bool,
     /// Whether the options have let some launch through.
     has_chosen: bool,
@@ -28,6 +31,8 @@ impl Summary {
                 ..CheckedKernels::default()
             },
             kernels: BTreeMap::new(),
+            missed: BTreeSet::new(),
+            lost_launches: 0,
             lacks_clang: false,
             has_chosen: false,
         }
@@ -73,6 +78,9 @@ impl Summary {
             }
             Reach::Unchecked(it) => {
                 self.lacks_clang |= it.reason == Reason::NoClang;
+                if !it.reason.is_by_request() && !it.reason.is_reported_apart() {
+                    self.missed.insert(kernel.name.clone());
+                }
                 kernel.guarded |= it.guarded > 0;
                 vec![omission(&it.reason.to_string(), None, it.reason.remedy())]
             }
@@ -86,20 +94,25 @@ impl Summary {
 
     /// For a process that has ended.
     pub fn add_launches(&mut self, counts: &LaunchCounts) {
+        self.lost_launches = self.lost_launches.saturating_add(counts.lost());
         let ([checked, unchecked, unfinished], totals) = (counts.read(), &mut self.totals);
         totals.checked_launches = totals.checked_launches.saturating_add(checked);
         totals.unchecked_launches = totals.unchecked_launches.saturating_add(unchecked);
         totals.unfinished_launches = totals.unfinished_launches.saturating_add(unfinished);
     }
 
-    /// What the user can mend, and must not take for a clean run.
-    pub fn warning(&self) -> Option<IncompleteCheck> {
-        if !self.has_chosen && !self.kernels.is_empty() {
-            let mut names: Vec<_> = self.kernels.keys().map(|it| it.0.clone()).collect();
-            names.dedup();
-            return Some(IncompleteCheck::NothingChosen(names));
-        }
-        self.lacks_clang.then_some(IncompleteCheck::NoClang)
+    /// What was asked for and not done. A crash has its own finding, and takes launches with it.
+    pub fn warnings(&self, has_crashed: bool) -> Vec<IncompleteCheck> {
+        let mut launched: Vec<_> = self.kernels.keys().map(|it| it.0.clone()).collect();
+        launched.dedup();
+        let (missed, lost) = (self.missed.len() as u64, self.lost_launches);
+        let warnings = [
+            (!self.has_chosen && !launched.is_empty()).then_some(NothingChosen(launched)),
+            self.lacks_clang.then_some(NoClang),
+            (missed > 0).then_some(UncheckedKernels(missed)),
+            (lost > 0 && !has_crashed).then_some(LostLaunches(lost)),
+        ];
+        warnings.into_iter().flatten().collect()
     }
 
     pub fn finish(self) -> CheckedKernels {

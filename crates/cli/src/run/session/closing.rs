@@ -72,7 +72,8 @@ impl Session {
         if let Some(site) = self.sites.unreached() {
             self.note(IncompleteCheck::Unreached(site));
         }
-        if let Some(warning) = self.reach.as_ref().and_then(Summary::warning) {
+        let reach = self.reach.iter();
+        for warning in Vec::from_iter(reach.flat_map(|it| it.warnings(exit.signal().is_some()))) {
             self.note(warning);
         }
         // A signal cuts short whatever is being sent, and is reported itself.

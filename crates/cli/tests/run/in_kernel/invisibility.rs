@@ -40,7 +40,7 @@ fn a_buffer_that_is_padded_as_a_sub_buffer_answers_as_a_buffer() {
     // The first run saves a binary that clwhy does not know, and Rusticl's buffers are padded for that.
     bare();
     let run = bench.finish(clwhy(&bench).envs(rusticl).arg(&program));
-    run.assert_clean();
+    run.only("incomplete-check");
     assert!(reach(&run).kernels[0].guarded, "{}", run.stderr);
     assert_eq!(run.stdout, String::from_utf8_lossy(&bare()));
 }
@@ -52,6 +52,7 @@ fn a_launch_that_a_user_event_holds_back_for_ever_does_not_hold_up_the_exit() {
         clEnqueueNDRangeKernel(queue, kernel, 1, NULL, SIZES(16), SIZES(16), 1, &gate, NULL); return 0;",
     );
     assert_eq!(reach(&run).unfinished_launches, 1);
+    assert!(!run.stderr.contains("incomplete-check"), "{}", run.stderr);
     assert!(
         run.stderr
             .contains("1 launch failed or outlasted the program"),

@@ -15,6 +15,13 @@ fn caching(source: &str, statements: &str) -> Bench {
     bench
 }
 
+fn overwritten_guard(run: &Run) -> &Finding {
+    let alarms = run.alarms();
+    let rules: Vec<_> = alarms.iter().map(|it| &*it.rule).collect();
+    assert_eq!(rules, ["guard-overwritten", "incomplete-check"]);
+    alarms[0]
+}
+
 #[test]
 fn an_unknown_binary_runs_between_guard_bytes() {
     let bench = caching("FILL", "launch(prepare(program, \"fill\", zeros(64), 1), 64, 16);
@@ -22,17 +29,22 @@ fn an_unknown_binary_runs_between_guard_bytes() {
         if (getenv(\"OVERRUN\")) launch(prepare(program, \"fill\", zeros(60), 1), 64, 16);");
     succeed(&mut bench.command(bench.path("main")));
     let clean = check(&bench, &[]);
-    clean.assert_clean();
+    let warning = &clean.only("incomplete-check").message;
+    assert_eq!(
+        warning,
+        "--check-kernels left launches of 1 kernel unchecked"
+    );
+    check(&bench, &["--skip-kernel", "other"]).only("incomplete-check");
     let lines = "clwhy: checked 0 of 1 kernel
   `fill` ran with only guard bytes: it comes from a binary whose source clwhy has not seen\n";
-    assert!(clean.stderr.starts_with(lines), "{}", clean.stderr);
+    assert!(clean.stderr.contains(lines), "{}", clean.stderr);
     assert_eq!(
         (reach(&clean).unchecked, reach(&clean).unchecked_launches),
         (1, 2)
     );
 
     let run = bench.finish(clwhy(&bench).env("OVERRUN", "1").arg("./main"));
-    let finding = run.only("guard-overwritten");
+    let finding = overwritten_guard(&run);
     assert!(
         finding
             .help
@@ -80,7 +92,7 @@ fn a_source_that_only_the_driver_reads_runs_between_guard_bytes() {
         r#"const char *source = "kernel void k(global int *out, int at) { out[at] = _cl_abs(-at); }";
         launch(prepare(build(from_source(source), ""), "k", zeros(4), -2), 1, 1);"#,
     );
-    let finding = run.only("guard-overwritten");
+    let finding = overwritten_guard(&run);
     assert!(finding.message.contains("before the start"));
     let reason = &reach(&run).kernels[0].omissions[0].reason;
     assert!(
@@ -109,7 +121,7 @@ fn a_twin_that_does_not_fit_the_group_leaves_the_launch_to_the_original() {
     bench.program(HELPERS, "cl_mem values = zeros(64); cl_kernel kernel = prepare(build(from_source(SCATTER), \"\"), \"fill\", values, 7);
         launch(kernel, 16, 16); launch(kernel, 64, 32); printf(\"%d\", element(values, 63));");
     let run = bench.finish(clwhy(&bench).env("LD_PRELOAD", driver).arg("./main"));
-    run.assert_clean();
+    run.only("incomplete-check");
     let reach = reach(&run);
     assert_eq!(
         (
@@ -153,6 +165,27 @@ fn a_cache_that_others_can_write_to_is_neither_read_nor_written() {
         (reach(&check(&bench, &[])).checked, kernels.exists()),
         (1, false)
     );
+}
+
+#[test]
+fn a_launch_that_is_lost_to_a_sudden_exit_is_a_warning() {
+    let launches = "cl_kernel kernel = prepare(build(from_source(SCATTER), \"\"), \"fill\", zeros(16), 0);
+        for (int round = 0; round < 6; round++) clEnqueueNDRangeKernel(queue, kernel, 1, NULL, SIZES(16), SIZES(16), 0, NULL, NULL), round < 5 && clFinish(queue);
+        void _exit(int);";
+    let lost = check_statements(&format!("{launches} _exit(0);"));
+    let warning = &lost.only("incomplete-check").message;
+    assert!(warning.contains("got no report from"), "{warning}");
+    check_statements(&format!("{launches} clFinish(queue); _exit(0);")).assert_clean();
+}
+
+#[test]
+fn libraries_build_from_source_unless_the_user_says_otherwise() {
+    let bench = Bench::new();
+    let print = ["sh", "-c", "echo $PYOPENCL_NO_CACHE $CACHELEVEL"];
+    let run = bench.finish(clwhy(&bench).args(print));
+    assert_eq!(run.stdout, "1 0\n");
+    let run = bench.finish(clwhy(&bench).env("CACHELEVEL", "2").args(print));
+    assert_eq!(run.stdout, "1 2\n");
 }
 
 #[test]

@@ -29,10 +29,12 @@
 #pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable
 #define clwhy_exchange atom_xchg
 #else
+/* Work-items in lockstep all find the same stamp before, and one another's only afterwards. */
 CLWHY_HOT ulong clwhy_exchange(volatile __global ulong *cell, ulong stamp) {
     ulong before = *cell;
     *cell = stamp;
-    return before;
+    ulong after = *cell;
+    return after == stamp ? before : after;
 }
 #endif
 

@@ -53,6 +53,8 @@ typedef struct {
     bool on_copies;
     __local uint *votes;
     uint round;
+    /* The barriers that it misses after its first are no new faults. */
+    bool has_missed_a_barrier;
 #if CLWHY_SLOTS
     clwhy_span known[CLWHY_SLOTS];
 #endif

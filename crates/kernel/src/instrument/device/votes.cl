@@ -8,6 +8,7 @@
 CLWHY_HOT void clwhy_open_votes(CLWHY_STATE, __local uint4 *votes) {
     clwhy->votes = (__local uint *)votes;
     clwhy->round = 0;
+    clwhy->has_missed_a_barrier = false;
     if (!(get_local_id(0) | get_local_id(1) | get_local_id(2))) *votes = 0;
     barrier(CLK_LOCAL_MEM_FENCE);
 }
@@ -23,7 +24,9 @@ CLWHY_HOT uint clwhy_vote(CLWHY_STATE, uint idle) {
 
 CLWHY_HOT uint clwhy_meet(CLWHY_STATE, uint site, uint idle) {
     uint present = clwhy_vote(clwhy, idle);
-    if (idle && (present & CLWHY_SOME_BUSY))
+    bool misses = idle && (present & CLWHY_SOME_BUSY), is_first = misses & !clwhy->has_missed_a_barrier;
+    clwhy->has_missed_a_barrier |= misses;
+    if (is_first)
         clwhy_note(clwhy, site, CLWHY_BARRIER, CLWHY_UNKNOWN_REGION, 0, 0, 0, 0);
     CLWHY_JOIN
     return present;

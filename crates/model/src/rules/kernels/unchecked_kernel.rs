@@ -9,7 +9,8 @@ page! {
     ///
     /// clwhy needs the kernel's source, and a `clang` that reads it. Without them only the guard bytes
     /// around its buffers are checked. The summary lists each such kernel, and this note has the launch.
-    /// It is a warning where the instrumented kernel has crashed, hung or taken too long to build.
+    /// It is a warning where the instrumented kernel has crashed, hung or taken too long to build. For the
+    /// other reasons the run gets one `incomplete-check` warning.
     "unchecked-kernel", [], ["clEnqueueNDRangeKernel", "clEnqueueTask", "clCommandNDRangeKernelKHR"],
 }
 
@@ -166,10 +167,18 @@ impl Reason {
         matches!(self, Self::NotChosen | Self::OtherLaunch)
     }
 
+    /// Whether another finding is the warning or the error for it.
+    pub fn is_reported_apart(&self) -> bool {
+        matches!(
+            self,
+            Self::Mishap(_) | Self::EarlierMishap(_) | Self::NoClang | Self::FaultyLaunch
+        )
+    }
+
     pub fn remedy(&self) -> Option<&'static str> {
         Some(match self {
             Self::Binary | Self::ChangedInclude => {
-                "if the program caches binaries, empty its cache, so that it builds from source once under --check-kernels; PyOpenCL takes PYOPENCL_NO_CACHE=1"
+                "if the program caches binaries, empty its cache, so that it builds from source once under --check-kernels"
             }
             Self::Spirv => "build it from OpenCL C source, if the program can",
             Self::NoClang => "install clang, or name it in CLWHY_CLANG",

@@ -21,6 +21,10 @@ pub enum IncompleteCheck {
     NoClang,
     /// The options that choose launches left none, of the kernels with these names.
     NothingChosen(Vec<String>),
+    /// `--check-kernels` could not check so many kernels, in some launch or in all.
+    UncheckedKernels(u64),
+    /// The reports of so many checked launches were never read.
+    LostLaunches(u64),
     /// So many sites of a sweep were not made to fail.
     Unswept {
         missed: u64,
@@ -58,6 +62,12 @@ impl Rule for IncompleteCheck {
                 .help("install clang 14 or later, or name it in CLWHY_CLANG"),
             Self::NothingChosen(kernels) => Diagnosis::new("--kernel, --skip-kernel and --launches left no launch to check")
                 .note(format!("the program launched {}", list(kernels.iter().map(|it| format!("`{it}`")), "and"))),
+            Self::UncheckedKernels(count) => Diagnosis::new(format!("--check-kernels left launches of {} unchecked", counted(*count, "kernel")))
+                .note("the summary gives the names and the reasons")
+                .help("remove the reason, or accept it with --skip-kernel"),
+            Self::LostLaunches(count) => Diagnosis::new(format!("--check-kernels got no report from {}", counted(*count, "launch")))
+                .note("the process ended first")
+                .help("call clFinish before the process ends, above all before `_exit`"),
             Self::Unreached(site) => Diagnosis::new(format!("the program never came to {site}, so nothing was made to fail"))
  .help("a site's name changes when its line or a caller's moves: `clwhy oom --notes` lists them anew"),
 Self::Unswept { missed, of } => Diagnosis::new(format!("{missed} of {} could not be tried", counted(*of, "call site")))
