@@ -23,12 +23,12 @@ class Checkpoints:
     def __init__(self, channel: Path) -> None:
         self._channel = channel
 
-    def _ask(self, expected: list[str]) -> tuple[bool, str]:
+    def _ask(self, options: list[str]) -> tuple[bool, str]:
         """Whether all is well enough, and the findings as text."""
         # A run keeps a link to its own executable beside its socket.
         command = [str(self._channel.with_name("clwhy")), "checkpoint"]
         with Popen(
-            command + [f"--expect={rule}" for rule in expected],
+            command + options,
             env={CHANNEL_VARIABLE: str(self._channel)},
             stdin=DEVNULL,
             stdout=PIPE,
@@ -40,7 +40,7 @@ class Checkpoints:
 
     def pytest_collection_finish(self) -> None:
         """What imports have caused belongs to no test. The run itself still reports it."""
-        self._ask([])
+        self._ask(["--hold"])
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_runtest_makereport(
@@ -51,10 +51,15 @@ class Checkpoints:
         if report.when == "setup" and report.passed:
             return
         markers = item.iter_markers("clwhy_expect")
-        is_well, text = self._ask([str(rule) for marker in markers for rule in marker.args])
+        options = [f"--expect={rule}" for marker in markers for rule in marker.args]
+        if hasattr(report, "wasxfail"):
+            # pytest shows nothing of such a test, so the run has to.
+            self._ask([*options, "--hold"])
+            return
+        is_well, text = self._ask([*options, "--failed"] if report.failed else options)
         if not text:
             return
-        if report.failed or hasattr(report, "wasxfail"):
+        if report.failed:
             report.sections.append(("clwhy", text))
         elif not is_well or _warning_is_an_error(item, text):
             report.outcome, report.longrepr = "failed", text

@@ -19,7 +19,9 @@ pub mod waiting;
 pub use board::Board;
 pub use draft::{Draft, verdict_on};
 pub use linux::{Client, Listener, Request, SharedBoard};
-pub use message::{Answer, Circumstances, Injection, Message, ProcessId, Reply, Settings};
+pub use message::{
+    Answer, Checkpoint, Circumstances, Injection, Message, ProcessId, Reply, Settings,
+};
 pub use stack::{Module, PlacedStack, ScriptFrame, Stack};
 
 /// The variable that tells the probe where the clwhy process listens.

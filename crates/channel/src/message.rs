@@ -102,11 +102,18 @@ pub enum Message {
     /// A kernel has run in this way for the first time, with checks inside kernels on.
     Launched(Launched),
     /// From a test runner, and not from a probe. The reply is [`Reply::Findings`].
-    Checkpoint {
-        expected: Vec<String>,
-    },
+    Checkpoint(Checkpoint),
     /// The probe has given up on this process.
     Panicked(String),
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Checkpoint {
+    pub expected: Vec<String>,
+    /// The test has failed.
+    pub failed: bool,
+    /// The runner does not show these findings, but does those of its other checkpoints.
+    pub hold: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]

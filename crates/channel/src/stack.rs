@@ -10,7 +10,7 @@ pub struct Stack {
     pub script: Vec<ScriptFrame>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct ScriptFrame {
     pub function: String,
     pub file: String,

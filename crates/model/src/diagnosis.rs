@@ -1,7 +1,7 @@
 //! A fault in words, with its places still as stack ids.
 
 use crate::objects::Named;
-use crate::{Site, StackId};
+use crate::{Binding, Site, StackId};
 use serde::{Deserialize, Serialize};
 use std::ops::Range;
 
@@ -13,14 +13,6 @@ pub enum Cause {
     Exhausted,
     Environment,
     Unknown,
-}
-
-/// A wrapper whose users never write the C that a rule's help is put in.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Binding {
-    PyOpenCl,
-    OpenClHpp,
 }
 
 /// Recordings store this form, so a new field needs a default.

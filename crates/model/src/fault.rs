@@ -19,6 +19,8 @@ pub enum Stance {
     Blocking,
     /// A note, unless other failures follow from it.
     Harmless,
+    /// The program may only be asking. A note, unless the program fails and this is its last.
+    Question,
 }
 
 /// A typed fault. It carries its numbers, and gets its words only when it is shown.

@@ -89,6 +89,9 @@ pub trait Host {
     /// The stack of the call, at little cost.
     fn stack(&self) -> StackId;
 
+    /// The stack of the call with a script's frames too, if the interpreter's lock is safe to take.
+    fn stack_with_script(&self) -> StackId;
+
     /// The stack of the call with a script's frames too, whatever that costs.
     fn full_stack(&self) -> StackId;
 

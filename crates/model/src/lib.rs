@@ -7,6 +7,7 @@
 //! No lock here is held while another is taken, nor across a call to the host.
 
 mod argument;
+pub mod binding;
 mod build;
 mod check;
 mod contents;
@@ -37,10 +38,11 @@ mod text;
 mod touches;
 
 pub use argument::Doubt;
+pub use binding::Binding;
 pub use check::{
     ArgumentMemory, Check, Glance, LaunchedKernel, Model, Outcome, Released, Storage, source_of,
 };
-pub use diagnosis::{Aside, Binding, Cause, Diagnosis, Excerpt, Place};
+pub use diagnosis::{Aside, Cause, Diagnosis, Excerpt, Place};
 pub use fault::Stance;
 pub use holdings::{
     CardQuestion, CardUse, Gauge, HostBound, HostRoom, Peak, Surroundings, Tally, Tenant,

@@ -11,6 +11,7 @@ use clwhy_api::signature::{Signature, Translation};
 use clwhy_api::{Address, CallId, Effect, Handle, Status};
 use clwhy_channel::board::Entry;
 use clwhy_channel::{Answer, Circumstances};
+use clwhy_model::binding::Traits;
 use clwhy_model::{
     Build, CardQuestion, Doubt, Fault, FindingId, Frame, Gauge, HeapBlock, Host, RehearsedDevice,
     Site, StackId, Stance, Surroundings, Tally, ThreadId, Wait, Watchpoint,
@@ -97,6 +98,19 @@ impl<'a> CallInProgress<'a> {
         stack
     }
 
+    /// For a library that has let go of the interpreter's lock, and may hold one of its own.
+    #[cold]
+    fn add_traceback(&self, native: StackId) -> StackId {
+        let process = self.thread.process;
+        let Some(script) = Python::traceback() else {
+            return native;
+        };
+        let stack = process.stacks.with_frames(process, native, script);
+        self.stack.set(Some((stack, true)));
+        self.entry.note_stack(stack);
+        stack
+    }
+
     /// These hold no lock of their own while they have let go of the interpreter's.
     pub fn comes_straight_from_python(&self) -> bool {
         let process = self.thread.process;
@@ -107,9 +121,8 @@ impl<'a> CallInProgress<'a> {
         let first = libraries
             .find(|path| !path.contains("libOpenCL"))
             .unwrap_or_default();
-        ["pyopencl/_cl.", "libffi", "/_ctypes.", "/_cffi_backend."]
-            .iter()
-            .any(|name| first.contains(name))
+        let foreign_calls = ["libffi", "/_ctypes.", "/_cffi_backend."];
+        Traits::of_module(&first).is_some() || foreign_calls.iter().any(|it| first.contains(it))
     }
 
     pub fn circumstances(&self) -> Circumstances {
@@ -186,10 +199,19 @@ impl Host for CallInProgress<'_> {
         }
     }
 
-    fn full_stack(&self) -> StackId {
+    fn stack_with_script(&self) -> StackId {
+        let may_wait = || Python::is_alone() || self.comes_straight_from_python();
         match self.stack.get() {
             Some((stack, true)) => stack,
-            _ => self.capture(Python::enter(|| self.comes_straight_from_python())),
+            _ => self.capture(Python::enter(may_wait)),
+        }
+    }
+
+    fn full_stack(&self) -> StackId {
+        let stack = self.stack_with_script();
+        match self.stack.get() {
+            Some((_, false)) if Python::may_exist() => self.add_traceback(stack),
+            _ => stack,
         }
     }
 
@@ -309,6 +331,7 @@ impl Host for CallInProgress<'_> {
 
     fn raise(&self, site: Site, fault: Fault, stance: Stance) -> FindingId {
         let process = self.thread.process;
+        let (fault, stance) = Thread::folded(fault, stance);
         let (finding, is_new) = process.link.count(&process.board, site, &fault, stance);
         self.entry.note_finding(finding);
         if is_new {
@@ -330,7 +353,14 @@ impl Host for CallInProgress<'_> {
 
     fn suspect(&self, site: Site, fault: Fault) -> FindingId {
         let process = self.thread.process;
-        process.link.suspect(&process.board, site, fault)
+        match Thread::folded(fault, Stance::Suspect) {
+            (follower @ Fault::Follows(_), stance) => {
+                let finding = self.raise(site, follower, stance);
+                process.link.answer(Answer::accepted(finding));
+                finding
+            }
+            (fault, _) => process.link.suspect(&process.board, site, fault),
+        }
     }
 
     fn recount(&self, finding: FindingId) {

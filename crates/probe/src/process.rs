@@ -127,11 +127,20 @@ impl Process {
     pub fn report_accepted(&self, faults: Vec<(Site, Fault)>) {
         for (site, fault) in faults {
             let stance = fault.stance();
+            let (fault, stance) = Thread::folded(fault, stance);
             if let (id, true) = self.link.count(&self.board, site, &fault, stance) {
                 self.link.report(&self.board, id, site, fault, stance, None);
                 self.link.answer(Answer::accepted(id));
             }
         }
+    }
+
+    fn last_census(&self) -> Vec<clwhy_model::Tally> {
+        let Some(exit) = os::called_exit() else {
+            return self.model.census();
+        };
+        let is_in_exit = |stack| self.board.stack(stack).native.contains(&exit);
+        self.model.census_in_exit(is_in_exit)
     }
 
     /// State for the calling thread.
@@ -191,7 +200,7 @@ pub extern "C" fn at_exit() {
                 if let Some(injector) = &process.injector {
                     injector.count_what_is_left(process);
                 }
-                if let Some(tallies) = process.link.send_census(process.model.census(), true) {
+                if let Some(tallies) = process.link.send_census(process.last_census(), true) {
                     // A recording knows neither the exit status nor the language.
                     process.report_accepted(leak::judge(tallies, Parting::Untidy));
                 }

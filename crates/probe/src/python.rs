@@ -35,6 +35,9 @@ api! {
     is_finalizing = c"Py_IsFinalizing" | c"_Py_IsFinalizing": fn() -> c_int;
     own_state = c"PyGILState_GetThisThreadState": fn() -> Object;
     running_state = c"PyThreadState_GetUnchecked" | c"_PyThreadState_UncheckedGet": fn() -> Object;
+    first_state = c"PyInterpreterState_ThreadHead": fn(Object) -> Object;
+    next_state = c"PyThreadState_Next": fn(Object) -> Object;
+    interpreter = c"PyThreadState_GetInterpreter": fn(Object) -> Object;
     take_lock = c"PyGILState_Ensure": fn() -> c_int;
     return_lock = c"PyGILState_Release": fn(c_int);
     fetch_error = c"PyErr_Fetch": fn(*mut Object, *mut Object, *mut Object);
@@ -72,17 +75,60 @@ impl Python {
         !matches!(API.get(), Some(None))
     }
 
-    /// None outside a Python thread. Waiting for the interpreter's lock could deadlock with locks
-    /// that the caller holds, so `may_wait` decides whether that is safe.
     #[inline]
-    pub fn enter(may_wait: impl FnOnce() -> bool) -> Option<Self> {
+    fn own_state() -> Option<(&'static Api, Object)> {
         let api = API.get_or_init(Api::find).as_ref()?;
-        // SAFETY: the first four functions need no lock, and the last is called with it.
+        // SAFETY: these functions need no lock.
         unsafe {
             if (api.is_initialized)() == 0 || (api.is_finalizing)() != 0 {
                 return None;
             }
-            let state = Some((api.own_state)()).filter(|state| !state.is_null())?;
+            Some((api, (api.own_state)())).filter(|(_, state)| !state.is_null())
+        }
+    }
+
+    /// Whether the interpreter has no other thread, which could hold its lock and wait for this one.
+    pub fn is_alone() -> bool {
+        // SAFETY: each reads one field of this thread's own state or of its interpreter.
+        Self::own_state().is_some_and(|(api, state)| unsafe {
+            // Otherwise this thread may be holding the lock for another interpreter.
+            (api.running_state)().is_null()
+                && (api.first_state)((api.interpreter)(state)) == state
+                && (api.next_state)(state).is_null()
+        })
+    }
+
+    /// This thread's frames as `faulthandler` reads them, without the interpreter's lock. They hold
+    /// still while the thread is here. Only some releases export the function.
+    #[cold]
+    pub fn traceback() -> Option<Vec<ScriptFrame>> {
+        static DUMP: OnceLock<usize> = OnceLock::new();
+        let (_, state) = Self::own_state()?;
+        let dump = *DUMP.get_or_init(|| os::global_symbol(c"_Py_DumpTraceback"));
+        (dump != 0).then_some(())?;
+        let text = os::output_of(|descriptor| {
+            // SAFETY: the function has this type, takes no lock, and only reads this thread's state.
+            unsafe {
+                std::mem::transmute::<usize, unsafe extern "C" fn(c_int, Object)>(dump)(
+                    descriptor, state,
+                )
+            }
+        })?;
+        Some(
+            text.lines()
+                .filter_map(frame_in)
+                .take(MOST_FRAMES)
+                .collect(),
+        )
+    }
+
+    /// None outside a Python thread. Waiting for the interpreter's lock could deadlock with locks
+    /// that the caller holds, so `may_wait` decides whether that is safe.
+    #[inline]
+    pub fn enter(may_wait: impl FnOnce() -> bool) -> Option<Self> {
+        let (api, state) = Self::own_state()?;
+        // SAFETY: the first function needs no lock, and the last is called with it.
+        unsafe {
             let taken = match (api.running_state)() == state {
                 true => None,
                 false => Some(may_wait().then(|| (api.take_lock)())?),
@@ -161,6 +207,35 @@ impl Python {
             text.unwrap_or_default()
         }
     }
+}
+
+/// Reads `  File "app.py", line 3 in main`.
+fn frame_in(line: &str) -> Option<ScriptFrame> {
+    let (file, rest) = line.strip_prefix("  File \"")?.rsplit_once("\", line ")?;
+    let (line, function) = rest.split_once(" in ")?;
+    Some(ScriptFrame {
+        function: unescaped(function),
+        file: unescaped(file),
+        line: line.parse().ok()?,
+    })
+}
+
+/// A traceback spells all but ASCII as `\xe9`, `\u20ac` or `\U0001f600`.
+fn unescaped(text: &str) -> String {
+    let mut pieces = text.split('\\');
+    let mut plain = pieces.next().unwrap_or_default().to_owned();
+    for piece in pieces {
+        let decoded = [('x', 2), ('u', 4), ('U', 8)]
+            .into_iter()
+            .find_map(|(letter, length)| {
+                let (digits, rest) = piece.strip_prefix(letter)?.split_at_checked(length)?;
+                Some((char::from_u32(u32::from_str_radix(digits, 16).ok()?)?, rest))
+            });
+        let (first, rest) = decoded.unwrap_or(('\\', piece));
+        plain.push(first);
+        plain.push_str(rest);
+    }
+    plain
 }
 
 impl Drop for Python {

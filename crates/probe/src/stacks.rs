@@ -8,7 +8,7 @@ use crate::os::{self, Caller};
 use crate::process::Process;
 use crate::python::{Position, Python};
 use clwhy_api::Address;
-use clwhy_channel::Stack;
+use clwhy_channel::{ScriptFrame, Stack};
 use clwhy_model::{Frame, StackId, lock};
 use rustc_hash::{FxHashMap, FxHasher};
 use std::cell::RefCell;
@@ -30,6 +30,8 @@ pub struct Stacks {
     scripted: Mutex<FxHashMap<(StackId, Vec<Position>), StackId>>,
     /// The same stacks, by a hash of their steps.
     stepped: Mutex<FxHashMap<u64, StackId>>,
+    /// Those whose script frames were read as text.
+    spelled: Mutex<FxHashMap<(StackId, Vec<ScriptFrame>), StackId>>,
 }
 
 struct Cached {
@@ -180,6 +182,27 @@ impl Stacks {
         let id = self.with_lines(process, native, python);
         id.inspect(|id| _ = lock(&self.stepped).insert(key, *id))
             .unwrap_or(native)
+    }
+
+    pub fn with_frames(
+        &self,
+        process: &Process,
+        native: StackId,
+        script: Vec<ScriptFrame>,
+    ) -> StackId {
+        let key = (native, script);
+        if let Some(id) = lock(&self.spelled).get(&key) {
+            return *id;
+        }
+        let id = process.board.add_stack(&Stack {
+            script: key.1.clone(),
+            ..process.board.stack(native)
+        });
+        if id == StackId::default() {
+            return native;
+        }
+        lock(&self.spelled).insert(key, id);
+        id
     }
 
     #[cold]

@@ -6,7 +6,9 @@ use crate::stacks::StackCache;
 use crate::trace::Writer;
 use clwhy_api::{Address, CallId};
 use clwhy_channel::board::ThreadLog;
+use clwhy_model::rules::general::follows::Follows;
 use clwhy_model::{Cache, Glance, ThreadId};
+use clwhy_model::{Fault, Stance};
 use std::cell::Cell;
 use std::ffi::c_void;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -103,6 +105,16 @@ impl Thread {
 
     pub fn attached() -> Option<&'static Self> {
         os::with_thread(Cell::get)
+    }
+
+    /// The fault as it is to be reported: under an earlier failure, if it is part of the cleanup.
+    pub fn folded(fault: Fault, stance: Stance) -> (Fault, Stance) {
+        let calls = || {
+            let calls = Self::attached().map(|it| it.log.recent());
+            let calls = calls.unwrap_or_default().into_iter();
+            calls.map(|it| (it.call, it.status, it.finding))
+        };
+        Follows::fold(&fault, calls).map_or((fault, stance), |it| (it.into(), Stance::Wrong))
     }
 
     #[cold]

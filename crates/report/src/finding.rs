@@ -8,6 +8,12 @@ use serde::{Deserialize, Serialize};
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Report {
     pub version: u32,
+    /// The release of clwhy that made the report.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub clwhy_version: Option<String>,
+    /// The program that was run, and its arguments.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub command: Vec<String>,
     /// How many OpenCL calls were seen, in all processes.
     pub calls: u64,
     pub findings: Vec<Finding>,
@@ -33,6 +39,8 @@ impl Report {
     pub fn new(calls: u64, findings: Vec<Finding>) -> Self {
         Self {
             version: Self::VERSION,
+            clwhy_version: Some(env!("CARGO_PKG_VERSION").into()),
+            command: Vec::new(),
             calls,
             findings,
             memory: Memory::default(),
@@ -41,6 +49,19 @@ impl Report {
             sites: Vec::new(),
             kernel_checks: None,
         }
+    }
+
+    pub fn of_command(self, command: &[std::ffi::OsString]) -> Self {
+        let words = command.iter().map(|it| it.to_string_lossy().into());
+        let command = words.collect();
+        Self { command, ..self }
+    }
+
+    /// The command as a shell would take it.
+    pub(crate) fn command_line(&self) -> Option<String> {
+        let words = self.command.iter().map(String::as_str);
+        let line = shlex::Quoter::new().allow_nul(true).join(words).ok()?;
+        (!line.is_empty()).then_some(line)
     }
 
     pub fn count(&self, severity: Severity) -> usize {
@@ -127,10 +148,9 @@ pub struct Finding {
 }
 
 impl Finding {
-    /// Who answered what.
-    pub(crate) fn answer(&self) -> Option<String> {
-        Some(match self.status? {
-            status if status.is_success() => "the driver accepted the call".into(),
+    /// Who refused the call, and with what.
+    pub(crate) fn refusal(&self) -> Option<String> {
+        Some(match self.status.filter(|it| !it.is_success())? {
             status if self.simulated => format!("clwhy answered {status} in the driver's place"),
             status => format!("the driver answered {status}"),
         })
@@ -199,6 +219,10 @@ pub struct Excerpt {
     pub mark: Mark,
 }
 
+impl Excerpt {
+    pub const KERNEL_SOURCE: &str = "kernel source";
+}
+
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Mark {
@@ -215,6 +239,9 @@ pub struct Follower {
     pub call: String,
     #[cfg_attr(test, schemars(with = "Option<i32>"))]
     pub status: Option<Status>,
+    /// What became of a call that did not fail itself.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub message: Option<String>,
     pub count: u64,
     #[serde(default)]
     pub stack: Vec<Frame>,

@@ -34,6 +34,7 @@ pub fn log(report: &Report, root: &Path, page_of: impl Fn(&str) -> Option<RulePa
     let mut writer = Writer {
         root,
         rules: &rules,
+        subject: subject(report, root),
         twins: HashMap::new(),
     };
     let results = findings.iter().map(|&(it, by)| writer.result(it, by));
@@ -44,14 +45,22 @@ pub fn log(report: &Report, root: &Path, page_of: impl Fn(&str) -> Option<RulePa
         "runs": [{
             "tool": {"driver": {
                 "name": "clwhy",
-                "semanticVersion": env!("CARGO_PKG_VERSION"),
+                "semanticVersion": report.clwhy_version.as_deref().unwrap_or(env!("CARGO_PKG_VERSION")),
                 "rules": Vec::from_iter(rules.iter().map(|name| rule(name, page_of(name)))),
             }},
             "originalUriBaseIds": {ROOT: {"uri": format!("file://{}/", folder.trim_end_matches('/'))}},
             "results": Vec::from_iter(results),
-            "properties": {"calls": report.calls},
+            "properties": {"calls": report.calls, "command": report.command_line()},
         }],
     }))
+}
+
+/// What stands for the run as a whole: the last file of the project that the command names, as a
+/// script follows its interpreter, or else the project's folder.
+fn subject(report: &Report, root: &Path) -> String {
+    let mut files = report.command.iter().rev().flat_map(std::fs::canonicalize);
+    let file = files.find(|it| it.is_file() && it.starts_with(root));
+    file.as_deref().unwrap_or(root).to_string_lossy().into()
 }
 
 /// A report of a later release may name a rule that has no page here.
@@ -69,6 +78,8 @@ struct Writer<'a> {
     root: &'a Path,
     /// Sorted.
     rules: &'a [&'a str],
+    /// The place of a finding that has none.
+    subject: String,
     /// How many results so far have each fingerprint.
     twins: HashMap<String, u64>,
 }
@@ -86,8 +97,18 @@ impl Writer<'_> {
         let followers = finding.followers.iter();
         let followers = followers.map(|it| (format!("then {} fails", it.call), &it.stack));
         let others: Vec<_> = related.chain(followers).collect();
-        let related_locations = (1..).zip(&others).map(|(id, (remark, stack))| {
-            let mut location = stack.first().map_or(json!({}), |it| self.location(it));
+        let in_kernel = finding.kernel.as_ref().and_then(|it| it.likely_at.clone());
+        let in_kernel = Vec::from_iter(in_kernel);
+        let in_kernel = (!in_kernel.is_empty()).then(|| ("in the kernel".to_owned(), &in_kernel));
+        let places = others.iter().chain(&in_kernel);
+        let mut frames = finding
+            .stack
+            .iter()
+            .chain(places.clone().flat_map(|it| it.1));
+        let primary = self.anchored(frames.find(|it| has_path(it)));
+        let related_locations = (1..).zip(places).map(|(id, (remark, stack))| {
+            let frame = stack.iter().find(|it| has_path(it));
+            let mut location = frame.map_or(primary.clone(), |it| self.anchored(Some(it)));
             location["id"] = id.into();
             location["message"] = message(remark);
             location
@@ -113,7 +134,7 @@ impl Writer<'_> {
             "ruleIndex": self.rules.binary_search(&finding.rule.as_str()).ok(),
             "level": finding.severity,
             "message": message(&account(finding)),
-            "locations": finding.stack.first().map(|frame| [self.location(frame)]),
+            "locations": [&primary],
             "relatedLocations": Vec::from_iter(related_locations),
             "stacks": stacks,
             "occurrenceCount": finding.count.max(1),
@@ -126,6 +147,18 @@ impl Writer<'_> {
     fn stack(&self, remark: &str, frames: &[&Frame]) -> Value {
         let frame = |it: &&Frame| json!({"location": self.location(it), "module": it.module});
         json!({"message": message(remark), "frames": Vec::from_iter(frames.iter().map(frame))})
+    }
+
+    /// GitHub refuses a whole log in which a result lacks a file, and wants a line too.
+    fn anchored(&self, frame: Option<&Frame>) -> Value {
+        let subject =
+            || json!({"physicalLocation": {"artifactLocation": self.artifact(&self.subject)}});
+        let mut location = frame.map_or_else(subject, |it| self.location(it));
+        let region = &mut location["physicalLocation"]["region"];
+        if region.is_null() {
+            *region = json!({"startLine": 1});
+        }
+        location
     }
 
     /// Compilers differ in what a column points at, so a region is a whole line.
@@ -153,9 +186,14 @@ impl Writer<'_> {
             outside if outside.is_absolute() => {
                 json!({"uri": format!("file://{}", encoded(outside))})
             }
+            root if root == Path::new("") => json!({"uri": ".", "uriBaseId": ROOT}),
             inside => json!({"uri": encoded(inside), "uriBaseId": ROOT}),
         }
     }
+}
+
+fn has_path(frame: &Frame) -> bool {
+    frame.file.is_some() || frame.module.is_some()
 }
 
 fn encoded(path: &Path) -> String {
@@ -169,7 +207,9 @@ fn account(finding: &Finding) -> String {
     if let Some(kernel) = &finding.kernel {
         lines.extend(kernel.name.iter().map(|name| format!("in kernel `{name}`")));
         let source = kernel.file.as_deref().unwrap_or("the kernel source");
-        lines.extend(kernel.line.map(|it| format!("at line {it} of {source}")));
+        let is_quoted = |line: &u32| finding.excerpts.iter().any(|it| it.line == *line);
+        let line = kernel.line.filter(|it| !is_quoted(it));
+        lines.extend(line.map(|it| format!("at line {it} of {source}")));
     }
     lines.extend(finding.excerpts.iter().map(|it| {
         let remark = &it.mark.message;
@@ -180,8 +220,7 @@ fn account(finding: &Finding) -> String {
             it.text.trim()
         )
     }));
-    let is_refused = finding.status.is_some_and(|status| !status.is_success());
-    lines.extend(finding.answer().filter(|_| is_refused));
+    lines.extend(finding.refusal());
     lines.extend(finding.notes.iter().map(|note| format!("note: {note}")));
     lines.extend(finding.help.iter().map(|help| format!("help: {help}")));
     lines.join("\n")
@@ -238,7 +277,10 @@ mod tests {
             ("/my apple/a.c", json!({"uri": "file:///my%20apple/a.c"})),
         ] {
             let place = &result("", file)["locations"][0]["physicalLocation"];
-            assert_eq!(*place, json!({"artifactLocation": expected}));
+            assert_eq!(
+                *place,
+                json!({"artifactLocation": expected, "region": {"startLine": 1}})
+            );
         }
     }
 

@@ -3,7 +3,7 @@
 use crate::output::{self, JsonOption};
 use crate::policy;
 use anyhow::{Context, bail};
-use clwhy_channel::{CHANNEL_VARIABLE, Client, Message, ProcessId, Reply};
+use clwhy_channel::{CHANNEL_VARIABLE, Checkpoint, Client, Message, ProcessId, Reply};
 use clwhy_report::{Report, Severity};
 use std::process::ExitCode;
 use std::time::Duration;
@@ -16,6 +16,12 @@ pub struct Args {
     /// These findings were meant to arise: hide them here, and in the run's result
     #[arg(long, value_name = "RULE")]
     expect: Vec<String>,
+    /// The test has failed, so a creation, build or query that failed in it is an error
+    #[arg(long)]
+    failed: bool,
+    /// Have the run print these findings, and from now on leave all others to their checkpoints
+    #[arg(long)]
+    hold: bool,
     #[command(flatten)]
     json: JsonOption,
 }
@@ -30,7 +36,12 @@ pub fn main(args: Args) -> anyhow::Result<ExitCode> {
             .into(),
         process: ProcessId::default(),
     };
-    let reply = client.ask(&Message::Checkpoint { expected }, PATIENCE);
+    let checkpoint = Checkpoint {
+        expected,
+        failed: args.failed,
+        hold: args.hold,
+    };
+    let reply = client.ask(&Message::Checkpoint(checkpoint), PATIENCE);
     let (Reply::Findings(stored), _) = reply.context("the run does not answer")? else {
         bail!("the run has answered another question");
     };

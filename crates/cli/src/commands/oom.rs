@@ -65,7 +65,7 @@ pub fn main(args: Args) -> anyhow::Result<ExitCode> {
         references: args.releases,
     };
     let report = match sweep::sweep(&subject, &options).map_err(anyhow::Error::downcast) {
-        Ok(Some(report)) => policy.apply(report),
+        Ok(Some(report)) => policy.apply(report.of_command(&subject.command)),
         Ok(None) => return Ok(INTERRUPTED.into()),
         Err(Ok(NotStarted(status, message))) => {
             output::to_stderr(&message);

@@ -68,8 +68,9 @@ pub fn main(args: Args) -> anyhow::Result<ExitCode> {
     let json = args.json.open()?;
     let trace = presentation.trace.as_ref();
     if uses_of_stdout == 0 && !delivery.takes_stdout() {
-        let tables = trace.map(|it| it.1.text()).unwrap_or_default();
-        (args.json).print(&(tables + &output::renderer().report(&report, args.notes)));
+        let renderer = output::renderer();
+        let head = trace.map_or_else(|| renderer.origin(&report), |it| it.1.text());
+        (args.json).print(&(head + &renderer.report(&report, args.notes)));
     }
     if let Some(cut) = trace.and_then(|it| it.0.cut()) {
         output::to_stderr(&format!("clwhy: {cut}\n"));

@@ -81,6 +81,7 @@ pub fn main(args: Args) -> anyhow::Result<ExitCode> {
         args.notes,
         policy,
     )?;
+    let report = report.of_command(&args.command);
     let recorded = recording.finish(&report, status);
     json.write(&report)?;
     delivery.finish(&report)?;

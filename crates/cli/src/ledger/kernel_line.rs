@@ -1,6 +1,6 @@
 //! Finds a line of kernel source in the user's files, where an editor can open it.
 
-use clwhy_report::{Finding, Frame};
+use clwhy_report::{Excerpt, Finding, Frame};
 use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 /// A shorter line, such as `} else {`, could be anywhere.
 const SHORTEST_LINE: usize = 10;
 const MOST_FILES: usize = 64;
+const MOST_ENTRIES: usize = 4096;
 const LARGEST_FILE: u64 = 4 << 20;
 
 /// The one line that has its text, in the files of the finding's stacks and the `.cl` files near them.
@@ -22,7 +23,7 @@ pub fn find(finding: &Finding) -> Option<Frame> {
     let excerpt = finding
         .excerpts
         .iter()
-        .find(|it| it.line == number && it.origin == "kernel source")?;
+        .find(|it| it.line == number && it.origin == Excerpt::KERNEL_SOURCE)?;
     let wanted = Some(excerpt.text.trim()).filter(|it| it.len() >= SHORTEST_LINE)?;
     let mut found = Vec::new();
     for path in candidates(finding) {
@@ -63,12 +64,15 @@ fn candidates(finding: &Finding) -> impl Iterator<Item = PathBuf> {
         .filter_map(|it| it.parent())
         .map(PathBuf::from);
     let folders = BTreeSet::from_iter(folders.chain(std::env::current_dir()));
-    let entries = folders
-        .into_iter()
-        .flat_map(fs::read_dir)
-        .flatten()
-        .flatten();
-    let kernels = entries.map(|it| it.path()).filter(|it| is_kernel_file(it));
+    let listing = |folder: &PathBuf| {
+        let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+        entries.take(MOST_ENTRIES).map(|it| it.path())
+    };
+    // Projects keep their kernels in a folder such as `kernels` or `cl`.
+    let below = folders.iter().flat_map(listing).filter(|it| it.is_dir());
+    let below = Vec::from_iter(below.filter(|it| !folders.contains(it)).take(MOST_FILES));
+    let entries = folders.iter().chain(&below).flat_map(listing);
+    let kernels = Vec::from_iter(entries.filter(|it| is_kernel_file(it)));
     let is_small = |path: &PathBuf| {
         fs::metadata(path).is_ok_and(|it| it.is_file() && it.len() <= LARGEST_FILE)
     };

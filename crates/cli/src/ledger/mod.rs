@@ -1,10 +1,11 @@
 //! Turns drafts into findings: weighs each against the driver's answer, finds its lines, merges it
 //! with its like, and folds it under the failure that it follows from.
 
+mod attempts;
+mod habits;
 mod kernel_line;
 mod peaks;
 mod places;
-mod pyopencl;
 mod recording;
 
 pub use peaks::add_peaks;
@@ -14,7 +15,7 @@ pub use recording::{of_cut_trace, replay};
 use clwhy_channel::{Answer, Draft, ProcessId};
 use clwhy_model::{FindingId, Stance};
 use clwhy_report::{Finding, Follower, Frame, Severity};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 /// One fault at one site in one process.
 pub type Key = (ProcessId, FindingId);
@@ -34,6 +35,8 @@ struct Entry {
     answer: Option<Answer>,
     slot: Option<Slot>,
     count: u64,
+    /// The call never returned, or the program crashed after it.
+    has_mattered: bool,
 }
 
 /// How a call that has no answer ended.
@@ -65,6 +68,8 @@ pub struct Ledger {
     pub remarks: FxHashMap<Key, String>,
     entries: FxHashMap<Key, Entry>,
     by_identity: FxHashMap<Identity, usize>,
+    /// The findings that become errors if the program fails.
+    tentative: FxHashSet<usize>,
     /// What has been added, or has become more severe.
     pub news: Vec<Slot>,
 }
@@ -87,7 +92,7 @@ fn severity(stance: Stance, answer: Option<Answer>, fate: Fate) -> Option<Severi
         Stance::Suspect => failed.then_some(Severity::Error),
         Stance::Likely => Some(Severity::Warning),
         Stance::Blocking => (fate == Fate::NeverReturned).then_some(Severity::Warning),
-        Stance::Harmless => Some(Severity::Note),
+        Stance::Harmless | Stance::Question => Some(Severity::Note),
     }
 }
 
@@ -97,7 +102,7 @@ const WORKS_HERE: &str =
 impl Ledger {
     /// Holds a draft until it is answered or weighed.
     pub fn open(&mut self, key: Key, draft: Draft) {
-        let Some(draft) = pyopencl::excuse(draft) else {
+        let Some(draft) = habits::excuse(draft) else {
             return;
         };
         self.entries.insert(
@@ -107,6 +112,7 @@ impl Ledger {
                 answer: None,
                 slot: None,
                 count: 1,
+                has_mattered: false,
             },
         );
     }
@@ -140,12 +146,20 @@ impl Ledger {
 
     /// Enters the draft in the report if it deserves it by now, and returns its finding's index.
     pub fn weigh(&mut self, key: Key, fate: Fate) -> Option<usize> {
-        let entry = self.entries.get(&key)?;
+        let entry = self.entries.get_mut(&key)?;
+        entry.has_mattered |= fate != Fate::Open;
         let (status, stance) = (
             entry.answer.and_then(|answer| answer.status),
             entry.draft.stance,
         );
-        let severity = severity(stance, entry.answer, fate)?;
+        let mut severity = severity(stance, entry.answer, fate)?;
+        let is_attempt = severity == Severity::Error
+            && !entry.has_mattered
+            && entry.answer.is_none_or(|answer| answer.refused)
+            && attempts::is_attempt(&entry.draft);
+        if is_attempt {
+            severity = Severity::Warning;
+        }
         let follows = entry.draft.follows;
         let simulated = entry.answer.is_some_and(|answer| answer.simulated);
         let (slot, is_new) = match entry.slot {
@@ -166,7 +180,7 @@ impl Ledger {
                 // A finding that was shown before its answer came has only itself to agree with.
                 let alone =
                     finding.status.is_none() && finding.count == 1 && finding.followers.is_empty();
-                finding.severity = if alone {
+                finding.severity = if alone && (before < Severity::Error || !is_attempt) {
                     severity
                 } else {
                     severity.max(before)
@@ -179,18 +193,28 @@ impl Ledger {
                     .notes
                     .extend(remark.filter(|it| !finding.notes.contains(it)));
                 finding.notes.retain(|note| note != WORKS_HERE);
-                if stance == Stance::Forbidden && finding.severity == Severity::Warning {
-                    finding.notes.push(WORKS_HERE.into());
+                if is_attempt || stance == Stance::Question {
+                    self.tentative.insert(slot.finding);
+                } else if alone {
+                    self.tentative.remove(&slot.finding);
+                }
+                if finding.severity == Severity::Warning {
+                    finding.notes.retain(|note| note != attempts::UNUSED);
+                    if self.tentative.contains(&slot.finding) {
+                        finding.notes.push(attempts::UNUSED.into());
+                    } else if stance == Stance::Forbidden {
+                        finding.notes.push(WORKS_HERE.into());
+                    }
                 }
             }
         }
-        if finding.severity > before {
-            self.news.push(Slot {
-                follower: None,
-                ..slot
-            });
-        } else if is_new {
-            self.news.push(slot);
+        let is_graver = finding.severity > before;
+        if finding.severity == Severity::Error {
+            self.make_an_error(slot.finding);
+        }
+        if is_graver || is_new {
+            let follower = slot.follower.filter(|_| is_new);
+            self.news.push(Slot { follower, ..slot });
         }
         Some(slot.finding)
     }
@@ -240,7 +264,9 @@ impl Ledger {
     fn enter_follower(
         &mut self,
         root: usize,
-        Finding { call, stack, .. }: Finding,
+        Finding {
+            call, stack, label, ..
+        }: Finding,
     ) -> (Slot, bool) {
         let (call, followers) = (call.unwrap_or_default(), &mut self.findings[root].followers);
         let known = followers
@@ -250,6 +276,7 @@ impl Ledger {
             followers.push(Follower {
                 call,
                 status: None,
+                message: label,
                 count: 0,
                 stack,
             });

@@ -52,12 +52,6 @@ impl Places {
         let binding = symbols::binding(&through);
         let in_binding = helps_in.into_iter().find(|it| Some(it.0) == binding);
         let help = in_binding.map(|it| it.1).or(help);
-        let has_no_source = stack.first().is_some_and(|it| it.file.is_none());
-        let is_authors =
-            has_no_source && severity == Severity::Error && cause == clwhy_model::Cause::Bug;
-        let advice = advice
-            .into_iter()
-            .chain(is_authors.then(|| FOR_THE_AUTHOR.into()));
         let mut elsewhere = Vec::new();
         for (aside, stack) in asides
             .into_iter()
@@ -120,6 +114,17 @@ impl Places {
         if let Some(kernel) = &mut finding.kernel {
             kernel.likely_at = likely_at;
         }
+        refer_to_author(&mut finding);
         finding
+    }
+}
+
+/// The user of a program without source cannot mend its errors.
+pub(super) fn refer_to_author(finding: &mut Finding) {
+    if finding.stack.first().is_some_and(|it| it.file.is_none())
+        && (finding.severity, finding.cause) == (Severity::Error, Cause::Bug)
+        && finding.notes.iter().all(|it| it != FOR_THE_AUTHOR)
+    {
+        finding.notes.push(FOR_THE_AUTHOR.into());
     }
 }

@@ -52,6 +52,10 @@ pub fn replay(recording: Recording) -> Report {
         });
     }
     let unfinished = processes.values().filter(|totals| !totals.exited).count() as u64;
+    // A recording has no exit status, so only a process that never exits is known to have failed.
+    if unfinished > 0 {
+        ledger.blame(0..ledger.findings.len());
+    }
     if unfinished > 0 || !recording.damaged.is_empty() {
         let fault = Fault::from(IncompleteCheck::Recording {
             unfinished,

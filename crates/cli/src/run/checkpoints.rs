@@ -6,8 +6,8 @@ use super::printer::Printer;
 use super::process::Process;
 use crate::ledger::Ledger;
 use crate::linux;
-use clwhy_channel::{ProcessId, Reply, Request};
-use clwhy_report::{Finding, Report};
+use clwhy_channel::{Checkpoint, ProcessId, Reply, Request};
+use clwhy_report::{Finding, Report, Severity};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::BTreeMap;
 
@@ -39,7 +39,7 @@ struct Tab {
 struct Question {
     request: Request,
     runner: i32,
-    expected: Vec<String>,
+    checkpoint: Checkpoint,
 }
 
 #[derive(Default)]
@@ -80,12 +80,12 @@ impl Checkpoints {
         Some(())
     }
 
-    pub fn ask(&mut self, request: Request, expected: Vec<String>) {
+    pub fn ask(&mut self, request: Request, checkpoint: Checkpoint) {
         self.questions
             .extend(linux::parent_of(request.pid).map(|runner| Question {
                 request,
                 runner,
-                expected,
+                checkpoint,
             }));
     }
 
@@ -94,7 +94,7 @@ impl Checkpoints {
         &mut self,
         processes: impl Iterator<Item = &'a Process> + Clone,
         is_unsettled: impl Fn(ProcessId) -> bool,
-        ledger: &Ledger,
+        ledger: &mut Ledger,
         printer: &mut Printer,
     ) {
         for question in std::mem::take(&mut self.questions) {
@@ -107,13 +107,13 @@ impl Checkpoints {
                 continue;
             }
             own.iter().for_each(|it| _ = self.update(it, ledger));
-            let news = self.news(&question, &ledger.findings, printer);
+            let news = self.news(&question, ledger, printer);
             let json = serde_json::to_vec(&news).unwrap_or_default();
             question.request.reply(&Reply::Findings(json), None);
         }
     }
 
-    fn news(&mut self, question: &Question, all: &[Finding], printer: &mut Printer) -> Report {
+    fn news(&mut self, question: &Question, ledger: &mut Ledger, printer: &mut Printer) -> Report {
         let (mut calls, mut counts) = (0, BTreeMap::<usize, u64>::new());
         let tabs = self.tabs.values_mut();
         for tab in tabs.filter(|it| it.belongs_to(question.runner)) {
@@ -122,19 +122,44 @@ impl Checkpoints {
                 *counts.entry(*index).or_default() += count.tell();
             }
         }
-        let mut findings = Vec::new();
-        for (index, count) in counts.into_iter().filter(|(_, count)| *count > 0) {
-            if question.expected.contains(&all[index].rule) {
+        counts.retain(|_, count| *count > 0);
+        let checkpoint = &question.checkpoint;
+        if checkpoint.failed {
+            ledger.blame(counts.keys().copied());
+        }
+        // Some may have waited for clang since the runner asked.
+        for slot in ledger
+            .news
+            .extract_if(.., |it| counts.contains_key(&it.finding))
+        {
+            printer.show(&ledger.findings, slot);
+        }
+        let all = &ledger.findings;
+        let (mut findings, mut shown, mut expected) = (vec![], vec![], FxHashSet::default());
+        for (index, count) in counts {
+            if checkpoint.expected.contains(&all[index].rule) {
                 *self.expected.entry(index).or_default() += count;
-            } else {
+                expected.insert(index);
+            } else if let Some(mut finding) = printer.judged(all, index) {
                 let is_repeat = !self.told.insert(index);
-                findings.extend(printer.judged(all, index).map(|mut it| {
-                    it.notes.extend(is_repeat.then(|| FROM_THE_FIRST.into()));
-                    Finding { count, ..it }
-                }));
+                finding
+                    .notes
+                    .extend(is_repeat.then(|| FROM_THE_FIRST.into()));
+                if finding.severity > Severity::Note && !checkpoint.hold {
+                    shown.push((index, finding.severity));
+                }
+                findings.push(Finding { count, ..finding });
             }
         }
+        printer.leave_to_runner(&shown, &expected);
+        if checkpoint.hold {
+            printer.hold();
+        }
         Report::new(calls, findings)
+    }
+
+    pub fn has_told(&self, index: usize) -> bool {
+        self.told.contains(&index)
     }
 
     /// Hides the findings that never arose unexpected. Their counts must be final.

@@ -6,9 +6,9 @@ use crate::ledger::{Ledger, add_peaks};
 use crate::resources::host;
 use clwhy_channel::Draft;
 use clwhy_model::rules::resources::host_memory_full::HostMemoryFull;
-use clwhy_model::rules::resources::leak::{self, Parting};
-use clwhy_model::{Fault, HostBound, Tally};
-use clwhy_report::{Memory, Unreleased};
+use clwhy_model::rules::resources::leak::{self, Leak, Parting};
+use clwhy_model::{Fault, HostBound, Tally, list};
+use clwhy_report::{Frame, Memory, Unreleased};
 use rustc_hash::FxHashMap;
 use std::collections::hash_map::Entry;
 use std::path::Path;
@@ -40,6 +40,49 @@ fn has_collector(process: &Process) -> bool {
             .iter()
             .any(|it| name.strip_prefix(it).is_some_and(is_named))
     })
+}
+
+/// The objects of one call path.
+type CallPath = (Tally, Vec<Frame>);
+
+/// One line that leaks is one mistake, by however many paths the program gets there.
+fn by_creating_line(leaks: Vec<&CallPath>) -> Vec<Vec<&CallPath>> {
+    let (mut groups, mut indices) = (Vec::<Vec<_>>::new(), FxHashMap::default());
+    for path @ (tally, stack) in leaks {
+        let line = crate::ledger::spots(stack).into_iter().next();
+        let index = *indices
+            .entry((tally.born.call, &tally.noun, line))
+            .or_insert(groups.len());
+        groups.resize_with(groups.len().max(index + 1), Vec::new);
+        groups[index].push(path);
+    }
+    groups
+}
+
+/// Names the callers at which the paths to one line part.
+fn callers(paths: &[&CallPath]) -> Option<String> {
+    let spots = Vec::from_iter(paths.iter().map(|it| crate::ledger::spots(&it.1)));
+    let parts_at = |depth: &usize| {
+        spots
+            .iter()
+            .any(|it| it.get(*depth) != spots[0].get(*depth))
+    };
+    let depth = (1..spots.iter().map(Vec::len).max()?).find(parts_at)?;
+    let (renderer, mut counts) = (crate::output::renderer(), Vec::<(String, u64)>::new());
+    for (tally, stack) in paths {
+        let place = renderer.place(stack.get(depth).or(stack.last())?);
+        match counts.iter_mut().find(|it| it.0 == place) {
+            Some((_, count)) => *count += tally.count,
+            None => counts.push((place, tally.count)),
+        }
+    }
+    let shares = counts
+        .iter()
+        .map(|(place, count)| format!("{count} by way of {place}"));
+    Some(format!(
+        "they are created on several call paths: {}",
+        list(shares, "and")
+    ))
 }
 
 impl Holdings {
@@ -78,7 +121,17 @@ impl Holdings {
                 }
             }
         }
-        let tallies = lines.iter().map(|(tally, _)| tally.clone()).collect();
+        let (leaks, rest): (Vec<_>, Vec<_>) =
+            lines.iter().partition(|it| leak::grows(&it.0, parting));
+        for paths in by_creating_line(leaks) {
+            let mut tally = paths[0].0.clone();
+            paths[1..].iter().for_each(|it| tally.merge(&it.0));
+            let (site, fault) = (tally.born, Fault::from(Leak { tally, parting }));
+            let mut draft = process.draft(&fault, fault.stance(), Some(site));
+            draft.diagnosis.notes.extend(callers(&paths));
+            ledger.add(&draft);
+        }
+        let tallies = rest.into_iter().map(|(tally, _)| tally.clone()).collect();
         for (site, fault) in leak::judge(tallies, parting) {
             ledger.add(&process.draft(&fault, fault.stance(), Some(site)));
         }

@@ -5,18 +5,28 @@ use crate::output;
 use crate::policy::Policy;
 use clwhy_report::terminal::Renderer;
 use clwhy_report::{Finding, Report, Severity};
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
+use std::collections::VecDeque;
+use std::time::{Duration, Instant};
 
 /// Past these, the terminal would show nothing but findings. The JSON has them all.
 const MOST_FINDINGS: usize = 100;
 const MOST_FOLLOWERS: usize = 5;
 const NOTES_ON_FAILURE: usize = 3;
+/// A test that hangs never reaches its checkpoint.
+const LONGEST_HOLD: Duration = Duration::from_secs(30);
 
 pub struct Printer {
     renderer: Renderer,
     policy: Policy,
     show_notes: bool,
-    shown: FxHashSet<usize>,
+    /// The severity that the user has seen each finding with.
+    shown: FxHashMap<usize, Severity>,
+    followers_shown: FxHashSet<(usize, usize)>,
+    /// News that a test runner may yet show itself, oldest first. None if there is no such runner.
+    held: Option<VecDeque<(Instant, Slot)>>,
+    /// Findings that a test has expected. They are shown at the end, if they are not excused.
+    expected: Vec<Slot>,
     has_explained_break: bool,
 }
 
@@ -26,7 +36,10 @@ impl Printer {
             renderer: output::renderer().notes_shown(show_notes),
             policy,
             show_notes,
-            shown: FxHashSet::default(),
+            shown: FxHashMap::default(),
+            followers_shown: FxHashSet::default(),
+            held: None,
+            expected: Vec::new(),
             has_explained_break: false,
         }
     }
@@ -41,7 +54,52 @@ impl Printer {
     }
 
     pub fn show(&mut self, findings: &[Finding], slot: Slot) {
-        self.show_if(self.show_notes, findings, slot);
+        match &mut self.held {
+            Some(held) if findings[slot.finding].severity > Severity::Note => {
+                held.push_back((Instant::now(), slot));
+            }
+            _ => self.show_if(self.show_notes, findings, slot),
+        }
+    }
+
+    /// From now on, news waits for a test runner to show it.
+    pub fn hold(&mut self) {
+        self.held.get_or_insert_default();
+    }
+
+    /// A test runner shows these findings, and has expected those with these indices.
+    pub fn leave_to_runner(&mut self, shown: &[(usize, Severity)], expected: &FxHashSet<usize>) {
+        let Some(held) = &mut self.held else {
+            return;
+        };
+        let shown = FxHashMap::from_iter(shown.iter().copied());
+        let slots = held.iter().map(|(_, slot)| *slot);
+        (self.expected).extend(slots.filter(|it| expected.contains(&it.finding)));
+        held.retain(|(_, it)| !shown.contains_key(&it.finding) && !expected.contains(&it.finding));
+        self.shown.extend(shown);
+    }
+
+    pub fn show_overdue(&mut self, findings: &[Finding]) {
+        while let Some(held) = &mut self.held
+            && let Some(&(since, slot)) = held.front()
+            && since.elapsed() >= LONGEST_HOLD
+        {
+            held.pop_front();
+            self.show_if(self.show_notes, findings, slot);
+        }
+    }
+
+    pub fn show_held(&mut self, findings: &[Finding]) {
+        let mut slots = std::mem::take(&mut self.expected);
+        slots.extend(
+            self.held
+                .iter_mut()
+                .flat_map(|it| it.drain(..))
+                .map(|it| it.1),
+        );
+        for slot in slots {
+            self.show_if(self.show_notes, findings, slot);
+        }
     }
 
     pub fn show_even_a_note(&mut self, findings: &[Finding], finding: usize) {
@@ -59,21 +117,27 @@ impl Printer {
         if finding.severity == Severity::Note && !show_notes {
             return;
         }
-        match (
-            self.shown.insert(slot.finding),
-            self.shown.len(),
-            slot.follower,
-        ) {
-            (true, ..=MOST_FINDINGS, _) => self.show_always(finding),
-            (true, count, _) if count == MOST_FINDINGS + 1 => {
+        let before = self.shown.insert(slot.finding, finding.severity);
+        match (before, self.shown.len(), slot.follower) {
+            (None, ..=MOST_FINDINGS, _) => self.show_always(finding),
+            (None, count, _) if count == MOST_FINDINGS + 1 => {
                 output::to_stderr(
                     "clwhy: further findings are not shown; --json FILE keeps them all\n",
                 );
             }
-            (false, ..=MOST_FINDINGS, Some(index @ ..MOST_FOLLOWERS)) => {
-                output::to_stderr(&self.renderer.follower(finding, &finding.followers[index]));
+            (Some(_), ..=MOST_FINDINGS, Some(index @ ..MOST_FOLLOWERS)) => {
+                if self.followers_shown.insert((slot.finding, index)) {
+                    output::to_stderr(&self.renderer.follower(finding, &finding.followers[index]));
+                }
+            }
+            (Some(before), ..=MOST_FINDINGS, _) if before < finding.severity => {
+                output::to_stderr(&self.renderer.graver(finding, before));
             }
             _ => {}
+        }
+        if before.is_none() {
+            let listed = 0..finding.followers.len();
+            (self.followers_shown).extend(listed.map(|index| (slot.finding, index)));
         }
     }
 

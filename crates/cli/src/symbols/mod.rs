@@ -8,7 +8,7 @@ mod role;
 #[cfg(test)]
 mod tests;
 
-pub use role::{binding, is_pyopencl_module, is_pyopencl_script};
+pub use role::{binding, is_script_of};
 
 use clwhy_report::Frame;
 use module::{Detail, Module};

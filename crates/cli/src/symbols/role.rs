@@ -1,6 +1,6 @@
 //! Tells the user's code from wrappers, libraries and runtimes, by its paths and names.
 
-use clwhy_model::Binding;
+use clwhy_model::binding::{BINDINGS, Binding, Traits};
 use clwhy_report::Frame;
 use std::path::Path;
 
@@ -43,17 +43,6 @@ const RUNTIME_LIBRARIES: &[&str] = &[
     "libasan",
     "libtsan",
 ];
-const BINDING_HEADERS: &[&str] = &["opencl.hpp", "cl2.hpp", "cl.hpp"];
-const BINDING_NAMES: &[&str] = &[
-    "cl::",
-    "boost::compute::",
-    "pyopencl::",
-    "opencl3::",
-    "cl3::",
-    "opencl_sys::",
-    "ocl::",
-    "ocl_core::",
-];
 const STANDARD_NAMES: &[&str] = &[
     "std::",
     "core::",
@@ -94,7 +83,7 @@ impl Home {
             || path.contains("/lib-dynload/")
         {
             Self::Runtime
-        } else if library.is_some() && module.parent().is_some_and(|p| p.ends_with("pyopencl")) {
+        } else if Traits::of_module(&path).is_some() {
             Self::Binding
         } else if is_in(&path, PACKAGE_FOLDERS) {
             Self::Package
@@ -108,10 +97,8 @@ impl Home {
 
 impl Role {
     pub fn of_native(frame: &Frame, home: Home) -> Self {
-        let is_named = |prefixes: &[&str]| {
-            let function = frame.function.as_deref().unwrap_or_default();
-            prefixes.iter().any(|prefix| function.starts_with(prefix))
-        };
+        let function = frame.function.as_deref().unwrap_or_default();
+        let is_named = |prefixes: &[&str]| prefixes.iter().any(|it| function.starts_with(it));
         let file = frame.file.as_deref().unwrap_or_default();
         let is_crate = file.ends_with(".rs");
         let is_library = is_in(file, LIBRARY_FOLDERS)
@@ -122,9 +109,8 @@ impl Role {
         if home == Home::Runtime || is_in(file, STANDARD_FOLDERS) {
             Self::Standard
         } else if home == Home::Binding
-            || BINDING_HEADERS.contains(&file.rsplit('/').next().unwrap_or(file))
-            || file.contains("/boost/compute/")
-            || is_named(BINDING_NAMES) && !is_own_crate
+            || BINDINGS.iter().any(|it| is_in(file, it.sources))
+            || Traits::of_function(function).is_some() && !is_own_crate
         {
             Self::Binding
         } else if is_named(STANDARD_NAMES) && !is_own_crate {
@@ -147,7 +133,7 @@ impl Role {
         let file = frame.file.as_deref().unwrap_or_default();
         let folder = Path::new(file).parent().unwrap_or(Path::new(""));
         let is_installed = is_in(file, PACKAGE_FOLDERS);
-        if is_pyopencl_script(file) {
+        if BINDINGS.iter().any(|it| is_script_of(it, file)) {
             Self::Binding
         } else if is_installed || is_launcher(folder) {
             Self::Library
@@ -159,34 +145,19 @@ impl Role {
     }
 }
 
-pub fn is_pyopencl_module(module: &Path) -> bool {
-    Home::of(module) == Home::Binding
-}
-
-pub fn is_pyopencl_script(file: &str) -> bool {
+pub fn is_script_of(binding: &Traits, file: &str) -> bool {
     let folder = Path::new(file).parent().unwrap_or(Path::new(""));
-    // A checkout of PyOpenCL also holds examples and tests, which are a user's.
-    folder.ends_with("pyopencl") && folder.join("invoker.py").exists()
-        || file.contains("-packages/pyopencl/")
-        || file.starts_with("<pyopencl")
-        || file.starts_with("<generated")
+    let is_checkout = |(name, member)| folder.ends_with(name) && folder.join(member).exists();
+    is_in(file, binding.scripts) || binding.checkout.is_some_and(is_checkout)
 }
 
 /// The binding that a call has passed through, by the wrappers' frames.
 pub fn binding(through: &[Frame]) -> Option<Binding> {
     through.iter().find_map(|frame| {
-        if frame
-            .module
-            .as_ref()
-            .is_some_and(|it| is_pyopencl_module(it.as_ref()))
-        {
-            return Some(Binding::PyOpenCl);
-        }
-        frame
-            .function
-            .as_ref()?
-            .starts_with("cl::")
-            .then_some(Binding::OpenClHpp)
+        let by_module = frame.module.as_deref().and_then(Traits::of_module);
+        by_module
+            .or_else(|| Traits::of_function(frame.function.as_ref()?))?
+            .terms
     })
 }
 

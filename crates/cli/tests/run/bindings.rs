@@ -101,7 +101,7 @@ fn without_debug_information_there_is_a_module_a_symbol_and_advice() {
 #[test]
 fn a_stripped_programs_fault_is_put_down_to_its_author() {
     let bench = Bench::new();
-    bench.statements("clCreateBuffer(context, 0, 0, NULL, NULL);");
+    bench.statements("clCreateBuffer(context, 0, 0, NULL, NULL); exit(1);");
     let flags = ["-s", "-include", "main.h", "-lOpenCL"];
     let run = bench.run(bench.compile(&bench.path("main.c"), "plain", &flags));
     assert!(run.stderr.contains("send them"), "{}", run.stderr);
@@ -187,10 +187,10 @@ fn a_kernels_line_is_found_in_the_script() {
     );
     let kernel = run.only("out-of-bounds").kernel.as_ref().unwrap();
     assert_eq!(kernel.likely_at.as_ref().unwrap().line, Some(4));
-    assert!(
-        run.stderr
-            .contains("line 2 of the kernel source is likely app.py:4")
-    );
+    assert!(run.stderr.contains("::: app.py:4:5"), "{}", run.stderr);
+    for words in ["line 2", "kernel source", "accepted", "in kernel"] {
+        assert!(!run.stderr.contains(words), "{words}\n{}", run.stderr);
+    }
 }
 
 #[test]
@@ -205,4 +205,39 @@ assert cla.cumsum(cla.arange(queue, 1000, dtype=np.int32)).get()[-1] == 499500";
             .iter()
             .all(|it| it.rule != "query-unavailable")
     );
+}
+
+#[test]
+fn an_attribute_that_is_no_kernel_is_an_error_only_if_the_script_fails() {
+    let statements = "part = cl.Program(queue.context, 'kernel void k() {}').compile()
+cl.link_program(queue.context, [part]).k
+getattr(program, 'optional', None)";
+    let run = run_python(&[], statements);
+    run.assert_clean();
+    assert!(!format!("{:?}", run.report).contains("`_source`"));
+
+    let run = run_python(&[], &format!("{statements}\nprogram.scael"));
+    assert_eq!(place(&run, "kernel-name"), "app.py:11");
+    assert!(
+        run.stderr.contains("did you mean `scale`"),
+        "{}",
+        run.stderr
+    );
+}
+
+#[test]
+fn the_scripts_line_is_found_above_a_library_that_lets_go_of_the_interpreter() {
+    let bench = Bench::new();
+    let source = "#include \"prelude.h\"
+        void work(void) { open_device(); clCreateBuffer(context, 0, 0, NULL, NULL); }";
+    let flags = ["-g0", "-shared", "-fPIC", "-lOpenCL"];
+    bench.compile(&bench.write("work.c", source), "libwork.so", &flags);
+    let company = "threading.Thread(target=threading.Event().wait, daemon=True).start()";
+    for threads in ["", company] {
+        let script =
+            format!("import ctypes, threading\n{threads}\nctypes.CDLL('./libwork.so').work()");
+        bench.write("größe.py", &script);
+        let run = bench.finish(bench.clwhy().args(["/usr/bin/python3", "größe.py"]));
+        assert_eq!(place(&run, "zero-size"), "größe.py:3", "{threads}");
+    }
 }

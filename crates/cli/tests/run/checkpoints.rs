@@ -55,6 +55,38 @@ def test_unwritten(queue):
     ] {
         assert!(run.stdout.contains(words), "{words}\n{}", run.stdout);
     }
+    for shown_by_pytest in ["[buffer-range]: ", "[unwritten-read]: "] {
+        assert!(!run.stderr.contains(shown_by_pytest), "{}", run.stderr);
+    }
+}
+
+#[test]
+fn the_run_prints_what_pytest_does_not_and_only_a_failed_test_is_blamed_for_an_attempt() {
+    let tests = "
+read(cl.CommandQueue(cl.create_some_context(False)), 16, filled=False)
+@pytest.mark.xfail
+def test_known(queue):
+    read(queue, 32)
+def test_fallback(queue):
+    with pytest.raises(cl.Error):
+        cl.Buffer(queue.context, cl.mem_flags.READ_WRITE, 0)
+def test_flags(queue):
+    cl.Buffer(queue.context, cl.mem_flags.READ_ONLY | cl.mem_flags.WRITE_ONLY, 4)
+";
+    let bench = Bench::new();
+    let mut clwhy = bench.clwhy();
+    let run = bench.finish(with_plugin(&bench, clwhy.arg("/usr/bin/python3"), tests));
+    for (title, by_run) in [
+        ("warning[unwritten-read]: ", true),
+        ("error[buffer-range]: ", true),
+        ("warning[zero-size]: ", false),
+        ("error[memory-flags]: ", false),
+    ] {
+        let counts = [&run.stderr, &run.stdout].map(|it| it.matches(title).count());
+        let expected = [by_run, !by_run].map(usize::from);
+        assert_eq!(counts, expected, "{title}\n{}{}", run.stdout, run.stderr);
+    }
+    assert_eq!(run.report.count(clwhy_report::Severity::Error), 2);
 }
 
 #[test]

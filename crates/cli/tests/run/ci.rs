@@ -211,3 +211,33 @@ fn the_doctor_takes_levels_and_writes_sarif() {
     let (status, result) = examine(&["--warn", result["ruleId"].as_str().unwrap()]);
     assert_eq!((status, &result["level"]), (Some(0), &json!("warning")));
 }
+
+#[test]
+fn a_sarif_result_without_a_place_is_put_on_the_program_or_else_the_project() {
+    let bench = Bench::new();
+    bench.write("idle.sh", "");
+    for (command, uri) in [(&["sh", "idle.sh"][..], "idle.sh"), (&["true"], ".")] {
+        let flags = ["--sarif=out.sarif", "--source-root=.", "--"];
+        bench
+            .finish(bench.clwhy().args(flags).args(command))
+            .only("no-calls");
+        let log: Value = serde_json::from_str(&text(&bench, "out.sarif")).unwrap();
+        assert_eq!(
+            log["runs"][0]["results"][0]["locations"],
+            json!([{"physicalLocation": {"artifactLocation": {"uri": uri, "uriBaseId": "SRCROOT"}, "region": {"startLine": 1}}}])
+        );
+    }
+}
+
+#[test]
+fn a_report_names_its_command_and_the_release_that_made_it() {
+    let bench = faulty();
+    let run = bench.finish(bench.clwhy().args(["./main", "two words"]));
+    assert_eq!(run.report.command, ["./main", "two words"]);
+    let shown = succeed(bench.command(CLWHY).args(["report", "report.json"])).stdout;
+    let head = format!(
+        "report of clwhy {} on: ./main 'two words'\n",
+        env!("CARGO_PKG_VERSION")
+    );
+    assert!(String::from_utf8_lossy(&shown).starts_with(&head));
+}

@@ -247,3 +247,27 @@ fn a_saved_binary_keeps_its_source_for_the_next_run() {
     );
     run("other").assert_clean();
 }
+
+#[test]
+fn a_read_that_can_only_set_a_flag_that_is_set_already_is_no_input() {
+    let flagged = |test: &str, n: u32| {
+        format!(
+            r#"launch(build_kernel(KERNEL("bool again = n; for (int j = i; j < 256; j += 64) {{ {test} }} if (again) out[i] = 1;"), "k"), a, b, {n});"#
+        )
+    };
+    let tests = [
+        "if (in[j] > 1) again = true;",
+        "if (in[j] > 1 || in[j] < -1) again = true;",
+        "again |= in[j] > 1;",
+    ];
+    let forced = tests.map(|it| flagged(it, 1));
+    run_cases(forced.iter().map(String::as_str)).assert_clean();
+    let open = [
+        flagged(tests[0], 0),
+        flagged("if (in[j] > 1) again = false;", 1),
+    ];
+    assert_each_trips(
+        "unwritten-input",
+        &open.each_ref().map(|it| (&**it, "uses the value")),
+    );
+}

@@ -17,7 +17,7 @@ fn a_clean_run_prints_one_line() {
 #[test]
 fn errors_set_the_exit_status_only_of_a_program_that_succeeds() {
     let bench = Bench::new();
-    bench.statements(FAULT);
+    bench.statements("clFinish(NULL);");
     let status = |arguments: &[&str]| bench.finish(bench.clwhy().args(arguments)).status;
     assert_eq!(status(&["--", "./main"]), 1);
     assert_eq!(status(&["--error-exitcode", "9", "--", "./main"]), 9);
@@ -107,7 +107,7 @@ fn interrupted(signal: Signal, to_program: bool) -> Run {
     let mut stdout = BufReader::new(child.stdout.take().unwrap()).lines();
     let pid = Pid::from_raw(stdout.next().unwrap().unwrap().parse().unwrap()).unwrap();
     let mut stderr = BufReader::new(child.stderr.as_mut().unwrap()).lines();
-    assert!(stderr.any(|line| line.unwrap().starts_with("error[zero-size]")));
+    assert!(stderr.any(|line| line.unwrap().starts_with("warning[zero-size]")));
     kill_process(
         if to_program {
             pid
@@ -150,7 +150,8 @@ fn without_a_debugger_break_only_says_how_to_use_one() {
     let bench = Bench::new();
     bench.statements(FAULT);
     let run = bench.finish(bench.clwhy().args(["--break", "--", "./main"]));
-    assert_eq!(run.status, 1);
+    run.only("zero-size");
+    assert_eq!(run.status, 0);
     assert!(run.stderr.contains("gdb --args"), "{}", run.stderr);
 }
 

@@ -138,6 +138,14 @@ impl Run {
             .collect()
     }
 
+    /// The errors, and the warnings on calls that were refused without harm.
+    pub fn failures(&self) -> Vec<&Finding> {
+        let is_refusal = |it: &Finding| it.notes.iter().any(|it| it.contains("trying this out"));
+        let mut alarms = self.alarms();
+        alarms.retain(|it| it.severity == Severity::Error || is_refusal(it));
+        alarms
+    }
+
     #[track_caller]
     pub fn assert_clean(&self) {
         assert!(

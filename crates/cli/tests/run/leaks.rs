@@ -166,3 +166,41 @@ fn a_leak_is_told_though_the_program_is_stopped() {
         raise(SIGTERM);");
     assert_eq!(leaks(&run), [(3, "leaks at least 16380 events")]);
 }
+
+#[test]
+fn a_line_that_leaks_for_several_callers_is_one_warning_that_names_them() {
+    let bench = Bench::new();
+    let helper = "static void mark(void) { cl_event done; clEnqueueMarkerWithWaitList(queue, 0, NULL, &done); }";
+    let statements = "for (int i = 0; i < 100; i++) {\nmark();\nmark(); mark(); }";
+    let run = bench.run(bench.program(helper, statements));
+    let leak = run.only("leak");
+    assert_eq!(leak.message, "leaks 300 events");
+    let shares = "by way of main.c:";
+    for words in [format!("100 {shares}3"), format!("200 {shares}4")] {
+        assert!(run.stderr.contains(&words), "{}", run.stderr);
+    }
+}
+
+#[test]
+fn events_that_a_running_function_holds_at_exit_are_no_leak() {
+    let bench = Bench::new();
+    let source = "#define CL_HPP_TARGET_OPENCL_VERSION 300
+        #include <CL/opencl.hpp>
+        int main(int count, char **) {
+            static cl::Context context(CL_DEVICE_TYPE_ALL); static cl::CommandQueue queue(context);
+            std::vector<cl::Event> events(300);
+            for (auto &it : events) queue.enqueueMarkerWithWaitList(nullptr, &it);
+            queue.finish();
+            if (count == 1) exit(0);
+            for (auto &it : events) it() = nullptr;
+        }";
+    let program = bench.compile(&bench.write("app.cpp", source), "app", &["-lOpenCL"]);
+    bench.run(&program).assert_clean();
+    let dropped = bench.finish(bench.clwhy().args(["./app", "drop"]));
+    assert_eq!(leaks(&dropped), [(6, "leaks 300 events")]);
+
+    let statements =
+        "cl_event done; TIMES(300) clEnqueueMarkerWithWaitList(queue, 0, NULL, &done);";
+    let tidy = run(&format!("{statements} CLEAN_UP(); exit(0);"));
+    assert_eq!(leaks(&tidy), [(2, "leaks 300 events")]);
+}

@@ -1,5 +1,6 @@
 //! `clwhy run`, end to end: real programs on a real driver.
 
+mod attempts;
 mod bindings;
 mod checkpoints;
 mod ci;

@@ -1,7 +1,7 @@
 //! The peak of memory, and the causes of calls that run out.
 
 use crate::harness::{Bench, PROGRAMS, Run};
-use clwhy_report::{Cause, Finding, Severity};
+use clwhy_report::{Cause, Finding};
 use std::os::unix::fs::PermissionsExt;
 
 const MIB: u64 = 1 << 20;
@@ -48,11 +48,7 @@ fn on_card(statements: &str, smi: Option<(u64, &str)>) -> Run {
 /// The one error, which has this rule and cause and says all of these.
 #[track_caller]
 fn error<'a>(run: &'a Run, rule: &str, cause: Cause, facts: &[&str]) -> &'a Finding {
-    let errors = run
-        .alarms()
-        .into_iter()
-        .filter(|it| it.severity == Severity::Error);
-    let [finding] = errors.collect::<Vec<_>>()[..] else {
+    let [finding] = run.failures()[..] else {
         panic!("{}", run.stderr)
     };
     assert_eq!(

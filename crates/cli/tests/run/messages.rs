@@ -201,3 +201,42 @@ clCreateProgramWithBinary(context, 1, &device, &size, (const unsigned char **)&b
     let help = run.alarms()[0].help.clone().unwrap();
     assert!(help.contains("truncated"), "{}", run.stderr);
 }
+
+#[test]
+fn a_folder_whose_quotes_the_driver_keeps_is_told_from_one_that_lacks_the_file() {
+    let bench = Bench::new();
+    std::fs::create_dir(bench.path("inc")).unwrap();
+    bench.statements(r##"const char *source = "#include \"common.h\"\nkernel void k(void) {}";
+clBuildProgram(clCreateProgramWithSource(context, 1, &source, NULL, NULL), 0, NULL, "-I\"inc\"", NULL, NULL);"##);
+    let help = || {
+        bench
+            .run("./main")
+            .only("build-options")
+            .help
+            .clone()
+            .unwrap()
+    };
+    assert!(help().starts_with("name its folder"), "{}", help());
+    bench.write("inc/common.h", "");
+    assert!(
+        help().starts_with("pass -Iinc without quotes"),
+        "{}",
+        help()
+    );
+}
+
+#[test]
+fn a_kernels_line_is_given_once_in_its_file_in_a_folder_below_the_program() {
+    let bench = Bench::new();
+    std::fs::create_dir(bench.path("kernels")).unwrap();
+    bench.write(
+        "kernels/scale.cl",
+        "kernel void scale(global float *x) {\n    x[0] *= FACTOR;\n}\n",
+    );
+    bench.statements(r#"fread(host, 1, 1000, fopen("kernels/scale.cl", "r"));
+const char *parts[] = {"// A preamble\n", host};
+clBuildProgram(clCreateProgramWithSource(context, 2, parts, NULL, NULL), 0, NULL, "", NULL, NULL);"#);
+    let shown = bench.run("./main").stderr;
+    assert!(shown.contains("::: kernels/scale.cl:2:13"), "{shown}");
+    assert!(!shown.contains("kernel source"), "{shown}");
+}

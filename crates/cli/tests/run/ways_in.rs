@@ -97,7 +97,11 @@ fn a_fault_fails_a_run_of_ctest_that_passes() {
         "CTestTestfile.cmake",
         "add_test(a ./main)\nadd_test(b ./main)",
     );
-    let run = bench.finish(bench.clwhy().args(["--", "ctest", "-j2"]));
+    let run = bench.finish(
+        bench
+            .clwhy()
+            .args(["--deny=warnings", "--", "ctest", "-j2"]),
+    );
     assert_seen(&run, 12, 2, 2);
     assert!(run.stdout.contains("100% tests passed"), "{}", run.stdout);
     assert_eq!(run.status, 1);

@@ -3,6 +3,7 @@
 //! The contents of memory are unknown. Where a branch depends on them, the code up to where its
 //! ways meet again is skipped, and all that it might have changed is forgotten. A read counts as an
 //! input only once its value is used: stored outside private memory, branched on, or made an index.
+//! A branch whose ways all leave everything as it is does not use its condition.
 
 use super::builtins::{Builtin, classify, plain_name};
 use super::bytes::Runs;
@@ -148,6 +149,13 @@ impl Tracer<'_> {
                         return Some(operands.first().copied().unwrap_or(Value::Unknown));
                     }
                     Op::Branch(cases, otherwise) => {
+                        if let [Value::Input(_)] = operands[..]
+                            && let Some(end) = self.end_of_idle_branch(function, block, &registers)
+                        {
+                            self.trace.has_gaps = true;
+                            (block, previous) = (end, None);
+                            continue 'blocks;
+                        }
                         self.consume(&operands);
                         (block, previous) = match operands.first().map_or(Some(0), |it| it.bits()) {
                             Some(bits) => {
@@ -157,6 +165,18 @@ impl Tracer<'_> {
                             None => (self.skip(function, block, &mut registers)?, None),
                         };
                         continue 'blocks;
+                    }
+                    // A flag that is set stays so.
+                    Op::Arithmetic(opcode, _)
+                        if opcode == "or"
+                            && operands.contains(&Value::Bits(1))
+                            && (instruction.operands.iter()).zip(&operands).all(
+                                |(it, value)| {
+                                    *value == Value::Bits(1) || is_truth(function, block, it)
+                                },
+                            ) =>
+                    {
+                        Value::Bits(1)
                     }
                     Op::Phi(blocks) => {
                         let taken = blocks.iter().position(|it| Some(*it) == previous);
@@ -174,6 +194,48 @@ impl Tracer<'_> {
             }
             return None;
         }
+    }
+
+    /// Where the ways from the end of `block` meet, if none of them changes anything, as in
+    /// `if (moved > limit) rebuild = true` when `rebuild` is true already.
+    fn end_of_idle_branch(
+        &mut self,
+        function: &Function,
+        block: usize,
+        registers: &[Value],
+    ) -> Option<usize> {
+        let region = undecided(function, block);
+        let chooses = |it: &Instruction| matches!(it.op, Op::Phi(_));
+        (region.start > block && !function.blocks.get(region.end)?.iter().any(chooses))
+            .then_some(())?;
+        // The results of the region's own instructions are unknown, and stale in `registers`.
+        let mut results = Vec::new();
+        for instruction in function.blocks[region.clone()].iter().flatten() {
+            self.steps += 1;
+            let value = |operand: &Operand| match operand {
+                Operand::Register(it) if results.contains(it) => Value::Unknown,
+                _ => evaluate(operand, registers),
+            };
+            let operands = Vec::from_iter(instruction.operands.iter().map(value));
+            match (&instruction.op, &operands[..]) {
+                (
+                    Op::Store(size),
+                    &[
+                        new @ Value::Bits(_),
+                        Value::Pointer(Place::Private(at), offset),
+                    ],
+                ) => {
+                    (self.variables.get(at)?.load(offset?, (*size)?)? == new).then_some(())?;
+                }
+                (Op::Call(name, _), _) if name.starts_with("llvm.fmuladd") => {}
+                (Op::Store(_) | Op::Call(..) | Op::Variable | Op::Return | Op::Other, _) => {
+                    return None;
+                }
+                _ => {}
+            }
+            results.extend(instruction.result);
+        }
+        Some(region.end)
     }
 
     /// Returns the block to go on with.
@@ -442,6 +504,14 @@ impl Tracer<'_> {
         }
         Value::Unknown
     }
+}
+
+/// Whether the operand is a `bool` or a comparison that this block has widened, and so 0 or 1.
+fn is_truth(function: &Function, block: usize, operand: &Operand) -> bool {
+    function.blocks[block].iter().any(|it| {
+        it.result.map(Operand::Register) == Some(*operand)
+            && matches!(&it.op, Op::Cast(opcode, Scalar::Integer(1), _) if opcode == "zext")
+    })
 }
 
 fn evaluate(operand: &Operand, registers: &[Value]) -> Value {

@@ -343,11 +343,18 @@ impl<'a> Check<'a> {
     /// This call fails only because an earlier one did.
     pub(crate) fn follow(&self, root: FindingId) {
         let cleanup = self.id.spec().effect == clwhy_api::Effect::Releases;
-        self.raise(Follows { root, cleanup });
+        self.raise(Follows {
+            root,
+            cleanup,
+            aftermath: None,
+        });
     }
 
     /// Folds the call under the failure that left this value behind, if one did.
     pub(crate) fn follow_leftover(&self, leftover: Leftover) -> bool {
+        if self.id.spec().effect != clwhy_api::Effect::Releases {
+            self.model.failures.note_use(leftover, &self.model.objects);
+        }
         let cause = self.model.failures.cause_of(leftover);
         cause.inspect(|root| self.follow(*root)).is_some()
     }

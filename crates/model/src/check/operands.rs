@@ -164,7 +164,24 @@ impl Check<'_> {
         match object {
             _ if handle.is_null() => {
                 let sure = self.refused() || operand.index.is_some();
-                self.raise_unless_unsure(sure, NullHandle { operand, releases }.into());
+                let (failures, null) =
+                    (&self.model.failures, Leftover::Handle(operand.kind, handle));
+                let failed = failures.past_failure(null);
+                self.raise_unless_unsure(
+                    sure,
+                    NullHandle {
+                        operand,
+                        releases,
+                        failed,
+                    }
+                    .into(),
+                );
+                if let Some(root) = self
+                    .root()
+                    .filter(|_| failed.is_some() && sure && !releases)
+                {
+                    failures.trace_to(null, root);
+                }
             }
             Some(object) if object.kind() == operand.kind => {
                 let fault = ReleasedObject::new(operand.to_string(), &object, releases);

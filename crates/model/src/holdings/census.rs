@@ -5,7 +5,7 @@
 
 use super::{Activity, Holding};
 use crate::objects::{Context, Detail, Memory, Object};
-use crate::{Model, Site};
+use crate::{Model, Site, StackId};
 use clwhy_api::{Effect, Kind};
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
@@ -34,6 +34,8 @@ pub struct Tally {
     pub(crate) outlive_context: bool,
     /// How many the program has retained.
     pub(crate) retained: u64,
+    /// The program has called `exit`, so its running functions may still hold them.
+    pub(crate) may_be_held: bool,
 }
 
 impl Tally {
@@ -108,6 +110,7 @@ fn tally(born: Site, noun: &str, members: &[Member], latest_serial: u64) -> Tall
         spans_run: span * 3 >= latest_serial,
         outlive_context: members.iter().all(|it| it.outlives_context),
         retained: count(|it| it.is_retained),
+        may_be_held: false,
     }
 }
 
@@ -155,6 +158,26 @@ impl Model {
 
     /// The largest come first. This looks at every object.
     pub fn census(&self) -> Vec<Tally> {
+        self.count(|_| false)
+    }
+
+    /// Of a program that has called `exit` and not returned from `main`. That destroys its static
+    /// objects and not its local ones, so a release whose stack `is_in_exit` is no clean-up.
+    pub fn census_in_exit(&self, is_in_exit: impl Fn(StackId) -> bool) -> Vec<Tally> {
+        let mut tallies = self.count(is_in_exit);
+        tallies.iter_mut().for_each(|it| it.may_be_held = true);
+        tallies
+    }
+
+    fn count(&self, is_in_exit: impl Fn(StackId) -> bool) -> Vec<Tally> {
+        let mut verdicts = FxHashMap::default();
+        let mut is_cleaned_up = |context: &Object| {
+            let release = context.last_release();
+            !context.is_live()
+                && !*verdicts
+                    .entry(release)
+                    .or_insert_with(|| is_in_exit(release))
+        };
         let objects = self.objects.all();
         let live = || objects.iter().filter(|it| it.is_live() && it.is_counted());
         // The use of a kernel is one of its program too, and so on.
@@ -172,7 +195,7 @@ impl Model {
             let indirect = indirect_use.get(&object.serial).copied();
             member.last_use = member.last_use.max(indirect.unwrap_or_default());
             member.bytes = bytes_held(object, &mut counted).unwrap_or_default();
-            member.outlives_context = object.context().is_some_and(|it| !it.object.is_live());
+            member.outlives_context = object.context().is_some_and(|it| is_cleaned_up(it.object));
             member.is_retained = object.was_retained();
             member.content = content_of(object);
             let mut noun = object.kind().noun();
@@ -197,7 +220,7 @@ impl Model {
                 let members = groups.entry((block.born, block.noun)).or_default();
                 members.push(Member {
                     bytes: block.size,
-                    outlives_context: !context.object.is_live(),
+                    outlives_context: is_cleaned_up(context.object),
                     ..Member::new(block.serial, &block.activity)
                 });
             }

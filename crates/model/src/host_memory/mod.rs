@@ -129,7 +129,7 @@ fn polled<'a>(check: &'a Check) -> Option<&'a Event> {
 /// A later finding may point to this call. Its line in a script is known only now, and takes the
 /// interpreter's lock, so no other may be held.
 fn capture_script_line(check: &Check) {
-    check.host.full_stack();
+    check.host.stack_with_script();
 }
 
 /// Before the driver sees a call.

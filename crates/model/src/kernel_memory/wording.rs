@@ -109,7 +109,8 @@ impl Subject {
             .iter()
             .filter(|it| **it != self.footprint.kernel);
         text.extend(helper.map(|function| format!(" in `{function}`")));
-        if let Some(place) = &variable.place {
+        // Otherwise its excerpt gives the place.
+        if let Some(place) = variable.place.as_ref().filter(|it| it.text.is_empty()) {
             text += &format!(" at line {}", place.line);
             text.extend(place.header.iter().map(|header| format!(" of {header}")));
         }

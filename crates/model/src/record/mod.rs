@@ -8,7 +8,7 @@ pub mod programs;
 mod setup;
 pub mod waits;
 
-use crate::failures::{Leftover, Start};
+use crate::failures::{Failure, Leftover, Start};
 use crate::objects::{Detail, Kernel, Object, Program, Queue, Setting, Shape};
 use crate::{Check, FindingId, Outcome, Site, hazards, lock};
 use clwhy_api::param::Meaning;
@@ -260,15 +260,20 @@ fn learn_from_answer(check: &Check) -> Option<()> {
 pub fn failure(check: &Check, outcome: Outcome, root: FindingId) {
     crate::contents::after_refusal(check);
     let failures = &check.model.failures;
+    let failure = Failure {
+        cause: root,
+        site: check.site(),
+        serial: check.model.objects.latest_serial(),
+    };
     let left_in = |kind, variable: Address| {
         if let Some(word) = check.host.word(variable) {
-            failures.record(Leftover::Handle(kind, Handle(word)), root);
+            failures.record(Leftover::Handle(kind, Handle(word)), failure);
         }
     };
     let spec = check.id.spec();
     match spec.effect {
-        Effect::Creates(kind) => failures.record(Leftover::Handle(kind, Handle::NULL), root),
-        Effect::Pointer => failures.record(Leftover::NullPointer, root),
+        Effect::Creates(kind) => failures.record(Leftover::Handle(kind, Handle::NULL), failure),
+        Effect::Pointer => failures.record(Leftover::NullPointer, failure),
         _ => {}
     }
     let searches = matches!(check.id, CallId::clGetPlatformIDs | CallId::clGetDeviceIDs);
@@ -281,7 +286,7 @@ pub fn failure(check: &Check, outcome: Outcome, root: FindingId) {
         .map(|it| Address(check.words[it]));
     if let Some(event) = event.filter(|it| !it.is_null()) {
         left_in(Kind::Event, event);
-        failures.record(Leftover::Handle(Kind::Event, Handle::NULL), root);
+        failures.record(Leftover::Handle(Kind::Event, Handle::NULL), failure);
     }
     let refuse_argument = |kernel, index| {
         if let Some(kernel) = check.get::<Kernel>(kernel) {
@@ -291,13 +296,13 @@ pub fn failure(check: &Check, outcome: Outcome, root: FindingId) {
     match check.call() {
         Call::clGetPlatformIDs(call) => {
             left_in(Kind::Platform, call.platforms);
-            failures.record(Leftover::Handle(Kind::Platform, Handle::NULL), root);
+            failures.record(Leftover::Handle(Kind::Platform, Handle::NULL), failure);
         }
         Call::clGetDeviceIDs(call) => left_in(Kind::Device, call.devices),
         // PoCL returns a context that is good only for releasing, maybe at a dead one's address.
         Call::clCreateContextFromType(_) => failures.record(
             Leftover::Handle(Kind::Context, Handle(outcome.returned)),
-            root,
+            failure,
         ),
         Call::clCreateSubDevices(call) => left_in(Kind::Device, call.out_devices),
         Call::clCreateKernelsInProgram(call) => left_in(Kind::Kernel, call.kernels),

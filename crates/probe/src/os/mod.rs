@@ -19,5 +19,5 @@ pub use libraries::{
 };
 pub use pages::{map_zeros, unmap};
 pub use system::*;
-pub use unwind::unwind;
+pub use unwind::{called_exit, unwind};
 pub use watchpoint::Watchpoint;

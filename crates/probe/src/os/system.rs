@@ -120,6 +120,17 @@ pub fn on_thread_end(handler: unsafe extern "C" fn(*mut c_void), value: *const c
 #[unsafe(link_section = ".fini_array")]
 static AT_EXIT: extern "C" fn() = crate::process::at_exit;
 
+/// The text that `write` sends to the descriptor that it is given.
+pub fn output_of(write: impl FnOnce(libc::c_int)) -> Option<String> {
+    use std::io::Seek;
+    use std::os::fd::AsRawFd;
+    let memory = rustix::fs::memfd_create(c"clwhy", rustix::fs::MemfdFlags::CLOEXEC).ok()?;
+    let mut file = std::fs::File::from(memory);
+    write(file.as_raw_fd());
+    file.rewind().ok()?;
+    std::io::read_to_string(file).ok()
+}
+
 pub fn is_debugged() -> bool {
     let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
     let tracer = status

@@ -3,6 +3,7 @@
 use libc::{c_int, c_void};
 
 const MOST_FRAMES: usize = 32;
+const ANY_SLOT: u64 = 0;
 
 unsafe extern "C" {
     fn _Unwind_Backtrace(
@@ -11,6 +12,7 @@ unsafe extern "C" {
     ) -> c_int;
     fn _Unwind_GetIP(frame: *mut c_void) -> u64;
     fn _Unwind_GetCFA(frame: *mut c_void) -> u64;
+    fn _Unwind_FindEnclosingFunction(return_address: u64) -> usize;
 }
 
 struct Walk {
@@ -30,7 +32,7 @@ unsafe extern "C" fn step(frame: *mut c_void, walk: *mut c_void) -> c_int {
             _Unwind_GetCFA(frame).wrapping_sub(8),
         )
     };
-    if address != 0 && (walk.count > 0 || slot == walk.first_slot) {
+    if address != 0 && (walk.count > 0 || [slot, ANY_SLOT].contains(&walk.first_slot)) {
         walk.frames[walk.count] = (slot, address);
         walk.count += 1;
     }
@@ -51,4 +53,14 @@ pub fn unwind(first_slot: u64) -> Vec<(u64, u64)> {
     // SAFETY: `walk` outlives the call, and `step` takes it as what it is.
     unsafe { _Unwind_Backtrace(step, (&raw mut walk).cast()) };
     walk.frames[..walk.count].to_vec()
+}
+
+/// The return address within `exit`, if this thread is in that because the program has called it.
+/// None after a return from `main`, where the C library does.
+pub fn called_exit() -> Option<u64> {
+    let (exit, frames) = (super::libraries::next_symbol(c"exit"), unwind(ANY_SLOT));
+    // SAFETY: this only looks the address up in the unwinding tables.
+    let is_in_exit = |address| unsafe { _Unwind_FindEnclosingFunction(address) } == exit;
+    let pair = frames.windows(2).find(|pair| is_in_exit(pair[0].1))?;
+    (super::library_of(pair[0].1) != super::library_of(pair[1].1)).then_some(pair[0].1)
 }

@@ -4,7 +4,7 @@ use super::place::{Places, file_name};
 use super::snippets::Snippets;
 use super::{BOLD, WIDEST_LINE};
 use crate::text::{clipped, counted, plain, plain_lines};
-use crate::{Excerpt, Finding, Follower, Frame, KernelPlace, RecentCall};
+use crate::{Finding, Follower, Frame, RecentCall};
 use annotate_snippets::{Level, Message};
 use std::collections::BTreeMap;
 
@@ -17,24 +17,8 @@ const MOST_THREADS: usize = 8;
 pub fn of(finding: &Finding, snippets: &Snippets, places: &Places) -> Vec<Message<'static>> {
     let mut facts = Vec::from_iter(through(&finding.through));
     facts.extend(callers(&finding.stack, places));
-    let shown = |place: &KernelPlace| {
-        let has_line = |excerpt: &Excerpt| Some(excerpt.line) == place.line;
-        place.name.is_none() && finding.excerpts.iter().any(has_line)
-    };
-    facts.extend(
-        finding
-            .kernel
-            .iter()
-            .filter(|it| !shown(it))
-            .filter_map(kernel),
-    );
-    facts.extend(finding.kernel.as_ref().and_then(|it| {
-        let (line, place) = (it.line?, places.short(it.likely_at.as_ref()?));
-        Some(format!(
-            "line {line} of the kernel source is likely {place}"
-        ))
-    }));
-    facts.extend(finding.answer());
+    facts.extend(kernel(finding, places));
+    facts.extend(finding.refusal());
 
     let label = finding.label.as_ref();
     let unshown_label = label.filter(|_| !snippets.label_shown);
@@ -66,12 +50,13 @@ pub fn of(finding: &Finding, snippets: &Snippets, places: &Places) -> Vec<Messag
 fn through(wrappers: &[Frame]) -> Option<String> {
     let entry = wrappers.last()?;
     let home = entry.file.as_deref().or(entry.module.as_deref());
-    // PyOpenCL's generated code, special methods and native module are nothing that the user has named.
+    // Generated code, special methods and Python's extensions are nothing that the user has named.
     let is_special = entry
         .function
         .as_deref()
         .is_some_and(|it| it.ends_with("__"));
-    (!is_special && !home.is_some_and(|it| it.starts_with('<') || it.contains("/pyopencl/_cl.")))
+    let is_extension = |it: &str| it.contains(".cpython-") || it.contains(".abi3.");
+    (!is_special && !home.is_some_and(|it| it.starts_with('<') || is_extension(it)))
         .then_some(())?;
     let wrapper = match (entry.function.as_deref(), home.map(file_name)) {
         (Some(function), Some(home)) => format!("{function} ({home})"),
@@ -86,13 +71,22 @@ fn callers(stack: &[Frame], places: &Places) -> Vec<String> {
     first_of(callers, MOST_CALLERS, "more caller")
 }
 
-fn kernel(place: &KernelPlace) -> Option<String> {
-    let source = place.file.as_deref().map_or("its source".into(), plain);
-    Some(match (place.name.as_deref().map(plain), place.line) {
-        (Some(name), Some(line)) => format!("in kernel `{name}`, at line {line} of {source}"),
-        (Some(name), None) => format!("in kernel `{name}`"),
-        (None, line) => format!("at line {} of the kernel source", line?),
-    })
+/// The kernel's name and line, as far as the message and the excerpts have not given them.
+fn kernel(finding: &Finding, places: &Places) -> Option<String> {
+    let place = finding.kernel.as_ref()?;
+    let name = place.name.as_ref().map(|it| format!("`{}`", plain(it)));
+    let name = name.filter(|it| !finding.message.contains(it));
+    let is_shown = |line: &u32| finding.excerpts.iter().any(|it| it.line == *line);
+    let line = place.line.filter(|it| !is_shown(it));
+    let line = line.map(|line| match &place.file {
+        Some(file) => format!("at {}:{line}", places.path(file)),
+        None => format!("at line {line} of the kernel source"),
+    });
+    match (name, line) {
+        (Some(name), Some(line)) => Some(format!("in kernel {name}, {line}")),
+        (Some(name), None) => Some(format!("in kernel {name}")),
+        (None, line) => line,
+    }
 }
 
 pub fn follower(follower: &Follower, places: &Places) -> String {
@@ -102,7 +96,10 @@ pub fn follower(follower: &Follower, places: &Places) -> String {
     }
     text += &match follower.status {
         Some(status) if !status.is_success() => format!(" failed with {status}"),
-        _ => " went wrong".to_owned(),
+        _ => format!(
+            " {}",
+            plain(follower.message.as_deref().unwrap_or("went wrong"))
+        ),
     };
     if follower.count > 1 {
         text += &format!(", {} times", follower.count);

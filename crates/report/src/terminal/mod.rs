@@ -97,6 +97,27 @@ impl Renderer {
         )
     }
 
+    /// One line on a finding that was shown with a lower severity.
+    pub fn graver(&self, finding: &Finding, before: Severity) -> String {
+        let style = renderer::DEFAULT_NOTE_STYLE;
+        format!(
+            "{style}then{style:#}: the {} above has turned out to be {}\n",
+            summary::look(before).0,
+            summary::reference(finding, &self.places)
+        )
+    }
+
+    /// What a saved report is of, and a blank line. Empty for a report that does not say.
+    pub fn origin(&self, report: &Report) -> String {
+        let Some(version) = report.clwhy_version.as_deref().map(plain) else {
+            return String::new();
+        };
+        let command = report.command_line();
+        let command = command.map(|it| format!(" on: {}", plain(&it)));
+        let command = command.unwrap_or_default();
+        format!("{BOLD}report of clwhy {version}{BOLD:#}{command}\n\n")
+    }
+
     /// The totals, then the counts that were not known when each finding was shown.
     pub fn summary(&self, report: &Report) -> String {
         let shown = report.findings.iter();

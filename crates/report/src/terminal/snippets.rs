@@ -4,7 +4,7 @@ use super::place::{Places, file_and_line};
 use super::source::{self, Source};
 use super::{WIDEST_LINE, callee};
 use crate::text::{clipped, counted, plain, plain_with_tabs};
-use crate::{Excerpt, Finding, Frame, Related};
+use crate::{Excerpt, Finding, Frame, Mark, Related};
 use annotate_snippets::{AnnotationKind, Element, Origin, Snippet};
 use std::collections::BTreeSet;
 use std::ops::Range;
@@ -48,7 +48,9 @@ impl Snippets {
         let marked = files.iter().filter(|file| !file.underlines.is_empty());
         (snippets.elements).extend(marked.map(|file| file.snippet(places)));
 
-        let excerpts = &finding.excerpts[..finding.excerpts.len().min(MOST_EXCERPTS)];
+        let excerpts = finding.excerpts.iter().take(MOST_EXCERPTS);
+        let placed = |it: &Excerpt| in_users_file(it, finding).unwrap_or_else(|| it.clone());
+        let excerpts = Vec::from_iter(excerpts.map(placed));
         let lines =
             excerpts.chunk_by(|a, b| (&a.origin, a.line, &a.text) == (&b.origin, b.line, &b.text));
         (snippets.elements).extend(lines.map(|marks| excerpt_snippet(marks, places)));
@@ -198,6 +200,38 @@ impl MarkedFile<'_> {
             .annotations(annotations)
             .into()
     }
+}
+
+/// A line of kernel source as it stands in the user's file, if it is known and still there.
+fn in_users_file(excerpt: &Excerpt, finding: &Finding) -> Option<Excerpt> {
+    let kernel = finding.kernel.as_ref()?;
+    (excerpt.origin == Excerpt::KERNEL_SOURCE).then_some(())?;
+    let (path, anchor) = file_and_line(kernel.likely_at.as_ref()?)?;
+    let line = anchor
+        .checked_add(excerpt.line)?
+        .checked_sub(kernel.line?)?;
+    let source = Source::read(path);
+    let found = source.as_ref().and_then(|source| {
+        let text = source.line(line)?;
+        Some((text, text.find(excerpt.text.trim())?))
+    });
+    let indent = excerpt.text.len() - excerpt.text.trim_start().len();
+    let (text, start) = match found {
+        Some(found) => found,
+        None if line == anchor => (excerpt.text.as_str(), indent),
+        None => return None,
+    };
+    let moved = |at: usize| at.saturating_sub(indent).saturating_add(start);
+    Some(Excerpt {
+        origin: path.into(),
+        line,
+        text: text.into(),
+        mark: Mark {
+            start: moved(excerpt.mark.start),
+            end: moved(excerpt.mark.end),
+            message: excerpt.mark.message.clone(),
+        },
+    })
 }
 
 /// `marks` are on one line of one text.

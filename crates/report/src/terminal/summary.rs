@@ -80,7 +80,7 @@ pub fn reference(finding: &Finding, places: &Places) -> String {
     format!("{style}{name}[{}]{style:#}{place}", plain(&finding.rule))
 }
 
-fn look(severity: Severity) -> (&'static str, Style) {
+pub fn look(severity: Severity) -> (&'static str, Style) {
     match severity {
         Severity::Error => ("error", DEFAULT_ERROR_STYLE),
         Severity::Warning => ("warning", DEFAULT_WARNING_STYLE),

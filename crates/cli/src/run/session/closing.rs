@@ -3,7 +3,7 @@
 use super::Session;
 use crate::ledger::Slot;
 use crate::run::kernels::Summary;
-use crate::run::linux::Exit;
+use crate::run::linux::{self, Exit};
 use crate::run::process::Process;
 use crate::run::{ending, silence, startup, watch};
 use clwhy_channel::ProcessId;
@@ -86,12 +86,14 @@ impl Session {
             self.note(IncompleteCheck::StillRunning(still_running));
         }
         self.weigh_missing_device(exit);
+        self.weigh_attempts(exit);
+        self.checkpoints
+            .excuse(&self.ledger.findings, &mut self.printer);
         self.show_news();
+        self.printer.show_held(&self.ledger.findings);
         for epilogue in epilogues {
             epilogue.conclude(&mut self.ledger.findings, &mut self.printer);
         }
-        self.checkpoints
-            .excuse(&self.ledger.findings, &mut self.printer);
         let report = Report {
             memory: self.holdings.memory,
             kernel_checks: self.reach.map(Summary::finish),
@@ -99,6 +101,15 @@ impl Session {
         };
         self.sites.save(&report, exit);
         self.printer.summarize(report, exit.status() != 0)
+    }
+
+    /// A program that the user stops has not failed, and a test runner has judged its own tests.
+    fn weigh_attempts(&mut self, exit: Exit) {
+        if exit.status() != 0 && exit.signal().is_none_or(linux::is_crash) {
+            let all = 0..self.ledger.findings.len();
+            self.ledger
+                .blame(all.filter(|it| !self.checkpoints.has_told(*it)));
+        }
     }
 
     /// Looking for a device in vain is harmless, unless the program never finds one and fails.

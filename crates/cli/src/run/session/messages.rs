@@ -15,7 +15,7 @@ impl Session {
             return;
         };
         match message {
-            Message::Hello | Message::Surroundings(_) | Message::Checkpoint { .. } => {}
+            Message::Hello | Message::Surroundings(_) | Message::Checkpoint(_) => {}
             Message::Census { tallies, at_exit } => process.census = Census { tallies, at_exit },
             Message::Modules(modules) => process.update_modules(modules),
             Message::Found {
@@ -95,6 +95,7 @@ impl Session {
             Message::Break { id, debugged } => {
                 let index = self.ledger.weigh((process.id, id), Fate::Open);
                 self.show_news();
+                self.printer.show_held(&self.ledger.findings);
                 let findings = &self.ledger.findings;
                 if index.is_some_and(|it| self.printer.judged(findings, it).is_none()) {
                     return request.reply(&Reply::Suppressed, None);

@@ -27,6 +27,10 @@ use std::time::{Duration, Instant};
 /// A finding waits this long for the driver's answer. The call may be one that hangs.
 const ANSWER_PATIENCE: Duration = Duration::from_millis(500);
 
+/// A failed attempt waits this long to be shown. Most programs use the result or give up at once,
+/// and their finding is then shown as the error that it is.
+const ATTEMPT_PATIENCE: Duration = Duration::from_millis(500);
+
 pub struct Session {
     pub controller: Controller,
     program: i32,
@@ -45,6 +49,8 @@ pub struct Session {
     sites: Sites,
     checkpoints: Checkpoints,
     unanswered: VecDeque<(Instant, Key)>,
+    /// Since when the news has waited for what comes of an attempt.
+    attempted: Option<Instant>,
     doctor: startup::Consultation,
     holdings: Holdings,
     calls: u64,
@@ -79,6 +85,7 @@ impl Session {
             sites,
             checkpoints: Checkpoints::default(),
             unanswered: VecDeque::new(),
+            attempted: None,
             doctor: startup::Consultation::default(),
             holdings: Holdings::new(),
             calls: 0,
@@ -108,8 +115,9 @@ impl Session {
                     let attached = Process::new(process, pid, board, self.reach.is_some());
                     self.processes.insert(process.0, attached);
                 }
-                Ok(Event::Message(request, Message::Checkpoint { expected })) => {
-                    self.checkpoints.ask(request, expected)
+                Ok(Event::Message(request, Message::Checkpoint(checkpoint))) => {
+                    self.show_news();
+                    self.checkpoints.ask(request, checkpoint)
                 }
                 Ok(Event::Message(request, message)) => self.receive(request, message),
                 Ok(Event::Signatures(build, signatures)) => self.doubts.learn(build, signatures),
@@ -132,11 +140,14 @@ impl Session {
                     watch::look_at(process, &self.twins, &mut self.ledger, &mut self.printer);
                 }
             }
-            self.show_news();
+            if !self.awaits_an_attempt() {
+                self.show_news();
+            }
+            self.printer.show_overdue(&self.ledger.findings);
             self.checkpoints.answer(
                 self.processes.values(),
                 |id| self.doubts.concern(id) || self.suspicions.concern(id),
-                &self.ledger,
+                &mut self.ledger,
                 &mut self.printer,
             );
         }
@@ -175,9 +186,16 @@ impl Session {
         self.ledger.add(&Draft::of_run(&fault.into()));
     }
 
+    fn awaits_an_attempt(&mut self) -> bool {
+        let mut news = self.ledger.news.iter();
+        news.any(|it| self.ledger.is_tentative(it.finding))
+            && self.attempted.get_or_insert_with(Instant::now).elapsed() < ATTEMPT_PATIENCE
+    }
+
     fn show_news(&mut self) {
+        self.attempted = None;
         for slot in std::mem::take(&mut self.ledger.news) {
-            if self.ledger.findings[slot.finding].severity == Severity::Error {
+            if self.ledger.findings[slot.finding].severity > Severity::Note {
                 self.doctor.advise(&mut self.ledger.findings[slot.finding]);
             }
             self.printer.show(&self.ledger.findings, slot);

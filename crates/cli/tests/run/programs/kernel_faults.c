@@ -46,12 +46,12 @@ int main(void) {
 
     kernel = prepare(program, "stage", zeros(1), 0);
     clSetKernelArg(kernel, 2, 16, NULL);
-    launch(kernel, 16, 16); // => out-of-bounds | `slot[i]` in line 4 (in `put`) | in local memory | `scratch` set here | taken for bytes
+    launch(kernel, 16, 16); // => out-of-bounds | `slot[i]` (in `put`) | "line":4, | in local memory | `scratch` set here | taken for bytes
 
     kernel = prepare(program, "three", zeros(1), 60);
     ARG(kernel, 2, cl_mem, zeros(60));
     ARG(kernel, 3, cl_mem, zeros(60));
-    launch(kernel, 64, 16); // => out-of-bounds | `a[i]` in line 7 | also, `b[i]` in line 8
+    launch(kernel, 64, 16); // => out-of-bounds | `a[i]` | "line":7, | also, `b[i]` | "line":8,
 
     launch(prepare(program, "own", zeros(2), 9), 1, 1); // => out-of-bounds | `int[9]`, in private memory | off by one
 

@@ -18,7 +18,7 @@ int main(void) {
     cl_mem buffer;
 #define RUN(name, memory, count) launch(prepare(program, name, memory, 0), count, 16)
 
-    RUN("flip", zeros(16), 16); // => work-item-race | `tile[15 - i]` in line 5 | `tile[i]` in line 4 | barrier(CLK_LOCAL_MEM_FENCE) | "line":5,
+    RUN("flip", zeros(16), 16); // => work-item-race | `tile[15 - i]` | `tile[i]` | "line":4, | barrier(CLK_LOCAL_MEM_FENCE) | "line":5,
     RUN("total", zeros(1), 32); // => work-item-race | atomic_add
 
     RUN("fill", buffer = fresh(64), 32);

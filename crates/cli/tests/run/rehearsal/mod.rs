@@ -7,7 +7,7 @@ mod options;
 mod queries;
 
 use crate::harness::{Bench, Run};
-use clwhy_report::{Finding, Severity};
+use clwhy_report::Finding;
 use serde_json::{Value, json};
 
 /// A GPU whose limits all lie within PoCL's.
@@ -60,8 +60,7 @@ impl Run {
     #[track_caller]
     fn refused(&self, printed: &str, rules: &[&str]) -> Vec<&Finding> {
         assert_eq!(self.stdout.trim_end(), printed, "{}", self.stderr);
-        let mut errors = self.alarms();
-        errors.retain(|it| it.severity == Severity::Error);
+        let errors = self.failures();
         let found: Vec<_> = errors.iter().map(|it| it.rule.as_str()).collect();
         assert_eq!(found, rules, "{}", self.stderr);
         for error in &errors {

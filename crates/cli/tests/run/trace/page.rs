@@ -67,7 +67,7 @@ fn a_finding_shows_its_source_and_the_programs_text_stays_text() {
         "app.trace",
         r##"type("onerror");
         byId("next").click();
-        return [all("img").length, ...textOf("h1, .finding.error pre, #selection code")];"##,
+        return [all("img").length, ...textOf("h1, .finding.warning pre, #selection code")];"##,
     );
     assert_eq!(seen[0], 0);
     for text in [1, 2, 3].map(|it| seen[it].as_str().unwrap()) {

@@ -1,12 +1,14 @@
-use crate::FindingId;
 use crate::rules::prelude::*;
+use crate::{Fault, FindingId};
+use clwhy_api::{CallId, Effect, Status};
 
 page! {
     /// A call fails only because an earlier one did.
     ///
     /// It is given the NULL that a failed creation returned, a program whose build failed, or an event
     /// that a failed command never made. Such calls are listed under the first failure, and are no
-    /// findings of their own.
+    /// findings of their own. Neither are the transfers and mappings that a thread abandons right after
+    /// a failure, as it does when an exception unwinds its stack.
     "earlier-failure", [], [],
 }
 
@@ -15,11 +17,64 @@ pub struct Follows {
     pub root: FindingId,
     /// The call only releases what was never made, so the program may well have coped.
     pub cleanup: bool,
+    /// The rule that the cleanup after the failure breaks.
+    pub aftermath: Option<String>,
+}
+
+impl Follows {
+    /// Folds a command that is left unfinished under the failure that its thread is cleaning up
+    /// after. `calls` gives the thread's latest calls, oldest first.
+    pub fn fold<Calls>(fault: &Fault, calls: impl FnOnce() -> Calls) -> Option<Self>
+    where
+        Calls: DoubleEndedIterator<Item = (CallId, Option<Status>, Option<FindingId>)>,
+    {
+        use Fault::*;
+        let is_unfinished = matches!(
+            fault,
+            HostMemoryFreed(_)
+                | HostMemoryChanged(_)
+                | ReadNotAwaited(_)
+                | SvmFreed(_)
+                | NeverUnmapped(_)
+        );
+        (is_unfinished && fault.stance() != Stance::Harmless).then_some(())?;
+        let mut ended = calls()
+            .rev()
+            .filter_map(|(call, status, finding)| Some((call, status?, finding)));
+        let (_, status, finding) = ended.find(|(call, ..)| !tidies_up(*call))?;
+        Some(Self {
+            root: finding.filter(|_| !status.is_success())?,
+            cleanup: true,
+            aftermath: Some(fault.page().name.into()),
+        })
+    }
+}
+
+/// What destructors and error handlers call.
+fn tidies_up(call: CallId) -> bool {
+    use CallId::*;
+    matches!(
+        call.spec().effect,
+        Effect::Answers | Effect::Retains | Effect::Releases
+    ) || matches!(
+        call,
+        clGetPlatformIDs
+            | clGetDeviceIDs
+            | clFlush
+            | clFinish
+            | clEnqueueUnmapMemObject
+            | clEnqueueSVMUnmap
+            | clSVMFree
+    )
 }
 
 impl Rule for Follows {
     fn describe(&self) -> Diagnosis {
-        Diagnosis::new("fails because an earlier call did")
+        let label = |rule| format!("was left unfinished by the cleanup ({rule})");
+        Diagnosis {
+            label: self.aftermath.as_ref().map(label),
+            ..Diagnosis::new("fails because an earlier call did")
+        }
     }
 
     fn stance(&self) -> Stance {

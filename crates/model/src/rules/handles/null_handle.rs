@@ -4,7 +4,8 @@ use crate::rules::prelude::*;
 page! {
     /// A call is given NULL where it needs an object.
     ///
-    /// Where the NULL came from a creation that failed, clwhy reports that failure instead.
+    /// Where the NULL came from a creation that failed, clwhy reports that failure instead, unless the
+    /// program has since used a newer object of the kind, or has created 256 objects.
     /// Releasing NULL is refused but does no harm, and is a note.
     "null-handle",
     [CL_INVALID_PLATFORM, CL_INVALID_DEVICE, CL_INVALID_CONTEXT, CL_INVALID_COMMAND_QUEUE,
@@ -20,11 +21,17 @@ page! {
 pub struct NullHandle {
     pub operand: Operand,
     pub releases: bool,
+    /// A call that left a NULL of this kind, and that the program seemed to have got past.
+    pub failed: Option<Site>,
 }
 
 impl Rule for NullHandle {
     fn describe(&self) -> Diagnosis {
-        let Self { operand, releases } = *self;
+        let Self {
+            operand,
+            releases,
+            failed,
+        } = *self;
         let noun = operand.kind.noun();
         let help = match operand.index {
             _ if releases => format!("release the {noun} only if it was created"),
@@ -36,12 +43,19 @@ impl Rule for NullHandle {
                 "create the {noun} before this call, and check that this is the variable that received it"
             ),
         };
-        Diagnosis::new(format!(
+        let diagnosis = Diagnosis::new(format!(
             "is given NULL for {operand}, which must be {}",
             a(noun)
         ))
         .label(format!("{operand} is NULL"))
-        .help(help)
+        .help(help);
+        match failed {
+            Some(site) => diagnosis.at(
+                site,
+                "this failed earlier, and may be where the NULL is from",
+            ),
+            None => diagnosis,
+        }
     }
 
     fn stance(&self) -> Stance {

@@ -159,7 +159,7 @@ pub fn space_name(space: Space) -> &'static str {
 fn line(place: &twin::Place) -> String {
     match &place.file {
         Some(file) => format!("line {} of {file}", place.line),
-        None => format!("line {}", place.line),
+        None => format!("line {} of the kernel source", place.line),
     }
 }
 
@@ -194,8 +194,9 @@ impl Spot {
         (self.site.built_in.as_ref()).is_some_and(|it| it.starts_with(start))
     }
 
-    /// `` `row[x]` in line 2 ``, with the function if that is not this kernel.
-    pub fn quoted(&self, kernel: &str) -> String {
+    /// `` `row[x]` ``, with the function if that is not this kernel, and the line unless an excerpt
+    /// `is_shown`.
+    pub fn quoted(&self, kernel: &str, is_shown: bool) -> String {
         let twin::Site {
             text,
             place,
@@ -206,9 +207,13 @@ impl Spot {
             Some(name) if !text.contains(name) => format!("{name} of `{text}`"),
             _ => format!("`{text}`"),
         };
+        let access = match is_shown && !self.line_text.trim().is_empty() {
+            true => access,
+            false => format!("{access} in {}", line(place)),
+        };
         match function == kernel || function.is_empty() {
-            true => format!("{access} in {}", line(place)),
-            false => format!("{access} in {} (in `{function}`)", line(place)),
+            true => access,
+            false => format!("{access} (in `{function}`)"),
         }
     }
 
@@ -332,15 +337,16 @@ impl<Numbers> Incident<Numbers> {
         diagnosis.kernel_line = Some(site.place.line);
         diagnosis.kernel_file = site.place.file.clone();
 
-        let quoted = |deed: &Deed<Numbers>| deed.spot.quoted(&grid.kernel);
-        let told = |deed| format!("{} {}", quoted(deed), detail(deed));
+        let told = |deed: &Deed<Numbers>| {
+            format!("{} {}", deed.spot.quoted(&grid.kernel, true), detail(deed))
+        };
         let who = match site.action {
             Action::Barrier => "it is missed by",
             _ => "it happens in",
         };
         let nature = first.target.nature();
         let (others, rest) = self.others.split_at(self.others.len().min(MOST_OTHERS));
-        let rest = rest.iter().map(quoted);
+        let rest = rest.iter().map(|it| it.spot.quoted(&grid.kernel, false));
         diagnosis = diagnosis
             .note(told(first))
             .note(format!("{who} {}", grid.crowd(first.crowd)))

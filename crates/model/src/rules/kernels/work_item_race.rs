@@ -109,12 +109,15 @@ impl Rule for WorkItemRace {
                 it.spot.verb(),
                 it.part(*at),
                 spot.verb(),
-                spot.quoted(&grid.kernel)
+                spot.quoted(&grid.kernel, spot.site == first.numbers.spot.site)
             )
         });
         let rival = &first.numbers.spot;
         let remark = format!("another work-item {} here", rival.verb());
-        diagnosis.excerpts.truncate(1);
+        // The rival is often among the other accesses too.
+        let twice = rival.excerpt(format!("{} here", rival.verb()));
+        let twice = twice.filter(|_| rival.site != first.spot.site);
+        diagnosis.excerpts.retain(|it| Some(it) != twice.as_ref());
         (diagnosis.excerpts).extend(
             rival
                 .excerpt(remark)

@@ -71,6 +71,11 @@ enum Trouble {
         folder: String,
         absent: Vec<String>,
     },
+    /// The file is in this folder, which -I names in quotes.
+    QuotesKept {
+        file: String,
+        folder: String,
+    },
     Unsupported,
     Refused,
 }
@@ -210,6 +215,18 @@ fn missing_include(
         .as_ref()
         .is_some_and(|line| line.text.contains('<'));
     let paths = options.values("-I");
+    let quoted = paths.iter().find_map(|it| {
+        let folder = it
+            .text
+            .strip_prefix(['"', '\''])?
+            .strip_suffix(['"', '\''])?;
+        let has_file = facts.folder.join(folder).join(file).is_file();
+        let (file, folder) = (file.into(), folder.into());
+        has_file.then(|| (it.range.clone(), Trouble::QuotesKept { file, folder }))
+    });
+    if quoted.is_some() {
+        return quoted;
+    }
     let absent: Vec<_> = paths
         .iter()
         .filter(|it| {
@@ -269,6 +286,14 @@ impl Rule for BuildOptions {
                 "no such folder",
                 format!("name its folder with -I and an absolute path; a relative one counts from the working directory, {folder}"),
             ),
+            Trouble::QuotesKept { file, folder } => (
+                format!("cannot find the included file {file}, though it is in {folder}: the driver likely keeps the quotes around that folder"),
+                "the quotes become part of the path",
+                match folder.contains(' ') {
+                    true => "name the folder without quotes, by a link or a relative path that has no space".into(),
+                    false => format!("pass -I{folder} without quotes; on PoCL, POCL_EXTRA_BUILD_FLAGS=-I{folder} does so for a program that you cannot change"),
+                },
+            ),
             Trouble::Unsupported => (
                 format!("is given the option {part}, which the driver's log objects to"),
                 "refused here",
@@ -277,6 +302,10 @@ impl Rule for BuildOptions {
             Trouble::Refused => (format!("is given options that the driver refuses: {part}"), "one of these", "leave them out one by one to find it; options for compiling and for linking differ".into()),
         };
         let mut diagnosis = Diagnosis::new(message).help(help);
+        // The specification allows double quotes there.
+        if matches!(self.trouble, Trouble::QuotesKept { .. }) && part.starts_with('"') {
+            diagnosis.cause = Cause::Environment;
+        }
         diagnosis
             .excerpts
             .extend((!part.is_empty()).then(|| self.options.excerpt(self.marked.clone(), remark)));

@@ -66,6 +66,11 @@ impl Scope {
     }
 }
 
+/// The key of the fault that asks for this name.
+pub fn key_of(wanted: &str) -> u64 {
+    std::hash::BuildHasher::hash_one(&rustc_hash::FxBuildHasher, wanted)
+}
+
 impl Rule for KernelName {
     fn describe(&self) -> Diagnosis {
         let Self {
@@ -107,6 +112,6 @@ impl Rule for KernelName {
     }
 
     fn key(&self) -> u64 {
-        std::hash::BuildHasher::hash_one(&rustc_hash::FxBuildHasher, &self.wanted)
+        key_of(&self.wanted)
     }
 }

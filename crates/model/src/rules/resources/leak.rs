@@ -18,8 +18,8 @@ page! {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Leak {
-    tally: Tally,
-    parting: Parting,
+    pub tally: Tally,
+    pub parting: Parting,
 }
 
 /// How the process ended, which tells what it might still have released.
@@ -51,15 +51,13 @@ pub fn grows(it: &Tally, parting: Parting) -> bool {
                 || repeats >= 100
                 || (repeats >= 4 && is_large(64 * MIB))
         }
-        Parting::Orderly => {
+        Parting::Orderly if is_heavy || !it.may_be_held => {
             it.spans_run
                 && (dropped >= 64
                     || (repeats >= 16 && is_heavy)
                     || (dropped >= 16 && is_large(256 * MIB)))
         }
-        Parting::Untidy | Parting::CutShort => {
-            it.spans_run && (dropped >= 10_000 || (dropped >= 32 && is_large(1024 * MIB)))
-        }
+        _ => it.spans_run && (dropped >= 10_000 || (dropped >= 32 && is_large(1024 * MIB))),
     }
 }
 

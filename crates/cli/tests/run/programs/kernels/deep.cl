@@ -76,7 +76,7 @@ kernel void unset(global int *data, int wrong) {
     int lane, spare, sum, start; if (!WRONG) lane = 0; for (; lane < 1; lane = 1) data[0] = 0; // => unwritten-value | variable `lane`
     int copy = spare * 2, chosen = data[63] ? 1 : copy;
     if (!WRONG) sum = 0; sum += chosen; // => unwritten-value | variable `sum`
-    if (!WRONG) start = 1; int end = start + 1; data[1] = end; // => unwritten-value | variable `start` | `end` in line
+    if (!WRONG) start = 1; int end = start + 1; data[1] = end; // => unwritten-value | variable `start` | `end`
     for (int round = 0; round < 2; round++) { int late; if (round == 0 || !WRONG) late = 1; data[2] = late; } // => unwritten-value | variable `late`
     data[3] = largest(data, 0, wrong) + sum;
 }

@@ -1,0 +1,148 @@
+//! What is known of each binding: the libraries that only pass an OpenCL call on.
+
+use crate::Stance;
+use crate::rules::kernels::{unwritten_value, work_item_race};
+use crate::rules::programs::kernel_name;
+use crate::rules::queries::{query_size, query_unavailable};
+use serde::{Deserialize, Serialize};
+
+/// A wrapper whose users never write the C that a rule's help is put in.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Binding {
+    PyOpenCl,
+    OpenClHpp,
+}
+
+/// How to tell a binding's frames, and what it does of its own accord.
+pub struct Traits {
+    /// The terms that help is put in, if not C's.
+    pub terms: Option<Binding>,
+    /// Parts of the paths of its native modules. These hold no lock while they call OpenCL.
+    pub modules: &'static [&'static str],
+    /// Parts of the paths of its source files.
+    pub sources: &'static [&'static str],
+    /// Starts of its functions' names.
+    pub names: &'static [&'static str],
+    /// Parts of the paths of its scripts.
+    pub scripts: &'static [&'static str],
+    /// The name of its scripts' folder and a file in it, which tell a copy that is not installed.
+    pub checkout: Option<(&'static str, &'static str)>,
+    /// The first that applies counts.
+    pub habits: &'static [Habit],
+}
+
+/// A fault that is not held against the binding's user.
+pub struct Habit {
+    pub rule: &'static crate::Page,
+    pub sign: Sign,
+    /// The stance that it gets, and why. None if it is not even worth a note.
+    pub excuse: Option<(Stance, &'static str)>,
+}
+
+/// What tells a habit from the user's own mistake.
+pub enum Sign {
+    Always,
+    /// More than one of the binding's script frames lead to the call.
+    Indirect,
+    /// The call passes through the script function of this name.
+    Function(&'static str),
+    /// The call passes through the script whose path ends so.
+    Script(&'static str),
+    /// The call asks for the kernel of this name.
+    Kernel(&'static str),
+}
+
+const NONE: Traits = Traits {
+    terms: None,
+    modules: &[],
+    sources: &[],
+    names: &[],
+    scripts: &[],
+    checkout: None,
+    habits: &[],
+};
+
+const IN_SCAN: Option<(Stance, &str)> = Some((
+    Stance::Harmless,
+    "this is in PyOpenCL's own scan, and needs no change of yours unless its input is unwritten",
+));
+
+pub static BINDINGS: [Traits; 4] = [
+    Traits {
+        terms: Some(Binding::PyOpenCl),
+        modules: &["/pyopencl/_cl."],
+        names: &["pyopencl::"],
+        scripts: &["-packages/pyopencl/", "<pyopencl", "<generated"],
+        // A checkout also holds examples and tests, which are a user's.
+        checkout: Some(("pyopencl", "invoker.py")),
+        habits: &[
+            // A property that the user reads takes one frame.
+            Habit {
+                rule: &query_unavailable::PAGE,
+                sign: Sign::Indirect,
+                excuse: None,
+            },
+            Habit {
+                rule: &query_size::PAGE,
+                sign: Sign::Always,
+                excuse: Some((
+                    Stance::Harmless,
+                    "PyOpenCL has chosen that size, not the script",
+                )),
+            },
+            // It looks for this attribute, and a program takes any that it lacks for a kernel.
+            Habit {
+                rule: &kernel_name::PAGE,
+                sign: Sign::Kernel("_source"),
+                excuse: None,
+            },
+            Habit {
+                rule: &kernel_name::PAGE,
+                sign: Sign::Function("__getattr__"),
+                excuse: Some((
+                    Stance::Question,
+                    "PyOpenCL takes each unknown attribute of a program for a kernel, and raises AttributeError",
+                )),
+            },
+            Habit {
+                rule: &work_item_race::PAGE,
+                sign: Sign::Script("/scan.py"),
+                excuse: IN_SCAN,
+            },
+            Habit {
+                rule: &unwritten_value::PAGE,
+                sign: Sign::Script("/scan.py"),
+                excuse: IN_SCAN,
+            },
+        ],
+        ..NONE
+    },
+    Traits {
+        terms: Some(Binding::OpenClHpp),
+        sources: &["/opencl.hpp", "/cl2.hpp", "/cl.hpp"],
+        names: &["cl::"],
+        ..NONE
+    },
+    Traits {
+        sources: &["/boost/compute/"],
+        names: &["boost::compute::"],
+        ..NONE
+    },
+    Traits {
+        names: &["opencl3::", "cl3::", "opencl_sys::", "ocl::", "ocl_core::"],
+        ..NONE
+    },
+];
+
+impl Traits {
+    pub fn of_module(path: &str) -> Option<&'static Self> {
+        let has_it = |it: &&Self| it.modules.iter().any(|part| path.contains(part));
+        BINDINGS.iter().find(has_it)
+    }
+
+    pub fn of_function(name: &str) -> Option<&'static Self> {
+        let has_it = |it: &&Self| it.names.iter().any(|start| name.starts_with(start));
+        BINDINGS.iter().find(has_it)
+    }
+}
