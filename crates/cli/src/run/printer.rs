@@ -125,10 +125,10 @@ impl Printer {
                     "clwhy: further findings are not shown; --json FILE keeps them all\n",
                 );
             }
-            (Some(_), ..=MOST_FINDINGS, Some(index @ ..MOST_FOLLOWERS)) => {
-                if self.followers_shown.insert((slot.finding, index)) {
-                    output::to_stderr(&self.renderer.follower(finding, &finding.followers[index]));
-                }
+            (Some(_), ..=MOST_FINDINGS, Some(index @ ..MOST_FOLLOWERS))
+                if self.followers_shown.insert((slot.finding, index)) =>
+            {
+                output::to_stderr(&self.renderer.follower(finding, &finding.followers[index]));
             }
             (Some(before), ..=MOST_FINDINGS, _) if before < finding.severity => {
                 output::to_stderr(&self.renderer.graver(finding, before));
