@@ -15,7 +15,10 @@ const MOST_TAILORED: usize = 3;
 
 /// Each leaves out fewer checks than the one before.
 #[derive(Default)]
-pub struct Tailorings(Mutex<Vec<(BTreeSet<u32>, Result<Arc<Built>, Reason>)>>);
+pub struct Tailorings(Mutex<Vec<Tailoring>>);
+
+/// The sites whose checks are left out, and the build.
+type Tailoring = (BTreeSet<u32>, Result<Arc<Built>, Reason>);
 
 pub struct Built {
     pub program: Own,

@@ -20,6 +20,9 @@ use std::sync::{Arc, Mutex, OnceLock};
 /// Each answer can uncover other conditionals, and so raise another question.
 const MOST_ROUNDS: usize = 16;
 
+/// A kernel's index, and the most registers that a work-item may have.
+type Variant = (usize, Option<u64>);
+
 /// One build of one of the program's programs, for one device.
 pub struct Build {
     pub recipe: Recipe,
@@ -27,8 +30,7 @@ pub struct Build {
     pub identity: u64,
     device: u64,
     rewritten: OnceLock<Result<Arc<Twin>, Reason>>,
-    /// By the kernel's index, and the most registers that a work-item may have.
-    builds: Mutex<FxHashMap<(usize, Option<u64>), Arc<Tailorings>>>,
+    builds: Mutex<FxHashMap<Variant, Arc<Tailorings>>>,
     pub spare_reports: Spares,
 }
 
