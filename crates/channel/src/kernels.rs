@@ -58,6 +58,7 @@ pub struct Candidate {
 #[derive(Debug, Serialize, Deserialize)]
 pub struct TestBuild {
     pub source: Source,
+    pub kernel: String,
     pub device: String,
     pub circumstances: Circumstances,
 }

@@ -20,7 +20,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::mpsc::{self, RecvTimeoutError};
 
-/// With more checks than these, or a barrier, a twin is hard for the compilers of CPU drivers.
+/// With more checks than these, deep ones or a barrier, a twin is hard for the compilers of CPU drivers.
 const MOST_EASY_CHECKS: usize = 200;
 /// Compilers recurse deeply.
 const STACK_BYTES: usize = 64 << 20;
@@ -51,17 +51,18 @@ pub fn build(stage: Stage, order: Order) -> Result<Built, Reason> {
     let is_cpu = driver
         .device_number(device, CL_DEVICE_TYPE)
         .is_some_and(|it| it & CL_DEVICE_TYPE_CPU != 0);
+    let is_hard =
+        stage.sanitizer.settings.deep || order.kernel.gathers || order.checks > MOST_EASY_CHECKS;
     let test = match &order.units[..] {
-        [source] if is_cpu && (order.kernel.gathers || order.checks > MOST_EASY_CHECKS) => {
-            Some(Box::new(TestBuild {
-                source: source.clone(),
-                device: name,
-                circumstances: stage.call.circumstances(),
-            }))
-        }
+        [source] if is_cpu && is_hard => Some(Box::new(TestBuild {
+            source: source.clone(),
+            kernel: order.kernel.name.clone(),
+            device: name,
+            circumstances: stage.call.circumstances(),
+        })),
         _ => None,
     };
-    let program = process.board.twins.while_waiting(number, true, || {
+    let (program, kernel) = process.board.twins.while_waiting(number, true, || {
         (process.link).ask_of_twin(
             TwinMessage::MayBuild(candidate, test),
             limit.saturating_mul(2),
@@ -70,15 +71,15 @@ pub fn build(stage: Stage, order: Order) -> Result<Built, Reason> {
         let (units, link_options) = (order.units, order.link_options);
         let awaited = Arc::new(());
         let waiter = Arc::downgrade(&awaited);
+        let name = order.kernel.name.clone();
         let work = move || {
             let is_awaited = || waiter.strong_count() > 0;
-            _ = sender.send(compile_and_link(
-                &driver,
-                device,
-                &units,
-                &link_options,
-                is_awaited,
-            ));
+            let program = compile_and_link(&driver, device, &units, &link_options, is_awaited);
+            // Rusticl goes on compiling when a kernel is created.
+            _ = sender.send(program.and_then(|program| {
+                let kernel = program.kernel(&name).ok_or(Reason::Missing)?;
+                Ok((program, kernel))
+            }));
         };
         os::spawn_without_signals(STACK_BYTES, work).or(Err(Reason::NoMemory))?;
         built.recv_timeout(limit).unwrap_or_else(|error| {
@@ -91,6 +92,7 @@ pub fn build(stage: Stage, order: Order) -> Result<Built, Reason> {
         })
     })?;
     Ok(Built {
+        first_kernel: Some(kernel).into(),
         program,
         number,
         trust: Trust::default(),

@@ -21,6 +21,8 @@ pub struct Tailorings(Mutex<Vec<Tailoring>>);
 type Tailoring = (BTreeSet<u32>, Result<Arc<Built>, Reason>);
 
 pub struct Built {
+    /// Until a stand-in takes it.
+    pub first_kernel: Mutex<Option<Own>>,
     pub program: Own,
     /// Stands for it in messages and on the board.
     pub number: u16,

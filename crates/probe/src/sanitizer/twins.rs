@@ -121,7 +121,9 @@ impl Build {
         if let Some(kept) = kept.filter(|it| Arc::ptr_eq(&it.built, &built)) {
             return Ok(kept);
         }
-        let kernel = built.program.kernel(&kernel.name).ok_or(Reason::Missing)?;
+        let first = lock(&built.first_kernel).take();
+        let kernel = first.or_else(|| built.program.kernel(&kernel.name));
+        let kernel = kernel.ok_or(Reason::Missing)?;
         Ok(StandIn { kernel, built })
     }
 }

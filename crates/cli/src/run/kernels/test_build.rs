@@ -17,6 +17,7 @@ pub struct TestBuilding {
     loader: Option<PathBuf>,
     device: String,
     source: Source,
+    kernel: String,
 }
 
 impl Job for TestBuilding {
@@ -41,7 +42,8 @@ impl TestBuilding {
         reporter.step(BUILDING);
         let program = context.program(&self.source.text).ok()?;
         program.build(&self.source.options).ok()?;
-        // PoCL does the hard part of its work only for a launch or a binary.
+        // Rusticl does the hard part of its work for a kernel, and PoCL for a launch or a binary.
+        program.kernel(&self.kernel).ok()?;
         program.info(CL_PROGRAM_BINARY_SIZES).ok().map(drop)
     }
 }
@@ -57,6 +59,7 @@ pub fn try_out(test: TestBuild, time_limit: Duration) -> Result<(), Mishap> {
         loader: test.circumstances.loader.map(PathBuf::from),
         device: test.device,
         source: test.source,
+        kernel: test.kernel,
     };
     let outcome = driver::run(&job, &conditions).ok();
     match outcome
