@@ -47,6 +47,10 @@ pub enum Message {
         build: u64,
         digest: u64,
     },
+    /// The reply is [`Reply::Variable`].
+    Variable {
+        address: u64,
+    },
     /// The program loads a binary. The reply is [`Reply::Source`].
     SourceOf {
         digest: u64,
@@ -138,6 +142,7 @@ pub enum Reply {
     },
     Signature(Option<Signature>),
     Source(Option<Translation>),
+    Variable(Option<clwhy_model::Variable>),
     Surroundings(Surroundings),
     Footprints(Result<Vec<Footprint>, Unread>),
     Rewritten(Result<Rewritten, Reason>),

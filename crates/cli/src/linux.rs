@@ -58,3 +58,17 @@ pub fn is_safe_from_others(folder: &Path) -> bool {
         })
     })
 }
+
+/// Whether the process has this very file in its memory, and not one that was since replaced.
+pub fn has_loaded(pid: i32, path: &std::path::Path) -> bool {
+    use std::os::unix::ffi::OsStrExt;
+    let (Ok(maps), Ok(path)) = (
+        std::fs::read(format!("/proc/{pid}/maps")),
+        path.canonicalize(),
+    ) else {
+        return false;
+    };
+    // The line of a file that is gone ends in "(deleted)".
+    let mut lines = maps.split(|it| *it == b'\n');
+    lines.any(|it| it.ends_with(path.as_os_str().as_bytes()))
+}

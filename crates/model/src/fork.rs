@@ -1,6 +1,7 @@
 //! What a forked child does with the objects of its ancestors.
 
 use crate::objects::{Named, Object};
+use crate::rules::process::gap::Scope;
 use crate::rules::process::used_after_fork::UsedAfterFork;
 use crate::{Check, Model, Site, Stance};
 use clwhy_api::param::Meaning;
@@ -27,7 +28,8 @@ impl Model {
             has_waited: AtomicBool::new(false),
             reported: AtomicBool::new(false),
         });
-        child.admit_unseen_objects();
+        // A command or a wait that concerns an inherited object is a finding of its own.
+        child.admit(Scope::Objects, Handle::NULL);
         child
     }
 }

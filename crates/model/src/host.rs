@@ -29,6 +29,13 @@ pub struct HeapBlock {
     pub size: u64,
 }
 
+/// A global or static variable.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Variable {
+    pub name: Option<String>,
+    pub addresses: std::ops::Range<u64>,
+}
+
 /// One activation of a function, known by its return address and the place on the stack of that.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Frame {
@@ -62,6 +69,9 @@ pub trait Host {
 
     /// The heap block that this address lies in, if the host knows of one.
     fn heap_block(&self, address: Address) -> Option<HeapBlock>;
+
+    /// The variable that this address lies in, if a symbol table has it. This may wait.
+    fn variable(&self, address: Address) -> Option<Variable>;
 
     /// Where the block was allocated. None if a closer look casts doubt on the block.
     fn allocation(&self, block: HeapBlock) -> Option<StackId>;

@@ -31,6 +31,7 @@ mod peek;
 mod record;
 mod rehearsal;
 pub mod rules;
+mod span_index;
 mod spirv;
 mod suspicion;
 mod text;
@@ -45,7 +46,7 @@ pub use fault::Stance;
 pub use holdings::{
     CardQuestion, CardUse, Gauge, HostBound, HostRoom, Peak, Surroundings, Tally, Tenant,
 };
-pub use host::{FindingId, Frame, HeapBlock, Host, Site, StackId, ThreadId, Watchpoint};
+pub use host::{FindingId, Frame, HeapBlock, Host, Site, StackId, ThreadId, Variable, Watchpoint};
 pub use injection::resource_error;
 pub use objects::{Build, Cache, Image};
 pub use order::{Manner, Wait};

@@ -13,7 +13,7 @@ use clwhy_channel::board::Entry;
 use clwhy_channel::{Answer, Circumstances};
 use clwhy_model::{
     Build, CardQuestion, Doubt, Fault, FindingId, Frame, Gauge, HeapBlock, Host, RehearsedDevice,
-    Site, StackId, Stance, Surroundings, Tally, ThreadId, Wait, Watchpoint,
+    Site, StackId, Stance, Surroundings, Tally, ThreadId, Variable, Wait, Watchpoint,
 };
 use std::cell::Cell;
 
@@ -145,6 +145,10 @@ impl Host for CallInProgress<'_> {
 
     fn heap_block(&self, address: Address) -> Option<HeapBlock> {
         heap::block(address)
+    }
+
+    fn variable(&self, address: Address) -> Option<Variable> {
+        self.thread.process.link.variable_at(address.0)
     }
 
     fn allocation(&self, block: HeapBlock) -> Option<StackId> {

@@ -28,3 +28,4 @@ mod sanitizer;
 mod stacks;
 mod thread;
 mod trace;
+mod unfollowed;

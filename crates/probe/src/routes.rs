@@ -63,7 +63,7 @@ pub fn find(origin: Origin, call: CallId, function: usize) -> Option<usize> {
 pub fn add(origin: Origin, function: impl Fn(CallId) -> usize) -> Option<usize> {
     let index = USED.fetch_add(1, Relaxed);
     let Some(targets) = TARGETS.get(index) else {
-        HAS_BLIND_SPOT.store(true, Relaxed);
+        note_blind_spot();
         return None;
     };
     for (slot, call) in targets.iter().zip(CallId::ALL) {
@@ -105,19 +105,9 @@ pub fn extension(parent: usize, platform: u64, call: CallId, function: usize) ->
     Some(route)
 }
 
-/// The program has fetched a function that is not in the call table. If it can make objects or
-/// change them, the model no longer knows all.
-pub fn note_unhooked(name: &[u8]) {
-    let verbs: [&[u8]; 9] = [
-        b"Create", b"Enqueue", b"Import", b"Alloc", b"Set", b"Retain", b"Release", b"Remap",
-        b"Update",
-    ];
-    if verbs
-        .iter()
-        .any(|verb| name.windows(verb.len()).any(|part| part == *verb))
-    {
-        HAS_BLIND_SPOT.store(true, Relaxed);
-    }
+/// The program has been given a function with no hook before it.
+pub fn note_blind_spot() {
+    HAS_BLIND_SPOT.store(true, Relaxed);
 }
 
 pub fn has_blind_spot() -> bool {

@@ -12,6 +12,10 @@ const FOR_THE_AUTHOR: &str = "the fault is in the program, not in the machine: i
 pub struct Places(Symbolizer);
 
 impl Places {
+    pub fn variable(&mut self, module: &std::path::Path, offset: u64) -> Option<symbols::Extent> {
+        self.0.variable(module, offset)
+    }
+
     pub fn locate(&mut self, stack: &PlacedStack) -> Located {
         let native = stack.native.iter().map(|(module, offset)| CodeAddress {
             module: module.into(),

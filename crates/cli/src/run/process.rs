@@ -4,10 +4,10 @@ use super::footprints::Launches;
 use super::holdings::Census;
 use super::kernels::Sightings;
 use super::watch::Watch;
-use crate::ledger::Key;
+use crate::ledger::{Key, Places};
 use clwhy_channel::board::RecentCall;
 use clwhy_channel::{Draft, Module, PlacedStack, ProcessId, SharedBoard, Stack};
-use clwhy_model::{Fault, Site, Stance};
+use clwhy_model::{Fault, Site, Stance, Variable};
 
 /// A process that has made an OpenCL call.
 pub struct Process {
@@ -53,6 +53,24 @@ impl Process {
             draft.diagnosis.know_of_kernel_checks();
         }
         draft
+    }
+
+    /// The variable at this address, or the gap between two.
+    pub fn variable_at(&self, address: u64, places: &mut Places) -> Option<Variable> {
+        let module = self
+            .modules
+            .iter()
+            .find(|it| it.addresses.contains(&address))?;
+        let path = std::path::Path::new(&module.path);
+        // A file that was rebuilt since it was loaded has other symbols.
+        crate::linux::has_loaded(self.pid, path).then_some(())?;
+        let (span, name) = places.variable(path, address.wrapping_sub(module.bias))?;
+        let place = |at: u64| {
+            at.saturating_add(module.bias)
+                .clamp(module.addresses.start, module.addresses.end)
+        };
+        let addresses = place(span.start)..place(span.end);
+        Some(Variable { name, addresses })
     }
 
     pub fn stack_of(&self, call: &RecentCall) -> PlacedStack {

@@ -38,6 +38,9 @@ pub struct Located {
     pub is_users: bool,
 }
 
+/// Addresses in a module, and the variable that has them, if any does.
+pub type Extent = (std::ops::Range<u64>, Option<String>);
+
 pub struct Symbolizer {
     modules: FxHashMap<PathBuf, Module>,
     debug_root: PathBuf,
@@ -116,6 +119,10 @@ impl Symbolizer {
         }
         frames.extend(script);
         frames
+    }
+
+    pub fn variable(&mut self, module: &Path, offset: u64) -> Option<Extent> {
+        self.module(module).variable(offset)
     }
 
     fn module(&mut self, path: &Path) -> &mut Module {

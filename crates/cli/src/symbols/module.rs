@@ -65,6 +65,13 @@ impl Module {
         distance.is_some_and(|distance| distance < 64)
     }
 
+    pub fn variable(&self, address: u64) -> Option<super::Extent> {
+        let (span, symbol) = self.elf.as_ref()?.variable_at(address);
+        // A function's static variable gets a number, as in `weights.0`, and a copy a version.
+        let bare = |it: &str| name::readable(it.split(['.', '@']).next().unwrap_or(it));
+        Some((span, symbol.as_deref().map(bare)))
+    }
+
     /// At least one frame: the functions inlined at `address`, then the one that holds them.
     pub fn frames(&mut self, address: u64, detail: Detail) -> Vec<Frame> {
         if let Some(frames) = self.known.get(&(address, detail)) {

@@ -31,3 +31,33 @@ fn memory_follows_the_live_objects_and_a_repeated_fault_is_one_finding() {
     // It has had to read the program's debug information by then.
     assert!(clwhy < clwhy_before + MOST_FOR_FAULTS_KIB, "{}", run.stdout);
 }
+
+#[test]
+fn a_chain_on_short_lived_queues_takes_memory_in_step_with_its_length() {
+    /// A clock of its own for each command would take 32 KiB a link.
+    const MOST_KIB_A_LINK: u64 = 8;
+    const LINKS: u64 = 4000;
+    let run = crate::harness::run(&format!(
+        r#"cl_mem buffer = clCreateBuffer(context, 0, 64, NULL, NULL);
+        static cl_event links[{LINKS} + 1]; links[0] = clCreateUserEvent(context, NULL);
+        clSetUserEventStatus(links[0], CL_COMPLETE);
+        for (int i = 0; i <= {LINKS}; i++) {{
+            if (i % {LINKS} == 0) system("grep VmHWM /proc/$PPID/status");
+            if (i == {LINKS}) break;
+            cl_command_queue own = clCreateCommandQueue(context, device, 0, NULL);
+            must(clEnqueueFillBuffer(own, buffer, "x", 1, 0, 64, 1, &links[i], &links[i + 1]), "the fill");
+            clReleaseCommandQueue(own);
+        }}
+        clEnqueueReadBuffer(queue, buffer, CL_TRUE, 0, 64, host, 1, &links[{LINKS}], NULL);
+        for (int i = 0; i <= {LINKS}; i++) clReleaseEvent(links[i]);"#
+    ));
+    run.assert_clean();
+    let kib = run
+        .stdout
+        .split_whitespace()
+        .filter_map(|it| it.parse().ok());
+    let [before, after] = Vec::<u64>::from_iter(kib)[..] else {
+        panic!("{}", run.stdout);
+    };
+    assert!(after < before + MOST_KIB_A_LINK * LINKS, "{}", run.stdout);
+}

@@ -25,7 +25,9 @@ impl Model {
     /// Whether a call has nothing to look for but its own faults.
     #[inline(always)]
     pub(super) fn is_calm(&self) -> bool {
-        self.inheritance.is_none() && !self.host_memory.watches_each_call()
+        self.inheritance.is_none()
+            && !self.host_memory.watches_each_call()
+            && !self.unjudged_polls.exist()
     }
 
     /// None unless the buffer is without host memory, and fits its one device with room to spare.

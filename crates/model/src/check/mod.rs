@@ -10,11 +10,13 @@ mod routine;
 mod shortcut;
 mod streak;
 mod threads;
+mod unfollowed;
 
 pub use controlled::{ArgumentMemory, LaunchedKernel, Storage, source_of};
 pub use lifetime::Released;
 pub use repeat::Repeats;
 pub use routine::Glance;
+pub use threads::Claims;
 
 use crate::failures::{Failures, Leftover};
 use crate::objects::{Cache, Table};
@@ -24,7 +26,7 @@ use clwhy_api::{Call, CallId, Handle, Status, Words};
 use operands::Operands;
 use shortcut::Shortcut;
 use std::cell::{Cell, RefCell};
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicU8, AtomicU64};
 
 /// All that is known of one process.
 #[derive(Default)]
@@ -40,22 +42,14 @@ pub struct Model {
     pub(crate) suspicions: crate::suspicion::Suspicions,
     pub(crate) svm_owners: crate::objects::SvmOwners,
     pub(crate) latest_build: AtomicU64,
-    pub(crate) refused_commands: AtomicU64,
-    partial: AtomicBool,
+    /// How often memory may have been written unseen, or left unwritten by a refusal.
+    pub(crate) unseen_writes: AtomicU64,
+    unseen: AtomicU8,
+    pub(crate) hazards: crate::hazards::OfProcess,
+    pub(crate) callbacks: crate::order::Callbacks,
+    pub(crate) unjudged_polls: record::polls::Unjudged,
     pub(crate) latest_user_event: AtomicU64,
     streaks: streak::Streaks,
-}
-
-impl Model {
-    /// Objects may exist that the model has not seen being created: inherited through `fork`, or
-    /// made by an extension. From now on only the driver can call a handle invalid.
-    pub fn admit_unseen_objects(&self) {
-        self.partial.store(true, Relaxed);
-    }
-
-    pub(crate) fn sees_all(&self) -> bool {
-        !self.partial.load(Relaxed)
-    }
 }
 
 /// What came back from the driver.
@@ -157,6 +151,7 @@ impl<'a> Check<'a> {
                 .take_kernel(self.cache, self.host, self.id, kernel);
         }
         self.inspect();
+        threads::launching(self);
         fork::inspect(self);
         host_memory::before(self);
         self.released = record::anticipate(self);

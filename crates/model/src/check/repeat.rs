@@ -114,6 +114,7 @@ pub(super) fn key(
     hasher.write_u32(host.stack().0);
     model.objects.with_live(cache, call.kernel, |it| {
         let kernel = it.ok()?.typed::<Kernel>()?;
+        kernel.claims.note_launch(host.thread()).then_some(())?;
         hasher.write_u64(kernel.object.serial);
         hash_arguments(&kernel, &mut hasher)
     })?;

@@ -9,7 +9,7 @@ use crate::rules::kernels::unused_dimension;
 use crate::touches::{Enqueued, Target, Touch};
 use crate::{ArgumentUse, Check, Fault, FindingId, Site, lock};
 use clwhy_api::Call;
-use rustc_hash::FxHasher;
+use rustc_hash::{FxHashMap, FxHasher};
 use smallvec::SmallVec;
 use std::hash::{Hash, Hasher};
 use std::sync::atomic::Ordering::Relaxed;
@@ -17,7 +17,10 @@ use std::sync::atomic::Ordering::Relaxed;
 /// After this many suspicions of one kernel, new numbers alone no longer make a new one: a time
 /// step would make one of every launch.
 const MOST_QUESTIONS: u32 = 32;
-const MOST_HELD: usize = 64;
+const MOST_HELD: usize = 1 << 16;
+
+/// By their keys, each with its number in turn.
+pub type Held = FxHashMap<u64, (usize, Site, Fault)>;
 
 type Note<'a> = &'a mut dyn FnMut(FindingId);
 
@@ -176,11 +179,12 @@ fn raise_or_hold(
         return Some(check.suspect_at(key, fault));
     };
     let held = &context.contents.held;
-    let has_room =
-        |all: &[(u64, Site, Fault)]| all.len() < MOST_HELD && all.iter().all(|it| it.0 != key);
+    let has_room = |all: &Held| all.len() < MOST_HELD && !all.contains_key(&key);
     if has_room(&lock(held)) {
         let (site, fault) = fault();
-        lock(held).push((key, site, fault));
+        let mut held = lock(held);
+        let turn = held.len();
+        held.insert(key, (turn, site, fault));
         context.contents.holds.store(true, Relaxed);
     }
     None
@@ -192,7 +196,9 @@ pub fn release_held(check: &Check) -> Option<()> {
         .filter(|it| it.contents.holds.load(Relaxed))?;
     context.contents.holds.store(false, Relaxed);
     let held = std::mem::take(&mut *lock(&context.contents.held));
-    for (key, site, fault) in held {
+    let mut held = Vec::from_iter(held);
+    held.sort_by_key(|(_, (turn, ..))| *turn);
+    for (key, (_, site, fault)) in held {
         check.suspect_at(key, || (site, fault));
     }
     Some(())

@@ -17,10 +17,10 @@ pub use ranges::Ranges;
 pub use state::Contents;
 pub use width::{Wide, Width};
 
+use crate::Check;
 use crate::objects::{Memory, Object};
 use crate::rules::memory::memory_flags::{DEVICE_ACCESS, HOST_ACCESS};
 use crate::touches::{Access, Enqueued, Target, Touch};
-use crate::{Check, Fault, Site};
 use clwhy_api::constants::*;
 use clwhy_api::param::Meaning;
 use clwhy_api::{Address, Call, CallId};
@@ -34,7 +34,7 @@ pub struct OfContext {
     /// A kernel was told of SVM pointers that are none of its arguments.
     reaches_svm_unseen: AtomicBool,
     /// Suspicions of timed launches with their keys, and whether there are any.
-    held: Mutex<Vec<(u64, Site, Fault)>>,
+    held: Mutex<launch::Held>,
     holds: AtomicBool,
 }
 
@@ -122,7 +122,7 @@ fn is_empty(check: &Check, properties: Address) -> bool {
 
 #[inline]
 pub fn fresh(model: &crate::Model, size: u64) -> Contents {
-    Contents::new(size, model.refused_commands.load(Relaxed))
+    Contents::new(size, model.unseen_writes.load(Relaxed))
 }
 
 /// The flags and the host pointer of a call that creates a buffer or an image.
@@ -192,7 +192,7 @@ pub fn after_refusal(check: &Check) {
             CallId::clSetKernelArg | CallId::clSetKernelArgSVMPointer
         )
     {
-        check.model.refused_commands.fetch_add(1, Relaxed);
+        check.model.unseen_writes.fetch_add(1, Relaxed);
     }
 }
 

@@ -13,8 +13,8 @@ const MOST_TAKERS: usize = 6;
 /// Sizes and ranges are in bytes, or in pixels for an image.
 pub struct Contents {
     pub size: u64,
-    /// How many commands had been refused when it was created.
-    pub refusals: u64,
+    /// The model's count of them when it was created.
+    pub unseen_writes: u64,
     /// All of it is written, or may be. That is final, so it is read without the lock.
     settled: AtomicBool,
     /// Counts the changes to its history.
@@ -48,10 +48,10 @@ impl History {
 
 impl Contents {
     #[inline]
-    pub fn new(size: u64, refusals: u64) -> Self {
+    pub fn new(size: u64, unseen_writes: u64) -> Self {
         Self {
             size,
-            refusals,
+            unseen_writes,
             settled: AtomicBool::new(false),
             changes: AtomicU32::new(0),
             history: Mutex::default(),

@@ -68,8 +68,8 @@ impl<'a> View<'a> {
             }
             Target::Host(_) => return None,
         };
-        if contents.refusals != check.model.refused_commands.load(Relaxed)
-            || !check.model.sees_all()
+        if contents.unseen_writes != check.model.unseen_writes.load(Relaxed)
+            || !check.model.sees_writes()
         {
             contents.settle();
             return None;

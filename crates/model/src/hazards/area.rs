@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 const MOST_STEPS: usize = 4096;
 
 /// Rows of bytes in linear memory. Each starts at or after the end of the one before.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Area {
     pub start: u64,
     /// One past the last byte.
@@ -50,6 +50,16 @@ impl Area {
                 slice_pitch,
             },
         })
+    }
+
+    /// With the gaps between its rows.
+    pub fn range(&self) -> std::ops::Range<u64> {
+        self.start..self.end
+    }
+
+    pub fn moved(self, by: u64) -> Self {
+        let (start, end) = (self.start.saturating_add(by), self.end.saturating_add(by));
+        Self { start, end, ..self }
     }
 
     pub fn is_contiguous(&self) -> bool {

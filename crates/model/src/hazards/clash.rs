@@ -4,20 +4,33 @@
 //! the other one end first. Such a clash is put off until the user event has been completed.
 
 use super::history::{Role, Use};
-use crate::objects::{Context, Ref};
 use crate::rules::order::command_race::CommandRace;
 use crate::rules::order::party::{Deed, Party};
 use crate::rules::order::still_mapped::StillMapped;
+use crate::rules::process::gap::Gap;
 use crate::{ArgumentUse, Check, Fault, lock};
 use rustc_hash::FxBuildHasher;
-use std::hash::BuildHasher;
+use std::collections::{BTreeMap, VecDeque};
+use std::hash::{BuildHasher, Hash};
 
-/// Beyond these, the oldest clash that was put off is forgotten.
+/// Of the clashes between two places that were put off, the latest so many stand for all.
 const MOST_PUT_OFF: usize = 256;
 /// A clash between two places is settled again when its numbers differ, up to so many times.
 const MOST_VARIANTS: u64 = 8;
 
-pub fn weigh(check: &Check, context: Ref<Context>, clash: [Use; 2]) {
+pub type PutOff = BTreeMap<u64, VecDeque<[Use; 2]>>;
+
+/// The same for uses that a finding would not tell apart.
+pub fn identity(it: &Use) -> impl Hash + PartialEq + use<> {
+    let argument = match &it.role {
+        Role::Argument { kernel, index, .. } => Some((kernel.identity, *index)),
+        _ => None,
+    };
+    let is_hidden = matches!(it.role, Role::Hidden);
+    (it.command.site, argument, it.may_write(), is_hidden)
+}
+
+pub fn weigh(check: &Check, clash: [Use; 2]) {
     let [earlier, later] = &clash;
     if earlier.may_be_over() || later.may_be_over() {
         return;
@@ -25,27 +38,27 @@ pub fn weigh(check: &Check, context: Ref<Context>, clash: [Use; 2]) {
     if !earlier.command.is_gated() && !later.command.is_gated() {
         return report(check, earlier, later);
     }
-    let mut put_off = lock(&context.hazards.put_off);
-    if put_off.len() == MOST_PUT_OFF {
-        put_off.remove(0);
+    let key = FxBuildHasher.hash_one((identity(earlier), identity(later)));
+    let mut put_off = lock(&check.model.hazards.put_off);
+    let alike = put_off.entry(key).or_default();
+    if alike.len() == MOST_PUT_OFF {
+        alike.pop_front();
     }
-    put_off.push(clash);
+    alike.push_back(clash);
 }
 
 /// A user event has been given its status.
-pub fn weigh_again(check: &Check) -> Option<()> {
-    let context = check.context()?;
-    let put_off = std::mem::take(&mut *lock(&context.hazards.put_off));
-    for clash in put_off {
-        weigh(check, context, clash);
+pub fn weigh_again(check: &Check) {
+    let put_off = std::mem::take(&mut *lock(&check.model.hazards.put_off));
+    for clash in put_off.into_values().flatten() {
+        weigh(check, clash);
     }
-    Some(())
 }
 
 pub fn party(it: &Use) -> Party {
     let deed = match &it.role {
         Role::Reads => Deed::Reads,
-        Role::Writes => Deed::Writes,
+        Role::Writes | Role::Hidden => Deed::Writes,
         Role::Maps { writes, .. } => Deed::Maps { writes: *writes },
         Role::Argument {
             kernel,
@@ -65,14 +78,16 @@ pub fn party(it: &Use) -> Party {
 }
 
 fn report(check: &Check, earlier: &Use, later: &Use) {
+    if [earlier, later]
+        .iter()
+        .any(|it| matches!(it.role, Role::Hidden))
+    {
+        return check.note_gap(Gap::HiddenLaunch(earlier.command.site));
+    }
     let key = |it: &Use, other: &Use| {
-        let argument = match &it.role {
-            Role::Argument { kernel, index, .. } => Some((kernel.identity, *index)),
-            _ => None,
-        };
         let (area, other) = (&it.place.area, &other.place.area);
         let relation = (area.covers(other), area.meets(other).is_some());
-        (it.command.site, argument, it.may_write(), relation)
+        (identity(it), relation)
     };
     let numbers = [earlier, later].map(|it| match &it.role {
         Role::Argument { launch, .. } => (launch.as_deref(), 0),
@@ -82,7 +97,7 @@ fn report(check: &Check, earlier: &Use, later: &Use) {
     let variant = has_launch.then(|| FxBuildHasher.hash_one(numbers) % MOST_VARIANTS);
     check.suspect_at((key(earlier, later), key(later, earlier), variant), || {
         let parties = [party(earlier), party(later)];
-        let sees_all = check.model.sees_all();
+        let sees_all = check.model.sees_order();
         let fault: Fault = match earlier.is_map() {
             true => StillMapped {
                 parties,

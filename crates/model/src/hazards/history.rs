@@ -1,17 +1,20 @@
 //! The uses of one storage that may still be in flight.
 
+use super::archive::Archive;
 use super::place::Place;
-use crate::lock;
 use crate::objects::KernelFacts;
 use crate::order::Command;
-use clwhy_api::Address;
+use crate::touches::{Access, Enqueued, Touch};
+use crate::{Check, lock};
+use clwhy_api::constants::CL_MEM_READ_ONLY;
 use clwhy_api::usage::Launch;
+use clwhy_api::{Address, CallId};
 use smallvec::SmallVec;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, OnceLock};
 
-/// Beyond these, the oldest use is forgotten.
-const MOST_USES: usize = 32;
+/// Beyond these, the oldest use goes to the archive.
+const MOST_RECENT: usize = 32;
 
 /// What one command does to one place.
 #[derive(Clone)]
@@ -33,19 +36,57 @@ pub enum Role {
         /// Only kept where commands can run side by side.
         launch: Option<Arc<Launch>>,
     },
+    /// That of a launch in a command buffer.
+    Hidden,
     /// It lasts until its unmap has ended.
     Maps {
         writes: bool,
         pointer: Address,
         unmap: Arc<OnceLock<Command>>,
+        /// The refusal of its unmap is the finding, and not that it stays open.
+        is_excused: bool,
     },
+}
+
+impl Role {
+    /// `flags` are those of the memory object. None for an unmap, and for what is not followed.
+    pub fn of(
+        check: &Check,
+        enqueued: &Enqueued,
+        touch: &Touch,
+        flags: u64,
+        launch: Option<Arc<Launch>>,
+    ) -> Option<Self> {
+        let read_only = flags & CL_MEM_READ_ONLY != 0;
+        Some(match touch.access {
+            Access::Read => Self::Reads,
+            Access::Write => Self::Writes,
+            Access::Unknown if check.id == CallId::clEnqueueCommandBufferKHR => Self::Hidden,
+            Access::Unknown => Self::Argument {
+                kernel: enqueued.kernel?.facts.clone(),
+                index: touch.argument?,
+                read_only,
+                launch,
+            },
+            Access::Map(_) => Self::Maps {
+                writes: touch.access.maps_for_writing(),
+                pointer: match check.id {
+                    CallId::clEnqueueSVMMap => Address(check.words[3]),
+                    _ => enqueued.returned,
+                },
+                unmap: Arc::default(),
+                is_excused: false,
+            },
+            Access::Unmap(_) => return None,
+        })
+    }
 }
 
 impl Use {
     pub fn may_write(&self) -> bool {
         match self.role {
             Role::Reads => false,
-            Role::Writes => true,
+            Role::Writes | Role::Hidden => true,
             Role::Argument { read_only, .. } => !read_only,
             Role::Maps { writes, .. } => writes,
         }
@@ -67,13 +108,23 @@ impl Use {
         self.last_command().is_some_and(Command::may_have_ended)
     }
 
-    fn precedes(&self, later: &Self) -> bool {
+    pub fn suppose_over(&self) {
+        self.last_command()
+            .inspect(|it| it.ancestry().suppose_end());
+    }
+
+    /// Whether nothing is lost by forgetting it, once `later` is remembered.
+    pub fn is_superseded_by(&self, later: &Self) -> bool {
+        self.may_be_over() || (self.precedes(later) && later.stands_for(self))
+    }
+
+    pub fn precedes(&self, later: &Self) -> bool {
         let last = self.last_command();
         last.is_some_and(|it| it.happens_before(&later.command))
     }
 
     /// Whether the two must not be in progress at once, as far as the calls show.
-    fn excludes(&self, later: &Self) -> bool {
+    pub fn excludes(&self, later: &Self) -> bool {
         let meet = || self.place.area.meets(&later.place.area).is_some();
         (self.may_write() || later.may_write())
             && !self.command.is(&later.command)
@@ -90,7 +141,7 @@ impl Use {
     /// Whether what clashes with `earlier`, which precedes this, would be found here as well.
     fn stands_for(&self, earlier: &Self) -> bool {
         let as_strong = match (&self.role, &earlier.role) {
-            (Role::Writes, _) | (Role::Reads, Role::Reads) => true,
+            (Role::Writes, _) | (Role::Reads, Role::Reads) | (Role::Hidden, Role::Hidden) => true,
             (Role::Maps { writes: a, .. }, Role::Maps { writes: b, .. }) => a >= b,
             (
                 Role::Argument { kernel, index, .. },
@@ -111,22 +162,37 @@ type Argument = (u64, u32, u64);
 
 #[derive(Default)]
 pub struct History {
-    uses: Mutex<Vec<Use>>,
+    uses: Mutex<Uses>,
     /// While there is none, a blocking transfer takes no lock.
     has_uses: AtomicBool,
 }
 
+#[derive(Default)]
+struct Uses {
+    /// Open mappings stay here, however many there are.
+    recent: Vec<Use>,
+    older: Option<Box<Archive>>,
+}
+
+#[derive(Default)]
+pub struct Clashes {
+    /// Latest first.
+    pub uses: Vec<Use>,
+    /// Not all earlier uses could be looked at.
+    pub is_partial: bool,
+}
+
 impl History {
-    /// Adds a use, and returns the earlier ones that it may clash with, latest first.
+    /// Adds a use, and returns the earlier ones that it may clash with.
     /// If the call has waited for its command, there is nothing to remember but a mapping.
-    pub fn enter(&self, new: &Use, has_waited: bool) -> Vec<Use> {
+    pub fn enter(&self, new: &Use, has_waited: bool) -> Clashes {
         let lasts = !has_waited || new.is_map();
-        let mut clashes = Vec::new();
+        let mut clashes = Clashes::default();
         if !lasts && !self.has_uses.load(Relaxed) {
             return clashes;
         }
-        let mut uses = lock(&self.uses);
-        uses.retain(|earlier| {
+        let Uses { recent, older } = &mut *lock(&self.uses);
+        recent.retain(|earlier| {
             if earlier.may_be_over() {
                 return false;
             }
@@ -134,21 +200,27 @@ impl History {
                 return !new.stands_for(earlier);
             }
             if earlier.excludes(new) {
-                clashes.insert(0, earlier.clone());
+                clashes.uses.push(earlier.clone());
             }
             true
         });
+        clashes.uses.reverse();
+        older.take_if(|it| it.may_be_over());
+        if let Some(older) = older {
+            clashes.is_partial = !older.search(new, &mut clashes.uses);
+        }
         if lasts {
-            if uses.len() == MOST_USES {
-                let oldest = uses.iter().position(|it| it.last_command().is_some());
-                uses.remove(oldest.unwrap_or_default());
+            if recent.len() >= MOST_RECENT
+                && let Some(oldest) = recent.iter().position(|it| it.last_command().is_some())
+            {
+                older.get_or_insert_default().add(recent.remove(oldest));
             }
             // Most memory has one use at a time, and a program may hold very many objects.
-            let room = usize::from(uses.is_empty());
-            uses.reserve_exact(room);
-            uses.push(new.clone());
+            let room = usize::from(recent.is_empty());
+            recent.reserve_exact(room);
+            recent.push(new.clone());
         }
-        self.has_uses.store(!uses.is_empty(), Relaxed);
+        (self.has_uses).store(!recent.is_empty() || older.is_some(), Relaxed);
         clashes
     }
 
@@ -161,9 +233,15 @@ impl History {
         argument: Argument,
         numbers: Option<&Arc<Launch>>,
     ) -> bool {
-        let mut uses = lock(&self.uses);
+        let Uses { recent, older } = &mut *lock(&self.uses);
+        if older
+            .as_mut()
+            .is_some_and(|it| it.may_be_over() || !it.precedes(command))
+        {
+            return false;
+        }
         let mut same = None;
-        for it in uses.iter_mut() {
+        for it in recent {
             match &it.role {
                 _ if !it.command.is_earlier_on_lane_of(command) => return false,
                 Role::Maps { .. } => return false,
@@ -195,7 +273,7 @@ impl History {
 
     /// `command` ends the latest mapping of this view that has this pointer.
     pub fn unmap(&self, view: u64, mapped: Address, command: &Command) {
-        for it in lock(&self.uses).iter().rev() {
+        for it in lock(&self.uses).recent.iter().rev() {
             if let Role::Maps { pointer, unmap, .. } = &it.role
                 && (it.place.view.serial, *pointer) == (view, mapped)
                 && unmap.set(command.clone()).is_ok()
@@ -205,21 +283,61 @@ impl History {
         }
     }
 
-    /// Removes and returns the mappings of this view that have no unmap.
+    /// An unmap with this pointer was refused. It was meant for the mapping that the pointer leads
+    /// into, or else for the nearest, unless it only `repeats` an unmap.
+    pub fn excuse(&self, view: u64, given: Address, repeats: bool) {
+        let mut uses = lock(&self.uses);
+        let open = uses.recent.iter_mut();
+        let open = open.filter(|it| it.place.view.serial == view && it.last_command().is_none());
+        let rated = open.filter_map(|it| {
+            let Role::Maps {
+                pointer,
+                is_excused,
+                ..
+            } = &mut it.role
+            else {
+                return None;
+            };
+            let is_outside =
+                given.0.wrapping_sub(pointer.0) >= it.place.area.end - it.place.area.start;
+            (!is_outside || !repeats)
+                .then(|| ((is_outside, given.0.abs_diff(pointer.0)), is_excused))
+        });
+        if let Some((_, is_excused)) = rated.min_by_key(|(distance, _)| *distance) {
+            *is_excused = true;
+        }
+    }
+
+    /// Removes the mappings of this view that have no unmap, and returns those that have no excuse.
     pub fn take_mappings(&self, view: u64) -> SmallVec<[Use; 1]> {
         let is_open = |it: &mut Use| it.place.view.serial == view && it.last_command().is_none();
-        lock(&self.uses).extract_if(.., is_open).collect()
+        let is_forgotten = |it: &Use| {
+            matches!(
+                it.role,
+                Role::Maps {
+                    is_excused: false,
+                    ..
+                }
+            )
+        };
+        let recent = &mut lock(&self.uses).recent;
+        recent
+            .extract_if(.., is_open)
+            .filter(is_forgotten)
+            .collect()
     }
 
     /// The program may learn of the end of these uses without a call that shows it.
     pub fn suppose_over(&self) {
-        let uses = lock(&self.uses);
-        let commands = uses.iter().filter_map(Use::last_command);
-        commands.for_each(|it| it.ancestry().suppose_end());
+        let mut uses = lock(&self.uses);
+        uses.recent.iter().for_each(Use::suppose_over);
+        if let Some(mut older) = uses.older.take() {
+            older.suppose_over();
+        }
     }
 
     pub fn clear(&self) {
-        *lock(&self.uses) = Vec::new();
+        *lock(&self.uses) = Uses::default();
     }
 }
 
@@ -243,17 +361,35 @@ mod tests {
         }
     }
 
-    #[test]
-    fn commands_that_nothing_waits_for_take_bounded_room() {
-        let (history, queue, other) =
-            (History::default(), Timeline::new(true), Timeline::new(true));
-        for round in 0..1000 {
-            assert!(history.enter(&write(&queue, 4 * round), false).is_empty());
+    fn history_of_writes(queue: &Timeline, count: u64) -> History {
+        let history = History::default();
+        for round in 0..count {
+            let clashes = history.enter(&write(queue, 4 * round), false);
+            assert!(clashes.uses.is_empty() && !clashes.is_partial);
         }
-        assert_eq!(lock(&history.uses).len(), MOST_USES);
-        assert_eq!(history.enter(&write(&other, 3994), true).len(), 2);
+        history
+    }
+
+    #[test]
+    fn a_use_is_remembered_until_it_has_ended() {
+        for in_order in [true, false] {
+            let (queue, other) = (Timeline::new(in_order), Timeline::new(true));
+            let history = history_of_writes(&queue, 1000);
+            for offset in [2, 2002, 3994] {
+                assert_eq!(history.enter(&write(&other, offset), true).uses.len(), 2);
+            }
+            queue.everything().observe_end();
+            assert!(history.enter(&write(&other, 2), true).uses.is_empty());
+            assert!(history.is_empty());
+        }
+    }
+
+    #[test]
+    fn uses_that_had_to_be_forgotten_are_owned_up_to_where_they_could_race() {
+        let (queue, other) = (Timeline::new(true), Timeline::new(true));
+        let history = history_of_writes(&queue, 140_000);
+        assert!(history.enter(&write(&other, 2), true).is_partial);
         queue.everything().observe_end();
-        assert!(history.enter(&write(&other, 3994), true).is_empty());
-        assert!(lock(&history.uses).is_empty());
+        assert!(!history.enter(&write(&other, 2), true).is_partial);
     }
 }

@@ -4,12 +4,15 @@
 //! earlier one that does not precede it, if one of the two may write. What a kernel does with an
 //! argument is left to its source, so a clash is handed over as a suspicion.
 
+mod alias;
+mod archive;
 mod area;
 mod clash;
 mod history;
 mod place;
 mod release;
 
+pub use alias::{MOST_SHARERS, note_sharing};
 pub use area::Area;
 pub use clash::weigh_again;
 pub use place::{Place, ViewKind};
@@ -17,14 +20,15 @@ pub use release::{note_destructor, note_refused_unmap, released, svm_freed};
 
 use crate::geometry::Span;
 use crate::objects::{Context, Kernel, Memory, Ref, Setting, SvmBlock};
+use crate::rules::process::gap::Gap;
 use crate::touches::{Access, Enqueued, Extent, Target, Touch};
 use crate::{Check, lock, suspicion};
+use clwhy_api::Address;
 use clwhy_api::constants::*;
 use clwhy_api::usage::Launch;
-use clwhy_api::{Address, CallId};
 use history::{History, Role, Use};
 use std::collections::BTreeMap;
-use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, OnceLock};
 
 #[derive(Default)]
@@ -36,17 +40,24 @@ pub struct OfMemory {
     /// A command other than a map has touched it, so it is not just pinned host memory.
     has_worked: AtomicBool,
     has_destructor: AtomicBool,
-    /// That refusal is the finding, and not the mapping that it leaves open.
-    was_refused_an_unmap: AtomicBool,
+    /// The pointer of its latest unmap.
+    latest_unmapped: AtomicU64,
+    shared: OnceLock<Box<alias::Shared>>,
+}
+
+#[derive(Default)]
+pub struct OfProcess {
+    host: History,
+    put_off: Mutex<clash::PutOff>,
+    /// Two objects have been given the same host memory.
+    has_sharers: AtomicBool,
 }
 
 #[derive(Default)]
 pub struct OfContext {
-    host: History,
     svm: Mutex<BTreeMap<Address, Arc<OfBlock>>>,
     /// One for each in-order queue that it has had, and two for any other.
     width: AtomicU32,
-    put_off: Mutex<Vec<[Use; 2]>>,
 }
 
 struct OfBlock {
@@ -92,8 +103,12 @@ struct Follower<'a> {
 }
 
 #[inline]
-pub fn follow(check: &Check, enqueued: &Enqueued) -> Option<()> {
+pub fn follow(check: &Check, enqueued: &Enqueued, is_repeat: bool) -> Option<()> {
     enqueued.touches.first()?;
+    if !is_repeat {
+        alias::within_command(check, enqueued);
+    }
+    alias::across_objects(check, enqueued);
     let context = check.context()?;
     let kernel = enqueued.kernel.filter(|_| !context.hazards.has_one_lane());
     let follower = Follower {
@@ -130,8 +145,10 @@ impl Follower<'_> {
             Target::Memory(object) => {
                 let memory = object.typed::<Memory>()?;
                 let holder = &place::root(memory).0.detail.hazards;
-                if !matches!(touch.access, Access::Map(_) | Access::Unmap(_)) {
-                    holder.has_worked.store(true, Relaxed);
+                match touch.access {
+                    Access::Map(_) => {}
+                    Access::Unmap(it) => memory.hazards.latest_unmapped.store(it.0, Relaxed),
+                    _ => holder.has_worked.store(true, Relaxed),
                 }
                 let place = Place::in_memory(self.check.host, memory, touch.extent)?;
                 self.enter(&holder.history, touch, place, memory.flags)
@@ -150,7 +167,7 @@ impl Follower<'_> {
             Target::Host(pointer) => {
                 matches!(touch.access, Access::Read | Access::Write).then_some(())?;
                 let place = Place::in_host(*pointer, touch.extent)?;
-                self.enter(&self.context.hazards.host, touch, place, 0)
+                self.enter(&self.check.model.hazards.host, touch, place, 0)
             }
         }
     }
@@ -169,38 +186,23 @@ impl Follower<'_> {
 
     fn enter(&self, history: &History, touch: &Touch, place: Place, flags: u64) -> Option<()> {
         let (check, command) = (self.check, self.enqueued.command);
-        let role = match touch.access {
-            Access::Read => Role::Reads,
-            Access::Write => Role::Writes,
-            Access::Unknown => Role::Argument {
-                kernel: self.enqueued.kernel?.facts.clone(),
-                index: touch.argument?,
-                read_only: flags & CL_MEM_READ_ONLY != 0,
-                launch: self.launch.clone(),
-            },
-            Access::Map(_) => Role::Maps {
-                writes: touch.access.maps_for_writing(),
-                pointer: match check.id {
-                    CallId::clEnqueueSVMMap => Address(check.words[3]),
-                    _ => self.enqueued.returned,
-                },
-                unmap: Arc::default(),
-            },
-            Access::Unmap(pointer) => {
-                history.unmap(place.view.serial, pointer, command);
-                return Some(());
-            }
-        };
+        if let Access::Unmap(pointer) = touch.access {
+            history.unmap(place.view.serial, pointer, command);
+        }
+        let role = Role::of(check, self.enqueued, touch, flags, self.launch.clone())?;
         let new = Use {
             command: command.clone(),
             place,
             role,
         };
         let clashes = history.enter(&new, check.blocks());
+        if clashes.is_partial {
+            check.note_gap(Gap::Commands);
+        }
         // While a call waited for a user event, other threads went on: what they did may follow it.
-        if !clashes.is_empty() && !check.began_gated.get() && !check.found_error() {
-            for earlier in clashes {
-                clash::weigh(check, self.context, [earlier, new.clone()]);
+        if !clashes.uses.is_empty() && !check.began_gated.get() && !check.found_error() {
+            for earlier in clashes.uses {
+                clash::weigh(check, [earlier, new.clone()]);
             }
         }
         Some(())

@@ -1,7 +1,7 @@
 //! The end of a memory object, an SVM block or the program, and the mappings that are open then.
 
 use super::clash::party;
-use super::history::{History, Use};
+use super::history::Use;
 use super::place;
 use crate::objects::{Context, Memory, Ref};
 use crate::rules::order::never_unmapped::NeverUnmapped;
@@ -15,8 +15,10 @@ pub fn note_destructor(memory: Ref<Memory>) {
     memory.hazards.has_destructor.store(true, Relaxed);
 }
 
-pub fn note_refused_unmap(memory: Ref<Memory>) {
-    memory.hazards.was_refused_an_unmap.store(true, Relaxed);
+pub fn note_refused_unmap(memory: Ref<Memory>, pointer: Address) {
+    let repeats = memory.hazards.latest_unmapped.load(Relaxed) == pointer.0 && !pointer.is_null();
+    let history = &place::root(memory).0.detail.hazards.history;
+    history.excuse(memory.object.serial, pointer, repeats);
 }
 
 /// Nothing of the program's keeps it any longer.
@@ -24,7 +26,7 @@ pub fn released(check: &Check, memory: Ref<Memory>) {
     let holder = place::root(memory).0;
     let history = &holder.hazards.history;
     if !history.is_empty() {
-        let forgotten = take_forgotten_mappings(memory, history);
+        let forgotten = history.take_mappings(memory.object.serial);
         report_mappings(check, forgotten, is_staging(holder));
         if memory.hazards.has_destructor.load(Relaxed) {
             history.suppose_over();
@@ -39,13 +41,6 @@ pub fn released(check: &Check, memory: Ref<Memory>) {
     {
         released(check, parent);
     }
-}
-
-/// The open mappings of this object, unless the program has tried to end one and failed.
-fn take_forgotten_mappings(memory: Ref<Memory>, history: &History) -> impl Iterator<Item = Use> {
-    let mappings = history.take_mappings(memory.object.serial).into_iter();
-    let has_tried = memory.hazards.was_refused_an_unmap.load(Relaxed);
-    mappings.filter(move |_| !has_tried)
 }
 
 fn is_staging(holder: Ref<Memory>) -> bool {
@@ -81,8 +76,8 @@ impl Model {
         for object in self.objects.live() {
             if let Some(memory) = object.typed::<Memory>() {
                 let holder = place::root(memory).0;
-                let forgotten = take_forgotten_mappings(memory, &holder.hazards.history);
-                open.extend(forgotten.map(|it| (it, is_staging(holder))));
+                let forgotten = holder.hazards.history.take_mappings(object.serial);
+                open.extend(forgotten.into_iter().map(|it| (it, is_staging(holder))));
             } else if let Some(context) = object.typed::<Context>() {
                 let blocks: Vec<_> = lock(&context.hazards.svm).values().cloned().collect();
                 let mappings = blocks.iter().flat_map(|it| it.history.take_mappings(0));

@@ -11,7 +11,7 @@ use crate::rules::host_memory::Use;
 use crate::rules::host_memory::host_memory_changed::HostMemoryChanged;
 use crate::rules::host_memory::host_memory_freed::{HostMemoryFreed, Loss};
 use crate::touches::{Access, Enqueued, Extent, Target, Touch};
-use crate::{Check, Fault, Frame, Site, lock};
+use crate::{Check, Fault, Frame, Site, hazards, lock};
 use clwhy_api::constants::{CL_MEM_READ_ONLY, CL_MEM_USE_HOST_PTR, CL_MEM_WRITE_ONLY};
 use clwhy_api::queries::CL_MEM_SIZE;
 use clwhy_api::{Address, CallId, Handle};
@@ -22,7 +22,6 @@ use std::sync::{Arc, Mutex};
 const SMALLEST_SWEEP: usize = 64;
 /// A kernel may be launched without pause, so after this many uses the looks get rarer.
 const EAGER_LOOKS: u64 = 8;
-const MOST_DUE: usize = 32;
 
 pub struct Backing {
     region: Region,
@@ -158,6 +157,15 @@ pub fn created(check: &Check, handle: Handle) -> Option<()> {
     let region = Region::bytes(start, size)?;
     let range = region.range();
     memory.transfers.allow_change(&range);
+    let mut sharers = Vec::new();
+    memory.backings.retain_within(&range, |object, backing| {
+        sharers.push((object.clone(), backing.region.start().0));
+        true
+    });
+    sharers.sort_by_key(|(it, _)| std::cmp::Reverse(it.serial));
+    for (other, its_start) in sharers.iter().take(hazards::MOST_SHARERS) {
+        hazards::note_sharing(check, [(new, start.0), (other.typed()?, *its_start)]);
+    }
     // An image's rows may have gaps, which are the program's to change.
     let shared = memory.backings.share(&range)
         || new.image().is_some()
@@ -203,7 +211,7 @@ fn reads_all(root: Ref<Memory>, backing: &Backing, touch: &Touch) -> bool {
 impl Backing {
     /// Whether the host has written behind OpenCL's back. Each change is told once.
     fn differs(&self, check: &Check, state: &mut State) -> bool {
-        let differs = |it: &mut _| self.region.differs_from(*it, check.host, self.watched);
+        let differs = |it: &mut _| self.region.differs_from(*it, check, self.watched);
         state.is_worth_a_look() && state.fingerprint.take_if(differs).is_some()
     }
 
@@ -320,9 +328,8 @@ pub fn enqueued(check: &Check, enqueued: &Enqueued) {
             }
             let is_compared = reads_all(root, backing, touch) && state.is_worth_a_look();
             if !state.is_due && !check.blocks() && (is_compared || backing.frame.is_some()) {
-                let mut due = lock(&backings.due);
-                state.is_due = due.len() < MOST_DUE;
-                due.extend(state.is_due.then(|| root.object.clone()));
+                state.is_due = true;
+                lock(&backings.due).push(root.object.clone());
             }
         }
     }
@@ -331,8 +338,9 @@ pub fn enqueued(check: &Check, enqueued: &Enqueued) {
 /// Looks for what has happened to the memory since its commands were enqueued.
 pub fn before_wait(check: &Check, found: &mut Found) {
     let memory = &check.model.host_memory;
+    let due = lock(&memory.backings.due).len();
     let next = || lock(&memory.backings.due).pop();
-    for object in std::iter::from_fn(next).take(MOST_DUE) {
+    for object in std::iter::from_fn(next).take(due) {
         let Some(backing) = backing_of(&object) else {
             continue;
         };

@@ -113,9 +113,10 @@ impl Region {
         Some(Fingerprint { hash, whole })
     }
 
-    pub fn differs_from(&self, before: Fingerprint, host: &dyn Host, is_there: bool) -> bool {
-        let now = self.hash(host, before.whole, is_there);
-        now.is_some_and(|now| now != before.hash)
+    /// False where a command that is not followed may have made the change.
+    pub fn differs_from(&self, before: Fingerprint, check: &Check, is_there: bool) -> bool {
+        let now = self.hash(check.host, before.whole, is_there);
+        now.is_some_and(|now| now != before.hash) && check.model.sees_host_writes()
     }
 
     fn hash(&self, host: &dyn Host, whole: bool, is_there: bool) -> Option<u64> {

@@ -12,6 +12,7 @@ mod backings;
 mod early_use;
 mod fingerprint;
 mod overflow;
+mod pending;
 mod svm;
 mod transfers;
 mod users;
@@ -80,7 +81,7 @@ impl Model {
     ) -> Found {
         let (memory, mut found) = (&self.host_memory, Found::new());
         let loss = LazyCell::new(|| stack().map(|stack| Loss::Released(by, stack)));
-        let loss = || loss.filter(|_| self.sees_all());
+        let loss = || loss.filter(|_| self.sees_order());
         memory.deliveries.release(&range);
         transfers::release(memory, &range, &loss, &mut found);
         backings::release(memory, &range, &loss, &mut found);
@@ -89,10 +90,11 @@ impl Model {
 
     /// What the program leaves unfinished as it exits.
     pub fn faults_at_exit(&self) -> Found {
-        match self.sees_all() {
-            true => transfers::never_awaited(&self.host_memory),
-            false => Found::new(),
+        let mut found = self.polls_at_exit();
+        if self.sees_order() {
+            found.extend(transfers::never_awaited(&self.host_memory));
         }
+        found
     }
 }
 
@@ -108,7 +110,7 @@ fn has_returned(host: &dyn Host, address: Address, frame: Frame) -> bool {
 
 /// These calls have been accepted, and the faults explain nothing about the call in progress.
 fn report(check: &Check, found: Found) {
-    for (site, fault) in found.into_iter().filter(|_| check.model.sees_all()) {
+    for (site, fault) in found.into_iter().filter(|_| check.model.sees_order()) {
         let stance = fault.stance();
         let finding = check.host.raise(site, fault, stance);
         check.host.answer(finding, Some(CL_SUCCESS), false);

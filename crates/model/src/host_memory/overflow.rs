@@ -1,4 +1,4 @@
-//! Holds each pointer that comes with a size against the heap block or stack frame that it points into.
+//! Holds each pointer that comes with a size against the heap block, stack frame or variable that it points into.
 
 use super::fingerprint::Region;
 use super::named_argument;
@@ -6,7 +6,7 @@ use crate::geometry::Rect;
 use crate::rules::host_memory::host_overflow::{Home, HostOverflow, Reach};
 use crate::rules::memory::host_pointer::TAKES_POINTER;
 use crate::touches::{Access, Touch};
-use crate::{Check, HeapBlock};
+use crate::{Check, HeapBlock, Variable};
 use clwhy_api::constants::CL_MEM_OBJECT_IMAGE1D_ARRAY;
 use clwhy_api::param::Meaning;
 use clwhy_api::queries::{CL_PROGRAM_BINARIES, CL_PROGRAM_BINARY_SIZES};
@@ -53,10 +53,24 @@ fn outgrown(check: &Check, region: Region) -> Option<Home> {
         return (end > frame.slot.0).then_some(Home::Stack { room });
     }
     let holds_the_end = |block: HeapBlock| end - block.start.0 <= block.size;
-    let block = host.heap_block(pointer).filter(|it| !holds_the_end(*it))?;
+    let Some(block) = host.heap_block(pointer) else {
+        return outgrown_variable(check, region);
+    };
+    (!holds_the_end(block)).then_some(())?;
     // A rectangle's pointer may lie before its array, by as much as the origin adds.
     let begins_elsewhere = host.heap_block(region.start()).is_some_and(holds_the_end);
     (!begins_elsewhere).then(|| on_heap(check, block, pointer))?
+}
+
+fn outgrown_variable(check: &Check, region: Region) -> Option<Home> {
+    let (pointer, start, end) = (region.pointer(), region.start(), region.range().end);
+    let Variable { name, addresses } = check.host.variable(pointer)?;
+    // A rectangle that begins past the variable may be meant for whatever lies there.
+    (end > addresses.end && addresses.contains(&start.0)).then_some(Home::Static {
+        name: name?,
+        size: addresses.end - addresses.start,
+        offset: pointer.0 - addresses.start,
+    })
 }
 
 fn require(

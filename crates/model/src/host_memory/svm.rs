@@ -132,7 +132,7 @@ pub fn free(check: &Check, pointer: Address, found: &mut Found) {
     let site = check.site();
     let user = blocks(check).retire(block, Some(site)).in_flight(|_| true);
     // The driver calls a program's function for `clEnqueueSVMFree` once it is safe to free.
-    let is_programs_choice = || check.model.sees_all() && !check.host.is_called_by_driver();
+    let is_programs_choice = || check.model.sees_order() && !check.host.is_called_by_driver();
     if let Some(user) = user.filter(|_| is_programs_choice()) {
         return check.raise(SvmFreed::InFlight {
             block,
@@ -217,7 +217,7 @@ pub fn enqueued(check: &Check, enqueued: &Enqueued) {
 
 fn free_in_turn(check: &Check, Enqueued { command, .. }: &Enqueued, block: SvmBlock) {
     // Behind a user event, the program may let any other command go first.
-    let is_due = !command.is_gated() && check.model.sees_all();
+    let is_due = !command.is_gated() && check.model.sees_order();
     let users = blocks(check).retire(block, is_due.then_some(command.site));
     if let Some(user) = users.in_flight(|it| is_due && !it.happens_before(command)) {
         check.raise(SvmFreed::InFlight {

@@ -1,27 +1,30 @@
 //! Non-blocking transfers, until the program sees them end.
 
 use super::fingerprint::{Fingerprint, Region};
+use super::pending::{Pending, Shelf};
 use super::users::is_in_flight;
-use super::{Found, HostMemory, Range, has_returned, overlap};
+use super::{Found, HostMemory, Range, has_returned};
 use crate::objects::{Memory, Object};
 use crate::order::{Ancestry, Command};
 use crate::rules::host_memory::host_memory_changed::HostMemoryChanged;
 use crate::rules::host_memory::host_memory_freed::{HostMemoryFreed, Loss};
 use crate::rules::host_memory::read_not_awaited::ReadNotAwaited;
+use crate::rules::process::gap::Gap;
 use crate::touches::{Access, Enqueued, Extent, Target, Touch};
 use crate::{Check, Fault, Frame, lock};
 use clwhy_api::CallId;
-use std::collections::VecDeque;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 
-/// Beyond this the oldest is forgotten, which bounds the cost of a call.
-const MOST_TRANSFERS: usize = 128;
+/// Beyond this one is forgotten for each new one, and the run says so.
+const MOST_TRANSFERS: usize = 1 << 16;
+/// What a call spends on transfers that a later wait or sweep will come to in any case.
+const MOST_LOOKS: usize = 128;
 
-struct Transfer {
-    command: Command,
+pub struct Transfer {
+    pub command: Command,
     region: Region,
-    range: Range,
+    pub range: Range,
     /// Whether the host memory is its destination.
     fills: bool,
     /// The buffer or image at its other end.
@@ -38,7 +41,7 @@ struct Transfer {
 
 #[derive(Default)]
 struct State {
-    list: VecDeque<Transfer>,
+    list: Pending,
     /// Commands that may write to host memory, and that the list does not hold.
     other_writers: Ancestry,
 }
@@ -73,7 +76,7 @@ impl Transfer {
                     .frame
                     .is_some_and(|it| host.frame_holding(start) == Some(it))
         };
-        let differs = |before| self.region.differs_from(before, host, is_there());
+        let differs = |before| self.region.differs_from(before, check, is_there());
         let fault = if self.frame.is_some_and(|it| has_returned(host, start, it)) {
             self.lost(Loss::Returned(check.site()))
         } else if self.fingerprint.is_some_and(differs) {
@@ -90,27 +93,56 @@ impl Transfer {
     }
 }
 
-impl State {
-    fn is_being_written(&self, range: &Range) -> bool {
-        let writes =
-            |it: &Transfer| it.fills && overlap(&it.range, range) && !it.command.has_ended();
-        !self.other_writers.has_ended() || self.list.iter().any(writes)
+impl Transfer {
+    /// A destination that has only a supposed end still explains a change.
+    fn is_over(&self) -> bool {
+        self.command.has_ended() || (!self.fills && self.command.may_have_ended())
     }
 
-    fn add(&mut self, new: Transfer) {
-        let is_covered = |old: &Transfer| {
-            old.range == new.range
-                && old.fills == new.fills
-                && old.command.happens_before(&new.command)
-        };
-        self.list
-            .retain(|old| !old.command.has_ended() && !is_covered(old));
-        if self.list.len() == MOST_TRANSFERS
-            && let Some(oldest) = self.list.pop_front().filter(|it| it.fills)
-        {
-            self.other_writers.merge(&oldest.command.ancestry());
+    fn shelf(&self) -> Shelf {
+        match (self.fills, self.fingerprint) {
+            (true, _) => Shelf::Destinations,
+            (false, Some(_)) => Shelf::Guarded,
+            (false, None) => Shelf::OtherSources,
         }
-        self.list.push_back(new);
+    }
+}
+
+impl State {
+    fn is_being_written(&self, range: &Range) -> bool {
+        let mut writers = self.list.overlapping(Shelf::Destinations, range);
+        !self.other_writers.has_ended() || writers.any(|it| !it.command.has_ended())
+    }
+
+    /// Returns whether one that is in flight had to make room.
+    fn add(&mut self, new: Transfer) -> bool {
+        let is_covered = |old: &mut Transfer| {
+            old.is_over()
+                || (old.range == new.range
+                    && old.fills == new.fills
+                    && old.command.happens_before(&new.command))
+        };
+        for shelf in Pending::SHELVES {
+            (self.list).take_within(shelf, &new.range, MOST_LOOKS, is_covered);
+        }
+        self.list.sweep(4, Transfer::is_over);
+        let is_full = self.list.len() >= MOST_TRANSFERS;
+        let dropped = is_full.then(|| self.list.remove_first()).flatten();
+        if let Some(dropped) = dropped.as_ref().filter(|it| it.fills) {
+            self.other_writers.merge(&dropped.command.ancestry());
+        }
+        let shelf = new.shelf();
+        self.list.add(new, shelf);
+        dropped.is_some_and(|it| is_in_flight(&it.command))
+    }
+
+    /// Drops the fingerprints of the sources there, after a last `look` at each.
+    fn unguard(&mut self, range: &Range, mut look: impl FnMut(&mut Transfer)) {
+        for mut it in (self.list).take_within(Shelf::Guarded, range, usize::MAX, |_| true) {
+            look(&mut it);
+            it.fingerprint = None;
+            self.list.add(it, Shelf::OtherSources);
+        }
     }
 }
 
@@ -122,32 +154,28 @@ impl Transfers {
     fn update<R>(&self, change: impl FnOnce(&mut State) -> R) -> R {
         let mut state = lock(&self.state);
         let result = change(&mut state);
-        self.exist.store(!state.list.is_empty(), Ordering::Release);
+        self.exist.store(state.list.len() > 0, Ordering::Release);
         result
     }
 
-    fn each(&self, visit: impl FnMut(&mut Transfer)) {
+    fn visit(&self, visit: impl FnOnce(&mut State)) {
         if self.exist() {
-            lock(&self.state).list.iter_mut().for_each(visit);
+            visit(&mut lock(&self.state));
         }
     }
 
     /// Also keeps the caller from returning, and reusing memory, while another thread examines it.
     pub fn forget_the_ended(&self) {
-        self.update(|state| state.list.retain(|it| !it.command.has_ended()));
+        self.update(|state| state.list.sweep(MOST_LOOKS, Transfer::is_over));
     }
 
     /// OpenCL itself may change these addresses from now on.
     pub fn allow_change(&self, range: &Range) {
-        self.each(|it| {
-            if overlap(&it.range, range) {
-                it.fingerprint = None;
-            }
-        });
+        self.visit(|state| state.unguard(range, |_| {}));
     }
 
     pub fn mark_reported(&self, command: &Command) {
-        self.each(|it| it.awaited |= it.command.is(command));
+        self.visit(|state| state.list.of(command).for_each(|it| it.awaited = true));
     }
 
     pub fn is_being_written(&self, range: &Range) -> bool {
@@ -162,12 +190,17 @@ pub fn before_command(check: &Check, touches: &[Touch], found: &mut Found) {
             continue;
         };
         let overwrites = touch.access != Access::Read;
-        check.model.host_memory.transfers.each(|it| {
-            if overwrites && overlap(&it.range, &range) {
-                it.examine(check, found);
-                it.fingerprint = None;
-            } else if it.range == range {
-                it.examine(check, found);
+        check.model.host_memory.transfers.visit(|state| {
+            if overwrites {
+                state.unguard(&range, |it| it.examine(check, found));
+            }
+            for shelf in Pending::SHELVES {
+                state.list.take_within(shelf, &range, MOST_LOOKS, |it| {
+                    if overwrites || it.range == range {
+                        it.examine(check, found);
+                    }
+                    false
+                });
             }
         });
     }
@@ -175,23 +208,26 @@ pub fn before_command(check: &Check, touches: &[Touch], found: &mut Found) {
 
 pub fn before_wait(check: &Check, found: &mut Found) {
     let awaited = check.awaited();
-    check.model.host_memory.transfers.each(|it| {
-        if awaited.includes(&it.command) {
+    check.model.host_memory.transfers.visit(|state| {
+        state.list.each_among(&awaited, |it| {
             it.awaited = true;
             it.examine(check, found);
-        }
+            true
+        })
     });
 }
 
-/// A program may poll without pause, so the looks get rarer.
+/// A program may poll without pause, so the looks get rarer. Each transfer has at least one.
 pub fn before_poll(check: &Check, polled: &Ancestry, found: &mut Found) {
-    check.model.host_memory.transfers.each(|it| {
-        if polled.includes(&it.command) {
-            it.polls += 1;
+    let mut looks = 0;
+    check.model.host_memory.transfers.visit(|state| {
+        state.list.each_among(polled, |it| {
+            (it.polls, looks) = (it.polls + 1, looks + 1);
             if it.polls.is_power_of_two() {
                 it.examine(check, found);
             }
-        }
+            it.polls == 1 || looks < MOST_LOOKS
+        })
     });
 }
 
@@ -253,7 +289,9 @@ fn begin(check: &Check, enqueued: &Enqueued, region: Region, fills: bool) {
         awaited: false,
         polls: 0,
     };
-    memory.transfers.update(|state| state.add(transfer));
+    if memory.transfers.update(|state| state.add(transfer)) {
+        check.note_gap(Gap::Transfers);
+    }
 }
 
 pub fn release(
@@ -267,17 +305,15 @@ pub fn release(
     }
     let mut lost = Vec::new();
     memory.transfers.update(|state| {
-        while let Some(index) = state.list.iter().position(|it| overlap(&it.range, range)) {
-            lost.extend(
-                state
-                    .list
-                    .remove(index)
-                    .filter(|it| it.is_in_flight(memory)),
-            );
+        for shelf in Pending::SHELVES {
+            lost.extend(state.list.take_within(shelf, range, usize::MAX, |_| true));
         }
     });
     // One release is one mistake, however many pieces of the block are under way.
-    if let Some(transfer) = lost.first()
+    if let Some(transfer) = lost
+        .iter()
+        .filter(|it| it.is_in_flight(memory))
+        .min_by_key(|it| it.command.position())
         && let Some(loss) = loss()
     {
         found.push((transfer.command.site, transfer.lost(loss)));

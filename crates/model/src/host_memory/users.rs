@@ -3,10 +3,11 @@
 use crate::order::Command;
 use crate::rules::host_memory::Use;
 use crate::touches::Enqueued;
+use rustc_hash::FxHashSet;
 use std::sync::Arc;
 
-/// Commands that nothing orders; any one of them serves to show a fault.
-const MOST_USERS: usize = 32;
+/// With more than these, they are weeded only each time that their room is used up.
+const FEW: usize = 32;
 
 /// A command behind a user event that has failed never runs.
 pub fn is_in_flight(command: &Command) -> bool {
@@ -26,16 +27,23 @@ impl Users {
     pub fn add(&mut self, enqueued: &Enqueued) {
         let command = enqueued.command;
         let is_covered = |old: &Command| old.is(command) || old.happens_before(command);
-        self.0
-            .retain(|(old, _)| !old.has_ended() && !is_covered(old));
-        if self.0.len() < MOST_USERS {
-            let kernel = enqueued.kernel.map(|kernel| kernel.facts.name.clone());
-            self.0.push((command.clone(), kernel));
+        let is_full = self.0.len() > FEW && self.0.len() == self.0.capacity();
+        if is_full || self.0.len() <= FEW {
+            (self.0).retain(|(old, _)| !old.has_ended() && !is_covered(old));
         }
+        if is_full {
+            let mut lanes = FxHashSet::default();
+            self.0.reverse();
+            self.0.retain(|(it, _)| lanes.insert(it.position().0));
+            self.0.reverse();
+            self.0.reserve(self.0.len());
+        }
+        let kernel = enqueued.kernel.map(|kernel| kernel.facts.name.clone());
+        self.0.push((command.clone(), kernel));
     }
 
     pub fn have_ended(&self) -> bool {
-        self.0.iter().all(|(command, _)| command.has_ended())
+        self.0.iter().rev().all(|(command, _)| command.has_ended())
     }
 
     /// One that is in flight and that `counts`.

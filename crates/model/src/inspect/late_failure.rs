@@ -1,15 +1,14 @@
 //! A kernel's fault surfaces at whichever call next hears from the device.
 
-use crate::objects::{Kernel, Object, Queue};
+use crate::Check;
+use crate::objects::{Kernel, Object};
 use crate::order::Launch;
 use crate::rules::launch::kernel_fault::KernelFault;
 use crate::rules::resources::watchdog;
-use crate::{Check, lock};
 use clwhy_api::Status;
 use clwhy_api::constants::CL_DEVICE_TYPE_GPU;
 use clwhy_api::queries::{CL_DEVICE_KERNEL_EXEC_TIMEOUT_NV, CL_DEVICE_TYPE};
 use clwhy_api::status::*;
-use std::sync::Weak;
 
 fn is_telling(status: Status) -> bool {
     matches!(
@@ -30,12 +29,9 @@ pub fn follows_earlier(check: &Check, status: Status) -> bool {
 
 /// The launches on any queue of the call's context that the program has not seen end.
 pub fn running_in_context(check: &Check) -> Vec<Launch> {
-    let queues = check.context().map(|it| lock(&it.queues).clone());
     let mut running = Vec::new();
-    for queue in queues.iter().flatten().filter_map(Weak::upgrade) {
-        if let Some(queue) = queue.typed::<Queue>() {
-            running.extend(queue.timeline.everything().running_launches());
-        }
+    if let Some(context) = check.context() {
+        context.each_timeline(|it| running.extend(it.everything().running_launches(usize::MAX)));
     }
     running
 }
@@ -53,7 +49,7 @@ pub fn blame_launches(check: &Check, status: Status) -> bool {
     let Some(context) = check.context().filter(|_| is_telling(status)) else {
         return false;
     };
-    let mut launches = check.awaited().running_launches().into_vec();
+    let mut launches = check.awaited().running_launches(usize::MAX).into_vec();
     // A fault takes all queues with it, but a failed event concerns only those that wait for it.
     if launches.is_empty() && matches!(status, CL_OUT_OF_RESOURCES | NVIDIA_KERNEL_FAULT) {
         launches = running_in_context(check);

@@ -14,6 +14,7 @@ pub struct Kernel {
     pub facts: Arc<KernelFacts>,
     /// The thread that made it or changed it last, or 0.
     pub thread: AtomicU32,
+    pub claims: crate::check::Claims,
     slots: Box<[Slot]>,
     /// Its `CL_KERNEL_EXEC_INFO_SVM_PTRS`.
     pub listed_svm: std::sync::Mutex<Vec<Address>>,
@@ -189,6 +190,7 @@ impl Kernel {
             listed_svm: Default::default(),
             facts,
             thread: AtomicU32::new(0),
+            claims: Default::default(),
             slots,
         }
     }
@@ -207,6 +209,7 @@ impl Kernel {
     pub fn set(&self, index: u32, setting: Setting) {
         if let Some(slot) = self.slots.get(index as usize) {
             slot.store(setting);
+            self.claims.note_set(index);
         }
     }
 

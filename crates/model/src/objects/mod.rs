@@ -83,6 +83,15 @@ pub struct Context {
     pub broken_by: OnceLock<FindingId>,
 }
 
+impl Context {
+    pub fn each_timeline(&self, mut visit: impl FnMut(&Timeline)) {
+        let queues = crate::lock(&self.queues).clone();
+        for object in queues.iter().filter_map(std::sync::Weak::upgrade) {
+            object.typed::<Queue>().inspect(|it| visit(&it.timeline));
+        }
+    }
+}
+
 pub struct Queue {
     pub device: Option<Arc<Object>>,
     /// None once `clSetCommandQueueProperty` may have changed them.
@@ -97,7 +106,7 @@ pub struct Event {
     pub ancestry: Ancestry,
     /// Only a user event has one.
     pub gate: Option<Arc<Gate>>,
-    pub polls: crate::record::waits::Polls,
+    pub polls: crate::record::polls::Polls,
 }
 
 impl Event {

@@ -1,76 +1,81 @@
 //! All that something waits for.
 
 use super::command::{Command, Lane, Launch, Loan};
+use super::gate::Gate;
+use super::trie::{Entry, Stage, Trie};
 use crate::{Site, lock};
 use smallvec::SmallVec;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{Arc, OnceLock};
+use std::ops::RangeInclusive;
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 
-/// Only so many gates are kept: they serve to explain a wait, and any one of them does.
-const MOST_GATES: usize = 16;
 /// The first ones are kept: a wait for a later command is one for these too.
 const MOST_LOANS: usize = 4;
 
-/// A user event: a gate that the program opens by giving it a status.
-pub struct Gate {
-    /// Counts the user events of the process, from 1.
+/// The commands of a lane, up to a number.
+#[derive(Clone)]
+pub(super) struct Stretch {
+    pub lane: Arc<Lane>,
     pub number: u64,
-    pub born: Site,
-    pub setting: OnceLock<(i32, Site)>,
-    /// The first command that has it in its wait list.
-    pub first_held: OnceLock<Site>,
-    /// A call to give it a status has begun.
-    pub is_opening: AtomicBool,
-    /// Where the program gave up its last reference, if it had no status then.
-    pub released: OnceLock<Site>,
 }
 
-impl Gate {
-    pub fn new(number: u64, born: Site) -> Self {
-        Self {
-            number,
-            born,
-            setting: OnceLock::new(),
-            first_held: OnceLock::new(),
-            is_opening: AtomicBool::new(false),
-            released: OnceLock::new(),
-        }
+impl Entry for Stretch {
+    const SPENT: Stage = Stage::Ended;
+
+    fn key(&self) -> u64 {
+        self.lane.id
     }
 
-    pub fn note_release(&self, site: Site) {
-        if !self.is_opening.load(Relaxed) {
-            self.released.get_or_init(|| site);
-        }
+    #[inline]
+    fn has_passed(&self, stage: Stage) -> bool {
+        self.number <= self.lane.passed(stage)
     }
 
-    fn is_open(&self) -> bool {
-        matches!(self.setting.get(), Some((0.., _)))
+    fn is_beyond(&self, other: &Self) -> bool {
+        self.number > other.number
+    }
+}
+
+impl Stretch {
+    /// The numbers of those that have not passed this stage.
+    fn before(&self, stage: Stage) -> RangeInclusive<u64> {
+        self.lane.passed(stage) + 1..=self.number
     }
 }
 
 #[derive(Clone, Default)]
 pub struct Ancestry {
-    /// For each lane, the number up to which its commands are included.
-    lanes: SmallVec<[(Arc<Lane>, u64); 1]>,
-    gates: Vec<Arc<Gate>>,
-    /// Gates were left out, and may still be closed.
-    more_gates: bool,
+    /// The latest to be added, which for an event is its own command's. It takes no allocation.
+    head: Option<Stretch>,
+    /// Those of other lanes.
+    rest: Trie<Stretch>,
+    gates: Trie<Arc<Gate>>,
 }
 
 impl Ancestry {
     pub fn of_gate(gate: Arc<Gate>) -> Self {
-        let gates = vec![gate];
         Self {
-            gates,
+            gates: Trie::of(gate),
             ..Self::default()
         }
     }
 
     #[inline]
     pub(super) fn of_lane(lane: Arc<Lane>, number: u64) -> Self {
-        let lanes = [(lane, number)].into();
         Self {
-            lanes,
+            head: Some(Stretch { lane, number }),
+            ..Self::default()
+        }
+    }
+
+    #[inline]
+    pub(super) fn head(&self) -> Option<&Stretch> {
+        self.head.as_ref()
+    }
+
+    pub(super) fn head_alone(&self) -> Self {
+        Self {
+            head: self.head.clone(),
             ..Self::default()
         }
     }
@@ -78,145 +83,175 @@ impl Ancestry {
     /// Whether it holds nothing but commands of this lane.
     #[inline]
     pub(super) fn is_within(&self, lane: &Arc<Lane>) -> bool {
-        let mut lanes = self.lanes.iter();
-        self.gates.is_empty() && !self.more_gates && lanes.all(|(it, _)| Arc::ptr_eq(it, lane))
+        self.gates.is_empty()
+            && self.rest.is_empty()
+            && self.head().is_none_or(|it| Arc::ptr_eq(&it.lane, lane))
     }
 
     #[inline]
     pub fn is_empty(&self) -> bool {
-        self.lanes.is_empty() && self.gates.is_empty() && !self.more_gates
+        self.head.is_none() && self.rest.is_empty() && self.gates.is_empty()
     }
 
     pub fn merge(&mut self, other: &Self) {
-        for (lane, number) in &other.lanes {
-            if *number > lane.ended.load(Relaxed) {
-                self.reach(lane, *number);
+        self.gates.merge(&other.gates);
+        self.rest.merge(&other.rest);
+        let own = self.head.take();
+        for it in own.iter().chain(&other.head) {
+            if !it.has_passed(Stage::Ended) {
+                self.reach(&it.lane, it.number);
             }
         }
-        self.more_gates |= other.more_gates;
-        if !other.gates.is_empty() {
-            self.gates.extend(other.gates.iter().cloned());
-            self.gates.sort_by_key(Arc::as_ptr);
-            self.gates.dedup_by_key(|gate| Arc::as_ptr(gate));
-        }
-        self.forget_the_ended();
+    }
+
+    /// Adds the command, without what it waits for.
+    pub fn add(&mut self, command: &Command) {
+        self.reach(&command.lane, command.number);
     }
 
     pub(super) fn reach(&mut self, lane: &Arc<Lane>, number: u64) {
-        let mut lanes = self.lanes.iter_mut();
-        match lanes.find(|(known, _)| Arc::ptr_eq(known, lane)) {
-            Some((_, reached)) => *reached = number.max(*reached),
-            None => self.lanes.push((lane.clone(), number)),
+        let number = number.max(self.reached(lane));
+        self.leave_out(lane);
+        let lane = lane.clone();
+        let earlier = self.head.replace(Stretch { lane, number });
+        if let Some(earlier) = earlier.filter(|it| !it.has_passed(Stage::Ended)) {
+            self.rest.merge(&Trie::of(earlier));
         }
     }
 
     pub(super) fn leave_out(&mut self, lane: &Arc<Lane>) {
-        self.lanes.retain(|(known, _)| !Arc::ptr_eq(known, lane));
+        if self.head.take_if(|it| it.lane.id == lane.id).is_none() {
+            self.rest.remove(lane.id);
+        }
     }
 
-    fn forget_the_ended(&mut self) {
-        self.gates.retain(|gate| !gate.is_open());
-        self.more_gates |= self.gates.len() > MOST_GATES;
-        self.gates.truncate(MOST_GATES);
-        self.lanes
-            .retain(|(lane, number)| *number > lane.ended.load(Relaxed));
-    }
-
-    pub(super) fn reaches(&self, lane: &Arc<Lane>, number: u64) -> bool {
-        let mut lanes = self.lanes.iter();
-        lanes.any(|(known, reached)| Arc::ptr_eq(known, lane) && *reached >= number)
+    /// The number up to which it includes the lane's commands. Those that have ended may be missing.
+    pub(super) fn reached(&self, lane: &Lane) -> u64 {
+        let head = self.head().filter(|it| it.lane.id == lane.id);
+        (head.or_else(|| self.rest.get(lane.id))).map_or(0, |it| it.number)
     }
 
     pub fn includes(&self, command: &Command) -> bool {
-        self.reaches(&command.lane, command.number)
+        self.reached(&command.lane) >= command.number
+    }
+
+    fn before(&self, stage: Stage) -> impl Iterator<Item = &Stretch> {
+        let head = self.head().filter(|it| !it.has_passed(stage));
+        self.rest.before(stage).chain(head)
+    }
+
+    #[inline]
+    fn has_passed(&self, stage: Stage) -> bool {
+        self.head().is_none_or(|it| it.has_passed(stage)) && self.rest.has_passed(stage)
+    }
+
+    /// For each lane that has any, the [`Command::position`]s of those that are surely in flight.
+    pub fn in_flight(&self) -> impl Iterator<Item = (u64, RangeInclusive<u64>)> {
+        let stage = Stage::MayHaveEnded;
+        let lanes = self
+            .before(stage)
+            .map(move |it| (it.key(), it.before(stage)));
+        lanes.filter(|(_, numbers)| !numbers.is_empty())
     }
 
     /// The program has seen all of these commands end.
     pub fn observe_end(&self) {
-        for (lane, number) in &self.lanes {
-            lane.ended.fetch_max(*number, Relaxed);
+        for it in self.before(Stage::Ended) {
+            it.lane.ended.fetch_max(it.number, Relaxed);
         }
     }
 
     /// The program may see these commands end without a call that shows it.
     pub fn suppose_end(&self) {
-        for (lane, number) in &self.lanes {
-            lane.supposed.fetch_max(*number, Relaxed);
+        for it in self.before(Stage::MayHaveEnded) {
+            it.lane.supposed.fetch_max(it.number, Relaxed);
         }
     }
 
+    #[inline]
     pub fn has_ended(&self) -> bool {
-        let mut lanes = self.lanes.iter();
-        lanes.all(|(lane, number)| lane.ended.load(Relaxed) >= *number)
+        self.has_passed(Stage::Ended)
+    }
+
+    pub fn may_have_ended(&self) -> bool {
+        self.has_passed(Stage::MayHaveEnded)
     }
 
     /// The user events among these that have no status yet, or a failing one.
     pub fn closed_gates(&self) -> impl Iterator<Item = &Gate> {
-        let gates = self.gates.iter().map(Arc::as_ref);
-        gates.filter(|gate| !gate.is_open())
+        self.gates.before(Stage::Ended).map(Arc::as_ref)
     }
 
     pub fn is_gated(&self) -> bool {
-        self.more_gates || self.closed_gates().next().is_some()
+        !self.gates.has_passed(Stage::Ended)
     }
 
-    /// How many of these the program has not seen end.
-    pub(super) fn open_commands(&self) -> u64 {
-        let open =
-            |(lane, number): &(Arc<Lane>, u64)| number.saturating_sub(lane.ended.load(Relaxed));
-        self.lanes.iter().map(open).sum()
+    /// For each lane that has any, how many of these the program has not seen end.
+    pub(super) fn open_commands(&self) -> impl Iterator<Item = u64> {
+        let open = |it: &Stretch| it.number.saturating_sub(it.lane.ended.load(Relaxed));
+        self.before(Stage::Ended).map(open)
     }
 
     pub fn has_unflushed(&self) -> bool {
-        self.lanes
-            .iter()
-            .any(|(lane, number)| *number > lane.issued())
+        !self.has_passed(Stage::Issued)
     }
 
-    /// Of an event's ancestry: the event's own command, which comes last, unless it was flushed.
-    fn unflushed_head(&self) -> Option<&(Arc<Lane>, u64)> {
-        self.lanes
-            .last()
-            .filter(|(lane, number)| *number > lane.issued())
+    /// Of an event's ancestry: the event's own command, unless it was flushed.
+    fn unflushed_head(&self) -> Option<&Stretch> {
+        self.head().filter(|it| !it.has_passed(Stage::Issued))
+    }
+
+    pub fn has_unflushed_head(&self) -> bool {
+        self.unflushed_head().is_some()
     }
 
     /// The event's `command`, if it has not been flushed, as one that `user` relies on.
     pub fn head_as_loan(&self, command: Site, user: Site) -> Option<Loan> {
-        let (lane, number) = self.unflushed_head()?;
+        let Stretch { lane, number } = self.unflushed_head()?;
         Some(lane.loan(*number, command, user))
     }
 
     /// A command of another queue, `user`, waits for the event of `command`.
     pub fn lend_head(&self, command: Site, user: Site) {
-        if let Some((lane, number)) = self.unflushed_head() {
+        if let Some(Stretch { lane, number }) = self.unflushed_head() {
             let loan = lane.loan(*number, command, user);
             let mut loans = lock(&lane.loans);
-            loans.retain(|(number, _)| *number > lane.issued());
+            loans.retain(|(number, _)| *number > lane.passed(Stage::Issued));
             if loans.len() < MOST_LOANS {
                 loans.push((*number, loan));
             }
         }
     }
 
-    /// One of these that another queue waits for, and that is still not flushed.
-    pub fn unflushed_loan(&self) -> Option<Loan> {
-        self.lanes.iter().find_map(|(lane, reached)| {
-            let open = Some(lane.issued() + 1..=*reached).filter(|it| !it.is_empty())?;
-            let loans = lock(&lane.loans);
+    /// One that another queue waits for and that is still not flushed, on the first so many lanes.
+    pub fn unflushed_loan(&self, lanes: usize) -> Option<Loan> {
+        self.before(Stage::Issued).take(lanes).find_map(|it| {
+            let (open, loans) = (it.before(Stage::Issued), lock(&it.lane.loans));
             let (_, loan) = loans.iter().find(|(number, _)| open.contains(number))?;
             Some(loan.clone())
         })
     }
 
-    /// The latest launches among these that the program has not seen end, oldest first.
-    pub fn running_launches(&self) -> SmallVec<[Launch; Launch::MOST_REMEMBERED]> {
+    /// A command that is still not flushed, and whose callback has completed one of the user events.
+    pub fn unflushed_opener(&self) -> Option<Loan> {
+        let mut gates = self.gates.before(Stage::Issued);
+        gates.find_map(|gate| gate.unflushed_opener())
+    }
+
+    /// The latest launches that the program has not seen end, oldest first, of the first so many lanes.
+    pub fn running_launches(&self, lanes: usize) -> SmallVec<[Launch; Launch::MOST_REMEMBERED]> {
         let mut running = SmallVec::new();
-        for (lane, reached) in &self.lanes {
-            let open = lane.ended.load(Relaxed) + 1..=*reached;
-            let launches = lock(&lane.launches);
+        for it in self.before(Stage::Ended).take(lanes) {
+            let (open, launches) = (it.before(Stage::Ended), lock(&it.lane.launches));
             let launches = launches.iter().filter(|(number, _)| open.contains(number));
             running.extend(launches.map(|(_, launch)| launch.clone()));
         }
         running
+    }
+
+    /// Whether all of these come before `later`. Adds to `steps` the lanes that it has looked at.
+    pub fn precedes(&self, later: &Command, steps: &mut u64) -> bool {
+        let mut lanes = self.before(Stage::MayHaveEnded).inspect(|_| *steps += 1);
+        lanes.all(|it| later.follows(&it.lane, it.number))
     }
 }

@@ -1,6 +1,7 @@
 //! The identity of a command.
 
 use super::Ancestry;
+use super::trie::Stage;
 use crate::{Site, ThreadId, lock};
 use serde::{Deserialize, Serialize};
 use std::collections::VecDeque;
@@ -35,6 +36,10 @@ pub struct Loan {
 /// Commands of one queue that follow each other, and how far they are known to have come.
 #[derive(Default)]
 pub(super) struct Lane {
+    /// Counts the lanes of the process.
+    pub id: u64,
+    /// Among those of its queue.
+    pub index: usize,
     pub ended: AtomicU64,
     /// Up to here the program may have learnt of the end in a way that does not show.
     pub supposed: AtomicU64,
@@ -48,10 +53,14 @@ pub(super) struct Lane {
 }
 
 impl Lane {
-    /// The number up to which its commands need no flush.
+    /// The number up to which its commands have passed this stage.
     #[inline]
-    pub fn issued(&self) -> u64 {
-        self.flushed.load(Relaxed).max(self.ended.load(Relaxed))
+    pub fn passed(&self, stage: Stage) -> u64 {
+        self.ended.load(Relaxed).max(match stage {
+            Stage::Issued => self.flushed.load(Relaxed),
+            Stage::MayHaveEnded => self.supposed.load(Relaxed),
+            Stage::Ended => 0,
+        })
     }
 
     pub fn loan(&self, number: u64, command: Site, user: Site) -> Loan {
@@ -99,6 +108,19 @@ impl Command {
             return self.number < later.number;
         }
         self.has_ended() || later.waits.as_ref().is_some_and(|it| it.includes(self))
+    }
+
+    /// Whether its lane or what it waits for puts it after the command with this number.
+    pub(super) fn follows(&self, lane: &Lane, number: u64) -> bool {
+        match lane.id == self.lane.id {
+            true => number < self.number,
+            false => self.awaited().is_some_and(|it| it.reached(lane) >= number),
+        }
+    }
+
+    /// Its lane, and its number there.
+    pub fn position(&self) -> (u64, u64) {
+        (self.lane.id, self.number)
     }
 
     pub fn is(&self, other: &Self) -> bool {

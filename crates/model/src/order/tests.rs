@@ -24,7 +24,7 @@ fn launch(queue: &Timeline, kernel: &str, waits: &Ancestry) -> Ancestry {
 }
 
 fn running(queue: &Timeline) -> Vec<String> {
-    let launches = queue.everything().running_launches();
+    let launches = queue.everything().running_launches(usize::MAX);
     launches.iter().map(|it| it.kernel.to_string()).collect()
 }
 
@@ -80,6 +80,28 @@ fn only_a_barrier_passes_a_user_event_on_in_an_out_of_order_queue() {
     assert_eq!(queue.next_waits_for().closed_gates().count(), 1);
 }
 
+#[test]
+fn any_number_of_user_events_hold_a_command_back_until_the_last_is_set() {
+    let gates = Vec::from_iter((1..=100).map(|number| Arc::new(Gate::new(number, SITE))));
+    let queue = Timeline::new(true);
+    for gate in &gates {
+        launch(&queue, "gated", &Ancestry::of_gate(gate.clone()));
+    }
+    for gate in &gates {
+        assert!(queue.next_waits_for().is_gated());
+        gate.setting.get_or_init(|| (0, SITE));
+    }
+    assert!(!queue.next_waits_for().is_gated());
+}
+
+#[test]
+fn a_queue_tells_when_it_has_run_out_of_lanes() {
+    let (queue, none) = (Timeline::new(false), Ancestry::default());
+    let mut commands =
+        (1..100_000).map(|it| (it, queue.enqueue(SITE, &none, Fence::default(), None)));
+    assert_eq!(commands.find(|_| queue.has_run_out()).unwrap().0, 65_537);
+}
+
 /// A queue, a wait list, the kind of command (0 is a marker, 1 a barrier), and whether it blocks.
 type Step = (usize, Vec<Index>, u8, bool);
 
@@ -132,16 +154,16 @@ proptest! {
     #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(3), cases: 100, ..Default::default() })]
 
     #[test]
-    fn lanes_order_just_what_the_whole_graph_does(steps in steps(timeline::MOST_LANES)) {
+    fn lanes_order_just_what_the_whole_graph_does(steps in steps(32)) {
         prop_assert!(compare(steps).iter().all(|(graph, lanes)| graph == lanes));
     }
 
     #[test]
-    fn once_the_lanes_run_out_they_only_add_order(mut steps in steps(150)) {
-        for step in steps.iter_mut().take(2 * timeline::MOST_LANES) {
+    fn they_do_so_behind_many_independent_commands_too(mut steps in steps(150)) {
+        for step in steps.iter_mut().take(64) {
             (step.0, step.2, step.3) = (3, 2, false);
             step.1.truncate(step.1.len() / 2);
         }
-        prop_assert!(compare(steps).iter().all(|(graph, lanes)| graph <= lanes));
+        prop_assert!(compare(steps).iter().all(|(graph, lanes)| graph == lanes));
     }
 }

@@ -1,15 +1,18 @@
 //! The commands of one queue.
 
 use super::command::Lane;
+use super::trie::Stage;
 use super::{Ancestry, Command, Launch};
 use crate::{Site, lock};
 use std::collections::VecDeque;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 /// With more independent commands in flight than this, the rest count as following each other.
-pub(super) const MOST_LANES: usize = 32;
+const MOST_LANES: usize = 1 << 16;
+/// So many lanes are tried in turn before a new one is made.
+const MOST_TRIED: usize = 8;
 
 /// How a command relates to the others of an out-of-order queue.
 #[derive(Clone, Copy, Default)]
@@ -21,24 +24,56 @@ pub struct Fence {
 pub struct Timeline {
     in_order: bool,
     state: Mutex<State>,
+    ran_out: AtomicBool,
 }
 
 #[derive(Default)]
 struct State {
-    /// Each with the number of its last command.
-    lanes: Vec<(Arc<Lane>, u64)>,
-    /// What any command so far waits for.
+    lanes: Vec<Track>,
+    /// The lane to try next.
+    turn: usize,
+    commands: u64,
+    /// The lanes that have had a command since the last flush.
+    unflushed: Vec<usize>,
+    /// The lanes of an out-of-order queue whose last command is not in `waited_for`.
+    ungathered: Vec<usize>,
+    /// What any command so far waits for. An out-of-order queue gathers its own commands here too.
     waited_for: Ancestry,
     /// What the next command of an out-of-order queue waits for, through barriers.
     floor: Ancestry,
 }
 
-fn new_lane(queue: u64) -> (Arc<Lane>, u64) {
-    let lane = Lane {
-        queue,
-        ..Lane::default()
-    };
-    (Arc::new(lane), 0)
+struct Track {
+    lane: Arc<Lane>,
+    /// The number of its last command.
+    last: u64,
+    is_flushed: bool,
+    is_gathered: bool,
+}
+
+impl Track {
+    /// A queue goes by the id of its first lane.
+    fn new(index: usize, queue: Option<u64>) -> Self {
+        static LANES: AtomicU64 = AtomicU64::new(0);
+        let id = LANES.fetch_add(1, Relaxed);
+        let lane = Lane {
+            id,
+            index,
+            queue: queue.unwrap_or(id),
+            ..Lane::default()
+        };
+        Self {
+            lane: Arc::new(lane),
+            last: 0,
+            is_flushed: true,
+            is_gathered: true,
+        }
+    }
+
+    /// Whether its last command comes before one that waits for `waits`.
+    fn is_free(&self, waits: &Ancestry) -> bool {
+        self.lane.passed(Stage::MayHaveEnded) >= self.last || waits.reached(&self.lane) >= self.last
+    }
 }
 
 /// The oldest launch that has ended or was repeated, so that a loop does not hide those before it.
@@ -59,39 +94,49 @@ fn least_telling(launches: &VecDeque<(u64, Launch)>, ended: u64) -> usize {
 }
 
 impl State {
-    fn everything(&self) -> Ancestry {
-        let mut everything = self.waited_for.clone();
-        for (lane, last) in &self.lanes {
-            if *last > lane.ended.load(Relaxed) {
-                everything.reach(lane, *last);
+    fn everything(&mut self) -> Ancestry {
+        let is_open = |it: &Track| it.last > it.lane.passed(Stage::Ended);
+        for index in self.ungathered.drain(..) {
+            let track = &mut self.lanes[index];
+            track.is_gathered = true;
+            if is_open(track) {
+                self.waited_for.reach(&track.lane, track.last);
             }
+        }
+        let (mut everything, first) = (self.waited_for.clone(), &self.lanes[0]);
+        if is_open(first) {
+            everything.reach(&first.lane, first.last);
         }
         everything
     }
 
-    /// A lane whose last command comes before one that waits for `waits`.
-    fn lane_after(&mut self, waits: &Ancestry) -> usize {
-        let free = |(lane, last): &(Arc<Lane>, u64)| {
-            lane.ended.load(Relaxed) >= *last || waits.reaches(lane, *last)
-        };
-        self.lanes.iter().position(free).unwrap_or_else(|| {
-            if self.lanes.len() < MOST_LANES {
-                self.lanes.push(new_lane(self.lanes[0].0.queue));
-            }
-            self.lanes.len() - 1
+    /// A lane for a command that waits for `waits`. None if there are too many.
+    fn lane_after(&mut self, waits: &Ancestry) -> Option<usize> {
+        let (count, queue) = (self.lanes.len(), self.lanes[0].lane.queue);
+        let awaited = waits.head().filter(|it| it.lane.queue == queue);
+        let in_turn = (0..count.min(MOST_TRIED)).map(|_| {
+            self.turn = (self.turn + 1) % count;
+            self.turn
+        });
+        let mut tried = awaited.map(|it| it.lane.index).into_iter().chain(in_turn);
+        tried.find(|it| self.lanes[*it].is_free(waits)).or_else(|| {
+            (count < MOST_LANES).then(|| self.lanes.push(Track::new(count, Some(queue))))?;
+            Some(count)
         })
     }
 }
 
 impl Timeline {
     pub fn new(in_order: bool) -> Self {
-        static QUEUES: AtomicU64 = AtomicU64::new(0);
-        let lanes = vec![new_lane(QUEUES.fetch_add(1, Relaxed))];
         let state = Mutex::new(State {
-            lanes,
+            lanes: vec![Track::new(0, None)],
             ..State::default()
         });
-        Self { in_order, state }
+        Self {
+            in_order,
+            state,
+            ran_out: AtomicBool::new(false),
+        }
     }
 
     /// Every command so far: what `clFinish` waits for.
@@ -101,12 +146,22 @@ impl Timeline {
 
     /// How many commands it has had.
     pub fn length(&self) -> u64 {
-        lock(&self.state).lanes.iter().map(|(_, last)| last).sum()
+        lock(&self.state).commands
+    }
+
+    /// Whether a command has come to count as following another, for want of a lane, since this
+    /// was last asked.
+    #[inline]
+    pub fn has_run_out(&self) -> bool {
+        self.ran_out.load(Relaxed) && self.ran_out.swap(false, Relaxed)
     }
 
     pub fn flush(&self) {
-        for (lane, last) in &lock(&self.state).lanes {
-            lane.flushed.store(*last, Relaxed);
+        let state = &mut *lock(&self.state);
+        for index in state.unflushed.drain(..) {
+            let track = &mut state.lanes[index];
+            track.is_flushed = true;
+            track.lane.flushed.store(track.last, Relaxed);
         }
     }
 
@@ -128,19 +183,23 @@ impl Timeline {
         launch: Option<(&Arc<str>, Duration)>,
     ) -> Command {
         let mut state = lock(&self.state);
-        let first = &state.lanes[0].0;
+        let first = &state.lanes[0].lane;
         let is_plain =
             self.in_order && wait_list.is_within(first) && state.waited_for.is_within(first);
         let (waits, index) = match is_plain {
             true => (None, 0),
             false => self.place(&mut state, wait_list, fence),
         };
-        let (lane, last) = &mut state.lanes[index];
-        *last += 1;
+        state.commands += 1;
+        if std::mem::take(&mut state.lanes[index].is_flushed) {
+            state.unflushed.push(index);
+        }
+        let track = &mut state.lanes[index];
+        track.last += 1;
         let command = Command {
             site,
-            lane: lane.clone(),
-            number: *last,
+            lane: track.lane.clone(),
+            number: track.last,
             waits,
         };
         if fence.holds_back_later && !self.in_order {
@@ -170,10 +229,16 @@ impl Timeline {
                 false => state.floor.clone(),
             };
             waits.merge(wait_list);
-            let index = state.lane_after(&waits);
+            let index = state.lane_after(&waits).unwrap_or_else(|| {
+                self.ran_out.store(true, Relaxed);
+                state.turn
+            });
+            if std::mem::take(&mut state.lanes[index].is_gathered) {
+                state.ungathered.push(index);
+            }
             (waits, index)
         };
-        waits.leave_out(&state.lanes[index].0);
+        waits.leave_out(&state.lanes[index].lane);
         ((!waits.is_empty()).then(|| Arc::new(waits)), index)
     }
 }

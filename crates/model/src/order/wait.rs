@@ -10,12 +10,16 @@ use smallvec::SmallVec;
 
 /// Of launches, and of user events.
 const MOST_NAMED: usize = 4;
+/// A call that ends nothing may come again and again, so it looks at no more lanes than these.
+const MOST_LANES: usize = 32;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Wait {
     pub site: Site,
     /// How many commands must end first, of those that the program has not seen end.
     pub commands: u64,
+    /// Those are all that were counted.
+    pub has_more: bool,
     pub launches: SmallVec<[Launch; MOST_NAMED]>,
     pub user_events: Vec<AwaitedEvent>,
     pub unflushed: Option<Loan>,
@@ -49,13 +53,21 @@ impl Wait {
             first_held: gate.first_held.get().copied().filter(|it| *it != site),
             released: gate.released.get().copied(),
         });
-        let launches = awaited.running_launches().into_iter().take(MOST_NAMED);
+        let lanes = match site.call {
+            CallId::clGetEventInfo | CallId::clSetEventCallback | CallId::clReleaseCommandQueue => {
+                MOST_LANES
+            }
+            _ => usize::MAX,
+        };
+        let mut open = awaited.open_commands();
+        let launches = awaited.running_launches(lanes).into_iter().take(MOST_NAMED);
         Self {
             site,
-            commands: awaited.open_commands(),
+            commands: open.by_ref().take(lanes).sum(),
+            has_more: open.next().is_some(),
             launches: launches.collect(),
             user_events: user_events.collect(),
-            unflushed: awaited.unflushed_loan(),
+            unflushed: awaited.unflushed_loan(lanes),
         }
     }
 

@@ -3,6 +3,7 @@
 use super::create;
 use crate::objects::{CommandBuffer, Detail, Kernel, Memory, Object, Revision};
 use crate::order::Command;
+use crate::rules::process::gap::Gap;
 use crate::touches::{self, Access, Target, Touch, Touches};
 use crate::{Check, lock};
 use clwhy_api::constants::*;
@@ -24,7 +25,7 @@ pub fn created(check: &Check, handle: Handle, call: args::clCreateCommandBufferK
         contents: Default::default(),
     };
     if !is_transparent(&buffer) {
-        check.model.admit_unseen_objects();
+        check.note_gap(Gap::CommandBuffer);
     }
     create(check, handle, Detail::CommandBuffer(Box::new(buffer)));
 }

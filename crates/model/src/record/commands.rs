@@ -1,9 +1,10 @@
 //! Records commands, their events, and the waits that show them to have ended.
 
-use super::{create, insert, waits};
+use super::{create, insert, polls, waits};
 use crate::contents::Echo;
 use crate::objects::{Detail, Event, Kernel, Object, Queue};
-use crate::order::{Ancestry, Command, Fence, Gate};
+use crate::order::{Ancestry, Callback, Command, Fence, Gate};
+use crate::rules::process::gap::Gap;
 use crate::touches::{self, Enqueued, Touch, Touches};
 use crate::{Check, Site, hazards};
 use clwhy_api::constants::CL_RUNNING;
@@ -78,7 +79,7 @@ pub fn record(check: &Check, returned: Address) {
 #[inline(always)]
 fn announce(check: &Check, enqueued: &Enqueued, echo: Option<&mut Echo>) {
     crate::host_memory::enqueued(check, enqueued);
-    hazards::follow(check, enqueued);
+    hazards::follow(check, enqueued, echo.is_some());
     crate::holdings::enqueued(check, enqueued);
     crate::contents::follow(check, enqueued, echo);
 }
@@ -98,6 +99,31 @@ fn ends_unseen(check: &Check) -> bool {
     }
 }
 
+#[inline]
+fn note_place(check: &Check, queue: &Queue, command: &Command) {
+    command.note_thread(check.host.thread());
+    if queue.timeline.has_run_out() {
+        check.note_gap(Gap::Commands);
+    }
+}
+
+/// Whether the call gives the driver a function of the program's, other than for an event.
+#[inline]
+pub fn may_call_back(check: &Check) -> bool {
+    use CallId::*;
+    match check.id {
+        clSetMemObjectDestructorCallback
+        | clSetContextDestructorCallback
+        | clSetProgramReleaseCallback
+        | clEnqueueNativeKernel => true,
+        clEnqueueSVMFree => check.words[3] != 0,
+        clBuildProgram => check.words[4] != 0,
+        clLinkProgram => check.words[6] != 0,
+        clCompileProgram => check.words[7] != 0,
+        _ => false,
+    }
+}
+
 fn enqueue(check: &Check, queue: &Queue, site: Site, returned: Address) -> Command {
     let kernel = check
         .operands
@@ -108,7 +134,7 @@ fn enqueue(check: &Check, queue: &Queue, site: Site, returned: Address) -> Comma
     let command = queue
         .timeline
         .enqueue(site, &check.wait_list(), fence(check), name);
-    command.note_thread(check.host.thread());
+    note_place(check, queue, &command);
     if !check.blocks() {
         waits::note_wait_list(check, queue, site);
     }
@@ -152,7 +178,7 @@ pub fn repeated_launch(check: &Check, touches: &[Touch], echo: &mut Echo) -> Opt
     let kernel = check.operands.objects.get(1)?.typed::<Kernel>()?;
     let name = Some((&kernel.detail.facts.name, check.host.now()));
     let command = (queue.timeline).enqueue(site, &check.wait_list(), Fence::default(), name);
-    command.note_thread(check.host.thread());
+    note_place(check, &queue, &command);
     if !check.operands.waits.is_empty() {
         waits::note_wait_list(check, &queue, site);
     }
@@ -198,6 +224,7 @@ fn fence(check: &Check) -> Fence {
 pub fn user_event(check: &Check, handle: Handle) {
     let number = check.model.latest_user_event.fetch_add(1, Relaxed) + 1;
     let gate = Arc::new(Gate::new(number, check.site()));
+    check.model.callbacks.note_new(&gate);
     let event = Event::new(Ancestry::of_gate(gate.clone()), Some(gate));
     create(check, handle, Detail::Event(event));
 }
@@ -208,6 +235,9 @@ pub fn user_event_opening(check: &Check, call: args::clSetUserEventStatus) -> Op
     if call.execution_status <= 0 {
         gate.is_opening.store(true, Relaxed);
         check.host.note_user_event_set(gate.number);
+        if check.host.is_called_by_driver() {
+            check.model.callbacks.note_opening(gate, call.event.0);
+        }
     }
     Some(())
 }
@@ -216,7 +246,8 @@ pub fn user_event_set(check: &Check, call: args::clSetUserEventStatus) -> Option
     let gate = check.get::<Event>(call.event)?.detail.gate.as_ref()?;
     let setting = || (call.execution_status, check.site());
     gate.setting.get_or_init(setting);
-    hazards::weigh_again(check)
+    hazards::weigh_again(check);
+    Some(())
 }
 
 /// An event that stands for a fence of OpenGL or EGL.
@@ -233,7 +264,7 @@ pub fn event_answer(check: &Check, query: u32, answer: Address) -> Option<()> {
         (!answer.is_null()).then(|| ancestry.observe_end())
     } else {
         let status = check.host.uint(answer)?;
-        waits::polled(check, event, status as i32 <= 0);
+        polls::polled(check, event, status as i32 <= 0);
         match status {
             // Then all before it have ended.
             CL_RUNNING => ancestry.suppose_end(),
@@ -249,6 +280,12 @@ pub fn callback(check: &Check) -> Option<()> {
     let event = check.subject()?.typed::<Event>()?;
     event.object.lend();
     event.ancestry.suppose_end();
+    check.model.callbacks.add(Callback {
+        event: event.ancestry.clone(),
+        command: event.object.born,
+        site: check.site(),
+        user_data: check.words[3],
+    });
     waits::callback(check, event);
     Some(())
 }

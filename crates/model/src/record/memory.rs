@@ -2,8 +2,9 @@
 
 use super::{create, insert};
 use crate::geometry::Span;
-use crate::objects::{Detail, Layout, Mapping, Memory, Queue, SvmBlock};
+use crate::objects::{Detail, Layout, Mapping, Memory, SvmBlock};
 use crate::rules::memory::memory_flags::{DEVICE_ACCESS, HOST_ACCESS};
+use crate::rules::process::gap::Gap;
 use crate::{Check, contents, hazards, holdings, lock};
 use clwhy_api::constants::{
     CL_MAP_WRITE, CL_MAP_WRITE_INVALIDATE_REGION, CL_MEM_SVM_FINE_GRAIN_BUFFER,
@@ -43,7 +44,7 @@ pub fn sub_buffer(check: &Check, handle: Handle, call: args::clCreateSubBuffer) 
 
 pub fn described_by_driver(check: &Check, handle: Handle) {
     let Some(mut memory) = Memory::ask(check.host, handle) else {
-        return check.model.admit_unseen_objects();
+        return check.note_gap(Gap::Undescribed);
     };
     let parent = check.host.ask(handle).number(CL_MEM_ASSOCIATED_MEMOBJECT);
     let parent = parent.and_then(|parent| check.model.objects.get(check.cache, Handle(parent)));
@@ -143,10 +144,7 @@ pub fn free_block(check: &Check, start: Address) -> Option<()> {
 /// It waits for the commands that use the block, and a kernel can use one unseen.
 pub fn blocking_free(check: &Check, call: args::clMemBlockingFreeINTEL) -> Option<()> {
     let context = check.context()?;
-    let queues = lock(&context.queues).clone();
-    for object in queues.iter().filter_map(std::sync::Weak::upgrade) {
-        object.typed::<Queue>()?.timeline.everything().suppose_end();
-    }
+    context.each_timeline(|it| it.everything().suppose_end());
     free_block(check, call.ptr)
 }
 

@@ -4,6 +4,7 @@ mod binaries;
 mod command_buffers;
 pub mod commands;
 pub mod memory;
+pub mod polls;
 pub mod programs;
 mod setup;
 pub mod waits;
@@ -19,6 +20,9 @@ use std::sync::Arc;
 /// Changes that cannot wait for the driver's answer, because it may free an address that another
 /// thread then gets, or run a callback. Returns whether the subject lost a reference.
 pub fn anticipate(check: &Check) -> bool {
+    if check.model.unjudged_polls.exist() {
+        polls::judge(check);
+    }
     waits::anticipate(check);
     if check.id.spec().effect == Effect::Releases {
         let serial = check.model.objects.latest_serial();
@@ -30,6 +34,9 @@ pub fn anticipate(check: &Check) -> bool {
 }
 
 fn anticipate_specific(check: &Check) -> Option<()> {
+    if commands::may_call_back(check) {
+        check.model.callbacks.admit_others();
+    }
     match check.call_in_line() {
         Call::clSVMFree(call) => memory::free_block(check, call.svm_pointer)?,
         Call::clMemBlockingFreeINTEL(call) => memory::blocking_free(check, call)?,
@@ -310,7 +317,7 @@ pub fn failure(check: &Check, outcome: Outcome, root: FindingId) {
         }
         Call::clEnqueueUnmapMemObject(call) => {
             if let Some(memory) = check.get(call.memobj) {
-                hazards::note_refused_unmap(memory);
+                hazards::note_refused_unmap(memory, call.mapped_ptr);
             }
         }
         Call::clLinkProgram(_) => programs::failed_link(check, Handle(outcome.returned), root),

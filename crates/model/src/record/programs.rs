@@ -5,6 +5,7 @@ use crate::objects::{
     Binary, Build, Detail, Device, Kernel, KernelFacts, Object, Program, ProgramOrigin, Setting,
     Source,
 };
+use crate::rules::process::gap::Gap;
 use crate::{Check, FindingId};
 use clwhy_api::queries::{CL_KERNEL_FUNCTION_NAME, CL_KERNEL_NUM_ARGS};
 use clwhy_api::signature::Translation;
@@ -151,7 +152,7 @@ pub fn kernel(check: &Check, handle: Handle, name: &str) {
         None => learn().map(Arc::new),
     };
     let Some(facts) = facts else {
-        return check.model.admit_unseen_objects();
+        return check.note_gap(Gap::Undescribed);
     };
     if let Some(program) = program {
         program.note_kernel(facts.name.clone(), check.site());

@@ -7,10 +7,6 @@ use crate::rules::order::unflushed_command::{Reliance, UnflushedCommand};
 use crate::{Check, Outcome, Site};
 use clwhy_api::CallId;
 use clwhy_api::status::CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-
-/// A loop that has asked so often is taken to wait, though it has not seen the end.
-const ENDLESS_POLLS: u64 = 1000;
 
 /// Some drivers finish a queue when it is released.
 fn may_block(check: &Check) -> bool {
@@ -100,34 +96,20 @@ fn report(check: &Check, loan: Loan, reliance: Reliance) {
 
 /// The host has waited for all of these, and the driver has been kind enough to run them.
 pub fn require_flushed(check: &Check, awaited: &Ancestry) {
-    if let Some(loan) = awaited.unflushed_loan().filter(|_| check.model.sees_all()) {
+    if !check.model.sees_order() {
+        return;
+    }
+    if let Some(loan) = awaited.unflushed_loan(usize::MAX) {
         report(check, loan, Reliance::WaitList(check.site()));
     }
-}
-
-/// The latest run of queries for an event's status, from one place and with no command enqueued in
-/// between: in the upper half a hash of those two, and in the lower how many there were.
-#[derive(Default)]
-pub struct Polls(AtomicU64);
-
-impl Polls {
-    /// Counts one, and returns how many came before it.
-    fn count(&self, site: Site, commands: u64) -> u64 {
-        let run = u64::from(site.stack.0.wrapping_add((commands as u32) << 20));
-        let latest = self.0.load(Relaxed);
-        let earlier = if latest >> 32 == run {
-            latest as u32
-        } else {
-            0
-        };
-        self.0
-            .store(run << 32 | u64::from(earlier.saturating_add(1)), Relaxed);
-        earlier.into()
+    if let Some(mut loan) = awaited.unflushed_opener() {
+        let callback = std::mem::replace(&mut loan.user, check.site());
+        report(check, loan, Reliance::UserEvent(callback));
     }
 }
 
 /// For a wait outside the driver, which flushes nothing.
-fn wait_for(check: &Check, event: Ref<Event>) -> Wait {
+pub fn outside_driver(check: &Check, event: Ref<Event>) -> Wait {
     let (site, ancestry) = (check.site(), &event.ancestry);
     let mut wait = Wait::new(site, ancestry);
     wait.unflushed = ancestry
@@ -136,36 +118,13 @@ fn wait_for(check: &Check, event: Ref<Event>) -> Wait {
     wait
 }
 
-fn needs_program(event: Ref<Event>) -> bool {
+pub fn needs_program(event: Ref<Event>) -> bool {
     event.ancestry.has_unflushed() || event.ancestry.closed_gates().next().is_some()
 }
 
-/// One query shows no wait, nor do queries between which the program gives the queue more work.
-pub fn polled(check: &Check, event: Ref<Event>, has_ended: bool) -> Option<()> {
-    if has_ended {
-        check.host.note_wait(None);
-    }
-    needs_program(event).then_some(())?;
-    let (site, queue) = (check.site(), event.object.owner_as::<Queue>());
-    let earlier = event
-        .polls
-        .count(site, queue.map_or(0, |it| it.timeline.length()));
-    if earlier == 1 && !has_ended {
-        check.host.note_wait(Some(&wait_for(check, event)));
-    }
-    // Behind a user event the command would not have run in any case.
-    let is_endless = earlier == ENDLESS_POLLS && event.ancestry.closed_gates().next().is_none();
-    (is_endless || (has_ended && earlier > 0)).then_some(())?;
-    match event.ancestry.head_as_loan(event.object.born, site) {
-        Some(loan) if check.model.sees_all() => report(check, loan, Reliance::Polling),
-        _ => require_flushed(check, &event.ancestry),
-    }
-    Some(())
-}
-
-/// If the program now waits for the callback, no call shows it. It only shows if it hangs.
+/// If the program now waits for the callback, only a user event or a hang shows it.
 pub fn callback(check: &Check, event: Ref<Event>) {
     if needs_program(event) {
-        check.host.note_wait(Some(&wait_for(check, event)));
+        check.host.note_wait(Some(&outside_driver(check, event)));
     }
 }

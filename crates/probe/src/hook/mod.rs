@@ -14,6 +14,7 @@ use crate::{controls, onward, routes, trace};
 use clwhy_api::param::Meaning;
 use clwhy_api::status::{CL_OUT_OF_RESOURCES, CL_SUCCESS};
 use clwhy_api::{Address, CallId, Effect, Kind, Words};
+use clwhy_model::rules::process::gap::Gap;
 use clwhy_model::{Check, Host, Outcome};
 
 /// The thread, if it is in no call. A probe that gives up bars the short ways.
@@ -132,7 +133,7 @@ fn checked(call: &CallInProgress, words: &mut Words, nested: bool) -> u64 {
     }
     let before = || {
         if routes::has_blind_spot() {
-            thread.process.model.admit_unseen_objects();
+            check.note_gap(Gap::Hooks);
         }
         call.note_stack_for_a_crash();
         if nested || !thread.process.takes_shortcuts || !check.take_shortcut() {
@@ -196,8 +197,7 @@ fn hook_extension(call: &CallInProgress, platform: u64, name: Address, function:
     // SAFETY: the driver has just read this C string.
     let name = unsafe { std::ffi::CStr::from_ptr(name.0 as *const _) };
     let Some(id) = name.to_str().ok().and_then(CallId::from_name) else {
-        routes::note_unhooked(name.to_bytes());
-        return function;
+        return crate::unfollowed::stand_in(name.to_bytes(), function as usize) as u64;
     };
     routes::extension(call.route, platform, id, function as usize)
         .map_or(function, |route| os::stub(route, id) as u64)

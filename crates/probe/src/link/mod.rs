@@ -2,6 +2,7 @@
 
 mod findings;
 mod questions;
+mod variables;
 
 use crate::os;
 use clwhy_channel::kernels::{Launched, TwinMessage};
@@ -20,6 +21,7 @@ use std::path::PathBuf;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::Duration;
+use variables::Variables;
 
 const REPLY_TIME_LIMIT: Duration = Duration::from_secs(10);
 
@@ -34,6 +36,7 @@ pub struct Link {
     findings: Mutex<Findings>,
     latest_doubt: AtomicU64,
     modules_generation: AtomicU64,
+    variables: Mutex<Variables>,
 }
 
 impl Link {
@@ -76,6 +79,7 @@ impl Link {
             findings: Mutex::default(),
             latest_doubt: AtomicU64::new(UNREPORTED.0),
             modules_generation: AtomicU64::new(0),
+            variables: Mutex::default(),
         };
         link.record_totals(&board);
         Some((link, board))
@@ -123,9 +127,12 @@ impl Link {
 
     pub fn update_modules(&self) {
         let generation = os::modules_generation();
-        if self.modules_generation.load(Relaxed) != generation
-            && self.send(|| Message::Modules(os::modules()))
-        {
+        let message = || {
+            let modules = os::modules();
+            *lock(&self.variables) = Variables::of(&modules);
+            Message::Modules(modules)
+        };
+        if self.modules_generation.load(Relaxed) != generation && self.send(message) {
             self.modules_generation.store(generation, Relaxed);
         }
     }

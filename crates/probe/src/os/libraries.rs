@@ -127,8 +127,7 @@ fn substitute(library: *mut c_void, name: &CStr, caller: u64) -> Option<usize> {
     }
     let origin = Origin::Library(library as usize);
     let Some(call) = call else {
-        routes::note_unhooked(name.to_bytes());
-        return None;
+        return Some(crate::unfollowed::stand_in(name.to_bytes(), found));
     };
     let route = routes::find(origin, call, found)
         .or_else(|| routes::add(origin, |call| function(library, call)))?;

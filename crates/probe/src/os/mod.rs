@@ -7,6 +7,7 @@ mod allocator;
 mod entry;
 mod libraries;
 mod pages;
+mod passing;
 mod system;
 mod unwind;
 mod watchpoint;
@@ -18,6 +19,7 @@ pub use libraries::{
     route_for_caller,
 };
 pub use pages::{map_zeros, unmap};
+pub use passing::unfollowed_stub;
 pub use system::*;
 pub use unwind::unwind;
 pub use watchpoint::Watchpoint;

@@ -75,6 +75,10 @@ impl Session {
                     front_end.note_binary(digest, &source.translation);
                 }
             }
+            Message::Variable { address } => {
+                let variable = process.variable_at(address, &mut self.ledger.places);
+                request.reply(&Reply::Variable(variable), None);
+            }
             Message::SourceOf { digest } => {
                 let source = self
                     .front_end

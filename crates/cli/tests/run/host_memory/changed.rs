@@ -91,3 +91,11 @@ fn a_buffers_host_memory_must_stay_while_a_launch_reads_it() {
         "2: clEnqueueTask uses a CL_MEM_USE_HOST_PTR buffer whose host memory is changed before",
     );
 }
+
+#[test]
+fn a_source_is_compared_behind_any_number_of_later_ones() {
+    let program = "cl_mem buffer = zeros(1000);
+        for (int i = 0; i < 1000; i++) clEnqueueWriteBuffer(queue, buffer, CL_FALSE, i, 1, host + i, NO_EVENTS);
+        host[WRONG ? 0 : 1000] = 1;";
+    trips(RULE, program).says("3: clEnqueueWriteBuffer");
+}

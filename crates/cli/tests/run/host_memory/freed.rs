@@ -140,3 +140,13 @@ fn a_read_may_be_waited_for_as_late_as_an_exit_handler() {
     trips_with("read-not-awaited", definitions, program)
         .says("2: clEnqueueReadBuffer starts a non-blocking read of 64 bytes");
 }
+
+#[test]
+fn a_transfer_is_watched_behind_any_number_of_later_ones() {
+    let program = "char *first = calloc(1, 64); cl_mem buffer = zeros(1000);
+        clEnqueueWriteBuffer(queue, buffer, CL_FALSE, 0, 64, first, HELD);
+        for (int i = 0; i < 1000; i++) clEnqueueWriteBuffer(queue, buffer, CL_FALSE, i, 1, host + i, NO_EVENTS);
+        finish_unless_wrong();
+        free(first);";
+    trips(RULE, program).says("3: clEnqueueWriteBuffer");
+}

@@ -112,6 +112,22 @@ fn the_address_of_a_pointer_is_no_array() {
 }
 
 #[test]
+fn a_global_or_static_array_ends_where_its_symbol_does() {
+    let program =
+        "clEnqueueWriteBuffer(queue, zeros(800), CL_TRUE, 0, 400 + WRONG, weights, NO_EVENTS);";
+    super::trips_with(
+        RULE,
+        "float weights[100] = {1}, others[100] = {2};",
+        program,
+    )
+    .says("takes 401 bytes from the variable `weights` of 400 bytes");
+    let program = "static char table[64];
+        clEnqueueReadBuffer(queue, zeros(64), CL_FALSE, 0, 16 + WRONG, table + 48, HELD);
+        finish_unless_wrong();";
+    trips(RULE, program).says("17 bytes into offset 48 of the variable `table` of 64 bytes");
+}
+
+#[test]
 fn memory_that_is_larger_than_it_looks_is_no_overflow() {
     passes(
         "cl_mem buffer = zeros(1 << 20);

@@ -154,17 +154,67 @@ fn a_blocking_command_a_wait_for_an_event_and_a_release_all_flush() {
     .is_silent();
 }
 
-#[test]
-fn polling_flushes_nothing() {
-    // The command cannot end before the first query has returned.
+/// The command cannot end before so many queries have returned.
+fn polling(queries: u32, afterwards: &str) -> Program {
     Program::with(
         "static sem_t asked; static void stall(void *none) { sem_wait(&asked); }",
-        "alarm(120); sem_init(&asked, 0, 0); cl_event stalled;
-        clEnqueueNativeKernel(queue, stall, NULL, 0, 0, NULL, NULL, 0, NULL, &stalled); // there
-        if (mended) clFlush(queue);
-        do { clGetEventInfo(stalled, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status, NULL); sem_post(&asked); } while (status > 0); // here",
+        &format!(
+            "alarm(120); sem_init(&asked, 0, 0); cl_event stalled; int polls = 0;
+            clEnqueueNativeKernel(queue, stall, NULL, 0, 0, NULL, NULL, 0, NULL, &stalled); // there
+            if (mended) clFlush(queue);
+            do {{ clGetEventInfo(stalled, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status, NULL); if (++polls == {queries}) sem_post(&asked); }} while (status > 0); // here
+            {afterwards}"
+        ),
     )
-    .trips(UNFLUSHED, &["polls"]);
+}
+
+#[test]
+fn polling_flushes_nothing() {
+    for afterwards in ["clReleaseEvent(stalled);", "exit(0);"] {
+        polling(20, afterwards).trips(UNFLUSHED, &["polls"]);
+    }
+}
+
+#[test]
+fn polls_that_a_wait_follows_need_no_flush() {
+    for afterwards in ["clWaitForEvents(1, &stalled);", "clFinish(queue);"] {
+        polling(2000, &format!("{afterwards} clReleaseEvent(stalled);")).is_silent();
+    }
+}
+
+#[test]
+fn a_wait_for_what_a_callback_does_needs_its_command_flushed() {
+    for wait in [
+        "clWaitForEvents(1, &ready);",
+        "clEnqueueMarkerWithWaitList(other, 1, &ready, NULL); clFinish(other);",
+    ] {
+        Program::with(
+            "static cl_event ready;
+            static void CL_CALLBACK announce(cl_event event, cl_int state, void *none) { clSetUserEventStatus(ready, state); }",
+            &format!(
+                "alarm(120); cl_event filled; ready = clCreateUserEvent(context, NULL);
+                clEnqueueFillBuffer(queue, buffer, \"x\", 1, 0, 64, 0, NULL, &filled); // there
+                clSetEventCallback(filled, CL_COMPLETE, announce, NULL); // there
+                if (mended) clFlush(queue);
+                {wait} // here"
+            ),
+        )
+        .trips(UNFLUSHED, &["callback of a clEnqueueFillBuffer"]);
+    }
+}
+
+#[test]
+fn the_callback_of_an_unflushed_command_is_not_blamed_for_what_another_does() {
+    Program::with(
+        "static cl_event ready;
+        static void CL_CALLBACK announce(cl_event event, cl_int state, void *wanted) { if (wanted) clSetUserEventStatus(ready, state); }",
+        "alarm(120); cl_event filled; ready = clCreateUserEvent(context, NULL);
+        clEnqueueFillBuffer(queue, buffer, \"x\", 1, 0, 64, 0, NULL, &filled);
+        clSetEventCallback(filled, CL_COMPLETE, announce, NULL);
+        clSetEventCallback(fill(other, new_buffer(), 0, 64), CL_COMPLETE, announce, &ready);
+        clWaitForEvents(1, &ready);",
+    )
+    .is_silent();
 }
 
 #[test]

@@ -139,6 +139,30 @@ fn a_refused_unmap_is_the_only_finding_on_the_mapping_that_it_leaves_open() {
 }
 
 #[test]
+fn a_refused_unmap_excuses_no_other_mapping() {
+    for unmaps in [
+        "clEnqueueUnmapMemObject(queue, buffer, view + 4, NO_EVENTS);",
+        "for (int i = 0; i < 2; i++) clEnqueueUnmapMemObject(queue, buffer, view, NO_EVENTS), clFinish(queue);",
+    ] {
+        let program = Program::new(&format!(
+            "char *view = map(queue, buffer, CL_MAP_WRITE, 0, 512);
+            map(queue, buffer, CL_MAP_WRITE, 512, 512); // here
+            {unmaps}
+            clReleaseMemObject(buffer); // there"
+        ));
+        let run = program.run();
+        let [refusal, forgotten] = run.alarms()[..] else {
+            panic!("{}", run.stderr);
+        };
+        assert_eq!(
+            [&refusal.rule, &forgotten.rule],
+            ["unmap-pointer", "never-unmapped"]
+        );
+        program.assert_places(forgotten, &run.stderr);
+    }
+}
+
+#[test]
 fn a_map_that_is_open_at_the_exit_is_a_note() {
     Program::new("map(queue, buffer, CL_MAP_READ, 0, BYTES); // here").is_noted("never-unmapped");
 }

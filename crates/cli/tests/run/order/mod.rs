@@ -2,11 +2,13 @@
 //!
 //! A program marks the line to be blamed with `// here`, and lines to be named with `// there`.
 
+mod aliases;
 mod hangs;
 mod launches;
 mod lifetimes;
 mod mappings;
 mod races;
+mod unfollowed;
 
 use crate::harness::{Bench, Run};
 use clwhy_report::{Finding, Frame};

@@ -168,6 +168,113 @@ fn a_race_that_recurs_is_one_finding() {
 }
 
 #[test]
+fn a_race_is_found_behind_any_number_of_later_uses() {
+    for queue in ["new_queue", "loose_queue"] {
+        Program::new(&format!(
+            "other = {queue}();
+            cl_event first = fill(other, buffer, 0, 1); // there
+            for (int byte = 1; byte < BYTES; byte++) fill(other, buffer, byte, 1);
+            if (mended) clWaitForEvents(1, &first);
+            fetch(queue, buffer, 0, 1); // here"
+        ))
+        .trips(RACE, &[]);
+    }
+}
+
+#[test]
+fn commands_race_behind_any_number_of_independent_ones() {
+    Program::new(
+        "other = loose_queue();
+        for (int round = 0; round < 100; round++) fill(other, new_buffer(), 0, 4);
+        cl_event filled = fill(other, buffer, 0, 4); // there
+        clEnqueueReadBuffer(other, buffer, CL_TRUE, 0, 4, host, MENDED_BY(filled), NULL); // here",
+    )
+    .trips(RACE, &[]);
+}
+
+#[test]
+fn commands_race_behind_any_number_of_user_events() {
+    Program::new(
+        "cl_event gates[40];
+        for (int i = 0; i < 40; i++) gates[i] = clCreateUserEvent(context, NULL);
+        clEnqueueMarkerWithWaitList(queue, 40, gates, NULL);
+        for (int i = 0; i < 40; i++) clSetUserEventStatus(gates[i], CL_COMPLETE);
+        fill(queue, buffer, 0, 64); // there
+        if (mended) clFinish(queue);
+        fetch(other, buffer, 0, 64); // here",
+    )
+    .trips(RACE, &[]);
+}
+
+#[test]
+fn transfers_of_two_contexts_race_in_host_memory() {
+    Program::new(
+        "clEnqueueReadBuffer(queue, buffer, CL_FALSE, 0, 64, host + 4096, NO_EVENTS); // there
+        if (mended) clFinish(queue);
+        context = clCreateContext(NULL, 1, &device, NULL, NULL, NULL);
+        clEnqueueWriteBuffer(new_queue(), new_buffer(), CL_TRUE, 0, 64, host + 4096, NO_EVENTS); // here",
+    )
+    .trips(RACE, &["host memory"]);
+}
+
+#[test]
+fn a_launch_in_a_command_buffer_that_may_race_is_owned_up_to() {
+    Program::with(
+        "#define CALL(name, ...) ((void *(*)())clGetExtensionFunctionAddressForPlatform(platform, name))(__VA_ARGS__)",
+        "cl_kernel kernel = build_kernel(source, \"fill\");
+        clSetKernelArg(kernel, 0, sizeof buffer, &buffer); clSetKernelArg(kernel, 1, sizeof status, &status);
+        void *list = CALL(\"clCreateCommandBufferKHR\", 1, &queue, NULL, NULL);
+        CALL(\"clCommandNDRangeKernelKHR\", list, NULL, NULL, kernel, 1, NULL, XYZ(ITEMS, 1, 1), NULL, 0, NULL, NULL, NULL);
+        CALL(\"clFinalizeCommandBufferKHR\", list);
+        CALL(\"clEnqueueCommandBufferKHR\", 0, NULL, list, NO_EVENTS); // there
+        fetch(other, buffer, 0, 64); // here",
+    )
+    .is_noted("incomplete-check");
+}
+
+/// Each step is a thread's turn, and the two threads live on between their turns.
+const TURNS: &str = r#"static cl_kernel kernel; static sem_t go, done; static void (*step)(void);
+    static void *work(void *none) { for (;;) { sem_wait(&go); step(); sem_post(&done); } }
+    static void elsewhere(void (*next)(void)) { step = next; sem_post(&go); sem_wait(&done); }
+    static void set(void) { static cl_int n; n++; clSetKernelArg(kernel, 1, sizeof n, &n); }
+    static void run(void) { must(clEnqueueNDRangeKernel(queue, kernel, 1, NULL, XYZ(1, 1, 1), NULL, NO_EVENTS), "the launch"); }
+    static void begin(cl_mem buffer) {
+        pthread_t thread; sem_init(&go, 0, 0); sem_init(&done, 0, 0); pthread_create(&thread, NULL, work, NULL);
+        kernel = build_kernel(source, "fill"); clSetKernelArg(kernel, 0, sizeof buffer, &buffer);
+    }"#;
+
+#[test]
+fn a_thread_must_not_launch_with_the_argument_that_another_has_set_for_itself() {
+    for launches in ["run(); elsewhere(run);", "elsewhere(run); run();"] {
+        Program::with(
+            TURNS,
+            &format!(
+                "begin(buffer);
+                for (int round = 0; round < 20; round++) {{
+                    set();
+                    if (mended || round < 19) run();
+                    elsewhere(set);
+                    {launches} // here
+                }}"
+            ),
+        )
+        .trips("kernel-thread-race", &["`int n`", "another thread's value"]);
+    }
+}
+
+#[test]
+fn one_thread_may_set_what_another_launches() {
+    Program::with(
+        TURNS,
+        "begin(buffer);
+        for (int round = 0; round < 3; round++) { set(); elsewhere(set); run(); }
+        for (int round = 0; round < 3; round++) { set(); elsewhere(run); }
+        set(); elsewhere(set); elsewhere(run); set(); run();",
+    )
+    .is_silent();
+}
+
+#[test]
 fn two_threads_inside_set_argument_race_unless_a_lock_keeps_them_apart() {
     // The value lies on a page that cannot be read, and the handler lets the other thread in.
     Program::with(

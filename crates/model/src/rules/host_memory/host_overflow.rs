@@ -2,11 +2,11 @@ use crate::StackId;
 use crate::rules::prelude::*;
 
 page! {
-    /// A call reads or writes past the end of the heap block that its pointer leads into.
+    /// A call reads or writes past the end of the heap block or the variable that its pointer leads into.
     ///
     /// The usual cause is `malloc(n)` where `n * sizeof(float)` was meant. Text without a length
     /// must have its closing zero inside its block. An array on the stack is caught only if the call
-    /// runs past its function's frame, and a static one is not checked.
+    /// runs past its function's frame. A global or static one needs its symbol, which `strip` removes.
     "host-overflow", [], ["clEnqueueRead*", "clEnqueueWrite*", "clEnqueueSVM*", "clCreate*", "clEnqueueFillBuffer", "clGet*", "clBuildProgram", "clCompileProgram", "clLinkProgram"],
     setup: "cl_mem buffer = clCreateBuffer(context, 0, 100 * sizeof(float), NULL, NULL);",
     wrong: "float *values = calloc(100, 1);\nclEnqueueWriteBuffer(queue, buffer, CL_TRUE, 0, 100 * sizeof(float), values, 0, NULL, NULL);",
@@ -22,7 +22,7 @@ pub struct HostOverflow {
 }
 
 /// What the pointer leads into.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Home {
     Heap {
         allocated: StackId,
@@ -31,6 +31,11 @@ pub enum Home {
     },
     /// `room` runs up to the return address, so the variable may well be smaller.
     Stack { room: u64 },
+    Static {
+        name: String,
+        size: u64,
+        offset: u64,
+    },
 }
 
 /// How far the call goes from the pointer on.
@@ -54,8 +59,21 @@ impl Reach {
 }
 
 impl Home {
-    fn place(self) -> String {
-        match self {
+    fn place(&self) -> String {
+        match *self {
+            Self::Static {
+                ref name,
+                size,
+                offset: 0,
+            } => format!("the variable `{name}` of {}", bytes(size)),
+            Self::Static {
+                ref name,
+                size,
+                offset,
+            } => format!(
+                "offset {offset} of the variable `{name}` of {}",
+                bytes(size)
+            ),
             Self::Heap {
                 size, offset: 0, ..
             } => format!("a heap block of {}", bytes(size)),
@@ -68,9 +86,11 @@ impl Home {
         }
     }
 
-    fn excess(self, needed: u64) -> String {
-        match self {
-            Self::Heap { size, offset, .. } => counted(needed - (size - offset), "byte"),
+    fn excess(&self, needed: u64) -> String {
+        match *self {
+            Self::Heap { size, offset, .. } | Self::Static { size, offset, .. } => {
+                counted(needed - (size - offset), "byte")
+            }
             Self::Stack { room } => format!("at least {}", counted(needed - room, "byte")),
         }
     }
@@ -151,7 +171,7 @@ impl Rule for HostOverflow {
                 allocated,
                 format!("allocated here, with {}", counted(size, "byte")),
             ),
-            Home::Stack { .. } => diagnosis,
+            Home::Stack { .. } | Home::Static { .. } => diagnosis,
         }
     }
 

@@ -1,5 +1,6 @@
 //! Buffers, transfers, maps and shared virtual memory.
 
+pub mod aliased_memory;
 pub mod allocation_too_large;
 pub mod buffer_range;
 pub mod copy_overlap;

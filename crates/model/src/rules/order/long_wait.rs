@@ -67,7 +67,10 @@ fn for_commands(wait: &Wait, seconds: u64) -> Diagnosis {
         (0, None, commands) => {
             let endless = "if the work should be over by now, look for an endless loop in a kernel, or a barrier that only some work-items reach";
             (
-                counted(commands, "earlier command"),
+                match wait.has_more {
+                    true => format!("more than {commands} earlier commands"),
+                    false => counted(commands, "earlier command"),
+                },
                 wait.launches.first().map(|_| endless),
             )
         }

@@ -188,4 +188,4 @@ pub fn with_memory(diagnosis: Diagnosis, [earlier, later]: &[Party; 2]) -> Diagn
 }
 
 pub const UNSEEN_CALLS: &str =
-    "the program has fetched functions that clwhy does not follow, which may order the two";
+    "the program has made calls that clwhy does not follow, which may order the two";

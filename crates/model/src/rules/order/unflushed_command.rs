@@ -9,8 +9,9 @@ page! {
     /// events. A wait on another queue, a query of the status and a callback flush nothing, and on
     /// such a driver they wait for ever.
     ///
-    /// It is a note if another thread enqueued the command, since that thread may yet flush it.
-    "unflushed-command", [], ["clEnqueue*", "clGetEventInfo", "clSetEventCallback"],
+    /// It is a note if another thread enqueued the command, since that thread may yet flush it, and
+    /// for a loop that sees the end within a few queries. A loop that a wait follows is in order.
+    "unflushed-command", [], ["clEnqueue*", "clWaitForEvents", "clFinish", "clGetEventInfo", "clSetEventCallback"],
     setup: "cl_command_queue other = clCreateCommandQueue(context, device, 0, NULL);\ncl_mem buffer = clCreateBuffer(context, 0, 64, NULL, NULL);\ncl_event filled;\nclEnqueueFillBuffer(queue, buffer, \"x\", 1, 0, 64, 0, NULL, &filled);",
     wrong: "clEnqueueReadBuffer(other, buffer, CL_TRUE, 0, 64, host, 1, &filled, NULL);",
     right: "clFlush(queue);\nclEnqueueReadBuffer(other, buffer, CL_TRUE, 0, 64, host, 1, &filled, NULL);",
@@ -39,6 +40,10 @@ pub enum Reliance {
     WaitList(Site),
     Polling,
     Callback,
+    /// The loop may have had a bound.
+    BriefPolling,
+    /// The host waits for a user event that is completed by the callback which was set here.
+    UserEvent(Site),
 }
 
 impl Rule for UnflushedCommand {
@@ -58,6 +63,18 @@ impl Rule for UnflushedCommand {
                 ),
                 "call clFlush on the queue before the loop, or wait with clWaitForEvents",
             ),
+            Reliance::BriefPolling => (
+                format!(
+                    "polls the status of {name} whose queue was not flushed, and may wait for its end"
+                ),
+                "unless the loop has a bound, call clFlush on the queue before it",
+            ),
+            Reliance::UserEvent(_) => (
+                format!(
+                    "waits for a user event that is likely completed by the callback of {name}, whose queue was not flushed"
+                ),
+                "call clFlush on the command's queue before the host waits",
+            ),
             Reliance::Callback => (
                 format!(
                     "sets a callback on {name} whose queue was not flushed, and the program likely waits for it"
@@ -75,18 +92,21 @@ impl Rule for UnflushedCommand {
             Reliance::WaitList(wait) if wait != self.loan.user => {
                 diagnosis.at(wait, "the host waits here, which does not flush that queue")
             }
+            Reliance::UserEvent(callback) => {
+                diagnosis.at(callback, "the callback is set here, which flushes nothing")
+            }
             _ => diagnosis,
         }
     }
 
     fn stance(&self) -> Stance {
-        match self.by_another_thread {
+        match self.by_another_thread || self.reliance == Reliance::BriefPolling {
             true => Stance::Harmless,
             false => Stance::Likely,
         }
     }
 
     fn key(&self) -> u64 {
-        self.by_another_thread.into()
+        (self.stance() == Stance::Harmless).into()
     }
 }

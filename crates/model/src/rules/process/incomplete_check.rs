@@ -1,3 +1,4 @@
+use super::gap::Gap;
 use crate::rules::prelude::*;
 
 page! {
@@ -10,6 +11,7 @@ page! {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum IncompleteCheck {
+    Gap(Gap),
     Panic(String),
     /// So many findings were not delivered.
     Lost(u64),
@@ -38,6 +40,7 @@ pub enum IncompleteCheck {
 impl Rule for IncompleteCheck {
     fn describe(&self) -> Diagnosis {
         let diagnosis = match self {
+            Self::Gap(gap) => gap.describe(),
             Self::Panic(message) => {
                 Diagnosis::new("clwhy stopped checking a process after an internal error")
                     .note(message)
@@ -84,6 +87,9 @@ Self::Recording {
     }
 
     fn stance(&self) -> Stance {
+        if let Self::Gap(gap) = self {
+            return gap.stance();
+        }
         if matches!(self, Self::StillRunning(_)) {
             Stance::Harmless
         } else {

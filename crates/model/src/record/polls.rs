@@ -1,0 +1,156 @@
+//! Loops that ask for an event's status, and whether the program relies on them to see the end.
+//!
+//! A loop that stops before the end has a bound, and one that a wait follows likely has. Neither
+//! needs no flush. So a loop that has seen an unflushed command end is judged by the next call.
+
+use super::waits;
+use crate::objects::{Event, Queue, Ref};
+use crate::order::Loan;
+use crate::rules::order::unflushed_command::{Reliance, UnflushedCommand};
+use crate::{Check, Fault, Model, Site, ThreadId, lock};
+use clwhy_api::{CallId, Effect};
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+
+/// A loop that sees the end within so many queries may well have had a bound that it did not reach.
+const FEW: u64 = 8;
+/// After so many calls of any thread, the one that polled is taken not to wait any more.
+const PATIENCE: u32 = 1000;
+const MOST_UNJUDGED: usize = 64;
+
+/// The latest run of queries for an event's status, from one place and with no command enqueued in
+/// between: in the upper half a hash of those two, and in the lower how many there were.
+#[derive(Default)]
+pub struct Polls(AtomicU64);
+
+impl Polls {
+    /// Counts one, and returns how many came before it.
+    fn count(&self, site: Site, commands: u64) -> u64 {
+        let run = u64::from(site.stack.0.wrapping_add((commands as u32) << 20));
+        let latest = self.0.load(Relaxed);
+        let earlier = if latest >> 32 == run {
+            latest as u32
+        } else {
+            0
+        };
+        self.0
+            .store(run << 32 | u64::from(earlier.saturating_add(1)), Relaxed);
+        earlier.into()
+    }
+}
+
+struct Loop {
+    thread: ThreadId,
+    /// The serial number of the event's queue.
+    queue: u64,
+    loan: Loan,
+    was_brief: bool,
+    patience: u32,
+}
+
+#[derive(Default)]
+pub struct Unjudged {
+    loops: Mutex<Vec<Loop>>,
+    exist: AtomicBool,
+}
+
+impl Unjudged {
+    #[inline]
+    pub fn exist(&self) -> bool {
+        self.exist.load(Relaxed)
+    }
+}
+
+impl Loop {
+    fn fault(&self) -> (Site, Fault) {
+        let reliance = match self.was_brief {
+            true => Reliance::BriefPolling,
+            false => Reliance::Polling,
+        };
+        let fault = UnflushedCommand::new(&self.loan, reliance, self.loan.thread != self.thread);
+        (self.loan.user, fault.into())
+    }
+}
+
+/// One query shows no wait, nor do queries between which the program gives the queue more work.
+pub fn polled(check: &Check, event: Ref<Event>, has_ended: bool) -> Option<()> {
+    if has_ended {
+        check.host.note_wait(None);
+    }
+    waits::needs_program(event).then_some(())?;
+    let (site, queue) = (check.site(), event.object.owner_as::<Queue>());
+    let earlier = event
+        .polls
+        .count(site, queue.map_or(0, |it| it.timeline.length()));
+    if earlier == 1 && !has_ended {
+        check
+            .host
+            .note_wait(Some(&waits::outside_driver(check, event)));
+    }
+    (has_ended && earlier > 0 && check.model.sees_order()).then_some(())?;
+    let Some(loan) = event.ancestry.head_as_loan(event.object.born, site) else {
+        return (earlier >= FEW).then(|| waits::require_flushed(check, &event.ancestry));
+    };
+    let it = Loop {
+        thread: check.host.thread(),
+        queue: queue?.object.serial,
+        loan,
+        was_brief: earlier < FEW,
+        patience: PATIENCE,
+    };
+    let unjudged = &check.model.unjudged_polls;
+    let mut loops = lock(&unjudged.loops);
+    if loops.len() < MOST_UNJUDGED {
+        loops.push(it);
+    }
+    unjudged.exist.store(true, Relaxed);
+    Some(())
+}
+
+/// Before any call that is not routine.
+#[cold]
+pub fn judge(check: &Check) {
+    use CallId::*;
+    let waits = matches!(check.id, clFinish | clFlush | clWaitForEvents);
+    let flushes = |queue: u64| {
+        let of_events = check
+            .operands
+            .waits
+            .iter()
+            .filter_map(|it| it.owner.as_ref());
+        waits
+            && of_events
+                .chain(check.subject())
+                .any(|it| it.serial == queue)
+    };
+    let goes_on = !waits && check.id.spec().effect != Effect::Answers;
+    let (unjudged, thread) = (&check.model.unjudged_polls, check.host.thread());
+    let mut loops = lock(&unjudged.loops);
+    loops.retain(|it| it.thread != thread || !flushes(it.queue));
+    let is_due = |it: &mut Loop| {
+        it.patience -= 1;
+        it.patience == 0 || (it.thread == thread && goes_on)
+    };
+    let due: Vec<_> = loops.extract_if(.., is_due).collect();
+    unjudged.exist.store(!loops.is_empty(), Relaxed);
+    drop(loops);
+    for it in due {
+        let is_own = it.loan.thread == it.thread;
+        check.suspect_at(
+            (it.loan.command, it.loan.user, is_own, it.was_brief),
+            || it.fault(),
+        );
+    }
+}
+
+impl Model {
+    /// The loops that no wait has followed, as the program exits.
+    pub(crate) fn polls_at_exit(&self) -> Vec<(Site, Fault)> {
+        // A signal handler may exit while its thread holds the lock.
+        let loops = self.unjudged_polls.loops.try_lock();
+        loops
+            .iter()
+            .flat_map(|it| it.iter().map(Loop::fault))
+            .collect()
+    }
+}

@@ -1,0 +1,149 @@
+use crate::ArgumentUse;
+use crate::hazards::ViewKind;
+use crate::rules::order::party::{self, Deed, Party};
+use crate::rules::order::reach;
+use crate::rules::prelude::*;
+use clwhy_api::signature::{Access, Takes};
+
+page! {
+    /// One memory is written under one name and used under another, which is undefined.
+    ///
+    /// A launch may not read an image through one argument and write it through another, even pixel
+    /// by pixel. No command may write a buffer and also use a sub-buffer or an image that shares its
+    /// bytes. Objects that `CL_MEM_USE_HOST_PTR` gave the same host memory may each keep a copy of
+    /// it, so what is written to one need never reach the other, in whatever order.
+    ///
+    /// One buffer may be passed for several arguments. What a kernel touches is inferred from its
+    /// source; it is a note where it may well touch different bytes of two buffers.
+    "aliased-memory", [], ["clEnqueue*"],
+    setup: "cl_mem first = clCreateBuffer(context, CL_MEM_USE_HOST_PTR, 256, host, NULL);",
+    wrong: "cl_mem second = clCreateBuffer(context, CL_MEM_USE_HOST_PTR, 128, host + 128, NULL);\nclEnqueueFillBuffer(queue, first, \"x\", 1, 0, 256, 0, NULL, NULL);\nclEnqueueReadBuffer(queue, second, CL_TRUE, 0, 128, host + 256, 0, NULL, NULL);",
+    right: "cl_mem second = clCreateSubBuffer(first, 0, CL_BUFFER_CREATE_TYPE_REGION, &(cl_buffer_region){128, 128}, NULL);\nclEnqueueFillBuffer(queue, first, \"x\", 1, 0, 256, 0, NULL, NULL);\nclEnqueueReadBuffer(queue, second, CL_TRUE, 0, 128, host + 256, 0, NULL, NULL);",
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct AliasedMemory {
+    /// Of two commands, the first is the one that may write.
+    pub parties: [Party; 2],
+    pub sharing: Sharing,
+    pub is_one_command: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Hash, Serialize, Deserialize)]
+pub enum Sharing {
+    /// One image is given for two arguments.
+    Image,
+    /// One is made from the other, or both from a third.
+    Storage,
+    HostMemory,
+}
+
+fn image_access(party: &Party) -> Option<Access> {
+    match party.argument()?.argument.takes()? {
+        Takes::Image { access, .. } => Some(*access),
+        _ => None,
+    }
+}
+
+/// Whether it writes, or reads. Without the source, an image's qualifier tells.
+fn does(party: &Party, writing: bool) -> bool {
+    match &party.deed {
+        Deed::Launches(argument) => match &argument.usage {
+            Some(usage) => {
+                let access = if writing { &usage.writes } else { &usage.reads };
+                access.as_ref().is_some_and(|it| !it.avoided)
+            }
+            None => image_access(party) == Some(if writing { Access::Write } else { Access::Read }),
+        },
+        Deed::Maps { writes } => *writes || !writing,
+        _ => party.writes() == Some(writing),
+    }
+}
+
+impl AliasedMemory {
+    fn conflicts(&self, writer: &Party, other: &Party) -> bool {
+        let both_write = self.is_one_command && self.sharing != Sharing::Image && does(other, true);
+        does(writer, true) && (does(other, false) || both_write)
+    }
+}
+
+impl Rule for AliasedMemory {
+    fn describe(&self) -> Diagnosis {
+        let [first, second] = &self.parties;
+        let (relation, help) = match self.sharing {
+            Sharing::Image => (
+                "they are the same image",
+                "write to a second image and swap the two, or use one read_write argument, from OpenCL 2.0 on",
+            ),
+            Sharing::Storage => (
+                "the two share bytes",
+                "use one memory object for both, with an offset, or objects that do not overlap",
+            ),
+            Sharing::HostMemory => (
+                "CL_MEM_USE_HOST_PTR gave the two the same host memory",
+                "create one buffer for that memory, and sub-buffers for its parts",
+            ),
+        };
+        let deed = |it: &Party| match it.argument() {
+            Some(argument) => format!("{} {} as {}", it.verb(), it.memory(), argument.argument),
+            None => it.act(),
+        };
+        let diagnosis = match (self.is_one_command, first.argument()) {
+            (true, launch) => Diagnosis::new(format!(
+                "{}{} and {}, and {relation}",
+                launch.map_or("", |_| "launches a kernel that "),
+                deed(first),
+                deed(second)
+            )),
+            (false, _) => Diagnosis::new(format!(
+                "{}, after an earlier {} wrote another object, and {relation}",
+                second.act(),
+                first.name()
+            ))
+            .at(first.site, format!("the earlier command {}", first.act())),
+        };
+        let mut diagnosis = second.created(diagnosis);
+        if self.sharing != Sharing::Image {
+            diagnosis = first.created(diagnosis);
+        }
+        let open = "the source does not show whether they touch the same bytes";
+        diagnosis
+            .label("the result is undefined, though it may be right on this driver")
+            .notes(self.parties.iter().filter_map(Party::evidence))
+            .notes((self.stance() == Stance::Harmless).then(|| open.into()))
+            .help(help)
+    }
+
+    fn stance(&self) -> Stance {
+        let [a, b] = &self.parties;
+        let has_image = self
+            .parties
+            .iter()
+            .any(|it| it.place.view.kind == ViewKind::Image);
+        match self.sharing {
+            Sharing::Storage if !has_image && !reach::is_seen_to_collide(a, b) => Stance::Harmless,
+            _ => Stance::Likely,
+        }
+    }
+
+    fn key(&self) -> u64 {
+        (self.stance() == Stance::Harmless).into()
+    }
+
+    fn uses(&mut self) -> Vec<&mut ArgumentUse> {
+        party::uses(&mut self.parties)
+    }
+
+    fn verdict(&self) -> Option<Stance> {
+        let [a, b] = &self.parties;
+        let is_allowed = self.sharing == Sharing::Image
+            && self
+                .parties
+                .iter()
+                .all(|it| image_access(it) == Some(Access::ReadWrite));
+        // Each of two objects in host memory is asked about the other's writes.
+        let is_mutual = self.sharing != Sharing::HostMemory;
+        let conflicts = self.conflicts(a, b) || (is_mutual && self.conflicts(b, a));
+        (conflicts && !is_allowed).then(|| self.stance())
+    }
+}
