@@ -50,6 +50,7 @@ fn a_transfer_of_unwritten_bytes_is_reported() {
         ("put(a, 0, 1024); get(b, 0, 1024);", "none of the buffer's 1024 bytes"),
         ("put(a, 0, 512); get(a, 512, 512);", "only bytes 0..512 have been written"),
         ("put(a, 0, 512); put(a, 0, 512); get(a, 0, 1024);", "only a part has been written"),
+        ("for (int i = 0; i < 100; i++) put(a, 8 * i, 4); get(a, 4, 4);", "0..4, 8..12"),
         ("put(a, 0, 256); get(a, 0, 1024);", "multiply it by 4"),
         ("put(a, 0, 1024); clEnqueueCopyBuffer(queue, b, c, 0, 0, 64, 0, NULL, NULL); get(c, 0, 64);", "reads bytes 0..64"),
         ("map_and_unmap(a, CL_MAP_READ, 128);", "maps bytes 0..128"),

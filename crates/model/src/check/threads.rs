@@ -67,8 +67,8 @@ pub struct Claims {
 #[derive(Default)]
 struct State {
     claims: Vec<Claim>,
-    /// A launch with another's argument. It is no fault unless that thread launches too: some
-    /// programs have one thread set what another launches.
+    /// A launch with another's argument, and that value. It is no fault unless the other launches
+    /// with it too: some programs have one thread set what another launches.
     suspect: Option<(Claim, Site)>,
 }
 
@@ -167,16 +167,23 @@ pub(super) fn launching(check: &Check) -> Option<()> {
 fn settle_claims(check: &Check, kernel: Ref<Kernel>) -> Option<()> {
     let (this, site) = (check.host.thread(), check.full_site());
     let (claim, launch) = (kernel.claims).update(kernel.thread.load(Relaxed), |state, _| {
-        let is_lost =
-            |it: &Claim| kernel.settings().nth(it.index as usize) != Some((it.index, it.setting));
+        let now = |it: &Claim| kernel.settings().nth(it.index as usize).map(|it| it.1);
+        let is_lost = |it: &Claim| now(it) != Some(it.setting);
         state.claims.retain(is_lost);
         let lost = state.claims.extract_if(.., |it| it.thread == this).last();
         (state.claims.iter_mut()).for_each(|it| it.another_has_launched = true);
-        let confirmed = state.suspect.take().filter(|(it, _)| it.thread != this);
-        match lost {
-            Some(lost) if lost.another_has_launched => return Some((lost, site)),
-            _ => state.suspect = lost.map(|it| (it, site)),
+        let confirmed = state
+            .suspect
+            .take()
+            .filter(|(it, _)| it.thread != this && !is_lost(it));
+        let Some(mut lost) = lost else {
+            return confirmed;
+        };
+        if lost.another_has_launched {
+            return Some((lost, site));
         }
+        lost.setting = now(&lost)?;
+        state.suspect = Some((lost, site));
         confirmed
     })?;
     let fault = KernelThreadRace {

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 use std::ops::Range;
 
-/// Past this many, the narrowest gap counts as written.
+/// Past this many, the narrowest quarter of the gaps counts as written.
 const MOST_RANGES: usize = if cfg!(test) { 16 } else { 1024 };
 /// A box with more rows counts with the gaps between them.
 const MOST_ROWS: u64 = 64;
@@ -26,10 +26,24 @@ impl Ranges {
         }
         self.0.insert(first, new);
         if self.0.len() > MOST_RANGES {
-            let gap_before = |at: &usize| self.0[*at].start - self.0[at - 1].end;
-            let at = (1..self.0.len()).min_by_key(gap_before).unwrap_or(1);
-            self.0[at - 1].end = self.0.remove(at).end;
+            self.close_narrow_gaps();
         }
+    }
+
+    #[cold]
+    fn close_narrow_gaps(&mut self) {
+        let gap_before = |at: usize| (self.0[at].start - self.0[at - 1].end, at);
+        let mut gaps: Vec<_> = (1..self.0.len()).map(gap_before).collect();
+        let widest = *gaps.select_nth_unstable(MOST_RANGES / 4).1;
+        let mut at = 0;
+        self.0.dedup_by(|later, earlier| {
+            at += 1;
+            let closes = (later.start - earlier.end, at) < widest;
+            if closes {
+                earlier.end = later.end;
+            }
+            closes
+        });
     }
 
     pub fn all(&self) -> &[Range<u64>] {

@@ -44,12 +44,16 @@ impl Gate {
         }
     }
 
-    /// The command whose callback has opened it, if that cannot be one that was flushed.
-    pub(super) fn unflushed_opener(&self) -> Option<Loan> {
+    /// The callback that has likely opened it, if that cannot be one of a flushed command.
+    fn unflushed_callback(&self) -> Option<&Callback> {
         let openers = self.openers.get()?;
-        let latest = openers.last()?;
-        (openers.iter().all(|it| it.event.has_unflushed_head())).then_some(())?;
-        latest.event.head_as_loan(latest.command, latest.site)
+        let is_unflushed = |it: &Callback| it.event.has_unflushed_head();
+        openers.last().filter(|_| openers.iter().all(is_unflushed))
+    }
+
+    pub(super) fn unflushed_opener(&self) -> Option<Loan> {
+        let callback = self.unflushed_callback()?;
+        callback.event.head_as_loan(callback.command, callback.site)
     }
 }
 
@@ -62,7 +66,7 @@ impl Entry for Arc<Gate> {
 
     fn has_passed(&self, stage: Stage) -> bool {
         matches!(self.setting.get(), Some((0.., _)))
-            && (!matches!(stage, Stage::Issued) || self.unflushed_opener().is_none())
+            && (!matches!(stage, Stage::Issued) || self.unflushed_callback().is_none())
     }
 
     fn is_beyond(&self, _: &Self) -> bool {

@@ -88,7 +88,12 @@ pub fn note_wait_list(check: &Check, queue: &Queue, site: Site) {
 
 fn report(check: &Check, loan: Loan, reliance: Reliance) {
     let by_another_thread = loan.thread != check.host.thread();
-    check.suspect_at((loan.command, loan.user, by_another_thread), || {
+    // Each later wait behind the user event rests on the same callback.
+    let user = match reliance {
+        Reliance::UserEvent(callback) => callback,
+        _ => loan.user,
+    };
+    check.suspect_at((loan.command, user, by_another_thread), || {
         let fault = UnflushedCommand::new(&loan, reliance, by_another_thread);
         (loan.user, fault.into())
     });

@@ -34,6 +34,18 @@ fn a_child_may_free_and_release_what_the_parent_still_uses() {
 }
 
 #[test]
+fn a_childs_own_transfers_are_watched() {
+    let program = "if (fork() == 0) {
+            open_device(); char *p = calloc(1, 64);
+            clEnqueueWriteBuffer(queue, zeros(64), CL_FALSE, 0, 64, p, HELD);
+            if (WRONG) free(p);
+            _exit(0);
+        }
+        wait(NULL);";
+    trips("host-memory-freed", program).says("4: clEnqueueWriteBuffer");
+}
+
+#[test]
 fn a_fork_amid_allocating_threads_leaves_the_child_a_working_heap() {
     let churn = "static void *churn(void *none) { for (size_t n = 1;; n += 997) free(malloc(n % 300000)); }";
     let program = "pthread_t thread; int ending;

@@ -176,6 +176,35 @@ fn polling_flushes_nothing() {
 }
 
 #[test]
+fn polls_that_give_up_before_the_end_need_no_flush() {
+    Program::with(
+        "static sem_t asked; static void stall(void *none) { sem_wait(&asked); }",
+        "alarm(120); sem_init(&asked, 0, 0); cl_event stalled;
+        clEnqueueNativeKernel(queue, stall, NULL, 0, 0, NULL, NULL, 0, NULL, &stalled);
+        for (int i = 0; i < 2000; i++) clGetEventInfo(stalled, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status, NULL);
+        sem_post(&asked);",
+    )
+    .is_silent();
+}
+
+#[test]
+fn a_loop_that_sees_the_end_within_a_few_queries_is_a_note() {
+    // A later command tells when the first has ended, with no call.
+    Program::with(
+        "static sem_t asked, over; static void stall(void *none) { sem_wait(&asked); } static void tell(void *none) { sem_post(&over); }",
+        "alarm(120); sem_init(&asked, 0, 0); sem_init(&over, 0, 0); cl_event stalled;
+        clEnqueueNativeKernel(queue, stall, NULL, 0, 0, NULL, NULL, 0, NULL, &stalled); // there
+        clEnqueueNativeKernel(queue, tell, NULL, 0, 0, NULL, NULL, NO_EVENTS);
+        for (int i = 0; i < 2; i++) {
+            clGetEventInfo(stalled, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status, NULL); // here
+            if (i == 0) sem_post(&asked), sem_wait(&over);
+        }
+        clReleaseEvent(stalled);",
+    )
+    .is_noted(UNFLUSHED);
+}
+
+#[test]
 fn polls_that_a_wait_follows_need_no_flush() {
     for afterwards in ["clWaitForEvents(1, &stalled);", "clFinish(queue);"] {
         polling(2000, &format!("{afterwards} clReleaseEvent(stalled);")).is_silent();

@@ -173,7 +173,7 @@ fn a_race_is_found_behind_any_number_of_later_uses() {
         Program::new(&format!(
             "other = {queue}();
             cl_event first = fill(other, buffer, 0, 1); // there
-            for (int byte = 1; byte < BYTES; byte++) fill(other, buffer, byte, 1);
+            for (int byte = 1; byte < BYTES; byte++) clReleaseEvent(fill(other, buffer, byte, 1));
             if (mended) clWaitForEvents(1, &first);
             fetch(queue, buffer, 0, 1); // here"
         ))
@@ -185,7 +185,7 @@ fn a_race_is_found_behind_any_number_of_later_uses() {
 fn commands_race_behind_any_number_of_independent_ones() {
     Program::new(
         "other = loose_queue();
-        for (int round = 0; round < 100; round++) fill(other, new_buffer(), 0, 4);
+        for (int byte = 4; byte < 100; byte++) clReleaseEvent(fill(other, buffer, byte, 1));
         cl_event filled = fill(other, buffer, 0, 4); // there
         clEnqueueReadBuffer(other, buffer, CL_TRUE, 0, 4, host, MENDED_BY(filled), NULL); // here",
     )

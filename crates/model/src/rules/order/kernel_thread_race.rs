@@ -24,7 +24,7 @@ impl Rule for KernelThreadRace {
     fn describe(&self) -> Diagnosis {
         let (what, call) = (&self.kernel.what, self.other.call.name());
         let diagnosis = match &self.replaced {
-            Some(argument) => Diagnosis::new(format!("likely launches {what} with another thread's value for {argument}"))
+            Some(argument) => Diagnosis::new(format!("likely launches with another thread's value for {argument}"))
                 .label("this thread's own value was replaced before any launch took it")
                 .at(self.other, "from this call on, another thread sets the kernel's arguments")
                 .note("arguments belong to the kernel object, and a launch takes the latest from any thread"),
