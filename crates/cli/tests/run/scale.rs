@@ -1,6 +1,6 @@
 //! Long runs of many threads. `programs/scale.c` takes larger figures too.
 
-use crate::harness::{Bench, PROGRAMS};
+use crate::harness::{Bench, PROGRAMS, succeed};
 use std::path::Path;
 
 const CALLS: u64 = 1_600_000;
@@ -37,7 +37,8 @@ fn a_chain_on_short_lived_queues_takes_memory_in_step_with_its_length() {
     /// A clock of its own for each command would take 32 KiB a link.
     const MOST_KIB_A_LINK: u64 = 8;
     const LINKS: u64 = 4000;
-    let run = crate::harness::run(&format!(
+    let bench = Bench::new();
+    let program = bench.statements(&format!(
         r#"cl_mem buffer = clCreateBuffer(context, 0, 64, NULL, NULL);
         static cl_event links[{LINKS} + 1]; links[0] = clCreateUserEvent(context, NULL);
         clSetUserEventStatus(links[0], CL_COMPLETE);
@@ -51,13 +52,16 @@ fn a_chain_on_short_lived_queues_takes_memory_in_step_with_its_length() {
         clEnqueueReadBuffer(queue, buffer, CL_TRUE, 0, 64, host, 1, &links[{LINKS}], NULL);
         for (int i = 0; i <= {LINKS}; i++) clReleaseEvent(links[i]);"#
     ));
-    run.assert_clean();
-    let kib = run
-        .stdout
-        .split_whitespace()
-        .filter_map(|it| it.parse().ok());
-    let [before, after] = Vec::<u64>::from_iter(kib)[..] else {
-        panic!("{}", run.stdout);
+    let growth = |output: &str| {
+        let kib = output.split_whitespace().filter_map(|it| it.parse().ok());
+        let [before, after] = Vec::<u64>::from_iter(kib)[..] else {
+            panic!("{output}");
+        };
+        after - before
     };
-    assert!(after < before + MOST_KIB_A_LINK * LINKS, "{}", run.stdout);
+    let bare = succeed(&mut bench.command(&program)).stdout;
+    let run = bench.run(program);
+    run.assert_clean();
+    let most = growth(&String::from_utf8_lossy(&bare)) + MOST_KIB_A_LINK * LINKS;
+    assert!(growth(&run.stdout) < most, "{}", run.stdout);
 }
