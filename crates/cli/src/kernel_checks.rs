@@ -23,7 +23,7 @@ pub struct KernelCheckOptions {
     #[arg(long, value_name = "RANGE", requires = "check_kernels")]
     launches: Option<Launches>,
     /// Leave a kernel unchecked if the driver takes longer to build it with the checks
-    #[arg(long, value_name = "SECONDS", requires = "check_kernels", default_value_t = 30, value_parser = clap::value_parser!(u32).range(1..))]
+    #[arg(long, value_name = "SECONDS", requires = "check_kernels", default_value_t = 30, value_parser = whole_seconds)]
     build_time_limit: u32,
 }
 
@@ -38,4 +38,9 @@ impl KernelCheckOptions {
         };
         Ok((self.check_kernels.then_some(checks), kernels))
     }
+}
+
+fn whole_seconds(text: &str) -> Result<u32, &'static str> {
+    let seconds = text.parse().ok().filter(|it| *it > 0);
+    seconds.ok_or("give a whole number of seconds, from 1")
 }

@@ -8,15 +8,15 @@ use std::str::FromStr;
 #[derive(Default)]
 pub struct Kernels {
     /// With none, all are chosen.
-    named: Vec<Pattern>,
-    skipped: Vec<Pattern>,
+    named: Vec<(String, Pattern)>,
+    skipped: Vec<(String, Pattern)>,
 }
 
 impl Kernels {
     pub fn new(named: &[String], skipped: &[String]) -> anyhow::Result<Self> {
         let patterns = |all: &[String]| {
             all.iter()
-                .map(|it| Pattern::of_name(it))
+                .map(|it| Ok((it.clone(), Pattern::of_name(it)?)))
                 .collect::<anyhow::Result<_>>()
         };
         Ok(Self {
@@ -31,12 +31,19 @@ impl Kernels {
 
     /// Whether the user has asked for this kernel in particular.
     pub fn names(&self, kernel: &str) -> bool {
-        self.named.iter().any(|it| it.matches_name(kernel))
+        self.named.iter().any(|it| it.1.matches_name(kernel))
+    }
+
+    /// The names that the user has asked for, and that fit none of these kernels.
+    pub fn not_among(&self, kernels: &[String]) -> Vec<String> {
+        let fits_one = |pattern: &Pattern| kernels.iter().any(|it| pattern.matches_name(it));
+        let absent = self.named.iter().filter(|it| !fits_one(&it.1));
+        absent.map(|it| it.0.clone()).collect()
     }
 
     pub fn include(&self, kernel: &str) -> bool {
         (self.named.is_empty() || self.names(kernel))
-            && !self.skipped.iter().any(|it| it.matches_name(kernel))
+            && !self.skipped.iter().any(|it| it.1.matches_name(kernel))
     }
 }
 

@@ -42,7 +42,10 @@ pub fn generate(seed: u64, features: &Features) -> Case {
         seed,
         correct: Kernel {
             name: correct,
-            source: variant::correct(&text),
+            source: match seed % 3 {
+                0 => variant::dense(&variant::correct(&text)),
+                _ => variant::correct(&text),
+            },
         },
         faulty: Kernel {
             name: faulty,

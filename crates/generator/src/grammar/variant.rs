@@ -14,6 +14,16 @@ pub fn correct(text: &str) -> String {
     without(text, 2)
 }
 
+/// With no space between statements, as a program that writes kernels may leave them.
+pub fn dense(text: &str) -> String {
+    let line = |line: &str| match line.trim() {
+        own if own.starts_with(['#', '/']) => format!("\n{own}\n"),
+        code if code.ends_with([';', '{', '}']) => code.replace("; ", ";").replace("} ", "}"),
+        code => format!("{code} "),
+    };
+    text.lines().map(line).collect()
+}
+
 pub fn faulty(text: &str) -> String {
     without(text, 1)
 }

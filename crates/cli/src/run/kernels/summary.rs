@@ -1,5 +1,6 @@
 //! Sums up how far the checks inside kernels have reached, over all processes.
 
+use crate::selection::Kernels;
 use clwhy_channel::kernels::{KernelChecks, LaunchCounts, Launched, Reach};
 use clwhy_model::rules::kernels::instrumented_kernel_differs as differs;
 use clwhy_model::rules::kernels::unchecked_kernel::Reason;
@@ -102,11 +103,13 @@ impl Summary {
     }
 
     /// What was asked for and not done. A crash has its own finding, and takes launches with it.
-    pub fn warnings(&self, has_crashed: bool) -> Vec<IncompleteCheck> {
+    pub fn warnings(&self, chosen: &Kernels, has_crashed: bool) -> Vec<IncompleteCheck> {
         let mut launched: Vec<_> = self.kernels.keys().map(|it| it.0.clone()).collect();
         launched.dedup();
         let (missed, lost) = (self.missed.len() as u64, self.lost_launches);
+        let absent = chosen.not_among(&launched);
         let warnings = [
+            (self.has_chosen && !absent.is_empty()).then_some(NeverLaunched(absent)),
             (!self.has_chosen && !launched.is_empty()).then_some(NothingChosen(launched)),
             self.lacks_clang.then_some(NoClang),
             (missed > 0).then_some(UncheckedKernels(missed)),

@@ -22,7 +22,7 @@ const LONG: Duration = Duration::from_secs(10);
 const SUSPICIOUS: Duration = Duration::from_secs(2);
 
 pub struct Twins {
-    chosen: Kernels,
+    pub chosen: Kernels,
     build_time_limit: Duration,
     /// It holds a [`Mishap`] for each suspect, and a mark for each test build that went well.
     store: Arc<LazyLock<Store>>,

@@ -72,8 +72,8 @@ impl Session {
         if let Some(site) = self.sites.unreached() {
             self.note(IncompleteCheck::Unreached(site));
         }
-        let reach = self.reach.iter();
-        for warning in Vec::from_iter(reach.flat_map(|it| it.warnings(exit.signal().is_some()))) {
+        let warnings = |it: &Summary| it.warnings(&self.twins.chosen, exit.signal().is_some());
+        for warning in self.reach.as_ref().map(warnings).unwrap_or_default() {
             self.note(warning);
         }
         // A signal cuts short whatever is being sent, and is reported itself.

@@ -8,7 +8,7 @@ fn only_the_chosen_launches_are_checked() {
     bench.program(HELPERS, r#"const char *source = FILL "kernel void fix(global int *values, int count) { values[count] = 1; }";
         cl_program program = build(from_source(source), ""); cl_mem values = zeros(16);
         for (int i = 1; i <= 4; i++) launch(prepare(program, "fill", values, 0), 16, 16), launch(prepare(program, "fix", values, i == 3 ? 16 : 0), 1, 1);"#);
-    let cases: [(&[&str], _, _); 6] = [
+    let cases: [(&[&str], _, _); 7] = [
         (&["--kernel", "fi*"], 8, Some("out-of-bounds")),
         (&["--kernel", "fill"], 4, None),
         (&["--kernel", "f*", "--skip-kernel", "fix"], 4, None),
@@ -17,6 +17,11 @@ fn only_the_chosen_launches_are_checked() {
             &["--kernel", "fix", "--launches", "3"],
             1,
             Some("out-of-bounds"),
+        ),
+        (
+            &["--kernel", "fill", "--kernel", "misspelt"],
+            4,
+            Some("incomplete-check"),
         ),
         (&["--kernel", "misspelt"], 0, Some("incomplete-check")),
     ];

@@ -180,11 +180,13 @@ impl<'a> Writer<'a, '_> {
     }
 
     /// Whether a deep twin watches this access.
-    fn is_watched(&self, path: &Path, action: Action) -> bool {
+    fn is_watched(&self, lvalue: &Node, path: &Path, action: Action) -> bool {
         let is_watched = |variable: &Node| {
             let is_marked = (variable.referent()).is_some_and(|id| self.marked.contains(&id));
             // Correct code often copies a scalar that it has not set, and never uses the copy.
-            let matters = variable.ty.is_array() || action != Action::Read;
+            let matters = variable.ty.is_array()
+                || action != Action::Read
+                || self.decisive.contains_key(&lvalue.id);
             variable.ty.space == Some(Space::Local) || is_marked && matters
         };
         self.pass.deep && path.variable().is_none_or(is_watched)
@@ -193,7 +195,7 @@ impl<'a> Writer<'a, '_> {
     /// None if the access stays as it is.
     fn target(&mut self, lvalue: &'a Node, action: Action) -> Option<Target> {
         let path = Path::of(lvalue).filter(|_| lvalue.ty.shape != Shape::Opaque)?;
-        let is_watched = self.is_watched(&path, action);
+        let is_watched = self.is_watched(lvalue, &path, action);
         let indices: Vec<_> = path
             .steps
             .iter()

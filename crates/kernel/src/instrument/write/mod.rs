@@ -37,6 +37,8 @@ struct Hindsight {
     searched: HashSet<Space>,
     /// The variables and the functions whose span may be unknown.
     doubts: HashSet<Id>,
+    /// Whether assembly or an unknown function may write a private variable.
+    has_unseen_writes: bool,
 }
 
 /// One pass over the program.
@@ -94,6 +96,9 @@ struct Writer<'a, 'p> {
     exits: HashMap<Id, String>,
     /// The variables that may lack a value.
     unset: BTreeSet<Id>,
+    /// The reads whose value matters, of structs and of variables whose address is taken. Each
+    /// lvalue has its variable.
+    decisive: HashMap<Id, Id>,
     /// The expression of the latest statement, whose value nothing uses.
     discarded: Option<Id>,
     jumps: lockstep::Jumps<'a>,
@@ -175,6 +180,7 @@ impl<'a> Pass<'a> {
             marked: HashSet::new(),
             exits: HashMap::new(),
             unset: BTreeSet::new(),
+            decisive: HashMap::new(),
             discarded: None,
             jumps: lockstep::Jumps::default(),
         };
@@ -236,6 +242,7 @@ impl Writer<'_, '_> {
     }
 
     fn add_gap(&mut self, gap: Gap) {
+        self.pass.hindsight.has_unseen_writes |= self.pass.deep && gap == Gap::UnknownFunction;
         *self.body.gaps.entry(gap).or_default() += 1;
     }
 }

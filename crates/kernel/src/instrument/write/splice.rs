@@ -15,12 +15,18 @@ pub fn apply(code: &str, range: &Range<usize>, mut edits: Vec<Edit>) -> String {
     let (mut text, mut copied) = (String::new(), range.start);
     for (edited, new) in edits {
         if copied <= edited.start && edited.end <= range.end {
-            text += &code[copied..edited.start];
-            text += &new;
+            text = joined(joined(text, &code[copied..edited.start]), &new);
             copied = edited.end;
         }
     }
-    text + &code[copied..range.end]
+    joined(text, &code[copied..range.end])
+}
+
+/// Old and new text may meet with no space between, and two words must not become one.
+fn joined(text: String, next: &str) -> String {
+    let is_in_word = |it: char| it.is_alphanumeric() || matches!(it, '_' | '$');
+    let would_fuse = text.ends_with(is_in_word) && next.starts_with(is_in_word);
+    text + if would_fuse { " " } else { "" } + next
 }
 
 /// The type of an expression's value: an array decays, and qualifiers go.
@@ -73,7 +79,8 @@ impl<'a> Writer<'a, '_> {
             return (node.children.iter()).for_each(|child| self.collect(child, edits));
         }
         let text = rewritten.unwrap_or_else(|| self.text_within(node));
-        let wrap = |text: String, (before, after): (String, String)| before + &text + &after;
+        let wrap =
+            |text: String, (before, after): (_, String)| joined(joined(before, &text), &after);
         edits.push((node.range.clone(), wraps.into_iter().fold(text, wrap)));
     }
 

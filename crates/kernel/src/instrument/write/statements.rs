@@ -110,6 +110,8 @@ impl<'a> Writer<'a, '_> {
                 let reaches_memory = |it: &Node| {
                     it.ty.is_pointer() || Path::of(it).is_some_and(|it| it.variable().is_none())
                 };
+                self.pass.hindsight.has_unseen_writes |=
+                    self.pass.deep && !node.children.is_empty();
                 if node.children.iter().any(reaches_memory) {
                     self.add_gap(Gap::UnknownFunction);
                 }
@@ -205,7 +207,7 @@ impl<'a> Writer<'a, '_> {
         text
     }
 
-    /// Whether it starts unwritten, and is an array or a number that is updated.
+    /// Whether it starts unwritten, and is an array, is updated, or has a value that matters.
     fn deserves_marks(&self, variable: &Node, statement: &Node, block: &Node) -> bool {
         let names_it = |node: &Node| node.referent() == Some(variable.id);
         let updates_it = |node: &Node| node.name != "=" && node.modified().is_some_and(names_it);
@@ -216,9 +218,12 @@ impl<'a> Writer<'a, '_> {
         variable.children.is_empty()
             && is_data
             && !may_be_stale
+            && !self.pass.hindsight.has_unseen_writes
             && !self.unset.contains(&variable.id)
             && !statement.descendants().any(names_it)
-            && (variable.ty.is_array() || block.descendants().any(updates_it))
+            && (variable.ty.is_array()
+                || self.decisive.values().any(|it| *it == variable.id)
+                || block.descendants().any(updates_it))
     }
 }
 

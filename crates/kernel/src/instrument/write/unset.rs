@@ -11,7 +11,7 @@ use crate::instrument::path::{Path, Step};
 use crate::instrument::program::{Callee, Program};
 use crate::instrument::read::{Cast, Id, Kind, Node, Shape};
 use clwhy_api::twin::{Action, Space};
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::fmt::Write;
 
 /// What becomes of an expression's value.
@@ -30,6 +30,8 @@ struct Flows<'a> {
     reads: Vec<(&'a Node, Id, Fate<'a>)>,
     /// Declarations, assignments and updates.
     writes: Vec<(&'a Node, Id)>,
+    /// The reads of other variables whose value matters. Marks tell whether those are written.
+    decisive: HashMap<Id, Id>,
 }
 
 impl<'a> Flows<'a> {
@@ -70,6 +72,10 @@ impl<'a> Flows<'a> {
             (Kind::Cast(Cast::Load), _) => {
                 let variable = self.variable(&children[0]);
                 self.reads.extend(variable.map(|id| (node, id, fate)));
+                if let (None, Fate::Matters) = (variable, fate) {
+                    let other = Path::of(&children[0]).and_then(|it| it.variable()?.referent());
+                    self.decisive.extend(other.map(|id| (children[0].id, id)));
+                }
             }
             (Kind::If | Kind::While | Kind::Switch, _) => fates[0] = Fate::Matters,
             (Kind::For | Kind::Do, _) => fates[1] = Fate::Matters,
@@ -131,9 +137,11 @@ impl<'a> Writer<'a, '_> {
             program: self.program,
             reads: Vec::new(),
             writes: Vec::new(),
+            decisive: HashMap::new(),
         };
         flows.visit(self.function.body, Fate::Unknown);
         self.unset = flows.doubtful(|it| self.starts_unset(it));
+        self.decisive = flows.decisive;
         for id in &self.unset {
             _ = writeln!(self.body.declarations, "uint {} = 0;", flag(*id));
         }

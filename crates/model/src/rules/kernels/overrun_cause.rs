@@ -165,7 +165,7 @@ pub fn advice(grid: &Grid, deed: &Deed<Overrun>) -> String {
         Mistake::GlobalSizeInBytes => format!("the global size, {global}, likely counts bytes: it counts work-items, so pass {}", size / element),
         Mistake::RoundedUp(axis, from) => grid.guard(axis, from),
         Mistake::OneItemMore => format!("the launch is off by one: it has {global} work-items, whose ids go from 0 to {}, so launch {0}, or guard the access with `<`", global.saturating_sub(1)),
-        Mistake::SwappedAxes => format!("{name} has an element for each work-item, so the dimensions are likely swapped: try the global size {} x {global}; an array's shape is (rows, columns), but get_global_id(0) commonly counts columns", grid.global[1]),
+        Mistake::SwappedAxes => format!("{name} has an element for each work-item, so the dimensions are likely swapped. If the index multiplies by the wrong side, as in a transpose, mend that. Else try the global size {} x {global}: an array's shape is (rows, columns), but get_global_id(0) commonly counts columns", grid.global[1]),
         Mistake::SmallerElement(share) => {
             let cure = match element.checked_rem(share) {
                 Some(0) => format!("give both the same type, or launch one work-item for each {} of the host's elements", element / share),

@@ -156,7 +156,7 @@ impl Display for Reason {
             Self::Mishap(mishap) => mishap.fmt(out),
             Self::EarlierMishap(mishap) => write!(out, "in an earlier run {mishap}"),
             Self::NotChosen => write!(out, "--kernel or --skip-kernel leaves it out"),
-            Self::OtherLaunch => write!(out, "--launches leaves out the launch"),
+            Self::OtherLaunch => write!(out, "some of its launches are outside --launches"),
         }
     }
 }

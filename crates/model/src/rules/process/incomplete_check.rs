@@ -23,6 +23,8 @@ pub enum IncompleteCheck {
     NoClang,
     /// The options that choose launches left none, of the kernels with these names.
     NothingChosen(Vec<String>),
+    /// `--kernel` has these names, and no kernel that was launched does.
+    NeverLaunched(Vec<String>),
     /// `--check-kernels` could not check so many kernels, in some launch or in all.
     UncheckedKernels(u64),
     /// The reports of so many checked launches were never read.
@@ -65,9 +67,11 @@ impl Rule for IncompleteCheck {
                 .help("install clang 14 or later, or name it in CLWHY_CLANG"),
             Self::NothingChosen(kernels) => Diagnosis::new("--kernel, --skip-kernel and --launches left no launch to check")
                 .note(format!("the program launched {}", list(kernels.iter().map(|it| format!("`{it}`")), "and"))),
+            Self::NeverLaunched(names) => Diagnosis::new(format!("--kernel names {}, which the program never launched", list(names.iter().map(|it| format!("`{it}`")), "and")))
+                .help("check the spelling against the summary's list of kernels"),
             Self::UncheckedKernels(count) => Diagnosis::new(format!("--check-kernels left launches of {} unchecked", counted(*count, "kernel")))
                 .note("the summary gives the names and the reasons")
-                .help("remove the reason, or accept it with --skip-kernel"),
+                .help("follow the summary's help where it has one, or accept the gap with --skip-kernel"),
             Self::LostLaunches(count) => Diagnosis::new(format!("--check-kernels got no report from {}", counted(*count, "launch")))
                 .note("the process ended first")
                 .help("call clFinish before the process ends, above all before `_exit`"),

@@ -80,3 +80,14 @@ kernel void unset(global int *data, int wrong) {
     for (int round = 0; round < 2; round++) { int late; if (round == 0 || !WRONG) late = 1; data[2] = late; } // => unwritten-value | variable `late`
     data[3] = largest(data, 0, wrong) + sum;
 }
+
+typedef struct { float t; int id; } Hit;
+void find(int found, int *id) { if (found) *id = 3; }
+
+kernel void partly_set(global int *data, int wrong) {
+    Hit hit, spare, copy; hit.t = 1; copy = spare;
+    if (!WRONG) hit.id = 2; data[0] = hit.t * hit.id; // => unwritten-value | `hit`
+    int id; find(!WRONG, &id); data[1] = id; // => unwritten-value | variable `id`
+    float whole, cosine; data[2] = fract(1.5f, &whole) + sincos(0.0f, &cosine); data[3] = whole + cosine;
+    for(int k=0;k<2;k++){if(data[k])data[k]=1;continue;}data[4]=0;if(data[5]){data[5]=1;}return;
+}
