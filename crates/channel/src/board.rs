@@ -4,9 +4,10 @@
 //! is an atomic word, so any contents are valid, those that a wild pointer left included.
 
 use crate::Stack;
+use crate::names::{Label, Names};
 use crate::waiting::{UserEvents, WaitRecord};
 use clwhy_api::{CallId, MAX_PARAMS, Status, Words};
-use clwhy_model::{FindingId, Gauge, Peak, StackId, ThreadId};
+use clwhy_model::{FindingId, Gap, Gauge, Peak, StackId, ThreadId};
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicU64, fence};
 
@@ -24,6 +25,8 @@ pub struct Board {
     exited: AtomicU64,
     contexts: AtomicU64,
     lost: AtomicU64,
+    /// A bit for each [`Gap`].
+    gaps: AtomicU64,
     threads_used: AtomicU64,
     stack_words_used: AtomicU64,
     threads: [ThreadLog; THREADS],
@@ -31,6 +34,8 @@ pub struct Board {
     pub tallies: crate::tally::Tallies,
     pub launches: crate::kernels::LaunchCounts,
     pub twins: crate::underway::Underway,
+    pub crash: crate::crash::CrashRecord,
+    pub names: Names,
     host_gauge: Gauge,
     gauges: [Gauge; DEVICES],
     counts: [AtomicU64; MOST_FINDINGS],
@@ -53,8 +58,13 @@ struct CallRecord {
     /// The stack in the lower half, and the finding plus one in the upper.
     notes: AtomicU64,
     words: [AtomicU64; MAX_PARAMS],
+    values: [AtomicU64; VALUES],
+    made: [AtomicU64; 2],
 }
 
+const VALUES: usize = 6;
+/// In place of the call, for one that the thread has jumped out of.
+const ABANDONED: u64 = 0xff;
 const RETURNED: u64 = 1 << 8;
 
 /// One of a thread's latest calls.
@@ -68,6 +78,10 @@ pub struct RecentCall {
     /// Routine calls have none.
     pub stack: Option<StackId>,
     pub finding: Option<FindingId>,
+    /// A launch's three global and three local sizes, or the value of an argument that was set.
+    pub values: [u64; VALUES],
+    /// Of a call that has made an object: its handle, and the label that this had before.
+    pub made: (u64, Label),
 }
 
 /// A call's place in its thread's log.
@@ -105,6 +119,16 @@ impl ThreadLog {
         (is_intact && call.status.is_none()).then_some(call)
     }
 
+    /// The thread is in no call, though some have never returned.
+    pub fn abandon_calls(&self) {
+        let open = self
+            .recent
+            .iter()
+            .filter(|it| it.state.load(Relaxed) & RETURNED == 0);
+        open.for_each(|it| it.state.store(ABANDONED, Relaxed));
+        self.wait.end();
+    }
+
     /// Oldest first.
     pub fn recent(&self) -> Vec<RecentCall> {
         let calls = self.calls.load(Acquire);
@@ -125,6 +149,11 @@ impl CallRecord {
             return_address: self.return_address.load(Relaxed),
             stack: Some(StackId(notes as u32)).filter(|stack| *stack != StackId::default()),
             finding: (notes >> 32).checked_sub(1).map(FindingId),
+            values: self.values.each_ref().map(|it| it.load(Relaxed)),
+            made: (
+                self.made[0].load(Relaxed),
+                Label(self.made[1].load(Relaxed)),
+            ),
         })
     }
 }
@@ -151,6 +180,19 @@ impl Entry<'_> {
     pub fn finish_at_once(self, call: CallId) {
         let record = &self.log.recent[self.number as usize % RECENT_CALLS];
         record.state.store(call as u64 | RETURNED, Relaxed);
+    }
+
+    #[inline(always)]
+    pub fn note_value(self, index: usize, value: u64) {
+        self.log.recent[self.number as usize % RECENT_CALLS].values[index].store(value, Relaxed);
+    }
+
+    #[inline(always)]
+    pub fn note_made(self, handle: u64, before: Label) {
+        if let Some(record) = self.record() {
+            record.made[0].store(handle, Relaxed);
+            record.made[1].store(before.0, Relaxed);
+        }
     }
 
     #[inline]
@@ -234,6 +276,16 @@ impl Board {
     pub fn peaks(&self) -> Vec<Peak> {
         let gauges = self.gauges.iter().chain([&self.host_gauge]);
         gauges.filter_map(Gauge::peak).collect()
+    }
+
+    pub fn note_gap(&self, gap: Gap) {
+        if !self.has_gap(gap) {
+            self.gaps.fetch_or(1 << gap as u32, Relaxed);
+        }
+    }
+
+    pub fn has_gap(&self, gap: Gap) -> bool {
+        self.gaps.load(Relaxed) & 1 << gap as u32 != 0
     }
 
     /// A fault could not be reported.

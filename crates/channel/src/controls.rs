@@ -72,6 +72,8 @@ pub enum ControlMessage {
     },
     /// The program has asked for the binary of the program of this name.
     BinaryFetched(String),
+    /// The driver was not asked for a build's binary, which would have taken too long.
+    BinarySkipped,
     /// The reply is [`ControlReply::Launch`].
     Launch { kernel: String, can_wait: bool },
     /// The reply is [`ControlReply::File`].

@@ -5,10 +5,12 @@
 
 pub mod board;
 pub mod controls;
+pub mod crash;
 mod draft;
 pub mod kernels;
 mod linux;
 mod message;
+pub mod names;
 pub mod recording;
 mod stack;
 pub mod tally;
@@ -26,3 +28,5 @@ pub use stack::{Module, PlacedStack, ScriptFrame, Stack};
 pub const CHANNEL_VARIABLE: &str = "CLWHY_CHANNEL";
 /// The variable that names the file for a recording.
 pub const RECORD_VARIABLE: &str = "CLWHY_RECORD";
+/// GCC's AddressSanitizer otherwise refuses to start after any preload.
+pub const SANITIZER_OPTION: &str = "verify_asan_link_order=0";

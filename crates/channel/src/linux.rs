@@ -180,13 +180,46 @@ impl<T: Atomics> Shared<T> {
     /// A new one, and the file through which another process can map it.
     pub fn create() -> io::Result<(Self, OwnedFd)> {
         let file = memfd_create("clwhy", MemfdFlags::CLOEXEC)?;
-        ftruncate(&file, size_of::<T>() as u64)?;
-        Ok((Self::map(file.as_fd())?, file))
+        let limit = rustix::process::getrlimit(rustix::process::Resource::Fsize).current;
+        if limit.is_none_or(|it| it >= size_of::<T>() as u64) {
+            ftruncate(&file, size_of::<T>() as u64)?;
+            return Ok((Self::map(file.as_fd())?, file));
+        }
+        // `ulimit -f` bounds a file in memory too, but no System V segment. The file then names one.
+        // SAFETY: the segment is new. Linux keeps a removed one, open to others, while it is mapped.
+        let (id, shared) = unsafe {
+            let id = libc::shmget(libc::IPC_PRIVATE, size_of::<T>(), 0o600);
+            let shared = Self::attach(id);
+            libc::shmctl(id, libc::IPC_RMID, null_mut());
+            (id, shared?)
+        };
+        rustix::io::write(&file, &id.to_ne_bytes())?;
+        Ok((shared, file))
+    }
+
+    fn attach(id: i32) -> io::Result<Self> {
+        // SAFETY: zeros are a valid record, and a new mapping disturbs no other memory.
+        unsafe {
+            let mut facts: libc::shmid_ds = std::mem::zeroed();
+            if libc::shmctl(id, libc::IPC_STAT, &raw mut facts) != 0
+                || facts.shm_segsz != size_of::<T>()
+            {
+                return Err(io::ErrorKind::InvalidData.into());
+            }
+            match libc::shmat(id, std::ptr::null(), 0) {
+                libc::MAP_FAILED => Err(io::Error::last_os_error()),
+                start => Self::at(start),
+            }
+        }
     }
 
     pub fn map(file: BorrowedFd) -> io::Result<Self> {
         if rustix::fs::fstat(file)?.st_size != size_of::<T>() as i64 {
-            return Err(io::ErrorKind::InvalidData.into());
+            let mut id = [0; 4];
+            return match rustix::io::pread(file, &mut id, 0)? {
+                4 => Self::attach(i32::from_ne_bytes(id)),
+                _ => Err(io::ErrorKind::InvalidData.into()),
+            };
         }
         // SAFETY: a new mapping, at an address of the system's choice, disturbs no other memory.
         Self::at(unsafe {

@@ -10,8 +10,6 @@ pub const MOST_SITES: usize = 1 << 15;
 pub struct Tallies {
     /// The status that `exit` was called with, plus one.
     exiting: AtomicU64,
-    /// The signal that the process died of.
-    crash: AtomicU64,
     sites: [Tally; MOST_SITES],
 }
 
@@ -43,14 +41,6 @@ impl Tallies {
 
     pub fn note_exiting(&self, status: u8) {
         self.exiting.store(u64::from(status) + 1, Relaxed);
-    }
-
-    pub fn note_crash(&self, signal: i32) {
-        self.crash.store(signal as u64, Relaxed);
-    }
-
-    pub fn crash(&self) -> Option<i32> {
-        Some(self.crash.load(Relaxed) as i32).filter(|it| *it != 0)
     }
 
     /// The status that the process began to exit with, after a failure was injected.

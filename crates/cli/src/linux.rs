@@ -16,6 +16,14 @@ pub fn is_alive(pid: i32) -> bool {
     status_field(pid, 0).is_some_and(|state| state != "Z" && state != "X")
 }
 
+/// Whether it has memory, and as yet no environment in it: it is in the middle of an `exec`.
+pub fn is_starting(pid: i32) -> bool {
+    const SIZE: usize = 20;
+    const ENVIRONMENT_END: usize = 48;
+    let is_zero = |index| status_field(pid, index).is_none_or(|it| it.trim() == "0");
+    !is_zero(SIZE) && is_zero(ENVIRONMENT_END)
+}
+
 pub fn parent_of(pid: i32) -> Option<i32> {
     status_field(pid, 1)?.parse().ok()
 }

@@ -58,6 +58,18 @@ impl FrontEnd {
         }
     }
 
+    /// False if the executable is missing.
+    pub fn is_runnable(&self) -> bool {
+        let folders = env::var_os("PATH").unwrap_or_default();
+        let is_executable = |path: PathBuf| {
+            use std::os::unix::fs::MetadataExt;
+            path.metadata()
+                .is_ok_and(|it| it.is_file() && it.mode() & 0o111 != 0)
+        };
+        // An absolute path takes the place of the folder.
+        env::split_paths(&folders).any(|it| is_executable(it.join(&self.clang)))
+    }
+
     /// Sets how long one run of clang may take, in place of 20 seconds.
     pub fn with_time_limit(self, time_limit: Duration) -> Self {
         Self { time_limit, ..self }

@@ -74,6 +74,8 @@ pub trait Host {
     /// Unless it `is_inner`, far from other data, the C library's accesses do not count.
     fn watchpoint(&self, word: Address, size: u64, is_inner: bool) -> Option<Box<dyn Watchpoint>>;
 
+    fn note_gap(&self, gap: Gap);
+
     /// The place of a watchpoint's hit.
     fn stack_at(&self, instruction: u64) -> StackId;
 
@@ -183,4 +185,50 @@ pub trait Host {
 
     /// Adds the driver's answer to a fault or a doubt. Some calls return without a status.
     fn answer(&self, finding: FindingId, status: Option<Status>, refused: bool);
+}
+
+/// A kind of check that a process has had to do without. The run's summary names it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Gap {
+    Source,
+    Heap,
+    EarlyUse,
+    LargeSources,
+    AfterFork,
+    AtExit,
+}
+
+impl Gap {
+    pub const ALL: [Self; 6] = [
+        Self::Source,
+        Self::Heap,
+        Self::EarlyUse,
+        Self::LargeSources,
+        Self::AfterFork,
+        Self::AtExit,
+    ];
+
+    /// What went unchecked, and why.
+    pub fn words(self) -> (&'static str, &'static str) {
+        match self {
+            Self::Source => ("source checks", "clang was not found or cannot be run"),
+            Self::Heap => ("heap checks", "malloc does not pass through clwhy"),
+            Self::EarlyUse => (
+                "checks of results that are used too early",
+                "the system lends no watchpoints",
+            ),
+            Self::LargeSources => (
+                "full checks of large transfers' sources",
+                "sampled after 64 MiB",
+            ),
+            Self::AfterFork => (
+                "checks of freed and changed memory in a forked child",
+                "its parent used OpenCL",
+            ),
+            Self::AtExit => (
+                "checks at exit, such as of leaks",
+                "a process did not call exit",
+            ),
+        }
+    }
 }

@@ -45,7 +45,7 @@ pub use fault::Stance;
 pub use holdings::{
     CardQuestion, CardUse, Gauge, HostBound, HostRoom, Peak, Surroundings, Tally, Tenant,
 };
-pub use host::{FindingId, Frame, HeapBlock, Host, Site, StackId, ThreadId, Watchpoint};
+pub use host::{FindingId, Frame, Gap, HeapBlock, Host, Site, StackId, ThreadId, Watchpoint};
 pub use injection::resource_error;
 pub use objects::{Build, Cache, Image};
 pub use order::{Manner, Wait};

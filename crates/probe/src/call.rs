@@ -12,8 +12,8 @@ use clwhy_api::{Address, CallId, Effect, Handle, Status};
 use clwhy_channel::board::Entry;
 use clwhy_channel::{Answer, Circumstances};
 use clwhy_model::{
-    Build, CardQuestion, Doubt, Fault, FindingId, Frame, Gauge, HeapBlock, Host, RehearsedDevice,
-    Site, StackId, Stance, Surroundings, Tally, ThreadId, Wait, Watchpoint,
+    Build, CardQuestion, Doubt, Fault, FindingId, Frame, Gap, Gauge, HeapBlock, Host,
+    RehearsedDevice, Site, StackId, Stance, Surroundings, Tally, ThreadId, Wait, Watchpoint,
 };
 use std::cell::Cell;
 
@@ -156,9 +156,14 @@ impl Host for CallInProgress<'_> {
     }
 
     fn watchpoint(&self, word: Address, size: u64, is_inner: bool) -> Option<Box<dyn Watchpoint>> {
+        let refused = || self.note_gap(Gap::EarlyUse);
         Some(Box::new(os::keeping_errno(|| {
-            os::Watchpoint::new(word.0, size, is_inner)
+            os::Watchpoint::new(word.0, size, is_inner, refused)
         })?))
+    }
+
+    fn note_gap(&self, gap: Gap) {
+        self.thread.process.board.note_gap(gap);
     }
 
     fn stack_at(&self, instruction: u64) -> StackId {

@@ -34,9 +34,6 @@ struct State {
 impl Injector {
     pub fn new(injection: &Injection) -> Self {
         CallId::ALL.iter().copied().for_each(os::bar_the_short_way);
-        if injection.record.is_some() {
-            os::on_crash(crashing);
-        }
         Self {
             persistent: injection.persistent,
             scribbles: injection.scribbles,
@@ -151,12 +148,6 @@ fn scribble(call: CallId, words: &Words) {
         }
         _ if call == CallId::clEnqueueReadBuffer => fill(words[5], b'A', words[4]),
         _ => {}
-    }
-}
-
-fn crashing(signal: i32) {
-    if let Some(process) = Process::started() {
-        process.board.tallies.note_crash(signal);
     }
 }
 

@@ -21,6 +21,7 @@ mod os;
 mod passage;
 mod process;
 mod python;
+mod recent;
 mod rehearsal;
 mod reserve;
 mod routes;

@@ -15,7 +15,7 @@ use crate::{onward, os, reserve};
 use clwhy_api::CallId;
 use clwhy_channel::{Answer, SharedBoard};
 use clwhy_model::rules::resources::leak::{self, Parting};
-use clwhy_model::{Fault, Model, Site, StackId, lock};
+use clwhy_model::{Fault, Gap, Model, Site, StackId, lock};
 use rustc_hash::FxHashMap;
 use std::any::Any;
 use std::sync::Mutex;
@@ -104,6 +104,20 @@ impl Process {
             inherited_stacks: Mutex::default(),
         }));
         os::try_the_allocator();
+        if !os::sees_the_heap() {
+            process.board.note_gap(Gap::Heap);
+        }
+        if before_fork.is_some() {
+            process.board.note_gap(Gap::AfterFork);
+        }
+        if process.link.is_supervised() {
+            os::on_crash(|write| {
+                if let Some(process) = Process::started() {
+                    write(&process.board.crash);
+                    process.link.update_modules();
+                }
+            });
+        }
         process.link.update_modules();
         CHECKING.store(true, Relaxed);
         LATEST.store(process, Release);
@@ -179,7 +193,11 @@ impl Process {
 }
 
 pub extern "C" fn at_exit() {
-    if let Some(process) = Process::started() {
+    let Some(process) = Process::started() else {
+        return;
+    };
+    os::with_room(|| {
+        Thread::attached().inspect(|it| it.notice_jump(0));
         process.board.note_exit(Thread::is_in_call());
         let _ = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| {
             if process.is_checking() {
@@ -198,5 +216,5 @@ pub extern "C" fn at_exit() {
             }
             process.link.record_totals(&process.board)
         }));
-    }
+    });
 }

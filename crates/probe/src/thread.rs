@@ -23,6 +23,7 @@ pub struct Thread {
     pub writer: Option<Writer>,
     pub active: Cell<Active>,
     stop_requested: Cell<bool>,
+    signal_stack: os::SignalStack,
     /// Pages that were readable when they were last asked about.
     pages: [Cell<u64>; REMEMBERED_PAGES],
     /// The state of a thread that has ended serves the next new one.
@@ -86,6 +87,7 @@ impl Thread {
             writer: process.recorder.as_ref().map(|it| it.writer()),
             active: Cell::new(Active::NONE),
             stop_requested: Cell::new(false),
+            signal_stack: os::SignalStack::default(),
             pages: [const { Cell::new(u64::MAX) }; REMEMBERED_PAGES],
             taken: AtomicBool::new(true),
         }
@@ -112,18 +114,31 @@ impl Thread {
                 thread.active.set(Active::NONE);
                 thread.log.wait.end();
                 thread.stacks.clear();
+                thread.signal_stack.take_back();
                 thread.taken.store(false, Ordering::Release);
             }
         }
         let attach = || {
             let thread = Process::current().filter(|it| it.is_checking())?.thread();
             thread.writer.iter().for_each(Writer::greet_thread);
+            if thread.process.link.is_supervised() {
+                thread.signal_stack.lend();
+            }
             Some(thread)
         };
         let thread = os::keeping_errno(|| std::panic::catch_unwind(attach)).ok()??;
         os::on_thread_end(ended, std::ptr::from_ref(thread).cast());
         os::with_thread(|it| it.set(Some(thread)));
         Some(thread)
+    }
+
+    /// A `longjmp` out of a callback ends its call unseen. `own` hooks on the stack have come since.
+    #[inline(always)]
+    pub fn notice_jump(&self, own: usize) {
+        if self.active.get() != Active::NONE && os::has_left_every_hook(own) {
+            self.active.set(Active::NONE);
+            self.log.abandon_calls();
+        }
     }
 
     pub fn is_in_call() -> bool {

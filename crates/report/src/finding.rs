@@ -25,6 +25,16 @@ pub struct Report {
     /// Of a run with `--check-kernels`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub kernel_checks: Option<crate::CheckedKernels>,
+    /// The kinds of check that the run, or one of its processes, had to do without.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub checks_off: Vec<CheckOff>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct CheckOff {
+    pub checks: String,
+    pub reason: String,
 }
 
 impl Report {
@@ -40,6 +50,7 @@ impl Report {
             unused_suppressions: Vec::new(),
             sites: Vec::new(),
             kernel_checks: None,
+            checks_off: Vec::new(),
         }
     }
 

@@ -14,8 +14,8 @@ pub mod terminal;
 mod text;
 
 pub use finding::{
-    Cause, Excerpt, Finding, Follower, Frame, KernelPlace, Mark, RecentCall, Related, Report,
-    Severity, Suppressed,
+    Cause, CheckOff, Excerpt, Finding, Follower, Frame, KernelPlace, Mark, RecentCall, Related,
+    Report, Severity, Suppressed,
 };
 pub use kernels::{CheckedKernel, CheckedKernels, Omission};
 pub use memory::{DeviceMemory, Memory, Unreleased};

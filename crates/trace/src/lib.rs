@@ -15,4 +15,5 @@ pub mod tables;
 mod units;
 
 pub use happening::{Call, Change, Command, Observer, Window};
-pub use replay::{Overview, Replay};
+pub use replay::{Overview, Replay, noun};
+pub use spell::spell_value;

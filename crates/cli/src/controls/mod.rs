@@ -104,6 +104,7 @@ impl Controller {
                 binary,
             } => self.programs.conclude(&build, &device, &log, &binary),
             ControlMessage::BinaryFetched(name) => self.programs.note_fetch(&name),
+            ControlMessage::BinarySkipped => self.programs.skipped_binaries += 1,
             ControlMessage::Launch { kernel, can_wait } => {
                 let number = self.buffers.as_mut()?.count(kernel, can_wait);
                 return Some(ControlReply::Launch(number));

@@ -16,6 +16,7 @@ pub struct Programs {
     altered: FxHashSet<String>,
     from_binaries: FxHashSet<String>,
     has_fetched_an_altered_one: bool,
+    pub skipped_binaries: usize,
 }
 
 /// The name of the first kernel, where no macro hides it.
@@ -142,6 +143,10 @@ impl Programs {
             let (programs, builds) = (count(self.builds.len(), "program"), count(builds, "build"));
             lines.push(format!("dumped {programs} and {builds} to {}", folder.name));
             lines.extend(folder.complaint());
+        }
+        if self.skipped_binaries > 0 {
+            let builds = count(self.skipped_binaries, "build");
+            lines.push(format!("left out the binary of {builds} with many kernels, since PoCL would first compile each of them, which can take minutes"));
         }
         lines.extend(self.substitutes.iter().flat_map(Substitutes::summary));
         if self.adds_options {

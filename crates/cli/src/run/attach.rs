@@ -3,7 +3,7 @@
 use crate::folders::{cache_folder, private_folder, scratch_places};
 use crate::linux;
 use anyhow::Context;
-use clwhy_channel::CHANNEL_VARIABLE;
+use clwhy_channel::{CHANNEL_VARIABLE, SANITIZER_OPTION};
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::os::unix::fs::PermissionsExt;
@@ -65,6 +65,16 @@ fn unpack_to_cache() -> Option<PathBuf> {
     unpack(&cache_folder()?)
 }
 
+fn remedy() -> String {
+    match rustix::process::getrlimit(rustix::process::Resource::Fsize).current {
+        Some(limit) if limit < PROBE.len() as u64 => format!(
+            "it takes {} bytes, and `ulimit -f` allows {limit}; one `clwhy run -- true` without that limit leaves it in the cache",
+            PROBE.len()
+        ),
+        _ => "set TMPDIR to a folder with free space that is not mounted noexec, and has no space or colon in its path".into(),
+    }
+}
+
 impl Attachment {
     pub fn prepare() -> anyhow::Result<Self> {
         let mut short = scratch_places().filter(|place| place.as_os_str().len() <= LONGEST_FOLDER);
@@ -80,7 +90,7 @@ impl Attachment {
         };
         let (probe, probe_folder) = (unpack_to_cache().map(|probe| (probe, None)))
             .or_else(|| scratch_places().find_map(in_scratch))
-            .context("cannot unpack the probe: set TMPDIR to a folder with free space that is not mounted noexec, and has no space or colon in its path")?;
+            .with_context(|| format!("cannot unpack the probe: {}", remedy()))?;
         Ok(Self {
             folder,
             probe,
@@ -97,8 +107,7 @@ impl Attachment {
     pub fn variables(&self) -> [(&'static str, OsString); 4] {
         let theirs = |name| without_probe(&env::var_os(name).unwrap_or_default());
         let ours = self.probe.as_os_str();
-        // GCC's AddressSanitizer otherwise refuses to start after any preload.
-        let sanitizer = OsStr::new("verify_asan_link_order=0");
+        let sanitizer = OsStr::new(SANITIZER_OPTION);
         [
             ("LD_PRELOAD", joined(ours, &theirs("LD_PRELOAD"))),
             ("OPENCL_LAYERS", joined(&theirs("OPENCL_LAYERS"), ours)),

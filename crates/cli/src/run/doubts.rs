@@ -1,7 +1,7 @@
 //! What waits for a build's signatures: the probes' questions, and their doubts about arguments.
 
 use super::BuildKey;
-use clwhy_api::signature::Signature;
+use clwhy_api::signature::{Parameter, Signature};
 use clwhy_channel::{Answer, ProcessId, Reply, Request};
 use clwhy_model::{Doubt, Fault, FindingId, Site, Stance};
 use rustc_hash::FxHashMap;
@@ -73,6 +73,17 @@ impl Doubts {
 
     pub fn concern(&self, process: ProcessId) -> bool {
         self.open.iter().any(|it| it.build.0 == process)
+    }
+
+    /// Of the kernels of this name that the process has built, if they agree on it.
+    pub fn parameter(&self, process: ProcessId, kernel: &str, index: usize) -> Option<Parameter> {
+        let builds = self.builds.iter().filter(|(build, _)| build.0 == process);
+        let signatures = builds.filter_map(|(_, it)| it.as_deref()).flatten();
+        let mut all = signatures
+            .filter(|it| it.name == kernel)
+            .map(|it| it.parameters.get(index));
+        let first = all.next()?;
+        first.filter(|_| all.all(|it| it == first)).cloned()
     }
 
     pub fn are_settled(&self) -> bool {

@@ -1,6 +1,8 @@
 //! What a process was doing when it crashed or was stopped, from what it left on its board.
 
+use super::doubts::Doubts;
 use super::kernels::Twins;
+use super::last_calls::Spelling;
 use super::linux::{self, Exit};
 use super::printer::Printer;
 use super::process::Process;
@@ -12,10 +14,11 @@ use clwhy_channel::Draft;
 use clwhy_channel::board::RecentCall;
 use clwhy_model::rules::process::{crash::Crash, stopped::Stopped};
 use clwhy_model::{Fault, Site};
-use clwhy_report::{Finding, Severity};
+use clwhy_report::{Finding, Frame, Related, Severity};
 
 const CALLS_SHOWN: usize = 8;
 const THREADS_SHOWN: usize = 8;
+const CRASHED_HERE: &str = "it crashed here";
 
 pub struct Ending<'a> {
     process: &'a Process,
@@ -24,17 +27,23 @@ pub struct Ending<'a> {
     threads: Vec<(u32, Vec<RecentCall>)>,
 }
 
-/// The processes that ended badly, and how many others are still running.
+/// The processes that ended badly, and the ids of those that are still running.
 ///
-/// Only the program's own exit status is known. If that tells of a signal, the signal is put down to
-/// the program itself or else to the latest of its children that did not exit in order.
-pub fn of_all<'a>(processes: &[&'a Process], program: i32, exit: Exit) -> (Vec<Ending<'a>>, u64) {
+/// A process notes its own crash, unless a handler of its own ends it. Beyond that only the program's
+/// exit status is known. If that tells of a signal, the signal is put down to the program itself or
+/// else to the latest of its children that did not exit in order.
+pub fn of_all<'a>(
+    processes: &[&'a Process],
+    program: i32,
+    exit: Exit,
+) -> (Vec<Ending<'a>>, Vec<i32>) {
     let signal = exit.signal();
     let was_stopped = signal.is_some_and(|signal| !linux::is_crash(signal));
     let is_running = |process: &&Process| {
         process.pid != program
             && !was_stopped
             && !process.board.has_exited()
+            && process.board.crash.signal().is_none()
             && crate::linux::is_alive(process.pid)
     };
     let (running, ended): (Vec<_>, Vec<_>) = processes.iter().copied().partition(is_running);
@@ -42,11 +51,16 @@ pub fn of_all<'a>(processes: &[&'a Process], program: i32, exit: Exit) -> (Vec<E
     let itself = ended
         .iter()
         .rfind(|process| process.pid == program && matches!(exit, Exit::Signal(_)));
+    let noted = ended
+        .iter()
+        .rfind(|it| signal.is_some() && it.board.crash.signal() == signal);
     let blamed = itself
+        .or(noted)
         .or(ended.iter().rfind(|process| !process.board.has_exited()))
         .map(|process| process.id);
     let endings = ended.iter().filter_map(|process| {
-        let ending = Ending::new(process, signal.filter(|_| blamed == Some(process.id)));
+        let inferred = signal.filter(|_| blamed == Some(process.id));
+        let ending = Ending::new(process, process.board.crash.signal().or(inferred));
         let was_abrupt = !process.board.has_exited() || process.board.has_exited_in_call();
         let cut_short = was_abrupt && ending.in_progress().next().is_some();
         ending
@@ -54,7 +68,7 @@ pub fn of_all<'a>(processes: &[&'a Process], program: i32, exit: Exit) -> (Vec<E
             .map_or(cut_short, |signal| !linux::is_broken_pipe(signal))
             .then_some(ending)
     });
-    (endings.collect(), running.len() as u64)
+    (endings.collect(), running.iter().map(|it| it.pid).collect())
 }
 
 fn is_launch(call: &RecentCall) -> bool {
@@ -88,15 +102,15 @@ fn has_waited(call: &RecentCall) -> bool {
 }
 
 /// Bindings query, retain and release so much that these would crowd out the launch at fault.
-fn most_telling(calls: &[RecentCall]) -> Vec<&RecentCall> {
+fn most_telling(calls: &[RecentCall]) -> Vec<(usize, &RecentCall)> {
     let is_routine = |call: &RecentCall| {
         let effect = call.call.spec().effect;
         call.status.is_some_and(|it| it.is_success())
             && matches!(effect, Effect::Answers | Effect::Retains | Effect::Releases)
     };
     let mut excess = calls.len().saturating_sub(CALLS_SHOWN);
-    let mut kept = Vec::from_iter(calls);
-    kept.retain(|call| {
+    let mut kept = Vec::from_iter(calls.iter().enumerate());
+    kept.retain(|(_, call)| {
         let is_left_out = excess > 0 && is_routine(call);
         excess -= usize::from(is_left_out);
         !is_left_out
@@ -171,17 +185,21 @@ impl<'a> Ending<'a> {
         ledger.weigh((self.process.id, id), Fate::Crashed)
     }
 
-    fn last_calls(&self, ledger: &mut Ledger) -> Vec<clwhy_report::RecentCall> {
+    fn last_calls(&self, ledger: &mut Ledger, doubts: &Doubts) -> Vec<clwhy_report::RecentCall> {
+        let parameters = &|kernel: &str, index| doubts.parameter(self.process.id, kernel, index);
         let mut last_calls = Vec::new();
         for (thread, calls) in self.threads.iter().take(THREADS_SHOWN) {
-            for call in most_telling(calls) {
-                let params = call.call.spec().params.iter().zip(call.words);
+            for (index, call) in most_telling(calls) {
+                let spelling = Spelling {
+                    names: &self.process.board.names,
+                    parameters,
+                    call,
+                    later: &calls[index + 1..],
+                };
                 last_calls.push(clwhy_report::RecentCall {
                     thread: *thread,
                     call: call.call.name().into(),
-                    arguments: params
-                        .map(|((name, meaning), word)| format!("{name}={}", meaning.spell(word)))
-                        .collect(),
+                    arguments: spelling.arguments(),
                     status: call.status,
                     place: ledger
                         .places
@@ -222,7 +240,13 @@ impl<'a> Ending<'a> {
             .find(|index| ledger.findings[*index].severity > Severity::Note)
     }
 
-    pub fn enter(self, ledger: &mut Ledger, twins: &Twins, waits_for_each: bool) -> Epilogue {
+    pub fn enter(
+        self,
+        ledger: &mut Ledger,
+        twins: &Twins,
+        doubts: &Doubts,
+        waits_for_each: bool,
+    ) -> Epilogue {
         let exited = self.process.board.has_exited_in_call();
         let crashed = exited || self.signal.is_some_and(linux::is_crash);
         let signal = self.signal.map(linux::signal_name);
@@ -234,9 +258,13 @@ impl<'a> Ending<'a> {
         let cause = self.cause(ledger, crashed);
         let blame = || twins.blame(&self.process.twins, crashed || self.signal.is_none());
         let twin = cause.is_none().then(blame).flatten();
+        let spot = Spot::of(self.process, ledger);
+        let mut facts = Vec::new();
         let (how, fault): (_, Fault) = if crashed {
             let crash = Crash {
                 signal,
+                address: self.process.board.crash.address(),
+                is_in_own_code: spot.as_ref().is_some_and(|it| it.is_own),
                 exited,
                 in_call,
                 binary: self.loading_binary(),
@@ -244,6 +272,7 @@ impl<'a> Ending<'a> {
                 in_awaited_launch: waits_for_each && call.is_some_and(is_launch),
                 running,
             };
+            facts.extend(crash.access());
             (crash.ending(), crash.into())
         } else {
             let stopped = Stopped {
@@ -266,11 +295,38 @@ impl<'a> Ending<'a> {
         } else {
             Severity::Note
         };
-        let finding = Finding {
-            last_calls: self.last_calls(ledger),
+        let mut finding = Finding {
+            last_calls: self.last_calls(ledger, doubts),
             ..ledger.places.finding(&draft, severity)
         };
+        let mut line = None;
+        if let Some(Spot { inside, users, .. }) = spot {
+            finding.notes.extend(inside.clone());
+            facts.extend(inside);
+            line = users.filter(|it| !it.is_empty()).map(|stack| Related {
+                message: CRASHED_HERE.into(),
+                call: None,
+                stack,
+            });
+        }
+        match line.clone() {
+            Some(line) if !in_call => {
+                finding.stack = line.stack;
+                finding.notes.insert(0, line.message.clone());
+                finding.label = Some(line.message);
+            }
+            // The driver has crashed below the call that is shown anyway.
+            Some(it)
+                if it.stack.first().map(|it| (&it.file, it.line))
+                    == finding.stack.first().map(|it| (&it.file, it.line)) =>
+            {
+                line = None
+            }
+            line => finding.related.extend(line),
+        }
         Epilogue {
+            facts,
+            line,
             finding,
             how,
             cause,
@@ -278,8 +334,56 @@ impl<'a> Ending<'a> {
     }
 }
 
+/// Where a process crashed.
+struct Spot {
+    /// The user's innermost frame and its callers, if the thread had one.
+    users: Option<Vec<Frame>>,
+    /// The instruction itself is the user's.
+    is_own: bool,
+    /// Otherwise, a sentence on whose it is.
+    inside: Option<String>,
+}
+
+impl Spot {
+    fn of(process: &Process, ledger: &mut Ledger) -> Option<Self> {
+        let stack = process.board.crash.stack();
+        let first = *stack.native.first()?;
+        let module = process
+            .modules
+            .iter()
+            .find(|it| it.addresses.contains(&first));
+        let located = ledger.places.locate(&stack.place(&process.modules));
+        let innermost = located.through.first().or(located.stack.first());
+        // A kernel that a CPU driver has compiled looks like the user's library without source.
+        let is_users = located.is_users
+            && located.stack.first().is_some_and(|it| {
+                let program = process.modules.first().map(|it| &it.path);
+                it.line.is_some() || it.module.as_ref() == program
+            });
+        let is_own = is_users && located.through.is_empty() && module.is_some();
+        let inside = match module {
+            _ if is_own => None,
+            None => Some("the instruction lies in no library: in code that was compiled at run time, as a kernel is, or at a wild address".into()),
+            Some(module) => {
+                let file = module.path.rsplit('/').next().unwrap_or_default();
+                let function = innermost.and_then(|it| it.function.as_ref());
+                let function = function.map(|it| format!("`{it}` of ")).unwrap_or_default();
+                Some(format!("the crash came in {function}{file}"))
+            }
+        };
+        Some(Self {
+            users: is_users.then_some(located.stack),
+            is_own,
+            inside,
+        })
+    }
+}
+
 /// The last word on a process. It is shown after every other finding.
 pub struct Epilogue {
+    /// What is known of a crash, for the finding that accounts for it.
+    facts: Vec<String>,
+    line: Option<Related>,
     finding: Finding,
     how: String,
     cause: Option<usize>,
@@ -288,6 +392,8 @@ pub struct Epilogue {
 impl Epilogue {
     pub fn conclude(self, findings: &mut Vec<Finding>, printer: &mut Printer) {
         let Self {
+            facts,
+            line,
             finding,
             how,
             cause,
@@ -309,11 +415,15 @@ impl Epilogue {
             severity: Severity::Note,
             count: 1,
             message: format!("{consequence} the {} finding above", cause.rule),
+            notes: facts.clone(),
+            stack: line.iter().flat_map(|it| it.stack.clone()).collect(),
             last_calls: finding.last_calls.clone(),
             ..Finding::default()
         });
         if cause.last_calls.is_empty() {
             cause.notes.push(format!("{consequence} this"));
+            cause.notes.extend(facts);
+            cause.related.extend(line);
             cause.last_calls = finding.last_calls;
         }
     }

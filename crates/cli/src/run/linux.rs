@@ -2,13 +2,14 @@
 
 #![allow(unsafe_code)]
 
-use rustix::process::{Pid, Signal};
+use rustix::process::{Pid, Signal, getppid};
 use std::io;
 use std::mem::MaybeUninit;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Child, Command};
 use std::ptr::null_mut;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::time::Duration;
 
 const FORWARDED: [i32; 7] = [
     libc::SIGHUP,
@@ -76,6 +77,23 @@ static NOTE_PIPE: extern "C" fn() = {
     note
 };
 
+static WAS_INTERRUPTED: AtomicBool = AtomicBool::new(false);
+static DIED_OF_INTERRUPT: AtomicBool = AtomicBool::new(false);
+
+/// A shell ends its loop or script on Ctrl-C only if the command died of it. So if the program did,
+/// clwhy does too.
+pub fn pass_on_interrupt() {
+    if WAS_INTERRUPTED.load(Relaxed) && DIED_OF_INTERRUPT.load(Relaxed) {
+        let _ = io::Write::flush(&mut io::stdout());
+        let _ = signal_hook::low_level::emulate_default_handler(libc::SIGINT);
+    }
+}
+
+fn sender(info: &libc::siginfo_t) -> i32 {
+    // SAFETY: every signal that a process sends has this field, and it is 0 in the others.
+    unsafe { info.si_pid() }.max(0)
+}
+
 #[derive(Clone, Copy)]
 pub struct Signals {
     held: libc::sigset_t,
@@ -84,13 +102,13 @@ pub struct Signals {
 }
 
 impl Signals {
-    /// Keeps signals from ending clwhy before it has reported.
+    /// Keeps signals from ending clwhy before it has reported. A write past `ulimit -f` then fails.
     pub fn hold() -> Self {
         let (mut held, mut inherited) = (MaybeUninit::zeroed(), MaybeUninit::zeroed());
         // SAFETY: both sets are valid places, and are filled in before they are read.
         unsafe {
             libc::sigemptyset(held.as_mut_ptr());
-            for signal in FORWARDED.into_iter().chain([libc::SIGCHLD]) {
+            for signal in FORWARDED.into_iter().chain([libc::SIGCHLD, libc::SIGXFSZ]) {
                 libc::sigaddset(held.as_mut_ptr(), signal);
             }
             libc::pthread_sigmask(libc::SIG_BLOCK, held.as_ptr(), inherited.as_mut_ptr());
@@ -130,11 +148,45 @@ impl Signals {
         unsafe { command.pre_exec(restore) }.spawn()
     }
 
+    /// The next signal that is held, if one comes in time.
+    fn next(self, limit: Option<Duration>) -> Option<libc::siginfo_t> {
+        let limit = limit.map(|it| libc::timespec {
+            tv_sec: it.as_secs() as _,
+            tv_nsec: it.subsec_nanos().into(),
+        });
+        let limit = limit.as_ref().map_or(std::ptr::null(), std::ptr::from_ref);
+        let mut info = MaybeUninit::<libc::siginfo_t>::zeroed();
+        // SAFETY: the set is valid, and a zeroed record is a valid one even if the wait fails.
+        let (signal, info) = unsafe {
+            (
+                libc::sigtimedwait(&raw const self.held, info.as_mut_ptr(), limit),
+                info.assume_init(),
+            )
+        };
+        // A parent that sends the signal itself is in no doubt about it, and expects a status.
+        if signal == libc::SIGINT
+            && Pid::from_raw(sender(&info)).is_none_or(|it| Some(it) != getppid())
+        {
+            WAS_INTERRUPTED.store(true, Relaxed);
+        }
+        (signal > 0).then_some(info)
+    }
+
+    /// Whether one came that is meant to end the run.
+    pub fn arrive_within(self, limit: Duration) -> bool {
+        self.next(Some(limit))
+            .is_some_and(|it| FORWARDED.contains(&it.si_signo))
+    }
+
     /// Passes signals on to the program until it ends.
     pub fn wait_for(self, mut child: Child) -> Exit {
         loop {
             match child.try_wait() {
                 Ok(Some(status)) => {
+                    if status.signal() == Some(libc::SIGINT) {
+                        while self.next(Some(Duration::ZERO)).is_some() {}
+                        DIED_OF_INTERRUPT.store(true, Relaxed);
+                    }
                     return status
                         .signal()
                         .map_or(Exit::Code(status.code().unwrap_or(0) as u8), Exit::Signal);
@@ -142,19 +194,14 @@ impl Signals {
                 Ok(None) => {}
                 Err(_) => return Exit::Code(crate::OWN_FAILURE),
             }
-            let mut info = MaybeUninit::<libc::siginfo_t>::zeroed();
-            // SAFETY: the set is valid, and a zeroed record is a valid one even if the wait fails.
-            let (signal, info) = unsafe {
-                (
-                    libc::sigwaitinfo(&raw const self.held, info.as_mut_ptr()),
-                    info.assume_init(),
-                )
+            let Some(info) = self.next(None) else {
+                continue;
             };
+            let signal = info.si_signo;
             // What the terminal sends, as on Ctrl-C, has reached the program already.
             let from_terminal =
                 info.si_code == libc::SI_KERNEL && matches!(signal, libc::SIGINT | libc::SIGQUIT);
-            // SAFETY: every signal that a process sends has this field, and it is 0 in the others.
-            let from_program = unsafe { info.si_pid() } as u32 == child.id();
+            let from_program = sender(&info) as u32 == child.id();
             if let Some(signal) = Signal::from_named_raw(signal)
                 .filter(|_| FORWARDED.contains(&signal) && !from_terminal && !from_program)
             {

@@ -10,6 +10,7 @@ mod ending;
 mod footprints;
 mod holdings;
 mod kernels;
+mod last_calls;
 mod linux;
 mod printer;
 mod process;
@@ -20,11 +21,13 @@ mod silence;
 mod sites;
 mod sources;
 mod startup;
+mod stragglers;
 mod suspicions;
 mod watch;
 
 pub use attach::{PROBE, write_probe};
 pub use kernels::TestBuilding;
+pub use linux::pass_on_interrupt;
 pub use sites::{CallSite, End, Record};
 
 use crate::controls::Controller;
@@ -55,7 +58,10 @@ enum Event {
     Signatures(BuildKey, Arc<[Signature]>),
     /// All that the source can tell of it has been filled in.
     Settled(suspicions::Suspicion),
-    Exited(Exit),
+    /// With the processes that run on.
+    Exited(Exit, Vec<i32>),
+    /// A process could not be given its board.
+    Unattached,
     /// Every message from before the program's end has been passed on.
     Drained,
 }
@@ -105,7 +111,8 @@ pub fn run(
         }
     };
     // A sweep compares what the program itself prints.
-    if injection.as_ref().is_some_and(|it| it.record.is_some()) {
+    let is_swept = injection.as_ref().is_some_and(|it| it.record.is_some());
+    if is_swept {
         output::mute();
     }
     let sites = sites::Sites::new(injection);
@@ -120,10 +127,14 @@ pub fn run(
     );
     session.controller = controller;
     let stop_recording = recording.stopper();
+    let stragglers = stragglers::Stragglers::new(&attachment.socket(), child.id() as i32);
     std::thread::spawn(move || {
         let exit = signals.wait_for(child);
+        // A sweep ends them itself, and whoever stops a run does not want to wait.
+        let waits = !is_swept && exit.signal().is_none();
+        let left = waits.then(|| stragglers.outwait(signals));
         stop_recording();
-        let _ = events.send(Event::Exited(exit));
+        let _ = events.send(Event::Exited(exit, left.unwrap_or_default()));
         if server.drain().is_err() {
             let _ = events.send(Event::Drained);
         }

@@ -37,15 +37,18 @@ fn serve(listener: &Listener, settings: Settings, events: &Sender<Event>) {
         };
         let _ = match message {
             _ if request.process == OURSELVES => events.send(Event::Drained),
-            Message::Hello => SharedBoard::create().map_or(Ok(()), |(board, file)| {
-                let (pid, settings) = (request.pid, settings.clone());
-                request.reply(&Reply::Welcome { process, settings }, Some(file.as_fd()));
-                events.send(Event::Attached {
-                    process,
-                    pid,
-                    board,
-                })
-            }),
+            Message::Hello => SharedBoard::create().map_or_else(
+                |_| events.send(Event::Unattached),
+                |(board, file)| {
+                    let (pid, settings) = (request.pid, settings.clone());
+                    request.reply(&Reply::Welcome { process, settings }, Some(file.as_fd()));
+                    events.send(Event::Attached {
+                        process,
+                        pid,
+                        board,
+                    })
+                },
+            ),
             Message::Surroundings(card) => {
                 std::thread::spawn(move || {
                     let surroundings = crate::resources::surroundings(request.pid, card);

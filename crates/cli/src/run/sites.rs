@@ -112,11 +112,15 @@ impl Sites {
         for (slot, index) in self.slots.remove(&process).unwrap_or_default() {
             if let Some(tally) = board.tallies.site(slot) {
                 let counts = tally.read();
-                self.crash = (self.crash).or(board.tallies.crash().filter(|_| counts.failures > 0));
+                self.crash = (self.crash).or(board.crash.signal().filter(|_| counts.failures > 0));
                 self.all[index].counts.add(counts);
             }
         }
         self.exiting = self.exiting.or(board.tallies.exiting());
+    }
+
+    pub fn is_swept(&self) -> bool {
+        self.injection.record.is_some()
     }
 
     /// The site that was to fail, if the program never came there.

@@ -355,3 +355,23 @@ fn a_late_error_is_pinned_on_its_launch_and_the_rest_fold_under_it() {
     );
     assert!(failure.message.contains("`scale` then failed") && run.stdout == "0");
 }
+
+#[test]
+fn a_dump_does_not_make_pocl_compile_a_library_of_unused_kernels() {
+    let bench = Bench::new();
+    let kernels: String = (0..8)
+        .map(|it| format!("kernel void k{it}() {{}} "))
+        .collect();
+    let program = bench.statements(&format!("build_kernel({kernels:?}, \"k0\");"));
+    let mut clwhy = bench.clwhy();
+    clwhy.env("OCL_ICD_VENDORS", "/etc/OpenCL/vendors/pocl.icd");
+    let run = bench.finish(clwhy.args(["--dump-programs", "dumps", "--"]).arg(program));
+    run.assert_clean();
+    let files = names(bench.path("dumps")).concat();
+    assert!(files.contains(".log") && !files.contains(".bin"), "{files}");
+    assert!(
+        run.stderr.contains("left out the binary of 1 build"),
+        "{}",
+        run.stderr
+    );
+}

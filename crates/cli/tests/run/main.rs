@@ -2,10 +2,13 @@
 
 mod bindings;
 mod checkpoints;
+mod checks_off;
+mod children;
 mod ci;
 mod conditions;
 mod contents;
 mod controls;
+mod crashes;
 mod endings;
 mod harness;
 mod host_memory;
@@ -26,4 +29,5 @@ mod scale;
 mod schemas;
 mod sequences;
 mod trace;
+mod unchanged;
 mod ways_in;

@@ -36,7 +36,13 @@ fn bundled_loader(bench: &Bench) -> PathBuf {
 const WAYS: [&[&str]; 3] = [
     &["--"],
     &["--", "env", "-u", "OPENCL_LAYERS"],
-    &["--", "env", "-u", "LD_PRELOAD"],
+    // The probe would put itself back, unless the socket's name is new to it.
+    &[
+        "--",
+        "sh",
+        "-c",
+        r#"unset LD_PRELOAD; CLWHY_CHANNEL=/$CLWHY_CHANNEL exec "$0" "$@""#,
+    ],
 ];
 
 #[test]
@@ -196,11 +202,10 @@ fn a_run_without_calls_gives_the_likely_reason() {
             .command("sh")
             .args(["-c", "cp idle setid; chmod u+s setid"]),
     );
-    bench.statements(FAULT);
 
     assert!(reason(&["./idle"]).contains("links OpenCL"));
     assert!(reason(&["./static"]).contains("statically linked"));
     assert!(reason(&["./setid"]).contains("set-user-ID"));
     assert!(reason(&["false"]).contains("exit status is 1"));
-    assert!(reason(&["env", "-i", "./main"]).contains("cleared environment"));
+    assert!(reason(&["true"]).contains("does not use OpenCL"));
 }

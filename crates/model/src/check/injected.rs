@@ -38,6 +38,11 @@ impl Model {
         (object.is_live() && object.kind() == kind).then_some(object.context_handle)
     }
 
+    pub fn kernel_name(&self, cache: &Cache, handle: Handle) -> Option<std::sync::Arc<str>> {
+        let object = self.objects.get(cache, handle)?;
+        Some(object.typed::<crate::objects::Kernel>()?.facts.name.clone())
+    }
+
     /// Where each object and SVM block was created that the program has yet to release.
     pub fn unreleased(&self) -> Vec<Site> {
         let objects = self.objects.all();

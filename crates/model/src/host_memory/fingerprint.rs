@@ -109,6 +109,9 @@ impl Region {
         let (size, rows) = (self.size(), self.size() / self.rect.region[0]);
         let cost = size.max(rows.saturating_mul(ROW_COST));
         let whole = cost <= WHOLE_BYTES || check.model.host_memory.allowance.spend(cost);
+        if !whole {
+            check.host.note_gap(crate::Gap::LargeSources);
+        }
         let hash = self.hash(check.host, whole, is_there)?;
         Some(Fingerprint { hash, whole })
     }

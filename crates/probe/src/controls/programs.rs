@@ -16,6 +16,8 @@ const CL_BUILD_NONE: i32 = -1;
 const CL_BUILD_IN_PROGRESS: i32 = -3;
 /// For a build that goes on in the background. Its callback may be waiting for the program.
 const BUILD_TIME_LIMIT: Duration = Duration::from_secs(120);
+/// Of a program whose binary PoCL is asked for.
+const FEW_KERNELS: u64 = 4;
 const OPTIONS: usize = 3;
 
 /// Checks the call and makes it.
@@ -174,6 +176,19 @@ fn binaries(call: &CallInProgress, program: u64) -> Option<Vec<Vec<u8>>> {
     (status as i32 == 0).then_some(binaries)
 }
 
+/// PoCL's binary holds machine code for each kernel, which it makes only when it is asked. For a
+/// library of kernels that the program never launches, that takes minutes or never ends.
+fn has_costly_binary(call: &CallInProgress, program: u64, devices: &[u64]) -> bool {
+    let is_pocl = |device: &u64| {
+        let version = (call.driver()).text(clGetDeviceInfo, &[*device, CL_DEVICE_VERSION.into()]);
+        String::from_utf8_lossy(&version)
+            .to_lowercase()
+            .contains("pocl")
+    };
+    let kernels = || program_words(call, program, CL_PROGRAM_NUM_KERNELS).pop();
+    devices.iter().any(is_pocl) && kernels().is_some_and(|it| it > FEW_KERNELS)
+}
+
 fn dump_results(
     call: &CallInProgress,
     program: u64,
@@ -192,7 +207,13 @@ fn dump_results(
         })
         .collect();
     let is_built = statuses.contains(&Some(CL_BUILD_SUCCESS));
-    let binaries = is_built.then(|| binaries(call, program)).flatten();
+    let is_costly = is_built && has_costly_binary(call, program, &devices);
+    if is_costly {
+        call.tell(ControlMessage::BinarySkipped);
+    }
+    let binaries = (is_built && !is_costly)
+        .then(|| binaries(call, program))
+        .flatten();
     let mut binaries = binaries.unwrap_or_default().into_iter();
     for (device, status) in devices.into_iter().zip(statuses) {
         let binary = binaries.next().unwrap_or_default();

@@ -61,7 +61,8 @@ pub fn block(address: Address) -> Option<HeapBlock> {
 }
 
 pub fn watch(address: Address, size: u64) -> bool {
-    find(address).is_some_and(|block| block.watch() && address.0 - block.start + size <= block.size)
+    let block = find(address).filter(|it| !os::may_lose_block(it.size));
+    block.is_some_and(|block| block.watch() && address.0 - block.start + size <= block.size)
 }
 
 /// None if the entry may be stale. A library that is bound straight to the C library, as
@@ -87,10 +88,13 @@ pub fn releasing(range: Range<u64>, by: Release, return_slot: u64) {
         let native: Vec<_> = frames.map(|(_, address)| address).collect();
         (!passes_a_driver(&native)).then(|| process.stacks.intern(process, native))
     };
-    let tell = || process.report_accepted(process.model.release_host_memory(range, by, stack));
-    if let Err(panic) = os::keeping_errno(|| catch_unwind(AssertUnwindSafe(tell))) {
-        process.give_up_after(panic);
-    }
+    let tell =
+        || process.report_accepted(process.model.release_host_memory(range.clone(), by, stack));
+    os::with_room(|| {
+        if let Err(panic) = os::keeping_errno(|| catch_unwind(AssertUnwindSafe(tell))) {
+            process.give_up_after(panic);
+        }
+    });
 }
 
 pub fn passes_a_driver(return_addresses: &[u64]) -> bool {

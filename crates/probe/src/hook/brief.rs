@@ -74,7 +74,7 @@ fn make<const N: usize>(
     let returned = forward(route, id, words);
     match Status(returned as i32) {
         CL_SUCCESS => {
-            entry.finish_at_once(id);
+            finish(entry, id, words);
             returned
         }
         _ => refused(caller, thread, entry, returned),
@@ -103,10 +103,18 @@ fn make_traced<const N: usize>(
     match traced(call, words, make) {
         outcome if outcome.is_refusal(id) => refused(caller, thread, entry, outcome.returned),
         outcome => {
-            entry.finish_at_once(id);
+            finish(entry, id, words);
             outcome.returned
         }
     }
+}
+
+#[inline(always)]
+fn finish(entry: Entry, id: CallId, words: &[u64]) {
+    if id == CallId::clSetKernelArg {
+        crate::recent::note_argument(entry, words);
+    }
+    entry.finish_at_once(id);
 }
 
 #[cold]

@@ -10,7 +10,7 @@ use crate::call::CallInProgress;
 use crate::os::{self, Caller};
 use crate::passage::{forward, guarded, outcome_of};
 use crate::thread::{Active, Thread};
-use crate::{controls, onward, routes, trace};
+use crate::{controls, onward, recent, routes, trace};
 use clwhy_api::param::Meaning;
 use clwhy_api::status::{CL_OUT_OF_RESOURCES, CL_SUCCESS};
 use clwhy_api::{Address, CallId, Effect, Kind, Words};
@@ -48,6 +48,7 @@ fn begin(caller: &Caller, id: CallId, route: usize, attached: Option<&'static Th
     let Some(thread) = Thread::current(attached) else {
         return pass_on(caller, id, route);
     };
+    thread.notice_jump(1);
     let nested = thread.active.get() != Active::NONE;
     let _restore = thread.activate(Active::call(id, route));
     let mut words = caller.words(id);
@@ -135,6 +136,9 @@ fn checked(call: &CallInProgress, words: &mut Words, nested: bool) -> u64 {
             thread.process.model.admit_unseen_objects();
         }
         call.note_stack_for_a_crash();
+        if call.id == CallId::clEnqueueNDRangeKernel {
+            recent::note_sizes(call, words);
+        }
         if nested || !thread.process.takes_shortcuts || !check.take_shortcut() {
             check.before(nested);
         }
@@ -156,6 +160,12 @@ fn checked(call: &CallInProgress, words: &mut Words, nested: bool) -> u64 {
     };
     call.entry.finish(call.id, status.unwrap_or(implied));
     conclude(call, &mut check, outcome);
+    if !outcome.is_refusal(call.id) {
+        crate::passage::consult(call, || {
+            recent::note_results(call, words, returned);
+            Some(())
+        });
+    }
     thread.stop_if_requested();
 
     match call.id {

@@ -6,9 +6,9 @@ use crate::call::CallInProgress;
 use crate::os::{self, Caller};
 use crate::passage::{forward, guarded};
 use crate::thread::{Active, Thread};
-use crate::{routes, trace};
+use crate::{recent, routes, trace};
 use clwhy_api::status::CL_SUCCESS;
-use clwhy_api::{CallId, Handle, Status, Words};
+use clwhy_api::{CallId, Handle, Kind, Status, Words};
 use clwhy_model::{Host, Outcome, Released};
 
 /// Runs `work` as the call, of `N` parameters, unless the thread is in another.
@@ -84,6 +84,7 @@ pub fn hook_new_buffer(caller: &Caller, attached: Option<&'static Thread>) -> u6
             return conclude_refused(call, words, outcome);
         }
         call.entry.finish(call.id, CL_SUCCESS);
+        recent::name(call, Kind::Mem, outcome.returned);
         let add = || model.add_buffer(&thread.cache, buffer, Handle(outcome.returned), stack);
         os::keeping_errno(|| guarded(thread, add));
         outcome.returned
@@ -101,6 +102,7 @@ pub fn hook_launch(caller: &Caller, attached: Option<&'static Thread>) -> u64 {
         {
             return checked(call, words, false);
         }
+        recent::note_sizes(call, words);
         let outcome = make::<9>(call, words, |returned| Status(returned as i32));
         if outcome.status != Some(CL_SUCCESS) {
             return conclude_refused(call, words, outcome);

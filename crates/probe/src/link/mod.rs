@@ -39,7 +39,9 @@ pub struct Link {
 impl Link {
     /// None if the environment names no destination that works.
     pub fn open() -> Option<(Self, SharedBoard)> {
-        let (destination, settings, board) = match std::env::var_os(CHANNEL_VARIABLE) {
+        let socket =
+            std::env::var_os(CHANNEL_VARIABLE).or_else(|| os::inherited_socket().map(Into::into));
+        let (destination, settings, board) = match socket {
             Some(path) => {
                 let stranger = Client {
                     path: path.into(),
@@ -79,6 +81,10 @@ impl Link {
         };
         link.record_totals(&board);
         Some((link, board))
+    }
+
+    pub fn is_supervised(&self) -> bool {
+        self.client().is_some()
     }
 
     fn client(&self) -> Option<&Client> {

@@ -1,17 +1,19 @@
 //! Stands in for `malloc` and its family, and for `munmap`.
 //!
-//! Each export is a jump through a slot. Over glibc's allocator the slot leads to a wrapper that
-//! keeps the heap table. Any other allocator has ways to free and to grow a block that would pass
+//! Each export is a jump through a slot. Over glibc's allocator, jemalloc and tcmalloc the slot leads
+//! to a wrapper that keeps the heap table. Any other allocator has ways to free and to grow a block that would pass
 //! unseen, and sanitizers look at their callers, so there the slot leads straight to the real
 //! function. Where the probe is only a layer, or the program has its own `malloc`, nothing calls these.
 
 use super::libraries::{global_symbol, is_ours, next_symbol};
-use super::{PAGE_SIZE, is_readable};
+use super::{PAGE_SIZE, is_readable, other_allocators};
 use crate::heap;
 use crate::heap::table::{self, Block};
 use clwhy_model::rules::host_memory::host_memory_freed::Release;
 use std::arch::naked_asm;
 use std::ffi::CStr;
+use std::ops::Range;
+use std::sync::OnceLock;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release as Publish};
 use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicUsize};
 
@@ -24,6 +26,8 @@ struct Export {
     slot: &'static AtomicPtr<()>,
     real: &'static AtomicUsize,
     wrapper: Function,
+    /// Without the short cuts, which read glibc's headers.
+    follow: Function,
 }
 
 /// Declares the wrappers. Within one, `$real` calls the function that it stands in for. A call for
@@ -58,7 +62,7 @@ macro_rules! wrappers {
             }
 
             #[inline(never)]
-            extern "C" fn follow(a: u64, b: u64, c: u64, $slot: *const u64) -> u64 {
+            pub extern "C" fn follow(a: u64, b: u64, c: u64, $slot: *const u64) -> u64 {
                 // SAFETY: `bind` found the real function, and these are the caller's arguments.
                 let $real = || unsafe { function(REAL.load(Relaxed))(a, b, c, $slot) };
                 let ($a, $b, $c) = (a, b, c);
@@ -71,6 +75,7 @@ macro_rules! wrappers {
             slot: &$name::SLOT,
             real: &$name::REAL,
             wrapper: $name::wrapper,
+            follow: $name::follow,
         }),*];
     };
 }
@@ -115,7 +120,7 @@ wrappers! {
         size
     }
     munmap c"munmap" |real, start, size, _, slot| {
-        if SEES_THE_HEAP.load(Relaxed) && start.is_multiple_of(PAGE_SIZE) {
+        if SEES_THE_HEAP.load(Relaxed) && start.is_multiple_of(PAGE_SIZE) && !is_allocators_own(slot) {
             heap::releasing(start..start.saturating_add(size), Release::Munmap, slot as u64);
         }
         real()
@@ -123,6 +128,20 @@ wrappers! {
 }
 
 static SEES_THE_HEAP: AtomicBool = AtomicBool::new(false);
+/// The code of jemalloc or tcmalloc, if blocks are followed over one of them.
+static OTHER: OnceLock<Range<u64>> = OnceLock::new();
+
+/// It may hold its locks while it unmaps.
+#[allow(clippy::not_unsafe_ptr_arg_deref)]
+fn is_allocators_own(slot: *const u64) -> bool {
+    // SAFETY: the slot holds the return address of the call in progress.
+    OTHER.get().is_some_and(|it| it.contains(&unsafe { *slot }))
+}
+
+/// Without headers between them, two such blocks may have to share an entry of the table.
+pub fn may_lose_block(size: u64) -> bool {
+    size <= 16 && OTHER.get().is_some()
+}
 
 /// # Safety
 /// `address` must be that of a function that [`Function`] fits.
@@ -135,7 +154,7 @@ unsafe fn function(address: usize) -> Function {
 // The wrappers get `slot` from an export, which passes its own stack pointer.
 #[allow(clippy::not_unsafe_ptr_arg_deref)]
 #[inline(always)]
-fn allocated(start: u64, size: u64, slot: *const u64) -> u64 {
+pub(super) fn allocated(start: u64, size: u64, slot: *const u64) -> u64 {
     // SAFETY: the slot holds the return address of the call in progress.
     let return_address = unsafe { *slot };
     match table::insert_at_once(start, size, return_address) {
@@ -166,7 +185,7 @@ fn is_tiny(start: u64) -> bool {
 }
 
 #[inline(always)]
-fn released(start: u64, by: Release, slot: *const u64) -> Option<Block> {
+pub(super) fn released(start: u64, by: Release, slot: *const u64) -> Option<Block> {
     let block = table::remove(Some(start).filter(|start| *start != 0)?)?;
     if block.is_watched {
         heap::releasing(start..start + block.size, by, slot as u64);
@@ -187,14 +206,25 @@ fn module_base(address: usize) -> usize {
 
 /// A program with a `malloc` of its own would make its first call here at any time, even from
 /// within `dlerror`, whose message a lookup frees.
-#[used]
-#[unsafe(link_section = ".init_array")]
-static BIND_EARLY: extern "C" fn() = {
-    extern "C" fn bind_early() {
-        bind();
+pub(super) fn bind_early() {
+    bind();
+    let (malloc, free) = (malloc::REAL.load(Relaxed), free::REAL.load(Relaxed));
+    let is_wrapped = malloc::SLOT.load(Relaxed) as usize != malloc;
+    // A probe that is only a layer sees none of the blocks.
+    let is_preloaded = || is_ours(global_symbol(c"munmap"));
+    if !is_wrapped
+        && let Some(allocator) = other_allocators::find(malloc)
+        && let Some(code) = super::extent_of(malloc as u64).filter(|it| it.contains(&(free as u64)))
+        && is_preloaded()
+        && other_allocators::adopt(allocator)
+    {
+        OTHER.get_or_init(|| code);
+        // From the last, so that `free` is followed before `malloc` is.
+        for export in EXPORTS.iter().rev() {
+            export.slot.store(export.follow as *mut (), Publish);
+        }
     }
-    bind_early
-};
+}
 
 /// Runs at the first allocation or as the probe is loaded, which is before any second thread exists.
 /// None for a call that the lookup makes itself: `dlsym` before glibc 2.34 calls `calloc`, and copes
@@ -229,7 +259,7 @@ pub fn try_the_allocator() {
     // SAFETY: these are the process's `malloc` and `free`, and the block is freed once.
     let sees = unsafe {
         let call = |name, argument| function(global_symbol(name))(argument, 0, 0, std::ptr::null());
-        let start = call(c"malloc", 1);
+        let start = call(c"malloc", 64);
         let ours = || {
             table::containing(start)
                 .is_some_and(|block| block.start == start && is_ours(block.site() as usize))
@@ -264,5 +294,6 @@ pub fn allocator_agrees(start: u64, size: u64) -> bool {
             _ => slack <= 2 * PAGE_SIZE + (1 << start.trailing_zeros()),
         })
     };
-    agrees() == Some(true)
+    // A library that was bound past another allocator could not free its blocks at all.
+    OTHER.get().is_some() || agrees() == Some(true)
 }

@@ -81,9 +81,16 @@ global_asm!(
     ".hidden clwhy_thread",
     ".type clwhy_thread, @object",
     ".balign 8",
-    "clwhy_thread: .zero 8",
+    "clwhy_thread: .zero {size}",
     ".popsection",
+    size = const size_of::<Locals>(),
 );
+
+#[repr(C)]
+pub(super) struct Locals {
+    thread: Cell<Option<&'static Thread>>,
+    pub room: Cell<super::stack::Room>,
+}
 
 /// Leaves in `rax` how far the calling thread's `clwhy_thread` lies from its `fs`.
 macro_rules! find_thread {
@@ -94,7 +101,11 @@ macro_rules! find_thread {
 
 /// Runs `work` on the calling thread's own place for its state.
 pub fn with_thread<R>(work: impl FnOnce(&Cell<Option<&'static Thread>>) -> R) -> R {
-    let place: *const Cell<Option<&'static Thread>>;
+    with_locals(|it| work(&it.thread))
+}
+
+pub(super) fn with_locals<R>(work: impl FnOnce(&Locals) -> R) -> R {
+    let place: *const Locals;
     // SAFETY: this is the ABI's way to a thread's variable, which starts as zeros and so as None.
     unsafe {
         asm!(find_thread!(), "add %fs:0, %rax", out("rax") place, clobber_abi("C"), options(att_syntax));
@@ -110,6 +121,9 @@ unsafe extern "C" fn enter() {
         "push %r11",
         ".cfi_adjust_cfa_offset 8",
         find_thread!(),
+        "mov %rsp, %r10", // `Room::holds`, whose answer stays in the flags
+        "sub %fs:8(%rax), %r10",
+        "cmp %fs:16(%rax), %r10",
         "mov %fs:(%rax), %rax",
         ".irp register, r9, r8, rcx, rdx, rsi, rdi",
         r"push %\register",
@@ -119,15 +133,42 @@ unsafe extern "C" fn enter() {
         "movzbl %r11b, %esi",
         "mov %rax, %rdx",
         "lea {hooks}(%rip), %rax",
-        "call *(%rax, %rsi, 8)",
+        "lea (%rax, %rsi, 8), %rax",
+        "lea {cramped}(%rip), %rcx",
+        "cmovae %rcx, %rax",
+        "call *(%rax)",
+        ".globl clwhy_return_from_hook",
+        ".hidden clwhy_return_from_hook",
+        "clwhy_return_from_hook:",
         "add $56, %rsp",
         ".cfi_adjust_cfa_offset -56",
         "ret",
         ".cfi_endproc",
         hooks = sym HOOKS,
+        cramped = sym CRAMPED,
         options(att_syntax),
     )
 }
+
+/// The return address that marks a hooked call on the stack.
+pub(super) fn return_from_hook() -> u64 {
+    unsafe extern "C" {
+        fn clwhy_return_from_hook();
+    }
+    clwhy_return_from_hook as *const () as u64
+}
+
+/// The hook for any call whose stack may be short of room.
+static CRAMPED: Hook = {
+    extern "C-unwind" fn cramped(caller: &Caller, call: CallId, thread: Attached) -> u64 {
+        // SAFETY: the table holds only hooks.
+        let hook = unsafe {
+            std::mem::transmute::<*mut (), Hook>(HOOKS[call as usize].load(Ordering::Relaxed))
+        };
+        super::with_room(|| hook(caller, call, thread))
+    }
+    cramped
+};
 
 /// Like `enter`, for a known route. A brief call that has passed one hook goes straight on.
 #[unsafe(naked)]

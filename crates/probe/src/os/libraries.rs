@@ -1,5 +1,6 @@
 //! The dynamic linker: which loader a call is meant for, and where the modules lie.
 
+use super::linking::Linked;
 use crate::routes::{self, Origin};
 use clwhy_api::CallId;
 use clwhy_channel::Module;
@@ -40,6 +41,50 @@ pub fn global_symbol(name: &CStr) -> usize {
 pub fn next_symbol(name: &CStr) -> usize {
     // SAFETY: `name` is a C string.
     unsafe { real_dlsym()(RTLD_NEXT, name.as_ptr()) as usize }
+}
+
+/// The function that one of the probe's exports stands in for.
+pub struct Next(&'static CStr, AtomicUsize);
+
+impl Next {
+    pub const fn new(name: &'static CStr) -> Self {
+        Self(name, AtomicUsize::new(0))
+    }
+
+    /// Only the first call looks it up.
+    pub fn address(&self) -> usize {
+        if self.1.load(Relaxed) == 0 {
+            self.1.store(next_symbol(self.0), Relaxed);
+        }
+        self.1.load(Relaxed)
+    }
+}
+
+/// A weak import that only the probe defines is NULL without clwhy, and programs test for that.
+/// `scope` is where the module looks after the global scope.
+pub(super) fn unbind_weak_imports(module: &Linked, scope: *mut c_void) {
+    let ours = module
+        .addresses_taken()
+        .filter(|it| is_ours(it.target() as usize) && it.is_weak());
+    for import in ours {
+        let call = import.name().to_str().ok().and_then(CallId::from_name);
+        if call.is_some_and(|it| function(RTLD_NEXT, it) == 0 && function(scope, it) == 0) {
+            import.bind(0);
+        }
+    }
+}
+
+/// A library that was opened is entered through `dlsym`, which is the first that the probe sees of it.
+///
+/// # Safety
+/// `library` must be a handle of `dlopen`.
+unsafe fn prepare_opened(library: *mut c_void) {
+    static LATEST: AtomicU64 = AtomicU64::new(0);
+    let key = library as u64 ^ modules_generation().rotate_right(16);
+    if LATEST.swap(key, Relaxed) != key {
+        // SAFETY: the caller vouches for it.
+        unbind_weak_imports(unsafe { Linked::of(library) }, library);
+    }
 }
 
 fn function(library: *mut c_void, call: CallId) -> usize {
@@ -91,6 +136,10 @@ pub unsafe extern "C" fn intercept_dlsym(
         found: 0,
         real: real_dlsym() as usize,
     };
+    if library != RTLD_NEXT && library != RTLD_DEFAULT {
+        // SAFETY: it is none of the two pseudo-handles.
+        let _ = std::panic::catch_unwind(|| unsafe { prepare_opened(library) });
+    }
     // Sanitizers replace `strlen`, and look up the real one through here. So the first letters are
     // read one by one, and each only if the one before it was not the end.
     // SAFETY: `name` is a C string.
@@ -104,9 +153,10 @@ pub unsafe extern "C" fn intercept_dlsym(
     }
     // SAFETY: as above.
     let name = unsafe { CStr::from_ptr(name) };
-    match std::panic::catch_unwind(|| substitute(library, name, caller)) {
-        Ok(Some(found)) => Interception { found, real: 0 },
-        _ => pass_on,
+    let substitute = || std::panic::catch_unwind(|| substitute(library, name, caller)).ok()?;
+    match super::with_room(substitute) {
+        Some(found) => Interception { found, real: 0 },
+        None => pass_on,
     }
 }
 

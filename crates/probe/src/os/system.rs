@@ -73,32 +73,6 @@ pub fn before_exit(handler: fn()) {
     let _ = FAREWELL.try_with(|it| _ = it.get_or_init(|| Farewell(handler)));
 }
 
-/// Calls `handler` before the process dies of a crash that nothing else handles.
-/// There is one handler: that of the first call.
-pub fn on_crash(handler: fn(i32)) {
-    use libc::{SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGSEGV};
-    static HANDLER: OnceLock<fn(i32)> = OnceLock::new();
-    extern "C" fn crashed(signal: i32) {
-        HANDLER.get().inspect(|handler| handler(signal));
-        // SAFETY: both may be called in a signal handler.
-        unsafe {
-            libc::signal(signal, libc::SIG_DFL);
-            libc::raise(signal);
-        }
-    }
-    HANDLER.get_or_init(|| handler);
-    for signal in [SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT] {
-        // SAFETY: zeros are a valid action, and the library is never unloaded.
-        unsafe {
-            let mut action: libc::sigaction = std::mem::zeroed();
-            libc::sigaction(signal, std::ptr::null(), &raw mut action);
-            if action.sa_sigaction == libc::SIG_DFL {
-                libc::signal(signal, crashed as *const () as libc::sighandler_t);
-            }
-        }
-    }
-}
-
 /// Calls `handler` with `value` when this thread ends. Unlike a destructor of `thread_local!` it
 /// does not run at `exit`, after which static destructors still make OpenCL calls.
 /// There is one handler: that of the first call.

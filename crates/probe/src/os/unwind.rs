@@ -9,46 +9,62 @@ unsafe extern "C" {
         step: unsafe extern "C" fn(*mut c_void, *mut c_void) -> c_int,
         state: *mut c_void,
     ) -> c_int;
-    fn _Unwind_GetIP(frame: *mut c_void) -> u64;
+    fn _Unwind_GetIPInfo(frame: *mut c_void, was_interrupted: *mut c_int) -> u64;
     fn _Unwind_GetCFA(frame: *mut c_void) -> u64;
 }
 
-struct Walk {
-    first_slot: u64,
-    frames: [(u64, u64); MOST_FRAMES],
-    count: usize,
+pub(super) struct Frame {
+    /// Where it goes on. 0 beyond the thread's first frame, which not every walk gets to.
+    pub address: u64,
+    /// Where on the stack that address lies.
+    pub slot: u64,
+    /// By a signal, so that the address is of the instruction itself.
+    pub was_interrupted: bool,
 }
 
-unsafe extern "C" fn step(frame: *mut c_void, walk: *mut c_void) -> c_int {
-    const GO_ON: c_int = 0;
-    const STOP: c_int = 4;
-    // SAFETY: the unwinder passes a valid frame, and the pointer that `unwind` gave it.
-    let (walk, address, slot) = unsafe {
-        (
-            &mut *walk.cast::<Walk>(),
-            _Unwind_GetIP(frame),
-            _Unwind_GetCFA(frame).wrapping_sub(8),
-        )
-    };
-    if address != 0 && (walk.count > 0 || slot == walk.first_slot) {
-        walk.frames[walk.count] = (slot, address);
-        walk.count += 1;
+type Visit<'a> = &'a mut dyn FnMut(Frame) -> bool;
+
+/// Shows each frame to `visit`, from the innermost out, until it returns false.
+pub(super) fn walk(mut visit: Visit) {
+    unsafe extern "C" fn step(frame: *mut c_void, visit: *mut c_void) -> c_int {
+        const GO_ON: c_int = 0;
+        const STOP: c_int = 4;
+        let mut was_interrupted = 0;
+        // SAFETY: the unwinder passes a valid frame, and the pointer that it was given below.
+        let goes_on = unsafe {
+            (*visit.cast::<Visit>())(Frame {
+                address: _Unwind_GetIPInfo(frame, &raw mut was_interrupted),
+                slot: _Unwind_GetCFA(frame).wrapping_sub(8),
+                was_interrupted: was_interrupted != 0,
+            })
+        };
+        if goes_on { GO_ON } else { STOP }
     }
-    if walk.count < MOST_FRAMES {
-        GO_ON
-    } else {
-        STOP
-    }
+    // SAFETY: `visit` outlives the call, and `step` takes it as what it is.
+    unsafe { _Unwind_Backtrace(step, (&raw mut visit).cast()) };
 }
 
 /// Each return address with the place on the stack that holds it, from the one at `first_slot` out.
 pub fn unwind(first_slot: u64) -> Vec<(u64, u64)> {
-    let mut walk = Walk {
-        first_slot,
-        frames: [(0, 0); MOST_FRAMES],
-        count: 0,
-    };
-    // SAFETY: `walk` outlives the call, and `step` takes it as what it is.
-    unsafe { _Unwind_Backtrace(step, (&raw mut walk).cast()) };
-    walk.frames[..walk.count].to_vec()
+    let (mut frames, mut count) = ([(0, 0); MOST_FRAMES], 0);
+    walk(&mut |Frame { address, slot, .. }| {
+        if address != 0 && (count > 0 || slot == first_slot) {
+            frames[count] = (slot, address);
+            count += 1;
+        }
+        count < MOST_FRAMES
+    });
+    frames[..count].to_vec()
+}
+
+/// Whether the stack holds no more than `own` hooks, as after a `longjmp` out of a callback. False
+/// if it cannot be walked to its end.
+pub fn has_left_every_hook(own: usize) -> bool {
+    let (mut hooks, mut is_at_end) = (0, false);
+    walk(&mut |frame| {
+        hooks += usize::from(frame.address == super::entry::return_from_hook());
+        is_at_end = frame.address == 0;
+        hooks <= own
+    });
+    is_at_end
 }

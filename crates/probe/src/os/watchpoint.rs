@@ -47,8 +47,8 @@ pub struct Watchpoint {
 
 impl Watchpoint {
     /// `size` is 1, 2, 4 or 8, and divides `address`. None if all four registers are taken, or the
-    /// system does not lend them.
-    pub fn new(address: u64, size: u64, is_inner: bool) -> Option<Self> {
+    /// system does not lend them, in which case `refused` is called.
+    pub fn new(address: u64, size: u64, is_inner: bool, refused: impl Fn()) -> Option<Self> {
         let attributes = Attributes {
             kind: PERF_TYPE_BREAKPOINT,
             size: size_of::<Attributes>() as u32,
@@ -63,7 +63,10 @@ impl Watchpoint {
         // SAFETY: the attributes outlive the call, and the descriptor and the mapping are new.
         let (pages, modules) = unsafe {
             // A seccomp filter may kill the process for a call that it does not expect.
-            (libc::prctl(libc::PR_GET_SECCOMP) == 0).then_some(())?;
+            if libc::prctl(libc::PR_GET_SECCOMP) != 0 {
+                refused();
+                return None;
+            }
             let (this_thread, any_cpu, no_group) = (0i64, -1i64, -1i64);
             let event = libc::syscall(
                 libc::SYS_perf_event_open,
@@ -73,6 +76,9 @@ impl Watchpoint {
                 no_group,
                 PERF_FLAG_FD_CLOEXEC,
             ) as i32;
+            if event < 0 && *libc::__errno_location() != libc::ENOSPC {
+                refused();
+            }
             (event >= 0).then_some(())?;
             let (anywhere, length) = (std::ptr::null_mut(), MAPPED_BYTES as usize);
             let pages = libc::mmap(
@@ -87,7 +93,7 @@ impl Watchpoint {
             let modules = [
                 libc::gnu_get_libc_version() as u64,
                 libc::getauxval(libc::AT_BASE),
-                Self::new as *const () as u64,
+                extent_of as *const () as u64,
             ];
             (pages, modules)
         };

@@ -30,7 +30,20 @@ pub fn totals(report: &Report, notes_shown: bool) -> String {
     }
     let peak = peak(&report.memory).unwrap_or_default();
     let reach = report.kernel_checks.as_ref().map(super::kernels::reach);
-    reach.unwrap_or_default() + &format!("{BOLD}clwhy:{BOLD:#} {}{peak}\n", parts.join(", "))
+    let off = checks_off(report).unwrap_or_default();
+    reach.unwrap_or_default() + &format!("{BOLD}clwhy:{BOLD:#} {}{peak}{off}\n", parts.join(", "))
+}
+
+fn checks_off(report: &Report) -> Option<String> {
+    let all = report.checks_off.iter();
+    let all =
+        Vec::from_iter(all.map(|it| format!("{} ({})", plain(&it.checks), plain(&it.reason))));
+    (!all.is_empty()).then(|| {
+        format!(
+            "; {DEFAULT_WARNING_STYLE}off{DEFAULT_WARNING_STYLE:#}: {}",
+            all.join(", ")
+        )
+    })
 }
 
 /// Of the fullest device.

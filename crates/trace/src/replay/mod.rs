@@ -11,6 +11,8 @@ pub(crate) mod plan;
 mod process;
 mod stream;
 
+pub use objects::noun;
+
 use crate::file::{Chunk, Reader, Remark, TraceError};
 use crate::happening::{Call, Observer, Place, Process};
 use crate::units;

@@ -6,6 +6,7 @@ mod structures;
 mod value;
 
 pub use memo::Memo;
+pub use value::spell_value;
 
 use crate::happening::{Call, Exit};
 use clwhy_api::constants::*;

@@ -40,6 +40,16 @@ pub fn typed(f: &mut Formatter, name: &str, item: Item) -> Result {
     }
 }
 
+/// An argument of up to 8 bytes, of the type with this name.
+pub fn spell_value(name: &str, word: u64, length: usize) -> String {
+    let item = Item {
+        words: &[word],
+        length,
+        is_partial: false,
+    };
+    std::fmt::from_fn(|f| typed(f, name, item)).to_string()
+}
+
 fn half(bits: u16) -> f32 {
     let fraction = f32::from(bits & 0x3ff);
     let size = match bits >> 10 & 0x1f {

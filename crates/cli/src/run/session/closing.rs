@@ -5,10 +5,12 @@ use crate::ledger::Slot;
 use crate::run::kernels::Summary;
 use crate::run::linux::Exit;
 use crate::run::process::Process;
-use crate::run::{ending, silence, startup, watch};
+use crate::run::{ending, silence, startup, stragglers, watch};
 use clwhy_channel::ProcessId;
+use clwhy_model::Gap;
 use clwhy_model::rules::process::incomplete_check::IncompleteCheck;
-use clwhy_report::{Report, Severity};
+use clwhy_report::{CheckOff, Report, Severity};
+use std::collections::BTreeSet;
 use std::ffi::OsStr;
 
 impl Session {
@@ -16,6 +18,8 @@ impl Session {
     pub(super) fn retire_finished(&mut self) {
         let is_finished = |it: &Process| {
             it.board.has_exited()
+                && !it.board.has_exited_in_call()
+                && it.board.crash.signal().is_none()
                 && !crate::linux::is_alive(it.pid)
                 && !self.doubts.concern(it.id)
                 && !self.suspicions.concern(it.id)
@@ -43,6 +47,11 @@ impl Session {
         self.suspicions.forget(id);
         self.calls = self.calls.saturating_add(board.calls());
         self.losses = self.losses.saturating_add(board.losses());
+        self.gaps
+            .extend(Gap::ALL.into_iter().filter(|it| board.has_gap(*it)));
+        // One that could not map its board says nothing after its greeting.
+        self.unattached +=
+            u64::from(process.modules.is_empty() && board.calls() == 0 && !has_failed);
         self.had_context |= board.has_had_context();
     }
 
@@ -52,12 +61,23 @@ impl Session {
             self.twins.watch(&mut process.twins, &process.board);
         }
         let processes: Vec<_> = self.processes.values().collect();
-        let (endings, still_running) = ending::of_all(&processes, self.program, exit);
+        let (endings, running) = ending::of_all(&processes, self.program, exit);
+        let left_unseen = |it: &&Process| {
+            it.board.has_had_context()
+                && !it.board.has_exited()
+                && it.board.crash.signal().is_none()
+                && !running.contains(&it.pid)
+        };
+        if exit.signal().is_none() && processes.iter().any(left_unseen) {
+            self.gaps.insert(Gap::AtExit);
+        }
+        let still_running = BTreeSet::from_iter(self.stragglers.iter().copied().chain(running));
         let mut epilogues = Vec::new();
         for ending in endings {
             epilogues.push(ending.enter(
                 &mut self.ledger,
                 &self.twins,
+                &self.doubts,
                 self.controller.controls.waits_for_each,
             ));
         }
@@ -82,8 +102,12 @@ impl Session {
         if self.losses > 0 {
             self.note(IncompleteCheck::Lost(self.losses));
         }
-        if still_running > 0 {
-            self.note(IncompleteCheck::StillRunning(still_running));
+        if self.unattached > 0 {
+            self.note(IncompleteCheck::Unattached(self.unattached));
+        }
+        if !still_running.is_empty() && exit.signal().is_none() && !self.sites.is_swept() {
+            let names = still_running.into_iter().map(stragglers::name_of);
+            self.note(IncompleteCheck::StillRunning(names.collect()));
         }
         self.weigh_missing_device(exit);
         self.show_news();
@@ -92,7 +116,13 @@ impl Session {
         }
         self.checkpoints
             .excuse(&self.ledger.findings, &mut self.printer);
+        let words = self.gaps.iter().map(|it| it.words());
+        let checks_off = words.map(|(checks, reason)| CheckOff {
+            checks: checks.into(),
+            reason: reason.into(),
+        });
         let report = Report {
+            checks_off: checks_off.collect(),
             memory: self.holdings.memory,
             kernel_checks: self.reach.map(Summary::finish),
             ..Report::new(self.calls, self.ledger.findings)

@@ -5,8 +5,9 @@ use crate::ledger::Fate;
 use crate::run::holdings::Census;
 use crate::run::suspicions::Suspicion;
 use clwhy_channel::{Message, Reply, Request};
-use clwhy_model::Fault;
+use clwhy_kernel::FrontEnd;
 use clwhy_model::rules::process::incomplete_check::IncompleteCheck;
+use clwhy_model::{Fault, Gap};
 use std::time::Instant;
 
 impl Session {
@@ -63,6 +64,13 @@ impl Session {
                 fault,
             }),
             Message::Build { id, translation } => {
+                if !self
+                    .front_end
+                    .front_end()
+                    .is_some_and(FrontEnd::is_runnable)
+                {
+                    self.gaps.insert(Gap::Source);
+                }
                 let source = self.sources.add(translation);
                 self.suspicions.note_build(process.id, id, source.clone());
                 if self.front_end.add(((process.id, id), source)) {

@@ -18,9 +18,9 @@ use super::{Event, signatures, startup, watch};
 use crate::controls::Controller;
 use crate::ledger::{Fate, Key, Ledger};
 use clwhy_channel::{Answer, Draft, Message, verdict_on};
-use clwhy_model::Fault;
+use clwhy_model::{Fault, Gap};
 use clwhy_report::Severity;
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender};
 use std::time::{Duration, Instant};
 
@@ -51,6 +51,9 @@ pub struct Session {
     losses: u64,
     cut_messages: u64,
     had_context: bool,
+    unattached: u64,
+    stragglers: Vec<i32>,
+    gaps: BTreeSet<Gap>,
 }
 
 impl Session {
@@ -85,6 +88,9 @@ impl Session {
             losses: 0,
             cut_messages: 0,
             had_context: false,
+            unattached: 0,
+            stragglers: Vec::new(),
+            gaps: BTreeSet::new(),
         }
     }
 
@@ -115,7 +121,8 @@ impl Session {
                 Ok(Event::Signatures(build, signatures)) => self.doubts.learn(build, signatures),
                 Ok(Event::Settled(suspicion)) => self.judge(suspicion),
                 Ok(Event::Unreadable) => self.cut_messages += 1,
-                Ok(Event::Exited(status)) => exit = status,
+                Ok(Event::Exited(status, left)) => (exit, self.stragglers) = (status, left),
+                Ok(Event::Unattached) => self.unattached += 1,
                 Ok(Event::Drained) => drained = true,
                 Err(RecvTimeoutError::Timeout) => {
                     _ = self

@@ -31,6 +31,49 @@ fn a_preloaded_allocator_keeps_the_heap_and_the_other_checks_go_on() {
 }
 
 #[test]
+fn the_heap_is_checked_under_jemalloc_and_tcmalloc() {
+    let bench = Bench::new();
+    let source = r#"#include "prelude.h"
+        #include <vector>
+        int main(int, char **words) {
+            open_device();
+            cl_mem buffer = clCreateBuffer(context, CL_MEM_COPY_HOST_PTR, 1024, host, NULL);
+            auto read = [&](void *into) { clEnqueueReadBuffer(queue, buffer, CL_TRUE, 0, 104, into, 0, NULL, NULL); };
+            // Each block takes the place of a smaller one that was freed in another way.
+            free(malloc(100));
+            read(std::vector<char>(104).data());
+            delete[] new char[100];
+            read(malloc(104));
+            if (words[1][0] == 'm') read(malloc(100));
+            if (words[1][0] == 'n') read(std::vector<char>(100).data());
+            if (words[1][0] != 'f') return 0;
+            cl_event gate = clCreateUserEvent(context, NULL);
+            clEnqueueWriteBuffer(queue, buffer, CL_FALSE, 0, 1024, std::vector<char>(1024).data(), 1, &gate, NULL);
+            clSetUserEventStatus(gate, CL_COMPLETE);
+            clFinish(queue);
+        }"#;
+    let program = bench.compile(&bench.write("heap.cpp", source), "heap", &["-lOpenCL"]);
+    for allocator in ["libjemalloc.so.2", "libtcmalloc_minimal.so.4"] {
+        let run = |fault| {
+            bench.finish(
+                bench
+                    .clwhy()
+                    .env("LD_PRELOAD", allocator)
+                    .arg("--")
+                    .arg(&program)
+                    .arg(fault),
+            )
+        };
+        let clean = run("-");
+        clean.assert_clean();
+        assert_eq!(clean.report.checks_off, []);
+        run("malloc").only("host-overflow");
+        run("new").only("host-overflow");
+        run("free").only("host-memory-freed");
+    }
+}
+
+#[test]
 fn address_sanitizer_keeps_the_heap_and_its_own_stacks() {
     let bench = Bench::new();
     build(&bench, "", &format!("{CHANGE} return p[0];"));

@@ -4,15 +4,19 @@ use crate::rules::prelude::*;
 page! {
     /// The program crashed, or was made to exit from within a call.
     ///
-    /// The finding shows the call in progress and the last calls of each thread. Where a rule had
+    /// The finding shows the signal, the address, the line that crashed, the call in progress and
+    /// the last calls of each thread. Where a rule had
     /// already found a fault in that call, they are added to its finding instead.
     "crash", [], [],
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Crash {
-    /// Unknown for a process that clwhy did not start itself.
     pub signal: Option<String>,
+    /// The one whose use was refused.
+    pub address: Option<u64>,
+    /// The code that crashed is the program's own.
+    pub is_in_own_code: bool,
     /// Something called `exit` from within the call.
     pub exited: bool,
     pub in_call: bool,
@@ -26,6 +30,13 @@ pub struct Crash {
 }
 
 impl Crash {
+    pub fn access(&self) -> Option<String> {
+        self.address.map(|address| match address {
+            ..4096 => format!("it accessed address {address:#x}, likely through a NULL pointer"),
+            _ => format!("it accessed address {address:#x}"),
+        })
+    }
+
     /// How the process ended: `the program died of SIGSEGV`.
     pub fn ending(&self) -> String {
         match &self.signal {
@@ -42,7 +53,8 @@ impl Rule for Crash {
             true => format!("never returned: {}", self.ending()),
             false => format!("{}, outside any OpenCL call", self.ending()),
         })
-        .cause(Cause::Unknown);
+        .cause(Cause::Unknown)
+        .notes(self.access());
         if let Some(binary) = self.binary {
             return diagnosis
                 .at(binary, "the driver was loading the program binary that was passed here")
@@ -52,6 +64,7 @@ impl Rule for Crash {
         match self.running {
             _ if let Some(twin) = &self.twin => twin.blame(diagnosis),
             _ if self.exited => diagnosis.help("see the last message that was printed: some drivers exit on a feature that they lack, and some programs exit from their context's error callback"),
+            _ if self.is_in_own_code => diagnosis,
             _ if self.in_awaited_launch => diagnosis
                 .cause(Cause::Bug)
                 .label("clwhy was waiting for this launch")
@@ -60,7 +73,7 @@ impl Rule for Crash {
                 .at(launch, "this launch had not been waited for")
                 .suggest_kernel_checks("on a CPU device, a kernel that indexes outside its memory crashes the whole program: --check-kernels finds such an access"),
             None if self.in_call => diagnosis.suggest_kernel_checks("check that any host pointer of this call leads to as much memory as the call uses; an earlier transfer, or a kernel on a CPU device, may also have written outside its memory, and --check-kernels finds the latter"),
-            None => diagnosis.suggest_kernel_checks("a debugger shows where; a transfer that is larger than its host array can corrupt memory long before, and so can a kernel on a CPU device, which --check-kernels shows"),
+            None => diagnosis.suggest_kernel_checks("a transfer that is larger than its host array can corrupt memory long before, and so can a kernel on a CPU device, which --check-kernels shows"),
         }
     }
 

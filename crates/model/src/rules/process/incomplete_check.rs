@@ -13,8 +13,10 @@ pub enum IncompleteCheck {
     Panic(String),
     /// So many findings were not delivered.
     Lost(u64),
-    /// So many processes were still running when the program ended.
-    StillRunning(u64),
+    /// The processes of these names were still running when clwhy stopped waiting for them.
+    StillRunning(Vec<String>),
+    /// So many processes got no memory to share with clwhy.
+    Unattached(u64),
     /// The program never came to the site that `--fail` names.
     Unreached(String),
     /// `--check-kernels` has no front end.
@@ -49,11 +51,15 @@ impl Rule for IncompleteCheck {
             ))
             .note("the program had too many distinct faults, or no file descriptor to spare")
             .help("mend those that are shown, and run again"),
-            Self::StillRunning(count) => Diagnosis::new(format!(
-                "the program ended, and left {} with OpenCL running",
-                counted(*count, "background job")
+            Self::StillRunning(names) => Diagnosis::new(format!(
+                "the program ended and left {} still running, whose later calls escape the checks",
+                counted(names.len() as u64, "background job")
             ))
-            .help("later calls go unchecked: have the program wait for its children"),
+            .note(format!("still running: {}", list(names.iter().take(8).map(|it| format!("`{it}`")), "and")))
+            .help("have the program wait for its children or stop them, or keep a daemon in the foreground"),
+            Self::Unattached(count) => Diagnosis::new(format!("the calls of {} went unchecked", counted(*count, "program")))
+                .note("clwhy could not set up the memory that it shares with each process")
+                .help("raise `ulimit -f`, `-n` or `-v`, if one is low"),
             Self::NoClang => Diagnosis::new("--check-kernels could not instrument kernels, since clang was not found or cannot be run")
                 .help("install clang 14 or later, or name it in CLWHY_CLANG"),
             Self::NothingChosen(kernels) => Diagnosis::new("--kernel, --skip-kernel and --launches left no launch to check")
@@ -84,10 +90,6 @@ Self::Recording {
     }
 
     fn stance(&self) -> Stance {
-        if matches!(self, Self::StillRunning(_)) {
-            Stance::Harmless
-        } else {
-            Stance::Likely
-        }
+        Stance::Likely
     }
 }

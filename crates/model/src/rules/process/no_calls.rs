@@ -4,8 +4,7 @@ page! {
     /// The run saw no OpenCL call, so nothing was checked.
     ///
     /// The program may not have come as far as OpenCL, or clwhy could not get into it: a program that is
-    /// statically linked, set-user-ID or 32-bit, or that runs the real one in a container or with a
-    /// cleared environment.
+    /// statically linked, set-user-ID or 32-bit, or that runs the real one in a container.
     "no-calls", [], [],
 }
 
@@ -30,10 +29,10 @@ impl Rule for NoCalls {
             Self::SetId => ("the program is set-user-ID or set-group-ID, so the system ignores LD_PRELOAD for it".into(), "run a copy without that bit"),
             Self::OtherArchitecture => ("the program is not a 64-bit x86 one, so clwhy cannot be loaded into it".into(), "build it for x86-64"),
             Self::Launcher(name) => (format!("likely `{name}` starts the real program without clwhy's environment"), INSIDE),
-            Self::Failed(status) => (format!("the program likely failed before its first call: its exit status is {status}"), "see the program's own messages; if they tell of OpenCL calls, a script has likely cleared the environment"),
+            Self::Failed(status) => (format!("the program likely failed before its first call: its exit status is {status}"), "see the program's own messages; if they tell of OpenCL calls, something has likely cleared the environment where clwhy cannot follow"),
             Self::Linked => ("the program links OpenCL, but likely did not come as far as using it".into(), "check that its arguments and settings turn OpenCL on"),
             Self::Unknown => (
-                "the program likely does not use OpenCL with these arguments, or starts the one that does with a cleared environment or in the background".into(),
+                "the program likely does not use OpenCL with these arguments, or has a service, a container or a static program start the one that does".into(),
                 "check that OpenCL is turned on in it, and that LD_PRELOAD, OPENCL_LAYERS and CLWHY_CHANNEL reach its child processes",
             ),
         };

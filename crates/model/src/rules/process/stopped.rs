@@ -40,7 +40,7 @@ impl Rule for Stopped {
             return twin.blame(diagnosis);
         }
         if self.signal.is_none() {
-            let diagnosis = diagnosis.help("it crashed or was killed; clwhy learns which only of the program that it starts, so have a script start this one with `exec`, or with `clwhy run --` in front");
+            let diagnosis = diagnosis.help("it was killed, called `_exit`, or ended in a signal handler of its own; clwhy learns which only of the program that it starts, so have a script start this one with `exec`");
             let launches = self.running.into_iter();
             return launches.fold(diagnosis, |all, it| {
                 all.at(it, "this launch had not been seen to end")

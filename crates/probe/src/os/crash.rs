@@ -1,0 +1,232 @@
+//! Notes where a process crashes, and then lets it die as it would have.
+//!
+//! The handler stands in for the default action only, and the program is told that this is what it
+//! has. So a handler of the program's comes first, and one that recovers leaves no trace.
+
+use super::libraries::Next;
+use super::stack::map_stack;
+use super::unwind::walk;
+use clwhy_channel::crash::CrashRecord;
+use libc::{SIG_DFL, SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGSEGV, c_int, c_void, sighandler_t};
+use std::cell::Cell;
+use std::ptr::{null, null_mut};
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+const SIGNALS: [c_int; 5] = [SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT];
+/// The crash may have left a lock taken that the handler needs. It is given up on after so long.
+const PATIENCE_SECONDS: u32 = 2;
+
+/// Calls its argument with the place for the record, if this process has one.
+type Witness = fn(&dyn Fn(&CrashRecord));
+
+static WITNESS: OnceLock<Witness> = OnceLock::new();
+pub(super) static SIGACTION: Next = Next::new(c"sigaction");
+pub(super) static SIGNAL: Next = Next::new(c"signal");
+pub(super) static SYSV_SIGNAL: Next = Next::new(c"__sysv_signal");
+
+/// There is one witness: that of the first call.
+pub fn on_crash(witness: Witness) {
+    WITNESS.get_or_init(|| witness);
+    SIGNALS.into_iter().for_each(stand_in_for_default);
+}
+
+fn ours() -> sighandler_t {
+    crashed as *const () as sighandler_t
+}
+
+/// # Safety
+/// As for `sigaction`.
+unsafe fn real_sigaction(
+    signal: c_int,
+    new: *const libc::sigaction,
+    old: *mut libc::sigaction,
+) -> c_int {
+    type Real = unsafe extern "C" fn(c_int, *const libc::sigaction, *mut libc::sigaction) -> c_int;
+    // SAFETY: it is the address of `sigaction`.
+    unsafe { std::mem::transmute::<usize, Real>(SIGACTION.address())(signal, new, old) }
+}
+
+fn stand_in_for_default(signal: c_int) {
+    if WITNESS.get().is_none() || !SIGNALS.contains(&signal) {
+        return;
+    }
+    // SAFETY: zeros are a valid action, and the library is never unloaded.
+    unsafe {
+        let mut action: libc::sigaction = std::mem::zeroed();
+        if real_sigaction(signal, null(), &raw mut action) == 0 && action.sa_sigaction == SIG_DFL {
+            action.sa_sigaction = ours();
+            action.sa_flags = libc::SA_SIGINFO | libc::SA_ONSTACK | libc::SA_NODEFER;
+            real_sigaction(signal, &raw const action, null_mut());
+        }
+    }
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn sigaction(
+    signal: c_int,
+    new: *const libc::sigaction,
+    old: *mut libc::sigaction,
+) -> c_int {
+    // SAFETY: these are the caller's arguments, and zeros are the default action.
+    unsafe {
+        let result = real_sigaction(signal, new, old);
+        if result == 0 && !old.is_null() && (*old).sa_sigaction == ours() {
+            old.write(std::mem::zeroed());
+        }
+        if result == 0 && !new.is_null() {
+            stand_in_for_default(signal);
+        }
+        result
+    }
+}
+
+fn set_handler(real: &Next, signal: c_int, handler: sighandler_t) -> sighandler_t {
+    type Real = unsafe extern "C" fn(c_int, sighandler_t) -> sighandler_t;
+    // SAFETY: it is the address of a form of `signal`, and these are its caller's arguments.
+    let old = unsafe { std::mem::transmute::<usize, Real>(real.address())(signal, handler) };
+    stand_in_for_default(signal);
+    if old == ours() { SIG_DFL } else { old }
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn signal(signal: c_int, handler: sighandler_t) -> sighandler_t {
+    set_handler(&SIGNAL, signal, handler)
+}
+
+/// What `signal` is in strict C.
+#[unsafe(no_mangle)]
+extern "C" fn __sysv_signal(signal: c_int, handler: sighandler_t) -> sighandler_t {
+    set_handler(&SYSV_SIGNAL, signal, handler)
+}
+
+unsafe extern "C" fn crashed(signal: c_int, info: *mut libc::siginfo_t, _: *mut c_void) {
+    /// The thread that crashed first, and in the lower half its signal.
+    static FIRST: AtomicU64 = AtomicU64::new(0);
+    let thread = rustix::thread::gettid().as_raw_nonzero().get() as u64;
+    // SAFETY: another handler that passes the signal on may give no record, so that is asked first.
+    let known = super::is_readable(info as u64).then(|| unsafe { &*info });
+    if let Err(first) = FIRST.compare_exchange(0, thread << 32 | signal as u64, Relaxed, Relaxed) {
+        if first >> 32 != thread && known.is_none_or(|it| it.si_code != libc::SI_TIMER) {
+            // SAFETY: it may be called in a signal handler.
+            unsafe { libc::sleep(PATIENCE_SECONDS) };
+        }
+        return die_on_return(first as u32 as c_int, None);
+    }
+    let is_access = |it: &&libc::siginfo_t| {
+        matches!(signal, SIGSEGV | SIGBUS) && (1..libc::SI_KERNEL).contains(&it.si_code)
+    };
+    // SAFETY: the record of a refused access has this field.
+    let address = known
+        .filter(is_access)
+        .map(|it| unsafe { it.si_addr() } as u64);
+    let write = |record: &CrashRecord| {
+        record.note(signal, address);
+        repeat_later(signal);
+        let (mut depth, mut is_past_ours) = (0, false);
+        walk(&mut |frame| {
+            // Where the program's own handler has passed the signal on, the outer one is the crash.
+            if frame.was_interrupted {
+                (0..depth).for_each(|it| _ = record.note_frame(it, 0));
+                (depth, is_past_ours) = (0, true);
+            }
+            depth += usize::from(is_past_ours);
+            // A return address lies just past its instruction.
+            let address = frame.address + u64::from(frame.was_interrupted);
+            !is_past_ours || record.note_frame(depth - 1, address)
+        });
+    };
+    let witness = || WITNESS.get().map(|witness| witness(&write));
+    let _ = std::panic::catch_unwind(std::panic::AssertUnwindSafe(witness));
+    die_on_return(signal, known);
+}
+
+/// By system calls, since the C library's timers allocate, and `alarm` is the program's.
+fn repeat_later(signal: c_int) {
+    // SAFETY: zeros are valid for these records, which outlive the calls.
+    unsafe {
+        let (mut event, mut timer): (libc::sigevent, c_int) = (std::mem::zeroed(), 0);
+        (event.sigev_notify, event.sigev_signo) = (libc::SIGEV_SIGNAL, signal);
+        let mut time: libc::itimerspec = std::mem::zeroed();
+        time.it_value.tv_sec = PATIENCE_SECONDS.into();
+        if libc::syscall(
+            libc::SYS_timer_create,
+            libc::CLOCK_MONOTONIC,
+            &raw const event,
+            &raw mut timer,
+        ) == 0
+        {
+            libc::syscall(libc::SYS_timer_settime, timer, 0, &raw const time, 0usize);
+        }
+    }
+}
+
+/// The signal arrives once the handler has returned, so a core file shows the crash itself.
+fn die_on_return(signal: c_int, info: Option<&libc::siginfo_t>) {
+    // SAFETY: zeros are the default action and an empty set, and each call is fit for a handler.
+    unsafe {
+        let (default, mut set) = (std::mem::zeroed(), std::mem::zeroed());
+        real_sigaction(signal, &raw const default, null_mut());
+        libc::sigaddset(&raw mut set, signal);
+        if let Some(info) = info {
+            libc::pthread_sigmask(libc::SIG_BLOCK, &raw const set, null_mut());
+            let thread = libc::syscall(libc::SYS_gettid);
+            let info = std::ptr::from_ref(info);
+            if libc::syscall(
+                libc::SYS_rt_tgsigqueueinfo,
+                libc::getpid(),
+                thread,
+                signal,
+                info,
+            ) == 0
+            {
+                return;
+            }
+        }
+        libc::pthread_sigmask(libc::SIG_UNBLOCK, &raw const set, null_mut());
+        libc::raise(signal);
+    }
+}
+
+/// Where the handler runs when a thread has overflowed its stack.
+#[derive(Default)]
+pub struct SignalStack(Cell<Option<*mut c_void>>);
+
+impl SignalStack {
+    const SIZE: usize = 256 << 10;
+
+    fn exchange(new: Option<libc::stack_t>) -> libc::stack_t {
+        // SAFETY: zeros are a valid record, and a stack that is set here is never unmapped.
+        unsafe {
+            let mut old = std::mem::zeroed();
+            libc::sigaltstack(
+                new.as_ref().map_or(null(), std::ptr::from_ref),
+                &raw mut old,
+            );
+            old
+        }
+    }
+
+    /// To the calling thread, unless that has one.
+    pub fn lend(&self) {
+        if Self::exchange(None).ss_flags & libc::SS_DISABLE != 0 {
+            self.0
+                .set(self.0.get().or_else(|| map_stack(Self::SIZE as u64)));
+            Self::exchange(self.0.get().map(|ss_sp| libc::stack_t {
+                ss_sp,
+                ss_flags: 0,
+                ss_size: Self::SIZE,
+            }));
+        }
+    }
+
+    pub fn take_back(&self) {
+        let current = Self::exchange(None);
+        if Some(current.ss_sp) == self.0.get() {
+            Self::exchange(Some(libc::stack_t {
+                ss_flags: libc::SS_DISABLE,
+                ..current
+            }));
+        }
+    }
+}
