@@ -27,6 +27,12 @@ impl CrashRecord {
             .is_some()
     }
 
+    /// The program has jumped out of what looked like its end.
+    pub fn withdraw(&self) {
+        self.note(0, None);
+        self.note_frame(0, 0);
+    }
+
     pub fn signal(&self) -> Option<i32> {
         Some(self.signal.load(Relaxed) as i32).filter(|it| *it != 0)
     }

@@ -191,6 +191,7 @@ pub trait Host {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Gap {
     Source,
+    UnreadSource,
     Heap,
     EarlyUse,
     LargeSources,
@@ -199,8 +200,9 @@ pub enum Gap {
 }
 
 impl Gap {
-    pub const ALL: [Self; 6] = [
+    pub const ALL: [Self; 7] = [
         Self::Source,
+        Self::UnreadSource,
         Self::Heap,
         Self::EarlyUse,
         Self::LargeSources,
@@ -212,6 +214,10 @@ impl Gap {
     pub fn words(self) -> (&'static str, &'static str) {
         match self {
             Self::Source => ("source checks", "clang was not found or cannot be run"),
+            Self::UnreadSource => (
+                "source checks of some kernels",
+                "clang could not read their source",
+            ),
             Self::Heap => ("heap checks", "malloc does not pass through clwhy"),
             Self::EarlyUse => (
                 "checks of results that are used too early",

@@ -128,13 +128,14 @@ fn joined(first: &OsStr, second: &OsStr) -> OsString {
     parts.join(OsStr::new(":"))
 }
 
+pub fn is_probe(path: &[u8]) -> bool {
+    let name = Path::new(OsStr::from_bytes(path))
+        .file_name()
+        .unwrap_or_default();
+    name.as_bytes().starts_with(PROBE_PREFIX.as_bytes())
+}
+
 fn without_probe(list: &OsStr) -> OsString {
-    let is_probe = |entry: &[u8]| {
-        let name = Path::new(OsStr::from_bytes(entry))
-            .file_name()
-            .unwrap_or_default();
-        name.as_bytes().starts_with(PROBE_PREFIX.as_bytes())
-    };
     let entries = list
         .as_bytes()
         .split(|byte| *byte == b':')

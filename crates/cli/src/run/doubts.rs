@@ -13,6 +13,8 @@ pub struct Doubts {
     builds: FxHashMap<BuildKey, Option<Arc<[Signature]>>>,
     questions: Vec<(BuildKey, String, Request)>,
     open: Vec<Open>,
+    /// A kernel was in use whose source the front end could not read.
+    pub has_met_unread_source: bool,
 }
 
 struct Open {
@@ -120,6 +122,8 @@ impl Doubts {
                            doubt,
                            answer,
                        }| {
+            let kernels = builds.get(&build).and_then(Option::as_deref);
+            self.has_met_unread_source |= kernels.is_some_and(<[_]>::is_empty);
             let (fault, stance) = doubt.settle(signature(&build, &doubt.kernel)?)?;
             Some(Confirmed {
                 process: build.0,

@@ -1,5 +1,6 @@
 //! What a process was doing when it crashed or was stopped, from what it left on its board.
 
+use super::crash_spot::Spot;
 use super::doubts::Doubts;
 use super::kernels::Twins;
 use super::last_calls::Spelling;
@@ -14,7 +15,7 @@ use clwhy_channel::Draft;
 use clwhy_channel::board::RecentCall;
 use clwhy_model::rules::process::{crash::Crash, stopped::Stopped};
 use clwhy_model::{Fault, Site};
-use clwhy_report::{Finding, Frame, Related, Severity};
+use clwhy_report::{Finding, Related, Severity};
 
 const CALLS_SHOWN: usize = 8;
 const THREADS_SHOWN: usize = 8;
@@ -331,51 +332,6 @@ impl<'a> Ending<'a> {
             how,
             cause,
         }
-    }
-}
-
-/// Where a process crashed.
-struct Spot {
-    /// The user's innermost frame and its callers, if the thread had one.
-    users: Option<Vec<Frame>>,
-    /// The instruction itself is the user's.
-    is_own: bool,
-    /// Otherwise, a sentence on whose it is.
-    inside: Option<String>,
-}
-
-impl Spot {
-    fn of(process: &Process, ledger: &mut Ledger) -> Option<Self> {
-        let stack = process.board.crash.stack();
-        let first = *stack.native.first()?;
-        let module = process
-            .modules
-            .iter()
-            .find(|it| it.addresses.contains(&first));
-        let located = ledger.places.locate(&stack.place(&process.modules));
-        let innermost = located.through.first().or(located.stack.first());
-        // A kernel that a CPU driver has compiled looks like the user's library without source.
-        let is_users = located.is_users
-            && located.stack.first().is_some_and(|it| {
-                let program = process.modules.first().map(|it| &it.path);
-                it.line.is_some() || it.module.as_ref() == program
-            });
-        let is_own = is_users && located.through.is_empty() && module.is_some();
-        let inside = match module {
-            _ if is_own => None,
-            None => Some("the instruction lies in no library: in code that was compiled at run time, as a kernel is, or at a wild address".into()),
-            Some(module) => {
-                let file = module.path.rsplit('/').next().unwrap_or_default();
-                let function = innermost.and_then(|it| it.function.as_ref());
-                let function = function.map(|it| format!("`{it}` of ")).unwrap_or_default();
-                Some(format!("the crash came in {function}{file}"))
-            }
-        };
-        Some(Self {
-            users: is_users.then_some(located.stack),
-            is_own,
-            inside,
-        })
     }
 }
 

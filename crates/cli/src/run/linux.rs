@@ -78,12 +78,12 @@ static NOTE_PIPE: extern "C" fn() = {
 };
 
 static WAS_INTERRUPTED: AtomicBool = AtomicBool::new(false);
-static DIED_OF_INTERRUPT: AtomicBool = AtomicBool::new(false);
+static ENDED_BY_INTERRUPT: AtomicBool = AtomicBool::new(false);
 
 /// A shell ends its loop or script on Ctrl-C only if the command died of it. So if the program did,
 /// clwhy does too.
 pub fn pass_on_interrupt() {
-    if WAS_INTERRUPTED.load(Relaxed) && DIED_OF_INTERRUPT.load(Relaxed) {
+    if WAS_INTERRUPTED.load(Relaxed) && ENDED_BY_INTERRUPT.load(Relaxed) {
         let _ = io::Write::flush(&mut io::stdout());
         let _ = signal_hook::low_level::emulate_default_handler(libc::SIGINT);
     }
@@ -174,8 +174,9 @@ impl Signals {
 
     /// Whether one came that is meant to end the run.
     pub fn arrive_within(self, limit: Duration) -> bool {
-        self.next(Some(limit))
-            .is_some_and(|it| FORWARDED.contains(&it.si_signo))
+        let signal = self.next(Some(limit)).map_or(0, |it| it.si_signo);
+        ENDED_BY_INTERRUPT.store(signal == libc::SIGINT, Relaxed);
+        FORWARDED.contains(&signal)
     }
 
     /// Passes signals on to the program until it ends.
@@ -185,7 +186,7 @@ impl Signals {
                 Ok(Some(status)) => {
                     if status.signal() == Some(libc::SIGINT) {
                         while self.next(Some(Duration::ZERO)).is_some() {}
-                        DIED_OF_INTERRUPT.store(true, Relaxed);
+                        ENDED_BY_INTERRUPT.store(true, Relaxed);
                     }
                     return status
                         .signal()

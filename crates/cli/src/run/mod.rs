@@ -5,6 +5,7 @@
 
 mod attach;
 mod checkpoints;
+mod crash_spot;
 mod doubts;
 mod ending;
 mod footprints;

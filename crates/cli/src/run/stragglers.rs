@@ -47,7 +47,7 @@ pub fn name_of(pid: i32) -> String {
     String::from_utf8_lossy(read(pid, "comm").unwrap_or_default().trim_ascii()).into()
 }
 
-fn has_opencl(pid: i32) -> bool {
+pub fn has_opencl(pid: i32) -> bool {
     String::from_utf8_lossy(&read(pid, "maps").unwrap_or_default()).contains("/libOpenCL")
 }
 

@@ -36,7 +36,10 @@ fn without_clang_the_source_checks_are_named_if_there_is_source() {
         clSetKernelArg(kernel, 0, 4, host);"#,
     );
     assert_eq!(bench.run(&program).report.checks_off, []);
-    assert_off(&without(program), "source checks");
+    assert_off(&without(program.clone()), "source checks");
+    let mut broken = bench.clwhy();
+    broken.env("CLWHY_CLANG", "false").arg("--").arg(program);
+    assert_off(&bench.finish(&mut broken), "source checks of some kernels");
 }
 
 #[test]

@@ -25,7 +25,11 @@ fn a_crash_behind_a_script_gives_its_signal_its_address_and_its_line() {
 
 #[test]
 fn an_abort_and_an_overflow_of_the_stack_are_seen_behind_a_script_too() {
-    for (statement, status) in [("abort();", "134\n"), ("deeper();", "139\n")] {
+    for (statement, status) in [
+        ("abort();", "134\n"),
+        ("void *p = malloc(8); free(p); free(p);", "134\n"),
+        ("deeper();", "139\n"),
+    ] {
         let bench = Bench::new();
         bench.program(
             "static int deeper(void) { return deeper() + 1; }",
@@ -50,12 +54,14 @@ fn a_child_that_only_fails_or_is_killed_has_not_crashed() {
 fn the_programs_own_handlers_stay_as_they_are() {
     let bench = Bench::new();
     let program = bench.program(
-        "#include <setjmp.h>\nstatic sigjmp_buf back; static void recover(int signal) { siglongjmp(back, 1); }",
+        "#include <setjmp.h>\nstatic sigjmp_buf back; static void recover(int number) { signal(number, SIG_DFL); siglongjmp(back, 1); }",
         "struct sigaction action;
         signal(SIGSEGV, SIG_DFL);
         sigaction(SIGSEGV, NULL, &action);
         if (action.sa_handler != SIG_DFL || signal(SIGSEGV, recover) != SIG_DFL) return 9;
-        if (!sigsetjmp(back, 1)) *(volatile int *)0 = 1;",
+        if (!sigsetjmp(back, 1)) *(volatile int *)0 = 1;
+        signal(SIGABRT, recover);
+        if (!sigsetjmp(back, 1)) abort();",
     );
     bench.run(program).assert_clean();
 }

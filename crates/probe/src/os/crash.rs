@@ -21,14 +21,25 @@ const PATIENCE_SECONDS: u32 = 2;
 type Witness = fn(&dyn Fn(&CrashRecord));
 
 static WITNESS: OnceLock<Witness> = OnceLock::new();
+/// The thread that crashed first, and in the lower half its signal.
+static FIRST: AtomicU64 = AtomicU64::new(0);
+static ABORT: Next = Next::new(c"abort");
 pub(super) static SIGACTION: Next = Next::new(c"sigaction");
 pub(super) static SIGNAL: Next = Next::new(c"signal");
 pub(super) static SYSV_SIGNAL: Next = Next::new(c"__sysv_signal");
 
 /// There is one witness: that of the first call.
 pub fn on_crash(witness: Witness) {
+    ABORT.address();
     WITNESS.get_or_init(|| witness);
-    SIGNALS.into_iter().for_each(stand_in_for_default);
+    for signal in SIGNALS {
+        stand_in_for_default(signal);
+    }
+}
+
+/// Whether some thread is in the handler, which nothing survives.
+pub fn is_dying() -> bool {
+    FIRST.load(Relaxed) != 0
 }
 
 fn ours() -> sighandler_t {
@@ -47,18 +58,28 @@ unsafe fn real_sigaction(
     unsafe { std::mem::transmute::<usize, Real>(SIGACTION.address())(signal, new, old) }
 }
 
-fn stand_in_for_default(signal: c_int) {
+fn follow_change(signal: c_int) {
+    if stand_in_for_default(signal) && signal == SIGABRT {
+        super::keeping_errno(notice_abort);
+    }
+}
+
+/// Whether the default action was in place.
+fn stand_in_for_default(signal: c_int) -> bool {
     if WITNESS.get().is_none() || !SIGNALS.contains(&signal) {
-        return;
+        return false;
     }
     // SAFETY: zeros are a valid action, and the library is never unloaded.
     unsafe {
         let mut action: libc::sigaction = std::mem::zeroed();
-        if real_sigaction(signal, null(), &raw mut action) == 0 && action.sa_sigaction == SIG_DFL {
+        let is_default =
+            real_sigaction(signal, null(), &raw mut action) == 0 && action.sa_sigaction == SIG_DFL;
+        if is_default {
             action.sa_sigaction = ours();
             action.sa_flags = libc::SA_SIGINFO | libc::SA_ONSTACK | libc::SA_NODEFER;
             real_sigaction(signal, &raw const action, null_mut());
         }
+        is_default
     }
 }
 
@@ -75,7 +96,7 @@ unsafe extern "C" fn sigaction(
             old.write(std::mem::zeroed());
         }
         if result == 0 && !new.is_null() {
-            stand_in_for_default(signal);
+            follow_change(signal);
         }
         result
     }
@@ -85,7 +106,7 @@ fn set_handler(real: &Next, signal: c_int, handler: sighandler_t) -> sighandler_
     type Real = unsafe extern "C" fn(c_int, sighandler_t) -> sighandler_t;
     // SAFETY: it is the address of a form of `signal`, and these are its caller's arguments.
     let old = unsafe { std::mem::transmute::<usize, Real>(real.address())(signal, handler) };
-    stand_in_for_default(signal);
+    follow_change(signal);
     if old == ours() { SIG_DFL } else { old }
 }
 
@@ -101,8 +122,6 @@ extern "C" fn __sysv_signal(signal: c_int, handler: sighandler_t) -> sighandler_
 }
 
 unsafe extern "C" fn crashed(signal: c_int, info: *mut libc::siginfo_t, _: *mut c_void) {
-    /// The thread that crashed first, and in the lower half its signal.
-    static FIRST: AtomicU64 = AtomicU64::new(0);
     let thread = rustix::thread::gettid().as_raw_nonzero().get() as u64;
     // SAFETY: another handler that passes the signal on may give no record, so that is asked first.
     let known = super::is_readable(info as u64).then(|| unsafe { &*info });
@@ -122,42 +141,81 @@ unsafe extern "C" fn crashed(signal: c_int, info: *mut libc::siginfo_t, _: *mut 
         .map(|it| unsafe { it.si_addr() } as u64);
     let write = |record: &CrashRecord| {
         record.note(signal, address);
-        repeat_later(signal);
-        let (mut depth, mut is_past_ours) = (0, false);
-        walk(&mut |frame| {
-            // Where the program's own handler has passed the signal on, the outer one is the crash.
-            if frame.was_interrupted {
-                (0..depth).for_each(|it| _ = record.note_frame(it, 0));
-                (depth, is_past_ours) = (0, true);
-            }
-            depth += usize::from(is_past_ours);
-            // A return address lies just past its instruction.
-            let address = frame.address + u64::from(frame.was_interrupted);
-            !is_past_ours || record.note_frame(depth - 1, address)
-        });
+        // It also covers what the witness does next.
+        std::mem::forget(Timer::start(signal));
+        note_stack(record);
     };
-    let witness = || WITNESS.get().map(|witness| witness(&write));
-    let _ = std::panic::catch_unwind(std::panic::AssertUnwindSafe(witness));
+    witness(&write);
     die_on_return(signal, known);
 }
 
-/// By system calls, since the C library's timers allocate, and `alarm` is the program's.
-fn repeat_later(signal: c_int) {
-    // SAFETY: zeros are valid for these records, which outlive the calls.
-    unsafe {
-        let (mut event, mut timer): (libc::sigevent, c_int) = (std::mem::zeroed(), 0);
-        (event.sigev_notify, event.sigev_signo) = (libc::SIGEV_SIGNAL, signal);
-        let mut time: libc::itimerspec = std::mem::zeroed();
-        time.it_value.tv_sec = PATIENCE_SECONDS.into();
-        if libc::syscall(
-            libc::SYS_timer_create,
-            libc::CLOCK_MONOTONIC,
-            &raw const event,
-            &raw mut timer,
-        ) == 0
-        {
-            libc::syscall(libc::SYS_timer_settime, timer, 0, &raw const time, 0usize);
+fn witness(write: &dyn Fn(&CrashRecord)) {
+    let call = || WITNESS.get().map(|witness| witness(write));
+    let _ = std::panic::catch_unwind(std::panic::AssertUnwindSafe(call));
+}
+
+/// From the instruction that the signal interrupted.
+fn note_stack(record: &CrashRecord) {
+    let (mut depth, mut is_past_handlers) = (0, false);
+    walk(&mut |frame| {
+        // Where the program's own handler has passed the signal on, the outer one is the crash.
+        if frame.was_interrupted {
+            (0..depth).for_each(|it| _ = record.note_frame(it, 0));
+            (depth, is_past_handlers) = (0, true);
         }
+        depth += usize::from(is_past_handlers);
+        // A return address lies just past its instruction.
+        let address = frame.address + u64::from(frame.was_interrupted);
+        !is_past_handlers || record.note_frame(depth - 1, address)
+    });
+}
+
+/// LLVM's handler, which most drivers install, puts the default action back and returns. `abort`
+/// then ends the process past any handler, so this is the last that the probe sees of it.
+fn notice_abort() {
+    witness(&|record| {
+        let _timer = Timer::start(SIGABRT);
+        let mut is_aborting = false;
+        walk(&mut |frame| {
+            is_aborting = frame.function == ABORT.address() as u64;
+            !is_aborting
+        });
+        if is_aborting {
+            record.note(SIGABRT, None);
+            note_stack(record);
+        }
+    });
+}
+
+/// Sends a signal once patience has run out. It is made by system calls, since the C library's
+/// timers allocate, and `alarm` is the program's.
+struct Timer(c_int);
+
+impl Timer {
+    fn start(signal: c_int) -> Option<Self> {
+        // SAFETY: zeros are valid for these records, which outlive the calls.
+        unsafe {
+            let (mut event, mut timer): (libc::sigevent, c_int) = (std::mem::zeroed(), 0);
+            (event.sigev_notify, event.sigev_signo) = (libc::SIGEV_SIGNAL, signal);
+            let mut time: libc::itimerspec = std::mem::zeroed();
+            time.it_value.tv_sec = PATIENCE_SECONDS.into();
+            let made = libc::syscall(
+                libc::SYS_timer_create,
+                libc::CLOCK_MONOTONIC,
+                &raw const event,
+                &raw mut timer,
+            );
+            (made == 0).then_some(())?;
+            libc::syscall(libc::SYS_timer_settime, timer, 0, &raw const time, 0usize);
+            Some(Self(timer))
+        }
+    }
+}
+
+impl Drop for Timer {
+    fn drop(&mut self) {
+        // SAFETY: the timer is this value's own.
+        unsafe { libc::syscall(libc::SYS_timer_delete, self.0) };
     }
 }
 

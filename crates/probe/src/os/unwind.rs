@@ -10,6 +10,7 @@ unsafe extern "C" {
         state: *mut c_void,
     ) -> c_int;
     fn _Unwind_GetIPInfo(frame: *mut c_void, was_interrupted: *mut c_int) -> u64;
+    fn _Unwind_GetRegionStart(frame: *mut c_void) -> u64;
     fn _Unwind_GetCFA(frame: *mut c_void) -> u64;
 }
 
@@ -18,6 +19,8 @@ pub(super) struct Frame {
     pub address: u64,
     /// Where on the stack that address lies.
     pub slot: u64,
+    /// Where its function starts.
+    pub function: u64,
     /// By a signal, so that the address is of the instruction itself.
     pub was_interrupted: bool,
 }
@@ -35,6 +38,7 @@ pub(super) fn walk(mut visit: Visit) {
             (*visit.cast::<Visit>())(Frame {
                 address: _Unwind_GetIPInfo(frame, &raw mut was_interrupted),
                 slot: _Unwind_GetCFA(frame).wrapping_sub(8),
+                function: _Unwind_GetRegionStart(frame),
                 was_interrupted: was_interrupted != 0,
             })
         };

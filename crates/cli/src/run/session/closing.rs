@@ -71,6 +71,10 @@ impl Session {
         if exit.signal().is_none() && processes.iter().any(left_unseen) {
             self.gaps.insert(Gap::AtExit);
         }
+        // A number may have gone to another program since.
+        let running = running
+            .into_iter()
+            .filter(|pid| stragglers::has_opencl(*pid));
         let still_running = BTreeSet::from_iter(self.stragglers.iter().copied().chain(running));
         let mut epilogues = Vec::new();
         for ending in endings {
@@ -116,6 +120,9 @@ impl Session {
         }
         self.checkpoints
             .excuse(&self.ledger.findings, &mut self.printer);
+        if self.doubts.has_met_unread_source && !self.gaps.contains(&Gap::Source) {
+            self.gaps.insert(Gap::UnreadSource);
+        }
         let words = self.gaps.iter().map(|it| it.words());
         let checks_off = words.map(|(checks, reason)| CheckOff {
             checks: checks.into(),

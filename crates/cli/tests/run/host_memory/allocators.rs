@@ -33,7 +33,8 @@ fn a_preloaded_allocator_keeps_the_heap_and_the_other_checks_go_on() {
 #[test]
 fn the_heap_is_checked_under_jemalloc_and_tcmalloc() {
     let bench = Bench::new();
-    let source = r#"#include "prelude.h"
+    let source = r#"#define _Alignas(bytes)
+        #include "prelude.h"
         #include <vector>
         int main(int, char **words) {
             open_device();
