@@ -54,12 +54,17 @@ fn a_child_that_only_fails_or_is_killed_has_not_crashed() {
 fn the_programs_own_handlers_stay_as_they_are() {
     let bench = Bench::new();
     let program = bench.program(
-        "#include <setjmp.h>\nstatic sigjmp_buf back; static void recover(int number) { signal(number, SIG_DFL); siglongjmp(back, 1); }",
+        "#include <setjmp.h>\nstatic int counted; static void count(int number) { counted++; } static sigjmp_buf back; static void recover(int number) { signal(number, SIG_DFL); siglongjmp(back, 1); }",
         "struct sigaction action;
         signal(SIGSEGV, SIG_DFL);
         sigaction(SIGSEGV, NULL, &action);
         if (action.sa_handler != SIG_DFL || signal(SIGSEGV, recover) != SIG_DFL) return 9;
         if (!sigsetjmp(back, 1)) *(volatile int *)0 = 1;
+        sigaction(SIGBUS, &(struct sigaction){.sa_handler = count, .sa_flags = SA_RESETHAND}, NULL);
+        sigaction(SIGBUS, NULL, &action);
+        if (action.sa_handler != count || !(action.sa_flags & SA_RESETHAND)) return 10;
+        raise(SIGBUS);
+        if (counted != 1 || signal(SIGBUS, SIG_IGN) != SIG_DFL) return 11;
         signal(SIGABRT, recover);
         if (!sigsetjmp(back, 1)) abort();",
     );
@@ -114,4 +119,24 @@ fn a_jump_out_of_a_callback_is_no_crash_and_later_calls_are_checked() {
     }
     let run = bench.run(bench.program(jump, &format!("{leave} clFlush(queue); abort();")));
     assert_eq!(run.only("crash").call, None);
+}
+
+#[test]
+fn a_second_threads_crash_is_seen_while_a_one_shot_handler_runs() {
+    let bench = Bench::new();
+    bench.program(
+        "#include <semaphore.h>
+        static sem_t handling;
+        static void stall(int number) { sem_post(&handling); for (;;) pause(); }
+        static void *fault(void *none) { return *(void *volatile *)none; }",
+        "pthread_t thread;
+        sem_init(&handling, 0, 0);
+        sigaction(SIGSEGV, &(struct sigaction){.sa_handler = stall, .sa_flags = SA_RESETHAND}, NULL);
+        pthread_create(&thread, NULL, fault, NULL);
+        sem_wait(&handling);
+        fault(NULL);",
+    );
+    let run = behind_a_script(&bench);
+    run.only("crash");
+    assert_eq!(run.stdout, "139\n");
 }

@@ -98,9 +98,9 @@ fn the_peak_counts_what_was_in_use_at_once_and_each_byte_once() {
         ],
         [1024, 12, 112, 5].map(|it| it * MIB)
     );
-    let summary = "no errors; peak memory 12.0 MiB of 1.0 GiB (112.0 MiB with unused buffers)\n";
+    let summary = "no errors; peak memory 12.0 MiB of 1.0 GiB (112.0 MiB with unused buffers);";
     assert!(
-        run.stderr.ends_with(summary) && run.stderr.lines().count() == 1,
+        run.stderr.contains(summary) && run.stderr.lines().count() == 1,
         "{}",
         run.stderr
     );

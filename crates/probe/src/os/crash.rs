@@ -1,19 +1,16 @@
 //! Notes where a process crashes, and then lets it die as it would have.
-//!
-//! The handler stands in for the default action only, and the program is told that this is what it
-//! has. So a handler of the program's comes first, and one that recovers leaves no trace.
 
+use super::actions::real_sigaction;
 use super::libraries::Next;
 use super::stack::map_stack;
 use super::unwind::walk;
 use clwhy_channel::crash::CrashRecord;
-use libc::{SIG_DFL, SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGSEGV, c_int, c_void, sighandler_t};
+use libc::{SIGABRT, SIGBUS, SIGSEGV, c_int, c_void};
 use std::cell::Cell;
 use std::ptr::{null, null_mut};
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-const SIGNALS: [c_int; 5] = [SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT];
 /// The crash may have left a lock taken that the handler needs. It is given up on after so long.
 const PATIENCE_SECONDS: u32 = 2;
 
@@ -24,17 +21,12 @@ static WITNESS: OnceLock<Witness> = OnceLock::new();
 /// The thread that crashed first, and in the lower half its signal.
 static FIRST: AtomicU64 = AtomicU64::new(0);
 static ABORT: Next = Next::new(c"abort");
-pub(super) static SIGACTION: Next = Next::new(c"sigaction");
-pub(super) static SIGNAL: Next = Next::new(c"signal");
-pub(super) static SYSV_SIGNAL: Next = Next::new(c"__sysv_signal");
 
 /// There is one witness: that of the first call.
 pub fn on_crash(witness: Witness) {
     ABORT.address();
     WITNESS.get_or_init(|| witness);
-    for signal in SIGNALS {
-        stand_in_for_default(signal);
-    }
+    super::actions::stand_in();
 }
 
 /// Whether some thread is in the handler, which nothing survives.
@@ -42,86 +34,7 @@ pub fn is_dying() -> bool {
     FIRST.load(Relaxed) != 0
 }
 
-fn ours() -> sighandler_t {
-    crashed as *const () as sighandler_t
-}
-
-/// # Safety
-/// As for `sigaction`.
-unsafe fn real_sigaction(
-    signal: c_int,
-    new: *const libc::sigaction,
-    old: *mut libc::sigaction,
-) -> c_int {
-    type Real = unsafe extern "C" fn(c_int, *const libc::sigaction, *mut libc::sigaction) -> c_int;
-    // SAFETY: it is the address of `sigaction`.
-    unsafe { std::mem::transmute::<usize, Real>(SIGACTION.address())(signal, new, old) }
-}
-
-fn follow_change(signal: c_int) {
-    if stand_in_for_default(signal) && signal == SIGABRT {
-        super::keeping_errno(notice_abort);
-    }
-}
-
-/// Whether the default action was in place.
-fn stand_in_for_default(signal: c_int) -> bool {
-    if WITNESS.get().is_none() || !SIGNALS.contains(&signal) {
-        return false;
-    }
-    // SAFETY: zeros are a valid action, and the library is never unloaded.
-    unsafe {
-        let mut action: libc::sigaction = std::mem::zeroed();
-        let is_default =
-            real_sigaction(signal, null(), &raw mut action) == 0 && action.sa_sigaction == SIG_DFL;
-        if is_default {
-            action.sa_sigaction = ours();
-            action.sa_flags = libc::SA_SIGINFO | libc::SA_ONSTACK | libc::SA_NODEFER;
-            real_sigaction(signal, &raw const action, null_mut());
-        }
-        is_default
-    }
-}
-
-#[unsafe(no_mangle)]
-unsafe extern "C" fn sigaction(
-    signal: c_int,
-    new: *const libc::sigaction,
-    old: *mut libc::sigaction,
-) -> c_int {
-    // SAFETY: these are the caller's arguments, and zeros are the default action.
-    unsafe {
-        let result = real_sigaction(signal, new, old);
-        if result == 0 && !old.is_null() && (*old).sa_sigaction == ours() {
-            old.write(std::mem::zeroed());
-        }
-        if result == 0 && !new.is_null() {
-            follow_change(signal);
-        }
-        result
-    }
-}
-
-fn set_handler(real: &Next, signal: c_int, handler: sighandler_t) -> sighandler_t {
-    type Real = unsafe extern "C" fn(c_int, sighandler_t) -> sighandler_t;
-    // SAFETY: it is the address of a form of `signal`, and these are its caller's arguments.
-    let old = unsafe { std::mem::transmute::<usize, Real>(real.address())(signal, handler) };
-    follow_change(signal);
-    if old == ours() { SIG_DFL } else { old }
-}
-
-#[unsafe(no_mangle)]
-extern "C" fn signal(signal: c_int, handler: sighandler_t) -> sighandler_t {
-    set_handler(&SIGNAL, signal, handler)
-}
-
-/// What `signal` is in strict C.
-#[unsafe(no_mangle)]
-extern "C" fn __sysv_signal(signal: c_int, handler: sighandler_t) -> sighandler_t {
-    set_handler(&SYSV_SIGNAL, signal, handler)
-}
-
-unsafe extern "C" fn crashed(signal: c_int, info: *mut libc::siginfo_t, _: *mut c_void) {
+pub(super) unsafe extern "C" fn crashed(signal: c_int, info: *mut libc::siginfo_t, _: *mut c_void) {
     let thread = rustix::thread::gettid().as_raw_nonzero().get() as u64;
     // SAFETY: another handler that passes the signal on may give no record, so that is asked first.
     let known = super::is_readable(info as u64).then(|| unsafe { &*info });
@@ -172,7 +85,7 @@ fn note_stack(record: &CrashRecord) {
 
 /// LLVM's handler, which most drivers install, puts the default action back and returns. `abort`
 /// then ends the process past any handler, so this is the last that the probe sees of it.
-fn notice_abort() {
+pub(super) fn notice_abort() {
     witness(&|record| {
         let _timer = Timer::start(SIGABRT);
         let mut is_aborting = false;

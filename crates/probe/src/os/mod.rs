@@ -3,6 +3,7 @@
 #[cfg(not(all(target_os = "linux", target_env = "gnu", target_arch = "x86_64")))]
 compile_error!("clwhy runs on Linux with glibc, on x86-64");
 
+mod actions;
 mod allocator;
 mod children;
 mod crash;
@@ -36,7 +37,7 @@ pub use watchpoint::Watchpoint;
 static AT_LOAD: extern "C" fn() = {
     extern "C" fn at_load() {
         allocator::bind_early();
-        for function in [&crash::SIGACTION, &crash::SIGNAL, &crash::SYSV_SIGNAL] {
+        for function in [&actions::SIGACTION, &actions::SIGNAL, &actions::SYSV_SIGNAL] {
             function.address();
         }
         let _ = keeping_errno(|| {

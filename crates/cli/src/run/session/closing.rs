@@ -76,6 +76,7 @@ impl Session {
             .into_iter()
             .filter(|pid| stragglers::has_opencl(*pid));
         let still_running = BTreeSet::from_iter(self.stragglers.iter().copied().chain(running));
+        let has_crash = processes.iter().any(|it| it.board.crash.signal().is_some());
         let mut epilogues = Vec::new();
         for ending in endings {
             epilogues.push(ending.enter(
@@ -100,7 +101,7 @@ impl Session {
             self.note(warning);
         }
         // A signal cuts short whatever is being sent, and is reported itself.
-        if exit.signal().is_none() {
+        if exit.signal().is_none() && !has_crash {
             self.losses = self.losses.saturating_add(self.cut_messages);
         }
         if self.losses > 0 {
