@@ -198,9 +198,8 @@ pub extern "C" fn at_exit() {
     };
     os::with_room(|| {
         Thread::attached().inspect(|it| it.notice_jump(0));
-        if !os::is_dying() {
-            process.board.crash.withdraw();
-        }
+        os::yield_to_crash();
+        process.board.crash.withdraw();
         process.board.note_exit(Thread::is_in_call());
         let _ = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| {
             if process.is_checking() {

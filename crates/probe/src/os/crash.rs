@@ -29,9 +29,13 @@ pub fn on_crash(witness: Witness) {
     super::actions::stand_in();
 }
 
-/// Whether some thread is in the handler, which nothing survives.
-pub fn is_dying() -> bool {
-    FIRST.load(Relaxed) != 0
+/// While another thread is in the handler, the process would be dead by now, and must not exit.
+pub fn yield_to_crash() {
+    if FIRST.load(Relaxed) != 0 {
+        std::thread::sleep(std::time::Duration::from_secs(
+            (2 * PATIENCE_SECONDS).into(),
+        ));
+    }
 }
 
 pub(super) unsafe extern "C" fn crashed(signal: c_int, info: *mut libc::siginfo_t, _: *mut c_void) {

@@ -19,7 +19,7 @@ mod watchpoint;
 
 pub use allocator::{allocator_agrees, may_lose_block, sees_the_heap, try_the_allocator};
 pub use children::inherited_socket;
-pub use crash::{SignalStack, is_dying, on_crash};
+pub use crash::{SignalStack, on_crash, yield_to_crash};
 pub use entry::{Caller, bar_the_short_way, forward, stop_in_debugger, stub, with_thread};
 pub use libraries::{
     extent_of, first_route, global_symbol, is_ours, library_of, modules, modules_generation,
