@@ -16,7 +16,7 @@ fn a_child_is_followed_whatever_becomes_of_its_environment() {
     for launcher in [CLEARED, "env -u OPENCL_LAYERS LD_PRELOAD=libm.so.6"] {
         let run = script(&bench, &format!("./main; {launcher} WRONG=1 ./main"));
         run.only("zero-size");
-        assert_eq!((run.report.calls, run.status), (11, 1));
+        assert_eq!((run.report.calls, run.status), (11, 0));
         script(&bench, &format!("{launcher} ./main")).assert_clean();
     }
 }

@@ -28,7 +28,7 @@ fn a_coroutine_with_a_small_stack_is_checked_and_keeps_within_it() {
         let run = bench.run(program);
         assert_eq!(
             (run.only("zero-size").stack[0].line, run.status),
-            (Some(3), 1)
+            (Some(3), 0)
         );
     }
 }

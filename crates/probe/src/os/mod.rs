@@ -28,7 +28,7 @@ pub use libraries::{
 pub use pages::{map_zeros, unmap};
 pub use stack::with_room;
 pub use system::*;
-pub use unwind::{has_left_every_hook, unwind};
+pub use unwind::{called_exit, has_left_every_hook, unwind};
 pub use watchpoint::Watchpoint;
 
 /// Runs as the probe is loaded, in every process of a run.

@@ -72,3 +72,16 @@ pub fn has_left_every_hook(own: usize) -> bool {
     });
     is_at_end
 }
+
+/// The return address within `exit`, if this thread is in that because the program has called it.
+/// None after a return from `main`, where the C library does.
+pub fn called_exit() -> Option<u64> {
+    let exit = super::libraries::next_symbol(c"exit") as u64;
+    let (mut within, mut caller) = (None, None);
+    walk(&mut |frame| {
+        caller = within.map(|_| frame.address);
+        within = within.or((frame.function == exit).then_some(frame.address));
+        caller.is_none()
+    });
+    (super::library_of(within?) != super::library_of(caller?)).then_some(within?)
+}

@@ -16,10 +16,11 @@ use clwhy_channel::kernels::{Candidate, TestBuild, TwinMessage};
 use clwhy_model::rules::kernels::unchecked_kernel::{Mishap, Reason, complaint};
 use rustc_hash::FxBuildHasher;
 use std::hash::BuildHasher;
+use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::mpsc::{self, RecvTimeoutError};
 
-/// With more checks than these, or a barrier, a twin is hard for the compilers of CPU drivers.
+/// With more checks than these, deep ones or a barrier, a twin is hard for the compilers of CPU drivers.
 const MOST_EASY_CHECKS: usize = 200;
 /// Compilers recurse deeply.
 const STACK_BYTES: usize = 64 << 20;
@@ -50,25 +51,36 @@ pub fn build(stage: Stage, order: Order) -> Result<Built, Reason> {
     let is_cpu = driver
         .device_number(device, CL_DEVICE_TYPE)
         .is_some_and(|it| it & CL_DEVICE_TYPE_CPU != 0);
+    let is_hard =
+        stage.sanitizer.settings.deep || order.kernel.gathers || order.checks > MOST_EASY_CHECKS;
     let test = match &order.units[..] {
-        [source] if is_cpu && (order.kernel.gathers || order.checks > MOST_EASY_CHECKS) => {
-            Some(Box::new(TestBuild {
-                source: source.clone(),
-                device: name,
-                circumstances: stage.call.circumstances(),
-            }))
-        }
+        [source] if is_cpu && is_hard => Some(Box::new(TestBuild {
+            source: source.clone(),
+            kernel: order.kernel.name.clone(),
+            device: name,
+            circumstances: stage.call.circumstances(),
+        })),
         _ => None,
     };
-    let program = process.board.twins.while_waiting(number, true, || {
+    let (program, kernel) = process.board.twins.while_waiting(number, true, || {
         (process.link).ask_of_twin(
             TwinMessage::MayBuild(candidate, test),
             limit.saturating_mul(2),
         )?;
         let (sender, built) = mpsc::channel();
         let (units, link_options) = (order.units, order.link_options);
-        let work =
-            move || _ = sender.send(compile_and_link(&driver, device, &units, &link_options));
+        let awaited = Arc::new(());
+        let waiter = Arc::downgrade(&awaited);
+        let name = order.kernel.name.clone();
+        let work = move || {
+            let is_awaited = || waiter.strong_count() > 0;
+            let program = compile_and_link(&driver, device, &units, &link_options, is_awaited);
+            // Rusticl goes on compiling when a kernel is created.
+            _ = sender.send(program.and_then(|program| {
+                let kernel = program.kernel(&name).ok_or(Reason::Missing)?;
+                Ok((program, kernel))
+            }));
+        };
         os::spawn_without_signals(STACK_BYTES, work).or(Err(Reason::NoMemory))?;
         built.recv_timeout(limit).unwrap_or_else(|error| {
             let mishap = match error {
@@ -80,6 +92,7 @@ pub fn build(stage: Stage, order: Order) -> Result<Built, Reason> {
         })
     })?;
     Ok(Built {
+        first_kernel: Some(kernel).into(),
         program,
         number,
         trust: Trust::default(),
@@ -91,13 +104,15 @@ fn compile_and_link(
     device: u64,
     units: &[Source],
     options: &[u8],
+    is_awaited: impl Fn() -> bool,
 ) -> Result<Own, Reason> {
     if let ([unit], []) = (units, options) {
         return compile(driver, device, clBuildProgram, unit);
     }
-    let units = units
-        .iter()
-        .map(|unit| compile(driver, device, clCompileProgram, unit));
+    let units = units.iter().map(|unit| match is_awaited() {
+        true => compile(driver, device, clCompileProgram, unit),
+        false => Err(Reason::NoAnswer),
+    });
     let units = units.collect::<Result<Vec<_>, _>>()?;
     let handles: Vec<_> = units.iter().map(|it| it.handle).collect();
     let (options, mut status) = (terminated(options), 0i32);

@@ -15,9 +15,14 @@ const MOST_TAILORED: usize = 3;
 
 /// Each leaves out fewer checks than the one before.
 #[derive(Default)]
-pub struct Tailorings(Mutex<Vec<(BTreeSet<u32>, Result<Arc<Built>, Reason>)>>);
+pub struct Tailorings(Mutex<Vec<Tailoring>>);
+
+/// The sites whose checks are left out, and the build.
+type Tailoring = (BTreeSet<u32>, Result<Arc<Built>, Reason>);
 
 pub struct Built {
+    /// Until a stand-in takes it.
+    pub first_kernel: Mutex<Option<Own>>,
     pub program: Own,
     /// Stands for it in messages and on the board.
     pub number: u16,

@@ -20,6 +20,9 @@ use std::sync::{Arc, Mutex, OnceLock};
 /// Each answer can uncover other conditionals, and so raise another question.
 const MOST_ROUNDS: usize = 16;
 
+/// A kernel's index, and the most registers that a work-item may have.
+type Variant = (usize, Option<u64>);
+
 /// One build of one of the program's programs, for one device.
 pub struct Build {
     pub recipe: Recipe,
@@ -27,8 +30,7 @@ pub struct Build {
     pub identity: u64,
     device: u64,
     rewritten: OnceLock<Result<Arc<Twin>, Reason>>,
-    /// By the kernel's index, and the most registers that a work-item may have.
-    builds: Mutex<FxHashMap<(usize, Option<u64>), Arc<Tailorings>>>,
+    builds: Mutex<FxHashMap<Variant, Arc<Tailorings>>>,
     pub spare_reports: Spares,
 }
 
@@ -119,7 +121,9 @@ impl Build {
         if let Some(kept) = kept.filter(|it| Arc::ptr_eq(&it.built, &built)) {
             return Ok(kept);
         }
-        let kernel = built.program.kernel(&kernel.name).ok_or(Reason::Missing)?;
+        let first = lock(&built.first_kernel).take();
+        let kernel = first.or_else(|| built.program.kernel(&kernel.name));
+        let kernel = kernel.ok_or(Reason::Missing)?;
         Ok(StandIn { kernel, built })
     }
 }

@@ -3,7 +3,7 @@
 use super::Session;
 use crate::ledger::Slot;
 use crate::run::kernels::Summary;
-use crate::run::linux::Exit;
+use crate::run::linux::{self, Exit};
 use crate::run::process::Process;
 use crate::run::{ending, silence, startup, stragglers, watch};
 use clwhy_channel::ProcessId;
@@ -97,7 +97,8 @@ impl Session {
         if let Some(site) = self.sites.unreached() {
             self.note(IncompleteCheck::Unreached(site));
         }
-        if let Some(warning) = self.reach.as_ref().and_then(Summary::warning) {
+        let reach = self.reach.iter();
+        for warning in Vec::from_iter(reach.flat_map(|it| it.warnings(exit.signal().is_some()))) {
             self.note(warning);
         }
         // A signal cuts short whatever is being sent, and is reported itself.
@@ -115,12 +116,14 @@ impl Session {
             self.note(IncompleteCheck::StillRunning(names.collect()));
         }
         self.weigh_missing_device(exit);
+        self.weigh_attempts(exit);
+        self.checkpoints
+            .excuse(&self.ledger.findings, &mut self.printer);
         self.show_news();
+        self.printer.show_held(&self.ledger.findings);
         for epilogue in epilogues {
             epilogue.conclude(&mut self.ledger.findings, &mut self.printer);
         }
-        self.checkpoints
-            .excuse(&self.ledger.findings, &mut self.printer);
         if self.doubts.has_met_unread_source && !self.gaps.contains(&Gap::Source) {
             self.gaps.insert(Gap::UnreadSource);
         }
@@ -137,6 +140,15 @@ impl Session {
         };
         self.sites.save(&report, exit);
         self.printer.summarize(report, exit.status() != 0)
+    }
+
+    /// A program that the user stops has not failed, and a test runner has judged its own tests.
+    fn weigh_attempts(&mut self, exit: Exit) {
+        if exit.status() != 0 && exit.signal().is_none_or(linux::is_crash) {
+            let all = 0..self.ledger.findings.len();
+            self.ledger
+                .blame(all.filter(|it| !self.checkpoints.has_told(*it)));
+        }
     }
 
     /// Looking for a device in vain is harmless, unless the program never finds one and fails.
