@@ -48,7 +48,9 @@ pub use fault::Stance;
 pub use holdings::{
     CardQuestion, CardUse, Gauge, HostBound, HostRoom, Peak, Surroundings, Tally, Tenant,
 };
-pub use host::{FindingId, Frame, HeapBlock, Host, Site, StackId, ThreadId, Variable, Watchpoint};
+pub use host::{
+    FindingId, Frame, HeapBlock, Host, Lapse, Site, StackId, ThreadId, Variable, Watchpoint,
+};
 pub use injection::resource_error;
 pub use objects::{Build, Cache, Image};
 pub use order::{Manner, Wait};

@@ -13,8 +13,9 @@ use clwhy_channel::board::Entry;
 use clwhy_channel::{Answer, Circumstances};
 use clwhy_model::binding::Traits;
 use clwhy_model::{
-    Build, CardQuestion, Doubt, Fault, FindingId, Frame, Gauge, HeapBlock, Host, RehearsedDevice,
-    Site, StackId, Stance, Surroundings, Tally, ThreadId, Variable, Wait, Watchpoint,
+    Build, CardQuestion, Doubt, Fault, FindingId, Frame, Gauge, HeapBlock, Host, Lapse,
+    RehearsedDevice, Site, StackId, Stance, Surroundings, Tally, ThreadId, Variable, Wait,
+    Watchpoint,
 };
 use std::cell::Cell;
 
@@ -173,9 +174,14 @@ impl Host for CallInProgress<'_> {
     }
 
     fn watchpoint(&self, word: Address, size: u64, is_inner: bool) -> Option<Box<dyn Watchpoint>> {
+        let refused = || self.note_lapse(Lapse::EarlyUse);
         Some(Box::new(os::keeping_errno(|| {
-            os::Watchpoint::new(word.0, size, is_inner)
+            os::Watchpoint::new(word.0, size, is_inner, refused)
         })?))
+    }
+
+    fn note_lapse(&self, lapse: Lapse) {
+        self.thread.process.board.note_lapse(lapse);
     }
 
     fn stack_at(&self, instruction: u64) -> StackId {

@@ -1,7 +1,7 @@
 //! What waits for a build's signatures: the probes' questions, and their doubts about arguments.
 
 use super::BuildKey;
-use clwhy_api::signature::Signature;
+use clwhy_api::signature::{Parameter, Signature};
 use clwhy_channel::{Answer, ProcessId, Reply, Request};
 use clwhy_model::{Doubt, Fault, FindingId, Site, Stance};
 use rustc_hash::FxHashMap;
@@ -13,6 +13,8 @@ pub struct Doubts {
     builds: FxHashMap<BuildKey, Option<Arc<[Signature]>>>,
     questions: Vec<(BuildKey, String, Request)>,
     open: Vec<Open>,
+    /// A kernel was in use whose source the front end could not read.
+    pub has_met_unread_source: bool,
 }
 
 struct Open {
@@ -75,6 +77,17 @@ impl Doubts {
         self.open.iter().any(|it| it.build.0 == process)
     }
 
+    /// Of the kernels of this name that the process has built, if they agree on it.
+    pub fn parameter(&self, process: ProcessId, kernel: &str, index: usize) -> Option<Parameter> {
+        let builds = self.builds.iter().filter(|(build, _)| build.0 == process);
+        let signatures = builds.filter_map(|(_, it)| it.as_deref()).flatten();
+        let mut all = signatures
+            .filter(|it| it.name == kernel)
+            .map(|it| it.parameters.get(index));
+        let first = all.next()?;
+        first.filter(|_| all.all(|it| it == first)).cloned()
+    }
+
     pub fn are_settled(&self) -> bool {
         self.open.is_empty()
     }
@@ -109,6 +122,8 @@ impl Doubts {
                            doubt,
                            answer,
                        }| {
+            let kernels = builds.get(&build).and_then(Option::as_deref);
+            self.has_met_unread_source |= kernels.is_some_and(<[_]>::is_empty);
             let (fault, stance) = doubt.settle(signature(&build, &doubt.kernel)?)?;
             Some(Confirmed {
                 process: build.0,

@@ -73,12 +73,12 @@ impl Region {
         self.pointer.offset(self.rect.start() as u64)
     }
 
-    /// With the gaps between its rows.
+    /// With the lapses between its rows.
     pub fn range(&self) -> Range {
         self.start().0..self.pointer.0 + self.rect.end() as u64
     }
 
-    /// Without the gaps.
+    /// Without the lapses.
     pub fn size(&self) -> u64 {
         self.rect.region.into_iter().fold(1, u64::saturating_mul)
     }
@@ -109,6 +109,9 @@ impl Region {
         let (size, rows) = (self.size(), self.size() / self.rect.region[0]);
         let cost = size.max(rows.saturating_mul(ROW_COST));
         let whole = cost <= WHOLE_BYTES || check.model.host_memory.allowance.spend(cost);
+        if !whole {
+            check.host.note_lapse(crate::Lapse::LargeSources);
+        }
         let hash = self.hash(check.host, whole, is_there)?;
         Some(Fingerprint { hash, whole })
     }

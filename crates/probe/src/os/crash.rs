@@ -1,0 +1,207 @@
+//! Notes where a process crashes, and then lets it die as it would have.
+
+use super::actions::real_sigaction;
+use super::libraries::Next;
+use super::stack::map_stack;
+use super::unwind::walk;
+use clwhy_channel::crash::CrashRecord;
+use libc::{SIGABRT, SIGBUS, SIGSEGV, c_int, c_void};
+use std::cell::Cell;
+use std::ptr::{null, null_mut};
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+/// The crash may have left a lock taken that the handler needs. It is given up on after so long.
+const PATIENCE_SECONDS: u32 = 2;
+
+/// Calls its argument with the place for the record, if this process has one.
+type Witness = fn(&dyn Fn(&CrashRecord));
+
+static WITNESS: OnceLock<Witness> = OnceLock::new();
+/// The thread that crashed first, and in the lower half its signal.
+static FIRST: AtomicU64 = AtomicU64::new(0);
+static ABORT: Next = Next::new(c"abort");
+
+/// There is one witness: that of the first call.
+pub fn on_crash(witness: Witness) {
+    ABORT.address();
+    WITNESS.get_or_init(|| witness);
+    super::actions::stand_in();
+}
+
+/// While another thread is in the handler, the process would be dead by now, and must not exit.
+pub fn yield_to_crash() {
+    if FIRST.load(Relaxed) != 0 {
+        std::thread::sleep(std::time::Duration::from_secs(
+            (2 * PATIENCE_SECONDS).into(),
+        ));
+    }
+}
+
+pub(super) unsafe extern "C" fn crashed(signal: c_int, info: *mut libc::siginfo_t, _: *mut c_void) {
+    let thread = rustix::thread::gettid().as_raw_nonzero().get() as u64;
+    // SAFETY: another handler that passes the signal on may give no record, so that is asked first.
+    let known = super::is_readable(info as u64).then(|| unsafe { &*info });
+    if let Err(first) = FIRST.compare_exchange(0, thread << 32 | signal as u64, Relaxed, Relaxed) {
+        if first >> 32 != thread && known.is_none_or(|it| it.si_code != libc::SI_TIMER) {
+            // SAFETY: it may be called in a signal handler.
+            unsafe { libc::sleep(PATIENCE_SECONDS) };
+        }
+        return die_on_return(first as u32 as c_int, None);
+    }
+    let is_access = |it: &&libc::siginfo_t| {
+        matches!(signal, SIGSEGV | SIGBUS) && (1..libc::SI_KERNEL).contains(&it.si_code)
+    };
+    // SAFETY: the record of a refused access has this field.
+    let address = known
+        .filter(is_access)
+        .map(|it| unsafe { it.si_addr() } as u64);
+    let write = |record: &CrashRecord| {
+        record.note(signal, address);
+        // It also covers what the witness does next.
+        std::mem::forget(Timer::start(signal));
+        note_stack(record);
+    };
+    witness(&write);
+    die_on_return(signal, known);
+}
+
+fn witness(write: &dyn Fn(&CrashRecord)) {
+    let call = || WITNESS.get().map(|witness| witness(write));
+    let _ = std::panic::catch_unwind(std::panic::AssertUnwindSafe(call));
+}
+
+/// From the instruction that the signal interrupted.
+fn note_stack(record: &CrashRecord) {
+    let (mut depth, mut is_past_handlers) = (0, false);
+    walk(&mut |frame| {
+        // Where the program's own handler has passed the signal on, the outer one is the crash.
+        if frame.was_interrupted {
+            (0..depth).for_each(|it| _ = record.note_frame(it, 0));
+            (depth, is_past_handlers) = (0, true);
+        }
+        depth += usize::from(is_past_handlers);
+        // A return address lies just past its instruction.
+        let address = frame.address + u64::from(frame.was_interrupted);
+        !is_past_handlers || record.note_frame(depth - 1, address)
+    });
+}
+
+/// LLVM's handler, which most drivers install, puts the default action back and returns. `abort`
+/// then ends the process past any handler, so this is the last that the probe sees of it.
+pub(super) fn notice_abort() {
+    witness(&|record| {
+        let _timer = Timer::start(SIGABRT);
+        let mut is_aborting = false;
+        walk(&mut |frame| {
+            is_aborting = frame.function == ABORT.address() as u64;
+            !is_aborting
+        });
+        if is_aborting {
+            record.note(SIGABRT, None);
+            note_stack(record);
+        }
+    });
+}
+
+/// Sends a signal once patience has run out. It is made by system calls, since the C library's
+/// timers allocate, and `alarm` is the program's.
+struct Timer(c_int);
+
+impl Timer {
+    fn start(signal: c_int) -> Option<Self> {
+        // SAFETY: zeros are valid for these records, which outlive the calls.
+        unsafe {
+            let (mut event, mut timer): (libc::sigevent, c_int) = (std::mem::zeroed(), 0);
+            (event.sigev_notify, event.sigev_signo) = (libc::SIGEV_SIGNAL, signal);
+            let mut time: libc::itimerspec = std::mem::zeroed();
+            time.it_value.tv_sec = PATIENCE_SECONDS.into();
+            let made = libc::syscall(
+                libc::SYS_timer_create,
+                libc::CLOCK_MONOTONIC,
+                &raw const event,
+                &raw mut timer,
+            );
+            (made == 0).then_some(())?;
+            libc::syscall(libc::SYS_timer_settime, timer, 0, &raw const time, 0usize);
+            Some(Self(timer))
+        }
+    }
+}
+
+impl Drop for Timer {
+    fn drop(&mut self) {
+        // SAFETY: the timer is this value's own.
+        unsafe { libc::syscall(libc::SYS_timer_delete, self.0) };
+    }
+}
+
+/// The signal arrives once the handler has returned, so a core file shows the crash itself.
+fn die_on_return(signal: c_int, info: Option<&libc::siginfo_t>) {
+    // SAFETY: zeros are the default action and an empty set, and each call is fit for a handler.
+    unsafe {
+        let (default, mut set) = (std::mem::zeroed(), std::mem::zeroed());
+        real_sigaction(signal, &raw const default, null_mut());
+        libc::sigaddset(&raw mut set, signal);
+        if let Some(info) = info {
+            libc::pthread_sigmask(libc::SIG_BLOCK, &raw const set, null_mut());
+            let thread = libc::syscall(libc::SYS_gettid);
+            let info = std::ptr::from_ref(info);
+            if libc::syscall(
+                libc::SYS_rt_tgsigqueueinfo,
+                libc::getpid(),
+                thread,
+                signal,
+                info,
+            ) == 0
+            {
+                return;
+            }
+        }
+        libc::pthread_sigmask(libc::SIG_UNBLOCK, &raw const set, null_mut());
+        libc::raise(signal);
+    }
+}
+
+/// Where the handler runs when a thread has overflowed its stack.
+#[derive(Default)]
+pub struct SignalStack(Cell<Option<*mut c_void>>);
+
+impl SignalStack {
+    const SIZE: usize = 256 << 10;
+
+    fn exchange(new: Option<libc::stack_t>) -> libc::stack_t {
+        // SAFETY: zeros are a valid record, and a stack that is set here is never unmapped.
+        unsafe {
+            let mut old = std::mem::zeroed();
+            libc::sigaltstack(
+                new.as_ref().map_or(null(), std::ptr::from_ref),
+                &raw mut old,
+            );
+            old
+        }
+    }
+
+    /// To the calling thread, unless that has one.
+    pub fn lend(&self) {
+        if Self::exchange(None).ss_flags & libc::SS_DISABLE != 0 {
+            self.0
+                .set(self.0.get().or_else(|| map_stack(Self::SIZE as u64)));
+            Self::exchange(self.0.get().map(|ss_sp| libc::stack_t {
+                ss_sp,
+                ss_flags: 0,
+                ss_size: Self::SIZE,
+            }));
+        }
+    }
+
+    pub fn take_back(&self) {
+        let current = Self::exchange(None);
+        if Some(current.ss_sp) == self.0.get() {
+            Self::exchange(Some(libc::stack_t {
+                ss_flags: libc::SS_DISABLE,
+                ..current
+            }));
+        }
+    }
+}
