@@ -104,7 +104,8 @@ fn findings_show_the_substitute_and_a_failed_build_leaves_its_log() {
     run_with(&bench, &both, &program).assert_clean();
     fs::write(dumped(&bench, ".cl"), "kernel void scale() { misspelt(); }").unwrap();
     let run = run_with(&bench, &both, &program);
-    assert!(run.status == 1 && run.stderr.contains("{ misspelt(); }"));
+    run.only("build-failed");
+    assert!(run.stderr.contains("{ misspelt(); }"));
     assert!(text(dumped(&bench, ".log")).contains("misspelt"));
     assert_eq!(text(dumped(&bench, ".options")), "-DFACTOR=3\n");
     assert!(!names(bench.path("dumps")).concat().contains(".bin"));

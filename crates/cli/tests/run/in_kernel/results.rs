@@ -88,8 +88,13 @@ fn images_svm_and_overlapping_sub_buffers_are_copied_and_compared() {
             r#"cl_kernel kernel = clCreateKernel(build(from_source("kernel void k({kernel}"), ""), "k", NULL); ARG(kernel, 1, int, 0);
             {before} launch(kernel, 16, 16); {after} printf("%d", *(int *)host);"#
         );
-        let counts =
-            ["7", "12345"].map(|number| differences(&miscompiled(&statements, number, &[])));
+        let counts = ["7", "12345"].map(|number| {
+            differences(&miscompiled(
+                &statements,
+                number,
+                &["--allow", "aliased-memory"],
+            ))
+        });
         assert_eq!(counts, [1, 0], "{kernel}");
     }
 }
