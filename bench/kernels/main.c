@@ -1,5 +1,6 @@
 /* main FILE OPTIONS SIDE LAUNCHES: prints for each kernel its name, the microseconds of its fastest
-   launch on the device and from the enqueue to the end of clFinish, and a hash of its results. */
+   and of its third launch, and a hash of its results. A launch is timed from the enqueue to the end of
+   clFinish, since its event leaves out a twin that runs beside it. */
 #define CL_TARGET_OPENCL_VERSION 120
 #include <CL/cl.h>
 #include <math.h>
@@ -51,20 +52,16 @@ static void measure(cl_program program, const char *name, cl_uint dimensions, cl
     for (cl_uint i = 0; i < 4; i++) MUST(clSetKernelArg(kernel, i, sizeof buffers[i], &buffers[i]));
     MUST(clSetKernelArg(kernel, 4, sizeof side, &side));
 
-    double on_device = INFINITY, in_all = INFINITY;
-    while (launches--) {
-        cl_event event;
-        cl_ulong start, end;
+    double fastest = INFINITY, third = NAN;
+    for (int launch = 1; launch <= launches; launch++) {
         double before = now();
-        MUST(clEnqueueNDRangeKernel(queue, kernel, dimensions, NULL, global, local, 0, NULL, &event));
+        MUST(clEnqueueNDRangeKernel(queue, kernel, dimensions, NULL, global, local, 0, NULL, NULL));
         MUST(clFinish(queue));
-        in_all = fmin(in_all, now() - before);
-        MUST(clGetEventProfilingInfo(event, CL_PROFILING_COMMAND_START, sizeof start, &start, NULL));
-        MUST(clGetEventProfilingInfo(event, CL_PROFILING_COMMAND_END, sizeof end, &end, NULL));
-        on_device = fmin(on_device, (end - start) / 1e3);
-        clReleaseEvent(event);
+        double took = now() - before;
+        fastest = fmin(fastest, took);
+        if (launch <= 3) third = took;
     }
-    printf("%s %.1f %.1f %08x\n", name, on_device, in_all, hash(buffers[2], count));
+    printf("%s %.1f %.1f %08x\n", name, fastest, third, hash(buffers[2], count));
     for (int i = 0; i < 4; i++) clReleaseMemObject(buffers[i]);
     clReleaseKernel(kernel);
 }
@@ -84,7 +81,7 @@ int main(int count, char **arguments) {
     fprintf(stderr, "device: %s\n", name);
     context = clCreateContext(NULL, 1, &device, NULL, NULL, &status);
     MUST(status);
-    queue = clCreateCommandQueue(context, device, CL_QUEUE_PROFILING_ENABLE, &status);
+    queue = clCreateCommandQueue(context, device, 0, &status);
     MUST(status);
     cl_program program = clCreateProgramWithSource(context, 1, (const char *[]){source}, NULL, &status);
     MUST(clBuildProgram(program, 1, &device, arguments[2], NULL, NULL));

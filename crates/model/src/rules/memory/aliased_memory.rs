@@ -109,7 +109,7 @@ impl Rule for AliasedMemory {
         let open = "the source does not show whether they touch the same bytes";
         diagnosis
             .label("the result is undefined, though it may be right on this driver")
-            .notes(self.parties.iter().filter_map(Party::evidence))
+            .notes(Party::evidence_of(&self.parties))
             .notes((self.stance() == Stance::Harmless).then(|| open.into()))
             .help(help)
     }

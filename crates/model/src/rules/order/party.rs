@@ -144,6 +144,19 @@ impl Party {
         ))
     }
 
+    /// That of both, with a line that they share quoted once.
+    pub fn evidence_of([first, second]: &[Self; 2]) -> impl Iterator<Item = String> {
+        fn place(it: &Party) -> Option<(&str, u32, &str)> {
+            let access = it.access()?;
+            Some((it.argument()?.kernel(), access.line?, &access.text))
+        }
+        let other = match place(second).filter(|it| Some(*it) == place(first)) {
+            Some(_) => Some(format!("the same line also {} it", second.verb())),
+            None => second.evidence(),
+        };
+        first.evidence().into_iter().chain(other)
+    }
+
     pub fn created(&self, diagnosis: Diagnosis) -> Diagnosis {
         let (view, noun) = (self.place.view, self.noun());
         let Some(born) = view.born else {
