@@ -73,7 +73,7 @@ impl Rule for Crash {
                 .at(launch, "this launch had not been waited for")
                 .suggest_kernel_checks("on a CPU device, a kernel that indexes outside its memory crashes the whole program: --check-kernels finds such an access"),
             None if self.in_call => diagnosis.suggest_kernel_checks("check that any host pointer of this call leads to as much memory as the call uses; an earlier transfer, or a kernel on a CPU device, may also have written outside its memory, and --check-kernels finds the latter"),
-            None if self.signal.as_deref() == Some("SIGABRT") => diagnosis.help("see the last message that was printed: an assertion has failed, an exception was not caught, or the C library has found its heap corrupt"),
+            None if self.signal.as_deref() == Some("SIGABRT") => diagnosis.suggest_kernel_checks("see the last message that was printed, likely of an assertion or an uncaught exception; if it is about the heap, a transfer may be larger than its host array, or a kernel on a CPU device may overrun, which --check-kernels shows"),
             None => diagnosis.suggest_kernel_checks("a transfer that is larger than its host array can corrupt memory long before, and so can a kernel on a CPU device, which --check-kernels shows"),
         }
     }
