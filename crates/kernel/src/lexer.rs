@@ -23,7 +23,7 @@ pub fn is_word(token: &str) -> bool {
     token.starts_with(|first: char| !first.is_ascii_digit()) && is_word_byte(token.as_bytes()[0])
 }
 
-fn is_word_byte(byte: u8) -> bool {
+pub fn is_word_byte(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'$' | 0x80..)
 }
 

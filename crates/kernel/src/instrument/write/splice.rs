@@ -3,6 +3,7 @@
 use super::Writer;
 use crate::instrument::path::addressed;
 use crate::instrument::read::{Cast, Kind, Node, Shape, Type};
+use crate::lexer::is_word_byte;
 use clwhy_api::twin::Gap;
 use std::ops::Range;
 
@@ -24,8 +25,8 @@ pub fn apply(code: &str, range: &Range<usize>, mut edits: Vec<Edit>) -> String {
 
 /// Old and new text may meet with no space between, and two words must not become one.
 fn joined(text: String, next: &str) -> String {
-    let is_in_word = |it: char| it.is_alphanumeric() || matches!(it, '_' | '$');
-    let would_fuse = text.ends_with(is_in_word) && next.starts_with(is_in_word);
+    let edges = [text.bytes().next_back(), next.bytes().next()];
+    let would_fuse = edges.into_iter().all(|it| it.is_some_and(is_word_byte));
     text + if would_fuse { " " } else { "" } + next
 }
 
