@@ -1,4 +1,4 @@
-//! The part of the board where a process that is dying of a crash says how and where.
+//! The part of the shared memory where a process that is dying of a crash says how and where.
 
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 

@@ -1,6 +1,6 @@
 //! A fault in words, with its stacks: all that a finding needs but symbols and the driver's answer.
 
-use crate::{Board, Module, PlacedStack};
+use crate::{Module, PlacedStack, SharedState};
 use clwhy_api::CallId;
 use clwhy_model::{Cause, Diagnosis, Fault, FindingId, Site, StackId, Stance};
 use serde::{Deserialize, Serialize};
@@ -80,15 +80,15 @@ impl Draft {
         Self::new(fault, stance, None, |_| PlacedStack::default())
     }
 
-    /// For a fault of the process that owns this board and these modules.
-    pub fn on_board(
+    /// For a fault of the process that owns this shared memory and these modules.
+    pub fn in_process(
         fault: &Fault,
         stance: Stance,
         site: Option<Site>,
-        board: &Board,
+        shared: &SharedState,
         modules: &[Module],
     ) -> Self {
-        Self::new(fault, stance, site, |id| board.stack(id).place(modules))
+        Self::new(fault, stance, site, |id| shared.stack(id).place(modules))
     }
 }
 

@@ -125,7 +125,7 @@ pub enum Reach {
     Unchecked(UncheckedKernel),
 }
 
-/// The part of the board that counts launches.
+/// The part of the shared memory that counts launches.
 #[repr(C)]
 pub struct LaunchCounts {
     begun: AtomicU64,

@@ -1,9 +1,9 @@
 //! What passes between the probe, inside a program, and the clwhy process.
 //!
-//! Rare things are [`Message`]s on a socket. Frequent things are written to a [`Board`] in shared
+//! Rare things are [`Message`]s on a socket. Frequent things are written to the [`SharedState`] in
+//! shared
 //! memory, where they outlive a crash. Without a clwhy process the probe writes a [`recording`].
 
-pub mod board;
 pub mod controls;
 pub mod crash;
 mod draft;
@@ -12,18 +12,19 @@ mod linux;
 mod message;
 pub mod names;
 pub mod recording;
+pub mod shared;
 mod stack;
 pub mod tally;
 pub mod trace;
 pub mod underway;
 pub mod waiting;
 
-pub use board::Board;
 pub use draft::{Draft, verdict_on};
-pub use linux::{Client, Listener, Request, SharedBoard};
+pub use linux::{Client, Listener, MappedState, Request};
 pub use message::{
     Answer, Checkpoint, Circumstances, Injection, Message, ProcessId, Reply, Settings,
 };
+pub use shared::SharedState;
 pub use stack::{Module, PlacedStack, ScriptFrame, Stack};
 
 /// The variable that tells the probe where the clwhy process listens.

@@ -4,7 +4,7 @@
 //! could close or trip over, needs no lock, and has nothing to repair after `fork`. Connections are
 //! accepted in order, which keeps each thread's messages in order.
 
-use crate::{Board, Message, ProcessId, Reply};
+use crate::{Message, ProcessId, Reply, SharedState};
 use rustix::fs::{MemfdFlags, ftruncate, memfd_create};
 use rustix::io::retry_on_intr;
 use rustix::mm::{MapFlags, ProtFlags, mmap, mmap_anonymous, munmap};
@@ -162,16 +162,16 @@ impl Request {
 /// A mapped `T`. Only the pages that are written to take memory.
 pub struct Shared<T: Atomics>(NonNull<T>);
 
-pub type SharedBoard = Shared<Board>;
+pub type MappedState = Shared<SharedState>;
 
 /// # Safety
 /// The type must be all atomic integers, which take any bits and any concurrent writes.
 #[allow(unsafe_code)]
 pub unsafe trait Atomics {}
 
-// SAFETY: every field of a board is an atomic word.
+// SAFETY: every field of the shared state is an atomic word.
 #[allow(unsafe_code)]
-unsafe impl Atomics for Board {}
+unsafe impl Atomics for SharedState {}
 
 const READ_WRITE: ProtFlags = ProtFlags::READ.union(ProtFlags::WRITE);
 
@@ -281,7 +281,7 @@ mod tests {
     use std::io::Write;
 
     #[test]
-    fn a_reply_brings_a_board_that_both_ends_share() {
+    fn a_reply_brings_memory_that_both_ends_share() {
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("socket");
         let listener = Listener::bind(&path).unwrap();
@@ -291,17 +291,17 @@ mod tests {
         };
         let probe = std::thread::spawn(move || {
             let (_, file) = client.ask(&Message::Hello, TRANSFER_TIME_LIMIT).unwrap();
-            SharedBoard::map(file.unwrap().as_fd()).unwrap().note_loss();
+            MappedState::map(file.unwrap().as_fd()).unwrap().note_loss();
         });
         let (request, _) = listener.next().unwrap();
         assert_eq!(
             (request.process, request.pid as u32),
             (ProcessId(7), std::process::id())
         );
-        let (board, file) = SharedBoard::create().unwrap();
+        let (shared, file) = MappedState::create().unwrap();
         request.reply(&Reply::Shown, Some(file.as_fd()));
         probe.join().unwrap();
-        assert_eq!(board.losses(), 1);
+        assert_eq!(shared.losses(), 1);
     }
 
     #[test]

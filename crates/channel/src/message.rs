@@ -18,7 +18,7 @@ pub struct ProcessId(pub u64);
 
 #[derive(Debug, Serialize, Deserialize)]
 pub enum Message {
-    /// The first call of a process. The reply is [`Reply::Welcome`], with the board's file.
+    /// The first call of a process. The reply is [`Reply::Welcome`], with the shared memory's file.
     Hello,
     /// The executable and its libraries, whenever they have changed.
     Modules(Vec<Module>),
@@ -93,7 +93,7 @@ pub enum Message {
     },
     /// A call has run out of memory. The reply is [`Reply::Surroundings`].
     Surroundings(Option<CardQuestion>),
-    /// A stack that is new, while failures are injected, and where on the board its calls are
+    /// A stack that is new, while failures are injected, and where in shared memory its calls are
     /// counted. The reply is [`Reply::Fail`].
     Site {
         site: Site,

@@ -1,4 +1,4 @@
-//! The part of the board that names handles as a log does: `buffer#2`, `kernel#1 "scale"`.
+//! The part of the shared memory that names handles as a log does: `buffer#2`, `kernel#1 "scale"`.
 
 use clwhy_api::{CallId, Kind};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};

@@ -1,4 +1,4 @@
-//! The part of the board that counts each call site's calls, while failures are injected.
+//! The part of the shared memory that counts each call site's calls, while failures are injected.
 
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::SystemTime;

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 /// A thread beyond these waits without a word.
 const SLOTS: usize = 16;
 
-/// A part of the board.
+/// A part of the shared memory.
 #[repr(C)]
 pub struct Underway {
     slots: [AtomicU64; SLOTS],

@@ -1,4 +1,4 @@
-//! The part of the board that tells what blocked threads wait for.
+//! The part of the shared memory that tells what blocked threads wait for.
 
 use clwhy_model::Wait;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};

@@ -9,7 +9,7 @@ use crate::thread::Thread;
 use clwhy_api::footprint::{Footprint, Unread};
 use clwhy_api::signature::{Signature, Translation};
 use clwhy_api::{Address, CallId, Effect, Handle, Status};
-use clwhy_channel::board::Entry;
+use clwhy_channel::shared::Entry;
 use clwhy_channel::{Answer, Circumstances};
 use clwhy_model::binding::Traits;
 use clwhy_model::{
@@ -116,7 +116,7 @@ impl<'a> CallInProgress<'a> {
     pub fn comes_straight_from_python(&self) -> bool {
         let process = self.thread.process;
         let stack = process
-            .board
+            .shared
             .stack(self.thread.stacks.capture(process, self.caller));
         let mut libraries = stack.native.into_iter().filter_map(os::library_of);
         let first = libraries
@@ -181,7 +181,7 @@ impl Host for CallInProgress<'_> {
     }
 
     fn note_lapse(&self, lapse: Lapse) {
-        self.thread.process.board.note_lapse(lapse);
+        self.thread.process.shared.note_lapse(lapse);
     }
 
     fn stack_at(&self, instruction: u64) -> StackId {
@@ -194,7 +194,7 @@ impl Host for CallInProgress<'_> {
     }
 
     fn is_called_by_driver(&self) -> bool {
-        heap::passes_a_driver(&self.thread.process.board.stack(self.stack()).native)
+        heap::passes_a_driver(&self.thread.process.shared.stack(self.stack()).native)
     }
 
     fn inherit_stack(&self, forks: usize, stack: StackId) -> StackId {
@@ -236,7 +236,7 @@ impl Host for CallInProgress<'_> {
         wanted: &dyn Fn(CallId, Handle) -> bool,
     ) -> Option<Site> {
         let process = self.thread.process;
-        let it = process.board.thread(thread)?.in_progress()?;
+        let it = process.shared.thread(thread)?.in_progress()?;
         let bare = || process.stacks.intern(process, vec![it.return_address]);
         wanted(it.call, Handle(it.words[0])).then(|| Site {
             call: it.call,
@@ -252,7 +252,7 @@ impl Host for CallInProgress<'_> {
     }
 
     fn note_user_event_set(&self, number: u64) {
-        self.thread.process.board.user_events.note_set(number);
+        self.thread.process.shared.user_events.note_set(number);
     }
 
     fn query(&self, call: CallId, subject: &[u64], name: u32) -> Option<Vec<u8>> {
@@ -312,7 +312,7 @@ impl Host for CallInProgress<'_> {
     }
 
     fn gauge(&self, device: Option<usize>) -> &'static Gauge {
-        self.thread.process.board.gauge(device)
+        self.thread.process.shared.gauge(device)
     }
 
     fn note_growth(&self, leaks: Vec<Tally>) {
@@ -342,7 +342,7 @@ impl Host for CallInProgress<'_> {
     fn raise(&self, site: Site, fault: Fault, stance: Stance) -> FindingId {
         let process = self.thread.process;
         let (fault, stance) = Thread::folded(fault, stance);
-        let (finding, is_new) = process.link.count(&process.board, site, &fault, stance);
+        let (finding, is_new) = process.link.count(&process.shared, site, &fault, stance);
         self.entry.note_finding(finding);
         if is_new {
             let for_doctor = matches!(
@@ -352,7 +352,7 @@ impl Host for CallInProgress<'_> {
             let circumstances = for_doctor.then(|| self.circumstances());
             process
                 .link
-                .report(&process.board, finding, site, fault, stance, circumstances);
+                .report(&process.shared, finding, site, fault, stance, circumstances);
         }
         finding
     }
@@ -369,12 +369,12 @@ impl Host for CallInProgress<'_> {
                 process.link.answer(Answer::accepted(finding));
                 finding
             }
-            (fault, _) => process.link.suspect(&process.board, site, fault),
+            (fault, _) => process.link.suspect(&process.shared, site, fault),
         }
     }
 
     fn recount(&self, finding: FindingId) {
-        self.thread.process.board.note_occurrence(finding);
+        self.thread.process.shared.note_occurrence(finding);
     }
 
     fn answer(&self, id: FindingId, status: Option<Status>, refused: bool) {

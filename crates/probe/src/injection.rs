@@ -83,9 +83,9 @@ impl Injector {
             os::on_exit(exiting);
         }
         let fails = is_named || (self.persistent && state.failed == Some(call.id));
-        match process.board.tallies.site(slot) {
+        match process.shared.tallies.site(slot) {
             Some(tally) => tally.note_call(fails),
-            None => process.board.note_loss(),
+            None => process.shared.note_loss(),
         }
         fails
     }
@@ -128,7 +128,7 @@ impl Injector {
             .into_iter()
             .filter_map(|born| state.slots.get(&born));
         slots
-            .filter_map(|slot| process.board.tallies.site(*slot))
+            .filter_map(|slot| process.shared.tallies.site(*slot))
             .for_each(|tally| tally.note_left());
     }
 }
@@ -160,6 +160,6 @@ fn word(call: &CallInProgress, address: u64) -> Option<u64> {
 /// Runs before the handlers and destructors that were registered up to the failure.
 extern "C" fn exiting(status: i32, _: *mut std::ffi::c_void) {
     if let Some(process) = Process::started() {
-        process.board.tallies.note_exiting(status as u8);
+        process.shared.tallies.note_exiting(status as u8);
     }
 }

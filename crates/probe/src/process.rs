@@ -13,7 +13,7 @@ use crate::thread::Thread;
 use crate::trace::Recorder;
 use crate::{onward, os, reserve};
 use clwhy_api::CallId;
-use clwhy_channel::{Answer, SharedBoard};
+use clwhy_channel::{Answer, MappedState};
 use clwhy_model::rules::resources::leak::{self, Parting};
 use clwhy_model::{Fault, Lapse, Model, Site, StackId, lock};
 use rustc_hash::FxHashMap;
@@ -24,7 +24,7 @@ use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU8};
 
 pub struct Process {
     pub model: Model,
-    pub board: SharedBoard,
+    pub shared: MappedState,
     pub link: Link,
     pub stacks: Stacks,
     pub controlled: Controlled,
@@ -85,7 +85,7 @@ impl Process {
             std::panic::set_hook(Box::new(|_| {}));
             os::on_fork_in_child(forked);
         }
-        let (link, board) = Link::open()?;
+        let (link, shared) = Link::open()?;
         crate::rehearsal::prepare(&link.settings.rehearsal);
         crate::controls::prepare(&link.settings.controls);
         let process = Box::leak(Box::new(Self {
@@ -95,7 +95,7 @@ impl Process {
             recorder: link.settings.trace.as_ref().and_then(Recorder::new),
             has_stages: onward::has_stages(&link.settings),
             takes_shortcuts: onward::allows_shortcuts(&link.settings),
-            board,
+            shared,
             link,
             stacks: Stacks::default(),
             controlled: Controlled::default(),
@@ -105,12 +105,12 @@ impl Process {
         }));
         os::try_the_allocator();
         if !os::sees_the_heap() {
-            process.board.note_lapse(Lapse::Heap);
+            process.shared.note_lapse(Lapse::Heap);
         }
         if process.link.is_supervised() {
             os::on_crash(|write| {
                 if let Some(process) = Process::started() {
-                    write(&process.board.crash);
+                    write(&process.shared.crash);
                     process.link.update_modules();
                 }
             });
@@ -121,12 +121,12 @@ impl Process {
         Some(())
     }
 
-    /// An ancestor's board is still mapped here.
+    /// An ancestor's shared memory is still mapped here.
     pub fn inherit_stack(&self, forks: usize, stack: StackId) -> StackId {
         let ancestor = std::iter::successors(Some(self), |it| it.before_fork).nth(forks);
         let copy = || {
             ancestor.map_or(StackId::default(), |it| {
-                self.board.add_stack(&it.board.stack(stack))
+                self.shared.add_stack(&it.shared.stack(stack))
             })
         };
         *lock(&self.inherited_stacks)
@@ -139,8 +139,9 @@ impl Process {
         for (site, fault) in faults {
             let stance = fault.stance();
             let (fault, stance) = Thread::folded(fault, stance);
-            if let (id, true) = self.link.count(&self.board, site, &fault, stance) {
-                self.link.report(&self.board, id, site, fault, stance, None);
+            if let (id, true) = self.link.count(&self.shared, site, &fault, stance) {
+                self.link
+                    .report(&self.shared, id, site, fault, stance, None);
                 self.link.answer(Answer::accepted(id));
             }
         }
@@ -150,7 +151,7 @@ impl Process {
         let Some(exit) = os::called_exit() else {
             return self.model.census();
         };
-        let is_in_exit = |stack| self.board.stack(stack).native.contains(&exit);
+        let is_in_exit = |stack| self.shared.stack(stack).native.contains(&exit);
         self.model.census_in_exit(is_in_exit)
     }
 
@@ -205,8 +206,8 @@ pub extern "C" fn at_exit() {
     os::with_room(|| {
         Thread::attached().inspect(|it| it.notice_jump(0));
         os::yield_to_crash();
-        process.board.crash.withdraw();
-        process.board.note_exit(Thread::is_in_call());
+        process.shared.crash.withdraw();
+        process.shared.note_exit(Thread::is_in_call());
         let _ = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| {
             if process.is_checking() {
                 process.report_accepted(process.model.faults_at_exit());
@@ -222,7 +223,7 @@ pub extern "C" fn at_exit() {
                     process.report_accepted(leak::judge(tallies, Parting::Untidy));
                 }
             }
-            process.link.record_totals(&process.board)
+            process.link.record_totals(&process.shared)
         }));
     });
 }

@@ -4,7 +4,7 @@
 use crate::call::CallInProgress;
 use clwhy_api::param::Meaning;
 use clwhy_api::{Address, CallId, Effect, Handle, Kind, Words, args};
-use clwhy_channel::board::Entry;
+use clwhy_channel::shared::Entry;
 use clwhy_model::Host;
 
 /// Before the driver sees the launch, which may be the last call.
@@ -38,14 +38,14 @@ pub fn note_argument(entry: Entry, words: &[u64]) {
 #[inline(always)]
 pub fn name(call: &CallInProgress, kind: Kind, handle: u64) {
     let process = call.thread.process;
-    let before = process.board.names.add(call.id, kind, handle);
+    let before = process.shared.names.add(call.id, kind, handle);
     call.entry.note_made(handle, before);
     if kind == Kind::Kernel {
         let name = process
             .model
             .kernel_name(&call.thread.cache, Handle(handle));
         process
-            .board
+            .shared
             .names
             .name_kernel(handle, name.as_deref().unwrap_or_default());
     }
@@ -73,7 +73,7 @@ pub fn note_results(call: &CallInProgress, words: &Words, returned: u64) {
     let mut count = [0; 4];
     if words[room + 1] != 0 && call.read(Address(words[room + 2]), &mut count) {
         let count = u32::from_ne_bytes(count).min(words[room] as u32);
-        let names = &call.thread.process.board.names;
+        let names = &call.thread.process.shared.names;
         for handle in (call as &dyn Host).words(Address(words[room + 1]), count.into()) {
             if kind == Kind::Kernel || names.label(kind, handle).is_none() {
                 name(call, kind, handle);

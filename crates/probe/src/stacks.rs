@@ -1,4 +1,4 @@
-//! Call stacks, interned on the board.
+//! Call stacks, interned in shared memory.
 //!
 //! Unwinding takes microseconds, but programs call from the same places again and again. So each
 //! thread remembers where on its stack the return addresses lay: if they all still lie there, it is
@@ -163,7 +163,7 @@ impl Stacks {
             native,
             script: Vec::new(),
         };
-        let id = process.board.add_stack(&stack);
+        let id = process.shared.add_stack(&stack);
         if id != StackId::default() {
             lock(&self.native).insert(stack.native, id);
         }
@@ -194,9 +194,9 @@ impl Stacks {
         if let Some(id) = lock(&self.spelled).get(&key) {
             return *id;
         }
-        let id = process.board.add_stack(&Stack {
+        let id = process.shared.add_stack(&Stack {
             script: key.1.clone(),
-            ..process.board.stack(native)
+            ..process.shared.stack(native)
         });
         if id == StackId::default() {
             return native;
@@ -213,9 +213,9 @@ impl Stacks {
         }
         let stack = Stack {
             script: python.describe(&key.1),
-            ..process.board.stack(native)
+            ..process.shared.stack(native)
         };
-        let id = Some(process.board.add_stack(&stack)).filter(|it| *it != StackId::default())?;
+        let id = Some(process.shared.add_stack(&stack)).filter(|it| *it != StackId::default())?;
         lock(&self.scripted).insert(key, id);
         Some(id)
     }

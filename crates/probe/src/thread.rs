@@ -5,7 +5,7 @@ use crate::process::Process;
 use crate::stacks::StackCache;
 use crate::trace::Writer;
 use clwhy_api::{Address, CallId};
-use clwhy_channel::board::ThreadLog;
+use clwhy_channel::shared::ThreadLog;
 use clwhy_model::rules::general::follows::Follows;
 use clwhy_model::{Cache, Glance, ThreadId};
 use clwhy_model::{Fault, Stance};
@@ -79,7 +79,7 @@ impl Drop for Restore<'_> {
 
 impl Thread {
     pub fn new(process: &'static Process) -> Self {
-        let (id, log) = process.board.claim_thread();
+        let (id, log) = process.shared.claim_thread();
         Self {
             process,
             id,

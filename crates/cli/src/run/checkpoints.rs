@@ -72,10 +72,10 @@ impl Checkpoints {
 
     pub fn update(&mut self, process: &Process, ledger: &Ledger) -> Option<()> {
         let tab = self.tabs.get_mut(&process.id)?;
-        tab.calls.seen = process.board.calls();
+        tab.calls.seen = process.shared.calls();
         tab.findings.values_mut().for_each(|it| it.seen = 0);
         for (id, index) in ledger.findings_of(process.id) {
-            tab.findings.entry(index).or_default().seen += process.board.occurrences(id).max(1);
+            tab.findings.entry(index).or_default().seen += process.shared.occurrences(id).max(1);
         }
         Some(())
     }

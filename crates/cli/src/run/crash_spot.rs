@@ -1,4 +1,4 @@
-//! Where a process crashed, from the stack that it left on its board.
+//! Where a process crashed, from the stack that it left in shared memory.
 
 use super::attach::is_probe;
 use super::process::Process;
@@ -16,7 +16,7 @@ pub struct Spot {
 
 impl Spot {
     pub fn of(process: &Process, ledger: &mut Ledger) -> Option<Self> {
-        let stack = process.board.crash.stack();
+        let stack = process.shared.crash.stack();
         let first = *stack.native.first()?;
         let module = process
             .modules

@@ -1,4 +1,4 @@
-//! What a process was doing when it crashed or was stopped, from what it left on its board.
+//! What a process was doing when it crashed or was stopped, from what it left in shared memory.
 
 use super::crash_spot::Spot;
 use super::doubts::Doubts;
@@ -12,7 +12,7 @@ use crate::ledger::{Fate, Ledger};
 use clwhy_api::param::Meaning;
 use clwhy_api::{CallId, Effect};
 use clwhy_channel::Draft;
-use clwhy_channel::board::RecentCall;
+use clwhy_channel::shared::RecentCall;
 use clwhy_model::rules::process::{crash::Crash, stopped::Stopped};
 use clwhy_model::{Fault, Site};
 use clwhy_report::{Finding, Related, Severity};
@@ -43,8 +43,8 @@ pub fn of_all<'a>(
     let is_running = |process: &&Process| {
         process.pid != program
             && !was_stopped
-            && !process.board.has_exited()
-            && process.board.crash.signal().is_none()
+            && !process.shared.has_exited()
+            && process.shared.crash.signal().is_none()
             && crate::linux::is_alive(process.pid)
     };
     let (running, ended): (Vec<_>, Vec<_>) = processes.iter().copied().partition(is_running);
@@ -54,15 +54,15 @@ pub fn of_all<'a>(
         .rfind(|process| process.pid == program && matches!(exit, Exit::Signal(_)));
     let noted = ended
         .iter()
-        .rfind(|it| signal.is_some() && it.board.crash.signal() == signal);
+        .rfind(|it| signal.is_some() && it.shared.crash.signal() == signal);
     let blamed = itself
         .or(noted)
-        .or(ended.iter().rfind(|process| !process.board.has_exited()))
+        .or(ended.iter().rfind(|process| !process.shared.has_exited()))
         .map(|process| process.id);
     let endings = ended.iter().filter_map(|process| {
         let inferred = signal.filter(|_| blamed == Some(process.id));
-        let ending = Ending::new(process, process.board.crash.signal().or(inferred));
-        let was_abrupt = !process.board.has_exited() || process.board.has_exited_in_call();
+        let ending = Ending::new(process, process.shared.crash.signal().or(inferred));
+        let was_abrupt = !process.shared.has_exited() || process.shared.has_exited_in_call();
         let cut_short = was_abrupt && ending.in_progress().next().is_some();
         ending
             .signal
@@ -122,7 +122,7 @@ fn most_telling(calls: &[RecentCall]) -> Vec<(usize, &RecentCall)> {
 impl<'a> Ending<'a> {
     fn new(process: &'a Process, signal: Option<i32>) -> Self {
         let mut threads: Vec<_> = (1..)
-            .zip(process.board.threads().iter().map(|log| log.recent()))
+            .zip(process.shared.threads().iter().map(|log| log.recent()))
             .collect();
         threads.sort_by_key(|(_, calls)| calls.iter().all(|call| call.status.is_some()));
         Self {
@@ -192,7 +192,7 @@ impl<'a> Ending<'a> {
         for (thread, calls) in self.threads.iter().take(THREADS_SHOWN) {
             for (index, call) in most_telling(calls) {
                 let spelling = Spelling {
-                    names: &self.process.board.names,
+                    names: &self.process.shared.names,
                     parameters,
                     call,
                     later: &calls[index + 1..],
@@ -248,7 +248,7 @@ impl<'a> Ending<'a> {
         doubts: &Doubts,
         waits_for_each: bool,
     ) -> Epilogue {
-        let exited = self.process.board.has_exited_in_call();
+        let exited = self.process.shared.has_exited_in_call();
         let crashed = exited || self.signal.is_some_and(linux::is_crash);
         let signal = self.signal.map(linux::signal_name);
         let call = self.in_progress().next();
@@ -264,7 +264,7 @@ impl<'a> Ending<'a> {
         let (how, fault): (_, Fault) = if crashed {
             let crash = Crash {
                 signal,
-                address: self.process.board.crash.address(),
+                address: self.process.shared.crash.address(),
                 is_in_own_code: spot.as_ref().is_some_and(|it| it.is_own),
                 exited,
                 in_call,

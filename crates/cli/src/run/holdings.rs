@@ -95,7 +95,7 @@ impl Holdings {
 
     /// Enters the leaks of a process that is over.
     pub fn close(&mut self, process: &Process, has_failed: bool, ledger: &mut Ledger) {
-        add_peaks(&mut self.memory, process.board.peaks());
+        add_peaks(&mut self.memory, process.shared.peaks());
         let parting = match process.census.at_exit {
             false => Parting::CutShort,
             true if has_failed || has_collector(process) => Parting::Untidy,
@@ -105,7 +105,7 @@ impl Holdings {
         let (mut lines, mut by_line) = (Vec::<(Tally, _)>::new(), FxHashMap::default());
         for tally in &process.census.tallies {
             let stack = process
-                .board
+                .shared
                 .stack(tally.born.stack)
                 .place(&process.modules);
             let stack = ledger.places.locate(&stack).stack;

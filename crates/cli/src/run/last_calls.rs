@@ -3,8 +3,8 @@
 use clwhy_api::param::Meaning;
 use clwhy_api::signature::{Parameter, Takes};
 use clwhy_api::{Address, CallId, Effect, Kind};
-use clwhy_channel::board::RecentCall;
 use clwhy_channel::names::Names;
+use clwhy_channel::shared::RecentCall;
 
 /// The parameter with this index of the kernel of this name, if its source tells.
 pub type Parameters<'a> = &'a dyn Fn(&str, usize) -> Option<Parameter>;

@@ -38,7 +38,7 @@ use crate::policy::Policy;
 use crate::selection::Kernels;
 use crate::tracing::Recording;
 use clwhy_api::signature::Signature;
-use clwhy_channel::{Message, ProcessId, Request, Settings, SharedBoard};
+use clwhy_channel::{MappedState, Message, ProcessId, Request, Settings};
 use clwhy_report::{Report, plain};
 use linux::Exit;
 use std::ffi::OsString;
@@ -51,7 +51,7 @@ enum Event {
     Attached {
         process: ProcessId,
         pid: i32,
-        board: SharedBoard,
+        shared: MappedState,
     },
     Message(Request, Message),
     /// A message was cut short, or came from the probe of another release.
@@ -62,7 +62,7 @@ enum Event {
     Settled(suspicions::Suspicion),
     /// With the processes that run on.
     Exited(Exit, Vec<i32>),
-    /// A process could not be given its board.
+    /// A process could not be given its shared memory.
     Unattached,
     /// Every message from before the program's end has been passed on.
     Drained,

@@ -5,17 +5,17 @@ use super::holdings::Census;
 use super::kernels::Sightings;
 use super::watch::Watch;
 use crate::ledger::{Key, Places};
-use clwhy_channel::board::RecentCall;
-use clwhy_channel::{Draft, Module, PlacedStack, ProcessId, SharedBoard, Stack};
+use clwhy_channel::shared::RecentCall;
+use clwhy_channel::{Draft, MappedState, Module, PlacedStack, ProcessId, Stack};
 use clwhy_model::{Fault, Site, Stance, Variable};
 
 /// A process that has made an OpenCL call.
 pub struct Process {
     pub id: ProcessId,
     pub pid: i32,
-    pub board: SharedBoard,
+    pub shared: MappedState,
     pub modules: Vec<Module>,
-    /// The findings whose doubts were confirmed, which the board knows nothing of.
+    /// The findings whose doubts were confirmed, which the shared memory knows nothing of.
     pub confirmed: Vec<Key>,
     pub watch: Watch,
     pub twins: Sightings,
@@ -25,11 +25,11 @@ pub struct Process {
 }
 
 impl Process {
-    pub fn new(id: ProcessId, pid: i32, board: SharedBoard, checks_kernels: bool) -> Self {
+    pub fn new(id: ProcessId, pid: i32, shared: MappedState, checks_kernels: bool) -> Self {
         Self {
             id,
             pid,
-            board,
+            shared,
             modules: Vec::new(),
             confirmed: Vec::new(),
             watch: Watch::default(),
@@ -48,7 +48,7 @@ impl Process {
     }
 
     pub fn draft(&self, fault: &Fault, stance: Stance, site: Option<Site>) -> Draft {
-        let mut draft = Draft::on_board(fault, stance, site, &self.board, &self.modules);
+        let mut draft = Draft::in_process(fault, stance, site, &self.shared, &self.modules);
         if self.checks_kernels {
             draft.diagnosis.know_of_kernel_checks();
         }
@@ -78,7 +78,7 @@ impl Process {
             native: vec![call.return_address],
             script: Vec::new(),
         };
-        let stack = call.stack.map_or_else(bare, |id| self.board.stack(id));
+        let stack = call.stack.map_or_else(bare, |id| self.shared.stack(id));
         stack.place(&self.modules)
     }
 }

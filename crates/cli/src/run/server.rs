@@ -2,7 +2,7 @@
 
 use super::Event;
 use anyhow::Context;
-use clwhy_channel::{Client, Listener, Message, ProcessId, Reply, Settings, SharedBoard};
+use clwhy_channel::{Client, Listener, MappedState, Message, ProcessId, Reply, Settings};
 use std::os::fd::AsFd;
 use std::path::PathBuf;
 use std::sync::mpsc::Sender;
@@ -37,15 +37,15 @@ fn serve(listener: &Listener, settings: Settings, events: &Sender<Event>) {
         };
         let _ = match message {
             _ if request.process == OURSELVES => events.send(Event::Drained),
-            Message::Hello => SharedBoard::create().map_or_else(
+            Message::Hello => MappedState::create().map_or_else(
                 |_| events.send(Event::Unattached),
-                |(board, file)| {
+                |(shared, file)| {
                     let (pid, settings) = (request.pid, settings.clone());
                     request.reply(&Reply::Welcome { process, settings }, Some(file.as_fd()));
                     events.send(Event::Attached {
                         process,
                         pid,
-                        board,
+                        shared,
                     })
                 },
             ),

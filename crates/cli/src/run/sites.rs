@@ -5,7 +5,7 @@ use super::process::Process;
 use crate::ledger::Places;
 use clwhy_api::CallId;
 use clwhy_channel::tally::Counts;
-use clwhy_channel::{Board, Injection, ProcessId};
+use clwhy_channel::{Injection, ProcessId, SharedState};
 use clwhy_model::Site;
 use clwhy_report::{Frame, Report};
 use rustc_hash::FxHashMap;
@@ -46,7 +46,7 @@ pub struct Sites {
     injection: Injection,
     all: Vec<CallSite>,
     by_name: FxHashMap<String, usize>,
-    /// Each process's slots on its board, with the index of their site.
+    /// Each process's slots in shared memory, with the index of their site.
     slots: FxHashMap<ProcessId, Vec<(usize, usize)>>,
     has_failed: bool,
     exiting: Option<u8>,
@@ -86,7 +86,7 @@ impl Sites {
 
     /// Returns whether this call is to fail.
     pub fn add(&mut self, process: &Process, places: &mut Places, site: Site, slot: usize) -> bool {
-        let located = places.locate(&process.board.stack(site.stack).place(&process.modules));
+        let located = places.locate(&process.shared.stack(site.stack).place(&process.modules));
         let name = name(site.call, &located.stack, &located.through);
         let fails = self.injection.site.as_ref() == Some(&name)
             && (self.injection.persistent || !self.has_failed);
@@ -108,15 +108,15 @@ impl Sites {
         fails
     }
 
-    pub fn close(&mut self, process: ProcessId, board: &Board) {
+    pub fn close(&mut self, process: ProcessId, shared: &SharedState) {
         for (slot, index) in self.slots.remove(&process).unwrap_or_default() {
-            if let Some(tally) = board.tallies.site(slot) {
+            if let Some(tally) = shared.tallies.site(slot) {
                 let counts = tally.read();
-                self.crash = (self.crash).or(board.crash.signal().filter(|_| counts.failures > 0));
+                self.crash = (self.crash).or(shared.crash.signal().filter(|_| counts.failures > 0));
                 self.all[index].counts.add(counts);
             }
         }
-        self.exiting = self.exiting.or(board.tallies.exiting());
+        self.exiting = self.exiting.or(shared.tallies.exiting());
     }
 
     pub fn is_swept(&self) -> bool {

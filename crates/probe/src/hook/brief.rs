@@ -8,7 +8,7 @@ use crate::thread::{Active, AtHand, Thread};
 use crate::trace;
 use clwhy_api::status::CL_SUCCESS;
 use clwhy_api::{CallId, Status};
-use clwhy_channel::board::Entry;
+use clwhy_channel::shared::Entry;
 use clwhy_model::Outcome;
 use std::hint::cold_path;
 

@@ -189,7 +189,7 @@ fn conclude(call: &CallInProgress, check: &mut Check, outcome: Outcome) {
             // The driver may have refused without reading what the pointers lead to.
             thread.forget_pages();
         } else if call.id.spec().effect == Effect::Creates(Kind::Context) {
-            thread.process.board.note_context();
+            thread.process.shared.note_context();
             let mut dispatch_table = [0; 8];
             if call.read(Address(outcome.returned), &mut dispatch_table) {
                 crate::heap::note_driver(u64::from_ne_bytes(dispatch_table));

@@ -1,17 +1,17 @@
-//! A fault is sent once for each site. Its repeats only count up on the board.
+//! A fault is sent once for each site. Its repeats only count up in shared memory.
 
 use super::{Link, REPLY_TIME_LIMIT};
 use crate::os;
 use crate::thread::Thread;
-use clwhy_channel::board::MOST_FINDINGS;
 use clwhy_channel::recording::Event;
-use clwhy_channel::{Answer, Board, Circumstances, Draft, Message, Reply};
+use clwhy_channel::shared::MOST_FINDINGS;
+use clwhy_channel::{Answer, Circumstances, Draft, Message, Reply, SharedState};
 use clwhy_model::rules::process::incomplete_check::IncompleteCheck;
 use clwhy_model::{Build, Doubt, Fault, FindingId, Site, Stance, lock};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::sync::atomic::Ordering::Relaxed;
 
-/// The id of every finding past the board's room.
+/// The id of every finding past the shared memory's room.
 pub(super) const UNREPORTED: FindingId = FindingId(MOST_FINDINGS as u64);
 
 #[derive(Default)]
@@ -27,7 +27,7 @@ impl Link {
     /// Counts an occurrence, and says whether it is the first.
     pub fn count(
         &self,
-        board: &Board,
+        shared: &SharedState,
         site: Site,
         fault: &Fault,
         stance: Stance,
@@ -37,7 +37,7 @@ impl Link {
         let (id, is_new) = match findings.ids.get(&key) {
             Some(id) => (*id, false),
             None if next == MOST_FINDINGS => {
-                board.note_loss();
+                shared.note_loss();
                 (UNREPORTED, false)
             }
             None => {
@@ -46,13 +46,13 @@ impl Link {
                 (FindingId(next as u64), true)
             }
         };
-        board.note_occurrence(id);
+        shared.note_occurrence(id);
         (id, is_new)
     }
 
     pub fn report(
         &self,
-        board: &Board,
+        shared: &SharedState,
         id: FindingId,
         site: Site,
         fault: Fault,
@@ -61,18 +61,18 @@ impl Link {
     ) {
         let stops = matches!(stance, Stance::Wrong | Stance::Forbidden)
             && !matches!(fault, Fault::Follows(_));
-        if stops && !board.stack(site.stack).script.is_empty() {
+        if stops && !shared.stack(site.stack).script.is_empty() {
             lock(&self.findings).in_scripts.insert(id);
         }
         if let Some(circumstances) = circumstances {
             self.send(|| Message::Circumstances(circumstances));
         }
         let draft = || {
-            Box::new(Draft::on_board(
+            Box::new(Draft::in_process(
                 &fault,
                 stance,
                 Some(site),
-                board,
+                shared,
                 &os::modules(),
             ))
         };
@@ -84,9 +84,9 @@ impl Link {
                 fault,
             })
         {
-            board.note_loss();
+            shared.note_loss();
         }
-        self.record_totals(board);
+        self.record_totals(shared);
         if stops {
             self.stop_at(id);
         }
@@ -148,9 +148,9 @@ impl Link {
         id
     }
 
-    pub fn suspect(&self, board: &Board, site: Site, fault: Fault) -> FindingId {
+    pub fn suspect(&self, shared: &SharedState, site: Site, fault: Fault) -> FindingId {
         let mut findings = lock(&self.findings);
-        // Most suspicions come to nothing, so they must leave room on the board for faults.
+        // Most suspicions come to nothing, so they must leave room in shared memory for faults.
         let id = if findings.states.len() < MOST_FINDINGS / 2 {
             findings.states.push((Stance::Harmless, None));
             FindingId(findings.states.len() as u64 - 1)
@@ -158,14 +158,14 @@ impl Link {
             FindingId(self.latest_doubt.fetch_add(1, Relaxed) + 1)
         };
         drop(findings);
-        board.note_occurrence(id);
+        shared.note_occurrence(id);
         if self.client().is_some() {
             if !self.send(|| Message::Suspicion { id, site, fault }) {
-                board.note_loss();
+                shared.note_loss();
             }
         } else if let Some(stance) = fault.verdict() {
             // A recording has no front end to ask.
-            let draft = Draft::on_board(&fault, stance, Some(site), board, &os::modules());
+            let draft = Draft::in_process(&fault, stance, Some(site), shared, &os::modules());
             let draft = Box::new(draft);
             self.record(|| Event::Found { id, draft });
         }

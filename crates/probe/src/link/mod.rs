@@ -8,8 +8,8 @@ use crate::os;
 use clwhy_channel::kernels::{Launched, TwinMessage};
 use clwhy_channel::recording::{Event, Line};
 use clwhy_channel::{
-    Board, CHANNEL_VARIABLE, Client, Message, ProcessId, RECORD_VARIABLE, Reply, Settings,
-    SharedBoard,
+    CHANNEL_VARIABLE, Client, MappedState, Message, ProcessId, RECORD_VARIABLE, Reply, Settings,
+    SharedState,
 };
 use clwhy_model::rules::kernels::unchecked_kernel::Mishap;
 use clwhy_model::{Build, Fault, FindingId, Tally, lock};
@@ -41,10 +41,10 @@ pub struct Link {
 
 impl Link {
     /// None if the environment names no destination that works.
-    pub fn open() -> Option<(Self, SharedBoard)> {
+    pub fn open() -> Option<(Self, MappedState)> {
         let socket =
             std::env::var_os(CHANNEL_VARIABLE).or_else(|| os::inherited_socket().map(Into::into));
-        let (destination, settings, board) = match socket {
+        let (destination, settings, shared) = match socket {
             Some(path) => {
                 let stranger = Client {
                     path: path.into(),
@@ -61,7 +61,7 @@ impl Link {
                         ..stranger
                     }),
                     settings,
-                    SharedBoard::map(file?.as_fd()).ok()?,
+                    MappedState::map(file?.as_fd()).ok()?,
                 )
             }
             None => {
@@ -71,7 +71,7 @@ impl Link {
                 (
                     Destination::Recording { path, process },
                     Settings::default(),
-                    SharedBoard::private().ok()?,
+                    MappedState::private().ok()?,
                 )
             }
         };
@@ -83,8 +83,8 @@ impl Link {
             modules_generation: AtomicU64::new(0),
             variables: Mutex::default(),
         };
-        link.record_totals(&board);
-        Some((link, board))
+        link.record_totals(&shared);
+        Some((link, shared))
     }
 
     pub fn is_supervised(&self) -> bool {
@@ -116,17 +116,17 @@ impl Link {
             .is_ok()
     }
 
-    pub fn record_totals(&self, board: &Board) {
+    pub fn record_totals(&self, shared: &SharedState) {
         self.record(|| {
             let ids = (0..lock(&self.findings).states.len() as u64).map(FindingId);
             let occurrences = ids
-                .map(|id| (id, board.occurrences(id)))
-                .filter(|(_, count)| *count > 1 && board.has_exited());
+                .map(|id| (id, shared.occurrences(id)))
+                .filter(|(_, count)| *count > 1 && shared.has_exited());
             Event::Totals {
-                calls: board.calls(),
+                calls: shared.calls(),
                 occurrences: occurrences.collect(),
-                exited: board.has_exited(),
-                peaks: board.peaks(),
+                exited: shared.has_exited(),
+                peaks: shared.peaks(),
             }
         });
     }

@@ -89,7 +89,7 @@ fn run_twin(
         return Ok(Outcome::Unawaited(reading));
     }
     // All else has ended, so a crash from here on is the twin's.
-    let (underway, number) = (&stage.process.board.twins, outfit.stand_in.built.number);
+    let (underway, number) = (&stage.process.shared.twins, outfit.stand_in.built.number);
     let reading = underway.while_waiting(number, false, || begin().inspect(Reading::wait))?;
     Ok(match reading.conclude() {
         Some(Verdict::Clean) => Outcome::Clean(copies),

@@ -62,7 +62,7 @@ pub fn build(stage: Stage, order: Order) -> Result<Built, Reason> {
         })),
         _ => None,
     };
-    let (program, kernel) = process.board.twins.while_waiting(number, true, || {
+    let (program, kernel) = process.shared.twins.while_waiting(number, true, || {
         (process.link).ask_of_twin(
             TwinMessage::MayBuild(candidate, test),
             limit.saturating_mul(2),

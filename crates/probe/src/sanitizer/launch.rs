@@ -86,8 +86,8 @@ fn proved(stage: Stage, next: Next, launching: &Launching, launch: Description) 
         }
         it.scope.readbacks.note_original(it.words[0]);
         it.check.note_checked_inside(std::iter::empty());
-        it.process.board.launches.note_begun();
-        it.process.board.launches.note_checked();
+        it.process.shared.launches.note_begun();
+        it.process.shared.launches.note_checked();
         it.news(launching).tell(launch.reach(false));
         Some(())
     });
@@ -141,7 +141,7 @@ fn unchecked(stage: Stage, next: Next, launching: Arc<Launching>, reason: Reason
     stage.try_to(|it| {
         it.is_accepted(returned).then_some(())?;
         it.scope.readbacks.note_original(it.words[0]);
-        it.process.board.launches.note_unchecked();
+        it.process.shared.launches.note_unchecked();
         (it.news(&launching)).tell_unchecked(launching.site, reason, armed.len());
         let (in_order, event) = (launching.in_order, event?);
         let (guards, copies) = guards::inspect(it, launching, &armed, &event)?;

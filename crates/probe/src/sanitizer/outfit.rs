@@ -144,17 +144,17 @@ impl Outfit {
         );
         let (news, scope) = (stage.news(&launching), Arc::downgrade(stage.scope));
         let reach = launch.reach(!self.plan.unwatched.is_empty());
-        news.process.board.launches.note_begun();
+        news.process.shared.launches.note_begun();
         news.tell(Reach::Begun);
         (stage.check).note_checked_inside(self.written.iter().map(|it| it.0));
         let judge = move |report: &[u8]| {
             if twin::has_strayed(report) {
                 built.trust.settle(Way::Never);
                 scope.upgrade().inspect(|it| it.shadows.give_up_on_all());
-                news.process.board.launches.note_given_up();
+                news.process.shared.launches.note_given_up();
                 news.tell_unchecked(launching.site, Reason::Uncontained, 0);
             } else {
-                news.process.board.launches.note_checked();
+                news.process.shared.launches.note_checked();
                 news.tell(reach.clone());
             }
             if twin::is_blank(report) {

@@ -166,7 +166,7 @@ impl Reading {
     /// For a launch that does not run, and so needs no check.
     pub fn note_cancelled(&self) {
         let process = Process::started().filter(|_| self.is_report);
-        process.inspect(|it| it.board.launches.note_cancelled());
+        process.inspect(|it| it.shared.launches.note_cancelled());
     }
 
     /// Has the driver's own thread judge it as soon as it is there.
@@ -194,7 +194,7 @@ impl Reading {
     pub fn wait(&self) {
         let wait = || self.read.wait();
         let _failure_shows_in_the_event = match self.twin.zip(Process::started()) {
-            Some((twin, process)) => process.board.twins.while_waiting(twin, false, wait),
+            Some((twin, process)) => process.shared.twins.while_waiting(twin, false, wait),
             None => wait(),
         };
     }

@@ -24,7 +24,7 @@ pub struct Built {
     /// Until a stand-in takes it.
     pub first_kernel: Mutex<Option<Own>>,
     pub program: Own,
-    /// Stands for it in messages and on the board.
+    /// Stands for it in messages and in shared memory.
     pub number: u16,
     pub trust: Trust,
 }

@@ -135,7 +135,7 @@ impl Recorder {
             (notes.modules, notes.modules_generation) = (modules, generation);
         }
         if notes.stacks.insert(id) {
-            let stack = process.board.stack(id).place(&notes.modules);
+            let stack = process.shared.stack(id).place(&notes.modules);
             notes.send(&Note::Stack(id.0, stack));
         }
     }

@@ -5,7 +5,7 @@ use super::test_build;
 use crate::selection::Kernels;
 use clwhy_channel::kernels::{Candidate, KernelChecks, TestBuild, TwinMessage};
 use clwhy_channel::underway::Awaited;
-use clwhy_channel::{Board, Reply, Request};
+use clwhy_channel::{Reply, Request, SharedState};
 use clwhy_model::Site;
 use clwhy_model::rules::kernels::unchecked_kernel::{Mishap, Reason, UncheckedKernel};
 use clwhy_model::rules::process::suspect_twin::SuspectTwin;
@@ -123,9 +123,13 @@ impl Twins {
     }
 
     /// Gives the twins that have now been running for long. One that ends after all is cleared.
-    pub fn watch(&self, sightings: &mut Sightings, board: &Board) -> Vec<(Site, SuspectTwin)> {
+    pub fn watch(
+        &self,
+        sightings: &mut Sightings,
+        shared: &SharedState,
+    ) -> Vec<(Site, SuspectTwin)> {
         let Sightings { known, awaited } = sightings;
-        let now: Vec<_> = board.twins.read().collect();
+        let now: Vec<_> = shared.twins.read().collect();
         for ended in awaited.extract_if(.., |it| !now.contains(&it.awaited)) {
             let twin = known.get(&ended.awaited.twin).filter(|_| ended.is_noted);
             twin.inspect(|it| self.store.remove(&entry(it)));

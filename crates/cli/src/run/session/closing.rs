@@ -14,12 +14,12 @@ use std::collections::BTreeSet;
 use std::ffi::OsStr;
 
 impl Session {
-    /// A test suite starts thousands of processes, whose boards need not all stay mapped.
+    /// A test suite starts thousands of processes, whose shared memory need not stay mapped.
     pub(super) fn retire_finished(&mut self) {
         let is_finished = |it: &Process| {
-            it.board.has_exited()
-                && !it.board.has_exited_in_call()
-                && it.board.crash.signal().is_none()
+            it.shared.has_exited()
+                && !it.shared.has_exited_in_call()
+                && it.shared.crash.signal().is_none()
                 && !crate::linux::is_alive(it.pid)
                 && !self.doubts.concern(it.id)
                 && !self.suspicions.concern(it.id)
@@ -37,35 +37,35 @@ impl Session {
         };
         self.holdings.close(&process, has_failed, &mut self.ledger);
         self.checkpoints.update(&process, &self.ledger);
-        let board = process.board;
-        self.ledger.close(id, |finding| board.occurrences(finding));
-        self.sites.close(id, &board);
+        let shared = process.shared;
+        self.ledger.close(id, |finding| shared.occurrences(finding));
+        self.sites.close(id, &shared);
         if let Some(reach) = &mut self.reach {
-            reach.add_launches(&board.launches);
+            reach.add_launches(&shared.launches);
         }
         self.doubts.forget(id);
         self.suspicions.forget(id);
-        self.calls = self.calls.saturating_add(board.calls());
-        self.losses = self.losses.saturating_add(board.losses());
+        self.calls = self.calls.saturating_add(shared.calls());
+        self.losses = self.losses.saturating_add(shared.losses());
         self.lapses
-            .extend(Lapse::ALL.into_iter().filter(|it| board.has_lapse(*it)));
-        // One that could not map its board says nothing after its greeting.
+            .extend(Lapse::ALL.into_iter().filter(|it| shared.has_lapse(*it)));
+        // One that could not map its shared memory says nothing after its greeting.
         self.unattached +=
-            u64::from(process.modules.is_empty() && board.calls() == 0 && !has_failed);
-        self.had_context |= board.has_had_context();
+            u64::from(process.modules.is_empty() && shared.calls() == 0 && !has_failed);
+        self.had_context |= shared.has_had_context();
     }
 
     pub fn finish(mut self, exit: Exit, program: &OsStr) -> Report {
         for process in self.processes.values_mut() {
             watch::conclude(process, &mut self.ledger);
-            self.twins.watch(&mut process.twins, &process.board);
+            self.twins.watch(&mut process.twins, &process.shared);
         }
         let processes: Vec<_> = self.processes.values().collect();
         let (endings, running) = ending::of_all(&processes, self.program, exit);
         let left_unseen = |it: &&Process| {
-            it.board.has_had_context()
-                && !it.board.has_exited()
-                && it.board.crash.signal().is_none()
+            it.shared.has_had_context()
+                && !it.shared.has_exited()
+                && it.shared.crash.signal().is_none()
                 && !running.contains(&it.pid)
         };
         if exit.signal().is_none() && processes.iter().any(left_unseen) {
@@ -76,7 +76,9 @@ impl Session {
             .into_iter()
             .filter(|pid| stragglers::has_opencl(*pid));
         let still_running = BTreeSet::from_iter(self.stragglers.iter().copied().chain(running));
-        let has_crash = processes.iter().any(|it| it.board.crash.signal().is_some());
+        let has_crash = processes
+            .iter()
+            .any(|it| it.shared.crash.signal().is_some());
         let mut epilogues = Vec::new();
         for ending in endings {
             epilogues.push(ending.enter(

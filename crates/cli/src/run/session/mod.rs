@@ -114,11 +114,11 @@ impl Session {
                 Ok(Event::Attached {
                     process,
                     pid,
-                    board,
+                    shared,
                 }) => {
                     self.checkpoints.open_tab(process, pid, self.program);
                     self.retire_finished();
-                    let attached = Process::new(process, pid, board, self.reach.is_some());
+                    let attached = Process::new(process, pid, shared, self.reach.is_some());
                     self.processes.insert(process.0, attached);
                 }
                 Ok(Event::Message(request, Message::Checkpoint(checkpoint))) => {

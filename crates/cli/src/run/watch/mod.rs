@@ -7,8 +7,8 @@ use super::printer::Printer;
 use super::process::Process;
 use crate::ledger::{Fate, Key, Ledger};
 use clwhy_api::CallId;
-use clwhy_channel::board::ThreadLog;
-use clwhy_channel::{Board, Draft};
+use clwhy_channel::shared::ThreadLog;
+use clwhy_channel::{Draft, SharedState};
 use clwhy_model::rules::events::unset_user_event::Proof;
 use clwhy_model::rules::order::long_wait::{self, LongWait};
 use clwhy_model::{Fault, FindingId, Manner, Site, Wait};
@@ -57,8 +57,8 @@ fn delay_of(log: &ThreadLog) -> Option<Delay> {
 
 impl Watched {
     /// Its wait, without the user events that have been completed since it began.
-    fn wait(&self, board: &Board, thread: usize) -> Option<Wait> {
-        let log = board.threads().get(thread)?;
+    fn wait(&self, shared: &SharedState, thread: usize) -> Option<Wait> {
+        let log = shared.threads().get(thread)?;
         let (turn, mut wait) = log.wait.read()?;
         let still_polls = || {
             self.called.is_some_and(|it| it.elapsed() < SLOWEST_POLL)
@@ -72,7 +72,7 @@ impl Watched {
         (self.delay == Delay::Wait(turn) && (wait.manner() != Manner::Polls || still_polls()))
             .then_some(())?;
         wait.user_events
-            .retain(|it| board.user_events.is_surely_unset(it.number));
+            .retain(|it| shared.user_events.is_surely_unset(it.number));
         // With nothing in its way, a loop that polls may just as well be at other work.
         (wait.manner() == Manner::Blocks || wait.needs_program()).then_some(wait)
     }
@@ -84,7 +84,7 @@ impl Watched {
     /// The note on this delay, once it has lasted long enough.
     fn note(&self, process: &Process, thread: usize, wait: Option<Wait>) -> Option<Draft> {
         // A wait for a twin has its own note.
-        process.board.twins.read().next().is_none().then_some(())?;
+        process.shared.twins.read().next().is_none().then_some(())?;
         let seconds = self.since.elapsed().as_secs();
         if let Some(wait) = wait {
             self.is_due(wait.patience()?).then_some(())?;
@@ -95,7 +95,7 @@ impl Watched {
             ));
         }
         matches!(self.delay, Delay::Call(_)).then_some(())?;
-        let it = process.board.threads().get(thread)?.in_progress()?;
+        let it = process.shared.threads().get(thread)?.in_progress()?;
         self.is_due(long_wait::patience_with(it.call))
             .then_some(())?;
         let fault = LongWait::Driver {
@@ -142,9 +142,9 @@ fn show(process: &Process, ledger: &mut Ledger, printer: &mut Printer, note: Dra
 
 impl Watch {
     /// Returns the threads that were in the same delay at the last look, and have no verdict.
-    fn update(&mut self, board: &Board, ledger: &mut Ledger) -> Vec<usize> {
+    fn update(&mut self, shared: &SharedState, ledger: &mut Ledger) -> Vec<usize> {
         let mut lasting = Vec::new();
-        for (thread, log) in board.threads().iter().enumerate() {
+        for (thread, log) in shared.threads().iter().enumerate() {
             let (delay, calls) = (delay_of(log), log.calls());
             match self.threads.remove(&thread) {
                 Some(mut watched) if Some(watched.delay) == delay => {
@@ -178,11 +178,11 @@ impl Watch {
     }
 
     fn look(&mut self, process: &Process, ledger: &mut Ledger, printer: &mut Printer) {
-        let lasting = self.update(&process.board, ledger);
-        if lasting.is_empty() || process.board.has_exited() || !linux::is_running(process.pid) {
+        let lasting = self.update(&process.shared, ledger);
+        if lasting.is_empty() || process.shared.has_exited() || !linux::is_running(process.pid) {
             return;
         }
-        let wait = |thread| (thread, self.threads[&thread].wait(&process.board, thread));
+        let wait = |thread| (thread, self.threads[&thread].wait(&process.shared, thread));
         let waits: Vec<_> = lasting.into_iter().map(wait).collect();
         let is_in_doubt = waits
             .iter()
@@ -205,9 +205,10 @@ impl Watch {
 }
 
 pub fn look_at(process: &mut Process, twins: &Twins, ledger: &mut Ledger, printer: &mut Printer) {
-    let is_dead = || process.board.twins.read().next().is_some() && !linux::is_running(process.pid);
+    let is_dead =
+        || process.shared.twins.read().next().is_some() && !linux::is_running(process.pid);
     if !is_dead() {
-        for (site, twin) in twins.watch(&mut process.twins, &process.board) {
+        for (site, twin) in twins.watch(&mut process.twins, &process.shared) {
             show(
                 process,
                 ledger,
@@ -223,7 +224,7 @@ pub fn look_at(process: &mut Process, twins: &Twins, ledger: &mut Ledger, printe
 
 /// The process is over. A verdict on a wait that has ended since the last look no longer holds.
 pub fn conclude(process: &mut Process, ledger: &mut Ledger) {
-    process.watch.update(&process.board, ledger);
+    process.watch.update(&process.shared, ledger);
 }
 
 /// The findings on the waits that a process was in when it was stopped.
@@ -232,7 +233,7 @@ pub fn causes_of_hang(process: &Process, ledger: &mut Ledger) -> Vec<usize> {
         watched.verdict.or_else(|| {
             // A wait that has only just begun was merely in the signal's way.
             (watched.since.elapsed() >= INTERVAL).then_some(())?;
-            let cause = watched.wait(&process.board, *thread)?.blame(Proof::None)?;
+            let cause = watched.wait(&process.shared, *thread)?.blame(Proof::None)?;
             enter(process, ledger, draft(process, cause), Fate::NeverReturned)
         })
     };

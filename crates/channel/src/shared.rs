@@ -21,7 +21,7 @@ const DEVICES: usize = 64;
 const STACK_WORDS: usize = 1 << 20;
 
 #[repr(C)]
-pub struct Board {
+pub struct SharedState {
     exited: AtomicU64,
     contexts: AtomicU64,
     lost: AtomicU64,
@@ -221,7 +221,7 @@ impl Entry<'_> {
     }
 }
 
-impl Board {
+impl SharedState {
     pub fn claim_thread(&self) -> (ThreadId, &ThreadLog) {
         let index = self.threads_used.fetch_add(1, Relaxed) as usize;
         let index = if index < THREADS { index } else { 0 };
@@ -309,7 +309,7 @@ impl Board {
             .map_or(1, |count| count.load(Relaxed))
     }
 
-    /// Returns the default id, that of no stack, once the board is full.
+    /// Returns the default id, that of no stack, once the shared memory is full.
     pub fn add_stack(&self, stack: &Stack) -> StackId {
         let bytes = postcard::to_stdvec(stack).unwrap_or_default();
         let length = 1 + bytes.len().div_ceil(8);
@@ -342,14 +342,14 @@ impl Board {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::{ScriptFrame, SharedBoard};
+    use crate::{MappedState, ScriptFrame};
     use proptest::prelude::*;
     use proptest::test_runner::RngSeed;
 
     #[test]
     fn the_log_keeps_the_latest_calls_and_marks_the_one_in_progress() {
-        let board = SharedBoard::private().unwrap();
-        let (_, log) = board.claim_thread();
+        let shared = MappedState::private().unwrap();
+        let (_, log) = shared.claim_thread();
         for number in 0..40 {
             log.begin(CallId::clFlush, &[number], 0)
                 .finish(CallId::clFlush, Status(-36));
@@ -366,7 +366,7 @@ mod tests {
             (last.stack, last.finding),
             (Some(StackId(9)), Some(FindingId(0)))
         );
-        assert_eq!(board.calls(), 41);
+        assert_eq!(shared.calls(), 41);
     }
 
     proptest! {
@@ -374,13 +374,13 @@ mod tests {
 
         #[test]
         fn a_stack_reads_back_as_it_was_written(native: Vec<u64>, file: String, stray: u32) {
-            let board = SharedBoard::private().unwrap();
+            let shared = MappedState::private().unwrap();
             let script = vec![ScriptFrame { function: "f".into(), file, line: 3 }];
             let stack = Stack { native, script };
-            let id = board.add_stack(&stack);
-            board.add_stack(&Stack::default());
-            prop_assert_eq!(board.stack(id), stack);
-            prop_assert_eq!(board.stack(StackId(stray | 1 << 16)), Stack::default());
+            let id = shared.add_stack(&stack);
+            shared.add_stack(&Stack::default());
+            prop_assert_eq!(shared.stack(id), stack);
+            prop_assert_eq!(shared.stack(StackId(stray | 1 << 16)), Stack::default());
         }
     }
 }
