@@ -1,32 +1,14 @@
 //! The library that clwhy loads into an OpenCL program.
 //!
-//! There are three ways in, and each ends in [`hook`]: the functions that this library exports when
+//! There are three ways in, and each ends in [`hooks`]: the functions that this library exports when
 //! it is preloaded, the ones that it gives out in place of a loader's from `dlsym`, and the dispatch
-//! table that it gives to a loader as a [`layer`]. A call that passes several is seen once.
+//! table that it gives to a loader as a layer. A call that passes several is seen once.
 //!
 //! This crate is the C boundary. Nothing here may print, symbolize, or let a panic out.
 
 #![allow(unsafe_code)]
 
-mod call;
-mod controls;
-mod driver;
-mod heap;
-mod hook;
-mod injection;
-mod layer;
-mod link;
-mod onward;
+mod hooks;
 mod os;
-mod passage;
-mod process;
-mod python;
-mod recent;
-mod rehearsal;
-mod reserve;
-mod routes;
-mod sanitizer;
-mod stacks;
-mod thread;
-mod trace;
-mod unfollowed;
+mod runtime;
+mod stages;

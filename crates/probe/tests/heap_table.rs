@@ -4,12 +4,12 @@
 #[path = "../src/os/pages.rs"]
 #[allow(unsafe_code)]
 mod os;
-#[path = "../src/heap/shadow.rs"]
+#[path = "../src/runtime/heap/shadow.rs"]
 #[allow(unsafe_code)]
 mod shadow;
-#[path = "../src/heap/sites.rs"]
+#[path = "../src/runtime/heap/sites.rs"]
 mod sites;
-#[path = "../src/heap/table.rs"]
+#[path = "../src/runtime/heap/table.rs"]
 mod table;
 
 use proptest::prelude::*;

@@ -7,8 +7,8 @@
 
 use super::libraries::{global_symbol, is_ours, next_symbol};
 use super::{PAGE_SIZE, is_readable, other_allocators};
-use crate::heap;
-use crate::heap::table::{self, Block};
+use crate::runtime::heap;
+use crate::runtime::heap::table::{self, Block};
 use clwhy_model::rules::host_memory::host_memory_freed::Release;
 use std::arch::naked_asm;
 use std::ffi::CStr;

@@ -1,11 +1,11 @@
-//! The machine code between a C caller and [`crate::hook`].
+//! The machine code between a C caller and [`crate::hooks`].
 //!
 //! Every OpenCL parameter is an integer or a pointer, so one routine serves all calls: it lays the
 //! argument registers out as a row of words. A stub for each route and call tells it which it is.
 
-use crate::hook::{hook, hook_brief, hook_launch, hook_new_buffer, hook_release};
-use crate::routes::MOST_ROUTES;
-use crate::thread::Thread;
+use crate::hooks::{hook, hook_brief, hook_launch, hook_new_buffer, hook_release};
+use crate::runtime::Thread;
+use crate::runtime::routes::MOST_ROUTES;
 use clwhy_api::{CallId, MAX_PARAMS, Words};
 use std::arch::{asm, global_asm, naked_asm};
 use std::cell::Cell;
@@ -192,7 +192,7 @@ unsafe extern "C" fn enter_route() {
         ".cfi_endproc",
         enter = sym enter,
         active = const std::mem::offset_of!(Thread, active),
-        targets = sym crate::routes::TARGETS,
+        targets = sym crate::runtime::routes::TARGETS,
         options(att_syntax),
     )
 }

@@ -1,7 +1,7 @@
 //! The dynamic linker: which loader a call is meant for, and where the modules lie.
 
 use super::linking::Linked;
-use crate::routes::{self, Origin};
+use crate::runtime::routes::{self, Origin};
 use clwhy_api::CallId;
 use clwhy_channel::Module;
 use libc::{RTLD_DEFAULT, RTLD_LAZY, RTLD_NEXT, RTLD_NODELETE, RTLD_NOLOAD, c_char, c_int, c_void};
@@ -177,7 +177,7 @@ fn substitute(library: *mut c_void, name: &CStr, caller: u64) -> Option<usize> {
     }
     let origin = Origin::Library(library as usize);
     let Some(call) = call else {
-        return Some(crate::unfollowed::stand_in(name.to_bytes(), found));
+        return Some(crate::hooks::unfollowed::stand_in(name.to_bytes(), found));
     };
     let route = routes::find(origin, call, found)
         .or_else(|| routes::add(origin, |call| function(library, call)))?;

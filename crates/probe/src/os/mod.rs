@@ -8,6 +8,7 @@ mod allocator;
 mod children;
 mod crash;
 mod entry;
+pub mod global_allocator;
 mod libraries;
 mod linking;
 mod other_allocators;

@@ -5,7 +5,7 @@
 
 use super::allocator::{allocated, released};
 use super::linking::Linked;
-use crate::heap::table;
+use crate::runtime::heap::table;
 use clwhy_model::rules::host_memory::host_memory_freed::Release;
 use std::arch::naked_asm;
 use std::ffi::CStr;

@@ -1,6 +1,6 @@
 //! The machine code between a C caller and a function whose parameters are unknown.
 
-use crate::unfollowed::{MOST_FUNCTIONS, called};
+use crate::hooks::unfollowed::{MOST_FUNCTIONS, called};
 use std::arch::naked_asm;
 
 const STUB_SIZE: usize = 16;

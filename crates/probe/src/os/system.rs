@@ -92,7 +92,7 @@ pub fn on_thread_end(handler: unsafe extern "C" fn(*mut c_void), value: *const c
 /// Runs after the program's `atexit` handlers and the destructors of its executable.
 #[used]
 #[unsafe(link_section = ".fini_array")]
-static AT_EXIT: extern "C" fn() = crate::process::at_exit;
+static AT_EXIT: extern "C" fn() = crate::runtime::at_exit;
 
 /// The text that `write` sends to the descriptor that it is given.
 pub fn output_of(write: impl FnOnce(libc::c_int)) -> Option<String> {

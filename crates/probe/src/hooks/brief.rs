@@ -1,0 +1,124 @@
+//! The short way for queries and kernel arguments, which drivers answer in nanoseconds.
+
+use super::{checked, conclude_refused, hook, idle, route_of, traced};
+use crate::os::{self, Caller};
+use crate::runtime::{Active, AtHand, CallInProgress, Thread, forward};
+use crate::stages::trace;
+use clwhy_api::status::CL_SUCCESS;
+use clwhy_api::{CallId, Status};
+use clwhy_channel::shared::Entry;
+use clwhy_model::Outcome;
+use std::hint::cold_path;
+
+/// For a call of `N` parameters. It uses only what the thread has at hand, and so calls nothing
+/// but the driver.
+#[inline(always)]
+pub fn hook_brief<const N: usize>(
+    caller: &Caller,
+    id: CallId,
+    attached: Option<&'static Thread>,
+) -> u64 {
+    let Some(thread) = idle(attached) else {
+        cold_path();
+        return hook(caller, id, attached);
+    };
+    let (model, words) = (&thread.process.model, caller.first_words::<N>());
+    // First, since even reading an argument may be where the program crashes.
+    let _restore = thread.activate_idle(Active::brief(id));
+    let entry = thread.log.begin(id, words, caller.return_address);
+    let is_routine = |_: &usize| {
+        let take = || model.take_routine(&thread.cache, &AtHand(thread), id, words);
+        super::guarded(thread, take) == Some(true)
+    };
+    match os::first_route(caller).filter(is_routine) {
+        Some(route) if thread.writer.is_none() => make::<N>(caller, id, thread, route, entry),
+        Some(route) => {
+            cold_path();
+            make_traced::<N>(caller, id, thread, route, entry)
+        }
+        None => look_further::<N>(caller, id, thread, entry),
+    }
+}
+
+#[cold]
+#[inline(never)]
+fn look_further<const N: usize>(
+    caller: &Caller,
+    id: CallId,
+    thread: &'static Thread,
+    entry: Entry,
+) -> u64 {
+    let (route, words) = (route_of(caller, id), caller.first_words::<N>());
+    let take = || (thread.process.model).take_routine(&thread.cache, thread, id, words);
+    match super::guarded(thread, take) {
+        Some(true) if thread.writer.is_none() => make::<N>(caller, id, thread, route, entry),
+        Some(true) => make_traced::<N>(caller, id, thread, route, entry),
+        _ => {
+            let call = CallInProgress::new(thread, route, id, caller, entry);
+            checked(&call, &mut call.words(), false)
+        }
+    }
+}
+
+#[inline(always)]
+fn make<const N: usize>(
+    caller: &Caller,
+    id: CallId,
+    thread: &'static Thread,
+    route: usize,
+    entry: Entry,
+) -> u64 {
+    let words = caller.first_words::<N>();
+    let returned = forward(route, id, words);
+    match Status(returned as i32) {
+        CL_SUCCESS => {
+            finish(entry, id, words);
+            returned
+        }
+        _ => refused(caller, thread, entry, returned),
+    }
+}
+
+#[inline(never)]
+fn make_traced<const N: usize>(
+    caller: &Caller,
+    id: CallId,
+    thread: &'static Thread,
+    route: usize,
+    entry: Entry,
+) -> u64 {
+    let words = caller.first_words::<N>();
+    let call = &CallInProgress::new(thread, route, id, caller, entry);
+    let driver = |words: &[u64]| forward(route, id, &words[..N]);
+    let make = || {
+        let returned = match id != CallId::clSetKernelArg && trace::may_give_away(words[1]) {
+            true => trace::perform(call, &call.words(), &|words| driver(words)),
+            false => driver(words),
+        };
+        let status = Some(Status(returned as i32));
+        Outcome { returned, status }
+    };
+    match traced(call, words, make) {
+        outcome if outcome.is_refusal(id) => refused(caller, thread, entry, outcome.returned),
+        outcome => {
+            finish(entry, id, words);
+            outcome.returned
+        }
+    }
+}
+
+#[inline(always)]
+fn finish(entry: Entry, id: CallId, words: &[u64]) {
+    if id == CallId::clSetKernelArg {
+        crate::hooks::call_log::note_argument(entry, words);
+    }
+    entry.finish_at_once(id);
+}
+
+#[cold]
+#[inline(never)]
+fn refused(caller: &Caller, thread: &'static Thread, entry: Entry, returned: u64) -> u64 {
+    let (id, status) = (caller.call(), Some(Status(returned as i32)));
+    let call = CallInProgress::new(thread, route_of(caller, id), id, caller, entry);
+    conclude_refused(&call, &call.words(), Outcome { returned, status })
+}

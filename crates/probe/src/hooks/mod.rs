@@ -1,0 +1,216 @@
+//! Every hooked call: check first, then forward, then learn from the answer.
+
+mod brief;
+mod call_log;
+mod layer;
+mod plain;
+pub mod unfollowed;
+
+pub use brief::hook_brief;
+pub use plain::{hook_launch, hook_new_buffer, hook_release};
+
+use crate::os::{self, Caller};
+use crate::runtime::{Active, CallInProgress, Thread, forward, guarded, outcome_of, routes};
+use crate::stages;
+use crate::stages::{controls, trace};
+use clwhy_api::param::Meaning;
+use clwhy_api::status::{CL_OUT_OF_RESOURCES, CL_SUCCESS};
+use clwhy_api::{Address, CallId, Effect, Kind, Words};
+use clwhy_model::rules::process::gap::Gap;
+use clwhy_model::{Check, Host, Outcome};
+
+/// The thread, if it is in no call. A probe that gives up bars the short ways.
+#[inline(always)]
+fn idle(attached: Option<&'static Thread>) -> Option<&'static Thread> {
+    attached.filter(|it| it.active.get() == Active::NONE)
+}
+
+#[inline(never)]
+pub fn hook(caller: &Caller, id: CallId, attached: Option<&'static Thread>) -> u64 {
+    let route = route_of(caller, id);
+    let passing = attached.and_then(|it| Some((it, it.active.get().passing(id, route)?)));
+    let Some((thread, passing)) = passing else {
+        return begin(caller, id, route, attached);
+    };
+    let _restore = thread.activate(passing);
+    pass_on(caller, id, route)
+}
+
+#[inline(always)]
+fn pass_on(caller: &Caller, id: CallId, route: usize) -> u64 {
+    match id.spec().params.len() {
+        ..=6 => forward(route, id, caller.first_words::<6>()),
+        // Launches and transfers.
+        9 => forward(route, id, &caller.counted_words(9)[..9]),
+        _ => forward(route, id, &caller.words(id)),
+    }
+}
+
+#[inline(never)]
+fn begin(caller: &Caller, id: CallId, route: usize, attached: Option<&'static Thread>) -> u64 {
+    let Some(thread) = Thread::current(attached) else {
+        return pass_on(caller, id, route);
+    };
+    thread.notice_jump(1);
+    let nested = thread.active.get() != Active::NONE;
+    let _restore = thread.activate(Active::call(id, route));
+    let mut words = caller.words(id);
+    let (log, from) = (thread.log, caller.return_address);
+    let entry = match id.spec().params.len() {
+        ..=9 => log.begin(id, &words[..9], from),
+        _ => log.begin(id, &words, from),
+    };
+    let call = &CallInProgress::new(thread, route, id, caller, entry);
+    match thread.process.link.settings.controls.concern_programs() {
+        true => controls::programs::perform(call, words, &|mut it| checked(call, &mut it, nested)),
+        false => checked(call, &mut words, nested),
+    }
+}
+
+#[inline(always)]
+fn route_of(caller: &Caller, id: CallId) -> usize {
+    match caller.route() {
+        routes::BY_CALLER => {
+            os::route_for_caller(caller.return_address, id).unwrap_or(routes::BY_CALLER)
+        }
+        route => route,
+    }
+}
+
+/// For a call that took a short way.
+#[cold]
+#[inline(never)]
+fn conclude_refused(call: &CallInProgress, words: &Words, outcome: Outcome) -> u64 {
+    (call.entry).finish(call.id, outcome.status.unwrap_or(CL_OUT_OF_RESOURCES));
+    conclude(call, &mut new_check(call, words), outcome);
+    call.thread.stop_if_requested();
+    outcome.returned
+}
+
+/// Makes a call, and records it if there is a trace.
+#[inline(always)]
+fn traced(call: &CallInProgress, words: &[u64], make: impl FnOnce() -> Outcome) -> Outcome {
+    let begin = |writer: &'static trace::Writer| guarded(call.thread, || writer.begin(call, words));
+    let begun = call.thread.writer.as_ref().and_then(begin).flatten();
+    let outcome = make();
+    if let Some(begun) = begun {
+        guarded(call.thread, || begun.finish(call, words, outcome));
+    }
+    outcome
+}
+
+fn new_check<'a>(call: &'a CallInProgress, words: &'a Words) -> Check<'a> {
+    Check::new(
+        &call.thread.process.model,
+        &call.thread.cache,
+        call,
+        call.id,
+        words,
+    )
+}
+
+#[inline(never)]
+fn checked(call: &CallInProgress, words: &mut Words, nested: bool) -> u64 {
+    let (thread, spec) = (call.thread, call.id.spec());
+    // The model needs the status and the count even where the program does not ask for them.
+    let mut spare = 0u32;
+    let last = spec.params.len().wrapping_sub(1);
+    let lend_spare = match spec.params.last() {
+        Some((_, Meaning::StatusOut)) => words[last] == 0,
+        Some((_, Meaning::CountOut)) => words[last] == 0 && words[last - 1] != 0,
+        _ => false,
+    };
+    if lend_spare {
+        words[last] = &raw mut spare as u64;
+    }
+
+    let words = &*words;
+    let mut check = new_check(call, words);
+    if let Some(injector) = thread.process.injector.as_ref().filter(|_| !nested) {
+        let intercept = || injector.intercept(call, &mut check, words);
+        if let Some(returned) = os::keeping_errno(|| guarded(thread, intercept)).flatten() {
+            traced(call, words, || outcome_of(call.id, words, returned));
+            thread.stop_if_requested();
+            return returned;
+        }
+    }
+    let before = || {
+        if routes::has_blind_spot() {
+            check.note_gap(Gap::Hooks);
+        }
+        call.note_stack_for_a_crash();
+        if call.id == CallId::clEnqueueNDRangeKernel {
+            call_log::note_sizes(call, words);
+        }
+        if nested || !thread.process.takes_shortcuts || !check.take_shortcut() {
+            check.before(nested);
+        }
+    };
+    os::keeping_errno(|| guarded(thread, before));
+    thread.stop_if_requested();
+
+    let outcome @ Outcome { returned, status } = traced(call, words, || {
+        let returned = match thread.process.has_stages {
+            true => stages::perform(call, &check, words, nested),
+            false => forward(call.route, call.id, &words[..spec.params.len()]),
+        };
+        outcome_of(call.id, words, returned)
+    });
+    let implied = if outcome.is_refusal(call.id) {
+        CL_OUT_OF_RESOURCES
+    } else {
+        CL_SUCCESS
+    };
+    call.entry.finish(call.id, status.unwrap_or(implied));
+    conclude(call, &mut check, outcome);
+    if !outcome.is_refusal(call.id) {
+        crate::runtime::consult(call, || {
+            call_log::note_results(call, words, returned);
+            Some(())
+        });
+    }
+    thread.stop_if_requested();
+
+    match call.id {
+        _ if returned == 0 => 0,
+        CallId::clGetExtensionFunctionAddress => {
+            hook_extension(call, 0, Address(words[0]), returned)
+        }
+        CallId::clGetExtensionFunctionAddressForPlatform => {
+            hook_extension(call, words[0], Address(words[1]), returned)
+        }
+        _ => returned,
+    }
+}
+
+#[inline(never)]
+fn conclude(call: &CallInProgress, check: &mut Check, outcome: Outcome) {
+    let thread = call.thread;
+    let after = || {
+        if outcome.is_refusal(call.id) {
+            // The driver may have refused without reading what the pointers lead to.
+            thread.forget_pages();
+        } else if call.id.spec().effect == Effect::Creates(Kind::Context) {
+            thread.process.shared.note_context();
+            let mut dispatch_table = [0; 8];
+            if call.read(Address(outcome.returned), &mut dispatch_table) {
+                crate::runtime::heap::note_driver(u64::from_ne_bytes(dispatch_table));
+            }
+        }
+        check.after(outcome);
+    };
+    if thread.process.is_checking() {
+        os::keeping_errno(|| guarded(thread, after));
+    }
+}
+
+#[cold]
+fn hook_extension(call: &CallInProgress, platform: u64, name: Address, function: u64) -> u64 {
+    // SAFETY: the driver has just read this C string.
+    let name = unsafe { std::ffi::CStr::from_ptr(name.0 as *const _) };
+    let Some(id) = name.to_str().ok().and_then(CallId::from_name) else {
+        return crate::hooks::unfollowed::stand_in(name.to_bytes(), function as usize) as u64;
+    };
+    routes::extension(call.route, platform, id, function as usize)
+        .map_or(function, |route| os::stub(route, id) as u64)
+}

@@ -1,0 +1,139 @@
+//! The short way for new buffers, releases and launches in a streak. Their stacks are kept, but no
+//! rule runs.
+
+use super::{checked, conclude, conclude_refused, hook, idle, new_check, route_of, traced};
+use crate::hooks::call_log;
+use crate::os::{self, Caller};
+use crate::runtime::{Active, CallInProgress, Thread, forward, guarded, routes};
+use crate::stages::trace;
+use clwhy_api::status::CL_SUCCESS;
+use clwhy_api::{CallId, Handle, Kind, Status, Words};
+use clwhy_model::{Host, Outcome, Released};
+
+/// Runs `work` as the call, of `N` parameters, unless the thread is in another.
+#[inline(always)]
+fn within<const N: usize>(
+    caller: &Caller,
+    id: CallId,
+    attached: Option<&'static Thread>,
+    work: impl FnOnce(&CallInProgress, &mut Words) -> u64,
+) -> u64 {
+    let is_plain = |it: &&Thread| it.process.takes_shortcuts && !routes::has_blind_spot();
+    let Some(thread) = idle(attached).filter(is_plain) else {
+        return hook(caller, id, attached);
+    };
+    let route = route_of(caller, id);
+    let _restore = thread.activate_idle(Active::call(id, route));
+    let mut words = caller.counted_words(N);
+    let entry = thread.log.begin(id, &words[..N], caller.return_address);
+    work(
+        &CallInProgress::new(thread, route, id, caller, entry),
+        &mut words,
+    )
+}
+
+/// Of the stages, only the trace's allows shortcuts.
+#[inline(always)]
+fn make<const N: usize>(
+    call: &CallInProgress,
+    words: &Words,
+    status: impl Fn(u64) -> Status,
+) -> Outcome {
+    let driver = |words: &Words| forward(call.route, call.id, &words[..N]);
+    let outcome = |returned| Outcome {
+        returned,
+        status: Some(status(returned)),
+    };
+    match call.thread.writer {
+        None => outcome(driver(words)),
+        Some(_) => apart(|| {
+            traced(call, words, || {
+                outcome(trace::perform(call, words, &driver))
+            })
+        }),
+    }
+}
+
+/// Keeps rare work out of its caller's code and registers.
+#[inline(never)]
+fn apart<R>(work: impl FnOnce() -> R) -> R {
+    work()
+}
+
+pub fn hook_new_buffer(caller: &Caller, attached: Option<&'static Thread>) -> u64 {
+    const STATUS: usize = 4;
+    let work = |call: &CallInProgress, words: &mut Words| {
+        let (thread, model) = (call.thread, &call.thread.process.model);
+        let admit = || {
+            let buffer = model.plain_buffer(&thread.cache, (&*words).into())?;
+            call.note_stack_for_a_crash();
+            Some((buffer, call.stack()))
+        };
+        let Some((buffer, stack)) = os::keeping_errno(|| guarded(thread, admit)).flatten() else {
+            return checked(call, words, false);
+        };
+        let mut spare = 0i32;
+        if words[STATUS] == 0 {
+            words[STATUS] = &raw mut spare as u64;
+        }
+        // SAFETY: the driver has just written the status there.
+        let status = |_| Status(unsafe { (words[STATUS] as *const i32).read_volatile() });
+        let outcome = make::<5>(call, words, status);
+        if outcome.status != Some(CL_SUCCESS) {
+            return conclude_refused(call, words, outcome);
+        }
+        call.entry.finish(call.id, CL_SUCCESS);
+        call_log::name(call, Kind::Mem, outcome.returned);
+        let add = || model.add_buffer(&thread.cache, buffer, Handle(outcome.returned), stack);
+        os::keeping_errno(|| guarded(thread, add));
+        outcome.returned
+    };
+    within::<5>(caller, CallId::clCreateBuffer, attached, work)
+}
+
+pub fn hook_launch(caller: &Caller, attached: Option<&'static Thread>) -> u64 {
+    let work = |call: &CallInProgress, words: &mut Words| {
+        let (thread, model) = (call.thread, &call.thread.process.model);
+        let follow = || model.continues_streak(&thread.cache, call, (&*words).into());
+        if os::keeping_errno(|| guarded(thread, follow))
+            .flatten()
+            .is_none()
+        {
+            return checked(call, words, false);
+        }
+        call_log::note_sizes(call, words);
+        let outcome = make::<9>(call, words, |returned| Status(returned as i32));
+        if outcome.status != Some(CL_SUCCESS) {
+            return conclude_refused(call, words, outcome);
+        }
+        call.entry.finish(call.id, CL_SUCCESS);
+        outcome.returned
+    };
+    within::<9>(caller, CallId::clEnqueueNDRangeKernel, attached, work)
+}
+
+pub fn hook_release(caller: &Caller, id: CallId, attached: Option<&'static Thread>) -> u64 {
+    let work = |call: &CallInProgress, words: &mut Words| {
+        let (thread, model) = (call.thread, &call.thread.process.model);
+        let release = || model.plain_release(&thread.cache, id, Handle(words[0]), || call.stack());
+        let Some(released) = os::keeping_errno(|| guarded(thread, release)).flatten() else {
+            return checked(call, words, false);
+        };
+        let status = |returned| Status(returned as i32);
+        let outcome = make::<1>(call, words, status);
+        call.entry.finish(id, status(outcome.returned));
+        if outcome.is_refusal(id) || released.has_consequences() {
+            follow_up(call, words, released, outcome);
+        }
+        outcome.returned
+    };
+    within::<1>(caller, id, attached, work)
+}
+
+#[inline(never)]
+fn follow_up(call: &CallInProgress, words: &Words, released: Released, outcome: Outcome) {
+    let mut check = new_check(call, words);
+    check.take_over(released);
+    conclude(call, &mut check, outcome);
+    call.thread.stop_if_requested();
+}

@@ -1,0 +1,267 @@
+//! What the model asks of the process, answered for a call in progress.
+
+use super::{CallInProgress, Refuser};
+use crate::os;
+use crate::runtime::python::Python;
+use crate::runtime::{Thread, heap};
+use crate::stages::rehearsal;
+use clwhy_api::footprint::{Footprint, Unread};
+use clwhy_api::signature::{Signature, Translation};
+use clwhy_api::{Address, CallId, Handle, Status};
+use clwhy_channel::Answer;
+use clwhy_model::{
+    Build, CardQuestion, Doubt, Fault, FindingId, Frame, Gauge, HeapBlock, Host, Lapse,
+    RehearsedDevice, Site, StackId, Stance, Surroundings, Tally, ThreadId, Variable, Wait,
+    Watchpoint,
+};
+
+impl Host for CallInProgress<'_> {
+    fn read(&self, from: Address, into: &mut [u8]) -> bool {
+        clwhy_model::Glance::read(self.thread, from, into)
+    }
+
+    fn word(&self, at: Address) -> Option<u64> {
+        let mut bytes = [0; 8];
+        clwhy_model::Glance::read(self.thread, at, &mut bytes).then(|| u64::from_ne_bytes(bytes))
+    }
+
+    fn now(&self) -> std::time::Duration {
+        os::coarse_time()
+    }
+
+    fn is_mapped(&self, address: Address) -> bool {
+        os::is_readable(address.0)
+    }
+
+    fn heap_block(&self, address: Address) -> Option<HeapBlock> {
+        heap::block(address)
+    }
+
+    fn variable(&self, address: Address) -> Option<Variable> {
+        self.thread.process.link.variable_at(address.0)
+    }
+
+    fn allocation(&self, block: HeapBlock) -> Option<StackId> {
+        heap::allocation(self.thread.process, block)
+    }
+
+    fn watch(&self, address: Address, size: u64) -> bool {
+        heap::watch(address, size)
+    }
+
+    fn watchpoint(&self, word: Address, size: u64, is_inner: bool) -> Option<Box<dyn Watchpoint>> {
+        let refused = || self.note_lapse(Lapse::EarlyUse);
+        Some(Box::new(os::keeping_errno(|| {
+            os::Watchpoint::new(word.0, size, is_inner, refused)
+        })?))
+    }
+
+    fn note_lapse(&self, lapse: Lapse) {
+        self.thread.process.shared.note_lapse(lapse);
+    }
+
+    fn stack_at(&self, instruction: u64) -> StackId {
+        let process = self.thread.process;
+        process.stacks.intern(process, vec![instruction])
+    }
+
+    fn frame_holding(&self, address: Address) -> Option<Frame> {
+        self.thread.stacks.frame_holding(self.caller, address.0)
+    }
+
+    fn is_called_by_driver(&self) -> bool {
+        heap::passes_a_driver(&self.thread.process.shared.stack(self.stack()).native)
+    }
+
+    fn inherit_stack(&self, forks: usize, stack: StackId) -> StackId {
+        self.thread.process.inherit_stack(forks, stack)
+    }
+
+    #[inline]
+    fn stack(&self) -> StackId {
+        match self.stack.get() {
+            Some((stack, _)) => stack,
+            None => self.capture_first(),
+        }
+    }
+
+    fn stack_with_script(&self) -> StackId {
+        let may_wait = || Python::is_alone() || self.comes_straight_from_python();
+        match self.stack.get() {
+            Some((stack, true)) => stack,
+            _ => self.capture(Python::enter(may_wait)),
+        }
+    }
+
+    fn full_stack(&self) -> StackId {
+        let stack = self.stack_with_script();
+        match self.stack.get() {
+            Some((_, false)) if Python::may_exist() => self.add_traceback(stack),
+            _ => stack,
+        }
+    }
+
+    #[inline(always)]
+    fn thread(&self) -> ThreadId {
+        self.thread.id
+    }
+
+    fn call_in_progress(
+        &self,
+        thread: ThreadId,
+        wanted: &dyn Fn(CallId, Handle) -> bool,
+    ) -> Option<Site> {
+        let process = self.thread.process;
+        let it = process.shared.thread(thread)?.in_progress()?;
+        let bare = || process.stacks.intern(process, vec![it.return_address]);
+        wanted(it.call, Handle(it.words[0])).then(|| Site {
+            call: it.call,
+            stack: it.stack.unwrap_or_else(bare),
+        })
+    }
+
+    fn note_wait(&self, wait: Option<&Wait>) {
+        match wait {
+            Some(wait) => self.thread.log.wait.begin(wait),
+            None => self.thread.log.wait.end(),
+        }
+    }
+
+    fn note_user_event_set(&self, number: u64) {
+        self.thread.process.shared.user_events.note_set(number);
+    }
+
+    fn query(&self, call: CallId, subject: &[u64], name: u32) -> Option<Vec<u8>> {
+        self.driver()
+            .fetch(call, &[subject, &[name.into()]].concat(), 1)
+    }
+
+    fn rehearsed(&self) -> Option<&RehearsedDevice> {
+        let device = self.thread.process.link.settings.rehearsal.device.as_ref();
+        device.filter(|_| self.refuser.get() != Refuser::Driver)
+    }
+
+    fn allocates_eagerly(&self) -> bool {
+        self.thread.process.link.settings.rehearsal.eager
+    }
+
+    fn answer_size(&self, call: CallId, subject: &[u64], name: u32) -> Option<u64> {
+        self.driver()
+            .needed_room(call, &[subject, &[name.into()]].concat())
+    }
+
+    fn devices(&self, platform: Handle) -> Vec<Handle> {
+        self.all_devices(platform)
+    }
+
+    fn image_formats(&self, context: Handle, flags: u64, mem_type: u32) -> Option<Vec<[u32; 2]>> {
+        self.supported_formats(context, flags, mem_type)
+    }
+
+    fn with_twin(
+        &self,
+        context: Handle,
+        device: Handle,
+        translation: &Translation,
+        kernel: &str,
+        inspect: &mut dyn FnMut(Handle),
+    ) {
+        if translation.headers.is_empty() {
+            self.lend_twin([context, device], translation, kernel, inspect);
+        }
+    }
+
+    fn foresee(&self, build: &Build) {
+        self.thread.process.link.send_build(build);
+    }
+
+    fn note_binary(&self, build: &Build, digest: u64) {
+        self.thread.process.link.note_binary(build, digest);
+    }
+
+    fn source_of_binary(&self, digest: u64) -> Option<Translation> {
+        self.thread.process.link.source_of_binary(digest)
+    }
+
+    fn signature(&self, build: &Build, kernel: &str) -> Option<Signature> {
+        self.thread.process.link.signature(build, kernel)
+    }
+
+    fn gauge(&self, device: Option<usize>) -> &'static Gauge {
+        self.thread.process.shared.gauge(device)
+    }
+
+    fn note_growth(&self, leaks: Vec<Tally>) {
+        self.thread.process.link.send_census(leaks, false);
+    }
+
+    fn room_under_ulimit(&self) -> Option<u64> {
+        os::room_under_ulimit()
+    }
+
+    fn surroundings(&self, card: Option<CardQuestion>) -> Surroundings {
+        self.thread.process.link.surroundings(card)
+    }
+
+    fn footprints(&self, build: &Build) -> Result<Vec<Footprint>, Unread> {
+        self.thread.process.link.footprints(build)
+    }
+
+    fn stack_limit(&self) -> Option<u64> {
+        os::stack_limit()
+    }
+
+    fn decimal_mark(&self) -> char {
+        os::decimal_mark()
+    }
+
+    fn raise(&self, site: Site, fault: Fault, stance: Stance) -> FindingId {
+        let process = self.thread.process;
+        let (fault, stance) = Thread::folded(fault, stance);
+        let (finding, is_new) = process.link.count(&process.shared, site, &fault, stance);
+        self.entry.note_finding(finding);
+        if is_new {
+            let for_doctor = matches!(
+                fault,
+                Fault::PlatformNotFound(_) | Fault::DeviceNotFound(_) | Fault::ContextFailed(_)
+            );
+            let circumstances = for_doctor.then(|| self.circumstances());
+            process
+                .link
+                .report(&process.shared, finding, site, fault, stance, circumstances);
+        }
+        finding
+    }
+
+    fn doubt(&self, site: Site, build: &Build, doubt: Doubt) -> FindingId {
+        self.thread.process.link.doubt(site, build, doubt)
+    }
+
+    fn suspect(&self, site: Site, fault: Fault) -> FindingId {
+        let process = self.thread.process;
+        match Thread::folded(fault, Stance::Suspect) {
+            (follower @ Fault::Follows(_), stance) => {
+                let finding = self.raise(site, follower, stance);
+                process.link.answer(Answer::accepted(finding));
+                finding
+            }
+            (fault, _) => process.link.suspect(&process.shared, site, fault),
+        }
+    }
+
+    fn recount(&self, finding: FindingId) {
+        self.thread.process.shared.note_occurrence(finding);
+    }
+
+    fn answer(&self, id: FindingId, status: Option<Status>, refused: bool) {
+        if refused {
+            rehearsal::remark(self, id, status);
+        }
+        self.thread.process.link.answer(Answer {
+            id,
+            status,
+            refused,
+            simulated: matches!(self.refuser.get(), Refuser::Rehearsal | Refuser::Injection),
+        });
+    }
+}

@@ -1,0 +1,133 @@
+//! A call in progress, and its stack.
+
+mod host;
+
+use crate::os::{self, Caller};
+use crate::runtime::python::Python;
+use crate::runtime::{Thread, routes};
+use clwhy_api::{CallId, Effect};
+use clwhy_channel::Circumstances;
+use clwhy_channel::shared::Entry;
+use clwhy_model::binding::Traits;
+use clwhy_model::{Host, StackId};
+use std::cell::Cell;
+
+pub struct CallInProgress<'a> {
+    pub thread: &'static Thread,
+    pub route: usize,
+    pub id: CallId,
+    pub entry: Entry<'a>,
+    pub refuser: Cell<Refuser>,
+    pub caller: &'a Caller,
+    /// Once it is captured, and whether it has a script's frames.
+    stack: Cell<Option<(StackId, bool)>>,
+}
+
+/// Who has refused a call.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Refuser {
+    Nobody,
+    Rehearsal,
+    Injection,
+    Driver,
+}
+
+impl<'a> CallInProgress<'a> {
+    #[inline(always)]
+    pub fn new(
+        thread: &'static Thread,
+        route: usize,
+        id: CallId,
+        caller: &'a Caller,
+        entry: Entry<'a>,
+    ) -> Self {
+        Self {
+            thread,
+            route,
+            id,
+            entry,
+            refuser: Cell::new(Refuser::Nobody),
+            caller,
+            stack: Cell::new(None),
+        }
+    }
+
+    pub fn words(&self) -> clwhy_api::Words {
+        self.caller.words(self.id)
+    }
+
+    /// For a call that is too brief to be worth a stack, the log's return address must do.
+    #[inline(always)]
+    pub fn note_stack_for_a_crash(&self) {
+        self.thread.process.give_up_if_memory_is_short();
+        if !matches!(
+            self.id.spec().effect,
+            Effect::Retains | Effect::Releases | Effect::Answers
+        ) {
+            self.stack();
+        }
+    }
+
+    #[inline(never)]
+    fn capture_first(&self) -> StackId {
+        // Where the collector happens to free an event is not worth the time.
+        if Python::may_exist() && self.id != CallId::clReleaseEvent {
+            return self.capture(Python::enter(|| false));
+        }
+        let stack = self.thread.stacks.capture(self.thread.process, self.caller);
+        self.stack.set(Some((stack, false)));
+        self.entry.note_stack(stack);
+        stack
+    }
+
+    #[inline(never)]
+    fn capture(&self, python: Option<Python>) -> StackId {
+        let process = self.thread.process;
+        let native = self.thread.stacks.capture(process, self.caller);
+        let stack = python.as_ref().map_or(native, |python| {
+            process.stacks.with_script(process, native, python)
+        });
+        self.stack.set(Some((stack, python.is_some())));
+        self.entry.note_stack(stack);
+        stack
+    }
+
+    /// For a library that has let go of the interpreter's lock, and may hold one of its own.
+    #[cold]
+    fn add_traceback(&self, native: StackId) -> StackId {
+        let process = self.thread.process;
+        let Some(script) = Python::traceback() else {
+            return native;
+        };
+        let stack = process.stacks.with_frames(process, native, script);
+        self.stack.set(Some((stack, true)));
+        self.entry.note_stack(stack);
+        stack
+    }
+
+    /// These hold no lock of their own while they have let go of the interpreter's.
+    pub fn comes_straight_from_python(&self) -> bool {
+        let process = self.thread.process;
+        let stack = process
+            .shared
+            .stack(self.thread.stacks.capture(process, self.caller));
+        let mut libraries = stack.native.into_iter().filter_map(os::library_of);
+        let first = libraries
+            .find(|path| !path.contains("libOpenCL"))
+            .unwrap_or_default();
+        let foreign_calls = ["libffi", "/_ctypes.", "/_cffi_backend."];
+        Traits::of_module(&first).is_some() || foreign_calls.iter().any(|it| first.contains(it))
+    }
+
+    pub fn circumstances(&self) -> Circumstances {
+        let loader = os::library_of(routes::target(self.route, CallId::clGetPlatformIDs) as u64);
+        // Without the executable, which comes first, the programs of a test suite share one diagnosis.
+        let libraries = os::modules().into_iter().skip(1);
+        Circumstances {
+            loader: loader.filter(|path| path.contains("libOpenCL")),
+            environment: os::environment(),
+            address_space_limit: os::address_space_limit(),
+            libraries: libraries.map(|it| it.path).collect(),
+        }
+    }
+}

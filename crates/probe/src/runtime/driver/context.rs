@@ -1,0 +1,228 @@
+//! The objects and commands that the probe makes for itself in one of the program's contexts.
+//!
+//! Each handle that is passed here is that of a live object: the model has vouched for it, the
+//! driver has just accepted it, or an [`Own`] holds it. Each pointer leads to as much memory as the
+//! call uses, for as long as it does.
+
+use super::Route;
+use crate::runtime::Thread;
+use clwhy_api::CallId::{self, *};
+use clwhy_api::constants::CL_BUFFER_CREATE_TYPE_REGION;
+use clwhy_api::queries::CL_EVENT_COMMAND_EXECUTION_STATUS;
+use clwhy_api::{Status, status};
+use std::ops::Range;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+use std::time::{Duration, Instant};
+
+/// The way to one context. Unlike a call in progress, it also serves later and on other threads.
+#[derive(Clone)]
+pub struct Driver {
+    route: usize,
+    pub context: u64,
+    /// The programs and buffers that have been made this way, and are still held.
+    objects: Arc<AtomicU32>,
+}
+
+/// A reference that ends when this is dropped.
+pub struct Own {
+    pub handle: u64,
+    release: CallId,
+    driver: Driver,
+}
+
+fn is_counted(release: CallId) -> bool {
+    matches!(release, clReleaseMemObject | clReleaseProgram)
+}
+
+impl Drop for Own {
+    fn drop(&mut self) {
+        self.driver.call(self.release, &[self.handle]);
+        self.driver
+            .objects
+            .fetch_sub(is_counted(self.release).into(), Relaxed);
+    }
+}
+
+pub fn address<T: ?Sized>(value: &T) -> u64 {
+    std::ptr::from_ref(value).cast::<u8>() as u64
+}
+
+/// The count and the array of a list, as calls take them.
+pub fn list(handles: &[u64]) -> [u64; 2] {
+    match handles {
+        [] => [0, 0],
+        _ => [handles.len() as u64, address(handles)],
+    }
+}
+
+pub fn terminated(text: &[u8]) -> Vec<u8> {
+    [text, b"\0"].concat()
+}
+
+impl Driver {
+    pub fn new(route: usize, context: u64) -> Self {
+        let objects = Arc::default();
+        Self {
+            route,
+            context,
+            objects,
+        }
+    }
+
+    pub fn object_count(&self) -> u32 {
+        self.objects.load(Relaxed)
+    }
+
+    /// None if the loader lacks the function. Missing arguments at the end are 0.
+    pub fn call(&self, id: CallId, arguments: &[u64]) -> Option<u64> {
+        // SAFETY: the arguments are as the module's heading says.
+        unsafe { self.route().invoke(id, arguments) }
+    }
+
+    fn route(&self) -> Route {
+        Route {
+            index: self.route,
+            thread: Thread::current(Thread::attached()),
+        }
+    }
+
+    pub fn run(&self, id: CallId, arguments: &[u64]) -> Result<(), Status> {
+        let answer = self.call(id, arguments).map(|it| Status(it as i32));
+        match answer.unwrap_or(status::CL_INVALID_OPERATION) {
+            status if status.is_success() => Ok(()),
+            status => Err(status),
+        }
+    }
+
+    /// Takes over a reference.
+    pub fn event(&self, handle: u64) -> Own {
+        self.own(handle, clReleaseEvent)
+    }
+
+    pub fn create(&self, id: CallId, arguments: &[u64], release: CallId) -> Option<Own> {
+        let handle = self.call(id, arguments).filter(|handle| *handle != 0)?;
+        Some(self.own(handle, release))
+    }
+
+    fn own(&self, handle: u64, release: CallId) -> Own {
+        self.objects.fetch_add(is_counted(release).into(), Relaxed);
+        Own {
+            handle,
+            release,
+            driver: self.clone(),
+        }
+    }
+
+    pub fn program(&self, source: &[u8]) -> Option<Own> {
+        let text = terminated(source);
+        let strings = [address(&text[..])];
+        let arguments = [self.context, 1, address(&strings)];
+        self.create(clCreateProgramWithSource, &arguments, clReleaseProgram)
+    }
+
+    pub fn sub_buffer(&self, whole: u64, flags: u64, region: [u64; 2]) -> Option<Own> {
+        let arguments = [
+            whole,
+            flags,
+            CL_BUFFER_CREATE_TYPE_REGION.into(),
+            address(&region),
+        ];
+        self.create(clCreateSubBuffer, &arguments, clReleaseMemObject)
+    }
+
+    pub fn buffer(&self, flags: u64, size: u64, host: u64) -> Option<Own> {
+        let arguments = [self.context, flags, size, host];
+        self.create(clCreateBuffer, &arguments, clReleaseMemObject)
+    }
+
+    /// For a command whose last parameters are its wait list and its event, which this returns.
+    pub fn enqueue(&self, id: CallId, leading: &[u64], waits: &[u64]) -> Result<Own, Status> {
+        let mut event = 0u64;
+        let arguments = [leading, &list(waits), &[&raw mut event as u64]].concat();
+        self.run(id, &arguments).map(|()| self.event(event))
+    }
+
+    pub fn fill(
+        &self,
+        queue: u64,
+        buffer: u64,
+        byte: u8,
+        bytes: Range<u64>,
+        waits: &[u64],
+    ) -> Option<Own> {
+        // Some drivers fill one pattern at a time.
+        const WIDEST: u64 = 64;
+        let width = 1 << (bytes.start | bytes.end | WIDEST).trailing_zeros();
+        let (pattern, size) = ([byte; WIDEST as usize], bytes.end - bytes.start);
+        let leading = [queue, buffer, address(&pattern), width, bytes.start, size];
+        self.enqueue(clEnqueueFillBuffer, &leading, waits).ok()
+    }
+
+    /// An answer of up to 64 bits. `leading` ends with the query's name.
+    pub fn number(&self, id: CallId, leading: &[u64]) -> Option<u64> {
+        let mut answer = 0u64;
+        let arguments = [leading, &[8, &raw mut answer as u64]].concat();
+        self.run(id, &arguments).ok().map(|()| answer)
+    }
+
+    pub fn words(&self, id: CallId, leading: &[u64]) -> Vec<u64> {
+        self.route().words(id, leading, 1)
+    }
+
+    pub fn text(&self, id: CallId, leading: &[u64]) -> String {
+        String::from_utf8_lossy(&self.route().text(id, leading)).into_owned()
+    }
+
+    pub fn device_text(&self, device: u64, name: u32) -> String {
+        self.text(clGetDeviceInfo, &[device, name.into()])
+    }
+
+    pub fn device_number(&self, device: u64, name: u32) -> Option<u64> {
+        self.number(clGetDeviceInfo, &[device, name.into()])
+    }
+}
+
+impl Own {
+    /// Of a program. `how` builds or compiles it.
+    pub fn build(&self, how: CallId, device: u64, options: &[u8]) -> Result<(), Status> {
+        let options = terminated(options);
+        let arguments = [self.handle, 1, address(&device), address(&options[..])];
+        self.driver.run(how, &arguments)
+    }
+
+    /// Of a program.
+    pub fn kernel(&self, name: &str) -> Option<Own> {
+        let name = terminated(name.as_bytes());
+        let arguments = [self.handle, address(&name[..])];
+        (self.driver).create(clCreateKernel, &arguments, clReleaseKernel)
+    }
+
+    /// Of an event.
+    pub fn wait(&self) -> Result<(), Status> {
+        (self.driver).run(clWaitForEvents, &[1, address(&self.handle)])
+    }
+
+    /// Of an event: how its command has ended, if it does by then.
+    pub fn ending_by(&self, deadline: Instant) -> Option<bool> {
+        const SHORTEST_SLEEP: Duration = Duration::from_micros(50);
+        const LONGEST_SLEEP: Duration = Duration::from_millis(2);
+        let start = Instant::now();
+        loop {
+            let (ending, now) = (self.ending(), Instant::now());
+            match (now - start) / 8 {
+                _ if ending.is_some() || now >= deadline => return ending,
+                pause if pause < SHORTEST_SLEEP => std::thread::yield_now(),
+                pause => std::thread::sleep(pause.min(LONGEST_SLEEP)),
+            }
+        }
+    }
+
+    /// Of an event: None while its command has not ended, and then whether it succeeded.
+    pub fn ending(&self) -> Option<bool> {
+        let question = [self.handle, CL_EVENT_COMMAND_EXECUTION_STATUS.into()];
+        let state = self.driver.number(clGetEventInfo, &question);
+        let state = state.map_or(-1, |it| it as i32);
+        (state <= 0).then_some(state == 0)
+    }
+}

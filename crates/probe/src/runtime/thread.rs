@@ -1,0 +1,258 @@
+//! What each thread keeps for itself, so that a call needs no lock.
+
+use crate::os::{self, PAGE_SIZE};
+use crate::runtime::Process;
+use crate::runtime::stacks::StackCache;
+use crate::stages::trace::Writer;
+use clwhy_api::{Address, CallId};
+use clwhy_channel::shared::ThreadLog;
+use clwhy_model::rules::general::follows::Follows;
+use clwhy_model::{Cache, Glance, ThreadId};
+use clwhy_model::{Fault, Stance};
+use std::cell::Cell;
+use std::ffi::c_void;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+const REMEMBERED_PAGES: usize = 256;
+
+#[repr(align(128))]
+pub struct Thread {
+    pub process: &'static Process,
+    pub id: ThreadId,
+    pub log: &'static ThreadLog,
+    pub cache: Cache,
+    pub stacks: StackCache,
+    pub writer: Option<Writer>,
+    pub active: Cell<Active>,
+    stop_requested: Cell<bool>,
+    signal_stack: os::SignalStack,
+    /// Pages that were readable when they were last asked about.
+    pages: [Cell<u64>; REMEMBERED_PAGES],
+    /// The state of a thread that has ended serves the next new one.
+    pub taken: AtomicBool,
+}
+
+// SAFETY: only the thread that has set `taken` touches the other fields.
+unsafe impl Sync for Thread {}
+
+/// The call that a thread is in, and the routes that it has passed on its way down.
+#[derive(Clone, Copy, PartialEq, Eq)]
+#[repr(transparent)]
+pub struct Active(u64);
+
+impl Active {
+    pub const NONE: Self = Self(0);
+    /// The probe is asking the driver something.
+    pub const PROBE: Self = Self(u64::MAX);
+
+    #[inline(always)]
+    pub fn call(id: CallId, route: usize) -> Self {
+        Self((id as u64 + 1) << 32 | 1 << route)
+    }
+
+    /// Of a call that runs no callback, so that the routes that it has passed need not be noted.
+    #[inline(always)]
+    pub fn brief(id: CallId) -> Self {
+        Self(!(id as u64))
+    }
+
+    /// The state once it has passed one more hook, if this is no new call. The same function by a
+    /// new route is the same call; by a route that it has passed, it comes from a callback.
+    #[inline(always)]
+    pub fn passing(self, id: CallId, route: usize) -> Option<Self> {
+        let same_call = self.0 >> 32 == id as u64 + 1 && self.0 & 1 << route == 0;
+        if self == Self::PROBE || self == Self::brief(id) {
+            return Some(self);
+        }
+        same_call.then_some(Self(self.0 | 1 << route))
+    }
+}
+
+pub struct Restore<'a>(&'a Cell<Active>, Active);
+
+impl Drop for Restore<'_> {
+    #[inline(always)]
+    fn drop(&mut self) {
+        self.0.set(self.1);
+    }
+}
+
+impl Thread {
+    pub fn new(process: &'static Process) -> Self {
+        let (id, log) = process.shared.claim_thread();
+        Self {
+            process,
+            id,
+            log,
+            cache: Cache::default(),
+            stacks: StackCache::default(),
+            writer: process.recorder.as_ref().map(|it| it.writer()),
+            active: Cell::new(Active::NONE),
+            stop_requested: Cell::new(false),
+            signal_stack: os::SignalStack::default(),
+            pages: [const { Cell::new(u64::MAX) }; REMEMBERED_PAGES],
+            taken: AtomicBool::new(true),
+        }
+    }
+
+    /// The calling thread's, which has been `attached` unless this is its first call. None if this
+    /// process is not being checked.
+    #[inline(always)]
+    pub fn current(attached: Option<&'static Self>) -> Option<&'static Self> {
+        match attached {
+            Some(thread) => thread.process.is_checking().then_some(thread),
+            None => Self::attach(),
+        }
+    }
+
+    pub fn attached() -> Option<&'static Self> {
+        os::with_thread(Cell::get)
+    }
+
+    /// The fault as it is to be reported: under an earlier failure, if it is part of the cleanup.
+    pub fn folded(fault: Fault, stance: Stance) -> (Fault, Stance) {
+        let calls = || {
+            let calls = Self::attached().map(|it| it.log.recent());
+            let calls = calls.unwrap_or_default().into_iter();
+            calls.map(|it| (it.call, it.status, it.finding))
+        };
+        Follows::fold(&fault, calls).map_or((fault, stance), |it| (it.into(), Stance::Wrong))
+    }
+
+    #[cold]
+    fn attach() -> Option<&'static Self> {
+        unsafe extern "C" fn ended(_: *mut c_void) {
+            if let Some(thread) = os::with_thread(Cell::take) {
+                thread.active.set(Active::NONE);
+                thread.log.wait.end();
+                thread.stacks.clear();
+                thread.signal_stack.take_back();
+                thread.taken.store(false, Ordering::Release);
+            }
+        }
+        let attach = || {
+            let thread = Process::current().filter(|it| it.is_checking())?.thread();
+            thread.writer.iter().for_each(Writer::greet_thread);
+            if thread.process.link.is_supervised() {
+                thread.signal_stack.lend();
+            }
+            Some(thread)
+        };
+        let thread = os::keeping_errno(|| std::panic::catch_unwind(attach)).ok()??;
+        os::on_thread_end(ended, std::ptr::from_ref(thread).cast());
+        os::with_thread(|it| it.set(Some(thread)));
+        Some(thread)
+    }
+
+    /// A `longjmp` out of a callback ends its call unseen. `own` hooks on the stack have come since.
+    #[inline(always)]
+    pub fn notice_jump(&self, own: usize) {
+        if self.active.get() != Active::NONE && os::has_left_every_hook(own) {
+            self.active.set(Active::NONE);
+            self.log.abandon_calls();
+        }
+    }
+
+    pub fn is_in_call() -> bool {
+        Self::attached().is_some_and(|it| it.active.get() != Active::NONE)
+    }
+
+    /// The debugger stops once the hook is back near the program's frames, and holds no lock.
+    pub fn request_stop() {
+        Self::attached().inspect(|it| it.stop_requested.set(true));
+    }
+
+    #[inline(always)]
+    pub fn stop_if_requested(&self) {
+        if self.stop_requested.take() {
+            os::stop_in_debugger();
+        }
+    }
+
+    /// In a forked child, whose state is the parent's.
+    pub fn detach() {
+        os::with_thread(Cell::take);
+    }
+
+    #[inline(always)]
+    pub fn activate(&self, active: Active) -> Restore<'_> {
+        Restore(&self.active, self.active.replace(active))
+    }
+
+    /// For a thread that is in no call.
+    #[inline(always)]
+    pub fn activate_idle(&self, active: Active) -> Restore<'_> {
+        self.active.set(active);
+        Restore(&self.active, Active::NONE)
+    }
+
+    /// Copies bytes if they can be read. It asks the system once for each page, if it may.
+    #[inline(always)]
+    fn copy(&self, from: Address, into: &mut [u8], may_ask: bool) -> bool {
+        let is_readable = |address: u64| {
+            let page = address / PAGE_SIZE;
+            let known = &self.pages[page as usize % REMEMBERED_PAGES];
+            known.get() == page || (may_ask && page != 0 && Self::ask(known, page))
+        };
+        let last = from.0.wrapping_add(into.len().saturating_sub(1) as u64);
+        debug_assert!(into.len() as u64 <= PAGE_SIZE);
+        let readable = is_readable(from.0) && (last ^ from.0 < PAGE_SIZE || is_readable(last));
+        if readable {
+            // SAFETY: the bytes are mapped, and `into` is the probe's own memory.
+            unsafe {
+                (into.as_mut_ptr()).copy_from_nonoverlapping(from.0 as *const u8, into.len())
+            };
+        }
+        readable
+    }
+
+    #[cold]
+    fn ask(known: &Cell<u64>, page: u64) -> bool {
+        os::is_readable(page * PAGE_SIZE)
+            .then(|| known.set(page))
+            .is_some()
+    }
+
+    pub fn forget_pages(&self) {
+        self.pages.iter().for_each(|page| page.set(u64::MAX));
+    }
+}
+
+impl Glance for Thread {
+    const MAY_SEARCH: bool = true;
+
+    #[inline(always)]
+    fn thread(&self) -> ThreadId {
+        self.id
+    }
+
+    fn heap_block(&self, address: Address) -> Option<clwhy_model::HeapBlock> {
+        crate::runtime::heap::block(address)
+    }
+
+    #[inline(always)]
+    fn read(&self, from: Address, into: &mut [u8]) -> bool {
+        self.copy(from, into, true)
+    }
+}
+
+/// A thread, with only what it remembers.
+pub struct AtHand<'a>(pub &'a Thread);
+
+impl Glance for AtHand<'_> {
+    const MAY_SEARCH: bool = false;
+
+    #[inline(always)]
+    fn thread(&self) -> ThreadId {
+        self.0.id
+    }
+
+    fn heap_block(&self, address: Address) -> Option<clwhy_model::HeapBlock> {
+        self.0.heap_block(address)
+    }
+
+    #[inline(always)]
+    fn read(&self, from: Address, into: &mut [u8]) -> bool {
+        self.0.copy(from, into, false)
+    }
+}

@@ -1,0 +1,77 @@
+//! Waits for a command within the call that enqueues it.
+
+use super::buffers::Dump;
+use crate::runtime::{CallInProgress, Next, consult, outcome_of};
+use clwhy_api::CallId::*;
+use clwhy_api::param::Meaning;
+use clwhy_api::queries::CL_EVENT_COMMAND_EXECUTION_STATUS;
+use clwhy_api::status::CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST;
+use clwhy_api::{Address, Status, Words};
+use clwhy_channel::controls::{ControlMessage, Moment};
+use clwhy_model::{Check, Host};
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::Instant;
+
+pub fn perform(call: &CallInProgress, check: &Check, words: &Words, next: Next) -> u64 {
+    let state = call.controlled();
+    if matches!(
+        call.id,
+        clEnqueueWaitSemaphoresKHR | clCreateEventFromGLsyncKHR | clCreateEventFromEGLSyncKHR
+    ) {
+        state.has_foreign_waits.store(true, Relaxed);
+    }
+    let event_out = call.id.spec().position(Meaning::EventOut);
+    let command = event_out.zip(event_out.and_then(|_| consult(call, || check.command_queue())));
+    let Some((event_out, (queue, is_free))) = command else {
+        return next(words);
+    };
+    // OpenCL forbids a wait in a callback.
+    let is_safe = || Some(!state.has_foreign_waits.load(Relaxed) && !call.is_called_by_driver());
+    let can_wait = is_free && consult(call, is_safe) == Some(true);
+    let is_work = !matches!(
+        call.id,
+        clEnqueueMarker | clEnqueueMarkerWithWaitList | clEnqueueBarrierWithWaitList
+    );
+    let is_wanted = is_work && call.controls().waits_for_each;
+    if is_wanted && !can_wait && !state.has_skipped_a_wait.swap(true, Relaxed) {
+        consult(call, || call.tell(ControlMessage::NotWaited));
+    }
+    let dump = consult(call, || Dump::begin(call, check, words, queue, can_wait));
+    let waits = dump.is_some() || (is_wanted && can_wait);
+
+    let (mut passed, mut spare) = (*words, 0u64);
+    if waits && passed[event_out] == 0 {
+        passed[event_out] = &raw mut spare as u64;
+    }
+    let start = Instant::now();
+    let outcome = outcome_of(call.id, &passed, next(&passed));
+    if outcome.is_refusal(call.id) {
+        return outcome.returned;
+    }
+    consult(call, || {
+        // A command on another queue that waits for this one may be waited for next.
+        // SAFETY: the driver has just accepted the queue.
+        unsafe { call.invoke(clFlush, &[queue.0]) };
+        let event = call.word(Address(passed[event_out])).filter(|_| waits)?;
+        match (wait(call, event), dump) {
+            (Some(failure), _) => _ = check.report_failed_command(failure, start.elapsed()),
+            (None, Some(dump)) => dump.write(Moment::After, &[event]),
+            (None, None) => {}
+        }
+        // SAFETY: the event is the probe's own.
+        (words[event_out] == 0).then(|| unsafe { call.invoke(clReleaseEvent, &[event]) })
+    });
+    outcome.returned
+}
+
+/// The error that the command ends with, if any.
+fn wait(call: &CallInProgress, event: u64) -> Option<Status> {
+    // SAFETY: the driver has just made the event, and the program does not have it yet.
+    let waited = unsafe { call.invoke(clWaitForEvents, &[1, &raw const event as u64]) }?;
+    let ended = call.query(clGetEventInfo, &[event], CL_EVENT_COMMAND_EXECUTION_STATUS);
+    let ended = ended.and_then(|it| Some(i32::from_ne_bytes(it.try_into().ok()?)));
+    let errors = [ended, Some(waited as i32)].into_iter().flatten();
+    // That code says only that something failed.
+    let errors = errors.filter(|it| *it < 0).map(Status);
+    errors.min_by_key(|it| *it == CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST)
+}

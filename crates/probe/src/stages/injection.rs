@@ -1,0 +1,163 @@
+//! Counts the calls of each site, and fails those that the clwhy process names.
+//!
+//! Only that process can tell which line a stack stands for, so it is asked once about each.
+
+use crate::os;
+use crate::runtime::{CallInProgress, Process, Refuser, outcome_of, refuse};
+use clwhy_api::param::Meaning;
+use clwhy_api::status::CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST;
+use clwhy_api::{Address, CallId, Effect, Handle, Kind, Status, Words};
+use clwhy_channel::Injection;
+use clwhy_model::{Check, FindingId, Host, Site, lock, resource_error};
+use rustc_hash::FxHashMap;
+use std::sync::Mutex;
+
+/// A program that retries for ever must not be handed events for ever.
+const MOST_FAILED_EVENTS: usize = 4096;
+
+pub struct Injector {
+    persistent: bool,
+    scribbles: bool,
+    state: Mutex<State>,
+}
+
+#[derive(Default)]
+struct State {
+    slots: FxHashMap<Site, usize>,
+    /// The function that has failed in this process.
+    failed: Option<CallId>,
+    failed_events: FxHashMap<u64, FindingId>,
+}
+
+impl Injector {
+    pub fn new(injection: &Injection) -> Self {
+        CallId::ALL.iter().copied().for_each(os::bar_the_short_way);
+        Self {
+            persistent: injection.persistent,
+            scribbles: injection.scribbles,
+            state: Mutex::default(),
+        }
+    }
+
+    /// What the call returns, if it is not to reach the driver.
+    pub fn intercept(
+        &self,
+        call: &CallInProgress,
+        check: &mut Check,
+        words: &Words,
+    ) -> Option<u64> {
+        let error = resource_error(call.id).filter(|_| !call.is_called_by_driver())?;
+        let (status, cause) = match self.is_due(call) {
+            true => (error, None),
+            // Drivers differ on a command behind a failed event, and some never end it.
+            false => (
+                CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST,
+                Some(self.failure_awaited(call, words)?),
+            ),
+        };
+        call.refuser.set(Refuser::Injection);
+        let returned = refuse(call.id, words, status);
+        if self.scribbles {
+            scribble(call.id, words);
+        }
+        call.entry.finish(call.id, status);
+        let event = self.hand_out_failed_event(call, words, status);
+        let root = check.fail_on_purpose(outcome_of(call.id, words, returned), cause);
+        lock(&self.state).failed_events.extend(event.zip(root));
+        Some(returned)
+    }
+
+    fn is_due(&self, call: &CallInProgress) -> bool {
+        let process = call.thread.process;
+        let site = Site {
+            call: call.id,
+            stack: call.full_stack(),
+        };
+        let mut state = lock(&self.state);
+        let next = state.slots.len();
+        let slot = *state.slots.entry(site).or_insert(next);
+        let is_named = slot == next && process.link.is_to_fail(site, slot);
+        if is_named && state.failed.replace(call.id).is_none() {
+            os::on_exit(exiting);
+        }
+        let fails = is_named || (self.persistent && state.failed == Some(call.id));
+        match process.shared.tallies.site(slot) {
+            Some(tally) => tally.note_call(fails),
+            None => process.shared.note_loss(),
+        }
+        fails
+    }
+
+    fn failure_awaited(&self, call: &CallInProgress, words: &Words) -> Option<FindingId> {
+        let at = call.id.spec().position(Meaning::WaitList)?;
+        let listed = (0..u64::from(words[at - 1] as u32))
+            .map_while(|index| word(call, words[at].wrapping_add(8 * index)));
+        let state = lock(&self.state);
+        listed
+            .filter_map(|event| state.failed_events.get(&event).copied())
+            .next()
+    }
+
+    fn hand_out_failed_event(
+        &self,
+        call: &CallInProgress,
+        words: &Words,
+        status: Status,
+    ) -> Option<u64> {
+        let variable = words[call.id.spec().position(Meaning::EventOut)?];
+        let (model, cache) = (&call.thread.process.model, &call.thread.cache);
+        // A failed call need not touch the variable, so a program may count on the event in it.
+        let is_in_use = model
+            .live_context(cache, Kind::Event, Handle(word(call, variable)?))
+            .is_some();
+        (!is_in_use && lock(&self.state).failed_events.len() < MOST_FAILED_EVENTS).then_some(())?;
+        let context = model.live_context(cache, Kind::Queue, Handle(words[0]))?;
+        let event = call.failed_event(context, status)?;
+        // SAFETY: the program gave this variable for the call to write to.
+        unsafe { (variable as *mut u64).write_unaligned(event) };
+        Some(event)
+    }
+
+    pub fn count_what_is_left(&self, process: &Process) {
+        let state = lock(&self.state);
+        let slots = process
+            .model
+            .unreleased()
+            .into_iter()
+            .filter_map(|born| state.slots.get(&born));
+        slots
+            .filter_map(|slot| process.shared.tallies.site(*slot))
+            .for_each(|tally| tally.note_left());
+    }
+}
+
+/// A read's bytes show as text and as numbers of any type; a query's make small sizes.
+fn scribble(call: CallId, words: &Words) {
+    let fill = |address: u64, byte, size: u64| {
+        if address != 0 {
+            // SAFETY: the program gave this memory for the call to write to.
+            unsafe { (address as *mut u8).write_bytes(byte, size as usize) };
+        }
+    };
+    match (call.spec().effect, &words[..call.spec().params.len()]) {
+        (Effect::Answers, &[.., size, value, size_out]) => {
+            fill(value, 1, size);
+            fill(size_out, 1, 2);
+        }
+        _ if call == CallId::clEnqueueReadBuffer => fill(words[5], b'A', words[4]),
+        _ => {}
+    }
+}
+
+fn word(call: &CallInProgress, address: u64) -> Option<u64> {
+    let mut bytes = [0; 8];
+    call.read(Address(address), &mut bytes)
+        .then(|| u64::from_ne_bytes(bytes))
+}
+
+/// Runs before the handlers and destructors that were registered up to the failure.
+extern "C" fn exiting(status: i32, _: *mut std::ffi::c_void) {
+    if let Some(process) = Process::started() {
+        process.shared.tallies.note_exiting(status as u8);
+    }
+}

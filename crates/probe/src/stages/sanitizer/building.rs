@@ -1,0 +1,143 @@
+//! Has the driver build a twin, without letting its compiler hold up the program for long.
+//!
+//! A build that is likely to be hard is first tried in a process of its own, which can crash or be
+//! ended. The build in this process has a thread, which the launch stops waiting for.
+
+use super::Stage;
+use super::tailoring::Built;
+use super::trust::Trust;
+use crate::os;
+use crate::runtime::driver::{Driver, Own, address, list, terminated};
+use clwhy_api::CallId::{self, *};
+use clwhy_api::constants::CL_DEVICE_TYPE_CPU;
+use clwhy_api::queries::*;
+use clwhy_api::twin::{Kernel, Source};
+use clwhy_channel::kernels::{Candidate, TestBuild, TwinMessage};
+use clwhy_model::rules::kernels::unchecked_kernel::{Mishap, Reason, complaint};
+use rustc_hash::FxBuildHasher;
+use std::hash::BuildHasher;
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::mpsc::{self, RecvTimeoutError};
+
+/// With more checks than these, deep ones or a barrier, a twin is hard for the compilers of CPU drivers.
+const MOST_EASY_CHECKS: usize = 200;
+/// Compilers recurse deeply.
+const STACK_BYTES: usize = 64 << 20;
+
+pub struct Order<'a> {
+    pub device: u64,
+    pub kernel: &'a Kernel,
+    /// The same for all builds of this twin.
+    pub identity: u64,
+    pub units: Vec<Source>,
+    pub link_options: Vec<u8>,
+    pub checks: usize,
+}
+
+pub fn build(stage: Stage, order: Order) -> Result<Built, Reason> {
+    let (process, driver, device) = (stage.process, stage.scope.driver.clone(), order.device);
+    let limit = stage.sanitizer.settings.build_time_limit;
+    let [name, version] =
+        [CL_DEVICE_NAME, CL_DRIVER_VERSION].map(|it| driver.device_text(device, it));
+    let number = stage.sanitizer.twins_begun.fetch_add(1, Relaxed);
+    let candidate = Candidate {
+        number,
+        key: FxBuildHasher.hash_one((order.identity, &order.kernel.name, &name, version)),
+        kernel: order.kernel.name.clone(),
+        site: stage.check.call_site(),
+    };
+    // A second context on a GPU would take memory that the program may need.
+    let is_cpu = driver
+        .device_number(device, CL_DEVICE_TYPE)
+        .is_some_and(|it| it & CL_DEVICE_TYPE_CPU != 0);
+    let is_hard =
+        stage.sanitizer.settings.deep || order.kernel.gathers || order.checks > MOST_EASY_CHECKS;
+    let test = match &order.units[..] {
+        [source] if is_cpu && is_hard => Some(Box::new(TestBuild {
+            source: source.clone(),
+            kernel: order.kernel.name.clone(),
+            device: name,
+            circumstances: stage.call.circumstances(),
+        })),
+        _ => None,
+    };
+    let (program, kernel) = process.shared.twins.while_waiting(number, true, || {
+        (process.link).ask_of_twin(
+            TwinMessage::MayBuild(candidate, test),
+            limit.saturating_mul(2),
+        )?;
+        let (sender, built) = mpsc::channel();
+        let (units, link_options) = (order.units, order.link_options);
+        let awaited = Arc::new(());
+        let waiter = Arc::downgrade(&awaited);
+        let name = order.kernel.name.clone();
+        let work = move || {
+            let is_awaited = || waiter.strong_count() > 0;
+            let program = compile_and_link(&driver, device, &units, &link_options, is_awaited);
+            // Rusticl goes on compiling when a kernel is created.
+            _ = sender.send(program.and_then(|program| {
+                let kernel = program.kernel(&name).ok_or(Reason::Missing)?;
+                Ok((program, kernel))
+            }));
+        };
+        os::spawn_without_signals(STACK_BYTES, work).or(Err(Reason::NoMemory))?;
+        built.recv_timeout(limit).unwrap_or_else(|error| {
+            let mishap = match error {
+                RecvTimeoutError::Timeout => Mishap::SlowBuild(limit.as_secs()),
+                RecvTimeoutError::Disconnected => Mishap::CrashedInBuild,
+            };
+            process.link.tell_of_mishap(number, mishap);
+            Err(Reason::Mishap(mishap))
+        })
+    })?;
+    Ok(Built {
+        first_kernel: Some(kernel).into(),
+        program,
+        number,
+        trust: Trust::default(),
+    })
+}
+
+fn compile_and_link(
+    driver: &Driver,
+    device: u64,
+    units: &[Source],
+    options: &[u8],
+    is_awaited: impl Fn() -> bool,
+) -> Result<Own, Reason> {
+    if let ([unit], []) = (units, options) {
+        return compile(driver, device, clBuildProgram, unit);
+    }
+    let units = units.iter().map(|unit| match is_awaited() {
+        true => compile(driver, device, clCompileProgram, unit),
+        false => Err(Reason::NoAnswer),
+    });
+    let units = units.collect::<Result<Vec<_>, _>>()?;
+    let handles: Vec<_> = units.iter().map(|it| it.handle).collect();
+    let (options, mut status) = (terminated(options), 0i32);
+    let arguments = [
+        &[driver.context, 1, address(&device), address(&options[..])][..],
+        &list(&handles),
+        &[0, 0, &raw mut status as u64],
+    ];
+    match driver.create(clLinkProgram, &arguments.concat(), clReleaseProgram) {
+        Some(program) if status == 0 => Ok(program),
+        Some(program) => Err(failure(driver, device, &program)),
+        None => Err(Reason::Unbuilt(clwhy_api::Status(status).to_string())),
+    }
+}
+
+pub fn compile(driver: &Driver, device: u64, how: CallId, source: &Source) -> Result<Own, Reason> {
+    let program = driver.program(source.text.as_bytes());
+    let program = program.ok_or(Reason::NoMemory)?;
+    match program.build(how, device, source.options.as_bytes()) {
+        Ok(()) => Ok(program),
+        Err(_) => Err(failure(driver, device, &program)),
+    }
+}
+
+fn failure(driver: &Driver, device: u64, program: &Own) -> Reason {
+    let question = [program.handle, device, CL_PROGRAM_BUILD_LOG.into()];
+    Reason::Unbuilt(complaint(&driver.text(clGetProgramBuildInfo, &question)))
+}

@@ -1,0 +1,257 @@
+//! Copies of all that a launch may write, for a twin to run on.
+
+use super::arguments::Setting;
+use super::description::Description;
+use super::preparations::Preparations;
+use super::scope::Scope;
+use super::shadows;
+use crate::runtime::driver::{Driver, Own, address};
+use clwhy_api::CallId::*;
+use clwhy_api::constants::*;
+use clwhy_api::twin::{self, Role};
+use clwhy_model::in_kernel::Given;
+use clwhy_model::rules::kernels::unchecked_kernel::Reason;
+use std::collections::BTreeMap;
+
+/// Bytes after each copy, so that an access just past it does not land in another argument.
+const SLACK: u64 = 256;
+
+#[derive(Default)]
+pub struct Copies {
+    /// What the twin gets in place of the argument of each index.
+    pub settings: BTreeMap<usize, Setting>,
+    pub pairs: Vec<Pair>,
+    objects: Vec<Own>,
+    blocks: Vec<Block>,
+}
+
+/// The program's memory and its copy, by their handles or addresses.
+pub struct Pair {
+    pub own_and_copy: [u64; 2],
+    pub bytes: u64,
+    pub layout: Layout,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Layout {
+    Buffer,
+    Svm,
+    /// With its extent.
+    Image([u64; 3]),
+}
+
+/// An SVM block, which no command may be using when this is dropped.
+struct Block(Driver, u64);
+
+impl Drop for Block {
+    fn drop(&mut self) {
+        self.0.call(clSVMFree, &[self.0.context, self.1]);
+    }
+}
+
+/// One of the launch's arguments.
+struct Argument<'a> {
+    index: usize,
+    memory: &'a Given,
+    /// None for an SVM pointer.
+    handle: Option<u64>,
+    is_written: bool,
+}
+
+impl Argument<'_> {
+    /// The same for arguments that share their bytes.
+    fn storage(&self) -> Option<u64> {
+        match self.memory.image {
+            Some(_) => self.handle,
+            None => Some(self.memory.storage.0),
+        }
+    }
+
+    fn bytes(&self) -> u64 {
+        let pixels = |it: &clwhy_model::in_kernel::Image| {
+            it.extent
+                .into_iter()
+                .fold(it.pixel_size, u64::saturating_mul)
+        };
+        self.memory.image.as_ref().map_or(self.memory.size, pixels)
+    }
+}
+
+/// Those that the kernel may write, and those that share their bytes, in order.
+fn to_copy<'a>(
+    scope: &Scope,
+    launch: &'a Description,
+    memory: &'a [Option<Given>],
+) -> Result<Vec<Argument<'a>>, Reason> {
+    let mut all = Vec::new();
+    for (index, parameter) in launch.kernel().parameters.iter().enumerate() {
+        let (given, is_written) = (launch.numbers.arguments[index], parameter.written);
+        let handle = match (given, launch.arguments.get(index)) {
+            (twin::Given::Memory(_) | twin::Given::Image { .. }, Some(setting)) => match setting {
+                Setting::Value(bytes) => bytes[..].try_into().ok().map(u64::from_ne_bytes),
+                _ => None,
+            },
+            (twin::Given::Other, _) if is_written && parameter.role != Role::Value => {
+                return Err(Reason::NoCopy);
+            }
+            _ => continue,
+        };
+        let memory = memory[index].as_ref().ok_or(Reason::NoCopy)?;
+        // The host may be talking to the running kernel through it.
+        let is_live =
+            handle.is_none() && scope.block_flags(memory.storage.0) & CL_MEM_SVM_ATOMICS != 0;
+        if is_written && (is_live || memory.image.is_some_and(|it| it.mipmapped)) {
+            return Err(Reason::NoCopy);
+        }
+        all.push(Argument {
+            index,
+            memory,
+            handle,
+            is_written,
+        });
+    }
+    let written: Vec<_> = all
+        .iter()
+        .filter(|it| it.is_written)
+        .map(Argument::storage)
+        .collect();
+    all.retain(|it| written.contains(&it.storage()));
+    all.sort_by_key(|it| (it.storage(), it.memory.offset, it.handle));
+    Ok(all)
+}
+
+impl Copies {
+    /// Even after a failure it holds what the commands in `before` use.
+    pub fn make(
+        &mut self,
+        scope: &Scope,
+        launch: &Description,
+        before: &mut Preparations,
+    ) -> Result<(), Reason> {
+        let launching = before.launching;
+        let arguments = to_copy(scope, launch, &launching.memory)?;
+        let distinct =
+            arguments.chunk_by(|a, b| (a.storage(), a.handle) == (b.storage(), b.handle));
+        let bytes = distinct
+            .map(|it| it[0].bytes())
+            .fold(0, u64::saturating_add);
+        if bytes > shadows::limit(before.driver, launching.device.0) {
+            return Err(Reason::NoMemory);
+        }
+        for sharing in arguments.chunk_by(|a, b| a.storage() == b.storage()) {
+            let made = match (sharing[0].handle, sharing[0].memory.image) {
+                (None, _) => self.copy_block(sharing, before),
+                (Some(_), None) => self.copy_buffers(sharing, before),
+                (Some(image), Some(_)) => self.copy_image(image, sharing, before),
+            };
+            made.ok_or(Reason::NoMemory)?;
+        }
+        Ok(())
+    }
+
+    fn keep(&mut self, object: Option<Own>) -> Option<u64> {
+        Some(self.objects.push_mut(object?).handle)
+    }
+
+    fn replace(&mut self, sharing: &[Argument], own_and_copy: [u64; 2], layout: Layout) {
+        let [_, copy] = own_and_copy;
+        for argument in sharing {
+            let setting = match layout {
+                Layout::Svm => {
+                    Setting::Pointer(clSetKernelArgSVMPointer, copy + argument.memory.start)
+                }
+                _ => Setting::word(copy),
+            };
+            self.settings.insert(argument.index, setting);
+        }
+        let bytes = sharing[0].bytes();
+        self.pairs.push(Pair {
+            own_and_copy,
+            bytes,
+            layout,
+        });
+    }
+
+    /// Sub-buffers of one buffer become sub-buffers of one copy, and so overlap as they did.
+    fn copy_buffers(&mut self, sharing: &[Argument], before: &mut Preparations) -> Option<()> {
+        let start = sharing[0].memory.offset;
+        let size = sharing
+            .iter()
+            .map(|it| it.memory.offset + it.memory.size)
+            .max()?
+            - start;
+        let whole = self.keep(before.driver.buffer(CL_MEM_READ_WRITE, size + SLACK, 0))?;
+        for same in sharing.chunk_by(|a, b| a.handle == b.handle) {
+            let (own, memory) = (same[0].handle?, same[0].memory);
+            let region @ [origin, bytes] = [memory.offset - start, memory.size];
+            before.enqueue(clEnqueueCopyBuffer, &[own, whole, 0, origin, bytes])?;
+            let copy = match bytes == size {
+                true => whole,
+                false => self.keep(before.driver.sub_buffer(whole, 0, region))?,
+            };
+            self.replace(same, [own, copy], Layout::Buffer);
+        }
+        Some(())
+    }
+
+    fn copy_block(&mut self, sharing: &[Argument], before: &mut Preparations) -> Option<()> {
+        let (driver, (own, size)) = (before.driver, sharing[0].memory.storage);
+        let copy = driver.call(clSVMAlloc, &[driver.context, CL_MEM_READ_WRITE, size]);
+        let copy = copy.filter(|it| *it != 0)?;
+        self.blocks.push(Block(driver.clone(), copy));
+        before.enqueue(clEnqueueSVMMemcpy, &[0, copy, own, size])?;
+        self.replace(sharing, [own, copy], Layout::Svm);
+        Some(())
+    }
+
+    fn copy_image(
+        &mut self,
+        own: u64,
+        sharing: &[Argument],
+        before: &mut Preparations,
+    ) -> Option<()> {
+        let (driver, memory) = (before.driver, sharing[0].memory);
+        let image = memory.image?;
+        let [width, second, third] = image.extent;
+        let (layers, mut buffer) = (
+            if image.mem_type == CL_MEM_OBJECT_IMAGE1D_ARRAY {
+                second
+            } else {
+                third
+            },
+            0,
+        );
+        if image.mem_type == CL_MEM_OBJECT_IMAGE1D_BUFFER {
+            buffer = self.keep(driver.buffer(CL_MEM_READ_WRITE, sharing[0].bytes(), 0))?;
+        }
+        // A `cl_image_desc`. Each type ignores the sizes that it does not have.
+        let description = [
+            image.mem_type.into(),
+            width,
+            second,
+            third,
+            layers,
+            0,
+            0,
+            0,
+            buffer,
+        ];
+        let flags = memory.flags & (CL_MEM_READ_WRITE | CL_MEM_WRITE_ONLY);
+        let arguments = [
+            driver.context,
+            flags,
+            address(&image.format),
+            address(&description),
+        ];
+        let copy = self.keep(driver.create(clCreateImage, &arguments, clReleaseMemObject))?;
+        let origin = [0u64; 3];
+        let (origin, region) = (address(&origin), address(&image.extent));
+        before.enqueue(clEnqueueCopyImage, &[own, copy, origin, origin, region])?;
+        self.replace(sharing, [own, copy], Layout::Image(image.extent));
+        Some(())
+    }
+
+    pub fn has_blocks(&self) -> bool {
+        !self.blocks.is_empty()
+    }
+}

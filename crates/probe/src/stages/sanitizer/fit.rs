@@ -1,0 +1,62 @@
+//! Whether a twin fits a launch's groups, and how to build it so that it does.
+
+use crate::runtime::driver::Driver;
+use clwhy_api::CallId::clGetKernelWorkGroupInfo;
+use clwhy_api::queries::*;
+use clwhy_api::twin::{Launch, Source};
+use clwhy_model::rules::kernels::unchecked_kernel::Reason;
+
+/// A group of this size has enough registers for any kernel on NVIDIA's cards.
+const SMALL_GROUP: u64 = 256;
+const REGISTERS_OPTION: &str = "-cl-nv-maxrregcount";
+
+fn group_size(launch: &Launch) -> u64 {
+    launch.local.iter().flatten().product()
+}
+
+/// For each work-item of a large group, on NVIDIA's cards. Their driver does not tell beforehand that
+/// a kernel has too many, and its refusal would reach the program's error callback.
+pub fn most_registers(driver: &Driver, device: u64, launch: &Launch) -> Option<u64> {
+    let group = Some(group_size(launch)).filter(|it| *it > SMALL_GROUP)?;
+    let extensions = driver.device_text(device, CL_DEVICE_EXTENSIONS);
+    extensions
+        .contains("cl_nv_compiler_options")
+        .then_some(())?;
+    let all = driver.device_number(device, CL_DEVICE_REGISTERS_PER_BLOCK_NV)?;
+    Some(all / group.checked_next_power_of_two()?)
+}
+
+/// A limit that the program has set itself stays.
+pub fn with_registers(mut units: Vec<Source>, most: Option<u64>) -> Vec<Source> {
+    for unit in &mut units {
+        if let Some(most) = most.filter(|_| !unit.options.contains(REGISTERS_OPTION)) {
+            unit.options += &format!(" {REGISTERS_OPTION}={most}");
+        }
+    }
+    units
+}
+
+/// `kernels` are the original and the twin. Some drivers do not refuse what is too large, but
+/// abort. NVIDIA's runs larger groups than it states, so a stated size counts only where the
+/// original's is larger.
+pub fn check(
+    driver: &Driver,
+    device: u64,
+    kernels: [u64; 2],
+    launch: &Launch,
+) -> Result<(), Reason> {
+    let ask = |name: u32| {
+        let ask = |kernel| driver.number(clGetKernelWorkGroupInfo, &[kernel, device, name.into()]);
+        kernels.map(|kernel| ask(kernel).unwrap_or_default())
+    };
+    let group = group_size(launch);
+    let [original, limit] = ask(CL_KERNEL_WORK_GROUP_SIZE);
+    if limit < original.min(group) {
+        return Err(Reason::GroupSize { group, limit });
+    }
+    let [original, needed] = ask(CL_KERNEL_LOCAL_MEM_SIZE);
+    match driver.device_number(device, CL_DEVICE_LOCAL_MEM_SIZE) {
+        Some(limit) if needed > limit.max(original) => Err(Reason::LocalMemory { needed, limit }),
+        _ => Ok(()),
+    }
+}

@@ -1,0 +1,56 @@
+//! Tells the clwhy process how far the checks of one kernel reach.
+
+use super::{Sanitizer, Stage};
+use crate::runtime::Process;
+use clwhy_channel::kernels::{Launched, Reach};
+use clwhy_model::in_kernel::Launching;
+use clwhy_model::rules::kernels::unchecked_kernel::{Reason, UncheckedKernel};
+use clwhy_model::{Site, lock};
+use rustc_hash::FxBuildHasher;
+use std::hash::BuildHasher;
+use std::sync::Arc;
+
+/// Unlike a [`Stage`], it outlives the call.
+pub struct News {
+    pub process: &'static Process,
+    sanitizer: &'static Sanitizer,
+    program: u64,
+    kernel: Arc<str>,
+}
+
+impl Stage<'_> {
+    pub(super) fn news(self, launching: &Launching) -> News {
+        let build = (self.sanitizer.programs).build(launching.program.0, launching.device.0);
+        self.news_of(build.map_or(0, |it| it.identity), launching.kernel.clone())
+    }
+
+    pub(super) fn news_of(self, program: u64, kernel: Arc<str>) -> News {
+        News {
+            process: self.process,
+            sanitizer: self.sanitizer,
+            program,
+            kernel,
+        }
+    }
+}
+
+impl News {
+    /// The summary hears once of each way in which a kernel has run.
+    pub fn tell(&self, reach: Reach) {
+        let hash = FxBuildHasher.hash_one((self.program, &self.kernel, &reach));
+        if lock(&self.sanitizer.told).insert(hash) {
+            self.process.link.tell_of_launch(Launched {
+                program: self.program,
+                kernel: self.kernel.to_string(),
+                reach,
+            });
+        }
+    }
+
+    /// So many of its buffers are `guarded`.
+    pub fn tell_unchecked(&self, site: Site, reason: Reason, guarded: usize) {
+        let fault = UncheckedKernel::new(&self.kernel, reason, guarded);
+        self.tell(Reach::Unchecked(fault.clone()));
+        self.process.report_accepted(vec![(site, fault.into())]);
+    }
+}

@@ -1,0 +1,202 @@
+//! Gives the program buffers that have guard bytes on both sides, and hides that from it.
+//!
+//! The program's buffer is a window of its own size on something larger, so the driver checks each
+//! range as it would have. A CPU driver gets memory of ours with `CL_MEM_USE_HOST_PTR`, because
+//! PoCL's sub-buffers cannot do all that its buffers can. Any other gets a sub-buffer. Drivers have
+//! faults with those that the program would never meet, so that is done only once a kernel needs it.
+
+use super::host_block::HostBlock;
+use crate::runtime::driver::{Driver, Own, address};
+use clwhy_api::CallId::*;
+use clwhy_api::constants::*;
+use clwhy_api::queries::*;
+use std::ffi::c_void;
+use std::sync::{Arc, OnceLock};
+
+/// The bytes on each side. It is also a multiple of the alignment that any driver asks for.
+pub const GUARD: u64 = 4096;
+
+const PLACEMENT: u64 = CL_MEM_USE_HOST_PTR | CL_MEM_ALLOC_HOST_PTR | CL_MEM_COPY_HOST_PTR;
+const ACCESS: u64 = CL_MEM_READ_WRITE
+    | CL_MEM_WRITE_ONLY
+    | CL_MEM_READ_ONLY
+    | CL_MEM_HOST_WRITE_ONLY
+    | CL_MEM_HOST_READ_ONLY
+    | CL_MEM_HOST_NO_ACCESS;
+
+/// How a context's buffers are padded.
+#[derive(Clone, Copy)]
+pub struct Padding {
+    pub in_host_memory: bool,
+    largest: u64,
+}
+
+pub struct Padded {
+    pub window: u64,
+    pub size: u64,
+    /// As the program gave them.
+    flags: u64,
+    host: Option<Arc<HostBlock>>,
+    whole: OnceLock<Option<Own>>,
+}
+
+/// A padded buffer, or a sub-buffer or an image of one.
+#[derive(Clone)]
+pub struct Disguised {
+    pub padded: Arc<Padded>,
+    /// Of a sub-buffer of the whole: the window, which it passes for a part of and so has retained.
+    pub parent: Option<u64>,
+}
+
+impl Padding {
+    /// None where several devices would have to keep sub-buffers in step.
+    pub fn of(driver: &Driver) -> Option<Self> {
+        let devices = driver.words(
+            clGetContextInfo,
+            &[driver.context, CL_CONTEXT_DEVICES.into()],
+        );
+        let all = |name| {
+            let answers = devices
+                .iter()
+                .map(move |it| driver.device_number(*it, name));
+            answers.map(Option::unwrap_or_default)
+        };
+        let in_host_memory = all(CL_DEVICE_TYPE).all(|it| it & CL_DEVICE_TYPE_CPU != 0)
+            && all(CL_DEVICE_EXECUTION_CAPABILITIES).all(|it| it & CL_EXEC_NATIVE_KERNEL != 0);
+        let is_aligned = all(CL_DEVICE_MEM_BASE_ADDR_ALIGN).all(|bits| bits <= 8 * GUARD);
+        (is_aligned && (in_host_memory || devices.len() == 1)).then_some(Self {
+            in_host_memory,
+            largest: all(CL_DEVICE_MAX_MEM_ALLOC_SIZE).min()?,
+        })
+    }
+
+    /// None if the buffer allows no guards or the driver refuses, and then nothing was made.
+    pub fn create(self, driver: &Driver, flags: u64, size: u64, from: u64) -> Option<Disguised> {
+        let copies = flags & CL_MEM_COPY_HOST_PTR != 0;
+        let is_plain = flags & !(ACCESS | CL_MEM_ALLOC_HOST_PTR | CL_MEM_COPY_HOST_PTR) == 0;
+        let total = size.checked_add(2 * GUARD)?;
+        (is_plain && copies == (from != 0) && size > 0 && total <= self.largest).then_some(())?;
+
+        let block = || {
+            let block = HostBlock::aligned(total, GUARD)?;
+            if copies {
+                let inner = (block.0 + GUARD) as *mut u8;
+                // SAFETY: the driver would have read as much from there, and the block has the room.
+                unsafe { inner.copy_from(from as *const u8, size as usize) };
+            }
+            Some(block)
+        };
+        let made = |handle: Option<u64>| handle.filter(|it| *it != 0);
+        let (window, host, whole) = if self.in_host_memory {
+            let host = Arc::new(block()?);
+            // Only where there is no flag at all do drivers add the default, for sub-buffers to inherit.
+            let access = if flags == 0 {
+                CL_MEM_READ_WRITE
+            } else {
+                flags & ACCESS
+            };
+            let flags = access | CL_MEM_USE_HOST_PTR;
+            let arguments = [driver.context, flags, size, host.0 + GUARD];
+            let window = made(driver.call(clCreateBuffer, &arguments))?;
+            keep_while_in_use(driver, window, &host);
+            (window, Some(host), OnceLock::new())
+        } else {
+            let contents = if copies { Some(block()?) } else { None };
+            let whole = driver.buffer(flags, total, contents.as_ref().map_or(0, |it| it.0))?;
+            let (kind, region) = (CL_BUFFER_CREATE_TYPE_REGION.into(), [GUARD, size]);
+            let arguments = [whole.handle, flags & ACCESS, kind, address(&region)];
+            let window = made(driver.call(clCreateSubBuffer, &arguments))?;
+            (window, None, Some(whole).into())
+        };
+        let padded = Arc::new(Padded {
+            window,
+            size,
+            flags,
+            host,
+            whole,
+        });
+        Some(Disguised {
+            padded,
+            parent: None,
+        })
+    }
+}
+
+fn keep_while_in_use(driver: &Driver, buffer: u64, host: &Arc<HostBlock>) {
+    extern "C" fn deleted(_: u64, host: *const c_void) {
+        // SAFETY: the driver calls this once, with the reference that was given up below.
+        drop(unsafe { Arc::from_raw(host.cast::<HostBlock>()) });
+    }
+    let host = Arc::into_raw(host.clone());
+    let arguments = [buffer, deleted as *const () as u64, host as u64];
+    driver.call(clSetMemObjectDestructorCallback, &arguments);
+}
+
+impl Padded {
+    /// A buffer that holds the guards, and the window between them.
+    pub fn whole(&self, driver: &Driver) -> Option<u64> {
+        let make = || {
+            let (host, size) = (self.host.as_ref()?, self.size + 2 * GUARD);
+            let whole = driver.buffer(CL_MEM_READ_WRITE | CL_MEM_USE_HOST_PTR, size, host.0)?;
+            keep_while_in_use(driver, whole.handle, host);
+            Some(whole)
+        };
+        Some(self.whole.get_or_init(make).as_ref()?.handle)
+    }
+
+    /// The buffer to divide in place of this one, which is itself a sub-buffer and cannot be.
+    pub fn divisible(&self, buffer: u64) -> Option<u64> {
+        let whole = self.whole.get()?.as_ref()?;
+        (self.host.is_none() && buffer == self.window).then_some(whole.handle)
+    }
+
+    /// Whether the driver adds sub-buffers to their parent's count. None if the window is none.
+    pub fn counts_its_parts(&self, driver: &Driver) -> Option<bool> {
+        let question = [self.divisible(self.window)?, CL_MEM_REFERENCE_COUNT.into()];
+        Some(driver.number(clGetMemObjectInfo, &question)? > 1)
+    }
+
+    /// A region that leaves the window also leaves the whole, for the driver to refuse.
+    pub fn within_whole(&self, [origin, size]: [u64; 2]) -> [u64; 2] {
+        match origin.checked_add(size) {
+            Some(end) if end <= self.size => [GUARD + origin, size],
+            _ => [origin.saturating_add(2 * GUARD), size],
+        }
+    }
+
+    /// For a new sub-buffer or image.
+    pub fn part(self: Arc<Self>, driver: &Driver, is_of_whole: bool) -> Disguised {
+        let retain =
+            |window: &u64| is_of_whole && driver.run(clRetainMemObject, &[*window]).is_ok();
+        Disguised {
+            parent: Some(self.window).filter(retain),
+            padded: self,
+        }
+    }
+}
+
+impl Disguised {
+    /// What `clGetMemObjectInfo` would have answered, where it differs from `answer`.
+    pub fn correct(&self, driver: &Driver, memory: u64, name: u32, answer: u64) -> Option<u64> {
+        let padded = &self.padded;
+        let is_window = memory == padded.window;
+        match name {
+            CL_MEM_FLAGS if is_window => {
+                // Drivers differ in the defaults that they add.
+                let from = [0u8];
+                let copies = padded.flags & CL_MEM_COPY_HOST_PTR != 0;
+                let like =
+                    driver.buffer(padded.flags, 1, if copies { address(&from) } else { 0 })?;
+                driver.number(clGetMemObjectInfo, &[like.handle, name.into()])
+            }
+            CL_MEM_FLAGS if answer & CL_MEM_USE_HOST_PTR != 0 => {
+                Some(answer & !PLACEMENT | padded.flags & PLACEMENT)
+            }
+            CL_MEM_HOST_PTR => Some(0),
+            CL_MEM_OFFSET | CL_MEM_ASSOCIATED_MEMOBJECT if is_window => Some(0),
+            CL_MEM_OFFSET => self.parent.and(answer.checked_sub(GUARD)),
+            CL_MEM_ASSOCIATED_MEMOBJECT => self.parent,
+            _ => None,
+        }
+    }
+}

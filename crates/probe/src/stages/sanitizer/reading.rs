@@ -1,0 +1,205 @@
+//! One read of what a launch has left for the sanitizer.
+
+use super::copies::Copies;
+use super::host_block::HostBlock;
+use crate::runtime::Process;
+use crate::runtime::driver::{Driver, Own};
+use clwhy_api::CallId::*;
+use clwhy_api::constants::CL_COMPLETE;
+use clwhy_model::lock;
+use std::ffi::c_void;
+use std::ops::Range;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::{Arc, Mutex, OnceLock, Weak};
+use std::time::Instant;
+
+/// What was read.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Verdict {
+    Clean,
+    Faulty,
+    /// With a fault at which the original might crash, hang or corrupt memory.
+    Dangerous,
+}
+
+/// Reports the faults in these bytes, with no call to the driver.
+type Judge = Box<dyn Fn(&[u8]) -> Verdict + Send + Sync>;
+/// Buffers that are as good as new, and that no launch uses.
+pub type Spares = Arc<Mutex<Vec<Own>>>;
+
+/// What is to be read, and what then becomes of it.
+pub struct Subject {
+    pub buffer: Arc<Own>,
+    pub bytes: Range<u64>,
+    pub judge: Judge,
+    pub spares: Option<Spares>,
+    /// The number of the twin that writes it.
+    pub twin: Option<u16>,
+}
+
+impl Subject {
+    pub fn new(
+        buffer: Own,
+        size: u64,
+        judge: impl Fn(&[u8]) -> Verdict + Send + Sync + 'static,
+    ) -> Self {
+        Self {
+            buffer: buffer.into(),
+            bytes: 0..size,
+            judge: Box::new(judge),
+            spares: None,
+            twin: None,
+        }
+    }
+}
+
+pub struct Reading {
+    pub launch: Option<Own>,
+    /// The twin that is put down as the cause if a wait for this crashes or hangs.
+    pub twin: Option<u16>,
+    is_report: bool,
+    read: Own,
+    buffer: Arc<Own>,
+    spares: Option<Spares>,
+    copies: Option<Copies>,
+    evidence: Arc<Evidence>,
+}
+
+struct Evidence {
+    /// The driver writes here until the read has ended.
+    bytes: HostBlock,
+    size: usize,
+    judge: Judge,
+    verdict: OnceLock<Verdict>,
+}
+
+impl Evidence {
+    /// # Safety
+    /// The read must have ended.
+    unsafe fn judge_once(&self) -> Verdict {
+        // SAFETY: the block has this size, and the driver is done with it.
+        let bytes = unsafe { std::slice::from_raw_parts(self.bytes.0 as *const u8, self.size) };
+        *self.verdict.get_or_init(|| (self.judge)(bytes))
+    }
+}
+
+impl Reading {
+    /// Enqueues the read, after `waits`.
+    pub fn begin(
+        driver: &Driver,
+        queue: u64,
+        launch: Option<Own>,
+        waits: &[u64],
+        it: Subject,
+    ) -> Option<Self> {
+        let size = it.bytes.end - it.bytes.start;
+        // After a failed launch, NVIDIA calls a read complete that has written nothing.
+        let bytes = HostBlock::zeroed(size)?;
+        let leading = [queue, it.buffer.handle, 0, it.bytes.start, size, bytes.0];
+        Some(Self {
+            launch,
+            twin: it.twin,
+            is_report: it.twin.is_some(),
+            read: driver.enqueue(clEnqueueReadBuffer, &leading, waits).ok()?,
+            buffer: it.buffer,
+            spares: it.spares,
+            copies: None,
+            evidence: Arc::new(Evidence {
+                bytes,
+                size: size as usize,
+                judge: it.judge,
+                verdict: OnceLock::new(),
+            }),
+        })
+    }
+
+    /// They are in use until the read has ended.
+    pub fn hold(&mut self, copies: Copies) {
+        self.copies = Some(copies);
+    }
+
+    pub fn event(&self) -> u64 {
+        self.read.handle
+    }
+
+    /// Whether the program may have seen the end of what it follows.
+    pub fn is_due(&self) -> bool {
+        self.launch
+            .as_ref()
+            .unwrap_or(&self.read)
+            .ending()
+            .is_some()
+    }
+
+    pub fn size(&self) -> usize {
+        self.evidence.size
+            + self
+                .copies
+                .iter()
+                .flat_map(|it| &it.pairs)
+                .map(|it| it.bytes as usize)
+                .sum::<usize>()
+    }
+
+    pub fn has_ended(&self) -> bool {
+        self.read.ending().is_some()
+    }
+
+    /// None if the launch or the read has failed, or has not ended.
+    pub fn conclude(self) -> Option<Verdict> {
+        let Some(has_succeeded) = self.read.ending() else {
+            // Its memory is left to the driver.
+            std::mem::forget((self.evidence, self.copies));
+            return None;
+        };
+        let has_launch_failed = self.launch.as_ref().and_then(Own::ending) == Some(false);
+        let has_succeeded = has_succeeded && !has_launch_failed;
+        has_launch_failed.then(|| self.note_cancelled());
+        // SAFETY: the read has ended.
+        let verdict = has_succeeded.then(|| unsafe { self.evidence.judge_once() });
+        if let Some(spares) = self.spares.filter(|_| verdict == Some(Verdict::Clean)) {
+            lock(&spares).extend(Arc::into_inner(self.buffer));
+        }
+        verdict
+    }
+
+    /// For a launch that does not run, and so needs no check.
+    pub fn note_cancelled(&self) {
+        let process = Process::started().filter(|_| self.is_report);
+        process.inspect(|it| it.shared.launches.note_cancelled());
+    }
+
+    /// Has the driver's own thread judge it as soon as it is there.
+    pub fn watch(&self, driver: &Driver) {
+        extern "C" fn ended(_: u64, status: i32, evidence: *const c_void) {
+            // SAFETY: the driver calls this once, with the reference that was given up below.
+            let evidence = unsafe { Weak::from_raw(evidence.cast::<Evidence>()) };
+            if let Some(evidence) = evidence.upgrade().filter(|_| status == 0) {
+                // SAFETY: the read has ended.
+                let _ = catch_unwind(AssertUnwindSafe(|| unsafe { evidence.judge_once() }));
+            }
+        }
+        let evidence = Arc::downgrade(&self.evidence).into_raw() as u64;
+        let (event, callback) = (self.read.handle, ended as *const () as u64);
+        driver.call(
+            clSetEventCallback,
+            &[event, CL_COMPLETE as u64, callback, evidence],
+        );
+    }
+
+    pub fn is_watched(&self) -> bool {
+        Arc::weak_count(&self.evidence) > 0
+    }
+
+    pub fn wait(&self) {
+        let wait = || self.read.wait();
+        let _failure_shows_in_the_event = match self.twin.zip(Process::started()) {
+            Some((twin, process)) => process.shared.twins.while_waiting(twin, false, wait),
+            None => wait(),
+        };
+    }
+
+    pub fn poll_until(&self, deadline: Instant) {
+        self.read.ending_by(deadline);
+    }
+}

@@ -1,0 +1,109 @@
+//! What the sanitizer keeps for one context.
+
+use super::comparison::Comparers;
+use super::padding::Padding;
+use super::readback::Readbacks;
+use super::shadows::Shadows;
+use crate::runtime::driver::Driver;
+use clwhy_api::CallId::clGetContextInfo;
+use clwhy_api::queries::CL_CONTEXT_REFERENCE_COUNT;
+use clwhy_api::twin::Answer;
+use clwhy_model::lock;
+use rustc_hash::FxHashMap;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Mutex, OnceLock};
+use std::thread::{self, ThreadId};
+use std::time::Duration;
+
+/// For the commands before a launch. Past this they are taken to wait for the program.
+const PATIENCE: Duration = Duration::from_secs(20);
+/// A callback holds up the driver if it waits for a lock that the launching thread has.
+const PATIENCE_WITH_CALLBACKS: Duration = Duration::from_secs(1);
+
+pub struct Scope {
+    pub driver: Driver,
+    pub readbacks: Readbacks,
+    pub shadows: Shadows,
+    /// What each device's compiler has said of its macros.
+    pub answers: Mutex<FxHashMap<u64, Vec<Answer>>>,
+    pub comparers: Comparers,
+    /// Whether a launch has had nothing but guard bytes to check it.
+    pub has_run_unchecked: AtomicBool,
+    padding: OnceLock<Option<Padding>>,
+    /// Those of the SVM blocks, by their starts.
+    block_flags: Mutex<FxHashMap<u64, u64>>,
+    /// The first thread to set a callback. Any other may be the driver's own, within one.
+    callback_setter: OnceLock<ThreadId>,
+    has_waited_in_vain: AtomicBool,
+}
+
+impl Scope {
+    pub fn new(route: usize, context: u64) -> Self {
+        Self {
+            driver: Driver::new(route, context),
+            readbacks: Readbacks::default(),
+            shadows: Shadows::default(),
+            answers: Mutex::default(),
+            padding: OnceLock::new(),
+            comparers: Comparers::default(),
+            has_run_unchecked: AtomicBool::new(false),
+            block_flags: Mutex::default(),
+            callback_setter: OnceLock::new(),
+            has_waited_in_vain: AtomicBool::new(false),
+        }
+    }
+
+    pub fn padding(&self) -> Option<Padding> {
+        *self.padding.get_or_init(|| Padding::of(&self.driver))
+    }
+
+    /// An SVM block begins here with these flags, or ends.
+    pub fn note_block(&self, start: u64, flags: u64) {
+        self.shadows.forget_storage(start);
+        match flags {
+            0 => lock(&self.block_flags).remove(&start),
+            _ => lock(&self.block_flags).insert(start, flags),
+        };
+    }
+
+    pub fn block_flags(&self, start: u64) -> u64 {
+        lock(&self.block_flags).get(&start).copied().unwrap_or(0)
+    }
+
+    pub fn note_callback(&self) {
+        self.callback_setter.get_or_init(|| thread::current().id());
+    }
+
+    pub fn note_vain_wait(&self) {
+        self.has_waited_in_vain.store(true, Relaxed);
+    }
+
+    /// How long a launch may wait for the commands before it. None if it must not wait at all.
+    pub fn patience(&self) -> Option<Duration> {
+        match self.callback_setter.get() {
+            _ if self.readbacks.has_gates() => None,
+            None => Some(PATIENCE),
+            Some(setter) => {
+                let is_safe =
+                    *setter == thread::current().id() && !self.has_waited_in_vain.load(Relaxed);
+                is_safe.then_some(PATIENCE_WITH_CALLBACKS)
+            }
+        }
+    }
+
+    /// The sanitizer's part in the context's reference count. Only some drivers count objects there.
+    pub fn references(&self) -> Option<u64> {
+        let driver = &self.driver;
+        let question = [driver.context, CL_CONTEXT_REFERENCE_COUNT.into()];
+        let count = || driver.number(clGetContextInfo, &question);
+        let (objects, before) = (driver.object_count(), count()?);
+        let _one_more = driver.buffer(0, 1, 0)?;
+        (count()? > before).then_some(objects.into())
+    }
+
+    pub fn close(&self) {
+        self.readbacks.close(&self.driver);
+        self.shadows.clear();
+        self.comparers.clear();
+    }
+}

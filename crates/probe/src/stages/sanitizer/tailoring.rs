@@ -1,0 +1,55 @@
+//! Builds of one kernel of a twin, each without the checks that some launch proved needless.
+
+use super::trust::Trust;
+use crate::runtime::driver::Own;
+use clwhy_api::twin::Launch;
+use clwhy_model::lock;
+use clwhy_model::rules::kernels::unchecked_kernel::Reason;
+use std::collections::BTreeSet;
+use std::sync::{Arc, Mutex};
+
+/// A launch of fewer work-items is not worth a build of its own.
+const FEWEST_ITEMS: u64 = 4096;
+/// The one after these keeps all its checks.
+const MOST_TAILORED: usize = 3;
+
+/// Each leaves out fewer checks than the one before.
+#[derive(Default)]
+pub struct Tailorings(Mutex<Vec<Tailoring>>);
+
+/// The sites whose checks are left out, and the build.
+type Tailoring = (BTreeSet<u32>, Result<Arc<Built>, Reason>);
+
+pub struct Built {
+    /// Until a stand-in takes it.
+    pub first_kernel: Mutex<Option<Own>>,
+    pub program: Own,
+    /// Stands for it in messages and in shared memory.
+    pub number: u16,
+    pub trust: Trust,
+}
+
+impl Tailorings {
+    /// One that serves a launch which proves these sites. `build` leaves out the checks of the sites
+    /// it is given.
+    pub fn choose(
+        &self,
+        launch: &Launch,
+        mut proved: BTreeSet<u32>,
+        build: impl FnOnce(&BTreeSet<u32>) -> Result<Built, Reason>,
+    ) -> Result<Arc<Built>, Reason> {
+        let mut all = lock(&self.0);
+        // What has failed for one build would likely fail for the next.
+        if let Some((_, built)) = all
+            .iter()
+            .find(|it| it.0.is_subset(&proved) || it.1.is_err())
+        {
+            return built.clone();
+        }
+        let is_large = launch.global.into_iter().fold(1, u64::saturating_mul) >= FEWEST_ITEMS;
+        let is_worth_it = is_large && all.len() < MOST_TAILORED;
+        proved.retain(|site| is_worth_it && all.last().is_none_or(|it| it.0.contains(site)));
+        let built = build(&proved).map(Arc::new);
+        all.push_mut((proved, built)).1.clone()
+    }
+}

@@ -1,0 +1,129 @@
+//! Gets a program's twin from the clwhy process, and keeps what the driver builds of it.
+
+use super::Stage;
+use super::building::{self, Order};
+use super::fit;
+use super::reading::Spares;
+use super::tailoring::{Built, Tailorings};
+use crate::runtime::driver::Own;
+use clwhy_api::CallId::*;
+use clwhy_api::queries::CL_PROGRAM_KERNEL_NAMES;
+use clwhy_api::twin::{Answer, Launch, Request, Rewritten, Twin};
+use clwhy_channel::kernels::Recipe;
+use clwhy_model::lock;
+use clwhy_model::rules::kernels::unchecked_kernel::Reason;
+use rustc_hash::{FxBuildHasher, FxHashMap};
+use std::collections::BTreeSet;
+use std::hash::BuildHasher;
+use std::sync::{Arc, Mutex, OnceLock};
+
+/// Each answer can uncover other conditionals, and so raise another question.
+const MOST_ROUNDS: usize = 16;
+
+/// A kernel's index, and the most registers that a work-item may have.
+type Variant = (usize, Option<u64>);
+
+/// One build of one of the program's programs, for one device.
+pub struct Build {
+    pub recipe: Recipe,
+    /// The same for the same source and options, in any process.
+    pub identity: u64,
+    device: u64,
+    rewritten: OnceLock<Result<Arc<Twin>, Reason>>,
+    builds: Mutex<FxHashMap<Variant, Arc<Tailorings>>>,
+    pub spare_reports: Spares,
+}
+
+/// The kernel of a twin that serves one of the program's.
+pub struct StandIn {
+    pub kernel: Own,
+    pub built: Arc<Built>,
+}
+
+impl Build {
+    pub fn new(device: u64, recipe: Recipe) -> Arc<Self> {
+        Arc::new(Self {
+            identity: FxBuildHasher.hash_one(&recipe),
+            recipe,
+            device,
+            rewritten: OnceLock::new(),
+            builds: Mutex::default(),
+            spare_reports: Spares::default(),
+        })
+    }
+
+    pub fn rewritten(&self, stage: Stage) -> Result<Arc<Twin>, Reason> {
+        let twin = self
+            .rewritten
+            .get_or_init(|| self.rewrite(stage).map(Arc::new));
+        twin.clone()
+    }
+
+    fn rewrite(&self, stage: Stage) -> Result<Twin, Reason> {
+        let known = || lock(&stage.scope.answers);
+        let mut request = Request {
+            units: self.recipe.units.clone(),
+            deep: stage.sanitizer.settings.deep,
+            answers: known().get(&self.device).cloned().unwrap_or_default(),
+        };
+        for _ in 0..=MOST_ROUNDS {
+            let questions = match stage.process.link.rewrite(&request)? {
+                Rewritten::Twin(twin) => return Ok(twin),
+                Rewritten::Questions(questions) => questions,
+            };
+            for question in questions {
+                if request.answers.iter().any(|it| it.question == question) {
+                    continue;
+                }
+                let driver = &stage.scope.driver;
+                let program =
+                    building::compile(driver, self.device, clBuildProgram, &question.program)?;
+                let names = [program.handle, CL_PROGRAM_KERNEL_NAMES.into()];
+                let answer = Answer {
+                    question,
+                    kernel_names: driver.text(clGetProgramInfo, &names),
+                };
+                known().entry(self.device).or_default().push(answer.clone());
+                request.answers.push(answer);
+            }
+        }
+        let why = "its conditionals on the vendor's macros are nested too deeply";
+        Err(Reason::Rejected(why.into()))
+    }
+
+    /// For the twin's kernel of this index, in a launch that proves these sites. The one that was
+    /// `kept` serves again if it suits.
+    pub fn stand_in(
+        &self,
+        stage: Stage,
+        index: usize,
+        (launch, proved): (&Launch, BTreeSet<u32>),
+        kept: Option<StandIn>,
+    ) -> Result<StandIn, Reason> {
+        let twin = self.rewritten(stage)?;
+        let kernel = &twin.kernels[index];
+        let registers = fit::most_registers(&stage.scope.driver, self.device, launch);
+        let tailorings = lock(&self.builds)
+            .entry((index, registers))
+            .or_default()
+            .clone();
+        let built = tailorings.choose(launch, proved, |proved| {
+            let order = Order {
+                device: self.device,
+                kernel,
+                identity: FxBuildHasher.hash_one(&twin.units),
+                units: fit::with_registers(twin.tailored(index, proved), registers),
+                link_options: self.recipe.link_options.clone(),
+                checks: kernel.sites.len().saturating_sub(proved.len()),
+            };
+            building::build(stage, order)
+        })?;
+        if let Some(kept) = kept.filter(|it| Arc::ptr_eq(&it.built, &built)) {
+            return Ok(kept);
+        }
+        let first = lock(&built.first_kernel).take();
+        let kernel = first.or_else(|| built.program.kernel(&kernel.name));
+        let kernel = kernel.ok_or(Reason::Missing)?;
+        Ok(StandIn { kernel, built })
+    }
+}

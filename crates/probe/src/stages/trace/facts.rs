@@ -1,0 +1,91 @@
+//! Asks the driver about a new object, for what the arguments of its creation do not show.
+
+use super::items;
+use crate::runtime::CallInProgress;
+use clwhy_api::constants::{
+    CL_MEM_OBJECT_BUFFER, CL_MEM_OBJECT_PIPE, CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE,
+};
+use clwhy_api::queries::*;
+use clwhy_api::{CallId, Effect, Handle, Kind, Query};
+use clwhy_channel::trace::record::{Fact, Parameter};
+use clwhy_model::Host;
+
+pub fn concern(call: CallId) -> bool {
+    use CallId::*;
+    match call.spec().effect {
+        Effect::Creates(Kind::Mem) => !matches!(
+            call,
+            clCreateBuffer
+                | clCreateBufferWithProperties
+                | clCreateBufferWithPropertiesINTEL
+                | clCreateSubBuffer
+        ),
+        Effect::Creates(kind) => matches!(kind, Kind::Queue | Kind::Kernel),
+        _ => call == clCreateKernelsInProgram,
+    }
+}
+
+/// The call has succeeded.
+pub fn of(call: &CallInProgress, words: &[u64], new: u64) -> Vec<Fact> {
+    match call.id.spec().effect {
+        Effect::Creates(Kind::Mem) => Vec::from_iter(image(call, new)),
+        Effect::Creates(Kind::Queue) => vec![queue(call, new, words[1])],
+        Effect::Creates(_) => Vec::from_iter(kernel(call, new)),
+        _ if words[2] == 0 => Vec::new(),
+        _ => (0..items::listed(call.thread, words, 2))
+            .filter_map(|index| kernel(call, items::word_at(call.thread, words[2] + index * 8)?))
+            .collect(),
+    }
+}
+
+fn answer(call: &CallInProgress, object: u64, name: u32) -> Option<Vec<u8>> {
+    call.query(Query::find(name)?.call, &[object], name)
+}
+
+fn number(call: &CallInProgress, object: u64, name: u32) -> Option<u64> {
+    let mut bytes = answer(call, object, name)?;
+    bytes.resize(8, 0);
+    Some(u64::from_ne_bytes(bytes.try_into().ok()?))
+}
+
+fn text(call: &CallInProgress, object: u64, name: u32) -> Option<String> {
+    let text = String::from_utf8_lossy(&answer(call, object, name)?).into_owned();
+    Some(
+        text.trim_end_matches('\0')
+            .trim()
+            .chars()
+            .take(1024)
+            .collect(),
+    )
+}
+
+fn image(call: &CallInProgress, image: u64) -> Option<Fact> {
+    let mem_type = number(call, image, CL_MEM_TYPE)? as u32;
+    (!matches!(mem_type, CL_MEM_OBJECT_BUFFER | CL_MEM_OBJECT_PIPE)).then_some(())?;
+    Some(Fact::Image {
+        bytes: number(call, image, CL_MEM_SIZE)?,
+        pixel_size: number(call, image, CL_IMAGE_ELEMENT_SIZE)?,
+    })
+}
+
+fn queue(call: &CallInProgress, queue: u64, device: u64) -> Fact {
+    let flags = number(call, queue, CL_QUEUE_PROPERTIES).unwrap_or_default();
+    Fact::Queue {
+        device,
+        device_name: text(call, device, CL_DEVICE_NAME).unwrap_or_default(),
+        in_order: flags & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE == 0,
+    }
+}
+
+fn kernel(call: &CallInProgress, handle: u64) -> Option<Fact> {
+    let name = text(call, handle, CL_KERNEL_FUNCTION_NAME)?;
+    let (model, cache) = (&call.thread.process.model, &call.thread.cache);
+    let signature = model.signature_of_new_kernel(cache, call, Handle(handle), &name);
+    let fact = |parameters| Fact::Kernel {
+        handle,
+        name: name.clone(),
+        parameters,
+    };
+    let whole = signature.map(|it| fact(Parameter::all_of(it)));
+    Some((whole.filter(|it| it.to_row().is_some())).unwrap_or_else(|| fact(Vec::new())))
+}

@@ -1,0 +1,237 @@
+//! Records calls and device commands for a trace. Names, words and times are made elsewhere.
+
+mod commands;
+mod facts;
+mod items;
+mod profiling;
+mod sampler;
+mod stream;
+
+pub use commands::perform;
+pub use profiling::may_give_away;
+
+use crate::os;
+use crate::runtime::python::Python;
+use crate::runtime::{CallInProgress, Process};
+use clwhy_api::{CallId, MAX_PARAMS};
+use clwhy_channel::trace::record::{self, Fact};
+use clwhy_channel::trace::{Note, TraceSettings, ring};
+use clwhy_channel::{Module, ProcessId};
+use clwhy_model::{Host, Outcome, StackId, lock};
+use commands::{Queues, Scope};
+use items::Plan;
+use rustc_hash::{FxHashMap, FxHashSet};
+use sampler::Sampler;
+use std::cell::{Cell, RefCell};
+use std::hash::{BuildHasher, RandomState};
+use std::sync::Mutex;
+use stream::Stream;
+
+/// One for each process.
+pub struct Recorder {
+    settings: TraceSettings,
+    key: ProcessId,
+    /// By call.
+    plans: Vec<Plan>,
+    has_python: bool,
+    notes: Mutex<Notes>,
+    queues: Queues,
+}
+
+struct Notes {
+    ring: ring::Writer,
+    stacks: FxHashSet<StackId>,
+    modules: Vec<Module>,
+    modules_generation: u64,
+}
+
+/// One for each thread.
+pub struct Writer {
+    recorder: &'static Recorder,
+    /// Never borrowed while code of the program's can run, unless a signal brings that about.
+    stream: RefCell<Option<Stream>>,
+    /// The commands to look after once the call's own time is taken.
+    due: Cell<Option<Scope>>,
+    sampler: RefCell<Sampler>,
+    /// By native stack: whether the call may wait for the interpreter's lock.
+    may_wait: RefCell<FxHashMap<StackId, bool>>,
+}
+
+/// A call that has been recorded, and has not returned.
+pub struct Begun<'a> {
+    writer: &'a Writer,
+    site: usize,
+}
+
+impl Begun<'_> {
+    /// Right after the call has returned. The words are those that went on.
+    #[inline(always)]
+    pub fn finish(self, call: &CallInProgress, words: &[u64], outcome: Outcome) {
+        let Self { writer, site } = *std::mem::ManuallyDrop::new(self);
+        writer.finish(call, site, words, outcome);
+    }
+}
+
+impl Drop for Begun<'_> {
+    #[cold]
+    fn drop(&mut self) {
+        self.writer.put(record::UNWIND, &[]);
+    }
+}
+
+impl Notes {
+    fn send(&mut self, note: &Note) {
+        let bytes = note.to_bytes();
+        if bytes.len() <= ring::LARGEST_PIECE && (self.ring.has_room() || self.ring.make_room()) {
+            (self.ring).write(|piece| bytes.iter().for_each(|byte| piece.put(*byte)));
+        }
+    }
+}
+
+impl Recorder {
+    pub fn new(settings: &TraceSettings) -> Option<Self> {
+        // Process ids repeat, in containers and over time.
+        let key = ProcessId(RandomState::new().hash_one(std::process::id()) | 1);
+        let mut notes = Notes {
+            ring: ring::Writer::open(&settings.socket, key)?,
+            stacks: FxHashSet::default(),
+            modules: Vec::new(),
+            modules_generation: 0,
+        };
+        let program = std::env::current_exe().unwrap_or_default();
+        let name = program.file_name().unwrap_or_default().to_string_lossy();
+        notes.send(&Note::Process(name.into()));
+        Some(Self {
+            settings: settings.clone(),
+            key,
+            plans: CallId::ALL.iter().copied().map(Plan::of).collect(),
+            has_python: os::global_symbol(c"Py_IsInitialized") != 0,
+            notes: Mutex::new(notes),
+            queues: Queues::default(),
+        })
+    }
+
+    pub fn writer(&'static self) -> Writer {
+        Writer {
+            recorder: self,
+            stream: RefCell::new(None),
+            due: Cell::new(None),
+            sampler: RefCell::default(),
+            may_wait: RefCell::default(),
+        }
+    }
+
+    fn note_stack(&self, process: &Process, id: StackId) {
+        if lock(&self.notes).stacks.contains(&id) {
+            return;
+        }
+        // The dynamic linker's lock comes first: a constructor that makes a call holds it.
+        let generation = os::modules_generation();
+        let is_stale = lock(&self.notes).modules_generation != generation;
+        let modules = is_stale.then(os::modules);
+        let mut notes = lock(&self.notes);
+        if let Some(modules) = modules {
+            (notes.modules, notes.modules_generation) = (modules, generation);
+        }
+        if notes.stacks.insert(id) {
+            let stack = process.shared.stack(id).place(&notes.modules);
+            notes.send(&Note::Stack(id.0, stack));
+        }
+    }
+}
+
+impl Writer {
+    /// At the first call of a thread, which may have the writer of one that has ended.
+    pub fn greet_thread(&self) {
+        let mut stream = self.stream.borrow_mut();
+        if stream.is_none() {
+            *stream = Stream::open(&self.recorder.settings, self.recorder.key);
+        }
+        if let Some(stream) = &mut *stream {
+            let name = rustix::thread::name().unwrap_or_default();
+            let name = name.to_string_lossy().into();
+            stream.put_fact(stream.now(), &Fact::Thread { name });
+        }
+    }
+
+    #[inline(always)]
+    fn with_stream<R>(&self, write: impl FnOnce(&mut Stream) -> Option<R>) -> Option<R> {
+        write(self.stream.try_borrow_mut().ok()?.as_mut()?)
+    }
+
+    /// Right before the call goes on.
+    #[inline(always)]
+    pub fn begin(&self, call: &CallInProgress, words: &[u64]) -> Option<Begun<'_>> {
+        let recorder = self.recorder;
+        let stack = match recorder.has_python {
+            true => self.stack_with_script(call),
+            false => call.stack(),
+        };
+        // Off the short way, the words may hold a pointer that the probe has lent.
+        let given = (words.len() == MAX_PARAMS).then(|| call.words());
+        let plan = &recorder.plans[call.id as usize];
+        let words = given.as_ref().map_or(words, |it| &it[..plan.arguments]);
+        let site = self.with_stream(
+            #[inline(always)]
+            |stream| {
+                let introduce = || recorder.note_stack(call.thread.process, stack);
+                let site = stream.site(call.id, stack, introduce)?;
+                let row = stream.new_row();
+                plan.note_arguments(call, words, row);
+                stream.put_call(site)
+            },
+        )?;
+        Some(Begun { writer: self, site })
+    }
+
+    #[inline(always)]
+    fn finish(&self, call: &CallInProgress, site: usize, words: &[u64], outcome: Outcome) {
+        let now = self.recorder.settings.clock.ticks();
+        let plan = &self.recorder.plans[call.id as usize];
+        let has_succeeded = !outcome.is_refusal(call.id);
+        if plan.has_facts && has_succeeded {
+            self.put_facts(call, words, outcome.returned, now);
+        }
+        let returned = if plan.has_result { outcome.returned } else { 0 };
+        self.with_stream(
+            #[inline(always)]
+            |stream| {
+                let row = stream.new_row();
+                row.extend([record::outcome(outcome.status.map(|it| it.0)), returned]);
+                if has_succeeded {
+                    plan.note_results(call, words, row);
+                }
+                stream.put_return(site, now)
+            },
+        );
+        if let Some(scope) = self.due.take() {
+            self.recorder.queues.harvest(call.thread, scope);
+        }
+    }
+
+    #[cold]
+    fn put_facts(&self, call: &CallInProgress, words: &[u64], returned: u64, now: u64) {
+        for fact in os::keeping_errno(|| facts::of(call, words, returned)) {
+            self.with_stream(|stream| stream.put_fact(now, &fact));
+        }
+    }
+
+    fn put(&self, tag: u64, row: &[u64]) {
+        self.with_stream(|stream| stream.put(tag, stream.now(), row));
+    }
+
+    /// Like [`Host::full_stack`], but it decides only once for each native stack whether to wait.
+    #[inline(never)]
+    fn stack_with_script(&self, call: &CallInProgress) -> StackId {
+        let (thread, process) = (call.thread, call.thread.process);
+        os::keeping_errno(|| {
+            let native = thread.stacks.capture(process, call.caller);
+            let may_wait = || {
+                let mut known = self.may_wait.borrow_mut();
+                *(known.entry(native)).or_insert_with(|| call.comes_straight_from_python())
+            };
+            let with_script = |it: Python| process.stacks.with_script(process, native, &it);
+            Python::enter(may_wait).map_or(native, with_script)
+        })
+    }
+}

@@ -1,0 +1,128 @@
+//! Chooses the commands to time, where timing all would slow the program.
+//!
+//! On NVIDIA's driver a timed launch takes about 11 microseconds more than an untimed one, so what
+//! is [`SHARED`] costs 2% of a thread's time. Each kind of command has an allowance of its own
+//! besides, so that a rare one is always timed, however many others surround it.
+
+use super::commands::Driver;
+use super::{Writer, items};
+use crate::os;
+use crate::runtime::CallInProgress;
+use clwhy_api::queries::CL_DEVICE_VENDOR_ID;
+use clwhy_api::{CallId, Words};
+use clwhy_channel::trace::{Clock, Timing, work_items};
+use clwhy_model::{Host, StackId};
+use rustc_hash::FxHashMap;
+
+const NVIDIA: u32 = 0x10de;
+const MOST_KINDS: usize = 1 << 14;
+const SHARED: Allowance = Allowance {
+    at_once: 1000,
+    each_second: 2000,
+};
+const OWN: Allowance = Allowance {
+    at_once: 100,
+    each_second: 10,
+};
+
+struct Allowance {
+    at_once: u64,
+    each_second: u64,
+}
+
+impl Allowance {
+    /// `spent` is the time up to which it has been used, in nanoseconds.
+    #[inline(always)]
+    fn take(&self, spent: &mut u64, now: u64) -> bool {
+        let interval = 1_000_000_000 / self.each_second;
+        let then = now.max(*spent) + interval;
+        let is_allowed = then <= now + self.at_once * interval;
+        if is_allowed {
+            *spent = then;
+        }
+        is_allowed
+    }
+}
+
+/// A stack, a kernel or 0, and the magnitude of the size.
+type Kind = (StackId, u64, u32);
+
+#[derive(Default)]
+pub struct Sampler {
+    shared: u64,
+    own: FxHashMap<Kind, u64>,
+}
+
+impl Sampler {
+    fn takes(&mut self, kind: Kind, now: u64) -> bool {
+        if self.own.len() >= MOST_KINDS {
+            self.own.clear();
+        }
+        SHARED.take(&mut self.shared, now) | OWN.take(self.own.entry(kind).or_default(), now)
+    }
+}
+
+/// Whether the commands of a queue on this device are to be sampled.
+pub fn suits(call: &CallInProgress, device: u64) -> bool {
+    let (thread, route) = (call.thread, call.route);
+    let vendor =
+        || Driver { thread, route }.ask(CallId::clGetDeviceInfo, device, CL_DEVICE_VENDOR_ID);
+    match thread.writer.as_ref().map(|it| it.recorder.settings.timing) {
+        Some(Timing::ByDevice) => vendor() == Some(NVIDIA),
+        timing => timing == Some(Timing::Sampled),
+    }
+}
+
+pub fn skips(call: &CallInProgress, writer: &Writer, words: &Words) -> bool {
+    let sizes_at = |list: u64, count: u64| {
+        let size = |index: u64| items::word_at(call.thread, list.wrapping_add(index * 8));
+        work_items([0, 1, 2].map(|it| (it < count).then(|| size(it)).flatten().unwrap_or(0)))
+    };
+    let plan = &writer.recorder.plans[call.id as usize];
+    let (kernel, size) = match (call.id, plan.size, plan.region) {
+        (CallId::clEnqueueNDRangeKernel, ..) => (words[1], sizes_at(words[4], words[2] & 3)),
+        (CallId::clEnqueueTask, ..) => (words[1], 1),
+        (_, Some(size), _) => (0, words[size]),
+        (_, _, region) => (0, region.map_or(0, |it| sizes_at(words[it], 3))),
+    };
+    os::keeping_errno(|| {
+        let kind = (call.stack(), kernel, size.leading_zeros());
+        let sampler = writer.sampler.try_borrow_mut();
+        sampler.is_ok_and(|mut it| !it.takes(kind, Clock::Monotonic.ticks()))
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// How many of each kind are timed in 2 seconds, with a command each `pause` nanoseconds.
+    fn timed<const KINDS: usize>(pause: u64, kind_of: impl Fn(u64) -> usize) -> [u64; KINDS] {
+        let (mut sampler, mut timed) = (Sampler::default(), [0; KINDS]);
+        for step in 0..2_000_000_000 / pause {
+            let kind = kind_of(step);
+            timed[kind] += u64::from(sampler.takes((StackId(1), kind as u64, 0), step * pause));
+        }
+        timed
+    }
+
+    #[test]
+    fn commands_at_a_modest_rate_are_all_timed() {
+        assert_eq!(timed(500_000, |_| 0), [4000]);
+    }
+
+    #[test]
+    fn a_flood_of_one_kernel_is_thinned_and_takes_nothing_from_a_rare_one() {
+        let [flood, rare] = timed(5000, |step| usize::from(step % 4000 == 7));
+        assert!(
+            (4900..5100).contains(&flood) && rare == 100,
+            "{flood} {rare}"
+        );
+    }
+
+    #[test]
+    fn a_loop_of_many_kernels_costs_little_more_than_one_of_a_single_kernel() {
+        let timed = timed::<40>(5000, |step| step as usize % 40);
+        assert!(timed.iter().all(|it| *it > 110) && timed.iter().sum::<u64>() < 9000);
+    }
+}
