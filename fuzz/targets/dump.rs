@@ -2,7 +2,7 @@
 #![no_main]
 
 use clwhy_fuzz::show;
-use clwhy_report::device::{Diff, read};
+use clwhy_device::profile::{Diff, read};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let reading = match read(bytes) {

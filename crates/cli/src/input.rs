@@ -16,13 +16,16 @@ pub fn name(path: &Path) -> String {
     }
 }
 
-/// Stops one byte past the limit, so that the caller can tell a larger file.
-pub fn read(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
-    let source: Box<dyn Read> = match is_stdin(path) {
+pub fn open(path: &Path) -> io::Result<Box<dyn Read>> {
+    Ok(match is_stdin(path) {
         true => Box::new(io::stdin()),
         false => Box::new(File::open(path)?),
-    };
+    })
+}
+
+/// Stops one byte past the limit, so that the caller can tell a larger file.
+pub fn read(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
-    source.take(limit + 1).read_to_end(&mut bytes)?;
+    open(path)?.take(limit + 1).read_to_end(&mut bytes)?;
     Ok(bytes)
 }

@@ -1,21 +1,17 @@
 //! The `clwhy` command.
 
+mod choice;
 mod commands;
 mod controls;
-mod devices;
-mod doctor;
-mod driver;
 mod explain;
 mod folders;
 mod input;
 mod kernel_checks;
-mod kernel_file;
 mod ledger;
 mod linux;
 mod output;
 mod policy;
 mod rehearsal;
-mod resources;
 mod run;
 mod selection;
 mod sweep;
@@ -58,7 +54,7 @@ enum Command {
     Checkpoint(commands::checkpoint::Args),
     /// Write the man pages and the shell completions
     Manual(commands::manual::Args),
-    #[command(name = driver::SUBCOMMAND, hide = true)]
+    #[command(name = clwhy_device::driver::SUBCOMMAND, hide = true)]
     DriverJob { kind: String },
 }
 

@@ -1,14 +1,14 @@
 //! The options that rehearse another device, for every command that runs a program.
 
-use crate::devices::{choose, read_dump};
+use crate::choice::{choose, read_dump};
 use crate::input;
 use crate::output::to_stderr;
 use anyhow::{Context, bail};
 use clwhy_api::constants::CL_DEVICE_TYPE_GPU;
 use clwhy_api::queries::*;
 use clwhy_api::{CallId, Query};
+use clwhy_device::profile::{Device, Value, bytes};
 use clwhy_model::{Fact, Rehearsal, RehearsedDevice};
-use clwhy_report::device::{Device, Value, bytes};
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 

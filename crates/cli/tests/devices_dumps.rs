@@ -1,7 +1,7 @@
 //! Reading dumps: one invented device in each tool's words, and what pasting does to them.
 
 use clwhy_api::queries::*;
-use clwhy_report::device::{Device, Diff, MAX_DUMP_BYTES, Profile, ReadError, Value, read};
+use clwhy_device::profile::{Device, Diff, MAX_DUMP_BYTES, Profile, ReadError, Value, read};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use serde_json::json;

@@ -2,7 +2,7 @@
 //!
 //! Nothing here knows how a finding was found.
 
-pub mod device;
+mod diagnosis;
 mod finding;
 mod fingerprint;
 mod kernels;

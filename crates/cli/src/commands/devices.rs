@@ -1,11 +1,11 @@
 //! `clwhy devices`: shows, saves, measures and compares devices.
 
-use crate::devices::{self, choose, find, read_dump};
-use crate::driver::Conditions;
+use crate::choice::{choose, find, read_dump};
 use crate::input::{self, is_stdin};
 use crate::output::JsonOption;
 use anyhow::bail;
-use clwhy_report::device::{Device, Diff, Profile};
+use clwhy_device::driver::Conditions;
+use clwhy_device::profile::{Device, Diff, Profile};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::time::Duration;
@@ -81,7 +81,7 @@ fn probe(args: &Args, conditions: &Conditions) -> anyhow::Result<ExitCode> {
         let gap = if probed.is_empty() { "" } else { "\n" };
         args.json
             .print(&format!("{gap}{}", args.table(number, &found.device)));
-        let device = devices::probe(found, conditions)?;
+        let device = clwhy_device::local::probe(found, conditions)?;
         args.json.print(&device.render());
         probed.push(device);
     }

@@ -1,8 +1,8 @@
 //! `clwhy doctor`: finds out why OpenCL does not start.
 
-use crate::doctor::{self, Circumstances, Examination};
 use crate::policy::PolicyOptions;
 use anyhow::Context;
+use clwhy_doctor::{Circumstances, Examination};
 use clwhy_report::{Report, Severity};
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -39,7 +39,7 @@ pub fn main(args: Args) -> anyhow::Result<ExitCode> {
     let json = args.json.open()?;
     let examination = Examination::make(&circumstances, Duration::from_secs(args.time_limit))
         .context("cannot start a process to try the drivers in")?;
-    let report = policy.apply(Report::new(0, doctor::judge(&examination)));
+    let report = policy.apply(Report::new(0, clwhy_doctor::judge(&examination)));
     let text = if args.markdown {
         examination.markdown(&report)
     } else {

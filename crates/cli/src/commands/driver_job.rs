@@ -1,15 +1,16 @@
 //! The hidden subcommand in which a child process does one job with a driver.
 
-use crate::driver::job_kind;
-use crate::{devices, doctor, kernel_file, run};
+use crate::run;
+use clwhy_device::driver::job_kind;
+use clwhy_device::{kernel_file, local};
 use std::process::ExitCode;
 
 pub fn main(name: &str) -> anyhow::Result<ExitCode> {
     let kinds = [
-        job_kind::<doctor::Trial>(),
-        job_kind::<doctor::ComputeModes>(),
-        job_kind::<devices::Listing>(),
-        job_kind::<devices::Trial>(),
+        job_kind::<clwhy_doctor::Trial>(),
+        job_kind::<clwhy_doctor::ComputeModes>(),
+        job_kind::<local::Listing>(),
+        job_kind::<local::Trial>(),
         job_kind::<kernel_file::Building>(),
         job_kind::<run::TestBuilding>(),
     ];

@@ -1,11 +1,12 @@
 //! `clwhy kernel`: builds a kernel file and shows its memory needs.
 
-use crate::devices::{choose, find, read_dump};
-use crate::driver::Conditions;
-use crate::kernel_file::{BuildOptions, DeviceSheet, Examination, KernelFile};
+use crate::choice::{choose, find, read_dump};
+use crate::input;
 use crate::output::{JsonOption, renderer};
 use crate::policy::PolicyOptions;
-use anyhow::ensure;
+use anyhow::{Context, ensure};
+use clwhy_device::driver::Conditions;
+use clwhy_device::kernel_file::{BuildOptions, DeviceSheet, Examination, KernelFile, read_source};
 use clwhy_model::counted;
 use clwhy_report::{Finding, Report, Severity};
 use std::path::PathBuf;
@@ -16,8 +17,15 @@ use std::time::Duration;
 pub struct Args {
     /// OpenCL C source; `-` is standard input
     file: PathBuf,
-    #[command(flatten)]
-    build: BuildOptions,
+    /// Define a macro
+    #[arg(short = 'D', value_name = "NAME[=VALUE]")]
+    macros: Vec<String>,
+    /// Look for included files in FOLDER, and then in that of FILE
+    #[arg(short = 'I', value_name = "FOLDER")]
+    folders: Vec<PathBuf>,
+    /// Build options, as the program passes them to clBuildProgram
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    options: Vec<String>,
     /// Judge it for the devices in a profile or a dump, in place of this machine's
     #[arg(long, value_name = "FILE")]
     as_device: Option<PathBuf>,
@@ -41,7 +49,7 @@ struct Output<'a> {
 }
 
 pub fn main(args: Args) -> anyhow::Result<ExitCode> {
-    let file = KernelFile::open(&args.file, &args.build)?;
+    let file = open(&args)?;
     let (policy, delivery) = args.policy.load()?;
     let json = args.json.open()?;
     let mut devices = examine(&args, &file)?;
@@ -73,6 +81,18 @@ pub fn main(args: Args) -> anyhow::Result<ExitCode> {
     })?;
     delivery.finish(&report)?;
     Ok(ExitCode::from(u8::from(report.count(Severity::Error) > 0)))
+}
+
+fn open(args: &Args) -> anyhow::Result<KernelFile> {
+    let name = input::name(&args.file);
+    let read = || read_source(input::open(&args.file)?);
+    let text = read().with_context(|| format!("cannot read {name}"))?;
+    let build = BuildOptions {
+        macros: &args.macros,
+        folders: &args.folders,
+        options: &args.options,
+    };
+    KernelFile::new(&args.file, name, text, &build)
 }
 
 fn examine(args: &Args, file: &KernelFile) -> anyhow::Result<Vec<DeviceSheet>> {

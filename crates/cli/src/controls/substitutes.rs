@@ -1,7 +1,7 @@
 //! Edited sources. A file's name holds the digest of the source that it stands for.
 
-use crate::kernel_file::read_source;
 use anyhow::{Context, bail, ensure};
+use clwhy_device::kernel_file::read_source;
 use clwhy_model::list;
 use std::collections::BTreeMap;
 use std::hash::Hasher;
@@ -75,7 +75,8 @@ impl Substitutes {
                     other.path
                 );
             }
-            let text = read_source(&path).with_context(cannot_read)?;
+            let read = || read_source(std::fs::File::open(&path)?);
+            let text = read().with_context(cannot_read)?;
             let is_used = false;
             edits.insert(
                 original,

@@ -126,7 +126,7 @@ impl Answer {
 }
 
 pub fn pages_by_name() -> Vec<&'static Page> {
-    let mut pages = [PAGES, crate::doctor::PAGES].concat();
+    let mut pages = [PAGES, clwhy_doctor::PAGES].concat();
     pages.sort_by_key(|page| page.name);
     pages
 }

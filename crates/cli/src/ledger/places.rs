@@ -3,8 +3,7 @@
 use super::kernel_line;
 use crate::symbols::{self, CodeAddress, Located, Symbolizer};
 use clwhy_channel::{Draft, PlacedStack};
-use clwhy_model::Diagnosis;
-use clwhy_report::{Cause, Excerpt, Finding, Frame, KernelPlace, Mark, Related, Severity};
+use clwhy_report::{Cause, Finding, Frame, Related, Severity};
 
 const FOR_THE_AUTHOR: &str = "the fault is in the program, not in the machine: if it is someone else's, send them what --json FILE saves";
 
@@ -31,22 +30,7 @@ impl Places {
     }
 
     pub fn finding(&mut self, draft: &Draft, severity: Severity) -> Finding {
-        let Diagnosis {
-            cause,
-            message,
-            label,
-            notes,
-            help,
-            helps_in,
-            related,
-            asides,
-            kernel_name,
-            kernel_line,
-            kernel_file,
-            excerpts,
-            build_log,
-            suggests_kernel_checks: _,
-        } = draft.diagnosis.clone();
+        let diagnosis = &draft.diagnosis;
         let Located {
             through,
             stack,
@@ -54,66 +38,32 @@ impl Places {
             ..
         } = self.locate(&draft.stack);
         let binding = symbols::binding(&through);
-        let in_binding = helps_in.into_iter().find(|it| Some(it.0) == binding);
-        let help = in_binding.map(|it| it.1).or(help);
-        let mut elsewhere = Vec::new();
-        for (aside, stack) in asides
-            .into_iter()
-            .zip(draft.related_stacks.iter().skip(related.len()))
-        {
+        let mut finding = Finding {
+            call: draft.call.map(|call| call.name().into()),
+            stack,
+            through,
+            ..Finding::new(&draft.rule, severity, diagnosis.clone())
+        };
+        finding.notes.extend(advice);
+        if let Some((_, help)) = diagnosis.helps_in.iter().find(|it| Some(it.0) == binding) {
+            finding.help = Some(help.clone());
+        }
+        let aside_stacks = draft.related_stacks.iter().skip(diagnosis.related.len());
+        for (aside, stack) in diagnosis.asides.iter().zip(aside_stacks) {
             let located = self.locate(stack);
-            elsewhere.extend(located.is_users.then_some(Related {
-                message: aside.message,
+            finding.related.extend(located.is_users.then_some(Related {
+                message: aside.message.clone(),
                 call: None,
                 stack: located.stack,
             }));
         }
-        let related = related
-            .into_iter()
-            .zip(&draft.related_stacks)
-            .map(|(place, stack)| Related {
-                message: place.message,
+        for (place, stack) in diagnosis.related.iter().zip(&draft.related_stacks) {
+            finding.related.push(Related {
+                message: place.message.clone(),
                 call: Some(place.site.call.name().into()),
                 stack: self.locate(stack).stack,
             });
-        let excerpts = excerpts.into_iter().map(|excerpt| Excerpt {
-            origin: excerpt.origin,
-            line: excerpt.line,
-            text: excerpt.text,
-            mark: Mark {
-                start: excerpt.marked.start,
-                end: excerpt.marked.end,
-                message: excerpt.remark,
-            },
-        });
-        let mut finding = Finding {
-            rule: draft.rule.clone(),
-            severity,
-            cause: match cause {
-                clwhy_model::Cause::Bug => Cause::Bug,
-                clwhy_model::Cause::Exhausted => Cause::Exhausted,
-                clwhy_model::Cause::Environment => Cause::Environment,
-                clwhy_model::Cause::Unknown => Cause::Unknown,
-            },
-            call: draft.call.map(|call| call.name().into()),
-            count: 1,
-            message,
-            notes: label.iter().cloned().chain(notes).chain(advice).collect(),
-            label,
-            help,
-            stack,
-            through,
-            related: elsewhere.into_iter().chain(related).collect(),
-            kernel: (kernel_name.is_some() || kernel_line.is_some()).then_some(KernelPlace {
-                name: kernel_name,
-                line: kernel_line,
-                file: kernel_file,
-                likely_at: None,
-            }),
-            excerpts: excerpts.collect(),
-            build_log,
-            ..Finding::default()
-        };
+        }
         let likely_at = kernel_line::find(&finding);
         if let Some(kernel) = &mut finding.kernel {
             kernel.likely_at = likely_at;

@@ -3,8 +3,8 @@
 use super::linux::Exit;
 use super::process::Process;
 use crate::ledger::{Ledger, add_peaks};
-use crate::resources::host;
 use clwhy_channel::Draft;
+use clwhy_device::resources::host;
 use clwhy_model::rules::resources::host_memory_full::HostMemoryFull;
 use clwhy_model::rules::resources::leak::{self, Leak, Parting};
 use clwhy_model::{Fault, HostBound, Tally, list};

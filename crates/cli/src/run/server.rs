@@ -51,7 +51,7 @@ fn serve(listener: &Listener, settings: Settings, events: &Sender<Event>) {
             ),
             Message::Surroundings(card) => {
                 std::thread::spawn(move || {
-                    let surroundings = crate::resources::surroundings(request.pid, card);
+                    let surroundings = clwhy_device::resources::surroundings(request.pid, card);
                     request.reply(&Reply::Surroundings(surroundings), None);
                 });
                 Ok(())

@@ -1,7 +1,6 @@
 //! Has the doctor explain why a program found no platform, no device or no context.
 
 use super::attach;
-use crate::doctor;
 use clwhy_channel::Circumstances;
 use clwhy_model::rules::setup::{context_failed, device_not_found, platform_not_found};
 use clwhy_model::rules::sweep::injected_failure;
@@ -72,7 +71,7 @@ impl Consultation {
             libraries,
         } = &self.circumstances;
         let diagnosis = self.diagnosis.get_or_insert_with(|| {
-            doctor::diagnose(&doctor::Circumstances {
+            clwhy_doctor::diagnose(&clwhy_doctor::Circumstances {
                 loader: loader.as_ref().map(Into::into),
                 environment: Some(attach::detached(environment)).filter(|it| !it.is_empty()),
                 address_space_limit: *address_space_limit,

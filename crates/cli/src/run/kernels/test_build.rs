@@ -1,10 +1,10 @@
 //! Builds a twin in a child process, to learn whether the driver's compiler survives it in time.
 
-use crate::driver::{self, Conditions, Context, Info, Job, Loader, Reporter, Stop};
 use crate::run::attach;
 use clwhy_api::queries::{CL_DEVICE_NAME, CL_PROGRAM_BINARY_SIZES};
 use clwhy_api::twin::Source;
 use clwhy_channel::kernels::TestBuild;
+use clwhy_device::driver::{self, Conditions, Context, Info, Job, Loader, Reporter, Stop};
 use clwhy_model::rules::kernels::unchecked_kernel::Mishap;
 use serde::{Deserialize, Serialize};
 use std::path::PathBuf;

@@ -1,0 +1,80 @@
+//! Builds the file on one device and asks about each kernel, in a child process.
+
+use crate::driver::{Context, Info, Job, Kernel, Reporter};
+use crate::local::Place;
+use clwhy_api::Status;
+use clwhy_api::queries::*;
+use clwhy_model::kernel_memory::Reported;
+use rustix::process::{Resource, getrlimit};
+use serde::{Deserialize, Serialize};
+
+#[derive(Serialize, Deserialize)]
+pub struct Building {
+    pub place: Place,
+    pub source: String,
+    pub options: String,
+    /// For a driver before OpenCL 1.2, which does not list a program's kernels.
+    pub known_names: Vec<String>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub enum Built {
+    Kernel(String, Reported),
+    /// With the compiler's log.
+    Failed(Status, String),
+    Trouble(String),
+}
+
+impl Job for Building {
+    const NAME: &'static str = "build-file";
+    type Event = Built;
+
+    fn run(self, reporter: &Reporter<Built>) {
+        if let Err(trouble) = self.build(reporter) {
+            reporter.send(Built::Trouble(trouble.to_string()));
+        }
+    }
+}
+
+impl Building {
+    fn build(self, reporter: &Reporter<Built>) -> anyhow::Result<()> {
+        reporter.step("opening the device");
+        let device = self.place.open().map_err(anyhow::Error::msg)?;
+        let context = Context::new(device)?;
+        reporter.step("building the file");
+        let program = context.program(&self.source)?;
+        if let Err(failure) = program.build(&self.options) {
+            reporter.send(Built::Failed(failure.status, program.build_log()));
+            return Ok(());
+        }
+        let names = match program.text(CL_PROGRAM_KERNEL_NAMES) {
+            Ok(list) => list.split_terminator(';').map(String::from).collect(),
+            Err(_) => self.known_names,
+        };
+        for name in names {
+            reporter.step(format!("creating the kernel `{name}`"));
+            reporter.send(match program.kernel(&name) {
+                Ok(kernel) => Built::Kernel(name, ask(&kernel)),
+                Err(failure) => Built::Trouble(format!("for `{name}`, {failure}")),
+            });
+        }
+        Ok(())
+    }
+}
+
+fn ask(kernel: &Kernel) -> Reported {
+    let required = kernel
+        .info(CL_KERNEL_COMPILE_WORK_GROUP_SIZE)
+        .unwrap_or_default();
+    let required = <[_; 3]>::try_from(required.as_chunks().0).ok();
+    Reported {
+        private: kernel.number(CL_KERNEL_PRIVATE_MEM_SIZE),
+        local: kernel.number(CL_KERNEL_LOCAL_MEM_SIZE),
+        largest_group: kernel.number(CL_KERNEL_WORK_GROUP_SIZE),
+        group_multiple: kernel.number(CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE),
+        required_group: required
+            .map(|it| it.map(u64::from_ne_bytes))
+            .filter(|it| !it.contains(&0)),
+        stack_limit: getrlimit(Resource::Stack).current,
+    }
+}

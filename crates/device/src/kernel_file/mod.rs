@@ -1,0 +1,200 @@
+//! What the kernels of a file need of each device, before any program launches them.
+
+mod job;
+mod sheet;
+mod source;
+
+pub use job::Building;
+pub use sheet::DeviceSheet;
+pub use source::{BuildOptions, KernelFile, read_source};
+
+use crate::driver::{self, Conditions};
+use crate::local::Found;
+use crate::profile::{Device, Value};
+use anyhow::{Context, bail};
+use clwhy_api::footprint::{Footprint, Unread};
+use clwhy_api::queries::*;
+use clwhy_api::signature::{Target, Translation};
+use clwhy_api::{CallId, Status, Version};
+use clwhy_kernel::{Error, FrontEnd};
+use clwhy_model::kernel_memory::{self, Capacity, Needs, Occasion, Reported, Subject};
+use clwhy_model::{Fault, Stance};
+use clwhy_report::{Cause, Finding, Frame, Severity, plain};
+use job::Built;
+
+/// The file on one device.
+pub struct Examination<'a> {
+    file: &'a KernelFile,
+    device: &'a Device,
+    capacity: Capacity,
+    translation: Translation,
+    /// None without clang.
+    read: Option<Result<Vec<Footprint>, Error>>,
+}
+
+fn number(device: &Device, query: u32) -> Option<u64> {
+    match device.get(query)? {
+        Value::Number(number) | Value::Flags { set: number, .. } => Some(*number),
+        _ => None,
+    }
+}
+
+fn target(device: &Device) -> Target {
+    Target {
+        version: device.text(CL_DEVICE_VERSION).and_then(Version::parse),
+        extensions: match device.get(CL_DEVICE_EXTENSIONS) {
+            Some(Value::Names(names)) => names.join(" "),
+            _ => String::new(),
+        },
+        address_bits: number(device, CL_DEVICE_ADDRESS_BITS).map_or(64, |bits| bits as u32),
+        images: device.is(CL_DEVICE_IMAGE_SUPPORT) != Some(false),
+    }
+}
+
+impl<'a> Examination<'a> {
+    pub fn new(file: &'a KernelFile, device: &'a Device, front_end: Option<&FrontEnd>) -> Self {
+        let text = |query| device.text(query).map(String::from);
+        let translation = file.translation(target(device));
+        Self {
+            file,
+            device,
+            capacity: Capacity {
+                name: device.title(),
+                ..Capacity::new(|query| number(device, query), text)
+            },
+            read: front_end.map(|it| it.footprints(&translation)),
+            translation,
+        }
+    }
+
+    /// For a device that a dump describes, where clang stands in for its compiler.
+    pub fn described(&self, number: usize) -> anyhow::Result<DeviceSheet> {
+        let mut sheet = DeviceSheet::new(number, self.device, false);
+        match &self.read {
+            None => {
+                bail!("--as-device needs clang in place of the device's compiler: install clang")
+            }
+            Some(Ok(footprints)) => {
+                for footprint in footprints {
+                    self.add(&mut sheet, &footprint.kernel, None);
+                }
+            }
+            Some(Err(Error::Refused(log))) => {
+                let mut finding = self.failed_build(log, None);
+                finding
+                    .notes
+                    .push("clang compiled it in place of the device's own compiler".into());
+                sheet.findings.push(finding);
+            }
+            Some(Err(error)) => bail!("cannot read the kernels: {}", plain(&error.to_string())),
+        }
+        Ok(sheet)
+    }
+
+    pub fn built(
+        &self,
+        number: usize,
+        found: &Found,
+        conditions: &Conditions,
+    ) -> anyhow::Result<DeviceSheet> {
+        let job = Building {
+            place: found.place.clone(),
+            source: self.file.text.clone(),
+            options: self.file.options.clone(),
+            known_names: self
+                .footprints()
+                .iter()
+                .map(|it| it.kernel.clone())
+                .collect(),
+        };
+        let outcome =
+            driver::run(&job, conditions).context("cannot start a process for the driver")?;
+        let mut sheet = DeviceSheet::new(number, self.device, true);
+        let mut troubles = Vec::from_iter(
+            outcome
+                .stop
+                .map(|stop| format!("the driver {stop} while {}", outcome.step)),
+        );
+        for event in outcome.events {
+            match event {
+                Built::Kernel(name, reported) => self.add(&mut sheet, &name, Some(reported)),
+                Built::Failed(status, log) => {
+                    sheet.findings.push(self.failed_build(&log, Some(status)))
+                }
+                Built::Trouble(trouble) => troubles.push(trouble),
+            }
+        }
+        sheet.findings.extend(troubles.iter().map(|trouble| Finding {
+            cause: Cause::Environment,
+            help: Some("`clwhy doctor` tries the driver on a small kernel; --time-limit gives it longer".into()),
+            ..self.failed_build(trouble, None)
+        }));
+        sheet.remark = match &self.read {
+            None | Some(Err(Error::Run { .. })) => Some(
+                "only the driver's totals are shown: install clang to see the variables".into(),
+            ),
+            Some(Err(error)) => Some(format!("only the driver's totals are shown: {error}")),
+            Some(Ok(_)) => None,
+        };
+        Ok(sheet)
+    }
+
+    fn footprints(&self) -> &[Footprint] {
+        let read = self.read.as_ref().and_then(|it| it.as_deref().ok());
+        read.unwrap_or_default()
+    }
+
+    fn add(&self, sheet: &mut DeviceSheet, kernel: &str, reported: Option<Reported>) {
+        let unread = match self.read {
+            None | Some(Err(Error::Run { .. })) => Unread::NoClang,
+            Some(_) => Unread::Unreadable,
+        };
+        let footprint = self.footprints().iter().find(|it| it.kernel == kernel);
+        let subject = Subject::new(Occasion::Ahead, kernel, footprint.cloned().ok_or(unread));
+        let needs = Needs::new(subject, &self.capacity, reported);
+        for (fault, stance) in needs.faults() {
+            sheet.findings.push(self.finding(&fault, stance));
+        }
+        sheet.add(&needs);
+    }
+
+    /// `status` is the driver's answer to the build, if it gave one.
+    fn failed_build(&self, log: &str, status: Option<Status>) -> Finding {
+        let fault =
+            kernel_memory::failed_build(log, &self.translation, &self.capacity, self.footprints());
+        let mut finding = self.finding(&fault, Stance::Wrong);
+        match status {
+            Some(_) => finding.call = Some(CallId::clBuildProgram.name().into()),
+            None => finding.message.insert_str(0, "the build "),
+        }
+        Finding { status, ..finding }
+    }
+
+    fn finding(&self, fault: &Fault, stance: Stance) -> Finding {
+        let severity = match stance {
+            Stance::Harmless => Severity::Note,
+            Stance::Likely => Severity::Warning,
+            _ => Severity::Error,
+        };
+        let mut finding = Finding::new(fault.identity().0, severity, fault.describe());
+        let device = format!("\"{}\"", self.capacity.name);
+        if !finding.notes.iter().any(|note| note.contains(&device)) {
+            finding.notes.push(format!("the device is {device}"));
+        }
+        for excerpt in finding
+            .excerpts
+            .iter_mut()
+            .filter(|it| it.origin == "kernel source")
+        {
+            excerpt.origin.clone_from(&self.file.name);
+        }
+        let kernel = finding.kernel.clone().unwrap_or_default();
+        finding.stack.push(Frame {
+            function: kernel.name,
+            file: Some(self.file.name.clone()),
+            line: kernel.line,
+            ..Frame::default()
+        });
+        finding
+    }
+}

@@ -1,0 +1,295 @@
+//! The figures of each kernel on a device, as a table and as JSON.
+
+use crate::profile::{Device, Rows, bytes};
+use anstyle::Style;
+use clwhy_api::footprint::Variable;
+use clwhy_model::kernel_memory::Needs;
+use clwhy_report::{Finding, plain};
+use serde::Serialize;
+
+const VARIABLES_SHOWN: usize = 8;
+
+#[derive(Serialize)]
+pub struct DeviceSheet {
+    number: usize,
+    name: String,
+    /// Whether the device's own driver built the file.
+    built: bool,
+    pub kernels: Vec<KernelSheet>,
+    /// Why the variables are missing.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub remark: Option<String>,
+    #[serde(skip)]
+    pub findings: Vec<Finding>,
+    #[serde(skip)]
+    heading: String,
+}
+
+#[derive(Serialize)]
+pub struct KernelSheet {
+    name: String,
+    line: Option<u32>,
+    /// False where the source tests a vendor's macros, and clang may have seen other variables.
+    certain: bool,
+    private: Space,
+    local: Space,
+    constant: Space,
+    reserved: Option<Reserved>,
+    group: Group,
+}
+
+#[derive(Serialize)]
+struct Space {
+    bytes: Option<u64>,
+    limit: Option<u64>,
+    /// What the driver's query answers.
+    reported_bytes: Option<u64>,
+    variables: Vec<Listed>,
+    /// The names of the pointer parameters into this space.
+    parameters: Vec<String>,
+}
+
+#[derive(Serialize)]
+struct Listed {
+    name: String,
+    declared: String,
+    bytes: u64,
+    function: Option<String>,
+    header: Option<String>,
+    line: Option<u32>,
+}
+
+#[derive(Serialize)]
+struct Reserved {
+    work_items: u64,
+    bytes: u64,
+    added_bytes: u64,
+}
+
+#[derive(Serialize)]
+struct Group {
+    largest: Option<u64>,
+    /// What sets `largest`: `device`, `kernel` or `stack`.
+    bound_by: &'static str,
+    multiple: Option<u64>,
+    required: Option<[u64; 3]>,
+}
+
+fn stated(limit: u64) -> Option<u64> {
+    Some(limit).filter(|it| *it < u64::MAX)
+}
+
+impl Space {
+    fn new(
+        bytes: Option<u64>,
+        limit: u64,
+        variables: &[Variable],
+        parameters: &[(u32, String)],
+    ) -> Self {
+        let list = |it: &Variable| Listed {
+            name: it.name.clone(),
+            declared: it.declared.clone(),
+            bytes: it.bytes,
+            function: it.function.clone(),
+            header: it.place.as_ref().and_then(|place| place.header.clone()),
+            line: it.place.as_ref().map(|place| place.line),
+        };
+        Self {
+            bytes,
+            limit: stated(limit),
+            reported_bytes: None,
+            variables: variables.iter().map(list).collect(),
+            parameters: parameters.iter().map(|(_, name)| name.clone()).collect(),
+        }
+    }
+
+    /// `each` is what has a copy of it.
+    fn lines(&self, each: &str, kernel: &str) -> Vec<String> {
+        let limit = self
+            .limit
+            .map(|it| format!(", of {}", bytes(it)))
+            .unwrap_or_default();
+        let mut lines = vec![match (self.bytes, self.reported_bytes) {
+            (Some(0), _) => "none".into(),
+            (Some(used), _) => format!("{}{each}{limit}", bytes(used)),
+            (None, Some(it)) => format!(
+                "unknown; the driver says {}, which on this one is not a work-item's share",
+                bytes(it)
+            ),
+            (None, None) => "unknown".into(),
+        }];
+        let shown = &self.variables[..self.variables.len().min(VARIABLES_SHOWN)];
+        let width = shown.first().map_or(0, |it| it.bytes.to_string().len());
+        for it in shown {
+            let what = if it.name.is_empty() {
+                "a temporary"
+            } else {
+                &it.declared
+            };
+            let mut line = format!("  {:width$}  {what}", it.bytes);
+            line.extend(
+                it.function
+                    .iter()
+                    .filter(|it| *it != kernel)
+                    .map(|it| format!(" in {it}")),
+            );
+            line.extend(it.line.map(|line| format!(", line {line}")));
+            line.extend(it.header.iter().map(|it| format!(" of {it}")));
+            lines.push(plain(&line).into_owned());
+        }
+        if let more @ 1.. = self.variables.len() - shown.len() {
+            lines.push(format!("  --json has {more} more"));
+        }
+        lines
+    }
+
+    /// What the arguments may take.
+    fn room(&self, room: Option<u64>, how: &str) -> Option<String> {
+        (!self.parameters.is_empty()).then_some(())?;
+        let names = plain(&self.parameters.join(", ")).into_owned();
+        Some(format!("up to {} {how} {names}", bytes(room?)))
+    }
+}
+
+impl Group {
+    fn line(&self) -> String {
+        let bound = match self.bound_by {
+            "stack" => "; more may overflow the driver's stack",
+            "kernel" => ", the driver's limit for this kernel",
+            _ => "",
+        };
+        let limit = match self.largest {
+            None => "no stated limit".into(),
+            Some(0) => "none: one work-item overflows the driver's stack".into(),
+            Some(1) => format!("1 work-item{bound}"),
+            Some(most) => format!("up to {most} work-items{bound}"),
+        };
+        let multiple = self
+            .multiple
+            .filter(|it| *it > 1 && Some(*it) <= self.largest);
+        match (self.required, multiple) {
+            (Some([x, y, z]), _) => format!("{x} x {y} x {z} is required; {limit}"),
+            (None, Some(multiple)) => format!("{limit}; best a multiple of {multiple}"),
+            (None, None) => limit,
+        }
+    }
+}
+
+impl KernelSheet {
+    fn render(&self) -> String {
+        let mut rows = Rows::default();
+        rows.add_lines("Private", self.private.lines(" a work-item", &self.name));
+        if let Some(it) = &self.reserved {
+            let mut lines = vec![format!(
+                "likely {} of device memory, for {} resident work-items",
+                bytes(it.bytes),
+                it.work_items
+            )];
+            lines.extend(
+                (it.added_bytes < it.bytes)
+                    .then(|| format!("{} more than an idle context holds", bytes(it.added_bytes))),
+            );
+            rows.add_lines("Reserved", lines);
+        }
+        let left = self
+            .local
+            .limit
+            .and_then(|it| it.checked_sub(self.local.bytes?));
+        let mut local = self.local.lines(" a work-group", &self.name);
+        local.extend(self.local.room(left, "in all for"));
+        rows.add_lines("Local", local);
+        let mut constant = self.constant.lines("", &self.name);
+        constant.extend(self.constant.room(self.constant.limit, "each for"));
+        rows.add_lines("Constant", constant);
+        rows.add("Group size", self.group.line());
+        let line = self
+            .line
+            .map(|line| format!(", line {line}"))
+            .unwrap_or_default();
+        let bold = Style::new().bold();
+        format!("\nkernel {bold}{}{bold:#}{line}\n{rows}", plain(&self.name))
+    }
+}
+
+impl DeviceSheet {
+    pub fn new(number: usize, device: &Device, built: bool) -> Self {
+        Self {
+            number,
+            name: device.title(),
+            built,
+            kernels: Vec::new(),
+            remark: None,
+            findings: Vec::new(),
+            heading: device.heading(number),
+        }
+    }
+
+    pub fn add(&mut self, needs: &Needs) {
+        let (source, device) = (&needs.subject.footprint, needs.device);
+        let reported = needs.reported.clone().unwrap_or_default();
+        let largest = needs.largest_group();
+        self.kernels.push(KernelSheet {
+            name: source.kernel.clone(),
+            line: source.line,
+            certain: source.certain,
+            private: Space {
+                reported_bytes: reported.private,
+                ..Space::new(needs.private(), device.private, &source.private, &[])
+            },
+            local: Space {
+                reported_bytes: reported.local,
+                ..Space::new(
+                    Some(needs.local()),
+                    device.local,
+                    &source.local,
+                    &source.local_parameters,
+                )
+            },
+            constant: Space::new(
+                needs.constant(),
+                device.constant,
+                &source.constant,
+                &source.constant_parameters,
+            ),
+            reserved: needs.reservation().map(|it| Reserved {
+                work_items: it.work_items,
+                bytes: it.total,
+                added_bytes: it.added,
+            }),
+            group: Group {
+                largest: stated(largest),
+                bound_by: match largest {
+                    _ if largest < needs.accepted_group() => "stack",
+                    _ if largest < device.largest_group => "kernel",
+                    _ => "device",
+                },
+                multiple: reported.group_multiple,
+                required: needs.required_group(),
+            },
+        });
+    }
+
+    pub fn render(&self) -> String {
+        let mut text = self.heading.clone();
+        if !self.kernels.is_empty() {
+            let is_unsure = self.remark.is_none() && self.kernels.iter().any(|it| !it.certain);
+            let remarks = [
+                (!self.built).then_some(
+                    "read from the source; the driver may add memory, and allow smaller groups",
+                ),
+                is_unsure.then_some(
+                    "a vendor's compiler may read this source differently, and see other variables",
+                ),
+                self.remark.as_deref(),
+            ];
+            text.extend(
+                remarks
+                    .into_iter()
+                    .flatten()
+                    .map(|it| format!("{}\n", plain(it))),
+            );
+        }
+        text.extend(self.kernels.iter().map(KernelSheet::render));
+        text + "\n"
+    }
+}

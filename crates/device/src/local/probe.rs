@@ -1,0 +1,190 @@
+//! Runs the trials for one device and puts their results into words. The field names are stored.
+
+use super::bench::{Extras, Obstacle};
+use super::lift::Lift;
+use super::listing::Found;
+use super::trial::{Bound, Goal, Progress, Trial};
+use crate::driver::{self, Conditions};
+use crate::profile::{Device, Rows, bytes};
+use clwhy_api::queries::*;
+use clwhy_report::plain;
+use serde::Serialize;
+use std::io;
+
+/// A device of a profile, with its measurements under one more key.
+#[derive(Serialize)]
+pub struct Probed {
+    #[serde(flatten)]
+    device: Device,
+    probe: Probe,
+}
+
+#[derive(Serialize)]
+struct Probe {
+    largest_buffer: Measurement,
+    total: Measurement,
+    /// What raises the largest allocation on this driver.
+    lift: String,
+    /// Measured with `lift` applied, where it can be and might help.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    lifted_buffer: Option<Measurement>,
+}
+
+#[derive(Serialize)]
+struct Measurement {
+    /// Written and checked.
+    bytes: u64,
+    stated: u64,
+    bound: BoundKind,
+    reason: String,
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+enum BoundKind {
+    Driver,
+    GlobalMemory,
+    HostMargin,
+    /// The trial could not start, crashed or hung, or the data came back wrong.
+    Fault,
+}
+
+pub fn probe(found: Found, conditions: &Conditions) -> io::Result<Probed> {
+    let device = found.device;
+    let trial = |goal, extras| Trial {
+        place: found.place.clone(),
+        goal,
+        stated_buffer: device.number(CL_DEVICE_MAX_MEM_ALLOC_SIZE).unwrap_or(0),
+        stated_total: device.number(CL_DEVICE_GLOBAL_MEM_SIZE).unwrap_or(0),
+        shares_host_memory: shares_host_memory(&device),
+        extras,
+    };
+    let largest_buffer = measure(&trial(Goal::LargestBuffer, Extras::default()), conditions)?;
+    let mut total = measure(&trial(Goal::Total, Extras::default()), conditions)?;
+    // Each search stops within a step of the truth, so the one buffer may have come closer to it.
+    if total.bound == BoundKind::Driver {
+        total.bytes = total.bytes.max(largest_buffer.bytes);
+    }
+    let lift = Lift::of(&device);
+    let mut lifted_buffer = None;
+    if lift.can_be_tried() && largest_buffer.bound == BoundKind::Driver {
+        let mut lifted = conditions.clone();
+        let changes = lift
+            .variables
+            .iter()
+            .map(|(name, value)| (name.into(), Some(value.into())));
+        lifted.changes.extend(changes);
+        lifted_buffer = Some(measure(&trial(Goal::LargestBuffer, lift.extras), &lifted)?);
+    }
+    let probe = Probe {
+        largest_buffer,
+        total,
+        lift: lift.advice,
+        lifted_buffer,
+    };
+    Ok(Probed { device, probe })
+}
+
+/// A device that does not say is taken to share it.
+fn shares_host_memory(device: &Device) -> bool {
+    device.is_cpu()
+        || device.is(CL_DEVICE_HOST_UNIFIED_MEMORY) != Some(false)
+        || device.is(CL_DEVICE_INTEGRATED_MEMORY_NV) == Some(true)
+}
+
+fn measure(trial: &Trial, conditions: &Conditions) -> io::Result<Measurement> {
+    let outcome = driver::run(trial, conditions)?;
+    let (mut reached, mut ending) = (0, None);
+    for event in outcome.events {
+        match event {
+            Progress::Reached(size) => reached = size,
+            Progress::Ended(bound) => ending = Some(explain(bound)),
+        }
+    }
+    let (bound, reason) = ending.unwrap_or_else(|| {
+        let stop = outcome
+            .stop
+            .map_or("stopped".to_owned(), |stop| stop.to_string());
+        (
+            BoundKind::Fault,
+            format!("the driver {stop} while {}", outcome.step),
+        )
+    });
+    Ok(Measurement {
+        bytes: reached,
+        stated: match trial.goal {
+            Goal::LargestBuffer => trial.stated_buffer,
+            Goal::Total => trial.stated_total,
+        },
+        bound,
+        reason,
+    })
+}
+
+fn explain(bound: Bound) -> (BoundKind, String) {
+    match bound {
+        Bound::StatedTotal => (
+            BoundKind::GlobalMemory,
+            "that is all of the global memory, and no more was tried".to_owned(),
+        ),
+        Bound::Margin(room) => (
+            BoundKind::HostMargin,
+            format!(
+                "clwhy's margin, not the device, stopped it: half of the {} {}",
+                bytes(room.left),
+                room.bound.remainder()
+            ),
+        ),
+        Bound::Obstacle(size, Obstacle::HostLow(room)) => (
+            BoundKind::HostMargin,
+            format!(
+                "clwhy's margin, not the device, stopped it: at {size} bytes only {} were {}",
+                bytes(room.left),
+                room.bound.remainder()
+            ),
+        ),
+        Bound::Obstacle(size, Obstacle::Refused(failure)) => {
+            (BoundKind::Driver, format!("at {size} bytes, {failure}"))
+        }
+        Bound::Obstacle(size, Obstacle::Corrupt) => (
+            BoundKind::Fault,
+            format!("at {size} bytes no call failed, but the data came back wrong"),
+        ),
+        Bound::NotStarted(why) => (
+            BoundKind::Fault,
+            format!("the trial could not start: {why}"),
+        ),
+    }
+}
+
+impl Probed {
+    /// The part that follows the device's table.
+    pub fn render(&self) -> String {
+        let probe = &self.probe;
+        let mut rows = Rows::default();
+        rows.add_lines("Largest buffer", probe.largest_buffer.lines());
+        rows.add_lines("Total", probe.total.lines());
+        rows.add("To lift the limit", probe.lift.clone());
+        if let Some(lifted) = &probe.lifted_buffer {
+            rows.add_lines("Largest with that", lifted.lines());
+        }
+        format!("Measured by writing and checking\n{rows}")
+    }
+}
+
+impl Measurement {
+    fn lines(&self) -> Vec<String> {
+        let (figure, stated) = (bytes(self.bytes), bytes(self.stated));
+        let ratio = self.bytes as f64 / self.stated.max(1) as f64;
+        let figures = match self.bytes {
+            0 => format!("nothing, of the stated {stated}"),
+            same if same == self.stated => format!("{figure}, as stated"),
+            more if more > self.stated => format!("{figure}, {ratio:.2} times the stated {stated}"),
+            _ => format!(
+                "{figure}, {}% of the stated {stated}",
+                (100.0 * ratio).floor()
+            ),
+        };
+        vec![figures, plain(&self.reason).into_owned()]
+    }
+}

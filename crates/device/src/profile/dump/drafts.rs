@@ -1,0 +1,222 @@
+//! Decides which runs of rows are devices, and says what was left out and why.
+
+use super::spelling::Unread;
+use super::{ReadError, Reading, check_count};
+use crate::profile::property::Property;
+use crate::profile::{Device, Profile, Value};
+use clwhy_api::Version;
+use clwhy_api::queries::*;
+use clwhy_report::plain;
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+/// Rows that may be a device, or only a remark that quotes one.
+pub struct Draft {
+    pub device: Device,
+    /// A value that was kept although the file ends in it.
+    pub open_row: Option<(&'static Property, usize)>,
+    line: usize,
+    platform: Rc<Device>,
+    /// The dump's own count or structure says that a device stands here.
+    is_announced: bool,
+    unread: BTreeMap<u32, Note>,
+}
+
+/// A line number, if one applies, and what to say of it.
+type Note = (Option<usize>, String);
+
+/// With this many properties, rows are a device whatever stands around them.
+const SUBSTANTIAL: usize = 8;
+
+const MAX_NOTES: usize = 20;
+
+impl Draft {
+    pub fn new(line: usize, platform: Rc<Device>, is_announced: bool) -> Self {
+        Self {
+            device: Device::default(),
+            open_row: None,
+            line,
+            platform,
+            is_announced,
+            unread: BTreeMap::new(),
+        }
+    }
+
+    /// The first answer stands.
+    pub fn put(
+        &mut self,
+        property: &Property,
+        line: usize,
+        text: &str,
+        value: Result<Value, Unread>,
+    ) {
+        match value {
+            Ok(value) => _ = self.device.values.entry(property.code()).or_insert(value),
+            Err(Unread::Unanswered) => {}
+            Err(unread) => {
+                let note = || (Some(line), left_out(property, text, unread));
+                self.unread.entry(property.code()).or_insert_with(note);
+            }
+        }
+    }
+
+    /// Prose can begin like a text row, but hardly goes on with a figure or a version.
+    fn has_a_fact(&self) -> bool {
+        let version = self.device.text(CL_DEVICE_VERSION).and_then(Version::parse);
+        let mut values = self.device.values.iter();
+        version.is_some()
+            || values.any(|(&code, value)| {
+                code != CL_DEVICE_TYPE && !matches!(value, Value::Text(_) | Value::Names(_))
+            })
+    }
+
+    fn quotes(&self, other: &Self) -> bool {
+        let (own, others) = (&self.device.values, &other.device.values);
+        own.len() < others.len()
+            && own
+                .iter()
+                .all(|(code, value)| others.get(code) == Some(value))
+    }
+}
+
+#[derive(Default)]
+pub struct Drafts {
+    drafts: Vec<Draft>,
+    notes: Vec<Note>,
+    /// The line of the last count of platforms, and how many of them have not come yet.
+    awaited_platforms: (usize, u64),
+    /// Whether the text is a dump even if it has no device.
+    has_structure: bool,
+}
+
+impl Drafts {
+    pub fn add(&mut self, draft: Draft) -> Result<(), ReadError> {
+        if draft.is_announced || draft.has_a_fact() {
+            check_count(self.drafts.len())?;
+            self.drafts.push(draft);
+        }
+        Ok(())
+    }
+
+    pub fn note(&mut self, line: Option<usize>, text: String) {
+        self.notes.push((line, text));
+    }
+
+    pub fn announce_platforms(&mut self, line: usize, count: u64) {
+        self.has_structure = true;
+        self.awaited_platforms = (line, count);
+    }
+
+    pub fn meet_platform(&mut self) {
+        self.has_structure = true;
+        self.awaited_platforms.1 = self.awaited_platforms.1.saturating_sub(1);
+    }
+
+    pub fn miss_devices(&mut self, before_line: Option<usize>, count: u64) {
+        if count > 0 {
+            let text =
+                format!("the dump is incomplete: it counts {count} more device(s) than it shows");
+            self.note(before_line, text);
+        }
+    }
+
+    pub fn finish(mut self) -> Result<Reading, ReadError> {
+        let drafts = std::mem::take(&mut self.drafts);
+        let is_sure =
+            |draft: &Draft| draft.is_announced || draft.device.values.len() >= SUBSTANTIAL;
+        let has_sure = drafts.iter().any(is_sure);
+        let mut devices = Vec::new();
+        for draft in &drafts {
+            if !draft.is_announced && drafts.iter().any(|other| draft.quotes(other)) {
+                continue;
+            }
+            if has_sure && !is_sure(draft) {
+                self.note(
+                    Some(draft.line),
+                    "rows that belong to no device are left out".to_owned(),
+                );
+            } else if !draft.device.values.is_empty() {
+                devices.push(self.accept(draft));
+            }
+        }
+        if let (line, count @ 1..) = self.awaited_platforms {
+            let text =
+                format!("the dump is incomplete: it lacks the devices of {count} platform(s)");
+            self.note(Some(line), text);
+        }
+        if devices.is_empty() && !self.has_structure {
+            return Err(ReadError::NoDump);
+        }
+        if devices.is_empty() && !self.notes.is_empty() {
+            return Err(ReadError::CutOff);
+        }
+        Ok(Reading {
+            profile: Profile { devices },
+            notes: spell(self.notes),
+        })
+    }
+
+    fn accept(&mut self, draft: &Draft) -> Device {
+        let mut device = draft.device.clone();
+        let is_missing = |(code, _): &(&u32, &Note)| draft.device.get(**code).is_none();
+        let unread = draft.unread.iter().filter(is_missing);
+        self.notes.extend(unread.map(|(_, note)| note.clone()));
+        if let Some((property, line)) = draft.open_row
+            && device.get(property.code()).is_some()
+        {
+            let text = format!(
+                "the file ends within this line, so {} may be cut short",
+                property.name()
+            );
+            self.note(Some(line), text);
+        }
+        let essentials = [
+            CL_DEVICE_NAME,
+            CL_DEVICE_GLOBAL_MEM_SIZE,
+            CL_DEVICE_MAX_MEM_ALLOC_SIZE,
+            CL_DEVICE_MAX_WORK_GROUP_SIZE,
+            CL_DEVICE_EXTENSIONS,
+        ];
+        let missing = essentials
+            .into_iter()
+            .filter(|&code| device.get(code).is_none());
+        let missing: Vec<_> = missing
+            .filter_map(Property::of)
+            .map(Property::name)
+            .collect();
+        if !missing.is_empty() {
+            let text = format!(
+                "the dump of {} is incomplete: it has no {}",
+                device.title(),
+                missing.join(", ")
+            );
+            self.note(Some(draft.line), text);
+        }
+        device.values.extend(draft.platform.values.clone());
+        device
+    }
+}
+
+pub fn left_out(property: &Property, text: &str, unread: Unread) -> String {
+    let start: String = text.chars().take(40).collect();
+    let quoted = plain(&start);
+    let why = match unread {
+        Unread::Rounded => format!("`{quoted}` is rounded, and only an exact figure will do"),
+        Unread::CutOff => "the dump seems cut off there".to_owned(),
+        Unread::Wrapped => "the dump is wrapped, and it may go on in the next line".to_owned(),
+        Unread::Garbled | Unread::Unanswered => format!("`{quoted}` is no value for it"),
+    };
+    format!("{} is left out: {why}", property.name())
+}
+
+fn spell(mut notes: Vec<Note>) -> Vec<String> {
+    notes.sort_by_key(|(line, _)| line.unwrap_or(usize::MAX));
+    let more = notes.len().saturating_sub(MAX_NOTES);
+    let spelt = notes.into_iter().take(MAX_NOTES).map(|note| match note {
+        (Some(line), text) => format!("line {line}: {text}"),
+        (None, text) => text,
+    });
+    spelt
+        .chain((more > 0).then(|| format!("and {more} more notes")))
+        .collect()
+}

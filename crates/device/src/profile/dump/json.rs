@@ -1,0 +1,194 @@
+//! Reads clwhy's own profiles and `clinfo --json`.
+
+use super::drafts::{Draft, Drafts};
+use super::lines::Line;
+use super::loose_json::{self, Json};
+use super::seam::{Seam, has_prefix, last_word};
+use super::spelling::{self, Unread};
+use super::{ReadError, Reading, check_count};
+use crate::profile::property::{Property, Shape};
+use crate::profile::{Device, Profile, UNSTATED_KEY, Value};
+use serde::de::IgnoredAny;
+use std::collections::HashSet;
+use std::rc::Rc;
+
+/// The keys with which either kind of document may begin.
+const FIRST_KEYS: [&str; 4] = [
+    "\"platforms\"",
+    "\"devices\"",
+    "\"version\"",
+    "\"icd_loader\"",
+];
+
+/// None if the text holds neither kind of document.
+pub fn read(lines: &[Line]) -> Result<Option<Reading>, ReadError> {
+    read_documents(&rejoin(lines))
+}
+
+/// A profile that is as clwhy saved it has no markup, though a device's names may look like some.
+pub fn read_untouched(text: &str) -> Result<Option<Reading>, ReadError> {
+    match text.starts_with("{\n  \"version\"") && serde_json::from_str::<IgnoredAny>(text).is_ok() {
+        true => read_documents(&format!("{text}\n")),
+        false => Ok(None),
+    }
+}
+
+fn read_documents(text: &str) -> Result<Option<Reading>, ReadError> {
+    let (mut rest, mut line) = (text, 1);
+    let mut drafts = Drafts::default();
+    let mut is_dump = false;
+    while let Some(start) = document_start(rest) {
+        line += rest[..start].matches('\n').count();
+        let (document, after) = loose_json::parse(&rest[start..], line)?;
+        if let Some(devices) = devices(&document)? {
+            is_dump = true;
+            drafts.announce_platforms(line, 0);
+            devices
+                .into_iter()
+                .try_for_each(|device| drafts.add(device))?;
+            if matches!(document, Json::Cut(_)) {
+                drafts.note(None, "the JSON is cut off".to_owned());
+            }
+        }
+        line += rest[start..rest.len() - after.len()].matches('\n').count();
+        rest = after;
+    }
+    is_dump.then(|| drafts.finish()).transpose()
+}
+
+fn document_start(text: &str) -> Option<usize> {
+    let mut braces = text.match_indices('{').map(|(at, _)| at);
+    braces.find(|at| {
+        let after = text[at + 1..].trim_start();
+        FIRST_KEYS.iter().any(|key| has_prefix(after, key))
+    })
+}
+
+/// None for a document about something else.
+fn devices(document: &Json) -> Result<Option<Vec<Draft>>, ReadError> {
+    let listed = document.list("devices");
+    let mut drafts = Vec::new();
+    let mut add = |device, platform: &Rc<Device>| {
+        check_count(drafts.len())?;
+        drafts.push(draft(device, platform.clone()));
+        Ok(())
+    };
+    if let Some(version) = document
+        .get("version")
+        .filter(|_| document.get("devices").is_some())
+    {
+        match spelling::number(&flatten(version)) {
+            Ok(1..=Profile::VERSION) => {}
+            Ok(version @ 1..) => return Err(ReadError::NewerVersion(version)),
+            _ => return Ok(None),
+        }
+        listed
+            .iter()
+            .try_for_each(|device| add(device, &Rc::default()))?;
+    } else if document.get("platforms").is_some()
+        || listed.iter().any(|entry| entry.get("online").is_some())
+    {
+        // Each entry of `devices` is for the platform at the same place in `platforms`.
+        let mut platforms = document.list("platforms").iter();
+        for entry in listed {
+            let platform = platforms
+                .next()
+                .map(|platform| draft(platform, Rc::default()).device);
+            let platform = Rc::new(platform.unwrap_or_default());
+            entry
+                .list("online")
+                .iter()
+                .try_for_each(|device| add(device, &platform))?;
+        }
+    } else {
+        return Ok(None);
+    }
+    let is_blank = |draft: &Draft| draft.device.values.is_empty();
+    let is_other =
+        !drafts.is_empty() && drafts.iter().all(is_blank) && !matches!(document, Json::Cut(_));
+    Ok((!is_other).then_some(drafts))
+}
+
+/// The lines without their markup, each on its own line number and with the spaces at a wrap.
+fn rejoin(lines: &[Line]) -> String {
+    let (mut text, mut number) = (String::new(), 1);
+    let has_lost_spaces = is_wrapped_between_words(lines);
+    for line in lines {
+        let space = |is_there| if is_there { " " } else { "" };
+        text += &"\n".repeat(line.number - number);
+        text.extend([
+            space(line.starts_with_space),
+            &line.text,
+            space(line.ends_with_space || has_lost_spaces && !line.is_open),
+        ]);
+        number = line.number;
+    }
+    text + "\n"
+}
+
+/// Whether line ends stand where spaces were, and never within a name.
+fn is_wrapped_between_words(lines: &[Line]) -> bool {
+    let is_for_space = |[line, next]: &[Line; 2]| {
+        let is_at_colon = line.text.ends_with("\" :") || next.text.starts_with(": ");
+        !line.ends_with_space
+            && !next.starts_with_space
+            && (is_at_colon || Seam::between(line, next) == Seam::BetweenNames)
+    };
+    let splits_a_name = |[line, next]: &[Line; 2]| {
+        let is_in_key = last_word(&line.text).starts_with("CL_")
+            && next
+                .text
+                .starts_with(|c: char| c.is_ascii_uppercase() || c == '_')
+            && !next.text.starts_with("CL_");
+        is_in_key || Seam::between(line, next) == Seam::WithinName
+    };
+    lines.array_windows().any(is_for_space) && !lines.array_windows().any(splits_a_name)
+}
+
+fn draft(object: &Json, platform: Rc<Device>) -> Draft {
+    let line = object.members().first().map_or(1, |(_, line, _)| *line);
+    let mut draft = Draft::new(line, platform, true);
+    let unstated_flags = object.get(UNSTATED_KEY);
+    let mut seen = HashSet::new();
+    for (key, line, json) in object.members() {
+        let Some(property) = Property::named(key) else {
+            continue;
+        };
+        let text = match (property.shape, json.get("raw")) {
+            (Shape::Flags(..) | Shape::Version, Some(raw)) => flatten(raw),
+            _ => flatten(json),
+        };
+        let mut value = match json {
+            Json::Cut(_) => Err(Unread::CutOff),
+            Json::Scalar(word) if word == "null" => Err(Unread::Unanswered),
+            _ => spelling::parse(property, &text),
+        };
+        if let Ok(Value::Flags { unstated, .. }) = &mut value
+            && let Some(names) = unstated_flags
+                .filter(|_| seen.insert(property.code()))
+                .and_then(|flags| flags.get(key))
+            && let Ok(Value::Flags { set, .. }) = spelling::parse(property, &flatten(names))
+        {
+            *unstated = set;
+        }
+        draft.put(property, *line, &text, value);
+    }
+    draft
+}
+
+/// A value as the text layouts would spell it.
+fn flatten(json: &Json) -> String {
+    let pieces: Vec<String> = match json {
+        Json::Scalar(text) => return text.clone(),
+        Json::Cut(_) => return String::new(),
+        Json::Array(items) => items.iter().map(flatten).collect(),
+        Json::Object(members) => {
+            let version = |entry: &Json| flatten(entry.get("raw").unwrap_or(entry));
+            members
+                .iter()
+                .map(|(name, _, entry)| format!("{name}:{}", version(entry)))
+                .collect()
+        }
+    };
+    pieces.join(", ")
+}

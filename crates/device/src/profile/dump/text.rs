@@ -1,0 +1,240 @@
+//! Sorts the rows of a text dump into platforms and devices.
+
+use super::cells::{
+    flags, is_closed, is_little_endian, item_sizes, kept_in_doubt, selected_platform, value, whole,
+};
+use super::drafts::{Draft, Drafts, left_out};
+use super::rows::{Field, Row};
+use super::spelling::{self, Unread};
+use super::{ReadError, Reading, check_count};
+use crate::profile::property::Property;
+use crate::profile::{Device, Value};
+use clwhy_api::queries::*;
+use std::rc::Rc;
+
+pub fn read(rows: &[Row]) -> Result<Reading, ReadError> {
+    let mut reader = Reader::default();
+    let mut rest = rows;
+    while let [row, tail @ ..] = rest {
+        let is_part = |next: &&Row| {
+            matches!(
+                (row.field, next.field),
+                (Field::Flags(..), Field::Flag(_)) | (Field::ItemSize, Field::ItemSize)
+            )
+        };
+        let (parts, tail) = tail.split_at(tail.iter().take_while(is_part).count());
+        reader.take(row, parts, tail.is_empty())?;
+        rest = tail;
+    }
+    reader.finish()
+}
+
+#[derive(Default)]
+struct Reader {
+    drafts: Drafts,
+    /// The platforms listed at the top, until each one's devices begin.
+    listed: Vec<Device>,
+    /// The platform whose rows are being read.
+    incoming: Option<Device>,
+    /// The platform of the devices being read.
+    platform: Rc<Device>,
+    device: Option<Draft>,
+    tag: Option<String>,
+    /// How many devices the last count announced that have not come yet.
+    awaited: u64,
+    is_offline: bool,
+}
+
+impl Reader {
+    /// `parts` are the rows that belong to `row`, such as the flags under a heading.
+    fn take(&mut self, row: &Row, parts: &[Row], is_last: bool) -> Result<(), ReadError> {
+        if row.tag.is_some() && row.tag != self.tag {
+            self.close_device()?;
+            self.tag.clone_from(&row.tag);
+        }
+        if let Some(name) = kept_in_doubt(row).map(Property::name) {
+            let text = format!(
+                "{name} may be cut short; if the next line is the rest of it, join the two"
+            );
+            self.drafts.note(Some(row.line), text);
+        }
+        match row.field {
+            Field::Property(code) => self.put(row, code, value(row, code, is_last))?,
+            Field::Vague(code) => self.put_vague(row, code)?,
+            Field::Flags(code, _) => self.put(row, code, flags(row, code, parts))?,
+            Field::Numbers(codes) => {
+                let numbers =
+                    whole(row).and_then(|text| spelling::numbers(&text.replace('.', " ")));
+                for (index, &code) in codes.iter().enumerate() {
+                    let value = match &numbers {
+                        Ok(numbers) if numbers.len() == codes.len() => {
+                            Ok(Value::Number(numbers[index]))
+                        }
+                        Ok(_) => Err(Unread::Garbled),
+                        Err(unread) => Err(*unread),
+                    };
+                    self.put(row, code, value)?;
+                }
+            }
+            Field::AddressBits => {
+                let (bits, order) = row.value.split_once(',').unwrap_or((&row.value, ""));
+                let bits = whole(row).and_then(|_| spelling::number(bits));
+                self.put(row, CL_DEVICE_ADDRESS_BITS, bits.map(Value::Number))?;
+                self.put(row, CL_DEVICE_ENDIAN_LITTLE, is_little_endian(order))?;
+            }
+            Field::Endianness => {
+                self.put(row, CL_DEVICE_ENDIAN_LITTLE, is_little_endian(&row.value))?
+            }
+            Field::ItemSize => {
+                self.put(row, CL_DEVICE_MAX_WORK_ITEM_SIZES, item_sizes(row, parts))?
+            }
+            Field::PlatformCount => {
+                if let Ok(count) = spelling::number(&row.value) {
+                    self.close_platform(row)?;
+                    (self.listed, self.incoming, self.platform) = Default::default();
+                    self.drafts.announce_platforms(row.line, count);
+                }
+            }
+            Field::DeviceCount | Field::TypeCount => {
+                if let Ok(count) = spelling::number(&row.value) {
+                    if matches!(row.field, Field::DeviceCount) {
+                        self.close_platform(row)?;
+                        self.drafts.meet_platform();
+                    }
+                    self.settle_platform();
+                    self.awaited = self.awaited.saturating_add(count);
+                }
+            }
+            Field::OfflineDevices => {
+                self.close_platform(row)?;
+                self.is_offline = true;
+            }
+            Field::PlatformNames => {
+                // CapsBasic shows the devices of one platform only.
+                self.drafts.announce_platforms(row.line, 0);
+                if let Some(name) = selected_platform(&row.value) {
+                    self.put(row, CL_PLATFORM_NAME, Ok(name))?;
+                }
+            }
+            Field::TypeHeading(kind) => {
+                self.close_device()?;
+                self.put(row, CL_DEVICE_TYPE, Ok(Value::flags(kind)))?;
+            }
+            Field::Heading(_) | Field::Flag(_) | Field::Unkept => {}
+        }
+        Ok(())
+    }
+
+    fn put(&mut self, row: &Row, code: u32, value: Result<Value, Unread>) -> Result<(), ReadError> {
+        let Some(property) = Property::of(code) else {
+            return Ok(());
+        };
+        if property.is_of_platform() {
+            if value == Err(Unread::Wrapped) {
+                let text = left_out(property, &row.value, Unread::Wrapped);
+                self.drafts.note(Some(row.line), text);
+            }
+            return value.map_or(Ok(()), |value| self.put_on_platform(row, code, value));
+        }
+        if self.is_offline {
+            return Ok(());
+        }
+        // A dump that was shortened may have lost the row that begins a device. A second answer to
+        // one question still shows that the rows are another's.
+        let is_another =
+            self.device
+                .as_ref()
+                .is_some_and(|draft| match (code, draft.device.get(code)) {
+                    (CL_DEVICE_NAME, _) => draft
+                        .device
+                        .values
+                        .keys()
+                        .any(|&code| code != CL_DEVICE_TYPE),
+                    (CL_DEVICE_TYPE, Some(_)) => value.is_ok() && draft.device.values.len() > 2,
+                    (_, Some(old)) => value.as_ref().is_ok_and(|new| new != old),
+                    (_, None) => false,
+                });
+        if is_another {
+            self.close_device()?;
+        }
+        if self.device.is_none() {
+            self.settle_platform();
+            let is_first_row = matches!(code, CL_DEVICE_NAME | CL_DEVICE_TYPE);
+            let is_announced = is_first_row && self.awaited > 0;
+            self.awaited -= u64::from(is_announced);
+            self.device = Some(Draft::new(row.line, self.platform.clone(), is_announced));
+        }
+        if let Some(draft) = &mut self.device {
+            draft.put(property, row.line, &row.value, value);
+            draft.open_row = (row.is_open && !is_closed(row)).then_some((property, row.line));
+        }
+        Ok(())
+    }
+
+    fn put_vague(&mut self, row: &Row, code: u32) -> Result<(), ReadError> {
+        let is_inside =
+            |draft: &&mut Draft| draft.device.values.len() > 1 && draft.device.get(code).is_none();
+        if let Some((draft, property)) = self
+            .device
+            .as_mut()
+            .filter(is_inside)
+            .zip(Property::of(code))
+        {
+            draft.put(property, row.line, &row.value, value(row, code, false));
+            draft.open_row = row.is_open.then_some((property, row.line));
+            // The extensions are the last row of AMD's clinfo.
+            if code == CL_DEVICE_EXTENSIONS {
+                self.close_device()?;
+            }
+        }
+        Ok(())
+    }
+
+    fn put_on_platform(&mut self, row: &Row, code: u32, value: Value) -> Result<(), ReadError> {
+        self.close_platform(row)?;
+        let is_another = |platform: &mut Device| platform.get(code).is_some();
+        if let Some(platform) = self.incoming.take_if(is_another) {
+            check_count(self.listed.len())?;
+            self.listed.push(platform);
+        }
+        self.incoming
+            .get_or_insert_default()
+            .values
+            .insert(code, value);
+        Ok(())
+    }
+
+    /// A name alone above the devices stands for the first listed platform of that name.
+    fn settle_platform(&mut self) {
+        let Some(incoming) = self.incoming.take() else {
+            return;
+        };
+        let is_meant = |listed: &Device| {
+            incoming.values.len() == 1
+                && listed.get(CL_PLATFORM_NAME) == incoming.get(CL_PLATFORM_NAME)
+        };
+        self.platform = match self.listed.iter().position(is_meant) {
+            Some(index) => self.listed.remove(index).into(),
+            None => incoming.into(),
+        };
+    }
+
+    fn close_device(&mut self) -> Result<(), ReadError> {
+        self.device
+            .take()
+            .map_or(Ok(()), |draft| self.drafts.add(draft))
+    }
+
+    fn close_platform(&mut self, row: &Row) -> Result<(), ReadError> {
+        self.is_offline = false;
+        self.drafts
+            .miss_devices(Some(row.line), std::mem::take(&mut self.awaited));
+        self.close_device()
+    }
+
+    fn finish(mut self) -> Result<Reading, ReadError> {
+        self.close_device()?;
+        self.drafts.miss_devices(None, self.awaited);
+        self.drafts.finish()
+    }
+}

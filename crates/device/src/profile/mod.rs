@@ -1,0 +1,169 @@
+//! Device profiles: what a device answers to each query, asked live or read from a dump.
+//!
+//! A property has one type and one spelling whichever tool reported it, so equal devices compare
+//! equal. A property that the source does not give is absent, never zero.
+
+mod compare;
+mod diff;
+mod diff_text;
+mod dump;
+mod property;
+mod risk;
+mod table;
+mod value;
+
+pub use diff::Diff;
+pub use dump::{MAX_DUMP_BYTES, ReadError, Reading, read};
+pub use table::{Rows, bytes};
+pub use value::Value;
+
+use clwhy_api::constants::{CL_DEVICE_TYPE_CPU, CL_DEVICE_TYPE_GPU};
+use clwhy_api::queries::*;
+use clwhy_api::{Origin, Query, Version};
+use property::Property;
+use serde::ser::{Serialize, SerializeMap, SerializeStruct, Serializer};
+use std::collections::BTreeMap;
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Profile {
+    pub devices: Vec<Device>,
+}
+
+impl Profile {
+    pub const VERSION: u64 = 1;
+}
+
+/// One device's properties and those of its platform, by query code.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Device {
+    values: BTreeMap<u32, Value>,
+}
+
+impl Device {
+    /// Builds a device from a driver's raw answers; `ask` gives none for a query that fails.
+    pub fn from_answers(mut ask: impl FnMut(&'static Query) -> Option<Vec<u8>>) -> Self {
+        let mut device = Self::default();
+        // Vendors reuse one another's codes, so an extension's queries wait for the list.
+        let (core, extended): (Vec<_>, Vec<_>) =
+            Property::all().partition(|property| !property.needs_extension());
+        for property in core.into_iter().chain(extended) {
+            if property.needs_extension() && device.lacks(property).is_some() {
+                continue;
+            }
+            let answer = ask(property.query);
+            if let Some(value) = answer.and_then(|bytes| Value::decode(property, &bytes)) {
+                device.values.insert(property.code(), value);
+            }
+        }
+        device
+    }
+
+    pub fn get(&self, query: u32) -> Option<&Value> {
+        self.values.get(&query)
+    }
+
+    pub fn number(&self, query: u32) -> Option<u64> {
+        match self.get(query)? {
+            Value::Number(number) => Some(*number),
+            _ => None,
+        }
+    }
+
+    pub fn text(&self, query: u32) -> Option<&str> {
+        match self.get(query)? {
+            Value::Text(text) => Some(text),
+            _ => None,
+        }
+    }
+
+    pub fn is(&self, query: u32) -> Option<bool> {
+        match self.get(query)? {
+            Value::Bool(answer) => Some(*answer),
+            _ => None,
+        }
+    }
+
+    pub fn has_extension(&self, name: &str) -> Option<bool> {
+        let names = self.names(CL_DEVICE_EXTENSIONS)?;
+        Some(names.iter().any(|own| own.eq_ignore_ascii_case(name)))
+    }
+
+    pub fn is_cpu(&self) -> bool {
+        self.flags(CL_DEVICE_TYPE) == Some(CL_DEVICE_TYPE_CPU)
+    }
+
+    pub fn is_gpu(&self) -> bool {
+        self.flags(CL_DEVICE_TYPE) == Some(CL_DEVICE_TYPE_GPU)
+    }
+
+    /// What to call the device in a terminal. AMD's own name for one is only that of its chip.
+    pub fn title(&self) -> String {
+        let board = self.text(CL_DEVICE_BOARD_NAME_AMD);
+        let title = match (self.text(CL_DEVICE_NAME), board) {
+            (Some(name), Some(board)) if name != board => format!("{name} ({board})"),
+            (Some(name), _) | (None, Some(name)) => name.to_owned(),
+            (None, None) => "a device with no name".to_owned(),
+        };
+        clwhy_report::plain(&title).to_string()
+    }
+
+    fn flags(&self, query: u32) -> Option<u64> {
+        match self.get(query)? {
+            Value::Flags { set, .. } => Some(*set),
+            _ => None,
+        }
+    }
+
+    fn names(&self, query: u32) -> Option<&[String]> {
+        match self.get(query)? {
+            Value::Names(names) => Some(names),
+            _ => None,
+        }
+    }
+
+    /// The version or extension that `property` needs, if this device is known to lack it.
+    fn lacks(&self, property: &Property) -> Option<Origin> {
+        let is_lacking = match property.origin {
+            Origin::Core(needed) => Version::parse(self.text(CL_DEVICE_VERSION)?)? < needed,
+            Origin::Extension(name) => !self.has_extension(name)?,
+        };
+        is_lacking.then_some(property.origin)
+    }
+
+    fn properties(&self) -> impl Iterator<Item = (&'static Property, &Value)> {
+        Property::all().filter_map(|property| Some((property, self.get(property.code())?)))
+    }
+}
+
+/// The key, within a stored device, of the flags that its source said nothing about.
+const UNSTATED_KEY: &str = "unstated";
+
+impl Serialize for Profile {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut profile = serializer.serialize_struct("Profile", 2)?;
+        profile.serialize_field("version", &Self::VERSION)?;
+        profile.serialize_field("devices", &self.devices)?;
+        profile.end()
+    }
+}
+
+impl Serialize for Device {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut device = serializer.serialize_map(None)?;
+        let mut unstated_flags = BTreeMap::new();
+        for (property, value) in self.properties() {
+            device.serialize_entry(property.name(), &value.to_json(property))?;
+            if let Value::Flags {
+                unstated: bits @ 1..,
+                ..
+            } = value
+            {
+                unstated_flags.insert(property.name(), property.flag_names(*bits));
+            }
+        }
+        if !unstated_flags.is_empty() {
+            device.serialize_entry(UNSTATED_KEY, &unstated_flags)?;
+        }
+        device.end()
+    }
+}

@@ -1,0 +1,441 @@
+//! Machines that exist only as files in a scratch folder, with drivers that exist only as data.
+
+use super::judge;
+use crate::Examination;
+use crate::examination::Driver;
+use crate::loader::LoaderFile;
+use crate::machine::Machine;
+use crate::run::{SeenDevice, SeenPlatform, Test};
+use crate::trial::{ComputeMode, ENTRY_POINTS};
+use crate::vendors::{Registration, Source, Vendors};
+use clwhy_api::constants::{CL_DEVICE_TYPE_CPU, CL_DEVICE_TYPE_GPU};
+use clwhy_api::status::CL_DEVICE_NOT_AVAILABLE;
+use clwhy_device::driver::{Failure, Stop};
+use std::path::Path;
+use std::process::Command;
+
+const PRELUDE: &str = r#"set -e
+    put() { mkdir -p "$(dirname "$1")"; printf "${2-}\n" > "$1"; }
+    gpu() {
+        card=sys/bus/pci/devices/0000:01:00.0
+        put $card/class 0x030000; put $card/vendor 0x$1; put $card/device 0x$2; put $card/drm/renderD128
+        [ -z "$3" ] || ln -s ../../drivers/$3 $card/driver
+    }
+    nvidia() {
+        gpu 10de ${1-2330} nvidia; put dev/nvidiactl; put dev/nvidia0; put dev/nvidia-uvm
+        put proc/driver/nvidia/version 'NVRM version: NVIDIA UNIX x86_64 Kernel Module  580.65.06  Sun Jul 27'
+    }
+    put etc/os-release 'ID=debian'"#;
+
+fn examine(script: &str, drivers: impl IntoIterator<Item = Driver>) -> Examination {
+    let root = tempfile::tempdir().unwrap();
+    let mut bash = Command::new("bash");
+    bash.args(["-c", &format!("{PRELUDE}\n{script}")])
+        .current_dir(&root);
+    assert!(bash.status().unwrap().success());
+    let mut examination = Examination {
+        machine: Machine::read(root.path()),
+        loader: Some(LoaderFile::assumed()),
+        drivers: drivers.into_iter().collect(),
+        ..Examination::default()
+    };
+    examination.vendors.place = "/etc/OpenCL/vendors".into();
+    let registered = examination
+        .drivers
+        .iter()
+        .filter(|driver| driver.is_registered());
+    examination.vendors.registrations = registered
+        .map(|driver| driver.registration.clone())
+        .collect();
+    examination
+}
+
+/// A driver that loads and offers no platform.
+fn driver(library: &str) -> Driver {
+    let mut driver = Driver {
+        registration: Registration::new(
+            Source::File("/etc/OpenCL/vendors/gpu.icd".into()),
+            library.into(),
+        ),
+        file: Some(Path::new("/opt/none").join(library)),
+        ..Driver::default()
+    };
+    driver.run.seen.opened = Some(library.into());
+    driver.run.seen.entry_points = ENTRY_POINTS.iter().map(ToString::to_string).collect();
+    driver.run.seen.listed = true;
+    driver
+}
+
+fn with_device(library: &str, vendor_id: u64, kind: u64, test: Test) -> Driver {
+    let mut driver = driver(library);
+    let name = format!("Device {vendor_id:x}");
+    driver.run.seen.platforms.push(SeenPlatform {
+        has_icd_extension: true,
+        has_icd_suffix: true,
+        devices: vec![SeenDevice {
+            name,
+            vendor_id,
+            kind,
+            test,
+            memory: Some(8 << 30),
+            ..SeenDevice::default()
+        }],
+        ..SeenPlatform::default()
+    });
+    driver
+}
+
+fn pocl() -> Driver {
+    with_device("libpocl.so.2", 0x8086, CL_DEVICE_TYPE_CPU, Test::Passed)
+}
+
+const NVIDIA: &str = "libnvidia-opencl.so.580.65.06";
+
+/// Asserts that there is one finding, headed like `error[rule]`, and that it says `facts`.
+#[track_caller]
+fn finds(examination: &Examination, heading: &str, facts: &[&str]) {
+    let findings = judge(examination);
+    let renderer = clwhy_report::terminal::Renderer::new(usize::MAX);
+    let styled: String = findings
+        .iter()
+        .map(|finding| renderer.finding(finding))
+        .collect();
+    let text = anstream::adapter::strip_str(&styled).to_string();
+    println!("{text}");
+    assert!(findings.len() == 1 && text.starts_with(heading));
+    for fact in facts {
+        assert!(text.contains(fact), "it does not say {fact:?}");
+    }
+}
+
+#[test]
+fn a_missing_loader_comes_with_this_distributions_command() {
+    for (release, command) in [
+        (
+            r#"ID=linuxmint\nID_LIKE="ubuntu debian""#,
+            "apt install ocl-icd-libopencl1",
+        ),
+        (
+            r#"ID="rocky"\nID_LIKE="rhel centos fedora""#,
+            "dnf install ocl-icd",
+        ),
+        ("ID=manjaro\nID_LIKE=arch", "pacman -S ocl-icd"),
+        (
+            r#"ID="opensuse-leap"\nID_LIKE="suse opensuse""#,
+            "zypper install libOpenCL1",
+        ),
+        ("ID=alpine", "apk add opencl-icd-loader"),
+        ("ID=other", "install an OpenCL loader\n"),
+    ] {
+        let mut examination = examine(&format!("put etc/os-release '{release}'"), [pocl()]);
+        examination.loader = None;
+        finds(&examination, "error[loader-missing]", &[command]);
+    }
+}
+
+#[test]
+fn a_loader_that_hides_a_newer_one_is_a_warning_and_an_equal_one_a_note() {
+    let loader =
+        |path, newest| LoaderFile::from_strings(Path::new(path), &["/etc/OpenCL/vendors/", newest]);
+    let mut examination = examine("", [pocl()]);
+    examination.hidden_loaders = vec![loader(
+        "/usr/lib/libOpenCL.so.1",
+        "clCreateBufferWithProperties",
+    )];
+    examination.loader = Some(loader("/cuda/libOpenCL.so.1", "clEnqueueFillBuffer"));
+    finds(
+        &examination,
+        "warning[loader-hidden]",
+        &[
+            "CUDA's",
+            "after OpenCL 1.2",
+            "LD_PRELOAD=/usr/lib/libOpenCL.so.1",
+        ],
+    );
+    examination.loader = Some(loader(
+        "/cuda/libOpenCL.so.1",
+        "clCreateBufferWithProperties",
+    ));
+    finds(&examination, "note[loader-hidden]", &[]);
+}
+
+#[test]
+fn cudas_loader_needs_a_folder_with_a_slash_and_a_newer_khronos_loader_only_a_folder() {
+    let scratch = tempfile::tempdir().unwrap();
+    let folder = scratch.path().display();
+    std::fs::write(scratch.path().join("a.icd"), "liba.so\n").unwrap();
+    let examine = |own_folder, value: String| {
+        let loader = LoaderFile::from_strings(
+            Path::new("libOpenCL.so.1"),
+            &[own_folder, "OCL_ICD_VENDORS"],
+        );
+        let environment = [("OCL_ICD_VENDORS", value)].into_iter().collect();
+        Examination {
+            vendors: Vendors::read(&loader, &environment),
+            loader: Some(loader),
+            environment,
+            ..Examination::default()
+        }
+    };
+    let (cudas, newer) = ("/etc/OpenCL/vendors/", "/etc/OpenCL/vendors");
+    let (heading, fix) = (
+        "error[vendors-not-reached]",
+        format!("`export OCL_ICD_VENDORS={folder}/`"),
+    );
+    finds(
+        &examine(cudas, format!("{folder}")),
+        heading,
+        &["a.icd", "trailing slash", &fix],
+    );
+    finds(
+        &examine(newer, format!("{folder}/a.icd")),
+        heading,
+        &["only a folder", &fix],
+    );
+    for sound in [
+        examine(cudas, format!("{folder}/")),
+        examine(newer, format!("{folder}")),
+    ] {
+        assert_eq!(sound.vendors.registrations[0].library, Path::new("liba.so"));
+    }
+}
+
+#[test]
+fn a_gpu_that_its_driver_serves_gets_no_finding() {
+    let examination = examine(
+        "nvidia",
+        [with_device(
+            NVIDIA,
+            0x10de,
+            CL_DEVICE_TYPE_GPU,
+            Test::Passed,
+        )],
+    );
+    assert_eq!(judge(&examination), []);
+}
+
+#[test]
+fn a_gpu_without_driver_comes_with_the_package_for_its_generation() {
+    let beside_pocl = |script| examine(script, [pocl()]);
+    let intel = "gpu 8086 46a6 i915; put dev/dri/renderD128";
+    finds(
+        &beside_pocl(intel),
+        "warning[gpu-without-driver]",
+        &["8086:46a6", "intel-opencl-icd", "RUSTICL_ENABLE=iris"],
+    );
+    finds(
+        &examine(intel, []),
+        "error[no-vendor-files]",
+        &["8086:46a6", "intel-opencl-icd"],
+    );
+    finds(
+        &beside_pocl("gpu 8086 0412 i915; put dev/dri/renderD128"),
+        "warning",
+        &["Beignet"],
+    );
+    finds(
+        &beside_pocl("nvidia; put etc/os-release ID=ubuntu"),
+        "warning",
+        &["libnvidia-compute-580"],
+    );
+}
+
+#[test]
+fn an_installed_driver_without_vendor_file_comes_with_the_command_that_writes_one() {
+    let mut installed = with_device(
+        "libnvidia-opencl.so.1",
+        0x10de,
+        CL_DEVICE_TYPE_GPU,
+        Test::Passed,
+    );
+    installed.registration.source = Source::Nothing;
+    let command = "echo libnvidia-opencl.so.1 | sudo tee /etc/OpenCL/vendors/nvidia.icd";
+    finds(
+        &examine("nvidia", [pocl(), installed.clone()]),
+        "error[driver-unregistered]",
+        &[command, "10de:2330"],
+    );
+    finds(
+        &examine("put dev/nvidiactl", [installed]),
+        "error[driver-unregistered]",
+        &[command, "no vendor file (*.icd)"],
+    );
+}
+
+#[test]
+fn a_driver_for_absent_hardware_is_a_note_beside_a_working_one() {
+    finds(
+        &examine("", [pocl(), driver(NVIDIA)]),
+        "note[no-platform]",
+        &["no NVIDIA GPU"],
+    );
+    finds(
+        &examine("put .dockerenv", [driver(NVIDIA)]),
+        "error[no-platform]",
+        &["--gpus all"],
+    );
+}
+
+#[test]
+fn a_kernel_module_that_does_not_fit_the_driver_is_named() {
+    let heading = "error[gpu-kernel-module]";
+    finds(
+        &examine("nvidia", [pocl(), driver("libnvidia-opencl.so.580.95.05")]),
+        heading,
+        &["580.95.05", "580.65.06", "reboot"],
+    );
+    finds(
+        &examine("gpu 10de 2330 nouveau", [driver(NVIDIA)]),
+        heading,
+        &["nouveau, not by nvidia"],
+    );
+    finds(
+        &examine("gpu 1002 744c", [driver("libamdocl64.so")]),
+        heading,
+        &["modprobe amdgpu"],
+    );
+}
+
+#[test]
+fn a_generation_that_the_driver_has_dropped_is_named() {
+    let nodes = "put dev/dri/renderD128; put dev/kfd";
+    for (script, library, fact) in [
+        ("gpu 8086 5917 i915", "libigdrcl.so", "legacy1"),
+        ("gpu 8086 0412 i915", "libigdrcl.so", "older than Broadwell"),
+        (
+            "gpu 1002 67df amdgpu",
+            "libamdocl64.so",
+            "RUSTICL_ENABLE=radeonsi",
+        ),
+        (
+            "gpu 10de 102d",
+            NVIDIA,
+            "Kepler, which needs the branch 470",
+        ),
+    ] {
+        finds(
+            &examine(&format!("{script}; {nodes}"), [driver(library)]),
+            "error[gpu-generation]",
+            &[fact],
+        );
+    }
+    finds(
+        &examine("nvidia 1b80", [driver(NVIDIA)]),
+        "error[no-platform]",
+        &[],
+    );
+    finds(
+        &examine(
+            &format!("gpu 8086 9a49 i915; {nodes}"),
+            [driver("libigdrcl.so")],
+        ),
+        "error[no-platform]",
+        &[],
+    );
+}
+
+#[test]
+fn a_missing_device_node_is_named_with_the_way_to_get_it() {
+    let heading = "error[device-node]";
+    finds(
+        &examine("nvidia; rm dev/nvidia-uvm", [driver(NVIDIA)]),
+        heading,
+        &["/dev/nvidia-uvm", "nvidia-modprobe"],
+    );
+    let container = "gpu 1002 744c amdgpu; put dev/dri/renderD128; put run/.containerenv";
+    finds(
+        &examine(container, [driver("libamdocl64.so")]),
+        heading,
+        &[
+            "/dev/kfd does not exist in this container",
+            "--device /dev/kfd",
+        ],
+    );
+}
+
+#[test]
+fn a_refused_device_node_is_put_down_to_its_group_or_to_a_cgroup() {
+    let script = r#"gpu 8086 46a6 i915; put dev/dri/renderD128; chmod 660 dev/dri/*
+        put etc/group "render:x:$(stat -c %g dev/dri/*):""#;
+    let mut examination = examine(script, [driver("libigdrcl.so")]);
+    examination.machine.nodes[0].refusal = Some(libc::EACCES);
+    finds(
+        &examination,
+        "error[device-node]",
+        &["/dev/dri/renderD128", "mode 660", "usermod -aG render"],
+    );
+    examination.machine.nodes[0].refusal = Some(libc::EPERM);
+    finds(&examination, "error[device-node]", &["cgroup"]);
+}
+
+#[test]
+fn a_refused_context_is_put_down_to_the_compute_mode_only_if_that_is_exclusive() {
+    let failure = Failure {
+        call: "clCreateContext".into(),
+        status: CL_DEVICE_NOT_AVAILABLE,
+        is_absent: false,
+    };
+    let test = Test::Failed {
+        failure,
+        build_log: String::new(),
+    };
+    let mut examination = examine(
+        "nvidia",
+        [with_device(NVIDIA, 0x10de, CL_DEVICE_TYPE_GPU, test)],
+    );
+    for (mode, used_mib, heading, fact) in [
+        (
+            "Exclusive_Process",
+            500,
+            "error[device-busy]",
+            "nvidia-smi -i 0 -c DEFAULT",
+        ),
+        ("Default", 7900, "error[device-busy]", "(100.0 MiB) free"),
+        (
+            "Default",
+            500,
+            "error[device-fails]",
+            "CL_DEVICE_NOT_AVAILABLE",
+        ),
+    ] {
+        examination.compute_modes = vec![ComputeMode {
+            index: "0".into(),
+            mode: mode.into(),
+            used_mib,
+            total_mib: 8000,
+        }];
+        finds(&examination, heading, &[fact]);
+    }
+}
+
+#[test]
+fn a_hard_address_space_limit_explains_nvidias_missing_platform() {
+    let script =
+        "nvidia; put proc/self/limits 'Max address space   4294967296   4294967296   bytes'";
+    finds(
+        &examine(script, [pocl(), driver(NVIDIA)]),
+        "error[address-space-limit]",
+        &["ulimit -v 4194304"],
+    );
+}
+
+#[test]
+fn the_tightest_cgroup_limit_explains_a_kill_and_qualifies_a_cpus_memory() {
+    let second = "put proc/self/cgroup 0::/job/step; put sys/fs/cgroup/job/step/memory.max max
+        put sys/fs/cgroup/job/memory.max 104857600; put sys/fs/cgroup/memory.max 904857600";
+    let first = "put proc/self/cgroup 4:memory:/job; put sys/fs/cgroup/memory/memory.limit_in_bytes 104857600";
+    for script in [first, second] {
+        let mut killed = driver("libpocl.so.2");
+        killed.run.stop = Some(Stop::Signal(libc::SIGKILL));
+        finds(
+            &examine(script, [killed]),
+            "error[process-limit]",
+            &["SIGKILL", "104857600 bytes"],
+        );
+        finds(
+            &examine(script, [pocl()]),
+            "note[process-limit]",
+            &["8589934592 bytes", "104857600 bytes"],
+        );
+    }
+}
