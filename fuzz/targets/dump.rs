@@ -1,8 +1,8 @@
 //! Device dumps and profiles, their tables and their comparison.
 #![no_main]
 
-use clwhy_fuzz::show;
 use clwhy_device::profile::{Diff, read};
+use clwhy_fuzz::show;
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let reading = match read(bytes) {

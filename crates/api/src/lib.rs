@@ -5,17 +5,13 @@
 mod call;
 pub mod constants;
 mod family;
-pub mod footprint;
 mod handle;
 pub mod param;
 pub mod queries;
 mod query;
-pub mod signature;
 pub mod size;
 pub mod status;
 mod table;
-pub mod twin;
-pub mod usage;
 mod version;
 
 pub use call::{Call, CallId, CallSpec, Effect, MAX_PARAMS, Words, args};

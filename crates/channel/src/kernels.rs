@@ -1,8 +1,8 @@
 //! What the probe and the clwhy process say to each other about checks inside kernels.
 
 use crate::Circumstances;
-use clwhy_api::signature::Translation;
-use clwhy_api::twin::{Gap, Request, Source};
+use clwhy_launch::instrumented::{Gap, Request, Source};
+use clwhy_launch::signature::Translation;
 use clwhy_model::Site;
 use clwhy_model::rules::kernels::unchecked_kernel::{Mishap, UncheckedKernel};
 use serde::{Deserialize, Serialize};

@@ -3,9 +3,9 @@
 use crate::Module;
 use crate::kernels::{KernelMessage, Launched, Recipe, TwinMessage};
 use clwhy_api::Status;
-use clwhy_api::footprint::{Footprint, Unread};
-use clwhy_api::signature::{Signature, Translation};
-use clwhy_api::twin::Rewritten;
+use clwhy_launch::footprint::{Footprint, Unread};
+use clwhy_launch::instrumented::Rewritten;
+use clwhy_launch::signature::{Signature, Translation};
 use clwhy_model::rules::kernels::unchecked_kernel::Reason;
 use clwhy_model::{
     CardQuestion, Doubt, Fault, FindingId, Rehearsal, Site, Stance, Surroundings, Tally,

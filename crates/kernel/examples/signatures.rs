@@ -1,8 +1,8 @@
 //! Prints the signatures of a file's kernels as JSON: `signatures FILE [BUILD OPTIONS]`.
 
 use clwhy_api::Version;
-use clwhy_api::signature::{Target, Translation};
 use clwhy_kernel::FrontEnd;
+use clwhy_launch::signature::{Target, Translation};
 use std::{env, error::Error, fs};
 
 fn main() -> Result<(), Box<dyn Error>> {

@@ -9,7 +9,7 @@ use crate::options::Options;
 use crate::outline::{Branch, Line, Outline, Role};
 use crate::unit::{Span, Unit};
 use crate::vendor::{ALWAYS_DEFINED, is_reserved, settled};
-use clwhy_api::signature::Target;
+use clwhy_launch::signature::Target;
 use std::collections::{HashMap, HashSet};
 
 pub struct Certainty<'a> {

@@ -2,7 +2,7 @@
 
 use crate::cache::Cache;
 use crate::{Error, limits};
-use clwhy_api::signature::Target;
+use clwhy_launch::signature::Target;
 use std::env;
 use std::ffi::OsStr;
 use std::io::{self, Read, Write};

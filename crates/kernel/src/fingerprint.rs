@@ -3,7 +3,7 @@
 use crate::options::Options;
 use crate::preprocess::preprocess;
 use crate::{Error, FrontEnd};
-use clwhy_api::signature::Translation;
+use clwhy_launch::signature::Translation;
 use std::hash::Hasher;
 
 impl FrontEnd {

@@ -8,7 +8,7 @@ use crate::lexer::{Lexer, spell};
 use crate::parameter::{self, Spelled};
 use crate::unit::Unit;
 use crate::{Error, FrontEnd};
-use clwhy_api::signature::{Takes, Target};
+use clwhy_launch::signature::{Takes, Target};
 use serde::Deserialize;
 use std::collections::{BTreeSet, HashMap, HashSet};
 

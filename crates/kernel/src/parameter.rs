@@ -2,7 +2,7 @@
 
 use crate::lexer::{Token, is_word, spell, without_attributes};
 use clwhy_api::constants::*;
-use clwhy_api::signature::{Access, Takes};
+use clwhy_launch::signature::{Access, Takes};
 
 const SCALARS: [(&str, u64); 11] = [
     ("char", 1),

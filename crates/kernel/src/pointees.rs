@@ -5,7 +5,7 @@ use crate::options::Options;
 use crate::preprocess::preprocess;
 use crate::unit::Unit;
 use crate::{Error, FrontEnd, parameter};
-use clwhy_api::signature::Translation;
+use clwhy_launch::signature::Translation;
 
 impl FrontEnd {
     /// For each parameter that is a pointer, a type as OpenCL C spells it: `float4`, `struct Body`.

@@ -4,7 +4,7 @@ use crate::headers::Headers;
 use crate::lexer::is_word;
 use crate::options::Options;
 use crate::{Error, FrontEnd, renumbering};
-use clwhy_api::signature::{Target, Translation};
+use clwhy_launch::signature::{Target, Translation};
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};

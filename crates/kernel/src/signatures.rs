@@ -9,7 +9,7 @@ use crate::preprocess::{Preprocessed, SOURCE_LIMIT, preprocess};
 use crate::unit::Unit;
 use crate::usage::compilable;
 use crate::{Error, FrontEnd};
-use clwhy_api::signature::{Parameter, Signature, Translation};
+use clwhy_launch::signature::{Parameter, Signature, Translation};
 use std::collections::HashMap;
 use std::fs;
 

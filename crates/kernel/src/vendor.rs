@@ -1,6 +1,6 @@
 //! Which macros are a compiler's to define, and which of those all compilers agree on.
 
-use clwhy_api::signature::Target;
+use clwhy_launch::signature::Target;
 use std::collections::HashSet;
 
 /// How the names of compilers' macros begin, in upper case.

@@ -2,9 +2,9 @@
 
 use crate::holdings::{CardQuestion, Gauge, Surroundings, Tally};
 use crate::{Build, Doubt, Fault, RehearsedDevice, Stance, Wait};
-use clwhy_api::footprint::{Footprint, Unread};
-use clwhy_api::signature::{Signature, Translation};
 use clwhy_api::{Address, CallId, Handle, Status};
+use clwhy_launch::footprint::{Footprint, Unread};
+use clwhy_launch::signature::{Signature, Translation};
 use serde::{Deserialize, Serialize};
 
 /// A call stack that the host has interned.

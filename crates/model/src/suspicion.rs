@@ -8,9 +8,9 @@
 use crate::argument::Argument;
 use crate::objects::{Kernel, KernelFacts, Setting};
 use crate::{Check, Fault, FindingId, Site, lock};
-use clwhy_api::signature::Signature;
-use clwhy_api::usage::{Launch, Passed, Usage};
 use clwhy_api::{Address, Call};
+use clwhy_launch::signature::Signature;
+use clwhy_launch::usage::{Launch, Passed, Usage};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use serde::{Deserialize, Serialize};
 use std::hash::{BuildHasher, Hash};

@@ -4,7 +4,7 @@
 //! themselves, so a row is written as its differences from the last row of its kind: a call that is
 //! like the last one from its site takes three or four bytes, and so does its return.
 
-use clwhy_api::signature::Signature;
+use clwhy_launch::signature::Signature;
 use serde::{Deserialize, Serialize};
 
 /// The innermost open call has returned. Its row is an [`outcome`], the result, and items.
@@ -67,7 +67,7 @@ impl Parameter {
         let parameters = parameters.map(|it| Self {
             name: it.name,
             value_type: match it.takes {
-                clwhy_api::signature::Takes::Value { resolved, .. } => Some(resolved),
+                clwhy_launch::signature::Takes::Value { resolved, .. } => Some(resolved),
                 _ => None,
             },
         });

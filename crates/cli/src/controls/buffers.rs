@@ -3,8 +3,8 @@
 use super::folder::{Folder, name_part};
 use super::npy::Layout;
 use crate::selection::{Kernels, Launches};
-use clwhy_api::signature::Translation;
 use clwhy_channel::controls::{Array, ControlReply, Moment};
+use clwhy_launch::signature::Translation;
 use clwhy_model::{Storage, counted, list};
 use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;

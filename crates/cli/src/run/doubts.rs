@@ -1,8 +1,8 @@
 //! What waits for a build's signatures: the probes' questions, and their doubts about arguments.
 
 use super::BuildKey;
-use clwhy_api::signature::{Parameter, Signature};
 use clwhy_channel::{Answer, ProcessId, Reply, Request};
+use clwhy_launch::signature::{Parameter, Signature};
 use clwhy_model::{Doubt, Fault, FindingId, Site, Stance};
 use rustc_hash::FxHashMap;
 use std::sync::Arc;

@@ -1,8 +1,8 @@
 //! Reads kernels' memory from their source: when a probe asks, and after a crash.
 
 use super::sources::{Source, Worker};
-use clwhy_api::footprint::Unread;
 use clwhy_channel::{Reply, Request};
+use clwhy_launch::footprint::Unread;
 use clwhy_model::kernel_memory::{Occasion, Subject};
 use clwhy_model::rules::launch::kernel_stack::KernelStack;
 use clwhy_model::{Fault, FindingId, Site, StackId};

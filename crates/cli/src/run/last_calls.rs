@@ -1,10 +1,10 @@
 //! The arguments of a process's last calls, by the names and values that a log has.
 
 use clwhy_api::param::Meaning;
-use clwhy_api::signature::{Parameter, Takes};
 use clwhy_api::{Address, CallId, Effect, Kind};
 use clwhy_channel::names::Names;
 use clwhy_channel::shared::RecentCall;
+use clwhy_launch::signature::{Parameter, Takes};
 
 /// The parameter with this index of the kernel of this name, if its source tells.
 pub type Parameters<'a> = &'a dyn Fn(&str, usize) -> Option<Parameter>;

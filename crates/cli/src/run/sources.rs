@@ -1,8 +1,8 @@
 //! The source of the program's builds, and the threads that run the front end on it.
 
-use clwhy_api::footprint::{Footprint, Unread};
-use clwhy_api::signature::Translation;
 use clwhy_kernel::{Error, FrontEnd, Survey};
+use clwhy_launch::footprint::{Footprint, Unread};
+use clwhy_launch::signature::Translation;
 use rustc_hash::FxHashMap;
 use std::hash::{BuildHasher, RandomState};
 use std::sync::mpsc::{self, Sender};

@@ -2,7 +2,7 @@
 
 use crate::profile::{Device, Rows, bytes};
 use anstyle::Style;
-use clwhy_api::footprint::Variable;
+use clwhy_launch::footprint::Variable;
 use clwhy_model::kernel_memory::Needs;
 use clwhy_report::{Finding, plain};
 use serde::Serialize;

@@ -1,7 +1,7 @@
 //! A kernel's file, with the options to build it with.
 
 use anyhow::{Context, ensure};
-use clwhy_api::signature::{Target, Translation};
+use clwhy_launch::signature::{Target, Translation};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use tempfile::TempDir;

@@ -2,7 +2,7 @@
 
 use crate::ir::INCLUDED_LINES;
 use crate::ir::syntax::tokens;
-use clwhy_api::footprint::{Member, Place, Variable};
+use clwhy_launch::footprint::{Member, Place, Variable};
 use std::collections::HashMap;
 use std::iter::successors;
 

@@ -14,8 +14,8 @@ use crate::signatures::read_files;
 use crate::unit::{Span, Unit};
 use crate::usage::compilable;
 use crate::{Error, FrontEnd};
-use clwhy_api::footprint::{Footprint, Place};
-use clwhy_api::signature::{Target, Translation};
+use clwhy_launch::footprint::{Footprint, Place};
+use clwhy_launch::signature::{Target, Translation};
 
 /// Source that was joined without line ends is one very long line.
 const LONGEST_QUOTE: usize = 200;

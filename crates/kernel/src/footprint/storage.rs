@@ -3,7 +3,7 @@
 use super::debug::{Blocks, Debug, unquote};
 use crate::ir::syntax::{call, global_name, tokens};
 use crate::ir::types::Types;
-use clwhy_api::footprint::{Footprint, Variable, total};
+use clwhy_launch::footprint::{Footprint, Variable, total};
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 

@@ -1,6 +1,6 @@
 //! What the language's functions do with memory and with the work-group.
 
-use clwhy_api::twin::Action;
+use clwhy_launch::instrumented::Action;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum BuiltIn {

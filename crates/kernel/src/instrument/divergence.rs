@@ -8,7 +8,7 @@ use super::builtins::{BuiltIn, varies};
 use super::path::Path;
 use super::program::{Callee, Program};
 use super::read::{Cast, Id, Kind, Node};
-use clwhy_api::twin::Space;
+use clwhy_launch::instrumented::Space;
 use std::collections::HashSet;
 
 /// Whether a call brings the group together.

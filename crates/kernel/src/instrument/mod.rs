@@ -14,8 +14,8 @@ mod read;
 mod write;
 
 use crate::{Error, FrontEnd};
-use clwhy_api::signature::Translation;
-use clwhy_api::twin::{Request, Rewritten};
+use clwhy_launch::instrumented::{Request, Rewritten};
+use clwhy_launch::signature::Translation;
 use program::Program;
 use read::Reading;
 use std::{panic, thread};

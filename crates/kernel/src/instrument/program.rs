@@ -4,7 +4,7 @@ use super::builtins::BuiltIn;
 use super::path::{Path, addressed, operands};
 use super::read::{Cast, Id, Kind, Node, Shape, Type, Unit};
 use crate::Error;
-use clwhy_api::twin::Space;
+use clwhy_launch::instrumented::Space;
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 #[derive(Default)]

@@ -1,6 +1,6 @@
 //! The work-items of a launch that are traced, and what the work-item functions tell them.
 
-use clwhy_api::usage::Launch;
+use clwhy_launch::usage::Launch;
 
 #[derive(Clone, Copy)]
 pub struct Item<'a> {

@@ -11,7 +11,7 @@ use super::item::Item;
 use super::value::{self, Place, Read, Value};
 use super::variable::Variable;
 use crate::ir::{Function, Instruction, Module, Op, Operand, Scalar};
-use clwhy_api::usage::Passed;
+use clwhy_launch::usage::Passed;
 use std::ops::Range;
 
 const MOST_STEPS: u32 = 100_000;

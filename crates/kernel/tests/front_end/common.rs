@@ -1,6 +1,6 @@
 use clwhy_api::Version;
-use clwhy_api::signature::{Signature, Takes, Target, Translation};
 use clwhy_kernel::FrontEnd;
+use clwhy_launch::signature::{Signature, Takes, Target, Translation};
 
 pub fn front_end() -> FrontEnd {
     FrontEnd::find().expect("these tests need clang: install the package clang")

@@ -1,7 +1,7 @@
 //! Which checks a launch's numbers prove needless.
 
 use crate::twins::twin;
-use clwhy_api::twin::{Given, Launch, Memory};
+use clwhy_launch::instrumented::{Given, Launch, Memory};
 
 /// Bodies of kernels, each with the least number of ints that `a` must have. They run in 8 groups
 /// of 16, with `n` at 100.

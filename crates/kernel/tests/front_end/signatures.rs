@@ -2,7 +2,7 @@
 
 use crate::common::{front_end, only_kernel, sizes, translation};
 use clwhy_api::constants::{CL_MEM_OBJECT_IMAGE2D_ARRAY, CL_MEM_OBJECT_IMAGE3D};
-use clwhy_api::signature::{Access, Takes};
+use clwhy_launch::signature::{Access, Takes};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use std::fs;

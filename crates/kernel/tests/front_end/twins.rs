@@ -1,8 +1,8 @@
 //! What the rewriter declines or leaves unchecked. The tests of `clwhy run` run its twins.
 
 use crate::common::{front_end, translation};
-use clwhy_api::twin::{Answer, Effects, Gap, Request, Rewritten, Twin};
 use clwhy_kernel::Error;
+use clwhy_launch::instrumented::{Answer, Effects, Gap, Request, Rewritten, Twin};
 
 /// For a driver that defines no macros of its own.
 pub fn twin(source: &str, options: &str) -> Result<Twin, Error> {

@@ -1,9 +1,9 @@
 //! What kernels do with their arguments, from real clang's output.
 
 use crate::common::{front_end, translation};
-use clwhy_api::signature::Translation;
-use clwhy_api::usage::{Launch, Passed, Usage};
 use clwhy_kernel::{Code, Error, FrontEnd};
+use clwhy_launch::signature::Translation;
+use clwhy_launch::usage::{Launch, Passed, Usage};
 
 fn compile(front_end: &FrontEnd, translation: &Translation) -> Result<Code, Error> {
     front_end.code(translation, &front_end.survey(translation)?)

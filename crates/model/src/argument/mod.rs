@@ -11,8 +11,8 @@ use crate::rules::arguments::{
 use crate::rules::handles::context_mismatch::ContextMismatch;
 use crate::rules::handles::released_object::ReleasedObject;
 use crate::{Fault, Stance};
-use clwhy_api::signature::{Parameter, Signature, Takes};
 use clwhy_api::{Address, Kind, Status};
+use clwhy_launch::signature::{Parameter, Signature, Takes};
 use serde::{Deserialize, Serialize};
 use std::fmt;
 use std::sync::Arc;

@@ -7,7 +7,7 @@ use crate::objects::{Kernel, Ref};
 use clwhy_api::Handle;
 use clwhy_api::constants::*;
 use clwhy_api::queries::*;
-use clwhy_api::signature::{Access, Parameter, Signature, Takes};
+use clwhy_launch::signature::{Access, Parameter, Signature, Takes};
 use std::sync::OnceLock;
 
 /// The argument, if all about it can be known without compiling anything.

@@ -25,7 +25,7 @@ use crate::touches::{Access, Enqueued, Extent, Target, Touch};
 use crate::{Check, lock, suspicion};
 use clwhy_api::Address;
 use clwhy_api::constants::*;
-use clwhy_api::usage::Launch;
+use clwhy_launch::usage::Launch;
 use history::{History, Role, Use};
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, Ordering::Relaxed};

@@ -3,8 +3,8 @@
 use crate::objects::{Device, Program, Queue};
 use crate::record::programs::outside_options;
 use crate::{Check, Site};
-use clwhy_api::signature::{Target, Translation};
 use clwhy_api::{Effect, Handle, Kind};
+use clwhy_launch::signature::{Target, Translation};
 
 impl Check<'_> {
     /// Whether a rule has found that the driver should refuse the call.

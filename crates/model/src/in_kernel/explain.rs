@@ -15,9 +15,9 @@ use crate::rules::kernels::{
     work_item_race::{Rival, WorkItemRace},
 };
 use crate::{Fault, Site};
-use clwhy_api::signature::Translation;
-use clwhy_api::twin::{self, Action, Kernel, Launch, Place, Region, Role, Twin, Wrong};
-use clwhy_api::usage::Passed;
+use clwhy_launch::instrumented::{self, Action, Kernel, Launch, Place, Region, Role, Twin, Wrong};
+use clwhy_launch::signature::Translation;
+use clwhy_launch::usage::Passed;
 
 /// A generated source can be one line.
 const LONGEST_LINE: usize = 2000;
@@ -37,7 +37,7 @@ pub struct Case<'a> {
 }
 
 impl Case<'_> {
-    pub fn explain(&self, noted: Vec<twin::Fault>) -> Vec<(Site, Fault)> {
+    pub fn explain(&self, noted: Vec<instrumented::Fault>) -> Vec<(Site, Fault)> {
         let all = without_echoes(self.twin, noted);
         let at = |offset, element| Position { offset, element };
         let mut faults = Vec::new();
@@ -113,7 +113,7 @@ impl Case<'_> {
     fn is_null(&self, region: Region) -> bool {
         match region {
             Region::Argument(index) => {
-                self.launch.arguments.get(index as usize) == Some(&twin::Given::Null)
+                self.launch.arguments.get(index as usize) == Some(&instrumented::Given::Null)
             }
             _ => region == Region::Null,
         }
@@ -122,16 +122,16 @@ impl Case<'_> {
     /// The faults of the rule whose numbers `pick` finds.
     fn gather<Numbers, Rule: Into<Fault>>(
         &self,
-        all: &[twin::Fault],
+        all: &[instrumented::Fault],
         rule: fn(Incident<Numbers>) -> Rule,
-        pick: impl Fn(&twin::Fault) -> Option<Numbers>,
+        pick: impl Fn(&instrumented::Fault) -> Option<Numbers>,
     ) -> Vec<Fault> {
-        let mut incidents: Vec<(&twin::Fault, Incident<Numbers>)> = Vec::new();
+        let mut incidents: Vec<(&instrumented::Fault, Incident<Numbers>)> = Vec::new();
         for fault in all {
             let Some(deed) = pick(fault).and_then(|numbers| self.deed(fault, numbers)) else {
                 continue;
             };
-            let is_akin = |(first, incident): &&mut (&twin::Fault, Incident<Numbers>)| {
+            let is_akin = |(first, incident): &&mut (&instrumented::Fault, Incident<Numbers>)| {
                 let is_same_kind = incident.first.spot.writes() == deed.spot.writes();
                 match fault.wrong {
                     Wrong::Barrier => true,
@@ -174,7 +174,11 @@ impl Case<'_> {
         }
     }
 
-    fn deed<Numbers>(&self, fault: &twin::Fault, numbers: Numbers) -> Option<Deed<Numbers>> {
+    fn deed<Numbers>(
+        &self,
+        fault: &instrumented::Fault,
+        numbers: Numbers,
+    ) -> Option<Deed<Numbers>> {
         Some(Deed {
             spot: self.spot(fault.site)?,
             target: self.target(fault.region).unwrap_or(Target::Unnamed),
@@ -232,7 +236,7 @@ impl Case<'_> {
 }
 
 /// Leaves out the faults that only follow from another, and puts the rest in a steady order.
-fn without_echoes(twin: &Twin, all: Vec<twin::Fault>) -> Vec<twin::Fault> {
+fn without_echoes(twin: &Twin, all: Vec<instrumented::Fault>) -> Vec<instrumented::Fault> {
     let diverges = all.iter().any(|it| it.wrong == Wrong::Barrier);
     let overruns = |region| {
         let mut of_it = all.iter().filter(|it| it.region == region);
@@ -255,7 +259,7 @@ fn without_echoes(twin: &Twin, all: Vec<twin::Fault>) -> Vec<twin::Fault> {
             )
         })
     };
-    let is_echo = |fault: &&twin::Fault| match fault.wrong {
+    let is_echo = |fault: &&instrumented::Fault| match fault.wrong {
         // A barrier would mend only the part that lies within a group.
         Wrong::Race { same_group, .. } => {
             diverges || same_group && races_across_groups(fault.region)
@@ -266,7 +270,7 @@ fn without_echoes(twin: &Twin, all: Vec<twin::Fault>) -> Vec<twin::Fault> {
     };
     let kept = all.iter().filter(|it| !is_echo(it));
     let mut kept: Vec<_> = kept.map(|it| from_the_readers_side(twin, *it)).collect();
-    let rival = |fault: &twin::Fault| match fault.wrong {
+    let rival = |fault: &instrumented::Fault| match fault.wrong {
         Wrong::Race { other_site, .. } => Some((fault.site, other_site)),
         _ => None,
     };
@@ -281,7 +285,7 @@ fn without_echoes(twin: &Twin, all: Vec<twin::Fault>) -> Vec<twin::Fault> {
 }
 
 /// Either side of a race may notice it. It is told at the read, which gets the wrong value.
-fn from_the_readers_side(twin: &Twin, mut fault: twin::Fault) -> twin::Fault {
+fn from_the_readers_side(twin: &Twin, mut fault: instrumented::Fault) -> instrumented::Fault {
     let rank = |site: u32| {
         (
             twin.sites

@@ -6,8 +6,8 @@ use crate::objects::{Image, Kernel, KernelFacts, Memory, Object, Queue, Setting}
 use crate::touches::Target;
 use crate::{ArgumentUse, Check, Site, lock, suspicion};
 use clwhy_api::constants::CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE;
-use clwhy_api::usage::Launch;
 use clwhy_api::{Address, Handle};
+use clwhy_launch::usage::Launch;
 use serde::{Deserialize, Serialize};
 use std::ops::Range;
 use std::sync::Arc;

@@ -9,11 +9,11 @@ use crate::rules::arguments::argument_released::ArgumentReleased;
 use crate::rules::arguments::argument_unset::ArgumentUnset;
 use crate::rules::handles::context_mismatch;
 use crate::{Check, Stance};
-use clwhy_api::signature::Takes;
 use clwhy_api::status::{
     CL_INVALID_KERNEL_ARGS, CL_INVALID_OPERATION, CL_MISALIGNED_SUB_BUFFER_OFFSET,
 };
 use clwhy_api::{Address, CallId, Handle, Kind, Version, args};
+use clwhy_launch::signature::Takes;
 
 pub fn set(check: &Check, call: args::clSetKernelArg) -> Option<()> {
     let kernel = check.get::<Kernel>(call.kernel)?;

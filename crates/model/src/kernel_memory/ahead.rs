@@ -7,7 +7,7 @@ use crate::rules::launch::local_memory::LocalMemory;
 use crate::rules::launch::private_memory::{PrivateMemory, Trouble};
 use crate::rules::launch::work_group_size::WorkGroupSize;
 use crate::{Fault, Stance};
-use clwhy_api::footprint::total;
+use clwhy_launch::footprint::total;
 use serde::{Deserialize, Serialize};
 
 /// What a driver says of a kernel that it has built.

@@ -5,8 +5,8 @@ use crate::build::CompilerLog;
 use crate::rules::launch::constant_memory::{ConstantMemory, Excess};
 use crate::rules::programs::build_failed::BuildFailed;
 use crate::{Build, Fault, Host};
-use clwhy_api::footprint::{Footprint, total};
-use clwhy_api::signature::Translation;
+use clwhy_launch::footprint::{Footprint, total};
+use clwhy_launch::signature::Translation;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Space {
@@ -92,7 +92,7 @@ fn blame(space: Space, kernels: &[Footprint], device: &Capacity) -> Option<Fault
 #[cfg(test)]
 mod tests {
     use super::*;
-    use clwhy_api::footprint::Variable;
+    use clwhy_launch::footprint::Variable;
 
     #[test]
     fn each_compilers_complaint_names_its_memory() {

@@ -17,7 +17,7 @@ pub use wording::{Occasion, Subject};
 use crate::argument::signature::once;
 use crate::objects::KernelFacts;
 use crate::{Build, Host};
-use clwhy_api::footprint::{Footprint, Unread};
+use clwhy_launch::footprint::{Footprint, Unread};
 
 /// A driver's figure for local memory may exceed the kernel's by a few bytes of its own.
 pub const ROUNDING: u64 = 16;

@@ -2,7 +2,7 @@
 
 use crate::text::{bytes, counted};
 use crate::{Diagnosis, Excerpt};
-use clwhy_api::footprint::{Footprint, Unread, Variable, total};
+use clwhy_launch::footprint::{Footprint, Unread, Variable, total};
 use serde::{Deserialize, Serialize};
 
 const VARIABLES_SHOWN: usize = 5;

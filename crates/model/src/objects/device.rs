@@ -6,8 +6,8 @@ use crate::driver::Subject;
 use crate::kernel_memory::Capacity;
 use crate::rules::general::unsupported_feature;
 use clwhy_api::queries::*;
-use clwhy_api::signature::Target;
 use clwhy_api::{CallId, Handle, Origin, Query, Version};
+use clwhy_launch::signature::Target;
 use std::sync::OnceLock;
 
 #[derive(Default)]

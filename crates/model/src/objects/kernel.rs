@@ -3,8 +3,8 @@
 use super::{Build, Detail};
 use crate::FindingId;
 use clwhy_api::constants::{CL_MEM_OBJECT_BUFFER, CL_MEM_READ_ONLY, CL_MEM_WRITE_ONLY};
-use clwhy_api::signature::Signature;
 use clwhy_api::{Address, Handle};
+use clwhy_launch::signature::Signature;
 use rustc_hash::FxBuildHasher;
 use std::hash::BuildHasher;
 use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};

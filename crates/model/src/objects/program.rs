@@ -2,9 +2,9 @@
 
 use super::{KernelFacts, Named};
 use crate::{FindingId, Host, Site, lock};
-use clwhy_api::footprint::{Footprint, Unread};
-use clwhy_api::signature::Translation;
 use clwhy_api::{Address, Handle, args};
+use clwhy_launch::footprint::{Footprint, Unread};
+use clwhy_launch::signature::Translation;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 use std::ops::Range;

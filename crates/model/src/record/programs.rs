@@ -8,8 +8,8 @@ use crate::objects::{
 use crate::rules::process::gap::Gap;
 use crate::{Check, FindingId};
 use clwhy_api::queries::{CL_KERNEL_FUNCTION_NAME, CL_KERNEL_NUM_ARGS};
-use clwhy_api::signature::Translation;
 use clwhy_api::{Address, Call, Handle, args};
+use clwhy_launch::signature::Translation;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 

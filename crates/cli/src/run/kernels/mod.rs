@@ -12,10 +12,10 @@ pub use twins::{Sightings, Twins};
 
 use super::sources::Worker;
 use binaries::Binaries;
-use clwhy_api::twin::{self, Rewritten};
 use clwhy_channel::kernels::KernelMessage;
 use clwhy_channel::{Reply, Request};
 use clwhy_kernel::{Error, FrontEnd};
+use clwhy_launch::instrumented::{self, Rewritten};
 use clwhy_model::rules::kernels::unchecked_kernel::{Reason, complaint};
 use std::time::Duration;
 
@@ -52,7 +52,10 @@ fn serve(front_end: Option<&FrontEnd>, jobs: &mut dyn Iterator<Item = (KernelMes
     });
 }
 
-fn rewrite(front_end: Option<&FrontEnd>, request: &twin::Request) -> Result<Rewritten, Reason> {
+fn rewrite(
+    front_end: Option<&FrontEnd>,
+    request: &instrumented::Request,
+) -> Result<Rewritten, Reason> {
     let rewritten = front_end.ok_or(Reason::NoClang)?.twin(request);
     rewritten.map_err(|error| match error {
         Error::Run { .. } => Reason::NoClang,

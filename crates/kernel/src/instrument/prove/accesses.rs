@@ -5,8 +5,8 @@ use super::{GaveUp, Prover, Value};
 use crate::instrument::builtins::BuiltIn;
 use crate::instrument::path::{Path, Root, Step};
 use crate::instrument::read::{Element, Node, Shape};
-use clwhy_api::twin::Operation::Add;
-use clwhy_api::twin::{Action, Claim, Object, Space};
+use clwhy_launch::instrumented::Operation::Add;
+use clwhy_launch::instrumented::{Action, Claim, Object, Space};
 
 /// Where an lvalue lies.
 pub struct Location {

@@ -3,7 +3,7 @@
 use super::terms::{TermId, ZERO};
 use super::{GaveUp, Prover, State, Value};
 use crate::instrument::read::{Cast, Kind, Node};
-use clwhy_api::twin::Operation::{Add, AtLeast, AtMost, Unequal};
+use clwhy_launch::instrumented::Operation::{Add, AtLeast, AtMost, Unequal};
 use std::mem::replace;
 
 /// Each comparison with its opposite, and with its mirror image.

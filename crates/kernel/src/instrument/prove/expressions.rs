@@ -5,8 +5,8 @@ use super::{GaveUp, Prover, Value};
 use crate::instrument::path::addressed;
 use crate::instrument::program::Callee;
 use crate::instrument::read::{Cast, Kind, Node, Shape, Type};
-use clwhy_api::twin::Operation::{self, *};
-use clwhy_api::twin::{Query, Space};
+use clwhy_launch::instrumented::Operation::{self, *};
+use clwhy_launch::instrumented::{Query, Space};
 
 impl<'a> Prover<'a> {
     pub(super) fn expression(&mut self, node: &'a Node) -> Result<Value, GaveUp> {

@@ -3,7 +3,7 @@
 use super::terms::TermId;
 use super::{GaveUp, Prover, Value};
 use crate::instrument::read::{Id, Kind, Node};
-use clwhy_api::twin::Operation::{Confirm, Extend};
+use clwhy_launch::instrumented::Operation::{Confirm, Extend};
 use std::collections::BTreeMap;
 use std::mem::replace;
 

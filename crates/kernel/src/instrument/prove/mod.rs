@@ -15,7 +15,7 @@ mod understood;
 
 use super::program::{Function, Program};
 use super::read::{Id, Kind, Node, Sizes};
-use clwhy_api::twin::{Claim, Object, Operation, Proof, Space};
+use clwhy_launch::instrumented::{Claim, Object, Operation, Proof, Space};
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::mem::replace;
 use terms::{TermId, Terms, ZERO};

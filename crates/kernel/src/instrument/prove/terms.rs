@@ -1,7 +1,7 @@
 //! Builds the formulas. Two expressions that get the same term have the same value in a work-item.
 
 use crate::instrument::read::{Shape, Type};
-use clwhy_api::twin::{Claim, Operation, Proof, Term};
+use clwhy_launch::instrumented::{Claim, Operation, Proof, Term};
 use std::collections::HashMap;
 
 pub type TermId = u32;

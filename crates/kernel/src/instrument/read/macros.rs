@@ -7,7 +7,7 @@
 use crate::lexer::{Lexer, is_word};
 use crate::options::{Options, macro_name};
 use crate::vendor::{ALWAYS_DEFINED, is_users_guard, settled};
-use clwhy_api::signature::Target;
+use clwhy_launch::signature::Target;
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::fmt::Write;
 

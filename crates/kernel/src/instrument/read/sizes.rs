@@ -5,7 +5,7 @@
 
 use super::{Cast, Id, Kind, Node, Shape, Text};
 use crate::lexer::Lexer;
-use clwhy_api::twin::Space;
+use clwhy_launch::instrumented::Space;
 use serde::Deserialize;
 use std::collections::HashMap;
 use std::ops::Range;

@@ -5,7 +5,7 @@
 //! here: the device's compiler gives those that the checks use, and [`super::sizes`] the prover's.
 
 use crate::lexer::{Lexer, is_word};
-use clwhy_api::twin::Space;
+use clwhy_launch::instrumented::Space;
 use std::collections::HashMap;
 use std::rc::Rc;
 

@@ -5,7 +5,7 @@ use super::spans::{ANYWHERE, Span};
 use super::splice::{type_of, zero};
 use crate::instrument::path::{Path, Root, Step, swizzle};
 use crate::instrument::read::{Kind, Node, Shape, Type};
-use clwhy_api::twin::{Action, Gap, Space};
+use clwhy_launch::instrumented::{Action, Gap, Space};
 
 /// The most bytes of a value that tell it from another that is written to the same place.
 const MOST_HASHED: u8 = 16;

@@ -6,7 +6,7 @@ use super::splice::{type_of, zero};
 use crate::instrument::builtins::BuiltIn;
 use crate::instrument::program::{Callee, has_span};
 use crate::instrument::read::{Node, Shape};
-use clwhy_api::twin::{Action, Gap, Space};
+use clwhy_launch::instrumented::{Action, Gap, Space};
 
 pub const BOTH_FENCES: &str = "CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE";
 

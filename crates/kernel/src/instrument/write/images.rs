@@ -4,7 +4,7 @@ use super::Writer;
 use super::spans::{ANYWHERE, Span};
 use crate::instrument::read::{Node, Shape};
 use crate::lexer::Lexer;
-use clwhy_api::twin::Action;
+use clwhy_launch::instrumented::Action;
 
 impl<'a> Writer<'a, '_> {
     /// The span of a sampler that is not a parameter. Its constants differ among vendors, so it is

@@ -6,7 +6,9 @@ use super::{Body, Pass};
 use crate::instrument::program::Function;
 use crate::instrument::prove;
 use crate::instrument::read::{Node, Shape};
-use clwhy_api::twin::{Effects, Gap, Kernel, Local, Parameter, Proof, Region, Role, Space};
+use clwhy_launch::instrumented::{
+    Effects, Gap, Kernel, Local, Parameter, Proof, Region, Role, Space,
+};
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
 

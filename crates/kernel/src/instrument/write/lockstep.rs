@@ -12,7 +12,7 @@ use crate::instrument::divergence::{Gathering, is_choice};
 use crate::instrument::program::Callee;
 use crate::instrument::read::{Cast, Id, Kind, Node, Shape};
 use crate::lexer::Lexer;
-use clwhy_api::twin::{Action, Gap, Space};
+use clwhy_launch::instrumented::{Action, Gap, Space};
 use std::fmt::Write;
 use std::mem::replace;
 

@@ -19,7 +19,7 @@ mod unset;
 use super::divergence::Divergence;
 use super::program::{Function, Program};
 use super::read::{Id, Node, Text};
-use clwhy_api::twin::{Action, Gap, Place, Site, Space, Twin, Variable};
+use clwhy_launch::instrumented::{Action, Gap, Place, Site, Space, Twin, Variable};
 use kernel::Reach;
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::ops::Range;

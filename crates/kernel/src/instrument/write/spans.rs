@@ -6,7 +6,7 @@ use crate::instrument::builtins::BuiltIn;
 use crate::instrument::path::{Path, Root, addressed};
 use crate::instrument::program::Callee;
 use crate::instrument::read::{Cast, Id, Kind, Node, Shape};
-use clwhy_api::twin::{Region, Space, Variable};
+use clwhy_launch::instrumented::{Region, Space, Variable};
 use std::fmt::Write;
 
 pub const ANYWHERE: &str = "CLWHY_ANYWHERE";

@@ -4,7 +4,7 @@ use super::Writer;
 use crate::instrument::path::addressed;
 use crate::instrument::read::{Cast, Kind, Node, Shape, Type};
 use crate::lexer::is_word_byte;
-use clwhy_api::twin::Gap;
+use clwhy_launch::instrumented::Gap;
 use std::ops::Range;
 
 /// New text for a range of the old.

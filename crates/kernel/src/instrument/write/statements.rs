@@ -6,7 +6,7 @@ use super::splice::{Edit, apply};
 use super::{Body, Writer};
 use crate::instrument::path::Path;
 use crate::instrument::read::{Kind, Node, Shape};
-use clwhy_api::twin::{Gap, Space};
+use clwhy_launch::instrumented::{Gap, Space};
 use std::fmt::Write;
 
 /// The largest private variable whose bytes are marked as they are written.

@@ -7,7 +7,7 @@ use super::{Body, Pass};
 use crate::instrument::program::has_span;
 use crate::instrument::read::{Kind, Node, Shape, Text};
 use crate::lexer::{Lexer, without_attributes};
-use clwhy_api::twin::{Source, layout};
+use clwhy_launch::instrumented::{Source, layout};
 use std::collections::HashSet;
 use std::fmt::Write;
 use std::ops::Range;

@@ -10,7 +10,7 @@ use crate::instrument::builtins::BuiltIn;
 use crate::instrument::path::{Path, Step};
 use crate::instrument::program::{Callee, Program};
 use crate::instrument::read::{Cast, Id, Kind, Node, Shape};
-use clwhy_api::twin::{Action, Space};
+use clwhy_launch::instrumented::{Action, Space};
 use std::collections::{BTreeSet, HashMap};
 use std::fmt::Write;
 

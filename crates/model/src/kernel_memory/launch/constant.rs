@@ -8,8 +8,8 @@ use crate::kernel_memory::Subject;
 use crate::objects::{Layout, Memory, Setting};
 use crate::rules::launch::constant_memory::{ConstantMemory, Excess};
 use clwhy_api::Handle;
-use clwhy_api::footprint::total;
-use clwhy_api::signature::{Parameter, Signature, Takes};
+use clwhy_launch::footprint::total;
+use clwhy_launch::signature::{Parameter, Signature, Takes};
 
 impl<'a> Launch<'a> {
     fn constant_fault(self, subject: Subject, excess: Excess, limit: u64) -> Option<Fault> {

@@ -5,8 +5,8 @@ use crate::Fault;
 use crate::kernel_memory::ROUNDING;
 use crate::objects::Setting;
 use crate::rules::launch::local_memory::{LocalMemory, own_share};
-use clwhy_api::footprint::total;
 use clwhy_api::queries::CL_KERNEL_LOCAL_MEM_SIZE;
+use clwhy_launch::footprint::total;
 
 impl Launch<'_> {
     /// A NULL of a handle's size may be a null buffer, and is too small to matter.

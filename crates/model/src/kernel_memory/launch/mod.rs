@@ -9,9 +9,9 @@ use crate::argument::Argument;
 use crate::argument::signature::once;
 use crate::objects::{DeviceFacts, Kernel, Ref};
 use crate::{Check, Fault};
-use clwhy_api::footprint::Unread;
 use clwhy_api::status::CL_OUT_OF_RESOURCES;
 use clwhy_api::{Handle, Status};
+use clwhy_launch::footprint::Unread;
 use std::sync::OnceLock;
 use std::sync::atomic::AtomicU64;
 

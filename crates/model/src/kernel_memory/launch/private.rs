@@ -7,9 +7,9 @@ use crate::rules::launch::kernel_stack::{KernelStack, thread_stack};
 use crate::rules::launch::private_memory::{PrivateMemory, Trouble};
 use crate::{Fault, Stance};
 use clwhy_api::Status;
-use clwhy_api::footprint::total;
 use clwhy_api::queries::CL_KERNEL_PRIVATE_MEM_SIZE;
 use clwhy_api::status::CL_OUT_OF_HOST_MEMORY;
+use clwhy_launch::footprint::total;
 use std::sync::atomic::Ordering::Relaxed;
 
 impl Launch<'_> {

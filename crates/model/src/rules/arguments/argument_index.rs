@@ -1,6 +1,6 @@
 use crate::argument::declaration;
 use crate::rules::prelude::*;
-use clwhy_api::signature::Signature;
+use clwhy_launch::signature::Signature;
 
 page! {
     /// An argument's index is past the kernel's last parameter. Indices count from 0.

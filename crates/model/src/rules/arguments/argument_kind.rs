@@ -2,9 +2,9 @@ use crate::argument::{Argument, Given, GivenObject, Value};
 use crate::objects::Image;
 use crate::rules::prelude::*;
 use clwhy_api::constants::{CL_MEM_OBJECT_BUFFER, CL_MEM_OBJECT_PIPE};
-use clwhy_api::signature::Takes;
 use clwhy_api::status::*;
 use clwhy_api::{Address, Kind, Status};
+use clwhy_launch::signature::Takes;
 
 page! {
     /// A kernel argument is given something of another kind than its parameter takes.

@@ -1,8 +1,8 @@
 use crate::argument::{Argument, Given, Value, numpy_type};
 use crate::rules::prelude::*;
 use clwhy_api::Status;
-use clwhy_api::signature::Takes;
 use clwhy_api::status::CL_INVALID_ARG_SIZE;
+use clwhy_launch::signature::Takes;
 
 page! {
     /// `arg_size` is not the size of the kernel's parameter.
@@ -149,7 +149,7 @@ impl Rule for ArgumentSize {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use clwhy_api::signature::Parameter;
+    use clwhy_launch::signature::Parameter;
 
     /// PoCL refuses it, so no program reaches this.
     #[test]

@@ -1,6 +1,6 @@
 use crate::argument::{Argument, Given, Value, numpy_type};
 use crate::rules::prelude::*;
-use clwhy_api::signature::Takes;
+use clwhy_launch::signature::Takes;
 
 page! {
     /// A `float` or `double` parameter is likely given an integer.

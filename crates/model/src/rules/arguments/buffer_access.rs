@@ -3,7 +3,7 @@ use crate::rules::prelude::*;
 use crate::touches::{Target, Touch};
 use crate::{ArgumentUse, Check};
 use clwhy_api::constants::*;
-use clwhy_api::usage::Access;
+use clwhy_launch::usage::Access;
 
 page! {
     /// A kernel writes a `CL_MEM_READ_ONLY` buffer, or uses the contents of a `CL_MEM_WRITE_ONLY` one.

@@ -1,7 +1,7 @@
 use crate::argument::{Argument, Given, Value};
 use crate::rules::prelude::*;
 use clwhy_api::constants::*;
-use clwhy_api::signature::{Access, Takes};
+use clwhy_launch::signature::{Access, Takes};
 
 page! {
     /// An image's flags forbid what the kernel's parameter does with it.

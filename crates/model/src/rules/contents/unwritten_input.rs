@@ -1,7 +1,7 @@
 use super::record::Record;
 use crate::rules::prelude::*;
 use crate::{ArgumentUse, Excerpt};
-use clwhy_api::usage::Input;
+use clwhy_launch::usage::Input;
 use std::ops::Range;
 
 page! {

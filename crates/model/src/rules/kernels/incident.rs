@@ -3,7 +3,7 @@
 use crate::Excerpt;
 use crate::in_kernel::Given;
 use crate::rules::prelude::*;
-use clwhy_api::twin::{self, Action, Space};
+use clwhy_launch::instrumented::{self, Action, Space};
 use rustc_hash::FxBuildHasher;
 use std::fmt::{self, Display};
 use std::hash::BuildHasher;
@@ -50,7 +50,7 @@ pub struct Crowd {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Spot {
-    pub site: twin::Site,
+    pub site: instrumented::Site,
     /// Its line as the user wrote it. It is empty if the file is gone.
     pub line_text: String,
 }
@@ -67,7 +67,7 @@ pub enum Target {
         /// The call that gave it a size of local memory, or NULL.
         set: Option<Site>,
     },
-    Variable(twin::Variable),
+    Variable(instrumented::Variable),
     Unnamed,
 }
 
@@ -156,7 +156,7 @@ pub fn space_name(space: Space) -> &'static str {
     }
 }
 
-fn line(place: &twin::Place) -> String {
+fn line(place: &instrumented::Place) -> String {
     match &place.file {
         Some(file) => format!("line {} of {file}", place.line),
         None => format!("line {} of the kernel source", place.line),
@@ -197,7 +197,7 @@ impl Spot {
     /// `` `row[x]` ``, with the function if that is not this kernel, and the line unless an excerpt
     /// `is_shown`.
     pub fn quoted(&self, kernel: &str, is_shown: bool) -> String {
-        let twin::Site {
+        let instrumented::Site {
             text,
             place,
             function,
@@ -299,7 +299,8 @@ impl<Numbers> Deed<Numbers> {
     /// The memory as the user knows it, in backquotes.
     pub fn name(&self) -> String {
         let names = match &self.target {
-            Target::Argument { name, .. } | Target::Variable(twin::Variable { name, .. }) => name,
+            Target::Argument { name, .. }
+            | Target::Variable(instrumented::Variable { name, .. }) => name,
             Target::Unnamed => "",
         };
         let site = &self.spot.site;
@@ -367,7 +368,7 @@ impl<Numbers> Incident<Numbers> {
     }
 
     pub fn key(&self) -> u64 {
-        let twin::Site { place, text, .. } = &self.first.spot.site;
+        let instrumented::Site { place, text, .. } = &self.first.spot.site;
         FxBuildHasher.hash_one((&self.grid.kernel, &place.file, place.line, text))
     }
 }

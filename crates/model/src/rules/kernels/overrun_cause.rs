@@ -2,7 +2,7 @@
 
 use super::incident::{Crowd, Deed, Grid, Target, USUAL_GROUP};
 use super::out_of_bounds::Overrun;
-use clwhy_api::twin::Space;
+use clwhy_launch::instrumented::Space;
 
 /// So many elements before the start are a neighbour's, and more are a wild index.
 const NEAR: u64 = 1 << 16;

@@ -1,8 +1,8 @@
 use super::incident::USUAL_GROUP;
 use crate::in_kernel::{Download, Launching};
 use crate::rules::prelude::*;
-use clwhy_api::twin::Parameter;
-use clwhy_api::usage::Passed;
+use clwhy_launch::instrumented::Parameter;
+use clwhy_launch::usage::Passed;
 use std::ops::Range;
 
 page! {

@@ -1,6 +1,6 @@
 use super::incident::{Incident, Position};
 use crate::rules::prelude::*;
-use clwhy_api::twin::Space;
+use clwhy_launch::instrumented::Space;
 
 page! {
     /// A running kernel reads global, local or private memory that nothing has written.

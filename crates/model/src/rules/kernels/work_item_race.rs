@@ -1,6 +1,6 @@
 use super::incident::{Incident, Position, Spot};
 use crate::rules::prelude::*;
-use clwhy_api::twin::{Action, Space};
+use clwhy_launch::instrumented::{Action, Space};
 
 page! {
     /// Two work-items access the same local or global memory with no barrier between, and one writes.

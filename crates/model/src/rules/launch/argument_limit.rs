@@ -4,7 +4,7 @@ use crate::objects::{Kernel, Ref, Setting};
 use crate::rules::prelude::*;
 use clwhy_api::Query;
 use clwhy_api::queries::*;
-use clwhy_api::signature::{Access, Takes};
+use clwhy_launch::signature::{Access, Takes};
 
 page! {
     /// A kernel takes more images, more samplers or more bytes of arguments than the device allows.

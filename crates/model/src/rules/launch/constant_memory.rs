@@ -2,7 +2,7 @@ use crate::argument::Argument;
 use crate::kernel_memory::Subject;
 use crate::kernel_memory::wording::largest;
 use crate::rules::prelude::*;
-use clwhy_api::footprint::total;
+use clwhy_launch::footprint::total;
 
 page! {
     /// A kernel has more `constant` data, or more `constant` arguments, than the device allows.

@@ -1,7 +1,7 @@
 use crate::kernel_memory::Subject;
 use crate::kernel_memory::wording::largest;
 use crate::rules::prelude::*;
-use clwhy_api::footprint::total;
+use clwhy_launch::footprint::total;
 
 page! {
     /// A kernel's private variables overflow the stack of a CPU driver's thread.

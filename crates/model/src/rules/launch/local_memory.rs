@@ -1,6 +1,6 @@
 use crate::kernel_memory::{Occasion, ROUNDING, Subject};
 use crate::rules::prelude::*;
-use clwhy_api::footprint;
+use clwhy_launch::footprint;
 
 page! {
     /// A kernel needs more local memory than the device has.
@@ -85,7 +85,7 @@ impl Rule for LocalMemory {
             .then(|| format!("its own arrays take {}", bytes(self.own)));
         let added = self
             .own
-            .checked_sub(clwhy_api::footprint::total(arrays))
+            .checked_sub(clwhy_launch::footprint::total(arrays))
             .filter(|it| (1..=ROUNDING).contains(it));
         let added = added.map(|it| format!("the driver adds {} of its own", bytes(it)));
         let diagnosis = (self.subject)

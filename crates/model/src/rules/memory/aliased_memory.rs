@@ -3,7 +3,7 @@ use crate::hazards::ViewKind;
 use crate::rules::order::party::{self, Deed, Party};
 use crate::rules::order::reach;
 use crate::rules::prelude::*;
-use clwhy_api::signature::{Access, Takes};
+use clwhy_launch::signature::{Access, Takes};
 
 page! {
     /// One memory is written under one name and used under another, which is undefined.

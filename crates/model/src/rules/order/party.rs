@@ -4,7 +4,7 @@ use crate::ArgumentUse;
 use crate::hazards::{Place, ViewKind};
 use crate::rules::prelude::*;
 use clwhy_api::Address;
-use clwhy_api::usage::Access;
+use clwhy_launch::usage::Access;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Party {

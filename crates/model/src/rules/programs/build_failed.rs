@@ -1,7 +1,7 @@
 use crate::build::CompilerLog;
 use crate::objects::DeviceFacts;
 use crate::rules::prelude::*;
-use clwhy_api::signature::Target;
+use clwhy_launch::signature::Target;
 
 page! {
     /// A program does not compile or link.

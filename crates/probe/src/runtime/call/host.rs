@@ -5,10 +5,10 @@ use crate::os;
 use crate::runtime::python::Python;
 use crate::runtime::{Thread, heap};
 use crate::stages::rehearsal;
-use clwhy_api::footprint::{Footprint, Unread};
-use clwhy_api::signature::{Signature, Translation};
 use clwhy_api::{Address, CallId, Handle, Status};
 use clwhy_channel::Answer;
+use clwhy_launch::footprint::{Footprint, Unread};
+use clwhy_launch::signature::{Signature, Translation};
 use clwhy_model::{
     Build, CardQuestion, Doubt, Fault, FindingId, Frame, Gauge, HeapBlock, Host, Lapse,
     RehearsedDevice, Site, StackId, Stance, Surroundings, Tally, ThreadId, Variable, Wait,

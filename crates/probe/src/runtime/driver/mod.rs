@@ -9,8 +9,8 @@ pub use route::Route;
 
 use crate::runtime::CallInProgress;
 use clwhy_api::constants::CL_DEVICE_TYPE_ALL;
-use clwhy_api::signature::Translation;
 use clwhy_api::{CallId, Handle};
+use clwhy_launch::signature::Translation;
 
 impl CallInProgress<'_> {
     pub fn driver(&self) -> Route {

@@ -1,12 +1,12 @@
 //! What the probe asks of the clwhy process, and what it assumes where no answer comes.
 
 use super::{Link, REPLY_TIME_LIMIT};
-use clwhy_api::footprint::{Footprint, Unread};
-use clwhy_api::signature::{Signature, Translation};
-use clwhy_api::twin;
 use clwhy_channel::controls::{ControlMessage, ControlReply};
 use clwhy_channel::kernels::{Digest, KernelMessage, Recipe, TwinMessage};
 use clwhy_channel::{Client, Message, Reply};
+use clwhy_launch::footprint::{Footprint, Unread};
+use clwhy_launch::instrumented;
+use clwhy_launch::signature::{Signature, Translation};
 use clwhy_model::rules::kernels::unchecked_kernel::Reason;
 use clwhy_model::{Build, CardQuestion, Site, Surroundings};
 use std::time::Duration;
@@ -60,7 +60,10 @@ impl Link {
         answer.ok().map(|(reply, _)| reply)
     }
 
-    pub fn rewrite(&self, request: &twin::Request) -> Result<twin::Rewritten, Reason> {
+    pub fn rewrite(
+        &self,
+        request: &instrumented::Request,
+    ) -> Result<instrumented::Rewritten, Reason> {
         match self.ask_of_kernels(KernelMessage::Rewrite(request.clone())) {
             Some(Reply::Rewritten(rewritten)) => rewritten,
             _ => Err(Reason::NoAnswer),

@@ -8,7 +8,7 @@ use super::shadows;
 use crate::runtime::driver::{Driver, Own, address};
 use clwhy_api::CallId::*;
 use clwhy_api::constants::*;
-use clwhy_api::twin::{self, Role};
+use clwhy_launch::instrumented::{self, Role};
 use clwhy_model::in_kernel::Given;
 use clwhy_model::rules::kernels::unchecked_kernel::Reason;
 use std::collections::BTreeMap;
@@ -87,11 +87,13 @@ fn to_copy<'a>(
     for (index, parameter) in launch.kernel().parameters.iter().enumerate() {
         let (given, is_written) = (launch.numbers.arguments[index], parameter.written);
         let handle = match (given, launch.arguments.get(index)) {
-            (twin::Given::Memory(_) | twin::Given::Image { .. }, Some(setting)) => match setting {
-                Setting::Value(bytes) => bytes[..].try_into().ok().map(u64::from_ne_bytes),
-                _ => None,
-            },
-            (twin::Given::Other, _) if is_written && parameter.role != Role::Value => {
+            (instrumented::Given::Memory(_) | instrumented::Given::Image { .. }, Some(setting)) => {
+                match setting {
+                    Setting::Value(bytes) => bytes[..].try_into().ok().map(u64::from_ne_bytes),
+                    _ => None,
+                }
+            }
+            (instrumented::Given::Other, _) if is_written && parameter.role != Role::Value => {
                 return Err(Reason::NoCopy);
             }
             _ => continue,

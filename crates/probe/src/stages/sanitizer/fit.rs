@@ -3,7 +3,7 @@
 use crate::runtime::driver::Driver;
 use clwhy_api::CallId::clGetKernelWorkGroupInfo;
 use clwhy_api::queries::*;
-use clwhy_api::twin::{Launch, Source};
+use clwhy_launch::instrumented::{Launch, Source};
 use clwhy_model::rules::kernels::unchecked_kernel::Reason;
 
 /// A group of this size has enough registers for any kernel on NVIDIA's cards.

@@ -17,7 +17,7 @@ use crate::runtime::Next;
 use crate::runtime::driver::{Own, list};
 use clwhy_api::CallId::clRetainEvent;
 use clwhy_api::param::Meaning;
-use clwhy_api::twin::Effects;
+use clwhy_launch::instrumented::Effects;
 use clwhy_model::in_kernel::Launching;
 use clwhy_model::rules::kernels::unchecked_kernel::Reason;
 use std::sync::Arc;

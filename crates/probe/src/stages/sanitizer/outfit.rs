@@ -10,9 +10,9 @@ use super::trust::Way;
 use super::twins::StandIn;
 use super::{Stage, fit, take};
 use crate::runtime::driver::{Driver, Own};
-use clwhy_api::signature::Translation;
-use clwhy_api::twin::{self, Extra, Gap, Plan};
 use clwhy_channel::kernels::Reach;
+use clwhy_launch::instrumented::{self, Extra, Gap, Plan};
+use clwhy_launch::signature::Translation;
 use clwhy_model::in_kernel::{Case, Launching};
 use clwhy_model::lock;
 use clwhy_model::rules::kernels::unchecked_kernel::Reason;
@@ -148,7 +148,7 @@ impl Outfit {
         news.tell(Reach::Begun);
         (stage.check).note_checked_inside(self.written.iter().map(|it| it.0));
         let judge = move |report: &[u8]| {
-            if twin::has_strayed(report) {
+            if instrumented::has_strayed(report) {
                 built.trust.settle(Way::Never);
                 scope.upgrade().inspect(|it| it.shadows.give_up_on_all());
                 news.process.shared.launches.note_given_up();
@@ -157,7 +157,7 @@ impl Outfit {
                 news.process.shared.launches.note_checked();
                 news.tell(reach.clone());
             }
-            if twin::is_blank(report) {
+            if instrumented::is_blank(report) {
                 return Verdict::Clean;
             }
             let case = Case {

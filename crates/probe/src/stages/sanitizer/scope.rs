@@ -7,7 +7,7 @@ use super::shadows::Shadows;
 use crate::runtime::driver::Driver;
 use clwhy_api::CallId::clGetContextInfo;
 use clwhy_api::queries::CL_CONTEXT_REFERENCE_COUNT;
-use clwhy_api::twin::Answer;
+use clwhy_launch::instrumented::Answer;
 use clwhy_model::lock;
 use rustc_hash::FxHashMap;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};

@@ -2,7 +2,7 @@
 
 use super::trust::Trust;
 use crate::runtime::driver::Own;
-use clwhy_api::twin::Launch;
+use clwhy_launch::instrumented::Launch;
 use clwhy_model::lock;
 use clwhy_model::rules::kernels::unchecked_kernel::Reason;
 use std::collections::BTreeSet;

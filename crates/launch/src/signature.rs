@@ -1,6 +1,6 @@
 //! What a kernel takes, and what it takes to find that out from source.
 
-use crate::Version;
+use clwhy_api::Version;
 use serde::{Deserialize, Serialize};
 
 /// A program's source with all that decides how the driver's compiler reads it.
