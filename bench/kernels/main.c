@@ -1,6 +1,6 @@
 /* main FILE OPTIONS SIDE LAUNCHES: prints for each kernel its name, the microseconds of its fastest
    and of its third launch, and a hash of its results. A launch is timed from the enqueue to the end of
-   clFinish, since its event leaves out a twin that runs beside it. */
+   clFinish, since its event leaves out an instrumented kernel that runs beside it. */
 #define CL_TARGET_OPENCL_VERSION 120
 #include <CL/cl.h>
 #include <math.h>

@@ -190,7 +190,7 @@ impl CallId {
 
     /// The core call that takes the same arguments and does the same, or else the call itself.
     #[inline]
-    pub fn twin(self) -> Self {
+    pub fn core(self) -> Self {
         use CallId::*;
         match self {
             clCreateCommandQueueWithPropertiesKHR => clCreateCommandQueueWithProperties,
@@ -240,10 +240,10 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_twin_has_the_parameters_of_its_core_call() {
+    fn an_extension_call_has_the_parameters_of_its_core_call() {
         let meanings = |call: CallId| Vec::from_iter(call.spec().params.iter().map(|it| it.1));
         for &call in CallId::ALL {
-            assert_eq!(meanings(call), meanings(call.twin()), "{call}");
+            assert_eq!(meanings(call), meanings(call.core()), "{call}");
         }
     }
 }

@@ -32,14 +32,14 @@ pub enum KernelMessage {
     Recall(Digest),
 }
 
-/// Each is about one kernel's twin.
+/// Each is about one instrumented kernel.
 #[derive(Debug, Serialize, Deserialize)]
-pub enum TwinMessage {
+pub enum InstrumentedMessage {
     /// Whether the kernel of this name is to be checked. The reply is [`crate::Reply::Allowed`].
     IsChosen(String),
-    /// Whether a twin may be built. The reply is [`crate::Reply::Allowed`].
+    /// Whether an instrumented kernel may be built. The reply is [`crate::Reply::Allowed`].
     MayBuild(Candidate, Option<Box<TestBuild>>),
-    /// The twin of this number has failed so, and the process goes on.
+    /// The instrumented kernel of this number has failed so, and the process goes on.
     Failed(u16, Mishap),
 }
 
@@ -110,9 +110,10 @@ pub struct Launched {
 
 #[derive(Clone, Debug, Hash, Serialize, Deserialize)]
 pub enum Reach {
-    /// Its twin has been launched.
+    /// Its instrumented kernel has been launched.
     Begun,
-    /// So many launches had run only its twin, whose results have now differed from its own.
+    /// So many launches had run only its instrumented kernel, whose results have now differed from
+    /// its own.
     Doubtful(u64),
     Checked {
         accesses: u32,
@@ -135,17 +136,17 @@ pub struct LaunchCounts {
 }
 
 impl LaunchCounts {
-    /// A twin has been launched.
+    /// An instrumented kernel has been launched.
     pub fn note_begun(&self) {
         self.begun.fetch_add(1, Relaxed);
     }
 
-    /// A twin's report has been read.
+    /// An instrumented kernel's report has been read.
     pub fn note_checked(&self) {
         self.checked.fetch_add(1, Relaxed);
     }
 
-    /// A twin could not follow its launch to the end.
+    /// An instrumented kernel could not follow its launch to the end.
     pub fn note_given_up(&self) {
         self.begun.fetch_sub(1, Relaxed);
         self.note_unchecked();
@@ -155,7 +156,7 @@ impl LaunchCounts {
         self.unchecked.fetch_add(1, Relaxed);
     }
 
-    /// A twin's launch has failed, or the program has left it behind a user event.
+    /// An instrumented kernel's launch has failed, or the program has left it behind a user event.
     pub fn note_cancelled(&self) {
         self.cancelled.fetch_add(1, Relaxed);
     }
@@ -165,7 +166,8 @@ impl LaunchCounts {
         self.read()[2].saturating_sub(self.cancelled.load(Relaxed))
     }
 
-    /// Those that were checked, those without a twin, and those whose report never came.
+    /// Those that were checked, those without an instrumented kernel, and those whose report never
+    /// came.
     pub fn read(&self) -> [u64; 3] {
         let [begun, checked, unchecked] =
             [&self.begun, &self.checked, &self.unchecked].map(|it| it.load(Relaxed));

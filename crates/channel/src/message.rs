@@ -1,7 +1,7 @@
 //! The probe's messages and the replies to them.
 
 use crate::Module;
-use crate::kernels::{KernelMessage, Launched, Recipe, TwinMessage};
+use crate::kernels::{InstrumentedMessage, KernelMessage, Launched, Recipe};
 use clwhy_api::Status;
 use clwhy_launch::footprint::{Footprint, Unread};
 use clwhy_launch::instrumented::Rewritten;
@@ -102,7 +102,7 @@ pub enum Message {
     /// Each is answered, with [`Reply::Control`].
     Control(crate::controls::ControlMessage),
     Kernels(KernelMessage),
-    Twin(TwinMessage),
+    Instrumented(InstrumentedMessage),
     /// A kernel has run in this way for the first time, with checks inside kernels on.
     Launched(Launched),
     /// From a test runner, and not from a probe. The reply is [`Reply::Findings`].

@@ -33,7 +33,7 @@ pub struct SharedState {
     pub user_events: UserEvents,
     pub tallies: crate::tally::Tallies,
     pub launches: crate::kernels::LaunchCounts,
-    pub twins: crate::underway::Underway,
+    pub instrumented: crate::underway::Underway,
     pub crash: crate::crash::CrashRecord,
     pub names: Names,
     host_gauge: Gauge,

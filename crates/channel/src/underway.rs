@@ -1,4 +1,5 @@
-//! The twins that a process is waiting for, so that a crash or a hang can be put down to them.
+//! The instrumented kernels that a process is waiting for, so that a crash or a hang can be put
+//! down to them.
 
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
@@ -12,20 +13,20 @@ pub struct Underway {
     turns: AtomicU64,
 }
 
-/// One wait for one twin.
+/// One wait for one instrumented kernel.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Awaited {
-    /// Tells it from the next wait for the same twin.
+    /// Tells it from the next wait for the same instrumented kernel.
     turn: u64,
-    pub twin: u16,
-    /// Else the twin is running.
+    pub number: u16,
+    /// Else the instrumented kernel is running.
     pub is_building: bool,
 }
 
 impl Underway {
-    pub fn while_waiting<R>(&self, twin: u16, is_building: bool, wait: impl FnOnce() -> R) -> R {
+    pub fn while_waiting<R>(&self, number: u16, is_building: bool, wait: impl FnOnce() -> R) -> R {
         let turn = self.turns.fetch_add(1, Relaxed) + 1;
-        let word = turn << 17 | u64::from(twin) << 1 | u64::from(is_building);
+        let word = turn << 17 | u64::from(number) << 1 | u64::from(is_building);
         let claim = |it: &&AtomicU64| it.compare_exchange(0, word, Relaxed, Relaxed).is_ok();
         let slot = self.slots.iter().find(claim);
         let result = wait();
@@ -37,7 +38,7 @@ impl Underway {
         let words = self.slots.iter().map(|it| it.load(Relaxed));
         words.filter(|word| *word != 0).map(|word| Awaited {
             turn: word >> 17,
-            twin: (word >> 1) as u16,
+            number: (word >> 1) as u16,
             is_building: word & 1 == 1,
         })
     }

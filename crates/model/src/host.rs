@@ -141,7 +141,7 @@ pub trait Host {
     fn image_formats(&self, context: Handle, flags: u64, mem_type: u32) -> Option<Vec<[u32; 2]>>;
 
     /// Builds a private copy of a kernel with argument info, and lends it to `inspect`.
-    fn with_twin(
+    fn with_argument_info(
         &self,
         context: Handle,
         device: Handle,

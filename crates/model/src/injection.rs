@@ -8,7 +8,7 @@ use clwhy_api::{CallId, Effect, Kind, Status};
 /// stands for it with NULL.
 pub fn resource_error(call: CallId) -> Option<Status> {
     use CallId::*;
-    let (call, spec) = (call.twin(), call.spec());
+    let (call, spec) = (call.core(), call.spec());
     let takes_memory = spec.position(Meaning::Object(Kind::Mem)).is_some();
     let is_command = spec.position(Meaning::WaitList).is_some();
     Some(match call {

@@ -41,7 +41,7 @@ impl Page {
 
     /// A call of an extension also has the rules of the core call that it stands for.
     pub fn applies_to(&self, call: &str) -> bool {
-        let core = CallId::from_name(call).map(|id| id.recorded().unwrap_or(id.twin()));
+        let core = CallId::from_name(call).map(|id| id.recorded().unwrap_or(id.core()));
         self.names(call) || core.is_some_and(|core| self.names(core.name()))
     }
 

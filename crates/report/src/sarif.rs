@@ -35,7 +35,7 @@ pub fn log(report: &Report, root: &Path, page_of: impl Fn(&str) -> Option<RulePa
         root,
         rules: &rules,
         subject: subject(report, root),
-        twins: HashMap::new(),
+        repeats: HashMap::new(),
     };
     let results = findings.iter().map(|&(it, by)| writer.result(it, by));
     let folder = encoded(root);
@@ -81,16 +81,16 @@ struct Writer<'a> {
     /// The place of a finding that has none.
     subject: String,
     /// How many results so far have each fingerprint.
-    twins: HashMap<String, u64>,
+    repeats: HashMap<String, u64>,
 }
 
 impl Writer<'_> {
     fn result(&mut self, finding: &Finding, suppressed: Option<&Suppressed>) -> Value {
         let fingerprint = finding.fingerprint.clone();
         let fingerprint = fingerprint.unwrap_or_else(|| finding.take_fingerprint());
-        let twins = self.twins.entry(fingerprint.clone()).or_default();
-        *twins += 1;
-        let fingerprint = format!("{fingerprint}:{twins}");
+        let repeats = self.repeats.entry(fingerprint.clone()).or_default();
+        *repeats += 1;
+        let fingerprint = format!("{fingerprint}:{repeats}");
 
         let related = finding.related.iter();
         let related = related.map(|it| (it.message.clone(), &it.stack));

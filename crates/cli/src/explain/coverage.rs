@@ -92,12 +92,12 @@ fn section(call: CallId) -> Option<String> {
         .filter(|row| !row.is_everywhere())
         .map(|row| row.markdown())
         .collect();
-    let lead = match (call.recorded(), call.twin()) {
+    let lead = match (call.recorded(), call.core()) {
         (Some(command), _) => format!(
             " Its command is checked as that of [{command}](#{}).",
             command.name().to_lowercase()
         ),
-        (_, twin) if twin != call => format!(" It is checked as {twin} is."),
+        (_, core) if core != call => format!(" It is checked as {core} is."),
         _ => String::new(),
     };
     let origin = call.spec().origin;

@@ -90,7 +90,7 @@ pub fn conditions_in_full(
             .split(' ')
             .filter_map(|pattern| pattern.strip_prefix('-'));
         calls.split(' ').any(|pattern| selects(pattern, call))
-            && !excepted.any(|pattern| names(pattern, call) || names(pattern, call.twin()))
+            && !excepted.any(|pattern| names(pattern, call) || names(pattern, call.core()))
     });
     applying.filter_map(|(_, rest)| rest.split_once(" => "))
 }
@@ -112,7 +112,7 @@ fn selects(pattern: &str, call: CallId) -> bool {
     let is_of_extension = ["GL", "KHR", "INTEL"]
         .iter()
         .any(|mark| pattern.contains(mark));
-    let core = Some(call.twin()).filter(|twin| is_complete(*twin));
+    let core = Some(call.core()).filter(|core| is_complete(*core));
     (is_of_extension && names(pattern, call)) || core.is_some_and(|core| names(pattern, core))
 }
 

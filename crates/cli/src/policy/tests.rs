@@ -197,7 +197,7 @@ proptest! {
     #[test]
     fn generated_suppressions_hide_their_findings_and_no_more_whatever_the_names(
         names in prop::collection::vec("[ab*?{}\\[\\]\\\\'\", .#\n\u{1b}é]{0,6}", 3),
-        twins in 1..3usize,
+        copies in 1..3usize,
     ) {
         let finding = Finding {
             message: names[0].clone(),
@@ -207,12 +207,12 @@ proptest! {
         let report = |count| Report::new(1, vec![finding.clone(); count]);
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join(file::NAME);
-        let first = Policy::default().apply(report(twins));
+        let first = Policy::default().apply(report(copies));
         prop_assert_eq!(baseline::extend(&path, &first).unwrap(), 1);
         prop_assert_eq!(baseline::extend(&path, &first).unwrap(), 0);
         let text = std::fs::read_to_string(path).unwrap();
-        let later = policy(&text).unwrap().apply(report(twins + 1));
-        prop_assert_eq!((later.suppressed.len(), later.findings.len()), (twins, 1));
+        let later = policy(&text).unwrap().apply(report(copies + 1));
+        prop_assert_eq!((later.suppressed.len(), later.findings.len()), (copies, 1));
     }
 
     #[test]

@@ -2,7 +2,7 @@
 
 use super::crash_spot::Spot;
 use super::doubts::Doubts;
-use super::kernels::Twins;
+use super::kernels::Admission;
 use super::last_calls::Spelling;
 use super::linux::{self, Exit};
 use super::printer::Printer;
@@ -244,7 +244,7 @@ impl<'a> Ending<'a> {
     pub fn enter(
         self,
         ledger: &mut Ledger,
-        twins: &Twins,
+        admission: &Admission,
         doubts: &Doubts,
         waits_for_each: bool,
     ) -> Epilogue {
@@ -257,8 +257,9 @@ impl<'a> Ending<'a> {
             self.running_launch().filter(|_| !waits_for_each),
         );
         let cause = self.cause(ledger, crashed);
-        let blame = || twins.blame(&self.process.twins, crashed || self.signal.is_none());
-        let twin = cause.is_none().then(blame).flatten();
+        let blame =
+            || admission.blame(&self.process.instrumented, crashed || self.signal.is_none());
+        let suspect = cause.is_none().then(blame).flatten();
         let spot = Spot::of(self.process, ledger);
         let mut facts = Vec::new();
         let (how, fault): (_, Fault) = if crashed {
@@ -269,7 +270,7 @@ impl<'a> Ending<'a> {
                 exited,
                 in_call,
                 binary: self.loading_binary(),
-                twin,
+                suspect,
                 in_awaited_launch: waits_for_each && call.is_some_and(is_launch),
                 running,
             };
@@ -280,7 +281,7 @@ impl<'a> Ending<'a> {
                 signal,
                 in_call,
                 running,
-                twin,
+                suspect,
             };
             (stopped.ending(), stopped.into())
         };

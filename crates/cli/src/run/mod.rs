@@ -85,7 +85,7 @@ pub fn run(
     let (events, inbox) = mpsc::channel();
     let injection = settings.injection.clone();
     let reach = settings.kernels.as_ref().map(kernels::Summary::new);
-    let twins = kernels::Twins::new(settings.kernels.as_ref(), chosen_kernels);
+    let admission = kernels::Admission::new(settings.kernels.as_ref(), chosen_kernels);
     let server = server::Server::start(attachment.socket(), settings, events.clone())?;
 
     let mut program = std::process::Command::new(&command[0]);
@@ -126,7 +126,7 @@ pub fn run(
         printer,
         sites,
         reach,
-        twins,
+        admission,
         events.clone(),
     );
     session.controller = controller;

@@ -18,7 +18,7 @@ pub struct Process {
     /// The findings whose doubts were confirmed, which the shared memory knows nothing of.
     pub confirmed: Vec<Key>,
     pub watch: Watch,
-    pub twins: Sightings,
+    pub instrumented: Sightings,
     pub census: Census,
     pub launches: Launches,
     checks_kernels: bool,
@@ -33,7 +33,7 @@ impl Process {
             modules: Vec::new(),
             confirmed: Vec::new(),
             watch: Watch::default(),
-            twins: Sightings::default(),
+            instrumented: Sightings::default(),
             census: Census::default(),
             launches: Launches::default(),
             checks_kernels,

@@ -127,7 +127,7 @@ mod tests {
     }
 
     #[test]
-    fn twins_without_an_address_and_a_card_without_figures_tell_nothing() {
+    fn identical_cards_without_an_address_and_a_card_without_figures_tell_nothing() {
         for name in ["NVIDIA A2", "NVIDIA H100"] {
             assert_eq!(read(CARDS, String::new, &question(name, None), 7), None);
         }

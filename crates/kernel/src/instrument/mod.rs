@@ -24,8 +24,8 @@ use std::{panic, thread};
 const STACK_BYTES: usize = 256 << 20;
 
 impl FrontEnd {
-    /// The twin of a program, or what must first be asked of its driver.
-    pub fn twin(&self, request: &Request) -> Result<Rewritten, Error> {
+    /// The instrumented program of a program, or what must first be asked of its driver.
+    pub fn instrument(&self, request: &Request) -> Result<Rewritten, Error> {
         let rewrite = || {
             let builder = thread::Builder::new().stack_size(STACK_BYTES);
             thread::scope(|scope| {
@@ -36,7 +36,7 @@ impl FrontEnd {
         };
         match request.units.iter().any(Translation::may_read_files) {
             true => rewrite(),
-            false => self.cached(("twin", request), rewrite),
+            false => self.cached(("instrumented", request), rewrite),
         }
     }
 
@@ -46,6 +46,6 @@ impl FrontEnd {
             Reading::Questions(questions) => return Ok(Rewritten::Questions(questions)),
         };
         let program = Program::survey(&units)?;
-        Ok(Rewritten::Twin(write::twin(&program, request.deep)))
+        Ok(Rewritten::Done(write::instrument(&program, request.deep)))
     }
 }

@@ -71,7 +71,7 @@ impl<'a> Program<'a> {
         for (unit, node) in nodes(units) {
             match node.kind {
                 Kind::Variable { .. } if node.ty.space == Some(Space::Global) => {
-                    // The twin would have a copy of its own.
+                    // The instrumented kernel would have a copy of its own.
                     return Err(Error::Unsuited("it has variables in global memory"));
                 }
                 Kind::Variable { .. } | Kind::Parameter => {

@@ -5,6 +5,6 @@ mod common;
 mod footprints;
 mod limits;
 mod proofs;
+mod rewriting;
 mod signatures;
-mod twins;
 mod usage;

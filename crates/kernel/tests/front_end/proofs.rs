@@ -1,6 +1,6 @@
 //! Which checks a launch's numbers prove needless.
 
-use crate::twins::twin;
+use crate::rewriting::instrument;
 use clwhy_launch::instrumented::{Given, Launch, Memory};
 
 /// Bodies of kernels, each with the least number of ints that `a` must have. They run in 8 groups
@@ -128,15 +128,19 @@ fn provers(bodies: &[&str]) -> Vec<impl Fn(u64) -> bool + use<>> {
              int i = get_global_id(0), l = get_local_id(0); {body} }}\n"
         );
     }
-    let twin = twin(&source, "").unwrap();
-    let provers = twin.kernels.into_iter().zip(2..).map(|(kernel, line)| {
-        let sites = (0..).zip(&twin.sites).filter(|(_, site)| {
-            let is_called = bodies[line - 2].contains("put(");
-            site.place.line as usize == line && (is_called || site.function == kernel.name)
+    let instrumented = instrument(&source, "").unwrap();
+    let provers = instrumented
+        .kernels
+        .into_iter()
+        .zip(2..)
+        .map(|(kernel, line)| {
+            let sites = (0..).zip(&instrumented.sites).filter(|(_, site)| {
+                let is_called = bodies[line - 2].contains("put(");
+                site.place.line as usize == line && (is_called || site.function == kernel.name)
+            });
+            let sites = sites.map(|(index, _)| index).collect();
+            move |ints| kernel.proof.sites(&launch(ints)).is_superset(&sites)
         });
-        let sites = sites.map(|(index, _)| index).collect();
-        move |ints| kernel.proof.sites(&launch(ints)).is_superset(&sites)
-    });
     provers.collect()
 }
 

@@ -1,4 +1,4 @@
-//! The arguments that a twin's kernel takes after those of the original.
+//! The arguments that an instrumented kernel takes after those of the original.
 
 use super::layout::*;
 use super::{Kernel, Parameter, Role, Space};
@@ -63,7 +63,8 @@ pub struct Memory {
 pub enum Extra {
     /// A `cl_ulong`.
     Word(u64),
-    /// A buffer of [`super::Twin::report_bytes`] zeros. A launch without a fault leaves it so.
+    /// A buffer of [`super::Instrumented::report_bytes`] zeros. A launch without a fault leaves it
+    /// so.
     Report,
     /// A `cl_ulong`: 1 if it runs on copies of the program's memory, and else 0.
     OnCopies,
@@ -78,14 +79,14 @@ pub enum Extra {
 pub struct Plan {
     /// The first has the index after the original's last.
     pub extras: Vec<Extra>,
-    /// 0 unless the twin is deep.
+    /// 0 unless the instrumented kernel is deep.
     pub shadow_bytes: u64,
     /// The arguments whose races go unseen, because their shadow would pass the limit.
     pub unwatched: Vec<u32>,
 }
 
 impl Kernel {
-    /// `deep` is that of the twin.
+    /// `deep` is that of the instrumented kernel.
     pub fn plan(&self, launch: &Launch, deep: bool) -> Plan {
         let mut plan = Plan {
             extras: vec![Extra::Report, Extra::OnCopies],

@@ -18,7 +18,8 @@ pub const NORMALIZED: u64 = 8;
 /// The report is 32-bit words: a header, whose first word counts the entries, then the entries,
 /// then a tally for each site and class of fault.
 pub const HEADER_WORDS: usize = 4;
-/// It is set if a twin that runs on copies has left out a write to memory that has none.
+/// It is set if an instrumented kernel that runs on copies has left out a write to memory that has
+/// none.
 pub const STRAYED_WORD: usize = 1;
 /// Tally and kind, region, work-item (2), offset (2), size (2), bytes (2), element, spare.
 pub const ENTRY_WORDS: usize = 12;

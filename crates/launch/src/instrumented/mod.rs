@@ -1,7 +1,8 @@
-//! A program's twin: its source, rewritten so that each kernel checks itself on the device.
+//! An instrumented program: its source, rewritten so that each kernel checks itself on the device.
 //!
-//! A twin's kernel has the name and the parameters of the original, and then some more, which
-//! [`Kernel::plan`] fills. It notes what goes wrong in a buffer that [`Twin::faults`] reads.
+//! An instrumented kernel has the name and the parameters of the original, and then some more,
+//! which [`Kernel::plan`] fills. It notes what goes wrong in a buffer that [`Instrumented::faults`]
+//! reads.
 
 mod launch;
 pub mod layout;
@@ -28,7 +29,7 @@ pub struct Request {
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Rewritten {
-    Twin(Twin),
+    Done(Instrumented),
     /// The source tests macros that the driver may define. Add the answers and ask again.
     Questions(Vec<Question>),
 }
@@ -54,7 +55,7 @@ pub struct Source {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Twin {
+pub struct Instrumented {
     /// One for each of the request's, which [`Self::tailored`] completes. Build a single one;
     /// compile several and link them.
     pub units: Vec<Source>,
@@ -73,16 +74,16 @@ pub struct Kernel {
     pub checked: u32,
     /// What is not checked, and at how many places.
     pub unchecked: Vec<(Gap, u32)>,
-    /// Those of [`Twin::sites`] that it can come to.
+    /// Those of [`Instrumented::sites`] that it can come to.
     pub sites: Vec<u32>,
     pub effects: Effects,
     /// Whether it has a barrier, or another call that the whole group must make.
     pub gathers: bool,
-    /// The `local` variables that a deep twin watches.
+    /// The `local` variables that a deep instrumented kernel watches.
     pub locals: Vec<Local>,
     /// The 64-bit words in a cell of its shadow memory.
     pub cell_words: u64,
-    /// Empty in a deep twin, which has to watch every access anyway.
+    /// Empty in a deep instrumented kernel, which has to watch every access anyway.
     pub proof: Proof,
 }
 
@@ -91,7 +92,7 @@ pub struct Kernel {
 pub enum Effects {
     #[default]
     OnArguments,
-    /// It also calls `printf`, which a twin that runs on copies leaves out.
+    /// It also calls `printf`, which an instrumented kernel that runs on copies leaves out.
     Prints,
     /// Even on copies of its arguments, it may change what the program sees.
     Uncontained,
@@ -210,7 +211,7 @@ pub struct Variable {
 pub enum Region {
     /// The launched kernel's argument of this index.
     Argument(u32),
-    /// An index into [`Twin::variables`].
+    /// An index into [`Instrumented::variables`].
     Variable(u32),
     /// A null pointer that the kernel itself made. A null buffer is an argument of size 0.
     Null,

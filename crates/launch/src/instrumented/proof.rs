@@ -1,7 +1,7 @@
 //! Tells from a launch's sizes and arguments which checks cannot fail in it.
 
 use super::values::Values;
-use super::{Given, Launch, Source, Twin};
+use super::{Given, Instrumented, Launch, Source};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
 
@@ -177,7 +177,7 @@ impl Claim {
     }
 }
 
-impl Twin {
+impl Instrumented {
     /// The source to build for the kernel of this index, with no checks at these sites.
     pub fn tailored(&self, kernel: usize, proved: &BTreeSet<u32>) -> Vec<Source> {
         let mut head = format!("#define CLWHY_KERNEL {kernel}\n");

@@ -1,14 +1,14 @@
-//! Reads what a twin's kernel noted.
+//! Reads what an instrumented kernel noted.
 
 use super::layout::*;
-use super::{Launch, Region, Twin};
+use super::{Instrumented, Launch, Region};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 
 /// What went wrong at one site in one launch, as the lowest work-item met it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Fault {
-    /// An index into [`Twin::sites`].
+    /// An index into [`Instrumented::sites`].
     pub site: u32,
     pub region: Region,
     pub wrong: Wrong,
@@ -69,7 +69,8 @@ pub enum Wrong {
 }
 
 impl Wrong {
-    /// Whether the original might crash, hang or corrupt memory there. The twin does none of that.
+    /// Whether the original might crash, hang or corrupt memory there. The instrumented kernel does
+    /// none of that.
     pub fn is_dangerous(self) -> bool {
         use Wrong::*;
         matches!(
@@ -84,12 +85,13 @@ pub fn is_blank(report: &[u8]) -> bool {
     report.iter().take(4 * HEADER_WORDS).all(|byte| *byte == 0)
 }
 
-/// Whether the twin had to leave out a write, and so may have gone other ways than the original.
+/// Whether the instrumented kernel had to leave out a write, and so may have gone other ways than
+/// the original.
 pub fn has_strayed(report: &[u8]) -> bool {
     report.chunks(4).nth(STRAYED_WORD) != Some(&[0; 4])
 }
 
-impl Twin {
+impl Instrumented {
     pub fn report_bytes(&self) -> usize {
         4 * (TALLIES_START + self.sites.len() * CLASSES * TALLY_WORDS)
     }

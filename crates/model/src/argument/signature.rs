@@ -38,7 +38,7 @@ pub fn best<'a>(host: &dyn Host, kernel: Ref<'a, Kernel>) -> Option<&'a Signatur
 }
 
 /// A signature that is beyond doubt, if it can be had without another build.
-pub fn without_a_twin(host: &dyn Host, kernel: Ref<Kernel>) -> Option<Signature> {
+pub fn without_rebuilding(host: &dyn Host, kernel: Ref<Kernel>) -> Option<Signature> {
     let facts = &kernel.facts;
     let mut builds = facts.builds.iter().filter_map(|build| build.upgrade());
     let read = || builds.find_map(|build| host.signature(&build, &facts.name));
@@ -47,7 +47,7 @@ pub fn without_a_twin(host: &dyn Host, kernel: Ref<Kernel>) -> Option<Signature>
 }
 
 impl crate::Model {
-    /// For a trace, of a kernel that the driver has just made. It builds no twin.
+    /// For a trace, of a kernel that the driver has just made. It builds nothing.
     pub fn signature_of_new_kernel(
         &self,
         cache: &crate::Cache,
@@ -99,11 +99,11 @@ fn from_source<'a>(host: &dyn Host, kernel: Ref<'a, Kernel>) -> Option<&'a Signa
         if read.as_ref().is_some_and(|it| it.certain) || from_driver(host, kernel).is_some() {
             return read;
         }
-        let mut twin = None;
+        let mut described = None;
         if let (Some(build), 1) = (builds().next(), facts.builds.len()) {
             let mut describe =
-                |handle| twin = ask(host, handle, &facts.name, facts.argument_count());
-            host.with_twin(
+                |handle| described = ask(host, handle, &facts.name, facts.argument_count());
+            host.with_argument_info(
                 build.context,
                 build.device,
                 &build.translation,
@@ -111,7 +111,7 @@ fn from_source<'a>(host: &dyn Host, kernel: Ref<'a, Kernel>) -> Option<&'a Signa
                 &mut describe,
             );
         }
-        twin.or(read)
+        described.or(read)
     };
     once(&facts.from_source, find).as_ref()
 }

@@ -94,7 +94,8 @@ pub struct Check<'a> {
     pub(crate) waiting_since: Cell<Option<std::time::Duration>>,
     /// Of the image that the call is to create.
     pub(crate) new_image_bytes: Cell<Option<u64>>,
-    /// A twin runs in place of the kernel, and has shadow memory for the arguments of these bits.
+    /// An instrumented kernel runs in place of the kernel, and has shadow memory for the arguments
+    /// of these bits.
     pub(crate) checked_inside: Cell<Option<u64>>,
     refusal: Option<Outcome>,
     quiet: bool,
@@ -233,15 +234,15 @@ impl<'a> Check<'a> {
         self.raised.borrow().first().map(|it| it.root)
     }
 
-    /// An extension's call comes as its core twin, if it has one.
+    /// An extension's call comes as its core call, if it has one.
     pub(crate) fn call(&self) -> Call {
-        Call::decode(self.id.twin(), self.words)
+        Call::decode(self.id.core(), self.words)
     }
 
     /// For a `match` that names few calls, and that every call passes.
     #[inline(always)]
     pub(crate) fn call_in_line(&self) -> Call {
-        Call::decode_in_line(self.id.twin(), self.words)
+        Call::decode_in_line(self.id.core(), self.words)
     }
 
     #[inline]

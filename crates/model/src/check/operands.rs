@@ -228,7 +228,7 @@ impl Check<'_> {
         match operand.kind {
             Kind::Platform => true,
             Kind::Device => matches!(
-                self.id.twin(),
+                self.id.core(),
                 clGetKernelWorkGroupInfo | clGetKernelSubGroupInfo | clSharedMemAllocINTEL
             ),
             Kind::Queue => self.id.recorded().is_some(),

@@ -15,7 +15,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 pub fn needs_kernel_alone(call: CallId) -> bool {
     use CallId::*;
     matches!(
-        call.twin(),
+        call.core(),
         clSetKernelArg | clSetKernelArgSVMPointer | clSetKernelExecInfo | clCloneKernel
     )
 }

@@ -96,7 +96,7 @@ fn suspect(
     let mut key = FxHasher::default();
     {
         let history = view.contents.history();
-        if history.written.covers(&view.range) || check.twin_sees_unwritten(*index) {
+        if history.written.covers(&view.range) || check.device_checks_unwritten(*index) {
             return None;
         }
         (

@@ -188,7 +188,7 @@ pub fn after_refusal(check: &Check) {
         check.id.spec().position(Meaning::EventOut).is_some() || check.id.recorded().is_some();
     if is_command
         || matches!(
-            check.id.twin(),
+            check.id.core(),
             CallId::clSetKernelArg | CallId::clSetKernelArgSVMPointer
         )
     {

@@ -231,7 +231,7 @@ pub fn after(check: &Check, outcome: Outcome) {
     if check.id.spec().effect == Effect::Creates(Kind::Mem) {
         backings::created(check, Handle(outcome.returned));
     }
-    match check.id.twin() {
+    match check.id.core() {
         _ if check.id.spec().effect == Effect::Pointer => {
             _ = svm::allocated(check, Address(outcome.returned))
         }

@@ -110,7 +110,7 @@ fn require_terminator(check: &Check, name: impl FnOnce() -> String, text: Addres
 pub fn transfer(check: &Check, touches: &[Touch]) {
     for touch in touches {
         let writes = touch.access == Access::Write;
-        let name = || match check.id.twin() {
+        let name = || match check.id.core() {
             CallId::clEnqueueSVMMemcpy if writes => "dst_ptr".into(),
             CallId::clEnqueueSVMMemcpy => "src_ptr".into(),
             CallId::clEnqueueSVMMemFill | CallId::clEnqueueSVMMap => "svm_ptr".into(),

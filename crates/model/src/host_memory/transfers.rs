@@ -238,7 +238,7 @@ fn writes_anywhere(check: &Check, touches: &[Touch]) -> bool {
         (_, Access::Map(_)) => !check.blocks(),
         _ => false,
     };
-    let is_extension = check.id.twin().spec().dispatch_slot.is_none();
+    let is_extension = check.id.core().spec().dispatch_slot.is_none();
     is_extension || check.id == CallId::clEnqueueNativeKernel || touches.iter().any(is_open_ended)
 }
 

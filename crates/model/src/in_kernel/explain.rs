@@ -1,4 +1,4 @@
-//! Turns what a twin noted in one launch into faults, one for each likely mistake.
+//! Turns what an instrumented kernel noted in one launch into faults, one for each likely mistake.
 
 use super::Launching;
 use crate::rules::kernels::incident::{Crowd, Deed, Grid, Incident, Position, Spot, Target};
@@ -15,7 +15,9 @@ use crate::rules::kernels::{
     work_item_race::{Rival, WorkItemRace},
 };
 use crate::{Fault, Site};
-use clwhy_launch::instrumented::{self, Action, Kernel, Launch, Place, Region, Role, Twin, Wrong};
+use clwhy_launch::instrumented::{
+    self, Action, Instrumented, Kernel, Launch, Place, Region, Role, Wrong,
+};
 use clwhy_launch::signature::Translation;
 use clwhy_launch::usage::Passed;
 
@@ -28,7 +30,7 @@ pub type ReadFile = fn(&Translation, &str) -> Option<Vec<u8>>;
 pub struct Case<'a> {
     pub launching: &'a Launching,
     pub launch: &'a Launch,
-    pub twin: &'a Twin,
+    pub instrumented: &'a Instrumented,
     pub kernel: &'a Kernel,
     pub units: &'a [Translation],
     /// By argument: the call that gave it a size of local memory, or NULL.
@@ -38,7 +40,7 @@ pub struct Case<'a> {
 
 impl Case<'_> {
     pub fn explain(&self, noted: Vec<instrumented::Fault>) -> Vec<(Site, Fault)> {
-        let all = without_echoes(self.twin, noted);
+        let all = without_echoes(self.instrumented, noted);
         let at = |offset, element| Position { offset, element };
         let mut faults = Vec::new();
         let mut add = |more: Vec<Fault>| faults.extend(more);
@@ -207,14 +209,14 @@ impl Case<'_> {
                 })
             }
             Region::Variable(index) => {
-                (self.twin.variables.get(index as usize).cloned()).map(Target::Variable)
+                (self.instrumented.variables.get(index as usize).cloned()).map(Target::Variable)
             }
             Region::Null | Region::Unknown => None,
         }
     }
 
     fn spot(&self, site: u32) -> Option<Spot> {
-        let site = self.twin.sites.get(site as usize)?.clone();
+        let site = self.instrumented.sites.get(site as usize)?.clone();
         let line_text = self.line_text(&site.place).unwrap_or_default();
         Some(Spot { site, line_text })
     }
@@ -236,7 +238,10 @@ impl Case<'_> {
 }
 
 /// Leaves out the faults that only follow from another, and puts the rest in a steady order.
-fn without_echoes(twin: &Twin, all: Vec<instrumented::Fault>) -> Vec<instrumented::Fault> {
+fn without_echoes(
+    instrumented: &Instrumented,
+    all: Vec<instrumented::Fault>,
+) -> Vec<instrumented::Fault> {
     let diverges = all.iter().any(|it| it.wrong == Wrong::Barrier);
     let overruns = |region| {
         let mut of_it = all.iter().filter(|it| it.region == region);
@@ -269,13 +274,16 @@ fn without_echoes(twin: &Twin, all: Vec<instrumented::Fault>) -> Vec<instrumente
         _ => false,
     };
     let kept = all.iter().filter(|it| !is_echo(it));
-    let mut kept: Vec<_> = kept.map(|it| from_the_readers_side(twin, *it)).collect();
+    let mut kept: Vec<_> = kept
+        .map(|it| from_the_readers_side(instrumented, *it))
+        .collect();
     let rival = |fault: &instrumented::Fault| match fault.wrong {
         Wrong::Race { other_site, .. } => Some((fault.site, other_site)),
         _ => None,
     };
     let place = |site: u32| {
-        twin.sites
+        instrumented
+            .sites
             .get(site as usize)
             .map(|it| (it.place.unit, it.place.line))
     };
@@ -285,10 +293,14 @@ fn without_echoes(twin: &Twin, all: Vec<instrumented::Fault>) -> Vec<instrumente
 }
 
 /// Either side of a race may notice it. It is told at the read, which gets the wrong value.
-fn from_the_readers_side(twin: &Twin, mut fault: instrumented::Fault) -> instrumented::Fault {
+fn from_the_readers_side(
+    instrumented: &Instrumented,
+    mut fault: instrumented::Fault,
+) -> instrumented::Fault {
     let rank = |site: u32| {
         (
-            twin.sites
+            instrumented
+                .sites
                 .get(site as usize)
                 .map(|it| it.action == Action::Read),
             site,

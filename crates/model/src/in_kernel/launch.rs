@@ -98,14 +98,14 @@ impl Check<'_> {
         ))
     }
 
-    /// A twin runs in this launch, and sees reads of unwritten memory through these arguments. The
-    /// rules that guess the same from the source then keep quiet.
+    /// An instrumented kernel runs in this launch, and sees reads of unwritten memory through these
+    /// arguments. The rules that guess the same from the source then keep quiet.
     pub fn note_checked_inside(&self, watched: impl Iterator<Item = u32>) {
         let mask = watched.fold(0, |mask, index| mask | 1u64.unbounded_shl(index));
         self.checked_inside.set(Some(mask));
     }
 
-    pub(crate) fn twin_sees_unwritten(&self, argument: u32) -> bool {
+    pub(crate) fn device_checks_unwritten(&self, argument: u32) -> bool {
         let mask = self.checked_inside.get().unwrap_or_default();
         mask & 1u64.unbounded_shl(argument) != 0
     }

@@ -54,7 +54,7 @@ pub fn name(call: &CallInProgress, kind: Kind, handle: u64) {
 /// For a call that has succeeded, once the model has recorded it.
 pub fn note_results(call: &CallInProgress, words: &Words, returned: u64) {
     let spec = call.id.spec();
-    let (kind, room) = match (call.id.twin(), spec.effect) {
+    let (kind, room) = match (call.id.core(), spec.effect) {
         (_, Effect::Creates(kind)) => return name(call, kind, returned),
         (CallId::clSetKernelArg, _) => return note_argument(call.entry, words),
         (CallId::clGetPlatformIDs, _) => (Kind::Platform, 0),

@@ -209,7 +209,7 @@ impl Effects<'_> {
 
     fn free_or_unmap(&mut self, call: &Call) {
         use CallId::*;
-        match call.id.twin() {
+        match call.id.core() {
             clSVMFree | clMemBlockingFreeINTEL | clEnqueueSVMFree => {
                 let is_start = |it: &&Named| it.object.as_memory().is_some() && it.offset == 0;
                 for freed in call.rows.used.iter().filter(is_start) {

@@ -194,7 +194,7 @@ impl<'a> Spelling<'a> {
 /// For parameters that the call table knows only as numbers.
 fn family_of(call: CallId, parameter: &str) -> Option<&'static Family> {
     use CallId::*;
-    Some(match (call.twin(), parameter) {
+    Some(match (call.core(), parameter) {
         (_, "command_exec_callback_type" | "execution_status") => &EXECUTION_STATES,
         (_, "buffer_create_type") => &BUFFER_CREATE_TYPES,
         (_, "target") => &GL_TEXTURE_TARGETS,

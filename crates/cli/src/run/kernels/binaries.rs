@@ -16,7 +16,7 @@ pub struct Binaries(Store);
 #[derive(Serialize, Deserialize)]
 struct Entry {
     recipe: Recipe,
-    /// The twin of a source whose headers have changed would compute something else.
+    /// The instrumented kernel of a source whose headers have changed would compute something else.
     fingerprints: Vec<Option<u64>>,
 }
 

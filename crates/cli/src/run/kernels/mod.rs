@@ -1,14 +1,14 @@
 //! Serves the checks inside kernels: rewrites sources for the probes, and sums up what was checked.
 
+mod admission;
 mod binaries;
 mod store;
 mod summary;
 mod test_build;
-mod twins;
 
+pub use admission::{Admission, Sightings};
 pub use summary::Summary;
 pub use test_build::TestBuilding;
-pub use twins::{Sightings, Twins};
 
 use super::sources::Worker;
 use binaries::Binaries;
@@ -56,7 +56,7 @@ fn rewrite(
     front_end: Option<&FrontEnd>,
     request: &instrumented::Request,
 ) -> Result<Rewritten, Reason> {
-    let rewritten = front_end.ok_or(Reason::NoClang)?.twin(request);
+    let rewritten = front_end.ok_or(Reason::NoClang)?.instrument(request);
     rewritten.map_err(|error| match error {
         Error::Run { .. } => Reason::NoClang,
         Error::Refused(log) | Error::Failed(log) => Reason::Rejected(complaint(&log)),

@@ -1,4 +1,5 @@
-//! Builds a twin in a child process, to learn whether the driver's compiler survives it in time.
+//! Builds an instrumented kernel in a child process, to learn whether the driver's compiler
+//! survives it in time.
 
 use crate::run::attach;
 use clwhy_api::queries::{CL_DEVICE_NAME, CL_PROGRAM_BINARY_SIZES};

@@ -58,7 +58,8 @@ impl Session {
     pub fn finish(mut self, exit: Exit, program: &OsStr) -> Report {
         for process in self.processes.values_mut() {
             watch::conclude(process, &mut self.ledger);
-            self.twins.watch(&mut process.twins, &process.shared);
+            self.admission
+                .watch(&mut process.instrumented, &process.shared);
         }
         let processes: Vec<_> = self.processes.values().collect();
         let (endings, running) = ending::of_all(&processes, self.program, exit);
@@ -83,7 +84,7 @@ impl Session {
         for ending in endings {
             epilogues.push(ending.enter(
                 &mut self.ledger,
-                &self.twins,
+                &self.admission,
                 &self.doubts,
                 self.controller.controls.waits_for_each,
             ));
@@ -99,7 +100,7 @@ impl Session {
         if let Some(site) = self.sites.unreached() {
             self.note(IncompleteCheck::Unreached(site));
         }
-        let warnings = |it: &Summary| it.warnings(&self.twins.chosen, exit.signal().is_some());
+        let warnings = |it: &Summary| it.warnings(&self.admission.chosen, exit.signal().is_some());
         for warning in self.reach.as_ref().map(warnings).unwrap_or_default() {
             self.note(warning);
         }

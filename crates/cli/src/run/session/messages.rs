@@ -138,9 +138,10 @@ impl Session {
                 );
             }
             Message::Kernels(message) => self.workshop.ask(message, request),
-            Message::Twin(message) => {
+            Message::Instrumented(message) => {
                 if let Some((site, fault)) =
-                    self.twins.receive(&mut process.twins, message, request)
+                    self.admission
+                        .receive(&mut process.instrumented, message, request)
                 {
                     let fault = Fault::from(fault);
                     self.ledger

@@ -7,7 +7,7 @@ use super::checkpoints::Checkpoints;
 use super::doubts::Doubts;
 use super::footprints::Questions;
 use super::holdings::Holdings;
-use super::kernels::{Summary, Twins, Workshop};
+use super::kernels::{Admission, Summary, Workshop};
 use super::linux::Exit;
 use super::printer::Printer;
 use super::process::Process;
@@ -45,7 +45,7 @@ pub struct Session {
     workshop: Workshop,
     /// With checks inside kernels.
     reach: Option<Summary>,
-    twins: Twins,
+    admission: Admission,
     sites: Sites,
     checkpoints: Checkpoints,
     unanswered: VecDeque<(Instant, Key)>,
@@ -68,7 +68,7 @@ impl Session {
         printer: Printer,
         sites: Sites,
         reach: Option<Summary>,
-        twins: Twins,
+        admission: Admission,
         events: Sender<Event>,
     ) -> Self {
         Self {
@@ -84,7 +84,7 @@ impl Session {
             footprints: Questions::default(),
             workshop: Workshop::default(),
             reach,
-            twins,
+            admission,
             sites,
             checkpoints: Checkpoints::default(),
             unanswered: VecDeque::new(),
@@ -144,7 +144,12 @@ impl Session {
             if !drained && watched.elapsed() >= watch::INTERVAL {
                 watched = Instant::now();
                 for process in self.processes.values_mut() {
-                    watch::look_at(process, &self.twins, &mut self.ledger, &mut self.printer);
+                    watch::look_at(
+                        process,
+                        &self.admission,
+                        &mut self.ledger,
+                        &mut self.printer,
+                    );
                 }
             }
             if !self.awaits_an_attempt() {

@@ -2,7 +2,7 @@
 
 mod linux;
 
-use super::kernels::Twins;
+use super::kernels::Admission;
 use super::printer::Printer;
 use super::process::Process;
 use crate::ledger::{Fate, Key, Ledger};
@@ -83,8 +83,14 @@ impl Watched {
 
     /// The note on this delay, once it has lasted long enough.
     fn note(&self, process: &Process, thread: usize, wait: Option<Wait>) -> Option<Draft> {
-        // A wait for a twin has its own note.
-        process.shared.twins.read().next().is_none().then_some(())?;
+        // A wait for an instrumented kernel has its own note.
+        process
+            .shared
+            .instrumented
+            .read()
+            .next()
+            .is_none()
+            .then_some(())?;
         let seconds = self.since.elapsed().as_secs();
         if let Some(wait) = wait {
             self.is_due(wait.patience()?).then_some(())?;
@@ -204,16 +210,21 @@ impl Watch {
     }
 }
 
-pub fn look_at(process: &mut Process, twins: &Twins, ledger: &mut Ledger, printer: &mut Printer) {
+pub fn look_at(
+    process: &mut Process,
+    admission: &Admission,
+    ledger: &mut Ledger,
+    printer: &mut Printer,
+) {
     let is_dead =
-        || process.shared.twins.read().next().is_some() && !linux::is_running(process.pid);
+        || process.shared.instrumented.read().next().is_some() && !linux::is_running(process.pid);
     if !is_dead() {
-        for (site, twin) in twins.watch(&mut process.twins, &process.shared) {
+        for (site, suspect) in admission.watch(&mut process.instrumented, &process.shared) {
             show(
                 process,
                 ledger,
                 printer,
-                draft(process, (site, LongWait::Twin(twin).into())),
+                draft(process, (site, LongWait::Instrumented(suspect).into())),
             );
         }
     }

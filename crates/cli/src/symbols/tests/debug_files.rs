@@ -76,7 +76,7 @@ fn a_debug_file_of_another_build_is_not_believed() {
 #[test]
 fn names_that_dwz_moved_to_a_shared_file_are_found() {
     let project = project();
-    let located = project.locate(&format!("{BUILD}; cp app twin; dwz -m common app twin"));
+    let located = project.locate(&format!("{BUILD}; cp app copy; dwz -m common app copy"));
     assert!(project.shell("readelf -S app").contains("gnu_debugalt"));
     assert_eq!(brief(&located.stack), HELPERS_STACK);
 }

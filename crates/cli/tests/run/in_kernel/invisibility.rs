@@ -1,4 +1,4 @@
-//! A correct program cannot tell that twins run in the place of its kernels.
+//! A correct program cannot tell that instrumented kernels run in the place of its kernels.
 
 use super::*;
 use crate::harness::succeed;
@@ -12,7 +12,7 @@ fn queries_clones_events_threads_and_a_cached_binary_are_as_they_are_bare() {
     std::fs::remove_file(bench.path("saved")).unwrap();
 
     let first = check(&bench, &[]);
-    // A twin's binary would have more parameters, and not run bare.
+    // An instrumented kernel's binary would have more parameters, and not run bare.
     let from_binary = bare();
     for (run, expected) in [
         (first, from_source),

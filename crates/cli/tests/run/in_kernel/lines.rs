@@ -44,7 +44,7 @@ fn deep_checks_find_races_and_unwritten_values_in_each_kind_of_memory() {
 }
 
 #[test]
-fn intricate_code_gives_the_same_results_in_both_kinds_of_twin() {
+fn intricate_code_gives_the_same_results_in_both_kinds_of_instrumentation() {
     as_commented("language.cl", &[]);
     as_commented("language.cl", &["--deep"]);
 }

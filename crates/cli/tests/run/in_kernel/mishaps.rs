@@ -1,11 +1,12 @@
-//! A twin that crashes, hangs or does not get built is the suspect, and the next run does without it.
+//! An instrumented kernel that crashes, hangs or does not get built is the suspect, and the next
+//! run does without it.
 
 use super::*;
 use rustix::process::{Pid, Signal, kill_process};
 use std::io::{BufRead, BufReader, Read};
 use std::process::{Output, Stdio};
 
-/// A barrier has its twin built in a child process first.
+/// A barrier has its instrumented kernel built in a child process first.
 fn bench_with(barrier: &str) -> Bench {
     let bench = Bench::new();
     bench.program(HELPERS, &format!(
@@ -26,7 +27,7 @@ fn assert_unchecked(run: &Run, reason: &str) {
 }
 
 #[track_caller]
-fn assert_blames_the_twin(run: &Run, rule: &str) {
+fn assert_blames_the_instrumented_kernel(run: &Run, rule: &str) {
     let finding = run.report.findings.iter().find(|it| it.rule == rule);
     let notes = finding.expect(&run.stderr).notes.concat();
     assert!(
@@ -47,7 +48,10 @@ fn after_a_crash_the_kernel_is_left_unchecked_until_it_is_named() {
     ];
     for (fault, reason) in crashes {
         let bench = bench_with("");
-        assert_blames_the_twin(&bench.finish(brittle(&bench, fault).arg("./main")), "crash");
+        assert_blames_the_instrumented_kernel(
+            &bench.finish(brittle(&bench, fault).arg("./main")),
+            "crash",
+        );
         assert_unchecked(&bench.finish(brittle(&bench, fault).arg("./main")), reason);
         for options in [&["--kernel", "k"][..], &[]] {
             assert_eq!(reach(&check(&bench, options)).checked, 1);
@@ -80,7 +84,7 @@ fn a_build_that_never_ends_is_given_up_until_there_is_more_time() {
 }
 
 #[test]
-fn a_twin_that_hangs_is_named_while_it_does_and_when_it_is_stopped() {
+fn an_instrumented_kernel_that_hangs_is_named_while_it_does_and_when_it_is_stopped() {
     let bench = bench_with("");
     let fault = ("MISCOMPILE", "({ while (!*(volatile global int *)p); 0; })");
     let mut command = brittle(&bench, fault);
@@ -101,7 +105,7 @@ fn a_twin_that_hangs_is_named_while_it_does_and_when_it_is_stopped() {
         ..clwhy.wait_with_output().unwrap()
     });
     assert!(is_named);
-    assert_blames_the_twin(&run, "stopped");
+    assert_blames_the_instrumented_kernel(&run, "stopped");
     assert_unchecked(
         &bench.finish(brittle(&bench, fault).arg("./main")),
         "had not ended after",

@@ -17,7 +17,7 @@ use std::process::Command;
 const HELPERS: &str = r#"
 #include "kernels.h"
 #define FILL "kernel void fill(global int *values, int count) { values[get_global_id(0)] = count; }"
-/* No launch can prove its index, so it always has a twin. */
+/* No launch can prove its index, so it always has an instrumented kernel. */
 #define SCATTER "kernel void fill(global int *values, int count) { int i = get_global_id(0); values[i + (values[i] < 0)] = count; }""#;
 
 fn compile(bench: &Bench, name: &str) -> PathBuf {
@@ -39,7 +39,7 @@ fn check(bench: &Bench, options: &[&str]) -> Run {
     bench.finish(clwhy(bench).args(options).args(["--", "./main"]))
 }
 
-/// On a compiler that mistreats twins as `brittle.c` says of this variable.
+/// On a compiler that mistreats instrumented kernels as `brittle.c` says of this variable.
 fn brittle(bench: &Bench, fault: (&str, &str)) -> Command {
     let layer = Path::new(PROGRAMS).join("brittle.c");
     let mut command = clwhy(bench);

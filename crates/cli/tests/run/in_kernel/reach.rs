@@ -114,7 +114,7 @@ fn without_clang_the_run_does_not_look_clean() {
 }
 
 #[test]
-fn a_twin_that_does_not_fit_the_group_leaves_the_launch_to_the_original() {
+fn an_instrumented_kernel_that_does_not_fit_the_group_leaves_the_launch_to_the_original() {
     let bench = Bench::new();
     let driver = Path::new(PROGRAMS).join("tight.c");
     let driver = bench.compile(&driver, "tight.so", &["-shared", "-fPIC"]);

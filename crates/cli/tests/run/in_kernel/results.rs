@@ -1,4 +1,4 @@
-//! The program gets its own kernel's results, whatever becomes of the twin.
+//! The program gets its own kernel's results, whatever becomes of the instrumented kernel.
 
 use super::*;
 use crate::harness::succeed;
@@ -30,7 +30,7 @@ fn miscompiled(statements: &str, wrong: &str, options: &[&str]) -> Run {
 }
 
 #[test]
-fn a_twin_that_computes_something_else_never_reaches_the_programs_memory() {
+fn an_instrumented_kernel_that_computes_something_else_never_reaches_the_programs_memory() {
     let statements = format!(
         r#"{ADD} for (int i = 0; i < 20; i++) enqueue(kernel, 64, 16); printf("%d", element(values, 63));"#
     );
@@ -40,7 +40,7 @@ fn a_twin_that_computes_something_else_never_reaches_the_programs_memory() {
 }
 
 #[test]
-fn a_twin_that_goes_wrong_only_with_later_arguments_is_compared_again() {
+fn an_instrumented_kernel_that_goes_wrong_only_with_later_arguments_is_compared_again() {
     let statements = format!(
         r#"{ADD} for (int i = 0; i < 22; i++) {{ ARG(kernel, 1, int, i == 20); launch(kernel, 64, 16); }} printf("%d", element(values, 63));"#
     );
@@ -53,7 +53,7 @@ fn a_twin_that_goes_wrong_only_with_later_arguments_is_compared_again() {
 }
 
 #[test]
-fn a_deep_twin_never_runs_in_the_originals_place() {
+fn a_deep_instrumented_kernel_never_runs_in_the_originals_place() {
     let statements = format!(
         r#"{ADD} for (int i = 0; i < 12; i++) launch(kernel, 64, 16); printf("%d", element(values, 63));"#
     );
@@ -130,7 +130,7 @@ fn a_write_through_a_pointer_that_the_host_stored_happens_once() {
 }
 
 #[test]
-fn a_launch_with_no_check_left_builds_no_twin() {
+fn a_launch_with_no_check_left_builds_no_instrumented_kernel() {
     let bench = Bench::new();
     bench.program(
         HELPERS,

@@ -1,4 +1,4 @@
-/* A layer that stands for a compiler with faults. In clwhy's twins alone, it puts $MISCOMPILE in
+/* A layer that stands for a compiler with faults. In clwhy's instrumented kernels alone, it puts $MISCOMPILE in
  * place of the number 12345, and with $IN_BUILD it crashes or hangs. */
 #define _GNU_SOURCE
 #define CL_TARGET_OPENCL_VERSION 300

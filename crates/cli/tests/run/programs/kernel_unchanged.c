@@ -1,4 +1,4 @@
-/* A correct program that prints all it can learn of its objects, to be the same with twins and guard bytes. */
+/* A correct program that prints all it can learn of its objects, to be the same with instrumented kernels and guard bytes. */
 #include "kernels.h"
 
 #define SHOW(query, ...)                                                  \

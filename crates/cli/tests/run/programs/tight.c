@@ -1,4 +1,4 @@
-/* A preload that lets kernels with many parameters, as twins are, have only small groups. On a GPU, registers do that. */
+/* A preload that lets kernels with many parameters, as instrumented kernels are, have only small groups. On a GPU, registers do that. */
 #define _GNU_SOURCE
 #define CL_TARGET_OPENCL_VERSION 300
 #include <CL/cl.h>

@@ -101,7 +101,7 @@ CLWHY_HOT ulong clwhy_item(void) {
     return row * get_global_size(0) + CLWHY_POSITION(0);
 }
 
-/* Only a fault needs it, unless the twin is deep. */
+/* Only a fault needs it, unless the instrumented kernel is deep. */
 #if CLWHY_DEEP
 #define CLWHY_ITEM clwhy->item
 #else
@@ -120,7 +120,7 @@ CLWHY_HOT void clwhy_begin(CLWHY_STATE, __global uint *report, bool on_copies) {
 /* It takes the state by value, which can then stay in registers. Gives the new `counted`. */
 CLWHY_COLD uint clwhy_record(__global uint *report, ulong item, uint counted, uint site_and_kind,
                              uint region, ulong offset, ulong size, ulong bytes, uint element) {
-    /* From then on the twin may go other ways than the original. */
+    /* From then on the instrumented kernel may go other ways than the original. */
     if (((volatile __global uint *)report)[CLWHY_STRAYED_WORD]) return counted;
     uint kind = site_and_kind & ((1u << CLWHY_KIND_BITS) - 1);
     uint group = kind < CLWHY_SUBSCRIPT ? 0 : kind - CLWHY_SUBSCRIPT + 1;

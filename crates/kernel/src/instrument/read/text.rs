@@ -12,7 +12,7 @@ const MOST_EXPANSIONS: usize = 64;
 
 #[derive(Default)]
 pub struct Text {
-    /// What the twin is cut from. Every range is a range of this.
+    /// What the instrumented program is cut from. Every range is a range of this.
     pub code: String,
     /// The same tokens, spelt so that none stands in the arguments of a macro, where clang would
     /// lose track of it.
@@ -205,8 +205,8 @@ fn reinterprets_as(word: &str) -> Option<&str> {
     SCALARS.split(' ').any(|it| it == scalar).then_some(target)
 }
 
-/// Notes a macro, or gives a directive that the twin needs and whether it is about a loop. It
-/// `is_given` if it comes from clang or its command line.
+/// Notes a macro, or gives a directive that the instrumented program needs and whether it is about
+/// a loop. It `is_given` if it comes from clang or its command line.
 fn follow<'a>(
     mut directive: Vec<Token<'a>>,
     is_given: bool,
@@ -225,7 +225,7 @@ fn follow<'a>(
             return (may_be_drivers && !is_given).then(|| (spell(&directive), false));
         }
         "pragma" if name == "OPENCL" || name == "STDC" => return Some((spell(&directive), false)),
-        // The compiler would expand the macros in it, which the twin no longer has.
+        // The compiler would expand the macros in it, which the instrumented program no longer has.
         "pragma" => {
             for _ in 0..MOST_EXPANSIONS {
                 let defined = |at: usize| Some((at, macros.get(directive[at].text)?));

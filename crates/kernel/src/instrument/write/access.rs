@@ -66,7 +66,7 @@ struct Target {
     lvalue: String,
     /// Whether to perform the access.
     condition: String,
-    /// What a deep twin watches.
+    /// What a deep instrumented kernel watches.
     watched: Vec<Touch>,
 }
 
@@ -179,7 +179,7 @@ impl<'a> Writer<'a, '_> {
         (may_stray || span.text != ANYWHERE).then_some(may_stray)
     }
 
-    /// Whether a deep twin watches this access.
+    /// Whether a deep instrumented kernel watches this access.
     fn is_watched(&self, lvalue: &Node, path: &Path, action: Action) -> bool {
         let is_watched = |variable: &Node| {
             let is_marked = (variable.referent()).is_some_and(|id| self.marked.contains(&id));

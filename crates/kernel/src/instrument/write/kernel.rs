@@ -52,7 +52,8 @@ impl Reach {
         }
     }
 
-    /// The checks of a deep twin that can be trusted here, and those that cannot after a poll.
+    /// The checks of a deep instrumented kernel that can be trusted here, and those that cannot
+    /// after a poll.
     fn deep_checks(&self) -> [String; 2] {
         let sees_all = self.gaps.keys().all(|gap| *gap == Gap::TangledBarrier);
         // A kernel that stays as it is may hold barriers.

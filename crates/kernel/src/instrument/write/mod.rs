@@ -1,9 +1,9 @@
-//! Writes the twin: each function's text, with checks spliced in.
+//! Writes the instrumented program: each function's text, with checks spliced in.
 //!
 //! Every pointer has a span, the memory that it was derived from. A pointer variable has a second
 //! variable for it, and a helper takes the spans of its arguments as further parameters. A helper
 //! gets a new name, and its old declaration stays, so that any expression as it was written is
-//! still good for `__typeof__`: the twin never spells a type of the program's.
+//! still good for `__typeof__`: the instrumented program never spells a type of the program's.
 
 mod access;
 mod calls;
@@ -19,7 +19,7 @@ mod unset;
 use super::divergence::Divergence;
 use super::program::{Function, Program};
 use super::read::{Id, Node, Text};
-use clwhy_launch::instrumented::{Action, Gap, Place, Site, Space, Twin, Variable};
+use clwhy_launch::instrumented::{Action, Gap, Instrumented, Place, Site, Space, Variable};
 use kernel::Reach;
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::ops::Range;
@@ -104,7 +104,7 @@ struct Writer<'a, 'p> {
     jumps: lockstep::Jumps<'a>,
 }
 
-pub fn twin(program: &Program, deep: bool) -> Twin {
+pub fn instrument(program: &Program, deep: bool) -> Instrumented {
     let divergence = Divergence::find(program);
     let mut hindsight = Hindsight::default();
     let mut passes = 1;
@@ -121,7 +121,7 @@ pub fn twin(program: &Program, deep: bool) -> Twin {
     let kernels = (0..program.functions.len()).filter(|&it| program.functions[it].is_kernel);
     let reaches: Vec<_> = kernels.map(|kernel| Reach::of(kernel, &bodies)).collect();
     let units = (0..program.units.len()).map(|unit| pass.unit(unit, &bodies, &reaches));
-    Twin {
+    Instrumented {
         units: units.collect(),
         kernels: reaches.iter().map(|it| pass.describe(it)).collect(),
         sites: pass.sites,

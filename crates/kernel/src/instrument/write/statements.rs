@@ -170,7 +170,7 @@ impl<'a> Writer<'a, '_> {
         self.upon(value, &ty, &format!("{holder} = {span};"));
     }
 
-    /// What follows a declaration: shadow memory, or the declaration of a helper's twin.
+    /// What follows a declaration: shadow memory, or the declaration of an instrumented helper.
     fn companion(&mut self, declaration: &'a Node, statement: &Node, block: &Node) -> String {
         let (id, name) = (declaration.id, &declaration.name);
         let mut text = String::new();

@@ -1,4 +1,5 @@
-//! Puts a unit of the twin together: the device's functions, and then the rewritten declarations.
+//! Puts a unit of the instrumented program together: the device's functions, and then the rewritten
+//! declarations.
 
 use super::kernel::Reach;
 use super::spans::holder;
@@ -12,7 +13,8 @@ use std::collections::HashSet;
 use std::fmt::Write;
 use std::ops::Range;
 
-/// Inlining saves a third of a deep twin's time, but makes a large program slow to build.
+/// Inlining saves a third of a deep instrumented kernel's time, but makes a large program slow to
+/// build.
 const MOST_INLINED_WATCHES: usize = 32;
 
 macro_rules! definitions {
@@ -92,7 +94,8 @@ impl Pass<'_> {
         }
     }
 
-    /// What stands in place of a declaration: the original, a helper's twin, a kernel's twin.
+    /// What stands in place of a declaration: the original, an instrumented helper, an instrumented
+    /// kernel.
     fn copies(
         &self,
         unit: usize,
@@ -145,7 +148,7 @@ impl Pass<'_> {
                 true => format!("\n#undef {name}\n{name}\n{}", renaming(name)),
                 false => name.clone(),
             };
-            let twin = head.with(
+            let instrumented = head.with(
                 source,
                 declaration,
                 name,
@@ -156,13 +159,16 @@ impl Pass<'_> {
             } else {
                 ""
             };
-            let twin = format!("{lanes}{twin}{}", body(&self.prologue(function, reach)));
-            keep(&mut text, &|it| it.kernel == index, twin);
+            let instrumented = format!(
+                "{lanes}{instrumented}{}",
+                body(&self.prologue(function, reach))
+            );
+            keep(&mut text, &|it| it.kernel == index, instrumented);
         }
         text
     }
 
-    /// The declaration of a helper's twin, without a body or a semicolon.
+    /// The declaration of an instrumented helper, without a body or a semicolon.
     pub(super) fn helper_head(&self, unit: usize, declaration: &Node, index: usize) -> String {
         let (source, function) = (
             &self.program.units[unit].text,
@@ -185,7 +191,7 @@ impl Pass<'_> {
         let edits = tokens.iter().filter_map(|token| {
             let new = match (token.text, outside.contains(&token.offset)) {
                 (_, false) | ("kernel" | "__kernel", _) if function.is_kernel => "",
-                // The twin has effects: it reports, and returns a span.
+                // The instrumented program has effects: it reports, and returns a span.
                 ("const" | "pure" | "__const__" | "__pure__", false) => "unused",
                 // It may have grown too large to be inlined, and then needs a definition.
                 ("inline" | "__inline" | "__inline__", true) if is_alone => "",
@@ -277,7 +283,7 @@ impl Pass<'_> {
     }
 }
 
-/// A helper's twin has another name, which the program must not see.
+/// An instrumented helper has another name, which the program must not see.
 fn under_own_name(mut helper: String, name: &str) -> String {
     for predefined in ["__func__", "__FUNCTION__"] {
         if helper.contains(predefined) {

@@ -1,4 +1,4 @@
-//! Follows the variables that are declared without a value, in a deep twin.
+//! Follows the variables that are declared without a value, in a deep instrumented kernel.
 //!
 //! Correct code often copies such a variable or computes with it, and then drops the result. So the
 //! lack of a value is handed on from variable to variable, and is a fault only where it decides a

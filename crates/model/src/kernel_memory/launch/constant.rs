@@ -84,7 +84,7 @@ impl<'a> Launch<'a> {
                 .map(|(index, _)| Argument::of(&signature.name, index, Some(signature)))
                 .collect()
         };
-        let find = || signature::without_a_twin(self.check.host, self.kernel);
+        let find = || signature::without_rebuilding(self.check.host, self.kernel);
         Some(once(known, || {
             find().as_ref().map(list).unwrap_or_default()
         }))

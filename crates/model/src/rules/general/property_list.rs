@@ -35,7 +35,7 @@ impl List {
     /// The call's list, and the position of that parameter.
     pub fn taken_by(call: CallId) -> Option<(Self, usize)> {
         use CallId::*;
-        Some(match call.twin() {
+        Some(match call.core() {
             clCreateContext | clCreateContextFromType | clGetGLContextInfoKHR => (Self::Context, 0),
             clCreateCommandQueueWithProperties => (Self::Queue, 2),
             clCreateSamplerWithProperties => (Self::Sampler, 1),

@@ -36,11 +36,11 @@ pub enum Reason {
     NoClang,
     /// With the front end's complaint.
     Rejected(String),
-    /// With the complaint of the driver's compiler about the twin.
+    /// With the complaint of the driver's compiler about the instrumented kernel.
     Unbuilt(String),
-    /// The twin has no such kernel.
+    /// The instrumented kernel has no such kernel.
     Missing,
-    /// The driver has refused the twin's arguments or launch.
+    /// The driver has refused the instrumented kernel's arguments or launch.
     Refused(Status),
     GroupSize {
         group: u64,
@@ -66,7 +66,7 @@ pub enum Reason {
     OtherLaunch,
 }
 
-/// How a twin has gone wrong. Times are in seconds.
+/// How an instrumented kernel has gone wrong. Times are in seconds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Mishap {
     SlowBuild(u64),

@@ -1,5 +1,5 @@
 use crate::rules::prelude::*;
-use crate::rules::process::suspect_twin::SuspectTwin;
+use crate::rules::process::suspect_kernel::SuspectKernel;
 use crate::{Manner, Wait};
 use clwhy_api::CallId;
 use std::time::Duration;
@@ -24,7 +24,7 @@ pub enum LongWait {
         call: CallId,
         seconds: u64,
     },
-    Twin(SuspectTwin),
+    Instrumented(SuspectKernel),
 }
 
 fn builds(call: CallId) -> bool {
@@ -106,9 +106,9 @@ fn for_commands(wait: &Wait, seconds: u64) -> Diagnosis {
 impl Rule for LongWait {
     fn describe(&self) -> Diagnosis {
         let diagnosis = match self {
-            Self::Twin(twin) => {
+            Self::Instrumented(suspect) => {
                 let waiting = Diagnosis::new("is still waiting for an instrumented kernel");
-                return twin.blame(waiting).help("the checks make a kernel slower, most of all with --deep; if it does not end, stop the program and run it again, and this kernel is left unchecked");
+                return suspect.blame(waiting).help("the checks make a kernel slower, most of all with --deep; if it does not end, stop the program and run it again, and this kernel is left unchecked");
             }
             Self::Commands { wait, seconds } => for_commands(wait, *seconds),
             Self::Driver { call, seconds } if builds(*call) => Diagnosis::new(format!(

@@ -1,4 +1,4 @@
-use super::suspect_twin::SuspectTwin;
+use super::suspect_kernel::SuspectKernel;
 use crate::rules::prelude::*;
 
 page! {
@@ -26,7 +26,7 @@ pub struct Crash {
     pub running: Option<Site>,
     /// The call in progress is a launch that clwhy was waiting for, as for each command before it.
     pub in_awaited_launch: bool,
-    pub twin: Option<SuspectTwin>,
+    pub suspect: Option<SuspectKernel>,
 }
 
 impl Crash {
@@ -62,7 +62,7 @@ impl Rule for Crash {
                 .help("a cached binary is likely truncated, corrupt or stale: delete the cache and build from source; its length is what CL_PROGRAM_BINARY_SIZES told, not what strlen finds");
         }
         match self.running {
-            _ if let Some(twin) = &self.twin => twin.blame(diagnosis),
+            _ if let Some(suspect) = &self.suspect => suspect.blame(diagnosis),
             _ if self.exited => diagnosis.help("see the last message that was printed: some drivers exit on a feature that they lack, and some programs exit from their context's error callback"),
             _ if self.is_in_own_code => diagnosis,
             _ if self.in_awaited_launch => diagnosis

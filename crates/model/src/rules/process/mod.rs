@@ -6,5 +6,5 @@ pub mod incomplete_check;
 pub mod no_calls;
 pub mod partial_rehearsal;
 pub mod stopped;
-pub mod suspect_twin;
+pub mod suspect_kernel;
 pub mod used_after_fork;

@@ -1,4 +1,4 @@
-use super::suspect_twin::SuspectTwin;
+use super::suspect_kernel::SuspectKernel;
 use crate::rules::prelude::*;
 
 page! {
@@ -15,7 +15,7 @@ pub struct Stopped {
     pub in_call: bool,
     /// A launch that nothing had waited for.
     pub running: Option<Site>,
-    pub twin: Option<SuspectTwin>,
+    pub suspect: Option<SuspectKernel>,
 }
 
 impl Stopped {
@@ -36,8 +36,8 @@ impl Rule for Stopped {
             false => format!("{}, outside any OpenCL call", self.ending()),
         })
         .cause(Cause::Unknown);
-        if let Some(twin) = &self.twin {
-            return twin.blame(diagnosis);
+        if let Some(suspect) = &self.suspect {
+            return suspect.blame(diagnosis);
         }
         if self.signal.is_none() {
             let diagnosis = diagnosis.help("it was killed, called `_exit`, or ended in a signal handler of its own; clwhy learns which only of the program that it starts, so have a script start this one with `exec`");

@@ -33,12 +33,13 @@ impl Rule for QueryName {
     fn describe(&self) -> Diagnosis {
         let (name, owner) = (super::spell(self.name), self.belongs_to);
         let topic = |name: &str| name.splitn(3, '_').last().map(str::to_owned);
-        let twin = Query::of(self.asked).find(|query| topic(query.name) == topic(&name));
-        Diagnosis::new(format!("is asked for {name}, which is a query of {owner}")).help(match twin
-        {
-            Some(twin) => format!("call {owner}, or ask this call for {}", twin.name),
-            None => format!("call {owner}"),
-        })
+        let similar = Query::of(self.asked).find(|query| topic(query.name) == topic(&name));
+        Diagnosis::new(format!("is asked for {name}, which is a query of {owner}")).help(
+            match similar {
+                Some(similar) => format!("call {owner}, or ask this call for {}", similar.name),
+                None => format!("call {owner}"),
+            },
+        )
     }
 
     fn key(&self) -> u64 {

@@ -158,7 +158,7 @@ impl Host for CallInProgress<'_> {
         self.supported_formats(context, flags, mem_type)
     }
 
-    fn with_twin(
+    fn with_argument_info(
         &self,
         context: Handle,
         device: Handle,
@@ -167,7 +167,7 @@ impl Host for CallInProgress<'_> {
         inspect: &mut dyn FnMut(Handle),
     ) {
         if translation.headers.is_empty() {
-            self.lend_twin([context, device], translation, kernel, inspect);
+            self.with_argument_info([context, device], translation, kernel, inspect);
         }
     }
 

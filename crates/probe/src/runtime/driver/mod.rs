@@ -66,7 +66,7 @@ impl CallInProgress<'_> {
         }
     }
 
-    pub fn lend_twin(
+    pub fn with_argument_info(
         &self,
         [context, device]: [Handle; 2],
         translation: &Translation,

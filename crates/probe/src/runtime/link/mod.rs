@@ -5,7 +5,7 @@ mod questions;
 mod variables;
 
 use crate::os;
-use clwhy_channel::kernels::{Launched, TwinMessage};
+use clwhy_channel::kernels::{InstrumentedMessage, Launched};
 use clwhy_channel::recording::{Event, Line};
 use clwhy_channel::{
     CHANNEL_VARIABLE, Client, MappedState, Message, ProcessId, RECORD_VARIABLE, Reply, Settings,
@@ -163,8 +163,8 @@ impl Link {
         self.send(|| Message::Launched(launched));
     }
 
-    pub fn tell_of_mishap(&self, twin: u16, mishap: Mishap) {
-        self.send(|| Message::Twin(TwinMessage::Failed(twin, mishap)));
+    pub fn tell_of_mishap(&self, number: u16, mishap: Mishap) {
+        self.send(|| Message::Instrumented(InstrumentedMessage::Failed(number, mishap)));
     }
 
     /// Returns the tallies if there is no clwhy process to judge them.

@@ -2,7 +2,7 @@
 
 use super::{Link, REPLY_TIME_LIMIT};
 use clwhy_channel::controls::{ControlMessage, ControlReply};
-use clwhy_channel::kernels::{Digest, KernelMessage, Recipe, TwinMessage};
+use clwhy_channel::kernels::{Digest, InstrumentedMessage, KernelMessage, Recipe};
 use clwhy_channel::{Client, Message, Reply};
 use clwhy_launch::footprint::{Footprint, Unread};
 use clwhy_launch::instrumented;
@@ -13,7 +13,7 @@ use std::time::Duration;
 
 /// The front end runs twice at most, and has a limit of its own for each run.
 const SIGNATURE_TIME_LIMIT: Duration = Duration::from_secs(45);
-const TWIN_TIME_LIMIT: Duration = Duration::from_secs(600);
+const REWRITE_TIME_LIMIT: Duration = Duration::from_secs(600);
 
 impl Link {
     pub fn is_to_fail(&self, site: Site, slot: usize) -> bool {
@@ -56,7 +56,7 @@ impl Link {
     fn ask_of_kernels(&self, message: KernelMessage) -> Option<Reply> {
         let answer = self
             .client()?
-            .ask(&Message::Kernels(message), TWIN_TIME_LIMIT);
+            .ask(&Message::Kernels(message), REWRITE_TIME_LIMIT);
         answer.ok().map(|(reply, _)| reply)
     }
 
@@ -83,11 +83,15 @@ impl Link {
     }
 
     /// `patience` is for the work that the question asks for.
-    pub fn ask_of_twin(&self, message: TwinMessage, patience: Duration) -> Result<(), Reason> {
-        let limit = patience.saturating_add(TWIN_TIME_LIMIT);
+    pub fn ask_permission(
+        &self,
+        message: InstrumentedMessage,
+        patience: Duration,
+    ) -> Result<(), Reason> {
+        let limit = patience.saturating_add(REWRITE_TIME_LIMIT);
         match self
             .client()
-            .map(|it| it.ask(&Message::Twin(message), limit))
+            .map(|it| it.ask(&Message::Instrumented(message), limit))
         {
             Some(Ok((Reply::Allowed(answer), _))) => answer,
             _ => Err(Reason::NoAnswer),

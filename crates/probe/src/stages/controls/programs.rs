@@ -24,7 +24,7 @@ type Proceed<'a> = &'a dyn Fn(Words) -> u64;
 
 #[inline(never)]
 pub fn perform(call: &CallInProgress, words: Words, proceed: Proceed) -> u64 {
-    match call.id.twin() {
+    match call.id.core() {
         clCreateProgramWithSource
         | clCreateProgramWithBinary
         | clCreateProgramWithIL
@@ -55,7 +55,7 @@ fn name_of(call: &CallInProgress, program: u64) -> Option<String> {
 
 fn material(call: &CallInProgress, words: &Words) -> Option<Material> {
     let host: &dyn Host = call;
-    Some(match call.id.twin() {
+    Some(match call.id.core() {
         clCreateProgramWithSource => Material::Source(source_of(host, words.into())),
         clCreateProgramWithIL => Material::Il(host.bytes(Address(words[1]), words[2])),
         clCreateProgramWithBinary => {

@@ -1,4 +1,4 @@
-//! What the program has set on each kernel, to be set again on a twin.
+//! What the program has set on each kernel, to be set again on an instrumented kernel.
 
 use crate::runtime::driver::{Driver, address};
 use clwhy_api::CallId::{self, *};

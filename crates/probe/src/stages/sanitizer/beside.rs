@@ -1,7 +1,9 @@
-//! Runs a twin on copies of a launch's memory, and then the original on the memory itself.
+//! Runs an instrumented kernel on copies of a launch's memory, and then the original on the memory
+//! itself.
 //!
-//! The launch waits for the twin's report. If that shows the original to be dangerous, the twin
-//! runs again in its place. Where waiting might never end, the original follows whatever the report says.
+//! The launch waits for the instrumented kernel's report. If that shows the original to be
+//! dangerous, the instrumented kernel runs again in its place. Where waiting might never end, the
+//! original follows whatever the report says.
 
 use super::Stage;
 use super::copies::Copies;
@@ -22,9 +24,10 @@ use std::sync::Arc;
 use std::time::Instant;
 
 enum Outcome {
-    /// With the copies as the twin left them.
+    /// With the copies as the instrumented kernel left them.
     Clean(Copies),
-    /// The twin is ready to run on the program's memory, with a report that is not read.
+    /// The instrumented kernel is ready to run on the program's memory, with a report that is not
+    /// read.
     Dangerous(#[expect(dead_code, reason = "it lives until the launch holds it")] Own),
     /// The original runs, and there is nothing to compare it with.
     Inconclusive,
@@ -38,7 +41,7 @@ pub fn perform(
     mut outfit: Outfit,
     compares: bool,
 ) -> Result<u64, Reason> {
-    let outcome = stage.try_to(|it| Some(run_twin(it, launching, &mut outfit)));
+    let outcome = stage.try_to(|it| Some(run_instrumented(it, launching, &mut outfit)));
     let outcome = outcome.ok_or(Reason::NoAnswer)??;
     let (kernel, after) = match &outcome {
         Outcome::Dangerous(_) => (outfit.stand_in.kernel.handle, None),
@@ -65,7 +68,7 @@ pub fn perform(
     Ok(returned)
 }
 
-fn run_twin(
+fn run_instrumented(
     stage: Stage,
     launching: &Arc<Launching>,
     outfit: &mut Outfit,
@@ -74,7 +77,7 @@ fn run_twin(
     let mut copies = Copies::default();
     let report = prepare(stage, launching, outfit, &mut copies, &mut before);
     let is_due = wait_until_due(stage, &before);
-    let begin = || enqueue_twin(stage, launching, outfit, report?, &before);
+    let begin = || enqueue_instrumented(stage, launching, outfit, report?, &before);
     if is_due.is_none() {
         let mut reading = begin();
         match &mut reading {
@@ -88,8 +91,11 @@ fn run_twin(
         reading.watch(before.driver);
         return Ok(Outcome::Unawaited(reading));
     }
-    // All else has ended, so a crash from here on is the twin's.
-    let (underway, number) = (&stage.process.shared.twins, outfit.stand_in.built.number);
+    // All else has ended, so a crash from here on is the instrumented kernel's.
+    let (underway, number) = (
+        &stage.process.shared.instrumented,
+        outfit.stand_in.built.number,
+    );
     let reading = underway.while_waiting(number, false, || begin().inspect(Reading::wait))?;
     Ok(match reading.conclude() {
         Some(Verdict::Clean) => Outcome::Clean(copies),
@@ -108,7 +114,8 @@ fn run_twin(
     })
 }
 
-/// Enqueues the copies, and gives the twin its arguments. Returns the buffer for its report.
+/// Enqueues the copies, and gives the instrumented kernel its arguments. Returns the buffer for its
+/// report.
 fn prepare(
     stage: Stage,
     launching: &Arc<Launching>,
@@ -120,7 +127,7 @@ fn prepare(
     outfit.add_shadows(stage, before)?;
     let report = outfit.set_arguments(stage, launching.device.0, Some(&copies.settings))?;
     if before.events.is_empty() {
-        // Its end tells that the twin is next.
+        // Its end tells that the instrumented kernel is next.
         before
             .fill(report.handle, 0, 0..4)
             .ok_or(Reason::NoMemory)?;
@@ -128,7 +135,7 @@ fn prepare(
     Ok(report)
 }
 
-fn enqueue_twin(
+fn enqueue_instrumented(
     stage: Stage,
     launching: &Arc<Launching>,
     outfit: &Outfit,
@@ -137,14 +144,14 @@ fn enqueue_twin(
 ) -> Result<Reading, Reason> {
     let mut leading = stage.words[..launch::event_position(stage) - 2].to_vec();
     leading[1] = outfit.stand_in.kernel.handle;
-    let twin = (before.driver).enqueue(stage.call.id, &leading, &before.wait_list());
-    let twin = twin.map_err(Reason::Refused)?;
+    let instrumented = (before.driver).enqueue(stage.call.id, &leading, &before.wait_list());
+    let instrumented = instrumented.map_err(Reason::Refused)?;
     let report = outfit.await_report(stage, launching, report);
-    launch::read(stage, launching.in_order, twin, &[], report).ok_or(Reason::NoMemory)
+    launch::read(stage, launching.in_order, instrumented, &[], report).ok_or(Reason::NoMemory)
 }
 
-/// Whether all that comes before the twin has succeeded. None if it has not ended, and may not
-/// until the program goes on.
+/// Whether all that comes before the instrumented kernel has succeeded. None if it has not ended,
+/// and may not until the program goes on.
 fn wait_until_due(stage: Stage, before: &Preparations) -> Option<bool> {
     let driver = before.driver;
     let deadline = Instant::now() + stage.scope.patience()?;

@@ -1,4 +1,5 @@
-//! Has the driver build a twin, without letting its compiler hold up the program for long.
+//! Has the driver build an instrumented kernel, without letting its compiler hold up the program
+//! for long.
 //!
 //! A build that is likely to be hard is first tried in a process of its own, which can crash or be
 //! ended. The build in this process has a thread, which the launch stops waiting for.
@@ -11,7 +12,7 @@ use crate::runtime::driver::{Driver, Own, address, list, terminated};
 use clwhy_api::CallId::{self, *};
 use clwhy_api::constants::CL_DEVICE_TYPE_CPU;
 use clwhy_api::queries::*;
-use clwhy_channel::kernels::{Candidate, TestBuild, TwinMessage};
+use clwhy_channel::kernels::{Candidate, InstrumentedMessage, TestBuild};
 use clwhy_launch::instrumented::{Kernel, Source};
 use clwhy_model::rules::kernels::unchecked_kernel::{Mishap, Reason, complaint};
 use rustc_hash::FxBuildHasher;
@@ -20,7 +21,8 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::mpsc::{self, RecvTimeoutError};
 
-/// With more checks than these, deep ones or a barrier, a twin is hard for the compilers of CPU drivers.
+/// With more checks than these, deep ones or a barrier, an instrumented kernel is hard for the
+/// compilers of CPU drivers.
 const MOST_EASY_CHECKS: usize = 200;
 /// Compilers recurse deeply.
 const STACK_BYTES: usize = 64 << 20;
@@ -28,7 +30,7 @@ const STACK_BYTES: usize = 64 << 20;
 pub struct Order<'a> {
     pub device: u64,
     pub kernel: &'a Kernel,
-    /// The same for all builds of this twin.
+    /// The same for all builds of this instrumented kernel.
     pub identity: u64,
     pub units: Vec<Source>,
     pub link_options: Vec<u8>,
@@ -40,7 +42,7 @@ pub fn build(stage: Stage, order: Order) -> Result<Built, Reason> {
     let limit = stage.sanitizer.settings.build_time_limit;
     let [name, version] =
         [CL_DEVICE_NAME, CL_DRIVER_VERSION].map(|it| driver.device_text(device, it));
-    let number = stage.sanitizer.twins_begun.fetch_add(1, Relaxed);
+    let number = stage.sanitizer.builds_begun.fetch_add(1, Relaxed);
     let candidate = Candidate {
         number,
         key: FxBuildHasher.hash_one((order.identity, &order.kernel.name, &name, version)),
@@ -62,35 +64,38 @@ pub fn build(stage: Stage, order: Order) -> Result<Built, Reason> {
         })),
         _ => None,
     };
-    let (program, kernel) = process.shared.twins.while_waiting(number, true, || {
-        (process.link).ask_of_twin(
-            TwinMessage::MayBuild(candidate, test),
-            limit.saturating_mul(2),
-        )?;
-        let (sender, built) = mpsc::channel();
-        let (units, link_options) = (order.units, order.link_options);
-        let awaited = Arc::new(());
-        let waiter = Arc::downgrade(&awaited);
-        let name = order.kernel.name.clone();
-        let work = move || {
-            let is_awaited = || waiter.strong_count() > 0;
-            let program = compile_and_link(&driver, device, &units, &link_options, is_awaited);
-            // Rusticl goes on compiling when a kernel is created.
-            _ = sender.send(program.and_then(|program| {
-                let kernel = program.kernel(&name).ok_or(Reason::Missing)?;
-                Ok((program, kernel))
-            }));
-        };
-        os::spawn_without_signals(STACK_BYTES, work).or(Err(Reason::NoMemory))?;
-        built.recv_timeout(limit).unwrap_or_else(|error| {
-            let mishap = match error {
-                RecvTimeoutError::Timeout => Mishap::SlowBuild(limit.as_secs()),
-                RecvTimeoutError::Disconnected => Mishap::CrashedInBuild,
+    let (program, kernel) = process
+        .shared
+        .instrumented
+        .while_waiting(number, true, || {
+            (process.link).ask_permission(
+                InstrumentedMessage::MayBuild(candidate, test),
+                limit.saturating_mul(2),
+            )?;
+            let (sender, built) = mpsc::channel();
+            let (units, link_options) = (order.units, order.link_options);
+            let awaited = Arc::new(());
+            let waiter = Arc::downgrade(&awaited);
+            let name = order.kernel.name.clone();
+            let work = move || {
+                let is_awaited = || waiter.strong_count() > 0;
+                let program = compile_and_link(&driver, device, &units, &link_options, is_awaited);
+                // Rusticl goes on compiling when a kernel is created.
+                _ = sender.send(program.and_then(|program| {
+                    let kernel = program.kernel(&name).ok_or(Reason::Missing)?;
+                    Ok((program, kernel))
+                }));
             };
-            process.link.tell_of_mishap(number, mishap);
-            Err(Reason::Mishap(mishap))
-        })
-    })?;
+            os::spawn_without_signals(STACK_BYTES, work).or(Err(Reason::NoMemory))?;
+            built.recv_timeout(limit).unwrap_or_else(|error| {
+                let mishap = match error {
+                    RecvTimeoutError::Timeout => Mishap::SlowBuild(limit.as_secs()),
+                    RecvTimeoutError::Disconnected => Mishap::CrashedInBuild,
+                };
+                process.link.tell_of_mishap(number, mishap);
+                Err(Reason::Mishap(mishap))
+            })
+        })?;
     Ok(Built {
         first_kernel: Some(kernel).into(),
         program,

@@ -1,7 +1,7 @@
 //! Which launches the user has asked to have checked.
 
 use crate::runtime::Process;
-use clwhy_channel::kernels::{KernelChecks, TwinMessage};
+use clwhy_channel::kernels::{InstrumentedMessage, KernelChecks};
 use clwhy_model::lock;
 use clwhy_model::rules::kernels::unchecked_kernel::Reason;
 use rustc_hash::FxHashMap;
@@ -25,8 +25,10 @@ impl Choices {
     ) -> Result<(), Reason> {
         if settings.chooses_kernels {
             let ask = || {
-                (process.link)
-                    .ask_of_twin(TwinMessage::IsChosen(kernel.to_string()), Duration::ZERO)
+                (process.link).ask_permission(
+                    InstrumentedMessage::IsChosen(kernel.to_string()),
+                    Duration::ZERO,
+                )
             };
             lock(&self.answers)
                 .entry(kernel.clone())

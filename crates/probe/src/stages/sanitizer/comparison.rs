@@ -1,4 +1,5 @@
-//! Compares on the device what a twin left in its copies with what the original left in the memory.
+//! Compares on the device what an instrumented kernel left in its copies with what the original
+//! left in the memory.
 
 use super::arguments::Setting;
 use super::copies::{Copies, Layout, Pair};

@@ -1,4 +1,4 @@
-//! Copies of all that a launch may write, for a twin to run on.
+//! Copies of all that a launch may write, for an instrumented kernel to run on.
 
 use super::arguments::Setting;
 use super::description::Description;
@@ -18,7 +18,7 @@ const SLACK: u64 = 256;
 
 #[derive(Default)]
 pub struct Copies {
-    /// What the twin gets in place of the argument of each index.
+    /// What the instrumented kernel gets in place of the argument of each index.
     pub settings: BTreeMap<usize, Setting>,
     pub pairs: Vec<Pair>,
     objects: Vec<Own>,

@@ -1,13 +1,13 @@
-//! One launch, in the terms of its kernel's twin.
+//! One launch, in the terms of its instrumented kernel.
 
 use super::arguments::{Arguments, Setting};
-use super::twins::Build;
+use super::builds::Build;
 use super::{Stage, shadows};
 use clwhy_api::CallId::*;
 use clwhy_api::constants::{CL_ADDRESS_NONE, CL_MEM_READ_ONLY};
 use clwhy_api::queries::*;
 use clwhy_channel::kernels::Reach;
-use clwhy_launch::instrumented::{Given, Kernel, Launch, Memory, Role, Space, Twin};
+use clwhy_launch::instrumented::{Given, Instrumented, Kernel, Launch, Memory, Role, Space};
 use clwhy_launch::usage::Passed;
 use clwhy_model::in_kernel::Launching;
 use clwhy_model::lock;
@@ -18,8 +18,8 @@ use std::sync::Arc;
 
 pub struct Description {
     pub build: Arc<Build>,
-    pub twin: Arc<Twin>,
-    /// Among the twin's kernels.
+    pub instrumented: Arc<Instrumented>,
+    /// Among the instrumented kernel's kernels.
     pub index: usize,
     pub arguments: Arguments,
     pub numbers: Launch,
@@ -31,24 +31,28 @@ impl Description {
         if launching.is_faulty {
             return Err(Reason::FaultyLaunch);
         }
-        let twin = build.rewritten(stage)?;
+        let instrumented = build.rewritten(stage)?;
         let is_it = |it: &Kernel| {
             it.name == *launching.kernel && it.parameters.len() == launching.memory.len()
         };
-        let index = twin.kernels.iter().position(is_it).ok_or(Reason::Missing)?;
+        let index = instrumented
+            .kernels
+            .iter()
+            .position(is_it)
+            .ok_or(Reason::Missing)?;
         let arguments = lock(&stage.sanitizer.kernels).get(&stage.words[1]).cloned();
         let arguments = arguments.unwrap_or_default();
         Ok(Self {
-            numbers: numbers(stage, launching, &twin.kernels[index], &arguments),
+            numbers: numbers(stage, launching, &instrumented.kernels[index], &arguments),
             build,
-            twin,
+            instrumented,
             index,
             arguments,
         })
     }
 
     pub fn kernel(&self) -> &Kernel {
-        &self.twin.kernels[self.index]
+        &self.instrumented.kernels[self.index]
     }
 
     /// Stands for its sizes and the arguments that it passes by value.

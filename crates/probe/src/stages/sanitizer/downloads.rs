@@ -27,7 +27,7 @@ pub fn inspect(stage: Stage) -> Option<()> {
         bytes,
         judge: Box::new(judge),
         spares: None,
-        twin: None,
+        instrumented: None,
     };
     let reading = Reading::begin(&scope.driver, queue, None, &waits, subject)?;
     scope.readbacks.add(queue, in_order, reading);

@@ -1,4 +1,4 @@
-//! Whether a twin fits a launch's groups, and how to build it so that it does.
+//! Whether an instrumented kernel fits a launch's groups, and how to build it so that it does.
 
 use crate::runtime::driver::Driver;
 use clwhy_api::CallId::clGetKernelWorkGroupInfo;
@@ -36,9 +36,9 @@ pub fn with_registers(mut units: Vec<Source>, most: Option<u64>) -> Vec<Source> 
     units
 }
 
-/// `kernels` are the original and the twin. Some drivers do not refuse what is too large, but
-/// abort. NVIDIA's runs larger groups than it states, so a stated size counts only where the
-/// original's is larger.
+/// `kernels` are the original and the instrumented kernel. Some drivers do not refuse what is too
+/// large, but abort. NVIDIA's runs larger groups than it states, so a stated size counts only where
+/// the original's is larger.
 pub fn check(
     driver: &Driver,
     device: u64,

@@ -1,4 +1,5 @@
-//! Catches near overruns of a kernel that has no twin, by the bytes on both sides of its buffers.
+//! Catches near overruns of a kernel that has no instrumented kernel, by the bytes on both sides of
+//! its buffers.
 
 use super::Stage;
 use super::padding::{GUARD, Padded};

@@ -3,8 +3,8 @@
 //! | If | Then |
 //! |---|---|
 //! | Its numbers prove every check needless | The original runs |
-//! | Its twin has earned [trust](super::trust) | The twin runs in its place |
-//! | It has a twin | The twin runs on copies, [beside](super::beside) the original |
+//! | Its instrumented kernel has earned [trust](super::trust) | The instrumented kernel runs in its place |
+//! | It has an instrumented kernel | The instrumented kernel runs on copies, [beside](super::beside) the original |
 //! | It has none | The original runs between guard bytes |
 
 use super::description::Description;
@@ -52,7 +52,7 @@ fn choose(stage: Stage, launching: &Launching) -> Result<Course, Reason> {
     scope.readbacks.make_room(&scope.driver, stage.words[0]);
     (sanitizer.choices).allow(stage.process, &sanitizer.settings, &launching.kernel)?;
     let launch = Description::of(stage, launching)?;
-    let (kernel, is_deep) = (launch.kernel(), launch.twin.deep);
+    let (kernel, is_deep) = (launch.kernel(), launch.instrumented.deep);
     let (proved, effects) = (kernel.proof.sites(&launch.numbers), kernel.effects);
     if !kernel.has_checks_beyond(&proved) {
         return Ok(Course::Proved(launch));
@@ -69,7 +69,8 @@ fn choose(stage: Stage, launching: &Launching) -> Result<Course, Reason> {
     {
         Way::Never => Err(Reason::Uncontained),
         Way::Alone => Ok(Course::Alone(outfit)),
-        // The original costs little beside a deep twin, and what is printed cannot be compared.
+        // The original costs little beside a deep instrumented kernel, and what is printed cannot
+        // be compared.
         Way::Compared if !is_deep && effects == Effects::OnArguments => {
             Ok(Course::Beside(outfit, true))
         }

@@ -1,4 +1,4 @@
-//! Checks the program's launches with instrumented twins of their kernels.
+//! Checks the program's launches with instrumented kernels.
 //!
 //! The program's own programs and kernels go to the driver unchanged. This only notes what they
 //! were built from and given, and [`launch`] then decides what runs.
@@ -10,6 +10,7 @@ mod arguments;
 mod beside;
 mod buffers;
 mod building;
+mod builds;
 mod choice;
 mod comparison;
 mod copies;
@@ -30,7 +31,6 @@ mod scope;
 mod shadows;
 mod tailoring;
 mod trust;
-mod twins;
 
 use crate::os;
 use crate::runtime::{CallInProgress, Next, Process, Thread, consult, outcome_of};
@@ -50,12 +50,12 @@ use std::sync::{Arc, Mutex};
 pub struct Sanitizer {
     settings: KernelChecks,
     choices: choice::Choices,
-    twins_begun: AtomicU16,
+    builds_begun: AtomicU16,
     scopes: Mutex<FxHashMap<u64, Arc<Scope>>>,
     programs: programs::Programs,
     kernels: Mutex<FxHashMap<u64, Arguments>>,
     /// What each kernel was last launched as. It is taken out while a launch sets its arguments.
-    stand_ins: Mutex<FxHashMap<u64, twins::StandIn>>,
+    stand_ins: Mutex<FxHashMap<u64, builds::StandIn>>,
     buffers: Mutex<FxHashMap<u64, padding::Disguised>>,
     /// A hash of each piece of news that the summary has been sent.
     told: Mutex<FxHashSet<u64>>,
@@ -174,7 +174,7 @@ impl Stage<'_> {
     fn learn(self, returned: u64) -> Option<()> {
         let (id, [subject, second, ..]) = (self.call.id, *self.words);
         let kernels = &self.sanitizer.kernels;
-        match (id.twin(), second as u32) {
+        match (id.core(), second as u32) {
             (clSetKernelArg | clSetKernelArgSVMPointer | clSetKernelExecInfo, _) => {
                 let mut arguments = take(kernels, subject).unwrap_or_default();
                 arguments.note(id, self.words, self.check);

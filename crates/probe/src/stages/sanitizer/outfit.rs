@@ -1,13 +1,13 @@
-//! Makes a twin's kernel ready for one launch, and reads its report afterwards.
+//! Makes an instrumented kernel ready for one launch, and reads its report afterwards.
 
 use super::arguments::Setting;
+use super::builds::StandIn;
 use super::description::Description;
 use super::host_block::zeros;
 use super::preparations::Preparations;
 use super::reading::{Subject, Verdict};
 use super::shadows::Written;
 use super::trust::Way;
-use super::twins::StandIn;
 use super::{Stage, fit, take};
 use crate::runtime::driver::{Driver, Own};
 use clwhy_channel::kernels::Reach;
@@ -43,7 +43,9 @@ impl Outfit {
         let stand_in =
             (launch.build).stand_in(stage, launch.index, (&launch.numbers, proved), kept)?;
         Ok(Self {
-            plan: launch.kernel().plan(&launch.numbers, launch.twin.deep),
+            plan: launch
+                .kernel()
+                .plan(&launch.numbers, launch.instrumented.deep),
             launch: launch.into(),
             stand_in,
             accesses: None,
@@ -52,7 +54,7 @@ impl Outfit {
     }
 
     pub fn add_shadows(&mut self, stage: Stage, before: &mut Preparations) -> Result<(), Reason> {
-        if !self.launch.twin.deep {
+        if !self.launch.instrumented.deep {
             return Ok(());
         }
         let (shadows, kernel, launching) =
@@ -105,7 +107,7 @@ impl Outfit {
         fit::check(driver, device, [stage.words[1], kernel], &launch.numbers)?;
 
         let spare = lock(&launch.build.spare_reports).pop();
-        let report = spare.or_else(|| zeros(driver, launch.twin.report_bytes() as u64));
+        let report = spare.or_else(|| zeros(driver, launch.instrumented.report_bytes() as u64));
         let report = report.ok_or(Reason::NoMemory)?;
         self.set_extras(driver, count, &report, copies.is_some())?;
         Ok(report)
@@ -135,7 +137,7 @@ impl Outfit {
         Ok(())
     }
 
-    /// The driver has accepted the twin's launch, which will fill this report.
+    /// The driver has accepted the instrumented kernel's launch, which will fill this report.
     pub fn await_report(&self, stage: Stage, launching: &Arc<Launching>, report: Own) -> Subject {
         let (launch, launching, built) = (
             self.launch.clone(),
@@ -163,13 +165,13 @@ impl Outfit {
             let case = Case {
                 launching: &launching,
                 launch: &launch.numbers,
-                twin: &launch.twin,
+                instrumented: &launch.instrumented,
                 kernel: launch.kernel(),
                 units: &launch.build.recipe.units,
                 set_at: &launch.arguments.sites(),
                 read_file,
             };
-            let faults = launch.twin.faults(report, &launch.numbers);
+            let faults = launch.instrumented.faults(report, &launch.numbers);
             let is_dangerous = faults.iter().any(|it| it.wrong.is_dangerous());
             news.process.report_accepted(case.explain(faults));
             if is_dangerous {
@@ -180,8 +182,12 @@ impl Outfit {
         };
         Subject {
             spares: Some(self.launch.build.spare_reports.clone()),
-            twin: Some(self.stand_in.built.number),
-            ..Subject::new(report, self.launch.twin.report_bytes() as u64, judge)
+            instrumented: Some(self.stand_in.built.number),
+            ..Subject::new(
+                report,
+                self.launch.instrumented.report_bytes() as u64,
+                judge,
+            )
         }
     }
 

@@ -1,6 +1,6 @@
 //! What each of the program's programs was built from.
 
-use super::twins::Build;
+use super::builds::Build;
 use super::{Stage, take};
 use crate::runtime::Next;
 use clwhy_api::CallId::*;

@@ -41,7 +41,7 @@ impl Readbacks {
         let mut queues = lock(&self.queues);
         let line = queues.entry(queue).or_default();
         (line.in_order, line.needs_flush) = (in_order, true);
-        reading.twin.take_if(|_| line.has_original);
+        reading.instrumented.take_if(|_| line.has_original);
         line.waiting.push_back(reading);
     }
 

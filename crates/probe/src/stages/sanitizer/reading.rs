@@ -33,8 +33,8 @@ pub struct Subject {
     pub bytes: Range<u64>,
     pub judge: Judge,
     pub spares: Option<Spares>,
-    /// The number of the twin that writes it.
-    pub twin: Option<u16>,
+    /// The number of the instrumented kernel that writes it.
+    pub instrumented: Option<u16>,
 }
 
 impl Subject {
@@ -48,15 +48,15 @@ impl Subject {
             bytes: 0..size,
             judge: Box::new(judge),
             spares: None,
-            twin: None,
+            instrumented: None,
         }
     }
 }
 
 pub struct Reading {
     pub launch: Option<Own>,
-    /// The twin that is put down as the cause if a wait for this crashes or hangs.
-    pub twin: Option<u16>,
+    /// The instrumented kernel that is put down as the cause if a wait for this crashes or hangs.
+    pub instrumented: Option<u16>,
     is_report: bool,
     read: Own,
     buffer: Arc<Own>,
@@ -98,8 +98,8 @@ impl Reading {
         let leading = [queue, it.buffer.handle, 0, it.bytes.start, size, bytes.0];
         Some(Self {
             launch,
-            twin: it.twin,
-            is_report: it.twin.is_some(),
+            instrumented: it.instrumented,
+            is_report: it.instrumented.is_some(),
             read: driver.enqueue(clEnqueueReadBuffer, &leading, waits).ok()?,
             buffer: it.buffer,
             spares: it.spares,
@@ -193,8 +193,13 @@ impl Reading {
 
     pub fn wait(&self) {
         let wait = || self.read.wait();
-        let _failure_shows_in_the_event = match self.twin.zip(Process::started()) {
-            Some((twin, process)) => process.shared.twins.while_waiting(twin, false, wait),
+        let _failure_shows_in_the_event = match self.instrumented.zip(Process::started()) {
+            Some((instrumented, process)) => {
+                process
+                    .shared
+                    .instrumented
+                    .while_waiting(instrumented, false, wait)
+            }
             None => wait(),
         };
     }

@@ -1,4 +1,5 @@
-//! Builds of one kernel of a twin, each without the checks that some launch proved needless.
+//! Builds of one kernel of an instrumented kernel, each without the checks that some launch proved
+//! needless.
 
 use super::trust::Trust;
 use crate::runtime::driver::Own;

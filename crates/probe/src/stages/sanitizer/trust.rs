@@ -1,7 +1,10 @@
-//! Whether a twin may run in the place of the original, or must run on copies beside it.
+//! Whether an instrumented kernel may run in the place of the original, or must run on copies
+//! beside it.
 //!
-//! A compiler may round a twin's arithmetic differently or get it wrong, and so may the rewriter.
-//! A twin runs alone only on the evidence of launches in which both gave the same bits.
+//! A compiler may round an instrumented kernel's arithmetic differently or get it wrong, and so may
+//! the rewriter.
+//! An instrumented kernel runs alone only on the evidence of launches in which both gave the same
+//! bits.
 
 use clwhy_model::lock;
 use rustc_hash::FxHashSet;
@@ -23,7 +26,7 @@ pub enum Way {
     Never,
 }
 
-/// Of one build of a twin.
+/// Of one build of an instrumented kernel.
 #[derive(Default)]
 pub struct Trust(Mutex<Evidence>);
 

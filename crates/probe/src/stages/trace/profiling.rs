@@ -48,7 +48,7 @@ pub fn perform(call: &CallInProgress, queues: &Queues, words: &Words, next: Next
     use CallId::*;
     let asked = |queue| queues.with(queue, |it| it.asked.clone()).flatten();
     let query = words[1] as u32;
-    match call.id.twin() {
+    match call.id.core() {
         clCreateCommandQueue | clCreateCommandQueueWithProperties => {
             create(call, queues, words, next)
         }

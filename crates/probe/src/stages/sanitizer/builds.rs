@@ -1,4 +1,4 @@
-//! Gets a program's twin from the clwhy process, and keeps what the driver builds of it.
+//! Gets an instrumented program from the clwhy process, and keeps what the driver builds of it.
 
 use super::Stage;
 use super::building::{self, Order};
@@ -9,7 +9,7 @@ use crate::runtime::driver::Own;
 use clwhy_api::CallId::*;
 use clwhy_api::queries::CL_PROGRAM_KERNEL_NAMES;
 use clwhy_channel::kernels::Recipe;
-use clwhy_launch::instrumented::{Answer, Launch, Request, Rewritten, Twin};
+use clwhy_launch::instrumented::{Answer, Instrumented, Launch, Request, Rewritten};
 use clwhy_model::lock;
 use clwhy_model::rules::kernels::unchecked_kernel::Reason;
 use rustc_hash::{FxBuildHasher, FxHashMap};
@@ -29,12 +29,12 @@ pub struct Build {
     /// The same for the same source and options, in any process.
     pub identity: u64,
     device: u64,
-    rewritten: OnceLock<Result<Arc<Twin>, Reason>>,
+    rewritten: OnceLock<Result<Arc<Instrumented>, Reason>>,
     builds: Mutex<FxHashMap<Variant, Arc<Tailorings>>>,
     pub spare_reports: Spares,
 }
 
-/// The kernel of a twin that serves one of the program's.
+/// The kernel of an instrumented kernel that serves one of the program's.
 pub struct StandIn {
     pub kernel: Own,
     pub built: Arc<Built>,
@@ -52,14 +52,14 @@ impl Build {
         })
     }
 
-    pub fn rewritten(&self, stage: Stage) -> Result<Arc<Twin>, Reason> {
-        let twin = self
+    pub fn rewritten(&self, stage: Stage) -> Result<Arc<Instrumented>, Reason> {
+        let instrumented = self
             .rewritten
             .get_or_init(|| self.rewrite(stage).map(Arc::new));
-        twin.clone()
+        instrumented.clone()
     }
 
-    fn rewrite(&self, stage: Stage) -> Result<Twin, Reason> {
+    fn rewrite(&self, stage: Stage) -> Result<Instrumented, Reason> {
         let known = || lock(&stage.scope.answers);
         let mut request = Request {
             units: self.recipe.units.clone(),
@@ -68,7 +68,7 @@ impl Build {
         };
         for _ in 0..=MOST_ROUNDS {
             let questions = match stage.process.link.rewrite(&request)? {
-                Rewritten::Twin(twin) => return Ok(twin),
+                Rewritten::Done(instrumented) => return Ok(instrumented),
                 Rewritten::Questions(questions) => questions,
             };
             for question in questions {
@@ -91,8 +91,8 @@ impl Build {
         Err(Reason::Rejected(why.into()))
     }
 
-    /// For the twin's kernel of this index, in a launch that proves these sites. The one that was
-    /// `kept` serves again if it suits.
+    /// For the instrumented kernel of this index, in a launch that proves these sites. The one that
+    /// was `kept` serves again if it suits.
     pub fn stand_in(
         &self,
         stage: Stage,
@@ -100,8 +100,8 @@ impl Build {
         (launch, proved): (&Launch, BTreeSet<u32>),
         kept: Option<StandIn>,
     ) -> Result<StandIn, Reason> {
-        let twin = self.rewritten(stage)?;
-        let kernel = &twin.kernels[index];
+        let instrumented = self.rewritten(stage)?;
+        let kernel = &instrumented.kernels[index];
         let registers = fit::most_registers(&stage.scope.driver, self.device, launch);
         let tailorings = lock(&self.builds)
             .entry((index, registers))
@@ -111,8 +111,8 @@ impl Build {
             let order = Order {
                 device: self.device,
                 kernel,
-                identity: FxBuildHasher.hash_one(&twin.units),
-                units: fit::with_registers(twin.tailored(index, proved), registers),
+                identity: FxBuildHasher.hash_one(&instrumented.units),
+                units: fit::with_registers(instrumented.tailored(index, proved), registers),
                 link_options: self.recipe.link_options.clone(),
                 checks: kernel.sites.len().saturating_sub(proved.len()),
             };

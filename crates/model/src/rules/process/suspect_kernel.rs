@@ -4,14 +4,14 @@ use crate::rules::kernels::unchecked_kernel::Mishap;
 use crate::rules::prelude::*;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct SuspectTwin {
+pub struct SuspectKernel {
     pub kernel: String,
     pub mishap: Mishap,
     /// Whether the next run will know of it.
     pub is_remembered: bool,
 }
 
-impl SuspectTwin {
+impl SuspectKernel {
     pub(crate) fn blame(&self, diagnosis: Diagnosis) -> Diagnosis {
         let kernel = &self.kernel;
         let doing = match self.mishap {

@@ -1,18 +1,19 @@
-//! What the rewriter declines or leaves unchecked. The tests of `clwhy run` run its twins.
+//! What the rewriter declines or leaves unchecked. The tests of `clwhy run` run its instrumented
+//! kernels.
 
 use crate::common::{front_end, translation};
 use clwhy_kernel::Error;
-use clwhy_launch::instrumented::{Answer, Effects, Gap, Request, Rewritten, Twin};
+use clwhy_launch::instrumented::{Answer, Effects, Gap, Instrumented, Request, Rewritten};
 
 /// For a driver that defines no macros of its own.
-pub fn twin(source: &str, options: &str) -> Result<Twin, Error> {
+pub fn instrument(source: &str, options: &str) -> Result<Instrumented, Error> {
     let mut request = Request {
         units: vec![translation(source, options)],
         ..Request::default()
     };
     loop {
-        match front_end().twin(&request)? {
-            Rewritten::Twin(twin) => return Ok(twin),
+        match front_end().instrument(&request)? {
+            Rewritten::Done(instrumented) => return Ok(instrumented),
             Rewritten::Questions(questions) => {
                 request
                     .answers
@@ -45,7 +46,7 @@ fn source_that_cannot_be_rewritten_faithfully_is_declined_with_the_reason() {
         (&deep, "", "clang's output is larger"),
     ];
     for (source, options, reason) in cases {
-        let error = twin(source, options).unwrap_err().to_string();
+        let error = instrument(source, options).unwrap_err().to_string();
         assert!(error.contains(reason), "{error}");
     }
 }
@@ -57,8 +58,8 @@ fn a_function_that_no_kernel_calls_is_not_read() {
         int outer(global int *p) { return inner(p); }
         kernel void k(global int *p);
         void k(global int *p) { p[1] = outer(p); }";
-    let twin = twin(source, "").unwrap();
-    let functions: Vec<_> = twin.sites.iter().map(|it| &it.function).collect();
+    let instrumented = instrument(source, "").unwrap();
+    let functions: Vec<_> = instrumented.sites.iter().map(|it| &it.function).collect();
     assert_eq!(functions, ["inner", "k"]);
 }
 
@@ -69,7 +70,7 @@ fn what_is_not_checked_is_counted_with_its_reason() {
         kernel void tiled(global int *p) { local int tile[4]; *p = *tile; }
         kernel void calls(global int *p) { tiled(p); }
         kernel void jumps(int n) { back: barrier(0); if (get_local_id(0) < n--) goto back; }";
-    let kernels = twin(source, "").unwrap().kernels;
+    let kernels = instrument(source, "").unwrap().kernels;
     let gaps: Vec<_> = kernels.iter().flat_map(|it| it.unchecked.clone()).collect();
     let expected = [Gap::UnknownPointer, Gap::CalledKernel, Gap::TangledBarrier];
     assert_eq!(gaps, expected.map(|gap| (gap, 1)));
@@ -78,7 +79,7 @@ fn what_is_not_checked_is_counted_with_its_reason() {
 #[test]
 fn an_error_is_placed_at_the_line_that_the_user_wrote() {
     let source = "#define ODD magic\n\n// A comment.\nkernel void k(void) {\n\n ODD x; }";
-    let Err(Error::Refused(log)) = twin(source, "") else {
+    let Err(Error::Refused(log)) = instrument(source, "") else {
         panic!("it was not refused");
     };
     assert!(log.starts_with("line 6: error:"), "{log}");
@@ -86,7 +87,7 @@ fn an_error_is_placed_at_the_line_that_the_user_wrote() {
 
 /// PoCL 3 has neither generic pointers nor blocks, so clang judges these.
 #[test]
-fn the_twin_of_opencl_c_2_is_valid_too() {
+fn instrumented_opencl_c_2_is_valid_too() {
     let source = "
         int *middle(int *p) { return p + 2; }
         kernel void k(global int *p, local int *q) {
@@ -94,9 +95,9 @@ fn the_twin_of_opencl_c_2_is_valid_too() {
             to_global(middle(p))[3] = twice(*middle(q)) + work_group_reduce_add(1);
             atomic_fetch_add((atomic_int *)p, 1);
         }";
-    let rewritten = twin(source, "-cl-std=CL2.0").unwrap();
+    let rewritten = instrument(source, "-cl-std=CL2.0").unwrap();
     assert_eq!(rewritten.sites.len(), 3);
-    twin(
+    instrument(
         &rewritten.tailored(0, &Default::default())[0].text,
         "-cl-std=CL2.0",
     )
@@ -114,14 +115,14 @@ fn line_directives_steer_the_macros_and_not_the_places() {
         #endif
         #line START
             p[__LINE__] = 0; }";
-    let twin = twin(source, "").unwrap();
-    let sites: Vec<_> = twin
+    let instrumented = instrument(source, "").unwrap();
+    let sites: Vec<_> = instrumented
         .sites
         .iter()
         .map(|it| (&it.text[..], it.place.line))
         .collect();
     assert_eq!(sites, [("p[100]", 4), ("p[500]", 9)]);
-    assert!(twin.units[0].text.contains("sizeof \"made.cl\""));
+    assert!(instrumented.units[0].text.contains("sizeof \"made.cl\""));
 }
 
 #[test]
@@ -130,7 +131,7 @@ fn effects_that_copies_of_the_arguments_would_not_hold_are_known() {
         kernel void plain(global int *p) { p[*p] = 0; }
         kernel void prints(global int *p) { printf(\"%d\", *p); }
         kernel void pipes(write_only pipe int out, global int *p) { write_pipe(out, p); }";
-    let kernels = twin(source, "-cl-std=CL2.0").unwrap().kernels;
+    let kernels = instrument(source, "-cl-std=CL2.0").unwrap().kernels;
     let effects: Vec<_> = kernels.iter().map(|it| it.effects).collect();
     assert_eq!(
         effects,

@@ -1,14 +1,14 @@
-//! Decides which twins may be built, and remembers those that have crashed or hung.
+//! Decides which instrumented kernels may be built, and remembers those that have crashed or hung.
 
 use super::store::Store;
 use super::test_build;
 use crate::selection::Kernels;
-use clwhy_channel::kernels::{Candidate, KernelChecks, TestBuild, TwinMessage};
+use clwhy_channel::kernels::{Candidate, InstrumentedMessage, KernelChecks, TestBuild};
 use clwhy_channel::underway::Awaited;
 use clwhy_channel::{Reply, Request, SharedState};
 use clwhy_model::Site;
 use clwhy_model::rules::kernels::unchecked_kernel::{Mishap, Reason, UncheckedKernel};
-use clwhy_model::rules::process::suspect_twin::SuspectTwin;
+use clwhy_model::rules::process::suspect_kernel::SuspectKernel;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use std::hash::BuildHasher;
 use std::sync::{Arc, LazyLock};
@@ -16,19 +16,20 @@ use std::time::{Duration, Instant};
 
 const VERSION: u32 = 1;
 const MOST_BYTES: u64 = 16 << 20;
-/// After so long a twin is noted as a suspect, in case clwhy is killed along with the program.
+/// After so long an instrumented kernel is noted as a suspect, in case clwhy is killed along with
+/// the program.
 const LONG: Duration = Duration::from_secs(10);
 /// A signal that stops the program sooner than this did not stop it for hanging.
 const SUSPICIOUS: Duration = Duration::from_secs(2);
 
-pub struct Twins {
+pub struct Admission {
     pub chosen: Kernels,
     build_time_limit: Duration,
     /// It holds a [`Mishap`] for each suspect, and a mark for each test build that went well.
     store: Arc<LazyLock<Store>>,
 }
 
-/// The twins of one process.
+/// The instrumented kernels of one process.
 #[derive(Default)]
 pub struct Sightings {
     known: FxHashMap<u16, Candidate>,
@@ -41,11 +42,11 @@ struct Sighting {
     is_noted: bool,
 }
 
-fn entry(twin: &Candidate) -> String {
-    format!("{VERSION}-{:016x}.json", twin.key)
+fn entry(candidate: &Candidate) -> String {
+    format!("{VERSION}-{:016x}.json", candidate.key)
 }
 
-impl Twins {
+impl Admission {
     pub fn new(checks: Option<&KernelChecks>, chosen: Kernels) -> Self {
         Self {
             chosen,
@@ -58,36 +59,36 @@ impl Twins {
     pub fn receive(
         &self,
         sightings: &mut Sightings,
-        message: TwinMessage,
+        message: InstrumentedMessage,
         request: Request,
     ) -> Option<(Site, UncheckedKernel)> {
         match message {
-            TwinMessage::IsChosen(kernel) => {
+            InstrumentedMessage::IsChosen(kernel) => {
                 let answer = self.chosen.include(&kernel).then_some(());
                 request.reply(&Reply::Allowed(answer.ok_or(Reason::NotChosen)), None);
             }
-            TwinMessage::MayBuild(twin, test) => {
-                sightings.known.insert(twin.number, twin.clone());
-                self.admit(twin, test, request);
+            InstrumentedMessage::MayBuild(candidate, test) => {
+                sightings.known.insert(candidate.number, candidate.clone());
+                self.admit(candidate, test, request);
             }
-            TwinMessage::Failed(number, mishap) => {
-                let twin = sightings.known.get(&number)?;
-                self.store.put(&entry(twin), &mishap);
-                let fault = UncheckedKernel::new(&twin.kernel, Reason::Mishap(mishap), 0);
-                return (mishap == Mishap::Failed).then_some((twin.site, fault));
+            InstrumentedMessage::Failed(number, mishap) => {
+                let candidate = sightings.known.get(&number)?;
+                self.store.put(&entry(candidate), &mishap);
+                let fault = UncheckedKernel::new(&candidate.kernel, Reason::Mishap(mishap), 0);
+                return (mishap == Mishap::Failed).then_some((candidate.site, fault));
             }
         }
         None
     }
 
-    fn admit(&self, twin: Candidate, test: Option<Box<TestBuild>>, request: Request) {
+    fn admit(&self, candidate: Candidate, test: Option<Box<TestBuild>>, request: Request) {
         let (store, limit) = (self.store.clone(), self.build_time_limit);
         let deserves_another_try = |it: &Mishap| {
-            self.chosen.names(&twin.kernel)
+            self.chosen.names(&candidate.kernel)
                 || matches!(it, Mishap::SlowBuild(seconds) if *seconds < limit.as_secs())
         };
-        match store.get(&entry(&twin)) {
-            Some(mishap) if deserves_another_try(&mishap) => store.remove(&entry(&twin)),
+        match store.get(&entry(&candidate)) {
+            Some(mishap) if deserves_another_try(&mishap) => store.remove(&entry(&candidate)),
             Some(mishap) => {
                 return request.reply(&Reply::Allowed(Err(Reason::EarlierMishap(mishap))), None);
             }
@@ -96,7 +97,7 @@ impl Twins {
         let mark = |it: &TestBuild| {
             format!(
                 "{VERSION}-{:016x}-built.json",
-                FxBuildHasher.hash_one((twin.key, &it.source))
+                FxBuildHasher.hash_one((candidate.key, &it.source))
             )
         };
         let test = test.map(|it| (mark(&it), it));
@@ -108,31 +109,32 @@ impl Twins {
             let outcome = test_build::try_out(*test, limit);
             match outcome {
                 Ok(()) => store.put(&mark, &()),
-                Err(mishap) => store.put(&entry(&twin), &mishap),
+                Err(mishap) => store.put(&entry(&candidate), &mishap),
             };
             request.reply(&Reply::Allowed(outcome.map_err(Reason::Mishap)), None);
         });
     }
 
-    fn suspect(&self, twin: &Candidate, mishap: Mishap) -> SuspectTwin {
-        SuspectTwin {
-            kernel: twin.kernel.clone(),
-            is_remembered: self.store.put(&entry(twin), &mishap),
+    fn suspect(&self, candidate: &Candidate, mishap: Mishap) -> SuspectKernel {
+        SuspectKernel {
+            kernel: candidate.kernel.clone(),
+            is_remembered: self.store.put(&entry(candidate), &mishap),
             mishap,
         }
     }
 
-    /// Gives the twins that have now been running for long. One that ends after all is cleared.
+    /// Gives the instrumented kernels that have now been running for long. One that ends after all
+    /// is cleared.
     pub fn watch(
         &self,
         sightings: &mut Sightings,
         shared: &SharedState,
-    ) -> Vec<(Site, SuspectTwin)> {
+    ) -> Vec<(Site, SuspectKernel)> {
         let Sightings { known, awaited } = sightings;
-        let now: Vec<_> = shared.twins.read().collect();
+        let now: Vec<_> = shared.instrumented.read().collect();
         for ended in awaited.extract_if(.., |it| !now.contains(&it.awaited)) {
-            let twin = known.get(&ended.awaited.twin).filter(|_| ended.is_noted);
-            twin.inspect(|it| self.store.remove(&entry(it)));
+            let candidate = known.get(&ended.awaited.number).filter(|_| ended.is_noted);
+            candidate.inspect(|it| self.store.remove(&entry(it)));
         }
         for new in now {
             if awaited.iter().all(|it| it.awaited != new) {
@@ -150,16 +152,21 @@ impl Twins {
         };
         let note = |it: &mut Sighting| {
             it.is_noted = true;
-            let twin = known.get(&it.awaited.twin)?;
-            Some((twin.site, self.suspect(twin, Mishap::Hung(LONG.as_secs()))))
+            let candidate = known.get(&it.awaited.number)?;
+            Some((
+                candidate.site,
+                self.suspect(candidate, Mishap::Hung(LONG.as_secs())),
+            ))
         };
         awaited.iter_mut().filter(is_due).filter_map(note).collect()
     }
 
-    /// The twin that a process was waiting for when it crashed, or else had long been when it was stopped.
-    pub fn blame(&self, sightings: &Sightings, has_crashed: bool) -> Option<SuspectTwin> {
+    /// The instrumented kernel that a process was waiting for when it crashed, or else had long
+    /// been when it was stopped.
+    pub fn blame(&self, sightings: &Sightings, has_crashed: bool) -> Option<SuspectKernel> {
         sightings.awaited.iter().find_map(|it| {
-            let (twin, waited) = (sightings.known.get(&it.awaited.twin)?, it.since.elapsed());
+            let (candidate, waited) =
+                (sightings.known.get(&it.awaited.number)?, it.since.elapsed());
             let mishap = match (has_crashed, it.awaited.is_building) {
                 (true, true) => Mishap::CrashedInBuild,
                 (true, false) => Mishap::Crashed,
@@ -167,7 +174,7 @@ impl Twins {
                 (false, true) => Mishap::SlowBuild(waited.as_secs()),
                 (false, false) => Mishap::Hung(waited.as_secs()),
             };
-            Some(self.suspect(twin, mishap))
+            Some(self.suspect(candidate, mishap))
         })
     }
 }
