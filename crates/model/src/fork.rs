@@ -21,7 +21,7 @@ pub struct Inheritance {
 impl Model {
     /// The model of a forked child, which starts afresh.
     pub fn child_of(parent: &'static Self) -> Self {
-        let mut child = Self::default();
+        let mut child = Self::new(parent.avoids_fast_paths);
         child.inheritance = Some(Inheritance {
             parent,
             built_on: OnceLock::new(),

@@ -11,6 +11,7 @@ mod contents;
 mod controls;
 mod crashes;
 mod endings;
+mod fast_paths;
 mod harness;
 mod host_memory;
 mod in_kernel;

@@ -25,7 +25,8 @@ impl Model {
     /// Whether a call has nothing to look for but its own faults.
     #[inline(always)]
     pub(super) fn is_calm(&self) -> bool {
-        self.inheritance.is_none()
+        !self.avoids_fast_paths
+            && self.inheritance.is_none()
             && !self.host_memory.watches_each_call()
             && !self.unjudged_polls.exist()
     }

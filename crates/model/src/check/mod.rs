@@ -31,6 +31,8 @@ use std::sync::atomic::{AtomicU8, AtomicU64};
 /// All that is known of one process.
 #[derive(Default)]
 pub struct Model {
+    /// Every call takes the ordinary path. Tests hold the fast paths against that.
+    pub(crate) avoids_fast_paths: bool,
     pub(crate) objects: Table,
     pub(crate) accounts: crate::holdings::Accounts,
     /// Held while a rehearsal gives a command room on a device.
@@ -50,6 +52,15 @@ pub struct Model {
     pub(crate) unjudged_polls: record::polls::Unjudged,
     pub(crate) latest_user_event: AtomicU64,
     streaks: streak::Streaks,
+}
+
+impl Model {
+    pub fn new(avoids_fast_paths: bool) -> Self {
+        Self {
+            avoids_fast_paths,
+            ..Self::default()
+        }
+    }
 }
 
 /// What came back from the driver.

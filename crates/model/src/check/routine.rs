@@ -32,6 +32,7 @@ impl Model {
         let mut all = Words::default();
         all[..N].copy_from_slice(words);
         match words[..] {
+            _ if self.avoids_fast_paths => false,
             [_, _, _, _] if id == CallId::clSetKernelArg => {
                 self.set_vetted_argument(cache, host, (&all).into())
             }

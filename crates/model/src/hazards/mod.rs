@@ -120,7 +120,7 @@ pub fn follow(check: &Check, enqueued: &Enqueued, is_repeat: bool) -> Option<()>
             .map(Arc::new),
     };
     for touch in enqueued.touches {
-        if follower.renew(touch) != Some(true) {
+        if check.model.avoids_fast_paths || follower.renew(touch) != Some(true) {
             follower.touch(touch);
         }
     }

@@ -91,7 +91,10 @@ impl Process {
         crate::stages::rehearsal::prepare(&link.settings.rehearsal);
         crate::stages::controls::prepare(&link.settings.controls);
         let process = Box::leak(Box::new(Self {
-            model: before_fork.map_or_else(Model::default, |it| Model::child_of(&it.model)),
+            model: match before_fork {
+                Some(parent) => Model::child_of(&parent.model),
+                None => Model::new(std::env::var_os("CLWHY_NO_FAST_PATHS").is_some()),
+            },
             injector: link.settings.injection.as_ref().map(Injector::new),
             sanitizer: link.settings.kernels.as_ref().map(Sanitizer::new),
             recorder: link.settings.trace.as_ref().and_then(Recorder::new),

@@ -1,0 +1,114 @@
+//! The fast paths skip rules that they take to have nothing new to say. Random loops, which go wrong
+//! in a late turn, must get the same findings with `CLWHY_NO_FAST_PATHS` as without.
+
+use crate::harness::{Bench, Run};
+use proptest::prelude::*;
+use proptest::sample::select;
+use proptest::test_runner::RngSeed;
+
+const TURNS: u32 = 12;
+
+const DEFINITIONS: &str = r#"#include "contents.h"
+#include <CL/cl_icd.h>
+/* Unseen by clwhy, so that the driver survives a use after the program's last release. */
+static cl_mem lasting(cl_mem buffer) {
+    (*(cl_icd_dispatch **)buffer)->clRetainMemObject(buffer);
+    return buffer;
+}
+#define SET(kernel, index, value) clSetKernelArg(kernel, index, sizeof value, &value)
+#define LAUNCH(queue, kernel, ...) clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &items, &group, __VA_ARGS__)"#;
+
+const SETUP: &str = r#"cl_command_queue other = TWO_QUEUES ? clCreateCommandQueue(context, device, 0, NULL) : queue;
+cl_kernel copy = build_kernel(COPY, "k"), tiled = build_kernel(TILED, "k");
+cl_mem a = lasting(fresh(0, 1024)), b = lasting(fresh(0, 1024)), c = lasting(fresh(0, 1024));
+size_t items = 256, group = 64; cl_int n = 64; cl_event event = NULL; put(a, 0, 256);
+SET(copy, 0, a); SET(copy, 1, b); SET(copy, 2, n); SET(tiled, 0, b); SET(tiled, 1, c); SET(tiled, 2, n);"#;
+
+/// What a loop does in each turn.
+const HABITS: &[&str] = &[
+    "LAUNCH(queue, copy, 0, NULL, NULL);",
+    "LAUNCH(queue, copy, 0, NULL, NULL);",
+    "LAUNCH(queue, tiled, 0, NULL, NULL);",
+    "LAUNCH(other, tiled, 0, NULL, NULL);",
+    "LAUNCH(queue, copy, 0, NULL, &event);",
+    "LAUNCH(other, tiled, event != NULL, event ? &event : NULL, NULL);",
+    "SET(copy, 2, n);",
+    "SET(copy, 0, a); SET(copy, 1, b);",
+    "SET(tiled, 0, b); SET(tiled, 2, n);",
+    "clGetMemObjectInfo(a, CL_MEM_SIZE, sizeof(size_t), host, NULL);",
+    "clReleaseMemObject(clCreateBuffer(context, 0, items * 4, NULL, NULL));",
+    "clFinish(queue);",
+];
+
+/// What it does in one turn only.
+const SURPRISES: &[&str] = &[
+    "items = 250;",
+    "items = 128;",
+    "items = 0;",
+    "group = 1 << 20;",
+    "n = 256;",
+    "put(a, 0, 1024);",
+    "clEnqueueReadBuffer(other, b, CL_TRUE, 0, 1024, host, 0, NULL, NULL);",
+    "clEnqueueWriteBuffer(other, c, CL_FALSE, 0, 64, host + 2048, 0, NULL, NULL);",
+    "clEnqueueMapBuffer(queue, b, CL_TRUE, CL_MAP_READ, 0, 64, 0, NULL, NULL, NULL);",
+    "clReleaseMemObject(a);",
+    "{ cl_mem first = a; a = c; c = first; }",
+    "a = lasting(fresh(0, 1024)); SET(copy, 0, a);",
+    "b = lasting(fresh(CL_MEM_READ_ONLY, 1024)); SET(copy, 1, b);",
+    "b = lasting(part(a, 0, 1024)); SET(copy, 1, b);",
+    "clSetKernelArg(copy, 2, sizeof items, &items);",
+    "clSetKernelArg(copy, 0, sizeof a, NULL); SET(copy, 0, a);",
+    "clGetMemObjectInfo(a, CL_MEM_SIZE, 1, host, NULL);",
+    "clFinish(other);",
+];
+
+fn body() -> impl Strategy<Value = Vec<String>> {
+    let habit = select(HABITS).prop_map(String::from);
+    let surprise = (4..TURNS, select(SURPRISES));
+    let surprise = surprise.prop_map(|(turn, it)| format!("if (turn == {turn}) {{ {it} }}"));
+    let parts = (
+        prop::collection::vec(habit, 0..4),
+        prop::collection::vec(surprise, 1..4),
+    );
+    let all = |(habits, surprises)| [vec![HABITS[0].into()], habits, surprises].concat();
+    parts.prop_map(all).prop_shuffle()
+}
+
+/// Deferred checks end in any order, and handles differ from run to run.
+fn findings(run: &Run) -> Vec<String> {
+    let mut all = Vec::from_iter(run.report.findings.iter().map(|it| {
+        let lines = Vec::from_iter(it.stack.iter().map(|frame| frame.line));
+        let (rule, severity, count, status) = (&it.rule, it.severity, it.count, it.status);
+        format!("{rule} {severity:?} at {lines:?}, {count} times, {status:?}")
+    }));
+    all.sort();
+    all
+}
+
+fn config() -> ProptestConfig {
+    let chosen = |name| std::env::var(name).ok()?.parse::<u32>().ok();
+    ProptestConfig {
+        cases: chosen("PROPTEST_CASES").unwrap_or(12),
+        rng_seed: RngSeed::Fixed(chosen("PROPTEST_RNG_SEED").unwrap_or(1).into()),
+        max_shrink_iters: chosen("PROPTEST_MAX_SHRINK_ITERS").unwrap_or(0),
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    }
+}
+
+proptest! {
+    #![proptest_config(config())]
+
+    #[test]
+    fn findings_are_the_same_without_the_fast_paths(body in body(), two_queues: bool) {
+        let bench = Bench::new();
+        let definitions = format!("{DEFINITIONS}\n#define TWO_QUEUES {}", u8::from(two_queues));
+        let body = body.join("\n");
+        let statements = format!("{SETUP}\nfor (int turn = 0; turn < {TURNS}; turn++) {{\n{body}\n}} clFinish(other);");
+        let program = bench.program(&definitions, &statements);
+        let fast = bench.run(&program);
+        let slow = bench.finish(bench.clwhy().env("CLWHY_NO_FAST_PATHS", "1").arg("--").arg(&program));
+        prop_assert_eq!(findings(&fast), findings(&slow), "\n{}\n{}\n{}", statements, fast.stderr, slow.stderr);
+        prop_assert_eq!((fast.status, fast.report.calls), (slow.status, slow.report.calls));
+    }
+}
