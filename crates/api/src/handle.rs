@@ -5,6 +5,7 @@ use std::fmt;
 
 /// What a program passed or got as an OpenCL object. It may be anything, and is never dereferenced.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[repr(transparent)]
 pub struct Handle(pub u64);
 
 impl Handle {
@@ -24,6 +25,15 @@ impl Address {
 
     pub fn is_null(self) -> bool {
         self == Self::NULL
+    }
+
+    pub fn of<T: ?Sized>(value: &T) -> Self {
+        Self(std::ptr::from_ref(value).cast::<u8>() as u64)
+    }
+
+    /// For a place that a call writes to.
+    pub fn of_mut<T: ?Sized>(value: &mut T) -> Self {
+        Self(std::ptr::from_mut(value).cast::<u8>() as u64)
     }
 
     pub fn offset(self, bytes: u64) -> Self {

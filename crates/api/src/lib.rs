@@ -2,6 +2,8 @@
 //!
 //! The hooks, the typed arguments and every name that clwhy prints come from these tables.
 
+#[allow(unsafe_code)]
+mod bindings;
 mod call;
 pub mod constants;
 mod family;
@@ -14,6 +16,7 @@ pub mod status;
 mod table;
 mod version;
 
+pub use bindings::{CallError, Functions, Question, call_function, counted};
 pub use call::{Call, CallId, CallSpec, Effect, MAX_PARAMS, Words, args};
 pub use family::Family;
 pub use handle::{Address, Handle, Kind};

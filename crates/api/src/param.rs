@@ -47,10 +47,11 @@ pub trait Param {
 
     /// The upper half of a word that holds a 32-bit argument is undefined, and is dropped here.
     fn decode(word: u64) -> Self::Value;
+    fn encode(value: Self::Value) -> u64;
 }
 
 macro_rules! params {
-    ($($value:ty, $decode:expr => { $($name:ident = $meaning:expr,)* })*) => {$($(
+    ($($value:ty, $decode:expr, $encode:expr => { $($name:ident = $meaning:expr,)* })*) => {$($(
         pub enum $name {}
 
         impl Param for $name {
@@ -62,12 +63,18 @@ macro_rules! params {
                 let decode: fn(u64) -> $value = $decode;
                 decode(word)
             }
+
+            #[inline(always)]
+            fn encode(value: $value) -> u64 {
+                let encode: fn($value) -> u64 = $encode;
+                encode(value)
+            }
         }
     )*)*};
 }
 
 params! {
-    Handle, Handle => {
+    Handle, Handle, |it| it.0 => {
         Platform = Meaning::Object(Kind::Platform),
         Device = Meaning::Object(Kind::Device),
         Context = Meaning::Object(Kind::Context),
@@ -79,7 +86,7 @@ params! {
         Event = Meaning::Object(Kind::Event),
         CommandBuffer = Meaning::Object(Kind::CommandBuffer),
     }
-    Address, Address => {
+    Address, Address, |it| it.0 => {
         DeviceList = Meaning::Objects(Kind::Device),
         QueueList = Meaning::Objects(Kind::Queue),
         MemList = Meaning::Objects(Kind::Mem),
@@ -93,7 +100,7 @@ params! {
         StatusOut = Meaning::StatusOut,
         CountOut = Meaning::CountOut,
     }
-    u64, |word| word => {
+    u64, |word| word, |it| it => {
         Size = Meaning::Size,
         DeviceType = Meaning::Flags(&DEVICE_TYPES),
         MapFlags = Meaning::Flags(&MAP_FLAGS),
@@ -101,7 +108,7 @@ params! {
         MigrationFlags = Meaning::Flags(&MIGRATION_FLAGS),
         QueueFlags = Meaning::Flags(&QUEUE_FLAGS),
     }
-    u32, |word| word as u32 => {
+    u32, |word| word as u32, u64::from => {
         Uint = Meaning::Uint,
         Code = Meaning::Code,
         QueryName = Meaning::QueryName,
@@ -110,10 +117,10 @@ params! {
         Filter = Meaning::Enum(&FILTER_MODES),
         MemType = Meaning::Enum(&MEM_TYPES),
     }
-    i32, |word| word as i32 => {
+    i32, |word| word as i32, |it| it as u64 => {
         Int = Meaning::Int,
     }
-    bool, |word| word as u32 != 0 => {
+    bool, |word| word as u32 != 0, u64::from => {
         Bool = Meaning::Bool,
         Blocking = Meaning::Blocking,
     }
