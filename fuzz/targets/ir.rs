@@ -2,7 +2,7 @@
 #![no_main]
 
 // The front end keeps it to itself.
-#[path = "../../crates/kernel/src/ir/mod.rs"]
+#[path = "../../crates/kernel/src/analysis/ir/mod.rs"]
 #[allow(dead_code)]
 mod ir;
 

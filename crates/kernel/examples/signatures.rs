@@ -22,7 +22,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         },
     };
     let front_end = FrontEnd::find().ok_or("install clang")?;
-    for signature in front_end.signatures(&translation)? {
+    for signature in clwhy_kernel::survey(&front_end, &translation)?.signatures {
         println!("{}", serde_json::to_string(&signature)?);
     }
     Ok(())

@@ -56,7 +56,8 @@ impl BufferDumps {
     fn pointee(&mut self, array: &Array, source: Translation) -> Option<String> {
         let known = self.pointees.entry((source, array.kernel.clone()));
         let pointees = known.or_insert_with_key(|(source, kernel)| {
-            let found = crate::folders::cached_front_end().map(|it| it.pointees(source, kernel));
+            let found = crate::folders::cached_front_end()
+                .map(|it| clwhy_kernel::pointees(&it, source, kernel));
             found.and_then(Result::ok).unwrap_or_default()
         });
         pointees.get(array.argument.index as usize)?.clone()

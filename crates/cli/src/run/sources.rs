@@ -19,12 +19,12 @@ impl Source {
     /// The first to ask runs clang, and others wait for that.
     pub fn survey(&self, front_end: Option<&FrontEnd>) -> Option<&Survey> {
         self.survey
-            .get_or_init(|| front_end?.survey(&self.translation).ok())
+            .get_or_init(|| clwhy_kernel::survey(front_end?, &self.translation).ok())
             .as_ref()
     }
 
     pub fn footprints(&self, front_end: Option<&FrontEnd>) -> Result<Vec<Footprint>, Unread> {
-        let read = || match front_end.map(|it| it.footprints(&self.translation)) {
+        let read = || match front_end.map(|it| clwhy_kernel::footprints(it, &self.translation)) {
             None | Some(Err(Error::Run { .. })) => Err(Unread::NoClang),
             Some(read) => read.map_err(|_| Unread::Unreadable),
         };

@@ -53,7 +53,7 @@ impl Compiled {
             .position(|(known, _)| Arc::ptr_eq(known, source));
         let mut code = match known {
             Some(position) => self.0.remove(position).1,
-            None => front_end.code(&source.translation, survey).ok(),
+            None => clwhy_kernel::code(front_end, &source.translation, survey).ok(),
         };
         let usage = code
             .as_mut()

@@ -22,7 +22,9 @@ pub fn translation(source: &str, options: &str) -> Translation {
 }
 
 pub fn only_kernel(translation: &Translation) -> Signature {
-    let mut signatures = front_end().signatures(translation).unwrap();
+    let mut signatures = clwhy_kernel::survey(&front_end(), translation)
+        .unwrap()
+        .signatures;
     assert_eq!(signatures.len(), 1, "{signatures:?}");
     signatures.remove(0)
 }

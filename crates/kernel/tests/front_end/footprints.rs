@@ -8,7 +8,7 @@ const FILL: &str =
     "-DFILL(a)=for(int/**/i=0;i<n;i++)a[i]=v[i];barrier(CLK_LOCAL_MEM_FENCE);v[1]+=a[(int)v[0]];";
 
 fn read(source: &str) -> Vec<Footprint> {
-    front_end().footprints(&translation(source, FILL)).unwrap()
+    clwhy_kernel::footprints(&front_end(), &translation(source, FILL)).unwrap()
 }
 
 fn body(statements: &str) -> Footprint {
@@ -133,7 +133,9 @@ fn a_variable_in_a_header_is_placed_there() {
         headers: vec![("lib/util.h".into(), header.into())],
         ..translation(source, FILL)
     };
-    let kernel = front_end().footprints(&translation).unwrap().remove(0);
+    let kernel = clwhy_kernel::footprints(&front_end(), &translation)
+        .unwrap()
+        .remove(0);
     let place = kernel.private[0].place.as_ref().unwrap();
     assert_eq!((place.header.as_deref(), place.line), (Some("util.h"), 3));
     assert_eq!(place.text, "  float größe[64]; FILL(größe)");
@@ -155,7 +157,7 @@ fn a_size_that_a_vendors_macro_decides_is_uncertain() {
 #[test]
 fn errors_are_placed_in_the_source_as_it_was_written() {
     let source = "#define ONE 1.00000f\nkernel void k(global float *v) {\n  v[0] = ONE + gain;\n}";
-    match front_end().footprints(&translation(source, "")) {
+    match clwhy_kernel::footprints(&front_end(), &translation(source, "")) {
         Err(Error::Refused(log)) => assert!(log.contains(":3:16: error: "), "{log}"),
         other => panic!("{other:?}"),
     }

@@ -32,14 +32,14 @@ fn a_clang_that_waits_for_ever_is_stopped() {
     let pipe = folder.path().join("pipe.h");
     mkfifoat(CWD, &pipe, Mode::RWXU).unwrap();
     let hasty = front_end().with_time_limit(Duration::from_millis(200));
-    let result = hasty.signatures(&translation(&format!("#include {pipe:?}"), ""));
+    let result = clwhy_kernel::survey(&hasty, &translation(&format!("#include {pipe:?}"), ""));
     assert!(matches!(result, Err(Error::TimedOut(_))), "{result:?}");
 }
 
 #[test]
 fn what_cannot_be_done_is_an_error_that_names_the_cause() {
     let message = |front_end: FrontEnd, source: &str, options| {
-        let result = front_end.signatures(&translation(source, options));
+        let result = clwhy_kernel::survey(&front_end, &translation(source, options));
         result.unwrap_err().to_string()
     };
     assert!(message(FrontEnd::at("/no/clang"), KERNEL, "").starts_with("cannot run \"/no/clang\""));

@@ -12,7 +12,7 @@ pub fn instrument(source: &str, options: &str) -> Result<Instrumented, Error> {
         ..Request::default()
     };
     loop {
-        match front_end().instrument(&request)? {
+        match clwhy_kernel::instrument(&front_end(), &request)? {
             Rewritten::Done(instrumented) => return Ok(instrumented),
             Rewritten::Questions(questions) => {
                 request

@@ -119,7 +119,9 @@ fn kernels_are_found_however_they_are_made_and_on_the_lines_as_passed() {
         sized() { /* kernel void commented() {} */ }\r
         void later(void) {}\r
         __kernel_exec(8, float) void hinted(int a) {}\0";
-    let kernels = front_end().signatures(&translation(source, "")).unwrap();
+    let kernels = clwhy_kernel::survey(&front_end(), &translation(source, ""))
+        .unwrap()
+        .signatures;
     let found: Vec<_> = kernels
         .iter()
         .map(|k| (&*k.name, k.line, k.parameters.len(), k.certain))
@@ -170,7 +172,12 @@ fn the_source_sees_the_options_and_the_devices_macros() {
     built.target.address_bits = 32;
     assert_eq!(sizes(&only_kernel(&built)), [Some(2), Some(4)]);
     built.target.images = false;
-    assert_eq!(front_end().signatures(&built).unwrap(), []);
+    assert_eq!(
+        clwhy_kernel::survey(&front_end(), &built)
+            .unwrap()
+            .signatures,
+        []
+    );
 }
 
 #[test]
@@ -224,6 +231,6 @@ proptest! {
     fn broken_source_is_never_a_panic(
         source in "(kernel void k\\(|\\) ?\\{|[(){};,=*\\[\\]\"é]|int |a |struct |__attribute__|\n#(if a|else|endif|define a|line 1)\n){0,40}",
     ) {
-        prop_assert!(front_end().signatures(&translation(&source, "")).is_ok());
+        prop_assert!(clwhy_kernel::survey(&front_end(), &translation(&source, "")).is_ok());
     }
 }

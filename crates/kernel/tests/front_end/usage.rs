@@ -6,7 +6,11 @@ use clwhy_launch::signature::Translation;
 use clwhy_launch::usage::{Launch, Passed, Usage};
 
 fn compile(front_end: &FrontEnd, translation: &Translation) -> Result<Code, Error> {
-    front_end.code(translation, &front_end.survey(translation)?)
+    clwhy_kernel::code(
+        &front_end,
+        translation,
+        &clwhy_kernel::survey(&front_end, translation)?,
+    )
 }
 
 const HELPERS: &str = "

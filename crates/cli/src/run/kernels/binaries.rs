@@ -22,7 +22,9 @@ struct Entry {
 
 fn fingerprints(front_end: Option<&FrontEnd>, recipe: &Recipe) -> Vec<Option<u64>> {
     let reading = recipe.units.iter().filter(|it| it.may_read_files());
-    reading.map(|it| front_end?.fingerprint(it).ok()).collect()
+    reading
+        .map(|it| clwhy_kernel::fingerprint(front_end?, it).ok())
+        .collect()
 }
 
 fn name(Digest { hash, size }: Digest) -> String {

@@ -56,7 +56,7 @@ fn rewrite(
     front_end: Option<&FrontEnd>,
     request: &instrumented::Request,
 ) -> Result<Rewritten, Reason> {
-    let rewritten = front_end.ok_or(Reason::NoClang)?.instrument(request);
+    let rewritten = clwhy_kernel::instrument(front_end.ok_or(Reason::NoClang)?, request);
     rewritten.map_err(|error| match error {
         Error::Run { .. } => Reason::NoClang,
         Error::Refused(log) | Error::Failed(log) => Reason::Rejected(complaint(&log)),

@@ -1,0 +1,121 @@
+//! The memory that each kernel's variables take.
+//!
+//! Clang optimizes the source, so an array that is unused, or that lives in registers or in a
+//! constant table, does not count. Drivers add spills and padding: the figures are lower bounds.
+
+mod debug;
+mod storage;
+
+use crate::analysis::signatures::read_files;
+use crate::analysis::usage::compilable;
+use crate::clang::preprocess::{Invocation, preprocess};
+use crate::syntax::certainty::Certainty;
+use crate::syntax::declarations::{Span, Unit};
+use crate::syntax::markers::MAIN_FILE;
+use crate::syntax::options::Options;
+use crate::{Error, FrontEnd};
+use clwhy_launch::footprint::{Footprint, Place};
+use clwhy_launch::signature::{Target, Translation};
+
+/// Source that was joined without line ends is one very long line.
+const LONGEST_QUOTE: usize = 200;
+
+/// Switches on all that clang knows, less what the device is known to lack.
+fn extensions(target: &Target) -> [&'static str; 2] {
+    match target.extensions.is_empty() || target.extensions.contains("_fp64") {
+        true => ["-Xclang", "-cl-ext=+all"],
+        false => ["-Xclang", "-cl-ext=+all,-cl_khr_fp64,-__opencl_c_fp64"],
+    }
+}
+
+/// Of every kernel that the program defines, in order. It runs clang twice.
+pub fn footprints(
+    front_end: &FrontEnd,
+    translation: &Translation,
+) -> Result<Vec<Footprint>, Error> {
+    let mut options = Options::parse(&translation.options)?;
+    options.add_uncertain(&translation.outside_options)?;
+    let preprocessed = preprocess(front_end, translation, &options, &[])?;
+    if preprocessed.diagnostics.contains("error: ") {
+        return Err(Error::Refused(preprocessed.diagnostics));
+    }
+    let text = compilable(&preprocessed.text);
+    let (target, language) = (&translation.target, options.language);
+    let key = ("footprints", &text, language, target);
+    let mut footprints = match front_end.cached(key, || compile(front_end, &text, target, language))
+    {
+        // Its columns, and its lines in headers, are those of the preprocessed text.
+        Err(Error::Refused(log)) => {
+            let exact = errors_in_source(front_end, translation, &options);
+            return Err(Error::Refused(exact.unwrap_or(log)));
+        }
+        other => other?,
+    };
+
+    let unit = Unit::parse(&preprocessed.text);
+    let (texts, all_read) = read_files(&preprocessed, &unit);
+    let mut certainty = Certainty::new(&unit, &texts, &options, target);
+    let whole = preprocessed.faithful && unit.balanced && all_read && certainty.of_includes();
+    let same_code = certainty.of_code();
+    let texts: Vec<_> = (texts.iter())
+        .map(|text| text.as_deref().unwrap_or_default().replace("\r\n", "\n"))
+        .collect();
+    let lines: Vec<Vec<_>> = (texts.iter())
+        .map(|text| text.split(['\n', '\r']).collect())
+        .collect();
+    for it in &mut footprints {
+        it.certain = whole;
+        let variables = [&mut it.private, &mut it.local, &mut it.constant];
+        for place in variables.into_iter().flatten().flat_map(|it| &mut it.place) {
+            let span = span_of(place, &unit);
+            it.certain &= same_code || certainty.of_span(span);
+            let line = span.and_then(|span| lines[span.file].get(span.first as usize - 1));
+            let line = line.filter(|line| line.len() <= LONGEST_QUOTE);
+            place.text = line.unwrap_or(&"").trim_end().to_owned();
+        }
+    }
+    Ok(footprints)
+}
+
+fn compile(
+    front_end: &FrontEnd,
+    text: &str,
+    target: &Target,
+    language: &str,
+) -> Result<Vec<Footprint>, Error> {
+    let mut command = front_end.command(target, language);
+    command.args(["-S", "-emit-llvm", "-o", "-", "-O1", "-g", "-fgnu89-inline"]);
+    command.arg("-fno-discard-value-names");
+    command.args(extensions(target));
+    let output = front_end.attempt(command, text)?;
+    match output.succeeded {
+        true => Ok(storage::footprints(&output.text, target.address_bits)),
+        false => Err(Error::Refused(output.diagnostics)),
+    }
+}
+
+fn errors_in_source(
+    front_end: &FrontEnd,
+    translation: &Translation,
+    options: &Options,
+) -> Option<String> {
+    let mut invocation = Invocation::new(front_end, translation, options).ok()?;
+    invocation.command.arg("-fsyntax-only");
+    invocation.command.args(extensions(&translation.target));
+    let source = String::from_utf8_lossy(&translation.source);
+    let output = front_end.attempt(invocation.command, &source).ok()?;
+    (!output.succeeded).then_some(output.diagnostics)
+}
+
+fn span_of(place: &Place, unit: &Unit) -> Option<Span> {
+    let file = match &place.header {
+        None => MAIN_FILE,
+        Some(name) => (unit.files.iter())
+            .position(|file| file.path.ends_with(name) && file.live_lines.contains(&place.line))?,
+    };
+    Some(Span {
+        file,
+        first: place.line,
+        last: place.line,
+    })
+}

@@ -1,0 +1,183 @@
+//! What kernels do with their pointer and image arguments.
+//!
+//! Clang compiles the source without optimizing it. `flow` finds all that a kernel may do, and
+//! `trace` what some work-items of a given launch surely do.
+
+mod builtins;
+mod bytes;
+mod dimensions;
+mod flow;
+mod item;
+mod trace;
+mod value;
+mod variable;
+
+use crate::analysis::ir::{INCLUDED_LINES, Module};
+use crate::{Error, FrontEnd, Survey};
+use bytes::Runs;
+use clwhy_launch::signature::Translation;
+use clwhy_launch::usage::{Access, Input, Launch, Usage};
+use flow::{Flow, Found};
+use item::Item;
+use std::collections::HashMap;
+use trace::Trace;
+
+/// Source that was joined without line ends is one very long line.
+const LONGEST_QUOTE: usize = 200;
+
+/// A compiled program, to ask about its kernels.
+pub struct Code {
+    module: Module,
+    source: String,
+    flows: HashMap<String, Option<Vec<Flow>>>,
+}
+
+/// Runs clang once. `survey` is that of `translation`.
+pub fn code(
+    front_end: &FrontEnd,
+    translation: &Translation,
+    survey: &Survey,
+) -> Result<Code, Error> {
+    let text = survey.text.as_ref().ok_or(Error::Uncertain)?;
+    let target = &translation.target;
+    let compiled = front_end.cached(
+        ("code", text, &survey.language, target.address_bits),
+        || {
+            let mut command = front_end.command(target, &survey.language);
+            // Otherwise a function that is only `inline` has no body.
+            command.args(["-S", "-emit-llvm", "-o", "-", "-O0", "-fgnu89-inline"]);
+            command.args(["-gline-tables-only", "-gno-column-info"]);
+            match front_end.run(command, text) {
+                Ok(output) if output.succeeded => Ok(Ok(output.text)),
+                Ok(output) => Ok(Err(output.diagnostics)),
+                // Clang refuses it, and will again.
+                Err(Error::Failed(reason)) if reason.contains("error:") => Ok(Err(reason)),
+                Err(error) => Err(error),
+            }
+        },
+    )?;
+    Ok(Code {
+        module: Module::new(compiled.map_err(Error::Failed)?, target.address_bits),
+        source: String::from_utf8_lossy(&translation.source).replace("\r\n", "\n"),
+        flows: HashMap::new(),
+    })
+}
+
+impl Code {
+    /// None if the argument is no pointer or image, or cannot be followed everywhere it goes.
+    pub fn usage(&mut self, kernel: &str, index: u32, launch: Option<&Launch>) -> Option<Usage> {
+        let (function, index) = (self.module.function(kernel)?, index as usize);
+        function.parameters.get(index)?.then_some(())?;
+        let flows = self.flows.entry(kernel.to_owned());
+        let flow = flows
+            .or_insert_with(|| flow::of(&self.module, function))
+            .as_ref()?[index]
+            .clone();
+        if flow.escapes {
+            return None;
+        }
+        let touched = flow.read.or(flow.write).is_some();
+        let fits =
+            |launch: &&Launch| touched && launch.arguments.len() == function.parameters.len();
+        let items = launch.filter(fits).map(Item::samples).unwrap_or_default();
+        let trace = |item| {
+            (
+                item,
+                trace::of(&self.module, function, index, flow.write.is_some(), item),
+            )
+        };
+        let traces: Vec<_> = items.into_iter().map(trace).collect();
+
+        let access = |found: Option<Found>, traced: Option<Option<u32>>| match (found, traced) {
+            (_, Some(line)) => Some(Some(self.access(line, true))),
+            (Some(found), None) => (!found.ambiguous).then(|| Some(self.access(found.line, false))),
+            (None, None) => Some(None),
+        };
+        // A kernel that has its first work-item prepare the memory may count on that coming first.
+        let prepares = traces.first().is_some_and(|(_, first)| {
+            first.may_have_written && first.inputs.is_empty() && first.staged.is_empty()
+        });
+        let inputs = traces
+            .iter()
+            .filter(|_| !prepares)
+            .flat_map(|(item, trace)| {
+                let used = trace.inputs.iter().map(|read| (read, false));
+                let all = used.chain(trace.staged.iter().map(|read| (read, true)));
+                all.map(|(read, staged)| Input {
+                    staged,
+                    access: self.access(read.line, true),
+                    item: item.global_id(),
+                    bytes: read.bytes,
+                })
+            });
+        let is_whole = !traces.is_empty() && traces.iter().all(|(_, it)| !it.has_gaps);
+        let locate = |access: Access, runs: fn(&Trace) -> &Runs| Access {
+            avoided: is_whole && !access.sure,
+            bytes: bytes::of_launch(
+                traces
+                    .iter()
+                    .map(|(item, it)| (item.rank(), runs(it)))
+                    .collect(),
+            ),
+            ..access
+        };
+        let reads = access(flow.read, traces.iter().find_map(|(_, it)| it.read))?;
+        let writes = access(flow.write, traces.iter().find_map(|(_, it)| it.write))?;
+        Some(Usage {
+            reads: reads.map(|it| locate(it, |trace| &trace.bytes_read)),
+            writes: writes.map(|it| locate(it, |trace| &trace.bytes_written)),
+            only_atomics: touched && !flow.plain_access,
+            dimensions: dimensions::asked_about(&self.module, function),
+            inputs: inputs.collect(),
+        })
+    }
+
+    fn access(&self, line: Option<u32>, sure: bool) -> Access {
+        let text = line.and_then(|line| self.source.split(['\n', '\r']).nth(line as usize - 1));
+        let text = text
+            .filter(|text| text.len() <= LONGEST_QUOTE)
+            .unwrap_or_default();
+        Access {
+            line,
+            text: text.trim_end().to_owned(),
+            sure,
+            ..Access::default()
+        }
+    }
+}
+
+/// The program's part of preprocessed text, ready to be compiled with clang's own header.
+pub fn compilable(preprocessed: &str) -> String {
+    let mut text = String::from("#pragma OPENCL EXTENSION cl_khr_fp16 : enable\n");
+    // For each file being read: whether it is clang's.
+    let mut open = vec![false];
+    for line in preprocessed.lines() {
+        let built_in = open.last() == Some(&true);
+        let marker = line.strip_prefix("# ").and_then(|rest| {
+            let (number, rest) = rest.split_once(' ')?;
+            Some((number.parse::<u32>().ok()?, rest.rsplit_once('"')?))
+        });
+        if let Some((number, (path, flags))) = marker {
+            match flags.split_whitespace().next() {
+                Some("1") => open.push(built_in || path == "\"<built-in>"),
+                Some("2") => drop(open.pop()),
+                _ => {}
+            }
+            if open.last() == Some(&false) {
+                let first = if open.len() == 1 { 0 } else { INCLUDED_LINES };
+                let number = first + number.clamp(1, INCLUDED_LINES - 1);
+                // The folder of an embedded header differs from run to run.
+                let name = path
+                    .trim_start_matches('"')
+                    .rsplit('/')
+                    .next()
+                    .unwrap_or_default();
+                text.push_str(&format!("#line {number} \"{name}\"\n"));
+            }
+        } else if !built_in {
+            let sets_macro = line.starts_with("#define ") || line.starts_with("#undef ");
+            text.extend([if sets_macro { "" } else { line }, "\n"]);
+        }
+    }
+    text
+}

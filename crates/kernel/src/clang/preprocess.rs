@@ -1,0 +1,143 @@
+//! Has clang preprocess a program with the macros and include folders that its driver would use.
+
+use crate::clang::headers::Headers;
+use crate::syntax::lexer::is_word;
+use crate::syntax::options::Options;
+use crate::syntax::renumbering;
+use crate::{Error, FrontEnd};
+use clwhy_launch::signature::{Target, Translation};
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+/// The most bytes of a source, of its embedded headers together, or of an included file.
+pub const SOURCE_LIMIT: usize = 64 << 20;
+
+pub struct Preprocessed {
+    /// The program's source without its `#line`s, so that the line markers lead back to it.
+    pub source: String,
+    /// What it made of that, with line markers and each `#define` and `#undef` that it obeyed.
+    pub text: String,
+    pub diagnostics: String,
+    /// Where the relative paths in line markers start.
+    pub folder: PathBuf,
+    /// False after an error, or if part of the input could not be passed on.
+    pub faithful: bool,
+    headers: Option<Headers>,
+}
+
+impl Preprocessed {
+    /// An embedded header's include name, or else the whole path of a file in a line marker.
+    pub fn name_of(&self, path: &Path) -> String {
+        let path: PathBuf = self.folder.join(path).components().collect();
+        let embedded = (self.headers.as_ref()).and_then(|it| path.strip_prefix(&it.root).ok());
+        embedded.unwrap_or(&path).display().to_string()
+    }
+}
+
+/// A command that reads the program with the macros and include folders of its driver.
+pub struct Invocation {
+    pub command: Command,
+    folder: PathBuf,
+    headers: Option<Headers>,
+}
+
+impl Invocation {
+    pub fn new(
+        front_end: &FrontEnd,
+        translation: &Translation,
+        options: &Options,
+    ) -> Result<Self, Error> {
+        let embedded = translation.headers.iter().map(|(_, text)| text.len());
+        if translation.source.len().max(embedded.sum()) > SOURCE_LIMIT {
+            return Err(Error::TooLarge {
+                what: "the source",
+                limit: SOURCE_LIMIT,
+            });
+        }
+        let headers =
+            (!translation.headers.is_empty()).then(|| Headers::write(&translation.headers));
+        let headers = headers.transpose().map_err(Error::Headers)?;
+        let home = Path::new("/").join(OsStr::from_bytes(&translation.folder));
+        // Clang looks for a quoted include in its working folder first.
+        let folder = match &headers {
+            Some(headers) => &headers.root,
+            None if home.is_dir() => &home,
+            None => Path::new("/"),
+        };
+
+        let mut command = front_end.command(&translation.target, options.language);
+        command.current_dir(folder);
+        command.args(device_macros(&translation.target));
+        command.args(&options.macros);
+        let first = headers.iter().map(|headers| headers.root.clone());
+        let named = options.include_folders.iter().map(|named| home.join(named));
+        for include in first.chain(named).chain([home.clone()]) {
+            command.arg("-I").arg(include);
+        }
+        Ok(Self {
+            command,
+            folder: folder.to_owned(),
+            headers,
+        })
+    }
+}
+
+/// `more` goes last on clang's command line.
+pub fn preprocess(
+    front_end: &FrontEnd,
+    translation: &Translation,
+    options: &Options,
+    more: &[String],
+) -> Result<Preprocessed, Error> {
+    let Invocation {
+        mut command,
+        folder,
+        headers,
+    } = Invocation::new(front_end, translation, options)?;
+    command.args(["-E", "-dD"]).args(more);
+    let source = String::from_utf8_lossy(&translation.source);
+    let output = front_end.run(command, &renumbering::marked(&source))?;
+    let complete = headers.as_ref().is_none_or(|headers| headers.complete);
+    Ok(Preprocessed {
+        source: renumbering::without_directives(&source),
+        text: renumbering::restored(output.text),
+        diagnostics: output.diagnostics,
+        folder,
+        faithful: output.succeeded && complete && !options.dropped,
+        headers,
+    })
+}
+
+/// Replaces what clang defines for SPIR, which claims every extension, with the device's macros.
+fn device_macros(target: &Target) -> Vec<String> {
+    let mut arguments = vec!["-Xclang".to_owned(), "-cl-ext=-all".to_owned()];
+    let spir = [
+        "__SPIR",
+        "__SPIR__",
+        "__SPIR32",
+        "__SPIR32__",
+        "__SPIR64",
+        "__SPIR64__",
+    ];
+    arguments.extend(spir.map(|name| format!("-U{name}")));
+    let mut defined = Vec::new();
+    for extension in target.extensions.split_whitespace().filter(|e| is_word(e)) {
+        defined.push(extension);
+        if extension == "cl_khr_fp64" {
+            defined.push("__opencl_c_fp64");
+        }
+    }
+    if target.images {
+        defined.extend(["__IMAGE_SUPPORT__", "__opencl_c_images"]);
+    } else {
+        arguments.push("-U__IMAGE_SUPPORT__".to_owned());
+    }
+    arguments.extend(defined.iter().map(|name| format!("-D{name}=1")));
+    let version = target.version.map_or(120, |version| {
+        u32::from(version.major) * 100 + u32::from(version.minor) * 10
+    });
+    arguments.push(format!("-D__OPENCL_VERSION__={version}"));
+    arguments
+}

@@ -1,0 +1,27 @@
+//! The back end for OpenCL C source.
+//!
+//! [`read`] preprocesses each unit with the driver's own macros and has clang parse it. [`program`]
+//! and [`divergence`] learn what must be known across functions, and [`write`] splices the checks
+//! into the text, ahead of which goes the runtime. [`prove`] writes down what a launch must be like
+//! for checks to be needless.
+
+mod divergence;
+mod path;
+mod program;
+mod prove;
+mod read;
+mod write;
+
+use crate::{Error, FrontEnd};
+use clwhy_launch::instrumented::{Request, Rewritten};
+use program::Program;
+use read::Reading;
+
+pub fn rewrite(front_end: &FrontEnd, request: &Request) -> Result<Rewritten, Error> {
+    let units = match read::units(front_end, request)? {
+        Reading::Done(units) => units,
+        Reading::Questions(questions) => return Ok(Rewritten::Questions(questions)),
+    };
+    let program = Program::survey(&units)?;
+    Ok(Rewritten::Done(write::instrument(&program, request.deep)))
+}

@@ -1,0 +1,321 @@
+//! What must be known of the whole program before any function is rewritten.
+
+use super::path::{Path, addressed, operands};
+use super::read::{Cast, Id, Kind, Node, Shape, Type, Unit};
+use crate::Error;
+use crate::syntax::builtins::BuiltIn;
+use clwhy_launch::instrumented::Space;
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+
+#[derive(Default)]
+pub struct Program<'a> {
+    pub units: &'a [Unit],
+    /// Those with a body.
+    pub functions: Vec<Function<'a>>,
+    /// From each declaration of a function to its index.
+    definitions: HashMap<Id, usize>,
+    /// Variables and parameters, each with its unit.
+    pub variables: HashMap<Id, (usize, &'a Node)>,
+    /// The variables that a pointer may point to.
+    pub exposed: BTreeMap<Id, Option<Space>>,
+    /// The kernels that are also called.
+    pub called_kernels: BTreeSet<usize>,
+    /// Whether some code stays as it is written, and so may call the original of a function.
+    pub has_sealed_code: bool,
+    /// Whether a pointer may point to something that is neither an argument nor a variable.
+    pub has_foreign_pointers: bool,
+    /// The same for strings, which lie in constant memory only.
+    has_strings: bool,
+    /// Whether a pointer is made to point to another type.
+    pub recasts: bool,
+    pub casts_const_away: bool,
+    /// Whether a field of some struct is a pointer.
+    pub fields_point: bool,
+    pub has_atomics: bool,
+    pub prints: bool,
+    /// The smallest number that such a pointer, or a field of a struct, may stand for.
+    smallest_recast: Option<u8>,
+    smallest_field: Option<u8>,
+}
+
+pub struct Function<'a> {
+    pub unit: usize,
+    pub node: &'a Node,
+    pub body: &'a Node,
+    pub is_kernel: bool,
+    /// The type of what it returns, unless that is nothing.
+    pub result: Option<&'a Type>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Callee<'a> {
+    /// An index into [`Program::functions`].
+    Own(usize),
+    BuiltIn(&'a str, BuiltIn),
+}
+
+impl Callee<'_> {
+    /// Whether it may take a pointer, but touches no memory that is ours to check.
+    fn is_inert(self) -> bool {
+        matches!(self, Self::BuiltIn(_, BuiltIn::Inert | BuiltIn::Print))
+    }
+}
+
+impl<'a> Program<'a> {
+    pub fn survey(units: &'a [Unit]) -> Result<Self, Error> {
+        let mut program = Self {
+            units,
+            ..Self::default()
+        };
+        program.link();
+        for (unit, node) in nodes(units) {
+            match node.kind {
+                Kind::Variable { .. } if node.ty.space == Some(Space::Global) => {
+                    // The instrumented kernel would have a copy of its own.
+                    return Err(Error::Unsuited("it has variables in global memory"));
+                }
+                Kind::Variable { .. } | Kind::Parameter => {
+                    program.variables.insert(node.id, (unit, node));
+                }
+                Kind::Field => {
+                    let field = node.ty.innermost();
+                    program.fields_point |= field.is_pointer();
+                    program.smallest_field = least(program.smallest_field, field.lane_bytes());
+                }
+                _ => {}
+            }
+        }
+        let (mut not_addresses, mut accessed) = (HashSet::new(), HashSet::new());
+        for (_, node) in nodes(units) {
+            program.note_exposure(node, &mut accessed);
+            program.note_unnamed(node, &mut not_addresses);
+            program.note_call(node);
+            program.note_cast(node);
+            program.has_foreign_pointers |= makes_foreign_pointer(node, program.fields_point);
+        }
+        Ok(program)
+    }
+
+    fn link(&mut self) {
+        // A static function is known only in its unit, and others prefer their own unit too.
+        let mut symbols = HashMap::new();
+        let mut declarations = Vec::new();
+        for (unit, node) in nodes(self.units) {
+            let Kind::Function {
+                ref symbol,
+                is_kernel,
+                is_static,
+                ..
+            } = node.kind
+            else {
+                continue;
+            };
+            declarations.push((node.id, unit, symbol));
+            if let Some(body) = node.children.last().filter(|it| it.kind == Kind::Block) {
+                symbols.insert((Some(unit), symbol), self.functions.len());
+                if !is_static {
+                    symbols.insert((None, symbol), self.functions.len());
+                }
+                self.functions.push(Function {
+                    unit,
+                    node,
+                    body,
+                    is_kernel,
+                    result: result(body),
+                });
+            }
+        }
+        for (id, unit, symbol) in declarations {
+            let index = (symbols.get(&(Some(unit), symbol))).or(symbols.get(&(None, symbol)));
+            self.definitions.extend(index.map(|&index| (id, index)));
+        }
+    }
+
+    /// A variable is exposed by any use of its name that is not known to be a read or a write of
+    /// it. `accessed` gathers the references that are, and parents come before their children.
+    fn note_exposure(&mut self, node: &'a Node, accessed: &mut HashSet<Id>) {
+        let loaded = (node.kind == Kind::Cast(Cast::Load)).then(|| &node.children[0]);
+        let path = loaded.or(node.modified()).and_then(Path::of);
+        accessed.extend(path.and_then(|it| it.variable()).map(|it| it.id));
+        self.has_sealed_code |= node.kind == Kind::Sealed;
+        let exposed = match node.kind {
+            Kind::Sealed => node.descendants().collect(),
+            Kind::Reference(_) if !accessed.contains(&node.id) => vec![node],
+            _ => return,
+        };
+        for id in exposed.into_iter().filter_map(Node::referent) {
+            let variable = self.variables.get(&id);
+            self.exposed
+                .extend(variable.map(|(_, it)| (id, it.ty.space)));
+        }
+    }
+
+    /// Notes a pointer to a literal. `not_addresses` gathers those that are only subscripted or printed.
+    fn note_unnamed(&mut self, node: &'a Node, not_addresses: &mut HashSet<Id>) {
+        let is_unnamed = |it: &&Node| !not_addresses.contains(&node.id) && Path::of(it).is_none();
+        match addressed(node).filter(is_unnamed).map(|it| it.ty.space) {
+            Some(Some(Space::Constant)) => self.has_strings = true,
+            Some(_) => self.has_foreign_pointers = true,
+            None => {}
+        }
+        let operands = match node.kind {
+            Kind::Subscript => std::slice::from_ref(operands(node).0),
+            Kind::Call if self.callee(node).is_inert() => node.arguments(),
+            _ => &[],
+        };
+        let decayed = operands.iter().map(Node::bare);
+        not_addresses.extend(
+            decayed
+                .filter(|it| it.kind == Kind::Cast(Cast::Decay))
+                .map(|it| it.id),
+        );
+    }
+
+    fn note_call(&mut self, node: &'a Node) {
+        match (node.kind == Kind::Call).then(|| self.callee(node)) {
+            Some(Callee::Own(index)) if self.functions[index].is_kernel => {
+                self.called_kernels.insert(index);
+            }
+            Some(Callee::BuiltIn(_, BuiltIn::Atomic { .. })) => self.has_atomics = true,
+            Some(Callee::BuiltIn(_, BuiltIn::Print)) => self.prints = true,
+            _ => {}
+        }
+    }
+
+    fn note_cast(&mut self, node: &Node) {
+        let (Kind::Cast(cast), Some(to)) = (&node.kind, node.ty.pointee()) else {
+            return;
+        };
+        let from = node.children[0].ty.pointee();
+        if matches!(cast, Cast::Load | Cast::Decay | Cast::Null) {
+            return;
+        }
+        self.casts_const_away |= !to.is_const && from.is_none_or(|from| from.is_const);
+        if from.is_none_or(|from| from.shape != to.shape || to.shape == Shape::Data) {
+            self.recasts = true;
+            self.smallest_recast = least(self.smallest_recast, self.smallest_part(to));
+        }
+    }
+
+    fn smallest_part(&self, ty: &Type) -> Option<u8> {
+        match ty.innermost() {
+            record if record.shape == Shape::Data => self.smallest_field,
+            other => other.lane_bytes(),
+        }
+    }
+
+    /// Whether every pointer into this space leads to an argument or a variable.
+    pub fn knows_all_of(&self, space: Option<Space>) -> bool {
+        !(self.has_foreign_pointers || self.has_strings && space == Some(Space::Constant))
+    }
+
+    /// The bytes that a cell of shadow memory may stand for, in memory of this type.
+    pub fn grain(&self, ty: &Type) -> u8 {
+        least(self.smallest_part(ty), self.smallest_recast).map_or(4, |bytes| bytes.min(4))
+    }
+
+    /// The index of the function that this declares, if the program defines it.
+    pub fn definition(&self, declaration: Id) -> Option<usize> {
+        self.definitions.get(&declaration).copied()
+    }
+
+    pub fn callee(&self, call: &'a Node) -> Callee<'a> {
+        let function = call.children[0].core();
+        match function.referent().and_then(|id| self.definition(id)) {
+            Some(index) => Callee::Own(index),
+            None => Callee::BuiltIn(&function.name, BuiltIn::named(&function.name)),
+        }
+    }
+
+    /// The variable that this names, if it is a pointer, image or sampler that changes only by
+    /// assignments to its name. Another variable can then carry its span.
+    pub fn tracked(&self, lvalue: &Node) -> Option<Id> {
+        lvalue.referent().filter(|&id| self.is_tracked(id))
+    }
+
+    pub fn is_tracked(&self, id: Id) -> bool {
+        let Some((_, variable)) = self.variables.get(&id) else {
+            return false;
+        };
+        let has_span = match variable.kind {
+            Kind::Parameter => has_span(&variable.ty),
+            _ => variable.ty.is_pointer() && variable.ty.space == Some(Space::Private),
+        };
+        has_span && !self.exposed.contains_key(&id)
+    }
+}
+
+impl<'a> Function<'a> {
+    /// Its variables in local memory.
+    pub fn locals(&self) -> impl Iterator<Item = &'a Node> {
+        let is_local = |it: &&Node| it.ty.space == Some(Space::Local);
+        let variables = self.body.descendants().filter(is_local);
+        variables.filter(|it| matches!(it.kind, Kind::Variable { .. }))
+    }
+
+    pub fn returns_pointer(&self) -> bool {
+        self.result.is_some_and(Type::is_pointer)
+    }
+
+    /// Whether it declares what only a kernel may, so that it cannot be copied as a helper.
+    pub fn needs_to_be_kernel(&self) -> bool {
+        self.body.descendants().any(|it| {
+            matches!(it.kind, Kind::Variable { .. }) && it.ty.space != Some(Space::Private)
+        })
+    }
+}
+
+/// Whether a parameter of this type comes with a span.
+pub fn has_span(ty: &Type) -> bool {
+    matches!(
+        ty.shape,
+        Shape::Pointer(_) | Shape::Image { .. } | Shape::Sampler
+    )
+}
+
+fn result(node: &Node) -> Option<&Type> {
+    match node.kind {
+        Kind::Return => Some(&*node.children.first()?.ty).filter(|it| it.shape != Shape::Void),
+        Kind::Sealed => None,
+        _ => node.children.iter().find_map(result),
+    }
+}
+
+fn nodes(units: &[Unit]) -> impl Iterator<Item = (usize, &Node)> {
+    units.iter().enumerate().flat_map(|(index, unit)| {
+        let nodes = unit.items.iter().flat_map(Node::descendants);
+        nodes.map(move |node| (index, node))
+    })
+}
+
+fn least(a: Option<u8>, b: Option<u8>) -> Option<u8> {
+    a.into_iter().chain(b).min()
+}
+
+fn makes_foreign_pointer(node: &Node, fields_point: bool) -> bool {
+    let holds_pointer = |ty: &Type| ty.may_hold_pointer(fields_point);
+    match node.kind {
+        Kind::Cast(Cast::Load) => {
+            let lvalue = &node.children[0];
+            let is_literal = lvalue.bare().kind == Kind::Unnamed;
+            holds_pointer(&node.ty) && lvalue.ty.space != Some(Space::Private) && !is_literal
+        }
+        Kind::Cast(Cast::FromInteger) => {
+            !(node.descendants()).any(|it| it.kind == Kind::Cast(Cast::ToInteger))
+        }
+        Kind::Cast(Cast::Reinterpret) => {
+            let (to, from) = (node.ty.pointee(), node.children[0].ty.pointee());
+            let differ = |(to, from): &(&Type, &Type)| {
+                to.shape != from.shape || holds_pointer(to) != holds_pointer(from)
+            };
+            let pointees = to.zip(from).filter(differ);
+            pointees.is_some_and(|(to, from)| holds_pointer(to) || holds_pointer(from))
+        }
+        Kind::Record { is_union: true } => node.children.iter().any(|it| holds_pointer(&it.ty)),
+        Kind::Function {
+            is_kernel: true, ..
+        } => (node.parameters()).any(|it| !it.ty.is_pointer() && holds_pointer(&it.ty)),
+        Kind::Assembly | Kind::Sealed => true,
+        _ => false,
+    }
+}

@@ -1,0 +1,181 @@
+//! States what must hold of an access for its checks to pass.
+
+use super::terms::ZERO;
+use super::{GaveUp, Prover, Value};
+use crate::instrument::source::path::{Path, Root, Step};
+use crate::instrument::source::read::{Element, Node, Shape};
+use crate::syntax::builtins::BuiltIn;
+use clwhy_launch::instrumented::Operation::Add;
+use clwhy_launch::instrumented::{Action, Claim, Object, Space};
+
+/// Where an lvalue lies.
+pub struct Location {
+    pub address: Value,
+    /// One for its pointer and one for each subscript.
+    needs: Vec<Need>,
+}
+
+/// Some bytes that must lie within the object of a pointer.
+struct Need {
+    at: Value,
+    bytes: Option<u64>,
+    alignment: Option<u64>,
+}
+
+impl Need {
+    fn element(at: Value, element: Option<Element>) -> Self {
+        Self {
+            at,
+            bytes: element.map(|it| it.bytes),
+            alignment: element.map(|it| it.alignment),
+        }
+    }
+
+    fn subscript(index: Value, length: Option<u64>) -> Self {
+        let at = match (index, length) {
+            (Value::Integer(index), Some(length)) => Value::Pointer(Object::Bytes(length), index),
+            _ => Value::Unknown,
+        };
+        Self {
+            at,
+            bytes: Some(1),
+            alignment: Some(1),
+        }
+    }
+}
+
+impl<'a> Prover<'a> {
+    pub(super) fn access(&mut self, lvalue: &'a Node, writes: bool) -> Result<(), GaveUp> {
+        for need in self.locate(lvalue)?.needs {
+            self.claim(lvalue, &need, writes);
+        }
+        Ok(())
+    }
+
+    pub(super) fn locate(&mut self, lvalue: &'a Node) -> Result<Location, GaveUp> {
+        let (mut address, mut needs) = (Value::Unknown, Vec::new());
+        let Some(path) = Path::of(lvalue) else {
+            self.visit(lvalue)?;
+            return Ok(Location { address, needs });
+        };
+        match path.root {
+            Root::Variable(variable) => {
+                let size = self.size(variable);
+                address = size.map_or(address, |it| Value::Pointer(Object::Bytes(it), ZERO));
+            }
+            Root::Pointer { base, index } => {
+                address = self.visit(base)?;
+                if let Some(index) = index {
+                    let index = self.visit(index)?;
+                    address = self.moved(address, Add, index, self.stride(base));
+                }
+                needs.push(Need::element(address, self.element(base)));
+            }
+        }
+        for step in path.steps {
+            let (index, length, stride) = match step {
+                Step::Index { array, index, .. } => {
+                    let stride = self.stride(array);
+                    let length = self.size(array).zip(stride).map(|(all, one)| all / one);
+                    (self.visit(index)?, length, stride)
+                }
+                Step::Lane { index, lanes } => (self.visit(index)?, Some(lanes.into()), None),
+                Step::Member(_) | Step::Swizzle(_) => {
+                    address = Value::Unknown;
+                    continue;
+                }
+            };
+            needs.push(Need::subscript(index, length));
+            address = self.moved(address, Add, index, stride);
+        }
+        Ok(Location { address, needs })
+    }
+
+    /// None where the device's compiler may lay it out otherwise than clang.
+    fn size(&self, lvalue: &Node) -> Option<u64> {
+        let is_portable = !lvalue.ty.may_hold_pointer(self.program.fields_point);
+        self.sizes.bytes(lvalue).filter(|_| is_portable)
+    }
+
+    fn element(&self, pointer: &Node) -> Option<Element> {
+        let (Shape::Pointer(element) | Shape::Array(element, _)) = &pointer.as_written().ty.shape
+        else {
+            return None;
+        };
+        let is_portable = !element.may_hold_pointer(self.program.fields_point);
+        self.sizes.element(pointer).filter(|_| is_portable)
+    }
+
+    /// The bytes from one element of a pointer or an array to the next.
+    pub(super) fn stride(&self, pointer: &Node) -> Option<u64> {
+        self.element(pointer).map(|it| it.bytes)
+    }
+
+    /// For a built-in function that is called with these values.
+    pub(super) fn pass_pointer(&mut self, call: &'a Node, built_in: BuiltIn, values: &[Value]) {
+        let element =
+            |index: usize| Need::element(values[index], self.element(&call.arguments()[index]));
+        let (need, action) = match (built_in, values) {
+            (BuiltIn::Atomic { action, .. }, [_, ..]) => (element(0), action),
+            (BuiltIn::SecondResult, [_, ..]) => (element(values.len() - 1), Action::Write),
+            (
+                BuiltIn::Vector {
+                    action,
+                    lanes,
+                    stride,
+                    is_aligned,
+                },
+                &[.., offset, _],
+            ) => {
+                let first = element(values.len() - 1);
+                let bytes = |count: u8| first.bytes.map(|it| it * u64::from(count));
+                let need = Need {
+                    at: self.moved(first.at, Add, offset, bytes(stride)),
+                    bytes: bytes(lanes),
+                    alignment: bytes(if is_aligned { stride } else { 1 }),
+                };
+                (need, action)
+            }
+            _ => return,
+        };
+        self.claim(call, &need, action != Action::Read);
+    }
+
+    /// A driver may align a local argument for no more than its own type.
+    fn starts_aligned(&self, object: Object, alignment: u64) -> bool {
+        let Object::Argument(index) = object else {
+            return true;
+        };
+        let sizes = &self.program.units[self.kernel.unit].sizes;
+        let parameter = self.kernel.node.parameters().nth(index as usize);
+        parameter.is_some_and(|it| {
+            let is_local = it
+                .ty
+                .pointee()
+                .is_some_and(|it| it.space == Some(Space::Local));
+            let own = sizes.element_of_parameter(it).map(|it| it.alignment);
+            !is_local || own >= Some(alignment)
+        })
+    }
+
+    fn claim(&mut self, node: &Node, need: &Need, writes: bool) {
+        let Some(&site) = self.sites.get(&node.id).filter(|_| !self.is_rehearsing) else {
+            return;
+        };
+        match (need.at, need.bytes, need.alignment) {
+            (Value::Pointer(object, offset), Some(bytes), Some(alignment))
+                if self.starts_aligned(object, alignment) =>
+            {
+                self.claims.push(Claim {
+                    site,
+                    object,
+                    offset,
+                    bytes,
+                    alignment,
+                    writes,
+                });
+            }
+            _ => _ = self.doubted.insert(site),
+        }
+    }
+}

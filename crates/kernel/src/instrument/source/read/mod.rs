@@ -1,0 +1,174 @@
+//! Turns a unit's source into text without macros, and that text into a tree.
+
+mod json;
+mod macros;
+mod sizes;
+mod text;
+mod tree;
+mod types;
+mod unused;
+
+pub use sizes::{Element, Sizes};
+pub use text::Text;
+pub use tree::{Cast, Id, Kind, Node};
+pub use types::{Shape, Type};
+
+use crate::analysis::signatures::read_files;
+use crate::clang::preprocess::preprocess;
+use crate::syntax::options::Options;
+use crate::{Error, FrontEnd};
+use clwhy_launch::instrumented::{Question, Request, Source};
+use clwhy_launch::signature::Translation;
+use macros::Macros;
+use rayon::prelude::*;
+use std::process::Command;
+
+pub struct Unit {
+    pub text: Text,
+    /// Its file-scope declarations.
+    pub items: Vec<Node>,
+    pub sizes: Sizes,
+    /// For the driver.
+    pub options: String,
+    /// Whether its language is older than `static`.
+    pub is_ancient: bool,
+}
+
+pub enum Reading<T> {
+    Done(T),
+    /// The driver must answer these first.
+    Questions(Vec<Question>),
+}
+
+/// A unit with clang's tree of it, as text.
+struct Parsed {
+    text: Text,
+    dump: String,
+    /// It parses a text as the unit was.
+    command: Command,
+    options: String,
+    is_ancient: bool,
+}
+
+/// A program may be linked from hundreds, so clang reads several at once.
+pub fn units(front_end: &FrontEnd, request: &Request) -> Result<Reading<Vec<Unit>>, Error> {
+    let readings: Vec<_> = (request.units.par_iter())
+        .map(|it| parse(front_end, request, it))
+        .collect();
+    let (mut all, mut questions) = (Vec::new(), Vec::new());
+    for reading in readings {
+        match reading? {
+            Reading::Done(parsed) => all.push(parsed),
+            Reading::Questions(more) => questions.extend(more),
+        }
+    }
+    if !questions.is_empty() {
+        return Ok(Reading::Questions(questions));
+    }
+    let (mut next_id, mut trees, mut measurings) = (1, Vec::new(), Vec::new());
+    for mut parsed in all {
+        let items = json::items(&parsed.dump, &parsed.text, &mut next_id)?;
+        let questions = sizes::Questions::about(&items, &parsed.text);
+        (parsed.command).args(["-Xclang", &format!("-ast-dump-filter={}", sizes::QUESTION)]);
+        measurings.push((parsed.command, questions.source(&parsed.text)));
+        trees.push((
+            parsed.text,
+            items,
+            questions,
+            parsed.options,
+            parsed.is_ancient,
+        ));
+    }
+    // Without answers nothing is proved.
+    let measure = |(command, source): (_, Option<String>)| {
+        Some(front_end.attempt(command, &source?).ok()?.text)
+    };
+    let answers: Vec<_> = measurings.into_par_iter().map(measure).collect();
+    let units = trees.into_iter().zip(answers);
+    let units = units.map(
+        |((text, items, questions, options, is_ancient), answers)| Unit {
+            sizes: questions.answered(&answers.unwrap_or_default()),
+            text,
+            items,
+            options,
+            is_ancient,
+        },
+    );
+    Ok(Reading::Done(units.collect()))
+}
+
+fn parse(
+    front_end: &FrontEnd,
+    request: &Request,
+    translation: &Translation,
+) -> Result<Reading<Parsed>, Error> {
+    let options = Options::parse(&translation.options)?;
+    let outside = Options::parse(&translation.outside_options)?;
+    let kept = options.remaining.iter().map(String::as_str);
+    let kept = kept.filter(|option| !option.starts_with("-W") && *option != "-w");
+    let driver_options = kept.chain(["-w"]).collect::<Vec<_>>().join(" ");
+
+    let mut macros = Macros::new(&translation.target, &options, &outside);
+    // An answer may open a branch that includes a file with further tests.
+    let preprocessed = loop {
+        let preprocessed = preprocess(front_end, translation, &options, &macros.arguments())?;
+        let outline = crate::syntax::declarations::Unit::parse(&preprocessed.text);
+        let (files, _) = read_files(&preprocessed, &outline);
+        let Some(inquiry) = macros.inquiry(files.iter().flatten()) else {
+            break preprocessed;
+        };
+        let question = Question {
+            program: Source {
+                text: inquiry.source(),
+                options: driver_options.clone(),
+            },
+        };
+        match request.answers.iter().find(|it| it.question == question) {
+            Some(answer) => macros.learn(inquiry, &answer.kernel_names),
+            None => return Ok(Reading::Questions(vec![question])),
+        }
+    };
+    if !preprocessed.diagnostics.is_empty() && !preprocessed.faithful {
+        return Err(Error::Refused(preprocessed.diagnostics));
+    }
+
+    let is_alone = request.units.len() == 1;
+    let unused = is_alone.then(|| unused::bodies(&preprocessed.text));
+    let text = Text::new(&preprocessed, &unused.unwrap_or_default());
+    let command = |language, generic| {
+        let mut command = front_end.command(&translation.target, language);
+        command.args(["-fsyntax-only", "-fasm", "-Wno-everything"]);
+        command.args(["-Xclang", "-ast-dump=json"]);
+        if language == "CL3.0" {
+            // Clang 14 leaves this one out.
+            command.arg("-D__opencl_c_work_group_collective_functions");
+        }
+        if language == "CL3.0" && generic != Some(true) {
+            command.args(["-Xclang", WITHOUT_GENERIC]);
+        }
+        command
+    };
+    let parse = |language, generic| {
+        let output = front_end.attempt(command(language, generic), &text.for_clang)?;
+        match output.succeeded {
+            true => Ok((output.text, command(language, generic))),
+            false => Err(Error::Refused(text.relocate(&output.diagnostics))),
+        }
+    };
+    let chosen = driver_options.contains("-cl-std=");
+    let (dump, command) = match parse(options.language, macros.is_defined(macros::GENERIC)) {
+        // Some drivers take their newest language when none is named.
+        Err(error @ Error::Refused(_)) if !chosen => parse("CL3.0", None).or(Err(error)),
+        dump => dump,
+    }?;
+    Ok(Reading::Done(Parsed {
+        text,
+        dump,
+        command,
+        options: driver_options,
+        is_ancient: options.language < "CL1.2",
+    }))
+}
+
+const WITHOUT_GENERIC: &str =
+    "-cl-ext=-__opencl_c_generic_address_space,-__opencl_c_pipes,-__opencl_c_device_enqueue";

@@ -1,0 +1,102 @@
+//! Walks a function's tree, and puts together its text with what is rewritten in it.
+
+use super::Writer;
+use crate::instrument::source::path::addressed;
+use crate::instrument::source::read::{Cast, Kind, Node, Shape, Type};
+use crate::syntax::lexer::is_word_byte;
+use clwhy_launch::instrumented::Gap;
+use std::ops::Range;
+
+/// New text for a range of the old.
+pub type Edit = (Range<usize>, String);
+
+/// Of edits that overlap, the first counts.
+pub fn apply(code: &str, range: &Range<usize>, mut edits: Vec<Edit>) -> String {
+    edits.sort_by_key(|(range, _)| range.start);
+    let (mut text, mut copied) = (String::new(), range.start);
+    for (edited, new) in edits {
+        if copied <= edited.start && edited.end <= range.end {
+            text = joined(joined(text, &code[copied..edited.start]), &new);
+            copied = edited.end;
+        }
+    }
+    joined(text, &code[copied..range.end])
+}
+
+/// Old and new text may meet with no space between, and two words must not become one.
+fn joined(text: String, next: &str) -> String {
+    let edges = [text.bytes().next_back(), next.bytes().next()];
+    let would_fuse = edges.into_iter().all(|it| it.is_some_and(is_word_byte));
+    text + if would_fuse { " " } else { "" } + next
+}
+
+/// The type of an expression's value: an array decays, and qualifiers go.
+pub fn type_of(expression: &str) -> String {
+    format!("__typeof__((void)0, {expression})")
+}
+
+/// A zero of the type that is spelt so.
+pub fn zero(ty: &Type, spelled: &str) -> String {
+    match ty.shape {
+        Shape::Data => format!("((struct {{ {spelled} clwhy_zero; }}){{}}).clwhy_zero"),
+        _ => format!("(({spelled})0)"),
+    }
+}
+
+impl<'a> Writer<'a, '_> {
+    /// As it was written.
+    pub(super) fn plain(&self, node: &Node) -> &'a str {
+        self.source.at(&node.range)
+    }
+
+    /// With its checks. Each node's text is made once.
+    pub(super) fn text(&mut self, node: &'a Node) -> String {
+        let mut edits = Vec::new();
+        self.collect(node, &mut edits);
+        self.edited(node, edits)
+    }
+
+    /// With the checks of its children alone.
+    pub(super) fn text_within(&mut self, node: &'a Node) -> String {
+        let mut edits = Vec::new();
+        (node.children.iter()).for_each(|child| self.collect(child, &mut edits));
+        self.edited(node, edits)
+    }
+
+    pub(super) fn edited(&self, node: &Node, edits: Vec<Edit>) -> String {
+        apply(&self.source.code, &node.range, edits)
+    }
+
+    /// Has these put around the node when its text is made.
+    pub(super) fn wrap(&mut self, node: &Node, before: String, after: String) {
+        self.wraps.entry(node.id).or_default().push((before, after));
+    }
+
+    pub(super) fn collect(&mut self, node: &'a Node, edits: &mut Vec<Edit>) {
+        edits.extend(self.initializer(node));
+        let rewritten = self.rewrite(node);
+        let wraps = self.wraps.remove(&node.id).unwrap_or_default();
+        if rewritten.is_none() && wraps.is_empty() {
+            return (node.children.iter()).for_each(|child| self.collect(child, edits));
+        }
+        let text = rewritten.unwrap_or_else(|| self.text_within(node));
+        let wrap =
+            |text: String, (before, after): (_, String)| joined(joined(before, &text), &after);
+        edits.push((node.range.clone(), wraps.into_iter().fold(text, wrap)));
+    }
+
+    /// None if only its children may change.
+    fn rewrite(&mut self, node: &'a Node) -> Option<String> {
+        match node.kind {
+            Kind::Cast(Cast::Load) => self.read(&node.children[0]),
+            Kind::Call => self.call(node),
+            Kind::Sealed => {
+                self.add_gap(Gap::UnknownFunction);
+                Some(self.plain(node).to_owned())
+            }
+            _ if node.modified().is_some() => self.move_pointer(node).or_else(|| self.write(node)),
+            _ if addressed(node).is_some() => self.make_known(node),
+            _ => self.statement(node),
+        }
+    }
+}

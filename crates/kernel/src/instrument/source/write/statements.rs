@@ -1,0 +1,237 @@
+//! Rewrites a function's body: its declarations and its returns.
+
+use super::kernel::local_arrays;
+use super::spans::holder;
+use super::splice::{Edit, apply};
+use super::{Body, Writer};
+use crate::instrument::source::path::Path;
+use crate::instrument::source::read::{Kind, Node, Shape};
+use clwhy_launch::instrumented::{Gap, Space};
+use std::fmt::Write;
+
+/// The largest private variable whose bytes are marked as they are written.
+const MOST_MARKS: u32 = 4096;
+pub const RESULT_TYPE: &str = "clwhy_result_type";
+
+impl<'a> Writer<'a, '_> {
+    pub(super) fn finish(mut self) -> Body {
+        let (function, block) = (self.function, self.function.body);
+        let in_lockstep = self.needs_lockstep();
+        if function.returns_pointer() || in_lockstep && function.result.is_some() {
+            let names: Vec<_> = function.node.parameters().map(|it| &it.name[..]).collect();
+            let call = format!("{}({})", function.node.name, names.join(", "));
+            self.body.declarations = format!("typedef __typeof__({call}) {RESULT_TYPE};\n");
+        }
+        if function.result.is_none() && !in_lockstep {
+            self.join_returns(block);
+        }
+        if self.pass.deep {
+            self.follow_unset_variables();
+        }
+        let first = block.children.first();
+        let start = first.map_or(block.range.end - 1, |first| first.range.start);
+        let edits = match in_lockstep {
+            true => self.lockstep_body(),
+            false => self.block(block, Self::text),
+        };
+        self.body.opening = self.source.at(&(block.range.start..start)).to_owned();
+        self.body.statements = apply(&self.source.code, &(start..block.range.end), edits);
+        self.body
+    }
+
+    /// Has the returns after a block's last barrier meet at its end, for the reason that `CLWHY_JOIN`
+    /// gives. Nothing follows the block in its function.
+    fn join_returns(&mut self, block: &'a Node) {
+        let Some(last) = block
+            .children
+            .iter()
+            .rposition(|it| self.holds_gathering(it))
+        else {
+            return;
+        };
+        let (gathering, rest) = (&block.children[last], &block.children[last + 1..]);
+        let Some(end) = rest.last() else {
+            let branches = gathering
+                .children
+                .iter()
+                .filter(|it| gathering.kind == Kind::If && it.kind == Kind::Block);
+            return branches.for_each(|it| self.join_returns(it));
+        };
+        let is_sealed = |it: &Node| it.kind == Kind::Sealed;
+        let later = rest
+            .iter()
+            .filter(|it| !it.descendants().any(is_sealed))
+            .flat_map(Node::descendants);
+        let returns: Vec<_> = later
+            .filter(|it| it.kind == Kind::Return && it.children.is_empty())
+            .collect();
+        if !returns.is_empty() {
+            let label = format!("clwhy_end{}", block.id);
+            (self.exits).extend(returns.iter().map(|it| (it.id, label.clone())));
+            self.wrap(end, String::new(), format!(" {label}:; CLWHY_JOIN"));
+        }
+    }
+
+    pub(super) fn statement(&mut self, node: &'a Node) -> Option<String> {
+        match node.kind {
+            Kind::Block => {
+                let edits = self.block(node, Self::text);
+                return Some(self.edited(node, edits));
+            }
+            Kind::If if self.holds_gathering(node) => {
+                for branch in node.children[1..]
+                    .iter()
+                    .filter(|it| it.kind != Kind::Block)
+                {
+                    self.wrap(branch, "{ ".to_owned(), " CLWHY_JOIN }".to_owned());
+                }
+            }
+            Kind::Statement => self.discarded = node.children.first().map(|it| it.core().id),
+            Kind::Variable { is_static, .. } => {
+                if is_static || node.ty.space != Some(Space::Private) {
+                    return Some(self.plain(node).to_owned());
+                }
+                self.declare(node);
+            }
+            Kind::For | Kind::While | Kind::Do
+                if may_search(node) && !self.holds_gathering(node) =>
+            {
+                let body = match node.kind {
+                    Kind::Do => node.children.first()?,
+                    _ => node.children.last()?,
+                };
+                self.wrap(
+                    body,
+                    "{ if (CLWHY_IS_LOST) break; ".to_owned(),
+                    " }".to_owned(),
+                );
+            }
+            Kind::Assembly => {
+                let reaches_memory = |it: &Node| {
+                    it.ty.is_pointer() || Path::of(it).is_some_and(|it| it.variable().is_none())
+                };
+                self.pass.hindsight.has_unseen_writes |=
+                    self.pass.deep && !node.children.is_empty();
+                if node.children.iter().any(reaches_memory) {
+                    self.add_gap(Gap::UnknownFunction);
+                }
+            }
+            Kind::Return if let Some(label) = self.exits.get(&node.id) => {
+                return Some(format!("goto {label};"));
+            }
+            Kind::Return if self.function.returns_pointer() => {
+                let pointer = node.children.first()?;
+                let span = self.span(pointer);
+                let span = self.pass_on(span, self.function.node.id);
+                self.upon(pointer, RESULT_TYPE, &format!("*clwhy_returned = {span};"));
+            }
+            _ => {}
+        }
+        self.jump(node)
+    }
+
+    /// An edit for each statement, as `rewrite` gives it.
+    pub(super) fn block(
+        &mut self,
+        block: &'a Node,
+        rewrite: fn(&mut Self, &'a Node) -> String,
+    ) -> Vec<Edit> {
+        let edits = block.children.iter().map(|statement| {
+            let mut text = rewrite(self, statement);
+            if statement.kind == Kind::Declarations {
+                for declaration in &statement.children {
+                    text += &self.companion(declaration, statement, block);
+                }
+            }
+            if statement.is_loop()
+                || matches!(statement.kind, Kind::If | Kind::Switch | Kind::Attributed)
+            {
+                text += " CLWHY_JOIN";
+            }
+            (statement.range.clone(), text)
+        });
+        edits.collect()
+    }
+
+    fn declare(&mut self, variable: &'a Node) {
+        if !self.program.is_tracked(variable.id) {
+            return;
+        }
+        let holder = self.add_holder(variable.id);
+        let Some(mut value) = variable.children.first() else {
+            return;
+        };
+        while let (Kind::List, [only]) = (&value.kind, &value.children[..]) {
+            value = only;
+        }
+        let span = self.span(value);
+        let span = self.pass_on(span, variable.id);
+        let ty = format!("__typeof__({})", variable.name);
+        self.upon(value, &ty, &format!("{holder} = {span};"));
+    }
+
+    /// What follows a declaration: shadow memory, or the declaration of an instrumented helper.
+    fn companion(&mut self, declaration: &'a Node, statement: &Node, block: &Node) -> String {
+        let (id, name) = (declaration.id, &declaration.name);
+        let mut text = String::new();
+        match (&declaration.kind, declaration.ty.space) {
+            (Kind::Function { .. }, _) => {
+                if let Some(callee) = self.program.definition(id) {
+                    text = self
+                        .pass
+                        .helper_head(self.function.unit, declaration, callee)
+                        + ";";
+                }
+            }
+            _ if !self.pass.deep => {}
+            (Kind::Variable { .. }, Some(Space::Local)) => {
+                let array = local_arrays(self.function).position(|it| it.id == id);
+                let shift = self.program.grain(&declaration.ty).ilog2();
+                let (span, array) = (self.extent(id).text, array.unwrap_or_default());
+                self.add_holder(id);
+                _ = write!(
+                    text,
+                    " {} = clwhy_shade_local(clwhy, {span}, {array}, {shift});",
+                    holder(id)
+                );
+            }
+            (Kind::Variable { .. }, Some(Space::Private))
+                if self.deserves_marks(declaration, statement, block) =>
+            {
+                self.marked.insert(id);
+                let count = format!("sizeof {name} <= {MOST_MARKS} ? sizeof {name} : 1");
+                _ = write!(text, " uchar clwhy_marks{id}[{count}] = {{0}};");
+            }
+            _ => {}
+        }
+        text
+    }
+
+    /// Whether it starts unwritten, and is an array, is updated, or has a value that matters.
+    fn deserves_marks(&self, variable: &Node, statement: &Node, block: &Node) -> bool {
+        let names_it = |node: &Node| node.referent() == Some(variable.id);
+        let updates_it = |node: &Node| node.name != "=" && node.modified().is_some_and(names_it);
+        let element = variable.ty.innermost();
+        let is_data = element.lane_bytes().is_some() || element.shape == Shape::Data;
+        // A span that is looked up may outlive its variable, and so its marks.
+        let may_be_stale = self.pass.hindsight.searched.contains(&Space::Private);
+        variable.children.is_empty()
+            && is_data
+            && !may_be_stale
+            && !self.pass.hindsight.has_unseen_writes
+            && !self.unset.contains(&variable.id)
+            && !statement.descendants().any(names_it)
+            && (variable.ty.is_array()
+                || self.decisive.values().any(|it| *it == variable.id)
+                || block.descendants().any(updates_it))
+    }
+}
+
+/// Whether a loop may go on until it reads a certain value, and not just count up to a limit.
+fn may_search(repeated: &Node) -> bool {
+    let [_, condition, step, _] = &repeated.children[..] else {
+        return true;
+    };
+    let compares = condition.bare().name.starts_with(['<', '>']) && condition.is_harmless();
+    !compares || step.kind == Kind::Absent
+}

@@ -1,0 +1,272 @@
+//! Whether a vendor's compiler must have read some lines as clang did.
+//!
+//! Lines depend on the conditionals around and among them and on the macros that they name. A
+//! conditional depends on the macros that it tests, and a macro on each line that sets it. The
+//! lines are in doubt if this leads to a test of a macro that is a compiler's to define.
+
+use crate::syntax::declarations::{Span, Unit};
+use crate::syntax::lexer::{Lexer, is_word};
+use crate::syntax::options::Options;
+use crate::syntax::outline::{Branch, Line, Outline, Role};
+use crate::syntax::vendor::{ALWAYS_DEFINED, is_reserved, settled};
+use clwhy_launch::signature::Target;
+use std::collections::{HashMap, HashSet};
+
+pub struct Certainty<'a> {
+    /// By file. None for clang's own.
+    outlines: Vec<Option<Outline<'a>>>,
+    /// The file and line of each `#define` and `#undef` of a macro.
+    settings: HashMap<&'a str, Vec<(usize, usize)>>,
+    /// The tokens of the macros that the options set.
+    given: HashMap<&'a str, Vec<&'a str>>,
+    settled: HashSet<&'a str>,
+    doubtful: &'a [String],
+    predefined: &'a HashSet<&'a str>,
+    verdicts: HashMap<Span, bool>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Step<'a> {
+    Word {
+        word: &'a str,
+        tested: bool,
+    },
+    Branch {
+        file: usize,
+        branch: usize,
+    },
+    /// The conditions of a branch and of those before it.
+    Tests {
+        file: usize,
+        branch: usize,
+    },
+}
+
+impl<'a> Certainty<'a> {
+    /// `texts` has the text of each of the unit's files but clang's own.
+    pub fn new(
+        unit: &'a Unit<'a>,
+        texts: &'a [Option<String>],
+        options: &'a Options,
+        target: &'a Target,
+    ) -> Self {
+        let files = texts.iter().zip(&unit.files);
+        let outlines: Vec<_> = files
+            .map(|(text, file)| Some(Outline::new(text.as_ref()?, file)))
+            .collect();
+        let mut settings: HashMap<_, Vec<_>> = HashMap::new();
+        for (file, outline) in outlines.iter().enumerate() {
+            for (index, line) in outline.iter().flat_map(|o| o.lines.iter().enumerate()) {
+                if let Role::Sets(name) = line.role {
+                    settings.entry(name).or_default().push((file, index));
+                }
+            }
+        }
+        let mut given: HashMap<_, Vec<_>> = HashMap::new();
+        for option in &options.macros {
+            let mut tokens = Lexer::new(&option[2..]).map(|token| token.text);
+            given
+                .entry(tokens.next().unwrap_or_default())
+                .or_default()
+                .extend(tokens);
+        }
+        Self {
+            outlines,
+            settings,
+            given,
+            settled: settled(target),
+            doubtful: &options.doubtful,
+            predefined: &unit.predefined,
+            verdicts: HashMap::new(),
+        }
+    }
+
+    /// Whether every compiler reads the same files. One that clang did not read could set any macro.
+    pub fn of_includes(&self) -> bool {
+        self.outlines
+            .iter()
+            .flatten()
+            .all(|outline| !outline.renumbered)
+            && self.of_all(|line| line.role == Role::Include)
+    }
+
+    /// Whether every compiler sees the same code throughout.
+    pub fn of_code(&self) -> bool {
+        self.of_all(|line| line.role == Role::Code)
+    }
+
+    /// Whether every compiler packs structs alike.
+    pub fn of_packing(&self) -> bool {
+        self.of_all(|line| line.packs)
+    }
+
+    pub fn of_span(&mut self, span: Option<Span>) -> bool {
+        let Some(span) = span else { return false };
+        if let Some(&known) = self.verdicts.get(&span) {
+            return known;
+        }
+        let verdict = self.steps_of(span).is_some_and(|steps| self.holds(steps));
+        self.verdicts.insert(span, verdict);
+        verdict
+    }
+
+    fn of_all(&self, wanted: impl Fn(&Line) -> bool) -> bool {
+        let mut steps = Vec::new();
+        for (file, outline) in self.outlines.iter().enumerate() {
+            for (index, line) in outline.iter().flat_map(|o| o.lines.iter().enumerate()) {
+                if wanted(line) {
+                    self.add_line(&mut steps, (file, index), false);
+                }
+            }
+        }
+        self.holds(steps)
+    }
+
+    /// None if part of it comes from another file.
+    fn steps_of(&self, span: Span) -> Option<Vec<Step<'a>>> {
+        let mut steps = Vec::new();
+        let Some(outline) = &self.outlines[span.file] else {
+            return Some(steps);
+        };
+        let after_first = outline
+            .lines
+            .partition_point(|line| line.number <= span.first);
+        // All that a macro yields is put on the line of its name, but its arguments may go on.
+        let mut open = 0_usize;
+        for (index, line) in outline
+            .lines
+            .iter()
+            .enumerate()
+            .skip(after_first.saturating_sub(1))
+        {
+            if line.number > span.last && open == 0 && !self.opens_arguments(span.file, index) {
+                break;
+            }
+            if line.role == Role::Include {
+                return None;
+            }
+            self.add_line(&mut steps, (span.file, index), false);
+            if line.role == Role::Code && !outline.is_skipped(index) {
+                open = outline
+                    .tokens(index)
+                    .iter()
+                    .fold(open, |open, token| match *token {
+                        "(" => open + 1,
+                        ")" => open.saturating_sub(1),
+                        _ => open,
+                    });
+            }
+        }
+        Some(steps)
+    }
+
+    fn opens_arguments(&self, file: usize, line: usize) -> bool {
+        self.outline(file).tokens(line).first() == Some(&"(")
+    }
+
+    fn outline(&self, file: usize) -> &Outline<'a> {
+        self.outlines[file]
+            .as_ref()
+            .expect("steps lead only to outlined files")
+    }
+
+    fn add_line(&self, steps: &mut Vec<Step<'a>>, (file, line): (usize, usize), tested: bool) {
+        let outline = self.outline(file);
+        steps.extend(
+            outline.lines[line]
+                .branch
+                .map(|branch| Step::Branch { file, branch }),
+        );
+        let skipped_tokens = match outline.lines[line].role {
+            _ if outline.is_skipped(line) => return,
+            Role::OtherDirective if !outline.lines[line].packs => return,
+            Role::Code => 0,
+            Role::Sets(_) => 3,
+            Role::Include | Role::OtherDirective => 2,
+        };
+        let words = outline.tokens(line).into_iter().skip(skipped_tokens);
+        steps.extend(words.map(|word| Step::Word { word, tested }));
+    }
+
+    fn add_branch(&self, steps: &mut Vec<Step<'a>>, file: usize, branch: usize) {
+        let Branch { rival, parent, .. } = self.outline(file).branches[branch];
+        // A skipped branch stays skipped for as long as its rival is taken.
+        steps.extend(rival.or(parent).map(|branch| Step::Branch { file, branch }));
+        steps.extend(rival.is_none().then_some(Step::Tests { file, branch }));
+    }
+
+    fn add_tests(&self, steps: &mut Vec<Step<'a>>, file: usize, branch: usize) {
+        let outline = self.outline(file);
+        let previous = outline.branches[branch].previous;
+        steps.extend(previous.map(|branch| Step::Tests { file, branch }));
+        if outline.is_include_guard(branch) {
+            return;
+        }
+        let tokens = outline.tokens(outline.branches[branch].line);
+        for (index, &word) in tokens.iter().enumerate().skip(2) {
+            let only_defined = matches!(
+                tokens[..index],
+                [.., "defined" | "ifdef" | "ifndef"] | [.., "defined", "("]
+            );
+            if !(only_defined && word == ALWAYS_DEFINED) {
+                steps.push(Step::Word { word, tested: true });
+            }
+        }
+    }
+
+    fn holds(&self, mut pending: Vec<Step<'a>>) -> bool {
+        let mut seen = HashSet::new();
+        while !pending.is_empty() {
+            while let Some(step) = pending.pop() {
+                match step {
+                    _ if !seen.insert(step) => {}
+                    Step::Branch { file, branch } => self.add_branch(&mut pending, file, branch),
+                    Step::Tests { file, branch } => self.add_tests(&mut pending, file, branch),
+                    Step::Word { word, tested } if self.is_in_doubt(word, tested) => return false,
+                    Step::Word { word, tested } => {
+                        for &setting in self.settings.get(word).into_iter().flatten() {
+                            self.add_line(&mut pending, setting, tested);
+                        }
+                        let given = self.given.get(word).into_iter().flatten();
+                        pending.extend(given.map(|word| Step::Word { word, tested }));
+                    }
+                }
+            }
+            pending.extend(self.pasted(&seen).filter(|step| !seen.contains(step)));
+        }
+        true
+    }
+
+    /// The macros whose names `##` could make from the words seen.
+    fn pasted(&self, seen: &HashSet<Step<'a>>) -> impl Iterator<Item = Step<'a>> {
+        let has = |word, tested| seen.contains(&Step::Word { word, tested });
+        let modes = [false, true]
+            .into_iter()
+            .filter(move |&tested| has("##", tested));
+        modes.flat_map(move |tested| {
+            let names = self.settings.keys().chain(self.given.keys()).copied();
+            let made = names.filter(move |name| {
+                let mut cuts = (1..name.len()).filter_map(|at| name.split_at_checked(at));
+                cuts.clone().any(|(start, _)| has(start, tested))
+                    && cuts.any(|(_, end)| has(end, tested))
+            });
+            made.map(move |word| Step::Word { word, tested })
+        })
+    }
+
+    fn is_in_doubt(&self, word: &str, tested: bool) -> bool {
+        if !is_word(word) {
+            return false;
+        }
+        if word.contains('\\') || self.doubtful.iter().any(|name| name == word) {
+            return true;
+        }
+        let always_set = || {
+            let mut settings = self.settings.get(word).into_iter().flatten();
+            settings.any(|&(file, line)| self.outline(file).lines[line].branch.is_none())
+        };
+        tested
+            && (self.predefined.contains(word) || is_reserved(word))
+            && !(self.settled.contains(word) || self.given.contains_key(word) || always_set())
+    }
+}

@@ -1,0 +1,209 @@
+//! Cuts preprocessed source into its file-scope declarations, leaving out function bodies.
+
+use crate::syntax::lexer::{Token, is_word, without_attributes};
+use crate::syntax::markers::{File, Reader};
+use std::collections::{BTreeSet, HashMap, HashSet};
+
+#[derive(Default)]
+pub struct Unit<'a> {
+    pub files: Vec<File>,
+    /// Types, variables and layout pragmas, in order.
+    pub declarations: Vec<Declaration<'a>>,
+    pub kernels: Vec<Kernel<'a>>,
+    /// The macros of clang, its header and its command line.
+    pub predefined: HashSet<&'a str>,
+    /// Whether the text ended between declarations.
+    pub balanced: bool,
+    declaring: HashMap<&'a str, Vec<usize>>,
+    kernel_names: HashSet<&'a str>,
+}
+
+/// Lines of one file, both ends included.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Span {
+    pub file: usize,
+    pub first: u32,
+    pub last: u32,
+}
+
+pub struct Declaration<'a> {
+    /// Their lines are those of the files that they came from.
+    pub tokens: Vec<Token<'a>>,
+    /// None if it begins and ends in different files.
+    pub span: Option<Span>,
+}
+
+pub struct Kernel<'a> {
+    pub name: Token<'a>,
+    /// What stands between its parentheses.
+    pub parameters: Vec<Token<'a>>,
+    /// From its first token to the brace that opens its body.
+    pub span: Option<Span>,
+}
+
+impl Declaration<'_> {
+    pub fn is_pragma(&self) -> bool {
+        self.tokens.first().is_some_and(|first| first.text == "#")
+    }
+}
+
+impl<'a> Unit<'a> {
+    pub fn parse(text: &'a str) -> Self {
+        let mut unit = Self::default();
+        let mut reader = Reader::new(text);
+        unit.balanced = loop {
+            let Some(first) = reader.next() else {
+                break true;
+            };
+            let pragmas = reader
+                .pragmas
+                .drain(..)
+                .map(|tokens| Declaration { tokens, span: None });
+            unit.declarations.extend(pragmas);
+            if unit.read_declaration(&mut reader, first).is_none() {
+                break false;
+            }
+        };
+        (unit.files, unit.predefined) = (reader.files, reader.predefined);
+        unit
+    }
+
+    /// The declarations that these tokens need, directly or through others.
+    pub fn needed_by(&self, tokens: &[Token<'a>]) -> BTreeSet<usize> {
+        let mut needed = BTreeSet::new();
+        let mut pending = vec![tokens];
+        while let Some(tokens) = pending.pop() {
+            for &index in tokens
+                .iter()
+                .flat_map(|t| self.declaring.get(t.text))
+                .flatten()
+            {
+                if needed.insert(index) {
+                    pending.push(&self.declarations[index].tokens);
+                }
+            }
+        }
+        needed
+    }
+
+    /// None if the text ends within it.
+    fn read_declaration(
+        &mut self,
+        reader: &mut Reader<'a>,
+        first: (usize, Token<'a>),
+    ) -> Option<()> {
+        let span_to = |file, last| {
+            let span = Span {
+                file,
+                first: first.1.line,
+                last,
+            };
+            Some(span).filter(|_| file == first.0)
+        };
+        let mut tokens = Vec::new();
+        let (mut depth, mut piece) = (0_usize, 0);
+        let (mut file, mut token) = first;
+        loop {
+            match token.text {
+                "{" if depth == 0 => {
+                    let head = without_attributes(&tokens[piece..]);
+                    if head.last().is_some_and(|last| last.text == ")")
+                        && head.iter().all(|token| token.text != "=")
+                    {
+                        self.add_function(&tokens, Some(span_to(file, token.line)));
+                        return reader.skip_body();
+                    }
+                    if head.last().is_some_and(|last| last.text == "=") {
+                        // A table can be huge. Without it, its size is an error and not wrong.
+                        tokens.pop();
+                        reader.skip_body()?;
+                        (file, token) = reader.next()?;
+                        piece = tokens.len();
+                        continue;
+                    }
+                    (depth, piece) = (1, tokens.len());
+                }
+                "{" | "(" | "[" => depth += 1,
+                "}" | ")" | "]" => depth = depth.checked_sub(1)?,
+                ";" if depth == 0 => {
+                    tokens.push(token);
+                    self.add_declaration(tokens, span_to(file, token.line));
+                    return Some(());
+                }
+                _ => {}
+            }
+            tokens.push(token);
+            (file, token) = reader.next()?;
+        }
+    }
+
+    fn add_declaration(&mut self, tokens: Vec<Token<'a>>, span: Option<Span>) {
+        let has = |words: &[&str]| tokens.iter().any(|token| words.contains(&token.text));
+        if has(&["kernel", "__kernel"]) {
+            return self.add_function(&tokens, None);
+        }
+        for name in declared_names(&without_attributes(&tokens)) {
+            let declaring = self.declaring.entry(name).or_default();
+            declaring.push(self.declarations.len());
+        }
+        self.declarations.push(Declaration { tokens, span });
+    }
+
+    /// `definition` is None for a prototype, whose `kernel` the definition need not repeat.
+    fn add_function(&mut self, head: &[Token<'a>], definition: Option<Option<Span>>) {
+        let plain = without_attributes(head);
+        let Some(close) = plain.iter().rposition(|token| token.text == ")") else {
+            return;
+        };
+        let mut depth = 0;
+        let open = plain[..=close].iter().rposition(|token| {
+            depth += i32::from(token.text == ")") - i32::from(token.text == "(");
+            depth == 0
+        });
+        let before = &plain[..open.unwrap_or(0)];
+        let (Some(open), Some(&name)) = (open, before.iter().rfind(|t| is_word(t.text))) else {
+            return;
+        };
+        if before
+            .iter()
+            .any(|t| matches!(t.text, "kernel" | "__kernel"))
+        {
+            self.kernel_names.insert(name.text);
+        }
+        if let Some(span) = definition.filter(|_| self.kernel_names.contains(name.text)) {
+            let inside = plain[open].offset + 1..plain[close].offset;
+            let parameters = head.iter().filter(|token| inside.contains(&token.offset));
+            self.kernels.push(Kernel {
+                name,
+                parameters: parameters.copied().collect(),
+                span,
+            });
+        }
+    }
+}
+
+/// The typedefs, variables, tags and enumerators that a declaration may introduce.
+fn declared_names<'a>(tokens: &[Token<'a>]) -> HashSet<&'a str> {
+    let mut names = HashSet::new();
+    let (mut depth, mut enumerates, mut initializes) = (0, false, false);
+    for window in tokens.windows(3) {
+        let [before, word, after] = [0, 1, 2].map(|index| window[index].text);
+        match before {
+            "{" | "[" => depth += 1,
+            "}" | "]" => depth -= 1,
+            "enum" => enumerates = true,
+            "=" | "," if depth == 0 => initializes = before == "=",
+            _ => {}
+        }
+        let declares = match (before, after) {
+            ("struct" | "union" | "enum", next) => matches!(next, "{" | ";" | ":"),
+            ("{" | ",", "=" | "," | "}") if depth > 0 => enumerates,
+            (_, ";" | "," | "[" | "=" | ")") => depth == 0 && !initializes,
+            _ => false,
+        };
+        if declares && is_word(word) && !crate::syntax::parameter::is_built_in(word) {
+            names.insert(word);
+        }
+    }
+    names
+}

@@ -1,0 +1,150 @@
+//! Reads preprocessed text, following its line markers back to the files that it came from.
+
+use crate::syntax::lexer::{Lexer, Token};
+use std::collections::{HashMap, HashSet};
+use std::ffi::OsString;
+use std::os::unix::ffi::OsStringExt;
+use std::path::PathBuf;
+
+/// The index among the files of the program's own source.
+pub const MAIN_FILE: usize = 0;
+
+#[derive(Default)]
+pub struct File {
+    pub path: PathBuf,
+    /// Whether it comes from clang and not from the program.
+    pub built_in: bool,
+    pub times_read: u32,
+    /// The lines that left something in the output.
+    pub live_lines: Vec<u32>,
+}
+
+/// Yields each token of code with the index of its file, and with its line in that file.
+pub struct Reader<'a> {
+    pub files: Vec<File>,
+    pub predefined: HashSet<&'a str>,
+    lexer: Lexer<'a>,
+    /// The files being read, innermost last.
+    open: Vec<usize>,
+    known: HashMap<&'a str, usize>,
+    /// What to add to a line of the output to get the line of the file.
+    shift: u32,
+    /// The pragmas passed so far that change how structs are laid out.
+    pub pragmas: Vec<Vec<Token<'a>>>,
+    /// If it is set, it gathers every directive passed but the line markers, each after whether it
+    /// comes from clang and not from the program.
+    pub directives: Option<Vec<(bool, Vec<Token<'a>>)>>,
+}
+
+impl<'a> Reader<'a> {
+    pub fn new(text: &'a str) -> Self {
+        let main = File {
+            times_read: 1,
+            ..File::default()
+        };
+        Self {
+            files: vec![main],
+            predefined: HashSet::new(),
+            lexer: Lexer::new(text),
+            open: vec![MAIN_FILE],
+            known: HashMap::new(),
+            shift: 0,
+            pragmas: Vec::new(),
+            directives: None,
+        }
+    }
+
+    pub fn next(&mut self) -> Option<(usize, Token<'a>)> {
+        loop {
+            let mut token = self.lexer.next()?;
+            let output_line = token.line;
+            token.line = token.line.wrapping_add(self.shift);
+            let file = *self.open.last()?;
+            let mut directive = Vec::new();
+            if token.starts_line && token.text == "#" {
+                directive.push(token);
+                directive.extend(self.lexer.rest_of_line());
+            }
+            if let [_, number, path, flags @ ..] = &directive[..]
+                && let Ok(line) = number.text.parse::<u32>()
+            {
+                self.shift = line.wrapping_sub(output_line + 1);
+                self.follow_marker(path.text, flags.first().map(|flag| flag.text));
+                continue;
+            }
+            if token.starts_line {
+                self.files[file].live_lines.push(token.line);
+            }
+            let [_, kind, name, ..] = directive[..] else {
+                if directive.is_empty() {
+                    return Some((file, token));
+                }
+                continue;
+            };
+            if let Some(directives) = &mut self.directives {
+                directives.push((self.files[file].built_in, directive.clone()));
+            }
+            match (kind.text, name.text) {
+                ("define", name) if self.files[file].built_in => drop(self.predefined.insert(name)),
+                ("pragma", "pack" | "align" | "options" | "ms_struct") => {
+                    self.pragmas.push(directive);
+                }
+                _ => {}
+            }
+        }
+    }
+
+    fn follow_marker(&mut self, path: &'a str, flag: Option<&str>) {
+        match flag {
+            Some("1") => {
+                let within_built_in = self.open.last().is_some_and(|&f| self.files[f].built_in);
+                let file = *self.known.entry(path).or_insert_with(|| {
+                    self.files.push(File {
+                        path: unquote(path),
+                        built_in: within_built_in || path == "\"<built-in>\"",
+                        ..File::default()
+                    });
+                    self.files.len() - 1
+                });
+                self.files[file].times_read += 1;
+                self.open.push(file);
+            }
+            Some("2") if self.open.len() > 1 => drop(self.open.pop()),
+            _ => {}
+        }
+    }
+
+    /// Skips past the brace that closes the one just read. None if there is none.
+    pub fn skip_body(&mut self) -> Option<()> {
+        let mut depth = 1_usize;
+        while depth > 0 {
+            match self.next()?.1.text {
+                "{" => depth += 1,
+                "}" => depth -= 1,
+                _ => {}
+            }
+        }
+        Some(())
+    }
+}
+
+/// Reads a line marker's path, in which clang writes bytes outside ASCII in octal.
+fn unquote(quoted: &str) -> PathBuf {
+    let mut path = Vec::new();
+    let mut rest = quoted
+        .as_bytes()
+        .get(1..quoted.len() - 1)
+        .unwrap_or_default();
+    loop {
+        let (byte, length) = match *rest {
+            [] => return OsString::from_vec(path).into(),
+            [b'\\', a @ b'0'..=b'3', b, c, ..] => ((a & 7) << 6 | (b & 7) << 3 | c & 7, 4),
+            [b'\\', b't', ..] => (b'\t', 2),
+            [b'\\', b'n', ..] => (b'\n', 2),
+            [b'\\', byte, ..] => (byte, 2),
+            [byte, ..] => (byte, 1),
+        };
+        path.push(byte);
+        rest = &rest[length..];
+    }
+}

@@ -1,0 +1,224 @@
+//! One parameter of a kernel, as far as its spelling tells.
+
+use crate::syntax::lexer::{Token, is_word, spell, without_attributes};
+use clwhy_api::constants::*;
+use clwhy_launch::signature::{Access, Takes};
+
+const SCALARS: [(&str, u64); 11] = [
+    ("char", 1),
+    ("uchar", 1),
+    ("short", 2),
+    ("ushort", 2),
+    ("half", 2),
+    ("int", 4),
+    ("uint", 4),
+    ("float", 4),
+    ("long", 8),
+    ("ulong", 8),
+    ("double", 8),
+];
+
+pub struct Spelled<'a> {
+    /// Empty if it has none.
+    pub name: &'a str,
+    /// All of its tokens but the name.
+    pub tokens: Vec<Token<'a>>,
+    /// How many of them stand before the name.
+    name_at: usize,
+}
+
+/// Splits what stands between a function's parentheses.
+pub fn split<'a>(list: &[Token<'a>]) -> Vec<Spelled<'a>> {
+    if matches!(list, [] | [Token { text: "void", .. }]) {
+        return Vec::new();
+    }
+    let mut depth = 0;
+    let parameters = list.split(|token| {
+        depth += nesting(token.text);
+        depth == 0 && token.text == ","
+    });
+    parameters.map(Spelled::new).collect()
+}
+
+fn nesting(token: &str) -> i32 {
+    i32::from(matches!(token, "(" | "[" | "{")) - i32::from(matches!(token, ")" | "]" | "}"))
+}
+
+impl<'a> Spelled<'a> {
+    fn new(all: &[Token<'a>]) -> Self {
+        let plain = without_attributes(all);
+        let mut before_bounds = plain.split(|token| token.text == "[");
+        let head = before_bounds.next().unwrap_or_default();
+        let last = head.iter().rposition(|token| token.text != ")");
+        let name = last.filter(|&last| {
+            let mut earlier = head[..last].iter().map(|token| token.text);
+            let follows_type = earlier.any(|word| !is_qualifier(word) && !is_tag(word));
+            let word = head[last].text;
+            follows_type && is_word(word) && !is_qualifier(word) && !is_built_in(word)
+        });
+        let mut tokens = all.to_vec();
+        match name.and_then(|name| all.iter().position(|token| *token == head[name])) {
+            Some(name_at) => Self {
+                name: tokens.remove(name_at).text,
+                tokens,
+                name_at,
+            },
+            None => Self {
+                name: "",
+                name_at: tokens.len(),
+                tokens,
+            },
+        }
+    }
+
+    /// Its declaration under another name.
+    pub fn renamed(&self, name: &str) -> String {
+        let (before, after) = self.tokens.split_at(self.name_at);
+        format!("{} {name} {}", spell(before), spell(after))
+    }
+
+    pub fn declared(&self) -> String {
+        let mut text = String::new();
+        for word in self.words().into_iter().filter(|word| *word != "private") {
+            let apart = is_word(word) || matches!(word, "*" | "(" | "{");
+            if apart && text.ends_with(|last: char| !"*([".contains(last)) {
+                text.push(' ');
+            }
+            text.push_str(word);
+        }
+        text
+    }
+
+    /// What it takes, if no declaration is needed to know.
+    pub fn evident(&self) -> Option<Takes> {
+        let words = self.words();
+        pointer(&words).or_else(|| {
+            // An attribute can make a vector of a scalar.
+            let bare = words.len() == self.tokens.len();
+            opaque(&words).or_else(|| number(&words).filter(|_| bare))
+        })
+    }
+
+    fn words(&self) -> Vec<&'a str> {
+        let tokens = without_attributes(&self.tokens);
+        tokens.iter().map(|token| keyword(token.text)).collect()
+    }
+}
+
+/// A qualifier without its optional underscores; any other word as it is.
+pub fn keyword(word: &str) -> &str {
+    let short = word.trim_matches('_');
+    if word.starts_with("__") && is_qualifier(short) {
+        short
+    } else {
+        word
+    }
+}
+
+pub fn is_qualifier(word: &str) -> bool {
+    let short = word
+        .strip_prefix("__")
+        .map_or(word, |rest| rest.trim_end_matches("__"));
+    matches!(
+        short,
+        "const"
+            | "volatile"
+            | "restrict"
+            | "register"
+            | "private"
+            | "global"
+            | "constant"
+            | "local"
+            | "read_only"
+            | "write_only"
+            | "read_write"
+    )
+}
+
+fn is_tag(word: &str) -> bool {
+    matches!(word, "struct" | "union" | "enum")
+}
+
+/// Whether the word is one of C's own for a type, which nothing can declare.
+pub fn is_built_in(word: &str) -> bool {
+    matches!(
+        word,
+        "void" | "char" | "short" | "int" | "long" | "float" | "double" | "signed" | "unsigned"
+    )
+}
+
+/// What a pointer or an array takes, by the address space of what it points to.
+pub fn pointer(words: &[&str]) -> Option<Takes> {
+    let mut levels = words.rsplit(|word| matches!(*word, "*" | "["));
+    levels.next();
+    let array = words.contains(&"[");
+    let mut pointee = levels.take(if array { usize::MAX } else { 1 }).flatten();
+    pointee.find_map(|word| address_space(word))
+}
+
+pub fn address_space(word: &str) -> Option<Takes> {
+    match word {
+        "global" | "constant" => Some(Takes::Buffer),
+        "local" => Some(Takes::Local),
+        _ => None,
+    }
+}
+
+/// What an image, a pipe, a sampler or a queue takes.
+pub fn opaque(words: &[&str]) -> Option<Takes> {
+    let mut unqualified = words.iter().filter(|word| !is_qualifier(word));
+    let mem_type = match (*unqualified.next()?, unqualified.next()) {
+        ("pipe", Some(_)) => return Some(Takes::Pipe),
+        (_, Some(_)) => return None,
+        ("sampler_t", _) => return Some(Takes::Sampler),
+        ("image1d_t", _) => CL_MEM_OBJECT_IMAGE1D,
+        ("image1d_array_t", _) => CL_MEM_OBJECT_IMAGE1D_ARRAY,
+        ("image1d_buffer_t", _) => CL_MEM_OBJECT_IMAGE1D_BUFFER,
+        ("image2d_t" | "image2d_depth_t" | "image2d_msaa_t" | "image2d_msaa_depth_t", _) => {
+            CL_MEM_OBJECT_IMAGE2D
+        }
+        ("image3d_t", _) => CL_MEM_OBJECT_IMAGE3D,
+        (name, _) if name.starts_with("image2d_array_") && name.ends_with("_t") => {
+            CL_MEM_OBJECT_IMAGE2D_ARRAY
+        }
+        _ => return None,
+    };
+    let access = words.iter().find_map(|word| match *word {
+        "write_only" => Some(Access::Write),
+        "read_write" => Some(Access::ReadWrite),
+        _ => None,
+    });
+    Some(Takes::Image {
+        mem_type,
+        access: access.unwrap_or(Access::Read),
+    })
+}
+
+fn number(words: &[&str]) -> Option<Takes> {
+    let resolved = type_name(words);
+    let scalar = resolved.trim_end_matches(|last: char| last.is_ascii_digit());
+    let (_, size) = SCALARS.iter().find(|(name, _)| *name == scalar)?;
+    let lanes = match &resolved[scalar.len()..] {
+        "" => 1,
+        "2" => 2,
+        "3" | "4" => 4,
+        "8" => 8,
+        "16" => 16,
+        _ => return None,
+    };
+    Some(Takes::Value {
+        size: Some(size * lanes),
+        resolved,
+    })
+}
+
+/// The type without qualifiers, and by its OpenCL name: `uint` for `const unsigned int`.
+pub fn type_name(words: &[&str]) -> String {
+    let words: Vec<_> = words.iter().copied().filter(|w| !is_qualifier(w)).collect();
+    match words[..] {
+        ["unsigned"] => "uint".to_owned(),
+        ["unsigned", name] | ["unsigned", name @ ("short" | "long"), "int"] => format!("u{name}"),
+        ["signed", name] => name.to_owned(),
+        _ => words.join(" "),
+    }
+}
