@@ -2,7 +2,7 @@
 
 use crate::{Module, PlacedStack, SharedState};
 use clwhy_api::CallId;
-use clwhy_model::{Cause, Diagnosis, Fault, FindingId, Site, StackId, Stance};
+use clwhy_model::{Cause, Diagnosis, Fault, FaultClass, FindingId, Site, StackId};
 use serde::{Deserialize, Serialize};
 use std::panic::AssertUnwindSafe;
 
@@ -13,7 +13,8 @@ pub struct Draft {
     /// Tells apart faults of one rule at one place.
     pub key: u64,
     pub call: Option<CallId>,
-    pub stance: Stance,
+    #[serde(rename = "stance")]
+    pub class: FaultClass,
     pub diagnosis: Diagnosis,
     /// The finding that this failure follows from, and whether it is only cleaning up after it.
     pub follows: Option<(FindingId, bool)>,
@@ -40,14 +41,14 @@ fn words_for(fault: &Fault) -> Diagnosis {
 }
 
 /// What a suspicion comes to. Numbers that make no sense prove nothing, so they come to nothing.
-pub fn verdict_on(fault: &Fault) -> Option<Stance> {
+pub fn verdict_on(fault: &Fault) -> Option<FaultClass> {
     contained(|| fault.verdict())?
 }
 
 impl Draft {
     fn new(
         fault: &Fault,
-        stance: Stance,
+        class: FaultClass,
         site: Option<Site>,
         stack_of: impl Fn(StackId) -> PlacedStack,
     ) -> Self {
@@ -57,7 +58,7 @@ impl Draft {
             rule: rule.into(),
             key,
             call: site.map(|site| site.call),
-            stance,
+            class,
             follows: match fault {
                 Fault::Follows(follows) => Some((follows.root, follows.cleanup)),
                 _ => None,
@@ -76,19 +77,19 @@ impl Draft {
 
     /// For a fault of the run as a whole, which has no place.
     pub fn of_run(fault: &Fault) -> Self {
-        let stance = contained(|| fault.stance()).unwrap_or(Stance::Likely);
-        Self::new(fault, stance, None, |_| PlacedStack::default())
+        let class = contained(|| fault.class()).unwrap_or(FaultClass::Likely);
+        Self::new(fault, class, None, |_| PlacedStack::default())
     }
 
     /// For a fault of the process that owns this shared memory and these modules.
     pub fn in_process(
         fault: &Fault,
-        stance: Stance,
+        class: FaultClass,
         site: Option<Site>,
         shared: &SharedState,
         modules: &[Module],
     ) -> Self {
-        Self::new(fault, stance, site, |id| shared.stack(id).place(modules))
+        Self::new(fault, class, site, |id| shared.stack(id).place(modules))
     }
 }
 
@@ -127,7 +128,7 @@ mod tests {
 
     #[test]
     fn a_suspicion_with_impossible_numbers_comes_to_nothing() {
-        assert_eq!(verdict_on(&race(64)), Some(Stance::Wrong));
+        assert_eq!(verdict_on(&race(64)), Some(FaultClass::Wrong));
         assert_eq!(verdict_on(&race(0)), None);
     }
 
@@ -135,6 +136,6 @@ mod tests {
     fn a_fault_whose_stance_and_key_cannot_be_worked_out_keeps_its_rule() {
         let draft = Draft::of_run(&race(0));
         assert_eq!(draft.rule, "command-race");
-        assert_eq!(draft.stance, Stance::Likely);
+        assert_eq!(draft.class, FaultClass::Likely);
     }
 }

@@ -8,7 +8,7 @@ use clwhy_launch::instrumented::Rewritten;
 use clwhy_launch::signature::{Signature, Translation};
 use clwhy_model::rules::kernels::unchecked_kernel::Reason;
 use clwhy_model::{
-    CardQuestion, Doubt, Fault, FindingId, Rehearsal, Site, Stance, Surroundings, Tally,
+    CardQuestion, Doubt, Fault, FaultClass, FindingId, Rehearsal, Site, Surroundings, Tally,
 };
 use serde::{Deserialize, Serialize};
 
@@ -26,7 +26,7 @@ pub enum Message {
     Found {
         id: FindingId,
         site: Site,
-        stance: Stance,
+        class: FaultClass,
         fault: Fault,
     },
     Answered(Answer),

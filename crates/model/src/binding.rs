@@ -1,18 +1,9 @@
 //! What is known of each binding: the libraries that only pass an OpenCL call on.
 
-use crate::Stance;
 use crate::rules::kernels::{unwritten_value, work_item_race};
 use crate::rules::programs::kernel_name;
 use crate::rules::queries::{query_size, query_unavailable};
-use serde::{Deserialize, Serialize};
-
-/// A wrapper whose users never write the C that a rule's help is put in.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Binding {
-    PyOpenCl,
-    OpenClHpp,
-}
+use crate::{Binding, FaultClass};
 
 /// How to tell a binding's frames, and what it does of its own accord.
 pub struct Traits {
@@ -36,8 +27,8 @@ pub struct Traits {
 pub struct Habit {
     pub rule: &'static crate::Page,
     pub sign: Sign,
-    /// The stance that it gets, and why. None if it is not even worth a note.
-    pub excuse: Option<(Stance, &'static str)>,
+    /// The class that it gets, and why. None if it is not even worth a note.
+    pub excuse: Option<(FaultClass, &'static str)>,
 }
 
 /// What tells a habit from the user's own mistake.
@@ -63,8 +54,8 @@ const NONE: Traits = Traits {
     habits: &[],
 };
 
-const IN_SCAN: Option<(Stance, &str)> = Some((
-    Stance::Harmless,
+const IN_SCAN: Option<(FaultClass, &str)> = Some((
+    FaultClass::Harmless,
     "this is in PyOpenCL's own scan, and needs no change of yours unless its input is unwritten",
 ));
 
@@ -87,7 +78,7 @@ pub static BINDINGS: [Traits; 4] = [
                 rule: &query_size::PAGE,
                 sign: Sign::Always,
                 excuse: Some((
-                    Stance::Harmless,
+                    FaultClass::Harmless,
                     "PyOpenCL has chosen that size, not the script",
                 )),
             },
@@ -101,7 +92,7 @@ pub static BINDINGS: [Traits; 4] = [
                 rule: &kernel_name::PAGE,
                 sign: Sign::Function("__getattr__"),
                 excuse: Some((
-                    Stance::Question,
+                    FaultClass::Question,
                     "PyOpenCL takes each unknown attribute of a program for a kernel, and raises AttributeError",
                 )),
             },

@@ -1,127 +1,206 @@
-//! What a rule consists of, and the macros that tie its parts together.
+//! Every rule's fault as one type, which is what crosses to the clwhy process.
 
-use crate::{ArgumentUse, Diagnosis};
+use crate::rule::{Diagnosis, FaultClass, Page, Rule};
+use crate::{ArgumentUse, rules};
 use serde::{Deserialize, Serialize};
 
-/// How the driver's answer bears on a fault.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Stance {
-    /// An error whatever the driver answers.
-    Wrong,
-    /// An error, but only a warning where this driver accepts it.
-    Forbidden,
-    /// A warning whatever the driver answers.
-    Likely,
-    /// An error only if the driver refuses the call or the program crashes.
-    Suspect,
-    /// A warning only if the call never returns.
-    Blocking,
-    /// A note, unless other failures follow from it.
-    Harmless,
-    /// The program may only be asking. A note, unless the program fails and this is its last.
-    Question,
-}
-
-/// A typed fault. It carries its numbers, and gets its words only when it is shown.
-pub trait Rule {
-    fn describe(&self) -> Diagnosis;
-
-    fn stance(&self) -> Stance {
-        Stance::Forbidden
-    }
-
-    /// Tells apart faults of one rule at one site, such as those of two arguments.
-    fn key(&self) -> u64 {
-        0
-    }
-
-    /// Of a suspicion: the kernel arguments that it rests on, for the source to tell about.
-    fn uses(&mut self) -> Vec<&mut ArgumentUse> {
-        Vec::new()
-    }
-
-    /// Of a suspicion whose uses have been looked up, as far as they can be. None if the source
-    /// clears it, and `Harmless` if the source cannot tell.
-    fn verdict(&self) -> Option<Stance> {
-        Some(self.stance())
-    }
-}
-
-/// Declares a rule's `PAGE`. The doc comment is its text.
-macro_rules! page {
-    (
-        $(#[doc = $line:literal])*
-        $name:literal, [$($status:ident),*], [$($call:literal),*]
-        $(, setup: $setup:literal, wrong: $wrong:literal, right: $right:literal)? $(,)?
-    ) => {
-        pub static PAGE: $crate::Page = $crate::Page {
-            name: $name,
-            lines: &[$($line),*],
-            statuses: &[$(clwhy_api::status::$status),*],
-            calls: &[$($call),*],
-            example: page!(@example $($setup, $wrong, $right)?),
-        };
-    };
-    (@example) => { None };
-    (@example $setup:literal, $wrong:literal, $right:literal) => {
-        Some($crate::Example { setup: $setup, wrong: $wrong, right: $right })
-    };
-}
-pub(crate) use page;
-
-/// Gathers the rules into `Fault` and `PAGES`.
-macro_rules! registry {
+macro_rules! register {
     ($($subject:ident::$module:ident::$rule:ident,)*) => {
         /// A broken rule.
-        #[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
+        #[derive(Clone, Debug, Serialize, Deserialize)]
         pub enum Fault {
-            $($rule(Box<$subject::$module::$rule>),)*
+            $($rule(Box<rules::$subject::$module::$rule>),)*
         }
 
-        $(impl From<$subject::$module::$rule> for Fault {
+        $(impl From<rules::$subject::$module::$rule> for Fault {
             #[cold]
-            fn from(fault: $subject::$module::$rule) -> Self {
+            fn from(fault: rules::$subject::$module::$rule) -> Self {
                 Self::$rule(Box::new(fault))
             }
         })*
 
         impl Fault {
-            fn parts(&self) -> (&'static $crate::Page, &dyn $crate::fault::Rule) {
+            fn parts(&self) -> (&'static Page, &dyn Rule) {
                 match self {
-                    $(Self::$rule(fault) => (&$subject::$module::PAGE, &**fault),)*
+                    $(Self::$rule(fault) => (&rules::$subject::$module::PAGE, &**fault),)*
                 }
             }
 
-            pub fn page(&self) -> &'static $crate::Page {
-                self.parts().0
-            }
-
-            pub fn describe(&self) -> $crate::Diagnosis {
-                self.parts().1.describe()
-            }
-
-            pub fn stance(&self) -> $crate::Stance {
-                self.parts().1.stance()
-            }
-
-            pub fn uses(&mut self) -> Vec<&mut $crate::ArgumentUse> {
+            pub fn uses(&mut self) -> Vec<&mut ArgumentUse> {
                 match self {
-                    $(Self::$rule(fault) => $crate::fault::Rule::uses(&mut **fault),)*
+                    $(Self::$rule(fault) => Rule::uses(&mut **fault),)*
                 }
-            }
-
-            pub fn verdict(&self) -> Option<$crate::Stance> {
-                self.parts().1.verdict()
-            }
-
-            /// Faults with the same identity at the same site are one finding.
-            pub fn identity(&self) -> (&'static str, u64) {
-                (self.page().name, self.parts().1.key())
             }
         }
 
-        pub static PAGES: &[&$crate::Page] = &[$(&$subject::$module::PAGE,)*];
+        pub static PAGES: &[&Page] = &[$(&rules::$subject::$module::PAGE,)*];
     };
 }
-pub(crate) use registry;
+
+impl Fault {
+    pub fn page(&self) -> &'static Page {
+        self.parts().0
+    }
+
+    pub fn describe(&self) -> Diagnosis {
+        self.parts().1.describe()
+    }
+
+    pub fn class(&self) -> FaultClass {
+        self.parts().1.class()
+    }
+
+    pub fn verdict(&self) -> Option<FaultClass> {
+        self.parts().1.verdict()
+    }
+
+    /// Faults with the same identity at the same site are one finding.
+    pub fn identity(&self) -> (&'static str, u64) {
+        (self.page().name, self.parts().1.key())
+    }
+}
+
+register! {
+    arguments::argument_address::ArgumentAddress,
+    arguments::argument_index::ArgumentIndex,
+    arguments::argument_kind::ArgumentKind,
+    arguments::argument_released::ArgumentReleased,
+    arguments::argument_size::ArgumentSize,
+    arguments::argument_type::ArgumentType,
+    arguments::argument_unset::ArgumentUnset,
+    arguments::buffer_access::BufferAccess,
+    arguments::element_type::ElementType,
+    arguments::image_access::ImageAccess,
+    contents::unwritten_input::UnwrittenInput,
+    contents::unwritten_read::UnwrittenRead,
+    events::failed_event::FailedEvent,
+    events::profiling_unavailable::ProfilingUnavailable,
+    events::unset_user_event::UnsetUserEvent,
+    events::user_event_status::UserEventStatus,
+    events::wait_list::WaitList,
+    extensions::command_buffer_setup::CommandBufferSetup,
+    extensions::command_buffer_state::CommandBufferState,
+    extensions::gl_sharing::GlSharing,
+    extensions::sync_point::SyncPoint,
+    extensions::usm_allocation::UsmAllocation,
+    general::bad_pointer::BadPointer,
+    general::follows::Follows,
+    general::invalid_constant::InvalidConstant,
+    general::list_count::ListCount,
+    general::negative_size::NegativeSize,
+    general::property_list::PropertyList,
+    general::unexplained_error::UnexplainedError,
+    general::unsupported_feature::UnsupportedFeature,
+    general::zero_size::ZeroSize,
+    handles::context_mismatch::ContextMismatch,
+    handles::device_not_in_context::DeviceNotInContext,
+    handles::null_handle::NullHandle,
+    handles::released_object::ReleasedObject,
+    handles::unknown_handle::UnknownHandle,
+    handles::wrong_handle_kind::WrongHandleKind,
+    host_memory::host_memory_changed::HostMemoryChanged,
+    host_memory::host_memory_freed::HostMemoryFreed,
+    host_memory::host_overflow::HostOverflow,
+    host_memory::read_not_awaited::ReadNotAwaited,
+    host_memory::svm_freed::SvmFreed,
+    images::image_description::ImageDescription,
+    images::image_format::ImageFormat,
+    images::image_format_mismatch::ImageFormatMismatch,
+    images::image_format_unsupported::ImageFormatUnsupported,
+    images::image_pitch::ImagePitch,
+    images::image_region::ImageRegion,
+    images::image_size::ImageSize,
+    images::sampler_mode::SamplerMode,
+    kernels::barrier_divergence::BarrierDivergence,
+    kernels::guard_overwritten::GuardOverwritten,
+    kernels::image_bounds::ImageBounds,
+    kernels::image_function::ImageFunction,
+    kernels::inner_array_index::InnerArrayIndex,
+    kernels::instrumented_kernel_differs::InstrumentedKernelDiffers,
+    kernels::misaligned_access::MisalignedAccess,
+    kernels::null_access::NullAccess,
+    kernels::out_of_bounds::OutOfBounds,
+    kernels::read_only_write::ReadOnlyWrite,
+    kernels::unchecked_kernel::UncheckedKernel,
+    kernels::unused_dimension::UnusedDimension,
+    kernels::unwritten_output::UnwrittenOutput,
+    kernels::unwritten_value::UnwrittenValue,
+    kernels::work_item_race::WorkItemRace,
+    launch::argument_limit::ArgumentLimit,
+    launch::command_failed::CommandFailed,
+    launch::constant_memory::ConstantMemory,
+    launch::exec_info::ExecInfoSize,
+    launch::global_size::GlobalSize,
+    launch::kernel_fault::KernelFault,
+    launch::kernel_stack::KernelStack,
+    launch::local_memory::LocalMemory,
+    launch::private_memory::PrivateMemory,
+    launch::required_group_size::RequiredGroupSize,
+    launch::uneven_groups::UnevenGroups,
+    launch::work_dimensions::WorkDimensions,
+    launch::work_group_size::WorkGroupSize,
+    memory::aliased_memory::AliasedMemory,
+    memory::allocation_too_large::AllocationTooLarge,
+    memory::buffer_range::BufferRange,
+    memory::copy_overlap::CopyOverlap,
+    memory::fill_pattern::FillPattern,
+    memory::host_access::HostAccess,
+    memory::host_pointer::HostPointer,
+    memory::map_overlap::MapOverlap,
+    memory::memory_flags::MemoryFlags,
+    memory::pipe_settings::PipeSettings,
+    memory::rect_pitch::RectPitch,
+    memory::rect_range::RectRange,
+    memory::sub_buffer_alignment::SubBufferAlignment,
+    memory::svm_allocation::SvmAllocation,
+    memory::svm_context::SvmContext,
+    memory::svm_pointer::SvmPointer,
+    memory::svm_range::SvmRange,
+    memory::unmap_pointer::UnmapPointer,
+    memory::wrong_memory_type::WrongMemoryType,
+    order::command_race::CommandRace,
+    order::kernel_thread_race::KernelThreadRace,
+    order::long_wait::LongWait,
+    order::never_unmapped::NeverUnmapped,
+    order::still_mapped::StillMapped,
+    order::unflushed_command::UnflushedCommand,
+    process::crash::Crash,
+    process::incomplete_check::IncompleteCheck,
+    process::no_calls::NoCalls,
+    process::partial_rehearsal::PartialRehearsal,
+    process::stopped::Stopped,
+    process::used_after_fork::UsedAfterFork,
+    programs::bad_binary::BadBinary,
+    programs::build_failed::BuildFailed,
+    programs::build_options::BuildOptions,
+    programs::decimal_comma::DecimalComma,
+    programs::kernel_name::KernelName,
+    programs::program_not_built::ProgramNotBuilt,
+    programs::program_state::ProgramState,
+    programs::source_text::SourceText,
+    programs::specialization::Specialization,
+    programs::spirv_module::SpirvModule,
+    queries::query_name::QueryName,
+    queries::query_size::QuerySize,
+    queries::query_unavailable::QueryUnavailable,
+    queries::sub_group_input::SubGroupInput,
+    resources::device_memory_full::DeviceMemoryFull,
+    resources::device_memory_taken::DeviceMemoryTaken,
+    resources::host_memory_full::HostMemoryFull,
+    resources::leak::Leak,
+    resources::left_at_exit::LeftAtExit,
+    resources::overcommitted::Overcommitted,
+    resources::watchdog::Watchdog,
+    setup::context_failed::ContextFailed,
+    setup::context_platform::ContextPlatform,
+    setup::device_not_found::DeviceNotFound,
+    setup::device_partition::DevicePartition,
+    setup::device_queue::DeviceQueue,
+    setup::platform_not_found::PlatformNotFound,
+    setup::queue_properties::QueueProperties,
+    sweep::injected_failure::InjectedFailure,
+    sweep::oom_crashed::OomCrashed,
+    sweep::oom_hung::OomHung,
+    sweep::oom_ignored::OomIgnored,
+    sweep::oom_leaked::OomLeaked,
+}

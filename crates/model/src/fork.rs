@@ -3,7 +3,7 @@
 use crate::objects::{Named, Object};
 use crate::rules::process::gap::Scope;
 use crate::rules::process::used_after_fork::UsedAfterFork;
-use crate::{Check, Model, Site, Stance};
+use crate::{Check, FaultClass, Model, Site};
 use clwhy_api::param::Meaning;
 use clwhy_api::{Address, Effect, Handle, Kind};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -91,7 +91,7 @@ pub fn inspect(check: &Check) {
         if matches!(spec.effect, Effect::Creates(_)) {
             child.built_on.get_or_init(|| object.clone());
         }
-        return check.raise_as(Stance::Suspect, UsedAfterFork::Object(object).into());
+        return check.raise_as(FaultClass::Suspect, UsedAfterFork::Object(object).into());
     }
     // A queue in an inherited context is one whose context this model does not know.
     let built_on = || {

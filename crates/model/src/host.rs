@@ -1,7 +1,7 @@
 //! All that the model needs from the process it lives in.
 
 use crate::holdings::{CardQuestion, Gauge, Surroundings, Tally};
-use crate::{Build, Doubt, Fault, RehearsedDevice, Stance, Wait};
+use crate::{Build, Doubt, Fault, FaultClass, RehearsedDevice, Wait};
 use clwhy_api::{Address, CallId, Handle, Status};
 use clwhy_launch::footprint::{Footprint, Unread};
 use clwhy_launch::signature::{Signature, Translation};
@@ -184,7 +184,7 @@ pub trait Host {
     fn decimal_mark(&self) -> char;
 
     /// Reports a fault, or counts it if it was reported at this site before.
-    fn raise(&self, site: Site, fault: Fault, stance: Stance) -> FindingId;
+    fn raise(&self, site: Site, fault: Fault, class: FaultClass) -> FindingId;
 
     /// Hands over an argument to be judged against the kernel's source. This does not wait.
     fn doubt(&self, site: Site, build: &Build, doubt: Doubt) -> FindingId;

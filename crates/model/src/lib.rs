@@ -11,7 +11,6 @@ pub mod binding;
 mod build;
 mod check;
 mod contents;
-mod diagnosis;
 mod driver;
 mod failures;
 mod fault;
@@ -27,10 +26,10 @@ mod inspect;
 pub mod kernel_memory;
 mod objects;
 mod order;
-mod page;
 mod peek;
 mod record;
 mod rehearsal;
+pub mod rule;
 pub mod rules;
 mod span_index;
 mod spirv;
@@ -39,12 +38,10 @@ mod text;
 mod touches;
 
 pub use argument::Doubt;
-pub use binding::Binding;
 pub use check::{
     ArgumentMemory, Check, Glance, LaunchedKernel, Model, Outcome, Released, Storage, source_of,
 };
-pub use diagnosis::{Aside, Cause, Diagnosis, Excerpt, Place};
-pub use fault::Stance;
+pub use fault::{Fault, PAGES};
 pub use holdings::{
     CardQuestion, CardUse, Gauge, HostBound, HostRoom, Peak, Surroundings, Tally, Tenant,
 };
@@ -54,9 +51,8 @@ pub use host::{
 pub use injection::resource_error;
 pub use objects::{Build, Cache, Image};
 pub use order::{Manner, Wait};
-pub use page::{Example, Page};
 pub use rehearsal::{Commitment, Fact, Rehearsal, RehearsedDevice};
-pub use rules::Fault;
+pub use rule::{Binding, Cause, Diagnosis, Excerpt, FaultClass, Page};
 pub use suspicion::ArgumentUse;
 pub use text::{counted, list, nearest};
 

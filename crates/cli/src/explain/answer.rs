@@ -3,7 +3,7 @@
 use super::knowledge::{self, LibraryCode, Meaning};
 use super::question::{Question, Subject};
 use clwhy_api::{CallId, Status};
-use clwhy_model::{Page, rules::PAGES};
+use clwhy_model::{PAGES, Page};
 use serde::Serialize;
 
 const VERSION: u32 = 1;

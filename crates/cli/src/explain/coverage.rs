@@ -2,7 +2,7 @@
 
 use super::knowledge::conditions_in_full;
 use clwhy_api::{CallId, Status, status};
-use clwhy_model::rules::PAGES;
+use clwhy_model::PAGES;
 use std::collections::BTreeSet;
 
 const HANDLE_RULES: [&str; 4] = [

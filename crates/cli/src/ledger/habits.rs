@@ -24,8 +24,8 @@ fn habit_behind(draft: &Draft) -> Option<&'static Habit> {
 /// None for a draft that is not even worth a note.
 pub fn excuse(mut draft: Draft) -> Option<Draft> {
     if let Some(habit) = habit_behind(&draft) {
-        let (stance, reason) = habit.excuse?;
-        draft.stance = stance;
+        let (class, reason) = habit.excuse?;
+        draft.class = class;
         draft.diagnosis.notes.push(reason.into());
     }
     Some(draft)

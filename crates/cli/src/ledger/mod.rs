@@ -13,7 +13,7 @@ pub use places::Places;
 pub use recording::{of_cut_trace, replay};
 
 use clwhy_channel::{Answer, Draft, ProcessId};
-use clwhy_model::{FindingId, Stance};
+use clwhy_model::{FaultClass, FindingId};
 use clwhy_report::{Finding, Follower, Frame, Severity};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -83,16 +83,16 @@ pub fn spots(stack: &[Frame]) -> Vec<Spot> {
 }
 
 /// None for a suspicion that nothing has confirmed.
-fn severity(stance: Stance, answer: Option<Answer>, fate: Fate) -> Option<Severity> {
+fn severity(class: FaultClass, answer: Option<Answer>, fate: Fate) -> Option<Severity> {
     let accepted = answer.is_some_and(|answer| !answer.refused) && fate == Fate::Open;
     let failed = answer.is_some_and(|answer| answer.refused) || fate != Fate::Open;
-    match stance {
-        Stance::Forbidden if accepted => Some(Severity::Warning),
-        Stance::Wrong | Stance::Forbidden => Some(Severity::Error),
-        Stance::Suspect => failed.then_some(Severity::Error),
-        Stance::Likely => Some(Severity::Warning),
-        Stance::Blocking => (fate == Fate::NeverReturned).then_some(Severity::Warning),
-        Stance::Harmless | Stance::Question => Some(Severity::Note),
+    match class {
+        FaultClass::Forbidden if accepted => Some(Severity::Warning),
+        FaultClass::Wrong | FaultClass::Forbidden => Some(Severity::Error),
+        FaultClass::Suspect => failed.then_some(Severity::Error),
+        FaultClass::Likely => Some(Severity::Warning),
+        FaultClass::Blocking => (fate == Fate::NeverReturned).then_some(Severity::Warning),
+        FaultClass::Harmless | FaultClass::Question => Some(Severity::Note),
     }
 }
 
@@ -148,11 +148,11 @@ impl Ledger {
     pub fn weigh(&mut self, key: Key, fate: Fate) -> Option<usize> {
         let entry = self.entries.get_mut(&key)?;
         entry.has_mattered |= fate != Fate::Open;
-        let (status, stance) = (
+        let (status, class) = (
             entry.answer.and_then(|answer| answer.status),
-            entry.draft.stance,
+            entry.draft.class,
         );
-        let mut severity = severity(stance, entry.answer, fate)?;
+        let mut severity = severity(class, entry.answer, fate)?;
         let is_attempt = severity == Severity::Error
             && !entry.has_mattered
             && entry.answer.is_none_or(|answer| answer.refused)
@@ -193,7 +193,7 @@ impl Ledger {
                     .notes
                     .extend(remark.filter(|it| !finding.notes.contains(it)));
                 finding.notes.retain(|note| note != WORKS_HERE);
-                if is_attempt || stance == Stance::Question {
+                if is_attempt || class == FaultClass::Question {
                     self.tentative.insert(slot.finding);
                 } else if alone {
                     self.tentative.remove(&slot.finding);
@@ -202,7 +202,7 @@ impl Ledger {
                     finding.notes.retain(|note| note != attempts::UNUSED);
                     if self.tentative.contains(&slot.finding) {
                         finding.notes.push(attempts::UNUSED.into());
-                    } else if stance == Stance::Forbidden {
+                    } else if class == FaultClass::Forbidden {
                         finding.notes.push(WORKS_HERE.into());
                     }
                 }
@@ -300,7 +300,7 @@ impl Ledger {
 
     /// Adds a finding that is complete as it is.
     pub fn add(&mut self, draft: &Draft) {
-        let severity = severity(draft.stance, None, Fate::Open).unwrap_or_default();
+        let severity = severity(draft.class, None, Fate::Open).unwrap_or_default();
         let finding = self.places.finding(draft, severity);
         let (slot, is_new) = self.enter_finding(draft.key, finding);
         *self.count_at(slot) += 1;

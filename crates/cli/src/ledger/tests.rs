@@ -5,7 +5,7 @@ use clwhy_model::Diagnosis;
 
 const PROCESS: ProcessId = ProcessId(1);
 
-fn draft(stance: Stance, line: u32) -> Draft {
+fn draft(class: FaultClass, line: u32) -> Draft {
     let script = vec![ScriptFrame {
         function: "main".into(),
         file: "/a.py".into(),
@@ -15,7 +15,7 @@ fn draft(stance: Stance, line: u32) -> Draft {
         rule: "rule".into(),
         key: 0,
         call: Some(CallId::clFinish),
-        stance,
+        class,
         diagnosis: Diagnosis::new("fails"),
         follows: None,
         stack: PlacedStack {
@@ -42,7 +42,7 @@ fn enter(ledger: &mut Ledger, process: ProcessId, id: u64, draft: Draft, status:
 #[test]
 fn what_the_driver_accepts_is_a_warning_until_it_refuses() {
     let mut ledger = Ledger::default();
-    enter(&mut ledger, PROCESS, 0, draft(Stance::Forbidden, 1), 0);
+    enter(&mut ledger, PROCESS, 0, draft(FaultClass::Forbidden, 1), 0);
     assert_eq!(
         (ledger.findings[0].severity, ledger.findings[0].notes.len()),
         (Severity::Warning, 1)
@@ -67,7 +67,7 @@ fn what_the_driver_accepts_is_a_warning_until_it_refuses() {
 #[test]
 fn a_suspicion_stays_out_of_the_report_unless_the_program_crashes() {
     let mut ledger = Ledger::default();
-    enter(&mut ledger, PROCESS, 0, draft(Stance::Suspect, 1), 0);
+    enter(&mut ledger, PROCESS, 0, draft(FaultClass::Suspect, 1), 0);
     assert!(ledger.findings.is_empty());
     assert_eq!(
         ledger.weigh((PROCESS, FindingId(0)), Fate::Crashed),
@@ -79,7 +79,7 @@ fn a_suspicion_stays_out_of_the_report_unless_the_program_crashes() {
 fn one_line_in_many_processes_is_one_finding_with_the_sum_of_their_counts() {
     let mut ledger = Ledger::default();
     for process in [PROCESS, ProcessId(2)] {
-        enter(&mut ledger, process, 0, draft(Stance::Wrong, 1), -30);
+        enter(&mut ledger, process, 0, draft(FaultClass::Wrong, 1), -30);
         ledger.close(process, |_| 50);
     }
     assert_eq!(
@@ -95,7 +95,7 @@ fn one_line_in_many_processes_is_one_finding_with_the_sum_of_their_counts() {
 #[test]
 fn a_note_becomes_an_error_when_more_than_cleaning_up_follows_from_it() {
     let mut ledger = Ledger::default();
-    enter(&mut ledger, PROCESS, 0, draft(Stance::Harmless, 1), -1);
+    enter(&mut ledger, PROCESS, 0, draft(FaultClass::Harmless, 1), -1);
     for (id, is_cleanup, expected) in [(1, true, Severity::Note), (2, false, Severity::Error)] {
         let follows = Some((FindingId(0), is_cleanup));
         enter(
@@ -104,7 +104,7 @@ fn a_note_becomes_an_error_when_more_than_cleaning_up_follows_from_it() {
             id,
             Draft {
                 follows,
-                ..draft(Stance::Wrong, id as u32)
+                ..draft(FaultClass::Wrong, id as u32)
             },
             -33,
         );

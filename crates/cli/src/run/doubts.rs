@@ -3,7 +3,7 @@
 use super::BuildKey;
 use clwhy_channel::{Answer, ProcessId, Reply, Request};
 use clwhy_launch::signature::{Parameter, Signature};
-use clwhy_model::{Doubt, Fault, FindingId, Site, Stance};
+use clwhy_model::{Doubt, Fault, FaultClass, FindingId, Site};
 use rustc_hash::FxHashMap;
 use std::sync::Arc;
 
@@ -31,7 +31,7 @@ pub struct Confirmed {
     pub id: FindingId,
     pub site: Site,
     pub fault: Fault,
-    pub stance: Stance,
+    pub class: FaultClass,
     pub answer: Option<Answer>,
 }
 
@@ -124,13 +124,13 @@ impl Doubts {
                        }| {
             let kernels = builds.get(&build).and_then(Option::as_deref);
             self.has_met_unread_source |= kernels.is_some_and(<[_]>::is_empty);
-            let (fault, stance) = doubt.settle(signature(&build, &doubt.kernel)?)?;
+            let (fault, class) = doubt.settle(signature(&build, &doubt.kernel)?)?;
             Some(Confirmed {
                 process: build.0,
                 id,
                 site,
                 fault,
-                stance,
+                class,
                 answer,
             })
         };

@@ -181,7 +181,7 @@ impl<'a> Ending<'a> {
             calls.flat_map(|(_, calls)| calls.iter().rev().take_while(|it| !has_waited(it)));
         let stacks: Vec<_> = unfinished.filter_map(|call| call.stack).collect();
         let (id, site, fault) = self.process.launches.overflow(&stacks)?;
-        let draft = self.process.draft(&fault, fault.stance(), Some(site));
+        let draft = self.process.draft(&fault, fault.class(), Some(site));
         ledger.open((self.process.id, id), draft);
         ledger.weigh((self.process.id, id), Fate::Crashed)
     }
@@ -290,7 +290,7 @@ impl<'a> Ending<'a> {
             stack: call
                 .map(|call| self.process.stack_of(call))
                 .unwrap_or_default(),
-            ..self.process.draft(&fault, fault.stance(), None)
+            ..self.process.draft(&fault, fault.class(), None)
         };
         let severity = if crashed {
             Severity::Error

@@ -127,13 +127,13 @@ impl Holdings {
             let mut tally = paths[0].0.clone();
             paths[1..].iter().for_each(|it| tally.merge(&it.0));
             let (site, fault) = (tally.born, Fault::from(Leak { tally, parting }));
-            let mut draft = process.draft(&fault, fault.stance(), Some(site));
+            let mut draft = process.draft(&fault, fault.class(), Some(site));
             draft.diagnosis.notes.extend(callers(&paths));
             ledger.add(&draft);
         }
         let tallies = rest.into_iter().map(|(tally, _)| tally.clone()).collect();
         for (site, fault) in leak::judge(tallies, parting) {
-            ledger.add(&process.draft(&fault, fault.stance(), Some(site)));
+            ledger.add(&process.draft(&fault, fault.class(), Some(site)));
         }
         let unreleased = lines.into_iter().map(|(tally, stack)| Unreleased {
             call: tally.born.call.name().into(),

@@ -7,7 +7,7 @@ use super::watch::Watch;
 use crate::ledger::{Key, Places};
 use clwhy_channel::shared::RecentCall;
 use clwhy_channel::{Draft, MappedState, Module, PlacedStack, ProcessId, Stack};
-use clwhy_model::{Fault, Site, Stance, Variable};
+use clwhy_model::{Fault, FaultClass, Site, Variable};
 
 /// A process that has made an OpenCL call.
 pub struct Process {
@@ -47,8 +47,8 @@ impl Process {
         self.modules.extend(unloaded);
     }
 
-    pub fn draft(&self, fault: &Fault, stance: Stance, site: Option<Site>) -> Draft {
-        let mut draft = Draft::in_process(fault, stance, site, &self.shared, &self.modules);
+    pub fn draft(&self, fault: &Fault, class: FaultClass, site: Option<Site>) -> Draft {
+        let mut draft = Draft::in_process(fault, class, site, &self.shared, &self.modules);
         if self.checks_kernels {
             draft.diagnosis.know_of_kernel_checks();
         }

@@ -10,7 +10,7 @@ use clwhy_model::rules::sweep::{
     Failing, oom_crashed::OomCrashed, oom_hung::OomHung, oom_ignored::OomIgnored,
     oom_leaked::OomLeaked,
 };
-use clwhy_model::{Fault, Stance};
+use clwhy_model::{Fault, FaultClass};
 use clwhy_report::{Finding, Frame, Related, Severity};
 use rustc_hash::FxHashMap;
 use std::time::Duration;
@@ -21,9 +21,9 @@ const MOST_RELATED: usize = 8;
 
 pub fn of_fault(fault: impl Into<Fault>) -> Finding {
     let draft = Draft::of_run(&fault.into());
-    let severity = match draft.stance {
-        Stance::Harmless => Severity::Note,
-        Stance::Likely => Severity::Warning,
+    let severity = match draft.class {
+        FaultClass::Harmless => Severity::Note,
+        FaultClass::Likely => Severity::Warning,
         _ => Severity::Error,
     };
     Places::default().finding(&draft, severity)

@@ -1,8 +1,8 @@
 //! Runs the examples of the rules' pages. `CLWHY_TEST_RULE=NAME` picks one rule.
 
 use crate::harness::Bench;
+use clwhy_model::PAGES;
 use clwhy_model::Page;
-use clwhy_model::rules::PAGES;
 
 /// Those that the page says its rule needs.
 fn options(page: &Page) -> impl Iterator<Item = &'static str> {

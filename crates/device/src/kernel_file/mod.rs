@@ -18,7 +18,7 @@ use clwhy_kernel::{Error, FrontEnd};
 use clwhy_launch::footprint::{Footprint, Unread};
 use clwhy_launch::signature::{Target, Translation};
 use clwhy_model::kernel_memory::{self, Capacity, Needs, Occasion, Reported, Subject};
-use clwhy_model::{Fault, Stance};
+use clwhy_model::{Fault, FaultClass};
 use clwhy_report::{Cause, Finding, Frame, Severity, plain};
 use job::Built;
 
@@ -152,8 +152,8 @@ impl<'a> Examination<'a> {
         let footprint = self.footprints().iter().find(|it| it.kernel == kernel);
         let subject = Subject::new(Occasion::Ahead, kernel, footprint.cloned().ok_or(unread));
         let needs = Needs::new(subject, &self.capacity, reported);
-        for (fault, stance) in needs.faults() {
-            sheet.findings.push(self.finding(&fault, stance));
+        for (fault, class) in needs.faults() {
+            sheet.findings.push(self.finding(&fault, class));
         }
         sheet.add(&needs);
     }
@@ -162,7 +162,7 @@ impl<'a> Examination<'a> {
     fn failed_build(&self, log: &str, status: Option<Status>) -> Finding {
         let fault =
             kernel_memory::failed_build(log, &self.translation, &self.capacity, self.footprints());
-        let mut finding = self.finding(&fault, Stance::Wrong);
+        let mut finding = self.finding(&fault, FaultClass::Wrong);
         match status {
             Some(_) => finding.call = Some(CallId::clBuildProgram.name().into()),
             None => finding.message.insert_str(0, "the build "),
@@ -170,10 +170,10 @@ impl<'a> Examination<'a> {
         Finding { status, ..finding }
     }
 
-    fn finding(&self, fault: &Fault, stance: Stance) -> Finding {
-        let severity = match stance {
-            Stance::Harmless => Severity::Note,
-            Stance::Likely => Severity::Warning,
+    fn finding(&self, fault: &Fault, class: FaultClass) -> Finding {
+        let severity = match class {
+            FaultClass::Harmless => Severity::Note,
+            FaultClass::Likely => Severity::Warning,
             _ => Severity::Error,
         };
         let mut finding = Finding::new(fault.identity().0, severity, fault.describe());

@@ -10,7 +10,7 @@ use crate::rules::arguments::{
 };
 use crate::rules::handles::context_mismatch::ContextMismatch;
 use crate::rules::handles::released_object::ReleasedObject;
-use crate::{Fault, Stance};
+use crate::{Fault, FaultClass};
 use clwhy_api::{Address, Kind, Status};
 use clwhy_launch::signature::{Parameter, Signature, Takes};
 use serde::{Deserialize, Serialize};
@@ -157,7 +157,7 @@ pub struct Doubt {
 
 impl Doubt {
     /// The fault in an argument that the driver has accepted, or crashed on.
-    pub fn settle(&self, signature: &Signature) -> Option<(Fault, Stance)> {
+    pub fn settle(&self, signature: &Signature) -> Option<(Fault, FaultClass)> {
         let argument = Argument::of(&self.kernel, self.index, Some(signature));
         judge(&argument, &self.given, None, self.sees_all)
     }
@@ -168,21 +168,21 @@ pub fn judge(
     given: &Given,
     refusal: Option<Status>,
     sees_all: bool,
-) -> Option<(Fault, Stance)> {
+) -> Option<(Fault, FaultClass)> {
     if let Err(fault) = argument_address::check(argument, given) {
-        return Some((fault.into(), Stance::Wrong));
+        return Some((fault.into(), FaultClass::Wrong));
     }
     let fault = first_fault(argument, given, refusal).err()?;
     // Where objects go unseen, an unknown or released handle may be a live one after all.
     let rests_on_handle =
         matches!(given.value, Value::Word { .. }) || matches!(fault, Fault::ReleasedObject(_));
     let sure = argument.certain && (sees_all || !rests_on_handle);
-    let stance = if sure || refusal.is_some() {
-        fault.stance()
+    let class = if sure || refusal.is_some() {
+        fault.class()
     } else {
-        Stance::Suspect
+        FaultClass::Suspect
     };
-    Some((fault, stance))
+    Some((fault, class))
 }
 
 fn first_fault(argument: &Argument, given: &Given, refusal: Option<Status>) -> Result<(), Fault> {

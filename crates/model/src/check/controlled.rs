@@ -107,8 +107,8 @@ impl Check<'_> {
             running_time,
             has_watchdog: inspect::has_watchdog(self) == Some(true),
         });
-        let stance = fault.stance();
-        let finding = self.host.raise(self.full_site(), fault, stance);
+        let class = fault.class();
+        let finding = self.host.raise(self.full_site(), fault, class);
         self.host.answer(finding, Some(status), true);
         context.broken_by.set(finding).ok()
     }

@@ -21,7 +21,7 @@ pub use threads::Claims;
 use crate::failures::{Failures, Leftover};
 use crate::objects::{Cache, Table};
 use crate::rules::general::follows::Follows;
-use crate::{Fault, FindingId, Host, Site, Stance, fork, host_memory, inspect, record};
+use crate::{Fault, FaultClass, FindingId, Host, Site, fork, host_memory, inspect, record};
 use clwhy_api::{Call, CallId, Handle, Status, Words};
 use operands::Operands;
 use shortcut::Shortcut;
@@ -87,7 +87,7 @@ struct Raised {
     /// The finding that later failures are to fold under.
     root: FindingId,
     statuses: &'static [Status],
-    stance: Stance,
+    class: FaultClass,
 }
 
 pub struct Check<'a> {
@@ -202,7 +202,7 @@ impl<'a> Check<'a> {
         let fits = |it: &Raised| outcome.status.is_none_or(|s| it.statuses.contains(&s));
         let another_fits = raised.iter().any(fits);
         for it in raised {
-            let cleared = it.stance == Stance::Suspect && another_fits && !fits(it);
+            let cleared = it.class == FaultClass::Suspect && another_fits && !fits(it);
             self.host
                 .answer(it.finding, outcome.status, refused && !cleared);
         }
@@ -235,8 +235,8 @@ impl<'a> Check<'a> {
     /// something ran out needs a fault that could have led to it.
     pub(crate) fn is_explained(&self) -> bool {
         let claim = self.status().filter(|status| status.is_resource_error());
-        self.raised.borrow().iter().any(|it| match it.stance {
-            Stance::Wrong => true,
+        self.raised.borrow().iter().any(|it| match it.class {
+            FaultClass::Wrong => true,
             _ => claim.is_none_or(|status| it.statuses.contains(&status)),
         })
     }
@@ -309,17 +309,17 @@ impl<'a> Check<'a> {
 
     pub(crate) fn raise(&self, fault: impl Into<Fault>) {
         let fault = fault.into();
-        self.raise_as(fault.stance(), fault);
+        self.raise_as(fault.class(), fault);
     }
 
     #[cold]
-    pub(crate) fn raise_as(&self, stance: Stance, fault: Fault) {
-        self.raise_at(None, stance, fault);
+    pub(crate) fn raise_as(&self, class: FaultClass, fault: Fault) {
+        self.raise_at(None, class, fault);
     }
 
     /// `site` is the call to change, if that is an earlier one than this.
     #[cold]
-    pub(crate) fn raise_at(&self, site: Option<Site>, stance: Stance, fault: Fault) {
+    pub(crate) fn raise_at(&self, site: Option<Site>, class: FaultClass, fault: Fault) {
         let identity = fault.identity();
         if self.quiet
             || self
@@ -336,14 +336,14 @@ impl<'a> Check<'a> {
             _ => None,
         };
         let site = site.unwrap_or_else(|| self.full_site());
-        let finding = self.host.raise(site, fault, stance);
+        let finding = self.host.raise(site, fault, class);
         let root = followed.unwrap_or(finding);
         self.raised.borrow_mut().push(Raised {
             identity,
             finding,
             root,
             statuses,
-            stance,
+            class,
         });
     }
 
@@ -375,7 +375,7 @@ impl<'a> Check<'a> {
 
     /// Whether the call is so wrong that what its command touches is in doubt.
     pub(crate) fn found_error(&self) -> bool {
-        let is_error = |it: &Raised| matches!(it.stance, Stance::Wrong | Stance::Forbidden);
+        let is_error = |it: &Raised| matches!(it.class, FaultClass::Wrong | FaultClass::Forbidden);
         self.raised.borrow().iter().any(is_error)
     }
 

@@ -12,7 +12,7 @@ use crate::rules::handles::released_object::ReleasedObject;
 use crate::rules::handles::unknown_handle::UnknownHandle;
 use crate::rules::handles::wrong_handle_kind::WrongHandleKind;
 use crate::rules::handles::{Operand, invalid_status};
-use crate::{Fault, Stance};
+use crate::{Fault, FaultClass};
 use clwhy_api::param::Meaning;
 use clwhy_api::status::CL_INVALID_EVENT_WAIT_LIST;
 use clwhy_api::{Address, CallId, Effect, Handle, Kind};
@@ -207,9 +207,9 @@ impl Check<'_> {
     pub(crate) fn raise_unless_unsure(&self, sure: bool, fault: Fault) {
         self.raise_as(
             if sure {
-                fault.stance()
+                fault.class()
             } else {
-                Stance::Suspect
+                FaultClass::Suspect
             },
             fault,
         );

@@ -7,7 +7,7 @@ use super::{Check, Model};
 use crate::argument::signature;
 use crate::objects::{Cache, Kernel, Object, Ref, Setting};
 use crate::rules::order::kernel_thread_race::KernelThreadRace;
-use crate::{Host, Site, Stance, ThreadId, lock};
+use crate::{FaultClass, Host, Site, ThreadId, lock};
 use clwhy_api::{CallId, Handle};
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -48,7 +48,7 @@ impl Model {
             other,
             replaced: None,
         };
-        let finding = host.raise(Site { call, stack }, fault.into(), Stance::Wrong);
+        let finding = host.raise(Site { call, stack }, fault.into(), FaultClass::Wrong);
         host.answer(finding, None, false);
         Some(())
     }
@@ -191,7 +191,7 @@ fn settle_claims(check: &Check, kernel: Ref<Kernel>) -> Option<()> {
         other: claim.taken_at,
         replaced: Some(signature::argument(check.host, kernel, claim.index)),
     };
-    let finding = check.host.raise(launch, fault.into(), Stance::Likely);
+    let finding = check.host.raise(launch, fault.into(), FaultClass::Likely);
     check.host.answer(finding, None, false);
     Some(())
 }

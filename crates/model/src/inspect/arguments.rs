@@ -8,7 +8,7 @@ use crate::rules::arguments::argument_index;
 use crate::rules::arguments::argument_released::ArgumentReleased;
 use crate::rules::arguments::argument_unset::ArgumentUnset;
 use crate::rules::handles::context_mismatch;
-use crate::{Check, Stance};
+use crate::{Check, FaultClass};
 use clwhy_api::status::{
     CL_INVALID_KERNEL_ARGS, CL_INVALID_OPERATION, CL_MISALIGNED_SUB_BUFFER_OFFSET,
 };
@@ -136,8 +136,8 @@ fn weigh(check: &Check, kernel: Ref<Kernel>, index: u32, given: Given) -> Option
         }
         return None;
     };
-    let (fault, stance) = judge(&argument, &given, check.status(), sees_all)?;
-    check.raise_as(stance, fault);
+    let (fault, class) = judge(&argument, &given, check.status(), sees_all)?;
+    check.raise_as(class, fault);
     None
 }
 
@@ -197,13 +197,13 @@ fn still_there(check: &Check, kernel: Ref<Kernel>, index: u32, handle: Handle, s
         return kernel.set(index, Setting::Value);
     }
     let departed = || check.context()?.departed.find(serial);
-    let stance = if argument.certain {
-        Stance::Wrong
+    let class = if argument.certain {
+        FaultClass::Wrong
     } else {
-        Stance::Suspect
+        FaultClass::Suspect
     };
     check.raise_as(
-        stance,
+        class,
         ArgumentReleased::new(argument, object.as_deref(), departed).into(),
     );
 }

@@ -106,7 +106,7 @@ fn log_of(check: &Check, program: Handle) -> String {
 /// `site` is the build's, where a later call brings the failure to light.
 pub fn report_failure(check: &Check, program: Ref<Program>, site: Option<Site>) {
     let fault = diagnose(check, program, log_of(check, program.handle()));
-    check.raise_at(site, fault.stance(), fault);
+    check.raise_at(site, fault.class(), fault);
 }
 
 /// A log often shows only a symptom, so the causes that it would hide come first.

@@ -6,7 +6,7 @@ use crate::holdings::{Account, Allocation, CardQuestion, CardUse, Surroundings};
 use crate::rules::memory::allocation_too_large::AllocationTooLarge;
 use crate::rules::resources::shortage::{Holder, Need, Shortage};
 use crate::rules::resources::{device_memory_full, device_memory_taken, host_memory_full};
-use crate::{Check, Fault, Site, Stance, lock};
+use crate::{Check, Fault, FaultClass, Site, lock};
 use clwhy_api::constants::*;
 use clwhy_api::queries::*;
 use clwhy_api::status::CL_OUT_OF_HOST_MEMORY;
@@ -220,6 +220,6 @@ pub fn foresee(check: &Check) -> Option<()> {
     let needed = Some(check.demand()?.fresh_bytes()).filter(|it| *it >= WORTH_A_LOOK)?;
     (check.host.room_under_ulimit()? < needed).then_some(())?;
     let fault = host_memory_full::strictly(&inquire(check)?.shortage)?;
-    check.raise_as(Stance::Suspect, fault.into());
+    check.raise_as(FaultClass::Suspect, fault.into());
     Some(())
 }

@@ -6,7 +6,7 @@ use crate::rules::launch::kernel_stack::{self, KernelStack};
 use crate::rules::launch::local_memory::LocalMemory;
 use crate::rules::launch::private_memory::{PrivateMemory, Trouble};
 use crate::rules::launch::work_group_size::WorkGroupSize;
-use crate::{Fault, Stance};
+use crate::{Fault, FaultClass};
 use clwhy_launch::footprint::total;
 use serde::{Deserialize, Serialize};
 
@@ -178,7 +178,7 @@ impl<'a> Needs<'a> {
     }
 
     /// Each as sure as its figures are.
-    pub fn faults(&self) -> Vec<(Fault, Stance)> {
+    pub fn faults(&self) -> Vec<(Fault, FaultClass)> {
         let is_built = self.reported.is_some();
         let (read_surely, counted) = (
             self.subject.footprint.certain,
@@ -193,12 +193,12 @@ impl<'a> Needs<'a> {
             (self.stack_fault(), read_surely && self.largest_group() == 0),
         ];
         let weigh = |(fault, is_sure): (Option<Fault>, bool)| {
-            let stance = match fault.as_ref()?.stance() {
-                Stance::Harmless => Stance::Harmless,
-                _ if is_sure => Stance::Wrong,
-                _ => Stance::Likely,
+            let class = match fault.as_ref()?.class() {
+                FaultClass::Harmless => FaultClass::Harmless,
+                _ if is_sure => FaultClass::Wrong,
+                _ => FaultClass::Likely,
             };
-            Some((fault?, stance))
+            Some((fault?, class))
         };
         faults.into_iter().filter_map(weigh).collect()
     }

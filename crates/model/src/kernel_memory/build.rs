@@ -62,7 +62,7 @@ fn blame(space: Space, kernels: &[Footprint], device: &Capacity) -> Option<Fault
         match space {
             Space::Private => needs
                 .private_fault()
-                .filter(|it| it.stance() == crate::Stance::Wrong),
+                .filter(|it| it.class() == crate::FaultClass::Wrong),
             Space::Local => needs.local_fault(),
             Space::Constant => needs.constant_fault(),
         }

@@ -19,14 +19,12 @@ pub mod resources;
 pub mod setup;
 pub mod sweep;
 
-// `Fault` and `PAGES`, from the rules that build.rs finds in these folders.
-include!(concat!(env!("OUT_DIR"), "/registry.rs"));
-
 /// What nearly every rule's file uses.
 mod prelude {
-    pub(crate) use crate::fault::{Rule, page};
     pub use crate::objects::Named;
+    pub use crate::page;
+    pub use crate::rule::Rule;
     pub use crate::text::*;
-    pub use crate::{Cause, Diagnosis, Site, Stance};
+    pub use crate::{Cause, Diagnosis, FaultClass, Site};
     pub use serde::{Deserialize, Serialize};
 }

@@ -142,11 +142,10 @@ impl Process {
     /// Reports faults of calls that the driver has accepted, from outside any OpenCL call.
     pub fn report_accepted(&self, faults: Vec<(Site, Fault)>) {
         for (site, fault) in faults {
-            let stance = fault.stance();
-            let (fault, stance) = Thread::folded(fault, stance);
-            if let (id, true) = self.link.count(&self.shared, site, &fault, stance) {
-                self.link
-                    .report(&self.shared, id, site, fault, stance, None);
+            let class = fault.class();
+            let (fault, class) = Thread::folded(fault, class);
+            if let (id, true) = self.link.count(&self.shared, site, &fault, class) {
+                self.link.report(&self.shared, id, site, fault, class, None);
                 self.link.answer(Answer::accepted(id));
             }
         }

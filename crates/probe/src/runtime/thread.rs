@@ -8,7 +8,7 @@ use clwhy_api::{Address, CallId};
 use clwhy_channel::shared::ThreadLog;
 use clwhy_model::rules::general::follows::Follows;
 use clwhy_model::{Cache, Glance, ThreadId};
-use clwhy_model::{Fault, Stance};
+use clwhy_model::{Fault, FaultClass};
 use std::cell::Cell;
 use std::ffi::c_void;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -110,13 +110,13 @@ impl Thread {
     }
 
     /// The fault as it is to be reported: under an earlier failure, if it is part of the cleanup.
-    pub fn folded(fault: Fault, stance: Stance) -> (Fault, Stance) {
+    pub fn folded(fault: Fault, class: FaultClass) -> (Fault, FaultClass) {
         let calls = || {
             let calls = Self::attached().map(|it| it.log.recent());
             let calls = calls.unwrap_or_default().into_iter();
             calls.map(|it| (it.call, it.status, it.finding))
         };
-        Follows::fold(&fault, calls).map_or((fault, stance), |it| (it.into(), Stance::Wrong))
+        Follows::fold(&fault, calls).map_or((fault, class), |it| (it.into(), FaultClass::Wrong))
     }
 
     #[cold]

@@ -22,11 +22,11 @@ impl Session {
             Message::Found {
                 id,
                 site,
-                stance,
+                class,
                 fault,
             } => {
                 self.ledger
-                    .open((process.id, id), process.draft(&fault, stance, Some(site)));
+                    .open((process.id, id), process.draft(&fault, class, Some(site)));
                 self.unanswered
                     .push_back((Instant::now(), (process.id, id)));
             }
@@ -145,7 +145,7 @@ impl Session {
                 {
                     let fault = Fault::from(fault);
                     self.ledger
-                        .add(&process.draft(&fault, fault.stance(), Some(site)));
+                        .add(&process.draft(&fault, fault.class(), Some(site)));
                 }
             }
             Message::Launched(launched) => _ = self.reach.as_mut().map(|it| it.add(launched)),

@@ -174,7 +174,7 @@ impl Session {
             process.confirmed.push((it.process, it.id));
             self.ledger.open(
                 (it.process, it.id),
-                process.draft(&it.fault, it.stance, Some(it.site)),
+                process.draft(&it.fault, it.class, Some(it.site)),
             );
             it.answer
                 .into_iter()
@@ -184,10 +184,10 @@ impl Session {
 
     fn judge(&mut self, it: Suspicion) {
         self.suspicions.close(it.process);
-        if let (Some(process), Some(stance)) =
+        if let (Some(process), Some(class)) =
             (self.processes.get(&it.process.0), verdict_on(&it.fault))
         {
-            let draft = process.draft(&it.fault, stance, Some(it.site));
+            let draft = process.draft(&it.fault, class, Some(it.site));
             self.ledger.open((it.process, it.id), draft);
             self.ledger.answer(it.process, Answer::accepted(it.id));
         }

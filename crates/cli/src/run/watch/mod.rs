@@ -127,7 +127,7 @@ impl Watched {
 }
 
 fn draft(process: &Process, (site, fault): (Site, Fault)) -> Draft {
-    process.draft(&fault, fault.stance(), Some(site))
+    process.draft(&fault, fault.class(), Some(site))
 }
 
 /// Returns the finding's index.

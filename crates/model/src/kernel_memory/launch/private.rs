@@ -5,7 +5,7 @@ use crate::argument::signature::once;
 use crate::kernel_memory::Keeper;
 use crate::rules::launch::kernel_stack::{KernelStack, thread_stack};
 use crate::rules::launch::private_memory::{PrivateMemory, Trouble};
-use crate::{Fault, Stance};
+use crate::{Fault, FaultClass};
 use clwhy_api::Status;
 use clwhy_api::queries::CL_KERNEL_PRIVATE_MEM_SIZE;
 use clwhy_api::status::CL_OUT_OF_HOST_MEMORY;
@@ -29,12 +29,12 @@ impl Launch<'_> {
             Trouble::BesideBuffers => Trouble::Large,
             trouble => trouble,
         };
-        let stance = match trouble {
-            Trouble::Large => Stance::Harmless,
-            _ => Stance::Likely,
+        let class = match trouble {
+            Trouble::Large => FaultClass::Harmless,
+            _ => FaultClass::Likely,
         };
         self.check
-            .raise_as(stance, self.private_fault(private, held, trouble));
+            .raise_as(class, self.private_fault(private, held, trouble));
         Some(())
     }
 

@@ -46,8 +46,8 @@ impl Rule for ArgumentAddress {
             .help("pass the address of the variable, with `&`")
     }
 
-    fn stance(&self) -> Stance {
-        Stance::Wrong
+    fn class(&self) -> FaultClass {
+        FaultClass::Wrong
     }
 
     fn key(&self) -> u64 {

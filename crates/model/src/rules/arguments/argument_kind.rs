@@ -157,12 +157,12 @@ impl Rule for ArgumentKind {
         }
     }
 
-    fn stance(&self) -> Stance {
+    fn class(&self) -> FaultClass {
         // Some drivers take a NULL for an object that the kernel never touches.
         if matches!(self.given.value, Value::Null | Value::ZeroWord) {
-            Stance::Forbidden
+            FaultClass::Forbidden
         } else {
-            Stance::Wrong
+            FaultClass::Wrong
         }
     }
 

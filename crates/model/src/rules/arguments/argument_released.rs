@@ -56,8 +56,8 @@ impl Rule for ArgumentReleased {
         }
     }
 
-    fn stance(&self) -> Stance {
-        Stance::Wrong
+    fn class(&self) -> FaultClass {
+        FaultClass::Wrong
     }
 
     fn key(&self) -> u64 {

@@ -66,8 +66,8 @@ impl Rule for ArgumentType {
             ))
     }
 
-    fn stance(&self) -> Stance {
-        Stance::Likely
+    fn class(&self) -> FaultClass {
+        FaultClass::Likely
     }
 
     fn key(&self) -> u64 {

@@ -85,8 +85,8 @@ impl Rule for BufferAccess {
             .help("the flag says what kernels may do: create the buffer with CL_MEM_READ_WRITE, or check that input and output are not swapped")
     }
 
-    fn stance(&self) -> Stance {
-        Stance::Likely
+    fn class(&self) -> FaultClass {
+        FaultClass::Likely
     }
 
     fn key(&self) -> u64 {
@@ -97,7 +97,7 @@ impl Rule for BufferAccess {
         vec![&mut self.argument]
     }
 
-    fn verdict(&self) -> Option<Stance> {
-        self.witness().map(|_| self.stance())
+    fn verdict(&self) -> Option<FaultClass> {
+        self.witness().map(|_| self.class())
     }
 }

@@ -76,8 +76,8 @@ impl Rule for ElementType {
             .in_python(format!("NumPy makes {dtype} unless told otherwise: convert the array with .astype(np.{wanted})"))
     }
 
-    fn stance(&self) -> Stance {
-        Stance::Likely
+    fn class(&self) -> FaultClass {
+        FaultClass::Likely
     }
 
     fn key(&self) -> u64 {
@@ -88,7 +88,7 @@ impl Rule for ElementType {
         vec![&mut self.argument]
     }
 
-    fn verdict(&self) -> Option<Stance> {
-        self.narrow().map(|_| self.stance())
+    fn verdict(&self) -> Option<FaultClass> {
+        self.narrow().map(|_| self.class())
     }
 }

@@ -119,22 +119,22 @@ impl Rule for UnwrittenInput {
             .notes(self.may_be_padding(input).then(|| excuse.into()))
     }
 
-    fn stance(&self) -> Stance {
+    fn class(&self) -> FaultClass {
         match self.witness() {
-            Some(input) if !self.may_be_padding(input) => Stance::Likely,
-            _ => Stance::Harmless,
+            Some(input) if !self.may_be_padding(input) => FaultClass::Likely,
+            _ => FaultClass::Harmless,
         }
     }
 
     fn key(&self) -> u64 {
-        u64::from(self.argument.index()) << 1 | u64::from(self.stance() == Stance::Likely)
+        u64::from(self.argument.index()) << 1 | u64::from(self.class() == FaultClass::Likely)
     }
 
     fn uses(&mut self) -> Vec<&mut ArgumentUse> {
         self.record.uses().chain([&mut self.argument]).collect()
     }
 
-    fn verdict(&self) -> Option<Stance> {
-        (self.witness().is_some() && self.record.no_kernel_writes()).then(|| self.stance())
+    fn verdict(&self) -> Option<FaultClass> {
+        (self.witness().is_some() && self.record.no_kernel_writes()).then(|| self.class())
     }
 }

@@ -94,10 +94,10 @@ impl Rule for UnwrittenRead {
             .notes(excuse.map(String::from))
     }
 
-    fn stance(&self) -> Stance {
+    fn class(&self) -> FaultClass {
         match self.finding {
-            Finding::Unwritten | Finding::ShortWrite | Finding::Gap => Stance::Likely,
-            Finding::Exercise | Finding::Partial => Stance::Harmless,
+            Finding::Unwritten | Finding::ShortWrite | Finding::Gap => FaultClass::Likely,
+            Finding::Exercise | Finding::Partial => FaultClass::Harmless,
         }
     }
 
@@ -109,7 +109,7 @@ impl Rule for UnwrittenRead {
         self.record.uses().collect()
     }
 
-    fn verdict(&self) -> Option<Stance> {
-        self.record.no_kernel_writes().then(|| self.stance())
+    fn verdict(&self) -> Option<FaultClass> {
+        self.record.no_kernel_writes().then(|| self.class())
     }
 }

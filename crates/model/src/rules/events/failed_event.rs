@@ -23,7 +23,7 @@ impl Rule for FailedEvent {
             .help("a negative status cancels every command that waits for the event; pass CL_COMPLETE to let them run")
     }
 
-    fn stance(&self) -> Stance {
-        Stance::Likely
+    fn class(&self) -> FaultClass {
+        FaultClass::Likely
     }
 }

@@ -59,12 +59,12 @@ impl Rule for UnsetUserEvent {
         with_launches(diagnosis, &self.wait)
     }
 
-    fn stance(&self) -> Stance {
+    fn class(&self) -> FaultClass {
         match self.proof {
-            Proof::None => Stance::Blocking,
-            Proof::ReleasedYetReturned => Stance::Likely,
-            _ if self.wait.manner() == Manner::MayAwaitCallback => Stance::Likely,
-            _ => Stance::Wrong,
+            Proof::None => FaultClass::Blocking,
+            Proof::ReleasedYetReturned => FaultClass::Likely,
+            _ if self.wait.manner() == Manner::MayAwaitCallback => FaultClass::Likely,
+            _ => FaultClass::Wrong,
         }
     }
 }

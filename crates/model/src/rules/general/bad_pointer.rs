@@ -63,10 +63,10 @@ impl Rule for BadPointer {
         }
     }
 
-    fn stance(&self) -> Stance {
+    fn class(&self) -> FaultClass {
         match self {
-            Self::HandleForAddress { .. } => Stance::Wrong,
-            _ => Stance::Forbidden,
+            Self::HandleForAddress { .. } => FaultClass::Wrong,
+            _ => FaultClass::Forbidden,
         }
     }
 }

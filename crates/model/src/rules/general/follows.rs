@@ -37,7 +37,7 @@ impl Follows {
                 | SvmFreed(_)
                 | NeverUnmapped(_)
         );
-        (is_unfinished && fault.stance() != Stance::Harmless).then_some(())?;
+        (is_unfinished && fault.class() != FaultClass::Harmless).then_some(())?;
         let mut ended = calls()
             .rev()
             .filter_map(|(call, status, finding)| Some((call, status?, finding)));
@@ -77,8 +77,8 @@ impl Rule for Follows {
         }
     }
 
-    fn stance(&self) -> Stance {
-        Stance::Wrong
+    fn class(&self) -> FaultClass {
+        FaultClass::Wrong
     }
 
     fn key(&self) -> u64 {

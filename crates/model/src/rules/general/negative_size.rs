@@ -47,7 +47,7 @@ impl Rule for NegativeSize {
         }
     }
 
-    fn stance(&self) -> Stance {
-        Stance::Wrong
+    fn class(&self) -> FaultClass {
+        FaultClass::Wrong
     }
 }

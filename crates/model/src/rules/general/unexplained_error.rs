@@ -43,12 +43,12 @@ impl Rule for UnexplainedError {
             .fold(diagnosis, |diagnosis, it| it.with_need(diagnosis))
     }
 
-    fn stance(&self) -> Stance {
+    fn class(&self) -> FaultClass {
         let ran_out = self.status.is_some_and(Status::is_resource_error);
         if self.is_query && !ran_out {
-            Stance::Harmless
+            FaultClass::Harmless
         } else {
-            Stance::Wrong
+            FaultClass::Wrong
         }
     }
 

@@ -58,11 +58,11 @@ impl Rule for NullHandle {
         }
     }
 
-    fn stance(&self) -> Stance {
+    fn class(&self) -> FaultClass {
         if self.releases {
-            Stance::Harmless
+            FaultClass::Harmless
         } else {
-            Stance::Forbidden
+            FaultClass::Forbidden
         }
     }
 

@@ -91,11 +91,11 @@ impl Rule for ReleasedObject {
             .notes(kept)
     }
 
-    fn stance(&self) -> Stance {
+    fn class(&self) -> FaultClass {
         if self.dependents > 0 && !self.released_again {
-            Stance::Forbidden
+            FaultClass::Forbidden
         } else {
-            Stance::Wrong
+            FaultClass::Wrong
         }
     }
 }

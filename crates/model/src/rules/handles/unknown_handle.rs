@@ -53,8 +53,8 @@ impl Rule for UnknownHandle {
         }
     }
 
-    fn stance(&self) -> Stance {
-        Stance::Suspect
+    fn class(&self) -> FaultClass {
+        FaultClass::Suspect
     }
 
     fn key(&self) -> u64 {

@@ -32,8 +32,8 @@ impl Rule for WrongHandleKind {
             .help(format!("pass {wanted} here, or use the call that is meant for {what}; check the order of the arguments"))
     }
 
-    fn stance(&self) -> Stance {
-        Stance::Wrong
+    fn class(&self) -> FaultClass {
+        FaultClass::Wrong
     }
 
     fn key(&self) -> u64 {

@@ -54,10 +54,10 @@ impl Rule for HostMemoryChanged {
         }
     }
 
-    fn stance(&self) -> Stance {
+    fn class(&self) -> FaultClass {
         match self {
-            Self::Transfer { .. } => Stance::Wrong,
-            Self::Backing { .. } | Self::InUse { .. } => Stance::Likely,
+            Self::Transfer { .. } => FaultClass::Wrong,
+            Self::Backing { .. } | Self::InUse { .. } => FaultClass::Likely,
         }
     }
 }

@@ -175,10 +175,10 @@ impl Rule for HostOverflow {
         }
     }
 
-    fn stance(&self) -> Stance {
+    fn class(&self) -> FaultClass {
         match self.reach {
-            Reach::List { .. } => Stance::Likely,
-            _ => Stance::Wrong,
+            Reach::List { .. } => FaultClass::Likely,
+            _ => FaultClass::Wrong,
         }
     }
 }

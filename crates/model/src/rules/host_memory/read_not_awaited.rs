@@ -47,7 +47,7 @@ impl Rule for ReadNotAwaited {
 .in_python("pass is_blocking=True, or call .wait() on the event that it returns before you use the array")
     }
 
-    fn stance(&self) -> Stance {
-        Stance::Likely
+    fn class(&self) -> FaultClass {
+        FaultClass::Likely
     }
 }

@@ -87,7 +87,7 @@ impl Rule for SvmFreed {
         diagnosis.at(block.born, "allocated here")
     }
 
-    fn stance(&self) -> Stance {
-        Stance::Wrong
+    fn class(&self) -> FaultClass {
+        FaultClass::Wrong
     }
 }

@@ -173,11 +173,11 @@ impl Rule for ImagePitch {
         }
     }
 
-    fn stance(&self) -> Stance {
+    fn class(&self) -> FaultClass {
         if matches!(self, Self::Unused { .. } | Self::Partial { .. }) {
-            Stance::Forbidden
+            FaultClass::Forbidden
         } else {
-            Stance::Wrong
+            FaultClass::Wrong
         }
     }
 }

@@ -99,11 +99,11 @@ impl Rule for ImageRegion {
         }
     }
 
-    fn stance(&self) -> Stance {
+    fn class(&self) -> FaultClass {
         if self.region[self.axis] == 0 {
-            Stance::Forbidden
+            FaultClass::Forbidden
         } else {
-            Stance::Wrong
+            FaultClass::Wrong
         }
     }
 }

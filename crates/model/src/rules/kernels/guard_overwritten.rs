@@ -128,8 +128,8 @@ impl Rule for GuardOverwritten {
         diagnosis
     }
 
-    fn stance(&self) -> Stance {
-        Stance::Wrong
+    fn class(&self) -> FaultClass {
+        FaultClass::Wrong
     }
 
     fn key(&self) -> u64 {

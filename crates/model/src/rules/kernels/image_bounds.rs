@@ -64,8 +64,8 @@ impl Rule for ImageBounds {
         diagnosis.note(first.spot.skipped()).help(self.advice())
     }
 
-    fn stance(&self) -> Stance {
-        Stance::Wrong
+    fn class(&self) -> FaultClass {
+        FaultClass::Wrong
     }
 
     fn key(&self) -> u64 {

@@ -49,8 +49,8 @@ impl Rule for ImageFunction {
         diagnosis.help(format!("use {action}_image{suffix} and convert the value, or create the image with a format for {function}"))
     }
 
-    fn stance(&self) -> Stance {
-        Stance::Wrong
+    fn class(&self) -> FaultClass {
+        FaultClass::Wrong
     }
 
     fn key(&self) -> u64 {

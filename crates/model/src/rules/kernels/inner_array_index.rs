@@ -39,8 +39,8 @@ impl Rule for InnerArrayIndex {
         diagnosis.help("the access lands in a neighbouring row or member: check the index's bound, and the order of the subscripts")
     }
 
-    fn stance(&self) -> Stance {
-        Stance::Likely
+    fn class(&self) -> FaultClass {
+        FaultClass::Likely
     }
 
     fn key(&self) -> u64 {

@@ -58,8 +58,8 @@ impl Rule for InstrumentedKernelDiffers {
         }
     }
 
-    fn stance(&self) -> Stance {
-        Stance::Harmless
+    fn class(&self) -> FaultClass {
+        FaultClass::Harmless
     }
 
     fn key(&self) -> u64 {

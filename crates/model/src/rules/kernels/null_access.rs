@@ -44,8 +44,8 @@ impl Rule for NullAccess {
         diagnosis.note(first.spot.skipped()).help(help)
     }
 
-    fn stance(&self) -> Stance {
-        Stance::Wrong
+    fn class(&self) -> FaultClass {
+        FaultClass::Wrong
     }
 
     fn key(&self) -> u64 {

@@ -137,8 +137,8 @@ impl Rule for OutOfBounds {
             .help(overrun_cause::advice(&self.0.grid, first))
     }
 
-    fn stance(&self) -> Stance {
-        Stance::Wrong
+    fn class(&self) -> FaultClass {
+        FaultClass::Wrong
     }
 
     fn key(&self) -> u64 {

@@ -29,8 +29,8 @@ impl Rule for ReadOnlyWrite {
         diagnosis.help("the flag says what kernels may do, not the host: use CL_MEM_READ_WRITE, or check that input and output are not swapped")
     }
 
-    fn stance(&self) -> Stance {
-        Stance::Forbidden
+    fn class(&self) -> FaultClass {
+        FaultClass::Forbidden
     }
 
     fn key(&self) -> u64 {

@@ -218,10 +218,10 @@ impl Rule for UncheckedKernel {
         }
     }
 
-    fn stance(&self) -> Stance {
+    fn class(&self) -> FaultClass {
         match self.reason {
-            Reason::Mishap(_) | Reason::EarlierMishap(_) => Stance::Likely,
-            _ => Stance::Harmless,
+            Reason::Mishap(_) | Reason::EarlierMishap(_) => FaultClass::Likely,
+            _ => FaultClass::Harmless,
         }
     }
 

@@ -76,15 +76,15 @@ impl Rule for UnusedDimension {
         }
     }
 
-    fn stance(&self) -> Stance {
-        Stance::Likely
+    fn class(&self) -> FaultClass {
+        FaultClass::Likely
     }
 
     fn uses(&mut self) -> Vec<&mut ArgumentUse> {
         vec![&mut self.0]
     }
 
-    fn verdict(&self) -> Option<Stance> {
-        self.found().map(|_| self.stance())
+    fn verdict(&self) -> Option<FaultClass> {
+        self.found().map(|_| self.class())
     }
 }

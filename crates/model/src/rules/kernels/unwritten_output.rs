@@ -207,15 +207,15 @@ impl Rule for UnwrittenOutput {
         }
     }
 
-    fn stance(&self) -> Stance {
+    fn class(&self) -> FaultClass {
         match self.gaps.pattern == Pattern::Scattered || self.is_launch_too_small() {
-            true => Stance::Likely,
-            false => Stance::Harmless,
+            true => FaultClass::Likely,
+            false => FaultClass::Harmless,
         }
     }
 
     fn key(&self) -> u64 {
-        (self.stance() == Stance::Likely).into()
+        (self.class() == FaultClass::Likely).into()
     }
 }
 

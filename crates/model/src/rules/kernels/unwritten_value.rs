@@ -55,8 +55,8 @@ impl Rule for UnwrittenValue {
         }
     }
 
-    fn stance(&self) -> Stance {
-        Stance::Likely
+    fn class(&self) -> FaultClass {
+        FaultClass::Likely
     }
 
     fn key(&self) -> u64 {

@@ -127,8 +127,8 @@ impl Rule for WorkItemRace {
         diagnosis.help(self.advice())
     }
 
-    fn stance(&self) -> Stance {
-        Stance::Likely
+    fn class(&self) -> FaultClass {
+        FaultClass::Likely
     }
 
     fn key(&self) -> u64 {

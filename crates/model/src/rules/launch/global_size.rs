@@ -82,10 +82,10 @@ impl Rule for GlobalSize {
         }
     }
 
-    fn stance(&self) -> Stance {
+    fn class(&self) -> FaultClass {
         match self {
-            Self::Ints(_) => Stance::Likely,
-            _ => Stance::Forbidden,
+            Self::Ints(_) => FaultClass::Likely,
+            _ => FaultClass::Forbidden,
         }
     }
 }

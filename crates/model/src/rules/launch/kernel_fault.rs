@@ -74,7 +74,7 @@ impl Rule for KernelFault {
         self.with_launches(diagnosis)
     }
 
-    fn stance(&self) -> Stance {
-        Stance::Wrong
+    fn class(&self) -> FaultClass {
+        FaultClass::Wrong
     }
 }

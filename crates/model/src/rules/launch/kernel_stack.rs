@@ -83,8 +83,8 @@ impl Rule for KernelStack {
             ))
     }
 
-    fn stance(&self) -> Stance {
-        Stance::Suspect
+    fn class(&self) -> FaultClass {
+        FaultClass::Suspect
     }
 
     fn key(&self) -> u64 {
@@ -92,7 +92,7 @@ impl Rule for KernelStack {
     }
 
     /// Only a crash confirms it.
-    fn verdict(&self) -> Option<Stance> {
+    fn verdict(&self) -> Option<FaultClass> {
         None
     }
 }

@@ -105,10 +105,10 @@ impl Rule for LocalMemory {
         self.subject.show(diagnosis, arrays, self.own)
     }
 
-    fn stance(&self) -> Stance {
+    fn class(&self) -> FaultClass {
         match self.subject.occasion == Occasion::Launch && self.fits_as_written() {
-            true => Stance::Suspect,
-            false => Stance::Forbidden,
+            true => FaultClass::Suspect,
+            false => FaultClass::Forbidden,
         }
     }
 

@@ -166,10 +166,10 @@ impl Rule for PrivateMemory {
             )
     }
 
-    fn stance(&self) -> Stance {
+    fn class(&self) -> FaultClass {
         match self.trouble {
-            Trouble::Large => Stance::Harmless,
-            _ => Stance::Wrong,
+            Trouble::Large => FaultClass::Harmless,
+            _ => FaultClass::Wrong,
         }
     }
 

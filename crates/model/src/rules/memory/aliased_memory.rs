@@ -110,31 +110,33 @@ impl Rule for AliasedMemory {
         diagnosis
             .label("the result is undefined, though it may be right on this driver")
             .notes(Party::evidence_of(&self.parties))
-            .notes((self.stance() == Stance::Harmless).then(|| open.into()))
+            .notes((self.class() == FaultClass::Harmless).then(|| open.into()))
             .help(help)
     }
 
-    fn stance(&self) -> Stance {
+    fn class(&self) -> FaultClass {
         let [a, b] = &self.parties;
         let has_image = self
             .parties
             .iter()
             .any(|it| it.place.view.kind == ViewKind::Image);
         match self.sharing {
-            Sharing::Storage if !has_image && !reach::is_seen_to_collide(a, b) => Stance::Harmless,
-            _ => Stance::Likely,
+            Sharing::Storage if !has_image && !reach::is_seen_to_collide(a, b) => {
+                FaultClass::Harmless
+            }
+            _ => FaultClass::Likely,
         }
     }
 
     fn key(&self) -> u64 {
-        (self.stance() == Stance::Harmless).into()
+        (self.class() == FaultClass::Harmless).into()
     }
 
     fn uses(&mut self) -> Vec<&mut ArgumentUse> {
         party::uses(&mut self.parties)
     }
 
-    fn verdict(&self) -> Option<Stance> {
+    fn verdict(&self) -> Option<FaultClass> {
         let [a, b] = &self.parties;
         let is_allowed = self.sharing == Sharing::Image
             && self
@@ -144,6 +146,6 @@ impl Rule for AliasedMemory {
         // Each of two objects in host memory is asked about the other's writes.
         let is_mutual = self.sharing != Sharing::HostMemory;
         let conflicts = self.conflicts(a, b) || (is_mutual && self.conflicts(b, a));
-        (conflicts && !is_allowed).then(|| self.stance())
+        (conflicts && !is_allowed).then(|| self.class())
     }
 }

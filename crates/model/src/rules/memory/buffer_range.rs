@@ -177,7 +177,7 @@ impl Rule for BufferRange {
         .in_python(self.factor().map_or(self.help(), |factor| format!("the array is exactly {factor} times the buffer: size the buffer with .nbytes, not .size, and check the array's dtype, which is float64 unless told otherwise")))
     }
 
-    fn stance(&self) -> Stance {
-        Stance::Wrong
+    fn class(&self) -> FaultClass {
+        FaultClass::Wrong
     }
 }

@@ -70,7 +70,7 @@ impl Rule for RectRange {
             .help("only the first index of an origin or a region counts bytes; the second counts rows and the third slices")
     }
 
-    fn stance(&self) -> Stance {
-        Stance::Wrong
+    fn class(&self) -> FaultClass {
+        FaultClass::Wrong
     }
 }

@@ -82,7 +82,7 @@ impl Rule for SvmRange {
         )
     }
 
-    fn stance(&self) -> Stance {
-        Stance::Wrong
+    fn class(&self) -> FaultClass {
+        FaultClass::Wrong
     }
 }

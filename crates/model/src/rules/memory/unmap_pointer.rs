@@ -62,7 +62,7 @@ impl Rule for UnmapPointer {
         }
     }
 
-    fn stance(&self) -> Stance {
-        Stance::Suspect
+    fn class(&self) -> FaultClass {
+        FaultClass::Suspect
     }
 }

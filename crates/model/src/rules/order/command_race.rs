@@ -47,9 +47,9 @@ impl Rule for CommandRace {
     fn describe(&self) -> Diagnosis {
         let [earlier, later] = &self.parties;
         let (name, verb) = (earlier.name(), earlier.verb());
-        let claim = match self.stance() {
-            Stance::Wrong => "races",
-            Stance::Likely => "likely races",
+        let claim = match self.class() {
+            FaultClass::Wrong => "races",
+            FaultClass::Likely => "likely races",
             _ => "may race",
         };
         let why = match self.same_queue {
@@ -84,23 +84,23 @@ impl Rule for CommandRace {
             .help(help)
     }
 
-    fn stance(&self) -> Stance {
+    fn class(&self) -> FaultClass {
         match self.parties.iter().any(|it| it.argument().is_some()) {
-            _ if !self.sees_all || self.collides().is_none() => Stance::Harmless,
-            true => Stance::Likely,
-            false => Stance::Wrong,
+            _ if !self.sees_all || self.collides().is_none() => FaultClass::Harmless,
+            true => FaultClass::Likely,
+            false => FaultClass::Wrong,
         }
     }
 
     fn key(&self) -> u64 {
-        (self.stance() == Stance::Harmless).into()
+        (self.class() == FaultClass::Harmless).into()
     }
 
     fn uses(&mut self) -> Vec<&mut ArgumentUse> {
         party::uses(&mut self.parties)
     }
 
-    fn verdict(&self) -> Option<Stance> {
-        (self.collides() != Some(false)).then(|| self.stance())
+    fn verdict(&self) -> Option<FaultClass> {
+        (self.collides() != Some(false)).then(|| self.class())
     }
 }

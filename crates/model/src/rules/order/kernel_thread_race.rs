@@ -38,10 +38,10 @@ impl Rule for KernelThreadRace {
             .help("give each thread its own kernel with clCreateKernel or clCloneKernel, or hold a lock from the first argument until the launch is enqueued")
     }
 
-    fn stance(&self) -> Stance {
+    fn class(&self) -> FaultClass {
         match self.replaced {
-            Some(_) => Stance::Likely,
-            None => Stance::Wrong,
+            Some(_) => FaultClass::Likely,
+            None => FaultClass::Wrong,
         }
     }
 }

@@ -122,7 +122,7 @@ impl Rule for LongWait {
         diagnosis.cause(Cause::Unknown)
     }
 
-    fn stance(&self) -> Stance {
-        Stance::Harmless
+    fn class(&self) -> FaultClass {
+        FaultClass::Harmless
     }
 }

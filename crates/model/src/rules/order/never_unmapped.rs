@@ -46,14 +46,14 @@ impl Rule for NeverUnmapped {
         })
     }
 
-    fn stance(&self) -> Stance {
+    fn class(&self) -> FaultClass {
         match self.is_staging || self.is_svm() || self.end.is_none() {
-            true => Stance::Harmless,
-            false => Stance::Likely,
+            true => FaultClass::Harmless,
+            false => FaultClass::Likely,
         }
     }
 
     fn key(&self) -> u64 {
-        (self.stance() == Stance::Harmless).into()
+        (self.class() == FaultClass::Harmless).into()
     }
 }

@@ -85,29 +85,29 @@ impl Rule for StillMapped {
             .notes(self.may_be_ordered_unseen().then(|| UNSEEN_CALLS.into()))
     }
 
-    fn stance(&self) -> Stance {
+    fn class(&self) -> FaultClass {
         let command = &self.parties[1];
         let may_only_read = command.writes().is_none() && !self.is_for_writing();
         match command.argument() {
             _ if may_only_read || !self.shares_bytes() || self.may_be_ordered_unseen() => {
-                Stance::Harmless
+                FaultClass::Harmless
             }
-            Some(_) => Stance::Likely,
-            None => Stance::Wrong,
+            Some(_) => FaultClass::Likely,
+            None => FaultClass::Wrong,
         }
     }
 
     fn key(&self) -> u64 {
-        (self.stance() == Stance::Harmless).into()
+        (self.class() == FaultClass::Harmless).into()
     }
 
     fn uses(&mut self) -> Vec<&mut ArgumentUse> {
         party::uses(&mut self.parties)
     }
 
-    fn verdict(&self) -> Option<Stance> {
+    fn verdict(&self) -> Option<FaultClass> {
         let command = &self.parties[1];
         let both_read = !self.is_for_writing() && command.writes() == Some(false);
-        (!both_read && !command.is_idle()).then(|| self.stance())
+        (!both_read && !command.is_idle()).then(|| self.class())
     }
 }

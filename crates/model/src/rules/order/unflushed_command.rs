@@ -99,14 +99,14 @@ impl Rule for UnflushedCommand {
         }
     }
 
-    fn stance(&self) -> Stance {
+    fn class(&self) -> FaultClass {
         match self.by_another_thread || self.reliance == Reliance::BriefPolling {
-            true => Stance::Harmless,
-            false => Stance::Likely,
+            true => FaultClass::Harmless,
+            false => FaultClass::Likely,
         }
     }
 
     fn key(&self) -> u64 {
-        (self.stance() == Stance::Harmless).into()
+        (self.class() == FaultClass::Harmless).into()
     }
 }

@@ -78,7 +78,7 @@ impl Rule for Crash {
         }
     }
 
-    fn stance(&self) -> Stance {
-        Stance::Wrong
+    fn class(&self) -> FaultClass {
+        FaultClass::Wrong
     }
 }

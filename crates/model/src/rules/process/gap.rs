@@ -83,11 +83,11 @@ impl Gap {
         }
     }
 
-    pub fn stance(&self) -> Stance {
+    pub fn class(&self) -> FaultClass {
         match self {
             // As with a kernel that has no source, most such pairs only read.
-            Self::Function(_, Scope::Nothing) | Self::HiddenLaunch(_) => Stance::Harmless,
-            _ => Stance::Likely,
+            Self::Function(_, Scope::Nothing) | Self::HiddenLaunch(_) => FaultClass::Harmless,
+            _ => FaultClass::Likely,
         }
     }
 

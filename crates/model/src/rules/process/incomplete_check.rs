@@ -106,10 +106,10 @@ Self::Recording {
         diagnosis.cause(Cause::Unknown)
     }
 
-    fn stance(&self) -> Stance {
+    fn class(&self) -> FaultClass {
         match self {
-            Self::Gap(gap) => gap.stance(),
-            _ => Stance::Likely,
+            Self::Gap(gap) => gap.class(),
+            _ => FaultClass::Likely,
         }
     }
 }

@@ -42,7 +42,7 @@ impl Rule for NoCalls {
             .help(help)
     }
 
-    fn stance(&self) -> Stance {
-        Stance::Likely
+    fn class(&self) -> FaultClass {
+        FaultClass::Likely
     }
 }

@@ -54,7 +54,7 @@ impl Rule for Stopped {
         }
     }
 
-    fn stance(&self) -> Stance {
-        Stance::Harmless
+    fn class(&self) -> FaultClass {
+        FaultClass::Harmless
     }
 }

@@ -44,10 +44,10 @@ impl Rule for UsedAfterFork {
             .help("fork before the first OpenCL call and open the device in the child, or exec a new program; in Python, use the \"spawn\" start method")
     }
 
-    fn stance(&self) -> Stance {
+    fn class(&self) -> FaultClass {
         match self {
-            Self::Object(_) => Stance::Wrong,
-            Self::Driver => Stance::Blocking,
+            Self::Object(_) => FaultClass::Wrong,
+            Self::Driver => FaultClass::Blocking,
         }
     }
 }

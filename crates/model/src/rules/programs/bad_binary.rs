@@ -85,7 +85,7 @@ impl Rule for BadBinary {
         }
     }
 
-    fn stance(&self) -> Stance {
-        Stance::Wrong
+    fn class(&self) -> FaultClass {
+        FaultClass::Wrong
     }
 }

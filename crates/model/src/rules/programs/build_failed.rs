@@ -97,8 +97,8 @@ impl Rule for BuildFailed {
         self.log.show(diagnosis)
     }
 
-    fn stance(&self) -> Stance {
-        Stance::Wrong
+    fn class(&self) -> FaultClass {
+        FaultClass::Wrong
     }
 
     fn key(&self) -> u64 {

@@ -312,8 +312,8 @@ impl Rule for BuildOptions {
         self.log.show(diagnosis)
     }
 
-    fn stance(&self) -> Stance {
-        Stance::Wrong
+    fn class(&self) -> FaultClass {
+        FaultClass::Wrong
     }
 }
 

@@ -143,11 +143,11 @@ impl Rule for DecimalComma {
         }
     }
 
-    fn stance(&self) -> Stance {
+    fn class(&self) -> FaultClass {
         if self.log.is_some() {
-            Stance::Wrong
+            FaultClass::Wrong
         } else {
-            Stance::Likely
+            FaultClass::Likely
         }
     }
 }

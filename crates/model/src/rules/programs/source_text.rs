@@ -172,8 +172,8 @@ impl Rule for SourceText {
             .show(Diagnosis::new(message).at(self.created, place).help(help))
     }
 
-    fn stance(&self) -> Stance {
-        Stance::Wrong
+    fn class(&self) -> FaultClass {
+        FaultClass::Wrong
     }
 }
 

@@ -59,8 +59,8 @@ impl Rule for QueryUnavailable {
         }
     }
 
-    fn stance(&self) -> Stance {
-        Stance::Harmless
+    fn class(&self) -> FaultClass {
+        FaultClass::Harmless
     }
 
     fn key(&self) -> u64 {

@@ -102,7 +102,7 @@ impl Rule for DeviceMemoryFull {
         it.with_holders(&it.holders, it.with_need(diagnosis))
     }
 
-    fn stance(&self) -> Stance {
-        Stance::Wrong
+    fn class(&self) -> FaultClass {
+        FaultClass::Wrong
     }
 }

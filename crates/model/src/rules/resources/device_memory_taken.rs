@@ -97,7 +97,7 @@ impl Rule for DeviceMemoryTaken {
         it.with_need(diagnosis)
     }
 
-    fn stance(&self) -> Stance {
-        Stance::Wrong
+    fn class(&self) -> FaultClass {
+        FaultClass::Wrong
     }
 }

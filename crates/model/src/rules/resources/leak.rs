@@ -133,7 +133,7 @@ impl Rule for Leak {
             .help(remedy(it.born.call))
     }
 
-    fn stance(&self) -> Stance {
-        Stance::Likely
+    fn class(&self) -> FaultClass {
+        FaultClass::Likely
     }
 }

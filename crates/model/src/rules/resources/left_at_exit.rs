@@ -46,7 +46,7 @@ impl Rule for LeftAtExit {
             .fold(diagnosis, |diagnosis, it| diagnosis.at(it.born, spell(it)))
     }
 
-    fn stance(&self) -> Stance {
-        Stance::Harmless
+    fn class(&self) -> FaultClass {
+        FaultClass::Harmless
     }
 }

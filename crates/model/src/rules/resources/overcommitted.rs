@@ -90,16 +90,16 @@ impl Rule for Overcommitted {
             .note(format!("the device is \"{device}\""))
     }
 
-    fn stance(&self) -> Stance {
+    fn class(&self) -> FaultClass {
         match self.excess {
             Excess::Doomed {
                 is_alone: false, ..
-            } => Stance::Likely,
-            _ => Stance::Harmless,
+            } => FaultClass::Likely,
+            _ => FaultClass::Harmless,
         }
     }
 
     fn key(&self) -> u64 {
-        (self.stance() == Stance::Likely).into()
+        (self.class() == FaultClass::Likely).into()
     }
 }

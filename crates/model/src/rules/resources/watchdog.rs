@@ -39,7 +39,7 @@ impl Rule for Watchdog {
         self.0.with_launches(diagnosis)
     }
 
-    fn stance(&self) -> Stance {
-        Stance::Wrong
+    fn class(&self) -> FaultClass {
+        FaultClass::Wrong
     }
 }

@@ -36,7 +36,7 @@ impl Rule for ContextFailed {
             .help("run `clwhy doctor` to find the broken link")
     }
 
-    fn stance(&self) -> Stance {
-        Stance::Wrong
+    fn class(&self) -> FaultClass {
+        FaultClass::Wrong
     }
 }

@@ -40,8 +40,8 @@ impl Rule for DeviceNotFound {
             .help("try each platform in turn, and fall back to CL_DEVICE_TYPE_ALL; `clwhy devices` lists what this machine has")
     }
 
-    fn stance(&self) -> Stance {
-        Stance::Harmless
+    fn class(&self) -> FaultClass {
+        FaultClass::Harmless
     }
 
     fn key(&self) -> u64 {

@@ -16,7 +16,7 @@ impl Rule for InjectedFailure {
             .cause(Cause::Exhausted)
     }
 
-    fn stance(&self) -> Stance {
-        Stance::Wrong
+    fn class(&self) -> FaultClass {
+        FaultClass::Wrong
     }
 }

@@ -40,11 +40,11 @@ impl Rule for OomCrashed {
         }
     }
 
-    fn stance(&self) -> Stance {
+    fn class(&self) -> FaultClass {
         if self.on_purpose {
-            Stance::Likely
+            FaultClass::Likely
         } else {
-            Stance::Wrong
+            FaultClass::Wrong
         }
     }
 }

@@ -34,7 +34,7 @@ pub enum Sign {
 
 impl Rule for OomIgnored {
     fn describe(&self) -> Diagnosis {
-        let likely = if self.stance() == Stance::Wrong {
+        let likely = if self.class() == FaultClass::Wrong {
             ""
         } else {
             "likely "
@@ -60,11 +60,11 @@ impl Rule for OomIgnored {
         diagnosis.help("check this call's status: retry, or stop with a status that is not 0")
     }
 
-    fn stance(&self) -> Stance {
+    fn class(&self) -> FaultClass {
         match self.sign {
-            Sign::ResultUsed | Sign::OtherOutput { told: false, .. } => Stance::Wrong,
-            Sign::OtherOutput { .. } | Sign::SameCalls { does_work: true } => Stance::Likely,
-            Sign::SameCalls { .. } => Stance::Harmless,
+            Sign::ResultUsed | Sign::OtherOutput { told: false, .. } => FaultClass::Wrong,
+            Sign::OtherOutput { .. } | Sign::SameCalls { does_work: true } => FaultClass::Likely,
+            Sign::SameCalls { .. } => FaultClass::Harmless,
         }
     }
 }

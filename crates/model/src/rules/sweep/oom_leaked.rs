@@ -52,7 +52,7 @@ impl Rule for OomLeaked {
         .help("before a retry or a return, release what was created up to the failure")
     }
 
-    fn stance(&self) -> Stance {
-        Stance::Wrong
+    fn class(&self) -> FaultClass {
+        FaultClass::Wrong
     }
 }

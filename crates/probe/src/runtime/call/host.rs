@@ -10,9 +10,8 @@ use clwhy_channel::Answer;
 use clwhy_launch::footprint::{Footprint, Unread};
 use clwhy_launch::signature::{Signature, Translation};
 use clwhy_model::{
-    Build, CardQuestion, Doubt, Fault, FindingId, Frame, Gauge, HeapBlock, Host, Lapse,
-    RehearsedDevice, Site, StackId, Stance, Surroundings, Tally, ThreadId, Variable, Wait,
-    Watchpoint,
+    Build, CardQuestion, Doubt, Fault, FaultClass, FindingId, Frame, Gauge, HeapBlock, Host, Lapse,
+    RehearsedDevice, Site, StackId, Surroundings, Tally, ThreadId, Variable, Wait, Watchpoint,
 };
 
 impl Host for CallInProgress<'_> {
@@ -215,10 +214,10 @@ impl Host for CallInProgress<'_> {
         os::decimal_mark()
     }
 
-    fn raise(&self, site: Site, fault: Fault, stance: Stance) -> FindingId {
+    fn raise(&self, site: Site, fault: Fault, class: FaultClass) -> FindingId {
         let process = self.thread.process;
-        let (fault, stance) = Thread::folded(fault, stance);
-        let (finding, is_new) = process.link.count(&process.shared, site, &fault, stance);
+        let (fault, class) = Thread::folded(fault, class);
+        let (finding, is_new) = process.link.count(&process.shared, site, &fault, class);
         self.entry.note_finding(finding);
         if is_new {
             let for_doctor = matches!(
@@ -228,7 +227,7 @@ impl Host for CallInProgress<'_> {
             let circumstances = for_doctor.then(|| self.circumstances());
             process
                 .link
-                .report(&process.shared, finding, site, fault, stance, circumstances);
+                .report(&process.shared, finding, site, fault, class, circumstances);
         }
         finding
     }
@@ -239,9 +238,9 @@ impl Host for CallInProgress<'_> {
 
     fn suspect(&self, site: Site, fault: Fault) -> FindingId {
         let process = self.thread.process;
-        match Thread::folded(fault, Stance::Suspect) {
-            (follower @ Fault::Follows(_), stance) => {
-                let finding = self.raise(site, follower, stance);
+        match Thread::folded(fault, FaultClass::Suspect) {
+            (follower @ Fault::Follows(_), class) => {
+                let finding = self.raise(site, follower, class);
                 process.link.answer(Answer::accepted(finding));
                 finding
             }

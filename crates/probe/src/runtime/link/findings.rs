@@ -7,7 +7,7 @@ use clwhy_channel::recording::Event;
 use clwhy_channel::shared::MOST_FINDINGS;
 use clwhy_channel::{Answer, Circumstances, Draft, Message, Reply, SharedState};
 use clwhy_model::rules::process::incomplete_check::IncompleteCheck;
-use clwhy_model::{Build, Doubt, Fault, FindingId, Site, Stance, lock};
+use clwhy_model::{Build, Doubt, Fault, FaultClass, FindingId, Site, lock};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -17,8 +17,8 @@ pub(super) const UNREPORTED: FindingId = FindingId(MOST_FINDINGS as u64);
 #[derive(Default)]
 pub(super) struct Findings {
     ids: FxHashMap<((&'static str, u64), Site), FindingId>,
-    /// By id: its stance, and whether the answer that was sent for it was a refusal.
-    pub states: Vec<(Stance, Option<bool>)>,
+    /// By id: its class, and whether the answer that was sent for it was a refusal.
+    pub states: Vec<(FaultClass, Option<bool>)>,
     in_scripts: FxHashSet<FindingId>,
     remarked: FxHashSet<FindingId>,
 }
@@ -30,7 +30,7 @@ impl Link {
         shared: &SharedState,
         site: Site,
         fault: &Fault,
-        stance: Stance,
+        class: FaultClass,
     ) -> (FindingId, bool) {
         let mut findings = lock(&self.findings);
         let (key, next) = ((fault.identity(), site), findings.states.len());
@@ -42,7 +42,7 @@ impl Link {
             }
             None => {
                 findings.ids.insert(key, FindingId(next as u64));
-                findings.states.push((stance, None));
+                findings.states.push((class, None));
                 (FindingId(next as u64), true)
             }
         };
@@ -56,10 +56,10 @@ impl Link {
         id: FindingId,
         site: Site,
         fault: Fault,
-        stance: Stance,
+        class: FaultClass,
         circumstances: Option<Circumstances>,
     ) {
-        let stops = matches!(stance, Stance::Wrong | Stance::Forbidden)
+        let stops = matches!(class, FaultClass::Wrong | FaultClass::Forbidden)
             && !matches!(fault, Fault::Follows(_));
         if stops && !shared.stack(site.stack).script.is_empty() {
             lock(&self.findings).in_scripts.insert(id);
@@ -70,7 +70,7 @@ impl Link {
         let draft = || {
             Box::new(Draft::in_process(
                 &fault,
-                stance,
+                class,
                 Some(site),
                 shared,
                 &os::modules(),
@@ -80,7 +80,7 @@ impl Link {
             && !self.send(|| Message::Found {
                 id,
                 site,
-                stance,
+                class,
                 fault,
             })
         {
@@ -98,9 +98,9 @@ impl Link {
         let mut confirms = false;
         match findings.states.get_mut(answer.id.0 as usize) {
             Some((_, sent)) if *sent >= Some(answer.refused) => return,
-            Some((stance, sent)) => {
+            Some((class, sent)) => {
                 *sent = Some(answer.refused);
-                confirms = *stance == Stance::Suspect && answer.refused;
+                confirms = *class == FaultClass::Suspect && answer.refused;
             }
             None if answer.id == UNREPORTED => return,
             None => {}
@@ -152,7 +152,7 @@ impl Link {
         let mut findings = lock(&self.findings);
         // Most suspicions come to nothing, so they must leave room in shared memory for faults.
         let id = if findings.states.len() < MOST_FINDINGS / 2 {
-            findings.states.push((Stance::Harmless, None));
+            findings.states.push((FaultClass::Harmless, None));
             FindingId(findings.states.len() as u64 - 1)
         } else {
             FindingId(self.latest_doubt.fetch_add(1, Relaxed) + 1)
@@ -163,9 +163,9 @@ impl Link {
             if !self.send(|| Message::Suspicion { id, site, fault }) {
                 shared.note_loss();
             }
-        } else if let Some(stance) = fault.verdict() {
+        } else if let Some(class) = fault.verdict() {
             // A recording has no front end to ask.
-            let draft = Draft::in_process(&fault, stance, Some(site), shared, &os::modules());
+            let draft = Draft::in_process(&fault, class, Some(site), shared, &os::modules());
             let draft = Box::new(draft);
             self.record(|| Event::Found { id, draft });
         }

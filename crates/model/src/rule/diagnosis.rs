@@ -1,7 +1,7 @@
 //! A fault in words, with its places still as stack ids.
 
 use crate::objects::Named;
-use crate::{Binding, Site, StackId};
+use crate::{Site, StackId};
 use serde::{Deserialize, Serialize};
 use std::ops::Range;
 
@@ -13,6 +13,14 @@ pub enum Cause {
     Exhausted,
     Environment,
     Unknown,
+}
+
+/// A wrapper whose users never write the C that a rule's help is put in.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Binding {
+    PyOpenCl,
+    OpenClHpp,
 }
 
 /// Recordings store this form, so a new field needs a default.
@@ -30,8 +38,8 @@ pub struct Diagnosis {
     pub helps_in: Vec<(Binding, String)>,
     /// The help suggests `--check-kernels`, which is no help in a run that has it.
     pub suggests_kernel_checks: bool,
-    pub related: Vec<Place>,
-    pub asides: Vec<Aside>,
+    pub related: Vec<RelatedCall>,
+    pub asides: Vec<RelatedCode>,
     pub kernel_name: Option<String>,
     pub kernel_line: Option<u32>,
     /// The included file that has that line.
@@ -41,14 +49,14 @@ pub struct Diagnosis {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Place {
+pub struct RelatedCall {
     pub site: Site,
     pub message: String,
 }
 
 /// A related place that is no OpenCL call, such as a `free`. It is shown if it is in the user's code.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Aside {
+pub struct RelatedCode {
     pub stack: StackId,
     pub message: String,
 }
@@ -71,41 +79,41 @@ impl Diagnosis {
         }
     }
 
-    pub(crate) fn cause(self, cause: Cause) -> Self {
+    pub fn cause(self, cause: Cause) -> Self {
         Self { cause, ..self }
     }
 
-    pub(crate) fn label(self, label: impl Into<String>) -> Self {
+    pub fn label(self, label: impl Into<String>) -> Self {
         let label = Some(label.into());
         Self { label, ..self }
     }
 
-    pub(crate) fn note(mut self, note: impl Into<String>) -> Self {
+    pub fn note(mut self, note: impl Into<String>) -> Self {
         self.notes.push(note.into());
         self
     }
 
-    pub(crate) fn notes(mut self, notes: impl IntoIterator<Item = String>) -> Self {
+    pub fn notes(mut self, notes: impl IntoIterator<Item = String>) -> Self {
         self.notes.extend(notes);
         self
     }
 
-    pub(crate) fn help(self, help: impl Into<String>) -> Self {
+    pub fn help(self, help: impl Into<String>) -> Self {
         let help = Some(help.into());
         Self { help, ..self }
     }
 
-    pub(crate) fn in_python(mut self, help: impl Into<String>) -> Self {
+    pub fn in_python(mut self, help: impl Into<String>) -> Self {
         self.helps_in.push((Binding::PyOpenCl, help.into()));
         self
     }
 
-    pub(crate) fn in_hpp(mut self, help: impl Into<String>) -> Self {
+    pub fn in_hpp(mut self, help: impl Into<String>) -> Self {
         self.helps_in.push((Binding::OpenClHpp, help.into()));
         self
     }
 
-    pub(crate) fn suggest_kernel_checks(mut self, help: &str) -> Self {
+    pub fn suggest_kernel_checks(mut self, help: &str) -> Self {
         self.suggests_kernel_checks = true;
         self.help(help)
     }
@@ -117,20 +125,20 @@ impl Diagnosis {
         }
     }
 
-    pub(crate) fn at(mut self, site: Site, message: impl Into<String>) -> Self {
+    pub fn at(mut self, site: Site, message: impl Into<String>) -> Self {
         let message = message.into();
-        self.related.push(Place { site, message });
+        self.related.push(RelatedCall { site, message });
         self
     }
 
-    pub(crate) fn aside(mut self, stack: StackId, message: impl Into<String>) -> Self {
+    pub fn aside(mut self, stack: StackId, message: impl Into<String>) -> Self {
         let message = message.into();
-        self.asides.push(Aside { stack, message });
+        self.asides.push(RelatedCode { stack, message });
         self
     }
 
     /// Points to where the object that the message is about was created.
-    pub(crate) fn created(self, object: &Named) -> Self {
+    pub fn created(self, object: &Named) -> Self {
         match object.size {
             Some(size) => self.at(object.born, format!("created here, with {size} bytes")),
             None => self.at(object.born, format!("{} created here", object.what)),

@@ -54,3 +54,25 @@ impl Page {
             })
     }
 }
+
+/// Declares a rule's `PAGE`. The doc comment is its text.
+#[macro_export]
+macro_rules! page {
+    (
+        $(#[doc = $line:literal])*
+        $name:literal, [$($status:ident),*], [$($call:literal),*]
+        $(, setup: $setup:literal, wrong: $wrong:literal, right: $right:literal)? $(,)?
+    ) => {
+        pub static PAGE: $crate::Page = $crate::Page {
+            name: $name,
+            lines: &[$($line),*],
+            statuses: &[$(clwhy_api::status::$status),*],
+            calls: &[$($call),*],
+            example: $crate::page!(@example $($setup, $wrong, $right)?),
+        };
+    };
+    (@example) => { None };
+    (@example $setup:literal, $wrong:literal, $right:literal) => {
+        Some($crate::rule::Example { setup: $setup, wrong: $wrong, right: $right })
+    };
+}
