@@ -1,4 +1,4 @@
-//! The stored form: a signature, a version, and chunks with checksums. `docs/trace.md` describes it.
+//! The stored form: a signature, a version, and chunks with checksums. See `docs/formats.md`.
 
 use clwhy_report::{Frame, Report};
 use serde::{Deserialize, Serialize};
