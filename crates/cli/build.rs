@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
 
-const PARTS: [&str; 5] = ["api", "launch", "model", "channel", "probe"];
+const PARTS: [&str; 6] = ["api", "sys", "launch", "model", "channel", "probe"];
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let shim = PathBuf::from(env::var("OUT_DIR")?).join("probe");

@@ -1,14 +1,14 @@
 //! What passes between the probe, inside a program, and the clwhy process.
 //!
 //! Rare things are [`Message`]s on a socket. Frequent things are written to the [`SharedState`] in
-//! shared
-//! memory, where they outlive a crash. Without a clwhy process the probe writes a [`recording`].
+//! shared memory, where they outlive a crash. Without a clwhy process the probe writes a
+//! [`recording`].
 
+mod connection;
 pub mod controls;
 pub mod crash;
 mod draft;
 pub mod kernels;
-mod linux;
 mod message;
 pub mod names;
 pub mod recording;
@@ -19,12 +19,12 @@ pub mod trace;
 pub mod underway;
 pub mod waiting;
 
+pub use connection::{Client, Listener, Request};
 pub use draft::{Draft, verdict_on};
-pub use linux::{Client, Listener, MappedState, Request};
 pub use message::{
     Answer, Checkpoint, Circumstances, Injection, Message, ProcessId, Reply, Settings,
 };
-pub use shared::SharedState;
+pub use shared::{MappedState, SharedState};
 pub use stack::{Module, PlacedStack, ScriptFrame, Stack};
 
 /// The variable that tells the probe where the clwhy process listens.

@@ -8,6 +8,7 @@ use crate::names::{Label, Names};
 use crate::waiting::{UserEvents, WaitRecord};
 use clwhy_api::{CallId, MAX_PARAMS, Status, Words};
 use clwhy_model::{FindingId, Gauge, Lapse, Peak, StackId, ThreadId};
+use clwhy_sys::memory::{Atomics, Shared};
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicU64, fence};
 
@@ -221,6 +222,12 @@ impl Entry<'_> {
     }
 }
 
+pub type MappedState = Shared<SharedState>;
+
+// SAFETY: every field is made of atomic words.
+#[allow(unsafe_code)]
+unsafe impl Atomics for SharedState {}
+
 impl SharedState {
     pub fn claim_thread(&self) -> (ThreadId, &ThreadLog) {
         let index = self.threads_used.fetch_add(1, Relaxed) as usize;
@@ -342,7 +349,7 @@ impl SharedState {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::{MappedState, ScriptFrame};
+    use crate::ScriptFrame;
     use proptest::prelude::*;
     use proptest::test_runner::RngSeed;
 

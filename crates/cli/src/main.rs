@@ -8,7 +8,6 @@ mod folders;
 mod input;
 mod kernel_checks;
 mod ledger;
-mod linux;
 mod output;
 mod policy;
 mod rehearsal;

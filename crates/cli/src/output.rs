@@ -2,7 +2,6 @@
 
 use anyhow::Context;
 use clwhy_report::terminal::Renderer;
-use rustix::termios::tcgetwinsize;
 use serde::Serialize;
 use std::fs::File;
 use std::io::{self, Write};
@@ -12,9 +11,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 /// A renderer that fits source lines to the terminal. If either stream goes elsewhere, the lines
 /// may be read at any width, and stay whole.
 pub fn renderer() -> Renderer {
-    let columns = tcgetwinsize(io::stdout()).and(tcgetwinsize(io::stderr()));
-    let columns = columns.ok().map(|size| size.ws_col).filter(|&n| n > 0);
-    Renderer::new(columns.map_or(usize::MAX, usize::from))
+    Renderer::new(clwhy_sys::terminal::columns().unwrap_or(usize::MAX))
 }
 
 static MUTED: AtomicBool = AtomicBool::new(false);

@@ -5,7 +5,6 @@ mod analysis;
 mod clang;
 mod error;
 mod instrument;
-mod limits;
 mod syntax;
 
 pub use analysis::fingerprint::fingerprint;

@@ -8,6 +8,7 @@ pub mod record;
 pub mod ring;
 
 use crate::PlacedStack;
+use clwhy_sys::clock::Clock;
 use serde::{Deserialize, Serialize};
 use std::path::PathBuf;
 
@@ -55,42 +56,5 @@ impl Note {
             (note, bytes) = postcard::take_from_bytes(bytes).ok()?;
             Some(note)
         })
-    }
-}
-
-/// A count that all threads and processes agree on. The clwhy process finds out its rate.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub enum Clock {
-    /// The processor's time stamp counter, which costs a third of the other.
-    Cycles,
-    Monotonic,
-}
-
-impl Clock {
-    pub fn best() -> Self {
-        const SOURCE: &str = "/sys/devices/system/clocksource/clocksource0/current_clocksource";
-        const POWER_FEATURES: u32 = 0x8000_0007;
-        const INVARIANT_COUNTER: u32 = 1 << 8;
-        let is_invariant = std::arch::x86_64::__cpuid(POWER_FEATURES).edx & INVARIANT_COUNTER != 0;
-        match std::fs::read_to_string(SOURCE).unwrap_or_default().trim() {
-            "tsc" => Self::Cycles,
-            // Linux takes these when it has found the counters of two cores to differ.
-            "hpet" | "acpi_pm" => Self::Monotonic,
-            _ if is_invariant => Self::Cycles,
-            _ => Self::Monotonic,
-        }
-    }
-
-    #[inline(always)]
-    #[allow(unsafe_code)]
-    pub fn ticks(self) -> u64 {
-        match self {
-            // SAFETY: every x86-64 processor has the instruction, and it changes nothing.
-            Self::Cycles => unsafe { std::arch::x86_64::_rdtsc() },
-            Self::Monotonic => {
-                let now = rustix::time::clock_gettime(rustix::time::ClockId::Monotonic);
-                now.tv_sec as u64 * 1_000_000_000 + now.tv_nsec as u64
-            }
-        }
     }
 }

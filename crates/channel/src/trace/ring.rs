@@ -3,10 +3,9 @@
 //! The reader comes by on its own, and sooner if it is nudged. A writer whose ring is full waits,
 //! so nothing is lost and memory is bounded.
 
-use crate::linux::{Atomics, Shared};
 use crate::{Client, Listener, Message, ProcessId, Reply};
+use clwhy_sys::memory::{Atomics, Shared};
 use std::io::ErrorKind::{ConnectionRefused, NotFound};
-use std::os::fd::AsFd;
 use std::path::Path;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicU8, AtomicU64};
@@ -61,7 +60,7 @@ impl Writer {
         let client = Client { path, process };
         let (_, file) = client.ask(&Message::Hello, Duration::from_secs(10)).ok()?;
         Some(Self {
-            ring: Shared::map(file?.as_fd()).ok()?,
+            ring: Shared::map(&file?).ok()?,
             client: Client {
                 process: NOBODY,
                 ..client
@@ -141,7 +140,7 @@ impl Reader {
             process: request.process,
             pid: request.pid,
         }));
-        request.reply(&Reply::Shown, Some(file.as_fd()));
+        request.reply(&Reply::Shown, Some(&file));
     }
 
     /// All whole pieces that are new.

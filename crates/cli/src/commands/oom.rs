@@ -5,7 +5,6 @@ use crate::policy::PolicyOptions;
 use crate::rehearsal::RehearsalOptions;
 use crate::sweep::{self, NotStarted, Options, Subject};
 use clwhy_report::Severity;
-use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 use std::ffi::OsString;
 use std::num::NonZero;
 use std::path::PathBuf;
@@ -55,9 +54,7 @@ pub fn main(args: Args) -> anyhow::Result<ExitCode> {
         input: args.input,
         interrupted: Default::default(),
     };
-    for signal in [SIGINT, SIGTERM, SIGHUP] {
-        signal_hook::flag::register(signal, subject.interrupted.clone())?;
-    }
+    clwhy_sys::signals::set_on_interrupt(&subject.interrupted)?;
     let cores = std::thread::available_parallelism().map_or(1, NonZero::get);
     let options = Options {
         jobs: args.jobs.map_or(cores.min(MOST_JOBS), NonZero::get),

@@ -89,7 +89,7 @@ pub fn main(args: Args) -> anyhow::Result<ExitCode> {
         Err(error) if status != 0 => output::to_stderr(&format!("clwhy: {error:#}\n")),
         recorded => recorded?,
     }
-    run::pass_on_interrupt();
+    clwhy_sys::signals::pass_on_interrupt();
     Ok(ExitCode::from(match status {
         0 if report.count(Severity::Error) > 0 => args.error_exitcode,
         status => status,

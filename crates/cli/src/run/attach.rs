@@ -1,12 +1,10 @@
 //! Gets the probe into a program: its file, its socket, and the variables that lead to both.
 
-use crate::folders::{cache_folder, private_folder, scratch_places};
-use crate::linux;
 use anyhow::Context;
 use clwhy_channel::{CHANNEL_VARIABLE, SANITIZER_OPTION};
+use clwhy_sys::limits::{self, Limit};
+use clwhy_sys::paths::{self, cache_folder, private_folder, scratch_places};
 use std::ffi::{OsStr, OsString};
-use std::os::unix::ffi::{OsStrExt, OsStringExt};
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::{env, fs, io};
 use tempfile::TempDir;
@@ -15,8 +13,8 @@ pub static PROBE: &[u8] = include_bytes!(env!("CLWHY_PROBE"));
 const PROBE_PREFIX: &str = "libclwhy-";
 const PROBE_NAME: &str = concat!("libclwhy-", env!("CLWHY_PROBE_HASH"), ".so");
 
-/// A socket's whole path must fit in 108 bytes.
-const LONGEST_FOLDER: usize = 80;
+/// Leaves room for a temporary folder and a socket in it.
+const LONGEST_FOLDER: usize = clwhy_sys::ipc::LONGEST_ADDRESS - 27;
 
 pub struct Attachment {
     folder: TempDir,
@@ -24,15 +22,8 @@ pub struct Attachment {
     _probe_folder: Option<TempDir>,
 }
 
-/// Replaces the file in one step, since running programs may have the old one mapped.
 pub fn write_probe(path: &Path) -> io::Result<()> {
-    let mode = fs::Permissions::from_mode(0o755);
-    let mut file = tempfile::Builder::new()
-        .permissions(mode)
-        .tempfile_in(path.parent().unwrap_or(path))?;
-    io::Write::write_all(&mut file, PROBE)?;
-    file.persist(path)?;
-    Ok(())
+    paths::write_library(path, PROBE)
 }
 
 /// In pieces, since fresh memory for all of it would be much of a short run's cost.
@@ -52,12 +43,12 @@ fn unpack(folder: &Path) -> Option<PathBuf> {
     // `LD_PRELOAD` has no way to quote these.
     let is_listable = !folder
         .as_os_str()
-        .as_bytes()
+        .as_encoded_bytes()
         .iter()
         .any(|byte| b" :$".contains(byte));
     let path = folder.join(PROBE_NAME);
     let is_there = || holds_probe(&path).unwrap_or(false) || write_probe(&path).is_ok();
-    (is_listable && linux::is_own_and_executable(folder) && is_there()).then_some(path)
+    (is_listable && paths::is_own_and_executable(folder) && is_there()).then_some(path)
 }
 
 /// A copy that outlives the run, so that processes which the program leaves behind still find it.
@@ -66,7 +57,7 @@ fn unpack_to_cache() -> Option<PathBuf> {
 }
 
 fn remedy() -> String {
-    match rustix::process::getrlimit(rustix::process::Resource::Fsize).current {
+    match limits::get(Limit::FileSize) {
         Some(limit) if limit < PROBE.len() as u64 => format!(
             "it takes {} bytes, and `ulimit -f` allows {limit}; one `clwhy run -- true` without that limit leaves it in the cache",
             PROBE.len()
@@ -82,7 +73,7 @@ impl Attachment {
         let folder = folder
             .context("cannot make a temporary folder: set TMPDIR to one that can be written to")?;
         // For the pytest plugin, whose checkpoints must speak this release's protocol.
-        let link = |own| std::os::unix::fs::symlink(own, folder.path().join("clwhy"));
+        let link = |own: PathBuf| paths::symlink(&own, &folder.path().join("clwhy"));
         _ = env::current_exe().and_then(link);
         let in_scratch = |place: PathBuf| {
             let folder = private_folder(&place).ok()?;
@@ -128,29 +119,23 @@ fn joined(first: &OsStr, second: &OsStr) -> OsString {
     parts.join(OsStr::new(":"))
 }
 
-pub fn is_probe(path: &[u8]) -> bool {
-    let name = Path::new(OsStr::from_bytes(path))
-        .file_name()
-        .unwrap_or_default();
-    name.as_bytes().starts_with(PROBE_PREFIX.as_bytes())
+pub fn is_probe(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default();
+    name.as_encoded_bytes().starts_with(PROBE_PREFIX.as_bytes())
 }
 
 fn without_probe(list: &OsStr) -> OsString {
-    let entries = list
-        .as_bytes()
-        .split(|byte| *byte == b':')
-        .filter(|entry| !is_probe(entry));
-    OsString::from_vec(entries.collect::<Vec<_>>().join(&b':'))
+    env::join_paths(env::split_paths(list).filter(|it| !is_probe(it))).unwrap_or_default()
 }
 
 /// A program's environment as it would be without clwhy.
 pub fn detached(environment: &[(Vec<u8>, Vec<u8>)]) -> Vec<(OsString, OsString)> {
     let variable = |(name, value): &(Vec<u8>, Vec<u8>)| {
-        let (name, value) = (OsStr::from_bytes(name), OsStr::from_bytes(value));
+        let (name, value) = (paths::from_bytes(name), paths::from_bytes(value));
         let value = match name.to_str() {
             Some(CHANNEL_VARIABLE) => return None,
             Some("LD_PRELOAD" | "OPENCL_LAYERS") => {
-                Some(without_probe(value)).filter(|it| !it.is_empty())?
+                Some(without_probe(value.as_os_str())).filter(|it| !it.is_empty())?
             }
             _ => value.into(),
         };

@@ -5,9 +5,9 @@
 use super::printer::Printer;
 use super::process::Process;
 use crate::ledger::Ledger;
-use crate::linux;
 use clwhy_channel::{Checkpoint, ProcessId, Reply, Request};
 use clwhy_report::{Finding, Report, Severity};
+use clwhy_sys::process::parent_of;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::BTreeMap;
 
@@ -60,7 +60,7 @@ impl Tab {
 
 impl Checkpoints {
     pub fn open_tab(&mut self, process: ProcessId, pid: i32, program: i32) {
-        let parent = |&pid: &i32| (pid != program).then(|| linux::parent_of(pid))?;
+        let parent = |&pid: &i32| (pid != program).then(|| parent_of(pid))?;
         let lineage = Vec::from_iter(std::iter::successors(Some(pid), parent));
         let tab = Tab {
             lineage: Some(lineage).filter(|it| it.contains(&program)),
@@ -82,7 +82,7 @@ impl Checkpoints {
 
     pub fn ask(&mut self, request: Request, checkpoint: Checkpoint) {
         self.questions
-            .extend(linux::parent_of(request.pid).map(|runner| Question {
+            .extend(parent_of(request.pid).map(|runner| Question {
                 request,
                 runner,
                 checkpoint,

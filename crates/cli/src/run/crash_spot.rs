@@ -23,10 +23,10 @@ impl Spot {
             .iter()
             .find(|it| it.addresses.contains(&first));
         let mut stack = stack.place(&process.modules);
-        let has_innermost = module.is_some_and(|it| !is_probe(it.path.as_bytes()));
+        let has_innermost = module.is_some_and(|it| !is_probe(it.path.as_ref()));
         stack
             .native
-            .retain(|(module, _)| !is_probe(module.as_bytes()));
+            .retain(|(module, _)| !is_probe(module.as_ref()));
         let located = ledger.places.locate(&stack);
         let innermost = located.through.first().or(located.stack.first());
         // A kernel that a CPU driver has compiled looks like the user's library without source.

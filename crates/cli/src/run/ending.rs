@@ -4,7 +4,6 @@ use super::crash_spot::Spot;
 use super::doubts::Doubts;
 use super::kernels::Admission;
 use super::last_calls::Spelling;
-use super::linux::{self, Exit};
 use super::printer::Printer;
 use super::process::Process;
 use super::watch;
@@ -16,6 +15,7 @@ use clwhy_channel::shared::RecentCall;
 use clwhy_model::rules::process::{crash::Crash, stopped::Stopped};
 use clwhy_model::{Fault, Site};
 use clwhy_report::{Finding, Related, Severity};
+use clwhy_sys::signals::{self, Exit};
 
 const CALLS_SHOWN: usize = 8;
 const THREADS_SHOWN: usize = 8;
@@ -39,13 +39,13 @@ pub fn of_all<'a>(
     exit: Exit,
 ) -> (Vec<Ending<'a>>, Vec<i32>) {
     let signal = exit.signal();
-    let was_stopped = signal.is_some_and(|signal| !linux::is_crash(signal));
+    let was_stopped = signal.is_some_and(|signal| !signals::is_crash(signal));
     let is_running = |process: &&Process| {
         process.pid != program
             && !was_stopped
             && !process.shared.has_exited()
             && process.shared.crash.signal().is_none()
-            && crate::linux::is_alive(process.pid)
+            && clwhy_sys::process::is_alive(process.pid)
     };
     let (running, ended): (Vec<_>, Vec<_>) = processes.iter().copied().partition(is_running);
 
@@ -66,7 +66,7 @@ pub fn of_all<'a>(
         let cut_short = was_abrupt && ending.in_progress().next().is_some();
         ending
             .signal
-            .map_or(cut_short, |signal| !linux::is_broken_pipe(signal))
+            .map_or(cut_short, |signal| signal != signals::BROKEN_PIPE)
             .then_some(ending)
     });
     (endings.collect(), running.iter().map(|it| it.pid).collect())
@@ -174,7 +174,7 @@ impl<'a> Ending<'a> {
     /// The finding on a launch that had not ended and whose kernel overflows the driver's stack.
     fn stack_overflow(&self, ledger: &mut Ledger) -> Option<usize> {
         self.signal
-            .is_none_or(|signal| signal == libc::SIGSEGV)
+            .is_none_or(|signal| signal == signals::SEGMENTATION_FAULT)
             .then_some(())?;
         let calls = self.threads.iter();
         let unfinished =
@@ -249,8 +249,8 @@ impl<'a> Ending<'a> {
         waits_for_each: bool,
     ) -> Epilogue {
         let exited = self.process.shared.has_exited_in_call();
-        let crashed = exited || self.signal.is_some_and(linux::is_crash);
-        let signal = self.signal.map(linux::signal_name);
+        let crashed = exited || self.signal.is_some_and(signals::is_crash);
+        let signal = self.signal.map(signals::name);
         let call = self.in_progress().next();
         let (in_call, running) = (
             call.is_some(),

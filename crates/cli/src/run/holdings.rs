@@ -1,6 +1,5 @@
 //! What the processes of a run held at most, and what they never released.
 
-use super::linux::Exit;
 use super::process::Process;
 use crate::ledger::{Ledger, add_peaks};
 use clwhy_channel::Draft;
@@ -9,6 +8,7 @@ use clwhy_model::rules::resources::host_memory_full::HostMemoryFull;
 use clwhy_model::rules::resources::leak::{self, Leak, Parting};
 use clwhy_model::{Fault, HostBound, Tally, list};
 use clwhy_report::{Frame, Memory, Unreleased};
+use clwhy_sys::signals::{self, Exit};
 use rustc_hash::FxHashMap;
 use std::collections::hash_map::Entry;
 use std::path::Path;
@@ -147,7 +147,7 @@ impl Holdings {
 
     /// The kernel tells its victim nothing, so the kill is inferred from its count of them.
     pub fn explain_kill(&self, exit: Exit, ledger: &mut Ledger) {
-        if exit.signal() != Some(libc::SIGKILL) || host::oom_kills() <= self.oom_kills_before {
+        if exit.signal() != Some(signals::KILL) || host::oom_kills() <= self.oom_kills_before {
             return;
         }
         let rooms = host::rooms(Path::new("/"), "self").into_iter();

@@ -13,7 +13,6 @@ mod holdings;
 mod kernels;
 mod last_calls;
 mod library_caches;
-mod linux;
 mod printer;
 mod process;
 mod server;
@@ -29,7 +28,6 @@ mod watch;
 
 pub use attach::{PROBE, write_probe};
 pub use kernels::TestBuilding;
-pub use linux::pass_on_interrupt;
 pub use sites::{CallSite, End, Record};
 
 use crate::controls::Controller;
@@ -40,7 +38,7 @@ use crate::tracing::Recording;
 use clwhy_channel::{MappedState, Message, ProcessId, Request, Settings};
 use clwhy_launch::signature::Signature;
 use clwhy_report::{Report, plain};
-use linux::Exit;
+use clwhy_sys::signals::{Exit, Signals};
 use std::ffi::OsString;
 use std::sync::{Arc, mpsc};
 
@@ -79,7 +77,7 @@ pub fn run(
     policy: Policy,
 ) -> anyhow::Result<(Report, u8)> {
     // Before any thread starts, since each inherits the mask.
-    let signals = linux::Signals::hold();
+    let signals = Signals::hold();
     let attachment = attach::Attachment::prepare()?;
     settings.trace = recording.start(command, &attachment.socket())?;
     let (events, inbox) = mpsc::channel();
@@ -133,7 +131,9 @@ pub fn run(
     let stop_recording = recording.stopper();
     let stragglers = stragglers::Stragglers::new(&attachment.socket(), child.id() as i32);
     std::thread::spawn(move || {
-        let exit = signals.wait_for(child);
+        let exit = signals
+            .wait_for(child)
+            .unwrap_or(Exit::Code(crate::OWN_FAILURE));
         // A sweep ends them itself, and whoever stops a run does not want to wait.
         let waits = !is_swept && exit.signal().is_none();
         let left = waits.then(|| stragglers.outwait(signals));

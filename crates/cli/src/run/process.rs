@@ -63,7 +63,9 @@ impl Process {
             .find(|it| it.addresses.contains(&address))?;
         let path = std::path::Path::new(&module.path);
         // A file that was rebuilt since it was loaded has other symbols.
-        crate::linux::has_loaded(self.pid, path).then_some(())?;
+        if !clwhy_sys::process::has_loaded(self.pid, path) {
+            return None;
+        }
         let (span, name) = places.variable(path, address.wrapping_sub(module.bias))?;
         let place = |at: u64| {
             at.saturating_add(module.bias)

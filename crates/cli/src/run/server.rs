@@ -3,7 +3,6 @@
 use super::Event;
 use anyhow::Context;
 use clwhy_channel::{Client, Listener, MappedState, Message, ProcessId, Reply, Settings};
-use std::os::fd::AsFd;
 use std::path::PathBuf;
 use std::sync::mpsc::Sender;
 
@@ -41,7 +40,7 @@ fn serve(listener: &Listener, settings: Settings, events: &Sender<Event>) {
                 |_| events.send(Event::Unattached),
                 |(shared, file)| {
                     let (pid, settings) = (request.pid, settings.clone());
-                    request.reply(&Reply::Welcome { process, settings }, Some(file.as_fd()));
+                    request.reply(&Reply::Welcome { process, settings }, Some(&file));
                     events.send(Event::Attached {
                         process,
                         pid,

@@ -1,10 +1,9 @@
 //! Why a run saw no OpenCL call, as far as the program's file tells.
 
-use super::linux::Exit;
 use clwhy_model::rules::process::no_calls::NoCalls;
+use clwhy_sys::signals::Exit;
 use object::{Architecture, Object};
 use std::ffi::OsStr;
-use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
 const LAUNCHERS: [&str; 12] = [
@@ -41,10 +40,9 @@ pub fn likely_reason(program: &OsStr, exit: Exit) -> NoCalls {
 }
 
 fn from_file(path: &Path) -> Option<NoCalls> {
-    const SET_ID: u32 = 0o6000;
     const ELF_32: &[u8] = b"\x7fELF\x01";
     let file = std::fs::File::open(path).ok()?;
-    if file.metadata().ok()?.mode() & SET_ID != 0 {
+    if clwhy_sys::paths::is_set_id(path) {
         return Some(NoCalls::SetId);
     }
     let bytes = object::ReadCache::new(file);

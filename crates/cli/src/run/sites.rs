@@ -1,6 +1,5 @@
 //! The call sites of a run in which failures are injected, under names that hold from run to run.
 
-use super::linux::{self, Exit};
 use super::process::Process;
 use crate::ledger::Places;
 use clwhy_api::CallId;
@@ -8,6 +7,7 @@ use clwhy_channel::tally::Counts;
 use clwhy_channel::{Injection, ProcessId, SharedState};
 use clwhy_model::Site;
 use clwhy_report::{Frame, Report};
+use clwhy_sys::signals::{self, Exit};
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 use std::path::Path;
@@ -135,14 +135,14 @@ impl Sites {
         };
         let signal = exit
             .signal()
-            .filter(|signal| linux::is_crash(*signal))
+            .filter(|signal| signals::is_crash(*signal))
             .or(self.crash);
         let has_crashed = signal.is_some() || report.findings.iter().any(|it| it.rule == "crash");
         let end = match self.exiting {
             _ if !has_crashed => End::Exit(exit.status()),
             // Drivers crash in their own threads when a program exits with commands pending.
             Some(status) => End::Exit(status),
-            None => End::Crash(signal.map(linux::signal_name)),
+            None => End::Crash(signal.map(signals::name)),
         };
         let record = Record {
             sites: self.all,

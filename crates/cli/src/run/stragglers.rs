@@ -3,12 +3,11 @@
 //! They are known by the run's socket in their environment. Adopting them instead would show in
 //! their `getppid`, which some wait on.
 
-use super::linux::Signals;
-use crate::linux;
 use clwhy_channel::CHANNEL_VARIABLE;
+use clwhy_sys::process::{self, has_opencl, name_of};
+use clwhy_sys::signals::Signals;
 use rustc_hash::FxHashSet;
-use std::os::unix::ffi::OsStrExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 /// A daemon may never end, and a run must.
@@ -30,7 +29,7 @@ const BYSTANDERS: [&str; 10] = [
 ];
 
 pub struct Stragglers {
-    mark: Vec<u8>,
+    socket: PathBuf,
     program: i32,
     began: Instant,
     /// Processes that were looked at, and are not the run's.
@@ -39,27 +38,10 @@ pub struct Stragglers {
     known: FxHashSet<i32>,
 }
 
-fn read(pid: i32, file: &str) -> Option<Vec<u8>> {
-    std::fs::read(format!("/proc/{pid}/{file}")).ok()
-}
-
-pub fn name_of(pid: i32) -> String {
-    String::from_utf8_lossy(read(pid, "comm").unwrap_or_default().trim_ascii()).into()
-}
-
-pub fn has_opencl(pid: i32) -> bool {
-    String::from_utf8_lossy(&read(pid, "maps").unwrap_or_default()).contains("/libOpenCL")
-}
-
 impl Stragglers {
     pub fn new(socket: &Path, program: i32) -> Self {
         Self {
-            mark: [
-                CHANNEL_VARIABLE.as_bytes(),
-                b"=",
-                socket.as_os_str().as_bytes(),
-            ]
-            .concat(),
+            socket: socket.into(),
             program,
             began: Instant::now(),
             strangers: FxHashSet::default(),
@@ -88,7 +70,7 @@ impl Stragglers {
         for _ in 0..MOST_PASSES {
             let has_news = self.look_at_new_processes();
             let count = self.known.len();
-            self.known.retain(|pid| linux::is_alive(*pid));
+            self.known.retain(|pid| process::is_alive(*pid));
             let matters = |pid: &i32| !BYSTANDERS.contains(&&*name_of(*pid));
             running = self.known.iter().copied().filter(matters).collect();
             if !running.is_empty() || !has_news && count == self.known.len() {
@@ -99,14 +81,12 @@ impl Stragglers {
     }
 
     fn look_at_new_processes(&mut self) -> bool {
-        let entries = std::fs::read_dir("/proc").into_iter().flatten().flatten();
-        let pids = entries.filter_map(|it| it.file_name().to_str()?.parse().ok());
-        let lowest = self.lowest_pid().unwrap_or(0);
+        let lowest = self.lowest_pid();
         let is_new =
             |pid: &i32| *pid > lowest && !self.strangers.contains(pid) && !self.known.contains(pid);
-        let new = Vec::from_iter(pids.filter(is_new));
+        let new = Vec::from_iter(process::all().filter(is_new));
         for &pid in &new {
-            match self.is_marked(pid) {
+            match process::variable(pid, CHANNEL_VARIABLE).is_some_and(|it| it == self.socket) {
                 true => self.known.insert(pid),
                 false => self.strangers.insert(pid),
             };
@@ -115,32 +95,11 @@ impl Stragglers {
     }
 
     /// Spares a short run the look at every process: numbers cannot have come full circle yet.
-    fn lowest_pid(&self) -> Option<i32> {
-        (self.began.elapsed() < Duration::from_secs(2)).then_some(())?;
-        let load = std::fs::read_to_string("/proc/loadavg").ok()?;
-        let latest: i32 = load.split_whitespace().last()?.parse().ok()?;
-        (latest >= self.program).then_some(self.program)
-    }
-
-    fn is_marked(&self, pid: i32) -> bool {
-        const MOST_TRIES: usize = 100;
-        for _ in 0..MOST_TRIES {
-            let Some(environment) = read(pid, "environ") else {
-                break;
-            };
-            // It reads as empty in the middle of an `exec`, and may have just filled up since.
-            let is_settled = !environment.is_empty() || !linux::is_starting(pid);
-            if is_settled {
-                let environment = Some(environment)
-                    .filter(|it| !it.is_empty())
-                    .or_else(|| read(pid, "environ"));
-                return environment
-                    .unwrap_or_default()
-                    .split(|it| *it == 0)
-                    .any(|it| it == self.mark);
-            }
-            std::thread::sleep(Duration::from_millis(1));
+    fn lowest_pid(&self) -> i32 {
+        let is_short = self.began.elapsed() < Duration::from_secs(2);
+        match is_short && process::latest() >= Some(self.program) {
+            true => self.program,
+            false => 0,
         }
-        false
     }
 }

@@ -2,21 +2,17 @@
 
 use crate::run::Record;
 use anyhow::{Context, bail};
-use rustix::process::{Pid, Signal, kill_process, kill_process_group};
+use clwhy_sys::child::{Child, Ending, Next};
 use std::ffi::OsString;
 use std::fs::File;
-use std::io::{self, Read};
-use std::os::unix::ffi::OsStrExt;
-use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
-use std::process::{Child, Command, Stdio};
+use std::process::Command;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{Arc, mpsc};
 use std::time::{Duration, Instant};
 
 /// Of each stream, only so much is compared.
-const KEPT_OUTPUT: u64 = 4 << 20;
-const POLL: Duration = Duration::from_millis(5);
+const KEPT_OUTPUT: usize = 4 << 20;
 /// How long a run that is told to stop may take to leave its record.
 const GRACE: Duration = Duration::from_secs(5);
 
@@ -73,7 +69,7 @@ impl Subject {
     /// The command for a shell that does what this trial does.
     pub fn replay(&self, target: Target) -> String {
         let quote = |word: &std::ffi::OsStr| {
-            let quoted = shlex::bytes::try_quote(word.as_bytes()).unwrap_or_default();
+            let quoted = shlex::bytes::try_quote(word.as_encoded_bytes()).unwrap_or_default();
             String::from_utf8_lossy(&quoted).into_owned()
         };
         let words = Vec::from_iter(self.arguments(Some(target)).iter().map(|it| quote(it)));
@@ -95,81 +91,39 @@ impl Subject {
         }
         let record =
             tempfile::NamedTempFile::new().context("cannot make a temporary file: set TMPDIR")?;
-        let input = match &self.input {
-            Some(path) => File::open(path)
-                .with_context(|| format!("cannot read {path:?}"))?
-                .into(),
-            None => Stdio::null(),
-        };
-        let started = Instant::now();
-        let mut child = Command::new(std::env::current_exe()?)
-            .args(["run", "--no-config", "--record-sites"])
-            .arg(record.path())
-            .args(self.arguments(target))
-            .stdin(input)
-            .stdout(Stdio::piped())
-            .stderr(Stdio::piped())
-            .process_group(0)
-            .spawn()
-            .context("cannot start a run")?;
-        let (stdout, stderr) = (collect(child.stdout.take()), collect(child.stderr.take()));
-
-        let is_over =
-            || self.interrupted.load(Relaxed) || limit.is_some_and(|it| started.elapsed() > it);
-        let timed_out = !wait(&mut child, is_over)?;
-        let (took, group) = (started.elapsed(), Pid::from_child(&child));
-        if timed_out {
-            let _ = kill_process(group, Signal::TERM);
-            wait(&mut child, || started.elapsed() > took + GRACE)?;
+        let mut command = Command::new(std::env::current_exe()?);
+        command.args(["run", "--no-config", "--record-sites"]);
+        command.arg(record.path()).args(self.arguments(target));
+        let mut child = Child::new(command, limit.unwrap_or(Duration::MAX))
+            .stop_on(&self.interrupted)
+            .grace(GRACE);
+        if let Some(path) = &self.input {
+            let input = File::open(path).with_context(|| format!("cannot read {path:?}"))?;
+            child = child.input_file(input);
         }
-        // Whatever the program has left running would hold on to the device.
-        let _ = kill_process_group(group, Signal::KILL);
-        let status = child.wait()?;
+        let started = Instant::now();
+        let outcome = child.watch(|streams| {
+            streams.stdout.truncate(KEPT_OUTPUT);
+            streams.stderr.truncate(KEPT_OUTPUT);
+            Next::Continue
+        });
+        let (ending, streams) = outcome.context("cannot start a run")?;
         if self.interrupted.load(Relaxed) {
             return Ok(None);
         }
-
-        let text = |stream: mpsc::Receiver<String>| stream.recv_timeout(GRACE).unwrap_or_default();
-        let (stdout, stderr) = (text(stdout), text(stderr));
-        let record = serde_json::from_slice(&std::fs::read(record.path())?).ok();
-        match status.code() {
-            _ if record.is_some() || timed_out => Ok(Some(Trial {
-                record,
-                timed_out,
-                took,
-                stdout,
-                stderr,
-            })),
-            Some(code @ 125..=127) => Err(NotStarted(code as u8, stderr).into()),
-            _ => bail!("a run left no record ({status}): is the temporary folder full?"),
+        let trial = Trial {
+            took: started.elapsed().min(limit.unwrap_or(Duration::MAX)),
+            record: serde_json::from_slice(&std::fs::read(record.path())?).ok(),
+            timed_out: ending == Ending::TimedOut,
+            stdout: String::from_utf8_lossy(&streams.stdout).into(),
+            stderr: String::from_utf8_lossy(&streams.stderr).into(),
+        };
+        match ending {
+            Ending::Exited(status) if trial.record.is_none() => match status.code() {
+                Some(code @ 125..=127) => Err(NotStarted(code as u8, trial.stderr).into()),
+                _ => bail!("a run left no record ({status}): is the temporary folder full?"),
+            },
+            _ => Ok(Some(trial)),
         }
     }
-}
-
-/// Returns whether the child has ended.
-fn wait(child: &mut Child, is_over: impl Fn() -> bool) -> io::Result<bool> {
-    while child.try_wait()?.is_none() {
-        if is_over() {
-            return Ok(false);
-        }
-        std::thread::sleep(POLL);
-    }
-    Ok(true)
-}
-
-fn collect(stream: Option<impl Read + Send + 'static>) -> mpsc::Receiver<String> {
-    let (sender, receiver) = mpsc::channel();
-    std::thread::spawn(move || {
-        let (mut stream, mut kept) = (stream?, Vec::new());
-        stream
-            .by_ref()
-            .take(KEPT_OUTPUT)
-            .read_to_end(&mut kept)
-            .ok()?;
-        io::copy(&mut stream, &mut io::sink()).ok()?;
-        sender
-            .send(String::from_utf8_lossy(&kept).into_owned())
-            .ok()
-    });
-    receiver
 }

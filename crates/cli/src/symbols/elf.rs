@@ -4,10 +4,8 @@ use object::elf::{FileHeader64, STT_FUNC, STT_OBJECT};
 use object::read::elf::{ElfFile64, Sym, SymbolTable};
 use object::{Endianness, Object, ObjectSection, ReadCache};
 use std::borrow::Cow;
-use std::ffi::OsStr;
 use std::fs::File;
 use std::ops::Range;
-use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 type Data<'a> = &'a ReadCache<File>;
@@ -42,7 +40,7 @@ impl Elf {
         let path = path.canonicalize().ok().filter(|path| path.is_file())?;
         let data = ReadCache::new(File::open(&path).ok()?);
         let file = ElfFile64::<Endianness, _>::parse(&data).ok()?;
-        let as_path = |bytes| PathBuf::from(OsStr::from_bytes(bytes));
+        let as_path = clwhy_sys::paths::from_bytes;
         let comment = file.section_by_name(".comment");
         let compilers = comment.and_then(|section| section.data().ok());
         let table = match file.elf_symbol_table() {

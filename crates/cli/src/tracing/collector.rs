@@ -3,10 +3,11 @@
 use super::live_log::LiveLog;
 use super::{Destinations, TraceFile};
 use crate::ledger::Places;
-use crate::linux::is_gone;
 use clwhy_channel::Listener;
+use clwhy_channel::trace::Note;
 use clwhy_channel::trace::ring::Reader;
-use clwhy_channel::trace::{Clock, Note};
+use clwhy_sys::clock::Clock;
+use clwhy_sys::process::is_gone;
 use clwhy_trace::file::{Chunk, Remark};
 use std::sync::mpsc::{self, Receiver, Sender};
 use std::thread::JoinHandle;

@@ -9,8 +9,10 @@ pub use presentation::PresentOptions;
 
 use anyhow::{Context, ensure};
 use clwhy_channel::Listener;
-use clwhy_channel::trace::{Clock, Timing, TraceSettings};
+use clwhy_channel::trace::{Timing, TraceSettings};
 use clwhy_report::Report;
+use clwhy_sys::clock::Clock;
+use clwhy_sys::paths::is_same_file;
 use clwhy_trace::file::{self, Chunk, Remark};
 use collector::Collector;
 use filter::LogOptions;
@@ -18,7 +20,6 @@ use live_log::{Lines, Output};
 use std::ffi::OsString;
 use std::fs::File;
 use std::io;
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 #[derive(clap::Args)]
@@ -104,13 +105,8 @@ fn cannot_write(path: &Path) -> String {
 
 /// Refuses to write to a file that has another part to play.
 pub fn ensure_apart(path: &Path, others: &[&Path]) -> anyhow::Result<()> {
-    let identity = |path: &Path| {
-        let metadata = path.metadata().ok().filter(|it| it.is_file())?;
-        Some((metadata.dev(), metadata.ino()))
-    };
-    let is_taken = identity(path).is_some_and(|it| others.iter().any(|o| identity(o) == Some(it)));
     ensure!(
-        !is_taken,
+        !others.iter().any(|other| is_same_file(path, other)),
         "{}: the command names that file for something else too",
         cannot_write(path)
     );

@@ -1,14 +1,15 @@
 //! A job, and the child's end of running it.
 //!
-//! The child's standard input is a socket. The job arrives on it as a line of JSON, and messages
-//! go back the same way. Before any driver is opened the socket moves to a descriptor of its own,
-//! so nothing that a driver prints or reads can reach it.
+//! The job arrives as JSON on standard input, and messages go back as lines of JSON on standard
+//! output. Both are set aside before any driver is opened, so nothing that a driver prints or reads
+//! can reach them.
 
-use rustix::process::{Resource, Rlimit, Signal, getrlimit, setrlimit};
+use clwhy_sys::child::{exit_at_once, isolate};
+use clwhy_sys::limits::{self, Limit};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use std::fs::File;
-use std::io::{self, BufRead, BufReader, Write};
+use std::io::Write;
 use std::marker::PhantomData;
 
 /// Work that opens a driver. To add a kind, implement this and list it in `commands::driver_job`.
@@ -36,7 +37,7 @@ pub(super) enum Message<E> {
 }
 
 pub struct Reporter<E> {
-    socket: File,
+    pipe: File,
     events: PhantomData<E>,
 }
 
@@ -54,7 +55,7 @@ impl<E: Serialize> Reporter<E> {
     fn post(&self, message: &Message<E>) {
         if let Ok(line) = serde_json::to_string(message) {
             // A parent that no longer listens is about to end this process.
-            let _ = (&self.socket).write_all((line + "\n").as_bytes());
+            let _ = (&self.pipe).write_all((line + "\n").as_bytes());
         }
     }
 }
@@ -65,27 +66,15 @@ pub fn job_kind<J: Job>() -> (&'static str, fn() -> anyhow::Result<()>) {
 }
 
 fn serve<J: Job>() -> anyhow::Result<()> {
-    const ABOVE_USUAL_DESCRIPTORS: i32 = 10;
-    let socket = rustix::io::fcntl_dupfd_cloexec(io::stdin(), ABOVE_USUAL_DESCRIPTORS)?;
-    let socket = File::from(socket);
-    // Set before the order is read: a parent that is already gone leaves no one to report to.
-    rustix::process::set_parent_process_death_signal(Some(Signal::KILL))?;
-    rustix::stdio::dup2_stdin(File::open("/dev/null")?)?;
-    let mut line = String::new();
-    BufReader::new(&socket).read_line(&mut line)?;
-    let order: Order<J> = serde_json::from_str(&line)?;
-
-    set_limit(Resource::Core, 0)?;
+    let (order, mut pipe) = isolate()?;
+    // A preloaded library may have left half a line there.
+    pipe.write_all(b"\n")?;
+    let order: Order<J> = serde_json::from_slice(&order)?;
     if let Some(bytes) = order.address_space_limit {
-        set_limit(Resource::As, bytes)?;
+        limits::set(Limit::AddressSpace, bytes)?;
     }
-    for signal in [libc::SIGSEGV, libc::SIGBUS] {
-        // SAFETY: the default action needs no handler. Rust's own would swallow a raised signal.
-        unsafe { libc::signal(signal, libc::SIG_DFL) };
-    }
-
     let events = PhantomData;
-    let reporter = Reporter { socket, events };
+    let reporter = Reporter { pipe, events };
     order.job.run(&reporter);
     if J::RUNS_EXIT_HANDLERS {
         reporter.step("exit");
@@ -93,13 +82,5 @@ fn serve<J: Job>() -> anyhow::Result<()> {
         return Ok(());
     }
     reporter.post(&Message::Done);
-    // SAFETY: all results are sent, and nothing here needs to be flushed.
-    unsafe { libc::_exit(0) }
-}
-
-/// Sets the soft limit, as far as the hard one allows.
-fn set_limit(resource: Resource, value: u64) -> io::Result<()> {
-    let maximum = getrlimit(resource).maximum;
-    let current = Some(value.min(maximum.unwrap_or(u64::MAX)));
-    Ok(setrlimit(resource, Rlimit { current, maximum })?)
+    exit_at_once()
 }

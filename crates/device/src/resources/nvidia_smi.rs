@@ -2,35 +2,20 @@
 
 use super::card::card_use;
 use clwhy_model::{CardQuestion, CardUse, Tenant};
-use std::io::{Read, Seek};
-use std::process::{Command, Stdio};
-use std::time::{Duration, Instant};
+use clwhy_sys::child::{Child, Ending};
+use std::process::Command;
+use std::time::Duration;
 
 /// It hangs on a card that has fallen off the bus. Two runs must fit in the probe's patience.
 const TIME_LIMIT: Duration = Duration::from_secs(4);
 
 fn query(what: &str) -> Option<String> {
-    let mut output = tempfile::tempfile().ok()?;
-    let mut child = Command::new("nvidia-smi")
-        .args([what, "--format=csv,noheader,nounits"])
-        .stdin(Stdio::null())
-        .stdout(output.try_clone().ok()?)
-        .stderr(Stdio::null())
-        .spawn()
-        .ok()?;
-    let start = Instant::now();
-    while child.try_wait().ok()?.is_none() {
-        if start.elapsed() > TIME_LIMIT {
-            return child.kill().ok().and(None);
-        }
-        std::thread::sleep(Duration::from_millis(10));
+    let mut command = Command::new("nvidia-smi");
+    command.args([what, "--format=csv,noheader,nounits"]);
+    match Child::new(command, TIME_LIMIT).run() {
+        Ok((Ending::Exited(_), streams)) => Some(String::from_utf8_lossy(&streams.stdout).into()),
+        _ => None,
     }
-    let mut bytes = Vec::new();
-    output
-        .rewind()
-        .and_then(|()| output.read_to_end(&mut bytes))
-        .ok()?;
-    Some(String::from_utf8_lossy(&bytes).into())
 }
 
 /// The last column is a name, which may hold commas.

@@ -4,22 +4,20 @@ mod cache;
 mod headers;
 pub mod preprocess;
 
-use crate::{Error, limits};
+use crate::Error;
 use cache::Cache;
 use clwhy_launch::signature::Target;
+use clwhy_sys::child::{Child, Ending, Next, Streams};
 use std::env;
 use std::ffi::OsStr;
-use std::io::{self, Read, Write};
 use std::path::{self, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::Command;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{Arc, mpsc};
-use std::thread;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 const TIME_LIMIT: Duration = Duration::from_secs(20);
-/// How soon a run ends after [`FrontEnd::stop`].
-const STOP_DELAY: Duration = Duration::from_millis(2);
+const ADDRESS_SPACE: u64 = 2 << 30;
 const OUTPUT_LIMIT: usize = 128 << 20;
 
 /// A `clang` executable.
@@ -64,14 +62,7 @@ impl FrontEnd {
 
     /// False if the executable is missing.
     pub fn is_runnable(&self) -> bool {
-        let folders = env::var_os("PATH").unwrap_or_default();
-        let is_executable = |path: PathBuf| {
-            use std::os::unix::fs::MetadataExt;
-            path.metadata()
-                .is_ok_and(|it| it.is_file() && it.mode() & 0o111 != 0)
-        };
-        // An absolute path takes the place of the folder.
-        env::split_paths(&folders).any(|it| is_executable(it.join(&self.clang)))
+        which::which(&self.clang).is_ok()
     }
 
     /// Sets how long one run of clang may take, in place of 20 seconds.
@@ -113,19 +104,6 @@ impl FrontEnd {
         command
     }
 
-    fn wait(&self, end: &mpsc::Receiver<()>) -> Result<(), Error> {
-        let start = Instant::now();
-        while end.recv_timeout(STOP_DELAY) == Err(mpsc::RecvTimeoutError::Timeout) {
-            if self.is_stopped() {
-                return Err(Error::Stopped);
-            }
-            if start.elapsed() > self.time_limit {
-                return Err(Error::TimedOut(self.time_limit));
-            }
-        }
-        Ok(())
-    }
-
     /// For a command that writes something even after errors in the source.
     pub(crate) fn run(&self, command: Command, input: &str) -> Result<Output, Error> {
         let output = self.attempt(command, input)?;
@@ -135,43 +113,32 @@ impl FrontEnd {
         }
     }
 
-    pub(crate) fn attempt(&self, mut command: Command, input: &str) -> Result<Output, Error> {
-        let cannot_run = |cause| Error::Run {
-            clang: self.clang.clone(),
-            cause,
+    pub(crate) fn attempt(&self, command: Command, input: &str) -> Result<Output, Error> {
+        let is_too_large = |it: &Streams| it.stdout.len().max(it.stderr.len()) > OUTPUT_LIMIT;
+        let (ending, streams) = Child::new(command, self.time_limit)
+            .input(input)
+            .confine(ADDRESS_SPACE)
+            .stop_on(&self.stopped)
+            .watch(|streams| match is_too_large(streams) {
+                true => Next::Stop,
+                false => Next::Continue,
+            })
+            .map_err(|cause| Error::Run {
+                clang: self.clang.clone(),
+                cause,
+            })?;
+        let status = match ending {
+            _ if is_too_large(&streams) => {
+                return Err(Error::TooLarge {
+                    what: "clang's output",
+                    limit: OUTPUT_LIMIT,
+                });
+            }
+            Ending::Exited(status) => status,
+            Ending::TimedOut => return Err(Error::TimedOut(self.time_limit)),
+            Ending::Stopped => return Err(Error::Stopped),
         };
-        command.stdin(Stdio::piped());
-        command.stdout(Stdio::piped()).stderr(Stdio::piped());
-        let mut child = limits::spawn(&mut command, self.time_limit).map_err(cannot_run)?;
-        let mut stdin = child.stdin.take().expect("it is piped");
-        let stdout = child.stdout.take().expect("it is piped");
-        let stderr = child.stderr.take().expect("it is piped");
-
-        let (finished, end) = mpsc::channel::<()>();
-        let (status, cut_short, text, diagnostics) = thread::scope(|scope| {
-            // A clang that stops reading has failed, and says why.
-            scope.spawn(move || stdin.write_all(input.as_bytes()));
-            let also_finished = finished.clone();
-            let text = scope.spawn(move || read(stdout, finished));
-            let diagnostics = scope.spawn(move || read(stderr, also_finished));
-            let cut_short = self.wait(&end).err();
-            // Clang's pipes close as it exits, so this changes the status only if it is still busy.
-            limits::kill(&child);
-            let [text, diagnostics] =
-                [text, diagnostics].map(|reader| reader.join().expect("reading does not panic"));
-            (child.wait(), cut_short, text, diagnostics)
-        });
-        if let Some(error) = cut_short {
-            return Err(error);
-        }
-        let (text, diagnostics) = (text.map_err(cannot_run)?, diagnostics.map_err(cannot_run)?);
-        if text.len().max(diagnostics.len()) > OUTPUT_LIMIT {
-            return Err(Error::TooLarge {
-                what: "clang's output",
-                limit: OUTPUT_LIMIT,
-            });
-        }
-        let status = status.map_err(cannot_run)?;
+        let (text, diagnostics) = (text(streams.stdout), text(streams.stderr));
         // It exits with 1 after errors in the source, and has then written what it could.
         if !matches!(status.code(), Some(0 | 1)) || text.is_empty() && diagnostics.is_empty() {
             let reason = diagnostics.lines().next();
@@ -187,15 +154,9 @@ impl FrontEnd {
     }
 }
 
-/// Reads to the end or to just past the limit, where it also ends the wait for clang.
-fn read(pipe: impl Read, finished: mpsc::Sender<()>) -> io::Result<String> {
-    let mut bytes = Vec::new();
-    let mut pipe = pipe.take(OUTPUT_LIMIT as u64 + 1);
-    if pipe.read_to_end(&mut bytes)? > OUTPUT_LIMIT {
-        let _ = finished.send(());
-    }
-    Ok(String::from_utf8(bytes)
-        .unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned()))
+fn text(bytes: Vec<u8>) -> String {
+    String::from_utf8(bytes)
+        .unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned())
 }
 
 fn search(path: &OsStr) -> Option<PathBuf> {

@@ -19,10 +19,10 @@ pub struct Store {
 impl Store {
     /// Past `most_bytes`, the entries that were used longest ago go.
     pub fn open(name: &str, most_bytes: u64) -> Self {
-        let lasting = crate::folders::cache_subfolder(name);
+        let lasting = clwhy_sys::paths::cache_subfolder(name);
         let scratch = lasting
             .is_none()
-            .then(|| crate::folders::private_folder(&std::env::temp_dir()));
+            .then(|| clwhy_sys::paths::private_folder(&std::env::temp_dir()));
         let scratch = scratch.and_then(Result::ok);
         if let Some(folder) = &lasting {
             let _ = prune(folder, most_bytes);

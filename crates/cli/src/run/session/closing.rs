@@ -3,13 +3,13 @@
 use super::Session;
 use crate::ledger::Slot;
 use crate::run::kernels::Summary;
-use crate::run::linux::{self, Exit};
 use crate::run::process::Process;
-use crate::run::{ending, silence, startup, stragglers, watch};
+use crate::run::{ending, silence, startup, watch};
 use clwhy_channel::ProcessId;
 use clwhy_model::Lapse;
 use clwhy_model::rules::process::incomplete_check::IncompleteCheck;
 use clwhy_report::{CheckOff, Report, Severity};
+use clwhy_sys::signals::{self, Exit};
 use std::collections::BTreeSet;
 use std::ffi::OsStr;
 
@@ -20,7 +20,7 @@ impl Session {
             it.shared.has_exited()
                 && !it.shared.has_exited_in_call()
                 && it.shared.crash.signal().is_none()
-                && !crate::linux::is_alive(it.pid)
+                && !clwhy_sys::process::is_alive(it.pid)
                 && !self.doubts.concern(it.id)
                 && !self.suspicions.concern(it.id)
         };
@@ -75,7 +75,7 @@ impl Session {
         // A number may have gone to another program since.
         let running = running
             .into_iter()
-            .filter(|pid| stragglers::has_opencl(*pid));
+            .filter(|pid| clwhy_sys::process::has_opencl(*pid));
         let still_running = BTreeSet::from_iter(self.stragglers.iter().copied().chain(running));
         let has_crash = processes
             .iter()
@@ -115,7 +115,7 @@ impl Session {
             self.note(IncompleteCheck::Unattached(self.unattached));
         }
         if !still_running.is_empty() && exit.signal().is_none() && !self.sites.is_swept() {
-            let names = still_running.into_iter().map(stragglers::name_of);
+            let names = still_running.into_iter().map(clwhy_sys::process::name_of);
             self.note(IncompleteCheck::StillRunning(names.collect()));
         }
         self.weigh_missing_device(exit);
@@ -147,7 +147,7 @@ impl Session {
 
     /// A program that the user stops has not failed, and a test runner has judged its own tests.
     fn weigh_attempts(&mut self, exit: Exit) {
-        if exit.status() != 0 && exit.signal().is_none_or(linux::is_crash) {
+        if exit.status() != 0 && exit.signal().is_none_or(signals::is_crash) {
             let all = 0..self.ledger.findings.len();
             self.ledger
                 .blame(all.filter(|it| !self.checkpoints.has_told(*it)));

@@ -1,7 +1,5 @@
 //! Watches the calls that block, and tells of them while they still do.
 
-mod linux;
-
 use super::kernels::Admission;
 use super::printer::Printer;
 use super::process::Process;
@@ -13,7 +11,7 @@ use clwhy_model::rules::events::unset_user_event::Proof;
 use clwhy_model::rules::order::long_wait::{self, LongWait};
 use clwhy_model::{Fault, FindingId, Manner, Site, Wait};
 use clwhy_report::Severity;
-use linux::Standstill;
+use clwhy_sys::process::{Standstill, is_running, standstill};
 use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
@@ -179,13 +177,13 @@ impl Watch {
 
     /// Whether every thread is blocked for good, and has been since the last look.
     fn is_stuck(&mut self, pid: i32) -> bool {
-        let earlier = std::mem::replace(&mut self.standstill, linux::standstill(pid));
+        let earlier = std::mem::replace(&mut self.standstill, standstill(pid));
         earlier.is_some() && earlier == self.standstill
     }
 
     fn look(&mut self, process: &Process, ledger: &mut Ledger, printer: &mut Printer) {
         let lasting = self.update(&process.shared, ledger);
-        if lasting.is_empty() || process.shared.has_exited() || !linux::is_running(process.pid) {
+        if lasting.is_empty() || process.shared.has_exited() || !is_running(process.pid) {
             return;
         }
         let wait = |thread| (thread, self.threads[&thread].wait(&process.shared, thread));
@@ -217,7 +215,7 @@ pub fn look_at(
     printer: &mut Printer,
 ) {
     let is_dead =
-        || process.shared.instrumented.read().next().is_some() && !linux::is_running(process.pid);
+        || process.shared.instrumented.read().next().is_some() && !is_running(process.pid);
     if !is_dead() {
         for (site, suspect) in admission.watch(&mut process.instrumented, &process.shared) {
             show(

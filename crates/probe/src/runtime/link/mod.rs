@@ -16,7 +16,6 @@ use clwhy_model::{Build, Fault, FindingId, Tally, lock};
 use findings::{Findings, UNREPORTED};
 use std::hash::{BuildHasher, RandomState};
 use std::io::Write;
-use std::os::fd::AsFd;
 use std::path::PathBuf;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -61,7 +60,7 @@ impl Link {
                         ..stranger
                     }),
                     settings,
-                    MappedState::map(file?.as_fd()).ok()?,
+                    MappedState::map(&file?).ok()?,
                 )
             }
             None => {

@@ -10,8 +10,9 @@ use crate::os;
 use crate::runtime::CallInProgress;
 use clwhy_api::queries::CL_DEVICE_VENDOR_ID;
 use clwhy_api::{CallId, Words};
-use clwhy_channel::trace::{Clock, Timing, work_items};
+use clwhy_channel::trace::{Timing, work_items};
 use clwhy_model::{Host, StackId};
+use clwhy_sys::clock::Clock;
 use rustc_hash::FxHashMap;
 
 const NVIDIA: u32 = 0x10de;

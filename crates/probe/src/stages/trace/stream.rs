@@ -4,8 +4,9 @@ use crate::os;
 use clwhy_api::CallId;
 use clwhy_channel::ProcessId;
 use clwhy_channel::trace::record::{self, Fact, write_number, write_row};
-use clwhy_channel::trace::{Clock, TraceSettings, ring};
+use clwhy_channel::trace::{TraceSettings, ring};
 use clwhy_model::StackId;
+use clwhy_sys::clock::Clock;
 use rustc_hash::FxHashMap;
 
 pub struct Stream {

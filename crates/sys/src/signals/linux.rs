@@ -1,13 +1,11 @@
-//! Signals: the program must get its signals as if clwhy were not there.
-
-#![allow(unsafe_code)]
-
+use super::Exit;
 use rustix::process::{Pid, Signal, getppid};
 use std::io;
 use std::mem::MaybeUninit;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
-use std::process::{Child, Command};
+use std::process::{Child, Command, ExitStatus};
 use std::ptr::null_mut;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Duration;
 
@@ -21,25 +19,14 @@ const FORWARDED: [i32; 7] = [
     libc::SIGALRM,
 ];
 
-#[derive(Clone, Copy, PartialEq)]
-pub enum Exit {
-    Code(u8),
-    Signal(i32),
-}
+pub const BROKEN_PIPE: i32 = libc::SIGPIPE;
+pub const KILL: i32 = libc::SIGKILL;
+pub const SEGMENTATION_FAULT: i32 = libc::SIGSEGV;
 
-impl Exit {
-    pub fn status(self) -> u8 {
-        match self {
-            Self::Code(code) => code,
-            Self::Signal(signal) => 128 + signal as u8,
-        }
-    }
-
-    /// The signal that ended the program or, going by a shell's convention, one that it ran.
-    pub fn signal(self) -> Option<i32> {
-        (129..160)
-            .contains(&self.status())
-            .then(|| i32::from(self.status() - 128))
+impl From<ExitStatus> for Exit {
+    fn from(status: ExitStatus) -> Self {
+        let code = Self::Code(status.code().unwrap_or(0) as u8);
+        status.signal().map_or(code, Self::Signal)
     }
 }
 
@@ -51,14 +38,12 @@ pub fn is_crash(signal: i32) -> bool {
     )
 }
 
-pub fn signal_name(signal: i32) -> String {
-    signal_hook::low_level::signal_name(signal)
-        .map_or_else(|| format!("signal {signal}"), str::to_owned)
-}
-
-/// A reader that has seen enough, as `head` does, is no news.
-pub fn is_broken_pipe(signal: i32) -> bool {
-    signal == libc::SIGPIPE
+/// From now on a request to end clwhy, such as Ctrl-C, only sets the flag.
+pub fn set_on_interrupt(flag: &Arc<AtomicBool>) -> io::Result<()> {
+    for signal in [libc::SIGINT, libc::SIGTERM, libc::SIGHUP] {
+        signal_hook::flag::register(signal, flag.clone())?;
+    }
+    Ok(())
 }
 
 /// Rust's start-up ignores SIGPIPE, so what clwhy inherited has to be noted before that.
@@ -180,20 +165,14 @@ impl Signals {
     }
 
     /// Passes signals on to the program until it ends.
-    pub fn wait_for(self, mut child: Child) -> Exit {
+    pub fn wait_for(self, mut child: Child) -> io::Result<Exit> {
         loop {
-            match child.try_wait() {
-                Ok(Some(status)) => {
-                    if status.signal() == Some(libc::SIGINT) {
-                        while self.next(Some(Duration::ZERO)).is_some() {}
-                        ENDED_BY_INTERRUPT.store(true, Relaxed);
-                    }
-                    return status
-                        .signal()
-                        .map_or(Exit::Code(status.code().unwrap_or(0) as u8), Exit::Signal);
+            if let Some(status) = child.try_wait()? {
+                if status.signal() == Some(libc::SIGINT) {
+                    while self.next(Some(Duration::ZERO)).is_some() {}
+                    ENDED_BY_INTERRUPT.store(true, Relaxed);
                 }
-                Ok(None) => {}
-                Err(_) => return Exit::Code(crate::OWN_FAILURE),
+                return Ok(status.into());
             }
             let Some(info) = self.next(None) else {
                 continue;

@@ -1,0 +1,30 @@
+//! A clock that is cheap enough to read at every call.
+
+mod linux;
+
+use serde::{Deserialize, Serialize};
+
+/// A count that all threads and processes agree on. Its reader finds out its rate.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub enum Clock {
+    /// The processor's time stamp counter, which costs a third of the other.
+    Cycles,
+    Monotonic,
+}
+
+impl Clock {
+    pub fn best() -> Self {
+        match linux::cores_agree_on_cycles() {
+            true => Self::Cycles,
+            false => Self::Monotonic,
+        }
+    }
+
+    #[inline(always)]
+    pub fn ticks(self) -> u64 {
+        match self {
+            Self::Cycles => linux::cycles(),
+            Self::Monotonic => linux::nanoseconds(),
+        }
+    }
+}

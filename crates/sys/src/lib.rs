@@ -1,0 +1,21 @@
+//! What clwhy asks of the operating system.
+//!
+//! Each module offers portable types and functions, and has Linux's way in its `linux.rs`.
+
+#![allow(unsafe_code)]
+
+pub mod clock;
+pub mod ipc;
+pub mod limits;
+pub mod memory;
+
+#[cfg(feature = "tool")]
+pub mod child;
+#[cfg(feature = "tool")]
+pub mod paths;
+#[cfg(feature = "tool")]
+pub mod process;
+#[cfg(feature = "tool")]
+pub mod signals;
+#[cfg(feature = "tool")]
+pub mod terminal;

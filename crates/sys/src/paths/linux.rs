@@ -1,0 +1,98 @@
+use std::ffi::OsStr;
+use std::fs::{DirBuilder, Permissions};
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt};
+use std::path::{Path, PathBuf};
+use std::{env, io};
+
+const PRIVATE: u32 = 0o700;
+
+/// A path as C code or a file gave it. `as_encoded_bytes` is the way back.
+pub fn from_bytes(bytes: &[u8]) -> PathBuf {
+    OsStr::from_bytes(bytes).into()
+}
+
+pub fn symlink(target: &Path, link: &Path) -> io::Result<()> {
+    std::os::unix::fs::symlink(target, link)
+}
+
+/// Whether both lead to one regular file.
+pub fn is_same_file(one: &Path, other: &Path) -> bool {
+    let identity = |path: &Path| {
+        let metadata = path.metadata().ok().filter(|it| it.is_file())?;
+        Some((metadata.dev(), metadata.ino()))
+    };
+    identity(one).is_some_and(|it| identity(other) == Some(it))
+}
+
+/// Whether the program runs with the rights of its owner or its group.
+pub fn is_set_id(program: &Path) -> bool {
+    program.metadata().is_ok_and(|it| it.mode() & 0o6000 != 0)
+}
+
+pub fn other_scratch_places() -> impl Iterator<Item = PathBuf> {
+    let runtime = env::var_os("XDG_RUNTIME_DIR").map(PathBuf::from);
+    let usual = ["/tmp", "/dev/shm", "/var/tmp"].map(PathBuf::from);
+    runtime.into_iter().chain(usual)
+}
+
+pub fn user_cache() -> Option<PathBuf> {
+    let chosen = env::var_os("XDG_CACHE_HOME").map(PathBuf::from);
+    let home = || Some(env::home_dir()?.join(".cache"));
+    chosen.filter(|it| it.is_absolute()).or_else(home)
+}
+
+/// With any folders above it that are missing.
+pub fn create_private_folder(folder: &Path) -> io::Result<()> {
+    DirBuilder::new()
+        .recursive(true)
+        .mode(PRIVATE)
+        .create(folder)
+}
+
+pub fn private_temporary() -> tempfile::Builder<'static, 'static> {
+    temporary(PRIVATE)
+}
+
+pub fn executable_temporary() -> tempfile::Builder<'static, 'static> {
+    temporary(0o755)
+}
+
+fn temporary(mode: u32) -> tempfile::Builder<'static, 'static> {
+    let mut builder = tempfile::Builder::new();
+    builder.permissions(Permissions::from_mode(mode));
+    builder
+}
+
+pub fn is_own_and_executable(folder: &Path) -> bool {
+    let is_own = folder
+        .metadata()
+        .is_ok_and(|it| it.uid() == rustix::process::geteuid().as_raw());
+    is_own
+        && rustix::fs::statvfs(folder)
+            .is_ok_and(|it| !it.f_flag.contains(rustix::fs::StatVfsMountFlags::NOEXEC))
+}
+
+/// Whether it is this user's folder, and no other but root can write to it or put another in its place.
+pub fn is_safe_from_others(folder: &Path) -> bool {
+    const STICKY: u32 = 0o1000;
+    let (user, group) = (
+        rustix::process::geteuid().as_raw(),
+        rustix::process::getegid().as_raw(),
+    );
+    folder.ancestors().enumerate().all(|(height, path)| {
+        path.metadata().is_ok_and(|it| {
+            // Many systems give each user a group of their own, with the user's number.
+            let others = if it.gid() == group && group == user {
+                0o002
+            } else {
+                0o022
+            };
+            let is_closed = it.mode() & others == 0;
+            match height {
+                0 => it.uid() == user && is_closed,
+                _ => [user, 0].contains(&it.uid()) && (is_closed || it.mode() & STICKY != 0),
+            }
+        })
+    })
+}

@@ -1,0 +1,5 @@
+//! The terminal that clwhy writes to.
+
+mod linux;
+
+pub use linux::columns;
