@@ -125,25 +125,3 @@ params! {
         Blocking = Meaning::Blocking,
     }
 }
-
-impl Meaning {
-    /// The argument as far as its word alone tells: numbers, flags and constants by name.
-    pub fn spell(self, word: u64) -> String {
-        let narrow = word as u32;
-        match self {
-            Self::Size => word.to_string(),
-            Self::Uint | Self::WaitCount => narrow.to_string(),
-            Self::Int => (narrow as i32).to_string(),
-            Self::Bool | Self::Blocking if narrow == 0 => "CL_FALSE".into(),
-            Self::Bool | Self::Blocking => "CL_TRUE".into(),
-            Self::Code => format!("{narrow:#x}"),
-            Self::Enum(family) => family.spell(narrow.into()),
-            Self::Flags(family) => family.spell_flags(word),
-            Self::QueryName => match crate::Query::find(narrow) {
-                Some(query) => query.name.into(),
-                None => Self::Code.spell(word),
-            },
-            _ => Address(word).to_string(),
-        }
-    }
-}

@@ -39,7 +39,9 @@ impl Spelling<'_> {
             let value = (word != 0 || name == "arg_index").then(|| self.value(name, meaning, word));
             format!(
                 "{name}={}",
-                value.flatten().unwrap_or_else(|| meaning.spell(word))
+                value
+                    .flatten()
+                    .unwrap_or_else(|| clwhy_api::spell_argument(meaning, word))
             )
         };
         params.map(spell).collect()

@@ -76,7 +76,7 @@ fn spell(check: &Check, meaning: Meaning, word: u64) -> String {
         format!("{{{}}}", sizes.join(", "))
     };
     match meaning {
-        _ if word == 0 => meaning.spell(word),
+        _ if word == 0 => clwhy_api::spell_argument(meaning, word),
         Meaning::Object(_) => match check
             .model
             .objects
@@ -89,7 +89,7 @@ fn spell(check: &Check, meaning: Meaning, word: u64) -> String {
                 ..
             }) => format!("{what} of {size} bytes"),
             Some(named) => named.what,
-            None => meaning.spell(word),
+            None => clwhy_api::spell_argument(meaning, word),
         },
         Meaning::Text => format!(
             "{:?}",
@@ -102,6 +102,6 @@ fn spell(check: &Check, meaning: Meaning, word: u64) -> String {
         ),
         Meaning::Triple => sizes(3),
         Meaning::WorkSizes => sizes(u64::from(check.words[2] as u32).min(3)),
-        _ => meaning.spell(word),
+        _ => clwhy_api::spell_argument(meaning, word),
     }
 }

@@ -108,7 +108,7 @@ impl<'a> Spelling<'a> {
                 (word as u32).fmt(f)?;
                 parameter.map_or(Ok(()), |it| write!(f, " {:?}", it.name))
             }
-            _ => f.write_str(&meaning.spell(word)),
+            _ => f.write_str(&clwhy_api::spell_argument(meaning, word)),
         }
     }
 

@@ -11,7 +11,7 @@ fn spell(name: u32) -> String {
     let families = [&SUB_GROUP_QUERIES, &GL_TEXTURE_QUERIES, &GL_CONTEXT_QUERIES];
     let known = families.iter().find_map(|family| family.name(name.into()));
     known.map_or_else(
-        || clwhy_api::param::Meaning::QueryName.spell(name.into()),
+        || clwhy_api::spell_argument(clwhy_api::param::Meaning::QueryName, name.into()),
         str::to_owned,
     )
 }

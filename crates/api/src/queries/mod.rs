@@ -1,8 +1,10 @@
 //! What each `clGet*Info` call can be asked: the code, its origin and the type of the answer.
 
+pub(crate) mod row;
+
 use crate::constants::*;
-use crate::query::{Answer::*, Query, queries};
 use crate::{CallId, Kind, Origin};
+use row::{Answer::*, Query, queries};
 
 queries! {
     clGetPlatformInfo {
