@@ -3,5 +3,6 @@
 
 pub mod footprint;
 pub mod instrumented;
+pub mod options;
 pub mod signature;
 pub mod usage;

@@ -1,6 +1,7 @@
 //! Tells whether a source still reads as it did, with the files that it includes.
 
 use crate::clang::preprocess::preprocess;
+use crate::syntax::markers::Marker;
 use crate::syntax::options::Options;
 use crate::{Error, FrontEnd};
 use clwhy_launch::signature::Translation;
@@ -13,7 +14,7 @@ pub fn fingerprint(front_end: &FrontEnd, translation: &Translation) -> Result<u6
     let mut hasher = fnv::FnvHasher::default();
     // Line markers name the temporary folder of embedded headers.
     let lines = preprocessed.text.split_inclusive('\n');
-    let lines = lines.filter(|line| !line.starts_with("# "));
+    let lines = lines.filter(|line| Marker::on_line(line).is_none());
     lines.for_each(|line| hasher.write(line.as_bytes()));
     Ok(hasher.finish())
 }

@@ -4,7 +4,7 @@
 //! declaration gets one line, so that the line of an error says which of them clang did not
 //! understand.
 
-use crate::syntax::declarations::Unit;
+use crate::syntax::declarations::FileScope;
 use crate::syntax::lexer::{Lexer, spell};
 use crate::syntax::parameter::{self, Spelled};
 use crate::{Error, FrontEnd};
@@ -49,7 +49,7 @@ struct Type {
 pub fn measure<'a>(
     front_end: &FrontEnd,
     (target, language): (&Target, &str),
-    unit: &Unit<'a>,
+    unit: &FileScope<'a>,
     parameters: &[&Spelled<'a>],
 ) -> Result<Vec<Measured>, Error> {
     if parameters.is_empty() {

@@ -2,7 +2,7 @@
 
 use crate::analysis::measure::measure;
 use crate::clang::preprocess::preprocess;
-use crate::syntax::declarations::Unit;
+use crate::syntax::declarations::FileScope;
 use crate::syntax::options::Options;
 use crate::syntax::parameter;
 use crate::{Error, FrontEnd};
@@ -17,7 +17,7 @@ pub fn pointees(
 ) -> Result<Vec<Option<String>>, Error> {
     let options = Options::parse(&translation.options)?;
     let preprocessed = preprocess(front_end, translation, &options, &[])?;
-    let unit = Unit::parse(&preprocessed.text);
+    let unit = FileScope::parse(&preprocessed.text);
     let kernel = unit.kernels.iter().find(|it| it.name.text == kernel);
     let parameters = kernel.map_or_else(Vec::new, |it| parameter::split(&it.parameters));
     let parameters: Vec<_> = parameters.iter().collect();

@@ -1,17 +1,16 @@
 //! The signatures of a program's kernels.
 
+use crate::analysis::ir::INCLUDED_LINES;
 use crate::analysis::measure::measure;
-use crate::analysis::usage::compilable;
-use crate::clang::preprocess::{Preprocessed, SOURCE_LIMIT, preprocess};
+use crate::clang::preprocess::preprocess;
 use crate::syntax::certainty::Certainty;
-use crate::syntax::declarations::Unit;
-use crate::syntax::markers::MAIN_FILE;
+use crate::syntax::declarations::FileScope;
+use crate::syntax::markers::{MAIN_FILE, compilable};
 use crate::syntax::options::Options;
 use crate::syntax::parameter;
 use crate::{Error, FrontEnd};
 use clwhy_launch::signature::{Parameter, Signature, Translation};
 use std::collections::HashMap;
-use std::fs;
 
 /// What can be known of a program without reading its functions' bodies.
 #[derive(Debug, serde::Serialize, serde::Deserialize)]
@@ -36,10 +35,9 @@ pub fn survey(front_end: &FrontEnd, translation: &Translation) -> Result<Survey,
 }
 
 fn read(front_end: &FrontEnd, translation: &Translation) -> Result<Survey, Error> {
-    let mut options = Options::parse(&translation.options)?;
-    options.add_uncertain(&translation.outside_options)?;
+    let options = Options::of(translation)?;
     let preprocessed = preprocess(front_end, translation, &options, &[])?;
-    let unit = Unit::parse(&preprocessed.text);
+    let unit = FileScope::parse(&preprocessed.text);
     let kernels = unit.kernels.iter();
     let lists: Vec<_> = kernels
         .map(|kernel| parameter::split(&kernel.parameters))
@@ -59,7 +57,7 @@ fn read(front_end: &FrontEnd, translation: &Translation) -> Result<Survey, Error
         &unknown,
     )?;
 
-    let (texts, all_read) = read_files(&preprocessed, &unit);
+    let (texts, all_read) = preprocessed.read_files(&unit.files);
     let mut certainty = Certainty::new(&unit, &texts, &options, &translation.target);
     let whole = preprocessed.faithful && unit.balanced && all_read && certainty.of_includes();
     let packing = certainty.of_packing();
@@ -89,24 +87,8 @@ fn read(front_end: &FrontEnd, translation: &Translation) -> Result<Survey, Error
     });
     Ok(Survey {
         signatures: signatures.collect(),
-        text: (whole && packing && certainty.of_code()).then(|| compilable(&preprocessed.text)),
+        text: (whole && packing && certainty.of_code())
+            .then(|| compilable(&preprocessed.text, INCLUDED_LINES)),
         language: options.language.into(),
     })
-}
-
-/// The text of each file of the program's, and whether all could be read.
-pub fn read_files(preprocessed: &Preprocessed, unit: &Unit) -> (Vec<Option<String>>, bool) {
-    let mut all_read = true;
-    let included = unit.files[MAIN_FILE + 1..].iter().map(|file| {
-        if file.built_in {
-            return None;
-        }
-        let path = preprocessed.folder.join(&file.path);
-        let fits = fs::metadata(&path).is_ok_and(|m| m.is_file() && m.len() <= SOURCE_LIMIT as u64);
-        let bytes = fits.then(|| fs::read(path).ok()).flatten();
-        all_read &= bytes.is_some();
-        Some(String::from_utf8_lossy(&bytes?).into_owned())
-    });
-    let main = [Some(preprocessed.source.clone())];
-    (main.into_iter().chain(included).collect(), all_read)
 }

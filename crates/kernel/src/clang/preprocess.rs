@@ -2,17 +2,19 @@
 
 use crate::clang::headers::Headers;
 use crate::syntax::lexer::is_word;
+use crate::syntax::markers::{File, MAIN_FILE};
 use crate::syntax::options::Options;
 use crate::syntax::renumbering;
 use crate::{Error, FrontEnd};
 use clwhy_launch::signature::{Target, Translation};
 use std::ffi::OsStr;
+use std::fs;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
 /// The most bytes of a source, of its embedded headers together, or of an included file.
-pub const SOURCE_LIMIT: usize = 64 << 20;
+const SOURCE_LIMIT: usize = 64 << 20;
 
 pub struct Preprocessed {
     /// The program's source without its `#line`s, so that the line markers lead back to it.
@@ -28,6 +30,24 @@ pub struct Preprocessed {
 }
 
 impl Preprocessed {
+    /// The text of each file of the program's, and whether all could be read.
+    pub fn read_files(&self, files: &[File]) -> (Vec<Option<String>>, bool) {
+        let mut all_read = true;
+        let included = files[MAIN_FILE + 1..].iter().map(|file| {
+            if file.built_in {
+                return None;
+            }
+            let path = self.folder.join(&file.path);
+            let fits =
+                fs::metadata(&path).is_ok_and(|m| m.is_file() && m.len() <= SOURCE_LIMIT as u64);
+            let bytes = fits.then(|| fs::read(path).ok()).flatten();
+            all_read &= bytes.is_some();
+            Some(String::from_utf8_lossy(&bytes?).into_owned())
+        });
+        let main = [Some(self.source.clone())];
+        (main.into_iter().chain(included).collect(), all_read)
+    }
+
     /// An embedded header's include name, or else the whole path of a file in a line marker.
     pub fn name_of(&self, path: &Path) -> String {
         let path: PathBuf = self.folder.join(path).components().collect();

@@ -1,8 +1,9 @@
 //! Rewrites a program so that its kernels check themselves.
 //!
-//! A back end, so far only [`source`], puts a call to the device's runtime at each access and
+//! A back end, so far only [`source`], puts a call to the device's [`runtime`] at each access and
 //! barrier.
 
+mod runtime;
 mod source;
 
 use crate::{Error, FrontEnd};

@@ -17,6 +17,8 @@ pub enum BuiltIn {
         lanes: u8,
         stride: u8,
         is_aligned: bool,
+        /// Whether memory holds halves, and the value is floats.
+        is_half: bool,
     },
     /// Its first argument is the pointer.
     Atomic {
@@ -27,6 +29,8 @@ pub enum BuiltIn {
     /// It stores a second result through its last argument.
     SecondResult,
     Image(Action),
+    /// `get_image_width` and its like.
+    ImageQuery,
     /// `to_global` and its like.
     ChangeSpace,
     /// It may take a pointer, but touches no memory that is ours to check.
@@ -54,6 +58,7 @@ impl BuiltIn {
             _ if starts(&["sub_group_", "intel_sub_group_"]) => Self::SubGroup,
             _ if starts(&["read_image"]) => Self::Image(Action::Read),
             _ if starts(&["write_image"]) => Self::Image(Action::Write),
+            _ if starts(&["get_image_"]) => Self::ImageQuery,
             _ => vector(name).or(atomic(name)).unwrap_or(Self::Other),
         }
     }
@@ -89,6 +94,7 @@ fn vector(name: &str) -> Option<BuiltIn> {
         lanes,
         stride: if is_aligned && lanes == 3 { 4 } else { lanes },
         is_aligned,
+        is_half: name.contains("_half"),
     })
 }
 

@@ -4,7 +4,7 @@
 //! conditional depends on the macros that it tests, and a macro on each line that sets it. The
 //! lines are in doubt if this leads to a test of a macro that is a compiler's to define.
 
-use crate::syntax::declarations::{Span, Unit};
+use crate::syntax::declarations::{FileScope, Lines};
 use crate::syntax::lexer::{Lexer, is_word};
 use crate::syntax::options::Options;
 use crate::syntax::outline::{Branch, Line, Outline, Role};
@@ -22,7 +22,7 @@ pub struct Certainty<'a> {
     settled: HashSet<&'a str>,
     doubtful: &'a [String],
     predefined: &'a HashSet<&'a str>,
-    verdicts: HashMap<Span, bool>,
+    verdicts: HashMap<Lines, bool>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -45,7 +45,7 @@ enum Step<'a> {
 impl<'a> Certainty<'a> {
     /// `texts` has the text of each of the unit's files but clang's own.
     pub fn new(
-        unit: &'a Unit<'a>,
+        unit: &'a FileScope<'a>,
         texts: &'a [Option<String>],
         options: &'a Options,
         target: &'a Target,
@@ -100,7 +100,7 @@ impl<'a> Certainty<'a> {
         self.of_all(|line| line.packs)
     }
 
-    pub fn of_span(&mut self, span: Option<Span>) -> bool {
+    pub fn of_span(&mut self, span: Option<Lines>) -> bool {
         let Some(span) = span else { return false };
         if let Some(&known) = self.verdicts.get(&span) {
             return known;
@@ -123,7 +123,7 @@ impl<'a> Certainty<'a> {
     }
 
     /// None if part of it comes from another file.
-    fn steps_of(&self, span: Span) -> Option<Vec<Step<'a>>> {
+    fn steps_of(&self, span: Lines) -> Option<Vec<Step<'a>>> {
         let mut steps = Vec::new();
         let Some(outline) = &self.outlines[span.file] else {
             return Some(steps);

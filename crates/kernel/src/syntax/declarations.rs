@@ -5,11 +5,11 @@ use crate::syntax::markers::{File, Reader};
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 #[derive(Default)]
-pub struct Unit<'a> {
+pub struct FileScope<'a> {
     pub files: Vec<File>,
     /// Types, variables and layout pragmas, in order.
     pub declarations: Vec<Declaration<'a>>,
-    pub kernels: Vec<Kernel<'a>>,
+    pub kernels: Vec<KernelHead<'a>>,
     /// The macros of clang, its header and its command line.
     pub predefined: HashSet<&'a str>,
     /// Whether the text ended between declarations.
@@ -20,7 +20,7 @@ pub struct Unit<'a> {
 
 /// Lines of one file, both ends included.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Span {
+pub struct Lines {
     pub file: usize,
     pub first: u32,
     pub last: u32,
@@ -30,15 +30,15 @@ pub struct Declaration<'a> {
     /// Their lines are those of the files that they came from.
     pub tokens: Vec<Token<'a>>,
     /// None if it begins and ends in different files.
-    pub span: Option<Span>,
+    pub span: Option<Lines>,
 }
 
-pub struct Kernel<'a> {
+pub struct KernelHead<'a> {
     pub name: Token<'a>,
     /// What stands between its parentheses.
     pub parameters: Vec<Token<'a>>,
     /// From its first token to the brace that opens its body.
-    pub span: Option<Span>,
+    pub span: Option<Lines>,
 }
 
 impl Declaration<'_> {
@@ -47,7 +47,7 @@ impl Declaration<'_> {
     }
 }
 
-impl<'a> Unit<'a> {
+impl<'a> FileScope<'a> {
     pub fn parse(text: &'a str) -> Self {
         let mut unit = Self::default();
         let mut reader = Reader::new(text);
@@ -60,7 +60,7 @@ impl<'a> Unit<'a> {
                 .drain(..)
                 .map(|tokens| Declaration { tokens, span: None });
             unit.declarations.extend(pragmas);
-            if unit.read_declaration(&mut reader, first).is_none() {
+            if !unit.read_declaration(&mut reader, first) {
                 break false;
             }
         };
@@ -86,14 +86,10 @@ impl<'a> Unit<'a> {
         needed
     }
 
-    /// None if the text ends within it.
-    fn read_declaration(
-        &mut self,
-        reader: &mut Reader<'a>,
-        first: (usize, Token<'a>),
-    ) -> Option<()> {
+    /// False if the text ends within it, or closes a bracket that is not open.
+    fn read_declaration(&mut self, reader: &mut Reader<'a>, first: (usize, Token<'a>)) -> bool {
         let span_to = |file, last| {
-            let span = Span {
+            let span = Lines {
                 file,
                 first: first.1.line,
                 last,
@@ -116,28 +112,34 @@ impl<'a> Unit<'a> {
                     if head.last().is_some_and(|last| last.text == "=") {
                         // A table can be huge. Without it, its size is an error and not wrong.
                         tokens.pop();
-                        reader.skip_body()?;
-                        (file, token) = reader.next()?;
+                        let Some(next) = reader.skip_body().then(|| reader.next()).flatten() else {
+                            return false;
+                        };
+                        (file, token) = next;
                         piece = tokens.len();
                         continue;
                     }
                     (depth, piece) = (1, tokens.len());
                 }
                 "{" | "(" | "[" => depth += 1,
-                "}" | ")" | "]" => depth = depth.checked_sub(1)?,
+                "}" | ")" | "]" if depth == 0 => return false,
+                "}" | ")" | "]" => depth -= 1,
                 ";" if depth == 0 => {
                     tokens.push(token);
                     self.add_declaration(tokens, span_to(file, token.line));
-                    return Some(());
+                    return true;
                 }
                 _ => {}
             }
             tokens.push(token);
-            (file, token) = reader.next()?;
+            let Some(next) = reader.next() else {
+                return false;
+            };
+            (file, token) = next;
         }
     }
 
-    fn add_declaration(&mut self, tokens: Vec<Token<'a>>, span: Option<Span>) {
+    fn add_declaration(&mut self, tokens: Vec<Token<'a>>, span: Option<Lines>) {
         let has = |words: &[&str]| tokens.iter().any(|token| words.contains(&token.text));
         if has(&["kernel", "__kernel"]) {
             return self.add_function(&tokens, None);
@@ -150,7 +152,7 @@ impl<'a> Unit<'a> {
     }
 
     /// `definition` is None for a prototype, whose `kernel` the definition need not repeat.
-    fn add_function(&mut self, head: &[Token<'a>], definition: Option<Option<Span>>) {
+    fn add_function(&mut self, head: &[Token<'a>], definition: Option<Option<Lines>>) {
         let plain = without_attributes(head);
         let Some(close) = plain.iter().rposition(|token| token.text == ")") else {
             return;
@@ -173,7 +175,7 @@ impl<'a> Unit<'a> {
         if let Some(span) = definition.filter(|_| self.kernel_names.contains(name.text)) {
             let inside = plain[open].offset + 1..plain[close].offset;
             let parameters = head.iter().filter(|token| inside.contains(&token.offset));
-            self.kernels.push(Kernel {
+            self.kernels.push(KernelHead {
                 name,
                 parameters: parameters.copied().collect(),
                 span,

@@ -27,6 +27,11 @@ pub fn is_word_byte(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'$' | 0x80..)
 }
 
+/// How a token changes the number of open brackets.
+pub fn nesting(token: &str) -> i32 {
+    i32::from(matches!(token, "(" | "[" | "{")) - i32::from(matches!(token, ")" | "]" | "}"))
+}
+
 impl<'a> Lexer<'a> {
     pub fn new(text: &'a str) -> Self {
         Self {

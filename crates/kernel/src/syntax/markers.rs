@@ -19,6 +19,35 @@ pub struct File {
     pub live_lines: Vec<u32>,
 }
 
+/// `# 12 "path" 1`: the next line is line 12 of that file.
+pub struct Marker<'a> {
+    pub line: u32,
+    /// With its quotes.
+    pub path: Token<'a>,
+    /// 1 where the file is entered, and 2 where it is returned to.
+    flag: Option<&'a str>,
+}
+
+impl<'a> Marker<'a> {
+    pub fn on_line(line: &'a str) -> Option<Self> {
+        let tokens = line
+            .starts_with("# ")
+            .then(|| Vec::from_iter(Lexer::new(line)))?;
+        Self::of_directive(&tokens)
+    }
+
+    fn of_directive(directive: &[Token<'a>]) -> Option<Self> {
+        let [_, number, path, flags @ ..] = directive else {
+            return None;
+        };
+        Some(Self {
+            line: number.text.parse().ok()?,
+            path: *path,
+            flag: flags.first().map(|flag| flag.text),
+        })
+    }
+}
+
 /// Yields each token of code with the index of its file, and with its line in that file.
 pub struct Reader<'a> {
     pub files: Vec<File>,
@@ -65,11 +94,9 @@ impl<'a> Reader<'a> {
                 directive.push(token);
                 directive.extend(self.lexer.rest_of_line());
             }
-            if let [_, number, path, flags @ ..] = &directive[..]
-                && let Ok(line) = number.text.parse::<u32>()
-            {
-                self.shift = line.wrapping_sub(output_line + 1);
-                self.follow_marker(path.text, flags.first().map(|flag| flag.text));
+            if let Some(marker) = Marker::of_directive(&directive) {
+                self.shift = marker.line.wrapping_sub(output_line + 1);
+                self.follow(&marker);
                 continue;
             }
             if token.starts_line {
@@ -94,10 +121,17 @@ impl<'a> Reader<'a> {
         }
     }
 
-    fn follow_marker(&mut self, path: &'a str, flag: Option<&str>) {
-        match flag {
+    fn is_in_built_in(&self) -> bool {
+        self.open
+            .last()
+            .is_some_and(|&file| self.files[file].built_in)
+    }
+
+    fn follow(&mut self, marker: &Marker<'a>) {
+        let path = marker.path.text;
+        match marker.flag {
             Some("1") => {
-                let within_built_in = self.open.last().is_some_and(|&f| self.files[f].built_in);
+                let within_built_in = self.is_in_built_in();
                 let file = *self.known.entry(path).or_insert_with(|| {
                     self.files.push(File {
                         path: unquote(path),
@@ -114,18 +148,48 @@ impl<'a> Reader<'a> {
         }
     }
 
-    /// Skips past the brace that closes the one just read. None if there is none.
-    pub fn skip_body(&mut self) -> Option<()> {
+    /// Skips past the brace that closes the one just read. False if there is none.
+    pub fn skip_body(&mut self) -> bool {
         let mut depth = 1_usize;
         while depth > 0 {
-            match self.next()?.1.text {
+            let Some((_, token)) = self.next() else {
+                return false;
+            };
+            match token.text {
                 "{" => depth += 1,
                 "}" => depth -= 1,
                 _ => {}
             }
         }
-        Some(())
+        true
     }
+}
+
+/// The program's part of preprocessed text, ready to be compiled with clang's own header. The lines
+/// of included files count from `included_lines`.
+pub fn compilable(preprocessed: &str, included_lines: u32) -> String {
+    let mut text = String::from("#pragma OPENCL EXTENSION cl_khr_fp16 : enable\n");
+    let mut reader = Reader::new(preprocessed);
+    for line in preprocessed.lines() {
+        let marker = Marker::on_line(line).inspect(|marker| reader.follow(marker));
+        match marker {
+            _ if reader.is_in_built_in() => {}
+            Some(marker) => {
+                let first = if reader.open.len() == 1 {
+                    0
+                } else {
+                    included_lines
+                };
+                let number = first + marker.line.clamp(1, included_lines - 1);
+                // The folder of an embedded header differs from run to run.
+                let name = marker.path.text[1..].rsplit('/').next().unwrap_or_default();
+                text.push_str(&format!("#line {number} \"{name}\n"));
+            }
+            None if line.starts_with("#define ") || line.starts_with("#undef ") => text.push('\n'),
+            None => text.extend([line, "\n"]),
+        }
+    }
+    text
 }
 
 /// Reads a line marker's path, in which clang writes bytes outside ASCII in octal.

@@ -1,6 +1,8 @@
 //! Reads a program's build options. Only what is understood here ever reaches clang.
 
 use crate::Error;
+use clwhy_launch::options::{OptionWord, Quoting, split};
+use clwhy_launch::signature::Translation;
 use std::ffi::OsString;
 use std::os::unix::ffi::OsStringExt;
 use std::path::PathBuf;
@@ -22,12 +24,6 @@ pub struct Options {
     pub remaining: Vec<String>,
 }
 
-#[derive(Default)]
-struct Word {
-    bytes: Vec<u8>,
-    quoted: bool,
-}
-
 impl Options {
     pub fn parse(text: &[u8]) -> Result<Self, Error> {
         let mut options = Self {
@@ -38,7 +34,8 @@ impl Options {
             dropped: false,
             remaining: Vec::new(),
         };
-        let mut words = split(text).into_iter();
+        let words = split(text, Quoting::Lenient).into_iter();
+        let mut words = words.filter(|word| !word.bytes.is_empty());
         while let Some(mut word) = words.next() {
             if matches!(&word.bytes[..], b"-D" | b"-U" | b"-I") {
                 let value = words.next().unwrap_or_default();
@@ -50,21 +47,20 @@ impl Options {
         Ok(options)
     }
 
-    /// Adds options that the driver may or may not obey.
-    pub fn add_uncertain(&mut self, text: &[u8]) -> Result<(), Error> {
-        let more = Self::parse(text)?;
-        let sets_language = split(text)
-            .iter()
-            .any(|word| word.bytes.starts_with(b"-cl-std="));
-        self.dropped |= more.dropped || sets_language || !more.include_folders.is_empty();
-        self.doubtful
-            .extend(more.macros.iter().map(|option| macro_name(option)));
-        self.macros.extend(more.macros);
-        self.include_folders.extend(more.include_folders);
-        Ok(())
+    /// With the options from the environment, which the driver may or may not obey.
+    pub fn of(translation: &Translation) -> Result<Self, Error> {
+        let mut options = Self::parse(&translation.options)?;
+        let more = Self::parse(&translation.outside_options)?;
+        let sets_language = more.remaining.iter().any(|it| it.starts_with("-cl-std="));
+        options.dropped |= more.dropped || sets_language || !more.include_folders.is_empty();
+        let names = more.macros.iter().map(|option| macro_name(option));
+        options.doubtful.extend(names);
+        options.macros.extend(more.macros);
+        options.include_folders.extend(more.include_folders);
+        Ok(options)
     }
 
-    fn add(&mut self, word: &Word) -> Result<(), Error> {
+    fn add(&mut self, word: &OptionWord) -> Result<(), Error> {
         let text = String::from_utf8_lossy(&word.bytes);
         if !matches!(word.bytes[..], [b'-', b'D' | b'U' | b'I', ..]) {
             self.remaining.push(match text.contains(' ') {
@@ -112,31 +108,6 @@ fn only_tunes_code(option: &str) -> bool {
         "-save-temps",
         "-fno-bin-",
     ]) && !starts(&["-Wp,", "-cl-ext", "-working-directory"])
-}
-
-/// Splits at blanks outside quotes. An apostrophe quotes only at the start of an option's value,
-/// since elsewhere it is likely part of a path or a character constant.
-fn split(text: &[u8]) -> Vec<Word> {
-    let mut words = vec![Word::default()];
-    let mut open = None;
-    let mut bytes = text.iter().copied().take_while(|&b| b != 0).peekable();
-    while let Some(byte) = bytes.next() {
-        let word = words.last_mut().expect("it starts with one");
-        word.quoted |= b"\"'\\".contains(&byte);
-        match byte {
-            _ if open == Some(byte) => open = None,
-            b'\\' => word
-                .bytes
-                .push(bytes.next_if(|b| b"\" ".contains(b)).unwrap_or(byte)),
-            _ if open.is_some() => word.bytes.push(byte),
-            b'"' => open = Some(byte),
-            b'\'' if matches!(&word.bytes[..], b"" | b"-I" | b"-D") => open = Some(byte),
-            _ if byte.is_ascii_whitespace() => words.push(Word::default()),
-            _ => word.bytes.push(byte),
-        }
-    }
-    words.retain(|word| !word.bytes.is_empty());
-    words
 }
 
 #[cfg(test)]

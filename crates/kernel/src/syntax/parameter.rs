@@ -1,22 +1,8 @@
 //! One parameter of a kernel, as far as its spelling tells.
 
-use crate::syntax::lexer::{Token, is_word, spell, without_attributes};
+use crate::syntax::lexer::{Token, is_word, nesting, spell, without_attributes};
 use clwhy_api::constants::*;
-use clwhy_launch::signature::{Access, Takes};
-
-const SCALARS: [(&str, u64); 11] = [
-    ("char", 1),
-    ("uchar", 1),
-    ("short", 2),
-    ("ushort", 2),
-    ("half", 2),
-    ("int", 4),
-    ("uint", 4),
-    ("float", 4),
-    ("long", 8),
-    ("ulong", 8),
-    ("double", 8),
-];
+use clwhy_launch::signature::{Access, Takes, built_in_size};
 
 pub struct Spelled<'a> {
     /// Empty if it has none.
@@ -38,10 +24,6 @@ pub fn split<'a>(list: &[Token<'a>]) -> Vec<Spelled<'a>> {
         depth == 0 && token.text == ","
     });
     parameters.map(Spelled::new).collect()
-}
-
-fn nesting(token: &str) -> i32 {
-    i32::from(matches!(token, "(" | "[" | "{")) - i32::from(matches!(token, ")" | "]" | "}"))
 }
 
 impl<'a> Spelled<'a> {
@@ -196,18 +178,8 @@ pub fn opaque(words: &[&str]) -> Option<Takes> {
 
 fn number(words: &[&str]) -> Option<Takes> {
     let resolved = type_name(words);
-    let scalar = resolved.trim_end_matches(|last: char| last.is_ascii_digit());
-    let (_, size) = SCALARS.iter().find(|(name, _)| *name == scalar)?;
-    let lanes = match &resolved[scalar.len()..] {
-        "" => 1,
-        "2" => 2,
-        "3" | "4" => 4,
-        "8" => 8,
-        "16" => 16,
-        _ => return None,
-    };
     Some(Takes::Value {
-        size: Some(size * lanes),
+        size: Some(built_in_size(&resolved)?),
         resolved,
     })
 }

@@ -4,6 +4,7 @@
 //! name in its line markers, from which their true numbers follow.
 
 use crate::syntax::lexer::{Lexer, Token, spell};
+use crate::syntax::markers::Marker;
 
 const MARK: &str = "\"clwhy-line-";
 /// Clang's name for the program's own source.
@@ -59,9 +60,12 @@ pub fn restored(text: String) -> String {
     for line in text.split_inclusive('\n') {
         let tokens: Vec<_> = Lexer::new(line).collect();
         let mark = |token: &Token| Some(token.text.strip_prefix(MARK)?.split_once(':')?.0.len());
-        if let [hash, number, name, ..] = &tokens[..]
-            && let ("#", Ok(number), Some(digits)) =
-                (hash.text, number.text.parse::<u32>(), mark(name))
+        if let Some(Marker {
+            line: number,
+            path: name,
+            ..
+        }) = Marker::on_line(line)
+            && let Some(digits) = mark(&name)
         {
             let first = name.text[MARK.len()..][..digits]
                 .parse::<u32>()

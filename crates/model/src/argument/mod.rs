@@ -12,6 +12,7 @@ use crate::rules::handles::context_mismatch::ContextMismatch;
 use crate::rules::handles::released_object::ReleasedObject;
 use crate::{Fault, FaultClass};
 use clwhy_api::{Address, Kind, Status};
+use clwhy_launch::signature::built_in_size;
 use clwhy_launch::signature::{Parameter, Signature, Takes};
 use serde::{Deserialize, Serialize};
 use std::fmt;
@@ -67,7 +68,7 @@ pub fn numpy_type(scalar: &str) -> Option<String> {
         "half" | "float" | "double" => "float",
         _ => return None,
     };
-    Some(format!("{kind}{}", 8 * signature::built_in_size(scalar)?))
+    Some(format!("{kind}{}", 8 * built_in_size(scalar)?))
 }
 
 /// ``argument 1 (`int rows`) of `clear` ``

@@ -7,7 +7,7 @@ use crate::objects::{Kernel, Ref};
 use clwhy_api::Handle;
 use clwhy_api::constants::*;
 use clwhy_api::queries::*;
-use clwhy_launch::signature::{Access, Parameter, Signature, Takes};
+use clwhy_launch::signature::{Access, Parameter, Signature, Takes, built_in_size};
 use std::sync::OnceLock;
 
 /// The argument, if all about it can be known without compiling anything.
@@ -210,36 +210,9 @@ fn image_type(type_name: &str) -> Option<u32> {
     })
 }
 
-/// The size of a scalar or vector type of OpenCL C. Three components take the room of four.
-pub fn built_in_size(type_name: &str) -> Option<u64> {
-    let scalar = type_name.trim_end_matches(|c: char| c.is_ascii_digit());
-    let scalar_size = match scalar {
-        "char" | "uchar" => 1,
-        "short" | "ushort" | "half" => 2,
-        "int" | "uint" | "float" => 4,
-        "long" | "ulong" | "double" => 8,
-        _ => return None,
-    };
-    let components = match &type_name[scalar.len()..] {
-        "" => 1,
-        "2" => 2,
-        "3" | "4" => 4,
-        "8" => 8,
-        "16" => 16,
-        _ => return None,
-    };
-    Some(scalar_size * components)
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn only_built_in_types_have_a_known_size() {
-        let sizes = ["uchar", "float3", "double16", "float32", "real"].map(built_in_size);
-        assert_eq!(sizes, [Some(1), Some(16), Some(128), None, None]);
-    }
 
     #[test]
     fn a_drivers_words_become_a_declaration() {

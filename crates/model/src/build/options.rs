@@ -1,6 +1,7 @@
-//! Build options, split the way drivers split them: at spaces outside double quotes.
+//! Build options as the program wrote them, for findings to quote.
 
 use crate::Excerpt;
+use clwhy_launch::options::{Quoting, split};
 use serde::{Deserialize, Serialize};
 use std::ops::Range;
 
@@ -22,21 +23,8 @@ impl Options {
     }
 
     pub fn words(&self) -> Vec<Word<'_>> {
-        let mut words = Vec::new();
-        let (mut start, mut quoted) = (None, false);
-        for (at, character) in self.text.char_indices() {
-            quoted ^= character == '"';
-            match (character == ' ' && !quoted, start) {
-                (false, None) => start = Some(at),
-                (true, Some(from)) => {
-                    words.push(self.word(from..at));
-                    start = None;
-                }
-                _ => {}
-            }
-        }
-        words.extend(start.map(|from| self.word(from..self.text.len())));
-        words
+        let words = split(self.text.as_bytes(), Quoting::Strict).into_iter();
+        words.map(|word| self.word(word.range)).collect()
     }
 
     pub fn word(&self, range: Range<usize>) -> Word<'_> {

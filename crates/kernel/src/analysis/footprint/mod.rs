@@ -6,12 +6,11 @@
 mod debug;
 mod storage;
 
-use crate::analysis::signatures::read_files;
-use crate::analysis::usage::compilable;
+use crate::analysis::ir::INCLUDED_LINES;
 use crate::clang::preprocess::{Invocation, preprocess};
 use crate::syntax::certainty::Certainty;
-use crate::syntax::declarations::{Span, Unit};
-use crate::syntax::markers::MAIN_FILE;
+use crate::syntax::declarations::{FileScope, Lines};
+use crate::syntax::markers::{MAIN_FILE, compilable};
 use crate::syntax::options::Options;
 use crate::{Error, FrontEnd};
 use clwhy_launch::footprint::{Footprint, Place};
@@ -33,13 +32,12 @@ pub fn footprints(
     front_end: &FrontEnd,
     translation: &Translation,
 ) -> Result<Vec<Footprint>, Error> {
-    let mut options = Options::parse(&translation.options)?;
-    options.add_uncertain(&translation.outside_options)?;
+    let options = Options::of(translation)?;
     let preprocessed = preprocess(front_end, translation, &options, &[])?;
     if preprocessed.diagnostics.contains("error: ") {
         return Err(Error::Refused(preprocessed.diagnostics));
     }
-    let text = compilable(&preprocessed.text);
+    let text = compilable(&preprocessed.text, INCLUDED_LINES);
     let (target, language) = (&translation.target, options.language);
     let key = ("footprints", &text, language, target);
     let mut footprints = match front_end.cached(key, || compile(front_end, &text, target, language))
@@ -52,8 +50,8 @@ pub fn footprints(
         other => other?,
     };
 
-    let unit = Unit::parse(&preprocessed.text);
-    let (texts, all_read) = read_files(&preprocessed, &unit);
+    let unit = FileScope::parse(&preprocessed.text);
+    let (texts, all_read) = preprocessed.read_files(&unit.files);
     let mut certainty = Certainty::new(&unit, &texts, &options, target);
     let whole = preprocessed.faithful && unit.balanced && all_read && certainty.of_includes();
     let same_code = certainty.of_code();
@@ -107,13 +105,13 @@ fn errors_in_source(
     (!output.succeeded).then_some(output.diagnostics)
 }
 
-fn span_of(place: &Place, unit: &Unit) -> Option<Span> {
+fn span_of(place: &Place, unit: &FileScope) -> Option<Lines> {
     let file = match &place.header {
         None => MAIN_FILE,
         Some(name) => (unit.files.iter())
             .position(|file| file.path.ends_with(name) && file.live_lines.contains(&place.line))?,
     };
-    Some(Span {
+    Some(Lines {
         file,
         first: place.line,
         last: place.line,

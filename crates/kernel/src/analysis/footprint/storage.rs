@@ -114,7 +114,9 @@ impl<'a> Storage<'a> {
         let measure = |name| {
             let (_, rest) = self.globals.get(name)?.split_once(&marker)?;
             let words = tokens(rest);
-            matches!(words.first(), Some(&("global" | "constant"))).then_some(())?;
+            let ["global" | "constant", ..] = words[..] else {
+                return None;
+            };
             let node = self.debug.field(after(&words, "!dbg")?, "var")?;
             self.debug.field(node, "name")?;
             Some((node, self.types.first(&words)?.size))

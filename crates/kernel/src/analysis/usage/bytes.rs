@@ -10,9 +10,14 @@ const MOST_RUNS: usize = 16;
 pub struct Runs(Vec<Range<u64>>);
 
 impl Runs {
-    pub fn note(&mut self, offset: Option<i64>, size: Option<u64>) -> Option<()> {
-        let start = u64::try_from(offset?).ok()?;
-        let end = start.checked_add(size?)?;
+    pub fn note(&mut self, offset: Option<i64>, size: Option<u64>) {
+        let start = offset.and_then(|it| u64::try_from(it).ok());
+        let end = start
+            .zip(size)
+            .and_then(|(start, size)| start.checked_add(size));
+        let (Some(start), Some(end)) = (start, end) else {
+            return;
+        };
         match self
             .0
             .iter_mut()
@@ -24,7 +29,6 @@ impl Runs {
                 self.0.push(start..end);
             }
         }
-        Some(())
     }
 }
 
@@ -32,13 +36,17 @@ impl Runs {
 fn tiled(samples: &[(u64, &Runs)]) -> Option<Range<u64>> {
     // Those past the data may touch nothing.
     let count = samples.iter().rposition(|(_, runs)| !runs.0.is_empty())? + 1;
-    (count == samples.len() || count >= 3).then_some(())?;
+    if count < samples.len().min(3) {
+        return None;
+    }
     let first = samples[0].1.0.first()?;
     let mut end = first.end;
     for (rank, runs) in &samples[..count] {
         let shift = rank.checked_mul(first.end - first.start)?;
         end = first.end.checked_add(shift)?;
-        matches!(&runs.0[..], [run] if *run == (first.start + shift..end)).then_some(())?;
+        if !matches!(&runs.0[..], [run] if *run == (first.start + shift..end)) {
+            return None;
+        }
     }
     Some(first.start..end)
 }
@@ -67,7 +75,7 @@ mod tests {
         #[test]
         fn runs_hold_only_bytes_that_were_touched(touches in prop::collection::vec((-9..200i64, 1..9u64), 0..60)) {
             let mut runs = Runs::default();
-            touches.iter().for_each(|&(offset, size)| _ = runs.note(Some(offset), Some(size)));
+            touches.iter().for_each(|&(offset, size)| runs.note(Some(offset), Some(size)));
             for byte in runs.0.into_iter().flatten() {
                 prop_assert!(touches.iter().any(|&(at, size)| (at..at + size as i64).contains(&(byte as i64))));
             }

@@ -1,6 +1,6 @@
 //! The dimensions in which a kernel's work-items can tell each other apart.
 
-use super::builtins::{Builtin, classify, plain_name};
+use super::calls::{CallEffect, classify, plain_name};
 use crate::analysis::ir::{Function, Module, Op, Operand};
 use std::collections::HashSet;
 
@@ -27,7 +27,7 @@ pub fn asked_about(module: &Module, kernel: &Function) -> Option<[bool; 3]> {
                 {
                     return None;
                 }
-                _ if matches!(classify(symbol), Builtin::Atomic { .. }) => return None,
+                _ if matches!(classify(symbol), CallEffect::Atomic { .. }) => return None,
                 _ => {}
             }
         }

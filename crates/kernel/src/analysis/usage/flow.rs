@@ -4,7 +4,7 @@
 //! grow until they hold. A function is followed anew for each call, so a helper that is given two
 //! buffers in turn does not mix them up.
 
-use super::builtins::{Builtin, classify};
+use super::calls::{CallEffect, classify};
 use crate::analysis::ir::{Function, Instruction, Module, Op, Operand};
 use std::collections::{BTreeSet, HashMap};
 
@@ -28,23 +28,25 @@ pub struct Flow {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-enum Place {
+enum Pointee {
     Argument(usize),
     /// By call and register.
     Variable(usize, usize),
 }
 
-type Places = BTreeSet<Place>;
+struct TooLarge;
+
+type Pointees = BTreeSet<Pointee>;
 
 #[derive(Default)]
 struct State {
     flows: Vec<Flow>,
     /// By call, then register. The last is the result.
-    registers: Vec<Vec<Places>>,
+    registers: Vec<Vec<Pointees>>,
     /// By the calling call and the instruction's position in it.
     calls: HashMap<(usize, usize), usize>,
-    held: HashMap<Place, Places>,
-    escaped: Places,
+    held: HashMap<Pointee, Pointees>,
+    escaped: Pointees,
     grew: bool,
     steps: u32,
 }
@@ -60,23 +62,23 @@ pub fn of(module: &Module, kernel: &Function) -> Option<Vec<Flow>> {
     for index in (0..kernel.parameters.len()).filter(|index| kernel.parameters[*index]) {
         state.registers[call]
             .get_mut(index)?
-            .insert(Place::Argument(index));
+            .insert(Pointee::Argument(index));
     }
     while std::mem::take(&mut state.grew) {
         // What was unambiguous in an earlier round may be so no longer.
         state.flows.fill(Flow::default());
-        state.visit(module, kernel, call, (None, 0))?;
+        state.visit(module, kernel, call, (None, 0)).ok()?;
         state.escape(state.held_in(&state.escaped));
     }
     for place in &state.escaped {
-        if let Place::Argument(index) = place {
+        if let Pointee::Argument(index) = place {
             state.flows[*index].escapes = true;
         }
     }
     Some(state.flows)
 }
 
-fn grow(set: &mut Places, more: Places) -> bool {
+fn grow(set: &mut Pointees, more: Pointees) -> bool {
     let before = set.len();
     set.extend(more);
     set.len() > before
@@ -85,7 +87,7 @@ fn grow(set: &mut Places, more: Places) -> bool {
 impl State {
     fn add_call(&mut self, function: &Function) -> usize {
         self.registers
-            .push(vec![Places::new(); function.registers + 1]);
+            .push(vec![Pointees::new(); function.registers + 1]);
         self.registers.len() - 1
     }
 
@@ -95,15 +97,16 @@ impl State {
         function: &Function,
         call: usize,
         (caller_line, depth): (Option<u32>, u32),
-    ) -> Option<()> {
-        (depth < DEEPEST_CALL).then_some(())?;
+    ) -> Result<(), TooLarge> {
         for (position, instruction) in function.blocks.iter().flatten().enumerate() {
             self.steps += 1;
-            (self.steps < MOST_STEPS).then_some(())?;
+            if self.steps >= MOST_STEPS || depth >= DEEPEST_CALL {
+                return Err(TooLarge);
+            }
             let line = instruction.line.or(caller_line);
             let places = |operand: &Operand| match operand {
                 Operand::Register(register) => self.registers[call][*register].clone(),
-                _ => Places::new(),
+                _ => Pointees::new(),
             };
             let operands: Vec<_> = instruction.operands.iter().map(places).collect();
             let callee = match &instruction.op {
@@ -111,7 +114,7 @@ impl State {
                 _ => None,
             };
             let result = match callee {
-                Some(_) if operands.iter().all(Places::is_empty) => Places::new(),
+                Some(_) if operands.iter().all(Pointees::is_empty) => Pointees::new(),
                 Some(callee) => {
                     let known = self.calls.get(&(call, position)).copied();
                     let inner = known.unwrap_or_else(|| self.add_call(callee));
@@ -129,22 +132,22 @@ impl State {
                 self.grew |= grow(&mut self.registers[call][register], result);
             }
         }
-        Some(())
+        Ok(())
     }
 
     fn step(
         &mut self,
         instruction: &Instruction,
         call: usize,
-        operands: &[Places],
+        operands: &[Pointees],
         line: Option<u32>,
-    ) -> Places {
-        let all = || operands.iter().flatten().copied().collect::<Places>();
+    ) -> Pointees {
+        let all = || operands.iter().flatten().copied().collect::<Pointees>();
         match (&instruction.op, operands) {
             (Op::Variable, _) => {
                 return instruction
                     .result
-                    .map(|it| Place::Variable(call, it))
+                    .map(|it| Pointee::Variable(call, it))
                     .into_iter()
                     .collect();
             }
@@ -155,38 +158,45 @@ impl State {
             (Op::Other, _) => self.escape(all()),
             _ => return all(),
         }
-        Places::new()
+        Pointees::new()
     }
 
-    fn builtin(&mut self, builtin: Builtin, operands: &[Places], line: Option<u32>) -> Places {
-        let all = || operands.iter().flatten().copied().collect::<Places>();
+    fn builtin(
+        &mut self,
+        builtin: CallEffect,
+        operands: &[Pointees],
+        line: Option<u32>,
+    ) -> Pointees {
+        let all = || operands.iter().flatten().copied().collect::<Pointees>();
         let all_but = |skipped: usize| {
             let others = operands.iter().enumerate().filter(|(at, _)| *at != skipped);
             others.flat_map(|(_, places)| places).copied().collect()
         };
         match (builtin, operands) {
-            (Builtin::VectorLoad, [_, pointer]) => return self.load(pointer, line),
-            (Builtin::Load(at), _) if at < operands.len() => return self.load(&operands[at], line),
-            (Builtin::Store(at), _) if at < operands.len() => {
+            (CallEffect::VectorLoad, [_, pointer]) => return self.load(pointer, line),
+            (CallEffect::Load(at), _) if at < operands.len() => {
+                return self.load(&operands[at], line);
+            }
+            (CallEffect::Store(at), _) if at < operands.len() => {
                 self.store(&operands[at], all_but(at), line)
             }
-            (Builtin::AlsoStores, [.., pointer]) => self.store(pointer, Places::new(), line),
-            (Builtin::Copy, [to, from, ..]) => {
+            (CallEffect::AlsoStores, [.., pointer]) => self.store(pointer, Pointees::new(), line),
+            (CallEffect::Copy, [to, from, ..]) => {
                 let value = self.load(from, line);
                 self.store(to, value, line);
             }
-            (Builtin::Atomic { reads, writes }, [pointer, ..]) => {
+            (CallEffect::Atomic { reads, writes }, [pointer, ..]) => {
                 self.note(pointer, line, reads, writes);
                 self.escape(all_but(0));
             }
-            (Builtin::SamePointer, _) => return all(),
-            (Builtin::Inert, _) => {}
+            (CallEffect::SamePointer, _) => return all(),
+            (CallEffect::Inert, _) => {}
             _ => self.escape(all()),
         }
-        Places::new()
+        Pointees::new()
     }
 
-    fn held_in(&self, places: &Places) -> Places {
+    fn held_in(&self, places: &Pointees) -> Pointees {
         places
             .iter()
             .filter_map(|place| self.held.get(place))
@@ -195,36 +205,37 @@ impl State {
             .collect()
     }
 
-    fn load(&mut self, pointer: &Places, line: Option<u32>) -> Places {
+    fn load(&mut self, pointer: &Pointees, line: Option<u32>) -> Pointees {
         self.note_plain(pointer, line, false);
         self.held_in(pointer)
     }
 
-    fn store(&mut self, pointer: &Places, value: Places, line: Option<u32>) {
+    fn store(&mut self, pointer: &Pointees, value: Pointees, line: Option<u32>) {
         self.note_plain(pointer, line, true);
-        let is_private =
-            |place: &Place| matches!(place, Place::Variable(..)) && !self.escaped.contains(place);
+        let is_private = |place: &Pointee| {
+            matches!(place, Pointee::Variable(..)) && !self.escaped.contains(place)
+        };
         if pointer.is_empty() || !pointer.iter().all(is_private) {
             self.escape(value.clone());
         }
         for place in pointer
             .iter()
-            .filter(|place| matches!(place, Place::Variable(..)))
+            .filter(|place| matches!(place, Pointee::Variable(..)))
         {
             self.grew |= grow(self.held.entry(*place).or_default(), value.clone());
         }
     }
 
-    fn escape(&mut self, places: Places) {
+    fn escape(&mut self, places: Pointees) {
         self.grew |= grow(&mut self.escaped, places);
     }
 
-    fn note_plain(&mut self, pointer: &Places, line: Option<u32>, writes: bool) {
+    fn note_plain(&mut self, pointer: &Pointees, line: Option<u32>, writes: bool) {
         self.note(pointer, line, !writes, writes);
         arguments(pointer).for_each(|index| self.flows[index].plain_access = true);
     }
 
-    fn note(&mut self, pointer: &Places, line: Option<u32>, reads: bool, writes: bool) {
+    fn note(&mut self, pointer: &Pointees, line: Option<u32>, reads: bool, writes: bool) {
         let ambiguous = arguments(pointer).count() > 1;
         for index in arguments(pointer) {
             let Flow { read, write, .. } = &mut self.flows[index];
@@ -237,9 +248,9 @@ impl State {
     }
 }
 
-fn arguments(places: &Places) -> impl Iterator<Item = usize> {
+fn arguments(places: &Pointees) -> impl Iterator<Item = usize> {
     places.iter().filter_map(|place| match place {
-        Place::Argument(index) => Some(*index),
+        Pointee::Argument(index) => Some(*index),
         _ => None,
     })
 }

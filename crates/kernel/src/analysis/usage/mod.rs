@@ -3,8 +3,8 @@
 //! Clang compiles the source without optimizing it. `flow` finds all that a kernel may do, and
 //! `trace` what some work-items of a given launch surely do.
 
-mod builtins;
 mod bytes;
+mod calls;
 mod dimensions;
 mod flow;
 mod item;
@@ -12,7 +12,7 @@ mod trace;
 mod value;
 mod variable;
 
-use crate::analysis::ir::{INCLUDED_LINES, Module};
+use crate::analysis::ir::Module;
 use crate::{Error, FrontEnd, Survey};
 use bytes::Runs;
 use clwhy_launch::signature::Translation;
@@ -67,7 +67,9 @@ impl Code {
     /// None if the argument is no pointer or image, or cannot be followed everywhere it goes.
     pub fn usage(&mut self, kernel: &str, index: u32, launch: Option<&Launch>) -> Option<Usage> {
         let (function, index) = (self.module.function(kernel)?, index as usize);
-        function.parameters.get(index)?.then_some(())?;
+        if !*function.parameters.get(index)? {
+            return None;
+        }
         let flows = self.flows.entry(kernel.to_owned());
         let flow = flows
             .or_insert_with(|| flow::of(&self.module, function))
@@ -144,40 +146,4 @@ impl Code {
             ..Access::default()
         }
     }
-}
-
-/// The program's part of preprocessed text, ready to be compiled with clang's own header.
-pub fn compilable(preprocessed: &str) -> String {
-    let mut text = String::from("#pragma OPENCL EXTENSION cl_khr_fp16 : enable\n");
-    // For each file being read: whether it is clang's.
-    let mut open = vec![false];
-    for line in preprocessed.lines() {
-        let built_in = open.last() == Some(&true);
-        let marker = line.strip_prefix("# ").and_then(|rest| {
-            let (number, rest) = rest.split_once(' ')?;
-            Some((number.parse::<u32>().ok()?, rest.rsplit_once('"')?))
-        });
-        if let Some((number, (path, flags))) = marker {
-            match flags.split_whitespace().next() {
-                Some("1") => open.push(built_in || path == "\"<built-in>"),
-                Some("2") => drop(open.pop()),
-                _ => {}
-            }
-            if open.last() == Some(&false) {
-                let first = if open.len() == 1 { 0 } else { INCLUDED_LINES };
-                let number = first + number.clamp(1, INCLUDED_LINES - 1);
-                // The folder of an embedded header differs from run to run.
-                let name = path
-                    .trim_start_matches('"')
-                    .rsplit('/')
-                    .next()
-                    .unwrap_or_default();
-                text.push_str(&format!("#line {number} \"{name}\"\n"));
-            }
-        } else if !built_in {
-            let sets_macro = line.starts_with("#define ") || line.starts_with("#undef ");
-            text.extend([if sets_macro { "" } else { line }, "\n"]);
-        }
-    }
-    text
 }

@@ -5,10 +5,10 @@
 //! input only once its value is used: stored outside private memory, branched on, or made an index.
 //! A branch whose ways all leave everything as it is does not use its condition.
 
-use super::builtins::{Builtin, classify, plain_name};
 use super::bytes::Runs;
+use super::calls::{CallEffect, classify, plain_name};
 use super::item::Item;
-use super::value::{self, Place, Read, Value};
+use super::value::{self, Base, Read, Value};
 use super::variable::Variable;
 use crate::analysis::ir::{Function, Instruction, Module, Op, Operand, Scalar};
 use clwhy_launch::usage::Passed;
@@ -60,9 +60,9 @@ pub fn of(
         .zip(&item.launch.arguments)
         .enumerate();
     let arguments = passed.map(|(index, passed)| match passed {
-        (true, Passed::Memory) if index == subject => Value::Pointer(Place::Subject, Some(0)),
+        (true, Passed::Memory) if index == subject => Value::Pointer(Base::Subject, Some(0)),
         (true, Passed::Bits(0)) => Value::Bits(0),
-        (true, Passed::Memory) => Value::Pointer(Place::Elsewhere, None),
+        (true, Passed::Memory) => Value::Pointer(Base::Elsewhere, None),
         (true, _) => Value::Constant,
         (false, Passed::Bits(bits)) => Value::Bits(*bits),
         (false, _) => Value::Unknown,
@@ -125,7 +125,6 @@ impl Tracer<'_> {
         mut registers: Vec<Value>,
         (caller_line, depth): (Option<u32>, u32),
     ) -> Option<Value> {
-        (depth < DEEPEST_CALL).then_some(())?;
         registers.resize(function.registers, Value::Unknown);
         let first_variable = self.variables.len();
         let (mut block, mut previous) = (0, None);
@@ -133,7 +132,9 @@ impl Tracer<'_> {
         'blocks: loop {
             for instruction in function.blocks.get(block)? {
                 self.steps += 1;
-                (self.steps < MOST_STEPS).then_some(())?;
+                if self.steps >= MOST_STEPS || depth >= DEEPEST_CALL {
+                    return None;
+                }
                 operands.clear();
                 operands.extend(
                     instruction
@@ -206,8 +207,9 @@ impl Tracer<'_> {
     ) -> Option<usize> {
         let region = undecided(function, block);
         let chooses = |it: &Instruction| matches!(it.op, Op::Phi(_));
-        (region.start > block && !function.blocks.get(region.end)?.iter().any(chooses))
-            .then_some(())?;
+        if region.start <= block || function.blocks.get(region.end)?.iter().any(chooses) {
+            return None;
+        }
         // The results of the region's own instructions are unknown, and stale in `registers`.
         let mut results = Vec::new();
         for instruction in function.blocks[region.clone()].iter().flatten() {
@@ -222,11 +224,9 @@ impl Tracer<'_> {
                     Op::Store(size),
                     &[
                         new @ Value::Bits(_),
-                        Value::Pointer(Place::Private(at), offset),
+                        Value::Pointer(Base::Private(at), offset),
                     ],
-                ) => {
-                    (self.variables.get(at)?.load(offset?, (*size)?)? == new).then_some(())?;
-                }
+                ) if self.variables.get(at)?.load(offset?, (*size)?)? == new => {}
                 (Op::Call(name, _), _) if name.starts_with("llvm.fmuladd") => {}
                 (Op::Store(_) | Op::Call(..) | Op::Variable | Op::Return | Op::Other, _) => {
                     return None;
@@ -257,7 +257,7 @@ impl Tracer<'_> {
             self.note_exposure(op, &operands);
             match (op, &operands[..]) {
                 (Op::Return | Op::Other, _) => return None,
-                (Op::Store(_), [_, Value::Pointer(Place::Private(variable), _)]) => {
+                (Op::Store(_), [_, Value::Pointer(Base::Private(variable), _)]) => {
                     self.variables.get_mut(*variable)?.parts.clear();
                 }
                 (Op::Store(_) | Op::Call(..), _) => self.forget(),
@@ -274,7 +274,7 @@ impl Tracer<'_> {
             _ => operands,
         };
         for operand in exposed {
-            if let Value::Pointer(Place::Private(variable), _) = operand
+            if let Value::Pointer(Base::Private(variable), _) = operand
                 && let Some(variable) = self.variables.get_mut(*variable)
             {
                 variable.exposed = true;
@@ -300,7 +300,7 @@ impl Tracer<'_> {
         Some(match (op, operands) {
             (Op::Variable, _) => {
                 self.variables.push(Variable::default());
-                Pointer(Place::Private(self.variables.len() - 1), Some(0))
+                Pointer(Base::Private(self.variables.len() - 1), Some(0))
             }
             (Op::Load(size), &[pointer]) => self.load(pointer, *size, line),
             (Op::Store(size), &[value, pointer]) => self.store(pointer, *size, value, line),
@@ -370,28 +370,28 @@ impl Tracer<'_> {
         line: Option<u32>,
     ) -> Value {
         match (classify(symbol), operands) {
-            (Builtin::VectorLoad, &[index, pointer]) => {
+            (CallEffect::VectorLoad, &[index, pointer]) => {
                 let distance = index
                     .bits()
                     .zip(size)
                     .and_then(|(index, size)| (index as i64).checked_mul(size as i64));
                 self.load(moved(pointer, distance), size, line)
             }
-            (Builtin::Load(at), _) if at < operands.len() => self.load(operands[at], None, line),
-            (Builtin::Store(at), _) if at < operands.len() => {
+            (CallEffect::Load(at), _) if at < operands.len() => self.load(operands[at], None, line),
+            (CallEffect::Store(at), _) if at < operands.len() => {
                 self.store(operands[at], None, Value::derived(operands), line)
             }
-            (Builtin::AlsoStores, &[.., pointer]) => {
+            (CallEffect::AlsoStores, &[.., pointer]) => {
                 self.store(pointer, None, Value::Unknown, line);
                 Value::derived(operands)
             }
-            (Builtin::Copy, &[to, from, count, ..]) => {
+            (CallEffect::Copy, &[to, from, count, ..]) => {
                 // An asynchronous copy counts elements.
                 let size = count.bits().filter(|_| symbol.starts_with("llvm."));
                 let value = match (to, from) {
                     (
-                        Value::Pointer(Place::Subject | Place::Elsewhere, _),
-                        Value::Pointer(Place::Private(variable), Some(offset)),
+                        Value::Pointer(Base::Subject | Base::Elsewhere, _),
+                        Value::Pointer(Base::Private(variable), Some(offset)),
                     ) => {
                         let parts = self.variables.get(variable).zip(size);
                         parts.map_or(Value::Unknown, |(it, size)| it.load_any(offset, size))
@@ -400,7 +400,7 @@ impl Tracer<'_> {
                 };
                 self.store(to, size, value, line)
             }
-            (Builtin::Atomic { reads, writes }, &[pointer, ref given @ ..]) => {
+            (CallEffect::Atomic { reads, writes }, &[pointer, ref given @ ..]) => {
                 // All atomic types have four bytes or more.
                 let old = if reads {
                     self.load(pointer, Some(4), line)
@@ -420,9 +420,11 @@ impl Tracer<'_> {
                 }
                 old
             }
-            (Builtin::SamePointer, &[pointer]) => pointer,
-            (Builtin::Inert, _) => Value::Unknown,
-            (Builtin::Other, _) if !operands.iter().any(|it| matches!(it, Value::Pointer(..))) => {
+            (CallEffect::SamePointer, &[pointer]) => pointer,
+            (CallEffect::Inert, _) => Value::Unknown,
+            (CallEffect::Other, _)
+                if !operands.iter().any(|it| matches!(it, Value::Pointer(..))) =>
+            {
                 self.compute(symbol, operands)
             }
             _ => {
@@ -463,13 +465,13 @@ impl Tracer<'_> {
 
     fn load(&mut self, pointer: Value, size: Option<u64>, line: Option<u32>) -> Value {
         let found = match pointer {
-            Value::Pointer(Place::Subject, offset) => {
+            Value::Pointer(Base::Subject, offset) => {
                 self.trace.read.get_or_insert(line);
                 self.trace.bytes_read.note(offset, size);
                 let bytes = offset.and_then(|it| it.try_into().ok()).zip(size);
                 (!self.overwritten).then_some(Value::Input([Read { bytes, line }; 2]))
             }
-            Value::Pointer(Place::Private(variable), Some(offset)) => self
+            Value::Pointer(Base::Private(variable), Some(offset)) => self
                 .variables
                 .get(variable)
                 .zip(size)
@@ -487,18 +489,18 @@ impl Tracer<'_> {
         line: Option<u32>,
     ) -> Value {
         match pointer {
-            Value::Pointer(Place::Private(variable), offset) => {
+            Value::Pointer(Base::Private(variable), offset) => {
                 if let Some(variable) = self.variables.get_mut(variable) {
                     variable.store(offset.zip(size), value);
                 }
             }
-            Value::Pointer(Place::Subject, offset) => {
+            Value::Pointer(Base::Subject, offset) => {
                 self.trace.write.get_or_insert(line);
                 self.trace.bytes_written.note(offset, size);
                 self.overwritten = true;
                 self.consume(&[value]);
             }
-            Value::Pointer(Place::Elsewhere, _) => self.consume(&[value]),
+            Value::Pointer(Base::Elsewhere, _) => self.consume(&[value]),
             Value::Constant => self.staged = Value::derived(&[self.staged, value]),
             _ => self.forget(),
         }

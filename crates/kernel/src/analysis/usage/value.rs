@@ -11,7 +11,7 @@ pub struct Read {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Place {
+pub enum Base {
     /// The argument that is being traced.
     Subject,
     Private(usize),
@@ -25,7 +25,7 @@ pub enum Value {
     /// Unknown, but fixed in the source and not zero.
     Constant,
     Bits(u64),
-    Pointer(Place, Option<i64>),
+    Pointer(Base, Option<i64>),
     /// Depends on what the argument held before the launch: the lowest and the highest such read.
     Input([Read; 2]),
 }
@@ -98,7 +98,7 @@ pub fn arithmetic(opcode: &str, width: u32, a: u64, b: u64) -> Option<u64> {
 pub fn compare(predicate: &str, scalar: Scalar, a: Value, b: Value) -> Option<bool> {
     let order = match (scalar, a, b) {
         (Scalar::Pointer, Value::Pointer(p, a), Value::Pointer(q, b))
-            if p == q && p != Place::Elsewhere =>
+            if p == q && p != Base::Elsewhere =>
         {
             a?.cmp(&b?)
         }

@@ -5,7 +5,7 @@
 //! it can differ only by a race.
 
 use super::path::Path;
-use super::program::{Callee, Program};
+use super::program::{Callee, ParsedProgram};
 use super::read::{Cast, Id, Kind, Node};
 use crate::syntax::builtins::{BuiltIn, varies};
 use clwhy_launch::instrumented::Space;
@@ -22,7 +22,7 @@ pub enum Gathering<'a> {
 }
 
 pub struct Divergence<'a> {
-    program: &'a Program<'a>,
+    program: &'a ParsedProgram<'a>,
     /// By function.
     gatherings: Vec<Gathering<'a>>,
     /// Variables, functions with a varying result, and loops and switches with a divergent exit.
@@ -41,7 +41,7 @@ struct Walk<'a> {
 }
 
 impl<'a> Divergence<'a> {
-    pub fn find(program: &'a Program<'a>) -> Self {
+    pub fn find(program: &'a ParsedProgram<'a>) -> Self {
         let mut found = Self {
             program,
             gatherings: vec![Gathering::Never; program.functions.len()],

@@ -14,14 +14,14 @@ mod write;
 
 use crate::{Error, FrontEnd};
 use clwhy_launch::instrumented::{Request, Rewritten};
-use program::Program;
-use read::Reading;
+use program::ParsedProgram;
+use read::Progress;
 
 pub fn rewrite(front_end: &FrontEnd, request: &Request) -> Result<Rewritten, Error> {
     let units = match read::units(front_end, request)? {
-        Reading::Done(units) => units,
-        Reading::Questions(questions) => return Ok(Rewritten::Questions(questions)),
+        Progress::Done(units) => units,
+        Progress::Questions(questions) => return Ok(Rewritten::Questions(questions)),
     };
-    let program = Program::survey(&units)?;
+    let program = ParsedProgram::survey(&units)?;
     Ok(Rewritten::Done(write::instrument(&program, request.deep)))
 }

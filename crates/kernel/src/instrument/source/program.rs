@@ -8,7 +8,7 @@ use clwhy_launch::instrumented::Space;
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 #[derive(Default)]
-pub struct Program<'a> {
+pub struct ParsedProgram<'a> {
     pub units: &'a [Unit],
     /// Those with a body.
     pub functions: Vec<Function<'a>>,
@@ -49,7 +49,7 @@ pub struct Function<'a> {
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Callee<'a> {
-    /// An index into [`Program::functions`].
+    /// An index into [`ParsedProgram::functions`].
     Own(usize),
     BuiltIn(&'a str, BuiltIn),
 }
@@ -61,7 +61,7 @@ impl Callee<'_> {
     }
 }
 
-impl<'a> Program<'a> {
+impl<'a> ParsedProgram<'a> {
     pub fn survey(units: &'a [Unit]) -> Result<Self, Error> {
         let mut program = Self {
             units,

@@ -80,7 +80,7 @@ pub fn check(
 }
 
 fn value_help(resolved: &str, given: u64) -> String {
-    if crate::argument::signature::built_in_size(resolved).is_none() {
+    if clwhy_launch::signature::built_in_size(resolved).is_none() {
         return "give the host's struct the same members and padding: use the cl_ types, and mind that a vector is aligned to its size".into();
     }
     let hint = match (resolved, given) {

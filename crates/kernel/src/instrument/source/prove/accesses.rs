@@ -124,6 +124,7 @@ impl<'a> Prover<'a> {
                     lanes,
                     stride,
                     is_aligned,
+                    ..
                 },
                 &[.., offset, _],
             ) => {

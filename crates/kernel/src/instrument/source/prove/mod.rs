@@ -13,7 +13,7 @@ mod loops;
 mod terms;
 mod understood;
 
-use super::program::{Function, Program};
+use super::program::{Function, ParsedProgram};
 use super::read::{Id, Kind, Node, Sizes};
 use clwhy_launch::instrumented::{Claim, Object, Operation, Proof, Space};
 use std::collections::{BTreeMap, HashMap, HashSet};
@@ -49,7 +49,7 @@ struct State {
 struct GaveUp;
 
 struct Prover<'a> {
-    program: &'a Program<'a>,
+    program: &'a ParsedProgram<'a>,
     kernel: &'a Function<'a>,
     /// Those of the function being walked.
     sizes: &'a Sizes,
@@ -67,7 +67,7 @@ struct Prover<'a> {
     steps: usize,
 }
 
-pub fn proof(program: &Program, kernel: &Function, sites: &HashMap<Id, u32>) -> Proof {
+pub fn proof(program: &ParsedProgram, kernel: &Function, sites: &HashMap<Id, u32>) -> Proof {
     let mut prover = Prover {
         program,
         kernel,

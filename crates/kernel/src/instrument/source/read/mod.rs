@@ -13,7 +13,6 @@ pub use text::Text;
 pub use tree::{Cast, Id, Kind, Node};
 pub use types::{Shape, Type};
 
-use crate::analysis::signatures::read_files;
 use crate::clang::preprocess::preprocess;
 use crate::syntax::options::Options;
 use crate::{Error, FrontEnd};
@@ -34,7 +33,7 @@ pub struct Unit {
     pub is_ancient: bool,
 }
 
-pub enum Reading<T> {
+pub enum Progress<T> {
     Done(T),
     /// The driver must answer these first.
     Questions(Vec<Question>),
@@ -51,19 +50,19 @@ struct Parsed {
 }
 
 /// A program may be linked from hundreds, so clang reads several at once.
-pub fn units(front_end: &FrontEnd, request: &Request) -> Result<Reading<Vec<Unit>>, Error> {
-    let readings: Vec<_> = (request.units.par_iter())
+pub fn units(front_end: &FrontEnd, request: &Request) -> Result<Progress<Vec<Unit>>, Error> {
+    let attempts: Vec<_> = (request.units.par_iter())
         .map(|it| parse(front_end, request, it))
         .collect();
     let (mut all, mut questions) = (Vec::new(), Vec::new());
-    for reading in readings {
-        match reading? {
-            Reading::Done(parsed) => all.push(parsed),
-            Reading::Questions(more) => questions.extend(more),
+    for attempt in attempts {
+        match attempt? {
+            Progress::Done(parsed) => all.push(parsed),
+            Progress::Questions(more) => questions.extend(more),
         }
     }
     if !questions.is_empty() {
-        return Ok(Reading::Questions(questions));
+        return Ok(Progress::Questions(questions));
     }
     let (mut next_id, mut trees, mut measurings) = (1, Vec::new(), Vec::new());
     for mut parsed in all {
@@ -94,14 +93,14 @@ pub fn units(front_end: &FrontEnd, request: &Request) -> Result<Reading<Vec<Unit
             is_ancient,
         },
     );
-    Ok(Reading::Done(units.collect()))
+    Ok(Progress::Done(units.collect()))
 }
 
 fn parse(
     front_end: &FrontEnd,
     request: &Request,
     translation: &Translation,
-) -> Result<Reading<Parsed>, Error> {
+) -> Result<Progress<Parsed>, Error> {
     let options = Options::parse(&translation.options)?;
     let outside = Options::parse(&translation.outside_options)?;
     let kept = options.remaining.iter().map(String::as_str);
@@ -112,8 +111,8 @@ fn parse(
     // An answer may open a branch that includes a file with further tests.
     let preprocessed = loop {
         let preprocessed = preprocess(front_end, translation, &options, &macros.arguments())?;
-        let outline = crate::syntax::declarations::Unit::parse(&preprocessed.text);
-        let (files, _) = read_files(&preprocessed, &outline);
+        let outline = crate::syntax::declarations::FileScope::parse(&preprocessed.text);
+        let (files, _) = preprocessed.read_files(&outline.files);
         let Some(inquiry) = macros.inquiry(files.iter().flatten()) else {
             break preprocessed;
         };
@@ -125,7 +124,7 @@ fn parse(
         };
         match request.answers.iter().find(|it| it.question == question) {
             Some(answer) => macros.learn(inquiry, &answer.kernel_names),
-            None => return Ok(Reading::Questions(vec![question])),
+            None => return Ok(Progress::Questions(vec![question])),
         }
     };
     if !preprocessed.diagnostics.is_empty() && !preprocessed.faithful {
@@ -161,7 +160,7 @@ fn parse(
         Err(error @ Error::Refused(_)) if !chosen => parse("CL3.0", None).or(Err(error)),
         dump => dump,
     }?;
-    Ok(Reading::Done(Parsed {
+    Ok(Progress::Done(Parsed {
         text,
         dump,
         command,

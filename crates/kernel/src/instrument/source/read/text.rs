@@ -1,7 +1,7 @@
 //! A unit after preprocessing: its tokens, and the line that each came from.
 
 use crate::clang::preprocess::Preprocessed;
-use crate::syntax::lexer::{Token, spell};
+use crate::syntax::lexer::{Token, nesting, spell};
 use crate::syntax::markers::{MAIN_FILE, Reader};
 use std::collections::HashMap;
 use std::ops::Range;
@@ -77,7 +77,7 @@ impl Text {
                 parsed = format!("),{target})");
             }
             text.push(token.text, &parsed, depth, (file, token.line));
-            depth += change_of_depth(token.text);
+            depth += nesting(token.text);
         }
         let names =
             reader.files.iter().enumerate().map(|(index, file)| {
@@ -192,10 +192,6 @@ impl Text {
     fn index(&self, offset: usize) -> usize {
         self.pieces.partition_point(|it| it.range.end <= offset)
     }
-}
-
-fn change_of_depth(token: &str) -> i32 {
-    i32::from(matches!(token, "(" | "[" | "{")) - i32::from(matches!(token, ")" | "]" | "}"))
 }
 
 /// The type in a name such as `as_float4`.

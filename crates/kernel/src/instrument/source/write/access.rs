@@ -58,7 +58,7 @@ pub fn how(action: Action) -> &'static str {
 
 /// An lvalue whose operands are evaluated once, into variables.
 #[derive(Default)]
-struct Target {
+struct Accessed {
     declarations: String,
     /// The statements that set those variables.
     setup: String,
@@ -91,7 +91,7 @@ struct Steps {
 impl<'a> Writer<'a, '_> {
     pub(super) fn read(&mut self, lvalue: &'a Node) -> Option<String> {
         let target = self.target(lvalue, Action::Read)?;
-        let Target {
+        let Accessed {
             declarations,
             setup,
             condition,
@@ -119,7 +119,7 @@ impl<'a> Writer<'a, '_> {
             _ => Action::Update,
         };
         let target = self.target(lvalue, action)?;
-        let Target {
+        let Accessed {
             declarations,
             setup,
             condition,
@@ -193,7 +193,7 @@ impl<'a> Writer<'a, '_> {
     }
 
     /// None if the access stays as it is.
-    fn target(&mut self, lvalue: &'a Node, action: Action) -> Option<Target> {
+    fn target(&mut self, lvalue: &'a Node, action: Action) -> Option<Accessed> {
         let path = Path::of(lvalue).filter(|_| lvalue.ty.shape != Shape::Opaque)?;
         let is_watched = self.is_watched(lvalue, &path, action);
         let indices: Vec<_> = path
@@ -209,7 +209,7 @@ impl<'a> Writer<'a, '_> {
         let may_stray = self.count(&span, &lvalue.ty, action)?;
         let (Root::Variable(named) | Root::Pointer { base: named, .. }) = path.root;
         let site = self.pass.add_site(self.index, lvalue, action, Some(named));
-        let mut target = Target::default();
+        let mut target = Accessed::default();
         let alignment = self.bind_root(path.root, &mut target);
         let steps = self.bind_steps(&path, &mut target);
         let touch = Touch {
@@ -250,7 +250,7 @@ impl<'a> Writer<'a, '_> {
     }
 
     /// Gives the alignment to check.
-    fn bind_root(&mut self, root: Root<'a>, target: &mut Target) -> String {
+    fn bind_root(&mut self, root: Root<'a>, target: &mut Accessed) -> String {
         let (base, index) = match root {
             Root::Pointer { base, index } => (base, index),
             Root::Variable(variable) => {
@@ -271,7 +271,7 @@ impl<'a> Writer<'a, '_> {
         }
     }
 
-    fn bind_steps(&mut self, path: &Path<'a>, target: &mut Target) -> Steps {
+    fn bind_steps(&mut self, path: &Path<'a>, target: &mut Accessed) -> Steps {
         let mut steps = Steps {
             object: target.lvalue.clone(),
             element: target.lvalue.clone(),
@@ -327,7 +327,7 @@ impl<'a> Writer<'a, '_> {
     }
 
     /// Subscripts the target with a variable, and gives its name.
-    fn bind_index(&mut self, index: &'a Node, target: &mut Target) -> String {
+    fn bind_index(&mut self, index: &'a Node, target: &mut Accessed) -> String {
         let name = format!("clwhy_index{}", index.id);
         target.declarations +=
             &format!("{} {name}; ", type_of(&format!("+({})", self.plain(index))));

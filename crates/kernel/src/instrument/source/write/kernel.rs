@@ -14,7 +14,7 @@ use std::fmt::Write;
 
 /// What a kernel and all that it calls come to.
 #[derive(Default)]
-pub struct Reach {
+pub struct Closure {
     /// The kernel's index among the functions, and those of all that it comes to.
     pub kernel: usize,
     pub functions: BTreeSet<usize>,
@@ -27,7 +27,7 @@ pub struct Reach {
     signals: Signals,
 }
 
-impl Reach {
+impl Closure {
     pub fn of(kernel: usize, bodies: &[Body]) -> Self {
         let mut reach = Self {
             kernel,
@@ -88,7 +88,7 @@ pub fn local_arrays<'a>(kernel: &Function<'a>) -> impl Iterator<Item = &'a Node>
 }
 
 impl Pass<'_> {
-    pub(super) fn describe(&self, reach: &Reach) -> Kernel {
+    pub(super) fn describe(&self, reach: &Closure) -> Kernel {
         let (program, kernel) = (self.program, &self.program.functions[reach.kernel]);
         let ignores_const = program.casts_const_away || program.has_foreign_pointers;
         let parameters = kernel.node.parameters().map(|parameter| {
@@ -135,7 +135,7 @@ impl Pass<'_> {
         }
     }
 
-    fn effects(&self, reach: &Reach) -> Effects {
+    fn effects(&self, reach: &Closure) -> Effects {
         let program = self.program;
         let has_gap = |gap| reach.gaps.contains_key(&gap);
         let has_plain_code = has_gap(Gap::CalledKernel) || has_gap(Gap::UnknownFunction);
@@ -169,7 +169,7 @@ impl Pass<'_> {
         more
     }
 
-    pub(super) fn prologue(&self, kernel: &Function, reach: &Reach) -> String {
+    pub(super) fn prologue(&self, kernel: &Function, reach: &Closure) -> String {
         let mut text = "clwhy_state clwhy_own; CLWHY_STATE = &clwhy_own;\n".to_owned();
         text += "clwhy_begin(clwhy, clwhy_report, clwhy_on_copies);\n";
         if self.deep {
@@ -190,8 +190,7 @@ impl Pass<'_> {
             };
             let holder = holder(parameter.id);
             _ = writeln!(text, "clwhy_span {holder} = {span};");
-            if matches!(role(parameter), Role::Pointer(it) if self.hindsight.searched.contains(&it))
-            {
+            if matches!(role(parameter), Role::Pointer(it) if self.lessons.searched.contains(&it)) {
                 _ = writeln!(text, "clwhy->known[{slot}] = {holder};");
                 slot += 1;
             }

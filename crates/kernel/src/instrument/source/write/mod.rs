@@ -17,10 +17,10 @@ mod unit;
 mod unset;
 
 use super::divergence::Divergence;
-use super::program::{Function, Program};
+use super::program::{Function, ParsedProgram};
 use super::read::{Id, Node, Text};
 use clwhy_launch::instrumented::{Action, Gap, Instrumented, Place, Site, Space, Variable};
-use kernel::Reach;
+use kernel::Closure;
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::ops::Range;
 
@@ -32,7 +32,7 @@ const MOST_PASSES: usize = 6;
 
 /// What one pass learns that an earlier part of it should have known.
 #[derive(Clone, Default, PartialEq)]
-struct Hindsight {
+struct Lessons {
     /// The address spaces in which a pointer is looked up.
     searched: HashSet<Space>,
     /// The variables and the functions whose span may be unknown.
@@ -43,10 +43,10 @@ struct Hindsight {
 
 /// One pass over the program.
 struct Pass<'a> {
-    program: &'a Program<'a>,
+    program: &'a ParsedProgram<'a>,
     divergence: &'a Divergence<'a>,
     deep: bool,
-    hindsight: Hindsight,
+    lessons: Lessons,
     /// Where in the table of known spans each variable goes. A kernel's arguments come first.
     slots: HashMap<Id, usize>,
     slot_count: usize,
@@ -83,7 +83,7 @@ struct Body {
 /// Rewrites one function.
 struct Writer<'a, 'p> {
     pass: &'p mut Pass<'a>,
-    program: &'a Program<'a>,
+    program: &'a ParsedProgram<'a>,
     index: usize,
     function: &'a Function<'a>,
     source: &'a Text,
@@ -104,22 +104,22 @@ struct Writer<'a, 'p> {
     jumps: lockstep::Jumps<'a>,
 }
 
-pub fn instrument(program: &Program, deep: bool) -> Instrumented {
+pub fn instrument(program: &ParsedProgram, deep: bool) -> Instrumented {
     let divergence = Divergence::find(program);
-    let mut hindsight = Hindsight::default();
+    let mut lessons = Lessons::default();
     let mut passes = 1;
     let (pass, bodies) = loop {
-        let mut pass = Pass::new(program, &divergence, deep, hindsight.clone());
+        let mut pass = Pass::new(program, &divergence, deep, lessons.clone());
         let indices = 0..program.functions.len();
         let bodies: Vec<_> = indices.map(|index| pass.rewrite(index)).collect();
-        pass.is_settled = pass.hindsight == hindsight;
+        pass.is_settled = pass.lessons == lessons;
         if pass.is_settled || passes == MOST_PASSES {
             break (pass, bodies);
         }
-        (hindsight, passes) = (pass.hindsight, passes + 1);
+        (lessons, passes) = (pass.lessons, passes + 1);
     };
     let kernels = (0..program.functions.len()).filter(|&it| program.functions[it].is_kernel);
-    let reaches: Vec<_> = kernels.map(|kernel| Reach::of(kernel, &bodies)).collect();
+    let reaches: Vec<_> = kernels.map(|kernel| Closure::of(kernel, &bodies)).collect();
     let units = (0..program.units.len()).map(|unit| pass.unit(unit, &bodies, &reaches));
     Instrumented {
         units: units.collect(),
@@ -132,13 +132,13 @@ pub fn instrument(program: &Program, deep: bool) -> Instrumented {
 
 impl<'a> Pass<'a> {
     fn new(
-        program: &'a Program<'a>,
+        program: &'a ParsedProgram<'a>,
         divergence: &'a Divergence<'a>,
         deep: bool,
-        hindsight: Hindsight,
+        lessons: Lessons,
     ) -> Self {
         let is_searched =
-            |space: Option<Space>| space.is_some_and(|it| hindsight.searched.contains(&it));
+            |space: Option<Space>| space.is_some_and(|it| lessons.searched.contains(&it));
         let kernels = program.functions.iter().filter(|it| it.is_kernel);
         let arguments = kernels.map(|kernel| {
             let pointees = kernel.node.parameters().filter_map(|it| it.ty.pointee());
@@ -150,14 +150,14 @@ impl<'a> Pass<'a> {
             .iter()
             .filter(|(_, space)| is_searched(**space));
         let slots: HashMap<_, _> = variables.map(|(&id, _)| id).zip(first..).collect();
-        let least = usize::from(!hindsight.searched.is_empty());
+        let least = usize::from(!lessons.searched.is_empty());
         Self {
             program,
             divergence,
             deep,
             slot_count: least.max(first + slots.len()),
             slots,
-            hindsight,
+            lessons,
             is_settled: false,
             sites: Vec::new(),
             provable: HashMap::new(),
@@ -195,7 +195,7 @@ impl<'a> Pass<'a> {
     fn search(&mut self, space: Space) -> bool {
         let variables = self.program.exposed.values();
         let is_small = variables.filter(|it| **it == Some(space)).count() <= MOST_SLOTS;
-        self.hindsight.searched.extend(is_small.then_some(space));
+        self.lessons.searched.extend(is_small.then_some(space));
         is_small
     }
 
@@ -242,7 +242,7 @@ impl Writer<'_, '_> {
     }
 
     fn add_gap(&mut self, gap: Gap) {
-        self.pass.hindsight.has_unseen_writes |= self.pass.deep && gap == Gap::UnknownFunction;
+        self.pass.lessons.has_unseen_writes |= self.pass.deep && gap == Gap::UnknownFunction;
         *self.body.gaps.entry(gap).or_default() += 1;
     }
 }

@@ -115,13 +115,13 @@ impl<'a> Writer<'a, '_> {
     fn held(&self, id: Id, source: Id) -> Span {
         Span {
             text: holder(id),
-            is_sure: !self.pass.hindsight.doubts.contains(&source),
+            is_sure: !self.pass.lessons.doubts.contains(&source),
         }
     }
 
     /// Notes that the variable or the function of this id takes on the span.
     pub(super) fn pass_on(&mut self, span: Span, id: Id) -> String {
-        (self.pass.hindsight.doubts).extend((!span.is_sure).then_some(id));
+        (self.pass.lessons.doubts).extend((!span.is_sure).then_some(id));
         span.text
     }
 

@@ -110,8 +110,7 @@ impl<'a> Writer<'a, '_> {
                 let reaches_memory = |it: &Node| {
                     it.ty.is_pointer() || Path::of(it).is_some_and(|it| it.variable().is_none())
                 };
-                self.pass.hindsight.has_unseen_writes |=
-                    self.pass.deep && !node.children.is_empty();
+                self.pass.lessons.has_unseen_writes |= self.pass.deep && !node.children.is_empty();
                 if node.children.iter().any(reaches_memory) {
                     self.add_gap(Gap::UnknownFunction);
                 }
@@ -214,11 +213,11 @@ impl<'a> Writer<'a, '_> {
         let element = variable.ty.innermost();
         let is_data = element.lane_bytes().is_some() || element.shape == Shape::Data;
         // A span that is looked up may outlive its variable, and so its marks.
-        let may_be_stale = self.pass.hindsight.searched.contains(&Space::Private);
+        let may_be_stale = self.pass.lessons.searched.contains(&Space::Private);
         variable.children.is_empty()
             && is_data
             && !may_be_stale
-            && !self.pass.hindsight.has_unseen_writes
+            && !self.pass.lessons.has_unseen_writes
             && !self.unset.contains(&variable.id)
             && !statement.descendants().any(names_it)
             && (variable.ty.is_array()

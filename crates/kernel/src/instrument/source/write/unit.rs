@@ -1,27 +1,18 @@
-//! Puts a unit of the instrumented program together: the device's functions, and then the rewritten
+//! Puts a unit of the instrumented program together: the runtime, and then the rewritten
 //! declarations.
 
-use super::kernel::Reach;
+use super::kernel::Closure;
 use super::spans::holder;
 use super::splice::{Edit, apply};
 use super::{Body, Pass};
+use crate::instrument::runtime::Runtime;
 use crate::instrument::source::program::has_span;
 use crate::instrument::source::read::{Kind, Node, Shape, Text};
 use crate::syntax::lexer::{Lexer, without_attributes};
-use clwhy_launch::instrumented::{Source, layout};
+use clwhy_launch::instrumented::Source;
 use std::collections::HashSet;
 use std::fmt::Write;
 use std::ops::Range;
-
-/// Inlining saves a third of a deep instrumented kernel's time, but makes a large program slow to
-/// build.
-const MOST_INLINED_WATCHES: usize = 32;
-
-macro_rules! definitions {
-    ($($name:ident),*) => {
-        [$(format!("#define CLWHY_{} {}\n", stringify!($name), layout::$name)),*].concat()
-    };
-}
 
 /// Where the parts of a function's declaration are.
 struct Head {
@@ -71,10 +62,10 @@ impl Head {
 
 impl Pass<'_> {
     /// `kernels` are those of the whole program, in order.
-    pub(super) fn unit(&self, index: usize, bodies: &[Body], kernels: &[Reach]) -> Source {
+    pub(super) fn unit(&self, index: usize, bodies: &[Body], kernels: &[Closure]) -> Source {
         let unit = &self.program.units[index];
         let mut edits: Vec<Edit> = Vec::new();
-        let mut text = self.prelude(index, bodies);
+        let mut text = self.runtime(index, bodies).source();
         for declaration in &unit.items {
             let Some(function) = self.program.definition(declaration.id) else {
                 continue;
@@ -103,7 +94,7 @@ impl Pass<'_> {
         head: &Head,
         index: usize,
         bodies: &[Body],
-        kernels: &[Reach],
+        kernels: &[Closure],
     ) -> String {
         let program = self.program;
         let (source, function) = (&program.units[unit].text, &program.functions[index]);
@@ -127,7 +118,7 @@ impl Pass<'_> {
             text += (head.body.as_ref().filter(|_| may_run)).map_or(";", |it| source.at(it));
         }
         // A build has one kernel, and the helpers that it needs.
-        let keep = |text: &mut String, is_needed: &dyn Fn(&Reach) -> bool, code: String| {
+        let keep = |text: &mut String, is_needed: &dyn Fn(&Closure) -> bool, code: String| {
             let numbers = (0..).zip(kernels).filter(|it| is_needed(it.1));
             let kept: String = numbers
                 .map(|it| format!(" || CLWHY_KERNEL == {}", it.0))
@@ -205,58 +196,8 @@ impl Pass<'_> {
         apply(&head, &(0..head.len()), edits.collect())
     }
 
-    fn prelude(&self, unit: usize, bodies: &[Body]) -> String {
-        let mut text = definitions![
-            FLAGS_SHIFT,
-            READ_ONLY,
-            UNKNOWN,
-            FLOATS,
-            INTS,
-            UINTS,
-            UNADDRESSED,
-            NORMALIZED,
-            HEADER_WORDS,
-            ENTRY_WORDS,
-            SHARED_ENTRIES,
-            ENTRIES,
-            TALLIES_START,
-            TALLY_WORDS,
-            CLASSES,
-            KIND_BITS,
-            OUT_OF_BOUNDS,
-            WRITES_READ_ONLY,
-            MISALIGNED,
-            SUBSCRIPT,
-            OUTSIDE_IMAGE,
-            IMAGE_TYPE,
-            BARRIER,
-            UNWRITTEN,
-            RACE,
-            RACE_OF_GROUPS,
-            STRAYED_WORD,
-            FIRST_CELL,
-            POLL_WORDS,
-            UNKNOWN_REGION,
-            NULL_REGION
-        ];
+    fn runtime(&self, unit: usize, bodies: &[Body]) -> Runtime {
         let program = self.program;
-        let storage = if program.units[unit].is_ancient {
-            ""
-        } else {
-            "static inline"
-        };
-        _ = writeln!(text, "#define CLWHY_STATIC {storage}");
-        _ = writeln!(text, "#define CLWHY_DEEP {}", u8::from(self.deep));
-        _ = writeln!(text, "#define CLWHY_CELL_WORDS {}", self.cell_words());
-        let gathers = (0..bodies.len()).any(|it| self.divergence.gathers_in(it));
-        _ = writeln!(text, "#define CLWHY_GATHERS {}", u8::from(gathers));
-        let watch = if self.sites.len() <= MOST_INLINED_WATCHES {
-            "HOT"
-        } else {
-            "COLD"
-        };
-        _ = writeln!(text, "#define CLWHY_WATCH CLWHY_{watch}");
-        _ = writeln!(text, "#define CLWHY_SLOTS {}", self.slot_count);
         let spans_private = |body: &Body| {
             let parts = [&body.opening, &body.declarations, &body.statements];
             parts.iter().any(|it| it.contains("CLWHY_PRIVATE"))
@@ -265,21 +206,19 @@ impl Pass<'_> {
         let mut units = program.units.iter();
         let is_scalar =
             bodies.iter().any(spans_private) && !units.any(|it| it.text.code.contains("sub_group"));
-        _ = writeln!(text, "#define CLWHY_SCALAR {}", u8::from(is_scalar));
         let mut variables = program.variables.values();
         let has_images = variables.any(|(_, it)| matches!(it.ty.shape, Shape::Image { .. }));
-        let parts = [
-            (true, include_str!("../../runtime/state.cl")),
-            (true, include_str!("../../runtime/bounds.cl")),
-            (has_images, include_str!("../../runtime/images.cl")),
-            (
-                bodies.iter().any(|it| it.votes),
-                include_str!("../../runtime/votes.cl"),
-            ),
-            (self.deep, include_str!("../../runtime/deep.cl")),
-        ];
-        text.extend(parts.into_iter().filter(|part| part.0).map(|part| part.1));
-        text
+        Runtime {
+            deep: self.deep,
+            has_static: !program.units[unit].is_ancient,
+            has_images,
+            gathers: (0..bodies.len()).any(|it| self.divergence.gathers_in(it)),
+            votes: bodies.iter().any(|it| it.votes),
+            is_scalar,
+            cell_words: self.cell_words(),
+            sites: self.sites.len(),
+            slots: self.slot_count,
+        }
     }
 }
 

@@ -7,7 +7,7 @@
 use super::Writer;
 use super::splice::{Edit, type_of};
 use crate::instrument::source::path::{Path, Step};
-use crate::instrument::source::program::{Callee, Program};
+use crate::instrument::source::program::{Callee, ParsedProgram};
 use crate::instrument::source::read::{Cast, Id, Kind, Node, Shape};
 use crate::syntax::builtins::BuiltIn;
 use clwhy_launch::instrumented::{Action, Space};
@@ -26,7 +26,7 @@ enum Fate<'a> {
 
 /// The reads and writes of one function's plain variables.
 struct Flows<'a> {
-    program: &'a Program<'a>,
+    program: &'a ParsedProgram<'a>,
     reads: Vec<(&'a Node, Id, Fate<'a>)>,
     /// Declarations, assignments and updates.
     writes: Vec<(&'a Node, Id)>,
@@ -96,7 +96,7 @@ impl<'a> Flows<'a> {
             (Kind::Call, _) => match self.program.callee(node) {
                 Callee::BuiltIn(name, _) if name.contains("select") || name.contains("shuffle") => {
                 }
-                Callee::BuiltIn(_, BuiltIn::Other) => fates.fill(fate),
+                Callee::BuiltIn(_, BuiltIn::Other | BuiltIn::ImageQuery) => fates.fill(fate),
                 Callee::BuiltIn(_, BuiltIn::Atomic { .. } | BuiltIn::Image(_)) => {
                     fates.fill(Fate::Matters)
                 }
@@ -213,7 +213,9 @@ impl<'a> Writer<'a, '_> {
 
     /// The variable gets 0, since a compiler may drop any code that depends on no value at all.
     pub(super) fn initializer(&mut self, node: &'a Node) -> Option<Edit> {
-        (self.unset.contains(&node.id) && self.starts_unset(node)).then_some(())?;
+        if !self.unset.contains(&node.id) || !self.starts_unset(node) {
+            return None;
+        }
         let (region, ty) = (self.region(node.id)?, type_of(&node.name));
         let text = format!(" = ({} = {region}, ({ty})0)", flag(node.id));
         Some((node.range.end..node.range.end, text))

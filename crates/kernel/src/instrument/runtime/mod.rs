@@ -1,0 +1,90 @@
+//! The functions that the checks call on the device, in OpenCL C. They know nothing of how a back
+//! end finds the accesses.
+
+use clwhy_launch::instrumented::layout;
+use std::fmt::Write;
+
+/// Inlining saves a third of a deep instrumented kernel's time, but makes a large program slow to
+/// build.
+const MOST_INLINED_WATCHES: usize = 32;
+
+macro_rules! definitions {
+    ($($name:ident),*) => {
+        [$(format!("#define CLWHY_{} {}\n", stringify!($name), layout::$name)),*].concat()
+    };
+}
+
+/// What a program needs of the runtime.
+pub struct Runtime {
+    pub deep: bool,
+    /// False for a language that is older than `static`.
+    pub has_static: bool,
+    pub has_images: bool,
+    /// Whether there is a barrier, or another call that the whole group must make.
+    pub gathers: bool,
+    /// Whether work-items vote on the way to a barrier.
+    pub votes: bool,
+    /// Whether the compiler must not run work-items in the lanes of a vector.
+    pub is_scalar: bool,
+    pub cell_words: u64,
+    pub sites: usize,
+    /// The length of the table in which a pointer of unknown origin is looked up.
+    pub slots: usize,
+}
+
+impl Runtime {
+    pub fn source(&self) -> String {
+        let mut text = definitions![
+            FLAGS_SHIFT,
+            READ_ONLY,
+            UNKNOWN,
+            FLOATS,
+            INTS,
+            UINTS,
+            UNADDRESSED,
+            NORMALIZED,
+            HEADER_WORDS,
+            ENTRY_WORDS,
+            SHARED_ENTRIES,
+            ENTRIES,
+            TALLIES_START,
+            TALLY_WORDS,
+            CLASSES,
+            KIND_BITS,
+            OUT_OF_BOUNDS,
+            WRITES_READ_ONLY,
+            MISALIGNED,
+            SUBSCRIPT,
+            OUTSIDE_IMAGE,
+            IMAGE_TYPE,
+            BARRIER,
+            UNWRITTEN,
+            RACE,
+            RACE_OF_GROUPS,
+            STRAYED_WORD,
+            FIRST_CELL,
+            POLL_WORDS,
+            UNKNOWN_REGION,
+            NULL_REGION
+        ];
+        let storage = if self.has_static { "static inline" } else { "" };
+        let is_inlined = self.sites <= MOST_INLINED_WATCHES;
+        let watch = if is_inlined { "HOT" } else { "COLD" };
+        _ = writeln!(text, "#define CLWHY_STATIC {storage}");
+        _ = writeln!(text, "#define CLWHY_DEEP {}", u8::from(self.deep));
+        _ = writeln!(text, "#define CLWHY_CELL_WORDS {}", self.cell_words);
+        _ = writeln!(text, "#define CLWHY_GATHERS {}", u8::from(self.gathers));
+        _ = writeln!(text, "#define CLWHY_WATCH CLWHY_{watch}");
+        _ = writeln!(text, "#define CLWHY_SLOTS {}", self.slots);
+        _ = writeln!(text, "#define CLWHY_SCALAR {}", u8::from(self.is_scalar));
+        let parts = [
+            (true, include_str!("state.cl")),
+            (true, include_str!("bounds.cl")),
+            (self.has_images, include_str!("images.cl")),
+            (self.votes, include_str!("votes.cl")),
+            (self.deep, include_str!("deep.cl")),
+        ];
+        text.extend(parts.into_iter().filter(|part| part.0).map(|part| part.1));
+        text
+    }
+}
