@@ -1,12 +1,12 @@
 //! The devices that a command is about: this machine's or a dump's, and one of them by number.
 
 use crate::input;
-use crate::output::to_stderr;
 use anyhow::{Context, bail};
 use clwhy_device::driver::Conditions;
 use clwhy_device::local::{Found, survey};
 use clwhy_device::profile::{self, Profile};
 use clwhy_report::plain;
+use clwhy_supervisor::output::to_stderr;
 use std::path::Path;
 
 pub fn find(conditions: &Conditions) -> anyhow::Result<Vec<Found>> {

@@ -2,26 +2,19 @@
 
 mod choice;
 mod commands;
-mod controls;
 mod explain;
-mod folders;
 mod input;
-mod kernel_checks;
-mod ledger;
-mod output;
-mod policy;
-mod rehearsal;
-mod run;
-mod selection;
-mod sweep;
-mod symbols;
-mod tracing;
+mod options;
 
 use clap::{CommandFactory, Parser, Subcommand};
+use clwhy_supervisor::run::Probe;
+use clwhy_supervisor::{OWN_FAILURE, output};
 use std::process::ExitCode;
 
-/// The exit status of a failure of clwhy's own, as opposed to the program's.
-const OWN_FAILURE: u8 = 125;
+static PROBE: Probe = Probe {
+    library: include_bytes!(env!("CLWHY_PROBE")),
+    hash: env!("CLWHY_PROBE_HASH"),
+};
 
 /// Runs an OpenCL program and says why its calls fail.
 #[derive(Parser)]
@@ -66,14 +59,14 @@ fn main() -> ExitCode {
         }
     };
     let outcome = match cli.command {
-        Command::Run(args) => commands::run::main(*args),
+        Command::Run(args) => commands::run::main(*args, &PROBE),
         Command::Kernel(args) => commands::kernel::main(args),
         Command::Oom(args) => commands::oom::main(args),
         Command::Doctor(args) => commands::doctor::main(args),
         Command::Devices(args) => commands::devices::main(args),
         Command::Explain(args) => commands::explain::main(args),
         Command::Report(args) => commands::report::main(args),
-        Command::Layer(args) => commands::layer::main(args),
+        Command::Layer(args) => commands::layer::main(args, &PROBE),
         Command::Checkpoint(args) => commands::checkpoint::main(args),
         Command::Manual(args) => commands::manual::main(args, Cli::command()),
         Command::DriverJob { kind } => commands::driver_job::main(&kind),

@@ -1,10 +1,11 @@
 //! `clwhy checkpoint`: lets a test runner under `clwhy run` tie findings to its tests.
 
-use crate::output::{self, JsonOption};
-use crate::policy;
+use crate::options::JsonOption;
 use anyhow::{Context, bail};
 use clwhy_channel::{CHANNEL_VARIABLE, Checkpoint, Client, Message, ProcessId, Reply};
 use clwhy_report::{Report, Severity};
+use clwhy_supervisor::output;
+use clwhy_supervisor::policy;
 use std::process::ExitCode;
 use std::time::Duration;
 

@@ -2,7 +2,7 @@
 
 use crate::choice::{choose, find, read_dump};
 use crate::input::{self, is_stdin};
-use crate::output::JsonOption;
+use crate::options::JsonOption;
 use anyhow::bail;
 use clwhy_device::driver::Conditions;
 use clwhy_device::profile::{Device, Diff, Profile};

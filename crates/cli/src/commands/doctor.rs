@@ -1,6 +1,6 @@
 //! `clwhy doctor`: finds out why OpenCL does not start.
 
-use crate::policy::PolicyOptions;
+use crate::options::PolicyOptions;
 use anyhow::Context;
 use clwhy_doctor::{Circumstances, Examination};
 use clwhy_report::{Report, Severity};
@@ -20,7 +20,7 @@ pub struct Args {
     #[arg(long, value_name = "SECONDS", default_value_t = 20, value_parser = clap::value_parser!(u64).range(1..=86400))]
     time_limit: u64,
     #[command(flatten)]
-    json: crate::output::JsonOption,
+    json: crate::options::JsonOption,
     #[command(flatten)]
     policy: PolicyOptions,
 }
@@ -43,7 +43,7 @@ pub fn main(args: Args) -> anyhow::Result<ExitCode> {
     let text = if args.markdown {
         examination.markdown(&report)
     } else {
-        let renderer = crate::output::renderer();
+        let renderer = clwhy_supervisor::output::renderer();
         let findings: String = report
             .findings
             .iter()

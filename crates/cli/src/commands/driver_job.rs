@@ -1,8 +1,8 @@
 //! The hidden subcommand in which a child process does one job with a driver.
 
-use crate::run;
 use clwhy_device::driver::job_kind;
 use clwhy_device::{kernel_file, local};
+use clwhy_supervisor::run;
 use std::process::ExitCode;
 
 pub fn main(name: &str) -> anyhow::Result<ExitCode> {

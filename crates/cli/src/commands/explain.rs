@@ -13,7 +13,7 @@ pub struct Args {
     #[arg(long)]
     call: Option<String>,
     #[command(flatten)]
-    json: crate::output::JsonOption,
+    json: crate::options::JsonOption,
 }
 
 pub fn main(args: Args) -> anyhow::Result<ExitCode> {

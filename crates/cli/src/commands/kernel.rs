@@ -2,13 +2,13 @@
 
 use crate::choice::{choose, find, read_dump};
 use crate::input;
-use crate::output::{JsonOption, renderer};
-use crate::policy::PolicyOptions;
+use crate::options::{JsonOption, PolicyOptions};
 use anyhow::{Context, ensure};
 use clwhy_device::driver::Conditions;
 use clwhy_device::kernel_file::{BuildOptions, DeviceSheet, Examination, KernelFile, read_source};
 use clwhy_model::counted;
 use clwhy_report::{Finding, Report, Severity};
+use clwhy_supervisor::output::renderer;
 use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Duration;
@@ -101,7 +101,7 @@ fn examine(args: &Args, file: &KernelFile) -> anyhow::Result<Vec<DeviceSheet>> {
         ..Conditions::default()
     };
     let front_end =
-        crate::folders::cached_front_end().map(|it| it.with_time_limit(conditions.time_limit));
+        clwhy_supervisor::front_end::cached().map(|it| it.with_time_limit(conditions.time_limit));
     let front_end = front_end.as_ref();
     match &args.as_device {
         Some(dump) => choose(read_dump(dump)?.devices, args.device)?

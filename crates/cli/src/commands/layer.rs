@@ -1,10 +1,10 @@
 //! `clwhy layer`: writes the probe out, for programs that clwhy cannot start.
 
-use crate::output;
-use crate::run::PROBE;
 use anyhow::Context;
 use clwhy_channel::RECORD_VARIABLE;
 use clwhy_report::plain;
+use clwhy_supervisor::output;
+use clwhy_supervisor::run::Probe;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -14,15 +14,16 @@ pub struct Args {
     file: PathBuf,
 }
 
-pub fn main(args: Args) -> anyhow::Result<ExitCode> {
+pub fn main(args: Args, probe: &Probe) -> anyhow::Result<ExitCode> {
     let path = std::path::absolute(&args.file)?;
-    crate::run::write_probe(&path).with_context(|| format!("cannot write {path:?}"))?;
+    clwhy_sys::paths::write_library(&path, probe.library)
+        .with_context(|| format!("cannot write {path:?}"))?;
     output::to_stderr(&format!(
         "clwhy: wrote {} ({} bytes)\n\
          Start the program with this file's path in OPENCL_LAYERS (in LD_PRELOAD for CUDA's loader),\n\
          and {RECORD_VARIABLE} naming a file to append to. Then read that file with `clwhy report`.\n",
         plain(&path.to_string_lossy()),
-        PROBE.len(),
+        probe.library.len(),
     ));
     Ok(ExitCode::SUCCESS)
 }

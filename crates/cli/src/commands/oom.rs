@@ -1,10 +1,9 @@
 //! `clwhy oom`: fails each call site in turn, and reports how the program copes.
 
-use crate::output::{self, JsonOption};
-use crate::policy::PolicyOptions;
-use crate::rehearsal::RehearsalOptions;
-use crate::sweep::{self, NotStarted, Options, Subject};
+use crate::options::{JsonOption, PolicyOptions, RehearsalOptions};
 use clwhy_report::Severity;
+use clwhy_supervisor::output;
+use clwhy_supervisor::sweep::{self, NotStarted, Options, Subject};
 use std::ffi::OsString;
 use std::num::NonZero;
 use std::path::PathBuf;

@@ -1,12 +1,11 @@
 //! `clwhy report`: renders a saved report, a recording or a trace.
 
-use crate::ledger;
-use crate::output::{self, JsonOption};
-use crate::policy::PolicyOptions;
-use crate::tracing::{self, PresentOptions};
+use crate::options::{JsonOption, PolicyOptions, PresentOptions, ensure_apart};
 use anyhow::{Context, ensure};
 use clwhy_channel::recording::Recording;
 use clwhy_report::{Report, ReportError, Severity};
+use clwhy_supervisor::output;
+use clwhy_supervisor::triage;
 use clwhy_trace::file::{SIGNATURE, is_trace};
 use clwhy_trace::{Overview, tables::Tables};
 use serde_json::{Value, json};
@@ -47,7 +46,7 @@ pub fn main(args: Args) -> anyhow::Result<ExitCode> {
         "only one result can go to standard output; give the others a file"
     );
     if let Some(json) = args.json.path().filter(|_| has_trace) {
-        tracing::ensure_apart(json, &[&args.file])?;
+        ensure_apart(json, &[&args.file])?;
     }
     let taken = Vec::from_iter([&*args.file].into_iter().chain(args.json.path()));
     // From the text, not from the report, so that fields of a later release survive.
@@ -56,7 +55,7 @@ pub fn main(args: Args) -> anyhow::Result<ExitCode> {
         let presentation = args.present.read(input, &taken, cannot_read)?;
         let (overview, tables) = presentation.trace.as_ref().context("no trace was read")?;
         let stored = overview.ending.as_ref().map(|it| it.1.clone());
-        let report = stored.unwrap_or_else(|| ledger::of_cut_trace(tables.calls()));
+        let report = stored.unwrap_or_else(|| triage::of_cut_trace(tables.calls()));
         (report, presentation)
     } else {
         let wants_text = policy.is_empty() && args.json.path().is_some();
@@ -112,7 +111,7 @@ fn read_findings(input: impl Read, wants_text: bool) -> anyhow::Result<(Report, 
     let mut bytes = Vec::new();
     (input.take(Report::MAX_BYTES as u64 + 1)).read_to_end(&mut bytes)?;
     if let Some(recording) = Recording::read(&bytes) {
-        return Ok((ledger::replay(recording?), None));
+        return Ok((triage::replay(recording?), None));
     }
     let report = Report::from_json(&bytes)?;
     let text = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes);

@@ -1,14 +1,12 @@
 //! `clwhy run`: runs a program and explains what goes wrong.
 
-use crate::controls::ControlOptions;
-use crate::kernel_checks::KernelCheckOptions;
-use crate::output::{self, JsonOption};
-use crate::policy::PolicyOptions;
-use crate::rehearsal::RehearsalOptions;
-use crate::run;
-use crate::tracing::TraceOptions;
+use crate::options::{
+    ControlOptions, JsonOption, KernelCheckOptions, PolicyOptions, RehearsalOptions, TraceOptions,
+};
 use clwhy_channel::{Injection, Settings};
 use clwhy_report::Severity;
+use clwhy_supervisor::output;
+use clwhy_supervisor::run;
 use std::ffi::OsString;
 use std::process::ExitCode;
 
@@ -50,7 +48,7 @@ pub struct Args {
     trace: TraceOptions,
 }
 
-pub fn main(args: Args) -> anyhow::Result<ExitCode> {
+pub fn main(args: Args, probe: &run::Probe) -> anyhow::Result<ExitCode> {
     let (policy, delivery) = args.policy.load()?;
     let rehearsal = args.rehearsal.load()?;
     let controller = args.controls.load()?;
@@ -73,6 +71,7 @@ pub fn main(args: Args) -> anyhow::Result<ExitCode> {
     };
     let mut recording = args.trace.open(&args.command, args.json.path())?;
     let (report, status) = run::run(
+        probe,
         &args.command,
         settings,
         controller,

@@ -3,7 +3,8 @@
 use super::knowledge::{self, LibraryCode, Meaning};
 use super::question::{Question, Subject};
 use clwhy_api::{CallId, Status};
-use clwhy_model::{PAGES, Page};
+use clwhy_model::Page;
+use clwhy_supervisor::policy::pages_by_name;
 use serde::Serialize;
 
 const VERSION: u32 = 1;
@@ -123,12 +124,6 @@ impl Answer {
             rules: rules.collect(),
         }
     }
-}
-
-pub fn pages_by_name() -> Vec<&'static Page> {
-    let mut pages = [PAGES, clwhy_doctor::PAGES].concat();
-    pages.sort_by_key(|page| page.name);
-    pages
 }
 
 impl From<Status> for Code {

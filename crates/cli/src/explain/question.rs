@@ -1,10 +1,10 @@
 //! Works out what the words after `clwhy explain` ask about.
 
-use super::answer::pages_by_name;
 use super::knowledge;
 use anyhow::{anyhow, bail};
 use clwhy_api::{CallId, Status, status};
 use clwhy_model::Page;
+use clwhy_supervisor::policy::pages_by_name;
 
 /// No name is nearly this long, so the rest of a word is neither compared nor repeated.
 const LONGEST_WORD: usize = 100;

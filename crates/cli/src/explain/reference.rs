@@ -1,6 +1,7 @@
 //! Generates `docs/rules.md` from the rules' pages, and keeps it and `docs/coverage.md` up to date.
 
-use super::{EXAMPLES_ASSUME, markdown, pages_by_name};
+use super::{EXAMPLES_ASSUME, markdown};
+use clwhy_supervisor::policy::pages_by_name;
 use std::{env, fs};
 
 const REWRITE: &str = "CLWHY_REWRITE_DOCS";

@@ -50,7 +50,7 @@ fn reports_and_settings_fit() {
         "report.json",
         ["\"error\"", "\"fatal\""],
     );
-    let stored = "cli/tests/fixtures/clwhy-1.toml";
+    let stored = "supervisor/tests/fixtures/clwhy-1.toml";
     assert_fit(
         &bench,
         "settings-1",

@@ -1,0 +1,35 @@
+//! What clwhy says to the user.
+
+use clwhy_report::terminal::Renderer;
+use std::io::{self, Write};
+use std::path::Path;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+/// A renderer that fits source lines to the terminal. If either stream goes elsewhere, the lines
+/// may be read at any width, and stay whole.
+pub fn renderer() -> Renderer {
+    Renderer::new(clwhy_sys::terminal::columns().unwrap_or(usize::MAX))
+}
+
+static MUTED: AtomicBool = AtomicBool::new(false);
+
+/// Leaves standard error to the program from now on.
+pub fn mute() {
+    MUTED.store(true, Relaxed);
+}
+
+/// Writes styled text in one piece, without its styles where they are unwanted. A reader that has
+/// gone away is no reason to stop.
+pub fn to_stderr(styled: &str) {
+    if MUTED.load(Relaxed) {
+        return;
+    }
+    let choice = anstream::AutoStream::choice(&io::stderr());
+    let mut text = anstream::AutoStream::new(Vec::new(), choice);
+    let _ = text.write_all(styled.as_bytes());
+    let _ = io::stderr().write_all(&text.into_inner());
+}
+
+pub fn cannot_write(path: &Path) -> String {
+    format!("cannot write {path:?}")
+}

@@ -1,0 +1,145 @@
+//! Gets the probe into a program: its file, its socket, and the variables that lead to both.
+
+use anyhow::Context;
+use clwhy_channel::{CHANNEL_VARIABLE, SANITIZER_OPTION};
+use clwhy_sys::limits::{self, Limit};
+use clwhy_sys::paths::{self, cache_folder, private_folder, scratch_places};
+use std::ffi::{OsStr, OsString};
+use std::path::{Path, PathBuf};
+use std::{env, fs, io};
+use tempfile::TempDir;
+
+const PROBE_PREFIX: &str = "libclwhy-";
+
+/// Leaves room for a temporary folder and a socket in it.
+const LONGEST_FOLDER: usize = clwhy_sys::ipc::LONGEST_ADDRESS - 27;
+
+/// The probe's shared library, which the executable carries.
+pub struct Probe {
+    pub library: &'static [u8],
+    /// Tells one build's file from another's.
+    pub hash: &'static str,
+}
+
+pub struct Attachment {
+    folder: TempDir,
+    probe: PathBuf,
+    _probe_folder: Option<TempDir>,
+}
+
+/// In pieces, since fresh memory for all of it would be much of a short run's cost.
+fn holds(path: &Path, library: &[u8]) -> io::Result<bool> {
+    let (mut file, mut room) = (fs::File::open(path)?, [0; 64 << 10]);
+    for expected in library.chunks(room.len()) {
+        let found = &mut room[..expected.len()];
+        io::Read::read_exact(&mut file, found)?;
+        if found != expected {
+            return Ok(false);
+        }
+    }
+    Ok(true)
+}
+
+fn unpack(probe: &Probe, folder: &Path) -> Option<PathBuf> {
+    // `LD_PRELOAD` has no way to quote these.
+    let is_listable = !folder
+        .as_os_str()
+        .as_encoded_bytes()
+        .iter()
+        .any(|byte| b" :$".contains(byte));
+    let path = folder.join(format!("{PROBE_PREFIX}{}.so", probe.hash));
+    let is_there = || {
+        holds(&path, probe.library).unwrap_or(false)
+            || paths::write_library(&path, probe.library).is_ok()
+    };
+    (is_listable && paths::is_own_and_executable(folder) && is_there()).then_some(path)
+}
+
+fn remedy(size: usize) -> String {
+    match limits::get(Limit::FileSize) {
+        Some(limit) if limit < size as u64 => format!(
+            "it takes {size} bytes, and `ulimit -f` allows {limit}; one `clwhy run -- true` without that limit leaves it in the cache"
+        ),
+        _ => "set TMPDIR to a folder with free space that is not mounted noexec, and has no space or colon in its path".into(),
+    }
+}
+
+impl Attachment {
+    pub fn prepare(probe: &Probe) -> anyhow::Result<Self> {
+        let mut short = scratch_places().filter(|place| place.as_os_str().len() <= LONGEST_FOLDER);
+        let folder = short.find_map(|place| private_folder(&place).ok());
+        let folder = folder
+            .context("cannot make a temporary folder: set TMPDIR to one that can be written to")?;
+        // For the pytest plugin, whose checkpoints must speak this release's protocol.
+        let link = |own: PathBuf| paths::symlink(&own, &folder.path().join("clwhy"));
+        _ = env::current_exe().and_then(link);
+        let in_scratch = |place: PathBuf| {
+            let folder = private_folder(&place).ok()?;
+            Some((unpack(probe, folder.path())?, Some(folder)))
+        };
+        // A copy there outlives the run, so processes that the program leaves behind still find it.
+        let cached = cache_folder().and_then(|it| unpack(probe, &it));
+        let (probe, probe_folder) = (cached.map(|probe| (probe, None)))
+            .or_else(|| scratch_places().find_map(in_scratch))
+            .with_context(|| format!("cannot unpack the probe: {}", remedy(probe.library.len())))?;
+        Ok(Self {
+            folder,
+            probe,
+            _probe_folder: probe_folder,
+        })
+    }
+
+    pub fn socket(&self) -> PathBuf {
+        self.folder.path().join("socket")
+    }
+
+    /// The probe is the first preload and the last layer: outermost in both, so that it sees the
+    /// program's own calls and not those of other tools.
+    pub fn variables(&self) -> [(&'static str, OsString); 4] {
+        let theirs = |name| without_probe(&env::var_os(name).unwrap_or_default());
+        let ours = self.probe.as_os_str();
+        let sanitizer = OsStr::new(SANITIZER_OPTION);
+        [
+            ("LD_PRELOAD", joined(ours, &theirs("LD_PRELOAD"))),
+            ("OPENCL_LAYERS", joined(&theirs("OPENCL_LAYERS"), ours)),
+            (
+                "ASAN_OPTIONS",
+                joined(sanitizer, &env::var_os("ASAN_OPTIONS").unwrap_or_default()),
+            ),
+            (CHANNEL_VARIABLE, self.socket().into()),
+        ]
+    }
+}
+
+fn joined(first: &OsStr, second: &OsStr) -> OsString {
+    let parts: Vec<_> = [first, second]
+        .into_iter()
+        .filter(|part| !part.is_empty())
+        .collect();
+    parts.join(OsStr::new(":"))
+}
+
+pub fn is_probe(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default();
+    name.as_encoded_bytes().starts_with(PROBE_PREFIX.as_bytes())
+}
+
+fn without_probe(list: &OsStr) -> OsString {
+    env::join_paths(env::split_paths(list).filter(|it| !is_probe(it))).unwrap_or_default()
+}
+
+/// A program's environment as it would be without clwhy.
+pub fn detached(environment: &[(Vec<u8>, Vec<u8>)]) -> Vec<(OsString, OsString)> {
+    let variable = |(name, value): &(Vec<u8>, Vec<u8>)| {
+        let (name, value) = (paths::from_bytes(name), paths::from_bytes(value));
+        let value = match name.to_str() {
+            Some(CHANNEL_VARIABLE) => return None,
+            Some("LD_PRELOAD" | "OPENCL_LAYERS") => {
+                Some(without_probe(value.as_os_str())).filter(|it| !it.is_empty())?
+            }
+            _ => value.into(),
+        };
+        Some((name.into(), value))
+    };
+    environment.iter().filter_map(variable).collect()
+}

@@ -1,0 +1,173 @@
+//! Tells a test runner what has been found since it last asked.
+//!
+//! Runners work side by side, so each hears only of its own process and of those that it started.
+
+use super::printer::Printer;
+use super::process::Process;
+use crate::triage::Triage;
+use clwhy_channel::{Checkpoint, ProcessId, Reply, Request};
+use clwhy_report::{Finding, Report, Severity};
+use clwhy_sys::process::parent_of;
+use rustc_hash::{FxHashMap, FxHashSet};
+use std::collections::BTreeMap;
+
+const EXCUSE: &str = "clwhy checkpoint --expect";
+const FROM_THE_FIRST: &str =
+    "the numbers are those of an earlier test that had this fault at the same line";
+
+#[derive(Default)]
+struct Count {
+    seen: u64,
+    told: u64,
+}
+
+impl Count {
+    fn tell(&mut self) -> u64 {
+        (self.seen).saturating_sub(std::mem::replace(&mut self.told, self.seen))
+    }
+}
+
+/// What one process has done.
+struct Tab {
+    /// Its id, then its parent's and so on up to the program. None if it ended too soon to tell.
+    lineage: Option<Vec<i32>>,
+    calls: Count,
+    /// By index in the report.
+    findings: BTreeMap<usize, Count>,
+}
+
+struct Question {
+    request: Request,
+    runner: i32,
+    checkpoint: Checkpoint,
+}
+
+#[derive(Default)]
+pub struct Checkpoints {
+    tabs: FxHashMap<ProcessId, Tab>,
+    questions: Vec<Question>,
+    /// How many of each finding's occurrences a runner has expected.
+    expected: FxHashMap<usize, u64>,
+    /// The findings that some runner has been told of.
+    told: FxHashSet<usize>,
+}
+
+impl Tab {
+    fn belongs_to(&self, runner: i32) -> bool {
+        self.lineage.as_ref().is_none_or(|it| it.contains(&runner))
+    }
+}
+
+impl Checkpoints {
+    pub fn open_tab(&mut self, process: ProcessId, pid: i32, program: i32) {
+        let parent = |&pid: &i32| (pid != program).then(|| parent_of(pid))?;
+        let lineage = Vec::from_iter(std::iter::successors(Some(pid), parent));
+        let tab = Tab {
+            lineage: Some(lineage).filter(|it| it.contains(&program)),
+            calls: Count::default(),
+            findings: BTreeMap::new(),
+        };
+        self.tabs.insert(process, tab);
+    }
+
+    pub fn update(&mut self, process: &Process, triage: &Triage) -> Option<()> {
+        let tab = self.tabs.get_mut(&process.id)?;
+        tab.calls.seen = process.shared.calls();
+        tab.findings.values_mut().for_each(|it| it.seen = 0);
+        for (id, index) in triage.findings_of(process.id) {
+            tab.findings.entry(index).or_default().seen += process.shared.occurrences(id).max(1);
+        }
+        Some(())
+    }
+
+    pub fn ask(&mut self, request: Request, checkpoint: Checkpoint) {
+        self.questions
+            .extend(parent_of(request.pid).map(|runner| Question {
+                request,
+                runner,
+                checkpoint,
+            }));
+    }
+
+    /// Answers each runner that has no process with suspicions still open.
+    pub fn answer<'a>(
+        &mut self,
+        processes: impl Iterator<Item = &'a Process> + Clone,
+        is_unsettled: impl Fn(ProcessId) -> bool,
+        triage: &mut Triage,
+        printer: &mut Printer,
+    ) {
+        for question in std::mem::take(&mut self.questions) {
+            let is_asked_about = |it: &&Process| {
+                (self.tabs.get(&it.id)).is_some_and(|tab| tab.belongs_to(question.runner))
+            };
+            let own = Vec::from_iter(processes.clone().filter(is_asked_about));
+            if own.iter().any(|it| is_unsettled(it.id)) {
+                self.questions.push(question);
+                continue;
+            }
+            own.iter().for_each(|it| _ = self.update(it, triage));
+            let news = self.news(&question, triage, printer);
+            let json = serde_json::to_vec(&news).unwrap_or_default();
+            question.request.reply(&Reply::Findings(json), None);
+        }
+    }
+
+    fn news(&mut self, question: &Question, triage: &mut Triage, printer: &mut Printer) -> Report {
+        let (mut calls, mut counts) = (0, BTreeMap::<usize, u64>::new());
+        let tabs = self.tabs.values_mut();
+        for tab in tabs.filter(|it| it.belongs_to(question.runner)) {
+            calls += tab.calls.tell();
+            for (index, count) in &mut tab.findings {
+                *counts.entry(*index).or_default() += count.tell();
+            }
+        }
+        counts.retain(|_, count| *count > 0);
+        let checkpoint = &question.checkpoint;
+        if checkpoint.failed {
+            triage.blame(counts.keys().copied());
+        }
+        // Some may have waited for clang since the runner asked.
+        for slot in triage
+            .news
+            .extract_if(.., |it| counts.contains_key(&it.finding))
+        {
+            printer.show(&triage.findings, slot);
+        }
+        let all = &triage.findings;
+        let (mut findings, mut shown, mut expected) = (vec![], vec![], FxHashSet::default());
+        for (index, count) in counts {
+            if checkpoint.expected.contains(&all[index].rule) {
+                *self.expected.entry(index).or_default() += count;
+                expected.insert(index);
+            } else if let Some(mut finding) = printer.judged(all, index) {
+                let is_repeat = !self.told.insert(index);
+                finding
+                    .notes
+                    .extend(is_repeat.then(|| FROM_THE_FIRST.into()));
+                if finding.severity > Severity::Note && !checkpoint.hold {
+                    shown.push((index, finding.severity));
+                }
+                findings.push(Finding { count, ..finding });
+            }
+        }
+        printer.leave_to_runner(&shown, &expected);
+        if checkpoint.hold {
+            printer.hold();
+        }
+        Report::new(calls, findings)
+    }
+
+    pub fn has_told(&self, index: usize) -> bool {
+        self.told.contains(&index)
+    }
+
+    /// Hides the findings that never arose unexpected. Their counts must be final.
+    pub fn excuse(&self, findings: &[Finding], printer: &mut Printer) {
+        for (&index, &expected) in &self.expected {
+            if expected >= findings[index].count {
+                printer.excuse(index, EXCUSE);
+            }
+        }
+    }
+}

@@ -1,0 +1,82 @@
+//! Reads kernels' memory from their source: when a probe asks, and after a crash.
+
+use super::sources::{Source, Worker};
+use clwhy_channel::{Reply, Request};
+use clwhy_launch::footprint::Unread;
+use clwhy_model::kernel_memory::{Occasion, Subject};
+use clwhy_model::rules::launch::kernel_stack::KernelStack;
+use clwhy_model::{Fault, FindingId, Site, StackId};
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+/// Most runs have none, and start no thread.
+#[derive(Default)]
+pub struct Questions(Option<Worker<(Arc<Source>, Request)>>);
+
+impl Questions {
+    pub fn ask(&mut self, source: Option<&Arc<Source>>, request: Request) {
+        let Some(source) = source else {
+            return request.reply(&Reply::Footprints(Err(Unread::NoSource)), None);
+        };
+        let worker = self.0.get_or_insert_with(|| {
+            Worker::<(Arc<Source>, Request)>::start(|front_end, jobs| {
+                for (source, request) in jobs {
+                    request.reply(&Reply::Footprints(source.footprints(front_end)), None);
+                }
+            })
+        });
+        worker.add((source.clone(), request));
+    }
+}
+
+/// The latest launches that differ, on a driver that keeps private memory on a stack. A kernel
+/// that overflows it does so at its first launch, so older ones do not matter.
+#[derive(Default)]
+pub struct Launches(VecDeque<Launch>);
+
+struct Launch {
+    id: FindingId,
+    site: Site,
+    fault: KernelStack,
+    sources: Vec<Arc<Source>>,
+}
+
+impl Launches {
+    const MOST: usize = 32;
+
+    pub fn note(
+        &mut self,
+        id: FindingId,
+        site: Site,
+        fault: KernelStack,
+        source: impl Fn(u64) -> Option<Arc<Source>>,
+    ) {
+        let sources = fault.builds.iter().copied().filter_map(source).collect();
+        self.0.truncate(Self::MOST - 1);
+        self.0.push_front(Launch {
+            id,
+            site,
+            fault,
+            sources,
+        });
+    }
+
+    /// Among the launches that were made with these stacks. It runs clang.
+    pub fn overflow(&self, stacks: &[StackId]) -> Option<(FindingId, Site, Fault)> {
+        let front_end = crate::front_end::cached();
+        let mut unfinished = self.0.iter().filter(|it| stacks.contains(&it.site.stack));
+        unfinished.find_map(|launch| {
+            let kernel = &launch.fault.subject.footprint.kernel;
+            let mut known = (launch.sources.iter())
+                .flat_map(|source| source.footprints(front_end.as_ref()).unwrap_or_default());
+            let footprint = known.find(|it| it.kernel == *kernel)?;
+            let fault = KernelStack {
+                subject: Subject::new(Occasion::Launch, kernel, Ok(footprint)),
+                ..launch.fault.clone()
+            };
+            fault
+                .overflows()
+                .then(|| (launch.id, launch.site, fault.into()))
+        })
+    }
+}

@@ -1,0 +1,162 @@
+//! What the processes of a run held at most, and what they never released.
+
+use super::process::Process;
+use crate::triage::{Triage, add_peaks};
+use clwhy_channel::Draft;
+use clwhy_device::resources::host;
+use clwhy_model::rules::resources::host_memory_full::HostMemoryFull;
+use clwhy_model::rules::resources::leak::{self, Leak, Parting};
+use clwhy_model::{Fault, HostBound, Tally, list};
+use clwhy_report::{Frame, Memory, Unreleased};
+use clwhy_sys::signals::{self, Exit};
+use rustc_hash::FxHashMap;
+use std::collections::hash_map::Entry;
+use std::path::Path;
+
+/// The latest that a process has told of its objects.
+#[derive(Default)]
+pub struct Census {
+    pub tallies: Vec<Tally>,
+    pub at_exit: bool,
+}
+
+pub struct Holdings {
+    pub memory: Memory,
+    oom_kills_before: Option<u64>,
+}
+
+/// These release an object when their collector gets to it, which may be never.
+fn has_collector(process: &Process) -> bool {
+    const RUNTIMES: [&str; 12] = [
+        "python", "pypy", "jvm", "julia", "ruby", "node", "coreclr", "mono", "lua", "perl",
+        "octave", "R.so",
+    ];
+    process.modules.iter().any(|module| {
+        let file = module.path.rsplit('/').next().unwrap_or_default();
+        let name = file.strip_prefix("lib").unwrap_or(file);
+        // `python3.12` and `libjvm.so`, but not `monorail`.
+        let is_named = |rest: &str| !rest.starts_with(|it: char| it.is_alphabetic() || it == '_');
+        RUNTIMES
+            .iter()
+            .any(|it| name.strip_prefix(it).is_some_and(is_named))
+    })
+}
+
+/// The objects of one call path.
+type CallPath = (Tally, Vec<Frame>);
+
+/// One line that leaks is one mistake, by however many paths the program gets there.
+fn by_creating_line(leaks: Vec<&CallPath>) -> Vec<Vec<&CallPath>> {
+    let (mut groups, mut indices) = (Vec::<Vec<_>>::new(), FxHashMap::default());
+    for path @ (tally, stack) in leaks {
+        let line = crate::triage::spots(stack).into_iter().next();
+        let index = *indices
+            .entry((tally.born.call, &tally.noun, line))
+            .or_insert(groups.len());
+        groups.resize_with(groups.len().max(index + 1), Vec::new);
+        groups[index].push(path);
+    }
+    groups
+}
+
+/// Names the callers at which the paths to one line part.
+fn callers(paths: &[&CallPath]) -> Option<String> {
+    let spots = Vec::from_iter(paths.iter().map(|it| crate::triage::spots(&it.1)));
+    let parts_at = |depth: &usize| {
+        spots
+            .iter()
+            .any(|it| it.get(*depth) != spots[0].get(*depth))
+    };
+    let depth = (1..spots.iter().map(Vec::len).max()?).find(parts_at)?;
+    let (renderer, mut counts) = (crate::output::renderer(), Vec::<(String, u64)>::new());
+    for (tally, stack) in paths {
+        let place = renderer.place(stack.get(depth).or(stack.last())?);
+        match counts.iter_mut().find(|it| it.0 == place) {
+            Some((_, count)) => *count += tally.count,
+            None => counts.push((place, tally.count)),
+        }
+    }
+    let shares = counts
+        .iter()
+        .map(|(place, count)| format!("{count} by way of {place}"));
+    Some(format!(
+        "they are created on several call paths: {}",
+        list(shares, "and")
+    ))
+}
+
+impl Holdings {
+    pub fn new() -> Self {
+        Self {
+            memory: Memory::default(),
+            oom_kills_before: host::oom_kills(),
+        }
+    }
+
+    /// Enters the leaks of a process that is over.
+    pub fn close(&mut self, process: &Process, has_failed: bool, triage: &mut Triage) {
+        add_peaks(&mut self.memory, process.shared.peaks());
+        let parting = match process.census.at_exit {
+            false => Parting::CutShort,
+            true if has_failed || has_collector(process) => Parting::Untidy,
+            true => Parting::Orderly,
+        };
+        // An unrolled loop has several stacks for one line.
+        let (mut lines, mut by_line) = (Vec::<(Tally, _)>::new(), FxHashMap::default());
+        for tally in &process.census.tallies {
+            let stack = process
+                .shared
+                .stack(tally.born.stack)
+                .place(&process.modules);
+            let stack = triage.places.locate(&stack).stack;
+            let spots = crate::triage::spots(&stack);
+            match by_line.entry((tally.born.call, &tally.noun, spots)) {
+                Entry::Occupied(index) => {
+                    let index: usize = *index.get();
+                    lines[index].0.merge(tally)
+                }
+                Entry::Vacant(slot) => {
+                    slot.insert(lines.len());
+                    lines.push((tally.clone(), stack));
+                }
+            }
+        }
+        let (leaks, rest): (Vec<_>, Vec<_>) =
+            lines.iter().partition(|it| leak::grows(&it.0, parting));
+        for paths in by_creating_line(leaks) {
+            let mut tally = paths[0].0.clone();
+            paths[1..].iter().for_each(|it| tally.merge(&it.0));
+            let (site, fault) = (tally.born, Fault::from(Leak { tally, parting }));
+            let mut draft = process.draft(&fault, fault.class(), Some(site));
+            draft.diagnosis.notes.extend(callers(&paths));
+            triage.add(&draft);
+        }
+        let tallies = rest.into_iter().map(|(tally, _)| tally.clone()).collect();
+        for (site, fault) in leak::judge(tallies, parting) {
+            triage.add(&process.draft(&fault, fault.class(), Some(site)));
+        }
+        let unreleased = lines.into_iter().map(|(tally, stack)| Unreleased {
+            call: tally.born.call.name().into(),
+            kind: tally.noun,
+            count: tally.count,
+            bytes: tally.bytes,
+            stack,
+        });
+        self.memory.unreleased.extend(unreleased);
+    }
+
+    /// The kernel tells its victim nothing, so the kill is inferred from its count of them.
+    pub fn explain_kill(&self, exit: Exit, triage: &mut Triage) {
+        if exit.signal() != Some(signals::KILL) || host::oom_kills() <= self.oom_kills_before {
+            return;
+        }
+        let rooms = host::rooms(Path::new("/"), "self").into_iter();
+        let rooms = rooms.filter(|it| matches!(it.bound, HostBound::Cgroup | HostBound::Machine));
+        let held = self.memory.devices.iter().map(|it| it.peak_created);
+        let fault = Fault::from(HostMemoryFull::Killed {
+            held: held.fold(self.memory.host_peak, u64::saturating_add),
+            room: rooms.min_by_key(|it| it.limit),
+        });
+        triage.add(&Draft::of_run(&fault));
+    }
+}

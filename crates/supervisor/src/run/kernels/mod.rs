@@ -1,0 +1,65 @@
+//! Serves the checks inside kernels: rewrites sources for the probes, and sums up what was checked.
+
+mod admission;
+mod binaries;
+mod store;
+mod summary;
+mod test_build;
+
+pub use admission::{Admission, Sightings};
+pub use summary::Summary;
+pub use test_build::TestBuilding;
+
+use super::sources::Worker;
+use binaries::Binaries;
+use clwhy_channel::kernels::KernelMessage;
+use clwhy_channel::{Reply, Request};
+use clwhy_kernel::{Error, FrontEnd};
+use clwhy_launch::instrumented::{self, Rewritten};
+use clwhy_model::rules::kernels::unchecked_kernel::{Reason, complaint};
+use std::time::Duration;
+
+/// For one run of clang. The user has asked for these checks, and waits for them.
+const TIME_LIMIT: Duration = Duration::from_secs(120);
+
+/// Most runs have no use for it, and start no thread.
+#[derive(Default)]
+pub struct Instrumenter(Option<Worker<(KernelMessage, Request)>>);
+
+impl Instrumenter {
+    pub fn ask(&mut self, message: KernelMessage, request: Request) {
+        let worker = self.0.get_or_insert_with(|| Worker::start(serve));
+        worker.add((message, request));
+    }
+}
+
+/// A thread for each job, since a thread of the program waits for each.
+fn serve(front_end: Option<&FrontEnd>, jobs: &mut dyn Iterator<Item = (KernelMessage, Request)>) {
+    let front_end = front_end.map(|it| it.clone().with_time_limit(TIME_LIMIT));
+    let (front_end, binaries) = (front_end.as_ref(), &Binaries::open());
+    let answer = &|message| match message {
+        KernelMessage::Rewrite(request) => Reply::Rewritten(rewrite(front_end, &request)),
+        KernelMessage::Recall(digest) => Reply::Recipe(binaries.recall(front_end, digest)),
+        KernelMessage::Remember(digest, recipe) => {
+            binaries.remember(front_end, digest, recipe);
+            Reply::Remembered
+        }
+    };
+    std::thread::scope(|scope| {
+        for (message, request) in jobs {
+            scope.spawn(move || request.reply(&answer(message), None));
+        }
+    });
+}
+
+fn rewrite(
+    front_end: Option<&FrontEnd>,
+    request: &instrumented::Request,
+) -> Result<Rewritten, Reason> {
+    let rewritten = clwhy_kernel::instrument(front_end.ok_or(Reason::NoClang)?, request);
+    rewritten.map_err(|error| match error {
+        Error::Run { .. } => Reason::NoClang,
+        Error::Refused(log) | Error::Failed(log) => Reason::Rejected(complaint(&log)),
+        error => Reason::Rejected(error.to_string()),
+    })
+}

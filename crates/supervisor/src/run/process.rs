@@ -1,0 +1,86 @@
+//! What a session knows of one of the program's processes.
+
+use super::footprints::Launches;
+use super::holdings::Census;
+use super::kernels::Sightings;
+use super::watch::Watch;
+use crate::triage::{Key, Places};
+use clwhy_channel::shared::RecentCall;
+use clwhy_channel::{Draft, MappedState, Module, PlacedStack, ProcessId, Stack};
+use clwhy_model::{Fault, FaultClass, Site, Variable};
+
+/// A process that has made an OpenCL call.
+pub struct Process {
+    pub id: ProcessId,
+    pub pid: i32,
+    pub shared: MappedState,
+    pub modules: Vec<Module>,
+    /// The findings whose doubts were confirmed, which the shared memory knows nothing of.
+    pub confirmed: Vec<Key>,
+    pub watch: Watch,
+    pub instrumented: Sightings,
+    pub census: Census,
+    pub launches: Launches,
+    checks_kernels: bool,
+}
+
+impl Process {
+    pub fn new(id: ProcessId, pid: i32, shared: MappedState, checks_kernels: bool) -> Self {
+        Self {
+            id,
+            pid,
+            shared,
+            modules: Vec::new(),
+            confirmed: Vec::new(),
+            watch: Watch::default(),
+            instrumented: Sightings::default(),
+            census: Census::default(),
+            launches: Launches::default(),
+            checks_kernels,
+        }
+    }
+
+    /// Stacks may lead into modules that have been unloaded since, so those are kept.
+    pub fn update_modules(&mut self, loaded: Vec<Module>) {
+        let mut unloaded = std::mem::replace(&mut self.modules, loaded);
+        unloaded.retain(|it| !self.modules.contains(it));
+        self.modules.extend(unloaded);
+    }
+
+    pub fn draft(&self, fault: &Fault, class: FaultClass, site: Option<Site>) -> Draft {
+        let mut draft = Draft::in_process(fault, class, site, &self.shared, &self.modules);
+        if self.checks_kernels {
+            draft.diagnosis.know_of_kernel_checks();
+        }
+        draft
+    }
+
+    /// The variable at this address, or the gap between two.
+    pub fn variable_at(&self, address: u64, places: &mut Places) -> Option<Variable> {
+        let module = self
+            .modules
+            .iter()
+            .find(|it| it.addresses.contains(&address))?;
+        let path = std::path::Path::new(&module.path);
+        // A file that was rebuilt since it was loaded has other symbols.
+        if !clwhy_sys::process::has_loaded(self.pid, path) {
+            return None;
+        }
+        let (span, name) = places.variable(path, address.wrapping_sub(module.bias))?;
+        let place = |at: u64| {
+            at.saturating_add(module.bias)
+                .clamp(module.addresses.start, module.addresses.end)
+        };
+        let addresses = place(span.start)..place(span.end);
+        Some(Variable { name, addresses })
+    }
+
+    pub fn stack_of(&self, call: &RecentCall) -> PlacedStack {
+        let bare = || Stack {
+            native: vec![call.return_address],
+            script: Vec::new(),
+        };
+        let stack = call.stack.map_or_else(bare, |id| self.shared.stack(id));
+        stack.place(&self.modules)
+    }
+}

@@ -1,0 +1,154 @@
+//! The call sites of a run in which failures are injected, under names that hold from run to run.
+
+use super::process::Process;
+use crate::triage::Places;
+use clwhy_api::CallId;
+use clwhy_channel::tally::Counts;
+use clwhy_channel::{Injection, ProcessId, SharedState};
+use clwhy_model::Site;
+use clwhy_report::{Frame, Report};
+use clwhy_sys::signals::{self, Exit};
+use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
+use std::path::Path;
+
+/// Calls that agree in so many of the user's frames are one site, as in a recursion.
+const TELLING_FRAMES: usize = 4;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct CallSite {
+    /// What `--fail` takes: `clCreateBuffer:5d41402a`.
+    pub name: String,
+    pub call: CallId,
+    pub stack: Vec<Frame>,
+    pub through: Vec<Frame>,
+    pub counts: Counts,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum End {
+    Exit(u8),
+    /// With the signal's name, if it is known.
+    Crash(Option<String>),
+}
+
+/// What a run hands to the sweep that started it.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Record {
+    /// In the order of their first calls.
+    pub sites: Vec<CallSite>,
+    pub end: End,
+    pub report: Report,
+}
+
+#[derive(Default)]
+pub struct Sites {
+    injection: Injection,
+    all: Vec<CallSite>,
+    by_name: FxHashMap<String, usize>,
+    /// Each process's slots in shared memory, with the index of their site.
+    slots: FxHashMap<ProcessId, Vec<(usize, usize)>>,
+    has_failed: bool,
+    exiting: Option<u8>,
+    /// The signal that ended a process in which a call failed. A script may hide it.
+    crash: Option<i32>,
+}
+
+/// Folders are left out, since some programs run from a new one each time.
+fn name(call: CallId, stack: &[Frame], through: &[Frame]) -> String {
+    let mut hash = crc32fast::Hasher::new();
+    for frame in through
+        .iter()
+        .take(1)
+        .chain(stack.iter().take(TELLING_FRAMES))
+    {
+        let (path, position) = match frame.line {
+            Some(line) => (
+                &frame.file,
+                [line, frame.column.unwrap_or(0)].map(u64::from),
+            ),
+            None => (&frame.module, [frame.offset.unwrap_or(0), 0]),
+        };
+        let file = path.as_ref().and_then(|it| Path::new(it).file_name());
+        hash.update(file.unwrap_or_default().as_encoded_bytes());
+        hash.update(position.map(u64::to_le_bytes).as_flattened());
+    }
+    format!("{call}:{:08x}", hash.finalize())
+}
+
+impl Sites {
+    pub fn new(injection: Option<Injection>) -> Self {
+        Self {
+            injection: injection.unwrap_or_default(),
+            ..Self::default()
+        }
+    }
+
+    /// Returns whether this call is to fail.
+    pub fn add(&mut self, process: &Process, places: &mut Places, site: Site, slot: usize) -> bool {
+        let located = places.locate(&process.shared.stack(site.stack).place(&process.modules));
+        let name = name(site.call, &located.stack, &located.through);
+        let fails = self.injection.site.as_ref() == Some(&name)
+            && (self.injection.persistent || !self.has_failed);
+        self.has_failed |= fails;
+        let index = *self.by_name.entry(name).or_insert_with_key(|name| {
+            self.all.push(CallSite {
+                name: name.clone(),
+                call: site.call,
+                stack: located.stack,
+                through: located.through,
+                counts: Counts::default(),
+            });
+            self.all.len() - 1
+        });
+        self.slots
+            .entry(process.id)
+            .or_default()
+            .push((slot, index));
+        fails
+    }
+
+    pub fn close(&mut self, process: ProcessId, shared: &SharedState) {
+        for (slot, index) in self.slots.remove(&process).unwrap_or_default() {
+            if let Some(tally) = shared.tallies.site(slot) {
+                let counts = tally.read();
+                self.crash = (self.crash).or(shared.crash.signal().filter(|_| counts.failures > 0));
+                self.all[index].counts.add(counts);
+            }
+        }
+        self.exiting = self.exiting.or(shared.tallies.exiting());
+    }
+
+    pub fn is_swept(&self) -> bool {
+        self.injection.record.is_some()
+    }
+
+    /// The site that was to fail, if the program never came there.
+    pub fn unreached(&self) -> Option<String> {
+        self.injection.site.clone().filter(|_| !self.has_failed)
+    }
+
+    /// A record that cannot be written is missed by the sweep, which then says so.
+    pub fn save(self, report: &Report, exit: Exit) {
+        let Some(path) = &self.injection.record else {
+            return;
+        };
+        let signal = exit
+            .signal()
+            .filter(|signal| signals::is_crash(*signal))
+            .or(self.crash);
+        let has_crashed = signal.is_some() || report.findings.iter().any(|it| it.rule == "crash");
+        let end = match self.exiting {
+            _ if !has_crashed => End::Exit(exit.status()),
+            // Drivers crash in their own threads when a program exits with commands pending.
+            Some(status) => End::Exit(status),
+            None => End::Crash(signal.map(signals::name)),
+        };
+        let record = Record {
+            sites: self.all,
+            end,
+            report: report.clone(),
+        };
+        let _ = serde_json::to_vec(&record).map(|json| std::fs::write(path, json));
+    }
+}

@@ -1,0 +1,110 @@
+//! The source of the program's builds, and the threads that run the front end on it.
+
+use clwhy_kernel::{Error, FrontEnd, Survey};
+use clwhy_launch::footprint::{Footprint, Unread};
+use clwhy_launch::signature::Translation;
+use rustc_hash::FxHashMap;
+use std::hash::{BuildHasher, RandomState};
+use std::sync::mpsc::{self, Sender};
+use std::sync::{Arc, OnceLock, Weak};
+use std::thread::JoinHandle;
+
+pub struct Source {
+    pub translation: Translation,
+    survey: OnceLock<Option<Survey>>,
+    footprints: OnceLock<Result<Vec<Footprint>, Unread>>,
+}
+
+impl Source {
+    /// The first to ask runs clang, and others wait for that.
+    pub fn survey(&self, front_end: Option<&FrontEnd>) -> Option<&Survey> {
+        self.survey
+            .get_or_init(|| clwhy_kernel::survey(front_end?, &self.translation).ok())
+            .as_ref()
+    }
+
+    pub fn footprints(&self, front_end: Option<&FrontEnd>) -> Result<Vec<Footprint>, Unread> {
+        let read = || match front_end.map(|it| clwhy_kernel::footprints(it, &self.translation)) {
+            None | Some(Err(Error::Run { .. })) => Err(Unread::NoClang),
+            Some(read) => read.map_err(|_| Unread::Unreadable),
+        };
+        self.footprints.get_or_init(read).clone()
+    }
+}
+
+/// Test suites build the same source again and again.
+#[derive(Default)]
+pub struct Sources {
+    hasher: RandomState,
+    known: FxHashMap<u64, Weak<Source>>,
+}
+
+impl Sources {
+    pub fn add(&mut self, translation: Translation) -> Arc<Source> {
+        let known = self
+            .known
+            .entry(self.hasher.hash_one(&translation))
+            .or_default();
+        known
+            .upgrade()
+            .filter(|_| !translation.may_read_files())
+            .unwrap_or_else(|| {
+                let source = Arc::new(Source {
+                    translation,
+                    survey: OnceLock::new(),
+                    footprints: OnceLock::new(),
+                });
+                *known = Arc::downgrade(&source);
+                source
+            })
+    }
+}
+
+/// A thread that works through jobs with the front end. Dropping it ends a run of clang and waits
+/// for the thread, so that no process and no temporary folder is left behind.
+pub struct Worker<Job> {
+    front_end: Option<FrontEnd>,
+    running: Option<(Sender<Job>, JoinHandle<()>)>,
+}
+
+impl<Job: Send + 'static> Worker<Job> {
+    pub fn start(
+        work: impl FnOnce(Option<&FrontEnd>, &mut dyn Iterator<Item = Job>) + Send + 'static,
+    ) -> Self {
+        let front_end = crate::front_end::cached();
+        let (jobs, queue) = mpsc::channel();
+        let shared = front_end.clone();
+        let thread = std::thread::spawn(move || {
+            let is_wanted = |_: &Job| !shared.as_ref().is_some_and(FrontEnd::is_stopped);
+            work(
+                shared.as_ref(),
+                &mut queue.into_iter().take_while(is_wanted),
+            );
+        });
+        Self {
+            front_end,
+            running: Some((jobs, thread)),
+        }
+    }
+
+    pub fn front_end(&self) -> Option<&FrontEnd> {
+        self.front_end.as_ref()
+    }
+
+    /// Whether the job was taken.
+    pub fn add(&self, job: Job) -> bool {
+        self.running
+            .as_ref()
+            .is_some_and(|(jobs, _)| jobs.send(job).is_ok())
+    }
+}
+
+impl<Job> Drop for Worker<Job> {
+    fn drop(&mut self) {
+        self.front_end.iter().for_each(FrontEnd::stop);
+        if let Some((jobs, thread)) = self.running.take() {
+            drop(jobs);
+            let _ = thread.join();
+        }
+    }
+}

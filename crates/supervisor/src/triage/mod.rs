@@ -1,0 +1,330 @@
+//! Turns drafts into findings: weighs each against the driver's answer, finds its lines, merges it
+//! with its like, and folds it under the failure that it follows from.
+
+mod attempts;
+mod habits;
+mod kernel_line;
+mod peaks;
+mod places;
+mod recording;
+
+pub use peaks::add_peaks;
+pub use places::Places;
+pub use recording::{of_cut_trace, replay};
+
+use clwhy_channel::{Answer, Draft, ProcessId};
+use clwhy_model::{FaultClass, FindingId};
+use clwhy_report::{Finding, Follower, Frame, Severity};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+/// One fault at one site in one process.
+pub type Key = (ProcessId, FindingId);
+
+/// Calls that agree in so many frames are taken to be the same, as in a recursion.
+const TELLING_FRAMES: usize = 4;
+
+/// Where in the report an entry went.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Slot {
+    pub finding: usize,
+    pub follower: Option<usize>,
+}
+
+struct Entry {
+    draft: Draft,
+    answer: Option<Answer>,
+    slot: Option<Slot>,
+    count: u64,
+    /// The call never returned, or the program crashed after it.
+    has_mattered: bool,
+}
+
+/// How a call that has no answer ended.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Fate {
+    /// It may still return.
+    Open,
+    NeverReturned,
+    /// It returned, and the program crashed soon after.
+    Crashed,
+}
+
+/// A source line or, without one, a place in a module.
+type Spot = (Option<String>, Option<u64>);
+
+#[derive(PartialEq, Eq, Hash)]
+struct Identity {
+    rule: String,
+    key: u64,
+    call: Option<String>,
+    spots: Vec<Spot>,
+}
+
+#[derive(Default)]
+pub struct Triage {
+    pub places: Places,
+    pub findings: Vec<Finding>,
+    /// Notes that wait for their entry to be weighed.
+    pub remarks: FxHashMap<Key, String>,
+    entries: FxHashMap<Key, Entry>,
+    by_identity: FxHashMap<Identity, usize>,
+    /// The findings that become errors if the program fails.
+    tentative: FxHashSet<usize>,
+    /// What has been added, or has become more severe.
+    pub news: Vec<Slot>,
+}
+
+pub fn spots(stack: &[Frame]) -> Vec<Spot> {
+    let spot = |frame: &Frame| match frame.line {
+        Some(line) => (frame.file.clone(), Some(line.into())),
+        None => (frame.module.clone(), frame.offset),
+    };
+    stack.iter().take(TELLING_FRAMES).map(spot).collect()
+}
+
+/// None for a suspicion that nothing has confirmed.
+fn severity(class: FaultClass, answer: Option<Answer>, fate: Fate) -> Option<Severity> {
+    let accepted = answer.is_some_and(|answer| !answer.refused) && fate == Fate::Open;
+    let failed = answer.is_some_and(|answer| answer.refused) || fate != Fate::Open;
+    match class {
+        FaultClass::Forbidden if accepted => Some(Severity::Warning),
+        FaultClass::Wrong | FaultClass::Forbidden => Some(Severity::Error),
+        FaultClass::Suspect => failed.then_some(Severity::Error),
+        FaultClass::Likely => Some(Severity::Warning),
+        FaultClass::Blocking => (fate == Fate::NeverReturned).then_some(Severity::Warning),
+        FaultClass::Harmless | FaultClass::Question => Some(Severity::Note),
+    }
+}
+
+const WORKS_HERE: &str =
+    "the specification forbids this: this driver accepts it, and it may not work on others";
+
+impl Triage {
+    /// Holds a draft until it is answered or weighed.
+    pub fn open(&mut self, key: Key, draft: Draft) {
+        let Some(draft) = habits::excuse(draft) else {
+            return;
+        };
+        self.entries.insert(
+            key,
+            Entry {
+                draft,
+                answer: None,
+                slot: None,
+                count: 1,
+                has_mattered: false,
+            },
+        );
+    }
+
+    pub fn answer(&mut self, process: ProcessId, answer: Answer) {
+        if let Some(entry) = self.entries.get_mut(&(process, answer.id)) {
+            entry.answer = Some(answer);
+            self.weigh((process, answer.id), Fate::Open);
+        }
+    }
+
+    fn keys_of(&self, process: ProcessId) -> Vec<Key> {
+        let mut keys: Vec<_> = self
+            .entries
+            .keys()
+            .filter(|key| key.0 == process)
+            .copied()
+            .collect();
+        keys.sort_by_key(|key| key.1.0);
+        keys
+    }
+
+    /// The process's entries that are findings of their own so far, each with its index.
+    pub fn findings_of(&self, process: ProcessId) -> impl Iterator<Item = (FindingId, usize)> {
+        let own = self.entries.iter().filter(move |(key, _)| key.0 == process);
+        own.filter_map(|(key, entry)| {
+            let slot = entry.slot.filter(|it| it.follower.is_none())?;
+            Some((key.1, slot.finding))
+        })
+    }
+
+    /// Enters the draft in the report if it deserves it by now, and returns its finding's index.
+    pub fn weigh(&mut self, key: Key, fate: Fate) -> Option<usize> {
+        let entry = self.entries.get_mut(&key)?;
+        entry.has_mattered |= fate != Fate::Open;
+        let (status, class) = (
+            entry.answer.and_then(|answer| answer.status),
+            entry.draft.class,
+        );
+        let mut severity = severity(class, entry.answer, fate)?;
+        let is_attempt = severity == Severity::Error
+            && !entry.has_mattered
+            && entry.answer.is_none_or(|answer| answer.refused)
+            && attempts::is_attempt(&entry.draft);
+        if is_attempt {
+            severity = Severity::Warning;
+        }
+        let follows = entry.draft.follows;
+        let simulated = entry.answer.is_some_and(|answer| answer.simulated);
+        let (slot, is_new) = match entry.slot {
+            Some(slot) => (slot, false),
+            None => self.enter(key, severity)?,
+        };
+        let finding = &mut self.findings[slot.finding];
+        let before = finding.severity;
+        match slot.follower {
+            Some(index) => {
+                finding.followers[index].status = status;
+                // A failure that the program seemed to expect has turned out to matter.
+                if follows.is_some_and(|(_, is_cleanup)| !is_cleanup) {
+                    finding.severity = Severity::Error;
+                }
+            }
+            None => {
+                // A finding that was shown before its answer came has only itself to agree with.
+                let alone =
+                    finding.status.is_none() && finding.count == 1 && finding.followers.is_empty();
+                finding.severity = if alone && (before < Severity::Error || !is_attempt) {
+                    severity
+                } else {
+                    severity.max(before)
+                };
+                if finding.status.is_none() || status.is_some_and(|it| !it.is_success()) {
+                    (finding.status, finding.simulated) = (status, simulated);
+                }
+                let remark = self.remarks.remove(&key);
+                finding
+                    .notes
+                    .extend(remark.filter(|it| !finding.notes.contains(it)));
+                finding.notes.retain(|note| note != WORKS_HERE);
+                if is_attempt || class == FaultClass::Question {
+                    self.tentative.insert(slot.finding);
+                } else if alone {
+                    self.tentative.remove(&slot.finding);
+                }
+                if finding.severity == Severity::Warning {
+                    finding.notes.retain(|note| note != attempts::UNUSED);
+                    if self.tentative.contains(&slot.finding) {
+                        finding.notes.push(attempts::UNUSED.into());
+                    } else if class == FaultClass::Forbidden {
+                        finding.notes.push(WORKS_HERE.into());
+                    }
+                }
+            }
+        }
+        let is_graver = finding.severity > before;
+        if finding.severity == Severity::Error {
+            self.make_an_error(slot.finding);
+        }
+        if is_graver || is_new {
+            let follower = slot.follower.filter(|_| is_new);
+            self.news.push(Slot { follower, ..slot });
+        }
+        Some(slot.finding)
+    }
+
+    /// Finds the entry's place in the report, and says whether that is a new one.
+    fn enter(&mut self, key: Key, severity: Severity) -> Option<(Slot, bool)> {
+        let draft = self.entries.get(&key)?.draft.clone();
+        let finding = self.places.finding(&draft, severity);
+        let root = draft
+            .follows
+            .and_then(|(root, _)| self.entries.get(&(key.0, root))?.slot);
+        let (slot, is_new) = match root {
+            Some(root) => self.enter_follower(root.finding, finding),
+            None => self.enter_finding(draft.key, finding),
+        };
+        let entry = self.entries.get_mut(&key)?;
+        entry.slot = Some(slot);
+        let count = entry.count;
+        *self.count_at(slot) += count;
+        Some((slot, is_new))
+    }
+
+    fn enter_finding(&mut self, key: u64, finding: Finding) -> (Slot, bool) {
+        let identity = Identity {
+            rule: finding.rule.clone(),
+            key,
+            call: finding.call.clone(),
+            spots: spots(&finding.stack),
+        };
+        let next = self.findings.len();
+        let index = *self.by_identity.entry(identity).or_insert(next);
+        if index == next {
+            self.findings.push(Finding {
+                count: 0,
+                ..finding
+            });
+        }
+        (
+            Slot {
+                finding: index,
+                follower: None,
+            },
+            index == next,
+        )
+    }
+
+    fn enter_follower(
+        &mut self,
+        root: usize,
+        Finding {
+            call, stack, label, ..
+        }: Finding,
+    ) -> (Slot, bool) {
+        let (call, followers) = (call.unwrap_or_default(), &mut self.findings[root].followers);
+        let known = followers
+            .iter()
+            .position(|it| it.call == call && spots(&it.stack) == spots(&stack));
+        if known.is_none() {
+            followers.push(Follower {
+                call,
+                status: None,
+                message: label,
+                count: 0,
+                stack,
+            });
+        }
+        (
+            Slot {
+                finding: root,
+                follower: known.or(Some(followers.len() - 1)),
+            },
+            known.is_none(),
+        )
+    }
+
+    fn count_at(&mut self, slot: Slot) -> &mut u64 {
+        let finding = &mut self.findings[slot.finding];
+        match slot.follower {
+            Some(index) => &mut finding.followers[index].count,
+            None => &mut finding.count,
+        }
+    }
+
+    /// Adds a finding that is complete as it is.
+    pub fn add(&mut self, draft: &Draft) {
+        let severity = severity(draft.class, None, Fate::Open).unwrap_or_default();
+        let finding = self.places.finding(draft, severity);
+        let (slot, is_new) = self.enter_finding(draft.key, finding);
+        *self.count_at(slot) += 1;
+        self.news.extend(is_new.then_some(slot));
+    }
+
+    /// The process is over: its drafts get their final counts, and are forgotten.
+    pub fn close(&mut self, process: ProcessId, occurrences: impl Fn(FindingId) -> u64) {
+        for key in self.keys_of(process) {
+            self.weigh(key, Fate::Open);
+        }
+        for key in self.keys_of(process) {
+            if let Some(Entry {
+                slot: Some(slot),
+                count,
+                ..
+            }) = self.entries.remove(&key)
+            {
+                let total = self.count_at(slot);
+                *total = total.saturating_add(occurrences(key.1).saturating_sub(count));
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests;
