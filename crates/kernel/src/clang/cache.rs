@@ -4,12 +4,12 @@
 
 use crate::{Error, FrontEnd};
 use clwhy_launch::signature::Translation;
+use clwhy_sys::paths;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use std::fs;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io::{self, Write};
-use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 
 const VERSION: u32 = 1;
@@ -45,10 +45,7 @@ impl Cache {
         if bytes.len() > LARGEST_ENTRY {
             return Ok(());
         }
-        fs::DirBuilder::new()
-            .recursive(true)
-            .mode(0o700)
-            .create(&self.folder)?;
+        paths::create_private_folder(&self.folder)?;
         let mut entries: Vec<_> = fs::read_dir(&self.folder)?.flatten().collect();
         if entries.len() >= MOST_ENTRIES {
             entries.sort_by_cached_key(|entry| entry.metadata().and_then(|it| it.modified()).ok());

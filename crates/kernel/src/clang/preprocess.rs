@@ -7,9 +7,8 @@ use crate::syntax::options::Options;
 use crate::syntax::renumbering;
 use crate::{Error, FrontEnd};
 use clwhy_launch::signature::{Target, Translation};
-use std::ffi::OsStr;
+use clwhy_sys::paths;
 use std::fs;
-use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -79,7 +78,7 @@ impl Invocation {
         let headers =
             (!translation.headers.is_empty()).then(|| Headers::write(&translation.headers));
         let headers = headers.transpose().map_err(Error::Headers)?;
-        let home = Path::new("/").join(OsStr::from_bytes(&translation.folder));
+        let home = Path::new("/").join(paths::from_bytes(&translation.folder));
         // Clang looks for a quoted include in its working folder first.
         let folder = match &headers {
             Some(headers) => &headers.root,

@@ -1,9 +1,8 @@
 //! Reads preprocessed text, following its line markers back to the files that it came from.
 
 use crate::syntax::lexer::{Lexer, Token};
+use clwhy_sys::paths;
 use std::collections::{HashMap, HashSet};
-use std::ffi::OsString;
-use std::os::unix::ffi::OsStringExt;
 use std::path::PathBuf;
 
 /// The index among the files of the program's own source.
@@ -201,7 +200,7 @@ fn unquote(quoted: &str) -> PathBuf {
         .unwrap_or_default();
     loop {
         let (byte, length) = match *rest {
-            [] => return OsString::from_vec(path).into(),
+            [] => return paths::from_bytes(&path),
             [b'\\', a @ b'0'..=b'3', b, c, ..] => ((a & 7) << 6 | (b & 7) << 3 | c & 7, 4),
             [b'\\', b't', ..] => (b'\t', 2),
             [b'\\', b'n', ..] => (b'\n', 2),

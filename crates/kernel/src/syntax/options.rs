@@ -3,8 +3,7 @@
 use crate::Error;
 use clwhy_launch::options::{OptionWord, Quoting, split};
 use clwhy_launch::signature::Translation;
-use std::ffi::OsString;
-use std::os::unix::ffi::OsStringExt;
+use clwhy_sys::paths;
 use std::path::PathBuf;
 
 const LANGUAGES: [&str; 5] = ["CL1.0", "CL1.1", "CL1.2", "CL2.0", "CL3.0"];
@@ -69,8 +68,7 @@ impl Options {
             });
         }
         if let [b'-', b'I', folder @ ..] = &word.bytes[..] {
-            let folder = OsString::from_vec(folder.to_vec());
-            self.include_folders.push(folder.into());
+            self.include_folders.push(paths::from_bytes(folder));
         } else if let [b'-', b'D' | b'U', _, ..] = word.bytes[..] {
             if word.quoted {
                 self.doubtful.push(macro_name(&text));
