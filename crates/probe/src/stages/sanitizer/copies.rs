@@ -1,9 +1,9 @@
 //! Copies of all that a launch may write, for an instrumented kernel to run on.
 
 use super::arguments::Setting;
+use super::context::ContextState;
 use super::description::Description;
 use super::preparations::Preparations;
-use super::scope::Scope;
 use super::shadows;
 use crate::runtime::driver::{Driver, Own, address};
 use clwhy_api::CallId::*;
@@ -79,7 +79,7 @@ impl Argument<'_> {
 
 /// Those that the kernel may write, and those that share their bytes, in order.
 fn to_copy<'a>(
-    scope: &Scope,
+    context: &ContextState,
     launch: &'a Description,
     memory: &'a [Option<Given>],
 ) -> Result<Vec<Argument<'a>>, Reason> {
@@ -101,7 +101,7 @@ fn to_copy<'a>(
         let memory = memory[index].as_ref().ok_or(Reason::NoCopy)?;
         // The host may be talking to the running kernel through it.
         let is_live =
-            handle.is_none() && scope.block_flags(memory.storage.0) & CL_MEM_SVM_ATOMICS != 0;
+            handle.is_none() && context.block_flags(memory.storage.0) & CL_MEM_SVM_ATOMICS != 0;
         if is_written && (is_live || memory.image.is_some_and(|it| it.mipmapped)) {
             return Err(Reason::NoCopy);
         }
@@ -126,12 +126,12 @@ impl Copies {
     /// Even after a failure it holds what the commands in `before` use.
     pub fn make(
         &mut self,
-        scope: &Scope,
+        context: &ContextState,
         launch: &Description,
         before: &mut Preparations,
     ) -> Result<(), Reason> {
         let launching = before.launching;
-        let arguments = to_copy(scope, launch, &launching.memory)?;
+        let arguments = to_copy(context, launch, &launching.memory)?;
         let distinct =
             arguments.chunk_by(|a, b| (a.storage(), a.handle) == (b.storage(), b.handle));
         let bytes = distinct
@@ -141,18 +141,20 @@ impl Copies {
             return Err(Reason::NoMemory);
         }
         for sharing in arguments.chunk_by(|a, b| a.storage() == b.storage()) {
-            let made = match (sharing[0].handle, sharing[0].memory.image) {
+            match (sharing[0].handle, sharing[0].memory.image) {
                 (None, _) => self.copy_block(sharing, before),
                 (Some(_), None) => self.copy_buffers(sharing, before),
                 (Some(image), Some(_)) => self.copy_image(image, sharing, before),
-            };
-            made.ok_or(Reason::NoMemory)?;
+            }?;
         }
         Ok(())
     }
 
-    fn keep(&mut self, object: Option<Own>) -> Option<u64> {
-        Some(self.objects.push_mut(object?).handle)
+    fn keep(&mut self, object: Option<Own>) -> Result<u64, Reason> {
+        Ok(self
+            .objects
+            .push_mut(object.ok_or(Reason::NoMemory)?)
+            .handle)
     }
 
     fn replace(&mut self, sharing: &[Argument], own_and_copy: [u64; 2], layout: Layout) {
@@ -175,16 +177,20 @@ impl Copies {
     }
 
     /// Sub-buffers of one buffer become sub-buffers of one copy, and so overlap as they did.
-    fn copy_buffers(&mut self, sharing: &[Argument], before: &mut Preparations) -> Option<()> {
+    fn copy_buffers(
+        &mut self,
+        sharing: &[Argument],
+        before: &mut Preparations,
+    ) -> Result<(), Reason> {
         let start = sharing[0].memory.offset;
         let size = sharing
             .iter()
             .map(|it| it.memory.offset + it.memory.size)
-            .max()?
+            .fold(start, u64::max)
             - start;
         let whole = self.keep(before.driver.buffer(CL_MEM_READ_WRITE, size + SLACK, 0))?;
         for same in sharing.chunk_by(|a, b| a.handle == b.handle) {
-            let (own, memory) = (same[0].handle?, same[0].memory);
+            let (own, memory) = (same[0].handle.ok_or(Reason::NoCopy)?, same[0].memory);
             let region @ [origin, bytes] = [memory.offset - start, memory.size];
             before.enqueue(clEnqueueCopyBuffer, &[own, whole, 0, origin, bytes])?;
             let copy = match bytes == size {
@@ -193,17 +199,21 @@ impl Copies {
             };
             self.replace(same, [own, copy], Layout::Buffer);
         }
-        Some(())
+        Ok(())
     }
 
-    fn copy_block(&mut self, sharing: &[Argument], before: &mut Preparations) -> Option<()> {
+    fn copy_block(
+        &mut self,
+        sharing: &[Argument],
+        before: &mut Preparations,
+    ) -> Result<(), Reason> {
         let (driver, (own, size)) = (before.driver, sharing[0].memory.storage);
         let copy = driver.call(clSVMAlloc, &[driver.context, CL_MEM_READ_WRITE, size]);
-        let copy = copy.filter(|it| *it != 0)?;
+        let copy = copy.filter(|it| *it != 0).ok_or(Reason::NoMemory)?;
         self.blocks.push(Block(driver.clone(), copy));
         before.enqueue(clEnqueueSVMMemcpy, &[0, copy, own, size])?;
         self.replace(sharing, [own, copy], Layout::Svm);
-        Some(())
+        Ok(())
     }
 
     fn copy_image(
@@ -211,9 +221,9 @@ impl Copies {
         own: u64,
         sharing: &[Argument],
         before: &mut Preparations,
-    ) -> Option<()> {
+    ) -> Result<(), Reason> {
         let (driver, memory) = (before.driver, sharing[0].memory);
-        let image = memory.image?;
+        let image = memory.image.ok_or(Reason::NoCopy)?;
         let [width, second, third] = image.extent;
         let (layers, mut buffer) = (
             if image.mem_type == CL_MEM_OBJECT_IMAGE1D_ARRAY {
@@ -250,7 +260,7 @@ impl Copies {
         let (origin, region) = (address(&origin), address(&image.extent));
         before.enqueue(clEnqueueCopyImage, &[own, copy, origin, origin, region])?;
         self.replace(sharing, [own, copy], Layout::Image(image.extent));
-        Some(())
+        Ok(())
     }
 
     pub fn has_blocks(&self) -> bool {

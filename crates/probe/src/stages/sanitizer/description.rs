@@ -1,7 +1,7 @@
 //! One launch, in the terms of its instrumented kernel.
 
 use super::arguments::{Arguments, Setting};
-use super::builds::Build;
+use super::builds::InstrumentedBuild;
 use super::{Stage, shadows};
 use clwhy_api::CallId::*;
 use clwhy_api::constants::{CL_ADDRESS_NONE, CL_MEM_READ_ONLY};
@@ -17,7 +17,7 @@ use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 pub struct Description {
-    pub build: Arc<Build>,
+    pub build: Arc<InstrumentedBuild>,
     pub instrumented: Arc<Instrumented>,
     /// Among the instrumented kernel's kernels.
     pub index: usize,
@@ -82,7 +82,7 @@ impl Description {
 }
 
 fn numbers(stage: Stage, launching: &Launching, kernel: &Kernel, set: &Arguments) -> Launch {
-    let (driver, numbers) = (&stage.scope.driver, &launching.numbers);
+    let (driver, numbers) = (&stage.context.driver, &launching.numbers);
     let given = |index: usize| {
         let (setting, memory) = (set.get(index)?, launching.memory[index].as_ref());
         Some(match (kernel.parameters[index].role, setting) {
@@ -93,7 +93,7 @@ fn numbers(stage: Stage, launching: &Launching, kernel: &Kernel, set: &Arguments
                 Given::Memory(Memory {
                     size: memory.size,
                     before: memory.start,
-                    read_only: (memory.flags | stage.scope.block_flags(memory.storage.0))
+                    read_only: (memory.flags | stage.context.block_flags(memory.storage.0))
                         & CL_MEM_READ_ONLY
                         != 0,
                     root: memory.storage.0,

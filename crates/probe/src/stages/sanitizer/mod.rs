@@ -3,34 +3,29 @@
 //! The program's own programs and kernels go to the driver unchanged. This only notes what they
 //! were built from and given, and [`launch`] then decides what runs.
 //!
-//! No lock that a callback needs is held across a call to the driver. The next stage is never called from within
-//! `consult`, since an exception that a callback throws could not pass that.
+//! No lock that a callback needs is held across a call to the driver. The next stage is never
+//! called from within `consult`, since an exception that a callback throws could not pass that.
 
 mod arguments;
-mod beside;
-mod buffers;
-mod building;
 mod builds;
 mod choice;
 mod comparison;
+mod context;
 mod copies;
 mod description;
 mod downloads;
-mod fit;
-mod guards;
+mod enqueue;
 mod host_block;
+mod instrumented;
 mod launch;
-mod news;
-mod outfit;
+mod on_copies;
 mod padding;
+mod pending;
 mod preparations;
 mod programs;
 mod readback;
-mod reading;
-mod scope;
 mod shadows;
-mod tailoring;
-mod trust;
+mod summary;
 
 use crate::os;
 use crate::runtime::{CallInProgress, Next, Process, Thread, consult, outcome_of};
@@ -39,9 +34,10 @@ use clwhy_api::CallId::{self, *};
 use clwhy_api::queries::*;
 use clwhy_api::{Effect, Kind, Words};
 use clwhy_channel::kernels::KernelChecks;
+use clwhy_model::rules::kernels::unchecked_kernel::Reason;
 use clwhy_model::{Check, lock};
+use context::ContextState;
 use rustc_hash::{FxHashMap, FxHashSet};
-use scope::Scope;
 use std::sync::atomic::AtomicU16;
 use std::sync::{Arc, Mutex};
 
@@ -51,13 +47,13 @@ pub struct Sanitizer {
     settings: KernelChecks,
     choices: choice::Choices,
     builds_begun: AtomicU16,
-    scopes: Mutex<FxHashMap<u64, Arc<Scope>>>,
+    contexts: Mutex<FxHashMap<u64, Arc<ContextState>>>,
     programs: programs::Programs,
     kernels: Mutex<FxHashMap<u64, Arguments>>,
     /// What each kernel was last launched as. It is taken out while a launch sets its arguments.
-    stand_ins: Mutex<FxHashMap<u64, builds::StandIn>>,
-    buffers: Mutex<FxHashMap<u64, padding::Disguised>>,
-    /// A hash of each piece of news that the summary has been sent.
+    instances: Mutex<FxHashMap<u64, builds::Instance>>,
+    buffers: Mutex<FxHashMap<u64, padding::PaddedView>>,
+    /// A hash of each message that the summary has been sent.
     told: Mutex<FxHashSet<u64>>,
 }
 
@@ -86,17 +82,20 @@ struct Stage<'a> {
     words: &'a Words,
     process: &'static Process,
     sanitizer: &'static Sanitizer,
-    scope: &'a Arc<Scope>,
+    context: &'a Arc<ContextState>,
 }
 
 pub fn perform(call: &CallInProgress, check: &Check, words: &Words, next: Next) -> u64 {
     let process = call.thread.process;
-    let Some((sanitizer, scope)) = consult(call, || {
-        let (sanitizer, context) = (process.sanitizer.as_ref()?, check.context_handle()?.0);
+    let Some((sanitizer, context)) = consult(call, || {
+        let (sanitizer, handle) = (process.sanitizer.as_ref()?, check.context_handle()?.0);
         os::before_exit(abandon_launches);
-        let mut scopes = lock(&sanitizer.scopes);
-        let new = || Arc::new(Scope::new(call.route, context));
-        Some((sanitizer, scopes.entry(context).or_insert_with(new).clone()))
+        let mut contexts = lock(&sanitizer.contexts);
+        let new = || Arc::new(ContextState::new(call.route, handle));
+        Some((
+            sanitizer,
+            contexts.entry(handle).or_insert_with(new).clone(),
+        ))
     }) else {
         return next(words);
     };
@@ -106,35 +105,48 @@ pub fn perform(call: &CallInProgress, check: &Check, words: &Words, next: Next) 
         words,
         process,
         sanitizer,
-        scope: &scope,
+        context: &context,
     };
     match call.id {
         clEnqueueNDRangeKernel | clEnqueueTask => launch::perform(stage, next),
-        clCreateBuffer | clCreateBufferWithProperties => buffers::create(stage, next),
-        clCreateSubBuffer => buffers::divide(stage, next),
-        clEnqueueMigrateMemObjects => buffers::migrate(stage, next),
+        clCreateBuffer | clCreateBufferWithProperties => padding::calls::create(stage, next),
+        clCreateSubBuffer => padding::calls::divide(stage, next),
+        clEnqueueMigrateMemObjects => padding::calls::migrate(stage, next),
         clBuildProgram | clCompileProgram => programs::build(stage, next),
         id if id.spec().effect == Effect::Releases => stage.release(next),
         _ => {
-            stage.try_to(Stage::precede);
+            stage.run(Stage::precede);
             let returned = next(words);
-            stage.try_to(|it| it.follow(returned));
+            stage.run(|it| it.follow(returned));
             returned
         }
     }
 }
 
 impl Stage<'_> {
+    /// A panic in the work, or an earlier one, only ends the checks.
     fn try_to<R>(self, work: impl FnOnce(Self) -> Option<R>) -> Option<R> {
         consult(self.call, || work(self))
+    }
+
+    fn attempt<R>(self, work: impl FnOnce(Self) -> Result<R, Reason>) -> Result<R, Reason> {
+        self.try_to(|it| Some(work(it)))
+            .unwrap_or(Err(Reason::NoAnswer))
+    }
+
+    fn run(self, work: impl FnOnce(Self)) {
+        _ = self.attempt(|it| {
+            work(it);
+            Ok(())
+        });
     }
 
     fn is_accepted(self, returned: u64) -> bool {
         !outcome_of(self.call.id, self.words, returned).is_refusal(self.call.id)
     }
 
-    fn precede(self) -> Option<()> {
-        let (driver, readbacks) = (&self.scope.driver, &self.scope.readbacks);
+    fn precede(self) {
+        let (driver, readbacks) = (&self.context.driver, &self.context.readbacks);
         let subject = self.words[0];
         downloads::inspect(self);
         match (self.call.id, self.words[1] as u32) {
@@ -142,11 +154,11 @@ impl Stage<'_> {
                 readbacks.note_gate(subject, false)
             }
             (clSetEventCallback, _) => {
-                self.scope.note_callback();
+                self.context.note_callback();
                 readbacks.watch(driver)
             }
             (clSetMemObjectDestructorCallback | clEnqueueNativeKernel, _) => {
-                self.scope.note_callback()
+                self.context.note_callback()
             }
             (clWaitForEvents, _) if !self.check.is_faulty() && !readbacks.has_gates() => {
                 readbacks.drain_up_to(&self.check.words_at(self.words[1], subject as u32))
@@ -158,20 +170,18 @@ impl Stage<'_> {
             }
             _ => {}
         }
-        Some(())
     }
 
-    fn follow(self, returned: u64) -> Option<()> {
+    fn follow(self, returned: u64) {
         if self.is_accepted(returned) {
             self.learn(returned);
         }
         if self.check.may_show_an_end() {
-            self.scope.readbacks.catch_up();
+            self.context.readbacks.catch_up();
         }
-        Some(())
     }
 
-    fn learn(self, returned: u64) -> Option<()> {
+    fn learn(self, returned: u64) {
         let (id, [subject, second, ..]) = (self.call.id, *self.words);
         let kernels = &self.sanitizer.kernels;
         match (id.core(), second as u32) {
@@ -185,43 +195,43 @@ impl Stage<'_> {
                 let arguments = kernels.get(&subject).cloned().unwrap_or_default();
                 kernels.insert(returned, arguments);
             }
-            (clCreateUserEvent, _) => self.scope.readbacks.note_gate(returned, true),
-            (clSVMAlloc, _) => self.scope.note_block(returned, second),
-            (clSVMFree | clMemBlockingFreeINTEL, _) => self.scope.note_block(second, 0),
-            (clDeviceMemAllocINTEL, _) => self.scope.note_block(returned, 0),
-            (clGetProgramInfo, CL_PROGRAM_BINARIES) => programs::remember_binaries(self)?,
-            (clGetMemObjectInfo, _) => buffers::correct_answer(self)?,
+            (clCreateUserEvent, _) => self.context.readbacks.note_gate(returned, true),
+            (clSVMAlloc, _) => self.context.note_block(returned, second),
+            (clSVMFree | clMemBlockingFreeINTEL, _) => self.context.note_block(second, 0),
+            (clDeviceMemAllocINTEL, _) => self.context.note_block(returned, 0),
+            (clGetProgramInfo, CL_PROGRAM_BINARIES) => _ = programs::remember_binaries(self),
+            (clGetMemObjectInfo, _) => padding::calls::correct_answer(self),
             (clGetContextInfo, CL_CONTEXT_REFERENCE_COUNT) => {
-                self.correct_answer(|count| count.checked_sub(self.scope.references()?))?
+                self.correct_answer(|count| count.checked_sub(self.context.references()?))
             }
-            (clGetEventInfo, CL_EVENT_REFERENCE_COUNT) if self.scope.readbacks.holds(subject) => {
-                self.correct_answer(|count| count.checked_sub(1))?
+            (clGetEventInfo, CL_EVENT_REFERENCE_COUNT) if self.context.readbacks.holds(subject) => {
+                self.correct_answer(|count| count.checked_sub(1))
             }
-            (clCommandNDRangeKernelKHR, _) => launch::note_recorded(self)?,
+            (clCommandNDRangeKernelKHR, _) => launch::note_recorded(self),
             _ => match id.spec().effect {
                 Effect::Creates(Kind::Program) => programs::created(self, returned),
-                Effect::Creates(Kind::Mem) => buffers::note_view(self, returned)?,
+                Effect::Creates(Kind::Mem) => padding::calls::note_view(self, returned),
                 _ => {}
             },
         }
-        Some(())
     }
 
     /// For a query about one object, whose answer is a number that the driver has just given.
-    fn correct_answer(self, correct: impl FnOnce(u64) -> Option<u64>) -> Option<()> {
+    fn correct_answer(self, correct: impl FnOnce(u64) -> Option<u64>) {
         let [subject, name, room, destination, ..] = *self.words;
         let (mut size, mut word) = (0u64, [0; 8]);
         let question = [subject, name, 0, 0, &raw mut size as u64];
-        self.scope.driver.run(self.call.id, &question).ok()?;
-        let fits = destination != 0 && size <= room.min(8);
+        let is_answered = self.context.driver.run(self.call.id, &question).is_ok();
+        if !is_answered || destination == 0 || size > room.min(8) {
+            return;
+        }
         // SAFETY: the driver has just written so many bytes there.
-        let answer = fits.then(|| unsafe {
-            std::slice::from_raw_parts_mut(destination as *mut u8, size as usize)
-        })?;
+        let answer =
+            unsafe { std::slice::from_raw_parts_mut(destination as *mut u8, size as usize) };
         word[..answer.len()].copy_from_slice(answer);
-        let word = correct(u64::from_le_bytes(word))?.to_le_bytes();
-        answer.copy_from_slice(&word[..size as usize]);
-        Some(())
+        if let Some(word) = correct(u64::from_le_bytes(word)) {
+            answer.copy_from_slice(&word.to_le_bytes()[..size as usize]);
+        }
     }
 
     /// The sanitizer lets go first, so that an object ends in the program's own call.
@@ -238,26 +248,26 @@ impl Stage<'_> {
 
     /// Returns the buffers that an ending sub-buffer has kept alive.
     fn let_go(self) -> Vec<u64> {
-        let (sanitizer, scope) = (self.sanitizer, self.scope);
+        let (sanitizer, context) = (self.sanitizer, self.context);
         if self.call.id == CallId::clReleaseCommandQueue {
-            scope.readbacks.note_released(self.words[0]);
+            context.readbacks.note_released(self.words[0]);
         }
         let mut parents = Vec::new();
         for (kind, handle) in self.check.ending_objects() {
             match kind {
                 Kind::Kernel => {
                     take(&sanitizer.kernels, handle.0);
-                    take(&sanitizer.stand_ins, handle.0);
+                    take(&sanitizer.instances, handle.0);
                 }
                 Kind::Program => sanitizer.programs.forget(handle.0),
-                Kind::Queue => scope.shadows.forget_queue(handle.0),
+                Kind::Queue => context.shadows.forget_queue(handle.0),
                 Kind::Mem => {
-                    scope.shadows.forget_storage(handle.0);
+                    context.shadows.forget_storage(handle.0);
                     parents.extend(take(&sanitizer.buffers, handle.0).and_then(|it| it.parent));
                 }
                 Kind::Context => {
-                    take(&sanitizer.scopes, handle.0);
-                    scope.close();
+                    take(&sanitizer.contexts, handle.0);
+                    context.close();
                 }
                 _ => {}
             }
@@ -275,7 +285,9 @@ fn take<T>(table: &Mutex<FxHashMap<u64, T>>, handle: u64) -> Option<T> {
 fn abandon_launches() {
     let process = Process::started().filter(|it| it.is_checking() && !Thread::is_in_call());
     if let Some(sanitizer) = process.and_then(|it| it.sanitizer.as_ref()) {
-        let scopes: Vec<_> = lock(&sanitizer.scopes).values().cloned().collect();
-        scopes.iter().for_each(|it| it.readbacks.close(&it.driver));
+        let contexts: Vec<_> = lock(&sanitizer.contexts).values().cloned().collect();
+        contexts
+            .iter()
+            .for_each(|it| it.readbacks.close(&it.driver));
     }
 }

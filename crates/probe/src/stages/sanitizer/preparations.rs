@@ -3,6 +3,7 @@
 use crate::runtime::driver::{Driver, Own};
 use clwhy_api::CallId;
 use clwhy_model::in_kernel::Launching;
+use clwhy_model::rules::kernels::unchecked_kernel::Reason;
 use std::ops::Range;
 
 pub struct Preparations<'a> {
@@ -32,17 +33,17 @@ impl<'a> Preparations<'a> {
         self.waits().into_iter().chain(own).collect()
     }
 
-    pub fn fill(&mut self, buffer: u64, byte: u8, bytes: Range<u64>) -> Option<()> {
-        let event = (self.driver).fill(self.queue, buffer, byte, bytes, &self.waits())?;
-        self.events.push(event);
-        Some(())
+    pub fn fill(&mut self, buffer: u64, byte: u8, bytes: Range<u64>) -> Result<(), Reason> {
+        let event = (self.driver).fill(self.queue, buffer, byte, bytes, &self.waits());
+        self.events.push(event.ok_or(Reason::NoMemory)?);
+        Ok(())
     }
 
     /// `arguments` are those between the queue and the wait list.
-    pub fn enqueue(&mut self, command: CallId, arguments: &[u64]) -> Option<()> {
+    pub fn enqueue(&mut self, command: CallId, arguments: &[u64]) -> Result<(), Reason> {
         let leading = [&[self.queue], arguments].concat();
-        let event = self.driver.enqueue(command, &leading, &self.waits()).ok()?;
-        self.events.push(event);
-        Some(())
+        let event = self.driver.enqueue(command, &leading, &self.waits());
+        self.events.push(event.or(Err(Reason::NoMemory))?);
+        Ok(())
     }
 }

@@ -1,6 +1,6 @@
 //! What each of the program's programs was built from.
 
-use super::builds::Build;
+use super::builds::InstrumentedBuild;
 use super::{Stage, take};
 use crate::runtime::Next;
 use clwhy_api::CallId::*;
@@ -19,7 +19,7 @@ pub struct Programs(Mutex<FxHashMap<u64, Program>>);
 struct Program {
     source: Option<Arc<[u8]>>,
     /// By device.
-    builds: FxHashMap<u64, Result<Arc<Build>, Reason>>,
+    builds: FxHashMap<u64, Result<Arc<InstrumentedBuild>, Reason>>,
 }
 
 impl Programs {
@@ -28,7 +28,7 @@ impl Programs {
     }
 
     /// A sub-device runs what was built for its parent.
-    pub fn build(&self, program: u64, device: u64) -> Result<Arc<Build>, Reason> {
+    pub fn build(&self, program: u64, device: u64) -> Result<Arc<InstrumentedBuild>, Reason> {
         let programs = lock(&self.0);
         let builds = &programs.get(&program).ok_or(Reason::Unseen)?.builds;
         let build = builds.get(&device).or(builds.values().next());
@@ -55,7 +55,7 @@ pub fn created(stage: Stage, handle: u64) {
     let devices = stage.check.build_devices().into_iter();
     let for_each = |build: &dyn Fn(usize, Handle) -> Result<Recipe, Reason>| {
         let builds = devices.clone().enumerate().map(|(index, device)| {
-            let build = build(index, device).map(|it| Build::new(device.0, it));
+            let build = build(index, device).map(|it| InstrumentedBuild::new(device.0, it));
             (device.0, build)
         });
         builds.collect()
@@ -143,7 +143,7 @@ fn rebuilt(stage: Stage, mut program: Program) -> Program {
                 units: vec![unit],
                 link_options: Vec::new(),
             };
-            let build = Build::new(device.0, recipe);
+            let build = InstrumentedBuild::new(device.0, recipe);
             program.builds.insert(device.0, Ok(build));
         }
     }
@@ -177,7 +177,7 @@ fn read_included_files(stage: Stage, program: &Program) {
 pub fn remember_binaries(stage: Stage) -> Option<()> {
     let [handle, _, _, binaries, ..] = *stage.words;
     let program = stage.sanitizer.programs.get(handle)?;
-    let ask = |name: u32| (stage.scope.driver).words(clGetProgramInfo, &[handle, name.into()]);
+    let ask = |name: u32| (stage.context.driver).words(clGetProgramInfo, &[handle, name.into()]);
     let (devices, sizes) = (ask(CL_PROGRAM_DEVICES), ask(CL_PROGRAM_BINARY_SIZES));
     let binaries = stage.check.words_at(binaries, sizes.len() as u32);
     for ((device, size), binary) in devices.iter().zip(sizes).zip(binaries) {

@@ -1,202 +1,207 @@
-//! Fetches what a launch has left for the sanitizer, without making the program wait for the launch.
-//!
-//! A read follows each launch on its own queue. It is looked at once the program may have seen the
-//! launch end, so a finding is out of the process before the program can act on a wrong result.
+//! One read of what a launch has left for the sanitizer.
 
-use super::reading::Reading;
-use crate::runtime::driver::Driver;
+use super::copies::Copies;
+use super::host_block::HostBlock;
+use crate::runtime::Process;
+use crate::runtime::driver::{Driver, Own};
 use clwhy_api::CallId::*;
+use clwhy_api::constants::CL_COMPLETE;
 use clwhy_model::lock;
-use rustc_hash::{FxHashMap, FxHashSet};
-use std::collections::VecDeque;
-use std::sync::Mutex;
-use std::time::{Duration, Instant};
+use std::ffi::c_void;
+use std::ops::Range;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::{Arc, Mutex, OnceLock, Weak};
+use std::time::Instant;
 
-/// For a read whose launch has ended, but which another thread's command may have come before.
-const READ_PATIENCE: Duration = Duration::from_secs(1);
-/// For launches that the program has abandoned.
-const LAUNCH_PATIENCE: Duration = Duration::from_secs(10);
-const MOST_BYTES: usize = 32 << 20;
-
-/// Those of one context.
-#[derive(Default)]
-pub struct Readbacks {
-    queues: Mutex<FxHashMap<u64, Line>>,
-    /// The user events that have no status yet. While there is one, any wait may be for ever.
-    gates: Mutex<FxHashSet<u64>>,
+/// What was read.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Verdict {
+    Clean,
+    Faulty,
+    /// With a fault at which the original might crash, hang or corrupt memory.
+    Dangerous,
 }
 
-#[derive(Default)]
-struct Line {
-    waiting: VecDeque<Reading>,
-    in_order: bool,
-    /// The program has not released the queue since, which would have flushed it.
-    needs_flush: bool,
-    /// One of the program's own kernels may be running, and so be the cause of a crash or a hang.
-    has_original: bool,
+/// Reports the faults in these bytes, with no call to the driver.
+type Judge = Box<dyn Fn(&[u8]) -> Verdict + Send + Sync>;
+/// Buffers that are as good as new, and that no launch uses.
+pub type Spares = Arc<Mutex<Vec<Own>>>;
+
+/// What is to be read, and what then becomes of it.
+pub struct ReadRequest {
+    pub buffer: Arc<Own>,
+    pub bytes: Range<u64>,
+    pub judge: Judge,
+    pub spares: Option<Spares>,
+    /// The number of the instrumented kernel that writes it.
+    pub instrumented: Option<u16>,
 }
 
-impl Readbacks {
-    pub fn add(&self, queue: u64, in_order: bool, mut reading: Reading) {
-        let mut queues = lock(&self.queues);
-        let line = queues.entry(queue).or_default();
-        (line.in_order, line.needs_flush) = (in_order, true);
-        reading.instrumented.take_if(|_| line.has_original);
-        line.waiting.push_back(reading);
+impl ReadRequest {
+    pub fn new(
+        buffer: Own,
+        size: u64,
+        judge: impl Fn(&[u8]) -> Verdict + Send + Sync + 'static,
+    ) -> Self {
+        Self {
+            buffer: buffer.into(),
+            bytes: 0..size,
+            judge: Box::new(judge),
+            spares: None,
+            instrumented: None,
+        }
+    }
+}
+
+pub struct Readback {
+    pub launch: Option<Own>,
+    /// The instrumented kernel that is put down as the cause if a wait for this crashes or hangs.
+    pub instrumented: Option<u16>,
+    is_report: bool,
+    read: Own,
+    buffer: Arc<Own>,
+    spares: Option<Spares>,
+    copies: Option<Copies>,
+    destination: Arc<Destination>,
+}
+
+struct Destination {
+    /// The driver writes here until the read has ended.
+    bytes: HostBlock,
+    size: usize,
+    judge: Judge,
+    verdict: OnceLock<Verdict>,
+}
+
+impl Destination {
+    /// # Safety
+    /// The read must have ended.
+    unsafe fn judge_once(&self) -> Verdict {
+        // SAFETY: the block has this size, and the driver is done with it.
+        let bytes = unsafe { std::slice::from_raw_parts(self.bytes.start as *const u8, self.size) };
+        *self.verdict.get_or_init(|| (self.judge)(bytes))
+    }
+}
+
+impl Readback {
+    /// Enqueues the read, after `waits`.
+    pub fn begin(
+        driver: &Driver,
+        queue: u64,
+        launch: Option<Own>,
+        waits: &[u64],
+        it: ReadRequest,
+    ) -> Option<Self> {
+        let size = it.bytes.end - it.bytes.start;
+        // After a failed launch, NVIDIA calls a read complete that has written nothing.
+        let bytes = HostBlock::zeroed(size)?;
+        let leading = [
+            queue,
+            it.buffer.handle,
+            0,
+            it.bytes.start,
+            size,
+            bytes.start,
+        ];
+        Some(Self {
+            launch,
+            instrumented: it.instrumented,
+            is_report: it.instrumented.is_some(),
+            read: driver.enqueue(clEnqueueReadBuffer, &leading, waits).ok()?,
+            buffer: it.buffer,
+            spares: it.spares,
+            copies: None,
+            destination: Arc::new(Destination {
+                bytes,
+                size: size as usize,
+                judge: it.judge,
+                verdict: OnceLock::new(),
+            }),
+        })
     }
 
-    pub fn note_original(&self, queue: u64) {
-        lock(&self.queues).entry(queue).or_default().has_original = true;
+    /// They are in use until the read has ended.
+    pub fn hold(&mut self, copies: Copies) {
+        self.copies = Some(copies);
     }
 
-    pub fn note_gate(&self, event: u64, is_closed: bool) {
-        match is_closed {
-            true => lock(&self.gates).insert(event),
-            false => lock(&self.gates).remove(&event),
+    pub fn event(&self) -> u64 {
+        self.read.handle
+    }
+
+    /// Whether the program may have seen the end of what it follows.
+    pub fn is_due(&self) -> bool {
+        let followed = self.launch.as_ref().unwrap_or(&self.read);
+        followed.ending().is_some()
+    }
+
+    pub fn size(&self) -> usize {
+        let pairs = self.copies.iter().flat_map(|it| &it.pairs);
+        self.destination.size + pairs.map(|it| it.bytes as usize).sum::<usize>()
+    }
+
+    pub fn has_ended(&self) -> bool {
+        self.read.ending().is_some()
+    }
+
+    /// None if the launch or the read has failed, or has not ended.
+    pub fn conclude(self) -> Option<Verdict> {
+        let Some(has_succeeded) = self.read.ending() else {
+            // Its memory is left to the driver.
+            std::mem::forget((self.destination, self.copies));
+            return None;
+        };
+        let has_launch_failed = self.launch.as_ref().and_then(Own::ending) == Some(false);
+        let has_succeeded = has_succeeded && !has_launch_failed;
+        has_launch_failed.then(|| self.note_cancelled());
+        // SAFETY: the read has ended.
+        let verdict = has_succeeded.then(|| unsafe { self.destination.judge_once() });
+        if let Some(spares) = self.spares.filter(|_| verdict == Some(Verdict::Clean)) {
+            lock(&spares).extend(Arc::into_inner(self.buffer));
+        }
+        verdict
+    }
+
+    /// For a launch that does not run, and so needs no check.
+    pub fn note_cancelled(&self) {
+        let process = Process::started().filter(|_| self.is_report);
+        process.inspect(|it| it.shared.launches.note_cancelled());
+    }
+
+    /// Has the driver's own thread judge it as soon as it is there.
+    pub fn watch(&self, driver: &Driver) {
+        extern "C" fn ended(_: u64, status: i32, destination: *const c_void) {
+            // SAFETY: the driver calls this once, with the reference that was given up below.
+            let destination = unsafe { Weak::from_raw(destination.cast::<Destination>()) };
+            if let Some(destination) = destination.upgrade().filter(|_| status == 0) {
+                // SAFETY: the read has ended.
+                let _ = catch_unwind(AssertUnwindSafe(|| unsafe { destination.judge_once() }));
+            }
+        }
+        let destination = Arc::downgrade(&self.destination).into_raw() as u64;
+        let (event, callback) = (self.read.handle, ended as *const () as u64);
+        driver.call(
+            clSetEventCallback,
+            &[event, CL_COMPLETE as u64, callback, destination],
+        );
+    }
+
+    pub fn is_watched(&self) -> bool {
+        Arc::weak_count(&self.destination) > 0
+    }
+
+    pub fn wait(&self) {
+        let wait = || self.read.wait();
+        let _failure_shows_in_the_event = match self.instrumented.zip(Process::started()) {
+            Some((number, process)) => {
+                let underway = &process.shared.instrumented;
+                underway.while_waiting(number, false, wait)
+            }
+            None => wait(),
         };
     }
 
-    pub fn has_gates(&self) -> bool {
-        !lock(&self.gates).is_empty()
-    }
-
-    pub fn note_released(&self, queue: u64) {
-        if let Some(line) = lock(&self.queues).get_mut(&queue) {
-            line.needs_flush = false;
-        }
-    }
-
-    pub fn holds(&self, event: u64) -> bool {
-        let queues = lock(&self.queues);
-        let mut all = queues.values().flat_map(|line| &line.waiting);
-        all.any(|it| it.launch.as_ref().is_some_and(|it| it.handle == event))
-    }
-
-    /// The driver is not asked under the lock, since it may be waiting for a callback that wants it.
-    fn take(&self, queue: u64) -> VecDeque<Reading> {
-        let mut queues = lock(&self.queues);
-        let line = queues.get_mut(&queue);
-        line.map(|it| std::mem::take(&mut it.waiting))
-            .unwrap_or_default()
-    }
-
-    fn put_back(&self, queue: u64, mut earlier: VecDeque<Reading>) {
-        let mut queues = lock(&self.queues);
-        let line = queues.entry(queue).or_default();
-        earlier.append(&mut line.waiting);
-        line.waiting = earlier;
-    }
-
-    fn busy_queues(&self) -> Vec<(u64, bool, bool)> {
-        let queues = lock(&self.queues);
-        let busy = queues.iter().filter(|(_, line)| !line.waiting.is_empty());
-        busy.map(|(queue, line)| (*queue, line.in_order, line.needs_flush))
-            .collect()
-    }
-
-    /// Concludes the oldest, as far as they are ready. A program that is far ahead of its device
-    /// is held back a little, as drivers do too, so that its reports do not fill the memory.
-    pub fn make_room(&self, driver: &Driver, queue: u64) {
-        let mut waiting = self.take(queue);
-        let is_full = |it: &&Reading| it.size() * waiting.len() > MOST_BYTES;
-        if let Some(oldest) = waiting.front().filter(is_full)
-            && !self.has_gates()
-        {
-            driver.call(clFlush, &[queue]);
-            oldest.poll_until(Instant::now() + READ_PATIENCE);
-        }
-        while let Some(ready) = waiting.pop_front_if(|it| it.has_ended()) {
-            ready.conclude();
-        }
-        self.put_back(queue, waiting);
-    }
-
-    /// A program that waits by callbacks may make no further call before it acts on a result.
-    pub fn watch(&self, driver: &Driver) {
-        for (queue, ..) in self.busy_queues() {
-            let waiting = self.take(queue);
-            let newest = waiting.iter().rev().take_while(|it| !it.is_watched());
-            newest.for_each(|it| it.watch(driver));
-            self.put_back(queue, waiting);
-        }
-    }
-
-    /// For a call that is about to wait for all of them. One at a time, so that a later kernel
-    /// that hangs or crashes does not take the findings of an earlier one with it.
-    pub fn drain(&self, queue: u64) {
-        for reading in self.take(queue) {
-            reading.wait();
-            reading.conclude();
-        }
-        lock(&self.queues).entry(queue).or_default().has_original = false;
-    }
-
-    /// The same, for a call that is about to wait for these events.
-    pub fn drain_up_to(&self, events: &[u64]) {
-        for (queue, ..) in self
-            .busy_queues()
-            .into_iter()
-            .filter(|(_, in_order, _)| *in_order)
-        {
-            let mut waiting = self.take(queue);
-            let is_awaited = |it: &Reading| {
-                it.launch
-                    .as_ref()
-                    .is_some_and(|it| events.contains(&it.handle))
-            };
-            let count = waiting
-                .iter()
-                .rposition(is_awaited)
-                .map_or(0, |last| last + 1);
-            for reading in waiting.drain(..count) {
-                reading.wait();
-                reading.conclude();
-            }
-            self.put_back(queue, waiting);
-        }
-    }
-
-    /// Concludes those whose launch has ended.
-    pub fn catch_up(&self) {
-        for (queue, in_order, _) in self.busy_queues() {
-            let (mut waiting, mut running) = (self.take(queue), VecDeque::new());
-            while let Some(reading) = waiting.pop_front() {
-                let has_ended = reading.is_due();
-                match self.has_gates() {
-                    _ if !has_ended => {}
-                    true => reading.poll_until(Instant::now() + READ_PATIENCE),
-                    false => reading.wait(),
-                }
-                if has_ended && reading.has_ended() {
-                    reading.conclude();
-                } else if in_order {
-                    waiting.push_front(reading);
-                    break;
-                } else {
-                    running.push_back(reading);
-                }
-            }
-            self.put_back(queue, if in_order { waiting } else { running });
-        }
-    }
-
-    /// The program is done with the context. What a user event may hold back is not waited for.
-    pub fn close(&self, driver: &Driver) {
-        self.catch_up();
-        let deadline = Instant::now() + LAUNCH_PATIENCE;
-        for (queue, _, needs_flush) in self.busy_queues() {
-            let waits = !self.has_gates();
-            if waits && needs_flush {
-                driver.call(clFlush, &[queue]);
-            }
-            for reading in self.take(queue) {
-                if waits {
-                    reading.poll_until(deadline);
-                } else if !reading.has_ended() {
-                    reading.note_cancelled();
-                }
-                reading.conclude();
-            }
-        }
+    pub fn poll_until(&self, deadline: Instant) {
+        self.read.ending_by(deadline);
     }
 }

@@ -20,7 +20,7 @@ use std::sync::{Arc, Mutex};
 #[derive(Default)]
 pub struct Shadows {
     /// By storage. None once all of it counts as written.
-    written: Mutex<FxHashMap<u64, Option<Arc<Written>>>>,
+    written: Mutex<FxHashMap<u64, Option<Arc<WrittenMarks>>>>,
     /// For each in-order queue, the buffer that its launches take turns with, and its size.
     accesses: Mutex<FxHashMap<u64, (Own, u64)>>,
     /// A kernel may have run with arguments that are not known.
@@ -28,7 +28,7 @@ pub struct Shadows {
 }
 
 /// A byte for each byte of some storage, which is 0 until that is written.
-pub struct Written {
+pub struct WrittenMarks {
     pub buffer: Arc<Own>,
     /// The latest launch that may have written some.
     pub writer: Mutex<Option<Writer>>,
@@ -36,6 +36,12 @@ pub struct Written {
     device: u64,
     /// The host's writes that have been entered, and the in-order queue that this was done on.
     entered: Mutex<(u64, Vec<Range<u64>>)>,
+}
+
+impl WrittenMarks {
+    pub fn writer(&self) -> Option<Writer> {
+        lock(&self.writer).clone()
+    }
 }
 
 /// The most bytes for each kind of shadow, and for the copies of one launch.
@@ -67,7 +73,7 @@ impl Shadows {
     }
 
     /// None if all of the memory counts as written.
-    pub fn written(&self, memory: &Given, before: &mut Preparations) -> Option<Arc<Written>> {
+    pub fn written(&self, memory: &Given, before: &mut Preparations) -> Option<Arc<WrittenMarks>> {
         let written = self.update(memory, before);
         if written.is_none() {
             self.give_up_on(memory);
@@ -76,23 +82,29 @@ impl Shadows {
     }
 
     /// What the launches so far have left of this storage's marks, if they are still followed.
-    pub fn marks_of(&self, storage: u64) -> Option<Arc<Written>> {
-        (!self.is_blind.load(Relaxed)).then_some(())?;
+    pub fn marks_of(&self, storage: u64) -> Option<Arc<WrittenMarks>> {
+        if self.is_blind.load(Relaxed) {
+            return None;
+        }
         lock(&self.written).get(&storage)?.clone()
     }
 
-    fn update(&self, memory: &Given, before: &mut Preparations) -> Option<Arc<Written>> {
-        (!self.is_blind.load(Relaxed)).then_some(())?;
+    fn update(&self, memory: &Given, before: &mut Preparations) -> Option<Arc<WrittenMarks>> {
+        if self.is_blind.load(Relaxed) {
+            return None;
+        }
         let (ranges, device) = (memory.written.as_ref()?, before.launching.device.0);
         let known = lock(&self.written).get(&memory.storage.0).cloned();
         let written = known.unwrap_or_else(|| self.begin(memory, before.driver, device))?;
         // Devices that each write a part of one buffer would undo each other's marks.
-        (written.device == device).then_some(())?;
+        if written.device != device {
+            return None;
+        }
         let (queue, entered) = lock(&written.entered).clone();
         let is_same_queue = queue == before.queue;
         let is_entered = |range| is_same_queue && entered.contains(range);
         for range in ranges.iter().filter(|range| !is_entered(range)) {
-            before.fill(written.buffer.handle, 1, range.clone())?;
+            before.fill(written.buffer.handle, 1, range.clone()).ok()?;
         }
         if before.launching.in_order {
             *lock(&written.entered) = (before.queue, ranges.clone());
@@ -100,15 +112,17 @@ impl Shadows {
         Some(written)
     }
 
-    fn begin(&self, memory: &Given, driver: &Driver, device: u64) -> Option<Arc<Written>> {
+    fn begin(&self, memory: &Given, driver: &Driver, device: u64) -> Option<Arc<WrittenMarks>> {
         let (storage, size) = memory.storage;
         let used: u64 = lock(&self.written)
             .values()
             .flatten()
             .map(|it| it.size)
             .sum();
-        (used.saturating_add(size) <= limit(driver, device)).then_some(())?;
-        let new = Arc::new(Written {
+        if used.saturating_add(size) > limit(driver, device) {
+            return None;
+        }
+        let new = Arc::new(WrittenMarks {
             buffer: zeros(driver, size)?.into(),
             writer: Mutex::default(),
             size,
@@ -124,7 +138,7 @@ impl Shadows {
         let kept = take(&self.accesses, before.queue).filter(|(_, room)| *room >= size);
         let new = || Some((before.driver.buffer(CL_MEM_READ_WRITE, size, 0)?, size));
         let (buffer, room) = kept.or_else(new)?;
-        before.fill(buffer.handle, 0, 0..size)?;
+        before.fill(buffer.handle, 0, 0..size).ok()?;
         Some((buffer, room))
     }
 

@@ -19,9 +19,9 @@ fn group_size(launch: &Launch) -> u64 {
 pub fn most_registers(driver: &Driver, device: u64, launch: &Launch) -> Option<u64> {
     let group = Some(group_size(launch)).filter(|it| *it > SMALL_GROUP)?;
     let extensions = driver.device_text(device, CL_DEVICE_EXTENSIONS);
-    extensions
-        .contains("cl_nv_compiler_options")
-        .then_some(())?;
+    if !extensions.contains("cl_nv_compiler_options") {
+        return None;
+    }
     let all = driver.device_number(device, CL_DEVICE_REGISTERS_PER_BLOCK_NV)?;
     Some(all / group.checked_next_power_of_two()?)
 }

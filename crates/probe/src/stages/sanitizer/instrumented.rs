@@ -1,53 +1,46 @@
 //! Makes an instrumented kernel ready for one launch, and reads its report afterwards.
 
 use super::arguments::Setting;
-use super::builds::StandIn;
+use super::builds::Instance;
+use super::builds::agreement::RunMode;
+use super::builds::fit;
 use super::description::Description;
 use super::host_block::zeros;
 use super::preparations::Preparations;
-use super::reading::{Subject, Verdict};
-use super::shadows::Written;
-use super::trust::Way;
-use super::{Stage, fit, take};
+use super::readback::{ReadRequest, Verdict};
+use super::shadows::WrittenMarks;
+use super::{Stage, take};
 use crate::runtime::driver::{Driver, Own};
 use clwhy_channel::kernels::Reach;
 use clwhy_launch::instrumented::{self, Extra, Gap, Plan};
-use clwhy_launch::signature::Translation;
 use clwhy_model::in_kernel::{Case, Launching};
 use clwhy_model::lock;
 use clwhy_model::rules::kernels::unchecked_kernel::Reason;
 use clwhy_model::rules::kernels::unwritten_output::Writer;
 use std::collections::{BTreeMap, BTreeSet};
-use std::ffi::OsStr;
-use std::os::unix::ffi::OsStrExt;
-use std::path::Path;
 use std::sync::Arc;
 
-pub struct Outfit {
+pub struct InstrumentedLaunch {
     pub launch: Arc<Description>,
-    pub stand_in: StandIn,
+    pub instance: Instance,
     plan: Plan,
     accesses: Option<(Own, u64)>,
     /// With the argument that each is for.
-    written: Vec<(u32, Arc<Written>)>,
+    written: Vec<(u32, Arc<WrittenMarks>)>,
 }
 
-fn read_file(unit: &Translation, file: &str) -> Option<Vec<u8>> {
-    std::fs::read(Path::new(OsStr::from_bytes(&unit.folder)).join(file)).ok()
-}
-
-impl Outfit {
+impl InstrumentedLaunch {
     /// For a launch that proves these sites.
     pub fn new(stage: Stage, launch: Description, proved: BTreeSet<u32>) -> Result<Self, Reason> {
-        let kept = take(&stage.sanitizer.stand_ins, stage.words[1]);
-        let stand_in =
-            (launch.build).stand_in(stage, launch.index, (&launch.numbers, proved), kept)?;
+        let kept = take(&stage.sanitizer.instances, stage.words[1]);
+        let instance =
+            (launch.build).instance(stage, launch.index, (&launch.numbers, proved), kept)?;
         Ok(Self {
             plan: launch
                 .kernel()
                 .plan(&launch.numbers, launch.instrumented.deep),
             launch: launch.into(),
-            stand_in,
+            instance,
             accesses: None,
             written: Vec::new(),
         })
@@ -57,8 +50,11 @@ impl Outfit {
         if !self.launch.instrumented.deep {
             return Ok(());
         }
-        let (shadows, kernel, launching) =
-            (&stage.scope.shadows, self.launch.kernel(), before.launching);
+        let (shadows, kernel, launching) = (
+            &stage.context.shadows,
+            self.launch.kernel(),
+            before.launching,
+        );
         let accesses = shadows.take_accesses(self.plan.shadow_bytes, before);
         self.accesses = Some(accesses.ok_or(Reason::NoMemory)?);
         let group = self.launch.numbers.local.map(|it| it.iter().product());
@@ -66,7 +62,7 @@ impl Outfit {
             |gap: &Gap| !matches!(gap, Gap::TangledBarrier | Gap::OwnSynchronization);
         // The program may yet write the memory before it lets a gated launch start.
         let is_blind = kernel.unchecked.iter().any(|(gap, _)| hides_writes(gap))
-            || stage.scope.readbacks.has_gates();
+            || stage.context.readbacks.has_gates();
         for ((argument, memory), parameter) in (0..).zip(&launching.memory).zip(&kernel.parameters)
         {
             match memory.as_ref().filter(|it| it.size > 0) {
@@ -91,9 +87,9 @@ impl Outfit {
         copies: Option<&BTreeMap<usize, Setting>>,
     ) -> Result<Own, Reason> {
         let (driver, launch, kernel) = (
-            &stage.scope.driver,
+            &stage.context.driver,
             &self.launch,
-            self.stand_in.kernel.handle,
+            self.instance.kernel.handle,
         );
         let count = launch.kernel().parameters.len();
         for index in 0..count {
@@ -131,33 +127,38 @@ impl Outfit {
                     written.map_or(0, |it| it.1.buffer.handle)
                 }
             };
-            let kernel = self.stand_in.kernel.handle;
+            let kernel = self.instance.kernel.handle;
             (Setting::word(word).apply(driver, kernel, index)).map_err(Reason::Refused)?;
         }
         Ok(())
     }
 
     /// The driver has accepted the instrumented kernel's launch, which will fill this report.
-    pub fn await_report(&self, stage: Stage, launching: &Arc<Launching>, report: Own) -> Subject {
+    pub fn await_report(
+        &self,
+        stage: Stage,
+        launching: &Arc<Launching>,
+        report: Own,
+    ) -> ReadRequest {
         let (launch, launching, built) = (
             self.launch.clone(),
             launching.clone(),
-            self.stand_in.built.clone(),
+            self.instance.built.clone(),
         );
-        let (news, scope) = (stage.news(&launching), Arc::downgrade(stage.scope));
+        let (summary, context) = (stage.summary(&launching), Arc::downgrade(stage.context));
         let reach = launch.reach(!self.plan.unwatched.is_empty());
-        news.process.shared.launches.note_begun();
-        news.tell(Reach::Begun);
+        summary.process.shared.launches.note_begun();
+        summary.tell(Reach::Begun);
         (stage.check).note_checked_inside(self.written.iter().map(|it| it.0));
         let judge = move |report: &[u8]| {
             if instrumented::has_strayed(report) {
-                built.trust.settle(Way::Never);
-                scope.upgrade().inspect(|it| it.shadows.give_up_on_all());
-                news.process.shared.launches.note_given_up();
-                news.tell_unchecked(launching.site, Reason::Uncontained, 0);
+                built.agreement.settle(RunMode::Never);
+                context.upgrade().inspect(|it| it.shadows.give_up_on_all());
+                summary.process.shared.launches.note_given_up();
+                summary.tell_unchecked(launching.site, Reason::Uncontained, 0);
             } else {
-                news.process.shared.launches.note_checked();
-                news.tell(reach.clone());
+                summary.process.shared.launches.note_checked();
+                summary.tell(reach.clone());
             }
             if instrumented::is_blank(report) {
                 return Verdict::Clean;
@@ -169,21 +170,21 @@ impl Outfit {
                 kernel: launch.kernel(),
                 units: &launch.build.recipe.units,
                 set_at: &launch.arguments.sites(),
-                read_file,
+                read_file: |_, path| std::fs::read(path).ok(),
             };
             let faults = launch.instrumented.faults(report, &launch.numbers);
             let is_dangerous = faults.iter().any(|it| it.wrong.is_dangerous());
-            news.process.report_accepted(case.explain(faults));
+            summary.process.report_accepted(case.explain(faults));
             if is_dangerous {
                 Verdict::Dangerous
             } else {
                 Verdict::Faulty
             }
         };
-        Subject {
+        ReadRequest {
             spares: Some(self.launch.build.spare_reports.clone()),
-            instrumented: Some(self.stand_in.built.number),
-            ..Subject::new(
+            instrumented: Some(self.instance.built.number),
+            ..ReadRequest::new(
                 report,
                 self.launch.instrumented.report_bytes() as u64,
                 judge,
@@ -191,17 +192,17 @@ impl Outfit {
         }
     }
 
-    /// What a skipped write leaves unwritten follows from that fault, and is no news.
-    pub fn excuse_gaps(&self) {
+    /// What a skipped write leaves unwritten follows from that fault, and is not reported.
+    pub fn forget_writers(&self) {
         (self.written.iter()).for_each(|(_, it)| *lock(&it.writer) = None);
     }
 
     /// Keeps what the next launch can use.
-    pub fn put_away(self, stage: Stage, in_order: bool) {
+    pub fn keep_for_reuse(self, stage: Stage, in_order: bool) {
         let [queue, kernel, ..] = *stage.words;
-        let _other = lock(&stage.sanitizer.stand_ins).insert(kernel, self.stand_in);
+        let _other = lock(&stage.sanitizer.instances).insert(kernel, self.instance);
         if let Some(accesses) = self.accesses.filter(|_| in_order) {
-            stage.scope.shadows.keep_accesses(queue, accesses);
+            stage.context.shadows.keep_accesses(queue, accesses);
         }
     }
 }

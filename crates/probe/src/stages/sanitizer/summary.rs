@@ -11,7 +11,7 @@ use std::hash::BuildHasher;
 use std::sync::Arc;
 
 /// Unlike a [`Stage`], it outlives the call.
-pub struct News {
+pub struct Summary {
     pub process: &'static Process,
     sanitizer: &'static Sanitizer,
     program: u64,
@@ -19,13 +19,13 @@ pub struct News {
 }
 
 impl Stage<'_> {
-    pub(super) fn news(self, launching: &Launching) -> News {
+    pub(super) fn summary(self, launching: &Launching) -> Summary {
         let build = (self.sanitizer.programs).build(launching.program.0, launching.device.0);
-        self.news_of(build.map_or(0, |it| it.identity), launching.kernel.clone())
+        self.summary_of(build.map_or(0, |it| it.identity), launching.kernel.clone())
     }
 
-    pub(super) fn news_of(self, program: u64, kernel: Arc<str>) -> News {
-        News {
+    pub(super) fn summary_of(self, program: u64, kernel: Arc<str>) -> Summary {
+        Summary {
             process: self.process,
             sanitizer: self.sanitizer,
             program,
@@ -34,7 +34,7 @@ impl Stage<'_> {
     }
 }
 
-impl News {
+impl Summary {
     /// The summary hears once of each way in which a kernel has run.
     pub fn tell(&self, reach: Reach) {
         let hash = FxBuildHasher.hash_one((self.program, &self.kernel, &reach));

@@ -4,11 +4,11 @@
 //! A build that is likely to be hard is first tried in a process of its own, which can crash or be
 //! ended. The build in this process has a thread, which the launch stops waiting for.
 
-use super::Stage;
-use super::tailoring::Built;
-use super::trust::Trust;
+use super::agreement::Agreement;
+use super::variants::BuiltKernel;
 use crate::os;
 use crate::runtime::driver::{Driver, Own, address, list, terminated};
+use crate::stages::sanitizer::Stage;
 use clwhy_api::CallId::{self, *};
 use clwhy_api::constants::CL_DEVICE_TYPE_CPU;
 use clwhy_api::queries::*;
@@ -27,7 +27,7 @@ const MOST_EASY_CHECKS: usize = 200;
 /// Compilers recurse deeply.
 const STACK_BYTES: usize = 64 << 20;
 
-pub struct Order<'a> {
+pub struct BuildRequest<'a> {
     pub device: u64,
     pub kernel: &'a Kernel,
     /// The same for all builds of this instrumented kernel.
@@ -37,28 +37,29 @@ pub struct Order<'a> {
     pub checks: usize,
 }
 
-pub fn build(stage: Stage, order: Order) -> Result<Built, Reason> {
-    let (process, driver, device) = (stage.process, stage.scope.driver.clone(), order.device);
+pub fn build(stage: Stage, request: BuildRequest) -> Result<BuiltKernel, Reason> {
+    let (process, driver, device) = (stage.process, stage.context.driver.clone(), request.device);
     let limit = stage.sanitizer.settings.build_time_limit;
     let [name, version] =
         [CL_DEVICE_NAME, CL_DRIVER_VERSION].map(|it| driver.device_text(device, it));
     let number = stage.sanitizer.builds_begun.fetch_add(1, Relaxed);
     let candidate = Candidate {
         number,
-        key: FxBuildHasher.hash_one((order.identity, &order.kernel.name, &name, version)),
-        kernel: order.kernel.name.clone(),
+        key: FxBuildHasher.hash_one((request.identity, &request.kernel.name, &name, version)),
+        kernel: request.kernel.name.clone(),
         site: stage.check.call_site(),
     };
     // A second context on a GPU would take memory that the program may need.
     let is_cpu = driver
         .device_number(device, CL_DEVICE_TYPE)
         .is_some_and(|it| it & CL_DEVICE_TYPE_CPU != 0);
-    let is_hard =
-        stage.sanitizer.settings.deep || order.kernel.gathers || order.checks > MOST_EASY_CHECKS;
-    let test = match &order.units[..] {
+    let is_hard = stage.sanitizer.settings.deep
+        || request.kernel.gathers
+        || request.checks > MOST_EASY_CHECKS;
+    let test = match &request.units[..] {
         [source] if is_cpu && is_hard => Some(Box::new(TestBuild {
             source: source.clone(),
-            kernel: order.kernel.name.clone(),
+            kernel: request.kernel.name.clone(),
             device: name,
             circumstances: stage.call.circumstances(),
         })),
@@ -73,10 +74,10 @@ pub fn build(stage: Stage, order: Order) -> Result<Built, Reason> {
                 limit.saturating_mul(2),
             )?;
             let (sender, built) = mpsc::channel();
-            let (units, link_options) = (order.units, order.link_options);
+            let (units, link_options) = (request.units, request.link_options);
             let awaited = Arc::new(());
             let waiter = Arc::downgrade(&awaited);
-            let name = order.kernel.name.clone();
+            let name = request.kernel.name.clone();
             let work = move || {
                 let is_awaited = || waiter.strong_count() > 0;
                 let program = compile_and_link(&driver, device, &units, &link_options, is_awaited);
@@ -96,11 +97,11 @@ pub fn build(stage: Stage, order: Order) -> Result<Built, Reason> {
                 Err(Reason::Mishap(mishap))
             })
         })?;
-    Ok(Built {
+    Ok(BuiltKernel {
         first_kernel: Some(kernel).into(),
         program,
         number,
-        trust: Trust::default(),
+        agreement: Agreement::default(),
     })
 }
 
@@ -112,10 +113,10 @@ fn compile_and_link(
     is_awaited: impl Fn() -> bool,
 ) -> Result<Own, Reason> {
     if let ([unit], []) = (units, options) {
-        return compile(driver, device, clBuildProgram, unit);
+        return program(driver, device, clBuildProgram, unit);
     }
     let units = units.iter().map(|unit| match is_awaited() {
-        true => compile(driver, device, clCompileProgram, unit),
+        true => program(driver, device, clCompileProgram, unit),
         false => Err(Reason::NoAnswer),
     });
     let units = units.collect::<Result<Vec<_>, _>>()?;
@@ -133,7 +134,7 @@ fn compile_and_link(
     }
 }
 
-pub fn compile(driver: &Driver, device: u64, how: CallId, source: &Source) -> Result<Own, Reason> {
+pub fn program(driver: &Driver, device: u64, how: CallId, source: &Source) -> Result<Own, Reason> {
     let program = driver.program(source.text.as_bytes());
     let program = program.ok_or(Reason::NoMemory)?;
     match program.build(how, device, source.options.as_bytes()) {

@@ -1,10 +1,12 @@
 //! Gets an instrumented program from the clwhy process, and keeps what the driver builds of it.
 
+pub mod agreement;
+mod compile;
+pub mod fit;
+mod variants;
+
 use super::Stage;
-use super::building::{self, Order};
-use super::fit;
-use super::reading::Spares;
-use super::tailoring::{Built, Tailorings};
+use super::readback::Spares;
 use crate::runtime::driver::Own;
 use clwhy_api::CallId::*;
 use clwhy_api::queries::CL_PROGRAM_KERNEL_NAMES;
@@ -12,35 +14,37 @@ use clwhy_channel::kernels::Recipe;
 use clwhy_launch::instrumented::{Answer, Instrumented, Launch, Request, Rewritten};
 use clwhy_model::lock;
 use clwhy_model::rules::kernels::unchecked_kernel::Reason;
+use compile::BuildRequest;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use std::collections::BTreeSet;
 use std::hash::BuildHasher;
 use std::sync::{Arc, Mutex, OnceLock};
+use variants::{BuiltKernel, Variants};
 
 /// Each answer can uncover other conditionals, and so raise another question.
 const MOST_ROUNDS: usize = 16;
 
 /// A kernel's index, and the most registers that a work-item may have.
-type Variant = (usize, Option<u64>);
+type VariantKey = (usize, Option<u64>);
 
 /// One build of one of the program's programs, for one device.
-pub struct Build {
+pub struct InstrumentedBuild {
     pub recipe: Recipe,
     /// The same for the same source and options, in any process.
     pub identity: u64,
     device: u64,
     rewritten: OnceLock<Result<Arc<Instrumented>, Reason>>,
-    builds: Mutex<FxHashMap<Variant, Arc<Tailorings>>>,
+    builds: Mutex<FxHashMap<VariantKey, Arc<Variants>>>,
     pub spare_reports: Spares,
 }
 
-/// The kernel of an instrumented kernel that serves one of the program's.
-pub struct StandIn {
+/// The kernel object that runs for one of the program's.
+pub struct Instance {
     pub kernel: Own,
-    pub built: Arc<Built>,
+    pub built: Arc<BuiltKernel>,
 }
 
-impl Build {
+impl InstrumentedBuild {
     pub fn new(device: u64, recipe: Recipe) -> Arc<Self> {
         Arc::new(Self {
             identity: FxBuildHasher.hash_one(&recipe),
@@ -60,7 +64,7 @@ impl Build {
     }
 
     fn rewrite(&self, stage: Stage) -> Result<Instrumented, Reason> {
-        let known = || lock(&stage.scope.answers);
+        let known = || lock(&stage.context.answers);
         let mut request = Request {
             units: self.recipe.units.clone(),
             deep: stage.sanitizer.settings.deep,
@@ -75,9 +79,9 @@ impl Build {
                 if request.answers.iter().any(|it| it.question == question) {
                     continue;
                 }
-                let driver = &stage.scope.driver;
+                let driver = &stage.context.driver;
                 let program =
-                    building::compile(driver, self.device, clBuildProgram, &question.program)?;
+                    compile::program(driver, self.device, clBuildProgram, &question.program)?;
                 let names = [program.handle, CL_PROGRAM_KERNEL_NAMES.into()];
                 let answer = Answer {
                     question,
@@ -93,22 +97,22 @@ impl Build {
 
     /// For the instrumented kernel of this index, in a launch that proves these sites. The one that
     /// was `kept` serves again if it suits.
-    pub fn stand_in(
+    pub fn instance(
         &self,
         stage: Stage,
         index: usize,
         (launch, proved): (&Launch, BTreeSet<u32>),
-        kept: Option<StandIn>,
-    ) -> Result<StandIn, Reason> {
+        kept: Option<Instance>,
+    ) -> Result<Instance, Reason> {
         let instrumented = self.rewritten(stage)?;
         let kernel = &instrumented.kernels[index];
-        let registers = fit::most_registers(&stage.scope.driver, self.device, launch);
-        let tailorings = lock(&self.builds)
+        let registers = fit::most_registers(&stage.context.driver, self.device, launch);
+        let variants = lock(&self.builds)
             .entry((index, registers))
             .or_default()
             .clone();
-        let built = tailorings.choose(launch, proved, |proved| {
-            let order = Order {
+        let built = variants.choose(launch, proved, |proved| {
+            let request = BuildRequest {
                 device: self.device,
                 kernel,
                 identity: FxBuildHasher.hash_one(&instrumented.units),
@@ -116,7 +120,7 @@ impl Build {
                 link_options: self.recipe.link_options.clone(),
                 checks: kernel.sites.len().saturating_sub(proved.len()),
             };
-            building::build(stage, order)
+            compile::build(stage, request)
         })?;
         if let Some(kept) = kept.filter(|it| Arc::ptr_eq(&it.built, &built)) {
             return Ok(kept);
@@ -124,6 +128,6 @@ impl Build {
         let first = lock(&built.first_kernel).take();
         let kernel = first.or_else(|| built.program.kernel(&kernel.name));
         let kernel = kernel.ok_or(Reason::Missing)?;
-        Ok(StandIn { kernel, built })
+        Ok(Instance { kernel, built })
     }
 }

@@ -5,6 +5,9 @@
 //! PoCL's sub-buffers cannot do all that its buffers can. Any other gets a sub-buffer. Drivers have
 //! faults with those that the program would never meet, so that is done only once a kernel needs it.
 
+pub mod calls;
+pub mod guards;
+
 use super::host_block::HostBlock;
 use crate::runtime::driver::{Driver, Own, address};
 use clwhy_api::CallId::*;
@@ -42,7 +45,7 @@ pub struct Padded {
 
 /// A padded buffer, or a sub-buffer or an image of one.
 #[derive(Clone)]
-pub struct Disguised {
+pub struct PaddedView {
     pub padded: Arc<Padded>,
     /// Of a sub-buffer of the whole: the window, which it passes for a part of and so has retained.
     pub parent: Option<u64>,
@@ -71,16 +74,18 @@ impl Padding {
     }
 
     /// None if the buffer allows no guards or the driver refuses, and then nothing was made.
-    pub fn create(self, driver: &Driver, flags: u64, size: u64, from: u64) -> Option<Disguised> {
+    pub fn create(self, driver: &Driver, flags: u64, size: u64, from: u64) -> Option<PaddedView> {
         let copies = flags & CL_MEM_COPY_HOST_PTR != 0;
         let is_plain = flags & !(ACCESS | CL_MEM_ALLOC_HOST_PTR | CL_MEM_COPY_HOST_PTR) == 0;
         let total = size.checked_add(2 * GUARD)?;
-        (is_plain && copies == (from != 0) && size > 0 && total <= self.largest).then_some(())?;
+        if !is_plain || copies != (from != 0) || size == 0 || total > self.largest {
+            return None;
+        }
 
         let block = || {
             let block = HostBlock::aligned(total, GUARD)?;
             if copies {
-                let inner = (block.0 + GUARD) as *mut u8;
+                let inner = (block.start + GUARD) as *mut u8;
                 // SAFETY: the driver would have read as much from there, and the block has the room.
                 unsafe { inner.copy_from(from as *const u8, size as usize) };
             }
@@ -96,13 +101,13 @@ impl Padding {
                 flags & ACCESS
             };
             let flags = access | CL_MEM_USE_HOST_PTR;
-            let arguments = [driver.context, flags, size, host.0 + GUARD];
+            let arguments = [driver.context, flags, size, host.start + GUARD];
             let window = made(driver.call(clCreateBuffer, &arguments))?;
             keep_while_in_use(driver, window, &host);
             (window, Some(host), OnceLock::new())
         } else {
             let contents = if copies { Some(block()?) } else { None };
-            let whole = driver.buffer(flags, total, contents.as_ref().map_or(0, |it| it.0))?;
+            let whole = driver.buffer(flags, total, contents.as_ref().map_or(0, |it| it.start))?;
             let (kind, region) = (CL_BUFFER_CREATE_TYPE_REGION.into(), [GUARD, size]);
             let arguments = [whole.handle, flags & ACCESS, kind, address(&region)];
             let window = made(driver.call(clCreateSubBuffer, &arguments))?;
@@ -115,7 +120,7 @@ impl Padding {
             host,
             whole,
         });
-        Some(Disguised {
+        Some(PaddedView {
             padded,
             parent: None,
         })
@@ -137,7 +142,7 @@ impl Padded {
     pub fn whole(&self, driver: &Driver) -> Option<u64> {
         let make = || {
             let (host, size) = (self.host.as_ref()?, self.size + 2 * GUARD);
-            let whole = driver.buffer(CL_MEM_READ_WRITE | CL_MEM_USE_HOST_PTR, size, host.0)?;
+            let whole = driver.buffer(CL_MEM_READ_WRITE | CL_MEM_USE_HOST_PTR, size, host.start)?;
             keep_while_in_use(driver, whole.handle, host);
             Some(whole)
         };
@@ -165,17 +170,17 @@ impl Padded {
     }
 
     /// For a new sub-buffer or image.
-    pub fn part(self: Arc<Self>, driver: &Driver, is_of_whole: bool) -> Disguised {
+    pub fn part(self: Arc<Self>, driver: &Driver, is_of_whole: bool) -> PaddedView {
         let retain =
             |window: &u64| is_of_whole && driver.run(clRetainMemObject, &[*window]).is_ok();
-        Disguised {
+        PaddedView {
             parent: Some(self.window).filter(retain),
             padded: self,
         }
     }
 }
 
-impl Disguised {
+impl PaddedView {
     /// What `clGetMemObjectInfo` would have answered, where it differs from `answer`.
     pub fn correct(&self, driver: &Driver, memory: u64, name: u32, answer: u64) -> Option<u64> {
         let padded = &self.padded;

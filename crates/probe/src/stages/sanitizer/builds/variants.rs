@@ -1,7 +1,6 @@
-//! Builds of one kernel of an instrumented kernel, each without the checks that some launch proved
-//! needless.
+//! Builds of one instrumented kernel, each without the checks that some launch proved needless.
 
-use super::trust::Trust;
+use super::agreement::Agreement;
 use crate::runtime::driver::Own;
 use clwhy_launch::instrumented::Launch;
 use clwhy_model::lock;
@@ -12,33 +11,33 @@ use std::sync::{Arc, Mutex};
 /// A launch of fewer work-items is not worth a build of its own.
 const FEWEST_ITEMS: u64 = 4096;
 /// The one after these keeps all its checks.
-const MOST_TAILORED: usize = 3;
+const MOST_VARIANTS: usize = 3;
 
 /// Each leaves out fewer checks than the one before.
 #[derive(Default)]
-pub struct Tailorings(Mutex<Vec<Tailoring>>);
+pub struct Variants(Mutex<Vec<Variant>>);
 
 /// The sites whose checks are left out, and the build.
-type Tailoring = (BTreeSet<u32>, Result<Arc<Built>, Reason>);
+type Variant = (BTreeSet<u32>, Result<Arc<BuiltKernel>, Reason>);
 
-pub struct Built {
-    /// Until a stand-in takes it.
+pub struct BuiltKernel {
+    /// Until an instance takes it.
     pub first_kernel: Mutex<Option<Own>>,
     pub program: Own,
     /// Stands for it in messages and in shared memory.
     pub number: u16,
-    pub trust: Trust,
+    pub agreement: Agreement,
 }
 
-impl Tailorings {
+impl Variants {
     /// One that serves a launch which proves these sites. `build` leaves out the checks of the sites
     /// it is given.
     pub fn choose(
         &self,
         launch: &Launch,
         mut proved: BTreeSet<u32>,
-        build: impl FnOnce(&BTreeSet<u32>) -> Result<Built, Reason>,
-    ) -> Result<Arc<Built>, Reason> {
+        build: impl FnOnce(&BTreeSet<u32>) -> Result<BuiltKernel, Reason>,
+    ) -> Result<Arc<BuiltKernel>, Reason> {
         let mut all = lock(&self.0);
         // What has failed for one build would likely fail for the next.
         if let Some((_, built)) = all
@@ -48,7 +47,7 @@ impl Tailorings {
             return built.clone();
         }
         let is_large = launch.global.into_iter().fold(1, u64::saturating_mul) >= FEWEST_ITEMS;
-        let is_worth_it = is_large && all.len() < MOST_TAILORED;
+        let is_worth_it = is_large && all.len() < MOST_VARIANTS;
         proved.retain(|site| is_worth_it && all.last().is_none_or(|it| it.0.contains(site)));
         let built = build(&proved).map(Arc::new);
         all.push_mut((proved, built)).1.clone()

@@ -1,8 +1,9 @@
 //! The calls that make padded buffers or could give them away.
 
-use super::Stage;
-use super::host_block::zeros;
+use super::PaddedView;
 use crate::runtime::Next;
+use crate::stages::sanitizer::Stage;
+use crate::stages::sanitizer::host_block::zeros;
 use clwhy_api::CallId::{clCreateBuffer, clGetMemObjectInfo};
 use clwhy_api::queries::{CL_MEM_ASSOCIATED_MEMOBJECT, CL_MEM_REFERENCE_COUNT};
 use clwhy_model::lock;
@@ -18,11 +19,13 @@ pub fn create(stage: Stage, next: Next) -> u64 {
             [_, 0, flags, size, from, status, ..] => [flags, size, from, status],
             _ => return None,
         };
-        let padding = it.scope.padding().filter(|_| !it.check.is_faulty())?;
+        let padding = it.context.padding().filter(|_| !it.check.is_faulty())?;
         let needs_guards =
-            || it.scope.has_run_unchecked.load(Relaxed) || it.sanitizer.programs.lack_a_source();
-        (padding.in_host_memory || needs_guards()).then_some(())?;
-        let buffer = padding.create(&it.scope.driver, flags, size, from)?;
+            || it.context.has_run_unchecked.load(Relaxed) || it.sanitizer.programs.lack_a_source();
+        if !padding.in_host_memory && !needs_guards() {
+            return None;
+        }
+        let buffer = padding.create(&it.context.driver, flags, size, from)?;
         let handle = buffer.padded.window;
         // SAFETY: the hook has seen to it that there is an `errcode_ret`.
         unsafe { (status as *mut i32).write(0) };
@@ -33,9 +36,9 @@ pub fn create(stage: Stage, next: Next) -> u64 {
 }
 
 pub fn divide(stage: Stage, next: Next) -> u64 {
-    let (buffers, driver) = (&stage.sanitizer.buffers, &stage.scope.driver);
+    let (buffers, driver) = (&stage.sanitizer.buffers, &stage.context.driver);
     let Some((padded, whole, region)) = stage.try_to(|it| {
-        let padded = lock(buffers).get(&it.words[0])?.padded.clone();
+        let padded = view_of(it, it.words[0])?.padded;
         let region = it.check.words_at(it.words[3], 2).try_into().ok();
         let whole = padded.divisible(it.words[0]);
         let region = region.map(|region| padded.within_whole(region));
@@ -62,17 +65,18 @@ pub fn divide(stage: Stage, next: Next) -> u64 {
 /// device a migration is only a hint, so a buffer of ours makes it in place of each window.
 pub fn migrate(stage: Stage, next: Next) -> u64 {
     let replaced = stage.try_to(|it| {
-        (!it.check.is_faulty()).then_some(())?;
-        let is_window = |memory: &u64| {
-            let buffers = lock(&it.sanitizer.buffers);
-            buffers
-                .get(memory)
-                .is_some_and(|it| it.padded.divisible(*memory).is_some())
+        if it.check.is_faulty() {
+            return None;
+        }
+        let is_window = |&memory: &u64| {
+            view_of(it, memory).is_some_and(|it| it.padded.divisible(memory).is_some())
         };
         let mut listed = it.check.words_at(it.words[2], it.words[1] as u32);
-        listed.iter().any(is_window).then_some(())?;
+        if !listed.iter().any(is_window) {
+            return None;
+        }
         listed.retain(|memory| !is_window(memory));
-        let substitute = zeros(&it.scope.driver, 1)?;
+        let substitute = zeros(&it.context.driver, 1)?;
         listed.push(substitute.handle);
         Some((listed, substitute))
     });
@@ -84,29 +88,33 @@ pub fn migrate(stage: Stage, next: Next) -> u64 {
 }
 
 /// An image of a buffer inherits that buffer's flags.
-pub fn note_view(stage: Stage, made: u64) -> Option<()> {
-    let (buffers, driver) = (&stage.sanitizer.buffers, &stage.scope.driver);
+pub fn note_view(stage: Stage, made: u64) {
+    let (buffers, driver) = (&stage.sanitizer.buffers, &stage.context.driver);
     let question = [made, CL_MEM_ASSOCIATED_MEMOBJECT.into()];
-    let parent = driver.number(clGetMemObjectInfo, &question)?;
-    let padded = lock(buffers).get(&parent)?.padded.clone();
-    let _stale = lock(buffers).insert(made, padded.part(driver, false));
-    Some(())
+    let parent = driver.number(clGetMemObjectInfo, &question);
+    if let Some(parent) = parent.and_then(|it| view_of(stage, it)) {
+        let _stale = lock(buffers).insert(made, parent.padded.part(driver, false));
+    }
 }
 
-pub fn correct_answer(stage: Stage) -> Option<()> {
-    let [memory, name, ..] = *stage.words;
-    let buffer = lock(&stage.sanitizer.buffers).get(&memory)?.clone();
-    let driver = &stage.scope.driver;
-    if name as u32 == CL_MEM_REFERENCE_COUNT {
+fn view_of(stage: Stage, memory: u64) -> Option<PaddedView> {
+    lock(&stage.sanitizer.buffers).get(&memory).cloned()
+}
+
+pub fn correct_answer(stage: Stage) {
+    let ([memory, name, ..], driver) = (*stage.words, &stage.context.driver);
+    let Some(buffer) = view_of(stage, memory) else {
+        return;
+    };
+    if name as u32 != CL_MEM_REFERENCE_COUNT {
+        stage.correct_answer(|answer| buffer.correct(driver, memory, name as u32, answer));
+    } else if buffer.padded.counts_its_parts(driver) == Some(false) {
         // Its sub-buffers have retained it, which shows only where the driver's own would not.
-        (!buffer.padded.counts_its_parts(driver)?).then_some(())?;
-        let buffers = lock(&stage.sanitizer.buffers);
-        let parts = buffers
+        let is_part = |it: &&PaddedView| it.parent == Some(memory);
+        let parts = lock(&stage.sanitizer.buffers)
             .values()
-            .filter(|it| it.parent == Some(memory))
+            .filter(is_part)
             .count();
-        drop(buffers);
-        return stage.correct_answer(|count| count.checked_sub(parts as u64));
+        stage.correct_answer(|count| count.checked_sub(parts as u64));
     }
-    stage.correct_answer(|answer| buffer.correct(driver, memory, name as u32, answer))
 }

@@ -6,12 +6,12 @@
 //! original follows whatever the report says.
 
 use super::Stage;
+use super::builds::agreement::RunMode;
 use super::copies::Copies;
-use super::launch::{self, enqueue};
-use super::outfit::Outfit;
+use super::enqueue::{self, enqueue};
+use super::instrumented::InstrumentedLaunch;
 use super::preparations::Preparations;
-use super::reading::{Reading, Subject, Verdict};
-use super::trust::Way;
+use super::readback::{ReadRequest, Readback, Verdict};
 use crate::runtime::Next;
 use crate::runtime::driver::Own;
 use clwhy_api::CallId::{clFlush, clGetEventInfo};
@@ -31,39 +31,37 @@ enum Outcome {
     Dangerous(#[expect(dead_code, reason = "it lives until the launch holds it")] Own),
     /// The original runs, and there is nothing to compare it with.
     Inconclusive,
-    Unawaited(Reading),
+    Unawaited(Readback),
 }
 
 pub fn perform(
     stage: Stage,
     next: Next,
     launching: &Arc<Launching>,
-    mut outfit: Outfit,
+    mut prepared: InstrumentedLaunch,
     compares: bool,
 ) -> Result<u64, Reason> {
-    let outcome = stage.try_to(|it| Some(run_instrumented(it, launching, &mut outfit)));
-    let outcome = outcome.ok_or(Reason::NoAnswer)??;
+    let outcome = stage.attempt(|it| run_instrumented(it, launching, &mut prepared))?;
     let (kernel, after) = match &outcome {
-        Outcome::Dangerous(_) => (outfit.stand_in.kernel.handle, None),
-        Outcome::Unawaited(reading) => (stage.words[1], Some(reading.event())),
+        Outcome::Dangerous(_) => (prepared.instance.kernel.handle, None),
+        Outcome::Unawaited(readback) => (stage.words[1], Some(readback.event())),
         _ => (stage.words[1], None),
     };
     let (returned, event) = enqueue(stage, next, launching, kernel, after.as_slice());
-    stage.try_to(|it| {
-        let (readbacks, queue) = (&it.scope.readbacks, it.words[0]);
-        let reading = match (outcome, event) {
+    stage.run(|it| {
+        let (readbacks, queue) = (&it.context.readbacks, it.words[0]);
+        let readback = match (outcome, event) {
             (Outcome::Clean(copies), Some(event)) if compares => {
-                compare(it, launching, &outfit, copies, event)
+                compare(it, launching, &prepared, copies, event)
             }
-            (Outcome::Unawaited(reading), _) => Some(reading),
+            (Outcome::Unawaited(readback), _) => Some(readback),
             _ => None,
         };
-        reading
-            .into_iter()
-            .for_each(|reading| readbacks.add(queue, launching.in_order, reading));
+        if let Some(readback) = readback {
+            readbacks.add(queue, launching.in_order, readback);
+        }
         readbacks.note_original(queue);
-        outfit.put_away(it, launching.in_order);
-        Some(())
+        prepared.keep_for_reuse(it, launching.in_order);
     });
     Ok(returned)
 }
@@ -71,44 +69,44 @@ pub fn perform(
 fn run_instrumented(
     stage: Stage,
     launching: &Arc<Launching>,
-    outfit: &mut Outfit,
+    prepared: &mut InstrumentedLaunch,
 ) -> Result<Outcome, Reason> {
-    let mut before = Preparations::new(&stage.scope.driver, launching, stage.words[0]);
+    let mut before = Preparations::new(&stage.context.driver, launching, stage.words[0]);
     let mut copies = Copies::default();
-    let report = prepare(stage, launching, outfit, &mut copies, &mut before);
+    let report = prepare(stage, launching, prepared, &mut copies, &mut before);
     let is_due = wait_until_due(stage, &before);
-    let begin = || enqueue_instrumented(stage, launching, outfit, report?, &before);
+    let begin = || enqueue_instrumented(stage, launching, prepared, report?, &before);
     if is_due.is_none() {
-        let mut reading = begin();
-        match &mut reading {
-            Ok(reading) => reading.hold(copies),
+        let mut readback = begin();
+        match &mut readback {
+            Ok(readback) => readback.hold(copies),
             // A command may still be filling them.
             Err(_) if copies.has_blocks() => std::mem::forget(copies),
             Err(_) => {}
         }
-        let reading = reading?;
+        let readback = readback?;
         // The original may crash before the program makes another call.
-        reading.watch(before.driver);
-        return Ok(Outcome::Unawaited(reading));
+        readback.watch(before.driver);
+        return Ok(Outcome::Unawaited(readback));
     }
     // All else has ended, so a crash from here on is the instrumented kernel's.
     let (underway, number) = (
         &stage.process.shared.instrumented,
-        outfit.stand_in.built.number,
+        prepared.instance.built.number,
     );
-    let reading = underway.while_waiting(number, false, || begin().inspect(Reading::wait))?;
-    Ok(match reading.conclude() {
+    let readback = underway.while_waiting(number, false, || begin().inspect(Readback::wait))?;
+    Ok(match readback.conclude() {
         Some(Verdict::Clean) => Outcome::Clean(copies),
         Some(Verdict::Dangerous) => {
-            outfit.excuse_gaps();
-            Outcome::Dangerous(outfit.set_arguments(stage, launching.device.0, None)?)
+            prepared.forget_writers();
+            Outcome::Dangerous(prepared.set_arguments(stage, launching.device.0, None)?)
         }
         Some(Verdict::Faulty) => Outcome::Inconclusive,
         None => {
             if is_due == Some(true) {
                 stage.process.link.tell_of_mishap(number, Mishap::Failed);
             }
-            stage.scope.shadows.give_up_on_all();
+            stage.context.shadows.give_up_on_all();
             Outcome::Inconclusive
         }
     })
@@ -119,18 +117,16 @@ fn run_instrumented(
 fn prepare(
     stage: Stage,
     launching: &Arc<Launching>,
-    outfit: &mut Outfit,
+    prepared: &mut InstrumentedLaunch,
     copies: &mut Copies,
     before: &mut Preparations,
 ) -> Result<Own, Reason> {
-    copies.make(stage.scope, &outfit.launch, before)?;
-    outfit.add_shadows(stage, before)?;
-    let report = outfit.set_arguments(stage, launching.device.0, Some(&copies.settings))?;
+    copies.make(stage.context, &prepared.launch, before)?;
+    prepared.add_shadows(stage, before)?;
+    let report = prepared.set_arguments(stage, launching.device.0, Some(&copies.settings))?;
     if before.events.is_empty() {
         // Its end tells that the instrumented kernel is next.
-        before
-            .fill(report.handle, 0, 0..4)
-            .ok_or(Reason::NoMemory)?;
+        before.fill(report.handle, 0, 0..4)?;
     }
     Ok(report)
 }
@@ -138,23 +134,23 @@ fn prepare(
 fn enqueue_instrumented(
     stage: Stage,
     launching: &Arc<Launching>,
-    outfit: &Outfit,
+    prepared: &InstrumentedLaunch,
     report: Own,
     before: &Preparations,
-) -> Result<Reading, Reason> {
-    let mut leading = stage.words[..launch::event_position(stage) - 2].to_vec();
-    leading[1] = outfit.stand_in.kernel.handle;
+) -> Result<Readback, Reason> {
+    let mut leading = stage.words[..enqueue::event_position(stage) - 2].to_vec();
+    leading[1] = prepared.instance.kernel.handle;
     let instrumented = (before.driver).enqueue(stage.call.id, &leading, &before.wait_list());
     let instrumented = instrumented.map_err(Reason::Refused)?;
-    let report = outfit.await_report(stage, launching, report);
-    launch::read(stage, launching.in_order, instrumented, &[], report).ok_or(Reason::NoMemory)
+    let report = prepared.await_report(stage, launching, report);
+    enqueue::read(stage, launching.in_order, instrumented, &[], report).ok_or(Reason::NoMemory)
 }
 
 /// Whether all that comes before the instrumented kernel has succeeded. None if it has not ended,
 /// and may not until the program goes on.
 fn wait_until_due(stage: Stage, before: &Preparations) -> Option<bool> {
     let driver = before.driver;
-    let deadline = Instant::now() + stage.scope.patience()?;
+    let deadline = Instant::now() + stage.context.patience()?;
     let queue_of = |event: &clwhy_api::Handle| {
         driver.number(clGetEventInfo, &[event.0, CL_EVENT_COMMAND_QUEUE.into()])
     };
@@ -169,7 +165,7 @@ fn wait_until_due(stage: Stage, before: &Preparations) -> Option<bool> {
         .map(|it| it.ending_by(deadline))
         .collect();
     if endings.is_none() {
-        stage.scope.note_vain_wait();
+        stage.context.note_vain_wait();
     }
     Some(!endings?.contains(&false))
 }
@@ -178,36 +174,36 @@ fn wait_until_due(stage: Stage, before: &Preparations) -> Option<bool> {
 fn compare(
     stage: Stage,
     launching: &Arc<Launching>,
-    outfit: &Outfit,
+    prepared: &InstrumentedLaunch,
     copies: Copies,
     original: Own,
-) -> Option<Reading> {
-    let (scope, place) = (stage.scope, [stage.words[0], launching.device.0]);
-    let comparison = scope
+) -> Option<Readback> {
+    let (context, place) = (stage.context, [stage.words[0], launching.device.0]);
+    let comparison = context
         .comparers
-        .compare(&scope.driver, place, &copies, &original);
-    let reading = comparison.and_then(|comparison| {
-        let (news, site, kernel) = (
-            stage.news(launching),
+        .compare(&context.driver, place, &copies, &original);
+    let readback = comparison.and_then(|comparison| {
+        let (summary, site, kernel) = (
+            stage.summary(launching),
             launching.site,
             launching.kernel.clone(),
         );
         let (built, numbers) = (
-            outfit.stand_in.built.clone(),
-            outfit.launch.hash_of_numbers(),
+            prepared.instance.built.clone(),
+            prepared.launch.hash_of_numbers(),
         );
         let judge = move |differs: &[u8]| {
             if differs == [0; 4] {
-                built.trust.note_agreement(numbers);
-            } else if let Some(launches_alone) = built.trust.settle(Way::Beside) {
-                (launches_alone > 0).then(|| news.tell(Reach::Doubtful(launches_alone)));
+                built.agreement.note_agreement(numbers);
+            } else if let Some(launches_alone) = built.agreement.settle(RunMode::OnCopies) {
+                (launches_alone > 0).then(|| summary.tell(Reach::Doubtful(launches_alone)));
                 let fault = InstrumentedKernelDiffers::new(&kernel, launches_alone);
-                news.process.report_accepted(vec![(site, fault.into())]);
+                summary.process.report_accepted(vec![(site, fault.into())]);
             }
             Verdict::Clean
         };
-        let result = Subject::new(comparison.result, 4, judge);
-        launch::read(
+        let result = ReadRequest::new(comparison.result, 4, judge);
+        enqueue::read(
             stage,
             launching.in_order,
             original,
@@ -216,15 +212,19 @@ fn compare(
         )
     });
     if !copies.has_blocks() {
-        return reading;
+        return readback;
     }
     // The program may free its own block as soon as the launch has ended.
-    match reading {
-        Some(reading) => {
-            reading.wait();
-            reading.conclude();
+    match readback {
+        Some(readback) => {
+            readback.wait();
+            readback.conclude();
         }
-        None => _ = scope.driver.call(clwhy_api::CallId::clFinish, &[place[0]]),
+        None => {
+            _ = context
+                .driver
+                .call(clwhy_api::CallId::clFinish, &[place[0]])
+        }
     }
     None
 }

@@ -2,7 +2,7 @@
 
 use super::comparison::Comparers;
 use super::padding::Padding;
-use super::readback::Readbacks;
+use super::pending::PendingReadbacks;
 use super::shadows::Shadows;
 use crate::runtime::driver::Driver;
 use clwhy_api::CallId::clGetContextInfo;
@@ -20,9 +20,9 @@ const PATIENCE: Duration = Duration::from_secs(20);
 /// A callback holds up the driver if it waits for a lock that the launching thread has.
 const PATIENCE_WITH_CALLBACKS: Duration = Duration::from_secs(1);
 
-pub struct Scope {
+pub struct ContextState {
     pub driver: Driver,
-    pub readbacks: Readbacks,
+    pub readbacks: PendingReadbacks,
     pub shadows: Shadows,
     /// What each device's compiler has said of its macros.
     pub answers: Mutex<FxHashMap<u64, Vec<Answer>>>,
@@ -37,11 +37,11 @@ pub struct Scope {
     has_waited_in_vain: AtomicBool,
 }
 
-impl Scope {
+impl ContextState {
     pub fn new(route: usize, context: u64) -> Self {
         Self {
             driver: Driver::new(route, context),
-            readbacks: Readbacks::default(),
+            readbacks: PendingReadbacks::default(),
             shadows: Shadows::default(),
             answers: Mutex::default(),
             padding: OnceLock::new(),

@@ -1,10 +1,7 @@
-//! Whether an instrumented kernel may run in the place of the original, or must run on copies
-//! beside it.
+//! Whether an instrumented kernel may run in the place of the original, or must run on copies.
 //!
-//! A compiler may round an instrumented kernel's arithmetic differently or get it wrong, and so may
-//! the rewriter.
-//! An instrumented kernel runs alone only on the evidence of launches in which both gave the same
-//! bits.
+//! A compiler may round its arithmetic differently or get it wrong, and so may the rewriter. It
+//! runs alone only on the evidence of launches in which both gave the same bits.
 
 use clwhy_model::lock;
 use rustc_hash::FxHashSet;
@@ -16,19 +13,19 @@ const PROBATION: u64 = 4;
 const MOST_SETS_OF_NUMBERS: usize = 32;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Way {
+pub enum RunMode {
     Alone,
-    /// Beside the original, and then compared with it.
+    /// On copies, which are then compared with the results of the original.
     Compared,
-    /// Beside the original, for good.
-    Beside,
+    /// On copies, for good.
+    OnCopies,
     /// It has effects that copies do not hold.
     Never,
 }
 
 /// Of one build of an instrumented kernel.
 #[derive(Default)]
-pub struct Trust(Mutex<Evidence>);
+pub struct Agreement(Mutex<Evidence>);
 
 #[derive(Default)]
 struct Evidence {
@@ -37,24 +34,24 @@ struct Evidence {
     /// A hash of the sizes and values of each launch that agreed.
     numbers: FxHashSet<u64>,
     launches_alone: u64,
-    settled: Option<Way>,
+    settled: Option<RunMode>,
 }
 
-impl Trust {
+impl Agreement {
     /// For the next launch, whose sizes and values have this hash.
-    pub fn way(&self, numbers: u64) -> Way {
+    pub fn mode(&self, numbers: u64) -> RunMode {
         let mut it = lock(&self.0);
         it.launches += 1;
         let is_familiar = it.numbers.len() >= MOST_SETS_OF_NUMBERS || it.numbers.contains(&numbers);
         // The data changes too, so some later launches are still compared.
         match it.settled {
-            Some(way) => way,
+            Some(mode) => mode,
             None if it.agreements < PROBATION || !is_familiar || it.launches.is_power_of_two() => {
-                Way::Compared
+                RunMode::Compared
             }
             None => {
                 it.launches_alone += 1;
-                Way::Alone
+                RunMode::Alone
             }
         }
     }
@@ -67,11 +64,11 @@ impl Trust {
         }
     }
 
-    /// It goes this way from now on. The first time, gives how many launches it has run alone.
-    pub fn settle(&self, way: Way) -> Option<u64> {
+    /// It runs in this mode from now on. The first time, gives how many launches it has run alone.
+    pub fn settle(&self, mode: RunMode) -> Option<u64> {
         let mut it = lock(&self.0);
         it.settled
-            .replace(way)
+            .replace(mode)
             .is_none()
             .then_some(it.launches_alone)
     }

@@ -1,11 +1,10 @@
-//! Catches near overruns of a kernel that has no instrumented kernel, by the bytes on both sides of
-//! its buffers.
+//! Catches near overruns of a kernel that is not instrumented, by the bytes around its buffers.
 
-use super::Stage;
-use super::padding::{GUARD, Padded};
-use super::preparations::Preparations;
-use super::reading::{Subject, Verdict};
+use super::{GUARD, Padded};
 use crate::runtime::driver::Own;
+use crate::stages::sanitizer::Stage;
+use crate::stages::sanitizer::preparations::Preparations;
+use crate::stages::sanitizer::readback::{ReadRequest, Verdict};
 use clwhy_api::CallId::clEnqueueCopyBuffer;
 use clwhy_api::constants::CL_MEM_READ_WRITE;
 use clwhy_model::in_kernel::Launching;
@@ -41,7 +40,9 @@ pub fn arm(stage: Stage, before: &mut Preparations) -> Vec<Guarded> {
                 padded,
             };
             for start in guarded.starts() {
-                before.fill(guarded.whole, PATTERN, start..start + GUARD)?;
+                before
+                    .fill(guarded.whole, PATTERN, start..start + GUARD)
+                    .ok()?;
             }
             Some(guarded)
         };
@@ -57,8 +58,8 @@ pub fn inspect(
     launching: Arc<Launching>,
     armed: &[Guarded],
     launch: &Own,
-) -> Option<(Subject, Vec<Own>)> {
-    let (driver, queue, process) = (&stage.scope.driver, stage.words[0], stage.process);
+) -> Option<(ReadRequest, Vec<Own>)> {
+    let (driver, queue, process) = (&stage.context.driver, stage.words[0], stage.process);
     let size = 2 * GUARD * armed.len() as u64;
     let all = driver.buffer(CL_MEM_READ_WRITE, size, 0)?;
     let guards = armed
@@ -91,5 +92,5 @@ pub fn inspect(
         process.report_accepted(faults);
         verdict
     };
-    Some((Subject::new(all, size, judge), copies))
+    Some((ReadRequest::new(all, size, judge), copies))
 }
