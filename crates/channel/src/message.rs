@@ -13,7 +13,9 @@ use clwhy_model::{
 use serde::{Deserialize, Serialize};
 
 /// One life of one process: an `exec` or a `fork` begins another.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
+)]
 pub struct ProcessId(pub u64);
 
 #[derive(Debug, Serialize, Deserialize)]

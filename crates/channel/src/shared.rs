@@ -85,6 +85,12 @@ pub struct RecentCall {
     pub made: (u64, Label),
 }
 
+impl RecentCall {
+    pub fn has_succeeded(&self) -> bool {
+        self.status.is_some_and(|it| it.is_success())
+    }
+}
+
 /// A call's place in its thread's log.
 #[derive(Clone, Copy)]
 pub struct Entry<'a> {

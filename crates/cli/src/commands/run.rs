@@ -70,16 +70,16 @@ pub fn main(args: Args, probe: &run::Probe) -> anyhow::Result<ExitCode> {
         trace: None,
     };
     let mut recording = args.trace.open(&args.command, args.json.path())?;
-    let (report, status) = run::run(
+    let run = run::Run {
         probe,
-        &args.command,
+        command: &args.command,
         settings,
         controller,
         chosen_kernels,
-        &mut recording,
-        args.notes,
         policy,
-    )?;
+        show_notes: args.notes,
+    };
+    let (report, status) = run::run(run, &mut recording)?;
     let report = report.of_command(&args.command);
     let recorded = recording.finish(&report, status);
     json.write(&report)?;

@@ -2,8 +2,8 @@
 //!
 //! Runners work side by side, so each hears only of its own process and of those that it started.
 
-use super::printer::Printer;
 use super::process::Process;
+use super::reporter::Reporter;
 use crate::triage::Triage;
 use clwhy_channel::{Checkpoint, ProcessId, Reply, Request};
 use clwhy_report::{Finding, Report, Severity};
@@ -28,7 +28,7 @@ impl Count {
 }
 
 /// What one process has done.
-struct Tab {
+struct Progress {
     /// Its id, then its parent's and so on up to the program. None if it ended too soon to tell.
     lineage: Option<Vec<i32>>,
     calls: Count,
@@ -44,7 +44,7 @@ struct Question {
 
 #[derive(Default)]
 pub struct Checkpoints {
-    tabs: FxHashMap<ProcessId, Tab>,
+    processes: FxHashMap<ProcessId, Progress>,
     questions: Vec<Question>,
     /// How many of each finding's occurrences a runner has expected.
     expected: FxHashMap<usize, u64>,
@@ -52,32 +52,34 @@ pub struct Checkpoints {
     told: FxHashSet<usize>,
 }
 
-impl Tab {
+impl Progress {
     fn belongs_to(&self, runner: i32) -> bool {
         self.lineage.as_ref().is_none_or(|it| it.contains(&runner))
     }
 }
 
 impl Checkpoints {
-    pub fn open_tab(&mut self, process: ProcessId, pid: i32, program: i32) {
+    pub fn add(&mut self, process: &Process, program: i32) {
         let parent = |&pid: &i32| (pid != program).then(|| parent_of(pid))?;
-        let lineage = Vec::from_iter(std::iter::successors(Some(pid), parent));
-        let tab = Tab {
+        let lineage = Vec::from_iter(std::iter::successors(Some(process.pid), parent));
+        let progress = Progress {
             lineage: Some(lineage).filter(|it| it.contains(&program)),
             calls: Count::default(),
             findings: BTreeMap::new(),
         };
-        self.tabs.insert(process, tab);
+        self.processes.insert(process.id, progress);
     }
 
-    pub fn update(&mut self, process: &Process, triage: &Triage) -> Option<()> {
-        let tab = self.tabs.get_mut(&process.id)?;
-        tab.calls.seen = process.shared.calls();
-        tab.findings.values_mut().for_each(|it| it.seen = 0);
+    pub fn update(&mut self, process: &Process, triage: &Triage) {
+        let Some(progress) = self.processes.get_mut(&process.id) else {
+            return;
+        };
+        progress.calls.seen = process.shared.calls();
+        progress.findings.values_mut().for_each(|it| it.seen = 0);
         for (id, index) in triage.findings_of(process.id) {
-            tab.findings.entry(index).or_default().seen += process.shared.occurrences(id).max(1);
+            progress.findings.entry(index).or_default().seen +=
+                process.shared.occurrences(id).max(1);
         }
-        Some(())
     }
 
     pub fn ask(&mut self, request: Request, checkpoint: Checkpoint) {
@@ -89,36 +91,37 @@ impl Checkpoints {
             }));
     }
 
-    /// Answers each runner that has no process with suspicions still open.
+    /// Answers each runner that has no process with deferred checks still open.
     pub fn answer<'a>(
         &mut self,
         processes: impl Iterator<Item = &'a Process> + Clone,
         is_unsettled: impl Fn(ProcessId) -> bool,
-        triage: &mut Triage,
-        printer: &mut Printer,
+        reporter: &mut Reporter,
     ) {
         for question in std::mem::take(&mut self.questions) {
             let is_asked_about = |it: &&Process| {
-                (self.tabs.get(&it.id)).is_some_and(|tab| tab.belongs_to(question.runner))
+                (self.processes.get(&it.id))
+                    .is_some_and(|progress| progress.belongs_to(question.runner))
             };
             let own = Vec::from_iter(processes.clone().filter(is_asked_about));
             if own.iter().any(|it| is_unsettled(it.id)) {
                 self.questions.push(question);
                 continue;
             }
-            own.iter().for_each(|it| _ = self.update(it, triage));
-            let news = self.news(&question, triage, printer);
+            own.iter().for_each(|it| self.update(it, &reporter.triage));
+            let news = self.news(&question, reporter);
             let json = serde_json::to_vec(&news).unwrap_or_default();
             question.request.reply(&Reply::Findings(json), None);
         }
     }
 
-    fn news(&mut self, question: &Question, triage: &mut Triage, printer: &mut Printer) -> Report {
+    fn news(&mut self, question: &Question, reporter: &mut Reporter) -> Report {
+        let (triage, printer) = (&mut reporter.triage, &mut reporter.printer);
         let (mut calls, mut counts) = (0, BTreeMap::<usize, u64>::new());
-        let tabs = self.tabs.values_mut();
-        for tab in tabs.filter(|it| it.belongs_to(question.runner)) {
-            calls += tab.calls.tell();
-            for (index, count) in &mut tab.findings {
+        let processes = self.processes.values_mut();
+        for progress in processes.filter(|it| it.belongs_to(question.runner)) {
+            calls += progress.calls.tell();
+            for (index, count) in &mut progress.findings {
                 *counts.entry(*index).or_default() += count.tell();
             }
         }
@@ -163,10 +166,10 @@ impl Checkpoints {
     }
 
     /// Hides the findings that never arose unexpected. Their counts must be final.
-    pub fn excuse(&self, findings: &[Finding], printer: &mut Printer) {
+    pub fn excuse(&self, reporter: &mut Reporter) {
         for (&index, &expected) in &self.expected {
-            if expected >= findings[index].count {
-                printer.excuse(index, EXCUSE);
+            if expected >= reporter.triage.findings[index].count {
+                reporter.printer.excuse(index, EXCUSE);
             }
         }
     }

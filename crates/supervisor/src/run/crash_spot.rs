@@ -5,7 +5,7 @@ use super::process::Process;
 use crate::triage::Triage;
 use clwhy_report::Frame;
 
-pub struct Spot {
+pub struct CrashSpot {
     /// The user's innermost frame and its callers, if the thread had one.
     pub users: Option<Vec<Frame>>,
     /// The instruction itself is the user's.
@@ -14,7 +14,7 @@ pub struct Spot {
     pub inside: Option<String>,
 }
 
-impl Spot {
+impl CrashSpot {
     pub fn of(process: &Process, triage: &mut Triage) -> Option<Self> {
         let stack = process.shared.crash.stack();
         let first = *stack.native.first()?;

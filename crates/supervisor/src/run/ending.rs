@@ -1,12 +1,12 @@
 //! What a process was doing when it crashed or was stopped, from what it left in shared memory.
 
-use super::crash_spot::Spot;
+use super::crash_spot::CrashSpot;
 use super::doubts::Doubts;
 use super::kernels::Admission;
 use super::last_calls::Spelling;
 use super::printer::Printer;
 use super::process::Process;
-use super::watch;
+use super::watch::Watches;
 use crate::triage::{Fate, Triage};
 use clwhy_api::param::Meaning;
 use clwhy_api::{CallId, Effect};
@@ -21,11 +21,19 @@ const CALLS_SHOWN: usize = 8;
 const THREADS_SHOWN: usize = 8;
 const CRASHED_HERE: &str = "it crashed here";
 
-pub struct Ending<'a> {
+pub struct BadEnd<'a> {
     process: &'a Process,
     signal: Option<i32>,
     /// Each thread's number and latest calls. Those in the middle of a call come first.
     threads: Vec<(u32, Vec<RecentCall>)>,
+}
+
+/// What else a run knows that may account for an ending.
+pub struct Evidence<'a> {
+    pub admission: &'a Admission,
+    pub doubts: &'a Doubts,
+    pub watches: &'a Watches,
+    pub waits_for_each: bool,
 }
 
 /// The processes that ended badly, and the ids of those that are still running.
@@ -37,7 +45,7 @@ pub fn of_all<'a>(
     processes: &[&'a Process],
     program: i32,
     exit: Exit,
-) -> (Vec<Ending<'a>>, Vec<i32>) {
+) -> (Vec<BadEnd<'a>>, Vec<i32>) {
     let signal = exit.signal();
     let was_stopped = signal.is_some_and(|signal| !signals::is_crash(signal));
     let is_running = |process: &&Process| {
@@ -61,7 +69,7 @@ pub fn of_all<'a>(
         .map(|process| process.id);
     let endings = ended.iter().filter_map(|process| {
         let inferred = signal.filter(|_| blamed == Some(process.id));
-        let ending = Ending::new(process, process.shared.crash.signal().or(inferred));
+        let ending = BadEnd::new(process, process.shared.crash.signal().or(inferred));
         let was_abrupt = !process.shared.has_exited() || process.shared.has_exited_in_call();
         let cut_short = was_abrupt && ending.in_progress().next().is_some();
         ending
@@ -106,7 +114,7 @@ fn has_waited(call: &RecentCall) -> bool {
 fn most_telling(calls: &[RecentCall]) -> Vec<(usize, &RecentCall)> {
     let is_routine = |call: &RecentCall| {
         let effect = call.call.spec().effect;
-        call.status.is_some_and(|it| it.is_success())
+        call.has_succeeded()
             && matches!(effect, Effect::Answers | Effect::Retains | Effect::Releases)
     };
     let mut excess = calls.len().saturating_sub(CALLS_SHOWN);
@@ -119,7 +127,7 @@ fn most_telling(calls: &[RecentCall]) -> Vec<(usize, &RecentCall)> {
     kept.split_off(excess)
 }
 
-impl<'a> Ending<'a> {
+impl<'a> BadEnd<'a> {
     fn new(process: &'a Process, signal: Option<i32>) -> Self {
         let mut threads: Vec<_> = (1..)
             .zip(process.shared.threads().iter().map(|log| log.recent()))
@@ -142,13 +150,16 @@ impl<'a> Ending<'a> {
         self.calls().filter(|call| call.status.is_none())
     }
 
+    /// Each thread's calls since it last waited for the device.
+    fn unawaited(&self) -> impl Iterator<Item = &RecentCall> {
+        let threads = self.threads.iter();
+        threads.flat_map(|(_, calls)| calls.iter().rev().take_while(|call| !has_waited(call)))
+    }
+
     fn running_launch(&self) -> Option<Site> {
-        let mut launches = self
-            .threads
-            .iter()
-            .flat_map(|(_, calls)| calls.iter().rev().take_while(|call| !has_waited(call)));
-        let launch =
-            launches.find(|it| is_launch(it) && it.status.is_some_and(|it| it.is_success()))?;
+        let launch = self
+            .unawaited()
+            .find(|it| is_launch(it) && it.has_succeeded())?;
         Some(Site {
             call: launch.call,
             stack: launch.stack?,
@@ -173,16 +184,15 @@ impl<'a> Ending<'a> {
 
     /// The finding on a launch that had not ended and whose kernel overflows the driver's stack.
     fn stack_overflow(&self, triage: &mut Triage) -> Option<usize> {
-        self.signal
-            .is_none_or(|signal| signal == signals::SEGMENTATION_FAULT)
-            .then_some(())?;
-        let calls = self.threads.iter();
-        let unfinished =
-            calls.flat_map(|(_, calls)| calls.iter().rev().take_while(|it| !has_waited(it)));
-        let stacks: Vec<_> = unfinished.filter_map(|call| call.stack).collect();
+        if self
+            .signal
+            .is_some_and(|it| it != signals::SEGMENTATION_FAULT)
+        {
+            return None;
+        }
+        let stacks = Vec::from_iter(self.unawaited().filter_map(|call| call.stack));
         let (id, site, fault) = self.process.launches.overflow(&stacks)?;
-        let draft = self.process.draft(&fault, fault.class(), Some(site));
-        triage.open((self.process.id, id), draft);
+        triage.open((self.process.id, id), self.process.draft_at(site, fault));
         triage.weigh((self.process.id, id), Fate::Crashed)
     }
 
@@ -197,17 +207,13 @@ impl<'a> Ending<'a> {
                     call,
                     later: &calls[index + 1..],
                 };
+                let located = triage.places.locate(&self.process.stack_of(call));
                 last_calls.push(clwhy_report::RecentCall {
                     thread: *thread,
                     call: call.call.name().into(),
                     arguments: spelling.arguments(),
                     status: call.status,
-                    place: triage
-                        .places
-                        .locate(&self.process.stack_of(call))
-                        .stack
-                        .into_iter()
-                        .next(),
+                    place: located.stack.into_iter().next(),
                 });
             }
         }
@@ -216,7 +222,7 @@ impl<'a> Ending<'a> {
 
     /// The finding that accounts for the ending: of a call in progress or, for a crash, of a recent
     /// call or a kernel argument. The ending confirms what was only suspected of those.
-    fn cause(&self, triage: &mut Triage, crashed: bool) -> Option<usize> {
+    fn cause(&self, triage: &mut Triage, watches: &Watches, crashed: bool) -> Option<usize> {
         let key = |call: &RecentCall| Some((self.process.id, call.finding?));
         let mut causes: Vec<_> = self
             .in_progress()
@@ -234,33 +240,26 @@ impl<'a> Ending<'a> {
             causes.extend(recent.filter_map(|key| triage.weigh(key, Fate::Crashed)));
             causes.extend(self.stack_overflow(triage));
         } else {
-            causes.extend(watch::causes_of_hang(self.process, triage));
+            causes.extend(watches.causes_of_hang(self.process, triage));
         }
         causes
             .into_iter()
             .find(|index| triage.findings[*index].severity > Severity::Note)
     }
 
-    pub fn enter(
-        self,
-        triage: &mut Triage,
-        admission: &Admission,
-        doubts: &Doubts,
-        waits_for_each: bool,
-    ) -> Epilogue {
+    pub fn enter(self, triage: &mut Triage, evidence: &Evidence) -> Epilogue {
+        let (admission, waits_for_each) = (evidence.admission, evidence.waits_for_each);
         let exited = self.process.shared.has_exited_in_call();
         let crashed = exited || self.signal.is_some_and(signals::is_crash);
         let signal = self.signal.map(signals::name);
         let call = self.in_progress().next();
-        let (in_call, running) = (
-            call.is_some(),
-            self.running_launch().filter(|_| !waits_for_each),
-        );
-        let cause = self.cause(triage, crashed);
+        let in_call = call.is_some();
+        let running = self.running_launch().filter(|_| !waits_for_each);
+        let cause = self.cause(triage, evidence.watches, crashed);
         let blame =
             || admission.blame(&self.process.instrumented, crashed || self.signal.is_none());
         let suspect = cause.is_none().then(blame).flatten();
-        let spot = Spot::of(self.process, triage);
+        let spot = CrashSpot::of(self.process, triage);
         let mut facts = Vec::new();
         let (how, fault): (_, Fault) = if crashed {
             let crash = Crash {
@@ -298,11 +297,11 @@ impl<'a> Ending<'a> {
             Severity::Note
         };
         let mut finding = Finding {
-            last_calls: self.last_calls(triage, doubts),
+            last_calls: self.last_calls(triage, evidence.doubts),
             ..triage.places.finding(&draft, severity)
         };
         let mut line = None;
-        if let Some(Spot { inside, users, .. }) = spot {
+        if let Some(CrashSpot { inside, users, .. }) = spot {
             finding.notes.extend(inside.clone());
             facts.extend(inside);
             line = users.filter(|it| !it.is_empty()).map(|stack| Related {

@@ -2,7 +2,7 @@
 
 use super::process::Process;
 use crate::triage::{Triage, add_peaks};
-use clwhy_channel::Draft;
+use clwhy_channel::{Draft, ProcessId};
 use clwhy_device::resources::host;
 use clwhy_model::rules::resources::host_memory_full::HostMemoryFull;
 use clwhy_model::rules::resources::leak::{self, Leak, Parting};
@@ -10,18 +10,18 @@ use clwhy_model::{Fault, HostBound, Tally, list};
 use clwhy_report::{Frame, Memory, Unreleased};
 use clwhy_sys::signals::{self, Exit};
 use rustc_hash::FxHashMap;
-use std::collections::hash_map::Entry;
 use std::path::Path;
 
 /// The latest that a process has told of its objects.
 #[derive(Default)]
-pub struct Census {
-    pub tallies: Vec<Tally>,
-    pub at_exit: bool,
+struct Census {
+    tallies: Vec<Tally>,
+    at_exit: bool,
 }
 
 pub struct Holdings {
     pub memory: Memory,
+    censuses: FxHashMap<ProcessId, Census>,
     oom_kills_before: Option<u64>,
 }
 
@@ -89,36 +89,34 @@ impl Holdings {
     pub fn new() -> Self {
         Self {
             memory: Memory::default(),
+            censuses: FxHashMap::default(),
             oom_kills_before: host::oom_kills(),
         }
+    }
+
+    pub fn learn(&mut self, process: ProcessId, tallies: Vec<Tally>, at_exit: bool) {
+        self.censuses.insert(process, Census { tallies, at_exit });
     }
 
     /// Enters the leaks of a process that is over.
     pub fn close(&mut self, process: &Process, has_failed: bool, triage: &mut Triage) {
         add_peaks(&mut self.memory, process.shared.peaks());
-        let parting = match process.census.at_exit {
+        let census = self.censuses.remove(&process.id).unwrap_or_default();
+        let parting = match census.at_exit {
             false => Parting::CutShort,
             true if has_failed || has_collector(process) => Parting::Untidy,
             true => Parting::Orderly,
         };
         // An unrolled loop has several stacks for one line.
         let (mut lines, mut by_line) = (Vec::<(Tally, _)>::new(), FxHashMap::default());
-        for tally in &process.census.tallies {
-            let stack = process
-                .shared
-                .stack(tally.born.stack)
-                .place(&process.modules);
-            let stack = triage.places.locate(&stack).stack;
+        for tally in &census.tallies {
+            let stack = triage.places.locate(&process.stack(tally.born.stack)).stack;
             let spots = crate::triage::spots(&stack);
-            match by_line.entry((tally.born.call, &tally.noun, spots)) {
-                Entry::Occupied(index) => {
-                    let index: usize = *index.get();
-                    lines[index].0.merge(tally)
-                }
-                Entry::Vacant(slot) => {
-                    slot.insert(lines.len());
-                    lines.push((tally.clone(), stack));
-                }
+            let key = (tally.born.call, &tally.noun, spots);
+            let index = *by_line.entry(key).or_insert(lines.len());
+            match lines.get_mut(index) {
+                Some((known, _)) => known.merge(tally),
+                None => lines.push((tally.clone(), stack)),
             }
         }
         let (leaks, rest): (Vec<_>, Vec<_>) =
@@ -126,14 +124,13 @@ impl Holdings {
         for paths in by_creating_line(leaks) {
             let mut tally = paths[0].0.clone();
             paths[1..].iter().for_each(|it| tally.merge(&it.0));
-            let (site, fault) = (tally.born, Fault::from(Leak { tally, parting }));
-            let mut draft = process.draft(&fault, fault.class(), Some(site));
+            let mut draft = process.draft_at(tally.born, Leak { tally, parting });
             draft.diagnosis.notes.extend(callers(&paths));
             triage.add(&draft);
         }
         let tallies = rest.into_iter().map(|(tally, _)| tally.clone()).collect();
         for (site, fault) in leak::judge(tallies, parting) {
-            triage.add(&process.draft(&fault, fault.class(), Some(site)));
+            triage.add(&process.draft_at(site, fault));
         }
         let unreleased = lines.into_iter().map(|(tally, stack)| Unreleased {
             call: tally.born.call.name().into(),

@@ -17,17 +17,13 @@ pub struct Spelling<'a> {
     pub later: &'a [RecentCall],
 }
 
-fn has_succeeded(call: &RecentCall) -> bool {
-    call.status.is_some_and(|it| it.is_success())
-}
-
 fn made(call: &RecentCall, kind: Kind) -> bool {
     let spec = call.call.spec();
     let has_event = || {
         spec.position(Meaning::EventOut)
             .is_some_and(|it| call.words[it] != 0)
     };
-    has_succeeded(call)
+    call.has_succeeded()
         && (spec.effect == Effect::Creates(kind) || kind == Kind::Event && has_event())
 }
 
@@ -37,30 +33,17 @@ impl Spelling<'_> {
         let params = self.call.call.spec().params.iter().zip(self.call.words);
         let spell = |(&(name, meaning), word): (&(&str, Meaning), u64)| {
             let value = (word != 0 || name == "arg_index").then(|| self.value(name, meaning, word));
-            format!(
-                "{name}={}",
-                value
-                    .flatten()
-                    .unwrap_or_else(|| clwhy_api::spell_argument(meaning, word))
-            )
+            let plain = || clwhy_api::spell_argument(meaning, word);
+            format!("{name}={}", value.flatten().unwrap_or_else(plain))
         };
         params.map(spell).collect()
     }
 
     fn value(&self, name: &str, meaning: Meaning, word: u64) -> Option<String> {
-        let RecentCall {
-            call,
-            words,
-            values,
-            ..
-        } = self.call;
-        let sizes = |first: usize| {
-            format!(
-                "{:?}",
-                &values[first..][..(words[2] as u32).min(3) as usize]
-            )
-        };
-        match (*call, name, meaning) {
+        let (call, words, values) = (self.call.call, &self.call.words, &self.call.values);
+        let dimensions = (words[2] as u32).min(3) as usize;
+        let sizes = |first: usize| format!("{:?}", &values[first..][..dimensions]);
+        match (call, name, meaning) {
             (_, _, Meaning::Object(kind)) => self.object(kind, word),
             (_, _, Meaning::EventOut) if made(self.call, Kind::Event) => {
                 Some(format!("[{}]", self.object(Kind::Event, self.call.made.0)?))
@@ -71,7 +54,7 @@ impl Spelling<'_> {
                 let parameter = self.parameter().filter(|it| !it.name.is_empty())?;
                 Some(format!("{} {:?}", word as u32, parameter.name))
             }
-            (CallId::clSetKernelArg, "arg_value", _) if has_succeeded(self.call) => {
+            (CallId::clSetKernelArg, "arg_value", _) if self.call.has_succeeded() => {
                 self.argument(values[0], words[2])
             }
             _ => None,

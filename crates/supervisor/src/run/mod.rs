@@ -1,11 +1,13 @@
 //! Supervises a program: starts it with the probe, listens to it, and reports as it goes.
 //!
 //! One thread accepts the probes' messages, one runs the kernel front end and one waits for the
-//! program. All of them send [`Event`]s to the session, which alone holds state and prints.
+//! program. All of them send [`Event`]s to the session, whose parts alone hold state and print.
 
 mod attach;
 mod background;
+mod builds;
 mod checkpoints;
+mod completeness;
 mod crash_spot;
 mod doubts;
 mod ending;
@@ -16,9 +18,9 @@ mod last_calls;
 mod library_caches;
 mod printer;
 mod process;
+mod reporter;
 mod server;
 mod session;
-mod signatures;
 mod silence;
 mod sites;
 mod sources;
@@ -31,26 +33,23 @@ pub use kernels::TestBuilding;
 pub use sites::{CallSite, End, Record};
 
 use crate::controls::Controller;
-use crate::output;
 use crate::policy::Policy;
 use crate::selection::Kernels;
 use crate::tracing::Recording;
-use clwhy_channel::{MappedState, Message, ProcessId, Request, Settings};
+use crate::{OWN_FAILURE, output};
+use clwhy_channel::{Message, ProcessId, Request, Settings};
 use clwhy_launch::signature::Signature;
 use clwhy_report::{Report, plain};
 use clwhy_sys::signals::{Exit, Signals};
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
+use std::io;
 use std::sync::{Arc, mpsc};
 
 /// The program and source that a kernel was built from.
 type BuildKey = (ProcessId, u64);
 
 enum Event {
-    Attached {
-        process: ProcessId,
-        pid: i32,
-        shared: MappedState,
-    },
+    Attached(Box<process::Process>),
     Message(Request, Message),
     /// A message was cut short, or came from the probe of another release.
     Unreadable,
@@ -66,75 +65,63 @@ enum Event {
     Drained,
 }
 
+/// What the user has asked of a run.
+pub struct Run<'a> {
+    pub probe: &'a Probe,
+    pub command: &'a [OsString],
+    pub settings: Settings,
+    pub controller: Controller,
+    pub chosen_kernels: Kernels,
+    pub policy: Policy,
+    pub show_notes: bool,
+}
+
 /// Returns the report, and the program's exit status as a shell would give it.
-pub fn run(
-    probe: &Probe,
-    command: &[OsString],
-    mut settings: Settings,
-    controller: Controller,
-    chosen_kernels: Kernels,
-    recording: &mut Recording,
-    show_notes: bool,
-    policy: Policy,
-) -> anyhow::Result<(Report, u8)> {
+pub fn run(run: Run, recording: &mut Recording) -> anyhow::Result<(Report, u8)> {
+    let (command, mut settings) = (run.command, run.settings);
     // Before any thread starts, since each inherits the mask.
     let signals = Signals::hold();
-    let attachment = attach::Attachment::prepare(probe)?;
+    let attachment = attach::Attachment::prepare(run.probe)?;
     settings.trace = recording.start(command, &attachment.socket())?;
     let (events, inbox) = mpsc::channel();
-    let injection = settings.injection.clone();
-    let reach = settings.kernels.as_ref().map(kernels::Summary::new);
-    let admission = kernels::Admission::new(settings.kernels.as_ref(), chosen_kernels);
+    let sites = sites::Sites::new(settings.injection.clone());
+    let kernel_checks = settings.kernels.as_ref().map(kernels::Summary::new);
+    let admission = kernels::Admission::new(settings.kernels.as_ref(), run.chosen_kernels);
     let server = server::Server::start(attachment.socket(), settings, events.clone())?;
 
     let mut program = std::process::Command::new(&command[0]);
     program.args(&command[1..]).envs(attachment.variables());
-    if reach.is_some() || controller.needs_sources() {
+    if kernel_checks.is_some() || run.controller.needs_sources() {
         program.envs(library_caches::switched_off());
     }
     let child = match signals.spawn(program) {
         Ok(child) => child,
-        Err(error) => {
-            let name = command[0].to_string_lossy();
-            let hint = if name.ends_with(".py") {
-                "; put `python3` in front of a script"
-            } else {
-                ""
-            };
-            output::to_stderr(&format!(
-                "clwhy: cannot run {}: {error}{hint}\n",
-                plain(&name)
-            ));
-            let status = if error.kind() == std::io::ErrorKind::NotFound {
-                127
-            } else {
-                126
-            };
-            return Ok((Report::new(0, Vec::new()), status));
-        }
+        Err(error) => return Ok((Report::new(0, Vec::new()), cannot_run(&command[0], &error))),
     };
     // A sweep compares what the program itself prints.
-    let is_swept = injection.as_ref().is_some_and(|it| it.record.is_some());
+    let is_swept = sites.is_swept();
     if is_swept {
         output::mute();
     }
-    let sites = sites::Sites::new(injection);
-    let printer = printer::Printer::new(show_notes, policy);
-    let mut session = session::Session::new(
-        child.id() as i32,
-        printer,
-        sites,
-        reach,
+    let mut session = session::Session {
+        program: child.id() as i32,
+        processes: Default::default(),
+        reporter: reporter::Reporter::new(printer::Printer::new(run.show_notes, run.policy)),
+        builds: builds::Builds::start(events.clone()),
+        instrumenter: Default::default(),
         admission,
-        events.clone(),
-    );
-    session.controller = controller;
+        kernel_checks,
+        controller: run.controller,
+        sites,
+        checkpoints: Default::default(),
+        watches: Default::default(),
+        holdings: holdings::Holdings::new(),
+        completeness: Default::default(),
+    };
     let stop_recording = recording.stopper();
-    let background = background::Background::new(&attachment.socket(), child.id() as i32);
+    let background = background::Background::new(&attachment.socket(), session.program);
     std::thread::spawn(move || {
-        let exit = signals
-            .wait_for(child)
-            .unwrap_or(Exit::Code(crate::OWN_FAILURE));
+        let exit = signals.wait_for(child).unwrap_or(Exit::Code(OWN_FAILURE));
         // A sweep ends them itself, and whoever stops a run does not want to wait.
         let waits = !is_swept && exit.signal().is_none();
         let left = waits.then(|| background.outwait(signals));
@@ -148,8 +135,23 @@ pub fn run(
     recording.stop();
     session.controller.summarize();
     let status = match exit.status() {
-        0 if session.controller.has_failed() => crate::OWN_FAILURE,
+        0 if session.controller.has_failed() => OWN_FAILURE,
         status => status,
     };
     Ok((session.finish(exit, &command[0]), status))
+}
+
+/// Says so, and returns the status that a shell would give.
+fn cannot_run(program: &OsStr, error: &io::Error) -> u8 {
+    let name = program.to_string_lossy();
+    let hint = match name.ends_with(".py") {
+        true => "; put `python3` in front of a script",
+        false => "",
+    };
+    let name = plain(&name);
+    output::to_stderr(&format!("clwhy: cannot run {name}: {error}{hint}\n"));
+    match error.kind() {
+        io::ErrorKind::NotFound => 127,
+        _ => 126,
+    }
 }

@@ -105,8 +105,7 @@ impl Printer {
     pub fn show_even_a_note(&mut self, findings: &[Finding], finding: usize) {
         // Otherwise it comes with the news.
         if !self.show_notes {
-            let follower = None;
-            self.show_if(true, findings, Slot { finding, follower });
+            self.show_if(true, findings, Slot::of(finding));
         }
     }
 

@@ -1,13 +1,11 @@
 //! What a session knows of one of the program's processes.
 
 use super::footprints::Launches;
-use super::holdings::Census;
 use super::kernels::Sightings;
-use super::watch::Watch;
 use crate::triage::{Key, Places};
 use clwhy_channel::shared::RecentCall;
 use clwhy_channel::{Draft, MappedState, Module, PlacedStack, ProcessId, Stack};
-use clwhy_model::{Fault, FaultClass, Site, Variable};
+use clwhy_model::{Fault, FaultClass, Site, StackId, Variable};
 
 /// A process that has made an OpenCL call.
 pub struct Process {
@@ -17,9 +15,7 @@ pub struct Process {
     pub modules: Vec<Module>,
     /// The findings whose doubts were confirmed, which the shared memory knows nothing of.
     pub confirmed: Vec<Key>,
-    pub watch: Watch,
     pub instrumented: Sightings,
-    pub census: Census,
     pub launches: Launches,
     checks_kernels: bool,
 }
@@ -32,9 +28,7 @@ impl Process {
             shared,
             modules: Vec::new(),
             confirmed: Vec::new(),
-            watch: Watch::default(),
             instrumented: Sightings::default(),
-            census: Census::default(),
             launches: Launches::default(),
             checks_kernels,
         }
@@ -55,6 +49,20 @@ impl Process {
         draft
     }
 
+    /// Of a fault whose class does not depend on its call.
+    pub fn draft_at(&self, site: Site, fault: impl Into<Fault>) -> Draft {
+        let fault = fault.into();
+        self.draft(&fault, fault.class(), Some(site))
+    }
+
+    /// Whether it is gone, and has left nothing to explain.
+    pub fn has_ended_well(&self) -> bool {
+        self.shared.has_exited()
+            && !self.shared.has_exited_in_call()
+            && self.shared.crash.signal().is_none()
+            && !clwhy_sys::process::is_alive(self.pid)
+    }
+
     /// The variable at this address, or the gap between two.
     pub fn variable_at(&self, address: u64, places: &mut Places) -> Option<Variable> {
         let module = self
@@ -73,6 +81,10 @@ impl Process {
         };
         let addresses = place(span.start)..place(span.end);
         Some(Variable { name, addresses })
+    }
+
+    pub fn stack(&self, id: StackId) -> PlacedStack {
+        self.shared.stack(id).place(&self.modules)
     }
 
     pub fn stack_of(&self, call: &RecentCall) -> PlacedStack {

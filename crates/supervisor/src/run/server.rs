@@ -1,8 +1,9 @@
 //! Accepts the probes' messages. It does nothing slow, so that no program waits for it.
 
 use super::Event;
+use super::process::Process;
 use anyhow::Context;
-use clwhy_channel::{Client, Listener, MappedState, Message, ProcessId, Reply, Settings};
+use clwhy_channel::{Client, Listener, MappedState, Message, ProcessId, Reply, Request, Settings};
 use std::path::PathBuf;
 use std::sync::mpsc::Sender;
 
@@ -15,7 +16,7 @@ impl Server {
     pub fn start(path: PathBuf, settings: Settings, events: Sender<Event>) -> anyhow::Result<Self> {
         let listener =
             Listener::bind(&path).with_context(|| format!("cannot listen at {path:?}"))?;
-        std::thread::spawn(move || serve(&listener, settings, &events));
+        std::thread::spawn(move || serve(&listener, &settings, &events));
         Ok(Self(Client {
             path,
             process: OURSELVES,
@@ -28,7 +29,17 @@ impl Server {
     }
 }
 
-fn serve(listener: &Listener, settings: Settings, events: &Sender<Event>) {
+fn welcome(request: Request, process: ProcessId, settings: &Settings) -> Event {
+    let Ok((shared, handle)) = MappedState::create() else {
+        return Event::Unattached;
+    };
+    let attached = Process::new(process, request.pid, shared, settings.kernels.is_some());
+    let settings = settings.clone();
+    request.reply(&Reply::Welcome { process, settings }, Some(&handle));
+    Event::Attached(Box::new(attached))
+}
+
+fn serve(listener: &Listener, settings: &Settings, events: &Sender<Event>) {
     for process in (1..).map(ProcessId) {
         let Ok((request, message)) = listener.next() else {
             let _ = events.send(Event::Unreadable);
@@ -36,18 +47,7 @@ fn serve(listener: &Listener, settings: Settings, events: &Sender<Event>) {
         };
         let _ = match message {
             _ if request.process == OURSELVES => events.send(Event::Drained),
-            Message::Hello => MappedState::create().map_or_else(
-                |_| events.send(Event::Unattached),
-                |(shared, file)| {
-                    let (pid, settings) = (request.pid, settings.clone());
-                    request.reply(&Reply::Welcome { process, settings }, Some(&file));
-                    events.send(Event::Attached {
-                        process,
-                        pid,
-                        shared,
-                    })
-                },
-            ),
+            Message::Hello => events.send(welcome(request, process, settings)),
             Message::Surroundings(card) => {
                 std::thread::spawn(move || {
                     let surroundings = clwhy_device::resources::surroundings(request.pid, card);

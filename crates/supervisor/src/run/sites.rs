@@ -1,19 +1,17 @@
 //! The call sites of a run in which failures are injected, under names that hold from run to run.
 
 use super::process::Process;
-use crate::triage::Places;
+use crate::triage::{Places, TELLING_FRAMES};
 use clwhy_api::CallId;
 use clwhy_channel::tally::Counts;
-use clwhy_channel::{Injection, ProcessId, SharedState};
+use clwhy_channel::{Injection, ProcessId};
 use clwhy_model::Site;
+use clwhy_model::rules::process::crash;
 use clwhy_report::{Frame, Report};
 use clwhy_sys::signals::{self, Exit};
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 use std::path::Path;
-
-/// Calls that agree in so many of the user's frames are one site, as in a recursion.
-const TELLING_FRAMES: usize = 4;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct CallSite {
@@ -86,7 +84,7 @@ impl Sites {
 
     /// Returns whether this call is to fail.
     pub fn add(&mut self, process: &Process, places: &mut Places, site: Site, slot: usize) -> bool {
-        let located = places.locate(&process.shared.stack(site.stack).place(&process.modules));
+        let located = places.locate(&process.stack(site.stack));
         let name = name(site.call, &located.stack, &located.through);
         let fails = self.injection.site.as_ref() == Some(&name)
             && (self.injection.persistent || !self.has_failed);
@@ -108,8 +106,8 @@ impl Sites {
         fails
     }
 
-    pub fn close(&mut self, process: ProcessId, shared: &SharedState) {
-        for (slot, index) in self.slots.remove(&process).unwrap_or_default() {
+    pub fn close(&mut self, Process { id, shared, .. }: &Process) {
+        for (slot, index) in self.slots.remove(id).unwrap_or_default() {
             if let Some(tally) = shared.tallies.site(slot) {
                 let counts = tally.read();
                 self.crash = (self.crash).or(shared.crash.signal().filter(|_| counts.failures > 0));
@@ -137,7 +135,8 @@ impl Sites {
             .signal()
             .filter(|signal| signals::is_crash(*signal))
             .or(self.crash);
-        let has_crashed = signal.is_some() || report.findings.iter().any(|it| it.rule == "crash");
+        let has_crashed =
+            signal.is_some() || report.findings.iter().any(|it| it.rule == crash::PAGE.name);
         let end = match self.exiting {
             _ if !has_crashed => End::Exit(exit.status()),
             // Drivers crash in their own threads when a program exits with commands pending.

@@ -63,8 +63,7 @@ impl Triage {
             tentative.partition(|it| self.findings[*it].severity == Severity::Note);
         for finding in attempts.into_iter().chain(questions.pop()) {
             self.make_an_error(finding);
-            let follower = None;
-            self.news.push(Slot { finding, follower });
+            self.news.push(Slot::of(finding));
         }
     }
 

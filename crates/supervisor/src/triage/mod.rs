@@ -21,13 +21,21 @@ use rustc_hash::{FxHashMap, FxHashSet};
 pub type Key = (ProcessId, FindingId);
 
 /// Calls that agree in so many frames are taken to be the same, as in a recursion.
-const TELLING_FRAMES: usize = 4;
+pub(crate) const TELLING_FRAMES: usize = 4;
 
 /// Where in the report an entry went.
 #[derive(Clone, Copy, PartialEq)]
 pub struct Slot {
     pub finding: usize,
     pub follower: Option<usize>,
+}
+
+impl Slot {
+    /// The finding itself.
+    pub fn of(finding: usize) -> Self {
+        let follower = None;
+        Self { finding, follower }
+    }
 }
 
 struct Entry {
@@ -252,13 +260,7 @@ impl Triage {
                 ..finding
             });
         }
-        (
-            Slot {
-                finding: index,
-                follower: None,
-            },
-            index == next,
-        )
+        (Slot::of(index), index == next)
     }
 
     fn enter_follower(

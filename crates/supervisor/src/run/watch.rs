@@ -1,17 +1,18 @@
 //! Watches the calls that block, and tells of them while they still do.
 
 use super::kernels::Admission;
-use super::printer::Printer;
 use super::process::Process;
+use super::reporter::Reporter;
 use crate::triage::{Fate, Key, Triage};
 use clwhy_api::CallId;
 use clwhy_channel::shared::ThreadLog;
-use clwhy_channel::{Draft, SharedState};
+use clwhy_channel::{Draft, ProcessId, SharedState};
 use clwhy_model::rules::events::unset_user_event::Proof;
 use clwhy_model::rules::order::long_wait::{self, LongWait};
-use clwhy_model::{Fault, FindingId, Manner, Site, Wait};
+use clwhy_model::{FindingId, Manner, Wait};
 use clwhy_report::Severity;
 use clwhy_sys::process::{Standstill, is_running, standstill};
+use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
@@ -20,7 +21,10 @@ pub const INTERVAL: Duration = Duration::from_millis(250);
 const SLOWEST_POLL: Duration = Duration::from_secs(2);
 
 #[derive(Default)]
-pub struct Watch {
+pub struct Watches(FxHashMap<ProcessId, Watch>);
+
+#[derive(Default)]
+struct Watch {
     /// By the index of the thread's log.
     threads: BTreeMap<usize, Watched>,
     standstill: Option<Standstill>,
@@ -67,8 +71,9 @@ impl Watched {
                     .take(2)
                     .all(|it| it.call == CallId::clGetEventInfo)
         };
-        (self.delay == Delay::Wait(turn) && (wait.manner() != Manner::Polls || still_polls()))
-            .then_some(())?;
+        if self.delay != Delay::Wait(turn) || wait.manner() == Manner::Polls && !still_polls() {
+            return None;
+        }
         wait.user_events
             .retain(|it| shared.user_events.is_surely_unset(it.number));
         // With nothing in its way, a loop that polls may just as well be at other work.
@@ -82,35 +87,24 @@ impl Watched {
     /// The note on this delay, once it has lasted long enough.
     fn note(&self, process: &Process, thread: usize, wait: Option<Wait>) -> Option<Draft> {
         // A wait for an instrumented kernel has its own note.
-        process
-            .shared
-            .instrumented
-            .read()
-            .next()
-            .is_none()
-            .then_some(())?;
-        let seconds = self.since.elapsed().as_secs();
-        if let Some(wait) = wait {
-            self.is_due(wait.patience()?).then_some(())?;
-            let wait = Box::new(wait);
-            return Some(draft(
-                process,
-                (wait.site, LongWait::Commands { wait, seconds }.into()),
-            ));
+        if awaits_instrumented(process) {
+            return None;
         }
-        matches!(self.delay, Delay::Call(_)).then_some(())?;
-        let it = process.shared.threads().get(thread)?.in_progress()?;
-        self.is_due(long_wait::patience_with(it.call))
-            .then_some(())?;
-        let fault = LongWait::Driver {
-            call: it.call,
-            seconds,
-        };
-        Some(Draft {
-            call: Some(it.call),
-            stack: process.stack_of(&it),
-            ..Draft::of_run(&fault.into())
-        })
+        let seconds = self.since.elapsed().as_secs();
+        match (wait.map(Box::new), self.delay) {
+            (Some(wait), _) => (self.is_due(wait.patience()?))
+                .then(|| process.draft_at(wait.site, LongWait::Commands { wait, seconds })),
+            (None, Delay::Wait(_)) => None,
+            (None, Delay::Call(_)) => {
+                let recent = process.shared.threads().get(thread)?.in_progress()?;
+                let call = recent.call;
+                self.is_due(long_wait::patience_with(call)).then(|| Draft {
+                    call: Some(call),
+                    stack: process.stack_of(&recent),
+                    ..Draft::of_run(&LongWait::Driver { call, seconds }.into())
+                })
+            }
+        }
     }
 
     /// A signal's handler can end a wait that no thread could.
@@ -124,8 +118,8 @@ impl Watched {
     }
 }
 
-fn draft(process: &Process, (site, fault): (Site, Fault)) -> Draft {
-    process.draft(&fault, fault.class(), Some(site))
+fn awaits_instrumented(process: &Process) -> bool {
+    process.shared.instrumented.read().next().is_some()
 }
 
 /// Returns the finding's index.
@@ -137,11 +131,8 @@ fn enter(process: &Process, triage: &mut Triage, draft: Draft, fate: Fate) -> Op
 }
 
 /// Once for each place.
-fn show(process: &Process, triage: &mut Triage, printer: &mut Printer, note: Draft) {
-    let known = triage.findings.len();
-    if enter(process, triage, note, Fate::Open) == Some(known) {
-        printer.show_even_a_note(&triage.findings, known);
-    }
+fn show(process: &Process, reporter: &mut Reporter, note: Draft) {
+    reporter.announce(|triage| _ = enter(process, triage, note, Fate::Open));
 }
 
 impl Watch {
@@ -181,8 +172,8 @@ impl Watch {
         earlier.is_some() && earlier == self.standstill
     }
 
-    fn look(&mut self, process: &Process, triage: &mut Triage, printer: &mut Printer) {
-        let lasting = self.update(&process.shared, triage);
+    fn look(&mut self, process: &Process, reporter: &mut Reporter) {
+        let lasting = self.update(&process.shared, &mut reporter.triage);
         if lasting.is_empty() || process.shared.has_exited() || !is_running(process.pid) {
             return;
         }
@@ -198,53 +189,65 @@ impl Watch {
             let Some(watched) = self.threads.get_mut(&thread) else {
                 continue;
             };
-            if let Some(cause) = wait.as_ref().and_then(|it| it.blame(it.proof(is_stuck)?)) {
-                watched.verdict = enter(process, triage, draft(process, cause), Fate::Open);
+            if let Some((site, cause)) = wait.as_ref().and_then(|it| it.blame(it.proof(is_stuck)?))
+            {
+                let draft = process.draft_at(site, cause);
+                watched.verdict = enter(process, &mut reporter.triage, draft, Fate::Open);
             } else if let Some(note) = watched.note(process, thread, wait) {
                 watched.was_told = true;
-                show(process, triage, printer, note);
+                show(process, reporter, note);
             }
         }
     }
 }
 
-pub fn look_at(
-    process: &mut Process,
-    admission: &Admission,
-    triage: &mut Triage,
-    printer: &mut Printer,
-) {
-    let is_dead =
-        || process.shared.instrumented.read().next().is_some() && !is_running(process.pid);
-    if !is_dead() {
-        for (site, suspect) in admission.watch(&mut process.instrumented, &process.shared) {
-            show(
+impl Watches {
+    pub fn look_at(
+        &mut self,
+        process: &mut Process,
+        admission: &Admission,
+        reporter: &mut Reporter,
+    ) {
+        if !awaits_instrumented(process) || is_running(process.pid) {
+            for (site, suspect) in admission.watch(&mut process.instrumented, &process.shared) {
+                let note = process.draft_at(site, LongWait::Instrumented(suspect));
+                show(process, reporter, note);
+            }
+        }
+        let watch = self.0.entry(process.id).or_default();
+        watch.look(process, reporter);
+    }
+
+    /// The process is over. A verdict on a wait that has ended since the last look no longer holds.
+    pub fn conclude(&mut self, process: &Process, triage: &mut Triage) {
+        let watch = self.0.entry(process.id).or_default();
+        watch.update(&process.shared, triage);
+    }
+
+    /// The findings on the waits that a process was in when it was stopped.
+    pub fn causes_of_hang(&self, process: &Process, triage: &mut Triage) -> Vec<usize> {
+        let cause = |(thread, watched): (&usize, &Watched)| {
+            // A wait that has only just begun was merely in the signal's way.
+            if watched.verdict.is_some() || watched.since.elapsed() < INTERVAL {
+                return watched.verdict;
+            }
+            let (site, cause) = watched.wait(&process.shared, *thread)?.blame(Proof::None)?;
+            enter(
                 process,
                 triage,
-                printer,
-                draft(process, (site, LongWait::Instrumented(suspect).into())),
-            );
-        }
+                process.draft_at(site, cause),
+                Fate::NeverReturned,
+            )
+        };
+        let threads = self
+            .0
+            .get(&process.id)
+            .into_iter()
+            .flat_map(|it| &it.threads);
+        threads.filter_map(cause).collect()
     }
-    let mut watch = std::mem::take(&mut process.watch);
-    watch.look(process, triage, printer);
-    process.watch = watch;
-}
 
-/// The process is over. A verdict on a wait that has ended since the last look no longer holds.
-pub fn conclude(process: &mut Process, triage: &mut Triage) {
-    process.watch.update(&process.shared, triage);
-}
-
-/// The findings on the waits that a process was in when it was stopped.
-pub fn causes_of_hang(process: &Process, triage: &mut Triage) -> Vec<usize> {
-    let cause = |(thread, watched): (&usize, &Watched)| {
-        watched.verdict.or_else(|| {
-            // A wait that has only just begun was merely in the signal's way.
-            (watched.since.elapsed() >= INTERVAL).then_some(())?;
-            let cause = watched.wait(&process.shared, *thread)?.blame(Proof::None)?;
-            enter(process, triage, draft(process, cause), Fate::NeverReturned)
-        })
-    };
-    process.watch.threads.iter().filter_map(cause).collect()
+    pub fn forget(&mut self, process: ProcessId) {
+        self.0.remove(&process);
+    }
 }
