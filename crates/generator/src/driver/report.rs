@@ -15,11 +15,11 @@ pub struct Finding {
     pub rule: String,
     pub severity: String,
     message: String,
-    kernel: Option<Place>,
+    kernel: Option<InKernel>,
 }
 
 #[derive(Clone, Deserialize)]
-struct Place {
+struct InKernel {
     name: Option<String>,
     line: Option<usize>,
 }
