@@ -1,7 +1,7 @@
 //! Dumps, edits and waits that the user has asked for. The probe hands over what it sees; the clwhy
 //! process chooses and names the files.
 
-use clwhy_model::ArgumentMemory;
+use clwhy_model::controls::ArgumentMemory;
 use serde::{Deserialize, Serialize};
 use std::path::PathBuf;
 

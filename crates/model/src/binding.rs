@@ -3,7 +3,7 @@
 use crate::rules::kernels::{unwritten_value, work_item_race};
 use crate::rules::programs::kernel_name;
 use crate::rules::queries::{query_size, query_unavailable};
-use crate::{Binding, FaultClass};
+use crate::{Binding, FaultClass, Page};
 
 /// How to tell a binding's frames, and what it does of its own accord.
 pub struct Traits {
@@ -25,7 +25,7 @@ pub struct Traits {
 
 /// A fault that is not held against the binding's user.
 pub struct Habit {
-    pub rule: &'static crate::Page,
+    pub rule: &'static Page,
     pub sign: Sign,
     /// The class that it gets, and why. None if it is not even worth a note.
     pub excuse: Option<(FaultClass, &'static str)>,

@@ -1,7 +1,7 @@
 //! Every rule's fault as one type, which is what crosses to the clwhy process.
 
-use crate::rule::{Diagnosis, FaultClass, Page, Rule};
-use crate::{ArgumentUse, rules};
+use crate::rule::Rule;
+use crate::{ArgumentUse, Diagnosis, FaultClass, Page, rules};
 use serde::{Deserialize, Serialize};
 
 macro_rules! register {
@@ -52,6 +52,20 @@ impl Fault {
 
     pub fn verdict(&self) -> Option<FaultClass> {
         self.parts().1.verdict()
+    }
+
+    /// Whether it is about a command that the cleanup after a failure may have left unfinished.
+    pub fn may_follow_cleanup(&self) -> bool {
+        use Fault::*;
+        let is_unfinished = matches!(
+            self,
+            HostMemoryFreed(_)
+                | HostMemoryChanged(_)
+                | ReadNotAwaited(_)
+                | SvmFreed(_)
+                | NeverUnmapped(_)
+        );
+        is_unfinished && self.class() != FaultClass::Harmless
     }
 
     /// Faults with the same identity at the same site are one finding.

@@ -92,6 +92,18 @@ impl Rect {
     }
 }
 
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Extent {
+    /// Any part of the target: that of a kernel's argument, or of an unmap.
+    Any,
+    Bytes(Span),
+    Rect(Rect),
+    Pixels {
+        origin: [u64; 3],
+        region: [u64; 3],
+    },
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -1,60 +1,27 @@
 //! Failing a call on purpose, to see how the program copes.
 
-use clwhy_api::param::Meaning;
-use clwhy_api::status::*;
-use clwhy_api::{CallId, Effect, Kind, Status};
+use crate::state::objects::{Context, Kernel};
+use crate::{Cache, Model, Site};
+use clwhy_api::{Handle, Kind};
 
-/// The resource error that the specification allows this call, if it allows one. `clSVMAlloc`
-/// stands for it with NULL.
-pub fn resource_error(call: CallId) -> Option<Status> {
-    use CallId::*;
-    let (call, spec) = (call.core(), call.spec());
-    let takes_memory = spec.position(Meaning::Object(Kind::Mem)).is_some();
-    let is_command = spec.position(Meaning::WaitList).is_some();
-    Some(match call {
-        clGetExtensionFunctionAddress
-        | clGetExtensionFunctionAddressForPlatform
-        | clUnloadCompiler
-        | clUnloadPlatformCompiler
-        | clSVMFree => return None,
-        clGetPlatformIDs | clGetPlatformInfo => CL_OUT_OF_HOST_MEMORY,
-        clEnqueueUnmapMemObject => CL_OUT_OF_RESOURCES,
-        clCreateBuffer
-        | clCreateBufferWithProperties
-        | clCreateSubBuffer
-        | clCreateImage
-        | clCreateImageWithProperties
-        | clCreateImage2D
-        | clCreateImage3D
-        | clCreatePipe
-        | clEnqueueNDRangeKernel
-        | clEnqueueTask
-        | clEnqueueNativeKernel
-        | clEnqueueMigrateMemObjects => CL_MEM_OBJECT_ALLOCATION_FAILURE,
-        _ if is_command && takes_memory => CL_MEM_OBJECT_ALLOCATION_FAILURE,
-        _ if spec.effect == Effect::Nothing => return None,
-        _ => CL_OUT_OF_RESOURCES,
-    })
+/// The context of a live object of this kind.
+pub fn live_context(model: &Model, cache: &Cache, kind: Kind, handle: Handle) -> Option<Handle> {
+    let object = model.objects.get(&cache.lookups, handle)?;
+    (object.is_live() && object.kind() == kind).then_some(object.context_handle)
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use CallId::*;
+pub fn kernel_name(model: &Model, cache: &Cache, handle: Handle) -> Option<std::sync::Arc<str>> {
+    let object = model.objects.get(&cache.lookups, handle)?;
+    Some(object.typed::<Kernel>()?.facts.name.clone())
+}
 
-    #[test]
-    fn a_call_fails_with_an_error_that_its_page_of_the_specification_lists() {
-        for (call, expected) in [
-            (clGetPlatformIDs, Some(CL_OUT_OF_HOST_MEMORY)),
-            (clCreateBuffer, Some(CL_MEM_OBJECT_ALLOCATION_FAILURE)),
-            (clEnqueueMapBuffer, Some(CL_MEM_OBJECT_ALLOCATION_FAILURE)),
-            (clEnqueueUnmapMemObject, Some(CL_OUT_OF_RESOURCES)),
-            (clEnqueueSVMMemcpy, Some(CL_OUT_OF_RESOURCES)),
-            (clGetMemObjectInfo, Some(CL_OUT_OF_RESOURCES)),
-            (clSVMFree, None),
-            (clUnloadPlatformCompiler, None),
-        ] {
-            assert_eq!(resource_error(call), expected, "{call}");
-        }
-    }
+/// Where each object and SVM block was created that the program has yet to release.
+pub fn unreleased(model: &Model) -> Vec<Site> {
+    let objects = model.objects.all();
+    let contexts = objects.iter().filter_map(|it| it.typed::<Context>());
+    let blocks = contexts.flat_map(|context| context.svm.births());
+    let live = objects
+        .iter()
+        .filter(|it| it.is_live() && !it.context_handle.is_null());
+    live.map(|it| it.born).chain(blocks).collect()
 }

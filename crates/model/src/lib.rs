@@ -1,64 +1,76 @@
 //! The live objects of an OpenCL program, and the rules that its calls are checked against.
 //!
-//! A call passes through a [`Check`]: `inspect` applies the [`rules`] before the driver sees it and
-//! again if the driver refuses it, and `record` brings the objects up to date. A broken rule is a
-//! typed [`Fault`] that goes to the [`Host`]; it is put into words elsewhere, and later.
+//! A call's [`Passage`] has `inspect` apply the [`rules`] before the driver sees the call and again
+//! if the driver refuses it, and has `record` bring the state up to date. A broken rule is a typed
+//! [`Fault`] that goes to the [`Host`]; it is put into words elsewhere, and later.
 //!
-//! No lock here is held while another is taken, nor across a call to the host.
+//! The modules are listed in layers, the lowest first. No lock here is held while another is taken,
+//! nor across a call to the host.
 
+// Plain values.
 mod argument;
-pub mod binding;
-mod build;
-mod check;
-mod contents;
-mod driver;
-mod failures;
-mod fault;
-mod fork;
 mod geometry;
-mod hazards;
-mod holdings;
-mod host;
-mod host_memory;
-pub mod in_kernel;
-mod injection;
-mod inspect;
-pub mod kernel_memory;
-mod objects;
-mod order;
-mod peek;
-mod record;
-mod rehearsal;
-pub mod rule;
-pub mod rules;
+mod ids;
 mod span_index;
 mod spirv;
-mod suspicion;
+mod sync;
 mod text;
-mod touches;
 
-pub use argument::Doubt;
-pub use check::{
-    ArgumentMemory, Check, Glance, LaunchedKernel, Model, Outcome, Released, Storage, source_of,
-};
+// What a rule consists of, and what the model asks of its process.
+mod build;
+pub mod host;
+pub mod rule;
+
+// What is known of the program.
+mod state;
+
+// The rules.
+pub mod binding;
+mod deferred;
+mod fault;
+pub mod rules;
+pub mod stall;
+
+// What the checks of a call work with.
+mod check;
+mod model;
+mod operands;
+
+// The steps of a call.
+mod inspect;
+pub mod kernel_memory;
+mod record;
+mod track;
+
+// What the probe calls.
+pub mod controls;
+pub mod exit;
+pub mod fast_path;
+pub mod in_kernel;
+pub mod injection;
+mod passage;
+pub mod rehearsal;
+pub mod tracing;
+
+pub use argument::ArgumentUse;
+pub use check::{Check, Host, Lapse, Reporter};
+pub use deferred::Doubt;
+pub use fast_path::Cache;
 pub use fault::{Fault, PAGES};
-pub use holdings::{
-    CardQuestion, CardUse, Gauge, HostBound, HostRoom, Peak, Surroundings, Tally, Tenant,
-};
 pub use host::{
-    FindingId, Frame, HeapBlock, Host, Lapse, Site, StackId, ThreadId, Variable, Watchpoint,
+    Build, CardQuestion, CardUse, Fact, Frame, Gauge, HeapBlock, HostBound, HostRoom, Peak,
+    RehearsedDevice, Surroundings, Tenant, Variable, Watchpoint,
 };
-pub use injection::resource_error;
-pub use objects::{Build, Cache, Image};
-pub use order::{Manner, Wait};
-pub use rehearsal::{Commitment, Fact, Rehearsal, RehearsedDevice};
+pub use ids::{FindingId, Site, StackId, ThreadId};
+pub use model::Model;
+pub use passage::Passage;
+pub use rehearsal::Rehearsal;
 pub use rule::{Binding, Cause, Diagnosis, Excerpt, FaultClass, Page};
-pub use suspicion::ArgumentUse;
+pub use state::backing::Release;
+pub use state::call::Outcome;
+pub use state::census::Tally;
+pub use state::objects::Image;
+pub use state::order::{Manner, Wait};
+pub use sync::lock;
 pub use text::{counted, list, nearest};
-
-use std::sync::{Mutex, MutexGuard, PoisonError};
-
-/// A panic under a lock is caught at the C boundary; the state it leaves is still worth having.
-pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
+pub use track::host_memory::release_host_memory;

@@ -1,8 +1,9 @@
 //! Turns of phrase that many rules share.
 
-pub use clwhy_api::size::counted;
 use clwhy_api::size::{self, Unit};
 use std::fmt::Display;
+
+pub use clwhy_api::size::counted;
 
 /// Exact bytes, with a rounded form where the digits are too many to take in.
 pub fn bytes(count: impl Into<u128>) -> String {

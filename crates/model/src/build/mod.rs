@@ -1,7 +1,4 @@
 //! Reads the two texts around a build: its options, and the compiler's log.
 
-mod log;
-mod options;
-
-pub use log::CompilerLog;
-pub use options::{Options, Word};
+pub mod log;
+pub mod options;

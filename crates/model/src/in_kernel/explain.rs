@@ -1,19 +1,17 @@
 //! Turns what an instrumented kernel noted in one launch into faults, one for each likely mistake.
 
-use super::Launching;
+use crate::rules::kernels::barrier_divergence::BarrierDivergence;
+use crate::rules::kernels::image_bounds::{ImageBounds, Pixel};
+use crate::rules::kernels::image_function::ImageFunction;
 use crate::rules::kernels::incident::{Crowd, Deed, Grid, Incident, Position, Spot, Target};
-use crate::rules::kernels::{
-    barrier_divergence::BarrierDivergence,
-    image_bounds::{ImageBounds, Pixel},
-    image_function::ImageFunction,
-    inner_array_index::{InnerArrayIndex, Subscript},
-    misaligned_access::{MisalignedAccess, Misalignment},
-    null_access::NullAccess,
-    out_of_bounds::{OutOfBounds, Overrun},
-    read_only_write::ReadOnlyWrite,
-    unwritten_value::UnwrittenValue,
-    work_item_race::{Rival, WorkItemRace},
-};
+use crate::rules::kernels::inner_array_index::{InnerArrayIndex, Subscript};
+use crate::rules::kernels::misaligned_access::{MisalignedAccess, Misalignment};
+use crate::rules::kernels::null_access::NullAccess;
+use crate::rules::kernels::out_of_bounds::{OutOfBounds, Overrun};
+use crate::rules::kernels::read_only_write::ReadOnlyWrite;
+use crate::rules::kernels::unwritten_value::UnwrittenValue;
+use crate::rules::kernels::work_item_race::{Rival, WorkItemRace};
+use crate::state::launching::Launching;
 use crate::{Fault, Site};
 use clwhy_launch::instrumented::{
     self, Action, Instrumented, Kernel, Launch, Place, Region, Role, Wrong,

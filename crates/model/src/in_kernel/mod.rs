@@ -5,7 +5,13 @@ mod download;
 mod explain;
 mod launch;
 
-pub use crate::objects::Image;
-pub use download::Download;
+pub use call::{
+    build_devices, bytes_at, context_handle, drains_its_queue, ending_objects, is_held,
+    may_show_an_end, source_of_subject, text_at, translation, words_at,
+};
+pub use download::download;
 pub use explain::Case;
-pub use launch::{Given, Launching};
+pub use launch::{launching, note_checked_inside, recorded_launch};
+
+pub use crate::state::launching::{Download, Given, Launching};
+pub use crate::state::objects::Image;

@@ -1,14 +1,20 @@
 //! Kernel arguments. What a parameter takes is costly to learn, so an argument that looks ordinary
 //! is handed over as a doubt, and only a suspicious or a refused one waits for the signature.
 
-use crate::argument::{Argument, Doubt, Given, GivenObject, Value, judge, signature};
-use crate::failures::Leftover;
-use crate::objects::{Kernel, Memory, Ref, Setting, Shape};
+use super::{buffers, svm};
+use crate::argument::Argument;
+use crate::deferred::judge;
 use crate::rules::arguments::argument_index;
 use crate::rules::arguments::argument_released::ArgumentReleased;
 use crate::rules::arguments::argument_unset::ArgumentUnset;
+use crate::rules::arguments::given::{Given, GivenObject, Value};
 use crate::rules::handles::context_mismatch;
-use crate::{Check, FaultClass};
+use crate::state::failures::Leftover;
+use crate::state::kernel_facts::Shape;
+use crate::state::objects::{Kernel, Memory, Object, Ref};
+use crate::state::setting::Setting;
+use crate::state::signature;
+use crate::{Check, Doubt, FaultClass};
 use clwhy_api::status::{
     CL_INVALID_KERNEL_ARGS, CL_INVALID_OPERATION, CL_MISALIGNED_SUB_BUFFER_OFFSET,
 };
@@ -33,7 +39,7 @@ pub fn set_svm(check: &Check, call: args::clSetKernelArgSVMPointer) -> Option<()
     let kernel = check.get::<Kernel>(call.kernel)?;
     (check.refused() || !kernel.facts.is_vetted(call.arg_index, Shape::SVM)).then_some(())?;
     if check.id == CallId::clSetKernelArgSVMPointer {
-        super::svm::reachable(check, call.arg_index, call.arg_value);
+        svm::reachable(check, call.arg_index, call.arg_value);
     }
     weigh(
         check,
@@ -61,7 +67,7 @@ fn takes_handle(check: &Check, kernel: Ref<Kernel>, index: u32) -> bool {
 }
 
 fn value(check: &Check, kernel: Ref<Kernel>, call: args::clSetKernelArg) -> Value {
-    let lookup = |word| check.model.objects.get(check.cache, Handle(word));
+    let lookup = |word| check.object(Handle(word));
     if call.arg_value.is_null() {
         return Value::Null;
     }
@@ -152,7 +158,7 @@ pub fn at_launch(check: &Check, kernel: Ref<Kernel>) {
                 unset.push(index)
             }
             Setting::Svm(pointer) if check.refused_with(CL_INVALID_OPERATION) => {
-                _ = super::svm::reachable(check, index, pointer)
+                _ = svm::reachable(check, index, pointer)
             }
             Setting::Refused(cause) if check.refused_with(CL_INVALID_KERNEL_ARGS) => {
                 return check.follow(cause);
@@ -171,9 +177,7 @@ pub fn at_launch(check: &Check, kernel: Ref<Kernel>) {
 }
 
 fn still_there(check: &Check, kernel: Ref<Kernel>, index: u32, handle: Handle, serial: u64) {
-    let is_held = |object: &std::sync::Arc<crate::objects::Object>| {
-        object.serial == serial && object.is_held()
-    };
+    let is_held = |object: &std::sync::Arc<Object>| object.serial == serial && object.is_held();
     let held = check
         .model
         .objects
@@ -181,14 +185,10 @@ fn still_there(check: &Check, kernel: Ref<Kernel>, index: u32, handle: Handle, s
     if held && !check.refused_with(CL_MISALIGNED_SUB_BUFFER_OFFSET) {
         return;
     }
-    let object = check
-        .model
-        .objects
-        .get(check.cache, handle)
-        .filter(|it| it.serial == serial);
+    let object = check.object(handle).filter(|it| it.serial == serial);
     if held {
         let memory = object.as_ref().and_then(|it| it.typed::<Memory>());
-        memory.and_then(|memory| check.aligned_for_queue(memory));
+        memory.and_then(|memory| buffers::aligned_for_queue(check, memory));
         return;
     }
     let argument = signature::argument(check.host, kernel, index);

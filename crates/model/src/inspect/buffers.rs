@@ -1,130 +1,127 @@
 //! Creating buffers, and the commands on them.
 
-use crate::failures::Leftover;
+use super::common;
 use crate::geometry::{Rect, Span};
-use crate::objects::{Layout, Memory, Ref};
-use crate::rules::general::{negative_size, zero_size};
+use crate::rules::general::{invalid_constant, negative_size, zero_size};
 use crate::rules::memory::buffer_range::{self, Access, Verb};
 use crate::rules::memory::wrong_memory_type::{self, Wanted};
-use crate::rules::memory::*;
+use crate::rules::memory::{
+    allocation_too_large, copy_overlap, fill_pattern, host_access, host_pointer, map_overlap,
+    memory_flags, pipe_settings, rect_pitch, rect_range, sub_buffer_alignment, svm_range,
+    unmap_pointer,
+};
+use crate::state::failures::Leftover;
+use crate::state::objects::{Layout, Memory, Ref};
 use crate::{Check, lock};
 use clwhy_api::constants::*;
 use clwhy_api::queries::{CL_DEVICE_MAX_MEM_ALLOC_SIZE, CL_DEVICE_PIPE_MAX_PACKET_SIZE};
 use clwhy_api::status::*;
 use clwhy_api::{Address, CallId, Handle, args};
 
-impl Check<'_> {
-    /// The `cl_buffer_region` of a new sub-buffer.
-    pub(crate) fn region(&self, call: args::clCreateSubBuffer) -> Option<Span> {
-        let word = |index| self.host.element(call.buffer_create_info, index);
-        Some(Span::new(word(0)?, word(1)?))
-    }
+pub fn memory<'a>(
+    check: &'a Check,
+    name: &str,
+    handle: Handle,
+    wanted: Wanted,
+) -> Option<Ref<'a, Memory>> {
+    let memory = check.get::<Memory>(handle)?;
+    check.ensure(wrong_memory_type::check(name, memory, wanted))?;
+    Some(memory)
+}
 
-    pub(super) fn memory(
-        &self,
-        name: &str,
-        handle: Handle,
-        wanted: Wanted,
-    ) -> Option<Ref<'_, Memory>> {
-        let memory = self.get::<Memory>(handle)?;
-        self.ensure(wrong_memory_type::check(name, memory, wanted))?;
-        Some(memory)
-    }
+pub fn buffer<'a>(check: &'a Check, name: &str, handle: Handle) -> Option<Ref<'a, Memory>> {
+    let buffer = memory(check, name, handle, Wanted::Buffer)?;
+    aligned_for_queue(check, buffer);
+    Some(buffer)
+}
 
-    pub(super) fn buffer(&self, name: &str, handle: Handle) -> Option<Ref<'_, Memory>> {
-        let buffer = self.memory(name, handle, Wanted::Buffer)?;
-        self.aligned_for_queue(buffer);
-        Some(buffer)
-    }
+/// A sub-buffer may suit one device of its context and not the one that it is used on.
+pub fn aligned_for_queue(check: &Check, memory: Ref<Memory>) -> Option<()> {
+    let misaligned = check.refused_with(CL_MISALIGNED_SUB_BUFFER_OFFSET);
+    let (Layout::SubBuffer(span), true) = (&memory.layout, misaligned) else {
+        return None;
+    };
+    let device = check.queue()?.device(check.host)?;
+    check.ensure(sub_buffer_alignment::check(
+        span.offset,
+        [device],
+        Some(memory),
+    ))
+}
 
-    /// A sub-buffer may suit one device of its context and not the one that it is used on.
-    pub(super) fn aligned_for_queue(&self, memory: Ref<Memory>) -> Option<()> {
-        let misaligned = self.refused_with(CL_MISALIGNED_SUB_BUFFER_OFFSET);
-        let (Layout::SubBuffer(span), true) = (&memory.layout, misaligned) else {
-            return None;
-        };
-        let device = self.queue()?.device(self.host)?;
-        self.ensure(sub_buffer_alignment::check(
-            span.offset,
-            [device],
-            Some(memory),
+/// Flags and host pointer, for any new memory object.
+pub fn new_memory(check: &Check, flags: u64, host_ptr: Address) -> Option<()> {
+    check.require(memory_flags::check(flags));
+    if host_ptr.is_null() && flags & host_pointer::TAKES_POINTER != 0 {
+        (!check.follow_leftover(Leftover::NullPointer)).then_some(())?;
+    }
+    check.ensure(host_pointer::check(flags, host_ptr))?;
+    if !host_ptr.is_null() {
+        common::host_pointer(check, "host_ptr", host_ptr)?;
+    }
+    Some(())
+}
+
+/// Whether the new memory has no flag or property by which an extension changes the rules.
+pub fn is_plain_memory(check: &Check, flags: u64) -> bool {
+    let has_properties = check.id.spec().params[1].0 == "properties"
+        && check
+            .memory()
+            .properties(Address(check.words[1]))
+            .next()
+            .is_some();
+    MEM_FLAGS.unknown_bits(flags) == 0 && !has_properties
+}
+
+pub fn allocatable(check: &Check, size: u64) -> Option<()> {
+    if !check.refused() && check.devices().any(|it| size <= it.largest_allocation) {
+        return Some(());
+    }
+    let limits = check.devices().filter_map(|device| {
+        Some((
+            check
+                .ask(device.handle)
+                .number(CL_DEVICE_MAX_MEM_ALLOC_SIZE)?,
+            device,
         ))
-    }
+    });
+    let (limit, device) = limits.max_by_key(|(limit, _)| *limit)?;
+    check.ensure(allocation_too_large::check(size, limit, &device.name))
+}
 
-    /// Flags and host pointer, for any new memory object.
-    pub(super) fn new_memory(&self, flags: u64, host_ptr: Address) -> Option<()> {
-        self.require(memory_flags::check(flags));
-        if host_ptr.is_null() && flags & host_pointer::TAKES_POINTER != 0 {
-            (!self.follow_leftover(Leftover::NullPointer)).then_some(())?;
-        }
-        self.ensure(host_pointer::check(flags, host_ptr))?;
-        if !host_ptr.is_null() {
-            self.host_pointer("host_ptr", host_ptr)?;
-        }
-        Some(())
-    }
-
-    /// Whether the new memory has no flag or property by which an extension changes the rules.
-    pub(super) fn is_plain_memory(&self, flags: u64) -> bool {
-        let has_properties = self.id.spec().params[1].0 == "properties"
-            && self
-                .host
-                .properties(Address(self.words[1]))
-                .next()
-                .is_some();
-        MEM_FLAGS.unknown_bits(flags) == 0 && !has_properties
-    }
-
-    pub(super) fn allocatable(&self, size: u64) -> Option<()> {
-        if !self.refused() && self.devices().any(|it| size <= it.largest_allocation) {
-            return Some(());
-        }
-        let limits = self.devices().filter_map(|device| {
-            Some((
-                self.host
-                    .ask(device.handle)
-                    .number(CL_DEVICE_MAX_MEM_ALLOC_SIZE)?,
-                device,
-            ))
-        });
-        let (limit, device) = limits.max_by_key(|(limit, _)| *limit)?;
-        self.ensure(allocation_too_large::check(size, limit, &device.name))
-    }
-
-    pub(super) fn pattern(
-        &self,
-        pattern: Address,
-        size: u64,
-        fill: Span,
-        offset_name: &str,
-    ) -> Option<()> {
-        self.pointer("pattern", pattern);
-        self.ensure(fill_pattern::check(size, fill, offset_name))
-    }
+pub fn fill_pattern(
+    check: &Check,
+    pattern: Address,
+    size: u64,
+    fill: Span,
+    offset_name: &str,
+) -> Option<()> {
+    common::pointer(check, "pattern", pattern);
+    check.ensure(fill_pattern::check(size, fill, offset_name))
 }
 
 pub fn create(check: &Check, flags: u64, size: u64, host_ptr: Address) -> Option<()> {
-    check.new_memory(flags, host_ptr);
-    (check.refused() || check.is_plain_memory(flags)).then_some(())?;
+    new_memory(check, flags, host_ptr);
+    (check.refused() || is_plain_memory(check, flags)).then_some(())?;
     check.ensure(zero_size::check("size", size))?;
     if !host_ptr.is_null()
         && let Some(block) = check.context()?.svm.containing(host_ptr)
     {
         check.ensure(svm_range::check(block, "host_ptr", host_ptr, size))?;
     }
-    check.allocatable(size)
+    allocatable(check, size)
 }
 
 pub fn sub_buffer(check: &Check, call: args::clCreateSubBuffer) -> Option<()> {
-    let parent = check.memory("buffer", call.buffer, Wanted::WholeBuffer)?;
+    let parent = memory(check, "buffer", call.buffer, Wanted::WholeBuffer)?;
     if check.require(memory_flags::check(call.flags)) {
         check.require(memory_flags::check_derived(call.flags, parent));
     }
     let kind = call.buffer_create_type.into();
-    let verdict = crate::rules::general::invalid_constant::check_value;
+    let verdict = invalid_constant::check_value;
     check.ensure(verdict("buffer_create_type", &BUFFER_CREATE_TYPES, kind))?;
-    check.pointer("buffer_create_info", call.buffer_create_info)?;
-    let span = check.region(call)?;
+    common::pointer(check, "buffer_create_info", call.buffer_create_info)?;
+    let span = check.memory().span(call.buffer_create_info)?;
     check.ensure(negative_size::check(
         || "the region's origin".into(),
         span.offset,
@@ -156,12 +153,9 @@ pub fn pipe(check: &Check, call: args::clCreatePipe) -> Option<()> {
         .host
         .word(call.properties)
         .filter(|_| check.refused_with(CL_INVALID_VALUE));
-    let limits = check.devices().filter_map(|it| {
-        check
-            .host
-            .ask(it.handle)
-            .number(CL_DEVICE_PIPE_MAX_PACKET_SIZE)
-    });
+    let limits = check
+        .devices()
+        .filter_map(|it| check.ask(it.handle).number(CL_DEVICE_PIPE_MAX_PACKET_SIZE));
     check.ensure(pipe_settings::check(
         call.flags,
         properties.is_some(),
@@ -177,7 +171,7 @@ pub fn transfer(check: &Check, call: args::clEnqueueReadBuffer) -> Option<()> {
     } else {
         Verb::Writes
     };
-    let buffer = check.buffer("buffer", call.buffer)?;
+    let buffer = buffer(check, "buffer", call.buffer)?;
     let span = Span::new(call.offset, call.size);
     check.require(buffer_range::check(
         buffer,
@@ -192,13 +186,13 @@ pub fn transfer(check: &Check, call: args::clEnqueueReadBuffer) -> Option<()> {
         0 => check
             .explain_by(|| zero_size::check("size", 0))
             .then_some(()),
-        _ => check.host_pointer("ptr", call.ptr),
+        _ => common::host_pointer(check, "ptr", call.ptr),
     }
 }
 
 pub fn copy(check: &Check, call: args::clEnqueueCopyBuffer) -> Option<()> {
-    let source = check.buffer("src_buffer", call.src_buffer)?;
-    let target = check.buffer("dst_buffer", call.dst_buffer)?;
+    let source = buffer(check, "src_buffer", call.src_buffer)?;
+    let target = buffer(check, "dst_buffer", call.dst_buffer)?;
     let from = Span::new(call.src_offset, call.size);
     let to = Span::new(call.dst_offset, call.size);
     check.explain_by(|| zero_size::check("size", call.size));
@@ -227,14 +221,14 @@ fn rect(
         "src" => "src_origin",
         _ => "dst_origin",
     };
-    let rect = Rect::new(check.triple(name, origin)?, region, pitches);
+    let rect = Rect::new(common::triple(check, name, origin)?, region, pitches);
     check.ensure(rect_pitch::check(side, rect))?;
     check.require(rect_pitch::check_multiple(side, rect));
     Some(rect)
 }
 
 fn rect_region(check: &Check, region: Address) -> Option<[u64; 3]> {
-    let region = check.triple("region", region)?;
+    let region = common::triple(check, "region", region)?;
     check.ensure(zero_size::check_region(region))?;
     Some(region)
 }
@@ -245,13 +239,13 @@ pub fn rect_transfer(check: &Check, call: args::clEnqueueReadBufferRect) -> Opti
     } else {
         Verb::Writes
     };
-    let buffer = check.buffer("buffer", call.buffer)?;
+    let buffer = buffer(check, "buffer", call.buffer)?;
     check.require(host_access::check(
         buffer,
         verb == Verb::Reads,
         verb == Verb::Writes,
     ));
-    check.host_pointer("ptr", call.ptr);
+    common::host_pointer(check, "ptr", call.ptr);
     let region = rect_region(check, call.region)?;
     let pitches = [call.buffer_row_pitch, call.buffer_slice_pitch];
     let inside = rect(check, "buffer", call.buffer_origin, region, pitches);
@@ -266,8 +260,8 @@ pub fn rect_transfer(check: &Check, call: args::clEnqueueReadBufferRect) -> Opti
 }
 
 pub fn rect_copy(check: &Check, call: args::clEnqueueCopyBufferRect) -> Option<()> {
-    let source = check.buffer("src_buffer", call.src_buffer)?;
-    let target = check.buffer("dst_buffer", call.dst_buffer)?;
+    let source = buffer(check, "src_buffer", call.src_buffer)?;
+    let target = buffer(check, "dst_buffer", call.dst_buffer)?;
     let region = rect_region(check, call.region)?;
     let from = rect(
         check,
@@ -301,9 +295,9 @@ pub fn rect_copy(check: &Check, call: args::clEnqueueCopyBufferRect) -> Option<(
 }
 
 pub fn fill(check: &Check, call: args::clEnqueueFillBuffer) -> Option<()> {
-    let buffer = check.buffer("buffer", call.buffer)?;
+    let buffer = buffer(check, "buffer", call.buffer)?;
     let span = Span::new(call.offset, call.size);
-    check.pattern(call.pattern, call.pattern_size, span, "offset");
+    fill_pattern(check, call.pattern, call.pattern_size, span, "offset");
     check.explain_by(|| zero_size::check("size", call.size));
     check.ensure(buffer_range::check(
         buffer,
@@ -318,7 +312,7 @@ pub fn map_access(check: &Check, memory: Ref<Memory>, flags: u64) -> Option<()> 
 }
 
 pub fn map(check: &Check, call: args::clEnqueueMapBuffer) -> Option<()> {
-    let buffer = check.buffer("buffer", call.buffer)?;
+    let buffer = buffer(check, "buffer", call.buffer)?;
     let span = Span::new(call.offset, call.size);
     check.require(zero_size::check("size", call.size));
     check.require(buffer_range::check(

@@ -1,13 +1,15 @@
 //! Building, compiling and linking.
 
-use crate::build::{CompilerLog, Options};
-use crate::objects::{Object, Program, ProgramOrigin, Ref};
+use super::common;
+use crate::build::log::CompilerLog;
+use crate::build::options::Options;
 use crate::rules::general::list_count;
 use crate::rules::programs::bad_binary::{BadBinary, Expected};
 use crate::rules::programs::build_failed::BuildFailed;
-pub use crate::rules::programs::program_not_built::State;
+use crate::rules::programs::program_not_built::State;
 use crate::rules::programs::program_state::ProgramState;
 use crate::rules::programs::{build_options, decimal_comma, source_text};
+use crate::state::objects::{Binary, DeviceFacts, Object, Program, ProgramOrigin, Ref};
 use crate::{Check, Fault, Site, kernel_memory};
 use clwhy_api::queries::*;
 use clwhy_api::status::*;
@@ -16,30 +18,28 @@ use clwhy_api::{Address, CallId, Handle, Version, args};
 /// All that its log says when clang rejects the options.
 const MESA_ON_BAD_OPTIONS: &str = "Couldn't create Clang invocation";
 
-impl State {
-    pub(super) fn ask(check: &Check, program: Handle, device: Handle) -> Self {
-        let build = check.host.ask(program).on(device);
-        match (
-            build.int(CL_PROGRAM_BUILD_STATUS),
-            build.number(CL_PROGRAM_BINARY_TYPE),
-        ) {
-            (Some(0), Some(1)) => Self::Compiled,
-            (Some(0), Some(2)) => Self::Library,
-            (Some(0), _) => Self::Executable,
-            (Some(-2), _) => Self::Failed,
-            (Some(-3), _) => Self::InProgress,
-            _ => Self::Unbuilt,
-        }
+pub fn state(check: &Check, program: Handle, device: Handle) -> State {
+    let build = check.ask(program).on(device);
+    match (
+        build.int(CL_PROGRAM_BUILD_STATUS),
+        build.number(CL_PROGRAM_BINARY_TYPE),
+    ) {
+        (Some(0), Some(1)) => State::Compiled,
+        (Some(0), Some(2)) => State::Library,
+        (Some(0), _) => State::Executable,
+        (Some(-2), _) => State::Failed,
+        (Some(-3), _) => State::InProgress,
+        _ => State::Unbuilt,
     }
 }
 
 pub fn build(check: &Check, options: Address) -> Option<()> {
-    check.callback_data();
+    common::callback_data(check);
     if !options.is_null() {
-        check.pointer("options", options)?;
+        common::pointer(check, "options", options)?;
     }
     let program = check.subject()?.typed::<Program>()?;
-    let is_spir = || check.host.text(options).contains("-x spir");
+    let is_spir = || check.memory().text(options).contains("-x spir");
     let refused = check.refused_with(CL_INVALID_OPERATION);
     let verdict = ProgramState::check_build(check.id, program, is_spir, refused);
     // A driver may overlook the kernels, and then fail for a reason of its own.
@@ -50,7 +50,7 @@ pub fn build(check: &Check, options: Address) -> Option<()> {
     }
     if refused && !check.is_explained() {
         let mut devices = check.devices();
-        devices.find(|it| State::ask(check, program.handle(), it.handle) == State::InProgress)?;
+        devices.find(|it| state(check, program.handle(), it.handle) == State::InProgress)?;
         check.raise(ProgramState::Building(program.named()));
     } else if is_build_failure(check.status()?) {
         report_failure(check, program, None);
@@ -66,8 +66,12 @@ pub fn compile(check: &Check, call: args::clCompileProgram) -> Option<()> {
         "header_include_names",
         names,
     ))?;
-    for (index, name) in check.host.words(names, count).enumerate() {
-        check.pointer(&format!("header_include_names[{index}]"), Address(name))?;
+    for (index, name) in check.memory().words(names, count).enumerate() {
+        common::pointer(
+            check,
+            &format!("header_include_names[{index}]"),
+            Address(name),
+        )?;
     }
     build(check, call.options)
 }
@@ -87,15 +91,9 @@ fn is_build_failure(status: clwhy_api::Status) -> bool {
 
 /// The log of the first device that the build failed for, or else of the first with a log.
 fn log_of(check: &Check, program: Handle) -> String {
-    let mut devices = check.host.ask(program).handles(CL_PROGRAM_DEVICES);
-    devices.sort_by_cached_key(|device| State::ask(check, program, *device) != State::Failed);
-    let log = |device| {
-        check
-            .host
-            .ask(program)
-            .on(device)
-            .text(CL_PROGRAM_BUILD_LOG)
-    };
+    let mut devices = check.ask(program).handles(CL_PROGRAM_DEVICES);
+    devices.sort_by_cached_key(|device| state(check, program, *device) != State::Failed);
+    let log = |device| check.ask(program).on(device).text(CL_PROGRAM_BUILD_LOG);
     devices
         .into_iter()
         .filter_map(log)
@@ -124,7 +122,7 @@ fn diagnose(check: &Check, program: Ref<Program>, log: String) -> Fault {
     let options = match translation {
         Some(translation) => Options::parse(&translation.options),
         None if check.id == CallId::clBuildProgram => {
-            Options::parse(&check.host.c_string(Address(check.words[3])))
+            Options::parse(&check.memory().c_string(Address(check.words[3])))
         }
         None => Options::default(),
     };
@@ -141,7 +139,7 @@ fn diagnose(check: &Check, program: Ref<Program>, log: String) -> Fault {
         check.status(),
         Some(CL_INVALID_BUILD_OPTIONS | CL_INVALID_COMPILER_OPTIONS)
     ) || log.text.contains(MESA_ON_BAD_OPTIONS);
-    let language = device.and_then(|it| check.host.ask(it.handle).text(CL_DEVICE_OPENCL_C_VERSION));
+    let language = device.and_then(|it| check.ask(it.handle).text(CL_DEVICE_OPENCL_C_VERSION));
     let facts = build_options::Facts {
         refused: refused_options,
         language: language.and_then(|it| Version::parse(&it)),
@@ -152,15 +150,14 @@ fn diagnose(check: &Check, program: Ref<Program>, log: String) -> Fault {
         return fault.into();
     }
     if let (Some(build), Some(device)) = (&build, device)
-        && let Some(fault) =
-            kernel_memory::build::explain(check.host, build, &device.capacity, &log)
+        && let Some(fault) = kernel_memory::explain(check.host, build, &device.capacity, &log)
     {
         return fault;
     }
     match (&program.origin, device) {
         (ProgramOrigin::Binary(given), Some(device)) => BadBinary {
             late: Some((program.object.born, log)),
-            ..super::programs::bad_binary(check, device, Expected::Binary, given.clone())
+            ..bad_binary(check, device, Expected::Binary, given.clone())
         }
         .into(),
         _ => BuildFailed::new(log, device).into(),
@@ -190,7 +187,7 @@ pub fn after_success(check: &Check) -> Option<()> {
 }
 
 pub fn link(check: &Check, call: args::clLinkProgram) -> Option<()> {
-    check.callback_data();
+    common::callback_data(check);
     let status = check.status()?;
     let inputs = || {
         check
@@ -205,7 +202,7 @@ pub fn link(check: &Check, call: args::clLinkProgram) -> Option<()> {
     }
     let device = check.context()?.devices(check.host).next()?;
     for input in inputs() {
-        let state = State::ask(check, input.handle(), device.handle);
+        let state = state(check, input.handle(), device.handle);
         // Drivers misreport the type of a binary, so that only counts beside the program's own history.
         let was_built_whole = input
             .built_at()
@@ -222,10 +219,28 @@ pub fn link(check: &Check, call: args::clLinkProgram) -> Option<()> {
         ..Default::default()
     };
     check.ensure(build_options::check(
-        &Options::parse(&check.host.c_string(call.options)),
+        &Options::parse(&check.memory().c_string(call.options)),
         &log,
         &facts,
     ))?;
     check.raise(BuildFailed::new(log, Some(device)));
     None
+}
+
+pub fn bad_binary(
+    check: &Check,
+    device: &DeviceFacts,
+    expected: Expected,
+    given: Binary,
+) -> BadBinary {
+    BadBinary {
+        expected,
+        given,
+        device: device.name.clone(),
+        driver: check
+            .ask(device.handle)
+            .text(CL_DRIVER_VERSION)
+            .unwrap_or_default(),
+        late: None,
+    }
 }

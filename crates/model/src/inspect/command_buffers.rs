@@ -1,12 +1,13 @@
 //! Command buffers. A recorded command is also checked as the call that would enqueue it.
 
-use crate::objects::{CommandBuffer, Object, Queue, Ref, Revision};
+use super::{call, common};
 use crate::rules::extensions::command_buffer_setup::CommandBufferSetup as Setup;
 use crate::rules::extensions::command_buffer_state::CommandBufferState as State;
 use crate::rules::extensions::sync_point;
 use crate::rules::general::property_list::{self, List};
 use crate::rules::general::{invalid_constant, list_count};
-use crate::{Check, lock};
+use crate::state::objects::{CommandBuffer, Object, Queue, Ref, Revision};
+use crate::{Check, lock, operands};
 use clwhy_api::constants::*;
 use clwhy_api::queries::CL_DEVICE_COMMAND_BUFFER_REQUIRED_QUEUE_PROPERTIES_KHR;
 use clwhy_api::status::*;
@@ -28,7 +29,7 @@ pub fn create(check: &Check, call: args::clCreateCommandBufferKHR) -> Option<()>
         }));
     }
     let flags = check
-        .host
+        .memory()
         .property(call.properties, CL_COMMAND_BUFFER_FLAGS_KHR);
     match check.status()? {
         CL_INCOMPATIBLE_COMMAND_QUEUE_KHR if call.num_queues == 1 => unfit(check, queue),
@@ -50,7 +51,7 @@ pub fn create(check: &Check, call: args::clCreateCommandBufferKHR) -> Option<()>
 
 fn unfit(check: &Check, queue: Ref<Queue>) -> Option<()> {
     let given = (*lock(&queue.flags))?;
-    let device = check.host.ask(queue.device(check.host)?.handle);
+    let device = check.ask(queue.device(check.host)?.handle);
     let required = device.number(CL_DEVICE_COMMAND_BUFFER_REQUIRED_QUEUE_PROPERTIES_KHR)?;
     (given != required).then(|| check.raise(Setup::QueueFlags { given, required }))
 }
@@ -70,7 +71,7 @@ pub fn record(check: &Check) -> Option<()> {
     if check.words[1] != 0 && !offers(check, MULTI_DEVICE) {
         check.raise(Setup::NamesQueue);
     }
-    let recording = check.recording(buffer)?;
+    let recording = operands::recording(check, buffer)?;
     let is_launch = check.id == CallId::clCommandNDRangeKernelKHR;
     let is_mutable = || is_launch && offers(check, MUTABLE_DISPATCH);
     if !recording.mutable_handle.is_null() && !is_mutable() {
@@ -85,17 +86,17 @@ pub fn record(check: &Check) -> Option<()> {
     ))?;
     for index in 0..count {
         let entry = list.offset(4 * index);
-        check.pointer("sync_point_wait_list", entry)?;
-        let point = check.host.uint(entry)?;
+        common::pointer(check, "sync_point_wait_list", entry)?;
+        let point = check.memory().uint(entry)?;
         let verdict = sync_point::check(index, point, &lock(&buffer.contents).sync_points);
         check.ensure(verdict)?;
     }
     // With several queues, the command's device is not that of the buffer's first.
     if buffer.queue_count == 1 {
-        check.as_enqueued(buffer, &recording, |check| super::call(check, check.call()));
+        operands::as_enqueued(check, buffer, &recording, |check| call(check, check.call()));
     }
     (check.refused_with(CL_INVALID_VALUE) && !check.is_explained()).then_some(())?;
-    let properties = check.host.properties(recording.properties?);
+    let properties = check.memory().properties(recording.properties?);
     check.ensure(property_list::check_known(
         List::Command,
         properties,

@@ -1,11 +1,12 @@
 //! Sharing with OpenGL. clwhy does not see OpenGL's side, so it knows nothing of what a name stands for.
 
+use super::common;
 use crate::Check;
-use crate::objects::{Memory, Object};
 use crate::rules::extensions::gl_sharing::{self, GlSharing};
 use crate::rules::general::{invalid_constant, list_count};
 use crate::rules::memory::memory_flags;
 use crate::rules::queries::query_size;
+use crate::state::objects::{Memory, Object};
 use clwhy_api::constants::*;
 use clwhy_api::param::Meaning;
 use clwhy_api::status::*;
@@ -14,7 +15,7 @@ use clwhy_api::{Address, args};
 const EXTENSION: &str = "cl_khr_gl_sharing";
 
 pub fn context_properties(check: &Check, list: Address) -> Option<()> {
-    if gl_sharing::is_asked_for(check.host.properties(list))
+    if gl_sharing::is_asked_for(check.memory().properties(list))
         && let Some(device) = check.devices().find(|it| !it.offers(EXTENSION))
     {
         return check.ensure(Err(GlSharing::NotOffered(device.name.clone())));
@@ -27,7 +28,7 @@ pub fn context_properties(check: &Check, list: Address) -> Option<()> {
     ];
     let refused = check.status().is_some_and(|it| blamed.contains(&it)) && !check.is_explained();
     check.ensure(gl_sharing::check_properties(
-        |key| check.host.property(list, key),
+        |key| check.memory().property(list, key),
         refused,
     ))
 }
@@ -117,7 +118,7 @@ pub fn texture_info(check: &Check, call: args::clGetGLTextureInfo) -> Option<()>
 }
 
 pub fn context_info(check: &Check, call: args::clGetGLContextInfoKHR) -> Option<()> {
-    check.property_list()?;
+    common::property_list(check)?;
     if check.refused_with(CL_INVALID_VALUE) {
         check.ensure(invalid_constant::check_value(
             "param_name",

@@ -1,18 +1,22 @@
 //! Creating images and samplers, and the commands on images.
 
-use super::buffers::map_access;
-use crate::Check;
+use super::buffers::{self, map_access};
+use super::{common, features};
 use crate::geometry::Span;
-use crate::lock;
-use crate::objects::{DeviceFacts, Image, Memory, Ref};
 use crate::rules::general::{invalid_constant, list_count, negative_size};
 use crate::rules::handles::context_mismatch;
-use crate::rules::images::image_description::{Description, ImageDescription};
-use crate::rules::images::image_size::ImageSize;
-use crate::rules::images::*;
+use crate::rules::images::image_description::{self, Description, ImageDescription};
+use crate::rules::images::image_size::{self, ImageSize};
+use crate::rules::images::{
+    image_format, image_format_mismatch, image_format_unsupported, image_pitch, image_region,
+    sampler_mode,
+};
 use crate::rules::memory::buffer_range::{self, Access, Verb};
 use crate::rules::memory::wrong_memory_type::{self, Wanted};
 use crate::rules::memory::{copy_overlap, host_access, map_overlap, memory_flags};
+use crate::state::objects::{DeviceFacts, Memory, Ref};
+use crate::track::host_memory;
+use crate::{Check, Image, lock};
 use clwhy_api::constants::*;
 use clwhy_api::param::Meaning;
 use clwhy_api::queries::*;
@@ -28,15 +32,15 @@ pub fn create(
 ) -> Option<()> {
     // An image imported from another API may have neither a format nor a description.
     (check.refused() || !desc.is_null()).then_some(())?;
-    check.pointer("image_desc", desc)?;
-    let word = |index| check.host.element(desc, index);
+    common::pointer(check, "image_desc", desc)?;
+    let word = |index| check.memory().element(desc, index);
     let description = Description {
-        mem_type: check.host.uint(desc)?,
+        mem_type: check.memory().uint(desc)?,
         sizes: [word(1)?, word(2)?, word(3)?, word(4)?],
         pitches: [word(5)?, word(6)?],
         levels_and_samples: [
-            check.host.uint(desc.offset(56))?,
-            check.host.uint(desc.offset(60))?,
+            check.memory().uint(desc.offset(56))?,
+            check.memory().uint(desc.offset(60))?,
         ],
         parent: Handle(word(8)?),
     };
@@ -82,9 +86,12 @@ fn described(
     image: Description,
     host_ptr: Address,
 ) -> Option<()> {
-    check.new_memory(flags, host_ptr);
-    check.pointer("image_format", format)?;
-    let format = [check.host.uint(format)?, check.host.uint(format.offset(4))?];
+    buffers::new_memory(check, flags, host_ptr);
+    common::pointer(check, "image_format", format)?;
+    let format = [
+        check.memory().uint(format)?,
+        check.memory().uint(format.offset(4))?,
+    ];
     check.ensure(image_format::check_pairing(format))?;
     let pixel_size = image_format::pixel_size(format);
     let extent = Image::extent(image.mem_type, image.sizes);
@@ -101,15 +108,16 @@ fn described(
             extent,
         ))?;
         let layout = (image.mem_type, pixel_size, extent, image.pitches);
-        crate::host_memory::check_image_creation(check, host_ptr, layout);
+        host_memory::check_image_creation(check, host_ptr, layout);
     }
 
     // Extensions add formats and types, and give the fields other meanings.
-    let is_plain = image_format::check_names(format).is_ok() && check.is_plain_memory(flags);
+    let is_plain =
+        image_format::check_names(format).is_ok() && buffers::is_plain_memory(check, flags);
     (is_plain || check.refused()).then_some(())?;
     check.ensure(image_format::check_names(format))?;
     let context = check.context()?;
-    let parent = check.model.objects.get(check.cache, image.parent);
+    let parent = check.object(image.parent);
     let parent = parent
         .as_ref()
         .filter(|it| it.is_held())
@@ -145,7 +153,7 @@ fn described(
         ))?;
     }
     check.devices().find(|device| device.target.images)?;
-    check.ensure_of_any(|device| fits(device, image.mem_type, extent))?;
+    features::ensure_of_any(check, |device| fits(device, image.mem_type, extent))?;
 
     // Drivers take formats that they do not list.
     check.after_refusal()?;
@@ -165,12 +173,9 @@ fn described(
         supported,
     ))?;
     if let Some(parent) = parent.filter(|_| image.mem_type == CL_MEM_OBJECT_IMAGE2D) {
-        let alignments = check.devices().filter_map(|it| {
-            check
-                .host
-                .ask(it.handle)
-                .number(CL_DEVICE_IMAGE_PITCH_ALIGNMENT)
-        });
+        let alignments = check
+            .devices()
+            .filter_map(|it| check.ask(it.handle).number(CL_DEVICE_IMAGE_PITCH_ALIGNMENT));
         let alignment = alignments.max().unwrap_or_default();
         check.ensure(image_description::check_view(
             image,
@@ -180,8 +185,8 @@ fn described(
         ))?;
     }
     let size = extent.into_iter().fold(pixel_size?, u64::saturating_mul);
-    check.new_image_bytes.set(Some(size));
-    check.allocatable(size)
+    check.notes.new_image_bytes.set(Some(size));
+    buffers::allocatable(check, size)
 }
 
 fn fits(device: &DeviceFacts, mem_type: u32, extent: [u64; 3]) -> Result<(), ImageSize> {
@@ -248,11 +253,11 @@ fn part<'a>(
     origin: Address,
     region: Address,
 ) -> Option<Part<'a>> {
-    let memory = check.memory(names[0], image, Wanted::Image)?;
+    let memory = buffers::memory(check, names[0], image, Wanted::Image)?;
     let image = memory.detail.image().filter(|image| !image.mipmapped)?;
     let (origin, region) = (
-        check.triple(names[1], origin)?,
-        check.triple("region", region)?,
+        common::triple(check, names[1], origin)?,
+        common::triple(check, "region", region)?,
     );
     check.ensure(image_region::check(memory, image, names[1], origin, region))?;
     if check.refused_with(CL_INVALID_IMAGE_SIZE) {
@@ -280,7 +285,7 @@ pub fn transfer(check: &Check, call: args::clEnqueueReadImage) -> Option<()> {
         ..
     } = part(check, PLAIN, call.image, call.origin, call.region)?;
     check.require(host_access::check(memory, reads, !reads));
-    check.host_pointer("ptr", call.ptr);
+    common::host_pointer(check, "ptr", call.ptr);
     let params = check.id.spec().params;
     let (names, pitches) = (
         [params[5].0, params[6].0],
@@ -314,21 +319,21 @@ pub fn copy(check: &Check, call: args::clEnqueueCopyImage) -> Option<()> {
 }
 
 pub fn to_buffer(check: &Check, call: args::clEnqueueCopyImageToBuffer) -> Option<()> {
-    let buffer = check.buffer("dst_buffer", call.dst_buffer)?;
+    let buffer = buffers::buffer(check, "dst_buffer", call.dst_buffer)?;
     let from = part(check, SOURCE, call.src_image, call.src_origin, call.region)?;
     let names = ["dst_buffer", "dst_offset"];
     from.fits_buffer(check, Verb::Writes, names, buffer, call.dst_offset)
 }
 
 pub fn from_buffer(check: &Check, call: args::clEnqueueCopyBufferToImage) -> Option<()> {
-    let buffer = check.buffer("src_buffer", call.src_buffer)?;
+    let buffer = buffers::buffer(check, "src_buffer", call.src_buffer)?;
     let to = part(check, TARGET, call.dst_image, call.dst_origin, call.region)?;
     let names = ["src_buffer", "src_offset"];
     to.fits_buffer(check, Verb::Reads, names, buffer, call.src_offset)
 }
 
 pub fn fill(check: &Check, call: args::clEnqueueFillImage) -> Option<()> {
-    check.pointer("fill_color", call.fill_color);
+    common::pointer(check, "fill_color", call.fill_color);
     part(check, PLAIN, call.image, call.origin, call.region).map(drop)
 }
 
@@ -349,9 +354,9 @@ pub fn map(check: &Check, call: args::clEnqueueMapImage) -> Option<()> {
     );
     check.require(verdict);
     if image_pitch::has_slices(image.mem_type) {
-        check.pointer("image_slice_pitch", call.image_slice_pitch);
+        common::pointer(check, "image_slice_pitch", call.image_slice_pitch);
     }
-    check.pointer("image_row_pitch", call.image_row_pitch)
+    common::pointer(check, "image_row_pitch", call.image_row_pitch)
 }
 
 pub fn sampler(check: &Check, normalized: bool, addressing: u32) -> Option<()> {
@@ -363,7 +368,9 @@ pub fn sampler_with_properties(
     call: args::clCreateSamplerWithProperties,
 ) -> Option<()> {
     let value = |key: u32, family: &'static Family| {
-        let value = check.host.property(call.sampler_properties, key.into())?;
+        let value = check
+            .memory()
+            .property(call.sampler_properties, key.into())?;
         if check.refused() || !invalid_constant::may_be_of_extension(Meaning::Enum(family), value) {
             let name = Query::find(key)?.name;
             check.ensure(invalid_constant::check_value(name, family, value))?;

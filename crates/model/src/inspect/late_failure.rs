@@ -1,10 +1,10 @@
 //! A kernel's fault surfaces at whichever call next hears from the device.
 
 use crate::Check;
-use crate::objects::{Kernel, Object};
-use crate::order::Launch;
 use crate::rules::launch::kernel_fault::KernelFault;
 use crate::rules::resources::watchdog;
+use crate::state::order::RunningLaunch;
+use crate::track::holdings;
 use clwhy_api::Status;
 use clwhy_api::constants::CL_DEVICE_TYPE_GPU;
 use clwhy_api::queries::{CL_DEVICE_KERNEL_EXEC_TIMEOUT_NV, CL_DEVICE_TYPE};
@@ -28,7 +28,7 @@ pub fn follows_earlier(check: &Check, status: Status) -> bool {
 }
 
 /// The launches on any queue of the call's context that the program has not seen end.
-pub fn running_in_context(check: &Check) -> Vec<Launch> {
+pub fn running_in_context(check: &Check) -> Vec<RunningLaunch> {
     let mut running = Vec::new();
     if let Some(context) = check.context() {
         context.each_timeline(|it| running.extend(it.everything().running_launches(usize::MAX)));
@@ -38,7 +38,7 @@ pub fn running_in_context(check: &Check) -> Vec<Launch> {
 
 /// Only NVIDIA says whether a device has one. The kernel's drivers of other GPUs do by default.
 pub fn has_watchdog(check: &Check) -> Option<bool> {
-    let device = check.host.ask(check.account()?.device);
+    let device = check.ask(holdings::account(check)?.device);
     let stated = device.number(CL_DEVICE_KERNEL_EXEC_TIMEOUT_NV);
     let is_gpu = || Some(device.number(CL_DEVICE_TYPE)? & CL_DEVICE_TYPE_GPU != 0);
     stated.map(|it| it != 0).or_else(is_gpu)
@@ -55,8 +55,8 @@ pub fn blame_launches(check: &Check, status: Status) -> bool {
         launches = running_in_context(check);
     }
     // A launch that lacks registers or memory has the same code, but would have had it before.
-    let kernel = check.operands.objects.get(1);
-    if let Some(kernel) = kernel.and_then(Object::typed::<Kernel>)
+    let kernel = check.kernel();
+    if let Some(kernel) = kernel
         && status == CL_OUT_OF_RESOURCES
         && !launches.iter().any(|it| it.kernel == kernel.facts.name)
     {
@@ -66,7 +66,7 @@ pub fn blame_launches(check: &Check, status: Status) -> bool {
     let Some(running_time) = launches.iter().map(|it| elapsed(it.since)).max() else {
         return false;
     };
-    let waited = check.waiting_since.get().map(elapsed);
+    let waited = check.notes.waiting_since.get().map(elapsed);
     let fault = KernelFault::new(&launches, running_time);
     match has_watchdog(check) == Some(true) && watchdog::fits(&launches, running_time, waited) {
         true => check.raise(watchdog::Watchdog(fault)),

@@ -1,13 +1,19 @@
 //! Kernel launches.
 
-use super::arguments;
+use super::{arguments, buffers, common, images, programs};
 use crate::Check;
-use crate::build::Options;
-use crate::kernel_memory::launch::Launch;
-use crate::objects::{Build, DeviceFacts, GroupDemands, Kernel, Memory, Program, Ref, Setting};
+use crate::build::options::Options;
+use crate::host::Build;
+use crate::kernel_memory::Launch;
 use crate::rules::general::{list_count, negative_size};
-use crate::rules::launch::*;
+use crate::rules::launch::{
+    argument_limit, global_size, required_group_size, uneven_groups, work_dimensions,
+    work_group_size,
+};
 use crate::rules::memory::wrong_memory_type::Wanted;
+use crate::state::kernel_facts::GroupDemands;
+use crate::state::objects::{DeviceFacts, Kernel, Memory, Program, Ref};
+use crate::state::setting::Setting;
 use clwhy_api::queries::*;
 use clwhy_api::status::*;
 use clwhy_api::{Address, Version, args};
@@ -54,7 +60,6 @@ fn range(
 ) -> Option<Sizes> {
     if !(1..=3).contains(&dimensions) {
         let most = check
-            .host
             .ask(device.handle)
             .number(CL_DEVICE_MAX_WORK_ITEM_DIMENSIONS)?;
         check.ensure(work_dimensions::check(dimensions, most))?;
@@ -88,7 +93,11 @@ pub fn task(check: &Check, call: args::clEnqueueTask) -> Option<()> {
 
 pub fn suggestion(check: &Check, call: args::clGetKernelSuggestedLocalWorkSizeKHR) -> Option<()> {
     let device = check.queue()?.device(check.host)?;
-    check.pointer("suggested_local_work_size", call.suggested_local_work_size);
+    common::pointer(
+        check,
+        "suggested_local_work_size",
+        call.suggested_local_work_size,
+    );
     runnable(check, check.get::<Kernel>(call.kernel)?, device);
     range(
         check,
@@ -102,7 +111,7 @@ pub fn suggestion(check: &Check, call: args::clGetKernelSuggestedLocalWorkSizeKH
 
 pub fn native(check: &Check, call: args::clEnqueueNativeKernel) -> Option<()> {
     let objects = u64::from(call.num_mem_objects);
-    check.pointer("user_func", call.user_func);
+    common::pointer(check, "user_func", call.user_func);
     check.ensure(list_count::check_pair(
         "cb_args",
         call.cb_args,
@@ -116,13 +125,11 @@ pub fn native(check: &Check, call: args::clEnqueueNativeKernel) -> Option<()> {
         call.args_mem_loc,
     ))?;
     if objects > 0 {
-        check.pointer("args", call.args)?;
+        common::pointer(check, "args", call.args)?;
     }
-    let mut listed = check.host.handles(call.mem_list, call.num_mem_objects);
+    let mut listed = check.memory().handles(call.mem_list, call.num_mem_objects);
     listed.try_for_each(|it| {
-        check
-            .memory("an entry of mem_list", it, Wanted::Buffer)
-            .map(drop)
+        buffers::memory(check, "an entry of mem_list", it, Wanted::Buffer).map(drop)
     })
 }
 
@@ -131,8 +138,8 @@ fn sizes(check: &Check, name: &str, array: Address, dimensions: u32) -> Option<S
     if array.is_null() {
         return Some(Sizes::new());
     }
-    check.pointer(name, array)?;
-    let sizes: Sizes = check.host.words(array, dimensions.into()).collect();
+    common::pointer(check, name, array)?;
+    let sizes: Sizes = check.memory().words(array, dimensions.into()).collect();
     // An offset below zero wraps around, which some programs rely on.
     if name != "global_work_offset" || check.refused() {
         for (index, size) in sizes.iter().enumerate() {
@@ -146,17 +153,11 @@ fn runnable(check: &Check, kernel: Ref<Kernel>, device: &DeviceFacts) {
     if check.refused_with(CL_INVALID_PROGRAM_EXECUTABLE)
         && let Some(program) = kernel.object.owner_as::<Program>()
     {
-        super::programs::executable(check, program, Some(device));
+        programs::executable(check, program, Some(device));
     }
     arguments::at_launch(check, kernel);
     if check.refused_with(CL_OUT_OF_RESOURCES) {
-        let limit = |query| {
-            check
-                .host
-                .ask(device.handle)
-                .number(query)
-                .filter(|it| *it != 0)
-        };
+        let limit = |query| check.ask(device.handle).number(query).filter(|it| *it != 0);
         check.require(argument_limit::check(check.host, kernel, limit));
     }
     if check.refused_with(CL_INVALID_IMAGE_SIZE) {
@@ -167,10 +168,10 @@ fn runnable(check: &Check, kernel: Ref<Kernel>, device: &DeviceFacts) {
 fn images_fit(check: &Check, kernel: Ref<Kernel>) {
     for (_, setting) in kernel.settings() {
         if let Setting::Object { handle, .. } = setting
-            && let Some(object) = check.model.objects.get(check.cache, handle)
+            && let Some(object) = check.object(handle)
             && let Some(image) = object.typed::<Memory>().and_then(|it| it.detail.image())
         {
-            super::images::fits_queue(check, image);
+            images::fits_queue(check, image);
         }
     }
 }
@@ -193,7 +194,6 @@ fn ask_demands(check: &Check, kernel: Ref<Kernel>, device: &DeviceFacts) -> Grou
     };
     GroupDemands {
         size: check
-            .host
             .ask(kernel.handle())
             .on(device.handle)
             .words(CL_KERNEL_COMPILE_WORK_GROUP_SIZE),
@@ -231,7 +231,7 @@ fn certain_groups(
     if work_group_size::check(name, local, &limits).is_err()
         && demands.size.iter().all(|it| *it == 0)
     {
-        let of_kernel = check.host.ask(kernel.handle()).on(device.handle);
+        let of_kernel = check.ask(kernel.handle()).on(device.handle);
         limits.kernel = of_kernel
             .number(CL_KERNEL_WORK_GROUP_SIZE)
             .unwrap_or(u64::MAX);
@@ -267,8 +267,8 @@ fn groups(
     );
     (about_sizes || !check.is_explained()).then_some(())?;
     let name = &*kernel.facts.name;
-    let of_device = check.host.ask(device.handle);
-    let of_kernel = check.host.ask(kernel.handle()).on(device.handle);
+    let of_device = check.ask(device.handle);
+    let of_kernel = check.ask(kernel.handle()).on(device.handle);
 
     let required = of_kernel.words(CL_KERNEL_COMPILE_WORK_GROUP_SIZE);
     let limits = work_group_size::Limits {

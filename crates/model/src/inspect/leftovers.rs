@@ -2,11 +2,11 @@
 //! blamed last, when a refusal has no other cause.
 
 use crate::Check;
-use crate::objects::{Device, Kernel, Object, Program};
 use crate::rules::general::invalid_constant;
 use crate::rules::general::property_list::{self, List};
 use crate::rules::handles::Operand;
 use crate::rules::handles::device_not_in_context::DeviceNotInContext;
+use crate::state::objects::{Device, Kernel, Object, Program};
 use clwhy_api::param::Meaning;
 use clwhy_api::queries::CL_PROGRAM_DEVICES;
 use clwhy_api::status::CL_INVALID_DEVICE;
@@ -25,7 +25,7 @@ pub fn explain(check: &Check) -> Option<()> {
         ))?;
     }
     if let Some((list, position)) = List::taken_by(check.id) {
-        let properties = check.host.properties(Address(check.words[position]));
+        let properties = check.memory().properties(Address(check.words[position]));
         let offers = |name: &str| check.devices().any(|device| device.offers(name));
         check.ensure(property_list::check_known(list, properties, offers))?;
     }
@@ -47,7 +47,7 @@ fn stranger(check: &Check) -> Option<DeviceNotInContext> {
     };
     let context = check.context()?;
     let members = match program {
-        Some(program) => check.host.ask(program.handle()).handles(CL_PROGRAM_DEVICES),
+        Some(program) => check.ask(program.handle()).handles(CL_PROGRAM_DEVICES),
         None => context.detail.devices.iter().map(|it| it.handle).collect(),
     };
     let mut named = check

@@ -24,10 +24,9 @@ mod usm;
 
 pub use late_failure::has_watchdog;
 pub use refusals::unexplained;
-pub use shortage::{Inquiries, WORTH_A_LOOK, note_limits};
 
 use crate::Check;
-use crate::kernel_memory::launch::Launch;
+use crate::kernel_memory::Launch;
 use clwhy_api::{Call, CallId, Effect, Handle};
 
 pub fn call(check: &Check, call: Call) {
@@ -37,7 +36,7 @@ pub fn call(check: &Check, call: Call) {
         Effect::Answers => return queries::inspect(check),
         _ => {}
     }
-    if !common::plain_arguments(check) || check.property_list().is_none() {
+    if !common::plain_arguments(check) || common::property_list(check).is_none() {
         return;
     }
     queues::host_side(check);
@@ -164,14 +163,22 @@ pub fn call(check: &Check, call: Call) {
 
         clSetUserEventStatus(call) => events::set_status(check, call),
         clSetEventCallback(call) => events::callback(check, call),
-        clEnqueueMarker(call) => check.pointer("event", call.event),
-        clSetMemObjectDestructorCallback(call) => check.pointer("pfn_notify", call.pfn_notify),
-        clSetContextDestructorCallback(call) => check.pointer("pfn_notify", call.pfn_notify),
-        clSetProgramReleaseCallback(call) => check.pointer("pfn_notify", call.pfn_notify),
-        clGetHostTimer(call) => check.pointer("host_timestamp", call.host_timestamp),
-        clGetDeviceAndHostTimer(call) => check
-            .pointer("device_timestamp", call.device_timestamp)
-            .and(check.pointer("host_timestamp", call.host_timestamp)),
+        clEnqueueMarker(call) => common::pointer(check, "event", call.event),
+        clSetMemObjectDestructorCallback(call) => {
+            common::pointer(check, "pfn_notify", call.pfn_notify)
+        }
+        clSetContextDestructorCallback(call) => {
+            common::pointer(check, "pfn_notify", call.pfn_notify)
+        }
+        clSetProgramReleaseCallback(call) => common::pointer(check, "pfn_notify", call.pfn_notify),
+        clGetHostTimer(call) => common::pointer(check, "host_timestamp", call.host_timestamp),
+        clGetDeviceAndHostTimer(call) => {
+            common::pointer(check, "device_timestamp", call.device_timestamp).and(common::pointer(
+                check,
+                "host_timestamp",
+                call.host_timestamp,
+            ))
+        }
         _ if check.id.recorded().is_some() => command_buffers::record(check),
         _ => None,
     };

@@ -1,25 +1,26 @@
 //! Creating programs and kernels.
 
-use super::builds;
+use super::builds::{self, bad_binary};
+use super::common;
 use crate::Check;
-use crate::objects::{Binary, Device, DeviceFacts, Program, ProgramOrigin, Ref};
 use crate::rules::general::{list_count, negative_size, zero_size};
-use crate::rules::programs::bad_binary::{BadBinary, Expected};
+use crate::rules::programs::bad_binary::Expected;
 use crate::rules::programs::kernel_name::{KernelName, Scope};
-use crate::rules::programs::program_not_built::ProgramNotBuilt;
+use crate::rules::programs::program_not_built::{self, ProgramNotBuilt};
 use crate::rules::programs::specialization::{self, Specialization};
 use crate::rules::programs::spirv_module;
+use crate::state::objects::{Binary, Device, DeviceFacts, Program, ProgramOrigin, Ref};
 use clwhy_api::queries::*;
 use clwhy_api::status::*;
 use clwhy_api::{Address, Handle, args};
 
 pub fn from_source(check: &Check, call: args::clCreateProgramWithSource) -> Option<()> {
     check.ensure(zero_size::check("count", call.count.into()))?;
-    check.pointer("strings", call.strings)?;
+    common::pointer(check, "strings", call.strings)?;
     if !call.lengths.is_null() {
-        check.pointer("lengths", call.lengths)?;
+        common::pointer(check, "lengths", call.lengths)?;
         for (index, length) in check
-            .host
+            .memory()
             .words(call.lengths, call.count.into())
             .enumerate()
         {
@@ -27,34 +28,34 @@ pub fn from_source(check: &Check, call: args::clCreateProgramWithSource) -> Opti
         }
     }
     for (index, string) in check
-        .host
+        .memory()
         .words(call.strings, call.count.into())
         .enumerate()
     {
         if !check.host.read(Address(string), &mut [0]) {
-            return check.pointer(&format!("strings[{index}]"), Address(string));
+            return common::pointer(check, &format!("strings[{index}]"), Address(string));
         }
     }
     Some(())
 }
 
 pub fn from_binary(check: &Check, call: args::clCreateProgramWithBinary) -> Option<()> {
-    check.pointer("lengths", call.lengths)?;
-    check.pointer("binaries", call.binaries)?;
+    common::pointer(check, "lengths", call.lengths)?;
+    common::pointer(check, "binaries", call.binaries)?;
     let binaries = || {
-        let lengths = check.host.words(call.lengths, call.num_devices.into());
-        (0..).zip(lengths.zip(check.host.words(call.binaries, call.num_devices.into())))
+        let lengths = check.memory().words(call.lengths, call.num_devices.into());
+        (0..).zip(lengths.zip(check.memory().words(call.binaries, call.num_devices.into())))
     };
     for (index, (length, binary)) in binaries() {
         check.ensure(negative_size::check(|| format!("lengths[{index}]"), length))?;
         check.ensure(zero_size::check(&format!("lengths[{index}]"), length))?;
-        check.pointer(&format!("binaries[{index}]"), Address(binary))?;
+        common::pointer(check, &format!("binaries[{index}]"), Address(binary))?;
     }
     check.refused_with(CL_INVALID_BINARY).then_some(())?;
-    let status_of = |index: u64| check.host.uint(call.binary_status.offset(4 * index));
+    let status_of = |index: u64| check.memory().uint(call.binary_status.offset(4 * index));
     let blamed = |(index, _): &(u64, _)| status_of(*index) == Some(CL_INVALID_BINARY.0 as u32);
     let (index, (length, binary)) = binaries().find(blamed).or(binaries().next())?;
-    let device = check.get::<Device>(Handle(check.host.element(call.device_list, index)?))?;
+    let device = check.get::<Device>(Handle(check.memory().element(call.device_list, index)?))?;
     let given = Binary::read(check.host, Address(binary), length);
     check.raise(bad_binary(
         check,
@@ -65,34 +66,15 @@ pub fn from_binary(check: &Check, call: args::clCreateProgramWithBinary) -> Opti
     None
 }
 
-pub fn bad_binary(
-    check: &Check,
-    device: &DeviceFacts,
-    expected: Expected,
-    given: Binary,
-) -> BadBinary {
-    BadBinary {
-        expected,
-        given,
-        device: device.name.clone(),
-        driver: check
-            .host
-            .ask(device.handle)
-            .text(CL_DRIVER_VERSION)
-            .unwrap_or_default(),
-        late: None,
-    }
-}
-
 pub fn from_il(check: &Check, il: Address, length: u64) -> Option<()> {
-    check.pointer("il", il)?;
+    common::pointer(check, "il", il)?;
     check.ensure(zero_size::check("length", length))?;
     let offered = check
         .devices()
-        .filter_map(|it| check.host.ask(it.handle).text(CL_DEVICE_IL_VERSION));
+        .filter_map(|it| check.ask(it.handle).text(CL_DEVICE_IL_VERSION));
     let offered = offered.collect::<Vec<_>>().join(" ");
     (!offered.trim().is_empty()).then_some(())?;
-    let module = check.host.bytes(il, length);
+    let module = check.memory().bytes(il, length);
     if module.len() as u64 == length {
         check.ensure(spirv_module::check(&module, &offered))?;
     }
@@ -105,7 +87,7 @@ pub fn from_il(check: &Check, il: Address, length: u64) -> Option<()> {
 
 pub fn specialize(check: &Check, call: args::clSetProgramSpecializationConstant) -> Option<()> {
     let program = check.get::<Program>(call.program)?;
-    check.pointer("spec_value", call.spec_value);
+    common::pointer(check, "spec_value", call.spec_value);
     match &program.origin {
         ProgramOrigin::Il(module) => check.ensure(specialization::check(
             module.as_ref()?,
@@ -124,7 +106,7 @@ fn was_built(check: &Check, program: Ref<Program>) -> Option<()> {
     }
     check.ensure(Err(ProgramNotBuilt {
         program: program.named(),
-        state: builds::State::Unbuilt,
+        state: program_not_built::State::Unbuilt,
         device: None,
         built_at: None,
     }))
@@ -140,13 +122,13 @@ fn names(list: Option<String>) -> Option<Vec<String>> {
 }
 
 pub fn built_in(check: &Check, call: args::clCreateProgramWithBuiltInKernels) -> Option<()> {
-    check.pointer("kernel_names", call.kernel_names)?;
+    common::pointer(check, "kernel_names", call.kernel_names)?;
     check.after_refusal()?;
     let devices = check.context()?.devices(check.host);
     let offered =
-        devices.filter_map(|it| names(check.host.ask(it.handle).text(CL_DEVICE_BUILT_IN_KERNELS)));
+        devices.filter_map(|it| names(check.ask(it.handle).text(CL_DEVICE_BUILT_IN_KERNELS)));
     let offered: Vec<_> = offered.flatten().collect();
-    let mut wanted = names(Some(check.host.text(call.kernel_names)))?.into_iter();
+    let mut wanted = names(Some(check.memory().text(call.kernel_names)))?.into_iter();
     let wanted = wanted.find(|name| !offered.contains(name))?;
     check.raise(KernelName {
         wanted,
@@ -157,16 +139,16 @@ pub fn built_in(check: &Check, call: args::clCreateProgramWithBuiltInKernels) ->
 }
 
 pub fn kernel(check: &Check, call: args::clCreateKernel) -> Option<()> {
-    check.pointer("kernel_name", call.kernel_name)?;
+    common::pointer(check, "kernel_name", call.kernel_name)?;
     let program = check.get::<Program>(call.program)?;
     was_built(check, program)?;
     check.after_refusal()?;
     executable(check, program, None)?;
-    let wanted = check.host.text(call.kernel_name);
+    let wanted = check.memory().text(call.kernel_name);
     // NVIDIA's driver crashes when asked for the names of no kernels.
-    let listed = match check.host.ask(call.program).number(CL_PROGRAM_NUM_KERNELS) {
+    let listed = match check.ask(call.program).number(CL_PROGRAM_NUM_KERNELS) {
         Some(0) => Some(Vec::new()),
-        Some(_) => names(check.host.ask(call.program).text(CL_PROGRAM_KERNEL_NAMES)),
+        Some(_) => names(check.ask(call.program).text(CL_PROGRAM_KERNEL_NAMES)),
         None => None,
     };
     let offered = listed.or(check.refused_with(CL_INVALID_KERNEL_NAME).then(Vec::new))?;
@@ -185,10 +167,7 @@ pub fn all_kernels(check: &Check, call: args::clCreateKernelsInProgram) -> Optio
     was_built(check, program)?;
     check.after_refusal()?;
     executable(check, program, None)?;
-    let count = check
-        .host
-        .ask(call.program)
-        .number(CL_PROGRAM_NUM_KERNELS)?;
+    let count = check.ask(call.program).number(CL_PROGRAM_NUM_KERNELS)?;
     check.ensure(list_count::check_room(
         "num_kernels",
         call.num_kernels,
@@ -203,24 +182,26 @@ pub fn executable(
     program: Ref<Program>,
     device: Option<&DeviceFacts>,
 ) -> Option<()> {
-    let all = check.host.ask(program.handle()).handles(CL_PROGRAM_DEVICES);
+    let all = check.ask(program.handle()).handles(CL_PROGRAM_DEVICES);
     let devices = device.map_or(all, |device| vec![device.handle]);
     let states: Vec<_> = devices
         .iter()
-        .map(|it| builds::State::ask(check, program.handle(), *it))
+        .map(|it| builds::state(check, program.handle(), *it))
         .collect();
-    if states.contains(&builds::State::Executable)
+    if states.contains(&program_not_built::State::Executable)
         && !check.refused_with(CL_INVALID_PROGRAM_EXECUTABLE)
     {
         return Some(());
     }
     if let Some(cause) = program.failure() {
         check.follow(cause);
-    } else if states.contains(&builds::State::Failed) {
+    } else if states.contains(&program_not_built::State::Failed) {
         // A build with a callback may succeed as a call and fail later.
         builds::report_failure(check, program, program.built_at());
     } else {
-        let state = *states.iter().find(|it| **it != builds::State::Executable)?;
+        let state = *states
+            .iter()
+            .find(|it| **it != program_not_built::State::Executable)?;
         let device = device.map(|device| device.name.clone());
         check.raise(ProgramNotBuilt {
             program: program.named(),

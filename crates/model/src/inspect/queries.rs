@@ -1,12 +1,13 @@
 //! The `clGet*Info` calls. A query cannot do harm, so these only explain a refusal.
 
-use crate::objects::{Device, Event, Kernel, Program, ProgramOrigin, Queue};
+use super::{buffers, common, gl, programs};
 use crate::rules::arguments::argument_index;
 use crate::rules::events::profiling_unavailable::ProfilingUnavailable;
 use crate::rules::general::invalid_constant;
 use crate::rules::memory::wrong_memory_type::Wanted;
-use crate::rules::queries::sub_group_input;
-use crate::rules::queries::{query_name, query_size, query_unavailable::QueryUnavailable};
+use crate::rules::queries::query_unavailable::QueryUnavailable;
+use crate::rules::queries::{query_name, query_size, sub_group_input};
+use crate::state::objects::{Device, Event, Kernel, Program, ProgramOrigin, Queue};
 use crate::{Check, lock};
 use clwhy_api::constants::*;
 use clwhy_api::param::Meaning;
@@ -23,10 +24,10 @@ pub fn inspect(check: &Check) {
 fn explain(check: &Check) -> Option<()> {
     let subject = Handle(check.words[0]);
     match check.id {
-        CallId::clGetImageInfo => _ = check.memory("image", subject, Wanted::Image)?,
-        CallId::clGetPipeInfo => _ = check.memory("pipe", subject, Wanted::Pipe)?,
-        CallId::clGetGLTextureInfo => return super::gl::texture_info(check, check.words.into()),
-        CallId::clGetGLContextInfoKHR => return super::gl::context_info(check, check.words.into()),
+        CallId::clGetImageInfo => _ = buffers::memory(check, "image", subject, Wanted::Image)?,
+        CallId::clGetPipeInfo => _ = buffers::memory(check, "pipe", subject, Wanted::Pipe)?,
+        CallId::clGetGLTextureInfo => return gl::texture_info(check, check.words.into()),
+        CallId::clGetGLContextInfoKHR => return gl::context_info(check, check.words.into()),
         CallId::clGetKernelSubGroupInfo | CallId::clGetKernelSubGroupInfoKHR => {
             return sub_groups(check, check.words.into());
         }
@@ -41,7 +42,7 @@ fn explain(check: &Check) -> Option<()> {
         {
             let program = check.subject()?.owner_as::<Program>()?;
             let is_custom = check.devices().any(|it| {
-                check.host.ask(it.handle).number(CL_DEVICE_TYPE) == Some(CL_DEVICE_TYPE_CUSTOM)
+                check.ask(it.handle).number(CL_DEVICE_TYPE) == Some(CL_DEVICE_TYPE_CUSTOM)
             });
             if program.origin != ProgramOrigin::BuiltIn && !is_custom {
                 return check.ensure(Err(QueryUnavailable::NotBuiltIn));
@@ -62,7 +63,7 @@ fn explain(check: &Check) -> Option<()> {
     match check.status()? {
         CL_PROFILING_INFO_NOT_AVAILABLE => return profiling(check),
         CL_INVALID_PROGRAM_EXECUTABLE => {
-            return super::programs::executable(check, check.get::<Program>(subject)?, None);
+            return programs::executable(check, check.get::<Program>(subject)?, None);
         }
         CL_KERNEL_ARG_INFO_NOT_AVAILABLE => check.raise(QueryUnavailable::ArgumentInfo),
         CL_INVALID_VALUE => return name_and_size(check),
@@ -80,7 +81,7 @@ fn sub_groups(check: &Check, call: args::clGetKernelSubGroupInfo) -> Option<()> 
         name.into(),
     ))?;
     if sub_group_input::is_needed_by(name) {
-        check.pointer("input_value", call.input_value)?;
+        common::pointer(check, "input_value", call.input_value)?;
         check.ensure(sub_group_input::check(name, call.input_value_size))?;
     }
     (!call.param_value.is_null()).then_some(())?;
@@ -121,7 +122,7 @@ fn name_and_size(check: &Check) -> Option<()> {
 fn version(check: &Check) -> Option<Version> {
     let subject = check.subject()?;
     if subject.kind() == Kind::Platform {
-        return Version::parse(&check.host.ask(subject.handle).text(CL_PLATFORM_VERSION)?);
+        return Version::parse(&check.ask(subject.handle).text(CL_PLATFORM_VERSION)?);
     }
     match subject.typed::<Device>() {
         Some(device) => device.facts(check.host).target.version,
@@ -142,7 +143,6 @@ fn profiling(check: &Check) -> Option<()> {
     } else {
         // The command may have ended since the driver refused.
         let state = check
-            .host
             .ask(event.handle())
             .int(CL_EVENT_COMMAND_EXECUTION_STATUS)?;
         (state != CL_COMPLETE as i32 || !event.ancestry.has_ended()).then_some(())?;

@@ -1,17 +1,17 @@
 //! Creating queues, and those that live on the device.
 
 use crate::Check;
-use crate::objects::Queue;
 use crate::rules::general::invalid_constant;
 use crate::rules::setup::device_queue::DeviceQueue;
 use crate::rules::setup::queue_properties;
+use crate::state::objects::Queue;
 use clwhy_api::constants::*;
 use clwhy_api::queries::*;
 use clwhy_api::status::CL_INVALID_VALUE;
 use clwhy_api::{Address, args};
 
 pub fn properties(check: &Check, list: Address) -> Option<()> {
-    let value = |key: u64| check.host.property(list, key);
+    let value = |key: u64| check.memory().property(list, key);
     let asked = value(CL_QUEUE_PROPERTIES.into()).unwrap_or_default();
     if check.refused_with(CL_INVALID_VALUE) {
         check.ensure(invalid_constant::check_flags(
@@ -27,7 +27,7 @@ pub fn properties(check: &Check, list: Address) -> Option<()> {
     }
     flags(check, asked)?;
     let size = value(CL_QUEUE_SIZE.into()).filter(|size| *size != 0)?;
-    let device = check.host.ask(check.devices().next()?.handle);
+    let device = check.ask(check.devices().next()?.handle);
     check.ensure(queue_properties::check_size(asked, size, || {
         device.number(CL_DEVICE_QUEUE_ON_DEVICE_MAX_SIZE)
     }))
@@ -44,11 +44,7 @@ pub fn flags(check: &Check, flags: u64) -> Option<()> {
         0 => CL_DEVICE_QUEUE_PROPERTIES,
         _ => CL_DEVICE_QUEUE_ON_DEVICE_PROPERTIES,
     };
-    let offered = check
-        .host
-        .ask(device.handle)
-        .number(query)
-        .unwrap_or_default();
+    let offered = check.ask(device.handle).number(query).unwrap_or_default();
     check.ensure(queue_properties::check(&device.name, flags, offered))
 }
 

@@ -2,11 +2,12 @@
 
 use super::{features, late_failure, leftovers, shortage};
 use crate::Check;
-use crate::objects::{Device, Object};
+use crate::ids::Named;
 use crate::rules::general::unexplained_error::UnexplainedError;
 use crate::rules::launch::kernel_fault::KernelFault;
 use crate::rules::resources::shortage::Need;
 use crate::rules::setup::context_failed::ContextFailed;
+use crate::state::objects::{Device, Object};
 use clwhy_api::param::Meaning;
 use clwhy_api::{Address, CallId, Effect, Handle, Status};
 
@@ -69,7 +70,7 @@ fn spell(check: &Check, meaning: Meaning, word: u64) -> String {
     let address = Address(word);
     let sizes = |count| {
         let sizes: Vec<_> = check
-            .host
+            .memory()
             .words(address, count)
             .map(|it| it.to_string())
             .collect();
@@ -77,13 +78,8 @@ fn spell(check: &Check, meaning: Meaning, word: u64) -> String {
     };
     match meaning {
         _ if word == 0 => clwhy_api::spell_argument(meaning, word),
-        Meaning::Object(_) => match check
-            .model
-            .objects
-            .get(check.cache, Handle(word))
-            .map(|it| it.named())
-        {
-            Some(crate::objects::Named {
+        Meaning::Object(_) => match check.object(Handle(word)).map(|it| it.named()) {
+            Some(Named {
                 what,
                 size: Some(size),
                 ..
@@ -94,7 +90,7 @@ fn spell(check: &Check, meaning: Meaning, word: u64) -> String {
         Meaning::Text => format!(
             "{:?}",
             check
-                .host
+                .memory()
                 .text(address)
                 .chars()
                 .take(LONGEST_TEXT)

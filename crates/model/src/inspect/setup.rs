@@ -1,12 +1,14 @@
 //! Platforms, devices, contexts and queues.
 
+use super::{common, gl};
 use crate::Check;
-use crate::failures::Leftover;
-use crate::objects::{Device, Object};
 use crate::rules::general::{invalid_constant, list_count};
 use crate::rules::setup::context_platform::ContextPlatform;
+use crate::rules::setup::device_not_found::DeviceNotFound;
 use crate::rules::setup::device_partition::DevicePartition;
-use crate::rules::setup::{device_not_found::DeviceNotFound, platform_not_found::PlatformNotFound};
+use crate::rules::setup::platform_not_found::PlatformNotFound;
+use crate::state::failures::Leftover;
+use crate::state::objects::{Device, Object};
 use clwhy_api::constants::*;
 use clwhy_api::queries::*;
 use clwhy_api::status::*;
@@ -36,18 +38,18 @@ pub fn devices(check: &Check, call: args::clGetDeviceIDs) -> Option<()> {
 
 fn no_device(check: &Check, platform: Handle, wanted: u64) {
     if check.refused_with(CL_DEVICE_NOT_FOUND) {
-        let known = check.model.objects.get(check.cache, platform).is_some();
+        let known = check.object(platform).is_some();
         let platform = Some(platform).filter(|it| known || it.is_null());
         let devices = platform
             .map(|it| check.host.devices(it))
             .unwrap_or_default();
         let describe = |device| {
-            let device = check.host.ask(device);
+            let device = check.ask(device);
             Some((device.text(CL_DEVICE_NAME)?, device.number(CL_DEVICE_TYPE)?))
         };
         check.raise(DeviceNotFound {
             wanted,
-            platform: platform.and_then(|it| check.host.ask(it).text(CL_PLATFORM_NAME)),
+            platform: platform.and_then(|it| check.ask(it).text(CL_PLATFORM_NAME)),
             devices: devices.into_iter().filter_map(describe).collect(),
         });
     }
@@ -55,10 +57,10 @@ fn no_device(check: &Check, platform: Handle, wanted: u64) {
 
 /// `wanted` is the device type of `clCreateContextFromType`.
 pub fn context(check: &Check, properties: Address, wanted: Option<u64>) -> Option<()> {
-    check.callback_data();
-    super::gl::context_properties(check, properties)?;
+    common::callback_data(check);
+    gl::context_properties(check, properties)?;
     if let Some(sync) = check
-        .host
+        .memory()
         .property(properties, CL_CONTEXT_INTEROP_USER_SYNC)
     {
         check.ensure(invalid_constant::check_value(
@@ -69,14 +71,14 @@ pub fn context(check: &Check, properties: Address, wanted: Option<u64>) -> Optio
     }
     check.after_refusal()?;
     let named = check
-        .host
+        .memory()
         .property(properties, CL_CONTEXT_PLATFORM)
         .map(Handle);
     if let Some(wanted) = wanted {
         no_device(check, named.unwrap_or_default(), wanted);
     }
     let is_platform = |handle| {
-        let object = check.model.objects.get(check.cache, handle);
+        let object = check.object(handle);
         object.is_some_and(|object| object.kind() == Kind::Platform)
     };
     if check.refused_with(CL_INVALID_PLATFORM) && !check.is_explained() {
@@ -95,13 +97,7 @@ pub fn context(check: &Check, properties: Address, wanted: Option<u64>) -> Optio
         .objects
         .iter()
         .filter_map(Object::typed::<Device>);
-    let platform_of = |device: Handle| {
-        check
-            .host
-            .ask(device)
-            .number(CL_DEVICE_PLATFORM)
-            .map(Handle)
-    };
+    let platform_of = |device: Handle| check.ask(device).number(CL_DEVICE_PLATFORM).map(Handle);
     let platforms = devices.filter_map(|device| platform_of(device.handle()));
     let mut platforms: Vec<_> = named
         .filter(|it| is_platform(*it))
@@ -112,7 +108,7 @@ pub fn context(check: &Check, properties: Address, wanted: Option<u64>) -> Optio
     if platforms.len() > 1 {
         let names = platforms
             .iter()
-            .filter_map(|it| check.host.ask(*it).text(CL_PLATFORM_NAME));
+            .filter_map(|it| check.ask(*it).text(CL_PLATFORM_NAME));
         check.raise(ContextPlatform::Mixed(names.collect()));
     }
     Some(())
@@ -120,12 +116,12 @@ pub fn context(check: &Check, properties: Address, wanted: Option<u64>) -> Optio
 
 pub fn partition(check: &Check, call: args::clCreateSubDevices) -> Option<()> {
     check.after_refusal()?;
-    check.pointer("properties", call.properties)?;
+    common::pointer(check, "properties", call.properties)?;
     let device = check.get::<Device>(call.in_device)?.facts(check.host);
-    let ask = check.host.ask(call.in_device);
+    let ask = check.ask(call.in_device);
     const LONGEST_LIST: u64 = 1024;
     let request = check
-        .host
+        .memory()
         .words(call.properties, LONGEST_LIST)
         .take_while(|word| *word != 0);
     check.ensure(

@@ -2,40 +2,28 @@
 //!
 //! The code is no guide: drivers answer "out of host memory" for the device, and the reverse.
 
-use crate::holdings::{Account, Allocation, CardQuestion, CardUse, Surroundings};
+use crate::host::{CardQuestion, CardUse, Surroundings};
+use crate::model::{Inquiry, WORTH_A_LOOK};
 use crate::rules::memory::allocation_too_large::AllocationTooLarge;
 use crate::rules::resources::shortage::{Holder, Need, Shortage};
 use crate::rules::resources::{device_memory_full, device_memory_taken, host_memory_full};
+use crate::state::holdings::{Account, Allocation};
+use crate::state::{census, objects};
+use crate::track::holdings;
 use crate::{Check, Fault, FaultClass, Site, lock};
 use clwhy_api::constants::*;
 use clwhy_api::queries::*;
 use clwhy_api::status::CL_OUT_OF_HOST_MEMORY;
-use clwhy_api::{CallId, Effect, Handle, Kind, Status};
+use clwhy_api::{CallId, Effect, Handle, Kind};
 use rustc_hash::FxHashMap;
 use std::cmp::Reverse;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{Arc, Mutex};
-
-/// A site, its status, and whether the sums alone explain it.
-type Occasion = (Site, Option<Status>, bool);
-
-/// A call that fails again and again is looked into once, since that takes a scan and a question.
-#[derive(Default)]
-pub struct Inquiries {
-    by_occasion: Mutex<FxHashMap<Occasion, Arc<Inquiry>>>,
-    /// The process has been seen to have a `ulimit` on its memory.
-    is_limited: AtomicBool,
-}
-
-pub struct Inquiry {
-    pub shortage: Shortage,
-    pub cause: Option<Fault>,
-}
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 
 /// The size of what the call creates, and whether that is to lie in the host's memory.
 fn creation(check: &Check) -> Option<(u64, bool)> {
     let spec = check.id.spec();
-    let argument = |name| Some(check.words[spec.params.iter().position(|it| it.0 == name)?]);
+    let argument = |name| check.named_argument(name);
     let size = match spec.effect {
         _ if check.queue().is_some() => return None,
         Effect::Creates(Kind::Mem) if check.id == CallId::clCreatePipe => {
@@ -44,7 +32,7 @@ fn creation(check: &Check) -> Option<(u64, bool)> {
         Effect::Creates(Kind::Mem) | Effect::Pointer if argument("size").is_some() => {
             argument("size")?
         }
-        Effect::Creates(Kind::Mem) => check.new_image_bytes.get()?,
+        Effect::Creates(Kind::Mem) => check.notes.new_image_bytes.get()?,
         _ => return None,
     };
     let flags = argument("flags").unwrap_or_default();
@@ -88,7 +76,7 @@ fn surroundings(check: &Check, account: &Account, shortage: &Shortage) -> Surrou
     });
     let mut surroundings = check.host.surroundings(card);
     if surroundings.card.is_none() && !account.shares_host_memory {
-        let device = check.host.ask(account.device);
+        let device = check.ask(account.device);
         let kib = device.words(CL_DEVICE_GLOBAL_FREE_MEMORY_AMD);
         surroundings.card = kib.first().map(|kib| {
             let free = kib.saturating_mul(1024);
@@ -105,7 +93,7 @@ fn surroundings(check: &Check, account: &Account, shortage: &Shortage) -> Surrou
 
 /// Adds who holds the memory, and which of those the program has dropped.
 fn find_holders(check: &Check, account: &Account, shortage: &mut Shortage) {
-    let holdings = check.model.allocations();
+    let holdings = objects::allocations(&check.model.objects);
     let all = || holdings.iter().map(|it| &**it);
     let is_eager =
         check.id.spec().effect == Effect::Creates(Kind::Mem) && !shortage.exceeds_device();
@@ -113,7 +101,7 @@ fn find_holders(check: &Check, account: &Account, shortage: &mut Shortage) {
         |it: &&Allocation| it.is_committed_on(account) || (is_eager && it.is_created_on(account));
     shortage.holders = holders(all().filter(counts));
     shortage.host_holders = holders(all().filter(|it| it.is_on_host()));
-    let census = check.model.census();
+    let census = census::census(&check.model.objects);
     for holder in &mut shortage.holders {
         let tally = census.iter().find(|it| it.born == holder.born);
         holder.is_dropped = tally.is_some_and(|it| !it.is_kept);
@@ -139,15 +127,15 @@ fn cause(shortage: &Shortage, largest: Option<&Allocation>, most: u64) -> Option
 
 /// None if the call concerns no known device.
 pub fn inquire(check: &Check) -> Option<Arc<Inquiry>> {
-    let account = check.account()?;
-    let demand = check.demand();
+    let account = holdings::account(check)?;
+    let demand = holdings::demand(check);
     let fresh: Vec<_> = demand.iter().flat_map(|it| it.fresh()).collect();
     let need = match creation(check) {
         Some((size, on_host)) => Need::New { size, on_host },
         None if fresh.is_empty() => Need::Unknown,
         None => Need::FirstUse(holders(fresh.iter().copied())),
     };
-    let device = check.host.ask(account.device);
+    let device = check.ask(account.device);
     let mut shortage = Shortage {
         call: check.id,
         blames_host: check.refused_with(CL_OUT_OF_HOST_MEMORY),
@@ -181,7 +169,7 @@ pub fn inquire(check: &Check) -> Option<Arc<Inquiry>> {
 
 /// Reports the cause. Memory that found no room before folds the call under that failure.
 pub fn raise(check: &Check, cause: Fault) {
-    let (site, demand) = (check.site(), check.demand());
+    let (site, demand) = (check.site(), holdings::demand(check));
     let fresh = || demand.iter().flat_map(|it| it.fresh());
     match fresh().find_map(|it| it.refusal.get()) {
         Some(&(first, root)) if first != site => check.follow(root),
@@ -189,19 +177,6 @@ pub fn raise(check: &Check, cause: Fault) {
     }
     if let Some(root) = check.root() {
         fresh().for_each(|it| _ = it.refusal.set((site, root)));
-    }
-}
-
-/// Beside the allocation of so many bytes, a few system calls cost nothing.
-pub const WORTH_A_LOOK: u64 = 1 << 20;
-
-/// The program has created so many bytes of memory.
-#[inline]
-pub fn note_limits(check: &Check, size: u64) {
-    let is_limited = &check.model.inquiries.is_limited;
-    if size >= WORTH_A_LOOK && !is_limited.load(Relaxed) && check.host.room_under_ulimit().is_some()
-    {
-        is_limited.store(true, Relaxed);
     }
 }
 
@@ -213,11 +188,10 @@ pub fn foresee(check: &Check) -> Option<()> {
     check.queue()?;
     let has_unused =
         |it: &&Account| it.created.now() >= it.committed.now().saturating_add(WORTH_A_LOOK);
-    check
-        .account()
+    holdings::account(check)
         .filter(|it| it.shares_host_memory)
         .filter(has_unused)?;
-    let needed = Some(check.demand()?.fresh_bytes()).filter(|it| *it >= WORTH_A_LOOK)?;
+    let needed = Some(holdings::demand(check)?.fresh_bytes()).filter(|it| *it >= WORTH_A_LOOK)?;
     (check.host.room_under_ulimit()? < needed).then_some(())?;
     let fault = host_memory_full::strictly(&inquire(check)?.shortage)?;
     check.raise_as(FaultClass::Suspect, fault.into());

@@ -1,14 +1,16 @@
 //! Shared virtual memory. Commands may also name ordinary memory, so an unknown pointer is seldom a fault.
 
+use super::{buffers, common, features};
+use crate::Check;
 use crate::geometry::Span;
-use crate::objects::{Kernel, SvmBlock};
 use crate::rules::general::unsupported_feature::Feature;
 use crate::rules::general::{invalid_constant, list_count, zero_size};
 use crate::rules::launch::exec_info;
 use crate::rules::memory::svm_context::SvmContext;
 use crate::rules::memory::svm_pointer::SvmPointer;
 use crate::rules::memory::{copy_overlap, memory_flags, svm_allocation, svm_range};
-use crate::{Check, host_memory};
+use crate::state::objects::{Kernel, SvmBlock};
+use crate::track::host_memory;
 use clwhy_api::constants::*;
 use clwhy_api::queries::CL_DEVICE_SVM_CAPABILITIES;
 use clwhy_api::status::{CL_INVALID_OPERATION, CL_INVALID_VALUE};
@@ -26,7 +28,7 @@ pub fn allocate(check: &Check, call: args::clSVMAlloc) -> Option<()> {
     check.ensure(zero_size::check("size", call.size))?;
     let offered = Some(capabilities(check)).filter(|offered| *offered != 0)?;
     (check.refused() || MEM_FLAGS.unknown_bits(call.flags) == 0).then_some(())?;
-    check.allocatable(call.size)?;
+    buffers::allocatable(check, call.size)?;
     check.ensure(svm_allocation::check(
         call.flags,
         call.alignment,
@@ -68,7 +70,7 @@ pub fn enqueue_free(check: &Check, call: args::clEnqueueSVMFree) -> Option<()> {
         call.svm_pointers,
     ))?;
     for pointer in check
-        .host
+        .memory()
         .words(call.svm_pointers, call.num_svm_pointers.into())
         .map(Address)
     {
@@ -87,16 +89,16 @@ pub fn migrate(check: &Check, call: args::clEnqueueSVMMigrateMem) -> Option<()> 
         call.num_svm_pointers,
         call.svm_pointers,
     ))?;
-    check.pointer("svm_pointers", call.svm_pointers)?;
+    common::pointer(check, "svm_pointers", call.svm_pointers)?;
     let context = check.context()?;
     for (index, pointer) in (0..).zip(
         check
-            .host
+            .memory()
             .words(call.svm_pointers, call.num_svm_pointers.into())
             .map(Address),
     ) {
         let size = check
-            .host
+            .memory()
             .element(call.sizes, index)
             .filter(|_| !call.sizes.is_null())
             .unwrap_or_default();
@@ -117,7 +119,7 @@ pub fn reachable(check: &Check, index: u32, pointer: Address) -> Option<()> {
     if pointer.is_null() || offered & CL_DEVICE_SVM_FINE_GRAIN_SYSTEM != 0 {
         return Some(());
     }
-    check.needs(Feature::Svm)?;
+    features::needs(check, Feature::Svm)?;
     let context = check.context()?;
     // A pointer may stand just past its block.
     let in_block = |pointer| context.svm.containing(pointer).is_some();
@@ -143,24 +145,24 @@ pub fn exec_info(check: &Check, call: args::clSetKernelExecInfo) -> Option<()> {
     }
     check.ensure(exec_info::check(name, call.param_value_size))?;
     if call.param_value_size != 0 {
-        check.pointer("param_value", call.param_value)?;
+        common::pointer(check, "param_value", call.param_value)?;
     }
     match name {
-        CL_KERNEL_EXEC_INFO_SVM_PTRS => check.needs(Feature::Svm),
-        CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM if check.host.uint(call.param_value)? != 0 => {
-            check.needs(Feature::SystemSvm)
+        CL_KERNEL_EXEC_INFO_SVM_PTRS => features::needs(check, Feature::Svm),
+        CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM
+            if check.memory().uint(call.param_value)? != 0 =>
+        {
+            features::needs(check, Feature::SystemSvm)
         }
         CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM if check.refused_with(CL_INVALID_OPERATION) => {
-            check.needs(Feature::Svm)
+            features::needs(check, Feature::Svm)
         }
         _ => Some(()),
     }
 }
 
 pub fn access(check: &Check, name: &str, pointer: Address, size: Option<u64>) -> Option<()> {
-    check
-        .host_pointer(name, pointer)
-        .filter(|()| size != Some(0))?;
+    common::host_pointer(check, name, pointer).filter(|()| size != Some(0))?;
     let block = own_block(check, pointer)?;
     check.ensure(svm_range::check(block, name, pointer, size?))
 }
@@ -187,7 +189,7 @@ pub fn fill(check: &Check, call: args::clEnqueueSVMMemFill) -> Option<()> {
         clwhy_api::CallId::clEnqueueMemFillINTEL => ("dst_ptr", "the address dst_ptr"),
         _ => ("svm_ptr", "the address svm_ptr"),
     };
-    check.pattern(call.pattern, call.pattern_size, span, address);
+    buffers::fill_pattern(check, call.pattern, call.pattern_size, span, address);
     access(check, name, call.svm_ptr, Some(call.size))
 }
 

@@ -1,5 +1,6 @@
 //! Intel's unified shared memory, where it differs from SVM.
 
+use super::{buffers, features, svm};
 use crate::Check;
 use crate::rules::extensions::usm_allocation::{self, UsmAllocation};
 use crate::rules::general::{invalid_constant, zero_size};
@@ -11,7 +12,7 @@ use clwhy_api::{Address, CallId, Query};
 pub fn allocate(check: &Check, properties: Address, size: u64, alignment: u32) -> Option<()> {
     check.ensure(zero_size::check("size", size))?;
     let flags = check
-        .host
+        .memory()
         .property(properties, CL_MEM_ALLOC_FLAGS_INTEL.into())
         .unwrap_or_default();
     check.ensure(usm_allocation::check(
@@ -32,11 +33,11 @@ pub fn allocate(check: &Check, properties: Address, size: u64, alignment: u32) -
     }
     // Another property can lift the limit.
     let is_plain = check
-        .host
+        .memory()
         .properties(properties)
         .all(|(key, _)| key == CL_MEM_ALLOC_FLAGS_INTEL.into());
     (is_plain || check.refused()).then_some(())?;
-    check.allocatable(size)
+    buffers::allocatable(check, size)
 }
 
 fn offered(check: &Check) -> Option<()> {
@@ -46,14 +47,16 @@ fn offered(check: &Check) -> Option<()> {
         _ => CL_DEVICE_SINGLE_DEVICE_SHARED_MEM_CAPABILITIES_INTEL,
     };
     let name = Query::find(query)?.name;
-    check.ensure_of_any(|device| match check.host.ask(device.handle).number(query) {
-        Some(0) => Err(UsmAllocation::NotOffered(name.into())),
-        _ => Ok(()),
+    features::ensure_of_any(check, |device| {
+        match check.ask(device.handle).number(query) {
+            Some(0) => Err(UsmAllocation::NotOffered(name.into())),
+            _ => Ok(()),
+        }
     })
 }
 
 /// The extension leaves open which ranges a hint may name.
 pub fn hint(check: &Check, pointer: Address, size: u64) -> Option<()> {
     check.after_refusal()?;
-    super::svm::access(check, "ptr", pointer, Some(size))
+    svm::access(check, "ptr", pointer, Some(size))
 }

@@ -1,11 +1,12 @@
 //! What a kernel needs of a device before any argument is set.
 
-use super::{Capacity, Keeper, Reservation, Subject};
 use crate::rules::launch::constant_memory::{ConstantMemory, Excess};
 use crate::rules::launch::kernel_stack::{self, KernelStack};
 use crate::rules::launch::local_memory::LocalMemory;
 use crate::rules::launch::private_memory::{PrivateMemory, Trouble};
+use crate::rules::launch::wording::Subject;
 use crate::rules::launch::work_group_size::WorkGroupSize;
+use crate::state::capacity::{Capacity, Keeper, ROUNDING, Reservation};
 use crate::{Fault, FaultClass};
 use clwhy_launch::footprint::total;
 use serde::{Deserialize, Serialize};
@@ -61,7 +62,7 @@ impl<'a> Needs<'a> {
     pub fn local(&self) -> u64 {
         let read = total(&self.subject.footprint.local);
         match self.reported.as_ref().and_then(|it| it.local) {
-            Some(reported) if reported.abs_diff(read) > super::ROUNDING => reported,
+            Some(reported) if reported.abs_diff(read) > ROUNDING => reported,
             _ => read,
         }
     }

@@ -1,10 +1,13 @@
 //! A build that fails for want of memory. Compilers give the sum, but not the variables.
 
-use super::{Capacity, Needs, Occasion, Subject};
-use crate::build::CompilerLog;
+use super::ahead::Needs;
+use crate::build::log::CompilerLog;
+use crate::host::Build;
 use crate::rules::launch::constant_memory::{ConstantMemory, Excess};
+use crate::rules::launch::wording::{Occasion, Subject};
 use crate::rules::programs::build_failed::BuildFailed;
-use crate::{Build, Fault, Host};
+use crate::state::capacity::Capacity;
+use crate::{Fault, FaultClass, Host};
 use clwhy_launch::footprint::{Footprint, total};
 use clwhy_launch::signature::Translation;
 
@@ -62,7 +65,7 @@ fn blame(space: Space, kernels: &[Footprint], device: &Capacity) -> Option<Fault
         match space {
             Space::Private => needs
                 .private_fault()
-                .filter(|it| it.class() == crate::FaultClass::Wrong),
+                .filter(|it| it.class() == FaultClass::Wrong),
             Space::Local => needs.local_fault(),
             Space::Constant => needs.constant_fault(),
         }

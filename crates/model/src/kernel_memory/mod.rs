@@ -4,44 +4,12 @@
 //! there is something to report or the driver's figures cannot be trusted.
 
 mod ahead;
-pub(crate) mod build;
-mod capacity;
-pub(crate) mod launch;
-pub(crate) mod wording;
+mod build;
+mod launch;
 
 pub use ahead::{Needs, Reported};
-pub use build::failed_build;
-pub use capacity::{Capacity, Keeper, Reservation};
-pub use wording::{Occasion, Subject};
+pub use build::{explain, failed_build};
+pub use launch::Launch;
 
-use crate::argument::signature::once;
-use crate::objects::KernelFacts;
-use crate::{Build, Host};
-use clwhy_launch::footprint::{Footprint, Unread};
-
-/// A driver's figure for local memory may exceed the kernel's by a few bytes of its own.
-pub const ROUNDING: u64 = 16;
-
-impl Build {
-    /// The first call waits for the front end.
-    fn footprints(&self, host: &dyn Host) -> Result<&[Footprint], Unread> {
-        let read = once(&self.footprints, || host.footprints(self));
-        read.as_deref().map_err(|unread| *unread)
-    }
-}
-
-impl KernelFacts {
-    /// What the source says, which is true where PoCL's private size is not. It may wait for clang.
-    pub(crate) fn footprint(&self, host: &dyn Host) -> Result<Footprint, Unread> {
-        let mut unread = Unread::NoSource;
-        for build in self.builds.iter().filter_map(|build| build.upgrade()) {
-            let all = build.footprints(host);
-            match all.map(|all| all.iter().find(|it| it.kernel == *self.name)) {
-                Ok(Some(footprint)) => return Ok(footprint.clone()),
-                Ok(None) => unread = Unread::Unreadable,
-                Err(reason) => unread = reason,
-            }
-        }
-        Err(unread)
-    }
-}
+pub use crate::rules::launch::wording::{Occasion, Subject};
+pub use crate::state::capacity::{Capacity, Keeper, Reservation};

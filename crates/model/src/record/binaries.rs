@@ -4,7 +4,8 @@
 //! binary that it has seen being fetched, so that its kernels can still be checked.
 
 use crate::Check;
-use crate::objects::{Build, Program};
+use crate::host::Build;
+use crate::state::objects::Program;
 use clwhy_api::queries::CL_PROGRAM_BINARY_SIZES;
 use clwhy_api::{Address, Handle, args};
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
@@ -13,7 +14,9 @@ use std::sync::atomic::Ordering::Relaxed;
 
 /// Of the first binary in the list.
 fn digest(check: &Check, binaries: Address, size: u64) -> Option<u64> {
-    let bytes = check.host.bytes(Address(check.host.word(binaries)?), size);
+    let bytes = check
+        .memory()
+        .bytes(Address(check.host.word(binaries)?), size);
     let is_whole = size > 0 && bytes.len() as u64 == size;
     is_whole.then(|| BuildHasherDefault::<DefaultHasher>::default().hash_one(bytes))
 }
@@ -24,7 +27,6 @@ pub fn fetched(check: &Check, binaries: Address) -> Option<()> {
     let [build] = program.builds().try_into().ok()?;
     (!binaries.is_null() && !build.translation.may_read_files()).then_some(())?;
     let [size] = check
-        .host
         .ask(program.handle())
         .words(CL_PROGRAM_BINARY_SIZES)
         .try_into()

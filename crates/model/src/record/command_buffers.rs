@@ -1,22 +1,22 @@
 //! Records command buffers, and what their commands touch.
 
 use super::create;
-use crate::objects::{CommandBuffer, Detail, Kernel, Memory, Object, Revision};
-use crate::order::Command;
 use crate::rules::process::gap::Gap;
-use crate::touches::{self, Access, Target, Touch, Touches};
-use crate::{Check, lock};
+use crate::state::objects::{Access, CommandBuffer, Detail, Revision, Target, Touch, Touches};
+use crate::state::order::Command;
+use crate::track::touches;
+use crate::{Check, lock, operands};
 use clwhy_api::constants::*;
 use clwhy_api::queries::CL_DEVICE_EXTENSIONS_WITH_VERSION;
 use clwhy_api::{Handle, args};
 
 pub fn created(check: &Check, handle: Handle, call: args::clCreateCommandBufferKHR) {
     let revision = || {
-        let device = check.host.ask(check.queue()?.device.as_ref()?.handle);
+        let device = check.ask(check.queue()?.device.as_ref()?.handle);
         device.version_of(CL_DEVICE_EXTENSIONS_WITH_VERSION, "cl_khr_command_buffer")
     };
     let flags = check
-        .host
+        .memory()
         .property(call.properties, CL_COMMAND_BUFFER_FLAGS_KHR);
     let buffer = CommandBuffer {
         revision: revision().map(Revision),
@@ -39,19 +39,15 @@ fn is_transparent(buffer: &CommandBuffer) -> bool {
 
 pub fn recorded(check: &Check) -> Option<()> {
     let buffer = check.subject()?.typed::<CommandBuffer>()?;
-    let recording = check.recording(buffer)?;
+    let recording = operands::recording(check, buffer)?;
     let mut touches = Touches::new();
     if is_transparent(&buffer) {
-        check.as_enqueued(buffer, &recording, |check| {
-            let kernel = check.operands.objects.get(1);
-            touches::of(
-                check,
-                kernel.and_then(Object::typed::<Kernel>),
-                &mut touches,
-            );
+        operands::as_enqueued(check, buffer, &recording, |check| {
+            let kernel = check.kernel();
+            touches::of(check, kernel, &mut touches);
         });
     }
-    let sync_point = check.host.uint(recording.sync_point);
+    let sync_point = check.memory().uint(recording.sync_point);
     let mut contents = lock(&buffer.contents);
     contents.touches.extend(touches);
     if let Some(point) = sync_point
@@ -86,13 +82,7 @@ pub fn finalized(check: &Check) -> Option<()> {
 /// The same for all touches that may share bytes.
 fn storage(touch: &Touch) -> u64 {
     match &touch.target {
-        Target::Memory(object) => {
-            let mut whole = object;
-            while let Some(parent) = whole.owner_as::<Memory>() {
-                whole = parent.object;
-            }
-            whole.handle.0
-        }
+        Target::Memory(_) => touch.memory().map_or(0, |it| it.root().0.handle().0),
         Target::Svm(block) => block.start.0,
         Target::Host(_) => 0,
     }

@@ -1,63 +1,18 @@
 //! Records commands, their events, and the waits that show them to have ended.
 
-use super::{create, insert, polls, waits};
-use crate::contents::Echo;
-use crate::objects::{Detail, Event, Kernel, Object, Queue};
-use crate::order::{Ancestry, Callback, Command, Fence, Gate};
+use super::{command_buffers, create, insert, polls, waits};
 use crate::rules::process::gap::Gap;
-use crate::touches::{self, Enqueued, Touch, Touches};
-use crate::{Check, Site, hazards};
+use crate::state::objects::{Detail, Event, Kernel, Queue, Ref, Touch, Touches};
+use crate::state::order::{Ancestry, Callback, Command, Fence, Gate};
+use crate::track::touches::{self, Enqueued};
+use crate::track::{contents, hazards, holdings, host_memory};
+use crate::{Check, Site};
 use clwhy_api::constants::CL_RUNNING;
 use clwhy_api::param::Meaning;
 use clwhy_api::queries::CL_EVENT_COMMAND_EXECUTION_STATUS;
 use clwhy_api::{Address, CallId, Handle, args};
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
-
-impl Check<'_> {
-    #[inline(always)]
-    fn argument(&self, meaning: Meaning) -> Option<u64> {
-        Some(self.words[self.id.spec().position(meaning)?])
-    }
-
-    #[inline]
-    pub(crate) fn queue(&self) -> Option<crate::objects::Ref<'_, Queue>> {
-        self.subject()?.typed()
-    }
-
-    /// Whether the call returns only when commands have ended.
-    #[inline]
-    pub(crate) fn blocks(&self) -> bool {
-        matches!(self.id, CallId::clFinish | CallId::clWaitForEvents)
-            || self
-                .argument(Meaning::Blocking)
-                .is_some_and(|word| word as u32 != 0)
-    }
-
-    #[inline]
-    fn wait_list(&self) -> Ancestry {
-        let mut waits = Ancestry::default();
-        let events = self
-            .operands
-            .waits
-            .iter()
-            .filter_map(Object::typed::<Event>);
-        events.for_each(|event| waits.merge(&event.ancestry));
-        waits
-    }
-
-    /// All that must end before the call's command can start, or before its wait is over.
-    pub(crate) fn awaited(&self) -> Ancestry {
-        let mut awaited = self.wait_list();
-        let drains = matches!(self.id, CallId::clFinish | CallId::clReleaseCommandQueue);
-        match self.queue() {
-            Some(queue) if drains => awaited = queue.timeline.everything(),
-            Some(queue) => awaited.merge(&queue.timeline.next_waits_for()),
-            None => {}
-        }
-        awaited
-    }
-}
 
 pub fn record(check: &Check, returned: Address) {
     use CallId::*;
@@ -75,13 +30,12 @@ pub fn record(check: &Check, returned: Address) {
     }
 }
 
-/// Hands an accepted command to each module that follows commands, one line each.
+/// Hands an accepted command to each subject that tracks commands, but for its contents.
 #[inline(always)]
-fn announce(check: &Check, enqueued: &Enqueued, echo: Option<&mut Echo>) {
-    crate::host_memory::enqueued(check, enqueued);
-    hazards::follow(check, enqueued, echo.is_some());
-    crate::holdings::enqueued(check, enqueued);
-    crate::contents::follow(check, enqueued, echo);
+fn announce(check: &Check, enqueued: &Enqueued) {
+    host_memory::enqueued(check, enqueued);
+    hazards::follow(check, enqueued);
+    holdings::enqueued(check, enqueued);
 }
 
 /// Commands that call the program back, or that another API can wait for.
@@ -125,11 +79,7 @@ pub fn may_call_back(check: &Check) -> bool {
 }
 
 fn enqueue(check: &Check, queue: &Queue, site: Site, returned: Address) -> Command {
-    let kernel = check
-        .operands
-        .objects
-        .get(1)
-        .and_then(Object::typed::<Kernel>);
+    let kernel = check.kernel();
     let name = kernel.map(|kernel| (&kernel.detail.facts.name, check.host.now()));
     let command = queue
         .timeline
@@ -146,9 +96,10 @@ fn enqueue(check: &Check, queue: &Queue, site: Site, returned: Address) -> Comma
         kernel,
         returned,
     };
-    announce(check, &enqueued, None);
+    announce(check, &enqueued);
+    contents::follow(check, &enqueued);
     if check.id == CallId::clEnqueueCommandBufferKHR {
-        super::command_buffers::enqueued(check, &command);
+        command_buffers::enqueued(check, &command);
     }
     if check.blocks() {
         command
@@ -173,9 +124,14 @@ fn command(check: &Check, event_out: Address, returned: Address) {
 
 /// What [`record`] comes to for a launch whose touches are known.
 #[inline]
-pub fn repeated_launch(check: &Check, touches: &[Touch], echo: &mut Echo) -> Option<()> {
-    let (site, queue) = (check.site(), check.queue()?);
-    let kernel = check.operands.objects.get(1)?.typed::<Kernel>()?;
+pub fn repeated_launch(
+    check: &Check,
+    touches: &[Touch],
+    follow_contents: impl FnOnce(&Enqueued, Ref<Kernel>),
+) {
+    let (site, Some(queue), Some(kernel)) = (check.site(), check.queue(), check.kernel()) else {
+        return;
+    };
     let name = Some((&kernel.detail.facts.name, check.host.now()));
     let command = (queue.timeline).enqueue(site, &check.wait_list(), Fence::default(), name);
     note_place(check, &queue, &command);
@@ -188,9 +144,11 @@ pub fn repeated_launch(check: &Check, touches: &[Touch], echo: &mut Echo) -> Opt
         kernel: Some(kernel),
         returned: Address::NULL,
     };
-    announce(check, &enqueued, Some(echo));
-    let event_out = Address(check.argument(Meaning::EventOut)?);
-    (!event_out.is_null()).then(|| hand_out_event(check, event_out, Some(command)))
+    announce(check, &enqueued);
+    follow_contents(&enqueued, kernel);
+    if let Some(event_out) = check.argument(Meaning::EventOut).filter(|it| *it != 0) {
+        hand_out_event(check, Address(event_out), Some(command));
+    }
 }
 
 #[inline(never)]
@@ -263,7 +221,7 @@ pub fn event_answer(check: &Check, query: u32, answer: Address) -> Option<()> {
     if query != CL_EVENT_COMMAND_EXECUTION_STATUS {
         (!answer.is_null()).then(|| ancestry.observe_end())
     } else {
-        let status = check.host.uint(answer)?;
+        let status = check.memory().uint(answer)?;
         polls::polled(check, event, status as i32 <= 0);
         match status {
             // Then all before it have ended.

@@ -2,10 +2,11 @@
 
 use super::{create, insert};
 use crate::geometry::Span;
-use crate::objects::{Detail, Layout, Mapping, Memory, SvmBlock};
 use crate::rules::memory::memory_flags::{DEVICE_ACCESS, HOST_ACCESS};
 use crate::rules::process::gap::Gap;
-use crate::{Check, contents, hazards, holdings, lock};
+use crate::state::objects::{Detail, Layout, Mapping, Memory, SvmBlock};
+use crate::track::{contents, hazards, holdings};
+use crate::{Check, lock};
 use clwhy_api::constants::{
     CL_MAP_WRITE, CL_MAP_WRITE_INVALIDATE_REGION, CL_MEM_SVM_FINE_GRAIN_BUFFER,
 };
@@ -24,7 +25,10 @@ pub fn buffer(check: &Check, handle: Handle, flags: u64, size: u64) {
 }
 
 pub fn sub_buffer(check: &Check, handle: Handle, call: args::clCreateSubBuffer) {
-    let (Some(parent), Some(span)) = (check.get::<Memory>(call.buffer), check.region(call)) else {
+    let (Some(parent), Some(span)) = (
+        check.get::<Memory>(call.buffer),
+        check.memory().span(call.buffer_create_info),
+    ) else {
         return described_by_driver(check, handle);
     };
     let inherited = |group: u64| {
@@ -46,8 +50,8 @@ pub fn described_by_driver(check: &Check, handle: Handle) {
     let Some(mut memory) = Memory::ask(check.host, handle) else {
         return check.note_gap(Gap::Undescribed);
     };
-    let parent = check.host.ask(handle).number(CL_MEM_ASSOCIATED_MEMOBJECT);
-    let parent = parent.and_then(|parent| check.model.objects.get(check.cache, Handle(parent)));
+    let parent = check.ask(handle).number(CL_MEM_ASSOCIATED_MEMOBJECT);
+    let parent = parent.and_then(|parent| check.object(Handle(parent)));
     if parent.is_none() {
         holdings::created(check, handle, &mut memory);
     }
@@ -70,9 +74,9 @@ pub fn map_buffer(check: &Check, pointer: Address, call: args::clEnqueueMapBuffe
 
 pub fn map_image(check: &Check, pointer: Address, call: args::clEnqueueMapImage) -> Option<()> {
     let pixels = check
-        .host
+        .memory()
         .triple(call.origin)
-        .zip(check.host.triple(call.region));
+        .zip(check.memory().triple(call.region));
     map(
         check,
         call.image,
@@ -152,7 +156,7 @@ pub fn svm_free(check: &Check, call: args::clEnqueueSVMFree) -> Option<()> {
     // A function of the program's own does the freeing, with `clSVMFree`.
     if call.pfn_free_func.is_null() {
         let pointers = check
-            .host
+            .memory()
             .words(call.svm_pointers, call.num_svm_pointers.into());
         pointers.for_each(|pointer| _ = free_block(check, Address(pointer)));
     }

@@ -1,17 +1,21 @@
 //! Brings the model up to date with a call.
 
-mod binaries;
-mod command_buffers;
+pub mod binaries;
+pub mod command_buffers;
 pub mod commands;
 pub mod memory;
 pub mod polls;
 pub mod programs;
-mod setup;
+pub mod setup;
 pub mod waits;
 
-use crate::failures::{Failure, Leftover, Start};
-use crate::objects::{Detail, Kernel, Object, Program, Queue, Setting, Shape};
-use crate::{Check, FindingId, Outcome, Site, hazards, lock};
+use crate::state::call::tells_of_end;
+use crate::state::failures::{Failure, Leftover, Start};
+use crate::state::kernel_facts::Shape;
+use crate::state::objects::{Detail, Kernel, Object, Program, Queue};
+use crate::state::setting::Setting;
+use crate::track::{contents, hazards, holdings};
+use crate::{Check, FindingId, Outcome, Site, lock};
 use clwhy_api::param::Meaning;
 use clwhy_api::queries::*;
 use clwhy_api::{Address, Call, CallId, Effect, Handle, Kind};
@@ -52,7 +56,7 @@ fn anticipate_specific(check: &Check) -> Option<()> {
 pub fn success(check: &Check, outcome: Outcome) {
     let effect = check.id.spec().effect;
     if !matches!(effect, Effect::Retains | Effect::Releases) {
-        crate::holdings::used(check);
+        holdings::used(check);
     }
     match effect {
         Effect::Retains => check.subject().into_iter().for_each(|it| it.retain()),
@@ -61,7 +65,7 @@ pub fn success(check: &Check, outcome: Outcome) {
         _ => {
             commands::record(check, Address(outcome.returned));
             specific(check, Handle(outcome.returned));
-            crate::contents::after_success(check, outcome.returned);
+            contents::after_success(check, outcome.returned);
         }
     }
 }
@@ -123,7 +127,9 @@ fn specific(check: &Check, new: Handle) -> Option<()> {
         clCreateCommandQueue(call) => setup::queue(check, new, call.device, call.properties),
         clCreateCommandQueueWithProperties(_) => {
             let properties = Address(check.words[2]);
-            let flags = check.host.property(properties, CL_QUEUE_PROPERTIES.into());
+            let flags = check
+                .memory()
+                .property(properties, CL_QUEUE_PROPERTIES.into());
             setup::queue(
                 check,
                 new,
@@ -149,7 +155,9 @@ fn specific(check: &Check, new: Handle) -> Option<()> {
 
         clCreateProgramWithSource(call) => programs::from_source(check, new, call),
         clLinkProgram(_) => programs::linked(check, new),
-        clCreateKernel(call) => programs::kernel(check, new, &check.host.text(call.kernel_name)),
+        clCreateKernel(call) => {
+            programs::kernel(check, new, &check.memory().text(call.kernel_name))
+        }
         clCreateKernelsInProgram(call) => programs::all_kernels(check, call),
         clCloneKernel(call) => programs::cloned_kernel(check, new, call.source_kernel),
         clSetKernelArg(call) => programs::argument(check, call)?,
@@ -198,17 +206,8 @@ fn insert(check: &Check, handle: Handle, born: Site, owner: Option<Arc<Object>>,
             .model
             .objects
             .insert(check.cache, handle, born, owner, detail);
-        crate::holdings::look_for_growth(check);
+        holdings::look_for_growth(check);
     }
-}
-
-#[inline]
-pub fn tells_of_end(query: u32) -> bool {
-    matches!(
-        query,
-        CL_EVENT_COMMAND_EXECUTION_STATUS | CL_PROFILING_COMMAND_QUEUED
-            ..=CL_PROFILING_COMMAND_COMPLETE
-    )
 }
 
 /// The queries that hand out an object or a binary, or tell of a command's end.
@@ -258,14 +257,14 @@ fn learn_from_answer(check: &Check) -> Option<()> {
         binaries::fetched(check, answer)?;
     } else if answer_matters(query) {
         let handle = Handle(check.host.word(answer)?);
-        check.model.objects.get(check.cache, handle)?.lend();
+        check.object(handle)?.lend();
     }
     Some(())
 }
 
 /// Notes what the refused call left in the program's variables, and what it left undone.
 pub fn failure(check: &Check, outcome: Outcome, root: FindingId) {
-    crate::contents::after_refusal(check);
+    contents::after_refusal(check);
     let failures = &check.model.failures;
     let failure = Failure {
         cause: root,

@@ -4,73 +4,18 @@
 //! needs no flush. So a loop that has seen an unflushed command end is judged by the next call.
 
 use super::waits;
-use crate::objects::{Event, Queue, Ref};
-use crate::order::Loan;
 use crate::rules::order::unflushed_command::{Reliance, UnflushedCommand};
-use crate::{Check, Fault, Model, Site, ThreadId, lock};
+use crate::state::objects::{Event, Queue, Ref};
+use crate::state::polls::Loop;
+use crate::{Check, Fault, Model, Site, lock};
 use clwhy_api::{CallId, Effect};
-use std::sync::Mutex;
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::Ordering::Relaxed;
 
 /// A loop that sees the end within so many queries may well have had a bound that it did not reach.
 const FEW: u64 = 8;
 /// After so many calls of any thread, the one that polled is taken not to wait any more.
 const PATIENCE: u32 = 1000;
 const MOST_UNJUDGED: usize = 64;
-
-/// The latest run of queries for an event's status, from one place and with no command enqueued in
-/// between: in the upper half a hash of those two, and in the lower how many there were.
-#[derive(Default)]
-pub struct Polls(AtomicU64);
-
-impl Polls {
-    /// Counts one, and returns how many came before it.
-    fn count(&self, site: Site, commands: u64) -> u64 {
-        let run = u64::from(site.stack.0.wrapping_add((commands as u32) << 20));
-        let latest = self.0.load(Relaxed);
-        let earlier = if latest >> 32 == run {
-            latest as u32
-        } else {
-            0
-        };
-        self.0
-            .store(run << 32 | u64::from(earlier.saturating_add(1)), Relaxed);
-        earlier.into()
-    }
-}
-
-struct Loop {
-    thread: ThreadId,
-    /// The serial number of the event's queue.
-    queue: u64,
-    loan: Loan,
-    was_brief: bool,
-    patience: u32,
-}
-
-#[derive(Default)]
-pub struct Unjudged {
-    loops: Mutex<Vec<Loop>>,
-    exist: AtomicBool,
-}
-
-impl Unjudged {
-    #[inline]
-    pub fn exist(&self) -> bool {
-        self.exist.load(Relaxed)
-    }
-}
-
-impl Loop {
-    fn fault(&self) -> (Site, Fault) {
-        let reliance = match self.was_brief {
-            true => Reliance::BriefPolling,
-            false => Reliance::Polling,
-        };
-        let fault = UnflushedCommand::new(&self.loan, reliance, self.loan.thread != self.thread);
-        (self.loan.user, fault.into())
-    }
-}
 
 /// One query shows no wait, nor do queries between which the program gives the queue more work.
 pub fn polled(check: &Check, event: Ref<Event>, has_ended: bool) -> Option<()> {
@@ -107,7 +52,7 @@ pub fn polled(check: &Check, event: Ref<Event>, has_ended: bool) -> Option<()> {
     Some(())
 }
 
-/// Before any call that is not routine.
+/// Before any call that takes no fast path.
 #[cold]
 pub fn judge(check: &Check) {
     use CallId::*;
@@ -136,21 +81,25 @@ pub fn judge(check: &Check) {
     drop(loops);
     for it in due {
         let is_own = it.loan.thread == it.thread;
-        check.suspect_at(
+        check.defer_at(
             (it.loan.command, it.loan.user, is_own, it.was_brief),
-            || it.fault(),
+            || fault(&it),
         );
     }
 }
 
-impl Model {
-    /// The loops that no wait has followed, as the program exits.
-    pub(crate) fn polls_at_exit(&self) -> Vec<(Site, Fault)> {
-        // A signal handler may exit while its thread holds the lock.
-        let loops = self.unjudged_polls.loops.try_lock();
-        loops
-            .iter()
-            .flat_map(|it| it.iter().map(Loop::fault))
-            .collect()
-    }
+/// The loops that no wait has followed, as the program exits.
+pub fn at_exit(model: &Model) -> Vec<(Site, Fault)> {
+    // A signal handler may exit while its thread holds the lock.
+    let loops = model.unjudged_polls.loops.try_lock();
+    loops.iter().flat_map(|it| it.iter().map(fault)).collect()
+}
+
+fn fault(it: &Loop) -> (Site, Fault) {
+    let reliance = match it.was_brief {
+        true => Reliance::BriefPolling,
+        false => Reliance::Polling,
+    };
+    let fault = UnflushedCommand::new(&it.loan, reliance, it.loan.thread != it.thread);
+    (it.loan.user, fault.into())
 }

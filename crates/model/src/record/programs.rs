@@ -1,11 +1,14 @@
 //! Records programs, their builds, kernels and kernel arguments.
 
-use super::{create, insert, setup};
-use crate::objects::{
-    Binary, Build, Detail, Device, Kernel, KernelFacts, Object, Program, ProgramOrigin, Setting,
-    Source,
-};
+use super::{binaries, create, insert, setup};
+use crate::host::Build;
 use crate::rules::process::gap::Gap;
+use crate::spirv::Module;
+use crate::state::kernel_facts::KernelFacts;
+use crate::state::objects::{
+    Binary, Detail, Device, Kernel, Object, Program, ProgramOrigin, SourceStrings,
+};
+use crate::state::setting::Setting;
 use crate::{Check, FindingId};
 use clwhy_api::queries::{CL_KERNEL_FUNCTION_NAME, CL_KERNEL_NUM_ARGS};
 use clwhy_api::{Address, Call, Handle, args};
@@ -14,7 +17,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
 pub fn from_source(check: &Check, handle: Handle, call: args::clCreateProgramWithSource) {
-    let source = Source::read(check.host, call);
+    let source = SourceStrings::read(check.host, call);
     add_program(
         check,
         handle,
@@ -34,13 +37,15 @@ pub fn without_source(check: &Check, handle: Handle) {
         }
         Call::clCreateProgramWithBuiltInKernels(_) => ProgramOrigin::BuiltIn,
         _ => {
-            let module = check.host.bytes(Address(check.words[1]), check.words[2]);
-            ProgramOrigin::Il(crate::spirv::Module::read(&module).ok())
+            let module = check
+                .memory()
+                .bytes(Address(check.words[1]), check.words[2]);
+            ProgramOrigin::Il(Module::read(&module).ok())
         }
     };
     let mut program = Program::new(origin, None);
     if let Call::clCreateProgramWithBinary(call) = check.call() {
-        program = program.built_from(super::binaries::origin(check, call));
+        program = program.built_from(binaries::origin(check, call));
     }
     add_program(check, handle, program);
 }
@@ -75,14 +80,14 @@ fn add_program(check: &Check, handle: Handle, program: Program) {
 
 pub fn begin_compile(check: &Check, call: args::clCompileProgram) -> Option<()> {
     let names = check
-        .host
+        .memory()
         .words(call.header_include_names, call.num_input_headers.into());
     let programs = check
-        .host
+        .memory()
         .handles(call.input_headers, call.num_input_headers);
     let headers = names.zip(programs).filter_map(|(name, program)| {
         let source = check.get::<Program>(program)?.source()?;
-        Some((check.host.text(Address(name)), source.text.clone()))
+        Some((check.memory().text(Address(name)), source.text.clone()))
     });
     begin_build(check, call.options, headers.collect())
 }
@@ -97,7 +102,7 @@ pub fn begin_build(check: &Check, options: Address, headers: Vec<(String, Vec<u8
             .next()?
             .facts(check.host);
         let folder = std::env::current_dir().unwrap_or_default();
-        let options = check.host.c_string(options);
+        let options = check.memory().c_string(options);
         Some(Arc::new(Build {
             id: check.model.latest_build.fetch_add(1, Relaxed),
             translation: Translation {
@@ -143,7 +148,7 @@ pub fn outside_options(own: &[u8]) -> Vec<u8> {
 pub fn kernel(check: &Check, handle: Handle, name: &str) {
     let program = check.subject().and_then(Object::typed::<Program>);
     let learn = || {
-        let count = check.host.ask(handle).number(CL_KERNEL_NUM_ARGS)?;
+        let count = check.ask(handle).number(CL_KERNEL_NUM_ARGS)?;
         let builds = program.map(|program| program.builds()).unwrap_or_default();
         Some(KernelFacts::new(name, count as u32, &builds))
     };
@@ -158,14 +163,14 @@ pub fn kernel(check: &Check, handle: Handle, name: &str) {
         program.note_kernel(facts.name.clone(), check.site());
     }
     let kernel = Kernel::new(facts);
-    // Libraries make a kernel for each launch, and its first argument may then be routine too.
+    // Libraries make a kernel for each launch, and its first argument may then take the fast path too.
     kernel.thread.store(check.host.thread(), Relaxed);
     create(check, handle, Detail::Kernel(kernel));
 }
 
 pub fn all_kernels(check: &Check, call: args::clCreateKernelsInProgram) {
     for handle in setup::listed(check, call.kernels, call.num_kernels, call.num_kernels_ret) {
-        let name = check.host.ask(handle).text(CL_KERNEL_FUNCTION_NAME);
+        let name = check.ask(handle).text(CL_KERNEL_FUNCTION_NAME);
         kernel(check, handle, &name.unwrap_or_default());
     }
 }
@@ -186,7 +191,10 @@ pub fn cloned_kernel(check: &Check, handle: Handle, original: Handle) {
 pub fn argument(check: &Check, call: args::clSetKernelArg) -> Option<()> {
     let kernel = check.get::<Kernel>(call.kernel)?;
     let read = |from, into: &mut [u8]| check.host.read(from, into);
-    let classified = check.model.classify(check.cache, true, read, call, Some);
+    let classified = check
+        .model
+        .objects
+        .classify(check.cache, true, read, call, Some);
     kernel.set(
         call.arg_index,
         classified.as_ref().map_or(Setting::Value, |it| it.setting),

@@ -1,10 +1,10 @@
 //! Records platforms, devices, contexts and queues.
 
 use super::{create, insert};
-use crate::Check;
-use crate::objects::{Context, Detail, Device, Object, Queue};
-use crate::order::Timeline;
 use crate::rules::extensions::gl_sharing;
+use crate::state::objects::{Context, Detail, Device, Object, Queue};
+use crate::state::order::Timeline;
+use crate::{Check, lock};
 use clwhy_api::constants::{CL_QUEUE_ON_DEVICE, CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE};
 use clwhy_api::queries::{CL_CONTEXT_DEVICES, CL_DEVICE_PLATFORM};
 use clwhy_api::{Address, Handle, Kind, args};
@@ -34,13 +34,13 @@ pub fn devices(
 
 /// The handles that the driver wrote to a list with `room` for so many.
 pub fn listed(check: &Check, list: Address, room: u32, count: Address) -> Vec<Handle> {
-    let count = check.host.uint(count).unwrap_or_default().min(room);
-    check.host.handles(list, count).collect()
+    let count = check.memory().uint(count).unwrap_or_default().min(room);
+    check.memory().handles(list, count).collect()
 }
 
 /// Platforms and devices are found rather than created, and may be found again and again.
 fn adopt(check: &Check, handle: Handle, kind: Kind) -> Option<Arc<Object>> {
-    let known = || check.model.objects.get(check.cache, handle);
+    let known = || check.object(handle);
     if let Some(object) = known().filter(|it| it.kind() == kind && it.is_held()) {
         return Some(object);
     }
@@ -53,9 +53,9 @@ fn adopt(check: &Check, handle: Handle, kind: Kind) -> Option<Arc<Object>> {
 }
 
 pub fn context(check: &Check, handle: Handle) {
-    let handles = check.host.ask(handle).handles(CL_CONTEXT_DEVICES);
+    let handles = check.ask(handle).handles(CL_CONTEXT_DEVICES);
     if let Some(&device) = handles.first()
-        && let Some(platform) = check.host.ask(device).number(CL_DEVICE_PLATFORM)
+        && let Some(platform) = check.ask(device).number(CL_DEVICE_PLATFORM)
     {
         adopt(check, Handle(platform), Kind::Platform);
     }
@@ -65,7 +65,9 @@ pub fn context(check: &Check, handle: Handle) {
     let context = Context {
         devices: devices.collect(),
         contents: Default::default(),
-        shares_with_gl: gl_sharing::is_asked_for(check.host.properties(Address(check.words[0]))),
+        shares_with_gl: gl_sharing::is_asked_for(
+            check.memory().properties(Address(check.words[0])),
+        ),
         svm: Default::default(),
         hazards: Default::default(),
         departed: Default::default(),
@@ -95,7 +97,7 @@ pub fn queue(check: &Check, handle: Handle, device: Handle, flags: u64) {
         timeline: Timeline::new(in_order),
     };
     // Asking again for the default device queue returns the same one, with another reference.
-    match check.model.objects.get(check.cache, handle) {
+    match check.object(handle) {
         Some(same) if same.is_live() && same.kind() == Kind::Queue => same.retain(),
         _ => {
             create(check, handle, Detail::Queue(Box::new(queue)));
@@ -105,8 +107,8 @@ pub fn queue(check: &Check, handle: Handle, device: Handle, flags: u64) {
 }
 
 fn list_queue(check: &Check, handle: Handle) -> Option<()> {
-    let queue = check.model.objects.get(check.cache, handle)?;
-    let mut queues = crate::lock(&check.context()?.detail.queues);
+    let queue = check.object(handle)?;
+    let mut queues = lock(&check.context()?.detail.queues);
     if queues.len() == queues.capacity() {
         queues.retain(|it| it.strong_count() > 0);
     }

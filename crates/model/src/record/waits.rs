@@ -1,10 +1,10 @@
 //! Records flushes and waits, and finds the waits that rest on a command that was not flushed.
 
-use crate::objects::{Event, Object, Queue, Ref};
-use crate::order::{Ancestry, Loan, Wait};
 use crate::rules::events::unset_user_event::{Proof, UnsetUserEvent};
 use crate::rules::order::unflushed_command::{Reliance, UnflushedCommand};
-use crate::{Check, Outcome, Site};
+use crate::state::objects::{Event, Object, Queue, Ref};
+use crate::state::order::{Ancestry, Loan};
+use crate::{Check, Outcome, Site, Wait};
 use clwhy_api::CallId;
 use clwhy_api::status::CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST;
 
@@ -32,9 +32,9 @@ pub fn anticipate(check: &Check) {
         .filter(|it| !it.is_empty());
     let wait = awaited.map(|it| Wait::new(check.site(), &it));
     let is_gated = wait.as_ref().is_some_and(|it| !it.user_events.is_empty());
-    check.began_gated.set(is_gated && check.blocks());
+    check.notes.began_gated.set(is_gated && check.blocks());
     if wait.as_ref().is_some_and(|it| !it.launches.is_empty()) {
-        check.waiting_since.set(Some(check.host.now()));
+        check.notes.waiting_since.set(Some(check.host.now()));
     }
     check.host.note_wait(wait.as_ref());
 }
@@ -43,7 +43,7 @@ pub fn conclude(check: &Check, outcome: Outcome) {
     if may_block(check) {
         check.host.note_wait(None);
     }
-    if check.began_gated.get() && !outcome.is_refusal(check.id) {
+    if check.notes.began_gated.get() && !outcome.is_refusal(check.id) {
         report_abandoned(check);
     }
     // The wait did take place, though one of its commands failed.
@@ -58,7 +58,7 @@ fn report_abandoned(check: &Check) -> Option<()> {
     let gate = awaited
         .closed_gates()
         .find(|it| it.released.get().is_some())?;
-    check.suspect_at((gate.born, gate.released.get()), || {
+    check.defer_at((gate.born, gate.released.get()), || {
         let (wait, proof) = (
             Wait::new(check.site(), &awaited),
             Proof::ReleasedYetReturned,
@@ -93,7 +93,7 @@ fn report(check: &Check, loan: Loan, reliance: Reliance) {
         Reliance::UserEvent(callback) => callback,
         _ => loan.user,
     };
-    check.suspect_at((loan.command, user, by_another_thread), || {
+    check.defer_at((loan.command, user, by_another_thread), || {
         let fault = UnflushedCommand::new(&loan, reliance, by_another_thread);
         (loan.user, fault.into())
     });

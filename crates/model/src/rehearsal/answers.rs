@@ -1,56 +1,55 @@
 //! What the program is told in place of the driver's answers.
 
-use super::RehearsedDevice;
-use super::device::{LIMITS, decode, encode};
+use super::launch;
 use crate::Check;
-use crate::objects::Device;
+use crate::host::{LIMITS, RehearsedDevice, decode, encode};
+use crate::state::objects::Device;
+use crate::track::holdings;
 use clwhy_api::constants::{CL_DEVICE_TYPE_ALL, CL_DEVICE_TYPE_DEFAULT};
 use clwhy_api::param::Meaning;
 use clwhy_api::queries::*;
 use clwhy_api::{Address, CallId, Handle, Words};
 
-impl Check<'_> {
-    /// Of a query that the driver has answered: where the answer lies, and what is to replace it.
-    pub fn rehearsed_answer(&self) -> Option<(Address, Vec<u8>)> {
-        let device = self.host.rehearsed()?;
-        match self.id {
-            CallId::clGetDeviceInfo | CallId::clGetKernelWorkGroupInfo => {}
-            CallId::clGetKernelSuggestedLocalWorkSizeKHR => {
-                let group = super::launch::fitting_group(self, device)?;
-                return Some((Address(self.words[5]), encode(&group)));
-            }
-            _ => return None,
+/// Of a query that the driver has answered: where the answer lies, and what is to replace it.
+pub fn answer(check: &Check) -> Option<(Address, Vec<u8>)> {
+    let device = check.host.rehearsed()?;
+    match check.id {
+        CallId::clGetDeviceInfo | CallId::clGetKernelWorkGroupInfo => {}
+        CallId::clGetKernelSuggestedLocalWorkSizeKHR => {
+            let group = launch::fitting_group(check, device)?;
+            return Some((Address(check.words[5]), encode(&group)));
         }
-        let position = self.id.spec().position(Meaning::QueryName)?;
-        let (subject, &[query, room, destination, ..]) = self.words.split_at(position) else {
-            return None;
-        };
-        let query = query as u32;
-        (destination != 0 && is_presented(device, query)).then_some(())?;
-        let real = self.host.query(self.id, subject, query)?;
-        let answer = match query {
-            CL_DEVICE_GLOBAL_FREE_MEMORY_AMD => {
-                let account = self.account_of(self.get::<Device>(Handle(subject[0]))?);
-                let size = device.number(CL_DEVICE_GLOBAL_MEM_SIZE)?;
-                let free_kib = size.saturating_sub(account.committed.now()) / 1024;
-                amend(&real, |_, it| it.min(free_kib))
-            }
-            _ => present(device, query, &real)?,
-        };
-        (answer.len() as u64 <= room).then_some((Address(destination), answer))
+        _ => return None,
     }
+    let position = check.id.spec().position(Meaning::QueryName)?;
+    let (subject, &[query, room, destination, ..]) = check.words.split_at(position) else {
+        return None;
+    };
+    let query = query as u32;
+    (destination != 0 && is_presented(device, query)).then_some(())?;
+    let real = check.host.query(check.id, subject, query)?;
+    let answer = match query {
+        CL_DEVICE_GLOBAL_FREE_MEMORY_AMD => {
+            let account = holdings::account_of(check, check.get::<Device>(Handle(subject[0]))?);
+            let size = device.number(CL_DEVICE_GLOBAL_MEM_SIZE)?;
+            let free_kib = size.saturating_sub(account.committed.now()) / 1024;
+            amend(&real, |_, it| it.min(free_kib))
+        }
+        _ => present(device, query, &real)?,
+    };
+    (answer.len() as u64 <= room).then_some((Address(destination), answer))
+}
 
-    /// Of a search by type that found nothing: the arguments of one that finds the stand-ins.
-    pub fn wider_search(&self) -> Option<Words> {
-        let position = match self.id {
-            CallId::clGetDeviceIDs | CallId::clCreateContextFromType => 1,
-            _ => return None,
-        };
-        let rehearsed = self.host.rehearsed()?.number(CL_DEVICE_TYPE)?;
-        let mut words = *self.words;
-        let wanted = std::mem::replace(&mut words[position], CL_DEVICE_TYPE_ALL);
-        (wanted & rehearsed != 0).then_some(words)
-    }
+/// Of a search by type that found nothing: the arguments of one that finds the stand-ins.
+pub fn wider_search(check: &Check) -> Option<Words> {
+    let position = match check.id {
+        CallId::clGetDeviceIDs | CallId::clCreateContextFromType => 1,
+        _ => return None,
+    };
+    let rehearsed = check.host.rehearsed()?.number(CL_DEVICE_TYPE)?;
+    let mut words = *check.words;
+    let wanted = std::mem::replace(&mut words[position], CL_DEVICE_TYPE_ALL);
+    (wanted & rehearsed != 0).then_some(words)
 }
 
 fn is_presented(device: &RehearsedDevice, query: u32) -> bool {

@@ -1,11 +1,11 @@
 //! Launches, as the rehearsed device would take them.
 
-use super::RehearsedDevice;
 use super::group::GroupLimits;
-use crate::kernel_memory::launch::Launch;
-use crate::objects::{Kernel, Ref};
+use crate::host::RehearsedDevice;
+use crate::kernel_memory::Launch;
 use crate::rules::launch::argument_limit;
 use crate::rules::launch::constant_memory::Excess;
+use crate::state::objects::{Kernel, Ref};
 use crate::{Check, Fault};
 use clwhy_api::queries::*;
 use clwhy_api::status::CL_OUT_OF_RESOURCES;
@@ -27,13 +27,13 @@ fn sizes(check: &Check, position: usize) -> Option<Vec<u64>> {
     (1..=3).contains(&count).then_some(())?;
     let array = Address(check.words[position]);
     (0..count)
-        .map(|index| check.host.element(array, index).filter(|it| *it != 0))
+        .map(|index| check.memory().element(array, index).filter(|it| *it != 0))
         .collect()
 }
 
 fn required_group(check: &Check) -> Option<Vec<u64>> {
     let (kernel, device) = kernel_and_device(check)?;
-    let of_kernel = check.host.ask(kernel.handle()).on(device);
+    let of_kernel = check.ask(kernel.handle()).on(device);
     let required = of_kernel.words(CL_KERNEL_COMPILE_WORK_GROUP_SIZE);
     required.iter().any(|it| *it != 0).then_some(required)
 }
@@ -76,7 +76,7 @@ pub fn fitting_group(check: &Check, device: &RehearsedDevice) -> Option<Vec<u64>
     let (rehearsed, global) = (group_limits(device), sizes(check, GLOBAL_SIZE)?);
     rehearsed.refusal(&global)?;
     let (kernel, device) = kernel_and_device(check)?;
-    let ask = |object| check.host.ask(object).real();
+    let ask = |object| check.ask(object).real();
     let real = GroupLimits::new(
         Some(
             ask(kernel.handle())
@@ -89,11 +89,9 @@ pub fn fitting_group(check: &Check, device: &RehearsedDevice) -> Option<Vec<u64>
     (both != real && required_group(check).is_none()).then(|| both.choose(&global))
 }
 
-impl Check<'_> {
-    /// For a launch that leaves its group to the driver: the position of that argument, and the
-    /// sizes to pass. The kernel may have arrays that fit only the groups that the program was told of.
-    pub fn rehearsed_group(&self) -> Option<(usize, Vec<u64>)> {
-        (self.id == CallId::clEnqueueNDRangeKernel && self.words[LOCAL_SIZE] == 0).then_some(())?;
-        Some((LOCAL_SIZE, fitting_group(self, self.host.rehearsed()?)?))
-    }
+/// For a launch that leaves its group to the driver: the position of that argument, and the
+/// sizes to pass. The kernel may have arrays that fit only the groups that the program was told of.
+pub fn local_size(check: &Check) -> Option<(usize, Vec<u64>)> {
+    (check.id == CallId::clEnqueueNDRangeKernel && check.words[LOCAL_SIZE] == 0).then_some(())?;
+    Some((LOCAL_SIZE, fitting_group(check, check.host.rehearsed()?)?))
 }

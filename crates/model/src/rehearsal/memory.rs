@@ -1,10 +1,10 @@
 //! New memory, and its first use, as the rehearsed device would take them.
 
-use super::RehearsedDevice;
-use crate::holdings::Account;
-use crate::objects::Image;
+use crate::host::RehearsedDevice;
 use crate::rules::images::{image_format, image_size};
-use crate::{Check, lock};
+use crate::state::holdings::Account;
+use crate::track::holdings::{self, commits_at_creation};
+use crate::{Check, Image, lock};
 use clwhy_api::constants::*;
 use clwhy_api::queries::*;
 use clwhy_api::status::*;
@@ -47,12 +47,12 @@ fn request(check: &Check) -> Option<Request> {
         }))
     };
     let described = |flags, format, description| {
-        let word = |index| check.host.element(description, index);
+        let word = |index| check.memory().element(description, index);
         let sizes = [word(1)?, word(2)?, word(3)?, word(4)?];
         image(
             flags,
             format,
-            check.host.uint(description)?,
+            check.memory().uint(description)?,
             sizes,
             word(8)? != 0,
         )
@@ -91,16 +91,6 @@ fn request(check: &Check) -> Option<Request> {
     }
 }
 
-/// Whether `--eager-alloc` commits new memory with these flags. The host's memory is left where it
-/// is, and in a context of several devices only its first use tells which of them needs it.
-pub fn commits_at_creation(check: &Check, flags: u64) -> bool {
-    check.host.allocates_eagerly()
-        && flags & (CL_MEM_USE_HOST_PTR | CL_MEM_ALLOC_HOST_PTR) == 0
-        && check
-            .context()
-            .is_some_and(|it| it.detail.devices.len() == 1)
-}
-
 fn lacks_room(device: &RehearsedDevice, account: &Account, bytes: u64) -> bool {
     let size = device.number(CL_DEVICE_GLOBAL_MEM_SIZE);
     size.is_some_and(|size| account.committed.now().saturating_add(bytes) > size)
@@ -109,10 +99,14 @@ fn lacks_room(device: &RehearsedDevice, account: &Account, bytes: u64) -> bool {
 pub fn refusal_to_create(check: &Check, device: &RehearsedDevice) -> Option<Status> {
     if let Call::clCreateSubBuffer(call) = check.call() {
         let alignment = (device.number(CL_DEVICE_MEM_BASE_ADDR_ALIGN)? / 8).max(1);
-        let is_aligned = check.region(call)?.offset.is_multiple_of(alignment);
+        let is_aligned = check
+            .memory()
+            .span(call.buffer_create_info)?
+            .offset
+            .is_multiple_of(alignment);
         return (!is_aligned).then_some(CL_MISALIGNED_SUB_BUFFER_OFFSET);
     }
-    let (request, account) = (request(check)?, check.account()?);
+    let (request, account) = (request(check)?, holdings::account(check)?);
     let (size, is_committed, [too_large, no_room]) = match request {
         Request::Buffer { flags, size } => (
             size,
@@ -132,7 +126,7 @@ pub fn refusal_to_create(check: &Check, device: &RehearsedDevice) -> Option<Stat
             if image_size::check(image.mem_type, extent, "", |it| device.number(it)).is_err() {
                 return Some(CL_INVALID_IMAGE_SIZE);
             }
-            let format = [image.format, image.format.offset(4)].map(|it| check.host.uint(it));
+            let format = [image.format, image.format.offset(4)].map(|it| check.memory().uint(it));
             let pixel_size = image_format::pixel_size([format[0]?, format[1]?]);
             let pixel_size = pixel_size.filter(|_| !image.borrows)?;
             (
@@ -155,7 +149,7 @@ pub fn refusal_to_create(check: &Check, device: &RehearsedDevice) -> Option<Stat
 
 /// A command fails if the device has no room for what it is the first to use.
 pub fn refusal_to_use(check: &Check, device: &RehearsedDevice) -> Option<Status> {
-    let demand = check.demand().filter(|it| it.fresh().next().is_some())?;
+    let demand = holdings::demand(check).filter(|it| it.fresh().next().is_some())?;
     // The room is taken now, since a blocking call may last while other threads ask for it too.
     let is_sound = !check.found_error();
     let _alone = lock(&check.model.rehearsed_room);
@@ -175,20 +169,18 @@ pub struct Commitment {
     pub is_image: bool,
 }
 
-impl Check<'_> {
-    pub fn commitment(&self) -> Option<Commitment> {
-        let (flags, is_image) = match request(self)? {
-            Request::Buffer { flags, .. } => (flags, false),
-            Request::Image(image) if !image.borrows => (image.flags, true),
-            _ => return None,
-        };
-        let context = self
-            .context()
-            .filter(|_| commits_at_creation(self, flags))?;
-        Some(Commitment {
-            context: context.handle(),
-            device: context.detail.devices.first()?.handle,
-            is_image,
-        })
-    }
+pub fn commitment(check: &Check) -> Option<Commitment> {
+    let (flags, is_image) = match request(check)? {
+        Request::Buffer { flags, .. } => (flags, false),
+        Request::Image(image) if !image.borrows => (image.flags, true),
+        _ => return None,
+    };
+    let context = check
+        .context()
+        .filter(|_| commits_at_creation(check, flags))?;
+    Some(Commitment {
+        context: context.handle(),
+        device: context.detail.devices.first()?.handle,
+        is_image,
+    })
 }

@@ -5,17 +5,19 @@
 //! real driver has refused a call, they are told of the real device again.
 
 mod answers;
-mod device;
 mod group;
 mod launch;
 mod memory;
 mod shortfall;
 
-pub use device::{Fact, RehearsedDevice};
-pub use memory::{Commitment, commits_at_creation};
+pub use answers::{answer, wider_search};
+pub use launch::local_size;
+pub use memory::{Commitment, commitment};
+pub use shortfall::shortfalls;
 
-use crate::Check;
-use crate::objects::CommandBuffer;
+use crate::host::RehearsedDevice;
+use crate::state::objects::CommandBuffer;
+use crate::{Check, operands};
 use clwhy_api::Status;
 use serde::{Deserialize, Serialize};
 
@@ -34,20 +36,23 @@ impl Rehearsal {
     }
 }
 
-impl Check<'_> {
-    /// What the rehearsed device would refuse the call with, if it is past one of its limits.
-    pub fn rehearsed_refusal(&self) -> Option<Status> {
-        let device = self.host.rehearsed()?;
-        if self.id.recorded().is_some() {
-            let buffer = self.subject()?.typed::<CommandBuffer>()?;
-            let mut refusal = None;
-            self.as_enqueued(buffer, &self.recording(buffer)?, |check| {
+/// What the rehearsed device would refuse the call with, if it is past one of its limits.
+pub fn refusal(check: &Check) -> Option<Status> {
+    let device = check.host.rehearsed()?;
+    if check.id.recorded().is_some() {
+        let buffer = check.subject()?.typed::<CommandBuffer>()?;
+        let mut refusal = None;
+        operands::as_enqueued(
+            check,
+            buffer,
+            &operands::recording(check, buffer)?,
+            |check| {
                 refusal = launch::refusal(check, device);
-            });
-            return refusal;
-        }
-        memory::refusal_to_create(self, device)
-            .or_else(|| launch::refusal(self, device))
-            .or_else(|| memory::refusal_to_use(self, device))
+            },
+        );
+        return refusal;
     }
+    memory::refusal_to_create(check, device)
+        .or_else(|| launch::refusal(check, device))
+        .or_else(|| memory::refusal_to_use(check, device))
 }

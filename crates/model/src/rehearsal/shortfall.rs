@@ -1,9 +1,8 @@
 //! Where the real device cannot stand in for the rehearsed one.
 
-use super::RehearsedDevice;
-use super::device::LIMITS;
-use crate::objects::{Device, Object, Ref};
+use crate::host::{LIMITS, RehearsedDevice};
 use crate::rules::process::partial_rehearsal::{PartialRehearsal, TighterLimit};
+use crate::state::objects::{Device, Object, Ref};
 use crate::{Check, Fault};
 use clwhy_api::queries::*;
 use clwhy_api::{CallId, Handle, Version};
@@ -18,28 +17,26 @@ const COMMON_EXTENSIONS: [&str; 5] = [
     "cl_khr_subgroups",
 ];
 
-impl Check<'_> {
-    /// Of each device, at the first accepted call that uses it or asks for a limit of it.
-    pub fn shortfalls(&self, returned: Handle) -> Vec<Fault> {
-        let handles = match self.id {
-            _ if self.host.rehearsed().is_none() => return Vec::new(),
-            CallId::clGetDeviceInfo if LIMITS.contains(&(self.words[1] as u32)) => {
-                vec![Handle(self.words[0])]
-            }
-            CallId::clCreateContext | CallId::clCreateContextFromType => {
-                self.host.ask(returned).handles(CL_CONTEXT_DEVICES)
-            }
-            _ => return Vec::new(),
-        };
-        let of_device = |handle| {
-            let object = self.model.objects.get(self.cache, handle);
-            let known = object.as_ref().and_then(Object::typed::<Device>);
-            let is_told = |it: Ref<Device>| it.shortfall_told.swap(true, Relaxed);
-            (!known.is_some_and(is_told)).then_some(())?;
-            shortfall(self, self.host.rehearsed()?, handle).map(Fault::from)
-        };
-        handles.into_iter().filter_map(of_device).collect()
-    }
+/// Of each device, at the first accepted call that uses it or asks for a limit of it.
+pub fn shortfalls(check: &Check, returned: Handle) -> Vec<Fault> {
+    let handles = match check.id {
+        _ if check.host.rehearsed().is_none() => return Vec::new(),
+        CallId::clGetDeviceInfo if LIMITS.contains(&(check.words[1] as u32)) => {
+            vec![Handle(check.words[0])]
+        }
+        CallId::clCreateContext | CallId::clCreateContextFromType => {
+            check.ask(returned).handles(CL_CONTEXT_DEVICES)
+        }
+        _ => return Vec::new(),
+    };
+    let of_device = |handle| {
+        let object = check.object(handle);
+        let known = object.as_ref().and_then(Object::typed::<Device>);
+        let is_told = |it: Ref<Device>| it.shortfall_told.swap(true, Relaxed);
+        (!known.is_some_and(is_told)).then_some(())?;
+        shortfall(check, check.host.rehearsed()?, handle).map(Fault::from)
+    };
+    handles.into_iter().filter_map(of_device).collect()
 }
 
 fn shortfall(
@@ -47,7 +44,7 @@ fn shortfall(
     rehearsed: &RehearsedDevice,
     device: Handle,
 ) -> Option<PartialRehearsal> {
-    let real = check.host.ask(device).real();
+    let real = check.ask(device).real();
     let lower = |query| {
         let ceiling = rehearsed.ceiling(query).unwrap_or(u64::MAX);
         let there: Vec<_> = rehearsed

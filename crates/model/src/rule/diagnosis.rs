@@ -1,6 +1,6 @@
 //! A fault in words, with its places still as stack ids.
 
-use crate::objects::Named;
+use crate::ids::Named;
 use crate::{Site, StackId};
 use serde::{Deserialize, Serialize};
 use std::ops::Range;

@@ -21,7 +21,7 @@ pub mod sweep;
 
 /// What nearly every rule's file uses.
 mod prelude {
-    pub use crate::objects::Named;
+    pub use crate::ids::Named;
     pub use crate::page;
     pub use crate::rule::Rule;
     pub use crate::text::*;

@@ -8,6 +8,7 @@ use clwhy_api::status::CL_SUCCESS;
 use clwhy_api::{CallId, Status};
 use clwhy_channel::shared::Entry;
 use clwhy_model::Outcome;
+use clwhy_model::fast_path;
 use std::hint::cold_path;
 
 /// For a call of `N` parameters. It uses only what the thread has at hand, and so calls nothing
@@ -27,7 +28,7 @@ pub fn hook_brief<const N: usize>(
     let _restore = thread.activate_idle(Active::brief(id));
     let entry = thread.log.begin(id, words, caller.return_address);
     let is_routine = |_: &usize| {
-        let take = || model.take_routine(&thread.cache, &AtHand(thread), id, words);
+        let take = || fast_path::take_brief(model, &thread.cache, &AtHand(thread), id, words);
         super::guarded(thread, take) == Some(true)
     };
     match os::first_route(caller).filter(is_routine) {
@@ -49,7 +50,7 @@ fn look_further<const N: usize>(
     entry: Entry,
 ) -> u64 {
     let (route, words) = (route_of(caller, id), caller.first_words::<N>());
-    let take = || (thread.process.model).take_routine(&thread.cache, thread, id, words);
+    let take = || fast_path::take_brief(&thread.process.model, &thread.cache, thread, id, words);
     match super::guarded(thread, take) {
         Some(true) if thread.writer.is_none() => make::<N>(caller, id, thread, route, entry),
         Some(true) => make_traced::<N>(caller, id, thread, route, entry),

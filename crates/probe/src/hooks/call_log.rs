@@ -5,7 +5,8 @@ use crate::runtime::CallInProgress;
 use clwhy_api::param::Meaning;
 use clwhy_api::{Address, CallId, Effect, Handle, Kind, Words, args};
 use clwhy_channel::shared::Entry;
-use clwhy_model::Host;
+use clwhy_model::host::ProgramMemory;
+use clwhy_model::injection;
 
 /// Before the driver sees the launch, which may be the last call.
 #[inline(always)]
@@ -41,9 +42,7 @@ pub fn name(call: &CallInProgress, kind: Kind, handle: u64) {
     let before = process.shared.names.add(call.id, kind, handle);
     call.entry.note_made(handle, before);
     if kind == Kind::Kernel {
-        let name = process
-            .model
-            .kernel_name(&call.thread.cache, Handle(handle));
+        let name = injection::kernel_name(&process.model, &call.thread.cache, Handle(handle));
         process
             .shared
             .names
@@ -74,7 +73,7 @@ pub fn note_results(call: &CallInProgress, words: &Words, returned: u64) {
     if words[room + 1] != 0 && call.read(Address(words[room + 2]), &mut count) {
         let count = u32::from_ne_bytes(count).min(words[room] as u32);
         let names = &call.thread.process.shared.names;
-        for handle in (call as &dyn Host).words(Address(words[room + 1]), count.into()) {
+        for handle in (call as &dyn ProgramMemory).words(Address(words[room + 1]), count.into()) {
             if kind == Kind::Kernel || names.label(kind, handle).is_none() {
                 name(call, kind, handle);
             }

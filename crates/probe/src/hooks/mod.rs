@@ -16,8 +16,9 @@ use crate::stages::{controls, trace};
 use clwhy_api::param::Meaning;
 use clwhy_api::status::{CL_OUT_OF_RESOURCES, CL_SUCCESS};
 use clwhy_api::{Address, CallId, Effect, Kind, Words};
+use clwhy_model::host::ProgramMemory;
 use clwhy_model::rules::process::gap::Gap;
-use clwhy_model::{Check, Host, Outcome};
+use clwhy_model::{Outcome, Passage};
 
 /// The thread, if it is in no call. A probe that gives up bars the short ways.
 #[inline(always)]
@@ -82,7 +83,7 @@ fn route_of(caller: &Caller, id: CallId) -> usize {
 #[inline(never)]
 fn conclude_refused(call: &CallInProgress, words: &Words, outcome: Outcome) -> u64 {
     (call.entry).finish(call.id, outcome.status.unwrap_or(CL_OUT_OF_RESOURCES));
-    conclude(call, &mut new_check(call, words), outcome);
+    conclude(call, &mut new_passage(call, words), outcome);
     call.thread.stop_if_requested();
     outcome.returned
 }
@@ -99,8 +100,8 @@ fn traced(call: &CallInProgress, words: &[u64], make: impl FnOnce() -> Outcome) 
     outcome
 }
 
-fn new_check<'a>(call: &'a CallInProgress, words: &'a Words) -> Check<'a> {
-    Check::new(
+fn new_passage<'a>(call: &'a CallInProgress, words: &'a Words) -> Passage<'a> {
+    Passage::new(
         &call.thread.process.model,
         &call.thread.cache,
         call,
@@ -125,9 +126,9 @@ fn checked(call: &CallInProgress, words: &mut Words, nested: bool) -> u64 {
     }
 
     let words = &*words;
-    let mut check = new_check(call, words);
+    let mut passage = new_passage(call, words);
     if let Some(injector) = thread.process.injector.as_ref().filter(|_| !nested) {
-        let intercept = || injector.intercept(call, &mut check, words);
+        let intercept = || injector.intercept(call, &mut passage, words);
         if let Some(returned) = os::keeping_errno(|| guarded(thread, intercept)).flatten() {
             traced(call, words, || outcome_of(call.id, words, returned));
             thread.stop_if_requested();
@@ -136,14 +137,14 @@ fn checked(call: &CallInProgress, words: &mut Words, nested: bool) -> u64 {
     }
     let before = || {
         if routes::has_blind_spot() {
-            check.note_gap(Gap::Hooks);
+            passage.check.note_gap(Gap::Hooks);
         }
         call.note_stack_for_a_crash();
         if call.id == CallId::clEnqueueNDRangeKernel {
             call_log::note_sizes(call, words);
         }
-        if nested || !thread.process.takes_shortcuts || !check.take_shortcut() {
-            check.before(nested);
+        if nested || !thread.process.takes_fast_paths || !passage.take_fast_path() {
+            passage.before(nested);
         }
     };
     os::keeping_errno(|| guarded(thread, before));
@@ -151,7 +152,7 @@ fn checked(call: &CallInProgress, words: &mut Words, nested: bool) -> u64 {
 
     let outcome @ Outcome { returned, status } = traced(call, words, || {
         let returned = match thread.process.has_stages {
-            true => stages::perform(call, &check, words, nested),
+            true => stages::perform(call, &passage.check, words, nested),
             false => forward(call.route, call.id, &words[..spec.params.len()]),
         };
         outcome_of(call.id, words, returned)
@@ -162,7 +163,7 @@ fn checked(call: &CallInProgress, words: &mut Words, nested: bool) -> u64 {
         CL_SUCCESS
     };
     call.entry.finish(call.id, status.unwrap_or(implied));
-    conclude(call, &mut check, outcome);
+    conclude(call, &mut passage, outcome);
     if !outcome.is_refusal(call.id) {
         crate::runtime::consult(call, || {
             call_log::note_results(call, words, returned);
@@ -184,7 +185,7 @@ fn checked(call: &CallInProgress, words: &mut Words, nested: bool) -> u64 {
 }
 
 #[inline(never)]
-fn conclude(call: &CallInProgress, check: &mut Check, outcome: Outcome) {
+fn conclude(call: &CallInProgress, passage: &mut Passage, outcome: Outcome) {
     let thread = call.thread;
     let after = || {
         if outcome.is_refusal(call.id) {
@@ -197,7 +198,7 @@ fn conclude(call: &CallInProgress, check: &mut Check, outcome: Outcome) {
                 crate::runtime::heap::note_driver(u64::from_ne_bytes(dispatch_table));
             }
         }
-        check.after(outcome);
+        passage.after(outcome);
     };
     if thread.process.is_checking() {
         os::keeping_errno(|| guarded(thread, after));

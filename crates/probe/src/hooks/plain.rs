@@ -1,14 +1,17 @@
 //! The short way for new buffers, releases and launches in a streak. Their stacks are kept, but no
 //! rule runs.
 
-use super::{checked, conclude, conclude_refused, hook, idle, new_check, route_of, traced};
+use super::{checked, conclude, conclude_refused, hook, idle, new_passage, route_of, traced};
 use crate::hooks::call_log;
 use crate::os::{self, Caller};
 use crate::runtime::{Active, CallInProgress, Thread, forward, guarded, routes};
 use crate::stages::trace;
 use clwhy_api::status::CL_SUCCESS;
 use clwhy_api::{CallId, Handle, Kind, Status, Words};
-use clwhy_model::{Host, Outcome, Released};
+use clwhy_model::Outcome;
+use clwhy_model::fast_path;
+use clwhy_model::fast_path::Released;
+use clwhy_model::host::CallOrigin;
 
 /// Runs `work` as the call, of `N` parameters, unless the thread is in another.
 #[inline(always)]
@@ -18,7 +21,7 @@ fn within<const N: usize>(
     attached: Option<&'static Thread>,
     work: impl FnOnce(&CallInProgress, &mut Words) -> u64,
 ) -> u64 {
-    let is_plain = |it: &&Thread| it.process.takes_shortcuts && !routes::has_blind_spot();
+    let is_plain = |it: &&Thread| it.process.takes_fast_paths && !routes::has_blind_spot();
     let Some(thread) = idle(attached).filter(is_plain) else {
         return hook(caller, id, attached);
     };
@@ -32,7 +35,7 @@ fn within<const N: usize>(
     )
 }
 
-/// Of the stages, only the trace's allows shortcuts.
+/// Of the stages, only the trace's allows fast_paths.
 #[inline(always)]
 fn make<const N: usize>(
     call: &CallInProgress,
@@ -65,7 +68,7 @@ pub fn hook_new_buffer(caller: &Caller, attached: Option<&'static Thread>) -> u6
     let work = |call: &CallInProgress, words: &mut Words| {
         let (thread, model) = (call.thread, &call.thread.process.model);
         let admit = || {
-            let buffer = model.plain_buffer(&thread.cache, (&*words).into())?;
+            let buffer = fast_path::plain_buffer(model, &thread.cache, (&*words).into())?;
             call.note_stack_for_a_crash();
             Some((buffer, call.stack()))
         };
@@ -84,7 +87,15 @@ pub fn hook_new_buffer(caller: &Caller, attached: Option<&'static Thread>) -> u6
         }
         call.entry.finish(call.id, CL_SUCCESS);
         call_log::name(call, Kind::Mem, outcome.returned);
-        let add = || model.add_buffer(&thread.cache, buffer, Handle(outcome.returned), stack);
+        let add = || {
+            fast_path::add_buffer(
+                model,
+                &thread.cache,
+                buffer,
+                Handle(outcome.returned),
+                stack,
+            )
+        };
         os::keeping_errno(|| guarded(thread, add));
         outcome.returned
     };
@@ -94,11 +105,8 @@ pub fn hook_new_buffer(caller: &Caller, attached: Option<&'static Thread>) -> u6
 pub fn hook_launch(caller: &Caller, attached: Option<&'static Thread>) -> u64 {
     let work = |call: &CallInProgress, words: &mut Words| {
         let (thread, model) = (call.thread, &call.thread.process.model);
-        let follow = || model.continues_streak(&thread.cache, call, (&*words).into());
-        if os::keeping_errno(|| guarded(thread, follow))
-            .flatten()
-            .is_none()
-        {
+        let follow = || fast_path::continues_streak(model, &thread.cache, call, (&*words).into());
+        if os::keeping_errno(|| guarded(thread, follow)) != Some(true) {
             return checked(call, words, false);
         }
         call_log::note_sizes(call, words);
@@ -115,7 +123,9 @@ pub fn hook_launch(caller: &Caller, attached: Option<&'static Thread>) -> u64 {
 pub fn hook_release(caller: &Caller, id: CallId, attached: Option<&'static Thread>) -> u64 {
     let work = |call: &CallInProgress, words: &mut Words| {
         let (thread, model) = (call.thread, &call.thread.process.model);
-        let release = || model.plain_release(&thread.cache, id, Handle(words[0]), || call.stack());
+        let release = || {
+            fast_path::plain_release(model, &thread.cache, id, Handle(words[0]), || call.stack())
+        };
         let Some(released) = os::keeping_errno(|| guarded(thread, release)).flatten() else {
             return checked(call, words, false);
         };
@@ -132,8 +142,8 @@ pub fn hook_release(caller: &Caller, id: CallId, attached: Option<&'static Threa
 
 #[inline(never)]
 fn follow_up(call: &CallInProgress, words: &Words, released: Released, outcome: Outcome) {
-    let mut check = new_check(call, words);
-    check.take_over(released);
-    conclude(call, &mut check, outcome);
+    let mut passage = new_passage(call, words);
+    passage.take_over(released);
+    conclude(call, &mut passage, outcome);
     call.thread.stop_if_requested();
 }

@@ -9,7 +9,7 @@ use super::libraries::{global_symbol, is_ours, next_symbol};
 use super::{PAGE_SIZE, is_readable, other_allocators};
 use crate::runtime::heap;
 use crate::runtime::heap::table::{self, Block};
-use clwhy_model::rules::host_memory::host_memory_freed::Release;
+use clwhy_model::Release;
 use std::arch::naked_asm;
 use std::ffi::CStr;
 use std::ops::Range;

@@ -6,7 +6,7 @@
 use super::allocator::{allocated, released};
 use super::linking::Linked;
 use crate::runtime::heap::table;
-use clwhy_model::rules::host_memory::host_memory_freed::Release;
+use clwhy_model::Release;
 use std::arch::naked_asm;
 use std::ffi::CStr;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};

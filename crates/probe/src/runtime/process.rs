@@ -16,7 +16,8 @@ use crate::stages::sanitizer::Sanitizer;
 use crate::stages::trace::Recorder;
 use clwhy_api::CallId;
 use clwhy_channel::{Answer, MappedState};
-use clwhy_model::rules::resources::leak::{self, Parting};
+use clwhy_model::exit;
+use clwhy_model::rules::resources::leak::Parting;
 use clwhy_model::{Fault, Lapse, Model, Site, StackId, lock};
 use rustc_hash::FxHashMap;
 use std::any::Any;
@@ -34,7 +35,7 @@ pub struct Process {
     pub sanitizer: Option<Sanitizer>,
     pub recorder: Option<Recorder>,
     pub has_stages: bool,
-    pub takes_shortcuts: bool,
+    pub takes_fast_paths: bool,
     threads: Mutex<Vec<&'static Thread>>,
     before_fork: Option<&'static Process>,
     inherited_stacks: Mutex<FxHashMap<(usize, StackId), StackId>>,
@@ -99,7 +100,7 @@ impl Process {
             sanitizer: link.settings.kernels.as_ref().map(Sanitizer::new),
             recorder: link.settings.trace.as_ref().and_then(Recorder::new),
             has_stages: stages::has_stages(&link.settings),
-            takes_shortcuts: stages::allows_shortcuts(&link.settings),
+            takes_fast_paths: stages::allows_fast_paths(&link.settings),
             shared,
             link,
             stacks: Stacks::default(),
@@ -214,17 +215,17 @@ pub extern "C" fn at_exit() {
         process.shared.note_exit(Thread::is_in_call());
         let _ = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| {
             if process.is_checking() {
-                process.report_accepted(process.model.faults_at_exit());
+                process.report_accepted(exit::unfinished(&process.model));
             }
             // Within a call this thread may hold one of the model's locks.
             if process.is_checking() && !Thread::is_in_call() {
-                process.report_accepted(process.model.open_mappings());
+                process.report_accepted(exit::open_mappings(&process.model));
                 if let Some(injector) = &process.injector {
                     injector.count_what_is_left(process);
                 }
                 if let Some(tallies) = process.link.send_census(process.last_census(), true) {
                     // A recording knows neither the exit status nor the language.
-                    process.report_accepted(leak::judge(tallies, Parting::Untidy));
+                    process.report_accepted(exit::leaks(tallies, Parting::Untidy));
                 }
             }
             process.link.record_totals(&process.shared)

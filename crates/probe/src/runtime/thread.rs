@@ -6,8 +6,9 @@ use crate::runtime::stacks::StackCache;
 use crate::stages::trace::Writer;
 use clwhy_api::{Address, CallId};
 use clwhy_channel::shared::ThreadLog;
-use clwhy_model::rules::general::follows::Follows;
-use clwhy_model::{Cache, Glance, ThreadId};
+use clwhy_model::fast_path::BriefHost;
+use clwhy_model::rules::general::follows;
+use clwhy_model::{Cache, ThreadId};
 use clwhy_model::{Fault, FaultClass};
 use std::cell::Cell;
 use std::ffi::c_void;
@@ -116,7 +117,12 @@ impl Thread {
             let calls = calls.unwrap_or_default().into_iter();
             calls.map(|it| (it.call, it.status, it.finding))
         };
-        Follows::fold(&fault, calls).map_or((fault, class), |it| (it.into(), FaultClass::Wrong))
+        let cleanup = fault
+            .may_follow_cleanup()
+            .then(|| follows::check(fault.page(), calls()));
+        cleanup
+            .flatten()
+            .map_or((fault, class), |it| (it.into(), FaultClass::Wrong))
     }
 
     #[cold]
@@ -218,7 +224,7 @@ impl Thread {
     }
 }
 
-impl Glance for Thread {
+impl BriefHost for Thread {
     const MAY_SEARCH: bool = true;
 
     #[inline(always)]
@@ -239,7 +245,7 @@ impl Glance for Thread {
 /// A thread, with only what it remembers.
 pub struct AtHand<'a>(pub &'a Thread);
 
-impl Glance for AtHand<'_> {
+impl BriefHost for AtHand<'_> {
     const MAY_SEARCH: bool = false;
 
     #[inline(always)]

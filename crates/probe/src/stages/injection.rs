@@ -8,7 +8,11 @@ use clwhy_api::param::Meaning;
 use clwhy_api::status::CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST;
 use clwhy_api::{Address, CallId, Effect, Handle, Kind, Status, Words};
 use clwhy_channel::Injection;
-use clwhy_model::{Check, FindingId, Host, Site, lock, resource_error};
+use clwhy_model::host::CallOrigin;
+use clwhy_model::host::ProgramMemory;
+use clwhy_model::injection;
+use clwhy_model::rules::sweep::resource_error;
+use clwhy_model::{FindingId, Passage, Site, lock};
 use rustc_hash::FxHashMap;
 use std::sync::Mutex;
 
@@ -43,7 +47,7 @@ impl Injector {
     pub fn intercept(
         &self,
         call: &CallInProgress,
-        check: &mut Check,
+        passage: &mut Passage,
         words: &Words,
     ) -> Option<u64> {
         let error = resource_error(call.id).filter(|_| !call.is_called_by_driver())?;
@@ -62,7 +66,7 @@ impl Injector {
         }
         call.entry.finish(call.id, status);
         let event = self.hand_out_failed_event(call, words, status);
-        let root = check.fail_on_purpose(outcome_of(call.id, words, returned), cause);
+        let root = passage.fail_on_purpose(outcome_of(call.id, words, returned), cause);
         lock(&self.state).failed_events.extend(event.zip(root));
         Some(returned)
     }
@@ -107,11 +111,11 @@ impl Injector {
         let variable = words[call.id.spec().position(Meaning::EventOut)?];
         let (model, cache) = (&call.thread.process.model, &call.thread.cache);
         // A failed call need not touch the variable, so a program may count on the event in it.
-        let is_in_use = model
-            .live_context(cache, Kind::Event, Handle(word(call, variable)?))
-            .is_some();
+        let is_in_use =
+            injection::live_context(model, cache, Kind::Event, Handle(word(call, variable)?))
+                .is_some();
         (!is_in_use && lock(&self.state).failed_events.len() < MOST_FAILED_EVENTS).then_some(())?;
-        let context = model.live_context(cache, Kind::Queue, Handle(words[0]))?;
+        let context = injection::live_context(model, cache, Kind::Queue, Handle(words[0]))?;
         let event = call.failed_event(context, status)?;
         // SAFETY: the program gave this variable for the call to write to.
         unsafe { (variable as *mut u64).write_unaligned(event) };
@@ -120,9 +124,7 @@ impl Injector {
 
     pub fn count_what_is_left(&self, process: &Process) {
         let state = lock(&self.state);
-        let slots = process
-            .model
-            .unreleased()
+        let slots = injection::unreleased(&process.model)
             .into_iter()
             .filter_map(|born| state.slots.get(&born));
         slots

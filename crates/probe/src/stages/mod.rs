@@ -21,7 +21,7 @@ pub fn has_stages(settings: &Settings) -> bool {
 }
 
 /// These stages ask the model about each call, and need it to have had a full look.
-pub fn allows_shortcuts(settings: &Settings) -> bool {
+pub fn allows_fast_paths(settings: &Settings) -> bool {
     !settings.rehearsal.is_on()
         && settings.kernels.is_none()
         && settings.injection.is_none()

@@ -4,7 +4,9 @@ use crate::os;
 use crate::runtime::{CallInProgress, Next, Refuser, consult, outcome_of, refuse};
 use clwhy_api::status::*;
 use clwhy_api::{CallId, Handle, Status, Words};
-use clwhy_model::{Check, Commitment, FindingId, Rehearsal};
+use clwhy_model::rehearsal;
+use clwhy_model::rehearsal::Commitment;
+use clwhy_model::{Check, FindingId, Rehearsal};
 
 /// Makes the queries whose answers may change come to [`perform`].
 pub fn prepare(rehearsal: &Rehearsal) {
@@ -15,18 +17,18 @@ pub fn prepare(rehearsal: &Rehearsal) {
 }
 
 pub fn perform(call: &CallInProgress, check: &Check, words: &Words, next: Next) -> u64 {
-    if let Some(status) = consult(call, || check.rehearsed_refusal()) {
+    if let Some(status) = consult(call, || rehearsal::refusal(check)) {
         call.refuser.set(Refuser::Rehearsal);
         return refuse(call.id, words, status);
     }
     let ask = |words: &Words| outcome_of(call.id, words, next(words));
-    let (group, mut passed) = (consult(call, || check.rehearsed_group()), *words);
+    let (group, mut passed) = (consult(call, || rehearsal::local_size(check)), *words);
     if let Some((position, sizes)) = &group {
         passed[*position] = sizes.as_ptr() as u64;
     }
     let mut outcome = ask(&passed);
     if outcome.status == Some(CL_DEVICE_NOT_FOUND)
-        && let Some(wider) = consult(call, || check.wider_search())
+        && let Some(wider) = consult(call, || rehearsal::wider_search(check))
     {
         outcome = ask(&wider);
     }
@@ -36,18 +38,17 @@ pub fn perform(call: &CallInProgress, check: &Check, words: &Words, next: Next) 
     }
 
     let new = Handle(outcome.returned);
-    if let Some(status) = consult(call, || commit(call, check.commitment()?, new)) {
+    if let Some(status) = consult(call, || commit(call, rehearsal::commitment(check)?, new)) {
         call.refuser.set(Refuser::Driver);
         return refuse(call.id, words, status);
     }
-    if let Some((destination, answer)) = consult(call, || check.rehearsed_answer()) {
+    if let Some((destination, answer)) = consult(call, || rehearsal::answer(check)) {
         // SAFETY: the driver has just written an answer of this length there.
         unsafe { (destination.0 as *mut u8).copy_from(answer.as_ptr(), answer.len()) };
     }
     consult(call, || {
         let link = &call.thread.process.link;
-        check
-            .shortfalls(new)
+        rehearsal::shortfalls(check, new)
             .into_iter()
             .for_each(|it| link.note_shortfall(it));
         Some(())

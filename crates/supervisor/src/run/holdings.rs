@@ -4,6 +4,7 @@ use super::process::Process;
 use crate::triage::{Triage, add_peaks};
 use clwhy_channel::{Draft, ProcessId};
 use clwhy_device::resources::host;
+use clwhy_model::exit;
 use clwhy_model::rules::resources::host_memory_full::HostMemoryFull;
 use clwhy_model::rules::resources::leak::{self, Leak, Parting};
 use clwhy_model::{Fault, HostBound, Tally, list};
@@ -129,7 +130,7 @@ impl Holdings {
             triage.add(&draft);
         }
         let tallies = rest.into_iter().map(|(tally, _)| tally.clone()).collect();
-        for (site, fault) in leak::judge(tallies, parting) {
+        for (site, fault) in exit::leaks(tallies, parting) {
             triage.add(&process.draft_at(site, fault));
         }
         let unreleased = lines.into_iter().map(|(tally, stack)| Unreleased {

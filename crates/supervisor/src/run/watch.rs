@@ -7,9 +7,9 @@ use crate::triage::{Fate, Key, Triage};
 use clwhy_api::CallId;
 use clwhy_channel::shared::ThreadLog;
 use clwhy_channel::{Draft, ProcessId, SharedState};
-use clwhy_model::rules::events::unset_user_event::Proof;
+use clwhy_model::rules::events::unset_user_event::{self, Proof};
 use clwhy_model::rules::order::long_wait::{self, LongWait};
-use clwhy_model::{FindingId, Manner, Wait};
+use clwhy_model::{FindingId, Manner, Wait, stall};
 use clwhy_report::Severity;
 use clwhy_sys::process::{Standstill, is_running, standstill};
 use rustc_hash::FxHashMap;
@@ -92,7 +92,7 @@ impl Watched {
         }
         let seconds = self.since.elapsed().as_secs();
         match (wait.map(Box::new), self.delay) {
-            (Some(wait), _) => (self.is_due(wait.patience()?))
+            (Some(wait), _) => (self.is_due(long_wait::patience(&wait)?))
                 .then(|| process.draft_at(wait.site, LongWait::Commands { wait, seconds })),
             (None, Delay::Wait(_)) => None,
             (None, Delay::Call(_)) => {
@@ -189,7 +189,7 @@ impl Watch {
             let Some(watched) = self.threads.get_mut(&thread) else {
                 continue;
             };
-            if let Some((site, cause)) = wait.as_ref().and_then(|it| it.blame(it.proof(is_stuck)?))
+            if let Some((site, cause)) = wait.as_ref().and_then(|it| stall::blame(it, unset_user_event::proof(it, is_stuck)?))
             {
                 let draft = process.draft_at(site, cause);
                 watched.verdict = enter(process, &mut reporter.triage, draft, Fate::Open);
@@ -231,7 +231,7 @@ impl Watches {
             if watched.verdict.is_some() || watched.since.elapsed() < INTERVAL {
                 return watched.verdict;
             }
-            let (site, cause) = watched.wait(&process.shared, *thread)?.blame(Proof::None)?;
+            let (site, cause) = stall::blame(&watched.wait(&process.shared, *thread)?, Proof::None)?;
             enter(
                 process,
                 triage,

@@ -3,10 +3,12 @@
 use super::Launch;
 use crate::Fault;
 use crate::argument::Argument;
-use crate::argument::signature::{self, once};
-use crate::kernel_memory::Subject;
-use crate::objects::{Layout, Memory, Setting};
 use crate::rules::launch::constant_memory::{ConstantMemory, Excess};
+use crate::rules::launch::wording::Subject;
+use crate::state::objects::{Layout, Memory};
+use crate::state::setting::Setting;
+use crate::state::signature;
+use crate::sync::once;
 use clwhy_api::Handle;
 use clwhy_launch::footprint::total;
 use clwhy_launch::signature::{Parameter, Signature, Takes};

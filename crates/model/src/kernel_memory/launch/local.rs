@@ -2,9 +2,9 @@
 
 use super::Launch;
 use crate::Fault;
-use crate::kernel_memory::ROUNDING;
-use crate::objects::Setting;
 use crate::rules::launch::local_memory::{LocalMemory, own_share};
+use crate::state::capacity::ROUNDING;
+use crate::state::setting::Setting;
 use clwhy_api::queries::CL_KERNEL_LOCAL_MEM_SIZE;
 use clwhy_launch::footprint::total;
 

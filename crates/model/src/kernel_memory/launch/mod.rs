@@ -4,28 +4,15 @@ mod constant;
 mod local;
 mod private;
 
-use super::{Keeper, Occasion, ROUNDING, Subject};
-use crate::argument::Argument;
-use crate::argument::signature::once;
-use crate::objects::{DeviceFacts, Kernel, Ref};
+use crate::rules::launch::wording::{Occasion, Subject};
+use crate::state::capacity::{Keeper, ROUNDING};
+use crate::state::kernel_facts::Learnt;
+use crate::state::objects::{DeviceFacts, Kernel, Ref};
+use crate::sync::once;
 use crate::{Check, Fault};
 use clwhy_api::status::CL_OUT_OF_RESOURCES;
 use clwhy_api::{Handle, Status};
 use clwhy_launch::footprint::Unread;
-use std::sync::OnceLock;
-use std::sync::atomic::AtomicU64;
-
-/// What launches of a kernel remember.
-#[derive(Default)]
-pub struct Learnt {
-    own_local: OnceLock<u64>,
-    private: OnceLock<u64>,
-    /// Whether the source can have a `constant` parameter at all.
-    may_take_constant: OnceLock<bool>,
-    constant_parameters: OnceLock<Vec<Argument>>,
-    /// A bit for each device that has accepted a launch.
-    accepted_on: AtomicU64,
-}
 
 #[derive(Clone, Copy)]
 pub struct Launch<'a> {
@@ -79,7 +66,7 @@ impl<'a> Launch<'a> {
     }
 
     fn ask(self, query: u32) -> Option<u64> {
-        let kernel = self.check.host.ask(self.kernel.handle());
+        let kernel = self.check.ask(self.kernel.handle());
         kernel.on(self.device.handle).number(query)
     }
 

@@ -1,10 +1,11 @@
 //! The private memory of a launch.
 
 use super::Launch;
-use crate::argument::signature::once;
-use crate::kernel_memory::Keeper;
 use crate::rules::launch::kernel_stack::{KernelStack, thread_stack};
 use crate::rules::launch::private_memory::{PrivateMemory, Trouble};
+use crate::state::capacity::Keeper;
+use crate::sync::once;
+use crate::track::holdings;
 use crate::{Fault, FaultClass};
 use clwhy_api::Status;
 use clwhy_api::queries::CL_KERNEL_PRIVATE_MEM_SIZE;
@@ -16,7 +17,7 @@ impl Launch<'_> {
     /// The first launch on a device makes its driver reserve private memory.
     pub fn accepted(self) -> Option<()> {
         self.device.capacity.reserve(0)?;
-        let bit = 1 << self.check.account()?.index.min(63);
+        let bit = 1 << holdings::account(self.check)?.index.min(63);
         let devices = &self.learnt().accepted_on;
         (devices.load(Relaxed) & bit == 0 && devices.fetch_or(bit, Relaxed) & bit == 0)
             .then_some(())?;
@@ -54,7 +55,7 @@ impl Launch<'_> {
 
     /// The buffers that the device holds, with those that the launch adds.
     fn held(self) -> u64 {
-        let demand = self.check.demand();
+        let demand = holdings::demand(self.check);
         demand.map_or(0, |it| {
             it.account.committed.now().saturating_add(it.fresh_bytes())
         })
@@ -102,7 +103,7 @@ impl Launch<'_> {
         };
         let facts = &self.kernel.facts;
         self.check
-            .suspect(("stack", facts.identity, group), || KernelStack {
+            .defer(("stack", facts.identity, group), || KernelStack {
                 subject: self.bare_subject(),
                 builds: facts.build_ids.clone(),
                 group: group.min(items(global)),

@@ -1,4 +1,6 @@
-use crate::argument::{Argument, Given, Value};
+use super::given::{Given, Value};
+use super::key;
+use crate::argument::Argument;
 use crate::rules::prelude::*;
 use clwhy_api::Address;
 
@@ -52,6 +54,6 @@ impl Rule for ArgumentAddress {
 
     fn key(&self) -> u64 {
         let (Self::Handle(argument, _) | Self::Number(argument, _)) = self;
-        super::key(argument)
+        key(argument)
     }
 }

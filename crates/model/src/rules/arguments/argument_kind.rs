@@ -1,5 +1,7 @@
-use crate::argument::{Argument, Given, GivenObject, Value};
-use crate::objects::Image;
+use super::given::{Given, GivenObject, Value};
+use super::key;
+use crate::Image;
+use crate::argument::Argument;
 use crate::rules::prelude::*;
 use clwhy_api::constants::{CL_MEM_OBJECT_BUFFER, CL_MEM_OBJECT_PIPE};
 use clwhy_api::status::*;
@@ -167,6 +169,6 @@ impl Rule for ArgumentKind {
     }
 
     fn key(&self) -> u64 {
-        super::key(&self.argument)
+        key(&self.argument)
     }
 }

@@ -1,7 +1,8 @@
+use super::key;
 use crate::argument::Argument;
-use crate::objects::Object;
 use crate::rules::handles::released_object::last_release;
 use crate::rules::prelude::*;
+use crate::state::objects::Object;
 
 page! {
     /// A kernel is launched with an argument that has been released since it was set.
@@ -61,6 +62,6 @@ impl Rule for ArgumentReleased {
     }
 
     fn key(&self) -> u64 {
-        super::key(&self.argument)
+        key(&self.argument)
     }
 }

@@ -1,4 +1,6 @@
-use crate::argument::{Argument, Given, Value, numpy_type};
+use super::given::{Given, Value};
+use super::key;
+use crate::argument::{Argument, numpy_type};
 use crate::rules::prelude::*;
 use clwhy_api::Status;
 use clwhy_api::status::CL_INVALID_ARG_SIZE;
@@ -142,7 +144,7 @@ impl Rule for ArgumentSize {
     }
 
     fn key(&self) -> u64 {
-        super::key(&self.argument)
+        key(&self.argument)
     }
 }
 

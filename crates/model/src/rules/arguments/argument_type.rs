@@ -1,4 +1,6 @@
-use crate::argument::{Argument, Given, Value, numpy_type};
+use super::given::{Given, Value};
+use super::key;
+use crate::argument::{Argument, numpy_type};
 use crate::rules::prelude::*;
 use clwhy_launch::signature::Takes;
 
@@ -71,6 +73,6 @@ impl Rule for ArgumentType {
     }
 
     fn key(&self) -> u64 {
-        super::key(&self.argument)
+        key(&self.argument)
     }
 }

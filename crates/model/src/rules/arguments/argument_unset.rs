@@ -1,3 +1,4 @@
+use super::key;
 use crate::argument::Argument;
 use crate::rules::prelude::*;
 
@@ -51,6 +52,6 @@ impl Rule for ArgumentUnset {
     }
 
     fn key(&self) -> u64 {
-        self.unset.first().map_or(0, super::key)
+        self.unset.first().map_or(0, key)
     }
 }

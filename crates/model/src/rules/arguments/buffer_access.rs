@@ -1,7 +1,7 @@
-use crate::objects::{Kernel, Memory, Ref};
+use super::key;
+use crate::ArgumentUse;
 use crate::rules::prelude::*;
-use crate::touches::{Target, Touch};
-use crate::{ArgumentUse, Check};
+use crate::state::objects::{Memory, Ref};
 use clwhy_api::constants::*;
 use clwhy_launch::usage::Access;
 
@@ -18,39 +18,17 @@ page! {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct BufferAccess {
-    argument: ArgumentUse,
-    buffer: Named,
-    flag: u64,
+    pub argument: ArgumentUse,
+    pub buffer: Named,
+    pub flag: u64,
 }
 
-/// Has the source read for the first launch from this place with such a flag on this argument.
+/// The flag that the kernel's source must be held against. An instrumented kernel sees writes itself.
 #[inline]
-pub(crate) fn suspect(
-    check: &Check,
-    site: Site,
-    kernel: Ref<Kernel>,
-    touch: &Touch,
-) -> Option<crate::FindingId> {
-    let Target::Memory(object) = &touch.target else {
-        return None;
-    };
-    let (buffer, index) = (object.typed::<Memory>()?, touch.argument?);
+pub fn check(buffer: Ref<Memory>, is_instrumented: bool) -> Option<u64> {
     let flag = buffer.flags & (CL_MEM_READ_ONLY | CL_MEM_WRITE_ONLY);
-    (flag.is_power_of_two() && buffer.buffer_size().is_some() && !check.found_error())
-        .then_some(())?;
-    (flag != CL_MEM_READ_ONLY || check.checked_inside.get().is_none()).then_some(())?;
-    let finding = check.suspect_at(
-        (PAGE.name, site, kernel.facts.identity, index, flag),
-        || {
-            let fault = BufferAccess {
-                argument: ArgumentUse::new(&kernel.facts, index).in_launch(check, &kernel),
-                buffer: buffer.named(),
-                flag,
-            };
-            (check.full_site(), fault.into())
-        },
-    );
-    Some(finding)
+    let is_open = flag == CL_MEM_WRITE_ONLY || (flag == CL_MEM_READ_ONLY && !is_instrumented);
+    (is_open && buffer.buffer_size().is_some()).then_some(flag)
 }
 
 impl BufferAccess {
@@ -90,7 +68,7 @@ impl Rule for BufferAccess {
     }
 
     fn key(&self) -> u64 {
-        super::key(&self.argument.argument)
+        key(&self.argument.argument)
     }
 
     fn uses(&mut self) -> Vec<&mut ArgumentUse> {

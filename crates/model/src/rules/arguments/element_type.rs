@@ -1,8 +1,8 @@
-use crate::contents::Wide;
-use crate::objects::{Kernel, Memory, Ref};
+use super::key;
 use crate::rules::prelude::*;
-use crate::touches::{Target, Touch};
-use crate::{ArgumentUse, Check};
+use crate::state::contents::Wide;
+use crate::state::objects::{Memory, Ref};
+use crate::{ArgumentUse, argument};
 
 page! {
     /// A kernel likely reads an array of `double` as `float`, or one of `long` as `int`.
@@ -17,34 +17,15 @@ page! {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct ElementType {
-    argument: ArgumentUse,
-    buffer: Named,
-    data: Wide,
+    pub argument: ArgumentUse,
+    pub buffer: Named,
+    pub data: Wide,
 }
 
+/// What the host has just filled the buffer with, if the kernel's source must be held against that.
 #[inline]
-pub(crate) fn suspect(check: &Check, site: Site, kernel: Ref<Kernel>, touch: &Touch) -> Option<()> {
-    let Target::Memory(object) = &touch.target else {
-        return None;
-    };
-    let (buffer, index) = (object.typed::<Memory>()?, touch.argument?);
-    let data = buffer.width.take().filter(|_| !check.found_error())?;
-    check.suspect_at(
-        (PAGE.name, site, kernel.facts.identity, index, data),
-        || {
-            let argument = ArgumentUse::new(&kernel.facts, index).in_launch(check, &kernel);
-            (
-                check.full_site(),
-                ElementType {
-                    argument,
-                    buffer: buffer.named(),
-                    data,
-                }
-                .into(),
-            )
-        },
-    );
-    Some(())
+pub fn check(buffer: Ref<Memory>) -> Option<Wide> {
+    buffer.width.take()
 }
 
 impl ElementType {
@@ -67,7 +48,7 @@ impl Rule for ElementType {
             Wide::Doubles => ("double", "float64"),
             Wide::Longs => ("long", "int64"),
         };
-        let wanted = crate::argument::numpy_type(narrow).unwrap_or_default();
+        let wanted = argument::numpy_type(narrow).unwrap_or_default();
         Diagnosis::new(format!("likely gives an array of {wide} for {argument}"))
             .label(format!("the kernel reads each {wide} as two of {narrow}"))
             .note("the data looks like numbers of 8 bytes, and the kernel seems to read only the first half of the buffer")
@@ -81,7 +62,7 @@ impl Rule for ElementType {
     }
 
     fn key(&self) -> u64 {
-        super::key(&self.argument.argument)
+        key(&self.argument.argument)
     }
 
     fn uses(&mut self) -> Vec<&mut ArgumentUse> {

@@ -1,4 +1,6 @@
-use crate::argument::{Argument, Given, Value};
+use super::given::{Given, Value};
+use super::key;
+use crate::argument::Argument;
 use crate::rules::prelude::*;
 use clwhy_api::constants::*;
 use clwhy_launch::signature::{Access, Takes};
@@ -55,6 +57,6 @@ impl Rule for ImageAccess {
     }
 
     fn key(&self) -> u64 {
-        super::key(&self.argument)
+        key(&self.argument)
     }
 }

@@ -9,6 +9,7 @@ pub mod argument_type;
 pub mod argument_unset;
 pub mod buffer_access;
 pub mod element_type;
+pub mod given;
 pub mod image_access;
 
 use crate::argument::Argument;

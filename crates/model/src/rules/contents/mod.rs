@@ -1,5 +1,5 @@
 //! Reads of memory that nothing has written.
 
-pub(crate) mod record;
+pub mod record;
 pub mod unwritten_input;
 pub mod unwritten_read;

@@ -1,8 +1,8 @@
 //! What has happened to memory that is partly unwritten, and the words for it.
 
 use crate::ArgumentUse;
-use crate::contents::Ranges;
 use crate::rules::prelude::*;
+use crate::state::contents::Ranges;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Record {

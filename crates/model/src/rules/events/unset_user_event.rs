@@ -29,6 +29,16 @@ pub enum Proof {
     None,
 }
 
+/// What shows that the wait does not end, if anything does.
+pub fn proof(wait: &Wait, all_threads_are_blocked: bool) -> Option<Proof> {
+    let is_released = wait.user_events.iter().any(|it| it.released.is_some());
+    match wait.manner() {
+        Manner::Blocks | Manner::Polls if is_released => Some(Proof::Released),
+        Manner::Polls => None,
+        _ => all_threads_are_blocked.then_some(Proof::AllThreadsBlocked),
+    }
+}
+
 impl Rule for UnsetUserEvent {
     fn describe(&self) -> Diagnosis {
         let diagnosis = Diagnosis::new(match (self.wait.manner(), self.proof) {

@@ -1,6 +1,6 @@
-use crate::objects::{Memory, Ref};
 use crate::rules::memory::memory_flags::DEVICE_ACCESS;
 use crate::rules::prelude::*;
+use crate::state::objects::{Memory, Ref};
 use clwhy_api::CallId;
 use clwhy_api::constants::*;
 

@@ -1,5 +1,5 @@
 use crate::rules::prelude::*;
-use crate::{Fault, FindingId};
+use crate::{FindingId, Page};
 use clwhy_api::{CallId, Effect, Status};
 
 page! {
@@ -21,33 +21,21 @@ pub struct Follows {
     pub aftermath: Option<String>,
 }
 
-impl Follows {
-    /// Folds a command that is left unfinished under the failure that its thread is cleaning up
-    /// after. `calls` gives the thread's latest calls, oldest first.
-    pub fn fold<Calls>(fault: &Fault, calls: impl FnOnce() -> Calls) -> Option<Self>
-    where
-        Calls: DoubleEndedIterator<Item = (CallId, Option<Status>, Option<FindingId>)>,
-    {
-        use Fault::*;
-        let is_unfinished = matches!(
-            fault,
-            HostMemoryFreed(_)
-                | HostMemoryChanged(_)
-                | ReadNotAwaited(_)
-                | SvmFreed(_)
-                | NeverUnmapped(_)
-        );
-        (is_unfinished && fault.class() != FaultClass::Harmless).then_some(())?;
-        let mut ended = calls()
-            .rev()
-            .filter_map(|(call, status, finding)| Some((call, status?, finding)));
-        let (_, status, finding) = ended.find(|(call, ..)| !tidies_up(*call))?;
-        Some(Self {
-            root: finding.filter(|_| !status.is_success())?,
-            cleanup: true,
-            aftermath: Some(fault.page().name.into()),
-        })
-    }
+/// Folds a command that is left unfinished under the failure that its thread is cleaning up
+/// after. `calls` are the thread's latest calls, oldest first.
+pub fn check(
+    rule: &Page,
+    calls: impl DoubleEndedIterator<Item = (CallId, Option<Status>, Option<FindingId>)>,
+) -> Option<Follows> {
+    let mut ended = calls
+        .rev()
+        .filter_map(|(call, status, finding)| Some((call, status?, finding)));
+    let (_, status, finding) = ended.find(|(call, ..)| !tidies_up(*call))?;
+    Some(Follows {
+        root: finding.filter(|_| !status.is_success())?,
+        cleanup: true,
+        aftermath: Some(rule.name.into()),
+    })
 }
 
 /// What destructors and error handlers call.

@@ -1,5 +1,5 @@
-use crate::objects::DeviceFacts;
 use crate::rules::prelude::*;
+use crate::state::objects::DeviceFacts;
 use clwhy_api::queries::*;
 use clwhy_api::{CallId, Origin, Query, Version};
 

@@ -1,6 +1,6 @@
 use super::in_role;
-use crate::objects::Object;
 use crate::rules::prelude::*;
+use crate::state::objects::Object;
 use std::sync::Arc;
 
 page! {

@@ -1,6 +1,6 @@
 use super::in_role;
-use crate::objects::Object;
 use crate::rules::prelude::*;
+use crate::state::objects::Object;
 use clwhy_api::{CallId, Effect, Kind};
 
 page! {

@@ -1,6 +1,8 @@
-use super::{Use, WAITS};
-use crate::StackId;
+use super::WAITS;
+use crate::Release;
 use crate::rules::prelude::*;
+use crate::state::backing::Loss;
+use crate::state::users::User;
 
 page! {
     /// Host memory is freed while a non-blocking transfer or a `CL_MEM_USE_HOST_PTR` object still needs it.
@@ -14,23 +16,6 @@ page! {
     right: "clFinish(queue);\nfree(values);",
 }
 
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub enum Release {
-    Free,
-    Realloc,
-    Munmap,
-}
-
-/// How the memory went.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub enum Loss {
-    Released(Release, StackId),
-    /// By `clSVMFree`.
-    Svm(Site),
-    /// It was on the stack, and its function had returned by this call.
-    Returned(Site),
-}
-
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum HostMemoryFreed {
     Transfer {
@@ -42,30 +27,28 @@ pub enum HostMemoryFreed {
     Backing {
         object: Named,
         loss: Loss,
-        user: Use,
+        user: User,
         /// Whether `user` was enqueued before the loss.
         in_flight: bool,
     },
 }
 
-impl Loss {
-    fn verb(self) -> &'static str {
-        match self {
-            Self::Released(Release::Free, _) | Self::Svm(_) => "is freed",
-            Self::Released(Release::Realloc, _) => "is freed or moved by realloc",
-            Self::Released(Release::Munmap, _) => "is freed by munmap",
-            Self::Returned(_) => "is on the stack, and is freed as its function returns",
-        }
+fn verb(loss: Loss) -> &'static str {
+    match loss {
+        Loss::Released(Release::Free, _) | Loss::Svm(_) => "is freed",
+        Loss::Released(Release::Realloc, _) => "is freed or moved by realloc",
+        Loss::Released(Release::Munmap, _) => "is freed by munmap",
+        Loss::Returned(_) => "is on the stack, and is freed as its function returns",
     }
+}
 
-    fn show(self, diagnosis: Diagnosis) -> Diagnosis {
-        match self {
-            Self::Released(Release::Free, stack) => diagnosis.aside(stack, "freed here"),
-            Self::Released(Release::Realloc, stack) => diagnosis.aside(stack, "reallocated here"),
-            Self::Released(Release::Munmap, stack) => diagnosis.aside(stack, "unmapped here"),
-            Self::Svm(site) => diagnosis.at(site, "freed here"),
-            Self::Returned(site) => diagnosis.at(site, "the function had returned by this call"),
-        }
+fn show(loss: Loss, diagnosis: Diagnosis) -> Diagnosis {
+    match loss {
+        Loss::Released(Release::Free, stack) => diagnosis.aside(stack, "freed here"),
+        Loss::Released(Release::Realloc, stack) => diagnosis.aside(stack, "reallocated here"),
+        Loss::Released(Release::Munmap, stack) => diagnosis.aside(stack, "unmapped here"),
+        Loss::Svm(site) => diagnosis.at(site, "freed here"),
+        Loss::Returned(site) => diagnosis.at(site, "the function had returned by this call"),
     }
 }
 
@@ -83,13 +66,13 @@ impl Rule for HostMemoryFreed {
                 let diagnosis = Diagnosis::new(format!(
                     "transfers {} {way} host memory that {} before anything waits for the transfer",
                     bytes(*size),
-                    loss.verb()
+                    verb(*loss)
                 ))
                 .label(format!("non-blocking: {risk}"))
                 .help(format!(
                     "make the call blocking (CL_TRUE), or keep the memory until after {WAITS}"
                 ));
-                loss.show(diagnosis)
+                show(*loss, diagnosis)
             }
             Self::Backing {
                 object,
@@ -107,12 +90,12 @@ impl Rule for HostMemoryFreed {
                 let size = object
                     .size
                     .map_or(String::new(), |size| format!(" of {}", bytes(size)));
-                let diagnosis = Diagnosis::new(format!("makes {}{size} on host memory that {} {when}", a(&object.what), loss.verb()))
+                let diagnosis = Diagnosis::new(format!("makes {}{size} on host memory that {} {when}", a(&object.what), verb(*loss)))
                     .label("CL_MEM_USE_HOST_PTR makes no copy")
                     .help(format!("use CL_MEM_COPY_HOST_PTR, or keep the memory until the last command on the {} has been waited for", object.what));
                 match loss {
                     Loss::Returned(_) => diagnosis,
-                    _ => loss.show(diagnosis),
+                    _ => show(*loss, diagnosis),
                 }
                 .at(user.site, place)
             }

@@ -1,7 +1,7 @@
-use super::Use;
 use crate::argument::Argument;
-use crate::objects::SvmBlock;
 use crate::rules::prelude::*;
+use crate::state::objects::SvmBlock;
+use crate::state::users::User;
 
 page! {
     /// Shared virtual memory is freed while a command may still use it, or is used after it was freed.
@@ -18,7 +18,7 @@ page! {
 pub enum SvmFreed {
     InFlight {
         block: SvmBlock,
-        user: Use,
+        user: User,
         /// The free is a command itself.
         enqueued: bool,
     },

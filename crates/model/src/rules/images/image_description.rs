@@ -1,5 +1,6 @@
-use crate::objects::{Image, Memory, Ref};
+use crate::Image;
 use crate::rules::prelude::*;
+use crate::state::objects::{Memory, Ref};
 use clwhy_api::Handle;
 use clwhy_api::constants::*;
 

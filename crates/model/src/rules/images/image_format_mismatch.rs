@@ -1,6 +1,6 @@
 use super::spell_format;
-use crate::objects::{Memory, Ref};
 use crate::rules::prelude::*;
+use crate::state::objects::{Memory, Ref};
 
 page! {
     /// An image is copied to one of another format. A copy converts nothing.

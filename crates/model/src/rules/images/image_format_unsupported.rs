@@ -1,5 +1,5 @@
 use super::spell_format;
-use crate::objects::Image;
+use crate::Image;
 use crate::rules::prelude::*;
 use clwhy_api::constants::*;
 

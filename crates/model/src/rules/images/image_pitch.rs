@@ -1,4 +1,4 @@
-use crate::objects::Image;
+use crate::Image;
 use crate::rules::prelude::*;
 use clwhy_api::constants::*;
 

@@ -1,6 +1,7 @@
+use crate::Image;
 use crate::geometry::Span;
-use crate::objects::{Image, Memory, Ref};
 use crate::rules::prelude::*;
+use crate::state::objects::{Memory, Ref};
 
 page! {
     /// An origin and a region do not lie within their image.

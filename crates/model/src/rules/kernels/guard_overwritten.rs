@@ -1,6 +1,7 @@
 use crate::argument::Argument;
-use crate::in_kernel::Launching;
+use crate::rules::arguments;
 use crate::rules::prelude::*;
+use crate::state::launching::Launching;
 use std::ops::Range;
 
 page! {
@@ -133,6 +134,6 @@ impl Rule for GuardOverwritten {
     }
 
     fn key(&self) -> u64 {
-        crate::rules::arguments::key(&self.argument)
+        arguments::key(&self.argument)
     }
 }

@@ -1,8 +1,8 @@
 //! What the faults inside a kernel have in common, and the words for it.
 
 use crate::Excerpt;
-use crate::in_kernel::Given;
 use crate::rules::prelude::*;
+use crate::state::launching::Given;
 use clwhy_launch::instrumented::{self, Action, Space};
 use rustc_hash::FxBuildHasher;
 use std::fmt::{self, Display};

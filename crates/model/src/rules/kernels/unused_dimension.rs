@@ -1,7 +1,5 @@
-use crate::objects::{Kernel, Memory, Ref};
+use crate::ArgumentUse;
 use crate::rules::prelude::*;
-use crate::touches::{Target, Touch};
-use crate::{ArgumentUse, Check, FindingId, suspicion};
 
 page! {
     /// A launch has a dimension that its kernel never asks about.
@@ -17,29 +15,12 @@ page! {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct UnusedDimension(ArgumentUse);
+pub struct UnusedDimension(pub ArgumentUse);
 
-/// Has the source read where a buffer has room for each work-item of a launch of several dimensions.
-#[inline]
-pub(crate) fn suspect(
-    check: &Check,
-    site: Site,
-    kernel: Ref<Kernel>,
-    touch: &Touch,
-) -> Option<FindingId> {
-    let (Some(_), Target::Memory(object)) = (check.checked_inside.get(), &touch.target) else {
-        return None;
-    };
-    let (size, index) = (object.typed::<Memory>()?.buffer_size()?, touch.argument?);
-    let global = suspicion::launch(check, &kernel)?.global;
-    let all = global.into_iter().try_fold(1, u64::checked_mul)?;
-    (all > global[0] && size.is_multiple_of(all)).then_some(())?;
-    Some(
-        check.suspect_at((PAGE.name, site, kernel.facts.identity, index), || {
-            let argument = ArgumentUse::new(&kernel.facts, index).in_launch(check, &kernel);
-            (check.full_site(), UnusedDimension(argument).into())
-        }),
-    )
+/// Whether the source must be read: a buffer has room for each work-item of several dimensions.
+pub fn check(size: u64, global: [u64; 3]) -> bool {
+    let all = global.into_iter().try_fold(1, u64::checked_mul);
+    all.is_some_and(|all| all > global[0] && size.is_multiple_of(all))
 }
 
 impl UnusedDimension {

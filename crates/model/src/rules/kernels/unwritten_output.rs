@@ -1,6 +1,6 @@
 use super::incident::USUAL_GROUP;
-use crate::in_kernel::{Download, Launching};
 use crate::rules::prelude::*;
+use crate::state::launching::{Download, Launching};
 use clwhy_launch::instrumented::Parameter;
 use clwhy_launch::usage::Passed;
 use std::ops::Range;

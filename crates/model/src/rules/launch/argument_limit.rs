@@ -1,7 +1,8 @@
-use crate::Host;
-use crate::argument::signature;
-use crate::objects::{Kernel, Ref, Setting};
+use crate::host::Sources;
 use crate::rules::prelude::*;
+use crate::state::objects::{Kernel, Ref};
+use crate::state::setting::Setting;
+use crate::state::signature;
 use clwhy_api::Query;
 use clwhy_api::queries::*;
 use clwhy_launch::signature::{Access, Takes};
@@ -58,7 +59,7 @@ fn most_weight(query: u32, setting: Setting) -> u64 {
 }
 
 pub fn check(
-    host: &dyn Host,
+    host: &dyn Sources,
     kernel: Ref<Kernel>,
     ask: impl Fn(u32) -> Option<u64>,
 ) -> Result<(), ArgumentLimit> {

@@ -1,5 +1,5 @@
+use super::kernel_fault::SHORTEST_LIMIT;
 use crate::rules::prelude::*;
-use crate::rules::resources::watchdog::SHORTEST_LIMIT;
 use clwhy_api::Status;
 use clwhy_api::status::{CL_MEM_OBJECT_ALLOCATION_FAILURE, CL_OUT_OF_HOST_MEMORY};
 use std::time::Duration;

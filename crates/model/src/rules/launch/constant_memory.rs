@@ -1,6 +1,5 @@
+use super::wording::{Subject, largest};
 use crate::argument::Argument;
-use crate::kernel_memory::Subject;
-use crate::kernel_memory::wording::largest;
 use crate::rules::prelude::*;
 use clwhy_launch::footprint::total;
 

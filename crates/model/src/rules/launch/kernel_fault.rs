@@ -1,5 +1,5 @@
-use crate::order::Launch;
 use crate::rules::prelude::*;
+use crate::state::order::RunningLaunch;
 use std::time::Duration;
 
 page! {
@@ -30,14 +30,14 @@ pub fn with_launches(launches: &[(String, Site)], diagnosis: Diagnosis) -> Diagn
 }
 
 impl KernelFault {
-    pub(crate) fn new(running: &[Launch], running_time: Duration) -> Self {
+    pub(crate) fn new(running: &[RunningLaunch], running_time: Duration) -> Self {
         Self {
             launches: Self::distinct(running),
             running_time,
         }
     }
 
-    pub(crate) fn distinct(running: &[Launch]) -> Vec<(String, Site)> {
+    pub(crate) fn distinct(running: &[RunningLaunch]) -> Vec<(String, Site)> {
         let mut launches = Vec::new();
         for launch in running.iter().map(|it| (it.kernel.to_string(), it.site)) {
             if !launches.contains(&launch) {
@@ -78,3 +78,6 @@ impl Rule for KernelFault {
         FaultClass::Wrong
     }
 }
+
+/// The shortest in common use is 2 s, that of Windows. Our clock may be a tick behind.
+pub const SHORTEST_LIMIT: Duration = Duration::from_millis(1980);

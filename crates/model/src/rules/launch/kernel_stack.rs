@@ -1,5 +1,4 @@
-use crate::kernel_memory::Subject;
-use crate::kernel_memory::wording::largest;
+use super::wording::{Subject, largest};
 use crate::rules::prelude::*;
 use clwhy_launch::footprint::total;
 

@@ -1,5 +1,6 @@
-use crate::kernel_memory::{Occasion, ROUNDING, Subject};
+use super::wording::{Occasion, Subject};
 use crate::rules::prelude::*;
+use crate::state::capacity::ROUNDING;
 use clwhy_launch::footprint;
 
 page! {

@@ -11,5 +11,6 @@ pub mod local_memory;
 pub mod private_memory;
 pub mod required_group_size;
 pub mod uneven_groups;
+pub mod wording;
 pub mod work_dimensions;
 pub mod work_group_size;

@@ -1,6 +1,6 @@
-use crate::kernel_memory::wording::largest;
-use crate::kernel_memory::{Capacity, Keeper, Subject};
+use super::wording::{Subject, largest};
 use crate::rules::prelude::*;
+use crate::state::capacity::{Capacity, Keeper};
 use clwhy_api::Status;
 use clwhy_api::status::{CL_OUT_OF_HOST_MEMORY, CL_OUT_OF_RESOURCES};
 

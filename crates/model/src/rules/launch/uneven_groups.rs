@@ -1,6 +1,6 @@
-use crate::build::Options;
-use crate::objects::DeviceFacts;
+use crate::build::options::Options;
 use crate::rules::prelude::*;
+use crate::state::objects::DeviceFacts;
 use clwhy_api::queries::CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT;
 
 page! {

@@ -1,4 +1,4 @@
-use crate::kernel_memory::Subject;
+use super::wording::Subject;
 use crate::rules::prelude::*;
 
 page! {

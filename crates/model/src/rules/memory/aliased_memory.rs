@@ -1,8 +1,8 @@
 use crate::ArgumentUse;
-use crate::hazards::ViewKind;
 use crate::rules::order::party::{self, Deed, Party};
 use crate::rules::order::reach;
 use crate::rules::prelude::*;
+use crate::state::hazards::ViewKind;
 use clwhy_launch::signature::{Access, Takes};
 
 page! {

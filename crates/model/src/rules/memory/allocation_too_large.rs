@@ -1,5 +1,5 @@
-use crate::holdings::Allocation;
 use crate::rules::prelude::*;
+use crate::state::holdings::Allocation;
 
 page! {
     /// One allocation is larger than the device allows.

@@ -1,6 +1,6 @@
 use crate::geometry::Span;
-use crate::objects::{Layout, Memory, Ref};
 use crate::rules::prelude::*;
+use crate::state::objects::{Layout, Memory, Ref};
 use std::fmt;
 
 page! {

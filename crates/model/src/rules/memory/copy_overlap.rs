@@ -1,6 +1,6 @@
 use crate::geometry::{Rect, Span};
-use crate::objects::{Memory, Ref};
 use crate::rules::prelude::*;
+use crate::state::objects::{Memory, Ref};
 use clwhy_api::Address;
 use std::sync::Arc;
 

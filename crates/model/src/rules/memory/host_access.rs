@@ -1,6 +1,6 @@
 use super::memory_flags::HOST_ACCESS;
-use crate::objects::{Memory, Ref};
 use crate::rules::prelude::*;
+use crate::state::objects::{Memory, Ref};
 use clwhy_api::constants::*;
 
 page! {

@@ -1,6 +1,6 @@
 use crate::geometry::Span;
-use crate::objects::Mapping;
 use crate::rules::prelude::*;
+use crate::state::objects::Mapping;
 use clwhy_api::constants::{CL_MAP_WRITE, CL_MAP_WRITE_INVALIDATE_REGION};
 
 page! {

@@ -1,5 +1,5 @@
-use crate::objects::{Memory, Ref};
 use crate::rules::prelude::*;
+use crate::state::objects::{Memory, Ref};
 use clwhy_api::constants::*;
 
 page! {

@@ -1,7 +1,7 @@
 use super::buffer_range::Verb;
-use crate::geometry::Rect;
-use crate::objects::{Memory, Ref};
+use crate::geometry::{Rect, Span};
 use crate::rules::prelude::*;
+use crate::state::objects::{Memory, Ref};
 
 page! {
     /// A rectangle reaches outside its buffer.
@@ -54,12 +54,12 @@ impl Rule for RectRange {
         let reach = match origin[2] == 0 && region[2] == 1 {
             true => format!(
                 "it spans rows {}, and the buffer holds {} rows at a {side}_row_pitch of {row_pitch}",
-                crate::geometry::Span::new(origin[1], region[1]),
+                Span::new(origin[1], region[1]),
                 size / row_pitch.max(1)
             ),
             false => format!(
                 "it spans slices {}, and the buffer holds {} slices at a {side}_slice_pitch of {slice_pitch} and a {side}_row_pitch of {row_pitch}",
-                crate::geometry::Span::new(origin[2], region[2]),
+                Span::new(origin[2], region[2]),
                 size / slice_pitch.max(1)
             ),
         };

@@ -1,3 +1,4 @@
+use super::memory_flags::DEVICE_ACCESS;
 use crate::rules::prelude::*;
 use clwhy_api::constants::*;
 
@@ -23,8 +24,7 @@ pub enum SvmAllocation {
 }
 
 pub fn check(flags: u64, alignment: u32, offered: u64, refused: bool) -> Result<(), SvmAllocation> {
-    let foreign = flags
-        & !(super::memory_flags::DEVICE_ACCESS | CL_MEM_SVM_FINE_GRAIN_BUFFER | CL_MEM_SVM_ATOMICS);
+    let foreign = flags & !(DEVICE_ACCESS | CL_MEM_SVM_FINE_GRAIN_BUFFER | CL_MEM_SVM_ATOMICS);
     if foreign != 0 {
         return Err(SvmAllocation::BufferFlags(foreign));
     }

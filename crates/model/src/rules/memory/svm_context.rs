@@ -1,5 +1,5 @@
-use crate::objects::SvmBlock;
 use crate::rules::prelude::*;
+use crate::state::objects::SvmBlock;
 
 page! {
     /// A call is given shared virtual memory of another context.

@@ -1,6 +1,6 @@
 use crate::geometry::Span;
-use crate::objects::SvmBlock;
 use crate::rules::prelude::*;
+use crate::state::objects::SvmBlock;
 use clwhy_api::Address;
 
 page! {

@@ -1,5 +1,5 @@
-use crate::objects::{Mapping, Memory, Ref};
 use crate::rules::prelude::*;
+use crate::state::objects::{Mapping, Memory, Ref};
 use clwhy_api::Address;
 
 page! {

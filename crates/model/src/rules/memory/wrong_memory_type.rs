@@ -1,5 +1,5 @@
-use crate::objects::{Layout, Memory, Ref};
 use crate::rules::prelude::*;
+use crate::state::objects::{Layout, Memory, Ref};
 
 page! {
     /// A memory object of one type is passed to a call for another.

@@ -1,4 +1,5 @@
 use super::party::{self, Party, UNSEEN_CALLS};
+use super::reach;
 use crate::ArgumentUse;
 use crate::rules::prelude::*;
 
@@ -37,7 +38,7 @@ impl CommandRace {
         match (a.writes(), b.writes()) {
             _ if a.is_idle() || b.is_idle() || self.only_atomics() => Some(false),
             (Some(false), Some(false)) => Some(false),
-            (Some(_), Some(_)) => super::reach::is_seen_to_collide(a, b).then_some(true),
+            (Some(_), Some(_)) => reach::is_seen_to_collide(a, b).then_some(true),
             _ => None,
         }
     }

@@ -36,14 +36,12 @@ pub fn patience_with(call: CallId) -> Duration {
     Duration::from_secs(if builds(call) { 60 } else { 10 })
 }
 
-impl Wait {
-    /// How long it may last before it gets a note. None if it is not known to be a wait at all.
-    pub fn patience(&self) -> Option<Duration> {
-        match self.manner() {
-            Manner::MayAwaitCallback => None,
-            _ if self.needs_program() => Some(Duration::from_secs(3)),
-            _ => Some(patience_with(self.site.call)),
-        }
+/// How long it may last before it gets a note. None if it is not known to be a wait at all.
+pub fn patience(wait: &Wait) -> Option<Duration> {
+    match wait.manner() {
+        Manner::MayAwaitCallback => None,
+        _ if wait.needs_program() => Some(Duration::from_secs(3)),
+        _ => Some(patience_with(wait.site.call)),
     }
 }
 

@@ -5,6 +5,6 @@ pub mod kernel_thread_race;
 pub mod long_wait;
 pub mod never_unmapped;
 pub mod party;
-pub(crate) mod reach;
+pub mod reach;
 pub mod still_mapped;
 pub mod unflushed_command;

@@ -1,6 +1,6 @@
 use super::party::Party;
-use crate::hazards::ViewKind;
 use crate::rules::prelude::*;
+use crate::state::hazards::ViewKind;
 
 page! {
     /// A mapping is still open when its memory object is released.

@@ -1,15 +1,15 @@
 //! One side of a clash between two commands, and the words for it.
 
 use crate::ArgumentUse;
-use crate::hazards::{Place, ViewKind};
 use crate::rules::prelude::*;
+use crate::state::hazards::{StoragePart, ViewKind};
 use clwhy_api::Address;
 use clwhy_launch::usage::Access;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Party {
     pub site: Site,
-    pub place: Place,
+    pub place: StoragePart,
     pub deed: Deed,
 }
 
@@ -80,7 +80,7 @@ impl Party {
 
     /// `bytes 0..64 of a buffer`, counted as the call counts them.
     pub fn memory(&self) -> String {
-        let Place {
+        let StoragePart {
             view, area, pixels, ..
         } = self.place;
         let whole = match view.kind {

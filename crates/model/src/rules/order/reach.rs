@@ -3,7 +3,7 @@
 use super::party::{Deed, Party};
 use crate::ArgumentUse;
 use crate::geometry::Span;
-use crate::hazards::Area;
+use crate::state::hazards::Area;
 use clwhy_launch::usage::Access;
 
 /// The bytes that one command reads, or those that it writes.

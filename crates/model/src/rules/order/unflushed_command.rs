@@ -1,5 +1,5 @@
-use crate::order::Loan;
 use crate::rules::prelude::*;
+use crate::state::order::Loan;
 
 page! {
     /// The program depends on a command whose queue it has not flushed.

@@ -1,5 +1,6 @@
-use crate::build::CompilerLog;
+use crate::build::log::CompilerLog;
 use crate::rules::prelude::*;
+use crate::state::objects::Binary;
 
 page! {
     /// A program binary is not one that this driver can load.
@@ -22,7 +23,7 @@ pub enum Expected {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct BadBinary {
     pub expected: Expected,
-    pub given: crate::objects::Binary,
+    pub given: Binary,
     pub device: String,
     pub driver: String,
     /// Where the driver took the binary, and then failed to build it.

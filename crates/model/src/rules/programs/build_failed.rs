@@ -1,6 +1,6 @@
-use crate::build::CompilerLog;
-use crate::objects::DeviceFacts;
+use crate::build::log::CompilerLog;
 use crate::rules::prelude::*;
+use crate::state::objects::DeviceFacts;
 use clwhy_launch::signature::Target;
 
 page! {

@@ -1,4 +1,5 @@
-use crate::build::{CompilerLog, Options, Word};
+use crate::build::log::CompilerLog;
+use crate::build::options::{Options, Word};
 use crate::rules::prelude::*;
 use std::ops::Range;
 

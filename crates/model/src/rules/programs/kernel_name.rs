@@ -1,5 +1,5 @@
-use crate::objects::{Program, ProgramOrigin, Ref};
 use crate::rules::prelude::*;
+use crate::state::objects::{Program, ProgramOrigin, Ref};
 
 page! {
     /// A program has no kernel of the name that is asked for.

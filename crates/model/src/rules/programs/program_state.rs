@@ -1,6 +1,6 @@
 use super::program_not_built::State;
-use crate::objects::{Program, ProgramOrigin, Ref};
 use crate::rules::prelude::*;
+use crate::state::objects::{Program, ProgramOrigin, Ref};
 use clwhy_api::CallId;
 
 page! {

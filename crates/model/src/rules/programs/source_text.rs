@@ -1,6 +1,6 @@
-use crate::build::CompilerLog;
-use crate::objects::Source;
+use crate::build::log::CompilerLog;
 use crate::rules::prelude::*;
+use crate::state::objects::SourceStrings;
 
 page! {
     /// A build fails because the driver was handed more, less or other text than the kernel's source.
@@ -40,7 +40,7 @@ enum Trouble {
     Binary,
 }
 
-pub fn check(source: &Source, log: &CompilerLog, created: Site) -> Result<(), SourceText> {
+pub fn check(source: &SourceStrings, log: &CompilerLog, created: Site) -> Result<(), SourceText> {
     trouble(source, log).map_or(Ok(()), |trouble| {
         Err(SourceText {
             trouble,
@@ -50,7 +50,7 @@ pub fn check(source: &Source, log: &CompilerLog, created: Site) -> Result<(), So
     })
 }
 
-fn trouble(source: &Source, log: &CompilerLog) -> Option<Trouble> {
+fn trouble(source: &SourceStrings, log: &CompilerLog) -> Option<Trouble> {
     let text = source.text.trim_ascii();
     let is_file_name = |name: &&str| {
         !name.contains(['\n', '(', '#'])

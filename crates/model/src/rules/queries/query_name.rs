@@ -1,3 +1,4 @@
+use super::spell;
 use crate::rules::prelude::*;
 use clwhy_api::{CallId, Query};
 
@@ -31,7 +32,7 @@ pub fn check(asked: CallId, name: u32) -> Result<(), QueryName> {
 
 impl Rule for QueryName {
     fn describe(&self) -> Diagnosis {
-        let (name, owner) = (super::spell(self.name), self.belongs_to);
+        let (name, owner) = (spell(self.name), self.belongs_to);
         let topic = |name: &str| name.splitn(3, '_').last().map(str::to_owned);
         let similar = Query::of(self.asked).find(|query| topic(query.name) == topic(&name));
         Diagnosis::new(format!("is asked for {name}, which is a query of {owner}")).help(

@@ -1,3 +1,4 @@
+use super::spell;
 use crate::rules::prelude::*;
 use clwhy_api::{Answer, Query};
 
@@ -40,7 +41,7 @@ impl Rule for QuerySize {
         Diagnosis::new(format!(
             "has room for {}, but the answer to {} takes {}",
             bytes(room),
-            super::spell(name),
+            spell(name),
             bytes(needed)
         ))
         .label(format!("param_value_size is {room}"))

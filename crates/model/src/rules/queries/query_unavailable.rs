@@ -1,3 +1,4 @@
+use super::spell;
 use crate::rules::prelude::*;
 use clwhy_api::{Origin, Query, Version};
 
@@ -39,7 +40,7 @@ impl Rule for QueryUnavailable {
                     .help("for the largest work-group, ask for CL_KERNEL_WORK_GROUP_SIZE");
             }
         };
-        let diagnosis = Diagnosis::new(format!("has no answer to {} here", super::spell(name)))
+        let diagnosis = Diagnosis::new(format!("has no answer to {} here", spell(name)))
             .cause(Cause::Environment);
         match (Query::find(name).map(|query| query.origin), version) {
             (Some(Origin::Core(needed)), Some(version)) if version < needed => diagnosis

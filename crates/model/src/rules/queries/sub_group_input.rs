@@ -1,3 +1,4 @@
+use super::spell;
 use crate::rules::prelude::*;
 use clwhy_api::constants::*;
 
@@ -43,7 +44,7 @@ impl Rule for SubGroupInput {
         Diagnosis::new(format!(
             "is given {} of input for {}, which takes {takes}",
             bytes(self.size),
-            super::spell(self.name)
+            spell(self.name)
         ))
         .help("input_value_size counts bytes, not dimensions, and the values are of size_t")
     }

@@ -1,3 +1,4 @@
+use super::device_memory_taken;
 use super::shortage::{Need, Shortage};
 use crate::rules::prelude::*;
 
@@ -32,7 +33,7 @@ pub fn by_the_sums(shortage: &Shortage) -> Option<DeviceMemoryFull> {
 
 pub fn nearly(shortage: &Shortage) -> Option<DeviceMemoryFull> {
     let is_full = match &shortage.surroundings.card {
-        Some(card) => super::device_memory_taken::lacks_room(shortage, card),
+        Some(card) => device_memory_taken::lacks_room(shortage, card),
         None => {
             shortage.needed_on_device() > 0
                 && !shortage.shares_host_memory

@@ -1,5 +1,5 @@
 use super::shortage::Shortage;
-use crate::holdings::CardUse;
+use crate::host::CardUse;
 use crate::rules::prelude::*;
 use clwhy_api::{Effect, Kind};
 

@@ -1,5 +1,5 @@
 use super::shortage::Shortage;
-use crate::holdings::{HostBound, HostRoom};
+use crate::host::{HostBound, HostRoom};
 use crate::rules::prelude::*;
 
 page! {

@@ -1,6 +1,5 @@
-use super::left_at_exit::LeftAtExit;
-use crate::Fault;
-use crate::holdings::Tally;
+use super::left_at_exit::spell;
+use crate::Tally;
 use crate::rules::prelude::*;
 use clwhy_api::{CallId, Effect, Kind};
 
@@ -58,33 +57,6 @@ pub fn grows(it: &Tally, parting: Parting) -> bool {
                     || (dropped >= 16 && is_large(256 * MIB)))
         }
         _ => it.spans_run && (dropped >= 10_000 || (dropped >= 32 && is_large(1024 * MIB))),
-    }
-}
-
-/// A warning for each leak, and one note for all else.
-pub fn judge(tallies: Vec<Tally>, parting: Parting) -> Vec<(Site, Fault)> {
-    let (leaks, rest): (Vec<_>, Vec<_>) = tallies.into_iter().partition(|it| grows(it, parting));
-    let leaks = leaks
-        .into_iter()
-        .map(|tally| (tally.born, Leak { tally, parting }.into()));
-    let note = rest
-        .first()
-        .map(|it| it.born)
-        .filter(|_| parting != Parting::CutShort);
-    leaks
-        .chain(note.map(|site| (site, LeftAtExit(rest).into())))
-        .collect()
-}
-
-/// `3 buffers, with 48 bytes`.
-pub(super) fn spell(tally: &Tally) -> String {
-    match tally.bytes {
-        0 => counted(tally.count, &tally.noun),
-        size => format!(
-            "{}, with {}",
-            counted(tally.count, &tally.noun),
-            bytes(size)
-        ),
     }
 }
 

@@ -1,5 +1,4 @@
-use super::leak::spell;
-use crate::holdings::Tally;
+use crate::Tally;
 use crate::rules::prelude::*;
 
 page! {
@@ -14,7 +13,7 @@ const PLACES_SHOWN: usize = 8;
 
 /// The first is at the finding's own place.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct LeftAtExit(pub(super) Vec<Tally>);
+pub struct LeftAtExit(pub Vec<Tally>);
 
 impl Rule for LeftAtExit {
     fn describe(&self) -> Diagnosis {
@@ -48,5 +47,17 @@ impl Rule for LeftAtExit {
 
     fn class(&self) -> FaultClass {
         FaultClass::Harmless
+    }
+}
+
+/// `3 buffers, with 48 bytes`.
+pub(super) fn spell(tally: &Tally) -> String {
+    match tally.bytes {
+        0 => counted(tally.count, &tally.noun),
+        size => format!(
+            "{}, with {}",
+            counted(tally.count, &tally.noun),
+            bytes(size)
+        ),
     }
 }

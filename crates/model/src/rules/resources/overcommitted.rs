@@ -1,5 +1,5 @@
-use crate::holdings::{Account, Allocation};
 use crate::rules::prelude::*;
+use crate::state::holdings::{Account, Allocation};
 
 page! {
     /// The driver accepts a memory object that the device has no room for.

@@ -1,7 +1,8 @@
 //! The state of memory at a call that ran out, which several rules judge and tell of.
 
-use crate::holdings::{Allocation, HostRoom, Surroundings};
+use crate::host::{HostRoom, Surroundings};
 use crate::rules::prelude::*;
+use crate::state::holdings::Allocation;
 use clwhy_api::CallId;
 
 const HOLDERS_SHOWN: usize = 5;

@@ -1,6 +1,6 @@
-use crate::order::Launch;
-use crate::rules::launch::kernel_fault::KernelFault;
+use crate::rules::launch::kernel_fault::{KernelFault, SHORTEST_LIMIT};
 use crate::rules::prelude::*;
+use crate::state::order::RunningLaunch;
 use std::time::Duration;
 
 page! {
@@ -13,8 +13,6 @@ page! {
     ["clFinish", "clWaitForEvents", "clEnqueue*"],
 }
 
-/// The shortest in common use is 2 s, that of Windows. Our clock may be a tick behind.
-pub const SHORTEST_LIMIT: Duration = Duration::from_millis(1980);
 /// A wait that fails sooner shows only that the program was busy elsewhere.
 const TELLING_WAIT: Duration = Duration::from_millis(500);
 
@@ -22,8 +20,8 @@ const TELLING_WAIT: Duration = Duration::from_millis(500);
 pub struct Watchdog(pub KernelFault);
 
 /// With a long row of launches, the time may well be their sum.
-pub fn fits(launches: &[Launch], running_time: Duration, waited: Option<Duration>) -> bool {
-    launches.len() < Launch::MOST_REMEMBERED
+pub fn fits(launches: &[RunningLaunch], running_time: Duration, waited: Option<Duration>) -> bool {
+    launches.len() < RunningLaunch::MOST_REMEMBERED
         && running_time >= SHORTEST_LIMIT
         && waited >= Some(TELLING_WAIT)
 }

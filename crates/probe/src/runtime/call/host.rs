@@ -9,29 +9,35 @@ use clwhy_api::{Address, CallId, Handle, Status};
 use clwhy_channel::Answer;
 use clwhy_launch::footprint::{Footprint, Unread};
 use clwhy_launch::signature::{Signature, Translation};
+use clwhy_model::host::AddressSpace;
+use clwhy_model::host::CallOrigin;
+use clwhy_model::host::Driver;
+use clwhy_model::host::Machine;
+use clwhy_model::host::ProgramMemory;
+use clwhy_model::host::Sources;
 use clwhy_model::{
-    Build, CardQuestion, Doubt, Fault, FaultClass, FindingId, Frame, Gauge, HeapBlock, Host, Lapse,
-    RehearsedDevice, Site, StackId, Surroundings, Tally, ThreadId, Variable, Wait, Watchpoint,
+    Build, CardQuestion, Doubt, Fault, FaultClass, FindingId, Frame, Gauge, HeapBlock, Lapse,
+    RehearsedDevice, Reporter, Site, StackId, Surroundings, Tally, ThreadId, Variable, Wait,
+    Watchpoint,
 };
 
-impl Host for CallInProgress<'_> {
+impl ProgramMemory for CallInProgress<'_> {
     fn read(&self, from: Address, into: &mut [u8]) -> bool {
-        clwhy_model::Glance::read(self.thread, from, into)
+        clwhy_model::fast_path::BriefHost::read(self.thread, from, into)
     }
 
     fn word(&self, at: Address) -> Option<u64> {
         let mut bytes = [0; 8];
-        clwhy_model::Glance::read(self.thread, at, &mut bytes).then(|| u64::from_ne_bytes(bytes))
-    }
-
-    fn now(&self) -> std::time::Duration {
-        os::coarse_time()
+        clwhy_model::fast_path::BriefHost::read(self.thread, at, &mut bytes)
+            .then(|| u64::from_ne_bytes(bytes))
     }
 
     fn is_mapped(&self, address: Address) -> bool {
         os::is_readable(address.0)
     }
+}
 
+impl AddressSpace for CallInProgress<'_> {
     fn heap_block(&self, address: Address) -> Option<HeapBlock> {
         heap::block(address)
     }
@@ -44,6 +50,10 @@ impl Host for CallInProgress<'_> {
         heap::allocation(self.thread.process, block)
     }
 
+    fn frame_holding(&self, address: Address) -> Option<Frame> {
+        self.thread.stacks.frame_holding(self.caller, address.0)
+    }
+
     fn watch(&self, address: Address, size: u64) -> bool {
         heap::watch(address, size)
     }
@@ -54,28 +64,9 @@ impl Host for CallInProgress<'_> {
             os::Watchpoint::new(word.0, size, is_inner, refused)
         })?))
     }
+}
 
-    fn note_lapse(&self, lapse: Lapse) {
-        self.thread.process.shared.note_lapse(lapse);
-    }
-
-    fn stack_at(&self, instruction: u64) -> StackId {
-        let process = self.thread.process;
-        process.stacks.intern(process, vec![instruction])
-    }
-
-    fn frame_holding(&self, address: Address) -> Option<Frame> {
-        self.thread.stacks.frame_holding(self.caller, address.0)
-    }
-
-    fn is_called_by_driver(&self) -> bool {
-        heap::passes_a_driver(&self.thread.process.shared.stack(self.stack()).native)
-    }
-
-    fn inherit_stack(&self, forks: usize, stack: StackId) -> StackId {
-        self.thread.process.inherit_stack(forks, stack)
-    }
-
+impl CallOrigin for CallInProgress<'_> {
     #[inline]
     fn stack(&self) -> StackId {
         match self.stack.get() {
@@ -100,6 +91,19 @@ impl Host for CallInProgress<'_> {
         }
     }
 
+    fn stack_at(&self, instruction: u64) -> StackId {
+        let process = self.thread.process;
+        process.stacks.intern(process, vec![instruction])
+    }
+
+    fn inherit_stack(&self, forks: usize, stack: StackId) -> StackId {
+        self.thread.process.inherit_stack(forks, stack)
+    }
+
+    fn is_called_by_driver(&self) -> bool {
+        heap::passes_a_driver(&self.thread.process.shared.stack(self.stack()).native)
+    }
+
     #[inline(always)]
     fn thread(&self) -> ThreadId {
         self.thread.id
@@ -118,30 +122,12 @@ impl Host for CallInProgress<'_> {
             stack: it.stack.unwrap_or_else(bare),
         })
     }
+}
 
-    fn note_wait(&self, wait: Option<&Wait>) {
-        match wait {
-            Some(wait) => self.thread.log.wait.begin(wait),
-            None => self.thread.log.wait.end(),
-        }
-    }
-
-    fn note_user_event_set(&self, number: u64) {
-        self.thread.process.shared.user_events.note_set(number);
-    }
-
+impl Driver for CallInProgress<'_> {
     fn query(&self, call: CallId, subject: &[u64], name: u32) -> Option<Vec<u8>> {
         self.driver()
             .fetch(call, &[subject, &[name.into()]].concat(), 1)
-    }
-
-    fn rehearsed(&self) -> Option<&RehearsedDevice> {
-        let device = self.thread.process.link.settings.rehearsal.device.as_ref();
-        device.filter(|_| self.refuser.get() != Refuser::Driver)
-    }
-
-    fn allocates_eagerly(&self) -> bool {
-        self.thread.process.link.settings.rehearsal.eager
     }
 
     fn answer_size(&self, call: CallId, subject: &[u64], name: u32) -> Option<u64> {
@@ -157,19 +143,17 @@ impl Host for CallInProgress<'_> {
         self.supported_formats(context, flags, mem_type)
     }
 
-    fn with_argument_info(
-        &self,
-        context: Handle,
-        device: Handle,
-        translation: &Translation,
-        kernel: &str,
-        inspect: &mut dyn FnMut(Handle),
-    ) {
-        if translation.headers.is_empty() {
-            self.with_argument_info([context, device], translation, kernel, inspect);
-        }
+    fn rehearsed(&self) -> Option<&RehearsedDevice> {
+        let device = self.thread.process.link.settings.rehearsal.device.as_ref();
+        device.filter(|_| self.refuser.get() != Refuser::Driver)
     }
 
+    fn allocates_eagerly(&self) -> bool {
+        self.thread.process.link.settings.rehearsal.eager
+    }
+}
+
+impl Sources for CallInProgress<'_> {
     fn foresee(&self, build: &Build) {
         self.thread.process.link.send_build(build);
     }
@@ -186,12 +170,31 @@ impl Host for CallInProgress<'_> {
         self.thread.process.link.signature(build, kernel)
     }
 
-    fn gauge(&self, device: Option<usize>) -> &'static Gauge {
-        self.thread.process.shared.gauge(device)
+    fn footprints(&self, build: &Build) -> Result<Vec<Footprint>, Unread> {
+        self.thread.process.link.footprints(build)
     }
 
-    fn note_growth(&self, leaks: Vec<Tally>) {
-        self.thread.process.link.send_census(leaks, false);
+    fn with_argument_info(
+        &self,
+        context: Handle,
+        device: Handle,
+        translation: &Translation,
+        kernel: &str,
+        inspect: &mut dyn FnMut(Handle),
+    ) {
+        if translation.headers.is_empty() {
+            self.with_argument_info([context, device], translation, kernel, inspect);
+        }
+    }
+}
+
+impl Machine for CallInProgress<'_> {
+    fn now(&self) -> std::time::Duration {
+        os::coarse_time()
+    }
+
+    fn gauge(&self, device: Option<usize>) -> &'static Gauge {
+        self.thread.process.shared.gauge(device)
     }
 
     fn room_under_ulimit(&self) -> Option<u64> {
@@ -202,10 +205,6 @@ impl Host for CallInProgress<'_> {
         self.thread.process.link.surroundings(card)
     }
 
-    fn footprints(&self, build: &Build) -> Result<Vec<Footprint>, Unread> {
-        self.thread.process.link.footprints(build)
-    }
-
     fn stack_limit(&self) -> Option<u64> {
         os::stack_limit()
     }
@@ -213,7 +212,9 @@ impl Host for CallInProgress<'_> {
     fn decimal_mark(&self) -> char {
         os::decimal_mark()
     }
+}
 
+impl Reporter for CallInProgress<'_> {
     fn raise(&self, site: Site, fault: Fault, class: FaultClass) -> FindingId {
         let process = self.thread.process;
         let (fault, class) = Thread::folded(fault, class);
@@ -236,7 +237,7 @@ impl Host for CallInProgress<'_> {
         self.thread.process.link.doubt(site, build, doubt)
     }
 
-    fn suspect(&self, site: Site, fault: Fault) -> FindingId {
+    fn defer(&self, site: Site, fault: Fault) -> FindingId {
         let process = self.thread.process;
         match Thread::folded(fault, FaultClass::Suspect) {
             (follower @ Fault::Follows(_), class) => {
@@ -262,5 +263,24 @@ impl Host for CallInProgress<'_> {
             refused,
             simulated: matches!(self.refuser.get(), Refuser::Rehearsal | Refuser::Injection),
         });
+    }
+
+    fn note_lapse(&self, lapse: Lapse) {
+        self.thread.process.shared.note_lapse(lapse);
+    }
+
+    fn note_growth(&self, leaks: Vec<Tally>) {
+        self.thread.process.link.send_census(leaks, false);
+    }
+
+    fn note_wait(&self, wait: Option<&Wait>) {
+        match wait {
+            Some(wait) => self.thread.log.wait.begin(wait),
+            None => self.thread.log.wait.end(),
+        }
+    }
+
+    fn note_user_event_set(&self, number: u64) {
+        self.thread.process.shared.user_events.note_set(number);
     }
 }

@@ -8,8 +8,9 @@ use crate::runtime::{Thread, routes};
 use clwhy_api::{CallId, Effect};
 use clwhy_channel::Circumstances;
 use clwhy_channel::shared::Entry;
+use clwhy_model::StackId;
 use clwhy_model::binding::Traits;
-use clwhy_model::{Host, StackId};
+use clwhy_model::host::CallOrigin;
 use std::cell::Cell;
 
 pub struct CallInProgress<'a> {

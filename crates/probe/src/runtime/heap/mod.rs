@@ -10,7 +10,7 @@ pub mod table;
 use crate::os;
 use crate::runtime::Process;
 use clwhy_api::Address;
-use clwhy_model::rules::host_memory::host_memory_freed::Release;
+use clwhy_model::Release;
 use clwhy_model::{HeapBlock, StackId};
 use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -88,8 +88,14 @@ pub fn releasing(range: Range<u64>, by: Release, return_slot: u64) {
         let native: Vec<_> = frames.map(|(_, address)| address).collect();
         (!passes_a_driver(&native)).then(|| process.stacks.intern(process, native))
     };
-    let tell =
-        || process.report_accepted(process.model.release_host_memory(range.clone(), by, stack));
+    let tell = || {
+        process.report_accepted(clwhy_model::release_host_memory(
+            &process.model,
+            range.clone(),
+            by,
+            stack,
+        ))
+    };
     os::with_room(|| {
         if let Err(panic) = os::keeping_errno(|| catch_unwind(AssertUnwindSafe(tell))) {
             process.give_up_after(panic);

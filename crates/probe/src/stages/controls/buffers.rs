@@ -9,7 +9,12 @@ use clwhy_api::CallId::{self, *};
 use clwhy_api::param::Meaning;
 use clwhy_api::{Address, Handle, Words};
 use clwhy_channel::controls::{Array, ControlMessage, ControlReply, Moment};
-use clwhy_model::{ArgumentMemory, Check, Host, LaunchedKernel, Storage};
+use clwhy_model::Check;
+use clwhy_model::controls;
+use clwhy_model::controls::ArgumentMemory;
+use clwhy_model::controls::LaunchedKernel;
+use clwhy_model::controls::Storage;
+use clwhy_model::host::ProgramMemory;
 use std::fs::File;
 use std::io::{self, Write};
 
@@ -35,7 +40,7 @@ impl<'a> Dump<'a> {
         can_wait: bool,
     ) -> Option<Self> {
         call.controls().dumps_buffers.then_some(())?;
-        let kernel = check.launched_kernel()?;
+        let kernel = controls::launched_kernel(check)?;
         let question = ControlMessage::Launch {
             kernel: kernel.name.clone(),
             can_wait,
@@ -49,10 +54,10 @@ impl<'a> Dump<'a> {
             queue: queue.0,
             kernel,
             launch: launch?,
-            arguments: check.argument_memory()?,
+            arguments: controls::argument_memory(check)?,
         };
         let list = call.id.spec().position(Meaning::WaitList)?;
-        let host: &dyn Host = call;
+        let host: &dyn ProgramMemory = call;
         let waits = host.words(Address(words[list]), (words[list - 1] as u32).into());
         dump.write(Moment::Before, &waits.collect::<Vec<_>>());
         Some(dump)

@@ -8,7 +8,11 @@ use clwhy_api::queries::CL_EVENT_COMMAND_EXECUTION_STATUS;
 use clwhy_api::status::CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST;
 use clwhy_api::{Address, Status, Words};
 use clwhy_channel::controls::{ControlMessage, Moment};
-use clwhy_model::{Check, Host};
+use clwhy_model::Check;
+use clwhy_model::controls;
+use clwhy_model::host::CallOrigin;
+use clwhy_model::host::Driver;
+use clwhy_model::host::ProgramMemory;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Instant;
 
@@ -21,7 +25,8 @@ pub fn perform(call: &CallInProgress, check: &Check, words: &Words, next: Next) 
         state.has_foreign_waits.store(true, Relaxed);
     }
     let event_out = call.id.spec().position(Meaning::EventOut);
-    let command = event_out.zip(event_out.and_then(|_| consult(call, || check.command_queue())));
+    let command =
+        event_out.zip(event_out.and_then(|_| consult(call, || controls::command_queue(check))));
     let Some((event_out, (queue, is_free))) = command else {
         return next(words);
     };
@@ -54,7 +59,9 @@ pub fn perform(call: &CallInProgress, check: &Check, words: &Words, next: Next) 
         unsafe { call.invoke(clFlush, &[queue.0]) };
         let event = call.word(Address(passed[event_out])).filter(|_| waits)?;
         match (wait(call, event), dump) {
-            (Some(failure), _) => _ = check.report_failed_command(failure, start.elapsed()),
+            (Some(failure), _) => {
+                _ = controls::report_failed_command(check, failure, start.elapsed())
+            }
             (None, Some(dump)) => dump.write(Moment::After, &[event]),
             (None, None) => {}
         }

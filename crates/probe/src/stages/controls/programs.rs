@@ -7,7 +7,11 @@ use clwhy_api::CallId::*;
 use clwhy_api::queries::*;
 use clwhy_api::{Address, Handle, Kind, Words, args};
 use clwhy_channel::controls::{ControlMessage, ControlReply, Material, ProgramBuild};
-use clwhy_model::{Host, lock, source_of};
+use clwhy_model::controls::source_of;
+use clwhy_model::host::Driver;
+use clwhy_model::host::ProgramMemory;
+use clwhy_model::injection;
+use clwhy_model::lock;
 use std::time::{Duration, Instant};
 
 const CL_BUILD_SUCCESS: i32 = 0;
@@ -47,14 +51,14 @@ pub fn perform(call: &CallInProgress, words: Words, proceed: Proceed) -> u64 {
 
 fn name_of(call: &CallInProgress, program: u64) -> Option<String> {
     let (model, cache) = (&call.thread.process.model, &call.thread.cache);
-    model.live_context(cache, Kind::Program, Handle(program))?;
+    injection::live_context(model, cache, Kind::Program, Handle(program))?;
     lock(&call.controlled().program_names)
         .get(&program)
         .cloned()
 }
 
 fn material(call: &CallInProgress, words: &Words) -> Option<Material> {
-    let host: &dyn Host = call;
+    let host: &dyn ProgramMemory = call;
     Some(match call.id.core() {
         clCreateProgramWithSource => Material::Source(source_of(host, words.into())),
         clCreateProgramWithIL => Material::Il(host.bytes(Address(words[1]), words[2])),
@@ -102,7 +106,7 @@ fn create(call: &CallInProgress, mut words: Words, proceed: Proceed) -> u64 {
     program
 }
 
-fn options(call: &dyn Host, words: &Words) -> Vec<u8> {
+fn options(call: &dyn ProgramMemory, words: &Words) -> Vec<u8> {
     call.c_string(Address(words[OPTIONS]))
 }
 
@@ -195,7 +199,7 @@ fn dump_results(
     build: &ProgramBuild,
 ) -> Option<()> {
     call.controls().dumps_programs.then_some(())?;
-    let host: &dyn Host = call;
+    let host: &dyn ProgramMemory = call;
     let listed: Vec<_> = host
         .words(Address(words[2]), (words[1] as u32).into())
         .collect();

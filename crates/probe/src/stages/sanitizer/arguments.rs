@@ -3,6 +3,7 @@
 use crate::runtime::driver::{Driver, address};
 use clwhy_api::CallId::{self, *};
 use clwhy_api::{Status, Words};
+use clwhy_model::in_kernel;
 use clwhy_model::{Check, Site};
 
 #[derive(Clone, Default)]
@@ -57,7 +58,7 @@ impl Arguments {
     pub fn note(&mut self, id: CallId, words: &Words, check: &Check) {
         let [_, index, size, value, ..] = *words;
         let index = index as u32;
-        let bytes = || check.bytes_at(value, size.min(LARGEST_VALUE));
+        let bytes = || in_kernel::bytes_at(check, value, size.min(LARGEST_VALUE));
         let setting = match id {
             clSetKernelExecInfo => {
                 self.exec_info.retain(|(name, _)| *name != u64::from(index));
@@ -71,7 +72,7 @@ impl Arguments {
         if self.settings.len() <= index {
             self.settings.resize(index + 1, None);
         }
-        let site = |it: &Setting| it.is_null().then(|| check.call_site());
+        let site = |it: &Setting| it.is_null().then(|| check.full_site());
         self.settings[index] = setting.map(|it| (site(&it), it));
     }
 

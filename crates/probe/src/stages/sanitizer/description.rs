@@ -9,6 +9,7 @@ use clwhy_api::queries::*;
 use clwhy_channel::kernels::Reach;
 use clwhy_launch::instrumented::{Given, Instrumented, Kernel, Launch, Memory, Role, Space};
 use clwhy_launch::usage::Passed;
+use clwhy_model::in_kernel;
 use clwhy_model::in_kernel::Launching;
 use clwhy_model::lock;
 use clwhy_model::rules::kernels::unchecked_kernel::Reason;
@@ -128,7 +129,7 @@ fn numbers(stage: Stage, launching: &Launching, kernel: &Kernel, set: &Arguments
     let mut local = [1; 3];
     let sizes = match stage.call.id {
         clEnqueueTask => vec![1],
-        _ => stage.check.words_at(stage.words[5], numbers.dimensions),
+        _ => in_kernel::words_at(stage.check, stage.words[5], numbers.dimensions),
     };
     local
         .iter_mut()

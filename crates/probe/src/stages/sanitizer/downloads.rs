@@ -2,6 +2,7 @@
 
 use super::Stage;
 use super::readback::{ReadRequest, Readback, Verdict};
+use clwhy_model::in_kernel;
 use clwhy_model::rules::kernels::unwritten_output;
 
 /// Reads the marks of the bytes that the call is about to hand to the host.
@@ -10,7 +11,7 @@ pub fn inspect(stage: Stage) {
     // The program may yet write the memory before it lets a gated command start.
     if stage.sanitizer.settings.deep
         && !context.readbacks.has_gates()
-        && let Some(download) = stage.check.download()
+        && let Some(download) = in_kernel::download(stage.check)
         && let Some(marks) = context.shadows.marks_of(download.memory.storage.0)
         && let Some(writer) = marks.writer()
     {

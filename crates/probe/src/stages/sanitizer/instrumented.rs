@@ -13,6 +13,7 @@ use super::{Stage, take};
 use crate::runtime::driver::{Driver, Own};
 use clwhy_channel::kernels::Reach;
 use clwhy_launch::instrumented::{self, Extra, Gap, Plan};
+use clwhy_model::in_kernel;
 use clwhy_model::in_kernel::{Case, Launching};
 use clwhy_model::lock;
 use clwhy_model::rules::kernels::unchecked_kernel::Reason;
@@ -149,7 +150,7 @@ impl InstrumentedLaunch {
         let reach = launch.reach(!self.plan.unwatched.is_empty());
         summary.process.shared.launches.note_begun();
         summary.tell(Reach::Begun);
-        (stage.check).note_checked_inside(self.written.iter().map(|it| it.0));
+        in_kernel::note_checked_inside(stage.check, self.written.iter().map(|it| it.0));
         let judge = move |report: &[u8]| {
             if instrumented::has_strayed(report) {
                 built.agreement.settle(RunMode::Never);

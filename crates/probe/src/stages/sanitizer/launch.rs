@@ -16,6 +16,7 @@ use super::preparations::Preparations;
 use super::{Stage, on_copies};
 use crate::runtime::Next;
 use clwhy_launch::instrumented::Effects;
+use clwhy_model::in_kernel;
 use clwhy_model::in_kernel::Launching;
 use clwhy_model::rules::kernels::unchecked_kernel::Reason;
 use std::sync::Arc;
@@ -29,7 +30,7 @@ enum Approach {
 }
 
 pub fn perform(stage: Stage, next: Next) -> u64 {
-    let Some(launching) = stage.try_to(|it| it.check.launching().map(Arc::new)) else {
+    let Some(launching) = stage.try_to(|it| in_kernel::launching(it.check).map(Arc::new)) else {
         stage.context.shadows.give_up_on_all();
         return next(stage.words);
     };
@@ -86,7 +87,7 @@ fn proved(stage: Stage, next: Next, launching: &Launching, launch: Description) 
             forget_marks(it, launching);
         }
         it.context.readbacks.note_original(it.words[0]);
-        it.check.note_checked_inside(std::iter::empty());
+        in_kernel::note_checked_inside(it.check, std::iter::empty());
         it.process.shared.launches.note_begun();
         it.process.shared.launches.note_checked();
         it.summary(launching).tell(launch.reach(false));
@@ -159,7 +160,7 @@ fn unchecked(stage: Stage, next: Next, launching: Arc<Launching>, reason: Reason
 /// A command buffer holds the program's own kernel, and runs it unseen.
 pub fn note_recorded(stage: Stage) {
     stage.context.shadows.give_up_on_all();
-    if let Some((site, name)) = stage.check.recorded_launch() {
+    if let Some((site, name)) = in_kernel::recorded_launch(stage.check) {
         (stage.summary_of(0, name)).tell_unchecked(site, Reason::CommandBuffer, 0);
     }
 }

@@ -34,6 +34,7 @@ use clwhy_api::CallId::{self, *};
 use clwhy_api::queries::*;
 use clwhy_api::{Effect, Kind, Words};
 use clwhy_channel::kernels::KernelChecks;
+use clwhy_model::in_kernel;
 use clwhy_model::rules::kernels::unchecked_kernel::Reason;
 use clwhy_model::{Check, lock};
 use context::ContextState;
@@ -88,7 +89,10 @@ struct Stage<'a> {
 pub fn perform(call: &CallInProgress, check: &Check, words: &Words, next: Next) -> u64 {
     let process = call.thread.process;
     let Some((sanitizer, context)) = consult(call, || {
-        let (sanitizer, handle) = (process.sanitizer.as_ref()?, check.context_handle()?.0);
+        let (sanitizer, handle) = (
+            process.sanitizer.as_ref()?,
+            in_kernel::context_handle(check)?.0,
+        );
         os::before_exit(abandon_launches);
         let mut contexts = lock(&sanitizer.contexts);
         let new = || Arc::new(ContextState::new(call.route, handle));
@@ -150,7 +154,7 @@ impl Stage<'_> {
         let subject = self.words[0];
         downloads::inspect(self);
         match (self.call.id, self.words[1] as u32) {
-            (clSetUserEventStatus, _) if !self.check.is_faulty() => {
+            (clSetUserEventStatus, _) if !self.check.found_error() => {
                 readbacks.note_gate(subject, false)
             }
             (clSetEventCallback, _) => {
@@ -160,12 +164,16 @@ impl Stage<'_> {
             (clSetMemObjectDestructorCallback | clEnqueueNativeKernel, _) => {
                 self.context.note_callback()
             }
-            (clWaitForEvents, _) if !self.check.is_faulty() && !readbacks.has_gates() => {
-                readbacks.drain_up_to(&self.check.words_at(self.words[1], subject as u32))
+            (clWaitForEvents, _) if !self.check.found_error() && !readbacks.has_gates() => {
+                readbacks.drain_up_to(&in_kernel::words_at(
+                    self.check,
+                    self.words[1],
+                    subject as u32,
+                ))
             }
             (clGetContextInfo, CL_CONTEXT_REFERENCE_COUNT)
             | (clGetEventInfo, CL_EVENT_REFERENCE_COUNT) => readbacks.catch_up(),
-            _ if self.check.drains_its_queue() && !readbacks.has_gates() => {
+            _ if in_kernel::drains_its_queue(self.check) && !readbacks.has_gates() => {
                 readbacks.drain(subject)
             }
             _ => {}
@@ -176,7 +184,7 @@ impl Stage<'_> {
         if self.is_accepted(returned) {
             self.learn(returned);
         }
-        if self.check.may_show_an_end() {
+        if in_kernel::may_show_an_end(self.check) {
             self.context.readbacks.catch_up();
         }
     }
@@ -253,7 +261,7 @@ impl Stage<'_> {
             context.readbacks.note_released(self.words[0]);
         }
         let mut parents = Vec::new();
-        for (kind, handle) in self.check.ending_objects() {
+        for (kind, handle) in in_kernel::ending_objects(self.check) {
             match kind {
                 Kind::Kernel => {
                     take(&sanitizer.kernels, handle.0);

@@ -17,6 +17,7 @@ use crate::runtime::driver::Own;
 use clwhy_api::CallId::{clFlush, clGetEventInfo};
 use clwhy_api::queries::CL_EVENT_COMMAND_QUEUE;
 use clwhy_channel::kernels::Reach;
+use clwhy_model::in_kernel;
 use clwhy_model::in_kernel::Launching;
 use clwhy_model::rules::kernels::instrumented_kernel_differs::InstrumentedKernelDiffers;
 use clwhy_model::rules::kernels::unchecked_kernel::{Mishap, Reason};
@@ -155,7 +156,7 @@ fn wait_until_due(stage: Stage, before: &Preparations) -> Option<bool> {
         driver.number(clGetEventInfo, &[event.0, CL_EVENT_COMMAND_QUEUE.into()])
     };
     let others = before.launching.waits.iter().filter_map(queue_of);
-    let others = others.filter(|queue| *queue != 0 && stage.check.is_held(*queue));
+    let others = others.filter(|queue| *queue != 0 && in_kernel::is_held(stage.check, *queue));
     others
         .chain([before.queue])
         .for_each(|queue| _ = driver.call(clFlush, &[queue]));

@@ -7,8 +7,10 @@ use clwhy_api::CallId::*;
 use clwhy_api::Handle;
 use clwhy_api::queries::{CL_PROGRAM_BINARY_SIZES, CL_PROGRAM_DEVICES};
 use clwhy_channel::kernels::{Digest, Recipe};
+use clwhy_model::controls::source_of;
+use clwhy_model::in_kernel;
+use clwhy_model::lock;
 use clwhy_model::rules::kernels::unchecked_kernel::Reason;
-use clwhy_model::{lock, source_of};
 use rustc_hash::FxHashMap;
 use std::sync::{Arc, Mutex};
 
@@ -52,7 +54,7 @@ impl Programs {
 
 pub fn created(stage: Stage, handle: u64) {
     let mut program = Program::default();
-    let devices = stage.check.build_devices().into_iter();
+    let devices = in_kernel::build_devices(stage.check).into_iter();
     let for_each = |build: &dyn Fn(usize, Handle) -> Result<Recipe, Reason>| {
         let builds = devices.clone().enumerate().map(|(index, device)| {
             let build = build(index, device).map(|it| InstrumentedBuild::new(device.0, it));
@@ -80,13 +82,11 @@ pub fn created(stage: Stage, handle: u64) {
 fn recalled(stage: Stage, index: usize) -> Result<Recipe, Reason> {
     let [_, count, _, lengths, binaries, ..] = *stage.words;
     let element = |array| {
-        stage
-            .check
-            .words_at(array, count as u32)
+        in_kernel::words_at(stage.check, array, count as u32)
             .get(index)
             .copied()
     };
-    let binary = || stage.check.bytes_at(element(binaries)?, element(lengths)?);
+    let binary = || in_kernel::bytes_at(stage.check, element(binaries)?, element(lengths)?);
     let digest = Digest::of(&binary().ok_or(Reason::Binary)?);
     stage.process.link.recall_binary(digest)
 }
@@ -94,13 +94,13 @@ fn recalled(stage: Stage, index: usize) -> Result<Recipe, Reason> {
 fn linked(stage: Stage, device: Handle) -> Result<Recipe, Reason> {
     let [_, _, _, options, count, inputs, ..] = *stage.words;
     let mut units = Vec::new();
-    for input in stage.check.words_at(inputs, count as u32) {
+    for input in in_kernel::words_at(stage.check, inputs, count as u32) {
         let build = stage.sanitizer.programs.build(input, device.0)?;
         units.extend(build.recipe.units.iter().cloned());
     }
     Ok(Recipe {
         units,
-        link_options: stage.check.text_at(options),
+        link_options: in_kernel::text_at(stage.check, options),
     })
 }
 
@@ -128,14 +128,14 @@ pub fn build(stage: Stage, next: Next) -> u64 {
 
 fn rebuilt(stage: Stage, mut program: Program) -> Program {
     let (check, options) = (stage.check, stage.words[3]);
-    for device in check.build_devices() {
+    for device in in_kernel::build_devices(check) {
         let unit = match (&program.source, program.builds.get(&device.0)) {
             (Some(source), _) => {
-                let options = check.text_at(options);
-                check.translation(device, source.to_vec(), options, headers(stage))
+                let options = in_kernel::text_at(check, options);
+                in_kernel::translation(check, device, source.to_vec(), options, headers(stage))
             }
             // A run without these checks may have noted the source of this binary.
-            (None, Some(Err(Reason::Binary))) => check.source_of_subject(),
+            (None, Some(Err(Reason::Binary))) => in_kernel::source_of_subject(check),
             _ => None,
         };
         if let Some(unit) = unit {
@@ -157,10 +157,10 @@ fn headers(stage: Stage) -> Vec<(String, Vec<u8>)> {
     } else {
         0
     };
-    let all = |array| stage.check.words_at(array, count).into_iter();
+    let all = |array| in_kernel::words_at(stage.check, array, count).into_iter();
     let headers = all(names).zip(all(programs)).filter_map(|(name, program)| {
         let source = stage.sanitizer.programs.get(program)?.source?;
-        let name = String::from_utf8_lossy(&stage.check.text_at(name)).into_owned();
+        let name = String::from_utf8_lossy(&in_kernel::text_at(stage.check, name)).into_owned();
         Some((name, source.to_vec()))
     });
     headers.collect()
@@ -179,10 +179,10 @@ pub fn remember_binaries(stage: Stage) -> Option<()> {
     let program = stage.sanitizer.programs.get(handle)?;
     let ask = |name: u32| (stage.context.driver).words(clGetProgramInfo, &[handle, name.into()]);
     let (devices, sizes) = (ask(CL_PROGRAM_DEVICES), ask(CL_PROGRAM_BINARY_SIZES));
-    let binaries = stage.check.words_at(binaries, sizes.len() as u32);
+    let binaries = in_kernel::words_at(stage.check, binaries, sizes.len() as u32);
     for ((device, size), binary) in devices.iter().zip(sizes).zip(binaries) {
         if let Some(Ok(build)) = program.builds.get(device)
-            && let Some(binary) = stage.check.bytes_at(binary, size)
+            && let Some(binary) = in_kernel::bytes_at(stage.check, binary, size)
             && !binary.is_empty()
         {
             let link = &stage.process.link;

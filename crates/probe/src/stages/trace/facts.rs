@@ -8,7 +8,8 @@ use clwhy_api::constants::{
 use clwhy_api::queries::*;
 use clwhy_api::{CallId, Effect, Handle, Kind, Query};
 use clwhy_channel::trace::record::{Fact, Parameter};
-use clwhy_model::Host;
+use clwhy_model::host::Driver;
+use clwhy_model::tracing;
 
 pub fn concern(call: CallId) -> bool {
     use CallId::*;
@@ -80,7 +81,7 @@ fn queue(call: &CallInProgress, queue: u64, device: u64) -> Fact {
 fn kernel(call: &CallInProgress, handle: u64) -> Option<Fact> {
     let name = text(call, handle, CL_KERNEL_FUNCTION_NAME)?;
     let (model, cache) = (&call.thread.process.model, &call.thread.cache);
-    let signature = model.signature_of_new_kernel(cache, call, Handle(handle), &name);
+    let signature = tracing::signature_of_new_kernel(model, cache, call, Handle(handle), &name);
     let fact = |parameters| Fact::Kernel {
         handle,
         name: name.clone(),

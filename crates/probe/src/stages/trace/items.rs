@@ -6,7 +6,7 @@ use clwhy_api::param::Meaning;
 use clwhy_api::{Address, Answer, CallId, Effect, Words, queries};
 use clwhy_channel::trace::pointee::{self, LONGEST_LIST, Length, Pointee, Shape};
 use clwhy_channel::trace::record::{Item, push_bytes};
-use clwhy_model::Glance;
+use clwhy_model::fast_path::BriefHost;
 use rustc_hash::FxHashMap;
 use std::sync::LazyLock;
 

@@ -8,7 +8,7 @@ use clwhy_api::constants::*;
 use clwhy_api::queries::*;
 use clwhy_api::status::*;
 use clwhy_api::{CallId, Words};
-use clwhy_model::Host;
+use clwhy_model::host::Driver as _;
 
 /// How the program made a queue that it did not want profiled.
 #[derive(Clone)]

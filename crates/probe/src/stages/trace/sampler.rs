@@ -11,7 +11,8 @@ use crate::runtime::CallInProgress;
 use clwhy_api::queries::CL_DEVICE_VENDOR_ID;
 use clwhy_api::{CallId, Words};
 use clwhy_channel::trace::{Timing, work_items};
-use clwhy_model::{Host, StackId};
+use clwhy_model::StackId;
+use clwhy_model::host::CallOrigin;
 use clwhy_sys::clock::Clock;
 use rustc_hash::FxHashMap;
 

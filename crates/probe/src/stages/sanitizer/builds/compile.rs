@@ -47,7 +47,7 @@ pub fn build(stage: Stage, request: BuildRequest) -> Result<BuiltKernel, Reason>
         number,
         key: FxBuildHasher.hash_one((request.identity, &request.kernel.name, &name, version)),
         kernel: request.kernel.name.clone(),
-        site: stage.check.call_site(),
+        site: stage.check.full_site(),
     };
     // A second context on a GPU would take memory that the program may need.
     let is_cpu = driver

@@ -6,6 +6,7 @@ use crate::stages::sanitizer::Stage;
 use crate::stages::sanitizer::host_block::zeros;
 use clwhy_api::CallId::{clCreateBuffer, clGetMemObjectInfo};
 use clwhy_api::queries::{CL_MEM_ASSOCIATED_MEMOBJECT, CL_MEM_REFERENCE_COUNT};
+use clwhy_model::in_kernel;
 use clwhy_model::lock;
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -19,7 +20,7 @@ pub fn create(stage: Stage, next: Next) -> u64 {
             [_, 0, flags, size, from, status, ..] => [flags, size, from, status],
             _ => return None,
         };
-        let padding = it.context.padding().filter(|_| !it.check.is_faulty())?;
+        let padding = it.context.padding().filter(|_| !it.check.found_error())?;
         let needs_guards =
             || it.context.has_run_unchecked.load(Relaxed) || it.sanitizer.programs.lack_a_source();
         if !padding.in_host_memory && !needs_guards() {
@@ -39,7 +40,9 @@ pub fn divide(stage: Stage, next: Next) -> u64 {
     let (buffers, driver) = (&stage.sanitizer.buffers, &stage.context.driver);
     let Some((padded, whole, region)) = stage.try_to(|it| {
         let padded = view_of(it, it.words[0])?.padded;
-        let region = it.check.words_at(it.words[3], 2).try_into().ok();
+        let region = in_kernel::words_at(it.check, it.words[3], 2)
+            .try_into()
+            .ok();
         let whole = padded.divisible(it.words[0]);
         let region = region.map(|region| padded.within_whole(region));
         Some((padded, whole, region))
@@ -65,13 +68,13 @@ pub fn divide(stage: Stage, next: Next) -> u64 {
 /// device a migration is only a hint, so a buffer of ours makes it in place of each window.
 pub fn migrate(stage: Stage, next: Next) -> u64 {
     let replaced = stage.try_to(|it| {
-        if it.check.is_faulty() {
+        if it.check.found_error() {
             return None;
         }
         let is_window = |&memory: &u64| {
             view_of(it, memory).is_some_and(|it| it.padded.divisible(memory).is_some())
         };
-        let mut listed = it.check.words_at(it.words[2], it.words[1] as u32);
+        let mut listed = in_kernel::words_at(it.check, it.words[2], it.words[1] as u32);
         if !listed.iter().any(is_window) {
             return None;
         }

@@ -1,0 +1,34 @@
+//! What a program leaves behind as it ends.
+
+use crate::record::polls;
+use crate::rules::resources::leak::{self, Leak, Parting};
+use crate::rules::resources::left_at_exit::LeftAtExit;
+use crate::track::host_memory;
+use crate::{Fault, Model, Site, Tally};
+
+pub use crate::track::hazards::open_mappings;
+
+/// A warning for each leak, and one note for all else.
+pub fn leaks(tallies: Vec<Tally>, parting: Parting) -> Vec<(Site, Fault)> {
+    let (leaks, rest): (Vec<_>, Vec<_>) =
+        tallies.into_iter().partition(|it| leak::grows(it, parting));
+    let leaks = leaks
+        .into_iter()
+        .map(|tally| (tally.born, Leak { tally, parting }.into()));
+    let note = rest
+        .first()
+        .map(|it| it.born)
+        .filter(|_| parting != Parting::CutShort);
+    leaks
+        .chain(note.map(|site| (site, LeftAtExit(rest).into())))
+        .collect()
+}
+
+/// What the program leaves unfinished as it exits.
+pub fn unfinished(model: &Model) -> Vec<(Site, Fault)> {
+    let mut found = polls::at_exit(model);
+    if model.sees_order() {
+        found.extend(host_memory::never_awaited(&model.host_memory));
+    }
+    found
+}

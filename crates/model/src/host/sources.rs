@@ -1,0 +1,54 @@
+//! What is known of kernels' source. The clwhy process reads it, since the driver has its own LLVM.
+
+use super::driver::Driver;
+use crate::sync::once;
+use clwhy_api::Handle;
+use clwhy_launch::footprint::{Footprint, Unread};
+use clwhy_launch::signature::{Signature, Translation};
+use std::sync::OnceLock;
+
+/// Source with the options that it was compiled with.
+pub struct Build {
+    /// Unique within the process.
+    pub id: u64,
+    pub translation: Translation,
+    pub(crate) context: Handle,
+    pub(crate) device: Handle,
+    pub(crate) footprints: OnceLock<Result<Vec<Footprint>, Unread>>,
+}
+
+impl Build {
+    /// The first call waits for the front end.
+    pub(crate) fn footprints(&self, host: &dyn Sources) -> Result<&[Footprint], Unread> {
+        let read = once(&self.footprints, || host.footprints(self));
+        read.as_deref().map_err(|unread| *unread)
+    }
+}
+
+/// Reads the source of builds, or has the driver build it again.
+pub trait Sources: Driver {
+    /// A build begins, whose signatures may soon be wanted.
+    fn foresee(&self, build: &Build);
+
+    /// The program has fetched this build's binary, which has this digest.
+    fn note_binary(&self, build: &Build, digest: u64);
+
+    /// What the binary with this digest was built from, in this run or an earlier one. This waits.
+    fn source_of_binary(&self, digest: u64) -> Option<Translation>;
+
+    /// The kernel's signature, as the front end reads it from source. This waits.
+    fn signature(&self, build: &Build, kernel: &str) -> Option<Signature>;
+
+    /// The memory of the build's kernels, as the front end reads it from source. This waits.
+    fn footprints(&self, build: &Build) -> Result<Vec<Footprint>, Unread>;
+
+    /// Builds a private copy of a kernel with argument info, and lends it to `inspect`.
+    fn with_argument_info(
+        &self,
+        context: Handle,
+        device: Handle,
+        translation: &Translation,
+        kernel: &str,
+        inspect: &mut dyn FnMut(Handle),
+    );
+}

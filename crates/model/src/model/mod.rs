@@ -1,0 +1,104 @@
+//! The state of a whole process.
+
+mod deferred;
+mod inquiries;
+mod streaks;
+mod unseen;
+
+pub use inquiries::{Inquiry, WORTH_A_LOOK};
+
+use crate::ids::Named;
+use crate::rules::process::gap::Scope;
+use crate::state::census;
+use crate::state::failures::Failures;
+use crate::state::hazards::ProcessHazards;
+use crate::state::holdings::Accounts;
+use crate::state::host_memory::HostMemory;
+use crate::state::objects::{SvmOwners, Table};
+use crate::state::order::Callbacks;
+use crate::state::polls::Unjudged;
+use crate::{StackId, Tally};
+use clwhy_api::Handle;
+use deferred::{DeferredKeys, HeldChecks};
+use inquiries::Inquiries;
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU64};
+use streaks::Streaks;
+
+/// All that is known of one process.
+#[derive(Default)]
+pub struct Model {
+    /// Every call takes the ordinary path. Tests hold the fast paths against that.
+    pub(crate) avoids_fast_paths: bool,
+    pub(crate) objects: Table,
+    pub(crate) accounts: Accounts,
+    /// Held while a rehearsal gives a command room on a device.
+    pub(crate) rehearsed_room: std::sync::Mutex<()>,
+    pub(crate) inquiries: Inquiries,
+    pub(crate) failures: Failures,
+    pub(crate) host_memory: HostMemory,
+    pub(crate) inheritance: Option<Inheritance>,
+    pub(crate) deferred: DeferredKeys,
+    pub(crate) held: HeldChecks,
+    pub(crate) svm_owners: SvmOwners,
+    pub(crate) latest_build: AtomicU64,
+    /// How often memory may have been written unseen, or left unwritten by a refusal.
+    pub(crate) unseen_writes: AtomicU64,
+    unseen: AtomicU8,
+    pub(crate) hazards: ProcessHazards,
+    pub(crate) callbacks: Callbacks,
+    pub(crate) unjudged_polls: Unjudged,
+    pub(crate) latest_user_event: AtomicU64,
+    pub(crate) streaks: Streaks,
+}
+
+impl Model {
+    /// Whether a call has nothing to look for but its own faults.
+    #[inline(always)]
+    pub(crate) fn is_calm(&self) -> bool {
+        !self.avoids_fast_paths
+            && self.inheritance.is_none()
+            && !self.host_memory.watches_each_call()
+            && !self.unjudged_polls.exist()
+    }
+
+    /// The model of a forked child, which starts afresh.
+    pub fn child_of(parent: &'static Self) -> Self {
+        let mut child = Self::new(parent.avoids_fast_paths);
+        child.inheritance = Some(Inheritance {
+            parent,
+            built_on: OnceLock::new(),
+            has_waited: AtomicBool::new(false),
+            reported: AtomicBool::new(false),
+        });
+        // A command or a wait that concerns an inherited object is a finding of its own.
+        child.admit(Scope::Objects, Handle::NULL);
+        child
+    }
+
+    /// The objects that the program has yet to release, the largest first.
+    pub fn census(&self) -> Vec<Tally> {
+        census::census(&self.objects)
+    }
+
+    /// The same, of a program that has called `exit`, where `is_in_exit` tells the stacks since.
+    pub fn census_in_exit(&self, is_in_exit: impl Fn(StackId) -> bool) -> Vec<Tally> {
+        census::census_in_exit(&self.objects, is_in_exit)
+    }
+
+    pub fn new(avoids_fast_paths: bool) -> Self {
+        Self {
+            avoids_fast_paths,
+            ..Self::default()
+        }
+    }
+}
+
+pub struct Inheritance {
+    /// As it was at the fork. Threads that the child does not have may hold its locks.
+    pub parent: &'static Model,
+    /// The first inherited object that the child has built on, as by making a queue in a context.
+    pub built_on: OnceLock<Named>,
+    pub has_waited: AtomicBool,
+    pub reported: AtomicBool,
+}

@@ -1,0 +1,75 @@
+//! What the model does not see, and which of its conclusions that puts in doubt.
+
+use super::Model;
+use crate::rules::process::gap::Scope;
+use crate::state::objects::{Context, Object};
+use clwhy_api::Handle;
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+
+/// The bits of [`Model::unseen`].
+const OBJECTS: u8 = 1;
+const HOST_WRITES: u8 = 2;
+const WRITES: u8 = 4;
+const WAITS: u8 = 8;
+
+impl Model {
+    /// Whether it knows every object. Otherwise only the driver can call a handle invalid.
+    pub(crate) fn sees_all(&self) -> bool {
+        self.sees(OBJECTS)
+    }
+
+    /// Whether it knows every command that may change the program's own memory.
+    pub(crate) fn sees_host_writes(&self) -> bool {
+        self.sees(HOST_WRITES)
+    }
+
+    pub(crate) fn sees_writes(&self) -> bool {
+        self.sees(WRITES)
+    }
+
+    /// Whether it knows of every flush and wait.
+    pub(crate) fn sees_order(&self) -> bool {
+        self.sees(WAITS)
+    }
+
+    #[inline]
+    fn sees(&self, bit: u8) -> bool {
+        self.unseen.load(Relaxed) & bit == 0
+    }
+
+    /// Something that is not followed takes place. `subject` is what it is called on, if anything.
+    pub fn admit(&self, scope: Scope, subject: Handle) {
+        let bits = match scope {
+            Scope::Nothing => return,
+            Scope::Objects => OBJECTS,
+            Scope::Memory | Scope::Command => OBJECTS | HOST_WRITES,
+            Scope::Writes => OBJECTS | HOST_WRITES | WRITES,
+            Scope::Everything => OBJECTS | HOST_WRITES | WRITES | WAITS,
+        };
+        self.unseen.fetch_or(bits, Relaxed);
+        self.streaks.end();
+        if scope != Scope::Objects {
+            self.unseen_writes.fetch_add(1, Relaxed);
+        }
+        if scope == Scope::Command {
+            self.suppose_wait(subject);
+        }
+    }
+
+    /// A command can only wait for those before it, and for none of another context.
+    fn suppose_wait(&self, subject: Handle) {
+        let subject = self.objects.get_without_waiting(subject);
+        let context = subject.as_ref().filter(|it| it.is_live());
+        let contexts: Vec<Arc<Object>> = match context.and_then(Object::context) {
+            Some(context) => vec![context.object.clone()],
+            None => self.objects.live(),
+        };
+        for context in contexts.iter().filter_map(Object::typed::<Context>) {
+            context.each_timeline(|it| {
+                it.flush();
+                it.everything().suppose_end();
+            });
+        }
+    }
+}

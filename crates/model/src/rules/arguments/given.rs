@@ -1,0 +1,74 @@
+//! What `clSetKernelArg` was given, as plain data that the clwhy process can judge too.
+
+use crate::ids::Named;
+use crate::rules::handles::context_mismatch::ContextMismatch;
+use crate::rules::handles::released_object::ReleasedObject;
+use crate::state::objects::{Memory, Object};
+use clwhy_api::{Address, Kind};
+use serde::{Deserialize, Serialize};
+use std::sync::Arc;
+
+/// The `arg_size` and `arg_value` of `clSetKernelArg`.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Given {
+    pub size: u64,
+    pub value: Value,
+    /// The size is 0, on a device of OpenCL 3.1 or later: local memory may be empty there.
+    pub may_be_empty: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Value {
+    Null,
+    Unreadable(Address),
+    /// `arg_value` is a handle, not the address of one.
+    HandleItself(Named),
+    /// It points to a handle, or to a number that equals one.
+    Object(Box<GivenObject>),
+    ZeroWord,
+    /// It points to eight bytes that are no handle.
+    Word {
+        word: u64,
+        is_address: bool,
+        is_svm: bool,
+    },
+    /// It points to four bytes.
+    Bits(u32),
+    Bytes,
+    /// The pointer of `clSetKernelArgSVMPointer`.
+    Svm,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct GivenObject {
+    pub named: Named,
+    pub kind: Kind,
+    /// The type and flags of a memory object.
+    pub memory: Option<(u32, u64)>,
+    pub released: Option<ReleasedObject>,
+    pub elsewhere: Option<ContextMismatch>,
+}
+
+impl GivenObject {
+    pub fn new(object: &Arc<Object>, elsewhere: Option<ContextMismatch>) -> Self {
+        let usable = object.is_live() || object.is_borrowable();
+        Self {
+            named: object.named(),
+            kind: object.kind(),
+            memory: object.typed::<Memory>().map(|it| (it.mem_type(), it.flags)),
+            released: (!usable).then(|| ReleasedObject::new(String::new(), object, false)),
+            elsewhere,
+        }
+    }
+}
+
+impl Given {
+    /// Whether this is wrong for most parameters, and worth waiting for the signature.
+    pub fn is_suspicious(&self) -> bool {
+        match &self.value {
+            Value::Unreadable(_) | Value::HandleItself(_) => true,
+            Value::Object(object) => object.released.is_some() || object.elsewhere.is_some(),
+            _ => false,
+        }
+    }
+}

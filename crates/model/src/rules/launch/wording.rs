@@ -1,0 +1,154 @@
+//! The words that the rules about a kernel's memory share.
+
+use crate::text::bytes;
+use crate::{Diagnosis, Excerpt, counted};
+use clwhy_launch::footprint::{Footprint, Unread, Variable, total};
+use serde::{Deserialize, Serialize};
+
+const VARIABLES_SHOWN: usize = 5;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Occasion {
+    Launch,
+    FailedBuild,
+    /// There is no call: the kernel's file is looked at.
+    Ahead,
+}
+
+/// The kernel that a finding is about.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Subject {
+    pub occasion: Occasion,
+    /// Has only the kernel's name if the source was not read.
+    pub footprint: Footprint,
+    pub unread: Option<Unread>,
+}
+
+impl Subject {
+    pub fn new(occasion: Occasion, kernel: &str, read: Result<Footprint, Unread>) -> Self {
+        let unread = read.as_ref().err().copied();
+        let footprint = read.unwrap_or_else(|_| Footprint {
+            kernel: kernel.into(),
+            ..Footprint::default()
+        });
+        Self {
+            occasion,
+            footprint,
+            unread,
+        }
+    }
+
+    pub(crate) fn key(&self) -> u64 {
+        std::hash::BuildHasher::hash_one(&rustc_hash::FxBuildHasher, &self.footprint.kernel)
+    }
+
+    /// Begins a diagnosis with what the kernel does, such as `needs 9 bytes`.
+    pub(crate) fn which(&self, does: &str) -> Diagnosis {
+        let name = &self.footprint.kernel;
+        Diagnosis {
+            kernel_name: Some(name.clone()),
+            kernel_line: self.footprint.line,
+            ..Diagnosis::new(match self.occasion {
+                Occasion::Launch => format!("launches `{name}`, which {does}"),
+                Occasion::FailedBuild => format!("fails, because `{name}` {does}"),
+                Occasion::Ahead => format!("`{name}` {does}"),
+            })
+        }
+    }
+
+    /// Accounts for `sum` bytes with the variables that make them up.
+    pub(crate) fn show(&self, mut to: Diagnosis, variables: &[Variable], sum: u64) -> Diagnosis {
+        let matters = |it: &&Variable| it.bytes >= sum / 100;
+        let shown: Vec<_> = variables
+            .iter()
+            .take(VARIABLES_SHOWN)
+            .filter(matters)
+            .collect();
+        for variable in &shown {
+            to.notes.push(self.describe(variable));
+            to.excerpts.extend(excerpt(variable));
+        }
+        let own = |it: &Variable| Some(it.place.as_ref().filter(|it| it.header.is_none())?.line);
+        to.kernel_line = variables.first().and_then(own).or(to.kernel_line);
+        if let rest @ [_, ..] = &variables[shown.len()..] {
+            let count = counted(rest.len() as u64, "smaller variable");
+            to.notes.push(format!("{} in {count}", bytes(total(rest))));
+        }
+        let unnamed = sum.saturating_sub(total(variables));
+        let remark = match self.unread {
+            _ if sum == 0 => None,
+            Some(Unread::NoClang) => Some("install clang, and clwhy names the variables"),
+            Some(Unread::NoSource) => Some(
+                "the program was not built from source here; `clwhy kernel FILE.cl` names the variables",
+            ),
+            Some(Unread::NoFrontEnd) => Some("`clwhy kernel FILE.cl` names the variables"),
+            Some(Unread::Unreadable) => {
+                Some("clang could not compile this source, so the variables are not named")
+            }
+            None if !self.footprint.certain => Some(
+                "a vendor's compiler may read this source differently, and see other variables",
+            ),
+            None => None,
+        };
+        let compilers = (self.unread.is_none() && unnamed > sum / 10).then(|| {
+            format!(
+                "{} are in no variable: the driver's compiler adds them",
+                bytes(unnamed)
+            )
+        });
+        to.notes(remark.map(String::from)).notes(compilers)
+    }
+
+    fn describe(&self, variable: &Variable) -> String {
+        let mut text = match variable.name.is_empty() {
+            true => "a temporary".to_owned(),
+            false => format!("`{}`", variable.declared),
+        };
+        let helper = variable
+            .function
+            .iter()
+            .filter(|it| **it != self.footprint.kernel);
+        text.extend(helper.map(|function| format!(" in `{function}`")));
+        // Otherwise its excerpt gives the place.
+        if let Some(place) = variable.place.as_ref().filter(|it| it.text.is_empty()) {
+            text += &format!(" at line {}", place.line);
+            text.extend(place.header.iter().map(|header| format!(" of {header}")));
+        }
+        text += &format!(" takes {}", bytes(variable.bytes));
+        if let Some(member) = &variable.member {
+            text += &format!(
+                "; its largest member, `{}`, has {}",
+                member.declared,
+                bytes(member.bytes)
+            );
+        }
+        text
+    }
+}
+
+/// The largest variable, for a help text.
+pub fn largest(variables: &[Variable]) -> String {
+    match variables.first().filter(|it| !it.name.is_empty()) {
+        Some(variable) => format!("`{}`", variable.name),
+        None => "the largest array".into(),
+    }
+}
+
+fn excerpt(variable: &Variable) -> Option<Excerpt> {
+    let place = variable.place.as_ref().filter(|it| !it.text.is_empty())?;
+    let (text, name) = (&place.text, &variable.name);
+    let in_word = |c: char| c.is_alphanumeric() || c == '_';
+    let mut mentions = text.match_indices(name).map(|(at, _)| at..at + name.len());
+    let named = mentions.find(|it| {
+        !it.is_empty()
+            && !text[..it.start].ends_with(in_word)
+            && !text[it.end..].starts_with(in_word)
+    });
+    Some(Excerpt {
+        origin: place.header.clone().unwrap_or("kernel source".into()),
+        line: place.line,
+        text: text.clone(),
+        marked: named.unwrap_or(text.len() - text.trim_start().len()..text.len()),
+        remark: bytes(variable.bytes),
+    })
+}

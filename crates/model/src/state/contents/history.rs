@@ -1,0 +1,123 @@
+//! What has written one buffer, image or SVM block.
+
+use super::ranges::Ranges;
+use crate::state::kernel_facts::KernelFacts;
+use crate::{Site, lock};
+use std::ops::Range;
+use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
+use std::sync::{Arc, Mutex, MutexGuard};
+
+/// Memory that has gone to more kernel arguments than this counts as written.
+const MOST_TAKERS: usize = 6;
+
+/// Sizes and ranges are in bytes, or in pixels for an image.
+pub struct Contents {
+    pub size: u64,
+    /// The model's count of them when it was created.
+    pub unseen_writes: u64,
+    /// All of it is written, or may be. That is final, so it is read without the lock.
+    settled: AtomicBool,
+    /// Counts the changes to its history.
+    changes: AtomicU32,
+    history: Mutex<History>,
+}
+
+#[derive(Default)]
+pub struct History {
+    /// By transfers, fills and maps.
+    pub written: Ranges,
+    pub last_write: Option<Site>,
+    pub takers: Vec<Taker>,
+}
+
+/// A kernel argument that the memory was given to. Only the source can tell if that wrote it.
+pub struct Taker {
+    pub kernel: Arc<KernelFacts>,
+    pub index: u32,
+    pub range: Range<u64>,
+    pub site: Site,
+}
+
+impl History {
+    pub fn takers_of(&self, range: &Range<u64>) -> impl Iterator<Item = &Taker> {
+        self.takers
+            .iter()
+            .filter(|it| it.range.start < range.end && range.start < it.range.end)
+    }
+}
+
+impl Contents {
+    #[inline]
+    pub fn new(size: u64, unseen_writes: u64) -> Self {
+        Self {
+            size,
+            unseen_writes,
+            settled: AtomicBool::new(false),
+            changes: AtomicU32::new(0),
+            history: Mutex::default(),
+        }
+    }
+
+    #[inline]
+    pub fn is_settled(&self) -> bool {
+        self.settled.load(Relaxed)
+    }
+
+    #[inline]
+    pub fn changes(&self) -> u32 {
+        self.changes.load(Relaxed)
+    }
+
+    /// Under the lock.
+    fn note_change(&self) {
+        self.changes.store(self.changes().wrapping_add(1), Relaxed);
+    }
+
+    pub fn settle(&self) {
+        self.settled.store(true, Relaxed);
+    }
+
+    pub fn history(&self) -> MutexGuard<'_, History> {
+        lock(&self.history)
+    }
+
+    pub fn write(&self, ranges: &[Range<u64>], site: Site) {
+        let whole = 0..self.size;
+        if ranges.contains(&whole) {
+            return self.settle();
+        }
+        let mut history = self.history();
+        ranges
+            .iter()
+            .for_each(|range| history.written.add(range.clone()));
+        history.last_write = Some(site);
+        self.note_change();
+        if history.written.covers(&whole) {
+            self.settle();
+        }
+    }
+
+    pub fn give(&self, kernel: &Arc<KernelFacts>, index: u32, range: Range<u64>, site: Site) {
+        let takers = &mut self.history().takers;
+        let room = takers.len() < MOST_TAKERS;
+        match takers
+            .iter_mut()
+            .find(|it| (it.kernel.identity, it.index) == (kernel.identity, index))
+        {
+            Some(known) if known.range.start <= range.start && range.end <= known.range.end => {
+                return;
+            }
+            Some(known) => {
+                known.range = known.range.start.min(range.start)..known.range.end.max(range.end)
+            }
+            None if room => takers.push(Taker {
+                kernel: kernel.clone(),
+                index,
+                range,
+                site,
+            }),
+            None => self.settle(),
+        }
+        self.note_change();
+    }
+}

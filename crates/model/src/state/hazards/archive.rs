@@ -1,0 +1,126 @@
+//! The uses of a storage that many later ones follow, and that may still be in flight.
+//!
+//! They are indexed by their bytes, and those that differ only in their command lie together. So a
+//! new use meets few of them, and none if it follows them all.
+
+use super::uses::{Use, identity};
+use crate::span_index::SpanIndex;
+use crate::state::order::{Ancestry, Command};
+use rustc_hash::FxBuildHasher;
+use std::hash::BuildHasher;
+
+/// With more than these in flight, all are forgotten.
+const MOST_USES: usize = 1 << 16;
+/// Searches take at most so many steps, and so many more for each command. That keeps a run linear.
+const FIRST_STEPS: i64 = 1 << 24;
+const STEPS_PER_COMMAND: i64 = 512;
+/// Up to so many lanes are looked at again and again.
+const FEW_LANES: u64 = 32;
+
+pub struct Archive {
+    /// The latest of each kind comes last.
+    kinds: SpanIndex<u64, Vec<Use>>,
+    /// At least as many as it holds.
+    count: usize,
+    sweep_at: usize,
+    /// What follows these follows all of them, and those that were forgotten.
+    frontier: Ancestry,
+    forgotten: Ancestry,
+    steps_left: i64,
+}
+
+fn kind_of(it: &Use) -> u64 {
+    FxBuildHasher.hash_one((identity(it), it.place.area, it.place.view.serial))
+}
+
+impl Default for Archive {
+    fn default() -> Self {
+        Self {
+            kinds: SpanIndex::default(),
+            count: 0,
+            sweep_at: 0,
+            frontier: Ancestry::default(),
+            forgotten: Ancestry::default(),
+            steps_left: FIRST_STEPS,
+        }
+    }
+}
+
+impl Archive {
+    pub fn may_be_over(&self) -> bool {
+        self.frontier.may_have_ended()
+    }
+
+    /// It must be no open mapping.
+    pub fn add(&mut self, old: Use) {
+        old.last_command()
+            .inspect(|it| it.add_to(&mut self.frontier));
+        let alike = self.kinds.entry(&old.place.area.range(), kind_of(&old));
+        if alike.pop_if(|it| it.precedes(&old)).is_none() {
+            self.count += 1;
+        }
+        alike.reserve_exact(alike.is_empty().into());
+        alike.push(old);
+        if self.count > self.sweep_at {
+            self.sweep();
+        }
+    }
+
+    fn sweep(&mut self) {
+        self.count = 0;
+        self.kinds.retain_within(0..u64::MAX, |alike| {
+            alike.retain(|it| !it.may_be_over());
+            self.count += alike.len();
+            !alike.is_empty()
+        });
+        if self.count > MOST_USES {
+            self.forgotten.merge(&self.frontier);
+            (self.kinds, self.count) = Default::default();
+        }
+        self.sweep_at = 2 * self.count + 64;
+    }
+
+    /// Whether none of them can be in progress together with this command.
+    pub fn precedes(&mut self, command: &Command) -> bool {
+        let mut steps = 0;
+        self.steps_left += STEPS_PER_COMMAND;
+        let precedes = self.steps_left > 0 && command.follows_all(&self.frontier, &mut steps);
+        self.steps_left = self.steps_left.saturating_sub_unsigned(steps);
+        if precedes && steps > FEW_LANES {
+            self.frontier = Ancestry::default();
+            command.add_to(&mut self.frontier);
+        }
+        precedes
+    }
+
+    /// Adds to `clashes` one use of each kind that `new` may clash with. Returns whether those are all.
+    pub fn search(&mut self, new: &Use, clashes: &mut Vec<Use>) -> bool {
+        if self.precedes(&new.command) {
+            return true;
+        }
+        if self.steps_left <= 0 {
+            return false;
+        }
+        let mut steps = 0;
+        let passed = self.kinds.retain_within(new.place.area.range(), |alike| {
+            while alike.pop_if(|it| it.is_superseded_by(new)).is_some() {}
+            if alike.last().is_some_and(|it| it.excludes(new)) {
+                let mut latest_first = alike.iter().rev().inspect(|_| steps += 1);
+                let open = latest_first.find(|it| !it.may_be_over() && !it.precedes(new));
+                clashes.extend(open.cloned());
+            }
+            !alike.is_empty()
+        });
+        let is_whole = new.command.follows_all(&self.forgotten, &mut steps);
+        self.steps_left = self.steps_left.saturating_sub_unsigned(passed + steps);
+        is_whole
+    }
+
+    pub fn suppose_over(&mut self) {
+        self.kinds.retain_within(0..u64::MAX, |alike| {
+            alike.iter().for_each(Use::suppose_over);
+            false
+        });
+        self.forgotten.suppose_end();
+    }
+}

@@ -1,0 +1,251 @@
+//! The uses of one storage that may still be in flight.
+
+use super::archive::Archive;
+use super::uses::{Role, Use};
+use crate::lock;
+use crate::state::order::Command;
+use clwhy_api::Address;
+use clwhy_launch::usage::Launch;
+use smallvec::SmallVec;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Arc, Mutex};
+
+/// Beyond these, the oldest use goes to the archive.
+const MOST_RECENT: usize = 32;
+
+/// A kernel's identity, the index of its argument, and the serial number of the memory there.
+type ArgumentKey = (u64, u32, u64);
+
+#[derive(Default)]
+pub struct History {
+    uses: Mutex<Uses>,
+    /// While there is none, a blocking transfer takes no lock.
+    has_uses: AtomicBool,
+}
+
+#[derive(Default)]
+struct Uses {
+    /// Open mappings stay here, however many there are.
+    recent: Vec<Use>,
+    older: Option<Box<Archive>>,
+}
+
+#[derive(Default)]
+pub struct Clashes {
+    /// Latest first.
+    pub uses: Vec<Use>,
+    /// Not all earlier uses could be looked at.
+    pub is_partial: bool,
+}
+
+impl History {
+    /// Adds a use, and returns the earlier ones that it may clash with.
+    /// If the call has waited for its command, there is nothing to remember but a mapping.
+    pub fn enter(&self, new: &Use, has_waited: bool) -> Clashes {
+        let lasts = !has_waited || new.is_map();
+        let mut clashes = Clashes::default();
+        if !lasts && !self.has_uses.load(Relaxed) {
+            return clashes;
+        }
+        let Uses { recent, older } = &mut *lock(&self.uses);
+        recent.retain(|earlier| {
+            if earlier.may_be_over() {
+                return false;
+            }
+            if earlier.precedes(new) {
+                return !new.stands_for(earlier);
+            }
+            if earlier.excludes(new) {
+                clashes.uses.push(earlier.clone());
+            }
+            true
+        });
+        clashes.uses.reverse();
+        older.take_if(|it| it.may_be_over());
+        if let Some(older) = older {
+            clashes.is_partial = !older.search(new, &mut clashes.uses);
+        }
+        if lasts {
+            if recent.len() >= MOST_RECENT
+                && let Some(oldest) = recent.iter().position(|it| it.last_command().is_some())
+            {
+                older.get_or_insert_default().add(recent.remove(oldest));
+            }
+            // Most memory has one use at a time, and a program may hold very many objects.
+            let room = usize::from(recent.is_empty());
+            recent.reserve_exact(room);
+            recent.push(new.clone());
+        }
+        (self.has_uses).store(!recent.is_empty() || older.is_some(), Relaxed);
+        clashes
+    }
+
+    /// What [`Self::enter`] comes to where a launch only follows commands of its lane, one of which
+    /// had the same argument. Returns whether that is so.
+    #[inline]
+    pub fn renew(
+        &self,
+        command: &Command,
+        argument: ArgumentKey,
+        numbers: Option<&Arc<Launch>>,
+    ) -> bool {
+        let Uses { recent, older } = &mut *lock(&self.uses);
+        if older
+            .as_mut()
+            .is_some_and(|it| it.may_be_over() || !it.precedes(command))
+        {
+            return false;
+        }
+        let mut same = None;
+        for it in recent {
+            match &it.role {
+                _ if !it.command.is_earlier_on_lane_of(command) => return false,
+                Role::Maps { .. } => return false,
+                Role::Argument { kernel, index, .. }
+                    if (kernel.identity, *index, it.place.view.serial) == argument =>
+                {
+                    same = Some(it)
+                }
+                _ => {}
+            }
+        }
+        let Some(Use {
+            command: earlier,
+            role: Role::Argument { launch, .. },
+            ..
+        }) = same
+        else {
+            return false;
+        };
+        earlier.advance_to(command);
+        *launch = numbers.cloned();
+        true
+    }
+
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        !self.has_uses.load(Relaxed)
+    }
+
+    /// `command` ends the latest mapping of this view that has this pointer.
+    pub fn unmap(&self, view: u64, mapped: Address, command: &Command) {
+        for it in lock(&self.uses).recent.iter().rev() {
+            if let Role::Maps { pointer, unmap, .. } = &it.role
+                && (it.place.view.serial, *pointer) == (view, mapped)
+                && unmap.set(command.clone()).is_ok()
+            {
+                return;
+            }
+        }
+    }
+
+    /// An unmap with this pointer was refused. It was meant for the mapping that the pointer leads
+    /// into, or else for the nearest, unless it only `repeats` an unmap.
+    pub fn excuse(&self, view: u64, given: Address, repeats: bool) {
+        let mut uses = lock(&self.uses);
+        let open = uses.recent.iter_mut();
+        let open = open.filter(|it| it.place.view.serial == view && it.last_command().is_none());
+        let rated = open.filter_map(|it| {
+            let Role::Maps {
+                pointer,
+                is_excused,
+                ..
+            } = &mut it.role
+            else {
+                return None;
+            };
+            let is_outside =
+                given.0.wrapping_sub(pointer.0) >= it.place.area.end - it.place.area.start;
+            (!is_outside || !repeats)
+                .then(|| ((is_outside, given.0.abs_diff(pointer.0)), is_excused))
+        });
+        if let Some((_, is_excused)) = rated.min_by_key(|(distance, _)| *distance) {
+            *is_excused = true;
+        }
+    }
+
+    /// Removes the mappings of this view that have no unmap, and returns those that have no excuse.
+    pub fn take_mappings(&self, view: u64) -> SmallVec<[Use; 1]> {
+        let is_open = |it: &mut Use| it.place.view.serial == view && it.last_command().is_none();
+        let is_forgotten = |it: &Use| {
+            matches!(
+                it.role,
+                Role::Maps {
+                    is_excused: false,
+                    ..
+                }
+            )
+        };
+        let recent = &mut lock(&self.uses).recent;
+        recent
+            .extract_if(.., is_open)
+            .filter(is_forgotten)
+            .collect()
+    }
+
+    /// The program may learn of the end of these uses without a call that shows it.
+    pub fn suppose_over(&self) {
+        let mut uses = lock(&self.uses);
+        uses.recent.iter().for_each(Use::suppose_over);
+        if let Some(mut older) = uses.older.take() {
+            older.suppose_over();
+        }
+    }
+
+    pub fn clear(&self) {
+        *lock(&self.uses) = Uses::default();
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::geometry::Extent;
+    use crate::geometry::Span;
+    use crate::state::order::{Ancestry, Fence, Timeline};
+    use crate::{Site, StackId};
+
+    fn write(queue: &Timeline, offset: u64) -> Use {
+        let site = Site {
+            call: clwhy_api::CallId::clEnqueueReadBuffer,
+            stack: StackId(0),
+        };
+        Use {
+            command: queue.enqueue(site, &Ancestry::default(), Fence::default(), None),
+            place: StoragePart::in_host(Address(0), Extent::Bytes(Span::new(offset, 4))).unwrap(),
+            role: Role::Writes,
+        }
+    }
+
+    fn history_of_writes(queue: &Timeline, count: u64) -> History {
+        let history = History::default();
+        for round in 0..count {
+            let clashes = history.enter(&write(queue, 4 * round), false);
+            assert!(clashes.uses.is_empty() && !clashes.is_partial);
+        }
+        history
+    }
+
+    #[test]
+    fn a_use_is_remembered_until_it_has_ended() {
+        for in_order in [true, false] {
+            let (queue, other) = (Timeline::new(in_order), Timeline::new(true));
+            let history = history_of_writes(&queue, 1000);
+            for offset in [2, 2002, 3994] {
+                assert_eq!(history.enter(&write(&other, offset), true).uses.len(), 2);
+            }
+            queue.everything().observe_end();
+            assert!(history.enter(&write(&other, 2), true).uses.is_empty());
+            assert!(history.is_empty());
+        }
+    }
+
+    #[test]
+    fn uses_that_had_to_be_forgotten_are_owned_up_to_where_they_could_race() {
+        let (queue, other) = (Timeline::new(true), Timeline::new(true));
+        let history = history_of_writes(&queue, 140_000);
+        assert!(history.enter(&write(&other, 2), true).is_partial);
+        queue.everything().observe_end();
+        assert!(!history.enter(&write(&other, 2), true).is_partial);
+    }
+}

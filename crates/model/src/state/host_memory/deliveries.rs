@@ -1,0 +1,81 @@
+//! The memory that non-blocking reads and maps have yet to deliver, with its watchpoints.
+
+use crate::host::{Frame, Watchpoint};
+use crate::state::order::Command;
+use crate::state::region::{Range, overlap};
+use crate::{Site, ThreadId, lock};
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
+
+const PLACES: usize = 64;
+
+pub struct Delivery {
+    pub command: Command,
+    pub range: Range,
+    pub maps: bool,
+    pub frame: Option<Frame>,
+    pub thread: ThreadId,
+    /// How many calls that thread is inside.
+    pub depth: u32,
+    pub watchpoints: Vec<Box<dyn Watchpoint>>,
+}
+
+pub struct Deliveries {
+    list: Mutex<Vec<Delivery>>,
+    exist: AtomicBool,
+    /// Whether a place has had its turn. Places may share an entry.
+    tried: [AtomicU32; PLACES],
+}
+
+impl Default for Deliveries {
+    fn default() -> Self {
+        Self {
+            list: Mutex::default(),
+            exist: AtomicBool::new(false),
+            tried: [const { AtomicU32::new(0) }; PLACES],
+        }
+    }
+}
+
+impl Deliveries {
+    #[inline]
+    pub fn exist(&self) -> bool {
+        self.exist.load(Relaxed)
+    }
+
+    pub fn add(&self, delivery: Delivery) {
+        let mut list = lock(&self.list);
+        list.push(delivery);
+        self.exist.store(true, Relaxed);
+    }
+
+    #[inline]
+    pub fn retain(&self, keep: impl FnMut(&mut Delivery) -> bool) {
+        if self.exist() {
+            let mut list = lock(&self.list);
+            list.retain_mut(keep);
+            self.exist.store(!list.is_empty(), Relaxed);
+        }
+    }
+
+    pub fn is_first_from(&self, site: Site) -> bool {
+        let number = site.stack.0;
+        let (entry, bit) = (
+            &self.tried[number as usize / 32 % PLACES],
+            1 << (number % 32),
+        );
+        entry.load(Relaxed) & bit == 0 && entry.fetch_or(bit, Relaxed) & bit == 0
+    }
+
+    /// Whoever has these addresses next may use them.
+    pub fn release(&self, range: &Range) {
+        self.retain(|it| !overlap(&it.range, range));
+    }
+}
+
+impl Delivery {
+    pub fn take_hit(&mut self) -> Option<u64> {
+        let hits = self.watchpoints.iter_mut().map(|it| it.take_hit());
+        hits.fold(None, Option::or)
+    }
+}

@@ -1,0 +1,106 @@
+//! The transfers that the program has not seen end, by their commands and by their addresses.
+
+use super::transfer::{Shelf, Transfer};
+use crate::span_index::SpanIndex;
+use crate::state::order::{Ancestry, Command};
+use crate::state::region::Range;
+use smallvec::SmallVec;
+use std::collections::BTreeMap;
+use std::ops::RangeInclusive;
+
+/// A command's position, and a number that tells its transfers apart.
+type Key = (u64, u64, u64);
+type Keys = SmallVec<[Key; 4]>;
+
+#[derive(Default)]
+pub struct Pending {
+    all: BTreeMap<Key, (Transfer, Shelf)>,
+    shelves: [SpanIndex<Key, ()>; 3],
+    added: u64,
+    /// How many steps the next sweep may take.
+    credit: usize,
+}
+
+fn keys(lane: u64, numbers: RangeInclusive<u64>) -> RangeInclusive<Key> {
+    (lane, *numbers.start(), 0)..=(lane, *numbers.end(), u64::MAX)
+}
+
+impl Pending {
+    pub const SHELVES: [Shelf; 3] = [Shelf::Destinations, Shelf::Guarded, Shelf::OtherSources];
+
+    pub fn len(&self) -> usize {
+        self.all.len()
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &Transfer> {
+        self.all.values().map(|(it, _)| it)
+    }
+
+    pub fn add(&mut self, new: Transfer, shelf: Shelf) {
+        self.added += 1;
+        let (lane, number) = new.command.position();
+        let key = (lane, number, self.added);
+        self.shelves[shelf as usize].entry(&new.range, key);
+        self.all.insert(key, (new, shelf));
+    }
+
+    fn remove(&mut self, key: Key) -> Option<Transfer> {
+        let (transfer, shelf) = self.all.remove(&key)?;
+        self.shelves[shelf as usize].remove(&transfer.range, key);
+        Some(transfer)
+    }
+
+    pub fn remove_first(&mut self) -> Option<Transfer> {
+        self.remove(*self.all.first_key_value()?.0)
+    }
+
+    /// Drops those that `are_over`, unless that would take more `steps` than callers have granted.
+    pub fn sweep(&mut self, steps: usize, is_over: impl Fn(&Transfer) -> bool) {
+        self.credit += steps;
+        if self.credit >= self.len() {
+            self.credit = 0;
+            for (key, (it, shelf)) in self.all.extract_if(.., |_, (it, _)| is_over(it)) {
+                self.shelves[shelf as usize].remove(&it.range, key);
+            }
+        }
+    }
+
+    pub fn overlapping(&self, shelf: Shelf, range: &Range) -> impl Iterator<Item = &Transfer> {
+        let keys = self.shelves[shelf as usize].overlapping(range.clone());
+        keys.filter_map(|key| Some(&self.all.get(&key)?.0))
+    }
+
+    /// Visits the first `most` on the shelf that overlap `range`, and takes out those that `take` wants.
+    pub fn take_within(
+        &mut self,
+        shelf: Shelf,
+        range: &Range,
+        most: usize,
+        mut take: impl FnMut(&mut Transfer) -> bool,
+    ) -> Vec<Transfer> {
+        let keys = self.shelves[shelf as usize].overlapping(range.clone());
+        let mut keys: Keys = keys.take(most).collect();
+        keys.retain(|key| self.all.get_mut(key).is_some_and(|(it, _)| take(it)));
+        keys.into_iter()
+            .filter_map(|key| self.remove(key))
+            .collect()
+    }
+
+    pub fn of(&mut self, command: &Command) -> impl Iterator<Item = &mut Transfer> {
+        let (lane, number) = command.position();
+        let transfers = self.all.range_mut(keys(lane, number..=number));
+        transfers.map(|(_, (it, _))| it)
+    }
+
+    /// Visits those of these commands, on each lane from the latest back while `visit` returns true.
+    pub fn each_among(
+        &mut self,
+        commands: &Ancestry,
+        mut visit: impl FnMut(&mut Transfer) -> bool,
+    ) {
+        for (lane, numbers) in commands.in_flight() {
+            let mut transfers = self.all.range_mut(keys(lane, numbers)).rev();
+            transfers.all(|(_, (it, _))| visit(it));
+        }
+    }
+}

@@ -1,0 +1,79 @@
+//! Tells at a glance what sort of value a kernel argument is given.
+
+use super::{Absent, Lookups, Table};
+use crate::state::kernel_facts::Shape;
+use crate::state::objects::Object;
+use crate::state::setting::Setting;
+use clwhy_api::{Address, Handle, args};
+use std::sync::Arc;
+
+pub struct Classified {
+    pub shape: Shape,
+    pub setting: Setting,
+    /// NULL unless it is an object.
+    pub context: Handle,
+}
+
+impl Table {
+    /// Hands the argument on, unless it looks suspicious. Each sort has a call of its own, so that
+    /// `then` is compiled for that sort.
+    #[inline(always)]
+    pub(crate) fn classify<R>(
+        &self,
+        cache: &Lookups,
+        may_search: bool,
+        read: impl Fn(Address, &mut [u8]) -> bool,
+        call: args::clSetKernelArg,
+        then: impl Fn(Classified) -> Option<R>,
+    ) -> Option<R> {
+        let size = call.arg_size;
+        let plain = |shape, setting| Classified {
+            shape,
+            setting,
+            context: Handle::NULL,
+        };
+        let value = |setting| plain(Shape::bytes(size), setting);
+        match size {
+            _ if (size as i64) < 0 => return None,
+            _ if call.arg_value.is_null() => {
+                return then(plain(Shape::null(size), Setting::Null { size }));
+            }
+            8 => {}
+            4 => {
+                let mut bits = [0; 4];
+                if !read(call.arg_value, &mut bits) {
+                    return None;
+                }
+                return then(value(Setting::Bits(u32::from_ne_bytes(bits).into())));
+            }
+            _ => {
+                if !read(call.arg_value, &mut [0]) {
+                    return None;
+                }
+                return then(value(Setting::Value));
+            }
+        }
+        let mut word = [0; 8];
+        if !read(call.arg_value, &mut word) {
+            return None;
+        }
+        let handle = Handle(u64::from_ne_bytes(word));
+        if handle.is_null() {
+            return then(plain(Shape::ZERO_WORD, Setting::Bits(0)));
+        }
+        let describe = |found: Result<&Arc<Object>, Absent>| {
+            let object = found?;
+            object.note_use_as_argument();
+            Ok((object.shape, object.serial, object.context_handle))
+        };
+        match self.with_cached(cache, handle, may_search, describe) {
+            Ok((shape, serial, context)) => then(Classified {
+                shape: shape?,
+                setting: Setting::Object { handle, serial },
+                context,
+            }),
+            Err(Absent::Unknown) => then(value(Setting::Bits(handle.0))),
+            Err(Absent::Released) => None,
+        }
+    }
+}

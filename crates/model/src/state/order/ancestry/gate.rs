@@ -1,0 +1,144 @@
+//! User events, and the callbacks that complete them.
+
+use super::Ancestry;
+use crate::state::order::lane::Loan;
+use crate::state::order::trie::{Entry, Stage};
+use crate::{Site, lock};
+use std::collections::VecDeque;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Arc, Mutex, OnceLock};
+
+const MOST_CALLBACKS: usize = 64;
+
+/// A user event: a gate that the program opens by giving it a status.
+pub struct Gate {
+    /// Counts the user events of the process, from 1.
+    pub number: u64,
+    pub born: Site,
+    pub setting: OnceLock<(i32, Site)>,
+    /// The first command that has it in its wait list.
+    pub first_held: OnceLock<Site>,
+    /// A call to give it a status has begun.
+    pub is_opening: AtomicBool,
+    /// Where the program gave up its last reference, if it had no status then.
+    pub released: OnceLock<Site>,
+    /// One of these has given it its status.
+    openers: OnceLock<Vec<Callback>>,
+}
+
+impl Gate {
+    pub fn new(number: u64, born: Site) -> Self {
+        Self {
+            number,
+            born,
+            setting: OnceLock::new(),
+            first_held: OnceLock::new(),
+            is_opening: AtomicBool::new(false),
+            released: OnceLock::new(),
+            openers: OnceLock::new(),
+        }
+    }
+
+    pub fn note_release(&self, site: Site) {
+        if !self.is_opening.load(Relaxed) {
+            self.released.get_or_init(|| site);
+        }
+    }
+
+    /// The callback that has likely opened it, if that cannot be one of a flushed command.
+    fn unflushed_callback(&self) -> Option<&Callback> {
+        let openers = self.openers.get()?;
+        let is_unflushed = |it: &Callback| it.event.has_unflushed_head();
+        openers.last().filter(|_| openers.iter().all(is_unflushed))
+    }
+
+    pub(super) fn unflushed_opener(&self) -> Option<Loan> {
+        let callback = self.unflushed_callback()?;
+        callback.event.head_as_loan(callback.command, callback.site)
+    }
+}
+
+impl Entry for Arc<Gate> {
+    const SPENT: Stage = Stage::Issued;
+
+    fn key(&self) -> u64 {
+        self.number
+    }
+
+    fn has_passed(&self, stage: Stage) -> bool {
+        matches!(self.setting.get(), Some((0.., _)))
+            && (!matches!(stage, Stage::Issued) || self.unflushed_callback().is_none())
+    }
+
+    fn is_beyond(&self, _: &Self) -> bool {
+        false
+    }
+}
+
+/// A callback on an event.
+#[derive(Clone)]
+pub struct Callback {
+    pub event: Ancestry,
+    /// The call that made the event.
+    pub command: Site,
+    pub site: Site,
+    pub user_data: u64,
+}
+
+/// The latest callbacks. No call shows which of them runs, so it is found by ruling others out.
+#[derive(Default)]
+pub struct Callbacks(Mutex<Known>);
+
+#[derive(Default)]
+struct Known {
+    /// Each with the number of the first gate that was made after its event was seen to end.
+    latest: VecDeque<(Callback, u64)>,
+    /// A gate with a lower number may be opened by a callback that is not among them.
+    complete_from: u64,
+}
+
+impl Callbacks {
+    pub fn add(&self, callback: Callback) {
+        let mut known = lock(&self.0);
+        if known.latest.len() == MOST_CALLBACKS
+            && let Some((_, over_from)) = known.latest.pop_front()
+        {
+            known.complete_from = known.complete_from.max(over_from);
+        }
+        known.latest.push_back((callback, u64::MAX));
+    }
+
+    /// The driver may call the program for something other than an event.
+    pub fn admit_others(&self) {
+        lock(&self.0).complete_from = u64::MAX;
+    }
+
+    pub fn note_new(&self, gate: &Gate) {
+        for (callback, over_from) in &mut lock(&self.0).latest {
+            if *over_from == u64::MAX && callback.event.has_ended() && !callback.event.is_gated() {
+                *over_from = gate.number;
+            }
+        }
+    }
+
+    /// A callback opens the gate that has this handle. Those that were given the handle are likeliest.
+    pub fn note_opening(&self, gate: &Gate, handle: u64) {
+        let known = lock(&self.0);
+        let possible = || {
+            let all = known.latest.iter();
+            all.filter_map(|(it, over_from)| (gate.number < *over_from).then_some(it))
+        };
+        let is_named = possible().any(|it| it.user_data == handle);
+        let openers = || possible().filter(|it| !is_named || it.user_data == handle);
+        if (is_named || gate.number >= known.complete_from)
+            && openers().all(|it| it.event.has_unflushed_head())
+        {
+            // Without the rest of their ancestry, gates keep no other gates alive.
+            let alone = |it: &Callback| Callback {
+                event: it.event.head_alone(),
+                ..*it
+            };
+            _ = gate.openers.set(openers().map(alone).collect());
+        }
+    }
+}

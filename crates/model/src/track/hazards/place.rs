@@ -1,0 +1,104 @@
+//! Finds the part of a storage that a touch concerns, and what the command does there.
+
+use crate::geometry::{Extent, Rect, Span};
+use crate::host::Driver;
+use crate::state::hazards::{Role, StoragePart, StoragePart as Place, View, ViewKind};
+use crate::state::objects::{Access, Layout, Memory, Ref, SvmBlock, Touch};
+use crate::track::touches::Enqueued;
+use crate::{Check, Image};
+use clwhy_api::constants::CL_MEM_READ_ONLY;
+use clwhy_api::queries::CL_IMAGE_ROW_PITCH;
+use clwhy_api::{Address, CallId};
+use clwhy_launch::usage::Launch;
+use std::sync::Arc;
+
+/// `flags` are those of the memory object. None for an unmap, and for what is not followed.
+pub fn role_of(
+    check: &Check,
+    enqueued: &Enqueued,
+    touch: &Touch,
+    flags: u64,
+    launch: Option<Arc<Launch>>,
+) -> Option<Role> {
+    let read_only = flags & CL_MEM_READ_ONLY != 0;
+    Some(match touch.access {
+        Access::Read => Role::Reads,
+        Access::Write => Role::Writes,
+        Access::Unknown if check.id == CallId::clEnqueueCommandBufferKHR => Role::Hidden,
+        Access::Unknown => Role::Argument {
+            kernel: enqueued.kernel?.facts.clone(),
+            index: touch.argument?,
+            read_only,
+            launch,
+        },
+        Access::Map(_) => Role::Maps {
+            writes: touch.access.maps_for_writing(),
+            pointer: match check.id {
+                CallId::clEnqueueSVMMap => Address(check.words[3]),
+                _ => enqueued.returned,
+            },
+            unmap: Arc::default(),
+            is_excused: false,
+        },
+        Access::Unmap(_) => return None,
+    })
+}
+
+pub fn in_svm(block: &SvmBlock, extent: Extent) -> Option<StoragePart> {
+    let view = View {
+        kind: ViewKind::Svm,
+        serial: 0,
+        born: Some(block.born),
+        span: Span::new(0, block.size),
+        pixels: None,
+    };
+    StoragePart::new(view, extent)
+}
+
+/// None in a pipe or a mipmapped image.
+pub fn in_memory(host: &dyn Driver, memory: Ref<Memory>, extent: Extent) -> Option<StoragePart> {
+    let view = |kind, size| View {
+        kind,
+        serial: memory.object.serial,
+        born: Some(memory.object.born),
+        span: Span::new(memory.root().1, size),
+        pixels: None,
+    };
+    let image = match &memory.layout {
+        Layout::Buffer { size } => return StoragePart::new(view(ViewKind::Buffer, *size), extent),
+        Layout::SubBuffer(span) => {
+            return StoragePart::new(view(ViewKind::SubBuffer, span.size), extent);
+        }
+        Layout::Image(image) if !image.mipmapped => image,
+        _ => return None,
+    };
+    let pitch = row_pitch(host, memory, image);
+    let rect = |origin: [u64; 3], region: [u64; 3]| {
+        let in_bytes = |[x, y, z]: [u64; 3]| [x.saturating_mul(image.pixel_size), y, z];
+        let pitches = [pitch, pitch.saturating_mul(image.extent[1])];
+        Rect::new(in_bytes(origin), in_bytes(region), pitches)
+    };
+    let whole = rect([0; 3], image.extent);
+    let view = View {
+        pixels: Some(image.extent.into_iter().fold(1, u64::saturating_mul)),
+        ..view(ViewKind::Image, whole.end().try_into().ok()?)
+    };
+    match extent {
+        Extent::Pixels { origin, region } => Some(StoragePart {
+            pixels: Some([origin, region]),
+            ..Place::new(view, Extent::Rect(rect(origin, region)))?
+        }),
+        _ => StoragePart::new(view, Extent::Rect(whole)),
+    }
+}
+
+fn row_pitch(host: &dyn Driver, memory: Ref<Memory>, image: &Image) -> u64 {
+    let packed = image.extent[0].saturating_mul(image.pixel_size);
+    if memory.root().0.image().is_some() {
+        return packed;
+    }
+    let ask = || host.ask(memory.handle()).number(CL_IMAGE_ROW_PITCH);
+    let known = &memory.hazards.row_pitch;
+    let pitch = known.get().copied().or_else(ask).unwrap_or_default();
+    packed.max(*known.get_or_init(|| pitch))
+}

@@ -1,0 +1,94 @@
+//! What a command asks of its device's memory.
+
+use super::accounts;
+use crate::Check;
+use crate::state::holdings::{Account, Allocation};
+use crate::state::objects::{Access, Holding, Memory, Object, Target, Touch, Touches};
+use crate::track::touches;
+use clwhy_api::CallId;
+use clwhy_api::constants::CL_MIGRATE_MEM_OBJECT_HOST;
+use std::sync::Arc;
+
+pub struct Demand {
+    pub account: &'static Account,
+    /// All that the command uses, each once.
+    pub used: Vec<Holding>,
+}
+
+impl Demand {
+    /// What the device has yet to find room for.
+    pub fn fresh(&self) -> impl Iterator<Item = &Allocation> {
+        let used = self.used.iter().map(|it| &**it);
+        used.filter(|it| !it.is_committed_on(self.account))
+    }
+
+    pub fn fresh_bytes(&self) -> u64 {
+        self.fresh().map(|it| it.size).fold(0, u64::saturating_add)
+    }
+}
+
+/// Of a command, whether the driver has seen it or not. None for any other call.
+pub fn demand(check: &Check) -> Option<Demand> {
+    check.queue()?;
+    let kernel = check.kernel();
+    let mut touches = Touches::new();
+    touches::of(check, kernel, &mut touches);
+    let mut used = Vec::<Holding>::new();
+    for_each_use(check, &touches, |_, hold| used.extend(hold()));
+    used.sort_by_key(|it| (std::cmp::Reverse(it.size), &raw const **it));
+    used.dedup_by_key(|it| &raw const **it);
+    let account = accounts::account(check)?;
+    Some(Demand { account, used })
+}
+
+/// A sub-buffer, or an image made from a buffer, needs all of that buffer.
+#[inline]
+fn behind(mut object: &Arc<Object>) -> Option<(&Arc<Object>, &Allocation)> {
+    loop {
+        match &object.typed::<Memory>()?.detail.allocation {
+            Some(allocation) => return Some((object, allocation)),
+            None => object = object.owner.as_ref()?,
+        }
+    }
+}
+
+/// Whether the call moves memory objects to its device.
+pub(super) fn migrates(check: &Check) -> bool {
+    use CallId::*;
+    matches!(
+        check.id,
+        clEnqueueMigrateMemObjects | clEnqueueMigrateMemObjectEXT
+    ) && check.words[3] & CL_MIGRATE_MEM_OBJECT_HOST == 0
+}
+
+/// `visit` also gets a way to keep the allocation.
+#[inline]
+pub(super) fn for_each_use(
+    check: &Check,
+    touches: &[Touch],
+    mut visit: impl FnMut(&Allocation, &dyn Fn() -> Option<Holding>),
+) {
+    for touch in touches {
+        let maps = matches!(touch.access, Access::Map(_) | Access::Unmap(_));
+        match &touch.target {
+            Target::Memory(object) => match behind(object) {
+                Some((object, it)) if !(maps && it.is_on_host()) => {
+                    visit(it, &|| Holding::of_object(object))
+                }
+                _ => {}
+            },
+            Target::Svm(block) => {
+                let found = (check.context()).and_then(|it| it.svm.allocation(block.start));
+                if let Some(it) = found.filter(|it| !it.is_on_host()) {
+                    visit(&it, &|| Some(Holding::of_block(it.clone())));
+                }
+            }
+            Target::Host(_) => {}
+        }
+    }
+    if migrates(check) {
+        for (object, it) in check.operands.objects.iter().filter_map(behind) {
+            visit(it, &|| Holding::of_object(object));
+        }
+    }
+}

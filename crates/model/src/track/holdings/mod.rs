@@ -1,0 +1,138 @@
+//! The memory that the program holds, and the devices that have had to find room for it.
+//!
+//! Drivers put off a buffer's allocation until a command uses it. So an [`Allocation`] counts as
+//! *created* for every device of its context, and as *committed* on each device that has used it.
+//! An [`Account`] keeps those sums. A command whose memory is committed only reads one word for each.
+
+mod accounts;
+mod demand;
+
+pub use accounts::{account, account_of};
+pub use demand::demand;
+
+use super::touches::Enqueued;
+use crate::Check;
+use crate::rules::resources::{leak, overcommitted};
+use crate::state::census;
+use crate::state::holdings::{Account, Allocation};
+use crate::state::objects::{Layout, Memory, Object, Target};
+use clwhy_api::constants::{CL_MEM_ALLOC_HOST_PTR, CL_MEM_USE_HOST_PTR};
+use clwhy_api::queries::CL_MEM_SIZE;
+use clwhy_api::{CallId, Handle};
+use smallvec::SmallVec;
+use std::sync::Arc;
+
+/// Opens the allocation of a new memory object that does not borrow another's bytes.
+#[inline(always)]
+pub fn created(check: &Check, handle: Handle, memory: &mut Memory) {
+    let size = match &memory.layout {
+        Layout::Buffer { size } => Some(*size),
+        Layout::Image(image) => Some(image.bytes()),
+        Layout::Pipe => check.ask(handle).number(CL_MEM_SIZE),
+        Layout::SubBuffer(_) => None,
+    };
+    let on_host = memory.flags & (CL_MEM_USE_HOST_PTR | CL_MEM_ALLOC_HOST_PTR) != 0;
+    memory.allocation = size.map(|size| open(check, memory.noun(), size, on_host, 0));
+    if let Some(allocation) = &memory.allocation
+        && commits_at_creation(check, memory.flags)
+        && let Some(account) = accounts::account(check)
+    {
+        allocation.commit(account);
+    }
+    check
+        .model
+        .inquiries
+        .note_limits(check.host, size.unwrap_or_default());
+    if let Some(new) = memory.allocation.as_ref().filter(|_| !check.found_fault())
+        && let Some(account) = new.sole_device()
+    {
+        check.require(overcommitted::check(new, account));
+    }
+}
+
+/// Shared virtual memory has an address from the start, so drivers allocate it at once.
+pub fn svm_created(check: &Check, size: u64) -> Arc<Allocation> {
+    let on_host = check.id == CallId::clHostMemAllocINTEL;
+    let serial = check.model.objects.take_serial();
+    let allocation = open(check, "SVM block", size, on_host, serial);
+    look_for_growth(check);
+    if let Some(account) = accounts::account(check).filter(|_| !on_host) {
+        allocation.commit(account);
+    }
+    Arc::new(allocation)
+}
+
+/// The driver has accepted a command, and so has found room for all that it uses.
+#[inline]
+pub fn enqueued(check: &Check, enqueued: &Enqueued) {
+    let Some(account) = accounts::account(check)
+        .filter(|_| !enqueued.touches.is_empty() || demand::migrates(check))
+    else {
+        return;
+    };
+    let now = check.model.objects.latest_serial();
+    for touch in enqueued.touches {
+        if let Target::Memory(object) = &touch.target {
+            object.activity.note(now);
+        }
+    }
+    demand::for_each_use(check, enqueued.touches, |it, _| {
+        it.commit(account);
+        it.activity.note(now);
+        if enqueued.kernel.is_some() {
+            it.note_launch();
+        }
+    });
+}
+
+/// The driver has accepted a call that is no retain or release.
+#[inline]
+pub fn used(check: &Check) {
+    let now = check.model.objects.latest_serial();
+    let operands = check.operands.objects.iter().chain(&check.operands.waits);
+    operands.for_each(|it| it.activity.note(now));
+}
+
+/// A program that leaks is often stopped, and never exits. So a census is taken each time that the
+/// number of objects ever created doubles.
+#[inline]
+pub fn is_census_due(serial: u64) -> bool {
+    const FIRST: u64 = 128;
+    serial >= FIRST && serial.is_power_of_two()
+}
+
+#[inline]
+pub fn look_for_growth(check: &Check) {
+    if is_census_due(check.model.objects.latest_serial()) {
+        let mut tallies = census::census(&check.model.objects);
+        tallies.retain(|it| leak::grows(it, leak::Parting::CutShort));
+        check.host.note_growth(tallies);
+    }
+}
+
+#[inline(always)]
+fn open(check: &Check, noun: &'static str, size: u64, on_host: bool, serial: u64) -> Allocation {
+    let mut devices = SmallVec::<[&Account; 1]>::new();
+    let members = check
+        .context()
+        .into_iter()
+        .flat_map(|it| &it.detail.devices);
+    for device in members.filter_map(Object::typed) {
+        let account = accounts::account_of(check, device);
+        if devices.iter().all(|it| it.bit() != account.bit()) {
+            devices.push(account);
+        }
+    }
+    let host = on_host.then(|| &check.host.gauge(None).created);
+    Allocation::new(noun, size, check.site(), devices, host, serial)
+}
+
+/// Whether `--eager-alloc` commits new memory with these flags. The host's memory is left where it
+/// is, and in a context of several devices only its first use tells which of them needs it.
+pub fn commits_at_creation(check: &Check, flags: u64) -> bool {
+    check.host.allocates_eagerly()
+        && flags & (CL_MEM_USE_HOST_PTR | CL_MEM_ALLOC_HOST_PTR) == 0
+        && check
+            .context()
+            .is_some_and(|it| it.detail.devices.len() == 1)
+}

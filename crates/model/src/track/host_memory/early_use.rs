@@ -1,0 +1,156 @@
+//! The program's own use of memory that a non-blocking read or map has yet to deliver.
+//!
+//! Watchpoints on a few of its words tell of that. They cost system calls, so only the first command
+//! from each place gets them. A driver may copy on the calling thread, so what they note during a
+//! call is dropped.
+
+use super::{Found, has_returned, report};
+use crate::geometry::Extent;
+use crate::rules::host_memory::read_not_awaited::ReadNotAwaited;
+use crate::state::host_memory::{Delivery, HostMemory};
+use crate::state::objects::{Access, Memory, Target, Touch};
+use crate::state::region::{Range, Region};
+use crate::state::users::is_in_flight;
+use crate::track::touches::Enqueued;
+use crate::{Check, lock};
+use clwhy_api::Address;
+use clwhy_api::constants::CL_MEM_USE_HOST_PTR;
+use std::sync::atomic::Ordering::Relaxed;
+
+/// From this size on, no function that reads beyond a neighbouring string gets to the middle.
+const INNER_FROM: u64 = 1024;
+
+/// The start and size of the first two and the last of the aligned words that make up the range.
+fn watched_words(range: &Range) -> Vec<(u64, u64)> {
+    let widest = |edge: u64, room: u64| {
+        let mut sizes = [8, 4, 2, 1].into_iter();
+        sizes.find(|size| edge.is_multiple_of(*size) && *size <= room)
+    };
+    let (mut words, mut start) = (Vec::new(), range.start);
+    while let Some(size) = widest(start, range.end - start).filter(|_| words.len() < 2) {
+        words.push((start, size));
+        start += size;
+    }
+    words.extend(widest(range.end, range.end - start).map(|size| (range.end - size, size)));
+    words
+}
+
+/// The host memory that the command delivers, if that is one run of bytes and nothing else lends it.
+fn destination(enqueued: &Enqueued, touch: &Touch) -> Option<Range> {
+    let region = match (&touch.target, touch.access, touch.extent) {
+        (Target::Host(_), Access::Write, _) => touch.host_region()?,
+        (Target::Memory(object), Access::Map(_), Extent::Bytes(span)) => {
+            let memory = object.typed::<Memory>()?;
+            let is_lent = memory.flags & CL_MEM_USE_HOST_PTR != 0
+                || object.owner_as::<Memory>().is_some()
+                || !lock(&memory.mappings).is_empty();
+            Region::bytes(enqueued.returned, span.size).filter(|_| !is_lent)?
+        }
+        _ => return None,
+    };
+    let range = region.range();
+    (range.end - range.start == region.size()).then_some(range)
+}
+
+pub fn enqueued(check: &Check, enqueued: &Enqueued) -> Option<()> {
+    let (deliveries, command) = (&check.model.host_memory.deliveries, enqueued.command);
+    if let [
+        Touch {
+            access: Access::Unmap(pointer),
+            ..
+        },
+    ] = enqueued.touches
+    {
+        deliveries.release(&(pointer.0..pointer.0.saturating_add(1)));
+    }
+    (enqueued.kernel.is_none() && !check.blocks()).then_some(())?;
+    let mut touches = enqueued.touches.iter();
+    let range = touches.find_map(|touch| destination(enqueued, touch))?;
+    // Behind a user event, the memory is the program's until it lets the command start.
+    (!command.is_gated() && deliveries.is_first_from(command.site)).then_some(())?;
+    // A callback returns into its driver, whose accesses would count.
+    (!check.host.is_called_by_driver()).then_some(())?;
+    let at_edges = watched_words(&range).into_iter().map(|it| (it, false));
+    let middle =
+        (range.end - range.start >= INNER_FROM).then(|| (range.start.midpoint(range.end), 1));
+    let words = at_edges.chain(middle.map(|it| (it, true)));
+    let watch = |((start, size), is_inner)| check.host.watchpoint(Address(start), size, is_inner);
+    let delivery = Delivery {
+        command: command.clone(),
+        maps: enqueued.returned.0 == range.start,
+        frame: check.host.frame_holding(Address(range.start)),
+        thread: check.host.thread(),
+        depth: 1,
+        watchpoints: words.map_while(watch).collect(),
+        range,
+    };
+    (!delivery.watchpoints.is_empty()).then_some(())?;
+    deliveries.add(delivery);
+    Some(())
+}
+
+#[inline]
+pub fn before_call(check: &Check) {
+    let memory = &check.model.host_memory;
+    if memory.deliveries.exist() {
+        report(check, take_hits(check, memory));
+    }
+}
+
+#[cold]
+fn take_hits(check: &Check, memory: &HostMemory) -> Found {
+    let (thread, mut hits) = (check.host.thread(), Vec::new());
+    memory.deliveries.retain(|it| {
+        if it.thread != thread {
+            return true;
+        }
+        it.depth += 1;
+        let Some(hit) = it.take_hit().filter(|_| it.depth == 1) else {
+            return true;
+        };
+        hits.push((it.command.clone(), it.range.clone(), it.maps, it.frame, hit));
+        false
+    });
+    let mut found = Found::new();
+    for (command, range, maps, frame, hit) in hits {
+        let is_gone = frame.is_some_and(|it| has_returned(check.host, Address(range.start), it));
+        // Nobody has seen the end even now, so nobody had at the time of the hit. Only a
+        // destructor callback could have told of it unseen.
+        if !is_gone && is_in_flight(&command) && !memory.destructors_exist.load(Relaxed) {
+            memory.transfers.mark_reported(&command);
+            let (size, used) = (range.end - range.start, check.host.stack_at(hit));
+            found.push((
+                command.site,
+                ReadNotAwaited::Used { size, maps, used }.into(),
+            ));
+        }
+    }
+    found
+}
+
+#[inline]
+pub fn after_call(check: &Check) {
+    check.model.host_memory.deliveries.retain(|it| {
+        if it.thread == check.host.thread() {
+            it.depth = it.depth.saturating_sub(1);
+            it.take_hit();
+        }
+        is_in_flight(&it.command)
+    });
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn watched_words_are_aligned_apart_and_reach_both_ends() {
+        for (start, size) in (64..80).flat_map(|start| (1..40).map(move |size| (start, size))) {
+            let words = watched_words(&(start..start + size));
+            let (last, width) = words[words.len() - 1];
+            assert_eq!((words[0].0, last + width), (start, start + size));
+            assert!(words.iter().all(|(at, size)| at % size == 0));
+            assert!(words.windows(2).all(|it| it[0].0 + it[0].1 <= it[1].0));
+        }
+    }
+}

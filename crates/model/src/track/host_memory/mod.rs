@@ -1,0 +1,203 @@
+//! The program's own memory, and SVM, for as long as commands need it.
+//!
+//! A command is in flight until the program may have seen it end. Memory is compared with its
+//! fingerprint as a wait begins and not as it ends, since by then another thread may know of the end
+//! and reuse the memory.
+//!
+//! Two exceptions to the model's rule on locks. Memory is read under the lock of its record, which
+//! holds back a `free` in another thread. And a backing's lock is taken under that of their index, and
+//! over that of the list of those due for a look.
+
+mod backings;
+mod early_use;
+mod overflow;
+mod svm;
+mod transfers;
+
+pub use overflow::{SCALAR, check_image_creation, leaves_room};
+pub use svm::was_freed_svm;
+pub use transfers::never_awaited;
+
+use super::touches::{self, Enqueued};
+use crate::host::Frame;
+use crate::state::backing::Loss;
+use crate::state::call;
+use crate::state::objects::{Event, Target, Touch, Touches};
+use crate::state::region::{Fingerprint, Range, Region};
+use crate::{Check, Fault, Host, Lapse, Model, Outcome, Release, Site, StackId};
+use clwhy_api::param::Meaning;
+use clwhy_api::status::CL_SUCCESS;
+use clwhy_api::{Address, Call, CallId, Effect, Handle, Kind};
+use std::cell::LazyCell;
+use std::sync::atomic::Ordering::Relaxed;
+
+/// Faults of earlier calls, each with the call to change.
+type Found = Vec<(Site, Fault)>;
+
+/// The program is about to give these addresses up. `stack` is asked only if they matter, and
+/// answers None for a release by the driver or in its callback, which know what has ended.
+pub fn release_host_memory(
+    model: &Model,
+    range: Range,
+    by: Release,
+    stack: impl FnOnce() -> Option<StackId>,
+) -> Found {
+    let (memory, mut found) = (&model.host_memory, Found::new());
+    let loss = LazyCell::new(|| stack().map(|stack| Loss::Released(by, stack)));
+    let loss = || loss.filter(|_| model.sees_order());
+    memory.deliveries.release(&range);
+    transfers::release(memory, &range, &loss, &mut found);
+    backings::release(memory, &range, &loss, &mut found);
+    found
+}
+
+/// Whether the function whose frame held `address` has returned: its return address is gone.
+fn has_returned(host: &dyn Host, address: Address, frame: Frame) -> bool {
+    host.frame_holding(address) != Some(frame)
+        && !(host.is_mapped(frame.slot) && host.word(frame.slot) == Some(frame.return_address))
+}
+
+/// These calls have been accepted, and the faults explain nothing about the call in progress.
+fn report(check: &Check, found: Found) {
+    for (site, fault) in found.into_iter().filter(|_| check.model.sees_order()) {
+        let class = fault.class();
+        let finding = check.host.raise(site, fault, class);
+        check.host.answer(finding, Some(CL_SUCCESS), false);
+    }
+}
+
+/// The event whose end this call may make known without waiting for it.
+fn polled<'a>(check: &'a Check) -> Option<&'a Event> {
+    let polls = match check.id {
+        CallId::clGetEventInfo | CallId::clGetEventProfilingInfo => {
+            call::tells_of_end(check.words[1] as u32)
+        }
+        id => id == CallId::clSetEventCallback,
+    };
+    polls.then(|| Some(check.subject()?.typed::<Event>()?.detail))?
+}
+
+/// A later finding may point to this call. Its line in a script is known only now, and takes the
+/// interpreter's lock, so no other may be held.
+fn capture_script_line(check: &Check) {
+    check.host.stack_with_script();
+}
+
+/// Before the driver sees a call.
+pub fn before(check: &Check) {
+    early_use::before_call(check);
+    let (memory, mut found) = (&check.model.host_memory, Found::new());
+    let spec = check.id.spec();
+    match spec.effect {
+        Effect::Retains | Effect::Releases => return,
+        _ if spec.position(Meaning::EventOut).is_some() => before_command(check, &mut found),
+        _ => {
+            overflow::arguments(check);
+            match check.call() {
+                Call::clSVMFree(call) => svm::free(check, call.svm_pointer, &mut found),
+                Call::clMemBlockingFreeINTEL(call) => _ = svm::free_after_waiting(check, call.ptr),
+                Call::clSetMemObjectDestructorCallback(_)
+                | Call::clSetContextDestructorCallback(_) => {
+                    memory.destructors_exist.store(true, Relaxed)
+                }
+                _ => {}
+            }
+        }
+    }
+    if memory.backings.exist() && check.blocks() {
+        backings::before_wait(check, &mut found);
+    }
+    if memory.transfers.exist() {
+        if check.blocks() {
+            capture_script_line(check);
+            transfers::before_wait(check, &mut found);
+        } else if let Some(event) = polled(check) {
+            transfers::before_poll(check, &event.ancestry, &mut found);
+        }
+    }
+    report(check, found);
+}
+
+/// What [`before`] comes to for a launch, unless the model [`HostMemory::watches_each_call`].
+#[inline]
+pub fn before_launch(check: &Check) {
+    if check.model.host_memory.concerns_kernels() {
+        before(check);
+    }
+}
+
+fn before_command(check: &Check, found: &mut Found) {
+    let memory = &check.model.host_memory;
+    let kernel = check.kernel();
+    if kernel.is_some() && !memory.concerns_kernels() {
+        return;
+    }
+    let mut touches = Touches::new();
+    touches::of(check, kernel, &mut touches);
+    overflow::transfer(check, &touches);
+    let is_on_host = |touch: &Touch| matches!(touch.target, Target::Host(_));
+    if !check.blocks() && touches.iter().any(is_on_host) {
+        capture_script_line(check);
+    }
+    transfers::before_command(check, &touches, found);
+    backings::before_command(check, &touches, kernel, found);
+    svm::before_command(check, &touches, kernel);
+}
+
+#[inline]
+pub fn enqueued(check: &Check, enqueued: &Enqueued) {
+    if check.id != CallId::clEnqueueNDRangeKernel
+        || check.model.host_memory.follows_launch(enqueued.touches)
+    {
+        follow(check, enqueued);
+    }
+}
+
+#[inline(never)]
+fn follow(check: &Check, enqueued: &Enqueued) {
+    transfers::enqueued(check, enqueued);
+    backings::enqueued(check, enqueued);
+    svm::enqueued(check, enqueued);
+    early_use::enqueued(check, enqueued);
+}
+
+/// Once the model is up to date with the driver's answer.
+pub fn after(check: &Check, outcome: Outcome) {
+    let memory = &check.model.host_memory;
+    let refused = outcome.is_refusal(check.id);
+    if check.blocks() && refused {
+        // A wait that fails is over too, and which commands it ended is not known.
+        check.awaited().suppose_end();
+    }
+    if memory.transfers.exist() && (check.blocks() || polled(check).is_some()) {
+        memory.transfers.forget_the_ended();
+    }
+    early_use::after_call(check);
+    if refused {
+        return;
+    }
+    if check.id.spec().effect == Effect::Creates(Kind::Mem) {
+        backings::created(check, Handle(outcome.returned));
+    }
+    match check.id.core() {
+        _ if check.id.spec().effect == Effect::Pointer => {
+            svm::allocated(check, Address(outcome.returned))
+        }
+        CallId::clSetKernelArgSVMPointer => svm::named(check, Address(check.words[2])),
+        CallId::clSetKernelExecInfo => _ = svm::listed(check, check.words.into()),
+        _ => {}
+    }
+}
+
+fn fingerprint(check: &Check, region: &Region, is_there: bool) -> Option<Fingerprint> {
+    let taken = region.fingerprint(check.host, &check.model.host_memory.allowance, is_there)?;
+    if !taken.whole {
+        check.host.note_lapse(Lapse::LargeSources);
+    }
+    Some(taken)
+}
+
+/// False where a command that is not followed may have made the change.
+fn has_changed(check: &Check, region: &Region, before: Fingerprint, is_there: bool) -> bool {
+    region.differs_from(before, check.host, is_there) && check.model.sees_host_writes()
+}

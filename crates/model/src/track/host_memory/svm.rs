@@ -1,0 +1,176 @@
+//! Shared virtual memory that is freed under a command, or used after that.
+
+use super::{Found, backings};
+use crate::rules::host_memory::svm_freed::{Pointer, SvmFreed};
+use crate::state::backing::Loss;
+use crate::state::host_memory::Blocks;
+use crate::state::objects::{Kernel, Ref, SvmBlock, Target, Touch};
+use crate::state::signature;
+use crate::track::touches::Enqueued;
+use crate::{Check, lock};
+use clwhy_api::constants::{CL_DEVICE_SVM_FINE_GRAIN_SYSTEM, CL_KERNEL_EXEC_INFO_SVM_PTRS};
+use clwhy_api::queries::CL_DEVICE_SVM_CAPABILITIES;
+use clwhy_api::{Address, Call, CallId, args};
+
+fn blocks<'a>(check: &Check<'a>) -> &'a Blocks {
+    &check.model.host_memory.svm
+}
+
+fn block_at(check: &Check, start: Address) -> Option<SvmBlock> {
+    let block = check.context()?.svm.containing(start);
+    block.filter(|block| block.start == start)
+}
+
+pub fn was_freed_svm(check: &Check, pointer: Address) -> bool {
+    blocks(check).freed(pointer).is_some()
+}
+
+pub fn allocated(check: &Check, start: Address) {
+    if let Some(block) = block_at(check, start) {
+        blocks(check).add(block);
+    }
+}
+
+/// The program passes this pointer anew. Where devices share all memory, it may be the same address
+/// in another allocation.
+pub fn named(check: &Check, pointer: Address) {
+    let shares_all = || {
+        let offered = |it| check.ask(it).number(CL_DEVICE_SVM_CAPABILITIES);
+        check.context().is_none_or(|context| {
+            let mut offers = context
+                .devices(check.host)
+                .filter_map(|it| offered(it.handle));
+            offers.any(|offer| offer & CL_DEVICE_SVM_FINE_GRAIN_SYSTEM != 0)
+        })
+    };
+    if blocks(check).freed(pointer).is_some()
+        && (!check.model.sees_all()
+            || check.host.heap_block(pointer).is_some()
+            || check.host.is_mapped(pointer) && shares_all())
+    {
+        blocks(check).forget_frees(pointer, 1);
+    }
+}
+
+pub fn listed(check: &Check, call: args::clSetKernelExecInfo) -> Option<()> {
+    (call.param_name == CL_KERNEL_EXEC_INFO_SVM_PTRS).then_some(())?;
+    let pointers = check
+        .memory()
+        .words(call.param_value, call.param_value_size / 8);
+    let pointers: Vec<_> = pointers.map(Address).collect();
+    pointers.iter().for_each(|pointer| named(check, *pointer));
+    *lock(&check.get::<Kernel>(call.kernel)?.listed_svm) = pointers;
+    Some(())
+}
+
+fn require_live(check: &Check, pointer: Address, name: impl FnOnce() -> Pointer) {
+    if let Some((block, freed)) = blocks(check).freed(pointer) {
+        let pointer = name();
+        check.raise(SvmFreed::Before {
+            block,
+            freed,
+            pointer,
+        });
+    }
+}
+
+pub fn free(check: &Check, pointer: Address, found: &mut Found) {
+    let Some(block) = block_at(check, pointer) else {
+        return require_live(check, pointer, || Pointer::Freed);
+    };
+    let site = check.site();
+    let user = blocks(check).retire(block, Some(site)).in_flight(|_| true);
+    // The driver calls a program's function for `clEnqueueSVMFree` once it is safe to free.
+    let is_programs_choice = || check.model.sees_order() && !check.host.is_called_by_driver();
+    if let Some(user) = user.filter(|_| is_programs_choice()) {
+        return check.raise(SvmFreed::InFlight {
+            block,
+            user,
+            enqueued: false,
+        });
+    }
+    let range = block.start.0..block.start.0 + block.size;
+    let loss = || is_programs_choice().then_some(Loss::Svm(site));
+    backings::release(&check.model.host_memory, &range, &loss, found);
+}
+
+pub fn free_after_waiting(check: &Check, pointer: Address) -> Option<()> {
+    blocks(check).retire(block_at(check, pointer)?, Some(check.site()));
+    Some(())
+}
+
+pub fn before_command(check: &Check, touches: &[Touch], kernel: Option<Ref<Kernel>>) {
+    use CallId::*;
+    if !blocks(check).exists() {
+        return;
+    }
+    for touch in touches {
+        match (&touch.target, kernel, touch.argument) {
+            (Target::Host(pointer), Some(kernel), Some(index)) => {
+                let argument = || Pointer::Argument(signature::argument(check.host, kernel, index));
+                require_live(check, *pointer, argument);
+            }
+            // Other commands take any host pointer, and the address may be in use again.
+            (Target::Host(pointer), ..)
+                if matches!(
+                    check.id,
+                    clEnqueueSVMMap | clEnqueueSVMUnmap | clEnqueueSVMMemFill
+                ) =>
+            {
+                named(check, *pointer);
+                require_live(check, *pointer, || Pointer::Parameter);
+            }
+            _ => {}
+        }
+    }
+    if let Some(kernel) = kernel {
+        let listed = lock(&kernel.listed_svm).clone();
+        for pointer in listed {
+            require_live(check, pointer, || {
+                Pointer::Listed(kernel.facts.name.to_string())
+            });
+        }
+    }
+}
+
+pub fn enqueued(check: &Check, enqueued: &Enqueued) {
+    if !blocks(check).exists() {
+        return;
+    }
+    let add =
+        |block: &SvmBlock| blocks(check).add_user(block, enqueued.command, enqueued.kernel_name());
+    for touch in enqueued.touches {
+        if let Target::Svm(block) = &touch.target {
+            add(block);
+        }
+    }
+    if let (Some(kernel), Some(context)) = (enqueued.kernel, check.context()) {
+        let listed = lock(&kernel.listed_svm).clone();
+        let blocks = listed
+            .into_iter()
+            .filter_map(|it| context.svm.containing(it));
+        blocks.for_each(|block| add(&block));
+    } else if let Call::clEnqueueSVMFree(call) = check.call()
+        && call.pfn_free_func.is_null()
+    {
+        let pointers = check
+            .memory()
+            .words(call.svm_pointers, call.num_svm_pointers.into());
+        for block in pointers.filter_map(|pointer| block_at(check, Address(pointer))) {
+            free_in_turn(check, enqueued, block);
+        }
+    }
+}
+
+fn free_in_turn(check: &Check, Enqueued { command, .. }: &Enqueued, block: SvmBlock) {
+    // Behind a user event, the program may let any other command go first.
+    let is_due = !command.is_gated() && check.model.sees_order();
+    let users = blocks(check).retire(block, is_due.then_some(command.site));
+    if let Some(user) = users.in_flight(|it| is_due && !it.happens_before(command)) {
+        check.raise(SvmFreed::InFlight {
+            block,
+            user,
+            enqueued: true,
+        });
+    }
+}

@@ -1,0 +1,209 @@
+//! Non-blocking transfers, until the program sees them end.
+
+use super::{Found, fingerprint, has_changed, has_returned};
+use crate::geometry::Extent;
+use crate::rules::host_memory::host_memory_changed::HostMemoryChanged;
+use crate::rules::host_memory::host_memory_freed::HostMemoryFreed;
+use crate::rules::host_memory::read_not_awaited::ReadNotAwaited;
+use crate::rules::process::gap::Gap;
+use crate::state::backing::Loss;
+use crate::state::host_memory::{HostMemory, MOST_LOOKS, Pending, Transfer};
+use crate::state::objects::{Access, Memory, Target, Touch};
+use crate::state::order::Ancestry;
+use crate::state::region::{Range, Region};
+use crate::track::touches::Enqueued;
+use crate::{Check, Fault};
+use clwhy_api::CallId;
+
+/// The last chance to look at a source that this command overwrites, or takes the place of.
+pub fn before_command(check: &Check, touches: &[Touch], found: &mut Found) {
+    for touch in touches {
+        let Some(range) = touch.host_region().map(|region| region.range()) else {
+            continue;
+        };
+        let overwrites = touch.access != Access::Read;
+        check.model.host_memory.transfers.visit(|state| {
+            if overwrites {
+                state.unguard(&range, |it| examine(it, check, found));
+            }
+            for shelf in Pending::SHELVES {
+                state.list.take_within(shelf, &range, MOST_LOOKS, |it| {
+                    if overwrites || it.range == range {
+                        examine(it, check, found);
+                    }
+                    false
+                });
+            }
+        });
+    }
+}
+
+pub fn before_wait(check: &Check, found: &mut Found) {
+    let awaited = check.awaited();
+    check.model.host_memory.transfers.visit(|state| {
+        state.list.each_among(&awaited, |it| {
+            it.awaited = true;
+            examine(it, check, found);
+            true
+        })
+    });
+}
+
+/// A program may poll without pause, so the looks get rarer. Each transfer has at least one.
+pub fn before_poll(check: &Check, polled: &Ancestry, found: &mut Found) {
+    let mut looks = 0;
+    check.model.host_memory.transfers.visit(|state| {
+        state.list.each_among(polled, |it| {
+            (it.polls, looks) = (it.polls + 1, looks + 1);
+            if it.polls.is_power_of_two() {
+                examine(it, check, found);
+            }
+            it.polls == 1 || looks < MOST_LOOKS
+        })
+    });
+}
+
+/// Whether the command may write to host memory that its arguments do not delimit.
+fn writes_anywhere(check: &Check, touches: &[Touch]) -> bool {
+    let is_open_ended = |touch: &Touch| match (&touch.target, touch.access) {
+        (Target::Host(_), _) => touch.extent == Extent::Any,
+        (_, Access::Map(_)) => !check.blocks(),
+        _ => false,
+    };
+    let is_extension = check.id.core().spec().dispatch_slot.is_none();
+    is_extension || check.id == CallId::clEnqueueNativeKernel || touches.iter().any(is_open_ended)
+}
+
+pub fn enqueued(check: &Check, enqueued: &Enqueued) {
+    let transfers = &check.model.host_memory.transfers;
+    if writes_anywhere(check, enqueued.touches) {
+        transfers.update(|state| state.other_writers.merge(&enqueued.command.ancestry()));
+        transfers.allow_change(&(0..u64::MAX));
+    }
+    for touch in enqueued.touches {
+        if let (Target::Memory(object), Access::Unmap(pointer)) = (&touch.target, touch.access) {
+            let size = object.typed::<Memory>().and_then(|it| it.buffer_size());
+            transfers
+                .allow_change(&(pointer.0..pointer.0.saturating_add(size.unwrap_or(u64::MAX))));
+        } else if let (Some(region), Access::Read | Access::Write) =
+            (touch.host_region(), touch.access)
+            && !check.blocks()
+        {
+            begin(check, enqueued, region, touch.access == Access::Write);
+        }
+    }
+}
+
+fn begin(check: &Check, enqueued: &Enqueued, region: Region, fills: bool) {
+    let (host, memory) = (check.host, &check.model.host_memory);
+    let (start, range) = (region.start(), region.range());
+    // Behind a user event, the program may fill the source in before it lets the command start.
+    let must_stay = !fills
+        && !enqueued.command.is_gated()
+        && !memory.backings.cover(&range)
+        && !memory.transfers.is_being_written(&range);
+    let frame = host.frame_holding(start);
+    let transfer = Transfer {
+        command: enqueued.command.clone(),
+        region,
+        range,
+        fills,
+        memory: enqueued
+            .touches
+            .iter()
+            .find_map(|touch| match &touch.target {
+                Target::Memory(object) => Some(object.clone()),
+                _ => None,
+            }),
+        fingerprint: must_stay
+            .then(|| fingerprint(check, &region, true))
+            .flatten(),
+        watched: frame.is_none() && host.watch(start, region.range().end - start.0),
+        frame,
+        awaited: false,
+        polls: 0,
+    };
+    if memory.transfers.update(|state| state.add(transfer)) {
+        check.note_gap(Gap::Transfers);
+    }
+}
+
+pub fn release(
+    memory: &HostMemory,
+    range: &Range,
+    loss: &dyn Fn() -> Option<Loss>,
+    found: &mut Found,
+) {
+    if !memory.transfers.exist() {
+        return;
+    }
+    let mut gone = Vec::new();
+    memory.transfers.update(|state| {
+        for shelf in Pending::SHELVES {
+            gone.extend(state.list.take_within(shelf, range, usize::MAX, |_| true));
+        }
+    });
+    // One release is one mistake, however many pieces of the block are under way.
+    if let Some(transfer) = gone
+        .iter()
+        .filter(|it| it.is_in_flight(memory))
+        .min_by_key(|it| it.command.position())
+        && let Some(loss) = loss()
+    {
+        found.push((transfer.command.site, lost(transfer, loss)));
+    }
+}
+
+pub fn never_awaited(memory: &HostMemory) -> Found {
+    // A signal handler may exit while its thread holds the lock.
+    let Ok(state) = memory.transfers.state.try_lock() else {
+        return Found::new();
+    };
+    let reads = state
+        .list
+        .iter()
+        .filter(|it| it.fills && !it.awaited && it.is_in_flight(memory));
+    let fault = |it: &Transfer| {
+        ReadNotAwaited::Never {
+            size: it.region.size(),
+        }
+        .into()
+    };
+    reads.map(|it| (it.command.site, fault(it))).collect()
+}
+
+fn lost(transfer: &Transfer, loss: Loss) -> Fault {
+    let (size, fills) = (transfer.region.size(), transfer.fills);
+    HostMemoryFreed::Transfer { size, fills, loss }.into()
+}
+
+/// Looks at the memory now, and reports each fault once.
+fn examine(transfer: &mut Transfer, check: &Check, found: &mut Found) {
+    let (host, start) = (check.host, transfer.region.start());
+    if transfer.command.may_have_ended() {
+        return;
+    }
+    let is_there = || {
+        transfer.watched
+            || transfer
+                .frame
+                .is_some_and(|it| host.frame_holding(start) == Some(it))
+    };
+    let differs = |before| has_changed(check, &transfer.region, before, is_there());
+    let fault = if transfer
+        .frame
+        .is_some_and(|it| has_returned(host, start, it))
+    {
+        lost(transfer, Loss::Returned(check.site()))
+    } else if transfer.fingerprint.is_some_and(differs) {
+        let (size, seen) = (transfer.region.size(), check.site());
+        HostMemoryChanged::Transfer { size, seen }.into()
+    } else {
+        return;
+    };
+    (transfer.frame, transfer.fingerprint) = (None, None);
+    // Asked last, since another thread may have seen the end meanwhile.
+    if transfer.is_in_flight(&check.model.host_memory) {
+        found.push((transfer.command.site, fault));
+    }
+}

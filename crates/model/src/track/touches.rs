@@ -1,0 +1,267 @@
+//! What an accepted command touches.
+//!
+//! [`of`] is the one place that reads this out of a call's arguments. `record` hands the result, as
+//! an [`Enqueued`], to each module that keeps track of memory. Extents are relative to
+//! the target as the program named it: `Ref::<Memory>::storage` leads from a sub-buffer to its
+//! parent. A pointer is an SVM target if it lies in a known block, and a host target otherwise.
+//! Markers, barriers, migrations and frees touch nothing.
+
+use crate::geometry::{Extent, Rect, Span};
+use crate::state::objects::{
+    Access, CommandBuffer, Kernel, Memory, Object, Ref, SvmBlock, Target, Touch, Touches,
+};
+use crate::state::order::Command;
+use crate::state::setting::Setting;
+use crate::{Check, lock};
+use clwhy_api::constants::*;
+use clwhy_api::{Address, Call, CallId, Handle, Kind, args};
+use std::sync::Arc;
+
+/// A command that the driver has just accepted.
+pub struct Enqueued<'a> {
+    /// Not yet marked as ended, even if the call blocked: `check.blocks()` tells that.
+    pub command: &'a Command,
+    /// Sources come before destinations.
+    pub touches: &'a [Touch],
+    /// Of a launch.
+    pub kernel: Option<Ref<'a, Kernel>>,
+    /// Of a map that returns its pointer.
+    pub returned: Address,
+}
+
+impl Enqueued<'_> {
+    pub fn kernel_name(&self) -> Option<&Arc<str>> {
+        Some(&self.kernel?.detail.facts.name)
+    }
+}
+
+struct Gatherer<'a> {
+    check: &'a Check<'a>,
+    touches: &'a mut Touches,
+}
+
+fn bytes(offset: u64, size: u64) -> Option<Extent> {
+    Some(Extent::Bytes(Span::new(offset, size)))
+}
+
+impl Gatherer<'_> {
+    fn push(&mut self, target: Target, extent: Extent, access: Access, argument: Option<u32>) {
+        self.touches.push(Touch {
+            target,
+            extent,
+            access,
+            argument,
+        });
+    }
+
+    fn memory(&mut self, handle: Handle, extent: Option<Extent>, access: Access) {
+        if let (Some(memory), Some(extent)) = (self.check.get::<Memory>(handle), extent) {
+            self.push(Target::Memory(memory.object.clone()), extent, access, None);
+        }
+    }
+
+    fn block(&self, pointer: Address) -> Option<SvmBlock> {
+        self.check.context()?.svm.containing(pointer)
+    }
+
+    fn pointer(&mut self, pointer: Address, extent: Option<Extent>, access: Access) {
+        let Some(mut extent) = extent else { return };
+        let Some(block) = self.block(pointer) else {
+            return self.push(Target::Host(pointer), extent, access, None);
+        };
+        if let Extent::Bytes(Span { offset, .. })
+        | Extent::Rect(Rect {
+            origin: [offset, ..],
+            ..
+        }) = &mut extent
+        {
+            *offset = offset.saturating_add(pointer.0 - block.start.0);
+        }
+        self.push(Target::Svm(block), extent, access, None);
+    }
+
+    fn transfer(&mut self, memory: (Handle, Option<Extent>), host: (Address, Option<Extent>)) {
+        use CallId::*;
+        if let clEnqueueReadBuffer | clEnqueueReadBufferRect | clEnqueueReadImage = self.check.id {
+            self.memory(memory.0, memory.1, Access::Read);
+            self.pointer(host.0, host.1, Access::Write);
+        } else {
+            self.pointer(host.0, host.1, Access::Read);
+            self.memory(memory.0, memory.1, Access::Write);
+        }
+    }
+
+    fn copy(&mut self, from: (Handle, Option<Extent>), to: (Handle, Option<Extent>)) {
+        self.memory(from.0, from.1, Access::Read);
+        self.memory(to.0, to.1, Access::Write);
+    }
+
+    fn launch(&mut self, kernel: Ref<Kernel>) {
+        let Check { model, cache, .. } = self.check;
+        for (index, setting) in kernel.settings() {
+            let target = match setting {
+                Setting::Object { handle, serial } => {
+                    let object = model.objects.get(cache, handle);
+                    if let Some(sampler) = object.as_ref().filter(|it| it.kind() == Kind::Sampler) {
+                        sampler.activity.note(model.objects.latest_serial());
+                    }
+                    let fits =
+                        |it: &Arc<Object>| it.serial == serial && it.typed::<Memory>().is_some();
+                    object.filter(fits).map(Target::Memory)
+                }
+                Setting::Svm(pointer) if !pointer.is_null() => Some(
+                    self.block(pointer)
+                        .map_or(Target::Host(pointer), Target::Svm),
+                ),
+                _ => None,
+            };
+            if let Some(target) = target {
+                self.push(target, Extent::Any, Access::Unknown, Some(index));
+            }
+        }
+    }
+}
+
+fn rect(check: &Check, origin: Address, region: Address, pitches: [u64; 2]) -> Option<Extent> {
+    let (origin, region) = (
+        check.memory().triple(origin)?,
+        check.memory().triple(region)?,
+    );
+    Some(Extent::Rect(Rect::new(origin, region, pitches)))
+}
+
+fn pixels(check: &Check, origin: Address, region: Address) -> Option<Extent> {
+    let (origin, region) = (
+        check.memory().triple(origin)?,
+        check.memory().triple(region)?,
+    );
+    Some(Extent::Pixels { origin, region })
+}
+
+/// A region of an image as it lies in linear memory.
+fn laid_out(check: &Check, image: Handle, region: Address, pitches: [u64; 2]) -> Option<Rect> {
+    let image = *check.get::<Memory>(image)?.image()?;
+    let [width, height, depth] = check.memory().triple(region)?;
+    let row = width.saturating_mul(image.pixel_size);
+    let region = match image.mem_type {
+        CL_MEM_OBJECT_IMAGE1D_ARRAY => [row, 1, height],
+        _ => [row, height, depth],
+    };
+    Some(Rect::new([0; 3], region, pitches))
+}
+
+fn packed(check: &Check, image: Handle, region: Address, offset: u64) -> Option<Extent> {
+    bytes(
+        offset,
+        laid_out(check, image, region, [0; 2])?
+            .end()
+            .try_into()
+            .ok()?,
+    )
+}
+
+pub fn of(check: &Check, kernel: Option<Ref<Kernel>>, touches: &mut Touches) {
+    use Call::*;
+    let mut all = Gatherer { check, touches };
+    if let Some(kernel) = kernel {
+        return all.launch(kernel);
+    }
+    match check.call() {
+        clEnqueueReadBuffer(_) | clEnqueueWriteBuffer(_) => {
+            let it: args::clEnqueueReadBuffer = check.words.into();
+            all.transfer(
+                (it.buffer, bytes(it.offset, it.size)),
+                (it.ptr, bytes(0, it.size)),
+            );
+        }
+        clEnqueueReadBufferRect(_) | clEnqueueWriteBufferRect(_) => {
+            let it: args::clEnqueueReadBufferRect = check.words.into();
+            let pitches = [it.buffer_row_pitch, it.buffer_slice_pitch];
+            let inside = rect(check, it.buffer_origin, it.region, pitches);
+            let pitches = [it.host_row_pitch, it.host_slice_pitch];
+            let outside = rect(check, it.host_origin, it.region, pitches);
+            all.transfer((it.buffer, inside), (it.ptr, outside));
+        }
+        clEnqueueReadImage(_) | clEnqueueWriteImage(_) => {
+            let it: args::clEnqueueReadImage = check.words.into();
+            let inside = pixels(check, it.origin, it.region);
+            let outside = laid_out(check, it.image, it.region, [it.row_pitch, it.slice_pitch]);
+            all.transfer((it.image, inside), (it.ptr, outside.map(Extent::Rect)));
+        }
+        clEnqueueCopyBuffer(it) => all.copy(
+            (it.src_buffer, bytes(it.src_offset, it.size)),
+            (it.dst_buffer, bytes(it.dst_offset, it.size)),
+        ),
+        clEnqueueCopyBufferRect(it) => {
+            let from = rect(
+                check,
+                it.src_origin,
+                it.region,
+                [it.src_row_pitch, it.src_slice_pitch],
+            );
+            let to = rect(
+                check,
+                it.dst_origin,
+                it.region,
+                [it.dst_row_pitch, it.dst_slice_pitch],
+            );
+            all.copy((it.src_buffer, from), (it.dst_buffer, to));
+        }
+        clEnqueueCopyImage(it) => all.copy(
+            (it.src_image, pixels(check, it.src_origin, it.region)),
+            (it.dst_image, pixels(check, it.dst_origin, it.region)),
+        ),
+        clEnqueueCopyImageToBuffer(it) => all.copy(
+            (it.src_image, pixels(check, it.src_origin, it.region)),
+            (
+                it.dst_buffer,
+                packed(check, it.src_image, it.region, it.dst_offset),
+            ),
+        ),
+        clEnqueueCopyBufferToImage(it) => all.copy(
+            (
+                it.src_buffer,
+                packed(check, it.dst_image, it.region, it.src_offset),
+            ),
+            (it.dst_image, pixels(check, it.dst_origin, it.region)),
+        ),
+        clEnqueueFillBuffer(it) => all.memory(it.buffer, bytes(it.offset, it.size), Access::Write),
+        clEnqueueFillImage(it) => {
+            all.memory(it.image, pixels(check, it.origin, it.region), Access::Write)
+        }
+        clEnqueueMapBuffer(it) => all.memory(
+            it.buffer,
+            bytes(it.offset, it.size),
+            Access::Map(it.map_flags),
+        ),
+        clEnqueueMapImage(it) => {
+            let extent = pixels(check, it.origin, it.region);
+            all.memory(it.image, extent, Access::Map(it.map_flags));
+        }
+        clEnqueueUnmapMemObject(it) => {
+            all.memory(it.memobj, Some(Extent::Any), Access::Unmap(it.mapped_ptr))
+        }
+        clEnqueueSVMMemcpy(it) => {
+            all.pointer(it.src_ptr, bytes(0, it.size), Access::Read);
+            all.pointer(it.dst_ptr, bytes(0, it.size), Access::Write);
+        }
+        clEnqueueSVMMemFill(it) => all.pointer(it.svm_ptr, bytes(0, it.size), Access::Write),
+        clEnqueueSVMMap(it) => all.pointer(it.svm_ptr, bytes(0, it.size), Access::Map(it.flags)),
+        clEnqueueSVMUnmap(it) => {
+            all.pointer(it.svm_ptr, Some(Extent::Any), Access::Unmap(it.svm_ptr))
+        }
+        clEnqueueMemsetINTEL(it) => all.pointer(it.dst_ptr, bytes(0, it.size), Access::Write),
+        clEnqueueCommandBufferKHR(it) => {
+            if let Some(buffer) = check.get::<CommandBuffer>(it.command_buffer) {
+                all.touches
+                    .extend(lock(&buffer.contents).touches.iter().cloned());
+            }
+        }
+        clEnqueueMigrateMemObjects(_) => {}
+        _ => {
+            for object in &check.operands.objects {
+                all.memory(object.handle, Some(Extent::Any), Access::Unknown);
+            }
+        }
+    }
+}
