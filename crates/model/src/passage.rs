@@ -88,7 +88,9 @@ impl<'a> Passage<'a> {
         }
         if self.check.awaits_answer() {
             self.check.pass_on_answer(outcome, refused);
-        } else if let Some(key) = self.launch_key.filter(|_| !refused) {
+        } else if let Some(key) = self.launch_key.filter(|_| !refused)
+            && !self.check.notes.was_unreadable.get()
+        {
             fast_path::remember(&mut self.check, self.cache, key);
         }
     }

@@ -3,8 +3,10 @@
 mod deferred;
 mod host;
 mod raise;
+mod stop;
 
 pub use host::{Host, Lapse, Reporter};
+pub use stop::{Checked, Stop};
 
 use crate::host::{Driver, ProgramMemory, Subject};
 use crate::state::call::Invocation;
@@ -33,6 +35,8 @@ pub struct Check<'a> {
 /// What one step of a call's passage leaves for a later one.
 #[derive(Default)]
 pub struct Notes {
+    /// Some rules could not be applied, so the call is not known to be in order.
+    pub was_unreadable: Cell<bool>,
     /// The call blocks, and a user event held it back when it began.
     pub began_gated: Cell<bool>,
     /// The call blocks, and launches were running when it began.

@@ -1,6 +1,7 @@
 //! The faults that one call has raised.
 
 use super::Check;
+use super::Stop;
 use crate::rules::general::follows::Follows;
 use crate::state::failures::Leftover;
 use crate::{Fault, FaultClass, FindingId, Outcome, Site};
@@ -16,16 +17,28 @@ pub(super) struct Raised {
 }
 
 impl Check<'_> {
-    /// Reports the fault, if there is one. Returns whether all is well.
+    /// Raises the fault, if there is one. Returns whether the checks came to their end.
     #[inline]
-    pub(crate) fn require(&self, verdict: Result<(), impl Into<Fault>>) -> bool {
-        verdict.map_err(|fault| self.raise(fault)).is_ok()
+    pub(crate) fn require<T>(&self, checked: Result<T, impl Into<Stop>>) -> bool {
+        self.value(checked).is_some()
+    }
+
+    /// Like [`Self::require`], for checks that come to a value.
+    #[inline]
+    pub(crate) fn value<T>(&self, checked: Result<T, impl Into<Stop>>) -> Option<T> {
+        match checked.map_err(Into::into) {
+            Ok(value) => return Some(value),
+            Err(Stop::Fault(fault)) => self.raise(fault),
+            Err(Stop::Unreadable) => self.notes.was_unreadable.set(true),
+            Err(Stop::Reported | Stop::NotApplicable) => {}
+        }
+        None
     }
 
     /// Like [`Self::require`], for conditions that extensions and newer versions relax: only the
     /// driver's refusal shows that they apply here.
     #[inline]
-    pub(crate) fn explain_by<F: Into<Fault>>(
+    pub(crate) fn explain_by<F: Into<Stop>>(
         &self,
         verdict: impl FnOnce() -> Result<(), F>,
     ) -> bool {

@@ -189,7 +189,9 @@ impl Watch {
             let Some(watched) = self.threads.get_mut(&thread) else {
                 continue;
             };
-            if let Some((site, cause)) = wait.as_ref().and_then(|it| stall::blame(it, unset_user_event::proof(it, is_stuck)?))
+            if let Some((site, cause)) = wait
+                .as_ref()
+                .and_then(|it| stall::blame(it, unset_user_event::proof(it, is_stuck)?))
             {
                 let draft = process.draft_at(site, cause);
                 watched.verdict = enter(process, &mut reporter.triage, draft, Fate::Open);
@@ -231,7 +233,8 @@ impl Watches {
             if watched.verdict.is_some() || watched.since.elapsed() < INTERVAL {
                 return watched.verdict;
             }
-            let (site, cause) = stall::blame(&watched.wait(&process.shared, *thread)?, Proof::None)?;
+            let (site, cause) =
+                stall::blame(&watched.wait(&process.shared, *thread)?, Proof::None)?;
             enter(
                 process,
                 triage,
