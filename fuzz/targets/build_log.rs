@@ -7,7 +7,7 @@
 mod build;
 
 use build::{CompilerLog, Options};
-use clwhy_launch::signature::Translation;
+use clwhy_launch::program::Translation;
 use clwhy_model::{Diagnosis, Excerpt};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {

@@ -1,12 +1,11 @@
 //! What the probe and the clwhy process say to each other about checks inside kernels.
 
 use crate::Circumstances;
-use clwhy_launch::instrumented::{Gap, Request, Source};
-use clwhy_launch::signature::Translation;
+use clwhy_launch::instrumented::{Gap, RewriteRequest};
+use clwhy_launch::program::{Digest, Recipe, StandaloneSource};
 use clwhy_model::Site;
 use clwhy_model::rules::kernels::unchecked_kernel::{Mishap, UncheckedKernel};
 use serde::{Deserialize, Serialize};
-use std::hash::Hasher;
 use std::ops::RangeInclusive;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::Duration;
@@ -25,7 +24,7 @@ pub struct KernelChecks {
 #[derive(Debug, Serialize, Deserialize)]
 pub enum KernelMessage {
     /// The reply is [`crate::Reply::Rewritten`].
-    Rewrite(Request),
+    Rewrite(RewriteRequest),
     /// The program has fetched a binary. The reply is [`crate::Reply::Remembered`].
     Remember(Digest, Recipe),
     /// The program loads a binary. The reply is [`crate::Reply::Recipe`].
@@ -57,47 +56,10 @@ pub struct Candidate {
 /// A build to try first in a process that may be ended.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct TestBuild {
-    pub source: Source,
+    pub source: StandaloneSource,
     pub kernel: String,
     pub device: String,
     pub circumstances: Circumstances,
-}
-
-/// All that a program was built from.
-#[derive(Clone, Debug, PartialEq, Hash, Serialize, Deserialize)]
-pub struct Recipe {
-    /// One for a program that was built or compiled, and those of its inputs for a linked one.
-    pub units: Vec<Translation>,
-    pub link_options: Vec<u8>,
-}
-
-impl Recipe {
-    pub fn may_read_files(&self) -> bool {
-        self.units.iter().any(Translation::may_read_files)
-    }
-}
-
-/// Stands for a binary, in this release and in later ones.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub struct Digest {
-    pub hash: u64,
-    pub size: u64,
-}
-
-impl Digest {
-    /// NVIDIA's binaries are text, which programs save with or without its closing zero.
-    pub fn of(binary: &[u8]) -> Self {
-        let binary = &binary[..binary
-            .iter()
-            .rposition(|it| *it != 0)
-            .map_or(0, |it| it + 1)];
-        let mut hasher = fnv::FnvHasher::default();
-        hasher.write(binary);
-        Self {
-            hash: hasher.finish(),
-            size: binary.len() as u64,
-        }
-    }
 }
 
 #[derive(Clone, Debug, Hash, Serialize, Deserialize)]

@@ -1,11 +1,12 @@
 //! The probe's messages and the replies to them.
 
 use crate::Module;
-use crate::kernels::{InstrumentedMessage, KernelMessage, Launched, Recipe};
+use crate::kernels::{InstrumentedMessage, KernelMessage, Launched};
 use clwhy_api::Status;
 use clwhy_launch::footprint::{Footprint, Unread};
 use clwhy_launch::instrumented::Rewritten;
-use clwhy_launch::signature::{Signature, Translation};
+use clwhy_launch::program::{Recipe, Translation};
+use clwhy_launch::signature::Signature;
 use clwhy_model::rules::kernels::unchecked_kernel::Reason;
 use clwhy_model::{
     CardQuestion, Doubt, Fault, FaultClass, FindingId, Rehearsal, Site, Surroundings, Tally,

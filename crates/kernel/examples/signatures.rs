@@ -2,7 +2,7 @@
 
 use clwhy_api::Version;
 use clwhy_kernel::FrontEnd;
-use clwhy_launch::signature::{Target, Translation};
+use clwhy_launch::program::{CompileTarget, Translation};
 use std::{env, error::Error, fs};
 
 fn main() -> Result<(), Box<dyn Error>> {
@@ -14,7 +14,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         options: options.join(" ").into_bytes(),
         headers: Vec::new(),
         folder: env::current_dir()?.into_os_string().into_encoded_bytes(),
-        target: Target {
+        target: CompileTarget {
             version: Some(Version::new(3, 0)),
             extensions: "cl_khr_fp64".to_owned(),
             address_bits: 64,

@@ -29,13 +29,13 @@ pub struct Variable {
     pub bytes: u64,
     /// None at file scope.
     pub function: Option<String>,
-    pub place: Option<Place>,
+    pub place: Option<DeclaredAt>,
     /// Of a struct or a union, or an array of them: the largest member.
     pub member: Option<Member>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Place {
+pub struct DeclaredAt {
     /// None in the program's own source.
     pub header: Option<String>,
     pub line: u32,

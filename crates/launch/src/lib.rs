@@ -4,5 +4,6 @@
 pub mod footprint;
 pub mod instrumented;
 pub mod options;
+pub mod program;
 pub mod signature;
 pub mod usage;

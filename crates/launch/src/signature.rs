@@ -1,46 +1,6 @@
-//! What a kernel takes, and what it takes to find that out from source.
+//! What a kernel takes.
 
-use clwhy_api::Version;
 use serde::{Deserialize, Serialize};
-
-/// A program's source with all that decides how the driver's compiler reads it.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub struct Translation {
-    /// The strings of `clCreateProgramWithSource`, joined.
-    pub source: Vec<u8>,
-    /// The options of `clBuildProgram` or `clCompileProgram`, as the program passed them.
-    pub options: Vec<u8>,
-    /// The embedded headers of `clCompileProgram`: include name and text.
-    pub headers: Vec<(String, Vec<u8>)>,
-    /// The program's working folder at the build, which relative include paths start from.
-    pub folder: Vec<u8>,
-    pub target: Target,
-    /// Options from the environment, which some drivers add and others ignore.
-    pub outside_options: Vec<u8>,
-}
-
-impl Translation {
-    /// Whether the same translation can come out otherwise, because a file has changed.
-    pub fn may_read_files(&self) -> bool {
-        let headers = self.headers.iter().map(|(_, text)| text);
-        let mut texts = [&self.source].into_iter().chain(headers);
-        texts.any(|text| {
-            text.windows(6)
-                .any(|word| word == b"includ" || word == b"import")
-        })
-    }
-}
-
-/// The device's part in the compiler's predefined macros.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub struct Target {
-    /// From `CL_DEVICE_VERSION`.
-    pub version: Option<Version>,
-    /// `CL_DEVICE_EXTENSIONS`: names, separated by spaces.
-    pub extensions: String,
-    pub address_bits: u32,
-    pub images: bool,
-}
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Signature {
@@ -74,7 +34,7 @@ pub enum Takes {
     Image {
         /// Its `cl_mem_object_type`, such as `CL_MEM_OBJECT_IMAGE2D`.
         mem_type: u32,
-        access: Access,
+        access: AccessQualifier,
     },
     Pipe,
     Sampler,
@@ -88,7 +48,7 @@ pub enum Takes {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Access {
+pub enum AccessQualifier {
     Read,
     Write,
     ReadWrite,

@@ -7,9 +7,9 @@ use serde::{Deserialize, Serialize};
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Usage {
     /// One of the places that read it.
-    pub reads: Option<Access>,
+    pub reads: Option<SourceAccess>,
     /// One of the places that write it.
-    pub writes: Option<Access>,
+    pub writes: Option<SourceAccess>,
     /// It is accessed, and only by atomic functions.
     pub only_atomics: bool,
     /// Whether the kernel asks for an id in each dimension. None if its work-items may differ otherwise.
@@ -20,7 +20,7 @@ pub struct Usage {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Access {
+pub struct SourceAccess {
     /// In the source as the program passed it, from 1. None within an included file.
     pub line: Option<u32>,
     /// The text of that line.
@@ -35,7 +35,7 @@ pub struct Access {
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Input {
-    pub access: Access,
+    pub access: SourceAccess,
     /// The value is only copied to local memory, where it may yet go unused.
     pub staged: bool,
     /// The global id of a work-item that makes it.

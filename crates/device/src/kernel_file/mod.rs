@@ -16,7 +16,7 @@ use clwhy_api::queries::*;
 use clwhy_api::{CallId, Status, Version};
 use clwhy_kernel::{Error, FrontEnd};
 use clwhy_launch::footprint::{Footprint, Unread};
-use clwhy_launch::signature::{Target, Translation};
+use clwhy_launch::program::{CompileTarget, Translation};
 use clwhy_model::kernel_memory::{self, Capacity, Needs, Occasion, Reported, Subject};
 use clwhy_model::{Fault, FaultClass};
 use clwhy_report::{Cause, Finding, Frame, Severity, plain};
@@ -39,8 +39,8 @@ fn number(device: &Device, query: u32) -> Option<u64> {
     }
 }
 
-fn target(device: &Device) -> Target {
-    Target {
+fn target(device: &Device) -> CompileTarget {
+    CompileTarget {
         version: device.text(CL_DEVICE_VERSION).and_then(Version::parse),
         extensions: match device.get(CL_DEVICE_EXTENSIONS) {
             Some(Value::Names(names)) => names.join(" "),

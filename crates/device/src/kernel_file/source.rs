@@ -1,7 +1,7 @@
 //! A kernel's file, with the options to build it with.
 
 use anyhow::{Context, ensure};
-use clwhy_launch::signature::{Target, Translation};
+use clwhy_launch::program::{CompileTarget, Translation};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use tempfile::TempDir;
@@ -93,7 +93,7 @@ impl KernelFile {
         })
     }
 
-    pub fn translation(&self, target: Target) -> Translation {
+    pub fn translation(&self, target: CompileTarget) -> Translation {
         let folder = std::env::current_dir().unwrap_or_default();
         Translation {
             source: self.text.clone().into(),

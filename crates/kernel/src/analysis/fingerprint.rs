@@ -4,7 +4,7 @@ use crate::clang::preprocess::preprocess;
 use crate::syntax::markers::Marker;
 use crate::syntax::options::Options;
 use crate::{Error, FrontEnd};
-use clwhy_launch::signature::Translation;
+use clwhy_launch::program::Translation;
 use std::hash::Hasher;
 
 /// It is the same in later releases, as long as clang is.

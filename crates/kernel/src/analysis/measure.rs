@@ -8,7 +8,8 @@ use crate::syntax::declarations::FileScope;
 use crate::syntax::lexer::{Lexer, spell};
 use crate::syntax::parameter::{self, Spelled};
 use crate::{Error, FrontEnd};
-use clwhy_launch::signature::{Takes, Target};
+use clwhy_launch::program::CompileTarget;
+use clwhy_launch::signature::Takes;
 use serde::Deserialize;
 use std::collections::{BTreeSet, HashMap, HashSet};
 
@@ -48,7 +49,7 @@ struct Type {
 /// Gives one answer for each parameter, in order.
 pub fn measure<'a>(
     front_end: &FrontEnd,
-    (target, language): (&Target, &str),
+    (target, language): (&CompileTarget, &str),
     unit: &FileScope<'a>,
     parameters: &[&Spelled<'a>],
 ) -> Result<Vec<Measured>, Error> {

@@ -6,7 +6,7 @@ use crate::syntax::declarations::FileScope;
 use crate::syntax::options::Options;
 use crate::syntax::parameter;
 use crate::{Error, FrontEnd};
-use clwhy_launch::signature::Translation;
+use clwhy_launch::program::Translation;
 
 /// For each parameter that is a pointer, a type as OpenCL C spells it: `float4`, `struct Body`.
 /// Empty if the program has no such kernel.

@@ -9,7 +9,8 @@ use crate::syntax::markers::{MAIN_FILE, compilable};
 use crate::syntax::options::Options;
 use crate::syntax::parameter;
 use crate::{Error, FrontEnd};
-use clwhy_launch::signature::{Parameter, Signature, Translation};
+use clwhy_launch::program::Translation;
+use clwhy_launch::signature::{Parameter, Signature};
 use std::collections::HashMap;
 
 /// What can be known of a program without reading its functions' bodies.

@@ -3,7 +3,7 @@
 //! It is only ever a short cut: an entry that cannot be written or read is worked out again.
 
 use crate::{Error, FrontEnd};
-use clwhy_launch::signature::Translation;
+use clwhy_launch::program::Translation;
 use clwhy_sys::paths;
 use serde::Serialize;
 use serde::de::DeserializeOwned;

@@ -6,7 +6,7 @@ pub mod preprocess;
 
 use crate::Error;
 use cache::Cache;
-use clwhy_launch::signature::Target;
+use clwhy_launch::program::CompileTarget;
 use clwhy_sys::child::{Child, Ending, Next, Streams};
 use std::env;
 use std::ffi::OsStr;
@@ -86,7 +86,7 @@ impl FrontEnd {
     }
 
     /// A command that reads OpenCL C from standard input and reports errors one to a line.
-    pub(crate) fn command(&self, target: &Target, language: &str) -> Command {
+    pub(crate) fn command(&self, target: &CompileTarget, language: &str) -> Command {
         let mut command = Command::new(&self.clang);
         // Variables such as CPATH and CCC_OVERRIDE_OPTIONS would add options.
         let kept = ["PATH", "LD_LIBRARY_PATH"].map(|name| Some((name, env::var_os(name)?)));

@@ -6,7 +6,7 @@ use crate::syntax::markers::{File, MAIN_FILE};
 use crate::syntax::options::Options;
 use crate::syntax::renumbering;
 use crate::{Error, FrontEnd};
-use clwhy_launch::signature::{Target, Translation};
+use clwhy_launch::program::{CompileTarget, Translation};
 use clwhy_sys::paths;
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -130,7 +130,7 @@ pub fn preprocess(
 }
 
 /// Replaces what clang defines for SPIR, which claims every extension, with the device's macros.
-fn device_macros(target: &Target) -> Vec<String> {
+fn device_macros(target: &CompileTarget) -> Vec<String> {
     let mut arguments = vec!["-Xclang".to_owned(), "-cl-ext=-all".to_owned()];
     let spir = [
         "__SPIR",

@@ -7,15 +7,15 @@ mod runtime;
 mod source;
 
 use crate::{Error, FrontEnd};
-use clwhy_launch::instrumented::{Request, Rewritten};
-use clwhy_launch::signature::Translation;
+use clwhy_launch::instrumented::{RewriteRequest, Rewritten};
+use clwhy_launch::program::Translation;
 use std::{panic, thread};
 
 /// Enough for every walk of the deepest tree that is read.
 const STACK_BYTES: usize = 256 << 20;
 
 /// The instrumented program, or what must first be asked of its driver.
-pub fn instrument(front_end: &FrontEnd, request: &Request) -> Result<Rewritten, Error> {
+pub fn instrument(front_end: &FrontEnd, request: &RewriteRequest) -> Result<Rewritten, Error> {
     let rewrite = || {
         let builder = thread::Builder::new().stack_size(STACK_BYTES);
         thread::scope(|scope| {

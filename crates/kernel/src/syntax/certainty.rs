@@ -9,7 +9,7 @@ use crate::syntax::lexer::{Lexer, is_word};
 use crate::syntax::options::Options;
 use crate::syntax::outline::{Branch, Line, Outline, Role};
 use crate::syntax::vendor::{ALWAYS_DEFINED, is_reserved, settled};
-use clwhy_launch::signature::Target;
+use clwhy_launch::program::CompileTarget;
 use std::collections::{HashMap, HashSet};
 
 pub struct Certainty<'a> {
@@ -48,7 +48,7 @@ impl<'a> Certainty<'a> {
         unit: &'a FileScope<'a>,
         texts: &'a [Option<String>],
         options: &'a Options,
-        target: &'a Target,
+        target: &'a CompileTarget,
     ) -> Self {
         let files = texts.iter().zip(&unit.files);
         let outlines: Vec<_> = files

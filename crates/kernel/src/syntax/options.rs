@@ -2,7 +2,7 @@
 
 use crate::Error;
 use clwhy_launch::options::{OptionWord, Quoting, split};
-use clwhy_launch::signature::Translation;
+use clwhy_launch::program::Translation;
 use clwhy_sys::paths;
 use std::path::PathBuf;
 

@@ -2,7 +2,7 @@
 
 use crate::syntax::lexer::{Token, is_word, nesting, spell, without_attributes};
 use clwhy_api::constants::*;
-use clwhy_launch::signature::{Access, Takes, built_in_size};
+use clwhy_launch::signature::{AccessQualifier, Takes, built_in_size};
 
 pub struct Spelled<'a> {
     /// Empty if it has none.
@@ -166,13 +166,13 @@ pub fn opaque(words: &[&str]) -> Option<Takes> {
         _ => return None,
     };
     let access = words.iter().find_map(|word| match *word {
-        "write_only" => Some(Access::Write),
-        "read_write" => Some(Access::ReadWrite),
+        "write_only" => Some(AccessQualifier::Write),
+        "read_write" => Some(AccessQualifier::ReadWrite),
         _ => None,
     });
     Some(Takes::Image {
         mem_type,
-        access: access.unwrap_or(Access::Read),
+        access: access.unwrap_or(AccessQualifier::Read),
     })
 }
 

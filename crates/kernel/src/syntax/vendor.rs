@@ -1,6 +1,6 @@
 //! Which macros are a compiler's to define, and which of those all compilers agree on.
 
-use clwhy_launch::signature::Target;
+use clwhy_launch::program::CompileTarget;
 use std::collections::HashSet;
 
 /// How the names of compilers' macros begin, in upper case.
@@ -40,7 +40,7 @@ pub fn is_reserved(name: &str) -> bool {
 }
 
 /// The reserved names that any compiler for this device defines, or leaves undefined, as clang does.
-pub fn settled(target: &Target) -> HashSet<&str> {
+pub fn settled(target: &CompileTarget) -> HashSet<&str> {
     // A compiler may define an extension that the device lacks, or omit one that adds nothing to
     // the language, but it cannot omit these.
     let needed =

@@ -1,6 +1,7 @@
 use clwhy_api::Version;
 use clwhy_kernel::FrontEnd;
-use clwhy_launch::signature::{Signature, Takes, Target, Translation};
+use clwhy_launch::program::{CompileTarget, Translation};
+use clwhy_launch::signature::{Signature, Takes};
 
 pub fn front_end() -> FrontEnd {
     FrontEnd::find().expect("these tests need clang: install the package clang")
@@ -11,7 +12,7 @@ pub fn translation(source: &str, options: &str) -> Translation {
     Translation {
         source: source.into(),
         options: options.into(),
-        target: Target {
+        target: CompileTarget {
             version: Some(Version::new(3, 0)),
             extensions: "cl_khr_fp64 cl_nv_pragma_unroll".to_owned(),
             address_bits: 64,

@@ -1,7 +1,7 @@
 use crate::common::{front_end, translation};
 use clwhy_kernel::Error;
 use clwhy_launch::footprint::{Footprint, Variable, total};
-use clwhy_launch::signature::Translation;
+use clwhy_launch::program::Translation;
 
 /// `FILL` uses an array so that no optimizer can do without it.
 const FILL: &str =

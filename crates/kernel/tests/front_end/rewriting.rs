@@ -3,13 +3,15 @@
 
 use crate::common::{front_end, translation};
 use clwhy_kernel::Error;
-use clwhy_launch::instrumented::{Answer, Effects, Gap, Instrumented, Request, Rewritten};
+use clwhy_launch::instrumented::{
+    Effects, Gap, InstrumentedProgram, MacroAnswer, RewriteRequest, Rewritten,
+};
 
 /// For a driver that defines no macros of its own.
-pub fn instrument(source: &str, options: &str) -> Result<Instrumented, Error> {
-    let mut request = Request {
+pub fn instrument(source: &str, options: &str) -> Result<InstrumentedProgram, Error> {
+    let mut request = RewriteRequest {
         units: vec![translation(source, options)],
-        ..Request::default()
+        ..RewriteRequest::default()
     };
     loop {
         match clwhy_kernel::instrument(&front_end(), &request)? {
@@ -17,7 +19,7 @@ pub fn instrument(source: &str, options: &str) -> Result<Instrumented, Error> {
             Rewritten::Questions(questions) => {
                 request
                     .answers
-                    .extend(questions.into_iter().map(|question| Answer {
+                    .extend(questions.into_iter().map(|question| MacroAnswer {
                         question,
                         kernel_names: "m".into(),
                     }))

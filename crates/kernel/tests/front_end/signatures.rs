@@ -2,7 +2,7 @@
 
 use crate::common::{front_end, only_kernel, sizes, translation};
 use clwhy_api::constants::{CL_MEM_OBJECT_IMAGE2D_ARRAY, CL_MEM_OBJECT_IMAGE3D};
-use clwhy_launch::signature::{Access, Takes};
+use clwhy_launch::signature::{AccessQualifier, Takes};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use std::fs;
@@ -14,7 +14,7 @@ fn value(size: u64, resolved: &str) -> Takes {
     }
 }
 
-fn image(mem_type: u32, access: Access) -> Takes {
+fn image(mem_type: u32, access: AccessQualifier) -> Takes {
     Takes::Image { mem_type, access }
 }
 
@@ -52,17 +52,17 @@ fn each_parameter_has_its_name_its_declared_type_and_what_it_takes() {
         (
             "image2d_array_t n",
             "image2d_array_t",
-            image(CL_MEM_OBJECT_IMAGE2D_ARRAY, Access::Read),
+            image(CL_MEM_OBJECT_IMAGE2D_ARRAY, AccessQualifier::Read),
         ),
         (
             "__read_write image3d_t o",
             "read_write image3d_t",
-            image(CL_MEM_OBJECT_IMAGE3D, Access::ReadWrite),
+            image(CL_MEM_OBJECT_IMAGE3D, AccessQualifier::ReadWrite),
         ),
         (
             "volume p",
             "volume",
-            image(CL_MEM_OBJECT_IMAGE3D, Access::Write),
+            image(CL_MEM_OBJECT_IMAGE3D, AccessQualifier::Write),
         ),
         ("filter q", "filter", Takes::Sampler),
         ("write_only pipe int r", "write_only pipe int", Takes::Pipe),

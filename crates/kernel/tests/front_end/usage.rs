@@ -2,7 +2,7 @@
 
 use crate::common::{front_end, translation};
 use clwhy_kernel::{Code, Error, FrontEnd};
-use clwhy_launch::signature::Translation;
+use clwhy_launch::program::Translation;
 use clwhy_launch::usage::{Launch, Passed, Usage};
 
 fn compile(front_end: &FrontEnd, translation: &Translation) -> Result<Code, Error> {

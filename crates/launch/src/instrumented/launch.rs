@@ -1,7 +1,7 @@
 //! The arguments that an instrumented kernel takes after those of the original.
 
 use super::layout::*;
-use super::{Kernel, Parameter, Role, Space};
+use super::{InstrumentedKernel, InstrumentedParameter, Role, Space};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
 
@@ -63,12 +63,12 @@ pub struct Memory {
 pub enum Extra {
     /// A `cl_ulong`.
     Word(u64),
-    /// A buffer of [`super::Instrumented::report_bytes`] zeros. A launch without a fault leaves it
+    /// A buffer of [`super::InstrumentedProgram::report_bytes`] zeros. A launch without a fault leaves it
     /// so.
     Report,
     /// A `cl_ulong`: 1 if it runs on copies of the program's memory, and else 0.
     OnCopies,
-    /// A buffer of at least [`Plan::shadow_bytes`], which are zeroed before each launch.
+    /// A buffer of at least [`ArgumentPlan::shadow_bytes`], which are zeroed before each launch.
     Shadow,
     /// A buffer with a byte for each byte of this argument's root: 0 if nothing has written it.
     /// The kernel sets those that it writes. NULL where all count as written.
@@ -76,7 +76,7 @@ pub enum Extra {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Plan {
+pub struct ArgumentPlan {
     /// The first has the index after the original's last.
     pub extras: Vec<Extra>,
     /// 0 unless the instrumented kernel is deep.
@@ -85,12 +85,12 @@ pub struct Plan {
     pub unwatched: Vec<u32>,
 }
 
-impl Kernel {
+impl InstrumentedKernel {
     /// `deep` is that of the instrumented kernel.
-    pub fn plan(&self, launch: &Launch, deep: bool) -> Plan {
-        let mut plan = Plan {
+    pub fn plan(&self, launch: &Launch, deep: bool) -> ArgumentPlan {
+        let mut plan = ArgumentPlan {
             extras: vec![Extra::Report, Extra::OnCopies],
-            ..Plan::default()
+            ..ArgumentPlan::default()
         };
         let mut shadows = Vec::new();
         if deep {
@@ -126,7 +126,7 @@ impl Kernel {
         8 * self.cell_words
     }
 
-    fn given(&self, launch: &Launch) -> impl Iterator<Item = (&Parameter, Given)> {
+    fn given(&self, launch: &Launch) -> impl Iterator<Item = (&InstrumentedParameter, Given)> {
         let given = launch.arguments.iter().copied();
         let padded = given.chain(std::iter::repeat(Given::Other));
         self.parameters.iter().zip(padded)
@@ -155,7 +155,7 @@ impl Kernel {
 
     /// For each argument, its first cell times 4 plus the logarithm of its grain. Arguments with
     /// one root share their cells, and a root that the kernel cannot write needs none.
-    fn place_shadows(&self, launch: &Launch, plan: &mut Plan) -> Vec<u64> {
+    fn place_shadows(&self, launch: &Launch, plan: &mut ArgumentPlan) -> Vec<u64> {
         let given = self.given(launch).enumerate();
         let mut buffers: Vec<_> = given
             .filter_map(|(index, (parameter, given))| Some((index, parameter, given.memory()?)))

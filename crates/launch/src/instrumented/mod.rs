@@ -1,7 +1,7 @@
 //! An instrumented program: its source, rewritten so that each kernel checks itself on the device.
 //!
 //! An instrumented kernel has the name and the parameters of the original, and then some more,
-//! which [`Kernel::plan`] fills. It notes what goes wrong in a buffer that [`Instrumented::faults`]
+//! which [`InstrumentedKernel::plan`] fills. It notes what goes wrong in a buffer that [`InstrumentedProgram::faults`]
 //! reads.
 
 mod launch;
@@ -10,77 +10,70 @@ mod proof;
 mod report;
 mod values;
 
-pub use launch::{Extra, Given, Launch, Memory, Plan};
-pub use proof::{Claim, Object, Operation, Proof, Query, Term};
-pub use report::{Fault, Wrong, has_strayed, is_blank};
+pub use launch::{ArgumentPlan, Extra, Given, Launch, Memory};
+pub use proof::{Bounds, Claim, Operation, Proof, Term, WorkItemQuery};
+pub use report::{ReportEntry, Wrong, has_strayed, is_blank};
 
-use crate::signature::Translation;
+use crate::program::{StandaloneSource, Translation};
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub struct Request {
+pub struct RewriteRequest {
     /// One for a program that was built, and one for each compiled program that was linked.
     pub units: Vec<Translation>,
     /// Whether to look for races and for reads of unwritten memory too.
     pub deep: bool,
     /// The driver's answers to the questions asked so far.
-    pub answers: Vec<Answer>,
+    pub answers: Vec<MacroAnswer>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Rewritten {
-    Done(Instrumented),
+    Done(InstrumentedProgram),
     /// The source tests macros that the driver may define. Add the answers and ask again.
-    Questions(Vec<Question>),
+    Questions(Vec<MacroQuestion>),
 }
 
 /// A tiny program to build, and never to run: the names of its kernels are the answer.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub struct Question {
-    pub program: Source,
+pub struct MacroQuestion {
+    pub program: StandaloneSource,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub struct Answer {
-    pub question: Question,
+pub struct MacroAnswer {
+    pub question: MacroQuestion,
     /// `CL_PROGRAM_KERNEL_NAMES`, as the driver gave it.
     pub kernel_names: String,
 }
 
-/// It needs no header and no file.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub struct Source {
-    pub text: String,
-    pub options: String,
-}
-
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Instrumented {
+pub struct InstrumentedProgram {
     /// One for each of the request's, which [`Self::tailored`] completes. Build a single one;
     /// compile several and link them.
-    pub units: Vec<Source>,
-    pub kernels: Vec<Kernel>,
-    pub sites: Vec<Site>,
-    pub variables: Vec<Variable>,
+    pub units: Vec<StandaloneSource>,
+    pub kernels: Vec<InstrumentedKernel>,
+    pub sites: Vec<CheckSite>,
+    pub variables: Vec<CheckedVariable>,
     pub deep: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Kernel {
+pub struct InstrumentedKernel {
     pub name: String,
     /// Those of the original.
-    pub parameters: Vec<Parameter>,
+    pub parameters: Vec<InstrumentedParameter>,
     /// The accesses in its source and in the functions that it calls that are checked or proved.
     pub checked: u32,
     /// What is not checked, and at how many places.
     pub unchecked: Vec<(Gap, u32)>,
-    /// Those of [`Instrumented::sites`] that it can come to.
+    /// Those of [`InstrumentedProgram::sites`] that it can come to.
     pub sites: Vec<u32>,
     pub effects: Effects,
     /// Whether it has a barrier, or another call that the whole group must make.
     pub gathers: bool,
     /// The `local` variables that a deep instrumented kernel watches.
-    pub locals: Vec<Local>,
+    pub locals: Vec<LocalArray>,
     /// The 64-bit words in a cell of its shadow memory.
     pub cell_words: u64,
     /// Empty in a deep instrumented kernel, which has to watch every access anyway.
@@ -99,7 +92,7 @@ pub enum Effects {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Parameter {
+pub struct InstrumentedParameter {
     pub name: String,
     pub role: Role,
     /// Whether the kernel may write through it.
@@ -119,7 +112,7 @@ pub enum Role {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Local {
+pub struct LocalArray {
     /// None where only the device's compiler knows.
     pub bytes: Option<u64>,
     pub grain: u8,
@@ -161,8 +154,8 @@ impl Gap {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Place {
-    /// An index into [`Request::units`].
+pub struct SourceLine {
+    /// An index into [`RewriteRequest::units`].
     pub unit: u32,
     /// An included file or an embedded header. None for the source as the program passed it.
     pub file: Option<String>,
@@ -172,8 +165,8 @@ pub struct Place {
 
 /// An access or a barrier in the source.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Site {
-    pub place: Place,
+pub struct CheckSite {
+    pub place: SourceLine,
     /// The kernel or helper that holds it.
     pub function: String,
     pub action: Action,
@@ -197,13 +190,13 @@ pub enum Action {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Variable {
+pub struct CheckedVariable {
     pub name: String,
     pub space: Space,
     /// Its type: `float[9]`.
     pub declared: String,
     pub is_array: bool,
-    pub place: Place,
+    pub place: SourceLine,
 }
 
 /// The memory that a pointer was derived from.
@@ -211,7 +204,7 @@ pub struct Variable {
 pub enum Region {
     /// The launched kernel's argument of this index.
     Argument(u32),
-    /// An index into [`Instrumented::variables`].
+    /// An index into [`InstrumentedProgram::variables`].
     Variable(u32),
     /// A null pointer that the kernel itself made. A null buffer is an argument of size 0.
     Null,

@@ -1,7 +1,8 @@
 //! Tells from a launch's sizes and arguments which checks cannot fail in it.
 
 use super::values::Values;
-use super::{Given, Instrumented, Launch, Source};
+use super::{Given, InstrumentedProgram, Launch};
+use crate::program::StandaloneSource;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
 
@@ -27,7 +28,7 @@ pub enum Operation {
     /// The bits of the argument of this index.
     Argument(u32),
     /// With its dimension, which is below 3.
-    Query(Query, u8),
+    Query(WorkItemQuery, u8),
     Convert {
         bits: u8,
         signed: bool,
@@ -58,7 +59,7 @@ pub enum Operation {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub enum Query {
+pub enum WorkItemQuery {
     GlobalId,
     LocalId,
     GroupId,
@@ -71,7 +72,7 @@ pub enum Query {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Claim {
     pub site: u32,
-    pub object: Object,
+    pub object: Bounds,
     /// The index of a term.
     pub offset: u32,
     pub bytes: u64,
@@ -80,7 +81,7 @@ pub struct Claim {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub enum Object {
+pub enum Bounds {
     Argument(u32),
     Bytes(u64),
 }
@@ -137,7 +138,7 @@ impl Operation {
     }
 }
 
-impl Query {
+impl WorkItemQuery {
     fn answers(self, launch: &Launch, axis: usize) -> Values {
         let offset = i128::from(launch.offset[axis]);
         let global = i128::from(launch.global[axis].max(1));
@@ -163,8 +164,8 @@ impl Query {
 impl Claim {
     fn holds(&self, offsets: Values, launch: &Launch) -> bool {
         let (size, before) = match self.object {
-            Object::Bytes(size) => (size, 0),
-            Object::Argument(index) => match launch.arguments.get(index as usize) {
+            Bounds::Bytes(size) => (size, 0),
+            Bounds::Argument(index) => match launch.arguments.get(index as usize) {
                 Some(Given::Memory(it)) if !(it.read_only && self.writes) => (it.size, it.before),
                 Some(&Given::Local { size }) => (size, 0),
                 _ => return false,
@@ -177,15 +178,15 @@ impl Claim {
     }
 }
 
-impl Instrumented {
+impl InstrumentedProgram {
     /// The source to build for the kernel of this index, with no checks at these sites.
-    pub fn tailored(&self, kernel: usize, proved: &BTreeSet<u32>) -> Vec<Source> {
+    pub fn tailored(&self, kernel: usize, proved: &BTreeSet<u32>) -> Vec<StandaloneSource> {
         let mut head = format!("#define CLWHY_KERNEL {kernel}\n");
         head += "#define CLWHY_PROVED(site) CLWHY_PROVED_##site\n";
         for site in 0..self.sites.len() as u32 {
             head += &format!("#define CLWHY_PROVED_{site} {}\n", proved.contains(&site));
         }
-        let tailor = |unit: &Source| Source {
+        let tailor = |unit: &StandaloneSource| StandaloneSource {
             text: head.clone() + &unit.text,
             options: unit.options.clone(),
         };

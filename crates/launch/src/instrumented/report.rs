@@ -1,14 +1,14 @@
 //! Reads what an instrumented kernel noted.
 
 use super::layout::*;
-use super::{Instrumented, Launch, Region};
+use super::{InstrumentedProgram, Launch, Region};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 
 /// What went wrong at one site in one launch, as the lowest work-item met it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Fault {
-    /// An index into [`Instrumented::sites`].
+pub struct ReportEntry {
+    /// An index into [`InstrumentedProgram::sites`].
     pub site: u32,
     pub region: Region,
     pub wrong: Wrong,
@@ -91,13 +91,13 @@ pub fn has_strayed(report: &[u8]) -> bool {
     report.chunks(4).nth(STRAYED_WORD) != Some(&[0; 4])
 }
 
-impl Instrumented {
+impl InstrumentedProgram {
     pub fn report_bytes(&self) -> usize {
         4 * (TALLIES_START + self.sites.len() * CLASSES * TALLY_WORDS)
     }
 
     /// The faults in a report, in the order of their sites.
-    pub fn faults(&self, report: &[u8], launch: &Launch) -> Vec<Fault> {
+    pub fn faults(&self, report: &[u8], launch: &Launch) -> Vec<ReportEntry> {
         let (words, _) = report.as_chunks();
         let words: Vec<u32> = words.iter().map(|&word| u32::from_ne_bytes(word)).collect();
         if words.len() * 4 < self.report_bytes() {
@@ -114,7 +114,7 @@ impl Instrumented {
         let tallies = &words[TALLIES_START..self.report_bytes() / 4];
         let read = |(tally, entry): (u32, &[u32])| {
             let counts = tallies.chunks(TALLY_WORDS).nth(tally as usize)?;
-            Some(Fault {
+            Some(ReportEntry {
                 site: tally / CLASSES as u32,
                 region: Region::numbered(entry[1]),
                 wrong: self.wrong(entry, counts[3], launch)?,
@@ -170,8 +170,8 @@ impl Instrumented {
 }
 
 /// A read that overtakes its write also finds the memory unwritten.
-fn follows_from_race(fault: &Fault, all: &[Fault]) -> bool {
-    let races = |other: &Fault| match other.wrong {
+fn follows_from_race(fault: &ReportEntry, all: &[ReportEntry]) -> bool {
+    let races = |other: &ReportEntry| match other.wrong {
         Wrong::Race { other_site, .. } => [other.site, other_site].contains(&fault.site),
         _ => false,
     };

@@ -4,7 +4,7 @@
 //! So a file counts as the program's source unless it is known to be a header.
 
 use crate::{Diagnosis, Excerpt};
-use clwhy_launch::signature::Translation;
+use clwhy_launch::program::Translation;
 use serde::{Deserialize, Serialize};
 use std::path::{Path, PathBuf};
 

@@ -4,7 +4,8 @@ use super::driver::Driver;
 use crate::sync::once;
 use clwhy_api::Handle;
 use clwhy_launch::footprint::{Footprint, Unread};
-use clwhy_launch::signature::{Signature, Translation};
+use clwhy_launch::program::Translation;
+use clwhy_launch::signature::Signature;
 use std::sync::OnceLock;
 
 /// Source with the options that it was compiled with.

@@ -5,7 +5,7 @@ use crate::Check;
 use crate::record::programs::outside_options;
 use crate::state::objects::{Device, Program, Queue};
 use clwhy_api::{Effect, Handle, Kind};
-use clwhy_launch::signature::{Target, Translation};
+use clwhy_launch::program::{CompileTarget, Translation};
 
 /// Whether the program still has a reference to the object of this handle.
 pub fn is_held(check: &Check, handle: u64) -> bool {
@@ -51,7 +51,7 @@ pub fn build_devices(check: &Check) -> Vec<Handle> {
     }
 }
 
-fn target(check: &Check, device: Handle) -> Option<Target> {
+fn target(check: &Check, device: Handle) -> Option<CompileTarget> {
     let device = check.object(device)?;
     Some(device.typed::<Device>()?.facts(check.host).target.clone())
 }

@@ -14,9 +14,9 @@ use crate::rules::kernels::work_item_race::{Rival, WorkItemRace};
 use crate::state::launching::Launching;
 use crate::{Fault, Site};
 use clwhy_launch::instrumented::{
-    self, Action, Instrumented, Kernel, Launch, Place, Region, Role, Wrong,
+    self, Action, InstrumentedKernel, InstrumentedProgram, Launch, Region, Role, SourceLine, Wrong,
 };
-use clwhy_launch::signature::Translation;
+use clwhy_launch::program::Translation;
 use clwhy_launch::usage::Passed;
 
 /// A generated source can be one line.
@@ -28,8 +28,8 @@ pub type ReadFile = fn(&Translation, &str) -> Option<Vec<u8>>;
 pub struct Case<'a> {
     pub launching: &'a Launching,
     pub launch: &'a Launch,
-    pub instrumented: &'a Instrumented,
-    pub kernel: &'a Kernel,
+    pub instrumented: &'a InstrumentedProgram,
+    pub kernel: &'a InstrumentedKernel,
     pub units: &'a [Translation],
     /// By argument: the call that gave it a size of local memory, or NULL.
     pub set_at: &'a [Option<Site>],
@@ -37,7 +37,7 @@ pub struct Case<'a> {
 }
 
 impl Case<'_> {
-    pub fn explain(&self, noted: Vec<instrumented::Fault>) -> Vec<(Site, Fault)> {
+    pub fn explain(&self, noted: Vec<instrumented::ReportEntry>) -> Vec<(Site, Fault)> {
         let all = without_echoes(self.instrumented, noted);
         let at = |offset, element| Position { offset, element };
         let mut faults = Vec::new();
@@ -122,26 +122,28 @@ impl Case<'_> {
     /// The faults of the rule whose numbers `pick` finds.
     fn gather<Numbers, Rule: Into<Fault>>(
         &self,
-        all: &[instrumented::Fault],
+        all: &[instrumented::ReportEntry],
         rule: fn(Incident<Numbers>) -> Rule,
-        pick: impl Fn(&instrumented::Fault) -> Option<Numbers>,
+        pick: impl Fn(&instrumented::ReportEntry) -> Option<Numbers>,
     ) -> Vec<Fault> {
-        let mut incidents: Vec<(&instrumented::Fault, Incident<Numbers>)> = Vec::new();
+        let mut incidents: Vec<(&instrumented::ReportEntry, Incident<Numbers>)> = Vec::new();
         for fault in all {
             let Some(deed) = pick(fault).and_then(|numbers| self.deed(fault, numbers)) else {
                 continue;
             };
-            let is_akin = |(first, incident): &&mut (&instrumented::Fault, Incident<Numbers>)| {
-                let is_same_kind = incident.first.spot.writes() == deed.spot.writes();
-                match fault.wrong {
-                    Wrong::Barrier => true,
-                    Wrong::Race { .. } => first.region == fault.region,
-                    _ => {
-                        is_same_kind
-                            && (first.region == fault.region || incident.first.crowd == deed.crowd)
+            let is_akin =
+                |(first, incident): &&mut (&instrumented::ReportEntry, Incident<Numbers>)| {
+                    let is_same_kind = incident.first.spot.writes() == deed.spot.writes();
+                    match fault.wrong {
+                        Wrong::Barrier => true,
+                        Wrong::Race { .. } => first.region == fault.region,
+                        _ => {
+                            is_same_kind
+                                && (first.region == fault.region
+                                    || incident.first.crowd == deed.crowd)
+                        }
                     }
-                }
-            };
+                };
             match incidents.iter_mut().find(is_akin) {
                 Some((_, incident)) => incident.others.push(deed),
                 None => incidents.push((
@@ -176,7 +178,7 @@ impl Case<'_> {
 
     fn deed<Numbers>(
         &self,
-        fault: &instrumented::Fault,
+        fault: &instrumented::ReportEntry,
         numbers: Numbers,
     ) -> Option<Deed<Numbers>> {
         Some(Deed {
@@ -219,7 +221,7 @@ impl Case<'_> {
         Some(Spot { site, line_text })
     }
 
-    fn line_text(&self, place: &Place) -> Option<String> {
+    fn line_text(&self, place: &SourceLine) -> Option<String> {
         let unit = self.units.get(place.unit as usize)?;
         let embedded = |file: &String| unit.headers.iter().find(|it| it.0 == *file);
         let text = match place.file.as_ref().map(|file| (file, embedded(file))) {
@@ -237,9 +239,9 @@ impl Case<'_> {
 
 /// Leaves out the faults that only follow from another, and puts the rest in a steady order.
 fn without_echoes(
-    instrumented: &Instrumented,
-    all: Vec<instrumented::Fault>,
-) -> Vec<instrumented::Fault> {
+    instrumented: &InstrumentedProgram,
+    all: Vec<instrumented::ReportEntry>,
+) -> Vec<instrumented::ReportEntry> {
     let diverges = all.iter().any(|it| it.wrong == Wrong::Barrier);
     let overruns = |region| {
         let mut of_it = all.iter().filter(|it| it.region == region);
@@ -262,7 +264,7 @@ fn without_echoes(
             )
         })
     };
-    let is_echo = |fault: &&instrumented::Fault| match fault.wrong {
+    let is_echo = |fault: &&instrumented::ReportEntry| match fault.wrong {
         // A barrier would mend only the part that lies within a group.
         Wrong::Race { same_group, .. } => {
             diverges || same_group && races_across_groups(fault.region)
@@ -275,7 +277,7 @@ fn without_echoes(
     let mut kept: Vec<_> = kept
         .map(|it| from_the_readers_side(instrumented, *it))
         .collect();
-    let rival = |fault: &instrumented::Fault| match fault.wrong {
+    let rival = |fault: &instrumented::ReportEntry| match fault.wrong {
         Wrong::Race { other_site, .. } => Some((fault.site, other_site)),
         _ => None,
     };
@@ -292,9 +294,9 @@ fn without_echoes(
 
 /// Either side of a race may notice it. It is told at the read, which gets the wrong value.
 fn from_the_readers_side(
-    instrumented: &Instrumented,
-    mut fault: instrumented::Fault,
-) -> instrumented::Fault {
+    instrumented: &InstrumentedProgram,
+    mut fault: instrumented::ReportEntry,
+) -> instrumented::ReportEntry {
     let rank = |site: u32| {
         (
             instrumented

@@ -9,7 +9,7 @@ use crate::rules::programs::build_failed::BuildFailed;
 use crate::state::capacity::Capacity;
 use crate::{Fault, FaultClass, Host};
 use clwhy_launch::footprint::{Footprint, total};
-use clwhy_launch::signature::Translation;
+use clwhy_launch::program::Translation;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Space {

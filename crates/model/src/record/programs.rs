@@ -12,7 +12,7 @@ use crate::state::setting::Setting;
 use crate::{Check, FindingId};
 use clwhy_api::queries::{CL_KERNEL_FUNCTION_NAME, CL_KERNEL_NUM_ARGS};
 use clwhy_api::{Address, Call, Handle, args};
-use clwhy_launch::signature::Translation;
+use clwhy_launch::program::Translation;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 

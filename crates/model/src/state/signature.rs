@@ -8,7 +8,7 @@ use crate::sync::once;
 use clwhy_api::Handle;
 use clwhy_api::constants::*;
 use clwhy_api::queries::*;
-use clwhy_launch::signature::{Access, Parameter, Signature, Takes, built_in_size};
+use clwhy_launch::signature::{AccessQualifier, Parameter, Signature, Takes, built_in_size};
 
 /// The argument, if all about it can be known without compiling anything.
 pub fn argument_at_hand(host: &dyn Sources, kernel: Ref<Kernel>, index: u32) -> Option<Argument> {
@@ -131,9 +131,9 @@ fn describe(
         )
     };
     let (access, keyword) = match access {
-        CL_KERNEL_ARG_ACCESS_READ_ONLY => (Some(Access::Read), "read_only"),
-        CL_KERNEL_ARG_ACCESS_WRITE_ONLY => (Some(Access::Write), "write_only"),
-        CL_KERNEL_ARG_ACCESS_READ_WRITE => (Some(Access::ReadWrite), "read_write"),
+        CL_KERNEL_ARG_ACCESS_READ_ONLY => (Some(AccessQualifier::Read), "read_only"),
+        CL_KERNEL_ARG_ACCESS_WRITE_ONLY => (Some(AccessQualifier::Write), "write_only"),
+        CL_KERNEL_ARG_ACCESS_READ_WRITE => (Some(AccessQualifier::ReadWrite), "read_write"),
         _ => (None, ""),
     };
     let (declared, takes) = match (space, image_type(type_name), access) {

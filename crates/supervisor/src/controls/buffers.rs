@@ -4,7 +4,7 @@ use super::folder::{Folder, name_part};
 use super::npy::Layout;
 use crate::selection::{Kernels, Launches};
 use clwhy_channel::controls::{Array, ControlReply, Moment};
-use clwhy_launch::signature::Translation;
+use clwhy_launch::program::Translation;
 use clwhy_model::controls::Storage;
 use clwhy_model::{counted, list};
 use rustc_hash::FxHashMap;

@@ -13,7 +13,7 @@ pub use substitutes::Substitutes;
 
 use crate::output::to_stderr;
 use clwhy_channel::controls::{ControlMessage, ControlReply, Controls};
-use clwhy_launch::signature::Translation;
+use clwhy_launch::program::Translation;
 use clwhy_report::plain;
 
 /// Answers the probes' [`ControlMessage`]s.

@@ -7,7 +7,7 @@ use super::suspicions::Suspicions;
 use super::{BuildKey, Event};
 use clwhy_channel::{ProcessId, Request};
 use clwhy_kernel::FrontEnd;
-use clwhy_launch::signature::Translation;
+use clwhy_launch::program::Translation;
 use clwhy_model::Lapse;
 use std::sync::Arc;
 use std::sync::mpsc::Sender;

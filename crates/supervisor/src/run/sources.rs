@@ -2,7 +2,7 @@
 
 use clwhy_kernel::{Error, FrontEnd, Survey};
 use clwhy_launch::footprint::{Footprint, Unread};
-use clwhy_launch::signature::Translation;
+use clwhy_launch::program::Translation;
 use rustc_hash::FxHashMap;
 use std::hash::{BuildHasher, RandomState};
 use std::sync::mpsc::{self, Sender};

@@ -2,7 +2,7 @@
 
 use crate::analysis::ir::INCLUDED_LINES;
 use crate::analysis::ir::syntax::tokens;
-use clwhy_launch::footprint::{Member, Place, Variable};
+use clwhy_launch::footprint::{DeclaredAt, Member, Variable};
 use std::collections::HashMap;
 use std::iter::successors;
 
@@ -95,7 +95,7 @@ impl<'a> Debug<'a> {
     }
 
     /// Its text is left empty.
-    pub fn place(&self, node: &'a str) -> Option<Place> {
+    pub fn place(&self, node: &'a str) -> Option<DeclaredAt> {
         let line = u32::try_from(self.number(node, "line")?).ok()?;
         let file = || {
             let mut scopes = self.chain(Some(node), "scope");
@@ -107,7 +107,7 @@ impl<'a> Debug<'a> {
             None => (None, line),
         };
         let text = String::new();
-        (line > 0).then_some(Place { header, line, text })
+        (line > 0).then_some(DeclaredAt { header, line, text })
     }
 
     pub fn variable(&self, node: &'a str, bytes: u64) -> Variable {

@@ -13,14 +13,14 @@ use crate::syntax::declarations::{FileScope, Lines};
 use crate::syntax::markers::{MAIN_FILE, compilable};
 use crate::syntax::options::Options;
 use crate::{Error, FrontEnd};
-use clwhy_launch::footprint::{Footprint, Place};
-use clwhy_launch::signature::{Target, Translation};
+use clwhy_launch::footprint::{DeclaredAt, Footprint};
+use clwhy_launch::program::{CompileTarget, Translation};
 
 /// Source that was joined without line ends is one very long line.
 const LONGEST_QUOTE: usize = 200;
 
 /// Switches on all that clang knows, less what the device is known to lack.
-fn extensions(target: &Target) -> [&'static str; 2] {
+fn extensions(target: &CompileTarget) -> [&'static str; 2] {
     match target.extensions.is_empty() || target.extensions.contains("_fp64") {
         true => ["-Xclang", "-cl-ext=+all"],
         false => ["-Xclang", "-cl-ext=+all,-cl_khr_fp64,-__opencl_c_fp64"],
@@ -78,7 +78,7 @@ pub fn footprints(
 fn compile(
     front_end: &FrontEnd,
     text: &str,
-    target: &Target,
+    target: &CompileTarget,
     language: &str,
 ) -> Result<Vec<Footprint>, Error> {
     let mut command = front_end.command(target, language);
@@ -105,7 +105,7 @@ fn errors_in_source(
     (!output.succeeded).then_some(output.diagnostics)
 }
 
-fn span_of(place: &Place, unit: &FileScope) -> Option<Lines> {
+fn span_of(place: &DeclaredAt, unit: &FileScope) -> Option<Lines> {
     let file = match &place.header {
         None => MAIN_FILE,
         Some(name) => (unit.files.iter())

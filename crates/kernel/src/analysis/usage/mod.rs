@@ -15,8 +15,8 @@ mod variable;
 use crate::analysis::ir::Module;
 use crate::{Error, FrontEnd, Survey};
 use bytes::Runs;
-use clwhy_launch::signature::Translation;
-use clwhy_launch::usage::{Access, Input, Launch, Usage};
+use clwhy_launch::program::Translation;
+use clwhy_launch::usage::{Input, Launch, SourceAccess, Usage};
 use flow::{Flow, Found};
 use item::Item;
 use std::collections::HashMap;
@@ -113,7 +113,7 @@ impl Code {
                 })
             });
         let is_whole = !traces.is_empty() && traces.iter().all(|(_, it)| !it.has_gaps);
-        let locate = |access: Access, runs: fn(&Trace) -> &Runs| Access {
+        let locate = |access: SourceAccess, runs: fn(&Trace) -> &Runs| SourceAccess {
             avoided: is_whole && !access.sure,
             bytes: bytes::of_launch(
                 traces
@@ -134,16 +134,16 @@ impl Code {
         })
     }
 
-    fn access(&self, line: Option<u32>, sure: bool) -> Access {
+    fn access(&self, line: Option<u32>, sure: bool) -> SourceAccess {
         let text = line.and_then(|line| self.source.split(['\n', '\r']).nth(line as usize - 1));
         let text = text
             .filter(|text| text.len() <= LONGEST_QUOTE)
             .unwrap_or_default();
-        Access {
+        SourceAccess {
             line,
             text: text.trim_end().to_owned(),
             sure,
-            ..Access::default()
+            ..SourceAccess::default()
         }
     }
 }

@@ -13,11 +13,11 @@ mod read;
 mod write;
 
 use crate::{Error, FrontEnd};
-use clwhy_launch::instrumented::{Request, Rewritten};
+use clwhy_launch::instrumented::{RewriteRequest, Rewritten};
 use program::ParsedProgram;
 use read::Progress;
 
-pub fn rewrite(front_end: &FrontEnd, request: &Request) -> Result<Rewritten, Error> {
+pub fn rewrite(front_end: &FrontEnd, request: &RewriteRequest) -> Result<Rewritten, Error> {
     let units = match read::units(front_end, request)? {
         Progress::Done(units) => units,
         Progress::Questions(questions) => return Ok(Rewritten::Questions(questions)),

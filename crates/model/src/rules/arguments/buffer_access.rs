@@ -3,7 +3,7 @@ use crate::ArgumentUse;
 use crate::rules::prelude::*;
 use crate::state::objects::{Memory, Ref};
 use clwhy_api::constants::*;
-use clwhy_launch::usage::Access;
+use clwhy_launch::usage::SourceAccess;
 
 page! {
     /// A kernel writes a `CL_MEM_READ_ONLY` buffer, or uses the contents of a `CL_MEM_WRITE_ONLY` one.
@@ -32,7 +32,7 @@ pub fn check(buffer: Ref<Memory>, is_instrumented: bool) -> Option<u64> {
 }
 
 impl BufferAccess {
-    fn witness(&self) -> Option<&Access> {
+    fn witness(&self) -> Option<&SourceAccess> {
         let usage = self.argument.usage.as_ref()?;
         match self.flag {
             CL_MEM_READ_ONLY => usage.writes.as_ref().filter(|it| it.sure),

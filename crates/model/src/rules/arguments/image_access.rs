@@ -3,7 +3,7 @@ use super::key;
 use crate::argument::Argument;
 use crate::rules::prelude::*;
 use clwhy_api::constants::*;
-use clwhy_launch::signature::{Access, Takes};
+use clwhy_launch::signature::{AccessQualifier, Takes};
 
 page! {
     /// An image's flags forbid what the kernel's parameter does with it.
@@ -29,9 +29,9 @@ pub fn check(argument: &Argument, given: &Given) -> Result<(), ImageAccess> {
         return Ok(());
     };
     let forbidden = match access {
-        Access::Read => CL_MEM_WRITE_ONLY,
-        Access::Write => CL_MEM_READ_ONLY,
-        Access::ReadWrite => CL_MEM_READ_ONLY | CL_MEM_WRITE_ONLY,
+        AccessQualifier::Read => CL_MEM_WRITE_ONLY,
+        AccessQualifier::Write => CL_MEM_READ_ONLY,
+        AccessQualifier::ReadWrite => CL_MEM_READ_ONLY | CL_MEM_WRITE_ONLY,
     };
     match image.memory.map_or(0, |(_, flags)| flags & forbidden) {
         0 => Ok(()),

@@ -50,7 +50,7 @@ pub struct Crowd {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Spot {
-    pub site: instrumented::Site,
+    pub site: instrumented::CheckSite,
     /// Its line as the user wrote it. It is empty if the file is gone.
     pub line_text: String,
 }
@@ -67,7 +67,7 @@ pub enum Target {
         /// The call that gave it a size of local memory, or NULL.
         set: Option<Site>,
     },
-    Variable(instrumented::Variable),
+    Variable(instrumented::CheckedVariable),
     Unnamed,
 }
 
@@ -156,7 +156,7 @@ pub fn space_name(space: Space) -> &'static str {
     }
 }
 
-fn line(place: &instrumented::Place) -> String {
+fn line(place: &instrumented::SourceLine) -> String {
     match &place.file {
         Some(file) => format!("line {} of {file}", place.line),
         None => format!("line {} of the kernel source", place.line),
@@ -197,7 +197,7 @@ impl Spot {
     /// `` `row[x]` ``, with the function if that is not this kernel, and the line unless an excerpt
     /// `is_shown`.
     pub fn quoted(&self, kernel: &str, is_shown: bool) -> String {
-        let instrumented::Site {
+        let instrumented::CheckSite {
             text,
             place,
             function,
@@ -300,7 +300,7 @@ impl<Numbers> Deed<Numbers> {
     pub fn name(&self) -> String {
         let names = match &self.target {
             Target::Argument { name, .. }
-            | Target::Variable(instrumented::Variable { name, .. }) => name,
+            | Target::Variable(instrumented::CheckedVariable { name, .. }) => name,
             Target::Unnamed => "",
         };
         let site = &self.spot.site;
@@ -368,7 +368,7 @@ impl<Numbers> Incident<Numbers> {
     }
 
     pub fn key(&self) -> u64 {
-        let instrumented::Site { place, text, .. } = &self.first.spot.site;
+        let instrumented::CheckSite { place, text, .. } = &self.first.spot.site;
         FxBuildHasher.hash_one((&self.grid.kernel, &place.file, place.line, text))
     }
 }

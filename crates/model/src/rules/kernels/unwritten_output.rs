@@ -1,7 +1,7 @@
 use super::incident::USUAL_GROUP;
 use crate::rules::prelude::*;
 use crate::state::launching::{Download, Launching};
-use clwhy_launch::instrumented::Parameter;
+use clwhy_launch::instrumented::InstrumentedParameter;
 use clwhy_launch::usage::Passed;
 use std::ops::Range;
 
@@ -32,7 +32,11 @@ pub struct Writer {
 }
 
 impl Writer {
-    pub fn new(launching: &Launching, group: Option<u64>, parameter: &Parameter) -> Self {
+    pub fn new(
+        launching: &Launching,
+        group: Option<u64>,
+        parameter: &InstrumentedParameter,
+    ) -> Self {
         let value = |passed: &Passed| match passed {
             Passed::Bits(bits) => Some(*bits),
             _ => None,

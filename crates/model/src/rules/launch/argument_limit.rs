@@ -5,7 +5,7 @@ use crate::state::setting::Setting;
 use crate::state::signature;
 use clwhy_api::Query;
 use clwhy_api::queries::*;
-use clwhy_launch::signature::{Access, Takes};
+use clwhy_launch::signature::{AccessQualifier, Takes};
 
 page! {
     /// A kernel takes more images, more samplers or more bytes of arguments than the device allows.
@@ -39,9 +39,9 @@ fn weight(query: u32, takes: &Takes) -> u64 {
         }
         _ if query == CL_DEVICE_MAX_PARAMETER_SIZE => return 4,
         Takes::Image { access, .. } => match access {
-            Access::Read => CL_DEVICE_MAX_READ_IMAGE_ARGS,
-            Access::Write => CL_DEVICE_MAX_WRITE_IMAGE_ARGS,
-            Access::ReadWrite => CL_DEVICE_MAX_READ_WRITE_IMAGE_ARGS,
+            AccessQualifier::Read => CL_DEVICE_MAX_READ_IMAGE_ARGS,
+            AccessQualifier::Write => CL_DEVICE_MAX_WRITE_IMAGE_ARGS,
+            AccessQualifier::ReadWrite => CL_DEVICE_MAX_READ_WRITE_IMAGE_ARGS,
         },
         Takes::Sampler => CL_DEVICE_MAX_SAMPLERS,
         _ => return 0,

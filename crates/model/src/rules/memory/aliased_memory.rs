@@ -3,7 +3,7 @@ use crate::rules::order::party::{self, Deed, Party};
 use crate::rules::order::reach;
 use crate::rules::prelude::*;
 use crate::state::hazards::ViewKind;
-use clwhy_launch::signature::{Access, Takes};
+use clwhy_launch::signature::{AccessQualifier, Takes};
 
 page! {
     /// One memory is written under one name and used under another, which is undefined.
@@ -38,7 +38,7 @@ pub enum Sharing {
     HostMemory,
 }
 
-fn image_access(party: &Party) -> Option<Access> {
+fn image_access(party: &Party) -> Option<AccessQualifier> {
     match party.argument()?.argument.takes()? {
         Takes::Image { access, .. } => Some(*access),
         _ => None,
@@ -53,7 +53,14 @@ fn does(party: &Party, writing: bool) -> bool {
                 let access = if writing { &usage.writes } else { &usage.reads };
                 access.as_ref().is_some_and(|it| !it.avoided)
             }
-            None => image_access(party) == Some(if writing { Access::Write } else { Access::Read }),
+            None => {
+                image_access(party)
+                    == Some(if writing {
+                        AccessQualifier::Write
+                    } else {
+                        AccessQualifier::Read
+                    })
+            }
         },
         Deed::Maps { writes } => *writes || !writing,
         _ => party.writes() == Some(writing),
@@ -142,7 +149,7 @@ impl Rule for AliasedMemory {
             && self
                 .parties
                 .iter()
-                .all(|it| image_access(it) == Some(Access::ReadWrite));
+                .all(|it| image_access(it) == Some(AccessQualifier::ReadWrite));
         // Each of two objects in host memory is asked about the other's writes.
         let is_mutual = self.sharing != Sharing::HostMemory;
         let conflicts = self.conflicts(a, b) || (is_mutual && self.conflicts(b, a));

@@ -4,7 +4,7 @@ use crate::ArgumentUse;
 use crate::rules::prelude::*;
 use crate::state::hazards::{StoragePart, ViewKind};
 use clwhy_api::Address;
-use clwhy_launch::usage::Access;
+use clwhy_launch::usage::SourceAccess;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Party {
@@ -54,7 +54,7 @@ impl Party {
     }
 
     /// The access in the kernel's source that matters most.
-    fn access(&self) -> Option<&Access> {
+    fn access(&self) -> Option<&SourceAccess> {
         let usage = self.argument()?.usage.as_ref()?;
         usage.writes.as_ref().or(usage.reads.as_ref())
     }
@@ -130,7 +130,7 @@ impl Party {
     /// What the source shows, or that it shows nothing.
     pub fn evidence(&self) -> Option<String> {
         let argument = self.argument()?;
-        let Some(Access { line, text, .. }) = self.access() else {
+        let Some(SourceAccess { line, text, .. }) = self.access() else {
             return Some(format!(
                 "what is done with {} could not be read from its source",
                 argument.argument

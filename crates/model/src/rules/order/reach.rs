@@ -4,7 +4,7 @@ use super::party::{Deed, Party};
 use crate::ArgumentUse;
 use crate::geometry::Span;
 use crate::state::hazards::Area;
-use clwhy_launch::usage::Access;
+use clwhy_launch::usage::SourceAccess;
 
 /// The bytes that one command reads, or those that it writes.
 struct Reach {
@@ -41,7 +41,7 @@ impl Reach {
     }
 }
 
-fn in_launch(party: &Party, argument: &ArgumentUse, access: &Access) -> Vec<Area> {
+fn in_launch(party: &Party, argument: &ArgumentUse, access: &SourceAccess) -> Vec<Area> {
     let whole = party.place.area;
     if let Some(pixels) = party.place.view.pixels {
         // Coordinates are not traced. With a work-item for each pixel, it likely takes them all.

@@ -1,7 +1,7 @@
 use crate::build::log::CompilerLog;
 use crate::rules::prelude::*;
 use crate::state::objects::DeviceFacts;
-use clwhy_launch::signature::Target;
+use clwhy_launch::program::CompileTarget;
 
 page! {
     /// A program does not compile or link.
@@ -28,7 +28,7 @@ impl BuildFailed {
     }
 
     /// With the device's name.
-    pub(crate) fn on(log: CompilerLog, device: Option<(&str, &Target)>) -> Self {
+    pub(crate) fn on(log: CompilerLog, device: Option<(&str, &CompileTarget)>) -> Self {
         Self {
             log,
             device: device.map(|(name, _)| name.into()),

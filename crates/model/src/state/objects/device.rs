@@ -6,7 +6,7 @@ use crate::state::capacity::Capacity;
 use crate::state::holdings::Account;
 use clwhy_api::queries::*;
 use clwhy_api::{Handle, Origin, Query, Version};
-use clwhy_launch::signature::Target;
+use clwhy_launch::program::CompileTarget;
 use std::sync::OnceLock;
 
 #[derive(Default)]
@@ -20,7 +20,7 @@ pub struct Device {
 pub struct DeviceFacts {
     pub handle: Handle,
     pub name: String,
-    pub target: Target,
+    pub target: CompileTarget,
     /// `CL_DEVICE_MEM_BASE_ADDR_ALIGN`, which counts bits.
     pub base_align_bits: u64,
     pub platform_version: Option<Version>,
@@ -73,7 +73,7 @@ impl DeviceFacts {
             capacity: capacity(device),
             real: capacity(device.real()),
             name: text(CL_DEVICE_NAME),
-            target: Target {
+            target: CompileTarget {
                 version,
                 extensions: text(CL_DEVICE_EXTENSIONS),
                 address_bits: number(CL_DEVICE_ADDRESS_BITS) as u32,

@@ -10,7 +10,7 @@ pub use route::Route;
 use crate::runtime::CallInProgress;
 use clwhy_api::constants::CL_DEVICE_TYPE_ALL;
 use clwhy_api::{CallId, Handle};
-use clwhy_launch::signature::Translation;
+use clwhy_launch::program::Translation;
 
 impl CallInProgress<'_> {
     pub fn driver(&self) -> Route {

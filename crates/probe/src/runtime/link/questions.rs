@@ -2,11 +2,12 @@
 
 use super::{Link, REPLY_TIME_LIMIT};
 use clwhy_channel::controls::{ControlMessage, ControlReply};
-use clwhy_channel::kernels::{Digest, InstrumentedMessage, KernelMessage, Recipe};
+use clwhy_channel::kernels::{InstrumentedMessage, KernelMessage};
 use clwhy_channel::{Client, Message, Reply};
 use clwhy_launch::footprint::{Footprint, Unread};
 use clwhy_launch::instrumented;
-use clwhy_launch::signature::{Signature, Translation};
+use clwhy_launch::program::{Digest, Recipe, Translation};
+use clwhy_launch::signature::Signature;
 use clwhy_model::rules::kernels::unchecked_kernel::Reason;
 use clwhy_model::{Build, CardQuestion, Site, Surroundings};
 use std::time::Duration;
@@ -62,7 +63,7 @@ impl Link {
 
     pub fn rewrite(
         &self,
-        request: &instrumented::Request,
+        request: &instrumented::RewriteRequest,
     ) -> Result<instrumented::Rewritten, Reason> {
         match self.ask_of_kernels(KernelMessage::Rewrite(request.clone())) {
             Some(Reply::Rewritten(rewritten)) => rewritten,

@@ -7,7 +7,7 @@ use super::shadows::Shadows;
 use crate::runtime::driver::Driver;
 use clwhy_api::CallId::clGetContextInfo;
 use clwhy_api::queries::CL_CONTEXT_REFERENCE_COUNT;
-use clwhy_launch::instrumented::Answer;
+use clwhy_launch::instrumented::MacroAnswer;
 use clwhy_model::lock;
 use rustc_hash::FxHashMap;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -25,7 +25,7 @@ pub struct ContextState {
     pub readbacks: PendingReadbacks,
     pub shadows: Shadows,
     /// What each device's compiler has said of its macros.
-    pub answers: Mutex<FxHashMap<u64, Vec<Answer>>>,
+    pub answers: Mutex<FxHashMap<u64, Vec<MacroAnswer>>>,
     pub comparers: Comparers,
     /// Whether a launch has had nothing but guard bytes to check it.
     pub has_run_unchecked: AtomicBool,

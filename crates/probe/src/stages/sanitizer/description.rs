@@ -7,7 +7,9 @@ use clwhy_api::CallId::*;
 use clwhy_api::constants::{CL_ADDRESS_NONE, CL_MEM_READ_ONLY};
 use clwhy_api::queries::*;
 use clwhy_channel::kernels::Reach;
-use clwhy_launch::instrumented::{Given, Instrumented, Kernel, Launch, Memory, Role, Space};
+use clwhy_launch::instrumented::{
+    Given, InstrumentedKernel, InstrumentedProgram, Launch, Memory, Role, Space,
+};
 use clwhy_launch::usage::Passed;
 use clwhy_model::in_kernel;
 use clwhy_model::in_kernel::Launching;
@@ -19,7 +21,7 @@ use std::sync::Arc;
 
 pub struct Description {
     pub build: Arc<InstrumentedBuild>,
-    pub instrumented: Arc<Instrumented>,
+    pub instrumented: Arc<InstrumentedProgram>,
     /// Among the instrumented kernel's kernels.
     pub index: usize,
     pub arguments: Arguments,
@@ -33,7 +35,7 @@ impl Description {
             return Err(Reason::FaultyLaunch);
         }
         let instrumented = build.rewritten(stage)?;
-        let is_it = |it: &Kernel| {
+        let is_it = |it: &InstrumentedKernel| {
             it.name == *launching.kernel && it.parameters.len() == launching.memory.len()
         };
         let index = instrumented
@@ -52,7 +54,7 @@ impl Description {
         })
     }
 
-    pub fn kernel(&self) -> &Kernel {
+    pub fn kernel(&self) -> &InstrumentedKernel {
         &self.instrumented.kernels[self.index]
     }
 
@@ -82,7 +84,12 @@ impl Description {
     }
 }
 
-fn numbers(stage: Stage, launching: &Launching, kernel: &Kernel, set: &Arguments) -> Launch {
+fn numbers(
+    stage: Stage,
+    launching: &Launching,
+    kernel: &InstrumentedKernel,
+    set: &Arguments,
+) -> Launch {
     let (driver, numbers) = (&stage.context.driver, &launching.numbers);
     let given = |index: usize| {
         let (setting, memory) = (set.get(index)?, launching.memory[index].as_ref());

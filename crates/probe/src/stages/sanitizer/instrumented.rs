@@ -12,7 +12,7 @@ use super::shadows::WrittenMarks;
 use super::{Stage, take};
 use crate::runtime::driver::{Driver, Own};
 use clwhy_channel::kernels::Reach;
-use clwhy_launch::instrumented::{self, Extra, Gap, Plan};
+use clwhy_launch::instrumented::{self, ArgumentPlan, Extra, Gap};
 use clwhy_model::in_kernel;
 use clwhy_model::in_kernel::{Case, Launching};
 use clwhy_model::lock;
@@ -24,7 +24,7 @@ use std::sync::Arc;
 pub struct InstrumentedLaunch {
     pub launch: Arc<Description>,
     pub instance: Instance,
-    plan: Plan,
+    plan: ArgumentPlan,
     accesses: Option<(Own, u64)>,
     /// With the argument that each is for.
     written: Vec<(u32, Arc<WrittenMarks>)>,

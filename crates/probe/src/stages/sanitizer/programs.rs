@@ -6,7 +6,7 @@ use crate::runtime::Next;
 use clwhy_api::CallId::*;
 use clwhy_api::Handle;
 use clwhy_api::queries::{CL_PROGRAM_BINARY_SIZES, CL_PROGRAM_DEVICES};
-use clwhy_channel::kernels::{Digest, Recipe};
+use clwhy_launch::program::{Digest, Recipe};
 use clwhy_model::controls::source_of;
 use clwhy_model::in_kernel;
 use clwhy_model::lock;

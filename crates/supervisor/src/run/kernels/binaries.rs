@@ -3,8 +3,8 @@
 //! Unlike clang's answers this cannot be worked out again, so it outlasts an update of clwhy.
 
 use super::store::Store;
-use clwhy_channel::kernels::{Digest, Recipe};
 use clwhy_kernel::FrontEnd;
+use clwhy_launch::program::{Digest, Recipe};
 use clwhy_model::rules::kernels::unchecked_kernel::Reason;
 use serde::{Deserialize, Serialize};
 

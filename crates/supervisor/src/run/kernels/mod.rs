@@ -54,7 +54,7 @@ fn serve(front_end: Option<&FrontEnd>, jobs: &mut dyn Iterator<Item = (KernelMes
 
 fn rewrite(
     front_end: Option<&FrontEnd>,
-    request: &instrumented::Request,
+    request: &instrumented::RewriteRequest,
 ) -> Result<Rewritten, Reason> {
     let rewritten = clwhy_kernel::instrument(front_end.ok_or(Reason::NoClang)?, request);
     rewritten.map_err(|error| match error {

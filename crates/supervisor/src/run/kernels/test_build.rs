@@ -5,7 +5,7 @@ use crate::run::attach;
 use clwhy_api::queries::{CL_DEVICE_NAME, CL_PROGRAM_BINARY_SIZES};
 use clwhy_channel::kernels::TestBuild;
 use clwhy_device::driver::{self, Conditions, Context, Info, Job, Loader, Reporter, Stop};
-use clwhy_launch::instrumented::Source;
+use clwhy_launch::program::StandaloneSource;
 use clwhy_model::rules::kernels::unchecked_kernel::Mishap;
 use serde::{Deserialize, Serialize};
 use std::path::PathBuf;
@@ -17,7 +17,7 @@ const BUILDING: &str = "building";
 pub struct TestBuilding {
     loader: Option<PathBuf>,
     device: String,
-    source: Source,
+    source: StandaloneSource,
     kernel: String,
 }
 

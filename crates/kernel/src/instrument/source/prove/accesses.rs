@@ -6,7 +6,7 @@ use crate::instrument::source::path::{Path, Root, Step};
 use crate::instrument::source::read::{Element, Node, Shape};
 use crate::syntax::builtins::BuiltIn;
 use clwhy_launch::instrumented::Operation::Add;
-use clwhy_launch::instrumented::{Action, Claim, Object, Space};
+use clwhy_launch::instrumented::{Action, Bounds, Claim, Space};
 
 /// Where an lvalue lies.
 pub struct Location {
@@ -33,7 +33,7 @@ impl Need {
 
     fn subscript(index: Value, length: Option<u64>) -> Self {
         let at = match (index, length) {
-            (Value::Integer(index), Some(length)) => Value::Pointer(Object::Bytes(length), index),
+            (Value::Integer(index), Some(length)) => Value::Pointer(Bounds::Bytes(length), index),
             _ => Value::Unknown,
         };
         Self {
@@ -61,7 +61,7 @@ impl<'a> Prover<'a> {
         match path.root {
             Root::Variable(variable) => {
                 let size = self.size(variable);
-                address = size.map_or(address, |it| Value::Pointer(Object::Bytes(it), ZERO));
+                address = size.map_or(address, |it| Value::Pointer(Bounds::Bytes(it), ZERO));
             }
             Root::Pointer { base, index } => {
                 address = self.visit(base)?;
@@ -143,8 +143,8 @@ impl<'a> Prover<'a> {
     }
 
     /// A driver may align a local argument for no more than its own type.
-    fn starts_aligned(&self, object: Object, alignment: u64) -> bool {
-        let Object::Argument(index) = object else {
+    fn starts_aligned(&self, object: Bounds, alignment: u64) -> bool {
+        let Bounds::Argument(index) = object else {
             return true;
         };
         let sizes = &self.program.units[self.kernel.unit].sizes;

@@ -6,7 +6,7 @@ use crate::instrument::source::path::addressed;
 use crate::instrument::source::program::Callee;
 use crate::instrument::source::read::{Cast, Kind, Node, Shape, Type};
 use clwhy_launch::instrumented::Operation::{self, *};
-use clwhy_launch::instrumented::{Query, Space};
+use clwhy_launch::instrumented::{Space, WorkItemQuery};
 
 impl<'a> Prover<'a> {
     pub(super) fn expression(&mut self, node: &'a Node) -> Result<Value, GaveUp> {
@@ -185,14 +185,14 @@ impl<'a> Prover<'a> {
     }
 }
 
-fn query(name: &str) -> Option<Query> {
+fn query(name: &str) -> Option<WorkItemQuery> {
     Some(match name {
-        "get_global_id" => Query::GlobalId,
-        "get_local_id" => Query::LocalId,
-        "get_group_id" => Query::GroupId,
-        "get_global_size" => Query::GlobalSize,
-        "get_local_size" => Query::LocalSize,
-        "get_num_groups" => Query::Groups,
+        "get_global_id" => WorkItemQuery::GlobalId,
+        "get_local_id" => WorkItemQuery::LocalId,
+        "get_group_id" => WorkItemQuery::GroupId,
+        "get_global_size" => WorkItemQuery::GlobalSize,
+        "get_local_size" => WorkItemQuery::LocalSize,
+        "get_num_groups" => WorkItemQuery::Groups,
         _ => return None,
     })
 }

@@ -15,7 +15,7 @@ mod understood;
 
 use super::program::{Function, ParsedProgram};
 use super::read::{Id, Kind, Node, Sizes};
-use clwhy_launch::instrumented::{Claim, Object, Operation, Proof, Space};
+use clwhy_launch::instrumented::{Bounds, Claim, Operation, Proof, Space};
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::mem::replace;
 use terms::{TermId, Terms, ZERO};
@@ -32,7 +32,7 @@ enum Value {
     Unknown,
     Integer(TermId),
     /// With its offset in bytes.
-    Pointer(Object, TermId),
+    Pointer(Bounds, TermId),
 }
 
 /// What is known at one point of a function.
@@ -84,7 +84,7 @@ pub fn proof(program: &ParsedProgram, kernel: &Function, sites: &HashMap<Id, u32
     let arguments = (0..).zip(kernel.node.parameters()).map(|(index, it)| {
         let bits = prover.terms.leaf(Operation::Argument(index));
         match it.ty.is_pointer() {
-            true => Value::Pointer(Object::Argument(index), ZERO),
+            true => Value::Pointer(Bounds::Argument(index), ZERO),
             false => prover.terms.convert(bits, &it.ty).into(),
         }
     });

@@ -7,7 +7,7 @@
 use crate::syntax::lexer::{Lexer, is_word};
 use crate::syntax::options::{Options, macro_name};
 use crate::syntax::vendor::{ALWAYS_DEFINED, is_users_guard, settled};
-use clwhy_launch::signature::Target;
+use clwhy_launch::program::CompileTarget;
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::fmt::Write;
 
@@ -34,7 +34,7 @@ struct Learnt {
 pub struct Inquiry(BTreeMap<String, bool>);
 
 impl<'a> Macros<'a> {
-    pub fn new(target: &'a Target, options: &'a Options, outside: &'a Options) -> Self {
+    pub fn new(target: &'a CompileTarget, options: &'a Options, outside: &'a Options) -> Self {
         Self {
             settled: settled(target),
             options,

@@ -16,8 +16,8 @@ pub use types::{Shape, Type};
 use crate::clang::preprocess::preprocess;
 use crate::syntax::options::Options;
 use crate::{Error, FrontEnd};
-use clwhy_launch::instrumented::{Question, Request, Source};
-use clwhy_launch::signature::Translation;
+use clwhy_launch::instrumented::{MacroQuestion, RewriteRequest};
+use clwhy_launch::program::{StandaloneSource, Translation};
 use macros::Macros;
 use rayon::prelude::*;
 use std::process::Command;
@@ -36,7 +36,7 @@ pub struct Unit {
 pub enum Progress<T> {
     Done(T),
     /// The driver must answer these first.
-    Questions(Vec<Question>),
+    Questions(Vec<MacroQuestion>),
 }
 
 /// A unit with clang's tree of it, as text.
@@ -50,7 +50,7 @@ struct Parsed {
 }
 
 /// A program may be linked from hundreds, so clang reads several at once.
-pub fn units(front_end: &FrontEnd, request: &Request) -> Result<Progress<Vec<Unit>>, Error> {
+pub fn units(front_end: &FrontEnd, request: &RewriteRequest) -> Result<Progress<Vec<Unit>>, Error> {
     let attempts: Vec<_> = (request.units.par_iter())
         .map(|it| parse(front_end, request, it))
         .collect();
@@ -98,7 +98,7 @@ pub fn units(front_end: &FrontEnd, request: &Request) -> Result<Progress<Vec<Uni
 
 fn parse(
     front_end: &FrontEnd,
-    request: &Request,
+    request: &RewriteRequest,
     translation: &Translation,
 ) -> Result<Progress<Parsed>, Error> {
     let options = Options::parse(&translation.options)?;
@@ -116,8 +116,8 @@ fn parse(
         let Some(inquiry) = macros.inquiry(files.iter().flatten()) else {
             break preprocessed;
         };
-        let question = Question {
-            program: Source {
+        let question = MacroQuestion {
+            program: StandaloneSource {
                 text: inquiry.source(),
                 options: driver_options.clone(),
             },

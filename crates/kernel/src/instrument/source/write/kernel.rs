@@ -7,7 +7,7 @@ use crate::instrument::source::program::Function;
 use crate::instrument::source::prove;
 use crate::instrument::source::read::{Node, Shape};
 use clwhy_launch::instrumented::{
-    Effects, Gap, Kernel, Local, Parameter, Proof, Region, Role, Space,
+    Effects, Gap, InstrumentedKernel, InstrumentedParameter, LocalArray, Proof, Region, Role, Space,
 };
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
@@ -88,14 +88,14 @@ pub fn local_arrays<'a>(kernel: &Function<'a>) -> impl Iterator<Item = &'a Node>
 }
 
 impl Pass<'_> {
-    pub(super) fn describe(&self, reach: &Closure) -> Kernel {
+    pub(super) fn describe(&self, reach: &Closure) -> InstrumentedKernel {
         let (program, kernel) = (self.program, &self.program.functions[reach.kernel]);
         let ignores_const = program.casts_const_away || program.has_foreign_pointers;
         let parameters = kernel.node.parameters().map(|parameter| {
             let element = program.units[kernel.unit]
                 .sizes
                 .element_of_parameter(parameter);
-            Parameter {
+            InstrumentedParameter {
                 name: parameter.name.clone(),
                 role: role(parameter),
                 written: match &parameter.ty.shape {
@@ -112,13 +112,16 @@ impl Pass<'_> {
                     .map_or(4, |pointee| program.grain(pointee)),
             }
         });
-        let locals = kernel.locals().filter(|_| self.deep).map(|local| Local {
-            bytes: local.ty.bytes(),
-            grain: program.grain(&local.ty),
-        });
+        let locals = kernel
+            .locals()
+            .filter(|_| self.deep)
+            .map(|local| LocalArray {
+                bytes: local.ty.bytes(),
+                grain: program.grain(&local.ty),
+            });
         let hides_races = self.deep && (reach.signals.may_poll()[0] || reach.signals.sub_groups);
         let gaps = reach.gaps.iter().map(|(&gap, &count)| (gap, count));
-        Kernel {
+        InstrumentedKernel {
             name: kernel.node.name.clone(),
             parameters: parameters.collect(),
             checked: reach.checked,

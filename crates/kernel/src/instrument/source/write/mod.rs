@@ -19,7 +19,9 @@ mod unset;
 use super::divergence::Divergence;
 use super::program::{Function, ParsedProgram};
 use super::read::{Id, Node, Text};
-use clwhy_launch::instrumented::{Action, Gap, Instrumented, Place, Site, Space, Variable};
+use clwhy_launch::instrumented::{
+    Action, CheckSite, CheckedVariable, Gap, InstrumentedProgram, SourceLine, Space,
+};
 use kernel::Closure;
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::ops::Range;
@@ -52,10 +54,10 @@ struct Pass<'a> {
     slot_count: usize,
     /// False if doubts were still spreading when the passes ran out.
     is_settled: bool,
-    sites: Vec<Site>,
+    sites: Vec<CheckSite>,
     /// From a node to its site, where the check is left out if a launch proves it.
     provable: HashMap<Id, u32>,
-    variables: Vec<Variable>,
+    variables: Vec<CheckedVariable>,
     variable_numbers: HashMap<Id, u32>,
 }
 
@@ -104,7 +106,7 @@ struct Writer<'a, 'p> {
     jumps: lockstep::Jumps<'a>,
 }
 
-pub fn instrument(program: &ParsedProgram, deep: bool) -> Instrumented {
+pub fn instrument(program: &ParsedProgram, deep: bool) -> InstrumentedProgram {
     let divergence = Divergence::find(program);
     let mut lessons = Lessons::default();
     let mut passes = 1;
@@ -121,7 +123,7 @@ pub fn instrument(program: &ParsedProgram, deep: bool) -> Instrumented {
     let kernels = (0..program.functions.len()).filter(|&it| program.functions[it].is_kernel);
     let reaches: Vec<_> = kernels.map(|kernel| Closure::of(kernel, &bodies)).collect();
     let units = (0..program.units.len()).map(|unit| pass.unit(unit, &bodies, &reaches));
-    Instrumented {
+    InstrumentedProgram {
         units: units.collect(),
         kernels: reaches.iter().map(|it| pass.describe(it)).collect(),
         sites: pass.sites,
@@ -199,10 +201,10 @@ impl<'a> Pass<'a> {
         is_small
     }
 
-    fn place(&self, unit: usize, node: &Node) -> Place {
+    fn place(&self, unit: usize, node: &Node) -> SourceLine {
         let (file, line) = self.program.units[unit].text.place(node.range.start);
         let unit = unit as u32;
-        Place { unit, file, line }
+        SourceLine { unit, file, line }
     }
 
     /// `named` is the pointer, array or image, and `function` the index of what holds the node.
@@ -220,7 +222,7 @@ impl<'a> Pass<'a> {
             text.replace_range(text.floor_char_boundary(LONGEST_QUOTE - 3).., "...");
         }
         let is_call = node.kind == super::read::Kind::Call;
-        self.sites.push(Site {
+        self.sites.push(CheckSite {
             place: self.place(function.unit, node),
             function: function.node.name.clone(),
             action,

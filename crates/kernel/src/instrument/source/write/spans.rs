@@ -6,7 +6,7 @@ use crate::instrument::source::path::{Path, Root, addressed};
 use crate::instrument::source::program::Callee;
 use crate::instrument::source::read::{Cast, Id, Kind, Node, Shape};
 use crate::syntax::builtins::BuiltIn;
-use clwhy_launch::instrumented::{Region, Space, Variable};
+use clwhy_launch::instrumented::{CheckedVariable, Region, Space};
 use std::fmt::Write;
 
 pub const ANYWHERE: &str = "CLWHY_ANYWHERE";
@@ -166,7 +166,7 @@ impl<'a> Writer<'a, '_> {
         let number = *self.pass.variable_numbers.entry(id).or_insert(next);
         if number == next {
             let star = if variable.ty.is_pointer() { " *" } else { "" };
-            let described = Variable {
+            let described = CheckedVariable {
                 name: variable.name.clone(),
                 space: variable.ty.space.unwrap_or(Space::Private),
                 declared: variable.type_name() + star,

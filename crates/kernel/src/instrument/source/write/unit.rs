@@ -9,7 +9,7 @@ use crate::instrument::runtime::Runtime;
 use crate::instrument::source::program::has_span;
 use crate::instrument::source::read::{Kind, Node, Shape, Text};
 use crate::syntax::lexer::{Lexer, without_attributes};
-use clwhy_launch::instrumented::Source;
+use clwhy_launch::program::StandaloneSource;
 use std::collections::HashSet;
 use std::fmt::Write;
 use std::ops::Range;
@@ -62,7 +62,12 @@ impl Head {
 
 impl Pass<'_> {
     /// `kernels` are those of the whole program, in order.
-    pub(super) fn unit(&self, index: usize, bodies: &[Body], kernels: &[Closure]) -> Source {
+    pub(super) fn unit(
+        &self,
+        index: usize,
+        bodies: &[Body],
+        kernels: &[Closure],
+    ) -> StandaloneSource {
         let unit = &self.program.units[index];
         let mut edits: Vec<Edit> = Vec::new();
         let mut text = self.runtime(index, bodies).source();
@@ -79,7 +84,7 @@ impl Pass<'_> {
             text += &renaming(&self.program.functions[called].node.name);
         }
         text += &apply(&unit.text.code, &(0..unit.text.code.len()), edits);
-        Source {
+        StandaloneSource {
             text: text + "\n",
             options: unit.options.clone(),
         }

@@ -13,7 +13,8 @@ use clwhy_api::CallId::{self, *};
 use clwhy_api::constants::CL_DEVICE_TYPE_CPU;
 use clwhy_api::queries::*;
 use clwhy_channel::kernels::{Candidate, InstrumentedMessage, TestBuild};
-use clwhy_launch::instrumented::{Kernel, Source};
+use clwhy_launch::instrumented::InstrumentedKernel;
+use clwhy_launch::program::StandaloneSource;
 use clwhy_model::rules::kernels::unchecked_kernel::{Mishap, Reason, complaint};
 use rustc_hash::FxBuildHasher;
 use std::hash::BuildHasher;
@@ -29,10 +30,10 @@ const STACK_BYTES: usize = 64 << 20;
 
 pub struct BuildRequest<'a> {
     pub device: u64,
-    pub kernel: &'a Kernel,
+    pub kernel: &'a InstrumentedKernel,
     /// The same for all builds of this instrumented kernel.
     pub identity: u64,
-    pub units: Vec<Source>,
+    pub units: Vec<StandaloneSource>,
     pub link_options: Vec<u8>,
     pub checks: usize,
 }
@@ -108,7 +109,7 @@ pub fn build(stage: Stage, request: BuildRequest) -> Result<BuiltKernel, Reason>
 fn compile_and_link(
     driver: &Driver,
     device: u64,
-    units: &[Source],
+    units: &[StandaloneSource],
     options: &[u8],
     is_awaited: impl Fn() -> bool,
 ) -> Result<Own, Reason> {
@@ -134,7 +135,12 @@ fn compile_and_link(
     }
 }
 
-pub fn program(driver: &Driver, device: u64, how: CallId, source: &Source) -> Result<Own, Reason> {
+pub fn program(
+    driver: &Driver,
+    device: u64,
+    how: CallId,
+    source: &StandaloneSource,
+) -> Result<Own, Reason> {
     let program = driver.program(source.text.as_bytes());
     let program = program.ok_or(Reason::NoMemory)?;
     match program.build(how, device, source.options.as_bytes()) {

@@ -3,7 +3,8 @@
 use crate::runtime::driver::Driver;
 use clwhy_api::CallId::clGetKernelWorkGroupInfo;
 use clwhy_api::queries::*;
-use clwhy_launch::instrumented::{Launch, Source};
+use clwhy_launch::instrumented::Launch;
+use clwhy_launch::program::StandaloneSource;
 use clwhy_model::rules::kernels::unchecked_kernel::Reason;
 
 /// A group of this size has enough registers for any kernel on NVIDIA's cards.
@@ -27,7 +28,10 @@ pub fn most_registers(driver: &Driver, device: u64, launch: &Launch) -> Option<u
 }
 
 /// A limit that the program has set itself stays.
-pub fn with_registers(mut units: Vec<Source>, most: Option<u64>) -> Vec<Source> {
+pub fn with_registers(
+    mut units: Vec<StandaloneSource>,
+    most: Option<u64>,
+) -> Vec<StandaloneSource> {
     for unit in &mut units {
         if let Some(most) = most.filter(|_| !unit.options.contains(REGISTERS_OPTION)) {
             unit.options += &format!(" {REGISTERS_OPTION}={most}");

@@ -10,8 +10,10 @@ use super::readback::Spares;
 use crate::runtime::driver::Own;
 use clwhy_api::CallId::*;
 use clwhy_api::queries::CL_PROGRAM_KERNEL_NAMES;
-use clwhy_channel::kernels::Recipe;
-use clwhy_launch::instrumented::{Answer, Instrumented, Launch, Request, Rewritten};
+use clwhy_launch::instrumented::{
+    InstrumentedProgram, Launch, MacroAnswer, RewriteRequest, Rewritten,
+};
+use clwhy_launch::program::Recipe;
 use clwhy_model::lock;
 use clwhy_model::rules::kernels::unchecked_kernel::Reason;
 use compile::BuildRequest;
@@ -33,7 +35,7 @@ pub struct InstrumentedBuild {
     /// The same for the same source and options, in any process.
     pub identity: u64,
     device: u64,
-    rewritten: OnceLock<Result<Arc<Instrumented>, Reason>>,
+    rewritten: OnceLock<Result<Arc<InstrumentedProgram>, Reason>>,
     builds: Mutex<FxHashMap<VariantKey, Arc<Variants>>>,
     pub spare_reports: Spares,
 }
@@ -56,16 +58,16 @@ impl InstrumentedBuild {
         })
     }
 
-    pub fn rewritten(&self, stage: Stage) -> Result<Arc<Instrumented>, Reason> {
+    pub fn rewritten(&self, stage: Stage) -> Result<Arc<InstrumentedProgram>, Reason> {
         let instrumented = self
             .rewritten
             .get_or_init(|| self.rewrite(stage).map(Arc::new));
         instrumented.clone()
     }
 
-    fn rewrite(&self, stage: Stage) -> Result<Instrumented, Reason> {
+    fn rewrite(&self, stage: Stage) -> Result<InstrumentedProgram, Reason> {
         let known = || lock(&stage.context.answers);
-        let mut request = Request {
+        let mut request = RewriteRequest {
             units: self.recipe.units.clone(),
             deep: stage.sanitizer.settings.deep,
             answers: known().get(&self.device).cloned().unwrap_or_default(),
@@ -83,7 +85,7 @@ impl InstrumentedBuild {
                 let program =
                     compile::program(driver, self.device, clBuildProgram, &question.program)?;
                 let names = [program.handle, CL_PROGRAM_KERNEL_NAMES.into()];
-                let answer = Answer {
+                let answer = MacroAnswer {
                     question,
                     kernel_names: driver.text(clGetProgramInfo, &names),
                 };

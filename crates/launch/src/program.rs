@@ -1,0 +1,88 @@
+//! What a program is made from, and how it is built.
+
+use clwhy_api::Version;
+use serde::{Deserialize, Serialize};
+use std::hash::Hasher;
+
+/// A program's source with all that decides how the driver's compiler reads it.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Translation {
+    /// The strings of `clCreateProgramWithSource`, joined.
+    pub source: Vec<u8>,
+    /// The options of `clBuildProgram` or `clCompileProgram`, as the program passed them.
+    pub options: Vec<u8>,
+    /// The embedded headers of `clCompileProgram`: include name and text.
+    pub headers: Vec<(String, Vec<u8>)>,
+    /// The program's working folder at the build, which relative include paths start from.
+    pub folder: Vec<u8>,
+    pub target: CompileTarget,
+    /// Options from the environment, which some drivers add and others ignore.
+    pub outside_options: Vec<u8>,
+}
+
+impl Translation {
+    /// Whether the same translation can come out otherwise, because a file has changed.
+    pub fn may_read_files(&self) -> bool {
+        let headers = self.headers.iter().map(|(_, text)| text);
+        let mut texts = [&self.source].into_iter().chain(headers);
+        texts.any(|text| {
+            text.windows(6)
+                .any(|word| word == b"includ" || word == b"import")
+        })
+    }
+}
+
+/// The device's part in the compiler's predefined macros.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct CompileTarget {
+    /// From `CL_DEVICE_VERSION`.
+    pub version: Option<Version>,
+    /// `CL_DEVICE_EXTENSIONS`: names, separated by spaces.
+    pub extensions: String,
+    pub address_bits: u32,
+    pub images: bool,
+}
+
+/// All that a program was built from.
+#[derive(Clone, Debug, PartialEq, Hash, Serialize, Deserialize)]
+pub struct Recipe {
+    /// One for a program that was built or compiled, and those of its inputs for a linked one.
+    pub units: Vec<Translation>,
+    pub link_options: Vec<u8>,
+}
+
+impl Recipe {
+    pub fn may_read_files(&self) -> bool {
+        self.units.iter().any(Translation::may_read_files)
+    }
+}
+
+/// It needs no header and no file.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct StandaloneSource {
+    pub text: String,
+    pub options: String,
+}
+
+/// Stands for a binary, in this release and in later ones.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Digest {
+    pub hash: u64,
+    pub size: u64,
+}
+
+impl Digest {
+    /// NVIDIA's binaries are text, which programs save with or without its closing zero.
+    pub fn of(binary: &[u8]) -> Self {
+        let binary = &binary[..binary
+            .iter()
+            .rposition(|it| *it != 0)
+            .map_or(0, |it| it + 1)];
+        let mut hasher = fnv::FnvHasher::default();
+        hasher.write(binary);
+        Self {
+            hash: hasher.finish(),
+            size: binary.len() as u64,
+        }
+    }
+}
