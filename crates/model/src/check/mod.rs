@@ -6,7 +6,7 @@ mod raise;
 mod stop;
 
 pub use host::{Host, Lapse, Reporter};
-pub use stop::{Checked, Stop};
+pub use stop::{Checked, OrStop, Stop, only_if};
 
 use crate::host::{Driver, ProgramMemory, Subject};
 use crate::state::call::Invocation;

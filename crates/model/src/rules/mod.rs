@@ -27,4 +27,9 @@ mod prelude {
     pub use crate::text::*;
     pub use crate::{Cause, Diagnosis, FaultClass, Site};
     pub use serde::{Deserialize, Serialize};
+
+    #[inline]
+    pub fn fault_if<F>(is_broken: bool, fault: impl FnOnce() -> F) -> Result<(), F> {
+        if is_broken { Err(fault()) } else { Ok(()) }
+    }
 }

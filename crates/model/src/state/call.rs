@@ -89,6 +89,11 @@ impl<'a> Invocation<'a> {
         objects.find(|object| object.handle == handle)?.typed()
     }
 
+    /// The operands of one kind, but for those of the wait list.
+    pub(crate) fn all<T: Typed + 'static>(&self) -> impl Iterator<Item = Ref<'_, T>> {
+        self.operands.objects.iter().filter_map(Object::typed)
+    }
+
     /// The object that the call is made on, such as its queue.
     #[inline]
     pub(crate) fn subject(&self) -> Option<&Arc<Object>> {
