@@ -9,7 +9,7 @@ use clwhy_launch::program::{Recipe, Translation};
 use clwhy_launch::signature::Signature;
 use clwhy_model::rules::kernels::unchecked_kernel::Reason;
 use clwhy_model::{
-    CardQuestion, Doubt, Fault, FaultClass, FindingId, Rehearsal, Site, Surroundings, Tally,
+    CardQuestion, Doubt, Fault, FaultClass, FindingId, LiveObjects, Rehearsal, Site, Surroundings,
 };
 use serde::{Deserialize, Serialize};
 
@@ -91,7 +91,7 @@ pub enum Message {
     Flush,
     /// What the process has not released: all of it at its exit, and before that only leaks.
     Census {
-        tallies: Vec<Tally>,
+        tallies: Vec<LiveObjects>,
         at_exit: bool,
     },
     /// A call has run out of memory. The reply is [`Reply::Surroundings`].

@@ -42,7 +42,10 @@ pub fn source_of(host: &dyn ProgramMemory, call: args::clCreateProgramWithSource
 
 /// The queue of a command, and whether the command can end without more from the program.
 pub fn command_queue(check: &Check) -> Option<(Handle, bool)> {
-    Some((check.queue()?.handle(), !check.awaited().is_gated()))
+    Some((
+        check.queue()?.handle(),
+        !check.awaited().awaits_user_event(),
+    ))
 }
 
 pub fn launched_kernel(check: &Check) -> Option<LaunchedKernel> {

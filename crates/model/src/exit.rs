@@ -1,24 +1,23 @@
 //! What a program leaves behind as it ends.
 
 use crate::record::polls;
-use crate::rules::resources::leak::{self, Leak, Parting};
+use crate::rules::resources::leak::{self, Leak, ProcessEnd};
 use crate::rules::resources::left_at_exit::LeftAtExit;
 use crate::track::host_memory;
-use crate::{Fault, Model, Site, Tally};
+use crate::{Fault, LiveObjects, Model, Site};
 
-pub use crate::track::hazards::open_mappings;
+pub use crate::track::races::open_mappings;
 
 /// A warning for each leak, and one note for all else.
-pub fn leaks(tallies: Vec<Tally>, parting: Parting) -> Vec<(Site, Fault)> {
-    let (leaks, rest): (Vec<_>, Vec<_>) =
-        tallies.into_iter().partition(|it| leak::grows(it, parting));
+pub fn leaks(census: Vec<LiveObjects>, end: ProcessEnd) -> Vec<(Site, Fault)> {
+    let (leaks, rest): (Vec<_>, Vec<_>) = census.into_iter().partition(|it| leak::grows(it, end));
     let leaks = leaks
         .into_iter()
-        .map(|tally| (tally.born, Leak { tally, parting }.into()));
+        .map(|objects| (objects.born, Leak { objects, end }.into()));
     let note = rest
         .first()
         .map(|it| it.born)
-        .filter(|_| parting != Parting::CutShort);
+        .filter(|_| end != ProcessEnd::CutShort);
     leaks
         .chain(note.map(|site| (site, LeftAtExit(rest).into())))
         .collect()

@@ -58,8 +58,8 @@ pub use deferred::Doubt;
 pub use fast_path::Cache;
 pub use fault::{Fault, PAGES};
 pub use host::{
-    Build, CardQuestion, CardUse, Fact, Frame, Gauge, HeapBlock, HostBound, HostRoom, Peak,
-    RehearsedDevice, Surroundings, Tenant, Variable, Watchpoint,
+    Build, CardProcess, CardQuestion, CardUse, Fact, Frame, Gauge, HeapBlock, HostBound, HostRoom,
+    Peak, RehearsedDevice, Surroundings, Variable, Watchpoint,
 };
 pub use ids::{FindingId, Site, StackId, ThreadId};
 pub use model::Model;
@@ -68,9 +68,9 @@ pub use rehearsal::Rehearsal;
 pub use rule::{Binding, Cause, Diagnosis, Excerpt, FaultClass, Page};
 pub use state::backing::Release;
 pub use state::call::Outcome;
-pub use state::census::Tally;
+pub use state::census::LiveObjects;
 pub use state::objects::Image;
-pub use state::order::{Manner, Wait};
+pub use state::order::{Wait, WaitKind};
 pub use sync::lock;
 pub use text::{counted, list, nearest};
 pub use track::host_memory::release_host_memory;

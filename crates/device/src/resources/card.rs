@@ -1,13 +1,13 @@
 //! Who uses a GPU's memory, from the kernel's DRM statistics in `/sys` and `/proc/PID/fdinfo`.
 
 use super::{field, number, text};
-use clwhy_model::{CardQuestion, CardUse, Tenant};
+use clwhy_model::{CardProcess, CardQuestion, CardUse};
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 /// Sorts out the process that asks from the others.
-pub(super) fn card_use(used: u64, free: u64, tenants: Vec<Tenant>, pid: i32) -> CardUse {
-    let (own, mut others): (Vec<_>, Vec<_>) = tenants.into_iter().partition(|it| it.pid == pid);
+pub(super) fn card_use(used: u64, free: u64, processes: Vec<CardProcess>, pid: i32) -> CardUse {
+    let (own, mut others): (Vec<_>, Vec<_>) = processes.into_iter().partition(|it| it.pid == pid);
     others.sort_by_key(|it| std::cmp::Reverse(it.bytes));
     let own = own.iter().map(|it| it.bytes).reduce(u64::saturating_add);
     CardUse {
@@ -50,7 +50,7 @@ fn client(info: &str, address: &str) -> Option<(u64, u64)> {
 }
 
 /// Other users' processes cannot be read.
-fn tenants(root: &Path, address: &str) -> Vec<Tenant> {
+fn processes(root: &Path, address: &str) -> Vec<CardProcess> {
     // Descriptors that were duplicated or inherited are one client.
     let mut seen = HashSet::new();
     let tenant = |folder: PathBuf| {
@@ -61,7 +61,7 @@ fn tenants(root: &Path, address: &str) -> Vec<Tenant> {
             .reduce(u64::saturating_add)
             .filter(|bytes| *bytes > 0)?;
         let name = text(&folder.join("comm")).trim().into();
-        Some(Tenant { pid, name, bytes })
+        Some(CardProcess { pid, name, bytes })
     };
     entries(&root.join("proc")).filter_map(tenant).collect()
 }
@@ -69,15 +69,15 @@ fn tenants(root: &Path, address: &str) -> Vec<Tenant> {
 pub(super) fn from_kernel(root: &Path, card: &CardQuestion, pid: i32) -> Option<CardUse> {
     let address = card.pci_address.as_deref()?;
     let folder = root.join("sys/bus/pci/devices").join(address);
-    let tenants = tenants(root, address);
+    let processes = processes(root, address);
     // Only amdgpu gives the totals.
-    let listed = tenants
+    let listed = processes
         .iter()
         .map(|it| it.bytes)
         .reduce(u64::saturating_add);
     let used = number(&folder.join("mem_info_vram_used")).or(listed)?;
     let total = number(&folder.join("mem_info_vram_total")).unwrap_or(card.size);
-    Some(card_use(used, total.saturating_sub(used), tenants, pid))
+    Some(card_use(used, total.saturating_sub(used), processes, pid))
 }
 
 #[cfg(test)]
@@ -123,7 +123,7 @@ mod tests {
                 &info("09:00.0", 3, "drm-memory-vram:\t512 KiB"),
             ),
         ]);
-        let game = Tenant {
+        let game = CardProcess {
             pid: 9,
             name: "game".into(),
             bytes: 2 << 20,

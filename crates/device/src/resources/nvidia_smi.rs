@@ -1,7 +1,7 @@
 //! Who uses an NVIDIA card's memory.
 
 use super::card::card_use;
-use clwhy_model::{CardQuestion, CardUse, Tenant};
+use clwhy_model::{CardProcess, CardQuestion, CardUse};
 use clwhy_sys::child::{Child, Ending};
 use std::process::Command;
 use std::time::Duration;
@@ -52,14 +52,14 @@ fn read(
     let (used, free) = (mebibytes(used)?, mebibytes(free)?);
     let tenant = |[on, pid, size, name]: [&str; 4]| {
         (on == bus).then_some(())?;
-        Some(Tenant {
+        Some(CardProcess {
             pid: pid.parse().ok()?,
             name: name.into(),
             bytes: mebibytes(size)?,
         })
     };
-    let tenants = rows(&processes()).filter_map(tenant).collect();
-    Some(card_use(used, free, tenants, pid))
+    let processes = rows(&processes()).filter_map(tenant).collect();
+    Some(card_use(used, free, processes, pid))
 }
 
 pub(super) fn ask(card: &CardQuestion, pid: i32) -> Option<CardUse> {
@@ -103,7 +103,7 @@ mod tests {
         assert_eq!((card.free, card.own), (30 << 20, Some(20 << 20)));
         assert_eq!(
             card.others,
-            [Tenant {
+            [CardProcess {
                 pid: 9,
                 name: "a,b".into(),
                 bytes: 50 << 20

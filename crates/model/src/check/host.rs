@@ -1,7 +1,7 @@
 //! The whole host: what the layers below ask of it, and where findings go.
 
 use crate::host::{AddressSpace, Build, CallOrigin, Machine, ProgramMemory, Sources};
-use crate::{Doubt, Fault, FaultClass, FindingId, Site, Tally, Wait};
+use crate::{Doubt, Fault, FaultClass, FindingId, LiveObjects, Site, Wait};
 use clwhy_api::Status;
 
 /// Takes what the checks have to tell.
@@ -25,7 +25,7 @@ pub trait Reporter {
     fn note_lapse(&self, lapse: Lapse);
 
     /// The leaks so far, in case the process never exits.
-    fn note_growth(&self, leaks: Vec<Tally>);
+    fn note_growth(&self, leaks: Vec<LiveObjects>);
 
     /// What this thread waits for from now on, for the clwhy process to tell if it takes long.
     fn note_wait(&self, wait: Option<&Wait>);

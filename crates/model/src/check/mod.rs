@@ -38,7 +38,7 @@ pub struct Notes {
     /// Some rules could not be applied, so the call is not known to be in order.
     pub was_unreadable: Cell<bool>,
     /// The call blocks, and a user event held it back when it began.
-    pub began_gated: Cell<bool>,
+    pub began_behind_user_event: Cell<bool>,
     /// The call blocks, and launches were running when it began.
     pub waiting_since: Cell<Option<std::time::Duration>>,
     /// Of the image that the call is to create.

@@ -58,8 +58,7 @@ fn is_plain_query<G: BriefHost>(
 ) -> bool {
     let has_ended = |it: &Arc<Object>| {
         it.activity.note(model.objects.latest_serial());
-        it.typed::<Event>()
-            .is_some_and(|it| it.ancestry.has_ended())
+        it.typed::<Event>().is_some_and(|it| it.clock.has_ended())
     };
     let may_have_ended =
         |it: &Arc<Object>| G::MAY_SEARCH && it.kind() == Kind::Event && call::tells_of_end(name);

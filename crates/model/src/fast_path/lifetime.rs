@@ -108,9 +108,9 @@ impl Released {
         let object = &self.0;
         let leaves_traces = match &object.detail {
             Detail::Memory(memory) => {
-                !memory.hazards.is_unused() || object.owner_as::<Memory>().is_some()
+                !memory.races.is_unused() || object.owner_as::<Memory>().is_some()
             }
-            Detail::Event(event) => event.gate.is_some(),
+            Detail::Event(event) => event.user_event.is_some(),
             _ => false,
         };
         !object.is_live() && (leaves_traces || object.was_argument())

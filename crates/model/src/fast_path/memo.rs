@@ -1,8 +1,8 @@
 //! A repeated launch defers the checks of contents that it deferred last time, unless its memory has changed.
 
 use crate::state::objects::{Kernel, Ref};
-use crate::track::contents::{self, View};
-use crate::track::touches::Enqueued;
+use crate::track::accesses::Enqueued;
+use crate::track::contents::{self, ContentsWindow};
 use crate::{Check, FindingId, Reporter};
 use rustc_hash::FxHasher;
 use std::hash::Hasher;
@@ -33,15 +33,15 @@ fn hash_of_values(kernel: Ref<Kernel>) -> u64 {
 #[inline]
 fn stamp(check: &Check, enqueued: &Enqueued, kernel: Ref<Kernel>) -> Option<Stamp> {
     let (mut hasher, mut is_open) = (FxHasher::default(), false);
-    for touch in enqueued.touches {
+    for access in enqueued.accesses {
         // A fresh upload is held against the kernel once.
-        touch.memory().filter(|it| !it.width.is_noted())?;
-        let view = View::of(check, &touch.target);
-        is_open |= view.is_some();
-        hasher.write_u64(view.map_or(0, |it| 1 + u64::from(it.contents.changes())));
+        access.memory().filter(|it| !it.width.is_noted())?;
+        let window = ContentsWindow::of(check, &access.target);
+        is_open |= window.is_some();
+        hasher.write_u64(window.map_or(0, |it| 1 + u64::from(it.contents.changes())));
     }
     if is_open {
-        hasher.write_u8(enqueued.command.is_gated().into());
+        hasher.write_u8(enqueued.command.awaits_user_event().into());
         hasher.write_u8(check.context()?.contents.holds.load(Relaxed).into());
     }
     (!check.found_fault()).then(|| Stamp {

@@ -8,9 +8,9 @@ use super::memo::ContentsMemo;
 use crate::host::Machine;
 use crate::record::commands;
 use crate::state::call::Operands;
-use crate::state::objects::{Kernel, Object, Ref, Touch, Touches};
+use crate::state::objects::{Accesses, Kernel, MemoryAccess, Object, Ref};
 use crate::state::setting::Setting;
-use crate::track::{holdings, host_memory, touches};
+use crate::track::{accesses, holdings, host_memory};
 use crate::{Check, Host, Model, operands};
 use clwhy_api::{CallId, Kind, args};
 use rustc_hash::FxHasher;
@@ -23,7 +23,7 @@ const SLOTS: usize = 256;
 pub struct Repeat {
     key: u64,
     operands: Operands,
-    touches: Box<[Touch]>,
+    accesses: Box<[MemoryAccess]>,
     pub memo: ContentsMemo,
     /// When it was last recorded, if that was in a streak.
     pub recorded: Option<Moment>,
@@ -92,7 +92,7 @@ impl Repeat {
             .iter()
             .filter(|it| it.kind() == Kind::Sampler);
         samplers.for_each(|it| it.activity.note(check.model.objects.latest_serial()));
-        commands::repeated_launch(check, &self.touches, |enqueued, kernel| {
+        commands::repeated_launch(check, &self.accesses, |enqueued, kernel| {
             self.memo.follow(check, enqueued, kernel)
         });
         // A streak counts the memo's checks again, and no others.
@@ -109,8 +109,8 @@ impl Repeat {
     #[inline]
     fn join_streak(&self, check: &Check) -> Option<Moment> {
         let may_join = has_no_events(&check.words.into())
-            && check.context()?.hazards.has_one_lane()
-            && !check.model.host_memory.follows_launch(&self.touches);
+            && check.context()?.races.has_one_chain()
+            && !check.model.host_memory.follows_launch(&self.accesses);
         may_join.then(|| Moment::now(check.model, check.model.streaks.join(), check.host))
     }
 }
@@ -220,13 +220,13 @@ pub fn remember(check: &mut Check, cache: &Cache, key: u64) {
     let Some(arguments) = objects.collect() else {
         return;
     };
-    let mut touches = Touches::new();
-    touches::of(check, Some(kernel), &mut touches);
+    let mut accesses = Accesses::new();
+    accesses::of(check, Some(kernel), &mut accesses);
     check.call.operands.waits.clear();
     cache.repeats.put(Box::new(Repeat {
         key,
         operands: std::mem::take(&mut check.call.operands),
-        touches: touches.into_boxed_slice(),
+        accesses: accesses.into_boxed_slice(),
         memo: Default::default(),
         recorded: None,
         arguments,

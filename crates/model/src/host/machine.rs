@@ -62,11 +62,11 @@ pub struct CardUse {
     pub free: u64,
     /// None where this process is not listed, as in a container.
     pub own: Option<u64>,
-    pub others: Vec<Tenant>,
+    pub others: Vec<CardProcess>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Tenant {
+pub struct CardProcess {
     pub pid: i32,
     pub name: String,
     pub bytes: u64,

@@ -14,7 +14,7 @@ mod sources;
 pub use address_space::{AddressSpace, Frame, HeapBlock, Variable, Watchpoint};
 pub use driver::{Driver, Subject};
 pub use gauge::{Gauge, Level, Peak};
-pub use machine::{CardQuestion, CardUse, HostBound, HostRoom, Machine, Surroundings, Tenant};
+pub use machine::{CardProcess, CardQuestion, CardUse, HostBound, HostRoom, Machine, Surroundings};
 pub use memory::ProgramMemory;
 pub use origin::CallOrigin;
 pub use rehearsed::{Fact, LIMITS, RehearsedDevice, decode, encode};

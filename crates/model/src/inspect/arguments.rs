@@ -196,7 +196,7 @@ fn still_there(check: &Check, kernel: Ref<Kernel>, index: u32, handle: Handle, s
         // A number that happened to equal a handle.
         return kernel.set(index, Setting::Value);
     }
-    let departed = || check.context()?.departed.find(serial);
+    let recently_released = || check.context()?.recently_released.find(serial);
     let class = if argument.certain {
         FaultClass::Wrong
     } else {
@@ -204,6 +204,6 @@ fn still_there(check: &Check, kernel: Ref<Kernel>, index: u32, handle: Handle, s
     };
     check.raise_as(
         class,
-        ArgumentReleased::new(argument, object.as_deref(), departed).into(),
+        ArgumentReleased::new(argument, object.as_deref(), recently_released).into(),
     );
 }

@@ -13,8 +13,8 @@ use clwhy_api::status::CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST;
 pub fn waits(check: &Check) {
     if check.refused_with(CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST) {
         let awaited = check.awaited();
-        let mut gates = awaited.closed_gates();
-        if let Some(&(status, set)) = gates.find_map(|gate| gate.setting.get()) {
+        let mut gates = awaited.incomplete_user_events();
+        if let Some(&(status, set)) = gates.find_map(|user_event| user_event.setting.get()) {
             check.raise(FailedEvent { status, set });
         }
     }

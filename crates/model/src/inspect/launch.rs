@@ -4,7 +4,7 @@ use super::{arguments, buffers, common, images, programs};
 use crate::Check;
 use crate::build::options::Options;
 use crate::host::Build;
-use crate::kernel_memory::Launch;
+use crate::kernel_memory::LaunchMemory;
 use crate::rules::general::{list_count, negative_size};
 use crate::rules::launch::{
     argument_limit, global_size, required_group_size, uneven_groups, work_dimensions,
@@ -252,7 +252,7 @@ fn groups(
     global: &[u64],
     local: &[u64],
 ) -> Option<()> {
-    let launch = Launch {
+    let launch = LaunchMemory {
         check,
         kernel,
         device,

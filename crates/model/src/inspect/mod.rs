@@ -26,7 +26,7 @@ pub use late_failure::has_watchdog;
 pub use refusals::unexplained;
 
 use crate::Check;
-use crate::kernel_memory::Launch;
+use crate::kernel_memory::LaunchMemory;
 use clwhy_api::{Call, CallId, Effect, Handle};
 
 pub fn call(check: &Check, call: Call) {
@@ -194,6 +194,6 @@ pub fn accepted(check: &Check) {
         check.id,
         CallId::clEnqueueNDRangeKernel | CallId::clEnqueueTask
     ) {
-        Launch::of(check, Handle(check.words[1])).and_then(Launch::accepted);
+        LaunchMemory::of(check, Handle(check.words[1])).and_then(LaunchMemory::accepted);
     }
 }

@@ -132,7 +132,7 @@ fn version(check: &Check) -> Option<Version> {
 
 fn profiling(check: &Check) -> Option<()> {
     let event = check.subject()?.typed::<Event>()?;
-    if event.gate.is_some() {
+    if event.user_event.is_some() {
         check.raise(ProfilingUnavailable::UserEvent(event.named()));
         return None;
     }
@@ -145,7 +145,7 @@ fn profiling(check: &Check) -> Option<()> {
         let state = check
             .ask(event.handle())
             .int(CL_EVENT_COMMAND_EXECUTION_STATUS)?;
-        (state != CL_COMPLETE as i32 || !event.ancestry.has_ended()).then_some(())?;
+        (state != CL_COMPLETE as i32 || !event.clock.has_ended()).then_some(())?;
         ProfilingUnavailable::Unfinished {
             event: event.named(),
             state,

@@ -103,8 +103,8 @@ fn find_holders(check: &Check, account: &Account, shortage: &mut Shortage) {
     shortage.host_holders = holders(all().filter(|it| it.is_on_host()));
     let census = census::census(&check.model.objects);
     for holder in &mut shortage.holders {
-        let tally = census.iter().find(|it| it.born == holder.born);
-        holder.is_dropped = tally.is_some_and(|it| !it.is_kept);
+        let objects = census.iter().find(|it| it.born == holder.born);
+        holder.is_dropped = objects.is_some_and(|it| !it.is_kept);
     }
 }
 

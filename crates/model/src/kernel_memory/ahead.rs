@@ -3,10 +3,10 @@
 use crate::rules::launch::constant_memory::{ConstantMemory, Excess};
 use crate::rules::launch::kernel_stack::{self, KernelStack};
 use crate::rules::launch::local_memory::LocalMemory;
-use crate::rules::launch::private_memory::{PrivateMemory, Trouble};
+use crate::rules::launch::private_memory::{PrivateExcess, PrivateMemory};
 use crate::rules::launch::wording::Subject;
 use crate::rules::launch::work_group_size::WorkGroupSize;
-use crate::state::capacity::{Capacity, Keeper, ROUNDING, Reservation};
+use crate::state::capacity::{Capacity, PrivateStorage, ROUNDING, Reservation};
 use crate::{Fault, FaultClass};
 use clwhy_launch::footprint::total;
 use serde::{Deserialize, Serialize};
@@ -84,7 +84,7 @@ impl<'a> Needs<'a> {
         let reported = self
             .reported
             .as_ref()
-            .filter(|_| self.device.keeper == Keeper::Stack)?;
+            .filter(|_| self.device.private_storage == PrivateStorage::Stack)?;
         Some(kernel_stack::thread_stack(reported.stack_limit))
     }
 
@@ -103,7 +103,7 @@ impl<'a> Needs<'a> {
 
     pub(super) fn private_fault(&self) -> Option<Fault> {
         let private = self.private()?;
-        let trouble = Trouble::of(self.device, private, 0)?;
+        let excess = PrivateExcess::of(self.device, private, 0)?;
         let (subject, device) = (self.subject.clone(), self.device.clone());
         Some(
             PrivateMemory {
@@ -111,7 +111,7 @@ impl<'a> Needs<'a> {
                 device,
                 private,
                 held: 0,
-                trouble,
+                excess,
             }
             .into(),
         )

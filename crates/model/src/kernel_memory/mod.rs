@@ -9,7 +9,7 @@ mod launch;
 
 pub use ahead::{Needs, Reported};
 pub use build::{explain, failed_build};
-pub use launch::Launch;
+pub use launch::LaunchMemory;
 
 pub use crate::rules::launch::wording::{Occasion, Subject};
-pub use crate::state::capacity::{Capacity, Keeper, Reservation};
+pub use crate::state::capacity::{Capacity, PrivateStorage, Reservation};

@@ -11,13 +11,13 @@ use crate::ids::Named;
 use crate::rules::process::gap::Scope;
 use crate::state::census;
 use crate::state::failures::Failures;
-use crate::state::hazards::ProcessHazards;
 use crate::state::holdings::Accounts;
 use crate::state::host_memory::HostMemory;
 use crate::state::objects::{SvmOwners, Table};
 use crate::state::order::Callbacks;
 use crate::state::polls::Unjudged;
-use crate::{StackId, Tally};
+use crate::state::races::ProcessRaces;
+use crate::{LiveObjects, StackId};
 use clwhy_api::Handle;
 use deferred::{DeferredKeys, HeldChecks};
 use inquiries::Inquiries;
@@ -45,7 +45,7 @@ pub struct Model {
     /// How often memory may have been written unseen, or left unwritten by a refusal.
     pub(crate) unseen_writes: AtomicU64,
     unseen: AtomicU8,
-    pub(crate) hazards: ProcessHazards,
+    pub(crate) races: ProcessRaces,
     pub(crate) callbacks: Callbacks,
     pub(crate) unjudged_polls: Unjudged,
     pub(crate) latest_user_event: AtomicU64,
@@ -77,12 +77,12 @@ impl Model {
     }
 
     /// The objects that the program has yet to release, the largest first.
-    pub fn census(&self) -> Vec<Tally> {
+    pub fn census(&self) -> Vec<LiveObjects> {
         census::census(&self.objects)
     }
 
     /// The same, of a program that has called `exit`, where `is_in_exit` tells the stacks since.
-    pub fn census_in_exit(&self, is_in_exit: impl Fn(StackId) -> bool) -> Vec<Tally> {
+    pub fn census_in_exit(&self, is_in_exit: impl Fn(StackId) -> bool) -> Vec<LiveObjects> {
         census::census_in_exit(&self.objects, is_in_exit)
     }
 

@@ -2,9 +2,11 @@
 
 use super::create;
 use crate::rules::process::gap::Gap;
-use crate::state::objects::{Access, CommandBuffer, Detail, Revision, Target, Touch, Touches};
+use crate::state::objects::{
+    AccessKind, Accesses, CommandBuffer, Detail, MemoryAccess, Revision, Target,
+};
 use crate::state::order::Command;
-use crate::track::touches;
+use crate::track::accesses;
 use crate::{Check, lock, operands};
 use clwhy_api::constants::*;
 use clwhy_api::queries::CL_DEVICE_EXTENSIONS_WITH_VERSION;
@@ -40,16 +42,16 @@ fn is_transparent(buffer: &CommandBuffer) -> bool {
 pub fn recorded(check: &Check) -> Option<()> {
     let buffer = check.subject()?.typed::<CommandBuffer>()?;
     let recording = operands::recording(check, buffer)?;
-    let mut touches = Touches::new();
+    let mut accesses = Accesses::new();
     if is_transparent(&buffer) {
         operands::as_enqueued(check, buffer, &recording, |check| {
             let kernel = check.kernel();
-            touches::of(check, kernel, &mut touches);
+            accesses::of(check, kernel, &mut accesses);
         });
     }
     let sync_point = check.memory().uint(recording.sync_point);
     let mut contents = lock(&buffer.contents);
-    contents.touches.extend(touches);
+    contents.accesses.extend(accesses);
     if let Some(point) = sync_point
         && let Err(position) = contents.sync_points.binary_search(&point)
     {
@@ -66,23 +68,23 @@ pub fn finalized(check: &Check) -> Option<()> {
     let mut contents = lock(&buffer.contents);
     contents.finalized.get_or_insert(site);
     let writes = contents
-        .touches
+        .accesses
         .iter()
-        .filter(|it| it.access != Access::Read);
+        .filter(|it| it.kind != AccessKind::Read);
     let written: rustc_hash::FxHashSet<_> = writes.map(storage).collect();
-    for touch in &mut contents.touches {
-        touch.argument = None;
-        if touch.access == Access::Read && written.contains(&storage(touch)) {
-            touch.access = Access::Unknown;
+    for access in &mut contents.accesses {
+        access.argument = None;
+        if access.kind == AccessKind::Read && written.contains(&storage(access)) {
+            access.kind = AccessKind::Unknown;
         }
     }
     Some(())
 }
 
 /// The same for all touches that may share bytes.
-fn storage(touch: &Touch) -> u64 {
-    match &touch.target {
-        Target::Memory(_) => touch.memory().map_or(0, |it| it.root().0.handle().0),
+fn storage(access: &MemoryAccess) -> u64 {
+    match &access.target {
+        Target::Memory(_) => access.memory().map_or(0, |it| it.root().0.handle().0),
         Target::Svm(block) => block.start.0,
         Target::Host(_) => 0,
     }
@@ -93,7 +95,7 @@ pub fn enqueued(check: &Check, command: &Command) {
     if let Some(buffer) = check.get::<CommandBuffer>(call.command_buffer) {
         lock(&buffer.contents).latest_run = Some(command.clone());
         if buffer.queue_count > 1 {
-            command.ancestry().suppose_end();
+            command.clock().suppose_end();
         }
     }
 }

@@ -2,10 +2,10 @@
 
 use super::{command_buffers, create, insert, polls, waits};
 use crate::rules::process::gap::Gap;
-use crate::state::objects::{Detail, Event, Kernel, Queue, Ref, Touch, Touches};
-use crate::state::order::{Ancestry, Callback, Command, Fence, Gate};
-use crate::track::touches::{self, Enqueued};
-use crate::track::{contents, hazards, holdings, host_memory};
+use crate::state::objects::{Accesses, Detail, Event, Kernel, MemoryAccess, Queue, Ref};
+use crate::state::order::{Callback, Command, Fence, UserEvent, VectorClock};
+use crate::track::accesses::{self, Enqueued};
+use crate::track::{contents, holdings, host_memory, races};
 use crate::{Check, Site};
 use clwhy_api::constants::CL_RUNNING;
 use clwhy_api::param::Meaning;
@@ -34,7 +34,7 @@ pub fn record(check: &Check, returned: Address) {
 #[inline(always)]
 fn announce(check: &Check, enqueued: &Enqueued) {
     host_memory::enqueued(check, enqueued);
-    hazards::follow(check, enqueued);
+    races::follow(check, enqueued);
     holdings::enqueued(check, enqueued);
 }
 
@@ -88,11 +88,11 @@ fn enqueue(check: &Check, queue: &Queue, site: Site, returned: Address) -> Comma
     if !check.blocks() {
         waits::note_wait_list(check, queue, site);
     }
-    let mut touches = Touches::new();
-    touches::of(check, kernel, &mut touches);
+    let mut accesses = Accesses::new();
+    accesses::of(check, kernel, &mut accesses);
     let enqueued = Enqueued {
         command: &command,
-        touches: &touches,
+        accesses: &accesses,
         kernel,
         returned,
     };
@@ -107,7 +107,7 @@ fn enqueue(check: &Check, queue: &Queue, site: Site, returned: Address) -> Comma
             .inspect(|it| waits::require_flushed(check, it));
         command.observe_end();
     } else if ends_unseen(check) {
-        command.ancestry().suppose_end();
+        command.clock().suppose_end();
     }
     command
 }
@@ -126,7 +126,7 @@ fn command(check: &Check, event_out: Address, returned: Address) {
 #[inline]
 pub fn repeated_launch(
     check: &Check,
-    touches: &[Touch],
+    accesses: &[MemoryAccess],
     follow_contents: impl FnOnce(&Enqueued, Ref<Kernel>),
 ) {
     let (site, Some(queue), Some(kernel)) = (check.site(), check.queue(), check.kernel()) else {
@@ -140,7 +140,7 @@ pub fn repeated_launch(
     }
     let enqueued = Enqueued {
         command: &command,
-        touches,
+        accesses,
         kernel: Some(kernel),
         returned: Address::NULL,
     };
@@ -154,8 +154,8 @@ pub fn repeated_launch(
 #[inline(never)]
 fn hand_out_event(check: &Check, event_out: Address, command: Option<Command>) {
     if let Some(event) = check.host.word(event_out) {
-        let ancestry = command.map_or_else(|| check.wait_list(), Command::into_ancestry);
-        let detail = Detail::Event(Event::new(ancestry, None));
+        let clock = command.map_or_else(|| check.wait_list(), Command::into_clock);
+        let detail = Detail::Event(Event::new(clock, None));
         let queue = check.subject().cloned();
         insert(check, Handle(event), check.site(), queue, detail);
     }
@@ -181,52 +181,58 @@ fn fence(check: &Check) -> Fence {
 
 pub fn user_event(check: &Check, handle: Handle) {
     let number = check.model.latest_user_event.fetch_add(1, Relaxed) + 1;
-    let gate = Arc::new(Gate::new(number, check.site()));
-    check.model.callbacks.note_new(&gate);
-    let event = Event::new(Ancestry::of_gate(gate.clone()), Some(gate));
+    let user_event = Arc::new(UserEvent::new(number, check.site()));
+    check.model.callbacks.note_new(&user_event);
+    let event = Event::new(
+        VectorClock::of_user_event(user_event.clone()),
+        Some(user_event),
+    );
     create(check, handle, Detail::Event(event));
 }
 
 /// The thread that it wakes may release the event before this call has returned.
-pub fn user_event_opening(check: &Check, call: args::clSetUserEventStatus) -> Option<()> {
-    let gate = check.get::<Event>(call.event)?.detail.gate.as_ref()?;
+pub fn before_user_event_set(check: &Check, call: args::clSetUserEventStatus) -> Option<()> {
+    let user_event = check.get::<Event>(call.event)?.detail.user_event.as_ref()?;
     if call.execution_status <= 0 {
-        gate.is_opening.store(true, Relaxed);
-        check.host.note_user_event_set(gate.number);
+        user_event.is_being_set.store(true, Relaxed);
+        check.host.note_user_event_set(user_event.number);
         if check.host.is_called_by_driver() {
-            check.model.callbacks.note_opening(gate, call.event.0);
+            check
+                .model
+                .callbacks
+                .note_completion(user_event, call.event.0);
         }
     }
     Some(())
 }
 
 pub fn user_event_set(check: &Check, call: args::clSetUserEventStatus) -> Option<()> {
-    let gate = check.get::<Event>(call.event)?.detail.gate.as_ref()?;
+    let user_event = check.get::<Event>(call.event)?.detail.user_event.as_ref()?;
     let setting = || (call.execution_status, check.site());
-    gate.setting.get_or_init(setting);
-    hazards::weigh_again(check);
+    user_event.setting.get_or_init(setting);
+    races::weigh_again(check);
     Some(())
 }
 
 /// An event that stands for a fence of OpenGL or EGL.
 pub fn foreign_event(check: &Check, handle: Handle) {
-    let event = Event::new(Ancestry::default(), None);
+    let event = Event::new(VectorClock::default(), None);
     create(check, handle, Detail::Event(event));
 }
 
 /// What an answer about an event tells of its command. Profiling info only exists after the end.
 pub fn event_answer(check: &Check, query: u32, answer: Address) -> Option<()> {
     let event = check.subject()?.typed::<Event>()?;
-    let ancestry = &event.ancestry;
+    let clock = &event.clock;
     if query != CL_EVENT_COMMAND_EXECUTION_STATUS {
-        (!answer.is_null()).then(|| ancestry.observe_end())
+        (!answer.is_null()).then(|| clock.observe_end())
     } else {
         let status = check.memory().uint(answer)?;
         polls::polled(check, event, status as i32 <= 0);
         match status {
             // Then all before it have ended.
-            CL_RUNNING => ancestry.suppose_end(),
-            status if status as i32 <= 0 => ancestry.observe_end(),
+            CL_RUNNING => clock.suppose_end(),
+            status if status as i32 <= 0 => clock.observe_end(),
             _ => {}
         }
         Some(())
@@ -237,9 +243,9 @@ pub fn event_answer(check: &Check, query: u32, answer: Address) -> Option<()> {
 pub fn callback(check: &Check) -> Option<()> {
     let event = check.subject()?.typed::<Event>()?;
     event.object.lend();
-    event.ancestry.suppose_end();
+    event.clock.suppose_end();
     check.model.callbacks.add(Callback {
-        event: event.ancestry.clone(),
+        event: event.clock.clone(),
         command: event.object.born,
         site: check.site(),
         user_data: check.words[3],

@@ -5,7 +5,7 @@ use crate::geometry::Span;
 use crate::rules::memory::memory_flags::{DEVICE_ACCESS, HOST_ACCESS};
 use crate::rules::process::gap::Gap;
 use crate::state::objects::{Detail, Layout, Mapping, Memory, SvmBlock};
-use crate::track::{contents, hazards, holdings};
+use crate::track::{contents, holdings, races};
 use crate::{Check, lock};
 use clwhy_api::constants::{
     CL_MAP_WRITE, CL_MAP_WRITE_INVALIDATE_REGION, CL_MEM_SVM_FINE_GRAIN_BUFFER,
@@ -134,14 +134,14 @@ pub fn svm_block(check: &Check, start: Address, size: u64) -> Option<()> {
         Call::clSVMAlloc(call) => call.flags,
         _ => CL_MEM_SVM_FINE_GRAIN_BUFFER,
     };
-    context.hazards.note_svm(start, flags);
+    context.races.note_svm(start, flags);
     Some(())
 }
 
 pub fn free_block(check: &Check, start: Address) -> Option<()> {
     let context = check.context()?;
     context.svm.remove(start);
-    hazards::svm_freed(check, context, start);
+    races::svm_freed(check, context, start);
     Some(())
 }
 

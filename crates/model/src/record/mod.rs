@@ -14,7 +14,7 @@ use crate::state::failures::{Failure, Leftover, Start};
 use crate::state::kernel_facts::Shape;
 use crate::state::objects::{Detail, Kernel, Object, Program, Queue};
 use crate::state::setting::Setting;
-use crate::track::{contents, hazards, holdings};
+use crate::track::{contents, holdings, races};
 use crate::{Check, FindingId, Outcome, Site, lock};
 use clwhy_api::param::Meaning;
 use clwhy_api::queries::*;
@@ -44,7 +44,7 @@ fn anticipate_specific(check: &Check) -> Option<()> {
     match check.call_in_line() {
         Call::clSVMFree(call) => memory::free_block(check, call.svm_pointer)?,
         Call::clMemBlockingFreeINTEL(call) => memory::blocking_free(check, call)?,
-        Call::clSetUserEventStatus(call) => commands::user_event_opening(check, call)?,
+        Call::clSetUserEventStatus(call) => commands::before_user_event_set(check, call)?,
         Call::clSetEventCallback(_) => commands::callback(check)?,
         Call::clBuildProgram(call) => programs::begin_build(check, call.options, Vec::new())?,
         Call::clCompileProgram(call) => programs::begin_compile(check, call)?,
@@ -75,12 +75,12 @@ pub fn success(check: &Check, outcome: Outcome) {
 pub fn released(check: &Check) -> Option<()> {
     let object = check.subject().filter(|it| !it.is_live())?;
     if object.was_argument() && matches!(object.kind(), Kind::Mem | Kind::Sampler) {
-        object.context()?.departed.note(object, check.id);
+        object.context()?.recently_released.note(object, check.id);
     }
     (!object.is_held()).then_some(())?;
     match &object.detail {
-        Detail::Memory(_) => hazards::released(check, object.typed()?),
-        Detail::Event(event) => event.gate.as_ref()?.note_release(check.site()),
+        Detail::Memory(_) => races::released(check, object.typed()?),
+        Detail::Event(event) => event.user_event.as_ref()?.note_release(check.site()),
         _ => {}
     }
     Some(())
@@ -171,7 +171,7 @@ fn specific(check: &Check, new: Handle) -> Option<()> {
 
         clCreateUserEvent(_) => commands::user_event(check, new),
         clSetUserEventStatus(call) => commands::user_event_set(check, call)?,
-        clSetMemObjectDestructorCallback(call) => hazards::note_destructor(check.get(call.memobj)?),
+        clSetMemObjectDestructorCallback(call) => races::note_destructor(check.get(call.memobj)?),
 
         clCreateCommandBufferKHR(call) => command_buffers::created(check, new, call),
         clFinalizeCommandBufferKHR(_) => command_buffers::finalized(check)?,
@@ -321,7 +321,7 @@ pub fn failure(check: &Check, outcome: Outcome, root: FindingId) {
         }
         Call::clEnqueueUnmapMemObject(call) => {
             if let Some(memory) = check.get(call.memobj) {
-                hazards::note_refused_unmap(memory, call.mapped_ptr);
+                races::note_refused_unmap(memory, call.mapped_ptr);
             }
         }
         Call::clLinkProgram(_) => programs::failed_link(check, Handle(outcome.returned), root),

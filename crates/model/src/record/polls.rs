@@ -33,13 +33,13 @@ pub fn polled(check: &Check, event: Ref<Event>, has_ended: bool) -> Option<()> {
             .note_wait(Some(&waits::outside_driver(check, event)));
     }
     (has_ended && earlier > 0 && check.model.sees_order()).then_some(())?;
-    let Some(loan) = event.ancestry.head_as_loan(event.object.born, site) else {
-        return (earlier >= FEW).then(|| waits::require_flushed(check, &event.ancestry));
+    let Some(dependency) = event.clock.head_as_dependency(event.object.born, site) else {
+        return (earlier >= FEW).then(|| waits::require_flushed(check, &event.clock));
     };
     let it = Loop {
         thread: check.host.thread(),
         queue: queue?.object.serial,
-        loan,
+        dependency,
         was_brief: earlier < FEW,
         patience: PATIENCE,
     };
@@ -80,9 +80,14 @@ pub fn judge(check: &Check) {
     unjudged.exist.store(!loops.is_empty(), Relaxed);
     drop(loops);
     for it in due {
-        let is_own = it.loan.thread == it.thread;
+        let is_own = it.dependency.thread == it.thread;
         check.defer_at(
-            (it.loan.command, it.loan.user, is_own, it.was_brief),
+            (
+                it.dependency.command,
+                it.dependency.dependent,
+                is_own,
+                it.was_brief,
+            ),
             || fault(&it),
         );
     }
@@ -100,6 +105,6 @@ fn fault(it: &Loop) -> (Site, Fault) {
         true => Reliance::BriefPolling,
         false => Reliance::Polling,
     };
-    let fault = UnflushedCommand::new(&it.loan, reliance, it.loan.thread != it.thread);
-    (it.loan.user, fault.into())
+    let fault = UnflushedCommand::new(&it.dependency, reliance, it.dependency.thread != it.thread);
+    (it.dependency.dependent, fault.into())
 }

@@ -69,8 +69,8 @@ pub fn context(check: &Check, handle: Handle) {
             check.memory().properties(Address(check.words[0])),
         ),
         svm: Default::default(),
-        hazards: Default::default(),
-        departed: Default::default(),
+        races: Default::default(),
+        recently_released: Default::default(),
         queues: Default::default(),
         broken_by: Default::default(),
     };
@@ -85,9 +85,7 @@ pub fn context(check: &Check, handle: Handle) {
 
 pub fn queue(check: &Check, handle: Handle, device: Handle, flags: u64) {
     let in_order = flags & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE == 0;
-    check
-        .context()
-        .inspect(|it| it.hazards.note_queue(in_order));
+    check.context().inspect(|it| it.races.note_queue(in_order));
     let queue = Queue {
         device: check
             .get::<Device>(device)

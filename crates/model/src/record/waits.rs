@@ -3,7 +3,7 @@
 use crate::rules::events::unset_user_event::{Proof, UnsetUserEvent};
 use crate::rules::order::unflushed_command::{Reliance, UnflushedCommand};
 use crate::state::objects::{Event, Object, Queue, Ref};
-use crate::state::order::{Ancestry, Loan};
+use crate::state::order::{UnflushedDependency, VectorClock};
 use crate::{Check, Outcome, Site, Wait};
 use clwhy_api::CallId;
 use clwhy_api::status::CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST;
@@ -31,8 +31,11 @@ pub fn anticipate(check: &Check) {
         .then(|| check.awaited())
         .filter(|it| !it.is_empty());
     let wait = awaited.map(|it| Wait::new(check.site(), &it));
-    let is_gated = wait.as_ref().is_some_and(|it| !it.user_events.is_empty());
-    check.notes.began_gated.set(is_gated && check.blocks());
+    let awaits_user_event = wait.as_ref().is_some_and(|it| !it.user_events.is_empty());
+    check
+        .notes
+        .began_behind_user_event
+        .set(awaits_user_event && check.blocks());
     if wait.as_ref().is_some_and(|it| !it.launches.is_empty()) {
         check.notes.waiting_since.set(Some(check.host.now()));
     }
@@ -43,7 +46,7 @@ pub fn conclude(check: &Check, outcome: Outcome) {
     if may_block(check) {
         check.host.note_wait(None);
     }
-    if check.notes.began_gated.get() && !outcome.is_refusal(check.id) {
+    if check.notes.began_behind_user_event.get() && !outcome.is_refusal(check.id) {
         report_abandoned(check);
     }
     // The wait did take place, though one of its commands failed.
@@ -55,10 +58,10 @@ pub fn conclude(check: &Check, outcome: Outcome) {
 /// Some drivers let commands go on once their user event has been released.
 fn report_abandoned(check: &Check) -> Option<()> {
     let awaited = check.awaited();
-    let gate = awaited
-        .closed_gates()
+    let user_event = awaited
+        .incomplete_user_events()
         .find(|it| it.released.get().is_some())?;
-    check.defer_at((gate.born, gate.released.get()), || {
+    check.defer_at((user_event.born, user_event.released.get()), || {
         let (wait, proof) = (
             Wait::new(check.site(), &awaited),
             Proof::ReleasedYetReturned,
@@ -76,55 +79,55 @@ pub fn note_wait_list(check: &Check, queue: &Queue, site: Site) {
         .iter()
         .filter_map(Object::typed::<Event>)
     {
-        if let Some(gate) = &event.gate {
-            gate.first_held.get_or_init(|| site);
+        if let Some(user_event) = &event.user_event {
+            user_event.first_held.get_or_init(|| site);
         } else if (event.object.owner_as::<Queue>())
             .is_some_and(|it| !std::ptr::eq(it.detail, queue))
         {
-            event.ancestry.lend_head(event.object.born, site);
+            event.clock.note_dependent(event.object.born, site);
         }
     }
 }
 
-fn report(check: &Check, loan: Loan, reliance: Reliance) {
-    let by_another_thread = loan.thread != check.host.thread();
+fn report(check: &Check, dependency: UnflushedDependency, reliance: Reliance) {
+    let by_another_thread = dependency.thread != check.host.thread();
     // Each later wait behind the user event rests on the same callback.
-    let user = match reliance {
+    let dependent = match reliance {
         Reliance::UserEvent(callback) => callback,
-        _ => loan.user,
+        _ => dependency.dependent,
     };
-    check.defer_at((loan.command, user, by_another_thread), || {
-        let fault = UnflushedCommand::new(&loan, reliance, by_another_thread);
-        (loan.user, fault.into())
+    check.defer_at((dependency.command, dependent, by_another_thread), || {
+        let fault = UnflushedCommand::new(&dependency, reliance, by_another_thread);
+        (dependency.dependent, fault.into())
     });
 }
 
 /// The host has waited for all of these, and the driver has been kind enough to run them.
-pub fn require_flushed(check: &Check, awaited: &Ancestry) {
+pub fn require_flushed(check: &Check, awaited: &VectorClock) {
     if !check.model.sees_order() {
         return;
     }
-    if let Some(loan) = awaited.unflushed_loan(usize::MAX) {
-        report(check, loan, Reliance::WaitList(check.site()));
+    if let Some(dependency) = awaited.unflushed_dependency(usize::MAX) {
+        report(check, dependency, Reliance::WaitList(check.site()));
     }
-    if let Some(mut loan) = awaited.unflushed_opener() {
-        let callback = std::mem::replace(&mut loan.user, check.site());
-        report(check, loan, Reliance::UserEvent(callback));
+    if let Some(mut dependency) = awaited.unflushed_completer() {
+        let callback = std::mem::replace(&mut dependency.dependent, check.site());
+        report(check, dependency, Reliance::UserEvent(callback));
     }
 }
 
 /// For a wait outside the driver, which flushes nothing.
 pub fn outside_driver(check: &Check, event: Ref<Event>) -> Wait {
-    let (site, ancestry) = (check.site(), &event.ancestry);
-    let mut wait = Wait::new(site, ancestry);
-    wait.unflushed = ancestry
-        .head_as_loan(event.object.born, site)
+    let (site, clock) = (check.site(), &event.clock);
+    let mut wait = Wait::new(site, clock);
+    wait.unflushed = clock
+        .head_as_dependency(event.object.born, site)
         .or(wait.unflushed);
     wait
 }
 
 pub fn needs_program(event: Ref<Event>) -> bool {
-    event.ancestry.has_unflushed() || event.ancestry.closed_gates().next().is_some()
+    event.clock.has_unflushed() || event.clock.incomplete_user_events().next().is_some()
 }
 
 /// If the program now waits for the callback, only a user event or a hang shows it.

@@ -2,7 +2,7 @@
 
 use super::group::GroupLimits;
 use crate::host::RehearsedDevice;
-use crate::kernel_memory::Launch;
+use crate::kernel_memory::LaunchMemory;
 use crate::rules::launch::argument_limit;
 use crate::rules::launch::constant_memory::Excess;
 use crate::state::objects::{Kernel, Ref};
@@ -58,7 +58,7 @@ pub fn refusal(check: &Check, device: &RehearsedDevice) -> Option<Status> {
     if argument_limit::check(check.host, kernel, |query| device.number(query)).is_err() {
         return Some(CL_OUT_OF_RESOURCES);
     }
-    let (fault, status) = Launch::of(check, kernel.handle())?.shortage()?;
+    let (fault, status) = LaunchMemory::of(check, kernel.handle())?.shortage()?;
     // Where the limit is the real device's own, its driver decides.
     let query = match fault {
         Fault::LocalMemory(_) => CL_DEVICE_LOCAL_MEM_SIZE,

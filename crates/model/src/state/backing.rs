@@ -1,7 +1,7 @@
 //! The host memory behind one `CL_MEM_USE_HOST_PTR` object.
 
+use super::pending_commands::PendingCommands;
 use super::region::{Fingerprint, Region};
-use super::users::Users;
 use crate::host::Frame;
 use crate::{Site, StackId};
 use serde::{Deserialize, Serialize};
@@ -21,9 +21,9 @@ pub struct Backing {
 #[derive(Default)]
 pub struct BackingState {
     pub loss: Option<Loss>,
-    pub users: Users,
+    pub users: PendingCommands,
     /// The users that may change the memory.
-    pub changers: Users,
+    pub changers: PendingCommands,
     pub mappings: u64,
     /// Something other than the object's own commands is entitled to change the memory.
     pub shared: bool,

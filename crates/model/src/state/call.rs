@@ -1,7 +1,7 @@
 //! The call in progress: its arguments, the objects that they name, and what the driver answered.
 
 use super::objects::{Context, Event, Kernel, Object, Queue, Ref, Typed};
-use super::order::Ancestry;
+use super::order::VectorClock;
 use clwhy_api::param::Meaning;
 use clwhy_api::queries::CL_EVENT_COMMAND_EXECUTION_STATUS;
 use clwhy_api::queries::*;
@@ -136,19 +136,19 @@ impl<'a> Invocation<'a> {
     }
 
     #[inline]
-    pub(crate) fn wait_list(&self) -> Ancestry {
-        let mut waits = Ancestry::default();
+    pub(crate) fn wait_list(&self) -> VectorClock {
+        let mut waits = VectorClock::default();
         let events = self
             .operands
             .waits
             .iter()
             .filter_map(Object::typed::<Event>);
-        events.for_each(|event| waits.merge(&event.ancestry));
+        events.for_each(|event| waits.merge(&event.clock));
         waits
     }
 
     /// All that must end before the call's command can start, or before its wait is over.
-    pub(crate) fn awaited(&self) -> Ancestry {
+    pub(crate) fn awaited(&self) -> VectorClock {
         let mut awaited = self.wait_list();
         let drains = matches!(self.id, CallId::clFinish | CallId::clReleaseCommandQueue);
         match self.queue() {

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 /// Where a driver keeps private memory that does not fit in registers.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Keeper {
+pub enum PrivateStorage {
     /// In device memory, for as many work-items as the device can hold.
     Nvidia,
     /// The same, but it holds fewer work-items where memory is short.
@@ -33,7 +33,7 @@ pub struct Capacity {
     pub largest_group: u64,
     /// For one work-group, where the device tells.
     pub registers: Option<u64>,
-    pub keeper: Keeper,
+    pub private_storage: PrivateStorage,
     pub compute_units: u64,
     /// The work-items that a compute unit holds at once, or 0 if that is unknown.
     pub resident: u64,
@@ -113,26 +113,26 @@ impl Capacity {
         };
         let name = text(CL_DEVICE_NAME).unwrap_or_default();
         let mut registers = None;
-        let (keeper, (resident, private)) = if is_from(0x10DE, "nvidia") {
+        let (private_storage, (resident, private)) = if is_from(0x10DE, "nvidia") {
             let major = number(CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV);
             let minor = number(CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV).unwrap_or(0);
             registers = number(CL_DEVICE_REGISTERS_PER_BLOCK_NV);
             let stated = major.map(|major| (major, minor));
             (
-                Keeper::Nvidia,
+                PrivateStorage::Nvidia,
                 nvidia(stated.or_else(|| capability_by_name(&name))),
             )
         } else if is_from(0x1002, "advanced micro devices") {
             let generation = amd_generation(&name).or_else(|| number(CL_DEVICE_GFXIP_MAJOR_AMD));
             let wave = number(CL_DEVICE_WAVEFRONT_WIDTH_AMD);
-            (Keeper::Amd, amd(generation, wave))
+            (PrivateStorage::Amd, amd(generation, wave))
         } else if is_from(0x8086, "intel") && is(CL_DEVICE_TYPE_GPU).is_some() {
             // A compute unit is an execution unit. The narrowest code has 8 lanes to a thread.
-            (Keeper::Intel, (7 * 8, u64::MAX))
+            (PrivateStorage::Intel, (7 * 8, u64::MAX))
         } else if is(CL_DEVICE_TYPE_CPU) == Some(true) && says(CL_DEVICE_VERSION, "pocl") {
-            (Keeper::Stack, (0, u64::MAX))
+            (PrivateStorage::Stack, (0, u64::MAX))
         } else {
-            (Keeper::Unknown, (0, u64::MAX))
+            (PrivateStorage::Unknown, (0, u64::MAX))
         };
         Self {
             name,
@@ -142,7 +142,7 @@ impl Capacity {
             constant_arguments: limit(CL_DEVICE_MAX_CONSTANT_ARGS),
             largest_group: limit(CL_DEVICE_MAX_WORK_GROUP_SIZE),
             registers,
-            keeper,
+            private_storage,
             compute_units: number(CL_DEVICE_MAX_COMPUTE_UNITS).unwrap_or(0),
             resident,
             private,
@@ -152,15 +152,18 @@ impl Capacity {
     /// Whether `CL_KERNEL_PRIVATE_MEM_SIZE` is the bytes of one work-item. PoCL gives a constant,
     /// and Intel the bytes of a whole thread.
     pub fn reports_private_memory(&self) -> bool {
-        matches!(self.keeper, Keeper::Nvidia | Keeper::Amd)
+        matches!(
+            self.private_storage,
+            PrivateStorage::Nvidia | PrivateStorage::Amd
+        )
     }
 
     /// For a kernel with so many private bytes a work-item. None where the driver reserves nothing,
     /// or its way is unknown.
     pub fn reserve(&self, private: u64) -> Option<Reservation> {
         let work_items = self.compute_units.saturating_mul(self.resident);
-        let idle = match self.keeper {
-            Keeper::Nvidia => NVIDIA_IDLE,
+        let idle = match self.private_storage {
+            PrivateStorage::Nvidia => NVIDIA_IDLE,
             _ => 0,
         };
         (work_items > 0).then(|| Reservation {
@@ -172,7 +175,10 @@ impl Capacity {
 
     /// The most private bytes a work-item that likely run beside `held` bytes of buffers.
     pub fn room_for_private(&self, held: u64) -> u64 {
-        match self.reserve(0).filter(|_| self.keeper != Keeper::Amd) {
+        match self
+            .reserve(0)
+            .filter(|_| self.private_storage != PrivateStorage::Amd)
+        {
             Some(it) => (self.global.saturating_sub(held) / it.work_items).min(self.private),
             None => self.private,
         }

@@ -15,7 +15,7 @@ use std::sync::Arc;
 
 /// The unreleased objects of one call stack.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Tally {
+pub struct LiveObjects {
     pub born: Site,
     /// `buffer`, `event`.
     pub noun: String,
@@ -38,7 +38,7 @@ pub struct Tally {
     pub(crate) may_be_held: bool,
 }
 
-impl Tally {
+impl LiveObjects {
     pub(crate) fn are_events(&self) -> bool {
         self.noun == Kind::Event.noun()
     }
@@ -93,11 +93,11 @@ fn is_kept(members: &[Member], are_events: bool) -> bool {
     revisited.count() > 0 || most(newest) > 4 * most(older) + 4
 }
 
-fn tally(born: Site, noun: &str, members: &[Member], latest_serial: u64) -> Tally {
+fn summarize(born: Site, noun: &str, members: &[Member], latest_serial: u64) -> LiveObjects {
     let count = |test: fn(&Member) -> bool| members.iter().filter(|it| test(it)).count() as u64;
     let contents: FxHashSet<_> = members.iter().filter_map(|it| it.content).collect();
     let span = members[members.len() - 1].serial - members[0].serial;
-    Tally {
+    LiveObjects {
         born,
         noun: noun.into(),
         count: members.len() as u64,
@@ -139,19 +139,19 @@ fn bytes_held(object: &Arc<Object>, counted: &mut FxHashSet<u64>) -> Option<u64>
 }
 
 /// The largest come first. This looks at every object.
-pub fn census(objects: &Table) -> Vec<Tally> {
+pub fn census(objects: &Table) -> Vec<LiveObjects> {
     count(objects, |_| false)
 }
 
 /// Of a program that has called `exit` and not returned from `main`. That destroys its static
 /// objects and not its local ones, so a release whose stack `is_in_exit` is no clean-up.
-pub fn census_in_exit(objects: &Table, is_in_exit: impl Fn(StackId) -> bool) -> Vec<Tally> {
-    let mut tallies = count(objects, is_in_exit);
-    tallies.iter_mut().for_each(|it| it.may_be_held = true);
-    tallies
+pub fn census_in_exit(objects: &Table, is_in_exit: impl Fn(StackId) -> bool) -> Vec<LiveObjects> {
+    let mut census = count(objects, is_in_exit);
+    census.iter_mut().for_each(|it| it.may_be_held = true);
+    census
 }
 
-fn count(objects: &Table, is_in_exit: impl Fn(StackId) -> bool) -> Vec<Tally> {
+fn count(objects: &Table, is_in_exit: impl Fn(StackId) -> bool) -> Vec<LiveObjects> {
     let mut verdicts = FxHashMap::default();
     let mut is_cleaned_up = |context: &Object| {
         let release = context.last_release();
@@ -204,11 +204,11 @@ fn count(objects: &Table, is_in_exit: impl Fn(StackId) -> bool) -> Vec<Tally> {
             });
         }
     }
-    let mut tallies = Vec::new();
+    let mut census = Vec::new();
     for ((born, noun), mut members) in groups {
         members.sort_by_key(|it| it.serial);
-        tallies.push(tally(born, noun, &members, latest_serial));
+        census.push(summarize(born, noun, &members, latest_serial));
     }
-    tallies.sort_by_key(|it| (Reverse((it.bytes, it.count)), it.born.stack.0));
-    tallies
+    census.sort_by_key(|it| (Reverse((it.bytes, it.count)), it.born.stack.0));
+    census
 }

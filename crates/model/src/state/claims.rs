@@ -11,11 +11,11 @@ pub struct Claims {
     fresh: AtomicU64,
     /// A bit for each thread whose launches must be held against the claims.
     concerned: AtomicU64,
-    state: Mutex<Option<Box<State>>>,
+    state: Mutex<Option<Box<ClaimList>>>,
 }
 
 #[derive(Default)]
-struct State {
+struct ClaimList {
     claims: Vec<Claim>,
     /// A launch with another's argument, and that value. It is no fault unless the other launches
     /// with it too: some programs have one thread set what another launches.
@@ -113,7 +113,7 @@ impl Claims {
     }
 
     /// `change` is given the fresh arguments. What `owner` has set anew is no longer claimed.
-    fn update<R>(&self, owner: ThreadId, change: impl FnOnce(&mut State, u64) -> R) -> R {
+    fn update<R>(&self, owner: ThreadId, change: impl FnOnce(&mut ClaimList, u64) -> R) -> R {
         let mut state = lock(&self.state);
         let (state, fresh) = (state.get_or_insert_default(), self.fresh.swap(0, Relaxed));
         (state.claims).retain(|it| it.thread != owner || fresh & argument_bit(it.index) == 0);

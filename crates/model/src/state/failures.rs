@@ -39,7 +39,7 @@ pub struct Failure {
     pub serial: u64,
 }
 
-struct Record {
+struct LeftoverRecord {
     leftover: Leftover,
     failure: Failure,
     /// Whether the program had got past the failure when it first used such a value.
@@ -48,7 +48,7 @@ struct Record {
 
 #[derive(Default)]
 pub struct Failures {
-    leftovers: Mutex<VecDeque<Record>>,
+    leftovers: Mutex<VecDeque<LeftoverRecord>>,
     start: Mutex<Start>,
 }
 
@@ -84,7 +84,7 @@ impl Failures {
             .any(|it| it.failure.cause == failure.cause && it.is_past == Some(false));
         leftovers.retain(|it| it.leftover != leftover);
         leftovers.truncate(REMEMBERED);
-        leftovers.push_front(Record {
+        leftovers.push_front(LeftoverRecord {
             leftover,
             failure,
             is_past: goes_on.then_some(false),

@@ -24,7 +24,7 @@ pub struct KernelFacts {
     pub questions: std::sync::atomic::AtomicU32,
     /// Learnt at its first launch.
     pub groups: OnceLock<GroupDemands>,
-    pub memory: Learnt,
+    pub memory: MemoryFacts,
     /// For each argument, the last two shapes that were found to be in order.
     vetted: Box<[[AtomicU64; 2]]>,
 }
@@ -135,7 +135,7 @@ impl KernelFacts {
 
 /// What launches of a kernel remember.
 #[derive(Default)]
-pub struct Learnt {
+pub struct MemoryFacts {
     pub own_local: OnceLock<u64>,
     pub private: OnceLock<u64>,
     /// Whether the source can have a `constant` parameter at all.

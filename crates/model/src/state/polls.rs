@@ -1,6 +1,6 @@
 //! Loops that ask for an event's status.
 
-use super::order::Loan;
+use super::order::UnflushedDependency;
 use crate::{Site, ThreadId};
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
@@ -30,7 +30,7 @@ pub struct Loop {
     pub thread: ThreadId,
     /// The serial number of the event's queue.
     pub queue: u64,
-    pub loan: Loan,
+    pub dependency: UnflushedDependency,
     pub was_brief: bool,
     pub patience: u32,
 }

@@ -1,9 +1,9 @@
 //! What spans calls. Each subject brings its state up to date with a command, and raises what it finds.
 
+pub mod accesses;
 pub mod contents;
 pub mod fork;
-pub mod hazards;
 pub mod holdings;
 pub mod host_memory;
+pub mod races;
 pub mod threads;
-pub mod touches;

@@ -17,7 +17,7 @@ use crate::stages::trace::Recorder;
 use clwhy_api::CallId;
 use clwhy_channel::{Answer, MappedState};
 use clwhy_model::exit;
-use clwhy_model::rules::resources::leak::Parting;
+use clwhy_model::rules::resources::leak::ProcessEnd;
 use clwhy_model::{Fault, Lapse, Model, Site, StackId, lock};
 use rustc_hash::FxHashMap;
 use std::any::Any;
@@ -152,7 +152,7 @@ impl Process {
         }
     }
 
-    fn last_census(&self) -> Vec<clwhy_model::Tally> {
+    fn last_census(&self) -> Vec<clwhy_model::LiveObjects> {
         let Some(exit) = os::called_exit() else {
             return self.model.census();
         };
@@ -225,7 +225,7 @@ pub extern "C" fn at_exit() {
                 }
                 if let Some(tallies) = process.link.send_census(process.last_census(), true) {
                     // A recording knows neither the exit status nor the language.
-                    process.report_accepted(exit::leaks(tallies, Parting::Untidy));
+                    process.report_accepted(exit::leaks(tallies, ProcessEnd::Untidy));
                 }
             }
             process.link.record_totals(&process.shared)

@@ -6,8 +6,8 @@ use clwhy_channel::{Draft, ProcessId};
 use clwhy_device::resources::host;
 use clwhy_model::exit;
 use clwhy_model::rules::resources::host_memory_full::HostMemoryFull;
-use clwhy_model::rules::resources::leak::{self, Leak, Parting};
-use clwhy_model::{Fault, HostBound, Tally, list};
+use clwhy_model::rules::resources::leak::{self, Leak, ProcessEnd};
+use clwhy_model::{Fault, HostBound, LiveObjects, list};
 use clwhy_report::{Frame, Memory, Unreleased};
 use clwhy_sys::signals::{self, Exit};
 use rustc_hash::FxHashMap;
@@ -16,7 +16,7 @@ use std::path::Path;
 /// The latest that a process has told of its objects.
 #[derive(Default)]
 struct Census {
-    tallies: Vec<Tally>,
+    tallies: Vec<LiveObjects>,
     at_exit: bool,
 }
 
@@ -44,7 +44,7 @@ fn has_collector(process: &Process) -> bool {
 }
 
 /// The objects of one call path.
-type CallPath = (Tally, Vec<Frame>);
+type CallPath = (LiveObjects, Vec<Frame>);
 
 /// One line that leaks is one mistake, by however many paths the program gets there.
 fn by_creating_line(leaks: Vec<&CallPath>) -> Vec<Vec<&CallPath>> {
@@ -95,7 +95,7 @@ impl Holdings {
         }
     }
 
-    pub fn learn(&mut self, process: ProcessId, tallies: Vec<Tally>, at_exit: bool) {
+    pub fn learn(&mut self, process: ProcessId, tallies: Vec<LiveObjects>, at_exit: bool) {
         self.censuses.insert(process, Census { tallies, at_exit });
     }
 
@@ -103,13 +103,13 @@ impl Holdings {
     pub fn close(&mut self, process: &Process, has_failed: bool, triage: &mut Triage) {
         add_peaks(&mut self.memory, process.shared.peaks());
         let census = self.censuses.remove(&process.id).unwrap_or_default();
-        let parting = match census.at_exit {
-            false => Parting::CutShort,
-            true if has_failed || has_collector(process) => Parting::Untidy,
-            true => Parting::Orderly,
+        let end = match census.at_exit {
+            false => ProcessEnd::CutShort,
+            true if has_failed || has_collector(process) => ProcessEnd::Untidy,
+            true => ProcessEnd::Orderly,
         };
         // An unrolled loop has several stacks for one line.
-        let (mut lines, mut by_line) = (Vec::<(Tally, _)>::new(), FxHashMap::default());
+        let (mut lines, mut by_line) = (Vec::<(LiveObjects, _)>::new(), FxHashMap::default());
         for tally in &census.tallies {
             let stack = triage.places.locate(&process.stack(tally.born.stack)).stack;
             let spots = crate::triage::spots(&stack);
@@ -120,17 +120,16 @@ impl Holdings {
                 None => lines.push((tally.clone(), stack)),
             }
         }
-        let (leaks, rest): (Vec<_>, Vec<_>) =
-            lines.iter().partition(|it| leak::grows(&it.0, parting));
+        let (leaks, rest): (Vec<_>, Vec<_>) = lines.iter().partition(|it| leak::grows(&it.0, end));
         for paths in by_creating_line(leaks) {
             let mut tally = paths[0].0.clone();
             paths[1..].iter().for_each(|it| tally.merge(&it.0));
-            let mut draft = process.draft_at(tally.born, Leak { tally, parting });
+            let mut draft = process.draft_at(tally.born, Leak { tally, end });
             draft.diagnosis.notes.extend(callers(&paths));
             triage.add(&draft);
         }
         let tallies = rest.into_iter().map(|(tally, _)| tally.clone()).collect();
-        for (site, fault) in exit::leaks(tallies, parting) {
+        for (site, fault) in exit::leaks(tallies, end) {
             triage.add(&process.draft_at(site, fault));
         }
         let unreleased = lines.into_iter().map(|(tally, stack)| Unreleased {

@@ -9,7 +9,7 @@ use clwhy_channel::shared::ThreadLog;
 use clwhy_channel::{Draft, ProcessId, SharedState};
 use clwhy_model::rules::events::unset_user_event::{self, Proof};
 use clwhy_model::rules::order::long_wait::{self, LongWait};
-use clwhy_model::{FindingId, Manner, Wait, stall};
+use clwhy_model::{FindingId, Wait, WaitKind, stall};
 use clwhy_report::Severity;
 use clwhy_sys::process::{Standstill, is_running, standstill};
 use rustc_hash::FxHashMap;
@@ -71,13 +71,13 @@ impl Watched {
                     .take(2)
                     .all(|it| it.call == CallId::clGetEventInfo)
         };
-        if self.delay != Delay::Wait(turn) || wait.manner() == Manner::Polls && !still_polls() {
+        if self.delay != Delay::Wait(turn) || wait.kind() == WaitKind::Polls && !still_polls() {
             return None;
         }
         wait.user_events
             .retain(|it| shared.user_events.is_surely_unset(it.number));
         // With nothing in its way, a loop that polls may just as well be at other work.
-        (wait.manner() == Manner::Blocks || wait.needs_program()).then_some(wait)
+        (wait.kind() == WaitKind::Blocks || wait.needs_program()).then_some(wait)
     }
 
     fn is_due(&self, patience: Duration) -> bool {

@@ -1,6 +1,6 @@
 //! The constant memory of a launch.
 
-use super::Launch;
+use super::LaunchMemory;
 use crate::Fault;
 use crate::argument::Argument;
 use crate::rules::launch::constant_memory::{ConstantMemory, Excess};
@@ -13,7 +13,7 @@ use clwhy_api::Handle;
 use clwhy_launch::footprint::total;
 use clwhy_launch::signature::{Parameter, Signature, Takes};
 
-impl<'a> Launch<'a> {
+impl<'a> LaunchMemory<'a> {
     fn constant_fault(self, subject: Subject, excess: Excess, limit: u64) -> Option<Fault> {
         Some(
             ConstantMemory {
@@ -34,7 +34,7 @@ impl<'a> Launch<'a> {
     }
 
     fn may_take_constant(self) -> bool {
-        *once(&self.learnt().may_take_constant, || {
+        *once(&self.memory_facts().may_take_constant, || {
             let builds = &self.kernel.facts.builds;
             let mut sources = builds.iter().filter_map(|build| build.upgrade());
             builds.is_empty()
@@ -65,7 +65,7 @@ impl<'a> Launch<'a> {
 
     /// The signature is only waited for once the arguments could be too many or too large.
     fn constant_parameters(self) -> Option<&'a Vec<Argument>> {
-        let known = &self.learnt().constant_parameters;
+        let known = &self.memory_facts().constant_parameters;
         let suspicious = || {
             let count = u64::from(self.kernel.facts.argument_count());
             count > self.device.capacity.constant_arguments

@@ -1,6 +1,6 @@
 //! The local memory of a launch.
 
-use super::Launch;
+use super::LaunchMemory;
 use crate::Fault;
 use crate::rules::launch::local_memory::{LocalMemory, own_share};
 use crate::state::capacity::ROUNDING;
@@ -8,7 +8,7 @@ use crate::state::setting::Setting;
 use clwhy_api::queries::CL_KERNEL_LOCAL_MEM_SIZE;
 use clwhy_launch::footprint::total;
 
-impl Launch<'_> {
+impl LaunchMemory<'_> {
     /// A NULL of a handle's size may be a null buffer, and is too small to matter.
     fn local_arguments(self) -> impl Iterator<Item = (u32, u64)> {
         self.kernel
@@ -33,7 +33,7 @@ impl Launch<'_> {
     /// Unless it is `exact`, the driver's rounding is forgiven.
     pub(super) fn local_shortage(self, exact: bool) -> Option<Fault> {
         let (given, available) = (self.given_local(), self.device.capacity.local);
-        if let (false, Some(own)) = (self.check.refused(), self.learnt().own_local.get())
+        if let (false, Some(own)) = (self.check.refused(), self.memory_facts().own_local.get())
             && own.saturating_add(given) <= available
         {
             return None;

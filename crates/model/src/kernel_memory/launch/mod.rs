@@ -5,8 +5,8 @@ mod local;
 mod private;
 
 use crate::rules::launch::wording::{Occasion, Subject};
-use crate::state::capacity::{Keeper, ROUNDING};
-use crate::state::kernel_facts::Learnt;
+use crate::state::capacity::{PrivateStorage, ROUNDING};
+use crate::state::kernel_facts::MemoryFacts;
 use crate::state::objects::{DeviceFacts, Kernel, Ref};
 use crate::sync::once;
 use crate::{Check, Fault};
@@ -15,13 +15,13 @@ use clwhy_api::{Handle, Status};
 use clwhy_launch::footprint::Unread;
 
 #[derive(Clone, Copy)]
-pub struct Launch<'a> {
+pub struct LaunchMemory<'a> {
     pub check: &'a Check<'a>,
     pub kernel: Ref<'a, Kernel>,
     pub device: &'a DeviceFacts,
 }
 
-impl<'a> Launch<'a> {
+impl<'a> LaunchMemory<'a> {
     /// Of a call that launches the kernel with this handle.
     pub fn of(check: &'a Check<'a>, kernel: Handle) -> Option<Self> {
         Some(Self {
@@ -33,7 +33,7 @@ impl<'a> Launch<'a> {
 
     /// PoCL accepts too much local memory and then aborts, so this cannot wait for its answer.
     pub fn foresee(self, global: &[u64], local: &[u64]) {
-        let needed = once(&self.learnt().own_local, || self.reported_local())
+        let needed = once(&self.memory_facts().own_local, || self.reported_local())
             .saturating_add(self.given_local());
         if needed > self.device.capacity.local.saturating_add(ROUNDING)
             && let Some(fault) = self.local_shortage(false)
@@ -43,7 +43,7 @@ impl<'a> Launch<'a> {
         if let Some(fault) = self.constant_arguments() {
             self.check.raise(fault);
         }
-        if self.device.real.keeper == Keeper::Stack {
+        if self.device.real.private_storage == PrivateStorage::Stack {
             self.leave_word_for_a_crash(global, local);
         }
     }
@@ -61,7 +61,7 @@ impl<'a> Launch<'a> {
             .or_else(|| self.private_shortage())
     }
 
-    fn learnt(self) -> &'a Learnt {
+    fn memory_facts(self) -> &'a MemoryFacts {
         &self.kernel.detail.facts.memory
     }
 

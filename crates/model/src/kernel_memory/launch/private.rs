@@ -1,9 +1,9 @@
 //! The private memory of a launch.
 
-use super::Launch;
+use super::LaunchMemory;
 use crate::rules::launch::kernel_stack::{KernelStack, thread_stack};
-use crate::rules::launch::private_memory::{PrivateMemory, Trouble};
-use crate::state::capacity::Keeper;
+use crate::rules::launch::private_memory::{PrivateExcess, PrivateMemory};
+use crate::state::capacity::PrivateStorage;
 use crate::sync::once;
 use crate::track::holdings;
 use crate::{Fault, FaultClass};
@@ -13,29 +13,29 @@ use clwhy_api::status::CL_OUT_OF_HOST_MEMORY;
 use clwhy_launch::footprint::total;
 use std::sync::atomic::Ordering::Relaxed;
 
-impl Launch<'_> {
+impl LaunchMemory<'_> {
     /// The first launch on a device makes its driver reserve private memory.
     pub fn accepted(self) -> Option<()> {
         self.device.capacity.reserve(0)?;
         let bit = 1 << holdings::account(self.check)?.index.min(63);
-        let devices = &self.learnt().accepted_on;
+        let devices = &self.memory_facts().accepted_on;
         (devices.load(Relaxed) & bit == 0 && devices.fetch_or(bit, Relaxed) & bit == 0)
             .then_some(())?;
         // Without a true figure from the driver, each kernel would have to wait for clang.
         (self.device.real.reports_private_memory() || self.check.host.rehearsed().is_some())
             .then_some(())?;
         let (private, held) = (self.private()?, self.held());
-        let trouble = match Trouble::of(&self.device.capacity, private, held)? {
+        let excess = match PrivateExcess::of(&self.device.capacity, private, held)? {
             // The driver can move buffers out of the way.
-            Trouble::BesideBuffers => Trouble::Large,
-            trouble => trouble,
+            PrivateExcess::BesideBuffers => PrivateExcess::Large,
+            excess => excess,
         };
-        let class = match trouble {
-            Trouble::Large => FaultClass::Harmless,
+        let class = match excess {
+            PrivateExcess::Large => FaultClass::Harmless,
             _ => FaultClass::Likely,
         };
         self.check
-            .raise_as(class, self.private_fault(private, held, trouble));
+            .raise_as(class, self.private_fault(private, held, excess));
         Some(())
     }
 
@@ -45,7 +45,7 @@ impl Launch<'_> {
         if self.device.real.reports_private_memory() {
             return self.ask(CL_KERNEL_PRIVATE_MEM_SIZE);
         }
-        Some(*once(&self.learnt().private, || {
+        Some(*once(&self.memory_facts().private, || {
             let footprint = self.kernel.facts.footprint(self.check.host).ok();
             footprint
                 .filter(|it| it.certain)
@@ -61,14 +61,14 @@ impl Launch<'_> {
         })
     }
 
-    fn private_fault(self, private: u64, held: u64, trouble: Trouble) -> Fault {
+    fn private_fault(self, private: u64, held: u64, excess: PrivateExcess) -> Fault {
         let (subject, device) = (self.subject(), self.device.capacity.clone());
         PrivateMemory {
             subject,
             device,
             private,
             held,
-            trouble,
+            excess,
         }
         .into()
     }
@@ -80,14 +80,14 @@ impl Launch<'_> {
         let (device, private) = (&self.device.capacity, self.private().filter(|it| *it > 0)?);
         let held = self.held();
         // On NVIDIA, a buffer that finds no room has another status.
-        let is_telling =
-            device.keeper == Keeper::Nvidia && self.check.refused_with(CL_OUT_OF_HOST_MEMORY);
-        let trouble = match Trouble::of(device, private, held)? {
-            Trouble::Large if is_telling && held <= device.global => Trouble::Refused,
-            trouble => trouble,
+        let is_telling = device.private_storage == PrivateStorage::Nvidia
+            && self.check.refused_with(CL_OUT_OF_HOST_MEMORY);
+        let excess = match PrivateExcess::of(device, private, held)? {
+            PrivateExcess::Large if is_telling && held <= device.global => PrivateExcess::Refused,
+            excess => excess,
         };
-        let status = trouble.status(device)?;
-        Some((self.private_fault(private, held, trouble), status))
+        let status = excess.status(device)?;
+        Some((self.private_fault(private, held, excess), status))
     }
 
     /// The clwhy process reads the kernel's source only if the program crashes during the launch.

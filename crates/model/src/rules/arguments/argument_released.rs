@@ -23,17 +23,17 @@ pub struct ArgumentReleased {
 }
 
 impl ArgumentReleased {
-    /// `departed` tells of the object if it no longer has its handle.
+    /// `recently_released` tells of the object if it no longer has its handle.
     pub fn new(
         argument: Argument,
         object: Option<&Object>,
-        departed: impl FnOnce() -> Option<(Named, Site)>,
+        recently_released: impl FnOnce() -> Option<(Named, Site)>,
     ) -> Self {
         Self {
             argument,
             object: object
                 .map(|it| (it.named(), last_release(it)))
-                .or_else(departed),
+                .or_else(recently_released),
             handle_is_reused: object.is_none(),
         }
     }

@@ -5,7 +5,7 @@ use crate::rules::prelude::*;
 use crate::state::contents::Ranges;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Record {
+pub struct ContentsReport {
     pub noun: String,
     pub born: Site,
     /// Bytes, or the pixels of an image.
@@ -14,12 +14,12 @@ pub struct Record {
     pub is_svm: bool,
     pub written: Ranges,
     pub last_write: Option<Site>,
-    pub takers: Vec<Taken>,
+    pub kernel_uses: Vec<ReportedUse>,
 }
 
 /// A launch that was given the memory.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Taken {
+pub struct ReportedUse {
     pub site: Site,
     pub argument: ArgumentUse,
 }
@@ -31,13 +31,13 @@ pub fn element_size(written: &Ranges, size: u64) -> Option<u64> {
     [4, 8].into_iter().find(fits)
 }
 
-impl Record {
+impl ContentsReport {
     pub fn uses(&mut self) -> impl Iterator<Item = &mut ArgumentUse> {
-        self.takers.iter_mut().map(|it| &mut it.argument)
+        self.kernel_uses.iter_mut().map(|it| &mut it.argument)
     }
 
     pub fn no_kernel_writes(&self) -> bool {
-        self.takers
+        self.kernel_uses
             .iter()
             .all(|it| it.argument.writes() == Some(false))
     }
@@ -91,7 +91,7 @@ impl Record {
         if let Some(site) = self.last_write {
             diagnosis = diagnosis.at(site, "last written here");
         }
-        for Taken { site, argument } in &self.takers {
+        for ReportedUse { site, argument } in &self.kernel_uses {
             let deed = if argument.reads() == Some(true) {
                 "only reads it"
             } else {
@@ -102,13 +102,13 @@ impl Record {
                 format!("launched here as {}, which {deed}", argument.argument),
             );
         }
-        if self.is_blank() && self.takers.is_empty() && !self.is_svm {
+        if self.is_blank() && self.kernel_uses.is_empty() && !self.is_svm {
             diagnosis = diagnosis.in_python("new memory is not zeroed: create it with COPY_HOST_PTR and hostbuf, or copy to it first; the order is enqueue_copy(queue, destination, source)");
         }
         diagnosis.help(match element {
             Some(element) => format!("the write's size likely counts elements; it is in bytes, so multiply it by {element}"),
             None if let Some(what) = self.mistaken_size() => format!("the write's size is likely sizeof of {what} itself: pass the bytes of its elements"),
-            None if !self.takers.is_empty() => "if a kernel was to fill it, check the order of that kernel's arguments; otherwise write or fill it first".into(),
+            None if !self.kernel_uses.is_empty() => "if a kernel was to fill it, check the order of that kernel's arguments; otherwise write or fill it first".into(),
             None if !self.is_blank() => "check the offset and size of the write, or fill the rest first".into(),
             None if self.is_svm => "new memory is not zeroed: map it for writing, copy to it or fill it first".into(),
             None => "new memory is not zeroed: create it with CL_MEM_COPY_HOST_PTR, or write or fill it first".into(),

@@ -1,4 +1,4 @@
-use super::record::Record;
+use super::record::ContentsReport;
 use crate::rules::prelude::*;
 use crate::{ArgumentUse, Excerpt};
 use clwhy_launch::usage::Input;
@@ -22,7 +22,7 @@ pub struct UnwrittenInput {
     pub(crate) argument: ArgumentUse,
     /// Where in its block an SVM argument points.
     pub(crate) start: u64,
-    pub(crate) record: Record,
+    pub(crate) record: ContentsReport,
 }
 
 impl UnwrittenInput {

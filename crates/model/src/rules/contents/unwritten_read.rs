@@ -1,4 +1,4 @@
-use super::record::{Record, element_size};
+use super::record::{ContentsReport, element_size};
 use crate::ArgumentUse;
 use crate::rules::prelude::*;
 use std::ops::Range;
@@ -23,14 +23,14 @@ page! {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct UnwrittenRead {
-    pub(crate) record: Record,
-    pub(crate) part: Part,
+    pub(crate) record: ContentsReport,
+    pub(crate) part: ReadPart,
     pub(crate) maps: bool,
-    pub(crate) finding: Finding,
+    pub(crate) lack: Lack,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) enum Part {
+pub(crate) enum ReadPart {
     Bytes(Range<u64>),
     /// From its first byte to its last.
     Rect(Range<u64>),
@@ -41,7 +41,7 @@ pub(crate) enum Part {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Hash, Serialize, Deserialize)]
-pub(crate) enum Finding {
+pub(crate) enum Lack {
     Unwritten,
     /// Unwritten, but likely moved only for the sake of moving it.
     Exercise,
@@ -55,15 +55,15 @@ pub(crate) enum Finding {
 impl Rule for UnwrittenRead {
     fn describe(&self) -> Diagnosis {
         let part = match &self.part {
-            Part::Bytes(it) => format!("bytes {}..{}", it.start, it.end),
-            Part::Rect(it) => format!("a rectangle within bytes {}..{}", it.start, it.end),
-            Part::Pixels { origin, region } => {
+            ReadPart::Bytes(it) => format!("bytes {}..{}", it.start, it.end),
+            ReadPart::Rect(it) => format!("a rectangle within bytes {}..{}", it.start, it.end),
+            ReadPart::Pixels { origin, region } => {
                 format!("the region {} at {}", braces(*region), braces(*origin))
             }
         };
         let verb = if self.maps { "maps" } else { "reads" };
-        let (which, label) = match self.finding {
-            Finding::Unwritten | Finding::Exercise => {
+        let (which, label) = match self.lack {
+            Lack::Unwritten | Lack::Exercise => {
                 ("which nothing has written", "reads uninitialized memory")
             }
             _ => (
@@ -71,11 +71,11 @@ impl Rule for UnwrittenRead {
                 "reads some uninitialized memory",
             ),
         };
-        let excuse = match self.finding {
-            Finding::Exercise => {
+        let excuse = match self.lack {
+            Lack::Exercise => {
                 Some("this is harmless if the transfer is only timed, or only waited for")
             }
-            Finding::Partial => {
+            Lack::Partial => {
                 Some("this is harmless if the rest is padding that the program ignores")
             }
             _ => None,
@@ -88,21 +88,21 @@ impl Rule for UnwrittenRead {
             a(&self.record.noun)
         };
         let diagnosis = Diagnosis::new(format!("{verb} {part} of {noun}, {which}")).label(label);
-        let element = element.filter(|_| self.finding == Finding::ShortWrite);
+        let element = element.filter(|_| self.lack == Lack::ShortWrite);
         self.record
             .explain(diagnosis, element)
             .notes(excuse.map(String::from))
     }
 
     fn class(&self) -> FaultClass {
-        match self.finding {
-            Finding::Unwritten | Finding::ShortWrite | Finding::Gap => FaultClass::Likely,
-            Finding::Exercise | Finding::Partial => FaultClass::Harmless,
+        match self.lack {
+            Lack::Unwritten | Lack::ShortWrite | Lack::Gap => FaultClass::Likely,
+            Lack::Exercise | Lack::Partial => FaultClass::Harmless,
         }
     }
 
     fn key(&self) -> u64 {
-        self.finding as u64
+        self.lack as u64
     }
 
     fn uses(&mut self) -> Vec<&mut ArgumentUse> {

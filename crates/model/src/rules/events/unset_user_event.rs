@@ -1,6 +1,6 @@
 use crate::rules::order::long_wait::with_launches;
 use crate::rules::prelude::*;
-use crate::{Manner, Wait};
+use crate::{Wait, WaitKind};
 
 page! {
     /// A call waits for a user event that nothing completes.
@@ -32,17 +32,17 @@ pub enum Proof {
 /// What shows that the wait does not end, if anything does.
 pub fn proof(wait: &Wait, all_threads_are_blocked: bool) -> Option<Proof> {
     let is_released = wait.user_events.iter().any(|it| it.released.is_some());
-    match wait.manner() {
-        Manner::Blocks | Manner::Polls if is_released => Some(Proof::Released),
-        Manner::Polls => None,
+    match wait.kind() {
+        WaitKind::Blocks | WaitKind::Polls if is_released => Some(Proof::Released),
+        WaitKind::Polls => None,
         _ => all_threads_are_blocked.then_some(Proof::AllThreadsBlocked),
     }
 }
 
 impl Rule for UnsetUserEvent {
     fn describe(&self) -> Diagnosis {
-        let diagnosis = Diagnosis::new(match (self.wait.manner(), self.proof) {
-            (Manner::MayAwaitCallback, _) => {
+        let diagnosis = Diagnosis::new(match (self.wait.kind(), self.proof) {
+            (WaitKind::MayAwaitCallback, _) => {
                 "sets a callback that the program likely waits for, behind a user event that no thread is left to complete"
             }
             (_, Proof::ReleasedYetReturned) => {
@@ -54,10 +54,10 @@ impl Rule for UnsetUserEvent {
             (_, Proof::AllThreadsBlocked) => {
                 "waits for ever, for a user event that no thread is left to complete"
             }
-            (Manner::Polls, _) => {
+            (WaitKind::Polls, _) => {
                 "polled in vain, likely because it waits for a user event that nothing completed"
             }
-            (Manner::Blocks, _) => {
+            (WaitKind::Blocks, _) => {
                 "never returned, likely because it waits for a user event that nothing completed"
             }
         });
@@ -73,7 +73,7 @@ impl Rule for UnsetUserEvent {
         match self.proof {
             Proof::None => FaultClass::Blocking,
             Proof::ReleasedYetReturned => FaultClass::Likely,
-            _ if self.wait.manner() == Manner::MayAwaitCallback => FaultClass::Likely,
+            _ if self.wait.kind() == WaitKind::MayAwaitCallback => FaultClass::Likely,
             _ => FaultClass::Wrong,
         }
     }

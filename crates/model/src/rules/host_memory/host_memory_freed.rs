@@ -2,7 +2,7 @@ use super::WAITS;
 use crate::Release;
 use crate::rules::prelude::*;
 use crate::state::backing::Loss;
-use crate::state::users::User;
+use crate::state::pending_commands::PendingCommand;
 
 page! {
     /// Host memory is freed while a non-blocking transfer or a `CL_MEM_USE_HOST_PTR` object still needs it.
@@ -27,7 +27,7 @@ pub enum HostMemoryFreed {
     Backing {
         object: Named,
         loss: Loss,
-        user: User,
+        user: PendingCommand,
         /// Whether `user` was enqueued before the loss.
         in_flight: bool,
     },

@@ -1,7 +1,7 @@
 use crate::argument::Argument;
 use crate::rules::prelude::*;
 use crate::state::objects::SvmBlock;
-use crate::state::users::User;
+use crate::state::pending_commands::PendingCommand;
 
 page! {
     /// Shared virtual memory is freed while a command may still use it, or is used after it was freed.
@@ -18,7 +18,7 @@ page! {
 pub enum SvmFreed {
     InFlight {
         block: SvmBlock,
-        user: User,
+        user: PendingCommand,
         /// The free is a command itself.
         enqueued: bool,
     },

@@ -1,6 +1,6 @@
 use super::wording::{Subject, largest};
 use crate::rules::prelude::*;
-use crate::state::capacity::{Capacity, Keeper};
+use crate::state::capacity::{Capacity, PrivateStorage};
 use clwhy_api::Status;
 use clwhy_api::status::{CL_OUT_OF_HOST_MEMORY, CL_OUT_OF_RESOURCES};
 
@@ -19,7 +19,7 @@ page! {
 const NOTEWORTHY: u64 = 256 << 20;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Trouble {
+pub enum PrivateExcess {
     /// More than one work-item can have.
     AboveCap,
     AboveDevice,
@@ -30,7 +30,7 @@ pub enum Trouble {
     Refused,
 }
 
-impl Trouble {
+impl PrivateExcess {
     /// Of so many private bytes a work-item, beside `held` bytes of buffers.
     pub fn of(device: &Capacity, private: u64, held: u64) -> Option<Self> {
         if private > device.private {
@@ -41,9 +41,9 @@ impl Trouble {
         let tips = held <= device.global
             && added > device.global / 64
             && added.saturating_add(held) > device.global;
-        Some(match device.keeper {
+        Some(match device.private_storage {
             _ if private > device.room_for_private(0) => Self::AboveDevice,
-            Keeper::Nvidia | Keeper::Intel if tips => Self::BesideBuffers,
+            PrivateStorage::Nvidia | PrivateStorage::Intel if tips => Self::BesideBuffers,
             _ if added >= NOTEWORTHY.min(device.global / 8) => Self::Large,
             _ => return None,
         })
@@ -54,7 +54,7 @@ impl Trouble {
         match self {
             Self::Large => None,
             Self::AboveCap => Some(CL_OUT_OF_RESOURCES),
-            _ if device.keeper == Keeper::Nvidia => Some(CL_OUT_OF_HOST_MEMORY),
+            _ if device.private_storage == PrivateStorage::Nvidia => Some(CL_OUT_OF_HOST_MEMORY),
             _ => Some(CL_OUT_OF_RESOURCES),
         }
     }
@@ -68,16 +68,16 @@ pub struct PrivateMemory {
     pub private: u64,
     /// The bytes of the program's buffers on the device.
     pub held: u64,
-    pub trouble: Trouble,
+    pub excess: PrivateExcess,
 }
 
 impl PrivateMemory {
     fn reservation(&self) -> Option<String> {
         let (device, it) = (&self.device, self.device.reserve(self.private)?);
-        let reserves = match (self.trouble, device.keeper) {
-            (Trouble::AboveCap, _) => "would likely reserve",
-            (_, Keeper::Amd) => "likely reserves up to",
-            (_, Keeper::Intel) => "likely reserves at least",
+        let reserves = match (self.excess, device.private_storage) {
+            (PrivateExcess::AboveCap, _) => "would likely reserve",
+            (_, PrivateStorage::Amd) => "likely reserves up to",
+            (_, PrivateStorage::Intel) => "likely reserves at least",
             _ => "likely reserves",
         };
         Some(format!(
@@ -113,16 +113,16 @@ impl Rule for PrivateMemory {
             "needs {} of private memory for each work-item",
             bytes(self.private)
         );
-        let (cause, label) = match self.trouble {
-            Trouble::AboveCap => (
+        let (cause, label) = match self.excess {
+            PrivateExcess::AboveCap => (
                 Cause::Bug,
                 format!("this device allows a work-item {}", bytes(device.private)),
             ),
-            Trouble::Large => (
+            PrivateExcess::Large => (
                 Cause::Exhausted,
                 "that takes device memory from the buffers".into(),
             ),
-            Trouble::AboveDevice => (
+            PrivateExcess::AboveDevice => (
                 Cause::Exhausted,
                 "the device is out of memory, not the host".into(),
             ),
@@ -133,7 +133,7 @@ impl Rule for PrivateMemory {
         };
         let rise = device
             .reserve(self.private)
-            .filter(|it| self.trouble == Trouble::Large && it.added < it.total);
+            .filter(|it| self.excess == PrivateExcess::Large && it.added < it.total);
         let rise = rise.map(|it| {
             format!(
                 "an idle context holds a part of that, so the memory in use likely rises by {}",
@@ -149,8 +149,8 @@ impl Rule for PrivateMemory {
                 buffers.unwrap_or_default()
             )
         });
-        let others =
-            (self.trouble == Trouble::Refused).then(|| "other processes may hold the rest".into());
+        let others = (self.excess == PrivateExcess::Refused)
+            .then(|| "other processes may hold the rest".into());
         let diagnosis = self
             .subject
             .which(&needs)
@@ -167,14 +167,14 @@ impl Rule for PrivateMemory {
     }
 
     fn class(&self) -> FaultClass {
-        match self.trouble {
-            Trouble::Large => FaultClass::Harmless,
+        match self.excess {
+            PrivateExcess::Large => FaultClass::Harmless,
             _ => FaultClass::Wrong,
         }
     }
 
     fn key(&self) -> u64 {
-        self.subject.key() ^ self.trouble as u64
+        self.subject.key() ^ self.excess as u64
     }
 }
 
@@ -184,9 +184,9 @@ mod tests {
     use proptest::prelude::*;
     use proptest::test_runner::RngSeed;
 
-    fn device(keeper: Keeper, global: u64) -> Capacity {
+    fn device(private_storage: PrivateStorage, global: u64) -> Capacity {
         Capacity {
-            keeper,
+            private_storage,
             global,
             compute_units: 24,
             resident: 2048,
@@ -200,17 +200,17 @@ mod tests {
 
         #[test]
         fn the_size_that_the_help_offers_is_never_refused(
-            keeper in prop::sample::select(&[Keeper::Nvidia, Keeper::Amd, Keeper::Intel][..]),
+            private_storage in prop::sample::select(&[PrivateStorage::Nvidia, PrivateStorage::Amd, PrivateStorage::Intel][..]),
             global in 1..1u64 << 36, held in 0..1u64 << 36,
         ) {
-            let device = device(keeper, global);
-            let trouble = Trouble::of(&device, device.room_for_private(held), held);
-            prop_assert_eq!(trouble.and_then(|it| it.status(&device)), None);
+            let device = device(private_storage, global);
+            let excess = PrivateExcess::of(&device, device.room_for_private(held), held);
+            prop_assert_eq!(excess.and_then(|it| it.status(&device)), None);
         }
 
         #[test]
         fn a_kernel_with_little_private_memory_is_not_blamed_for_full_buffers(private in 0..=1024u64, held: u64) {
-            prop_assert_eq!(Trouble::of(&device(Keeper::Nvidia, 1 << 30), private, held), None);
+            prop_assert_eq!(PrivateExcess::of(&device(PrivateStorage::Nvidia, 1 << 30), private, held), None);
         }
     }
 }

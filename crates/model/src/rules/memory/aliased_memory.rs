@@ -1,8 +1,8 @@
 use crate::ArgumentUse;
-use crate::rules::order::party::{self, Deed, Party};
-use crate::rules::order::reach;
+use crate::rules::order::overlap;
+use crate::rules::order::reported_access::{self, Action, ReportedAccess};
 use crate::rules::prelude::*;
-use crate::state::hazards::ViewKind;
+use crate::state::races::ViewKind;
 use clwhy_launch::signature::{AccessQualifier, Takes};
 
 page! {
@@ -24,7 +24,7 @@ page! {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct AliasedMemory {
     /// Of two commands, the first is the one that may write.
-    pub parties: [Party; 2],
+    pub accesses: [ReportedAccess; 2],
     pub sharing: Sharing,
     pub is_one_command: bool,
 }
@@ -38,23 +38,23 @@ pub enum Sharing {
     HostMemory,
 }
 
-fn image_access(party: &Party) -> Option<AccessQualifier> {
-    match party.argument()?.argument.takes()? {
+fn image_access(side: &ReportedAccess) -> Option<AccessQualifier> {
+    match side.argument()?.argument.takes()? {
         Takes::Image { access, .. } => Some(*access),
         _ => None,
     }
 }
 
 /// Whether it writes, or reads. Without the source, an image's qualifier tells.
-fn does(party: &Party, writing: bool) -> bool {
-    match &party.deed {
-        Deed::Launches(argument) => match &argument.usage {
+fn does(side: &ReportedAccess, writing: bool) -> bool {
+    match &side.action {
+        Action::Launches(argument) => match &argument.usage {
             Some(usage) => {
                 let access = if writing { &usage.writes } else { &usage.reads };
                 access.as_ref().is_some_and(|it| !it.avoided)
             }
             None => {
-                image_access(party)
+                image_access(side)
                     == Some(if writing {
                         AccessQualifier::Write
                     } else {
@@ -62,13 +62,13 @@ fn does(party: &Party, writing: bool) -> bool {
                     })
             }
         },
-        Deed::Maps { writes } => *writes || !writing,
-        _ => party.writes() == Some(writing),
+        Action::Maps { writes } => *writes || !writing,
+        _ => side.writes() == Some(writing),
     }
 }
 
 impl AliasedMemory {
-    fn conflicts(&self, writer: &Party, other: &Party) -> bool {
+    fn conflicts(&self, writer: &ReportedAccess, other: &ReportedAccess) -> bool {
         let both_write = self.is_one_command && self.sharing != Sharing::Image && does(other, true);
         does(writer, true) && (does(other, false) || both_write)
     }
@@ -76,7 +76,7 @@ impl AliasedMemory {
 
 impl Rule for AliasedMemory {
     fn describe(&self) -> Diagnosis {
-        let [first, second] = &self.parties;
+        let [first, second] = &self.accesses;
         let (relation, help) = match self.sharing {
             Sharing::Image => (
                 "they are the same image",
@@ -91,7 +91,7 @@ impl Rule for AliasedMemory {
                 "create one buffer for that memory, and sub-buffers for its parts",
             ),
         };
-        let deed = |it: &Party| match it.argument() {
+        let action = |it: &ReportedAccess| match it.argument() {
             Some(argument) => format!("{} {} as {}", it.verb(), it.memory(), argument.argument),
             None => it.act(),
         };
@@ -99,8 +99,8 @@ impl Rule for AliasedMemory {
             (true, launch) => Diagnosis::new(format!(
                 "{}{} and {}, and {relation}",
                 launch.map_or("", |_| "launches a kernel that "),
-                deed(first),
-                deed(second)
+                action(first),
+                action(second)
             )),
             (false, _) => Diagnosis::new(format!(
                 "{}, after an earlier {} wrote another object, and {relation}",
@@ -116,19 +116,19 @@ impl Rule for AliasedMemory {
         let open = "the source does not show whether they touch the same bytes";
         diagnosis
             .label("the result is undefined, though it may be right on this driver")
-            .notes(Party::evidence_of(&self.parties))
+            .notes(ReportedAccess::evidence_of(&self.accesses))
             .notes((self.class() == FaultClass::Harmless).then(|| open.into()))
             .help(help)
     }
 
     fn class(&self) -> FaultClass {
-        let [a, b] = &self.parties;
+        let [a, b] = &self.accesses;
         let has_image = self
-            .parties
+            .accesses
             .iter()
             .any(|it| it.place.view.kind == ViewKind::Image);
         match self.sharing {
-            Sharing::Storage if !has_image && !reach::is_seen_to_collide(a, b) => {
+            Sharing::Storage if !has_image && !overlap::is_seen_to_collide(a, b) => {
                 FaultClass::Harmless
             }
             _ => FaultClass::Likely,
@@ -140,14 +140,14 @@ impl Rule for AliasedMemory {
     }
 
     fn uses(&mut self) -> Vec<&mut ArgumentUse> {
-        party::uses(&mut self.parties)
+        reported_access::uses(&mut self.accesses)
     }
 
     fn verdict(&self) -> Option<FaultClass> {
-        let [a, b] = &self.parties;
+        let [a, b] = &self.accesses;
         let is_allowed = self.sharing == Sharing::Image
             && self
-                .parties
+                .accesses
                 .iter()
                 .all(|it| image_access(it) == Some(AccessQualifier::ReadWrite));
         // Each of two objects in host memory is asked about the other's writes.

@@ -1,5 +1,5 @@
-use super::party::{self, Party, UNSEEN_CALLS};
-use super::reach;
+use super::overlap;
+use super::reported_access::{self, ReportedAccess, UNSEEN_CALLS};
 use crate::ArgumentUse;
 use crate::rules::prelude::*;
 
@@ -21,24 +21,24 @@ page! {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct CommandRace {
     /// In the order in which they were enqueued.
-    pub parties: [Party; 2],
+    pub accesses: [ReportedAccess; 2],
     pub same_queue: bool,
     pub sees_all: bool,
 }
 
 impl CommandRace {
     fn only_atomics(&self) -> bool {
-        let is_atomic = |it: &Party| Some(it.argument()?.usage.as_ref()?.only_atomics);
-        self.parties.iter().all(|it| is_atomic(it) == Some(true))
+        let is_atomic = |it: &ReportedAccess| Some(it.argument()?.usage.as_ref()?.only_atomics);
+        self.accesses.iter().all(|it| is_atomic(it) == Some(true))
     }
 
     /// Whether a byte that one writes is one that the other touches. None if that is open.
     fn collides(&self) -> Option<bool> {
-        let [a, b] = &self.parties;
+        let [a, b] = &self.accesses;
         match (a.writes(), b.writes()) {
             _ if a.is_idle() || b.is_idle() || self.only_atomics() => Some(false),
             (Some(false), Some(false)) => Some(false),
-            (Some(_), Some(_)) => reach::is_seen_to_collide(a, b).then_some(true),
+            (Some(_), Some(_)) => overlap::is_seen_to_collide(a, b).then_some(true),
             _ => None,
         }
     }
@@ -46,7 +46,7 @@ impl CommandRace {
 
 impl Rule for CommandRace {
     fn describe(&self) -> Diagnosis {
-        let [earlier, later] = &self.parties;
+        let [earlier, later] = &self.accesses;
         let (name, verb) = (earlier.name(), earlier.verb());
         let claim = match self.class() {
             FaultClass::Wrong => "races",
@@ -65,7 +65,8 @@ impl Rule for CommandRace {
                 "pass the earlier command's event in this wait list and clFlush its queue, or clFinish that queue first"
             }
         };
-        let open = self.collides().is_none() && self.parties.iter().all(|it| it.writes().is_some());
+        let open =
+            self.collides().is_none() && self.accesses.iter().all(|it| it.writes().is_some());
         let diagnosis = Diagnosis::new(format!(
             "{}, and {claim} with an earlier {name} that {verb} there",
             later.act()
@@ -76,9 +77,13 @@ impl Rule for CommandRace {
             format!("the earlier command {}", earlier.act()),
         )
         .note(why);
-        let mut evidence: Vec<_> = self.parties.iter().filter_map(Party::evidence).collect();
+        let mut evidence: Vec<_> = self
+            .accesses
+            .iter()
+            .filter_map(ReportedAccess::evidence)
+            .collect();
         evidence.dedup();
-        party::with_memory(diagnosis, &self.parties)
+        reported_access::with_memory(diagnosis, &self.accesses)
             .notes(evidence)
             .notes(open.then(|| "the source does not show whether they touch the same bytes; if they do not, all is well".into()))
             .notes((!self.sees_all).then(|| UNSEEN_CALLS.into()))
@@ -86,7 +91,7 @@ impl Rule for CommandRace {
     }
 
     fn class(&self) -> FaultClass {
-        match self.parties.iter().any(|it| it.argument().is_some()) {
+        match self.accesses.iter().any(|it| it.argument().is_some()) {
             _ if !self.sees_all || self.collides().is_none() => FaultClass::Harmless,
             true => FaultClass::Likely,
             false => FaultClass::Wrong,
@@ -98,7 +103,7 @@ impl Rule for CommandRace {
     }
 
     fn uses(&mut self) -> Vec<&mut ArgumentUse> {
-        party::uses(&mut self.parties)
+        reported_access::uses(&mut self.accesses)
     }
 
     fn verdict(&self) -> Option<FaultClass> {

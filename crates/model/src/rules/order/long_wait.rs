@@ -1,6 +1,6 @@
 use crate::rules::prelude::*;
 use crate::rules::process::suspect_kernel::SuspectKernel;
-use crate::{Manner, Wait};
+use crate::{Wait, WaitKind};
 use clwhy_api::CallId;
 use std::time::Duration;
 
@@ -38,8 +38,8 @@ pub fn patience_with(call: CallId) -> Duration {
 
 /// How long it may last before it gets a note. None if it is not known to be a wait at all.
 pub fn patience(wait: &Wait) -> Option<Duration> {
-    match wait.manner() {
-        Manner::MayAwaitCallback => None,
+    match wait.kind() {
+        WaitKind::MayAwaitCallback => None,
         _ if wait.needs_program() => Some(Duration::from_secs(3)),
         _ => Some(patience_with(wait.site.call)),
     }
@@ -81,7 +81,7 @@ fn for_commands(wait: &Wait, seconds: u64) -> Diagnosis {
             Some("only clSetUserEventStatus, from another thread or a callback, can end the wait"),
         ),
     };
-    let verb = if wait.manner() == Manner::Polls {
+    let verb = if wait.kind() == WaitKind::Polls {
         "polling"
     } else {
         "waiting"
@@ -92,9 +92,9 @@ fn for_commands(wait: &Wait, seconds: u64) -> Diagnosis {
     for event in &wait.user_events {
         diagnosis = event.point_to(diagnosis);
     }
-    if let Some(loan) = &wait.unflushed {
+    if let Some(dependency) = &wait.unflushed {
         diagnosis = diagnosis.at(
-            loan.command,
+            dependency.command,
             "its queue was not flushed when the wait began",
         );
     }

@@ -1,6 +1,6 @@
-use super::party::Party;
+use super::reported_access::ReportedAccess;
 use crate::rules::prelude::*;
-use crate::state::hazards::ViewKind;
+use crate::state::races::ViewKind;
 
 page! {
     /// A mapping is still open when its memory object is released.
@@ -16,7 +16,7 @@ page! {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct NeverUnmapped {
-    pub mapping: Party,
+    pub mapping: ReportedAccess,
     /// The release or the free. None at the program's exit.
     pub end: Option<Site>,
     pub is_staging: bool,

@@ -1,4 +1,4 @@
-use super::party::{self, Party, UNSEEN_CALLS};
+use super::reported_access::{self, ReportedAccess, UNSEEN_CALLS};
 use crate::ArgumentUse;
 use crate::rules::prelude::*;
 
@@ -21,7 +21,7 @@ page! {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct StillMapped {
     /// The map, and the command.
-    pub parties: [Party; 2],
+    pub accesses: [ReportedAccess; 2],
     /// An unmap that nothing puts before the command.
     pub unmap: Option<Site>,
     pub sees_all: bool,
@@ -29,11 +29,11 @@ pub struct StillMapped {
 
 impl StillMapped {
     fn is_for_writing(&self) -> bool {
-        self.parties[0].writes() == Some(true)
+        self.accesses[0].writes() == Some(true)
     }
 
     fn shares_bytes(&self) -> bool {
-        let [map, command] = &self.parties;
+        let [map, command] = &self.accesses;
         map.place.area.meets(&command.place.area).is_some()
     }
 
@@ -44,7 +44,7 @@ impl StillMapped {
 
 impl Rule for StillMapped {
     fn describe(&self) -> Diagnosis {
-        let [map, command] = &self.parties;
+        let [map, command] = &self.accesses;
         let purpose = if self.is_for_writing() {
             "writing"
         } else {
@@ -79,14 +79,14 @@ impl Rule for StillMapped {
                 "it touches no mapped byte, but the specification counts the whole object as mapped"
             }
         };
-        party::with_memory(diagnosis, &self.parties)
+        reported_access::with_memory(diagnosis, &self.accesses)
             .note(consequence)
             .notes(command.evidence())
             .notes(self.may_be_ordered_unseen().then(|| UNSEEN_CALLS.into()))
     }
 
     fn class(&self) -> FaultClass {
-        let command = &self.parties[1];
+        let command = &self.accesses[1];
         let may_only_read = command.writes().is_none() && !self.is_for_writing();
         match command.argument() {
             _ if may_only_read || !self.shares_bytes() || self.may_be_ordered_unseen() => {
@@ -102,11 +102,11 @@ impl Rule for StillMapped {
     }
 
     fn uses(&mut self) -> Vec<&mut ArgumentUse> {
-        party::uses(&mut self.parties)
+        reported_access::uses(&mut self.accesses)
     }
 
     fn verdict(&self) -> Option<FaultClass> {
-        let command = &self.parties[1];
+        let command = &self.accesses[1];
         let both_read = !self.is_for_writing() && command.writes() == Some(false);
         (!both_read && !command.is_idle()).then(|| self.class())
     }

@@ -1,5 +1,5 @@
 use crate::rules::prelude::*;
-use crate::state::order::Loan;
+use crate::state::order::UnflushedDependency;
 
 page! {
     /// The program depends on a command whose queue it has not flushed.
@@ -19,15 +19,19 @@ page! {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct UnflushedCommand {
-    loan: Loan,
+    dependency: UnflushedDependency,
     reliance: Reliance,
     by_another_thread: bool,
 }
 
 impl UnflushedCommand {
-    pub fn new(loan: &Loan, reliance: Reliance, by_another_thread: bool) -> Self {
+    pub fn new(
+        dependency: &UnflushedDependency,
+        reliance: Reliance,
+        by_another_thread: bool,
+    ) -> Self {
         Self {
-            loan: loan.clone(),
+            dependency: dependency.clone(),
             reliance,
             by_another_thread,
         }
@@ -48,9 +52,9 @@ pub enum Reliance {
 
 impl Rule for UnflushedCommand {
     fn describe(&self) -> Diagnosis {
-        let name = match &self.loan.kernel {
+        let name = match &self.dependency.kernel {
             Some(kernel) => format!("a launch of `{kernel}`"),
-            None => a(self.loan.command.call.name()),
+            None => a(self.dependency.command.call.name()),
         };
         let (message, help) = match self.reliance {
             Reliance::WaitList(_) => (
@@ -84,12 +88,12 @@ impl Rule for UnflushedCommand {
         };
         let other = "another thread enqueued it, and may flush it later";
         let diagnosis = Diagnosis::new(message)
-            .at(self.loan.command, "enqueued here, with no clFlush or blocking call on its queue since")
+            .at(self.dependency.command, "enqueued here, with no clFlush or blocking call on its queue since")
             .note("a driver need not start a command before its queue is flushed, and then the program hangs")
             .notes(self.by_another_thread.then(|| other.into()))
             .help(help);
         match self.reliance {
-            Reliance::WaitList(wait) if wait != self.loan.user => {
+            Reliance::WaitList(wait) if wait != self.dependency.dependent => {
                 diagnosis.at(wait, "the host waits here, which does not flush that queue")
             }
             Reliance::UserEvent(callback) => {

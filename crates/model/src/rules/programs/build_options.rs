@@ -53,12 +53,12 @@ pub struct Facts {
 pub struct BuildOptions {
     options: Options,
     marked: Range<usize>,
-    trouble: Trouble,
+    excess: PrivateExcess,
     log: CompilerLog,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-enum Trouble {
+enum PrivateExcess {
     SpaceInPath,
     SpaceInMacro,
     Stray,
@@ -84,11 +84,11 @@ enum Trouble {
 pub fn check(options: &Options, log: &CompilerLog, facts: &Facts) -> Result<(), BuildOptions> {
     let found = malformed(options, log, facts).or_else(|| missing_include(options, log, facts));
     let found = found.or_else(|| facts.refused.then(|| refused(options, log)));
-    found.map_or(Ok(()), |(marked, trouble)| {
+    found.map_or(Ok(()), |(marked, excess)| {
         Err(BuildOptions {
             options: options.clone(),
             marked,
-            trouble,
+            excess,
             log: log.clone(),
         })
     })
@@ -111,7 +111,7 @@ pub fn check_accepted(options: &Options, version: Option<Version>) -> Result<(),
             Err(BuildOptions {
                 options: options.clone(),
                 marked: word.range,
-                trouble: Trouble::Language { offered: version },
+                excess: PrivateExcess::Language { offered: version },
                 log: CompilerLog::new(String::new(), None),
             })
         })
@@ -121,7 +121,7 @@ fn malformed(
     options: &Options,
     log: &CompilerLog,
     facts: &Facts,
-) -> Option<(Range<usize>, Trouble)> {
+) -> Option<(Range<usize>, PrivateExcess)> {
     let words = options.words();
     let (paths, macros) = (options.values("-I"), options.values("-D"));
     let ends_in = |values: &[Word], word: &Word| {
@@ -144,7 +144,7 @@ fn malformed(
                     .last()
                     .map(|it| it.range.end)
                     .or(quoted_space.then_some(path.end))?;
-                return Some((path.start..end, Trouble::SpaceInPath));
+                return Some((path.start..end, PrivateExcess::SpaceInPath));
             }
             if let Some(definition) = ends_in(&macros, word) {
                 let rest = words[index + 1..]
@@ -152,33 +152,33 @@ fn malformed(
                     .take_while(|it| !it.text.starts_with('-'));
                 return Some((
                     definition.start..rest.last()?.range.end,
-                    Trouble::SpaceInMacro,
+                    PrivateExcess::SpaceInMacro,
                 ));
             }
-            let trouble = match word.text {
+            let excess = match word.text {
                 "-I" | "-D" if index + 1 < words.len() => return None,
-                "-I" | "-D" => Trouble::NoValue,
+                "-I" | "-D" => PrivateExcess::NoValue,
                 _ if compiled || STANDARD.contains(&word.text) => return None,
                 text if text.starts_with("-cl-std=") => language(&text["-cl-std=".len()..], facts)?,
                 text if !facts.refused && !log.text.contains(text) => return None,
-                text if text.starts_with('-') => Trouble::Unknown,
-                _ => Trouble::Stray,
+                text if text.starts_with('-') => PrivateExcess::Unknown,
+                _ => PrivateExcess::Stray,
             };
-            Some((word.range.clone(), trouble))
+            Some((word.range.clone(), excess))
         })
         .collect();
     // Vendors have options of their own, so among unknown ones the log's choice counts.
-    let in_log = suspects.iter().position(|(range, trouble)| {
-        !matches!(trouble, Trouble::Stray) && log.text.contains(&options.text[range.clone()])
+    let in_log = suspects.iter().position(|(range, excess)| {
+        !matches!(excess, PrivateExcess::Stray) && log.text.contains(&options.text[range.clone()])
     });
-    let first_is_unknown = matches!(suspects.first()?, (_, Trouble::Unknown));
+    let first_is_unknown = matches!(suspects.first()?, (_, PrivateExcess::Unknown));
     suspects
         .into_iter()
         .nth(in_log.filter(|_| first_is_unknown).unwrap_or(0))
 }
 
 /// A log that names several options may only be repeating them all.
-fn refused(options: &Options, log: &CompilerLog) -> (Range<usize>, Trouble) {
+fn refused(options: &Options, log: &CompilerLog) -> (Range<usize>, PrivateExcess) {
     let pieces = log
         .text
         .split(|it: char| !it.is_alphanumeric() && it != '-');
@@ -186,17 +186,17 @@ fn refused(options: &Options, log: &CompilerLog) -> (Range<usize>, Trouble) {
     let mut named = options.words();
     named.retain(|word| logged.contains(&word.text));
     match &named[..] {
-        [word] => (word.range.clone(), Trouble::Unsupported),
-        _ => (0..options.text.len(), Trouble::Refused),
+        [word] => (word.range.clone(), PrivateExcess::Unsupported),
+        _ => (0..options.text.len(), PrivateExcess::Refused),
     }
 }
 
-fn language(value: &str, facts: &Facts) -> Option<Trouble> {
+fn language(value: &str, facts: &Facts) -> Option<PrivateExcess> {
     let wanted = value.strip_prefix("CL").and_then(Version::parse);
     let offered = |wanted: Version| {
         Some(wanted) <= facts.language || (wanted.major == 3 && Some(wanted) <= facts.version)
     };
-    (!wanted.is_some_and(offered)).then_some(Trouble::Language {
+    (!wanted.is_some_and(offered)).then_some(PrivateExcess::Language {
         offered: facts.language,
     })
 }
@@ -205,7 +205,7 @@ fn missing_include(
     options: &Options,
     log: &CompilerLog,
     facts: &Facts,
-) -> Option<(Range<usize>, Trouble)> {
+) -> Option<(Range<usize>, PrivateExcess)> {
     let error = log
         .errors
         .first()
@@ -223,7 +223,7 @@ fn missing_include(
             .strip_suffix(['"', '\''])?;
         let has_file = facts.folder.join(folder).join(file).is_file();
         let (file, folder) = (file.into(), folder.into());
-        has_file.then(|| (it.range.clone(), Trouble::QuotesKept { file, folder }))
+        has_file.then(|| (it.range.clone(), PrivateExcess::QuotesKept { file, folder }))
     });
     if quoted.is_some() {
         return quoted;
@@ -242,7 +242,7 @@ fn missing_include(
     let absent = absent.iter().map(|it| it.text.to_owned()).collect();
     Some((
         marked,
-        Trouble::NotIncluded {
+        PrivateExcess::NotIncluded {
             file: file.into(),
             folder: facts.folder.display().to_string(),
             absent,
@@ -257,29 +257,29 @@ impl Rule for BuildOptions {
             .text
             .get(self.marked.clone())
             .unwrap_or_default();
-        let (message, remark, help) = match &self.trouble {
-            Trouble::SpaceInPath => (
+        let (message, remark, help) = match &self.excess {
+            PrivateExcess::SpaceInPath => (
                 format!("is given an include path with a space in it: {part}"),
                 "the driver splits this at the space",
                 "put the path in double quotes; some drivers do not honour quotes, so a relative path or one without spaces is safer".into(),
             ),
-            Trouble::SpaceInMacro => (
+            PrivateExcess::SpaceInMacro => (
                 format!("is given a macro definition with a space in it: {part}"),
                 "the driver splits this at the space",
                 "write it without spaces, or put a #define in front of the source; a locale can put a space between the thousands of a number".into(),
             ),
-            Trouble::Stray => (format!("is given `{part}` among its options, which is not an option"), "options begin with `-`", "a macro needs -D before it and a folder -I; check that the string is terminated".into()),
-            Trouble::NoValue => (format!("is given the option {part} with nothing after it"), "its value is missing", "the variable that was to follow is likely empty".into()),
-            Trouble::Unknown => (format!("is given the option {part}, which this compiler does not know"), "not an option of OpenCL", match nearest(part, STANDARD) {
+            PrivateExcess::Stray => (format!("is given `{part}` among its options, which is not an option"), "options begin with `-`", "a macro needs -D before it and a folder -I; check that the string is terminated".into()),
+            PrivateExcess::NoValue => (format!("is given the option {part} with nothing after it"), "its value is missing", "the variable that was to follow is likely empty".into()),
+            PrivateExcess::Unknown => (format!("is given the option {part}, which this compiler does not know"), "not an option of OpenCL", match nearest(part, STANDARD) {
                 Some(meant) => format!("did you mean {meant}?"),
                 None => "leave it out, or pass it only to the vendor that it belongs to".into(),
             }),
-            Trouble::Language { offered } => (
+            PrivateExcess::Language { offered } => (
                 format!("is given {part}, a version of OpenCL C that the device does not offer"),
                 "not offered here",
                 offered.map_or("the form is -cl-std=CL1.2".into(), |it| format!("CL_DEVICE_OPENCL_C_VERSION is {it}: pass -cl-std=CL{it}, or leave the option out")),
             ),
-            Trouble::NotIncluded { file, folder, absent } => (
+            PrivateExcess::NotIncluded { file, folder, absent } => (
                 match absent.is_empty() {
                     true => format!("cannot find the included file {file} in any folder that -I names"),
                     false => format!("cannot find the included file {file}: the -I folder {} does not exist", list(absent, "and")),
@@ -287,7 +287,7 @@ impl Rule for BuildOptions {
                 "no such folder",
                 format!("name its folder with -I and an absolute path; a relative one counts from the working directory, {folder}"),
             ),
-            Trouble::QuotesKept { file, folder } => (
+            PrivateExcess::QuotesKept { file, folder } => (
                 format!("cannot find the included file {file}, though it is in {folder}: the driver likely keeps the quotes around that folder"),
                 "the quotes become part of the path",
                 match folder.contains(' ') {
@@ -295,16 +295,16 @@ impl Rule for BuildOptions {
                     false => format!("pass -I{folder} without quotes; on PoCL, POCL_EXTRA_BUILD_FLAGS=-I{folder} does so for a program that you cannot change"),
                 },
             ),
-            Trouble::Unsupported => (
+            PrivateExcess::Unsupported => (
                 format!("is given the option {part}, which the driver's log objects to"),
                 "refused here",
                 "leave it out: it is an option of OpenCL, but not of every version, nor of both compiling and linking".into(),
             ),
-            Trouble::Refused => (format!("is given options that the driver refuses: {part}"), "one of these", "leave them out one by one to find it; options for compiling and for linking differ".into()),
+            PrivateExcess::Refused => (format!("is given options that the driver refuses: {part}"), "one of these", "leave them out one by one to find it; options for compiling and for linking differ".into()),
         };
         let mut diagnosis = Diagnosis::new(message).help(help);
         // The specification allows double quotes there.
-        if matches!(self.trouble, Trouble::QuotesKept { .. }) && part.starts_with('"') {
+        if matches!(self.excess, PrivateExcess::QuotesKept { .. }) && part.starts_with('"') {
             diagnosis.cause = Cause::Environment;
         }
         diagnosis

@@ -15,13 +15,13 @@ page! {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct SourceText {
-    trouble: Trouble,
+    excess: PrivateExcess,
     created: Site,
     log: CompilerLog,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-enum Trouble {
+enum PrivateExcess {
     /// Bytes that are no text follow the last brace of a string.
     Debris {
         index: usize,
@@ -41,16 +41,16 @@ enum Trouble {
 }
 
 pub fn check(source: &SourceStrings, log: &CompilerLog, created: Site) -> Result<(), SourceText> {
-    trouble(source, log).map_or(Ok(()), |trouble| {
+    excess(source, log).map_or(Ok(()), |excess| {
         Err(SourceText {
-            trouble,
+            excess,
             created,
             log: log.clone(),
         })
     })
 }
 
-fn trouble(source: &SourceStrings, log: &CompilerLog) -> Option<Trouble> {
+fn excess(source: &SourceStrings, log: &CompilerLog) -> Option<PrivateExcess> {
     let text = source.text.trim_ascii();
     let is_file_name = |name: &&str| {
         !name.contains(['\n', '(', '#'])
@@ -59,13 +59,15 @@ fn trouble(source: &SourceStrings, log: &CompilerLog) -> Option<Trouble> {
                 .any(|it| name.ends_with(it))
     };
     if let Some(name) = str::from_utf8(text).ok().filter(is_file_name) {
-        return Some(Trouble::FileName(name.into()));
+        return Some(PrivateExcess::FileName(name.into()));
     }
     match text {
-        [] => return Some(Trouble::Empty),
-        [0xff, 0xfe, ..] | [0xfe, 0xff, ..] | [_, 0, _, 0, ..] => return Some(Trouble::WideText),
+        [] => return Some(PrivateExcess::Empty),
+        [0xff, 0xfe, ..] | [0xfe, 0xff, ..] | [_, 0, _, 0, ..] => {
+            return Some(PrivateExcess::WideText);
+        }
         [0x7f, b'E', b'L', b'F', ..] | [3, 2, 0x23, 7, ..] | [b'B', b'C', 0xc0, 0xde, ..] => {
-            return Some(Trouble::Binary);
+            return Some(PrivateExcess::Binary);
         }
         _ => {}
     }
@@ -84,7 +86,7 @@ fn trouble(source: &SourceStrings, log: &CompilerLog) -> Option<Trouble> {
             |offset| first_error.is_none_or(|line| line >= line_at(piece.range.start + offset));
         if let Some(text_length) = debris(bytes).filter(|at| is_first_error(*at)) {
             let start = bytes[text_length..].iter().take(8).copied().collect();
-            return Some(Trouble::Debris {
+            return Some(PrivateExcess::Debris {
                 index,
                 length,
                 text_length,
@@ -98,7 +100,7 @@ fn trouble(source: &SourceStrings, log: &CompilerLog) -> Option<Trouble> {
             && piece.goes_on
             && !text.ends_with(b"}")
             && is_first_error(length.saturating_sub(1)))
-        .then_some(Trouble::CutShort { index, length })
+        .then_some(PrivateExcess::CutShort { index, length })
     })
 }
 
@@ -135,8 +137,8 @@ fn debris(bytes: &[u8]) -> Option<usize> {
 
 impl Rule for SourceText {
     fn describe(&self) -> Diagnosis {
-        let (message, place, help) = match &self.trouble {
-            Trouble::Debris { index, length, text_length, measured, start } => {
+        let (message, place, help) = match &self.excess {
+            PrivateExcess::Debris { index, length, text_length, measured, start } => {
                 let stray = format!("{} after its last line, beginning {}", counted((length - text_length) as u64, "stray byte"), start.escape_ascii());
                 match measured {
                     false => (
@@ -151,7 +153,7 @@ impl Rule for SourceText {
                     ),
                 }
             }
-            Trouble::CutShort { index, length } => (
+            PrivateExcess::CutShort { index, length } => (
                 format!("is given source that is cut off after {}", counted(*length as u64, "byte")),
                 format!("lengths[{index}] is {length}, but the text goes on"),
                 match length {
@@ -159,14 +161,14 @@ impl Rule for SourceText {
                     _ => "pass the length of the whole text, or NULL for lengths".into(),
                 },
             ),
-            Trouble::FileName(name) => (
+            PrivateExcess::FileName(name) => (
                 format!("is given the file name {name} as its source"),
                 "this call takes the text, not a path".into(),
                 "read the file, and pass its contents".into(),
             ),
-            Trouble::Empty => ("is given empty source".into(), "the strings hold no text".into(), "the kernel's file was likely not found or not read: check its path against the working directory".into()),
-            Trouble::WideText => ("is given source in UTF-16".into(), "this text has two bytes to a character".into(), "save the kernel's file as UTF-8".into()),
-            Trouble::Binary => ("is given a compiled binary as its source".into(), "this call takes text".into(), "use clCreateProgramWithBinary, or clCreateProgramWithIL for SPIR-V".into()),
+            PrivateExcess::Empty => ("is given empty source".into(), "the strings hold no text".into(), "the kernel's file was likely not found or not read: check its path against the working directory".into()),
+            PrivateExcess::WideText => ("is given source in UTF-16".into(), "this text has two bytes to a character".into(), "save the kernel's file as UTF-8".into()),
+            PrivateExcess::Binary => ("is given a compiled binary as its source".into(), "this call takes text".into(), "use clCreateProgramWithBinary, or clCreateProgramWithIL for SPIR-V".into()),
         };
         self.log
             .show(Diagnosis::new(message).at(self.created, place).help(help))

@@ -16,7 +16,7 @@ page! {
 const MARGIN: u64 = 32 << 20;
 /// A context takes 527 MiB on an H100, and less on smaller cards.
 const LARGEST_CONTEXT: u64 = 640 << 20;
-const TENANTS_SHOWN: usize = 5;
+const PROCESSES_SHOWN: usize = 5;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct DeviceMemoryTaken {
@@ -72,9 +72,9 @@ impl Rule for DeviceMemoryTaken {
             Some(_) => format!("other processes hold {foreign}"),
             None => format!("other processes likely hold about {foreign}"),
         };
-        let tenants = card.others.iter().take(TENANTS_SHOWN);
-        let tenants =
-            tenants.map(|it| format!("process {} ({}) holds {}", it.pid, it.name, bytes(it.bytes)));
+        let processes = card.others.iter().take(PROCESSES_SHOWN);
+        let processes = processes
+            .map(|it| format!("process {} ({}) holds {}", it.pid, it.name, bytes(it.bytes)));
         let hidden = "this process is not in the driver's list, as happens in a container, so its own share is an estimate";
         let diagnosis = Diagnosis::new(format!(
             "{}, and {holders} of the device's memory",
@@ -86,7 +86,7 @@ impl Rule for DeviceMemoryTaken {
             bytes(card.free),
             bytes(it.size)
         ))
-        .notes(tenants)
+        .notes(processes)
         .note(format!(
             "this program's memory objects take {} on \"{}\"",
             bytes(it.held()),

@@ -1,5 +1,5 @@
 use super::left_at_exit::spell;
-use crate::Tally;
+use crate::LiveObjects;
 use crate::rules::prelude::*;
 use clwhy_api::{CallId, Effect, Kind};
 
@@ -17,13 +17,13 @@ page! {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Leak {
-    pub tally: Tally,
-    pub parting: Parting,
+    pub objects: LiveObjects,
+    pub end: ProcessEnd,
 }
 
 /// How the process ended, which tells what it might still have released.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub enum Parting {
+pub enum ProcessEnd {
     Orderly,
     /// With a failing status, or under a garbage collector.
     Untidy,
@@ -34,7 +34,7 @@ pub enum Parting {
 const MIB: u64 = 1 << 20;
 
 /// Whether it is a leak in a process that ends so. The less that is known, the more it takes.
-pub fn grows(it: &Tally, parting: Parting) -> bool {
+pub fn grows(it: &LiveObjects, end: ProcessEnd) -> bool {
     let repeats = it.count - it.distinct.saturating_sub(1).min(it.count);
     let dropped = it.used.min(repeats);
     let is_heavy = matches!(
@@ -42,7 +42,7 @@ pub fn grows(it: &Tally, parting: Parting) -> bool {
         Effect::Creates(Kind::Context | Kind::Queue | Kind::Program)
     );
     let is_large = |least| it.bytes >= least;
-    match parting {
+    match end {
         // An event cannot serve a second command, so these are no pool.
         _ if it.is_kept => it.outlive_context && it.are_events() && repeats >= 100,
         _ if it.outlive_context => {
@@ -50,7 +50,7 @@ pub fn grows(it: &Tally, parting: Parting) -> bool {
                 || repeats >= 100
                 || (repeats >= 4 && is_large(64 * MIB))
         }
-        Parting::Orderly if is_heavy || !it.may_be_held => {
+        ProcessEnd::Orderly if is_heavy || !it.may_be_held => {
             it.spans_run
                 && (dropped >= 64
                     || (repeats >= 16 && is_heavy)
@@ -84,8 +84,8 @@ fn remedy(call: CallId) -> String {
 
 impl Rule for Leak {
     fn describe(&self) -> Diagnosis {
-        let it = &self.tally;
-        let at_least = if self.parting == Parting::CutShort {
+        let it = &self.objects;
+        let at_least = if self.end == ProcessEnd::CutShort {
             "at least "
         } else {
             ""

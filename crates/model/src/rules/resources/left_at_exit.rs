@@ -1,4 +1,4 @@
-use crate::Tally;
+use crate::LiveObjects;
 use crate::rules::prelude::*;
 
 page! {
@@ -13,14 +13,14 @@ const PLACES_SHOWN: usize = 8;
 
 /// The first is at the finding's own place.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct LeftAtExit(pub Vec<Tally>);
+pub struct LeftAtExit(pub Vec<LiveObjects>);
 
 impl Rule for LeftAtExit {
     fn describe(&self) -> Diagnosis {
         let Some((first, others)) = self.0.split_first() else {
             return Diagnosis::default();
         };
-        let count = |tallies: &[Tally]| tallies.iter().map(|it| it.count).sum::<u64>();
+        let count = |census: &[LiveObjects]| census.iter().map(|it| it.count).sum::<u64>();
         let (shown, rest) = others.split_at(others.len().min(PLACES_SHOWN));
         let beside = match count(others) {
             0 => String::new(),
@@ -51,12 +51,12 @@ impl Rule for LeftAtExit {
 }
 
 /// `3 buffers, with 48 bytes`.
-pub(super) fn spell(tally: &Tally) -> String {
-    match tally.bytes {
-        0 => counted(tally.count, &tally.noun),
+pub(super) fn spell(objects: &LiveObjects) -> String {
+    match objects.bytes {
+        0 => counted(objects.count, &objects.noun),
         size => format!(
             "{}, with {}",
-            counted(tally.count, &tally.noun),
+            counted(objects.count, &objects.noun),
             bytes(size)
         ),
     }

@@ -15,11 +15,11 @@ page! {
 pub struct Overcommitted {
     size: u64,
     device: String,
-    excess: Excess,
+    excess: Overcommitment,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-enum Excess {
+enum Overcommitment {
     Doomed {
         committed: u64,
         whole: u64,
@@ -42,13 +42,13 @@ pub fn check(new: &Allocation, account: &Account) -> Result<(), Overcommitted> {
         _ if cannot_page && committed.saturating_add(size) > whole => {
             // One object too many may be about to replace an old one.
             let is_alone = created - size <= whole;
-            Excess::Doomed {
+            Overcommitment::Doomed {
                 committed,
                 whole,
                 is_alone,
             }
         }
-        _ if created > whole => Excess::Sum { created, whole },
+        _ if created > whole => Overcommitment::Sum { created, whole },
         _ => return Ok(()),
     };
     let device = account.name.clone();
@@ -65,7 +65,7 @@ impl Rule for Overcommitted {
         let deferred = "drivers allocate memory at its first use, so a failure would come at a later write or launch";
         let help = "release what is no longer needed first, or work on the data in parts";
         let diagnosis = match self.excess {
-            Excess::Doomed {
+            Overcommitment::Doomed {
                 committed, whole, ..
             } => Diagnosis::new(format!(
                 "succeeds, but the device has no room for these {size}"
@@ -77,7 +77,7 @@ impl Rule for Overcommitted {
             ))
             .note(deferred)
             .help(help),
-            Excess::Sum { created, whole } => Diagnosis::new(format!(
+            Overcommitment::Sum { created, whole } => Diagnosis::new(format!(
                 "brings the program's memory objects to {}, more than the device has",
                 bytes(created)
             ))
@@ -92,7 +92,7 @@ impl Rule for Overcommitted {
 
     fn class(&self) -> FaultClass {
         match self.excess {
-            Excess::Doomed {
+            Overcommitment::Doomed {
                 is_alone: false, ..
             } => FaultClass::Likely,
             _ => FaultClass::Harmless,

@@ -25,14 +25,14 @@ pub struct DevicePartition {
 
 impl DevicePartition {
     pub fn check(self) -> Result<(), Self> {
-        if self.trouble().is_some() {
+        if self.excess().is_some() {
             Err(self)
         } else {
             Ok(())
         }
     }
 
-    fn trouble(&self) -> Option<String> {
+    fn excess(&self) -> Option<String> {
         let (scheme, numbers) = self
             .request
             .split_first()
@@ -98,7 +98,7 @@ impl DevicePartition {
 
 impl Rule for DevicePartition {
     fn describe(&self) -> Diagnosis {
-        Diagnosis::new(format!("cannot partition \"{}\" {}", self.device, self.trouble().unwrap_or_default()))
+        Diagnosis::new(format!("cannot partition \"{}\" {}", self.device, self.excess().unwrap_or_default()))
             .help("ask CL_DEVICE_PARTITION_PROPERTIES and CL_DEVICE_MAX_COMPUTE_UNITS first, and call once with a NULL list to learn the number")
     }
 }

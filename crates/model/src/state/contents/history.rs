@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard};
 
 /// Memory that has gone to more kernel arguments than this counts as written.
-const MOST_TAKERS: usize = 6;
+const MOST_KERNEL_USES: usize = 6;
 
 /// Sizes and ranges are in bytes, or in pixels for an image.
 pub struct Contents {
@@ -19,28 +19,28 @@ pub struct Contents {
     settled: AtomicBool,
     /// Counts the changes to its history.
     changes: AtomicU32,
-    history: Mutex<History>,
+    history: Mutex<WriteHistory>,
 }
 
 #[derive(Default)]
-pub struct History {
+pub struct WriteHistory {
     /// By transfers, fills and maps.
     pub written: Ranges,
     pub last_write: Option<Site>,
-    pub takers: Vec<Taker>,
+    pub kernel_uses: Vec<KernelUse>,
 }
 
 /// A kernel argument that the memory was given to. Only the source can tell if that wrote it.
-pub struct Taker {
+pub struct KernelUse {
     pub kernel: Arc<KernelFacts>,
     pub index: u32,
     pub range: Range<u64>,
     pub site: Site,
 }
 
-impl History {
-    pub fn takers_of(&self, range: &Range<u64>) -> impl Iterator<Item = &Taker> {
-        self.takers
+impl WriteHistory {
+    pub fn kernel_uses_of(&self, range: &Range<u64>) -> impl Iterator<Item = &KernelUse> {
+        self.kernel_uses
             .iter()
             .filter(|it| it.range.start < range.end && range.start < it.range.end)
     }
@@ -77,7 +77,7 @@ impl Contents {
         self.settled.store(true, Relaxed);
     }
 
-    pub fn history(&self) -> MutexGuard<'_, History> {
+    pub fn history(&self) -> MutexGuard<'_, WriteHistory> {
         lock(&self.history)
     }
 
@@ -98,9 +98,9 @@ impl Contents {
     }
 
     pub fn give(&self, kernel: &Arc<KernelFacts>, index: u32, range: Range<u64>, site: Site) {
-        let takers = &mut self.history().takers;
-        let room = takers.len() < MOST_TAKERS;
-        match takers
+        let kernel_uses = &mut self.history().kernel_uses;
+        let room = kernel_uses.len() < MOST_KERNEL_USES;
+        match kernel_uses
             .iter_mut()
             .find(|it| (it.kernel.identity, it.index) == (kernel.identity, index))
         {
@@ -110,7 +110,7 @@ impl Contents {
             Some(known) => {
                 known.range = known.range.start.min(range.start)..known.range.end.max(range.end)
             }
-            None if room => takers.push(Taker {
+            None if room => kernel_uses.push(KernelUse {
                 kernel: kernel.clone(),
                 index,
                 range,

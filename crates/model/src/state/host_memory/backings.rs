@@ -11,7 +11,7 @@ use std::sync::{Arc, Mutex};
 const SMALLEST_SWEEP: usize = 64;
 
 #[derive(Default)]
-struct Index {
+struct BackingIndex {
     /// By start and serial number.
     objects: BTreeMap<(u64, u64), Arc<Object>>,
     longest: u64,
@@ -20,7 +20,7 @@ struct Index {
 
 #[derive(Default)]
 pub struct Backings {
-    index: Mutex<Index>,
+    index: Mutex<BackingIndex>,
     exist: AtomicBool,
     /// Those to look at as the next wait begins.
     pub due: Mutex<Vec<Arc<Object>>>,

@@ -14,7 +14,7 @@ pub use svm::Blocks;
 pub use transfer::Transfer;
 pub use transfers::MOST_LOOKS;
 
-use super::objects::{Object, Target, Touch};
+use super::objects::{MemoryAccess, Object, Target};
 use super::region::Allowance;
 use backings::Backings;
 use deliveries::Deliveries;
@@ -45,9 +45,9 @@ impl HostMemory {
     }
 
     #[inline]
-    pub fn follows_launch(&self, touches: &[Touch]) -> bool {
-        let is_object = |it: &Touch| matches!(it.target, Target::Memory(_));
-        self.concerns_kernels() || !touches.iter().all(is_object)
+    pub fn follows_launch(&self, accesses: &[MemoryAccess]) -> bool {
+        let is_object = |it: &MemoryAccess| matches!(it.target, Target::Memory(_));
+        self.concerns_kernels() || !accesses.iter().all(is_object)
     }
 
     /// Whether a destructor callback may have told the program that this object's commands are over.

@@ -1,8 +1,8 @@
 //! The transfers that the program has not seen end, by their commands and by their addresses.
 
-use super::transfer::{Shelf, Transfer};
+use super::transfer::{Transfer, TransferClass};
 use crate::span_index::SpanIndex;
-use crate::state::order::{Ancestry, Command};
+use crate::state::order::{Command, VectorClock};
 use crate::state::region::Range;
 use smallvec::SmallVec;
 use std::collections::BTreeMap;
@@ -14,19 +14,23 @@ type Keys = SmallVec<[Key; 4]>;
 
 #[derive(Default)]
 pub struct Pending {
-    all: BTreeMap<Key, (Transfer, Shelf)>,
-    shelves: [SpanIndex<Key, ()>; 3],
+    all: BTreeMap<Key, (Transfer, TransferClass)>,
+    classes: [SpanIndex<Key, ()>; 3],
     added: u64,
     /// How many steps the next sweep may take.
     credit: usize,
 }
 
-fn keys(lane: u64, numbers: RangeInclusive<u64>) -> RangeInclusive<Key> {
-    (lane, *numbers.start(), 0)..=(lane, *numbers.end(), u64::MAX)
+fn keys(chain: u64, numbers: RangeInclusive<u64>) -> RangeInclusive<Key> {
+    (chain, *numbers.start(), 0)..=(chain, *numbers.end(), u64::MAX)
 }
 
 impl Pending {
-    pub const SHELVES: [Shelf; 3] = [Shelf::Destinations, Shelf::Guarded, Shelf::OtherSources];
+    pub const CLASSES: [TransferClass; 3] = [
+        TransferClass::Destinations,
+        TransferClass::Guarded,
+        TransferClass::OtherSources,
+    ];
 
     pub fn len(&self) -> usize {
         self.all.len()
@@ -36,17 +40,17 @@ impl Pending {
         self.all.values().map(|(it, _)| it)
     }
 
-    pub fn add(&mut self, new: Transfer, shelf: Shelf) {
+    pub fn add(&mut self, new: Transfer, class: TransferClass) {
         self.added += 1;
-        let (lane, number) = new.command.position();
-        let key = (lane, number, self.added);
-        self.shelves[shelf as usize].entry(&new.range, key);
-        self.all.insert(key, (new, shelf));
+        let (chain, number) = new.command.position();
+        let key = (chain, number, self.added);
+        self.classes[class as usize].entry(&new.range, key);
+        self.all.insert(key, (new, class));
     }
 
     fn remove(&mut self, key: Key) -> Option<Transfer> {
-        let (transfer, shelf) = self.all.remove(&key)?;
-        self.shelves[shelf as usize].remove(&transfer.range, key);
+        let (transfer, class) = self.all.remove(&key)?;
+        self.classes[class as usize].remove(&transfer.range, key);
         Some(transfer)
     }
 
@@ -59,26 +63,30 @@ impl Pending {
         self.credit += steps;
         if self.credit >= self.len() {
             self.credit = 0;
-            for (key, (it, shelf)) in self.all.extract_if(.., |_, (it, _)| is_over(it)) {
-                self.shelves[shelf as usize].remove(&it.range, key);
+            for (key, (it, class)) in self.all.extract_if(.., |_, (it, _)| is_over(it)) {
+                self.classes[class as usize].remove(&it.range, key);
             }
         }
     }
 
-    pub fn overlapping(&self, shelf: Shelf, range: &Range) -> impl Iterator<Item = &Transfer> {
-        let keys = self.shelves[shelf as usize].overlapping(range.clone());
+    pub fn overlapping(
+        &self,
+        class: TransferClass,
+        range: &Range,
+    ) -> impl Iterator<Item = &Transfer> {
+        let keys = self.classes[class as usize].overlapping(range.clone());
         keys.filter_map(|key| Some(&self.all.get(&key)?.0))
     }
 
-    /// Visits the first `most` on the shelf that overlap `range`, and takes out those that `take` wants.
+    /// Visits the first `most` on the class that overlap `range`, and takes out those that `take` wants.
     pub fn take_within(
         &mut self,
-        shelf: Shelf,
+        class: TransferClass,
         range: &Range,
         most: usize,
         mut take: impl FnMut(&mut Transfer) -> bool,
     ) -> Vec<Transfer> {
-        let keys = self.shelves[shelf as usize].overlapping(range.clone());
+        let keys = self.classes[class as usize].overlapping(range.clone());
         let mut keys: Keys = keys.take(most).collect();
         keys.retain(|key| self.all.get_mut(key).is_some_and(|(it, _)| take(it)));
         keys.into_iter()
@@ -87,19 +95,19 @@ impl Pending {
     }
 
     pub fn of(&mut self, command: &Command) -> impl Iterator<Item = &mut Transfer> {
-        let (lane, number) = command.position();
-        let transfers = self.all.range_mut(keys(lane, number..=number));
+        let (chain, number) = command.position();
+        let transfers = self.all.range_mut(keys(chain, number..=number));
         transfers.map(|(_, (it, _))| it)
     }
 
-    /// Visits those of these commands, on each lane from the latest back while `visit` returns true.
+    /// Visits those of these commands, on each chain from the latest back while `visit` returns true.
     pub fn each_among(
         &mut self,
-        commands: &Ancestry,
+        commands: &VectorClock,
         mut visit: impl FnMut(&mut Transfer) -> bool,
     ) {
-        for (lane, numbers) in commands.in_flight() {
-            let mut transfers = self.all.range_mut(keys(lane, numbers)).rev();
+        for (chain, numbers) in commands.in_flight() {
+            let mut transfers = self.all.range_mut(keys(chain, numbers)).rev();
             transfers.all(|(_, (it, _))| visit(it));
         }
     }

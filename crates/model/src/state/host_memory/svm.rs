@@ -2,8 +2,8 @@
 
 use crate::state::objects::SvmBlock;
 use crate::state::order::Command;
+use crate::state::pending_commands::PendingCommands;
 use crate::state::region;
-use crate::state::users::Users;
 use crate::{Site, lock};
 use clwhy_api::Address;
 use std::collections::{BTreeMap, VecDeque};
@@ -13,16 +13,16 @@ use std::sync::{Arc, Mutex};
 const REMEMBERED_FREES: usize = 256;
 
 #[derive(Default)]
-struct State {
+struct BlockUses {
     /// By the start of a live block.
-    users: BTreeMap<Address, Users>,
+    users: BTreeMap<Address, PendingCommands>,
     /// Each with the call that freed it, until its addresses may be in use again.
     freed: VecDeque<(SvmBlock, Site)>,
 }
 
 #[derive(Default)]
 pub struct Blocks {
-    state: Mutex<State>,
+    state: Mutex<BlockUses>,
     exists: AtomicBool,
 }
 
@@ -59,7 +59,7 @@ impl Blocks {
         lock(&self.state).freed.retain(|(block, _)| is_apart(block));
     }
 
-    pub fn retire(&self, block: SvmBlock, freed: Option<Site>) -> Users {
+    pub fn retire(&self, block: SvmBlock, freed: Option<Site>) -> PendingCommands {
         let mut state = lock(&self.state);
         state.freed.extend(freed.map(|site| (block, site)));
         if state.freed.len() > REMEMBERED_FREES {

@@ -4,8 +4,8 @@ use super::HostMemory;
 use crate::host::Frame;
 use crate::state::objects::Object;
 use crate::state::order::Command;
+use crate::state::pending_commands::is_in_flight;
 use crate::state::region::{Fingerprint, Range, Region};
-use crate::state::users::is_in_flight;
 use std::sync::Arc;
 
 pub struct Transfer {
@@ -37,17 +37,17 @@ impl Transfer {
         self.command.has_ended() || (!self.fills && self.command.may_have_ended())
     }
 
-    pub fn shelf(&self) -> Shelf {
+    pub fn class(&self) -> TransferClass {
         match (self.fills, self.fingerprint) {
-            (true, _) => Shelf::Destinations,
-            (false, Some(_)) => Shelf::Guarded,
-            (false, None) => Shelf::OtherSources,
+            (true, _) => TransferClass::Destinations,
+            (false, Some(_)) => TransferClass::Guarded,
+            (false, None) => TransferClass::OtherSources,
         }
     }
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Shelf {
+pub enum TransferClass {
     Destinations,
     /// Sources that came with a fingerprint, and may still have it.
     Guarded,

@@ -1,11 +1,11 @@
 //! The non-blocking transfers that the program has not seen end.
 
 use super::pending::Pending;
-use super::transfer::{Shelf, Transfer};
+use super::transfer::{Transfer, TransferClass};
 use crate::lock;
-use crate::state::order::{Ancestry, Command};
+use crate::state::order::{Command, VectorClock};
+use crate::state::pending_commands::is_in_flight;
 use crate::state::region::Range;
-use crate::state::users::is_in_flight;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
 
@@ -19,7 +19,7 @@ pub const MOST_LOOKS: usize = 128;
 pub struct TransferList {
     pub list: Pending,
     /// Commands that may write to host memory, and that the list does not hold.
-    pub other_writers: Ancestry,
+    pub other_writers: VectorClock,
 }
 
 #[derive(Default)]
@@ -31,7 +31,7 @@ pub struct Transfers {
 
 impl TransferList {
     fn is_being_written(&self, range: &Range) -> bool {
-        let mut writers = self.list.overlapping(Shelf::Destinations, range);
+        let mut writers = self.list.overlapping(TransferClass::Destinations, range);
         !self.other_writers.has_ended() || writers.any(|it| !it.command.has_ended())
     }
 
@@ -43,26 +43,26 @@ impl TransferList {
                     && old.fills == new.fills
                     && old.command.happens_before(&new.command))
         };
-        for shelf in Pending::SHELVES {
-            (self.list).take_within(shelf, &new.range, MOST_LOOKS, is_covered);
+        for class in Pending::CLASSES {
+            (self.list).take_within(class, &new.range, MOST_LOOKS, is_covered);
         }
         self.list.sweep(4, Transfer::is_over);
         let is_full = self.list.len() >= MOST_TRANSFERS;
         let dropped = is_full.then(|| self.list.remove_first()).flatten();
         if let Some(dropped) = dropped.as_ref().filter(|it| it.fills) {
-            self.other_writers.merge(&dropped.command.ancestry());
+            self.other_writers.merge(&dropped.command.clock());
         }
-        let shelf = new.shelf();
-        self.list.add(new, shelf);
+        let class = new.class();
+        self.list.add(new, class);
         dropped.is_some_and(|it| is_in_flight(&it.command))
     }
 
     /// Drops the fingerprints of the sources there, after a last `look` at each.
     pub fn unguard(&mut self, range: &Range, mut look: impl FnMut(&mut Transfer)) {
-        for mut it in (self.list).take_within(Shelf::Guarded, range, usize::MAX, |_| true) {
+        for mut it in (self.list).take_within(TransferClass::Guarded, range, usize::MAX, |_| true) {
             look(&mut it);
             it.fingerprint = None;
-            self.list.add(it, Shelf::OtherSources);
+            self.list.add(it, TransferClass::OtherSources);
         }
     }
 }

@@ -1,6 +1,6 @@
 //! Command buffers: commands that are recorded once and enqueued as one.
 
-use super::touch::Touch;
+use super::access::MemoryAccess;
 use crate::Site;
 use crate::state::order::Command;
 use serde::{Deserialize, Serialize};
@@ -13,12 +13,12 @@ pub struct CommandBuffer {
     pub revision: Option<Revision>,
     pub flags: u64,
     pub queue_count: u32,
-    pub contents: Mutex<Contents>,
+    pub contents: Mutex<RecordedCommands>,
 }
 
 #[derive(Default)]
-pub struct Contents {
-    pub touches: Vec<Touch>,
+pub struct RecordedCommands {
+    pub accesses: Vec<MemoryAccess>,
     /// Sorted.
     pub sync_points: Vec<u32>,
     pub finalized: Option<Site>,

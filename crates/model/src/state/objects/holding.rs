@@ -8,10 +8,10 @@ use std::sync::Arc;
 
 /// An allocation, with what keeps it in the model.
 #[derive(Clone)]
-pub struct Holding(Keeper);
+pub struct Holding(AllocationOwner);
 
 #[derive(Clone)]
-enum Keeper {
+enum AllocationOwner {
     Object(Arc<Object>),
     Block(Arc<Allocation>),
 }
@@ -20,11 +20,11 @@ impl Holding {
     /// None if its bytes are not its own.
     pub fn of_object(object: &Arc<Object>) -> Option<Self> {
         object.typed::<Memory>()?.allocation.as_ref()?;
-        Some(Self(Keeper::Object(object.clone())))
+        Some(Self(AllocationOwner::Object(object.clone())))
     }
 
     pub fn of_block(allocation: Arc<Allocation>) -> Self {
-        Self(Keeper::Block(allocation))
+        Self(AllocationOwner::Block(allocation))
     }
 }
 
@@ -33,10 +33,10 @@ impl std::ops::Deref for Holding {
 
     fn deref(&self) -> &Allocation {
         match &self.0 {
-            Keeper::Object(object) => (object.typed::<Memory>())
+            AllocationOwner::Object(object) => (object.typed::<Memory>())
                 .and_then(|it| it.detail.allocation.as_ref())
                 .expect("`of_object` has found one"),
-            Keeper::Block(allocation) => allocation,
+            AllocationOwner::Block(allocation) => allocation,
         }
     }
 }

@@ -7,8 +7,8 @@ use crate::geometry::Span;
 use crate::host::Driver;
 use crate::state::backing::Backing;
 use crate::state::contents::{Contents, Width};
-use crate::state::hazards::MemoryHazards;
 use crate::state::holdings::Allocation;
+use crate::state::races::MemoryRaces;
 use clwhy_api::constants::*;
 use clwhy_api::queries::*;
 use clwhy_api::{Address, Handle};
@@ -25,7 +25,7 @@ pub struct Memory {
     pub mappings: Mutex<Vec<Mapping>>,
     /// The memory that it was given with `CL_MEM_USE_HOST_PTR`.
     pub backing: std::sync::OnceLock<Box<Backing>>,
-    pub hazards: MemoryHazards,
+    pub races: MemoryRaces,
     pub sharers: std::sync::OnceLock<Box<Sharers>>,
     /// None if its bytes are those of its owner.
     pub allocation: Option<Allocation>,
@@ -138,7 +138,7 @@ impl Memory {
             layout,
             mappings,
             backing: Default::default(),
-            hazards: Default::default(),
+            races: Default::default(),
             sharers: Default::default(),
             allocation: None,
         }

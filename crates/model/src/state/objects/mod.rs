@@ -5,18 +5,19 @@
 //! is how a later use is recognised. The program's own references are counted apart from the hold
 //! that an object has on its owner, as a kernel has on its program.
 
+mod access;
 mod command_buffer;
-mod departed;
 mod device;
 mod holding;
 mod kernel;
 mod memory;
 mod program;
+mod recently_released;
 mod sharers;
 mod svm;
 mod table;
-mod touch;
 
+pub use access::{AccessKind, Accesses, MemoryAccess, Target};
 pub use command_buffer::{CommandBuffer, Revision};
 pub use device::{Device, DeviceFacts};
 pub use holding::{Holding, allocations};
@@ -26,18 +27,17 @@ pub use program::{Binary, Program, ProgramOrigin, SourceStrings};
 pub use sharers::Sharers;
 pub use svm::{SvmBlock, SvmOwners};
 pub use table::{Absent, Classified, Lookups, Table};
-pub use touch::{Access, Target, Touch, Touches};
 
 use super::contents::ContextContents;
-use super::hazards::ContextHazards;
 use super::holdings::Activity;
 use super::kernel_facts::Shape;
-use super::order::{Ancestry, Gate, Timeline};
+use super::order::{Timeline, UserEvent, VectorClock};
 use super::polls::Polls;
+use super::races::ContextRaces;
 use crate::ids::Named;
 use crate::{FindingId, Site, StackId, lock};
 use clwhy_api::{Handle, Kind};
-use departed::Departed;
+use recently_released::RecentlyReleased;
 use std::ops::Deref;
 use std::sync::atomic::{AtomicBool, AtomicI64, AtomicU32, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
@@ -89,8 +89,8 @@ pub struct Context {
     pub contents: ContextContents,
     pub shares_with_gl: bool,
     pub svm: SvmBlocks,
-    pub hazards: ContextHazards,
-    pub departed: Departed,
+    pub races: ContextRaces,
+    pub recently_released: RecentlyReleased,
     pub queues: std::sync::Mutex<Vec<std::sync::Weak<Object>>>,
     /// A kernel fault, after which GPU drivers refuse everything in the context.
     pub broken_by: OnceLock<FindingId>,
@@ -116,18 +116,18 @@ pub struct Queue {
 
 pub struct Event {
     /// All that has ended once this event has.
-    pub ancestry: Ancestry,
+    pub clock: VectorClock,
     /// Only a user event has one.
-    pub gate: Option<Arc<Gate>>,
+    pub user_event: Option<Arc<UserEvent>>,
     pub polls: Polls,
 }
 
 impl Event {
-    pub fn new(ancestry: Ancestry, gate: Option<Arc<Gate>>) -> Self {
+    pub fn new(clock: VectorClock, user_event: Option<Arc<UserEvent>>) -> Self {
         let polls = Default::default();
         Self {
-            ancestry,
-            gate,
+            clock,
+            user_event,
             polls,
         }
     }
@@ -172,7 +172,10 @@ impl Object {
         let (what, size) = match &self.detail {
             Detail::Memory(memory) => (memory.noun().into(), memory.buffer_size()),
             Detail::Kernel(kernel) => (format!("kernel `{}`", kernel.facts.name), None),
-            Detail::Event(Event { gate: Some(_), .. }) => ("user event".into(), None),
+            Detail::Event(Event {
+                user_event: Some(_),
+                ..
+            }) => ("user event".into(), None),
             _ => (self.kind().noun().into(), None),
         };
         let born = self.born;

@@ -1,7 +1,7 @@
 //! The objects that were given the same host memory as one.
 
 use super::Object;
-use crate::state::hazards::Use;
+use crate::state::races::PendingAccess;
 use std::sync::{Mutex, Weak};
 
 /// Of an object whose host memory is another's too.
@@ -14,5 +14,5 @@ pub struct Sharers {
 pub struct SharersState {
     pub sharers: Vec<Weak<Object>>,
     /// Through those, since this one exists. Each has the host address of its object.
-    pub writes: Vec<(Use, u64)>,
+    pub writes: Vec<(PendingAccess, u64)>,
 }

@@ -19,10 +19,10 @@ pub struct SvmBlock {
 
 /// The flag says whether there ever was a block: without one, a transfer takes no lock here.
 #[derive(Default)]
-pub struct SvmBlocks(Mutex<BTreeMap<Address, Entry>>, AtomicBool);
+pub struct SvmBlocks(Mutex<BTreeMap<Address, BlockEntry>>, AtomicBool);
 
 /// Only a block that the host cannot write unseen has contents.
-type Entry = (SvmBlock, Arc<Allocation>, Option<Arc<Contents>>);
+type BlockEntry = (SvmBlock, Arc<Allocation>, Option<Arc<Contents>>);
 
 impl SvmBlocks {
     pub fn insert(&self, block: SvmBlock, allocation: Arc<Allocation>) {

@@ -12,7 +12,7 @@ const SITE: Site = Site {
     stack: StackId(0),
 };
 
-fn launch(queue: &Timeline, kernel: &str, waits: &Ancestry) -> Ancestry {
+fn launch(queue: &Timeline, kernel: &str, waits: &VectorClock) -> VectorClock {
     queue
         .enqueue(
             SITE,
@@ -20,7 +20,7 @@ fn launch(queue: &Timeline, kernel: &str, waits: &Ancestry) -> Ancestry {
             Fence::default(),
             Some((&kernel.into(), Default::default())),
         )
-        .ancestry()
+        .clock()
 }
 
 fn running(queue: &Timeline) -> Vec<String> {
@@ -28,15 +28,15 @@ fn running(queue: &Timeline) -> Vec<String> {
     launches.iter().map(|it| it.kernel.to_string()).collect()
 }
 
-fn gate() -> Arc<Gate> {
-    Arc::new(Gate::new(1, SITE))
+fn user_event() -> Arc<UserEvent> {
+    Arc::new(UserEvent::new(1, SITE))
 }
 
 #[test]
 fn waiting_on_one_queue_ends_what_it_waited_for_on_another() {
     let (a, b) = (Timeline::new(true), Timeline::new(true));
-    let first = launch(&a, "first", &Ancestry::default());
-    launch(&a, "second", &Ancestry::default());
+    let first = launch(&a, "first", &VectorClock::default());
+    launch(&a, "second", &VectorClock::default());
     launch(&b, "third", &first).observe_end();
     assert_eq!(running(&a), ["second"]);
     assert!(running(&b).is_empty());
@@ -45,58 +45,67 @@ fn waiting_on_one_queue_ends_what_it_waited_for_on_another() {
 #[test]
 fn an_out_of_order_command_does_not_stand_for_earlier_ones() {
     let queue = Timeline::new(false);
-    launch(&queue, "first", &Ancestry::default());
-    launch(&queue, "second", &Ancestry::default()).observe_end();
+    launch(&queue, "first", &VectorClock::default());
+    launch(&queue, "second", &VectorClock::default()).observe_end();
     assert_eq!(running(&queue), ["first"]);
     let marker = Fence {
         waits_for_all: true,
         holds_back_later: false,
     };
     queue
-        .enqueue(SITE, &Ancestry::default(), marker, None)
+        .enqueue(SITE, &VectorClock::default(), marker, None)
         .observe_end();
     assert!(running(&queue).is_empty());
 }
 
 #[test]
 fn a_user_event_holds_back_later_commands_until_it_is_set() {
-    let (queue, gate) = (Timeline::new(true), gate());
-    launch(&queue, "gated", &Ancestry::of_gate(gate.clone()));
-    assert_eq!(queue.next_waits_for().closed_gates().count(), 1);
-    gate.setting.get_or_init(|| (0, SITE));
-    assert_eq!(queue.next_waits_for().closed_gates().count(), 0);
+    let (queue, user_event) = (Timeline::new(true), user_event());
+    launch(
+        &queue,
+        "gated",
+        &VectorClock::of_user_event(user_event.clone()),
+    );
+    assert_eq!(queue.next_waits_for().incomplete_user_events().count(), 1);
+    user_event.setting.get_or_init(|| (0, SITE));
+    assert_eq!(queue.next_waits_for().incomplete_user_events().count(), 0);
 }
 
 #[test]
 fn only_a_barrier_passes_a_user_event_on_in_an_out_of_order_queue() {
     let queue = Timeline::new(false);
-    launch(&queue, "gated", &Ancestry::of_gate(gate()));
-    assert_eq!(queue.next_waits_for().closed_gates().count(), 0);
+    launch(&queue, "gated", &VectorClock::of_user_event(user_event()));
+    assert_eq!(queue.next_waits_for().incomplete_user_events().count(), 0);
     let barrier = Fence {
         waits_for_all: true,
         holds_back_later: true,
     };
-    queue.enqueue(SITE, &Ancestry::default(), barrier, None);
-    assert_eq!(queue.next_waits_for().closed_gates().count(), 1);
+    queue.enqueue(SITE, &VectorClock::default(), barrier, None);
+    assert_eq!(queue.next_waits_for().incomplete_user_events().count(), 1);
 }
 
 #[test]
 fn any_number_of_user_events_hold_a_command_back_until_the_last_is_set() {
-    let gates = Vec::from_iter((1..=100).map(|number| Arc::new(Gate::new(number, SITE))));
+    let user_events =
+        Vec::from_iter((1..=100).map(|number| Arc::new(UserEvent::new(number, SITE))));
     let queue = Timeline::new(true);
-    for gate in &gates {
-        launch(&queue, "gated", &Ancestry::of_gate(gate.clone()));
+    for user_event in &user_events {
+        launch(
+            &queue,
+            "gated",
+            &VectorClock::of_user_event(user_event.clone()),
+        );
     }
-    for gate in &gates {
-        assert!(queue.next_waits_for().is_gated());
-        gate.setting.get_or_init(|| (0, SITE));
+    for user_event in &user_events {
+        assert!(queue.next_waits_for().awaits_user_event());
+        user_event.setting.get_or_init(|| (0, SITE));
     }
-    assert!(!queue.next_waits_for().is_gated());
+    assert!(!queue.next_waits_for().awaits_user_event());
 }
 
 #[test]
 fn a_queue_tells_when_it_has_run_out_of_lanes() {
-    let (queue, none) = (Timeline::new(false), Ancestry::default());
+    let (queue, none) = (Timeline::new(false), VectorClock::default());
     let mut commands =
         (1..100_000).map(|it| (it, queue.enqueue(SITE, &none, Fence::default(), None)));
     assert_eq!(commands.find(|_| queue.has_run_out()).unwrap().0, 65_537);
@@ -113,7 +122,7 @@ fn steps(most: usize) -> impl Strategy<Value = Vec<Step>> {
     )
 }
 
-/// For each pair of commands: whether the whole graph orders them, and whether the lanes do.
+/// For each pair of commands: whether the whole graph orders them, and whether the chains do.
 fn compare(steps: Vec<Step>) -> Vec<(bool, bool)> {
     let in_order = [true, true, false, false];
     let queues = in_order.map(Timeline::new);
@@ -127,10 +136,10 @@ fn compare(steps: Vec<Step>) -> Vec<(bool, bool)> {
             waits_for_all: kind < 2 && waits.is_empty(),
             holds_back_later: kind == 1,
         };
-        let (mut wait_list, mut before) = (Ancestry::default(), ended.clone());
+        let (mut wait_list, mut before) = (VectorClock::default(), ended.clone());
         waits
             .iter()
-            .for_each(|it| wait_list.merge(&all[*it].0.ancestry()));
+            .for_each(|it| wait_list.merge(&all[*it].0.clock()));
         for (index, (_, its_queue, is_barrier, earlier)) in all.iter().enumerate() {
             let follows = in_order[queue] || fence.waits_for_all || *is_barrier;
             if waits.contains(&index) || (*its_queue == queue && follows) {
@@ -155,7 +164,7 @@ proptest! {
 
     #[test]
     fn lanes_order_just_what_the_whole_graph_does(steps in steps(32)) {
-        prop_assert!(compare(steps).iter().all(|(graph, lanes)| graph == lanes));
+        prop_assert!(compare(steps).iter().all(|(graph, chains)| graph == chains));
     }
 
     #[test]
@@ -164,6 +173,6 @@ proptest! {
             (step.0, step.2, step.3) = (3, 2, false);
             step.1.truncate(step.1.len() / 2);
         }
-        prop_assert!(compare(steps).iter().all(|(graph, lanes)| graph == lanes));
+        prop_assert!(compare(steps).iter().all(|(graph, chains)| graph == chains));
     }
 }

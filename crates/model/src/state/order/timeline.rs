@@ -1,8 +1,8 @@
 //! The commands of one queue.
 
-use super::ancestry::Ancestry;
+use super::chain::{Chain, RunningLaunch};
+use super::clock::VectorClock;
 use super::command::Command;
-use super::lane::{Lane, RunningLaunch};
 use super::trie::Stage;
 use crate::{Site, lock};
 use std::collections::VecDeque;
@@ -11,8 +11,8 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 /// With more independent commands in flight than this, the rest count as following each other.
-const MOST_LANES: usize = 1 << 16;
-/// So many lanes are tried in turn before a new one is made.
+const MOST_CHAINS: usize = 1 << 16;
+/// So many chains are tried in turn before a new one is made.
 const MOST_TRIED: usize = 8;
 
 /// How a command relates to the others of an out-of-order queue.
@@ -24,47 +24,47 @@ pub struct Fence {
 
 pub struct Timeline {
     in_order: bool,
-    state: Mutex<State>,
+    state: Mutex<Chains>,
     ran_out: AtomicBool,
 }
 
 #[derive(Default)]
-struct State {
-    lanes: Vec<Track>,
-    /// The lane to try next.
+struct Chains {
+    chains: Vec<ChainEnd>,
+    /// The chain to try next.
     turn: usize,
     commands: u64,
-    /// The lanes that have had a command since the last flush.
+    /// The chains that have had a command since the last flush.
     unflushed: Vec<usize>,
-    /// The lanes of an out-of-order queue whose last command is not in `waited_for`.
+    /// The chains of an out-of-order queue whose last command is not in `waited_for`.
     ungathered: Vec<usize>,
     /// What any command so far waits for. An out-of-order queue gathers its own commands here too.
-    waited_for: Ancestry,
+    waited_for: VectorClock,
     /// What the next command of an out-of-order queue waits for, through barriers.
-    floor: Ancestry,
+    floor: VectorClock,
 }
 
-struct Track {
-    lane: Arc<Lane>,
+struct ChainEnd {
+    chain: Arc<Chain>,
     /// The number of its last command.
     last: u64,
     is_flushed: bool,
     is_gathered: bool,
 }
 
-impl Track {
-    /// A queue goes by the id of its first lane.
+impl ChainEnd {
+    /// A queue goes by the id of its first chain.
     fn new(index: usize, queue: Option<u64>) -> Self {
-        static LANES: AtomicU64 = AtomicU64::new(0);
-        let id = LANES.fetch_add(1, Relaxed);
-        let lane = Lane {
+        static CHAINS: AtomicU64 = AtomicU64::new(0);
+        let id = CHAINS.fetch_add(1, Relaxed);
+        let chain = Chain {
             id,
             index,
             queue: queue.unwrap_or(id),
-            ..Lane::default()
+            ..Chain::default()
         };
         Self {
-            lane: Arc::new(lane),
+            chain: Arc::new(chain),
             last: 0,
             is_flushed: true,
             is_gathered: true,
@@ -72,8 +72,9 @@ impl Track {
     }
 
     /// Whether its last command comes before one that waits for `waits`.
-    fn is_free(&self, waits: &Ancestry) -> bool {
-        self.lane.passed(Stage::MayHaveEnded) >= self.last || waits.reached(&self.lane) >= self.last
+    fn is_free(&self, waits: &VectorClock) -> bool {
+        self.chain.passed(Stage::MayHaveEnded) >= self.last
+            || waits.reached(&self.chain) >= self.last
     }
 }
 
@@ -94,44 +95,47 @@ fn least_telling(launches: &VecDeque<(u64, RunningLaunch)>, ended: u64) -> usize
         .unwrap_or_default()
 }
 
-impl State {
-    fn everything(&mut self) -> Ancestry {
-        let is_open = |it: &Track| it.last > it.lane.passed(Stage::Ended);
+impl Chains {
+    fn everything(&mut self) -> VectorClock {
+        let is_open = |it: &ChainEnd| it.last > it.chain.passed(Stage::Ended);
         for index in self.ungathered.drain(..) {
-            let track = &mut self.lanes[index];
-            track.is_gathered = true;
-            if is_open(track) {
-                self.waited_for.reach(&track.lane, track.last);
+            let end = &mut self.chains[index];
+            end.is_gathered = true;
+            if is_open(end) {
+                self.waited_for.reach(&end.chain, end.last);
             }
         }
-        let (mut everything, first) = (self.waited_for.clone(), &self.lanes[0]);
+        let (mut everything, first) = (self.waited_for.clone(), &self.chains[0]);
         if is_open(first) {
-            everything.reach(&first.lane, first.last);
+            everything.reach(&first.chain, first.last);
         }
         everything
     }
 
-    /// A lane for a command that waits for `waits`. None if there are too many.
-    fn lane_after(&mut self, waits: &Ancestry) -> Option<usize> {
-        let (count, queue) = (self.lanes.len(), self.lanes[0].lane.queue);
-        let awaited = waits.head().filter(|it| it.lane.queue == queue);
+    /// A chain for a command that waits for `waits`. None if there are too many.
+    fn chain_after(&mut self, waits: &VectorClock) -> Option<usize> {
+        let (count, queue) = (self.chains.len(), self.chains[0].chain.queue);
+        let awaited = waits.head().filter(|it| it.chain.queue == queue);
         let in_turn = (0..count.min(MOST_TRIED)).map(|_| {
             self.turn = (self.turn + 1) % count;
             self.turn
         });
-        let mut tried = awaited.map(|it| it.lane.index).into_iter().chain(in_turn);
-        tried.find(|it| self.lanes[*it].is_free(waits)).or_else(|| {
-            (count < MOST_LANES).then(|| self.lanes.push(Track::new(count, Some(queue))))?;
-            Some(count)
-        })
+        let mut tried = awaited.map(|it| it.chain.index).into_iter().chain(in_turn);
+        tried
+            .find(|it| self.chains[*it].is_free(waits))
+            .or_else(|| {
+                (count < MOST_CHAINS)
+                    .then(|| self.chains.push(ChainEnd::new(count, Some(queue))))?;
+                Some(count)
+            })
     }
 }
 
 impl Timeline {
     pub fn new(in_order: bool) -> Self {
-        let state = Mutex::new(State {
-            lanes: vec![Track::new(0, None)],
-            ..State::default()
+        let state = Mutex::new(Chains {
+            chains: vec![ChainEnd::new(0, None)],
+            ..Chains::default()
         });
         Self {
             in_order,
@@ -141,7 +145,7 @@ impl Timeline {
     }
 
     /// Every command so far: what `clFinish` waits for.
-    pub fn everything(&self) -> Ancestry {
+    pub fn everything(&self) -> VectorClock {
         lock(&self.state).everything()
     }
 
@@ -150,7 +154,7 @@ impl Timeline {
         lock(&self.state).commands
     }
 
-    /// Whether a command has come to count as following another, for want of a lane, since this
+    /// Whether a command has come to count as following another, for want of a chain, since this
     /// was last asked.
     #[inline]
     pub fn has_run_out(&self) -> bool {
@@ -160,14 +164,14 @@ impl Timeline {
     pub fn flush(&self) {
         let state = &mut *lock(&self.state);
         for index in state.unflushed.drain(..) {
-            let track = &mut state.lanes[index];
-            track.is_flushed = true;
-            track.lane.flushed.store(track.last, Relaxed);
+            let end = &mut state.chains[index];
+            end.is_flushed = true;
+            end.chain.flushed.store(end.last, Relaxed);
         }
     }
 
     /// What the next command will wait for, beside its wait list.
-    pub fn next_waits_for(&self) -> Ancestry {
+    pub fn next_waits_for(&self) -> VectorClock {
         match self.in_order {
             true => self.everything(),
             false => lock(&self.state).floor.clone(),
@@ -179,12 +183,12 @@ impl Timeline {
     pub fn enqueue(
         &self,
         site: Site,
-        wait_list: &Ancestry,
+        wait_list: &VectorClock,
         fence: Fence,
         launch: Option<(&Arc<str>, Duration)>,
     ) -> Command {
         let mut state = lock(&self.state);
-        let first = &state.lanes[0].lane;
+        let first = &state.chains[0].chain;
         let is_plain =
             self.in_order && wait_list.is_within(first) && state.waited_for.is_within(first);
         let (waits, index) = match is_plain {
@@ -192,19 +196,19 @@ impl Timeline {
             false => self.place(&mut state, wait_list, fence),
         };
         state.commands += 1;
-        if std::mem::take(&mut state.lanes[index].is_flushed) {
+        if std::mem::take(&mut state.chains[index].is_flushed) {
             state.unflushed.push(index);
         }
-        let track = &mut state.lanes[index];
-        track.last += 1;
+        let end = &mut state.chains[index];
+        end.last += 1;
         let command = Command {
             site,
-            lane: track.lane.clone(),
-            number: track.last,
+            chain: end.chain.clone(),
+            number: end.last,
             waits,
         };
         if fence.holds_back_later && !self.in_order {
-            state.floor = command.ancestry();
+            state.floor = command.clock();
         }
         drop(state);
         if let Some((kernel, now)) = launch {
@@ -213,14 +217,14 @@ impl Timeline {
         command
     }
 
-    /// What a new command waits for beside its lane, and that lane's index.
+    /// What a new command waits for beside its chain, and that chain's index.
     #[inline(never)]
     fn place(
         &self,
-        state: &mut State,
-        wait_list: &Ancestry,
+        state: &mut Chains,
+        wait_list: &VectorClock,
         fence: Fence,
-    ) -> (Option<Arc<Ancestry>>, usize) {
+    ) -> (Option<Arc<VectorClock>>, usize) {
         state.waited_for.merge(wait_list);
         let (mut waits, index) = if self.in_order {
             (state.waited_for.clone(), 0)
@@ -230,30 +234,30 @@ impl Timeline {
                 false => state.floor.clone(),
             };
             waits.merge(wait_list);
-            let index = state.lane_after(&waits).unwrap_or_else(|| {
+            let index = state.chain_after(&waits).unwrap_or_else(|| {
                 self.ran_out.store(true, Relaxed);
                 state.turn
             });
-            if std::mem::take(&mut state.lanes[index].is_gathered) {
+            if std::mem::take(&mut state.chains[index].is_gathered) {
                 state.ungathered.push(index);
             }
             (waits, index)
         };
-        waits.leave_out(&state.lanes[index].lane);
+        waits.leave_out(&state.chains[index].chain);
         ((!waits.is_empty()).then(|| Arc::new(waits)), index)
     }
 }
 
 #[inline]
 fn note_launch(command: &Command, kernel: &Arc<str>, since: Duration) {
-    let mut launches = lock(&command.lane.launches);
+    let mut launches = lock(&command.chain.launches);
     let mut name = None;
     if launches.len() == RunningLaunch::MOST_REMEMBERED {
         let is_repeat = |(_, it): &mut (u64, RunningLaunch)| {
             it.site == command.site && Arc::ptr_eq(&it.kernel, kernel)
         };
         let dropped = launches.pop_front_if(is_repeat).or_else(|| {
-            let index = least_telling(&launches, command.lane.ended.load(Relaxed));
+            let index = least_telling(&launches, command.chain.ended.load(Relaxed));
             launches.remove(index)
         });
         name = dropped.map(|(_, it)| it.kernel);

@@ -1,7 +1,7 @@
 //! What a blocked call waits for, in a form that another process can read while it does.
 
-use super::ancestry::Ancestry;
-use super::lane::{Loan, RunningLaunch};
+use super::chain::{RunningLaunch, UnflushedDependency};
+use super::clock::VectorClock;
 use crate::{Diagnosis, Site};
 use clwhy_api::CallId;
 use serde::{Deserialize, Serialize};
@@ -9,8 +9,8 @@ use smallvec::SmallVec;
 
 /// Of launches, and of user events.
 const MOST_NAMED: usize = 4;
-/// A call that ends nothing may come again and again, so it looks at no more lanes than these.
-const MOST_LANES: usize = 32;
+/// A call that ends nothing may come again and again, so it looks at no more chains than these.
+const MOST_CHAINS: usize = 32;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Wait {
@@ -21,11 +21,11 @@ pub struct Wait {
     pub has_more: bool,
     pub launches: SmallVec<[RunningLaunch; MOST_NAMED]>,
     pub user_events: Vec<AwaitedEvent>,
-    pub unflushed: Option<Loan>,
+    pub unflushed: Option<UnflushedDependency>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Manner {
+pub enum WaitKind {
     Blocks,
     Polls,
     /// The program has set a callback. No call shows whether it waits for that.
@@ -42,39 +42,46 @@ pub struct AwaitedEvent {
 }
 
 impl Wait {
-    pub(crate) fn new(site: Site, awaited: &Ancestry) -> Self {
+    pub(crate) fn new(site: Site, awaited: &VectorClock) -> Self {
         let unset = awaited
-            .closed_gates()
+            .incomplete_user_events()
             .filter(|it| it.setting.get().is_none());
-        let user_events = unset.take(MOST_NAMED).map(|gate| AwaitedEvent {
-            number: gate.number,
-            born: gate.born,
-            first_held: gate.first_held.get().copied().filter(|it| *it != site),
-            released: gate.released.get().copied(),
+        let user_events = unset.take(MOST_NAMED).map(|user_event| AwaitedEvent {
+            number: user_event.number,
+            born: user_event.born,
+            first_held: user_event
+                .first_held
+                .get()
+                .copied()
+                .filter(|it| *it != site),
+            released: user_event.released.get().copied(),
         });
-        let lanes = match site.call {
+        let chains = match site.call {
             CallId::clGetEventInfo | CallId::clSetEventCallback | CallId::clReleaseCommandQueue => {
-                MOST_LANES
+                MOST_CHAINS
             }
             _ => usize::MAX,
         };
         let mut open = awaited.open_commands();
-        let launches = awaited.running_launches(lanes).into_iter().take(MOST_NAMED);
+        let launches = awaited
+            .running_launches(chains)
+            .into_iter()
+            .take(MOST_NAMED);
         Self {
             site,
-            commands: open.by_ref().take(lanes).sum(),
+            commands: open.by_ref().take(chains).sum(),
             has_more: open.next().is_some(),
             launches: launches.collect(),
             user_events: user_events.collect(),
-            unflushed: awaited.unflushed_loan(lanes),
+            unflushed: awaited.unflushed_dependency(chains),
         }
     }
 
-    pub fn manner(&self) -> Manner {
+    pub fn kind(&self) -> WaitKind {
         match self.site.call {
-            CallId::clGetEventInfo => Manner::Polls,
-            CallId::clSetEventCallback => Manner::MayAwaitCallback,
-            _ => Manner::Blocks,
+            CallId::clGetEventInfo => WaitKind::Polls,
+            CallId::clSetEventCallback => WaitKind::MayAwaitCallback,
+            _ => WaitKind::Blocks,
         }
     }
 

@@ -1,15 +1,15 @@
 //! Launches that are given memory that may be unwritten, or whose flags, type or shape may not suit.
 
 use super::is_timed;
-use super::view::{View, takers_key};
+use super::window::{ContentsWindow, kernel_uses_key};
 use crate::rules::arguments::buffer_access::{self, BufferAccess};
 use crate::rules::arguments::element_type::{self, ElementType};
-use crate::rules::contents::record::Taken;
+use crate::rules::contents::record::ReportedUse;
 use crate::rules::contents::unwritten_input::UnwrittenInput;
 use crate::rules::kernels::unused_dimension::{self, UnusedDimension};
-use crate::state::objects::{Kernel, Memory, Ref, Target, Touch};
+use crate::state::objects::{Kernel, Memory, MemoryAccess, Ref, Target};
 use crate::state::setting::Setting;
-use crate::track::touches::Enqueued;
+use crate::track::accesses::Enqueued;
 use crate::{Check, Fault, Site};
 use clwhy_api::Call;
 use rustc_hash::FxHasher;
@@ -21,10 +21,10 @@ use std::sync::atomic::Ordering::Relaxed;
 /// step would make one of every launch.
 const MOST_QUESTIONS: u32 = 32;
 
-struct Given<'a> {
+struct OpenArgument<'a> {
     index: u32,
-    touch: &'a Touch,
-    view: View<'a>,
+    access: &'a MemoryAccess,
+    window: ContentsWindow<'a>,
 }
 
 #[inline(never)]
@@ -35,12 +35,12 @@ pub fn follow_launch(check: &Check, enqueued: &Enqueued, kernel: Ref<Kernel>) {
     {
         context.contents.has_launched.store(true, Relaxed);
     }
-    let is_open = |it: &Touch| View::of(check, &it.target).is_some();
-    if enqueued.touches.iter().any(is_open) {
+    let is_open = |it: &MemoryAccess| ContentsWindow::of(check, &it.target).is_some();
+    if enqueued.accesses.iter().any(is_open) {
         follow_unwritten(check, enqueued, kernel);
     }
-    for touch in enqueued.touches {
-        if let (Some(buffer), Some(index)) = (touch.memory(), touch.argument) {
+    for access in enqueued.accesses {
+        if let (Some(buffer), Some(index)) = (access.memory(), access.argument) {
             defer_on_argument(check, kernel, index, buffer);
         }
     }
@@ -78,34 +78,46 @@ fn defer_on_argument(check: &Check, kernel: Ref<Kernel>, index: u32, memory: Ref
 
 #[inline(never)]
 fn follow_unwritten(check: &Check, enqueued: &Enqueued, kernel: Ref<Kernel>) {
-    let given = enqueued.touches.iter().filter_map(|touch| {
-        Some(Given {
-            index: touch.argument?,
-            touch,
-            view: View::of(check, &touch.target)?,
+    let given = enqueued.accesses.iter().filter_map(|access| {
+        Some(OpenArgument {
+            index: access.argument?,
+            access,
+            window: ContentsWindow::of(check, &access.target)?,
         })
     });
-    let all: SmallVec<[Given; 8]> = given.collect();
+    let all: SmallVec<[OpenArgument; 8]> = given.collect();
     let site = enqueued.command.site;
-    // The program may yet write it before it lets a gated command start.
-    for given in all.iter().filter(|_| !enqueued.command.is_gated()) {
+    // The program may yet write it before it lets the command start.
+    for given in all.iter().filter(|_| !enqueued.command.awaits_user_event()) {
         defer_unwritten(check, site, kernel, given, &all);
     }
-    for Given { index, view, .. } in &all {
-        view.contents
-            .give(&kernel.facts, *index, view.range.clone(), site);
+    for OpenArgument { index, window, .. } in &all {
+        window
+            .contents
+            .give(&kernel.facts, *index, window.range.clone(), site);
     }
 }
 
-fn defer_unwritten(check: &Check, site: Site, kernel: Ref<Kernel>, given: &Given, all: &[Given]) {
-    let Given { index, touch, view } = given;
+fn defer_unwritten(
+    check: &Check,
+    site: Site,
+    kernel: Ref<Kernel>,
+    given: &OpenArgument,
+    all: &[OpenArgument],
+) {
+    let OpenArgument {
+        index,
+        access,
+        window,
+    } = given;
     let facts = &kernel.facts;
     let aliases = || {
-        let shares =
-            |it: &&Given| it.index != *index && std::ptr::eq(&*it.view.contents, &*view.contents);
+        let shares = |it: &&OpenArgument| {
+            it.index != *index && std::ptr::eq(&*it.window.contents, &*window.contents)
+        };
         all.iter().filter(shares).map(|it| it.index)
     };
-    let start = || match (&touch.target, kernel.settings().nth(*index as usize)) {
+    let start = || match (&access.target, kernel.settings().nth(*index as usize)) {
         (Target::Svm(block), Some((_, Setting::Svm(pointer)))) => {
             pointer.0.wrapping_sub(block.start.0)
         }
@@ -114,13 +126,13 @@ fn defer_unwritten(check: &Check, site: Site, kernel: Ref<Kernel>, given: &Given
     let is_curious = is_curious(kernel);
     let mut key = FxHasher::default();
     {
-        let history = view.contents.history();
-        if history.written.covers(&view.range) || check.notes.device_checks_unwritten(*index) {
+        let history = window.contents.history();
+        if history.written.covers(&window.range) || check.notes.device_checks_unwritten(*index) {
             return;
         }
         (
-            history.written.meets(&view.range),
-            takers_key(&history, &view.range),
+            history.written.meets(&window.range),
+            kernel_uses_key(&history, &window.range),
         )
             .hash(&mut key);
         is_curious.then_some(&history.written).hash(&mut key);
@@ -128,17 +140,17 @@ fn defer_unwritten(check: &Check, site: Site, kernel: Ref<Kernel>, given: &Given
     ("unwritten-input", site, facts.identity, index).hash(&mut key);
     aliases().for_each(|alias| alias.hash(&mut key));
     is_curious
-        .then(|| (&view.range, start(), numbers(check, kernel)))
+        .then(|| (&window.range, start(), numbers(check, kernel)))
         .hash(&mut key);
 
     raise_or_hold(check, key.finish(), || {
         facts.questions.fetch_add(1, Relaxed);
-        let mut record = view.record(&view.range);
-        let others = aliases().map(|index| Taken {
+        let mut record = window.record(&window.range);
+        let others = aliases().map(|index| ReportedUse {
             site,
             argument: facts.use_of(index),
         });
-        record.takers.extend(others);
+        record.kernel_uses.extend(others);
         let argument = check.argument_use(&kernel, *index);
         (
             check.full_site(),

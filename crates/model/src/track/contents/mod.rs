@@ -6,15 +6,15 @@
 
 mod launch;
 mod transfer;
-mod view;
+mod window;
 
 pub use launch::{follow_launch, hash_values, is_curious};
-pub use view::View;
+pub use window::ContentsWindow;
 
-use super::touches::Enqueued;
+use super::accesses::Enqueued;
 use crate::rules::memory::memory_flags::{DEVICE_ACCESS, HOST_ACCESS};
 use crate::state::contents::Contents;
-use crate::state::objects::{Access, Memory, Object, Target, Touch};
+use crate::state::objects::{AccessKind, Memory, MemoryAccess, Object, Target};
 use crate::{Check, Model, lock};
 use clwhy_api::constants::*;
 use clwhy_api::param::Meaning;
@@ -31,38 +31,38 @@ pub fn follow(check: &Check, enqueued: &Enqueued) {
 }
 
 fn follow_transfer(check: &Check, enqueued: &Enqueued) {
-    if transfer::hands_to_host(enqueued.touches) {
+    if transfer::hands_to_host(enqueued.accesses) {
         launch::release_held(check);
     }
-    note_width(check, enqueued.touches);
-    for touch in enqueued.touches {
-        let Some(view) = View::of(check, &touch.target) else {
+    note_width(check, enqueued.accesses);
+    for access in enqueued.accesses {
+        let Some(window) = ContentsWindow::of(check, &access.target) else {
             continue;
         };
-        let runs = view.runs(touch.extent);
+        let runs = window.runs(access.extent);
         // Programs map pinned memory with any flags, and go on to use the pointer as they like.
-        let is_pinned = view
+        let is_pinned = window
             .memory
             .is_some_and(|it| it.flags & CL_MEM_ALLOC_HOST_PTR != 0);
-        let (reads, writes) = match touch.access {
-            Access::Read => (true, false),
-            Access::Map(CL_MAP_READ) => (true, is_pinned),
-            Access::Unmap(_) => (false, false),
+        let (reads, writes) = match access.kind {
+            AccessKind::Read => (true, false),
+            AccessKind::Map(CL_MAP_READ) => (true, is_pinned),
+            AccessKind::Unmap(_) => (false, false),
             _ => (false, true),
         };
-        // The program may yet write it before it lets a gated command start.
-        if reads && !enqueued.command.is_gated() {
-            transfer::read(check, enqueued, touch, &view, &runs, writes);
+        // The program may yet write it before it lets the command start.
+        if reads && !enqueued.command.awaits_user_event() {
+            transfer::read(check, enqueued, access, &window, &runs, writes);
         }
         if writes {
-            view.contents.write(&runs.ranges, enqueued.command.site);
+            window.contents.write(&runs.ranges, enqueued.command.site);
         }
     }
 }
 
 /// The last touch of a transfer is its destination.
-fn note_width(check: &Check, touches: &[Touch]) -> Option<()> {
-    let Target::Memory(object) = &touches.last()?.target else {
+fn note_width(check: &Check, accesses: &[MemoryAccess]) -> Option<()> {
+    let Target::Memory(object) = &accesses.last()?.target else {
         return None;
     };
     let memory = object.typed::<Memory>()?;
@@ -77,8 +77,8 @@ fn note_width(check: &Check, touches: &[Touch]) -> Option<()> {
 /// The ranges of the target's whole storage that commands other than launches have written. None
 /// if that may be all of it.
 pub fn written_by_host(check: &Check, target: &Target) -> Option<Vec<std::ops::Range<u64>>> {
-    let view = View::of(check, target)?;
-    Some(view.contents.history().written.all().to_vec())
+    let window = ContentsWindow::of(check, target)?;
+    Some(window.contents.history().written.all().to_vec())
 }
 
 /// Begins to follow a block that an accepted call has made, or gives up on SVM where the call has

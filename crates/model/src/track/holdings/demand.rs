@@ -3,8 +3,8 @@
 use super::accounts;
 use crate::Check;
 use crate::state::holdings::{Account, Allocation};
-use crate::state::objects::{Access, Holding, Memory, Object, Target, Touch, Touches};
-use crate::track::touches;
+use crate::state::objects::{AccessKind, Accesses, Holding, Memory, MemoryAccess, Object, Target};
+use crate::track::accesses;
 use clwhy_api::CallId;
 use clwhy_api::constants::CL_MIGRATE_MEM_OBJECT_HOST;
 use std::sync::Arc;
@@ -31,10 +31,10 @@ impl Demand {
 pub fn demand(check: &Check) -> Option<Demand> {
     check.queue()?;
     let kernel = check.kernel();
-    let mut touches = Touches::new();
-    touches::of(check, kernel, &mut touches);
+    let mut accesses = Accesses::new();
+    accesses::of(check, kernel, &mut accesses);
     let mut used = Vec::<Holding>::new();
-    for_each_use(check, &touches, |_, hold| used.extend(hold()));
+    for_each_use(check, &accesses, |_, hold| used.extend(hold()));
     used.sort_by_key(|it| (std::cmp::Reverse(it.size), &raw const **it));
     used.dedup_by_key(|it| &raw const **it);
     let account = accounts::account(check)?;
@@ -65,12 +65,12 @@ pub(super) fn migrates(check: &Check) -> bool {
 #[inline]
 pub(super) fn for_each_use(
     check: &Check,
-    touches: &[Touch],
+    accesses: &[MemoryAccess],
     mut visit: impl FnMut(&Allocation, &dyn Fn() -> Option<Holding>),
 ) {
-    for touch in touches {
-        let maps = matches!(touch.access, Access::Map(_) | Access::Unmap(_));
-        match &touch.target {
+    for access in accesses {
+        let maps = matches!(access.kind, AccessKind::Map(_) | AccessKind::Unmap(_));
+        match &access.target {
             Target::Memory(object) => match behind(object) {
                 Some((object, it)) if !(maps && it.is_on_host()) => {
                     visit(it, &|| Holding::of_object(object))

@@ -10,7 +10,7 @@ mod demand;
 pub use accounts::{account, account_of};
 pub use demand::demand;
 
-use super::touches::Enqueued;
+use super::accesses::Enqueued;
 use crate::Check;
 use crate::rules::resources::{leak, overcommitted};
 use crate::state::census;
@@ -66,17 +66,17 @@ pub fn svm_created(check: &Check, size: u64) -> Arc<Allocation> {
 #[inline]
 pub fn enqueued(check: &Check, enqueued: &Enqueued) {
     let Some(account) = accounts::account(check)
-        .filter(|_| !enqueued.touches.is_empty() || demand::migrates(check))
+        .filter(|_| !enqueued.accesses.is_empty() || demand::migrates(check))
     else {
         return;
     };
     let now = check.model.objects.latest_serial();
-    for touch in enqueued.touches {
-        if let Target::Memory(object) = &touch.target {
+    for access in enqueued.accesses {
+        if let Target::Memory(object) = &access.target {
             object.activity.note(now);
         }
     }
-    demand::for_each_use(check, enqueued.touches, |it, _| {
+    demand::for_each_use(check, enqueued.accesses, |it, _| {
         it.commit(account);
         it.activity.note(now);
         if enqueued.kernel.is_some() {
@@ -104,9 +104,9 @@ pub fn is_census_due(serial: u64) -> bool {
 #[inline]
 pub fn look_for_growth(check: &Check) {
     if is_census_due(check.model.objects.latest_serial()) {
-        let mut tallies = census::census(&check.model.objects);
-        tallies.retain(|it| leak::grows(it, leak::Parting::CutShort));
-        check.host.note_growth(tallies);
+        let mut census = census::census(&check.model.objects);
+        census.retain(|it| leak::grows(it, leak::ProcessEnd::CutShort));
+        check.host.note_growth(census);
     }
 }
 

@@ -9,11 +9,11 @@ use crate::rules::host_memory::host_memory_changed::HostMemoryChanged;
 use crate::rules::host_memory::host_memory_freed::HostMemoryFreed;
 use crate::state::backing::{Backing, BackingState, Loss};
 use crate::state::host_memory::{HostMemory, backing_of};
-use crate::state::objects::{Access, Kernel, Memory, Object, Ref, Target, Touch};
+use crate::state::objects::{AccessKind, Kernel, Memory, MemoryAccess, Object, Ref, Target};
+use crate::state::pending_commands::PendingCommand;
 use crate::state::region::{Range, Region};
-use crate::state::users::User;
-use crate::track::hazards::{self, MOST_SHARERS};
-use crate::track::touches::Enqueued;
+use crate::track::accesses::Enqueued;
+use crate::track::races::{self, MOST_SHARERS};
 use crate::{Check, Fault, Site, lock};
 use clwhy_api::constants::{CL_MEM_READ_ONLY, CL_MEM_USE_HOST_PTR, CL_MEM_WRITE_ONLY};
 use clwhy_api::queries::CL_MEM_SIZE;
@@ -45,7 +45,7 @@ pub fn created(check: &Check, handle: Handle) -> Option<()> {
     });
     sharers.sort_by_key(|(it, _)| std::cmp::Reverse(it.serial));
     for (other, its_start) in sharers.iter().take(MOST_SHARERS) {
-        hazards::note_sharing(check, [(new, start.0), (other.typed()?, *its_start)]);
+        races::note_sharing(check, [(new, start.0), (other.typed()?, *its_start)]);
     }
     // An image's rows may have gaps, which are the program's to change.
     let shared = memory.backings.share(&range)
@@ -72,22 +72,22 @@ pub fn created(check: &Check, handle: Handle) -> Option<()> {
     Some(())
 }
 
-fn may_change(root: Ref<Memory>, touch: &Touch) -> bool {
-    match touch.access {
-        Access::Read => false,
-        Access::Unknown => root.flags & CL_MEM_READ_ONLY == 0,
+fn may_change(root: Ref<Memory>, access: &MemoryAccess) -> bool {
+    match access.kind {
+        AccessKind::Read => false,
+        AccessKind::Unknown => root.flags & CL_MEM_READ_ONLY == 0,
         _ => true,
     }
 }
 
 /// Only then does a change anywhere in the memory concern the command.
-fn reads_all(root: Ref<Memory>, backing: &Backing, touch: &Touch) -> bool {
-    matches!(&touch.target, Target::Memory(object) if Arc::ptr_eq(object, root.object))
-        && match touch.extent {
+fn reads_all(root: Ref<Memory>, backing: &Backing, access: &MemoryAccess) -> bool {
+    matches!(&access.target, Target::Memory(object) if Arc::ptr_eq(object, root.object))
+        && match access.extent {
             Extent::Bytes(span) => {
-                touch.access == Access::Read && span.size == backing.region.size()
+                access.kind == AccessKind::Read && span.size == backing.region.size()
             }
-            _ => touch.argument.is_some(),
+            _ => access.argument.is_some(),
         }
 }
 
@@ -120,7 +120,7 @@ fn loss_by_return(backing: &Backing, check: &Check) -> Option<Loss> {
         .then(|| Loss::Returned(check.site()))
 }
 
-fn lost(root: &Object, loss: Loss, user: User, in_flight: bool) -> (Site, Fault) {
+fn lost(root: &Object, loss: Loss, user: PendingCommand, in_flight: bool) -> (Site, Fault) {
     let fault = HostMemoryFreed::Backing {
         object: root.named(),
         loss,
@@ -132,7 +132,7 @@ fn lost(root: &Object, loss: Loss, user: User, in_flight: bool) -> (Site, Fault)
 
 pub fn before_command(
     check: &Check,
-    touches: &[Touch],
+    accesses: &[MemoryAccess],
     kernel: Option<Ref<Kernel>>,
     found: &mut Found,
 ) {
@@ -140,8 +140,11 @@ pub fn before_command(
     if !backings.exist() {
         return;
     }
-    for touch in touches.iter().filter(|touch| touch.access != Access::Read) {
-        touch
+    for access in accesses
+        .iter()
+        .filter(|access| access.kind != AccessKind::Read)
+    {
+        access
             .host_region()
             .map(|region| backings.share(&region.range()));
     }
@@ -151,12 +154,12 @@ pub fn before_command(
             lock(&backing.state).shared = true;
         }
     }
-    let user = || User {
+    let user = || PendingCommand {
         site: check.site(),
         kernel: kernel.map(|kernel| kernel.facts.name.to_string()),
     };
-    for touch in touches {
-        let Target::Memory(object) = &touch.target else {
+    for access in accesses {
+        let Target::Memory(object) = &access.target else {
             continue;
         };
         let Some((root, backing)) = root(object) else {
@@ -166,9 +169,9 @@ pub fn before_command(
         let mut state = lock(&backing.state);
         let loss = state.loss.or(returned);
         let changed = loss.is_none()
-            && reads_all(root, backing, touch)
+            && reads_all(root, backing, access)
             && was_changed(backing, check, root, &mut state);
-        if may_change(root, touch) {
+        if may_change(root, access) {
             state.fingerprint = None;
         }
         drop(state);
@@ -182,8 +185,8 @@ pub fn before_command(
 }
 
 /// Such an unmap has nothing to take from the host, and few programs wait for it.
-fn ends_reading(object: &Arc<Object>, access: Access) -> bool {
-    let (Access::Unmap(pointer), Some(memory)) = (access, object.typed::<Memory>()) else {
+fn ends_reading(object: &Arc<Object>, kind: AccessKind) -> bool {
+    let (AccessKind::Unmap(pointer), Some(memory)) = (kind, object.typed::<Memory>()) else {
         return false;
     };
     let mappings = lock(&memory.mappings);
@@ -195,25 +198,25 @@ pub fn enqueued(check: &Check, enqueued: &Enqueued) {
     if !backings.exist() {
         return;
     }
-    for touch in enqueued.touches {
-        if let Target::Memory(object) = &touch.target
+    for access in enqueued.accesses {
+        if let Target::Memory(object) = &access.target
             && let Some((root, backing)) = root(object)
         {
-            let needs_memory = !ends_reading(object, touch.access);
+            let needs_memory = !ends_reading(object, access.kind);
             let mut state = lock(&backing.state);
             if needs_memory {
                 state.users.add(enqueued.command, enqueued.kernel_name());
             }
-            if may_change(root, touch) {
+            if may_change(root, access) {
                 state.changers.add(enqueued.command, enqueued.kernel_name());
                 state.fingerprint = None;
             }
-            match touch.access {
-                Access::Map(_) => state.mappings += 1,
-                Access::Unmap(_) => state.mappings = state.mappings.saturating_sub(1),
+            match access.kind {
+                AccessKind::Map(_) => state.mappings += 1,
+                AccessKind::Unmap(_) => state.mappings = state.mappings.saturating_sub(1),
                 _ => {}
             }
-            let is_compared = reads_all(root, backing, touch) && state.is_worth_a_look();
+            let is_compared = reads_all(root, backing, access) && state.is_worth_a_look();
             if !state.is_due && !check.blocks() && (is_compared || backing.frame.is_some()) {
                 state.is_due = true;
                 lock(&backings.due).push(root.object.clone());

@@ -8,10 +8,10 @@ use super::{Found, has_returned, report};
 use crate::geometry::Extent;
 use crate::rules::host_memory::read_not_awaited::ReadNotAwaited;
 use crate::state::host_memory::{Delivery, HostMemory};
-use crate::state::objects::{Access, Memory, Target, Touch};
+use crate::state::objects::{AccessKind, Memory, MemoryAccess, Target};
+use crate::state::pending_commands::is_in_flight;
 use crate::state::region::{Range, Region};
-use crate::state::users::is_in_flight;
-use crate::track::touches::Enqueued;
+use crate::track::accesses::Enqueued;
 use crate::{Check, lock};
 use clwhy_api::Address;
 use clwhy_api::constants::CL_MEM_USE_HOST_PTR;
@@ -36,10 +36,10 @@ fn watched_words(range: &Range) -> Vec<(u64, u64)> {
 }
 
 /// The host memory that the command delivers, if that is one run of bytes and nothing else lends it.
-fn destination(enqueued: &Enqueued, touch: &Touch) -> Option<Range> {
-    let region = match (&touch.target, touch.access, touch.extent) {
-        (Target::Host(_), Access::Write, _) => touch.host_region()?,
-        (Target::Memory(object), Access::Map(_), Extent::Bytes(span)) => {
+fn destination(enqueued: &Enqueued, access: &MemoryAccess) -> Option<Range> {
+    let region = match (&access.target, access.kind, access.extent) {
+        (Target::Host(_), AccessKind::Write, _) => access.host_region()?,
+        (Target::Memory(object), AccessKind::Map(_), Extent::Bytes(span)) => {
             let memory = object.typed::<Memory>()?;
             let is_lent = memory.flags & CL_MEM_USE_HOST_PTR != 0
                 || object.owner_as::<Memory>().is_some()
@@ -55,19 +55,19 @@ fn destination(enqueued: &Enqueued, touch: &Touch) -> Option<Range> {
 pub fn enqueued(check: &Check, enqueued: &Enqueued) -> Option<()> {
     let (deliveries, command) = (&check.model.host_memory.deliveries, enqueued.command);
     if let [
-        Touch {
-            access: Access::Unmap(pointer),
+        MemoryAccess {
+            kind: AccessKind::Unmap(pointer),
             ..
         },
-    ] = enqueued.touches
+    ] = enqueued.accesses
     {
         deliveries.release(&(pointer.0..pointer.0.saturating_add(1)));
     }
     (enqueued.kernel.is_none() && !check.blocks()).then_some(())?;
-    let mut touches = enqueued.touches.iter();
-    let range = touches.find_map(|touch| destination(enqueued, touch))?;
+    let mut accesses = enqueued.accesses.iter();
+    let range = accesses.find_map(|access| destination(enqueued, access))?;
     // Behind a user event, the memory is the program's until it lets the command start.
-    (!command.is_gated() && deliveries.is_first_from(command.site)).then_some(())?;
+    (!command.awaits_user_event() && deliveries.is_first_from(command.site)).then_some(())?;
     // A callback returns into its driver, whose accesses would count.
     (!check.host.is_called_by_driver()).then_some(())?;
     let at_edges = watched_words(&range).into_iter().map(|it| (it, false));

@@ -18,11 +18,11 @@ pub use overflow::{SCALAR, check_image_creation, leaves_room};
 pub use svm::was_freed_svm;
 pub use transfers::never_awaited;
 
-use super::touches::{self, Enqueued};
+use super::accesses::{self, Enqueued};
 use crate::host::Frame;
 use crate::state::backing::Loss;
 use crate::state::call;
-use crate::state::objects::{Event, Target, Touch, Touches};
+use crate::state::objects::{Accesses, Event, MemoryAccess, Target};
 use crate::state::region::{Fingerprint, Range, Region};
 use crate::{Check, Fault, Host, Lapse, Model, Outcome, Release, Site, StackId};
 use clwhy_api::param::Meaning;
@@ -112,7 +112,7 @@ pub fn before(check: &Check) {
             capture_script_line(check);
             transfers::before_wait(check, &mut found);
         } else if let Some(event) = polled(check) {
-            transfers::before_poll(check, &event.ancestry, &mut found);
+            transfers::before_poll(check, &event.clock, &mut found);
         }
     }
     report(check, found);
@@ -132,22 +132,22 @@ fn before_command(check: &Check, found: &mut Found) {
     if kernel.is_some() && !memory.concerns_kernels() {
         return;
     }
-    let mut touches = Touches::new();
-    touches::of(check, kernel, &mut touches);
-    overflow::transfer(check, &touches);
-    let is_on_host = |touch: &Touch| matches!(touch.target, Target::Host(_));
-    if !check.blocks() && touches.iter().any(is_on_host) {
+    let mut accesses = Accesses::new();
+    accesses::of(check, kernel, &mut accesses);
+    overflow::transfer(check, &accesses);
+    let is_on_host = |access: &MemoryAccess| matches!(access.target, Target::Host(_));
+    if !check.blocks() && accesses.iter().any(is_on_host) {
         capture_script_line(check);
     }
-    transfers::before_command(check, &touches, found);
-    backings::before_command(check, &touches, kernel, found);
-    svm::before_command(check, &touches, kernel);
+    transfers::before_command(check, &accesses, found);
+    backings::before_command(check, &accesses, kernel, found);
+    svm::before_command(check, &accesses, kernel);
 }
 
 #[inline]
 pub fn enqueued(check: &Check, enqueued: &Enqueued) {
     if check.id != CallId::clEnqueueNDRangeKernel
-        || check.model.host_memory.follows_launch(enqueued.touches)
+        || check.model.host_memory.follows_launch(enqueued.accesses)
     {
         follow(check, enqueued);
     }

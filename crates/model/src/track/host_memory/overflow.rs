@@ -5,7 +5,7 @@ use crate::geometry::Rect;
 use crate::host::{HeapBlock, Variable};
 use crate::rules::host_memory::host_overflow::{Home, HostOverflow, Reach};
 use crate::rules::memory::host_pointer::TAKES_POINTER;
-use crate::state::objects::{Access, Touch};
+use crate::state::objects::{AccessKind, MemoryAccess};
 use crate::state::region::Region;
 use clwhy_api::constants::CL_MEM_OBJECT_IMAGE1D_ARRAY;
 use clwhy_api::param::Meaning;
@@ -107,16 +107,16 @@ fn require_terminator(check: &Check, name: impl FnOnce() -> String, text: Addres
     raise(check, name(), home, Reach::Text { takes_length })
 }
 
-pub fn transfer(check: &Check, touches: &[Touch]) {
-    for touch in touches {
-        let writes = touch.access == Access::Write;
+pub fn transfer(check: &Check, accesses: &[MemoryAccess]) {
+    for access in accesses {
+        let writes = access.kind == AccessKind::Write;
         let name = || match check.id.core() {
             CallId::clEnqueueSVMMemcpy if writes => "dst_ptr".into(),
             CallId::clEnqueueSVMMemcpy => "src_ptr".into(),
             CallId::clEnqueueSVMMemFill | CallId::clEnqueueSVMMap => "svm_ptr".into(),
             _ => "ptr".into(),
         };
-        touch
+        access
             .host_region()
             .and_then(|region| require(check, name, region, writes));
     }

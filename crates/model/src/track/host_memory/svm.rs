@@ -4,9 +4,9 @@ use super::{Found, backings};
 use crate::rules::host_memory::svm_freed::{Pointer, SvmFreed};
 use crate::state::backing::Loss;
 use crate::state::host_memory::Blocks;
-use crate::state::objects::{Kernel, Ref, SvmBlock, Target, Touch};
+use crate::state::objects::{Kernel, MemoryAccess, Ref, SvmBlock, Target};
 use crate::state::signature;
-use crate::track::touches::Enqueued;
+use crate::track::accesses::Enqueued;
 use crate::{Check, lock};
 use clwhy_api::constants::{CL_DEVICE_SVM_FINE_GRAIN_SYSTEM, CL_KERNEL_EXEC_INFO_SVM_PTRS};
 use clwhy_api::queries::CL_DEVICE_SVM_CAPABILITIES;
@@ -99,13 +99,13 @@ pub fn free_after_waiting(check: &Check, pointer: Address) -> Option<()> {
     Some(())
 }
 
-pub fn before_command(check: &Check, touches: &[Touch], kernel: Option<Ref<Kernel>>) {
+pub fn before_command(check: &Check, accesses: &[MemoryAccess], kernel: Option<Ref<Kernel>>) {
     use CallId::*;
     if !blocks(check).exists() {
         return;
     }
-    for touch in touches {
-        match (&touch.target, kernel, touch.argument) {
+    for access in accesses {
+        match (&access.target, kernel, access.argument) {
             (Target::Host(pointer), Some(kernel), Some(index)) => {
                 let argument = || Pointer::Argument(signature::argument(check.host, kernel, index));
                 require_live(check, *pointer, argument);
@@ -139,8 +139,8 @@ pub fn enqueued(check: &Check, enqueued: &Enqueued) {
     }
     let add =
         |block: &SvmBlock| blocks(check).add_user(block, enqueued.command, enqueued.kernel_name());
-    for touch in enqueued.touches {
-        if let Target::Svm(block) = &touch.target {
+    for access in enqueued.accesses {
+        if let Target::Svm(block) = &access.target {
             add(block);
         }
     }
@@ -164,7 +164,7 @@ pub fn enqueued(check: &Check, enqueued: &Enqueued) {
 
 fn free_in_turn(check: &Check, Enqueued { command, .. }: &Enqueued, block: SvmBlock) {
     // Behind a user event, the program may let any other command go first.
-    let is_due = !command.is_gated() && check.model.sees_order();
+    let is_due = !command.awaits_user_event() && check.model.sees_order();
     let users = blocks(check).retire(block, is_due.then_some(command.site));
     if let Some(user) = users.in_flight(|it| is_due && !it.happens_before(command)) {
         check.raise(SvmFreed::InFlight {

@@ -8,26 +8,26 @@ use crate::rules::host_memory::read_not_awaited::ReadNotAwaited;
 use crate::rules::process::gap::Gap;
 use crate::state::backing::Loss;
 use crate::state::host_memory::{HostMemory, MOST_LOOKS, Pending, Transfer};
-use crate::state::objects::{Access, Memory, Target, Touch};
-use crate::state::order::Ancestry;
+use crate::state::objects::{AccessKind, Memory, MemoryAccess, Target};
+use crate::state::order::VectorClock;
 use crate::state::region::{Range, Region};
-use crate::track::touches::Enqueued;
+use crate::track::accesses::Enqueued;
 use crate::{Check, Fault};
 use clwhy_api::CallId;
 
 /// The last chance to look at a source that this command overwrites, or takes the place of.
-pub fn before_command(check: &Check, touches: &[Touch], found: &mut Found) {
-    for touch in touches {
-        let Some(range) = touch.host_region().map(|region| region.range()) else {
+pub fn before_command(check: &Check, accesses: &[MemoryAccess], found: &mut Found) {
+    for access in accesses {
+        let Some(range) = access.host_region().map(|region| region.range()) else {
             continue;
         };
-        let overwrites = touch.access != Access::Read;
+        let overwrites = access.kind != AccessKind::Read;
         check.model.host_memory.transfers.visit(|state| {
             if overwrites {
                 state.unguard(&range, |it| examine(it, check, found));
             }
-            for shelf in Pending::SHELVES {
-                state.list.take_within(shelf, &range, MOST_LOOKS, |it| {
+            for class in Pending::CLASSES {
+                state.list.take_within(class, &range, MOST_LOOKS, |it| {
                     if overwrites || it.range == range {
                         examine(it, check, found);
                     }
@@ -50,7 +50,7 @@ pub fn before_wait(check: &Check, found: &mut Found) {
 }
 
 /// A program may poll without pause, so the looks get rarer. Each transfer has at least one.
-pub fn before_poll(check: &Check, polled: &Ancestry, found: &mut Found) {
+pub fn before_poll(check: &Check, polled: &VectorClock, found: &mut Found) {
     let mut looks = 0;
     check.model.host_memory.transfers.visit(|state| {
         state.list.each_among(polled, |it| {
@@ -64,32 +64,33 @@ pub fn before_poll(check: &Check, polled: &Ancestry, found: &mut Found) {
 }
 
 /// Whether the command may write to host memory that its arguments do not delimit.
-fn writes_anywhere(check: &Check, touches: &[Touch]) -> bool {
-    let is_open_ended = |touch: &Touch| match (&touch.target, touch.access) {
-        (Target::Host(_), _) => touch.extent == Extent::Any,
-        (_, Access::Map(_)) => !check.blocks(),
+fn writes_anywhere(check: &Check, accesses: &[MemoryAccess]) -> bool {
+    let is_open_ended = |access: &MemoryAccess| match (&access.target, access.kind) {
+        (Target::Host(_), _) => access.extent == Extent::Any,
+        (_, AccessKind::Map(_)) => !check.blocks(),
         _ => false,
     };
     let is_extension = check.id.core().spec().dispatch_slot.is_none();
-    is_extension || check.id == CallId::clEnqueueNativeKernel || touches.iter().any(is_open_ended)
+    is_extension || check.id == CallId::clEnqueueNativeKernel || accesses.iter().any(is_open_ended)
 }
 
 pub fn enqueued(check: &Check, enqueued: &Enqueued) {
     let transfers = &check.model.host_memory.transfers;
-    if writes_anywhere(check, enqueued.touches) {
-        transfers.update(|state| state.other_writers.merge(&enqueued.command.ancestry()));
+    if writes_anywhere(check, enqueued.accesses) {
+        transfers.update(|state| state.other_writers.merge(&enqueued.command.clock()));
         transfers.allow_change(&(0..u64::MAX));
     }
-    for touch in enqueued.touches {
-        if let (Target::Memory(object), Access::Unmap(pointer)) = (&touch.target, touch.access) {
+    for access in enqueued.accesses {
+        if let (Target::Memory(object), AccessKind::Unmap(pointer)) = (&access.target, access.kind)
+        {
             let size = object.typed::<Memory>().and_then(|it| it.buffer_size());
             transfers
                 .allow_change(&(pointer.0..pointer.0.saturating_add(size.unwrap_or(u64::MAX))));
-        } else if let (Some(region), Access::Read | Access::Write) =
-            (touch.host_region(), touch.access)
+        } else if let (Some(region), AccessKind::Read | AccessKind::Write) =
+            (access.host_region(), access.kind)
             && !check.blocks()
         {
-            begin(check, enqueued, region, touch.access == Access::Write);
+            begin(check, enqueued, region, access.kind == AccessKind::Write);
         }
     }
 }
@@ -99,7 +100,7 @@ fn begin(check: &Check, enqueued: &Enqueued, region: Region, fills: bool) {
     let (start, range) = (region.start(), region.range());
     // Behind a user event, the program may fill the source in before it lets the command start.
     let must_stay = !fills
-        && !enqueued.command.is_gated()
+        && !enqueued.command.awaits_user_event()
         && !memory.backings.cover(&range)
         && !memory.transfers.is_being_written(&range);
     let frame = host.frame_holding(start);
@@ -109,9 +110,9 @@ fn begin(check: &Check, enqueued: &Enqueued, region: Region, fills: bool) {
         range,
         fills,
         memory: enqueued
-            .touches
+            .accesses
             .iter()
-            .find_map(|touch| match &touch.target {
+            .find_map(|access| match &access.target {
                 Target::Memory(object) => Some(object.clone()),
                 _ => None,
             }),
@@ -139,8 +140,8 @@ pub fn release(
     }
     let mut gone = Vec::new();
     memory.transfers.update(|state| {
-        for shelf in Pending::SHELVES {
-            gone.extend(state.list.take_within(shelf, range, usize::MAX, |_| true));
+        for class in Pending::CLASSES {
+            gone.extend(state.list.take_within(class, range, usize::MAX, |_| true));
         }
     });
     // One release is one mistake, however many pieces of the block are under way.

@@ -18,7 +18,7 @@ use clwhy_model::host::ProgramMemory;
 use clwhy_model::host::Sources;
 use clwhy_model::{
     Build, CardQuestion, Doubt, Fault, FaultClass, FindingId, Frame, Gauge, HeapBlock, Lapse,
-    RehearsedDevice, Reporter, Site, StackId, Surroundings, Tally, ThreadId, Variable, Wait,
+    LiveObjects, RehearsedDevice, Reporter, Site, StackId, Surroundings, ThreadId, Variable, Wait,
     Watchpoint,
 };
 
@@ -270,7 +270,7 @@ impl Reporter for CallInProgress<'_> {
         self.thread.process.shared.note_lapse(lapse);
     }
 
-    fn note_growth(&self, leaks: Vec<Tally>) {
+    fn note_growth(&self, leaks: Vec<LiveObjects>) {
         self.thread.process.link.send_census(leaks, false);
     }
 

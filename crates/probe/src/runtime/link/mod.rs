@@ -12,7 +12,7 @@ use clwhy_channel::{
     SharedState,
 };
 use clwhy_model::rules::kernels::unchecked_kernel::Mishap;
-use clwhy_model::{Build, Fault, FindingId, Tally, lock};
+use clwhy_model::{Build, Fault, FindingId, LiveObjects, lock};
 use findings::{Findings, UNREPORTED};
 use std::hash::{BuildHasher, RandomState};
 use std::io::Write;
@@ -167,7 +167,11 @@ impl Link {
     }
 
     /// Returns the tallies if there is no clwhy process to judge them.
-    pub fn send_census(&self, tallies: Vec<Tally>, at_exit: bool) -> Option<Vec<Tally>> {
+    pub fn send_census(
+        &self,
+        tallies: Vec<LiveObjects>,
+        at_exit: bool,
+    ) -> Option<Vec<LiveObjects>> {
         match self.client() {
             Some(client) => _ = client.send(&Message::Census { tallies, at_exit }),
             None => return Some(tallies),

@@ -11,10 +11,10 @@ use smallvec::SmallVec;
 use std::sync::Arc;
 
 #[derive(Clone)]
-pub struct Touch {
+pub struct MemoryAccess {
     pub target: Target,
     pub extent: Extent,
-    pub access: Access,
+    pub kind: AccessKind,
     /// The index of a kernel's argument.
     pub argument: Option<u32>,
 }
@@ -30,7 +30,7 @@ pub enum Target {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Access {
+pub enum AccessKind {
     Read,
     Write,
     /// Only the kernel's source can tell. Also that of a native kernel, or of OpenGL.
@@ -41,15 +41,15 @@ pub enum Access {
     Unmap(Address),
 }
 
-impl Access {
+impl AccessKind {
     pub fn maps_for_writing(self) -> bool {
         matches!(self, Self::Map(flags) if flags & (CL_MAP_WRITE | CL_MAP_WRITE_INVALIDATE_REGION) != 0)
     }
 }
 
-pub type Touches = SmallVec<[Touch; 6]>;
+pub type Accesses = SmallVec<[MemoryAccess; 6]>;
 
-impl Touch {
+impl MemoryAccess {
     #[inline]
     pub fn memory(&self) -> Option<Ref<'_, Memory>> {
         match &self.target {

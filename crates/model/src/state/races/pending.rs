@@ -1,4 +1,4 @@
-//! What one command does to one part of a storage, and when two such uses clash.
+//! What one command does to one part of a storage, and when two such accesses conflict.
 
 use super::part::StoragePart;
 use crate::state::kernel_facts::KernelFacts;
@@ -9,7 +9,7 @@ use std::hash::Hash;
 use std::sync::{Arc, OnceLock};
 
 #[derive(Clone)]
-pub struct Use {
+pub struct PendingAccess {
     pub command: Command,
     pub place: StoragePart,
     pub role: Role,
@@ -39,7 +39,7 @@ pub enum Role {
     },
 }
 
-impl Use {
+impl PendingAccess {
     pub fn may_write(&self) -> bool {
         match self.role {
             Role::Reads => false,
@@ -53,7 +53,7 @@ impl Use {
         matches!(self.role, Role::Maps { .. })
     }
 
-    /// The command whose end is the end of this use. None while it is mapped.
+    /// The command whose end is the end of this access. None while it is mapped.
     pub fn last_command(&self) -> Option<&Command> {
         match &self.role {
             Role::Maps { unmap, .. } => unmap.get(),
@@ -66,8 +66,7 @@ impl Use {
     }
 
     pub fn suppose_over(&self) {
-        self.last_command()
-            .inspect(|it| it.ancestry().suppose_end());
+        self.last_command().inspect(|it| it.clock().suppose_end());
     }
 
     /// Whether nothing is lost by forgetting it, once `later` is remembered.
@@ -95,7 +94,7 @@ impl Use {
             }
     }
 
-    /// Whether what clashes with `earlier`, which precedes this, would be found here as well.
+    /// Whether what conflicts with `earlier`, which precedes this, would be found here as well.
     pub fn stands_for(&self, earlier: &Self) -> bool {
         let as_strong = match (&self.role, &earlier.role) {
             (Role::Writes, _) | (Role::Reads, Role::Reads) | (Role::Hidden, Role::Hidden) => true,
@@ -114,8 +113,8 @@ impl Use {
     }
 }
 
-/// The same for uses that a finding would not tell apart.
-pub fn identity(it: &Use) -> impl Hash + PartialEq + use<> {
+/// The same for accesses that a finding would not tell apart.
+pub fn identity(it: &PendingAccess) -> impl Hash + PartialEq + use<> {
     let argument = match &it.role {
         Role::Argument { kernel, index, .. } => Some((kernel.identity, *index)),
         _ => None,

@@ -1,7 +1,7 @@
-//! The uses of one storage that may still be in flight.
+//! The accesses to one storage that may still be in flight.
 
 use super::archive::Archive;
-use super::uses::{Role, Use};
+use super::pending::{PendingAccess, Role};
 use crate::lock;
 use crate::state::order::Command;
 use clwhy_api::Address;
@@ -10,44 +10,44 @@ use smallvec::SmallVec;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 
-/// Beyond these, the oldest use goes to the archive.
+/// Beyond these, the oldest access goes to the archive.
 const MOST_RECENT: usize = 32;
 
 /// A kernel's identity, the index of its argument, and the serial number of the memory there.
 type ArgumentKey = (u64, u32, u64);
 
 #[derive(Default)]
-pub struct History {
-    uses: Mutex<Uses>,
+pub struct AccessHistory {
+    accesses: Mutex<PendingAccesses>,
     /// While there is none, a blocking transfer takes no lock.
-    has_uses: AtomicBool,
+    has_accesses: AtomicBool,
 }
 
 #[derive(Default)]
-struct Uses {
+struct PendingAccesses {
     /// Open mappings stay here, however many there are.
-    recent: Vec<Use>,
+    recent: Vec<PendingAccess>,
     older: Option<Box<Archive>>,
 }
 
 #[derive(Default)]
-pub struct Clashes {
+pub struct Conflicts {
     /// Latest first.
-    pub uses: Vec<Use>,
-    /// Not all earlier uses could be looked at.
+    pub accesses: Vec<PendingAccess>,
+    /// Not all earlier accesses could be looked at.
     pub is_partial: bool,
 }
 
-impl History {
-    /// Adds a use, and returns the earlier ones that it may clash with.
+impl AccessHistory {
+    /// Adds an access, and returns the earlier ones that it may conflict with.
     /// If the call has waited for its command, there is nothing to remember but a mapping.
-    pub fn enter(&self, new: &Use, has_waited: bool) -> Clashes {
+    pub fn enter(&self, new: &PendingAccess, has_waited: bool) -> Conflicts {
         let lasts = !has_waited || new.is_map();
-        let mut clashes = Clashes::default();
-        if !lasts && !self.has_uses.load(Relaxed) {
-            return clashes;
+        let mut conflicts = Conflicts::default();
+        if !lasts && !self.has_accesses.load(Relaxed) {
+            return conflicts;
         }
-        let Uses { recent, older } = &mut *lock(&self.uses);
+        let PendingAccesses { recent, older } = &mut *lock(&self.accesses);
         recent.retain(|earlier| {
             if earlier.may_be_over() {
                 return false;
@@ -56,14 +56,14 @@ impl History {
                 return !new.stands_for(earlier);
             }
             if earlier.excludes(new) {
-                clashes.uses.push(earlier.clone());
+                conflicts.accesses.push(earlier.clone());
             }
             true
         });
-        clashes.uses.reverse();
+        conflicts.accesses.reverse();
         older.take_if(|it| it.may_be_over());
         if let Some(older) = older {
-            clashes.is_partial = !older.search(new, &mut clashes.uses);
+            conflicts.is_partial = !older.search(new, &mut conflicts.accesses);
         }
         if lasts {
             if recent.len() >= MOST_RECENT
@@ -71,16 +71,16 @@ impl History {
             {
                 older.get_or_insert_default().add(recent.remove(oldest));
             }
-            // Most memory has one use at a time, and a program may hold very many objects.
+            // Most memory has one access at a time, and a program may hold very many objects.
             let room = usize::from(recent.is_empty());
             recent.reserve_exact(room);
             recent.push(new.clone());
         }
-        (self.has_uses).store(!recent.is_empty() || older.is_some(), Relaxed);
-        clashes
+        (self.has_accesses).store(!recent.is_empty() || older.is_some(), Relaxed);
+        conflicts
     }
 
-    /// What [`Self::enter`] comes to where a launch only follows commands of its lane, one of which
+    /// What [`Self::enter`] comes to where a launch only follows commands of its chain, one of which
     /// had the same argument. Returns whether that is so.
     #[inline]
     pub fn renew(
@@ -89,7 +89,7 @@ impl History {
         argument: ArgumentKey,
         numbers: Option<&Arc<Launch>>,
     ) -> bool {
-        let Uses { recent, older } = &mut *lock(&self.uses);
+        let PendingAccesses { recent, older } = &mut *lock(&self.accesses);
         if older
             .as_mut()
             .is_some_and(|it| it.may_be_over() || !it.precedes(command))
@@ -99,7 +99,7 @@ impl History {
         let mut same = None;
         for it in recent {
             match &it.role {
-                _ if !it.command.is_earlier_on_lane_of(command) => return false,
+                _ if !it.command.is_earlier_on_chain_of(command) => return false,
                 Role::Maps { .. } => return false,
                 Role::Argument { kernel, index, .. }
                     if (kernel.identity, *index, it.place.view.serial) == argument =>
@@ -109,7 +109,7 @@ impl History {
                 _ => {}
             }
         }
-        let Some(Use {
+        let Some(PendingAccess {
             command: earlier,
             role: Role::Argument { launch, .. },
             ..
@@ -124,12 +124,12 @@ impl History {
 
     #[inline]
     pub fn is_empty(&self) -> bool {
-        !self.has_uses.load(Relaxed)
+        !self.has_accesses.load(Relaxed)
     }
 
     /// `command` ends the latest mapping of this view that has this pointer.
     pub fn unmap(&self, view: u64, mapped: Address, command: &Command) {
-        for it in lock(&self.uses).recent.iter().rev() {
+        for it in lock(&self.accesses).recent.iter().rev() {
             if let Role::Maps { pointer, unmap, .. } = &it.role
                 && (it.place.view.serial, *pointer) == (view, mapped)
                 && unmap.set(command.clone()).is_ok()
@@ -142,8 +142,8 @@ impl History {
     /// An unmap with this pointer was refused. It was meant for the mapping that the pointer leads
     /// into, or else for the nearest, unless it only `repeats` an unmap.
     pub fn excuse(&self, view: u64, given: Address, repeats: bool) {
-        let mut uses = lock(&self.uses);
-        let open = uses.recent.iter_mut();
+        let mut accesses = lock(&self.accesses);
+        let open = accesses.recent.iter_mut();
         let open = open.filter(|it| it.place.view.serial == view && it.last_command().is_none());
         let rated = open.filter_map(|it| {
             let Role::Maps {
@@ -165,9 +165,10 @@ impl History {
     }
 
     /// Removes the mappings of this view that have no unmap, and returns those that have no excuse.
-    pub fn take_mappings(&self, view: u64) -> SmallVec<[Use; 1]> {
-        let is_open = |it: &mut Use| it.place.view.serial == view && it.last_command().is_none();
-        let is_forgotten = |it: &Use| {
+    pub fn take_mappings(&self, view: u64) -> SmallVec<[PendingAccess; 1]> {
+        let is_open =
+            |it: &mut PendingAccess| it.place.view.serial == view && it.last_command().is_none();
+        let is_forgotten = |it: &PendingAccess| {
             matches!(
                 it.role,
                 Role::Maps {
@@ -176,52 +177,52 @@ impl History {
                 }
             )
         };
-        let recent = &mut lock(&self.uses).recent;
+        let recent = &mut lock(&self.accesses).recent;
         recent
             .extract_if(.., is_open)
             .filter(is_forgotten)
             .collect()
     }
 
-    /// The program may learn of the end of these uses without a call that shows it.
+    /// The program may learn of the end of these accesses without a call that shows it.
     pub fn suppose_over(&self) {
-        let mut uses = lock(&self.uses);
-        uses.recent.iter().for_each(Use::suppose_over);
-        if let Some(mut older) = uses.older.take() {
+        let mut accesses = lock(&self.accesses);
+        accesses.recent.iter().for_each(PendingAccess::suppose_over);
+        if let Some(mut older) = accesses.older.take() {
             older.suppose_over();
         }
     }
 
     pub fn clear(&self) {
-        *lock(&self.uses) = Uses::default();
+        *lock(&self.accesses) = PendingAccesses::default();
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::geometry::Extent;
-    use crate::geometry::Span;
-    use crate::state::order::{Ancestry, Fence, Timeline};
+    use crate::geometry::{Extent, Span};
+    use crate::state::order::{Fence, Timeline, VectorClock};
+    use crate::state::races::StoragePart;
     use crate::{Site, StackId};
 
-    fn write(queue: &Timeline, offset: u64) -> Use {
+    fn write(queue: &Timeline, offset: u64) -> PendingAccess {
         let site = Site {
             call: clwhy_api::CallId::clEnqueueReadBuffer,
             stack: StackId(0),
         };
-        Use {
-            command: queue.enqueue(site, &Ancestry::default(), Fence::default(), None),
+        PendingAccess {
+            command: queue.enqueue(site, &VectorClock::default(), Fence::default(), None),
             place: StoragePart::in_host(Address(0), Extent::Bytes(Span::new(offset, 4))).unwrap(),
             role: Role::Writes,
         }
     }
 
-    fn history_of_writes(queue: &Timeline, count: u64) -> History {
-        let history = History::default();
+    fn history_of_writes(queue: &Timeline, count: u64) -> AccessHistory {
+        let history = AccessHistory::default();
         for round in 0..count {
-            let clashes = history.enter(&write(queue, 4 * round), false);
-            assert!(clashes.uses.is_empty() && !clashes.is_partial);
+            let conflicts = history.enter(&write(queue, 4 * round), false);
+            assert!(conflicts.accesses.is_empty() && !conflicts.is_partial);
         }
         history
     }
@@ -232,10 +233,13 @@ mod tests {
             let (queue, other) = (Timeline::new(in_order), Timeline::new(true));
             let history = history_of_writes(&queue, 1000);
             for offset in [2, 2002, 3994] {
-                assert_eq!(history.enter(&write(&other, offset), true).uses.len(), 2);
+                assert_eq!(
+                    history.enter(&write(&other, offset), true).accesses.len(),
+                    2
+                );
             }
             queue.everything().observe_end();
-            assert!(history.enter(&write(&other, 2), true).uses.is_empty());
+            assert!(history.enter(&write(&other, 2), true).accesses.is_empty());
             assert!(history.is_empty());
         }
     }

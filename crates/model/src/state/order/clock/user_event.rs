@@ -1,7 +1,7 @@
 //! User events, and the callbacks that complete them.
 
-use super::Ancestry;
-use crate::state::order::lane::Loan;
+use super::VectorClock;
+use crate::state::order::chain::UnflushedDependency;
 use crate::state::order::trie::{Entry, Stage};
 use crate::{Site, lock};
 use std::collections::VecDeque;
@@ -11,7 +11,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 const MOST_CALLBACKS: usize = 64;
 
 /// A user event: a gate that the program opens by giving it a status.
-pub struct Gate {
+pub struct UserEvent {
     /// Counts the user events of the process, from 1.
     pub number: u64,
     pub born: Site,
@@ -19,46 +19,50 @@ pub struct Gate {
     /// The first command that has it in its wait list.
     pub first_held: OnceLock<Site>,
     /// A call to give it a status has begun.
-    pub is_opening: AtomicBool,
+    pub is_being_set: AtomicBool,
     /// Where the program gave up its last reference, if it had no status then.
     pub released: OnceLock<Site>,
     /// One of these has given it its status.
-    openers: OnceLock<Vec<Callback>>,
+    completers: OnceLock<Vec<Callback>>,
 }
 
-impl Gate {
+impl UserEvent {
     pub fn new(number: u64, born: Site) -> Self {
         Self {
             number,
             born,
             setting: OnceLock::new(),
             first_held: OnceLock::new(),
-            is_opening: AtomicBool::new(false),
+            is_being_set: AtomicBool::new(false),
             released: OnceLock::new(),
-            openers: OnceLock::new(),
+            completers: OnceLock::new(),
         }
     }
 
     pub fn note_release(&self, site: Site) {
-        if !self.is_opening.load(Relaxed) {
+        if !self.is_being_set.load(Relaxed) {
             self.released.get_or_init(|| site);
         }
     }
 
     /// The callback that has likely opened it, if that cannot be one of a flushed command.
     fn unflushed_callback(&self) -> Option<&Callback> {
-        let openers = self.openers.get()?;
+        let completers = self.completers.get()?;
         let is_unflushed = |it: &Callback| it.event.has_unflushed_head();
-        openers.last().filter(|_| openers.iter().all(is_unflushed))
+        completers
+            .last()
+            .filter(|_| completers.iter().all(is_unflushed))
     }
 
-    pub(super) fn unflushed_opener(&self) -> Option<Loan> {
+    pub(super) fn unflushed_completer(&self) -> Option<UnflushedDependency> {
         let callback = self.unflushed_callback()?;
-        callback.event.head_as_loan(callback.command, callback.site)
+        callback
+            .event
+            .head_as_dependency(callback.command, callback.site)
     }
 }
 
-impl Entry for Arc<Gate> {
+impl Entry for Arc<UserEvent> {
     const SPENT: Stage = Stage::Issued;
 
     fn key(&self) -> u64 {
@@ -78,7 +82,7 @@ impl Entry for Arc<Gate> {
 /// A callback on an event.
 #[derive(Clone)]
 pub struct Callback {
-    pub event: Ancestry,
+    pub event: VectorClock,
     /// The call that made the event.
     pub command: Site,
     pub site: Site,
@@ -113,32 +117,35 @@ impl Callbacks {
         lock(&self.0).complete_from = u64::MAX;
     }
 
-    pub fn note_new(&self, gate: &Gate) {
+    pub fn note_new(&self, user_event: &UserEvent) {
         for (callback, over_from) in &mut lock(&self.0).latest {
-            if *over_from == u64::MAX && callback.event.has_ended() && !callback.event.is_gated() {
-                *over_from = gate.number;
+            if *over_from == u64::MAX
+                && callback.event.has_ended()
+                && !callback.event.awaits_user_event()
+            {
+                *over_from = user_event.number;
             }
         }
     }
 
     /// A callback opens the gate that has this handle. Those that were given the handle are likeliest.
-    pub fn note_opening(&self, gate: &Gate, handle: u64) {
+    pub fn note_completion(&self, user_event: &UserEvent, handle: u64) {
         let known = lock(&self.0);
         let possible = || {
             let all = known.latest.iter();
-            all.filter_map(|(it, over_from)| (gate.number < *over_from).then_some(it))
+            all.filter_map(|(it, over_from)| (user_event.number < *over_from).then_some(it))
         };
         let is_named = possible().any(|it| it.user_data == handle);
-        let openers = || possible().filter(|it| !is_named || it.user_data == handle);
-        if (is_named || gate.number >= known.complete_from)
-            && openers().all(|it| it.event.has_unflushed_head())
+        let completers = || possible().filter(|it| !is_named || it.user_data == handle);
+        if (is_named || user_event.number >= known.complete_from)
+            && completers().all(|it| it.event.has_unflushed_head())
         {
-            // Without the rest of their ancestry, gates keep no other gates alive.
+            // Without the rest of their clock, gates keep no other gates alive.
             let alone = |it: &Callback| Callback {
                 event: it.event.head_alone(),
                 ..*it
             };
-            _ = gate.openers.set(openers().map(alone).collect());
+            _ = user_event.completers.set(completers().map(alone).collect());
         }
     }
 }

@@ -13,18 +13,18 @@ const FEW: usize = 32;
 /// A command behind a user event that has failed never runs.
 pub fn is_in_flight(command: &Command) -> bool {
     let is_cancelled = || {
-        let ancestry = command.ancestry();
-        let mut gates = ancestry.closed_gates();
-        gates.any(|gate| gate.setting.get().is_some())
+        let clock = command.clock();
+        let mut user_events = clock.incomplete_user_events();
+        user_events.any(|user_event| user_event.setting.get().is_some())
     };
-    !(command.may_have_ended() || command.is_gated() && is_cancelled())
+    !(command.may_have_ended() || command.awaits_user_event() && is_cancelled())
 }
 
 /// Each with the kernel that it launches. A command stands for those that come before it.
 #[derive(Default)]
-pub struct Users(Vec<(Command, Option<Arc<str>>)>);
+pub struct PendingCommands(Vec<(Command, Option<Arc<str>>)>);
 
-impl Users {
+impl PendingCommands {
     pub fn add(&mut self, command: &Command, kernel: Option<&Arc<str>>) {
         let is_covered = |old: &Command| old.is(command) || old.happens_before(command);
         let is_full = self.0.len() > FEW && self.0.len() == self.0.capacity();
@@ -32,9 +32,9 @@ impl Users {
             (self.0).retain(|(old, _)| !old.has_ended() && !is_covered(old));
         }
         if is_full {
-            let mut lanes = FxHashSet::default();
+            let mut chains = FxHashSet::default();
             self.0.reverse();
-            self.0.retain(|(it, _)| lanes.insert(it.position().0));
+            self.0.retain(|(it, _)| chains.insert(it.position().0));
             self.0.reverse();
             self.0.reserve(self.0.len());
         }
@@ -46,10 +46,10 @@ impl Users {
     }
 
     /// One that is in flight and that `counts`.
-    pub fn in_flight(&self, counts: impl Fn(&Command) -> bool) -> Option<User> {
+    pub fn in_flight(&self, counts: impl Fn(&Command) -> bool) -> Option<PendingCommand> {
         let mut users = self.0.iter();
         let (command, kernel) = users.find(|(it, _)| is_in_flight(it) && counts(it))?;
-        Some(User {
+        Some(PendingCommand {
             site: command.site,
             kernel: kernel.as_deref().map(str::to_owned),
         })
@@ -58,13 +58,13 @@ impl Users {
 
 /// A command that needs some memory.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct User {
+pub struct PendingCommand {
     pub site: Site,
     /// Of a launch.
     pub kernel: Option<String>,
 }
 
-impl fmt::Display for User {
+impl fmt::Display for PendingCommand {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match &self.kernel {
             Some(kernel) => write!(f, "a launch of kernel `{kernel}`"),

@@ -1,35 +1,35 @@
-//! The uses of a storage that many later ones follow, and that may still be in flight.
+//! The accesses to a storage that many later ones follow, and that may still be in flight.
 //!
 //! They are indexed by their bytes, and those that differ only in their command lie together. So a
-//! new use meets few of them, and none if it follows them all.
+//! new access meets few of them, and none if it follows them all.
 
-use super::uses::{Use, identity};
+use super::pending::{PendingAccess, identity};
 use crate::span_index::SpanIndex;
-use crate::state::order::{Ancestry, Command};
+use crate::state::order::{Command, VectorClock};
 use rustc_hash::FxBuildHasher;
 use std::hash::BuildHasher;
 
 /// With more than these in flight, all are forgotten.
-const MOST_USES: usize = 1 << 16;
+const MOST_ACCESSES: usize = 1 << 16;
 /// Searches take at most so many steps, and so many more for each command. That keeps a run linear.
 const FIRST_STEPS: i64 = 1 << 24;
 const STEPS_PER_COMMAND: i64 = 512;
-/// Up to so many lanes are looked at again and again.
-const FEW_LANES: u64 = 32;
+/// Up to so many chains are looked at again and again.
+const FEW_CHAINS: u64 = 32;
 
 pub struct Archive {
     /// The latest of each kind comes last.
-    kinds: SpanIndex<u64, Vec<Use>>,
+    kinds: SpanIndex<u64, Vec<PendingAccess>>,
     /// At least as many as it holds.
     count: usize,
     sweep_at: usize,
     /// What follows these follows all of them, and those that were forgotten.
-    frontier: Ancestry,
-    forgotten: Ancestry,
+    frontier: VectorClock,
+    forgotten: VectorClock,
     steps_left: i64,
 }
 
-fn kind_of(it: &Use) -> u64 {
+fn kind_of(it: &PendingAccess) -> u64 {
     FxBuildHasher.hash_one((identity(it), it.place.area, it.place.view.serial))
 }
 
@@ -39,8 +39,8 @@ impl Default for Archive {
             kinds: SpanIndex::default(),
             count: 0,
             sweep_at: 0,
-            frontier: Ancestry::default(),
-            forgotten: Ancestry::default(),
+            frontier: VectorClock::default(),
+            forgotten: VectorClock::default(),
             steps_left: FIRST_STEPS,
         }
     }
@@ -52,7 +52,7 @@ impl Archive {
     }
 
     /// It must be no open mapping.
-    pub fn add(&mut self, old: Use) {
+    pub fn add(&mut self, old: PendingAccess) {
         old.last_command()
             .inspect(|it| it.add_to(&mut self.frontier));
         let alike = self.kinds.entry(&old.place.area.range(), kind_of(&old));
@@ -73,7 +73,7 @@ impl Archive {
             self.count += alike.len();
             !alike.is_empty()
         });
-        if self.count > MOST_USES {
+        if self.count > MOST_ACCESSES {
             self.forgotten.merge(&self.frontier);
             (self.kinds, self.count) = Default::default();
         }
@@ -86,15 +86,15 @@ impl Archive {
         self.steps_left += STEPS_PER_COMMAND;
         let precedes = self.steps_left > 0 && command.follows_all(&self.frontier, &mut steps);
         self.steps_left = self.steps_left.saturating_sub_unsigned(steps);
-        if precedes && steps > FEW_LANES {
-            self.frontier = Ancestry::default();
+        if precedes && steps > FEW_CHAINS {
+            self.frontier = VectorClock::default();
             command.add_to(&mut self.frontier);
         }
         precedes
     }
 
-    /// Adds to `clashes` one use of each kind that `new` may clash with. Returns whether those are all.
-    pub fn search(&mut self, new: &Use, clashes: &mut Vec<Use>) -> bool {
+    /// Adds to `conflicts` one access of each kind that `new` may conflict with. Returns whether those are all.
+    pub fn search(&mut self, new: &PendingAccess, conflicts: &mut Vec<PendingAccess>) -> bool {
         if self.precedes(&new.command) {
             return true;
         }
@@ -107,7 +107,7 @@ impl Archive {
             if alike.last().is_some_and(|it| it.excludes(new)) {
                 let mut latest_first = alike.iter().rev().inspect(|_| steps += 1);
                 let open = latest_first.find(|it| !it.may_be_over() && !it.precedes(new));
-                clashes.extend(open.cloned());
+                conflicts.extend(open.cloned());
             }
             !alike.is_empty()
         });
@@ -118,7 +118,7 @@ impl Archive {
 
     pub fn suppose_over(&mut self) {
         self.kinds.retain_within(0..u64::MAX, |alike| {
-            alike.iter().for_each(Use::suppose_over);
+            alike.iter().for_each(PendingAccess::suppose_over);
             false
         });
         self.forgotten.suppose_end();

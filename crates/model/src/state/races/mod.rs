@@ -1,15 +1,15 @@
-//! The uses of memory that may still be in flight.
+//! The accesses to memory that may still be in flight.
 
 mod archive;
 mod area;
 mod history;
 mod part;
-mod uses;
+mod pending;
 
 pub use area::Area;
-pub use history::History;
-pub use part::{StoragePart, View, ViewKind};
-pub use uses::{Role, Use, identity};
+pub use history::AccessHistory;
+pub use part::{StoragePart, StorageView, ViewKind};
+pub use pending::{PendingAccess, Role, identity};
 
 use crate::lock;
 use clwhy_api::Address;
@@ -19,9 +19,9 @@ use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, OnceLock};
 
 #[derive(Default)]
-pub struct MemoryHazards {
+pub struct MemoryRaces {
     /// Only that of the object that holds the bytes is used.
-    pub history: History,
+    pub history: AccessHistory,
     /// Of an image that is made from a buffer.
     pub row_pitch: OnceLock<u64>,
     /// A command other than a map has touched it, so it is not just pinned host memory.
@@ -32,49 +32,49 @@ pub struct MemoryHazards {
 }
 
 #[derive(Default)]
-pub struct ProcessHazards {
-    pub host: History,
-    /// Clashes that wait for a user event, by their two places.
-    pub put_off: Mutex<BTreeMap<u64, VecDeque<[Use; 2]>>>,
+pub struct ProcessRaces {
+    pub host: AccessHistory,
+    /// Conflicts that wait for a user event, by their two places.
+    pub put_off: Mutex<BTreeMap<u64, VecDeque<[PendingAccess; 2]>>>,
     /// Two objects have been given the same host memory.
     pub has_sharers: AtomicBool,
 }
 
 #[derive(Default)]
-pub struct ContextHazards {
-    pub svm: Mutex<BTreeMap<Address, Arc<BlockHazards>>>,
+pub struct ContextRaces {
+    pub svm: Mutex<BTreeMap<Address, Arc<BlockRaces>>>,
     /// One for each in-order queue that it has had, and two for any other.
     width: AtomicU32,
 }
 
-pub struct BlockHazards {
-    pub history: History,
+pub struct BlockRaces {
+    pub history: AccessHistory,
     pub fine_grained: bool,
 }
 
-impl MemoryHazards {
+impl MemoryRaces {
     #[inline]
     pub fn is_unused(&self) -> bool {
         self.history.is_empty()
     }
 }
 
-impl ContextHazards {
+impl ContextRaces {
     pub fn note_queue(&self, in_order: bool) {
         self.width.fetch_add(if in_order { 1 } else { 2 }, Relaxed);
     }
 
     /// Whether all its commands follow each other.
     #[inline]
-    pub fn has_one_lane(&self) -> bool {
+    pub fn has_one_chain(&self) -> bool {
         self.width.load(Relaxed) <= 1
     }
 
     /// A block with atomics is meant to be used from all sides at once, and is not followed.
     pub fn note_svm(&self, start: Address, flags: u64) {
         if flags & CL_MEM_SVM_ATOMICS == 0 {
-            let block = BlockHazards {
-                history: History::default(),
+            let block = BlockRaces {
+                history: AccessHistory::default(),
                 fine_grained: flags & CL_MEM_SVM_FINE_GRAIN_BUFFER != 0,
             };
             lock(&self.svm).insert(start, Arc::new(block));

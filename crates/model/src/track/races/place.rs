@@ -1,10 +1,10 @@
-//! Finds the part of a storage that a touch concerns, and what the command does there.
+//! Finds the part of a storage that an access concerns, and what the command does there.
 
 use crate::geometry::{Extent, Rect, Span};
 use crate::host::Driver;
-use crate::state::hazards::{Role, StoragePart, StoragePart as Place, View, ViewKind};
-use crate::state::objects::{Access, Layout, Memory, Ref, SvmBlock, Touch};
-use crate::track::touches::Enqueued;
+use crate::state::objects::{AccessKind, Layout, Memory, MemoryAccess, Ref, SvmBlock};
+use crate::state::races::{Role, StoragePart, StoragePart as Place, StorageView, ViewKind};
+use crate::track::accesses::Enqueued;
 use crate::{Check, Image};
 use clwhy_api::constants::CL_MEM_READ_ONLY;
 use clwhy_api::queries::CL_IMAGE_ROW_PITCH;
@@ -16,23 +16,23 @@ use std::sync::Arc;
 pub fn role_of(
     check: &Check,
     enqueued: &Enqueued,
-    touch: &Touch,
+    access: &MemoryAccess,
     flags: u64,
     launch: Option<Arc<Launch>>,
 ) -> Option<Role> {
     let read_only = flags & CL_MEM_READ_ONLY != 0;
-    Some(match touch.access {
-        Access::Read => Role::Reads,
-        Access::Write => Role::Writes,
-        Access::Unknown if check.id == CallId::clEnqueueCommandBufferKHR => Role::Hidden,
-        Access::Unknown => Role::Argument {
+    Some(match access.kind {
+        AccessKind::Read => Role::Reads,
+        AccessKind::Write => Role::Writes,
+        AccessKind::Unknown if check.id == CallId::clEnqueueCommandBufferKHR => Role::Hidden,
+        AccessKind::Unknown => Role::Argument {
             kernel: enqueued.kernel?.facts.clone(),
-            index: touch.argument?,
+            index: access.argument?,
             read_only,
             launch,
         },
-        Access::Map(_) => Role::Maps {
-            writes: touch.access.maps_for_writing(),
+        AccessKind::Map(_) => Role::Maps {
+            writes: access.kind.maps_for_writing(),
             pointer: match check.id {
                 CallId::clEnqueueSVMMap => Address(check.words[3]),
                 _ => enqueued.returned,
@@ -40,12 +40,12 @@ pub fn role_of(
             unmap: Arc::default(),
             is_excused: false,
         },
-        Access::Unmap(_) => return None,
+        AccessKind::Unmap(_) => return None,
     })
 }
 
 pub fn in_svm(block: &SvmBlock, extent: Extent) -> Option<StoragePart> {
-    let view = View {
+    let view = StorageView {
         kind: ViewKind::Svm,
         serial: 0,
         born: Some(block.born),
@@ -57,7 +57,7 @@ pub fn in_svm(block: &SvmBlock, extent: Extent) -> Option<StoragePart> {
 
 /// None in a pipe or a mipmapped image.
 pub fn in_memory(host: &dyn Driver, memory: Ref<Memory>, extent: Extent) -> Option<StoragePart> {
-    let view = |kind, size| View {
+    let view = |kind, size| StorageView {
         kind,
         serial: memory.object.serial,
         born: Some(memory.object.born),
@@ -79,7 +79,7 @@ pub fn in_memory(host: &dyn Driver, memory: Ref<Memory>, extent: Extent) -> Opti
         Rect::new(in_bytes(origin), in_bytes(region), pitches)
     };
     let whole = rect([0; 3], image.extent);
-    let view = View {
+    let view = StorageView {
         pixels: Some(image.extent.into_iter().fold(1, u64::saturating_mul)),
         ..view(ViewKind::Image, whole.end().try_into().ok()?)
     };
@@ -98,7 +98,7 @@ fn row_pitch(host: &dyn Driver, memory: Ref<Memory>, image: &Image) -> u64 {
         return packed;
     }
     let ask = || host.ask(memory.handle()).number(CL_IMAGE_ROW_PITCH);
-    let known = &memory.hazards.row_pitch;
+    let known = &memory.races.row_pitch;
     let pitch = known.get().copied().or_else(ask).unwrap_or_default();
     packed.max(*known.get_or_init(|| pitch))
 }

@@ -1,8 +1,8 @@
 //! A command's target, as a window on the contents that it shares with others.
 
 use crate::geometry::{Extent, Rect};
-use crate::rules::contents::record::{Record, Taken};
-use crate::state::contents::{Contents, History, Runs};
+use crate::rules::contents::record::{ContentsReport, ReportedUse};
+use crate::state::contents::{Contents, Runs, WriteHistory};
 use crate::state::objects::{Memory, Target};
 use crate::{Check, Site};
 use rustc_hash::FxHasher;
@@ -11,20 +11,20 @@ use std::ops::{Deref, Range};
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
-pub struct View<'a> {
+pub struct ContentsWindow<'a> {
     /// None for an SVM block.
     pub memory: Option<&'a Memory>,
     born: Site,
-    pub contents: Held<'a>,
+    pub contents: ContentsRef<'a>,
     pub range: Range<u64>,
 }
 
-pub enum Held<'a> {
+pub enum ContentsRef<'a> {
     OfObject(&'a Contents),
     OfBlock(Arc<Contents>),
 }
 
-impl Deref for Held<'_> {
+impl Deref for ContentsRef<'_> {
     type Target = Contents;
 
     #[inline]
@@ -36,7 +36,7 @@ impl Deref for Held<'_> {
     }
 }
 
-impl<'a> View<'a> {
+impl<'a> ContentsWindow<'a> {
     /// None if there is nothing more to learn about the target.
     #[inline]
     pub fn of(check: &Check, target: &'a Target) -> Option<Self> {
@@ -46,7 +46,7 @@ impl<'a> View<'a> {
                 let (storage, start) = memory.storage();
                 let contents = storage.typed::<Memory>()?.detail.contents.as_ref();
                 (
-                    Held::OfObject(contents.filter(|it| !it.is_settled())?),
+                    ContentsRef::OfObject(contents.filter(|it| !it.is_settled())?),
                     start,
                     Some(memory.detail),
                     object.born,
@@ -58,7 +58,7 @@ impl<'a> View<'a> {
                     .filter(|it| !it.contents.reaches_svm_unseen.load(Relaxed))?;
                 let contents = context.svm.contents(block.start);
                 (
-                    Held::OfBlock(contents.filter(|it| !it.is_settled())?),
+                    ContentsRef::OfBlock(contents.filter(|it| !it.is_settled())?),
                     0,
                     None,
                     block.born,
@@ -104,13 +104,13 @@ impl<'a> View<'a> {
     }
 
     /// Its history for a fault, with the kernels that may have written `range`.
-    pub fn record(&self, range: &Range<u64>) -> Record {
+    pub fn record(&self, range: &Range<u64>) -> ContentsReport {
         let history = self.contents.history();
-        let takers = history.takers_of(range).map(|it| Taken {
+        let kernel_uses = history.kernel_uses_of(range).map(|it| ReportedUse {
             site: it.site,
             argument: it.kernel.use_of(it.index),
         });
-        Record {
+        ContentsReport {
             noun: self.memory.map_or("SVM block", Memory::noun).into(),
             born: self.born,
             size: self.range.end - self.range.start,
@@ -121,16 +121,17 @@ impl<'a> View<'a> {
             is_svm: self.memory.is_none(),
             written: history.written.within(&self.range),
             last_write: history.last_write,
-            takers: takers.collect(),
+            kernel_uses: kernel_uses.collect(),
         }
     }
 }
 
 /// Stands for the kernel arguments that may have written `range`. None if there are none.
-pub fn takers_key(history: &History, range: &Range<u64>) -> Option<u64> {
+pub fn kernel_uses_key(history: &WriteHistory, range: &Range<u64>) -> Option<u64> {
     let mut hasher = None;
-    for taker in history.takers_of(range) {
-        (taker.kernel.identity, taker.index).hash(hasher.get_or_insert_with(FxHasher::default));
+    for kernel_use in history.kernel_uses_of(range) {
+        (kernel_use.kernel.identity, kernel_use.index)
+            .hash(hasher.get_or_insert_with(FxHasher::default));
     }
     hasher.map(|it| it.finish())
 }

@@ -17,25 +17,25 @@ pub struct RunningLaunch {
 }
 
 impl RunningLaunch {
-    /// For each lane, until they are seen to end.
+    /// For each chain, until they are seen to end.
     pub const MOST_REMEMBERED: usize = 8;
 }
 
 /// A command that the program relies on, though it has not flushed it.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Loan {
+pub struct UnflushedDependency {
     pub command: Site,
     pub kernel: Option<Arc<str>>,
     /// The call that was given its event.
-    pub user: Site,
-    /// The latest to enqueue on its lane.
+    pub dependent: Site,
+    /// The latest to enqueue on its chain.
     pub thread: ThreadId,
 }
 
 /// Commands of one queue that follow each other, and how far they are known to have come.
 #[derive(Default)]
-pub(super) struct Lane {
-    /// Counts the lanes of the process.
+pub(super) struct Chain {
+    /// Counts the chains of the process.
     pub id: u64,
     /// Among those of its queue.
     pub index: usize,
@@ -43,15 +43,15 @@ pub(super) struct Lane {
     /// Up to here the program may have learnt of the end in a way that does not show.
     pub supposed: AtomicU64,
     pub flushed: AtomicU64,
-    /// The same for all lanes of a queue.
+    /// The same for all chains of a queue.
     pub queue: u64,
     pub thread: AtomicU32,
     pub launches: Mutex<VecDeque<(u64, RunningLaunch)>>,
     /// To commands of other queues.
-    pub loans: Mutex<Vec<(u64, Loan)>>,
+    pub dependencies: Mutex<Vec<(u64, UnflushedDependency)>>,
 }
 
-impl Lane {
+impl Chain {
     /// The number up to which its commands have passed this stage.
     #[inline]
     pub fn passed(&self, stage: Stage) -> u64 {
@@ -62,13 +62,13 @@ impl Lane {
         })
     }
 
-    pub fn loan(&self, number: u64, command: Site, user: Site) -> Loan {
+    pub fn dependency(&self, number: u64, command: Site, dependent: Site) -> UnflushedDependency {
         let launches = lock(&self.launches);
         let launch = launches.iter().find(|(it, _)| *it == number);
-        Loan {
+        UnflushedDependency {
             command,
             kernel: launch.map(|(_, it)| it.kernel.clone()),
-            user,
+            dependent,
             thread: self.thread.load(Relaxed),
         }
     }

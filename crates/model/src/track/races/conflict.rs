@@ -1,77 +1,77 @@
-//! Hands over two uses that nothing keeps apart.
+//! Hands over two accesses that nothing keeps apart.
 //!
 //! A command that waits for a user event starts when the program says so, and the program may let
-//! the other one end first. Such a clash is put off until the user event has been completed.
+//! the other one end first. Such a conflict is put off until the user event has been completed.
 
 use crate::rules::order::command_race::CommandRace;
-use crate::rules::order::party::{Deed, Party};
+use crate::rules::order::reported_access::{Action, ReportedAccess};
 use crate::rules::order::still_mapped::StillMapped;
 use crate::rules::process::gap::Gap;
-use crate::state::hazards::{Role, Use, identity};
+use crate::state::races::{PendingAccess, Role, identity};
 use crate::{ArgumentUse, Check, Fault, lock};
 use rustc_hash::FxBuildHasher;
 use std::hash::BuildHasher;
 
-/// Of the clashes between two places that were put off, the latest so many stand for all.
+/// Of the conflicts between two places that were put off, the latest so many stand for all.
 const MOST_PUT_OFF: usize = 256;
-/// A clash between two places is settled again when its numbers differ, up to so many times.
+/// A conflict between two places is settled again when its numbers differ, up to so many times.
 const MOST_VARIANTS: u64 = 8;
 
-pub fn weigh(check: &Check, clash: [Use; 2]) {
-    let [earlier, later] = &clash;
+pub fn weigh(check: &Check, conflict: [PendingAccess; 2]) {
+    let [earlier, later] = &conflict;
     if earlier.may_be_over() || later.may_be_over() {
         return;
     }
-    if !earlier.command.is_gated() && !later.command.is_gated() {
+    if !earlier.command.awaits_user_event() && !later.command.awaits_user_event() {
         return report(check, earlier, later);
     }
     let key = FxBuildHasher.hash_one((identity(earlier), identity(later)));
-    let mut put_off = lock(&check.model.hazards.put_off);
+    let mut put_off = lock(&check.model.races.put_off);
     let alike = put_off.entry(key).or_default();
     if alike.len() == MOST_PUT_OFF {
         alike.pop_front();
     }
-    alike.push_back(clash);
+    alike.push_back(conflict);
 }
 
 /// A user event has been given its status.
 pub fn weigh_again(check: &Check) {
-    let put_off = std::mem::take(&mut *lock(&check.model.hazards.put_off));
-    for clash in put_off.into_values().flatten() {
-        weigh(check, clash);
+    let put_off = std::mem::take(&mut *lock(&check.model.races.put_off));
+    for conflict in put_off.into_values().flatten() {
+        weigh(check, conflict);
     }
 }
 
-pub fn party(it: &Use) -> Party {
-    let deed = match &it.role {
-        Role::Reads => Deed::Reads,
-        Role::Writes | Role::Hidden => Deed::Writes,
-        Role::Maps { writes, .. } => Deed::Maps { writes: *writes },
+pub fn reported(it: &PendingAccess) -> ReportedAccess {
+    let action = match &it.role {
+        Role::Reads => Action::Reads,
+        Role::Writes | Role::Hidden => Action::Writes,
+        Role::Maps { writes, .. } => Action::Maps { writes: *writes },
         Role::Argument {
             kernel,
             index,
             launch,
             ..
-        } => Deed::Launches(Box::new(ArgumentUse {
+        } => Action::Launches(Box::new(ArgumentUse {
             launch: launch.as_deref().cloned(),
             ..kernel.use_of(*index)
         })),
     };
-    Party {
+    ReportedAccess {
         site: it.command.site,
         place: it.place,
-        deed,
+        action,
     }
 }
 
-fn report(check: &Check, earlier: &Use, later: &Use) {
+fn report(check: &Check, earlier: &PendingAccess, later: &PendingAccess) {
     if [earlier, later]
         .iter()
         .any(|it| matches!(it.role, Role::Hidden))
     {
         return check.note_gap(Gap::HiddenLaunch(earlier.command.site));
     }
-    let key = |it: &Use, other: &Use| {
+    let key = |it: &PendingAccess, other: &PendingAccess| {
         let (area, other) = (&it.place.area, &other.place.area);
         let relation = (area.covers(other), area.meets(other).is_some());
         (identity(it), relation)
@@ -83,17 +83,17 @@ fn report(check: &Check, earlier: &Use, later: &Use) {
     let has_launch = numbers.iter().any(|(launch, _)| launch.is_some());
     let variant = has_launch.then(|| FxBuildHasher.hash_one(numbers) % MOST_VARIANTS);
     check.defer_at((key(earlier, later), key(later, earlier), variant), || {
-        let parties = [party(earlier), party(later)];
+        let accesses = [reported(earlier), reported(later)];
         let sees_all = check.model.sees_order();
         let fault: Fault = match earlier.is_map() {
             true => StillMapped {
-                parties,
+                accesses,
                 unmap: earlier.last_command().map(|it| it.site),
                 sees_all,
             }
             .into(),
             false => CommandRace {
-                parties,
+                accesses,
                 same_queue: earlier.command.shares_queue_with(&later.command),
                 sees_all,
             }

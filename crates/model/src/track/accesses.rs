@@ -8,7 +8,8 @@
 
 use crate::geometry::{Extent, Rect, Span};
 use crate::state::objects::{
-    Access, CommandBuffer, Kernel, Memory, Object, Ref, SvmBlock, Target, Touch, Touches,
+    AccessKind, Accesses, CommandBuffer, Kernel, Memory, MemoryAccess, Object, Ref, SvmBlock,
+    Target,
 };
 use crate::state::order::Command;
 use crate::state::setting::Setting;
@@ -22,7 +23,7 @@ pub struct Enqueued<'a> {
     /// Not yet marked as ended, even if the call blocked: `check.blocks()` tells that.
     pub command: &'a Command,
     /// Sources come before destinations.
-    pub touches: &'a [Touch],
+    pub accesses: &'a [MemoryAccess],
     /// Of a launch.
     pub kernel: Option<Ref<'a, Kernel>>,
     /// Of a map that returns its pointer.
@@ -35,28 +36,28 @@ impl Enqueued<'_> {
     }
 }
 
-struct Gatherer<'a> {
+struct Collector<'a> {
     check: &'a Check<'a>,
-    touches: &'a mut Touches,
+    accesses: &'a mut Accesses,
 }
 
 fn bytes(offset: u64, size: u64) -> Option<Extent> {
     Some(Extent::Bytes(Span::new(offset, size)))
 }
 
-impl Gatherer<'_> {
-    fn push(&mut self, target: Target, extent: Extent, access: Access, argument: Option<u32>) {
-        self.touches.push(Touch {
+impl Collector<'_> {
+    fn push(&mut self, target: Target, extent: Extent, kind: AccessKind, argument: Option<u32>) {
+        self.accesses.push(MemoryAccess {
             target,
             extent,
-            access,
+            kind,
             argument,
         });
     }
 
-    fn memory(&mut self, handle: Handle, extent: Option<Extent>, access: Access) {
+    fn memory(&mut self, handle: Handle, extent: Option<Extent>, kind: AccessKind) {
         if let (Some(memory), Some(extent)) = (self.check.get::<Memory>(handle), extent) {
-            self.push(Target::Memory(memory.object.clone()), extent, access, None);
+            self.push(Target::Memory(memory.object.clone()), extent, kind, None);
         }
     }
 
@@ -64,10 +65,10 @@ impl Gatherer<'_> {
         self.check.context()?.svm.containing(pointer)
     }
 
-    fn pointer(&mut self, pointer: Address, extent: Option<Extent>, access: Access) {
+    fn pointer(&mut self, pointer: Address, extent: Option<Extent>, kind: AccessKind) {
         let Some(mut extent) = extent else { return };
         let Some(block) = self.block(pointer) else {
-            return self.push(Target::Host(pointer), extent, access, None);
+            return self.push(Target::Host(pointer), extent, kind, None);
         };
         if let Extent::Bytes(Span { offset, .. })
         | Extent::Rect(Rect {
@@ -77,23 +78,23 @@ impl Gatherer<'_> {
         {
             *offset = offset.saturating_add(pointer.0 - block.start.0);
         }
-        self.push(Target::Svm(block), extent, access, None);
+        self.push(Target::Svm(block), extent, kind, None);
     }
 
     fn transfer(&mut self, memory: (Handle, Option<Extent>), host: (Address, Option<Extent>)) {
         use CallId::*;
         if let clEnqueueReadBuffer | clEnqueueReadBufferRect | clEnqueueReadImage = self.check.id {
-            self.memory(memory.0, memory.1, Access::Read);
-            self.pointer(host.0, host.1, Access::Write);
+            self.memory(memory.0, memory.1, AccessKind::Read);
+            self.pointer(host.0, host.1, AccessKind::Write);
         } else {
-            self.pointer(host.0, host.1, Access::Read);
-            self.memory(memory.0, memory.1, Access::Write);
+            self.pointer(host.0, host.1, AccessKind::Read);
+            self.memory(memory.0, memory.1, AccessKind::Write);
         }
     }
 
     fn copy(&mut self, from: (Handle, Option<Extent>), to: (Handle, Option<Extent>)) {
-        self.memory(from.0, from.1, Access::Read);
-        self.memory(to.0, to.1, Access::Write);
+        self.memory(from.0, from.1, AccessKind::Read);
+        self.memory(to.0, to.1, AccessKind::Write);
     }
 
     fn launch(&mut self, kernel: Ref<Kernel>) {
@@ -116,7 +117,7 @@ impl Gatherer<'_> {
                 _ => None,
             };
             if let Some(target) = target {
-                self.push(target, Extent::Any, Access::Unknown, Some(index));
+                self.push(target, Extent::Any, AccessKind::Unknown, Some(index));
             }
         }
     }
@@ -160,9 +161,9 @@ fn packed(check: &Check, image: Handle, region: Address, offset: u64) -> Option<
     )
 }
 
-pub fn of(check: &Check, kernel: Option<Ref<Kernel>>, touches: &mut Touches) {
+pub fn of(check: &Check, kernel: Option<Ref<Kernel>>, accesses: &mut Accesses) {
     use Call::*;
-    let mut all = Gatherer { check, touches };
+    let mut all = Collector { check, accesses };
     if let Some(kernel) = kernel {
         return all.launch(kernel);
     }
@@ -225,42 +226,50 @@ pub fn of(check: &Check, kernel: Option<Ref<Kernel>>, touches: &mut Touches) {
             ),
             (it.dst_image, pixels(check, it.dst_origin, it.region)),
         ),
-        clEnqueueFillBuffer(it) => all.memory(it.buffer, bytes(it.offset, it.size), Access::Write),
-        clEnqueueFillImage(it) => {
-            all.memory(it.image, pixels(check, it.origin, it.region), Access::Write)
+        clEnqueueFillBuffer(it) => {
+            all.memory(it.buffer, bytes(it.offset, it.size), AccessKind::Write)
         }
+        clEnqueueFillImage(it) => all.memory(
+            it.image,
+            pixels(check, it.origin, it.region),
+            AccessKind::Write,
+        ),
         clEnqueueMapBuffer(it) => all.memory(
             it.buffer,
             bytes(it.offset, it.size),
-            Access::Map(it.map_flags),
+            AccessKind::Map(it.map_flags),
         ),
         clEnqueueMapImage(it) => {
             let extent = pixels(check, it.origin, it.region);
-            all.memory(it.image, extent, Access::Map(it.map_flags));
+            all.memory(it.image, extent, AccessKind::Map(it.map_flags));
         }
-        clEnqueueUnmapMemObject(it) => {
-            all.memory(it.memobj, Some(Extent::Any), Access::Unmap(it.mapped_ptr))
-        }
+        clEnqueueUnmapMemObject(it) => all.memory(
+            it.memobj,
+            Some(Extent::Any),
+            AccessKind::Unmap(it.mapped_ptr),
+        ),
         clEnqueueSVMMemcpy(it) => {
-            all.pointer(it.src_ptr, bytes(0, it.size), Access::Read);
-            all.pointer(it.dst_ptr, bytes(0, it.size), Access::Write);
+            all.pointer(it.src_ptr, bytes(0, it.size), AccessKind::Read);
+            all.pointer(it.dst_ptr, bytes(0, it.size), AccessKind::Write);
         }
-        clEnqueueSVMMemFill(it) => all.pointer(it.svm_ptr, bytes(0, it.size), Access::Write),
-        clEnqueueSVMMap(it) => all.pointer(it.svm_ptr, bytes(0, it.size), Access::Map(it.flags)),
+        clEnqueueSVMMemFill(it) => all.pointer(it.svm_ptr, bytes(0, it.size), AccessKind::Write),
+        clEnqueueSVMMap(it) => {
+            all.pointer(it.svm_ptr, bytes(0, it.size), AccessKind::Map(it.flags))
+        }
         clEnqueueSVMUnmap(it) => {
-            all.pointer(it.svm_ptr, Some(Extent::Any), Access::Unmap(it.svm_ptr))
+            all.pointer(it.svm_ptr, Some(Extent::Any), AccessKind::Unmap(it.svm_ptr))
         }
-        clEnqueueMemsetINTEL(it) => all.pointer(it.dst_ptr, bytes(0, it.size), Access::Write),
+        clEnqueueMemsetINTEL(it) => all.pointer(it.dst_ptr, bytes(0, it.size), AccessKind::Write),
         clEnqueueCommandBufferKHR(it) => {
             if let Some(buffer) = check.get::<CommandBuffer>(it.command_buffer) {
-                all.touches
-                    .extend(lock(&buffer.contents).touches.iter().cloned());
+                all.accesses
+                    .extend(lock(&buffer.contents).accesses.iter().cloned());
             }
         }
         clEnqueueMigrateMemObjects(_) => {}
         _ => {
             for object in &check.operands.objects {
-                all.memory(object.handle, Some(Extent::Any), Access::Unknown);
+                all.memory(object.handle, Some(Extent::Any), AccessKind::Unknown);
             }
         }
     }

@@ -3,12 +3,12 @@
 //! Views of one storage are a fault only within one command. Objects that were given the same host
 //! memory may each keep a copy of it, so there no order helps.
 
-use super::clash::party;
+use super::conflict::reported;
 use super::place::{in_memory, role_of};
 use crate::rules::memory::aliased_memory::{AliasedMemory, Sharing};
-use crate::state::hazards::{Role, Use, ViewKind, identity};
-use crate::state::objects::{Access, Layout, Memory, Ref, Sharers, Touch};
-use crate::track::touches::Enqueued;
+use crate::state::objects::{AccessKind, Layout, Memory, MemoryAccess, Ref, Sharers};
+use crate::state::races::{PendingAccess, Role, ViewKind, identity};
+use crate::track::accesses::Enqueued;
 use crate::{Check, lock};
 use clwhy_api::constants::CL_MAP_WRITE_INVALIDATE_REGION;
 use std::sync::atomic::Ordering::Relaxed;
@@ -25,7 +25,7 @@ fn shared_of(memory: Ref<'_, Memory>) -> Option<&Sharers> {
 
 /// The two were given host memory that overlaps, which starts at these addresses.
 pub fn note_sharing(check: &Check, pair: [(Ref<Memory>, u64); 2]) {
-    check.model.hazards.has_sharers.store(true, Relaxed);
+    check.model.races.has_sharers.store(true, Relaxed);
     for ((memory, start), (other, _)) in [(pair[0], pair[1]), (pair[1], pair[0])] {
         let state = Mutex::default();
         let new = || Box::new(Sharers { start, state });
@@ -36,22 +36,26 @@ pub fn note_sharing(check: &Check, pair: [(Ref<Memory>, u64); 2]) {
     }
 }
 
-fn use_of(check: &Check, enqueued: &Enqueued, touch: &Touch) -> Option<Use> {
-    let memory = touch.memory()?;
+fn pending_access(
+    check: &Check,
+    enqueued: &Enqueued,
+    access: &MemoryAccess,
+) -> Option<PendingAccess> {
+    let memory = access.memory()?;
     let launch = (enqueued.kernel).and_then(|it| check.launch_numbers(&it).map(Arc::new));
-    let role = role_of(check, enqueued, touch, memory.flags, launch)?;
-    (!matches!(role, Role::Hidden)).then_some(Use {
+    let role = role_of(check, enqueued, access, memory.flags, launch)?;
+    (!matches!(role, Role::Hidden)).then_some(PendingAccess {
         command: enqueued.command.clone(),
-        place: in_memory(check.host, memory, touch.extent)?,
+        place: in_memory(check.host, memory, access.extent)?,
         role,
     })
 }
 
-fn defer(check: &Check, uses: [&Use; 2], sharing: Sharing) {
-    let is_one_command = uses[0].command.is(&uses[1].command);
-    check.defer((sharing, uses.map(identity), is_one_command), || {
+fn defer(check: &Check, accesses: [&PendingAccess; 2], sharing: Sharing) {
+    let is_one_command = accesses[0].command.is(&accesses[1].command);
+    check.defer((sharing, accesses.map(identity), is_one_command), || {
         AliasedMemory {
-            parties: uses.map(party),
+            accesses: accesses.map(reported),
             sharing,
             is_one_command,
         }
@@ -62,9 +66,9 @@ fn defer(check: &Check, uses: [&Use; 2], sharing: Sharing) {
 pub fn within_command(check: &Check, enqueued: &Enqueued) {
     let is_view = |it: Ref<Memory>| matches!(it.layout, Layout::SubBuffer(_) | Layout::Image(_));
     if enqueued
-        .touches
+        .accesses
         .iter()
-        .filter_map(Touch::memory)
+        .filter_map(MemoryAccess::memory)
         .any(is_view)
     {
         compare_views(check, enqueued);
@@ -77,14 +81,14 @@ fn compare_views(check: &Check, enqueued: &Enqueued) {
     if check.found_fault() || check.id == clwhy_api::CallId::clEnqueueCommandBufferKHR {
         return;
     }
-    for (index, second) in enqueued.touches.iter().enumerate() {
-        for first in &enqueued.touches[..index] {
+    for (index, second) in enqueued.accesses.iter().enumerate() {
+        for first in &enqueued.accesses[..index] {
             compare(check, enqueued, [first, second]);
         }
     }
 }
 
-fn compare(check: &Check, enqueued: &Enqueued, [first, second]: [&Touch; 2]) -> Option<()> {
+fn compare(check: &Check, enqueued: &Enqueued, [first, second]: [&MemoryAccess; 2]) -> Option<()> {
     let (a, b) = (first.memory()?, second.memory()?);
     a.root().0.is(b.root().0).then_some(())?;
     let has_image = a.image().or(b.image()).is_some();
@@ -94,7 +98,7 @@ fn compare(check: &Check, enqueued: &Enqueued, [first, second]: [&Touch; 2]) -> 
         (false, true, _) | (false, false, true) => Sharing::Storage,
         _ => return None,
     };
-    let [a, b] = [first, second].map(|it| use_of(check, enqueued, it));
+    let [a, b] = [first, second].map(|it| pending_access(check, enqueued, it));
     let (a, b) = (a?, b?);
     a.place.area.meets(&b.place.area)?;
     (a.may_write() || b.may_write()).then(|| defer(check, [&a, &b], sharing))
@@ -102,27 +106,32 @@ fn compare(check: &Check, enqueued: &Enqueued, [first, second]: [&Touch; 2]) -> 
 
 #[inline]
 pub fn across_objects(check: &Check, enqueued: &Enqueued) {
-    if check.model.hazards.has_sharers.load(Relaxed) {
+    if check.model.races.has_sharers.load(Relaxed) {
         compare_sharers(check, enqueued);
     }
 }
 
 #[inline(never)]
 fn compare_sharers(check: &Check, enqueued: &Enqueued) {
-    let uses = enqueued.touches.iter().filter_map(|touch| {
-        let shared = shared_of(touch.memory()?)?;
-        Some((touch.access, shared, use_of(check, enqueued, touch)?))
+    let accesses = enqueued.accesses.iter().filter_map(|access| {
+        let shared = shared_of(access.memory()?)?;
+        Some((
+            access.kind,
+            shared,
+            pending_access(check, enqueued, access)?,
+        ))
     });
-    let uses: Vec<_> = uses.collect();
-    for (_, shared, it) in uses.iter().filter(|(.., it)| it.may_write()) {
+    let accesses: Vec<_> = accesses.collect();
+    for (_, shared, it) in accesses.iter().filter(|(.., it)| it.may_write()) {
         tell_sharers(shared, it);
     }
-    for (access, shared, it) in &uses {
+    for (kind, shared, it) in &accesses {
         let mut state = lock(&shared.state);
-        let meets = |(write, start): &(Use, u64)| meet([(write, *start), (it, shared.start)]);
+        let meets =
+            |(write, start): &(PendingAccess, u64)| meet([(write, *start), (it, shared.start)]);
         if matches!(
-            access,
-            Access::Write | Access::Map(CL_MAP_WRITE_INVALIDATE_REGION)
+            kind,
+            AccessKind::Write | AccessKind::Map(CL_MAP_WRITE_INVALIDATE_REGION)
         ) {
             state.writes.retain(|write| !meets(write));
             continue;
@@ -141,15 +150,15 @@ fn compare_sharers(check: &Check, enqueued: &Enqueued) {
 }
 
 /// Each comes with the host address of its object. An image's place does not show its pitch there.
-fn meet(uses: [(&Use, u64); 2]) -> bool {
-    let [a, b] = uses.map(|(it, start)| it.place.area.moved(start));
-    let has_image = uses
+fn meet(accesses: [(&PendingAccess, u64); 2]) -> bool {
+    let [a, b] = accesses.map(|(it, start)| it.place.area.moved(start));
+    let has_image = accesses
         .iter()
         .any(|(it, _)| it.place.view.kind == ViewKind::Image);
-    (has_image && uses[0].1 == uses[1].1) || (!has_image && a.meets(&b).is_some())
+    (has_image && accesses[0].1 == accesses[1].1) || (!has_image && a.meets(&b).is_some())
 }
 
-fn tell_sharers(shared: &Sharers, write: &Use) {
+fn tell_sharers(shared: &Sharers, write: &PendingAccess) {
     let sharers = lock(&shared.state).sharers.clone();
     for object in sharers.iter().filter_map(Weak::upgrade) {
         if let Some(other) = object.typed().and_then(shared_of) {

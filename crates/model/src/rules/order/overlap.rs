@@ -1,30 +1,30 @@
 //! Whether two commands, of which one writes, touch the same byte.
 
-use super::party::{Deed, Party};
+use super::reported_access::{Action, ReportedAccess};
 use crate::ArgumentUse;
 use crate::geometry::Span;
-use crate::state::hazards::Area;
+use crate::state::races::Area;
 use clwhy_launch::usage::SourceAccess;
 
 /// The bytes that one command reads, or those that it writes.
-struct Reach {
+struct AccessedBytes {
     /// Some of them.
     known: Vec<Area>,
     /// None of them lies outside this.
     bound: Area,
 }
 
-impl Reach {
+impl AccessedBytes {
     /// None if it makes no such access, or is not seen to.
-    fn of(party: &Party, writing: bool) -> Option<Self> {
-        let bound = party.place.area;
-        let known = match &party.deed {
-            Deed::Launches(argument) => {
+    fn of(side: &ReportedAccess, writing: bool) -> Option<Self> {
+        let bound = side.place.area;
+        let known = match &side.action {
+            Action::Launches(argument) => {
                 let usage = argument.usage.as_ref()?;
                 let access = if writing { &usage.writes } else { &usage.reads };
-                in_launch(party, argument, access.as_ref().filter(|it| !it.avoided)?)
+                in_launch(side, argument, access.as_ref().filter(|it| !it.avoided)?)
             }
-            _ if party.writes() == Some(writing) => vec![bound],
+            _ if side.writes() == Some(writing) => vec![bound],
             _ => return None,
         };
         Some(Self { known, bound })
@@ -41,9 +41,9 @@ impl Reach {
     }
 }
 
-fn in_launch(party: &Party, argument: &ArgumentUse, access: &SourceAccess) -> Vec<Area> {
-    let whole = party.place.area;
-    if let Some(pixels) = party.place.view.pixels {
+fn in_launch(side: &ReportedAccess, argument: &ArgumentUse, access: &SourceAccess) -> Vec<Area> {
+    let whole = side.place.area;
+    if let Some(pixels) = side.place.view.pixels {
         // Coordinates are not traced. With a work-item for each pixel, it likely takes them all.
         let sizes = argument.launch.iter().flat_map(|it| it.global);
         let takes_all = access.sure && sizes.fold(1, u64::saturating_mul) >= pixels;
@@ -58,12 +58,12 @@ fn in_launch(party: &Party, argument: &ArgumentUse, access: &SourceAccess) -> Ve
 }
 
 /// False where a kernel's source does not show it.
-pub fn is_seen_to_collide(a: &Party, b: &Party) -> bool {
-    let disturbs = |writer: &Party, other: &Party| {
+pub fn is_seen_to_collide(a: &ReportedAccess, b: &ReportedAccess) -> bool {
+    let disturbs = |writer: &ReportedAccess, other: &ReportedAccess| {
         let mut touched = [true, false]
             .into_iter()
-            .filter_map(|it| Reach::of(other, it));
-        Reach::of(writer, true).is_some_and(|written| touched.any(|it| it.meets(&written)))
+            .filter_map(|it| AccessedBytes::of(other, it));
+        AccessedBytes::of(writer, true).is_some_and(|written| touched.any(|it| it.meets(&written)))
     };
     disturbs(a, b) || disturbs(b, a)
 }

@@ -9,7 +9,7 @@ use std::sync::Mutex;
 
 const MOST_KEPT: usize = 256;
 
-struct Record {
+struct ReleaseRecord {
     serial: u64,
     noun: &'static str,
     size: Option<u64>,
@@ -19,9 +19,9 @@ struct Record {
 
 /// The memory objects and samplers of a context that were released last.
 #[derive(Default)]
-pub struct Departed(Mutex<VecDeque<Record>>);
+pub struct RecentlyReleased(Mutex<VecDeque<ReleaseRecord>>);
 
-impl Departed {
+impl RecentlyReleased {
     pub fn note(&self, object: &Object, call: CallId) {
         let (noun, size) = match &object.detail {
             Detail::Memory(memory) => (memory.noun(), memory.buffer_size()),
@@ -32,7 +32,7 @@ impl Departed {
         if records.len() == MOST_KEPT {
             records.pop_front();
         }
-        records.push_back(Record {
+        records.push_back(ReleaseRecord {
             serial: object.serial,
             noun,
             size,

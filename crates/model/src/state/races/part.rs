@@ -1,4 +1,4 @@
-//! Where a touch lies in its storage.
+//! Where an access lies in its storage.
 //!
 //! A sub-buffer, or an image made from a buffer, is a view of its parent's bytes. Any other image
 //! is laid out as if its rows were packed. An SVM block is a storage of its own, and all other host
@@ -21,7 +21,7 @@ pub enum ViewKind {
 
 /// Memory as a command names it.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub struct View {
+pub struct StorageView {
     pub kind: ViewKind,
     /// Of a memory object, and otherwise 0.
     pub serial: u64,
@@ -33,7 +33,7 @@ pub struct View {
     pub pixels: Option<u64>,
 }
 
-impl View {
+impl StorageView {
     pub fn overlaps(&self, other: &Self) -> bool {
         self.span.shared(other.span) > 0
     }
@@ -41,7 +41,7 @@ impl View {
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct StoragePart {
-    pub view: View,
+    pub view: StorageView,
     /// For a kernel's argument, all that its pointer can reach.
     pub area: Area,
     /// The origin and region, in an image.
@@ -51,7 +51,7 @@ pub struct StoragePart {
 }
 
 impl StoragePart {
-    pub fn new(view: View, extent: Extent) -> Option<Self> {
+    pub fn new(view: StorageView, extent: Extent) -> Option<Self> {
         let base = view.span.offset;
         let area = match extent {
             Extent::Any => Area::of_span(view.span),
@@ -68,7 +68,7 @@ impl StoragePart {
     }
 
     pub fn in_host(pointer: Address, extent: Extent) -> Option<Self> {
-        let view = View {
+        let view = StorageView {
             kind: ViewKind::Host,
             serial: 0,
             born: None,

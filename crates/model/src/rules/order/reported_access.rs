@@ -1,49 +1,49 @@
-//! One side of a clash between two commands, and the words for it.
+//! One side of a conflict between two commands, and the words for it.
 
 use crate::ArgumentUse;
 use crate::rules::prelude::*;
-use crate::state::hazards::{StoragePart, ViewKind};
+use crate::state::races::{StoragePart, ViewKind};
 use clwhy_api::Address;
 use clwhy_launch::usage::SourceAccess;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Party {
+pub struct ReportedAccess {
     pub site: Site,
     pub place: StoragePart,
-    pub deed: Deed,
+    pub action: Action,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub enum Deed {
+pub enum Action {
     Reads,
     Writes,
     Maps { writes: bool },
     Launches(Box<ArgumentUse>),
 }
 
-pub fn uses(parties: &mut [Party]) -> Vec<&mut ArgumentUse> {
-    let uses = parties.iter_mut().filter_map(|it| match &mut it.deed {
-        Deed::Launches(argument) => Some(&mut **argument),
+pub fn uses(accesses: &mut [ReportedAccess]) -> Vec<&mut ArgumentUse> {
+    let uses = accesses.iter_mut().filter_map(|it| match &mut it.action {
+        Action::Launches(argument) => Some(&mut **argument),
         _ => None,
     });
     uses.collect()
 }
 
-impl Party {
+impl ReportedAccess {
     pub fn argument(&self) -> Option<&ArgumentUse> {
-        match &self.deed {
-            Deed::Launches(argument) => Some(argument),
+        match &self.action {
+            Action::Launches(argument) => Some(argument),
             _ => None,
         }
     }
 
     /// None if the kernel's source cannot tell.
     pub fn writes(&self) -> Option<bool> {
-        match &self.deed {
-            Deed::Reads => Some(false),
-            Deed::Writes => Some(true),
-            Deed::Maps { writes } => Some(*writes),
-            Deed::Launches(argument) => argument.writes(),
+        match &self.action {
+            Action::Reads => Some(false),
+            Action::Writes => Some(true),
+            Action::Maps { writes } => Some(*writes),
+            Action::Launches(argument) => argument.writes(),
         }
     }
 
@@ -60,8 +60,8 @@ impl Party {
     }
 
     pub fn verb(&self) -> &'static str {
-        match (&self.deed, self.writes()) {
-            (Deed::Maps { .. }, _) => "maps",
+        match (&self.action, self.writes()) {
+            (Action::Maps { .. }, _) => "maps",
             (_, Some(true)) => "writes",
             (_, Some(false)) => "reads",
             (_, None) => "may use",
@@ -109,12 +109,12 @@ impl Party {
     /// Continues the sentence that the call's name begins.
     pub fn act(&self) -> String {
         let (verb, memory) = (self.verb(), self.memory());
-        match &self.deed {
-            Deed::Launches(it) => {
+        match &self.action {
+            Action::Launches(it) => {
                 format!("launches a kernel that {verb} {memory}, as {}", it.argument)
             }
-            Deed::Maps { writes: true } => format!("maps {memory} for writing"),
-            Deed::Maps { writes: false } => format!("maps {memory} for reading"),
+            Action::Maps { writes: true } => format!("maps {memory} for writing"),
+            Action::Maps { writes: false } => format!("maps {memory} for reading"),
             _ => format!("{verb} {memory}"),
         }
     }
@@ -146,7 +146,7 @@ impl Party {
 
     /// That of both, with a line that they share quoted once.
     pub fn evidence_of([first, second]: &[Self; 2]) -> impl Iterator<Item = String> {
-        fn place(it: &Party) -> Option<(&str, u32, &str)> {
+        fn place(it: &ReportedAccess) -> Option<(&str, u32, &str)> {
             let access = it.access()?;
             Some((it.argument()?.kernel(), access.line?, &access.text))
         }
@@ -172,7 +172,7 @@ impl Party {
 }
 
 /// Points to where the memory of both was created, and says which bytes they share.
-pub fn with_memory(diagnosis: Diagnosis, [earlier, later]: &[Party; 2]) -> Diagnosis {
+pub fn with_memory(diagnosis: Diagnosis, [earlier, later]: &[ReportedAccess; 2]) -> Diagnosis {
     let (first, second) = (earlier.place, later.place);
     let mut diagnosis = later.created(diagnosis);
     let same_view = first.view.serial == second.view.serial;
