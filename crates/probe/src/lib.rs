@@ -4,10 +4,14 @@
 //! it is preloaded, the ones that it gives out in place of a loader's from `dlsym`, and the dispatch
 //! table that it gives to a loader as a layer. A call that passes several is seen once.
 //!
+//! It is in layers, each of which uses only those before it: [`arch`], [`os`], [`runtime`],
+//! [`stages`] and [`hooks`]. The first two hold all that a port must replace.
+//!
 //! This crate is the C boundary. Nothing here may print, symbolize, or let a panic out.
 
 #![allow(unsafe_code)]
 
+mod arch;
 mod hooks;
 mod os;
 mod runtime;

@@ -1,8 +1,8 @@
 //! The heap table against a plain list. Its files are compiled in here, since linking the probe
 //! would hand it this test's own `malloc`.
 
-#[path = "../src/os/pages.rs"]
-#[allow(unsafe_code)]
+#[path = "../src/os/linux/pages.rs"]
+#[allow(unsafe_code, dead_code)]
 mod os;
 #[path = "../src/runtime/heap/shadow.rs"]
 #[allow(unsafe_code)]
@@ -55,7 +55,7 @@ proptest! {
         let all = lay_out(territory(1) - 16 * below_edge, &blocks);
         let mut live = Vec::new();
         for &(start, size) in &all {
-            if table::insert_at_once(start, size, 0x1000).is_none() {
+            if !table::insert_at_once(start, size, 0x1000) {
                 table::insert(Block::new(start, size, 0x1000));
             }
         }

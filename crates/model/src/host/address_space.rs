@@ -23,6 +23,8 @@ pub struct Variable {
 pub struct Frame {
     pub slot: Address,
     pub return_address: u64,
+    /// Its variables all lie below this address.
+    pub end: Address,
 }
 
 /// Notes the instructions of one thread that read or write one word.

@@ -1,8 +1,9 @@
 //! The short way for queries and kernel arguments, which drivers answer in nanoseconds.
 
-use super::{checked, conclude_refused, hook, idle, route_of, traced};
-use crate::os::{self, Caller};
-use crate::runtime::{Active, AtHand, CallInProgress, Thread, forward};
+use super::{checked, conclude_refused, hook, idle, traced};
+use crate::arch::Caller;
+
+use crate::runtime::{Active, AtHand, CallInProgress, Thread, forward, routes};
 use crate::stages::trace;
 use clwhy_api::status::CL_SUCCESS;
 use clwhy_api::{CallId, Status};
@@ -31,8 +32,8 @@ pub fn hook_brief<const N: usize>(
         let take = || fast_path::take_brief(model, &thread.cache, &AtHand(thread), id, words);
         super::guarded(thread, take) == Some(true)
     };
-    match os::first_route(caller).filter(is_routine) {
-        Some(route) if thread.writer.is_none() => make::<N>(caller, id, thread, route, entry),
+    match routes::at_once(caller).filter(is_routine) {
+        Some(route) if !trace::is_on() => make::<N>(caller, id, thread, route, entry),
         Some(route) => {
             cold_path();
             make_traced::<N>(caller, id, thread, route, entry)
@@ -49,10 +50,10 @@ fn look_further<const N: usize>(
     thread: &'static Thread,
     entry: Entry,
 ) -> u64 {
-    let (route, words) = (route_of(caller, id), caller.first_words::<N>());
+    let (route, words) = (routes::of_call(caller, id), caller.first_words::<N>());
     let take = || fast_path::take_brief(&thread.process.model, &thread.cache, thread, id, words);
     match super::guarded(thread, take) {
-        Some(true) if thread.writer.is_none() => make::<N>(caller, id, thread, route, entry),
+        Some(true) if !trace::is_on() => make::<N>(caller, id, thread, route, entry),
         Some(true) => make_traced::<N>(caller, id, thread, route, entry),
         _ => {
             let call = CallInProgress::new(thread, route, id, caller, entry);
@@ -120,6 +121,6 @@ fn finish(entry: Entry, id: CallId, words: &[u64]) {
 #[inline(never)]
 fn refused(caller: &Caller, thread: &'static Thread, entry: Entry, returned: u64) -> u64 {
     let (id, status) = (caller.call(), Some(Status(returned as i32)));
-    let call = CallInProgress::new(thread, route_of(caller, id), id, caller, entry);
+    let call = CallInProgress::new(thread, routes::of_call(caller, id), id, caller, entry);
     conclude_refused(&call, &call.words(), Outcome { returned, status })
 }

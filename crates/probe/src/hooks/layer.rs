@@ -1,5 +1,6 @@
 //! The probe as a standard OpenCL layer.
 
+use super::entry;
 use crate::os;
 use crate::runtime::routes::{self, Origin};
 use clwhy_api::CallId;
@@ -65,9 +66,7 @@ unsafe extern "C" fn clInitLayer(
     };
     let origin = Origin::Layer(below.as_ptr() as usize);
     let first = CallId::clGetPlatformIDs;
-    let Some(route) =
-        routes::find(origin, first, function(first)).or_else(|| routes::add(origin, function))
-    else {
+    let Some(route) = routes::find_or_add(origin, first, function(first), function) else {
         return CL_OUT_OF_HOST_MEMORY.0;
     };
     for &call in CallId::ALL.iter().filter(|call| function(**call) != 0) {
@@ -76,13 +75,13 @@ unsafe extern "C" fn clInitLayer(
             .dispatch_slot
             .and_then(|slot| TABLES[route].get(slot))
         {
-            slot.store(os::stub(route, call), Relaxed);
+            slot.store(entry::stub(route, call), Relaxed);
         }
     }
     // A layer that is named after this one would lie above it, and must see each call.
-    let is_alone = std::env::var("OPENCL_LAYERS").is_ok_and(|it| !it.contains(':'));
-    let is_loader =
-        os::library_of(function(first) as u64).is_some_and(|it| it.contains("libOpenCL"));
+    let is_alone =
+        std::env::var_os("OPENCL_LAYERS").is_some_and(|it| std::env::split_paths(&it).count() == 1);
+    let is_loader = os::library_of(function(first) as u64).is_some_and(|it| os::is_loader(&it));
     if let Some(loader) = os::extent_of(function(first) as u64).filter(|_| is_alone && is_loader) {
         routes::lead_past(route, loader);
     }

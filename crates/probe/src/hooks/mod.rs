@@ -2,16 +2,23 @@
 
 mod brief;
 mod call_log;
+mod entry;
+mod heap_events;
 mod layer;
+mod lifetime;
 mod plain;
-pub mod unfollowed;
+mod unfollowed;
 
-pub use brief::hook_brief;
-pub use plain::{hook_launch, hook_new_buffer, hook_release};
+use brief::hook_brief;
+use plain::{hook_launch, hook_new_buffer, hook_release};
 
-use crate::os::{self, Caller};
-use crate::runtime::{Active, CallInProgress, Thread, forward, guarded, outcome_of, routes};
+use crate::arch::Caller;
+use crate::os;
+use crate::runtime::{
+    Active, CallInProgress, Thread, attempt, debugger, forward, guarded, outcome_of, routes,
+};
 use crate::stages;
+use crate::stages::injection::INJECTOR;
 use crate::stages::{controls, trace};
 use clwhy_api::param::Meaning;
 use clwhy_api::status::{CL_OUT_OF_RESOURCES, CL_SUCCESS};
@@ -27,8 +34,8 @@ fn idle(attached: Option<&'static Thread>) -> Option<&'static Thread> {
 }
 
 #[inline(never)]
-pub fn hook(caller: &Caller, id: CallId, attached: Option<&'static Thread>) -> u64 {
-    let route = route_of(caller, id);
+fn hook(caller: &Caller, id: CallId, attached: Option<&'static Thread>) -> u64 {
+    let route = routes::of_call(caller, id);
     let passing = attached.and_then(|it| Some((it, it.active.get().passing(id, route)?)));
     let Some((thread, passing)) = passing else {
         return begin(caller, id, route, attached);
@@ -49,7 +56,11 @@ fn pass_on(caller: &Caller, id: CallId, route: usize) -> u64 {
 
 #[inline(never)]
 fn begin(caller: &Caller, id: CallId, route: usize, attached: Option<&'static Thread>) -> u64 {
-    let Some(thread) = Thread::current(attached) else {
+    let thread = match attached {
+        Some(thread) => thread.process.is_checking().then_some(thread),
+        None => lifetime::attach_thread(),
+    };
+    let Some(thread) = thread else {
         return pass_on(caller, id, route);
     };
     thread.notice_jump(1);
@@ -68,31 +79,21 @@ fn begin(caller: &Caller, id: CallId, route: usize, attached: Option<&'static Th
     }
 }
 
-#[inline(always)]
-fn route_of(caller: &Caller, id: CallId) -> usize {
-    match caller.route() {
-        routes::BY_CALLER => {
-            os::route_for_caller(caller.return_address, id).unwrap_or(routes::BY_CALLER)
-        }
-        route => route,
-    }
-}
-
 /// For a call that took a short way.
 #[cold]
 #[inline(never)]
 fn conclude_refused(call: &CallInProgress, words: &Words, outcome: Outcome) -> u64 {
     (call.entry).finish(call.id, outcome.status.unwrap_or(CL_OUT_OF_RESOURCES));
     conclude(call, &mut new_passage(call, words), outcome);
-    call.thread.stop_if_requested();
+    debugger::stop_if_requested();
     outcome.returned
 }
 
 /// Makes a call, and records it if there is a trace.
 #[inline(always)]
 fn traced(call: &CallInProgress, words: &[u64], make: impl FnOnce() -> Outcome) -> Outcome {
-    let begin = |writer: &'static trace::Writer| guarded(call.thread, || writer.begin(call, words));
-    let begun = call.thread.writer.as_ref().and_then(begin).flatten();
+    let begin = || guarded(call.thread, || trace::begin(call, words)).flatten();
+    let begun = if trace::is_on() { begin() } else { None };
     let outcome = make();
     if let Some(begun) = begun {
         guarded(call.thread, || begun.finish(call, words, outcome));
@@ -127,11 +128,11 @@ fn checked(call: &CallInProgress, words: &mut Words, nested: bool) -> u64 {
 
     let words = &*words;
     let mut passage = new_passage(call, words);
-    if let Some(injector) = thread.process.injector.as_ref().filter(|_| !nested) {
+    if let Some(injector) = INJECTOR.get().filter(|_| !nested) {
         let intercept = || injector.intercept(call, &mut passage, words);
         if let Some(returned) = os::keeping_errno(|| guarded(thread, intercept)).flatten() {
             traced(call, words, || outcome_of(call.id, words, returned));
-            thread.stop_if_requested();
+            debugger::stop_if_requested();
             return returned;
         }
     }
@@ -143,15 +144,15 @@ fn checked(call: &CallInProgress, words: &mut Words, nested: bool) -> u64 {
         if call.id == CallId::clEnqueueNDRangeKernel {
             call_log::note_sizes(call, words);
         }
-        if nested || !thread.process.takes_fast_paths || !passage.take_fast_path() {
+        if nested || !stages::allow_fast_paths() || !passage.take_fast_path() {
             passage.before(nested);
         }
     };
     os::keeping_errno(|| guarded(thread, before));
-    thread.stop_if_requested();
+    debugger::stop_if_requested();
 
     let outcome @ Outcome { returned, status } = traced(call, words, || {
-        let returned = match thread.process.has_stages {
+        let returned = match stages::are_any_on() {
             true => stages::perform(call, &passage.check, words, nested),
             false => forward(call.route, call.id, &words[..spec.params.len()]),
         };
@@ -165,12 +166,9 @@ fn checked(call: &CallInProgress, words: &mut Words, nested: bool) -> u64 {
     call.entry.finish(call.id, status.unwrap_or(implied));
     conclude(call, &mut passage, outcome);
     if !outcome.is_refusal(call.id) {
-        crate::runtime::consult(call, || {
-            call_log::note_results(call, words, returned);
-            Some(())
-        });
+        attempt(call, || call_log::note_results(call, words, returned));
     }
-    thread.stop_if_requested();
+    debugger::stop_if_requested();
 
     match call.id {
         _ if returned == 0 => 0,
@@ -210,8 +208,8 @@ fn hook_extension(call: &CallInProgress, platform: u64, name: Address, function:
     // SAFETY: the driver has just read this C string.
     let name = unsafe { std::ffi::CStr::from_ptr(name.0 as *const _) };
     let Some(id) = name.to_str().ok().and_then(CallId::from_name) else {
-        return crate::hooks::unfollowed::stand_in(name.to_bytes(), function as usize) as u64;
+        return unfollowed::stand_in(&name.to_string_lossy(), function as usize) as u64;
     };
     routes::extension(call.route, platform, id, function as usize)
-        .map_or(function, |route| os::stub(route, id) as u64)
+        .map_or(function, |route| entry::stub(route, id) as u64)
 }

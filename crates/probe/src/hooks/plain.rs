@@ -1,11 +1,12 @@
 //! The short way for new buffers, releases and launches in a streak. Their stacks are kept, but no
 //! rule runs.
 
-use super::{checked, conclude, conclude_refused, hook, idle, new_passage, route_of, traced};
+use super::{checked, conclude, conclude_refused, hook, idle, new_passage, traced};
+use crate::arch::Caller;
 use crate::hooks::call_log;
-use crate::os::{self, Caller};
-use crate::runtime::{Active, CallInProgress, Thread, forward, guarded, routes};
-use crate::stages::trace;
+use crate::os;
+use crate::runtime::{Active, CallInProgress, Thread, debugger, forward, guarded, routes};
+use crate::stages::{self, trace};
 use clwhy_api::status::CL_SUCCESS;
 use clwhy_api::{CallId, Handle, Kind, Status, Words};
 use clwhy_model::Outcome;
@@ -21,11 +22,11 @@ fn within<const N: usize>(
     attached: Option<&'static Thread>,
     work: impl FnOnce(&CallInProgress, &mut Words) -> u64,
 ) -> u64 {
-    let is_plain = |it: &&Thread| it.process.takes_fast_paths && !routes::has_blind_spot();
+    let is_plain = |_: &&Thread| stages::allow_fast_paths() && !routes::has_blind_spot();
     let Some(thread) = idle(attached).filter(is_plain) else {
         return hook(caller, id, attached);
     };
-    let route = route_of(caller, id);
+    let route = routes::of_call(caller, id);
     let _restore = thread.activate_idle(Active::call(id, route));
     let mut words = caller.counted_words(N);
     let entry = thread.log.begin(id, &words[..N], caller.return_address);
@@ -47,9 +48,9 @@ fn make<const N: usize>(
         returned,
         status: Some(status(returned)),
     };
-    match call.thread.writer {
-        None => outcome(driver(words)),
-        Some(_) => apart(|| {
+    match trace::is_on() {
+        false => outcome(driver(words)),
+        true => apart(|| {
             traced(call, words, || {
                 outcome(trace::perform(call, words, &driver))
             })
@@ -145,5 +146,5 @@ fn follow_up(call: &CallInProgress, words: &Words, released: Released, outcome: 
     let mut passage = new_passage(call, words);
     passage.take_over(released);
     conclude(call, &mut passage, outcome);
-    call.thread.stop_if_requested();
+    debugger::stop_if_requested();
 }

@@ -3,8 +3,9 @@
 //! Their parameters are unknown, so the program gets a stub that only tells of each call and then
 //! jumps on. Fetching one costs no check anything.
 
+use crate::arch::{self, Caller, Frame};
 use crate::os;
-use crate::runtime::{Process, routes};
+use crate::runtime::{Process, report_accepted, routes};
 use clwhy_api::{CallId, Handle};
 use clwhy_model::Site;
 use clwhy_model::rules::process::gap::{Gap, Scope};
@@ -13,7 +14,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-pub const MOST_FUNCTIONS: usize = 512;
+const MOST_FUNCTIONS: usize = 512;
 
 struct Function {
     name: String,
@@ -29,9 +30,8 @@ static FUNCTIONS: [OnceLock<Function>; MOST_FUNCTIONS] =
 static USED: AtomicUsize = AtomicUsize::new(0);
 
 /// What the program is to get in place of this function's address.
-pub fn stand_in(name: &[u8], address: usize) -> usize {
-    let name = String::from_utf8_lossy(name);
-    let Some(scope) = Scope::of_function(&name).filter(|_| !os::is_ours(address)) else {
+pub fn stand_in(name: &str, address: usize) -> usize {
+    let Some(scope) = Scope::of_function(name).filter(|_| !os::is_ours(address)) else {
         return address;
     };
     let is_it = |it: &OnceLock<Function>| it.get().is_some_and(|it| it.address == address);
@@ -48,17 +48,21 @@ pub fn stand_in(name: &[u8], address: usize) -> usize {
     if index.is_none() {
         routes::note_blind_spot();
     }
-    index.map_or(address, os::unfollowed_stub)
+    index.map_or(address, |index| {
+        arch::numbered_stub!(MOST_FUNCTIONS / 256, 256, pass, index)
+    })
 }
 
-/// Returns the function that the stub with this index stands for. `return_slot` is where the
-/// return address of the program's call lies.
-pub extern "C" fn called(first_argument: u64, index: usize, return_slot: u64) -> usize {
-    let function = FUNCTIONS[index]
+arch::detour!(fn pass => called);
+
+/// Returns the function that the stub stands for.
+extern "C" fn called(caller: &mut Caller) -> usize {
+    let function = FUNCTIONS[caller.selector as usize]
         .get()
         .expect("a stub is handed out once its entry is set");
     if let Some(process) = Process::started().filter(|it| it.is_checking()) {
-        let tell = || function.tell(process, Handle(first_argument), return_slot);
+        let &[subject] = caller.first_words();
+        let tell = || function.tell(process, Handle(subject), caller.frame());
         if let Err(panic) = os::keeping_errno(|| catch_unwind(AssertUnwindSafe(tell))) {
             process.give_up_after(panic);
         }
@@ -67,18 +71,18 @@ pub extern "C" fn called(first_argument: u64, index: usize, return_slot: u64) ->
 }
 
 impl Function {
-    fn tell(&self, process: &Process, subject: Handle, return_slot: u64) {
+    fn tell(&self, process: &Process, subject: Handle, caller: Frame) {
         process.model.admit(self.scope, subject);
         let teller = std::ptr::from_ref(process) as usize;
         if self.told_by.swap(teller, Relaxed) != teller {
-            let frames = os::unwind(return_slot).into_iter();
-            let native = frames.map(|(_, address)| address).collect();
+            let frames = os::unwind(caller).into_iter();
+            let native = frames.map(|it| it.return_address).collect();
             let site = Site {
                 call: CallId::clGetExtensionFunctionAddressForPlatform,
-                stack: process.stacks.intern(process, native),
+                stack: process.intern_stack(native),
             };
             let gap = Gap::Function(self.name.clone(), self.scope);
-            process.report_accepted(vec![(site, IncompleteCheck::Gap(gap).into())]);
+            report_accepted(process, vec![(site, IncompleteCheck::Gap(gap).into())]);
         }
     }
 }

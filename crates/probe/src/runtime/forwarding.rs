@@ -4,7 +4,7 @@
 use crate::os;
 use crate::runtime::{CallInProgress, Thread, routes};
 use clwhy_api::status::CL_INVALID_OPERATION;
-use clwhy_api::{CallId, Effect, Status, Words};
+use clwhy_api::{CallId, Effect, Status, Words, call_function};
 use clwhy_model::Outcome;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
@@ -18,7 +18,7 @@ pub fn forward(route: usize, id: CallId, words: &[u64]) -> u64 {
         0 => refuse(id, words, CL_INVALID_OPERATION),
         // SAFETY: the target is the loader's function for this call, and the words are the
         // arguments that the program passed to it.
-        target => unsafe { os::forward(target, words) },
+        target => unsafe { call_function(target, words) },
     }
 }
 
@@ -64,6 +64,15 @@ pub fn guarded<R>(thread: &Thread, work: impl FnOnce() -> R) -> Option<R> {
 
 /// The answer of our own code, unless that has failed, now or earlier.
 pub fn consult<R>(call: &CallInProgress, question: impl FnOnce() -> Option<R>) -> Option<R> {
-    call.thread.process.is_checking().then_some(())?;
+    if !call.thread.process.is_checking() {
+        return None;
+    }
     os::keeping_errno(|| guarded(call.thread, question))?
+}
+
+/// Like [`consult`], for work that has no answer.
+pub fn attempt(call: &CallInProgress, work: impl FnOnce()) {
+    if call.thread.process.is_checking() {
+        os::keeping_errno(|| guarded(call.thread, work));
+    }
 }

@@ -2,17 +2,22 @@
 //! table, the link to the clwhy process, and the ways to the driver.
 
 mod call;
+pub mod debugger;
 pub mod driver;
 mod forwarding;
 pub mod heap;
 pub mod link;
+mod per_process;
 mod process;
 pub mod python;
+mod reporting;
 pub mod routes;
-pub mod stacks;
+mod stack_cache;
 mod thread;
 
 pub use call::{CallInProgress, Refuser};
-pub use forwarding::{Next, consult, forward, guarded, outcome_of, refuse};
-pub use process::{Process, at_exit};
+pub use forwarding::{Next, attempt, consult, forward, guarded, outcome_of, refuse};
+pub use per_process::PerProcess;
+pub use process::Process;
+pub use reporting::report_accepted;
 pub use thread::{Active, AtHand, Thread};

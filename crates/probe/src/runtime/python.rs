@@ -104,8 +104,8 @@ impl Python {
     pub fn traceback() -> Option<Vec<ScriptFrame>> {
         static DUMP: OnceLock<usize> = OnceLock::new();
         let (_, state) = Self::own_state()?;
-        let dump = *DUMP.get_or_init(|| os::global_symbol(c"_Py_DumpTraceback"));
-        (dump != 0).then_some(())?;
+        let dump = DUMP.get_or_init(|| os::global_symbol(c"_Py_DumpTraceback"));
+        let dump = Some(*dump).filter(|it| *it != 0)?;
         let text = os::output_of(|descriptor| {
             // SAFETY: the function has this type, takes no lock, and only reads this thread's state.
             unsafe {

@@ -4,10 +4,12 @@
 //! table of the functions behind it. Routes are only ever added, without a lock, so they are safe
 //! to use in a forked child.
 
+use crate::arch::Caller;
+use crate::os;
 use clwhy_api::param::Meaning;
 use clwhy_api::{CallId, Kind};
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
-use std::sync::atomic::{AtomicBool, AtomicUsize};
+use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize};
 
 pub const MOST_ROUTES: usize = 32;
 /// Stands for whichever route suits the caller of an exported function.
@@ -56,11 +58,17 @@ fn of(origin: Origin) -> impl Iterator<Item = usize> {
 }
 
 /// A library that was closed and opened again may have its old handle and new addresses.
-pub fn find(origin: Origin, call: CallId, function: usize) -> Option<usize> {
-    of(origin).find(|route| target(*route, call) == function)
+pub fn find_or_add(
+    origin: Origin,
+    call: CallId,
+    address: usize,
+    functions: impl Fn(CallId) -> usize,
+) -> Option<usize> {
+    let found = of(origin).find(|route| target(*route, call) == address);
+    found.or_else(|| add(origin, functions))
 }
 
-pub fn add(origin: Origin, function: impl Fn(CallId) -> usize) -> Option<usize> {
+fn add(origin: Origin, function: impl Fn(CallId) -> usize) -> Option<usize> {
     let index = USED.fetch_add(1, Relaxed);
     let Some(targets) = TARGETS.get(index) else {
         note_blind_spot();
@@ -112,4 +120,62 @@ pub fn note_blind_spot() {
 
 pub fn has_blind_spot() -> bool {
     HAS_BLIND_SPOT.load(Relaxed)
+}
+
+/// The code of the modules that have called an exported function: start, end and route.
+static CALLERS: [[AtomicU64; 3]; 64] = [const { [const { AtomicU64::new(0) }; 3] }; 64];
+
+/// The call's route, if it names one or comes from the first module that made a call.
+#[inline(always)]
+pub fn at_once(caller: &Caller) -> Option<usize> {
+    let [start, end, route] = &CALLERS[0];
+    match caller.route() {
+        BY_CALLER => {
+            let is_first = caller.return_address < end.load(Acquire)
+                && caller.return_address >= start.load(Relaxed);
+            is_first.then(|| route.load(Relaxed) as usize)
+        }
+        route => {
+            std::hint::cold_path();
+            Some(route)
+        }
+    }
+}
+
+#[inline(always)]
+pub fn of_call(caller: &Caller, call: CallId) -> usize {
+    match caller.route() {
+        BY_CALLER => for_caller(caller.return_address, call).unwrap_or(BY_CALLER),
+        route => route,
+    }
+}
+
+/// The route to the loader that the caller's import would have been bound to without clwhy.
+#[inline(always)]
+fn for_caller(caller: u64, call: CallId) -> Option<usize> {
+    for [start, end, route] in &CALLERS {
+        let end = end.load(Acquire);
+        if end == 0 {
+            break;
+        }
+        if (start.load(Relaxed)..end).contains(&caller) {
+            return Some(route.load(Relaxed) as usize);
+        }
+    }
+    std::panic::catch_unwind(|| bind_caller(caller, call)).ok()?
+}
+
+#[cold]
+fn bind_caller(caller: u64, call: CallId) -> Option<usize> {
+    static CALLERS_USED: AtomicUsize = AtomicUsize::new(0);
+    let (loader, functions) = os::imports_of(caller, call)?;
+    let first = CallId::clGetPlatformIDs;
+    let route = find_or_add(Origin::Imports(loader), first, functions(first), functions)?;
+    let addresses = os::extent_of(caller).unwrap_or(caller..caller + 1);
+    if let Some([start, end, slot]) = CALLERS.get(CALLERS_USED.fetch_add(1, Relaxed)) {
+        start.store(addresses.start, Relaxed);
+        slot.store(route as u64, Relaxed);
+        end.store(addresses.end, Release);
+    }
+    Some(route)
 }

@@ -1,20 +1,22 @@
 //! What each thread keeps for itself, so that a call needs no lock.
 
-use crate::os::{self, PAGE_SIZE};
-use crate::runtime::Process;
-use crate::runtime::stacks::StackCache;
-use crate::stages::trace::Writer;
+use super::heap;
+use super::per_process::PerProcess;
+use super::process::Process;
+use super::stack_cache::StackCache;
+use crate::arch;
+use crate::os::{self, SMALLEST_PAGE};
 use clwhy_api::{Address, CallId};
 use clwhy_channel::shared::ThreadLog;
 use clwhy_model::fast_path::BriefHost;
-use clwhy_model::rules::general::follows;
-use clwhy_model::{Cache, ThreadId};
-use clwhy_model::{Fault, FaultClass};
+use clwhy_model::{Cache, ThreadId, lock};
 use std::cell::Cell;
-use std::ffi::c_void;
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 const REMEMBERED_PAGES: usize = 256;
+
+static THREADS: PerProcess<Mutex<Vec<&'static Thread>>> = PerProcess::new();
 
 #[repr(align(128))]
 pub struct Thread {
@@ -23,14 +25,12 @@ pub struct Thread {
     pub log: &'static ThreadLog,
     pub cache: Cache,
     pub stacks: StackCache,
-    pub writer: Option<Writer>,
     pub active: Cell<Active>,
-    stop_requested: Cell<bool>,
     signal_stack: os::SignalStack,
     /// Pages that were readable when they were last asked about.
     pages: [Cell<u64>; REMEMBERED_PAGES],
     /// The state of a thread that has ended serves the next new one.
-    pub taken: AtomicBool,
+    taken: AtomicBool,
 }
 
 // SAFETY: only the thread that has set `taken` touches the other fields.
@@ -79,7 +79,18 @@ impl Drop for Restore<'_> {
 }
 
 impl Thread {
-    pub fn new(process: &'static Process) -> Self {
+    /// Once in each process, before a thread is attached.
+    pub fn prepare() {
+        extern "C" fn forked() {
+            Thread::set_attached(None);
+        }
+        if THREADS.get().is_none() {
+            os::on_fork_in_child(forked);
+        }
+        THREADS.set(Some(Mutex::default()));
+    }
+
+    fn new(process: &'static Process) -> Self {
         let (id, log) = process.shared.claim_thread();
         Self {
             process,
@@ -87,67 +98,61 @@ impl Thread {
             log,
             cache: Cache::default(),
             stacks: StackCache::default(),
-            writer: process.recorder.as_ref().map(|it| it.writer()),
             active: Cell::new(Active::NONE),
-            stop_requested: Cell::new(false),
             signal_stack: os::SignalStack::default(),
             pages: [const { Cell::new(u64::MAX) }; REMEMBERED_PAGES],
             taken: AtomicBool::new(true),
         }
     }
 
-    /// The calling thread's, which has been `attached` unless this is its first call. None if this
-    /// process is not being checked.
-    #[inline(always)]
-    pub fn current(attached: Option<&'static Self>) -> Option<&'static Self> {
-        match attached {
-            Some(thread) => thread.process.is_checking().then_some(thread),
-            None => Self::attach(),
-        }
-    }
-
+    /// The calling thread's state, unless it has made no call yet.
     pub fn attached() -> Option<&'static Self> {
-        os::with_thread(Cell::get)
-    }
-
-    /// The fault as it is to be reported: under an earlier failure, if it is part of the cleanup.
-    pub fn folded(fault: Fault, class: FaultClass) -> (Fault, FaultClass) {
-        let calls = || {
-            let calls = Self::attached().map(|it| it.log.recent());
-            let calls = calls.unwrap_or_default().into_iter();
-            calls.map(|it| (it.call, it.status, it.finding))
-        };
-        let cleanup = fault
-            .may_follow_cleanup()
-            .then(|| follows::check(fault.page(), calls()));
-        cleanup
-            .flatten()
-            .map_or((fault, class), |it| (it.into(), FaultClass::Wrong))
-    }
-
-    #[cold]
-    fn attach() -> Option<&'static Self> {
-        unsafe extern "C" fn ended(_: *mut c_void) {
-            if let Some(thread) = os::with_thread(Cell::take) {
-                thread.active.set(Active::NONE);
-                thread.log.wait.end();
-                thread.stacks.clear();
-                thread.signal_stack.take_back();
-                thread.taken.store(false, Ordering::Release);
-            }
+        // SAFETY: it is NULL, or what `set_attached` has put there.
+        unsafe {
+            arch::with_locals(|it| it.thread.get())
+                .cast::<Self>()
+                .as_ref()
         }
-        let attach = || {
-            let thread = Process::current().filter(|it| it.is_checking())?.thread();
-            thread.writer.iter().for_each(Writer::greet_thread);
-            if thread.process.link.is_supervised() {
+    }
+
+    fn set_attached(thread: Option<&'static Self>) {
+        let thread = thread.map_or(std::ptr::null(), std::ptr::from_ref);
+        arch::with_locals(|it| it.thread.set(thread.cast()));
+    }
+
+    /// Gives the calling thread its state. None if the process is not being checked.
+    #[cold]
+    pub fn attach(process: fn() -> Option<&'static Process>) -> Option<&'static Self> {
+        let take = || {
+            let process = process().filter(|it| it.is_checking())?;
+            let mut threads = lock(THREADS.get()?);
+            let is_free = |it: &&Self| !it.taken.swap(true, Ordering::Acquire);
+            let thread = threads.iter().copied().find(is_free).unwrap_or_else(|| {
+                let thread = Box::leak(Box::new(Self::new(process)));
+                threads.push(thread);
+                thread
+            });
+            drop(threads);
+            if process.link.is_supervised() {
                 thread.signal_stack.lend();
             }
             Some(thread)
         };
-        let thread = os::keeping_errno(|| std::panic::catch_unwind(attach)).ok()??;
-        os::on_thread_end(ended, std::ptr::from_ref(thread).cast());
-        os::with_thread(|it| it.set(Some(thread)));
+        let thread = os::keeping_errno(|| std::panic::catch_unwind(take)).ok()??;
+        os::on_thread_end(Self::detach);
+        Self::set_attached(Some(thread));
         Some(thread)
+    }
+
+    fn detach() {
+        if let Some(thread) = Self::attached() {
+            Self::set_attached(None);
+            thread.active.set(Active::NONE);
+            thread.log.wait.end();
+            thread.stacks.clear();
+            thread.signal_stack.take_back();
+            thread.taken.store(false, Ordering::Release);
+        }
     }
 
     /// A `longjmp` out of a callback ends its call unseen. `own` hooks on the stack have come since.
@@ -161,23 +166,6 @@ impl Thread {
 
     pub fn is_in_call() -> bool {
         Self::attached().is_some_and(|it| it.active.get() != Active::NONE)
-    }
-
-    /// The debugger stops once the hook is back near the program's frames, and holds no lock.
-    pub fn request_stop() {
-        Self::attached().inspect(|it| it.stop_requested.set(true));
-    }
-
-    #[inline(always)]
-    pub fn stop_if_requested(&self) {
-        if self.stop_requested.take() {
-            os::stop_in_debugger();
-        }
-    }
-
-    /// In a forked child, whose state is the parent's.
-    pub fn detach() {
-        os::with_thread(Cell::take);
     }
 
     #[inline(always)]
@@ -196,13 +184,13 @@ impl Thread {
     #[inline(always)]
     fn copy(&self, from: Address, into: &mut [u8], may_ask: bool) -> bool {
         let is_readable = |address: u64| {
-            let page = address / PAGE_SIZE;
+            let page = address / SMALLEST_PAGE;
             let known = &self.pages[page as usize % REMEMBERED_PAGES];
             known.get() == page || (may_ask && page != 0 && Self::ask(known, page))
         };
         let last = from.0.wrapping_add(into.len().saturating_sub(1) as u64);
-        debug_assert!(into.len() as u64 <= PAGE_SIZE);
-        let readable = is_readable(from.0) && (last ^ from.0 < PAGE_SIZE || is_readable(last));
+        debug_assert!(into.len() as u64 <= SMALLEST_PAGE);
+        let readable = is_readable(from.0) && (last ^ from.0 < SMALLEST_PAGE || is_readable(last));
         if readable {
             // SAFETY: the bytes are mapped, and `into` is the probe's own memory.
             unsafe {
@@ -214,7 +202,7 @@ impl Thread {
 
     #[cold]
     fn ask(known: &Cell<u64>, page: u64) -> bool {
-        os::is_readable(page * PAGE_SIZE)
+        os::is_readable(page * SMALLEST_PAGE)
             .then(|| known.set(page))
             .is_some()
     }
@@ -233,7 +221,7 @@ impl BriefHost for Thread {
     }
 
     fn heap_block(&self, address: Address) -> Option<clwhy_model::HeapBlock> {
-        crate::runtime::heap::block(address)
+        heap::block(address)
     }
 
     #[inline(always)]

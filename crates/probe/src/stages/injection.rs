@@ -3,10 +3,10 @@
 //! Only that process can tell which line a stack stands for, so it is asked once about each.
 
 use crate::os;
-use crate::runtime::{CallInProgress, Process, Refuser, outcome_of, refuse};
+use crate::runtime::{CallInProgress, PerProcess, Process, Refuser, outcome_of, refuse};
 use clwhy_api::param::Meaning;
 use clwhy_api::status::CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST;
-use clwhy_api::{Address, CallId, Effect, Handle, Kind, Status, Words};
+use clwhy_api::{Address, CallId, Effect, Functions, Handle, Kind, Status, Words};
 use clwhy_channel::Injection;
 use clwhy_model::host::CallOrigin;
 use clwhy_model::host::ProgramMemory;
@@ -33,16 +33,19 @@ struct State {
     failed_events: FxHashMap<u64, FindingId>,
 }
 
-impl Injector {
-    pub fn new(injection: &Injection) -> Self {
-        CallId::ALL.iter().copied().for_each(os::bar_the_short_way);
-        Self {
-            persistent: injection.persistent,
-            scribbles: injection.scribbles,
-            state: Mutex::default(),
-        }
-    }
+pub static INJECTOR: PerProcess<Injector> = PerProcess::new();
 
+/// Returns the calls that it must see.
+pub fn start(injection: Option<&Injection>) -> &'static [CallId] {
+    INJECTOR.set(injection.map(|it| Injector {
+        persistent: it.persistent,
+        scribbles: it.scribbles,
+        state: Mutex::default(),
+    }));
+    injection.map_or(&[], |_| CallId::ALL)
+}
+
+impl Injector {
     /// What the call returns, if it is not to reach the driver.
     pub fn intercept(
         &self,
@@ -95,7 +98,7 @@ impl Injector {
     fn failure_awaited(&self, call: &CallInProgress, words: &Words) -> Option<FindingId> {
         let at = call.id.spec().position(Meaning::WaitList)?;
         let listed = (0..u64::from(words[at - 1] as u32))
-            .map_while(|index| word(call, words[at].wrapping_add(8 * index)));
+            .map_while(|index| call.word(Address(words[at]).offset(8 * index)));
         let state = lock(&self.state);
         listed
             .filter_map(|event| state.failed_events.get(&event).copied())
@@ -111,15 +114,28 @@ impl Injector {
         let variable = words[call.id.spec().position(Meaning::EventOut)?];
         let (model, cache) = (&call.thread.process.model, &call.thread.cache);
         // A failed call need not touch the variable, so a program may count on the event in it.
-        let is_in_use =
-            injection::live_context(model, cache, Kind::Event, Handle(word(call, variable)?))
-                .is_some();
-        (!is_in_use && lock(&self.state).failed_events.len() < MOST_FAILED_EVENTS).then_some(())?;
+        let is_in_use = injection::live_context(
+            model,
+            cache,
+            Kind::Event,
+            Handle(call.word(Address(variable))?),
+        )
+        .is_some();
+        if is_in_use || lock(&self.state).failed_events.len() >= MOST_FAILED_EVENTS {
+            return None;
+        }
         let context = injection::live_context(model, cache, Kind::Queue, Handle(words[0]))?;
-        let event = call.failed_event(context, status)?;
-        // SAFETY: the program gave this variable for the call to write to.
-        unsafe { (variable as *mut u64).write_unaligned(event) };
-        Some(event)
+        let driver = call.driver();
+        // SAFETY: the context is that of a live queue, the event is new, and the program gave this
+        // variable for the call to write to.
+        unsafe {
+            let event = driver.clCreateUserEvent(context).ok()?;
+            let _ = driver.clSetUserEventStatus(event, status.0);
+            // It is never freed, so its handle is never reused.
+            let _ = driver.clRetainEvent(event);
+            (variable as *mut Handle).write_unaligned(event);
+            Some(event.0)
+        }
     }
 
     pub fn count_what_is_left(&self, process: &Process) {
@@ -151,14 +167,8 @@ fn scribble(call: CallId, words: &Words) {
     }
 }
 
-fn word(call: &CallInProgress, address: u64) -> Option<u64> {
-    let mut bytes = [0; 8];
-    call.read(Address(address), &mut bytes)
-        .then(|| u64::from_ne_bytes(bytes))
-}
-
 /// Runs before the handlers and destructors that were registered up to the failure.
-extern "C" fn exiting(status: i32, _: *mut std::ffi::c_void) {
+fn exiting(status: i32) {
     if let Some(process) = Process::started() {
         process.shared.tallies.note_exiting(status as u8);
     }

@@ -1,31 +1,50 @@
 //! The stages between a checked call and the driver, for runs that ask for more than checks.
 //!
-//! Each may change the arguments, make calls of its own or answer in the driver's place.
+//! Each may change the arguments, make calls of its own or answer in the driver's place. Each keeps
+//! its own state, and none knows another.
 
 pub mod controls;
 pub mod injection;
-pub mod rehearsal;
-pub mod sanitizer;
+mod rehearsal;
+mod sanitizer;
 pub mod trace;
 
 use crate::runtime::{CallInProgress, forward};
-use clwhy_api::Words;
+use clwhy_api::{CallId, Words};
 use clwhy_channel::Settings;
 use clwhy_model::Check;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-pub fn has_stages(settings: &Settings) -> bool {
-    settings.rehearsal.is_on()
+static ARE_ANY_ON: AtomicBool = AtomicBool::new(false);
+static ALLOW_FAST_PATHS: AtomicBool = AtomicBool::new(false);
+
+/// Once in each process. Returns the calls that a stage must see, and so may take no fast path.
+pub fn start(settings: &Settings) -> Vec<CallId> {
+    // These ask the model about each call, and need it to have had a full look.
+    let use_model = settings.rehearsal.is_on()
         || settings.kernels.is_some()
-        || settings.trace.is_some()
-        || settings.controls.concern_commands()
+        || settings.controls.concern_commands();
+    ARE_ANY_ON.store(use_model || settings.trace.is_some(), Relaxed);
+    ALLOW_FAST_PATHS.store(!use_model && settings.injection.is_none(), Relaxed);
+    let needed = [
+        rehearsal::needed_calls(&settings.rehearsal),
+        controls::start(&settings.controls),
+        injection::start(settings.injection.as_ref()),
+        sanitizer::start(settings.kernels.as_ref()),
+    ];
+    trace::start(settings.trace.as_ref());
+    needed.concat()
 }
 
-/// These stages ask the model about each call, and need it to have had a full look.
-pub fn allows_fast_paths(settings: &Settings) -> bool {
-    !settings.rehearsal.is_on()
-        && settings.kernels.is_none()
-        && settings.injection.is_none()
-        && !settings.controls.concern_commands()
+/// Whether [`perform`] does more than call the driver.
+#[inline(always)]
+pub fn are_any_on() -> bool {
+    ARE_ANY_ON.load(Relaxed)
+}
+
+#[inline(always)]
+pub fn allow_fast_paths() -> bool {
+    ALLOW_FAST_PATHS.load(Relaxed)
 }
 
 /// A nested call comes from a callback, or is the driver's own.

@@ -48,9 +48,8 @@ fn raise(check: &Check, name: String, home: Home, reach: Reach) -> Option<()> {
 fn outgrown(check: &Check, region: Region) -> Option<Home> {
     let (host, pointer, end) = (check.host, region.pointer(), region.range().end);
     if let Some(frame) = host.frame_holding(region.start()) {
-        // No variable spans a return address.
-        let room = frame.slot.0 - pointer.0;
-        return (end > frame.slot.0).then_some(Home::Stack { room });
+        let room = frame.end.0 - pointer.0;
+        return (end > frame.end.0).then_some(Home::Stack { room });
     }
     let holds_the_end = |block: HeapBlock| end - block.start.0 <= block.size;
     let Some(block) = host.heap_block(pointer) else {

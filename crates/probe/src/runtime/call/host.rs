@@ -2,9 +2,12 @@
 
 use super::{CallInProgress, Refuser};
 use crate::os;
+
 use crate::runtime::python::Python;
-use crate::runtime::{Thread, heap};
-use crate::stages::rehearsal;
+use crate::runtime::reporting::folded;
+use crate::runtime::{driver, heap};
+use clwhy_api::Functions;
+use clwhy_api::constants::CL_DEVICE_TYPE_ALL;
 use clwhy_api::{Address, CallId, Handle, Status};
 use clwhy_channel::Answer;
 use clwhy_launch::footprint::{Footprint, Unread};
@@ -48,11 +51,19 @@ impl AddressSpace for CallInProgress<'_> {
     }
 
     fn allocation(&self, block: HeapBlock) -> Option<StackId> {
-        heap::allocation(self.thread.process, block)
+        Some(match heap::allocation_site(block)? {
+            0 => StackId::default(),
+            site => self.stack_at(site),
+        })
     }
 
     fn frame_holding(&self, address: Address) -> Option<Frame> {
-        self.thread.stacks.frame_holding(self.caller, address.0)
+        let frame = self.thread.stacks.frame_holding(self.caller, address.0)?;
+        Some(Frame {
+            slot: Address(frame.slot),
+            return_address: frame.return_address,
+            end: Address(frame.end()),
+        })
     }
 
     fn watch(&self, address: Address, size: u64) -> bool {
@@ -94,7 +105,7 @@ impl CallOrigin for CallInProgress<'_> {
 
     fn stack_at(&self, instruction: u64) -> StackId {
         let process = self.thread.process;
-        process.stacks.intern(process, vec![instruction])
+        process.intern_stack(vec![instruction])
     }
 
     fn inherit_stack(&self, forks: usize, stack: StackId) -> StackId {
@@ -117,7 +128,7 @@ impl CallOrigin for CallInProgress<'_> {
     ) -> Option<Site> {
         let process = self.thread.process;
         let it = process.shared.thread(thread)?.in_progress()?;
-        let bare = || process.stacks.intern(process, vec![it.return_address]);
+        let bare = || process.intern_stack(vec![it.return_address]);
         wanted(it.call, Handle(it.words[0])).then(|| Site {
             call: it.call,
             stack: it.stack.unwrap_or_else(bare),
@@ -127,21 +138,30 @@ impl CallOrigin for CallInProgress<'_> {
 
 impl Driver for CallInProgress<'_> {
     fn query(&self, call: CallId, subject: &[u64], name: u32) -> Option<Vec<u8>> {
-        self.driver()
-            .fetch(call, &[subject, &[name.into()]].concat(), 1)
+        let leading = [subject, &[name.into()]].concat();
+        // SAFETY: the model asks only about live objects, or those that the driver has just had.
+        unsafe { self.driver().question(call, &leading).bytes().ok() }
     }
 
     fn answer_size(&self, call: CallId, subject: &[u64], name: u32) -> Option<u64> {
-        self.driver()
-            .needed_room(call, &[subject, &[name.into()]].concat())
+        let leading = [subject, &[name.into()]].concat();
+        // SAFETY: as in `query`.
+        unsafe { self.driver().question(call, &leading).size().ok() }
     }
 
     fn devices(&self, platform: Handle) -> Vec<Handle> {
-        self.all_devices(platform)
+        let driver = self.driver();
+        // SAFETY: as in `query`.
+        let devices = unsafe { driver.clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL) };
+        devices.handles().unwrap_or_default()
     }
 
     fn image_formats(&self, context: Handle, flags: u64, mem_type: u32) -> Option<Vec<[u32; 2]>> {
-        self.supported_formats(context, flags, mem_type)
+        let (driver, leading) = (self.driver(), [context.0, flags, mem_type.into()]);
+        // SAFETY: as in `query`.
+        let formats = unsafe { driver.question(CallId::clGetSupportedImageFormats, &leading) };
+        let fields = |format: u64| [format as u32, (format >> 32) as u32];
+        Some(formats.words().ok()?.into_iter().map(fields).collect())
     }
 
     fn rehearsed(&self) -> Option<&RehearsedDevice> {
@@ -183,8 +203,14 @@ impl Sources for CallInProgress<'_> {
         kernel: &str,
         inspect: &mut dyn FnMut(Handle),
     ) {
-        if translation.headers.is_empty() {
-            self.with_argument_info([context, device], translation, kernel, inspect);
+        let options = [&translation.options[..], b" -cl-kernel-arg-info -w"].concat();
+        let driver = driver::Driver::new(self.route, context.0);
+        if translation.headers.is_empty()
+            && let Some(program) = driver.program(&translation.source)
+            && (program.build(CallId::clBuildProgram, device.0, &options)).is_ok()
+            && let Some(kernel) = program.kernel(kernel)
+        {
+            inspect(Handle(kernel.handle));
         }
     }
 }
@@ -218,7 +244,7 @@ impl Machine for CallInProgress<'_> {
 impl Reporter for CallInProgress<'_> {
     fn raise(&self, site: Site, fault: Fault, class: FaultClass) -> FindingId {
         let process = self.thread.process;
-        let (fault, class) = Thread::folded(fault, class);
+        let (fault, class) = folded(fault, class);
         let (finding, is_new) = process.link.count(&process.shared, site, &fault, class);
         self.entry.note_finding(finding);
         if is_new {
@@ -240,7 +266,7 @@ impl Reporter for CallInProgress<'_> {
 
     fn defer(&self, site: Site, fault: Fault) -> FindingId {
         let process = self.thread.process;
-        match Thread::folded(fault, FaultClass::Suspect) {
+        match folded(fault, FaultClass::Suspect) {
             (follower @ Fault::Follows(_), class) => {
                 let finding = self.raise(site, follower, class);
                 process.link.answer(Answer::accepted(finding));
@@ -256,7 +282,7 @@ impl Reporter for CallInProgress<'_> {
 
     fn answer(&self, id: FindingId, status: Option<Status>, refused: bool) {
         if refused {
-            rehearsal::remark(self, id, status);
+            self.remark_on_refusal(id, status);
         }
         self.thread.process.link.answer(Answer {
             id,

@@ -2,15 +2,18 @@
 
 mod host;
 
-use crate::os::{self, Caller};
+use crate::arch::Caller;
+use crate::os;
+use crate::runtime::driver::Route;
 use crate::runtime::python::Python;
 use crate::runtime::{Thread, routes};
-use clwhy_api::{CallId, Effect};
+use clwhy_api::status::*;
+use clwhy_api::{CallId, Effect, Status};
 use clwhy_channel::Circumstances;
 use clwhy_channel::shared::Entry;
-use clwhy_model::StackId;
 use clwhy_model::binding::Traits;
 use clwhy_model::host::CallOrigin;
+use clwhy_model::{FindingId, StackId};
 use std::cell::Cell;
 
 pub struct CallInProgress<'a> {
@@ -53,6 +56,15 @@ impl<'a> CallInProgress<'a> {
         }
     }
 
+    /// For calls of the probe's own.
+    #[inline]
+    pub fn driver(&self) -> Route {
+        Route {
+            index: self.route,
+            thread: Some(self.thread),
+        }
+    }
+
     pub fn words(&self) -> clwhy_api::Words {
         self.caller.words(self.id)
     }
@@ -85,9 +97,9 @@ impl<'a> CallInProgress<'a> {
     fn capture(&self, python: Option<Python>) -> StackId {
         let process = self.thread.process;
         let native = self.thread.stacks.capture(process, self.caller);
-        let stack = python.as_ref().map_or(native, |python| {
-            process.stacks.with_script(process, native, python)
-        });
+        let stack = python
+            .as_ref()
+            .map_or(native, |python| process.stack_with_script(native, python));
         self.stack.set(Some((stack, python.is_some())));
         self.entry.note_stack(stack);
         stack
@@ -100,7 +112,7 @@ impl<'a> CallInProgress<'a> {
         let Some(script) = Python::traceback() else {
             return native;
         };
-        let stack = process.stacks.with_frames(process, native, script);
+        let stack = process.stack_with_traceback(native, script);
         self.stack.set(Some((stack, true)));
         self.entry.note_stack(stack);
         stack
@@ -114,10 +126,34 @@ impl<'a> CallInProgress<'a> {
             .stack(self.thread.stacks.capture(process, self.caller));
         let mut libraries = stack.native.into_iter().filter_map(os::library_of);
         let first = libraries
-            .find(|path| !path.contains("libOpenCL"))
+            .find(|path| !os::is_loader(path))
             .unwrap_or_default();
         let foreign_calls = ["libffi", "/_ctypes.", "/_cffi_backend."];
         Traits::of_module(&first).is_some() || foreign_calls.iter().any(|it| first.contains(it))
+    }
+
+    /// Says whose limit a refused call has met, while another device is rehearsed.
+    fn remark_on_refusal(&self, id: FindingId, status: Option<Status>) {
+        const REAL: &str = "this refusal is the real driver's, and no part of the rehearsal";
+        let link = &self.thread.process.link;
+        let Some(device) = &link.settings.rehearsal.device else {
+            return;
+        };
+        let is_limit = |it: Status| {
+            it.is_resource_error()
+                || matches!(
+                    it,
+                    CL_INVALID_BUFFER_SIZE
+                        | CL_INVALID_IMAGE_SIZE
+                        | CL_INVALID_WORK_ITEM_SIZE
+                        | CL_INVALID_WORK_GROUP_SIZE
+                )
+        };
+        match self.refuser.get() {
+            Refuser::Rehearsal => link.remark(id, || device.remark()),
+            Refuser::Driver if status.is_some_and(is_limit) => link.remark(id, || REAL.into()),
+            _ => {}
+        }
     }
 
     pub fn circumstances(&self) -> Circumstances {
@@ -125,7 +161,7 @@ impl<'a> CallInProgress<'a> {
         // Without the executable, which comes first, the programs of a test suite share one diagnosis.
         let libraries = os::modules().into_iter().skip(1);
         Circumstances {
-            loader: loader.filter(|path| path.contains("libOpenCL")),
+            loader: loader.filter(|path| os::is_loader(path)),
             environment: os::environment(),
             address_space_limit: os::address_space_limit(),
             libraries: libraries.map(|it| it.path).collect(),

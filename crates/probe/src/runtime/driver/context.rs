@@ -5,11 +5,12 @@
 //! call uses, for as long as it does.
 
 use super::Route;
-use crate::runtime::Thread;
+use crate::runtime::process::Process;
+use crate::runtime::thread::Thread;
 use clwhy_api::CallId::{self, *};
 use clwhy_api::constants::CL_BUFFER_CREATE_TYPE_REGION;
 use clwhy_api::queries::CL_EVENT_COMMAND_EXECUTION_STATUS;
-use clwhy_api::{Status, status};
+use clwhy_api::{Address, Functions, Question, Status, counted};
 use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
@@ -45,19 +46,22 @@ impl Drop for Own {
 }
 
 pub fn address<T: ?Sized>(value: &T) -> u64 {
-    std::ptr::from_ref(value).cast::<u8>() as u64
-}
-
-/// The count and the array of a list, as calls take them.
-pub fn list(handles: &[u64]) -> [u64; 2] {
-    match handles {
-        [] => [0, 0],
-        _ => [handles.len() as u64, address(handles)],
-    }
+    Address::of(value).0
 }
 
 pub fn terminated(text: &[u8]) -> Vec<u8> {
     [text, b"\0"].concat()
+}
+
+impl Functions for Driver {
+    fn find(&self, call: CallId) -> Option<usize> {
+        self.route().find(call)
+    }
+
+    unsafe fn enter(&self, function: usize, words: &[u64]) -> u64 {
+        // SAFETY: the caller vouches for both.
+        unsafe { self.route().enter(function, words) }
+    }
 }
 
 impl Driver {
@@ -74,24 +78,27 @@ impl Driver {
         self.objects.load(Relaxed)
     }
 
-    /// None if the loader lacks the function. Missing arguments at the end are 0.
+    /// None if it fails. Missing arguments at the end are 0.
     pub fn call(&self, id: CallId, arguments: &[u64]) -> Option<u64> {
         // SAFETY: the arguments are as the module's heading says.
-        unsafe { self.route().invoke(id, arguments) }
+        unsafe { self.invoke(id, arguments) }.ok()
+    }
+
+    pub fn run(&self, id: CallId, arguments: &[u64]) -> Result<(), Status> {
+        // SAFETY: as in `call`.
+        let result = unsafe { self.invoke(id, arguments) };
+        result.map(drop).map_err(|error| error.status)
+    }
+
+    fn ask(&self, id: CallId, leading: &[u64]) -> Question<'_, Self> {
+        // SAFETY: as in `call`.
+        unsafe { self.question(id, leading) }
     }
 
     fn route(&self) -> Route {
         Route {
             index: self.route,
-            thread: Thread::current(Thread::attached()),
-        }
-    }
-
-    pub fn run(&self, id: CallId, arguments: &[u64]) -> Result<(), Status> {
-        let answer = self.call(id, arguments).map(|it| Status(it as i32));
-        match answer.unwrap_or(status::CL_INVALID_OPERATION) {
-            status if status.is_success() => Ok(()),
-            status => Err(status),
+            thread: Thread::attached().or_else(|| Thread::attach(Process::started)),
         }
     }
 
@@ -101,8 +108,7 @@ impl Driver {
     }
 
     pub fn create(&self, id: CallId, arguments: &[u64], release: CallId) -> Option<Own> {
-        let handle = self.call(id, arguments).filter(|handle| *handle != 0)?;
-        Some(self.own(handle, release))
+        Some(self.own(self.call(id, arguments)?, release))
     }
 
     fn own(&self, handle: u64, release: CallId) -> Own {
@@ -139,7 +145,7 @@ impl Driver {
     /// For a command whose last parameters are its wait list and its event, which this returns.
     pub fn enqueue(&self, id: CallId, leading: &[u64], waits: &[u64]) -> Result<Own, Status> {
         let mut event = 0u64;
-        let arguments = [leading, &list(waits), &[&raw mut event as u64]].concat();
+        let arguments = [leading, &counted(waits), &[&raw mut event as u64]].concat();
         self.run(id, &arguments).map(|()| self.event(event))
     }
 
@@ -161,17 +167,15 @@ impl Driver {
 
     /// An answer of up to 64 bits. `leading` ends with the query's name.
     pub fn number(&self, id: CallId, leading: &[u64]) -> Option<u64> {
-        let mut answer = 0u64;
-        let arguments = [leading, &[8, &raw mut answer as u64]].concat();
-        self.run(id, &arguments).ok().map(|()| answer)
+        self.ask(id, leading).number().ok()
     }
 
     pub fn words(&self, id: CallId, leading: &[u64]) -> Vec<u64> {
-        self.route().words(id, leading, 1)
+        self.ask(id, leading).words().unwrap_or_default()
     }
 
     pub fn text(&self, id: CallId, leading: &[u64]) -> String {
-        String::from_utf8_lossy(&self.route().text(id, leading)).into_owned()
+        self.ask(id, leading).text().unwrap_or_default()
     }
 
     pub fn device_text(&self, device: u64, name: u32) -> String {

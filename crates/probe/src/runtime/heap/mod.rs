@@ -1,4 +1,4 @@
-//! The program's heap blocks, and what follows when one that OpenCL needs is freed.
+//! The program's heap blocks, and the drivers' code, whose own blocks are of no interest.
 //!
 //! The table is kept in every process that inherits the preload, from its first `malloc` on. So
 //! that path uses no lock, no thread-local and no allocation, and none of the probe's other state.
@@ -8,14 +8,11 @@ mod sites;
 pub mod table;
 
 use crate::os;
-use crate::runtime::Process;
 use clwhy_api::Address;
-use clwhy_model::Release;
-use clwhy_model::{HeapBlock, StackId};
-use std::ops::Range;
-use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use clwhy_model::HeapBlock;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
+static IS_VISIBLE: AtomicBool = AtomicBool::new(false);
 /// The code and data of each driver that has made a context.
 static DRIVERS: [[AtomicU64; 2]; 16] = [const { [const { AtomicU64::new(0) }; 2] }; 16];
 
@@ -46,11 +43,24 @@ fn is_drivers(address: u64) -> bool {
     drivers.any(|[start, end]| (start.load(Relaxed)..end.load(Relaxed)).contains(&address))
 }
 
+/// Finds out whether the table hears of the program's blocks.
+pub fn is_visible_after_trial() -> bool {
+    let is_known = |start| {
+        table::containing(start)
+            .is_some_and(|it| it.start == start && os::is_ours(it.site() as usize))
+    };
+    IS_VISIBLE.store(os::try_the_allocator(is_known), Relaxed);
+    is_visible()
+}
+
+pub fn is_visible() -> bool {
+    IS_VISIBLE.load(Relaxed)
+}
+
 /// The block of the program's that `address` points into. The probe's own are left out: it frees
-/// them while it holds the locks that [`releasing`] takes.
+/// them while it holds the locks that a release takes.
 fn find(address: Address) -> Option<table::Block> {
-    table::containing(address.0)
-        .filter(|block| os::sees_the_heap() && !os::is_ours(block.site() as usize))
+    table::containing(address.0).filter(|block| is_visible() && !os::is_ours(block.site() as usize))
 }
 
 pub fn block(address: Address) -> Option<HeapBlock> {
@@ -65,42 +75,14 @@ pub fn watch(address: Address, size: u64) -> bool {
     block.is_some_and(|block| block.watch() && address.0 - block.start + size <= block.size)
 }
 
+/// The return address of the call that allocated it, or 0 if that is not known.
+///
 /// None if the entry may be stale. A library that is bound straight to the C library, as
 /// `RTLD_DEEPBIND` does, frees blocks unseen, and their addresses then go to others.
-pub fn allocation(process: &Process, HeapBlock { start, size }: HeapBlock) -> Option<StackId> {
+pub fn allocation_site(HeapBlock { start, size }: HeapBlock) -> Option<u64> {
     let block = find(start)?;
     let is_sound = !table::is_inside_another(&block) && os::allocator_agrees(start.0, size);
-    is_sound.then(|| match block.site() {
-        0 => StackId::default(),
-        site => process.stacks.intern(process, vec![site]),
-    })
-}
-
-/// The program is about to give up memory that OpenCL may need. `return_slot` is where the return
-/// address of its call lies.
-#[cold]
-pub fn releasing(range: Range<u64>, by: Release, return_slot: u64) {
-    let Some(process) = Process::started().filter(|it| it.is_checking()) else {
-        return;
-    };
-    let stack = || {
-        let frames = os::unwind(return_slot).into_iter();
-        let native: Vec<_> = frames.map(|(_, address)| address).collect();
-        (!passes_a_driver(&native)).then(|| process.stacks.intern(process, native))
-    };
-    let tell = || {
-        process.report_accepted(clwhy_model::release_host_memory(
-            &process.model,
-            range.clone(),
-            by,
-            stack,
-        ))
-    };
-    os::with_room(|| {
-        if let Err(panic) = os::keeping_errno(|| catch_unwind(AssertUnwindSafe(tell))) {
-            process.give_up_after(panic);
-        }
-    });
+    is_sound.then(|| block.site())
 }
 
 pub fn passes_a_driver(return_addresses: &[u64]) -> bool {

@@ -79,10 +79,12 @@ impl<C: Cell, const GRANULE: u32, const LIMIT: u32> Tier<C, GRANULE, LIMIT> {
         }
     }
 
-    /// None if the block is too large for this tier.
+    /// False if the block is too large for this tier.
     #[inline(always)]
-    fn insert(&self, block: Block) -> Option<()> {
-        (block.size >> LIMIT == 0).then_some(())?;
+    fn insert(&self, block: Block) -> bool {
+        if block.size >> LIMIT != 0 {
+            return false;
+        }
         let reach = (block.size >> GRANULE) + 1;
         if reach > self.reach.load(Relaxed) {
             self.reach.fetch_max(reach, Relaxed);
@@ -90,20 +92,21 @@ impl<C: Cell, const GRANULE: u32, const LIMIT: u32> Tier<C, GRANULE, LIMIT> {
         if let Some(cell) = self.shadow.make_cell((block.start >> GRANULE) as usize) {
             cell.set(Self::encode(block));
         }
-        Some(())
+        true
     }
 
-    /// None if the block is larger than any so far, or its cell does not exist yet.
+    /// False if the block is larger than any so far, or its cell does not exist yet.
     #[inline(always)]
-    fn insert_within_reach(&self, block: Block) -> Option<()> {
-        let is_plain = block.size >> GRANULE < self.reach.load(Relaxed)
+    fn insert_within_reach(&self, block: Block) -> bool {
+        if block.size >> GRANULE < self.reach.load(Relaxed)
             && block.start != 0
-            && block.start.is_multiple_of(1 << ALIGNMENT);
-        is_plain.then_some(())?;
-        self.shadow
-            .cell((block.start >> GRANULE) as usize)?
-            .set(Self::encode(block));
-        Some(())
+            && block.start.is_multiple_of(1 << ALIGNMENT)
+            && let Some(cell) = self.shadow.cell((block.start >> GRANULE) as usize)
+        {
+            cell.set(Self::encode(block));
+            return true;
+        }
+        false
     }
 
     #[inline(always)]
@@ -173,27 +176,33 @@ impl Block {
 #[inline(always)]
 pub fn insert(block: Block) {
     if block.start != 0 && block.start.is_multiple_of(1 << ALIGNMENT) {
-        any_tier!(|tier| tier.insert(block));
+        any_tier!(|tier| tier.insert(block).then_some(block));
     }
 }
 
 /// Like [`insert`], for the commonest case: a tiny block, from a known site, near earlier ones.
+/// False for any other.
 #[inline(always)]
-pub fn insert_at_once(start: u64, size: u64, return_address: u64) -> Option<()> {
-    TINY.insert_within_reach(Block {
-        start,
-        size,
-        site: sites::known_number(return_address)?,
-        is_watched: false,
+pub fn insert_at_once(start: u64, size: u64, return_address: u64) -> bool {
+    sites::known_number(return_address).is_some_and(|site| {
+        TINY.insert_within_reach(Block {
+            start,
+            size,
+            site,
+            is_watched: false,
+        })
     })
 }
 
 /// Like [`remove`], for a block below [`TINY_LIMIT`]. False if it is watched, and so left in place.
 #[inline(always)]
 pub fn remove_tiny(start: u64) -> bool {
-    let remove =
-        |(block, cell, _): (Block, &AtomicU32, _)| (!block.is_watched).then(|| cell.set(0));
-    TINY.at(start).is_none_or(|it| remove(it).is_some())
+    match TINY.at(start) {
+        Some((block, ..)) if block.is_watched => return false,
+        Some((_, cell, _)) => cell.set(0),
+        None => {}
+    }
+    true
 }
 
 /// To be called before the allocator can give the address to another thread.

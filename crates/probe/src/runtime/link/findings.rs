@@ -2,7 +2,7 @@
 
 use super::{Link, REPLY_TIME_LIMIT};
 use crate::os;
-use crate::runtime::Thread;
+use crate::runtime::debugger;
 use clwhy_channel::recording::Event;
 use clwhy_channel::shared::MOST_FINDINGS;
 use clwhy_channel::{Answer, Circumstances, Draft, Message, Reply, SharedState};
@@ -125,7 +125,7 @@ impl Link {
             let debugged = os::is_debugged();
             let reply = client.ask(&Message::Break { id, debugged }, REPLY_TIME_LIMIT);
             if debugged && !matches!(reply, Ok((Reply::Suppressed, _))) {
-                Thread::request_stop();
+                debugger::request_stop();
             }
         }
     }

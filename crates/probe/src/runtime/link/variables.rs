@@ -28,7 +28,9 @@ impl Link {
     pub fn variable_at(&self, address: u64) -> Option<Variable> {
         let variables = lock(&self.variables);
         let module = variables.modules.partition_point(|it| it.end <= address);
-        (variables.modules.get(module)?.contains(&address)).then_some(())?;
+        if !variables.modules.get(module)?.contains(&address) {
+            return None;
+        }
         let next = variables.known.range(address + 1..).next();
         let known = next
             .map(|(_, it)| it)

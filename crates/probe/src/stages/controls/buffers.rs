@@ -3,6 +3,7 @@
 //! Buffers and images pass through a buffer of the probe's own, since the program's may deny the
 //! host any access.
 
+use super::{settings, tell};
 use crate::runtime::CallInProgress;
 use crate::runtime::driver::Driver;
 use clwhy_api::CallId::{self, *};
@@ -39,13 +40,15 @@ impl<'a> Dump<'a> {
         queue: Handle,
         can_wait: bool,
     ) -> Option<Self> {
-        call.controls().dumps_buffers.then_some(())?;
+        if !settings(call).dumps_buffers {
+            return None;
+        }
         let kernel = controls::launched_kernel(check)?;
         let question = ControlMessage::Launch {
             kernel: kernel.name.clone(),
             can_wait,
         };
-        let ControlReply::Launch(launch) = call.tell(question)? else {
+        let ControlReply::Launch(launch) = tell(call, question)? else {
             return None;
         };
         let dump = Self {
@@ -73,7 +76,7 @@ impl<'a> Dump<'a> {
                 moment,
                 argument: argument.clone(),
             });
-            let Some(ControlReply::File { path, header }) = self.call.tell(question) else {
+            let Some(ControlReply::File { path, header }) = tell(self.call, question) else {
                 continue;
             };
             let written = File::create(&path).and_then(|mut file| {
@@ -81,8 +84,7 @@ impl<'a> Dump<'a> {
                 self.copy(argument, waits, &mut file)
             });
             if let Err(error) = written {
-                self.call
-                    .tell(ControlMessage::Failed(path, error.to_string()));
+                tell(self.call, ControlMessage::Failed(path, error.to_string()));
             }
         }
     }

@@ -1,23 +1,23 @@
 //! Waits for a command within the call that enqueues it.
 
 use super::buffers::Dump;
-use crate::runtime::{CallInProgress, Next, consult, outcome_of};
+use super::{settings, state, tell};
+use crate::runtime::{CallInProgress, Next, attempt, consult, outcome_of};
 use clwhy_api::CallId::*;
 use clwhy_api::param::Meaning;
 use clwhy_api::queries::CL_EVENT_COMMAND_EXECUTION_STATUS;
 use clwhy_api::status::CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST;
-use clwhy_api::{Address, Status, Words};
+use clwhy_api::{Address, Functions, Handle, Status, Words};
 use clwhy_channel::controls::{ControlMessage, Moment};
 use clwhy_model::Check;
 use clwhy_model::controls;
 use clwhy_model::host::CallOrigin;
-use clwhy_model::host::Driver;
 use clwhy_model::host::ProgramMemory;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Instant;
 
 pub fn perform(call: &CallInProgress, check: &Check, words: &Words, next: Next) -> u64 {
-    let state = call.controlled();
+    let state = state();
     if matches!(
         call.id,
         clEnqueueWaitSemaphoresKHR | clCreateEventFromGLsyncKHR | clCreateEventFromEGLSyncKHR
@@ -37,9 +37,9 @@ pub fn perform(call: &CallInProgress, check: &Check, words: &Words, next: Next) 
         call.id,
         clEnqueueMarker | clEnqueueMarkerWithWaitList | clEnqueueBarrierWithWaitList
     );
-    let is_wanted = is_work && call.controls().waits_for_each;
+    let is_wanted = is_work && settings(call).waits_for_each;
     if is_wanted && !can_wait && !state.has_skipped_a_wait.swap(true, Relaxed) {
-        consult(call, || call.tell(ControlMessage::NotWaited));
+        consult(call, || tell(call, ControlMessage::NotWaited));
     }
     let dump = consult(call, || Dump::begin(call, check, words, queue, can_wait));
     let waits = dump.is_some() || (is_wanted && can_wait);
@@ -53,31 +53,40 @@ pub fn perform(call: &CallInProgress, check: &Check, words: &Words, next: Next) 
     if outcome.is_refusal(call.id) {
         return outcome.returned;
     }
-    consult(call, || {
+    attempt(call, || {
+        let driver = call.driver();
         // A command on another queue that waits for this one may be waited for next.
         // SAFETY: the driver has just accepted the queue.
-        unsafe { call.invoke(clFlush, &[queue.0]) };
-        let event = call.word(Address(passed[event_out])).filter(|_| waits)?;
-        match (wait(call, event), dump) {
+        let _ = unsafe { driver.clFlush(queue) };
+        let Some(event) = call.word(Address(passed[event_out])).filter(|_| waits) else {
+            return;
+        };
+        match (wait(call, Handle(event)), dump) {
             (Some(failure), _) => {
                 _ = controls::report_failed_command(check, failure, start.elapsed())
             }
             (None, Some(dump)) => dump.write(Moment::After, &[event]),
             (None, None) => {}
         }
-        // SAFETY: the event is the probe's own.
-        (words[event_out] == 0).then(|| unsafe { call.invoke(clReleaseEvent, &[event]) })
+        if words[event_out] == 0 {
+            // SAFETY: the event is the probe's own.
+            let _ = unsafe { driver.clReleaseEvent(Handle(event)) };
+        }
     });
     outcome.returned
 }
 
 /// The error that the command ends with, if any.
-fn wait(call: &CallInProgress, event: u64) -> Option<Status> {
+fn wait(call: &CallInProgress, event: Handle) -> Option<Status> {
+    let driver = call.driver();
     // SAFETY: the driver has just made the event, and the program does not have it yet.
-    let waited = unsafe { call.invoke(clWaitForEvents, &[1, &raw const event as u64]) }?;
-    let ended = call.query(clGetEventInfo, &[event], CL_EVENT_COMMAND_EXECUTION_STATUS);
-    let ended = ended.and_then(|it| Some(i32::from_ne_bytes(it.try_into().ok()?)));
-    let errors = [ended, Some(waited as i32)].into_iter().flatten();
+    let (waited, ended) = unsafe {
+        let state = driver.clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS);
+        (driver.clWaitForEvents(&[event]), state.number())
+    };
+    let errors = [ended.ok(), waited.err().map(|it| it.status.0)]
+        .into_iter()
+        .flatten();
     // That code says only that something failed.
     let errors = errors.filter(|it| *it < 0).map(Status);
     errors.min_by_key(|it| *it == CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST)

@@ -4,14 +4,15 @@ mod buffers;
 pub mod commands;
 pub mod programs;
 
-use crate::runtime::CallInProgress;
+use crate::runtime::{CallInProgress, PerProcess};
+use clwhy_api::CallId;
 use clwhy_channel::controls::{ControlMessage, ControlReply, Controls};
 use rustc_hash::FxHashMap;
 use std::sync::Mutex;
 use std::sync::atomic::AtomicBool;
 
 #[derive(Default)]
-pub struct Controlled {
+struct State {
     /// By handle, as the clwhy process has named them.
     program_names: Mutex<FxHashMap<u64, String>>,
     /// Commands may wait for another API, which the model cannot see.
@@ -19,24 +20,26 @@ pub struct Controlled {
     has_skipped_a_wait: AtomicBool,
 }
 
-/// Makes the query for a binary come to [`programs::perform`].
-pub fn prepare(controls: &Controls) {
-    if controls.concern_programs() {
-        crate::os::bar_the_short_way(clwhy_api::CallId::clGetProgramInfo);
+static STATE: PerProcess<State> = PerProcess::new();
+
+/// Returns the calls that it must see: the query for a binary.
+pub fn start(controls: &Controls) -> &'static [CallId] {
+    STATE.set(Some(State::default()));
+    match controls.concern_programs() {
+        true => &[CallId::clGetProgramInfo],
+        false => &[],
     }
 }
 
-impl CallInProgress<'_> {
-    fn controls(&self) -> &Controls {
-        &self.thread.process.link.settings.controls
-    }
+fn state() -> &'static State {
+    STATE.get().expect("the stages start before any call")
+}
 
-    fn controlled(&self) -> &Controlled {
-        &self.thread.process.controlled
-    }
+fn settings(call: &CallInProgress) -> &'static Controls {
+    &call.thread.process.link.settings.controls
+}
 
-    /// Each message is answered, so that its file is there before the program can crash.
-    fn tell(&self, message: ControlMessage) -> Option<ControlReply> {
-        self.thread.process.link.ask_of_controls(message)
-    }
+/// Each message is answered, so that its file is there before the program can crash.
+fn tell(call: &CallInProgress, message: ControlMessage) -> Option<ControlReply> {
+    call.thread.process.link.ask_of_controls(message)
 }

@@ -2,13 +2,14 @@
 //!
 //! An edit comes before the checks, so that they judge what the driver gets.
 
-use crate::runtime::{CallInProgress, consult};
+use super::{settings, state, tell};
+use crate::runtime::driver::Route;
+use crate::runtime::{CallInProgress, attempt, consult};
 use clwhy_api::CallId::*;
 use clwhy_api::queries::*;
-use clwhy_api::{Address, Handle, Kind, Words, args};
+use clwhy_api::{Address, Functions, Handle, Kind, Question, Words, args};
 use clwhy_channel::controls::{ControlMessage, ControlReply, Material, ProgramBuild};
 use clwhy_model::controls::source_of;
-use clwhy_model::host::Driver;
 use clwhy_model::host::ProgramMemory;
 use clwhy_model::injection;
 use clwhy_model::lock;
@@ -37,12 +38,8 @@ pub fn perform(call: &CallInProgress, words: Words, proceed: Proceed) -> u64 {
         clBuildProgram | clCompileProgram => build(call, words, proceed),
         clGetProgramInfo if words[1] as u32 == CL_PROGRAM_BINARIES && words[3] != 0 => {
             // A kernel may have lent it, after the program's own release.
-            let name = || {
-                lock(&call.controlled().program_names)
-                    .get(&words[0])
-                    .cloned()
-            };
-            consult(call, || call.tell(ControlMessage::BinaryFetched(name()?)));
+            let name = || lock(&state().program_names).get(&words[0]).cloned();
+            consult(call, || tell(call, ControlMessage::BinaryFetched(name()?)));
             proceed(words)
         }
         _ => proceed(words),
@@ -52,9 +49,7 @@ pub fn perform(call: &CallInProgress, words: Words, proceed: Proceed) -> u64 {
 fn name_of(call: &CallInProgress, program: u64) -> Option<String> {
     let (model, cache) = (&call.thread.process.model, &call.thread.cache);
     injection::live_context(model, cache, Kind::Program, Handle(program))?;
-    lock(&call.controlled().program_names)
-        .get(&program)
-        .cloned()
+    lock(&state().program_names).get(&program).cloned()
 }
 
 fn material(call: &CallInProgress, words: &Words) -> Option<Material> {
@@ -79,7 +74,7 @@ fn material(call: &CallInProgress, words: &Words) -> Option<Material> {
 }
 
 fn create(call: &CallInProgress, mut words: Words, proceed: Proceed) -> u64 {
-    let ask = || match call.tell(ControlMessage::Program(material(call, &words)?))? {
+    let ask = || match tell(call, ControlMessage::Program(material(call, &words)?))? {
         ControlReply::Program { name, substitute } => Some((name, substitute)),
         _ => None,
     };
@@ -93,15 +88,18 @@ fn create(call: &CallInProgress, mut words: Words, proceed: Proceed) -> u64 {
     let link = consult(call, || Some(announce(call, link?, options(call, &words))));
 
     let program = proceed(words);
-    consult(call, || {
-        let mut names = lock(&call.controlled().program_names);
+    attempt(call, || {
+        let mut names = lock(&state().program_names);
         match name.filter(|_| program != 0) {
             Some(name) => names.insert(program, name),
             None => names.remove(&program),
         };
         drop(names);
-        name_of(call, program)?;
-        dump_results(call, program, &words, &link?)
+        if let Some(link) =
+            link.filter(|_| name_of(call, program).is_some() && settings(call).dumps_programs)
+        {
+            dump_results(call, Handle(program), &words, &link);
+        }
     });
     program
 }
@@ -112,12 +110,12 @@ fn options(call: &dyn ProgramMemory, words: &Words) -> Vec<u8> {
 
 fn announce(call: &CallInProgress, program: String, options: Vec<u8>) -> ProgramBuild {
     let build = ProgramBuild { program, options };
-    call.tell(ControlMessage::Building(build.clone()));
+    tell(call, ControlMessage::Building(build.clone()));
     build
 }
 
 fn build(call: &CallInProgress, mut words: Words, proceed: Proceed) -> u64 {
-    let (program, added) = (words[0], &call.controls().build_options);
+    let (program, added) = (words[0], &settings(call).build_options);
     let join = || [options(call, &words), added.clone()].join(&b' ');
     let edited = consult(call, || {
         (!added.is_empty()).then(|| [join().trim_ascii_start(), b"\0"].concat())
@@ -132,104 +130,112 @@ fn build(call: &CallInProgress, mut words: Words, proceed: Proceed) -> u64 {
             options(call, &words),
         ))
     };
-    let Some(build) = consult(call, begin).filter(|_| call.controls().dumps_programs) else {
+    let Some(build) = consult(call, begin).filter(|_| settings(call).dumps_programs) else {
         return proceed(words);
     };
+    let (driver, program) = (call.driver(), Handle(program));
     // SAFETY: the program is live. The build's callback may release it, but not this reference.
-    unsafe { call.invoke(clRetainProgram, &[program]) };
+    let _ = unsafe { driver.clRetainProgram(program) };
     let returned = proceed(words);
-    consult(call, || dump_results(call, program, &words, &build));
+    attempt(call, || dump_results(call, program, &words, &build));
     // SAFETY: it is the reference that was taken above.
-    unsafe { call.invoke(clReleaseProgram, &[program]) };
+    let _ = unsafe { driver.clReleaseProgram(program) };
     returned
 }
 
-fn program_words(call: &CallInProgress, program: u64, name: u32) -> Vec<u64> {
-    (call.driver()).words(clGetProgramInfo, &[program, name.into()], 1)
-}
+/// A program that is live, with the way to its driver.
+struct Built(Route, Handle);
 
-/// Waits for the build on this device to end.
-fn build_status(call: &CallInProgress, program: u64, device: u64) -> Option<i32> {
-    let start = Instant::now();
-    loop {
-        let status = call.query(
-            clGetProgramBuildInfo,
-            &[program, device],
-            CL_PROGRAM_BUILD_STATUS,
+impl Built {
+    fn info(&self, name: u32) -> Question<'_, Route> {
+        // SAFETY: the program is live.
+        unsafe { self.0.clGetProgramInfo(self.1, name) }
+    }
+
+    fn build_info(&self, device: Handle, name: u32) -> Question<'_, Route> {
+        // SAFETY: the program is live, and has named this device.
+        unsafe { self.0.clGetProgramBuildInfo(self.1, device, name) }
+    }
+
+    fn device_text(&self, device: Handle, name: u32) -> String {
+        // SAFETY: the program has named this device.
+        let answer = unsafe { self.0.clGetDeviceInfo(device, name) };
+        answer.text().unwrap_or_default()
+    }
+
+    /// Waits for the build on this device to end.
+    fn status(&self, device: Handle) -> Option<i32> {
+        let (start, status) = (
+            Instant::now(),
+            self.build_info(device, CL_PROGRAM_BUILD_STATUS),
         );
-        match i32::from_ne_bytes(status?.try_into().ok()?) {
-            CL_BUILD_IN_PROGRESS if start.elapsed() < BUILD_TIME_LIMIT => {
-                std::thread::sleep(Duration::from_millis(1));
+        loop {
+            match status.number().ok()? {
+                CL_BUILD_IN_PROGRESS if start.elapsed() < BUILD_TIME_LIMIT => {
+                    std::thread::sleep(Duration::from_millis(1));
+                }
+                status => return Some(status),
             }
-            status => return Some(status),
         }
     }
-}
 
-/// One for each of the program's devices.
-fn binaries(call: &CallInProgress, program: u64) -> Option<Vec<Vec<u8>>> {
-    let sizes = program_words(call, program, CL_PROGRAM_BINARY_SIZES);
-    let mut binaries: Vec<_> = sizes.iter().map(|size| vec![0; *size as usize]).collect();
-    let start = |it: &mut Vec<u8>| it.first_mut().map_or(0, |it| std::ptr::from_mut(it) as u64);
-    let mut starts: Vec<_> = binaries.iter_mut().map(start).collect();
-    let (room, starts) = (size_of_val(&starts[..]) as u64, starts.as_mut_ptr() as u64);
-    let arguments = [program, CL_PROGRAM_BINARIES.into(), room, starts];
-    // SAFETY: the program is live, and each start leads to as many bytes as the driver asked for.
-    let status = unsafe { call.invoke(clGetProgramInfo, &arguments) }?;
-    (status as i32 == 0).then_some(binaries)
-}
-
-/// PoCL's binary holds machine code for each kernel, which it makes only when it is asked. For a
-/// library of kernels that the program never launches, that takes minutes or never ends.
-fn has_costly_binary(call: &CallInProgress, program: u64, devices: &[u64]) -> bool {
-    let is_pocl = |device: &u64| {
-        let version = (call.driver()).text(clGetDeviceInfo, &[*device, CL_DEVICE_VERSION.into()]);
-        String::from_utf8_lossy(&version)
-            .to_lowercase()
-            .contains("pocl")
-    };
-    let kernels = || program_words(call, program, CL_PROGRAM_NUM_KERNELS).pop();
-    devices.iter().any(is_pocl) && kernels().is_some_and(|it| it > FEW_KERNELS)
-}
-
-fn dump_results(
-    call: &CallInProgress,
-    program: u64,
-    words: &Words,
-    build: &ProgramBuild,
-) -> Option<()> {
-    call.controls().dumps_programs.then_some(())?;
-    let host: &dyn ProgramMemory = call;
-    let listed: Vec<_> = host
-        .words(Address(words[2]), (words[1] as u32).into())
-        .collect();
-    let devices = program_words(call, program, CL_PROGRAM_DEVICES);
-    let statuses: Vec<_> = (devices.iter())
-        .map(|it| {
-            build_status(call, program, *it).filter(|_| listed.is_empty() || listed.contains(it))
-        })
-        .collect();
-    let is_built = statuses.contains(&Some(CL_BUILD_SUCCESS));
-    let is_costly = is_built && has_costly_binary(call, program, &devices);
-    if is_costly {
-        call.tell(ControlMessage::BinarySkipped);
+    /// One for each of the program's devices, or none.
+    fn binaries(&self) -> Vec<Vec<u8>> {
+        let sizes = self
+            .info(CL_PROGRAM_BINARY_SIZES)
+            .words()
+            .unwrap_or_default();
+        let mut binaries: Vec<_> = sizes.iter().map(|size| vec![0; *size as usize]).collect();
+        let start = |it: &mut Vec<u8>| it.first_mut().map_or(0, |it| Address::of_mut(it).0);
+        let mut starts: Vec<_> = binaries.iter_mut().map(start).collect();
+        // The driver writes through these, each of which leads to as many bytes as it asked for.
+        let fetched = self.info(CL_PROGRAM_BINARIES).fill(&mut starts);
+        fetched.map_or(Vec::new(), |()| binaries)
     }
-    let binaries = (is_built && !is_costly)
-        .then(|| binaries(call, program))
-        .flatten();
-    let mut binaries = binaries.unwrap_or_default().into_iter();
+
+    /// PoCL's binary holds machine code for each kernel, which it makes only when it is asked. For a
+    /// library of kernels that the program never launches, that takes minutes or never ends.
+    fn has_costly_binary(&self, devices: &[Handle]) -> bool {
+        let version = |device: &Handle| self.device_text(*device, CL_DEVICE_VERSION).to_lowercase();
+        let kernels = || self.info(CL_PROGRAM_NUM_KERNELS).number::<u64>();
+        devices.iter().any(|it| version(it).contains("pocl"))
+            && kernels().is_ok_and(|it| it > FEW_KERNELS)
+    }
+}
+
+fn dump_results(call: &CallInProgress, program: Handle, words: &Words, build: &ProgramBuild) {
+    let (host, program): (&dyn ProgramMemory, _) = (call, Built(call.driver(), program));
+    let listed = Vec::from_iter(host.words(Address(words[2]), (words[1] as u32).into()));
+    let devices = program
+        .info(CL_PROGRAM_DEVICES)
+        .handles()
+        .unwrap_or_default();
+    let status = |it: &Handle| {
+        program
+            .status(*it)
+            .filter(|_| listed.is_empty() || listed.contains(&it.0))
+    };
+    let statuses: Vec<_> = devices.iter().map(status).collect();
+    let mut binaries = Vec::new().into_iter();
+    if statuses.contains(&Some(CL_BUILD_SUCCESS)) {
+        match program.has_costly_binary(&devices) {
+            true => _ = tell(call, ControlMessage::BinarySkipped),
+            false => binaries = program.binaries().into_iter(),
+        }
+    }
     for (device, status) in devices.into_iter().zip(statuses) {
         let binary = binaries.next().unwrap_or_default();
         if status.is_some_and(|it| it != CL_BUILD_NONE) {
-            let name = (call.driver()).text(clGetDeviceInfo, &[device, CL_DEVICE_NAME.into()]);
-            let log = [program, device, CL_PROGRAM_BUILD_LOG.into()];
-            call.tell(ControlMessage::Built {
+            let log = program
+                .build_info(device, CL_PROGRAM_BUILD_LOG)
+                .text_bytes();
+            let built = ControlMessage::Built {
                 build: build.clone(),
-                device: String::from_utf8_lossy(&name).into(),
-                log: call.driver().text(clGetProgramBuildInfo, &log),
+                device: program.device_text(device, CL_DEVICE_NAME),
+                log: log.unwrap_or_default(),
                 binary,
-            });
+            };
+            tell(call, built);
         }
     }
-    Some(())
 }

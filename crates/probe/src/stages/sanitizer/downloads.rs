@@ -20,7 +20,7 @@ pub fn inspect(stage: Stage) {
         let judge = move |marks: &[u8]| match unwritten_output::check(&download, &writer, marks) {
             Ok(()) => Verdict::Clean,
             Err(fault) => {
-                process.report_accepted(vec![(download.site, (*fault).into())]);
+                crate::runtime::report_accepted(process, vec![(download.site, (*fault).into())]);
                 Verdict::Faulty
             }
         };

@@ -3,7 +3,7 @@
 use super::Stage;
 use super::readback::{ReadRequest, Readback};
 use crate::runtime::Next;
-use crate::runtime::driver::{Own, list};
+use crate::runtime::driver::Own;
 use clwhy_api::CallId::clRetainEvent;
 use clwhy_api::param::Meaning;
 use clwhy_model::in_kernel::Launching;
@@ -28,7 +28,7 @@ pub fn enqueue(
     let waits = launching.waits.iter().map(|it| it.0);
     let waits: Vec<_> = waits.chain(after.iter().copied()).collect();
     if !launching.in_order {
-        [words[out - 2], words[out - 1]] = list(&waits);
+        [words[out - 2], words[out - 1]] = clwhy_api::counted(&waits);
     }
     words[1] = kernel;
     let returned = next(&words);

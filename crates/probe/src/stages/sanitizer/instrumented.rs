@@ -175,7 +175,7 @@ impl InstrumentedLaunch {
             };
             let faults = launch.instrumented.faults(report, &launch.numbers);
             let is_dangerous = faults.iter().any(|it| it.wrong.is_dangerous());
-            summary.process.report_accepted(case.explain(faults));
+            crate::runtime::report_accepted(summary.process, case.explain(faults));
             if is_dangerous {
                 Verdict::Dangerous
             } else {

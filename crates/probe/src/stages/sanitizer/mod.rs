@@ -28,7 +28,7 @@ mod shadows;
 mod summary;
 
 use crate::os;
-use crate::runtime::{CallInProgress, Next, Process, Thread, consult, outcome_of};
+use crate::runtime::{CallInProgress, Next, PerProcess, Process, Thread, consult, outcome_of};
 use arguments::Arguments;
 use clwhy_api::CallId::{self, *};
 use clwhy_api::queries::*;
@@ -58,21 +58,23 @@ pub struct Sanitizer {
     told: Mutex<FxHashSet<u64>>,
 }
 
-impl Sanitizer {
-    pub fn new(checks: &KernelChecks) -> Self {
-        let watched = [
+static SANITIZER: PerProcess<Sanitizer> = PerProcess::new();
+
+/// Returns the calls that it must see.
+pub fn start(checks: Option<&KernelChecks>) -> &'static [CallId] {
+    SANITIZER.set(checks.map(|it| Sanitizer {
+        settings: it.clone(),
+        ..Sanitizer::default()
+    }));
+    checks.map_or(&[], |_| {
+        &[
             clSetKernelArg,
             clGetProgramInfo,
             clGetMemObjectInfo,
             clGetContextInfo,
             clGetEventInfo,
-        ];
-        watched.into_iter().for_each(os::bar_the_short_way);
-        Self {
-            settings: checks.clone(),
-            ..Self::default()
-        }
-    }
+        ]
+    })
 }
 
 /// One call on its way through the sanitizer.
@@ -89,10 +91,7 @@ struct Stage<'a> {
 pub fn perform(call: &CallInProgress, check: &Check, words: &Words, next: Next) -> u64 {
     let process = call.thread.process;
     let Some((sanitizer, context)) = consult(call, || {
-        let (sanitizer, handle) = (
-            process.sanitizer.as_ref()?,
-            in_kernel::context_handle(check)?.0,
-        );
+        let (sanitizer, handle) = (SANITIZER.get()?, in_kernel::context_handle(check)?.0);
         os::before_exit(abandon_launches);
         let mut contexts = lock(&sanitizer.contexts);
         let new = || Arc::new(ContextState::new(call.route, handle));
@@ -292,7 +291,7 @@ fn take<T>(table: &Mutex<FxHashMap<u64, T>>, handle: u64) -> Option<T> {
 /// Gets the findings of launches that the program never waited for.
 fn abandon_launches() {
     let process = Process::started().filter(|it| it.is_checking() && !Thread::is_in_call());
-    if let Some(sanitizer) = process.and_then(|it| it.sanitizer.as_ref()) {
+    if let Some(sanitizer) = process.and(SANITIZER.get()) {
         let contexts: Vec<_> = lock(&sanitizer.contexts).values().cloned().collect();
         contexts
             .iter()

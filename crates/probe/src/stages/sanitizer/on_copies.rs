@@ -199,7 +199,7 @@ fn compare(
             } else if let Some(launches_alone) = built.agreement.settle(RunMode::OnCopies) {
                 (launches_alone > 0).then(|| summary.tell(Reach::Doubtful(launches_alone)));
                 let fault = InstrumentedKernelDiffers::new(&kernel, launches_alone);
-                summary.process.report_accepted(vec![(site, fault.into())]);
+                crate::runtime::report_accepted(summary.process, vec![(site, fault.into())]);
             }
             Verdict::Clean
         };

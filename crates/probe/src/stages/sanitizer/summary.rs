@@ -51,6 +51,6 @@ impl Summary {
     pub fn tell_unchecked(&self, site: Site, reason: Reason, guarded: usize) {
         let fault = UncheckedKernel::new(&self.kernel, reason, guarded);
         self.tell(Reach::Unchecked(fault.clone()));
-        self.process.report_accepted(vec![(site, fault.into())]);
+        crate::runtime::report_accepted(self.process, vec![(site, fault.into())]);
     }
 }

@@ -6,25 +6,10 @@ use clwhy_api::constants::{
     CL_MEM_OBJECT_BUFFER, CL_MEM_OBJECT_PIPE, CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE,
 };
 use clwhy_api::queries::*;
-use clwhy_api::{CallId, Effect, Handle, Kind, Query};
+use clwhy_api::{Effect, Handle, Kind, Query};
 use clwhy_channel::trace::record::{Fact, Parameter};
 use clwhy_model::host::Driver;
 use clwhy_model::tracing;
-
-pub fn concern(call: CallId) -> bool {
-    use CallId::*;
-    match call.spec().effect {
-        Effect::Creates(Kind::Mem) => !matches!(
-            call,
-            clCreateBuffer
-                | clCreateBufferWithProperties
-                | clCreateBufferWithPropertiesINTEL
-                | clCreateSubBuffer
-        ),
-        Effect::Creates(kind) => matches!(kind, Kind::Queue | Kind::Kernel),
-        _ => call == clCreateKernelsInProgram,
-    }
-}
 
 /// The call has succeeded.
 pub fn of(call: &CallInProgress, words: &[u64], new: u64) -> Vec<Fact> {
@@ -62,7 +47,9 @@ fn text(call: &CallInProgress, object: u64, name: u32) -> Option<String> {
 
 fn image(call: &CallInProgress, image: u64) -> Option<Fact> {
     let mem_type = number(call, image, CL_MEM_TYPE)? as u32;
-    (!matches!(mem_type, CL_MEM_OBJECT_BUFFER | CL_MEM_OBJECT_PIPE)).then_some(())?;
+    if matches!(mem_type, CL_MEM_OBJECT_BUFFER | CL_MEM_OBJECT_PIPE) {
+        return None;
+    }
     Some(Fact::Image {
         bytes: number(call, image, CL_MEM_SIZE)?,
         pixel_size: number(call, image, CL_IMAGE_ELEMENT_SIZE)?,

@@ -1,9 +1,9 @@
 //! Copies what a call's pointers lead to into its row. Any of them may be wrong.
 
-use crate::os::{self, PAGE_SIZE};
+use crate::os::{self, SMALLEST_PAGE};
 use crate::runtime::{CallInProgress, Thread};
 use clwhy_api::param::Meaning;
-use clwhy_api::{Address, Answer, CallId, Effect, Words, queries};
+use clwhy_api::{Address, Answer, CallId, Effect, Functions, Kind, queries};
 use clwhy_channel::trace::pointee::{self, LONGEST_LIST, Length, Pointee, Shape};
 use clwhy_channel::trace::record::{Item, push_bytes};
 use clwhy_model::fast_path::BriefHost;
@@ -45,7 +45,7 @@ impl Plan {
             results,
             query_name: position(Meaning::QueryName),
             has_result: matches!(call.spec().effect, Effect::Creates(_) | Effect::Pointer),
-            has_facts: super::facts::concern(call),
+            has_facts: has_facts(call),
             event: position(Meaning::EventOut).filter(|_| pointee::is_command(call)),
             blocking: position(Meaning::Blocking),
             size: named("size"),
@@ -124,14 +124,27 @@ impl Plan {
     }
 }
 
+/// Whether the driver is to be asked about what the call makes.
+fn has_facts(call: CallId) -> bool {
+    use CallId::*;
+    match call.spec().effect {
+        Effect::Creates(Kind::Mem) => !matches!(
+            call,
+            clCreateBuffer
+                | clCreateBufferWithProperties
+                | clCreateBufferWithPropertiesINTEL
+                | clCreateSubBuffer
+        ),
+        Effect::Creates(kind) => matches!(kind, Kind::Queue | Kind::Kernel),
+        _ => call == clCreateKernelsInProgram,
+    }
+}
+
 #[inline(never)]
 fn ask_length(call: &CallInProgress, question: &[u64]) -> u64 {
-    let (mut words, mut length) = (Words::default(), 0u64);
-    words[..question.len()].copy_from_slice(question);
-    words[question.len() + 2] = &raw mut length as u64;
-    // SAFETY: the driver has just answered this question, and now writes only its length.
-    os::keeping_errno(|| unsafe { call.invoke(call.id, &words) });
-    length
+    // SAFETY: the driver has just answered this question.
+    let length = os::keeping_errno(|| unsafe { call.driver().question(call.id, question).size() });
+    length.unwrap_or(0)
 }
 
 #[inline(always)]
@@ -190,7 +203,7 @@ fn each_piece(
     limit: u64,
     mut take: impl FnMut(&[u8]) -> bool,
 ) -> bool {
-    const PIECE: u64 = PAGE_SIZE / 64;
+    const PIECE: u64 = SMALLEST_PAGE / 64;
     let (mut buffer, mut done) = ([0; PIECE as usize], 0);
     while done < limit {
         let at = start.wrapping_add(done);

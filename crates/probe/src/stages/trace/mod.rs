@@ -4,23 +4,24 @@ mod commands;
 mod facts;
 mod items;
 mod profiling;
+mod queues;
 mod sampler;
 mod stream;
 
 pub use commands::perform;
 pub use profiling::may_give_away;
 
-use crate::os;
 use crate::runtime::python::Python;
-use crate::runtime::{CallInProgress, Process};
+use crate::runtime::{CallInProgress, PerProcess, Process, Thread};
+use crate::{arch, os};
 use clwhy_api::{CallId, MAX_PARAMS};
 use clwhy_channel::trace::record::{self, Fact};
 use clwhy_channel::trace::{Note, TraceSettings, ring};
 use clwhy_channel::{Module, ProcessId};
 use clwhy_model::host::CallOrigin;
 use clwhy_model::{Outcome, StackId, lock};
-use commands::{Queues, Scope};
 use items::Plan;
+use queues::{Queues, Scope};
 use rustc_hash::{FxHashMap, FxHashSet};
 use sampler::Sampler;
 use std::cell::{Cell, RefCell};
@@ -28,8 +29,33 @@ use std::hash::{BuildHasher, RandomState};
 use std::sync::Mutex;
 use stream::Stream;
 
+static RECORDER: PerProcess<Recorder> = PerProcess::new();
+arch::thread_variable!(fn with_own_writer("clwhy_writer": Cell<Option<&'static Writer>>));
+
+pub fn start(settings: Option<&TraceSettings>) {
+    RECORDER.set(settings.and_then(Recorder::new));
+}
+
+#[inline(always)]
+pub fn is_on() -> bool {
+    RECORDER.get().is_some()
+}
+
+/// The calling thread's, once a call of that has been recorded.
+#[inline(always)]
+fn writer_of(thread: &Thread) -> Option<&'static Writer> {
+    with_own_writer(Cell::get).filter(|it| std::ptr::eq(it.thread, thread))
+}
+
+/// Records a call, right before it goes on.
+#[inline(always)]
+pub fn begin(call: &CallInProgress, words: &[u64]) -> Option<Begun<'static>> {
+    let first = || Some(RECORDER.get()?.attach(call.thread));
+    writer_of(call.thread).or_else(first)?.begin(call, words)
+}
+
 /// One for each process.
-pub struct Recorder {
+struct Recorder {
     settings: TraceSettings,
     key: ProcessId,
     /// By call.
@@ -37,6 +63,8 @@ pub struct Recorder {
     has_python: bool,
     notes: Mutex<Notes>,
     queues: Queues,
+    /// The state of a thread that has ended serves the next new one, and so does its writer.
+    writers: Mutex<Vec<&'static Writer>>,
 }
 
 struct Notes {
@@ -49,6 +77,7 @@ struct Notes {
 /// One for each thread.
 pub struct Writer {
     recorder: &'static Recorder,
+    thread: &'static Thread,
     /// Never borrowed while code of the program's can run, unless a signal brings that about.
     stream: RefCell<Option<Stream>>,
     /// The commands to look after once the call's own time is taken.
@@ -57,6 +86,9 @@ pub struct Writer {
     /// By native stack: whether the call may wait for the interpreter's lock.
     may_wait: RefCell<FxHashMap<StackId, bool>>,
 }
+
+// SAFETY: only the thread that has taken `thread` touches the other fields.
+unsafe impl Sync for Writer {}
 
 /// A call that has been recorded, and has not returned.
 pub struct Begun<'a> {
@@ -90,7 +122,7 @@ impl Notes {
 }
 
 impl Recorder {
-    pub fn new(settings: &TraceSettings) -> Option<Self> {
+    fn new(settings: &TraceSettings) -> Option<Self> {
         // Process ids repeat, in containers and over time.
         let key = ProcessId(RandomState::new().hash_one(std::process::id()) | 1);
         let mut notes = Notes {
@@ -109,17 +141,36 @@ impl Recorder {
             has_python: os::global_symbol(c"Py_IsInitialized") != 0,
             notes: Mutex::new(notes),
             queues: Queues::default(),
+            writers: Mutex::default(),
         })
     }
 
-    pub fn writer(&'static self) -> Writer {
-        Writer {
-            recorder: self,
-            stream: RefCell::new(None),
-            due: Cell::new(None),
-            sampler: RefCell::default(),
-            may_wait: RefCell::default(),
-        }
+    /// At the first call of a thread.
+    #[cold]
+    fn attach(&'static self, thread: &'static Thread) -> &'static Writer {
+        os::keeping_errno(|| {
+            let mut writers = lock(&self.writers);
+            let known = writers
+                .iter()
+                .find(|it| std::ptr::eq(it.thread, thread))
+                .copied();
+            let writer = known.unwrap_or_else(|| {
+                let writer = Box::leak(Box::new(Writer {
+                    recorder: self,
+                    thread,
+                    stream: RefCell::new(None),
+                    due: Cell::new(None),
+                    sampler: RefCell::default(),
+                    may_wait: RefCell::default(),
+                }));
+                writers.push(writer);
+                writer
+            });
+            drop(writers);
+            with_own_writer(|it| it.set(Some(writer)));
+            writer.announce_thread();
+            writer
+        })
     }
 
     fn note_stack(&self, process: &Process, id: StackId) {
@@ -142,33 +193,30 @@ impl Recorder {
 }
 
 impl Writer {
-    /// At the first call of a thread, which may have the writer of one that has ended.
-    pub fn greet_thread(&self) {
+    fn announce_thread(&self) {
         let mut stream = self.stream.borrow_mut();
         if stream.is_none() {
             *stream = Stream::open(&self.recorder.settings, self.recorder.key);
         }
         if let Some(stream) = &mut *stream {
-            let name = rustix::thread::name().unwrap_or_default();
-            let name = name.to_string_lossy().into();
+            let name = os::thread_name();
             stream.put_fact(stream.now(), &Fact::Thread { name });
         }
     }
 
     #[inline(always)]
-    fn with_stream<R>(&self, write: impl FnOnce(&mut Stream) -> Option<R>) -> Option<R> {
-        write(self.stream.try_borrow_mut().ok()?.as_mut()?)
+    fn with_stream<R>(&self, write: impl FnOnce(&mut Stream) -> R) -> Option<R> {
+        self.stream.try_borrow_mut().ok()?.as_mut().map(write)
     }
 
-    /// Right before the call goes on.
     #[inline(always)]
-    pub fn begin(&self, call: &CallInProgress, words: &[u64]) -> Option<Begun<'_>> {
+    fn begin(&self, call: &CallInProgress, words: &[u64]) -> Option<Begun<'_>> {
         let recorder = self.recorder;
         let stack = match recorder.has_python {
             true => self.stack_with_script(call),
             false => call.stack(),
         };
-        // Off the short way, the words may hold a pointer that the probe has lent.
+        // On the full path, the words may hold a pointer that the probe has lent.
         let given = (words.len() == MAX_PARAMS).then(|| call.words());
         let plan = &recorder.plans[call.id as usize];
         let words = given.as_ref().map_or(words, |it| &it[..plan.arguments]);
@@ -179,9 +227,9 @@ impl Writer {
                 let site = stream.site(call.id, stack, introduce)?;
                 let row = stream.new_row();
                 plan.note_arguments(call, words, row);
-                stream.put_call(site)
+                stream.put_call(site).then_some(site)
             },
-        )?;
+        )??;
         Some(Begun { writer: self, site })
     }
 
@@ -206,7 +254,7 @@ impl Writer {
             },
         );
         if let Some(scope) = self.due.take() {
-            self.recorder.queues.harvest(call.thread, scope);
+            self.recorder.queues.harvest(self, scope);
         }
     }
 
@@ -231,7 +279,7 @@ impl Writer {
                 let mut known = self.may_wait.borrow_mut();
                 *(known.entry(native)).or_insert_with(|| call.comes_straight_from_python())
             };
-            let with_script = |it: Python| process.stacks.with_script(process, native, &it);
+            let with_script = |it: Python| process.stack_with_script(native, &it);
             Python::enter(may_wait).map_or(native, with_script)
         })
     }

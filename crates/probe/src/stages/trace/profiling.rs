@@ -1,22 +1,13 @@
 //! Turns profiling on for every queue, and answers the program as if that had not happened.
 
-use super::commands::{Driver, Queues, Scope};
-use super::{items, sampler};
+use super::queues::{Asked, Events, Queues, Scope};
+use super::{Writer, items, sampler};
 use crate::os;
 use crate::runtime::{CallInProgress, Next, guarded, outcome_of, refuse};
 use clwhy_api::constants::*;
 use clwhy_api::queries::*;
 use clwhy_api::status::*;
-use clwhy_api::{CallId, Words};
-use clwhy_model::host::Driver as _;
-
-/// How the program made a queue that it did not want profiled.
-#[derive(Clone)]
-pub enum Asked {
-    Flags,
-    /// With its closing zero; empty for NULL.
-    List(Vec<u64>),
-}
+use clwhy_api::{CallId, Functions, Handle, Words};
 
 /// Whether the answer to this query could show that commands are timed.
 #[inline(always)]
@@ -44,23 +35,23 @@ fn is_reference_count(query: u32) -> bool {
     )
 }
 
-pub fn perform(call: &CallInProgress, queues: &Queues, words: &Words, next: Next) -> u64 {
+pub fn perform(call: &CallInProgress, writer: &Writer, words: &Words, next: Next) -> u64 {
     use CallId::*;
+    let queues = &writer.recorder.queues;
     let asked = |queue| queues.with(queue, |it| it.asked.clone()).flatten();
     let query = words[1] as u32;
     match call.id.core() {
         clCreateCommandQueue | clCreateCommandQueueWithProperties => {
-            create(call, queues, words, next)
+            create(call, writer, words, next)
         }
         clSetCommandQueueProperty => set_property(queues, words, next),
         clGetEventProfilingInfo if queues.hides_any() => {
-            let (thread, route, event) = (call.thread, call.route, words[0]);
-            let driver = Driver { thread, route };
+            let (route, event) = (call.route, words[0]);
+            let driver = Events { writer, route };
             let is_hidden = || {
-                let queue = driver.ask(clGetEventInfo, event, CL_EVENT_COMMAND_QUEUE);
                 // Rusticl 22 only pretends to profile, and gives the same answers on every queue.
-                queue.and_then(asked).is_some()
-                    && driver.ask(call.id, event, CL_PROFILING_COMMAND_QUEUED) != Some(0u64)
+                driver.queue(event).and_then(asked).is_some()
+                    && driver.time(event, CL_PROFILING_COMMAND_QUEUED) != Some(0)
             };
             match os::keeping_errno(is_hidden) {
                 true => refuse(call.id, words, CL_PROFILING_INFO_NOT_AVAILABLE),
@@ -83,9 +74,7 @@ pub fn perform(call: &CallInProgress, queues: &Queues, words: &Words, next: Next
             }
         }
         id if id.queried().is_some() && is_reference_count(query) => {
-            guarded(call.thread, || {
-                queues.harvest(call.thread, Scope::Everything)
-            });
+            guarded(call.thread, || queues.harvest(writer, Scope::Everything));
             let returned = next(words);
             if returned as i32 == 0 && id == clGetEventInfo && queues.holds(words[0]) {
                 // SAFETY: the driver has just written the count there, unless it is NULL.
@@ -124,14 +113,10 @@ fn answer_with(words: &Words, list: &[u64]) -> u64 {
 
 /// None where the driver's own answer gives nothing away, or where it has none.
 fn original_list(call: &CallInProgress, queue: u64, asked: Asked) -> Option<Vec<u64>> {
-    let real = call.query(call.id, &[queue], CL_QUEUE_PROPERTIES_ARRAY)?;
-    let real: Vec<_> = real
-        .as_chunks()
-        .0
-        .iter()
-        .copied()
-        .map(u64::from_ne_bytes)
-        .collect();
+    let driver = call.driver();
+    // SAFETY: the program is asking the same about this queue.
+    let real = unsafe { driver.clGetCommandQueueInfo(Handle(queue), CL_QUEUE_PROPERTIES_ARRAY) };
+    let real = real.words().ok()?;
     let flags = real.get(flags_in(&real)?)? & !CL_QUEUE_PROFILING_ENABLE;
     Some(match asked {
         Asked::List(list) => list,
@@ -158,7 +143,7 @@ fn read_list(call: &CallInProgress, start: u64) -> Option<Vec<u64>> {
     list.filter(|it| it.last() == Some(&0))
 }
 
-fn create(call: &CallInProgress, queues: &Queues, words: &Words, next: Next) -> u64 {
+fn create(call: &CallInProgress, writer: &Writer, words: &Words, next: Next) -> u64 {
     let (mut passed, mut list) = (*words, Vec::new());
     let (asked, flags) = if call.id == CallId::clCreateCommandQueue {
         passed[2] |= CL_QUEUE_PROFILING_ENABLE;
@@ -185,8 +170,8 @@ fn create(call: &CallInProgress, queues: &Queues, words: &Words, next: Next) -> 
         (queue, hides) = (next(words), false);
     }
     if queue != 0 {
-        let is_sampled = os::keeping_errno(|| sampler::suits(call, words[1]));
-        queues.add(queue, |it| {
+        let is_sampled = os::keeping_errno(|| sampler::suits(call, writer, words[1]));
+        writer.recorder.queues.add(queue, |it| {
             it.is_sampled = is_sampled;
             it.route = call.route;
             it.profiles = hides || flags & CL_QUEUE_PROFILING_ENABLE != 0;

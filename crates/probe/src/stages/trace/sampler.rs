@@ -4,12 +4,11 @@
 //! is [`SHARED`] costs 2% of a thread's time. Each kind of command has an allowance of its own
 //! besides, so that a rare one is always timed, however many others surround it.
 
-use super::commands::Driver;
 use super::{Writer, items};
 use crate::os;
 use crate::runtime::CallInProgress;
 use clwhy_api::queries::CL_DEVICE_VENDOR_ID;
-use clwhy_api::{CallId, Words};
+use clwhy_api::{CallId, Functions, Handle, Words};
 use clwhy_channel::trace::{Timing, work_items};
 use clwhy_model::StackId;
 use clwhy_model::host::CallOrigin;
@@ -65,13 +64,13 @@ impl Sampler {
 }
 
 /// Whether the commands of a queue on this device are to be sampled.
-pub fn suits(call: &CallInProgress, device: u64) -> bool {
-    let (thread, route) = (call.thread, call.route);
-    let vendor =
-        || Driver { thread, route }.ask(CallId::clGetDeviceInfo, device, CL_DEVICE_VENDOR_ID);
-    match thread.writer.as_ref().map(|it| it.recorder.settings.timing) {
-        Some(Timing::ByDevice) => vendor() == Some(NVIDIA),
-        timing => timing == Some(Timing::Sampled),
+pub fn suits(call: &CallInProgress, writer: &Writer, device: u64) -> bool {
+    let driver = call.driver();
+    // SAFETY: the driver has just made a queue on this device.
+    let vendor = unsafe { driver.clGetDeviceInfo(Handle(device), CL_DEVICE_VENDOR_ID) };
+    match writer.recorder.settings.timing {
+        Timing::ByDevice => vendor.number() == Ok(NVIDIA),
+        timing => timing == Timing::Sampled,
     }
 }
 

@@ -1,4 +1,6 @@
 //! One thread's records, with the rows that the next ones are written against.
+//!
+//! Each function that writes returns false if the record is lost.
 
 use crate::os;
 use clwhy_api::CallId;
@@ -10,9 +12,9 @@ use clwhy_sys::clock::Clock;
 use rustc_hash::FxHashMap;
 
 pub struct Stream {
-    outlet: Outlet,
+    output: Output,
     clock: Clock,
-    sites: Vec<Site>,
+    sites: Vec<CallSite>,
     numbers: FxHashMap<u64, usize>,
     latest_site: usize,
     /// The row that is being put together.
@@ -22,7 +24,7 @@ pub struct Stream {
 }
 
 #[derive(Default)]
-struct Site {
+struct CallSite {
     key: u64,
     /// The site that came after it last time, as it will again in a loop.
     successor: usize,
@@ -30,20 +32,22 @@ struct Site {
     result: Vec<u64>,
 }
 
-struct Outlet {
+struct Output {
     ring: ring::Writer,
     ticks: u64,
 }
 
-impl Outlet {
+impl Output {
     #[inline(always)]
-    fn make_room(&mut self) -> Option<()> {
-        (self.ring.has_room() || os::keeping_errno(|| self.ring.make_room())).then_some(())
+    fn make_room(&mut self) -> bool {
+        self.ring.has_room() || os::keeping_errno(|| self.ring.make_room())
     }
 
     #[inline(always)]
-    fn write(&mut self, tag: u64, ticks: u64, last: &mut Vec<u64>, row: &[u64]) -> Option<()> {
-        self.make_room()?;
+    fn write(&mut self, tag: u64, ticks: u64, last: &mut Vec<u64>, row: &[u64]) -> bool {
+        if !self.make_room() {
+            return false;
+        }
         let elapsed = ticks.saturating_sub(self.ticks);
         self.ticks += elapsed;
         self.ring.write(
@@ -55,7 +59,7 @@ impl Outlet {
                 write_row(last, row, put);
             },
         );
-        Some(())
+        true
     }
 }
 
@@ -63,7 +67,7 @@ impl Stream {
     pub fn open(settings: &TraceSettings, process: ProcessId) -> Option<Self> {
         let ring = ring::Writer::open(&settings.socket, process)?;
         Some(Self {
-            outlet: Outlet { ring, ticks: 0 },
+            output: Output { ring, ticks: 0 },
             clock: settings.clock,
             sites: Vec::new(),
             numbers: FxHashMap::default(),
@@ -118,12 +122,14 @@ impl Stream {
             arguments: call.spec().params.len() as u8,
             stack: stack.0,
         };
-        self.put_fact(self.now(), &fact)?;
+        if !self.put_fact(self.now(), &fact) {
+            return None;
+        }
         self.numbers.insert(key, number);
-        (self.sites).resize_with(self.sites.len().max(number + 1), Site::default);
-        self.sites[number] = Site {
+        (self.sites).resize_with(self.sites.len().max(number + 1), CallSite::default);
+        self.sites[number] = CallSite {
             key,
-            ..Site::default()
+            ..CallSite::default()
         };
         Some(number)
     }
@@ -136,26 +142,27 @@ impl Stream {
     }
 
     #[inline(always)]
-    pub fn put_call(&mut self, site: usize) -> Option<usize> {
+    pub fn put_call(&mut self, site: usize) -> bool {
         // A wait for room is no part of the call's time.
-        self.outlet.make_room()?;
+        if !self.output.make_room() {
+            return false;
+        }
         let (tag, now) = (record::CALL + site as u64, self.now());
-        (self.outlet).write(tag, now, &mut self.sites[site].call, &self.row)?;
-        Some(site)
+        (self.output).write(tag, now, &mut self.sites[site].call, &self.row)
     }
 
     #[inline(always)]
-    pub fn put_return(&mut self, site: usize, ticks: u64) -> Option<()> {
+    pub fn put_return(&mut self, site: usize, ticks: u64) -> bool {
         let last = &mut self.sites[site].result;
-        self.outlet.write(record::RETURN, ticks, last, &self.row)
+        self.output.write(record::RETURN, ticks, last, &self.row)
     }
 
-    pub fn put(&mut self, tag: u64, ticks: u64, row: &[u64]) -> Option<()> {
+    pub fn put(&mut self, tag: u64, ticks: u64, row: &[u64]) -> bool {
         let last = &mut self.other_rows[tag as usize];
-        self.outlet.write(tag, ticks, last, row)
+        self.output.write(tag, ticks, last, row)
     }
 
-    pub fn put_fact(&mut self, ticks: u64, fact: &Fact) -> Option<()> {
-        self.put(record::FACT, ticks, &fact.to_row()?)
+    pub fn put_fact(&mut self, ticks: u64, fact: &Fact) -> bool {
+        (fact.to_row()).is_some_and(|row| self.put(record::FACT, ticks, &row))
     }
 }

@@ -7,7 +7,7 @@
 use super::agreement::Agreement;
 use super::variants::BuiltKernel;
 use crate::os;
-use crate::runtime::driver::{Driver, Own, address, list, terminated};
+use crate::runtime::driver::{Driver, Own, address, terminated};
 use crate::stages::sanitizer::Stage;
 use clwhy_api::CallId::{self, *};
 use clwhy_api::constants::CL_DEVICE_TYPE_CPU;
@@ -125,7 +125,7 @@ fn compile_and_link(
     let (options, mut status) = (terminated(options), 0i32);
     let arguments = [
         &[driver.context, 1, address(&device), address(&options[..])][..],
-        &list(&handles),
+        &clwhy_api::counted(&handles),
         &[0, 0, &raw mut status as u64],
     ];
     match driver.create(clLinkProgram, &arguments.concat(), clReleaseProgram) {

@@ -85,7 +85,7 @@ pub fn migrate(stage: Stage, next: Next) -> u64 {
     });
     let mut words = *stage.words;
     if let Some((listed, _)) = &replaced {
-        [words[1], words[2]] = crate::runtime::driver::list(listed);
+        [words[1], words[2]] = clwhy_api::counted(listed);
     }
     next(&words)
 }

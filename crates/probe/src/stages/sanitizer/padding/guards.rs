@@ -89,7 +89,7 @@ pub fn inspect(
         } else {
             Verdict::Dangerous
         };
-        process.report_accepted(faults);
+        crate::runtime::report_accepted(process, faults);
         verdict
     };
     Some((ReadRequest::new(all, size, judge), copies))

@@ -1,18 +1,20 @@
 //! Changes what the dynamic linker has bound, where an export of the probe's cannot do the job.
 
-use super::PAGE_SIZE;
+use super::pages::page_size;
+use super::system::keeping_errno;
+use crate::arch::ADDRESS_RELOCATIONS;
 use libc::{Elf64_Sym, c_char, c_void};
 use rustix::mm::{MprotectFlags, mprotect};
 use std::ffi::CStr;
 
 /// The public part of the linker's `link_map`, which is also what a handle of `dlopen` points to.
 #[repr(C)]
-pub struct Linked {
+pub struct LinkMap {
     bias: u64,
     _name: *const c_char,
     dynamic: *const [u64; 2],
-    next: Option<&'static Linked>,
-    previous: Option<&'static Linked>,
+    next: Option<&'static LinkMap>,
+    previous: Option<&'static LinkMap>,
 }
 
 const DT_PLTRELSZ: u64 = 2;
@@ -23,8 +25,6 @@ const DT_RELASZ: u64 = 8;
 const DT_JMPREL: u64 = 23;
 const DT_GNU_HASH: u64 = 0x6fff_fef5;
 const DT_RELACOUNT: u64 = 0x6fff_fff9;
-/// `R_X86_64_64`, `R_X86_64_GLOB_DAT` and `R_X86_64_JUMP_SLOT`.
-const PLAIN_ADDRESSES: [u32; 3] = [1, 6, 7];
 const STB_WEAK: u8 = 2;
 
 /// A word of a module that holds a symbol's address.
@@ -57,15 +57,16 @@ impl Import {
 
 /// `access` is what the page allows, if it cannot be written.
 fn overwrite(word: *mut u64, value: u64, access: MprotectFlags) -> bool {
-    let page = word.map_addr(|it| it - it % PAGE_SIZE as usize).cast();
+    let size = page_size() as usize;
+    let page = word.map_addr(|it| it - it % size).cast();
     // SAFETY: the word is the linker's, and a page gets its protection back. The system call tells
     // whether the word can be written, by storing the signal mask there.
     word.is_aligned()
         && unsafe {
-            let is_open = super::keeping_errno(|| {
+            let is_open = keeping_errno(|| {
                 libc::syscall(libc::SYS_rt_sigprocmask, 0, 0usize, word, 8usize) == 0
             });
-            let protect = |access| is_open || mprotect(page, PAGE_SIZE as usize, access).is_ok();
+            let protect = |access| is_open || mprotect(page, size, access).is_ok();
             protect(access | MprotectFlags::WRITE) && {
                 word.write_volatile(value);
                 protect(access)
@@ -73,7 +74,7 @@ fn overwrite(word: *mut u64, value: u64, access: MprotectFlags) -> bool {
         }
 }
 
-impl Linked {
+impl LinkMap {
     /// # Safety
     /// `handle` must be one of `dlopen`, and stay open while the result is used.
     pub unsafe fn of(handle: *mut c_void) -> &'static Self {
@@ -138,7 +139,7 @@ impl Linked {
         let tables = self.address(DT_SYMTAB).zip(self.address(DT_STRTAB));
         table.iter().filter_map(move |&[offset, info, addend]| {
             let (symbols, names) = tables?;
-            (addend == 0 && PLAIN_ADDRESSES.contains(&(info as u32))).then(|| Import {
+            (addend == 0 && ADDRESS_RELOCATIONS.contains(&(info as u32))).then(|| Import {
                 slot: self.bias.wrapping_add(offset) as _,
                 symbol: (symbols as *const Elf64_Sym).wrapping_add((info >> 32) as usize),
                 names,
@@ -174,7 +175,9 @@ impl Linked {
                 if CStr::from_ptr((names + u64::from((*symbol).st_name)) as _) == name {
                     return Some(symbol);
                 }
-                (link & 1 == 0).then_some(())?;
+                if link & 1 != 0 {
+                    return None;
+                }
                 index += 1;
             }
         }

@@ -1,39 +1,36 @@
 //! Notes where a process crashes, and then lets it die as it would have.
 
-use super::actions::real_sigaction;
-use super::libraries::Next;
-use super::stack::map_stack;
+use super::signals::{default_action, real_sigaction};
+use super::symbols::RealFunction;
+use super::system::is_readable;
 use super::unwind::walk;
 use clwhy_channel::crash::CrashRecord;
 use libc::{SIGABRT, SIGBUS, SIGSEGV, c_int, c_void};
-use std::cell::Cell;
-use std::ptr::{null, null_mut};
+use std::ptr::null_mut;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 /// The crash may have left a lock taken that the handler needs. It is given up on after so long.
-const PATIENCE_SECONDS: u32 = 2;
+const TIME_LIMIT_SECONDS: u32 = 2;
 
 /// Calls its argument with the place for the record, if this process has one.
-type Witness = fn(&dyn Fn(&CrashRecord));
+pub type CrashObserver = fn(&dyn Fn(&CrashRecord));
 
-static WITNESS: OnceLock<Witness> = OnceLock::new();
+static OBSERVER: OnceLock<CrashObserver> = OnceLock::new();
 /// The thread that crashed first, and in the lower half its signal.
 static FIRST: AtomicU64 = AtomicU64::new(0);
-static ABORT: Next = Next::new(c"abort");
+static ABORT: RealFunction = RealFunction::new(c"abort");
 
-/// There is one witness: that of the first call.
-pub fn on_crash(witness: Witness) {
+pub fn set_observer(observer: CrashObserver) {
     ABORT.address();
-    WITNESS.get_or_init(|| witness);
-    super::actions::stand_in();
+    OBSERVER.get_or_init(|| observer);
 }
 
 /// While another thread is in the handler, the process would be dead by now, and must not exit.
 pub fn yield_to_crash() {
     if FIRST.load(Relaxed) != 0 {
         std::thread::sleep(std::time::Duration::from_secs(
-            (2 * PATIENCE_SECONDS).into(),
+            (2 * TIME_LIMIT_SECONDS).into(),
         ));
     }
 }
@@ -41,11 +38,11 @@ pub fn yield_to_crash() {
 pub(super) unsafe extern "C" fn crashed(signal: c_int, info: *mut libc::siginfo_t, _: *mut c_void) {
     let thread = rustix::thread::gettid().as_raw_nonzero().get() as u64;
     // SAFETY: another handler that passes the signal on may give no record, so that is asked first.
-    let known = super::is_readable(info as u64).then(|| unsafe { &*info });
+    let known = is_readable(info as u64).then(|| unsafe { &*info });
     if let Err(first) = FIRST.compare_exchange(0, thread << 32 | signal as u64, Relaxed, Relaxed) {
         if first >> 32 != thread && known.is_none_or(|it| it.si_code != libc::SI_TIMER) {
             // SAFETY: it may be called in a signal handler.
-            unsafe { libc::sleep(PATIENCE_SECONDS) };
+            unsafe { libc::sleep(TIME_LIMIT_SECONDS) };
         }
         return die_on_return(first as u32 as c_int, None);
     }
@@ -58,31 +55,31 @@ pub(super) unsafe extern "C" fn crashed(signal: c_int, info: *mut libc::siginfo_
         .map(|it| unsafe { it.si_addr() } as u64);
     let write = |record: &CrashRecord| {
         record.note(signal, address);
-        // It also covers what the witness does next.
+        // It also covers what the observer does next.
         std::mem::forget(Timer::start(signal));
         note_stack(record);
     };
-    witness(&write);
+    notify(&write);
     die_on_return(signal, known);
 }
 
-fn witness(write: &dyn Fn(&CrashRecord)) {
-    let call = || WITNESS.get().map(|witness| witness(write));
+fn notify(write: &dyn Fn(&CrashRecord)) {
+    let call = || OBSERVER.get().map(|observer| observer(write));
     let _ = std::panic::catch_unwind(std::panic::AssertUnwindSafe(call));
 }
 
 /// From the instruction that the signal interrupted.
 fn note_stack(record: &CrashRecord) {
     let (mut depth, mut is_past_handlers) = (0, false);
-    walk(&mut |frame| {
+    walk(&mut |step| {
         // Where the program's own handler has passed the signal on, the outer one is the crash.
-        if frame.was_interrupted {
+        if step.was_interrupted {
             (0..depth).for_each(|it| _ = record.note_frame(it, 0));
             (depth, is_past_handlers) = (0, true);
         }
         depth += usize::from(is_past_handlers);
         // A return address lies just past its instruction.
-        let address = frame.address + u64::from(frame.was_interrupted);
+        let address = step.frame.return_address + u64::from(step.was_interrupted);
         !is_past_handlers || record.note_frame(depth - 1, address)
     });
 }
@@ -90,11 +87,11 @@ fn note_stack(record: &CrashRecord) {
 /// LLVM's handler, which most drivers install, puts the default action back and returns. `abort`
 /// then ends the process past any handler, so this is the last that the probe sees of it.
 pub(super) fn notice_abort() {
-    witness(&|record| {
+    notify(&|record| {
         let _timer = Timer::start(SIGABRT);
         let mut is_aborting = false;
-        walk(&mut |frame| {
-            is_aborting = frame.function == ABORT.address() as u64;
+        walk(&mut |step| {
+            is_aborting = step.function == ABORT.address() as u64;
             !is_aborting
         });
         if is_aborting {
@@ -104,7 +101,7 @@ pub(super) fn notice_abort() {
     });
 }
 
-/// Sends a signal once patience has run out. It is made by system calls, since the C library's
+/// Sends a signal at the time limit. It is made by system calls, since the C library's
 /// timers allocate, and `alarm` is the program's.
 struct Timer(c_int);
 
@@ -115,14 +112,16 @@ impl Timer {
             let (mut event, mut timer): (libc::sigevent, c_int) = (std::mem::zeroed(), 0);
             (event.sigev_notify, event.sigev_signo) = (libc::SIGEV_SIGNAL, signal);
             let mut time: libc::itimerspec = std::mem::zeroed();
-            time.it_value.tv_sec = PATIENCE_SECONDS.into();
+            time.it_value.tv_sec = TIME_LIMIT_SECONDS.into();
             let made = libc::syscall(
                 libc::SYS_timer_create,
                 libc::CLOCK_MONOTONIC,
                 &raw const event,
                 &raw mut timer,
             );
-            (made == 0).then_some(())?;
+            if made != 0 {
+                return None;
+            }
             libc::syscall(libc::SYS_timer_settime, timer, 0, &raw const time, 0usize);
             Some(Self(timer))
         }
@@ -138,10 +137,10 @@ impl Drop for Timer {
 
 /// The signal arrives once the handler has returned, so a core file shows the crash itself.
 fn die_on_return(signal: c_int, info: Option<&libc::siginfo_t>) {
-    // SAFETY: zeros are the default action and an empty set, and each call is fit for a handler.
+    // SAFETY: zeros are an empty set, and each call is fit for a handler.
     unsafe {
-        let (default, mut set) = (std::mem::zeroed(), std::mem::zeroed());
-        real_sigaction(signal, &raw const default, null_mut());
+        let mut set = std::mem::zeroed();
+        real_sigaction(signal, &default_action(), null_mut());
         libc::sigaddset(&raw mut set, signal);
         if let Some(info) = info {
             libc::pthread_sigmask(libc::SIG_BLOCK, &raw const set, null_mut());
@@ -160,48 +159,5 @@ fn die_on_return(signal: c_int, info: Option<&libc::siginfo_t>) {
         }
         libc::pthread_sigmask(libc::SIG_UNBLOCK, &raw const set, null_mut());
         libc::raise(signal);
-    }
-}
-
-/// Where the handler runs when a thread has overflowed its stack.
-#[derive(Default)]
-pub struct SignalStack(Cell<Option<*mut c_void>>);
-
-impl SignalStack {
-    const SIZE: usize = 256 << 10;
-
-    fn exchange(new: Option<libc::stack_t>) -> libc::stack_t {
-        // SAFETY: zeros are a valid record, and a stack that is set here is never unmapped.
-        unsafe {
-            let mut old = std::mem::zeroed();
-            libc::sigaltstack(
-                new.as_ref().map_or(null(), std::ptr::from_ref),
-                &raw mut old,
-            );
-            old
-        }
-    }
-
-    /// To the calling thread, unless that has one.
-    pub fn lend(&self) {
-        if Self::exchange(None).ss_flags & libc::SS_DISABLE != 0 {
-            self.0
-                .set(self.0.get().or_else(|| map_stack(Self::SIZE as u64)));
-            Self::exchange(self.0.get().map(|ss_sp| libc::stack_t {
-                ss_sp,
-                ss_flags: 0,
-                ss_size: Self::SIZE,
-            }));
-        }
-    }
-
-    pub fn take_back(&self) {
-        let current = Self::exchange(None);
-        if Some(current.ss_sp) == self.0.get() {
-            Self::exchange(Some(libc::stack_t {
-                ss_flags: libc::SS_DISABLE,
-                ..current
-            }));
-        }
     }
 }

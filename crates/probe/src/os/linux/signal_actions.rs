@@ -3,13 +3,14 @@
 //! The program is told of the actions that it would have without clwhy. Its own handlers come
 //! first, and one that recovers leaves no trace.
 
-use super::crash::{crashed, notice_abort};
-use super::libraries::Next;
+use super::crash::{self, CrashObserver, crashed, notice_abort};
+use super::signals::{Action, SIGACTION, default_action, real_sigaction};
+use super::symbols::RealFunction;
+use super::system::keeping_errno;
+use clwhy_api::call_function;
 use libc::{SA_RESETHAND, SA_SIGINFO, SIG_DFL, SIG_IGN, c_int, c_void, sighandler_t, siginfo_t};
 use std::ptr::{null, null_mut};
 use std::sync::atomic::{AtomicBool, AtomicI32, AtomicUsize, Ordering::SeqCst};
-
-type Action = libc::sigaction;
 
 const SIGNALS: [c_int; 5] = [
     libc::SIGSEGV,
@@ -19,9 +20,8 @@ const SIGNALS: [c_int; 5] = [
     libc::SIGABRT,
 ];
 
-pub(super) static SIGACTION: Next = Next::new(c"sigaction");
-pub(super) static SIGNAL: Next = Next::new(c"signal");
-pub(super) static SYSV_SIGNAL: Next = Next::new(c"__sysv_signal");
+static SIGNAL: RealFunction = RealFunction::new(c"signal");
+static SYSV_SIGNAL: RealFunction = RealFunction::new(c"__sysv_signal");
 static STANDS_IN: AtomicBool = AtomicBool::new(false);
 
 /// A handler with `SA_RESETHAND`, as LLVM's is. The system's own reset would leave the default
@@ -53,13 +53,8 @@ unsafe extern "C-unwind" fn run_once(signal: c_int, info: *mut siginfo_t, contex
             return crashed(signal, info, context);
         }
         real_sigaction(signal, &in_place_of_default(), null_mut());
-        super::forward(handler, &[signal as u64, info as u64, context as u64]);
+        call_function(handler, &[signal as u64, info as u64, context as u64]);
     }
-}
-
-fn default_action() -> Action {
-    // SAFETY: zeros are the default action.
-    unsafe { std::mem::zeroed() }
 }
 
 fn in_place_of_default() -> Action {
@@ -88,8 +83,8 @@ impl OneShot {
         }
     }
 
-    /// The way back, as things stand now.
-    fn disguise(&self) -> impl Fn(Action) -> Action + use<> {
+    /// What the program is told of an action of the system's, as things stand now.
+    fn reported(&self) -> impl Fn(Action) -> Action + use<> {
         let (sa_sigaction, sa_flags) = (self.handler.load(SeqCst), self.flags.load(SeqCst));
         move |action| match action.sa_sigaction as *const () {
             it if it == crashed as *const () => default_action(),
@@ -103,19 +98,16 @@ impl OneShot {
     }
 }
 
-/// # Safety
-/// As for `sigaction`.
-pub(super) unsafe fn real_sigaction(signal: c_int, new: *const Action, old: *mut Action) -> c_int {
-    // SAFETY: it is the address of `sigaction`.
-    unsafe {
-        super::forward(
-            SIGACTION.address(),
-            &[signal as u64, new as u64, old as u64],
-        ) as c_int
+/// Ahead of time, since a handler may call them.
+pub fn look_up_functions() {
+    for function in [&SIGACTION, &SIGNAL, &SYSV_SIGNAL] {
+        function.address();
     }
 }
 
-pub(super) fn stand_in() {
+/// There is one observer: that of the first call.
+pub fn on_crash(observer: CrashObserver) {
+    crash::set_observer(observer);
     STANDS_IN.store(true, SeqCst);
     for signal in SIGNALS {
         let mut action = default_action();
@@ -137,7 +129,7 @@ unsafe extern "C" fn sigaction(signal: c_int, new: *const Action, old: *mut Acti
         let Some(one_shot) = one_shot(signal) else {
             return real_sigaction(signal, new, old);
         };
-        let (disguise, wanted) = (one_shot.disguise(), new.as_ref().copied());
+        let (reported, wanted) = (one_shot.reported(), new.as_ref().copied());
         let installed = wanted.map(|it| one_shot.install(it));
         let result = real_sigaction(
             signal,
@@ -145,26 +137,26 @@ unsafe extern "C" fn sigaction(signal: c_int, new: *const Action, old: *mut Acti
             old,
         );
         if let Some(old) = old.as_mut().filter(|_| result == 0) {
-            *old = disguise(*old);
+            *old = reported(*old);
         }
         if signal == libc::SIGABRT && wanted.is_some_and(|it| it.sa_sigaction == SIG_DFL) {
-            super::keeping_errno(notice_abort);
+            keeping_errno(notice_abort);
         }
         result
     }
 }
 
-fn set_handler(real: &Next, signal: c_int, handler: sighandler_t) -> sighandler_t {
+fn set_handler(real: &RealFunction, signal: c_int, handler: sighandler_t) -> sighandler_t {
     let mut old = default_action();
     // SAFETY: the actions are valid, `real` is a form of `signal`, and these are its caller's arguments.
     unsafe {
         let set =
-            || super::forward(real.address(), &[signal as u64, handler as u64]) as sighandler_t;
+            || call_function(real.address(), &[signal as u64, handler as u64]) as sighandler_t;
         match (one_shot(signal), handler) {
             (None, _) => return set(),
             (Some(_), SIG_DFL) => _ = sigaction(signal, &default_action(), &raw mut old),
             (Some(one_shot), _) => {
-                old = one_shot.disguise()(Action {
+                old = one_shot.reported()(Action {
                     sa_sigaction: set(),
                     ..old
                 })

@@ -1,15 +1,13 @@
 //! Small things that the system does for the probe.
 
+use super::pages::{SMALLEST_PAGE, page_size};
 use libc::c_void;
 use std::os::unix::ffi::OsStringExt;
 use std::sync::OnceLock;
 
-/// No system has smaller pages.
-pub const PAGE_SIZE: u64 = 4096;
-
 /// Whether the page that holds `address` can be read, found without touching it.
 pub fn is_readable(address: u64) -> bool {
-    let page = address - address % PAGE_SIZE;
+    let page = address - address % SMALLEST_PAGE;
     // The kernel copies the new signal mask before it looks at the meaningless operation, so the
     // error tells. Unlike `process_vm_readv`, no sandbox forbids this call.
     // SAFETY: the call always fails, and so changes nothing.
@@ -44,55 +42,58 @@ pub fn coarse_time() -> std::time::Duration {
     std::time::Duration::new(time.tv_sec as u64, time.tv_nsec as u32)
 }
 
-pub fn on_fork_in_child(handler: unsafe extern "C" fn()) {
+pub fn on_fork_in_child(handler: extern "C" fn()) {
     // SAFETY: the library is never unloaded, so the handler stays valid.
     unsafe { libc::pthread_atfork(None, None, Some(handler)) };
 }
 
 /// Calls `handler` with the status when the process exits, before the handlers that came earlier.
-pub fn on_exit(handler: extern "C" fn(i32, *mut c_void)) {
+pub fn on_exit(handler: fn(i32)) {
+    #[allow(improper_ctypes)]
     unsafe extern "C" {
-        fn on_exit(handler: extern "C" fn(i32, *mut c_void), value: *mut c_void) -> i32;
+        fn on_exit(call: extern "C" fn(i32, fn(i32)), handler: fn(i32)) -> i32;
+    }
+    #[allow(improper_ctypes_definitions)]
+    extern "C" fn call(status: i32, handler: fn(i32)) {
+        handler(status);
     }
     // SAFETY: as in `on_fork_in_child`.
-    unsafe { on_exit(handler, std::ptr::null_mut()) };
+    unsafe { on_exit(call, handler) };
 }
 
 /// On the main thread, calls `handler` when that exits the process: before the handlers of `atexit`,
 /// and so while the drivers still work. There is one handler: that of the first call.
 pub fn before_exit(handler: fn()) {
-    struct Farewell(fn());
-    impl Drop for Farewell {
+    struct Handler(fn());
+    impl Drop for Handler {
         fn drop(&mut self) {
             if rustix::thread::gettid() == rustix::process::getpid() {
                 let _ = std::panic::catch_unwind(self.0);
             }
         }
     }
-    thread_local!(static FAREWELL: std::cell::OnceCell<Farewell> = const { std::cell::OnceCell::new() });
-    let _ = FAREWELL.try_with(|it| _ = it.get_or_init(|| Farewell(handler)));
+    thread_local!(static HANDLER: std::cell::OnceCell<Handler> = const { std::cell::OnceCell::new() });
+    let _ = HANDLER.try_with(|it| _ = it.get_or_init(|| Handler(handler)));
 }
 
-/// Calls `handler` with `value` when this thread ends. Unlike a destructor of `thread_local!` it
-/// does not run at `exit`, after which static destructors still make OpenCL calls.
-/// There is one handler: that of the first call.
-pub fn on_thread_end(handler: unsafe extern "C" fn(*mut c_void), value: *const c_void) {
+/// Calls `handler` when this thread ends. Unlike a destructor of `thread_local!` it does not run at
+/// `exit`, after which static destructors still make OpenCL calls. A thread has one handler.
+pub fn on_thread_end(handler: fn()) {
+    unsafe extern "C" fn call(handler: *mut c_void) {
+        // SAFETY: it is the value that was set below.
+        unsafe { std::mem::transmute::<*mut c_void, fn()>(handler)() };
+    }
     static KEY: OnceLock<Option<libc::pthread_key_t>> = OnceLock::new();
     let key = KEY.get_or_init(|| {
         let mut key = 0;
         // SAFETY: as in `on_fork_in_child`.
-        (unsafe { libc::pthread_key_create(&raw mut key, Some(handler)) } == 0).then_some(key)
+        (unsafe { libc::pthread_key_create(&raw mut key, Some(call)) } == 0).then_some(key)
     });
     if let Some(key) = key {
         // SAFETY: the key was created above.
-        unsafe { libc::pthread_setspecific(*key, value) };
+        unsafe { libc::pthread_setspecific(*key, handler as *const c_void) };
     }
 }
-
-/// Runs after the program's `atexit` handlers and the destructors of its executable.
-#[used]
-#[unsafe(link_section = ".fini_array")]
-static AT_EXIT: extern "C" fn() = crate::runtime::at_exit;
 
 /// The text that `write` sends to the descriptor that it is given.
 pub fn output_of(write: impl FnOnce(libc::c_int)) -> Option<String> {
@@ -111,6 +112,11 @@ pub fn is_debugged() -> bool {
         .lines()
         .find_map(|line| line.strip_prefix("TracerPid:"));
     tracer.is_some_and(|pid| pid.trim() != "0")
+}
+
+pub fn thread_name() -> String {
+    let name = rustix::thread::name().unwrap_or_default();
+    name.to_string_lossy().into()
 }
 
 pub fn decimal_mark() -> char {
@@ -138,30 +144,10 @@ pub fn room_under_ulimit() -> Option<u64> {
         let limit = getrlimit(resource).current?;
         let pages = std::fs::read_to_string("/proc/self/statm").ok()?;
         let pages: u64 = pages.split_whitespace().nth(column)?.parse().ok()?;
-        // SAFETY: it only reads a constant of the system.
-        let page_size = unsafe { libc::sysconf(libc::_SC_PAGESIZE) } as u64;
-        Some(limit.saturating_sub(pages * page_size))
+        Some(limit.saturating_sub(pages * page_size()))
     };
     [(Resource::As, 0), (Resource::Data, 5)]
         .into_iter()
         .filter_map(left)
         .min()
-}
-
-/// Starts a thread that none of the program's signals is delivered to, and lets it run on alone.
-pub fn spawn_without_signals(
-    stack_bytes: usize,
-    work: impl FnOnce() + Send + 'static,
-) -> std::io::Result<()> {
-    // SAFETY: the sets are plain data that these calls fill, and this thread gets its mask back.
-    unsafe {
-        let (mut all, mut before) = (std::mem::zeroed(), std::mem::zeroed());
-        libc::sigfillset(&mut all);
-        libc::pthread_sigmask(libc::SIG_SETMASK, &all, &mut before);
-        let spawned = std::thread::Builder::new()
-            .stack_size(stack_bytes)
-            .spawn(work);
-        libc::pthread_sigmask(libc::SIG_SETMASK, &before, std::ptr::null_mut());
-        spawned.map(drop)
-    }
 }

@@ -3,7 +3,8 @@
 //! It raises no signal: Linux writes each hit to a ring in shared memory. That mapping keeps the
 //! watchpoint alive, so no descriptor stays open for the program to close.
 
-use super::{PAGE_SIZE, extent_of};
+use super::modules::extent_of;
+use super::pages::page_size;
 use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering::Acquire};
 
@@ -34,7 +35,7 @@ const PERF_RECORD_SAMPLE: u32 = 9;
 const DATA_HEAD: u64 = 1024;
 /// A header and an instruction's address.
 const SAMPLE_BYTES: u64 = 16;
-const MAPPED_BYTES: u64 = 2 * PAGE_SIZE;
+const MAPPED_PAGES: u64 = 2;
 
 pub struct Watchpoint {
     pages: u64,
@@ -46,7 +47,7 @@ pub struct Watchpoint {
 }
 
 impl Watchpoint {
-    /// `size` is 1, 2, 4 or 8, and divides `address`. None if all four registers are taken, or the
+    /// `size` is 1, 2, 4 or 8, and divides `address`. None if all registers are taken, or the
     /// system does not lend them, in which case `refused` is called.
     pub fn new(address: u64, size: u64, is_inner: bool, refused: impl Fn()) -> Option<Self> {
         let attributes = Attributes {
@@ -79,8 +80,10 @@ impl Watchpoint {
             if event < 0 && *libc::__errno_location() != libc::ENOSPC {
                 refused();
             }
-            (event >= 0).then_some(())?;
-            let (anywhere, length) = (std::ptr::null_mut(), MAPPED_BYTES as usize);
+            if event < 0 {
+                return None;
+            }
+            let (anywhere, length) = (std::ptr::null_mut(), (MAPPED_PAGES * page_size()) as usize);
             let pages = libc::mmap(
                 anywhere,
                 length,
@@ -113,9 +116,9 @@ impl Watchpoint {
 
 impl clwhy_model::Watchpoint for Watchpoint {
     fn take_hit(&mut self) -> Option<u64> {
-        let head = self.word(DATA_HEAD);
-        let oldest = std::mem::replace(&mut self.seen, head).max(head.saturating_sub(PAGE_SIZE));
-        let in_ring = |position: u64| self.word(PAGE_SIZE + position % PAGE_SIZE);
+        let (head, page) = (self.word(DATA_HEAD), page_size());
+        let oldest = std::mem::replace(&mut self.seen, head).max(head.saturating_sub(page));
+        let in_ring = |position: u64| self.word(page + position % page);
         let is_sample =
             |header: u64| header as u32 == PERF_RECORD_SAMPLE && header >> 48 == SAMPLE_BYTES;
         (oldest..head)
@@ -130,7 +133,7 @@ impl Drop for Watchpoint {
     fn drop(&mut self) {
         if self.process == std::process::id() {
             // SAFETY: the pages are this value's own. The probe's `munmap` would take the model's locks.
-            unsafe { libc::syscall(libc::SYS_munmap, self.pages, MAPPED_BYTES) };
+            unsafe { libc::syscall(libc::SYS_munmap, self.pages, MAPPED_PAGES * page_size()) };
         }
     }
 }

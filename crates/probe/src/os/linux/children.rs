@@ -2,11 +2,14 @@
 //!
 //! The forms of `exec` may be called after `vfork`, and so neither allocate nor look anything up.
 
-use super::libraries::{Next, library_of};
-use super::map_zeros;
+use super::modules::library_of;
+use super::pages::{map_zeros, unmap};
+use super::symbols::RealFunction;
+use crate::arch;
+use clwhy_api::call_function;
 use clwhy_channel::{CHANNEL_VARIABLE, SANITIZER_OPTION};
 use libc::{c_char, c_int};
-use std::arch::naked_asm;
+
 use std::ffi::{CStr, CString, OsStr};
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::sync::OnceLock;
@@ -24,20 +27,23 @@ struct Run {
 }
 
 static RUN: OnceLock<Run> = OnceLock::new();
-static EXECVE: Next = Next::new(c"execve");
-static EXECVPE: Next = Next::new(c"execvpe");
-static FEXECVE: Next = Next::new(c"fexecve");
-static SPAWN: Next = Next::new(c"posix_spawn");
-static SPAWNP: Next = Next::new(c"posix_spawnp");
+static EXECVE: RealFunction = RealFunction::new(c"execve");
+static EXECVPE: RealFunction = RealFunction::new(c"execvpe");
+static FEXECVE: RealFunction = RealFunction::new(c"fexecve");
+static SPAWN: RealFunction = RealFunction::new(c"posix_spawn");
+static SPAWNP: RealFunction = RealFunction::new(c"posix_spawnp");
 
 /// As the probe is loaded, before the program can clear its environment.
-pub(super) fn remember_run() -> Option<()> {
+pub(super) fn remember_run() {
     for function in [&EXECVE, &EXECVPE, &FEXECVE, &SPAWN, &SPAWNP] {
         function.address();
     }
-    let socket = CString::new(std::env::var_os(CHANNEL_VARIABLE)?.into_vec()).ok()?;
-    let probe = CString::new(library_of(remember_run as *const () as u64)?).ok()?;
-    RUN.set(Run { socket, probe }).ok()
+    let socket = std::env::var_os(CHANNEL_VARIABLE).and_then(|it| CString::new(it.into_vec()).ok());
+    if let Some(socket) = socket
+        && let Some(Ok(probe)) = library_of(remember_run as *const () as u64).map(CString::new)
+    {
+        RUN.get_or_init(|| Run { socket, probe });
+    }
 }
 
 pub fn inherited_socket() -> Option<&'static OsStr> {
@@ -74,7 +80,7 @@ fn repairs<'a>(entries: impl Iterator<Item = &'a CStr> + Clone) -> Option<[Optio
     let value = |name| entries.clone().find_map(|it| value_of(it, name));
     let (socket, probe) = (run.socket.to_bytes(), run.probe.to_bytes());
     let channel = value(CHANNEL_VARIABLE);
-    channel.is_none_or(|it| it == socket).then_some(())?;
+
     let ensure = |name, ours: &'a [u8], is_first: bool| -> Option<Repair<'a>> {
         let theirs = value(name).unwrap_or_default();
         let colon: &[u8] = if theirs.is_empty() { b"" } else { b":" };
@@ -89,10 +95,12 @@ fn repairs<'a>(entries: impl Iterator<Item = &'a CStr> + Clone) -> Option<[Optio
         ))
     };
     let preload = ensure("LD_PRELOAD", probe, true);
-    (preload.is_some() || channel.is_none()).then_some(())?;
+    let is_needed = channel.is_none_or(|it| it == socket && preload.is_some());
     // Both are gone once the run is over, or within a sandbox.
     let is_there = |path: &CStr| rustix::fs::access(path, rustix::fs::Access::READ_OK).is_ok();
-    (is_there(&run.socket) && is_there(&run.probe)).then_some(())?;
+    if !(is_needed && is_there(&run.socket) && is_there(&run.probe)) {
+        return None;
+    }
     Some([
         preload,
         ensure("OPENCL_LAYERS", probe, false).filter(|_| channel.is_none()),
@@ -107,11 +115,11 @@ fn repairs<'a>(entries: impl Iterator<Item = &'a CStr> + Clone) -> Option<[Optio
 ///
 /// # Safety
 /// The arguments must be fit for `real`.
-unsafe fn start<const N: usize>(real: &Next, mut words: [u64; N]) -> c_int {
+unsafe fn start<const N: usize>(real: &RealFunction, mut words: [u64; N]) -> c_int {
     // SAFETY: the caller vouches for them.
     let (call, old) = unsafe {
         (
-            |words: &[u64]| super::forward(real.address(), words) as c_int,
+            |words: &[u64]| call_function(real.address(), words) as c_int,
             entries(words[N - 1] as List),
         )
     };
@@ -161,7 +169,7 @@ fn with_zeros(length: usize, work: &mut dyn FnMut(Option<&mut [u64]>) -> c_int) 
     // SAFETY: the mapping is new and that long, and is not used once `work` has returned.
     unsafe {
         let result = work(mapped.map(|it| std::slice::from_raw_parts_mut(it.cast(), length)));
-        mapped.inspect(|it| super::unmap(*it, 8 * length));
+        mapped.inspect(|it| unmap(*it, 8 * length));
         result
     }
 }
@@ -209,39 +217,15 @@ unsafe extern "C" fn listed_with_environment(path: u64, arguments: List) -> c_in
     }
 }
 
-/// Each puts the arguments that came in registers right below the others, which makes them an array.
-macro_rules! variadic_starters {
-    ($($name:ident = $function:ident;)*) => {$(
-        #[unsafe(naked)]
-        #[unsafe(no_mangle)]
-        unsafe extern "C" fn $name() {
-            naked_asm!(
-                "pop rax",
-                "push r9", "push r8", "push rcx", "push rdx", "push rsi",
-                "mov rsi, rsp",
-                "push rax",
-                "call {}",
-                "pop rcx",
-                "add rsp, 40",
-                "push rcx",
-                "ret",
-                sym $function,
-            )
-        }
-    )*};
-}
-
-variadic_starters! {
-    execl = listed;
-    execlp = listed_on_path;
-    execle = listed_with_environment;
-}
+arch::export_variadic!(execl, listed);
+arch::export_variadic!(execlp, listed_on_path);
+arch::export_variadic!(execle, listed_with_environment);
 
 /// These take no environment, so the shell is told to set what is missing.
 ///
 /// # Safety
 /// The arguments must be fit for `real`.
-unsafe fn through_shell(real: &Next, command: *const c_char, mode: u64) -> u64 {
+unsafe fn through_shell(real: &RealFunction, command: *const c_char, mode: u64) -> u64 {
     // SAFETY: that is an environment.
     let repairs = repairs(unsafe { entries(own_environment() as List) });
     let edited = repairs.filter(|_| !command.is_null()).map(|repairs| {
@@ -259,19 +243,19 @@ unsafe fn through_shell(real: &Next, command: *const c_char, mode: u64) -> u64 {
         .as_ref()
         .map_or(command as u64, |it| it.as_ptr() as u64);
     // SAFETY: the caller vouches for the rest.
-    unsafe { super::forward(real.address(), &[command, mode]) }
+    unsafe { call_function(real.address(), &[command, mode]) }
 }
 
 #[unsafe(no_mangle)]
 unsafe extern "C-unwind" fn system(command: *const c_char) -> u64 {
-    static REAL: Next = Next::new(c"system");
+    static REAL: RealFunction = RealFunction::new(c"system");
     // SAFETY: this is the caller's argument.
     unsafe { through_shell(&REAL, command, 0) }
 }
 
 #[unsafe(no_mangle)]
 unsafe extern "C-unwind" fn popen(command: *const c_char, mode: u64) -> u64 {
-    static REAL: Next = Next::new(c"popen");
+    static REAL: RealFunction = RealFunction::new(c"popen");
     // SAFETY: these are the caller's arguments.
     unsafe { through_shell(&REAL, command, mode) }
 }

@@ -25,7 +25,8 @@ unsafe impl Sync for WithReserve {}
 static ALLOCATOR: WithReserve = WithReserve(UnsafeCell::new([0; SIZE]));
 static SPENT: AtomicUsize = AtomicUsize::new(0);
 
-pub fn is_half_spent() -> bool {
+/// Half of the reserve is spent.
+pub fn is_short_of_memory() -> bool {
     SPENT.load(Relaxed) > SIZE / 2
 }
 

@@ -1,5 +1,8 @@
 //! Walks the stack with the unwinder that C++ exceptions use.
 
+use super::modules::library_of;
+use super::symbols::next_symbol;
+use crate::arch::{self, Frame};
 use libc::{c_int, c_void};
 
 const MOST_FRAMES: usize = 32;
@@ -14,18 +17,16 @@ unsafe extern "C" {
     fn _Unwind_GetCFA(frame: *mut c_void) -> u64;
 }
 
-pub(super) struct Frame {
-    /// Where it goes on. 0 beyond the thread's first frame, which not every walk gets to.
-    pub address: u64,
-    /// Where on the stack that address lies.
-    pub slot: u64,
-    /// Where its function starts.
+pub(super) struct Step {
+    /// Its return address is 0 beyond the thread's first frame, which not every walk gets to.
+    pub frame: Frame,
+    /// Where the function that it returns to starts.
     pub function: u64,
     /// By a signal, so that the address is of the instruction itself.
     pub was_interrupted: bool,
 }
 
-type Visit<'a> = &'a mut dyn FnMut(Frame) -> bool;
+type Visit<'a> = &'a mut dyn FnMut(Step) -> bool;
 
 /// Shows each frame to `visit`, from the innermost out, until it returns false.
 pub(super) fn walk(mut visit: Visit) {
@@ -35,9 +36,9 @@ pub(super) fn walk(mut visit: Visit) {
         let mut was_interrupted = 0;
         // SAFETY: the unwinder passes a valid frame, and the pointer that it was given below.
         let goes_on = unsafe {
-            (*visit.cast::<Visit>())(Frame {
-                address: _Unwind_GetIPInfo(frame, &raw mut was_interrupted),
-                slot: _Unwind_GetCFA(frame).wrapping_sub(8),
+            let address = _Unwind_GetIPInfo(frame, &raw mut was_interrupted);
+            (*visit.cast::<Visit>())(Step {
+                frame: Frame::below(_Unwind_GetCFA(frame), address),
                 function: _Unwind_GetRegionStart(frame),
                 was_interrupted: was_interrupted != 0,
             })
@@ -48,12 +49,12 @@ pub(super) fn walk(mut visit: Visit) {
     unsafe { _Unwind_Backtrace(step, (&raw mut visit).cast()) };
 }
 
-/// Each return address with the place on the stack that holds it, from the one at `first_slot` out.
-pub fn unwind(first_slot: u64) -> Vec<(u64, u64)> {
-    let (mut frames, mut count) = ([(0, 0); MOST_FRAMES], 0);
-    walk(&mut |Frame { address, slot, .. }| {
-        if address != 0 && (count > 0 || slot == first_slot) {
-            frames[count] = (slot, address);
+/// The frames from `first` out.
+pub fn unwind(first: Frame) -> Vec<Frame> {
+    let (mut frames, mut count) = ([Frame::default(); MOST_FRAMES], 0);
+    walk(&mut |Step { frame, .. }| {
+        if frame.return_address != 0 && (count > 0 || frame.slot == first.slot) {
+            frames[count] = frame;
             count += 1;
         }
         count < MOST_FRAMES
@@ -65,9 +66,9 @@ pub fn unwind(first_slot: u64) -> Vec<(u64, u64)> {
 /// if it cannot be walked to its end.
 pub fn has_left_every_hook(own: usize) -> bool {
     let (mut hooks, mut is_at_end) = (0, false);
-    walk(&mut |frame| {
-        hooks += usize::from(frame.address == super::entry::return_from_hook());
-        is_at_end = frame.address == 0;
+    walk(&mut |Step { frame, .. }| {
+        hooks += usize::from(frame.return_address == arch::return_from_hook());
+        is_at_end = frame.return_address == 0;
         hooks <= own
     });
     is_at_end
@@ -76,12 +77,14 @@ pub fn has_left_every_hook(own: usize) -> bool {
 /// The return address within `exit`, if this thread is in that because the program has called it.
 /// None after a return from `main`, where the C library does.
 pub fn called_exit() -> Option<u64> {
-    let exit = super::libraries::next_symbol(c"exit") as u64;
+    let exit = next_symbol(c"exit") as u64;
     let (mut within, mut caller) = (None, None);
-    walk(&mut |frame| {
-        caller = within.map(|_| frame.address);
-        within = within.or((frame.function == exit).then_some(frame.address));
+    walk(&mut |Step {
+                   frame, function, ..
+               }| {
+        caller = within.map(|_| frame.return_address);
+        within = within.or((function == exit).then_some(frame.return_address));
         caller.is_none()
     });
-    (super::library_of(within?) != super::library_of(caller?)).then_some(within?)
+    (library_of(within?) != library_of(caller?)).then_some(within?)
 }

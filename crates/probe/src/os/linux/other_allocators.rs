@@ -3,16 +3,17 @@
 //! The probe cannot export these: programs test for them, and C++'s operators may have no
 //! definition to pass a call on to. So the allocator's own are redirected, where it is in use.
 
-use super::allocator::{allocated, released};
-use super::linking::Linked;
-use crate::runtime::heap::table;
+use super::link_map::LinkMap;
+use crate::arch::{self, ReturnSlot};
+use crate::os::HeapObserver;
+use clwhy_api::call_function;
 use clwhy_model::Release;
-use std::arch::naked_asm;
+
 use std::ffi::CStr;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 #[derive(Clone, Copy)]
-enum Deed {
+enum Role {
     Allocates,
     Frees,
     Moves,
@@ -21,9 +22,12 @@ enum Deed {
 }
 
 macro_rules! functions {
-    ($($deed:ident: $($index:literal $name:literal)*;)*) => {
-        const FUNCTIONS: &[(&CStr, Deed)] = &[$($(($name, Deed::$deed),)*)*];
-        const STUBS: &[unsafe extern "C" fn()] = &[$($(stub::<$index>,)*)*];
+    ($($role:ident: $($index:literal $name:literal)*;)*) => {
+        const FUNCTIONS: &[(&CStr, Role)] = &[$($(($name, Role::$role),)*)*];
+
+        fn stubs<O: HeapObserver>() -> [u64; FUNCTIONS.len()] {
+            [$($(stub::<O, $index> as *const () as u64,)*)*]
+        }
     };
 }
 
@@ -45,33 +49,33 @@ functions! {
 static REAL: [AtomicU64; FUNCTIONS.len()] = [const { AtomicU64::new(0) }; FUNCTIONS.len()];
 
 #[unsafe(naked)]
-unsafe extern "C" fn stub<const INDEX: usize>() {
-    naked_asm!("mov r8, rsp", "mov r9d, {}", "jmp {}", const INDEX, sym follow)
+unsafe extern "C" fn stub<O: HeapObserver, const INDEX: usize>() {
+    arch::jump_with_index!(follow::<O>, INDEX)
 }
 
-/// `slot` is where the caller's return address lies. `new` may throw.
-unsafe extern "C-unwind" fn follow(
+/// `new` may throw.
+unsafe extern "C-unwind" fn follow<O: HeapObserver>(
     a: u64,
     b: u64,
     c: u64,
     d: u64,
-    slot: *const u64,
+    caller: ReturnSlot,
     index: usize,
 ) -> u64 {
     // SAFETY: `adopt` found the real function, and these are the caller's arguments.
-    let real = || unsafe { super::forward(REAL[index].load(Relaxed) as usize, &[a, b, c, d]) };
+    let real = || unsafe { call_function(REAL[index].load(Relaxed) as usize, &[a, b, c, d]) };
     match FUNCTIONS[index].1 {
-        Deed::Allocates => return allocated(real(), a, slot),
-        Deed::Frees => released(a, Release::Free, slot),
-        Deed::Moves => released(a, Release::Realloc, slot),
-        Deed::Resizes => table::remove(a),
-    };
+        Role::Allocates => return O::allocated(real(), a, caller),
+        Role::Frees => _ = O::releasing(a, Release::Free, caller),
+        Role::Moves => _ = O::releasing(a, Release::Realloc, caller),
+        Role::Resizes => O::resized(a, None),
+    }
     real()
 }
 
 /// The allocator that this `malloc` belongs to, if it is one of the two.
-pub fn find(malloc: usize) -> Option<&'static Linked> {
-    Linked::at(malloc).filter(|it| {
+pub fn find(malloc: usize) -> Option<&'static LinkMap> {
+    LinkMap::at(malloc).filter(|it| {
         it.function(c"mallctl")
             .or(it.function(c"tc_malloc"))
             .is_some()
@@ -79,25 +83,26 @@ pub fn find(malloc: usize) -> Option<&'static Linked> {
 }
 
 /// From a constructor. False if some of its functions would pass unseen.
-pub fn adopt(allocator: &Linked) -> bool {
+pub fn adopt<O: HeapObserver>(allocator: &LinkMap) -> bool {
+    let stubs = stubs::<O>();
     let is_whole = FUNCTIONS
         .iter()
         .zip(&REAL)
-        .zip(STUBS)
+        .zip(stubs)
         .all(|(((name, _), real), stub)| {
             allocator.function(name).is_none_or(|function| {
                 real.store(function, Relaxed);
-                allocator.redirect(name, *stub as usize as u64)
+                allocator.redirect(name, stub)
             })
         });
-    let others = Linked::all().filter(|it| !std::ptr::eq(*it, allocator));
-    for import in others.flat_map(Linked::imports) {
+    let others = LinkMap::all().filter(|it| !std::ptr::eq(*it, allocator));
+    for import in others.flat_map(LinkMap::imports) {
         let target = import.target();
         let is_it = |index: &usize| {
             REAL[*index].load(Relaxed) == target && FUNCTIONS[*index].0 == import.name()
         };
         if let Some(index) = (0..FUNCTIONS.len()).find(is_it).filter(|_| target != 0) {
-            import.bind(STUBS[index] as usize as u64);
+            import.bind(stubs[index]);
         }
     }
     is_whole

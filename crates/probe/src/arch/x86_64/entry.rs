@@ -1,0 +1,114 @@
+//! The machine code between a C caller and a hook.
+//!
+//! Every OpenCL parameter is an integer or a pointer, so one routine serves all calls: it lays the
+//! argument registers out as a [`Caller`](super::Caller). A stub for each route and call tells it
+//! which it is.
+
+/// Makes the routine, the exports of route 0, and `stub(route, call)`, the address of a function
+/// that makes that call along that route.
+///
+/// - `hooks` has a function for each call. It takes the caller, the call and the thread's state.
+/// - `cramped` holds the one that is taken instead where the stack may be short of room.
+/// - `active` is the offset of a word in the thread's state. While that is the complement of a call's
+///   number, the same call goes straight on to its function in `targets`, by route and call.
+macro_rules! call_entry {
+    (hooks: $hooks:path, cramped: $cramped:path, active: $active:expr, targets: $targets:path,
+        routes: $routes:expr $(,)?) => {
+        /// Expects the selector in `r11`.
+        #[unsafe(naked)]
+        unsafe extern "C" fn enter() {
+            std::arch::naked_asm!(
+                ".cfi_startproc",
+                "push %r11",
+                ".cfi_adjust_cfa_offset 8",
+                $crate::arch::find_variable!("clwhy_thread"),
+                "mov %rsp, %r10", // `Room::holds`, whose answer stays in the flags
+                "sub %fs:8(%rax), %r10",
+                "cmp %fs:16(%rax), %r10",
+                "mov %fs:(%rax), %rax",
+                ".irp register, r9, r8, rcx, rdx, rsi, rdi",
+                r"push %\register",
+                ".cfi_adjust_cfa_offset 8",
+                ".endr",
+                "mov %rsp, %rdi",
+                "movzbl %r11b, %esi",
+                "mov %rax, %rdx",
+                "lea {hooks}(%rip), %rax",
+                "lea (%rax, %rsi, 8), %rax",
+                "lea {cramped}(%rip), %rcx",
+                "cmovae %rcx, %rax",
+                "call *(%rax)",
+                ".globl clwhy_return_from_hook",
+                ".hidden clwhy_return_from_hook",
+                "clwhy_return_from_hook:",
+                "add $56, %rsp",
+                ".cfi_adjust_cfa_offset -56",
+                "ret",
+                ".cfi_endproc",
+                hooks = sym $hooks,
+                cramped = sym $cramped,
+                options(att_syntax),
+            )
+        }
+
+        /// Like `enter`, for a known route. A fast call that has passed one hook goes straight on.
+        #[unsafe(naked)]
+        unsafe extern "C" fn enter_route() {
+            std::arch::naked_asm!(
+                ".cfi_startproc",
+                "push %r11",
+                ".cfi_adjust_cfa_offset 8",
+                $crate::arch::find_variable!("clwhy_thread"),
+                "pop %r11",
+                ".cfi_adjust_cfa_offset -8",
+                "mov %fs:(%rax), %rax",
+                "test %rax, %rax",
+                "jz {enter}",
+                "movzbl %r11b, %r10d",
+                "not %r10",
+                "cmp {active}(%rax), %r10",
+                "jne {enter}",
+                "lea {targets}(%rip), %rax",
+                "jmp *(%rax, %r11, 8)",
+                ".cfi_endproc",
+                enter = sym enter,
+                active = const $active,
+                targets = sym $targets,
+                options(att_syntax),
+            )
+        }
+
+        pub fn stub(route: usize, call: clwhy_api::CallId) -> usize {
+            const CALLS: usize = clwhy_api::CallId::ALL.len();
+            $crate::arch::numbered_stub!($routes, CALLS, enter_route, route * CALLS + call as usize)
+        }
+
+        use $crate::arch::export_calls;
+        clwhy_api::with_calls!(export_calls);
+    };
+}
+pub(crate) use call_entry;
+
+/// Exports each call that a loader exports.
+macro_rules! export_calls {
+    ($($origin:literal $name:ident $(@$slot:literal)? ($($params:tt)*) -> $effect:ident $(($kind:ident))?;)*) => {
+        $(export_calls!(@one $name $($slot)?);)*
+    };
+    (@one $name:ident) => {};
+    (@one $name:ident $slot:literal) => {
+        #[unsafe(naked)]
+        #[unsafe(no_mangle)]
+        unsafe extern "C" fn $name() {
+            std::arch::naked_asm!("mov r11d, {}", "jmp {}", const clwhy_api::CallId::$name as u32, sym enter)
+        }
+    };
+}
+pub(crate) use export_calls;
+
+/// The return address that marks a hooked call on the stack.
+pub fn return_from_hook() -> u64 {
+    unsafe extern "C" {
+        fn clwhy_return_from_hook();
+    }
+    clwhy_return_from_hook as *const () as u64
+}

@@ -1,0 +1,78 @@
+//! Variables of the calling thread.
+//!
+//! `thread_local!` in a shared library costs a call that clobbers the argument registers. A
+//! descriptor keeps them, and works in a library that is opened late.
+
+use std::cell::Cell;
+
+/// Leaves in `rax` how far the calling thread's variable lies from its `fs`.
+macro_rules! find_variable {
+    ($symbol:literal) => {
+        concat!(
+            "lea ",
+            $symbol,
+            "@tlsdesc(%rip), %rax\ncall *",
+            $symbol,
+            "@tlscall(%rax)"
+        )
+    };
+}
+pub(crate) use find_variable;
+
+/// Declares a variable, and a function that runs its argument on the calling thread's. It starts as
+/// zeros, which must be a valid value.
+macro_rules! thread_variable {
+    ($visibility:vis fn $with:ident($symbol:literal: $type:ty)) => {
+        std::arch::global_asm!(
+            ".pushsection .tbss, \"awT\", @nobits",
+            concat!(".globl ", $symbol),
+            concat!(".hidden ", $symbol),
+            concat!(".type ", $symbol, ", @object"),
+            ".balign 8",
+            concat!($symbol, ": .zero {size}"),
+            ".popsection",
+            size = const size_of::<$type>(),
+        );
+
+        #[inline(always)]
+        $visibility fn $with<R>(work: impl FnOnce(&$type) -> R) -> R {
+            let place: *const $type;
+            // SAFETY: this is the ABI's way to a thread's variable, and zeros are a valid value.
+            unsafe {
+                std::arch::asm!(
+                    $crate::arch::find_variable!($symbol),
+                    "add %fs:0, %rax",
+                    out("rax") place,
+                    clobber_abi("C"),
+                    options(att_syntax),
+                );
+                work(&*place)
+            }
+        }
+    };
+}
+pub(crate) use thread_variable;
+
+/// What the entry routine reads at each call.
+#[repr(C)]
+pub struct Locals {
+    /// The state that a hook is given, or NULL.
+    pub thread: Cell<*const ()>,
+    pub room: Cell<Room>,
+}
+
+thread_variable!(pub fn with_locals("clwhy_thread": Locals));
+
+/// The stack pointers that leave enough room. Zeros stand for a thread that is yet to be measured.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct Room {
+    pub floor: u64,
+    pub span: u64,
+}
+
+impl Room {
+    pub fn holds(self, address: u64) -> bool {
+        address.wrapping_sub(self.floor) < self.span
+    }
+}

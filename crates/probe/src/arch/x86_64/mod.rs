@@ -1,0 +1,60 @@
+//! x86-64, with the System V calling convention and ELF.
+
+mod entry;
+mod frames;
+mod locals;
+mod stubs;
+
+pub(crate) use entry::{call_entry, export_calls, return_from_hook};
+pub(crate) use frames::{Caller, Frame, ReturnSlot};
+pub(crate) use locals::{Room, find_variable, thread_variable, with_locals};
+pub(crate) use stubs::{
+    detour, export_through_slot, export_variadic, jump_with_index, numbered_stub,
+};
+
+use std::arch::{asm, naked_asm};
+
+/// The relocations that store a symbol's address: `R_X86_64_64`, `GLOB_DAT` and `JUMP_SLOT`.
+pub const ADDRESS_RELOCATIONS: [u32; 3] = [1, 6, 7];
+
+/// Calls `begin(work)` on another stack. Exceptions and debuggers find their way back to this one.
+///
+/// # Safety
+/// `top` must be the aligned end of a stack that nothing else runs on.
+#[unsafe(naked)]
+#[allow(improper_ctypes_definitions)]
+pub unsafe extern "C-unwind" fn call_on(
+    work: &mut &mut dyn FnMut(),
+    begin: extern "C-unwind" fn(&mut &mut dyn FnMut()),
+    top: u64,
+) {
+    naked_asm!(
+        ".cfi_startproc",
+        "push rbp",
+        ".cfi_adjust_cfa_offset 8",
+        ".cfi_offset rbp, -16",
+        "mov rbp, rsp",
+        ".cfi_def_cfa_register rbp",
+        "mov rsp, rdx",
+        "call rsi",
+        "leave",
+        ".cfi_def_cfa rsp, 8",
+        "ret",
+        ".cfi_endproc",
+    )
+}
+
+#[inline(always)]
+pub fn stack_pointer() -> u64 {
+    let pointer;
+    // SAFETY: it only reads a register.
+    unsafe { asm!("mov {}, rsp", out(reg) pointer, options(nomem, nostack)) };
+    pointer
+}
+
+/// Stops an attached debugger in the frame of the function that this is inlined into.
+#[inline(always)]
+pub fn stop_in_debugger() {
+    // SAFETY: a debugger is attached, and takes the signal.
+    unsafe { asm!("int3", options(nomem, nostack)) };
+}

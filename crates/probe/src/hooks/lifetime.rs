@@ -1,0 +1,83 @@
+//! The probe's start at a process's first call, its end at the exit, and the system's other news.
+
+use super::heap_events::HeapEvents;
+use super::{entry, unfollowed};
+use crate::os::{self, Observer};
+use crate::runtime::routes::{self, Origin};
+use crate::runtime::{Process, Thread, report_accepted};
+use crate::stages::{self, injection::INJECTOR};
+use clwhy_api::CallId;
+use clwhy_channel::Settings;
+use clwhy_model::rules::resources::leak::ProcessEnd;
+use clwhy_model::{LiveObjects, exit};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+/// At a thread's first call. None if the process is not being checked.
+#[cold]
+pub fn attach_thread() -> Option<&'static Thread> {
+    fn prepare(settings: &Settings) {
+        Thread::prepare();
+        entry::bar_fast_paths(&stages::start(settings));
+    }
+    Thread::attach(|| Process::get_or_start(prepare, || entry::bar_fast_paths(CallId::ALL)))
+}
+
+struct Probe;
+
+os::interpose!(Probe);
+
+impl Observer for Probe {
+    type Heap = HeapEvents;
+
+    fn looked_up(
+        library: usize,
+        name: &str,
+        address: usize,
+        functions: &dyn Fn(CallId) -> usize,
+    ) -> Option<usize> {
+        let Some(call) = CallId::from_name(name) else {
+            return Some(unfollowed::stand_in(name, address));
+        };
+        let route = routes::find_or_add(Origin::Library(library), call, address, functions)?;
+        Some(entry::stub(route, call))
+    }
+
+    fn exiting() {
+        let Some(process) = Process::started() else {
+            return;
+        };
+        os::with_room(|| {
+            Thread::attached().inspect(|it| it.notice_jump(0));
+            os::yield_to_crash();
+            process.shared.crash.withdraw();
+            process.shared.note_exit(Thread::is_in_call());
+            let _ = catch_unwind(AssertUnwindSafe(|| report_at_exit(process)));
+        });
+    }
+}
+
+fn report_at_exit(process: &Process) {
+    if process.is_checking() {
+        report_accepted(process, exit::unfinished(&process.model));
+    }
+    // Within a call this thread may hold one of the model's locks.
+    if process.is_checking() && !Thread::is_in_call() {
+        report_accepted(process, exit::open_mappings(&process.model));
+        if let Some(injector) = INJECTOR.get() {
+            injector.count_what_is_left(process);
+        }
+        if let Some(tallies) = process.link.send_census(last_census(process), true) {
+            // A recording knows neither the exit status nor the language.
+            report_accepted(process, exit::leaks(tallies, ProcessEnd::Untidy));
+        }
+    }
+    process.link.record_totals(&process.shared)
+}
+
+fn last_census(process: &Process) -> Vec<LiveObjects> {
+    let Some(exit) = os::called_exit() else {
+        return process.model.census();
+    };
+    let is_in_exit = |stack| process.shared.stack(stack).native.contains(&exit);
+    process.model.census_in_exit(is_in_exit)
+}

@@ -1,0 +1,75 @@
+//! Linux with glibc.
+
+pub mod allocator;
+mod children;
+mod crash;
+mod global_allocator;
+mod link_map;
+pub mod loaders;
+mod modules;
+mod other_allocators;
+mod pages;
+mod signal_actions;
+mod signals;
+mod spare_stack;
+mod symbols;
+mod system;
+mod unwind;
+mod watchpoint;
+
+pub use allocator::{allocator_agrees, may_lose_block, try_the_allocator};
+pub use children::inherited_socket;
+pub use crash::yield_to_crash;
+pub use global_allocator::is_short_of_memory;
+pub use loaders::{imports_of, is_loader};
+pub use modules::{extent_of, is_ours, library_of, modules, modules_generation};
+pub use pages::{SMALLEST_PAGE, map_zeros, unmap};
+pub use signal_actions::on_crash;
+pub use signals::{SignalStack, spawn_without_signals};
+pub use spare_stack::with_room;
+pub use symbols::global_symbol;
+pub use system::*;
+pub use unwind::{called_exit, has_left_every_hook, unwind};
+pub use watchpoint::Watchpoint;
+
+/// Makes the exports that report to this [`Observer`](super::Observer), and the library's
+/// constructor and destructor.
+macro_rules! interpose {
+    ($observer:ty) => {
+        $crate::os::allocator::export!(<$observer as $crate::os::Observer>::Heap);
+        $crate::arch::detour! {
+            #[unsafe(no_mangle)]
+            fn dlsym => $crate::os::loaders::intercept_dlsym::<$observer>
+        }
+
+        extern "C" fn at_load() {
+            $crate::os::allocator::bind_early::<<$observer as $crate::os::Observer>::Heap>(EXPORTS);
+            $crate::os::at_load();
+        }
+
+        extern "C" fn at_exit() {
+            <$observer as $crate::os::Observer>::exiting();
+        }
+
+        #[used]
+        #[unsafe(link_section = ".init_array")]
+        static AT_LOAD: extern "C" fn() = at_load;
+
+        #[used]
+        #[unsafe(link_section = ".fini_array")]
+        static AT_EXIT: extern "C" fn() = at_exit;
+    };
+}
+pub(crate) use interpose;
+
+/// Runs as the probe is loaded, in every process of a run.
+pub fn at_load() {
+    signal_actions::look_up_functions();
+    let _ = keeping_errno(|| {
+        std::panic::catch_unwind(|| {
+            children::remember_run();
+            link_map::LinkMap::all()
+                .for_each(|it| loaders::unbind_weak_imports(it, libc::RTLD_NEXT));
+        })
+    });
+}
