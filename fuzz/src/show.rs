@@ -6,9 +6,9 @@ use clwhy_report::{Excerpt, Finding, Mark, Report, plain, sarif};
 use clwhy_trace::chrome::Timeline;
 use clwhy_trace::file::{Reader, TraceError};
 use clwhy_trace::log::{Filter, Log};
-use clwhy_trace::page::Page;
+use clwhy_trace::page::HtmlPage;
 use clwhy_trace::tables::Tables;
-use clwhy_trace::{Replay, Window};
+use clwhy_trace::{Playback, Window};
 use serde::de::IgnoredAny;
 
 /// Panics if a terminal would obey anything in it but line ends and styles.
@@ -57,18 +57,18 @@ pub fn report(report: &Report) {
         text(&renderer.summary(report));
     }
     sarif::log(report, "/".as_ref(), |_| None);
-    Page::default().html(report, None, 0..=u64::MAX);
+    HtmlPage::default().html(report, None, 0..=u64::MAX);
 }
 
 pub fn trace(bytes: &[u8]) -> Result<(), TraceError> {
     let (mut log, mut json) = (Log::new(Vec::new(), Filter::default(), false), Vec::new());
-    let (mut tables, mut page) = (Tables::default(), Page::default());
+    let (mut tables, mut page) = (Tables::default(), HtmlPage::default());
     let mut timeline = Timeline::new(&mut json);
     let mut window = Window {
         times: 0..=u64::MAX,
         observers: vec![&mut log, &mut tables, &mut page, &mut timeline],
     };
-    let overview = Replay::read(Reader::open(bytes)?, &mut window);
+    let overview = Playback::read(Reader::open(bytes)?, &mut window);
     log.flush().unwrap();
     text(str::from_utf8(&log.output).unwrap());
     text(&tables.text());

@@ -4,6 +4,7 @@
 //! shared memory, where they outlive a crash. Without a clwhy process the probe writes a
 //! [`recording`].
 
+mod circumstances;
 mod connection;
 pub mod controls;
 pub mod crash;
@@ -12,18 +13,18 @@ pub mod kernels;
 mod message;
 pub mod names;
 pub mod recording;
+pub mod ring;
 pub mod shared;
+pub mod site_counts;
 mod stack;
-pub mod tally;
 pub mod trace;
 pub mod underway;
 pub mod waiting;
 
+pub use circumstances::Circumstances;
 pub use connection::{Client, Listener, Request};
 pub use draft::{Draft, verdict_on};
-pub use message::{
-    Answer, Checkpoint, Circumstances, Injection, Message, ProcessId, Reply, Settings,
-};
+pub use message::{Answer, Checkpoint, Injection, Message, ProcessId, Reply, Settings};
 pub use shared::{MappedState, SharedState};
 pub use stack::{Module, PlacedStack, ScriptFrame, Stack};
 

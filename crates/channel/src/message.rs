@@ -1,7 +1,7 @@
 //! The probe's messages and the replies to them.
 
-use crate::Module;
 use crate::kernels::{InstrumentedMessage, KernelMessage, Launched};
+use crate::{Circumstances, Module};
 use clwhy_api::Status;
 use clwhy_launch::footprint::{Footprint, Unread};
 use clwhy_launch::instrumented::Rewritten;
@@ -187,13 +187,4 @@ pub struct Injection {
     pub scribbles: bool,
     /// Where the counts of all sites go, for a sweep to read.
     pub record: Option<std::path::PathBuf>,
-}
-
-/// What may differ between the program and the clwhy process, and decide whether OpenCL starts.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Circumstances {
-    pub loader: Option<String>,
-    pub environment: Vec<(Vec<u8>, Vec<u8>)>,
-    pub address_space_limit: Option<u64>,
-    pub libraries: Vec<String>,
 }

@@ -32,7 +32,7 @@ pub struct SharedState {
     stack_words_used: AtomicU64,
     threads: [ThreadLog; THREADS],
     pub user_events: UserEvents,
-    pub tallies: crate::tally::Tallies,
+    pub sites: crate::site_counts::SiteCounters,
     pub launches: crate::kernels::LaunchCounts,
     pub instrumented: crate::underway::Underway,
     pub crash: crate::crash::CrashRecord,
@@ -243,8 +243,10 @@ impl SharedState {
 
     /// None for a log that several threads share.
     pub fn thread(&self, id: ThreadId) -> Option<&ThreadLog> {
-        (id != 1 || self.threads_used.load(Relaxed) <= THREADS as u64).then_some(())?;
-        self.threads.get((id as usize).checked_sub(1)?)
+        let is_own = id != 1 || self.threads_used.load(Relaxed) <= THREADS as u64;
+        self.threads
+            .get((id as usize).checked_sub(1)?)
+            .filter(|_| is_own)
     }
 
     pub fn threads(&self) -> &[ThreadLog] {

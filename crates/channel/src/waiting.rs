@@ -49,7 +49,9 @@ impl WaitRecord {
             .each_ref()
             .map(|it| it.load(Relaxed).to_ne_bytes());
         fence(Acquire);
-        (self.turn() == Some(turn)).then_some(())?;
+        if self.turn() != Some(turn) {
+            return None;
+        }
         Some((turn, postcard::from_bytes(words.as_flattened()).ok()?))
     }
 }

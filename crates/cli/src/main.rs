@@ -7,11 +7,11 @@ mod input;
 mod options;
 
 use clap::{CommandFactory, Parser, Subcommand};
-use clwhy_supervisor::run::Probe;
+use clwhy_supervisor::run::ProbeLibrary;
 use clwhy_supervisor::{OWN_FAILURE, output};
 use std::process::ExitCode;
 
-static PROBE: Probe = Probe {
+static PROBE: ProbeLibrary = ProbeLibrary {
     library: include_bytes!(env!("CLWHY_PROBE")),
     hash: env!("CLWHY_PROBE_HASH"),
 };

@@ -19,6 +19,8 @@ pub struct Traits {
     pub scripts: &'static [&'static str],
     /// The name of its scripts' folder and a file in it, which tell a copy that is not installed.
     pub checkout: Option<(&'static str, &'static str)>,
+    /// The variable and the value that turn off its cache of binaries.
+    pub cache_switch: Option<(&'static str, &'static str)>,
     /// The first that applies counts.
     pub habits: &'static [Habit],
 }
@@ -51,6 +53,7 @@ const NONE: Traits = Traits {
     names: &[],
     scripts: &[],
     checkout: None,
+    cache_switch: None,
     habits: &[],
 };
 
@@ -67,6 +70,7 @@ pub static BINDINGS: [Traits; 4] = [
         scripts: &["-packages/pyopencl/", "<pyopencl", "<generated"],
         // A checkout also holds examples and tests, which are a user's.
         checkout: Some(("pyopencl", "invoker.py")),
+        cache_switch: Some(("PYOPENCL_NO_CACHE", "1")),
         habits: &[
             // A property that the user reads takes one frame.
             Habit {

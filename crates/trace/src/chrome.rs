@@ -1,6 +1,6 @@
 //! The timeline in the Trace Event Format, which Perfetto and `chrome://tracing` open.
 
-use crate::happening::{Call, Change, Command, Fate, Observer, Process};
+use crate::observer::{Call, Change, Command, Execution, Observer, Process};
 use crate::spell::Spelling;
 use crate::units::microseconds;
 use crate::{Overview, tables::Tables};
@@ -113,7 +113,9 @@ impl<W: Write> Observer for Timeline<W> {
     }
 
     fn command(&mut self, command: &Command) {
-        let (Fate::Ran { start, end, lane }, Some(queue)) = (command.fate, &command.queue) else {
+        let (Execution::Ran { start, end, lane }, Some(queue)) =
+            (command.execution, &command.queue)
+        else {
             return;
         };
         let pid = self.introduce(&command.thread.process);

@@ -1,6 +1,6 @@
 //! One line for each call, in the order in which they returned.
 
-use crate::happening::{Call, Exit, Observer};
+use crate::observer::{Call, CallEnd, Observer};
 use crate::spell::{Memo, Spelling};
 use crate::units;
 use clwhy_api::CallId;
@@ -107,7 +107,7 @@ impl<W: Write> Observer for Log<W> {
         let (lines, is_stable) = (&mut self.lines, self.is_stable);
         begin_line(lines, call, is_stable);
         *lines += self.memo.whole(Spelling { call, is_stable });
-        if !is_stable && call.exit == Exit::Returned {
+        if !is_stable && call.exit == CallEnd::Returned {
             let _ = write!(lines, " in {}", units::duration(call.duration()));
         }
         lines.extend([" at ", &call.place.line, "\n"]);

@@ -4,9 +4,9 @@ use clwhy_report::Report;
 use clwhy_trace::chrome::Timeline;
 use clwhy_trace::file::{self, Chunk, Reader, TraceError};
 use clwhy_trace::log::{Filter, Log};
-use clwhy_trace::page::Page;
+use clwhy_trace::page::HtmlPage;
 use clwhy_trace::tables::Tables;
-use clwhy_trace::{Overview, Replay, Window};
+use clwhy_trace::{Overview, Playback, Window};
 use proptest::prelude::*;
 use proptest::sample::Index;
 use proptest::test_runner::RngSeed;
@@ -16,13 +16,13 @@ const STORED: &[u8] = include_bytes!("version-1.trace");
 /// Makes every output, and returns the stable log.
 fn read(bytes: &[u8]) -> Result<(Overview, String), TraceError> {
     let (mut log, mut json) = (Log::new(Vec::new(), Filter::default(), true), Vec::new());
-    let (mut tables, mut page) = (Tables::default(), Page::default());
+    let (mut tables, mut page) = (Tables::default(), HtmlPage::default());
     let mut timeline = Timeline::new(&mut json);
     let mut window = Window {
         times: 0..=u64::MAX,
         observers: vec![&mut log, &mut tables, &mut page, &mut timeline],
     };
-    let overview = Replay::read(Reader::open(bytes)?, &mut window)?;
+    let overview = Playback::read(Reader::open(bytes)?, &mut window)?;
     timeline.finish(&overview, &tables)?;
     serde_json::from_slice::<serde::de::IgnoredAny>(&json).unwrap();
     let report = Report::new(0, Vec::new());

@@ -1,11 +1,10 @@
 //! How a trace leaves the probe.
 //!
-//! Each thread writes [`record`]s into a [`ring`] in shared memory, where they outlive a crash. The
+//! Each thread writes [`record`]s into a [`crate::ring`] in shared memory, where they outlive a crash. The
 //! clwhy process stores those bytes as they are. Each process has one more ring, for [`Note`]s.
 
 pub mod pointee;
 pub mod record;
-pub mod ring;
 
 use crate::PlacedStack;
 use clwhy_sys::clock::Clock;

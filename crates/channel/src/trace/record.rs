@@ -163,16 +163,16 @@ pub fn write_number(mut number: u64, put: &mut impl FnMut(u8)) {
 }
 
 #[inline]
-pub fn read_number(bytes: &mut &[u8]) -> Option<u64> {
+pub fn read_number(bytes: &mut &[u8]) -> Result<u64, Malformed> {
     let mut number = 0;
     for shift in (0..64).step_by(7) {
-        let byte = *bytes.split_off_first()?;
+        let byte = *bytes.split_off_first().ok_or(Malformed)?;
         number |= u64::from(byte & 0x7f) << shift;
         if byte < 0x80 {
-            return Some(number);
+            return Ok(number);
         }
     }
-    None
+    Err(Malformed)
 }
 
 /// Writes 0 for a row that equals `last`. Any other is its length plus one; then for each word that
@@ -197,26 +197,32 @@ pub fn write_row(last: &mut Vec<u64>, row: &[u64], put: &mut impl FnMut(u8)) {
     put(0);
 }
 
-/// Turns `last` into the next row. None if the bytes end first or make no sense.
+/// The bytes end too soon, or make no sense.
+#[derive(Debug, PartialEq)]
+pub struct Malformed;
+
+/// Turns `last` into the next row.
 #[inline]
-pub fn read_row(last: &mut Vec<u64>, bytes: &mut &[u8]) -> Option<()> {
-    let Some(length) = read_number(bytes)?.checked_sub(1) else {
-        return Some(());
+pub fn read_row(last: &mut Vec<u64>, bytes: &mut &[u8]) -> Result<(), Malformed> {
+    let length = match read_number(bytes)?.checked_sub(1) {
+        None => return Ok(()),
+        Some(length) if length > LONGEST_ROW as u64 => return Err(Malformed),
+        Some(length) => length as usize,
     };
-    let length = usize::try_from(length)
-        .ok()
-        .filter(|it| *it <= LONGEST_ROW)?;
     last.truncate(length);
     let mut after = 0usize;
     while let Some(gap) = read_number(bytes)?.checked_sub(1) {
-        let index = after.checked_add(gap as usize).filter(|it| *it < length)?;
-        if index == last.len() {
+        let index = after.saturating_add(gap as usize);
+        if index == last.len() && index < length {
             last.push(0);
         }
-        *last.get_mut(index)? ^= read_number(bytes)?;
+        *last.get_mut(index).ok_or(Malformed)? ^= read_number(bytes)?;
         after = index + 1;
     }
-    (last.len() == length).then_some(())
+    match last.len() == length {
+        true => Ok(()),
+        false => Err(Malformed),
+    }
 }
 
 #[cfg(test)]
@@ -237,7 +243,7 @@ mod tests {
             bytes.push(it)
         });
         let first = bytes.len();
-        assert!(first + 20 <= crate::trace::ring::LARGEST_PIECE);
+        assert!(first + 20 <= crate::ring::LARGEST_PIECE);
         write_row(&mut last, &[u64::MAX; LONGEST_ROW], &mut |it| {
             bytes.push(it)
         });
@@ -253,7 +259,7 @@ mod tests {
             rows.iter().for_each(|row| write_row(&mut last, row, &mut |it| bytes.push(it)));
             let (mut last, mut bytes) = (Vec::new(), &bytes[..]);
             for row in &rows {
-                prop_assert_eq!(read_row(&mut last, &mut bytes), Some(()));
+                prop_assert_eq!(read_row(&mut last, &mut bytes), Ok(()));
                 prop_assert_eq!(&last, row);
             }
             prop_assert!(bytes.is_empty());
@@ -262,7 +268,7 @@ mod tests {
         #[test]
         fn no_bytes_make_a_row_longer_than_they_are(bytes: Vec<u8>) {
             let mut last = Vec::new();
-            read_row(&mut last, &mut &bytes[..]);
+            let _ = read_row(&mut last, &mut &bytes[..]);
             prop_assert!(last.len() <= bytes.len());
         }
 

@@ -1,6 +1,6 @@
 //! `clwhy explain`: explains a rule, an error name or an error number.
 
-use crate::explain::{Answer, Question, render};
+use crate::explain::{Explanation, Question, render};
 use std::process::ExitCode;
 
 #[derive(clap::Args)]
@@ -17,7 +17,7 @@ pub struct Args {
 }
 
 pub fn main(args: Args) -> anyhow::Result<ExitCode> {
-    let answer = Answer::to(Question::parse(&args.what, args.call.as_deref())?);
+    let answer = Explanation::to(Question::parse(&args.what, args.call.as_deref())?);
     args.json.open()?.write(&answer)?;
     args.json.print(&render(&answer));
     Ok(ExitCode::SUCCESS)

@@ -4,7 +4,7 @@ use anyhow::Context;
 use clwhy_channel::RECORD_VARIABLE;
 use clwhy_report::plain;
 use clwhy_supervisor::output;
-use clwhy_supervisor::run::Probe;
+use clwhy_supervisor::run::ProbeLibrary;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -14,7 +14,7 @@ pub struct Args {
     file: PathBuf,
 }
 
-pub fn main(args: Args, probe: &Probe) -> anyhow::Result<ExitCode> {
+pub fn main(args: Args, probe: &ProbeLibrary) -> anyhow::Result<ExitCode> {
     let path = std::path::absolute(&args.file)?;
     clwhy_sys::paths::write_library(&path, probe.library)
         .with_context(|| format!("cannot write {path:?}"))?;

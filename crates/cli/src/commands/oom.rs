@@ -3,7 +3,7 @@
 use crate::options::{JsonOption, PolicyOptions, RehearsalOptions};
 use clwhy_report::Severity;
 use clwhy_supervisor::output;
-use clwhy_supervisor::sweep::{self, NotStarted, Options, Subject};
+use clwhy_supervisor::sweep::{self, Interrupted, NotStarted, SweepOptions, SweptProgram};
 use std::ffi::OsString;
 use std::num::NonZero;
 use std::path::PathBuf;
@@ -47,22 +47,24 @@ pub fn main(args: Args) -> anyhow::Result<ExitCode> {
     let (policy, delivery) = args.policy.load()?;
     args.rehearsal.load()?;
     let json = args.json.open()?;
-    let subject = Subject {
+    let program = SweptProgram {
         command: args.command,
         options: args.rehearsal.arguments(),
         input: args.input,
         interrupted: Default::default(),
     };
-    clwhy_sys::signals::set_on_interrupt(&subject.interrupted)?;
+    clwhy_sys::signals::set_on_interrupt(&program.interrupted)?;
     let cores = std::thread::available_parallelism().map_or(1, NonZero::get);
-    let options = Options {
+    let options = SweepOptions {
         jobs: args.jobs.map_or(cores.min(MOST_JOBS), NonZero::get),
         time_limit: args.time_limit.map(Duration::from_secs),
         references: args.releases,
     };
-    let report = match sweep::sweep(&subject, &options).map_err(anyhow::Error::downcast) {
-        Ok(Some(report)) => policy.apply(report.of_command(&subject.command)),
-        Ok(None) => return Ok(INTERRUPTED.into()),
+    let report = match sweep::sweep(&program, &options).map_err(anyhow::Error::downcast) {
+        Ok(report) => policy.apply(report.of_command(&program.command)),
+        Err(Err(error)) if anyhow::Error::is::<Interrupted>(&error) => {
+            return Ok(INTERRUPTED.into());
+        }
         Err(Ok(NotStarted(status, message))) => {
             output::to_stderr(&message);
             return Ok(status.into());
@@ -72,7 +74,7 @@ pub fn main(args: Args) -> anyhow::Result<ExitCode> {
     output::to_stderr(&output::renderer().report(&report, args.notes));
     json.write(&report)?;
     delivery.finish(&report)?;
-    Ok(ExitCode::from(match subject.interrupted.load(Relaxed) {
+    Ok(ExitCode::from(match program.interrupted.load(Relaxed) {
         true => INTERRUPTED,
         false => u8::from(report.count(Severity::Error) > 0),
     }))

@@ -111,7 +111,7 @@ fn read_findings(input: impl Read, wants_text: bool) -> anyhow::Result<(Report, 
     let mut bytes = Vec::new();
     (input.take(Report::MAX_BYTES as u64 + 1)).read_to_end(&mut bytes)?;
     if let Some(recording) = Recording::read(&bytes) {
-        return Ok((triage::replay(recording?), None));
+        return Ok((triage::of_recording(recording?), None));
     }
     let report = Report::from_json(&bytes)?;
     let text = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes);

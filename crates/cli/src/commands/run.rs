@@ -48,7 +48,7 @@ pub struct Args {
     trace: TraceOptions,
 }
 
-pub fn main(args: Args, probe: &run::Probe) -> anyhow::Result<ExitCode> {
+pub fn main(args: Args, probe: &run::ProbeLibrary) -> anyhow::Result<ExitCode> {
     let (policy, delivery) = args.policy.load()?;
     let rehearsal = args.rehearsal.load()?;
     let controller = args.controls.load()?;
@@ -69,7 +69,7 @@ pub fn main(args: Args, probe: &run::Probe) -> anyhow::Result<ExitCode> {
         kernels: kernel_checks,
         trace: None,
     };
-    let mut recording = args.trace.open(&args.command, args.json.path())?;
+    let mut tracer = args.trace.open(&args.command, args.json.path())?;
     let run = run::Run {
         probe,
         command: &args.command,
@@ -79,9 +79,9 @@ pub fn main(args: Args, probe: &run::Probe) -> anyhow::Result<ExitCode> {
         policy,
         show_notes: args.notes,
     };
-    let (report, status) = run::run(run, &mut recording)?;
+    let (report, status) = run::run(run, &mut tracer)?;
     let report = report.of_command(&args.command);
-    let recorded = recording.finish(&report, status);
+    let recorded = tracer.finish(&report, status);
     json.write(&report)?;
     delivery.finish(&report)?;
     match recorded {

@@ -1,6 +1,6 @@
 //! The answer to a question, as data. Its JSON form is this structure.
 
-use super::knowledge::{self, LibraryCode, Meaning};
+use super::knowledge::{self, CodeMeaning, LibraryCode};
 use super::question::{Question, Subject};
 use clwhy_api::{CallId, Status};
 use clwhy_model::Page;
@@ -10,7 +10,7 @@ use serde::Serialize;
 const VERSION: u32 = 1;
 
 #[derive(Serialize)]
-pub struct Answer {
+pub struct Explanation {
     version: u32,
     #[serde(flatten)]
     pub(super) about: About,
@@ -22,9 +22,12 @@ pub struct Answer {
 #[serde(tag = "kind", rename_all = "lowercase")]
 pub enum About {
     Rules,
-    Rule(Rule),
+    Rule(RuleText),
     Status(Explained),
-    Call { call: Call, statuses: Vec<Answered> },
+    Call {
+        call: CallFacts,
+        statuses: Vec<Answered>,
+    },
 }
 
 #[derive(Serialize)]
@@ -34,29 +37,29 @@ pub struct RuleSummary {
 }
 
 #[derive(Serialize)]
-pub struct Rule {
+pub struct RuleText {
     pub name: &'static str,
     pub text: String,
-    pub statuses: Vec<Code>,
+    pub statuses: Vec<NamedCode>,
     pub calls: &'static [&'static str],
-    pub example: Option<Example>,
+    pub example: Option<ExampleText>,
 }
 
 #[derive(Serialize)]
-pub struct Example {
+pub struct ExampleText {
     pub setup: String,
     pub wrong: String,
     pub right: String,
 }
 
 #[derive(Serialize)]
-pub struct Code {
+pub struct NamedCode {
     pub status: Status,
     pub name: Option<&'static str>,
 }
 
 #[derive(Serialize)]
-pub struct Call {
+pub struct CallFacts {
     pub name: &'static str,
     pub origin: String,
     /// Whether a code with no conditions is one that the specification does not give the call.
@@ -66,23 +69,23 @@ pub struct Call {
 #[derive(Serialize)]
 pub struct Explained {
     #[serde(flatten)]
-    pub code: Code,
+    pub code: NamedCode,
     /// None for a code that only a library has.
     #[serde(flatten)]
-    pub meaning: Option<Meaning>,
+    pub meaning: Option<CodeMeaning>,
     pub libraries: Vec<LibraryCode>,
-    pub call: Option<Call>,
+    pub call: Option<CallFacts>,
     pub conditions: Vec<&'static str>,
 }
 
 #[derive(Serialize)]
 pub struct Answered {
     #[serde(flatten)]
-    pub code: Code,
+    pub code: NamedCode,
     pub conditions: Vec<&'static str>,
 }
 
-impl Answer {
+impl Explanation {
     pub fn to(Question { subject, call }: Question) -> Self {
         let about = match (subject, call) {
             (None, None) => About::Rules,
@@ -102,7 +105,7 @@ impl Answer {
                 libraries: knowledge::library_codes()
                     .filter(|code| code.status == status)
                     .collect(),
-                call: call.map(Call::from),
+                call: call.map(CallFacts::from),
                 conditions: call.map_or_else(Vec::new, |call| knowledge::conditions(status, call)),
             }),
         };
@@ -126,7 +129,7 @@ impl Answer {
     }
 }
 
-impl From<Status> for Code {
+impl From<Status> for NamedCode {
     fn from(status: Status) -> Self {
         Self {
             status,
@@ -135,7 +138,7 @@ impl From<Status> for Code {
     }
 }
 
-impl From<CallId> for Call {
+impl From<CallId> for CallFacts {
     fn from(call: CallId) -> Self {
         Self {
             name: call.name(),
@@ -145,14 +148,14 @@ impl From<CallId> for Call {
     }
 }
 
-impl From<&Page> for Rule {
+impl From<&Page> for RuleText {
     fn from(page: &Page) -> Self {
         Self {
             name: page.name,
             text: page.text(),
             statuses: page.statuses.iter().map(|&status| status.into()).collect(),
             calls: page.calls,
-            example: page.example.as_ref().map(|example| Example {
+            example: page.example.as_ref().map(|example| ExampleText {
                 setup: unindented(example.setup),
                 wrong: unindented(example.wrong),
                 right: unindented(example.right),

@@ -4,7 +4,7 @@ use clwhy_api::{CallId, Origin, Status, status};
 use serde::Serialize;
 
 #[derive(Default, Serialize)]
-pub struct Meaning {
+pub struct CodeMeaning {
     pub meaning: &'static str,
     pub causes: Vec<&'static str>,
     pub help: &'static str,
@@ -44,11 +44,11 @@ fn lines_about(status: Status, text: &'static str) -> impl Iterator<Item = &'sta
     about.flat_map(|(_, lines)| lines)
 }
 
-pub fn meaning(status: Status) -> Option<Meaning> {
+pub fn meaning(status: Status) -> Option<CodeMeaning> {
     let mut lines = lines_about(status, MEANINGS);
-    let mut entry = Meaning {
+    let mut entry = CodeMeaning {
         meaning: lines.next()?,
-        ..Meaning::default()
+        ..CodeMeaning::default()
     };
     for line in lines {
         entry.causes.extend(line.strip_prefix("- "));

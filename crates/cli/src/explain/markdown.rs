@@ -1,10 +1,10 @@
 //! A rule's page as Markdown, for the rule reference and for SARIF.
 
-use super::answer::Rule;
+use super::answer::RuleText;
 use clwhy_model::Page;
 
 pub fn markdown(page: &'static Page) -> String {
-    let rule = Rule::from(page);
+    let rule = RuleText::from(page);
     let mut text = format!("{}\n", rule.text);
     let codes = rule
         .statuses

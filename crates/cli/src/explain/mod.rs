@@ -12,7 +12,7 @@ mod question;
 mod reference;
 mod terminal;
 
-pub use answer::Answer;
+pub use answer::Explanation;
 pub use markdown::markdown;
 pub use question::Question;
 pub use terminal::render;

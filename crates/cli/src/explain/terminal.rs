@@ -1,8 +1,8 @@
 //! An answer as styled text.
 
 use super::EXAMPLES_ASSUME;
-use super::answer::{About, Answer, Answered, Call, Explained, Rule, RuleSummary};
-use super::knowledge::Meaning;
+use super::answer::{About, Answered, CallFacts, Explained, Explanation, RuleSummary, RuleText};
+use super::knowledge::CodeMeaning;
 use anstyle::Style;
 use clwhy_api::status::{CL_INVALID_OPERATION, CL_INVALID_VALUE};
 use textwrap::{Options, WordSeparator, WordSplitter};
@@ -14,7 +14,7 @@ const BOLD: Style = Style::new().bold();
 #[derive(Default)]
 struct Blocks(Vec<String>);
 
-pub fn render(answer: &Answer) -> String {
+pub fn render(answer: &Explanation) -> String {
     let mut blocks = Blocks::default();
     match &answer.about {
         About::Rules => {}
@@ -62,7 +62,7 @@ impl Blocks {
         }
     }
 
-    fn meaning(&mut self, entry: &Meaning, explained: &Explained) {
+    fn meaning(&mut self, entry: &CodeMeaning, explained: &Explained) {
         let status = explained.code.status;
         self.paragraph(entry.meaning);
         match &explained.call {
@@ -91,7 +91,7 @@ impl Blocks {
         self.section("What to do", &wrapped(entry.help, "  ", "  "));
     }
 
-    fn call(&mut self, call: &Call, statuses: &[Answered]) {
+    fn call(&mut self, call: &CallFacts, statuses: &[Answered]) {
         self.title(&format!("{}, from {}", call.name, call.origin));
         for answered in statuses {
             self.section(
@@ -106,14 +106,14 @@ impl Blocks {
         }
     }
 
-    fn incomplete(&mut self, call: &Call) {
-        let Call { name, origin, .. } = call;
+    fn incomplete(&mut self, call: &CallFacts) {
+        let CallFacts { name, origin, .. } = call;
         self.paragraph(&format!(
             "clwhy does not list all the conditions of {name}; see {origin}."
         ));
     }
 
-    fn rule(&mut self, rule: &Rule) {
+    fn rule(&mut self, rule: &RuleText) {
         self.title(rule.name);
         self.0.extend(rule.text.split("\n\n").map(markdown));
         let codes: Vec<_> = rule

@@ -65,7 +65,7 @@ impl PolicyOptions {
         let is_new = |path: &Path| path.metadata().map_or(true, |it| it.len() == 0);
         let mut settings = match &path {
             Some(path) if !(self.add_suppressions && is_new(path)) => read(path)?,
-            _ => file::Settings::default(),
+            _ => file::Config::default(),
         };
         let root = match &self.source_root {
             // It may be a folder of the machine that the report came from.
@@ -109,7 +109,7 @@ impl PolicyOptions {
     }
 }
 
-fn read(path: &Path) -> anyhow::Result<file::Settings> {
+fn read(path: &Path) -> anyhow::Result<file::Config> {
     let text = File::open(path)
         .map_err(Into::into)
         .and_then(file::read_text);

@@ -8,9 +8,9 @@ use clwhy_supervisor::output::{self, cannot_write};
 use clwhy_trace::chrome::Timeline;
 use clwhy_trace::file::Reader;
 use clwhy_trace::log::Log;
-use clwhy_trace::page::Page;
+use clwhy_trace::page::HtmlPage;
 use clwhy_trace::tables::Tables;
-use clwhy_trace::{Observer, Overview, Replay, Window};
+use clwhy_trace::{Observer, Overview, Playback, Window};
 use std::io::{self, BufWriter, Read, Write};
 use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
@@ -51,7 +51,7 @@ fn nanoseconds(seconds: &str) -> Result<u64, &'static str> {
 #[derive(Default)]
 pub struct Presentation {
     pub trace: Option<(Overview, Tables)>,
-    page: Page,
+    page: HtmlPage,
 }
 
 /// A reader that has seen enough is no failure.
@@ -111,14 +111,14 @@ impl PresentOptions {
             |path: &Option<PathBuf>| path.as_ref().map(|it| self.create(it, taken)).transpose();
         let mut log = create(&self.log)?.map(|it| Log::new(it, filter, self.lines.log_stable));
         let mut timeline = create(&self.timeline)?.map(|it| Timeline::new(BufWriter::new(it)));
-        let (mut tables, mut page) = (Tables::default(), Page::default());
+        let (mut tables, mut page) = (Tables::default(), HtmlPage::default());
 
         let mut observers: Vec<&mut dyn Observer> = vec![&mut tables];
         observers.extend(log.as_mut().map(|it| it as _));
         observers.extend(timeline.as_mut().map(|it| it as _));
         observers.extend(self.html.is_some().then_some(&mut page as _));
         let times = self.window();
-        let overview = Replay::read(reader, &mut Window { times, observers });
+        let overview = Playback::read(reader, &mut Window { times, observers });
 
         if let Some((mut log, path)) = log.zip(self.log.as_ref()) {
             match &overview {

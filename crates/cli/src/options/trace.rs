@@ -4,7 +4,7 @@ use super::log::LogOptions;
 use super::outputs::create_apart_from;
 use anyhow::ensure;
 use clwhy_channel::trace::Timing;
-use clwhy_supervisor::tracing::{Lines, Output, Recording, TraceFile};
+use clwhy_supervisor::tracing::{LogFile, LogSettings, TraceFile, Tracer};
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
@@ -36,7 +36,7 @@ enum Which {
 
 impl TraceOptions {
     /// Creates the files, so that a bad path is found before the program starts.
-    pub fn open(&self, command: &[OsString], json: Option<&Path>) -> anyhow::Result<Recording> {
+    pub fn open(&self, command: &[OsString], json: Option<&Path>) -> anyhow::Result<Tracer> {
         ensure!(
             self.trace.as_deref() != Some(Path::new("-")),
             "--trace needs a file: a trace is binary, and standard output is the program's"
@@ -54,11 +54,11 @@ impl TraceOptions {
             None => None,
         };
         let output = match self.log.as_deref() {
-            Some(path) if path == Path::new("-") => Some(Output::new(path, None)),
-            Some(path) => Some(Output::new(path, Some(create(path)?))),
+            Some(path) if path == Path::new("-") => Some(LogFile::new(path, None)),
+            Some(path) => Some(LogFile::new(path, Some(create(path)?))),
             None => None,
         };
-        let log = output.map(|output| Lines {
+        let log = output.map(|output| LogSettings {
             output,
             filter,
             is_stable: self.lines.log_stable,
@@ -69,6 +69,6 @@ impl TraceOptions {
             (_, Some(Which::Sampled)) => Timing::Sampled,
             (_, None) => Timing::ByDevice,
         };
-        Ok(Recording::new(timing, trace, log))
+        Ok(Tracer::new(timing, trace, log))
     }
 }

@@ -88,7 +88,7 @@ impl Injector {
             os::on_exit(exiting);
         }
         let fails = is_named || (self.persistent && state.failed == Some(call.id));
-        match process.shared.tallies.site(slot) {
+        match process.shared.sites.site(slot) {
             Some(tally) => tally.note_call(fails),
             None => process.shared.note_loss(),
         }
@@ -144,7 +144,7 @@ impl Injector {
             .into_iter()
             .filter_map(|born| state.slots.get(&born));
         slots
-            .filter_map(|slot| process.shared.tallies.site(*slot))
+            .filter_map(|slot| process.shared.sites.site(*slot))
             .for_each(|tally| tally.note_left());
     }
 }
@@ -170,6 +170,6 @@ fn scribble(call: CallId, words: &Words) {
 /// Runs before the handlers and destructors that were registered up to the failure.
 fn exiting(status: i32) {
     if let Some(process) = Process::started() {
-        process.shared.tallies.note_exiting(status as u8);
+        process.shared.sites.note_exiting(status as u8);
     }
 }

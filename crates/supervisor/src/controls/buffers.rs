@@ -44,7 +44,9 @@ impl BufferDumps {
         let is_chosen = self.kernels.include(&kernel);
         let number = self.launches.entry(kernel).or_default();
         *number += 1;
-        is_chosen.then_some(())?;
+        if !is_chosen {
+            return None;
+        }
         let is_wanted = self.wanted.0.contains(number);
         *match (is_wanted, can_wait) {
             (false, _) => &mut self.out_of_range,

@@ -76,16 +76,13 @@ impl Substitutes {
                 );
             }
             let read = || read_source(std::fs::File::open(&path)?);
-            let text = read().with_context(cannot_read)?;
-            let is_used = false;
-            edits.insert(
-                original,
-                Edit {
-                    path,
-                    text,
-                    is_used,
-                },
-            );
+            let (text, is_used) = (read().with_context(cannot_read)?, false);
+            let edit = Edit {
+                path,
+                text,
+                is_used,
+            };
+            edits.insert(original, edit);
         }
         Ok(Self {
             place,

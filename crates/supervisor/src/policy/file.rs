@@ -16,7 +16,7 @@ const MOST_BYTES: u64 = 4 << 20;
 const KEYS: &[&str] = &["version", "allow", "warn", "deny", "suppress"];
 
 #[derive(Default)]
-pub struct Settings {
+pub struct Config {
     pub levels: Levels,
     pub suppressions: Vec<Suppression>,
 }
@@ -36,9 +36,9 @@ pub fn read_text(input: impl Read) -> anyhow::Result<String> {
     })
 }
 
-pub fn parse(text: &str, path: &Path) -> anyhow::Result<Settings> {
+pub fn parse(text: &str, path: &Path) -> anyhow::Result<Config> {
     let line_ends = text.match_indices('\n').map(|(at, _)| at).collect();
-    let file = File { path, line_ends };
+    let file = Parser { path, line_ends };
     let table = DeTable::parse(text).map_err(|error| {
         let at = error.span().map_or(0, |span| span.start);
         anyhow!("it is not TOML: {}", plain(error.message())).context(file.place(at))
@@ -46,12 +46,12 @@ pub fn parse(text: &str, path: &Path) -> anyhow::Result<Settings> {
     file.settings(table.get_ref())
 }
 
-struct File<'a> {
+struct Parser<'a> {
     path: &'a Path,
     line_ends: Vec<usize>,
 }
 
-impl File<'_> {
+impl Parser<'_> {
     fn line(&self, offset: usize) -> usize {
         self.line_ends.partition_point(|end| *end < offset) + 1
     }
@@ -76,11 +76,11 @@ impl File<'_> {
         work(item.get_ref()).with_context(|| self.place(item.span().start))
     }
 
-    fn settings(&self, table: &DeTable) -> anyhow::Result<Settings> {
+    fn settings(&self, table: &DeTable) -> anyhow::Result<Config> {
         // First, since a later version may have other keys.
         let version = table.get("version");
         version.map(|it| self.at(it, check_version)).transpose()?;
-        let mut settings = Settings::default();
+        let mut settings = Config::default();
         for (key, value) in table {
             let level = match key.get_ref().as_ref() {
                 "version" => continue,

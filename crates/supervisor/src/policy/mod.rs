@@ -8,6 +8,7 @@ mod suppression;
 #[cfg(test)]
 mod tests;
 
+pub(crate) use level::is_about_the_check;
 pub use level::{Level, Levels, pages_by_name, rule_named};
 pub(crate) use pattern::Pattern;
 pub use suppression::Suppression;
@@ -35,7 +36,7 @@ struct Match {
 }
 
 impl Policy {
-    pub fn new(settings: file::Settings, root: PathBuf) -> Self {
+    pub fn new(settings: file::Config, root: PathBuf) -> Self {
         Self {
             levels: settings.levels,
             suppressions: settings.suppressions,

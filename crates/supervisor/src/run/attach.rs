@@ -15,7 +15,7 @@ const PROBE_PREFIX: &str = "libclwhy-";
 const LONGEST_FOLDER: usize = clwhy_sys::ipc::LONGEST_ADDRESS - 27;
 
 /// The probe's shared library, which the executable carries.
-pub struct Probe {
+pub struct ProbeLibrary {
     pub library: &'static [u8],
     /// Tells one build's file from another's.
     pub hash: &'static str,
@@ -40,7 +40,7 @@ fn holds(path: &Path, library: &[u8]) -> io::Result<bool> {
     Ok(true)
 }
 
-fn unpack(probe: &Probe, folder: &Path) -> Option<PathBuf> {
+fn unpack(probe: &ProbeLibrary, folder: &Path) -> Option<PathBuf> {
     // `LD_PRELOAD` has no way to quote these.
     let is_listable = !folder
         .as_os_str()
@@ -65,7 +65,7 @@ fn remedy(size: usize) -> String {
 }
 
 impl Attachment {
-    pub fn prepare(probe: &Probe) -> anyhow::Result<Self> {
+    pub fn prepare(probe: &ProbeLibrary) -> anyhow::Result<Self> {
         let mut short = scratch_places().filter(|place| place.as_os_str().len() <= LONGEST_FOLDER);
         let folder = short.find_map(|place| private_folder(&place).ok());
         let folder = folder

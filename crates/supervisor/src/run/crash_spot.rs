@@ -27,7 +27,7 @@ impl CrashSpot {
         stack
             .native
             .retain(|(module, _)| !is_probe(module.as_ref()));
-        let located = triage.places.locate(&stack);
+        let located = triage.symbolizer.locate(&stack);
         let innermost = located.through.first().or(located.stack.first());
         // A kernel that a CPU driver has compiled looks like the user's library without source.
         let is_users = located.is_users

@@ -207,7 +207,7 @@ impl<'a> BadEnd<'a> {
                     call,
                     later: &calls[index + 1..],
                 };
-                let located = triage.places.locate(&self.process.stack_of(call));
+                let located = triage.symbolizer.locate(&self.process.stack_of(call));
                 last_calls.push(clwhy_report::RecentCall {
                     thread: *thread,
                     call: call.call.name().into(),
@@ -298,7 +298,7 @@ impl<'a> BadEnd<'a> {
         };
         let mut finding = Finding {
             last_calls: self.last_calls(triage, evidence.doubts),
-            ..triage.places.finding(&draft, severity)
+            ..triage.finding(&draft, severity)
         };
         let mut line = None;
         if let Some(CrashSpot { inside, users, .. }) = spot {

@@ -1,7 +1,7 @@
 //! What the processes of a run held at most, and what they never released.
 
 use super::process::Process;
-use crate::triage::{Triage, add_peaks};
+use crate::triage::{Triage, add_peaks, positions};
 use clwhy_channel::{Draft, ProcessId};
 use clwhy_device::resources::host;
 use clwhy_model::exit;
@@ -50,7 +50,7 @@ type CallPath = (LiveObjects, Vec<Frame>);
 fn by_creating_line(leaks: Vec<&CallPath>) -> Vec<Vec<&CallPath>> {
     let (mut groups, mut indices) = (Vec::<Vec<_>>::new(), FxHashMap::default());
     for path @ (tally, stack) in leaks {
-        let line = crate::triage::spots(stack).into_iter().next();
+        let line = positions(stack).into_iter().next();
         let index = *indices
             .entry((tally.born.call, &tally.noun, line))
             .or_insert(groups.len());
@@ -62,13 +62,13 @@ fn by_creating_line(leaks: Vec<&CallPath>) -> Vec<Vec<&CallPath>> {
 
 /// Names the callers at which the paths to one line part.
 fn callers(paths: &[&CallPath]) -> Option<String> {
-    let spots = Vec::from_iter(paths.iter().map(|it| crate::triage::spots(&it.1)));
+    let frames = Vec::from_iter(paths.iter().map(|it| positions(&it.1)));
     let parts_at = |depth: &usize| {
-        spots
+        frames
             .iter()
-            .any(|it| it.get(*depth) != spots[0].get(*depth))
+            .any(|it| it.get(*depth) != frames[0].get(*depth))
     };
-    let depth = (1..spots.iter().map(Vec::len).max()?).find(parts_at)?;
+    let depth = (1..frames.iter().map(Vec::len).max()?).find(parts_at)?;
     let (renderer, mut counts) = (crate::output::renderer(), Vec::<(String, u64)>::new());
     for (tally, stack) in paths {
         let place = renderer.place(stack.get(depth).or(stack.last())?);
@@ -111,9 +111,12 @@ impl Holdings {
         // An unrolled loop has several stacks for one line.
         let (mut lines, mut by_line) = (Vec::<(LiveObjects, _)>::new(), FxHashMap::default());
         for tally in &census.tallies {
-            let stack = triage.places.locate(&process.stack(tally.born.stack)).stack;
-            let spots = crate::triage::spots(&stack);
-            let key = (tally.born.call, &tally.noun, spots);
+            let stack = triage
+                .symbolizer
+                .locate(&process.stack(tally.born.stack))
+                .stack;
+            let frames = positions(&stack);
+            let key = (tally.born.call, &tally.noun, frames);
             let index = *by_line.entry(key).or_insert(lines.len());
             match lines.get_mut(index) {
                 Some((known, _)) => known.merge(tally),

@@ -28,14 +28,14 @@ mod startup;
 mod suspicions;
 mod watch;
 
-pub use attach::Probe;
+pub use attach::ProbeLibrary;
 pub use kernels::TestBuilding;
-pub use sites::{CallSite, End, Record};
+pub use sites::{CallSite, End, SweptRun};
 
 use crate::controls::Controller;
 use crate::policy::Policy;
 use crate::selection::Kernels;
-use crate::tracing::Recording;
+use crate::tracing::Tracer;
 use crate::{OWN_FAILURE, output};
 use clwhy_channel::{Message, ProcessId, Request, Settings};
 use clwhy_launch::signature::Signature;
@@ -67,7 +67,7 @@ enum Event {
 
 /// What the user has asked of a run.
 pub struct Run<'a> {
-    pub probe: &'a Probe,
+    pub probe: &'a ProbeLibrary,
     pub command: &'a [OsString],
     pub settings: Settings,
     pub controller: Controller,
@@ -77,12 +77,12 @@ pub struct Run<'a> {
 }
 
 /// Returns the report, and the program's exit status as a shell would give it.
-pub fn run(run: Run, recording: &mut Recording) -> anyhow::Result<(Report, u8)> {
+pub fn run(run: Run, tracer: &mut Tracer) -> anyhow::Result<(Report, u8)> {
     let (command, mut settings) = (run.command, run.settings);
     // Before any thread starts, since each inherits the mask.
     let signals = Signals::hold();
     let attachment = attach::Attachment::prepare(run.probe)?;
-    settings.trace = recording.start(command, &attachment.socket())?;
+    settings.trace = tracer.start(command, &attachment.socket())?;
     let (events, inbox) = mpsc::channel();
     let sites = sites::Sites::new(settings.injection.clone());
     let kernel_checks = settings.kernels.as_ref().map(kernels::Summary::new);
@@ -118,21 +118,21 @@ pub fn run(run: Run, recording: &mut Recording) -> anyhow::Result<(Report, u8)> 
         holdings: holdings::Holdings::new(),
         completeness: Default::default(),
     };
-    let stop_recording = recording.stopper();
+    let stop_tracing = tracer.stopper();
     let background = background::Background::new(&attachment.socket(), session.program);
     std::thread::spawn(move || {
         let exit = signals.wait_for(child).unwrap_or(Exit::Code(OWN_FAILURE));
         // A sweep ends them itself, and whoever stops a run does not want to wait.
         let waits = !is_swept && exit.signal().is_none();
         let left = waits.then(|| background.outwait(signals));
-        stop_recording();
+        stop_tracing();
         let _ = events.send(Event::Exited(exit, left.unwrap_or_default()));
         if server.drain().is_err() {
             let _ = events.send(Event::Drained);
         }
     });
     let exit = session.follow(&inbox);
-    recording.stop();
+    tracer.stop();
     session.controller.summarize();
     let status = match exit.status() {
         0 if session.controller.has_failed() => OWN_FAILURE,

@@ -2,7 +2,8 @@
 
 use super::footprints::Launches;
 use super::kernels::Sightings;
-use crate::triage::{Key, Places};
+use crate::symbols::Symbolizer;
+use crate::triage::Key;
 use clwhy_channel::shared::RecentCall;
 use clwhy_channel::{Draft, MappedState, Module, PlacedStack, ProcessId, Stack};
 use clwhy_model::{Fault, FaultClass, Site, StackId, Variable};
@@ -64,7 +65,7 @@ impl Process {
     }
 
     /// The variable at this address, or the gap between two.
-    pub fn variable_at(&self, address: u64, places: &mut Places) -> Option<Variable> {
+    pub fn variable_at(&self, address: u64, symbolizer: &mut Symbolizer) -> Option<Variable> {
         let module = self
             .modules
             .iter()
@@ -74,7 +75,7 @@ impl Process {
         if !clwhy_sys::process::has_loaded(self.pid, path) {
             return None;
         }
-        let (span, name) = places.variable(path, address.wrapping_sub(module.bias))?;
+        let (span, name) = symbolizer.variable(path, address.wrapping_sub(module.bias))?;
         let place = |at: u64| {
             at.saturating_add(module.bias)
                 .clamp(module.addresses.start, module.addresses.end)

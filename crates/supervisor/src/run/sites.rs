@@ -1,13 +1,15 @@
 //! The call sites of a run in which failures are injected, under names that hold from run to run.
 
 use super::process::Process;
-use crate::triage::{Places, TELLING_FRAMES};
+use crate::symbols::Symbolizer;
+use crate::triage::TELLING_FRAMES;
 use clwhy_api::CallId;
-use clwhy_channel::tally::Counts;
+use clwhy_channel::site_counts::Counts;
 use clwhy_channel::{Injection, ProcessId};
 use clwhy_model::Site;
 use clwhy_model::rules::process::crash;
-use clwhy_report::{Frame, Report};
+use clwhy_model::rules::sweep::injected_failure;
+use clwhy_report::{Finding, Frame, Report};
 use clwhy_sys::signals::{self, Exit};
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
@@ -32,11 +34,34 @@ pub enum End {
 
 /// What a run hands to the sweep that started it.
 #[derive(Debug, Serialize, Deserialize)]
-pub struct Record {
+pub struct SweptRun {
     /// In the order of their first calls.
     pub sites: Vec<CallSite>,
     pub end: End,
     pub report: Report,
+}
+
+impl SweptRun {
+    /// With persistent failures it may be another than the one that they began at.
+    pub fn latest_failure(&self) -> Option<&CallSite> {
+        let failed = self.sites.iter().filter(|it| it.counts.failures > 0);
+        failed.max_by_key(|it| it.counts.latest_failure)
+    }
+
+    /// The sites that were passed after the latest failure.
+    pub fn passed_later(&self) -> impl Iterator<Item = &CallSite> {
+        let failed = self.latest_failure().map(|it| it.counts.latest_failure);
+        self.sites
+            .iter()
+            .filter(move |it| failed.is_some_and(|at| it.counts.latest_pass > at))
+    }
+
+    pub fn injected(&self) -> impl Iterator<Item = &Finding> {
+        self.report
+            .findings
+            .iter()
+            .filter(|it| it.rule == injected_failure::PAGE.name)
+    }
 }
 
 #[derive(Default)]
@@ -55,16 +80,11 @@ pub struct Sites {
 /// Folders are left out, since some programs run from a new one each time.
 fn name(call: CallId, stack: &[Frame], through: &[Frame]) -> String {
     let mut hash = crc32fast::Hasher::new();
-    for frame in through
-        .iter()
-        .take(1)
-        .chain(stack.iter().take(TELLING_FRAMES))
-    {
+    let callers = stack.iter().take(TELLING_FRAMES);
+    for frame in through.first().into_iter().chain(callers) {
+        let column = frame.column.unwrap_or(0);
         let (path, position) = match frame.line {
-            Some(line) => (
-                &frame.file,
-                [line, frame.column.unwrap_or(0)].map(u64::from),
-            ),
+            Some(line) => (&frame.file, [line, column].map(u64::from)),
             None => (&frame.module, [frame.offset.unwrap_or(0), 0]),
         };
         let file = path.as_ref().and_then(|it| Path::new(it).file_name());
@@ -83,8 +103,14 @@ impl Sites {
     }
 
     /// Returns whether this call is to fail.
-    pub fn add(&mut self, process: &Process, places: &mut Places, site: Site, slot: usize) -> bool {
-        let located = places.locate(&process.stack(site.stack));
+    pub fn add(
+        &mut self,
+        process: &Process,
+        symbolizer: &mut Symbolizer,
+        site: Site,
+        slot: usize,
+    ) -> bool {
+        let located = symbolizer.locate(&process.stack(site.stack));
         let name = name(site.call, &located.stack, &located.through);
         let fails = self.injection.site.as_ref() == Some(&name)
             && (self.injection.persistent || !self.has_failed);
@@ -108,13 +134,13 @@ impl Sites {
 
     pub fn close(&mut self, Process { id, shared, .. }: &Process) {
         for (slot, index) in self.slots.remove(id).unwrap_or_default() {
-            if let Some(tally) = shared.tallies.site(slot) {
+            if let Some(tally) = shared.sites.site(slot) {
                 let counts = tally.read();
                 self.crash = (self.crash).or(shared.crash.signal().filter(|_| counts.failures > 0));
                 self.all[index].counts.add(counts);
             }
         }
-        self.exiting = self.exiting.or(shared.tallies.exiting());
+        self.exiting = self.exiting.or(shared.sites.exiting());
     }
 
     pub fn is_swept(&self) -> bool {
@@ -143,7 +169,7 @@ impl Sites {
             Some(status) => End::Exit(status),
             None => End::Crash(signal.map(signals::name)),
         };
-        let record = Record {
+        let record = SweptRun {
             sites: self.all,
             end,
             report: report.clone(),

@@ -3,14 +3,14 @@
 //! It is run twice. The first run fills the caches of kernels, and what differs between the two,
 //! such as a printed time or the count of a polling loop, is not held against a later run.
 
-use super::trial::Trial;
-use crate::run::{CallSite, Record};
+use super::rerun::Rerun;
+use crate::run::{CallSite, SweptRun};
 use clwhy_api::CallId;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 pub struct Baseline {
     /// Of the second run.
-    pub record: Record,
+    pub record: SweptRun,
     /// The calls at each site, or None where the two runs differ.
     calls: FxHashMap<String, Option<u64>>,
     left: FxHashMap<String, u64>,
@@ -25,37 +25,27 @@ pub struct Baseline {
 }
 
 impl Baseline {
-    pub fn new(records: [Record; 2], trials: [&Trial; 2]) -> Self {
+    pub fn new(records: [SweptRun; 2], reruns: [&Rerun; 2]) -> Self {
         let [first, record] = records;
-        let count_in = |record: &Record| {
-            FxHashMap::from_iter(
-                record
-                    .sites
-                    .iter()
-                    .map(|it| (it.name.clone(), it.counts.calls)),
-            )
-        };
-        let counts = [count_in(&first), count_in(&record)];
+        let count = |it: &CallSite| (it.name.clone(), it.counts.calls);
+        let counts = [&first, &record].map(|it| FxHashMap::from_iter(it.sites.iter().map(count)));
         let (mut calls, mut left) = (FxHashMap::default(), FxHashMap::default());
-        for CallSite {
-            name, counts: seen, ..
-        } in first.sites.iter().chain(&record.sites)
-        {
-            let [one, other] = counts.each_ref().map(|it| it.get(name).copied());
-            calls.insert(name.clone(), one.filter(|_| one == other));
-            let most: &mut u64 = left.entry(name.clone()).or_default();
-            *most = seen.left.max(*most);
+        for site in first.sites.iter().chain(&record.sites) {
+            let [one, other] = counts.each_ref().map(|it| it.get(&site.name).copied());
+            calls.insert(site.name.clone(), one.filter(|_| one == other));
+            let most: &mut u64 = left.entry(site.name.clone()).or_default();
+            *most = site.counts.left.max(*most);
         }
-        let earlier = FxHashSet::from_iter(trials[0].stdout.lines());
-        let results = trials[1].stdout.lines().filter(|it| earlier.contains(it));
-        let lines = trials
+        let earlier = FxHashSet::from_iter(reruns[0].stdout.lines());
+        let results = reruns[1].stdout.lines().filter(|it| earlier.contains(it));
+        let lines = reruns
             .iter()
             .flat_map(|it| it.stdout.lines().chain(it.stderr.lines()));
-        let [one, other] = trials.map(|it| Vec::from_iter(it.stdout.lines()));
+        let [one, other] = reruns.map(|it| Vec::from_iter(it.stdout.lines()));
         let steady = (0..one.len().max(other.len())).map(|it| one.get(it) == other.get(it));
         Self {
             steady: steady.collect(),
-            wording: trials[1].stdout.to_lowercase(),
+            wording: reruns[1].stdout.to_lowercase(),
             record,
             calls,
             left,
@@ -64,7 +54,7 @@ impl Baseline {
         }
     }
 
-    pub fn knows(&self, site: &CallSite) -> bool {
+    fn knows(&self, site: &CallSite) -> bool {
         self.calls.contains_key(&site.name)
     }
 

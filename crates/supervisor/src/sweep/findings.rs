@@ -1,17 +1,20 @@
 //! Puts the verdicts into words, at the user's lines.
 
-use super::trial::{Subject, Target};
+use super::baseline::Baseline;
+use super::rerun::{InjectedFailure, Rerun, SweptProgram};
 use super::verdict::Verdict;
-use super::{Baseline, Tried};
+use crate::policy::is_about_the_check;
 use crate::run::CallSite;
-use crate::triage::Places;
-use clwhy_channel::Draft;
+use crate::triage::finding_of_run;
+use clwhy_model::Fault;
 use clwhy_model::rules::sweep::{
-    Failing, oom_crashed::OomCrashed, oom_hung::OomHung, oom_ignored::OomIgnored,
-    oom_leaked::OomLeaked,
+    Failing,
+    oom_crashed::OomCrashed,
+    oom_hung::OomHung,
+    oom_ignored::OomIgnored,
+    oom_leaked::{self, OomLeaked},
 };
-use clwhy_model::{Fault, FaultClass};
-use clwhy_report::{Finding, Frame, Related, Severity};
+use clwhy_report::{Finding, Frame, Related};
 use rustc_hash::FxHashMap;
 use std::time::Duration;
 
@@ -19,22 +22,12 @@ const REPLAY: &str = "replay: ";
 /// The other sites that one finding lists.
 const MOST_RELATED: usize = 8;
 
-pub fn of_fault(fault: impl Into<Fault>) -> Finding {
-    let draft = Draft::of_run(&fault.into());
-    let severity = match draft.class {
-        FaultClass::Harmless => Severity::Note,
-        FaultClass::Likely => Severity::Warning,
-        _ => Severity::Error,
-    };
-    Places::default().finding(&draft, severity)
-}
-
 fn at(site: &CallSite, fault: impl Into<Fault>) -> Finding {
     Finding {
         call: Some(site.call.name().into()),
         stack: site.stack.clone(),
         through: site.through.clone(),
-        ..of_fault(fault)
+        ..finding_of_run(fault)
     }
 }
 
@@ -46,92 +39,66 @@ fn related(site: &CallSite, message: &str) -> Related {
     }
 }
 
-pub fn of(subject: &Subject, usual: Duration, tried: &Tried) -> Vec<Finding> {
-    let Tried {
-        site,
-        persistent,
-        trial,
-        verdict,
-    } = tried;
-    let (persistent, record) = (*persistent, trial.record.as_ref());
+/// A site with the rerun that tells most about it.
+pub struct Tried<'a> {
+    pub site: &'a CallSite,
+    pub persistent: bool,
+    pub rerun: Rerun,
+    pub verdict: Verdict,
+}
+
+pub fn of(program: &SweptProgram, usual: Duration, tried: Tried) -> Vec<Finding> {
+    let (site, persistent, record) = (tried.site, tried.persistent, &tried.rerun.record);
     let failing = Failing {
         call: site.call,
         persistent,
     };
-    let latest = record.and_then(|it| it.latest_failure()).unwrap_or(site);
-    let aftermath = |place: &CallSite, fault: Fault| {
-        let mut finding = at(place, fault);
+    let latest = record
+        .as_ref()
+        .and_then(|it| it.latest_failure())
+        .unwrap_or(site);
+    let aftermath = |fault: Fault| {
+        let mut finding = at(latest, fault);
         let seen = record.iter().flat_map(|it| &it.report.findings);
         finding.last_calls = seen.flat_map(|it| it.last_calls.clone()).collect();
         let injected = record.iter().flat_map(|it| it.injected());
         finding.followers = injected.flat_map(|it| it.followers.clone()).collect();
-        finding
-            .related
-            .extend((place.name != site.name).then(|| related(site, "the failures began here")));
+        let origin = (latest.name != site.name).then(|| related(site, "the failures began here"));
+        finding.related.extend(origin);
         vec![finding]
     };
-    let mut findings = match verdict {
+    let leak = |(creator, count): (CallSite, u64)| {
+        let fault = OomLeaked {
+            failing,
+            creator: creator.call,
+            count,
+        };
+        let mut finding = at(&creator, fault);
+        finding.related.push(related(site, "this call failed"));
+        finding
+    };
+    let mut findings = match tried.verdict {
         Verdict::Handled | Verdict::NotReached => Vec::new(),
         Verdict::Crashed {
             signal,
             on_purpose,
             last_words,
-        } => {
-            let (signal, on_purpose) = (signal.clone(), *on_purpose);
-            aftermath(
-                latest,
-                OomCrashed {
-                    failing,
-                    signal,
-                    on_purpose,
-                    last_words: last_words.clone(),
-                }
-                .into(),
-            )
-        }
-        Verdict::Hung => {
-            let (seconds, usual_seconds) = (trial.took.as_secs_f64(), usual.as_secs_f64());
-            let failures = latest.counts.failures;
-            aftermath(
-                latest,
-                OomHung {
-                    failing,
-                    failures,
-                    seconds,
-                    usual_seconds,
-                }
-                .into(),
-            )
-        }
-        Verdict::Ignored(sign) => aftermath(
-            latest,
-            OomIgnored {
-                failing,
-                sign: sign.clone(),
-            }
-            .into(),
-        ),
-        Verdict::Leaked(leaks) => {
-            let leak = |(creator, count): &(CallSite, u64)| {
-                let mut finding = at(
-                    creator,
-                    OomLeaked {
-                        failing,
-                        creator: creator.call,
-                        count: *count,
-                    },
-                );
-                finding.related.push(related(site, "this call failed"));
-                finding
-            };
-            leaks.iter().map(leak).collect()
-        }
+        } => aftermath(Fault::from(OomCrashed {
+            failing,
+            signal,
+            on_purpose,
+            last_words,
+        })),
+        Verdict::Hung => aftermath(Fault::from(OomHung {
+            failing,
+            failures: latest.counts.failures,
+            seconds: tried.rerun.took.as_secs_f64(),
+            usual_seconds: usual.as_secs_f64(),
+        })),
+        Verdict::Ignored(sign) => aftermath(OomIgnored { failing, sign }.into()),
+        Verdict::Leaked(leaks) => leaks.into_iter().map(leak).collect(),
     };
-    let replay = subject.replay(Target {
-        site: &site.name,
-        persistent,
-        scribbles: false,
-    });
+    let replay = program.replay(InjectedFailure::at(site, persistent));
     for finding in &mut findings {
         finding.notes.push(format!("{REPLAY}{replay}"));
     }
@@ -145,7 +112,7 @@ pub fn merge(findings: Vec<Finding>) -> Vec<Finding> {
     for finding in findings {
         let call = finding.call.clone().filter(|_| finding.through.is_empty());
         // Each caller of a helper that creates objects has its own to release.
-        let depth = if finding.rule == "oom-leaked" {
+        let depth = if finding.rule == oom_leaked::PAGE.name {
             usize::MAX
         } else {
             1
@@ -185,7 +152,5 @@ fn alike(finding: Finding) -> Option<Related> {
 /// What says that the baseline itself went unchecked.
 pub fn of_baseline(baseline: &Baseline) -> impl Iterator<Item = Finding> {
     let findings = baseline.record.report.findings.iter();
-    findings
-        .filter(|it| ["no-calls", "incomplete-check"].contains(&&*it.rule))
-        .cloned()
+    findings.filter(|it| is_about_the_check(&it.rule)).cloned()
 }

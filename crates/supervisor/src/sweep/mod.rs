@@ -2,95 +2,80 @@
 
 mod baseline;
 mod findings;
-mod trial;
+mod rerun;
 mod verdict;
 
-pub use trial::{NotStarted, Subject};
+pub use rerun::{Interrupted, NotStarted, SweptProgram};
 
 use crate::run::{CallSite, End};
+use crate::triage::finding_of_run;
 use anyhow::bail;
 use baseline::Baseline;
 use clwhy_api::Effect;
 use clwhy_model::lock;
 use clwhy_model::rules::process::incomplete_check::IncompleteCheck;
 use clwhy_report::{Finding, Outcome, Report, Severity, SweptSite, plain};
+use findings::Tried;
 use indicatif::{ProgressBar, ProgressStyle};
+use rerun::InjectedFailure;
 use std::sync::Mutex;
 use std::time::Duration;
-use trial::{Target, Trial};
 use verdict::Verdict;
 
 /// A rerun may take so many times as long as the slower run without failures, and this much more.
 const PATIENCE: (u32, Duration) = (4, Duration::from_secs(3));
 const LINES_OF_A_FAILED_BASELINE: usize = 10;
 
-pub struct Options {
+pub struct SweepOptions {
     pub jobs: usize,
     pub time_limit: Option<Duration>,
     pub references: bool,
 }
 
-/// A site with the trial that tells most about it.
-struct Tried<'a> {
-    site: &'a CallSite,
-    persistent: bool,
-    trial: Trial,
-    verdict: Verdict,
-}
-
 struct Sweep<'a> {
-    subject: &'a Subject,
-    options: &'a Options,
+    program: &'a SweptProgram,
+    options: &'a SweepOptions,
     baseline: Baseline,
     usual: Duration,
 }
 
 type Judged = (Outcome, Vec<Finding>);
 
-/// None if it was interrupted before it knew the sites.
-pub fn sweep(subject: &Subject, options: &Options) -> anyhow::Result<Option<Report>> {
+/// It fails with [`Interrupted`] only if it did not know the sites by then.
+pub fn sweep(program: &SweptProgram, options: &SweepOptions) -> anyhow::Result<Report> {
     let progress = ProgressBar::new_spinner().with_message("running the program without failures");
     progress.enable_steady_tick(Duration::from_millis(200));
-    let report =
-        Sweep::prepare(subject, options).and_then(|it| it.map(|it| it.run(&progress)).transpose());
+    let report = Sweep::prepare(program, options).and_then(|it| it.run(&progress));
     progress.finish_and_clear();
     report
 }
 
 impl<'a> Sweep<'a> {
-    fn prepare(subject: &'a Subject, options: &'a Options) -> anyhow::Result<Option<Self>> {
+    fn prepare(program: &'a SweptProgram, options: &'a SweepOptions) -> anyhow::Result<Self> {
         let clean_run = || {
-            let Some(mut trial) = subject.attempt(None, options.time_limit)? else {
-                return Ok(None);
-            };
-            let trouble = match trial.record.take() {
-                _ if trial.timed_out => "takes longer than --time-limit".into(),
+            let mut rerun = program.attempt(None, options.time_limit)?;
+            let trouble = match rerun.record.take() {
+                _ if rerun.timed_out => "takes longer than --time-limit".into(),
                 Some(record) => match record.end {
-                    End::Exit(0) => return Ok(Some((record, trial))),
+                    End::Exit(0) => return Ok((record, rerun)),
                     End::Exit(status) => format!("exits with status {status}"),
                     End::Crash(_) => "crashes".into(),
                 },
                 None => "cannot be followed".into(),
             };
-            let lines = Vec::from_iter(trial.stderr.lines().rev().take(LINES_OF_A_FAILED_BASELINE));
+            let lines = Vec::from_iter(rerun.stderr.lines().rev().take(LINES_OF_A_FAILED_BASELINE));
             let said = String::from_iter(lines.iter().rev().map(|it| format!("\n  {}", plain(it))));
             bail!(
                 "the program {trouble} although nothing was made to fail; try it with `clwhy run` first{said}"
             )
         };
-        let Some((first, one)) = clean_run()? else {
-            return Ok(None);
-        };
-        let Some((second, other)) = clean_run()? else {
-            return Ok(None);
-        };
-        let baseline = Baseline::new([first, second], [&one, &other]);
-        Ok(Some(Self {
-            subject,
+        let ((first, one), (second, other)) = (clean_run()?, clean_run()?);
+        Ok(Self {
+            program,
             options,
-            baseline,
+            baseline: Baseline::new([first, second], [&one, &other]),
             usual: one.took.max(other.took),
-        }))
+        })
     }
 
     fn run(&self, progress: &ProgressBar) -> anyhow::Result<Report> {
@@ -107,7 +92,10 @@ impl<'a> Sweep<'a> {
         let (waiting, done) = (Mutex::new(sites.iter().enumerate()), Mutex::new(Vec::new()));
         let work = || {
             while let Some((index, site)) = { lock(&waiting).next() } {
-                let result = self.try_site(site);
+                let result = match self.try_site(site) {
+                    Err(error) if error.is::<Interrupted>() => Ok((Outcome::NotTried, Vec::new())),
+                    result => result,
+                };
                 lock(&done).push((index, result));
                 progress.inc(1);
             }
@@ -121,91 +109,58 @@ impl<'a> Sweep<'a> {
         Ok(self.report(&sites, results?))
     }
 
-    /// None once the sweep is interrupted.
-    fn try_site(&self, site: &CallSite) -> anyhow::Result<Option<Judged>> {
-        let Some(mut tried) = self.try_once(site, false)? else {
-            return Ok(None);
-        };
+    fn try_site(&self, site: &CallSite) -> anyhow::Result<Judged> {
+        let mut tried = self.try_once(site, false)?;
         // Persistent failures make another run only of a program that calls the function again.
-        let mut later = tried.trial.record.iter().flat_map(|it| it.passed_later());
-        let is_called_again = later.any(|it| it.call == site.call);
-        drop(later);
+        let is_called_again = (tried.rerun.record.as_ref())
+            .is_some_and(|it| it.passed_later().any(|it| it.call == site.call));
         if matches!(tried.verdict, Verdict::Handled) && is_called_again {
-            let Some(again) = self.try_once(site, true)? else {
-                return Ok(None);
-            };
+            let again = self.try_once(site, true)?;
             if !matches!(again.verdict, Verdict::NotReached) {
                 tried = again;
             }
         }
-        Ok(Some((
-            tried.verdict.outcome(),
-            findings::of(self.subject, self.usual, &tried),
-        )))
+        let outcome = tried.verdict.outcome();
+        Ok((outcome, findings::of(self.program, self.usual, tried)))
     }
 
-    fn try_once<'s>(
-        &self,
-        site: &'s CallSite,
-        persistent: bool,
-    ) -> anyhow::Result<Option<Tried<'s>>> {
-        let target = Some(Target {
-            site: &site.name,
-            persistent,
-            scribbles: false,
-        });
-        let limit = self
-            .options
-            .time_limit
-            .unwrap_or(self.usual * PATIENCE.0 + PATIENCE.1);
-        let mut trial = self.subject.attempt(target, Some(limit))?;
+    fn try_once<'s>(&self, site: &'s CallSite, persistent: bool) -> anyhow::Result<Tried<'s>> {
+        let mut failure = InjectedFailure::at(site, persistent);
+        let limit = (self.options.time_limit).unwrap_or(self.usual * PATIENCE.0 + PATIENCE.1);
+        let mut rerun = self.program.attempt(Some(failure), Some(limit))?;
         // A busy machine must not pass for a hang.
-        if self.options.time_limit.is_none() && trial.as_ref().is_some_and(|it| it.timed_out) {
-            trial = self.subject.attempt(target, Some(limit * 3))?;
+        if self.options.time_limit.is_none() && rerun.timed_out {
+            rerun = self.program.attempt(Some(failure), Some(limit * 3))?;
         }
-        let Some(trial) = trial else {
-            return Ok(None);
-        };
-        let mut verdict = verdict::judge(&self.baseline, site.call, &trial);
-        if verdict::may_have_substituted(&self.baseline, site.call, &verdict, &trial) {
-            let target = target.map(|it| Target {
-                scribbles: true,
-                ..it
-            });
-            let Some(scribbled) = self.subject.attempt(target, Some(limit * 3))? else {
-                return Ok(None);
-            };
+        let mut verdict = verdict::judge(&self.baseline, site.call, &rerun);
+        if verdict::may_have_substituted(&self.baseline, site.call, &verdict, &rerun) {
+            failure.scribbles = true;
+            let scribbled = self.program.attempt(Some(failure), Some(limit * 3))?;
             let has_ended_well = scribbled.record.is_some_and(|it| it.end == End::Exit(0));
-            if has_ended_well && self.baseline.are_alike(&trial.stdout, &scribbled.stdout) {
-                verdict = verdict::of_recovery(&self.baseline, &trial);
+            if has_ended_well && self.baseline.are_alike(&rerun.stdout, &scribbled.stdout) {
+                verdict = verdict::of_recovery(&self.baseline, &rerun);
             }
         }
-        Ok(Some(Tried {
+        Ok(Tried {
             site,
             persistent,
-            trial,
+            rerun,
             verdict,
-        }))
+        })
     }
 
-    fn report(&self, sites: &[&CallSite], results: Vec<Option<Judged>>) -> Report {
+    fn report(&self, sites: &[&CallSite], results: Vec<Judged>) -> Report {
         let mut report = Report::new(
             self.baseline.record.report.calls,
             findings::of_baseline(&self.baseline).collect(),
         );
         let mut found = Vec::new();
-        for (site, result) in sites.iter().zip(results) {
-            let (outcome, findings) = result.unwrap_or((Outcome::NotTried, Vec::new()));
-            let (name, call, stack) = (
-                site.name.clone(),
-                site.call.name().into(),
-                site.stack.clone(),
-            );
+        for (site, (outcome, findings)) in sites.iter().zip(results) {
             report.sites.push(SweptSite {
-                name,
-                call,
+                name: site.name.clone(),
+                call: site.call.name().into(),
                 outcome,
-                stack,
+                stack: site.stack.clone(),
             });
             found.extend(findings);
         }
@@ -216,17 +171,11 @@ impl<'a> Sweep<'a> {
             .filter(|it| matches!(it.outcome, Outcome::NotTried | Outcome::NotReached));
         let (missed, of) = (missed.count() as u64, sites.len() as u64);
         if missed > 0 {
-            let finding = findings::of_fault(IncompleteCheck::Unswept { missed, of });
-            let is_few = missed * 10 <= of;
-            let severity = if is_few {
-                Severity::Note
-            } else {
-                finding.severity
-            };
-            report.findings.push(Finding {
-                severity,
-                ..finding
-            });
+            let mut finding = finding_of_run(IncompleteCheck::Unswept { missed, of });
+            if missed * 10 <= of {
+                finding.severity = Severity::Note;
+            }
+            report.findings.push(finding);
         }
         report
     }

@@ -1,12 +1,12 @@
 //! How the program coped with one failure, judged against its baseline.
 
 use super::baseline::Baseline;
-use super::trial::Trial;
-use crate::run::{CallSite, End, Record};
+use super::rerun::Rerun;
+use crate::run::{CallSite, End, SweptRun};
 use clwhy_api::{CallId, Effect};
 use clwhy_model::rules::sweep::oom_ignored::Sign;
 use clwhy_model::rules::sweep::oom_leaked::OomLeaked;
-use clwhy_report::{Finding, Follower, Outcome};
+use clwhy_report::{Follower, Outcome};
 
 const LONGEST_QUOTE: usize = 200;
 
@@ -38,38 +38,15 @@ impl Verdict {
     }
 }
 
-impl Record {
-    /// With persistent failures it may be another than the one that they began at.
-    pub fn latest_failure(&self) -> Option<&CallSite> {
-        let failed = self.sites.iter().filter(|it| it.counts.failures > 0);
-        failed.max_by_key(|it| it.counts.latest_failure)
-    }
-
-    /// The sites that were passed after the latest failure.
-    pub fn passed_later(&self) -> impl Iterator<Item = &CallSite> {
-        let failed = self.latest_failure().map(|it| it.counts.latest_failure);
-        self.sites
-            .iter()
-            .filter(move |it| failed.is_some_and(|at| it.counts.latest_pass > at))
-    }
-
-    pub fn injected(&self) -> impl Iterator<Item = &Finding> {
-        self.report
-            .findings
-            .iter()
-            .filter(|it| it.rule == "injected-failure")
-    }
-}
-
-pub fn judge(baseline: &Baseline, call: CallId, trial: &Trial) -> Verdict {
-    let Some(record) = &trial.record else {
+pub fn judge(baseline: &Baseline, call: CallId, rerun: &Rerun) -> Verdict {
+    let Some(record) = &rerun.record else {
         return Verdict::Hung;
     };
     match &record.end {
         _ if record.latest_failure().is_none() => Verdict::NotReached,
-        _ if trial.timed_out => Verdict::Hung,
+        _ if rerun.timed_out => Verdict::Hung,
         End::Crash(signal) => {
-            let last_words = baseline.new_lines(&trial.stderr).last();
+            let last_words = baseline.new_lines(&rerun.stderr).last();
             Verdict::Crashed {
                 on_purpose: signal.as_deref() == Some("SIGABRT")
                     && record.passed_later().all(|it| !goes_on(it.call))
@@ -81,11 +58,11 @@ pub fn judge(baseline: &Baseline, call: CallId, trial: &Trial) -> Verdict {
         End::Exit(1..) => Verdict::Handled,
         End::Exit(0) => {
             let retried = has_retried(baseline, call, record);
-            let sign = (!retried).then(|| sign_of_ignoring(baseline, call, record, trial));
+            let sign = (!retried).then(|| sign_of_ignoring(baseline, call, record, rerun));
             match sign.flatten() {
                 Some(sign) => Verdict::Ignored(sign),
                 None if retried || has_reached_the_end(baseline, record) => {
-                    of_recovery(baseline, trial)
+                    of_recovery(baseline, rerun)
                 }
                 None => Verdict::Handled,
             }
@@ -94,8 +71,8 @@ pub fn judge(baseline: &Baseline, call: CallId, trial: &Trial) -> Verdict {
 }
 
 /// Of a program that got over the failure.
-pub fn of_recovery(baseline: &Baseline, trial: &Trial) -> Verdict {
-    match trial.record.as_ref().map(|it| leaks(baseline, it)) {
+pub fn of_recovery(baseline: &Baseline, rerun: &Rerun) -> Verdict {
+    match rerun.record.as_ref().map(|it| leaks(baseline, it)) {
         Some(leaks) if !leaks.is_empty() => Verdict::Leaked(leaks),
         _ => Verdict::Handled,
     }
@@ -107,11 +84,11 @@ pub fn may_have_substituted(
     baseline: &Baseline,
     call: CallId,
     verdict: &Verdict,
-    trial: &Trial,
+    rerun: &Rerun,
 ) -> bool {
     match verdict {
         Verdict::Ignored(Sign::SameCalls { .. }) => {
-            call == CallId::clEnqueueReadBuffer && baseline.has_same_figures(&trial.stdout)
+            call == CallId::clEnqueueReadBuffer && baseline.has_same_figures(&rerun.stdout)
         }
         Verdict::Ignored(Sign::OtherOutput { .. }) => call.spec().effect == Effect::Answers,
         _ => false,
@@ -142,7 +119,7 @@ fn goes_on(call: CallId) -> bool {
 }
 
 /// A loop that ignores the failure passes the site again too, but one time fewer in all.
-fn has_retried(baseline: &Baseline, call: CallId, record: &Record) -> bool {
+fn has_retried(baseline: &Baseline, call: CallId, record: &SweptRun) -> bool {
     let alike = record.sites.iter().filter(|it| it.call == call);
     let passes: u64 = alike
         .map(|it| it.counts.calls.saturating_sub(it.counts.failures))
@@ -151,7 +128,7 @@ fn has_retried(baseline: &Baseline, call: CallId, record: &Record) -> bool {
         && baseline.calls_of(call).is_none_or(|usual| passes >= usual)
 }
 
-fn has_reached_the_end(baseline: &Baseline, record: &Record) -> bool {
+fn has_reached_the_end(baseline: &Baseline, record: &SweptRun) -> bool {
     let last = baseline
         .record
         .sites
@@ -167,26 +144,28 @@ fn has_reached_the_end(baseline: &Baseline, record: &Record) -> bool {
 fn sign_of_ignoring(
     baseline: &Baseline,
     call: CallId,
-    record: &Record,
-    trial: &Trial,
+    record: &SweptRun,
+    rerun: &Rerun,
 ) -> Option<Sign> {
     let is_use = |it: &Follower| CallId::from_name(&it.call).is_some_and(goes_on);
     let tells_of_failure = |line: &str| tells_of_failure(baseline, line);
-    let told = baseline.new_lines(&trial.stderr).next().is_some()
-        || baseline.new_lines(&trial.stdout).any(tells_of_failure)
-        || (baseline.has_extra_lines(&trial.stdout)
-            && baseline.missing_result(&trial.stdout).is_none());
+    let told = baseline.new_lines(&rerun.stderr).next().is_some()
+        || baseline.new_lines(&rerun.stdout).any(tells_of_failure)
+        || (baseline.has_extra_lines(&rerun.stdout)
+            && baseline.missing_result(&rerun.stdout).is_none());
     if record.injected().any(|it| it.followers.iter().any(is_use)) {
         // A program may check the statuses of several calls together, and then fall back.
-        let has_fallen_back = told && baseline.has_same_figures(&trial.stdout);
+        let has_fallen_back = told && baseline.has_same_figures(&rerun.stdout);
         return (!has_fallen_back).then_some(Sign::ResultUsed);
     }
     // A program that changes course has noticed.
-    baseline.has_same_calls(&record.sites).then_some(())?;
+    if !baseline.has_same_calls(&record.sites) {
+        return None;
+    }
     let now = baseline
-        .new_lines(&trial.stdout)
+        .new_lines(&rerun.stdout)
         .find(|it| !tells_of_failure(it));
-    match (baseline.missing_result(&trial.stdout), now) {
+    match (baseline.missing_result(&rerun.stdout), now) {
         // It printed an error in place of a result, or did without the call.
         (Some(_), None) | (None, _) if told => None,
         (Some(usual), now) => Some(Sign::OtherOutput {
@@ -236,22 +215,12 @@ fn does_work(call: CallId) -> bool {
 
 /// A fallback may leave at exit, from another line, what the usual way leaves too. So only a kind of
 /// object of which more are left in all has leaked.
-fn leaks(baseline: &Baseline, record: &Record) -> Vec<(CallSite, u64)> {
+fn leaks(baseline: &Baseline, record: &SweptRun) -> Vec<(CallSite, u64)> {
     let has_grown = |site: &&CallSite| {
         let alike = |it: &&CallSite| OomLeaked::noun(it.call) == OomLeaked::noun(site.call);
-        let now: u64 = record
-            .sites
-            .iter()
-            .filter(alike)
-            .map(|it| it.counts.left)
-            .sum();
-        now > baseline
-            .record
-            .sites
-            .iter()
-            .filter(alike)
-            .map(|it| baseline.left_by(it))
-            .sum()
+        let now = record.sites.iter().filter(alike).map(|it| it.counts.left);
+        let usual = baseline.record.sites.iter().filter(alike);
+        now.sum::<u64>() > usual.map(|it| baseline.left_by(it)).sum()
     };
     let excess = |site: &CallSite| site.counts.left.saturating_sub(baseline.left_by(site));
     let sites = record

@@ -4,27 +4,24 @@ mod debug_file;
 mod elf;
 mod module;
 mod name;
-mod role;
+mod owner;
 #[cfg(test)]
 mod tests;
 
-pub use role::{binding, is_script_of};
+pub use owner::{binding, is_script_of};
 
+use clwhy_channel::PlacedStack;
 use clwhy_report::Frame;
-use module::{Detail, Module};
-use role::{Home, Role};
+use module::{ModuleFile, Precision};
+use owner::{ModuleKind, Owner};
 use rustc_hash::FxHashMap;
 use std::path::{Path, PathBuf};
 
 /// A test suite may start any number of programs, and each loaded one holds memory.
 const MOST_MODULES: usize = 256;
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct CodeAddress {
-    pub module: PathBuf,
-    /// A return address minus the module's load bias.
-    pub offset: u64,
-}
+/// A module's path, and a return address minus the module's load bias.
+type CodeAddress = (String, u64);
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Located {
@@ -42,7 +39,7 @@ pub struct Located {
 pub type Extent = (std::ops::Range<u64>, Option<String>);
 
 pub struct Symbolizer {
-    modules: FxHashMap<PathBuf, Module>,
+    modules: FxHashMap<PathBuf, ModuleFile>,
     debug_root: PathBuf,
 }
 
@@ -56,28 +53,38 @@ impl Default for Symbolizer {
 }
 
 impl Symbolizer {
+    pub fn locate(&mut self, stack: &PlacedStack) -> Located {
+        let script = stack.script.iter().map(|frame| Frame {
+            function: Some(frame.function.clone()),
+            file: Some(frame.file.clone()),
+            line: Some(frame.line),
+            ..Frame::default()
+        });
+        self.merge(&stack.native, script.collect())
+    }
+
     /// Both stacks are innermost first. `script` is empty unless the call came from Python.
-    pub fn locate(&mut self, native: &[CodeAddress], script: Vec<Frame>) -> Located {
+    fn merge(&mut self, native: &[CodeAddress], script: Vec<Frame>) -> Located {
         if self.modules.len() > MOST_MODULES {
             self.modules.clear();
         }
         // The debug information of a system library can take seconds to load, so it is read only
         // when no other frame will do.
-        let mut frames = self.frames(native, &script, Detail::Symbols);
-        if script.is_empty() && frames.iter().all(|(role, _)| *role >= Role::Library) {
-            frames = self.frames(native, &script, Detail::Lines);
+        let mut frames = self.frames(native, &script, Precision::Symbols);
+        if script.is_empty() && frames.iter().all(|(owner, _)| *owner >= Owner::Library) {
+            frames = self.frames(native, &script, Precision::Lines);
         }
-        let roles = frames.iter().map(|(role, _)| *role).enumerate();
-        let Some((start, best)) = roles.min_by_key(|(_, role)| *role) else {
+        let owners = frames.iter().map(|(owner, _)| *owner).enumerate();
+        let Some((start, best)) = owners.min_by_key(|(_, owner)| *owner) else {
             return Located::default();
         };
         let callers = frames.split_off(start).into_iter();
-        let callers = callers.filter(|(role, _)| *role <= best.max(Role::UserWithoutSource));
+        let callers = callers.filter(|(owner, _)| *owner <= best.max(Owner::UserWithoutSource));
         let stack: Vec<_> = callers.map(|(_, frame)| frame).collect();
         Located {
             through: frames.into_iter().map(|(_, frame)| frame).collect(),
-            advice: self.advice(&stack[0]).filter(|_| best != Role::Binding),
-            is_users: best <= Role::UserWithoutSource,
+            advice: self.advice(&stack[0]).filter(|_| best != Owner::Binding),
+            is_users: best <= Owner::UserWithoutSource,
             stack,
         }
     }
@@ -87,31 +94,31 @@ impl Symbolizer {
         &mut self,
         native: &[CodeAddress],
         script: &[Frame],
-        system_detail: Detail,
-    ) -> Vec<(Role, Frame)> {
-        let mut script = script.iter().map(|f| (Role::of_script(f), f.clone()));
+        system_precision: Precision,
+    ) -> Vec<(Owner, Frame)> {
+        let mut script = script.iter().map(|f| (Owner::of_script(f), f.clone()));
         let mut frames = Vec::new();
-        'stack: for (index, address) in native.iter().enumerate() {
-            let home = Home::of(&address.module);
-            let detail = match home {
-                Home::Interpreter => {
+        'stack: for (index, (path, offset)) in native.iter().enumerate() {
+            let kind = ModuleKind::of(path.as_ref());
+            let precision = match kind {
+                ModuleKind::Interpreter => {
                     frames.extend(&mut script);
                     continue;
                 }
-                Home::Runtime if index > 0 => continue,
-                Home::Runtime | Home::Binding => Detail::Symbols,
-                Home::System => system_detail,
-                Home::Package | Home::Own => Detail::Lines,
+                ModuleKind::Runtime if index > 0 => continue,
+                ModuleKind::Runtime | ModuleKind::Binding => Precision::Symbols,
+                ModuleKind::System => system_precision,
+                ModuleKind::Package | ModuleKind::Own => Precision::Lines,
             };
-            let module = self.module(&address.module);
+            let module = self.module(path.as_ref());
             // The return address may be the first of the next line, or of the next function.
-            let call = address.offset.saturating_sub(1);
+            let call = offset.saturating_sub(1);
             if index > 0 && index + 1 == native.len() && module.is_in_start_up(call) {
                 break;
             }
-            for frame in module.frames(call, detail) {
-                let is_last = role::is_outermost(&frame);
-                frames.push((Role::of_native(&frame, home), frame));
+            for frame in module.frames(call, precision) {
+                let is_last = owner::is_outermost(&frame);
+                frames.push((Owner::of_native(&frame, kind), frame));
                 if is_last {
                     break 'stack;
                 }
@@ -125,12 +132,12 @@ impl Symbolizer {
         self.module(module).variable(offset)
     }
 
-    fn module(&mut self, path: &Path) -> &mut Module {
-        if self.modules.get(path).is_some_and(Module::has_changed) {
+    fn module(&mut self, path: &Path) -> &mut ModuleFile {
+        if self.modules.get(path).is_some_and(ModuleFile::has_changed) {
             self.modules.remove(path);
         }
         let entry = self.modules.entry(path.to_owned());
-        entry.or_insert_with(|| Module::open(path, &self.debug_root))
+        entry.or_insert_with(|| ModuleFile::open(path, &self.debug_root))
     }
 
     fn advice(&self, frame: &Frame) -> Option<String> {
@@ -140,7 +147,7 @@ impl Symbolizer {
         let path = Path::new(frame.module.as_ref()?);
         let name = path.file_name()?.to_string_lossy();
         let module = self.modules.get(path)?;
-        let is_rust = module.is_rust() && !role::is_from_distribution(path);
+        let is_rust = module.is_rust() && !owner::is_from_distribution(path);
         Some(if !module.is_readable() {
             format!("{name} is gone or cannot be read as a program, so the line is unknown")
         } else if frame.file.is_some() {
@@ -149,7 +156,7 @@ impl Symbolizer {
             format!(
                 "to see the line, rebuild {name} with `debug = true` and no `strip` in its Cargo profile"
             )
-        } else if role::is_from_distribution(path) {
+        } else if owner::is_from_distribution(path) {
             format!(
                 "to see the line, install the distribution's debug package (-dbgsym or -debuginfo) for {name}"
             )

@@ -11,19 +11,19 @@ use std::path::{Component, Path, PathBuf};
 use std::time::SystemTime;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Detail {
+pub enum Precision {
     /// Only the module's own symbol table, which is quick.
     Symbols,
     Lines,
 }
 
-pub struct Module {
+pub struct ModuleFile {
     path: PathBuf,
     debug_root: PathBuf,
     stamp: Option<(SystemTime, u64)>,
     elf: Option<Elf>,
     debug: OnceCell<Option<DebugInfo>>,
-    known: FxHashMap<(u64, Detail), Vec<Frame>>,
+    known: FxHashMap<(u64, Precision), Vec<Frame>>,
 }
 
 struct DebugInfo {
@@ -32,7 +32,7 @@ struct DebugInfo {
     separate: Option<Elf>,
 }
 
-impl Module {
+impl ModuleFile {
     pub fn open(path: &Path, debug_root: &Path) -> Self {
         Self {
             path: path.to_owned(),
@@ -73,19 +73,19 @@ impl Module {
     }
 
     /// At least one frame: the functions inlined at `address`, then the one that holds them.
-    pub fn frames(&mut self, address: u64, detail: Detail) -> Vec<Frame> {
-        if let Some(frames) = self.known.get(&(address, detail)) {
+    pub fn frames(&mut self, address: u64, precision: Precision) -> Vec<Frame> {
+        if let Some(frames) = self.known.get(&(address, precision)) {
             return frames.clone();
         }
-        let frames = self.look_up(address, detail);
-        self.known.insert((address, detail), frames.clone());
+        let frames = self.look_up(address, precision);
+        self.known.insert((address, precision), frames.clone());
         frames
     }
 
-    fn look_up(&self, address: u64, detail: Detail) -> Vec<Frame> {
-        let debug = match detail {
-            Detail::Symbols => None,
-            Detail::Lines => self.debug.get_or_init(|| self.load_debug()).as_ref(),
+    fn look_up(&self, address: u64, precision: Precision) -> Vec<Frame> {
+        let debug = match precision {
+            Precision::Symbols => None,
+            Precision::Lines => self.debug.get_or_init(|| self.load_debug()).as_ref(),
         };
         let mut frames = debug.map_or_else(Vec::new, |debug| dwarf_frames(&debug.dwarf, address));
         let mut outer = frames.pop().unwrap_or_default();

@@ -2,10 +2,10 @@
 
 use super::live_log::LiveLog;
 use super::{Destinations, TraceFile};
-use crate::triage::Places;
+use crate::symbols::Symbolizer;
 use clwhy_channel::Listener;
+use clwhy_channel::ring::Reader;
 use clwhy_channel::trace::Note;
-use clwhy_channel::trace::ring::Reader;
 use clwhy_sys::clock::Clock;
 use clwhy_sys::process::is_gone;
 use clwhy_trace::file::{Chunk, Remark};
@@ -31,7 +31,7 @@ enum Event {
     Stop,
 }
 
-struct Process {
+struct Rings {
     number: u32,
     notes: Reader,
     threads: Vec<Reader>,
@@ -44,11 +44,11 @@ struct Rounds {
     clock: Clock,
     start: Instant,
     roll_call: Instant,
-    processes: Vec<Process>,
+    processes: Vec<Rings>,
     numbered: u32,
     /// How many in a row have found nothing.
     quiet: u64,
-    places: Places,
+    symbolizer: Symbolizer,
     trace: Option<TraceFile>,
     log: Option<LiveLog>,
 }
@@ -74,7 +74,7 @@ impl Collector {
                 processes: Vec::new(),
                 numbered: 0,
                 quiet: 0,
-                places: Places::default(),
+                symbolizer: Symbolizer::default(),
                 trace: to.0,
                 log: to.1.map(LiveLog::new),
             };
@@ -129,7 +129,7 @@ impl Rounds {
         let earlier = self.processes.iter_mut();
         earlier.for_each(|it| it.is_replaced |= it.notes.pid == ring.pid && ring.pid != 0);
         self.numbered += 1;
-        self.processes.push(Process {
+        self.processes.push(Rings {
             number: self.numbered,
             notes: ring,
             threads: Vec::new(),
@@ -142,7 +142,7 @@ impl Rounds {
     fn next(&mut self, inbox: &Receiver<Event>) -> bool {
         let first = inbox.recv_timeout(PAUSE).ok();
         // Who was gone before the clocks are read has no later record.
-        let has_ended = |it: &&Process| it.is_replaced || is_gone(it.notes.pid);
+        let has_ended = |it: &&Rings| it.is_replaced || is_gone(it.notes.pid);
         let mut gone = Vec::new();
         if self.roll_call.elapsed() > PAUSE_BETWEEN_ROLL_CALLS {
             gone.extend(self.processes.iter().filter(has_ended).map(|it| it.number));
@@ -158,7 +158,7 @@ impl Rounds {
             }
         }
         for process in &mut self.processes {
-            process.take(&mut self.places, &mut chunks);
+            process.take(&mut self.symbolizer, &mut chunks);
         }
         for process in self
             .processes
@@ -183,9 +183,9 @@ impl Rounds {
     }
 }
 
-impl Process {
+impl Rings {
     /// Notes are taken last and stored first, so each precedes the records that need it.
-    fn take(&mut self, places: &mut Places, chunks: &mut Vec<Chunk>) {
+    fn take(&mut self, symbolizer: &mut Symbolizer, chunks: &mut Vec<Chunk>) {
         let process = self.number;
         let records = Vec::from_iter(self.threads.iter_mut().map(Reader::take));
         for note in Note::all_in(&self.notes.take()) {
@@ -199,7 +199,12 @@ impl Process {
                 Note::Stack(number, stack) => Remark::Stack {
                     process,
                     number,
-                    frames: places.locate(&stack).stack.into_iter().take(2).collect(),
+                    frames: symbolizer
+                        .locate(&stack)
+                        .stack
+                        .into_iter()
+                        .take(2)
+                        .collect(),
                 },
             }));
         }

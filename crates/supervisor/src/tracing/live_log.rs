@@ -2,7 +2,7 @@
 
 use super::cannot_write;
 use anyhow::Context;
-use clwhy_trace::Replay;
+use clwhy_trace::Playback;
 use clwhy_trace::file::{Chunk, TraceError};
 use clwhy_trace::log::{Filter, Log};
 use std::fs::File;
@@ -10,28 +10,28 @@ use std::io::{self, Seek, Write};
 use std::path::{Path, PathBuf};
 
 /// What a log is made from, on the thread that writes it.
-pub struct Lines {
-    pub output: Output,
+pub struct LogSettings {
+    pub output: LogFile,
     pub filter: Filter,
     pub is_stable: bool,
 }
 
 pub struct LiveLog {
-    replay: Replay,
-    log: Log<Output>,
+    playback: Playback,
+    log: Log<LogFile>,
     /// The first, which ends the log.
     error: Option<TraceError>,
 }
 
 /// A file may end with the beginning of a line whose call is still running.
-pub struct Output {
+pub struct LogFile {
     path: PathBuf,
     /// None for standard error.
     file: Option<File>,
     unfinished: Vec<u8>,
 }
 
-impl Output {
+impl LogFile {
     pub fn new(path: &Path, file: Option<File>) -> Self {
         Self {
             path: path.into(),
@@ -52,7 +52,7 @@ impl Output {
     }
 }
 
-impl Write for Output {
+impl Write for LogFile {
     fn write(&mut self, lines: &[u8]) -> io::Result<usize> {
         let Some(file) = &mut self.file else {
             return io::stderr().write(lines);
@@ -72,9 +72,9 @@ impl Write for Output {
 }
 
 impl LiveLog {
-    pub fn new(lines: Lines) -> Self {
+    pub fn new(lines: LogSettings) -> Self {
         Self {
-            replay: Replay::default(),
+            playback: Playback::default(),
             log: Log::new(lines.output, lines.filter, lines.is_stable),
             error: None,
         }
@@ -87,13 +87,13 @@ impl LiveLog {
     }
 
     pub fn feed(&mut self, chunk: Chunk) {
-        self.attempt(|it| it.replay.feed(chunk, &mut it.log));
+        self.attempt(|it| it.playback.feed(chunk, &mut it.log));
     }
 
     /// A round is complete.
     pub fn catch_up(&mut self) {
         self.attempt(|it| {
-            it.replay.settle(&mut it.log)?;
+            it.playback.settle(&mut it.log)?;
             Ok(it.log.flush()?)
         });
     }
@@ -101,7 +101,7 @@ impl LiveLog {
     /// The program has made no call for a while.
     pub fn show_open_call(&mut self) {
         self.attempt(|it| {
-            let call = it.replay.oldest_open_call();
+            let call = it.playback.oldest_open_call();
             match call.and_then(|call| it.log.beginning(call)) {
                 Some(beginning) => Ok(it.log.output.begin_line(beginning)?),
                 None => Ok(()),
@@ -111,7 +111,7 @@ impl LiveLog {
 
     pub fn close(mut self) -> anyhow::Result<()> {
         self.attempt(|it| {
-            it.replay.finish(&mut it.log)?;
+            it.playback.finish(&mut it.log)?;
             Ok(it.log.flush()?)
         });
         match self.error {

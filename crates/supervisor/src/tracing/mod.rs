@@ -3,7 +3,7 @@
 mod collector;
 mod live_log;
 
-pub use live_log::{Lines, Output};
+pub use live_log::{LogFile, LogSettings};
 
 use crate::output::cannot_write;
 use anyhow::Context;
@@ -17,7 +17,7 @@ use std::ffi::OsString;
 use std::fs::File;
 use std::path::{Path, PathBuf};
 
-pub struct Recording {
+pub struct Tracer {
     timing: Timing,
     /// The collector has them while it runs.
     destinations: Option<Destinations>,
@@ -25,7 +25,7 @@ pub struct Recording {
     failure: anyhow::Result<()>,
 }
 
-type Destinations = (Option<TraceFile>, Option<Lines>);
+type Destinations = (Option<TraceFile>, Option<LogSettings>);
 
 /// After a failed write it takes no more, and the program goes on.
 pub struct TraceFile(anyhow::Result<File>, PathBuf);
@@ -43,8 +43,8 @@ impl TraceFile {
     }
 }
 
-impl Recording {
-    pub fn new(timing: Timing, trace: Option<TraceFile>, log: Option<Lines>) -> Self {
+impl Tracer {
+    pub fn new(timing: Timing, trace: Option<TraceFile>, log: Option<LogSettings>) -> Self {
         Self {
             timing,
             destinations: (trace.is_some() || log.is_some()).then_some((trace, log)),

@@ -3,7 +3,7 @@
 //! Programs find out what a device can do by trying: they create an image or build a kernel, and
 //! fall back if that fails. Such a failure is an error only once it turns out to matter.
 
-use super::{Slot, Triage, places};
+use super::{Slot, Triage, finding::refer_to_author};
 use clwhy_api::{CallId, Effect};
 use clwhy_channel::Draft;
 use clwhy_model::rules::general::bad_pointer;
@@ -72,6 +72,6 @@ impl Triage {
         let finding = &mut self.findings[index];
         finding.severity = Severity::Error;
         finding.notes.retain(|note| note != UNUSED);
-        places::refer_to_author(finding);
+        refer_to_author(finding);
     }
 }

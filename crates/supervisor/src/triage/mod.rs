@@ -2,18 +2,18 @@
 //! with its like, and folds it under the failure that it follows from.
 
 mod attempts;
+mod finding;
 mod habits;
 mod kernel_line;
 mod peaks;
-mod places;
 mod recording;
 
-pub use peaks::add_peaks;
-pub use places::Places;
-pub use recording::{of_cut_trace, replay};
+pub(crate) use peaks::add_peaks;
+pub use recording::{of_cut_trace, of_recording};
 
+use crate::symbols::Symbolizer;
 use clwhy_channel::{Answer, Draft, ProcessId};
-use clwhy_model::{FaultClass, FindingId};
+use clwhy_model::{Fault, FaultClass, FindingId};
 use clwhy_report::{Finding, Follower, Frame, Severity};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -58,19 +58,19 @@ pub enum Fate {
 }
 
 /// A source line or, without one, a place in a module.
-type Spot = (Option<String>, Option<u64>);
+type FramePosition = (Option<String>, Option<u64>);
 
 #[derive(PartialEq, Eq, Hash)]
 struct Identity {
     rule: String,
     key: u64,
     call: Option<String>,
-    spots: Vec<Spot>,
+    positions: Vec<FramePosition>,
 }
 
 #[derive(Default)]
 pub struct Triage {
-    pub places: Places,
+    pub(crate) symbolizer: Symbolizer,
     pub findings: Vec<Finding>,
     /// Notes that wait for their entry to be weighed.
     pub remarks: FxHashMap<Key, String>,
@@ -82,15 +82,15 @@ pub struct Triage {
     pub news: Vec<Slot>,
 }
 
-pub fn spots(stack: &[Frame]) -> Vec<Spot> {
-    let spot = |frame: &Frame| match frame.line {
+pub fn positions(stack: &[Frame]) -> Vec<FramePosition> {
+    let position = |frame: &Frame| match frame.line {
         Some(line) => (frame.file.clone(), Some(line.into())),
         None => (frame.module.clone(), frame.offset),
     };
-    stack.iter().take(TELLING_FRAMES).map(spot).collect()
+    stack.iter().take(TELLING_FRAMES).map(position).collect()
 }
 
-/// None for a suspicion that nothing has confirmed.
+/// None for a suspected fault that nothing has confirmed.
 fn severity(class: FaultClass, answer: Option<Answer>, fate: Fate) -> Option<Severity> {
     let accepted = answer.is_some_and(|answer| !answer.refused) && fate == Fate::Open;
     let failed = answer.is_some_and(|answer| answer.refused) || fate != Fate::Open;
@@ -104,25 +104,31 @@ fn severity(class: FaultClass, answer: Option<Answer>, fate: Fate) -> Option<Sev
     }
 }
 
+fn severity_at_once(draft: &Draft) -> Severity {
+    severity(draft.class, None, Fate::Open).unwrap_or_default()
+}
+
+/// For a fault of the run as a whole, which has no place.
+pub fn finding_of_run(fault: impl Into<Fault>) -> Finding {
+    let draft = Draft::of_run(&fault.into());
+    Triage::default().finding(&draft, severity_at_once(&draft))
+}
+
 const WORKS_HERE: &str =
     "the specification forbids this: this driver accepts it, and it may not work on others";
 
 impl Triage {
     /// Holds a draft until it is answered or weighed.
     pub fn open(&mut self, key: Key, draft: Draft) {
-        let Some(draft) = habits::excuse(draft) else {
-            return;
+        let entry = |draft| Entry {
+            draft,
+            answer: None,
+            slot: None,
+            count: 1,
+            has_mattered: false,
         };
-        self.entries.insert(
-            key,
-            Entry {
-                draft,
-                answer: None,
-                slot: None,
-                count: 1,
-                has_mattered: false,
-            },
-        );
+        self.entries
+            .extend(habits::excuse(draft).map(|draft| (key, entry(draft))));
     }
 
     pub fn answer(&mut self, process: ProcessId, answer: Answer) {
@@ -133,12 +139,7 @@ impl Triage {
     }
 
     fn keys_of(&self, process: ProcessId) -> Vec<Key> {
-        let mut keys: Vec<_> = self
-            .entries
-            .keys()
-            .filter(|key| key.0 == process)
-            .copied()
-            .collect();
+        let mut keys = Vec::from_iter(self.entries.keys().copied().filter(|it| it.0 == process));
         keys.sort_by_key(|key| key.1.0);
         keys
     }
@@ -156,10 +157,8 @@ impl Triage {
     pub fn weigh(&mut self, key: Key, fate: Fate) -> Option<usize> {
         let entry = self.entries.get_mut(&key)?;
         entry.has_mattered |= fate != Fate::Open;
-        let (status, class) = (
-            entry.answer.and_then(|answer| answer.status),
-            entry.draft.class,
-        );
+        let status = entry.answer.and_then(|answer| answer.status);
+        let class = entry.draft.class;
         let mut severity = severity(class, entry.answer, fate)?;
         let is_attempt = severity == Severity::Error
             && !entry.has_mattered
@@ -230,7 +229,7 @@ impl Triage {
     /// Finds the entry's place in the report, and says whether that is a new one.
     fn enter(&mut self, key: Key, severity: Severity) -> Option<(Slot, bool)> {
         let draft = self.entries.get(&key)?.draft.clone();
-        let finding = self.places.finding(&draft, severity);
+        let finding = self.finding(&draft, severity);
         let root = draft
             .follows
             .and_then(|(root, _)| self.entries.get(&(key.0, root))?.slot);
@@ -250,7 +249,7 @@ impl Triage {
             rule: finding.rule.clone(),
             key,
             call: finding.call.clone(),
-            spots: spots(&finding.stack),
+            positions: positions(&finding.stack),
         };
         let next = self.findings.len();
         let index = *self.by_identity.entry(identity).or_insert(next);
@@ -263,33 +262,23 @@ impl Triage {
         (Slot::of(index), index == next)
     }
 
-    fn enter_follower(
-        &mut self,
-        root: usize,
-        Finding {
-            call, stack, label, ..
-        }: Finding,
-    ) -> (Slot, bool) {
-        let (call, followers) = (call.unwrap_or_default(), &mut self.findings[root].followers);
-        let known = followers
-            .iter()
-            .position(|it| it.call == call && spots(&it.stack) == spots(&stack));
+    fn enter_follower(&mut self, root: usize, finding: Finding) -> (Slot, bool) {
+        let (call, stack) = (finding.call.unwrap_or_default(), finding.stack);
+        let followers = &mut self.findings[root].followers;
+        let is_same = |it: &Follower| it.call == call && positions(&it.stack) == positions(&stack);
+        let known = followers.iter().position(is_same);
+        let mut slot = Slot::of(root);
+        slot.follower = known.or(Some(followers.len()));
         if known.is_none() {
             followers.push(Follower {
                 call,
                 status: None,
-                message: label,
+                message: finding.label,
                 count: 0,
                 stack,
             });
         }
-        (
-            Slot {
-                finding: root,
-                follower: known.or(Some(followers.len() - 1)),
-            },
-            known.is_none(),
-        )
+        (slot, known.is_none())
     }
 
     fn count_at(&mut self, slot: Slot) -> &mut u64 {
@@ -300,10 +289,14 @@ impl Triage {
         }
     }
 
+    /// It is not entered.
+    pub fn finding(&mut self, draft: &Draft, severity: Severity) -> Finding {
+        finding::of_draft(&mut self.symbolizer, draft, severity)
+    }
+
     /// Adds a finding that is complete as it is.
     pub fn add(&mut self, draft: &Draft) {
-        let severity = severity(draft.class, None, Fate::Open).unwrap_or_default();
-        let finding = self.places.finding(draft, severity);
+        let finding = self.finding(draft, severity_at_once(draft));
         let (slot, is_new) = self.enter_finding(draft.key, finding);
         *self.count_at(slot) += 1;
         self.news.extend(is_new.then_some(slot));
@@ -315,14 +308,11 @@ impl Triage {
             self.weigh(key, Fate::Open);
         }
         for key in self.keys_of(process) {
-            if let Some(Entry {
-                slot: Some(slot),
-                count,
-                ..
-            }) = self.entries.remove(&key)
+            if let Some(entry) = self.entries.remove(&key)
+                && let Some(slot) = entry.slot
             {
                 let total = self.count_at(slot);
-                *total = total.saturating_add(occurrences(key.1).saturating_sub(count));
+                *total = total.saturating_add(occurrences(key.1).saturating_sub(entry.count));
             }
         }
     }

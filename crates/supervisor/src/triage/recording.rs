@@ -22,12 +22,12 @@ pub fn of_cut_trace(calls: u64) -> Report {
     Report::new(calls, triage.findings)
 }
 
-pub fn replay(recording: Recording) -> Report {
+pub fn of_recording(recording: Recording) -> Report {
     let mut triage = Triage::default();
-    let mut processes = BTreeMap::<u64, Totals>::new();
+    let mut processes = BTreeMap::<ProcessId, Totals>::new();
     let mut memory = Memory::default();
     for line in recording.lines {
-        let totals = processes.entry(line.process.0).or_default();
+        let totals = processes.entry(line.process).or_default();
         match line.event {
             Event::Found { id, draft } => triage.open((line.process, id), *draft),
             Event::Answered(answer) => triage.answer(line.process, answer),
@@ -47,7 +47,7 @@ pub fn replay(recording: Recording) -> Report {
         }
     }
     for (process, totals) in &processes {
-        triage.close(ProcessId(*process), |id| {
+        triage.close(*process, |id| {
             totals.occurrences.get(&id).copied().unwrap_or(1)
         });
     }

@@ -3,7 +3,8 @@
 //! When there are too many, those within one grain of time are summed up to the moment of the most
 //! memory, and from there to the last. The curve is exact at the moments that are left, peaks included.
 
-use crate::happening::{Change, Place};
+use crate::objects::CallLine;
+use crate::observer::Change;
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 use std::collections::BTreeMap;
@@ -16,7 +17,7 @@ const MOST_LINES: usize = 2000;
 type Step = (u64, usize, i64);
 
 #[derive(Default, Serialize)]
-struct Line {
+struct MemoryLine {
     place: String,
     caller: Option<String>,
     objects: u64,
@@ -30,10 +31,10 @@ struct Line {
 
 #[derive(Default, Serialize)]
 pub struct Curve {
-    lines: Vec<Line>,
+    lines: Vec<MemoryLine>,
     steps: Vec<Step>,
     #[serde(skip)]
-    indices: FxHashMap<Rc<Place>, usize>,
+    indices: FxHashMap<Rc<CallLine>, usize>,
     #[serde(skip)]
     grain: u64,
 }
@@ -61,21 +62,21 @@ impl Curve {
         }
     }
 
-    fn index_of(&mut self, place: &Rc<Place>) -> usize {
+    fn index_of(&mut self, place: &Rc<CallLine>) -> usize {
         if let Some(index) = self.indices.get(place) {
             return *index;
         }
         if self.lines.len() < MOST_LINES {
             self.indices.insert(place.clone(), self.lines.len());
-            self.lines.push(Line {
+            self.lines.push(MemoryLine {
                 place: place.line.clone(),
                 caller: place.caller.clone(),
-                ..Line::default()
+                ..MemoryLine::default()
             });
         } else if self.lines.len() == MOST_LINES {
-            self.lines.push(Line {
+            self.lines.push(MemoryLine {
                 place: "further lines".into(),
-                ..Line::default()
+                ..MemoryLine::default()
             });
         }
         self.lines.len() - 1

@@ -6,7 +6,7 @@ mod findings;
 mod memory;
 mod tracks;
 
-use crate::happening::{Call, Change, Command, Fate, Observer, Thread};
+use crate::observer::{Call, Change, Command, Execution, Observer, Thread};
 use crate::spell::Spelling;
 use crate::tables::Tables;
 use crate::{Overview, units};
@@ -47,7 +47,7 @@ struct TrackKey {
 }
 
 #[derive(Serialize)]
-struct Label {
+struct TrackLabel {
     #[serde(flatten)]
     key: TrackKey,
     name: String,
@@ -87,9 +87,9 @@ impl Texts {
     }
 }
 
-pub struct Page {
+pub struct HtmlPage {
     tracks: Tracks,
-    labels: Vec<Label>,
+    labels: Vec<TrackLabel>,
     indices: FxHashMap<TrackKey, usize>,
     texts: Texts,
     /// By name, line and failure.
@@ -98,7 +98,7 @@ pub struct Page {
     memory: Curve,
 }
 
-impl Default for Page {
+impl Default for HtmlPage {
     fn default() -> Self {
         Self {
             tracks: Tracks::new(MOST_SPANS),
@@ -112,7 +112,7 @@ impl Default for Page {
     }
 }
 
-impl Observer for Page {
+impl Observer for HtmlPage {
     fn call(&mut self, call: &Call) {
         let track = self.thread_track(&call.thread, call.depth);
         let span = Span {
@@ -126,7 +126,9 @@ impl Observer for Page {
     }
 
     fn command(&mut self, command: &Command) {
-        let (Fate::Ran { start, end, lane }, Some(queue)) = (command.fate, &command.queue) else {
+        let (Execution::Ran { start, end, lane }, Some(queue)) =
+            (command.execution, &command.queue)
+        else {
             return;
         };
         let key = TrackKey {
@@ -151,7 +153,7 @@ impl Observer for Page {
     }
 }
 
-impl Page {
+impl HtmlPage {
     fn track(&mut self, key: TrackKey, label: impl FnOnce() -> (String, String)) -> Option<usize> {
         if let Some(index) = self.indices.get(&key) {
             return Some(*index);
@@ -161,7 +163,7 @@ impl Page {
         let index = Some(self.labels.len()).filter(|it| *it < most)?;
         let (name, about) = label();
         let about = plain(&about).into_owned();
-        self.labels.push(Label { key, name, about });
+        self.labels.push(TrackLabel { key, name, about });
         self.tracks.all.push(Vec::new());
         self.indices.insert(key, index);
         Some(index)
@@ -192,12 +194,12 @@ impl Page {
         let seen = self.seen.entry((span.name, span.place, span.has_failed));
         let seen = seen.or_default();
         *seen = seen.saturating_add(1);
-        span.is_pinned = *seen
-            <= if span.has_failed {
-                PINNED_FAILURES
-            } else {
-                PINNED
-            };
+        let most = if span.has_failed {
+            PINNED_FAILURES
+        } else {
+            PINNED
+        };
+        span.is_pinned = *seen <= most;
         (self.tracks).add(track, span, || self.texts.detail(span.is_pinned, detail));
     }
 

@@ -1,52 +1,22 @@
 //! What a query answered, by the type that the query has.
 
 use super::{Spelling, bracketed, list, spell_status, structures, text, value};
-use crate::happening::Call;
+use crate::plan::AnswerWords;
 use clwhy_api::constants::{BOOLEANS, EXECUTION_STATES};
-use clwhy_api::param::Meaning;
 use clwhy_api::queries::*;
-use clwhy_api::{Answer, CallId, Kind, Query, Status};
+use clwhy_api::{Answer, Query, Status};
 use clwhy_channel::trace::record::Item;
-use rustc_hash::FxHashMap;
 use std::fmt::{Display, Formatter, Result};
-use std::sync::LazyLock;
 
 /// A `cl_name_version` is a version of 4 bytes and a name of 64.
 const NAMED_VERSION: usize = 68;
 
-pub fn query_of(call: &Call) -> Option<&'static Query> {
-    static QUERIES: LazyLock<FxHashMap<u32, &Query>> =
-        LazyLock::new(|| ALL.iter().map(|it| (it.code, it)).collect());
-    let code = call.words()[call.id.spec().position(Meaning::QueryName)?];
-    QUERIES.get(&(code as u32)).copied()
-}
-
-/// What the words of an [`Answer::Words`] are.
-pub enum Words {
-    Handles(Kind),
-    Partition,
-    Addresses,
-    Properties,
-}
-
-impl Words {
-    pub fn of(query: &Query) -> Self {
-        match query.code {
-            CL_CONTEXT_DEVICES | CL_PROGRAM_DEVICES => Self::Handles(Kind::Device),
-            CL_COMMAND_BUFFER_QUEUES_KHR => Self::Handles(Kind::Queue),
-            CL_PROGRAM_BINARIES => Self::Addresses,
-            _ if query.call == CallId::clGetDeviceInfo => Self::Partition,
-            _ => Self::Properties,
-        }
-    }
-}
-
 impl Spelling<'_> {
     pub(super) fn answer(self, f: &mut Formatter, item: Item) -> Result {
-        let Some(query) = query_of(self.call) else {
+        let Some(query) = self.call.query() else {
             return bracketed(f, [item], false, value::untyped);
         };
-        match (query.answer, Words::of(query)) {
+        match (query.answer, AnswerWords::of(query)) {
             (Answer::Text, _) => {
                 let bytes = item.bytes();
                 text(
@@ -64,8 +34,8 @@ impl Spelling<'_> {
                     version(f, u32::from_le_bytes([*a, *b, *c, *d]).into())
                 })
             }
-            (Answer::Words, Words::Properties) => self.properties(f, item),
-            (Answer::Words, Words::Partition) => structures::partition(f, item),
+            (Answer::Words, AnswerWords::Properties) => self.properties(f, item),
+            (Answer::Words, AnswerWords::Partition) => structures::partition(f, item),
             _ => list(f, item, |f, word| self.answered_word(f, query, word)),
         }
     }

@@ -1,7 +1,7 @@
 //! Programs repeat their calls, and a comparison costs a tenth of a spelling.
 
 use super::Spelling;
-use crate::happening::{Exit, Rows};
+use crate::observer::{CallEnd, CallWords};
 use clwhy_api::CallId;
 use std::fmt::Write;
 use std::rc::Rc;
@@ -14,8 +14,8 @@ pub struct Memo(Vec<Entry>);
 #[derive(Default)]
 struct Entry {
     /// With the rows, all that the text depends on.
-    kind: Option<(CallId, Exit, bool)>,
-    rows: Rows,
+    kind: Option<(CallId, CallEnd, bool)>,
+    rows: CallWords,
     text: String,
 }
 

@@ -1,6 +1,6 @@
 //! A call's arguments and its result, in words.
 
-pub mod answer;
+mod answer;
 mod memo;
 mod structures;
 mod value;
@@ -8,7 +8,7 @@ mod value;
 pub use memo::Memo;
 pub use value::spell_value;
 
-use crate::happening::{Call, Exit};
+use crate::observer::{Call, CallEnd};
 use clwhy_api::constants::*;
 use clwhy_api::param::Meaning;
 use clwhy_api::{CallId, Effect, Family, Status};
@@ -56,8 +56,8 @@ impl<'a> Spelling<'a> {
     fn result(self, f: &mut Formatter) -> Result {
         let (call, status) = (self.call, self.call.status());
         match (call.exit, call.id.spec().effect) {
-            (Exit::Never, _) => f.write_str(" did not return"),
-            (Exit::Exception, _) => f.write_str(" was left by an exception"),
+            (CallEnd::Never, _) => f.write_str(" did not return"),
+            (CallEnd::Exception, _) => f.write_str(" was left by an exception"),
             (_, Effect::Creates(_) | Effect::Pointer) => {
                 f.write_str(" = ")?;
                 self.returned_address(f, call.result())?;
@@ -100,9 +100,7 @@ impl<'a> Spelling<'a> {
             }
             (Meaning::Size, ..) => word.fmt(f),
             (Meaning::WaitCount, ..) => (word as u32).fmt(f),
-            (Meaning::QueryName, ..) if let Some(query) = answer::query_of(call) => {
-                f.write_str(query.name)
-            }
+            (Meaning::QueryName, ..) if let Some(query) = call.query() => f.write_str(query.name),
             _ if name == "arg_index" => {
                 let parameter = self.parameter().filter(|it| !it.name.is_empty());
                 (word as u32).fmt(f)?;

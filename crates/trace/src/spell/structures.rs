@@ -1,7 +1,7 @@
 //! Property lists and the structures that calls take.
 
 use super::{Spelling, bracketed, list, separated, text};
-use crate::replay::effects::IMAGE_PARENT;
+use crate::plan::IMAGE_PARENT;
 use clwhy_api::constants::*;
 use clwhy_api::queries::*;
 use clwhy_api::{Answer, Query};

@@ -1,25 +1,25 @@
 //! Time per call, kernel and transfer.
 
-mod tally;
+mod sums;
 mod text;
 
-pub use tally::Row;
+pub use sums::Row;
 
-use crate::happening::{Call, Command, Fate, Observer};
+use crate::observer::{Call, Command, Execution, Observer};
 use clwhy_api::CallId;
 use serde::Serialize;
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
-use tally::Tally;
+use sums::Sums;
 
 /// By device and name.
-type Tallies = BTreeMap<String, BTreeMap<String, Tally>>;
+type SumsByName = BTreeMap<String, BTreeMap<String, Sums>>;
 
 pub struct Tables {
     /// By call.
-    calls: Vec<Tally>,
-    kernels: Tallies,
-    transfers: Tallies,
+    calls: Vec<Sums>,
+    kernels: SumsByName,
+    transfers: SumsByName,
     skipped: u64,
     unknown: u64,
 }
@@ -35,9 +35,9 @@ pub struct Rows {
 impl Default for Tables {
     fn default() -> Self {
         Self {
-            calls: vec![Tally::default(); CallId::ALL.len()],
-            kernels: Tallies::new(),
-            transfers: Tallies::new(),
+            calls: vec![Sums::default(); CallId::ALL.len()],
+            kernels: SumsByName::new(),
+            transfers: SumsByName::new(),
             skipped: 0,
             unknown: 0,
         }
@@ -63,14 +63,14 @@ impl Observer for Tables {
             None => &mut self.transfers,
         };
         entry(entry(table, command.device()), command.name()).add_command(command);
-        self.skipped += u64::from(command.fate == Fate::Skipped);
-        self.unknown += u64::from(command.fate == Fate::Unknown);
+        self.skipped += u64::from(command.execution == Execution::Skipped);
+        self.unknown += u64::from(command.execution == Execution::Unknown);
     }
 }
 
 impl Tables {
     pub fn calls(&self) -> u64 {
-        self.calls.iter().map(Tally::count).sum()
+        self.calls.iter().map(Sums::count).sum()
     }
 
     pub fn rows(&self) -> Rows {
@@ -78,9 +78,9 @@ impl Tables {
             rows.sort_by_key(|it| Reverse((it.total, it.count)));
             rows
         };
-        let of_commands = |table: &Tallies| {
-            let rows = table.iter().flat_map(|(device, tallies)| {
-                (tallies.iter()).map(move |(name, it)| it.row(name, Some(device)))
+        let of_commands = |table: &SumsByName| {
+            let rows = table.iter().flat_map(|(device, sums)| {
+                (sums.iter()).map(move |(name, it)| it.row(name, Some(device)))
             });
             sorted(rows.collect())
         };

@@ -5,8 +5,9 @@
 use crate::os;
 use clwhy_api::CallId;
 use clwhy_channel::ProcessId;
+use clwhy_channel::ring;
+use clwhy_channel::trace::TraceSettings;
 use clwhy_channel::trace::record::{self, Fact, write_number, write_row};
-use clwhy_channel::trace::{TraceSettings, ring};
 use clwhy_model::StackId;
 use clwhy_sys::clock::Clock;
 use rustc_hash::FxHashMap;

@@ -51,7 +51,7 @@ impl Session {
             Message::Build { id, translation } => builds.add((sender, id), translation),
             Message::Binary { build, digest } => builds.note_binary((sender, build), digest),
             Message::Variable { address } => {
-                let variable = process.variable_at(address, &mut reporter.triage.places);
+                let variable = process.variable_at(address, &mut reporter.triage.symbolizer);
                 request.reply(&Reply::Variable(variable), None);
             }
             Message::SourceOf { digest } => {
@@ -77,7 +77,7 @@ impl Session {
             Message::Site { site, slot } => {
                 let fails = self
                     .sites
-                    .add(process, &mut reporter.triage.places, site, slot);
+                    .add(process, &mut reporter.triage.symbolizer, site, slot);
                 request.reply(&Reply::Fail(fails), None);
             }
             Message::Control(message) => {

@@ -36,10 +36,10 @@ fn a_frame_has_its_column_its_whole_path_and_the_address_of_the_call() {
     let project = project();
     let addresses =
         project.addresses("mkdir build; cd build; gcc -g ../app.c -L.. -ltracer -o ../app; cd ..");
-    let frame = &Symbolizer::default().locate(&addresses, Vec::new()).stack[0];
+    let frame = &Symbolizer::default().merge(&addresses, Vec::new()).stack[0];
     assert_eq!(frame.file.as_deref(), project.root.join("app.c").to_str());
     assert_eq!(frame.column, Some(18));
-    assert_eq!(frame.offset, Some(addresses[0].offset - 1));
+    assert_eq!(frame.offset, Some(addresses[0].1 - 1));
 }
 
 #[test]
@@ -111,11 +111,8 @@ fn a_stripped_function_does_not_take_the_name_of_its_neighbour() {
 
 #[test]
 fn a_program_of_the_distribution_is_sent_to_its_debug_package() {
-    let address = CodeAddress {
-        module: "/bin/sh".into(),
-        offset: 2,
-    };
-    let located = Symbolizer::default().locate(&[address], Vec::new());
+    let address = ("/bin/sh".into(), 2);
+    let located = Symbolizer::default().merge(&[address], Vec::new());
     assert!(located.advice.unwrap().contains("debug package"));
 }
 
@@ -126,7 +123,7 @@ fn a_program_that_was_rebuilt_is_read_again() {
     let mut first_frame = |script| {
         brief(
             &symbolizer
-                .locate(&project.addresses(script), Vec::new())
+                .merge(&project.addresses(script), Vec::new())
                 .stack,
         )
         .remove(0)
@@ -143,11 +140,8 @@ fn a_module_that_is_gone_or_is_no_program_still_gives_its_address() {
     let project = project();
     project.shell("mkfifo pipe");
     for name in ["deleted", "app.c", "pipe"] {
-        let address = CodeAddress {
-            module: project.root.join(name),
-            offset: 0x1235,
-        };
-        let located = Symbolizer::default().locate(&[address], Vec::new());
+        let address = (project.root.join(name).display().to_string(), 0x1235);
+        let located = Symbolizer::default().merge(&[address], Vec::new());
         assert_eq!(located.stack[0].offset, Some(0x1234));
         assert!(located.advice.unwrap().contains("cannot be read"));
     }
@@ -157,7 +151,7 @@ fn a_module_that_is_gone_or_is_no_program_still_gives_its_address() {
 fn a_damaged_module_still_gives_a_frame() {
     let project = project();
     let addresses = project.addresses(BUILD);
-    let whole = fs::read(&addresses[0].module).unwrap();
+    let whole = fs::read(&addresses[0].0).unwrap();
     // The headers are at the start; the debug information and the tables are at the end.
     let place = prop_oneof![0..1024usize, whole.len() - 6000..whole.len()];
     let damage = prop::collection::vec((place, any::<u8>()), 1..40);
@@ -171,10 +165,10 @@ fn a_damaged_module_still_gives_a_frame() {
         for (at, byte) in damage {
             bytes[at] = byte;
         }
-        fs::write(&addresses[0].module, bytes).unwrap();
+        fs::write(&addresses[0].0, bytes).unwrap();
         prop_assert!(
             !Symbolizer::default()
-                .locate(&addresses, Vec::new())
+                .merge(&addresses, Vec::new())
                 .stack
                 .is_empty()
         );

@@ -74,10 +74,7 @@ impl Project {
     fn addresses(&self, script: &str) -> Vec<CodeAddress> {
         let printed = self.shell(&format!("{script}\n\"$PWD/app\""));
         let lines = printed.lines().map(|line| line.split_once(' ').unwrap());
-        let addresses = lines.map(|(offset, module)| CodeAddress {
-            module: module.into(),
-            offset: offset.parse().unwrap(),
-        });
+        let addresses = lines.map(|(offset, module)| (module.into(), offset.parse().unwrap()));
         addresses.collect()
     }
 
@@ -86,7 +83,7 @@ impl Project {
             debug_root: self.root.join("debug-root"),
             ..Symbolizer::default()
         };
-        symbolizer.locate(&self.addresses(script), Vec::new())
+        symbolizer.merge(&self.addresses(script), Vec::new())
     }
 }
 

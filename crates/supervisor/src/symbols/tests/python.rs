@@ -13,10 +13,7 @@ fn script(files: &[&str]) -> Vec<Frame> {
 }
 
 fn modules(paths: &[&str]) -> Vec<CodeAddress> {
-    let address = |path: &&str| CodeAddress {
-        module: path.replace('@', PACKAGES).into(),
-        offset: 0x1000,
-    };
+    let address = |path: &&str| (path.replace('@', PACKAGES), 0x1000);
     paths.iter().map(address).collect()
 }
 
@@ -26,7 +23,7 @@ fn through_pyopencl(files: &[&str]) -> Located {
         "/usr/bin/python3.11",
         "/lib/libc.so.6",
     ]);
-    Symbolizer::default().locate(&native, script(files))
+    Symbolizer::default().merge(&native, script(files))
 }
 
 #[test]
@@ -86,7 +83,7 @@ fn an_extension_with_debug_information_stays_ahead_of_the_script() {
         native.splice(1.., modules(&["/opt/python/lib/libpython3.12.so.1.0"]));
         brief(
             &Symbolizer::default()
-                .locate(&native, script(&["/project/run.py"]))
+                .merge(&native, script(&["/project/run.py"]))
                 .stack,
         )
     };
@@ -99,7 +96,7 @@ fn an_extension_with_debug_information_stays_ahead_of_the_script() {
 #[test]
 fn an_empty_stack_locates_nothing() {
     assert_eq!(
-        Symbolizer::default().locate(&[], Vec::new()),
+        Symbolizer::default().merge(&[], Vec::new()),
         Located::default()
     );
 }

@@ -1,13 +1,16 @@
-//! What a replay tells its observers. Times are nanoseconds since the start of the run.
+//! What a playback tells its observers. Times are nanoseconds since the start of the run.
 
-use crate::replay::objects::{Named, Object};
-use crate::replay::plan::Plan;
-use clwhy_api::{CallId, Effect, Status};
+use crate::objects::{CallLine, Named, Object};
+use crate::plan::CallPlan;
+use clwhy_api::param::Meaning;
+use clwhy_api::{CallId, Effect, Query, Status, queries};
 use clwhy_channel::trace::record::{self, Item};
 use clwhy_report::plain;
+use rustc_hash::FxHashMap;
 use std::fmt;
 use std::ops::RangeInclusive;
 use std::rc::Rc;
+use std::sync::LazyLock;
 
 pub trait Observer {
     /// It has returned, or never will.
@@ -37,8 +40,8 @@ impl Observer for Window<'_> {
     }
 
     fn command(&mut self, command: &Command) {
-        let (start, end) = match command.fate {
-            Fate::Ran { start, end, .. } => (start, end),
+        let (start, end) = match command.execution {
+            Execution::Ran { start, end, .. } => (start, end),
             _ => (command.enqueued, command.enqueued),
         };
         if self.touches(start, end) {
@@ -92,35 +95,28 @@ impl Thread {
     }
 }
 
-#[derive(Clone, PartialEq, Eq, Hash)]
-pub(crate) struct Place {
-    /// `main.c:12`.
-    pub line: String,
-    pub caller: Option<String>,
-}
-
 pub struct Call {
     pub(crate) id: CallId,
     pub(crate) thread: Rc<Thread>,
-    pub(crate) place: Rc<Place>,
+    pub(crate) place: Rc<CallLine>,
     /// How many calls of its thread it lies within, as one from a callback may.
     pub(crate) depth: usize,
     pub(crate) start: u64,
     /// Of one that never returned, the last time that it was known to run.
     pub(crate) end: u64,
-    pub(crate) exit: Exit,
-    pub(crate) rows: Rows,
+    pub(crate) exit: CallEnd,
+    pub(crate) rows: CallWords,
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Exit {
+pub(crate) enum CallEnd {
     Returned,
     Exception,
     Never,
 }
 
 #[derive(Default, PartialEq)]
-pub(crate) struct Rows {
+pub(crate) struct CallWords {
     /// The arguments, then the items of those that the driver reads.
     pub given: Vec<u64>,
     /// The outcome, the result, and then the items of the arguments that the driver writes.
@@ -130,7 +126,7 @@ pub(crate) struct Rows {
     pub made: Vec<Named>,
 }
 
-impl Rows {
+impl CallWords {
     pub fn clear(&mut self) {
         self.given.clear();
         self.returned.clear();
@@ -148,8 +144,8 @@ impl Rows {
 }
 
 impl Call {
-    pub(crate) fn plan(&self) -> &'static Plan {
-        Plan::of(self.id)
+    pub(crate) fn plan(&self) -> &'static CallPlan {
+        CallPlan::of(self.id)
     }
 
     pub(crate) fn words(&self) -> &[u64] {
@@ -182,7 +178,7 @@ impl Call {
     }
 
     pub(crate) fn has_succeeded(&self) -> bool {
-        self.exit == Exit::Returned
+        self.exit == CallEnd::Returned
             && match self.status() {
                 Some(status) => status.is_success(),
                 None => self.id.spec().effect != Effect::Pointer || self.result() != 0,
@@ -197,6 +193,13 @@ impl Call {
         self.rows.made.iter().find(|it| it.word == word)
     }
 
+    pub(crate) fn query(&self) -> Option<&'static Query> {
+        static QUERIES: LazyLock<FxHashMap<u32, &Query>> =
+            LazyLock::new(|| queries::ALL.iter().map(|it| (it.code, it)).collect());
+        let code = self.words()[self.id.spec().position(Meaning::QueryName)?];
+        QUERIES.get(&(code as u32)).copied()
+    }
+
     pub(crate) fn duration(&self) -> u64 {
         self.end.saturating_sub(self.start)
     }
@@ -207,7 +210,7 @@ pub struct Command {
     pub(crate) call: CallId,
     pub(crate) thread: Rc<Thread>,
     pub(crate) depth: usize,
-    pub(crate) place: Rc<Place>,
+    pub(crate) place: Rc<CallLine>,
     /// When its call began.
     pub(crate) enqueued: u64,
     pub(crate) queue: Option<Rc<Object>>,
@@ -216,11 +219,11 @@ pub struct Command {
     pub(crate) bytes: Option<u64>,
     /// Global and local; 0 for a dimension that is not given.
     pub(crate) work_sizes: [[u64; 3]; 2],
-    pub(crate) fate: Fate,
+    pub(crate) execution: Execution,
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Fate {
+pub(crate) enum Execution {
     /// No two commands in one lane of a queue overlap.
     Ran {
         start: u64,
@@ -274,7 +277,7 @@ pub struct Change<'a> {
     pub(crate) time: u64,
     pub(crate) process: &'a Process,
     /// Where it was created.
-    pub(crate) place: &'a Rc<Place>,
+    pub(crate) place: &'a Rc<CallLine>,
     pub(crate) bytes: i64,
     /// What its process now holds.
     pub(crate) total: i64,

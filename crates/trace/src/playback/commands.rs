@@ -1,8 +1,8 @@
 //! Joins each command to the times that come for it later.
 
 use super::clock::DeviceClock;
-use super::objects::{Detail, Object};
-use crate::happening::{Call, Command, Fate};
+use crate::objects::{Detail, Object};
+use crate::observer::{Call, Command, Execution};
 use clwhy_api::{CallId, Status};
 use rustc_hash::FxHashMap;
 use std::rc::Rc;
@@ -17,7 +17,7 @@ pub struct Commands {
     clocks: FxHashMap<u64, DeviceClock>,
 }
 
-pub fn command_of(call: &Call, queue: Option<Rc<Object>>, fate: Fate) -> Command {
+pub fn command_of(call: &Call, queue: Option<Rc<Object>>, execution: Execution) -> Command {
     let mut objects = call.rows.used.iter().map(|it| &it.object);
     let subject = objects.find(|it| it.kernel_name().is_some() || it.as_memory().is_some());
     let sizes = |position| {
@@ -35,7 +35,7 @@ pub fn command_of(call: &Call, queue: Option<Rc<Object>>, fate: Fate) -> Command
         subject: subject.cloned(),
         bytes: bytes_of(call),
         work_sizes: [sizes(4), sizes(5)],
-        fate,
+        execution,
     }
 }
 
@@ -69,8 +69,8 @@ impl Commands {
     pub fn end(&mut self, event: u64, status: i32, times: Option<[u64; 3]>) -> Option<Command> {
         let (mut command, taken) = self.pending.remove(&event)?;
         let queue = command.queue.as_ref().and_then(|it| it.as_queue());
-        command.fate = match (times, queue) {
-            _ if status < 0 => Fate::Failed(Status(status)),
+        command.execution = match (times, queue) {
+            _ if status < 0 => Execution::Failed(Status(status)),
             // Some drivers accept profiling and answer with zeros.
             (Some([queued, waited, ran]), Some(queue)) if queued > 0 && ran as i64 >= 0 => {
                 let clock = self.clocks.entry(queue.device).or_default();
@@ -78,7 +78,7 @@ impl Commands {
                 let start = queued.saturating_add((waited as i64).max(0) as u64);
                 take_lane(&mut queue.lanes.borrow_mut(), queue.in_order, start, ran)
             }
-            _ => Fate::Unknown,
+            _ => Execution::Unknown,
         };
         Some(command)
     }
@@ -91,7 +91,7 @@ impl Commands {
     }
 }
 
-fn take_lane(lanes: &mut Vec<u64>, in_order: bool, start: u64, ran: u64) -> Fate {
+fn take_lane(lanes: &mut Vec<u64>, in_order: bool, start: u64, ran: u64) -> Execution {
     /// A correction of the device's clock can move a command onto the end of the one before.
     const SLACK: u64 = 5000;
     let slack = if in_order { SLACK } else { 0 };
@@ -103,7 +103,7 @@ fn take_lane(lanes: &mut Vec<u64>, in_order: bool, start: u64, ran: u64) -> Fate
     let start = start.max(lanes[lane]);
     let end = start.saturating_add(ran);
     lanes[lane] = end;
-    Fate::Ran { start, end, lane }
+    Execution::Ran { start, end, lane }
 }
 
 #[cfg(test)]
@@ -122,7 +122,7 @@ mod tests {
         ) {
             let (mut lanes, mut ends) = (Vec::new(), [0; MOST_LANES]);
             for (wanted, ran) in commands {
-                let Fate::Ran { start, end, lane } = take_lane(&mut lanes, in_order, wanted, ran)
+                let Execution::Ran { start, end, lane } = take_lane(&mut lanes, in_order, wanted, ran)
                 else {
                     unreachable!()
                 };

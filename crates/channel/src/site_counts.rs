@@ -7,14 +7,14 @@ use std::time::SystemTime;
 pub const MOST_SITES: usize = 1 << 15;
 
 #[repr(C)]
-pub struct Tallies {
+pub struct SiteCounters {
     /// The status that `exit` was called with, plus one.
     exiting: AtomicU64,
-    sites: [Tally; MOST_SITES],
+    sites: [SiteCounter; MOST_SITES],
 }
 
 #[repr(C)]
-pub struct Tally {
+pub struct SiteCounter {
     calls: AtomicU64,
     failures: AtomicU64,
     latest_pass: AtomicU64,
@@ -34,8 +34,8 @@ pub struct Counts {
     pub left: u64,
 }
 
-impl Tallies {
-    pub fn site(&self, slot: usize) -> Option<&Tally> {
+impl SiteCounters {
+    pub fn site(&self, slot: usize) -> Option<&SiteCounter> {
         self.sites.get(slot)
     }
 
@@ -49,7 +49,7 @@ impl Tallies {
     }
 }
 
-impl Tally {
+impl SiteCounter {
     pub fn note_call(&self, fails: bool) {
         let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
         self.calls.fetch_add(1, Relaxed);

@@ -1,25 +1,22 @@
 //! Merges the streams of a trace by time.
 //!
 //! A thread publishes a record before another can learn of its effect. So the records up to a
-//! round's ticks hold every cause of each of them, and can be replayed once that round is stored.
+//! round's ticks hold every cause of each of them, and can be played back once that round is stored.
 
 mod clock;
 mod commands;
-pub(crate) mod effects;
-pub(crate) mod objects;
-pub(crate) mod plan;
+mod effects;
 mod process;
 mod stream;
 
-pub use objects::noun;
-
 use crate::file::{Chunk, Reader, Remark, TraceError};
-use crate::happening::{Call, Observer, Place, Process};
+use crate::objects::CallLine;
+use crate::observer::{Call, Observer, Process};
 use crate::units;
 use clock::HostClock;
 use clwhy_report::Report;
 use clwhy_report::terminal::Renderer;
-use process::Replayed;
+use process::ProcessState;
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BinaryHeap};
 use std::io::Read;
@@ -54,35 +51,35 @@ impl Overview {
 }
 
 #[derive(Default)]
-pub struct Replay {
+pub struct Playback {
     overview: Overview,
     clock: HostClock,
-    processes: BTreeMap<u32, Replayed>,
+    processes: BTreeMap<u32, ProcessState>,
     /// The time of the latest record.
     reached: u64,
 }
 
-impl Replay {
+impl Playback {
     /// Tells the observer of all that a file holds.
     pub fn read(
         mut reader: Reader<impl Read>,
         observer: &mut dyn Observer,
     ) -> Result<Overview, TraceError> {
-        let mut replay = Self::default();
+        let mut playback = Self::default();
         while let Some(chunk) = reader.next_chunk()? {
-            if replay.overview.ending.is_some() {
+            if playback.overview.ending.is_some() {
                 return Err(TraceError::Senseless("it goes on after its end"));
             }
-            replay.feed(chunk, observer)?;
+            playback.feed(chunk, observer)?;
         }
-        if replay.overview.ending.is_none() {
+        if playback.overview.ending.is_none() {
             // The cut may go through the last record of one stream.
-            while replay.advance(u64::MAX, observer).is_err() {}
-            replay.overview.duration = replay.reached;
-            replay.end_processes(observer);
+            while playback.advance(u64::MAX, observer).is_err() {}
+            playback.overview.duration = playback.reached;
+            playback.end_processes(observer);
         }
-        replay.overview.size = reader.offset();
-        Ok(replay.overview)
+        playback.overview.size = reader.offset();
+        Ok(playback.overview)
     }
 
     pub fn feed(&mut self, chunk: Chunk, observer: &mut dyn Observer) -> Result<(), TraceError> {
@@ -103,7 +100,7 @@ impl Replay {
                 (self.overview.command, self.overview.folder) = (command, folder);
             }
             Chunk::Remark(Remark::Process { number, pid, name }) => {
-                let process = Replayed::new(Process { number, pid, name });
+                let process = ProcessState::new(Process { number, pid, name });
                 self.processes.insert(number, process);
             }
             Chunk::Remark(Remark::Stack {
@@ -115,7 +112,7 @@ impl Replay {
                 let mut lines = frames.iter().map(|it| renderer.place(it));
                 let places = &mut self.processes.get_mut(&process).ok_or(NO_PROCESS)?.places;
                 if let (Some(line), caller) = (lines.next(), lines.next()) {
-                    places.insert(number, Rc::new(Place { line, caller }));
+                    places.insert(number, Rc::new(CallLine { line, caller }));
                 }
             }
             Chunk::Remark(Remark::Gone { process }) => {
@@ -131,7 +128,7 @@ impl Replay {
         Ok(())
     }
 
-    /// Replays the latest round, all of whose chunks have been fed.
+    /// Plays back the latest round, all of whose chunks have been fed.
     pub fn settle(&mut self, observer: &mut dyn Observer) -> Result<(), TraceError> {
         self.advance(self.clock.latest().0, observer)
     }
@@ -160,8 +157,8 @@ impl Replay {
     /// After an error, the stream at fault has no records left.
     fn advance(&mut self, limit: u64, observer: &mut dyn Observer) -> Result<(), TraceError> {
         let mut heads = BinaryHeap::new();
-        for (&process, replayed) in &self.processes {
-            for (&stream, records) in &replayed.streams {
+        for (&process, state) in &self.processes {
+            for (&stream, records) in &state.streams {
                 heads.extend((records.next_ticks()).map(|it| Reverse((it, process, stream))));
             }
         }
@@ -172,7 +169,7 @@ impl Replay {
             let mut next = Some(ticks);
             while let Some(ticks) = next.filter(|it| *it <= until) {
                 let time = self.clock.time(ticks);
-                if process.step(stream, time, observer).is_none() {
+                if process.step(stream, time, observer).is_err() {
                     process.streams.entry(stream).or_default().discard();
                     return Err(BAD_RECORD);
                 }

@@ -1,7 +1,7 @@
 //! One run of a sweep: a `clwhy run` in a process group of its own, with a time limit.
 
-use crate::run::Record;
-use anyhow::{Context, bail};
+use crate::run::{CallSite, SweptRun};
+use anyhow::{Context, bail, ensure};
 use clwhy_sys::child::{Child, Ending, Next};
 use std::ffi::OsString;
 use std::fs::File;
@@ -17,7 +17,7 @@ const KEPT_OUTPUT: usize = 4 << 20;
 const GRACE: Duration = Duration::from_secs(5);
 
 /// What all runs of a sweep have in common.
-pub struct Subject {
+pub struct SweptProgram {
     pub command: Vec<OsString>,
     /// Options for `clwhy run`.
     pub options: Vec<OsString>,
@@ -26,53 +26,60 @@ pub struct Subject {
 }
 
 #[derive(Clone, Copy)]
-pub struct Target<'a> {
+pub struct InjectedFailure<'a> {
     pub site: &'a str,
     pub persistent: bool,
     pub scribbles: bool,
 }
 
-pub struct Trial {
+impl<'a> InjectedFailure<'a> {
+    pub fn at(site: &'a CallSite, persistent: bool) -> Self {
+        Self {
+            site: &site.name,
+            persistent,
+            scribbles: false,
+        }
+    }
+}
+
+pub struct Rerun {
     /// None if the run had to be killed.
-    pub record: Option<Record>,
+    pub record: Option<SweptRun>,
     pub timed_out: bool,
     pub took: Duration,
     pub stdout: String,
     pub stderr: String,
 }
 
-/// `clwhy run` could not start the program, and exited with this status.
-#[derive(Debug)]
+/// `clwhy run` could not start the program, and exited with this status and these words.
+#[derive(Debug, thiserror::Error)]
+#[error("{1}")]
 pub struct NotStarted(pub u8, pub String);
 
-impl std::fmt::Display for NotStarted {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.write_str(self.1.trim().trim_start_matches("clwhy: "))
-    }
-}
+#[derive(Debug, thiserror::Error)]
+#[error("the user has interrupted the sweep")]
+pub struct Interrupted;
 
-impl std::error::Error for NotStarted {}
-
-impl Subject {
-    fn arguments(&self, target: Option<Target>) -> Vec<OsString> {
+impl SweptProgram {
+    fn arguments(&self, failure: Option<InjectedFailure>) -> Vec<OsString> {
         let mut arguments = self.options.clone();
-        if let Some(target) = target {
-            arguments.extend(["--fail".into(), target.site.into()]);
-            arguments.extend(target.persistent.then(|| "--keep-failing".into()));
-            arguments.extend(target.scribbles.then(|| "--scribble".into()));
+        if let Some(failure) = failure {
+            arguments.extend(["--fail".into(), failure.site.into()]);
+            arguments.extend(failure.persistent.then(|| "--keep-failing".into()));
+            arguments.extend(failure.scribbles.then(|| "--scribble".into()));
         }
         arguments.push("--".into());
         arguments.extend(self.command.iter().cloned());
         arguments
     }
 
-    /// The command for a shell that does what this trial does.
-    pub fn replay(&self, target: Target) -> String {
+    /// The command for a shell that does what this rerun does.
+    pub fn replay(&self, failure: InjectedFailure) -> String {
         let quote = |word: &std::ffi::OsStr| {
             let quoted = shlex::bytes::try_quote(word.as_encoded_bytes()).unwrap_or_default();
             String::from_utf8_lossy(&quoted).into_owned()
         };
-        let words = Vec::from_iter(self.arguments(Some(target)).iter().map(|it| quote(it)));
+        let words = Vec::from_iter(self.arguments(Some(failure)).iter().map(|it| quote(it)));
         let input = self
             .input
             .as_ref()
@@ -80,20 +87,17 @@ impl Subject {
         format!("clwhy run {}{}", words.join(" "), input.unwrap_or_default())
     }
 
-    /// None once the user has interrupted the sweep.
     pub fn attempt(
         &self,
-        target: Option<Target>,
+        failure: Option<InjectedFailure>,
         limit: Option<Duration>,
-    ) -> anyhow::Result<Option<Trial>> {
-        if self.interrupted.load(Relaxed) {
-            return Ok(None);
-        }
+    ) -> anyhow::Result<Rerun> {
+        ensure!(!self.interrupted.load(Relaxed), Interrupted);
         let record =
             tempfile::NamedTempFile::new().context("cannot make a temporary file: set TMPDIR")?;
         let mut command = Command::new(std::env::current_exe()?);
         command.args(["run", "--no-config", "--record-sites"]);
-        command.arg(record.path()).args(self.arguments(target));
+        command.arg(record.path()).args(self.arguments(failure));
         let mut child = Child::new(command, limit.unwrap_or(Duration::MAX))
             .stop_on(&self.interrupted)
             .grace(GRACE);
@@ -108,10 +112,8 @@ impl Subject {
             Next::Continue
         });
         let (ending, streams) = outcome.context("cannot start a run")?;
-        if self.interrupted.load(Relaxed) {
-            return Ok(None);
-        }
-        let trial = Trial {
+        ensure!(!self.interrupted.load(Relaxed), Interrupted);
+        let rerun = Rerun {
             took: started.elapsed().min(limit.unwrap_or(Duration::MAX)),
             record: serde_json::from_slice(&std::fs::read(record.path())?).ok(),
             timed_out: ending == Ending::TimedOut,
@@ -119,11 +121,11 @@ impl Subject {
             stderr: String::from_utf8_lossy(&streams.stderr).into(),
         };
         match ending {
-            Ending::Exited(status) if trial.record.is_none() => match status.code() {
-                Some(code @ 125..=127) => Err(NotStarted(code as u8, trial.stderr).into()),
+            Ending::Exited(status) if rerun.record.is_none() => match status.code() {
+                Some(code @ 125..=127) => Err(NotStarted(code as u8, rerun.stderr).into()),
                 _ => bail!("a run left no record ({status}): is the temporary folder full?"),
             },
-            _ => Ok(Some(trial)),
+            _ => Ok(rerun),
         }
     }
 }

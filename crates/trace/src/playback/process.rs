@@ -1,29 +1,29 @@
 //! One process of a trace: its records become calls, commands and changes of memory.
 
 use super::commands::{Commands, command_of};
-use super::effects::{self, Effects};
-use super::objects::Objects;
-use super::stream::{OpenCall, Record, Stream};
-use crate::happening::{Call, Change, Exit, Fate, Observer, Place, Process, Rows, Thread};
+use super::effects::{self, CallEffects};
+use super::stream::{Decoded, OpenCall, Stream};
+use crate::objects::{CallLine, Objects};
+use crate::observer::{Call, CallEnd, CallWords, Change, Execution, Observer, Process, Thread};
 use clwhy_api::CallId;
-use clwhy_channel::trace::record::Fact;
+use clwhy_channel::trace::record::{Fact, Malformed};
 use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-pub struct Replayed {
+pub struct ProcessState {
     identity: Rc<Process>,
     pub streams: BTreeMap<u32, Stream>,
-    pub places: FxHashMap<u32, Rc<Place>>,
+    pub places: FxHashMap<u32, Rc<CallLine>>,
     objects: Objects,
     commands: Commands,
     threads: u32,
     memory: i64,
     /// Those of the last call, so that the next allocates nothing.
-    spare: Rows,
+    spare: CallWords,
 }
 
-impl Replayed {
+impl ProcessState {
     pub fn new(identity: Process) -> Self {
         Self {
             identity: Rc::new(identity),
@@ -33,15 +33,20 @@ impl Replayed {
             commands: Commands::default(),
             threads: 0,
             memory: 0,
-            spare: Rows::default(),
+            spare: CallWords::default(),
         }
     }
 
-    /// Takes the next record of a stream. None if it makes no sense.
-    pub fn step(&mut self, stream: u32, time: u64, observer: &mut dyn Observer) -> Option<()> {
-        let stream = self.streams.get_mut(&stream)?;
+    /// Takes the next record of a stream.
+    pub fn step(
+        &mut self,
+        stream: u32,
+        time: u64,
+        observer: &mut dyn Observer,
+    ) -> Result<(), Malformed> {
+        let stream = self.streams.get_mut(&stream).ok_or(Malformed)?;
         match stream.next_record()? {
-            Record::Call {
+            Decoded::Call {
                 site,
                 id,
                 place,
@@ -52,11 +57,11 @@ impl Replayed {
                 let mut call = Call {
                     id,
                     place: place.clone(),
-                    thread: stream.thread.clone()?,
+                    thread: stream.thread.clone().ok_or(Malformed)?,
                     depth: stream.open.len(),
                     start: time,
                     end: time,
-                    exit: Exit::Never,
+                    exit: CallEnd::Never,
                     rows,
                 };
                 effects::name_arguments(&self.objects, &mut call);
@@ -67,61 +72,61 @@ impl Replayed {
                     has_timed_command: false,
                 });
             }
-            Record::Return(row) => {
+            Decoded::Return(row) => {
                 let mut returned = std::mem::take(&mut self.spare.returned);
                 returned.extend(row);
-                let mut open = stream.open.pop()?;
-                (open.call.end, open.call.exit) = (time, Exit::Returned);
+                let mut open = stream.open.pop().ok_or(Malformed)?;
+                (open.call.end, open.call.exit) = (time, CallEnd::Returned);
                 open.call.rows.returned = returned;
                 self.conclude(open, observer);
             }
-            Record::Unwind => {
-                let mut call = stream.open.pop()?.call;
-                (call.end, call.exit) = (time, Exit::Exception);
+            Decoded::Unwind => {
+                let mut call = stream.open.pop().ok_or(Malformed)?.call;
+                (call.end, call.exit) = (time, CallEnd::Exception);
                 observer.call(&call);
             }
-            Record::Fact(Fact::Thread { name }) => {
+            Decoded::Fact(Fact::Thread { name }) => {
                 close_calls(stream, time, observer);
                 self.threads += 1;
                 stream.thread = Some(Thread::new(self.identity.clone(), self.threads, name).into());
             }
-            Record::Fact(Fact::Site {
+            Decoded::Fact(Fact::Site {
                 number,
                 call,
                 arguments,
                 stack,
             }) => {
-                let id = CallId::from_name(&call)?;
-                (id.spec().params.len() == usize::from(arguments)).then_some(())?;
-                let unknown = || Place {
+                let fits = |it: &CallId| it.spec().params.len() == usize::from(arguments);
+                let id = CallId::from_name(&call).filter(fits).ok_or(Malformed)?;
+                let unknown = || CallLine {
                     line: "an unknown place".into(),
                     caller: None,
                 };
                 let place = self.places.entry(stack).or_insert_with(|| unknown().into());
                 stream.set_site(number as usize, id, place.clone())?;
             }
-            Record::Fact(fact) => stream.open.last_mut()?.facts.push(fact),
-            Record::Command { event, queue } => {
-                let open = stream.open.last_mut()?;
+            Decoded::Fact(fact) => stream.open.last_mut().ok_or(Malformed)?.facts.push(fact),
+            Decoded::Command { event, queue } => {
+                let open = stream.open.last_mut().ok_or(Malformed)?;
                 open.has_timed_command = true;
                 let queue = self.objects.find(queue).map(|it| it.object);
-                let command = command_of(&open.call, queue, Fate::Unknown);
+                let command = command_of(&open.call, queue, Execution::Unknown);
                 let earlier = self.commands.expect(event, command, time);
                 earlier.inspect(|it| observer.command(it));
             }
-            Record::Times {
+            Decoded::Times {
                 event,
                 status,
                 times,
             } => _ = (self.commands.end(event, status, times)).inspect(|it| observer.command(it)),
         }
-        Some(())
+        Ok(())
     }
 
     fn conclude(&mut self, open: OpenCall, observer: &mut dyn Observer) {
         let mut call = open.call;
         let time = call.end;
-        let mut account = |place: &Rc<Place>, bytes: i64| {
+        let mut account = |place: &Rc<CallLine>, bytes: i64| {
             if bytes != 0 {
                 self.memory = self.memory.saturating_add(bytes);
                 observer.memory(&Change {
@@ -134,7 +139,7 @@ impl Replayed {
                 });
             }
         };
-        let mut effects = Effects {
+        let mut effects = CallEffects {
             objects: &mut self.objects,
             facts: open.facts,
             account: &mut account,
@@ -142,7 +147,7 @@ impl Replayed {
         effects.of_returned(&mut call);
         observer.call(&call);
         if call.plan().is_command && call.has_succeeded() && !open.has_timed_command {
-            observer.command(&command_of(&call, None, Fate::Skipped));
+            observer.command(&command_of(&call, None, Execution::Skipped));
         }
         self.spare = call.rows;
         self.spare.clear();

@@ -1,8 +1,8 @@
 //! What a call's handles stand for, and what the call does to the objects and to memory.
 
-use super::objects::{self, Detail, Memory, Named, Object, Objects, Queue};
-use crate::happening::{Call, Place};
-use crate::spell::answer::{self, Words};
+use crate::objects::{self, CallLine, Detail, Memory, Named, Object, Objects, Queue};
+use crate::observer::Call;
+use crate::plan::{AnswerWords, IMAGE_PARENT};
 use clwhy_api::constants::CL_MAP_READ;
 use clwhy_api::param::Meaning;
 use clwhy_api::{Answer, CallId, Effect, Kind};
@@ -11,8 +11,6 @@ use clwhy_channel::trace::record::Fact;
 use std::cell::Cell;
 use std::rc::Rc;
 
-/// The word of a `cl_image_desc` that holds its `mem_object`.
-pub const IMAGE_PARENT: usize = 8;
 /// No allocation is larger, whatever a driver has accepted, and sums of these do not overflow.
 const LARGEST_ALLOCATION: u64 = 1 << 48;
 
@@ -46,15 +44,15 @@ pub fn name_arguments(objects: &Objects, call: &mut Call) {
     call.rows.used = used;
 }
 
-pub struct Effects<'a> {
+pub struct CallEffects<'a> {
     pub objects: &'a mut Objects,
     /// On the objects that the call has created.
     pub facts: Vec<Fact>,
     /// Hears of memory that is created or freed, and where it was created.
-    pub account: &'a mut dyn FnMut(&Rc<Place>, i64),
+    pub account: &'a mut dyn FnMut(&Rc<CallLine>, i64),
 }
 
-impl Effects<'_> {
+impl CallEffects<'_> {
     pub fn of_returned(&mut self, call: &mut Call) {
         let mut made = std::mem::take(&mut call.rows.made);
         let (effect, result) = (call.id.spec().effect, call.result());
@@ -108,9 +106,9 @@ impl Effects<'_> {
     }
 
     fn name_in_answer(&mut self, call: &Call, word: u64) -> Option<Named> {
-        let query = answer::query_of(call)?;
-        let mut named = match (query.answer, Words::of(query)) {
-            (Answer::Object(kind), _) | (_, Words::Handles(kind)) => {
+        let query = call.query()?;
+        let mut named = match (query.answer, AnswerWords::of(query)) {
+            (Answer::Object(kind), _) | (_, AnswerWords::Handles(kind)) => {
                 self.objects.find_or_add(word, kind)
             }
             (Answer::Words, _) => self.objects.find(word)?,

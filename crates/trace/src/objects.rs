@@ -1,6 +1,5 @@
 //! The objects of one process, named in the order of their creation.
 
-use crate::happening::Place;
 use clwhy_api::Kind;
 use clwhy_channel::trace::record::Parameter;
 use rustc_hash::FxHashMap;
@@ -11,6 +10,13 @@ use std::rc::Rc;
 
 /// At least so many released objects keep their names, for a late use to show.
 const REMEMBERED: usize = 1 << 16;
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct CallLine {
+    /// `main.c:12`.
+    pub line: String,
+    pub caller: Option<String>,
+}
 
 pub struct Object {
     noun: &'static str,
@@ -48,7 +54,7 @@ pub struct Memory {
     /// 0 for a view of other memory.
     pub bytes: u64,
     pub pixel_size: Option<u64>,
-    pub place: Rc<Place>,
+    pub place: Rc<CallLine>,
     /// The object whose memory it is a view of.
     pub root: Option<Rc<Object>>,
     /// The program as one, and each view.

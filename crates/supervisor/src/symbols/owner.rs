@@ -7,7 +7,7 @@ use std::path::Path;
 
 /// Whose code a frame is, the most useful to show first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Role {
+pub enum Owner {
     User,
     /// Without debug information. Behind a frame that has some, it is taken for a library.
     UserWithoutSource,
@@ -21,7 +21,7 @@ pub enum Role {
 
 /// What a module's path says about it, before it is opened.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Home {
+pub enum ModuleKind {
     Own,
     /// An extension that was installed for Python: by the user from their own source, or not.
     Package,
@@ -72,7 +72,7 @@ const LIBRARY_FOLDERS: &[&str] = &[
 ];
 const PACKAGE_FOLDERS: &[&str] = &["/site-packages/", "/dist-packages/"];
 
-impl Home {
+impl ModuleKind {
     pub fn of(module: &Path) -> Self {
         let path = module.to_string_lossy();
         let name = module.file_name().unwrap_or_default().to_string_lossy();
@@ -96,8 +96,8 @@ impl Home {
     }
 }
 
-impl Role {
-    pub fn of_native(frame: &Frame, home: Home) -> Self {
+impl Owner {
+    pub fn of_native(frame: &Frame, kind: ModuleKind) -> Self {
         let function = frame.function.as_deref().unwrap_or_default();
         let is_named = |prefixes: &[&str]| prefixes.iter().any(|it| function.starts_with(it));
         let file = frame.file.as_deref().unwrap_or_default();
@@ -107,9 +107,9 @@ impl Role {
             || is_crate && file.contains("/vendor/");
         // A user's crate may be called `ocl`, and may implement its own trait for `Vec`.
         let is_own_crate = is_crate && !is_library;
-        if home == Home::Runtime || is_in(file, STANDARD_FOLDERS) {
+        if kind == ModuleKind::Runtime || is_in(file, STANDARD_FOLDERS) {
             Self::Standard
-        } else if home == Home::Binding
+        } else if kind == ModuleKind::Binding
             || BINDINGS.iter().any(|it| is_in(file, it.sources))
             || Traits::of_function(function).is_some() && !is_own_crate
         {
@@ -118,9 +118,9 @@ impl Role {
             Self::Standard
         } else if is_library
             || is_named(LIBRARY_NAMES) && !is_own_crate
-            || home == Home::System
+            || kind == ModuleKind::System
             // The source of a package is at hand only to those who work on it.
-            || home == Home::Package && !Path::new(file).is_file()
+            || kind == ModuleKind::Package && !Path::new(file).is_file()
         {
             Self::Library
         } else if file.is_empty() {

@@ -1,8 +1,9 @@
 //! Decodes the records of one stream.
 
-use crate::happening::{Call, Place, Thread};
+use crate::objects::CallLine;
+use crate::observer::{Call, Thread};
 use clwhy_api::CallId;
-use clwhy_channel::trace::record::{self, Fact, read_number, read_row};
+use clwhy_channel::trace::record::{self, Fact, Malformed, read_number, read_row};
 use std::rc::Rc;
 
 /// Only callbacks nest calls, each with a driver's frames on the stack.
@@ -13,16 +14,16 @@ pub struct Stream {
     bytes: Vec<u8>,
     read: usize,
     ticks: u64,
-    sites: Vec<Site>,
+    sites: Vec<KnownSite>,
     other_rows: [Vec<u64>; record::CALL as usize],
     pub thread: Option<Rc<Thread>>,
     /// Outermost first.
     pub open: Vec<OpenCall>,
 }
 
-struct Site {
+struct KnownSite {
     id: CallId,
-    place: Rc<Place>,
+    place: Rc<CallLine>,
     call: Vec<u64>,
     result: Vec<u64>,
 }
@@ -35,11 +36,11 @@ pub struct OpenCall {
     pub has_timed_command: bool,
 }
 
-pub enum Record<'a> {
+pub enum Decoded<'a> {
     Call {
         site: usize,
         id: CallId,
-        place: &'a Rc<Place>,
+        place: &'a Rc<CallLine>,
         row: &'a [u64],
     },
     Return(&'a [u64]),
@@ -77,53 +78,59 @@ impl Stream {
         self.read = self.bytes.len();
     }
 
-    /// None if the record is incomplete or makes no sense.
-    pub fn next_record(&mut self) -> Option<Record<'_>> {
+    pub fn next_record(&mut self) -> Result<Decoded<'_>, Malformed> {
         let bytes = &mut &self.bytes[self.read..];
         let tag = read_number(bytes)?;
         self.ticks = self.ticks.saturating_add(read_number(bytes)?);
         let record = match tag {
             record::RETURN => {
-                let row = &mut self.sites[self.open.last()?.site].result;
+                let row = &mut self.sites[self.open.last().ok_or(Malformed)?.site].result;
                 read_row(row, bytes)?;
-                Record::Return(row)
+                Decoded::Return(row)
             }
             record::CALL.. => {
-                let site = usize::try_from(tag - record::CALL).ok()?;
-                let Site {
+                let site = (tag - record::CALL) as usize;
+                let KnownSite {
                     id, place, call, ..
-                } = self.sites.get_mut(site)?;
+                } = self.sites.get_mut(site).ok_or(Malformed)?;
                 read_row(call, bytes)?;
-                let fits = call.len() >= id.spec().params.len();
-                (fits && self.open.len() < DEEPEST_NESTING).then_some(Record::Call {
+                if call.len() < id.spec().params.len() || self.open.len() >= DEEPEST_NESTING {
+                    return Err(Malformed);
+                }
+                Decoded::Call {
                     site,
                     id: *id,
                     place,
                     row: call,
-                })?
+                }
             }
             _ => {
                 let row = &mut self.other_rows[tag as usize];
                 read_row(row, bytes)?;
                 match (tag, &row[..]) {
-                    (record::UNWIND, []) => Record::Unwind,
-                    (record::FACT, row) => Record::Fact(Fact::from_row(row)?),
-                    (record::COMMAND, &[event, queue]) => Record::Command { event, queue },
-                    (record::TIMES, &[event, status, ref times @ ..]) => Record::Times {
+                    (record::UNWIND, []) => Decoded::Unwind,
+                    (record::FACT, row) => Decoded::Fact(Fact::from_row(row).ok_or(Malformed)?),
+                    (record::COMMAND, &[event, queue]) => Decoded::Command { event, queue },
+                    (record::TIMES, &[event, status, ref times @ ..]) => Decoded::Times {
                         event,
                         status: status as i32,
                         times: times.try_into().ok(),
                     },
-                    _ => return None,
+                    _ => return Err(Malformed),
                 }
             }
         };
         self.read = self.bytes.len() - bytes.len();
-        Some(record)
+        Ok(record)
     }
 
-    pub fn set_site(&mut self, number: usize, id: CallId, place: Rc<Place>) -> Option<()> {
-        let site = Site {
+    pub fn set_site(
+        &mut self,
+        number: usize,
+        id: CallId,
+        place: Rc<CallLine>,
+    ) -> Result<(), Malformed> {
+        let site = KnownSite {
             id,
             place,
             call: Vec::new(),
@@ -132,8 +139,8 @@ impl Stream {
         if number == self.sites.len() && number < record::MOST_SITES {
             self.sites.push(site);
         } else {
-            *self.sites.get_mut(number)? = site;
+            *self.sites.get_mut(number).ok_or(Malformed)? = site;
         }
-        Some(())
+        Ok(())
     }
 }

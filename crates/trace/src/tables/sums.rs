@@ -1,6 +1,6 @@
 //! The sums behind one row of a table.
 
-use crate::happening::{Call, Command, Exit, Fate};
+use crate::observer::{Call, CallEnd, Command, Execution};
 use clwhy_channel::trace::work_items;
 use rustc_hash::FxHashMap;
 use serde::Serialize;
@@ -29,7 +29,7 @@ pub struct Row {
 }
 
 #[derive(Clone, Default)]
-pub struct Tally {
+pub struct Sums {
     /// Without what is worked out from the strata.
     row: Row,
     all: Stratum,
@@ -59,7 +59,7 @@ impl Stratum {
     }
 }
 
-impl Tally {
+impl Sums {
     pub fn count(&self) -> u64 {
         self.row.count
     }
@@ -73,7 +73,7 @@ impl Tally {
     pub fn add_call(&mut self, call: &Call) {
         self.row.count += 1;
         self.row.failed += u64::from(!call.has_succeeded());
-        if call.exit == Exit::Returned {
+        if call.exit == CallEnd::Returned {
             self.add_time(call.duration());
         }
     }
@@ -86,19 +86,19 @@ impl Tally {
         let size = (command.bytes).unwrap_or_else(|| work_items(command.work_sizes[0]));
         let kind = (Rc::as_ptr(&command.place).addr(), size.leading_zeros());
         let stratum = self.strata.entry(kind).or_default();
-        match command.fate {
-            Fate::Ran { start, end, .. } => {
+        match command.execution {
+            Execution::Ran { start, end, .. } => {
                 stratum.add_time(end - start);
                 stratum.bytes += u128::from(command.bytes.unwrap_or(0));
                 self.add_time(end - start);
             }
-            Fate::Skipped => {
+            Execution::Skipped => {
                 stratum.skipped += 1;
                 stratum.bytes += u128::from(command.bytes.unwrap_or(0));
                 self.all.skipped += 1;
             }
-            Fate::Failed(_) => self.row.failed += 1,
-            Fate::Unknown => {}
+            Execution::Failed(_) => self.row.failed += 1,
+            Execution::Unknown => {}
         }
     }
 
@@ -129,7 +129,8 @@ impl Tally {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::happening::{Place, Process, Thread};
+    use crate::objects::CallLine;
+    use crate::observer::{Process, Thread};
     use clwhy_api::CallId;
 
     #[test]
@@ -144,7 +145,7 @@ mod tests {
             call: CallId::clEnqueueReadBuffer,
             thread: Rc::new(Thread::new(process, number, name())),
             depth: 0,
-            place: Rc::new(Place {
+            place: Rc::new(CallLine {
                 line: name(),
                 caller: None,
             }),
@@ -153,19 +154,23 @@ mod tests {
             subject: None,
             bytes: None,
             work_sizes: Default::default(),
-            fate: Fate::Skipped,
+            execution: Execution::Skipped,
         };
-        let ran = |end| Fate::Ran {
+        let ran = |end| Execution::Ran {
             start: 0,
             end,
             lane: 0,
         };
-        let mut tally = Tally::default();
-        for (count, bytes, fate) in [(1, 4, ran(2)), (99, 4, Fate::Skipped), (1, 1600, ran(800))] {
-            (command.bytes, command.fate) = (Some(bytes), fate);
-            (0..count).for_each(|_| tally.add_command(&command));
+        let mut sums = Sums::default();
+        for (count, bytes, execution) in [
+            (1, 4, ran(2)),
+            (99, 4, Execution::Skipped),
+            (1, 1600, ran(800)),
+        ] {
+            (command.bytes, command.execution) = (Some(bytes), execution);
+            (0..count).for_each(|_| sums.add_command(&command));
         }
-        let row = tally.row("", None);
+        let row = sums.row("", None);
         assert_eq!((row.total, row.bytes_per_second), (Some(1000), Some(2e9)));
         assert_eq!((row.timed, row.estimated, row.mean), (2, 99, Some(9)));
     }
