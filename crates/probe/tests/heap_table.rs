@@ -4,11 +4,11 @@
 #[path = "../src/os/linux/pages.rs"]
 #[allow(unsafe_code, dead_code)]
 mod os;
-#[path = "../src/runtime/heap/shadow.rs"]
-#[allow(unsafe_code)]
-mod shadow;
 #[path = "../src/runtime/heap/sites.rs"]
 mod sites;
+#[path = "../src/runtime/heap/sparse_array.rs"]
+#[allow(unsafe_code)]
+mod sparse_array;
 #[path = "../src/runtime/heap/table.rs"]
 mod table;
 

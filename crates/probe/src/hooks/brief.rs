@@ -3,7 +3,7 @@
 use super::{checked, conclude_refused, hook, idle, traced};
 use crate::arch::Caller;
 
-use crate::runtime::{Active, AtHand, CallInProgress, Thread, forward, routes};
+use crate::runtime::{Active, CallInProgress, FastHost, Thread, forward, routes};
 use crate::stages::trace;
 use clwhy_api::status::CL_SUCCESS;
 use clwhy_api::{CallId, Status};
@@ -29,7 +29,8 @@ pub fn hook_brief<const N: usize>(
     let _restore = thread.activate_idle(Active::brief(id));
     let entry = thread.log.begin(id, words, caller.return_address);
     let is_routine = |_: &usize| {
-        let take = || fast_path::take_brief(model, &thread.cache, &AtHand(thread), id, words);
+        let take =
+            || fast_path::take_brief(model, &thread.cache, &FastHost::<false>(thread), id, words);
         super::guarded(thread, take) == Some(true)
     };
     match routes::at_once(caller).filter(is_routine) {
@@ -51,7 +52,15 @@ fn look_further<const N: usize>(
     entry: Entry,
 ) -> u64 {
     let (route, words) = (routes::of_call(caller, id), caller.first_words::<N>());
-    let take = || fast_path::take_brief(&thread.process.model, &thread.cache, thread, id, words);
+    let take = || {
+        fast_path::take_brief(
+            &thread.process.model,
+            &thread.cache,
+            &FastHost::<true>(thread),
+            id,
+            words,
+        )
+    };
     match super::guarded(thread, take) {
         Some(true) if !trace::is_on() => make::<N>(caller, id, thread, route, entry),
         Some(true) => make_traced::<N>(caller, id, thread, route, entry),
@@ -93,7 +102,7 @@ fn make_traced<const N: usize>(
     let call = &CallInProgress::new(thread, route, id, caller, entry);
     let driver = |words: &[u64]| forward(route, id, &words[..N]);
     let make = || {
-        let returned = match id != CallId::clSetKernelArg && trace::may_give_away(words[1]) {
+        let returned = match id != CallId::clSetKernelArg && trace::may_reveal_timing(words[1]) {
             true => trace::perform(call, &call.words(), &|words| driver(words)),
             false => driver(words),
         };

@@ -6,7 +6,6 @@ use crate::runtime::heap::table::{self, Block};
 use crate::runtime::{Process, heap, report_accepted};
 use clwhy_model::{Release, release_host_memory};
 use std::ops::Range;
-use std::panic::{AssertUnwindSafe, catch_unwind};
 
 pub struct HeapEvents;
 
@@ -70,7 +69,7 @@ impl HeapObserver for HeapEvents {
 
 #[cold]
 fn tell_model(range: Range<u64>, by: Release, caller: Frame) {
-    let Some(process) = Process::started().filter(|it| it.is_checking()) else {
+    let Some(process) = Process::checking() else {
         return;
     };
     let stack = || {
@@ -83,9 +82,5 @@ fn tell_model(range: Range<u64>, by: Release, caller: Frame) {
             release_host_memory(&process.model, range.clone(), by, stack),
         )
     };
-    os::with_room(|| {
-        if let Err(panic) = os::keeping_errno(|| catch_unwind(AssertUnwindSafe(tell))) {
-            process.give_up_after(panic);
-        }
-    });
+    os::with_room(|| process.guard(tell));
 }

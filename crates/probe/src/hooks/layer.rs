@@ -2,7 +2,7 @@
 
 use super::entry;
 use crate::os;
-use crate::runtime::routes::{self, Origin};
+use crate::runtime::routes::{self, RouteOrigin};
 use clwhy_api::CallId;
 use clwhy_api::status::{CL_INVALID_VALUE, CL_OUT_OF_HOST_MEMORY};
 use std::ffi::c_void;
@@ -64,7 +64,7 @@ unsafe extern "C" fn clInitLayer(
             .and_then(|slot| below.get(slot).copied())
             .unwrap_or(0)
     };
-    let origin = Origin::Layer(below.as_ptr() as usize);
+    let origin = RouteOrigin::Layer(below.as_ptr() as usize);
     let first = CallId::clGetPlatformIDs;
     let Some(route) = routes::find_or_add(origin, first, function(first), function) else {
         return CL_OUT_OF_HOST_MEMORY.0;
@@ -83,7 +83,7 @@ unsafe extern "C" fn clInitLayer(
         std::env::var_os("OPENCL_LAYERS").is_some_and(|it| std::env::split_paths(&it).count() == 1);
     let is_loader = os::library_of(function(first) as u64).is_some_and(|it| os::is_loader(&it));
     if let Some(loader) = os::extent_of(function(first) as u64).filter(|_| is_alone && is_loader) {
-        routes::lead_past(route, loader);
+        routes::bypass_loader(route, loader);
     }
     // SAFETY: neither is NULL, and the loader gave them to be written.
     unsafe { (*our_length, *ours) = (below.len() as u32, TABLES[route].as_ptr()) };

@@ -3,7 +3,7 @@
 use super::heap_events::HeapEvents;
 use super::{entry, unfollowed};
 use crate::os::{self, Observer};
-use crate::runtime::routes::{self, Origin};
+use crate::runtime::routes::{self, RouteOrigin};
 use crate::runtime::{Process, Thread, report_accepted};
 use crate::stages::{self, injection::INJECTOR};
 use clwhy_api::CallId;
@@ -38,7 +38,7 @@ impl Observer for Probe {
         let Some(call) = CallId::from_name(name) else {
             return Some(unfollowed::stand_in(name, address));
         };
-        let route = routes::find_or_add(Origin::Library(library), call, address, functions)?;
+        let route = routes::find_or_add(RouteOrigin::Library(library), call, address, functions)?;
         Some(entry::stub(route, call))
     }
 

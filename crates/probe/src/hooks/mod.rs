@@ -13,7 +13,6 @@ use brief::hook_brief;
 use plain::{hook_launch, hook_new_buffer, hook_release};
 
 use crate::arch::Caller;
-use crate::os;
 use crate::runtime::{
     Active, CallInProgress, Thread, attempt, debugger, forward, guarded, outcome_of, routes,
 };
@@ -130,14 +129,14 @@ fn checked(call: &CallInProgress, words: &mut Words, nested: bool) -> u64 {
     let mut passage = new_passage(call, words);
     if let Some(injector) = INJECTOR.get().filter(|_| !nested) {
         let intercept = || injector.intercept(call, &mut passage, words);
-        if let Some(returned) = os::keeping_errno(|| guarded(thread, intercept)).flatten() {
+        if let Some(returned) = thread.process.guard(intercept).flatten() {
             traced(call, words, || outcome_of(call.id, words, returned));
             debugger::stop_if_requested();
             return returned;
         }
     }
     let before = || {
-        if routes::has_blind_spot() {
+        if routes::has_unhooked_function() {
             passage.check.note_gap(Gap::Hooks);
         }
         call.note_stack_for_a_crash();
@@ -148,7 +147,7 @@ fn checked(call: &CallInProgress, words: &mut Words, nested: bool) -> u64 {
             passage.before(nested);
         }
     };
-    os::keeping_errno(|| guarded(thread, before));
+    thread.process.guard(before);
     debugger::stop_if_requested();
 
     let outcome @ Outcome { returned, status } = traced(call, words, || {
@@ -199,7 +198,7 @@ fn conclude(call: &CallInProgress, passage: &mut Passage, outcome: Outcome) {
         passage.after(outcome);
     };
     if thread.process.is_checking() {
-        os::keeping_errno(|| guarded(thread, after));
+        thread.process.guard(after);
     }
 }
 

@@ -4,8 +4,7 @@
 use super::{checked, conclude, conclude_refused, hook, idle, new_passage, traced};
 use crate::arch::Caller;
 use crate::hooks::call_log;
-use crate::os;
-use crate::runtime::{Active, CallInProgress, Thread, debugger, forward, guarded, routes};
+use crate::runtime::{Active, CallInProgress, Thread, debugger, forward, routes};
 use crate::stages::{self, trace};
 use clwhy_api::status::CL_SUCCESS;
 use clwhy_api::{CallId, Handle, Kind, Status, Words};
@@ -22,7 +21,7 @@ fn within<const N: usize>(
     attached: Option<&'static Thread>,
     work: impl FnOnce(&CallInProgress, &mut Words) -> u64,
 ) -> u64 {
-    let is_plain = |_: &&Thread| stages::allow_fast_paths() && !routes::has_blind_spot();
+    let is_plain = |_: &&Thread| stages::allow_fast_paths() && !routes::has_unhooked_function();
     let Some(thread) = idle(attached).filter(is_plain) else {
         return hook(caller, id, attached);
     };
@@ -73,7 +72,7 @@ pub fn hook_new_buffer(caller: &Caller, attached: Option<&'static Thread>) -> u6
             call.note_stack_for_a_crash();
             Some((buffer, call.stack()))
         };
-        let Some((buffer, stack)) = os::keeping_errno(|| guarded(thread, admit)).flatten() else {
+        let Some((buffer, stack)) = thread.process.guard(admit).flatten() else {
             return checked(call, words, false);
         };
         let mut spare = 0i32;
@@ -97,7 +96,7 @@ pub fn hook_new_buffer(caller: &Caller, attached: Option<&'static Thread>) -> u6
                 stack,
             )
         };
-        os::keeping_errno(|| guarded(thread, add));
+        thread.process.guard(add);
         outcome.returned
     };
     within::<5>(caller, CallId::clCreateBuffer, attached, work)
@@ -107,7 +106,7 @@ pub fn hook_launch(caller: &Caller, attached: Option<&'static Thread>) -> u64 {
     let work = |call: &CallInProgress, words: &mut Words| {
         let (thread, model) = (call.thread, &call.thread.process.model);
         let follow = || fast_path::continues_streak(model, &thread.cache, call, (&*words).into());
-        if os::keeping_errno(|| guarded(thread, follow)) != Some(true) {
+        if thread.process.guard(follow) != Some(true) {
             return checked(call, words, false);
         }
         call_log::note_sizes(call, words);
@@ -127,7 +126,7 @@ pub fn hook_release(caller: &Caller, id: CallId, attached: Option<&'static Threa
         let release = || {
             fast_path::plain_release(model, &thread.cache, id, Handle(words[0]), || call.stack())
         };
-        let Some(released) = os::keeping_errno(|| guarded(thread, release)).flatten() else {
+        let Some(released) = thread.process.guard(release).flatten() else {
             return checked(call, words, false);
         };
         let status = |returned| Status(returned as i32);

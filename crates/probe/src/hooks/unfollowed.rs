@@ -10,13 +10,13 @@ use clwhy_api::{CallId, Handle};
 use clwhy_model::Site;
 use clwhy_model::rules::process::gap::{Gap, Scope};
 use clwhy_model::rules::process::incomplete_check::IncompleteCheck;
-use std::panic::{AssertUnwindSafe, catch_unwind};
+
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 const MOST_FUNCTIONS: usize = 512;
 
-struct Function {
+struct Unfollowed {
     name: String,
     address: usize,
     scope: Scope,
@@ -25,7 +25,7 @@ struct Function {
 }
 
 /// Entries are only added, and nothing waits for one, so they are safe to use in a forked child.
-static FUNCTIONS: [OnceLock<Function>; MOST_FUNCTIONS] =
+static FUNCTIONS: [OnceLock<Unfollowed>; MOST_FUNCTIONS] =
     [const { OnceLock::new() }; MOST_FUNCTIONS];
 static USED: AtomicUsize = AtomicUsize::new(0);
 
@@ -34,10 +34,10 @@ pub fn stand_in(name: &str, address: usize) -> usize {
     let Some(scope) = Scope::of_function(name).filter(|_| !os::is_ours(address)) else {
         return address;
     };
-    let is_it = |it: &OnceLock<Function>| it.get().is_some_and(|it| it.address == address);
+    let is_it = |it: &OnceLock<Unfollowed>| it.get().is_some_and(|it| it.address == address);
     let index = FUNCTIONS.iter().position(is_it).or_else(|| {
         let index = USED.fetch_add(1, Relaxed);
-        let function = Function {
+        let function = Unfollowed {
             name: name.into(),
             address,
             scope,
@@ -46,7 +46,7 @@ pub fn stand_in(name: &str, address: usize) -> usize {
         FUNCTIONS.get(index)?.set(function).ok().map(|()| index)
     });
     if index.is_none() {
-        routes::note_blind_spot();
+        routes::note_unhooked_function();
     }
     index.map_or(address, |index| {
         arch::numbered_stub!(MOST_FUNCTIONS / 256, 256, pass, index)
@@ -60,17 +60,14 @@ extern "C" fn called(caller: &mut Caller) -> usize {
     let function = FUNCTIONS[caller.selector as usize]
         .get()
         .expect("a stub is handed out once its entry is set");
-    if let Some(process) = Process::started().filter(|it| it.is_checking()) {
+    if let Some(process) = Process::checking() {
         let &[subject] = caller.first_words();
-        let tell = || function.tell(process, Handle(subject), caller.frame());
-        if let Err(panic) = os::keeping_errno(|| catch_unwind(AssertUnwindSafe(tell))) {
-            process.give_up_after(panic);
-        }
+        process.guard(|| function.tell(process, Handle(subject), caller.frame()));
     }
     function.address
 }
 
-impl Function {
+impl Unfollowed {
     fn tell(&self, process: &Process, subject: Handle, caller: Frame) {
         process.model.admit(self.scope, subject);
         let teller = std::ptr::from_ref(process) as usize;

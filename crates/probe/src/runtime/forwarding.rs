@@ -1,7 +1,6 @@
 //! What the hooks and the stages both do with a call: pass it on, refuse it, read its outcome, and
 //! keep a panic of ours from it.
 
-use crate::os;
 use crate::runtime::{CallInProgress, Thread, routes};
 use clwhy_api::status::CL_INVALID_OPERATION;
 use clwhy_api::{CallId, Effect, Status, Words, call_function};
@@ -53,7 +52,7 @@ pub fn outcome_of(id: CallId, words: &Words, returned: u64) -> Outcome {
     Outcome { returned, status }
 }
 
-/// After a panic the model may be wrong, so the probe steps aside.
+/// Like [`Process::guard`](super::Process::guard), for work that leaves `errno` alone.
 #[inline(always)]
 pub fn guarded<R>(thread: &Thread, work: impl FnOnce() -> R) -> Option<R> {
     let result = catch_unwind(AssertUnwindSafe(work));
@@ -67,12 +66,12 @@ pub fn consult<R>(call: &CallInProgress, question: impl FnOnce() -> Option<R>) -
     if !call.thread.process.is_checking() {
         return None;
     }
-    os::keeping_errno(|| guarded(call.thread, question))?
+    call.thread.process.guard(question)?
 }
 
 /// Like [`consult`], for work that has no answer.
 pub fn attempt(call: &CallInProgress, work: impl FnOnce()) {
     if call.thread.process.is_checking() {
-        os::keeping_errno(|| guarded(call.thread, work));
+        call.thread.process.guard(work);
     }
 }

@@ -20,4 +20,4 @@ pub use forwarding::{Next, attempt, consult, forward, guarded, outcome_of, refus
 pub use per_process::PerProcess;
 pub use process::Process;
 pub use reporting::report_accepted;
-pub use thread::{Active, AtHand, Thread};
+pub use thread::{Active, FastHost, Thread};

@@ -8,7 +8,7 @@ use std::sync::OnceLock;
 
 const MOST_FRAMES: usize = 16;
 
-type Object = *mut c_void;
+type PyObject = *mut c_void;
 
 macro_rules! api {
     ($($field:ident = $($name:literal)|+: fn($($param:ty),*) $(-> $result:ty)?;)*) => {
@@ -33,38 +33,38 @@ macro_rules! api {
 api! {
     is_initialized = c"Py_IsInitialized": fn() -> c_int;
     is_finalizing = c"Py_IsFinalizing" | c"_Py_IsFinalizing": fn() -> c_int;
-    own_state = c"PyGILState_GetThisThreadState": fn() -> Object;
-    running_state = c"PyThreadState_GetUnchecked" | c"_PyThreadState_UncheckedGet": fn() -> Object;
-    first_state = c"PyInterpreterState_ThreadHead": fn(Object) -> Object;
-    next_state = c"PyThreadState_Next": fn(Object) -> Object;
-    interpreter = c"PyThreadState_GetInterpreter": fn(Object) -> Object;
+    own_state = c"PyGILState_GetThisThreadState": fn() -> PyObject;
+    running_state = c"PyThreadState_GetUnchecked" | c"_PyThreadState_UncheckedGet": fn() -> PyObject;
+    first_state = c"PyInterpreterState_ThreadHead": fn(PyObject) -> PyObject;
+    next_state = c"PyThreadState_Next": fn(PyObject) -> PyObject;
+    interpreter = c"PyThreadState_GetInterpreter": fn(PyObject) -> PyObject;
     take_lock = c"PyGILState_Ensure": fn() -> c_int;
     return_lock = c"PyGILState_Release": fn(c_int);
-    fetch_error = c"PyErr_Fetch": fn(*mut Object, *mut Object, *mut Object);
-    restore_error = c"PyErr_Restore": fn(Object, Object, Object);
-    top_frame = c"PyThreadState_GetFrame": fn(Object) -> Object;
-    calling_frame = c"PyFrame_GetBack": fn(Object) -> Object;
-    code = c"PyFrame_GetCode": fn(Object) -> Object;
+    fetch_error = c"PyErr_Fetch": fn(*mut PyObject, *mut PyObject, *mut PyObject);
+    restore_error = c"PyErr_Restore": fn(PyObject, PyObject, PyObject);
+    top_frame = c"PyThreadState_GetFrame": fn(PyObject) -> PyObject;
+    calling_frame = c"PyFrame_GetBack": fn(PyObject) -> PyObject;
+    code = c"PyFrame_GetCode": fn(PyObject) -> PyObject;
     // A line takes long to find, so the instruction stands for it where the interpreter tells that.
-    step = c"PyFrame_GetLasti" | c"PyFrame_GetLineNumber": fn(Object) -> c_int;
-    line = c"PyFrame_GetLineNumber": fn(Object) -> c_int;
-    attribute = c"PyObject_GetAttrString": fn(Object, *const c_char) -> Object;
-    utf8 = c"PyUnicode_AsUTF8": fn(Object) -> *const c_char;
-    keep = c"Py_IncRef": fn(Object);
-    drop = c"Py_DecRef": fn(Object);
+    step = c"PyFrame_GetLasti" | c"PyFrame_GetLineNumber": fn(PyObject) -> c_int;
+    line = c"PyFrame_GetLineNumber": fn(PyObject) -> c_int;
+    attribute = c"PyObject_GetAttrString": fn(PyObject, *const c_char) -> PyObject;
+    utf8 = c"PyUnicode_AsUTF8": fn(PyObject) -> *const c_char;
+    keep = c"Py_IncRef": fn(PyObject);
+    drop = c"Py_DecRef": fn(PyObject);
 }
 
 /// A code object, and a line or an instruction in it.
-pub type Position = [u64; 2];
+pub type CodePosition = [u64; 2];
 
 /// This thread's hold on the interpreter.
 pub struct Python {
     api: &'static Api,
-    state: Object,
+    state: PyObject,
     /// What `PyGILState_Ensure` returned, if the lock was taken here.
     taken: Option<c_int>,
     /// An exception that is on its way up while a destructor makes the call.
-    error: [Object; 3],
+    error: [PyObject; 3],
 }
 
 static API: OnceLock<Option<Api>> = OnceLock::new();
@@ -76,7 +76,7 @@ impl Python {
     }
 
     #[inline]
-    fn own_state() -> Option<(&'static Api, Object)> {
+    fn own_state() -> Option<(&'static Api, PyObject)> {
         let api = API.get_or_init(Api::find).as_ref()?;
         // SAFETY: these functions need no lock.
         unsafe {
@@ -106,20 +106,12 @@ impl Python {
         let (_, state) = Self::own_state()?;
         let dump = DUMP.get_or_init(|| os::global_symbol(c"_Py_DumpTraceback"));
         let dump = Some(*dump).filter(|it| *it != 0)?;
-        let text = os::output_of(|descriptor| {
-            // SAFETY: the function has this type, takes no lock, and only reads this thread's state.
-            unsafe {
-                std::mem::transmute::<usize, unsafe extern "C" fn(c_int, Object)>(dump)(
-                    descriptor, state,
-                )
-            }
-        })?;
-        Some(
-            text.lines()
-                .filter_map(frame_in)
-                .take(MOST_FRAMES)
-                .collect(),
-        )
+        type Dump = unsafe extern "C" fn(c_int, PyObject);
+        // SAFETY: the function has this type, takes no lock, and only reads this thread's state.
+        let write = |file| unsafe { std::mem::transmute::<usize, Dump>(dump)(file, state) };
+        let text = os::output_of(write)?;
+        let frames = text.lines().filter_map(frame_in);
+        Some(frames.take(MOST_FRAMES).collect())
     }
 
     /// None outside a Python thread. Waiting for the interpreter's lock could deadlock with locks
@@ -145,18 +137,22 @@ impl Python {
     }
 
     /// Tells stacks apart as [`Self::lines`] does, or more finely, and takes less time.
-    pub fn steps(&self, visit: impl FnMut(Position)) {
+    pub fn steps(&self, visit: impl FnMut(CodePosition)) {
         self.walk(self.api.step, visit);
     }
 
     /// Innermost first.
-    pub fn lines(&self) -> Vec<Position> {
+    pub fn lines(&self) -> Vec<CodePosition> {
         let mut lines = Vec::new();
         self.walk(self.api.line, |it| lines.push(it));
         lines
     }
 
-    fn walk(&self, place: unsafe extern "C" fn(Object) -> c_int, mut visit: impl FnMut(Position)) {
+    fn walk(
+        &self,
+        place: unsafe extern "C" fn(PyObject) -> c_int,
+        mut visit: impl FnMut(CodePosition),
+    ) {
         let api = self.api;
         // SAFETY: the lock is held, and each new reference is dropped once. A running frame keeps
         // its code alive.
@@ -177,11 +173,11 @@ impl Python {
     }
 
     /// The code objects are kept for ever, so that their addresses go on naming them.
-    pub fn describe(&self, lines: &[Position]) -> Vec<ScriptFrame> {
-        let frame = |&[code, line]: &Position| {
+    pub fn describe(&self, lines: &[CodePosition]) -> Vec<ScriptFrame> {
+        let frame = |&[code, line]: &CodePosition| {
             // SAFETY: the lock is held, and the code is running.
-            unsafe { (self.api.keep)(code as Object) };
-            let text = |name| self.text_of(code as Object, name);
+            unsafe { (self.api.keep)(code as PyObject) };
+            let text = |name| self.text_of(code as PyObject, name);
             ScriptFrame {
                 function: text(c"co_name"),
                 file: text(c"co_filename"),
@@ -191,18 +187,14 @@ impl Python {
         lines.iter().map(frame).collect()
     }
 
-    fn text_of(&self, code: Object, name: &CStr) -> String {
+    fn text_of(&self, code: PyObject, name: &CStr) -> String {
         // SAFETY: the lock is held, each result is checked, and the text is copied before its
         // object is dropped.
         unsafe {
             let value = (self.api.attribute)(code, name.as_ptr());
-            let text = if value.is_null() {
-                std::ptr::null()
-            } else {
-                (self.api.utf8)(value)
-            };
-            let text =
-                (!text.is_null()).then(|| CStr::from_ptr(text).to_string_lossy().into_owned());
+            let text = (!value.is_null()).then(|| (self.api.utf8)(value));
+            let text = text.filter(|it| !it.is_null()).map(|it| CStr::from_ptr(it));
+            let text = text.map(|it| it.to_string_lossy().into_owned());
             (self.api.drop)(value);
             text.unwrap_or_default()
         }

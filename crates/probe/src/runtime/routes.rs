@@ -17,7 +17,7 @@ pub const BY_CALLER: usize = 0;
 
 /// What a route was made for.
 #[derive(Clone, Copy)]
-pub enum Origin {
+pub enum RouteOrigin {
     /// Imports that are bound to the loader with this `clGetPlatformIDs`.
     Imports(usize),
     /// Lookups in this handle of `dlopen`.
@@ -28,7 +28,7 @@ pub enum Origin {
     Extensions(usize),
 }
 
-impl Origin {
+impl RouteOrigin {
     fn key(self) -> usize {
         match self {
             Self::Imports(address) => address << 3 | 1,
@@ -45,7 +45,7 @@ pub static TARGETS: [[AtomicUsize; 256]; MOST_ROUTES] =
 /// 0 until the route's targets are filled in.
 static ORIGINS: [AtomicUsize; MOST_ROUTES] = [const { AtomicUsize::new(0) }; MOST_ROUTES];
 static USED: AtomicUsize = AtomicUsize::new(BY_CALLER + 1);
-static HAS_BLIND_SPOT: AtomicBool = AtomicBool::new(false);
+static HAS_UNHOOKED_FUNCTION: AtomicBool = AtomicBool::new(false);
 
 /// 0 if the loader lacks the function.
 #[inline(always)]
@@ -53,13 +53,13 @@ pub fn target(route: usize, call: CallId) -> usize {
     TARGETS[route % MOST_ROUTES][call as usize].load(Relaxed)
 }
 
-fn of(origin: Origin) -> impl Iterator<Item = usize> {
+fn of(origin: RouteOrigin) -> impl Iterator<Item = usize> {
     (0..MOST_ROUTES).filter(move |route| ORIGINS[*route].load(Acquire) == origin.key())
 }
 
 /// A library that was closed and opened again may have its old handle and new addresses.
 pub fn find_or_add(
-    origin: Origin,
+    origin: RouteOrigin,
     call: CallId,
     address: usize,
     functions: impl Fn(CallId) -> usize,
@@ -68,10 +68,10 @@ pub fn find_or_add(
     found.or_else(|| add(origin, functions))
 }
 
-fn add(origin: Origin, function: impl Fn(CallId) -> usize) -> Option<usize> {
+fn add(origin: RouteOrigin, function: impl Fn(CallId) -> usize) -> Option<usize> {
     let index = USED.fetch_add(1, Relaxed);
     let Some(targets) = TARGETS.get(index) else {
-        note_blind_spot();
+        note_unhooked_function();
         return None;
     };
     for (slot, call) in targets.iter().zip(CallId::ALL) {
@@ -83,9 +83,10 @@ fn add(origin: Origin, function: impl Fn(CallId) -> usize) -> Option<usize> {
 
 /// Where `loader` would only hand a call to the probe's layer, imports go straight to what lies below.
 /// Calls that may set the loader up, which name no object that it has made, keep their way.
-pub fn lead_past(layer: usize, loader: std::ops::Range<u64>) {
+pub fn bypass_loader(layer: usize, loader: std::ops::Range<u64>) {
     let is_loaders = |route, call| loader.contains(&(target(route, call) as u64));
-    let is_imports = |route: &usize| ORIGINS[*route].load(Acquire) % 8 == Origin::Imports(0).key();
+    let is_imports =
+        |route: &usize| ORIGINS[*route].load(Acquire) % 8 == RouteOrigin::Imports(0).key();
     for route in (0..MOST_ROUTES).filter(is_imports) {
         for &call in CallId::ALL {
             if let [(_, Meaning::Object(kind)), ..] = call.spec().params
@@ -102,7 +103,7 @@ pub fn lead_past(layer: usize, loader: std::ops::Range<u64>) {
 /// The route for an extension function that was fetched along `parent`. Its core functions are the
 /// parent's, since the model asks its questions along the route of the call.
 pub fn extension(parent: usize, platform: u64, call: CallId, function: usize) -> Option<usize> {
-    let origin = Origin::Extensions(platform as usize);
+    let origin = RouteOrigin::Extensions(platform as usize);
     let sibling = |route: &usize| {
         target(*route, CallId::clGetPlatformIDs) == target(parent, CallId::clGetPlatformIDs)
     };
@@ -114,12 +115,12 @@ pub fn extension(parent: usize, platform: u64, call: CallId, function: usize) ->
 }
 
 /// The program has been given a function with no hook before it.
-pub fn note_blind_spot() {
-    HAS_BLIND_SPOT.store(true, Relaxed);
+pub fn note_unhooked_function() {
+    HAS_UNHOOKED_FUNCTION.store(true, Relaxed);
 }
 
-pub fn has_blind_spot() -> bool {
-    HAS_BLIND_SPOT.load(Relaxed)
+pub fn has_unhooked_function() -> bool {
+    HAS_UNHOOKED_FUNCTION.load(Relaxed)
 }
 
 /// The code of the modules that have called an exported function: start, end and route.
@@ -170,7 +171,12 @@ fn bind_caller(caller: u64, call: CallId) -> Option<usize> {
     static CALLERS_USED: AtomicUsize = AtomicUsize::new(0);
     let (loader, functions) = os::imports_of(caller, call)?;
     let first = CallId::clGetPlatformIDs;
-    let route = find_or_add(Origin::Imports(loader), first, functions(first), functions)?;
+    let route = find_or_add(
+        RouteOrigin::Imports(loader),
+        first,
+        functions(first),
+        functions,
+    )?;
     let addresses = os::extent_of(caller).unwrap_or(caller..caller + 1);
     if let Some([start, end, slot]) = CALLERS.get(CALLERS_USED.fetch_add(1, Relaxed)) {
         start.store(addresses.start, Relaxed);

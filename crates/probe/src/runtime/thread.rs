@@ -107,12 +107,9 @@ impl Thread {
 
     /// The calling thread's state, unless it has made no call yet.
     pub fn attached() -> Option<&'static Self> {
+        let thread = arch::with_locals(|it| it.thread.get()).cast::<Self>();
         // SAFETY: it is NULL, or what `set_attached` has put there.
-        unsafe {
-            arch::with_locals(|it| it.thread.get())
-                .cast::<Self>()
-                .as_ref()
-        }
+        unsafe { thread.as_ref() }
     }
 
     fn set_attached(thread: Option<&'static Self>) {
@@ -180,7 +177,25 @@ impl Thread {
         Restore(&self.active, Active::NONE)
     }
 
-    /// Copies bytes if they can be read. It asks the system once for each page, if it may.
+    /// Copies bytes if they can be read.
+    #[inline(always)]
+    pub fn read(&self, from: Address, into: &mut [u8]) -> bool {
+        self.copy(from, into, true)
+    }
+
+    #[inline(always)]
+    pub fn word(&self, address: u64) -> Option<u64> {
+        let mut bytes = [0; 8];
+        (self.read(Address(address), &mut bytes)).then(|| u64::from_ne_bytes(bytes))
+    }
+
+    #[inline(always)]
+    pub fn uint(&self, address: u64) -> Option<u64> {
+        let mut bytes = [0; 4];
+        (self.read(Address(address), &mut bytes)).then(|| u32::from_ne_bytes(bytes).into())
+    }
+
+    /// It asks the system once for each page, if it may.
     #[inline(always)]
     fn copy(&self, from: Address, into: &mut [u8], may_ask: bool) -> bool {
         let is_readable = |address: u64| {
@@ -202,9 +217,11 @@ impl Thread {
 
     #[cold]
     fn ask(known: &Cell<u64>, page: u64) -> bool {
-        os::is_readable(page * SMALLEST_PAGE)
-            .then(|| known.set(page))
-            .is_some()
+        let is_readable = os::is_readable(page * SMALLEST_PAGE);
+        if is_readable {
+            known.set(page);
+        }
+        is_readable
     }
 
     pub fn forget_pages(&self) {
@@ -212,12 +229,15 @@ impl Thread {
     }
 }
 
-impl BriefHost for Thread {
-    const MAY_SEARCH: bool = true;
+/// A thread as the host of a fast path. Unless it may search, it uses only what it remembers.
+pub struct FastHost<'a, const MAY_SEARCH: bool>(pub &'a Thread);
+
+impl<const MAY_SEARCH: bool> BriefHost for FastHost<'_, MAY_SEARCH> {
+    const MAY_SEARCH: bool = MAY_SEARCH;
 
     #[inline(always)]
     fn thread(&self) -> ThreadId {
-        self.id
+        self.0.id
     }
 
     fn heap_block(&self, address: Address) -> Option<clwhy_model::HeapBlock> {
@@ -226,27 +246,6 @@ impl BriefHost for Thread {
 
     #[inline(always)]
     fn read(&self, from: Address, into: &mut [u8]) -> bool {
-        self.copy(from, into, true)
-    }
-}
-
-/// A thread, with only what it remembers.
-pub struct AtHand<'a>(pub &'a Thread);
-
-impl BriefHost for AtHand<'_> {
-    const MAY_SEARCH: bool = false;
-
-    #[inline(always)]
-    fn thread(&self) -> ThreadId {
-        self.0.id
-    }
-
-    fn heap_block(&self, address: Address) -> Option<clwhy_model::HeapBlock> {
-        self.0.heap_block(address)
-    }
-
-    #[inline(always)]
-    fn read(&self, from: Address, into: &mut [u8]) -> bool {
-        self.0.copy(from, into, false)
+        self.0.copy(from, into, MAY_SEARCH)
     }
 }

@@ -22,7 +22,7 @@ macro_rules! call_entry {
                 "push %r11",
                 ".cfi_adjust_cfa_offset 8",
                 $crate::arch::find_variable!("clwhy_thread"),
-                "mov %rsp, %r10", // `Room::holds`, whose answer stays in the flags
+                "mov %rsp, %r10", // `StackRoom::holds`, whose answer stays in the flags
                 "sub %fs:8(%rax), %r10",
                 "cmp %fs:16(%rax), %r10",
                 "mov %fs:(%rax), %rax",

@@ -58,7 +58,7 @@ pub(crate) use thread_variable;
 pub struct Locals {
     /// The state that a hook is given, or NULL.
     pub thread: Cell<*const ()>,
-    pub room: Cell<Room>,
+    pub room: Cell<StackRoom>,
 }
 
 thread_variable!(pub fn with_locals("clwhy_thread": Locals));
@@ -66,12 +66,12 @@ thread_variable!(pub fn with_locals("clwhy_thread": Locals));
 /// The stack pointers that leave enough room. Zeros stand for a thread that is yet to be measured.
 #[derive(Clone, Copy)]
 #[repr(C)]
-pub struct Room {
+pub struct StackRoom {
     pub floor: u64,
     pub span: u64,
 }
 
-impl Room {
+impl StackRoom {
     pub fn holds(self, address: u64) -> bool {
         address.wrapping_sub(self.floor) < self.span
     }

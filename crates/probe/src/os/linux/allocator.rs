@@ -5,6 +5,7 @@
 //! unseen, and sanitizers look at their callers, so there the slot leads straight to the real
 //! function. Where the probe is only a layer, or the program has its own `malloc`, nothing calls these.
 
+use super::link_map::LinkMap;
 use super::modules::{extent_of, is_ours};
 use super::other_allocators;
 use super::pages::page_size;
@@ -160,17 +161,6 @@ fn header(start: u64) -> u64 {
     unsafe { (start.wrapping_sub(8) as *const u64).read_unaligned() }
 }
 
-fn module_base(address: usize) -> usize {
-    let mut info = std::mem::MaybeUninit::<libc::Dl_info>::uninit();
-    // SAFETY: `dladdr` takes any address, and fills the record in if it succeeds.
-    unsafe {
-        match libc::dladdr(address as *const _, info.as_mut_ptr()) {
-            0 => 0,
-            _ => (*info.as_ptr()).dli_fbase as usize,
-        }
-    }
-}
-
 /// A program with a `malloc` of its own would make its first call here at any time, even from
 /// within `dlerror`, whose message a lookup frees.
 pub fn bind_early<O: HeapObserver>(exports: &[Export]) {
@@ -220,8 +210,9 @@ fn bind(exports: &[Export]) -> bool {
     for export in exports {
         export.real.store(next_symbol(export.name), Relaxed);
     }
-    let glibc = module_base(next_symbol(c"gnu_get_libc_version"));
-    let is_glibcs = |real: &AtomicUsize| module_base(real.load(Relaxed)) == glibc;
+    let module = |address| LinkMap::at(address).map(std::ptr::from_ref);
+    let glibc = module(next_symbol(c"gnu_get_libc_version"));
+    let is_glibcs = |real: &AtomicUsize| module(real.load(Relaxed)) == glibc;
     let is_wrapped = is_glibcs(&malloc::REAL) && is_glibcs(&free::REAL);
     for export in exports {
         let target = match is_wrapped {

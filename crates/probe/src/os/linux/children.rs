@@ -55,11 +55,7 @@ pub fn inherited_socket() -> Option<&'static OsStr> {
 unsafe fn entries<'a>(list: List) -> impl Iterator<Item = &'a CStr> + Clone {
     // SAFETY: the caller vouches for it, and the walk stops at the NULL.
     (0..).map_while(move |index| unsafe {
-        let entry = if list.is_null() {
-            std::ptr::null()
-        } else {
-            *list.add(index)
-        };
+        let entry = *(!list.is_null()).then(|| list.add(index))?;
         (!entry.is_null()).then(|| CStr::from_ptr(entry))
     })
 }
@@ -85,14 +81,12 @@ fn repairs<'a>(entries: impl Iterator<Item = &'a CStr> + Clone) -> Option<[Optio
         let theirs = value(name).unwrap_or_default();
         let colon: &[u8] = if theirs.is_empty() { b"" } else { b":" };
         let is_there = theirs.split(|it| b": ".contains(it)).any(|it| it == ours);
-        (!is_there).then_some((
-            name,
-            if is_first {
-                [ours, colon, theirs]
-            } else {
-                [theirs, colon, ours]
-            },
-        ))
+        let [first, last] = if is_first {
+            [ours, theirs]
+        } else {
+            [theirs, ours]
+        };
+        (!is_there).then_some((name, [first, colon, last]))
     };
     let preload = ensure("LD_PRELOAD", probe, true);
     let is_needed = channel.is_none_or(|it| it == socket && preload.is_some());
@@ -136,11 +130,8 @@ unsafe fn start<const N: usize>(real: &RealFunction, mut words: [u64; N]) -> c_i
         };
         // SAFETY: words are bytes too.
         let mut text = unsafe { text.align_to_mut::<u8>().1 };
-        let kept = old.clone().filter(|it| {
-            repairs
-                .clone()
-                .all(|(name, _)| value_of(it, name).is_none())
-        });
+        let is_replaced = |entry| repairs.clone().any(|it| value_of(entry, it.0).is_some());
+        let kept = old.clone().filter(|it| !is_replaced(it));
         let added = repairs.clone().map(|(name, [a, b, c])| {
             let start = text.as_ptr() as u64;
             for piece in [name.as_bytes(), b"=", a, b, c, b"\0"] {
@@ -148,10 +139,8 @@ unsafe fn start<const N: usize>(real: &RealFunction, mut words: [u64; N]) -> c_i
             }
             start
         });
-        for (slot, entry) in list
-            .iter_mut()
-            .zip(kept.map(|it| it.as_ptr() as u64).chain(added))
-        {
+        let entries = kept.map(|it| it.as_ptr() as u64).chain(added);
+        for (slot, entry) in list.iter_mut().zip(entries) {
             *slot = entry;
         }
         words[N - 1] = list.as_ptr() as u64;

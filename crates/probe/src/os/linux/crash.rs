@@ -9,6 +9,7 @@ use libc::{SIGABRT, SIGBUS, SIGSEGV, c_int, c_void};
 use std::ptr::null_mut;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::time::Duration;
 
 /// The crash may have left a lock taken that the handler needs. It is given up on after so long.
 const TIME_LIMIT_SECONDS: u32 = 2;
@@ -29,9 +30,7 @@ pub fn set_observer(observer: CrashObserver) {
 /// While another thread is in the handler, the process would be dead by now, and must not exit.
 pub fn yield_to_crash() {
     if FIRST.load(Relaxed) != 0 {
-        std::thread::sleep(std::time::Duration::from_secs(
-            (2 * TIME_LIMIT_SECONDS).into(),
-        ));
+        std::thread::sleep(Duration::from_secs((2 * TIME_LIMIT_SECONDS).into()));
     }
 }
 
@@ -113,12 +112,8 @@ impl Timer {
             (event.sigev_notify, event.sigev_signo) = (libc::SIGEV_SIGNAL, signal);
             let mut time: libc::itimerspec = std::mem::zeroed();
             time.it_value.tv_sec = TIME_LIMIT_SECONDS.into();
-            let made = libc::syscall(
-                libc::SYS_timer_create,
-                libc::CLOCK_MONOTONIC,
-                &raw const event,
-                &raw mut timer,
-            );
+            let (create, clock) = (libc::SYS_timer_create, libc::CLOCK_MONOTONIC);
+            let made = libc::syscall(create, clock, &raw const event, &raw mut timer);
             if made != 0 {
                 return None;
             }
@@ -144,16 +139,9 @@ fn die_on_return(signal: c_int, info: Option<&libc::siginfo_t>) {
         libc::sigaddset(&raw mut set, signal);
         if let Some(info) = info {
             libc::pthread_sigmask(libc::SIG_BLOCK, &raw const set, null_mut());
-            let thread = libc::syscall(libc::SYS_gettid);
+            let (process, thread) = (libc::getpid(), libc::syscall(libc::SYS_gettid));
             let info = std::ptr::from_ref(info);
-            if libc::syscall(
-                libc::SYS_rt_tgsigqueueinfo,
-                libc::getpid(),
-                thread,
-                signal,
-                info,
-            ) == 0
-            {
+            if libc::syscall(libc::SYS_rt_tgsigqueueinfo, process, thread, signal, info) == 0 {
                 return;
             }
         }

@@ -86,14 +86,10 @@ impl LinkMap {
     pub fn at(address: usize) -> Option<&'static Self> {
         const RTLD_DL_LINKMAP: i32 = 2;
         let (mut info, mut map) = (std::mem::MaybeUninit::uninit(), std::ptr::null_mut());
+        let info = info.as_mut_ptr();
         // SAFETY: `dladdr1` takes any address, and sets `map` if it succeeds.
         unsafe {
-            libc::dladdr1(
-                address as _,
-                info.as_mut_ptr(),
-                &raw mut map,
-                RTLD_DL_LINKMAP,
-            );
+            libc::dladdr1(address as _, info, &raw mut map, RTLD_DL_LINKMAP);
             map.cast::<Self>().as_ref()
         }
     }
@@ -108,21 +104,15 @@ impl LinkMap {
     fn value(&self, tag: u64) -> Option<u64> {
         // SAFETY: the dynamic section ends with a tag of 0.
         let entries = (0..).map(|index| unsafe { *self.dynamic.add(index) });
-        Some(
-            entries
-                .take_while(|it| it[0] != 0)
-                .find(|it| it[0] == tag)?[1],
-        )
+        let mut entries = entries.take_while(|it| it[0] != 0);
+        Some(entries.find(|it| it[0] == tag)?[1])
     }
 
     /// The linker adds the bias, unless the section is read-only.
     fn address(&self, tag: u64) -> Option<u64> {
         let value = self.value(tag).filter(|it| *it != 0)?;
-        Some(if value < self.bias {
-            value + self.bias
-        } else {
-            value
-        })
+        let is_biased = value >= self.bias;
+        Some(if is_biased { value } else { value + self.bias })
     }
 
     fn relocations(&self, start: u64, size: u64) -> &[[u64; 3]] {
@@ -186,10 +176,8 @@ impl LinkMap {
     /// The address of a function that this module itself defines.
     pub fn function(&self, name: &CStr) -> Option<u64> {
         // SAFETY: the symbol is in the module's table.
-        Some(
-            self.bias
-                .wrapping_add(unsafe { (*self.export(name)?).st_value }),
-        )
+        let value = unsafe { (*self.export(name)?).st_value };
+        Some(self.bias.wrapping_add(value))
     }
 
     /// Later lookups of this module's function find `target`. False if that cannot be arranged.
@@ -198,11 +186,8 @@ impl LinkMap {
         let access = MprotectFlags::READ | MprotectFlags::EXEC;
         self.export(name).is_some_and(|symbol| {
             // SAFETY: as in `function`.
-            overwrite(
-                unsafe { &raw mut (*symbol).st_value },
-                target.wrapping_sub(self.bias),
-                access,
-            )
+            let value = unsafe { &raw mut (*symbol).st_value };
+            overwrite(value, target.wrapping_sub(self.bias), access)
         })
     }
 }

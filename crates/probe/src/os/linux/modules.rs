@@ -1,7 +1,7 @@
 //! Where the loaded modules lie.
 
 use clwhy_channel::Module;
-use libc::{c_int, c_void};
+use libc::{c_int, c_void, dl_phdr_info};
 use std::ffi::CStr;
 use std::ops::Range;
 use std::sync::atomic::AtomicU64;
@@ -26,43 +26,35 @@ pub fn library_of(address: u64) -> Option<String> {
     module_at(address).map(|module| module.path)
 }
 
+type Visit<'a> = &'a mut dyn FnMut(&dl_phdr_info) -> bool;
+
 /// Shows each loaded module to `visit`, until it returns true.
-fn each_module(mut visit: &mut dyn FnMut(&libc::dl_phdr_info) -> bool) {
-    unsafe extern "C" fn step(
-        info: *mut libc::dl_phdr_info,
-        _: usize,
-        visit: *mut c_void,
-    ) -> c_int {
+fn each_module(mut visit: Visit) {
+    unsafe extern "C" fn step(info: *mut dl_phdr_info, _: usize, visit: *mut c_void) -> c_int {
         // SAFETY: the linker passes a valid record, and the pointer that it was given below.
-        unsafe { (*visit.cast::<&mut dyn FnMut(&libc::dl_phdr_info) -> bool>())(&*info).into() }
+        unsafe { (*visit.cast::<Visit>())(&*info).into() }
     }
     // SAFETY: `visit` outlives the iteration.
     unsafe { libc::dl_iterate_phdr(Some(step), (&raw mut visit).cast()) };
 }
 
-fn extent(info: &libc::dl_phdr_info) -> Range<u64> {
+fn extent(info: &dl_phdr_info) -> Range<u64> {
     // SAFETY: the linker's record has this many program headers.
     let headers = unsafe { std::slice::from_raw_parts(info.dlpi_phdr, info.dlpi_phnum.into()) };
-    let segments = || {
-        headers
-            .iter()
-            .filter(|header| header.p_type == libc::PT_LOAD)
-    };
-    let start = segments().map(|it| it.p_vaddr).min().unwrap_or_default();
-    let end = segments()
+    let segments = headers.iter().filter(|it| it.p_type == libc::PT_LOAD);
+    let start = segments.clone().map(|it| it.p_vaddr).min().unwrap_or(0);
+    let end = segments
         .map(|it| it.p_vaddr + it.p_memsz)
         .max()
-        .unwrap_or_default();
+        .unwrap_or(0);
     info.dlpi_addr.wrapping_add(start)..info.dlpi_addr.wrapping_add(end)
 }
 
-fn describe(info: &libc::dl_phdr_info) -> Module {
+fn describe(info: &dl_phdr_info) -> Module {
     // SAFETY: the linker's record has a C string for a name, which is empty for the executable.
-    let path = unsafe { CStr::from_ptr(info.dlpi_name) }
-        .to_string_lossy()
-        .into_owned();
+    let path = unsafe { CStr::from_ptr(info.dlpi_name) };
     Module {
-        path,
+        path: path.to_string_lossy().into_owned(),
         addresses: extent(info),
         bias: info.dlpi_addr,
     }
@@ -84,14 +76,10 @@ pub fn modules() -> Vec<Module> {
         modules.push(describe(info));
         false
     });
-    for module in modules
-        .iter_mut()
-        .filter(|module| !module.path.starts_with('/'))
-    {
-        let path = if module.path.is_empty() {
-            std::env::current_exe()
-        } else {
-            std::path::absolute(&module.path)
+    for module in modules.iter_mut().filter(|it| !it.path.starts_with('/')) {
+        let path = match module.path.is_empty() {
+            true => std::env::current_exe(),
+            false => std::path::absolute(&module.path),
         };
         module.path = path.unwrap_or_default().to_string_lossy().into_owned();
     }

@@ -1,10 +1,10 @@
-//! Room on the stack. Coroutines and some threads have too little for the probe's work, which then
+//! StackRoom on the stack. Coroutines and some threads have too little for the probe's work, which then
 //! moves to a spare stack.
 
 use super::pages::{map_stack, unmap};
 use super::symbols::RealFunction;
 use super::system::keeping_errno;
-use crate::arch::{self, Caller, Room, call_on, stack_pointer};
+use crate::arch::{self, Caller, StackRoom, call_on, stack_pointer};
 use std::ffi::c_void;
 use std::ptr::null_mut;
 use std::sync::atomic::AtomicPtr;
@@ -15,22 +15,22 @@ const MARGIN: u64 = 192 << 10;
 /// The driver and its compiler run there too. Only the pages that are used take memory.
 const SPARE_BYTES: u64 = 16 << 20;
 
-fn room_on(start: u64, size: u64) -> Room {
-    Room {
+fn room_on(start: u64, size: u64) -> StackRoom {
+    StackRoom {
         floor: start + MARGIN,
         span: size.saturating_sub(MARGIN),
     }
 }
 
-fn current_room() -> Room {
+fn current_room() -> StackRoom {
     arch::with_locals(|it| it.room.get())
 }
 
-fn set_room(room: Room) {
+fn set_room(room: StackRoom) {
     arch::with_locals(|it| it.room.set(room));
 }
 
-fn room_of_this_thread() -> Room {
+fn room_of_this_thread() -> StackRoom {
     let (mut start, mut size) = (null_mut(), 0);
     // SAFETY: the attributes are filled in before they are read, and destroyed once.
     unsafe {
@@ -44,11 +44,11 @@ fn room_of_this_thread() -> Room {
 }
 
 /// Each is lent to one call, since a callback may switch to a coroutine that makes another.
-struct Spare(*mut c_void);
+struct SpareStack(*mut c_void);
 
 static IDLE: [AtomicPtr<c_void>; 64] = [const { AtomicPtr::new(null_mut()) }; 64];
 
-impl Spare {
+impl SpareStack {
     fn take() -> Option<Self> {
         let mut idle = IDLE.iter().map(|it| it.swap(null_mut(), AcqRel));
         let start = idle.find(|it| !it.is_null());
@@ -57,7 +57,7 @@ impl Spare {
 
     #[inline(always)]
     fn run(&self, mut work: &mut dyn FnMut()) {
-        struct Back(Room);
+        struct Back(StackRoom);
         impl Drop for Back {
             fn drop(&mut self) {
                 set_room(self.0);
@@ -73,7 +73,7 @@ impl Spare {
     }
 }
 
-impl Drop for Spare {
+impl Drop for SpareStack {
     fn drop(&mut self) {
         let keeps = |it: &AtomicPtr<c_void>| {
             it.compare_exchange(null_mut(), self.0, AcqRel, Acquire)
@@ -97,12 +97,12 @@ pub fn with_room<R: Default>(mut work: impl FnMut() -> R) -> R {
     result
 }
 
-fn spare_if_cramped() -> Option<Spare> {
+fn spare_if_cramped() -> Option<SpareStack> {
     let mut room = current_room();
     if room.holds(stack_pointer()) {
         return None;
     }
-    let spare = Spare::take()?;
+    let spare = SpareStack::take()?;
     if room.floor == 0 {
         spare.run(&mut || room = keeping_errno(room_of_this_thread));
         set_room(room);
@@ -121,7 +121,7 @@ extern "C" fn note_coroutine(caller: &mut Caller) -> usize {
     let context = unsafe { &*(context as *const libc::ucontext_t) };
     let (start, room) = (context.uc_stack.ss_sp as u64, current_room());
     if room.holds(start) || room.floor == 0 && start.wrapping_sub(stack_pointer()) < NEAR {
-        set_room(Room { floor: 1, span: 0 });
+        set_room(StackRoom { floor: 1, span: 0 });
     }
     REAL.address()
 }

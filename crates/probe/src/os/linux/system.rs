@@ -2,7 +2,7 @@
 
 use super::pages::{SMALLEST_PAGE, page_size};
 use libc::c_void;
-use std::os::unix::ffi::OsStringExt;
+
 use std::sync::OnceLock;
 
 /// Whether the page that holds `address` can be read, found without touching it.
@@ -122,20 +122,6 @@ pub fn thread_name() -> String {
 pub fn decimal_mark() -> char {
     // SAFETY: the result is a C string, so it has a first byte.
     unsafe { *libc::nl_langinfo(libc::RADIXCHAR) as u8 as char }
-}
-
-pub fn environment() -> Vec<(Vec<u8>, Vec<u8>)> {
-    std::env::vars_os()
-        .map(|(name, value)| (name.into_vec(), value.into_vec()))
-        .collect()
-}
-
-pub fn stack_limit() -> Option<u64> {
-    rustix::process::getrlimit(rustix::process::Resource::Stack).current
-}
-
-pub fn address_space_limit() -> Option<u64> {
-    rustix::process::getrlimit(rustix::process::Resource::As).current
 }
 
 pub fn room_under_ulimit() -> Option<u64> {

@@ -5,7 +5,10 @@
 
 use super::modules::extent_of;
 use super::pages::page_size;
+use rustix::mm::{MapFlags, ProtFlags, mmap};
 use std::ops::Range;
+use std::os::fd::{FromRawFd, OwnedFd};
+use std::ptr::null_mut;
 use std::sync::atomic::{AtomicU64, Ordering::Acquire};
 
 /// The first 72 bytes of `perf_event_attr`, which is the shortest form that has a breakpoint.
@@ -35,7 +38,10 @@ const PERF_RECORD_SAMPLE: u32 = 9;
 const DATA_HEAD: u64 = 1024;
 /// A header and an instruction's address.
 const SAMPLE_BYTES: u64 = 16;
-const MAPPED_PAGES: u64 = 2;
+
+fn mapped_bytes() -> usize {
+    2 * page_size() as usize
+}
 
 pub struct Watchpoint {
     pages: u64,
@@ -61,6 +67,7 @@ impl Watchpoint {
             length: size,
             ..Attributes::default()
         };
+        let (this_thread, any_cpu, no_group) = (0i64, -1i64, -1i64);
         // SAFETY: the attributes outlive the call, and the descriptor and the mapping are new.
         let (pages, modules) = unsafe {
             // A seccomp filter may kill the process for a call that it does not expect.
@@ -68,7 +75,6 @@ impl Watchpoint {
                 refused();
                 return None;
             }
-            let (this_thread, any_cpu, no_group) = (0i64, -1i64, -1i64);
             let event = libc::syscall(
                 libc::SYS_perf_event_open,
                 &raw const attributes,
@@ -76,31 +82,30 @@ impl Watchpoint {
                 any_cpu,
                 no_group,
                 PERF_FLAG_FD_CLOEXEC,
-            ) as i32;
-            if event < 0 && *libc::__errno_location() != libc::ENOSPC {
-                refused();
-            }
+            );
             if event < 0 {
+                if *libc::__errno_location() != libc::ENOSPC {
+                    refused();
+                }
                 return None;
             }
-            let (anywhere, length) = (std::ptr::null_mut(), (MAPPED_PAGES * page_size()) as usize);
-            let pages = libc::mmap(
-                anywhere,
+            let (event, length) = (OwnedFd::from_raw_fd(event as i32), mapped_bytes());
+            let pages = mmap(
+                null_mut(),
                 length,
-                libc::PROT_READ,
-                libc::MAP_SHARED,
+                ProtFlags::READ,
+                MapFlags::SHARED,
                 event,
                 0,
             );
-            libc::close(event);
             let modules = [
                 libc::gnu_get_libc_version() as u64,
                 libc::getauxval(libc::AT_BASE),
                 extent_of as *const () as u64,
             ];
-            (pages, modules)
+            (pages.ok()?, modules)
         };
-        (pages != libc::MAP_FAILED).then(|| Self {
+        Some(Self {
             pages: pages as u64,
             seen: 0,
             process: std::process::id(),
@@ -133,7 +138,7 @@ impl Drop for Watchpoint {
     fn drop(&mut self) {
         if self.process == std::process::id() {
             // SAFETY: the pages are this value's own. The probe's `munmap` would take the model's locks.
-            unsafe { libc::syscall(libc::SYS_munmap, self.pages, MAPPED_PAGES * page_size()) };
+            unsafe { libc::syscall(libc::SYS_munmap, self.pages, mapped_bytes()) };
         }
     }
 }

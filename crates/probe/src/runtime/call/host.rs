@@ -27,13 +27,11 @@ use clwhy_model::{
 
 impl ProgramMemory for CallInProgress<'_> {
     fn read(&self, from: Address, into: &mut [u8]) -> bool {
-        clwhy_model::fast_path::BriefHost::read(self.thread, from, into)
+        self.thread.read(from, into)
     }
 
     fn word(&self, at: Address) -> Option<u64> {
-        let mut bytes = [0; 8];
-        clwhy_model::fast_path::BriefHost::read(self.thread, at, &mut bytes)
-            .then(|| u64::from_ne_bytes(bytes))
+        self.thread.word(at.0)
     }
 
     fn is_mapped(&self, address: Address) -> bool {
@@ -233,7 +231,7 @@ impl Machine for CallInProgress<'_> {
     }
 
     fn stack_limit(&self) -> Option<u64> {
-        os::stack_limit()
+        clwhy_sys::limits::get(clwhy_sys::limits::Limit::Stack)
     }
 
     fn decimal_mark(&self) -> char {

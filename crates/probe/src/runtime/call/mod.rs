@@ -14,6 +14,7 @@ use clwhy_channel::shared::Entry;
 use clwhy_model::binding::Traits;
 use clwhy_model::host::CallOrigin;
 use clwhy_model::{FindingId, StackId};
+use clwhy_sys::limits::{self, Limit};
 use std::cell::Cell;
 
 pub struct CallInProgress<'a> {
@@ -87,22 +88,28 @@ impl<'a> CallInProgress<'a> {
         if Python::may_exist() && self.id != CallId::clReleaseEvent {
             return self.capture(Python::enter(|| false));
         }
-        let stack = self.thread.stacks.capture(self.thread.process, self.caller);
-        self.stack.set(Some((stack, false)));
+        self.keep_stack(self.native_stack(), false)
+    }
+
+    #[inline(always)]
+    pub fn native_stack(&self) -> StackId {
+        self.thread.stacks.capture(self.thread.process, self.caller)
+    }
+
+    #[inline(always)]
+    fn keep_stack(&self, stack: StackId, has_script: bool) -> StackId {
+        self.stack.set(Some((stack, has_script)));
         self.entry.note_stack(stack);
         stack
     }
 
     #[inline(never)]
     fn capture(&self, python: Option<Python>) -> StackId {
-        let process = self.thread.process;
-        let native = self.thread.stacks.capture(process, self.caller);
-        let stack = python
-            .as_ref()
-            .map_or(native, |python| process.stack_with_script(native, python));
-        self.stack.set(Some((stack, python.is_some())));
-        self.entry.note_stack(stack);
-        stack
+        let (process, native) = (self.thread.process, self.native_stack());
+        match python {
+            Some(python) => self.keep_stack(process.stack_with_script(native, &python), true),
+            None => self.keep_stack(native, false),
+        }
     }
 
     /// For a library that has let go of the interpreter's lock, and may hold one of its own.
@@ -112,22 +119,14 @@ impl<'a> CallInProgress<'a> {
         let Some(script) = Python::traceback() else {
             return native;
         };
-        let stack = process.stack_with_traceback(native, script);
-        self.stack.set(Some((stack, true)));
-        self.entry.note_stack(stack);
-        stack
+        self.keep_stack(process.stack_with_traceback(native, script), true)
     }
 
     /// These hold no lock of their own while they have let go of the interpreter's.
     pub fn comes_straight_from_python(&self) -> bool {
-        let process = self.thread.process;
-        let stack = process
-            .shared
-            .stack(self.thread.stacks.capture(process, self.caller));
+        let stack = self.thread.process.shared.stack(self.native_stack());
         let mut libraries = stack.native.into_iter().filter_map(os::library_of);
-        let first = libraries
-            .find(|path| !os::is_loader(path))
-            .unwrap_or_default();
+        let first = libraries.find(|it| !os::is_loader(it)).unwrap_or_default();
         let foreign_calls = ["libffi", "/_ctypes.", "/_cffi_backend."];
         Traits::of_module(&first).is_some() || foreign_calls.iter().any(|it| first.contains(it))
     }
@@ -160,10 +159,13 @@ impl<'a> CallInProgress<'a> {
         let loader = os::library_of(routes::target(self.route, CallId::clGetPlatformIDs) as u64);
         // Without the executable, which comes first, the programs of a test suite share one diagnosis.
         let libraries = os::modules().into_iter().skip(1);
+        let bytes = std::ffi::OsString::into_encoded_bytes;
         Circumstances {
             loader: loader.filter(|path| os::is_loader(path)),
-            environment: os::environment(),
-            address_space_limit: os::address_space_limit(),
+            environment: std::env::vars_os()
+                .map(|it| (bytes(it.0), bytes(it.1)))
+                .collect(),
+            address_space_limit: limits::get(Limit::AddressSpace),
             libraries: libraries.map(|it| it.path).collect(),
         }
     }

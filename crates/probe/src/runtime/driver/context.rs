@@ -10,7 +10,8 @@ use crate::runtime::thread::Thread;
 use clwhy_api::CallId::{self, *};
 use clwhy_api::constants::CL_BUFFER_CREATE_TYPE_REGION;
 use clwhy_api::queries::CL_EVENT_COMMAND_EXECUTION_STATUS;
-use clwhy_api::{Address, Functions, Question, Status, counted};
+use clwhy_api::{Address, Functions, Handle, Question, Status, counted};
+use std::ffi::CString;
 use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
@@ -122,24 +123,24 @@ impl Driver {
 
     pub fn program(&self, source: &[u8]) -> Option<Own> {
         let text = terminated(source);
-        let strings = [address(&text[..])];
-        let arguments = [self.context, 1, address(&strings)];
-        self.create(clCreateProgramWithSource, &arguments, clReleaseProgram)
+        let strings = [Address::of(&text[..])];
+        let (context, strings) = (Handle(self.context), Address::of(&strings));
+        // SAFETY: there is one C string, so no lengths are needed.
+        let made = unsafe { self.clCreateProgramWithSource(context, 1, strings, Address::NULL) };
+        Some(self.own(made.ok()?.0, clReleaseProgram))
     }
 
     pub fn sub_buffer(&self, whole: u64, flags: u64, region: [u64; 2]) -> Option<Own> {
-        let arguments = [
-            whole,
-            flags,
-            CL_BUFFER_CREATE_TYPE_REGION.into(),
-            address(&region),
-        ];
-        self.create(clCreateSubBuffer, &arguments, clReleaseMemObject)
+        let (kind, region) = (CL_BUFFER_CREATE_TYPE_REGION, Address::of(&region));
+        // SAFETY: as in `call`.
+        let made = unsafe { self.clCreateSubBuffer(Handle(whole), flags, kind, region) };
+        Some(self.own(made.ok()?.0, clReleaseMemObject))
     }
 
     pub fn buffer(&self, flags: u64, size: u64, host: u64) -> Option<Own> {
-        let arguments = [self.context, flags, size, host];
-        self.create(clCreateBuffer, &arguments, clReleaseMemObject)
+        // SAFETY: as in `call`.
+        let made = unsafe { self.clCreateBuffer(Handle(self.context), flags, size, Address(host)) };
+        Some(self.own(made.ok()?.0, clReleaseMemObject))
     }
 
     /// For a command whose last parameters are its wait list and its event, which this returns.
@@ -197,14 +198,16 @@ impl Own {
 
     /// Of a program.
     pub fn kernel(&self, name: &str) -> Option<Own> {
-        let name = terminated(name.as_bytes());
-        let arguments = [self.handle, address(&name[..])];
-        (self.driver).create(clCreateKernel, &arguments, clReleaseKernel)
+        let name = CString::new(name).ok()?;
+        // SAFETY: the program is this value's own.
+        let made = unsafe { self.driver.clCreateKernel(Handle(self.handle), &name) };
+        Some(self.driver.own(made.ok()?.0, clReleaseKernel))
     }
 
     /// Of an event.
     pub fn wait(&self) -> Result<(), Status> {
-        (self.driver).run(clWaitForEvents, &[1, address(&self.handle)])
+        // SAFETY: the event is this value's own.
+        unsafe { self.driver.clWaitForEvents(&[Handle(self.handle)]) }.map_err(|it| it.status)
     }
 
     /// Of an event: how its command has ended, if it does by then.

@@ -3,8 +3,8 @@
 //! The table is kept in every process that inherits the preload, from its first `malloc` on. So
 //! that path uses no lock, no thread-local and no allocation, and none of the probe's other state.
 
-mod shadow;
 mod sites;
+mod sparse_array;
 pub mod table;
 
 use crate::os;

@@ -4,8 +4,8 @@
 //! most one block starts in each, and only that block's owner writes to the granule's cell. A block
 //! is found from within by looking back as far as the tier's largest block could reach.
 
-use super::shadow::{Cell, Shadow};
 use super::sites;
+use super::sparse_array::{AtomicWord, SparseArray};
 use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
 
 /// The C library's blocks are aligned to this many bits, and lie at least twice that far apart.
@@ -19,7 +19,7 @@ const FLAG_BITS: u32 = 2;
 
 /// Granules of `1 << GRANULE` bytes, for blocks of less than `1 << LIMIT`.
 struct Tier<C, const GRANULE: u32, const LIMIT: u32> {
-    shadow: Shadow<C>,
+    cells: SparseArray<C>,
     /// No block so far has spanned more granules than this.
     reach: AtomicU64,
 }
@@ -50,7 +50,7 @@ pub struct Block {
     pub is_watched: bool,
 }
 
-impl<C: Cell, const GRANULE: u32, const LIMIT: u32> Tier<C, GRANULE, LIMIT> {
+impl<C: AtomicWord, const GRANULE: u32, const LIMIT: u32> Tier<C, GRANULE, LIMIT> {
     const PLACE_BITS: u32 = GRANULE - ALIGNMENT;
     /// The largest blocks leave no room for a site.
     const SITE_BITS: u32 =
@@ -63,7 +63,7 @@ impl<C: Cell, const GRANULE: u32, const LIMIT: u32> Tier<C, GRANULE, LIMIT> {
 
     const fn new() -> Self {
         Self {
-            shadow: Shadow::new(),
+            cells: SparseArray::new(),
             reach: AtomicU64::new(0),
         }
     }
@@ -89,7 +89,7 @@ impl<C: Cell, const GRANULE: u32, const LIMIT: u32> Tier<C, GRANULE, LIMIT> {
         if reach > self.reach.load(Relaxed) {
             self.reach.fetch_max(reach, Relaxed);
         }
-        if let Some(cell) = self.shadow.make_cell((block.start >> GRANULE) as usize) {
+        if let Some(cell) = self.cells.make_cell((block.start >> GRANULE) as usize) {
             cell.set(Self::encode(block));
         }
         true
@@ -101,7 +101,7 @@ impl<C: Cell, const GRANULE: u32, const LIMIT: u32> Tier<C, GRANULE, LIMIT> {
         if block.size >> GRANULE < self.reach.load(Relaxed)
             && block.start != 0
             && block.start.is_multiple_of(1 << ALIGNMENT)
-            && let Some(cell) = self.shadow.cell((block.start >> GRANULE) as usize)
+            && let Some(cell) = self.cells.cell((block.start >> GRANULE) as usize)
         {
             cell.set(Self::encode(block));
             return true;
@@ -125,7 +125,7 @@ impl<C: Cell, const GRANULE: u32, const LIMIT: u32> Tier<C, GRANULE, LIMIT> {
     #[inline(always)]
     fn at(&self, start: u64) -> Option<(Block, &'static C, u64)> {
         let index = (start >> GRANULE) as usize;
-        let cell = self.shadow.cell(index)?;
+        let cell = self.cells.cell(index)?;
         let value = cell.get();
         let block = Self::decode(index, value);
         (value != 0 && block.start == start).then_some((block, cell, value))
@@ -136,7 +136,7 @@ impl<C: Cell, const GRANULE: u32, const LIMIT: u32> Tier<C, GRANULE, LIMIT> {
         let index = (address >> GRANULE) as usize;
         let first = index.saturating_sub(reach);
         let nearest = |last| {
-            self.shadow
+            self.cells
                 .last_used(first, last)
                 .map(|(index, value)| Self::decode(index, value))
         };

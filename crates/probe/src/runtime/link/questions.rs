@@ -3,9 +3,9 @@
 use super::{Link, REPLY_TIME_LIMIT};
 use clwhy_channel::controls::{ControlMessage, ControlReply};
 use clwhy_channel::kernels::{InstrumentedMessage, KernelMessage};
-use clwhy_channel::{Client, Message, Reply};
+use clwhy_channel::{Message, Reply};
 use clwhy_launch::footprint::{Footprint, Unread};
-use clwhy_launch::instrumented;
+use clwhy_launch::instrumented::{RewriteRequest, Rewritten};
 use clwhy_launch::program::{Digest, Recipe, Translation};
 use clwhy_launch::signature::Signature;
 use clwhy_model::rules::kernels::unchecked_kernel::Reason;
@@ -17,17 +17,18 @@ const SIGNATURE_TIME_LIMIT: Duration = Duration::from_secs(45);
 const REWRITE_TIME_LIMIT: Duration = Duration::from_secs(600);
 
 impl Link {
+    pub(super) fn ask(&self, question: Message, time_limit: Duration) -> Option<Reply> {
+        Some(self.client()?.ask(&question, time_limit).ok()?.0)
+    }
+
     pub fn is_to_fail(&self, site: Site, slot: usize) -> bool {
-        let ask = |client: &Client| client.ask(&Message::Site { site, slot }, SIGNATURE_TIME_LIMIT);
-        matches!(self.client().map(ask), Some(Ok((Reply::Fail(true), _))))
+        let reply = self.ask(Message::Site { site, slot }, SIGNATURE_TIME_LIMIT);
+        matches!(reply, Some(Reply::Fail(true)))
     }
 
     pub fn source_of_binary(&self, digest: u64) -> Option<Translation> {
-        match self
-            .client()?
-            .ask(&Message::SourceOf { digest }, REPLY_TIME_LIMIT)
-        {
-            Ok((Reply::Source(source), _)) => source,
+        match self.ask(Message::SourceOf { digest }, REPLY_TIME_LIMIT) {
+            Some(Reply::Source(source)) => source,
             _ => None,
         }
     }
@@ -37,34 +38,25 @@ impl Link {
             build: build.id,
             kernel: kernel.into(),
         };
-        match self.client()?.ask(&question, SIGNATURE_TIME_LIMIT) {
-            Ok((Reply::Signature(signature), _)) => signature,
+        match self.ask(question, SIGNATURE_TIME_LIMIT) {
+            Some(Reply::Signature(signature)) => signature,
             _ => None,
         }
     }
 
     pub fn footprints(&self, build: &Build) -> Result<Vec<Footprint>, Unread> {
-        let client = self.client().ok_or(Unread::NoFrontEnd)?;
-        match client.ask(
-            &Message::Footprints { build: build.id },
-            SIGNATURE_TIME_LIMIT,
-        ) {
-            Ok((Reply::Footprints(footprints), _)) => footprints,
+        let question = Message::Footprints { build: build.id };
+        match self.ask(question, SIGNATURE_TIME_LIMIT) {
+            Some(Reply::Footprints(footprints)) => footprints,
             _ => Err(Unread::NoFrontEnd),
         }
     }
 
     fn ask_of_kernels(&self, message: KernelMessage) -> Option<Reply> {
-        let answer = self
-            .client()?
-            .ask(&Message::Kernels(message), REWRITE_TIME_LIMIT);
-        answer.ok().map(|(reply, _)| reply)
+        self.ask(Message::Kernels(message), REWRITE_TIME_LIMIT)
     }
 
-    pub fn rewrite(
-        &self,
-        request: &instrumented::RewriteRequest,
-    ) -> Result<instrumented::Rewritten, Reason> {
+    pub fn rewrite(&self, request: &RewriteRequest) -> Result<Rewritten, Reason> {
         match self.ask_of_kernels(KernelMessage::Rewrite(request.clone())) {
             Some(Reply::Rewritten(rewritten)) => rewritten,
             _ => Err(Reason::NoAnswer),
@@ -83,33 +75,29 @@ impl Link {
         }
     }
 
-    /// `patience` is for the work that the question asks for.
+    /// `work_time` is for the work that the question asks for.
     pub fn ask_permission(
         &self,
         message: InstrumentedMessage,
-        patience: Duration,
+        work_time: Duration,
     ) -> Result<(), Reason> {
-        let limit = patience.saturating_add(REWRITE_TIME_LIMIT);
-        match self
-            .client()
-            .map(|it| it.ask(&Message::Instrumented(message), limit))
-        {
-            Some(Ok((Reply::Allowed(answer), _))) => answer,
+        let limit = work_time.saturating_add(REWRITE_TIME_LIMIT);
+        match self.ask(Message::Instrumented(message), limit) {
+            Some(Reply::Allowed(answer)) => answer,
             _ => Err(Reason::NoAnswer),
         }
     }
 
     pub fn surroundings(&self, card: Option<CardQuestion>) -> Surroundings {
-        let ask = |it: &Client| it.ask(&Message::Surroundings(card), REPLY_TIME_LIMIT);
-        match self.client().map(ask) {
-            Some(Ok((Reply::Surroundings(surroundings), _))) => surroundings,
+        match self.ask(Message::Surroundings(card), REPLY_TIME_LIMIT) {
+            Some(Reply::Surroundings(surroundings)) => surroundings,
             _ => Surroundings::default(),
         }
     }
 
     pub fn ask_of_controls(&self, message: ControlMessage) -> Option<ControlReply> {
-        match (self.client()?).ask(&Message::Control(message), SIGNATURE_TIME_LIMIT) {
-            Ok((Reply::Control(reply), _)) => reply,
+        match self.ask(Message::Control(message), SIGNATURE_TIME_LIMIT) {
+            Some(Reply::Control(reply)) => reply,
             _ => None,
         }
     }

@@ -39,8 +39,8 @@ impl Link {
         drop(variables);
         let variable = known.unwrap_or_else(|| {
             let question = Message::Variable { address };
-            let variable = match self.client().map(|it| it.ask(&question, REPLY_TIME_LIMIT)) {
-                Some(Ok((Reply::Variable(Some(variable)), _))) => variable,
+            let variable = match self.ask(question, REPLY_TIME_LIMIT) {
+                Some(Reply::Variable(Some(variable))) => variable,
                 _ => Variable {
                     name: None,
                     addresses: module,

@@ -57,6 +57,11 @@ impl Process {
         (STATE.load(Acquire) == STARTED).then(|| LATEST.get())?
     }
 
+    /// The process, if it has started and has not given up.
+    pub fn checking() -> Option<&'static Self> {
+        Self::started().filter(|it| it.is_checking())
+    }
+
     fn start(prepare: fn(&Settings), on_giving_up: fn()) -> bool {
         extern "C" fn forked() {
             STATE.store(UNSTARTED, Release);
@@ -104,16 +109,24 @@ impl Process {
         CHECKING.load(Relaxed)
     }
 
-    #[cold]
-    pub fn give_up_after(&self, panic: Box<dyn Any + Send>) {
-        let text = panic.downcast_ref::<String>().map(String::as_str);
-        self.give_up(
-            text.or(panic.downcast_ref::<&str>().copied())
-                .unwrap_or("a panic"),
-        );
+    /// Keeps a panic from the program. The model may be wrong after one, so the probe gives up.
+    #[inline(always)]
+    pub fn guard<R>(&self, work: impl FnOnce() -> R) -> Option<R> {
+        os::keeping_errno(|| {
+            catch_unwind(AssertUnwindSafe(work))
+                .map_err(|it| self.give_up_after(it))
+                .ok()
+        })
     }
 
-    /// Leaves the rest of the reserve to the calls that other threads have begun.
+    #[cold]
+    pub(super) fn give_up_after(&self, panic: Box<dyn Any + Send>) {
+        let text = panic.downcast_ref::<String>().map(String::as_str);
+        let text = text.or(panic.downcast_ref::<&str>().copied());
+        self.give_up(text.unwrap_or("a panic"));
+    }
+
+    /// Leaves the rest of the emergency pool to the calls that other threads have begun.
     pub fn give_up_if_memory_is_short(&self) {
         if os::is_short_of_memory() {
             self.give_up("the process ran out of memory");

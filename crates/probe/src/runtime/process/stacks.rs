@@ -1,7 +1,7 @@
 //! Every stack of the process so far, interned in shared memory.
 
 use super::Process;
-use crate::runtime::python::{Position, Python};
+use crate::runtime::python::{CodePosition, Python};
 use clwhy_channel::{ScriptFrame, Stack};
 use clwhy_model::{StackId, lock};
 use rustc_hash::{FxHashMap, FxHasher};
@@ -13,7 +13,7 @@ type Table<Key> = Mutex<FxHashMap<Key, StackId>>;
 #[derive(Default)]
 pub(super) struct Stacks {
     native: Table<Vec<u64>>,
-    scripted: Table<(StackId, Vec<Position>)>,
+    scripted: Table<(StackId, Vec<CodePosition>)>,
     /// The same stacks, by a hash of their steps.
     stepped: Table<u64>,
     /// Those whose script frames were read as text.

@@ -92,7 +92,7 @@ impl<'a> Dump<'a> {
     fn copy(&self, argument: &ArgumentMemory, waits: &[u64], file: &mut File) -> io::Result<()> {
         let size = argument.size;
         let mut room = vec![0u8; size.min(PIECE) as usize];
-        let mut pour = |read: &dyn Fn(u64, u64, u64) -> io::Result<()>| {
+        let mut in_pieces = |read: &dyn Fn(u64, u64, u64) -> io::Result<()>| {
             (0..size).step_by(PIECE as usize).try_for_each(|offset| {
                 let piece = &mut room[..(size - offset).min(PIECE) as usize];
                 read(offset, piece.len() as u64, piece.as_mut_ptr() as u64)?;
@@ -100,7 +100,7 @@ impl<'a> Dump<'a> {
             })
         };
         match argument.storage {
-            Storage::Svm(start) => pour(&|offset, size, host| {
+            Storage::Svm(start) => in_pieces(&|offset, size, host| {
                 self.run(
                     clEnqueueSVMMemcpy,
                     &[0, host, start.0 + offset, size],
@@ -108,7 +108,7 @@ impl<'a> Dump<'a> {
                 )
             }),
             Storage::Buffer(buffer) => self.with_buffer(size.min(PIECE), |own| {
-                pour(&|offset, size, host| {
+                in_pieces(&|offset, size, host| {
                     self.run(
                         clEnqueueCopyBuffer,
                         &[buffer.0, own, offset, 0, size],
@@ -122,7 +122,7 @@ impl<'a> Dump<'a> {
                 let (origin, region) = (origin.as_ptr() as u64, image.extent.as_ptr() as u64);
                 let arguments = [handle.0, own, origin, region, 0];
                 self.run(clEnqueueCopyImageToBuffer, &arguments, waits)?;
-                pour(&|offset, size, host| {
+                in_pieces(&|offset, size, host| {
                     self.run(clEnqueueReadBuffer, &[own, 0, offset, size, host], &[])
                 })
             }),

@@ -12,7 +12,7 @@ use std::sync::Mutex;
 use std::sync::atomic::AtomicBool;
 
 #[derive(Default)]
-struct State {
+struct ControlsState {
     /// By handle, as the clwhy process has named them.
     program_names: Mutex<FxHashMap<u64, String>>,
     /// Commands may wait for another API, which the model cannot see.
@@ -20,18 +20,18 @@ struct State {
     has_skipped_a_wait: AtomicBool,
 }
 
-static STATE: PerProcess<State> = PerProcess::new();
+static STATE: PerProcess<ControlsState> = PerProcess::new();
 
 /// Returns the calls that it must see: the query for a binary.
 pub fn start(controls: &Controls) -> &'static [CallId] {
-    STATE.set(Some(State::default()));
+    STATE.set(Some(ControlsState::default()));
     match controls.concern_programs() {
         true => &[CallId::clGetProgramInfo],
         false => &[],
     }
 }
 
-fn state() -> &'static State {
+fn state() -> &'static ControlsState {
     STATE.get().expect("the stages start before any call")
 }
 

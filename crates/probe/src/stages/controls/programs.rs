@@ -144,9 +144,9 @@ fn build(call: &CallInProgress, mut words: Words, proceed: Proceed) -> u64 {
 }
 
 /// A program that is live, with the way to its driver.
-struct Built(Route, Handle);
+struct LiveProgram(Route, Handle);
 
-impl Built {
+impl LiveProgram {
     fn info(&self, name: u32) -> Question<'_, Route> {
         // SAFETY: the program is live.
         unsafe { self.0.clGetProgramInfo(self.1, name) }
@@ -204,7 +204,7 @@ impl Built {
 }
 
 fn dump_results(call: &CallInProgress, program: Handle, words: &Words, build: &ProgramBuild) {
-    let (host, program): (&dyn ProgramMemory, _) = (call, Built(call.driver(), program));
+    let (host, program): (&dyn ProgramMemory, _) = (call, LiveProgram(call.driver(), program));
     let listed = Vec::from_iter(host.words(Address(words[2]), (words[1] as u32).into()));
     let devices = program
         .info(CL_PROGRAM_DEVICES)

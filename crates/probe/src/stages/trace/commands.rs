@@ -1,7 +1,7 @@
 //! Times commands: each gets an event, which is held until the command has ended.
 
-use super::queues::{Events, Scope};
-use super::{Writer, items, profiling, sampler, writer_of};
+use super::queues::{EventCalls, EventsToCollect};
+use super::{ThreadRecorder, profiling, sampler, writer_of};
 use crate::os;
 use crate::runtime::{CallInProgress, Next, Thread, guarded, outcome_of};
 use clwhy_api::{CallId, Words};
@@ -32,7 +32,7 @@ pub fn perform(call: &CallInProgress, words: &Words, next: Next) -> u64 {
             false => enqueue(call, writer, words, position, next),
         };
         if plan.blocking.is_some_and(|it| words[it] as u32 != 0) {
-            writer.due.set(Some(Scope::Oldest));
+            writer.due.set(Some(EventsToCollect::Oldest));
         }
         return returned;
     }
@@ -42,7 +42,7 @@ pub fn perform(call: &CallInProgress, words: &Words, next: Next) -> u64 {
         | clReleaseContext
         | clReleaseCommandBufferKHR => {
             guarded(thread, || {
-                queues.harvest(writer, Scope::Oldest);
+                queues.collect(writer, EventsToCollect::Oldest);
                 if call.id == clReleaseCommandQueue {
                     queues.with(words[0], |it| {
                         it.references = it.references.saturating_sub(1)
@@ -59,9 +59,9 @@ pub fn perform(call: &CallInProgress, words: &Words, next: Next) -> u64 {
             let returned = next(words);
             let is_finish = call.id == clFinish;
             let scope = if is_finish {
-                Scope::Queue(words[0])
+                EventsToCollect::Queue(words[0])
             } else {
-                Scope::Oldest
+                EventsToCollect::Oldest
             };
             writer.due.set(Some(scope));
             return returned;
@@ -73,7 +73,7 @@ pub fn perform(call: &CallInProgress, words: &Words, next: Next) -> u64 {
 
 fn enqueue(
     call: &CallInProgress,
-    writer: &Writer,
+    writer: &ThreadRecorder,
     words: &Words,
     position: usize,
     next: Next,
@@ -89,8 +89,8 @@ fn enqueue(
         return returned;
     }
     let hold = || {
-        let driver = Events { writer, route };
-        let Some(event) = items::word_at(thread, passed[position]).filter(|it| *it != 0) else {
+        let driver = EventCalls { writer, route };
+        let Some(event) = thread.word(passed[position]).filter(|it| *it != 0) else {
             return;
         };
         if words[position] != 0 {
@@ -101,25 +101,25 @@ fn enqueue(
             false => Some(words[0]),
         };
         let handle = handle.unwrap_or_default();
-        // Before another thread can harvest it.
+        // Before another thread can collect it.
         writer.put(record::COMMAND, &[event, handle]);
         queues.hold(driver, handle, event);
         // Registered this late, it runs before the handlers that shut the driver down.
         static AT_EXIT: Once = Once::new();
-        AT_EXIT.call_once(|| os::on_exit(harvest_at_exit));
+        AT_EXIT.call_once(|| os::on_exit(collect_at_exit));
     };
-    os::keeping_errno(|| guarded(thread, hold));
+    thread.process.guard(hold);
     returned
 }
 
-fn harvest_at_exit(_: i32) {
+fn collect_at_exit(_: i32) {
     if let Some(writer) = Thread::attached().and_then(writer_of)
         && !Thread::is_in_call()
     {
         let queues = &writer.recorder.queues;
         guarded(writer.thread, || {
             if queues.are_loaders_open() {
-                queues.harvest(writer, Scope::Everything);
+                queues.collect(writer, EventsToCollect::Everything);
             }
         });
     }

@@ -2,13 +2,13 @@
 
 use super::items;
 use crate::runtime::CallInProgress;
+use crate::runtime::driver::Route;
 use clwhy_api::constants::{
     CL_MEM_OBJECT_BUFFER, CL_MEM_OBJECT_PIPE, CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE,
 };
 use clwhy_api::queries::*;
-use clwhy_api::{Effect, Handle, Kind, Query};
+use clwhy_api::{Effect, Functions, Handle, Kind, Query, Question};
 use clwhy_channel::trace::record::{Fact, Parameter};
-use clwhy_model::host::Driver;
 use clwhy_model::tracing;
 
 /// The call has succeeded.
@@ -19,30 +19,23 @@ pub fn of(call: &CallInProgress, words: &[u64], new: u64) -> Vec<Fact> {
         Effect::Creates(_) => Vec::from_iter(kernel(call, new)),
         _ if words[2] == 0 => Vec::new(),
         _ => (0..items::listed(call.thread, words, 2))
-            .filter_map(|index| kernel(call, items::word_at(call.thread, words[2] + index * 8)?))
+            .filter_map(|index| kernel(call, call.thread.word(words[2] + index * 8)?))
             .collect(),
     }
 }
 
-fn answer(call: &CallInProgress, object: u64, name: u32) -> Option<Vec<u8>> {
-    call.query(Query::find(name)?.call, &[object], name)
+fn ask<'a>(driver: &'a Route, object: u64, name: u32) -> Option<Question<'a, Route>> {
+    // SAFETY: the driver has just made the object, or a queue on it.
+    Some(unsafe { driver.question(Query::find(name)?.call, &[object, name.into()]) })
 }
 
 fn number(call: &CallInProgress, object: u64, name: u32) -> Option<u64> {
-    let mut bytes = answer(call, object, name)?;
-    bytes.resize(8, 0);
-    Some(u64::from_ne_bytes(bytes.try_into().ok()?))
+    ask(&call.driver(), object, name)?.number().ok()
 }
 
 fn text(call: &CallInProgress, object: u64, name: u32) -> Option<String> {
-    let text = String::from_utf8_lossy(&answer(call, object, name)?).into_owned();
-    Some(
-        text.trim_end_matches('\0')
-            .trim()
-            .chars()
-            .take(1024)
-            .collect(),
-    )
+    let text = ask(&call.driver(), object, name)?.text().ok()?;
+    Some(text.trim().chars().take(1024).collect())
 }
 
 fn image(call: &CallInProgress, image: u64) -> Option<Fact> {

@@ -6,7 +6,6 @@ use clwhy_api::param::Meaning;
 use clwhy_api::{Address, Answer, CallId, Effect, Functions, Kind, queries};
 use clwhy_channel::trace::pointee::{self, LONGEST_LIST, Length, Pointee, Shape};
 use clwhy_channel::trace::record::{Item, push_bytes};
-use clwhy_model::fast_path::BriefHost;
 use rustc_hash::FxHashMap;
 use std::sync::LazyLock;
 
@@ -19,7 +18,7 @@ const SOURCE_HEAD: usize = 48;
 const MOST_PROPERTIES: u64 = 64;
 
 /// All that depends only on which call it is.
-pub struct Plan {
+pub struct CallPlan {
     pub arguments: usize,
     given: Vec<Pointee>,
     results: Vec<Pointee>,
@@ -34,7 +33,7 @@ pub struct Plan {
     pub region: Option<usize>,
 }
 
-impl Plan {
+impl CallPlan {
     pub fn of(call: CallId) -> Self {
         let (results, given) = Pointee::all_of(call).partition(|it| it.is_result);
         let position = |meaning| call.spec().position(meaning);
@@ -90,8 +89,8 @@ impl Plan {
         };
         let start = words[position];
         let whole = match wanted {
-            8 => word_at(thread, start),
-            4 => uint_at(thread, start),
+            8 => thread.word(start),
+            4 => thread.uint(start),
             _ => None,
         };
         match whole {
@@ -109,7 +108,7 @@ impl Plan {
         if room <= 4 {
             return room;
         }
-        if let Some(length) = word_at(call.thread, told) {
+        if let Some(length) = call.thread.word(told) {
             return length.min(room);
         }
         let answer = (self.query_name).and_then(|it| ANSWERS.get(&(words[it] as u32)));
@@ -147,22 +146,12 @@ fn ask_length(call: &CallInProgress, question: &[u64]) -> u64 {
     length.unwrap_or(0)
 }
 
-#[inline(always)]
-pub fn word_at(thread: &Thread, address: u64) -> Option<u64> {
-    let mut bytes = [0; 8];
-    (address != 0 && thread.read(Address(address), &mut bytes)).then(|| u64::from_ne_bytes(bytes))
-}
-
-#[inline(always)]
-fn uint_at(thread: &Thread, address: u64) -> Option<u64> {
-    let mut bytes = [0; 4];
-    (thread.read(Address(address), &mut bytes)).then(|| u32::from_ne_bytes(bytes).into())
-}
-
 /// How many elements the driver has put into the list at this position.
 pub fn listed(thread: &Thread, words: &[u64], position: usize) -> u64 {
     let room = u64::from(words[position - 1] as u32);
-    uint_at(thread, words[position + 1]).map_or(0, |count| count.min(room))
+    thread
+        .uint(words[position + 1])
+        .map_or(0, |count| count.min(room))
 }
 
 #[inline(never)]
@@ -177,7 +166,7 @@ fn note_bytes(
     row.push(0);
     let (limit, mut length) = (wanted.min(most), 0);
     while limit - length >= 8
-        && let Some(word) = word_at(thread, start.wrapping_add(length))
+        && let Some(word) = thread.word(start.wrapping_add(length))
     {
         row.push(word);
         length += 8;
@@ -234,8 +223,11 @@ fn text_length(thread: &Thread, start: u64, limit: u64) -> u64 {
 /// With the closing zero.
 #[inline(never)]
 pub fn properties_length(thread: &Thread, start: u64) -> u64 {
-    let is_key =
-        |pair: &u64| word_at(thread, start.wrapping_add(pair * 16)).is_some_and(|it| it != 0);
+    let is_key = |pair: &u64| {
+        thread
+            .word(start.wrapping_add(pair * 16))
+            .is_some_and(|it| it != 0)
+    };
     (0..MOST_PROPERTIES).take_while(is_key).count() as u64 * 16 + 8
 }
 
@@ -244,7 +236,7 @@ pub fn properties_length(thread: &Thread, start: u64) -> u64 {
 fn note_sources(thread: &Thread, words: &[u64], position: usize, row: &mut Vec<u64>) {
     let (mut total, mut hash, mut head) = (0, 0xcbf2_9ce4_8422_2325u64, Vec::new());
     let is_readable = (0..u64::from(words[position - 1] as u32)).all(|index| {
-        let element = |list: u64| word_at(thread, list.wrapping_add(index * 8));
+        let element = |list: u64| thread.word(list.wrapping_add(index * 8));
         let Some(start) = element(words[position]).filter(|it| *it != 0) else {
             return false;
         };

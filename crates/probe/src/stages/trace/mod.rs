@@ -9,7 +9,7 @@ mod sampler;
 mod stream;
 
 pub use commands::perform;
-pub use profiling::may_give_away;
+pub use profiling::may_reveal_timing;
 
 use crate::runtime::python::Python;
 use crate::runtime::{CallInProgress, PerProcess, Process, Thread};
@@ -21,8 +21,8 @@ use clwhy_channel::trace::{Note, TraceSettings};
 use clwhy_channel::{Module, ProcessId};
 use clwhy_model::host::CallOrigin;
 use clwhy_model::{Outcome, StackId, lock};
-use items::Plan;
-use queues::{Queues, Scope};
+use items::CallPlan;
+use queues::{EventsToCollect, TimedQueues};
 use rustc_hash::{FxHashMap, FxHashSet};
 use sampler::Sampler;
 use std::cell::{Cell, RefCell};
@@ -31,7 +31,7 @@ use std::sync::Mutex;
 use stream::Stream;
 
 static RECORDER: PerProcess<Recorder> = PerProcess::new();
-arch::thread_variable!(fn with_own_writer("clwhy_writer": Cell<Option<&'static Writer>>));
+arch::thread_variable!(fn with_own_writer("clwhy_writer": Cell<Option<&'static ThreadRecorder>>));
 
 pub fn start(settings: Option<&TraceSettings>) {
     RECORDER.set(settings.and_then(Recorder::new));
@@ -44,13 +44,13 @@ pub fn is_on() -> bool {
 
 /// The calling thread's, once a call of that has been recorded.
 #[inline(always)]
-fn writer_of(thread: &Thread) -> Option<&'static Writer> {
+fn writer_of(thread: &Thread) -> Option<&'static ThreadRecorder> {
     with_own_writer(Cell::get).filter(|it| std::ptr::eq(it.thread, thread))
 }
 
 /// Records a call, right before it goes on.
 #[inline(always)]
-pub fn begin(call: &CallInProgress, words: &[u64]) -> Option<Begun<'static>> {
+pub fn begin(call: &CallInProgress, words: &[u64]) -> Option<RecordedCall<'static>> {
     let first = || Some(RECORDER.get()?.attach(call.thread));
     writer_of(call.thread).or_else(first)?.begin(call, words)
 }
@@ -60,15 +60,15 @@ struct Recorder {
     settings: TraceSettings,
     key: ProcessId,
     /// By call.
-    plans: Vec<Plan>,
+    plans: Vec<CallPlan>,
     has_python: bool,
-    notes: Mutex<Notes>,
-    queues: Queues,
+    notes: Mutex<NoteWriter>,
+    queues: TimedQueues,
     /// The state of a thread that has ended serves the next new one, and so does its writer.
-    writers: Mutex<Vec<&'static Writer>>,
+    writers: Mutex<Vec<&'static ThreadRecorder>>,
 }
 
-struct Notes {
+struct NoteWriter {
     ring: ring::Writer,
     stacks: FxHashSet<StackId>,
     modules: Vec<Module>,
@@ -76,28 +76,28 @@ struct Notes {
 }
 
 /// One for each thread.
-pub struct Writer {
+pub struct ThreadRecorder {
     recorder: &'static Recorder,
     thread: &'static Thread,
     /// Never borrowed while code of the program's can run, unless a signal brings that about.
     stream: RefCell<Option<Stream>>,
     /// The commands to look after once the call's own time is taken.
-    due: Cell<Option<Scope>>,
+    due: Cell<Option<EventsToCollect>>,
     sampler: RefCell<Sampler>,
     /// By native stack: whether the call may wait for the interpreter's lock.
     may_wait: RefCell<FxHashMap<StackId, bool>>,
 }
 
 // SAFETY: only the thread that has taken `thread` touches the other fields.
-unsafe impl Sync for Writer {}
+unsafe impl Sync for ThreadRecorder {}
 
 /// A call that has been recorded, and has not returned.
-pub struct Begun<'a> {
-    writer: &'a Writer,
+pub struct RecordedCall<'a> {
+    writer: &'a ThreadRecorder,
     site: usize,
 }
 
-impl Begun<'_> {
+impl RecordedCall<'_> {
     /// Right after the call has returned. The words are those that went on.
     #[inline(always)]
     pub fn finish(self, call: &CallInProgress, words: &[u64], outcome: Outcome) {
@@ -106,14 +106,14 @@ impl Begun<'_> {
     }
 }
 
-impl Drop for Begun<'_> {
+impl Drop for RecordedCall<'_> {
     #[cold]
     fn drop(&mut self) {
         self.writer.put(record::UNWIND, &[]);
     }
 }
 
-impl Notes {
+impl NoteWriter {
     fn send(&mut self, note: &Note) {
         let bytes = note.to_bytes();
         if bytes.len() <= ring::LARGEST_PIECE && (self.ring.has_room() || self.ring.make_room()) {
@@ -126,7 +126,7 @@ impl Recorder {
     fn new(settings: &TraceSettings) -> Option<Self> {
         // Process ids repeat, in containers and over time.
         let key = ProcessId(RandomState::new().hash_one(std::process::id()) | 1);
-        let mut notes = Notes {
+        let mut notes = NoteWriter {
             ring: ring::Writer::open(&settings.socket, key)?,
             stacks: FxHashSet::default(),
             modules: Vec::new(),
@@ -138,17 +138,17 @@ impl Recorder {
         Some(Self {
             settings: settings.clone(),
             key,
-            plans: CallId::ALL.iter().copied().map(Plan::of).collect(),
+            plans: CallId::ALL.iter().copied().map(CallPlan::of).collect(),
             has_python: os::global_symbol(c"Py_IsInitialized") != 0,
             notes: Mutex::new(notes),
-            queues: Queues::default(),
+            queues: TimedQueues::default(),
             writers: Mutex::default(),
         })
     }
 
     /// At the first call of a thread.
     #[cold]
-    fn attach(&'static self, thread: &'static Thread) -> &'static Writer {
+    fn attach(&'static self, thread: &'static Thread) -> &'static ThreadRecorder {
         os::keeping_errno(|| {
             let mut writers = lock(&self.writers);
             let known = writers
@@ -156,7 +156,7 @@ impl Recorder {
                 .find(|it| std::ptr::eq(it.thread, thread))
                 .copied();
             let writer = known.unwrap_or_else(|| {
-                let writer = Box::leak(Box::new(Writer {
+                let writer = Box::leak(Box::new(ThreadRecorder {
                     recorder: self,
                     thread,
                     stream: RefCell::new(None),
@@ -193,7 +193,7 @@ impl Recorder {
     }
 }
 
-impl Writer {
+impl ThreadRecorder {
     fn announce_thread(&self) {
         let mut stream = self.stream.borrow_mut();
         if stream.is_none() {
@@ -211,7 +211,7 @@ impl Writer {
     }
 
     #[inline(always)]
-    fn begin(&self, call: &CallInProgress, words: &[u64]) -> Option<Begun<'_>> {
+    fn begin(&self, call: &CallInProgress, words: &[u64]) -> Option<RecordedCall<'_>> {
         let recorder = self.recorder;
         let stack = match recorder.has_python {
             true => self.stack_with_script(call),
@@ -231,7 +231,7 @@ impl Writer {
                 stream.put_call(site).then_some(site)
             },
         )??;
-        Some(Begun { writer: self, site })
+        Some(RecordedCall { writer: self, site })
     }
 
     #[inline(always)]
@@ -255,7 +255,7 @@ impl Writer {
             },
         );
         if let Some(scope) = self.due.take() {
-            self.recorder.queues.harvest(self, scope);
+            self.recorder.queues.collect(self, scope);
         }
     }
 
@@ -270,12 +270,12 @@ impl Writer {
         self.with_stream(|stream| stream.put(tag, stream.now(), row));
     }
 
-    /// Like [`Host::full_stack`], but it decides only once for each native stack whether to wait.
+    /// Like [`CallOrigin::full_stack`], but it decides only once for each native stack whether to wait.
     #[inline(never)]
     fn stack_with_script(&self, call: &CallInProgress) -> StackId {
-        let (thread, process) = (call.thread, call.thread.process);
+        let process = call.thread.process;
         os::keeping_errno(|| {
-            let native = thread.stacks.capture(process, call.caller);
+            let native = call.native_stack();
             let may_wait = || {
                 let mut known = self.may_wait.borrow_mut();
                 *(known.entry(native)).or_insert_with(|| call.comes_straight_from_python())

@@ -1,7 +1,7 @@
 //! Turns profiling on for every queue, and answers the program as if that had not happened.
 
-use super::queues::{Asked, Events, Queues, Scope};
-use super::{Writer, items, sampler};
+use super::queues::{EventCalls, EventsToCollect, OriginalProperties, TimedQueues};
+use super::{ThreadRecorder, items, sampler};
 use crate::os;
 use crate::runtime::{CallInProgress, Next, guarded, outcome_of, refuse};
 use clwhy_api::constants::*;
@@ -11,7 +11,7 @@ use clwhy_api::{CallId, Functions, Handle, Words};
 
 /// Whether the answer to this query could show that commands are timed.
 #[inline(always)]
-pub fn may_give_away(query: u64) -> bool {
+pub fn may_reveal_timing(query: u64) -> bool {
     is_reference_count(query as u32)
         || matches!(
             query as u32,
@@ -35,7 +35,7 @@ fn is_reference_count(query: u32) -> bool {
     )
 }
 
-pub fn perform(call: &CallInProgress, writer: &Writer, words: &Words, next: Next) -> u64 {
+pub fn perform(call: &CallInProgress, writer: &ThreadRecorder, words: &Words, next: Next) -> u64 {
     use CallId::*;
     let queues = &writer.recorder.queues;
     let asked = |queue| queues.with(queue, |it| it.asked.clone()).flatten();
@@ -47,7 +47,7 @@ pub fn perform(call: &CallInProgress, writer: &Writer, words: &Words, next: Next
         clSetCommandQueueProperty => set_property(queues, words, next),
         clGetEventProfilingInfo if queues.hides_any() => {
             let (route, event) = (call.route, words[0]);
-            let driver = Events { writer, route };
+            let driver = EventCalls { writer, route };
             let is_hidden = || {
                 // Rusticl 22 only pretends to profile, and gives the same answers on every queue.
                 driver.queue(event).and_then(asked).is_some()
@@ -68,13 +68,15 @@ pub fn perform(call: &CallInProgress, writer: &Writer, words: &Words, next: Next
         }
         clGetCommandQueueInfo if query == CL_QUEUE_PROPERTIES_ARRAY => {
             let original = || original_list(call, words[0], asked(words[0])?);
-            match os::keeping_errno(|| guarded(call.thread, original)).flatten() {
+            match call.thread.process.guard(original).flatten() {
                 Some(list) => answer_with(words, &list),
                 None => next(words),
             }
         }
         id if id.queried().is_some() && is_reference_count(query) => {
-            guarded(call.thread, || queues.harvest(writer, Scope::Everything));
+            guarded(call.thread, || {
+                queues.collect(writer, EventsToCollect::Everything)
+            });
             let returned = next(words);
             if returned as i32 == 0 && id == clGetEventInfo && queues.holds(words[0]) {
                 // SAFETY: the driver has just written the count there, unless it is NULL.
@@ -112,16 +114,16 @@ fn answer_with(words: &Words, list: &[u64]) -> u64 {
 }
 
 /// None where the driver's own answer gives nothing away, or where it has none.
-fn original_list(call: &CallInProgress, queue: u64, asked: Asked) -> Option<Vec<u64>> {
+fn original_list(call: &CallInProgress, queue: u64, asked: OriginalProperties) -> Option<Vec<u64>> {
     let driver = call.driver();
     // SAFETY: the program is asking the same about this queue.
     let real = unsafe { driver.clGetCommandQueueInfo(Handle(queue), CL_QUEUE_PROPERTIES_ARRAY) };
     let real = real.words().ok()?;
     let flags = real.get(flags_in(&real)?)? & !CL_QUEUE_PROFILING_ENABLE;
     Some(match asked {
-        Asked::List(list) => list,
-        Asked::Flags if flags == 0 => Vec::new(),
-        Asked::Flags => vec![CL_QUEUE_PROPERTIES.into(), flags, 0],
+        OriginalProperties::List(list) => list,
+        OriginalProperties::Flags if flags == 0 => Vec::new(),
+        OriginalProperties::Flags => vec![CL_QUEUE_PROPERTIES.into(), flags, 0],
     })
 }
 
@@ -137,17 +139,15 @@ fn read_list(call: &CallInProgress, start: u64) -> Option<Vec<u64>> {
         return Some(Vec::new());
     }
     let offsets = (0..items::properties_length(call.thread, start)).step_by(8);
-    let list: Option<Vec<_>> = offsets
-        .map(|it| items::word_at(call.thread, start + it))
-        .collect();
+    let list: Option<Vec<_>> = offsets.map(|it| call.thread.word(start + it)).collect();
     list.filter(|it| it.last() == Some(&0))
 }
 
-fn create(call: &CallInProgress, writer: &Writer, words: &Words, next: Next) -> u64 {
+fn create(call: &CallInProgress, writer: &ThreadRecorder, words: &Words, next: Next) -> u64 {
     let (mut passed, mut list) = (*words, Vec::new());
     let (asked, flags) = if call.id == CallId::clCreateCommandQueue {
         passed[2] |= CL_QUEUE_PROFILING_ENABLE;
-        (Asked::Flags, words[2])
+        (OriginalProperties::Flags, words[2])
     } else {
         let Some(original) = read_list(call, words[2]) else {
             return next(words);
@@ -161,7 +161,7 @@ fn create(call: &CallInProgress, writer: &Writer, words: &Words, next: Next) -> 
         list[index] |= CL_QUEUE_PROFILING_ENABLE;
         list.push(0);
         passed[2] = list.as_ptr() as u64;
-        (Asked::List(original), flags)
+        (OriginalProperties::List(original), flags)
     };
     let mut hides = flags & (CL_QUEUE_PROFILING_ENABLE | CL_QUEUE_ON_DEVICE) == 0;
     let mut queue = next(if hides { &passed } else { words });
@@ -184,7 +184,7 @@ fn create(call: &CallInProgress, writer: &Writer, words: &Words, next: Next) -> 
 }
 
 /// Once the program has set or cleared profiling itself, the queue is as it believes.
-fn set_property(queues: &Queues, words: &Words, next: Next) -> u64 {
+fn set_property(queues: &TimedQueues, words: &Words, next: Next) -> u64 {
     let returned = next(words);
     let (flags, enables) = (words[1], words[2] as u32 != 0);
     if returned as i32 == 0 {

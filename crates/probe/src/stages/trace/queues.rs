@@ -1,9 +1,9 @@
 //! The program's queues, and the events that are held to time their commands.
 //!
-//! Events are harvested in batches, after the program has waited or once many have piled up. They
-//! are also harvested before anything that a held event could change, such as a release.
+//! EventCalls are collected in batches, after the program has waited or once many have piled up. They
+//! are also collected before anything that a held event could change, such as a release.
 
-use super::Writer;
+use super::ThreadRecorder;
 use crate::os;
 use crate::runtime::driver::Route;
 use crate::runtime::{Active, forward, routes};
@@ -18,8 +18,8 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 const BATCH: usize = 256;
 
 #[derive(Default)]
-pub struct Queues {
-    state: Mutex<State>,
+pub struct TimedQueues {
+    state: Mutex<QueueTable>,
     holds_events: AtomicBool,
     hides_any: AtomicBool,
     pub samples_any: AtomicBool,
@@ -28,37 +28,37 @@ pub struct Queues {
 }
 
 #[derive(Default)]
-struct State {
+struct QueueTable {
     /// A released queue stays until its handle is reused, since its events can still be asked about.
-    all: FxHashMap<u64, Queue>,
+    all: FxHashMap<u64, TimedQueue>,
     /// Those that hold events.
     busy: Vec<u64>,
 }
 
 #[derive(Default)]
-pub struct Queue {
+pub struct TimedQueue {
     pub route: usize,
     pub profiles: bool,
     pub in_order: bool,
     pub is_sampled: bool,
     /// What the program asked for, if that was not profiling.
-    pub asked: Option<Asked>,
+    pub asked: Option<OriginalProperties>,
     pub references: u32,
     /// Oldest first.
     events: Vec<u64>,
-    harvest_at: usize,
+    collect_at: usize,
 }
 
 /// How the program made a queue that it did not want profiled.
 #[derive(Clone)]
-pub enum Asked {
+pub enum OriginalProperties {
     Flags,
     /// With its closing zero; empty for NULL.
     List(Vec<u64>),
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Scope {
+pub enum EventsToCollect {
     Queue(u64),
     /// On a queue that is not in order, this stops at the first command that has not ended.
     Oldest,
@@ -67,12 +67,12 @@ pub enum Scope {
 
 /// The probe's own calls about events that are live, or that the program has just passed.
 #[derive(Clone, Copy)]
-pub struct Events<'a> {
-    pub writer: &'a Writer,
+pub struct EventCalls<'a> {
+    pub writer: &'a ThreadRecorder,
     pub route: usize,
 }
 
-impl Events<'_> {
+impl EventCalls<'_> {
     fn driver(self) -> Route {
         Route {
             index: self.route,
@@ -116,7 +116,7 @@ impl Events<'_> {
     }
 
     /// Records a command that seems to have ended, and lets go of its event. False if it has not.
-    fn reap(self, event: u64) -> bool {
+    fn record_and_release(self, event: u64) -> bool {
         match self.times(event) {
             Some(row) => self.writer.put(record::TIMES, &row),
             None => match self.ending(event) {
@@ -137,8 +137,8 @@ impl Events<'_> {
     }
 }
 
-impl State {
-    fn hold(&mut self, handle: u64, change: impl FnOnce(&mut Queue)) {
+impl QueueTable {
+    fn hold(&mut self, handle: u64, change: impl FnOnce(&mut TimedQueue)) {
         let queue = self.all.entry(handle).or_default();
         let was_idle = queue.events.is_empty();
         change(queue);
@@ -148,12 +148,12 @@ impl State {
     }
 }
 
-impl Queues {
-    pub fn with<R>(&self, handle: u64, look: impl FnOnce(&mut Queue) -> R) -> Option<R> {
+impl TimedQueues {
+    pub fn with<R>(&self, handle: u64, look: impl FnOnce(&mut TimedQueue) -> R) -> Option<R> {
         lock(&self.state).all.get_mut(&handle).map(look)
     }
 
-    pub fn add(&self, handle: u64, describe: impl FnOnce(&mut Queue)) {
+    pub fn add(&self, handle: u64, describe: impl FnOnce(&mut TimedQueue)) {
         let mut state = lock(&self.state);
         let queue = state.all.entry(handle).or_default();
         describe(queue);
@@ -171,15 +171,15 @@ impl Queues {
     }
 
     /// The driver is asked with no lock held, since it may be running a callback that wants one.
-    pub fn harvest(&self, writer: &Writer, scope: Scope) {
+    pub fn collect(&self, writer: &ThreadRecorder, scope: EventsToCollect) {
         if !self.holds_events.load(Relaxed) {
             return;
         }
         os::keeping_errno(|| match scope {
-            Scope::Queue(handle) => self.harvest_queue(writer, handle, scope),
+            EventsToCollect::Queue(handle) => self.collect_queue(writer, handle, scope),
             _ => {
                 let busy = lock(&self.state).busy.clone();
-                (busy.into_iter()).for_each(|it| self.harvest_queue(writer, it, scope));
+                (busy.into_iter()).for_each(|it| self.collect_queue(writer, it, scope));
             }
         });
     }
@@ -196,56 +196,58 @@ impl Queues {
         ))
     }
 
-    fn harvest_queue(&self, writer: &Writer, handle: u64, scope: Scope) {
+    fn collect_queue(&self, writer: &ThreadRecorder, handle: u64, scope: EventsToCollect) {
         let Some((mut events, route, in_order)) = self.take_events(handle) else {
             return;
         };
-        let driver = Events { writer, route };
+        let driver = EventCalls { writer, route };
         let has_ended = |event: &u64| driver.ending(*event).is_some();
-        if in_order || scope == Scope::Oldest {
+        if in_order || scope == EventsToCollect::Oldest {
             let ended = match &events[..] {
                 _ if !in_order => events.iter().take_while(|it| has_ended(it)).count(),
                 [.., last] if has_ended(last) => events.len(),
                 [first, _, ..] if has_ended(first) => events.partition_point(has_ended),
                 _ => 0,
             };
-            let reaped = events[..ended].iter().take_while(|it| driver.reap(**it));
-            let reaped = reaped.count();
-            events.drain(..reaped);
+            let recorded = events[..ended]
+                .iter()
+                .take_while(|it| driver.record_and_release(**it));
+            let recorded = recorded.count();
+            events.drain(..recorded);
         } else {
-            events.retain(|it| !(has_ended(it) && driver.reap(*it)));
+            events.retain(|it| !(has_ended(it) && driver.record_and_release(*it)));
         }
         let mut state = lock(&self.state);
         state.hold(handle, |queue| {
             // Doubling keeps the work linear where a device is far behind.
-            queue.harvest_at = events.len() + events.len().max(BATCH);
+            queue.collect_at = events.len() + events.len().max(BATCH);
             events.append(&mut queue.events);
             queue.events = events;
         });
         self.holds_events.store(!state.busy.is_empty(), Relaxed);
     }
 
-    /// Events would keep a released queue's context alive, so their commands go without times.
-    pub fn let_go_of_orphans(&self, writer: &Writer) {
+    /// EventCalls would keep a released queue's context alive, so their commands go without times.
+    pub fn let_go_of_orphans(&self, writer: &ThreadRecorder) {
         let busy = lock(&self.state).busy.clone();
         let is_orphan = |handle: &u64| self.with(*handle, |it| it.references) == Some(0);
         let orphans = busy.into_iter().filter(is_orphan);
         for (events, route, _) in orphans.filter_map(|it| self.take_events(it)) {
             events
                 .into_iter()
-                .for_each(|it| Events { writer, route }.let_go(it));
+                .for_each(|it| EventCalls { writer, route }.let_go(it));
         }
     }
 
     /// Takes over a reference to the event of a command on this queue.
-    pub fn hold(&self, driver: Events, handle: u64, event: u64) {
+    pub fn hold(&self, driver: EventCalls, handle: u64, event: u64) {
         let mut is_held = false;
         lock(&self.state).hold(handle, |queue| {
             is_held = queue.profiles;
             queue.events.extend(is_held.then_some(event));
             self.holds_events.store(true, Relaxed);
-            if queue.events.len() >= queue.harvest_at.max(BATCH) {
-                driver.writer.due.set(Some(Scope::Queue(handle)));
+            if queue.events.len() >= queue.collect_at.max(BATCH) {
+                driver.writer.due.set(Some(EventsToCollect::Queue(handle)));
             }
         });
         if !is_held {

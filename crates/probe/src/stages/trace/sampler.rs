@@ -4,7 +4,7 @@
 //! is [`SHARED`] costs 2% of a thread's time. Each kind of command has an allowance of its own
 //! besides, so that a rare one is always timed, however many others surround it.
 
-use super::{Writer, items};
+use super::ThreadRecorder;
 use crate::os;
 use crate::runtime::CallInProgress;
 use clwhy_api::queries::CL_DEVICE_VENDOR_ID;
@@ -46,16 +46,16 @@ impl Allowance {
 }
 
 /// A stack, a kernel or 0, and the magnitude of the size.
-type Kind = (StackId, u64, u32);
+type CommandKind = (StackId, u64, u32);
 
 #[derive(Default)]
 pub struct Sampler {
     shared: u64,
-    own: FxHashMap<Kind, u64>,
+    own: FxHashMap<CommandKind, u64>,
 }
 
 impl Sampler {
-    fn takes(&mut self, kind: Kind, now: u64) -> bool {
+    fn takes(&mut self, kind: CommandKind, now: u64) -> bool {
         if self.own.len() >= MOST_KINDS {
             self.own.clear();
         }
@@ -64,7 +64,7 @@ impl Sampler {
 }
 
 /// Whether the commands of a queue on this device are to be sampled.
-pub fn suits(call: &CallInProgress, writer: &Writer, device: u64) -> bool {
+pub fn suits(call: &CallInProgress, writer: &ThreadRecorder, device: u64) -> bool {
     let driver = call.driver();
     // SAFETY: the driver has just made a queue on this device.
     let vendor = unsafe { driver.clGetDeviceInfo(Handle(device), CL_DEVICE_VENDOR_ID) };
@@ -74,9 +74,9 @@ pub fn suits(call: &CallInProgress, writer: &Writer, device: u64) -> bool {
     }
 }
 
-pub fn skips(call: &CallInProgress, writer: &Writer, words: &Words) -> bool {
+pub fn skips(call: &CallInProgress, writer: &ThreadRecorder, words: &Words) -> bool {
     let sizes_at = |list: u64, count: u64| {
-        let size = |index: u64| items::word_at(call.thread, list.wrapping_add(index * 8));
+        let size = |index: u64| call.thread.word(list.wrapping_add(index * 8));
         work_items([0, 1, 2].map(|it| (it < count).then(|| size(it)).flatten().unwrap_or(0)))
     };
     let plan = &writer.recorder.plans[call.id as usize];

@@ -9,7 +9,7 @@ const LEAF: usize = 1 << 16;
 const BRANCH: usize = 1 << 13;
 
 /// An atomic word for which all zeros is a valid value.
-pub trait Cell: Sync + 'static {
+pub trait AtomicWord: Sync + 'static {
     fn get(&self) -> u64;
     fn set(&self, value: u64);
     fn replace(&self, old: u64, new: u64) -> bool;
@@ -17,7 +17,7 @@ pub trait Cell: Sync + 'static {
 
 macro_rules! cell {
     ($($atomic:ty),*) => {$(
-        impl Cell for $atomic {
+        impl AtomicWord for $atomic {
             #[inline(always)]
             fn get(&self) -> u64 {
                 self.load(Relaxed) as _
@@ -62,9 +62,9 @@ impl<T: 'static> Node<T> {
     }
 }
 
-pub struct Shadow<C>([Node<[Node<[C; LEAF]>; BRANCH]>; BRANCH]);
+pub struct SparseArray<C>([Node<[Node<[C; LEAF]>; BRANCH]>; BRANCH]);
 
-impl<C: Cell> Shadow<C> {
+impl<C: AtomicWord> SparseArray<C> {
     pub const fn new() -> Self {
         Self([const { Node(AtomicPtr::new(null_mut())) }; BRANCH])
     }
