@@ -113,7 +113,9 @@ pub unsafe fn answer(error: *mut Report, work: impl FnOnce() -> Result) -> Statu
         ),
     };
     let status = report.status;
-    // SAFETY: as the caller promises.
-    unsafe { crate::pointer::put(error, report) };
+    if !error.is_null() {
+        // SAFETY: as the caller promises.
+        unsafe { error.write(report) };
+    }
     status
 }

@@ -7,11 +7,13 @@
 mod batch;
 mod buffer;
 mod kernel;
+mod pinned;
 mod queue;
 
 pub use batch::{Batch, Event};
-pub use buffer::{Buffer, Pinned};
+pub use buffer::Buffer;
 pub use kernel::Kernel;
+pub use pinned::Pinned;
 pub use queue::Queue;
 
 use crate::error::{Error, Refusal};

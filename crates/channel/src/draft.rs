@@ -2,7 +2,7 @@
 
 use crate::{Module, PlacedStack, SharedState};
 use clwhy_api::CallId;
-use clwhy_model::{Cause, Diagnosis, Fault, FaultClass, FindingId, Site, StackId};
+use clwhy_model::{Cause, DeferredCheck, Diagnosis, Fault, FaultClass, FindingId, Site, StackId};
 use serde::{Deserialize, Serialize};
 use std::panic::AssertUnwindSafe;
 
@@ -40,9 +40,9 @@ fn words_for(fault: &Fault) -> Diagnosis {
     })
 }
 
-/// What a suspicion comes to. Numbers that make no sense prove nothing, so they come to nothing.
-pub fn verdict_on(fault: &Fault) -> Option<FaultClass> {
-    contained(|| fault.verdict())?
+/// Numbers that make no sense prove nothing, so they come to nothing.
+pub fn verdict_on(check: DeferredCheck) -> Option<(Fault, FaultClass)> {
+    contained(|| check.verdict())?
 }
 
 impl Draft {
@@ -127,13 +127,14 @@ mod tests {
     }
 
     #[test]
-    fn a_suspicion_with_impossible_numbers_comes_to_nothing() {
-        assert_eq!(verdict_on(&race(64)), Some(FaultClass::Wrong));
-        assert_eq!(verdict_on(&race(0)), None);
+    fn a_deferred_check_with_impossible_numbers_comes_to_nothing() {
+        let class = |size| Some(verdict_on(DeferredCheck::Fault(race(size)))?.1);
+        assert_eq!(class(64), Some(FaultClass::Wrong));
+        assert_eq!(class(0), None);
     }
 
     #[test]
-    fn a_fault_whose_stance_and_key_cannot_be_worked_out_keeps_its_rule() {
+    fn a_fault_whose_class_and_key_cannot_be_worked_out_keeps_its_rule() {
         let draft = Draft::of_run(&race(0));
         assert_eq!(draft.rule, "command-race");
         assert_eq!(draft.class, FaultClass::Likely);

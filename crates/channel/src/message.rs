@@ -9,7 +9,8 @@ use clwhy_launch::program::{Recipe, Translation};
 use clwhy_launch::signature::Signature;
 use clwhy_model::rules::kernels::unchecked_kernel::Reason;
 use clwhy_model::{
-    CardQuestion, Doubt, Fault, FaultClass, FindingId, LiveObjects, Rehearsal, Site, Surroundings,
+    CardQuestion, DeferredCheck, Fault, FaultClass, FindingId, LiveObjects, Rehearsal, Site,
+    Surroundings,
 };
 use serde::{Deserialize, Serialize};
 
@@ -58,17 +59,11 @@ pub enum Message {
     SourceOf {
         digest: u64,
     },
-    Doubt {
+    /// A check that needs the source of kernels.
+    Deferred {
         id: FindingId,
         site: Site,
-        build: u64,
-        doubt: Doubt,
-    },
-    /// A fault of an accepted call, which the kernels' source must confirm.
-    Suspicion {
-        id: FindingId,
-        site: Site,
-        fault: Fault,
+        check: DeferredCheck,
     },
     /// The reply is [`Reply::Signature`].
     Signature {

@@ -1,6 +1,9 @@
-//! Judges a kernel argument against its parameter, in the program or in the clwhy process.
+//! Deferred checks: those that need a kernel's source, which only the clwhy process reads.
+//!
+//! A check lists an [`ArgumentUse`] for each argument in question. The clwhy process fills in what
+//! the source shows, and the check's verdict is then a finding, a note or nothing.
 
-use crate::argument::Argument;
+use crate::argument::{Argument, ArgumentUse};
 use crate::rules::arguments::given::{Given, Value};
 use crate::rules::arguments::{
     argument_address, argument_kind, argument_size, argument_type, image_access,
@@ -9,26 +12,44 @@ use crate::rules::handles::context_mismatch::ContextMismatch;
 use crate::rules::handles::released_object::ReleasedObject;
 use crate::{Fault, FaultClass};
 use clwhy_api::Status;
-use clwhy_launch::signature::{Signature, Takes};
+use clwhy_launch::signature::Takes;
 use serde::{Deserialize, Serialize};
 
-/// An ordinary argument of a kernel whose signature the program's process does not know.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Doubt {
-    pub kernel: String,
-    pub(crate) index: u32,
+pub enum DeferredCheck {
+    /// Of an accepted call. It rests on what a kernel does with its arguments.
+    Fault(Fault),
+    /// It is sent before the driver sees the call, and rests on the kernel's signature.
+    Argument(Box<SetArgument>),
+}
+
+/// An argument that looks ordinary, of a kernel whose signature the probe does not know.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct SetArgument {
+    pub(crate) subject: ArgumentUse,
     pub(crate) given: Given,
     pub(crate) sees_all: bool,
 }
 
-impl Doubt {
-    /// The fault in an argument that the driver has accepted, or crashed on.
-    pub fn settle(&self, signature: &Signature) -> Option<(Fault, FaultClass)> {
-        let argument = Argument::of(&self.kernel, self.index, Some(signature));
-        judge(&argument, &self.given, None, self.sees_all)
+impl DeferredCheck {
+    pub fn uses(&mut self) -> Vec<&mut ArgumentUse> {
+        match self {
+            Self::Fault(fault) => fault.uses(),
+            Self::Argument(it) => vec![&mut it.subject],
+        }
+    }
+
+    /// Once its uses have been looked up, as far as they can be.
+    pub fn verdict(self) -> Option<(Fault, FaultClass)> {
+        match self {
+            Self::Fault(fault) => fault.verdict().map(|class| (fault, class)),
+            Self::Argument(it) if it.subject.argument.parameter.is_none() => None,
+            Self::Argument(it) => judge(&it.subject.argument, &it.given, None, it.sees_all),
+        }
     }
 }
 
+/// Holds what an argument was given against its parameter, in either process.
 pub fn judge(
     argument: &Argument,
     given: &Given,

@@ -54,7 +54,7 @@ pub mod tracing;
 
 pub use argument::ArgumentUse;
 pub use check::{Check, Host, Lapse, Reporter};
-pub use deferred::Doubt;
+pub use deferred::DeferredCheck;
 pub use fast_path::Cache;
 pub use fault::{Fault, PAGES};
 pub use host::{

@@ -1,10 +1,9 @@
-use super::{Batch, Handle, Queue};
+use super::{Handle, Queue};
 use crate::error::Result;
 use opencl3::memory::{self as api, *};
 use opencl3::types::cl_mem;
 use std::ops::Range;
 use std::ptr;
-use std::sync::Arc;
 
 /// A buffer or a sub-buffer. Its memory may not exist until it is used.
 #[derive(Debug)]
@@ -15,7 +14,7 @@ impl Buffer {
         Self::with_flags(queue, CL_MEM_READ_WRITE, bytes)
     }
 
-    fn with_flags(queue: &Queue, flags: u64, bytes: usize) -> Result<Self> {
+    pub(super) fn with_flags(queue: &Queue, flags: u64, bytes: usize) -> Result<Self> {
         // SAFETY: the context is alive, and no host memory is given.
         let buffer = unsafe { api::create_buffer(queue.context(), flags, bytes, ptr::null_mut()) };
         buffer
@@ -47,40 +46,5 @@ impl Buffer {
             object,
             release: api::release_mem_object,
         })
-    }
-}
-
-/// Host memory that the device transfers from and to directly, at the full rate of its bus.
-pub struct Pinned {
-    queue: Arc<Queue>,
-    buffer: Buffer,
-    start: *mut u8,
-}
-
-// SAFETY: the mapping belongs to no thread.
-unsafe impl Send for Pinned {}
-// SAFETY: only the address is shared.
-unsafe impl Sync for Pinned {}
-
-impl Pinned {
-    pub fn new(queue: &Arc<Queue>, bytes: usize) -> Result<Self> {
-        let buffer = Buffer::with_flags(queue, CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR, bytes)?;
-        let start = Batch::new(queue).map(&buffer, bytes)?;
-        Ok(Self {
-            queue: queue.clone(),
-            buffer,
-            start,
-        })
-    }
-
-    pub fn start(&self) -> *mut u8 {
-        self.start
-    }
-}
-
-impl Drop for Pinned {
-    fn drop(&mut self) {
-        // SAFETY: the mapping is this buffer's, and ends with it. The release frees it in any case.
-        let _ = unsafe { Batch::new(&self.queue).unmap(&self.buffer, self.start) };
     }
 }

@@ -1,17 +1,14 @@
-//! Deferred checks: faults that only a kernel's source can confirm.
-//!
-//! A launch does not show what its kernel reads or writes. A rule that needs to know puts an
-//! [`ArgumentUse`] in its fault for each argument in question, lists them in `Rule::uses`, and is
-//! raised with [`Check::defer`]. The clwhy process fills in what the source shows, and then
-//! `Rule::verdict` makes it a finding, a note or nothing.
+//! Hands checks over to the clwhy process, once each.
 
 use super::Check;
-use crate::host::Build;
+use crate::argument::Argument;
+use crate::deferred::{DeferredCheck, SetArgument};
+use crate::rules::arguments::given::Given;
 use crate::rules::process::gap::Gap;
 use crate::rules::process::incomplete_check::IncompleteCheck;
 use crate::state::objects::Kernel;
 use crate::state::setting::Setting;
-use crate::{ArgumentUse, Doubt, Fault, Site};
+use crate::{ArgumentUse, Fault, Site};
 use clwhy_api::{Address, Call, Handle};
 use clwhy_launch::usage::{Launch, Passed};
 use rustc_hash::FxBuildHasher;
@@ -45,7 +42,7 @@ impl Check<'_> {
             .inspect(|it| self.host.recount(*it))
             .unwrap_or_else(|| {
                 let (site, fault) = fault();
-                let finding = self.host.defer(site, fault);
+                let finding = self.host.defer(site, DeferredCheck::Fault(fault));
                 self.model.deferred.add(hash, finding);
                 finding
             });
@@ -61,11 +58,23 @@ impl Check<'_> {
         });
     }
 
-    pub(crate) fn doubt(&self, build: &Build, doubt: Doubt) {
-        if !self.quiet {
-            let doubt = self.host.doubt(self.site(), build, doubt);
-            self.doubted.borrow_mut().push(doubt);
+    /// Hands over the argument that this call sets. If the driver refuses it, the check is dropped.
+    pub(crate) fn defer_argument(&self, kernel: &Kernel, index: u32, given: Given) {
+        if self.quiet {
+            return;
         }
+        let subject = ArgumentUse {
+            argument: Argument::of(&kernel.facts.name, index, None),
+            ..kernel.facts.use_of(index)
+        };
+        let sees_all = self.model.sees_all();
+        let check = DeferredCheck::Argument(Box::new(SetArgument {
+            subject,
+            given,
+            sees_all,
+        }));
+        self.unanswered
+            .set(Some(self.host.defer(self.site(), check)));
     }
 
     /// An argument of the launch in progress, for the source to tell what that surely does with it.

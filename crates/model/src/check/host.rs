@@ -1,7 +1,7 @@
 //! The whole host: what the layers below ask of it, and where findings go.
 
-use crate::host::{AddressSpace, Build, CallOrigin, Machine, ProgramMemory, Sources};
-use crate::{Doubt, Fault, FaultClass, FindingId, LiveObjects, Site, Wait};
+use crate::host::{AddressSpace, CallOrigin, Machine, ProgramMemory, Sources};
+use crate::{DeferredCheck, Fault, FaultClass, FindingId, LiveObjects, Site, Wait};
 use clwhy_api::Status;
 
 /// Takes what the checks have to tell.
@@ -9,17 +9,13 @@ pub trait Reporter {
     /// Reports a fault, or counts it if it was reported at this site before.
     fn raise(&self, site: Site, fault: Fault, class: FaultClass) -> FindingId;
 
-    /// Hands over an argument to be judged against the kernel's source. This does not wait.
-    fn doubt(&self, site: Site, build: &Build, doubt: Doubt) -> FindingId;
-
-    /// Hands over a fault of an accepted call, to be settled against the kernels' source.
-    /// This does not wait.
-    fn defer(&self, site: Site, fault: Fault) -> FindingId;
+    /// Hands a check over to the clwhy process. This does not wait.
+    fn defer(&self, site: Site, check: DeferredCheck) -> FindingId;
 
     /// Counts another occurrence of a deferred check.
     fn recount(&self, finding: FindingId);
 
-    /// Adds the driver's answer to a fault or a doubt. Some calls return without a status.
+    /// Adds the driver's answer to a fault or a deferred check. Some calls return without a status.
     fn answer(&self, finding: FindingId, status: Option<Status>, refused: bool);
 
     fn note_lapse(&self, lapse: Lapse);

@@ -27,7 +27,8 @@ pub struct Check<'a> {
     /// Nothing is raised for now.
     pub(crate) quiet: bool,
     raised: RefCell<Vec<Raised>>,
-    doubted: RefCell<Vec<FindingId>>,
+    /// The deferred check of an argument, which has yet to hear what the driver answered.
+    unanswered: Cell<Option<FindingId>>,
     /// The checks that it has deferred or counted again.
     pub(crate) deferred: RefCell<SmallVec<[FindingId; 4]>>,
 }
@@ -79,7 +80,7 @@ impl<'a> Check<'a> {
             notes: Notes::default(),
             quiet: false,
             raised: RefCell::default(),
-            doubted: RefCell::default(),
+            unanswered: Cell::new(None),
             deferred: RefCell::default(),
         }
     }

@@ -152,7 +152,7 @@ impl Check<'_> {
     /// Whether any finding has yet to hear what the driver answered.
     #[inline]
     pub(crate) fn awaits_answer(&self) -> bool {
-        self.found_fault() || !self.doubted.borrow().is_empty()
+        self.found_fault() || self.unanswered.get().is_some()
     }
 
     #[cold]
@@ -165,8 +165,8 @@ impl Check<'_> {
             self.host
                 .answer(it.finding, outcome.status, refused && !cleared);
         }
-        for doubt in self.doubted.get_mut() {
-            self.host.answer(*doubt, outcome.status, refused);
+        if let Some(check) = self.unanswered.take() {
+            self.host.answer(check, outcome.status, refused);
         }
     }
 }

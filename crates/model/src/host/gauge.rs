@@ -17,6 +17,7 @@ pub struct Gauge {
 }
 
 /// Bytes, now and at their highest.
+#[derive(Default)]
 #[repr(C)]
 pub struct Level {
     now: AtomicU64,
@@ -50,6 +51,20 @@ impl Level {
     pub(crate) fn subtract(&self, size: u64) {
         if size <= LARGEST_COUNTED {
             self.now.fetch_sub(size, Relaxed);
+        }
+    }
+}
+
+#[cfg(test)]
+impl Default for Gauge {
+    fn default() -> Self {
+        let (created, committed, size) = Default::default();
+        let name = [const { AtomicU8::new(0) }; NAME_BYTES];
+        Self {
+            created,
+            committed,
+            size,
+            name,
         }
     }
 }

@@ -1,5 +1,5 @@
 //! Kernel arguments. What a parameter takes is costly to learn, so an argument that looks ordinary
-//! is handed over as a doubt, and only a suspicious or a refused one waits for the signature.
+//! gets a deferred check, and only a suspicious or a refused one waits for the signature.
 
 use super::{buffers, svm};
 use crate::argument::Argument;
@@ -14,7 +14,7 @@ use crate::state::kernel_facts::Shape;
 use crate::state::objects::{Kernel, Memory, Object, Ref};
 use crate::state::setting::Setting;
 use crate::state::signature;
-use crate::{Check, Doubt, FaultClass};
+use crate::{Check, FaultClass};
 use clwhy_api::status::{
     CL_INVALID_KERNEL_ARGS, CL_INVALID_OPERATION, CL_MISALIGNED_SUB_BUFFER_OFFSET,
 };
@@ -123,23 +123,7 @@ fn weigh(check: &Check, kernel: Ref<Kernel>, index: u32, given: Given) -> Option
     } else if let Some(argument) = signature::argument_at_hand(check.host, kernel, index) {
         argument
     } else {
-        for build in kernel
-            .facts
-            .builds
-            .iter()
-            .filter_map(|build| build.upgrade())
-        {
-            let (kernel, given) = (kernel.facts.name.to_string(), given.clone());
-            check.doubt(
-                &build,
-                Doubt {
-                    kernel,
-                    index,
-                    given,
-                    sees_all,
-                },
-            );
-        }
+        check.defer_argument(&kernel, index, given);
         return None;
     };
     let (fault, class) = judge(&argument, &given, check.status(), sees_all)?;

@@ -1,57 +1,126 @@
 //! The programs that the processes build, and what clang can tell of them in the background.
 
-use super::doubts::Doubts;
+use super::deferred::{Compiled, DeferredChecks, Job};
 use super::footprints::Questions;
 use super::sources::{Source, Sources, Worker};
-use super::suspicions::Suspicions;
 use super::{BuildKey, Event};
-use clwhy_channel::{ProcessId, Request};
+use crate::triage::Key;
+use clwhy_channel::{ProcessId, Reply, Request};
 use clwhy_kernel::FrontEnd;
 use clwhy_launch::program::Translation;
-use clwhy_model::Lapse;
+use clwhy_launch::signature::Parameter;
+use clwhy_model::{DeferredCheck, Lapse, Site};
+use rustc_hash::FxHashMap;
 use std::sync::Arc;
 use std::sync::mpsc::Sender;
 
+type Task = Box<dyn FnOnce(Option<&FrontEnd>) + Send>;
+
 pub struct Builds {
-    pub doubts: Doubts,
-    pub suspicions: Suspicions,
+    pub deferred: DeferredChecks,
     sources: Sources,
-    signatures: Worker<(BuildKey, Arc<Source>)>,
+    of_processes: FxHashMap<ProcessId, FxHashMap<u64, Arc<Source>>>,
+    /// Signatures have a thread of their own, since a probe may wait for them.
+    signatures: Worker<Task>,
+    usages: Worker<Job>,
     footprints: Questions,
+    events: Sender<Event>,
     lacks_clang: bool,
+    pub has_met_unread_source: bool,
 }
 
 impl Builds {
     pub fn start(events: Sender<Event>) -> Self {
+        let done = events.clone();
         Self {
-            doubts: Doubts::default(),
-            suspicions: Suspicions::start(events.clone()),
+            deferred: DeferredChecks::default(),
             sources: Sources::default(),
-            signatures: Worker::<(BuildKey, Arc<Source>)>::start(move |front_end, jobs| {
-                for (key, source) in jobs {
-                    let signatures = source.survey(front_end).map(|it| it.signatures[..].into());
-                    let _ = events.send(Event::Signatures(key, signatures.unwrap_or_default()));
+            of_processes: FxHashMap::default(),
+            signatures: Worker::<Task>::start(|front_end, tasks| {
+                tasks.for_each(|it| it(front_end))
+            }),
+            usages: Worker::<Job>::start(move |front_end, jobs| {
+                let mut compiled = Compiled::default();
+                for mut job in jobs {
+                    job.look_up(front_end, Some(&mut compiled));
+                    _ = done.send(Event::LookedUp(job));
                 }
             }),
             footprints: Questions::default(),
+            events,
             lacks_clang: false,
+            has_met_unread_source: false,
         }
     }
 
     /// Begins to read its signatures. The driver's build takes longer, so they are mostly there
     /// before they are wanted.
-    pub fn add(&mut self, build: BuildKey, translation: Translation) {
+    pub fn add(&mut self, (process, build): BuildKey, translation: Translation) {
         let front_end = self.signatures.front_end();
         self.lacks_clang |= !front_end.is_some_and(FrontEnd::is_runnable);
         let source = self.sources.add(translation);
-        self.suspicions.note_build(build.0, build.1, source.clone());
-        if self.signatures.add((build, source)) {
-            self.doubts.expect(build);
-        }
+        (self.of_processes.entry(process).or_default()).insert(build, source.clone());
+        (self.signatures).add(Box::new(move |front_end| _ = source.survey(front_end)));
     }
 
     pub fn source(&self, (process, build): BuildKey) -> Option<Arc<Source>> {
-        self.suspicions.source(process, build).cloned()
+        self.of_processes.get(&process)?.get(&build).cloned()
+    }
+
+    pub fn ask_signature(&self, build: BuildKey, kernel: String, request: Request) {
+        let source = self.source(build);
+        let is_unread = (source.as_ref()).is_some_and(|it| it.known_signatures().is_none());
+        let reply: Task = Box::new(move |front_end| {
+            let signature = source.and_then(|it| it.signature(front_end, &kernel).cloned());
+            request.reply(&Reply::Signature(signature), None);
+        });
+        match is_unread {
+            true => _ = self.signatures.add(reply),
+            false => reply(None),
+        }
+    }
+
+    pub fn defer(&mut self, key: Key, site: Site, mut check: DeferredCheck) {
+        let builds = check.uses().into_iter().flat_map(|it| it.builds.clone());
+        let sources = builds
+            .filter_map(|id| Some((id, self.source((key.0, id))?)))
+            .collect();
+        let mut job = Job {
+            key,
+            site,
+            check,
+            sources,
+        };
+        self.deferred.add(&job);
+        let is_taken = if !job.is_argument() {
+            self.usages.add(job)
+        } else if job
+            .sources
+            .iter()
+            .all(|it| it.1.known_signatures().is_some())
+        {
+            job.look_up(None, None);
+            return self.deferred.finish(job);
+        } else {
+            let done = self.events.clone();
+            self.signatures.add(Box::new(move |front_end| {
+                job.look_up(front_end, None);
+                _ = done.send(Event::LookedUp(job));
+            }))
+        };
+        if !is_taken {
+            self.deferred.give_up(key);
+        }
+    }
+
+    /// Of the kernels of this name that the process has built, if they agree on it.
+    pub fn parameter(&self, process: ProcessId, kernel: &str, index: usize) -> Option<Parameter> {
+        let sources = self.of_processes.get(&process)?.values();
+        let signatures = sources.filter_map(|it| it.known_signatures()).flatten();
+        let named = signatures.filter(|it| it.name == kernel);
+        let mut all = named.map(|it| it.parameters.get(index));
+        let first = all.next()?;
+        first.filter(|_| all.all(|it| it == first)).cloned()
     }
 
     pub fn note_binary(&self, build: BuildKey, digest: u64) {
@@ -68,28 +137,15 @@ impl Builds {
         self.footprints.ask(self.source(build).as_ref(), request);
     }
 
-    /// Whether a deferred check of the process still waits for clang.
-    pub fn concern(&self, process: ProcessId) -> bool {
-        self.doubts.concern(process) || self.suspicions.concern(process)
-    }
-
-    pub fn are_settled(&self) -> bool {
-        self.doubts.are_settled() && self.suspicions.are_settled()
-    }
-
     pub fn forget(&mut self, process: ProcessId) {
-        self.doubts.forget(process);
-        self.suspicions.forget(process);
+        self.of_processes.remove(&process);
     }
 
     /// Why some source went unread, if any did.
     pub fn lapse(&self) -> Option<Lapse> {
         match self.lacks_clang {
             true => Some(Lapse::Source),
-            false => self
-                .doubts
-                .has_met_unread_source
-                .then_some(Lapse::UnreadSource),
+            false => self.has_met_unread_source.then_some(Lapse::UnreadSource),
         }
     }
 }

@@ -1,7 +1,7 @@
 //! What a process was doing when it crashed or was stopped, from what it left in shared memory.
 
+use super::builds::Builds;
 use super::crash_spot::CrashSpot;
-use super::doubts::Doubts;
 use super::kernels::Admission;
 use super::last_calls::Spelling;
 use super::printer::Printer;
@@ -31,7 +31,7 @@ pub struct BadEnd<'a> {
 /// What else a run knows that may account for an ending.
 pub struct Evidence<'a> {
     pub admission: &'a Admission,
-    pub doubts: &'a Doubts,
+    pub builds: &'a Builds,
     pub watches: &'a Watches,
     pub waits_for_each: bool,
 }
@@ -196,8 +196,8 @@ impl<'a> BadEnd<'a> {
         triage.weigh((self.process.id, id), Fate::Crashed)
     }
 
-    fn last_calls(&self, triage: &mut Triage, doubts: &Doubts) -> Vec<clwhy_report::RecentCall> {
-        let parameters = &|kernel: &str, index| doubts.parameter(self.process.id, kernel, index);
+    fn last_calls(&self, triage: &mut Triage, builds: &Builds) -> Vec<clwhy_report::RecentCall> {
+        let parameters = &|kernel: &str, index| builds.parameter(self.process.id, kernel, index);
         let mut last_calls = Vec::new();
         for (thread, calls) in self.threads.iter().take(THREADS_SHOWN) {
             for (index, call) in most_telling(calls) {
@@ -236,7 +236,7 @@ impl<'a> BadEnd<'a> {
                 .flat_map(|(_, calls)| calls.iter().rev().enumerate())
                 .filter(|(age, call)| *age == 0 || may_do_harm_later(call))
                 .filter_map(|(_, call)| key(call))
-                .chain(self.process.confirmed.iter().rev().copied());
+                .chain(self.process.wrong_arguments.iter().rev().copied());
             causes.extend(recent.filter_map(|key| triage.weigh(key, Fate::Crashed)));
             causes.extend(self.stack_overflow(triage));
         } else {
@@ -297,7 +297,7 @@ impl<'a> BadEnd<'a> {
             Severity::Note
         };
         let mut finding = Finding {
-            last_calls: self.last_calls(triage, evidence.doubts),
+            last_calls: self.last_calls(triage, evidence.builds),
             ..triage.finding(&draft, severity)
         };
         let mut line = None;

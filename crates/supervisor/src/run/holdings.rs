@@ -127,7 +127,13 @@ impl Holdings {
         for paths in by_creating_line(leaks) {
             let mut tally = paths[0].0.clone();
             paths[1..].iter().for_each(|it| tally.merge(&it.0));
-            let mut draft = process.draft_at(tally.born, Leak { tally, end });
+            let mut draft = process.draft_at(
+                tally.born,
+                Leak {
+                    objects: tally,
+                    end,
+                },
+            );
             draft.diagnosis.notes.extend(callers(&paths));
             triage.add(&draft);
         }

@@ -9,7 +9,7 @@ mod builds;
 mod checkpoints;
 mod completeness;
 mod crash_spot;
-mod doubts;
+mod deferred;
 mod ending;
 mod footprints;
 mod holdings;
@@ -25,7 +25,6 @@ mod silence;
 mod sites;
 mod sources;
 mod startup;
-mod suspicions;
 mod watch;
 
 pub use attach::ProbeLibrary;
@@ -38,12 +37,11 @@ use crate::selection::Kernels;
 use crate::tracing::Tracer;
 use crate::{OWN_FAILURE, output};
 use clwhy_channel::{Message, ProcessId, Request, Settings};
-use clwhy_launch::signature::Signature;
 use clwhy_report::{Report, plain};
 use clwhy_sys::signals::{Exit, Signals};
 use std::ffi::{OsStr, OsString};
 use std::io;
-use std::sync::{Arc, mpsc};
+use std::sync::mpsc;
 
 /// The program and source that a kernel was built from.
 type BuildKey = (ProcessId, u64);
@@ -53,10 +51,8 @@ enum Event {
     Message(Request, Message),
     /// A message was cut short, or came from the probe of another release.
     Unreadable,
-    /// The kernels of a build; none if its source could not be read.
-    Signatures(BuildKey, Arc<[Signature]>),
     /// All that the source can tell of it has been filled in.
-    Settled(suspicions::Suspicion),
+    LookedUp(deferred::Job),
     /// With the processes that run on.
     Exited(Exit, Vec<i32>),
     /// A process could not be given its shared memory.

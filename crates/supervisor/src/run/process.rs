@@ -14,8 +14,8 @@ pub struct Process {
     pub pid: i32,
     pub shared: MappedState,
     pub modules: Vec<Module>,
-    /// The findings whose doubts were confirmed, which the shared memory knows nothing of.
-    pub confirmed: Vec<Key>,
+    /// What deferred checks have found of its arguments, which the shared memory knows nothing of.
+    pub wrong_arguments: Vec<Key>,
     pub instrumented: Sightings,
     pub launches: Launches,
     checks_kernels: bool,
@@ -28,7 +28,7 @@ impl Process {
             pid,
             shared,
             modules: Vec::new(),
-            confirmed: Vec::new(),
+            wrong_arguments: Vec::new(),
             instrumented: Sightings::default(),
             launches: Launches::default(),
             checks_kernels,

@@ -1,8 +1,9 @@
 //! The source of the program's builds, and the threads that run the front end on it.
 
-use clwhy_kernel::{Error, FrontEnd, Survey};
+use clwhy_kernel::{Code, Error, FrontEnd, Survey};
 use clwhy_launch::footprint::{Footprint, Unread};
 use clwhy_launch::program::Translation;
+use clwhy_launch::signature::Signature;
 use rustc_hash::FxHashMap;
 use std::hash::{BuildHasher, RandomState};
 use std::sync::mpsc::{self, Sender};
@@ -21,6 +22,22 @@ impl Source {
         self.survey
             .get_or_init(|| clwhy_kernel::survey(front_end?, &self.translation).ok())
             .as_ref()
+    }
+
+    pub fn signature(&self, front_end: Option<&FrontEnd>, kernel: &str) -> Option<&Signature> {
+        let mut all = self.survey(front_end)?.signatures.iter();
+        all.find(|it| it.name == kernel)
+    }
+
+    /// None until clang is done, and empty if it could not read the source.
+    pub fn known_signatures(&self) -> Option<&[Signature]> {
+        let survey = self.survey.get()?.as_ref();
+        Some(survey.map_or(&[], |it| &it.signatures))
+    }
+
+    pub fn code(&self, front_end: &FrontEnd) -> Option<Code> {
+        let survey = self.survey(Some(front_end))?;
+        clwhy_kernel::code(front_end, &self.translation, survey).ok()
     }
 
     pub fn footprints(&self, front_end: Option<&FrontEnd>) -> Result<Vec<Footprint>, Unread> {

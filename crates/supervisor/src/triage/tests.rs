@@ -65,7 +65,7 @@ fn what_the_driver_accepts_is_a_warning_until_it_refuses() {
 }
 
 #[test]
-fn a_suspicion_stays_out_of_the_report_unless_the_program_crashes() {
+fn a_suspected_fault_stays_out_of_the_report_unless_the_program_crashes() {
     let mut triage = Triage::default();
     enter(&mut triage, PROCESS, 0, draft(FaultClass::Suspect, 1), 0);
     assert!(triage.findings.is_empty());

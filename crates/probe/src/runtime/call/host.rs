@@ -20,9 +20,9 @@ use clwhy_model::host::Machine;
 use clwhy_model::host::ProgramMemory;
 use clwhy_model::host::Sources;
 use clwhy_model::{
-    Build, CardQuestion, Doubt, Fault, FaultClass, FindingId, Frame, Gauge, HeapBlock, Lapse,
-    LiveObjects, RehearsedDevice, Reporter, Site, StackId, Surroundings, ThreadId, Variable, Wait,
-    Watchpoint,
+    Build, CardQuestion, DeferredCheck, Fault, FaultClass, FindingId, Frame, Gauge, HeapBlock,
+    Lapse, LiveObjects, RehearsedDevice, Reporter, Site, StackId, Surroundings, ThreadId, Variable,
+    Wait, Watchpoint,
 };
 
 impl ProgramMemory for CallInProgress<'_> {
@@ -258,19 +258,20 @@ impl Reporter for CallInProgress<'_> {
         finding
     }
 
-    fn doubt(&self, site: Site, build: &Build, doubt: Doubt) -> FindingId {
-        self.thread.process.link.doubt(site, build, doubt)
-    }
-
-    fn defer(&self, site: Site, fault: Fault) -> FindingId {
+    fn defer(&self, site: Site, check: DeferredCheck) -> FindingId {
         let process = self.thread.process;
+        let DeferredCheck::Fault(fault) = check else {
+            return process.link.defer(&process.shared, site, check);
+        };
         match folded(fault, FaultClass::Suspect) {
             (follower @ Fault::Follows(_), class) => {
                 let finding = self.raise(site, follower, class);
                 process.link.answer(Answer::accepted(finding));
                 finding
             }
-            (fault, _) => process.link.suspect(&process.shared, site, fault),
+            (fault, _) => process
+                .link
+                .defer(&process.shared, site, DeferredCheck::Fault(fault)),
         }
     }
 

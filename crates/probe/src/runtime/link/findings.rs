@@ -7,7 +7,7 @@ use clwhy_channel::recording::Event;
 use clwhy_channel::shared::MOST_FINDINGS;
 use clwhy_channel::{Answer, Circumstances, Draft, Message, Reply, SharedState};
 use clwhy_model::rules::process::incomplete_check::IncompleteCheck;
-use clwhy_model::{Build, Doubt, Fault, FaultClass, FindingId, Site, lock};
+use clwhy_model::{DeferredCheck, Fault, FaultClass, FindingId, Site, lock};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -107,8 +107,8 @@ impl Link {
         }
         let will_raise = answer.refused && findings.in_scripts.contains(&answer.id);
         drop(findings);
-        let is_doubt = answer.id.0 > UNREPORTED.0;
-        if !self.send(|| Message::Answered(answer)) && !is_doubt {
+        let is_uncounted = answer.id.0 > UNREPORTED.0;
+        if !self.send(|| Message::Answered(answer)) && !is_uncounted {
             self.record(|| Event::Answered(answer));
         }
         // Otherwise the finding lands in the middle of the exception's traceback.
@@ -137,33 +137,23 @@ impl Link {
         }
     }
 
-    pub fn doubt(&self, site: Site, build: &Build, doubt: Doubt) -> FindingId {
-        let id = FindingId(self.latest_doubt.fetch_add(1, Relaxed) + 1);
-        self.send(|| Message::Doubt {
-            id,
-            site,
-            build: build.id,
-            doubt,
-        });
-        id
-    }
-
-    pub fn suspect(&self, shared: &SharedState, site: Site, fault: Fault) -> FindingId {
+    pub fn defer(&self, shared: &SharedState, site: Site, check: DeferredCheck) -> FindingId {
         let mut findings = lock(&self.findings);
-        // Most suspicions come to nothing, so they must leave room in shared memory for faults.
-        let id = if findings.states.len() < MOST_FINDINGS / 2 {
+        // Most come to nothing, so they must leave room in shared memory for faults.
+        let is_counted = matches!(check, DeferredCheck::Fault(_));
+        let id = if is_counted && findings.states.len() < MOST_FINDINGS / 2 {
             findings.states.push((FaultClass::Harmless, None));
             FindingId(findings.states.len() as u64 - 1)
         } else {
-            FindingId(self.latest_doubt.fetch_add(1, Relaxed) + 1)
+            FindingId(self.latest_uncounted.fetch_add(1, Relaxed) + 1)
         };
         drop(findings);
         shared.note_occurrence(id);
         if self.client().is_some() {
-            if !self.send(|| Message::Suspicion { id, site, fault }) {
+            if !self.send(|| Message::Deferred { id, site, check }) {
                 shared.note_loss();
             }
-        } else if let Some(class) = fault.verdict() {
+        } else if let Some((fault, class)) = check.verdict() {
             // A recording has no front end to ask.
             let draft = Draft::in_process(&fault, class, Some(site), shared, &os::modules());
             let draft = Box::new(draft);

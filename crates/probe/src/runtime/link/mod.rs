@@ -33,7 +33,7 @@ pub struct Link {
     destination: Destination,
     pub settings: Settings,
     findings: Mutex<Findings>,
-    latest_doubt: AtomicU64,
+    latest_uncounted: AtomicU64,
     modules_generation: AtomicU64,
     variables: Mutex<Variables>,
 }
@@ -78,7 +78,7 @@ impl Link {
             destination,
             settings,
             findings: Mutex::default(),
-            latest_doubt: AtomicU64::new(UNREPORTED.0),
+            latest_uncounted: AtomicU64::new(UNREPORTED.0),
             modules_generation: AtomicU64::new(0),
             variables: Mutex::default(),
         };

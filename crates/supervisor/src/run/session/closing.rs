@@ -16,7 +16,8 @@ impl Session {
     pub(super) fn retire_finished(&mut self) {
         // Messages of a process that has just ended may still be on their way.
         const GRACE: usize = 64;
-        let is_finished = |it: &&Process| it.has_ended_well() && !self.builds.concern(it.id);
+        let is_finished =
+            |it: &&Process| it.has_ended_well() && !self.builds.deferred.concern(it.id);
         let older = self.processes.values().rev().skip(GRACE);
         let finished = Vec::from_iter(older.filter(is_finished).map(|it| it.id));
         finished.into_iter().for_each(|id| self.retire(id, false));
@@ -90,7 +91,7 @@ impl Session {
         }
         let evidence = Evidence {
             admission: &self.admission,
-            doubts: &self.builds.doubts,
+            builds: &self.builds,
             watches: &self.watches,
             waits_for_each: self.controller.controls.waits_for_each,
         };

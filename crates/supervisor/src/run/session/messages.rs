@@ -1,10 +1,9 @@
 //! Where each of a probe's messages goes.
 
 use super::Session;
-use crate::run::suspicions::Suspicion;
 use clwhy_channel::{Draft, Message, Reply, Request};
-use clwhy_model::Fault;
 use clwhy_model::rules::process::incomplete_check::IncompleteCheck;
+use clwhy_model::{DeferredCheck, Fault};
 
 impl Session {
     pub(super) fn receive(&mut self, request: Request, message: Message) {
@@ -27,27 +26,22 @@ impl Session {
                 fault,
             } => reporter.open((sender, id), process.draft(&fault, class, Some(site))),
             Message::Answered(answer) => {
-                builds.doubts.answer(sender, answer);
+                builds.deferred.answer(sender, answer);
                 reporter.answer(sender, answer);
             }
             Message::Remark { id, text } => _ = reporter.triage.remarks.insert((sender, id), text),
             Message::Shortfall(fault) => reporter.announce(|it| it.add(&Draft::of_run(&fault))),
-            Message::Suspicion {
+            Message::Deferred {
                 id,
                 site,
-                fault: Fault::KernelStack(launch),
+                check: DeferredCheck::Fault(Fault::KernelStack(launch)),
             } => {
                 process
                     .launches
                     .note(id, site, *launch, |build| builds.source((sender, build)));
             }
             Message::Footprints { build } => builds.ask_footprints((sender, build), request),
-            Message::Suspicion { id, site, fault } => builds.suspicions.add(Suspicion {
-                process: sender,
-                id,
-                site,
-                fault,
-            }),
+            Message::Deferred { id, site, check } => builds.defer((sender, id), site, check),
             Message::Build { id, translation } => builds.add((sender, id), translation),
             Message::Binary { build, digest } => builds.note_binary((sender, build), digest),
             Message::Variable { address } => {
@@ -57,14 +51,8 @@ impl Session {
             Message::SourceOf { digest } => {
                 request.reply(&Reply::Source(builds.source_of_binary(digest)), None);
             }
-            Message::Doubt {
-                id,
-                site,
-                build,
-                doubt,
-            } => builds.doubts.add((sender, build), id, site, doubt),
             Message::Signature { build, kernel } => {
-                builds.doubts.ask((sender, build), kernel, request)
+                builds.ask_signature((sender, build), kernel, request)
             }
             Message::Circumstances(circumstances) => reporter.doctor.learn(circumstances),
             Message::Break { id, debugged } => {

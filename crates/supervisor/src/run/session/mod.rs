@@ -12,10 +12,9 @@ use super::kernels::{Admission, Instrumenter, Summary};
 use super::process::Process;
 use super::reporter::Reporter;
 use super::sites::Sites;
-use super::suspicions::Suspicion;
 use super::watch::{self, Watches};
 use crate::controls::Controller;
-use clwhy_channel::{Answer, ProcessId, verdict_on};
+use clwhy_channel::{ProcessId, verdict_on};
 use clwhy_sys::signals::Exit;
 use std::collections::BTreeMap;
 use std::sync::mpsc::{Receiver, RecvTimeoutError};
@@ -43,7 +42,7 @@ impl Session {
     pub fn follow(&mut self, inbox: &Receiver<Event>) -> Exit {
         let (mut exit, mut drained) = (Exit::Code(crate::OWN_FAILURE), false);
         let mut watched = Instant::now();
-        while !(drained && self.builds.are_settled()) {
+        while !(drained && self.builds.deferred.are_settled()) {
             match inbox.recv_timeout(self.reporter.patience().unwrap_or(watch::INTERVAL)) {
                 Ok(Event::Attached(process)) => {
                     self.checkpoints.add(&process, self.program);
@@ -51,10 +50,7 @@ impl Session {
                     self.processes.insert(process.id, *process);
                 }
                 Ok(Event::Message(request, message)) => self.receive(request, message),
-                Ok(Event::Signatures(build, signatures)) => {
-                    self.builds.doubts.learn(build, signatures)
-                }
-                Ok(Event::Settled(suspicion)) => self.judge(suspicion),
+                Ok(Event::LookedUp(job)) => self.builds.deferred.finish(job),
                 Ok(Event::Unreadable) => self.completeness.cut_messages += 1,
                 Ok(Event::Unattached) => self.completeness.unattached += 1,
                 Ok(Event::Exited(status, left)) => {
@@ -65,7 +61,7 @@ impl Session {
                 Err(RecvTimeoutError::Timeout) => self.reporter.stop_waiting(),
                 Err(RecvTimeoutError::Disconnected) => break,
             }
-            self.settle_doubts(drained);
+            self.settle_deferred(drained);
             if !drained && watched.elapsed() >= watch::INTERVAL {
                 watched = Instant::now();
                 for process in self.processes.values_mut() {
@@ -74,39 +70,25 @@ impl Session {
                 }
             }
             self.reporter.show_due();
-            let is_unsettled = |id| self.builds.concern(id);
+            let is_unsettled = |id| self.builds.deferred.concern(id);
             self.checkpoints
                 .answer(self.processes.values(), is_unsettled, &mut self.reporter);
         }
         exit
     }
 
-    fn settle_doubts(&mut self, program_has_ended: bool) {
-        for it in self.builds.doubts.settle(program_has_ended) {
-            let Some(process) = self.processes.get_mut(&it.process) else {
-                continue;
-            };
-            process.confirmed.push((it.process, it.id));
-            self.reporter.triage.open(
-                (it.process, it.id),
-                process.draft(&it.fault, it.class, Some(it.site)),
-            );
-            it.answer
-                .into_iter()
-                .for_each(|answer| self.reporter.triage.answer(it.process, answer));
-        }
-    }
-
-    fn judge(&mut self, it: Suspicion) {
-        self.builds.suspicions.close(it.process);
-        if let (Some(process), Some(class)) =
-            (self.processes.get(&it.process), verdict_on(&it.fault))
-        {
-            let draft = process.draft(&it.fault, class, Some(it.site));
-            self.reporter.triage.open((it.process, it.id), draft);
-            self.reporter
-                .triage
-                .answer(it.process, Answer::accepted(it.id));
+    fn settle_deferred(&mut self, program_has_ended: bool) {
+        for (mut job, answer) in self.builds.deferred.take_ready(program_has_ended) {
+            let (key, is_argument) = (job.key, job.is_argument());
+            self.builds.has_met_unread_source |= is_argument && job.is_unread();
+            if let Some(process) = self.processes.get_mut(&key.0)
+                && let Some((fault, class)) = verdict_on(job.check)
+            {
+                let triage = &mut self.reporter.triage;
+                process.wrong_arguments.extend(is_argument.then_some(key));
+                triage.open(key, process.draft(&fault, class, Some(job.site)));
+                answer.into_iter().for_each(|it| triage.answer(key.0, it));
+            }
         }
     }
 }

@@ -1,5 +1,10 @@
 //! The passage of one call through the model.
 
+#[cfg(test)]
+mod fake;
+#[cfg(test)]
+mod tests;
+
 use crate::fast_path::{self, Cache, Recall, Released, Repeat};
 use crate::record::{self, waits};
 use crate::rules::sweep::injected_failure::InjectedFailure;

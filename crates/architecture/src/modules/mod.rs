@@ -1,5 +1,7 @@
 //! A crate's modules, and where each name that they use is defined. Test code is left out.
 
+mod departures;
+
 use proc_macro2::{TokenStream, TokenTree};
 use quote::ToTokens;
 use std::collections::{BTreeMap, BTreeSet};
@@ -65,18 +67,18 @@ impl Crate {
         self.0.insert(name, module);
     }
 
-    pub fn top_modules(&self) -> impl Iterator<Item = &String> {
+    fn top_modules(&self) -> impl Iterator<Item = &String> {
         self.0.keys().filter(|it| it.len() == 1).map(|it| &it[0])
     }
 
     /// Each module with each path that it spells.
-    pub fn paths(&self) -> impl Iterator<Item = (&[String], &[String])> {
+    fn paths(&self) -> impl Iterator<Item = (&[String], &[String])> {
         let modules = self.0.iter();
         modules.flat_map(|(name, module)| module.paths.iter().map(move |it| (&name[..], &it[..])))
     }
 
     /// The module that uses a name, the one that defines it, and the name.
-    pub fn uses(&self) -> impl Iterator<Item = (&[String], &[String], &str)> {
+    fn uses(&self) -> impl Iterator<Item = (&[String], &[String], &str)> {
         let uses = self.paths().filter_map(|(user, path)| {
             match self.resolve(user, path, MOST_STEPS)? {
                 (owner, Some(item)) => Some((user, owner, item)),
@@ -89,7 +91,7 @@ impl Crate {
     }
 
     /// The module of an `impl` without a trait, that of its type, and the type.
-    pub fn inherent_impls(&self) -> impl Iterator<Item = (&[String], &[String], &str)> {
+    fn inherent_impls(&self) -> impl Iterator<Item = (&[String], &[String], &str)> {
         self.0.iter().flat_map(move |(name, module)| {
             module.extends.iter().filter_map(move |path| {
                 let (owner, item) = self.resolve(name, path, MOST_STEPS)?;

@@ -1,0 +1,162 @@
+use super::fake::FakeHost;
+use super::*;
+use CallId::*;
+use clwhy_api::Status;
+use clwhy_api::queries::{CL_CONTEXT_DEVICES, CL_KERNEL_NUM_ARGS};
+use clwhy_api::status::*;
+
+const DEVICE: u64 = 0x10;
+const CONTEXT: u64 = 0x20;
+const QUEUE: u64 = 0x30;
+const BUFFER: u64 = 0x40;
+const PROGRAM: u64 = 0x50;
+const KERNEL: u64 = 0x60;
+
+struct Process {
+    model: Model,
+    cache: Cache,
+    host: FakeHost,
+}
+
+impl Process {
+    /// It has a queue, a buffer of 64 bytes, and a kernel without arguments.
+    fn new(avoids_fast_paths: bool) -> Self {
+        let mut host = FakeHost::default();
+        host.answers = vec![
+            (CL_CONTEXT_DEVICES, DEVICE.to_ne_bytes().into()),
+            (CL_KERNEL_NUM_ARGS, 0u32.to_ne_bytes().into()),
+        ];
+        let (model, cache) = (Model::new(avoids_fast_paths), Cache::default());
+        let it = Self { model, cache, host };
+        let text = it.host.store(&[b'k'.into()]);
+        it.create(clCreateContextFromType, &[0, 1], CONTEXT);
+        it.create(clCreateCommandQueue, &[CONTEXT, DEVICE], QUEUE);
+        it.create(clCreateBuffer, &[CONTEXT, 0, 64], BUFFER);
+        it.create(
+            clCreateProgramWithSource,
+            &[CONTEXT, 1, it.host.store(&[text])],
+            PROGRAM,
+        );
+        it.create(clBuildProgram, &[PROGRAM], 0);
+        it.create(clCreateKernel, &[PROGRAM, text], KERNEL);
+        it.host.raised.take();
+        it
+    }
+
+    fn create(&self, id: CallId, arguments: &[u64], handle: u64) {
+        self.pass(id, arguments, handle, CL_SUCCESS, || {});
+    }
+
+    /// Returns whether the call took a fast path.
+    fn call(&self, id: CallId, arguments: &[u64], status: Status) -> bool {
+        self.pass(id, arguments, 0, status, || {})
+    }
+
+    fn pass(
+        &self,
+        id: CallId,
+        arguments: &[u64],
+        returned: u64,
+        status: Status,
+        driver: impl FnOnce(),
+    ) -> bool {
+        let mut words = Words::default();
+        words[..arguments.len()].copy_from_slice(arguments);
+        let mut passage = Passage::new(&self.model, &self.cache, &self.host, id, &words);
+        let is_fast = passage.take_fast_path();
+        if !is_fast {
+            passage.before(false);
+        }
+        driver();
+        let status = Some(status);
+        passage.after(Outcome { returned, status });
+        is_fast
+    }
+
+    fn launch(&self, items: u64, status: Status) -> bool {
+        self.call(
+            clEnqueueNDRangeKernel,
+            &[QUEUE, KERNEL, 1, 0, self.host.store(&[items])],
+            status,
+        )
+    }
+
+    fn findings(&self) -> Vec<(&'static str, Option<bool>)> {
+        let raised = self.host.raised.borrow();
+        Vec::from_iter(
+            raised
+                .iter()
+                .map(|(fault, refused)| (fault.page().name, *refused)),
+        )
+    }
+}
+
+#[test]
+fn a_fault_is_raised_before_the_driver_sees_its_call_and_answered_after() {
+    let it = Process::new(false);
+    let write = |size| [QUEUE, BUFFER, 1, 0, size, it.host.store(&[0; 9])];
+    it.call(clEnqueueWriteBuffer, &write(64), CL_SUCCESS);
+    assert_eq!(it.findings(), []);
+    let driver = || assert_eq!(it.findings(), [("buffer-range", None)]);
+    it.pass(
+        clEnqueueWriteBuffer,
+        &write(65),
+        0,
+        CL_INVALID_VALUE,
+        driver,
+    );
+    assert_eq!(it.findings(), [("buffer-range", Some(true))]);
+}
+
+#[test]
+fn a_refused_release_leaves_the_object_alive() {
+    let it = Process::new(false);
+    it.call(clReleaseMemObject, &[BUFFER], CL_OUT_OF_RESOURCES);
+    it.host.raised.take();
+    it.call(clReleaseMemObject, &[BUFFER], CL_SUCCESS);
+    assert_eq!(it.findings(), []);
+    it.call(clReleaseMemObject, &[BUFFER], CL_INVALID_MEM_OBJECT);
+    assert_eq!(it.findings(), [("released-object", Some(true))]);
+}
+
+#[test]
+fn the_third_of_equal_launches_takes_a_fast_path_unless_those_are_off() {
+    for avoids_fast_paths in [false, true] {
+        let it = Process::new(avoids_fast_paths);
+        let fast = [64, 64, 64, 128].map(|items| it.launch(items, CL_SUCCESS));
+        assert_eq!(fast, [false, false, !avoids_fast_paths, false]);
+        assert_eq!(it.findings(), []);
+    }
+}
+
+#[test]
+fn a_refusal_on_a_fast_path_is_explained_all_the_same() {
+    let it = Process::new(false);
+    for _ in 0..2 {
+        it.launch(64, CL_SUCCESS);
+    }
+    assert!(it.launch(64, CL_INVALID_VALUE));
+    assert_eq!(it.findings(), [("unexplained-error", Some(true))]);
+}
+
+#[test]
+fn only_a_fault_is_raised_and_only_what_is_unreadable_leaves_a_call_in_doubt() {
+    use crate::check::{Checked, Stop};
+    use crate::rules::general::zero_size;
+    let (it, words) = (Process::new(false), Words::default());
+    let outcome = |checked: Checked| {
+        let check = Passage::new(&it.model, &it.cache, &it.host, clFlush, &words).check;
+        (
+            check.require(checked),
+            check.found_fault(),
+            check.notes.was_unreadable.get(),
+        )
+    };
+    assert_eq!(outcome(Ok(())), (true, false, false));
+    assert_eq!(
+        outcome(zero_size::check("size", 0).map_err(Into::into)),
+        (false, true, false)
+    );
+    assert_eq!(outcome(Err(Stop::NotApplicable)), (false, false, false));
+    assert_eq!(outcome(Err(Stop::Unreadable)), (false, false, true));
+}
