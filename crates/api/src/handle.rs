@@ -17,7 +17,9 @@ impl Handle {
 }
 
 /// An address in the program's memory.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Hash, Eq, PartialOrd, Ord, Serialize, Deserialize,
+)]
 pub struct Address(pub u64);
 
 impl Address {

@@ -1,7 +1,8 @@
 //! Dumps, edits and waits that the user has asked for. The probe hands over what it sees; the clwhy
 //! process chooses and names the files.
 
-use clwhy_model::controls::ArgumentMemory;
+use clwhy_launch::MemoryView;
+use clwhy_launch::signature::Parameter;
 use serde::{Deserialize, Serialize};
 use std::path::PathBuf;
 
@@ -55,7 +56,10 @@ pub struct Array {
     pub builds: Vec<u64>,
     pub launch: u64,
     pub moment: Moment,
-    pub argument: ArgumentMemory,
+    pub index: usize,
+    /// None where the kernel's signature is unknown.
+    pub parameter: Option<Parameter>,
+    pub memory: MemoryView,
 }
 
 #[derive(Debug, Serialize, Deserialize)]

@@ -1,9 +1,21 @@
 //! Programs, kernels and launches, as the probe, the model and the kernel front end describe them
 //! to one another.
+//!
+//! [`program`] has what a program is made from, and a [`Launch`] all that one run of a kernel is
+//! given. The other modules hold what the front end makes of them.
 
+mod argument;
 pub mod footprint;
+mod image;
 pub mod instrumented;
+mod launch;
 pub mod options;
 pub mod program;
+mod range;
 pub mod signature;
 pub mod usage;
+
+pub use argument::{KernelArgument, MemoryView, Passed, Sampler};
+pub use image::Image;
+pub use launch::Launch;
+pub use range::NdRange;

@@ -4,6 +4,31 @@ use clwhy_api::Version;
 use serde::{Deserialize, Serialize};
 use std::hash::Hasher;
 
+/// What the call that creates a program is given.
+#[derive(Debug, Serialize, Deserialize)]
+pub enum ProgramCode {
+    /// Its strings, joined.
+    Source(Vec<u8>),
+    Il(Vec<u8>),
+    /// One for each device.
+    Binaries(Vec<Vec<u8>>),
+}
+
+/// Why a program has no [`Recipe`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum NoSource {
+    Binary,
+    /// The binary's source is known, but a file that it includes is not as it was.
+    ChangedInclude,
+    Il,
+    BuiltIn,
+    /// The program was made by a call that clwhy did not see.
+    Unseen,
+    /// These two kept a binary's source from being looked up.
+    NoClang,
+    NoAnswer,
+}
+
 /// A program's source with all that decides how the driver's compiler reads it.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Translation {

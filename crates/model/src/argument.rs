@@ -1,7 +1,8 @@
 //! A kernel's parameter, and what the kernel's source does with it.
 
+use clwhy_launch::Launch;
 use clwhy_launch::signature::{Parameter, Signature, Takes, built_in_size};
-use clwhy_launch::usage::{Launch, Usage};
+use clwhy_launch::usage::Usage;
 use serde::{Deserialize, Serialize};
 use std::fmt;
 

@@ -69,7 +69,6 @@ pub use rule::{Binding, Cause, Diagnosis, Excerpt, FaultClass, Page};
 pub use state::backing::Release;
 pub use state::call::Outcome;
 pub use state::census::LiveObjects;
-pub use state::objects::Image;
 pub use state::order::{Wait, WaitKind};
 pub use sync::lock;
 pub use text::{counted, list, nearest};

@@ -1,7 +1,8 @@
 //! Which checks a launch's numbers prove needless.
 
 use crate::rewriting::instrument;
-use clwhy_launch::instrumented::{Given, Launch, Memory};
+use clwhy_api::constants::{CL_MEM_READ_ONLY, CL_MEM_READ_WRITE};
+use clwhy_launch::{KernelArgument, Launch, MemoryView, NdRange, Passed};
 
 /// Bodies of kernels, each with the least number of ints that `a` must have. They run in 8 groups
 /// of 16, with `n` at 100.
@@ -139,28 +140,33 @@ fn provers(bodies: &[&str]) -> Vec<impl Fn(u64) -> bool + use<>> {
                 site.place.line as usize == line && (is_called || site.function == kernel.name)
             });
             let sites = sites.map(|(index, _)| index).collect();
-            move |ints| kernel.proof.sites(&launch(ints)).is_superset(&sites)
+            move |ints| kernel.proved_sites(&launch(ints)).is_superset(&sites)
         });
     provers.collect()
 }
 
 fn launch(ints: u64) -> Launch {
-    let memory = |read_only| {
-        Given::Memory(Memory {
-            size: 4 * ints,
-            read_only,
-            ..Memory::default()
-        })
+    let size = 4 * ints;
+    let memory = |flags| KernelArgument {
+        memory: Some(Box::new(MemoryView {
+            size,
+            flags,
+            ..MemoryView::default()
+        })),
+        ..KernelArgument::default()
     };
     Launch {
         arguments: vec![
-            memory(false),
-            memory(true),
-            Given::Number(100),
-            Given::Local { size: 64 },
+            memory(CL_MEM_READ_WRITE),
+            memory(CL_MEM_READ_ONLY),
+            Passed::word(100).into(),
+            Passed::Size(64).into(),
         ],
-        global: [128, 1, 1],
-        local: Some([16, 1, 1]),
+        range: NdRange {
+            global: [128, 1, 1],
+            local: Some([16, 1, 1]),
+            ..NdRange::default()
+        },
         ..Launch::default()
     }
 }

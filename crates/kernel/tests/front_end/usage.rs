@@ -1,9 +1,11 @@
 //! What kernels do with their arguments, from real clang's output.
 
 use crate::common::{front_end, translation};
+use clwhy_api::Handle;
 use clwhy_kernel::{Code, Error, FrontEnd};
 use clwhy_launch::program::Translation;
-use clwhy_launch::usage::{Launch, Passed, Usage};
+use clwhy_launch::usage::Usage;
+use clwhy_launch::{Launch, NdRange, Passed};
 
 fn compile(front_end: &FrontEnd, translation: &Translation) -> Result<Code, Error> {
     clwhy_kernel::code(
@@ -99,16 +101,15 @@ fn a_pointer_is_followed_wherever_it_goes_or_given_up_on() {
 
 #[test]
 fn an_input_is_what_the_launch_surely_reads_first_and_uses() {
+    let buffer = || Passed::Object(Handle(1));
+    let passed = [buffer(), buffer(), Passed::word(60), Passed::word(0)];
     let launch = Launch {
-        dimensions: 1,
-        global: [64, 1, 1],
-        local: Some([16, 1, 1]),
-        arguments: vec![
-            Passed::Memory,
-            Passed::Memory,
-            Passed::Bits(60),
-            Passed::Bits(0),
-        ],
+        range: NdRange {
+            global: [64, 1, 1],
+            local: Some([16, 1, 1]),
+            ..NdRange::default()
+        },
+        arguments: passed.map(Into::into).into(),
         ..Launch::default()
     };
     // With the end of the highest input of `a` that is found.

@@ -4,13 +4,15 @@
 //! which [`InstrumentedKernel::plan`] fills. It notes what goes wrong in a buffer that [`InstrumentedProgram::faults`]
 //! reads.
 
-mod launch;
+mod given;
 pub mod layout;
+mod plan;
 mod proof;
 mod report;
 mod values;
 
-pub use launch::{ArgumentPlan, Extra, Given, Launch, Memory};
+pub use given::Given;
+pub use plan::{ArgumentPlan, Extra};
 pub use proof::{Bounds, Claim, Operation, Proof, Term, WorkItemQuery};
 pub use report::{ReportEntry, Wrong, has_strayed, is_blank};
 

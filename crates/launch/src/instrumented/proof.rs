@@ -1,8 +1,9 @@
 //! Tells from a launch's sizes and arguments which checks cannot fail in it.
 
 use super::values::Values;
-use super::{Given, InstrumentedProgram, Launch};
+use super::{Given, InstrumentedKernel, InstrumentedProgram};
 use crate::program::StandaloneSource;
+use crate::{Launch, NdRange};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
 
@@ -86,18 +87,23 @@ pub enum Bounds {
     Bytes(u64),
 }
 
-impl Proof {
+impl InstrumentedKernel {
     /// The sites whose checks cannot fail in this launch.
-    pub fn sites(&self, launch: &Launch) -> BTreeSet<u32> {
+    pub fn proved_sites(&self, launch: &Launch) -> BTreeSet<u32> {
+        let Proof { terms, claims } = &self.proof;
+        let given = |index: u32| self.given(launch, index as usize);
         // A term has no value in code that the launch never reaches.
-        let mut values: Vec<Option<Values>> = Vec::with_capacity(self.terms.len());
-        for term in &self.terms {
+        let mut values: Vec<Option<Values>> = Vec::with_capacity(terms.len());
+        for term in terms {
             let value = |index: u32| values.get(index as usize).copied().flatten();
-            values.push(term.operation.apply(term.operands.map(value), launch));
+            values.push(
+                term.operation
+                    .apply(term.operands.map(value), &launch.range, given),
+            );
         }
-        let mut sites: BTreeSet<_> = self.claims.iter().map(|claim| claim.site).collect();
-        for claim in &self.claims {
-            if values[claim.offset as usize].is_some_and(|offsets| !claim.holds(offsets, launch)) {
+        let mut sites: BTreeSet<_> = claims.iter().map(|claim| claim.site).collect();
+        for claim in claims {
+            if values[claim.offset as usize].is_some_and(|offsets| !claim.holds(offsets, given)) {
                 sites.remove(&claim.site);
             }
         }
@@ -106,15 +112,20 @@ impl Proof {
 }
 
 impl Operation {
-    fn apply(self, [a, b]: [Option<Values>; 2], launch: &Launch) -> Option<Values> {
+    fn apply<'a>(
+        self,
+        [a, b]: [Option<Values>; 2],
+        range: &NdRange,
+        given: impl Fn(u32) -> Given<'a>,
+    ) -> Option<Values> {
         Some(match self {
             Self::Any => Values::ANY,
             Self::Number(number) => Values::only(number.into()),
-            Self::Argument(index) => match launch.arguments.get(index as usize) {
-                Some(&Given::Number(bits)) => Values::only(bits.into()),
+            Self::Argument(index) => match given(index) {
+                Given::Number(bits) => Values::only(bits.into()),
                 _ => Values::ANY,
             },
-            Self::Query(query, axis) => query.answers(launch, axis.into()),
+            Self::Query(query, axis) => query.answers(range, axis.into()),
             Self::Convert { bits, signed } => a?.wrapped(bits, signed),
             Self::Add => a?.plus(b?),
             Self::Subtract => a?.plus(b?.negated()),
@@ -139,10 +150,10 @@ impl Operation {
 }
 
 impl WorkItemQuery {
-    fn answers(self, launch: &Launch, axis: usize) -> Values {
-        let offset = i128::from(launch.offset[axis]);
-        let global = i128::from(launch.global[axis].max(1));
-        let local = launch.local.map(|it| i128::from(it[axis].max(1)));
+    fn answers(self, range: &NdRange, axis: usize) -> Values {
+        let offset = i128::from(range.offset[axis]);
+        let global = i128::from(range.global[axis].max(1));
+        let local = range.local.map(|it| i128::from(it[axis].max(1)));
         let (smallest, largest) = match local {
             Some(local) if global % local == 0 => (local, local),
             Some(local) => (global % local, local),
@@ -162,12 +173,12 @@ impl WorkItemQuery {
 }
 
 impl Claim {
-    fn holds(&self, offsets: Values, launch: &Launch) -> bool {
+    fn holds<'a>(&self, offsets: Values, given: impl Fn(u32) -> Given<'a>) -> bool {
         let (size, before) = match self.object {
             Bounds::Bytes(size) => (size, 0),
-            Bounds::Argument(index) => match launch.arguments.get(index as usize) {
-                Some(Given::Memory(it)) if !(it.read_only && self.writes) => (it.size, it.before),
-                Some(&Given::Local { size }) => (size, 0),
+            Bounds::Argument(index) => match given(index) {
+                Given::Memory(it) if !(it.is_read_only() && self.writes) => (it.size, it.start),
+                Given::Local { size } => (size, 0),
                 _ => return false,
             },
         };

@@ -7,10 +7,9 @@ use crate::rules::arguments::given::Given;
 use crate::rules::process::gap::Gap;
 use crate::rules::process::incomplete_check::IncompleteCheck;
 use crate::state::objects::Kernel;
-use crate::state::setting::Setting;
 use crate::{ArgumentUse, Fault, Site};
-use clwhy_api::{Address, Call, Handle};
-use clwhy_launch::usage::{Launch, Passed};
+use clwhy_api::{Address, CallId, Handle, Words, args};
+use clwhy_launch::{Launch, NdRange};
 use rustc_hash::FxBuildHasher;
 use std::hash::{BuildHasher, Hash};
 
@@ -80,46 +79,42 @@ impl Check<'_> {
     /// An argument of the launch in progress, for the source to tell what that surely does with it.
     pub(crate) fn argument_use(&self, kernel: &Kernel, index: u32) -> ArgumentUse {
         ArgumentUse {
-            launch: self.launch_numbers(kernel),
+            launch: self.launch_outline(kernel),
             ..kernel.facts.use_of(index)
         }
     }
 
-    /// The numbers of the launch in progress.
-    pub(crate) fn launch_numbers(&self, kernel: &Kernel) -> Option<Launch> {
-        let passed = kernel.settings().map(|(_, setting)| match setting {
-            Setting::Bits(bits) => Passed::Bits(bits),
-            Setting::Null { .. } => Passed::Nothing,
-            Setting::Svm(Address::NULL) => Passed::Bits(0),
-            Setting::Object { .. } | Setting::Svm(_) => Passed::Memory,
-            _ => Passed::Unknown,
-        });
-        let task = Launch {
-            dimensions: 1,
-            offset: [0; 3],
-            global: [1; 3],
-            local: None,
-            arguments: passed.collect(),
-        };
-        let Call::clEnqueueNDRangeKernel(call) = self.call() else {
-            return Some(task);
-        };
+    /// The launch in progress as far as its kernel's slots tell, which takes no lock: nothing is
+    /// looked up, a number of 4 bytes is widened to 8, and a value of another size is unknown.
+    pub(crate) fn launch_outline(&self, kernel: &Kernel) -> Option<Launch> {
+        let arguments = kernel.settings().map(|(_, it)| it.passed().into());
+        Some(Launch {
+            kernel: kernel.facts.name.clone(),
+            range: self.range(self.words)?,
+            arguments: arguments.collect(),
+            exec_info: Vec::new(),
+        })
+    }
+
+    /// Of the launch in progress, with these as its arguments.
+    pub(crate) fn range(&self, words: &Words) -> Option<NdRange> {
+        if self.id != CallId::clEnqueueNDRangeKernel {
+            return Some(NdRange::default());
+        }
+        let call = args::clEnqueueNDRangeKernel::from(words);
         let sizes = |array: Address, unused| {
             let mut sizes = [unused; 3];
             for axis in 0..call.work_dim {
-                *sizes.get_mut(axis as usize)? = self
-                    .memory()
-                    .element(array, axis.into())
-                    .filter(|_| !array.is_null())?;
+                let size = self.memory().element(array, axis.into());
+                *sizes.get_mut(axis as usize)? = size.filter(|_| !array.is_null())?;
             }
             Some(sizes)
         };
-        Some(Launch {
-            dimensions: call.work_dim,
+        Some(NdRange {
+            dimensions: (call.work_dim as usize).max(1),
             offset: sizes(call.global_work_offset, 0).unwrap_or_default(),
             global: sizes(call.global_work_size, 1)?,
             local: sizes(call.local_work_size, 1),
-            ..task
         })
     }
 }

@@ -55,6 +55,11 @@ impl dyn ProgramMemory + '_ {
         self.read_until(start, limit, |_| None)
     }
 
+    /// None unless all of them can be read.
+    pub fn all_bytes(&self, start: Address, size: u64) -> Option<Vec<u8>> {
+        Some(self.bytes(start, size)).filter(|it| it.len() as u64 == size)
+    }
+
     /// The bytes before the closing zero, or before memory ends.
     pub fn c_string(&self, start: Address) -> Vec<u8> {
         self.c_string_within(start, MAX_TEXT)

@@ -92,8 +92,7 @@ pub fn text_at(check: &Check, address: u64) -> Vec<u8> {
 }
 
 pub fn bytes_at(check: &Check, start: u64, size: u64) -> Option<Vec<u8>> {
-    let bytes = check.memory().bytes(clwhy_api::Address(start), size);
-    (bytes.len() as u64 == size).then_some(bytes)
+    check.memory().all_bytes(clwhy_api::Address(start), size)
 }
 
 /// As many of these words as can be read.

@@ -2,7 +2,7 @@
 
 use super::launch::{self, is_in_order};
 use crate::Check;
-use crate::state::launching::{Download, Given};
+use crate::state::launching::{Download, TrackedMemory};
 use crate::state::objects::Memory;
 use clwhy_api::Call;
 use clwhy_api::constants::CL_MAP_READ;
@@ -10,24 +10,22 @@ use clwhy_api::constants::CL_MAP_READ;
 pub fn download(check: &Check) -> Option<Download> {
     let buffer = |handle, offset, size| {
         Some((
-            launch::given_object(check, check.get::<Memory>(handle)?.object)?,
+            launch::tracked_object(check, check.get::<Memory>(handle)?.object)?,
             offset,
             size,
         ))
     };
     let block = |pointer, size| {
-        launch::given_pointer(check, pointer)
-            .map(|it| (it.start, it))
-            .map(|(start, it)| (it, start, size))
+        launch::tracked_block(check, pointer).map(|it| (it.clone(), it.start, size))
     };
-    let (memory, start, size): (Given, u64, u64) = match check.call() {
+    let (memory, start, size): (TrackedMemory, u64, u64) = match check.call() {
         _ if check.found_error() => return None,
         Call::clEnqueueReadBuffer(it) => buffer(it.buffer, it.offset, it.size)?,
         Call::clEnqueueMapBuffer(it) if it.map_flags == CL_MAP_READ => {
             buffer(it.buffer, it.offset, it.size)?
         }
         Call::clEnqueueSVMMap(it) if it.flags == CL_MAP_READ => block(it.svm_ptr, it.size)?,
-        Call::clEnqueueSVMMemcpy(it) if launch::given_pointer(check, it.dst_ptr).is_none() => {
+        Call::clEnqueueSVMMemcpy(it) if launch::tracked_block(check, it.dst_ptr).is_none() => {
             block(it.src_ptr, it.size)?
         }
         _ => return None,

@@ -1,47 +1,74 @@
 //! The launch in progress, and the memory behind its arguments.
 
-use crate::state::launching::{Given, Launching};
+use crate::state::launching::{Launching, TrackedMemory};
 use crate::state::objects::{Kernel, Memory, Object, Queue, Target};
 use crate::state::setting::Setting;
 use crate::track::contents::written_by_host;
 use crate::{Check, Site, lock};
 use clwhy_api::constants::CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE;
-use clwhy_api::{Address, Handle};
+use clwhy_api::queries::{CL_SAMPLER_ADDRESSING_MODE, CL_SAMPLER_NORMALIZED_COORDS};
+use clwhy_api::{Address, Handle, Kind, Words};
+use clwhy_launch::{KernelArgument, Launch, MemoryView, Sampler};
 use std::sync::Arc;
 
 pub(super) fn is_in_order(queue: &Queue) -> bool {
     lock(&queue.flags).is_some_and(|it| it & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE == 0)
 }
 
-/// None if the model does not know the launch's queue, kernel or sizes.
-pub fn launching(check: &Check) -> Option<Launching> {
-    let (queue, kernel) = (check.queue()?, check.get::<Kernel>(Handle(check.words[1]))?);
-    let mut is_faulty = check.found_error();
-    let memory = kernel.settings().map(|(_, setting)| match setting {
-        Setting::Object { handle, serial } => {
-            let object = check.object(handle);
-            let object = object.filter(|it| it.serial == serial && it.is_held());
-            is_faulty |= object.is_none();
-            given_object(check, &object?)
-        }
-        Setting::Svm(pointer) => given_pointer(check, pointer),
-        _ => {
-            is_faulty |= matches!(setting, Setting::Unset);
-            None
-        }
-    });
-    let memory = memory.collect();
-    Some(Launching {
+/// None if the model does not know the launch's queue, kernel or sizes. `words` are the call's
+/// arguments as they are now, since a rehearsal may have chosen the group size.
+pub fn launching(check: &Check, words: &Words) -> Option<Launching> {
+    let (queue, kernel) = (check.queue()?, check.get::<Kernel>(Handle(words[1]))?);
+    let extras = lock(&kernel.extras).clone();
+    let mut calls = extras.calls.into_iter();
+    let mut it = Launching {
+        launch: Launch {
+            kernel: kernel.facts.name.clone(),
+            range: check.range(words)?,
+            arguments: Vec::new(),
+            exec_info: extras.exec_info,
+        },
         site: check.full_site(),
         device: queue.detail.device.as_ref()?.handle,
         program: kernel.object.owner.as_ref()?.handle,
-        kernel: kernel.facts.name.clone(),
         in_order: is_in_order(&queue),
         waits: check.operands.waits.iter().map(|it| it.handle).collect(),
-        numbers: check.launch_numbers(&kernel)?,
-        memory,
-        is_faulty,
+        memory: Vec::new(),
+        set_at: Vec::new(),
+        is_faulty: check.found_error(),
         facts: kernel.facts.clone(),
+    };
+    for (_, setting) in kernel.settings() {
+        let call = calls.next().flatten();
+        it.set_at.push(call.as_ref().and_then(|it| it.site));
+        let mut argument = KernelArgument::from(match (setting, call) {
+            (Setting::Object { .. }, _) | (_, None) => setting.passed(),
+            (_, Some(call)) => call.passed,
+        });
+        let mut memory = None;
+        match setting {
+            Setting::Object { handle, serial } => match check.object(handle) {
+                Some(object) if object.serial == serial && object.is_held() => {
+                    memory = tracked_object(check, &object);
+                    argument.sampler = sampler(check, &object);
+                }
+                _ => it.is_faulty = true,
+            },
+            Setting::Svm(pointer) => memory = tracked_block(check, pointer),
+            _ => it.is_faulty |= setting == Setting::Unset,
+        }
+        argument.memory = memory.as_ref().map(|it| Box::new(it.view));
+        it.memory.push(memory);
+        it.launch.arguments.push(argument);
+    }
+    Some(it)
+}
+
+fn sampler(check: &Check, object: &Object) -> Option<Sampler> {
+    let sampler = (object.kind() == Kind::Sampler).then(|| check.ask(object.handle))?;
+    Some(Sampler {
+        normalized: sampler.number(CL_SAMPLER_NORMALIZED_COORDS)? != 0,
+        addressing: sampler.number(CL_SAMPLER_ADDRESSING_MODE)? as u32,
     })
 }
 
@@ -62,34 +89,39 @@ pub fn note_checked_inside(check: &Check, watched: impl Iterator<Item = u32>) {
     check.notes.checked_inside.set(Some(mask));
 }
 
-pub fn given_object(check: &Check, object: &Arc<Object>) -> Option<Given> {
+pub fn tracked_object(check: &Check, object: &Arc<Object>) -> Option<TrackedMemory> {
     let memory = object.typed::<Memory>()?;
     let (storage, offset) = memory.storage();
     let size = |it: &Memory| it.buffer_size().unwrap_or_default();
-    Some(Given {
+    Some(TrackedMemory {
         noun: memory.noun().into(),
         born: object.born,
-        flags: memory.flags,
-        size: size(&memory),
-        start: 0,
-        image: memory.image().copied(),
-        storage: (storage.handle.0, size(storage.typed::<Memory>()?.detail)),
-        offset,
+        view: MemoryView {
+            flags: memory.flags,
+            size: size(&memory),
+            start: 0,
+            image: memory.image().copied(),
+            storage: storage.handle.0,
+            storage_size: size(storage.typed::<Memory>()?.detail),
+            offset,
+        },
         written: written_by_host(check, &Target::Memory(object.clone())),
     })
 }
 
-pub fn given_pointer(check: &Check, pointer: Address) -> Option<Given> {
+pub fn tracked_block(check: &Check, pointer: Address) -> Option<TrackedMemory> {
     let block = check.context()?.svm.containing(pointer)?;
-    Some(Given {
+    Some(TrackedMemory {
         noun: "SVM block".into(),
         born: block.born,
-        flags: 0,
-        size: block.size,
-        start: pointer.0 - block.start.0,
-        image: None,
-        storage: (block.start.0, block.size),
-        offset: 0,
+        view: MemoryView {
+            flags: block.flags,
+            size: block.size,
+            start: pointer.0 - block.start.0,
+            storage: block.start.0,
+            storage_size: block.size,
+            ..MemoryView::default()
+        },
         written: written_by_host(check, &Target::Svm(block)),
     })
 }

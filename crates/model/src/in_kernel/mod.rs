@@ -10,8 +10,7 @@ pub use call::{
     may_show_an_end, source_of_subject, text_at, translation, words_at,
 };
 pub use download::download;
-pub use explain::Case;
+pub use explain::explain;
 pub use launch::{launching, note_checked_inside, recorded_launch};
 
-pub use crate::state::launching::{Download, Given, Launching};
-pub use crate::state::objects::Image;
+pub use crate::state::launching::{Download, Launching, TrackedMemory};

@@ -16,12 +16,13 @@ use crate::rules::memory::wrong_memory_type::{self, Wanted};
 use crate::rules::memory::{copy_overlap, host_access, map_overlap, memory_flags};
 use crate::state::objects::{DeviceFacts, Memory, Ref};
 use crate::track::host_memory;
-use crate::{Check, Image, lock};
+use crate::{Check, lock};
 use clwhy_api::constants::*;
 use clwhy_api::param::Meaning;
 use clwhy_api::queries::*;
 use clwhy_api::status::{CL_INVALID_IMAGE_SIZE, CL_INVALID_OPERATION};
 use clwhy_api::{Address, CallId, Family, Handle, Query, args};
+use clwhy_launch::Image;
 
 pub fn create(
     check: &Check,

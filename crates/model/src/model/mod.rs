@@ -30,6 +30,9 @@ use streaks::Streaks;
 pub struct Model {
     /// Every call takes the ordinary path. Tests hold the fast paths against that.
     pub(crate) avoids_fast_paths: bool,
+    /// Arguments are kept in full, for their launches to be repeated with another kernel. The host
+    /// must then keep `clSetKernelArg` off its fast path.
+    pub(crate) keeps_arguments: bool,
     pub(crate) objects: Table,
     pub(crate) accounts: Accounts,
     /// Held while a rehearsal gives a command room on a device.
@@ -64,7 +67,7 @@ impl Model {
 
     /// The model of a forked child, which starts afresh.
     pub fn child_of(parent: &'static Self) -> Self {
-        let mut child = Self::new(parent.avoids_fast_paths);
+        let mut child = Self::new(parent.avoids_fast_paths, parent.keeps_arguments);
         child.inheritance = Some(Inheritance {
             parent,
             built_on: OnceLock::new(),
@@ -86,9 +89,10 @@ impl Model {
         census::census_in_exit(&self.objects, is_in_exit)
     }
 
-    pub fn new(avoids_fast_paths: bool) -> Self {
+    pub fn new(avoids_fast_paths: bool, keeps_arguments: bool) -> Self {
         Self {
             avoids_fast_paths,
+            keeps_arguments,
             ..Self::default()
         }
     }

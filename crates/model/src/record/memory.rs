@@ -118,7 +118,7 @@ pub fn unmap(check: &Check, call: args::clEnqueueUnmapMemObject) -> Option<()> {
 }
 
 /// Intel's unified shared memory counts as SVM; a block's place of birth tells which it is.
-pub fn svm_block(check: &Check, start: Address, size: u64) -> Option<()> {
+pub fn svm_block(check: &Check, start: Address, size: u64, flags: u64) -> Option<()> {
     let born = check.site();
     let context = check.context()?;
     if !start.is_null() {
@@ -126,9 +126,15 @@ pub fn svm_block(check: &Check, start: Address, size: u64) -> Option<()> {
             check.model.svm_owners.add(context.object);
         }
         let allocation = holdings::svm_created(check, size);
-        context
-            .svm
-            .insert(SvmBlock { start, size, born }, allocation);
+        context.svm.insert(
+            SvmBlock {
+                start,
+                size,
+                flags,
+                born,
+            },
+            allocation,
+        );
     }
     let flags = match check.call() {
         Call::clSVMAlloc(call) => call.flags,

@@ -1,6 +1,7 @@
 //! Brings the model up to date with a call.
 
-pub mod binaries;
+pub mod arguments;
+mod binaries;
 pub mod command_buffers;
 pub mod commands;
 pub mod memory;
@@ -11,7 +12,6 @@ pub mod waits;
 
 use crate::state::call::tells_of_end;
 use crate::state::failures::{Failure, Leftover, Start};
-use crate::state::kernel_facts::Shape;
 use crate::state::objects::{Detail, Kernel, Object, Program, Queue};
 use crate::state::setting::Setting;
 use crate::track::{contents, holdings, races};
@@ -147,10 +147,10 @@ fn specific(check: &Check, new: Handle) -> Option<()> {
         clEnqueueMapBuffer(call) => memory::map_buffer(check, Address(new.0), call)?,
         clEnqueueMapImage(call) => memory::map_image(check, Address(new.0), call)?,
         clEnqueueUnmapMemObject(call) => memory::unmap(check, call)?,
-        clSVMAlloc(call) => memory::svm_block(check, Address(new.0), call.size)?,
-        clHostMemAllocINTEL(call) => memory::svm_block(check, Address(new.0), call.size)?,
-        clDeviceMemAllocINTEL(call) => memory::svm_block(check, Address(new.0), call.size)?,
-        clSharedMemAllocINTEL(call) => memory::svm_block(check, Address(new.0), call.size)?,
+        clSVMAlloc(call) => memory::svm_block(check, Address(new.0), call.size, call.flags)?,
+        clHostMemAllocINTEL(call) => memory::svm_block(check, Address(new.0), call.size, 0)?,
+        clDeviceMemAllocINTEL(call) => memory::svm_block(check, Address(new.0), call.size, 0)?,
+        clSharedMemAllocINTEL(call) => memory::svm_block(check, Address(new.0), call.size, 0)?,
         clEnqueueSVMFree(call) => memory::svm_free(check, call)?,
 
         clCreateProgramWithSource(call) => programs::from_source(check, new, call),
@@ -160,14 +160,9 @@ fn specific(check: &Check, new: Handle) -> Option<()> {
         }
         clCreateKernelsInProgram(call) => programs::all_kernels(check, call),
         clCloneKernel(call) => programs::cloned_kernel(check, new, call.source_kernel),
-        clSetKernelArg(call) => programs::argument(check, call)?,
-        clSetKernelArgSVMPointer(call) => {
-            let kernel = check.get::<Kernel>(call.kernel)?;
-            kernel.set(call.arg_index, Setting::Svm(call.arg_value));
-            if !check.found_fault() {
-                kernel.facts.vet(call.arg_index, Shape::SVM);
-            }
-        }
+        clSetKernelArg(call) => arguments::value(check, call),
+        clSetKernelArgSVMPointer(call) => arguments::pointer(check, call),
+        clSetKernelExecInfo(call) => arguments::exec_info(check, call),
 
         clCreateUserEvent(_) => commands::user_event(check, new),
         clSetUserEventStatus(call) => commands::user_event_set(check, call)?,

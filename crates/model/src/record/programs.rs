@@ -8,7 +8,6 @@ use crate::state::kernel_facts::KernelFacts;
 use crate::state::objects::{
     Binary, Detail, Device, Kernel, Object, Program, ProgramOrigin, SourceStrings,
 };
-use crate::state::setting::Setting;
 use crate::{Check, FindingId};
 use clwhy_api::queries::{CL_KERNEL_FUNCTION_NAME, CL_KERNEL_NUM_ARGS};
 use clwhy_api::{Address, Call, Handle, args};
@@ -186,21 +185,4 @@ pub fn cloned_kernel(check: &Check, handle: Handle, original: Handle) {
             Detail::Kernel(original.duplicate()),
         );
     }
-}
-
-pub fn argument(check: &Check, call: args::clSetKernelArg) -> Option<()> {
-    let kernel = check.get::<Kernel>(call.kernel)?;
-    let read = |from, into: &mut [u8]| check.host.read(from, into);
-    let classified = check
-        .model
-        .objects
-        .classify(check.cache, true, read, call, Some);
-    kernel.set(
-        call.arg_index,
-        classified.as_ref().map_or(Setting::Value, |it| it.setting),
-    );
-    if !check.found_fault() {
-        kernel.facts.vet(call.arg_index, classified?.shape);
-    }
-    Some(())
 }

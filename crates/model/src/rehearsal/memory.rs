@@ -4,11 +4,12 @@ use crate::host::RehearsedDevice;
 use crate::rules::images::{image_format, image_size};
 use crate::state::holdings::Account;
 use crate::track::holdings::{self, commits_at_creation};
-use crate::{Check, Image, lock};
+use crate::{Check, lock};
 use clwhy_api::constants::*;
 use clwhy_api::queries::*;
 use clwhy_api::status::*;
 use clwhy_api::{Address, Call, CallId, Handle, Status};
+use clwhy_launch::Image;
 
 /// What a creating call asks for.
 enum Request {

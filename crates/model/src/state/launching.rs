@@ -1,57 +1,63 @@
 //! A launch and a download, as the rules about the inside of kernels see them.
 
 use super::kernel_facts::KernelFacts;
-use super::objects::Image;
 use crate::Site;
 use crate::argument::Argument;
 use clwhy_api::Handle;
-use clwhy_launch::usage::Launch;
+use clwhy_launch::{Launch, MemoryView};
 use serde::{Deserialize, Serialize};
 use std::ops::Range;
 use std::sync::Arc;
 
+/// A launch, with what the model knows of the call that makes it.
 pub struct Launching {
+    pub launch: Launch,
     pub site: Site,
     pub device: Handle,
     pub program: Handle,
-    pub kernel: Arc<str>,
     pub in_order: bool,
     pub waits: Vec<Handle>,
-    pub numbers: Launch,
     /// By argument. None for all that is not memory which the model knows.
-    pub memory: Vec<Option<Given>>,
+    pub memory: Vec<Option<TrackedMemory>>,
+    /// By argument: the call that gave it a size of local memory, or NULL.
+    pub set_at: Vec<Option<Site>>,
     /// An argument is unset or released, or the call has a fault of its own.
     pub is_faulty: bool,
     pub(crate) facts: Arc<KernelFacts>,
 }
 
 impl Launching {
+    /// One of these defines its kernel.
+    pub fn builds(&self) -> &[u64] {
+        &self.facts.build_ids
+    }
+
     pub(crate) fn argument(&self, index: u32) -> Argument {
         self.facts.use_of(index).argument
     }
 }
 
-/// A memory object, or the SVM block that a pointer leads into.
+/// Memory, with its past.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Given {
+pub struct TrackedMemory {
     pub noun: String,
     pub born: Site,
-    pub flags: u64,
-    pub size: u64,
-    /// How far into it the argument points.
-    pub start: u64,
-    pub image: Option<Image>,
-    /// The whole buffer or block that holds its bytes: its handle or address, and its size.
-    pub storage: (u64, u64),
-    /// Where it begins in its storage.
-    pub offset: u64,
+    pub view: MemoryView,
     /// The bytes of its storage that the host has written. None if that may be all of them.
     pub written: Option<Vec<Range<u64>>>,
 }
 
+impl std::ops::Deref for TrackedMemory {
+    type Target = MemoryView;
+
+    fn deref(&self) -> &MemoryView {
+        &self.view
+    }
+}
+
 pub struct Download {
     pub site: Site,
-    pub memory: Given,
+    pub memory: TrackedMemory,
     /// Counted from the start of that memory.
     pub bytes: Range<u64>,
     pub in_order: bool,

@@ -1,7 +1,8 @@
 //! The value of a kernel's argument.
 
 use crate::FindingId;
-use clwhy_api::{Address, Handle};
+use clwhy_api::{Address, CallId, Handle};
+use clwhy_launch::Passed;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 /// What an argument was last set to.
@@ -22,6 +23,18 @@ pub enum Setting {
         handle: Handle,
         serial: u64,
     },
+}
+
+impl Setting {
+    pub fn passed(self) -> Passed {
+        match self {
+            Self::Bits(bits) => Passed::word(bits),
+            Self::Null { size } => Passed::Size(size),
+            Self::Object { handle, .. } => Passed::Object(handle),
+            Self::Svm(pointer) => Passed::Pointer(CallId::clSetKernelArgSVMPointer, pointer),
+            Self::Unset | Self::Refused(_) | Self::Value => Passed::Unknown,
+        }
+    }
 }
 
 /// A [`Setting`] in two plain words. OpenCL lets only one thread at a time set a kernel's arguments.

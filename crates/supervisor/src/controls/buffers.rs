@@ -5,7 +5,6 @@ use super::npy::Layout;
 use crate::selection::{Kernels, Launches};
 use clwhy_channel::controls::{Array, ControlReply, Moment};
 use clwhy_launch::program::Translation;
-use clwhy_model::controls::Storage;
 use clwhy_model::{counted, list};
 use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;
@@ -63,7 +62,7 @@ impl BufferDumps {
                 crate::front_end::cached().map(|it| clwhy_kernel::pointees(&it, source, kernel));
             found.and_then(Result::ok).unwrap_or_default()
         });
-        pointees.get(array.argument.index as usize)?.clone()
+        pointees.get(array.index)?.clone()
     }
 
     pub fn file(
@@ -71,17 +70,19 @@ impl BufferDumps {
         array: Array,
         source: impl Fn(u64) -> Option<Translation>,
     ) -> ControlReply {
-        let argument = &array.argument;
-        let layout = match argument.storage {
-            Storage::Image(_, image) => Some(Layout::of_image(&image)),
-            _ => Layout::of_buffer(&argument.declared, argument.size).or_else(|| {
-                let mut sources = array.builds.iter().filter_map(|it| source(*it));
-                let pointee = sources.find_map(|it| self.pointee(&array, it))?;
-                Layout::of_buffer(&pointee, argument.size)
-            }),
+        let (parameter, size) = (array.parameter.as_ref(), array.memory.bytes());
+        let layout = match &array.memory.image {
+            Some(image) => Some(Layout::of_image(image)),
+            None => parameter
+                .and_then(|it| Layout::of_buffer(&it.declared, size))
+                .or_else(|| {
+                    let mut sources = array.builds.iter().filter_map(|it| source(*it));
+                    let pointee = sources.find_map(|it| self.pointee(&array, it))?;
+                    Layout::of_buffer(&pointee, size)
+                }),
         };
-        let name = match argument.name.as_str() {
-            "" => format!("argument-{}", argument.index),
+        let name = match parameter.map_or("", |it| &it.name) {
+            "" => format!("argument-{}", array.index),
             name => name_part(name),
         };
         let moment = match array.moment {
@@ -94,9 +95,7 @@ impl BufferDumps {
             path: self
                 .folder
                 .file(&format!("{kernel}.{launch}.{name}.{moment}.npy")),
-            header: layout
-                .unwrap_or_else(|| Layout::of_bytes(argument.size))
-                .header(),
+            header: layout.unwrap_or_else(|| Layout::of_bytes(size)).header(),
         }
     }
 

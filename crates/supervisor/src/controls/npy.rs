@@ -1,7 +1,7 @@
 //! OpenCL's types as NumPy's, and the header of a `.npy` file of format 1.0.
 
 use clwhy_api::constants::*;
-use clwhy_model::Image;
+use clwhy_launch::Image;
 
 #[derive(Debug, PartialEq)]
 pub struct Layout {

@@ -1,6 +1,6 @@
 //! The work-items of a launch that are traced, and what the work-item functions tell them.
 
-use clwhy_launch::usage::Launch;
+use clwhy_launch::{Launch, NdRange};
 
 #[derive(Clone, Copy)]
 pub struct Item<'a> {
@@ -12,15 +12,15 @@ pub struct Item<'a> {
 impl<'a> Item<'a> {
     /// The first, then the middle one, the last before any padding, and the last.
     pub fn samples(launch: &'a Launch) -> Vec<Self> {
-        if launch.global.contains(&0) {
+        if launch.range.global.contains(&0) {
             return Vec::new();
         }
         let (last, middle) = (
-            launch.global.map(|size| size - 1),
-            launch.global.map(|size| size / 2),
+            launch.range.global.map(|size| size - 1),
+            launch.range.global.map(|size| size / 2),
         );
         let mut positions = vec![[0; 3]];
-        for position in [middle, launch.last_before_padding(), last] {
+        for position in [middle, launch.range.last_before_padding(), last] {
             if !positions.contains(&position) {
                 positions.push(position);
             }
@@ -33,27 +33,26 @@ impl<'a> Item<'a> {
 
     /// How many work-items come before it, row by row.
     pub fn rank(&self) -> u64 {
-        let axes = self.position.iter().zip(self.launch.global).rev();
+        let axes = self.position.iter().zip(self.launch.range.global).rev();
         axes.fold(0, |rank: u64, (position, size)| {
             rank.saturating_mul(size).saturating_add(*position)
         })
     }
 
     pub fn global_id(&self) -> [u64; 3] {
-        std::array::from_fn(|axis| self.position[axis].wrapping_add(self.launch.offset[axis]))
+        std::array::from_fn(|axis| self.position[axis].wrapping_add(self.launch.range.offset[axis]))
     }
 
     /// None for another function, or where the driver decides.
     pub fn answer(&self, function: &str, axis: Option<u64>) -> Option<u64> {
-        let Launch {
+        let NdRange {
             dimensions,
             offset,
             global,
             local,
-            ..
-        } = self.launch;
+        } = self.launch.range;
         if function == "get_work_dim" {
-            return Some((*dimensions).into());
+            return Some(dimensions as u64);
         }
         let axis = axis.filter(|axis| *axis < 3)? as usize;
         let (position, size) = (self.position[axis], global[axis]);

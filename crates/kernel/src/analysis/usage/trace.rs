@@ -11,7 +11,7 @@ use super::item::Item;
 use super::value::{self, Base, Read, Value};
 use super::variable::Variable;
 use crate::analysis::ir::{Function, Instruction, Module, Op, Operand, Scalar};
-use clwhy_launch::usage::Passed;
+use clwhy_launch::Passed;
 use std::ops::Range;
 
 const MOST_STEPS: u32 = 100_000;
@@ -59,14 +59,21 @@ pub fn of(
         .iter()
         .zip(&item.launch.arguments)
         .enumerate();
-    let arguments = passed.map(|(index, passed)| match passed {
-        (true, Passed::Memory) if index == subject => Value::Pointer(Base::Subject, Some(0)),
-        (true, Passed::Bits(0)) => Value::Bits(0),
-        (true, Passed::Memory) => Value::Pointer(Base::Elsewhere, None),
-        (true, _) => Value::Constant,
-        (false, Passed::Bits(bits)) => Value::Bits(*bits),
-        (false, _) => Value::Unknown,
-    });
+    let arguments =
+        passed.map(
+            |(index, (is_pointer, argument))| match (is_pointer, &argument.passed) {
+                (true, Passed::Size(_)) => Value::Constant,
+                (true, passed) if passed.is_null() => Value::Bits(0),
+                (true, Passed::Object(_) | Passed::Pointer(..)) if index == subject => {
+                    Value::Pointer(Base::Subject, Some(0))
+                }
+                (true, Passed::Object(_) | Passed::Pointer(..)) => {
+                    Value::Pointer(Base::Elsewhere, None)
+                }
+                (true, _) => Value::Constant,
+                (false, passed) => passed.count().map_or(Value::Unknown, Value::Bits),
+            },
+        );
     let mut tracer = Tracer {
         module,
         item,

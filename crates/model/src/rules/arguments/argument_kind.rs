@@ -1,11 +1,11 @@
 use super::given::{Given, GivenObject, Value};
 use super::key;
-use crate::Image;
 use crate::argument::Argument;
 use crate::rules::prelude::*;
 use clwhy_api::constants::{CL_MEM_OBJECT_BUFFER, CL_MEM_OBJECT_PIPE};
 use clwhy_api::status::*;
 use clwhy_api::{Address, Kind, Status};
+use clwhy_launch::Image;
 use clwhy_launch::signature::Takes;
 
 page! {

@@ -57,10 +57,11 @@ impl UnwrittenInput {
         let Some(launch) = self.argument.launch.as_ref() else {
             return false;
         };
-        let last = launch.last_before_padding();
-        let is_late = |axis: usize| input.item[axis].wrapping_sub(launch.offset[axis]) > last[axis];
+        let last = launch.range.last_before_padding();
+        let is_late =
+            |axis: usize| input.item[axis].wrapping_sub(launch.range.offset[axis]) > last[axis];
         // A tile is commonly loaded whole, and guarded where it is used.
-        let is_staged_late = input.staged && input.item != launch.offset;
+        let is_staged_late = input.staged && input.item != launch.range.offset;
         !self.record.is_blank()
             && self.element_size(input).is_none()
             && self.record.mistaken_size().is_none()
@@ -83,7 +84,8 @@ impl Rule for UnwrittenInput {
         let Some(input) = self.witness() else {
             return self.record.explain(diagnosis, None);
         };
-        let dimensions = self.argument.launch.as_ref().map_or(1, |it| it.dimensions);
+        let launch = self.argument.launch.as_ref();
+        let dimensions = launch.map_or(1, |it| it.range.dimensions);
         let item = match dimensions {
             1 => input.item[0].to_string(),
             2 => format!("({}, {})", input.item[0], input.item[1]),

@@ -1,8 +1,8 @@
-use crate::Image;
 use crate::rules::prelude::*;
 use crate::state::objects::{Memory, Ref};
 use clwhy_api::Handle;
 use clwhy_api::constants::*;
+use clwhy_launch::Image;
 
 page! {
     /// A `cl_image_desc` has a field that is missing, or set where it must be 0.

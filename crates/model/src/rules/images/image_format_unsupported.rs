@@ -1,7 +1,7 @@
 use super::spell_format;
-use crate::Image;
 use crate::rules::prelude::*;
 use clwhy_api::constants::*;
+use clwhy_launch::Image;
 
 page! {
     /// The device does not offer an image format, for this type of image and this access.

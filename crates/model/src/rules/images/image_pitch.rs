@@ -1,6 +1,6 @@
-use crate::Image;
 use crate::rules::prelude::*;
 use clwhy_api::constants::*;
+use clwhy_launch::Image;
 
 page! {
     /// A pitch of an image's host memory is too small, ends within a pixel or a row, or is given where there are no slices.

@@ -1,7 +1,7 @@
-use crate::Image;
 use crate::geometry::Span;
 use crate::rules::prelude::*;
 use crate::state::objects::{Memory, Ref};
+use clwhy_launch::Image;
 
 page! {
     /// An origin and a region do not lie within their image.

@@ -1,8 +1,8 @@
-use crate::Image;
 use crate::rules::prelude::*;
 use clwhy_api::Query;
 use clwhy_api::constants::*;
 use clwhy_api::queries::*;
+use clwhy_launch::Image;
 
 page! {
     /// An image is wider, higher or deeper than the device allows.

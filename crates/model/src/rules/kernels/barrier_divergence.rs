@@ -1,5 +1,7 @@
 use super::incident::Incident;
+use super::report::LaunchReport;
 use crate::rules::prelude::*;
+use clwhy_launch::instrumented::Wrong;
 
 page! {
     /// Only part of a work-group reaches a barrier.
@@ -15,20 +17,28 @@ page! {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct BarrierDivergence(pub(crate) Incident<()>);
+pub struct BarrierDivergence(Incident<()>);
+
+pub fn check(report: &LaunchReport) -> Vec<BarrierDivergence> {
+    report.gather(BarrierDivergence, |it| match it.wrong {
+        Wrong::Barrier => Some(()),
+        _ => None,
+    })
+}
 
 impl Rule for BarrierDivergence {
     fn describe(&self) -> Diagnosis {
-        let (grid, crowd) = (&self.0.grid, self.0.first.crowd);
+        let (launch, work_items) = (&self.0.launch, self.0.first.work_items);
         let what = "has a divergent barrier, one that only part of a work-group reaches".into();
         let diagnosis = self.0.describe(what, |_| {
             "must be reached by all work-items of a group, or by none".into()
         });
         let guard = |axis: usize| {
-            grid.argument_of(crowd.first[axis])
-                .filter(|_| crowd.first[axis] > 1)
+            launch
+                .argument_of(work_items.first[axis])
+                .filter(|_| work_items.first[axis] > 1)
         };
-        diagnosis.help(match (0..grid.dimensions).find_map(guard) {
+        diagnosis.help(match (0..launch.range.dimensions).find_map(guard) {
             Some(name) => format!("the work-items from `{name}` on likely return early or skip the branch: guard only their accesses, and let all of them reach the barrier"),
             None => "the work-items diverge before it: move the barrier out of any branch, early return or loop whose condition differs within a group".into(),
         })

@@ -45,7 +45,7 @@ pub fn check(
         let last = guard.iter().rposition(|it| *it != PATTERN)?;
         Some(start + first as i64..start + last as i64 + 1)
     };
-    let size = memory.storage.1;
+    let size = memory.storage_size;
     match changed(after, size as i64).or_else(|| changed(before, -(before.len() as i64))) {
         None => Ok(()),
         Some(changed) => Err(GuardOverwritten {
@@ -54,7 +54,7 @@ pub fn check(
             size,
             is_part: memory.size != size,
             changed,
-            work_items: (launching.numbers.global.into_iter()).fold(1, u64::saturating_mul),
+            work_items: launching.launch.range.work_items(),
         }),
     }
 }

@@ -1,5 +1,7 @@
-use super::incident::{Deed, Incident, tuple};
+use super::incident::{FaultyAccess, Incident, tuple};
+use super::report::LaunchReport;
 use crate::rules::prelude::*;
+use clwhy_launch::instrumented::Wrong;
 
 page! {
     /// A kernel reads or writes a pixel outside an image.
@@ -15,7 +17,14 @@ page! {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct ImageBounds(pub(crate) Incident<Pixel>);
+pub struct ImageBounds(Incident<Pixel>);
+
+pub fn check(report: &LaunchReport) -> Vec<ImageBounds> {
+    report.gather(ImageBounds, |it| match it.wrong {
+        Wrong::OutsideImage { at, extent } => Some(Pixel { at, extent }),
+        _ => None,
+    })
+}
 
 /// Unused dimensions are 0.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
@@ -37,13 +46,18 @@ impl Pixel {
 
 impl ImageBounds {
     fn advice(&self) -> String {
-        let (grid, Deed { spot, numbers, .. }) = (&self.0.grid, &self.0.first);
+        let (
+            launch,
+            FaultyAccess {
+                source, numbers, ..
+            },
+        ) = (&self.0.launch, &self.0.first);
         let sizes = numbers.sizes();
-        let is_larger = |&(axis, size): &(usize, &u64)| grid.global[axis] > *size;
+        let is_larger = |&(axis, size): &(usize, &u64)| launch.range.global[axis] > *size;
         match sizes.iter().enumerate().find(is_larger) {
-            Some(_) if sizes.len() == 2 && grid.global == [sizes[1], sizes[0], 1] => "width and height are likely swapped, in the global size or in the image".into(),
-            Some((axis, size)) => format!("the global size is {} in dimension {axis}, likely rounded up from the image's {size}: guard the access, with get_image_width and get_image_height", grid.global[axis]),
-            None if spot.writes() => "a write is never clamped: test the coordinates first".into(),
+            Some(_) if sizes.len() == 2 && launch.range.global == [sizes[1], sizes[0], 1] => "width and height are likely swapped, in the global size or in the image".into(),
+            Some((axis, size)) => format!("the global size is {} in dimension {axis}, likely rounded up from the image's {size}: guard the access, with get_image_width and get_image_height", launch.range.global[axis]),
+            None if source.writes() => "a write is never clamped: test the coordinates first".into(),
             None => "clamp the coordinates, or read with a sampler that has CLK_ADDRESS_CLAMP_TO_EDGE and not CLK_ADDRESS_NONE".into(),
         }
     }
@@ -52,16 +66,21 @@ impl ImageBounds {
 impl Rule for ImageBounds {
     fn describe(&self) -> Diagnosis {
         let first = &self.0.first;
-        let (pixel, verb, name) = (&first.numbers, first.spot.verb(), first.name());
+        let (pixel, verb, name) = (&first.numbers, first.source.verb(), first.name());
         let what = format!(
             "{verb} outside the image {name}: {}, but it has {} pixels",
             pixel.place(),
             shape(&pixel.sizes())
         );
         let diagnosis = self.0.describe(what, |it| {
-            format!("{} {} of {}", it.spot.verb(), it.numbers.place(), it.name())
+            format!(
+                "{} {} of {}",
+                it.source.verb(),
+                it.numbers.place(),
+                it.name()
+            )
         });
-        diagnosis.note(first.spot.skipped()).help(self.advice())
+        diagnosis.note(first.source.skipped()).help(self.advice())
     }
 
     fn class(&self) -> FaultClass {

@@ -1,6 +1,8 @@
-use super::incident::{Deed, Incident};
+use super::incident::{FaultyAccess, Incident};
+use super::report::LaunchReport;
 use crate::rules::prelude::*;
 use clwhy_api::constants::*;
+use clwhy_launch::instrumented::Wrong;
 
 page! {
     /// A kernel reads or writes an image with a function for another channel type.
@@ -17,19 +19,26 @@ page! {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct ImageFunction(pub(crate) Incident<()>);
+pub struct ImageFunction(Incident<()>);
 
-fn channel_type(deed: &Deed<()>) -> u32 {
-    let image = deed.target.memory().and_then(|it| it.image);
+pub fn check(report: &LaunchReport) -> Vec<ImageFunction> {
+    report.gather(ImageFunction, |it| match it.wrong {
+        Wrong::ImageType => Some(()),
+        _ => None,
+    })
+}
+
+fn channel_type(access: &FaultyAccess<()>) -> u32 {
+    let image = access.target.memory().and_then(|it| it.image);
     image.map_or(0, |it| it.format[1])
 }
 
 impl Rule for ImageFunction {
     fn describe(&self) -> Diagnosis {
         let first = &self.0.first;
-        let spelled = |deed| CHANNEL_TYPES.spell(channel_type(deed).into());
-        let function = first.spot.site.built_in.as_deref().unwrap_or_default();
-        let (verb, name) = (first.spot.verb(), first.name());
+        let spelled = |access| CHANNEL_TYPES.spell(channel_type(access).into());
+        let function = first.source.site.built_in.as_deref().unwrap_or_default();
+        let (verb, name) = (first.source.verb(), first.name());
         let what = format!(
             "{verb} the image {name} with {function}, which does not suit its channel type, {}",
             spelled(first)
@@ -45,7 +54,11 @@ impl Rule for ImageFunction {
             CL_UNSIGNED_INT8..=CL_UNSIGNED_INT32 => "ui",
             _ => "f",
         };
-        let action = if first.spot.writes() { "write" } else { "read" };
+        let action = if first.source.writes() {
+            "write"
+        } else {
+            "read"
+        };
         diagnosis.help(format!("use {action}_image{suffix} and convert the value, or create the image with a format for {function}"))
     }
 

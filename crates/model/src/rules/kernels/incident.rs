@@ -2,7 +2,8 @@
 
 use crate::Excerpt;
 use crate::rules::prelude::*;
-use crate::state::launching::Given;
+use crate::state::launching::TrackedMemory;
+use clwhy_launch::NdRange;
 use clwhy_launch::instrumented::{self, Action, Space};
 use rustc_hash::FxBuildHasher;
 use std::fmt::{self, Display};
@@ -15,41 +16,38 @@ pub const USUAL_GROUP: u64 = 256;
 /// The accesses of one launch that go wrong in one way, and likely by one mistake.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Incident<Numbers> {
-    pub grid: Grid,
-    pub first: Deed<Numbers>,
-    pub others: Vec<Deed<Numbers>>,
+    pub launch: LaunchFacts,
+    pub first: FaultyAccess<Numbers>,
+    pub others: Vec<FaultyAccess<Numbers>>,
 }
 
-/// A launch. Unused dimensions have offset 0 and size 1.
+/// What a finding tells of a launch.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Grid {
+pub struct LaunchFacts {
     pub kernel: String,
-    pub dimensions: usize,
-    pub offset: [u64; 3],
-    pub global: [u64; 3],
-    pub local: Option<[u64; 3]>,
+    pub range: NdRange,
     /// The arguments of 4 or 8 bytes, by name.
     pub values: Vec<(String, u64)>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Deed<Numbers> {
-    pub spot: Spot,
-    pub target: Target,
-    pub crowd: Crowd,
+pub struct FaultyAccess<Numbers> {
+    pub source: QuotedSite,
+    pub target: AccessedMemory,
+    pub work_items: WorkItems,
     pub numbers: Numbers,
 }
 
 /// The work-items that go wrong.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Crowd {
+pub struct WorkItems {
     pub first: [u64; 3],
     pub last: [u64; 3],
     pub count: u32,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Spot {
+pub struct QuotedSite {
     pub site: instrumented::CheckSite,
     /// Its line as the user wrote it. It is empty if the file is gone.
     pub line_text: String,
@@ -57,13 +55,13 @@ pub struct Spot {
 
 /// The memory that a pointer was derived from.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub enum Target {
+pub enum AccessedMemory {
     Argument {
         index: u32,
         name: String,
         /// None for an image.
         space: Option<Space>,
-        memory: Option<Given>,
+        memory: Option<TrackedMemory>,
         /// The call that gave it a size of local memory, or NULL.
         set: Option<Site>,
     },
@@ -71,28 +69,24 @@ pub enum Target {
     Unnamed,
 }
 
-impl Grid {
+impl LaunchFacts {
     pub fn item(&self, id: [u64; 3]) -> String {
-        match &id[..self.dimensions] {
+        match &id[..self.range.dimensions] {
             [only] => only.to_string(),
             all => tuple(all),
         }
     }
 
-    pub fn group_size(&self) -> Option<u64> {
-        self.local.map(|it| it.iter().product())
-    }
-
     /// Whether the global size along this axis may be this count, rounded up to whole groups.
     pub fn rounds_up(&self, axis: usize, count: u64) -> bool {
-        let global = self.global[axis];
+        let global = self.range.global[axis];
         // Even without a local size, programs round to a power of two.
         let usual = if global.is_multiple_of(8) {
             USUAL_GROUP.min(global / 2)
         } else {
             0
         };
-        let group = self.local.map_or(usual, |it| it[axis]);
+        let group = self.range.local.map_or(usual, |it| it[axis]);
         count > 1 && count < global && global - count < group
     }
 
@@ -101,14 +95,14 @@ impl Grid {
         let name = self
             .argument_of(count)
             .map_or(count.to_string(), str::to_owned);
-        let others = if self.dimensions > 1 {
+        let others = if self.range.dimensions > 1 {
             ", and the like for each other dimension that is rounded up"
         } else {
             ""
         };
         format!(
             "the global size is likely rounded up from {count} to {}, and the kernel has no guard: add `if (get_global_id({axis}) < {name})` around the access{others}",
-            self.global[axis]
+            self.range.global[axis]
         )
     }
 
@@ -119,11 +113,11 @@ impl Grid {
     }
 
     /// `24 of 1024 work-items, from 1000 to 1023`.
-    pub fn crowd(&self, crowd: Crowd) -> String {
-        let all = self.global.into_iter().fold(1, u64::saturating_mul);
-        let (first, last) = (self.item(crowd.first), self.item(crowd.last));
-        let share = format!("{} of {}", crowd.count, counted(all, "work-item"));
-        match crowd.count {
+    pub fn work_items(&self, work_items: WorkItems) -> String {
+        let all = self.range.work_items();
+        let (first, last) = (self.item(work_items.first), self.item(work_items.last));
+        let share = format!("{} of {}", work_items.count, counted(all, "work-item"));
+        match work_items.count {
             1 => format!("{share}, with global id {first}"),
             _ if first == last => format!("{share}, one of them with global id {first}"),
             _ => format!("{share}, the first with global id {first} and the last with {last}"),
@@ -131,14 +125,14 @@ impl Grid {
     }
 }
 
-impl Display for Grid {
+impl Display for LaunchFacts {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        let sizes = |all: [u64; 3]| shape(&all[..self.dimensions]);
-        write!(out, "global size {}", sizes(self.global))?;
-        if self.offset != [0; 3] {
-            write!(out, ", offset {}", self.item(self.offset))?;
+        let sizes = |all: [u64; 3]| shape(&all[..self.range.dimensions]);
+        write!(out, "global size {}", sizes(self.range.global))?;
+        if self.range.offset != [0; 3] {
+            write!(out, ", offset {}", self.item(self.range.offset))?;
         }
-        (self.local).map_or(Ok(()), |it| write!(out, ", local size {}", sizes(it)))
+        (self.range.local).map_or(Ok(()), |it| write!(out, ", local size {}", sizes(it)))
     }
 }
 
@@ -163,7 +157,7 @@ fn line(place: &instrumented::SourceLine) -> String {
     }
 }
 
-impl Spot {
+impl QuotedSite {
     pub fn verb(&self) -> &'static str {
         match self.site.action {
             Action::Read => "reads",
@@ -235,8 +229,8 @@ impl Spot {
     }
 }
 
-impl Target {
-    pub fn memory(&self) -> Option<&Given> {
+impl AccessedMemory {
+    pub fn memory(&self) -> Option<&TrackedMemory> {
         match self {
             Self::Argument { memory, .. } => memory.as_ref(),
             _ => None,
@@ -295,15 +289,15 @@ impl Target {
     }
 }
 
-impl<Numbers> Deed<Numbers> {
+impl<Numbers> FaultyAccess<Numbers> {
     /// The memory as the user knows it, in backquotes.
     pub fn name(&self) -> String {
         let names = match &self.target {
-            Target::Argument { name, .. }
-            | Target::Variable(instrumented::CheckedVariable { name, .. }) => name,
-            Target::Unnamed => "",
+            AccessedMemory::Argument { name, .. }
+            | AccessedMemory::Variable(instrumented::CheckedVariable { name, .. }) => name,
+            AccessedMemory::Unnamed => "",
         };
-        let site = &self.spot.site;
+        let site = &self.source.site;
         let name = [names, &site.name].into_iter().find(|it| !it.is_empty());
         format!("`{}`", name.unwrap_or(&site.text))
     }
@@ -311,8 +305,8 @@ impl<Numbers> Deed<Numbers> {
     /// Whether the source treats what lies there as one value, and not as an element of an array.
     pub fn is_single(&self, at: Position) -> bool {
         let is_one = match &self.target {
-            Target::Variable(variable) => !variable.is_array,
-            _ => !self.spot.site.text.contains(['[', '+']),
+            AccessedMemory::Variable(variable) => !variable.is_array,
+            _ => !self.source.site.text.contains(['[', '+']),
         };
         is_one && (at.offset == 0 || (0..at.element.into()).contains(&at.offset))
     }
@@ -329,17 +323,25 @@ impl<Numbers> Deed<Numbers> {
 
 impl<Numbers> Incident<Numbers> {
     /// `what` continues "runs `kernel`, which". `detail` continues the name of an access.
-    pub fn describe(&self, what: String, detail: impl Fn(&Deed<Numbers>) -> String) -> Diagnosis {
-        let Self { grid, first, .. } = self;
-        let site = &first.spot.site;
-        let mut diagnosis =
-            Diagnosis::new(format!("runs `{}`, which {what}", grid.kernel)).label(grid.to_string());
-        diagnosis.kernel_name = Some(grid.kernel.clone());
+    pub fn describe(
+        &self,
+        what: String,
+        detail: impl Fn(&FaultyAccess<Numbers>) -> String,
+    ) -> Diagnosis {
+        let Self { launch, first, .. } = self;
+        let site = &first.source.site;
+        let mut diagnosis = Diagnosis::new(format!("runs `{}`, which {what}", launch.kernel))
+            .label(launch.to_string());
+        diagnosis.kernel_name = Some(launch.kernel.clone());
         diagnosis.kernel_line = Some(site.place.line);
         diagnosis.kernel_file = site.place.file.clone();
 
-        let told = |deed: &Deed<Numbers>| {
-            format!("{} {}", deed.spot.quoted(&grid.kernel, true), detail(deed))
+        let told = |access: &FaultyAccess<Numbers>| {
+            format!(
+                "{} {}",
+                access.source.quoted(&launch.kernel, true),
+                detail(access)
+            )
         };
         let who = match site.action {
             Action::Barrier => "it is missed by",
@@ -347,29 +349,31 @@ impl<Numbers> Incident<Numbers> {
         };
         let nature = first.target.nature();
         let (others, rest) = self.others.split_at(self.others.len().min(MOST_OTHERS));
-        let rest = rest.iter().map(|it| it.spot.quoted(&grid.kernel, false));
+        let rest = rest
+            .iter()
+            .map(|it| it.source.quoted(&launch.kernel, false));
         diagnosis = diagnosis
             .note(told(first))
-            .note(format!("{who} {}", grid.crowd(first.crowd)))
+            .note(format!("{who} {}", launch.work_items(first.work_items)))
             .notes(nature.map(|it| format!("{} is {it}", first.name())))
             .notes(others.iter().map(|it| format!("also, {}", told(it))))
             .notes((rest.len() > 0).then(|| format!("so do {}", list(rest, "and"))));
 
         let mut targets = Vec::new();
-        for deed in [first].into_iter().chain(others) {
-            let remark = format!("{} here", deed.spot.verb());
-            diagnosis.excerpts.extend(deed.spot.excerpt(remark));
-            if !targets.contains(&&deed.target) {
-                targets.push(&deed.target);
-                diagnosis = deed.target.add_origin(diagnosis);
+        for access in [first].into_iter().chain(others) {
+            let remark = format!("{} here", access.source.verb());
+            diagnosis.excerpts.extend(access.source.excerpt(remark));
+            if !targets.contains(&&access.target) {
+                targets.push(&access.target);
+                diagnosis = access.target.add_origin(diagnosis);
             }
         }
         diagnosis
     }
 
     pub fn key(&self) -> u64 {
-        let instrumented::CheckSite { place, text, .. } = &self.first.spot.site;
-        FxBuildHasher.hash_one((&self.grid.kernel, &place.file, place.line, text))
+        let instrumented::CheckSite { place, text, .. } = &self.first.source.site;
+        FxBuildHasher.hash_one((&self.launch.kernel, &place.file, place.line, text))
     }
 }
 

@@ -1,5 +1,7 @@
 use super::incident::Incident;
+use super::report::LaunchReport;
 use crate::rules::prelude::*;
+use clwhy_launch::instrumented::Wrong;
 
 page! {
     /// An index leaves a row of an array, or an array inside a struct, and lands on the data beside it.
@@ -15,7 +17,14 @@ page! {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct InnerArrayIndex(pub(crate) Incident<Subscript>);
+pub struct InnerArrayIndex(Incident<Subscript>);
+
+pub fn check(report: &LaunchReport) -> Vec<InnerArrayIndex> {
+    report.gather(InnerArrayIndex, |it| match it.wrong {
+        Wrong::Subscript { index, length } => Some(Subscript { index, length }),
+        _ => None,
+    })
+}
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Subscript {
@@ -26,7 +35,7 @@ pub struct Subscript {
 impl Rule for InnerArrayIndex {
     fn describe(&self) -> Diagnosis {
         let first = &self.0.first;
-        let (Subscript { index, length }, verb) = (first.numbers, first.spot.verb());
+        let (Subscript { index, length }, verb) = (first.numbers, first.source.verb());
         let what = format!(
             "{verb} outside an array within {}: index {index}, but it has {}",
             first.name(),

@@ -1,5 +1,7 @@
 use super::incident::Incident;
+use super::report::LaunchReport;
 use crate::rules::prelude::*;
+use clwhy_launch::instrumented::Wrong;
 
 page! {
     /// A kernel accesses a value at an address that is not a multiple of its alignment.
@@ -16,7 +18,14 @@ page! {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct MisalignedAccess(pub(crate) Incident<Misalignment>);
+pub struct MisalignedAccess(Incident<Misalignment>);
+
+pub fn check(report: &LaunchReport) -> Vec<MisalignedAccess> {
+    report.gather(MisalignedAccess, |it| match it.wrong {
+        Wrong::Misaligned { offset, alignment } => Some(Misalignment { offset, alignment }),
+        _ => None,
+    })
+}
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Misalignment {
@@ -30,17 +39,17 @@ impl Rule for MisalignedAccess {
         let (Misalignment { offset, alignment }, name) = (first.numbers, first.name());
         let what = format!(
             "{} {name} at a misaligned address: byte {offset}, where the type's alignment is {alignment}",
-            first.spot.verb()
+            first.source.verb()
         );
         let diagnosis = self.0.describe(what, |it| {
             let Misalignment { offset, alignment } = it.numbers;
             format!(
                 "{} at byte {offset} of {}, which is not aligned to {alignment} bytes",
-                it.spot.verb(),
+                it.source.verb(),
                 it.name()
             )
         });
-        diagnosis.note(first.spot.skipped()).help(match offset.checked_rem(alignment.into()) {
+        diagnosis.note(first.source.skipped()).help(match offset.checked_rem(alignment.into()) {
             Some(0) => format!("{name} itself does not start at a multiple of {alignment} bytes: align it, or use vloadn and vstoren"),
             _ => "a cast does not align a pointer: use vloadn and vstoren, such as vload4, which need only the alignment of one element".into(),
         })

@@ -1,5 +1,7 @@
-use super::incident::{Incident, Position, Target};
+use super::incident::{AccessedMemory, Incident, Position};
+use super::report::LaunchReport;
 use crate::rules::prelude::*;
+use clwhy_launch::instrumented::Wrong;
 
 page! {
     /// A kernel reads or writes through a null pointer.
@@ -15,14 +17,23 @@ page! {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct NullAccess(pub(crate) Incident<Position>);
+pub struct NullAccess(Incident<Position>);
+
+pub fn check(report: &LaunchReport) -> Vec<NullAccess> {
+    report.gather(NullAccess, |it| match it.wrong {
+        Wrong::OutOfBounds {
+            offset, element, ..
+        } if report.is_null(it.region) => Some(Position { offset, element }),
+        _ => None,
+    })
+}
 
 impl Rule for NullAccess {
     fn describe(&self) -> Diagnosis {
         let first = &self.0.first;
-        let (verb, name) = (first.spot.verb(), first.name());
+        let (verb, name) = (first.source.verb(), first.name());
         let (what, help) = match first.target {
-            Target::Argument { .. } => (
+            AccessedMemory::Argument { .. } => (
                 "a null buffer",
                 format!(
                     "pass a buffer, or have the kernel test {name} first; a cl_mem is NULL before it is created and after its creation has failed"
@@ -37,11 +48,11 @@ impl Rule for NullAccess {
             .0
             .describe(format!("{verb} through {name}, {what}"), |it| {
                 match it.is_single(it.numbers) {
-                    true => format!("{} through NULL", it.spot.verb()),
-                    false => format!("{} {} of NULL", it.spot.verb(), it.numbers),
+                    true => format!("{} through NULL", it.source.verb()),
+                    false => format!("{} {} of NULL", it.source.verb(), it.numbers),
                 }
             });
-        diagnosis.note(first.spot.skipped()).help(help)
+        diagnosis.note(first.source.skipped()).help(help)
     }
 
     fn class(&self) -> FaultClass {

@@ -1,6 +1,8 @@
-use super::incident::{Deed, Incident, Position, Target};
-use super::overrun_cause;
+use super::incident::{AccessedMemory, FaultyAccess, Incident, Position};
+use super::overrun::{self, Overrun};
+use super::report::LaunchReport;
 use crate::rules::prelude::*;
+use clwhy_launch::instrumented::Wrong;
 
 page! {
     /// A kernel reads or writes outside a buffer, an SVM block, or local, constant or private memory.
@@ -17,51 +19,31 @@ page! {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct OutOfBounds(pub(crate) Incident<Overrun>);
+pub struct OutOfBounds(Incident<Overrun>);
 
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub struct Overrun {
-    pub at: Position,
-    pub bytes: u64,
-    /// Of the memory.
-    pub size: u64,
-    /// The furthest end of any work-item's access, if that is known and past the end.
-    pub reach: Option<u64>,
-}
-
-impl Overrun {
-    fn extent(&self) -> String {
-        let element = u64::from(self.at.element);
-        match self.size.checked_rem(element) {
-            Some(0) if element > 1 => {
-                let count = counted(self.size / element, "element");
-                format!("{count} ({} bytes)", self.size)
-            }
-            _ => bytes(self.size),
-        }
-    }
-
-    /// As if the memory began so many bytes later.
-    pub fn after(self, start: u64) -> Self {
-        Self {
-            at: Position {
-                offset: self.at.offset.saturating_sub_unsigned(start),
-                ..self.at
-            },
-            size: self.size.saturating_sub(start),
-            reach: self.reach.map(|it| it.saturating_sub(start)),
-            ..self
-        }
-    }
-
-    pub fn end(&self) -> i128 {
-        i128::from(self.at.offset) + i128::from(self.bytes)
-    }
+pub fn check(report: &LaunchReport) -> Vec<OutOfBounds> {
+    report.gather(OutOfBounds, |it| match it.wrong {
+        Wrong::OutOfBounds {
+            offset,
+            bytes,
+            element,
+            size,
+            reach,
+        } if !report.is_null(it.region) => Some(Overrun {
+            at: Position { offset, element },
+            bytes,
+            size,
+            reach: Some(reach.into()).filter(|it| *it > size && reach < u32::MAX),
+        }),
+        _ => None,
+    })
 }
 
 /// For an array of arrays, whose index counts through all its rows.
-fn as_subscripts(deed: &Deed<Overrun>) -> Option<String> {
-    let (Target::Variable(array), Overrun { at, size, .. }) = (&deed.target, deed.numbers) else {
+fn as_subscripts(access: &FaultyAccess<Overrun>) -> Option<String> {
+    let (AccessedMemory::Variable(array), Overrun { at, size, .. }) =
+        (&access.target, access.numbers)
+    else {
         return None;
     };
     let lengths = array.declared.split('[').skip(1);
@@ -69,7 +51,9 @@ fn as_subscripts(deed: &Deed<Overrun>) -> Option<String> {
     let lengths: Vec<i64> = lengths.collect::<Option<_>>()?;
     let element = i64::from(at.element);
     let whole = lengths.iter().try_fold(element, |a, b| a.checked_mul(*b))?;
-    (lengths.len() > 1 && size > 0 && whole as u64 == size).then_some(())?;
+    if lengths.len() < 2 || size == 0 || whole as u64 != size {
+        return None;
+    }
     let (mut index, mut inner) = (at.offset.div_euclid(element), String::new());
     for length in lengths[1..].iter().rev() {
         inner = format!("[{}]{inner}", index.rem_euclid(*length));
@@ -82,10 +66,10 @@ fn as_subscripts(deed: &Deed<Overrun>) -> Option<String> {
 }
 
 /// For a pointer into the middle of an SVM block, from whose start the index counts.
-fn from_the_argument(deed: &Deed<Overrun>) -> Option<String> {
-    let start = deed.target.memory()?.start;
-    let rest = deed.numbers.after(start);
-    let (name, extent) = (deed.name(), rest.extent());
+fn from_the_argument(access: &FaultyAccess<Overrun>) -> Option<String> {
+    let start = access.target.memory()?.start;
+    let rest = access.numbers.after(start);
+    let (name, extent) = (access.name(), rest.extent());
     (start > 0).then(|| {
         format!(
             "counted from {name} itself that is {}, with room for {extent}",
@@ -95,23 +79,23 @@ fn from_the_argument(deed: &Deed<Overrun>) -> Option<String> {
 }
 
 /// A type that is wider than the host thinks is a common cause.
-fn wide_type(deed: &Deed<Overrun>) -> Option<String> {
-    let (ty, size) = (&deed.spot.site.element, deed.numbers.at.element);
+fn wide_type(access: &FaultyAccess<Overrun>) -> Option<String> {
+    let (ty, size) = (&access.source.site.element, access.numbers.at.element);
     let is_plain =
-        !ty.is_empty() && !ty.contains(['[', '(']) && !deed.spot.site.text.contains(['.', '>']);
+        !ty.is_empty() && !ty.contains(['[', '(']) && !access.source.site.text.contains(['.', '>']);
     (size > 4 && is_plain).then(|| format!("each element is a `{ty}`, which takes {}", bytes(size)))
 }
 
 impl Rule for OutOfBounds {
     fn describe(&self) -> Diagnosis {
         let first = &self.0.first;
-        let (overrun, verb, name) = (&first.numbers, first.spot.verb(), first.name());
+        let (overrun, verb, name) = (&first.numbers, first.source.verb(), first.name());
         let side = match overrun.at.offset {
             ..0 => "before the start",
             _ => "past the end",
         };
         let width = match overrun.bytes.checked_div(overrun.at.element.into()) {
-            Some(count @ 2..) if first.spot.calls("async_work_group_strided") => {
+            Some(count @ 2..) if first.source.calls("async_work_group_strided") => {
                 format!("a span of {count} elements from ")
             }
             Some(count @ 2..) => format!("{count} elements from "),
@@ -119,9 +103,9 @@ impl Rule for OutOfBounds {
         };
         let (at, extent) = (overrun.at, overrun.extent());
         let what = format!("{verb} {side} of {name}: {width}{at}, but it has {extent}");
-        let diagnosis = self.0.describe(what, |deed| {
-            let (Overrun { at, size, .. }, end) = (deed.numbers, deed.numbers.end());
-            let (verb, name, start) = (deed.spot.verb(), deed.name(), at.offset);
+        let diagnosis = self.0.describe(what, |access| {
+            let (Overrun { at, size, .. }, end) = (access.numbers, access.numbers.end());
+            let (verb, name, start) = (access.source.verb(), access.name(), at.offset);
             format!("{verb} bytes {start}..{end} of the {size} of {name}")
         });
         let reach = overrun.reach.filter(|it| i128::from(*it) > overrun.end());
@@ -133,8 +117,8 @@ impl Rule for OutOfBounds {
             .notes(as_subscripts(first).or_else(|| from_the_argument(first)))
             .notes(wide_type(first))
             .notes(reach)
-            .note(first.spot.skipped())
-            .help(overrun_cause::advice(&self.0.grid, first))
+            .note(first.source.skipped())
+            .help(overrun::advice(&self.0.launch, first))
     }
 
     fn class(&self) -> FaultClass {

@@ -1,5 +1,7 @@
 use super::incident::{Incident, Position};
+use super::report::LaunchReport;
 use crate::rules::prelude::*;
+use clwhy_launch::instrumented::Wrong;
 
 page! {
     /// A running kernel writes to memory that was created with `CL_MEM_READ_ONLY`.
@@ -15,7 +17,14 @@ page! {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct ReadOnlyWrite(pub(crate) Incident<Position>);
+pub struct ReadOnlyWrite(Incident<Position>);
+
+pub fn check(report: &LaunchReport) -> Vec<ReadOnlyWrite> {
+    report.gather(ReadOnlyWrite, |it| match it.wrong {
+        Wrong::WritesReadOnly { offset, element } => Some(Position { offset, element }),
+        _ => None,
+    })
+}
 
 impl Rule for ReadOnlyWrite {
     fn describe(&self) -> Diagnosis {
@@ -24,7 +33,7 @@ impl Rule for ReadOnlyWrite {
             self.0.first.name()
         );
         let diagnosis = self.0.describe(what, |it| {
-            format!("{} {}", it.spot.verb(), it.part(it.numbers))
+            format!("{} {}", it.source.verb(), it.part(it.numbers))
         });
         diagnosis.help("the flag says what kernels may do, not the host: use CL_MEM_READ_WRITE, or check that input and output are not swapped")
     }

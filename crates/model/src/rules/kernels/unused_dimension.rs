@@ -27,7 +27,7 @@ impl UnusedDimension {
     /// The first one, and the launch's global size.
     fn found(&self) -> Option<(usize, &[u64])> {
         let (usage, launch) = (self.0.usage.as_ref()?, self.0.launch.as_ref()?);
-        let global = launch.global.get(..launch.dimensions as usize)?;
+        let global = launch.range.global.get(..launch.range.dimensions)?;
         let asked = usage
             .dimensions
             .filter(|it| it[0] && usage.writes.is_some())?;

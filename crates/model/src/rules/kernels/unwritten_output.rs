@@ -2,7 +2,6 @@ use super::incident::USUAL_GROUP;
 use crate::rules::prelude::*;
 use crate::state::launching::{Download, Launching};
 use clwhy_launch::instrumented::InstrumentedParameter;
-use clwhy_launch::usage::Passed;
 use std::ops::Range;
 
 page! {
@@ -32,27 +31,19 @@ pub struct Writer {
 }
 
 impl Writer {
-    pub fn new(
-        launching: &Launching,
-        group: Option<u64>,
-        parameter: &InstrumentedParameter,
-    ) -> Self {
-        let value = |passed: &Passed| match passed {
-            Passed::Bits(bits) => Some(*bits),
-            _ => None,
-        };
+    pub fn new(launching: &Launching, parameter: &InstrumentedParameter) -> Self {
+        let launch = &launching.launch;
         Self {
             site: launching.site,
-            kernel: launching.kernel.to_string(),
+            kernel: launch.kernel.to_string(),
             parameter: parameter.name.clone(),
             element: parameter.element.unwrap_or(parameter.grain.into()),
-            work_items: (launching.numbers.global.into_iter()).fold(1, u64::saturating_mul),
-            group: group.unwrap_or(USUAL_GROUP),
-            values: launching
-                .numbers
+            work_items: launch.range.work_items(),
+            group: launch.range.group_size().unwrap_or(USUAL_GROUP),
+            values: launch
                 .arguments
                 .iter()
-                .filter_map(value)
+                .filter_map(|it| it.passed.count())
                 .collect(),
         }
     }

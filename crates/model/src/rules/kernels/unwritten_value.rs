@@ -1,6 +1,7 @@
 use super::incident::{Incident, Position};
+use super::report::LaunchReport;
 use crate::rules::prelude::*;
-use clwhy_launch::instrumented::Space;
+use clwhy_launch::instrumented::{Space, Wrong};
 
 page! {
     /// A running kernel reads global, local or private memory that nothing has written.
@@ -18,7 +19,14 @@ page! {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct UnwrittenValue(pub(crate) Incident<Position>);
+pub struct UnwrittenValue(Incident<Position>);
+
+pub fn check(report: &LaunchReport) -> Vec<UnwrittenValue> {
+    report.gather(UnwrittenValue, |it| match it.wrong {
+        Wrong::Unwritten { offset, element } => Some(Position { offset, element }),
+        _ => None,
+    })
+}
 
 impl Rule for UnwrittenValue {
     fn describe(&self) -> Diagnosis {
@@ -36,7 +44,7 @@ impl Rule for UnwrittenValue {
             };
         let diagnosis = self.0.describe(what, |it| {
             // Only a variable's lack of a value is handed on, and that has no element.
-            match it.numbers.element == 0 && it.name() != format!("`{}`", it.spot.site.name) {
+            match it.numbers.element == 0 && it.name() != format!("`{}`", it.source.site.name) {
                 true => format!("has its value from the unwritten {}", it.name()),
                 false => format!("reads the unwritten {}", it.part(it.numbers)),
             }

@@ -1,6 +1,7 @@
-use super::incident::{Incident, Position, Spot};
+use super::incident::{Incident, Position, QuotedSite};
+use super::report::LaunchReport;
 use crate::rules::prelude::*;
-use clwhy_launch::instrumented::{Action, Space};
+use clwhy_launch::instrumented::{Action, Space, Wrong};
 
 page! {
     /// Two work-items access the same local or global memory with no barrier between, and one writes.
@@ -17,13 +18,31 @@ page! {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct WorkItemRace(pub(crate) Incident<Rival>);
+pub struct WorkItemRace(Incident<RacingAccess>);
+
+pub fn check(report: &LaunchReport) -> Vec<WorkItemRace> {
+    report.gather(WorkItemRace, |it| match it.wrong {
+        Wrong::Race {
+            offset,
+            element,
+            other_site,
+            other_item,
+            same_group,
+        } => Some(RacingAccess {
+            at: Position { offset, element },
+            source: report.source(other_site)?,
+            item: other_item,
+            same_group,
+        }),
+        _ => None,
+    })
+}
 
 /// The other access.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Rival {
+pub struct RacingAccess {
     pub at: Position,
-    pub spot: Spot,
+    pub source: QuotedSite,
     /// None for an asynchronous copy, or for one of several readers.
     pub item: Option<[u64; 3]>,
     pub same_group: bool,
@@ -32,23 +51,23 @@ pub struct Rival {
 impl WorkItemRace {
     /// The axis and the count, if one of the two work-items is there only to fill the last group.
     fn surplus(&self) -> Option<(usize, u64)> {
-        let (grid, first) = (&self.0.grid, &self.0.first);
-        let (own, other) = (first.crowd.first, first.numbers.item?);
-        (0..grid.dimensions).find_map(|axis| {
+        let (launch, first) = (&self.0.launch, &self.0.first);
+        let (own, other) = (first.work_items.first, first.numbers.item?);
+        (0..launch.range.dimensions).find_map(|axis| {
             let ids = [own[axis], other[axis]];
-            let passed = grid.values.iter().map(|it| it.1);
+            let passed = launch.values.iter().map(|it| it.1);
             // One that runs over its row lands in the next.
             let row =
                 (axis == 0 && own[1].abs_diff(other[1]) == 1).then(|| own[0].abs_diff(other[0]));
             let is_passed_by_one = |count: &u64| ids.iter().any(|id| id >= count);
             let mut counts = passed.chain(row).filter(is_passed_by_one);
-            Some((axis, counts.find(|it| grid.rounds_up(axis, *it))?))
+            Some((axis, counts.find(|it| launch.rounds_up(axis, *it))?))
         })
     }
 
     fn advice(&self) -> String {
         let (first, rival) = (&self.0.first, &self.0.first.numbers);
-        let sites = [&first.spot.site, &rival.spot.site];
+        let sites = [&first.source.site, &rival.source.site];
         let fence = match first.target.space() {
             Some(Space::Local) => "CLK_LOCAL_MEM_FENCE",
             _ => "CLK_GLOBAL_MEM_FENCE",
@@ -62,8 +81,8 @@ impl WorkItemRace {
             .iter()
             .any(|it| sites[0].element.starts_with(it));
         match sites.map(|it| it.action) {
-            _ if first.spot.calls("async") || rival.spot.calls("async") => "an asynchronous copy needs a barrier before it, and wait_group_events after it".into(),
-            _ if let Some((axis, count)) = self.surplus().filter(|_| is_one_access) => self.0.grid.guard(axis, count),
+            _ if first.source.calls("async") || rival.source.calls("async") => "an asynchronous copy needs a barrier before it, and wait_group_events after it".into(),
+            _ if let Some((axis, count)) = self.surplus().filter(|_| is_one_access) => self.0.launch.guard(axis, count),
             [Action::Update, Action::Update] if is_one_access => {
                 let shared = match is_float {
                     true => "give each an element of its own and add those up",
@@ -73,7 +92,7 @@ impl WorkItemRace {
             }
             [Action::Write, Action::Write] if is_one_access => format!("several work-items write different values to one element: check the index, or if one is to write for all, guard it with {alone}"),
             _ if rival.same_group => format!("put a barrier({fence}) between the two (one with other flags will not do); in a loop, one is also needed between a round's last access and the next round's first"),
-            _ if first.spot.calls("atom") != rival.spot.calls("atom") => "an atomic function races with a plain access too, and nothing in a kernel orders different work-groups: let the host or an earlier launch set the value, and read it in a later one".into(),
+            _ if first.source.calls("atom") != rival.source.calls("atom") => "an atomic function races with a plain access too, and nothing in a kernel orders different work-groups: let the host or an earlier launch set the value, and read it in a later one".into(),
             _ => "nothing in a kernel orders different work-groups: write to another buffer, or split the kernel into two launches".into(),
         }
     }
@@ -81,7 +100,7 @@ impl WorkItemRace {
 
 impl Rule for WorkItemRace {
     fn describe(&self) -> Diagnosis {
-        let (grid, first) = (&self.0.grid, &self.0.first);
+        let (launch, first) = (&self.0.launch, &self.0.first);
         let at = first.numbers.at;
         let part = if first.is_single(at) {
             "it".into()
@@ -94,34 +113,34 @@ impl Rule for WorkItemRace {
         };
         let what = format!("has a data race on {}: {who}", first.name());
         let mut diagnosis = self.0.describe(what, |it| {
-            let Rival {
+            let RacingAccess {
                 at,
-                spot,
+                source,
                 item,
                 same_group,
             } = &it.numbers;
-            let rival = item.map_or("another work-item".into(), |it| {
-                format!("work-item {}", grid.item(it))
+            let other = item.map_or("another work-item".into(), |it| {
+                format!("work-item {}", launch.item(it))
             });
             let group = if *same_group { "the same" } else { "another" };
             format!(
-                "{} {}, while {rival}, of {group} work-group, {} it by {}",
-                it.spot.verb(),
+                "{} {}, while {other}, of {group} work-group, {} it by {}",
+                it.source.verb(),
                 it.part(*at),
-                spot.verb(),
-                spot.quoted(&grid.kernel, spot.site == first.numbers.spot.site)
+                source.verb(),
+                source.quoted(&launch.kernel, source.site == first.numbers.source.site)
             )
         });
-        let rival = &first.numbers.spot;
+        let rival = &first.numbers.source;
         let remark = format!("another work-item {} here", rival.verb());
         // The rival is often among the other accesses too.
         let twice = rival.excerpt(format!("{} here", rival.verb()));
-        let twice = twice.filter(|_| rival.site != first.spot.site);
+        let twice = twice.filter(|_| rival.site != first.source.site);
         diagnosis.excerpts.retain(|it| Some(it) != twice.as_ref());
         (diagnosis.excerpts).extend(
             rival
                 .excerpt(remark)
-                .filter(|_| rival.site != first.spot.site),
+                .filter(|_| rival.site != first.source.site),
         );
         diagnosis.excerpts.sort_by_key(|it| it.line);
         diagnosis.help(self.advice())

@@ -45,7 +45,7 @@ fn in_launch(side: &ReportedAccess, argument: &ArgumentUse, access: &SourceAcces
     let whole = side.place.area;
     if let Some(pixels) = side.place.view.pixels {
         // Coordinates are not traced. With a work-item for each pixel, it likely takes them all.
-        let sizes = argument.launch.iter().flat_map(|it| it.global);
+        let sizes = argument.launch.iter().flat_map(|it| it.range.global);
         let takes_all = access.sure && sizes.fold(1, u64::saturating_mul) >= pixels;
         return takes_all.then_some(whole).into_iter().collect();
     }

@@ -1,12 +1,14 @@
 //! Kernels and their arguments.
 
-use crate::lock;
 use crate::state::claims::Claims;
 use crate::state::kernel_facts::KernelFacts;
 use crate::state::setting::{Setting, Slot};
+use crate::{Site, lock};
 use clwhy_api::Address;
-use std::sync::Arc;
+use clwhy_api::constants::CL_KERNEL_EXEC_INFO_SVM_PTRS;
+use clwhy_launch::Passed;
 use std::sync::atomic::AtomicU32;
+use std::sync::{Arc, Mutex};
 
 pub struct Kernel {
     pub facts: Arc<KernelFacts>,
@@ -14,8 +16,24 @@ pub struct Kernel {
     pub thread: AtomicU32,
     pub claims: Claims,
     slots: Box<[Slot]>,
-    /// Its `CL_KERNEL_EXEC_INFO_SVM_PTRS`.
-    pub listed_svm: std::sync::Mutex<Vec<Address>>,
+    pub extras: Mutex<KernelExtras>,
+}
+
+/// What the program has set on a kernel, and its slots have no room for.
+#[derive(Clone, Default)]
+pub struct KernelExtras {
+    /// By argument. Empty unless the model keeps arguments.
+    pub calls: Vec<Option<ArgumentCall>>,
+    /// The latest value of each name of `clSetKernelExecInfo`.
+    pub exec_info: Vec<(u32, Vec<u8>)>,
+}
+
+/// The latest call for an argument that the driver has accepted.
+#[derive(Clone)]
+pub struct ArgumentCall {
+    pub passed: Passed,
+    /// Only where it gave no value, and so there is no object to point to.
+    pub site: Option<Site>,
 }
 
 impl Kernel {
@@ -24,7 +42,7 @@ impl Kernel {
             .map(|_| Slot::default())
             .collect();
         Self {
-            listed_svm: Default::default(),
+            extras: Default::default(),
             facts,
             thread: AtomicU32::new(0),
             claims: Default::default(),
@@ -35,8 +53,8 @@ impl Kernel {
     /// A kernel with the same arguments, as `clCloneKernel` makes.
     pub fn duplicate(&self) -> Self {
         let copy = Self::new(self.facts.clone());
-        let listed = lock(&self.listed_svm).clone();
-        *lock(&copy.listed_svm) = listed;
+        let extras = lock(&self.extras).clone();
+        *lock(&copy.extras) = extras;
         self.settings()
             .for_each(|(index, setting)| copy.set(index, setting));
         copy
@@ -48,6 +66,28 @@ impl Kernel {
             slot.store(setting);
             self.claims.note_set(index);
         }
+    }
+
+    pub fn keep_call(&self, index: u32, call: ArgumentCall) {
+        let calls = &mut lock(&self.extras).calls;
+        calls.resize(self.slots.len(), None);
+        if let Some(kept) = calls.get_mut(index as usize) {
+            *kept = Some(call);
+        }
+    }
+
+    pub fn set_exec_info(&self, name: u32, value: Vec<u8>) {
+        let all = &mut lock(&self.extras).exec_info;
+        all.retain(|it| it.0 != name);
+        all.push((name, value));
+    }
+
+    /// Its `CL_KERNEL_EXEC_INFO_SVM_PTRS`.
+    pub fn listed_svm(&self) -> Vec<Address> {
+        let all = &lock(&self.extras).exec_info;
+        let lists = all.iter().filter(|it| it.0 == CL_KERNEL_EXEC_INFO_SVM_PTRS);
+        let words = lists.flat_map(|it| it.1.as_chunks().0);
+        words.map(|it| Address(u64::from_ne_bytes(*it))).collect()
     }
 
     pub fn settings(&self) -> impl Iterator<Item = (u32, Setting)> {

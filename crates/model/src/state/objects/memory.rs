@@ -12,7 +12,7 @@ use crate::state::races::MemoryRaces;
 use clwhy_api::constants::*;
 use clwhy_api::queries::*;
 use clwhy_api::{Address, Handle};
-use serde::{Deserialize, Serialize};
+use clwhy_launch::Image;
 use std::sync::{Arc, Mutex};
 
 pub struct Memory {
@@ -38,18 +38,6 @@ pub enum Layout {
     Pipe,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Image {
-    pub mem_type: u32,
-    /// Channel order and channel type.
-    pub format: [u32; 2],
-    pub pixel_size: u64,
-    /// The size along each index of an origin: 1 where the type has no such dimension.
-    pub extent: [u64; 3],
-    /// An origin then also holds a level, so the extent does not bound it.
-    pub mipmapped: bool,
-}
-
 #[derive(Clone, Copy)]
 pub struct Mapping {
     pub pointer: Address,
@@ -61,70 +49,23 @@ pub struct Mapping {
     pub site: Site,
 }
 
-impl Image {
-    /// What each index of an origin or a region counts, for an image of this type.
-    pub fn axes(mem_type: u32) -> &'static [&'static str] {
-        match mem_type {
-            CL_MEM_OBJECT_IMAGE1D | CL_MEM_OBJECT_IMAGE1D_BUFFER => &["width"],
-            CL_MEM_OBJECT_IMAGE1D_ARRAY => &["width", "array_size"],
-            CL_MEM_OBJECT_IMAGE2D => &["width", "height"],
-            CL_MEM_OBJECT_IMAGE2D_ARRAY => &["width", "height", "array_size"],
-            CL_MEM_OBJECT_IMAGE3D => &["width", "height", "depth"],
-            _ => &[],
-        }
-    }
-
-    pub fn extent(mem_type: u32, [width, height, depth, array_size]: [u64; 4]) -> [u64; 3] {
-        std::array::from_fn(|index| match Self::axes(mem_type).get(index) {
-            Some(&"width") => width,
-            Some(&"height") => height,
-            Some(&"depth") => depth,
-            Some(_) => array_size,
-            None => 1,
-        })
-    }
-
-    pub fn noun(mem_type: u32) -> &'static str {
-        match mem_type {
-            CL_MEM_OBJECT_IMAGE1D => "1D image",
-            CL_MEM_OBJECT_IMAGE1D_BUFFER => "1D buffer image",
-            CL_MEM_OBJECT_IMAGE1D_ARRAY => "1D image array",
-            CL_MEM_OBJECT_IMAGE2D => "2D image",
-            CL_MEM_OBJECT_IMAGE2D_ARRAY => "2D image array",
-            CL_MEM_OBJECT_IMAGE3D => "3D image",
-            _ => "image",
-        }
-    }
-
-    /// Without a driver's padding.
-    pub fn bytes(&self) -> u64 {
-        let sizes = self.extent.into_iter();
-        sizes.fold(self.pixel_size, u64::saturating_mul)
-    }
-
-    /// The sizes that its type has.
-    pub fn sizes(&self) -> &[u64] {
-        &self.extent[..Self::axes(self.mem_type).len()]
-    }
-
-    fn ask(host: &dyn Driver, handle: Handle, mem_type: u32) -> Option<Self> {
-        let image = host.ask(handle);
-        let number = |name| image.number(name).unwrap_or_default();
-        let sizes = [
-            CL_IMAGE_WIDTH,
-            CL_IMAGE_HEIGHT,
-            CL_IMAGE_DEPTH,
-            CL_IMAGE_ARRAY_SIZE,
-        ];
-        let image = Self {
-            mem_type,
-            format: image.uints(CL_IMAGE_FORMAT).try_into().ok()?,
-            pixel_size: image.number(CL_IMAGE_ELEMENT_SIZE)?,
-            extent: Self::extent(mem_type, sizes.map(number)),
-            mipmapped: number(CL_IMAGE_NUM_MIP_LEVELS) > 0,
-        };
-        (!image.sizes().is_empty() && !image.extent.contains(&0)).then_some(image)
-    }
+fn ask_image(host: &dyn Driver, handle: Handle, mem_type: u32) -> Option<Image> {
+    let image = host.ask(handle);
+    let number = |name| image.number(name).unwrap_or_default();
+    let sizes = [
+        CL_IMAGE_WIDTH,
+        CL_IMAGE_HEIGHT,
+        CL_IMAGE_DEPTH,
+        CL_IMAGE_ARRAY_SIZE,
+    ];
+    let image = Image {
+        mem_type,
+        format: image.uints(CL_IMAGE_FORMAT).try_into().ok()?,
+        pixel_size: image.number(CL_IMAGE_ELEMENT_SIZE)?,
+        extent: Image::extent(mem_type, sizes.map(number)),
+        mipmapped: number(CL_IMAGE_NUM_MIP_LEVELS) > 0,
+    };
+    (!image.sizes().is_empty() && !image.extent.contains(&0)).then_some(image)
 }
 
 impl Memory {
@@ -152,7 +93,7 @@ impl Memory {
                 size: memory.number(CL_MEM_SIZE)?,
             },
             CL_MEM_OBJECT_PIPE => Layout::Pipe,
-            mem_type => Layout::Image(Box::new(Image::ask(host, handle, mem_type)?)),
+            mem_type => Layout::Image(Box::new(ask_image(host, handle, mem_type)?)),
         };
         Some(Self::new(memory.number(CL_MEM_FLAGS)?, layout))
     }

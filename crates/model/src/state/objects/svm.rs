@@ -14,6 +14,8 @@ use std::sync::{Arc, Mutex, Weak};
 pub struct SvmBlock {
     pub start: Address,
     pub size: u64,
+    /// Those of `clSVMAlloc`. 0 for unified shared memory.
+    pub flags: u64,
     pub born: Site,
 }
 

@@ -5,7 +5,7 @@ use super::pending::{PendingAccess, Role};
 use crate::lock;
 use crate::state::order::Command;
 use clwhy_api::Address;
-use clwhy_launch::usage::Launch;
+use clwhy_launch::Launch;
 use smallvec::SmallVec;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};

@@ -4,7 +4,7 @@ use super::part::StoragePart;
 use crate::state::kernel_facts::KernelFacts;
 use crate::state::order::Command;
 use clwhy_api::Address;
-use clwhy_launch::usage::Launch;
+use clwhy_launch::Launch;
 use std::hash::Hash;
 use std::sync::{Arc, OnceLock};
 

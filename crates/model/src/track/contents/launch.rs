@@ -60,8 +60,8 @@ fn defer_on_argument(check: &Check, kernel: Ref<Kernel>, index: u32, memory: Ref
     }
     if let Some(size) = memory.buffer_size().filter(|_| is_instrumented)
         && check
-            .launch_numbers(&kernel)
-            .is_some_and(|it| unused_dimension::check(size, it.global))
+            .launch_outline(&kernel)
+            .is_some_and(|it| unused_dimension::check(size, it.range.global))
     {
         check.defer((unused_dimension::PAGE.name, subject), || {
             UnusedDimension(argument())

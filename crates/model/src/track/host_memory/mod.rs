@@ -184,7 +184,7 @@ pub fn after(check: &Check, outcome: Outcome) {
             svm::allocated(check, Address(outcome.returned))
         }
         CallId::clSetKernelArgSVMPointer => svm::named(check, Address(check.words[2])),
-        CallId::clSetKernelExecInfo => _ = svm::listed(check, check.words.into()),
+        CallId::clSetKernelExecInfo => svm::listed(check, check.words.into()),
         _ => {}
     }
 }

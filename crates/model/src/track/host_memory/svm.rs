@@ -1,13 +1,13 @@
 //! Shared virtual memory that is freed under a command, or used after that.
 
 use super::{Found, backings};
+use crate::Check;
 use crate::rules::host_memory::svm_freed::{Pointer, SvmFreed};
 use crate::state::backing::Loss;
 use crate::state::host_memory::Blocks;
 use crate::state::objects::{Kernel, MemoryAccess, Ref, SvmBlock, Target};
 use crate::state::signature;
 use crate::track::accesses::Enqueued;
-use crate::{Check, lock};
 use clwhy_api::constants::{CL_DEVICE_SVM_FINE_GRAIN_SYSTEM, CL_KERNEL_EXEC_INFO_SVM_PTRS};
 use clwhy_api::queries::CL_DEVICE_SVM_CAPABILITIES;
 use clwhy_api::{Address, Call, CallId, args};
@@ -52,15 +52,13 @@ pub fn named(check: &Check, pointer: Address) {
     }
 }
 
-pub fn listed(check: &Check, call: args::clSetKernelExecInfo) -> Option<()> {
-    (call.param_name == CL_KERNEL_EXEC_INFO_SVM_PTRS).then_some(())?;
-    let pointers = check
-        .memory()
-        .words(call.param_value, call.param_value_size / 8);
-    let pointers: Vec<_> = pointers.map(Address).collect();
-    pointers.iter().for_each(|pointer| named(check, *pointer));
-    *lock(&check.get::<Kernel>(call.kernel)?.listed_svm) = pointers;
-    Some(())
+pub fn listed(check: &Check, call: args::clSetKernelExecInfo) {
+    if call.param_name == CL_KERNEL_EXEC_INFO_SVM_PTRS {
+        let pointers = check
+            .memory()
+            .words(call.param_value, call.param_value_size / 8);
+        pointers.for_each(|pointer| named(check, Address(pointer)));
+    }
 }
 
 fn require_live(check: &Check, pointer: Address, name: impl FnOnce() -> Pointer) {
@@ -124,7 +122,7 @@ pub fn before_command(check: &Check, accesses: &[MemoryAccess], kernel: Option<R
         }
     }
     if let Some(kernel) = kernel {
-        let listed = lock(&kernel.listed_svm).clone();
+        let listed = kernel.listed_svm();
         for pointer in listed {
             require_live(check, pointer, || {
                 Pointer::Listed(kernel.facts.name.to_string())
@@ -145,7 +143,7 @@ pub fn enqueued(check: &Check, enqueued: &Enqueued) {
         }
     }
     if let (Some(kernel), Some(context)) = (enqueued.kernel, check.context()) {
-        let listed = lock(&kernel.listed_svm).clone();
+        let listed = kernel.listed_svm();
         let blocks = listed
             .into_iter()
             .filter_map(|it| context.svm.containing(it));

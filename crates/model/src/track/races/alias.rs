@@ -42,7 +42,7 @@ fn pending_access(
     access: &MemoryAccess,
 ) -> Option<PendingAccess> {
     let memory = access.memory()?;
-    let launch = (enqueued.kernel).and_then(|it| check.launch_numbers(&it).map(Arc::new));
+    let launch = (enqueued.kernel).and_then(|it| check.launch_outline(&it).map(Arc::new));
     let role = role_of(check, enqueued, access, memory.flags, launch)?;
     (!matches!(role, Role::Hidden)).then_some(PendingAccess {
         command: enqueued.command.clone(),

@@ -77,7 +77,7 @@ fn report(check: &Check, earlier: &PendingAccess, later: &PendingAccess) {
         (identity(it), relation)
     };
     let numbers = [earlier, later].map(|it| match &it.role {
-        Role::Argument { launch, .. } => (launch.as_deref(), 0),
+        Role::Argument { launch, .. } => (launch.as_ref().map(|it| it.hash_of_numbers()), 0),
         _ => (None, it.place.area.start),
     });
     let has_launch = numbers.iter().any(|(launch, _)| launch.is_some());

@@ -22,7 +22,7 @@ use crate::state::objects::{
 use crate::state::races::{AccessHistory, PendingAccess, StoragePart};
 use crate::state::setting::Setting;
 use crate::{Check, lock};
-use clwhy_launch::usage::Launch;
+use clwhy_launch::Launch;
 use place::{in_memory, in_svm, role_of};
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
@@ -46,7 +46,7 @@ pub fn follow(check: &Check, enqueued: &Enqueued) -> Option<()> {
         enqueued,
         context,
         launch: kernel
-            .and_then(|it| check.launch_numbers(&it))
+            .and_then(|it| check.launch_outline(&it))
             .map(Arc::new),
     };
     for access in enqueued.accesses {

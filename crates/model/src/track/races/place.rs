@@ -1,15 +1,16 @@
 //! Finds the part of a storage that an access concerns, and what the command does there.
 
+use crate::Check;
 use crate::geometry::{Extent, Rect, Span};
 use crate::host::Driver;
 use crate::state::objects::{AccessKind, Layout, Memory, MemoryAccess, Ref, SvmBlock};
 use crate::state::races::{Role, StoragePart, StoragePart as Place, StorageView, ViewKind};
 use crate::track::accesses::Enqueued;
-use crate::{Check, Image};
 use clwhy_api::constants::CL_MEM_READ_ONLY;
 use clwhy_api::queries::CL_IMAGE_ROW_PITCH;
 use clwhy_api::{Address, CallId};
-use clwhy_launch::usage::Launch;
+use clwhy_launch::Image;
+use clwhy_launch::Launch;
 use std::sync::Arc;
 
 /// `flags` are those of the memory object. None for an unmap, and for what is not followed.

@@ -79,7 +79,10 @@ impl Process {
         let process = Self {
             model: match before_fork {
                 Some(parent) => Model::child_of(&parent.model),
-                None => Model::new(std::env::var_os("CLWHY_NO_FAST_PATHS").is_some()),
+                None => Model::new(
+                    std::env::var_os("CLWHY_NO_FAST_PATHS").is_some(),
+                    link.settings.kernels.is_some(),
+                ),
             },
             shared,
             link,

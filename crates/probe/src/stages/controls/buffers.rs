@@ -10,12 +10,12 @@ use clwhy_api::CallId::{self, *};
 use clwhy_api::param::Meaning;
 use clwhy_api::{Address, Handle, Words};
 use clwhy_channel::controls::{Array, ControlMessage, ControlReply, Moment};
+use clwhy_launch::signature::Parameter;
+use clwhy_launch::{MemoryView, Passed};
 use clwhy_model::Check;
 use clwhy_model::controls;
-use clwhy_model::controls::ArgumentMemory;
-use clwhy_model::controls::LaunchedKernel;
-use clwhy_model::controls::Storage;
 use clwhy_model::host::ProgramMemory;
+use clwhy_model::in_kernel::{self, Launching};
 use std::fs::File;
 use std::io::{self, Write};
 
@@ -26,9 +26,9 @@ pub struct Dump<'a> {
     call: &'a CallInProgress<'a>,
     driver: Driver,
     queue: u64,
-    kernel: LaunchedKernel,
+    launching: Launching,
     launch: u64,
-    arguments: Vec<ArgumentMemory>,
+    parameters: Vec<Parameter>,
 }
 
 impl<'a> Dump<'a> {
@@ -43,9 +43,9 @@ impl<'a> Dump<'a> {
         if !settings(call).dumps_buffers {
             return None;
         }
-        let kernel = controls::launched_kernel(check)?;
+        let launching = in_kernel::launching(check, words)?;
         let question = ControlMessage::Launch {
-            kernel: kernel.name.clone(),
+            kernel: launching.launch.kernel.to_string(),
             can_wait,
         };
         let ControlReply::Launch(launch) = tell(call, question)? else {
@@ -53,11 +53,11 @@ impl<'a> Dump<'a> {
         };
         let dump = Self {
             call,
-            driver: Driver::new(call.route, kernel.context.0),
+            driver: Driver::new(call.route, in_kernel::context_handle(check)?.0),
             queue: queue.0,
-            kernel,
+            launching,
             launch: launch?,
-            arguments: controls::argument_memory(check)?,
+            parameters: controls::parameters(check),
         };
         let list = call.id.spec().position(Meaning::WaitList)?;
         let host: &dyn ProgramMemory = call;
@@ -68,20 +68,26 @@ impl<'a> Dump<'a> {
 
     /// Writes each argument as it is once these events have ended.
     pub fn write(&self, moment: Moment, waits: &[u64]) {
-        for argument in &self.arguments {
+        let launch = &self.launching.launch;
+        for (index, argument) in launch.arguments.iter().enumerate() {
+            let Some(memory) = argument.memory.as_deref().filter(|it| it.bytes() > 0) else {
+                continue;
+            };
             let question = ControlMessage::Array(Array {
-                kernel: self.kernel.name.clone(),
-                builds: self.kernel.builds.clone(),
+                kernel: launch.kernel.to_string(),
+                builds: self.launching.builds().into(),
                 launch: self.launch,
                 moment,
-                argument: argument.clone(),
+                index,
+                parameter: self.parameters.get(index).cloned(),
+                memory: *memory,
             });
             let Some(ControlReply::File { path, header }) = tell(self.call, question) else {
                 continue;
             };
             let written = File::create(&path).and_then(|mut file| {
                 file.write_all(&header)?;
-                self.copy(argument, waits, &mut file)
+                self.copy(&argument.passed, memory, waits, &mut file)
             });
             if let Err(error) = written {
                 tell(self.call, ControlMessage::Failed(path, error.to_string()));
@@ -89,8 +95,14 @@ impl<'a> Dump<'a> {
         }
     }
 
-    fn copy(&self, argument: &ArgumentMemory, waits: &[u64], file: &mut File) -> io::Result<()> {
-        let size = argument.size;
+    fn copy(
+        &self,
+        passed: &Passed,
+        memory: &MemoryView,
+        waits: &[u64],
+        file: &mut File,
+    ) -> io::Result<()> {
+        let size = memory.bytes();
         let mut room = vec![0u8; size.min(PIECE) as usize];
         let mut in_pieces = |read: &dyn Fn(u64, u64, u64) -> io::Result<()>| {
             (0..size).step_by(PIECE as usize).try_for_each(|offset| {
@@ -99,15 +111,15 @@ impl<'a> Dump<'a> {
                 file.write_all(piece)
             })
         };
-        match argument.storage {
-            Storage::Svm(start) => in_pieces(&|offset, size, host| {
+        match (passed, memory.image) {
+            (Passed::Pointer(_, start), _) => in_pieces(&|offset, size, host| {
                 self.run(
                     clEnqueueSVMMemcpy,
                     &[0, host, start.0 + offset, size],
                     waits,
                 )
             }),
-            Storage::Buffer(buffer) => self.with_buffer(size.min(PIECE), |own| {
+            (Passed::Object(buffer), None) => self.with_buffer(size.min(PIECE), |own| {
                 in_pieces(&|offset, size, host| {
                     self.run(
                         clEnqueueCopyBuffer,
@@ -117,7 +129,7 @@ impl<'a> Dump<'a> {
                     self.run(clEnqueueReadBuffer, &[own, 0, 0, size, host], &[])
                 })
             }),
-            Storage::Image(handle, image) => self.with_buffer(size, |own| {
+            (Passed::Object(handle), Some(image)) => self.with_buffer(size, |own| {
                 let origin = [0u64; 3];
                 let (origin, region) = (origin.as_ptr() as u64, image.extent.as_ptr() as u64);
                 let arguments = [handle.0, own, origin, region, 0];
@@ -126,6 +138,7 @@ impl<'a> Dump<'a> {
                     self.run(clEnqueueReadBuffer, &[own, 0, offset, size, host], &[])
                 })
             }),
+            _ => Ok(()),
         }
     }
 

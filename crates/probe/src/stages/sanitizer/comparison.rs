@@ -1,13 +1,15 @@
 //! Compares on the device what an instrumented kernel left in its copies with what the original
 //! left in the memory.
 
-use super::arguments::Setting;
+use super::arguments;
 use super::copies::{Copies, Layout, Pair};
 use super::host_block::zeros;
 use crate::runtime::driver::{Driver, Own, address};
+use clwhy_api::Address;
 use clwhy_api::CallId::*;
 use clwhy_api::constants::{CL_DEVICE_TYPE_CPU, CL_MEM_READ_WRITE};
 use clwhy_api::queries::{CL_DEVICE_MAX_WORK_GROUP_SIZE, CL_DEVICE_TYPE};
+use clwhy_launch::Passed;
 use clwhy_model::lock;
 use rustc_hash::FxHashMap;
 use std::sync::{Arc, Mutex};
@@ -67,22 +69,20 @@ impl Comparers {
         for pair in &copies.pairs {
             let (mut waits, mut flat) = (vec![launch.handle], Vec::new());
             for (index, memory) in pair.own_and_copy.into_iter().enumerate() {
-                let setting = match pair.layout {
-                    Layout::Buffer => Setting::word(memory),
-                    Layout::Svm => Setting::Pointer(clSetKernelArgSVMPointer, memory),
+                let passed = match pair.layout {
+                    Layout::Buffer => Passed::word(memory),
+                    Layout::Svm => Passed::Pointer(clSetKernelArgSVMPointer, Address(memory)),
                     Layout::Image(extent) => {
                         let (buffer, event) =
                             flatten(driver, queue, (memory, extent), pair, launch)?;
                         waits.push(comparison.events.push_mut(event).handle);
-                        Setting::word(flat.push_mut(buffer).handle)
+                        Passed::word(flat.push_mut(buffer).handle)
                     }
                 };
-                setting.apply(driver, kernel.handle, index).ok()?;
+                arguments::set(driver, kernel.handle, index, &passed).ok()?;
             }
             for (index, word) in [(2, pair.bytes), (3, comparison.result.handle)] {
-                Setting::word(word)
-                    .apply(driver, kernel.handle, index)
-                    .ok()?;
+                arguments::set(driver, kernel.handle, index, &Passed::word(word)).ok()?;
             }
             let leading = [queue, kernel.handle, 1, 0, address(&items), address(&group)];
             let event = driver.enqueue(clEnqueueNDRangeKernel, &leading, &waits);

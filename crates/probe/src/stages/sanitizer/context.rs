@@ -8,7 +8,6 @@ use crate::runtime::driver::Driver;
 use clwhy_api::CallId::clGetContextInfo;
 use clwhy_api::queries::CL_CONTEXT_REFERENCE_COUNT;
 use clwhy_launch::instrumented::MacroAnswer;
-use clwhy_model::lock;
 use rustc_hash::FxHashMap;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Mutex, OnceLock};
@@ -30,8 +29,6 @@ pub struct ContextState {
     /// Whether a launch has had nothing but guard bytes to check it.
     pub has_run_unchecked: AtomicBool,
     padding: OnceLock<Option<Padding>>,
-    /// Those of the SVM blocks, by their starts.
-    block_flags: Mutex<FxHashMap<u64, u64>>,
     /// The first thread to set a callback. Any other may be the driver's own, within one.
     callback_setter: OnceLock<ThreadId>,
     has_waited_in_vain: AtomicBool,
@@ -47,7 +44,7 @@ impl ContextState {
             padding: OnceLock::new(),
             comparers: Comparers::default(),
             has_run_unchecked: AtomicBool::new(false),
-            block_flags: Mutex::default(),
+
             callback_setter: OnceLock::new(),
             has_waited_in_vain: AtomicBool::new(false),
         }
@@ -55,19 +52,6 @@ impl ContextState {
 
     pub fn padding(&self) -> Option<Padding> {
         *self.padding.get_or_init(|| Padding::of(&self.driver))
-    }
-
-    /// An SVM block begins here with these flags, or ends.
-    pub fn note_block(&self, start: u64, flags: u64) {
-        self.shadows.forget_storage(start);
-        match flags {
-            0 => lock(&self.block_flags).remove(&start),
-            _ => lock(&self.block_flags).insert(start, flags),
-        };
-    }
-
-    pub fn block_flags(&self, start: u64) -> u64 {
-        lock(&self.block_flags).get(&start).copied().unwrap_or(0)
     }
 
     pub fn note_callback(&self) {

@@ -1,15 +1,13 @@
 //! Copies of all that a launch may write, for an instrumented kernel to run on.
 
-use super::arguments::Setting;
-use super::context::ContextState;
-use super::description::Description;
 use super::preparations::Preparations;
 use super::shadows;
 use crate::runtime::driver::{Driver, Own, address};
+use clwhy_api::Address;
 use clwhy_api::CallId::*;
 use clwhy_api::constants::*;
-use clwhy_launch::instrumented::{self, Role};
-use clwhy_model::in_kernel::Given;
+use clwhy_launch::instrumented::{Given, InstrumentedKernel, Role};
+use clwhy_launch::{Launch, MemoryView, Passed};
 use clwhy_model::rules::kernels::unchecked_kernel::Reason;
 use std::collections::BTreeMap;
 
@@ -19,7 +17,7 @@ const SLACK: u64 = 256;
 #[derive(Default)]
 pub struct Copies {
     /// What the instrumented kernel gets in place of the argument of each index.
-    pub settings: BTreeMap<usize, Setting>,
+    pub arguments: BTreeMap<usize, Passed>,
     pub pairs: Vec<Pair>,
     objects: Vec<Own>,
     blocks: Vec<Block>,
@@ -49,63 +47,54 @@ impl Drop for Block {
     }
 }
 
-/// One of the launch's arguments.
-struct Argument<'a> {
+/// An argument that may need a copy.
+struct Original<'a> {
     index: usize,
-    memory: &'a Given,
+    memory: &'a MemoryView,
     /// None for an SVM pointer.
     handle: Option<u64>,
     is_written: bool,
 }
 
-impl Argument<'_> {
+impl Original<'_> {
     /// The same for arguments that share their bytes.
     fn storage(&self) -> Option<u64> {
         match self.memory.image {
             Some(_) => self.handle,
-            None => Some(self.memory.storage.0),
+            None => Some(self.memory.storage),
         }
     }
 
     fn bytes(&self) -> u64 {
-        let pixels = |it: &clwhy_model::in_kernel::Image| {
-            it.extent
-                .into_iter()
-                .fold(it.pixel_size, u64::saturating_mul)
-        };
-        self.memory.image.as_ref().map_or(self.memory.size, pixels)
+        self.memory.start + self.memory.bytes()
     }
 }
 
 /// Those that the kernel may write, and those that share their bytes, in order.
 fn to_copy<'a>(
-    context: &ContextState,
-    launch: &'a Description,
-    memory: &'a [Option<Given>],
-) -> Result<Vec<Argument<'a>>, Reason> {
+    kernel: &InstrumentedKernel,
+    launch: &'a Launch,
+) -> Result<Vec<Original<'a>>, Reason> {
     let mut all = Vec::new();
-    for (index, parameter) in launch.kernel().parameters.iter().enumerate() {
-        let (given, is_written) = (launch.numbers.arguments[index], parameter.written);
-        let handle = match (given, launch.arguments.get(index)) {
-            (instrumented::Given::Memory(_) | instrumented::Given::Image { .. }, Some(setting)) => {
-                match setting {
-                    Setting::Value(bytes) => bytes[..].try_into().ok().map(u64::from_ne_bytes),
-                    _ => None,
-                }
-            }
-            (instrumented::Given::Other, _) if is_written && parameter.role != Role::Value => {
+    for (index, (parameter, given)) in kernel.all_given(launch).enumerate() {
+        let (argument, is_written) = (&launch.arguments[index], parameter.written);
+        let memory = match (given, &argument.memory) {
+            (Given::Memory(_) | Given::Image(_), Some(memory)) => memory,
+            (Given::Other, _) if is_written && parameter.role != Role::Value => {
                 return Err(Reason::NoCopy);
             }
             _ => continue,
         };
-        let memory = memory[index].as_ref().ok_or(Reason::NoCopy)?;
+        let handle = match argument.passed {
+            Passed::Object(handle) => Some(handle.0),
+            _ => None,
+        };
         // The host may be talking to the running kernel through it.
-        let is_live =
-            handle.is_none() && context.block_flags(memory.storage.0) & CL_MEM_SVM_ATOMICS != 0;
+        let is_live = handle.is_none() && memory.flags & CL_MEM_SVM_ATOMICS != 0;
         if is_written && (is_live || memory.image.is_some_and(|it| it.mipmapped)) {
             return Err(Reason::NoCopy);
         }
-        all.push(Argument {
+        all.push(Original {
             index,
             memory,
             handle,
@@ -115,7 +104,7 @@ fn to_copy<'a>(
     let written: Vec<_> = all
         .iter()
         .filter(|it| it.is_written)
-        .map(Argument::storage)
+        .map(Original::storage)
         .collect();
     all.retain(|it| written.contains(&it.storage()));
     all.sort_by_key(|it| (it.storage(), it.memory.offset, it.handle));
@@ -126,12 +115,11 @@ impl Copies {
     /// Even after a failure it holds what the commands in `before` use.
     pub fn make(
         &mut self,
-        context: &ContextState,
-        launch: &Description,
+        kernel: &InstrumentedKernel,
         before: &mut Preparations,
     ) -> Result<(), Reason> {
         let launching = before.launching;
-        let arguments = to_copy(context, launch, &launching.memory)?;
+        let arguments = to_copy(kernel, &launching.launch)?;
         let distinct =
             arguments.chunk_by(|a, b| (a.storage(), a.handle) == (b.storage(), b.handle));
         let bytes = distinct
@@ -157,16 +145,17 @@ impl Copies {
             .handle)
     }
 
-    fn replace(&mut self, sharing: &[Argument], own_and_copy: [u64; 2], layout: Layout) {
+    fn replace(&mut self, sharing: &[Original], own_and_copy: [u64; 2], layout: Layout) {
         let [_, copy] = own_and_copy;
         for argument in sharing {
-            let setting = match layout {
-                Layout::Svm => {
-                    Setting::Pointer(clSetKernelArgSVMPointer, copy + argument.memory.start)
-                }
-                _ => Setting::word(copy),
+            let passed = match layout {
+                Layout::Svm => Passed::Pointer(
+                    clSetKernelArgSVMPointer,
+                    Address(copy + argument.memory.start),
+                ),
+                _ => Passed::word(copy),
             };
-            self.settings.insert(argument.index, setting);
+            self.arguments.insert(argument.index, passed);
         }
         let bytes = sharing[0].bytes();
         self.pairs.push(Pair {
@@ -179,7 +168,7 @@ impl Copies {
     /// Sub-buffers of one buffer become sub-buffers of one copy, and so overlap as they did.
     fn copy_buffers(
         &mut self,
-        sharing: &[Argument],
+        sharing: &[Original],
         before: &mut Preparations,
     ) -> Result<(), Reason> {
         let start = sharing[0].memory.offset;
@@ -204,10 +193,11 @@ impl Copies {
 
     fn copy_block(
         &mut self,
-        sharing: &[Argument],
+        sharing: &[Original],
         before: &mut Preparations,
     ) -> Result<(), Reason> {
-        let (driver, (own, size)) = (before.driver, sharing[0].memory.storage);
+        let (driver, memory) = (before.driver, sharing[0].memory);
+        let (own, size) = (memory.storage, memory.storage_size);
         let copy = driver.call(clSVMAlloc, &[driver.context, CL_MEM_READ_WRITE, size]);
         let copy = copy.filter(|it| *it != 0).ok_or(Reason::NoMemory)?;
         self.blocks.push(Block(driver.clone(), copy));
@@ -219,20 +209,17 @@ impl Copies {
     fn copy_image(
         &mut self,
         own: u64,
-        sharing: &[Argument],
+        sharing: &[Original],
         before: &mut Preparations,
     ) -> Result<(), Reason> {
         let (driver, memory) = (before.driver, sharing[0].memory);
         let image = memory.image.ok_or(Reason::NoCopy)?;
         let [width, second, third] = image.extent;
-        let (layers, mut buffer) = (
-            if image.mem_type == CL_MEM_OBJECT_IMAGE1D_ARRAY {
-                second
-            } else {
-                third
-            },
-            0,
-        );
+        let layers = match image.mem_type {
+            CL_MEM_OBJECT_IMAGE1D_ARRAY => second,
+            _ => third,
+        };
+        let mut buffer = 0;
         if image.mem_type == CL_MEM_OBJECT_IMAGE1D_BUFFER {
             buffer = self.keep(driver.buffer(CL_MEM_READ_WRITE, sharing[0].bytes(), 0))?;
         }

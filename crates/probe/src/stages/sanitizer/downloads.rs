@@ -12,7 +12,7 @@ pub fn inspect(stage: Stage) {
     if stage.sanitizer.settings.deep
         && !context.readbacks.has_gates()
         && let Some(download) = in_kernel::download(stage.check)
-        && let Some(marks) = context.shadows.marks_of(download.memory.storage.0)
+        && let Some(marks) = context.shadows.marks_of(download.memory.storage)
         && let Some(writer) = marks.writer()
     {
         let waits: Vec<_> = download.waits.iter().map(|it| it.0).collect();

@@ -1,28 +1,28 @@
 //! Makes an instrumented kernel ready for one launch, and reads its report afterwards.
 
-use super::arguments::Setting;
 use super::builds::Instance;
 use super::builds::agreement::RunMode;
 use super::builds::fit;
-use super::description::Description;
+use super::checkable::CheckableLaunch;
 use super::host_block::zeros;
 use super::preparations::Preparations;
 use super::readback::{ReadRequest, Verdict};
 use super::shadows::WrittenMarks;
-use super::{Stage, take};
-use crate::runtime::driver::{Driver, Own};
+use super::{Stage, arguments, shadows, take};
+use crate::runtime::driver::Own;
 use clwhy_channel::kernels::Reach;
+use clwhy_launch::Passed;
 use clwhy_launch::instrumented::{self, ArgumentPlan, Extra, Gap};
 use clwhy_model::in_kernel;
-use clwhy_model::in_kernel::{Case, Launching};
 use clwhy_model::lock;
+use clwhy_model::rules::kernels::report::LaunchReport;
 use clwhy_model::rules::kernels::unchecked_kernel::Reason;
 use clwhy_model::rules::kernels::unwritten_output::Writer;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 pub struct InstrumentedLaunch {
-    pub launch: Arc<Description>,
+    pub subject: CheckableLaunch,
     pub instance: Instance,
     plan: ArgumentPlan,
     accesses: Option<(Own, u64)>,
@@ -32,15 +32,23 @@ pub struct InstrumentedLaunch {
 
 impl InstrumentedLaunch {
     /// For a launch that proves these sites.
-    pub fn new(stage: Stage, launch: Description, proved: BTreeSet<u32>) -> Result<Self, Reason> {
-        let kept = take(&stage.sanitizer.instances, stage.words[1]);
+    pub fn new(
+        stage: Stage,
+        subject: CheckableLaunch,
+        proved: BTreeSet<u32>,
+    ) -> Result<Self, Reason> {
+        let (kept, launch) = (
+            take(&stage.sanitizer.instances, stage.words[1]),
+            subject.launch(),
+        );
         let instance =
-            (launch.build).instance(stage, launch.index, (&launch.numbers, proved), kept)?;
+            (subject.build).instance(stage, subject.index, &launch.range, proved, kept)?;
+        let limit = || shadows::limit(&stage.context.driver, subject.call.device.0);
         Ok(Self {
-            plan: launch
+            plan: subject
                 .kernel()
-                .plan(&launch.numbers, launch.instrumented.deep),
-            launch: launch.into(),
+                .plan(launch, subject.program.deep.then(limit)),
+            subject,
             instance,
             accesses: None,
             written: Vec::new(),
@@ -48,17 +56,16 @@ impl InstrumentedLaunch {
     }
 
     pub fn add_shadows(&mut self, stage: Stage, before: &mut Preparations) -> Result<(), Reason> {
-        if !self.launch.instrumented.deep {
+        if !self.subject.program.deep {
             return Ok(());
         }
         let (shadows, kernel, launching) = (
             &stage.context.shadows,
-            self.launch.kernel(),
+            self.subject.kernel(),
             before.launching,
         );
         let accesses = shadows.take_accesses(self.plan.shadow_bytes, before);
         self.accesses = Some(accesses.ok_or(Reason::NoMemory)?);
-        let group = self.launch.numbers.local.map(|it| it.iter().product());
         let hides_writes =
             |gap: &Gap| !matches!(gap, Gap::TangledBarrier | Gap::OwnSynchronization);
         // The program may yet write the memory before it lets a gated launch start.
@@ -70,7 +77,7 @@ impl InstrumentedLaunch {
                 Some(memory) if is_blind => shadows.give_up_on(memory),
                 Some(memory) if let Some(written) = shadows.written(memory, before) => {
                     if parameter.written {
-                        *lock(&written.writer) = Some(Writer::new(launching, group, parameter));
+                        *lock(&written.writer) = Some(Writer::new(launching, parameter));
                     }
                     self.written.push((argument, written));
                 }
@@ -84,70 +91,47 @@ impl InstrumentedLaunch {
     pub fn set_arguments(
         &self,
         stage: Stage,
-        device: u64,
-        copies: Option<&BTreeMap<usize, Setting>>,
+        copies: Option<&BTreeMap<usize, Passed>>,
     ) -> Result<Own, Reason> {
-        let (driver, launch, kernel) = (
-            &stage.context.driver,
-            &self.launch,
-            self.instance.kernel.handle,
-        );
-        let count = launch.kernel().parameters.len();
-        for index in 0..count {
+        let (driver, kernel) = (&stage.context.driver, self.instance.kernel.handle);
+        let (subject, launch) = (&self.subject, self.subject.launch());
+        for (index, argument) in launch.arguments.iter().enumerate() {
             let copy = copies.and_then(|it| it.get(&index));
-            let setting = copy
-                .or(launch.arguments.get(index))
-                .ok_or(Reason::FaultyLaunch)?;
-            (setting.apply(driver, kernel, index)).map_err(Reason::Refused)?;
+            arguments::set(driver, kernel, index, copy.unwrap_or(&argument.passed))?;
         }
-        (launch.arguments.apply_exec_info(driver, kernel)).map_err(Reason::Refused)?;
-        fit::check(driver, device, [stage.words[1], kernel], &launch.numbers)?;
+        arguments::set_exec_info(driver, kernel, launch)?;
+        fit::check(
+            driver,
+            subject.call.device.0,
+            [stage.words[1], kernel],
+            &launch.range,
+        )?;
 
-        let spare = lock(&launch.build.spare_reports).pop();
-        let report = spare.or_else(|| zeros(driver, launch.instrumented.report_bytes() as u64));
+        let spare = lock(&subject.build.spare_reports).pop();
+        let report = spare.or_else(|| zeros(driver, subject.program.report_bytes() as u64));
         let report = report.ok_or(Reason::NoMemory)?;
-        self.set_extras(driver, count, &report, copies.is_some())?;
-        Ok(report)
-    }
-
-    fn set_extras(
-        &self,
-        driver: &Driver,
-        first: usize,
-        report: &Own,
-        on_copies: bool,
-    ) -> Result<(), Reason> {
-        for (index, extra) in (first..).zip(&self.plan.extras) {
+        for (index, extra) in (launch.arguments.len()..).zip(&self.plan.extras) {
             let word = match *extra {
                 Extra::Word(word) => word,
                 Extra::Report => report.handle,
-                Extra::OnCopies => on_copies.into(),
+                Extra::OnCopies => copies.is_some().into(),
                 Extra::Shadow => self.accesses.as_ref().map_or(0, |it| it.0.handle),
                 Extra::Written { argument } => {
                     let written = self.written.iter().find(|it| it.0 == argument);
                     written.map_or(0, |it| it.1.buffer.handle)
                 }
             };
-            let kernel = self.instance.kernel.handle;
-            (Setting::word(word).apply(driver, kernel, index)).map_err(Reason::Refused)?;
+            arguments::set(driver, kernel, index, &Passed::word(word))?;
         }
-        Ok(())
+        Ok(report)
     }
 
     /// The driver has accepted the instrumented kernel's launch, which will fill this report.
-    pub fn await_report(
-        &self,
-        stage: Stage,
-        launching: &Arc<Launching>,
-        report: Own,
-    ) -> ReadRequest {
-        let (launch, launching, built) = (
-            self.launch.clone(),
-            launching.clone(),
-            self.instance.built.clone(),
-        );
-        let (summary, context) = (stage.summary(&launching), Arc::downgrade(stage.context));
-        let reach = launch.reach(!self.plan.unwatched.is_empty());
+    pub fn await_report(&self, stage: Stage, report: Own) -> ReadRequest {
+        let (subject, built) = (self.subject.clone(), self.instance.built.clone());
+        let (summary, context) = (stage.summary(&subject.call), Arc::downgrade(stage.context));
+        let reach = subject.reach(!self.plan.unwatched.is_empty());
+        let size = subject.program.report_bytes() as u64;
         summary.process.shared.launches.note_begun();
         summary.tell(Reach::Begun);
         in_kernel::note_checked_inside(stage.check, self.written.iter().map(|it| it.0));
@@ -156,7 +140,7 @@ impl InstrumentedLaunch {
                 built.agreement.settle(RunMode::Never);
                 context.upgrade().inspect(|it| it.shadows.give_up_on_all());
                 summary.process.shared.launches.note_given_up();
-                summary.tell_unchecked(launching.site, Reason::Uncontained, 0);
+                summary.tell_unchecked(subject.call.site, Reason::Uncontained, 0);
             } else {
                 summary.process.shared.launches.note_checked();
                 summary.tell(reach.clone());
@@ -164,32 +148,25 @@ impl InstrumentedLaunch {
             if instrumented::is_blank(report) {
                 return Verdict::Clean;
             }
-            let case = Case {
-                launching: &launching,
-                launch: &launch.numbers,
-                instrumented: &launch.instrumented,
-                kernel: launch.kernel(),
-                units: &launch.build.recipe.units,
-                set_at: &launch.arguments.sites(),
-                read_file: |_, path| std::fs::read(path).ok(),
-            };
-            let faults = launch.instrumented.faults(report, &launch.numbers);
-            let is_dangerous = faults.iter().any(|it| it.wrong.is_dangerous());
-            crate::runtime::report_accepted(summary.process, case.explain(faults));
-            if is_dangerous {
-                Verdict::Dangerous
-            } else {
-                Verdict::Faulty
+            let entries = subject.program.faults(report, &subject.launch().range);
+            let faults = in_kernel::explain(&LaunchReport {
+                entries: &entries,
+                launching: &subject.call,
+                instrumented: &subject.program,
+                kernel: subject.kernel(),
+                units: &subject.build.recipe.units,
+                read_file: |path| std::fs::read(path).ok(),
+            });
+            crate::runtime::report_accepted(summary.process, faults);
+            match entries.iter().any(|it| it.wrong.is_dangerous()) {
+                true => Verdict::Dangerous,
+                false => Verdict::Faulty,
             }
         };
         ReadRequest {
-            spares: Some(self.launch.build.spare_reports.clone()),
+            spares: Some(self.subject.build.spare_reports.clone()),
             instrumented: Some(self.instance.built.number),
-            ..ReadRequest::new(
-                report,
-                self.launch.instrumented.report_bytes() as u64,
-                judge,
-            )
+            ..ReadRequest::new(report, size, judge)
         }
     }
 
@@ -199,10 +176,10 @@ impl InstrumentedLaunch {
     }
 
     /// Keeps what the next launch can use.
-    pub fn keep_for_reuse(self, stage: Stage, in_order: bool) {
+    pub fn keep_for_reuse(self, stage: Stage) {
         let [queue, kernel, ..] = *stage.words;
         let _other = lock(&stage.sanitizer.instances).insert(kernel, self.instance);
-        if let Some(accesses) = self.accesses.filter(|_| in_order) {
+        if let Some(accesses) = self.accesses.filter(|_| self.subject.call.in_order) {
             stage.context.shadows.keep_accesses(queue, accesses);
         }
     }

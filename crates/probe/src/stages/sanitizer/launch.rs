@@ -8,7 +8,7 @@
 //! | It has none | The original runs between guard bytes |
 
 use super::builds::agreement::RunMode;
-use super::description::Description;
+use super::checkable::CheckableLaunch;
 use super::enqueue::{enqueue, read_later};
 use super::instrumented::InstrumentedLaunch;
 use super::padding::guards;
@@ -23,21 +23,22 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
 enum Approach {
-    Proved(Description),
+    Proved(CheckableLaunch),
     Alone(InstrumentedLaunch),
     /// With whether the results are compared.
     OnCopies(InstrumentedLaunch, bool),
 }
 
 pub fn perform(stage: Stage, next: Next) -> u64 {
-    let Some(launching) = stage.try_to(|it| in_kernel::launching(it.check).map(Arc::new)) else {
+    let Some(launching) = stage.try_to(|it| in_kernel::launching(it.check, it.words).map(Arc::new))
+    else {
         stage.context.shadows.give_up_on_all();
         return next(stage.words);
     };
     let performed = match stage.try_to(|it| Some(choose(it, &launching))) {
         None => Ok(next(stage.words)),
         Some(Err(reason)) => Err(reason),
-        Some(Ok(Approach::Proved(launch))) => Ok(proved(stage, next, &launching, launch)),
+        Some(Ok(Approach::Proved(subject))) => Ok(proved(stage, next, &launching, subject)),
         Some(Ok(Approach::Alone(prepared))) => alone(stage, next, &launching, prepared),
         Some(Ok(Approach::OnCopies(prepared, compares))) => {
             on_copies::perform(stage, next, &launching, prepared, compares)
@@ -46,26 +47,22 @@ pub fn perform(stage: Stage, next: Next) -> u64 {
     performed.unwrap_or_else(|reason| unchecked(stage, next, launching, reason))
 }
 
-fn choose(stage: Stage, launching: &Launching) -> Result<Approach, Reason> {
+fn choose(stage: Stage, launching: &Arc<Launching>) -> Result<Approach, Reason> {
     let (sanitizer, context) = (stage.sanitizer, stage.context);
     context.readbacks.make_room(&context.driver, stage.words[0]);
-    (sanitizer.choices).allow(stage.process, &sanitizer.settings, &launching.kernel)?;
-    let launch = Description::of(stage, launching)?;
-    let (kernel, is_deep) = (launch.kernel(), launch.instrumented.deep);
-    let (proved, effects) = (kernel.proof.sites(&launch.numbers), kernel.effects);
+    (sanitizer.choices).allow(stage.process, &sanitizer.settings, &launching.launch.kernel)?;
+    let subject = CheckableLaunch::of(stage, launching)?;
+    let (kernel, is_deep) = (subject.kernel(), subject.program.deep);
+    let (proved, effects) = (kernel.proved_sites(&launching.launch), kernel.effects);
     if !kernel.has_checks_beyond(&proved) {
-        return Ok(Approach::Proved(launch));
+        return Ok(Approach::Proved(subject));
     }
     if effects == Effects::Uncontained {
         return Err(Reason::Uncontained);
     }
-    let prepared = InstrumentedLaunch::new(stage, launch, proved)?;
-    match prepared
-        .instance
-        .built
-        .agreement
-        .mode(prepared.launch.hash_of_numbers())
-    {
+    let prepared = InstrumentedLaunch::new(stage, subject, proved)?;
+    let agreement = &prepared.instance.built.agreement;
+    match agreement.mode(launching.launch.hash_of_numbers()) {
         RunMode::Never => Err(Reason::Uncontained),
         RunMode::Alone => Ok(Approach::Alone(prepared)),
         // The original costs little next to a deep instrumented kernel, and what is printed cannot
@@ -77,20 +74,20 @@ fn choose(stage: Stage, launching: &Launching) -> Result<Approach, Reason> {
     }
 }
 
-fn proved(stage: Stage, next: Next, launching: &Launching, launch: Description) -> u64 {
+fn proved(stage: Stage, next: Next, launching: &Launching, subject: CheckableLaunch) -> u64 {
     let returned = next(stage.words);
     stage.run(|it| {
         if !it.is_accepted(returned) {
             return;
         }
-        if !launch.kernel().unchecked.is_empty() {
+        if !subject.kernel().unchecked.is_empty() {
             forget_marks(it, launching);
         }
         it.context.readbacks.note_original(it.words[0]);
         in_kernel::note_checked_inside(it.check, std::iter::empty());
         it.process.shared.launches.note_begun();
         it.process.shared.launches.note_checked();
-        it.summary(launching).tell(launch.reach(false));
+        it.summary(launching).tell(subject.reach(false));
     });
     returned
 }
@@ -98,15 +95,15 @@ fn proved(stage: Stage, next: Next, launching: &Launching, launch: Description) 
 fn alone(
     stage: Stage,
     next: Next,
-    launching: &Arc<Launching>,
+    launching: &Launching,
     prepared: InstrumentedLaunch,
 ) -> Result<u64, Reason> {
-    let report = stage.attempt(|it| prepared.set_arguments(it, launching.device.0, None))?;
+    let report = stage.attempt(|it| prepared.set_arguments(it, None))?;
     let (returned, event) = enqueue(stage, next, launching, prepared.instance.kernel.handle, &[]);
     let event = event.ok_or(Reason::Refused(clwhy_api::Status(returned as i32)))?;
     stage.run(|it| {
-        let report = prepared.await_report(it, launching, report);
-        prepared.keep_for_reuse(it, launching.in_order);
+        let report = prepared.await_report(it, report);
+        prepared.keep_for_reuse(it);
         read_later(it, launching.in_order, event, &[], report)
     });
     Ok(returned)

@@ -1,6 +1,6 @@
 //! Checks the program's launches with instrumented kernels.
 //!
-//! The program's own programs and kernels go to the driver unchanged. This only notes what they
+//! The program's own programs and kernels go to the driver unchanged. The model knows what they
 //! were built from and given, and [`launch`] then decides what runs.
 //!
 //! No lock that a callback needs is held across a call to the driver. The next stage is never
@@ -8,11 +8,11 @@
 
 mod arguments;
 mod builds;
+mod checkable;
 mod choice;
 mod comparison;
 mod context;
 mod copies;
-mod description;
 mod downloads;
 mod enqueue;
 mod host_block;
@@ -29,7 +29,6 @@ mod summary;
 
 use crate::os;
 use crate::runtime::{CallInProgress, Next, PerProcess, Process, Thread, consult, outcome_of};
-use arguments::Arguments;
 use clwhy_api::CallId::{self, *};
 use clwhy_api::queries::*;
 use clwhy_api::{Effect, Kind, Words};
@@ -50,7 +49,6 @@ pub struct Sanitizer {
     builds_begun: AtomicU16,
     contexts: Mutex<FxHashMap<u64, Arc<ContextState>>>,
     programs: programs::Programs,
-    kernels: Mutex<FxHashMap<u64, Arguments>>,
     /// What each kernel was last launched as. It is taken out while a launch sets its arguments.
     instances: Mutex<FxHashMap<u64, builds::Instance>>,
     buffers: Mutex<FxHashMap<u64, padding::PaddedView>>,
@@ -60,7 +58,7 @@ pub struct Sanitizer {
 
 static SANITIZER: PerProcess<Sanitizer> = PerProcess::new();
 
-/// Returns the calls that it must see.
+/// Returns the calls that must stay off the fast paths, for it or the model to see them.
 pub fn start(checks: Option<&KernelChecks>) -> &'static [CallId] {
     SANITIZER.set(checks.map(|it| Sanitizer {
         settings: it.clone(),
@@ -190,22 +188,12 @@ impl Stage<'_> {
 
     fn learn(self, returned: u64) {
         let (id, [subject, second, ..]) = (self.call.id, *self.words);
-        let kernels = &self.sanitizer.kernels;
         match (id.core(), second as u32) {
-            (clSetKernelArg | clSetKernelArgSVMPointer | clSetKernelExecInfo, _) => {
-                let mut arguments = take(kernels, subject).unwrap_or_default();
-                arguments.note(id, self.words, self.check);
-                lock(kernels).insert(subject, arguments);
-            }
-            (clCloneKernel, _) => {
-                let mut kernels = lock(kernels);
-                let arguments = kernels.get(&subject).cloned().unwrap_or_default();
-                kernels.insert(returned, arguments);
-            }
             (clCreateUserEvent, _) => self.context.readbacks.note_gate(returned, true),
-            (clSVMAlloc, _) => self.context.note_block(returned, second),
-            (clSVMFree | clMemBlockingFreeINTEL, _) => self.context.note_block(second, 0),
-            (clDeviceMemAllocINTEL, _) => self.context.note_block(returned, 0),
+            (clSVMAlloc | clDeviceMemAllocINTEL, _) => {
+                self.context.shadows.forget_storage(returned)
+            }
+            (clSVMFree | clMemBlockingFreeINTEL, _) => self.context.shadows.forget_storage(second),
             (clGetProgramInfo, CL_PROGRAM_BINARIES) => _ = programs::remember_binaries(self),
             (clGetMemObjectInfo, _) => padding::calls::correct_answer(self),
             (clGetContextInfo, CL_CONTEXT_REFERENCE_COUNT) => {
@@ -262,10 +250,7 @@ impl Stage<'_> {
         let mut parents = Vec::new();
         for (kind, handle) in in_kernel::ending_objects(self.check) {
             match kind {
-                Kind::Kernel => {
-                    take(&sanitizer.kernels, handle.0);
-                    take(&sanitizer.instances, handle.0);
-                }
+                Kind::Kernel => drop(take(&sanitizer.instances, handle.0)),
                 Kind::Program => sanitizer.programs.forget(handle.0),
                 Kind::Queue => context.shadows.forget_queue(handle.0),
                 Kind::Mem => {

@@ -21,7 +21,6 @@ use clwhy_model::in_kernel;
 use clwhy_model::in_kernel::Launching;
 use clwhy_model::rules::kernels::instrumented_kernel_differs::InstrumentedKernelDiffers;
 use clwhy_model::rules::kernels::unchecked_kernel::{Mishap, Reason};
-use std::sync::Arc;
 use std::time::Instant;
 
 enum Outcome {
@@ -38,7 +37,7 @@ enum Outcome {
 pub fn perform(
     stage: Stage,
     next: Next,
-    launching: &Arc<Launching>,
+    launching: &Launching,
     mut prepared: InstrumentedLaunch,
     compares: bool,
 ) -> Result<u64, Reason> {
@@ -62,19 +61,19 @@ pub fn perform(
             readbacks.add(queue, launching.in_order, readback);
         }
         readbacks.note_original(queue);
-        prepared.keep_for_reuse(it, launching.in_order);
+        prepared.keep_for_reuse(it);
     });
     Ok(returned)
 }
 
 fn run_instrumented(
     stage: Stage,
-    launching: &Arc<Launching>,
+    launching: &Launching,
     prepared: &mut InstrumentedLaunch,
 ) -> Result<Outcome, Reason> {
     let mut before = Preparations::new(&stage.context.driver, launching, stage.words[0]);
     let mut copies = Copies::default();
-    let report = prepare(stage, launching, prepared, &mut copies, &mut before);
+    let report = prepare(stage, prepared, &mut copies, &mut before);
     let is_due = wait_until_due(stage, &before);
     let begin = || enqueue_instrumented(stage, launching, prepared, report?, &before);
     if is_due.is_none() {
@@ -100,7 +99,7 @@ fn run_instrumented(
         Some(Verdict::Clean) => Outcome::Clean(copies),
         Some(Verdict::Dangerous) => {
             prepared.forget_writers();
-            Outcome::Dangerous(prepared.set_arguments(stage, launching.device.0, None)?)
+            Outcome::Dangerous(prepared.set_arguments(stage, None)?)
         }
         Some(Verdict::Faulty) => Outcome::Inconclusive,
         None => {
@@ -117,14 +116,14 @@ fn run_instrumented(
 /// report.
 fn prepare(
     stage: Stage,
-    launching: &Arc<Launching>,
+
     prepared: &mut InstrumentedLaunch,
     copies: &mut Copies,
     before: &mut Preparations,
 ) -> Result<Own, Reason> {
-    copies.make(stage.context, &prepared.launch, before)?;
+    copies.make(prepared.subject.kernel(), before)?;
     prepared.add_shadows(stage, before)?;
-    let report = prepared.set_arguments(stage, launching.device.0, Some(&copies.settings))?;
+    let report = prepared.set_arguments(stage, Some(&copies.arguments))?;
     if before.events.is_empty() {
         // Its end tells that the instrumented kernel is next.
         before.fill(report.handle, 0, 0..4)?;
@@ -134,7 +133,7 @@ fn prepare(
 
 fn enqueue_instrumented(
     stage: Stage,
-    launching: &Arc<Launching>,
+    launching: &Launching,
     prepared: &InstrumentedLaunch,
     report: Own,
     before: &Preparations,
@@ -143,7 +142,7 @@ fn enqueue_instrumented(
     leading[1] = prepared.instance.kernel.handle;
     let instrumented = (before.driver).enqueue(stage.call.id, &leading, &before.wait_list());
     let instrumented = instrumented.map_err(Reason::Refused)?;
-    let report = prepared.await_report(stage, launching, report);
+    let report = prepared.await_report(stage, report);
     enqueue::read(stage, launching.in_order, instrumented, &[], report).ok_or(Reason::NoMemory)
 }
 
@@ -174,7 +173,7 @@ fn wait_until_due(stage: Stage, before: &Preparations) -> Option<bool> {
 /// Gives the read of the result, unless that has been judged.
 fn compare(
     stage: Stage,
-    launching: &Arc<Launching>,
+    launching: &Launching,
     prepared: &InstrumentedLaunch,
     copies: Copies,
     original: Own,
@@ -184,15 +183,12 @@ fn compare(
         .comparers
         .compare(&context.driver, place, &copies, &original);
     let readback = comparison.and_then(|comparison| {
-        let (summary, site, kernel) = (
-            stage.summary(launching),
-            launching.site,
-            launching.kernel.clone(),
+        let (summary, site) = (stage.summary(launching), launching.site);
+        let (kernel, numbers) = (
+            launching.launch.kernel.clone(),
+            launching.launch.hash_of_numbers(),
         );
-        let (built, numbers) = (
-            prepared.instance.built.clone(),
-            prepared.launch.hash_of_numbers(),
-        );
+        let built = prepared.instance.built.clone();
         let judge = move |differs: &[u8]| {
             if differs == [0; 4] {
                 built.agreement.note_agreement(numbers);

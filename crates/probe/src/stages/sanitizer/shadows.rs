@@ -9,7 +9,7 @@ use super::take;
 use crate::runtime::driver::{Driver, Own};
 use clwhy_api::constants::CL_MEM_READ_WRITE;
 use clwhy_api::queries::{CL_DEVICE_GLOBAL_MEM_SIZE, CL_DEVICE_MAX_MEM_ALLOC_SIZE};
-use clwhy_model::in_kernel::Given;
+use clwhy_model::in_kernel::TrackedMemory;
 use clwhy_model::lock;
 use clwhy_model::rules::kernels::unwritten_output::Writer;
 use rustc_hash::FxHashMap;
@@ -68,12 +68,16 @@ impl Shadows {
         self.is_blind.store(true, Relaxed);
     }
 
-    pub fn give_up_on(&self, memory: &Given) {
-        let _shadow = lock(&self.written).insert(memory.storage.0, None);
+    pub fn give_up_on(&self, memory: &TrackedMemory) {
+        let _shadow = lock(&self.written).insert(memory.storage, None);
     }
 
     /// None if all of the memory counts as written.
-    pub fn written(&self, memory: &Given, before: &mut Preparations) -> Option<Arc<WrittenMarks>> {
+    pub fn written(
+        &self,
+        memory: &TrackedMemory,
+        before: &mut Preparations,
+    ) -> Option<Arc<WrittenMarks>> {
         let written = self.update(memory, before);
         if written.is_none() {
             self.give_up_on(memory);
@@ -89,12 +93,16 @@ impl Shadows {
         lock(&self.written).get(&storage)?.clone()
     }
 
-    fn update(&self, memory: &Given, before: &mut Preparations) -> Option<Arc<WrittenMarks>> {
+    fn update(
+        &self,
+        memory: &TrackedMemory,
+        before: &mut Preparations,
+    ) -> Option<Arc<WrittenMarks>> {
         if self.is_blind.load(Relaxed) {
             return None;
         }
         let (ranges, device) = (memory.written.as_ref()?, before.launching.device.0);
-        let known = lock(&self.written).get(&memory.storage.0).cloned();
+        let known = lock(&self.written).get(&memory.storage).cloned();
         let written = known.unwrap_or_else(|| self.begin(memory, before.driver, device))?;
         // Devices that each write a part of one buffer would undo each other's marks.
         if written.device != device {
@@ -112,8 +120,13 @@ impl Shadows {
         Some(written)
     }
 
-    fn begin(&self, memory: &Given, driver: &Driver, device: u64) -> Option<Arc<WrittenMarks>> {
-        let (storage, size) = memory.storage;
+    fn begin(
+        &self,
+        memory: &TrackedMemory,
+        driver: &Driver,
+        device: u64,
+    ) -> Option<Arc<WrittenMarks>> {
+        let (storage, size) = (memory.storage, memory.storage_size);
         let used: u64 = lock(&self.written)
             .values()
             .flatten()

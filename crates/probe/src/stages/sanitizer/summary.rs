@@ -21,7 +21,10 @@ pub struct Summary {
 impl Stage<'_> {
     pub(super) fn summary(self, launching: &Launching) -> Summary {
         let build = (self.sanitizer.programs).build(launching.program.0, launching.device.0);
-        self.summary_of(build.map_or(0, |it| it.identity), launching.kernel.clone())
+        self.summary_of(
+            build.map_or(0, |it| it.identity),
+            launching.launch.kernel.clone(),
+        )
     }
 
     pub(super) fn summary_of(self, program: u64, kernel: Arc<str>) -> Summary {

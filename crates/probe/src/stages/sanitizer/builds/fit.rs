@@ -3,7 +3,7 @@
 use crate::runtime::driver::Driver;
 use clwhy_api::CallId::clGetKernelWorkGroupInfo;
 use clwhy_api::queries::*;
-use clwhy_launch::instrumented::Launch;
+use clwhy_launch::NdRange;
 use clwhy_launch::program::StandaloneSource;
 use clwhy_model::rules::kernels::unchecked_kernel::Reason;
 
@@ -11,14 +11,10 @@ use clwhy_model::rules::kernels::unchecked_kernel::Reason;
 const SMALL_GROUP: u64 = 256;
 const REGISTERS_OPTION: &str = "-cl-nv-maxrregcount";
 
-fn group_size(launch: &Launch) -> u64 {
-    launch.local.iter().flatten().product()
-}
-
 /// For each work-item of a large group, on NVIDIA's cards. Their driver does not tell beforehand that
 /// a kernel has too many, and its refusal would reach the program's error callback.
-pub fn most_registers(driver: &Driver, device: u64, launch: &Launch) -> Option<u64> {
-    let group = Some(group_size(launch)).filter(|it| *it > SMALL_GROUP)?;
+pub fn most_registers(driver: &Driver, device: u64, range: &NdRange) -> Option<u64> {
+    let group = range.group_size().filter(|it| *it > SMALL_GROUP)?;
     let extensions = driver.device_text(device, CL_DEVICE_EXTENSIONS);
     if !extensions.contains("cl_nv_compiler_options") {
         return None;
@@ -47,13 +43,13 @@ pub fn check(
     driver: &Driver,
     device: u64,
     kernels: [u64; 2],
-    launch: &Launch,
+    range: &NdRange,
 ) -> Result<(), Reason> {
     let ask = |name: u32| {
         let ask = |kernel| driver.number(clGetKernelWorkGroupInfo, &[kernel, device, name.into()]);
         kernels.map(|kernel| ask(kernel).unwrap_or_default())
     };
-    let group = group_size(launch);
+    let group = range.group_size().unwrap_or(1);
     let [original, limit] = ask(CL_KERNEL_WORK_GROUP_SIZE);
     if limit < original.min(group) {
         return Err(Reason::GroupSize { group, limit });

@@ -10,9 +10,8 @@ use super::readback::Spares;
 use crate::runtime::driver::Own;
 use clwhy_api::CallId::*;
 use clwhy_api::queries::CL_PROGRAM_KERNEL_NAMES;
-use clwhy_launch::instrumented::{
-    InstrumentedProgram, Launch, MacroAnswer, RewriteRequest, Rewritten,
-};
+use clwhy_launch::NdRange;
+use clwhy_launch::instrumented::{InstrumentedProgram, MacroAnswer, RewriteRequest, Rewritten};
 use clwhy_launch::program::Recipe;
 use clwhy_model::lock;
 use clwhy_model::rules::kernels::unchecked_kernel::Reason;
@@ -103,17 +102,18 @@ impl InstrumentedBuild {
         &self,
         stage: Stage,
         index: usize,
-        (launch, proved): (&Launch, BTreeSet<u32>),
+        range: &NdRange,
+        proved: BTreeSet<u32>,
         kept: Option<Instance>,
     ) -> Result<Instance, Reason> {
         let instrumented = self.rewritten(stage)?;
         let kernel = &instrumented.kernels[index];
-        let registers = fit::most_registers(&stage.context.driver, self.device, launch);
+        let registers = fit::most_registers(&stage.context.driver, self.device, range);
         let variants = lock(&self.builds)
             .entry((index, registers))
             .or_default()
             .clone();
-        let built = variants.choose(launch, proved, |proved| {
+        let built = variants.choose(range, proved, |proved| {
             let request = BuildRequest {
                 device: self.device,
                 kernel,

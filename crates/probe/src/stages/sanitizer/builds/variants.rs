@@ -2,7 +2,7 @@
 
 use super::agreement::Agreement;
 use crate::runtime::driver::Own;
-use clwhy_launch::instrumented::Launch;
+use clwhy_launch::NdRange;
 use clwhy_model::lock;
 use clwhy_model::rules::kernels::unchecked_kernel::Reason;
 use std::collections::BTreeSet;
@@ -34,7 +34,7 @@ impl Variants {
     /// it is given.
     pub fn choose(
         &self,
-        launch: &Launch,
+        range: &NdRange,
         mut proved: BTreeSet<u32>,
         build: impl FnOnce(&BTreeSet<u32>) -> Result<BuiltKernel, Reason>,
     ) -> Result<Arc<BuiltKernel>, Reason> {
@@ -46,8 +46,7 @@ impl Variants {
         {
             return built.clone();
         }
-        let is_large = launch.global.into_iter().fold(1, u64::saturating_mul) >= FEWEST_ITEMS;
-        let is_worth_it = is_large && all.len() < MOST_VARIANTS;
+        let is_worth_it = range.work_items() >= FEWEST_ITEMS && all.len() < MOST_VARIANTS;
         proved.retain(|site| is_worth_it && all.last().is_none_or(|it| it.0.contains(site)));
         let built = build(&proved).map(Arc::new);
         all.push_mut((proved, built)).1.clone()

@@ -29,7 +29,7 @@ pub fn arm(stage: Stage, before: &mut Preparations) -> Vec<Guarded> {
     let mut armed: Vec<Guarded> = Vec::new();
     for (argument, memory) in before.launching.memory.iter().enumerate() {
         let storage = memory.as_ref().filter(|it| it.image.is_none());
-        let storage = storage.map(|it| it.storage.0);
+        let storage = storage.map(|it| it.storage);
         let is_new = |storage: &u64| armed.iter().all(|it| it.padded.window != *storage);
         let mut guard = || {
             let buffers = &stage.sanitizer.buffers;

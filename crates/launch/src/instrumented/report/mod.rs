@@ -1,7 +1,11 @@
 //! Reads what an instrumented kernel noted.
 
+mod causes;
+
 use super::layout::*;
-use super::{InstrumentedProgram, Launch, Region};
+use super::{InstrumentedProgram, Region};
+use crate::NdRange;
+use causes::root_causes;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 
@@ -96,8 +100,8 @@ impl InstrumentedProgram {
         4 * (TALLIES_START + self.sites.len() * CLASSES * TALLY_WORDS)
     }
 
-    /// The faults in a report, in the order of their sites.
-    pub fn faults(&self, report: &[u8], launch: &Launch) -> Vec<ReportEntry> {
+    /// The faults in a report that do not only follow from another, in the order of their lines.
+    pub fn faults(&self, report: &[u8], range: &NdRange) -> Vec<ReportEntry> {
         let (words, _) = report.as_chunks();
         let words: Vec<u32> = words.iter().map(|&word| u32::from_ne_bytes(word)).collect();
         if words.len() * 4 < self.report_bytes() {
@@ -117,18 +121,16 @@ impl InstrumentedProgram {
             Some(ReportEntry {
                 site: tally / CLASSES as u32,
                 region: Region::numbered(entry[1]),
-                wrong: self.wrong(entry, counts[3], launch)?,
-                first_item: launch.item(wide(entry, 2)),
-                last_item: launch.item(wide(entry, 2).max(counts[2].into())),
+                wrong: self.wrong(entry, counts[3], range)?,
+                first_item: range.global_id(wide(entry, 2)),
+                last_item: range.global_id(wide(entry, 2).max(counts[2].into())),
                 items: counts[0].max(1),
             })
         };
-        let all: Vec<_> = lowest.into_iter().filter_map(read).collect();
-        let kept = all.iter().filter(|fault| !follows_from_race(fault, &all));
-        kept.copied().collect()
+        root_causes(self, &Vec::from_iter(lowest.into_iter().filter_map(read)))
     }
 
-    fn wrong(&self, entry: &[u32], reach: u32, launch: &Launch) -> Option<Wrong> {
+    fn wrong(&self, entry: &[u32], reach: u32, range: &NdRange) -> Option<Wrong> {
         let (offset, size, bytes) = (wide(entry, 4) as i64, wide(entry, 6), wide(entry, 8));
         let element = entry[10];
         Some(match entry[0] & ((1 << KIND_BITS) - 1) {
@@ -160,7 +162,7 @@ impl InstrumentedProgram {
                     offset,
                     element,
                     other_site: entry[8],
-                    other_item: (size != u64::MAX).then(|| launch.item(size)),
+                    other_item: (size != u64::MAX).then(|| range.global_id(size)),
                     same_group: kind == RACE,
                 }
             }
@@ -169,25 +171,6 @@ impl InstrumentedProgram {
     }
 }
 
-/// A read that overtakes its write also finds the memory unwritten.
-fn follows_from_race(fault: &ReportEntry, all: &[ReportEntry]) -> bool {
-    let races = |other: &ReportEntry| match other.wrong {
-        Wrong::Race { other_site, .. } => [other.site, other_site].contains(&fault.site),
-        _ => false,
-    };
-    matches!(fault.wrong, Wrong::Unwritten { .. }) && all.iter().any(races)
-}
-
 fn wide(entry: &[u32], word: usize) -> u64 {
     u64::from(entry[word]) | u64::from(entry[word + 1]) << 32
-}
-
-impl Launch {
-    /// The global id of the work-item at this position, counted along dimension 0 first.
-    fn item(&self, position: u64) -> [u64; 3] {
-        let [width, height, _] = self.global.map(|size| size.max(1));
-        let row = position / width;
-        let within = [position % width, row % height, row / height];
-        [0, 1, 2].map(|axis| within[axis].wrapping_add(self.offset[axis]))
-    }
 }

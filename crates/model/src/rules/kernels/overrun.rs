@@ -1,11 +1,53 @@
-//! The mistake that most likely led to an access out of bounds, told from its numbers.
+//! An access out of bounds, and the mistake that its numbers point to.
 
-use super::incident::{Crowd, Deed, Grid, Target, USUAL_GROUP};
-use super::out_of_bounds::Overrun;
+use super::incident::{
+    AccessedMemory, FaultyAccess, LaunchFacts, Position, USUAL_GROUP, WorkItems,
+};
+use crate::rules::prelude::*;
 use clwhy_launch::instrumented::Space;
 
 /// So many elements before the start are a neighbour's, and more are a wild index.
 const NEAR: u64 = 1 << 16;
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Overrun {
+    pub at: Position,
+    pub bytes: u64,
+    /// Of the memory.
+    pub size: u64,
+    /// The furthest end of any work-item's access, if that is known and past the end.
+    pub reach: Option<u64>,
+}
+
+impl Overrun {
+    pub fn extent(&self) -> String {
+        let element = u64::from(self.at.element);
+        match self.size.checked_rem(element) {
+            Some(0) if element > 1 => {
+                let count = counted(self.size / element, "element");
+                format!("{count} ({} bytes)", self.size)
+            }
+            _ => bytes(self.size),
+        }
+    }
+
+    /// As if the memory began so many bytes later.
+    pub fn after(self, start: u64) -> Self {
+        Self {
+            at: Position {
+                offset: self.at.offset.saturating_sub_unsigned(start),
+                ..self.at
+            },
+            size: self.size.saturating_sub(start),
+            reach: self.reach.map(|it| it.saturating_sub(start)),
+            ..self
+        }
+    }
+
+    pub fn end(&self) -> i128 {
+        i128::from(self.at.offset) + i128::from(self.bytes)
+    }
+}
 
 #[derive(Debug, PartialEq)]
 enum Mistake {
@@ -41,7 +83,13 @@ enum Mistake {
 }
 
 /// `is_passed` for an argument, whose size the host chose.
-fn guess(grid: &Grid, crowd: Crowd, overrun: Overrun, is_passed: bool, is_local: bool) -> Mistake {
+fn guess(
+    launch: &LaunchFacts,
+    work_items: WorkItems,
+    overrun: Overrun,
+    is_passed: bool,
+    is_local: bool,
+) -> Mistake {
     let Overrun {
         at, bytes, size, ..
     } = overrun;
@@ -59,27 +107,28 @@ fn guess(grid: &Grid, crowd: Crowd, overrun: Overrun, is_passed: bool, is_local:
     let end = offset.saturating_add(bytes);
     let reach = overrun.reach.unwrap_or(end);
     let (count, needed) = (size / element, reach.div_ceil(element));
-    let group = grid.group_size().unwrap_or(USUAL_GROUP);
-    let all = grid.global.into_iter().fold(1, u64::saturating_mul);
+    let group = launch.range.group_size().unwrap_or(USUAL_GROUP);
+    let all = launch.range.work_items();
     let is_padded = |size: u64| needed == all && (size..size + group).contains(&all);
-    let is_last = |axis: usize| crowd.last[axis].checked_add(1) == Some(grid.global[axis]);
-    let rounded = (0..grid.dimensions).find(|&axis| {
-        let first = crowd.first[axis];
-        grid.rounds_up(axis, first) && is_last(axis) && size.is_multiple_of(first)
+    let is_last =
+        |axis: usize| work_items.last[axis].checked_add(1) == Some(launch.range.global[axis]);
+    let rounded = (0..launch.range.dimensions).find(|&axis| {
+        let first = work_items.first[axis];
+        launch.rounds_up(axis, first) && is_last(axis) && size.is_multiple_of(first)
     });
-    let (index, mut values) = (offset / element, grid.values.iter().map(|it| it.1));
+    let (index, mut values) = (offset / element, launch.values.iter().map(|it| it.1));
     let stride = values.find(|&it| it > count && it <= index && index % it < count);
-    let shifted = grid.offset[0].saturating_add(all);
-    let [wide, high, deep] = grid.global;
+    let shifted = launch.range.offset[0].saturating_add(all);
+    let [wide, high, deep] = launch.range.global;
     let (longer, shorter) = (wide.max(high), wide.min(high));
     // The longer side counts the rows, which are as long as it is.
     let transposed = longer
         .saturating_mul(longer.saturating_sub(1))
         .saturating_add(shorter);
     let groups = all / group.max(1);
-    let has_count = grid.argument_of(count).is_some();
+    let has_count = launch.argument_of(count).is_some();
     let share = size.checked_div(needed).filter(|it| it * needed == size);
-    let is_wanted = needed == all || grid.argument_of(needed).is_some();
+    let is_wanted = needed == all || launch.argument_of(needed).is_some();
     let share = share.filter(|_| is_passed && element > 8 && is_wanted && !has_count);
     match rounded {
         _ if !is_local && all == count && deep == 1 && shorter > 1 && needed == transposed => {
@@ -89,28 +138,40 @@ fn guess(grid: &Grid, crowd: Crowd, overrun: Overrun, is_passed: bool, is_local:
             Mistake::GlobalSizeInBytes
         }
         _ if is_passed && element > 1 && needed == size => Mistake::ElementsForBytes,
-        _ if grid.offset[0] > 0 && needed == shifted && all <= count => Mistake::GlobalOffset,
-        _ if is_local && grid.local.is_some() && needed == group => Mistake::LargeGroup(group),
-        _ if is_local && grid.local.is_some() && needed == all => Mistake::GlobalIdInLocal,
-        _ if is_local && grid.local.is_some() && group > count && needed > count + 1 => {
+        _ if launch.range.offset[0] > 0 && needed == shifted && all <= count => {
+            Mistake::GlobalOffset
+        }
+        _ if is_local && launch.range.local.is_some() && needed == group => {
             Mistake::LargeGroup(group)
         }
-        _ if is_local && grid.local.is_none() && needed > count + 1 => Mistake::NoLocalSize,
+        _ if is_local && launch.range.local.is_some() && needed == all => Mistake::GlobalIdInLocal,
+        _ if is_local && launch.range.local.is_some() && group > count && needed > count + 1 => {
+            Mistake::LargeGroup(group)
+        }
+        _ if is_local && launch.range.local.is_none() && needed > count + 1 => Mistake::NoLocalSize,
         _ if let Some(share @ 1..) = share => Mistake::SmallerElement(share),
-        _ if grid.local.is_some() && group > 1 && needed == groups && count + 1 == groups => {
+        _ if launch.range.local.is_some()
+            && group > 1
+            && needed == groups
+            && count + 1 == groups =>
+        {
             Mistake::OneGroupMore(groups)
         }
-        Some(axis) if !is_local => Mistake::RoundedUp(axis, crowd.first[axis]),
+        Some(axis) if !is_local => Mistake::RoundedUp(axis, work_items.first[axis]),
         _ if is_passed && element > 1 && is_padded(size) => Mistake::ElementsForBytes,
         _ if offset < size && reach == end => Mistake::Straddles,
-        _ if needed == all && all == count + 1 && crowd.first == crowd.last && is_last(0) => {
+        _ if needed == all
+            && all == count + 1
+            && work_items.first == work_items.last
+            && is_last(0) =>
+        {
             Mistake::OneItemMore
         }
         _ if offset == size && reach == end => Mistake::OffByOne,
         _ if offset > size.saturating_add(bytes) => {
             stride.map_or(Mistake::Unknown, Mistake::LargeStride)
         }
-        _ if grid.argument_of(needed).is_some() && needed != all => Mistake::LargeCount(needed),
+        _ if launch.argument_of(needed).is_some() && needed != all => Mistake::LargeCount(needed),
         // The last work-item may use only the first part of its step.
         _ => match reach.div_ceil(size.max(1)) {
             times @ (2 | 3 | 4 | 8 | 16) if is_passed && times * size < reach + times * bytes => {
@@ -139,33 +200,34 @@ fn lanes_for_bits(ty: &str, share: u64) -> Option<String> {
     ))
 }
 
-pub fn advice(grid: &Grid, deed: &Deed<Overrun>) -> String {
-    let start = deed.target.memory().map_or(0, |it| it.start);
+pub fn advice(launch: &LaunchFacts, access: &FaultyAccess<Overrun>) -> String {
+    let start = access.target.memory().map_or(0, |it| it.start);
     let overrun @ Overrun {
         at, bytes, size, ..
-    } = deed.numbers.after(start);
-    let (name, spot) = (deed.name(), &deed.spot);
-    let is_passed = matches!(deed.target, Target::Argument { .. });
-    let is_local = deed.target.space() == Some(Space::Local);
-    let (element, global) = (u64::from(at.element).max(1), grid.global[0]);
+    } = access.numbers.after(start);
+    let (name, source) = (access.name(), &access.source);
+    let is_passed = matches!(access.target, AccessedMemory::Argument { .. });
+    let is_local = access.target.space() == Some(Space::Local);
+    let (element, global) = (u64::from(at.element).max(1), launch.range.global[0]);
     let named = |value: u64| {
-        grid.argument_of(value)
+        launch
+            .argument_of(value)
             .map_or(value.to_string(), str::to_owned)
     };
-    let is_vector = spot.calls("vload") || spot.calls("vstore");
-    match guess(grid, deed.crowd, overrun, is_passed, is_local) {
-        Mistake::SmallerElement(share) if let Some(advice) = lanes_for_bits(&spot.site.element, share) => advice,
-        Mistake::ElementsForBytes if let Some(advice) = lanes_for_bits(&spot.site.element, 1) => advice,
-        Mistake::Straddles | Mistake::Multiple(_) | Mistake::Unknown if spot.calls("async") => format!("an asynchronous copy counts elements, not bytes, and is made once for the whole group: check its count against {name}, and shorten it for the last group"),
+    let is_vector = source.calls("vload") || source.calls("vstore");
+    match guess(launch, access.work_items, overrun, is_passed, is_local) {
+        Mistake::SmallerElement(share) if let Some(advice) = lanes_for_bits(&source.site.element, share) => advice,
+        Mistake::ElementsForBytes if let Some(advice) = lanes_for_bits(&source.site.element, 1) => advice,
+        Mistake::Straddles | Mistake::Multiple(_) | Mistake::Unknown if source.calls("async") => format!("an asynchronous copy counts elements, not bytes, and is made once for the whole group: check its count against {name}, and shorten it for the last group"),
         Mistake::Multiple(times) if is_vector && times * element == bytes => format!("the offset of vloadn and vstoren counts whole vectors, not elements: likely the offset or the global size must be divided by {times}"),
         Mistake::NoNeighbourBefore => "the index is negative, likely that of a neighbour of the first element: clamp it, or guard the access".into(),
         Mistake::NegativeIndex => "the index is far below 0: it likely overflowed an `int`, or comes from data or an argument that is wrong".into(),
         Mistake::ElementsForBytes => format!("elements were likely taken for bytes: {size} elements need {} bytes, so multiply the size of {name} by {element}; or else the global size or the kernel's count is one of bytes", u128::from(size) * u128::from(element)),
-        Mistake::GlobalOffset => format!("get_global_id includes the launch's offset of {}: subtract get_global_offset, or launch fewer work-items", grid.offset[0]),
+        Mistake::GlobalOffset => format!("get_global_id includes the launch's offset of {}: subtract get_global_offset, or launch fewer work-items", launch.range.offset[0]),
         Mistake::GlobalSizeInBytes => format!("the global size, {global}, likely counts bytes: it counts work-items, so pass {}", size / element),
-        Mistake::RoundedUp(axis, from) => grid.guard(axis, from),
+        Mistake::RoundedUp(axis, from) => launch.guard(axis, from),
         Mistake::OneItemMore => format!("the launch is off by one: it has {global} work-items, whose ids go from 0 to {}, so launch {0}, or guard the access with `<`", global.saturating_sub(1)),
-        Mistake::SwappedAxes => format!("{name} has an element for each work-item, so the dimensions are likely swapped. If the index multiplies by the wrong side, as in a transpose, mend that. Else try the global size {} x {global}: an array's shape is (rows, columns), but get_global_id(0) commonly counts columns", grid.global[1]),
+        Mistake::SwappedAxes => format!("{name} has an element for each work-item, so the dimensions are likely swapped. If the index multiplies by the wrong side, as in a transpose, mend that. Else try the global size {} x {global}: an array's shape is (rows, columns), but get_global_id(0) commonly counts columns", launch.range.global[1]),
         Mistake::SmallerElement(share) => {
             let cure = match element.checked_rem(share) {
                 Some(0) => format!("give both the same type, or launch one work-item for each {} of the host's elements", element / share),
@@ -182,28 +244,31 @@ pub fn advice(grid: &Grid, deed: &Deed<Overrun>) -> String {
         Mistake::Multiple(times) => format!("the kernel goes {times} times as far as {name} does: likely the host sized it for a smaller type or for fewer elements, the global size counts scalars where each work-item takes {times}, or the index counts bytes"),
         Mistake::LargeCount(count) => format!("the argument `{}` is {count}, likely more elements than {name} was sized for", named(count)),
         Mistake::LargeStride(step) => format!("the index likely grows by the argument `{}`, which is {step}, more than all that {name} holds: check the value that the host sets, and that it counts elements", named(step)),
-        Mistake::LargeGlobalSize if grid.dimensions == 1 => format!("the global size, {global}, is likely more than {name} was sized for: enlarge it, or guard the access"),
+        Mistake::LargeGlobalSize if launch.range.dimensions == 1 => format!("the global size, {global}, is likely more than {name} was sized for: enlarge it, or guard the access"),
         Mistake::LargeGlobalSize | Mistake::Unknown => format!("check the size of {name} and what the index is made of: a stride, a width and a height, or values from another buffer"),
     }
 }
 
 #[cfg(test)]
 mod tests {
-    use super::super::incident::Position;
     use super::*;
+    use clwhy_launch::NdRange;
     use proptest::prelude::*;
 
     /// Of a buffer of floats, in a launch with groups of 64. All numbers count elements.
     fn of(global: u64, items: [u64; 2], index: i64, count: u64, needed: u64) -> Mistake {
-        let grid = Grid {
-            dimensions: 1,
-            global: [global, 1, 1],
-            local: Some([64, 1, 1]),
+        let launch = LaunchFacts {
+            range: NdRange {
+                dimensions: 1,
+                global: [global, 1, 1],
+                local: Some([64, 1, 1]),
+                ..NdRange::default()
+            },
             values: vec![("n".into(), 1500)],
-            ..Grid::default()
+            ..LaunchFacts::default()
         };
         let [first, last] = items.map(|it| [it, 0, 0]);
-        let crowd = Crowd {
+        let work_items = WorkItems {
             first,
             last,
             count: 1,
@@ -217,7 +282,7 @@ mod tests {
             size: 4 * count,
             reach: Some(4 * needed),
         };
-        guess(&grid, crowd, overrun, true, false)
+        guess(&launch, work_items, overrun, true, false)
     }
 
     #[test]
@@ -241,12 +306,16 @@ mod tests {
 
     #[test]
     fn one_work_item_too_many_is_no_rounding() {
-        let grid = Grid {
-            dimensions: 1,
-            global: [1001, 1, 1],
-            ..Grid::default()
+        let launch = LaunchFacts {
+            range: NdRange {
+                dimensions: 1,
+                global: [1001, 1, 1],
+                local: None,
+                ..NdRange::default()
+            },
+            ..LaunchFacts::default()
         };
-        let crowd = Crowd {
+        let work_items = WorkItems {
             first: [1000, 0, 0],
             last: [1000, 0, 0],
             count: 1,
@@ -262,7 +331,7 @@ mod tests {
             reach: Some(4004),
         };
         assert_eq!(
-            guess(&grid, crowd, overrun, true, false),
+            guess(&launch, work_items, overrun, true, false),
             Mistake::OneItemMore
         );
     }
@@ -270,14 +339,17 @@ mod tests {
     /// `shape` is the size of an element, how many bytes there are, and how many elements it takes.
     fn of_shape(global: [u64; 2], local: Option<u64>, shape: [u64; 3], is_local: bool) -> Mistake {
         let [element, size, needed] = shape;
-        let grid = Grid {
-            dimensions: 1 + usize::from(global[1] > 1),
-            global: [global[0], global[1], 1],
-            local: local.map(|it| [it, if global[1] > 1 { it } else { 1 }, 1]),
+        let launch = LaunchFacts {
+            range: NdRange {
+                dimensions: 1 + usize::from(global[1] > 1),
+                global: [global[0], global[1], 1],
+                local: local.map(|it| [it, if global[1] > 1 { it } else { 1 }, 1]),
+                ..NdRange::default()
+            },
             values: vec![("n".into(), 1500)],
-            ..Grid::default()
+            ..LaunchFacts::default()
         };
-        let crowd = Crowd {
+        let work_items = WorkItems {
             first: [size / element % global[0], size / element / global[0], 0],
             last: [global[0] - 1, global[1] - 1, 0],
             count: 2,
@@ -291,7 +363,7 @@ mod tests {
             size,
             reach: Some(element * needed),
         };
-        guess(&grid, crowd, overrun, !is_local, is_local)
+        guess(&launch, work_items, overrun, !is_local, is_local)
     }
 
     #[test]

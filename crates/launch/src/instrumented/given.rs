@@ -1,0 +1,59 @@
+//! A launch's arguments, as the parameters of its kernel take them.
+
+use super::{InstrumentedKernel, InstrumentedParameter, Role, Space};
+use crate::{Image, KernelArgument, Launch, MemoryView, Passed, Sampler};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Given<'a> {
+    /// Anything of which too little is known to check it.
+    Other,
+    Number(u64),
+    Null,
+    /// A buffer, a sub-buffer or an SVM block.
+    Memory(&'a MemoryView),
+    Local {
+        size: u64,
+    },
+    Image(&'a Image),
+    Sampler(Sampler),
+}
+
+impl<'a> Given<'a> {
+    fn new(role: Role, argument: &'a KernelArgument) -> Self {
+        let memory = argument.memory.as_deref();
+        let known = match (role, &argument.passed) {
+            (Role::Pointer(Space::Local), &Passed::Size(size)) => Some(Self::Local { size }),
+            (Role::Pointer(_), passed) if passed.is_null() => Some(Self::Null),
+            (Role::Pointer(_), _) => memory.filter(|it| it.size > 0).map(Self::Memory),
+            (Role::Value, &Passed::Number { bits, .. }) => Some(Self::Number(bits)),
+            // A number may happen to equal a handle.
+            (Role::Value, Passed::Object(handle)) => Some(Self::Number(handle.0)),
+            (Role::Value, _) => None,
+            (Role::Image, _) => memory.and_then(|it| it.image.as_ref()).map(Self::Image),
+            (Role::Sampler, _) => argument.sampler.map(Self::Sampler),
+        };
+        known.unwrap_or(Self::Other)
+    }
+
+    pub(super) fn memory(self) -> Option<&'a MemoryView> {
+        match self {
+            Self::Memory(memory) => Some(memory),
+            _ => None,
+        }
+    }
+}
+
+impl InstrumentedKernel {
+    pub fn given<'a>(&self, launch: &'a Launch, index: usize) -> Given<'a> {
+        let both = self.parameters.get(index).zip(launch.arguments.get(index));
+        both.map_or(Given::Other, |(it, argument)| Given::new(it.role, argument))
+    }
+
+    pub fn all_given<'a>(
+        &self,
+        launch: &'a Launch,
+    ) -> impl Iterator<Item = (&InstrumentedParameter, Given<'a>)> {
+        let parameters = self.parameters.iter().enumerate();
+        parameters.map(|(index, parameter)| (parameter, self.given(launch, index)))
+    }
+}

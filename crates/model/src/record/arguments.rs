@@ -1,0 +1,69 @@
+//! Records what is set on a kernel.
+
+use crate::Check;
+use crate::state::kernel_facts::Shape;
+use crate::state::objects::{ArgumentCall, Kernel};
+use crate::state::setting::Setting;
+use clwhy_api::args;
+use clwhy_launch::Passed;
+
+/// Past this, a size is a mistake that the driver has overlooked.
+const LARGEST_VALUE: u64 = 1 << 24;
+
+pub fn value(check: &Check, call: args::clSetKernelArg) {
+    let Some(kernel) = check.get::<Kernel>(call.kernel) else {
+        return;
+    };
+    let read = |from, into: &mut [u8]| check.host.read(from, into);
+    let classified = check
+        .model
+        .objects
+        .classify(check.cache, true, read, call, Some);
+    kernel.set(
+        call.arg_index,
+        classified.as_ref().map_or(Setting::Value, |it| it.setting),
+    );
+    if let Some(classified) = classified.filter(|_| !check.found_fault()) {
+        kernel.facts.vet(call.arg_index, classified.shape);
+    }
+    keep(check, &kernel, call.arg_index, || {
+        if call.arg_value.is_null() {
+            return Passed::Size(call.arg_size);
+        }
+        let bytes = check
+            .memory()
+            .all_bytes(call.arg_value, call.arg_size.min(LARGEST_VALUE));
+        bytes.map_or(Passed::Unknown, |it| Passed::value(&it))
+    });
+}
+
+pub fn pointer(check: &Check, call: args::clSetKernelArgSVMPointer) {
+    let Some(kernel) = check.get::<Kernel>(call.kernel) else {
+        return;
+    };
+    kernel.set(call.arg_index, Setting::Svm(call.arg_value));
+    if !check.found_fault() {
+        kernel.facts.vet(call.arg_index, Shape::SVM);
+    }
+    keep(check, &kernel, call.arg_index, || {
+        Passed::Pointer(check.id, call.arg_value)
+    });
+}
+
+fn keep(check: &Check, kernel: &Kernel, index: u32, read: impl FnOnce() -> Passed) {
+    if check.model.keeps_arguments {
+        let passed = read();
+        let site = passed.is_null().then(|| check.full_site());
+        kernel.keep_call(index, ArgumentCall { passed, site });
+    }
+}
+
+pub fn exec_info(check: &Check, call: args::clSetKernelExecInfo) {
+    if let Some(kernel) = check.get::<Kernel>(call.kernel) {
+        let size = call.param_value_size.min(LARGEST_VALUE);
+        kernel.set_exec_info(
+            call.param_name,
+            check.memory().bytes(call.param_value, size),
+        );
+    }
+}

@@ -1,0 +1,60 @@
+//! A launch, together with the instrumented form of its kernel.
+
+use super::Stage;
+use super::builds::InstrumentedBuild;
+use clwhy_channel::kernels::Reach;
+use clwhy_launch::Launch;
+use clwhy_launch::instrumented::{Given, InstrumentedKernel, InstrumentedProgram, Role};
+use clwhy_model::in_kernel::Launching;
+use clwhy_model::rules::kernels::unchecked_kernel::Reason;
+use std::sync::Arc;
+
+#[derive(Clone)]
+pub struct CheckableLaunch {
+    pub call: Arc<Launching>,
+    pub build: Arc<InstrumentedBuild>,
+    pub program: Arc<InstrumentedProgram>,
+    /// Among the program's kernels.
+    pub index: usize,
+}
+
+impl CheckableLaunch {
+    pub fn of(stage: Stage, call: &Arc<Launching>) -> Result<Self, Reason> {
+        let build = (stage.sanitizer.programs).build(call.program.0, call.device.0)?;
+        if call.is_faulty {
+            return Err(Reason::FaultyLaunch);
+        }
+        let (program, launch) = (build.rewritten(stage)?, &call.launch);
+        let is_it = |it: &InstrumentedKernel| {
+            it.name == *launch.kernel && it.parameters.len() == launch.arguments.len()
+        };
+        let index = program.kernels.iter().position(is_it);
+        Ok(Self {
+            call: call.clone(),
+            build,
+            index: index.ok_or(Reason::Missing)?,
+            program,
+        })
+    }
+
+    pub fn kernel(&self) -> &InstrumentedKernel {
+        &self.program.kernels[self.index]
+    }
+
+    pub fn launch(&self) -> &Launch {
+        &self.call.launch
+    }
+
+    /// `is_too_large` if some buffer has no shadow.
+    pub fn reach(&self, is_too_large: bool) -> Reach {
+        let kernel = self.kernel();
+        let mut given = kernel.all_given(self.launch());
+        Reach::Checked {
+            accesses: kernel.checked,
+            gaps: kernel.unchecked.clone(),
+            is_too_large,
+            has_unknown_memory: given
+                .any(|(it, given)| matches!((it.role, given), (Role::Pointer(_), Given::Other))),
+        }
+    }
+}
