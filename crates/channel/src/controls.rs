@@ -2,6 +2,7 @@
 //! process chooses and names the files.
 
 use clwhy_launch::MemoryView;
+use clwhy_launch::program::ProgramCode;
 use clwhy_launch::signature::Parameter;
 use serde::{Deserialize, Serialize};
 use std::path::PathBuf;
@@ -29,10 +30,7 @@ impl Controls {
 /// What a program is made from.
 #[derive(Debug, Serialize, Deserialize)]
 pub enum Material {
-    Source(Vec<u8>),
-    /// One for each device.
-    Binaries(Vec<Vec<u8>>),
-    Il(Vec<u8>),
+    Code(ProgramCode),
     /// The names of the inputs.
     Linked(Vec<String>),
 }

@@ -28,7 +28,11 @@ pub enum KernelMessage {
     /// The program has fetched a binary. The reply is [`crate::Reply::Remembered`].
     Remember(Digest, Recipe),
     /// The program loads a binary. The reply is [`crate::Reply::Recipe`].
-    Recall(Digest),
+    Recall {
+        binary: Digest,
+        /// Whether a source that includes files is worth a run of clang, to see if they have changed.
+        with_includes: bool,
+    },
 }
 
 /// Each is about one instrumented kernel.

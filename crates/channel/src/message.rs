@@ -5,7 +5,7 @@ use crate::{Circumstances, Module};
 use clwhy_api::Status;
 use clwhy_launch::footprint::{Footprint, Unread};
 use clwhy_launch::instrumented::Rewritten;
-use clwhy_launch::program::{Recipe, Translation};
+use clwhy_launch::program::{NoSource, Recipe, Translation};
 use clwhy_launch::signature::Signature;
 use clwhy_model::rules::kernels::unchecked_kernel::Reason;
 use clwhy_model::{
@@ -46,18 +46,9 @@ pub enum Message {
         id: u64,
         translation: Translation,
     },
-    /// The program has fetched the binary of a build.
-    Binary {
-        build: u64,
-        digest: u64,
-    },
     /// The reply is [`Reply::Variable`].
     Variable {
         address: u64,
-    },
-    /// The program loads a binary. The reply is [`Reply::Source`].
-    SourceOf {
-        digest: u64,
     },
     /// A check that needs the source of kernels.
     Deferred {
@@ -146,12 +137,11 @@ pub enum Reply {
         settings: Settings,
     },
     Signature(Option<Signature>),
-    Source(Option<Translation>),
     Variable(Option<clwhy_model::Variable>),
     Surroundings(Surroundings),
     Footprints(Result<Vec<Footprint>, Unread>),
     Rewritten(Result<Rewritten, Reason>),
-    Recipe(Result<Recipe, Reason>),
+    Recipe(Result<Recipe, NoSource>),
     Remembered,
     Allowed(Result<(), Reason>),
     /// A report, as it is stored.

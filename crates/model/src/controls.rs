@@ -1,18 +1,13 @@
 //! What dumping, editing and waiting need of the model.
 
-use crate::host::ProgramMemory;
 use crate::rules::launch::command_failed::CommandFailed;
-use crate::state::objects::SourceStrings;
 use crate::state::signature;
 use crate::{Check, Fault, inspect};
-use clwhy_api::{Handle, Status, args};
+use clwhy_api::{Handle, Status};
 use clwhy_launch::signature::Parameter;
 use std::time::Duration;
 
-/// The strings of the call, joined.
-pub fn source_of(host: &dyn ProgramMemory, call: args::clCreateProgramWithSource) -> Vec<u8> {
-    SourceStrings::read(host, call).text
-}
+pub use crate::record::code::given_code;
 
 /// The queue of a command, and whether the command can end without more from the program.
 pub fn command_queue(check: &Check) -> Option<(Handle, bool)> {

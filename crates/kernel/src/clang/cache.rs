@@ -3,7 +3,6 @@
 //! It is only ever a short cut: an entry that cannot be written or read is worked out again.
 
 use crate::{Error, FrontEnd};
-use clwhy_launch::program::Translation;
 use clwhy_sys::paths;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -72,17 +71,6 @@ impl FrontEnd {
         };
         let path = cache.path(key);
         load(&path).map_or_else(|| find().inspect(|found| _ = cache.store(&path, found)), Ok)
-    }
-
-    /// Keeps the source of a driver's binary, for the runs that load it.
-    pub fn note_binary(&self, digest: u64, translation: &Translation) {
-        if let Some(cache) = &self.cache {
-            let _ = cache.store(&cache.path(("binary", digest)), translation);
-        }
-    }
-
-    pub fn source_of_binary(&self, digest: u64) -> Option<Translation> {
-        load(&self.cache.as_ref()?.path(("binary", digest)))
     }
 }
 

@@ -4,7 +4,7 @@ use super::driver::Driver;
 use crate::sync::once;
 use clwhy_api::Handle;
 use clwhy_launch::footprint::{Footprint, Unread};
-use clwhy_launch::program::Translation;
+use clwhy_launch::program::{Digest, NoSource, Recipe, Translation};
 use clwhy_launch::signature::Signature;
 use std::sync::OnceLock;
 
@@ -31,11 +31,11 @@ pub trait Sources: Driver {
     /// A build begins, whose signatures may soon be wanted.
     fn foresee(&self, build: &Build);
 
-    /// The program has fetched this build's binary, which has this digest.
-    fn note_binary(&self, build: &Build, digest: u64);
+    /// The program has fetched a binary. This waits, since the program may load it or exit next.
+    fn remember_binary(&self, binary: Digest, recipe: Recipe);
 
-    /// What the binary with this digest was built from, in this run or an earlier one. This waits.
-    fn source_of_binary(&self, digest: u64) -> Option<Translation>;
+    /// What a binary was built from, in this run or an earlier one. This waits.
+    fn recall_binary(&self, binary: Digest) -> Result<Recipe, NoSource>;
 
     /// The kernel's signature, as the front end reads it from source. This waits.
     fn signature(&self, build: &Build, kernel: &str) -> Option<Signature>;

@@ -2,10 +2,9 @@
 
 use super::launch;
 use crate::Check;
-use crate::record::programs::outside_options;
-use crate::state::objects::{Device, Program, Queue};
-use clwhy_api::{Effect, Handle, Kind};
-use clwhy_launch::program::{CompileTarget, Translation};
+use crate::record::code;
+use crate::state::objects::{DeviceCode, Object, Program, Queue};
+use clwhy_api::{CallId, Effect, Handle, Kind};
 
 /// Whether the program still has a reference to the object of this handle.
 pub fn is_held(check: &Check, handle: u64) -> bool {
@@ -30,7 +29,7 @@ pub fn ending_objects(check: &Check) -> Vec<(Kind, Handle)> {
 
 /// Whether the call returns only once all that its queue holds has ended.
 pub fn drains_its_queue(check: &Check) -> bool {
-    let is_finish = check.id == clwhy_api::CallId::clFinish;
+    let is_finish = check.id == CallId::clFinish;
     let drains = |queue: &Queue| is_finish || launch::is_in_order(queue);
     check.blocks() && !check.found_error() && check.queue().is_some_and(|it| drains(&it))
 }
@@ -40,59 +39,18 @@ pub fn may_show_an_end(check: &Check) -> bool {
     check.blocks() || check.id.queried() == Some(Kind::Event)
 }
 
-/// The devices that a build names, or else those of its context.
-pub fn build_devices(check: &Check) -> Vec<Handle> {
-    let objects = check.operands.objects.iter();
-    let listed = objects.filter(|it| it.kind() == Kind::Device);
-    let listed: Vec<_> = listed.map(|it| it.handle).collect();
-    match check.context() {
-        Some(context) if listed.is_empty() => context.devices.iter().map(|it| it.handle).collect(),
-        _ => listed,
+/// What the build or the link in progress makes.
+pub fn built_code(check: &Check) -> Vec<DeviceCode> {
+    if check.id == CallId::clLinkProgram {
+        return code::linked(check);
     }
+    let program = check.subject().and_then(Object::typed::<Program>);
+    let devices = code::devices(check).into_iter();
+    devices.filter_map(|it| program?.code_for(it)).collect()
 }
 
-fn target(check: &Check, device: Handle) -> Option<CompileTarget> {
-    let device = check.object(device)?;
-    Some(device.typed::<Device>()?.facts(check.host).target.clone())
-}
-
-/// What the program that the call is about was built from, if that was one source.
-pub fn source_of_subject(check: &Check) -> Option<Translation> {
-    let [build] = check
-        .subject()?
-        .typed::<Program>()?
-        .builds()
-        .try_into()
-        .ok()?;
-    Some(build.translation.clone())
-}
-
-/// The source as the compiler of this device reads it, from the present working folder.
-pub fn translation(
-    check: &Check,
-    device: Handle,
-    source: Vec<u8>,
-    options: Vec<u8>,
-    headers: Vec<(String, Vec<u8>)>,
-) -> Option<Translation> {
-    let folder = std::env::current_dir().unwrap_or_default();
-    Some(Translation {
-        source,
-        outside_options: outside_options(&options),
-        options,
-        headers,
-        folder: folder.into_os_string().into_encoded_bytes(),
-        target: target(check, device)?,
-    })
-}
-
-/// The text at this address, up to its closing zero or to the end of readable memory.
-pub fn text_at(check: &Check, address: u64) -> Vec<u8> {
-    check.memory().c_string(clwhy_api::Address(address))
-}
-
-pub fn bytes_at(check: &Check, start: u64, size: u64) -> Option<Vec<u8>> {
-    check.memory().all_bytes(clwhy_api::Address(start), size)
+pub fn some_program_lacks_a_source(check: &Check) -> bool {
+    check.model.sourceless_programs.exist()
 }
 
 /// As many of these words as can be read.

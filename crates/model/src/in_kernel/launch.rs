@@ -1,7 +1,7 @@
 //! The launch in progress, and the memory behind its arguments.
 
 use crate::state::launching::{Launching, TrackedMemory};
-use crate::state::objects::{Kernel, Memory, Object, Queue, Target};
+use crate::state::objects::{Kernel, Memory, Object, Program, Queue, Target};
 use crate::state::setting::Setting;
 use crate::track::contents::written_by_host;
 use crate::{Check, Site, lock};
@@ -19,6 +19,10 @@ pub(super) fn is_in_order(queue: &Queue) -> bool {
 /// arguments as they are now, since a rehearsal may have chosen the group size.
 pub fn launching(check: &Check, words: &Words) -> Option<Launching> {
     let (queue, kernel) = (check.queue()?, check.get::<Kernel>(Handle(words[1]))?);
+    let (device, program) = (
+        queue.detail.device.as_ref()?.handle,
+        kernel.object.owner.as_ref()?,
+    );
     let extras = lock(&kernel.extras).clone();
     let mut calls = extras.calls.into_iter();
     let mut it = Launching {
@@ -29,8 +33,9 @@ pub fn launching(check: &Check, words: &Words) -> Option<Launching> {
             exec_info: extras.exec_info,
         },
         site: check.full_site(),
-        device: queue.detail.device.as_ref()?.handle,
-        program: kernel.object.owner.as_ref()?.handle,
+        device,
+        program: program.handle,
+        code: program.typed::<Program>()?.code_for(device),
         in_order: is_in_order(&queue),
         waits: check.operands.waits.iter().map(|it| it.handle).collect(),
         memory: Vec::new(),

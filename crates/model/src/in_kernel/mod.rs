@@ -6,11 +6,13 @@ mod explain;
 mod launch;
 
 pub use call::{
-    build_devices, bytes_at, context_handle, drains_its_queue, ending_objects, is_held,
-    may_show_an_end, source_of_subject, text_at, translation, words_at,
+    built_code, context_handle, drains_its_queue, ending_objects, is_held, may_show_an_end,
+    some_program_lacks_a_source, words_at,
 };
 pub use download::download;
 pub use explain::explain;
 pub use launch::{launching, note_checked_inside, recorded_launch};
 
+pub use crate::record::code::recipe;
 pub use crate::state::launching::{Download, Launching, TrackedMemory};
+pub use crate::state::objects::DeviceCode;

@@ -13,7 +13,7 @@ use crate::state::census;
 use crate::state::failures::Failures;
 use crate::state::holdings::Accounts;
 use crate::state::host_memory::HostMemory;
-use crate::state::objects::{SvmOwners, Table};
+use crate::state::objects::{SourcelessPrograms, SvmOwners, Table};
 use crate::state::order::Callbacks;
 use crate::state::polls::Unjudged;
 use crate::state::races::ProcessRaces;
@@ -44,6 +44,7 @@ pub struct Model {
     pub(crate) deferred: DeferredKeys,
     pub(crate) held: HeldChecks,
     pub(crate) svm_owners: SvmOwners,
+    pub(crate) sourceless_programs: SourcelessPrograms,
     pub(crate) latest_build: AtomicU64,
     /// How often memory may have been written unseen, or left unwritten by a refusal.
     pub(crate) unseen_writes: AtomicU64,

@@ -7,7 +7,7 @@ use crate::{
 };
 use clwhy_api::{Address, CallId, Handle, Status};
 use clwhy_launch::footprint::{Footprint, Unread};
-use clwhy_launch::program::Translation;
+use clwhy_launch::program::{Digest, NoSource, Recipe, Translation};
 use clwhy_launch::signature::Signature;
 use std::cell::RefCell;
 use std::time::Duration;
@@ -103,14 +103,17 @@ impl Driver for FakeHost {
 }
 
 impl Sources for FakeHost {
+    fn recall_binary(&self, _: Digest) -> Result<Recipe, NoSource> {
+        Err(NoSource::Binary)
+    }
+
     fn footprints(&self, _: &Build) -> Result<Vec<Footprint>, Unread> {
         Err(Unread::NoFrontEnd)
     }
 
     blank! {
         foresee(&Build);
-        note_binary(&Build, u64);
-        source_of_binary(u64) -> Option<Translation>;
+        remember_binary(Digest, Recipe);
         signature(&Build, &str) -> Option<Signature>;
         with_argument_info(Handle, Handle, &Translation, &str, &mut dyn FnMut(Handle));
     }

@@ -26,7 +26,7 @@ impl Process {
             (CL_CONTEXT_DEVICES, DEVICE.to_ne_bytes().into()),
             (CL_KERNEL_NUM_ARGS, 0u32.to_ne_bytes().into()),
         ];
-        let (model, cache) = (Model::new(avoids_fast_paths), Cache::default());
+        let (model, cache) = (Model::new(avoids_fast_paths, false), Cache::default());
         let it = Self { model, cache, host };
         let text = it.host.store(&[b'k'.into()]);
         it.create(clCreateContextFromType, &[0, 1], CONTEXT);

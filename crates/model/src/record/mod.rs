@@ -1,7 +1,7 @@
 //! Brings the model up to date with a call.
 
 pub mod arguments;
-mod binaries;
+pub mod code;
 pub mod command_buffers;
 pub mod commands;
 pub mod memory;
@@ -46,8 +46,8 @@ fn anticipate_specific(check: &Check) -> Option<()> {
         Call::clMemBlockingFreeINTEL(call) => memory::blocking_free(check, call)?,
         Call::clSetUserEventStatus(call) => commands::before_user_event_set(check, call)?,
         Call::clSetEventCallback(_) => commands::callback(check)?,
-        Call::clBuildProgram(call) => programs::begin_build(check, call.options, Vec::new())?,
-        Call::clCompileProgram(call) => programs::begin_compile(check, call)?,
+        Call::clBuildProgram(call) => programs::begin_build(check, call.options, Vec::new()),
+        Call::clCompileProgram(call) => programs::begin_compile(check, call),
         _ => {}
     }
     Some(())
@@ -249,7 +249,7 @@ fn learn_from_answer(check: &Check) -> Option<()> {
             .iter()
             .for_each(|device| device.lend());
     } else if query == CL_PROGRAM_BINARIES {
-        binaries::fetched(check, answer)?;
+        code::remember_binaries(check, answer);
     } else if answer_matters(query) {
         let handle = Handle(check.host.word(answer)?);
         check.object(handle)?.lend();

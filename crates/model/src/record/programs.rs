@@ -1,7 +1,6 @@
-//! Records programs, their builds, kernels and kernel arguments.
+//! Records programs, their builds and their kernels.
 
-use super::{binaries, create, insert, setup};
-use crate::host::Build;
+use super::{code, create, insert, setup};
 use crate::rules::process::gap::Gap;
 use crate::spirv::Module;
 use crate::state::kernel_facts::KernelFacts;
@@ -10,42 +9,32 @@ use crate::state::objects::{
 };
 use crate::{Check, FindingId};
 use clwhy_api::queries::{CL_KERNEL_FUNCTION_NAME, CL_KERNEL_NUM_ARGS};
-use clwhy_api::{Address, Call, Handle, args};
-use clwhy_launch::program::Translation;
+use clwhy_api::{Address, Handle, args};
+use clwhy_launch::program::{NoSource, ProgramCode, Translation};
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
 pub fn from_source(check: &Check, handle: Handle, call: args::clCreateProgramWithSource) {
     let source = SourceStrings::read(check.host, call);
-    add_program(
-        check,
-        handle,
-        Program::new(ProgramOrigin::Source, Some(source)),
-    );
+    add_program(check, handle, Program::from_source(source));
 }
 
 pub fn without_source(check: &Check, handle: Handle) {
-    let origin = match check.call() {
-        Call::clCreateProgramWithBinary(call) => {
-            let first = |array| check.host.word(array).unwrap_or_default();
-            ProgramOrigin::Binary(Binary::read(
-                check.host,
-                Address(first(call.binaries)),
-                first(call.lengths),
-            ))
+    let (origin, code) = match code::given_code(check.host, check.call()) {
+        Some(ProgramCode::Binaries(all)) => {
+            let first = all.first().map(|it| Binary::of(it)).unwrap_or_default();
+            (ProgramOrigin::Binary(first), code::recalled(check, &all))
         }
-        Call::clCreateProgramWithBuiltInKernels(_) => ProgramOrigin::BuiltIn,
-        _ => {
-            let module = check
-                .memory()
-                .bytes(Address(check.words[1]), check.words[2]);
-            ProgramOrigin::Il(Module::read(&module).ok())
-        }
+        Some(ProgramCode::Il(module)) => (
+            ProgramOrigin::Il(Module::read(&module).ok()),
+            code::for_all(check, Err(NoSource::Il)),
+        ),
+        _ => (
+            ProgramOrigin::BuiltIn,
+            code::for_all(check, Err(NoSource::BuiltIn)),
+        ),
     };
-    let mut program = Program::new(origin, None);
-    if let Call::clCreateProgramWithBinary(call) = check.call() {
-        program = program.built_from(binaries::origin(check, call));
-    }
+    let program = Program::with_code(origin, code, &check.model.sourceless_programs);
     add_program(check, handle, program);
 }
 
@@ -65,11 +54,10 @@ fn link(check: &Check) -> Program {
         .objects
         .iter()
         .filter_map(Object::typed::<Program>);
-    let program = Program::new(ProgramOrigin::Linked, None);
-    program.begin_build(
-        check.site(),
-        inputs.flat_map(|input| input.builds()).collect(),
-    );
+    let sourceless = &check.model.sourceless_programs;
+    let program = Program::with_code(ProgramOrigin::Linked, code::linked(check), sourceless);
+    let builds = inputs.flat_map(|input| input.builds()).collect();
+    program.begin_build(check.site(), builds, Vec::new());
     program
 }
 
@@ -77,7 +65,7 @@ fn add_program(check: &Check, handle: Handle, program: Program) {
     create(check, handle, Detail::Program(Box::new(program)));
 }
 
-pub fn begin_compile(check: &Check, call: args::clCompileProgram) -> Option<()> {
+pub fn begin_compile(check: &Check, call: args::clCompileProgram) {
     let names = check
         .memory()
         .words(call.header_include_names, call.num_input_headers.into());
@@ -91,8 +79,10 @@ pub fn begin_compile(check: &Check, call: args::clCompileProgram) -> Option<()> 
     begin_build(check, call.options, headers.collect())
 }
 
-pub fn begin_build(check: &Check, options: Address, headers: Vec<(String, Vec<u8>)>) -> Option<()> {
-    let program = check.subject()?.typed::<Program>()?;
+pub fn begin_build(check: &Check, options: Address, headers: Vec<(String, Vec<u8>)>) {
+    let Some(program) = check.subject().and_then(Object::typed::<Program>) else {
+        return;
+    };
     let build = || {
         let context = check.context()?;
         let listed = check.operands.objects.iter().chain(&context.detail.devices);
@@ -102,29 +92,27 @@ pub fn begin_build(check: &Check, options: Address, headers: Vec<(String, Vec<u8
             .facts(check.host);
         let folder = std::env::current_dir().unwrap_or_default();
         let options = check.memory().c_string(options);
-        Some(Arc::new(Build {
-            id: check.model.latest_build.fetch_add(1, Relaxed),
-            translation: Translation {
-                source: program.source()?.text.clone(),
-                outside_options: outside_options(&options),
-                options,
-                headers,
-                folder: folder.into_os_string().into_encoded_bytes(),
-                target: device.target.clone(),
-            },
-            context: context.handle(),
-            device: device.handle,
-            footprints: Default::default(),
-        }))
+        let translation = Translation {
+            source: program.source()?.text.clone(),
+            outside_options: outside_options(&options),
+            options,
+            headers,
+            folder: folder.into_os_string().into_encoded_bytes(),
+            target: device.target.clone(),
+        };
+        Some(code::new_build(check, device.handle, translation))
     };
-    let build = build().inspect(|build| check.host.foresee(build));
-    program.begin_build(check.site(), build.into_iter().collect());
-    Some(())
+    let builds = Vec::from_iter(build());
+    let code = match builds.is_empty() {
+        true => Vec::new(),
+        false => code::for_all(check, Ok(builds.clone())),
+    };
+    program.begin_build(check.site(), builds, code);
 }
 
 /// What drivers and layers take from the environment. Those that replace the program's own options
 /// put these in doubt too.
-pub fn outside_options(own: &[u8]) -> Vec<u8> {
+fn outside_options(own: &[u8]) -> Vec<u8> {
     const ADD: [&str; 7] = [
         "POCL_EXTRA_BUILD_FLAGS",
         "AMD_OCL_BUILD_OPTIONS_APPEND",

@@ -1,6 +1,7 @@
 //! A launch and a download, as the rules about the inside of kernels see them.
 
 use super::kernel_facts::KernelFacts;
+use super::objects::DeviceCode;
 use crate::Site;
 use crate::argument::Argument;
 use clwhy_api::Handle;
@@ -15,6 +16,7 @@ pub struct Launching {
     pub site: Site,
     pub device: Handle,
     pub program: Handle,
+    pub code: Option<DeviceCode>,
     pub in_order: bool,
     pub waits: Vec<Handle>,
     /// By argument. None for all that is not memory which the model knows.

@@ -3,6 +3,7 @@
 use super::folder::{Folder, name_part};
 use super::substitutes::{Substitutes, digest};
 use clwhy_channel::controls::{ControlReply, Material, ProgramBuild};
+use clwhy_launch::program::ProgramCode;
 use clwhy_model::counted;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -51,7 +52,7 @@ impl Programs {
     pub fn create(&mut self, material: Material) -> ControlReply {
         let mut substitute = None;
         let name = match material {
-            Material::Source(mut source) => {
+            Material::Code(ProgramCode::Source(mut source)) => {
                 // A length that was found with `sizeof` takes in the closing zero.
                 while source.pop_if(|it| *it == 0).is_some() {}
                 let (digest, kernel) = (digest(&source), first_kernel(&source));
@@ -71,7 +72,7 @@ impl Programs {
                 }
                 name
             }
-            Material::Binaries(binaries) => {
+            Material::Code(ProgramCode::Binaries(binaries)) => {
                 let name = format!("binary-{}", digest(&binaries.concat()));
                 for (number, binary) in (1..).zip(&binaries) {
                     self.dump(&format!("{name}.input-{number}.bin"), binary);
@@ -79,7 +80,7 @@ impl Programs {
                 self.from_binaries.insert(name.clone());
                 name
             }
-            Material::Il(module) => {
+            Material::Code(ProgramCode::Il(module)) => {
                 let name = format!("il-{}", digest(&module));
                 self.dump(&format!("{name}.spv"), &module);
                 name

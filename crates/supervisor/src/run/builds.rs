@@ -123,16 +123,6 @@ impl Builds {
         first.filter(|_| all.all(|it| it == first)).cloned()
     }
 
-    pub fn note_binary(&self, build: BuildKey, digest: u64) {
-        if let (Some(front_end), Some(source)) = (self.signatures.front_end(), self.source(build)) {
-            front_end.note_binary(digest, &source.translation);
-        }
-    }
-
-    pub fn source_of_binary(&self, digest: u64) -> Option<Translation> {
-        self.signatures.front_end()?.source_of_binary(digest)
-    }
-
     pub fn ask_footprints(&mut self, build: BuildKey, request: Request) {
         self.footprints.ask(self.source(build).as_ref(), request);
     }

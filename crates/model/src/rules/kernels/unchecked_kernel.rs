@@ -1,5 +1,6 @@
 use crate::rules::prelude::*;
 use clwhy_api::Status;
+use clwhy_launch::program::NoSource;
 use rustc_hash::FxBuildHasher;
 use std::fmt::{self, Display};
 use std::hash::BuildHasher;
@@ -26,14 +27,10 @@ pub struct UncheckedKernel {
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Reason {
-    Binary,
-    /// The binary's source is known, but a file that it includes is not as it was.
-    ChangedInclude,
-    Spirv,
-    BuiltIn,
-    /// The program was made by a call that clwhy did not see.
-    Unseen,
+    NoSource(NoSource),
     NoClang,
+    NoAnswer,
+
     /// With the front end's complaint.
     Rejected(String),
     /// With the complaint of the driver's compiler about the instrumented kernel.
@@ -53,7 +50,6 @@ pub enum Reason {
     NoMemory,
     FaultyLaunch,
     CommandBuffer,
-    NoAnswer,
     /// It writes memory that cannot be copied.
     NoCopy,
     /// It has effects that copies of its arguments do not hold.
@@ -64,6 +60,15 @@ pub enum Reason {
     NotChosen,
     /// The kernel is chosen, but not this launch.
     OtherLaunch,
+}
+
+impl From<NoSource> for Reason {
+    fn from(why: NoSource) -> Self {
+        match why {
+            NoSource::NoClang => Self::NoClang,
+            _ => Self::NoSource(why),
+        }
+    }
 }
 
 /// How an instrumented kernel has gone wrong. Times are in seconds.
@@ -111,18 +116,20 @@ pub fn complaint(log: &str) -> String {
 impl Display for Reason {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         match self {
-            Self::Binary => write!(
+            Self::NoSource(NoSource::Binary) => write!(
                 out,
                 "it comes from a binary whose source clwhy has not seen"
             ),
-            Self::ChangedInclude => write!(
+            Self::NoSource(NoSource::ChangedInclude) => write!(
                 out,
                 "it comes from a binary, and a file that its source includes has changed since"
             ),
-            Self::Spirv => write!(out, "it comes from SPIR-V"),
-            Self::BuiltIn => write!(out, "it is built into the device"),
-            Self::Unseen => write!(out, "clwhy did not see its program being built"),
-            Self::NoClang => write!(out, "clang was not found"),
+            Self::NoSource(NoSource::Il) => write!(out, "it comes from SPIR-V"),
+            Self::NoSource(NoSource::BuiltIn) => write!(out, "it is built into the device"),
+            Self::NoSource(NoSource::Unseen) => {
+                write!(out, "clwhy did not see its program being built")
+            }
+            Self::NoClang | Self::NoSource(NoSource::NoClang) => write!(out, "clang was not found"),
             Self::Rejected(why) => write!(out, "clwhy cannot instrument its source: {why}"),
             Self::Unbuilt(why) => write!(
                 out,
@@ -144,7 +151,9 @@ impl Display for Reason {
             Self::NoMemory => write!(out, "the device has no memory left for the checks"),
             Self::FaultyLaunch => write!(out, "its launch or an argument is faulty"),
             Self::CommandBuffer => write!(out, "it runs from a command buffer"),
-            Self::NoAnswer => write!(out, "the clwhy process did not answer"),
+            Self::NoAnswer | Self::NoSource(NoSource::NoAnswer) => {
+                write!(out, "the clwhy process did not answer")
+            }
             Self::NoCopy => write!(
                 out,
                 "it writes memory that clwhy cannot copy, so checks might change its results"
@@ -177,10 +186,10 @@ impl Reason {
 
     pub fn remedy(&self) -> Option<&'static str> {
         Some(match self {
-            Self::Binary | Self::ChangedInclude => {
+            Self::NoSource(NoSource::Binary) | Self::NoSource(NoSource::ChangedInclude) => {
                 "if the program caches binaries, empty its cache, so that it builds from source once under --check-kernels"
             }
-            Self::Spirv => "build it from OpenCL C source, if the program can",
+            Self::NoSource(NoSource::Il) => "build it from OpenCL C source, if the program can",
             Self::NoClang => "install clang, or name it in CLWHY_CLANG",
             Self::GroupSize { .. } | Self::LocalMemory { .. } => "try smaller work-groups",
             Self::Mishap(Mishap::SlowBuild(_)) | Self::EarlierMishap(Mishap::SlowBuild(_)) => {
@@ -226,6 +235,10 @@ impl Rule for UncheckedKernel {
     }
 
     fn key(&self) -> u64 {
-        FxBuildHasher.hash_one((&self.kernel, std::mem::discriminant(&self.reason)))
+        let missing = match self.reason {
+            Reason::NoSource(why) => Some(why),
+            _ => None,
+        };
+        FxBuildHasher.hash_one((&self.kernel, std::mem::discriminant(&self.reason), missing))
     }
 }

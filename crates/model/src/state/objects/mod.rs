@@ -23,7 +23,7 @@ pub use device::{Device, DeviceFacts};
 pub use holding::{Holding, allocations};
 pub use kernel::{ArgumentCall, Kernel};
 pub use memory::{Layout, Mapping, Memory};
-pub use program::{Binary, Program, ProgramOrigin, SourceStrings};
+pub use program::{Binary, DeviceCode, Program, ProgramOrigin, SourceStrings, SourcelessPrograms};
 pub use sharers::Sharers;
 pub use svm::{SvmBlock, SvmOwners};
 pub use table::{Absent, Classified, Lookups, Table};

@@ -5,7 +5,8 @@ use crate::ids::Named;
 use crate::spirv::Module;
 use crate::state::kernel_facts::KernelFacts;
 use crate::{FindingId, Site, lock};
-use clwhy_api::{Address, args};
+use clwhy_api::{Address, Handle, args};
+use clwhy_launch::program::NoSource;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 use std::ops::Range;
@@ -24,9 +25,17 @@ pub struct Binary {
 }
 
 impl Binary {
+    const HEAD: usize = 256;
+
+    pub fn of(whole: &[u8]) -> Self {
+        Self {
+            size: whole.len() as u64,
+            head: whole[..whole.len().min(Self::HEAD)].into(),
+        }
+    }
+
     pub fn read(host: &dyn ProgramMemory, start: Address, size: u64) -> Self {
-        const HEAD: u64 = 256;
-        let head = host.bytes(start, size.min(HEAD));
+        let head = host.bytes(start, size.min(Self::HEAD as u64));
         Self { size, head }
     }
 }
@@ -42,16 +51,40 @@ pub enum ProgramOrigin {
     Linked,
 }
 
+/// What a program is for one device.
+#[derive(Clone)]
+pub struct DeviceCode {
+    pub device: Handle,
+    /// One for a build or a compilation; those of its inputs for a linked program.
+    pub builds: Result<Vec<Arc<Build>>, NoSource>,
+    pub link_options: Vec<u8>,
+}
+
 #[derive(Default)]
 struct State {
     source: Option<Arc<SourceStrings>>,
-    /// One for a build or a compilation; those of its inputs for a linked program.
+    /// Those of the latest attempt, for the first of its devices.
     builds: Vec<Arc<Build>>,
+    code: Vec<DeviceCode>,
+    /// What `code` was before the latest attempt.
+    earlier_code: Vec<DeviceCode>,
+    /// Counts it among [`SourcelessPrograms`].
+    _sourceless: Option<SourcelessPrograms>,
     /// The call that last built it.
     built_at: Option<Site>,
     failure: Option<FindingId>,
     kernels: FxHashMap<String, Arc<KernelFacts>>,
     latest_kernel: Option<(Arc<str>, Site)>,
+}
+
+/// Each live program that lacks a source holds a clone.
+#[derive(Clone, Default)]
+pub struct SourcelessPrograms(Arc<()>);
+
+impl SourcelessPrograms {
+    pub fn exist(&self) -> bool {
+        Arc::strong_count(&self.0) > 1
+    }
 }
 
 /// The strings of `clCreateProgramWithSource`, joined as the driver joins them.
@@ -97,18 +130,41 @@ pub struct SourcePiece {
 }
 
 impl Program {
-    pub fn new(origin: ProgramOrigin, source: Option<SourceStrings>) -> Self {
+    pub fn from_source(source: SourceStrings) -> Self {
         let state = Mutex::new(State {
-            source: source.map(Arc::new),
+            source: Some(Arc::new(source)),
+            ..State::default()
+        });
+        Self {
+            origin: ProgramOrigin::Source,
+            state,
+        }
+    }
+
+    /// For one that is not made from source. A binary's may be known from an earlier build.
+    pub fn with_code(
+        origin: ProgramOrigin,
+        code: Vec<DeviceCode>,
+        all: &SourcelessPrograms,
+    ) -> Self {
+        let first = code.first().and_then(|it| it.builds.clone().ok());
+        let state = Mutex::new(State {
+            builds: first.unwrap_or_default(),
+            _sourceless: code
+                .iter()
+                .any(|it| it.builds.is_err())
+                .then(|| all.clone()),
+            code,
             ..State::default()
         });
         Self { origin, state }
     }
 
-    /// For a binary whose source is known from an earlier build.
-    pub fn built_from(self, build: Option<Arc<Build>>) -> Self {
-        lock(&self.state).builds.extend(build);
-        self
+    /// A sub-device runs what was built for its parent.
+    pub fn code_for(&self, device: Handle) -> Option<DeviceCode> {
+        let all = &lock(&self.state).code;
+        let own = all.iter().find(|it| it.device == device);
+        own.or(all.first()).cloned()
     }
 
     pub fn source(&self) -> Option<Arc<SourceStrings>> {
@@ -127,22 +183,25 @@ impl Program {
         lock(&self.state).failure
     }
 
-    pub fn begin_build(&self, site: Site, builds: Vec<Arc<Build>>) {
+    /// It counts at once, since its callback may already launch a kernel.
+    pub fn begin_build(&self, site: Site, builds: Vec<Arc<Build>>, code: Vec<DeviceCode>) {
         let mut state = lock(&self.state);
-        *state = State {
-            source: state.source.take(),
-            builds: match self.origin {
-                ProgramOrigin::Binary(_) => std::mem::take(&mut state.builds),
-                _ => builds,
-            },
-            built_at: Some(site),
-            latest_kernel: state.latest_kernel.take(),
-            ..State::default()
-        };
+        state.earlier_code = state.code.clone();
+        let is_replaced = |old: &DeviceCode| code.iter().any(|it| it.device == old.device);
+        state.code.retain(|it| !is_replaced(it));
+        state.code.extend(code);
+        if !matches!(self.origin, ProgramOrigin::Binary(_)) {
+            state.builds = builds;
+        }
+        (state.built_at, state.failure) = (Some(site), None);
+        state.kernels.clear();
     }
 
+    /// What an earlier build left may still run.
     pub fn fail(&self, finding: FindingId) {
-        lock(&self.state).failure = Some(finding);
+        let mut state = lock(&self.state);
+        state.failure = Some(finding);
+        state.code = state.earlier_code.clone();
     }
 
     /// Kernels of one name share what is learnt about them: many libraries create one per launch.

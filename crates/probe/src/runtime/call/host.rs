@@ -11,7 +11,7 @@ use clwhy_api::constants::CL_DEVICE_TYPE_ALL;
 use clwhy_api::{Address, CallId, Handle, Status};
 use clwhy_channel::Answer;
 use clwhy_launch::footprint::{Footprint, Unread};
-use clwhy_launch::program::Translation;
+use clwhy_launch::program::{Digest, NoSource, Recipe, Translation};
 use clwhy_launch::signature::Signature;
 use clwhy_model::host::AddressSpace;
 use clwhy_model::host::CallOrigin;
@@ -177,12 +177,12 @@ impl Sources for CallInProgress<'_> {
         self.thread.process.link.send_build(build);
     }
 
-    fn note_binary(&self, build: &Build, digest: u64) {
-        self.thread.process.link.note_binary(build, digest);
+    fn remember_binary(&self, binary: Digest, recipe: Recipe) {
+        self.thread.process.link.remember_binary(binary, recipe);
     }
 
-    fn source_of_binary(&self, digest: u64) -> Option<Translation> {
-        self.thread.process.link.source_of_binary(digest)
+    fn recall_binary(&self, binary: Digest) -> Result<Recipe, NoSource> {
+        self.thread.process.link.recall_binary(binary)
     }
 
     fn signature(&self, build: &Build, kernel: &str) -> Option<Signature> {

@@ -153,11 +153,6 @@ impl Link {
         });
     }
 
-    pub fn note_binary(&self, build: &Build, digest: u64) {
-        let build = build.id;
-        self.send(|| Message::Binary { build, digest });
-    }
-
     pub fn tell_of_launch(&self, launched: Launched) {
         self.send(|| Message::Launched(launched));
     }

@@ -6,7 +6,7 @@ use clwhy_channel::kernels::{InstrumentedMessage, KernelMessage};
 use clwhy_channel::{Message, Reply};
 use clwhy_launch::footprint::{Footprint, Unread};
 use clwhy_launch::instrumented::{RewriteRequest, Rewritten};
-use clwhy_launch::program::{Digest, Recipe, Translation};
+use clwhy_launch::program::{Digest, NoSource, Recipe};
 use clwhy_launch::signature::Signature;
 use clwhy_model::rules::kernels::unchecked_kernel::Reason;
 use clwhy_model::{Build, CardQuestion, Site, Surroundings};
@@ -24,13 +24,6 @@ impl Link {
     pub fn is_to_fail(&self, site: Site, slot: usize) -> bool {
         let reply = self.ask(Message::Site { site, slot }, SIGNATURE_TIME_LIMIT);
         matches!(reply, Some(Reply::Fail(true)))
-    }
-
-    pub fn source_of_binary(&self, digest: u64) -> Option<Translation> {
-        match self.ask(Message::SourceOf { digest }, REPLY_TIME_LIMIT) {
-            Some(Reply::Source(source)) => source,
-            _ => None,
-        }
     }
 
     pub fn signature(&self, build: &Build, kernel: &str) -> Option<Signature> {
@@ -63,15 +56,22 @@ impl Link {
         }
     }
 
-    /// This waits, since the program may load the binary or exit next.
-    pub fn remember_binary(&self, digest: Digest, recipe: &Recipe) {
-        self.ask_of_kernels(KernelMessage::Remember(digest, recipe.clone()));
+    /// Telling whether included files have changed takes clang, which only checks inside kernels
+    /// wait for.
+    pub fn remember_binary(&self, binary: Digest, recipe: Recipe) {
+        if self.settings.kernels.is_some() || !recipe.may_read_files() {
+            self.ask_of_kernels(KernelMessage::Remember(binary, recipe));
+        }
     }
 
-    pub fn recall_binary(&self, digest: Digest) -> Result<Recipe, Reason> {
-        match self.ask_of_kernels(KernelMessage::Recall(digest)) {
+    pub fn recall_binary(&self, binary: Digest) -> Result<Recipe, NoSource> {
+        let with_includes = self.settings.kernels.is_some();
+        match self.ask_of_kernels(KernelMessage::Recall {
+            binary,
+            with_includes,
+        }) {
             Some(Reply::Recipe(recipe)) => recipe,
-            _ => Err(Reason::NoAnswer),
+            _ => Err(NoSource::NoAnswer),
         }
     }
 

@@ -7,9 +7,9 @@ use crate::runtime::driver::Route;
 use crate::runtime::{CallInProgress, attempt, consult};
 use clwhy_api::CallId::*;
 use clwhy_api::queries::*;
-use clwhy_api::{Address, Functions, Handle, Kind, Question, Words, args};
+use clwhy_api::{Address, Call, Functions, Handle, Kind, Question, Words};
 use clwhy_channel::controls::{ControlMessage, ControlReply, Material, ProgramBuild};
-use clwhy_model::controls::source_of;
+use clwhy_model::controls::given_code;
 use clwhy_model::host::ProgramMemory;
 use clwhy_model::injection;
 use clwhy_model::lock;
@@ -54,23 +54,14 @@ fn name_of(call: &CallInProgress, program: u64) -> Option<String> {
 
 fn material(call: &CallInProgress, words: &Words) -> Option<Material> {
     let host: &dyn ProgramMemory = call;
-    Some(match call.id.core() {
-        clCreateProgramWithSource => Material::Source(source_of(host, words.into())),
-        clCreateProgramWithIL => Material::Il(host.bytes(Address(words[1]), words[2])),
-        clCreateProgramWithBinary => {
-            let it = args::clCreateProgramWithBinary::from(words);
-            let list = |array| host.words(array, it.num_devices.into());
-            let binaries = list(it.binaries).zip(list(it.lengths));
-            let binaries = binaries.map(|(start, size)| host.bytes(Address(start), size));
-            Material::Binaries(binaries.collect())
-        }
-        clLinkProgram => {
-            let it = args::clLinkProgram::from(words);
+    match Call::decode(call.id.core(), words) {
+        Call::clLinkProgram(it) => {
             let inputs = host.words(it.input_programs, it.num_input_programs.into());
-            Material::Linked(inputs.filter_map(|it| name_of(call, it)).collect())
+            let names = inputs.filter_map(|it| name_of(call, it));
+            Some(Material::Linked(names.collect()))
         }
-        _ => return None,
-    })
+        other => given_code(host, other).map(Material::Code),
+    }
 }
 
 fn create(call: &CallInProgress, mut words: Words, proceed: Proceed) -> u64 {

@@ -1,7 +1,7 @@
 //! A launch, together with the instrumented form of its kernel.
 
-use super::Stage;
 use super::builds::InstrumentedBuild;
+use super::{Stage, programs};
 use clwhy_channel::kernels::Reach;
 use clwhy_launch::Launch;
 use clwhy_launch::instrumented::{Given, InstrumentedKernel, InstrumentedProgram, Role};
@@ -20,7 +20,7 @@ pub struct CheckableLaunch {
 
 impl CheckableLaunch {
     pub fn of(stage: Stage, call: &Arc<Launching>) -> Result<Self, Reason> {
-        let build = (stage.sanitizer.programs).build(call.program.0, call.device.0)?;
+        let build = programs::of_launch(stage, call)?;
         if call.is_faulty {
             return Err(Reason::FaultyLaunch);
         }

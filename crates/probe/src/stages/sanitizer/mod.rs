@@ -67,7 +67,6 @@ pub fn start(checks: Option<&KernelChecks>) -> &'static [CallId] {
     checks.map_or(&[], |_| {
         &[
             clSetKernelArg,
-            clGetProgramInfo,
             clGetMemObjectInfo,
             clGetContextInfo,
             clGetEventInfo,
@@ -113,7 +112,6 @@ pub fn perform(call: &CallInProgress, check: &Check, words: &Words, next: Next) 
         clCreateBuffer | clCreateBufferWithProperties => padding::calls::create(stage, next),
         clCreateSubBuffer => padding::calls::divide(stage, next),
         clEnqueueMigrateMemObjects => padding::calls::migrate(stage, next),
-        clBuildProgram | clCompileProgram => programs::build(stage, next),
         id if id.spec().effect == Effect::Releases => stage.release(next),
         _ => {
             stage.run(Stage::precede);
@@ -194,7 +192,8 @@ impl Stage<'_> {
                 self.context.shadows.forget_storage(returned)
             }
             (clSVMFree | clMemBlockingFreeINTEL, _) => self.context.shadows.forget_storage(second),
-            (clGetProgramInfo, CL_PROGRAM_BINARIES) => _ = programs::remember_binaries(self),
+            (clBuildProgram, _) => programs::read_included_files(self, subject),
+            (clLinkProgram, _) => programs::read_included_files(self, returned),
             (clGetMemObjectInfo, _) => padding::calls::correct_answer(self),
             (clGetContextInfo, CL_CONTEXT_REFERENCE_COUNT) => {
                 self.correct_answer(|count| count.checked_sub(self.context.references()?))
@@ -203,11 +202,10 @@ impl Stage<'_> {
                 self.correct_answer(|count| count.checked_sub(1))
             }
             (clCommandNDRangeKernelKHR, _) => launch::note_recorded(self),
-            _ => match id.spec().effect {
-                Effect::Creates(Kind::Program) => programs::created(self, returned),
-                Effect::Creates(Kind::Mem) => padding::calls::note_view(self, returned),
-                _ => {}
-            },
+            _ if id.spec().effect == Effect::Creates(Kind::Mem) => {
+                padding::calls::note_view(self, returned)
+            }
+            _ => {}
         }
     }
 

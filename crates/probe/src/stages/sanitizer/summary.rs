@@ -1,6 +1,6 @@
 //! Tells the clwhy process how far the checks of one kernel reach.
 
-use super::{Sanitizer, Stage};
+use super::{Sanitizer, Stage, programs};
 use crate::runtime::Process;
 use clwhy_channel::kernels::{Launched, Reach};
 use clwhy_model::in_kernel::Launching;
@@ -20,7 +20,7 @@ pub struct Summary {
 
 impl Stage<'_> {
     pub(super) fn summary(self, launching: &Launching) -> Summary {
-        let build = (self.sanitizer.programs).build(launching.program.0, launching.device.0);
+        let build = programs::of_launch(self, launching);
         self.summary_of(
             build.map_or(0, |it| it.identity),
             launching.launch.kernel.clone(),

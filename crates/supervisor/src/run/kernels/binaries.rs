@@ -4,8 +4,7 @@
 
 use super::store::Store;
 use clwhy_kernel::FrontEnd;
-use clwhy_launch::program::{Digest, Recipe};
-use clwhy_model::rules::kernels::unchecked_kernel::Reason;
+use clwhy_launch::program::{Digest, NoSource, Recipe};
 use serde::{Deserialize, Serialize};
 
 const VERSION: u32 = 1;
@@ -16,7 +15,7 @@ pub struct Binaries(Store);
 #[derive(Serialize, Deserialize)]
 struct Entry {
     recipe: Recipe,
-    /// The instrumented kernel of a source whose headers have changed would compute something else.
+    /// A source whose headers have changed is no longer that of the binary.
     fingerprints: Vec<Option<u64>>,
 }
 
@@ -48,12 +47,20 @@ impl Binaries {
         );
     }
 
-    pub fn recall(&self, front_end: Option<&FrontEnd>, digest: Digest) -> Result<Recipe, Reason> {
-        let entry: Entry = self.0.get(&name(digest)).ok_or(Reason::Binary)?;
+    pub fn recall(
+        &self,
+        front_end: Option<&FrontEnd>,
+        digest: Digest,
+        with_includes: bool,
+    ) -> Result<Recipe, NoSource> {
+        let entry: Entry = self.0.get(&name(digest)).ok_or(NoSource::Binary)?;
+        if !with_includes && entry.recipe.may_read_files() {
+            return Err(NoSource::Binary);
+        }
         match fingerprints(front_end, &entry.recipe) {
-            _ if front_end.is_none() => Err(Reason::NoClang),
-            _ if entry.fingerprints.contains(&None) => Err(Reason::Binary),
-            now if now != entry.fingerprints => Err(Reason::ChangedInclude),
+            _ if front_end.is_none() => Err(NoSource::NoClang),
+            _ if entry.fingerprints.contains(&None) => Err(NoSource::Binary),
+            now if now != entry.fingerprints => Err(NoSource::ChangedInclude),
             _ => Ok(entry.recipe),
         }
     }

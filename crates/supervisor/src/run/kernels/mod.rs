@@ -39,7 +39,10 @@ fn serve(front_end: Option<&FrontEnd>, jobs: &mut dyn Iterator<Item = (KernelMes
     let (front_end, binaries) = (front_end.as_ref(), &Binaries::open());
     let answer = &|message| match message {
         KernelMessage::Rewrite(request) => Reply::Rewritten(rewrite(front_end, &request)),
-        KernelMessage::Recall(digest) => Reply::Recipe(binaries.recall(front_end, digest)),
+        KernelMessage::Recall {
+            binary,
+            with_includes,
+        } => Reply::Recipe(binaries.recall(front_end, binary, with_includes)),
         KernelMessage::Remember(digest, recipe) => {
             binaries.remember(front_end, digest, recipe);
             Reply::Remembered

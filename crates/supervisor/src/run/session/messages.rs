@@ -43,13 +43,9 @@ impl Session {
             Message::Footprints { build } => builds.ask_footprints((sender, build), request),
             Message::Deferred { id, site, check } => builds.defer((sender, id), site, check),
             Message::Build { id, translation } => builds.add((sender, id), translation),
-            Message::Binary { build, digest } => builds.note_binary((sender, build), digest),
             Message::Variable { address } => {
                 let variable = process.variable_at(address, &mut reporter.triage.symbolizer);
                 request.reply(&Reply::Variable(variable), None);
-            }
-            Message::SourceOf { digest } => {
-                request.reply(&Reply::Source(builds.source_of_binary(digest)), None);
             }
             Message::Signature { build, kernel } => {
                 builds.ask_signature((sender, build), kernel, request)

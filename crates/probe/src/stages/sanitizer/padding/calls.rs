@@ -21,8 +21,10 @@ pub fn create(stage: Stage, next: Next) -> u64 {
             _ => return None,
         };
         let padding = it.context.padding().filter(|_| !it.check.found_error())?;
-        let needs_guards =
-            || it.context.has_run_unchecked.load(Relaxed) || it.sanitizer.programs.lack_a_source();
+        let needs_guards = || {
+            it.context.has_run_unchecked.load(Relaxed)
+                || in_kernel::some_program_lacks_a_source(it.check)
+        };
         if !padding.in_host_memory && !needs_guards() {
             return None;
         }
