@@ -14,6 +14,8 @@ pub mod child;
 #[cfg(feature = "tool")]
 pub mod paths;
 #[cfg(feature = "tool")]
+pub mod preload;
+#[cfg(feature = "tool")]
 pub mod process;
 #[cfg(feature = "tool")]
 pub mod signals;

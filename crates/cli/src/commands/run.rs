@@ -70,7 +70,7 @@ pub fn main(args: Args, probe: &run::ProbeLibrary) -> anyhow::Result<ExitCode> {
         trace: None,
     };
     let mut tracer = args.trace.open(&args.command, args.json.path())?;
-    let run = run::Run {
+    let run = run::RunOptions {
         probe,
         command: &args.command,
         settings,

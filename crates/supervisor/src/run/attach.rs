@@ -4,6 +4,8 @@ use anyhow::Context;
 use clwhy_channel::{CHANNEL_VARIABLE, SANITIZER_OPTION};
 use clwhy_sys::limits::{self, Limit};
 use clwhy_sys::paths::{self, cache_folder, private_folder, scratch_places};
+use clwhy_sys::preload;
+use std::env::consts::DLL_SUFFIX;
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::{env, fs, io};
@@ -41,18 +43,13 @@ fn holds(path: &Path, library: &[u8]) -> io::Result<bool> {
 }
 
 fn unpack(probe: &ProbeLibrary, folder: &Path) -> Option<PathBuf> {
-    // `LD_PRELOAD` has no way to quote these.
-    let is_listable = !folder
-        .as_os_str()
-        .as_encoded_bytes()
-        .iter()
-        .any(|byte| b" :$".contains(byte));
-    let path = folder.join(format!("{PROBE_PREFIX}{}.so", probe.hash));
+    let path = folder.join(format!("{PROBE_PREFIX}{}{DLL_SUFFIX}", probe.hash));
     let is_there = || {
         holds(&path, probe.library).unwrap_or(false)
             || paths::write_library(&path, probe.library).is_ok()
     };
-    (is_listable && paths::is_own_and_executable(folder) && is_there()).then_some(path)
+    (preload::can_name(folder) && paths::is_own_and_executable(folder) && is_there())
+        .then_some(path)
 }
 
 fn remedy(size: usize) -> String {
@@ -98,13 +95,14 @@ impl Attachment {
     pub fn variables(&self) -> [(&'static str, OsString); 4] {
         let theirs = |name| without_probe(&env::var_os(name).unwrap_or_default());
         let ours = self.probe.as_os_str();
-        let sanitizer = OsStr::new(SANITIZER_OPTION);
+        let preloads = joined(ours, &theirs(preload::VARIABLE));
+        let sanitizer = env::var_os("ASAN_OPTIONS").unwrap_or_default();
         [
-            ("LD_PRELOAD", joined(ours, &theirs("LD_PRELOAD"))),
+            (preload::VARIABLE, preloads),
             ("OPENCL_LAYERS", joined(&theirs("OPENCL_LAYERS"), ours)),
             (
                 "ASAN_OPTIONS",
-                joined(sanitizer, &env::var_os("ASAN_OPTIONS").unwrap_or_default()),
+                joined(SANITIZER_OPTION.as_ref(), &sanitizer),
             ),
             (CHANNEL_VARIABLE, self.socket().into()),
         ]
@@ -112,10 +110,8 @@ impl Attachment {
 }
 
 fn joined(first: &OsStr, second: &OsStr) -> OsString {
-    let parts: Vec<_> = [first, second]
-        .into_iter()
-        .filter(|part| !part.is_empty())
-        .collect();
+    let mut parts = vec![first, second];
+    parts.retain(|part| !part.is_empty());
     parts.join(OsStr::new(":"))
 }
 
@@ -134,7 +130,7 @@ pub fn detached(environment: &[(Vec<u8>, Vec<u8>)]) -> Vec<(OsString, OsString)>
         let (name, value) = (paths::from_bytes(name), paths::from_bytes(value));
         let value = match name.to_str() {
             Some(CHANNEL_VARIABLE) => return None,
-            Some("LD_PRELOAD" | "OPENCL_LAYERS") => {
+            Some(preload::VARIABLE | "OPENCL_LAYERS") => {
                 Some(without_probe(value.as_os_str())).filter(|it| !it.is_empty())?
             }
             _ => value.into(),

@@ -2,7 +2,7 @@
 
 use super::deferred::{Compiled, DeferredChecks, Job};
 use super::footprints::Questions;
-use super::sources::{Source, Sources, Worker};
+use super::sources::{BuildSource, Sources, Worker};
 use super::{BuildKey, Event};
 use crate::triage::Key;
 use clwhy_channel::{ProcessId, Reply, Request};
@@ -19,7 +19,7 @@ type Task = Box<dyn FnOnce(Option<&FrontEnd>) + Send>;
 pub struct Builds {
     pub deferred: DeferredChecks,
     sources: Sources,
-    of_processes: FxHashMap<ProcessId, FxHashMap<u64, Arc<Source>>>,
+    of_processes: FxHashMap<ProcessId, FxHashMap<u64, Arc<BuildSource>>>,
     /// Signatures have a thread of their own, since a probe may wait for them.
     signatures: Worker<Task>,
     usages: Worker<Job>,
@@ -63,7 +63,7 @@ impl Builds {
         (self.signatures).add(Box::new(move |front_end| _ = source.survey(front_end)));
     }
 
-    pub fn source(&self, (process, build): BuildKey) -> Option<Arc<Source>> {
+    pub fn source(&self, (process, build): BuildKey) -> Option<Arc<BuildSource>> {
         self.of_processes.get(&process)?.get(&build).cloned()
     }
 

@@ -2,8 +2,8 @@
 //!
 //! Runners work side by side, so each hears only of its own process and of those that it started.
 
+use super::presenter::Presenter;
 use super::process::Process;
-use super::reporter::Reporter;
 use crate::triage::Triage;
 use clwhy_channel::{Checkpoint, ProcessId, Reply, Request};
 use clwhy_report::{Finding, Report, Severity};
@@ -28,7 +28,7 @@ impl Count {
 }
 
 /// What one process has done.
-struct Progress {
+struct ProcessCounts {
     /// Its id, then its parent's and so on up to the program. None if it ended too soon to tell.
     lineage: Option<Vec<i32>>,
     calls: Count,
@@ -36,7 +36,7 @@ struct Progress {
     findings: BTreeMap<usize, Count>,
 }
 
-struct Question {
+struct OpenCheckpoint {
     request: Request,
     runner: i32,
     checkpoint: Checkpoint,
@@ -44,15 +44,15 @@ struct Question {
 
 #[derive(Default)]
 pub struct Checkpoints {
-    processes: FxHashMap<ProcessId, Progress>,
-    questions: Vec<Question>,
+    processes: FxHashMap<ProcessId, ProcessCounts>,
+    questions: Vec<OpenCheckpoint>,
     /// How many of each finding's occurrences a runner has expected.
     expected: FxHashMap<usize, u64>,
     /// The findings that some runner has been told of.
     told: FxHashSet<usize>,
 }
 
-impl Progress {
+impl ProcessCounts {
     fn belongs_to(&self, runner: i32) -> bool {
         self.lineage.as_ref().is_none_or(|it| it.contains(&runner))
     }
@@ -62,29 +62,28 @@ impl Checkpoints {
     pub fn add(&mut self, process: &Process, program: i32) {
         let parent = |&pid: &i32| (pid != program).then(|| parent_of(pid))?;
         let lineage = Vec::from_iter(std::iter::successors(Some(process.pid), parent));
-        let progress = Progress {
+        let own = ProcessCounts {
             lineage: Some(lineage).filter(|it| it.contains(&program)),
             calls: Count::default(),
             findings: BTreeMap::new(),
         };
-        self.processes.insert(process.id, progress);
+        self.processes.insert(process.id, own);
     }
 
     pub fn update(&mut self, process: &Process, triage: &Triage) {
-        let Some(progress) = self.processes.get_mut(&process.id) else {
+        let Some(own) = self.processes.get_mut(&process.id) else {
             return;
         };
-        progress.calls.seen = process.shared.calls();
-        progress.findings.values_mut().for_each(|it| it.seen = 0);
+        own.calls.seen = process.shared.calls();
+        own.findings.values_mut().for_each(|it| it.seen = 0);
         for (id, index) in triage.findings_of(process.id) {
-            progress.findings.entry(index).or_default().seen +=
-                process.shared.occurrences(id).max(1);
+            own.findings.entry(index).or_default().seen += process.shared.occurrences(id).max(1);
         }
     }
 
     pub fn ask(&mut self, request: Request, checkpoint: Checkpoint) {
         self.questions
-            .extend(parent_of(request.pid).map(|runner| Question {
+            .extend(parent_of(request.pid).map(|runner| OpenCheckpoint {
                 request,
                 runner,
                 checkpoint,
@@ -96,32 +95,31 @@ impl Checkpoints {
         &mut self,
         processes: impl Iterator<Item = &'a Process> + Clone,
         is_unsettled: impl Fn(ProcessId) -> bool,
-        reporter: &mut Reporter,
+        presenter: &mut Presenter,
     ) {
         for question in std::mem::take(&mut self.questions) {
             let is_asked_about = |it: &&Process| {
-                (self.processes.get(&it.id))
-                    .is_some_and(|progress| progress.belongs_to(question.runner))
+                (self.processes.get(&it.id)).is_some_and(|own| own.belongs_to(question.runner))
             };
             let own = Vec::from_iter(processes.clone().filter(is_asked_about));
             if own.iter().any(|it| is_unsettled(it.id)) {
                 self.questions.push(question);
                 continue;
             }
-            own.iter().for_each(|it| self.update(it, &reporter.triage));
-            let news = self.news(&question, reporter);
+            own.iter().for_each(|it| self.update(it, &presenter.triage));
+            let news = self.news(&question, presenter);
             let json = serde_json::to_vec(&news).unwrap_or_default();
             question.request.reply(&Reply::Findings(json), None);
         }
     }
 
-    fn news(&mut self, question: &Question, reporter: &mut Reporter) -> Report {
-        let (triage, printer) = (&mut reporter.triage, &mut reporter.printer);
+    fn news(&mut self, question: &OpenCheckpoint, presenter: &mut Presenter) -> Report {
+        let (triage, printer) = (&mut presenter.triage, &mut presenter.printer);
         let (mut calls, mut counts) = (0, BTreeMap::<usize, u64>::new());
         let processes = self.processes.values_mut();
-        for progress in processes.filter(|it| it.belongs_to(question.runner)) {
-            calls += progress.calls.tell();
-            for (index, count) in &mut progress.findings {
+        for own in processes.filter(|it| it.belongs_to(question.runner)) {
+            calls += own.calls.tell();
+            for (index, count) in &mut own.findings {
                 *counts.entry(*index).or_default() += count.tell();
             }
         }
@@ -166,10 +164,10 @@ impl Checkpoints {
     }
 
     /// Hides the findings that never arose unexpected. Their counts must be final.
-    pub fn excuse(&self, reporter: &mut Reporter) {
+    pub fn excuse(&self, presenter: &mut Presenter) {
         for (&index, &expected) in &self.expected {
-            if expected >= reporter.triage.findings[index].count {
-                reporter.printer.excuse(index, EXCUSE);
+            if expected >= presenter.triage.findings[index].count {
+                presenter.printer.excuse(index, EXCUSE);
             }
         }
     }

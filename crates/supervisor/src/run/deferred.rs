@@ -1,6 +1,6 @@
 //! The deferred checks that wait for clang, or for the driver's answer to their call.
 
-use super::sources::Source;
+use super::sources::BuildSource;
 use crate::triage::Key;
 use clwhy_channel::{Answer, ProcessId};
 use clwhy_kernel::{Code, FrontEnd};
@@ -14,12 +14,12 @@ pub struct Job {
     pub key: Key,
     pub site: Site,
     pub check: DeferredCheck,
-    pub sources: Vec<(u64, Arc<Source>)>,
+    pub sources: Vec<(u64, Arc<BuildSource>)>,
 }
 
 /// The programs whose code was asked about last, the latest at the end.
 #[derive(Default)]
-pub struct Compiled(Vec<(Arc<Source>, Option<Code>)>);
+pub struct Compiled(Vec<(Arc<BuildSource>, Option<Code>)>);
 
 impl Job {
     pub fn is_argument(&self) -> bool {
@@ -60,7 +60,7 @@ impl Compiled {
     fn usage(
         &mut self,
         front_end: &FrontEnd,
-        source: &Arc<Source>,
+        source: &Arc<BuildSource>,
         it: &ArgumentUse,
     ) -> Option<Usage> {
         let known = (self.0.iter()).position(|(known, _)| Arc::ptr_eq(known, source));

@@ -29,7 +29,7 @@ pub struct BadEnd<'a> {
 }
 
 /// What else a run knows that may account for an ending.
-pub struct Evidence<'a> {
+pub struct RunFacts<'a> {
     pub admission: &'a Admission,
     pub builds: &'a Builds,
     pub watches: &'a Watches,
@@ -247,15 +247,15 @@ impl<'a> BadEnd<'a> {
             .find(|index| triage.findings[*index].severity > Severity::Note)
     }
 
-    pub fn enter(self, triage: &mut Triage, evidence: &Evidence) -> Epilogue {
-        let (admission, waits_for_each) = (evidence.admission, evidence.waits_for_each);
+    pub fn enter(self, triage: &mut Triage, run: &RunFacts) -> Epilogue {
+        let (admission, waits_for_each) = (run.admission, run.waits_for_each);
         let exited = self.process.shared.has_exited_in_call();
         let crashed = exited || self.signal.is_some_and(signals::is_crash);
         let signal = self.signal.map(signals::name);
         let call = self.in_progress().next();
         let in_call = call.is_some();
         let running = self.running_launch().filter(|_| !waits_for_each);
-        let cause = self.cause(triage, evidence.watches, crashed);
+        let cause = self.cause(triage, run.watches, crashed);
         let blame =
             || admission.blame(&self.process.instrumented, crashed || self.signal.is_none());
         let suspect = cause.is_none().then(blame).flatten();
@@ -297,7 +297,7 @@ impl<'a> BadEnd<'a> {
             Severity::Note
         };
         let mut finding = Finding {
-            last_calls: self.last_calls(triage, evidence.builds),
+            last_calls: self.last_calls(triage, run.builds),
             ..triage.finding(&draft, severity)
         };
         let mut line = None;

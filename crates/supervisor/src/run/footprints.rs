@@ -1,6 +1,6 @@
 //! Reads kernels' memory from their source: when a probe asks, and after a crash.
 
-use super::sources::{Source, Worker};
+use super::sources::{BuildSource, Worker};
 use clwhy_channel::{Reply, Request};
 use clwhy_launch::footprint::Unread;
 use clwhy_model::kernel_memory::{Occasion, Subject};
@@ -11,15 +11,15 @@ use std::sync::Arc;
 
 /// Most runs have none, and start no thread.
 #[derive(Default)]
-pub struct Questions(Option<Worker<(Arc<Source>, Request)>>);
+pub struct Questions(Option<Worker<(Arc<BuildSource>, Request)>>);
 
 impl Questions {
-    pub fn ask(&mut self, source: Option<&Arc<Source>>, request: Request) {
+    pub fn ask(&mut self, source: Option<&Arc<BuildSource>>, request: Request) {
         let Some(source) = source else {
             return request.reply(&Reply::Footprints(Err(Unread::NoSource)), None);
         };
         let worker = self.0.get_or_insert_with(|| {
-            Worker::<(Arc<Source>, Request)>::start(|front_end, jobs| {
+            Worker::<(Arc<BuildSource>, Request)>::start(|front_end, jobs| {
                 for (source, request) in jobs {
                     request.reply(&Reply::Footprints(source.footprints(front_end)), None);
                 }
@@ -38,7 +38,7 @@ struct Launch {
     id: FindingId,
     site: Site,
     fault: KernelStack,
-    sources: Vec<Arc<Source>>,
+    sources: Vec<Arc<BuildSource>>,
 }
 
 impl Launches {
@@ -49,7 +49,7 @@ impl Launches {
         id: FindingId,
         site: Site,
         fault: KernelStack,
-        source: impl Fn(u64) -> Option<Arc<Source>>,
+        source: impl Fn(u64) -> Option<Arc<BuildSource>>,
     ) {
         let sources = fault.builds.iter().copied().filter_map(source).collect();
         self.0.truncate(Self::MOST - 1);

@@ -16,9 +16,9 @@ mod holdings;
 mod kernels;
 mod last_calls;
 mod library_caches;
+mod presenter;
 mod printer;
 mod process;
-mod reporter;
 mod server;
 mod session;
 mod silence;
@@ -62,7 +62,7 @@ enum Event {
 }
 
 /// What the user has asked of a run.
-pub struct Run<'a> {
+pub struct RunOptions<'a> {
     pub probe: &'a ProbeLibrary,
     pub command: &'a [OsString],
     pub settings: Settings,
@@ -73,7 +73,7 @@ pub struct Run<'a> {
 }
 
 /// Returns the report, and the program's exit status as a shell would give it.
-pub fn run(run: Run, tracer: &mut Tracer) -> anyhow::Result<(Report, u8)> {
+pub fn run(run: RunOptions, tracer: &mut Tracer) -> anyhow::Result<(Report, u8)> {
     let (command, mut settings) = (run.command, run.settings);
     // Before any thread starts, since each inherits the mask.
     let signals = Signals::hold();
@@ -102,7 +102,7 @@ pub fn run(run: Run, tracer: &mut Tracer) -> anyhow::Result<(Report, u8)> {
     let mut session = session::Session {
         program: child.id() as i32,
         processes: Default::default(),
-        reporter: reporter::Reporter::new(printer::Printer::new(run.show_notes, run.policy)),
+        presenter: presenter::Presenter::new(printer::Printer::new(run.show_notes, run.policy)),
         builds: builds::Builds::start(events.clone()),
         instrumenter: Default::default(),
         admission,

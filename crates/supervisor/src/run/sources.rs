@@ -10,13 +10,13 @@ use std::sync::mpsc::{self, Sender};
 use std::sync::{Arc, OnceLock, Weak};
 use std::thread::JoinHandle;
 
-pub struct Source {
+pub struct BuildSource {
     pub translation: Translation,
     survey: OnceLock<Option<Survey>>,
     footprints: OnceLock<Result<Vec<Footprint>, Unread>>,
 }
 
-impl Source {
+impl BuildSource {
     /// The first to ask runs clang, and others wait for that.
     pub fn survey(&self, front_end: Option<&FrontEnd>) -> Option<&Survey> {
         self.survey
@@ -53,11 +53,11 @@ impl Source {
 #[derive(Default)]
 pub struct Sources {
     hasher: RandomState,
-    known: FxHashMap<u64, Weak<Source>>,
+    known: FxHashMap<u64, Weak<BuildSource>>,
 }
 
 impl Sources {
-    pub fn add(&mut self, translation: Translation) -> Arc<Source> {
+    pub fn add(&mut self, translation: Translation) -> Arc<BuildSource> {
         let known = self
             .known
             .entry(self.hasher.hash_one(&translation))
@@ -66,7 +66,7 @@ impl Sources {
             .upgrade()
             .filter(|_| !translation.may_read_files())
             .unwrap_or_else(|| {
-                let source = Arc::new(Source {
+                let source = Arc::new(BuildSource {
                     translation,
                     survey: OnceLock::new(),
                     footprints: OnceLock::new(),

@@ -94,18 +94,10 @@ impl Consultation {
             .iter()
             .filter(|it| is_grave(it) || !is_grave(&first));
         for it in shown.take(DIAGNOSES_SHOWN) {
-            let call = it
-                .call
-                .as_ref()
-                .map(|call| format!("{call} "))
-                .unwrap_or_default();
-            let own_help = it
-                .help
-                .iter()
-                .filter(|help| Some(*help) != finding.help.as_ref());
-            let lines = [format!("{LEAD} [{}]: {call}{}", it.rule, it.message)]
-                .into_iter()
-                .chain(it.notes.iter().chain(own_help).cloned());
+            let call = String::from_iter(it.call.iter().map(|call| format!("{call} ")));
+            let heading = format!("{LEAD} [{}]: {call}{}", it.rule, it.message);
+            let own_help = it.help.iter().filter(|_| it.help != finding.help);
+            let lines = std::iter::once(heading).chain(it.notes.iter().chain(own_help).cloned());
             finding.notes.push(lines.collect::<Vec<_>>().join("\n"));
         }
     }

@@ -1,8 +1,8 @@
 //! Watches the calls that block, and tells of them while they still do.
 
 use super::kernels::Admission;
+use super::presenter::Presenter;
 use super::process::Process;
-use super::reporter::Reporter;
 use crate::triage::{Fate, Key, Triage};
 use clwhy_api::CallId;
 use clwhy_channel::shared::ThreadLog;
@@ -131,8 +131,8 @@ fn enter(process: &Process, triage: &mut Triage, draft: Draft, fate: Fate) -> Op
 }
 
 /// Once for each place.
-fn show(process: &Process, reporter: &mut Reporter, note: Draft) {
-    reporter.announce(|triage| _ = enter(process, triage, note, Fate::Open));
+fn show(process: &Process, presenter: &mut Presenter, note: Draft) {
+    presenter.announce(|triage| _ = enter(process, triage, note, Fate::Open));
 }
 
 impl Watch {
@@ -172,8 +172,8 @@ impl Watch {
         earlier.is_some() && earlier == self.standstill
     }
 
-    fn look(&mut self, process: &Process, reporter: &mut Reporter) {
-        let lasting = self.update(&process.shared, &mut reporter.triage);
+    fn look(&mut self, process: &Process, presenter: &mut Presenter) {
+        let lasting = self.update(&process.shared, &mut presenter.triage);
         if lasting.is_empty() || process.shared.has_exited() || !is_running(process.pid) {
             return;
         }
@@ -194,10 +194,10 @@ impl Watch {
                 .and_then(|it| stall::blame(it, unset_user_event::proof(it, is_stuck)?))
             {
                 let draft = process.draft_at(site, cause);
-                watched.verdict = enter(process, &mut reporter.triage, draft, Fate::Open);
+                watched.verdict = enter(process, &mut presenter.triage, draft, Fate::Open);
             } else if let Some(note) = watched.note(process, thread, wait) {
                 watched.was_told = true;
-                show(process, reporter, note);
+                show(process, presenter, note);
             }
         }
     }
@@ -208,16 +208,16 @@ impl Watches {
         &mut self,
         process: &mut Process,
         admission: &Admission,
-        reporter: &mut Reporter,
+        presenter: &mut Presenter,
     ) {
         if !awaits_instrumented(process) || is_running(process.pid) {
             for (site, suspect) in admission.watch(&mut process.instrumented, &process.shared) {
                 let note = process.draft_at(site, LongWait::Instrumented(suspect));
-                show(process, reporter, note);
+                show(process, presenter, note);
             }
         }
         let watch = self.0.entry(process.id).or_default();
-        watch.look(process, reporter);
+        watch.look(process, presenter);
     }
 
     /// The process is over. A verdict on a wait that has ended since the last look no longer holds.

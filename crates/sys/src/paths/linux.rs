@@ -25,11 +25,6 @@ pub fn is_same_file(one: &Path, other: &Path) -> bool {
     identity(one).is_some_and(|it| identity(other) == Some(it))
 }
 
-/// Whether the program runs with the rights of its owner or its group.
-pub fn is_set_id(program: &Path) -> bool {
-    program.metadata().is_ok_and(|it| it.mode() & 0o6000 != 0)
-}
-
 pub fn other_scratch_places() -> impl Iterator<Item = PathBuf> {
     let runtime = env::var_os("XDG_RUNTIME_DIR").map(PathBuf::from);
     let usual = ["/tmp", "/dev/shm", "/var/tmp"].map(PathBuf::from);

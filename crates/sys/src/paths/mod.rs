@@ -2,9 +2,7 @@
 
 mod linux;
 
-pub use linux::{
-    create_private_folder, from_bytes, is_own_and_executable, is_same_file, is_set_id, symlink,
-};
+pub use linux::{create_private_folder, from_bytes, is_own_and_executable, is_same_file, symlink};
 
 use std::path::{Path, PathBuf};
 use std::{fs, io};

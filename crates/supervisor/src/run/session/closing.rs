@@ -1,7 +1,7 @@
 //! The end of a process, and of the run.
 
 use super::Session;
-use crate::run::ending::{self, Evidence};
+use crate::run::ending::{self, RunFacts};
 use crate::run::kernels::Summary;
 use crate::run::process::Process;
 use crate::run::silence;
@@ -27,7 +27,7 @@ impl Session {
         let Some(process) = self.processes.remove(&id) else {
             return;
         };
-        let triage = &mut self.reporter.triage;
+        let triage = &mut self.presenter.triage;
         self.holdings.close(&process, has_failed, triage);
         self.checkpoints.update(&process, triage);
         triage.close(id, |finding| process.shared.occurrences(finding));
@@ -46,23 +46,23 @@ impl Session {
         for id in Vec::from_iter(self.processes.keys().copied()) {
             self.retire(id, has_failed);
         }
-        self.holdings.explain_kill(exit, &mut self.reporter.triage);
+        self.holdings.explain_kill(exit, &mut self.presenter.triage);
         self.note_gaps(exit, program);
 
-        let mut reporter = self.reporter;
+        let mut presenter = self.presenter;
         if !self.completeness.had_context {
-            reporter.weigh_missing_device(has_failed);
+            presenter.weigh_missing_device(has_failed);
         }
         // A program that the user stops has not failed, and a test runner has judged its own tests.
         if has_failed && exit.signal().is_none_or(signals::is_crash) {
-            let all = 0..reporter.triage.findings.len();
-            reporter
+            let all = 0..presenter.triage.findings.len();
+            presenter
                 .triage
                 .blame(all.filter(|it| !self.checkpoints.has_told(*it)));
         }
-        self.checkpoints.excuse(&mut reporter);
-        reporter.show_all();
-        let (mut findings, mut printer) = (reporter.triage.findings, reporter.printer);
+        self.checkpoints.excuse(&mut presenter);
+        presenter.show_all();
+        let (mut findings, mut printer) = (presenter.triage.findings, presenter.printer);
         for epilogue in epilogues {
             epilogue.conclude(&mut findings, &mut printer);
         }
@@ -78,7 +78,7 @@ impl Session {
     }
 
     fn explain_endings(&mut self, exit: Exit) -> Vec<ending::Epilogue> {
-        let triage = &mut self.reporter.triage;
+        let triage = &mut self.presenter.triage;
         for process in self.processes.values_mut() {
             self.watches.conclude(process, triage);
             self.admission
@@ -89,30 +89,30 @@ impl Session {
         if exit.signal().is_none() {
             self.completeness.note_exit(&processes, &running);
         }
-        let evidence = Evidence {
+        let run = RunFacts {
             admission: &self.admission,
             builds: &self.builds,
             watches: &self.watches,
             waits_for_each: self.controller.controls.waits_for_each,
         };
-        Vec::from_iter(endings.into_iter().map(|it| it.enter(triage, &evidence)))
+        Vec::from_iter(endings.into_iter().map(|it| it.enter(triage, &run)))
     }
 
     /// Says what the run has left unchecked.
     fn note_gaps(&mut self, exit: Exit, program: &OsStr) {
         let was_signalled = exit.signal().is_some();
         if self.completeness.calls == 0 {
-            self.reporter.note(silence::likely_reason(program, exit));
+            self.presenter.note(silence::likely_reason(program, exit));
         }
         if let Some(site) = self.sites.unreached() {
-            self.reporter.note(IncompleteCheck::Unreached(site));
+            self.presenter.note(IncompleteCheck::Unreached(site));
         }
         let summary = self.kernel_checks.iter();
         for warning in summary.flat_map(|it| it.warnings(&self.admission.chosen, was_signalled)) {
-            self.reporter.note(warning);
+            self.presenter.note(warning);
         }
         for gap in self.completeness.gaps(was_signalled, self.sites.is_swept()) {
-            self.reporter.note(gap);
+            self.presenter.note(gap);
         }
     }
 }

@@ -8,13 +8,13 @@ use clwhy_model::{DeferredCheck, Fault};
 impl Session {
     pub(super) fn receive(&mut self, request: Request, message: Message) {
         if let Message::Checkpoint(checkpoint) = message {
-            self.reporter.show_news();
+            self.presenter.show_news();
             return self.checkpoints.ask(request, checkpoint);
         }
         let Some(process) = self.processes.get_mut(&request.process) else {
             return;
         };
-        let (sender, reporter, builds) = (process.id, &mut self.reporter, &mut self.builds);
+        let (sender, presenter, builds) = (process.id, &mut self.presenter, &mut self.builds);
         match message {
             Message::Hello | Message::Surroundings(_) | Message::Checkpoint(_) => {}
             Message::Census { tallies, at_exit } => self.holdings.learn(sender, tallies, at_exit),
@@ -24,13 +24,13 @@ impl Session {
                 site,
                 class,
                 fault,
-            } => reporter.open((sender, id), process.draft(&fault, class, Some(site))),
+            } => presenter.open((sender, id), process.draft(&fault, class, Some(site))),
             Message::Answered(answer) => {
                 builds.deferred.answer(sender, answer);
-                reporter.answer(sender, answer);
+                presenter.answer(sender, answer);
             }
-            Message::Remark { id, text } => _ = reporter.triage.remarks.insert((sender, id), text),
-            Message::Shortfall(fault) => reporter.announce(|it| it.add(&Draft::of_run(&fault))),
+            Message::Remark { id, text } => _ = presenter.triage.remarks.insert((sender, id), text),
+            Message::Shortfall(fault) => presenter.announce(|it| it.add(&Draft::of_run(&fault))),
             Message::Deferred {
                 id,
                 site,
@@ -44,24 +44,24 @@ impl Session {
             Message::Deferred { id, site, check } => builds.defer((sender, id), site, check),
             Message::Build { id, translation } => builds.add((sender, id), translation),
             Message::Variable { address } => {
-                let variable = process.variable_at(address, &mut reporter.triage.symbolizer);
+                let variable = process.variable_at(address, &mut presenter.triage.symbolizer);
                 request.reply(&Reply::Variable(variable), None);
             }
             Message::Signature { build, kernel } => {
                 builds.ask_signature((sender, build), kernel, request)
             }
-            Message::Circumstances(circumstances) => reporter.doctor.learn(circumstances),
+            Message::Circumstances(circumstances) => presenter.doctor.learn(circumstances),
             Message::Break { id, debugged } => {
-                request.reply(&reporter.break_at((sender, id), debugged), None);
+                request.reply(&presenter.break_at((sender, id), debugged), None);
             }
             Message::Flush => {
-                reporter.show_news();
+                presenter.show_news();
                 request.reply(&Reply::Shown, None);
             }
             Message::Site { site, slot } => {
                 let fails = self
                     .sites
-                    .add(process, &mut reporter.triage.symbolizer, site, slot);
+                    .add(process, &mut presenter.triage.symbolizer, site, slot);
                 request.reply(&Reply::Fail(fails), None);
             }
             Message::Control(message) => {
@@ -73,13 +73,13 @@ impl Session {
             Message::Instrumented(message) => {
                 let sightings = &mut process.instrumented;
                 if let Some((site, fault)) = self.admission.receive(sightings, message, request) {
-                    reporter.triage.add(&process.draft_at(site, fault));
+                    presenter.triage.add(&process.draft_at(site, fault));
                 }
             }
             Message::Launched(launched) => {
                 _ = self.kernel_checks.as_mut().map(|it| it.add(launched))
             }
-            Message::Panicked(reason) => reporter.note(IncompleteCheck::Panic(reason)),
+            Message::Panicked(reason) => presenter.note(IncompleteCheck::Panic(reason)),
         }
     }
 }

@@ -9,8 +9,8 @@ use super::checkpoints::Checkpoints;
 use super::completeness::Completeness;
 use super::holdings::Holdings;
 use super::kernels::{Admission, Instrumenter, Summary};
+use super::presenter::Presenter;
 use super::process::Process;
-use super::reporter::Reporter;
 use super::sites::Sites;
 use super::watch::{self, Watches};
 use crate::controls::Controller;
@@ -23,7 +23,7 @@ use std::time::Instant;
 pub struct Session {
     pub program: i32,
     pub processes: BTreeMap<ProcessId, Process>,
-    pub reporter: Reporter,
+    pub presenter: Presenter,
     pub builds: Builds,
     pub instrumenter: Instrumenter,
     pub admission: Admission,
@@ -43,7 +43,7 @@ impl Session {
         let (mut exit, mut drained) = (Exit::Code(crate::OWN_FAILURE), false);
         let mut watched = Instant::now();
         while !(drained && self.builds.deferred.are_settled()) {
-            match inbox.recv_timeout(self.reporter.patience().unwrap_or(watch::INTERVAL)) {
+            match inbox.recv_timeout(self.presenter.patience().unwrap_or(watch::INTERVAL)) {
                 Ok(Event::Attached(process)) => {
                     self.checkpoints.add(&process, self.program);
                     self.retire_finished();
@@ -58,7 +58,7 @@ impl Session {
                     self.completeness.still_running.extend(left);
                 }
                 Ok(Event::Drained) => drained = true,
-                Err(RecvTimeoutError::Timeout) => self.reporter.stop_waiting(),
+                Err(RecvTimeoutError::Timeout) => self.presenter.stop_waiting(),
                 Err(RecvTimeoutError::Disconnected) => break,
             }
             self.settle_deferred(drained);
@@ -66,13 +66,13 @@ impl Session {
                 watched = Instant::now();
                 for process in self.processes.values_mut() {
                     self.watches
-                        .look_at(process, &self.admission, &mut self.reporter);
+                        .look_at(process, &self.admission, &mut self.presenter);
                 }
             }
-            self.reporter.show_due();
+            self.presenter.show_due();
             let is_unsettled = |id| self.builds.deferred.concern(id);
             self.checkpoints
-                .answer(self.processes.values(), is_unsettled, &mut self.reporter);
+                .answer(self.processes.values(), is_unsettled, &mut self.presenter);
         }
         exit
     }
@@ -84,7 +84,7 @@ impl Session {
             if let Some(process) = self.processes.get_mut(&key.0)
                 && let Some((fault, class)) = verdict_on(job.check)
             {
-                let triage = &mut self.reporter.triage;
+                let triage = &mut self.presenter.triage;
                 process.wrong_arguments.extend(is_argument.then_some(key));
                 triage.open(key, process.draft(&fault, class, Some(job.site)));
                 answer.into_iter().for_each(|it| triage.answer(key.0, it));

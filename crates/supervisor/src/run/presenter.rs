@@ -16,7 +16,7 @@ const ANSWER_PATIENCE: Duration = Duration::from_millis(500);
 /// and their finding is then shown as the error that it is.
 const ATTEMPT_PATIENCE: Duration = Duration::from_millis(500);
 
-pub struct Reporter {
+pub struct Presenter {
     pub triage: Triage,
     pub printer: Printer,
     pub doctor: Consultation,
@@ -25,7 +25,7 @@ pub struct Reporter {
     attempted: Option<Instant>,
 }
 
-impl Reporter {
+impl Presenter {
     pub fn new(printer: Printer) -> Self {
         Self {
             triage: Triage::default(),

@@ -1,0 +1,13 @@
+//! How a library gets into a program that does not ask for it, and what keeps it out.
+
+mod linux;
+
+pub use linux::{VARIABLE, can_name, imports};
+
+/// Why no library of clwhy's is loaded into a program.
+pub enum Obstacle {
+    /// It runs with the rights of its owner or its group.
+    SetId,
+    OtherArchitecture,
+    Static,
+}
