@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 /// The starts of the names that loaders, drivers and the dynamic linker read.
 const RELEVANT: &[&str] = &[
@@ -51,6 +51,11 @@ impl Environment {
     pub fn list(&self, name: &str) -> Vec<PathBuf> {
         let items = std::env::split_paths(self.get(name).unwrap_or_default());
         items.filter(|item| !item.as_os_str().is_empty()).collect()
+    }
+
+    /// Whether `LD_LIBRARY_PATH` has this folder.
+    pub fn searches(&self, folder: &Path) -> bool {
+        self.list("LD_LIBRARY_PATH").iter().any(|it| it == folder)
     }
 
     /// `NAME=value`, for a message.

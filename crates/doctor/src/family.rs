@@ -1,10 +1,10 @@
 //! The drivers that the doctor knows by name.
 
-use super::machine::Maker;
+use clwhy_sys::machine::Maker;
 use std::path::Path;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Family {
+pub enum DriverFamily {
     Nvidia,
     Rocm,
     IntelGpu,
@@ -28,7 +28,7 @@ pub struct Traits {
     pub maker: Option<Maker>,
 }
 
-impl Family {
+impl DriverFamily {
     pub const ALL: [Self; 7] = [
         Self::Nvidia,
         Self::Rocm,
@@ -48,56 +48,47 @@ impl Family {
     }
 
     pub fn traits(self) -> Traits {
-        let plain = |title, library, vendor_file, variables| Traits {
+        let (title, library, vendor_file) = match self {
+            Self::Nvidia => ("NVIDIA's driver", "libnvidia-opencl.so.1", "nvidia.icd"),
+            Self::Rocm => ("AMD's ROCm driver", "libamdocl64.so", "amdocl64.icd"),
+            Self::IntelGpu => ("Intel's GPU driver", "libigdrcl.so", "intel.icd"),
+            Self::IntelCpu => ("Intel's CPU driver", "libintelocl.so", "intel64.icd"),
+            Self::Pocl => ("PoCL", "libpocl.so.2", "pocl.icd"),
+            Self::Rusticl => ("Rusticl", "libRusticlOpenCL.so.1", "rusticl.icd"),
+            Self::Clover => ("Clover", "libMesaOpenCL.so.1", "mesa.icd"),
+        };
+        Traits {
             title,
             library,
             vendor_file,
-            variables,
-            folders: &[],
-            maker: None,
-        };
-        match self {
-            Self::Nvidia => Traits {
-                folders: &["/usr/local/nvidia/lib64", "/run/opengl-driver/lib"],
-                maker: Some(Maker::Nvidia),
-                ..plain(
-                    "NVIDIA's driver",
-                    "libnvidia-opencl.so.1",
-                    "nvidia.icd",
-                    &["CUDA_"],
-                )
+            folders: match self {
+                Self::Nvidia => &["/usr/local/nvidia/lib64", "/run/opengl-driver/lib"],
+                Self::Rocm => &["/opt/rocm/lib", "/opt/rocm/opencl/lib"],
+                Self::IntelGpu => &["intel-opencl", "/usr/local/lib/intel-opencl"],
+                Self::IntelCpu => &["/opt/intel/oneapi/compiler/latest/lib"],
+                Self::Pocl | Self::Rusticl | Self::Clover => &[],
             },
-            Self::Rocm => Traits {
-                folders: &["/opt/rocm/lib", "/opt/rocm/opencl/lib"],
-                maker: Some(Maker::Amd),
-                variables: &["GPU_", "ROC_", "ROCR_", "HSA_", "HIP_VISIBLE_"],
-                ..plain("AMD's ROCm driver", "libamdocl64.so", "amdocl64.icd", &[])
+            variables: match self {
+                Self::Nvidia => &["CUDA_"],
+                Self::Rocm => &["GPU_", "ROC_", "ROCR_", "HSA_", "HIP_VISIBLE_"],
+                Self::IntelGpu => &["NEO", "ZE_"],
+                Self::IntelCpu => &["CL_CONFIG_"],
+                Self::Pocl => &["POCL_"],
+                Self::Rusticl => &["MESA_", "GALLIUM_", "LP_"],
+                Self::Clover => &["CLOVER_"],
             },
-            Self::IntelGpu => Traits {
-                folders: &["intel-opencl", "/usr/local/lib/intel-opencl"],
-                maker: Some(Maker::Intel),
-                ..plain(
-                    "Intel's GPU driver",
-                    "libigdrcl.so",
-                    "intel.icd",
-                    &["NEO", "ZE_"],
-                )
-            },
-            Self::IntelCpu => Traits {
-                folders: &["/opt/intel/oneapi/compiler/latest/lib"],
-                ..plain(
-                    "Intel's CPU driver",
-                    "libintelocl.so",
-                    "intel64.icd",
-                    &["CL_CONFIG_"],
-                )
-            },
-            Self::Pocl => plain("PoCL", "libpocl.so.2", "pocl.icd", &["POCL_"]),
-            Self::Rusticl => Traits {
-                variables: &["MESA_", "GALLIUM_", "LP_"],
-                ..plain("Rusticl", "libRusticlOpenCL.so.1", "rusticl.icd", &[])
-            },
-            Self::Clover => plain("Clover", "libMesaOpenCL.so.1", "mesa.icd", &["CLOVER_"]),
+            maker: Maker::ALL.into_iter().find(|it| self == (*it).into()),
+        }
+    }
+}
+
+/// The maker's own driver for its GPUs.
+impl From<Maker> for DriverFamily {
+    fn from(maker: Maker) -> Self {
+        match maker {
+            Maker::Nvidia => Self::Nvidia,
+            Maker::Amd => Self::Rocm,
+            Maker::Intel => Self::IntelGpu,
         }
     }
 }

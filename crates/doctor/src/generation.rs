@@ -1,7 +1,7 @@
 //! Which drivers still support a GPU, by its PCI device id. Makers hand out ids in blocks, and no new
 //! GPU joins the old generations that are listed here.
 
-use super::machine::{Gpu, Maker};
+use clwhy_sys::machine::{Gpu, Maker};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Support {
@@ -44,4 +44,14 @@ pub fn support(gpu: &Gpu) -> Support {
         (Maker::Nvidia, 0x1340..=0x1dff) => up_to("Maxwell, Pascal or Volta", 580),
         _ => Support::Current,
     }
+}
+
+/// The Mesa driver that goes with a GPU's kernel module.
+pub fn mesa_driver(gpu: &Gpu) -> Option<&'static str> {
+    Some(match gpu.module.as_deref()? {
+        "i915" | "xe" => "iris",
+        "amdgpu" | "radeon" => "radeonsi",
+        "nouveau" => "nouveau",
+        _ => return None,
+    })
 }

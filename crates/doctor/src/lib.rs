@@ -1,48 +1,25 @@
 //! Why OpenCL does not start.
 //!
-//! An [`Examination`] gathers facts and runs trials, and judges nothing. The [`rules`] run nothing,
+//! An [`Examination`] gathers facts and runs trials, and judges nothing. The rules run nothing,
 //! so each can be tested on a machine that exists only as data.
 
-mod account;
-mod discovery;
 mod environment;
 mod examination;
 mod family;
 mod generation;
 mod libraries;
 mod loader;
-mod machine;
-mod markdown;
-mod packages;
-mod private;
-mod remedy;
-mod rivals;
+pub mod render;
 mod rules;
-mod run;
-mod together;
 mod trial;
 mod vendors;
 
-pub use examination::Examination;
+pub use examination::{Circumstances, Examination};
 pub use rules::{PAGES, judge};
-pub use trial::{ComputeModes, Trial};
+pub use trial::{ComputeModes, DriverTrial};
 
 use clwhy_report::Finding;
 use std::ffi::OsString;
-use std::path::PathBuf;
-
-/// What a program ran under. The default is this process's own circumstances.
-#[derive(Clone, Debug, Default)]
-pub struct Circumstances {
-    /// The loader that the program used.
-    pub loader: Option<PathBuf>,
-    /// The program's environment, without what clwhy added.
-    pub environment: Option<Vec<(OsString, OsString)>>,
-    /// The program's `RLIMIT_AS`.
-    pub address_space_limit: Option<u64>,
-    /// The libraries that the program had loaded.
-    pub libraries: Vec<PathBuf>,
-}
 
 /// What is wrong with OpenCL under these circumstances, the most relevant first. It prints nothing,
 /// and finds nothing if it cannot start a child process.

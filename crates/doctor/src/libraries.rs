@@ -1,14 +1,19 @@
 //! Where the dynamic linker looks for a library, and what a library's file holds.
 
 use super::environment::Environment;
-use object::read::elf::{Dyn, ElfFile64, ProgramHeader};
+use clwhy_sys::paths::entries;
+use object::read::elf::{Dyn, ElfFile64, FileHeader, ProgramHeader};
 use object::{Endianness, ReadCache, elf};
+use std::collections::HashSet;
 use std::ffi::OsStr;
 use std::fs::{self, File};
 use std::io::{ErrorKind, Read};
-use std::os::unix::ffi::OsStrExt;
+use std::mem::offset_of;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+
+/// Enough bytes to tell an ELF file's machine, and to quote from any other file.
+const HEADER: u64 = 48;
 
 #[derive(Clone, Debug, Default)]
 pub struct SearchPath {
@@ -32,22 +37,12 @@ impl SearchPath {
     pub fn all(&self, name: impl AsRef<OsStr>) -> Vec<PathBuf> {
         let name = name.as_ref();
         let within = |folder: &PathBuf| folder.join(name);
-        let cached = self
-            .cached
-            .iter()
-            .filter(|path| path.file_name() == Some(name));
-        let mut seen = Vec::new();
-        (self.from_variable.iter().map(within))
-            .chain(cached.cloned())
-            .chain(self.standard.iter().map(within))
-            .filter(|path| path.is_symlink() || path.exists())
-            .filter(|path| {
-                let real = real(path);
-                let new = !seen.contains(&real);
-                seen.push(real);
-                new
-            })
-            .collect()
+        let mut all = Vec::from_iter(self.from_variable.iter().map(within));
+        let cached = self.cached.iter().filter(|it| it.file_name() == Some(name));
+        all.extend(cached.cloned().chain(self.standard.iter().map(within)));
+        let mut seen = HashSet::new();
+        all.retain(|path| (path.is_symlink() || path.exists()) && seen.insert(real(path)));
+        all
     }
 
     /// The file that opening `name` comes to, or else one that the linker passes over.
@@ -84,6 +79,34 @@ impl SearchPath {
         alike.dedup_by_key(|path| real(path));
         alike
     }
+
+    /// Every library that `file` needs, directly or through others, each once.
+    pub fn needs(&self, file: &Path) -> Vec<Dependency> {
+        let mut all = Vec::new();
+        self.add_needs(file, &mut all);
+        all
+    }
+
+    fn add_needs(&self, file: &Path, all: &mut Vec<Dependency>) {
+        let Linkage { needed, run_path } = inspect(file).unwrap_or_default();
+        for name in needed {
+            if all.iter().any(|it| it.name == name) {
+                continue;
+            }
+            let mut own = run_path.iter().map(|folder| folder.join(&name));
+            let path = own.find(|it| it.exists()).or_else(|| self.locate(&name));
+            let (by, is_found) = (file.into(), path.is_some());
+            all.push(Dependency { name, by, is_found });
+            path.inspect(|path| self.add_needs(path, all));
+        }
+    }
+}
+
+pub struct Dependency {
+    pub name: PathBuf,
+    /// The first file that needs it.
+    pub by: PathBuf,
+    pub is_found: bool,
 }
 
 fn cached_libraries() -> Vec<PathBuf> {
@@ -98,20 +121,12 @@ fn cached_libraries() -> Vec<PathBuf> {
 
 /// Whether the linker takes the name as a path, and does not search.
 pub fn has_slash(name: &Path) -> bool {
-    name.as_os_str().as_bytes().contains(&b'/')
+    name.as_os_str().as_encoded_bytes().contains(&b'/')
 }
 
 /// The path with its links resolved, as far as it exists.
 pub fn real(path: &Path) -> PathBuf {
     fs::canonicalize(path).unwrap_or_else(|_| path.to_owned())
-}
-
-/// A folder's entries in order of name; none if it cannot be read.
-pub fn entries(folder: &Path) -> Vec<PathBuf> {
-    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
-    let mut paths: Vec<_> = entries.map(|entry| entry.path()).collect();
-    paths.sort();
-    paths
 }
 
 /// Why a file cannot serve.
@@ -135,7 +150,7 @@ pub enum Defect {
 }
 
 /// Opens a regular file. A pipe would block, so nothing else is opened.
-pub fn open(path: &Path) -> Result<(File, u64), Defect> {
+fn open(path: &Path) -> Result<(File, u64), Defect> {
     let refused = |error: std::io::Error| match (error.kind(), fs::read_link(path)) {
         (ErrorKind::PermissionDenied, _) => Defect::Unreadable(error.to_string()),
         (_, Ok(target)) => Defect::DanglingLink(target),
@@ -157,51 +172,49 @@ pub struct Linkage {
     pub run_path: Vec<PathBuf>,
 }
 
-pub fn inspect(path: &Path) -> Result<Linkage, Defect> {
-    let (file, size) = open(path)?;
-    let start = start_of(&file);
-    let Some(built_for) = architecture(&start) else {
-        return Err(Defect::NotElf { size, start });
-    };
-    if built_for != own_architecture() {
-        return Err(Defect::Foreign(built_for));
-    }
-    linkage(path, file, size).ok_or(Defect::Truncated { size })
+/// At most the first `limit` bytes of a regular file.
+pub fn start_of(path: &Path, limit: u64) -> Result<Vec<u8>, Defect> {
+    let mut start = Vec::new();
+    let _ = open(path)?.0.take(limit).read_to_end(&mut start);
+    Ok(start)
 }
 
-fn start_of(file: &File) -> Vec<u8> {
-    let mut start = Vec::new();
-    let _ = file.take(48).read_to_end(&mut start);
-    start
+pub fn inspect(path: &Path) -> Result<Linkage, Defect> {
+    let ((file, size), start) = (open(path)?, start_of(path, HEADER)?);
+    match architecture(&start) {
+        None => Err(Defect::NotElf { size, start }),
+        Some(built_for) if built_for != own_architecture() => Err(Defect::Foreign(built_for)),
+        Some(_) => linkage(path, file, size).ok_or(Defect::Truncated { size }),
+    }
 }
 
 pub fn own_architecture() -> String {
-    let own = File::open("/proc/self/exe").ok();
-    own.and_then(|file| architecture(&start_of(&file)))
-        .unwrap_or_else(|| std::env::consts::ARCH.to_owned())
+    let own = std::env::current_exe().ok();
+    let read = own.and_then(|path| architecture(&start_of(&path, HEADER).ok()?));
+    read.unwrap_or_else(|| std::env::consts::ARCH.to_owned())
 }
 
-fn architecture(header: &[u8]) -> Option<String> {
-    let [0x7f, b'E', b'L', b'F', class, order, ..] = *header else {
+/// Both classes of ELF header begin alike, and a file that is cut short still tells its machine.
+fn architecture(start: &[u8]) -> Option<String> {
+    type Header = elf::FileHeader32<Endianness>;
+    if start.len() < offset_of!(Header, e_version) || !start.starts_with(&elf::ELFMAG) {
         return None;
-    };
-    let machine = header.get(18..20)?.try_into().ok()?;
-    let machine = match order {
-        2 => u16::from_be_bytes(machine),
-        _ => u16::from_le_bytes(machine),
-    };
-    let bits = if class == 1 { 32 } else { 64 };
-    let name = match machine {
-        3 => "i386",
-        8 => "MIPS",
-        20 | 21 => "PowerPC",
-        22 => "s390",
-        40 => "ARM",
-        62 => "x86-64",
-        183 => "ARM (aarch64)",
-        243 => "RISC-V",
-        258 => "LoongArch",
-        other => return Some(format!("{bits}-bit ELF machine {other}")),
+    }
+    let padded = [start, &[0; size_of::<Header>()]].concat();
+    let (header, _) = object::from_bytes::<Header>(&padded).ok()?;
+    let order = header.endian().unwrap_or(Endianness::Little);
+    let bits = if header.is_class_32() { 32 } else { 64 };
+    let name = match header.e_machine(order) {
+        elf::EM_386 => "i386",
+        elf::EM_MIPS => "MIPS",
+        elf::EM_PPC | elf::EM_PPC64 => "PowerPC",
+        elf::EM_S390 => "s390",
+        elf::EM_ARM => "ARM",
+        elf::EM_X86_64 => "x86-64",
+        elf::EM_AARCH64 => "ARM (aarch64)",
+        elf::EM_RISCV => "RISC-V",
+        elf::EM_LOONGARCH => "LoongArch",
+        other => &format!("ELF machine {}", other.0),
     };
     Some(format!("{bits}-bit {name}"))
 }
@@ -211,10 +224,8 @@ fn linkage(path: &Path, file: File, size: u64) -> Option<Linkage> {
     let data = ReadCache::new(file);
     let library = ElfFile64::<Endianness, _>::parse(&data).ok()?;
     let order = library.endian();
-    let mut ranges = library
-        .elf_program_headers()
-        .iter()
-        .map(|part| part.file_range(order));
+    let parts = library.elf_program_headers();
+    let mut ranges = parts.iter().map(|part| part.file_range(order));
     if ranges.any(|(start, length)| start.saturating_add(length) > size) {
         return None;
     }

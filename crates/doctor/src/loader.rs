@@ -2,7 +2,7 @@
 //! read and in their vendors folder, and each spells those out among its strings.
 
 use super::libraries;
-use std::io::Read;
+use std::fmt;
 use std::path::{Path, PathBuf};
 
 pub const USUAL_FOLDER: &str = "/etc/OpenCL/vendors";
@@ -10,7 +10,7 @@ pub const USUAL_FOLDER: &str = "/etc/OpenCL/vendors";
 const LARGEST: u64 = 8 << 20;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Make {
+pub enum LoaderKind {
     #[default]
     OclIcd,
     /// Also as CUDA, ROCm and oneAPI ship it.
@@ -22,7 +22,7 @@ pub enum Make {
 #[derive(Clone, Debug, Default)]
 pub struct LoaderFile {
     pub path: PathBuf,
-    pub make: Make,
+    pub kind: LoaderKind,
     pub release: Option<String>,
     pub folder: PathBuf,
     /// Older Khronos loaders, CUDA's among them, put nothing between the folder and a file's name.
@@ -44,10 +44,7 @@ impl LoaderFile {
     }
 
     pub fn read(path: &Path) -> Self {
-        let mut bytes = Vec::new();
-        if let Ok((file, _)) = libraries::open(path) {
-            let _ = file.take(LARGEST).read_to_end(&mut bytes);
-        }
+        let bytes = libraries::start_of(path, LARGEST).unwrap_or_default();
         let pieces = bytes.split(|byte| byte.is_ascii_control());
         // The first string may follow machine code with no zero between.
         let strings: Vec<_> = pieces
@@ -65,10 +62,10 @@ impl LoaderFile {
             .iter()
             .map(|text| text.trim_end_matches('/'))
             .find(|text| text.starts_with('/') && text.ends_with("/vendors"));
-        let make = match folder {
-            _ if has("OPENCL_VENDOR_PATH") => Make::OclIcd,
-            None if !has("OCL_ICD_VENDORS") => Make::Driver,
-            _ => Make::Khronos,
+        let kind = match folder {
+            _ if has("OPENCL_VENDOR_PATH") => LoaderKind::OclIcd,
+            None if !has("OCL_ICD_VENDORS") => LoaderKind::Driver,
+            _ => LoaderKind::Khronos,
         };
         let is_release = |text: &&&str| {
             text.split('.').count() == 3 && text.split('.').all(|part| part.parse::<u8>().is_ok())
@@ -85,22 +82,15 @@ impl LoaderFile {
             |text: &&&str| text.starts_with("OCL_ICD_") || text.starts_with("OPENCL_");
         Self {
             path: path.to_owned(),
-            make,
+            kind,
             release: strings.iter().find(is_release).map(ToString::to_string),
             folder: folder.unwrap_or(USUAL_FOLDER).into(),
-            needs_slash: make == Make::Khronos
+            needs_slash: kind == LoaderKind::Khronos
                 && !has("%s/%s")
                 && folder.is_some_and(|folder| has(&format!("{folder}/"))),
             run_path: Vec::new(),
-            opencl: newest_calls
-                .iter()
-                .find(|(call, _)| has(call))
-                .map(|row| row.1),
-            variables: strings
-                .iter()
-                .filter(is_variable)
-                .map(ToString::to_string)
-                .collect(),
+            opencl: newest_calls.iter().find(|it| has(it.0)).map(|it| it.1),
+            variables: Vec::from_iter(strings.iter().filter(is_variable).map(|it| it.to_string())),
         }
     }
 
@@ -110,22 +100,24 @@ impl LoaderFile {
 
     /// `ocl-icd 2.3.1`
     pub fn title(&self) -> String {
-        match (self.make, &self.release) {
-            (Make::OclIcd, Some(release)) => format!("ocl-icd {release}"),
-            (Make::OclIcd, None) => "ocl-icd".into(),
-            (Make::Khronos, _) if self.path.to_string_lossy().contains("cuda") => {
+        match (self.kind, &self.release) {
+            (LoaderKind::OclIcd, Some(release)) => format!("ocl-icd {release}"),
+            (LoaderKind::OclIcd, None) => "ocl-icd".into(),
+            (LoaderKind::Khronos, _) if self.path.to_string_lossy().contains("cuda") => {
                 "CUDA's Khronos loader".into()
             }
-            (Make::Khronos, _) => "Khronos loader".into(),
-            (Make::Driver, _) => "a driver in a loader's place".into(),
+            (LoaderKind::Khronos, _) => "Khronos loader".into(),
+            (LoaderKind::Driver, _) => "a driver in a loader's place".into(),
         }
     }
+}
 
-    /// The path, then the title and version in brackets.
-    pub fn describe(&self) -> String {
+/// The path, then the title and version in brackets.
+impl fmt::Display for LoaderFile {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let opencl = self.opencl.map(|version| format!(", OpenCL {version}"));
         let (path, title) = (self.path.display(), self.title());
-        format!("{path} ({title}{})", opencl.unwrap_or_default())
+        write!(f, "{path} ({title}{})", opencl.unwrap_or_default())
     }
 }
 
@@ -143,6 +135,6 @@ mod tests {
         .unwrap();
         let loader = LoaderFile::read(file.path());
         assert_eq!(loader.folder, Path::new("/opt/OpenCL/vendors"));
-        assert!(loader.make == Make::Khronos && loader.needs_slash);
+        assert!(loader.kind == LoaderKind::Khronos && loader.needs_slash);
     }
 }

@@ -1,18 +1,17 @@
 //! Which libraries a loader will open: its variables and vendor files, read as it reads them.
 
 use super::environment::Environment;
-use super::libraries::{self, Defect, entries, has_slash};
-use super::loader::{LoaderFile, Make, USUAL_FOLDER};
+use super::libraries::{self, Defect, has_slash};
+use super::loader::{LoaderFile, LoaderKind, USUAL_FOLDER};
+use clwhy_sys::paths::{self, entries, file_name};
 use std::ffi::OsStr;
-use std::io::Read;
-use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 /// No path is longer, so no more of a vendor file can matter.
 const LONGEST_FILE: u64 = 8192;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub enum Source {
+pub enum NamedBy {
     File(PathBuf),
     Variable(&'static str),
     /// The loader lists its platforms, by a way of its own.
@@ -24,7 +23,7 @@ pub enum Source {
 
 #[derive(Clone, Debug, Default)]
 pub struct Registration {
-    pub source: Source,
+    pub named_by: NamedBy,
     /// What the loader passes to `dlopen`.
     pub library: PathBuf,
     pub flaw: Option<Flaw>,
@@ -48,13 +47,13 @@ pub enum Flaw {
 #[derive(Clone, Debug, Default)]
 pub struct Vendors {
     /// The folder, vendor file or library in effect.
-    pub place: PathBuf,
+    pub path: PathBuf,
     /// The variable that chose it.
     pub chosen_by: Option<&'static str>,
-    /// Why `place` cannot be listed, where the loader takes it as a folder.
+    /// Why `path` cannot be listed, where the loader takes it as a folder.
     pub unlistable: Option<std::io::ErrorKind>,
     pub registrations: Vec<Registration>,
-    /// Vendor files that ocl-icd would read at `place`, and this loader does not get to.
+    /// Vendor files that ocl-icd would read at `path`, and this loader does not get to.
     pub unreached: Vec<Registration>,
     /// Entries of the folder whose names do not end in `.icd`, with what they would register.
     pub passed_over: Vec<Registration>,
@@ -67,12 +66,12 @@ pub struct Vendors {
 impl Vendors {
     pub fn read(loader: &LoaderFile, environment: &Environment) -> Self {
         let mut vendors = Self::default();
-        if loader.make == Make::Driver {
+        if loader.kind == LoaderKind::Driver {
             return vendors;
         }
-        let value = |name| match loader.make {
+        let value = |name| match loader.kind {
             _ if !loader.reads(name) => None,
-            Make::OclIcd => environment
+            LoaderKind::OclIcd => environment
                 .filled(name)
                 .map(|value| (name, Path::new(value))),
             _ => environment.get(name).map(|value| (name, Path::new(value))),
@@ -80,25 +79,26 @@ impl Vendors {
         let vendor_path = value("OPENCL_VENDOR_PATH");
         let chosen = value("OCL_ICD_VENDORS").or(vendor_path);
         vendors.chosen_by = chosen.map(|(name, _)| name);
-        vendors.place = chosen.map_or(&*loader.folder, |(_, place)| place).into();
+        vendors.path = chosen.map_or(&*loader.folder, |(_, place)| place).into();
 
         if loader.reads("OCL_ICD_FILENAMES") {
             let listed = environment.list("OCL_ICD_FILENAMES").into_iter();
-            let named = |library| Registration::new(Source::Variable("OCL_ICD_FILENAMES"), library);
+            let named =
+                |library| Registration::new(NamedBy::Variable("OCL_ICD_FILENAMES"), library);
             vendors.registrations.extend(listed.map(named));
         }
         let may_name_one =
-            loader.make == Make::OclIcd && vendors.chosen_by == Some("OCL_ICD_VENDORS");
-        if may_name_one && !vendors.place.is_dir() {
+            loader.kind == LoaderKind::OclIcd && vendors.chosen_by == Some("OCL_ICD_VENDORS");
+        if may_name_one && !vendors.path.is_dir() {
             let folder = vendor_path.map_or(&*loader.folder, |(_, folder)| folder);
-            vendors.registrations.push(single(&vendors.place, folder));
+            vendors.registrations.push(single(&vendors.path, folder));
         } else {
-            vendors.unlistable = vendors.place.read_dir().err().map(|error| error.kind());
-            let (listed, passed_over) = folder(&vendors.place, loader.make);
+            vendors.unlistable = vendors.path.read_dir().err().map(|error| error.kind());
+            let (listed, passed_over) = folder(&vendors.path, loader.kind);
             let lacks_slash = vendors.chosen_by.is_some()
-                && !vendors.place.as_os_str().as_bytes().ends_with(b"/");
-            if vendors.place.is_file() && is_vendor_file(&vendors.place) {
-                vendors.unreached = vec![Registration::read(&vendors.place, loader.make)];
+                && !vendors.path.as_os_str().as_encoded_bytes().ends_with(b"/");
+            if vendors.path.is_file() && is_vendor_file(&vendors.path) {
+                vendors.unreached = vec![Registration::read(&vendors.path, loader.kind)];
             } else if loader.needs_slash && lacks_slash {
                 vendors.unreached = listed;
             } else {
@@ -106,11 +106,11 @@ impl Vendors {
             }
             vendors.passed_over = passed_over;
         }
-        if libraries::real(&vendors.place) != libraries::real(&loader.folder) {
-            vendors.overridden = folder(&loader.folder, loader.make).0;
+        if libraries::real(&vendors.path) != libraries::real(&loader.folder) {
+            vendors.overridden = folder(&loader.folder, loader.kind).0;
         }
         if loader.folder != Path::new(USUAL_FOLDER) {
-            vendors.foreign = folder(Path::new(USUAL_FOLDER), loader.make).0;
+            vendors.foreign = folder(Path::new(USUAL_FOLDER), loader.kind).0;
         }
         vendors
     }
@@ -120,20 +120,14 @@ impl Vendors {
 pub fn layers(loader: &LoaderFile, environment: &Environment) -> Vec<Registration> {
     let mut layers = Vec::new();
     if loader.reads("OPENCL_LAYER_PATH") {
-        let folder = environment
-            .filled("OPENCL_LAYER_PATH")
-            .unwrap_or("/etc/OpenCL/layers".as_ref());
-        let mut files = entries(Path::new(folder));
+        let folder = environment.filled("OPENCL_LAYER_PATH");
+        let mut files = entries(folder.map_or("/etc/OpenCL/layers".as_ref(), Path::new));
         files.retain(|file| file.extension() == Some(OsStr::new("lay")));
-        layers.extend(
-            files
-                .iter()
-                .map(|file| Registration::read(file, loader.make)),
-        );
+        layers.extend(files.iter().map(|it| Registration::read(it, loader.kind)));
         layers.retain(|layer| !layer.library.as_os_str().is_empty());
     }
     if loader.reads("OPENCL_LAYERS") {
-        let named = |library| Registration::new(Source::Variable("OPENCL_LAYERS"), library);
+        let named = |library| Registration::new(NamedBy::Variable("OPENCL_LAYERS"), library);
         layers.extend(environment.list("OPENCL_LAYERS").into_iter().map(named));
     }
     layers
@@ -142,16 +136,16 @@ pub fn layers(loader: &LoaderFile, environment: &Environment) -> Vec<Registratio
 /// What ocl-icd makes of an `OCL_ICD_VENDORS` that is no folder.
 fn single(value: &Path, folder: &Path) -> Registration {
     if !is_vendor_file(value) {
-        return Registration::new(Source::Variable("OCL_ICD_VENDORS"), value.into());
+        return Registration::new(NamedBy::Variable("OCL_ICD_VENDORS"), value.into());
     }
     let within = Some(folder.join(value)).filter(|path| !has_slash(value) && path.exists());
-    Registration::read(within.as_deref().unwrap_or(value), Make::OclIcd)
+    Registration::read(within.as_deref().unwrap_or(value), LoaderKind::OclIcd)
 }
 
 /// The vendor files of a folder, then its other entries.
-pub fn folder(path: &Path, make: Make) -> (Vec<Registration>, Vec<Registration>) {
+pub fn folder(path: &Path, kind: LoaderKind) -> (Vec<Registration>, Vec<Registration>) {
     let (listed, others): (Vec<_>, _) = entries(path).into_iter().partition(|f| is_vendor_file(f));
-    let read = |files: Vec<PathBuf>| files.iter().map(|f| Registration::read(f, make)).collect();
+    let read = |files: Vec<PathBuf>| files.iter().map(|f| Registration::read(f, kind)).collect();
     (read(listed), read(others))
 }
 
@@ -160,56 +154,42 @@ fn is_vendor_file(path: &Path) -> bool {
 }
 
 impl Registration {
-    pub fn new(source: Source, library: PathBuf) -> Self {
+    pub fn new(named_by: NamedBy, library: PathBuf) -> Self {
         Self {
-            source,
+            named_by,
             library,
             ..Self::default()
         }
     }
 
-    pub fn read(path: &Path, make: Make) -> Self {
-        let mut bytes = Vec::new();
-        let registration = match libraries::open(path) {
-            Ok((file, _)) => {
-                let _ = file.take(LONGEST_FILE).read_to_end(&mut bytes);
-                Self::parse(&bytes, make)
-            }
+    pub fn read(path: &Path, kind: LoaderKind) -> Self {
+        let mut registration = match libraries::start_of(path, LONGEST_FILE) {
+            Ok(bytes) => Self::parse(&bytes, kind),
             Err(defect) => Self {
                 flaw: Some(Flaw::File(defect)),
                 ..Self::default()
             },
         };
-        let source = Source::File(path.into());
-        Self {
-            source,
-            ..registration
-        }
+        registration.named_by = NamedBy::File(path.into());
+        registration
     }
 
     /// ocl-icd takes the first line. The Khronos loader takes all but a last line feed.
-    fn parse(bytes: &[u8], make: Make) -> Self {
-        let taken = match make {
-            Make::OclIcd => bytes
-                .split(|&byte| byte == b'\n')
-                .next()
-                .unwrap_or_default(),
+    fn parse(bytes: &[u8], kind: LoaderKind) -> Self {
+        let before = |end| bytes.split(move |it| *it == end).next().unwrap_or_default();
+        let taken = match kind {
+            LoaderKind::OclIcd => before(b'\n'),
             _ => bytes.strip_suffix(b"\n").unwrap_or(bytes),
         };
-        let taken = taken.split(|&byte| byte == 0).next().unwrap_or_default();
+        let taken = &taken[..taken.len().min(before(0).len())];
         let text = String::from_utf8_lossy(bytes);
         let padding = |c: char| c.is_whitespace() || "\u{feff}\u{fffd}\0\"'".contains(c);
         let mut names = text
             .split(['\n', '\r'])
-            .map(|line| {
-                line.split(" #")
-                    .next()
-                    .unwrap_or(line)
-                    .trim_matches(padding)
-            })
+            .map(|it| it.split(" #").next().unwrap_or(it).trim_matches(padding))
             .filter(|line| !line.is_empty() && !line.starts_with('#'))
             .map(|line| line.replace('\0', ""));
-        let library = PathBuf::from(OsStr::from_bytes(taken));
+        let library = paths::from_bytes(taken);
         let flaw = match names.next() {
             _ if bytes.starts_with(b"\x7fELF") => Some(Flaw::Binary),
             None => Some(Flaw::Blank),
@@ -238,9 +218,25 @@ impl Registration {
         }
     }
 
+    /// Whether a file that the loader passes over would otherwise register a driver.
+    pub fn names_library(&self) -> bool {
+        let is_text = matches!(self.flaw, None | Some(Flaw::Stray { .. }));
+        let name = file_name(self.meant());
+        is_text && name.contains(".so") && !name.contains(' ')
+    }
+
+    /// The vendor file's path, or the variable's name.
+    pub fn namer(&self) -> Option<String> {
+        match &self.named_by {
+            NamedBy::File(path) => Some(path.display().to_string()),
+            NamedBy::Variable(name) => Some(name.to_string()),
+            NamedBy::Loader | NamedBy::Nothing => None,
+        }
+    }
+
     pub fn file(&self) -> Option<&Path> {
-        match &self.source {
-            Source::File(path) => Some(path),
+        match &self.named_by {
+            NamedBy::File(path) => Some(path),
             _ => None,
         }
     }
@@ -267,8 +263,8 @@ mod tests {
     use proptest::prelude::*;
     use proptest::test_runner::RngSeed;
 
-    fn flaw(text: &[u8], make: Make) -> Option<&'static str> {
-        match Registration::parse(text, make).flaw? {
+    fn flaw(text: &[u8], kind: LoaderKind) -> Option<&'static str> {
+        match Registration::parse(text, kind).flaw? {
             Flaw::Stray { what, meant } if meant == "liba.so" => Some(what),
             other => panic!("{other:?}"),
         }
@@ -276,9 +272,9 @@ mod tests {
 
     #[test]
     fn a_second_line_spoils_a_vendor_file_for_the_khronos_loader_only() {
-        assert_eq!(flaw(b"liba.so\n\n", Make::OclIcd), None);
+        assert_eq!(flaw(b"liba.so\n\n", LoaderKind::OclIcd), None);
         assert_eq!(
-            flaw(b"liba.so\n\n", Make::Khronos),
+            flaw(b"liba.so\n\n", LoaderKind::Khronos),
             Some("more than one line")
         );
     }
@@ -286,9 +282,15 @@ mod tests {
     #[test]
     fn the_name_is_recovered_from_a_file_that_an_editor_saved() {
         let utf16 = b"\xff\xfel\0i\0b\0a\0.\0s\0o\0\r\0\n\0";
-        assert_eq!(flaw(utf16, Make::OclIcd), Some("UTF-16 text"));
-        assert_eq!(flaw(b"# ours\nliba.so\n", Make::OclIcd), Some("a comment"));
-        assert_eq!(flaw(b"\nliba.so", Make::OclIcd), Some("a blank first line"));
+        assert_eq!(flaw(utf16, LoaderKind::OclIcd), Some("UTF-16 text"));
+        assert_eq!(
+            flaw(b"# ours\nliba.so\n", LoaderKind::OclIcd),
+            Some("a comment")
+        );
+        assert_eq!(
+            flaw(b"\nliba.so", LoaderKind::OclIcd),
+            Some("a blank first line")
+        );
     }
 
     proptest! {
@@ -301,8 +303,8 @@ mod tests {
             after in "[ \t]{0,2}\r?",
             end in "\n?",
         ) {
-            for make in [Make::OclIcd, Make::Khronos] {
-                let read = Registration::parse(format!("{before}{name}{after}{end}").as_bytes(), make);
+            for kind in [LoaderKind::OclIcd, LoaderKind::Khronos] {
+                let read = Registration::parse(format!("{before}{name}{after}{end}").as_bytes(), kind);
                 prop_assert_eq!(read.meant(), Path::new(&name));
                 prop_assert_eq!(read.flaw.is_none(), before.is_empty() && after.is_empty());
             }
@@ -310,7 +312,7 @@ mod tests {
 
         #[test]
         fn any_bytes_give_a_name_or_a_flaw(bytes: Vec<u8>) {
-            let read = Registration::parse(&bytes, Make::OclIcd);
+            let read = Registration::parse(&bytes, LoaderKind::OclIcd);
             prop_assert!(read.flaw.is_some() || !read.library.as_os_str().is_empty());
         }
     }

@@ -12,6 +12,10 @@ pub mod memory;
 #[cfg(feature = "tool")]
 pub mod child;
 #[cfg(feature = "tool")]
+pub mod library;
+#[cfg(feature = "tool")]
+pub mod machine;
+#[cfg(feature = "tool")]
 pub mod paths;
 #[cfg(feature = "tool")]
 pub mod preload;

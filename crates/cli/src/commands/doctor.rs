@@ -2,7 +2,7 @@
 
 use crate::options::PolicyOptions;
 use anyhow::Context;
-use clwhy_doctor::{Circumstances, Examination};
+use clwhy_doctor::{Circumstances, Examination, render};
 use clwhy_report::{Report, Severity};
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -41,7 +41,7 @@ pub fn main(args: Args) -> anyhow::Result<ExitCode> {
         .context("cannot start a process to try the drivers in")?;
     let report = policy.apply(Report::new(0, clwhy_doctor::judge(&examination)));
     let text = if args.markdown {
-        examination.markdown(&report)
+        render::markdown(&examination, &report)
     } else {
         let renderer = clwhy_supervisor::output::renderer();
         let findings: String = report
@@ -49,7 +49,7 @@ pub fn main(args: Args) -> anyhow::Result<ExitCode> {
             .iter()
             .map(|finding| renderer.finding(finding))
             .collect();
-        examination.account() + &findings + &examination.verdict(&report)
+        render::chain(&examination) + &findings + &render::verdict(&examination, &report)
     };
     if !delivery.takes_stdout() {
         args.json.print(&text);

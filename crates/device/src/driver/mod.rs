@@ -4,23 +4,19 @@
 //! And a driver may crash, hang or print, so it is only ever opened inside a [`Job`], which runs in
 //! a child process.
 
-#[allow(unsafe_code)]
-mod calls;
-#[allow(unsafe_code)]
 mod child;
 #[allow(unsafe_code)]
-mod library;
+mod functions;
 #[allow(unsafe_code)]
 mod objects;
 #[allow(unsafe_code)]
 mod platform;
 mod supervise;
 
-pub use calls::Failure;
 pub use child::{Job, Reporter, job_kind};
-pub use library::{Icd, LOADER_NAME, Library, Loader};
+pub use functions::{Failure, Info};
 pub use objects::{Buffer, Context, Kernel, Queue};
-pub use platform::{Device, Info, Platform};
+pub use platform::{Icd, LiveDevice, Loader, Platform, extension, open_library};
 pub use supervise::{Conditions, Stop, run};
 
 /// The hidden subcommand that runs a job.

@@ -1,221 +1,176 @@
 //! A context on one device and the objects in it. Each is released when dropped, and every
 //! transfer blocks, so no host memory is lent beyond a call.
 
-use super::calls::{self, Functions, Raw, call};
-use super::{Device, Failure, Info};
-use clwhy_api::CallId;
+use super::functions::{EntryPoints, Failure, Info};
+use super::platform::LiveDevice;
 use clwhy_api::constants::CL_CONTEXT_PLATFORM;
 use clwhy_api::queries::CL_PROGRAM_BUILD_LOG;
+use clwhy_api::{Address, CallId, Functions, Handle, Question};
 use std::ffi::CString;
-use std::ptr::{null, null_mut};
 
-const BLOCKING: u32 = 1;
+const NULL: Address = Address::NULL;
 
-/// One reference to an object.
+/// One reference to an object, with the functions and the device of its context.
 struct Owned {
-    functions: Functions,
-    handle: Raw,
+    cl: EntryPoints,
+    device: Handle,
+    handle: Handle,
     release: CallId,
 }
 
 impl Owned {
-    fn sibling(&self, handle: Raw, release: CallId) -> Self {
+    fn sibling(&self, handle: Handle, release: CallId) -> Self {
         Self {
-            functions: self.functions,
             handle,
             release,
+            ..*self
         }
     }
 }
 
 impl Drop for Owned {
     fn drop(&mut self) {
-        type Release = unsafe extern "C" fn(Raw) -> i32;
-        if let Ok(release) = self.functions.find(self.release) {
-            // SAFETY: each clRelease* has this signature, and the reference is ours.
-            unsafe { std::mem::transmute::<Raw, Release>(release)(self.handle) };
-        }
+        // SAFETY: each clRelease* takes one handle, and the reference is ours.
+        let _ = unsafe { self.cl.invoke(self.release, &[self.handle.0]) };
     }
 }
 
-pub struct Context {
-    owned: Owned,
-    device: Raw,
-}
+pub struct Context(Owned);
 
 impl Context {
-    pub fn new(device: Device) -> Result<Self, Failure> {
-        let functions = device.platform.functions;
-        let platform = device.platform.handle as usize;
-        let properties = [CL_CONTEXT_PLATFORM as usize, platform, 0];
-        // SAFETY: the properties end in zero, and the list has one device.
-        let handle = unsafe {
-            call!(functions, clCreateContext(properties.as_ptr() => *const usize, 1 => u32,
-                &device.handle => *const Raw, null_mut() => Raw, null_mut() => Raw) -> Raw)
-        }?;
-        let owned = Owned {
-            functions,
+    pub fn new(LiveDevice { platform, handle }: LiveDevice) -> Result<Self, Failure> {
+        let (cl, device, release) = (platform.functions, handle, CallId::clReleaseContext);
+        let properties = [CL_CONTEXT_PLATFORM, platform.handle.0, 0];
+        // SAFETY: the properties end in zero.
+        let handle =
+            unsafe { cl.clCreateContext(Address::of(&properties), &[device], NULL, NULL) }?;
+        Ok(Self(Owned {
+            cl,
+            device,
             handle,
-            release: CallId::clReleaseContext,
-        };
-        let device = device.handle;
-        Ok(Self { owned, device })
+            release,
+        }))
     }
 
     /// An in-order queue.
     pub fn queue(&self) -> Result<Queue, Failure> {
-        let context = &self.owned;
+        let Self(it) = self;
         // SAFETY: the handles are live.
-        let handle = unsafe {
-            call!(context.functions, clCreateCommandQueue(context.handle => Raw,
-                self.device => Raw, 0 => u64) -> Raw)
-        }?;
-        Ok(Queue(
-            context.sibling(handle, CallId::clReleaseCommandQueue),
-        ))
+        let queue = unsafe { it.cl.clCreateCommandQueue(it.handle, it.device, 0) }?;
+        Ok(Queue(it.sibling(queue, CallId::clReleaseCommandQueue)))
     }
 
     /// A buffer with no host pointer. `flags` may hold a vendor's own bits.
-    pub fn buffer(&self, flags: u64, size: usize) -> Result<Buffer, Failure> {
-        let context = &self.owned;
+    pub fn buffer(&self, flags: u64, size: u64) -> Result<Buffer, Failure> {
         // SAFETY: the handle is live, and no memory is lent.
-        let handle = unsafe {
-            call!(context.functions, clCreateBuffer(context.handle => Raw, flags => u64,
-                size => usize, null_mut() => Raw) -> Raw)
-        }?;
-        Ok(Buffer(context.sibling(handle, CallId::clReleaseMemObject)))
+        let buffer = unsafe { self.0.cl.clCreateBuffer(self.0.handle, flags, size, NULL) }?;
+        Ok(Buffer(self.0.sibling(buffer, CallId::clReleaseMemObject)))
     }
 
     /// A program that is not yet built.
     pub fn program(&self, source: &str) -> Result<Program, Failure> {
-        let context = &self.owned;
-        let source = c_string(source);
+        let (Self(it), source) = (self, c_string(source));
+        let texts = [source.as_ptr()];
         // SAFETY: there is one C string, so no lengths are needed.
-        let handle = unsafe {
-            call!(context.functions, clCreateProgramWithSource(context.handle => Raw, 1 => u32,
-                &source.as_ptr() => *const *const std::ffi::c_char, null() => *const usize) -> Raw)
+        let program = unsafe {
+            it.cl
+                .clCreateProgramWithSource(it.handle, 1, Address::of(&texts), NULL)
         }?;
-        let owned = context.sibling(handle, CallId::clReleaseProgram);
-        let device = self.device;
-        Ok(Program { owned, device })
+        Ok(Program(it.sibling(program, CallId::clReleaseProgram)))
     }
 }
 
 pub struct Buffer(Owned);
 
-pub struct Program {
-    owned: Owned,
-    device: Raw,
-}
+pub struct Program(Owned);
 
 impl Program {
     pub fn build(&self, options: &str) -> Result<(), Failure> {
-        let options = c_string(options);
-        // SAFETY: the list has one device, and the options are a C string.
-        unsafe {
-            call!(self.owned.functions, clBuildProgram(self.owned.handle => Raw, 1 => u32,
-                &self.device => *const Raw, options.as_ptr() => *const std::ffi::c_char,
-                null_mut() => Raw, null_mut() => Raw))
-        }
+        let (Self(it), options) = (self, c_string(options));
+        // SAFETY: the handles are live.
+        Ok(unsafe {
+            it.cl
+                .clBuildProgram(it.handle, &[it.device], &options, NULL, NULL)
+        }?)
     }
 
     /// Empty if the driver gives none.
     pub fn build_log(&self) -> String {
-        // SAFETY: `answer` passes as much room as it states.
-        let log = calls::answer(|room, value, size| unsafe {
-            call!(self.owned.functions, clGetProgramBuildInfo(self.owned.handle => Raw,
-                self.device => Raw, CL_PROGRAM_BUILD_LOG => u32, room => usize, value => Raw,
-                size => *mut usize))
-        });
-        calls::text(&log.unwrap_or_default())
+        let Self(it) = self;
+        // SAFETY: the handles are live.
+        let log = unsafe {
+            it.cl
+                .clGetProgramBuildInfo(it.handle, it.device, CL_PROGRAM_BUILD_LOG)
+        };
+        log.text().unwrap_or_default().trim().into()
     }
 
     pub fn kernel(&self, name: &str) -> Result<Kernel, Failure> {
-        let name = c_string(name);
-        // SAFETY: the name is a C string.
-        let handle = unsafe {
-            call!(self.owned.functions, clCreateKernel(self.owned.handle => Raw,
-                name.as_ptr() => *const std::ffi::c_char) -> Raw)
-        }?;
-        let owned = self.owned.sibling(handle, CallId::clReleaseKernel);
-        Ok(Kernel(owned, self.device))
+        // SAFETY: the handle is live.
+        let kernel = unsafe { self.0.cl.clCreateKernel(self.0.handle, &c_string(name)) }?;
+        Ok(Kernel(self.0.sibling(kernel, CallId::clReleaseKernel)))
     }
 }
 
 impl Info for Program {
-    fn info(&self, query: u32) -> Result<Vec<u8>, Failure> {
-        // SAFETY: `answer` passes as much room as it states.
-        calls::answer(|room, value, size| unsafe {
-            call!(self.owned.functions, clGetProgramInfo(self.owned.handle => Raw, query => u32,
-                room => usize, value => Raw, size => *mut usize))
-        })
+    fn ask(&self, query: u32) -> Question<'_, EntryPoints> {
+        // SAFETY: the handle is live.
+        unsafe { self.0.cl.clGetProgramInfo(self.0.handle, query) }
     }
 }
 
-/// With its device.
-pub struct Kernel(Owned, Raw);
+pub struct Kernel(Owned);
 
 /// The queries of `clGetKernelWorkGroupInfo`.
 impl Info for Kernel {
-    fn info(&self, query: u32) -> Result<Vec<u8>, Failure> {
-        // SAFETY: `answer` passes as much room as it states.
-        calls::answer(|room, value, size| unsafe {
-            call!(self.0.functions, clGetKernelWorkGroupInfo(self.0.handle => Raw, self.1 => Raw,
-                query => u32, room => usize, value => Raw, size => *mut usize))
-        })
+    fn ask(&self, query: u32) -> Question<'_, EntryPoints> {
+        let Self(it) = self;
+        // SAFETY: the handles are live.
+        unsafe { it.cl.clGetKernelWorkGroupInfo(it.handle, it.device, query) }
     }
 }
 
 impl Kernel {
     pub fn set_buffer(&self, index: u32, buffer: &Buffer) -> Result<(), Failure> {
-        self.set_value(index, &(buffer.0.handle as usize).to_ne_bytes())
+        self.set_value(index, &buffer.0.handle.0.to_ne_bytes())
     }
 
     /// Sets an argument that is passed by value, such as `&count.to_ne_bytes()`.
     pub fn set_value(&self, index: u32, value: &[u8]) -> Result<(), Failure> {
+        let (size, value) = (value.len() as u64, Address::of(value));
         // SAFETY: the driver copies as many bytes as the slice has.
-        unsafe {
-            call!(self.0.functions, clSetKernelArg(self.0.handle => Raw, index => u32,
-                value.len() => usize, value.as_ptr() => *const u8))
-        }
+        Ok(unsafe { self.0.cl.clSetKernelArg(self.0.handle, index, size, value) }?)
     }
 }
 
 pub struct Queue(Owned);
 
 impl Queue {
-    pub fn write(&self, buffer: &Buffer, offset: usize, bytes: &[u8]) -> Result<(), Failure> {
+    pub fn write(&self, buffer: &Buffer, offset: u64, bytes: &[u8]) -> Result<(), Failure> {
+        let (cl, queue, buffer) = (self.0.cl, self.0.handle, buffer.0.handle);
+        let (size, from) = (bytes.len() as u64, Address::of(bytes));
         // SAFETY: the call blocks, and reads as many bytes as the slice has.
-        unsafe {
-            call!(self.0.functions, clEnqueueWriteBuffer(self.0.handle => Raw,
-                buffer.0.handle => Raw, BLOCKING => u32, offset => usize, bytes.len() => usize,
-                bytes.as_ptr() => *const u8, 0 => u32, null_mut() => Raw, null_mut() => Raw))
-        }
+        Ok(unsafe { cl.clEnqueueWriteBuffer(queue, buffer, true, offset, size, from, &[], NULL) }?)
     }
 
-    pub fn read(&self, buffer: &Buffer, offset: usize, bytes: &mut [u8]) -> Result<(), Failure> {
+    pub fn read(&self, buffer: &Buffer, offset: u64, bytes: &mut [u8]) -> Result<(), Failure> {
+        let (cl, queue, buffer) = (self.0.cl, self.0.handle, buffer.0.handle);
+        let (size, to) = (bytes.len() as u64, Address::of_mut(bytes));
         // SAFETY: the call blocks, and writes as many bytes as the slice has.
-        unsafe {
-            call!(self.0.functions, clEnqueueReadBuffer(self.0.handle => Raw,
-                buffer.0.handle => Raw, BLOCKING => u32, offset => usize, bytes.len() => usize,
-                bytes.as_mut_ptr() => *mut u8, 0 => u32, null_mut() => Raw, null_mut() => Raw))
-        }
+        Ok(unsafe { cl.clEnqueueReadBuffer(queue, buffer, true, offset, size, to, &[], NULL) }?)
     }
 
     /// Enqueues `work_items` in one dimension, in groups of the driver's choosing.
-    pub fn launch(&self, kernel: &Kernel, work_items: usize) -> Result<(), Failure> {
+    pub fn launch(&self, kernel: &Kernel, work_items: u64) -> Result<(), Failure> {
+        let (cl, queue, kernel) = (self.0.cl, self.0.handle, kernel.0.handle);
+        let size = Address::of(&work_items);
         // SAFETY: one size serves one dimension. What the kernel does is confined to a job.
-        unsafe {
-            call!(self.0.functions, clEnqueueNDRangeKernel(self.0.handle => Raw,
-                kernel.0.handle => Raw, 1 => u32, null() => *const usize,
-                &work_items => *const usize, null() => *const usize, 0 => u32, null_mut() => Raw,
-                null_mut() => Raw))
-        }
+        Ok(unsafe { cl.clEnqueueNDRangeKernel(queue, kernel, 1, NULL, size, NULL, &[], NULL) }?)
     }
 
     pub fn finish(&self) -> Result<(), Failure> {
         // SAFETY: the handle is live.
-        unsafe { call!(self.0.functions, clFinish(self.0.handle => Raw)) }
+        Ok(unsafe { self.0.cl.clFinish(self.0.handle) }?)
     }
 }
 

@@ -1,73 +1,113 @@
-//! Platforms, devices and what they say of themselves.
+//! Platforms and their devices, through a loader or straight from a driver.
 
-use super::Failure;
-use super::calls::{self, Functions, Raw, call};
+use super::functions::{EntryPoints, Failure, Info, handles};
 use clwhy_api::constants::CL_DEVICE_TYPE_ALL;
-use clwhy_api::status::CL_DEVICE_NOT_FOUND;
+use clwhy_api::status::{CL_DEVICE_NOT_FOUND, CL_PLATFORM_NOT_FOUND_KHR};
+use clwhy_api::{Address, Functions, Handle, Question, call_function};
+use clwhy_sys::library::{LOADER_NAME, Library};
+use std::ffi::{CStr, OsStr};
+use std::path::Path;
 
-/// An object that answers the queries of [`clwhy_api::queries`].
-pub trait Info {
-    /// The answer's bytes, as the driver gave them.
-    fn info(&self, query: u32) -> Result<Vec<u8>, Failure>;
+/// Call this only within a job. The error is the dynamic linker's own message.
+pub fn open_library(name: &OsStr, eagerly: bool) -> Result<Library, String> {
+    // SAFETY: what its constructors do is confined to the job's process.
+    unsafe { Library::open(name, eagerly) }
+}
 
-    fn text(&self, query: u32) -> Result<String, Failure> {
-        self.info(query).map(|bytes| calls::text(&bytes))
+/// What the library's `clGetExtensionFunctionAddress` gives for `name`.
+pub fn extension(library: Library, name: &CStr) -> Option<usize> {
+    let lookup = library.symbol("clGetExtensionFunctionAddress")?;
+    // SAFETY: the function takes one C string.
+    let function = unsafe { call_function(lookup, &[Address::of(name).0]) };
+    (function != 0).then_some(function as usize)
+}
+
+fn platforms(functions: EntryPoints) -> Result<Vec<Handle>, Failure> {
+    // SAFETY: the call has no arguments but the list.
+    handles(
+        unsafe { functions.clGetPlatformIDs() },
+        CL_PLATFORM_NOT_FOUND_KHR,
+    )
+}
+
+/// An OpenCL loader, as a program uses it.
+pub struct Loader(pub Library);
+
+impl Loader {
+    /// Opens the loader at `path`, or else the one that a linked program would get.
+    pub fn open(path: Option<&Path>) -> Result<Self, String> {
+        open_library(path.map_or(LOADER_NAME.as_ref(), Path::as_os_str), false).map(Self)
     }
 
-    /// An unsigned answer of four or eight bytes. None if it is refused or has another size.
-    fn number(&self, query: u32) -> Option<u64> {
-        let bytes = self.info(query).ok()?;
-        let narrow = bytes[..].try_into().map(u32::from_ne_bytes).map(u64::from);
-        narrow
-            .or_else(|_| bytes[..].try_into().map(u64::from_ne_bytes))
-            .ok()
+    /// Having none is no failure.
+    pub fn platforms(self) -> Result<Vec<Platform>, Failure> {
+        let functions = EntryPoints::Exported(self.0);
+        let platform = |handle| Platform { functions, handle };
+        Ok(platforms(functions)?.into_iter().map(platform).collect())
+    }
+}
+
+/// A driver, used without a loader.
+pub struct Icd(usize);
+
+impl Icd {
+    const LIST: &str = "clIcdGetPlatformIDsKHR";
+
+    /// None for a library that does not offer `clIcdGetPlatformIDsKHR`.
+    pub fn new(library: Library) -> Option<Self> {
+        let offered = extension(library, c"clIcdGetPlatformIDsKHR");
+        offered.or_else(|| library.symbol(Self::LIST)).map(Self)
+    }
+
+    /// Having none is no failure.
+    pub fn platforms(self) -> Result<Vec<Platform>, Failure> {
+        let call = Self::LIST.into();
+        let handles = platforms(EntryPoints::Only(self.0)).map_err(|it| Failure { call, ..it })?;
+        let platform = |handle: Handle| Platform {
+            // SAFETY: each object of an installable driver begins with its dispatch table.
+            functions: EntryPoints::Table(unsafe { *(handle.0 as *const _) }),
+            handle,
+        };
+        Ok(handles.into_iter().map(platform).collect())
     }
 }
 
 #[derive(Clone, Copy)]
 pub struct Platform {
-    pub(super) functions: Functions,
-    pub(super) handle: Raw,
+    pub(super) functions: EntryPoints,
+    pub(super) handle: Handle,
 }
 
 impl Platform {
     /// Having none is no failure.
-    pub fn devices(self) -> Result<Vec<Device>, Failure> {
-        // SAFETY: `handles` passes room for as many as it asks for.
-        let handles = calls::handles(CL_DEVICE_NOT_FOUND, |room, list, count| unsafe {
-            call!(self.functions, clGetDeviceIDs(self.handle => Raw, CL_DEVICE_TYPE_ALL => u64,
-                room => u32, list => *mut Raw, count => *mut u32))
-        })?;
-        let device = |handle| Device {
-            platform: self,
-            handle,
+    pub fn devices(self) -> Result<Vec<LiveDevice>, Failure> {
+        // SAFETY: the handle is live.
+        let list = unsafe {
+            self.functions
+                .clGetDeviceIDs(self.handle, CL_DEVICE_TYPE_ALL)
         };
+        let (platform, handles) = (self, handles(list, CL_DEVICE_NOT_FOUND)?);
+        let device = |handle| LiveDevice { platform, handle };
         Ok(handles.into_iter().map(device).collect())
     }
 }
 
 impl Info for Platform {
-    fn info(&self, query: u32) -> Result<Vec<u8>, Failure> {
-        // SAFETY: `answer` passes as much room as it states.
-        calls::answer(|room, value, size| unsafe {
-            call!(self.functions, clGetPlatformInfo(self.handle => Raw, query => u32,
-                room => usize, value => Raw, size => *mut usize))
-        })
+    fn ask(&self, query: u32) -> Question<'_, EntryPoints> {
+        // SAFETY: the handle is live.
+        unsafe { self.functions.clGetPlatformInfo(self.handle, query) }
     }
 }
 
 #[derive(Clone, Copy)]
-pub struct Device {
+pub struct LiveDevice {
     pub platform: Platform,
-    pub(super) handle: Raw,
+    pub(super) handle: Handle,
 }
 
-impl Info for Device {
-    fn info(&self, query: u32) -> Result<Vec<u8>, Failure> {
-        // SAFETY: `answer` passes as much room as it states.
-        calls::answer(|room, value, size| unsafe {
-            call!(self.platform.functions, clGetDeviceInfo(self.handle => Raw, query => u32,
-                room => usize, value => Raw, size => *mut usize))
-        })
+impl Info for LiveDevice {
+    fn ask(&self, query: u32) -> Question<'_, EntryPoints> {
+        // SAFETY: the handle is live.
+        unsafe { self.platform.functions.clGetDeviceInfo(self.handle, query) }
     }
 }

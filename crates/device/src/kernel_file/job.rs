@@ -5,7 +5,7 @@ use crate::local::Place;
 use clwhy_api::Status;
 use clwhy_api::queries::*;
 use clwhy_model::kernel_memory::Reported;
-use rustix::process::{Resource, getrlimit};
+use clwhy_sys::limits::{self, Limit};
 use serde::{Deserialize, Serialize};
 
 #[derive(Serialize, Deserialize)]
@@ -75,6 +75,6 @@ fn ask(kernel: &Kernel) -> Reported {
         required_group: required
             .map(|it| it.map(u64::from_ne_bytes))
             .filter(|it| !it.contains(&0)),
-        stack_limit: getrlimit(Resource::Stack).current,
+        stack_limit: limits::get(Limit::Stack),
     }
 }

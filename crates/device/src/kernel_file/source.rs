@@ -38,7 +38,7 @@ fn include_option(folder: &Path, links: &mut Vec<TempDir>) -> io::Result<String>
     }
     let scratch = tempfile::Builder::new().prefix("clwhy-").tempdir()?;
     let link = scratch.path().join("include");
-    std::os::unix::fs::symlink(std::path::absolute(folder)?, &link)?;
+    clwhy_sys::paths::symlink(&std::path::absolute(folder)?, &link)?;
     links.push(scratch);
     Ok(format!("-I {}", quoted(&link.to_string_lossy())))
 }

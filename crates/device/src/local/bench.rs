@@ -2,8 +2,8 @@
 //!
 //! Creating a buffer proves nothing, since drivers commit memory at first use.
 
-use crate::driver::{Buffer, Context, Device, Failure, Kernel, Queue};
-use crate::resources::host;
+use crate::driver::{Buffer, Context, Failure, Kernel, LiveDevice, Queue};
+use crate::resources::host_room;
 use clwhy_api::constants::CL_MEM_READ_WRITE;
 use clwhy_model::HostRoom;
 use serde::{Deserialize, Serialize};
@@ -59,7 +59,7 @@ pub struct Filled {
 
 impl<'a> Bench<'a> {
     pub fn new(
-        device: Device,
+        device: LiveDevice,
         extras: &Extras,
         host_floor: u64,
         heartbeat: &'a dyn Fn(),
@@ -88,7 +88,7 @@ impl<'a> Bench<'a> {
         // Memory that comes back from an earlier buffer must not pass with its old contents.
         self.seed += 1;
         let filled = Filled {
-            buffer: self.context.buffer(self.buffer_flags, size as usize)?,
+            buffer: self.context.buffer(self.buffer_flags, size)?,
             size,
             seed: self.seed,
         };
@@ -109,13 +109,14 @@ impl<'a> Bench<'a> {
         self.queue.read(&self.mismatch, 0, &mut mismatch)?;
         // The host reads the last word and the tail itself: kernels that never ran agree too.
         let (offset, tail) = filled.tail();
-        let last_word = expected(offset as u64 / 4 - 1, filled.seed).to_ne_bytes();
+        let last_word = expected(offset / 4 - 1, filled.seed).to_ne_bytes();
         let wanted = [&last_word[..], &tail].concat();
         let mut end = vec![0; wanted.len()];
         self.queue.read(&filled.buffer, offset - 4, &mut end)?;
-        (mismatch == [0; 4] && end == wanted)
-            .then_some(())
-            .ok_or(Obstacle::Corrupt)
+        match mismatch == [0; 4] && end == wanted {
+            true => Ok(()),
+            false => Err(Obstacle::Corrupt),
+        }
     }
 
     fn sweep(&self, kernel: &Kernel, filled: &Filled) -> Result<(), Obstacle> {
@@ -125,15 +126,14 @@ impl<'a> Bench<'a> {
         for slab in 0..items.div_ceil(SLAB_ITEMS) {
             (self.heartbeat)();
             let is_writing = std::ptr::eq(kernel, &self.write);
-            if is_writing
-                && let Some(room) = host::room().filter(|room| room.left < self.host_floor)
+            if is_writing && let Some(room) = host_room().filter(|room| room.left < self.host_floor)
             {
                 return Err(Obstacle::HostLow(room));
             }
             let in_slab = (items - slab * SLAB_ITEMS).min(SLAB_ITEMS);
             kernel.set_value(1, &(slab as u32).to_ne_bytes())?;
             kernel.set_value(2, &(in_slab as u32).to_ne_bytes())?;
-            self.queue.launch(kernel, SLAB_ITEMS as usize)?;
+            self.queue.launch(kernel, SLAB_ITEMS)?;
             self.queue.finish()?;
         }
         Ok(())
@@ -142,12 +142,9 @@ impl<'a> Bench<'a> {
 
 impl Filled {
     /// The offset and contents of the bytes after the last whole work-item.
-    fn tail(&self) -> (usize, Vec<u8>) {
+    fn tail(&self) -> (u64, Vec<u8>) {
         let length = self.size % ITEM_BYTES;
-        (
-            (self.size - length) as usize,
-            vec![self.seed as u8; length as usize],
-        )
+        (self.size - length, vec![self.seed as u8; length as usize])
     }
 }
 

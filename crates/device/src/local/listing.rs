@@ -1,6 +1,6 @@
 //! Asks every device all the queries of a profile, in a child process.
 
-use crate::driver::{self, Conditions, Icd, Info, Job, Library, Loader, Platform, Reporter};
+use crate::driver::{self, Conditions, Icd, Info, Job, Loader, Platform, Reporter};
 use crate::profile::Device;
 use clwhy_api::CallId;
 use clwhy_api::queries::CL_PLATFORM_NAME;
@@ -26,7 +26,7 @@ impl Source {
                     .map_err(|error| format!("there is no usable OpenCL loader: {error}"))?
                     .platforms()
             }
-            Self::Driver(name) => match Library::open(name).ok().and_then(Icd::new) {
+            Self::Driver(name) => match driver::open_library(name, false).ok().and_then(Icd::new) {
                 Some(icd) => icd.platforms(),
                 // A loader passes over such a library too.
                 None => Ok(Vec::new()),
@@ -45,7 +45,7 @@ pub struct Place {
 }
 
 impl Place {
-    pub fn open(&self) -> Result<driver::Device, String> {
+    pub fn open(&self) -> Result<driver::LiveDevice, String> {
         let gone = || "the device is no longer listed".to_owned();
         let platform = *self
             .source
@@ -100,7 +100,7 @@ impl Job for Listing {
 }
 
 /// The raw answers to those queries that a profile asks of this device.
-fn answers(device: driver::Device) -> Vec<(u32, Vec<u8>)> {
+fn answers(device: driver::LiveDevice) -> Vec<(u32, Vec<u8>)> {
     let mut answers = Vec::new();
     Device::from_answers(|query| {
         let answer = match query.call {

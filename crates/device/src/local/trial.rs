@@ -6,7 +6,7 @@
 use super::bench::{Bench, Extras, Obstacle};
 use super::listing::Place;
 use crate::driver::{Job, Reporter};
-use crate::resources::host;
+use crate::resources::host_room;
 use clwhy_model::HostRoom;
 use serde::{Deserialize, Serialize};
 use std::cell::Cell;
@@ -55,7 +55,7 @@ impl Job for Trial {
     type Event = Progress;
 
     fn run(self, reporter: &Reporter<Progress>) {
-        host::volunteer_for_oom_kill();
+        clwhy_sys::machine::volunteer_for_oom_kill();
         let bound = self.search(reporter).unwrap_or_else(Bound::NotStarted);
         reporter.send(Progress::Ended(bound));
     }
@@ -77,7 +77,7 @@ impl Trial {
         if let Err(obstacle) = warm_up {
             return Ok(Bound::Obstacle(MIB, obstacle));
         }
-        let room = host::room().ok_or("the host's free memory is unknown")?;
+        let room = host_room().ok_or("the host's free memory is unknown")?;
         // Any driver may keep a copy on the host, and other processes go on allocating.
         let set_up = || set_up(room.left / 3).map_err(|failure| failure.to_string());
         let mut bench = set_up()?;

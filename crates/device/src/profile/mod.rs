@@ -16,6 +16,7 @@ pub use diff::Diff;
 pub use dump::{MAX_DUMP_BYTES, ReadError, Reading, read};
 pub use table::{Rows, bytes};
 pub use value::Value;
+pub(crate) use value::integer;
 
 use clwhy_api::constants::{CL_DEVICE_TYPE_CPU, CL_DEVICE_TYPE_GPU};
 use clwhy_api::queries::*;

@@ -152,7 +152,7 @@ impl Value {
 }
 
 /// Drivers disagree on the width of some answers, so the length decides.
-fn integer(bytes: &[u8]) -> Option<u64> {
+pub(crate) fn integer(bytes: &[u8]) -> Option<u64> {
     match bytes.len() {
         4 => Some(u32::from_ne_bytes(bytes.try_into().ok()?).into()),
         _ => Some(u64::from_ne_bytes(bytes.try_into().ok()?)),

@@ -1,7 +1,7 @@
 //! Who uses an NVIDIA card's memory.
 
-use super::card::card_use;
-use clwhy_model::{CardProcess, CardQuestion, CardUse};
+use super::card_use;
+use clwhy_model::{CardQuestion, CardUse};
 use clwhy_sys::child::{Child, Ending};
 use std::process::Command;
 use std::time::Duration;
@@ -38,28 +38,16 @@ fn read(
     pid: i32,
 ) -> Option<CardUse> {
     // It writes the PCI domain with eight digits.
-    let at_address = |row: &[&str; 4]| {
-        Some(
-            row[0]
-                .to_lowercase()
-                .ends_with(card.pci_address.as_deref()?),
-        )
-    };
+    let address = card.pci_address.as_deref();
+    let at_address =
+        |row: &[&str; 4]| address.is_some_and(|it| row[0].to_lowercase().ends_with(it));
     let named: Vec<_> = rows(cards).filter(|row| row[3] == card.name).collect();
-    let [bus, used, free, _] = rows(cards)
-        .find(|row| at_address(row) == Some(true))
-        .or_else(|| (named.len() == 1).then(|| named[0]))?;
-    let (used, free) = (mebibytes(used)?, mebibytes(free)?);
-    let tenant = |[on, pid, size, name]: [&str; 4]| {
-        (on == bus).then_some(())?;
-        Some(CardProcess {
-            pid: pid.parse().ok()?,
-            name: name.into(),
-            bytes: mebibytes(size)?,
-        })
-    };
-    let processes = rows(&processes()).filter_map(tenant).collect();
-    Some(card_use(used, free, processes, pid))
+    let only_named = (named.len() == 1).then(|| named[0]);
+    let [bus, used, free, _] = rows(cards).find(at_address).or(only_named)?;
+    let (used, free, table) = (mebibytes(used)?, mebibytes(free)?, processes());
+    let process = |it: [&str; 4]| Some((it[1].parse().ok()?, it[3].into(), mebibytes(it[2])?));
+    let on_card = rows(&table).filter(|it| it[0] == bus).filter_map(process);
+    Some(card_use(used, free, on_card.collect(), pid))
 }
 
 pub(super) fn ask(card: &CardQuestion, pid: i32) -> Option<CardUse> {
@@ -74,6 +62,7 @@ pub(super) fn ask(card: &CardQuestion, pid: i32) -> Option<CardUse> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use clwhy_model::CardProcess;
     use proptest::prelude::*;
     use proptest::test_runner::RngSeed;
 

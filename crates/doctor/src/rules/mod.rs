@@ -1,88 +1,112 @@
-//! Turns an examination into findings: one for each broken link.
+//! The doctor's rules. Each is one file: its page, its fault, its check and its words.
+//!
+//! They are made of the model's parts. A fault borrows from the examination, since it is put into
+//! words in the same process. The message of a rule that is the cause of another's symptom continues
+//! that symptom's sentence, after a colon.
 
-mod cache;
-mod clash;
-mod device;
-mod draft;
-mod driver;
-mod folder;
-mod gpu;
-mod layer;
-mod library;
-mod limits;
-mod loader;
-mod nodes;
-mod rival;
+mod address_space_limit;
+mod cache_folder;
+mod device_busy;
+mod device_fails;
+mod device_no_compiler;
+mod device_node;
+mod device_wrong_result;
+mod driver_crash;
+mod driver_duplicate;
+mod driver_hang;
+mod driver_unregistered;
+mod drivers_clash;
+mod gpu_generation;
+mod gpu_kernel_module;
+mod gpu_without_driver;
+mod layer_broken;
+mod library_clash;
+mod library_dependency;
+mod library_missing;
+mod library_unusable;
+mod loader_broken;
+mod loader_hidden;
+mod loader_missing;
+mod no_device;
+mod no_platform;
+mod no_vendor_files;
+mod not_a_driver;
+mod process_limit;
+mod rusticl_not_enabled;
+mod variable_breaks_driver;
+mod variable_ignored;
+mod vendor_file_broken;
+mod vendor_file_name;
+mod vendors_not_reached;
+
+mod advice;
+mod chain;
+mod problem;
+mod shortage;
+mod stopped;
 #[cfg(test)]
 mod tests;
-mod variables;
-mod vendor_file;
+mod unloadable;
+mod words;
 
-use super::Examination;
+pub use chain::judge;
+
 use clwhy_model::Page;
-use clwhy_report::{Finding, Severity};
-use draft::Draft;
+use problem::Problem;
 
-/// In the order of the chain.
-pub const PAGES: &[&Page] = &[
-    &loader::LOADER_MISSING,
-    &loader::LOADER_BROKEN,
-    &loader::LOADER_HIDDEN,
-    &variables::VARIABLE_IGNORED,
-    &folder::NO_VENDOR_FILES,
-    &folder::VENDORS_NOT_REACHED,
-    &folder::DRIVER_UNREGISTERED,
-    &vendor_file::VENDOR_FILE_NAME,
-    &vendor_file::VENDOR_FILE_BROKEN,
-    &vendor_file::DRIVER_DUPLICATE,
-    &library::LIBRARY_MISSING,
-    &library::LIBRARY_UNUSABLE,
-    &library::LIBRARY_DEPENDENCY,
-    &rival::LIBRARY_CLASH,
-    &driver::NOT_A_DRIVER,
-    &driver::DRIVER_CRASH,
-    &driver::DRIVER_HANG,
-    &driver::NO_PLATFORM,
-    &driver::NO_DEVICE,
-    &device::DEVICE_FAILS,
-    &device::DEVICE_WRONG_RESULT,
-    &device::DEVICE_NO_COMPILER,
-    &device::DEVICE_BUSY,
-    &clash::DRIVERS_CLASH,
-    &layer::LAYER_BROKEN,
-    &variables::RUSTICL_NOT_ENABLED,
-    &variables::VARIABLE_BREAKS_DRIVER,
-    &cache::CACHE_FOLDER,
-    &limits::ADDRESS_SPACE_LIMIT,
-    &limits::PROCESS_LIMIT,
-    &gpu::GPU_WITHOUT_DRIVER,
-    &gpu::GPU_KERNEL_MODULE,
-    &gpu::GPU_GENERATION,
-    &nodes::DEVICE_NODE,
-];
+/// What nearly every rule's file uses.
+mod prelude {
+    pub(super) use super::{advice, words::*};
+    pub use crate::examination::{Driver, Examination};
+    pub use clwhy_model::page;
+    pub use clwhy_model::rule::{Diagnosis, FaultClass, Rule};
+}
 
-/// The gravest first, and among equals in the order of the chain.
-pub fn judge(examination: &Examination) -> Vec<Finding> {
-    let mut drafts: Vec<Draft> = Vec::new();
-    drafts.extend(loader::check(examination));
-    drafts.extend(variables::ignored(examination));
-    drafts.extend(folder::check(examination));
-    drafts.extend(vendor_file::misnamed(examination));
-    for driver in &examination.drivers {
-        drafts.extend(vendor_file::check(examination, driver));
-        drafts.extend(driver::check(examination, driver));
-        drafts.extend(rival::check(driver));
-    }
-    drafts.extend(layer::check(examination));
-    drafts.extend(clash::check(examination));
-    drafts.extend(gpu::unserved(examination));
-    drafts.extend(limits::harmless_so_far(examination, &drafts));
+macro_rules! rules {
+    ($($module:ident::$rule:ident,)*) => {
+        pub static PAGES: &[&Page] = &[$(&$module::PAGE),*];
 
-    let has_root = drafts.iter().any(Draft::explains_total_failure);
-    let mut findings: Vec<_> = drafts
-        .into_iter()
-        .map(|draft| draft.finish(examination, has_root))
-        .collect();
-    findings.sort_by_key(|finding| std::cmp::Reverse::<Severity>(finding.severity));
-    findings
+        $(impl From<$module::$rule<'_>> for Problem {
+            fn from(fault: $module::$rule) -> Self {
+                Self::new(&$module::PAGE, &fault)
+            }
+        })*
+    };
+}
+
+rules! {
+    address_space_limit::AddressSpaceLimit,
+    cache_folder::CacheFolder,
+    device_busy::DeviceBusy,
+    device_fails::DeviceFails,
+    device_no_compiler::DeviceNoCompiler,
+    device_node::DeviceNode,
+    device_wrong_result::DeviceWrongResult,
+    driver_crash::DriverCrash,
+    driver_duplicate::DriverDuplicate,
+    driver_hang::DriverHang,
+    driver_unregistered::DriverUnregistered,
+    drivers_clash::DriversClash,
+    gpu_generation::GpuGeneration,
+    gpu_kernel_module::GpuKernelModule,
+    gpu_without_driver::GpuWithoutDriver,
+    layer_broken::LayerBroken,
+    library_clash::LibraryClash,
+    library_dependency::LibraryDependency,
+    library_missing::LibraryMissing,
+    library_unusable::LibraryUnusable,
+    loader_broken::LoaderBroken,
+    loader_hidden::LoaderHidden,
+    loader_missing::LoaderMissing,
+    no_device::NoDevice,
+    no_platform::NoPlatform,
+    no_vendor_files::NoVendorFiles,
+    not_a_driver::NotADriver,
+    process_limit::ProcessLimit,
+    rusticl_not_enabled::RusticlNotEnabled,
+    variable_breaks_driver::VariableBreaksDriver,
+    variable_ignored::VariableIgnored,
+    vendor_file_broken::VendorFileBroken,
+    vendor_file_name::VendorFileName,
+    vendors_not_reached::VendorsNotReached,
 }

@@ -4,13 +4,12 @@ use super::judge;
 use crate::Examination;
 use crate::examination::Driver;
 use crate::loader::LoaderFile;
-use crate::machine::Machine;
-use crate::run::{SeenDevice, SeenPlatform, Test};
-use crate::trial::{ComputeMode, ENTRY_POINTS};
-use crate::vendors::{Registration, Source, Vendors};
+use crate::trial::{ComputeMode, ENTRY_POINTS, SeenDevice, SeenPlatform, Test};
+use crate::vendors::{NamedBy, Registration, Vendors};
 use clwhy_api::constants::{CL_DEVICE_TYPE_CPU, CL_DEVICE_TYPE_GPU};
 use clwhy_api::status::CL_DEVICE_NOT_AVAILABLE;
 use clwhy_device::driver::{Failure, Stop};
+use clwhy_sys::machine::{BARRED, DENIED, Machine};
 use std::path::Path;
 use std::process::Command;
 
@@ -39,14 +38,9 @@ fn examine(script: &str, drivers: impl IntoIterator<Item = Driver>) -> Examinati
         drivers: drivers.into_iter().collect(),
         ..Examination::default()
     };
-    examination.vendors.place = "/etc/OpenCL/vendors".into();
-    let registered = examination
-        .drivers
-        .iter()
-        .filter(|driver| driver.is_registered());
-    examination.vendors.registrations = registered
-        .map(|driver| driver.registration.clone())
-        .collect();
+    examination.vendors.path = "/etc/OpenCL/vendors".into();
+    let registered = examination.registered().map(|it| it.registration.clone());
+    examination.vendors.registrations = registered.collect();
     examination
 }
 
@@ -54,7 +48,7 @@ fn examine(script: &str, drivers: impl IntoIterator<Item = Driver>) -> Examinati
 fn driver(library: &str) -> Driver {
     let mut driver = Driver {
         registration: Registration::new(
-            Source::File("/etc/OpenCL/vendors/gpu.icd".into()),
+            NamedBy::File("/etc/OpenCL/vendors/gpu.icd".into()),
             library.into(),
         ),
         file: Some(Path::new("/opt/none").join(library)),
@@ -248,7 +242,7 @@ fn an_installed_driver_without_vendor_file_comes_with_the_command_that_writes_on
         CL_DEVICE_TYPE_GPU,
         Test::Passed,
     );
-    installed.registration.source = Source::Nothing;
+    installed.registration.named_by = NamedBy::Nothing;
     let command = "echo libnvidia-opencl.so.1 | sudo tee /etc/OpenCL/vendors/nvidia.icd";
     finds(
         &examine("nvidia", [pocl(), installed.clone()]),
@@ -358,13 +352,13 @@ fn a_refused_device_node_is_put_down_to_its_group_or_to_a_cgroup() {
     let script = r#"gpu 8086 46a6 i915; put dev/dri/renderD128; chmod 660 dev/dri/*
         put etc/group "render:x:$(stat -c %g dev/dri/*):""#;
     let mut examination = examine(script, [driver("libigdrcl.so")]);
-    examination.machine.nodes[0].refusal = Some(libc::EACCES);
+    examination.machine.nodes[0].refusal = Some(DENIED);
     finds(
         &examination,
         "error[device-node]",
         &["/dev/dri/renderD128", "mode 660", "usermod -aG render"],
     );
-    examination.machine.nodes[0].refusal = Some(libc::EPERM);
+    examination.machine.nodes[0].refusal = Some(BARRED);
     finds(&examination, "error[device-node]", &["cgroup"]);
 }
 
@@ -402,7 +396,7 @@ fn a_refused_context_is_put_down_to_the_compute_mode_only_if_that_is_exclusive()
             index: "0".into(),
             mode: mode.into(),
             used_mib,
-            total_mib: 8000,
+            free_mib: 8000 - used_mib,
         }];
         finds(&examination, heading, &[fact]);
     }
@@ -411,7 +405,7 @@ fn a_refused_context_is_put_down_to_the_compute_mode_only_if_that_is_exclusive()
 #[test]
 fn a_hard_address_space_limit_explains_nvidias_missing_platform() {
     let script =
-        "nvidia; put proc/self/limits 'Max address space   4294967296   4294967296   bytes'";
+        "nvidia; mkdir proc/self; (ulimit -v 4194304; cat /proc/self/limits) > proc/self/limits";
     finds(
         &examine(script, [pocl(), driver(NVIDIA)]),
         "error[address-space-limit]",
@@ -426,7 +420,7 @@ fn the_tightest_cgroup_limit_explains_a_kill_and_qualifies_a_cpus_memory() {
     let first = "put proc/self/cgroup 4:memory:/job; put sys/fs/cgroup/memory/memory.limit_in_bytes 104857600";
     for script in [first, second] {
         let mut killed = driver("libpocl.so.2");
-        killed.run.stop = Some(Stop::Signal(libc::SIGKILL));
+        killed.run.stop = Some(Stop::Signal(clwhy_sys::signals::KILL));
         finds(
             &examine(script, [killed]),
             "error[process-limit]",

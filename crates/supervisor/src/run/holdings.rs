@@ -3,7 +3,8 @@
 use super::process::Process;
 use crate::triage::{Triage, add_peaks, positions};
 use clwhy_channel::{Draft, ProcessId};
-use clwhy_device::resources::host;
+use clwhy_device::resources::host_rooms;
+use clwhy_sys::machine::oom_kills;
 use clwhy_model::exit;
 use clwhy_model::rules::resources::host_memory_full::HostMemoryFull;
 use clwhy_model::rules::resources::leak::{self, Leak, ProcessEnd};
@@ -23,7 +24,7 @@ struct Census {
 pub struct Holdings {
     pub memory: Memory,
     censuses: FxHashMap<ProcessId, Census>,
-    oom_kills_before: Option<u64>,
+    oom_kills_before: Option<i64>,
 }
 
 /// These release an object when their collector gets to it, which may be never.
@@ -91,7 +92,7 @@ impl Holdings {
         Self {
             memory: Memory::default(),
             censuses: FxHashMap::default(),
-            oom_kills_before: host::oom_kills(),
+            oom_kills_before: oom_kills(),
         }
     }
 
@@ -153,10 +154,10 @@ impl Holdings {
 
     /// The kernel tells its victim nothing, so the kill is inferred from its count of them.
     pub fn explain_kill(&self, exit: Exit, triage: &mut Triage) {
-        if exit.signal() != Some(signals::KILL) || host::oom_kills() <= self.oom_kills_before {
+        if exit.signal() != Some(signals::KILL) || oom_kills() <= self.oom_kills_before {
             return;
         }
-        let rooms = host::rooms(Path::new("/"), "self").into_iter();
+        let rooms = host_rooms(None).into_iter();
         let rooms = rooms.filter(|it| matches!(it.bound, HostBound::Cgroup | HostBound::Machine));
         let held = self.memory.devices.iter().map(|it| it.peak_created);
         let fault = Fault::from(HostMemoryFull::Killed {

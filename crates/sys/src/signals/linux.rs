@@ -20,6 +20,8 @@ const FORWARDED: [i32; 7] = [
 ];
 
 pub const BROKEN_PIPE: i32 = libc::SIGPIPE;
+pub const FILE_TOO_LARGE: i32 = libc::SIGXFSZ;
+pub const ILLEGAL_INSTRUCTION: i32 = libc::SIGILL;
 pub const KILL: i32 = libc::SIGKILL;
 pub const SEGMENTATION_FAULT: i32 = libc::SIGSEGV;
 

@@ -3,7 +3,8 @@
 mod linux;
 
 pub use linux::{
-    BROKEN_PIPE, KILL, SEGMENTATION_FAULT, Signals, is_crash, pass_on_interrupt, set_on_interrupt,
+    BROKEN_PIPE, FILE_TOO_LARGE, ILLEGAL_INSTRUCTION, KILL, SEGMENTATION_FAULT, Signals, is_crash,
+    pass_on_interrupt, set_on_interrupt,
 };
 
 #[derive(Clone, Copy, Debug, PartialEq)]

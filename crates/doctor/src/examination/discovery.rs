@@ -1,0 +1,91 @@
+//! The first part of an examination: finding the loader, and the drivers and layers that it will open.
+
+use super::{Driver, Examination};
+use crate::family::DriverFamily;
+use crate::libraries::{self, has_slash};
+use crate::loader::{LoaderFile, LoaderKind};
+use crate::trial::Route;
+use crate::vendors::{self, NamedBy, Registration, Vendors};
+use clwhy_sys::library::LOADER_NAME;
+use std::io;
+use std::path::{Path, PathBuf};
+
+impl Examination {
+    pub(super) fn find_loader(&mut self, chosen: Option<&Path>) -> io::Result<()> {
+        let name = chosen.unwrap_or(Path::new(LOADER_NAME));
+        let mut opening = self.located(Registration::new(NamedBy::Loader, name.into()));
+        opening.set_run(self.try_out(Route::Open(name.into()), Vec::new())?);
+        if opening.run.has("clGetPlatformIDs") {
+            self.loader = opening.file.as_deref().map(LoaderFile::read);
+        }
+        let found = opening.file.as_deref().map(libraries::real);
+        let others = self.search_path.all(LOADER_NAME).into_iter();
+        self.hidden_loaders = others
+            .filter(|path| Some(libraries::real(path)) != found && libraries::inspect(path).is_ok())
+            .map(|path| LoaderFile::read(&path))
+            .collect();
+        self.opening = opening;
+        Ok(())
+    }
+
+    pub(super) fn find_drivers(&mut self) {
+        let loader = self.loader.clone().unwrap_or_else(LoaderFile::assumed);
+        self.vendors = Vendors::read(&loader, &self.environment);
+        for registration in self.vendors.registrations.clone() {
+            let mut driver = self.located(registration);
+            let real = |it: &Driver| it.file.as_deref().map(libraries::real);
+            if let Some(own) = real(&driver).filter(|_| driver.is_tried()) {
+                let is_same = |it: &Driver| it.is_tried() && real(it).as_ref() == Some(&own);
+                driver.same_as = self.drivers.iter().position(is_same);
+            }
+            self.drivers.push(driver);
+        }
+        let installed = DriverFamily::ALL.map(|family| self.unregistered(family));
+        self.drivers.extend(installed.into_iter().flatten());
+        let layers = vendors::layers(&loader, &self.environment).into_iter();
+        self.layers = layers.map(|layer| self.located(layer)).collect();
+    }
+
+    /// A driver that no vendor file names, if it matters: it is for a GPU here, or there is no other.
+    fn unregistered(&self, family: DriverFamily) -> Option<Driver> {
+        let traits = family.traits();
+        let vendors = &self.vendors;
+        let mut named = (vendors.registrations.iter().chain(&vendors.overridden))
+            .chain(&vendors.foreign)
+            .chain(&vendors.unreached)
+            .chain(&vendors.passed_over);
+        let matters = match traits.maker {
+            Some(maker) => self.machine.has_gpu_of(maker),
+            None => named.clone().next().is_none() && self.loader_kind() != LoaderKind::Driver,
+        };
+        if !matters
+            || named.any(|registration| DriverFamily::of(registration.meant()) == Some(family))
+        {
+            return None;
+        }
+        let within = |folder: &&str| Path::new(folder).join(traits.library);
+        let library = match self.search_path.locate(Path::new(traits.library)) {
+            Some(_) => traits.library.into(),
+            None => (traits.folders.iter().map(within))
+                .find_map(|path| self.search_path.all(path).pop())?,
+        };
+        Some(self.located(Registration::new(NamedBy::Nothing, library)))
+    }
+
+    fn located(&self, registration: Registration) -> Driver {
+        let library = &registration.library;
+        let searched = self.search_path.locate(library);
+        Driver {
+            file: searched.or_else(|| self.beside_loader(library)),
+            registration,
+            ..Driver::default()
+        }
+    }
+
+    /// A loader's own search path serves the bare names that it opens.
+    pub(super) fn beside_loader(&self, library: &Path) -> Option<PathBuf> {
+        let folders = self.loader.iter().flat_map(|loader| &loader.run_path);
+        let mut paths = folders.map(|folder| folder.join(library));
+        paths.find(|path| !has_slash(library) && path.is_file())
+    }
+}

@@ -1,0 +1,108 @@
+//! The chain as it was found, in a few lines.
+
+use crate::examination::{Driver, Examination};
+use crate::trial::{SeenDevice, Test};
+use crate::vendors::NamedBy;
+use anstyle::{AnsiColor, Style};
+use clwhy_api::size::counted;
+use clwhy_report::{Report, Severity, plain};
+use clwhy_sys::library::LOADER_NAME;
+use clwhy_sys::paths::file_name;
+
+const BOLD: Style = Style::new().bold();
+const GOOD: Style = AnsiColor::Green.on_default();
+const BAD: Style = AnsiColor::Red.on_default();
+const NEUTRAL: (Style, &str) = (Style::new(), "");
+
+/// Styled lines, one for each link.
+pub fn chain(examination: &Examination) -> String {
+    let mut text = String::new();
+    let mut row = |label: &str, fact: String, (style, state): (Style, &str)| {
+        let (fact, colon) = (plain(&fact), if state.is_empty() { "" } else { ": " });
+        text += &format!("{BOLD}{label:<8}{BOLD:#} {fact}{colon}{style}{state}{style:#}\n");
+    };
+    for gpu in &examination.machine.gpus {
+        let module = gpu.module.as_deref().unwrap_or("none");
+        row("gpu", format!("{gpu} (kernel module: {module})"), NEUTRAL);
+    }
+    match (&examination.loader, &examination.opening.file) {
+        (Some(loader), _) => row("loader", loader.to_string(), NEUTRAL),
+        (None, Some(file)) => row("loader", file.display().to_string(), (BAD, "unusable")),
+        (None, None) => row("loader", LOADER_NAME.into(), (BAD, "not found")),
+    }
+    for layer in &examination.layers {
+        let library = layer.registration.library.display();
+        row("layer", library.to_string(), NEUTRAL);
+    }
+    let vendors = examination.vendors.path.display().to_string();
+    match examination.vendors.chosen_by {
+        Some(name) => row("vendors", format!("{vendors} (set by {name})"), NEUTRAL),
+        None if vendors.is_empty() => {}
+        None => row("vendors", vendors, NEUTRAL),
+    }
+    for driver in &examination.drivers {
+        row("driver", name(driver), state(driver));
+        for device in driver.run.devices() {
+            let (style, state) = device_state(device, &driver.run.step);
+            row("  device", device.name.clone(), (style, &plain(&state)));
+        }
+    }
+    text + "\n"
+}
+
+/// The last line.
+pub fn verdict(examination: &Examination, report: &Report) -> String {
+    let [errors, warnings] = [Severity::Error, Severity::Warning].map(|it| report.count(it) as u64);
+    let listed = counted(examination.devices().count() as u64, "device");
+    let mut parts = vec![
+        match (errors, examination.working_devices().count() as u64) {
+            (_, 0) => "no device works".into(),
+            (0, working) => format!("OpenCL works, on {}", counted(working, "device")),
+            (_, working) => format!("tried alone, {working} of {listed} passed"),
+        },
+    ];
+    let hidden = report.suppressed.len();
+    parts.extend((errors > 0).then(|| counted(errors, "error")));
+    parts.extend((warnings > 0).then(|| counted(warnings, "warning")));
+    parts.extend((hidden > 0).then(|| format!("{hidden} suppressed")));
+    format!("{BOLD}clwhy: {}{BOLD:#}\n", parts.join("; "))
+}
+
+fn name(driver: &Driver) -> String {
+    let registration = &driver.registration;
+    let library = driver.file.as_deref().unwrap_or(registration.meant());
+    let namer = match &registration.named_by {
+        NamedBy::File(file) => file_name(file),
+        NamedBy::Variable(variable) => (*variable).into(),
+        NamedBy::Loader => return format!("within {}", library.display()),
+        NamedBy::Nothing => "no vendor file".into(),
+    };
+    match registration.flaw {
+        Some(_) => namer,
+        None => format!("{namer} -> {}", library.display()),
+    }
+}
+
+fn state(driver: &Driver) -> (Style, &'static str) {
+    let run = &driver.run;
+    match () {
+        () if driver.registration.flaw.is_some() => (BAD, "broken vendor file"),
+        () if driver.same_as.is_some() => (Style::new(), "the same library again"),
+        () if run.stop.is_some() && !run.seen.listed => (BAD, "does not start"),
+        () if run.seen.opened.is_none() => (BAD, "does not load"),
+        () if run.seen.platforms.is_empty() => (Style::new(), "no platform"),
+        () if !run.has_devices() => (Style::new(), "no device"),
+        () => NEUTRAL,
+    }
+}
+
+fn device_state(device: &SeenDevice, last_step: &str) -> (Style, String) {
+    match &device.test {
+        Test::Passed => (GOOD, "builds and runs a kernel".into()),
+        Test::NoCompiler => (GOOD, "holds a buffer; no compiler".into()),
+        Test::Untried => (Style::new(), "not tried".into()),
+        Test::Begun => (BAD, format!("stops in {last_step}")),
+        Test::Failed { failure, .. } => (BAD, format!("fails at {}", failure.call)),
+        Test::Wrong(_) => (BAD, "wrong results".into()),
+    }
+}

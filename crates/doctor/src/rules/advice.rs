@@ -1,0 +1,125 @@
+//! Help that several rules give.
+
+use super::words::{quoted, sudo};
+use crate::examination::{Component, Driver, Examination};
+use crate::family::DriverFamily;
+use crate::generation::{self, Support, mesa_driver};
+use crate::loader::{LoaderFile, USUAL_FOLDER};
+use crate::vendors::NamedBy;
+use clwhy_sys::machine::{Gpu, Maker};
+use std::path::Path;
+
+/// How to stop loading it, to follow "or".
+pub fn disable(driver: &Driver) -> String {
+    match &driver.registration.named_by {
+        NamedBy::File(file) => {
+            let file = quoted(file);
+            let sudo = sudo(file.as_ref());
+            format!("stop loading it (`{sudo}mv {file} {file}.disabled`)")
+        }
+        NamedBy::Variable(variable) => format!("take it out of {variable}"),
+        NamedBy::Loader | NamedBy::Nothing => "remove it".into(),
+    }
+}
+
+/// `mode` is as `chmod` takes it.
+pub fn make_readable(path: &Path, mode: &str) -> String {
+    let (sudo, path) = (sudo(path), quoted(path));
+    format!("let everyone read it (`{sudo}chmod {mode} {path}`)")
+}
+
+/// The command that makes a vendor file name this library.
+pub fn write_vendor_file(file: &Path, library: &Path) -> String {
+    let (library, sudo) = (quoted(library), sudo(file));
+    format!("echo {library} | {sudo}tee {}", quoted(file))
+}
+
+pub fn reinstall(examination: &Examination, library: &Driver) -> String {
+    let install = |family| examination.install(Component::Driver(family));
+    library.family().map_or("install it again".into(), install)
+}
+
+pub fn run_on_cpu(examination: &Examination) -> String {
+    let install = examination.install(Component::Driver(DriverFamily::Pocl));
+    format!("to run on the CPU, {install}")
+}
+
+/// How to get another loader than the one that is found.
+pub fn replace_loader(examination: &Examination) -> String {
+    let folder = examination.opening.file.as_deref().and_then(Path::parent);
+    let folder = folder.filter(|it| examination.environment.searches(it));
+    match (
+        folder.map(Path::display),
+        examination.hidden_loaders.first(),
+    ) {
+        (Some(folder), Some(next)) => {
+            format!("take {folder} out of LD_LIBRARY_PATH: it hides {next}")
+        }
+        (None, Some(next)) => prefer(next),
+        (_, None) => examination.install(Component::Loader),
+    }
+}
+
+pub fn prefer(loader: &LoaderFile) -> String {
+    let (title, path) = (loader.title(), quoted(&loader.path));
+    format!("run the program on the other loader, {title}, with `LD_PRELOAD={path}`")
+}
+
+pub fn use_usual_folder(examination: &Examination) -> String {
+    if examination.uses_conda() {
+        return "let conda's loader see them (`conda install -c conda-forge ocl-icd-system`)"
+            .into();
+    }
+    format!("`export OCL_ICD_VENDORS={USUAL_FOLDER}/`")
+}
+
+pub fn pass_into_container(maker: Maker) -> String {
+    let options = match maker {
+        Maker::Nvidia => "--gpus all -e NVIDIA_DRIVER_CAPABILITIES=compute,utility",
+        Maker::Amd => "--device /dev/kfd --device /dev/dri",
+        Maker::Intel => "--device /dev/dri",
+    };
+    format!("start the container with the GPU (for Docker, `{options}`)")
+}
+
+/// What to install for a GPU.
+pub fn driver_for(examination: &Examination, gpu: &Gpu) -> String {
+    let install = |family| examination.install(Component::Driver(family));
+    let (own, mesa) = (install(gpu.maker.into()), install(DriverFamily::Rusticl));
+    let rusticl = |name| format!("{mesa} and `export RUSTICL_ENABLE={name}`");
+    match generation::support(gpu) {
+        Support::BeforeIntelDriver => {
+            "use Beignet, the only driver for Ivy Bridge and Haswell graphics, or run on the CPU"
+                .into()
+        }
+        Support::IntelLegacy => format!(
+            "install Intel's GPU driver of release 24.35 or earlier (its packages are named legacy1), or {}",
+            rusticl("iris")
+        ),
+        Support::BeforeRocm => rusticl("radeonsi"),
+        Support::NvidiaUpTo { branch, .. } => {
+            format!("install NVIDIA's driver of the branch {branch}")
+        }
+        Support::Current => match (gpu.maker, mesa_driver(gpu)) {
+            (Maker::Nvidia, _) if examination.machine.in_container => {
+                pass_into_container(gpu.maker)
+            }
+            (_, Some(name)) => format!("{own}, or {}", rusticl(name)),
+            (_, None) => own,
+        },
+    }
+}
+
+/// For a driver that finds nothing to drive.
+pub fn find_hardware(examination: &Examination, driver: &Driver) -> String {
+    let (machine, disable) = (&examination.machine, disable(driver));
+    match driver.maker() {
+        Some(it) if machine.in_container && !driver.has_hardware(machine) => {
+            pass_into_container(it)
+        }
+        _ if driver.family() == Some(DriverFamily::Clover) => run_on_cpu(examination),
+        _ => format!(
+            "see that its hardware is present and that this release supports it, or {disable}"
+        ),
+    }
+}

@@ -1,0 +1,73 @@
+use super::prelude::*;
+use super::unloadable;
+use crate::examination::{Culprit, Interference};
+
+page! {
+    /// A layer does not load, is no layer, or breaks drivers that work without it.
+    ///
+    /// Layers come from `OPENCL_LAYERS` and from `*.lay` files in `/etc/OpenCL/layers`. A loader skips
+    /// one that it cannot load without a word, so the tool behind it sees nothing.
+    "layer-broken", [], []
+}
+
+pub enum LayerBroken<'a> {
+    /// The diagnosis continues a sentence whose subject is the library.
+    Unusable(&'a Driver, Box<Diagnosis>),
+    Interferes(Vec<&'a Driver>, &'a Interference),
+}
+
+pub fn check<'a>(examination: &Examination, layer: &'a Driver) -> Option<LayerBroken<'a>> {
+    let run = &layer.run;
+    let starts = run.has("clInitLayer") || run.has("clInitLayerWithProperties");
+    let why = match unloadable::library(examination, layer) {
+        Some(why) => why,
+        None if starts && run.has("clGetLayerInfo") => return None,
+        None => Diagnosis::new("is not a layer: it must export clGetLayerInfo and clInitLayer"),
+    };
+    Some(LayerBroken::Unusable(layer, why.into()))
+}
+
+pub fn check_together<'a>(layers: &'a [Driver], it: &'a Interference) -> Option<LayerBroken<'a>> {
+    let Culprit::Layers(indexes) = &it.culprit else {
+        return None;
+    };
+    let layers = indexes.iter().map(|index| &layers[*index]);
+    Some(LayerBroken::Interferes(layers.collect(), it))
+}
+
+impl Rule for LayerBroken<'_> {
+    fn describe(&self) -> Diagnosis {
+        let namer = |layer: &Driver| layer.registration.namer().unwrap_or_default();
+        let name = |layer: &&Driver| layer.registration.library.display().to_string();
+        match self {
+            Self::Unusable(layer, why) => {
+                let message = format!(
+                    "{} names {}, which {}",
+                    namer(layer),
+                    name(layer),
+                    why.message
+                );
+                let reach = match layer.run.stop {
+                    Some(_) => "the loader opens it in every OpenCL program",
+                    None => "the loader skips this layer without a word",
+                };
+                let diagnosis = Diagnosis::new(message).notes(why.notes.clone());
+                diagnosis.note(reach).help(advice::disable(layer))
+            }
+            Self::Interferes(layers, interference) => {
+                let names = joined(layers.iter().map(name), " and ");
+                let (namer, effect) = (namer(layers[0]), effect(interference));
+                Diagnosis::new(format!("with the layer {names} from {namer}, {effect}"))
+                    .note("without layers that does not happen")
+                    .help(advice::disable(layers[0]))
+            }
+        }
+    }
+
+    fn class(&self) -> FaultClass {
+        match self {
+            Self::Unusable(layer, _) if layer.run.stop.is_none() => FaultClass::Likely,
+            _ => FaultClass::Wrong,
+        }
+    }
+}

@@ -1,0 +1,61 @@
+use super::prelude::*;
+use super::unloadable;
+use crate::examination::{Culprit, Interference};
+
+page! {
+    /// The `libOpenCL.so.1` that is found first cannot be used, or fails with drivers that work.
+    ///
+    /// It may be damaged, lack a library or be a stub that is only for linking. Such a file often
+    /// comes from an SDK's folder in `LD_LIBRARY_PATH`.
+    "loader-broken", [], []
+}
+
+pub struct LoaderBroken<'a>(&'a Examination, Defect<'a>);
+
+enum Defect<'a> {
+    Unusable,
+    Stub,
+    Interferes(&'a Interference),
+}
+
+pub fn check(examination: &Examination) -> Option<LoaderBroken<'_>> {
+    if examination.loader.is_none() {
+        return Some(LoaderBroken(examination, Defect::Unusable));
+    }
+    let is_stub = examination.drivers.iter().any(|it| examination.is_stub(it));
+    is_stub.then_some(LoaderBroken(examination, Defect::Stub))
+}
+
+pub fn check_together<'a>(all: &'a Examination, it: &'a Interference) -> Option<LoaderBroken<'a>> {
+    matches!(it.culprit, Culprit::Loader).then_some(LoaderBroken(all, Defect::Interferes(it)))
+}
+
+impl Rule for LoaderBroken<'_> {
+    fn describe(&self) -> Diagnosis {
+        let Self(examination, defect) = self;
+        let file = joined(examination.opening.file.iter().map(|it| it.display()), "");
+        let diagnosis = match defect {
+            Defect::Unusable => match unloadable::library(examination, &examination.opening) {
+                Some(why) => {
+                    Diagnosis::new(format!("the loader {file} {}", why.message)).notes(why.notes)
+                }
+                None => Diagnosis::new(format!(
+                    "the loader {file} has no clGetPlatformIDs, so it is a stub or no loader at all"
+                )),
+            },
+            Defect::Stub => Diagnosis::new(format!(
+                "the loader {file} lists no platform and reads no vendor files: it is likely a stub"
+            )),
+            Defect::Interferes(interference) => Diagnosis::new(format!(
+                "the drivers work when opened directly, but through the loader {} {}",
+                joined(&examination.loader, ""),
+                effect(interference)
+            )),
+        };
+        diagnosis.help(advice::replace_loader(examination))
+    }
+
+    fn class(&self) -> FaultClass {
+        FaultClass::Wrong
+    }
+}

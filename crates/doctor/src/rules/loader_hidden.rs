@@ -1,0 +1,67 @@
+use super::prelude::*;
+use crate::libraries::has_slash;
+use crate::loader::{LoaderFile, LoaderKind};
+
+page! {
+    /// One loader is found before another.
+    ///
+    /// CUDA, ROCm, oneAPI and conda each ship a `libOpenCL.so.1`. It is harmless as long as it finds
+    /// your drivers, but loaders differ: some lack the calls of newer OpenCL versions, ignore
+    /// `OPENCL_LAYERS`, or read another vendors folder.
+    "loader-hidden", [], []
+}
+
+pub struct LoaderHidden<'a> {
+    examination: &'a Examination,
+    loader: &'a LoaderFile,
+    drawbacks: Vec<String>,
+    is_grave: bool,
+}
+
+pub fn check(examination: &Examination) -> Option<LoaderHidden<'_>> {
+    let loader = examination.loader.as_ref()?;
+    let next = examination.hidden_loaders.first()?;
+    let mut drawbacks = Vec::new();
+    if let Some(own) = loader.opencl.filter(|_| loader.opencl < next.opencl) {
+        drawbacks.push(format!("it lacks the calls after OpenCL {own}: a program that uses one stops with an undefined symbol"));
+    }
+    if loader.kind == LoaderKind::Driver {
+        drawbacks.push("it reads no vendor files, so no other driver can be seen".into());
+    }
+    let is_grave = !drawbacks.is_empty();
+    if next.reads("OPENCL_LAYERS") && !loader.reads("OPENCL_LAYERS") {
+        drawbacks.push("it ignores OPENCL_LAYERS".into());
+    }
+    if loader.kind != LoaderKind::Driver && loader.folder != next.folder {
+        let (own, other) = (loader.folder.display(), next.folder.display());
+        drawbacks.push(format!("its vendors folder is {own}, not {other}"));
+    }
+    let is_chosen = has_slash(&examination.opening.registration.library);
+    (!is_chosen || !drawbacks.is_empty()).then_some(LoaderHidden {
+        examination,
+        loader,
+        drawbacks,
+        is_grave,
+    })
+}
+
+impl Rule for LoaderHidden<'_> {
+    fn describe(&self) -> Diagnosis {
+        let others = joined(&self.examination.hidden_loaders, " and ");
+        let proviso = if self.is_grave {
+            ""
+        } else {
+            "if that matters, "
+        };
+        Diagnosis::new(format!("the loader {} hides {others}", self.loader))
+            .notes(self.drawbacks.clone())
+            .help(proviso.to_owned() + &advice::replace_loader(self.examination))
+    }
+
+    fn class(&self) -> FaultClass {
+        match self.is_grave {
+            true => FaultClass::Likely,
+            false => FaultClass::Harmless,
+        }
+    }
+}

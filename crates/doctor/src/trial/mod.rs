@@ -1,0 +1,101 @@
+//! Trials of loaders and drivers, each in a child process, and how they went.
+
+mod compute_modes;
+mod job;
+mod seen;
+
+pub use compute_modes::{ComputeMode, ComputeModes};
+#[cfg(test)]
+pub use job::ENTRY_POINTS;
+pub use job::{DriverTrial, LOADING, Route};
+pub use seen::{Identity, Seen, SeenDevice, SeenPlatform, Test, WrongResult};
+
+use clwhy_device::driver::{self, Conditions, Stop};
+use std::io;
+use std::thread::ScopedJoinHandle;
+
+#[derive(Clone, Debug, Default)]
+pub struct TrialRun {
+    pub seen: Seen,
+    /// How it was cut short before its work was done.
+    pub stop: Option<Stop>,
+    /// How it ended badly after that.
+    pub stop_at_exit: Option<Stop>,
+    pub step: String,
+    pub printed: String,
+}
+
+impl TrialRun {
+    pub fn of(trial: &DriverTrial, conditions: &Conditions) -> io::Result<Self> {
+        let mut outcome = driver::run(trial, conditions)?;
+        let at_exit = outcome.step == "exit";
+        Ok(Self {
+            seen: outcome.events.pop().unwrap_or_default(),
+            stop: outcome.stop.filter(|_| !at_exit),
+            stop_at_exit: outcome.stop.filter(|_| at_exit),
+            step: outcome.step,
+            printed: outcome.printed,
+        })
+    }
+
+    pub fn has(&self, entry_point: &str) -> bool {
+        self.seen.entry_points.iter().any(|it| it == entry_point)
+    }
+
+    pub fn devices(&self) -> impl Iterator<Item = &SeenDevice> {
+        self.seen.platforms.iter().flat_map(|it| &it.devices)
+    }
+
+    pub fn has_devices(&self) -> bool {
+        self.devices().next().is_some()
+    }
+
+    /// In groups whose tests had the same result.
+    pub fn devices_by_result(&self) -> Vec<Vec<&SeenDevice>> {
+        let mut groups: Vec<Vec<&SeenDevice>> = Vec::new();
+        for device in self.devices() {
+            match groups.iter_mut().find(|group| group[0].test == device.test) {
+                Some(group) => group.push(device),
+                None => groups.push(vec![device]),
+            }
+        }
+        groups
+    }
+
+    /// Whether it ran to its end and no device that was tried failed.
+    pub fn is_clean(&self) -> bool {
+        let fine = |device: &SeenDevice| device.test.is_good() || device.test == Test::Untried;
+        self.stop.is_none() && self.devices().all(fine)
+    }
+
+    pub fn platforms_with_devices(&self) -> impl Iterator<Item = &Identity> {
+        let platforms = self.seen.platforms.iter();
+        platforms
+            .filter(|platform| !platform.devices.is_empty())
+            .map(|platform| &platform.identity)
+    }
+}
+
+/// Runs `work` on each item, several at a time. The results keep the items' order.
+pub fn each<T: Sync, R: Send>(
+    items: &[T],
+    work: impl Fn(&T) -> io::Result<R> + Sync,
+) -> io::Result<Vec<R>> {
+    const AT_ONCE: usize = 12;
+    let (work, mut results) = (&work, Vec::new());
+    for batch in items.chunks(AT_ONCE) {
+        std::thread::scope(|scope| {
+            let start = |item| std::thread::Builder::new().spawn_scoped(scope, move || work(item));
+            let threads: Vec<_> = batch.iter().map(start).collect();
+            let finish = |thread: io::Result<ScopedJoinHandle<_>>| {
+                thread?
+                    .join()
+                    .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+            };
+            results.extend(threads.into_iter().map(finish));
+        });
+    }
+    // The limits under examination may leave room for only one at a time.
+    let again = |(result, item): (io::Result<R>, &T)| result.or_else(|_| work(item));
+    results.into_iter().zip(items).map(again).collect()
+}
