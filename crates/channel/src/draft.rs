@@ -8,10 +8,12 @@ use std::panic::AssertUnwindSafe;
 
 /// Recordings store this form, so a new field needs a default.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Draft {
     pub rule: String,
     /// Tells apart faults of one rule at one place.
     pub key: u64,
+    #[cfg_attr(feature = "schema", schemars(with = "Option<String>"))]
     pub call: Option<CallId>,
     #[serde(rename = "stance")]
     pub class: FaultClass,

@@ -18,6 +18,7 @@ use serde::{Deserialize, Serialize};
 #[derive(
     Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
 )]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct ProcessId(pub u64);
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -110,8 +111,10 @@ pub struct Checkpoint {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Answer {
     pub id: FindingId,
+    #[cfg_attr(feature = "schema", schemars(with = "Option<i32>"))]
     pub status: Option<Status>,
     pub refused: bool,
     /// The probe refused the call in the driver's place.

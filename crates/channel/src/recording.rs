@@ -21,14 +21,17 @@ fn version_of(line: &[u8]) -> Option<u32> {
 }
 
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Line {
     /// The format's version.
+    #[cfg_attr(feature = "schema", schemars(extend("const" = VERSION)))]
     pub clwhy_recording: u32,
     pub process: ProcessId,
     pub event: Event,
 }
 
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum Event {
     Found {

@@ -11,6 +11,7 @@ pub struct Stack {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct ScriptFrame {
     pub function: String,
     pub file: String,
@@ -28,6 +29,7 @@ pub struct Module {
 
 /// A stack that no longer depends on where a process loaded its modules.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct PlacedStack {
     /// A module's path, and a return address within it.
     pub native: Vec<(String, u64)>,

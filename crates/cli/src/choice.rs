@@ -3,13 +3,13 @@
 use crate::input;
 use anyhow::{Context, bail};
 use clwhy_device::driver::Conditions;
-use clwhy_device::local::{Found, survey};
+use clwhy_device::local::{LocalDevice, survey};
 use clwhy_device::profile::{self, Profile};
 use clwhy_report::plain;
 use clwhy_supervisor::output::to_stderr;
 use std::path::Path;
 
-pub fn find(conditions: &Conditions) -> anyhow::Result<Vec<Found>> {
+pub fn find(conditions: &Conditions) -> anyhow::Result<Vec<LocalDevice>> {
     let survey = survey(conditions, clwhy_doctor::registered_libraries)
         .context("cannot start a process for the drivers")?;
     for trouble in &survey.troubles {

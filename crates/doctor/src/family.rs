@@ -14,7 +14,7 @@ pub enum DriverFamily {
     Clover,
 }
 
-pub struct Traits {
+pub struct FamilyFacts {
     pub title: &'static str,
     /// What its vendor file names.
     pub library: &'static str,
@@ -42,12 +42,12 @@ impl DriverFamily {
     pub fn of(library: &Path) -> Option<Self> {
         let name = library.file_name()?.to_str()?;
         Self::ALL.into_iter().find(|family| {
-            let stem = family.traits().library.split(".so").next();
+            let stem = family.facts().library.split(".so").next();
             stem.is_some_and(|stem| name.starts_with(stem))
         })
     }
 
-    pub fn traits(self) -> Traits {
+    pub fn facts(self) -> FamilyFacts {
         let (title, library, vendor_file) = match self {
             Self::Nvidia => ("NVIDIA's driver", "libnvidia-opencl.so.1", "nvidia.icd"),
             Self::Rocm => ("AMD's ROCm driver", "libamdocl64.so", "amdocl64.icd"),
@@ -57,7 +57,7 @@ impl DriverFamily {
             Self::Rusticl => ("Rusticl", "libRusticlOpenCL.so.1", "rusticl.icd"),
             Self::Clover => ("Clover", "libMesaOpenCL.so.1", "mesa.icd"),
         };
-        Traits {
+        FamilyFacts {
             title,
             library,
             vendor_file,

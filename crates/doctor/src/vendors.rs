@@ -26,13 +26,13 @@ pub struct Registration {
     pub named_by: NamedBy,
     /// What the loader passes to `dlopen`.
     pub library: PathBuf,
-    pub flaw: Option<Flaw>,
+    pub flaw: Option<FileFlaw>,
     /// Further libraries in the vendor file, which the loader does not read.
     pub unread: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Flaw {
+pub enum FileFlaw {
     File(Defect),
     Blank,
     /// It is a library itself, where its name belongs.
@@ -166,7 +166,7 @@ impl Registration {
         let mut registration = match libraries::start_of(path, LONGEST_FILE) {
             Ok(bytes) => Self::parse(&bytes, kind),
             Err(defect) => Self {
-                flaw: Some(Flaw::File(defect)),
+                flaw: Some(FileFlaw::File(defect)),
                 ..Self::default()
             },
         };
@@ -191,10 +191,10 @@ impl Registration {
             .map(|line| line.replace('\0', ""));
         let library = paths::from_bytes(taken);
         let flaw = match names.next() {
-            _ if bytes.starts_with(b"\x7fELF") => Some(Flaw::Binary),
-            None => Some(Flaw::Blank),
+            _ if bytes.starts_with(b"\x7fELF") => Some(FileFlaw::Binary),
+            None => Some(FileFlaw::Blank),
             Some(meant) if meant.as_bytes() == taken || library.is_file() => None,
-            Some(meant) => Some(Flaw::Stray {
+            Some(meant) => Some(FileFlaw::Stray {
                 what: stray(bytes, taken),
                 meant,
             }),
@@ -213,14 +213,14 @@ impl Registration {
     /// The library that its author had in mind.
     pub fn meant(&self) -> &Path {
         match &self.flaw {
-            Some(Flaw::Stray { meant, .. }) => Path::new(meant),
+            Some(FileFlaw::Stray { meant, .. }) => Path::new(meant),
             _ => &self.library,
         }
     }
 
     /// Whether a file that the loader passes over would otherwise register a driver.
     pub fn names_library(&self) -> bool {
-        let is_text = matches!(self.flaw, None | Some(Flaw::Stray { .. }));
+        let is_text = matches!(self.flaw, None | Some(FileFlaw::Stray { .. }));
         let name = file_name(self.meant());
         is_text && name.contains(".so") && !name.contains(' ')
     }
@@ -265,7 +265,7 @@ mod tests {
 
     fn flaw(text: &[u8], kind: LoaderKind) -> Option<&'static str> {
         match Registration::parse(text, kind).flaw? {
-            Flaw::Stray { what, meant } if meant == "liba.so" => Some(what),
+            FileFlaw::Stray { what, meant } if meant == "liba.so" => Some(what),
             other => panic!("{other:?}"),
         }
     }

@@ -6,17 +6,21 @@ use std::hash::Hash;
 
 /// A call stack that the host has interned.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct StackId(pub u32);
 
 /// A call at its place in the program.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Site {
+    #[cfg_attr(feature = "schema", schemars(with = "String"))]
     pub call: CallId,
     pub stack: StackId,
 }
 
 /// One fault at one site, however often it recurs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct FindingId(pub u64);
 
 /// A thread of the program, from 1. One that has ended may pass its number on.

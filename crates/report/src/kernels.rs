@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 /// Only kernels that were launched count. An access is a place in the source.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default)]
 pub struct CheckedKernels {
     pub deep: bool,
@@ -21,7 +21,7 @@ pub struct CheckedKernels {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default)]
 pub struct CheckedKernel {
     pub name: String,
@@ -35,7 +35,7 @@ pub struct CheckedKernel {
 
 /// Why something is not checked.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default)]
 pub struct Omission {
     pub reason: String,

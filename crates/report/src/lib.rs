@@ -2,23 +2,22 @@
 //!
 //! Nothing here knows how a finding was found.
 
-mod diagnosis;
 mod finding;
-mod fingerprint;
 mod kernels;
 mod memory;
+mod report;
 pub mod sarif;
-mod stored;
+mod source_file;
 mod sweep;
 pub mod terminal;
 mod text;
 
+pub use clwhy_model::Cause;
 pub use finding::{
-    Cause, CheckOff, Excerpt, Finding, Follower, Frame, KernelPlace, Mark, RecentCall, Related,
-    Report, Severity, Suppressed,
+    Excerpt, Finding, Follower, Frame, KernelPlace, Mark, RecentCall, Related, Severity,
 };
 pub use kernels::{CheckedKernel, CheckedKernels, Omission};
 pub use memory::{DeviceMemory, Memory, Unreleased};
-pub use stored::ReportError;
+pub use report::{CheckOff, Report, ReportError, Suppressed};
 pub use sweep::{Outcome, SweptSite};
 pub use text::plain;

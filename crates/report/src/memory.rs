@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 /// Sizes are in bytes. With several processes, a peak is that of the largest.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default)]
 pub struct Memory {
     pub devices: Vec<DeviceMemory>,
@@ -15,7 +15,7 @@ pub struct Memory {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct DeviceMemory {
     pub name: String,
     pub size: u64,
@@ -27,7 +27,7 @@ pub struct DeviceMemory {
 
 /// The objects that one line of one process created and never released.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Unreleased {
     pub call: String,
     /// `buffer`, `event`.

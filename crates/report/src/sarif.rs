@@ -1,6 +1,5 @@
 //! A report as a SARIF 2.1.0 log, for code review tools.
 
-use crate::terminal::place::file_and_line;
 use crate::text::plain_lines;
 use crate::{Finding, Frame, Report, Suppressed};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
@@ -31,7 +30,7 @@ pub fn log(report: &Report, root: &Path, page_of: impl Fn(&str) -> Option<RulePa
     let findings: Vec<_> = active.chain(suppressed).collect();
     let rules = BTreeSet::from_iter(findings.iter().map(|(it, _)| it.rule.as_str()));
     let rules = Vec::from_iter(rules);
-    let mut writer = Writer {
+    let mut writer = SarifWriter {
         root,
         rules: &rules,
         subject: subject(report, root),
@@ -74,7 +73,7 @@ fn rule(name: &str, page: Option<RulePage>) -> Value {
     })
 }
 
-struct Writer<'a> {
+struct SarifWriter<'a> {
     root: &'a Path,
     /// Sorted.
     rules: &'a [&'a str],
@@ -84,7 +83,7 @@ struct Writer<'a> {
     repeats: HashMap<String, u64>,
 }
 
-impl Writer<'_> {
+impl SarifWriter<'_> {
     fn result(&mut self, finding: &Finding, suppressed: Option<&Suppressed>) -> Value {
         let fingerprint = finding.fingerprint.clone();
         let fingerprint = fingerprint.unwrap_or_else(|| finding.take_fingerprint());
@@ -105,9 +104,9 @@ impl Writer<'_> {
             .stack
             .iter()
             .chain(places.clone().flat_map(|it| it.1));
-        let primary = self.anchored(frames.find(|it| has_path(it)));
+        let primary = self.anchored(frames.find(|it| it.home().is_some()));
         let related_locations = (1..).zip(places).map(|(id, (remark, stack))| {
-            let frame = stack.iter().find(|it| has_path(it));
+            let frame = stack.iter().find(|it| it.home().is_some());
             let mut location = frame.map_or(primary.clone(), |it| self.anchored(Some(it)));
             location["id"] = id.into();
             location["message"] = message(remark);
@@ -163,7 +162,7 @@ impl Writer<'_> {
 
     /// Compilers differ in what a column points at, so a region is a whole line.
     fn location(&self, frame: &Frame) -> Value {
-        let physical = match (file_and_line(frame), &frame.file, &frame.module) {
+        let physical = match (frame.file_and_line(), &frame.file, &frame.module) {
             (Some((file, line)), ..) => {
                 json!({"artifactLocation": self.artifact(file), "region": {"startLine": line}})
             }
@@ -190,10 +189,6 @@ impl Writer<'_> {
             inside => json!({"uri": encoded(inside), "uriBaseId": ROOT}),
         }
     }
-}
-
-fn has_path(frame: &Frame) -> bool {
-    frame.file.is_some() || frame.module.is_some()
 }
 
 fn encoded(path: &Path) -> String {

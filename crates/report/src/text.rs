@@ -58,3 +58,7 @@ pub(crate) fn clipped(text: &str, limit: usize) -> Cow<'_, str> {
 pub(crate) fn rounded(bytes: u64) -> Option<String> {
     size::rounded(bytes, Unit::KiB..=Unit::EiB)
 }
+
+pub(crate) fn file_name(path: &str) -> &str {
+    path.rsplit(['/', '\\']).next().unwrap_or(path)
+}

@@ -81,7 +81,7 @@ fn probe(args: &Args, conditions: &Conditions) -> anyhow::Result<ExitCode> {
         let gap = if probed.is_empty() { "" } else { "\n" };
         args.json
             .print(&format!("{gap}{}", args.table(number, &found.device)));
-        let device = clwhy_device::local::probe(found, conditions)?;
+        let device = clwhy_device::local::measure(found, conditions)?;
         args.json.print(&device.render());
         probed.push(device);
     }

@@ -10,8 +10,8 @@ pub fn main(name: &str) -> anyhow::Result<ExitCode> {
         job_kind::<clwhy_doctor::DriverTrial>(),
         job_kind::<clwhy_doctor::ComputeModes>(),
         job_kind::<local::Listing>(),
-        job_kind::<local::Trial>(),
-        job_kind::<kernel_file::Building>(),
+        job_kind::<local::MemorySearch>(),
+        job_kind::<kernel_file::FileBuild>(),
         job_kind::<run::TestBuilding>(),
     ];
     match kinds.iter().find(|(kind, _)| *kind == name) {

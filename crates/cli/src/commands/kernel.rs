@@ -5,7 +5,9 @@ use crate::input;
 use crate::options::{JsonOption, PolicyOptions};
 use anyhow::{Context, ensure};
 use clwhy_device::driver::Conditions;
-use clwhy_device::kernel_file::{BuildOptions, DeviceSheet, Examination, KernelFile, read_source};
+use clwhy_device::kernel_file::{
+    BuildOptions, DeviceFigures, FileOnDevice, KernelFile, read_source,
+};
 use clwhy_model::counted;
 use clwhy_report::{Finding, Report, Severity};
 use clwhy_supervisor::output::renderer;
@@ -45,7 +47,7 @@ pub struct Args {
 struct Output<'a> {
     #[serde(flatten)]
     report: &'a Report,
-    devices: &'a [DeviceSheet],
+    devices: &'a [DeviceFigures],
 }
 
 pub fn main(args: Args) -> anyhow::Result<ExitCode> {
@@ -71,9 +73,9 @@ pub fn main(args: Args) -> anyhow::Result<ExitCode> {
 
     let report = policy.apply(Report::new(0, findings));
     if !delivery.takes_stdout() {
-        let sheets: String = devices.iter().map(DeviceSheet::render).collect();
+        let tables: String = devices.iter().map(DeviceFigures::render).collect();
         args.json
-            .print(&(sheets + &verdict(&report, kernels, devices.len())));
+            .print(&(tables + &verdict(&report, kernels, devices.len())));
     }
     json.write(&Output {
         report: &report,
@@ -95,7 +97,7 @@ fn open(args: &Args) -> anyhow::Result<KernelFile> {
     KernelFile::new(&args.file, name, text, &build)
 }
 
-fn examine(args: &Args, file: &KernelFile) -> anyhow::Result<Vec<DeviceSheet>> {
+fn examine(args: &Args, file: &KernelFile) -> anyhow::Result<Vec<DeviceFigures>> {
     let conditions = Conditions {
         time_limit: Duration::from_secs(args.time_limit),
         ..Conditions::default()
@@ -106,12 +108,12 @@ fn examine(args: &Args, file: &KernelFile) -> anyhow::Result<Vec<DeviceSheet>> {
     match &args.as_device {
         Some(dump) => choose(read_dump(dump)?.devices, args.device)?
             .iter()
-            .map(|(number, it)| Examination::new(file, it, front_end).described(*number))
+            .map(|(number, it)| FileOnDevice::new(file, it, front_end).described(*number))
             .collect(),
         None => choose(find(&conditions)?, args.device)?
             .iter()
             .map(|(number, it)| {
-                Examination::new(file, &it.device, front_end).built(*number, it, &conditions)
+                FileOnDevice::new(file, &it.device, front_end).built(*number, it, &conditions)
             })
             .collect(),
     }

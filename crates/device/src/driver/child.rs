@@ -24,13 +24,13 @@ pub trait Job: Serialize + DeserializeOwned {
 }
 
 #[derive(Serialize, Deserialize)]
-pub(super) struct Order<J> {
+pub(super) struct JobRequest<J> {
     pub job: J,
     pub address_space_limit: Option<u64>,
 }
 
 #[derive(Serialize, Deserialize)]
-pub(super) enum Message<E> {
+pub(super) enum JobMessage<E> {
     Step(String),
     Event(E),
     Done,
@@ -44,15 +44,15 @@ pub struct Reporter<E> {
 impl<E: Serialize> Reporter<E> {
     /// Names what comes next, and starts the time limit afresh.
     pub fn step(&self, step: impl Into<String>) {
-        self.post(&Message::Step(step.into()));
+        self.post(&JobMessage::Step(step.into()));
     }
 
     /// The parent has the event even if the driver crashes right after.
     pub fn send(&self, event: E) {
-        self.post(&Message::Event(event));
+        self.post(&JobMessage::Event(event));
     }
 
-    fn post(&self, message: &Message<E>) {
+    fn post(&self, message: &JobMessage<E>) {
         if let Ok(line) = serde_json::to_string(message) {
             // A parent that no longer listens is about to end this process.
             let _ = (&self.pipe).write_all((line + "\n").as_bytes());
@@ -66,21 +66,21 @@ pub fn job_kind<J: Job>() -> (&'static str, fn() -> anyhow::Result<()>) {
 }
 
 fn serve<J: Job>() -> anyhow::Result<()> {
-    let (order, mut pipe) = isolate()?;
+    let (request, mut pipe) = isolate()?;
     // A preloaded library may have left half a line there.
     pipe.write_all(b"\n")?;
-    let order: Order<J> = serde_json::from_slice(&order)?;
-    if let Some(bytes) = order.address_space_limit {
+    let request: JobRequest<J> = serde_json::from_slice(&request)?;
+    if let Some(bytes) = request.address_space_limit {
         limits::set(Limit::AddressSpace, bytes)?;
     }
     let events = PhantomData;
     let reporter = Reporter { pipe, events };
-    order.job.run(&reporter);
+    request.job.run(&reporter);
     if J::RUNS_EXIT_HANDLERS {
         reporter.step("exit");
-        reporter.post(&Message::Done);
+        reporter.post(&JobMessage::Done);
         return Ok(());
     }
-    reporter.post(&Message::Done);
+    reporter.post(&JobMessage::Done);
     exit_at_once()
 }

@@ -30,13 +30,13 @@ impl Functions for EntryPoints {
 
 /// A [`CallError`] that can cross to the parent, and name a function that is in no table.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Failure {
+pub struct CallFailure {
     pub call: String,
     pub status: Status,
     pub is_absent: bool,
 }
 
-impl From<CallError> for Failure {
+impl From<CallError> for CallFailure {
     fn from(error: CallError) -> Self {
         Self {
             call: error.call.name().into(),
@@ -46,7 +46,7 @@ impl From<CallError> for Failure {
     }
 }
 
-impl fmt::Display for Failure {
+impl fmt::Display for CallFailure {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.is_absent {
             true => write!(f, "{} is not implemented", self.call),
@@ -55,10 +55,10 @@ impl fmt::Display for Failure {
     }
 }
 
-impl std::error::Error for Failure {}
+impl std::error::Error for CallFailure {}
 
 /// The answer of a `clGet*IDs` function. `none` is its status for an empty list.
-pub fn handles(list: Question<EntryPoints>, none: Status) -> Result<Vec<Handle>, Failure> {
+pub fn handles(list: Question<EntryPoints>, none: Status) -> Result<Vec<Handle>, CallFailure> {
     match list.handles() {
         Err(error) if error.status == none => Ok(Vec::new()),
         answer => Ok(answer?),
@@ -70,11 +70,11 @@ pub trait Info {
     fn ask(&self, query: u32) -> Question<'_, EntryPoints>;
 
     /// The answer's bytes, as the driver gave them.
-    fn info(&self, query: u32) -> Result<Vec<u8>, Failure> {
+    fn info(&self, query: u32) -> Result<Vec<u8>, CallFailure> {
         Ok(self.ask(query).bytes()?)
     }
 
-    fn text(&self, query: u32) -> Result<String, Failure> {
+    fn text(&self, query: u32) -> Result<String, CallFailure> {
         Ok(self.ask(query).text()?.trim().into())
     }
 

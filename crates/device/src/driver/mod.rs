@@ -14,10 +14,10 @@ mod platform;
 mod supervise;
 
 pub use child::{Job, Reporter, job_kind};
-pub use functions::{Failure, Info};
+pub use functions::{CallFailure, Info};
 pub use objects::{Buffer, Context, Kernel, Queue};
 pub use platform::{Icd, LiveDevice, Loader, Platform, extension, open_library};
-pub use supervise::{Conditions, Stop, run};
+pub use supervise::{Conditions, Stop, each, run};
 
 /// The hidden subcommand that runs a job.
 pub const SUBCOMMAND: &str = "driver-job";

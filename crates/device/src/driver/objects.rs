@@ -1,7 +1,7 @@
 //! A context on one device and the objects in it. Each is released when dropped, and every
 //! transfer blocks, so no host memory is lent beyond a call.
 
-use super::functions::{EntryPoints, Failure, Info};
+use super::functions::{CallFailure, EntryPoints, Info};
 use super::platform::LiveDevice;
 use clwhy_api::constants::CL_CONTEXT_PLATFORM;
 use clwhy_api::queries::CL_PROGRAM_BUILD_LOG;
@@ -38,7 +38,7 @@ impl Drop for Owned {
 pub struct Context(Owned);
 
 impl Context {
-    pub fn new(LiveDevice { platform, handle }: LiveDevice) -> Result<Self, Failure> {
+    pub fn new(LiveDevice { platform, handle }: LiveDevice) -> Result<Self, CallFailure> {
         let (cl, device, release) = (platform.functions, handle, CallId::clReleaseContext);
         let properties = [CL_CONTEXT_PLATFORM, platform.handle.0, 0];
         // SAFETY: the properties end in zero.
@@ -53,7 +53,7 @@ impl Context {
     }
 
     /// An in-order queue.
-    pub fn queue(&self) -> Result<Queue, Failure> {
+    pub fn queue(&self) -> Result<Queue, CallFailure> {
         let Self(it) = self;
         // SAFETY: the handles are live.
         let queue = unsafe { it.cl.clCreateCommandQueue(it.handle, it.device, 0) }?;
@@ -61,14 +61,14 @@ impl Context {
     }
 
     /// A buffer with no host pointer. `flags` may hold a vendor's own bits.
-    pub fn buffer(&self, flags: u64, size: u64) -> Result<Buffer, Failure> {
+    pub fn buffer(&self, flags: u64, size: u64) -> Result<Buffer, CallFailure> {
         // SAFETY: the handle is live, and no memory is lent.
         let buffer = unsafe { self.0.cl.clCreateBuffer(self.0.handle, flags, size, NULL) }?;
         Ok(Buffer(self.0.sibling(buffer, CallId::clReleaseMemObject)))
     }
 
     /// A program that is not yet built.
-    pub fn program(&self, source: &str) -> Result<Program, Failure> {
+    pub fn program(&self, source: &str) -> Result<Program, CallFailure> {
         let (Self(it), source) = (self, c_string(source));
         let texts = [source.as_ptr()];
         // SAFETY: there is one C string, so no lengths are needed.
@@ -85,7 +85,7 @@ pub struct Buffer(Owned);
 pub struct Program(Owned);
 
 impl Program {
-    pub fn build(&self, options: &str) -> Result<(), Failure> {
+    pub fn build(&self, options: &str) -> Result<(), CallFailure> {
         let (Self(it), options) = (self, c_string(options));
         // SAFETY: the handles are live.
         Ok(unsafe {
@@ -105,7 +105,7 @@ impl Program {
         log.text().unwrap_or_default().trim().into()
     }
 
-    pub fn kernel(&self, name: &str) -> Result<Kernel, Failure> {
+    pub fn kernel(&self, name: &str) -> Result<Kernel, CallFailure> {
         // SAFETY: the handle is live.
         let kernel = unsafe { self.0.cl.clCreateKernel(self.0.handle, &c_string(name)) }?;
         Ok(Kernel(self.0.sibling(kernel, CallId::clReleaseKernel)))
@@ -131,12 +131,12 @@ impl Info for Kernel {
 }
 
 impl Kernel {
-    pub fn set_buffer(&self, index: u32, buffer: &Buffer) -> Result<(), Failure> {
+    pub fn set_buffer(&self, index: u32, buffer: &Buffer) -> Result<(), CallFailure> {
         self.set_value(index, &buffer.0.handle.0.to_ne_bytes())
     }
 
     /// Sets an argument that is passed by value, such as `&count.to_ne_bytes()`.
-    pub fn set_value(&self, index: u32, value: &[u8]) -> Result<(), Failure> {
+    pub fn set_value(&self, index: u32, value: &[u8]) -> Result<(), CallFailure> {
         let (size, value) = (value.len() as u64, Address::of(value));
         // SAFETY: the driver copies as many bytes as the slice has.
         Ok(unsafe { self.0.cl.clSetKernelArg(self.0.handle, index, size, value) }?)
@@ -146,14 +146,14 @@ impl Kernel {
 pub struct Queue(Owned);
 
 impl Queue {
-    pub fn write(&self, buffer: &Buffer, offset: u64, bytes: &[u8]) -> Result<(), Failure> {
+    pub fn write(&self, buffer: &Buffer, offset: u64, bytes: &[u8]) -> Result<(), CallFailure> {
         let (cl, queue, buffer) = (self.0.cl, self.0.handle, buffer.0.handle);
         let (size, from) = (bytes.len() as u64, Address::of(bytes));
         // SAFETY: the call blocks, and reads as many bytes as the slice has.
         Ok(unsafe { cl.clEnqueueWriteBuffer(queue, buffer, true, offset, size, from, &[], NULL) }?)
     }
 
-    pub fn read(&self, buffer: &Buffer, offset: u64, bytes: &mut [u8]) -> Result<(), Failure> {
+    pub fn read(&self, buffer: &Buffer, offset: u64, bytes: &mut [u8]) -> Result<(), CallFailure> {
         let (cl, queue, buffer) = (self.0.cl, self.0.handle, buffer.0.handle);
         let (size, to) = (bytes.len() as u64, Address::of_mut(bytes));
         // SAFETY: the call blocks, and writes as many bytes as the slice has.
@@ -161,14 +161,14 @@ impl Queue {
     }
 
     /// Enqueues `work_items` in one dimension, in groups of the driver's choosing.
-    pub fn launch(&self, kernel: &Kernel, work_items: u64) -> Result<(), Failure> {
+    pub fn launch(&self, kernel: &Kernel, work_items: u64) -> Result<(), CallFailure> {
         let (cl, queue, kernel) = (self.0.cl, self.0.handle, kernel.0.handle);
         let size = Address::of(&work_items);
         // SAFETY: one size serves one dimension. What the kernel does is confined to a job.
         Ok(unsafe { cl.clEnqueueNDRangeKernel(queue, kernel, 1, NULL, size, NULL, &[], NULL) }?)
     }
 
-    pub fn finish(&self) -> Result<(), Failure> {
+    pub fn finish(&self) -> Result<(), CallFailure> {
         // SAFETY: the handle is live.
         Ok(unsafe { self.0.cl.clFinish(self.0.handle) }?)
     }

@@ -1,6 +1,6 @@
 //! Platforms and their devices, through a loader or straight from a driver.
 
-use super::functions::{EntryPoints, Failure, Info, handles};
+use super::functions::{CallFailure, EntryPoints, Info, handles};
 use clwhy_api::constants::CL_DEVICE_TYPE_ALL;
 use clwhy_api::status::{CL_DEVICE_NOT_FOUND, CL_PLATFORM_NOT_FOUND_KHR};
 use clwhy_api::{Address, Functions, Handle, Question, call_function};
@@ -22,7 +22,7 @@ pub fn extension(library: Library, name: &CStr) -> Option<usize> {
     (function != 0).then_some(function as usize)
 }
 
-fn platforms(functions: EntryPoints) -> Result<Vec<Handle>, Failure> {
+fn platforms(functions: EntryPoints) -> Result<Vec<Handle>, CallFailure> {
     // SAFETY: the call has no arguments but the list.
     handles(
         unsafe { functions.clGetPlatformIDs() },
@@ -40,7 +40,7 @@ impl Loader {
     }
 
     /// Having none is no failure.
-    pub fn platforms(self) -> Result<Vec<Platform>, Failure> {
+    pub fn platforms(self) -> Result<Vec<Platform>, CallFailure> {
         let functions = EntryPoints::Exported(self.0);
         let platform = |handle| Platform { functions, handle };
         Ok(platforms(functions)?.into_iter().map(platform).collect())
@@ -60,9 +60,10 @@ impl Icd {
     }
 
     /// Having none is no failure.
-    pub fn platforms(self) -> Result<Vec<Platform>, Failure> {
+    pub fn platforms(self) -> Result<Vec<Platform>, CallFailure> {
         let call = Self::LIST.into();
-        let handles = platforms(EntryPoints::Only(self.0)).map_err(|it| Failure { call, ..it })?;
+        let handles =
+            platforms(EntryPoints::Only(self.0)).map_err(|it| CallFailure { call, ..it })?;
         let platform = |handle: Handle| Platform {
             // SAFETY: each object of an installable driver begins with its dispatch table.
             functions: EntryPoints::Table(unsafe { *(handle.0 as *const _) }),
@@ -80,7 +81,7 @@ pub struct Platform {
 
 impl Platform {
     /// Having none is no failure.
-    pub fn devices(self) -> Result<Vec<LiveDevice>, Failure> {
+    pub fn devices(self) -> Result<Vec<LiveDevice>, CallFailure> {
         // SAFETY: the handle is live.
         let list = unsafe {
             self.functions

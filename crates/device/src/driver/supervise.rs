@@ -1,13 +1,14 @@
 //! The parent's end of running a job: start it, listen, and leave no process behind.
 
 use super::Job;
-use super::child::{Message, Order};
+use super::child::{JobMessage, JobRequest};
 use clwhy_sys::child::{Child, Ending, Next, Streams};
 use clwhy_sys::signals::{self, Exit};
 use std::ffi::OsString;
 use std::fmt;
 use std::io;
 use std::process::Command;
+use std::thread::ScopedJoinHandle;
 use std::time::Duration;
 
 /// How much of what a driver prints is kept, from the end.
@@ -38,7 +39,7 @@ impl Default for Conditions {
 }
 
 #[derive(Debug)]
-pub struct Outcome<E> {
+pub struct JobOutcome<E> {
     /// All that the job sent, however it ended.
     pub events: Vec<E>,
     /// None if it ran to its end.
@@ -71,8 +72,8 @@ impl fmt::Display for Stop {
 /// Runs `job` in a child process and waits for it. Several threads may do so at once.
 ///
 /// An error means that the child could not be started, never that a driver misbehaved.
-pub fn run<J: Job>(job: &J, conditions: &Conditions) -> io::Result<Outcome<J::Event>> {
-    let order = Order {
+pub fn run<J: Job>(job: &J, conditions: &Conditions) -> io::Result<JobOutcome<J::Event>> {
+    let request = JobRequest {
         job,
         address_space_limit: conditions.address_space_limit,
     };
@@ -87,16 +88,16 @@ pub fn run<J: Job>(job: &J, conditions: &Conditions) -> io::Result<Outcome<J::Ev
             .split(|&byte| byte == b'\n')
         {
             match serde_json::from_slice(line) {
-                Ok(Message::Step(name)) => (step, next) = (name, Next::Renew),
-                Ok(Message::Event(event)) => events.push(event),
-                Ok(Message::Done) => done = true,
+                Ok(JobMessage::Step(name)) => (step, next) = (name, Next::Renew),
+                Ok(JobMessage::Event(event)) => events.push(event),
+                Ok(JobMessage::Done) => done = true,
                 Err(_) => {}
             }
         }
         next
     };
     let (ending, streams) = Child::new(command(J::NAME, conditions)?, conditions.time_limit)
-        .input(serde_json::to_vec(&order)?)
+        .input(serde_json::to_vec(&request)?)
         .watch(listen)?;
     let stop = match ending {
         Ending::Exited(status) => match status.into() {
@@ -107,7 +108,7 @@ pub fn run<J: Job>(job: &J, conditions: &Conditions) -> io::Result<Outcome<J::Ev
         _ => Some(Stop::Hang(conditions.time_limit)),
     };
     let printed = String::from_utf8_lossy(&streams.stderr).trim().to_owned();
-    Ok(Outcome {
+    Ok(JobOutcome {
         events,
         stop,
         step,
@@ -128,4 +129,28 @@ fn command(job: &str, conditions: &Conditions) -> io::Result<Command> {
         };
     }
     Ok(command)
+}
+
+/// Runs `work`, which starts jobs, on each item, several at a time. The results keep the items' order.
+pub fn each<T: Sync, R: Send>(
+    items: &[T],
+    work: impl Fn(&T) -> io::Result<R> + Sync,
+) -> io::Result<Vec<R>> {
+    const AT_ONCE: usize = 12;
+    let (work, mut results) = (&work, Vec::new());
+    for batch in items.chunks(AT_ONCE) {
+        std::thread::scope(|scope| {
+            let start = |item| std::thread::Builder::new().spawn_scoped(scope, move || work(item));
+            let threads: Vec<_> = batch.iter().map(start).collect();
+            let finish = |thread: io::Result<ScopedJoinHandle<_>>| {
+                thread?
+                    .join()
+                    .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+            };
+            results.extend(threads.into_iter().map(finish));
+        });
+    }
+    // The process's limits may leave room for only one at a time.
+    let again = |(result, item): (io::Result<R>, &T)| result.or_else(|_| work(item));
+    results.into_iter().zip(items).map(again).collect()
 }

@@ -1,7 +1,7 @@
 //! Builds the file on one device and asks about each kernel, in a child process.
 
 use crate::driver::{Context, Info, Job, Kernel, Reporter};
-use crate::local::Place;
+use crate::local::DeviceLocator;
 use clwhy_api::Status;
 use clwhy_api::queries::*;
 use clwhy_model::kernel_memory::Reported;
@@ -9,8 +9,8 @@ use clwhy_sys::limits::{self, Limit};
 use serde::{Deserialize, Serialize};
 
 #[derive(Serialize, Deserialize)]
-pub struct Building {
-    pub place: Place,
+pub struct FileBuild {
+    pub locator: DeviceLocator,
     pub source: String,
     pub options: String,
     /// For a driver before OpenCL 1.2, which does not list a program's kernels.
@@ -18,33 +18,33 @@ pub struct Building {
 }
 
 #[derive(Serialize, Deserialize)]
-pub enum Built {
+pub enum BuildEvent {
     Kernel(String, Reported),
     /// With the compiler's log.
     Failed(Status, String),
     Trouble(String),
 }
 
-impl Job for Building {
+impl Job for FileBuild {
     const NAME: &'static str = "build-file";
-    type Event = Built;
+    type Event = BuildEvent;
 
-    fn run(self, reporter: &Reporter<Built>) {
+    fn run(self, reporter: &Reporter<BuildEvent>) {
         if let Err(trouble) = self.build(reporter) {
-            reporter.send(Built::Trouble(trouble.to_string()));
+            reporter.send(BuildEvent::Trouble(trouble.to_string()));
         }
     }
 }
 
-impl Building {
-    fn build(self, reporter: &Reporter<Built>) -> anyhow::Result<()> {
+impl FileBuild {
+    fn build(self, reporter: &Reporter<BuildEvent>) -> anyhow::Result<()> {
         reporter.step("opening the device");
-        let device = self.place.open().map_err(anyhow::Error::msg)?;
+        let device = self.locator.open().map_err(anyhow::Error::msg)?;
         let context = Context::new(device)?;
         reporter.step("building the file");
         let program = context.program(&self.source)?;
         if let Err(failure) = program.build(&self.options) {
-            reporter.send(Built::Failed(failure.status, program.build_log()));
+            reporter.send(BuildEvent::Failed(failure.status, program.build_log()));
             return Ok(());
         }
         let names = match program.text(CL_PROGRAM_KERNEL_NAMES) {
@@ -54,8 +54,8 @@ impl Building {
         for name in names {
             reporter.step(format!("creating the kernel `{name}`"));
             reporter.send(match program.kernel(&name) {
-                Ok(kernel) => Built::Kernel(name, ask(&kernel)),
-                Err(failure) => Built::Trouble(format!("for `{name}`, {failure}")),
+                Ok(kernel) => BuildEvent::Kernel(name, ask(&kernel)),
+                Err(failure) => BuildEvent::Trouble(format!("for `{name}`, {failure}")),
             });
         }
         Ok(())

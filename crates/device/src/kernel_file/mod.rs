@@ -1,15 +1,15 @@
 //! What the kernels of a file need of each device, before any program launches them.
 
+mod figures;
 mod job;
-mod sheet;
 mod source;
 
-pub use job::Building;
-pub use sheet::DeviceSheet;
+pub use figures::DeviceFigures;
+pub use job::FileBuild;
 pub use source::{BuildOptions, KernelFile, read_source};
 
 use crate::driver::{self, Conditions};
-use crate::local::Found;
+use crate::local::LocalDevice;
 use crate::profile::{Device, Value};
 use anyhow::{Context, bail};
 use clwhy_api::queries::*;
@@ -19,11 +19,11 @@ use clwhy_launch::footprint::{Footprint, Unread};
 use clwhy_launch::program::{CompileTarget, Translation};
 use clwhy_model::kernel_memory::{self, Capacity, Needs, Occasion, Reported, Subject};
 use clwhy_model::{Fault, FaultClass};
-use clwhy_report::{Cause, Finding, Frame, Severity, plain};
-use job::Built;
+use clwhy_report::{Cause, Excerpt, Finding, Frame, Severity, plain};
+use job::BuildEvent;
 
 /// The file on one device.
-pub struct Examination<'a> {
+pub struct FileOnDevice<'a> {
     file: &'a KernelFile,
     device: &'a Device,
     capacity: Capacity,
@@ -51,7 +51,7 @@ fn target(device: &Device) -> CompileTarget {
     }
 }
 
-impl<'a> Examination<'a> {
+impl<'a> FileOnDevice<'a> {
     pub fn new(file: &'a KernelFile, device: &'a Device, front_end: Option<&FrontEnd>) -> Self {
         let text = |query| device.text(query).map(String::from);
         let translation = file.translation(target(device));
@@ -68,75 +68,69 @@ impl<'a> Examination<'a> {
     }
 
     /// For a device that a dump describes, where clang stands in for its compiler.
-    pub fn described(&self, number: usize) -> anyhow::Result<DeviceSheet> {
-        let mut sheet = DeviceSheet::new(number, self.device, false);
+    pub fn described(&self, number: usize) -> anyhow::Result<DeviceFigures> {
+        let mut figures = DeviceFigures::new(number, self.device, false);
         match &self.read {
             None => {
-                bail!("--as-device needs clang in place of the device's compiler: install clang")
+                bail!("--as-device needs clang in locator of the device's compiler: install clang")
             }
             Some(Ok(footprints)) => {
                 for footprint in footprints {
-                    self.add(&mut sheet, &footprint.kernel, None);
+                    self.add(&mut figures, &footprint.kernel, None);
                 }
             }
             Some(Err(Error::Refused(log))) => {
                 let mut finding = self.failed_build(log, None);
                 finding
                     .notes
-                    .push("clang compiled it in place of the device's own compiler".into());
-                sheet.findings.push(finding);
+                    .push("clang compiled it in locator of the device's own compiler".into());
+                figures.findings.push(finding);
             }
             Some(Err(error)) => bail!("cannot read the kernels: {}", plain(&error.to_string())),
         }
-        Ok(sheet)
+        Ok(figures)
     }
 
     pub fn built(
         &self,
         number: usize,
-        found: &Found,
+        found: &LocalDevice,
         conditions: &Conditions,
-    ) -> anyhow::Result<DeviceSheet> {
-        let job = Building {
-            place: found.place.clone(),
+    ) -> anyhow::Result<DeviceFigures> {
+        let known = self.footprints().iter().map(|it| it.kernel.clone());
+        let job = FileBuild {
+            locator: found.locator.clone(),
             source: self.file.text.clone(),
             options: self.file.options.clone(),
-            known_names: self
-                .footprints()
-                .iter()
-                .map(|it| it.kernel.clone())
-                .collect(),
+            known_names: known.collect(),
         };
         let outcome =
             driver::run(&job, conditions).context("cannot start a process for the driver")?;
-        let mut sheet = DeviceSheet::new(number, self.device, true);
-        let mut troubles = Vec::from_iter(
-            outcome
-                .stop
-                .map(|stop| format!("the driver {stop} while {}", outcome.step)),
-        );
+        let mut figures = DeviceFigures::new(number, self.device, true);
+        let trouble = |stop| format!("the driver {stop} while {}", outcome.step);
+        let mut troubles = Vec::from_iter(outcome.stop.map(trouble));
         for event in outcome.events {
             match event {
-                Built::Kernel(name, reported) => self.add(&mut sheet, &name, Some(reported)),
-                Built::Failed(status, log) => {
-                    sheet.findings.push(self.failed_build(&log, Some(status)))
+                BuildEvent::Kernel(name, reported) => self.add(&mut figures, &name, Some(reported)),
+                BuildEvent::Failed(status, log) => {
+                    figures.findings.push(self.failed_build(&log, Some(status)))
                 }
-                Built::Trouble(trouble) => troubles.push(trouble),
+                BuildEvent::Trouble(trouble) => troubles.push(trouble),
             }
         }
-        sheet.findings.extend(troubles.iter().map(|trouble| Finding {
+        figures.findings.extend(troubles.iter().map(|trouble| Finding {
             cause: Cause::Environment,
             help: Some("`clwhy doctor` tries the driver on a small kernel; --time-limit gives it longer".into()),
             ..self.failed_build(trouble, None)
         }));
-        sheet.remark = match &self.read {
+        figures.remark = match &self.read {
             None | Some(Err(Error::Run { .. })) => Some(
                 "only the driver's totals are shown: install clang to see the variables".into(),
             ),
             Some(Err(error)) => Some(format!("only the driver's totals are shown: {error}")),
             Some(Ok(_)) => None,
         };
-        Ok(sheet)
+        Ok(figures)
     }
 
     fn footprints(&self) -> &[Footprint] {
@@ -144,7 +138,7 @@ impl<'a> Examination<'a> {
         read.unwrap_or_default()
     }
 
-    fn add(&self, sheet: &mut DeviceSheet, kernel: &str, reported: Option<Reported>) {
+    fn add(&self, figures: &mut DeviceFigures, kernel: &str, reported: Option<Reported>) {
         let unread = match self.read {
             None | Some(Err(Error::Run { .. })) => Unread::NoClang,
             Some(_) => Unread::Unreadable,
@@ -153,9 +147,9 @@ impl<'a> Examination<'a> {
         let subject = Subject::new(Occasion::Ahead, kernel, footprint.cloned().ok_or(unread));
         let needs = Needs::new(subject, &self.capacity, reported);
         for (fault, class) in needs.faults() {
-            sheet.findings.push(self.finding(&fault, class));
+            figures.findings.push(self.finding(&fault, class));
         }
-        sheet.add(&needs);
+        figures.add(&needs);
     }
 
     /// `status` is the driver's answer to the build, if it gave one.
@@ -181,12 +175,10 @@ impl<'a> Examination<'a> {
         if !finding.notes.iter().any(|note| note.contains(&device)) {
             finding.notes.push(format!("the device is {device}"));
         }
-        for excerpt in finding
-            .excerpts
-            .iter_mut()
-            .filter(|it| it.origin == "kernel source")
-        {
-            excerpt.origin.clone_from(&self.file.name);
+        for excerpt in &mut finding.excerpts {
+            if excerpt.origin == Excerpt::KERNEL_SOURCE {
+                excerpt.origin.clone_from(&self.file.name);
+            }
         }
         let kernel = finding.kernel.clone().unwrap_or_default();
         finding.stack.push(Frame {

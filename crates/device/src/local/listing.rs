@@ -7,17 +7,17 @@ use clwhy_api::queries::CL_PLATFORM_NAME;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use std::ffi::OsString;
-use std::{io, thread};
+use std::io;
 
 /// The way to a list of platforms.
 #[derive(Clone, Serialize, Deserialize)]
-enum Source {
+enum PlatformSource {
     Loader,
     /// One driver's library, without the loader.
     Driver(OsString),
 }
 
-impl Source {
+impl PlatformSource {
     fn platforms(&self) -> Result<Vec<Platform>, String> {
         let listed = match self {
             Self::Loader => {
@@ -38,60 +38,57 @@ impl Source {
 
 /// Where another process finds a device again.
 #[derive(Clone, Serialize, Deserialize)]
-pub struct Place {
-    source: Source,
+pub struct DeviceLocator {
+    source: PlatformSource,
     platform: usize,
     device: usize,
 }
 
-impl Place {
+impl DeviceLocator {
     pub fn open(&self) -> Result<driver::LiveDevice, String> {
-        let gone = || "the device is no longer listed".to_owned();
-        let platform = *self
-            .source
-            .platforms()?
-            .get(self.platform)
-            .ok_or_else(gone)?;
-        let devices = platform.devices().map_err(|failure| failure.to_string())?;
-        devices.get(self.device).copied().ok_or_else(gone)
+        const GONE: &str = "the device is no longer listed";
+        let platforms = self.source.platforms()?;
+        let devices = platforms.get(self.platform).ok_or(GONE)?.devices();
+        let devices = devices.map_err(|failure| failure.to_string())?;
+        Ok(*devices.get(self.device).ok_or(GONE)?)
     }
 }
 
 #[derive(Serialize, Deserialize)]
-pub struct Listing(Source);
+pub struct Listing(PlatformSource);
 
 #[derive(Serialize, Deserialize)]
-pub enum Listed {
-    Device(Place, Vec<(u32, Vec<u8>)>),
+pub enum ListEvent {
+    Device(DeviceLocator, Vec<(u32, Vec<u8>)>),
     EmptyPlatform(String),
     Trouble(String),
 }
 
 impl Job for Listing {
     const NAME: &'static str = "list-devices";
-    type Event = Listed;
+    type Event = ListEvent;
 
-    fn run(self, reporter: &Reporter<Listed>) {
+    fn run(self, reporter: &Reporter<ListEvent>) {
         reporter.step("loading");
         let platforms = match self.0.platforms() {
             Ok(platforms) => platforms,
-            Err(trouble) => return reporter.send(Listed::Trouble(trouble)),
+            Err(trouble) => return reporter.send(ListEvent::Trouble(trouble)),
         };
         for (index, platform) in platforms.into_iter().enumerate() {
             let name = platform.text(CL_PLATFORM_NAME).unwrap_or_default();
             reporter.step(format!("listing the devices of {name}"));
             match platform.devices() {
-                Err(failure) => reporter.send(Listed::Trouble(format!("on {name}, {failure}"))),
-                Ok(devices) if devices.is_empty() => reporter.send(Listed::EmptyPlatform(name)),
+                Err(failure) => reporter.send(ListEvent::Trouble(format!("on {name}, {failure}"))),
+                Ok(devices) if devices.is_empty() => reporter.send(ListEvent::EmptyPlatform(name)),
                 Ok(devices) => {
                     for (position, device) in devices.into_iter().enumerate() {
                         reporter.step(format!("describing a device of {name}"));
-                        let place = Place {
+                        let locator = DeviceLocator {
                             source: self.0.clone(),
                             platform: index,
                             device: position,
                         };
-                        reporter.send(Listed::Device(place, answers(device)));
+                        reporter.send(ListEvent::Device(locator, answers(device)));
                     }
                 }
             }
@@ -114,55 +111,43 @@ fn answers(device: driver::LiveDevice) -> Vec<(u32, Vec<u8>)> {
     answers
 }
 
-pub struct Found {
+pub struct LocalDevice {
     pub device: Device,
-    pub place: Place,
+    pub locator: DeviceLocator,
 }
 
 /// Its texts are drivers' own: make them safe to print.
 #[derive(Default)]
-pub struct Survey {
-    pub found: Vec<Found>,
+pub struct DeviceList {
+    pub found: Vec<LocalDevice>,
     pub empty_platforms: Vec<String>,
     pub troubles: Vec<String>,
 }
 
 /// Lists the devices as a program sees them. If a driver brings that down, each of the
 /// `registered` drivers is asked alone.
-pub fn survey(conditions: &Conditions, registered: fn() -> Vec<OsString>) -> io::Result<Survey> {
-    let mut together = Survey::default();
-    let outcome = driver::run(&Listing(Source::Loader), conditions)?;
+pub fn survey(
+    conditions: &Conditions,
+    registered: fn() -> Vec<OsString>,
+) -> io::Result<DeviceList> {
+    let mut together = DeviceList::default();
+    let outcome = driver::run(&Listing(PlatformSource::Loader), conditions)?;
     together.take(outcome.events);
     let Some(stop) = outcome.stop else {
         return Ok(together);
     };
-    together
-        .troubles
-        .push(format!("a driver {stop} while {}", outcome.step));
+    let trouble = format!("a driver {stop} while {}", outcome.step);
+    together.troubles.push(trouble);
 
     let libraries = registered();
-    let outcomes: Vec<_> = thread::scope(|scope| {
-        let ask = |name: &OsString| {
-            let job = Listing(Source::Driver(name.clone()));
-            scope.spawn(move || driver::run(&job, conditions))
-        };
-        let threads: Vec<_> = libraries.iter().map(ask).collect();
-        threads
-            .into_iter()
-            .map(|thread| thread.join().expect("running a job does not panic"))
-            .collect()
-    });
-    let mut apart = Survey::default();
+    let job = |name: &OsString| Listing(PlatformSource::Driver(name.clone()));
+    let outcomes = driver::each(&libraries, |name| driver::run(&job(name), conditions))?;
+    let mut apart = DeviceList::default();
     for (name, outcome) in libraries.iter().zip(outcomes) {
-        let outcome = outcome?;
         apart.take(outcome.events);
-        if let Some(stop) = outcome.stop {
-            apart.troubles.push(format!(
-                "the driver {} {stop} while {}",
-                name.display(),
-                outcome.step
-            ));
-        }
+        let (name, step) = (name.display(), outcome.step);
+        let trouble = |stop| format!("the driver {name} {stop} while {step}");
+        apart.troubles.extend(outcome.stop.map(trouble));
     }
     if apart.found.len() < together.found.len() {
         return Ok(together);
@@ -173,17 +158,17 @@ pub fn survey(conditions: &Conditions, registered: fn() -> Vec<OsString>) -> io:
     Ok(apart)
 }
 
-impl Survey {
-    fn take(&mut self, events: Vec<Listed>) {
+impl DeviceList {
+    fn take(&mut self, events: Vec<ListEvent>) {
         for event in events {
             match event {
-                Listed::Device(place, answers) => {
+                ListEvent::Device(locator, answers) => {
                     let mut answers = BTreeMap::from_iter(answers);
                     let device = Device::from_answers(|query| answers.remove(&query.code));
-                    self.found.push(Found { device, place });
+                    self.found.push(LocalDevice { device, locator });
                 }
-                Listed::EmptyPlatform(name) => self.empty_platforms.push(name),
-                Listed::Trouble(trouble) => self.troubles.push(trouble),
+                ListEvent::EmptyPlatform(name) => self.empty_platforms.push(name),
+                ListEvent::Trouble(trouble) => self.troubles.push(trouble),
             }
         }
     }

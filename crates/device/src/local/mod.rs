@@ -1,11 +1,11 @@
 //! This machine's devices: what they state, and what they really allocate.
 
-mod bench;
-mod lift;
+mod advice;
 mod listing;
-mod probe;
-mod trial;
+mod measure;
+mod search;
+mod tester;
 
-pub use listing::{Found, Listing, Place, survey};
-pub use probe::probe;
-pub use trial::Trial;
+pub use listing::{DeviceLocator, Listing, LocalDevice, survey};
+pub use measure::measure;
+pub use search::MemorySearch;

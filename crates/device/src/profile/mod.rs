@@ -3,17 +3,16 @@
 //! A property has one type and one spelling whichever tool reported it, so equal devices compare
 //! equal. A property that the source does not give is absent, never zero.
 
-mod compare;
 mod diff;
-mod diff_text;
 mod dump;
 mod property;
-mod risk;
+mod stored;
 mod table;
 mod value;
 
 pub use diff::Diff;
 pub use dump::{MAX_DUMP_BYTES, ReadError, Reading, read};
+pub use stored::StoredProfile;
 pub use table::{Rows, bytes};
 pub use value::Value;
 pub(crate) use value::integer;
@@ -22,10 +21,12 @@ use clwhy_api::constants::{CL_DEVICE_TYPE_CPU, CL_DEVICE_TYPE_GPU};
 use clwhy_api::queries::*;
 use clwhy_api::{Origin, Query, Version};
 use property::Property;
-use serde::ser::{Serialize, SerializeMap, SerializeStruct, Serializer};
+use serde::Serialize;
 use std::collections::BTreeMap;
+use stored::StoredDevice;
 
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[serde(into = "StoredProfile")]
 pub struct Profile {
     pub devices: Vec<Device>,
 }
@@ -35,7 +36,8 @@ impl Profile {
 }
 
 /// One device's properties and those of its platform, by query code.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[serde(into = "StoredDevice")]
 pub struct Device {
     values: BTreeMap<u32, Value>,
 }
@@ -133,38 +135,5 @@ impl Device {
 
     fn properties(&self) -> impl Iterator<Item = (&'static Property, &Value)> {
         Property::all().filter_map(|property| Some((property, self.get(property.code())?)))
-    }
-}
-
-/// The key, within a stored device, of the flags that its source said nothing about.
-const UNSTATED_KEY: &str = "unstated";
-
-impl Serialize for Profile {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let mut profile = serializer.serialize_struct("Profile", 2)?;
-        profile.serialize_field("version", &Self::VERSION)?;
-        profile.serialize_field("devices", &self.devices)?;
-        profile.end()
-    }
-}
-
-impl Serialize for Device {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let mut device = serializer.serialize_map(None)?;
-        let mut unstated_flags = BTreeMap::new();
-        for (property, value) in self.properties() {
-            device.serialize_entry(property.name(), &value.to_json(property))?;
-            if let Value::Flags {
-                unstated: bits @ 1..,
-                ..
-            } = value
-            {
-                unstated_flags.insert(property.name(), property.flag_names(*bits));
-            }
-        }
-        if !unstated_flags.is_empty() {
-            device.serialize_entry(UNSTATED_KEY, &unstated_flags)?;
-        }
-        device.end()
     }
 }

@@ -10,71 +10,43 @@ use std::fmt;
 
 pub(super) const BOLD: Style = Style::new().bold();
 
-const UNKNOWN: &str = "not stated";
-
 impl Device {
     /// The short table. `number` is the device's place in its profile, from 1.
     pub fn render(&self, number: usize) -> String {
         let mut rows = Rows::default();
-        let platform = self.remarked(CL_PLATFORM_NAME, self.spelt(CL_PLATFORM_VERSION));
-        let group = self
-            .spelt(CL_DEVICE_MAX_WORK_ITEM_SIZES)
-            .map(|sizes| format!("within {sizes}"));
-        let facts = [
-            ("Type", self.kind()),
-            ("Platform", platform),
-            ("Driver", self.spelt(CL_DRIVER_VERSION)),
-            ("Versions", self.versions()),
-            (
-                "Global memory",
-                self.remarked(CL_DEVICE_GLOBAL_MEM_SIZE, self.sharing()),
-            ),
-            (
-                "Largest buffer",
-                self.remarked(CL_DEVICE_MAX_MEM_ALLOC_SIZE, self.buffer_share()),
-            ),
-            ("Local memory", self.spelt(CL_DEVICE_LOCAL_MEM_SIZE)),
-            (
-                "Constant buffer",
-                self.spelt(CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE),
-            ),
-            (
-                "Largest group",
-                self.remarked(CL_DEVICE_MAX_WORK_GROUP_SIZE, group),
-            ),
-            ("Images", self.images()),
-        ];
-        for (label, fact) in facts {
-            rows.add(label, fact.unwrap_or_else(|| UNKNOWN.to_owned()));
+        let mut row = |label, fact: Option<_>| rows.add(label, fact.unwrap_or("not stated".into()));
+        let remarked = |code, remark| joined([Some(self.spelt(code)?), remark]);
+        let platform = remarked(CL_PLATFORM_NAME, self.spelt(CL_PLATFORM_VERSION));
+        let memory = remarked(CL_DEVICE_GLOBAL_MEM_SIZE, self.sharing());
+        let buffer = remarked(CL_DEVICE_MAX_MEM_ALLOC_SIZE, self.buffer_share());
+        let constant = self.spelt(CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE);
+        let sizes = self.spelt(CL_DEVICE_MAX_WORK_ITEM_SIZES);
+        let within = sizes.map(|sizes| format!("within {sizes}"));
+        let group = remarked(CL_DEVICE_MAX_WORK_GROUP_SIZE, within);
+        row("Type", self.kind());
+        row("Platform", platform);
+        row("Driver", self.spelt(CL_DRIVER_VERSION));
+        row("Versions", self.versions());
+        row("Global memory", memory);
+        row("Largest buffer", buffer);
+        row("Local memory", self.spelt(CL_DEVICE_LOCAL_MEM_SIZE));
+        row("Constant buffer", constant);
+        row("Largest group", group);
+        row("Images", self.images());
+        for (label, wanted) in [("Has", Some(true)), ("Lacks", Some(false))] {
+            let features = self.features().into_iter().filter(|it| it.1 == wanted);
+            rows.add_lines(label, fill("", features.map(|it| it.0.into()), 80));
         }
-        for (label, wanted) in [("Has", true), ("Lacks", false)] {
-            let features = self
-                .features()
-                .into_iter()
-                .filter(|(_, has)| *has == Some(wanted));
-            rows.add_lines(
-                label,
-                fill("", features.map(|(name, _)| name.to_owned()), 80),
-            );
-        }
-        let cautions = [
-            (CL_DEVICE_AVAILABLE, false, "the device is not available"),
-            (
-                CL_DEVICE_COMPILER_AVAILABLE,
-                false,
-                "there is no compiler, so programs must be binaries",
-            ),
-            (
-                CL_DEVICE_KERNEL_EXEC_TIMEOUT_NV,
-                true,
-                "a watchdog ends kernels that run long",
-            ),
-        ];
-        for (code, when, caution) in cautions {
+        let mut caution = |code, when, text: &str| {
             if self.is(code) == Some(when) {
-                rows.add("Caution", caution.to_owned());
+                rows.add("Caution", text.into());
             }
-        }
+        };
+        caution(CL_DEVICE_AVAILABLE, false, "the device is not available");
+        let no_compiler = "there is no compiler, so programs must be binaries";
+        caution(CL_DEVICE_COMPILER_AVAILABLE, false, no_compiler);
+        let watchdog = "a watchdog ends kernels that run long";
+        caution(CL_DEVICE_KERNEL_EXEC_TIMEOUT_NV, true, watchdog);
         self.heading(number) + &rows.to_string()
     }
 
@@ -100,26 +72,16 @@ impl Device {
         Some(self.get(code)?.spell(Property::of(code)?).join(", "))
     }
 
-    fn remarked(&self, code: u32, remark: Option<String>) -> Option<String> {
-        joined([Some(self.spelt(code)?), remark])
-    }
-
     fn kind(&self) -> Option<String> {
-        let kind = self
-            .spelt(CL_DEVICE_TYPE)
-            .map(|kind| kind.replace("CL_DEVICE_TYPE_", ""));
-        let units = self
-            .number(CL_DEVICE_MAX_COMPUTE_UNITS)
-            .map(|count| match count {
-                1 => "1 compute unit".to_owned(),
-                _ => format!("{count} compute units"),
-            });
-        let has_clock = self.number(CL_DEVICE_MAX_CLOCK_FREQUENCY) != Some(0);
+        let (kind, units) = (
+            self.spelt(CL_DEVICE_TYPE),
+            self.number(CL_DEVICE_MAX_COMPUTE_UNITS),
+        );
+        let clock = self.spelt(CL_DEVICE_MAX_CLOCK_FREQUENCY);
         joined([
-            kind,
-            units,
-            self.spelt(CL_DEVICE_MAX_CLOCK_FREQUENCY)
-                .filter(|_| has_clock),
+            kind.map(|kind| kind.replace("CL_DEVICE_TYPE_", "")),
+            units.map(|count| size::counted(count, "compute unit")),
+            clock.filter(|_| self.number(CL_DEVICE_MAX_CLOCK_FREQUENCY) != Some(0)),
         ])
     }
 
@@ -128,14 +90,13 @@ impl Device {
         let language = version(CL_DEVICE_OPENCL_C_VERSION);
         let all = self
             .names(CL_DEVICE_OPENCL_C_ALL_VERSIONS)
-            .unwrap_or_default();
+            .into_iter()
+            .flatten();
         let newest = all
-            .iter()
-            .filter_map(|entry| Version::parse(entry.rsplit_once('.')?.0))
+            .filter_map(|it| Version::parse(it.rsplit_once('.')?.0))
             .max();
-        let newer = newest
-            .filter(|_| newest > language)
-            .map(|newest| format!(" and {newest}"));
+        let newer = newest.filter(|_| newest > language);
+        let newer = newer.map(|newest| format!(" and {newest}"));
         let is_embedded = self.text(CL_DEVICE_PROFILE) == Some("EMBEDDED_PROFILE");
         joined([
             version(CL_DEVICE_VERSION).map(|version| format!("OpenCL {version}")),
@@ -180,30 +141,21 @@ impl Device {
             Some(value) => Some(!value.is_nothing()),
             None => self.lacks(Property::of(code)?).map(|_| false),
         };
-        let any_of = |names: &[&str]| {
-            let each: Option<Vec<_>> = names.iter().map(|name| self.has_extension(name)).collect();
-            Some(each?.contains(&true))
-        };
-        let or_extension = |code, names: &[&str]| match any_of(names) {
-            Some(true) => Some(true),
-            _ => has(code),
-        };
+        let extension = |name| self.has_extension(name);
+        let either = |one, other| Some(extension(one)? || extension(other)?);
+        let or_has = |listed: Option<bool>, code| listed.filter(|it| *it).or(has(code));
+        let sub_groups = either("cl_khr_subgroups", "cl_intel_subgroups");
+        let il = extension("cl_khr_il_program");
         [
-            ("double", any_of(&["cl_khr_fp64", "cl_amd_fp64"])),
-            ("half", any_of(&["cl_khr_fp16"])),
-            ("64-bit atomics", any_of(&["cl_khr_int64_base_atomics"])),
+            ("double", either("cl_khr_fp64", "cl_amd_fp64")),
+            ("half", extension("cl_khr_fp16")),
+            ("64-bit atomics", extension("cl_khr_int64_base_atomics")),
             (
                 "sub-groups",
-                or_extension(
-                    CL_DEVICE_MAX_NUM_SUB_GROUPS,
-                    &["cl_khr_subgroups", "cl_intel_subgroups"],
-                ),
+                or_has(sub_groups, CL_DEVICE_MAX_NUM_SUB_GROUPS),
             ),
             ("SVM", has(CL_DEVICE_SVM_CAPABILITIES)),
-            (
-                "SPIR-V",
-                or_extension(CL_DEVICE_IL_VERSION, &["cl_khr_il_program"]),
-            ),
+            ("SPIR-V", or_has(il, CL_DEVICE_IL_VERSION)),
         ]
     }
 }
@@ -261,14 +213,8 @@ impl Rows {
 
 impl fmt::Display for Rows {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let width = self
-            .0
-            .iter()
-            .map(|(label, _)| label.len())
-            .max()
-            .unwrap_or(0);
-        self.0
-            .iter()
-            .try_for_each(|(label, value)| writeln!(f, "  {label:width$}  {value}"))
+        let width = self.0.iter().map(|it| it.0.len()).max().unwrap_or(0);
+        let row = |(label, value): &(_, _)| writeln!(f, "  {label:width$}  {value}");
+        self.0.iter().try_for_each(row)
     }
 }

@@ -5,7 +5,6 @@ use super::table;
 use clwhy_api::constants::PARTITION_PROPERTIES;
 use clwhy_api::queries::*;
 use clwhy_report::plain;
-use serde_json::json;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Value {
@@ -97,17 +96,6 @@ impl Value {
             Self::Numbers(numbers) => numbers.is_empty(),
             Self::Names(names) => names.is_empty(),
             Self::Text(_) => false,
-        }
-    }
-
-    pub(super) fn to_json(&self, property: &Property) -> serde_json::Value {
-        match self {
-            Self::Bool(answer) => json!(answer),
-            Self::Number(number) => json!(number),
-            Self::Numbers(numbers) => json!(numbers),
-            Self::Text(text) => json!(text),
-            Self::Names(names) => json!(names),
-            Self::Flags { set, .. } => json!(property.flag_names(*set)),
         }
     }
 

@@ -2,7 +2,7 @@
 
 mod nvidia_smi;
 
-use clwhy_model::{CardQuestion, CardUse, HostBound, HostRoom, Surroundings, CardProcess};
+use clwhy_model::{CardProcess, CardQuestion, CardUse, HostBound, HostRoom, Surroundings};
 use clwhy_sys::machine::{Room, gpu_memory, memory_rooms};
 use std::path::Path;
 

@@ -4,7 +4,8 @@
 
 use super::{Driver, Examination};
 use crate::libraries::real;
-use crate::trial::{Route, TrialRun, each};
+use crate::trial::{Route, TrialRun};
+use clwhy_device::driver::each;
 use std::io;
 use std::path::{Path, PathBuf};
 

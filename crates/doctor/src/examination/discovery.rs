@@ -48,13 +48,13 @@ impl Examination {
 
     /// A driver that no vendor file names, if it matters: it is for a GPU here, or there is no other.
     fn unregistered(&self, family: DriverFamily) -> Option<Driver> {
-        let traits = family.traits();
+        let facts = family.facts();
         let vendors = &self.vendors;
         let mut named = (vendors.registrations.iter().chain(&vendors.overridden))
             .chain(&vendors.foreign)
             .chain(&vendors.unreached)
             .chain(&vendors.passed_over);
-        let matters = match traits.maker {
+        let matters = match facts.maker {
             Some(maker) => self.machine.has_gpu_of(maker),
             None => named.clone().next().is_none() && self.loader_kind() != LoaderKind::Driver,
         };
@@ -63,10 +63,10 @@ impl Examination {
         {
             return None;
         }
-        let within = |folder: &&str| Path::new(folder).join(traits.library);
-        let library = match self.search_path.locate(Path::new(traits.library)) {
-            Some(_) => traits.library.into(),
-            None => (traits.folders.iter().map(within))
+        let within = |folder: &&str| Path::new(folder).join(facts.library);
+        let library = match self.search_path.locate(Path::new(facts.library)) {
+            Some(_) => facts.library.into(),
+            None => (facts.folders.iter().map(within))
                 .find_map(|path| self.search_path.all(path).pop())?,
         };
         Some(self.located(Registration::new(NamedBy::Nothing, library)))

@@ -2,8 +2,9 @@
 
 use super::{Driver, Examination};
 use crate::libraries::Defect;
-use crate::trial::{DriverTrial, Identity, Test, TrialRun, each};
-use crate::vendors::Flaw;
+use crate::trial::{DriverTrial, PlatformKey, Test, TrialRun};
+use crate::vendors::FileFlaw;
+use clwhy_device::driver::each;
 use std::io;
 
 #[derive(Debug)]
@@ -36,8 +37,8 @@ pub enum Shortfall {
 /// What a set of drivers did alone.
 struct Expectation {
     /// Each platform that a loader would list, with its number of devices.
-    platforms: Vec<(Identity, usize)>,
-    working: Vec<Identity>,
+    platforms: Vec<(PlatformKey, usize)>,
+    working: Vec<PlatformKey>,
 }
 
 impl Expectation {
@@ -77,7 +78,7 @@ impl Expectation {
         if run.devices().count() >= devices {
             return None;
         }
-        let is_lost = |(identity, devices): &&(Identity, usize)| {
+        let is_lost = |(identity, devices): &&(PlatformKey, usize)| {
             let mut same = seen.platforms.iter().filter(|it| it.identity == *identity);
             *devices > 0 && same.all(|it| it.devices.len() < *devices)
         };
@@ -106,7 +107,7 @@ pub fn investigate(
     let clashes = clashes(examination, &indexes)?;
     let stops = |it: &Driver| it.run.stop.is_some();
     // A loader waits for ever on a vendor file that is a pipe.
-    let is_pipe = |it: &Driver| it.registration.flaw == Some(Flaw::File(Defect::Special));
+    let is_pipe = |it: &Driver| it.registration.flaw == Some(FileFlaw::File(Defect::Special));
     let explains = |it: &Driver| is_pipe(it) || !it.is_tried() && stops(it);
     let is_explained = !clashes.is_empty()
         || !fatal.is_empty()

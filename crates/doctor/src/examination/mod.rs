@@ -20,11 +20,10 @@ use crate::generation::{self, Support};
 use crate::libraries::{self, SearchPath};
 use crate::loader::{LoaderFile, LoaderKind};
 use crate::trial::{
-    ComputeMode, ComputeModes, DriverTrial, Identity, Route, SeenDevice, SeenPlatform, TrialRun,
-    each,
+    ComputeMode, ComputeModes, DriverTrial, PlatformKey, Route, SeenDevice, SeenPlatform, TrialRun,
 };
 use crate::vendors::{NamedBy, Registration, Vendors};
-use clwhy_device::driver::{self, Conditions, Stop};
+use clwhy_device::driver::{self, Conditions, Stop, each};
 use clwhy_sys::machine::{Gpu, Machine, Maker};
 use conflicts::Conflict;
 use std::collections::BTreeSet;
@@ -92,7 +91,7 @@ impl Driver {
 
     /// Of the GPUs that it alone is for.
     pub fn maker(&self) -> Option<Maker> {
-        self.family()?.traits().maker
+        self.family()?.facts().maker
     }
 
     /// Whether a GPU that it could be expected to serve is here.
@@ -227,14 +226,18 @@ impl Examination {
     }
 
     /// How a driver's devices fare: as they did through the loader, unless that leaves a doubt.
-    fn settle(&self, driver: &Driver, results: &[(&Identity, &TrialRun)]) -> io::Result<TrialRun> {
+    fn settle(
+        &self,
+        driver: &Driver,
+        results: &[(&PlatformKey, &TrialRun)],
+    ) -> io::Result<TrialRun> {
         let mut run = driver.run.clone();
         let own: Vec<_> = driver.run.platforms_with_devices().cloned().collect();
         if own.is_empty() || !run.seen.listed {
             return Ok(run);
         }
         let result =
-            |platform: &Identity| results.iter().find(|(p, _)| *p == platform).map(|r| r.1);
+            |platform: &PlatformKey| results.iter().find(|(p, _)| *p == platform).map(|r| r.1);
         let has_company = self.drivers.len() + self.layers.len() > 1;
         // A hang is not worth waiting for twice, where there is nothing else to blame.
         let is_telling = |run: &TrialRun| {
@@ -261,7 +264,7 @@ impl Examination {
         Ok(run)
     }
 
-    fn try_out(&self, route: Route, exercise: Vec<Identity>) -> io::Result<TrialRun> {
+    fn try_out(&self, route: Route, exercise: Vec<PlatformKey>) -> io::Result<TrialRun> {
         TrialRun::of(&DriverTrial { route, exercise }, &self.conditions)
     }
 

@@ -99,7 +99,7 @@ impl Examination {
         let title = match part {
             Component::Loader => "an OpenCL loader",
             Component::Linker => "a linker",
-            Component::Driver(family) => family.traits().title,
+            Component::Driver(family) => family.facts().title,
         };
         let candidates = [self.uses_conda().then_some(Conda), self.distribution()];
         let command = |d: Distribution| Some(format!("{} {}", d.install(), d.package(part)?));

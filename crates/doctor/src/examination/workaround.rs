@@ -2,8 +2,8 @@
 
 use super::{Driver, Examination};
 use crate::family::DriverFamily;
-use crate::trial::{DriverTrial, Route, TrialRun, each};
-use clwhy_device::driver::Stop;
+use crate::trial::{DriverTrial, Route, TrialRun};
+use clwhy_device::driver::{Stop, each};
 use std::io;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -34,7 +34,7 @@ fn candidates(examination: &Examination, driver: &Driver) -> Vec<Workaround> {
     let is_pocl = driver.family() == Some(DriverFamily::Pocl);
     let is_only_empty = driver.run.is_clean() && !driver.run.seen.platforms.is_empty();
     let families = driver.family().into_iter();
-    let mut starts = Vec::from_iter(families.flat_map(|it| it.traits().variables).copied());
+    let mut starts = Vec::from_iter(families.flat_map(|it| it.facts().variables).copied());
     if !is_only_empty {
         starts.extend(["LD_PRELOAD", "LD_LIBRARY_PATH", "TMPDIR"]);
     }

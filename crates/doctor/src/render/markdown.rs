@@ -5,7 +5,7 @@ use super::redaction::Redactor;
 use crate::environment::Environment;
 use crate::examination::{Driver, Examination};
 use crate::libraries::real;
-use crate::trial::{Identity, SeenDevice};
+use crate::trial::{PlatformKey, SeenDevice};
 use clwhy_api::constants::DEVICE_TYPES;
 use clwhy_device::profile::bytes;
 use clwhy_report::terminal::Renderer;
@@ -75,7 +75,11 @@ fn variables(environment: &Environment) -> String {
     lines.unwrap_or("No variable that bears on OpenCL is set.".into())
 }
 
-fn device(driver: &Driver, Identity { name, version }: &Identity, device: &SeenDevice) -> String {
+fn device(
+    driver: &Driver,
+    PlatformKey { name, version }: &PlatformKey,
+    device: &SeenDevice,
+) -> String {
     let number = |number: Option<u64>| number.map(|it| it.to_string()).unwrap_or_default();
     let size = |size: Option<u64>| size.map(bytes).unwrap_or_default();
     let library = driver.file.as_deref().map(real).unwrap_or_default();

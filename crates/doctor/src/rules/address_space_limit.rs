@@ -13,10 +13,10 @@ page! {
     "address-space-limit", [CL_PLATFORM_NOT_FOUND_KHR, CL_OUT_OF_HOST_MEMORY], []
 }
 
-pub struct AddressSpaceLimit<'a>(&'a ProcessLimits, Part);
+pub struct AddressSpaceLimit<'a>(&'a ProcessLimits, Evidence);
 
 /// Its part in a failure.
-enum Part {
+enum Evidence {
     Proved,
     Likely { reserves_much: bool },
     None,
@@ -27,7 +27,7 @@ pub fn check_proved<'a>(
     workaround: Option<&Workaround>,
 ) -> Option<AddressSpaceLimit<'a>> {
     let is_proved = workaround == Some(&Workaround::LiftAddressSpace);
-    is_proved.then_some(AddressSpaceLimit(limits, Part::Proved))
+    is_proved.then_some(AddressSpaceLimit(limits, Evidence::Proved))
 }
 
 /// A hard limit cannot be lifted for a trial, so its part is inferred from the kind of failure.
@@ -35,24 +35,27 @@ pub fn check_likely<'a>(limits: &'a ProcessLimits, signs: &Signs) -> Option<Addr
     let (limit, reserves_much) = (limits.address_space?, signs.reserves_much);
     let fits = signs.no_room || signs.broke && limit < 2 * TIGHT;
     let is_likely = fits && limits.hard_address_space == Some(limit);
-    is_likely.then_some(AddressSpaceLimit(limits, Part::Likely { reserves_much }))
+    is_likely.then_some(AddressSpaceLimit(
+        limits,
+        Evidence::Likely { reserves_much },
+    ))
 }
 
 /// A limit that the small test passes and a real program may not.
 pub fn check_harmless(examination: &Examination) -> Option<AddressSpaceLimit<'_>> {
     let limits = &examination.machine.limits;
     let is_passed = limits.address_space.is_some() && examination.working_devices().count() > 0;
-    is_passed.then_some(AddressSpaceLimit(limits, Part::None))
+    is_passed.then_some(AddressSpaceLimit(limits, Evidence::None))
 }
 
 impl Rule for AddressSpaceLimit<'_> {
     fn describe(&self) -> Diagnosis {
         let limit = address_space(self.0).unwrap_or_default();
         let diagnosis = match self.1 {
-            Part::Proved => Diagnosis::new(format!("{limit}, and with more it works")),
-            Part::Likely { reserves_much: false } => Diagnosis::new(format!("likely because {limit}")),
-            Part::Likely { .. } => Diagnosis::new(format!("likely because {limit}, and this driver reserves far more addresses than it uses")),
-            Part::None => Diagnosis::new(limit).note("the test fits in it, but drivers map buffers too, so larger ones may fail with memory to spare"),
+            Evidence::Proved => Diagnosis::new(format!("{limit}, and with more it works")),
+            Evidence::Likely { reserves_much: false } => Diagnosis::new(format!("likely because {limit}")),
+            Evidence::Likely { .. } => Diagnosis::new(format!("likely because {limit}, and this driver reserves far more addresses than it uses")),
+            Evidence::None => Diagnosis::new(limit).note("the test fits in it, but drivers map buffers too, so larger ones may fail with memory to spare"),
         };
         diagnosis.help(match self.0.hard_address_space {
             None => "lift the limit (`ulimit -v unlimited`)",
@@ -62,7 +65,7 @@ impl Rule for AddressSpaceLimit<'_> {
 
     fn class(&self) -> FaultClass {
         match self.1 {
-            Part::None => FaultClass::Harmless,
+            Evidence::None => FaultClass::Harmless,
             _ => FaultClass::Forbidden,
         }
     }

@@ -2,7 +2,7 @@ use super::prelude::*;
 use crate::examination::Component;
 use crate::family::DriverFamily;
 use crate::trial::{SeenDevice, Test};
-use clwhy_device::driver::Failure;
+use clwhy_device::driver::CallFailure;
 use clwhy_sys::machine::Machine;
 
 page! {
@@ -16,7 +16,7 @@ page! {
 
 pub enum DeviceFails<'a> {
     /// With the build log.
-    Call(FailedDevices<'a>, &'a Failure, &'a str),
+    Call(FailedDevices<'a>, &'a CallFailure, &'a str),
     Unavailable(&'a Driver, &'a SeenDevice),
     /// The cause of another symptom.
     NoLinker(&'a Examination),

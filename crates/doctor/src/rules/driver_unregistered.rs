@@ -1,6 +1,6 @@
 use super::prelude::*;
 use super::problem::lost_gpu;
-use crate::family::Traits;
+use crate::family::FamilyFacts;
 use crate::loader::USUAL_FOLDER;
 use std::path::Path;
 
@@ -12,17 +12,17 @@ page! {
     "driver-unregistered", [CL_PLATFORM_NOT_FOUND_KHR], []
 }
 
-pub struct DriverUnregistered<'a>(&'a Examination, &'a Driver, Traits);
+pub struct DriverUnregistered<'a>(&'a Examination, &'a Driver, FamilyFacts);
 
 pub fn check(examination: &Examination) -> impl Iterator<Item = DriverUnregistered<'_>> {
     let installed = examination.drivers.iter().filter(|it| !it.is_registered());
     let useful = installed.filter(|it| it.run.has_devices() || it.maker().is_some());
-    useful.filter_map(|it| Some(DriverUnregistered(examination, it, it.family()?.traits())))
+    useful.filter_map(|it| Some(DriverUnregistered(examination, it, it.family()?.facts())))
 }
 
 impl Rule for DriverUnregistered<'_> {
     fn describe(&self) -> Diagnosis {
-        let Self(examination, driver, traits) = self;
+        let Self(examination, driver, facts) = self;
         let (vendors, library) = (&examination.vendors, &driver.registration.library);
         let mut gpus = examination.machine.gpus.iter();
         let mut offered = Vec::from_iter(driver.run.devices().map(|it| match it.test.is_good() {
@@ -34,19 +34,19 @@ impl Rule for DriverUnregistered<'_> {
             Some(name) => (Path::new(USUAL_FOLDER), format!(" and `unset {name}`")),
             None => (&*vendors.path, String::new()),
         };
-        let write = advice::write_vendor_file(&folder.join(traits.vendor_file), library);
+        let write = advice::write_vendor_file(&folder.join(facts.vendor_file), library);
         let command = format!("{}mkdir -p {} && {write}", sudo(folder), quoted(folder));
         let mut help = format!("register it (`{command}`){then}");
         if !sudo(folder).is_empty() {
             help += "; without root, write that file in a folder of your own and set OCL_ICD_VENDORS to the folder, with a slash at its end";
         }
-        let (title, name) = (traits.title, library.display());
+        let (title, name) = (facts.title, library.display());
         let message =
             format!("{title} is installed but not registered: no vendor file names {name}");
         Diagnosis::new(message)
             .notes(vendors.registrations.is_empty().then(|| emptiness(vendors)))
             .notes(
-                gpus.find(|it| Some(it.maker) == traits.maker)
+                gpus.find(|it| Some(it.maker) == facts.maker)
                     .map(machine_has),
             )
             .notes(origin(driver))
@@ -55,9 +55,9 @@ impl Rule for DriverUnregistered<'_> {
     }
 
     fn class(&self) -> FaultClass {
-        let Self(examination, driver, traits) = self;
+        let Self(examination, driver, facts) = self;
         let is_unchosen = examination.vendors.chosen_by.is_none();
-        match traits.maker {
+        match facts.maker {
             Some(maker) if examination.serves(maker) => FaultClass::Harmless,
             _ if is_unchosen && driver.has_hardware(&examination.machine) => lost_gpu(examination),
             _ => FaultClass::Forbidden,

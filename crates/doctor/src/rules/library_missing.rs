@@ -66,7 +66,7 @@ fn elsewhere(examination: &Examination, library: &Driver) -> Option<PathBuf> {
     let usual = library
         .family()
         .into_iter()
-        .flat_map(|it| it.traits().folders);
+        .flat_map(|it| it.facts().folders);
     let usual = usual.flat_map(|folder| search_path.all(Path::new(folder).join(name)));
     let mut candidates = near.chain(usual).chain(search_path.all(name));
     match candidates.find(|it| libraries::inspect(it).is_ok()) {

@@ -10,9 +10,9 @@ page! {
     "loader-broken", [], []
 }
 
-pub struct LoaderBroken<'a>(&'a Examination, Defect<'a>);
+pub struct LoaderBroken<'a>(&'a Examination, Breakage<'a>);
 
-enum Defect<'a> {
+enum Breakage<'a> {
     Unusable,
     Stub,
     Interferes(&'a Interference),
@@ -20,14 +20,14 @@ enum Defect<'a> {
 
 pub fn check(examination: &Examination) -> Option<LoaderBroken<'_>> {
     if examination.loader.is_none() {
-        return Some(LoaderBroken(examination, Defect::Unusable));
+        return Some(LoaderBroken(examination, Breakage::Unusable));
     }
     let is_stub = examination.drivers.iter().any(|it| examination.is_stub(it));
-    is_stub.then_some(LoaderBroken(examination, Defect::Stub))
+    is_stub.then_some(LoaderBroken(examination, Breakage::Stub))
 }
 
 pub fn check_together<'a>(all: &'a Examination, it: &'a Interference) -> Option<LoaderBroken<'a>> {
-    matches!(it.culprit, Culprit::Loader).then_some(LoaderBroken(all, Defect::Interferes(it)))
+    matches!(it.culprit, Culprit::Loader).then_some(LoaderBroken(all, Breakage::Interferes(it)))
 }
 
 impl Rule for LoaderBroken<'_> {
@@ -35,7 +35,7 @@ impl Rule for LoaderBroken<'_> {
         let Self(examination, defect) = self;
         let file = joined(examination.opening.file.iter().map(|it| it.display()), "");
         let diagnosis = match defect {
-            Defect::Unusable => match unloadable::library(examination, &examination.opening) {
+            Breakage::Unusable => match unloadable::library(examination, &examination.opening) {
                 Some(why) => {
                     Diagnosis::new(format!("the loader {file} {}", why.message)).notes(why.notes)
                 }
@@ -43,10 +43,10 @@ impl Rule for LoaderBroken<'_> {
                     "the loader {file} has no clGetPlatformIDs, so it is a stub or no loader at all"
                 )),
             },
-            Defect::Stub => Diagnosis::new(format!(
+            Breakage::Stub => Diagnosis::new(format!(
                 "the loader {file} lists no platform and reads no vendor files: it is likely a stub"
             )),
-            Defect::Interferes(interference) => Diagnosis::new(format!(
+            Breakage::Interferes(interference) => Diagnosis::new(format!(
                 "the drivers work when opened directly, but through the loader {} {}",
                 joined(&examination.loader, ""),
                 effect(interference)

@@ -8,7 +8,7 @@ use crate::trial::{ComputeMode, ENTRY_POINTS, SeenDevice, SeenPlatform, Test};
 use crate::vendors::{NamedBy, Registration, Vendors};
 use clwhy_api::constants::{CL_DEVICE_TYPE_CPU, CL_DEVICE_TYPE_GPU};
 use clwhy_api::status::CL_DEVICE_NOT_AVAILABLE;
-use clwhy_device::driver::{Failure, Stop};
+use clwhy_device::driver::{CallFailure, Stop};
 use clwhy_sys::machine::{BARRED, DENIED, Machine};
 use std::path::Path;
 use std::process::Command;
@@ -364,7 +364,7 @@ fn a_refused_device_node_is_put_down_to_its_group_or_to_a_cgroup() {
 
 #[test]
 fn a_refused_context_is_put_down_to_the_compute_mode_only_if_that_is_exclusive() {
-    let failure = Failure {
+    let failure = CallFailure {
         call: "clCreateContext".into(),
         status: CL_DEVICE_NOT_AVAILABLE,
         is_absent: false,

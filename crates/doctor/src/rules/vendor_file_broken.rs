@@ -1,6 +1,6 @@
 use super::prelude::*;
 use crate::libraries::Defect;
-use crate::vendors::{Flaw, Registration};
+use crate::vendors::{FileFlaw, Registration};
 use std::path::Path;
 
 page! {
@@ -28,11 +28,11 @@ impl Rule for VendorFileBroken<'_> {
         match &registration.flaw {
             None => Diagnosis::new(format!("{path} also names {unread}, but a loader reads only the first line"))
                 .help("give each library a vendor file of its own"),
-            Some(Flaw::Blank) => it("is empty: it names no library")
+            Some(FileFlaw::Blank) => it("is empty: it names no library")
                 .help("write the name of the driver's library in it, on one line, or remove it"),
-            Some(Flaw::Binary) => it("is itself a library (ELF), not a text file with a library's name")
+            Some(FileFlaw::Binary) => it("is itself a library (ELF), not a text file with a library's name")
                 .help("move the library elsewhere and write its path in the vendor file"),
-            Some(Flaw::Stray { what, meant }) => {
+            Some(FileFlaw::Stray { what, meant }) => {
                 let is_there = examination.search_path.locate(meant.as_ref()).is_some();
                 let taken = registration.library.to_string_lossy();
                 let command = advice::write_vendor_file(file, meant.as_ref());
@@ -41,14 +41,14 @@ impl Rule for VendorFileBroken<'_> {
                     .notes((!is_there).then(|| format!("{meant} is not found either")))
                     .help(format!("leave only the name in it (`{command}`)"))
             }
-            Some(Flaw::File(Defect::Absent)) => {
+            Some(FileFlaw::File(Defect::Absent)) => {
                 let variable = examination.vendors.chosen_by.unwrap_or("OCL_ICD_VENDORS");
                 it(&format!("does not exist, and {variable} names nothing else"))
                     .notes(overridden(&examination.vendors))
                     .notes(one_value_only(file))
                     .help(format!("correct {variable}, or `unset {variable}`"))
             }
-            Some(Flaw::File(defect)) => it(&defect_of_file(defect)).help(match defect {
+            Some(FileFlaw::File(defect)) => it(&defect_of_file(defect)).help(match defect {
                 Defect::Unreadable(_) => advice::make_readable(file, "a+r"),
                 _ => "remove it, or put in its place a text file with the name of the driver's library".into(),
             }),
@@ -57,7 +57,7 @@ impl Rule for VendorFileBroken<'_> {
 
     fn class(&self) -> FaultClass {
         match self.2.flaw {
-            Some(Flaw::File(Defect::Special)) => FaultClass::Wrong,
+            Some(FileFlaw::File(Defect::Special)) => FaultClass::Wrong,
             _ => FaultClass::Forbidden,
         }
     }

@@ -1,10 +1,10 @@
 //! A trial as the child process runs it: open, list, and put devices to work.
 
-use super::seen::{Identity, Seen, SeenDevice, SeenPlatform, Test, WrongResult};
+use super::seen::{PlatformKey, Seen, SeenDevice, SeenPlatform, Test, WrongResult};
 use clwhy_api::constants::CL_MEM_READ_WRITE;
 use clwhy_api::queries::*;
 use clwhy_device::driver::{
-    Context, Failure, Icd, Info, Job, LiveDevice, Loader, Platform, Reporter, extension,
+    CallFailure, Context, Icd, Info, Job, LiveDevice, Loader, Platform, Reporter, extension,
     open_library,
 };
 use clwhy_sys::library::Library;
@@ -46,7 +46,7 @@ pub enum Route {
 pub struct DriverTrial {
     pub route: Route,
     /// The platforms whose devices are put to work. The rest are only listed.
-    pub exercise: Vec<Identity>,
+    pub exercise: Vec<PlatformKey>,
 }
 
 impl Job for DriverTrial {
@@ -57,7 +57,7 @@ impl Job for DriverTrial {
 
     fn run(self, reporter: &Reporter<Seen>) {
         let seen = Seen::default();
-        let mut walk = Walk { reporter, seen };
+        let mut walk = TrialWalk { reporter, seen };
         let platforms = walk.platforms(&self.route);
         let devices = Vec::from_iter(platforms.into_iter().map(|it| walk.list(it)));
         walk.seen.listed = true;
@@ -74,12 +74,12 @@ impl Job for DriverTrial {
     }
 }
 
-struct Walk<'a> {
+struct TrialWalk<'a> {
     reporter: &'a Reporter<Seen>,
     seen: Seen,
 }
 
-impl Walk<'_> {
+impl TrialWalk<'_> {
     fn step(&self, step: &str) {
         self.reporter.send(self.seen.clone());
         self.reporter.step(step);
@@ -126,7 +126,7 @@ impl Walk<'_> {
         platforms
     }
 
-    fn ask_driver(&mut self, driver: Library) -> Option<Result<Vec<Platform>, Failure>> {
+    fn ask_driver(&mut self, driver: Library) -> Option<Result<Vec<Platform>, CallFailure>> {
         driver.symbol("clGetExtensionFunctionAddress")?;
         self.step("clGetExtensionFunctionAddress");
         for name in [c"clIcdGetPlatformIDsKHR", c"clGetPlatformInfo"] {
@@ -144,7 +144,7 @@ impl Walk<'_> {
         let text = |query| platform.text(query).unwrap_or_default();
         let p = self.seen.platforms.len();
         self.seen.platforms.push(SeenPlatform {
-            identity: Identity {
+            identity: PlatformKey {
                 name: text(CL_PLATFORM_NAME),
                 version: text(CL_PLATFORM_VERSION),
             },
@@ -168,7 +168,7 @@ impl Walk<'_> {
             .unwrap_or_else(|failure| Test::Failed { failure, build_log })
     }
 
-    fn work(&self, device: LiveDevice, build_log: &mut String) -> Result<Test, Failure> {
+    fn work(&self, device: LiveDevice, build_log: &mut String) -> Result<Test, CallFailure> {
         let input: Vec<u32> = (0..WORK_ITEMS).map(|i| 1000 + i).collect();
         let expected: Vec<u32> = (0..).zip(&input).map(|(i, value)| value * 3 + i).collect();
         let bytes: Vec<u8> = input.iter().flat_map(|value| value.to_ne_bytes()).collect();
@@ -186,7 +186,7 @@ impl Walk<'_> {
             let mut bytes = vec![0; bytes.len()];
             queue.read(&buffer, 0, &mut bytes)?;
             let words = bytes.as_chunks().0.iter();
-            Ok::<_, Failure>(Vec::from_iter(words.copied().map(u32::from_ne_bytes)))
+            Ok::<_, CallFailure>(Vec::from_iter(words.copied().map(u32::from_ne_bytes)))
         };
         if device.number(CL_DEVICE_COMPILER_AVAILABLE) == Some(0) {
             return Ok(compare(&read_back()?, &input, None).map_or(Test::NoCompiler, Test::Wrong));

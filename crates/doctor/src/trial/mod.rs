@@ -8,11 +8,10 @@ pub use compute_modes::{ComputeMode, ComputeModes};
 #[cfg(test)]
 pub use job::ENTRY_POINTS;
 pub use job::{DriverTrial, LOADING, Route};
-pub use seen::{Identity, Seen, SeenDevice, SeenPlatform, Test, WrongResult};
+pub use seen::{PlatformKey, Seen, SeenDevice, SeenPlatform, Test, WrongResult};
 
 use clwhy_device::driver::{self, Conditions, Stop};
 use std::io;
-use std::thread::ScopedJoinHandle;
 
 #[derive(Clone, Debug, Default)]
 pub struct TrialRun {
@@ -68,34 +67,10 @@ impl TrialRun {
         self.stop.is_none() && self.devices().all(fine)
     }
 
-    pub fn platforms_with_devices(&self) -> impl Iterator<Item = &Identity> {
+    pub fn platforms_with_devices(&self) -> impl Iterator<Item = &PlatformKey> {
         let platforms = self.seen.platforms.iter();
         platforms
             .filter(|platform| !platform.devices.is_empty())
             .map(|platform| &platform.identity)
     }
-}
-
-/// Runs `work` on each item, several at a time. The results keep the items' order.
-pub fn each<T: Sync, R: Send>(
-    items: &[T],
-    work: impl Fn(&T) -> io::Result<R> + Sync,
-) -> io::Result<Vec<R>> {
-    const AT_ONCE: usize = 12;
-    let (work, mut results) = (&work, Vec::new());
-    for batch in items.chunks(AT_ONCE) {
-        std::thread::scope(|scope| {
-            let start = |item| std::thread::Builder::new().spawn_scoped(scope, move || work(item));
-            let threads: Vec<_> = batch.iter().map(start).collect();
-            let finish = |thread: io::Result<ScopedJoinHandle<_>>| {
-                thread?
-                    .join()
-                    .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
-            };
-            results.extend(threads.into_iter().map(finish));
-        });
-    }
-    // The limits under examination may leave room for only one at a time.
-    let again = |(result, item): (io::Result<R>, &T)| result.or_else(|_| work(item));
-    results.into_iter().zip(items).map(again).collect()
 }

@@ -2,7 +2,7 @@
 
 use clwhy_api::Status;
 use clwhy_api::constants::CL_DEVICE_TYPE_GPU;
-use clwhy_device::driver::Failure;
+use clwhy_device::driver::CallFailure;
 use serde::{Deserialize, Serialize};
 use std::ffi::OsString;
 
@@ -17,7 +17,7 @@ pub struct Seen {
     /// Those of the entry points that a trial looks for that it has.
     pub entry_points: Vec<String>,
     /// Of the call that lists platforms.
-    pub failure: Option<Failure>,
+    pub failure: Option<CallFailure>,
     pub platforms: Vec<SeenPlatform>,
     /// Whether every platform and device has been listed.
     pub listed: bool,
@@ -25,18 +25,18 @@ pub struct Seen {
 
 /// What tells one platform from another across processes.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub struct Identity {
+pub struct PlatformKey {
     pub name: String,
     pub version: String,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct SeenPlatform {
-    pub identity: Identity,
+    pub identity: PlatformKey,
     pub has_icd_extension: bool,
     pub has_icd_suffix: bool,
     /// Of the call that lists devices.
-    pub failure: Option<Failure>,
+    pub failure: Option<CallFailure>,
     pub devices: Vec<SeenDevice>,
 }
 
@@ -72,7 +72,7 @@ pub enum Test {
     /// Buffers work, and the device says that it takes no source.
     NoCompiler,
     Failed {
-        failure: Failure,
+        failure: CallFailure,
         build_log: String,
     },
     Wrong(WrongResult),

@@ -26,6 +26,7 @@ pub struct Level {
 
 /// The most that one process has held on one device.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Peak {
     /// None for the host.
     pub device: Option<String>,

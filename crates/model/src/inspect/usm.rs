@@ -35,7 +35,7 @@ pub fn allocate(check: &Check, properties: Address, size: u64, alignment: u32) -
     let is_plain = check
         .memory()
         .properties(properties)
-        .all(|(key, _)| key == CL_MEM_ALLOC_FLAGS_INTEL.into());
+        .all(|(key, _)| key == u64::from(CL_MEM_ALLOC_FLAGS_INTEL));
     (is_plain || check.refused()).then_some(())?;
     buffers::allocatable(check, size)
 }

@@ -6,17 +6,22 @@ use serde::{Deserialize, Serialize};
 use std::ops::Range;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 pub enum Cause {
+    /// Change the program.
     #[default]
     Bug,
+    /// The program is right and something ran out.
     Exhausted,
+    /// The installation or the driver.
     Environment,
     Unknown,
 }
 
 /// A wrapper whose users never write the C that a rule's help is put in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum Binding {
     PyOpenCl,
@@ -25,6 +30,7 @@ pub enum Binding {
 
 /// Recordings store this form, so a new field needs a default.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default)]
 pub struct Diagnosis {
     pub cause: Cause,
@@ -49,6 +55,7 @@ pub struct Diagnosis {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct RelatedCall {
     pub site: Site,
     pub message: String,
@@ -56,6 +63,7 @@ pub struct RelatedCall {
 
 /// A related place that is no OpenCL call, such as a `free`. It is shown if it is in the user's code.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct RelatedCode {
     pub stack: StackId,
     pub message: String,
@@ -63,6 +71,7 @@ pub struct RelatedCode {
 
 /// A line of kernel source or of build options, with a remark on some of its bytes.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Excerpt {
     pub origin: String,
     pub line: u32,

@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 
 /// How the driver's answer bears on a fault.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum FaultClass {
     /// An error whatever the driver answers.

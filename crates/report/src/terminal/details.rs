@@ -1,9 +1,9 @@
 //! The `=` lines under a finding's source.
 
-use super::place::{Places, file_name};
+use super::place::FrameNames;
 use super::snippets::Snippets;
 use super::{BOLD, WIDEST_LINE};
-use crate::text::{clipped, counted, plain, plain_lines};
+use crate::text::{clipped, counted, file_name, plain, plain_lines};
 use crate::{Finding, Follower, Frame, RecentCall};
 use annotate_snippets::{Level, Message};
 use std::collections::BTreeMap;
@@ -14,7 +14,7 @@ const MOST_LOG_LINES: usize = 30;
 const MOST_CALLS_OF_A_THREAD: usize = 8;
 const MOST_THREADS: usize = 8;
 
-pub fn of(finding: &Finding, snippets: &Snippets, places: &Places) -> Vec<Message<'static>> {
+pub fn of(finding: &Finding, snippets: &Snippets, places: &FrameNames) -> Vec<Message<'static>> {
     let mut facts = Vec::from_iter(through(&finding.through));
     facts.extend(callers(&finding.stack, places));
     facts.extend(kernel(finding, places));
@@ -49,30 +49,26 @@ pub fn of(finding: &Finding, snippets: &Snippets, places: &Places) -> Vec<Messag
 /// Names the wrapper that the user called; those below it are its own business.
 fn through(wrappers: &[Frame]) -> Option<String> {
     let entry = wrappers.last()?;
-    let home = entry.file.as_deref().or(entry.module.as_deref());
+    let (function, home) = (entry.function.as_deref(), entry.home());
     // Generated code, special methods and Python's extensions are nothing that the user has named.
-    let is_special = entry
-        .function
-        .as_deref()
-        .is_some_and(|it| it.ends_with("__"));
     let is_extension = |it: &str| it.contains(".cpython-") || it.contains(".abi3.");
-    (!is_special && !home.is_some_and(|it| it.starts_with('<') || is_extension(it)))
-        .then_some(())?;
-    let wrapper = match (entry.function.as_deref(), home.map(file_name)) {
+    let wrapper = match (function, home.map(file_name)) {
+        (Some(function), _) if function.ends_with("__") => return None,
+        _ if home.is_some_and(|it| it.starts_with('<') || is_extension(it)) => return None,
         (Some(function), Some(home)) => format!("{function} ({home})"),
         (function, home) => function.or(home)?.to_owned(),
     };
     Some(format!("through {}", plain(&wrapper)))
 }
 
-fn callers(stack: &[Frame], places: &Places) -> Vec<String> {
+fn callers(stack: &[Frame], places: &FrameNames) -> Vec<String> {
     let callers = stack.iter().skip(1);
     let callers = callers.map(|caller| format!("called from {}", places.long(caller)));
     first_of(callers, MOST_CALLERS, "more caller")
 }
 
 /// The kernel's name and line, as far as the message and the excerpts have not given them.
-fn kernel(finding: &Finding, places: &Places) -> Option<String> {
+fn kernel(finding: &Finding, places: &FrameNames) -> Option<String> {
     let place = finding.kernel.as_ref()?;
     let name = place.name.as_ref().map(|it| format!("`{}`", plain(it)));
     let name = name.filter(|it| !finding.message.contains(it));
@@ -89,7 +85,7 @@ fn kernel(finding: &Finding, places: &Places) -> Option<String> {
     }
 }
 
-pub fn follower(follower: &Follower, places: &Places) -> String {
+pub fn follower(follower: &Follower, places: &FrameNames) -> String {
     let mut text = plain(&follower.call).into_owned();
     if let Some(frame) = follower.stack.first() {
         text += &format!(" at {}", places.short(frame));
@@ -130,7 +126,7 @@ fn build_log(log: &str) -> Option<String> {
     Some(text)
 }
 
-fn last_calls(calls: &[RecentCall], places: &Places) -> Vec<String> {
+fn last_calls(calls: &[RecentCall], places: &FrameNames) -> Vec<String> {
     let mut threads = BTreeMap::<u32, Vec<&RecentCall>>::new();
     for call in calls {
         threads.entry(call.thread).or_default().push(call);
@@ -146,7 +142,7 @@ fn last_calls(calls: &[RecentCall], places: &Places) -> Vec<String> {
     first_of(lists, MOST_THREADS, "more thread")
 }
 
-fn recent_call(call: &RecentCall, places: &Places) -> String {
+fn recent_call(call: &RecentCall, places: &FrameNames) -> String {
     let place = call.place.as_ref().map(|frame| places.short(frame) + ": ");
     let place = place.unwrap_or_default();
     let name = plain(&call.call);

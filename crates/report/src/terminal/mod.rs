@@ -6,9 +6,8 @@
 mod callee;
 mod details;
 mod kernels;
-pub(crate) mod place;
+mod place;
 mod snippets;
-pub(crate) mod source;
 mod summary;
 mod sweep;
 
@@ -16,7 +15,7 @@ use crate::text::{plain, plain_lines};
 use crate::{Finding, Follower, Report, Severity};
 use annotate_snippets::{Group, Level, renderer};
 use anstyle::Style;
-use place::Places;
+use place::FrameNames;
 use snippets::Snippets;
 use std::path::PathBuf;
 
@@ -29,7 +28,7 @@ const NARROWEST_LINE: usize = 60;
 #[derive(Clone, Debug)]
 pub struct Renderer {
     width: usize,
-    places: Places,
+    places: FrameNames,
     notes_shown: bool,
 }
 
@@ -38,14 +37,14 @@ impl Renderer {
     pub fn new(width: usize) -> Self {
         Self {
             width: width.clamp(NARROWEST_LINE, WIDEST_LINE),
-            places: Places::below(std::env::current_dir().unwrap_or_default()),
+            places: FrameNames::below(std::env::current_dir().unwrap_or_default()),
             notes_shown: false,
         }
     }
 
     /// Shows paths relative to `folder`, not to the working folder.
     pub fn relative_to(mut self, folder: impl Into<PathBuf>) -> Self {
-        self.places = Places::below(folder.into());
+        self.places = FrameNames::below(folder.into());
         self
     }
 

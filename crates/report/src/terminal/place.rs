@@ -4,11 +4,11 @@ use crate::{Frame, plain};
 use std::path::{Path, PathBuf};
 
 #[derive(Clone, Debug)]
-pub struct Places {
+pub struct FrameNames {
     folder: PathBuf,
 }
 
-impl Places {
+impl FrameNames {
     pub fn below(folder: PathBuf) -> Self {
         Self { folder }
     }
@@ -22,7 +22,7 @@ impl Places {
 
     /// `split.c:14`, or without a line `main (split+0x11a8)`.
     pub fn short(&self, frame: &Frame) -> String {
-        if let Some((file, line)) = file_and_line(frame) {
+        if let Some((file, line)) = frame.file_and_line() {
             return format!("{}:{line}", self.path(file));
         }
         let module = frame.module.as_ref().or(frame.file.as_ref());
@@ -40,17 +40,9 @@ impl Places {
 
     /// `main at split.c:14`, or without a line `main (split+0x11a8)`.
     pub fn long(&self, frame: &Frame) -> String {
-        match (&frame.function, file_and_line(frame)) {
+        match (&frame.function, frame.file_and_line()) {
             (Some(function), Some(_)) => format!("{} at {}", plain(function), self.short(frame)),
             _ => self.short(frame),
         }
     }
-}
-
-pub fn file_and_line(frame: &Frame) -> Option<(&str, u32)> {
-    frame.file.as_deref().zip(frame.line.filter(|&n| n > 0))
-}
-
-pub fn file_name(path: &str) -> &str {
-    path.rsplit(['/', '\\']).next().unwrap_or(path)
 }

@@ -1,8 +1,8 @@
 //! The lines of source that a finding shows, with their underlines.
 
-use super::place::{Places, file_and_line};
-use super::source::{self, Source};
+use super::place::FrameNames;
 use super::{WIDEST_LINE, callee};
+use crate::source_file::{SourceFile, is_newer};
 use crate::text::{clipped, counted, plain, plain_with_tabs};
 use crate::{Excerpt, Finding, Frame, Mark, Related};
 use annotate_snippets::{AnnotationKind, Element, Origin, Snippet};
@@ -30,12 +30,12 @@ struct Underline {
 
 struct MarkedFile<'a> {
     path: &'a str,
-    source: Source,
+    source: SourceFile,
     underlines: Vec<Underline>,
 }
 
 impl Snippets {
-    pub fn of(finding: &Finding, places: &Places) -> Self {
+    pub fn of(finding: &Finding, places: &FrameNames) -> Self {
         let mut snippets = Self::default();
         let mut files = Vec::new();
         if let Some(frame) = finding.stack.first() {
@@ -63,7 +63,7 @@ impl Snippets {
         finding: &'a Finding,
         frame: &'a Frame,
         files: &mut Vec<MarkedFile<'a>>,
-        places: &Places,
+        places: &FrameNames,
     ) {
         let Some((file, line)) = open(files, frame) else {
             self.elements.push(Origin::path(places.short(frame)).into());
@@ -74,7 +74,7 @@ impl Snippets {
         let names = [finding.call.as_deref(), wrapper];
         let (line, span, is_named) = file.callee(frame, line, &names);
         let module = frame.module.as_deref();
-        if let Some(module) = module.filter(|m| !is_named && source::is_newer(file.path, m)) {
+        if let Some(module) = module.filter(|m| !is_named && is_newer(file.path, m)) {
             self.remarks.push(format!(
                 "{} is newer than {}, so the call may have moved to another line",
                 places.path(file.path),
@@ -103,7 +103,7 @@ impl Snippets {
         related: &'a Related,
         finding: &Finding,
         files: &mut Vec<MarkedFile<'a>>,
-        places: &Places,
+        places: &FrameNames,
     ) {
         let mut message = plain(&related.message).into_owned();
         let Some(frame) = related.stack.first() else {
@@ -141,11 +141,11 @@ fn open<'a, 'f>(
     files: &'f mut Vec<MarkedFile<'a>>,
     frame: &'a Frame,
 ) -> Option<(&'f mut MarkedFile<'a>, u32)> {
-    let (path, line) = file_and_line(frame)?;
+    let (path, line) = frame.file_and_line()?;
     if !files.iter().any(|file| file.path == path) {
         files.push(MarkedFile {
             path,
-            source: Source::read(path)?,
+            source: SourceFile::read(path)?,
             underlines: Vec::new(),
         });
     }
@@ -175,7 +175,7 @@ impl MarkedFile<'_> {
         })
     }
 
-    fn snippet(&self, places: &Places) -> Element<'static> {
+    fn snippet(&self, places: &FrameNames) -> Element<'static> {
         let lines = BTreeSet::from_iter(self.underlines.iter().map(|underline| underline.line));
         let first = lines.first().copied().unwrap_or(1);
         let mut text = String::new();
@@ -204,13 +204,13 @@ impl MarkedFile<'_> {
 
 /// A line of kernel source as it stands in the user's file, if it is known and still there.
 fn in_users_file(excerpt: &Excerpt, finding: &Finding) -> Option<Excerpt> {
-    let kernel = finding.kernel.as_ref()?;
-    (excerpt.origin == Excerpt::KERNEL_SOURCE).then_some(())?;
-    let (path, anchor) = file_and_line(kernel.likely_at.as_ref()?)?;
+    let is_of_kernel = excerpt.origin == Excerpt::KERNEL_SOURCE;
+    let kernel = finding.kernel.as_ref().filter(|_| is_of_kernel)?;
+    let (path, anchor) = kernel.likely_at.as_ref()?.file_and_line()?;
     let line = anchor
         .checked_add(excerpt.line)?
         .checked_sub(kernel.line?)?;
-    let source = Source::read(path);
+    let source = SourceFile::read(path);
     let found = source.as_ref().and_then(|source| {
         let text = source.line(line)?;
         Some((text, text.find(excerpt.text.trim())?))
@@ -235,7 +235,7 @@ fn in_users_file(excerpt: &Excerpt, finding: &Finding) -> Option<Excerpt> {
 }
 
 /// `marks` are on one line of one text.
-fn excerpt_snippet(marks: &[Excerpt], places: &Places) -> Element<'static> {
+fn excerpt_snippet(marks: &[Excerpt], places: &FrameNames) -> Element<'static> {
     let first = &marks[0];
     let line = first.text.trim_end_matches(['\r', '\n']);
     let annotations = marks.iter().map(|Excerpt { mark, .. }| {

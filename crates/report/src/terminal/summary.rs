@@ -1,6 +1,6 @@
 //! The last lines of a run.
 
-use super::{BOLD, place::Places};
+use super::{BOLD, place::FrameNames};
 use crate::text::{counted, plain, rounded};
 use crate::{DeviceMemory, Finding, Memory, Report, Severity};
 use annotate_snippets::renderer::{DEFAULT_ERROR_STYLE, DEFAULT_NOTE_STYLE, DEFAULT_WARNING_STYLE};
@@ -68,7 +68,7 @@ fn peak(memory: &Memory) -> Option<String> {
 }
 
 /// A line for a finding that happened again or made later calls fail.
-pub fn repeats(finding: &Finding, places: &Places) -> Option<String> {
+pub fn repeats(finding: &Finding, places: &FrameNames) -> Option<String> {
     let followers = finding.followers.iter();
     let failures = followers.fold(0, |sum: u64, follower| sum.saturating_add(follower.count));
     let happened = || format!("happened {} times", finding.count);
@@ -83,7 +83,7 @@ pub fn repeats(finding: &Finding, places: &Places) -> Option<String> {
 }
 
 /// `error[buffer-range] at split.c:14`: enough to find a finding again further up.
-pub fn reference(finding: &Finding, places: &Places) -> String {
+pub fn reference(finding: &Finding, places: &FrameNames) -> String {
     let (name, style) = look(finding.severity);
     let place = match (finding.stack.first(), &finding.call) {
         (Some(frame), _) => format!(" at {}", places.short(frame)),

@@ -1,12 +1,12 @@
 //! The outcomes of a sweep.
 
-use super::{BOLD, place::Places};
+use super::{BOLD, place::FrameNames};
 use crate::SweptSite;
 use crate::text::{counted, plain};
 use std::collections::BTreeMap;
 
 /// A line for each site if `each`, and then the totals. Nothing if there was no sweep.
-pub fn outcomes(sites: &[SweptSite], each: bool, places: &Places) -> String {
+pub fn outcomes(sites: &[SweptSite], each: bool, places: &FrameNames) -> String {
     if sites.is_empty() {
         return String::new();
     }

@@ -1,13 +1,14 @@
 //! The value of a row, or of a heading and the rows beneath it.
 
-use super::rows::{Field, Row};
-use super::spelling::{self, Unread};
+use super::labels::Field;
+use super::rows::Row;
+use super::spelling::{self, NoValue};
 use crate::profile::Value;
 use crate::profile::property::{Property, Shape};
 use clwhy_api::queries::*;
 
-pub fn value(row: &Row, code: u32, is_last: bool) -> Result<Value, Unread> {
-    let property = Property::of(code).ok_or(Unread::Unanswered)?;
+pub fn value(row: &Row, code: u32, is_last: bool) -> Result<Value, NoValue> {
+    let property = Property::of(code).ok_or(NoValue::Unanswered)?;
     // Only the extensions' versions end a whole dump; any other list there has lost its tail.
     let is_cut_list = is_last
         && property.shape == Shape::NamedVersions
@@ -17,7 +18,7 @@ pub fn value(row: &Row, code: u32, is_last: bool) -> Result<Value, Unread> {
         CL_DEVICE_EXTENSIONS | CL_DEVICE_NATIVE_VECTOR_WIDTH_DOUBLE
     );
     if is_cut_list {
-        return Err(Unread::CutOff);
+        return Err(NoValue::CutOff);
     }
     match property.shape {
         Shape::Text => spelling::parse(property, &row.value),
@@ -27,11 +28,11 @@ pub fn value(row: &Row, code: u32, is_last: bool) -> Result<Value, Unread> {
 }
 
 /// The row's value, unless the file or the line may end in the middle of it.
-pub fn whole(row: &Row) -> Result<&str, Unread> {
+pub fn whole(row: &Row) -> Result<&str, NoValue> {
     match &row.value {
-        _ if row.is_open && !is_closed(row) => Err(Unread::CutOff),
-        error if spelling::is_error(error) => Err(Unread::Unanswered),
-        _ if row.may_go_on && !is_closed(row) => Err(Unread::Wrapped),
+        _ if row.is_open && !is_closed(row) => Err(NoValue::CutOff),
+        error if spelling::is_error(error) => Err(NoValue::Unanswered),
+        _ if row.may_go_on && !is_closed(row) => Err(NoValue::Wrapped),
         value => Ok(value),
     }
 }
@@ -59,9 +60,9 @@ pub fn is_closed(row: &Row) -> bool {
         || matches!(value.as_str(), "yes" | "no" | "cl_true" | "cl_false")
 }
 
-pub fn flags(heading: &Row, code: u32, parts: &[Row]) -> Result<Value, Unread> {
+pub fn flags(heading: &Row, code: u32, parts: &[Row]) -> Result<Value, NoValue> {
     let Some(Shape::Flags(_, mask)) = Property::of(code).map(|property| property.shape) else {
-        return Err(Unread::Unanswered);
+        return Err(NoValue::Unanswered);
     };
     if spelling::is_not_applicable(&heading.value) {
         return Ok(Value::flags(0));
@@ -74,18 +75,18 @@ pub fn flags(heading: &Row, code: u32, parts: &[Row]) -> Result<Value, Unread> {
         }
     }
     match unstated == mask || spelling::is_error(&heading.value) {
-        true => Err(Unread::Unanswered),
+        true => Err(NoValue::Unanswered),
         false => Ok(Value::Flags { set, unstated }),
     }
 }
 
 /// Rows such as `0]: 1024`, one for each dimension.
-pub fn item_sizes(first: &Row, others: &[Row]) -> Result<Value, Unread> {
+pub fn item_sizes(first: &Row, others: &[Row]) -> Result<Value, NoValue> {
     let size = |(dimension, row): (usize, &Row)| {
         let figure = whole(row)?.strip_prefix(&format!("{dimension}]"));
         spelling::number(
             figure
-                .ok_or(Unread::Garbled)?
+                .ok_or(NoValue::Garbled)?
                 .trim_start_matches([' ', ':']),
         )
     };
@@ -97,14 +98,14 @@ pub fn item_sizes(first: &Row, others: &[Row]) -> Result<Value, Unread> {
         .collect::<Result<_, _>>()?;
     (sizes.len() >= 3)
         .then_some(Value::Numbers(sizes))
-        .ok_or(Unread::CutOff)
+        .ok_or(NoValue::CutOff)
 }
 
-pub fn is_little_endian(text: &str) -> Result<Value, Unread> {
+pub fn is_little_endian(text: &str) -> Result<Value, NoValue> {
     match text.trim().to_lowercase().as_str() {
         "little" | "little-endian" => Ok(Value::Bool(true)),
         "big" | "big-endian" => Ok(Value::Bool(false)),
-        _ => Err(Unread::Unanswered),
+        _ => Err(NoValue::Unanswered),
     }
 }
 

@@ -1,13 +1,13 @@
 //! Reads clwhy's own profiles and `clinfo --json`.
 
-use super::drafts::{Draft, Drafts};
-use super::lines::Line;
+use super::candidates::{Candidate, Candidates};
+use super::line_break::{LineBreak, has_prefix, last_word};
+use super::lines::DumpLine;
 use super::loose_json::{self, Json};
-use super::seam::{Seam, has_prefix, last_word};
-use super::spelling::{self, Unread};
+use super::spelling::{self, NoValue};
 use super::{ReadError, Reading, check_count};
 use crate::profile::property::{Property, Shape};
-use crate::profile::{Device, Profile, UNSTATED_KEY, Value};
+use crate::profile::{Device, Profile, Value};
 use serde::de::IgnoredAny;
 use std::collections::HashSet;
 use std::rc::Rc;
@@ -21,7 +21,7 @@ const FIRST_KEYS: [&str; 4] = [
 ];
 
 /// None if the text holds neither kind of document.
-pub fn read(lines: &[Line]) -> Result<Option<Reading>, ReadError> {
+pub fn read(lines: &[DumpLine]) -> Result<Option<Reading>, ReadError> {
     read_documents(&rejoin(lines))
 }
 
@@ -35,25 +35,25 @@ pub fn read_untouched(text: &str) -> Result<Option<Reading>, ReadError> {
 
 fn read_documents(text: &str) -> Result<Option<Reading>, ReadError> {
     let (mut rest, mut line) = (text, 1);
-    let mut drafts = Drafts::default();
+    let mut candidates = Candidates::default();
     let mut is_dump = false;
     while let Some(start) = document_start(rest) {
         line += rest[..start].matches('\n').count();
         let (document, after) = loose_json::parse(&rest[start..], line)?;
         if let Some(devices) = devices(&document)? {
             is_dump = true;
-            drafts.announce_platforms(line, 0);
+            candidates.announce_platforms(line, 0);
             devices
                 .into_iter()
-                .try_for_each(|device| drafts.add(device))?;
+                .try_for_each(|device| candidates.add(device))?;
             if matches!(document, Json::Cut(_)) {
-                drafts.note(None, "the JSON is cut off".to_owned());
+                candidates.note(None, "the JSON is cut off".to_owned());
             }
         }
         line += rest[start..rest.len() - after.len()].matches('\n').count();
         rest = after;
     }
-    is_dump.then(|| drafts.finish()).transpose()
+    is_dump.then(|| candidates.finish()).transpose()
 }
 
 fn document_start(text: &str) -> Option<usize> {
@@ -65,12 +65,12 @@ fn document_start(text: &str) -> Option<usize> {
 }
 
 /// None for a document about something else.
-fn devices(document: &Json) -> Result<Option<Vec<Draft>>, ReadError> {
+fn devices(document: &Json) -> Result<Option<Vec<Candidate>>, ReadError> {
     let listed = document.list("devices");
-    let mut drafts = Vec::new();
+    let mut candidates = Vec::new();
     let mut add = |device, platform: &Rc<Device>| {
-        check_count(drafts.len())?;
-        drafts.push(draft(device, platform.clone()));
+        check_count(candidates.len())?;
+        candidates.push(candidate(device, platform.clone()));
         Ok(())
     };
     if let Some(version) = document
@@ -93,7 +93,7 @@ fn devices(document: &Json) -> Result<Option<Vec<Draft>>, ReadError> {
         for entry in listed {
             let platform = platforms
                 .next()
-                .map(|platform| draft(platform, Rc::default()).device);
+                .map(|platform| candidate(platform, Rc::default()).device);
             let platform = Rc::new(platform.unwrap_or_default());
             entry
                 .list("online")
@@ -103,14 +103,15 @@ fn devices(document: &Json) -> Result<Option<Vec<Draft>>, ReadError> {
     } else {
         return Ok(None);
     }
-    let is_blank = |draft: &Draft| draft.device.values.is_empty();
-    let is_other =
-        !drafts.is_empty() && drafts.iter().all(is_blank) && !matches!(document, Json::Cut(_));
-    Ok((!is_other).then_some(drafts))
+    let is_blank = |candidate: &Candidate| candidate.device.values.is_empty();
+    let is_other = !candidates.is_empty()
+        && candidates.iter().all(is_blank)
+        && !matches!(document, Json::Cut(_));
+    Ok((!is_other).then_some(candidates))
 }
 
 /// The lines without their markup, each on its own line number and with the spaces at a wrap.
-fn rejoin(lines: &[Line]) -> String {
+fn rejoin(lines: &[DumpLine]) -> String {
     let (mut text, mut number) = (String::new(), 1);
     let has_lost_spaces = is_wrapped_between_words(lines);
     for line in lines {
@@ -127,28 +128,28 @@ fn rejoin(lines: &[Line]) -> String {
 }
 
 /// Whether line ends stand where spaces were, and never within a name.
-fn is_wrapped_between_words(lines: &[Line]) -> bool {
-    let is_for_space = |[line, next]: &[Line; 2]| {
+fn is_wrapped_between_words(lines: &[DumpLine]) -> bool {
+    let is_for_space = |[line, next]: &[DumpLine; 2]| {
         let is_at_colon = line.text.ends_with("\" :") || next.text.starts_with(": ");
         !line.ends_with_space
             && !next.starts_with_space
-            && (is_at_colon || Seam::between(line, next) == Seam::BetweenNames)
+            && (is_at_colon || LineBreak::between(line, next) == LineBreak::BetweenNames)
     };
-    let splits_a_name = |[line, next]: &[Line; 2]| {
+    let splits_a_name = |[line, next]: &[DumpLine; 2]| {
         let is_in_key = last_word(&line.text).starts_with("CL_")
             && next
                 .text
                 .starts_with(|c: char| c.is_ascii_uppercase() || c == '_')
             && !next.text.starts_with("CL_");
-        is_in_key || Seam::between(line, next) == Seam::WithinName
+        is_in_key || LineBreak::between(line, next) == LineBreak::WithinName
     };
     lines.array_windows().any(is_for_space) && !lines.array_windows().any(splits_a_name)
 }
 
-fn draft(object: &Json, platform: Rc<Device>) -> Draft {
+fn candidate(object: &Json, platform: Rc<Device>) -> Candidate {
     let line = object.members().first().map_or(1, |(_, line, _)| *line);
-    let mut draft = Draft::new(line, platform, true);
-    let unstated_flags = object.get(UNSTATED_KEY);
+    let mut candidate = Candidate::new(line, platform, true);
+    let unstated_flags = object.get("unstated");
     let mut seen = HashSet::new();
     for (key, line, json) in object.members() {
         let Some(property) = Property::named(key) else {
@@ -159,8 +160,8 @@ fn draft(object: &Json, platform: Rc<Device>) -> Draft {
             _ => flatten(json),
         };
         let mut value = match json {
-            Json::Cut(_) => Err(Unread::CutOff),
-            Json::Scalar(word) if word == "null" => Err(Unread::Unanswered),
+            Json::Cut(_) => Err(NoValue::CutOff),
+            Json::Scalar(word) if word == "null" => Err(NoValue::Unanswered),
             _ => spelling::parse(property, &text),
         };
         if let Ok(Value::Flags { unstated, .. }) = &mut value
@@ -171,9 +172,9 @@ fn draft(object: &Json, platform: Rc<Device>) -> Draft {
         {
             *unstated = set;
         }
-        draft.put(property, *line, &text, value);
+        candidate.put(property, *line, &text, value);
     }
-    draft
+    candidate
 }
 
 /// A value as the text layouts would spell it.

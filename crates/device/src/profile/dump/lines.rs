@@ -1,6 +1,6 @@
 //! Takes off what forums, mail and logs put around a dump's lines.
 
-pub struct Line {
+pub struct DumpLine {
     pub number: usize,
     /// Without markup at either end; every kind of space is a plain one.
     pub text: String,
@@ -32,7 +32,7 @@ const REPLACED: [(&str, &str); 12] = [
 
 const TAGS: [&str; 7] = ["code", "pre", "quote", "blockquote", "p", "br", "plain"];
 
-pub fn split(text: &str) -> Vec<Line> {
+pub fn split(text: &str) -> Vec<DumpLine> {
     let mut text = anstream::adapter::strip_str(text).to_string();
     for (markup, meaning) in REPLACED {
         if text.contains(markup) {
@@ -40,7 +40,7 @@ pub fn split(text: &str) -> Vec<Line> {
         }
     }
     let margin = margin(&text);
-    let mut lines: Vec<Line> = Vec::new();
+    let mut lines: Vec<DumpLine> = Vec::new();
     for (index, ended) in text.split_inclusive('\n').enumerate() {
         let is_visible = |c: &char| !matches!(c, '\n' | '\u{200B}' | '\u{FEFF}');
         let even = |c: char| if c.is_whitespace() { ' ' } else { c };
@@ -50,14 +50,8 @@ pub fn split(text: &str) -> Vec<Line> {
         let raw: String = inside.chars().filter(is_visible).map(even).collect();
         let text = undecorated(&raw);
         if !text.is_empty() {
-            let advance = |column: usize, c| {
-                if c == '\t' {
-                    column / 8 * 8 + 8
-                } else {
-                    column + 1
-                }
-            };
-            lines.push(Line {
+            let advance = |at: usize, c| if c == '\t' { at / 8 * 8 + 8 } else { at + 1 };
+            lines.push(DumpLine {
                 number: index + 1,
                 width: unpadded(ended).chars().filter(is_visible).fold(0, advance),
                 starts_with_space: unquoted(&raw).starts_with(' '),

@@ -46,16 +46,16 @@ impl Json {
 
 /// Reads the value at the start of `text`, which is on line `line`. Also gives what follows it.
 pub fn parse(text: &str, line: usize) -> Result<(Json, &str), ReadError> {
-    let mut parser = Parser { rest: text, line };
+    let mut parser = JsonParser { rest: text, line };
     Ok((parser.value(0)?, parser.rest))
 }
 
-struct Parser<'a> {
+struct JsonParser<'a> {
     rest: &'a str,
     line: usize,
 }
 
-impl<'a> Parser<'a> {
+impl<'a> JsonParser<'a> {
     fn value(&mut self, depth: usize) -> Result<Json, ReadError> {
         if depth > MAX_NESTING {
             return Err(ReadError::TooDeep);

@@ -1,20 +1,18 @@
 //! Reads a profile or another tool's dump, as saved or as pasted from a forum.
 //!
-//! Text becomes `lines` without markup, then labelled `rows`, then `drafts` of devices. Whatever
+//! Text becomes `lines` without markup, then labelled `rows`, then `candidates` for devices. Whatever
 //! is doubtful is left out with a note: nothing is guessed.
 
+mod candidates;
 mod cells;
-mod clinfo;
-mod drafts;
 mod json;
+mod labels;
+mod line_break;
 mod lines;
 mod loose_json;
 mod rows;
-mod seam;
 mod spelling;
 mod text;
-mod vendor_tools;
-mod wraps;
 
 use super::Profile;
 

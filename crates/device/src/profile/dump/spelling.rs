@@ -8,7 +8,7 @@ use clwhy_api::constants::*;
 use clwhy_api::queries::{CL_DEVICE_MAX_WORK_ITEM_SIZES, CL_DEVICE_TYPE};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Unread {
+pub enum NoValue {
     /// The driver gave the tool no answer, which is no fault of the dump.
     Unanswered,
     /// A size in larger units only.
@@ -21,6 +21,7 @@ pub enum Unread {
 }
 
 /// What tools print for constants, where that is not the constant's name.
+#[rustfmt::skip]
 const CONSTANT_WORDS: &[(&str, &str)] = &[
     ("default", "CL_DEVICE_TYPE_DEFAULT"),
     ("cpu", "CL_DEVICE_TYPE_CPU"),
@@ -42,39 +43,21 @@ const CONSTANT_WORDS: &[(&str, &str)] = &[
     ("device scope", "CL_DEVICE_ATOMIC_SCOPE_DEVICE"),
     ("all-devices scope", "CL_DEVICE_ATOMIC_SCOPE_ALL_DEVICES"),
     ("supported", "CL_DEVICE_QUEUE_SUPPORTED"),
-    (
-        "replaceable default queue",
-        "CL_DEVICE_QUEUE_REPLACEABLE_DEFAULT",
-    ),
+    ("replaceable default queue", "CL_DEVICE_QUEUE_REPLACEABLE_DEFAULT"),
     ("numa", "CL_DEVICE_AFFINITY_DOMAIN_NUMA"),
     ("l4 cache", "CL_DEVICE_AFFINITY_DOMAIN_L4_CACHE"),
     ("l3 cache", "CL_DEVICE_AFFINITY_DOMAIN_L3_CACHE"),
     ("l2 cache", "CL_DEVICE_AFFINITY_DOMAIN_L2_CACHE"),
     ("l1 cache", "CL_DEVICE_AFFINITY_DOMAIN_L1_CACHE"),
-    (
-        "next partitionable",
-        "CL_DEVICE_AFFINITY_DOMAIN_NEXT_PARTITIONABLE",
-    ),
+    ("next partitionable", "CL_DEVICE_AFFINITY_DOMAIN_NEXT_PARTITIONABLE"),
     ("equally", "CL_DEVICE_PARTITION_EQUALLY"),
     ("by counts", "CL_DEVICE_PARTITION_BY_COUNTS"),
-    (
-        "by affinity domain",
-        "CL_DEVICE_PARTITION_BY_AFFINITY_DOMAIN",
-    ),
+    ("by affinity domain", "CL_DEVICE_PARTITION_BY_AFFINITY_DOMAIN"),
     ("by names", BY_NAMES.1),
     ("usm access", "CL_UNIFIED_SHARED_MEMORY_ACCESS_INTEL"),
-    (
-        "usm atomic access",
-        "CL_UNIFIED_SHARED_MEMORY_ATOMIC_ACCESS_INTEL",
-    ),
-    (
-        "usm concurrent access",
-        "CL_UNIFIED_SHARED_MEMORY_CONCURRENT_ACCESS_INTEL",
-    ),
-    (
-        "usm concurrent atomic access",
-        "CL_UNIFIED_SHARED_MEMORY_CONCURRENT_ATOMIC_ACCESS_INTEL",
-    ),
+    ("usm atomic access", "CL_UNIFIED_SHARED_MEMORY_ATOMIC_ACCESS_INTEL"),
+    ("usm concurrent access", "CL_UNIFIED_SHARED_MEMORY_CONCURRENT_ACCESS_INTEL"),
+    ("usm concurrent atomic access", "CL_UNIFIED_SHARED_MEMORY_CONCURRENT_ATOMIC_ACCESS_INTEL"),
 ];
 
 const EXACT_UNITS: [&str; 7] = ["bytes", "byte", "bits", "mhz", "ns", "pixels", "images"];
@@ -86,12 +69,12 @@ const ROUNDED_UNITS: [&str; 11] = [
 const LONGEST_VALUE: usize = 64 << 10;
 const MOST_WORDS: usize = 2000;
 
-pub fn parse(property: &Property, text: &str) -> Result<Value, Unread> {
+pub fn parse(property: &Property, text: &str) -> Result<Value, NoValue> {
     if is_error(text) {
-        return Err(Unread::Unanswered);
+        return Err(NoValue::Unanswered);
     }
     if text.len() > LONGEST_VALUE || text.split_whitespace().count() > MOST_WORDS {
-        return Err(Unread::Garbled);
+        return Err(NoValue::Garbled);
     }
     let text = if is_not_applicable(text) {
         ""
@@ -106,26 +89,26 @@ pub fn parse(property: &Property, text: &str) -> Result<Value, Unread> {
         Shape::NamedVersions => named_versions(text),
         Shape::Partitions => partitions(text),
         Shape::Flags(family, mask) => match flags(family, text)? & mask {
-            0 if property.code() == CL_DEVICE_TYPE => Err(Unread::Unanswered),
+            0 if property.code() == CL_DEVICE_TYPE => Err(NoValue::Unanswered),
             set => Ok(Value::flags(set)),
         },
-        _ if text.is_empty() => Err(Unread::Unanswered),
-        Shape::Text => Value::text(text).ok_or(Unread::Unanswered),
+        _ if text.is_empty() => Err(NoValue::Unanswered),
+        Shape::Text => Value::text(text).ok_or(NoValue::Unanswered),
         Shape::Bool => boolean(text).map(Value::Bool),
         Shape::Number => number(text).map(Value::Number),
         Shape::Numbers => match numbers(text)? {
             few if few.len() < 3 && property.code() == CL_DEVICE_MAX_WORK_ITEM_SIZES => {
-                Err(Unread::Garbled)
+                Err(NoValue::Garbled)
             }
             numbers => Ok(Value::Numbers(numbers)),
         },
         Shape::Version => version(&without_remarks(text))
             .map(Value::Text)
-            .ok_or(Unread::Garbled),
+            .ok_or(NoValue::Garbled),
         Shape::Enum(family) => match &constants(text)[..] {
             [] => Ok(Value::Text("CL_NONE".to_owned())),
             [name] if member(family, name).is_some() => Ok(Value::Text(name.clone())),
-            _ => Err(Unread::Garbled),
+            _ => Err(NoValue::Garbled),
         },
     }
 }
@@ -142,28 +125,28 @@ pub fn is_not_applicable(text: &str) -> bool {
     text.trim().eq_ignore_ascii_case("(n/a)")
 }
 
-pub fn boolean(text: &str) -> Result<bool, Unread> {
+pub fn boolean(text: &str) -> Result<bool, NoValue> {
     match without_remarks(text).to_lowercase().as_str() {
         "yes" | "true" | "cl_true" | "1" => Ok(true),
         "no" | "false" | "cl_false" | "0" => Ok(false),
-        _ => Err(Unread::Garbled),
+        _ => Err(NoValue::Garbled),
     }
 }
 
-pub fn number(text: &str) -> Result<u64, Unread> {
+pub fn number(text: &str) -> Result<u64, NoValue> {
     let text = without_unit(text)?;
     let parsed = if let Some(hex) = text.strip_prefix("0x").or(text.strip_suffix('h')) {
         u64::from_str_radix(hex, 16)
     } else if text.split(',').skip(1).all(|group| group.len() == 3) {
         text.replace(',', "").parse()
     } else {
-        return Err(Unread::Garbled);
+        return Err(NoValue::Garbled);
     };
-    parsed.map_err(|_| Unread::Garbled)
+    parsed.map_err(|_| NoValue::Garbled)
 }
 
 /// `1024x1024x64`, `1024 1024 64`, `4 / 4` or `8, 16, 32`.
-pub fn numbers(text: &str) -> Result<Vec<u64>, Unread> {
+pub fn numbers(text: &str) -> Result<Vec<u64>, NoValue> {
     let text = without_unit(text)?.replace(", ", " ");
     let parts = text
         .split(['x', '×', '/', ' '])
@@ -184,12 +167,12 @@ fn without_remarks(text: &str) -> String {
     text.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
-fn without_unit(text: &str) -> Result<String, Unread> {
+fn without_unit(text: &str) -> Result<String, NoValue> {
     let text = without_remarks(text).to_lowercase();
     let is_figure = |figure: &&str| figure.trim_end().ends_with(|c: char| c.is_ascii_digit());
     let before = |unit: &&str| text.strip_suffix(unit).filter(is_figure);
     if ROUNDED_UNITS.iter().find_map(before).is_some() {
-        return Err(Unread::Rounded);
+        return Err(NoValue::Rounded);
     }
     let figure = EXACT_UNITS.iter().find_map(before).unwrap_or(&text);
     Ok(figure.trim().to_owned())
@@ -214,22 +197,22 @@ fn member(family: &Family, name: &str) -> Option<u64> {
     member.map(|(value, _)| *value)
 }
 
-fn flags(family: &Family, text: &str) -> Result<u64, Unread> {
+fn flags(family: &Family, text: &str) -> Result<u64, NoValue> {
     number(text).or_else(|_| {
         constants(text).iter().try_fold(0, |bits, name| {
-            Ok(bits | member(family, name).ok_or(Unread::Garbled)?)
+            Ok(bits | member(family, name).ok_or(NoValue::Garbled)?)
         })
     })
 }
 
-fn partitions(text: &str) -> Result<Value, Unread> {
+fn partitions(text: &str) -> Result<Value, NoValue> {
     let mut names = constants(text);
     names.retain(|name| !name.starts_with("BY <UNKNOWN>"));
     let is_known =
         |name: &String| name == BY_NAMES.1 || member(&PARTITION_PROPERTIES, name).is_some();
     match names.iter().all(is_known) {
         true => Ok(Value::names(names.into_iter())),
-        false => Err(Unread::Garbled),
+        false => Err(NoValue::Garbled),
     }
 }
 
@@ -243,12 +226,12 @@ fn version(word: &str) -> Option<String> {
 }
 
 /// Names, each followed by its version; a name may have several words.
-fn named_versions(text: &str) -> Result<Value, Unread> {
+fn named_versions(text: &str) -> Result<Value, NoValue> {
     let text = without_remarks(text);
     let (mut entries, mut name) = (Vec::new(), Vec::new());
     for word in text.split([' ', ':', ',']).filter(|word| !word.is_empty()) {
         match version(word) {
-            Some(_) if name.is_empty() => return Err(Unread::Garbled),
+            Some(_) if name.is_empty() => return Err(NoValue::Garbled),
             Some(version) => {
                 entries.push(format!("{} {version}", std::mem::take(&mut name).join(" ")))
             }
@@ -257,7 +240,7 @@ fn named_versions(text: &str) -> Result<Value, Unread> {
     }
     match name.is_empty() {
         true => Ok(Value::names(entries.into_iter())),
-        false => Err(Unread::Garbled),
+        false => Err(NoValue::Garbled),
     }
 }
 
@@ -268,7 +251,7 @@ mod tests {
     use proptest::prelude::*;
     use proptest::test_runner::RngSeed;
 
-    fn read(code: u32, text: &str) -> Result<Value, Unread> {
+    fn read(code: u32, text: &str) -> Result<Value, NoValue> {
         parse(Property::of(code).unwrap(), text)
     }
 
@@ -277,8 +260,8 @@ mod tests {
         let size = |text| read(CL_DEVICE_GLOBAL_MEM_SIZE, text);
         assert_eq!(size("1073610752 (1024MiB)"), Ok(Value::Number(1073610752)));
         assert_eq!(size("1,073,610,752 bytes"), Ok(Value::Number(1073610752)));
-        assert_eq!(size("1023 MByte"), Err(Unread::Rounded));
-        assert_eq!(size("7.9GiB"), Err(Unread::Rounded));
+        assert_eq!(size("1023 MByte"), Err(NoValue::Rounded));
+        assert_eq!(size("7.9GiB"), Err(NoValue::Rounded));
         for garbled in [
             "1.024",
             "10,24",
@@ -287,7 +270,7 @@ mod tests {
             "1e9",
             "18446744073709551616",
         ] {
-            assert_eq!(size(garbled), Err(Unread::Garbled), "{garbled}");
+            assert_eq!(size(garbled), Err(NoValue::Garbled), "{garbled}");
         }
     }
 
@@ -302,7 +285,7 @@ mod tests {
     fn error_text_is_no_answer_for_any_property() {
         for property in Property::all() {
             let text = "<printDeviceInfo:12: get CL_DEVICE_NAME : error -30>";
-            assert_eq!(parse(property, text), Err(Unread::Unanswered));
+            assert_eq!(parse(property, text), Err(NoValue::Unanswered));
         }
     }
 

@@ -1,11 +1,12 @@
 //! Sorts the rows of a text dump into platforms and devices.
 
+use super::candidates::{Candidate, Candidates, left_out};
 use super::cells::{
     flags, is_closed, is_little_endian, item_sizes, kept_in_doubt, selected_platform, value, whole,
 };
-use super::drafts::{Draft, Drafts, left_out};
-use super::rows::{Field, Row};
-use super::spelling::{self, Unread};
+use super::labels::Field;
+use super::rows::Row;
+use super::spelling::{self, NoValue};
 use super::{ReadError, Reading, check_count};
 use crate::profile::property::Property;
 use crate::profile::{Device, Value};
@@ -13,7 +14,7 @@ use clwhy_api::queries::*;
 use std::rc::Rc;
 
 pub fn read(rows: &[Row]) -> Result<Reading, ReadError> {
-    let mut reader = Reader::default();
+    let mut reader = TextReader::default();
     let mut rest = rows;
     while let [row, tail @ ..] = rest {
         let is_part = |next: &&Row| {
@@ -30,22 +31,22 @@ pub fn read(rows: &[Row]) -> Result<Reading, ReadError> {
 }
 
 #[derive(Default)]
-struct Reader {
-    drafts: Drafts,
+struct TextReader {
+    candidates: Candidates,
     /// The platforms listed at the top, until each one's devices begin.
     listed: Vec<Device>,
     /// The platform whose rows are being read.
     incoming: Option<Device>,
     /// The platform of the devices being read.
     platform: Rc<Device>,
-    device: Option<Draft>,
+    device: Option<Candidate>,
     tag: Option<String>,
     /// How many devices the last count announced that have not come yet.
     awaited: u64,
     is_offline: bool,
 }
 
-impl Reader {
+impl TextReader {
     /// `parts` are the rows that belong to `row`, such as the flags under a heading.
     fn take(&mut self, row: &Row, parts: &[Row], is_last: bool) -> Result<(), ReadError> {
         if row.tag.is_some() && row.tag != self.tag {
@@ -56,7 +57,7 @@ impl Reader {
             let text = format!(
                 "{name} may be cut short; if the next line is the rest of it, join the two"
             );
-            self.drafts.note(Some(row.line), text);
+            self.candidates.note(Some(row.line), text);
         }
         match row.field {
             Field::Property(code) => self.put(row, code, value(row, code, is_last))?,
@@ -70,7 +71,7 @@ impl Reader {
                         Ok(numbers) if numbers.len() == codes.len() => {
                             Ok(Value::Number(numbers[index]))
                         }
-                        Ok(_) => Err(Unread::Garbled),
+                        Ok(_) => Err(NoValue::Garbled),
                         Err(unread) => Err(*unread),
                     };
                     self.put(row, code, value)?;
@@ -92,14 +93,14 @@ impl Reader {
                 if let Ok(count) = spelling::number(&row.value) {
                     self.close_platform(row)?;
                     (self.listed, self.incoming, self.platform) = Default::default();
-                    self.drafts.announce_platforms(row.line, count);
+                    self.candidates.announce_platforms(row.line, count);
                 }
             }
             Field::DeviceCount | Field::TypeCount => {
                 if let Ok(count) = spelling::number(&row.value) {
                     if matches!(row.field, Field::DeviceCount) {
                         self.close_platform(row)?;
-                        self.drafts.meet_platform();
+                        self.candidates.meet_platform();
                     }
                     self.settle_platform();
                     self.awaited = self.awaited.saturating_add(count);
@@ -111,7 +112,7 @@ impl Reader {
             }
             Field::PlatformNames => {
                 // CapsBasic shows the devices of one platform only.
-                self.drafts.announce_platforms(row.line, 0);
+                self.candidates.announce_platforms(row.line, 0);
                 if let Some(name) = selected_platform(&row.value) {
                     self.put(row, CL_PLATFORM_NAME, Ok(name))?;
                 }
@@ -125,14 +126,19 @@ impl Reader {
         Ok(())
     }
 
-    fn put(&mut self, row: &Row, code: u32, value: Result<Value, Unread>) -> Result<(), ReadError> {
+    fn put(
+        &mut self,
+        row: &Row,
+        code: u32,
+        value: Result<Value, NoValue>,
+    ) -> Result<(), ReadError> {
         let Some(property) = Property::of(code) else {
             return Ok(());
         };
         if property.is_of_platform() {
-            if value == Err(Unread::Wrapped) {
-                let text = left_out(property, &row.value, Unread::Wrapped);
-                self.drafts.note(Some(row.line), text);
+            if value == Err(NoValue::Wrapped) {
+                let text = left_out(property, &row.value, NoValue::Wrapped);
+                self.candidates.note(Some(row.line), text);
             }
             return value.map_or(Ok(()), |value| self.put_on_platform(row, code, value));
         }
@@ -141,20 +147,13 @@ impl Reader {
         }
         // A dump that was shortened may have lost the row that begins a device. A second answer to
         // one question still shows that the rows are another's.
-        let is_another =
-            self.device
-                .as_ref()
-                .is_some_and(|draft| match (code, draft.device.get(code)) {
-                    (CL_DEVICE_NAME, _) => draft
-                        .device
-                        .values
-                        .keys()
-                        .any(|&code| code != CL_DEVICE_TYPE),
-                    (CL_DEVICE_TYPE, Some(_)) => value.is_ok() && draft.device.values.len() > 2,
-                    (_, Some(old)) => value.as_ref().is_ok_and(|new| new != old),
-                    (_, None) => false,
-                });
-        if is_another {
+        let is_of_another = |it: &Candidate| match (code, it.device.get(code)) {
+            (CL_DEVICE_NAME, _) => it.device.values.keys().any(|&code| code != CL_DEVICE_TYPE),
+            (CL_DEVICE_TYPE, Some(_)) => value.is_ok() && it.device.values.len() > 2,
+            (_, Some(old)) => value.as_ref().is_ok_and(|new| new != old),
+            (_, None) => false,
+        };
+        if self.device.as_ref().is_some_and(is_of_another) {
             self.close_device()?;
         }
         if self.device.is_none() {
@@ -162,26 +161,26 @@ impl Reader {
             let is_first_row = matches!(code, CL_DEVICE_NAME | CL_DEVICE_TYPE);
             let is_announced = is_first_row && self.awaited > 0;
             self.awaited -= u64::from(is_announced);
-            self.device = Some(Draft::new(row.line, self.platform.clone(), is_announced));
+            self.device = Some(Candidate::new(
+                row.line,
+                self.platform.clone(),
+                is_announced,
+            ));
         }
-        if let Some(draft) = &mut self.device {
-            draft.put(property, row.line, &row.value, value);
-            draft.open_row = (row.is_open && !is_closed(row)).then_some((property, row.line));
+        if let Some(candidate) = &mut self.device {
+            candidate.put(property, row.line, &row.value, value);
+            candidate.open_row = (row.is_open && !is_closed(row)).then_some((property, row.line));
         }
         Ok(())
     }
 
     fn put_vague(&mut self, row: &Row, code: u32) -> Result<(), ReadError> {
-        let is_inside =
-            |draft: &&mut Draft| draft.device.values.len() > 1 && draft.device.get(code).is_none();
-        if let Some((draft, property)) = self
-            .device
-            .as_mut()
-            .filter(is_inside)
-            .zip(Property::of(code))
+        if let Some((candidate, property)) = self.device.as_mut().zip(Property::of(code))
+            && candidate.device.values.len() > 1
+            && candidate.device.get(code).is_none()
         {
-            draft.put(property, row.line, &row.value, value(row, code, false));
-            draft.open_row = row.is_open.then_some((property, row.line));
+            candidate.put(property, row.line, &row.value, value(row, code, false));
+            candidate.open_row = row.is_open.then_some((property, row.line));
             // The extensions are the last row of AMD's clinfo.
             if code == CL_DEVICE_EXTENSIONS {
                 self.close_device()?;
@@ -222,19 +221,19 @@ impl Reader {
     fn close_device(&mut self) -> Result<(), ReadError> {
         self.device
             .take()
-            .map_or(Ok(()), |draft| self.drafts.add(draft))
+            .map_or(Ok(()), |candidate| self.candidates.add(candidate))
     }
 
     fn close_platform(&mut self, row: &Row) -> Result<(), ReadError> {
         self.is_offline = false;
-        self.drafts
+        self.candidates
             .miss_devices(Some(row.line), std::mem::take(&mut self.awaited));
         self.close_device()
     }
 
     fn finish(mut self) -> Result<Reading, ReadError> {
         self.close_device()?;
-        self.drafts.miss_devices(None, self.awaited);
-        self.drafts.finish()
+        self.candidates.miss_devices(None, self.awaited);
+        self.candidates.finish()
     }
 }

@@ -1,7 +1,7 @@
 //! The labels of AMD's clinfo and of Intel's CapsBasic, where they are not clinfo's or a query's name.
 
 use super::clinfo::QUEUE;
-use super::rows::{Field::*, Label};
+use super::{Field::*, Label};
 use clwhy_api::constants::*;
 use clwhy_api::queries::*;
 

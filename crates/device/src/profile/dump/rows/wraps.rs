@@ -2,36 +2,39 @@
 //!
 //! The list of extensions is the longest row of any dump, so it shows whether lines were wrapped.
 
-use super::lines::Line;
-use super::rows::{Field, Row, device_tag, is_row};
-use super::seam::{Seam, has_prefix, is_extension, is_query_name, lists_only_extensions};
+use super::Row;
+use crate::profile::dump::labels::{Field, device_tag, row_at_start};
+use crate::profile::dump::line_break::{
+    LineBreak, has_prefix, is_extension, is_query_name, lists_only_extensions,
+};
+use crate::profile::dump::lines::DumpLine;
 use crate::profile::property::Shape;
 
 /// Narrower than any console.
 const NARROWEST: usize = 40;
 
 /// Joins the lines that were broken at a fixed column, in the middle of words.
-pub fn undo_hard_wrap(lines: Vec<Line>) -> Vec<Line> {
+pub fn undo_hard_wrap(lines: Vec<DumpLine>) -> Vec<DumpLine> {
     let Some(width) = widest_row(&lines) else {
         return lines;
     };
     let full_lines = lines.iter().filter(|line| line.width == width).count();
-    let splits_a_name = |[line, next]: &[Line; 2]| {
+    let splits_a_name = |[line, next]: &[DumpLine; 2]| {
         line.width == width
-            && match Seam::between(line, next) {
-                Seam::WithinName => true,
-                Seam::Unsure => full_lines > 1,
-                Seam::BetweenNames | Seam::Other => false,
+            && match LineBreak::between(line, next) {
+                LineBreak::WithinName => true,
+                LineBreak::Unsure => full_lines > 1,
+                LineBreak::BetweenNames | LineBreak::Other => false,
             }
     };
     // A list that runs on past the widest row shows that the rows have lost some of their width.
-    let is_wider = |[line, next]: &[Line; 2]| {
-        line.width > width && Seam::between(line, next) == Seam::WithinName
+    let is_wider = |[line, next]: &[DumpLine; 2]| {
+        line.width > width && LineBreak::between(line, next) == LineBreak::WithinName
     };
     if !lines.array_windows().any(splits_a_name) || lines.array_windows().any(is_wider) {
         return lines;
     }
-    let mut joined: Vec<Line> = Vec::new();
+    let mut joined: Vec<DumpLine> = Vec::new();
     let mut was_full = false;
     for line in lines {
         let is_full = line.width == width;
@@ -39,7 +42,7 @@ pub fn undo_hard_wrap(lines: Vec<Line>) -> Vec<Line> {
             Some(start) if was_full && !is_row(&line) && device_tag(&line.text).is_none() => {
                 if start.ends_with_space
                     || line.starts_with_space
-                    || Seam::between(start, &line) == Seam::BetweenNames
+                    || LineBreak::between(start, &line) == LineBreak::BetweenNames
                 {
                     start.text.push(' ');
                 }
@@ -65,19 +68,24 @@ pub enum Wrap {
 }
 
 impl Wrap {
-    pub fn of(lines: &[Line]) -> Self {
+    pub fn of(lines: &[DumpLine]) -> Self {
         let split = lines.array_windows();
-        let split = split.filter(|[line, next]| Seam::between(line, next) == Seam::WithinName);
+        let split =
+            split.filter(|[line, next]| LineBreak::between(line, next) == LineBreak::WithinName);
         if let Some(width) = split.map(|[line, _]| line.width).max() {
             return Self::Ragged(width);
         }
-        let is_only_extensions = |line: &Line| line.text.split_whitespace().all(is_extension);
+        let is_only_extensions = |line: &DumpLine| line.text.split_whitespace().all(is_extension);
         let width = widest_row(lines).filter(|_| lines.iter().any(is_only_extensions));
         width.map_or(Self::None, Self::BetweenWords)
     }
 }
 
-fn widest_row(lines: &[Line]) -> Option<usize> {
+fn is_row(line: &DumpLine) -> bool {
+    row_at_start(&line.text, &[]).is_some()
+}
+
+fn widest_row(lines: &[DumpLine]) -> Option<usize> {
     let widths = lines
         .iter()
         .filter(|line| is_row(line))
@@ -86,7 +94,7 @@ fn widest_row(lines: &[Line]) -> Option<usize> {
 }
 
 /// Adds an unlabelled line to the row before it, if it is a part of that row's value.
-pub fn extend(row: &mut Row, previous: &Line, line: &Line, wrap: Wrap) -> bool {
+pub fn extend(row: &mut Row, previous: &DumpLine, line: &DumpLine, wrap: Wrap) -> bool {
     if row.field.lists_extensions() {
         return extend_extensions(row, previous, line, wrap);
     }
@@ -103,10 +111,7 @@ pub fn extend(row: &mut Row, previous: &Line, line: &Line, wrap: Wrap) -> bool {
             row.value.is_empty() || previous.width + first_word.len() + 2 >= width
         }
     };
-    let continues = match (
-        row.field,
-        row.field.property().map(|property| property.shape),
-    ) {
+    let continues = match (row.field, row.field.property().map(|it| it.shape)) {
         _ if is_unknown_row => false,
         (Field::PlatformNames, _) => text.starts_with('[') || text.ends_with(']'),
         _ if matches!(wrap, Wrap::Ragged(_)) => {
@@ -128,11 +133,13 @@ pub fn extend(row: &mut Row, previous: &Line, line: &Line, wrap: Wrap) -> bool {
 }
 
 /// The names show where they begin, so this list can be put together however it was wrapped.
-fn extend_extensions(row: &mut Row, previous: &Line, line: &Line, wrap: Wrap) -> bool {
-    let between = match Seam::between(previous, line) {
-        Seam::WithinName => "",
-        Seam::Unsure if matches!(wrap, Wrap::Ragged(width) if previous.width + 1 >= width) => "",
-        Seam::Unsure => {
+fn extend_extensions(row: &mut Row, previous: &DumpLine, line: &DumpLine, wrap: Wrap) -> bool {
+    let between = match LineBreak::between(previous, line) {
+        LineBreak::WithinName => "",
+        LineBreak::Unsure if matches!(wrap, Wrap::Ragged(width) if previous.width + 1 >= width) => {
+            ""
+        }
+        LineBreak::Unsure => {
             row.may_go_on = true;
             return false;
         }

@@ -14,7 +14,7 @@ pub enum Risk {
 
 /// In the order in which they are shown: what most often breaks programs comes first.
 #[rustfmt::skip]
-pub static RISKS: &[(Risk, &[u32])] = &[
+static RISKS: &[(Risk, &[u32])] = &[
     (Risk::Less, &[
         CL_DEVICE_AVAILABLE, CL_DEVICE_COMPILER_AVAILABLE, CL_DEVICE_LINKER_AVAILABLE,
         CL_DEVICE_VERSION, CL_DEVICE_OPENCL_C_VERSION, CL_DEVICE_PROFILE,

@@ -1,6 +1,6 @@
 //! The labels of clinfo's plain layout, over all its releases, their misspellings included.
 
-use super::rows::{Field::*, Label};
+use super::{Field::*, Label};
 use clwhy_api::constants::*;
 use clwhy_api::queries::*;
 

@@ -1,6 +1,6 @@
 //! What raises the largest allocation on each driver.
 
-use super::bench::Extras;
+use super::tester::Extras;
 use crate::profile::Device;
 use clwhy_api::queries::*;
 
@@ -9,14 +9,14 @@ const CL_MEM_ALLOW_UNRESTRICTED_SIZE_INTEL: u64 = 1 << 23;
 const STATELESS_BUILD_INTEL: &str = "-cl-intel-greater-than-4GB-buffer-required";
 
 #[derive(Default)]
-pub struct Lift {
+pub struct LimitAdvice {
     pub advice: String,
     /// With `extras`, the advice in a form that can be tried.
     pub variables: Vec<(&'static str, String)>,
     pub extras: Extras,
 }
 
-impl Lift {
+impl LimitAdvice {
     pub fn of(device: &Device) -> Self {
         let platform = device
             .text(CL_PLATFORM_NAME)
@@ -100,11 +100,11 @@ fn without_a_setting(platform: &str) -> &'static str {
 mod tests {
     use super::*;
 
-    fn lift(platform: &str, kind: &str) -> Lift {
+    fn lift(platform: &str, kind: &str) -> LimitAdvice {
         let dump = format!(
             "Platform Name {platform}\nDevice Name X\nDevice Type {kind}\nGlobal memory size 8589934592\n"
         );
-        Lift::of(
+        LimitAdvice::of(
             &crate::profile::read(dump.as_bytes())
                 .unwrap()
                 .profile

@@ -1,12 +1,12 @@
 //! What the names on either side of a line end tell of it, whatever the width of the lines.
 
-use super::lines::Line;
+use super::lines::DumpLine;
 
 /// Longer than any name, and it keeps the search short on a long line.
 const LONGEST_NAME: usize = 128;
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Seam {
+pub enum LineBreak {
     /// It splits the name of an extension.
     WithinName,
     BetweenNames,
@@ -15,8 +15,8 @@ pub enum Seam {
     Other,
 }
 
-impl Seam {
-    pub fn between(line: &Line, next: &Line) -> Self {
+impl LineBreak {
+    pub fn between(line: &DumpLine, next: &DumpLine) -> Self {
         let start = last_word(&line.text);
         let (end, others) = next.text.split_once(' ').unwrap_or((&next.text, ""));
         // `cl_` also stands within `__opencl_c_fp64`.

@@ -2,7 +2,7 @@
 //!
 //! Creating a buffer proves nothing, since drivers commit memory at first use.
 
-use crate::driver::{Buffer, Context, Failure, Kernel, LiveDevice, Queue};
+use crate::driver::{Buffer, CallFailure, Context, Kernel, LiveDevice, Queue};
 use crate::resources::host_room;
 use clwhy_api::constants::CL_MEM_READ_WRITE;
 use clwhy_model::HostRoom;
@@ -17,15 +17,15 @@ const SLAB_ITEMS: u64 = 1 << 20;
 /// Why a size did not work.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Obstacle {
-    Refused(Failure),
+    Refused(CallFailure),
     /// The driver accepted all, and the data came back wrong.
     Corrupt,
     /// The host's memory fell to the floor while the buffer was written.
     HostLow(HostRoom),
 }
 
-impl From<Failure> for Obstacle {
-    fn from(failure: Failure) -> Self {
+impl From<CallFailure> for Obstacle {
+    fn from(failure: CallFailure) -> Self {
         Self::Refused(failure)
     }
 }
@@ -37,7 +37,7 @@ pub struct Extras {
     pub build_options: String,
 }
 
-pub struct Bench<'a> {
+pub struct BufferTester<'a> {
     write: Kernel,
     check: Kernel,
     mismatch: Buffer,
@@ -57,13 +57,13 @@ pub struct Filled {
     seed: u32,
 }
 
-impl<'a> Bench<'a> {
+impl<'a> BufferTester<'a> {
     pub fn new(
         device: LiveDevice,
         extras: &Extras,
         host_floor: u64,
         heartbeat: &'a dyn Fn(),
-    ) -> Result<Self, Failure> {
+    ) -> Result<Self, CallFailure> {
         let context = Context::new(device)?;
         let program = context.program(include_str!("pattern.cl"))?;
         program.build(&format!(

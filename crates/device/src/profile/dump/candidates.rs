@@ -1,6 +1,6 @@
 //! Decides which runs of rows are devices, and says what was left out and why.
 
-use super::spelling::Unread;
+use super::spelling::NoValue;
 use super::{ReadError, Reading, check_count};
 use crate::profile::property::Property;
 use crate::profile::{Device, Profile, Value};
@@ -11,7 +11,7 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 /// Rows that may be a device, or only a remark that quotes one.
-pub struct Draft {
+pub struct Candidate {
     pub device: Device,
     /// A value that was kept although the file ends in it.
     pub open_row: Option<(&'static Property, usize)>,
@@ -30,7 +30,7 @@ const SUBSTANTIAL: usize = 8;
 
 const MAX_NOTES: usize = 20;
 
-impl Draft {
+impl Candidate {
     pub fn new(line: usize, platform: Rc<Device>, is_announced: bool) -> Self {
         Self {
             device: Device::default(),
@@ -48,11 +48,11 @@ impl Draft {
         property: &Property,
         line: usize,
         text: &str,
-        value: Result<Value, Unread>,
+        value: Result<Value, NoValue>,
     ) {
         match value {
             Ok(value) => _ = self.device.values.entry(property.code()).or_insert(value),
-            Err(Unread::Unanswered) => {}
+            Err(NoValue::Unanswered) => {}
             Err(unread) => {
                 let note = || (Some(line), left_out(property, text, unread));
                 self.unread.entry(property.code()).or_insert_with(note);
@@ -80,8 +80,8 @@ impl Draft {
 }
 
 #[derive(Default)]
-pub struct Drafts {
-    drafts: Vec<Draft>,
+pub struct Candidates {
+    candidates: Vec<Candidate>,
     notes: Vec<Note>,
     /// The line of the last count of platforms, and how many of them have not come yet.
     awaited_platforms: (usize, u64),
@@ -89,11 +89,11 @@ pub struct Drafts {
     has_structure: bool,
 }
 
-impl Drafts {
-    pub fn add(&mut self, draft: Draft) -> Result<(), ReadError> {
-        if draft.is_announced || draft.has_a_fact() {
-            check_count(self.drafts.len())?;
-            self.drafts.push(draft);
+impl Candidates {
+    pub fn add(&mut self, candidate: Candidate) -> Result<(), ReadError> {
+        if candidate.is_announced || candidate.has_a_fact() {
+            check_count(self.candidates.len())?;
+            self.candidates.push(candidate);
         }
         Ok(())
     }
@@ -121,22 +121,23 @@ impl Drafts {
     }
 
     pub fn finish(mut self) -> Result<Reading, ReadError> {
-        let drafts = std::mem::take(&mut self.drafts);
-        let is_sure =
-            |draft: &Draft| draft.is_announced || draft.device.values.len() >= SUBSTANTIAL;
-        let has_sure = drafts.iter().any(is_sure);
+        let candidates = std::mem::take(&mut self.candidates);
+        let is_sure = |candidate: &Candidate| {
+            candidate.is_announced || candidate.device.values.len() >= SUBSTANTIAL
+        };
+        let has_sure = candidates.iter().any(is_sure);
         let mut devices = Vec::new();
-        for draft in &drafts {
-            if !draft.is_announced && drafts.iter().any(|other| draft.quotes(other)) {
+        for candidate in &candidates {
+            if !candidate.is_announced && candidates.iter().any(|other| candidate.quotes(other)) {
                 continue;
             }
-            if has_sure && !is_sure(draft) {
+            if has_sure && !is_sure(candidate) {
                 self.note(
-                    Some(draft.line),
+                    Some(candidate.line),
                     "rows that belong to no device are left out".to_owned(),
                 );
-            } else if !draft.device.values.is_empty() {
-                devices.push(self.accept(draft));
+            } else if !candidate.device.values.is_empty() {
+                devices.push(self.accept(candidate));
             }
         }
         if let (line, count @ 1..) = self.awaited_platforms {
@@ -156,12 +157,12 @@ impl Drafts {
         })
     }
 
-    fn accept(&mut self, draft: &Draft) -> Device {
-        let mut device = draft.device.clone();
-        let is_missing = |(code, _): &(&u32, &Note)| draft.device.get(**code).is_none();
-        let unread = draft.unread.iter().filter(is_missing);
+    fn accept(&mut self, candidate: &Candidate) -> Device {
+        let mut device = candidate.device.clone();
+        let is_missing = |(code, _): &(&u32, &Note)| candidate.device.get(**code).is_none();
+        let unread = candidate.unread.iter().filter(is_missing);
         self.notes.extend(unread.map(|(_, note)| note.clone()));
-        if let Some((property, line)) = draft.open_row
+        if let Some((property, line)) = candidate.open_row
             && device.get(property.code()).is_some()
         {
             let text = format!(
@@ -177,34 +178,26 @@ impl Drafts {
             CL_DEVICE_MAX_WORK_GROUP_SIZE,
             CL_DEVICE_EXTENSIONS,
         ];
-        let missing = essentials
-            .into_iter()
-            .filter(|&code| device.get(code).is_none());
-        let missing: Vec<_> = missing
-            .filter_map(Property::of)
-            .map(Property::name)
-            .collect();
+        let missing = essentials.iter().filter(|it| device.get(**it).is_none());
+        let missing = Vec::from_iter(missing.filter_map(|it| Some(Property::of(*it)?.name())));
         if !missing.is_empty() {
-            let text = format!(
-                "the dump of {} is incomplete: it has no {}",
-                device.title(),
-                missing.join(", ")
-            );
-            self.note(Some(draft.line), text);
+            let (title, missing) = (device.title(), missing.join(", "));
+            let text = format!("the dump of {title} is incomplete: it has no {missing}");
+            self.note(Some(candidate.line), text);
         }
-        device.values.extend(draft.platform.values.clone());
+        device.values.extend(candidate.platform.values.clone());
         device
     }
 }
 
-pub fn left_out(property: &Property, text: &str, unread: Unread) -> String {
-    let start: String = text.chars().take(40).collect();
+pub fn left_out(property: &Property, text: &str, unread: NoValue) -> String {
+    let start = format!("{text:.40}");
     let quoted = plain(&start);
     let why = match unread {
-        Unread::Rounded => format!("`{quoted}` is rounded, and only an exact figure will do"),
-        Unread::CutOff => "the dump seems cut off there".to_owned(),
-        Unread::Wrapped => "the dump is wrapped, and it may go on in the next line".to_owned(),
-        Unread::Garbled | Unread::Unanswered => format!("`{quoted}` is no value for it"),
+        NoValue::Rounded => format!("`{quoted}` is rounded, and only an exact figure will do"),
+        NoValue::CutOff => "the dump seems cut off there".to_owned(),
+        NoValue::Wrapped => "the dump is wrapped, and it may go on in the next line".to_owned(),
+        NoValue::Garbled | NoValue::Unanswered => format!("`{quoted}` is no value for it"),
     };
     format!("{} is left out: {why}", property.name())
 }

@@ -1,6 +1,6 @@
 //! Gives a rule's words the form of a finding.
 
-use crate::{Cause, Excerpt, Finding, KernelPlace, Mark, Severity};
+use super::{Excerpt, Finding, KernelPlace, Mark, Severity};
 use clwhy_model::Diagnosis;
 
 impl Finding {
@@ -20,12 +20,7 @@ impl Finding {
         Self {
             rule: rule.into(),
             severity,
-            cause: match diagnosis.cause {
-                clwhy_model::Cause::Bug => Cause::Bug,
-                clwhy_model::Cause::Exhausted => Cause::Exhausted,
-                clwhy_model::Cause::Environment => Cause::Environment,
-                clwhy_model::Cause::Unknown => Cause::Unknown,
-            },
+            cause: diagnosis.cause,
             count: 1,
             message: diagnosis.message,
             notes: diagnosis

@@ -7,12 +7,12 @@ use std::ops::Range;
 const LARGEST_FILE: u64 = 16 << 20;
 const MOST_LINES_OF_A_CALL: usize = 6;
 
-pub struct Source {
+pub struct SourceFile {
     text: String,
     lines: Vec<Range<usize>>,
 }
 
-impl Source {
+impl SourceFile {
     /// A report may name any path. Opening a pipe or a device could block, as could reading a
     /// kernel's pseudo-file beyond the length that it claims.
     pub fn read(path: &str) -> Option<Self> {

@@ -1,65 +1,69 @@
 //! Pairs the devices of two profiles and finds what differs. The field names are stored JSON.
 
-use super::compare::compare;
+mod compare;
+mod risk;
+mod text;
+
 use super::property::Property;
-use super::risk;
+use super::stored::StoredValue;
 use super::{Device, Profile, Value};
 use clwhy_api::queries::*;
+use compare::compare;
 use serde::Serialize;
 use std::cmp::Reverse;
 
 #[derive(Serialize)]
 pub struct Diff {
     version: u32,
-    pub(super) pairs: Vec<Pair>,
+    pairs: Vec<DevicePair>,
     /// Devices with no counterpart.
-    pub(super) only_in_a: Vec<Side>,
-    pub(super) only_in_b: Vec<Side>,
+    only_in_a: Vec<Side>,
+    only_in_b: Vec<Side>,
 }
 
 #[derive(Serialize)]
-pub(super) struct Side {
+struct Side {
     /// Counts from 1, as in the table.
-    pub device: usize,
+    device: usize,
     name: Option<String>,
     #[serde(skip)]
-    pub title: String,
+    title: String,
 }
 
 #[derive(Serialize)]
-pub(super) struct Pair {
-    pub a: Side,
-    pub b: Side,
+struct DevicePair {
+    a: Side,
+    b: Side,
     /// What can break a program comes first.
-    pub differences: Vec<Difference>,
+    differences: Vec<Difference>,
     /// Properties that only the other side gives.
-    pub not_in_a: Vec<Gap>,
-    pub not_in_b: Vec<Gap>,
-    pub same: usize,
+    not_in_a: Vec<Absence>,
+    not_in_b: Vec<Absence>,
+    same: usize,
 }
 
 #[derive(Serialize)]
-pub(super) struct Difference {
-    pub property: &'static str,
-    pub a: serde_json::Value,
-    pub b: serde_json::Value,
+struct Difference {
+    property: &'static str,
+    a: StoredValue,
+    b: StoredValue,
     /// A program that runs on A may fail on B for this.
-    pub breaks_on_b: bool,
-    pub breaks_on_a: bool,
+    breaks_on_b: bool,
+    breaks_on_a: bool,
     /// For a list, the members that one side has and the other has not.
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub only_in_a: Vec<String>,
+    only_in_a: Vec<String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub only_in_b: Vec<String>,
+    only_in_b: Vec<String>,
     #[serde(skip)]
-    pub spelt: [String; 2],
+    spelt: [String; 2],
 }
 
 #[derive(Serialize)]
-pub(super) struct Gap {
-    pub property: &'static str,
+struct Absence {
+    property: &'static str,
     /// The version or extension that the device lacks; none if only the dump leaves it out.
-    pub needs: Option<String>,
+    needs: Option<String>,
 }
 
 impl Diff {
@@ -74,7 +78,10 @@ impl Diff {
             version: 1,
             only_in_a: left_over(a, &|index| paired.iter().any(|pair| pair.0 == index)),
             only_in_b: left_over(b, &|index| paired.iter().any(|pair| pair.1 == index)),
-            pairs: paired.iter().map(|&(i, j)| Pair::new(a, i, b, j)).collect(),
+            pairs: paired
+                .iter()
+                .map(|&(i, j)| DevicePair::new(a, i, b, j))
+                .collect(),
         }
     }
 }
@@ -121,7 +128,7 @@ fn pair_up(a: &[Device], b: &[Device]) -> Vec<(usize, usize)> {
     pairs
 }
 
-impl Pair {
+impl DevicePair {
     fn new(all_a: &[Device], i: usize, all_b: &[Device], j: usize) -> Self {
         let mut pair = Self {
             a: Side::new(all_a, i),
@@ -141,22 +148,18 @@ impl Pair {
                     Some(difference) => pair.differences.push(difference),
                     None => pair.same += 1,
                 },
-                (Some(value), None) => pair.not_in_b.extend(Gap::new(property, value, b)),
-                (None, Some(value)) => pair.not_in_a.extend(Gap::new(property, value, a)),
+                (Some(value), None) => pair.not_in_b.extend(Absence::new(property, value, b)),
+                (None, Some(value)) => pair.not_in_a.extend(Absence::new(property, value, a)),
                 (None, None) => {}
             }
         }
-        pair.differences.sort_by_key(|difference| {
-            (
-                !difference.breaks_on_b,
-                !(difference.breaks_on_b || difference.breaks_on_a),
-            )
-        });
+        let rank = |it: &Difference| (!it.breaks_on_b, !(it.breaks_on_b || it.breaks_on_a));
+        pair.differences.sort_by_key(rank);
         pair
     }
 }
 
-impl Gap {
+impl Absence {
     /// None where the device has no such feature and the other side says the same of its own.
     fn new(property: &Property, others: &Value, device: &Device) -> Option<Self> {
         let needs = device

@@ -1,7 +1,7 @@
 //! A diff for a terminal: what can break a program first, the unknown last.
 
-use super::diff::{Diff, Difference, Gap, Pair, Side};
-use super::table::{BOLD, Rows, fill};
+use super::{Absence, DevicePair, Diff, Difference, Side};
+use crate::profile::table::{BOLD, Rows, fill};
 use anstyle::{AnsiColor, Style};
 use clwhy_report::plain;
 use std::collections::BTreeMap;
@@ -12,25 +12,16 @@ const YELLOW: Style = AnsiColor::Yellow.on_default().bold();
 impl Diff {
     /// `sources` say where A and B came from. Without `all`, long lists of gaps are only counted.
     pub fn render(&self, sources: [&str; 2], all: bool) -> String {
-        let heading = |letter, side: &Side, source| {
-            format!(
-                "{BOLD}{letter}: {}{BOLD:#}, device {} of {}\n",
-                side.title,
-                side.device,
-                plain(source)
-            )
+        let heading = |letter, Side { title, device, .. }: &Side, source| {
+            let source = plain(source);
+            format!("{BOLD}{letter}: {title}{BOLD:#}, device {device} of {source}\n")
         };
         let unpaired = |style: Style, letter, sides: &[Side], source| {
-            let lines = sides
-                .iter()
-                .map(|side| format!("  device {}: {}\n", side.device, side.title));
-            let lines: String = lines.collect();
-            (!sides.is_empty()).then(|| {
-                format!(
-                    "{style}Only in {letter}{style:#}, {}\n{lines}",
-                    plain(source)
-                )
-            })
+            let line = |side: &Side| format!("  device {}: {}\n", side.device, side.title);
+            let (source, lines) = (plain(source), sides.iter().map(line).reduce(|a, b| a + &b)?);
+            Some(format!(
+                "{style}Only in {letter}{style:#}, {source}\n{lines}"
+            ))
         };
         // A device that has gone breaks more than any limit does.
         let mut parts = Vec::from_iter(unpaired(RED, "A", &self.only_in_a, sources[0]));
@@ -45,48 +36,30 @@ impl Diff {
 
 /// Which members of a list a section shows.
 #[derive(Clone, Copy, PartialEq)]
-enum Lacking {
-    InA,
-    InB,
-    InEither,
+enum Shown {
+    LackingInA,
+    LackingInB,
+    Both,
 }
 
-impl Pair {
+impl DevicePair {
     fn sections(&self, all: bool) -> Vec<String> {
-        let section = |style: Style, title: &str, lacking, belongs: fn(&Difference) -> bool| {
+        let section = |style: Style, title: &str, shown: Shown| {
             let mut rows = Rows::default();
-            for difference in self
-                .differences
-                .iter()
-                .filter(|difference| belongs(difference))
-            {
-                rows.add_lines(difference.property, difference.lines(lacking));
+            for it in self.differences.iter().filter(|it| it.belongs(shown)) {
+                rows.add_lines(it.property, it.lines(shown));
             }
             (!rows.is_empty()).then(|| format!("{style}{title}{style:#}\n{rows}"))
         };
-        let on_b = section(
-            RED,
-            "Can break a program that moves from A to B",
-            Lacking::InB,
-            |d| d.breaks_on_b,
-        );
-        let on_a = section(
-            YELLOW,
-            "Can break a program that moves from B to A",
-            Lacking::InA,
-            |d| d.breaks_on_a,
-        );
-        let other = section(BOLD, "Other differences", Lacking::InEither, |d| {
-            !d.breaks_on_a && !d.breaks_on_b
-        });
+        let breaks = |from, to| format!("Can break a program that moves from {from} to {to}");
+        let on_b = section(RED, &breaks("A", "B"), Shown::LackingInB);
+        let on_a = section(YELLOW, &breaks("B", "A"), Shown::LackingInA);
+        let (other, same) = (section(BOLD, "Other differences", Shown::Both), self.same);
         let verdict = match self.differences.len() {
-            0 => format!(
-                "No difference in the {} properties that both give.\n",
-                self.same
-            ),
+            0 => format!("No difference in the {same} properties that both give.\n"),
             _ => "Nothing that both give is lower or missing in B.\n".to_owned(),
         };
-        let same = format!("{} properties are the same.\n", self.same);
+        let same = format!("{same} properties are the same.\n");
         let sections = [
             on_b.or(Some(verdict)),
             on_a,
@@ -100,7 +73,15 @@ impl Pair {
 }
 
 impl Difference {
-    fn lines(&self, lacking: Lacking) -> Vec<String> {
+    fn belongs(&self, section: Shown) -> bool {
+        match section {
+            Shown::LackingInA => self.breaks_on_a,
+            Shown::LackingInB => self.breaks_on_b,
+            Shown::Both => !self.breaks_on_a && !self.breaks_on_b,
+        }
+    }
+
+    fn lines(&self, section: Shown) -> Vec<String> {
         let [a, b] = &self.spelt;
         if self.only_in_a.is_empty() && self.only_in_b.is_empty() {
             return match a.len() + b.len() {
@@ -109,30 +90,27 @@ impl Difference {
             };
         }
         let lists = [
-            (Lacking::InB, "B lacks ", &self.only_in_a),
-            (Lacking::InA, "A lacks ", &self.only_in_b),
+            (Shown::LackingInB, "B lacks ", &self.only_in_a),
+            (Shown::LackingInA, "A lacks ", &self.only_in_b),
         ];
-        let shown = lists
-            .into_iter()
-            .filter(|(side, ..)| [*side, Lacking::InEither].contains(&lacking));
-        shown
-            .flat_map(|(_, lead, names)| {
-                fill(lead, names.iter().map(|name| plain(name).to_string()), 70)
-            })
-            .collect()
+        let mut lines = Vec::new();
+        for (side, lead, names) in lists {
+            if [side, Shown::Both].contains(&section) {
+                lines.extend(fill(lead, names.iter().map(|it| plain(it).into()), 70));
+            }
+        }
+        lines
     }
 }
 
 /// More gaps than this are only counted, unless all is asked for.
 const FEW: usize = 6;
 
-fn gaps(letter: &str, gaps: &[Gap], all: bool) -> Option<String> {
-    let mut by_need: BTreeMap<_, Vec<_>> = BTreeMap::new();
+fn gaps(letter: &str, gaps: &[Absence], all: bool) -> Option<String> {
+    let mut by_need: BTreeMap<_, Vec<String>> = BTreeMap::new();
     for gap in gaps {
-        by_need
-            .entry(gap.needs.as_deref())
-            .or_default()
-            .push(gap.property.to_owned());
+        let same_need = by_need.entry(gap.needs.as_deref()).or_default();
+        same_need.push(gap.property.to_owned());
     }
     let mut text = String::new();
     for (needs, mut properties) in by_need {
@@ -146,11 +124,7 @@ fn gaps(letter: &str, gaps: &[Gap], all: bool) -> Option<String> {
             let more = properties.split_off(FEW).len();
             properties.push(format!("and {more} more (see --all)"));
         }
-        text.extend(
-            fill("  ", properties.into_iter(), 100)
-                .into_iter()
-                .map(|line| line + "\n"),
-        );
+        text += &(fill("  ", properties.into_iter(), 100).join("\n") + "\n");
     }
     (!text.is_empty()).then_some(text)
 }

@@ -1,7 +1,8 @@
 //! Names a finding in a way that outlasts edits around it.
 
-use crate::terminal::{place, source::Source};
-use crate::{Finding, Frame};
+use super::{Finding, Frame};
+use crate::source_file::SourceFile;
+use crate::text::file_name;
 use std::hash::Hasher;
 
 /// Users store fingerprints, so what goes into one must never change.
@@ -23,17 +24,16 @@ impl Finding {
 }
 
 fn landmarks(frame: &Frame) -> [String; 3] {
-    let home = frame.file.as_deref().or(frame.module.as_deref());
     [
         frame.function.clone().unwrap_or_default(),
-        home.map(place::file_name).unwrap_or_default().to_owned(),
+        frame.home().map(file_name).unwrap_or_default().into(),
         statement(frame).unwrap_or_default(),
     ]
 }
 
 fn statement(frame: &Frame) -> Option<String> {
-    let (file, line) = place::file_and_line(frame)?;
-    let source = Source::read(file)?;
+    let (file, line) = frame.file_and_line()?;
+    let source = SourceFile::read(file)?;
     let lines = source.start_of_call(line)..=source.end_of_call(line);
     let lines = lines.filter_map(|number| source.line(number));
     Some(lines.flat_map(str::split_whitespace).collect())

@@ -3,8 +3,8 @@
 //! Nothing above the stated global memory is tried: past it, drivers that succeed do so by taking
 //! the host's memory.
 
-use super::bench::{Bench, Extras, Obstacle};
-use super::listing::Place;
+use super::listing::DeviceLocator;
+use super::tester::{BufferTester, Extras, Obstacle};
 use crate::driver::{Job, Reporter};
 use crate::resources::host_room;
 use clwhy_model::HostRoom;
@@ -17,8 +17,8 @@ const MIB: u64 = 1 << 20;
 const LARGEST_PIECE: u64 = 1 << 30;
 
 #[derive(Clone, Serialize, Deserialize)]
-pub struct Trial {
-    pub place: Place,
+pub struct MemorySearch {
+    pub locator: DeviceLocator,
     pub goal: Goal,
     pub stated_buffer: u64,
     pub stated_total: u64,
@@ -33,15 +33,15 @@ pub enum Goal {
 }
 
 #[derive(Serialize, Deserialize)]
-pub enum Progress {
+pub enum SearchEvent {
     /// This many bytes were written and checked. It replaces any earlier figure.
     Reached(u64),
-    Ended(Bound),
+    Ended(SearchEnd),
 }
 
 /// What kept a figure from being higher.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub enum Bound {
+pub enum SearchEnd {
     StatedTotal,
     /// Half of this room on the host.
     Margin(HostRoom),
@@ -50,24 +50,24 @@ pub enum Bound {
     NotStarted(String),
 }
 
-impl Job for Trial {
+impl Job for MemorySearch {
     const NAME: &'static str = "probe-memory";
-    type Event = Progress;
+    type Event = SearchEvent;
 
-    fn run(self, reporter: &Reporter<Progress>) {
+    fn run(self, reporter: &Reporter<SearchEvent>) {
         clwhy_sys::machine::volunteer_for_oom_kill();
-        let bound = self.search(reporter).unwrap_or_else(Bound::NotStarted);
-        reporter.send(Progress::Ended(bound));
+        let bound = self.search(reporter).unwrap_or_else(SearchEnd::NotStarted);
+        reporter.send(SearchEvent::Ended(bound));
     }
 }
 
-impl Trial {
-    fn search(&self, reporter: &Reporter<Progress>) -> Result<Bound, String> {
+impl MemorySearch {
+    fn search(&self, reporter: &Reporter<SearchEvent>) -> Result<SearchEnd, String> {
         reporter.step("setting up");
-        let device = self.place.open()?;
+        let device = self.locator.open()?;
         let attempt = Cell::new(MIB);
         let heartbeat = || reporter.step(format!("trying {} bytes", attempt.get()));
-        let set_up = |host_floor| Bench::new(device, &self.extras, host_floor, &heartbeat);
+        let set_up = |host_floor| BufferTester::new(device, &self.extras, host_floor, &heartbeat);
 
         // The room is measured once the driver and its compiler have taken their own share.
         let warm_up = set_up(0)
@@ -75,17 +75,17 @@ impl Trial {
             .fill(MIB)
             .map(drop);
         if let Err(obstacle) = warm_up {
-            return Ok(Bound::Obstacle(MIB, obstacle));
+            return Ok(SearchEnd::Obstacle(MIB, obstacle));
         }
         let room = host_room().ok_or("the host's free memory is unknown")?;
         // Any driver may keep a copy on the host, and other processes go on allocating.
         let set_up = || set_up(room.left / 3).map_err(|failure| failure.to_string());
-        let mut bench = set_up()?;
+        let mut tester = set_up()?;
         let (ceiling, at_ceiling) = match room.left / 2 / MIB * MIB {
             half if self.shares_host_memory && half < self.stated_total => {
-                (half, Bound::Margin(room))
+                (half, SearchEnd::Margin(room))
             }
-            _ => (self.stated_total, Bound::StatedTotal),
+            _ => (self.stated_total, SearchEnd::StatedTotal),
         };
         if ceiling < MIB {
             return Ok(at_ceiling);
@@ -97,15 +97,15 @@ impl Trial {
         let obstacle = match self.goal {
             Goal::LargestBuffer => largest(self.stated_buffer, ceiling, |size| {
                 begin(size);
-                let outcome = bench
+                let outcome = tester
                     .fill(size)
-                    .map(|_| reporter.send(Progress::Reached(size)));
+                    .map(|_| reporter.send(SearchEvent::Reached(size)));
                 // A failure can leave the context unusable, and then every later size would fail.
                 if outcome.is_err()
-                    && bench.fill(MIB).is_err()
+                    && tester.fill(MIB).is_err()
                     && let Ok(fresh) = set_up()
                 {
-                    bench = fresh;
+                    tester = fresh;
                 }
                 outcome
             }),
@@ -113,12 +113,12 @@ impl Trial {
                 let mut held = Vec::new();
                 let mut obstacle = total(self.stated_buffer, ceiling, |so_far, piece| {
                     begin(so_far + piece);
-                    held.push(bench.fill(piece)?);
-                    reporter.send(Progress::Reached(so_far + piece));
+                    held.push(tester.fill(piece)?);
+                    reporter.send(SearchEvent::Reached(so_far + piece));
                     Ok(())
                 });
                 // Later buffers may have been laid over earlier ones.
-                let is_intact = |filled: &&_| bench.check(filled) != Err(Obstacle::Corrupt);
+                let is_intact = |filled: &&_| tester.check(filled) != Err(Obstacle::Corrupt);
                 let intact: u64 = held
                     .iter()
                     .filter(is_intact)
@@ -126,14 +126,14 @@ impl Trial {
                     .sum();
                 let all = held.iter().map(|filled| filled.size).sum();
                 if intact < all {
-                    reporter.send(Progress::Reached(intact));
+                    reporter.send(SearchEvent::Reached(intact));
                     obstacle = Some((all, Obstacle::Corrupt));
                 }
                 obstacle
             }
         };
         Ok(obstacle.map_or(at_ceiling, |(bytes, obstacle)| {
-            Bound::Obstacle(bytes, obstacle)
+            SearchEnd::Obstacle(bytes, obstacle)
         }))
     }
 }

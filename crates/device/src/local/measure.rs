@@ -1,9 +1,9 @@
-//! Runs the trials for one device and puts their results into words. The field names are stored.
+//! Runs the searches for one device and puts their results into words. The field names are stored.
 
-use super::bench::{Extras, Obstacle};
-use super::lift::Lift;
-use super::listing::Found;
-use super::trial::{Bound, Goal, Progress, Trial};
+use super::advice::LimitAdvice;
+use super::listing::LocalDevice;
+use super::search::{Goal, MemorySearch, SearchEnd, SearchEvent};
+use super::tester::{Extras, Obstacle};
 use crate::driver::{self, Conditions};
 use crate::profile::{Device, Rows, bytes};
 use clwhy_api::queries::*;
@@ -13,14 +13,14 @@ use std::io;
 
 /// A device of a profile, with its measurements under one more key.
 #[derive(Serialize)]
-pub struct Probed {
+pub struct MeasuredDevice {
     #[serde(flatten)]
     device: Device,
-    probe: Probe,
+    probe: Measurements,
 }
 
 #[derive(Serialize)]
-struct Probe {
+struct Measurements {
     largest_buffer: Measurement,
     total: Measurement,
     /// What raises the largest allocation on this driver.
@@ -49,23 +49,23 @@ enum BoundKind {
     Fault,
 }
 
-pub fn probe(found: Found, conditions: &Conditions) -> io::Result<Probed> {
+pub fn measure(found: LocalDevice, conditions: &Conditions) -> io::Result<MeasuredDevice> {
     let device = found.device;
-    let trial = |goal, extras| Trial {
-        place: found.place.clone(),
+    let job = |goal, extras| MemorySearch {
+        locator: found.locator.clone(),
         goal,
         stated_buffer: device.number(CL_DEVICE_MAX_MEM_ALLOC_SIZE).unwrap_or(0),
         stated_total: device.number(CL_DEVICE_GLOBAL_MEM_SIZE).unwrap_or(0),
         shares_host_memory: shares_host_memory(&device),
         extras,
     };
-    let largest_buffer = measure(&trial(Goal::LargestBuffer, Extras::default()), conditions)?;
-    let mut total = measure(&trial(Goal::Total, Extras::default()), conditions)?;
+    let largest_buffer = search(&job(Goal::LargestBuffer, Extras::default()), conditions)?;
+    let mut total = search(&job(Goal::Total, Extras::default()), conditions)?;
     // Each search stops within a step of the truth, so the one buffer may have come closer to it.
     if total.bound == BoundKind::Driver {
         total.bytes = total.bytes.max(largest_buffer.bytes);
     }
-    let lift = Lift::of(&device);
+    let lift = LimitAdvice::of(&device);
     let mut lifted_buffer = None;
     if lift.can_be_tried() && largest_buffer.bound == BoundKind::Driver {
         let mut lifted = conditions.clone();
@@ -74,15 +74,15 @@ pub fn probe(found: Found, conditions: &Conditions) -> io::Result<Probed> {
             .iter()
             .map(|(name, value)| (name.into(), Some(value.into())));
         lifted.changes.extend(changes);
-        lifted_buffer = Some(measure(&trial(Goal::LargestBuffer, lift.extras), &lifted)?);
+        lifted_buffer = Some(search(&job(Goal::LargestBuffer, lift.extras), &lifted)?);
     }
-    let probe = Probe {
+    let probe = Measurements {
         largest_buffer,
         total,
         lift: lift.advice,
         lifted_buffer,
     };
-    Ok(Probed { device, probe })
+    Ok(MeasuredDevice { device, probe })
 }
 
 /// A device that does not say is taken to share it.
@@ -92,72 +92,65 @@ fn shares_host_memory(device: &Device) -> bool {
         || device.is(CL_DEVICE_INTEGRATED_MEMORY_NV) == Some(true)
 }
 
-fn measure(trial: &Trial, conditions: &Conditions) -> io::Result<Measurement> {
-    let outcome = driver::run(trial, conditions)?;
+fn search(job: &MemorySearch, conditions: &Conditions) -> io::Result<Measurement> {
+    let outcome = driver::run(job, conditions)?;
     let (mut reached, mut ending) = (0, None);
     for event in outcome.events {
         match event {
-            Progress::Reached(size) => reached = size,
-            Progress::Ended(bound) => ending = Some(explain(bound)),
+            SearchEvent::Reached(size) => reached = size,
+            SearchEvent::Ended(bound) => ending = Some(explain(bound)),
         }
     }
     let (bound, reason) = ending.unwrap_or_else(|| {
-        let stop = outcome
-            .stop
-            .map_or("stopped".to_owned(), |stop| stop.to_string());
-        (
-            BoundKind::Fault,
-            format!("the driver {stop} while {}", outcome.step),
-        )
+        let stop = outcome.stop.map_or("stopped".into(), |it| it.to_string());
+        let reason = format!("the driver {stop} while {}", outcome.step);
+        (BoundKind::Fault, reason)
     });
     Ok(Measurement {
         bytes: reached,
-        stated: match trial.goal {
-            Goal::LargestBuffer => trial.stated_buffer,
-            Goal::Total => trial.stated_total,
+        stated: match job.goal {
+            Goal::LargestBuffer => job.stated_buffer,
+            Goal::Total => job.stated_total,
         },
         bound,
         reason,
     })
 }
 
-fn explain(bound: Bound) -> (BoundKind, String) {
+fn explain(bound: SearchEnd) -> (BoundKind, String) {
+    use BoundKind::*;
+    const MARGIN: &str = "clwhy's margin, not the device, stopped it";
     match bound {
-        Bound::StatedTotal => (
-            BoundKind::GlobalMemory,
-            "that is all of the global memory, and no more was tried".to_owned(),
+        SearchEnd::StatedTotal => (
+            GlobalMemory,
+            "that is all of the global memory, and no more was tried".into(),
         ),
-        Bound::Margin(room) => (
-            BoundKind::HostMargin,
-            format!(
-                "clwhy's margin, not the device, stopped it: half of the {} {}",
-                bytes(room.left),
-                room.bound.remainder()
-            ),
-        ),
-        Bound::Obstacle(size, Obstacle::HostLow(room)) => (
-            BoundKind::HostMargin,
-            format!(
-                "clwhy's margin, not the device, stopped it: at {size} bytes only {} were {}",
-                bytes(room.left),
-                room.bound.remainder()
-            ),
-        ),
-        Bound::Obstacle(size, Obstacle::Refused(failure)) => {
-            (BoundKind::Driver, format!("at {size} bytes, {failure}"))
+        SearchEnd::Margin(room) => {
+            let (left, where_left) = (bytes(room.left), room.bound.remainder());
+            (
+                HostMargin,
+                format!("{MARGIN}: half of the {left} {where_left}"),
+            )
         }
-        Bound::Obstacle(size, Obstacle::Corrupt) => (
-            BoundKind::Fault,
+        SearchEnd::Obstacle(size, Obstacle::HostLow(room)) => {
+            let (left, where_left) = (bytes(room.left), room.bound.remainder());
+            (
+                HostMargin,
+                format!("{MARGIN}: at {size} bytes only {left} were {where_left}"),
+            )
+        }
+        SearchEnd::Obstacle(size, Obstacle::Refused(it)) => {
+            (Driver, format!("at {size} bytes, {it}"))
+        }
+        SearchEnd::Obstacle(size, Obstacle::Corrupt) => (
+            Fault,
             format!("at {size} bytes no call failed, but the data came back wrong"),
         ),
-        Bound::NotStarted(why) => (
-            BoundKind::Fault,
-            format!("the trial could not start: {why}"),
-        ),
+        SearchEnd::NotStarted(why) => (Fault, format!("the trial could not start: {why}")),
     }
 }
 
-impl Probed {
+impl MeasuredDevice {
     /// The part that follows the device's table.
     pub fn render(&self) -> String {
         let probe = &self.probe;

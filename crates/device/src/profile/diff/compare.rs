@@ -1,13 +1,14 @@
 //! Whether two values of a property differ, and in which direction that can break a program.
 
-use super::diff::Difference;
-use super::property::{Property, Shape};
+use super::Difference;
 use super::risk::{self, Risk};
-use super::{Device, Value};
+use crate::profile::property::{Property, Shape};
+use crate::profile::stored::StoredValue;
+use crate::profile::{Device, Value};
 use clwhy_api::Version;
 use clwhy_api::constants::CL_FP_SOFT_FLOAT;
 use clwhy_api::queries::*;
-use std::cmp::Ordering;
+use std::cmp::Ordering::{self, Greater, Less};
 use std::collections::HashSet;
 
 pub(super) fn compare(
@@ -15,10 +16,8 @@ pub(super) fn compare(
     devices: [&Device; 2],
     [a, b]: [&Value; 2],
 ) -> Option<Difference> {
-    let (only_in_a, only_in_b) = (
-        surplus(property, devices[0], a, b),
-        surplus(property, devices[1], b, a),
-    );
+    let only_in_a = surplus(property, devices[0], a, b);
+    let only_in_b = surplus(property, devices[1], b, a);
     let (b_has_less, a_has_less) = match (a, b) {
         _ if !only_in_a.is_empty() || !only_in_b.is_empty() => {
             // Emulation in software is the one flag that a program cannot miss.
@@ -37,10 +36,7 @@ pub(super) fn compare(
         _ if a == b => return None,
         _ => {
             let orders = orders(property, a, b);
-            (
-                orders.contains(&Ordering::Greater),
-                orders.contains(&Ordering::Less),
-            )
+            (orders.contains(&Greater), orders.contains(&Less))
         }
     };
     let (breaks_on_b, breaks_on_a) = match risk::of(property.code()) {
@@ -53,8 +49,8 @@ pub(super) fn compare(
     };
     Some(Difference {
         property: property.name(),
-        a: a.to_json(property),
-        b: b.to_json(property),
+        a: StoredValue::new(a, property),
+        b: StoredValue::new(b, property),
         breaks_on_b,
         breaks_on_a,
         only_in_a,
@@ -88,12 +84,7 @@ fn surplus(property: &Property, device: &Device, own: &Value, other: &Value) -> 
         }
         (Value::Names(own), Value::Names(others)) => {
             let whole = |entry: &String| entry.to_lowercase();
-            let name = |entry: &String| {
-                entry
-                    .rsplit_once(' ')
-                    .map_or(&**entry, |(name, _)| name)
-                    .to_lowercase()
-            };
+            let name = |it: &String| it.rsplit_once(' ').map_or(&**it, |it| it.0).to_lowercase();
             let others_whole: HashSet<_> = others.iter().map(whole).collect();
             let others_names: HashSet<_> = others.iter().map(name).collect();
             let extensions = device.names(CL_DEVICE_EXTENSIONS).unwrap_or_default();
@@ -117,12 +108,8 @@ fn surplus(property: &Property, device: &Device, own: &Value, other: &Value) -> 
 
 /// Pasting changes the spaces within a text, and sometimes the case.
 fn same_words(one: &str, other: &str) -> bool {
-    let words = |text: &str| {
-        text.split_whitespace()
-            .map(str::to_lowercase)
-            .collect::<Vec<_>>()
-    };
-    words(one) == words(other)
+    let (one, other) = (one.to_lowercase(), other.to_lowercase());
+    one.split_whitespace().eq(other.split_whitespace())
 }
 
 /// How A stands to B, in each dimension that the value has.

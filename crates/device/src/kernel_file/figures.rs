@@ -10,12 +10,12 @@ use serde::Serialize;
 const VARIABLES_SHOWN: usize = 8;
 
 #[derive(Serialize)]
-pub struct DeviceSheet {
+pub struct DeviceFigures {
     number: usize,
     name: String,
     /// Whether the device's own driver built the file.
     built: bool,
-    pub kernels: Vec<KernelSheet>,
+    pub kernels: Vec<KernelFigures>,
     /// Why the variables are missing.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub remark: Option<String>,
@@ -26,31 +26,31 @@ pub struct DeviceSheet {
 }
 
 #[derive(Serialize)]
-pub struct KernelSheet {
+pub struct KernelFigures {
     name: String,
     line: Option<u32>,
     /// False where the source tests a vendor's macros, and clang may have seen other variables.
     certain: bool,
-    private: Space,
-    local: Space,
-    constant: Space,
+    private: SpaceFigures,
+    local: SpaceFigures,
+    constant: SpaceFigures,
     reserved: Option<Reserved>,
     group: Group,
 }
 
 #[derive(Serialize)]
-struct Space {
+struct SpaceFigures {
     bytes: Option<u64>,
     limit: Option<u64>,
     /// What the driver's query answers.
     reported_bytes: Option<u64>,
-    variables: Vec<Listed>,
+    variables: Vec<VariableFigures>,
     /// The names of the pointer parameters into this space.
     parameters: Vec<String>,
 }
 
 #[derive(Serialize)]
-struct Listed {
+struct VariableFigures {
     name: String,
     declared: String,
     bytes: u64,
@@ -79,14 +79,14 @@ fn stated(limit: u64) -> Option<u64> {
     Some(limit).filter(|it| *it < u64::MAX)
 }
 
-impl Space {
+impl SpaceFigures {
     fn new(
         bytes: Option<u64>,
         limit: u64,
         variables: &[Variable],
         parameters: &[(u32, String)],
     ) -> Self {
-        let list = |it: &Variable| Listed {
+        let list = |it: &Variable| VariableFigures {
             name: it.name.clone(),
             declared: it.declared.clone(),
             bytes: it.bytes,
@@ -127,12 +127,8 @@ impl Space {
                 &it.declared
             };
             let mut line = format!("  {:width$}  {what}", it.bytes);
-            line.extend(
-                it.function
-                    .iter()
-                    .filter(|it| *it != kernel)
-                    .map(|it| format!(" in {it}")),
-            );
+            let function = it.function.iter().filter(|it| *it != kernel);
+            line.extend(function.map(|it| format!(" in {it}")));
             line.extend(it.line.map(|line| format!(", line {line}")));
             line.extend(it.header.iter().map(|it| format!(" of {it}")));
             lines.push(plain(&line).into_owned());
@@ -145,9 +141,9 @@ impl Space {
 
     /// What the arguments may take.
     fn room(&self, room: Option<u64>, how: &str) -> Option<String> {
-        (!self.parameters.is_empty()).then_some(())?;
-        let names = plain(&self.parameters.join(", ")).into_owned();
-        Some(format!("up to {} {how} {names}", bytes(room?)))
+        let room = bytes(room.filter(|_| !self.parameters.is_empty())?);
+        let names = self.parameters.join(", ");
+        Some(format!("up to {room} {how} {}", plain(&names)))
     }
 }
 
@@ -175,7 +171,7 @@ impl Group {
     }
 }
 
-impl KernelSheet {
+impl KernelFigures {
     fn render(&self) -> String {
         let mut rows = Rows::default();
         rows.add_lines("Private", self.private.lines(" a work-item", &self.name));
@@ -211,7 +207,7 @@ impl KernelSheet {
     }
 }
 
-impl DeviceSheet {
+impl DeviceFigures {
     pub fn new(number: usize, device: &Device, built: bool) -> Self {
         Self {
             number,
@@ -228,24 +224,24 @@ impl DeviceSheet {
         let (source, device) = (&needs.subject.footprint, needs.device);
         let reported = needs.reported.clone().unwrap_or_default();
         let largest = needs.largest_group();
-        self.kernels.push(KernelSheet {
+        self.kernels.push(KernelFigures {
             name: source.kernel.clone(),
             line: source.line,
             certain: source.certain,
-            private: Space {
+            private: SpaceFigures {
                 reported_bytes: reported.private,
-                ..Space::new(needs.private(), device.private, &source.private, &[])
+                ..SpaceFigures::new(needs.private(), device.private, &source.private, &[])
             },
-            local: Space {
+            local: SpaceFigures {
                 reported_bytes: reported.local,
-                ..Space::new(
+                ..SpaceFigures::new(
                     Some(needs.local()),
                     device.local,
                     &source.local,
                     &source.local_parameters,
                 )
             },
-            constant: Space::new(
+            constant: SpaceFigures::new(
                 needs.constant(),
                 device.constant,
                 &source.constant,
@@ -282,14 +278,11 @@ impl DeviceSheet {
                 ),
                 self.remark.as_deref(),
             ];
-            text.extend(
-                remarks
-                    .into_iter()
-                    .flatten()
-                    .map(|it| format!("{}\n", plain(it))),
-            );
+            for remark in remarks.into_iter().flatten() {
+                text += &format!("{}\n", plain(remark));
+            }
         }
-        text.extend(self.kernels.iter().map(KernelSheet::render));
+        text.extend(self.kernels.iter().map(KernelFigures::render));
         text + "\n"
     }
 }
