@@ -12,7 +12,6 @@ use clwhy_report::{Frame, Memory, Unreleased};
 use clwhy_sys::machine::oom_kills;
 use clwhy_sys::signals::{self, Exit};
 use rustc_hash::FxHashMap;
-use std::path::Path;
 
 /// The latest that a process has told of its objects.
 #[derive(Default)]
