@@ -113,7 +113,7 @@ mod tests {
         let write = |start: u64| {
             json!({
                 "site": {"call": "clEnqueueWriteBuffer", "stack": 0},
-                "deed": "Writes",
+                "action": "Writes",
                 "place": {
                     "view": {"kind": "Buffer", "serial": 1, "span": {"offset": 0, "size": 96}},
                     "area": {
@@ -124,7 +124,8 @@ mod tests {
                 }
             })
         };
-        let race = json!({"parties": [write(0), write(32)], "same_queue": false, "sees_all": true});
+        let race =
+            json!({"accesses": [write(0), write(32)], "same_queue": false, "sees_all": true});
         serde_json::from_value(json!({ "CommandRace": race })).unwrap()
     }
 
