@@ -12,6 +12,7 @@ mod controls;
 mod crashes;
 mod endings;
 mod fast_paths;
+#[path = "../harness/mod.rs"]
 mod harness;
 mod host_memory;
 mod in_kernel;

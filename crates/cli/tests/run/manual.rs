@@ -72,7 +72,7 @@ fn furnished() -> Bench {
     bench.write("CTestTestfile.cmake", "add_test(app ./app)");
     let source = format!(
         "#include \"{}/prelude.h\"\nint main(void) {{ open_device(); {APP} }}",
-        crate::harness::PROGRAMS
+        crate::harness::HEADERS
     );
     bench.write("split.c", &source);
     bench.write(

@@ -108,8 +108,9 @@ fn a_shell_and_a_compiler_work_under_it_and_so_does_the_position_dependent_progr
         clCreateBuffer(context, CL_MEM_COPY_HOST_PTR, 104, allocate(100), NULL);";
     build(&bench, "", program);
     let script = format!(
-        "cc -g -fno-pie -no-pie -I '{}' -include main.h main.c -lOpenCL && ./a.out",
-        crate::harness::PROGRAMS
+        "cc -g -fno-pie -no-pie -I '{}' -I '{}' -include main.h main.c -lOpenCL && ./a.out",
+        crate::harness::PROGRAMS,
+        crate::harness::HEADERS
     );
     let run = bench.finish(bench.clwhy().args(["--", "bash", "-c", &script]));
     Told::of(run.only("host-overflow")).says("3: allocated here, with 100 bytes");

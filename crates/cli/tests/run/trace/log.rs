@@ -1,7 +1,7 @@
 //! The lines of the log, its filters, and its end.
 
 use super::{STORED, lines_with};
-use crate::harness::{Bench, PROGRAMS};
+use crate::harness::{Bench, HEADERS};
 use std::process::Stdio;
 use std::time::{Duration, Instant};
 
@@ -33,7 +33,7 @@ fn arguments_are_named_and_decoded() {
         clCreateBuffer(context, 0, 0, NULL, &status);"#,
     );
     // The prelude's lines are no part of this test.
-    let prelude = format!(" at {PROGRAMS}");
+    let prelude = format!(" at {HEADERS}");
     let lines = log.lines().filter_map(|it| it.split(&prelude).next());
     let log = Vec::from_iter(lines).join("\n");
     insta::assert_snapshot!(log);

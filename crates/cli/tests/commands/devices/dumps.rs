@@ -6,13 +6,13 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use serde_json::json;
 
-const CLINFO: &str = include_str!("fixtures/devices/clinfo.txt");
-const RAW: &str = include_str!("fixtures/devices/clinfo-raw.txt");
-const JSON: &str = include_str!("fixtures/devices/clinfo-invalid.json");
-const AMD: &str = include_str!("fixtures/devices/amd-clinfo.txt");
-const CAPS_BASIC: &str = include_str!("fixtures/devices/capsbasic.txt");
+const CLINFO: &str = include_str!("../../fixtures/devices/clinfo.txt");
+const RAW: &str = include_str!("../../fixtures/devices/clinfo-raw.txt");
+const JSON: &str = include_str!("../../fixtures/devices/clinfo-invalid.json");
+const AMD: &str = include_str!("../../fixtures/devices/amd-clinfo.txt");
+const CAPS_BASIC: &str = include_str!("../../fixtures/devices/capsbasic.txt");
 /// Written by the first release. It must never change.
-const PROFILE_1: &str = include_str!("fixtures/devices/profile-1.json");
+const PROFILE_1: &str = include_str!("../../fixtures/devices/profile-1.json");
 const DUMPS: [&str; 6] = [CLINFO, RAW, JSON, AMD, CAPS_BASIC, PROFILE_1];
 
 const HERON: &str = "Heron 9 Graphics Processor (rev. B, 256 bits)";

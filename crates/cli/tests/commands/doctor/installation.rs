@@ -1,8 +1,6 @@
 //! `clwhy doctor` on loaders, variables, vendor files and libraries.
 
-mod doctor_support;
-
-use doctor_support::doctor;
+use super::doctor;
 
 #[test]
 fn pocl_beside_mesas_empty_platforms_is_healthy() {

@@ -1,5 +1,8 @@
 //! Breaks an installation in a scratch folder and runs the doctor on it.
 
+mod drivers;
+mod installation;
+
 use clwhy_report::{Finding, Report, Severity};
 use std::process::Command;
 

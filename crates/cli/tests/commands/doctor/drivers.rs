@@ -1,8 +1,6 @@
 //! `clwhy doctor` on drivers that load and then misbehave.
 
-mod doctor_support;
-
-use doctor_support::doctor;
+use super::doctor;
 
 const WORK: [&str; 11] = [
     "clCreateContext",

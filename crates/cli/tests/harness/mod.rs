@@ -8,6 +8,7 @@ use tempfile::TempDir;
 
 pub const CLWHY: &str = env!("CARGO_BIN_EXE_clwhy");
 pub const PROGRAMS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/run/programs");
+pub const HEADERS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/harness");
 const POCL: &str = "/etc/OpenCL/vendors/pocl.icd";
 
 /// A scratch folder that programs are built and run in.
@@ -70,7 +71,9 @@ impl Bench {
         let mut command = self.command(compiler);
         succeed(
             command
-                .args(["-g", "-pthread", "-I", PROGRAMS, "-o", output])
+                .args([
+                    "-g", "-pthread", "-I", PROGRAMS, "-I", HEADERS, "-o", output,
+                ])
                 .arg(source)
                 .args(flags),
         );

@@ -1,0 +1,5 @@
+//! `clwhy devices`.
+
+mod dumps;
+mod files;
+mod live;
