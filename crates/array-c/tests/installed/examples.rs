@@ -11,8 +11,8 @@ const SMALL_CARD: &str = r#"{"version": 1, "devices": [{
     "CL_DEVICE_MEM_BASE_ADDR_ALIGN": 4096
 }]}"#;
 
-fn in_c(name: &str) -> PathBuf {
-    compile(&format!("examples/{name}.c"), SHARED, &[])
+fn in_c(library: &Installed, name: &str) -> PathBuf {
+    library.compile(&format!("examples/{name}.c"), SHARED, &[])
 }
 
 fn in_rust(name: &str) -> PathBuf {
@@ -24,7 +24,12 @@ fn a_small_card_holds_600_megabytes_and_says_why_not_2000() {
     let card = tempfile::NamedTempFile::new().unwrap();
     std::fs::write(&card, SMALL_CARD).unwrap();
     let on_card = || clwhy(&["run", "--as-device", card.path().to_str().unwrap(), "--"]);
-    let text = succeed(on_card().arg(in_c("large_array")).arg("600000000"));
+    let library = Installed::new();
+    let text = succeed(
+        on_card()
+            .arg(in_c(&library, "large_array"))
+            .arg("600000000"),
+    );
     assert_has(&text, "verified 600000000 bytes in 5 pieces");
     let text = finish(on_card().arg(in_rust("large_array")).arg("2GB"), 1);
     assert_has(
@@ -35,10 +40,9 @@ fn a_small_card_holds_600_megabytes_and_says_why_not_2000() {
 
 #[test]
 fn all_are_clean_with_their_kernels_checked() {
-    for example in [in_c, in_rust]
-        .iter()
-        .flat_map(|of| ["large_array", "stream"].map(of))
-    {
+    let library = Installed::new();
+    let examples = ["large_array", "stream"].map(|name| [in_c(&library, name), in_rust(name)]);
+    for example in examples.as_flattened() {
         let mut run = clwhy(&["run", "--check-kernels", "--"]);
         let text = succeed(
             run.env("POCL_DEVICES", "pthread pthread")

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::LazyLock;
+use tempfile::TempDir;
 
 pub const SHARED: &str = "clwhy-array";
 pub const STATIC: &str = "clwhy-array-static";
@@ -28,16 +29,6 @@ pub static BUILT: LazyLock<PathBuf> = LazyLock::new(|| {
     this.ancestors().nth(2).unwrap().into()
 });
 
-/// Installed in one place and moved to another, as a package is.
-pub static PREFIX: LazyLock<PathBuf> = LazyLock::new(|| {
-    let scratch = Path::new(env!("CARGO_TARGET_TMPDIR")).join("array-c");
-    let _ = std::fs::remove_dir_all(&scratch);
-    succeed(install().env("DESTDIR", scratch.join("stage")).arg("/usr"));
-    let prefix = scratch.join("moved");
-    std::fs::rename(scratch.join("stage/usr"), &prefix).unwrap();
-    prefix
-});
-
 pub fn here(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
 }
@@ -48,38 +39,42 @@ pub fn install() -> Command {
     install
 }
 
-/// Compiles a source of this crate with the flags that `pkg-config` gives for a package.
-pub fn compile(source: &str, package: &str, flags: &[&str]) -> PathBuf {
-    let mut pkg_config = Command::new("pkg-config");
-    pkg_config.env("PKG_CONFIG_PATH", PREFIX.join("lib/pkgconfig"));
-    let package_flags = succeed(pkg_config.args(["--cflags", "--libs", package]));
-    let folder = tempfile::tempdir_in(PREFIX.parent().unwrap()).unwrap();
-    let program = folder.keep().join("program");
+/// The library in a folder that only one test uses, since tests may run in several processes.
+pub struct Installed(TempDir);
 
-    let mut cc = Command::new("cc");
-    cc.args([
-        "-g",
-        "-O1",
-        "-std=c99",
-        "-Wall",
-        "-Wextra",
-        "-Wpedantic",
-        "-Werror",
-        "-o",
-    ]);
-    cc.arg(&program)
-        .arg(here(source))
-        .arg("-I")
-        .arg(here("examples"))
-        .args(flags);
-    cc.args(shlex::split(&package_flags).unwrap());
-    if package == SHARED {
-        cc.arg(format!("-Wl,-rpath,{}/lib", PREFIX.display()));
+impl Installed {
+    /// Installs it in one place and moves it to another, as a package is.
+    pub fn new() -> Self {
+        let folder = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
+        let stage = folder.path().join("stage");
+        succeed(install().env("DESTDIR", &stage).arg("/usr"));
+        std::fs::rename(stage.join("usr"), folder.path().join("moved")).unwrap();
+        Self(folder)
     }
-    succeed(&mut cc);
-    program
-}
 
+    pub fn path(&self, path: &str) -> PathBuf {
+        self.0.path().join("moved").join(path)
+    }
+
+    /// Compiles a source of this crate with the flags that `pkg-config` gives for a package.
+    pub fn compile(&self, source: &str, package: &str, flags: &[&str]) -> PathBuf {
+        let mut pkg_config = Command::new("pkg-config");
+        pkg_config.env("PKG_CONFIG_PATH", self.path("lib/pkgconfig"));
+        let package_flags = succeed(pkg_config.args(["--cflags", "--libs", package]));
+        let program = self.0.path().join(Path::new(source).file_stem().unwrap());
+
+        let mut cc = Command::new("cc");
+        cc.args("-g -O1 -std=c99 -Wall -Wextra -Wpedantic -Werror -o".split(' '));
+        cc.arg(&program).arg(here(source));
+        cc.arg("-I").arg(here("examples")).args(flags);
+        cc.args(shlex::split(&package_flags).unwrap());
+        if package == SHARED {
+            cc.arg(format!("-Wl,-rpath,{}", self.path("lib").display()));
+        }
+        succeed(&mut cc);
+        program
+    }
+}
 pub fn on_pocl(program: impl AsRef<Path>) -> Command {
     let mut command = Command::new(program.as_ref());
     command

@@ -38,9 +38,10 @@ fn cmake_builds_the_examples_against_both_libraries() {
 
 #[test]
 fn the_library_exports_what_the_header_declares_to_c_plus_plus_too() {
+    let library = Installed::new();
     let mut nm = Command::new("nm");
     nm.args(["--dynamic", "--defined-only", "--format=just-symbols"]);
-    let exported = succeed(nm.arg(PREFIX.join("lib/libclwhy_array.so")));
+    let exported = succeed(nm.arg(library.path("lib/libclwhy_array.so")));
 
     let mut compiler = Command::new("c++");
     compiler.args([
@@ -51,7 +52,7 @@ fn the_library_exports_what_the_header_declares_to_c_plus_plus_too() {
         "-fsyntax-only",
         "-xc++",
     ]);
-    let header = PREFIX.join("include/clwhy_array.h");
+    let header = library.path("include/clwhy_array.h");
     succeed(compiler.arg(&header));
 
     let header = std::fs::read_to_string(header).unwrap();
