@@ -1,21 +1,10 @@
 //! `clwhy explain`, as a user runs it.
 
+use crate::harness::*;
 use serde_json::{Value, json};
-use std::process::{Command, Output};
-
-fn run(arguments: &str) -> Output {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_clwhy"));
-    command.env("NO_COLOR", "1").arg("explain");
-    command.args(arguments.split_whitespace()).output().unwrap()
-}
 
 fn text(arguments: &str) -> String {
-    let output = run(arguments);
-    assert!(
-        output.status.success() && output.stderr.is_empty(),
-        "{output:?}"
-    );
-    String::from_utf8(output.stdout).unwrap()
+    Bench::new().tool("explain").words(arguments).answer()
 }
 
 /// The part that does not change as rules are added.
@@ -40,12 +29,7 @@ fn rules(arguments: &str) -> Vec<String> {
 }
 
 fn refusal(arguments: &str) -> String {
-    let output = run(arguments);
-    assert_eq!(
-        (output.status.code(), &*output.stdout),
-        (Some(125), &b""[..])
-    );
-    String::from_utf8(output.stderr).unwrap()
+    Bench::new().tool("explain").words(arguments).refusal()
 }
 
 #[test]
@@ -87,8 +71,8 @@ fn a_call_narrows_a_code_to_its_conditions() {
 #[test]
 fn only_a_core_call_is_said_never_to_return_a_code() {
     let denial = "The specification does not have";
-    assert!(text("-54 clFinish").contains(denial));
-    assert!(!text("0 clFinish").contains(denial));
+    text("-54 clFinish").has(denial);
+    text("0 clFinish").lacks(denial);
     let extension = text("-54 clCreateFromGLBuffer");
     assert!(!extension.contains(denial) && extension.contains("cl_khr_gl_sharing"));
 }
@@ -96,13 +80,13 @@ fn only_a_core_call_is_said_never_to_return_a_code() {
 #[test]
 fn a_call_alone_lists_what_it_can_answer() {
     insta::assert_snapshot!(before_rules("createkernel"));
-    assert!(text("clSVMAlloc").contains("no error codes"));
+    text("clSVMAlloc").has("no error codes");
 }
 
 #[test]
 fn vendors_and_libraries_codes_are_said_to_be_theirs() {
-    assert!(text("-1001").contains("clwhy doctor"));
-    assert!(text("-9999").contains("NVIDIA"));
+    text("-1001").has("clwhy doctor");
+    text("-9999").has("NVIDIA");
     insta::assert_snapshot!(["-1016", "4097", "-1008"].map(before_rules).join("\n"));
     assert_eq!(text("CLBlastNoDoublePrecision"), text("-2044"));
 }
@@ -117,20 +101,18 @@ fn the_rules_listed_are_those_of_the_code_and_the_call() {
             && lists("-30 clEnqueueReadBuffer")
     );
     assert!(!lists("-54") && !lists("-30 clGetDeviceInfo"));
-    assert!(text("").contains("\n  buffer-range  "));
+    text("").has("\n  buffer-range  ");
 }
 
 #[test]
 fn a_rules_page_has_its_codes_and_both_examples() {
     let page = text("buffer-range");
-    for part in [
+    page.has_all(&[
         "buffer-range\n",
         "CL_INVALID_VALUE (-30)",
         "\nWrong\n    ",
         "\nRight\n    ",
-    ] {
-        assert!(page.contains(part), "{part:?} is not in {page}");
-    }
+    ]);
     assert_eq!(text("error[buffer-range]:"), page);
 }
 
@@ -150,11 +132,12 @@ fn what_is_unknown_is_refused_with_the_nearest_name() {
 
 #[test]
 fn json_goes_to_a_file_beside_the_text() {
-    let folder = tempfile::tempdir().unwrap();
-    let file = folder.path().join("answer.json");
-    let shown = text(&format!("--json {} -46 clCreateKernel", file.display()));
+    let bench = Bench::new();
+    let shown = bench
+        .tool("explain --json answer.json -46 clCreateKernel")
+        .answer();
     assert_eq!(shown, text("-46 clCreateKernel"));
-    let saved: Value = serde_json::from_slice(&std::fs::read(file).unwrap()).unwrap();
+    let saved = bench.json("answer.json");
     for (field, value) in [
         ("version", json!(1)),
         ("kind", json!("status")),

@@ -1,53 +1,100 @@
-//! Builds small programs and runs them under clwhy.
+//! Builds small programs, runs them under clwhy, and reads what came of it.
+//!
+//! Start every process from a [`Bench`] and run it through [`Execute`]. It then has a folder of its
+//! own, the default handling of every signal, and a time limit.
 
-use clwhy_report::{Finding, Report, Severity};
+mod job;
+mod run;
+
+pub use job::Execute;
+pub use run::{Explained, Run, Text};
+
+use proptest::test_runner::{Config, RngSeed};
+use serde_json::Value;
 use std::ffi::OsStr;
+use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Output};
+use std::process::Command;
 use tempfile::TempDir;
 
 pub const CLWHY: &str = env!("CARGO_BIN_EXE_clwhy");
-pub const PROGRAMS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/run/programs");
+/// Has `prelude.h` and `layer.h`.
 pub const HEADERS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/harness");
-const POCL: &str = "/etc/OpenCL/vendors/pocl.icd";
+pub const POCL: &str = "/etc/OpenCL/vendors/pocl.icd";
+pub const RUSTICL: [(&str, &str); 2] = [
+    ("OCL_ICD_VENDORS", "/etc/OpenCL/vendors/rusticl.icd"),
+    ("RUSTICL_ENABLE", "llvmpipe"),
+];
+
+/// A path in the repository.
+pub fn in_repository(path: impl AsRef<Path>) -> PathBuf {
+    let mut folders = Path::new(env!("CARGO_MANIFEST_DIR")).ancestors();
+    folders.nth(2).unwrap().join(path)
+}
+
+pub fn fixture(name: &str) -> PathBuf {
+    in_repository("crates/cli/tests/fixtures").join(name)
+}
+
+pub fn program_file(name: &str) -> PathBuf {
+    in_repository("crates/cli/tests/run/programs").join(name)
+}
+
+/// For a property whose cases each run a program: always the same ones, and a failure is not shrunk,
+/// unless proptest's own variables say otherwise.
+pub fn cases(count: u32) -> Config {
+    let chosen = |name| std::env::var(name).ok()?.parse::<u32>().ok();
+    Config {
+        cases: chosen("PROPTEST_CASES").unwrap_or(count),
+        rng_seed: RngSeed::Fixed(chosen("PROPTEST_RNG_SEED").unwrap_or(1).into()),
+        max_shrink_iters: chosen("PROPTEST_MAX_SHRINK_ITERS").unwrap_or(0),
+        failure_persistence: None,
+        ..Config::default()
+    }
+}
+
+/// Builds and runs statements.
+pub fn run(statements: &str) -> Run {
+    Bench::of(statements).main("").run()
+}
 
 /// A scratch folder that programs are built and run in.
 pub struct Bench(TempDir);
-
-/// What came of one `clwhy run`.
-pub struct Run {
-    pub status: i32,
-    pub stdout: String,
-    pub stderr: String,
-    pub report: Report,
-}
-
-/// Runs a tool that must succeed.
-pub fn succeed(command: &mut Command) -> Output {
-    let tool = command.get_program().to_owned();
-    let output = command.output().unwrap_or_else(|error| {
-        panic!("cannot run {tool:?} ({error}): scripts/setup --tests installs it")
-    });
-    assert!(
-        output.status.success(),
-        "{command:?} failed:\n{}",
-        String::from_utf8_lossy(&output.stderr)
-    );
-    output
-}
 
 impl Bench {
     pub fn new() -> Self {
         Self(tempfile::tempdir().unwrap())
     }
 
-    pub fn path(&self, name: &str) -> PathBuf {
+    /// A bench whose `./main` runs these statements.
+    pub fn of(statements: &str) -> Self {
+        Self::with("", statements)
+    }
+
+    /// A bench whose `./main` is this [`Self::program`].
+    pub fn with(definitions: &str, statements: &str) -> Self {
+        let bench = Self::new();
+        bench.program(definitions, statements);
+        bench
+    }
+
+    pub fn path(&self, name: impl AsRef<Path>) -> PathBuf {
         self.0.path().join(name)
     }
 
-    pub fn write(&self, name: &str, text: &str) -> PathBuf {
-        std::fs::write(self.path(name), text).unwrap();
-        self.path(name)
+    pub fn write(&self, name: &str, contents: impl AsRef<[u8]>) -> PathBuf {
+        let path = self.path(name);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(&path, contents).unwrap();
+        path
+    }
+
+    pub fn read(&self, name: impl AsRef<Path>) -> String {
+        fs::read_to_string(self.path(name)).unwrap()
+    }
+
+    pub fn json(&self, name: &str) -> Value {
+        serde_json::from_str(&self.read(name)).unwrap()
     }
 
     /// A command in this folder that uses PoCL, or the driver that `CLWHY_TEST_DRIVER` names.
@@ -57,114 +104,88 @@ impl Bench {
         command
             .current_dir(self.0.path())
             .env("OCL_ICD_VENDORS", driver)
-            .env("NO_COLOR", "1");
+            .env("NO_COLOR", "1")
+            .env_remove("CLICOLOR_FORCE");
         command
     }
 
-    /// Compiles a C or C++ file with debug information and these flags, into `output`.
-    pub fn compile(&self, source: &Path, output: &str, flags: &[&str]) -> PathBuf {
-        let compiler = if source.extension() == Some("c".as_ref()) {
-            "cc"
-        } else {
-            "c++"
-        };
-        let mut command = self.command(compiler);
-        succeed(
-            command
-                .args([
-                    "-g", "-pthread", "-I", PROGRAMS, "-I", HEADERS, "-o", output,
-                ])
-                .arg(source)
-                .args(flags),
-        );
-        self.path(output)
+    /// A script, in which `"$0"` is clwhy.
+    pub fn shell(&self, script: &str) -> Command {
+        let mut shell = self.command("bash");
+        shell.args(["-c", script, CLWHY]);
+        shell
     }
 
-    /// Builds `main.c` from statements that run with a device open. Their first line is line 2.
-    pub fn statements(&self, statements: &str) -> PathBuf {
-        self.program("", statements)
-    }
-
-    /// Like [`Self::statements`], with definitions before `main`, which go into a header.
-    pub fn program(&self, definitions: &str, statements: &str) -> PathBuf {
-        self.write("main.h", &format!("#include \"prelude.h\"\n{definitions}\n#define BEGIN int main(void) {{ open_device();\n"));
-        let source = self.write(
-            "main.c",
-            &format!("BEGIN\n{statements}\nclFinish(queue); }}\n"),
-        );
-        self.compile(&source, "main", &["-include", "main.h", "-lOpenCL"])
+    /// clwhy, with these words after it.
+    pub fn tool(&self, words: &str) -> Command {
+        let mut command = self.command(CLWHY);
+        command.words(words);
+        command
     }
 
     /// `clwhy run`, ready for options, `--` and a program.
     pub fn clwhy(&self) -> Command {
-        let mut command = self.command(CLWHY);
-        command.args(["run", "--json", "report.json"]);
+        let mut command = self.tool("run --json");
+        command.arg(self.path(run::REPORT));
+        command
+    }
+
+    /// `clwhy run OPTIONS -- ./main`.
+    pub fn main(&self, options: &str) -> Command {
+        let mut command = self.clwhy();
+        command.words(options).words("-- ./main");
         command
     }
 
     pub fn run(&self, program: impl AsRef<OsStr>) -> Run {
-        self.finish(self.clwhy().arg("--").arg(program))
+        self.clwhy().arg("--").arg(program).run()
     }
 
+    pub fn run_script(&self, script: &str) -> Run {
+        self.clwhy().words("-- sh -c").arg(script).run()
+    }
+
+    /// Like [`Execute::run`], for a command that starts in any folder.
     pub fn finish(&self, clwhy: &mut Command) -> Run {
-        self.collect(clwhy.output().unwrap())
+        Run::of(clwhy, &self.path(run::REPORT), |_| {})
     }
 
-    pub fn collect(&self, output: Output) -> Run {
-        let stderr = String::from_utf8_lossy(&output.stderr).into_owned();
-        let json = std::fs::read(self.path("report.json")).unwrap_or_default();
-        let report = Report::from_json(&json).unwrap_or_else(|error| panic!("{error}\n{stderr}"));
-        let status = output.status.code().expect("clwhy itself was killed");
-        assert_ne!(status, 77, "{stderr}");
-        Run {
-            status,
-            stdout: String::from_utf8_lossy(&output.stdout).into_owned(),
-            stderr,
-            report,
-        }
-    }
-}
-
-/// Builds and runs statements.
-pub fn run(statements: &str) -> Run {
-    let bench = Bench::new();
-    bench.run(bench.statements(statements))
-}
-
-impl Run {
-    /// The errors and warnings.
-    pub fn alarms(&self) -> Vec<&Finding> {
-        self.report
-            .findings
-            .iter()
-            .filter(|it| it.severity > Severity::Note)
-            .collect()
+    /// Compiles a C or C++ file with debug information and these flags, into `output`.
+    pub fn compile(&self, source: impl AsRef<Path>, output: &str, flags: &str) -> PathBuf {
+        let is_c = source.as_ref().extension() == Some("c".as_ref());
+        let mut compiler = self.command(if is_c { "cc" } else { "c++" });
+        compiler.args(["-g", "-pthread", "-I", HEADERS, "-o", output]);
+        compiler.arg(source.as_ref());
+        compiler.args(shlex::split(flags).unwrap()).succeed();
+        self.path(output)
     }
 
-    /// The errors, and the warnings on calls that were refused without harm.
-    pub fn failures(&self) -> Vec<&Finding> {
-        let is_refusal = |it: &Finding| it.notes.iter().any(|it| it.contains("trying this out"));
-        let mut alarms = self.alarms();
-        alarms.retain(|it| it.severity == Severity::Error || is_refusal(it));
-        alarms
+    /// Writes a whole source file, and compiles it into a program that is named after it.
+    pub fn build(&self, name: &str, source: &str, flags: &str) -> PathBuf {
+        let (stem, _) = name.rsplit_once('.').unwrap();
+        self.compile(self.write(name, source), stem, flags)
     }
 
-    #[track_caller]
-    pub fn assert_clean(&self) {
-        assert!(
-            self.alarms().is_empty() && self.status == 0 && self.report.calls > 0,
-            "exit {}\n{}",
-            self.status,
-            self.stderr
-        );
+    /// Compiles `NAME.c` into `libNAME.so`.
+    pub fn library(&self, source: impl AsRef<Path>, flags: &str) -> PathBuf {
+        let name = format!("lib{}.so", source.as_ref().file_stem().unwrap().display());
+        self.compile(source, &name, &format!("-shared -fPIC {flags}"))
     }
 
-    /// The one error or warning, which must be of this rule.
-    #[track_caller]
-    pub fn only(&self, rule: &str) -> &Finding {
-        match self.alarms()[..] {
-            [finding] if finding.rule == rule => finding,
-            _ => panic!("expected one finding, of {rule}:\n{}", self.stderr),
-        }
+    /// Builds `./main` from statements that run with the prelude and a device open. Their first
+    /// line is line 2 of `main.c`. The definitions go before `main`, in a header.
+    pub fn program(&self, definitions: &str, statements: &str) -> PathBuf {
+        let begin = "#define BEGIN int main(void) { open_device();";
+        let header = format!("#include \"prelude.h\"\n{definitions}\n{begin}\n");
+        self.write("main.h", header);
+        let source = format!("BEGIN\n{statements}\nclFinish(queue); }}\n");
+        self.write("main.c", source);
+        self.recompile("")
+    }
+
+    /// Builds `./main` again, with more flags.
+    pub fn recompile(&self, flags: &str) -> PathBuf {
+        let flags = format!("{flags} -include main.h -lOpenCL");
+        self.compile(self.path("main.c"), "main", &flags)
     }
 }

@@ -1,9 +1,7 @@
 //! Failures that a program risks on purpose, and what is and is not put down to a failure.
 
-use crate::harness::{Bench, Run, run};
+use crate::harness::*;
 use clwhy_report::Severity::{self, Error, Warning};
-use std::io::{BufRead, BufReader};
-use std::process::Stdio;
 
 const EMPTY: &str = "cl_mem none = clCreateBuffer(context, 0, 0, NULL, NULL);";
 const BAD_BUILD: &str = r#"const char *source = "kernel void k(void) { feature(); }"; cl_program program = clCreateProgramWithSource(context, 1, &source, NULL, NULL); clBuildProgram(program, 0, NULL, "", NULL, NULL);"#;
@@ -26,8 +24,7 @@ fn a_failed_creation_build_or_query_whose_result_goes_unused_is_a_warning() {
     ));
     let expected = ["zero-size", "build-failed", "query-size"].map(|it| (it, Warning));
     assert_eq!((alarms(&run), run.status), (expected.into(), 0));
-    assert!(!run.stderr.contains("error["), "{}", run.stderr);
-    assert!(!run.stderr.contains("driver accepts"), "{}", run.stderr);
+    run.stderr.lacks("error[").lacks("driver accepts");
 }
 
 #[test]
@@ -43,8 +40,8 @@ fn it_is_an_error_once_its_result_is_used_or_the_program_fails() {
     ] {
         let run = run(&statements);
         assert_eq!((alarms(&run), run.status), (vec![(rule, Error)], status));
-        assert!(run.stderr.contains("error["), "{}", run.stderr);
-        assert!(!run.only(rule).notes.concat().contains("trying"));
+        run.stderr.has("error[");
+        run.only(rule).notes().lacks("trying");
     }
 }
 
@@ -61,18 +58,13 @@ fn a_refused_command_and_a_query_with_a_stray_handle_are_no_attempts() {
 
 #[test]
 fn a_warning_that_was_shown_is_said_to_have_become_an_error() {
-    let bench = Bench::new();
-    bench.statements(&format!("{EMPTY} getchar(); exit(3);"));
-    let mut clwhy = bench.clwhy();
-    let clwhy = clwhy.arg("./main").stdin(Stdio::piped());
-    let mut child = clwhy.stderr(Stdio::piped()).spawn().unwrap();
-    let stderr = BufReader::new(child.stderr.take().unwrap());
-    let mut lines = stderr.lines().map(Result::unwrap);
-    assert!(lines.any(|it| it.starts_with("warning[zero-size]")));
-    drop(child.stdin.take());
-    let expected = "then: the warning above has turned out to be error[zero-size] at main.c:2";
-    assert!(Vec::from_iter(lines).contains(&expected.into()));
-    assert_eq!(child.wait().unwrap().code(), Some(3));
+    let bench = Bench::of(&format!("{EMPTY} getchar(); exit(3);"));
+    let run = bench
+        .main("")
+        .run_while(|job| job.wait_for("warning[zero-size]"));
+    run.stderr
+        .has("then: the warning above has turned out to be error[zero-size] at main.c:2\n");
+    assert_eq!(run.status, 3);
 }
 
 #[test]
@@ -86,10 +78,8 @@ fn a_null_is_a_finding_of_its_own_once_the_program_has_got_past_a_failure() {
         [("zero-size", Warning), ("null-handle", Error)]
     );
     let null = past.alarms()[1];
-    assert_eq!(
-        (null.related[0].stack[0].line, null.followers.len()),
-        (Some(2), 1)
-    );
+    assert_eq!(null.related[0].stack[0].line, Some(2));
+    assert_eq!(null.followers.len(), 1);
 
     let unaware = run(&format!("{start} {0}\n{other}\n{0}", write("none")));
     assert_eq!(unaware.only("zero-size").followers.len(), 2);
@@ -115,19 +105,17 @@ fn what_an_exception_leaves_unfinished_folds_under_the_failure_that_threw_it() {
             } catch (cl::Error &) {}
             gate.setStatus(CL_COMPLETE); queue.finish();
         }"#;
-    let program = bench.compile(&bench.write("app.cpp", source), "app", &["-lOpenCL"]);
+    let program = bench.build("app.cpp", source, "-lOpenCL");
     let thrown = bench.run(&program);
-    assert_eq!(
-        (alarms(&thrown), thrown.status),
-        (vec![("zero-size", Warning)], 0)
-    );
+    assert_eq!(alarms(&thrown), vec![("zero-size", Warning)]);
+    assert_eq!(thrown.status, 0);
     let followers = thrown.alarms()[0].followers.iter();
     assert_eq!(
         Vec::from_iter(followers.flat_map(|it| it.message.as_deref())),
         ["host-memory-freed", "never-unmapped"]
             .map(|it| format!("was left unfinished by the cleanup ({it})"))
     );
-    let plain = bench.finish(bench.clwhy().args(["./app", "no-throw"]));
+    let plain = bench.clwhy().words("./app no-throw").run();
     assert_eq!(
         alarms(&plain),
         [("host-memory-freed", Error), ("never-unmapped", Warning)]

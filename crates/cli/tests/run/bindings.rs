@@ -1,6 +1,6 @@
 //! The finding is at the user's line, whichever binding lies between it and the call.
 
-use crate::harness::{Bench, Run};
+use crate::harness::*;
 
 /// The file's name and the line of the one finding.
 fn place(run: &Run, rule: &str) -> String {
@@ -12,8 +12,7 @@ fn place(run: &Run, rule: &str) -> String {
 
 fn run_cpp(source: &str, optimization: &str) -> Run {
     let bench = Bench::new();
-    let source = bench.write("app.cpp", source);
-    bench.run(bench.compile(&source, "app", &[optimization, "-lOpenCL"]))
+    bench.run(bench.build("app.cpp", source, &format!("{optimization} -lOpenCL")))
 }
 
 #[test]
@@ -73,14 +72,11 @@ def test_copy():
         cl.enqueue_copy(queue, buffer, numpy.zeros(100, 'f4'))
 ";
     bench.write("test_app.py", script);
-    let pytest = ["--", "/usr/bin/python3", "-m", "pytest", "-q"];
-    let run = bench.finish(bench.clwhy().args(pytest));
-    assert!(
-        run.stdout.contains("1 passed"),
-        "{}{}",
-        run.stdout,
-        run.stderr
-    );
+    let run = bench
+        .clwhy()
+        .words("-- /usr/bin/python3 -m pytest -q")
+        .run();
+    run.stdout.has("1 passed");
     assert_eq!(place(&run, "buffer-range"), "test_app.py:6");
     let created = &run.only("buffer-range").related[0].stack[0];
     assert_eq!(created.line, Some(4));
@@ -88,23 +84,19 @@ def test_copy():
 
 #[test]
 fn without_debug_information_there_is_a_module_a_symbol_and_advice() {
-    let bench = Bench::new();
-    bench.statements("clCreateBuffer(context, 0, 0, NULL, NULL);");
-    let flags = ["-g0", "-include", "main.h", "-lOpenCL"];
-    let run = bench.run(bench.compile(&bench.path("main.c"), "plain", &flags));
+    let bench = Bench::of("clCreateBuffer(context, 0, 0, NULL, NULL);");
+    let run = bench.run(bench.recompile("-g0"));
     let frame = &run.only("zero-size").stack[0];
     assert_eq!(frame.function.as_deref(), Some("main"));
-    assert!(frame.module.as_ref().unwrap().ends_with("/plain") && frame.offset.is_some());
-    assert!(run.stderr.contains("-g"), "{}", run.stderr);
+    assert!(frame.module.as_ref().unwrap().ends_with("/main") && frame.offset.is_some());
+    run.stderr.has("-g");
 }
 
 #[test]
 fn a_stripped_programs_fault_is_put_down_to_its_author() {
-    let bench = Bench::new();
-    bench.statements("clCreateBuffer(context, 0, 0, NULL, NULL); exit(1);");
-    let flags = ["-s", "-include", "main.h", "-lOpenCL"];
-    let run = bench.run(bench.compile(&bench.path("main.c"), "plain", &flags));
-    assert!(run.stderr.contains("send them"), "{}", run.stderr);
+    let bench = Bench::of("clCreateBuffer(context, 0, 0, NULL, NULL); exit(1);");
+    let run = bench.run(bench.recompile("-s"));
+    run.stderr.has("send them");
 }
 
 const HPP_START: &str = "#define CL_HPP_TARGET_OPENCL_VERSION 300
@@ -122,12 +114,12 @@ fn opencl_hpps_default_context_is_named_and_its_null_events_fold() {
     );
     let run = run_cpp(&source, "-O0");
     let finding = run.only("context-mismatch");
-    assert!(finding.help.as_ref().unwrap().contains("default one"));
+    finding.help().has("default one");
     assert_eq!(finding.followers.len(), 1);
 }
 
 /// The statements start in line 8.
-fn run_python(options: &[&str], statements: &str) -> Run {
+fn run_python(options: &str, statements: &str) -> Run {
     let start = "import numpy as np, pyopencl as cl, pyopencl.array as cla
 queue = cl.CommandQueue(cl.create_some_context(False))
 program = cl.Program(queue.context, \"\"\"kernel void scale(global float *x, float by) {
@@ -137,37 +129,29 @@ scale, two = program.scale, np.float32(2)
 floats = cla.to_device(queue, np.arange(600, dtype=np.float32))
 ";
     let bench = Bench::new();
-    bench.write("app.py", &format!("{start}{statements}\nqueue.finish()"));
+    bench.write("app.py", format!("{start}{statements}\nqueue.finish()"));
     let mut clwhy = bench.clwhy();
-    clwhy.env("PYOPENCL_NO_CACHE", "1").args(options);
-    bench.finish(clwhy.args(["--", "/usr/bin/python3", "app.py"]))
+    clwhy.env("PYOPENCL_NO_CACHE", "1").words(options);
+    clwhy.words("-- /usr/bin/python3 app.py").run()
 }
 
 #[test]
 fn help_for_pyopencl_is_in_python_and_comes_before_the_traceback() {
-    let run = run_python(&[], "scale(queue, (600,), (64,), floats.data, two)");
-    assert!(
-        run.only("uneven-groups")
-            .help
-            .as_ref()
-            .unwrap()
-            .contains("None")
-    );
+    let run = run_python("", "scale(queue, (600,), (64,), floats.data, two)");
+    run.only("uneven-groups").help().has("None");
     let (finding, _) = run.stderr.split_once("Traceback").unwrap();
-    assert!(finding.contains("= help"), "{}", run.stderr);
+    finding.has("= help");
 }
 
 #[test]
 fn numpys_default_types_are_found_in_arrays_and_scalars() {
     let run = run_python(
-        &[],
+        "",
         "doubles = cla.to_device(queue, np.linspace(0, 1, 600))
 scale(queue, (600,), None, doubles.data, np.int32(3))",
     );
-    let helps = Vec::from_iter(run.alarms().iter().filter_map(|it| it.help.clone()));
-    for words in ["astype(np.float32)", "np.float32(3)"] {
-        assert!(helps.iter().any(|it| it.contains(words)), "{}", run.stderr);
-    }
+    let helps = String::from_iter(run.alarms().into_iter().map(Explained::help));
+    helps.has_all(&["astype(np.float32)", "np.float32(3)"]);
 }
 
 #[test]
@@ -176,20 +160,20 @@ fn wide_data_that_is_read_whole_and_half_of_narrow_data_are_no_fault() {
 scale(queue, (600,), None, doubles.data, two)
 scale(queue, (300,), None, doubles.data, np.float32(0))
 scale(queue, (300,), None, floats.data, two)";
-    run_python(&[], statements).assert_clean();
+    run_python("", statements).assert_clean();
 }
 
 #[test]
 fn a_kernels_line_is_found_in_the_script() {
     let run = run_python(
-        &["--check-kernels"],
+        "--check-kernels",
         "scale(queue, (640,), (64,), floats.data, two)",
     );
     let kernel = run.only("out-of-bounds").kernel.as_ref().unwrap();
     assert_eq!(kernel.likely_at.as_ref().unwrap().line, Some(4));
-    assert!(run.stderr.contains("::: app.py:4:5"), "{}", run.stderr);
+    run.stderr.has("::: app.py:4:5");
     for words in ["line 2", "kernel source", "accepted", "in kernel"] {
-        assert!(!run.stderr.contains(words), "{words}\n{}", run.stderr);
+        run.stderr.lacks(words);
     }
 }
 
@@ -197,14 +181,9 @@ fn a_kernels_line_is_found_in_the_script() {
 fn what_pyopencl_does_itself_is_not_held_against_the_script() {
     let statements = "assert not hasattr(program, 'optional')
 assert cla.cumsum(cla.arange(queue, 1000, dtype=np.int32)).get()[-1] == 499500";
-    let run = run_python(&["--check-kernels", "--deep"], statements);
+    let run = run_python("--check-kernels --deep", statements);
     run.assert_clean();
-    assert!(
-        run.report
-            .findings
-            .iter()
-            .all(|it| it.rule != "query-unavailable")
-    );
+    assert!(run.all("query-unavailable").is_empty());
 }
 
 #[test]
@@ -212,17 +191,13 @@ fn an_attribute_that_is_no_kernel_is_an_error_only_if_the_script_fails() {
     let statements = "part = cl.Program(queue.context, 'kernel void k() {}').compile()
 cl.link_program(queue.context, [part]).k
 getattr(program, 'optional', None)";
-    let run = run_python(&[], statements);
+    let run = run_python("", statements);
     run.assert_clean();
-    assert!(!format!("{:?}", run.report).contains("`_source`"));
+    format!("{:?}", run.report).lacks("`_source`");
 
-    let run = run_python(&[], &format!("{statements}\nprogram.scael"));
+    let run = run_python("", &format!("{statements}\nprogram.scael"));
     assert_eq!(place(&run, "kernel-name"), "app.py:11");
-    assert!(
-        run.stderr.contains("did you mean `scale`"),
-        "{}",
-        run.stderr
-    );
+    run.stderr.has("did you mean `scale`");
 }
 
 #[test]
@@ -230,14 +205,13 @@ fn the_scripts_line_is_found_above_a_library_that_lets_go_of_the_interpreter() {
     let bench = Bench::new();
     let source = "#include \"prelude.h\"
         void work(void) { open_device(); clCreateBuffer(context, 0, 0, NULL, NULL); }";
-    let flags = ["-g0", "-shared", "-fPIC", "-lOpenCL"];
-    bench.compile(&bench.write("work.c", source), "libwork.so", &flags);
+    bench.library(bench.write("work.c", source), "-g0 -lOpenCL");
     let company = "threading.Thread(target=threading.Event().wait, daemon=True).start()";
     for threads in ["", company] {
         let script =
             format!("import ctypes, threading\n{threads}\nctypes.CDLL('./libwork.so').work()");
         bench.write("größe.py", &script);
-        let run = bench.finish(bench.clwhy().args(["/usr/bin/python3", "größe.py"]));
+        let run = bench.clwhy().words("/usr/bin/python3 größe.py").run();
         assert_eq!(place(&run, "zero-size"), "größe.py:3", "{threads}");
     }
 }

@@ -1,10 +1,9 @@
 //! `clwhy checkpoint`, and the pytest plugin that uses it.
 
-use crate::harness::{Bench, CLWHY};
+use crate::harness::*;
 use std::path::Path;
 use std::process::Command;
 
-const PLUGIN: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../python");
 const OVERRUN: &str = "clEnqueueReadBuffer(queue, clCreateBuffer(context, CL_MEM_COPY_HOST_PTR, 16, host, NULL), CL_TRUE, 0, 32, host, 0, NULL, NULL);";
 
 const FIXTURES: &str = "import numpy, pyopencl as cl, pytest
@@ -22,11 +21,11 @@ def read(queue, size, filled=True):
 ";
 
 fn with_plugin<'a>(bench: &Bench, command: &'a mut Command, tests: &str) -> &'a mut Command {
-    bench.write("test_it.py", &format!("{FIXTURES}{tests}"));
+    bench.write("test_it.py", format!("{FIXTURES}{tests}"));
     let folder = Path::new(CLWHY).parent().unwrap().display();
     command
-        .args(["-m", "pytest", "-v", "-p", "pytest_clwhy"])
-        .env("PYTHONPATH", PLUGIN)
+        .words("-m pytest -v -p pytest_clwhy")
+        .env("PYTHONPATH", in_repository("python"))
         .env("PYTHONDONTWRITEBYTECODE", "1")
         .env("PATH", format!("{folder}:/usr/bin:/bin"))
 }
@@ -41,9 +40,8 @@ def test_unwritten(queue):
     read(queue, 16, filled=False)
 ";
     let bench = Bench::new();
-    let mut clwhy = bench.clwhy();
-    let run = bench.finish(with_plugin(&bench, clwhy.arg("/usr/bin/python3"), tests));
-    for words in [
+    let run = with_plugin(&bench, bench.clwhy().arg("/usr/bin/python3"), tests).run();
+    run.stdout.has_all(&[
         "test_read[8] PASSED",
         "test_read[32] FAILED",
         "test_read[16] PASSED",
@@ -52,12 +50,11 @@ def test_unwritten(queue):
         "error[buffer-range]",
         "ClwhyWarning",
         "warning[unwritten-read]",
-    ] {
-        assert!(run.stdout.contains(words), "{words}\n{}", run.stdout);
-    }
-    for shown_by_pytest in ["[buffer-range]: ", "[unwritten-read]: "] {
-        assert!(!run.stderr.contains(shown_by_pytest), "{}", run.stderr);
-    }
+    ]);
+    // Pytest shows these.
+    run.stderr
+        .lacks("[buffer-range]: ")
+        .lacks("[unwritten-read]: ");
 }
 
 #[test]
@@ -74,8 +71,7 @@ def test_flags(queue):
     cl.Buffer(queue.context, cl.mem_flags.READ_ONLY | cl.mem_flags.WRITE_ONLY, 4)
 ";
     let bench = Bench::new();
-    let mut clwhy = bench.clwhy();
-    let run = bench.finish(with_plugin(&bench, clwhy.arg("/usr/bin/python3"), tests));
+    let run = with_plugin(&bench, bench.clwhy().arg("/usr/bin/python3"), tests).run();
     for (title, by_run) in [
         ("warning[unwritten-read]: ", true),
         ("error[buffer-range]: ", true),
@@ -99,46 +95,33 @@ def test_refusal(queue):
     let bench = Bench::new();
     let mut python = bench.command("/usr/bin/python3");
     let pytest = with_plugin(&bench, &mut python, tests).arg("--clwhy-args=--json report.json");
-    let run = bench.finish(pytest);
+    let run = pytest.run();
     run.assert_clean();
     assert_eq!(run.report.suppressed[0].finding.rule, "buffer-range");
 }
 
 #[test]
 fn a_runner_hears_once_of_what_it_started_and_not_of_its_neighbours() {
-    let bench = Bench::new();
-    bench.statements(OVERRUN);
+    let bench = Bench::of(OVERRUN);
     let ask = |name: &str| format!("'{CLWHY}' checkpoint >/dev/null; echo {name} $?");
-    bench.write("neighbour", &ask("neighbour"));
+    bench.write("neighbour", ask("neighbour"));
     let script = format!("./main; sh neighbour; {}; {}", ask("first"), ask("second"));
-    let run = bench.finish(bench.clwhy().args(["sh", "-c", &script]));
+    let run = bench.run_script(&script);
     assert_eq!(run.stdout, "neighbour 0\nfirst 1\nsecond 0\n");
     run.only("buffer-range");
 }
 
 #[test]
 fn a_finding_that_also_arises_unexpected_fails_the_run() {
-    let bench = Bench::new();
-    bench.statements(OVERRUN);
+    let bench = Bench::of(OVERRUN);
     let script = format!("./main; '{CLWHY}' checkpoint --expect buffer-range && ./main");
-    let run = bench.finish(bench.clwhy().args(["sh", "-c", &script]));
+    let run = bench.run_script(&script);
     assert_eq!((run.only("buffer-range").count, run.status), (2, 1));
 }
 
 #[test]
 fn a_checkpoint_outside_a_run_or_of_an_unknown_rule_is_refused() {
-    for (args, words) in [
-        (&[][..], "clwhy run --"),
-        (&["--expect", "bufer-range"], "did you mean buffer-range"),
-    ] {
-        let output = Bench::new()
-            .command(CLWHY)
-            .arg("checkpoint")
-            .args(args)
-            .current_dir("/")
-            .output()
-            .unwrap();
-        assert_eq!(output.status.code(), Some(125));
-        assert!(String::from_utf8_lossy(&output.stderr).contains(words));
-    }
+    let refusal = |words| Bench::new().tool(words).current_dir("/").refusal();
+    refusal("checkpoint").has("clwhy run --");
+    refusal("checkpoint --expect bufer-range").has("did you mean buffer-range");
 }

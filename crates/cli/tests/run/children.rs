@@ -1,32 +1,28 @@
 //! Children are followed wherever they go, or the run says that they escaped.
 
-use crate::harness::{Bench, Run};
+use crate::harness::*;
+use rustix::process::{Pid, Signal, kill_process};
 
-const FAULT: &str = "if (getenv(\"WRONG\")) clCreateBuffer(context, 0, 0, NULL, NULL);";
+const FAULT: &str = "if (WRONG) BUFFER(0);";
 const CLEARED: &str = "env -i OCL_ICD_VENDORS=$OCL_ICD_VENDORS PATH=$PATH HOME=$HOME";
-
-fn script(bench: &Bench, script: &str) -> Run {
-    bench.finish(bench.clwhy().args(["--", "sh", "-c", script]))
-}
 
 #[test]
 fn a_child_is_followed_whatever_becomes_of_its_environment() {
-    let bench = Bench::new();
-    bench.statements(FAULT);
+    let bench = Bench::of(FAULT);
     for launcher in [CLEARED, "env -u OPENCL_LAYERS LD_PRELOAD=libm.so.6"] {
-        let run = script(&bench, &format!("./main; {launcher} WRONG=1 ./main"));
+        let run = bench.run_script(&format!("./main; {launcher} WRONG=1 ./main"));
         run.only("zero-size");
         assert_eq!((run.report.calls, run.status), (11, 0));
-        script(&bench, &format!("{launcher} ./main")).assert_clean();
+        bench
+            .run_script(&format!("{launcher} ./main"))
+            .assert_clean();
     }
 }
 
 #[test]
 fn each_way_to_start_a_program_keeps_its_arguments_and_is_followed() {
-    let bench = Bench::new();
-    bench.statements(FAULT);
-    let source = r#"#define _GNU_SOURCE
-        #include "prelude.h"
+    let bench = Bench::of(FAULT);
+    let source = r#"#include "prelude.h"
         #include <fcntl.h>
         #include <spawn.h>
         #define WORDS "sh", "-c", "test $0$1$2$3 = abcd && exec ./main", "a", "b", "c", "d", (char *)0
@@ -48,21 +44,15 @@ fn each_way_to_start_a_program_keeps_its_arguments_and_is_followed() {
             wait(&status);
             return status || execl("/absent", WORDS) != -1;
         }"#;
-    let starter = bench.compile(&bench.write("starter.c", source), "starter", &["-lOpenCL"]);
-    let run = bench.finish(
-        bench
-            .clwhy()
-            .args(["--error-exitcode", "0", "--"])
-            .arg(starter),
-    );
+    bench.build("starter.c", source, "-lOpenCL");
+    let run = bench.clwhy().words("--error-exitcode 0 ./starter").run();
     assert_eq!((run.only("zero-size").count, run.status), (10, 0));
 }
 
 #[test]
 fn a_daemon_is_followed_after_its_parent_has_ended() {
-    let bench = Bench::new();
     // The pipe closes when the parent is gone.
-    bench.statements(&format!(
+    let bench = Bench::of(&format!(
         r#"if (getenv("DAEMON")) {{ {FAULT} return 0; }}
         int ends[2];
         if (pipe(ends) || fork()) return 0;
@@ -71,23 +61,23 @@ fn a_daemon_is_followed_after_its_parent_has_ended() {
         setenv("DAEMON", "1", 1);
         execl("./main", "main", NULL);"#
     ));
-    let run = script(&bench, "./main");
+    let run = bench.run_script("./main");
     run.assert_clean();
     assert_eq!(run.report.calls, 8);
-    script(&bench, "WRONG=1 ./main").only("zero-size");
+    bench.run_script("WRONG=1 ./main").only("zero-size");
 }
 
 #[test]
 fn a_job_that_runs_on_is_named_and_does_not_hold_up_the_run() {
-    let bench = Bench::new();
-    bench.statements("");
+    let bench = Bench::of("");
     let leaving = |job: &str| {
-        let run = script(&bench, &format!("{job} >/dev/null 2>&1 & echo $!; ./main"));
-        let pid = rustix::process::Pid::from_raw(run.stdout.trim().parse().unwrap()).unwrap();
-        rustix::process::kill_process(pid, rustix::process::Signal::KILL).unwrap();
+        let run = bench.run_script(&format!("{job} >/dev/null 2>&1 & echo $!; ./main"));
+        let pid = Pid::from_raw(run.stdout.trim().parse().unwrap()).unwrap();
+        kill_process(pid, Signal::KILL).unwrap();
         run
     };
     let run = leaving("mkfifo go; (read line <go; ./main)");
     assert_eq!(run.only("incomplete-check").notes, ["still running: `sh`"]);
+    // clwhy knows `sleep` by its name as a job that will make no call.
     leaving("sleep 600").assert_clean();
 }

@@ -1,7 +1,6 @@
 //! Runs the trials of `programs/conditions.c`: single error conditions, each with a near miss.
 
-use crate::harness::{Bench, PROGRAMS};
-use std::path::Path;
+use crate::harness::*;
 
 const SOURCE: &str = include_str!("programs/conditions.c");
 
@@ -18,33 +17,29 @@ fn trials() -> impl Iterator<Item = (&'static str, &'static str, &'static str)> 
 
 fn trials_hold(part: usize, parts: usize) {
     let bench = Bench::new();
-    let source = Path::new(PROGRAMS).join("conditions.c");
-    let program = bench.compile(&source, "conditions", &["-rdynamic", "-ldl", "-lOpenCL"]);
+    let flags = "-rdynamic -ldl -lOpenCL";
+    let program = bench.compile(program_file("conditions.c"), "trials", flags);
+    assert!(trials().count() > 40, "the trials were not found");
     let mut failures = Vec::new();
     for (name, rule, words) in trials().skip(part).step_by(parts) {
-        let run = |how| bench.finish(bench.clwhy().arg("--").arg(&program).args([name, how]));
-        let wrong = run("wrong");
-        let mut findings = wrong.report.findings.iter();
-        if !findings.any(|it| it.rule == rule && it.message.contains(words))
+        let mut clwhy = bench.clwhy();
+        let right = clwhy.arg(&program).arg(name).run();
+        let wrong = clwhy.wrong().run();
+        if !wrong.all(rule).iter().any(|it| it.message.contains(words))
             || wrong.alarms().iter().any(|it| it.rule != rule)
         {
+            let said = wrong.stderr;
             failures.push(format!(
-                "{name} does not trip {rule} alone, with \"{words}\":\n{}",
-                wrong.stderr
+                "{name} does not trip {rule} alone, with {words:?}:\n{said}"
             ));
         }
         // Where the driver lacks a feature, the mended call gets as far as to hear that.
-        let right = run("right");
-        if right.report.findings.iter().any(|it| it.rule == rule)
-            || right
-                .alarms()
-                .iter()
-                .any(|it| it.rule != "unsupported-feature")
+
+        if !right.all(rule).is_empty()
+            || right.rules().iter().any(|it| *it != "unsupported-feature")
         {
-            failures.push(format!(
-                "the near miss of {name} is not clean:\n{}",
-                right.stderr
-            ));
+            let said = right.stderr;
+            failures.push(format!("the near miss of {name} is not clean:\n{said}"));
         }
     }
     assert!(failures.is_empty(), "{}", failures.join("\n"));

@@ -1,26 +1,21 @@
 //! What a crash's finding tells, and what is no crash.
 
-use crate::harness::{Bench, Run, run};
+use crate::harness::*;
 
 fn behind_a_script(bench: &Bench) -> Run {
-    bench.finish(bench.clwhy().args(["--", "sh", "-c", "./main; echo $?"]))
+    bench.run_script("./main; echo $?")
 }
 
 #[test]
 fn a_crash_behind_a_script_gives_its_signal_its_address_and_its_line() {
-    let bench = Bench::new();
-    bench.statements("clFinish(queue);\n*(volatile int *)0x18 = 1;");
+    let bench = Bench::of("clFinish(queue);\n*(volatile int *)0x18 = 1;");
     let run = behind_a_script(&bench);
     let crash = run.only("crash");
-    assert_eq!(
-        (run.status, &*run.stdout, crash.stack[0].line),
-        (1, "139\n", Some(3))
-    );
-    assert!(
-        crash.message.contains("SIGSEGV") && crash.notes.concat().contains("address 0x18"),
-        "{}",
-        run.stderr
-    );
+    assert_eq!(run.status, 1);
+    assert_eq!(run.stdout, "139\n");
+    assert_eq!(crash.line(), 3);
+    crash.message.has("SIGSEGV");
+    crash.notes().has("address 0x18");
 }
 
 #[test]
@@ -30,8 +25,7 @@ fn an_abort_and_an_overflow_of_the_stack_are_seen_behind_a_script_too() {
         ("void *p = malloc(8); free(p); free(p);", "134\n"),
         ("deeper();", "139\n"),
     ] {
-        let bench = Bench::new();
-        bench.program(
+        let bench = Bench::with(
             "static int deeper(void) { return deeper() + 1; }",
             statement,
         );
@@ -44,17 +38,14 @@ fn an_abort_and_an_overflow_of_the_stack_are_seen_behind_a_script_too() {
 #[test]
 fn a_child_that_only_fails_or_is_killed_has_not_crashed() {
     for statement in ["exit(139);", "_exit(3);", "raise(SIGTERM);"] {
-        let bench = Bench::new();
-        bench.statements(statement);
-        behind_a_script(&bench).assert_clean();
+        behind_a_script(&Bench::of(statement)).assert_clean();
     }
 }
 
 #[test]
 fn the_programs_own_handlers_stay_as_they_are() {
-    let bench = Bench::new();
-    let program = bench.program(
-        "#include <setjmp.h>\nstatic int counted; static void count(int number) { counted++; } static sigjmp_buf back; static void recover(int number) { signal(number, SIG_DFL); siglongjmp(back, 1); }",
+    let bench = Bench::with(
+        "static int counted; static void count(int number) { counted++; } static sigjmp_buf back; static void recover(int number) { signal(number, SIG_DFL); siglongjmp(back, 1); }",
         "struct sigaction action;
         signal(SIGSEGV, SIG_DFL);
         sigaction(SIGSEGV, NULL, &action);
@@ -68,7 +59,7 @@ fn the_programs_own_handlers_stay_as_they_are() {
         signal(SIGABRT, recover);
         if (!sigsetjmp(back, 1)) abort();",
     );
-    bench.run(program).assert_clean();
+    bench.main("").run().assert_clean();
 }
 
 #[test]
@@ -107,26 +98,26 @@ fn the_last_calls_have_the_names_and_values_of_the_log() {
 
 #[test]
 fn a_jump_out_of_a_callback_is_no_crash_and_later_calls_are_checked() {
-    let bench = Bench::new();
-    let jump = "#include <setjmp.h>\nstatic jmp_buf back; static void jump(cl_mem buffer, void *none) { longjmp(back, 1); }";
+    let jump =
+        "static jmp_buf back; static void jump(cl_mem buffer, void *none) { longjmp(back, 1); }";
     let leave = "cl_mem buffer = clCreateBuffer(context, 0, 64, NULL, NULL);
         clSetMemObjectDestructorCallback(buffer, jump, NULL);
         if (!setjmp(back)) clReleaseMemObject(buffer);";
     for rest in ["return 0;", ""] {
-        bench
-            .run(bench.program(jump, &format!("{leave} {rest}")))
+        Bench::with(jump, &format!("{leave} {rest}"))
+            .main("")
+            .run()
             .assert_clean();
     }
-    let run = bench.run(bench.program(jump, &format!("{leave} clFlush(queue); abort();")));
+    let run = Bench::with(jump, &format!("{leave} clFlush(queue); abort();"))
+        .main("")
+        .run();
     assert_eq!(run.only("crash").call, None);
 }
 
 #[test]
 fn a_second_threads_crash_is_seen_while_a_one_shot_handler_runs() {
-    let bench = Bench::new();
-    bench.program(
-        "#include <semaphore.h>
-        static sem_t handling;
+    let bench = Bench::with("static sem_t handling;
         static void stall(int number) { sem_post(&handling); for (;;) pause(); }
         static void *fault(void *none) { return *(void *volatile *)none; }",
         "pthread_t thread;
@@ -134,8 +125,7 @@ fn a_second_threads_crash_is_seen_while_a_one_shot_handler_runs() {
         sigaction(SIGSEGV, &(struct sigaction){.sa_handler = stall, .sa_flags = SA_RESETHAND}, NULL);
         pthread_create(&thread, NULL, fault, NULL);
         sem_wait(&handling);
-        fault(NULL);",
-    );
+        fault(NULL);");
     let run = behind_a_script(&bench);
     run.only("crash");
     assert_eq!(run.stdout, "139\n");

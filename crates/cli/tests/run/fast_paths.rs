@@ -1,15 +1,13 @@
 //! The fast paths skip rules that they take to have nothing new to say. Random loops, which go wrong
 //! in a late turn, must get the same findings with `CLWHY_NO_FAST_PATHS` as without.
 
-use crate::harness::{Bench, Run};
+use crate::harness::*;
 use proptest::prelude::*;
 use proptest::sample::select;
-use proptest::test_runner::RngSeed;
 
 const TURNS: u32 = 12;
 
-const DEFINITIONS: &str = r#"#include "contents.h"
-#include <CL/cl_icd.h>
+const DEFINITIONS: &str = r#"
 /* Unseen by clwhy, so that the driver survives a use after the program's last release. */
 static cl_mem lasting(cl_mem buffer) {
     (*(cl_icd_dispatch **)buffer)->clRetainMemObject(buffer);
@@ -18,9 +16,9 @@ static cl_mem lasting(cl_mem buffer) {
 #define SET(kernel, index, value) clSetKernelArg(kernel, index, sizeof value, &value)
 #define LAUNCH(queue, kernel, ...) clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &items, &group, __VA_ARGS__)"#;
 
-const SETUP: &str = r#"cl_command_queue other = TWO_QUEUES ? clCreateCommandQueue(context, device, 0, NULL) : queue;
+const SETUP: &str = r#"cl_command_queue other = TWO_QUEUES ? new_queue() : queue;
 cl_kernel copy = build_kernel(COPY, "k"), tiled = build_kernel(TILED, "k");
-cl_mem a = lasting(fresh(0, 1024)), b = lasting(fresh(0, 1024)), c = lasting(fresh(0, 1024));
+cl_mem a = lasting(BUFFER(1024)), b = lasting(BUFFER(1024)), c = lasting(BUFFER(1024));
 size_t items = 256, group = 64; cl_int n = 64; cl_event event = NULL; put(a, 0, 256);
 SET(copy, 0, a); SET(copy, 1, b); SET(copy, 2, n); SET(tiled, 0, b); SET(tiled, 1, c); SET(tiled, 2, n);"#;
 
@@ -53,9 +51,9 @@ const SURPRISES: &[&str] = &[
     "clEnqueueMapBuffer(queue, b, CL_TRUE, CL_MAP_READ, 0, 64, 0, NULL, NULL, NULL);",
     "clReleaseMemObject(a);",
     "{ cl_mem first = a; a = c; c = first; }",
-    "a = lasting(fresh(0, 1024)); SET(copy, 0, a);",
-    "b = lasting(fresh(CL_MEM_READ_ONLY, 1024)); SET(copy, 1, b);",
-    "b = lasting(part(a, 0, 1024)); SET(copy, 1, b);",
+    "a = lasting(BUFFER(1024)); SET(copy, 0, a);",
+    "b = lasting(new_buffer(CL_MEM_READ_ONLY, 1024, NULL)); SET(copy, 1, b);",
+    "b = lasting(part_of(a, 0, 1024)); SET(copy, 1, b);",
     "clSetKernelArg(copy, 2, sizeof items, &items);",
     "clSetKernelArg(copy, 0, sizeof a, NULL); SET(copy, 0, a);",
     "clGetMemObjectInfo(a, CL_MEM_SIZE, 1, host, NULL);",
@@ -85,29 +83,17 @@ fn findings(run: &Run) -> Vec<String> {
     all
 }
 
-fn config() -> ProptestConfig {
-    let chosen = |name| std::env::var(name).ok()?.parse::<u32>().ok();
-    ProptestConfig {
-        cases: chosen("PROPTEST_CASES").unwrap_or(12),
-        rng_seed: RngSeed::Fixed(chosen("PROPTEST_RNG_SEED").unwrap_or(1).into()),
-        max_shrink_iters: chosen("PROPTEST_MAX_SHRINK_ITERS").unwrap_or(0),
-        failure_persistence: None,
-        ..ProptestConfig::default()
-    }
-}
-
 proptest! {
-    #![proptest_config(config())]
+    #![proptest_config(cases(12))]
 
     #[test]
     fn findings_are_the_same_without_the_fast_paths(body in body(), two_queues: bool) {
-        let bench = Bench::new();
         let definitions = format!("{DEFINITIONS}\n#define TWO_QUEUES {}", u8::from(two_queues));
         let body = body.join("\n");
         let statements = format!("{SETUP}\nfor (int turn = 0; turn < {TURNS}; turn++) {{\n{body}\n}} clFinish(other);");
-        let program = bench.program(&definitions, &statements);
-        let fast = bench.run(&program);
-        let slow = bench.finish(bench.clwhy().env("CLWHY_NO_FAST_PATHS", "1").arg("--").arg(&program));
+        let bench = Bench::with(&definitions, &statements);
+        let fast = bench.main("").run();
+        let slow = bench.main("").env("CLWHY_NO_FAST_PATHS", "1").run();
         prop_assert_eq!(findings(&fast), findings(&slow), "\n{}\n{}\n{}", statements, fast.stderr, slow.stderr);
         prop_assert_eq!((fast.status, fast.report.calls), (slow.status, slow.report.calls));
     }

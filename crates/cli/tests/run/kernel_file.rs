@@ -1,8 +1,8 @@
 //! `clwhy kernel`, on PoCL and for a device that is only described.
 
-use crate::harness::{Bench, CLWHY, Run};
-use crate::kernel_memory::{GPU, USE, says};
-use clwhy_report::Severity;
+use crate::harness::*;
+use crate::kernel_memory::{GPU, USE, about_k};
+
 use serde_json::{Value, json};
 use std::process::Command;
 
@@ -17,48 +17,37 @@ const SMOOTH: &str = "kernel void k(global int *v, local int *scratch, constant 
 /// `k.cl` has the source from line 2 on.
 fn bench(source: &str) -> Bench {
     let bench = Bench::new();
-    bench.write("k.cl", &format!("{USE}\n{source}\n"));
+    bench.write("k.cl", format!("{USE}\n{source}\n"));
     bench.write("gpu.json", GPU);
     bench
 }
 
-fn command(bench: &Bench, arguments: &[&str]) -> Command {
-    let mut command = bench.command("sh");
-    command.args(["-c", "ulimit -s 8192; exec \"$0\" \"$@\"", CLWHY]);
-    command
-        .args(["kernel", "--json", "report.json"])
-        .args(arguments);
-    command
+fn command(bench: &Bench, arguments: &str) -> Command {
+    bench.shell(&format!(
+        "ulimit -s 8192; exec \"$0\" kernel --json report.json {arguments} \"$@\""
+    ))
 }
 
 fn first_kernel(bench: &Bench) -> Value {
-    let json: Value =
-        serde_json::from_slice(&std::fs::read(bench.path("report.json")).unwrap()).unwrap();
-    json["devices"][0]["kernels"][0].clone()
+    bench.json("report.json")["devices"][0]["kernels"][0].clone()
 }
 
 /// On PoCL, and for the described device.
-fn on_both(bench: &Bench, arguments: &[&str]) -> [(Run, Value); 2] {
+fn on_both(bench: &Bench, arguments: &str) -> [(Run, Value); 2] {
     [&[][..], &DESCRIBED].map(|device| {
-        (
-            bench.finish(command(bench, arguments).args(device)),
-            first_kernel(bench),
-        )
+        let run = command(bench, arguments).args(device).run();
+        (run, first_kernel(bench))
     })
 }
 
 #[test]
 fn a_kernel_that_fits_has_its_figures_and_the_groups_that_fit() {
-    let [(cpu, on_cpu), (gpu, on_gpu)] = on_both(&bench(SMOOTH), &["k.cl", "-DCOUNT=1400"]);
+    let [(cpu, on_cpu), (gpu, on_gpu)] = on_both(&bench(SMOOTH), "k.cl -DCOUNT=1400");
     assert_eq!((cpu.status, gpu.status), (0, 0));
-    assert_eq!(
-        (&on_cpu["private"]["bytes"], &on_cpu["local"]["bytes"]),
-        (&json!(5600), &json!(4096))
-    );
-    assert_eq!(
-        (&on_cpu["group"]["largest"], &on_cpu["group"]["bound_by"]),
-        (&json!(1486), &json!("stack"))
-    );
+    assert_eq!(on_cpu["private"]["bytes"], 5600);
+    assert_eq!(on_cpu["local"]["bytes"], 4096);
+    assert_eq!(on_cpu["group"]["largest"], 1486);
+    assert_eq!(on_cpu["group"]["bound_by"], "stack");
     assert_eq!(on_cpu["reserved"], Value::Null);
     assert_eq!(on_gpu["reserved"]["bytes"], 5600 * 4096);
     insta::assert_snapshot!(gpu.stdout);
@@ -68,14 +57,11 @@ fn a_kernel_that_fits_has_its_figures_and_the_groups_that_fit() {
 fn an_array_that_suits_the_cpu_is_an_error_for_the_gpu() {
     let [(cpu, _), (gpu, _)] = on_both(
         &bench(SMOOTH),
-        &["k.cl", "--options", "-D COUNT=100000 -cl-mad-enable"],
+        "k.cl --options '-D COUNT=100000 -cl-mad-enable'",
     );
     assert_eq!((cpu.status, gpu.status), (0, 1));
-    says(
-        gpu.only("private-memory"),
-        Some(3),
-        &["history", "400000", "1638400000"],
-    );
+    let said = about_k(gpu.only("private-memory"), Some(3));
+    said.has_all(&["history", "400000", "1638400000"]);
     insta::assert_snapshot!(gpu.stdout);
 }
 
@@ -86,13 +72,9 @@ fn each_other_limit_has_its_rule() {
         __attribute__((reqd_work_group_size(128, 128, 1))) kernel void k(global int *v) {
             local int tile[4 << 20]; int deep[4 << 20]; USE(tile) USE(deep) v[3] = table[v[4]]; }",
     );
-    let rules = on_both(&bench, &["k.cl"]).map(|(run, _)| {
-        let errors = run
-            .report
-            .findings
-            .into_iter()
-            .filter(|it| it.severity == Severity::Error);
-        errors.map(|it| it.rule).collect::<Vec<_>>().join(" ")
+    let rules = on_both(&bench, "k.cl").map(|(run, _)| {
+        let errors = run.failures().into_iter();
+        Vec::from_iter(errors.map(|it| &*it.rule)).join(" ")
     });
     assert_eq!(rules[0], "local-memory work-group-size kernel-stack");
     assert_eq!(
@@ -104,9 +86,7 @@ fn each_other_limit_has_its_rule() {
 #[test]
 fn includes_are_found_beside_the_file_and_in_the_named_folders() {
     let bench = bench("");
-    for folder in ["my kernels", "more headers"] {
-        std::fs::create_dir(bench.path(folder)).unwrap();
-    }
+
     bench.write("more headers/use.h", USE);
     bench.write(
         "my kernels/walk.h",
@@ -116,16 +96,8 @@ fn includes_are_found_beside_the_file_and_in_the_named_folders() {
         "my kernels/k.cl",
         "#include <use.h>\n#include \"walk.h\"\nkernel void k(global int *v) { walk(v); }",
     );
-    for (run, kernel) in on_both(
-        &bench,
-        &[
-            "my kernels/k.cl",
-            "-I",
-            "more headers",
-            "-D",
-            "T=unsigned short",
-        ],
-    ) {
+    let arguments = "'my kernels/k.cl' -I 'more headers' -D 'T=unsigned short'";
+    for (run, kernel) in on_both(&bench, arguments) {
         assert_eq!(run.status, 0, "{}", run.stdout);
         let path = json!({"name": "path", "declared": "unsigned short path[50]", "bytes": 100, "function": "walk", "header": "walk.h", "line": 2});
         assert_eq!(kernel["private"]["variables"], json!([path]));
@@ -134,46 +106,36 @@ fn includes_are_found_beside_the_file_and_in_the_named_folders() {
 
 #[test]
 fn a_failed_build_is_shown_against_the_source() {
-    for (run, _) in on_both(&bench(SMOOTH), &["k.cl"]) {
+    for (run, _) in on_both(&bench(SMOOTH), "k.cl") {
         let finding = run.only("build-failed");
         let excerpt = &finding.excerpts[0];
-        assert_eq!(
-            (run.status, &excerpt.origin[..], excerpt.line),
-            (1, "k.cl", 3)
-        );
+        assert_eq!(run.status, 1);
+        assert_eq!(excerpt.origin, "k.cl");
+        assert_eq!(excerpt.line, 3);
         assert_eq!(&excerpt.text[excerpt.mark.start..excerpt.mark.end], "COUNT");
-        assert!(finding.help.as_ref().unwrap().contains("-D COUNT="));
+        finding.help().has("-D COUNT=");
     }
 }
 
 #[test]
 fn a_described_device_without_doubles_cannot_build_them() {
     let bench = bench("kernel void k(global double *v) { v[0] *= v[1]; }");
-    let [(cpu, _), (gpu, _)] = on_both(&bench, &["k.cl"]);
+    let [(cpu, _), (gpu, _)] = on_both(&bench, "k.cl");
     assert_eq!(cpu.status, 0);
-    assert!(
-        gpu.only("build-failed")
-            .help
-            .as_ref()
-            .unwrap()
-            .contains("no double precision")
-    );
+    gpu.only("build-failed").help().has("no double precision");
 }
 
 #[test]
 fn without_clang_the_drivers_totals_are_shown_with_what_to_install() {
     let bench = bench(SMOOTH);
-    let run = bench.finish(command(&bench, &["k.cl", "-DCOUNT=9"]).env("CLWHY_CLANG", "/absent"));
-    assert!(
-        run.status == 0 && run.stdout.contains("install clang"),
-        "{}",
-        run.stdout
-    );
+    let run = command(&bench, "k.cl -DCOUNT=9")
+        .env("CLWHY_CLANG", "/absent")
+        .run();
+    assert_eq!(run.status, 0);
+    run.stdout.has("install clang");
     let kernel = first_kernel(&bench);
-    assert_eq!(
-        (&kernel["local"]["bytes"], &kernel["private"]["bytes"]),
-        (&json!(4096), &Value::Null)
-    );
+    assert_eq!(kernel["local"]["bytes"], 4096);
+    assert_eq!(kernel["private"]["bytes"], Value::Null);
 }
 
 #[test]
@@ -186,13 +148,13 @@ fn a_file_reads_the_same_however_it_was_saved() {
     let latin = text.chars().map(|c| c as u8).collect();
     let windows = format!("\u{feff}{}", text.replace('\n', "\r\n")).into_bytes();
     let read = || {
-        bench.finish(command(&bench, &["k.cl", "-DCOUNT=99"]).args(DESCRIBED));
+        command(&bench, "k.cl -DCOUNT=99").args(DESCRIBED).run();
         first_kernel(&bench)
     };
     let clean = read();
     assert_eq!(clean["private"]["variables"][0]["line"], 3);
     for bytes in [wide, latin, windows] {
-        std::fs::write(bench.path("k.cl"), bytes).unwrap();
+        bench.write("k.cl", bytes);
         assert_eq!(read(), clean);
     }
 }
@@ -207,11 +169,6 @@ fn what_cannot_be_judged_is_refused_with_the_cause() {
         ("none.cl", "No such file"),
         ("/dev/zero", "the limit"),
     ] {
-        let output = command(&bench, &[file]).output().unwrap();
-        let said = String::from_utf8_lossy(&output.stderr);
-        assert!(
-            output.status.code() == Some(125) && said.contains(cause),
-            "{said}"
-        );
+        command(&bench, file).refusal().has(cause);
     }
 }

@@ -1,27 +1,14 @@
 //! Leaks, and the pools and caches that look like them.
 
-use crate::harness::{Bench, Run};
-use clwhy_report::Severity;
-
-fn run(statements: &str) -> Run {
-    let bench = Bench::new();
-    bench.run(bench.program("#include \"memory.h\"", statements))
-}
+use crate::harness::*;
+use clwhy_report::{Finding, Severity};
 
 /// The line and the message of each alarm, by line.
 fn leaks(run: &Run) -> Vec<(u32, &str)> {
-    let alarms = run.alarms().into_iter();
-    let leaks = alarms.inspect(|it| {
-        assert_eq!(
-            (&*it.rule, it.severity),
-            ("leak", Severity::Warning),
-            "{}",
-            run.stderr
-        )
-    });
-    let mut leaks: Vec<_> = leaks
-        .map(|it| (it.stack[0].line.unwrap(), &*it.message))
-        .collect();
+    let alarms = run.alarms();
+    let is_leak = |it: &&Finding| it.rule == "leak" && it.severity == Severity::Warning;
+    assert!(alarms.iter().all(is_leak), "{}", run.stderr);
+    let mut leaks = Vec::from_iter(alarms.iter().map(|it| (it.line(), &*it.message)));
     leaks.sort_unstable();
     leaks
 }
@@ -33,7 +20,7 @@ fn each_line_that_leaks_in_a_loop_is_one_warning_with_its_count_and_bytes() {
         cl_program program = clCreateProgramWithSource(context, 1, &source, NULL, NULL); clBuildProgram(program, 0, NULL, "", NULL, NULL);
         TIMES(40) {
             cl_mem buffer = BUFFER(1000);
-            cl_kernel kernel = clCreateKernel(program, "k", NULL); LAUNCH(kernel, buffer);
+            cl_kernel kernel = clCreateKernel(program, "k", NULL); ARG(kernel, 0, buffer); ENQUEUE(kernel, 1);
             cl_event done; clEnqueueMarkerWithWaitList(queue, 0, NULL, &done); if (i % 2) clReleaseEvent(done);
             cl_mem retained = BUFFER(10); clRetainMemObject(retained); WRITE(retained); clReleaseMemObject(retained);
             cl_mem parent = BUFFER(2000);
@@ -80,7 +67,7 @@ fn pools_caches_and_arrays_that_stay_in_use_are_one_note() {
         TIMES(150) { cache[i] = BUFFER(64); WRITE(cache[i]); WRITE(cache[i / 2]); }
         TIMES(500) { WRITE(pool[i % 3]); WRITE(stack[199]); WRITE(spare[0]); clEnqueueMarkerWithWaitList(queue, 0, NULL, &timed[i]); }
         clFinish(queue);
-        TIMES(500) clGetEventInfo(timed[i], CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status, NULL);
+        TIMES(500) STATE(timed[i]);
         TIMES(500) clReleaseEvent(timed[i]);
         TIMES(12) clSVMAlloc(context, CL_MEM_READ_WRITE, 16, 0);
         CLEAN_UP();"#,
@@ -147,15 +134,11 @@ fn programs_of_one_source_leak_and_those_of_many_are_a_cache() {
 
 #[test]
 fn what_an_interpreter_or_a_failing_program_leaves_is_no_leak() {
-    let (bench, statements) = (
-        Bench::new(),
-        "TIMES(200) WRITE(BUFFER(64)); if (getenv(\"FAIL\")) exit(3);",
-    );
-    let program = bench.program("#include \"memory.h\"", statements);
-    assert_eq!(leaks(&bench.run(&program)).len(), 1);
-    let failing = bench.finish(bench.clwhy().env("FAIL", "1").arg("--").arg(&program));
+    let bench = Bench::of("TIMES(200) WRITE(BUFFER(64)); if (WRONG) exit(3);");
+    assert_eq!(leaks(&bench.main("").run()).len(), 1);
+    let failing = bench.main("").wrong().run();
     assert_eq!((leaks(&failing).len(), failing.status), (0, 3));
-    std::fs::rename(&program, bench.path("ruby3.1")).unwrap();
+    std::fs::rename(bench.path("main"), bench.path("ruby3.1")).unwrap();
     bench.run(bench.path("ruby3.1")).assert_clean();
 }
 
@@ -169,16 +152,13 @@ fn a_leak_is_told_though_the_program_is_stopped() {
 
 #[test]
 fn a_line_that_leaks_for_several_callers_is_one_warning_that_names_them() {
-    let bench = Bench::new();
     let helper = "static void mark(void) { cl_event done; clEnqueueMarkerWithWaitList(queue, 0, NULL, &done); }";
     let statements = "for (int i = 0; i < 100; i++) {\nmark();\nmark(); mark(); }";
-    let run = bench.run(bench.program(helper, statements));
+    let run = Bench::with(helper, statements).main("").run();
     let leak = run.only("leak");
     assert_eq!(leak.message, "leaks 300 events");
-    let shares = "by way of main.c:";
-    for words in [format!("100 {shares}3"), format!("200 {shares}4")] {
-        assert!(run.stderr.contains(&words), "{}", run.stderr);
-    }
+    run.stderr
+        .has_all(&["100 by way of main.c:3", "200 by way of main.c:4"]);
 }
 
 #[test]
@@ -194,9 +174,9 @@ fn events_that_a_running_function_holds_at_exit_are_no_leak() {
             if (count == 1) exit(0);
             for (auto &it : events) it() = nullptr;
         }";
-    let program = bench.compile(&bench.write("app.cpp", source), "app", &["-lOpenCL"]);
+    let program = bench.build("app.cpp", source, "-lOpenCL");
     bench.run(&program).assert_clean();
-    let dropped = bench.finish(bench.clwhy().args(["./app", "drop"]));
+    let dropped = bench.clwhy().words("./app drop").run();
     assert_eq!(leaks(&dropped), [(6, "leaks 300 events")]);
 
     let statements =

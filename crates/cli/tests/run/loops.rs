@@ -1,28 +1,28 @@
-//! Launches that come again and again take short ways. A fault among them must still be seen.
+//! Launches that come again and again take fast paths. A fault among them must still be seen.
 
-use crate::harness::{Bench, Run};
+use crate::harness::*;
 
 /// `SPIN` launches `copy` often, from one line, and runs its argument before the last but one time.
-const HELPERS: &str = r#"#include "contents.h"
-#define SPIN(change) for (int turn = 0; turn < 200; turn++) { if (turn == 198) { change; } \
+const SPIN: &str = r#"#define SPIN(change) for (int turn = 0; turn < 200; turn++) { if (turn == 198) { change; } \
     clSetKernelArg(copy, 2, sizeof n, &n); \
-    clEnqueueNDRangeKernel(queue, copy, 1, NULL, &items, BOX(64), 0, NULL, NULL); }"#;
+    clEnqueueNDRangeKernel(queue, copy, 1, NULL, &items, SIZES(64), 0, NULL, NULL); }"#;
 
 const SETUP: &str =
     "cl_kernel copy = build_kernel(COPY, \"k\"); size_t items = 256; cl_int n = 256;
-cl_mem a = fresh(0, 1024), b = fresh(0, 1024);
-clSetKernelArg(copy, 0, sizeof a, &a); clSetKernelArg(copy, 1, sizeof b, &b);";
+cl_mem a = BUFFER(1024), b = BUFFER(1024);
+ARG(copy, 0, a); ARG(copy, 1, b);";
 
 fn run(statements: &str) -> Run {
-    let bench = Bench::new();
-    bench.run(bench.program(HELPERS, &format!("{SETUP}\n{statements}")))
+    Bench::with(SPIN, &format!("{SETUP}\n{statements}"))
+        .main("")
+        .run()
 }
 
 #[test]
 fn a_correct_loop_is_clean_and_each_of_its_calls_counts() {
     let run = run("put(a, 0, 1024); SPIN() get(b, 0, 1024);");
     run.assert_clean();
-    assert!(run.report.calls > 400);
+    assert_eq!(run.report.calls, 415);
 }
 
 #[test]
@@ -45,7 +45,7 @@ fn a_fault_counts_in_each_turn() {
 #[test]
 fn a_launch_after_a_wait_is_in_flight_again() {
     let run = run("put(a, 0, 1024); SPIN(clFinish(queue))
-        cl_command_queue other = clCreateCommandQueue(context, device, 0, NULL);
+        cl_command_queue other = new_queue();
         clEnqueueReadBuffer(other, b, CL_TRUE, 0, 1024, host, 0, NULL, NULL);");
     run.only("command-race");
 }

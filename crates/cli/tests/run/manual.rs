@@ -1,6 +1,6 @@
 //! The manual's examples, as they stand in its pages.
 
-use crate::harness::{Bench, CLWHY, succeed};
+use crate::harness::*;
 use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
@@ -31,19 +31,15 @@ add_executable(app split.c)
 target_link_libraries(app OpenCL)
 ";
 
-fn root() -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("../..")
-}
-
 fn read(name: impl AsRef<Path>) -> String {
-    fs::read_to_string(root().join(name)).unwrap()
+    fs::read_to_string(in_repository(name)).unwrap()
 }
 
 fn pages() -> Vec<PathBuf> {
-    let docs = fs::read_dir(root().join("docs")).unwrap();
+    let docs = fs::read_dir(in_repository("docs")).unwrap();
     let docs = docs.map(|it| it.unwrap().path());
     let docs = docs.filter(|it| it.extension() == Some("md".as_ref()));
-    docs.chain([root().join("README.md")]).collect()
+    docs.chain([in_repository("README.md")]).collect()
 }
 
 fn blocks<'a>(page: &'a str, language: &str) -> impl Iterator<Item = &'a str> {
@@ -54,14 +50,14 @@ fn blocks<'a>(page: &'a str, language: &str) -> impl Iterator<Item = &'a str> {
 /// A folder with all that the examples take for granted.
 fn furnished() -> Bench {
     let bench = Bench::new();
-    let app = bench.statements(APP);
+    let app = bench.program("", APP);
     for name in ["app", "blur", "render", "some-service", "split"] {
         symlink(&app, bench.path(name)).unwrap();
     }
     symlink(CLWHY, bench.path("clwhy")).unwrap();
     symlink("/usr/bin/python3", bench.path("python")).unwrap();
     for name in ["customer.txt", "customer-clinfo.txt"] {
-        bench.write(name, &read("crates/cli/tests/fixtures/devices/clinfo.txt"));
+        bench.write(name, read("crates/cli/tests/fixtures/devices/clinfo.txt"));
     }
     bench.write("train.py", SCRIPT);
     bench.write("test_it.py", SCRIPT);
@@ -70,14 +66,12 @@ fn furnished() -> Bench {
         "kernel void smooth(global float *x) { x[0] = 1; }",
     );
     bench.write("CTestTestfile.cmake", "add_test(app ./app)");
-    let source = format!(
-        "#include \"{}/prelude.h\"\nint main(void) {{ open_device(); {APP} }}",
-        crate::harness::HEADERS
-    );
+    let source =
+        format!("#include \"{HEADERS}/prelude.h\"\nint main(void) {{ open_device(); {APP} }}");
     bench.write("split.c", &source);
     bench.write(
         "CMakeLists.txt",
-        &format!("{PROJECT}add_test(NAME app COMMAND app)"),
+        format!("{PROJECT}add_test(NAME app COMMAND app)"),
     );
     bench
 }
@@ -89,7 +83,7 @@ fn shell(bench: &Bench, line: &str) -> std::process::Command {
     shell
         .args(["-c", &line])
         .env("PATH", format!("{folder}:/usr/bin:/bin"))
-        .env("PYTHONPATH", root().join("python"))
+        .env("PYTHONPATH", in_repository("python"))
         .env("PYTHONDONTWRITEBYTECODE", "1")
         .env("PYTEST_PLUGINS", "pytest_clwhy");
     shell
@@ -103,9 +97,9 @@ fn each_command_in_the_pages_works() {
         let lines = Vec::from_iter(lines.filter(|line| RUN.iter().any(|it| line.starts_with(it))));
         if !lines.is_empty() {
             let bench = furnished();
-            lines
-                .iter()
-                .for_each(|line| _ = succeed(&mut shell(&bench, line)));
+            for line in &lines {
+                shell(&bench, line).succeed();
+            }
             count += lines.len();
         }
     }
@@ -116,33 +110,31 @@ fn each_command_in_the_pages_works() {
 fn the_recipe_for_ctest_fails_the_test_that_has_a_fault() {
     let (bench, page) = (furnished(), read("docs/ci.md"));
     let recipe = blocks(&page, "cmake").next().unwrap();
-    bench.write("split.c", &read("examples/split.c"));
-    bench.write("CMakeLists.txt", &format!("{PROJECT}{recipe}"));
-    succeed(&mut shell(&bench, "cmake -B build && cmake --build build"));
-    let ctest = shell(&bench, "ctest --test-dir build --output-on-failure")
-        .output()
-        .unwrap();
-    assert!(!ctest.status.success());
-    assert!(String::from_utf8_lossy(&ctest.stdout).contains("error[buffer-range]"));
+    bench.write("split.c", read("examples/split.c"));
+    bench.write("CMakeLists.txt", format!("{PROJECT}{recipe}"));
+    shell(&bench, "cmake -B build && cmake --build build").succeed();
+    let ctest = shell(&bench, "ctest --test-dir build --output-on-failure").outcome();
+    assert_ne!(ctest.status, 0);
+    ctest.stdout.has("error[buffer-range]");
 }
 
 #[test]
 fn the_first_finding_is_shown_as_it_is_printed() {
     let bench = Bench::new();
-    fs::create_dir(bench.path("examples")).unwrap();
-    let source = bench.write("examples/split.c", &read("examples/split.c"));
-    let program = bench.compile(&source, "split", &["-lOpenCL"]);
+
+    let source = bench.write("examples/split.c", read("examples/split.c"));
+    let program = bench.compile(&source, "split", "-lOpenCL");
     let plain = bench.run(&program).stderr;
-    assert!(read("docs/run.md").contains(&plain), "{plain}");
+    read("docs/run.md").has(&plain);
 
     let mut coloured = bench.clwhy();
     coloured
         .arg(program)
         .env_remove("NO_COLOR")
         .env("CLICOLOR_FORCE", "1");
-    let picture = anstyle_svg::Term::new().render_svg(&bench.finish(&mut coloured).stderr);
+    let picture = anstyle_svg::Term::new().render_svg(&coloured.run().stderr);
     if env::var_os("CLWHY_REWRITE_DOCS").is_some() {
-        fs::write(root().join("docs/finding.svg"), &picture).unwrap();
+        fs::write(in_repository("docs/finding.svg"), &picture).unwrap();
     }
     let is_current = read("docs/finding.svg") == picture;
     assert!(
@@ -162,7 +154,7 @@ fn each_link_leads_to_a_file_and_a_heading() {
             .to_lowercase()
             .replace(' ', "-")
     };
-    let mut broken = Vec::new();
+    let (mut count, mut broken) = (0, Vec::new());
     for path in pages() {
         let page = read(&path);
         let prose = page.split('`').step_by(2).collect::<String>();
@@ -177,6 +169,7 @@ fn each_link_leads_to_a_file_and_a_heading() {
             } else {
                 path.with_file_name(file)
             };
+            count += 1;
             let is_it = |line: &str| line.starts_with('#') && anchor(line) == heading;
             if !file.exists() || !heading.is_empty() && !read(file).lines().any(is_it) {
                 broken.push(format!("{}: {target}", path.display()));
@@ -184,4 +177,5 @@ fn each_link_leads_to_a_file_and_a_heading() {
         }
     }
     assert!(broken.is_empty(), "{broken:#?}");
+    assert!(count > 30, "only {count} links were found");
 }

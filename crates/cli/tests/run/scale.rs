@@ -1,7 +1,6 @@
 //! Long runs of many threads. `programs/scale.c` takes larger figures too.
 
-use crate::harness::{Bench, PROGRAMS, succeed};
-use std::path::Path;
+use crate::harness::*;
 
 const CALLS: u64 = 1_600_000;
 const LIVE: u64 = 4_000;
@@ -15,10 +14,9 @@ const MOST_FOR_FAULTS_KIB: u64 = 32 * FAULTS / 1024;
 #[test]
 fn memory_follows_the_live_objects_and_a_repeated_fault_is_one_finding() {
     let bench = Bench::new();
-    let source = Path::new(PROGRAMS).join("scale.c");
-    let program = bench.compile(&source, "scale", &["-lOpenCL"]);
+    let program = bench.compile(program_file("scale.c"), "scale", "-lOpenCL");
     let figures = [CALLS, LIVE, FAULTS].map(|it| it.to_string());
-    let run = bench.finish(bench.clwhy().arg(program).args(figures));
+    let run = bench.clwhy().arg(program).args(figures).run();
     assert_eq!(run.only("buffer-range").count, FAULTS);
     assert!(run.report.calls > CALLS + 2 * LIVE + FAULTS);
 
@@ -37,8 +35,7 @@ fn a_chain_on_short_lived_queues_takes_memory_in_step_with_its_length() {
     /// A clock of its own for each command would take 32 KiB a link.
     const MOST_KIB_A_LINK: u64 = 8;
     const LINKS: u64 = 4000;
-    let bench = Bench::new();
-    let program = bench.statements(&format!(
+    let bench = Bench::of(&format!(
         r#"cl_mem buffer = clCreateBuffer(context, 0, 64, NULL, NULL);
         static cl_event links[{LINKS} + 1]; links[0] = clCreateUserEvent(context, NULL);
         clSetUserEventStatus(links[0], CL_COMPLETE);
@@ -59,9 +56,9 @@ fn a_chain_on_short_lived_queues_takes_memory_in_step_with_its_length() {
         };
         after - before
     };
-    let bare = succeed(&mut bench.command(&program)).stdout;
-    let run = bench.run(program);
+    let bare = bench.command(bench.path("main")).succeed();
+    let run = bench.main("").run();
     run.assert_clean();
-    let most = growth(&String::from_utf8_lossy(&bare)) + MOST_KIB_A_LINK * LINKS;
+    let most = growth(&bare) + MOST_KIB_A_LINK * LINKS;
     assert!(growth(&run.stdout) < most, "{}", run.stdout);
 }

@@ -1,7 +1,6 @@
 //! The published schemas fit the files of each version, and what is written today.
 
-use crate::harness::{Bench, CLWHY, succeed};
-use std::path::{Path, PathBuf};
+use crate::harness::*;
 
 const VALIDATE: &str = "import json, jsonschema, pathlib, sys, tomllib
 schema, *files = map(pathlib.Path, sys.argv[1:])
@@ -12,85 +11,47 @@ for file in files:
         jsonschema.validate(parse(part), json.loads(schema.read_text()))";
 const FAULT: &str = "clFinish(NULL);";
 
-fn in_crates(path: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("..").join(path)
-}
-
 /// `fresh` is in the bench. It fits until `spoil` has changed it.
 #[track_caller]
 fn assert_fit(bench: &Bench, schema: &str, stored: &str, fresh: &str, spoil: [&str; 2]) {
     let mut python = bench.command("/usr/bin/python3");
-    let schema = in_crates(&format!("../docs/schemas/{schema}.json"));
-    succeed(
-        python
-            .args(["-c", VALIDATE])
-            .args([schema, in_crates(stored)])
-            .arg(fresh),
-    );
-    let text = std::fs::read_to_string(bench.path(fresh)).unwrap();
-    bench.write(fresh, &text.replace(spoil[0], spoil[1]));
-    let refusal = python.output().unwrap().stderr;
-    assert!(String::from_utf8_lossy(&refusal).contains("ValidationError"));
+    python.args(["-c", VALIDATE]);
+    python.arg(in_repository(format!("docs/schemas/{schema}.json")));
+    python.arg(in_repository("crates").join(stored));
+    python.arg(fresh).succeed();
+    bench.write(fresh, bench.read(fresh).replace(spoil[0], spoil[1]));
+    python.outcome().stderr.has("ValidationError");
 }
 
 #[test]
 fn reports_and_settings_fit() {
-    let bench = Bench::new();
-    bench.finish(
-        bench
-            .clwhy()
-            .arg("--add-suppressions")
-            .arg(bench.statements(FAULT)),
-    );
+    let bench = Bench::of(FAULT);
+    bench.main("--add-suppressions").run();
     let stored = "report/tests/fixtures/version-1.json";
-    assert_fit(
-        &bench,
-        "report-1",
-        stored,
-        "report.json",
-        ["\"error\"", "\"fatal\""],
-    );
+    let spoil = ["\"error\"", "\"fatal\""];
+    assert_fit(&bench, "report-1", stored, "report.json", spoil);
     let stored = "supervisor/tests/fixtures/clwhy-1.toml";
-    assert_fit(
-        &bench,
-        "settings-1",
-        stored,
-        "clwhy.toml",
-        ["limit", "most"],
-    );
+    let spoil = ["limit", "most"];
+    assert_fit(&bench, "settings-1", stored, "clwhy.toml", spoil);
 }
 
 #[test]
 fn profiles_fit() {
     let bench = Bench::new();
-    succeed(
-        bench
-            .command(CLWHY)
-            .args(["devices", "--json", "profile.json"]),
-    );
+    bench.tool("devices --json profile.json").succeed();
     let stored = "cli/tests/fixtures/devices/profile-1.json";
-    assert_fit(
-        &bench,
-        "profile-1",
-        stored,
-        "profile.json",
-        ["true", "null"],
-    );
+    let spoil = ["true", "null"];
+    assert_fit(&bench, "profile-1", stored, "profile.json", spoil);
 }
 
 #[test]
 fn recordings_fit() {
     let bench = Bench::new();
-    succeed(bench.command(CLWHY).args(["layer", "layer.so"]));
-    let mut program = bench.command(bench.statements(FAULT));
+    bench.tool("layer layer.so").succeed();
+    let mut program = bench.command(bench.program("", FAULT));
     program.env("OPENCL_LAYERS", bench.path("layer.so"));
-    succeed(program.env("CLWHY_RECORD", "calls.jsonl"));
+    program.env("CLWHY_RECORD", "calls.jsonl").succeed();
     let stored = "cli/tests/fixtures/recording-1.jsonl";
-    assert_fit(
-        &bench,
-        "recording-1",
-        stored,
-        "calls.jsonl",
-        ["\"rule\"", "\"name\""],
-    );
+    let spoil = ["\"rule\"", "\"name\""];
+    assert_fit(&bench, "recording-1", stored, "calls.jsonl", spoil);
 }

@@ -1,7 +1,7 @@
 //! However a program reaches OpenCL, each call is seen, and seen once.
 
-use crate::harness::{Bench, PROGRAMS, Run, succeed};
-use std::path::{Path, PathBuf};
+use crate::harness::*;
+use std::path::PathBuf;
 
 /// With the prelude's calls and the closing `clFinish`, 6 calls.
 const FAULT: &str = "clCreateBuffer(context, 0, 0, NULL, NULL);";
@@ -10,16 +10,9 @@ const LOADER: &str = "/usr/lib/x86_64-linux-gnu/libOpenCL.so.1";
 #[track_caller]
 fn assert_seen(run: &Run, calls: u64, count: u64, line: u32) {
     let finding = run.only("zero-size");
-    assert_eq!(
-        (run.report.calls, finding.count, finding.stack[0].line),
-        (calls, count, Some(line)),
-        "{}",
-        run.stderr
-    );
-}
-
-fn build(bench: &Bench, source: &str, output: &str, flags: &[&str]) -> PathBuf {
-    bench.compile(&Path::new(PROGRAMS).join(source), output, flags)
+    assert_eq!(run.report.calls, calls, "{}", run.stderr);
+    assert_eq!(finding.count, count, "{}", run.stderr);
+    assert_eq!(finding.line(), line, "{}", run.stderr);
 }
 
 /// The system's loader under another name, as a wheel carries it.
@@ -28,8 +21,7 @@ fn bundled_loader(bench: &Bench) -> PathBuf {
     let (old, new) = (b"libOpenCL.so.1\0", b"libOpenCL-a.so\0");
     let soname = bytes.windows(old.len()).position(|it| it == old).unwrap();
     bytes[soname..][..new.len()].copy_from_slice(new);
-    std::fs::write(bench.path("libOpenCL-a.so"), bytes).unwrap();
-    bench.path("libOpenCL-a.so")
+    bench.write("libOpenCL-a.so", bytes)
 }
 
 /// All ways in together, then as with a loader that ignores layers, then with the layer alone.
@@ -47,10 +39,9 @@ const WAYS: [&[&str]; 3] = [
 
 #[test]
 fn a_linked_program_is_seen_by_either_way_in() {
-    let bench = Bench::new();
-    let program = bench.statements(FAULT);
+    let bench = Bench::of(FAULT);
     for way in WAYS {
-        let run = bench.finish(bench.clwhy().args(way).arg(&program));
+        let run = bench.clwhy().args(way).arg("./main").run();
         assert_seen(&run, 6, 1, 2);
     }
 }
@@ -58,11 +49,11 @@ fn a_linked_program_is_seen_by_either_way_in() {
 #[test]
 fn a_loader_that_is_opened_at_run_time_is_seen_under_any_name() {
     let bench = Bench::new();
-    let program = build(&bench, "opened.c", "opened", &["-ldl"]);
+    let program = bench.compile(program_file("opened.c"), "opened", "-ldl");
     let bundled = bundled_loader(&bench);
     for loader in ["libOpenCL.so", LOADER, bundled.to_str().unwrap()] {
         for way in WAYS {
-            let run = bench.finish(bench.clwhy().args(way).arg(&program).arg(loader));
+            let run = bench.clwhy().args(way).arg(&program).arg(loader).run();
             assert_seen(&run, 4, 1, 20);
         }
     }
@@ -71,9 +62,9 @@ fn a_loader_that_is_opened_at_run_time_is_seen_under_any_name() {
 #[test]
 fn two_loaders_in_one_process_are_both_seen() {
     let bench = Bench::new();
-    let program = build(&bench, "opened.c", "opened", &["-ldl"]);
+    let program = bench.compile(program_file("opened.c"), "opened", "-ldl");
     let loaders = [LOADER.into(), bundled_loader(&bench)];
-    let run = bench.finish(bench.clwhy().arg("--").arg(program).args(loaders));
+    let run = bench.clwhy().arg("--").arg(program).args(loaders).run();
     assert_seen(&run, 8, 2, 20);
 }
 
@@ -82,73 +73,58 @@ fn a_program_without_a_loader_does_not_find_opencl_in_the_probe() {
     let bench = Bench::new();
     let source = "#define _GNU_SOURCE\n#include <dlfcn.h>\n\
         int main(void) { return dlsym(RTLD_DEFAULT, \"clFinish\") != 0; }";
-    let program = bench.compile(&bench.write("asks.c", source), "asks", &["-ldl"]);
+    let program = bench.build("asks.c", source, "-ldl");
     assert_eq!(bench.run(program).status, 0);
 }
 
 #[test]
 fn the_children_of_a_script_add_up_to_one_finding() {
-    let bench = Bench::new();
-    bench.statements(FAULT);
+    let bench = Bench::of(FAULT);
     let script = "./main; ./main & (cd /; $OLDPWD/main); wait";
-    let run = bench.finish(bench.clwhy().args(["--", "sh", "-c", script]));
+    let run = bench.run_script(script);
     assert_seen(&run, 18, 3, 2);
 }
 
 #[test]
 fn a_fault_fails_a_run_of_ctest_that_passes() {
-    let bench = Bench::new();
-    bench.statements(FAULT);
+    let bench = Bench::of(FAULT);
     bench.write(
         "CTestTestfile.cmake",
         "add_test(a ./main)\nadd_test(b ./main)",
     );
-    let run = bench.finish(
-        bench
-            .clwhy()
-            .args(["--deny=warnings", "--", "ctest", "-j2"]),
-    );
+    let run = bench.clwhy().words("--deny=warnings -- ctest -j2").run();
     assert_seen(&run, 12, 2, 2);
-    assert!(run.stdout.contains("100% tests passed"), "{}", run.stdout);
+    run.stdout.has("100% tests passed");
     assert_eq!(run.status, 1);
 }
 
 #[test]
 fn the_users_own_layer_and_preload_still_see_each_call_once() {
-    let bench = Bench::new();
-    let program = bench.statements(FAULT);
-    let layer = build(&bench, "spy.c", "layer.so", &["-shared", "-fPIC"]);
-    let flags = ["-shared", "-fPIC", "-DPRELOAD", "-ldl"];
-    let preload = build(&bench, "spy.c", "preload.so", &flags);
-    let mut clwhy = bench.clwhy();
-    clwhy.env("OPENCL_LAYERS", layer).env("LD_PRELOAD", preload);
-    let run = bench.finish(clwhy.arg("--").arg(program));
+    let bench = Bench::of(FAULT);
+    let spy = program_file("spy.c");
+    let preload = bench.compile(&spy, "preload.so", "-shared -fPIC -DPRELOAD -ldl");
+    let mut clwhy = bench.main("");
+    clwhy.env("OPENCL_LAYERS", bench.library(spy, ""));
+    let run = clwhy.env("LD_PRELOAD", preload).run();
     assert_seen(&run, 6, 1, 2);
     assert_eq!(run.stdout, "the preload saw it\nthe layer saw it\n");
 }
 
 #[test]
 fn address_sanitizer_runs_beside_it_and_still_finds_its_faults() {
-    let bench = Bench::new();
-    bench.statements(&format!(
-        "{FAULT}\nif (getenv(\"OVERRUN\")) ((volatile char *)malloc(8))[8] = 1;"
+    let bench = Bench::of(&format!(
+        "{FAULT}\nif (WRONG) ((volatile char *)malloc(8))[8] = 1;"
     ));
-    let flags = ["-fsanitize=address", "-include", "main.h", "-lOpenCL"];
-    let program = bench.compile(&bench.path("main.c"), "checked", &flags);
-    let mut clwhy = bench.clwhy();
+    bench.recompile("-fsanitize=address");
+    let mut clwhy = bench.main("");
     clwhy.env("ASAN_OPTIONS", "detect_leaks=0");
-    assert_seen(&bench.finish(clwhy.arg("--").arg(program)), 6, 1, 2);
-    let run = bench.finish(clwhy.env("OVERRUN", "1"));
-    assert!(
-        run.stderr.contains("heap-buffer-overflow"),
-        "{}",
-        run.stderr
-    );
+    assert_seen(&clwhy.run(), 6, 1, 2);
+    let run = clwhy.wrong().run();
+    run.stderr.has("heap-buffer-overflow");
 }
 
 #[test]
 fn threads_lose_no_call_and_no_occurrence() {
-    let bench = Bench::new();
     let work = "static void *work(void *none) {
         for (int i = 0; i < 1000; i++) {
             cl_mem buffer = clCreateBuffer(context, 0, 64, NULL, NULL);
@@ -157,59 +133,50 @@ fn threads_lose_no_call_and_no_occurrence() {
         }
         return none;
     }";
-    let program = bench.program(
+    let bench = Bench::with(
         work,
         "pthread_t threads[8];
         for (int i = 0; i < 8; i++) pthread_create(&threads[i], NULL, work, NULL);
         for (int i = 0; i < 8; i++) pthread_join(threads[i], NULL);",
     );
-    assert_seen(&bench.run(program), 5 + 24000, 8000, 5);
+    assert_seen(&bench.main("").run(), 5 + 24000, 8000, 5);
 }
 
 #[test]
 fn a_child_that_is_forked_while_threads_make_calls_does_not_hang() {
-    let bench = Bench::new();
     let work = "static volatile int done;
     static void *work(void *none) {
         while (!done) clReleaseMemObject(clCreateBuffer(context, 0, 64, NULL, NULL));
         return none;
     }";
-    let program = bench.program(
+    let bench = Bench::with(
         work,
         "pthread_t thread;
         pthread_create(&thread, NULL, work, NULL);
         for (int i = 0; i < 20; i++) {
             cl_uint count;
-            if (fork() == 0) { alarm(60); _exit(clGetPlatformIDs(0, NULL, &count)); }
+            if (fork() == 0) _exit(clGetPlatformIDs(0, NULL, &count));
             wait(&status);
             must(status, \"a child\");
         }
         done = 1;
         pthread_join(thread, NULL);",
     );
-    bench.run(program).assert_clean();
+    bench.main("").run().assert_clean();
 }
 
 #[test]
 fn a_run_without_calls_gives_the_likely_reason() {
     let bench = Bench::new();
-    let reason = |command: &[&str]| {
-        let run = bench.finish(bench.clwhy().arg("--").args(command));
-        run.only("no-calls").notes.concat()
-    };
+    let reason = |program| bench.run(program).only("no-calls").notes();
     let idle = "int clFinish(void *); int main(int n, char **_) { return n > 9 && clFinish(0); }";
-    bench.compile(&bench.write("idle.c", idle), "idle", &["-lOpenCL"]);
-    let empty = bench.write("empty.c", "int main(void) { return 0; }");
-    bench.compile(&empty, "static", &["-static"]);
-    succeed(
-        bench
-            .command("sh")
-            .args(["-c", "cp idle setid; chmod u+s setid"]),
-    );
+    bench.build("idle.c", idle, "-lOpenCL");
+    bench.build("static.c", "int main(void) { return 0; }", "-static");
+    bench.shell("cp idle setid; chmod u+s setid").succeed();
 
-    assert!(reason(&["./idle"]).contains("links OpenCL"));
-    assert!(reason(&["./static"]).contains("statically linked"));
-    assert!(reason(&["./setid"]).contains("set-user-ID"));
-    assert!(reason(&["false"]).contains("exit status is 1"));
-    assert!(reason(&["true"]).contains("does not use OpenCL"));
+    reason("./idle").has("links OpenCL");
+    reason("./static").has("statically linked");
+    reason("./setid").has("set-user-ID");
+    reason("false").has("exit status is 1");
+    reason("true").has("does not use OpenCL");
 }

@@ -335,10 +335,15 @@ fn a_value_that_cannot_be_read_is_left_out_and_named_with_its_line() {
 fn a_dump_cut_anywhere_gives_no_wrong_value_without_a_note() {
     for dump in DUMPS {
         let whole = json!(clean(dump));
-        for length in (0..dump.len()).step_by(11) {
-            let Ok(reading) = read(&dump.as_bytes()[..length]) else {
-                continue;
-            };
+        let cuts = (0..dump.len())
+            .step_by(11)
+            .map(|length| (length, read(&dump.as_bytes()[..length])));
+        let readings = Vec::from_iter(cuts.filter_map(|(length, it)| Some((length, it.ok()?))));
+        assert!(
+            readings.len() > dump.len() / 11 / 4,
+            "few cuts of {dump:.20} are read"
+        );
+        for (length, reading) in readings {
             let (notes, cut) = (reading.notes.join("\n"), json!(reading.profile));
             for (index, device) in cut["devices"].as_array().unwrap().iter().enumerate() {
                 for (name, value) in device.as_object().unwrap() {

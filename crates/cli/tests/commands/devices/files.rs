@@ -1,54 +1,32 @@
 //! `clwhy devices` on files: the table, the diff and the errors, as a user sees them.
 
+use crate::harness::*;
 use serde_json::{Value, json};
-use std::fs;
-use std::process::{Command, Output};
-use tempfile::TempDir;
-
-const FIXTURES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/devices");
 
 /// A folder with the fixtures, in which the command runs.
-struct Folder(TempDir);
+struct Folder(Bench);
 
 impl Folder {
     fn new() -> Self {
-        let folder = tempfile::tempdir().unwrap();
-        for entry in fs::read_dir(FIXTURES).unwrap().flatten() {
-            fs::copy(entry.path(), folder.path().join(entry.file_name())).unwrap();
+        let bench = Bench::new();
+        for entry in fixture("devices").read_dir().unwrap().flatten() {
+            std::fs::copy(entry.path(), bench.path(entry.file_name())).unwrap();
         }
-        Self(folder)
+        Self(bench)
     }
 
     /// Writes `to` as a copy of `from` with some texts replaced.
     fn edited(self, from: &str, to: &str, edits: &[(&str, &str)]) -> Self {
-        let text = edits.iter().fold(self.read(from), |text, (old, new)| {
-            assert!(text.contains(old), "{from} has no {old}");
+        let text = edits.iter().fold(self.0.read(from), |text, (old, new)| {
+            text.has(old);
             text.replace(old, new)
         });
-        fs::write(self.0.path().join(to), text).unwrap();
+        self.0.write(to, text);
         self
     }
 
-    fn read(&self, name: &str) -> String {
-        fs::read_to_string(self.0.path().join(name)).unwrap()
-    }
-
-    fn run(&self, arguments: &str) -> Output {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_clwhy"));
-        command
-            .arg("devices")
-            .args(arguments.split(' '))
-            .current_dir(&self.0);
-        command.env("NO_COLOR", "1").output().unwrap()
-    }
-
     fn shown(&self, arguments: &str) -> String {
-        let output = self.run(arguments);
-        assert!(
-            output.status.success() && output.stderr.is_empty(),
-            "{output:?}"
-        );
-        String::from_utf8(output.stdout).unwrap()
+        self.0.tool("devices").words(arguments).answer()
     }
 
     fn json(&self, arguments: &str) -> Value {
@@ -56,9 +34,9 @@ impl Folder {
     }
 
     fn failure(&self, arguments: &str, status: i32) -> String {
-        let output = self.run(arguments);
-        assert_eq!(output.status.code(), Some(status), "{output:?}");
-        String::from_utf8(output.stderr).unwrap()
+        let outcome = self.0.tool("devices").words(arguments).outcome();
+        assert_eq!(outcome.status, status, "{outcome:?}");
+        outcome.stderr
     }
 }
 
@@ -90,11 +68,7 @@ fn all_gives_every_property_under_its_query() {
 #[test]
 fn the_text_of_all_is_itself_a_dump() {
     let folder = Folder::new();
-    fs::write(
-        folder.0.path().join("all.txt"),
-        folder.shown("clinfo.txt --all"),
-    )
-    .unwrap();
+    folder.0.write("all.txt", folder.shown("clinfo.txt --all"));
     assert_eq!(folder.json("all.txt"), folder.json("clinfo.txt"));
 }
 
@@ -110,11 +84,9 @@ fn one_device_can_be_saved_alone() {
         folder.json("cpu.json")["devices"],
         json!([folder.json("clinfo.txt")["devices"][1]])
     );
-    assert!(
-        folder
-            .failure("clinfo.txt --device 3", 125)
-            .contains("from 1 to 2")
-    );
+    folder
+        .failure("clinfo.txt --device 3", 125)
+        .has("from 1 to 2");
 }
 
 #[test]
@@ -152,7 +124,7 @@ fn devices_pair_by_likeness_and_not_by_place() {
     let mut swapped = folder.json("clinfo.txt");
     swapped["devices"].as_array_mut().unwrap().reverse();
     swapped["devices"][1]["CL_DEVICE_NAME"] = json!("Heron 10");
-    fs::write(folder.0.path().join("swapped.json"), swapped.to_string()).unwrap();
+    folder.0.write("swapped.json", swapped.to_string());
     let diff = folder.json("diff clinfo.txt swapped.json");
     let pairs = diff["pairs"].as_array().unwrap().iter();
     let numbers: Vec<_> = pairs
@@ -169,17 +141,14 @@ fn a_devices_name_cannot_command_the_terminal() {
         &[("Wren Processor", r"Wren\u001b]0;x\u0007")],
     );
     for arguments in ["odd.json", "odd.json --all", "diff clinfo.txt odd.json"] {
-        assert!(
-            folder.shown(arguments).contains(r"Wren\u{1b}]0;x\u{7}"),
-            "{arguments}"
-        );
+        folder.shown(arguments).has(r"Wren\u{1b}]0;x\u{7}");
     }
 }
 
 #[test]
 fn a_file_that_is_no_dump_is_named_and_replaces_no_profile() {
     let folder = Folder::new();
-    let before = folder.read("profile-1.json");
+    let before = folder.0.read("profile-1.json");
     let error = folder.failure("broken_driver.c --json profile-1.json", 125);
     assert!(
         error.starts_with(
@@ -187,30 +156,18 @@ fn a_file_that_is_no_dump_is_named_and_replaces_no_profile() {
         ),
         "{error}"
     );
-    assert_eq!(folder.read("profile-1.json"), before);
-    assert!(
-        folder
-            .failure("diff clinfo.txt absent.txt", 125)
-            .contains("absent.txt: No such file")
-    );
-    assert!(
-        folder
-            .failure("/dev/zero", 125)
-            .contains("larger than 16 MiB")
-    );
+    assert_eq!(folder.0.read("profile-1.json"), before);
+    folder
+        .failure("diff clinfo.txt absent.txt", 125)
+        .has("absent.txt: No such file");
+    folder.failure("/dev/zero", 125).has("larger than 16 MiB");
 }
 
 #[test]
 fn a_dump_of_a_machine_without_devices_points_to_the_doctor() {
     let folder = Folder::new();
-    fs::write(
-        folder.0.path().join("none.txt"),
-        "Number of platforms     0\n",
-    )
-    .unwrap();
-    assert!(
-        folder
-            .failure("none.txt", 1)
-            .contains("lists no OpenCL device; `clwhy doctor`")
-    );
+    folder.0.write("none.txt", "Number of platforms     0\n");
+    folder
+        .failure("none.txt", 1)
+        .has("lists no OpenCL device; `clwhy doctor`");
 }

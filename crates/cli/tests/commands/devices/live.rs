@@ -1,30 +1,23 @@
 //! `clwhy devices` on real drivers. Each states 1 GiB at most, which bounds what a probe takes.
 
+use crate::harness::*;
 use serde_json::{Value, json};
-use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Output};
-use tempfile::TempDir;
-
-const CLWHY: &str = env!("CARGO_BIN_EXE_clwhy");
+use std::process::Command;
 const MIB: u64 = 1 << 20;
 
 /// A machine with only the chosen drivers.
 struct Machine {
-    vendors: TempDir,
+    vendors: Bench,
     layer: Option<PathBuf>,
 }
 
 impl Machine {
     fn with(drivers: &[&str]) -> Self {
-        let vendors = tempfile::tempdir().unwrap();
-        for driver in drivers {
-            let name = format!("{driver}.icd");
-            let copied = fs::copy(
-                Path::new("/etc/OpenCL/vendors").join(&name),
-                vendors.path().join(&name),
-            );
-            copied.expect("install pocl-opencl-icd and mesa-opencl-icd");
+        let vendors = Bench::new();
+        for name in drivers.iter().map(|driver| format!("{driver}.icd")) {
+            let text = std::fs::read(Path::new("/etc/OpenCL/vendors").join(&name));
+            vendors.write(&name, text.expect("scripts/setup --tests installs it"));
         }
         Self {
             vendors,
@@ -33,27 +26,13 @@ impl Machine {
     }
 
     fn build(&self, source: &str, define: &str) -> PathBuf {
-        let source = Path::new(env!("CARGO_MANIFEST_DIR"))
-            .join("tests/fixtures/devices")
-            .join(source);
-        let library = self.vendors.path().join(format!("lib{define}.so"));
-        let mut gcc = Command::new("gcc");
-        gcc.args(["-shared", "-fPIC", "-D", define, "-o"])
-            .args([&library, &source]);
-        assert!(
-            gcc.status().expect("install gcc").success(),
-            "install opencl-headers"
-        );
-        library
+        let source = fixture("devices").join(source);
+        self.vendors.library(source, &format!("-D{define}"))
     }
 
     fn and_broken_driver(self, fault: &str) -> Self {
         let library = self.build("broken_driver.c", fault);
-        fs::write(
-            library.with_extension("icd"),
-            format!("{}\n", library.display()),
-        )
-        .unwrap();
+        self.vendors.write("broken.icd", library.to_str().unwrap());
         self
     }
 
@@ -62,30 +41,24 @@ impl Machine {
         self
     }
 
-    fn shell(&self, script: &str) -> Output {
-        let mut shell = Command::new("sh");
-        shell
-            .args(["-c", script, CLWHY])
-            .env("OCL_ICD_VENDORS", self.vendors.path());
-        shell.envs([
-            ("RUSTICL_ENABLE", "llvmpipe"),
-            ("POCL_MEMORY_LIMIT", "1"),
-            ("NO_COLOR", "1"),
-        ]);
+    fn shell(&self, script: &str) -> Command {
+        let mut shell = self.vendors.shell(script);
+        shell.envs(RUSTICL).env("POCL_MEMORY_LIMIT", "1");
+        shell.env("OCL_ICD_VENDORS", self.vendors.path(""));
         shell
             .env_remove("OCL_ICD_FILENAMES")
             .env_remove("OPENCL_LAYERS");
         shell.envs(self.layer.iter().map(|layer| ("OPENCL_LAYERS", layer)));
-        shell.output().unwrap()
+        shell
     }
 
     /// The JSON and the standard error of a script that ends in a `clwhy` command, as `"$0"`.
     fn json(&self, script: &str) -> (Value, String) {
-        let output = self.shell(&format!("{script} --json -"));
-        assert!(output.status.success(), "{output:?}");
+        let outcome = self.shell(&format!("{script} --json -")).outcome();
+        assert_eq!(outcome.status, 0, "{outcome:?}");
         (
-            serde_json::from_slice(&output.stdout).unwrap(),
-            String::from_utf8(output.stderr).unwrap(),
+            serde_json::from_str(&outcome.stdout).unwrap(),
+            outcome.stderr,
         )
     }
 
@@ -97,10 +70,7 @@ impl Machine {
 #[test]
 fn the_live_figures_agree_with_each_form_of_clinfo() {
     let machine = Machine::with(&["pocl", "rusticl"]);
-    assert!(
-        machine.shell("command -v clinfo").status.success(),
-        "install clinfo"
-    );
+    machine.vendors.command("clinfo").arg("--version").succeed();
     for form in ["", "--raw", "--json"] {
         let (diff, notes) = machine.json(&format!(
             r#"clinfo {form} 2>/dev/null | "$0" devices diff -"#
@@ -125,9 +95,9 @@ fn with_no_device_it_says_so_and_points_to_the_doctor() {
         (&[][..], r#""$0" devices"#),
         (&["rusticl"][..], r#"RUSTICL_ENABLE= "$0" devices --probe"#),
     ] {
-        let output = Machine::with(drivers).shell(script);
-        let said = String::from_utf8(output.stderr).unwrap();
-        assert_eq!(output.status.code(), Some(1));
+        let outcome = Machine::with(drivers).shell(script).outcome();
+        assert_eq!(outcome.status, 1);
+        let said = outcome.stderr;
         assert!(
             said.ends_with("no OpenCL device was found; `clwhy doctor` says why\n"),
             "{said}"
@@ -148,25 +118,24 @@ fn a_driver_that_crashes_is_named_and_the_others_are_listed() {
         profile["devices"][0]["CL_DEVICE_GLOBAL_MEM_SIZE"],
         1024 * MIB
     );
-    assert!(
-        said.contains("libCRASH.so crashed with SIGSEGV while loading"),
-        "{said}"
-    );
+    said.has("libbroken_driver.so crashed with SIGSEGV while loading");
 }
 
 #[test]
 fn a_driver_that_hangs_is_named_and_given_up() {
-    let output = Machine::with(&[])
+    let said = Machine::with(&[])
         .and_broken_driver("HANG")
-        .shell(r#""$0" devices --time-limit 1"#);
-    let said = String::from_utf8(output.stderr).unwrap();
-    assert!(said.contains("libHANG.so hung"), "{said}");
+        .shell(r#""$0" devices --time-limit 1"#)
+        .outcome()
+        .stderr;
+    said.has("libbroken_driver.so hung");
 }
 
 #[test]
 fn the_probe_confirms_limits_that_hold_as_stated() {
-    let output = Machine::with(&["pocl"]).shell(r#""$0" devices --probe"#);
-    let shown = String::from_utf8(output.stdout).unwrap();
+    let shown = Machine::with(&["pocl"])
+        .shell(r#""$0" devices --probe"#)
+        .succeed();
     insta::assert_snapshot!(shown[shown.find("Measured").unwrap()..]);
 }
 

@@ -1,6 +1,6 @@
 //! `clwhy doctor` on drivers that load and then misbehave.
 
-use super::doctor;
+use super::*;
 
 const WORK: [&str; 11] = [
     "clCreateContext",
@@ -50,7 +50,7 @@ fn a_crash_at_any_step_is_named_and_the_other_driver_is_still_tested() {
             "error[driver-crash]",
             &["libmock.so (mock.icd) crashed with SIGSEGV", step],
         );
-        assert!(visit.text.contains("Good GPU: builds and runs a kernel"));
+        visit.text.has("Good GPU: builds and runs a kernel");
     }
 }
 
@@ -92,7 +92,7 @@ fn what_a_driver_prints_or_reads_disturbs_nothing() {
     let fault = r#"getchar(); for (int i = 0; i < 50000; i++) puts("\"Done\"\n{\"Step\":"), fputs("noise", stderr)"#;
     let visit = doctor(&format!("mock mock -DAT=clCreateContext -DFAULT='{fault}'"));
     visit.is_healthy();
-    assert!(!visit.text.contains("noise"));
+    visit.text.lacks("noise");
 }
 
 #[test]
@@ -145,7 +145,7 @@ fn the_pair_that_clashes_is_picked_out_whichever_step_shows_it() {
             "mock good; mock left; mock right -DAT={step} -DFAULT='if ({has_left}) {fault}'"
         ));
         visit.finds("error[drivers-clash]", &["left.icd", "right.icd", fact]);
-        assert!(!visit.alarms()[0].message.contains("good"));
+        visit.alarms()[0].message.lacks("good");
     }
 }
 

@@ -1,28 +1,20 @@
 //! `clwhy doctor` on loaders, variables, vendor files and libraries.
 
-use super::doctor;
+use super::*;
 
 #[test]
 fn pocl_beside_mesas_empty_platforms_is_healthy() {
     let visit =
         doctor("real pocl; real rusticl; [ ! -e /etc/OpenCL/vendors/mesa.icd ] || real mesa");
     visit.is_healthy();
-    assert!(
-        visit.text.contains("builds and runs a kernel"),
-        "{}",
-        visit.text
-    );
+    visit.text.has("builds and runs a kernel");
 }
 
 #[test]
 fn pocl_and_rusticl_work_side_by_side() {
     let visit = doctor("real pocl; real rusticl; export RUSTICL_ENABLE=llvmpipe");
     visit.is_healthy();
-    assert!(
-        visit.text.contains("OpenCL works, on 2 devices"),
-        "{}",
-        visit.text
-    );
+    visit.text.has("OpenCL works, on 2 devices");
 }
 
 #[test]
@@ -36,11 +28,7 @@ fn every_way_to_name_one_driver_is_followed() {
     ] {
         let visit = doctor(&format!("mock mock; export {variables}"));
         visit.is_healthy();
-        assert!(
-            visit.text.contains("Mock GPU: builds and runs"),
-            "{}",
-            visit.text
-        );
+        visit.text.has("Mock GPU: builds and runs");
     }
 }
 
@@ -238,7 +226,7 @@ fn drivers_are_still_tried_where_the_loader_is_unusable() {
                 "take /scratch out of LD_LIBRARY_PATH",
             ],
         );
-        assert!(visit.text.contains("Mock GPU: builds and runs a kernel"));
+        visit.text.has("Mock GPU: builds and runs a kernel");
     }
 }
 
@@ -284,8 +272,8 @@ fn names_stay_text_in_the_terminal_and_quoted_in_commands() {
     let path = "/scratch/vendors/it's $(bad).icd";
     let words = shlex::split(command.unwrap()).unwrap();
     assert_eq!(words, ["mv", path, &format!("{path}.disabled")]);
-    assert!(command.unwrap().contains("'$(bad).icd'"), "{command:?}");
-    assert!(!visit.text.contains('\x1b'));
+    command.unwrap().has("'$(bad).icd'");
+    visit.text.lacks("\x1b");
 }
 
 #[test]
@@ -293,25 +281,15 @@ fn the_support_report_has_the_facts_and_no_users_name() {
     let visit = doctor(
         "real pocl; register gone; export USER=mkowalski LD_LIBRARY_PATH=/data/mkowalski/lib TOKEN=hush; options=--markdown",
     );
-    for fact in [
+    visit.text.has_all(&[
         "warning[library-missing]",
         "~/vendors/gone.icd",
         "LD_LIBRARY_PATH=/data/<user>/lib",
         "Kernel ",
         "Driver version",
         "Largest buffer",
-    ] {
-        assert!(
-            visit.text.contains(fact),
-            "{fact} is missing from\n{}",
-            visit.text
-        );
-    }
+    ]);
     for private in ["mkowalski", "hush", "/scratch"] {
-        assert!(
-            !visit.text.contains(private),
-            "{private} is in\n{}",
-            visit.text
-        );
+        visit.text.lacks(private);
     }
 }

@@ -1,8 +1,8 @@
 //! The probe's `malloc` beside other allocators, and in programs that know nothing of OpenCL.
 
-use super::{Told, build};
-use crate::harness::Bench;
+use super::*;
 
+const ALLOCATORS: [&str; 2] = ["libjemalloc.so.2", "libtcmalloc_minimal.so.4"];
 const CHANGE: &str = "char *p = realloc(calloc(1, 8), 4096), *aligned;
     if (posix_memalign((void **)&aligned, 4096, 100) || (size_t)aligned % 4096 || malloc_usable_size(p) < 4096) return 9;
     memset(p, 0, 4096);
@@ -11,20 +11,18 @@ const CHANGE: &str = "char *p = realloc(calloc(1, 8), 4096), *aligned;
     clFinish(queue);
     free(p); free(aligned);";
 
+#[track_caller]
+fn preloading(allocator: &str, clwhy: &mut Command) -> Run {
+    let run = clwhy.env("LD_PRELOAD", allocator).run();
+    let is_missing = run.stderr.contains("cannot be preloaded");
+    assert!(!is_missing, "scripts/setup --tests installs {allocator}");
+    run
+}
 #[test]
 fn a_preloaded_allocator_keeps_the_heap_and_the_other_checks_go_on() {
-    let bench = Bench::new();
-    let program = build(&bench, "", CHANGE);
-    for allocator in ["libjemalloc.so.2", "libtcmalloc_minimal.so.4"] {
-        let mut clwhy = bench.clwhy();
-        clwhy
-            .env("LD_PRELOAD", allocator)
-            .args(["--error-exitcode", "0", "--"]);
-        let run = bench.finish(clwhy.arg(&program));
-        assert!(
-            !run.stderr.contains("cannot be preloaded"),
-            "scripts/setup --tests installs {allocator}"
-        );
+    let bench = Bench::of(CHANGE);
+    for allocator in ALLOCATORS {
+        let run = preloading(allocator, &mut bench.main("--error-exitcode 0"));
         run.only("host-memory-changed");
         assert_eq!(run.status, 0);
     }
@@ -33,8 +31,7 @@ fn a_preloaded_allocator_keeps_the_heap_and_the_other_checks_go_on() {
 #[test]
 fn the_heap_is_checked_under_jemalloc_and_tcmalloc() {
     let bench = Bench::new();
-    let source = r#"#define _Alignas(bytes)
-        #include "prelude.h"
+    let source = r#"#include "prelude.h"
         #include <vector>
         int main(int, char **words) {
             open_device();
@@ -53,18 +50,9 @@ fn the_heap_is_checked_under_jemalloc_and_tcmalloc() {
             clSetUserEventStatus(gate, CL_COMPLETE);
             clFinish(queue);
         }"#;
-    let program = bench.compile(&bench.write("heap.cpp", source), "heap", &["-lOpenCL"]);
-    for allocator in ["libjemalloc.so.2", "libtcmalloc_minimal.so.4"] {
-        let run = |fault| {
-            bench.finish(
-                bench
-                    .clwhy()
-                    .env("LD_PRELOAD", allocator)
-                    .arg("--")
-                    .arg(&program)
-                    .arg(fault),
-            )
-        };
+    let program = bench.build("heap.cpp", source, "-lOpenCL");
+    for allocator in ALLOCATORS {
+        let run = |fault| preloading(allocator, bench.clwhy().arg(&program).arg(fault));
         let clean = run("-");
         clean.assert_clean();
         assert_eq!(clean.report.checks_off, []);
@@ -76,42 +64,33 @@ fn the_heap_is_checked_under_jemalloc_and_tcmalloc() {
 
 #[test]
 fn address_sanitizer_keeps_the_heap_and_its_own_stacks() {
-    let bench = Bench::new();
-    build(&bench, "", &format!("{CHANGE} return p[0];"));
-    let flags = ["-fsanitize=address", "-include", "main.h", "-lOpenCL"];
-    let run = bench.run(bench.compile(&bench.path("main.c"), "checked", &flags));
+    let bench = Bench::of(&format!("{CHANGE} return p[0];"));
+    let run = bench.run(bench.recompile("-fsanitize=address"));
     run.only("host-memory-changed");
     let (_, freed) = run.stderr.split_once("freed by thread").expect(&run.stderr);
-    assert!(
-        freed.lines().nth(2).unwrap().contains(" in main "),
-        "{freed}"
-    );
+    freed.lines().nth(2).unwrap().has(" in main ");
 }
 
 #[test]
 fn a_programs_own_malloc_is_left_alone() {
-    let bench = Bench::new();
     let own = "void *__libc_malloc(size_t); void __libc_free(void *);
         void *malloc(size_t size) { return __libc_malloc(size); }
         void free(void *p) { __libc_free(p); }";
     // The block from `calloc` is freed unseen, and its place goes to a larger one.
     let program = "cl_mem buffer = zeros(104); free(calloc(1, 100));
         clEnqueueReadBuffer(queue, buffer, CL_TRUE, 0, 104, malloc(104), NO_EVENTS);";
-    bench.run(build(&bench, own, program)).assert_clean();
+    passes_with(own, program);
 }
 
 #[test]
 fn a_shell_and_a_compiler_work_under_it_and_so_does_the_position_dependent_program_that_they_make()
 {
-    let bench = Bench::new();
-    let program = "void *(*volatile allocate)(size_t) = malloc;
-        clCreateBuffer(context, CL_MEM_COPY_HOST_PTR, 104, allocate(100), NULL);";
-    build(&bench, "", program);
-    let script = format!(
-        "cc -g -fno-pie -no-pie -I '{}' -I '{}' -include main.h main.c -lOpenCL && ./a.out",
-        crate::harness::PROGRAMS,
-        crate::harness::HEADERS
+    let bench = Bench::of(
+        "void *(*volatile allocate)(size_t) = malloc;
+        clCreateBuffer(context, CL_MEM_COPY_HOST_PTR, 104, allocate(100), NULL);",
     );
-    let run = bench.finish(bench.clwhy().args(["--", "bash", "-c", &script]));
+    let script =
+        format!("cc -g -fno-pie -no-pie -I '{HEADERS}' -include main.h main.c -lOpenCL && ./a.out");
+    let run = bench.clwhy().args(["--", "bash", "-c", &script]).run();
     Told::of(run.only("host-overflow")).says("3: allocated here, with 100 bytes");
 }

@@ -1,7 +1,6 @@
 //! Vectors and arrays, whose memory comes and goes out of the user's sight.
 
-use super::{Told, wrong_run};
-use crate::harness::Bench;
+use super::*;
 
 #[test]
 fn a_vector_is_followed_as_it_is_sized_grown_and_destroyed() {
@@ -27,8 +26,8 @@ fn a_vector_is_followed_as_it_is_sized_grown_and_destroyed() {
             if (wrong) _exit(0);
             queue.finish();
         }"#;
-    let program = bench.compile(&bench.write("app.cpp", source), "app", &["-lOpenCL"]);
-    let run = wrong_run(&bench, &[program.as_ref()]);
+    let program = bench.build("app.cpp", source, "-lOpenCL");
+    let run = wrong_run(bench.clwhy().arg(program));
     let [sized, grown, destroyed] = run.alarms()[..] else {
         panic!("{}", run.stderr);
     };
@@ -59,7 +58,7 @@ copy.wait()
 last = cl.enqueue_copy(queue, values, buffer, is_blocking=False)
 ";
     let script = bench.write("app.py", script);
-    let run = wrong_run(&bench, &["/usr/bin/python3".as_ref(), script.as_ref()]);
+    let run = wrong_run(bench.clwhy().arg("/usr/bin/python3").arg(script));
     Told::of(run.only("host-memory-changed"))
         .says("9: clEnqueueWriteBuffer")
         .says("12: the memory was changed");

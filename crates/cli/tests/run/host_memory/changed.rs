@@ -42,18 +42,19 @@ fn two_staging_arrays_may_take_turns_if_each_is_waited_for() {
 
 #[test]
 fn a_source_may_be_changed_by_commands_in_turn_or_behind_a_user_event() {
+    // The commands have changed the source by the time that clwhy learns of their end.
     passes(
         "cl_mem buffer = zeros(64), other = zeros(64);
         memset(host, 1, 256);
         clEnqueueWriteBuffer(queue, buffer, CL_FALSE, 0, 64, host, NO_EVENTS);
         clEnqueueReadBuffer(queue, other, CL_FALSE, 0, 64, host, NO_EVENTS);
         clEnqueueWriteBuffer(queue, buffer, CL_FALSE, 0, 64, host, NO_EVENTS);
-        clFlush(queue); usleep(20000); clFinish(queue);
+        finish_unseen(queue); clFinish(queue);
 
         cl_mem lent = on_host(0, 64, host + 128);
         clEnqueueWriteBuffer(queue, buffer, CL_FALSE, 0, 64, host + 128, NO_EVENTS);
         clEnqueueCopyBuffer(queue, other, lent, 0, 0, 64, NO_EVENTS);
-        clFlush(queue); usleep(20000); clFinish(queue);
+        finish_unseen(queue); clFinish(queue);
 
         clEnqueueWriteBuffer(queue, buffer, CL_FALSE, 0, 64, host, HELD);
         memset(host, 2, 64);

@@ -33,7 +33,7 @@ fn a_wait_for_something_else_does_not_count() {
         clEnqueueWriteBuffer(queue, first, CL_FALSE, 0, 64, host, 0, NULL, &earlier);
         clEnqueueWriteBuffer(queue, second, CL_FALSE, 0, 64, p, HELD);
         clWaitForEvents(1, &earlier);
-        clFinish(clCreateCommandQueue(context, device, 0, NULL));
+        clFinish(new_queue());
         finish_unless_wrong();
         free(p);";
     trips(RULE, program).says("4: clEnqueueWriteBuffer");
@@ -58,17 +58,17 @@ fn every_way_to_learn_of_the_end_lets_the_memory_go() {
     let program = "cl_mem buffer = zeros(64); char *p; cl_event event; pthread_t thread;
         WRITE; clWaitForEvents(1, &event); free(p);
         WRITE; clEnqueueReadBuffer(queue, buffer, CL_TRUE, 0, 4, host, NO_EVENTS); free(p);
-        WRITE; do clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, 4, &status, NULL); while (status > 0); free(p);
-        WRITE; clSetEventCallback(event, CL_COMPLETE, free_it, p); while (!done) usleep(100);
+        WRITE; while (STATE(event) > 0) {} free(p);
+        WRITE; clSetEventCallback(event, CL_COMPLETE, free_it, p); AWAIT(done);
         WRITE; pthread_create(&thread, NULL, finish, NULL); pthread_join(thread, NULL); free(p);
-        cl_command_queue other = clCreateCommandQueue(context, device, 0, NULL);
+        cl_command_queue other = new_queue();
         WRITE; clEnqueueMarkerWithWaitList(other, 1, &event, NULL); clFinish(other); free(p);
         p = calloc(1, 64); done = 0;
         cl_mem lent = on_host(0, 64, p);
         clSetMemObjectDestructorCallback(lent, destroyed, p);
         clEnqueueCopyBuffer(queue, lent, buffer, 0, 0, 64, NO_EVENTS);
         clReleaseMemObject(lent); clFlush(queue);
-        for (int i = 0; i < 1000 && !done; i++) usleep(100);";
+        AWAIT(done);";
     passes_with(definitions, program);
 }
 
@@ -95,12 +95,12 @@ fn a_buffers_host_memory_must_outlast_its_launches() {
 
 #[test]
 fn a_buffer_on_a_variable_must_be_waited_for_before_its_function_returns() {
-    let launch = "static void launch(void) {
+    let launch = "static void start(void) {
         int values[16] = {0};
         clEnqueueTask(queue, reader_of(on_host(CL_MEM_READ_ONLY, 64, values)), NO_EVENTS);
         if (!WRONG) clFinish(queue);
     }";
-    trips_with(RULE, launch, "launch();").says("is on the stack");
+    trips_with(RULE, launch, "start();").says("is on the stack");
 }
 
 #[test]

@@ -9,31 +9,28 @@ mod freed;
 mod overflow;
 mod svm;
 
-use crate::harness::{Bench, Run};
+use crate::harness::*;
 use clwhy_report::Finding;
-use std::ffi::OsStr;
+use std::process::Command;
 
-fn build(bench: &Bench, definitions: &str, statements: &str) -> std::path::PathBuf {
-    let definitions = format!("#include \"host_memory.h\"\n{definitions}");
-    bench.program(
-        &definitions,
-        &format!("{statements}\nif (WRONG && gate) _exit(0);"),
+/// A wrong run ends without waiting for what it has held back.
+fn build(definitions: &str, statements: &str) -> Bench {
+    Bench::with(
+        definitions,
+        &format!("{statements}\nif (WRONG && holding) _exit(0);"),
     )
 }
 
 /// The run with `WRONG` set, once the one without has been found clean.
 #[track_caller]
-fn wrong_run(bench: &Bench, command: &[&OsStr]) -> Run {
-    let mut clwhy = bench.clwhy();
-    bench.finish(clwhy.arg("--").args(command)).assert_clean();
-    bench.finish(clwhy.env("WRONG", "1"))
+fn wrong_run(clwhy: &mut Command) -> Run {
+    clwhy.run().assert_clean();
+    clwhy.wrong().run()
 }
 
 #[track_caller]
 fn trips_with(rule: &str, definitions: &str, statements: &str) -> Told {
-    let bench = Bench::new();
-    let program = build(&bench, definitions, statements);
-    Told::of(wrong_run(&bench, &[program.as_ref()]).only(rule))
+    Told::of(wrong_run(&mut build(definitions, statements).main("")).only(rule))
 }
 
 #[track_caller]
@@ -43,9 +40,9 @@ fn trips(rule: &str, statements: &str) -> Told {
 
 #[track_caller]
 fn passes_with(definitions: &str, statements: &str) {
-    let bench = Bench::new();
-    bench
-        .run(build(&bench, definitions, statements))
+    Bench::with(definitions, statements)
+        .main("")
+        .run()
         .assert_clean();
 }
 
@@ -53,7 +50,6 @@ fn passes_with(definitions: &str, statements: &str) {
 fn passes(statements: &str) {
     passes_with("", statements);
 }
-
 /// A finding's message and its related places, each as `LINE: TEXT`.
 struct Told(String);
 
@@ -69,7 +65,7 @@ impl Told {
 
     #[track_caller]
     fn says(self, text: &str) -> Self {
-        assert!(self.0.contains(text), "no {text:?} in:\n{}", self.0);
+        self.0.has(text);
         self
     }
 }

@@ -1,4 +1,4 @@
-use super::{passes, trips};
+use super::{passes, trips, trips_with};
 
 const RULE: &str = "host-overflow";
 
@@ -115,7 +115,7 @@ fn the_address_of_a_pointer_is_no_array() {
 fn a_global_or_static_array_ends_where_its_symbol_does() {
     let program =
         "clEnqueueWriteBuffer(queue, zeros(800), CL_TRUE, 0, 400 + WRONG, weights, NO_EVENTS);";
-    super::trips_with(
+    trips_with(
         RULE,
         "float weights[100] = {1}, others[100] = {2};",
         program,

@@ -51,7 +51,7 @@ fn a_launch_must_not_keep_an_argument_that_was_freed() {
 fn a_free_in_turn_waits_only_in_its_own_queue() {
     let program = format!(
         "{BLOCK} clEnqueueSVMMemFill(queue, block, host, 1, 64, HELD);
-        cl_command_queue other = clCreateCommandQueue(context, device, 0, NULL);
+        cl_command_queue other = new_queue();
         clEnqueueSVMFree(WRONG ? other : queue, 1, (void **)&block, NULL, NULL, NO_EVENTS);
         finish_unless_wrong();"
     );

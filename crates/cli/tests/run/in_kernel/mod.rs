@@ -9,19 +9,13 @@ mod mishaps;
 mod reach;
 mod results;
 
-use crate::harness::{Bench, PROGRAMS, Run};
+use crate::harness::*;
 use clwhy_report::{CheckedKernels, Finding};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-const HELPERS: &str = r#"
-#include "kernels.h"
-#define FILL "kernel void fill(global int *values, int count) { values[get_global_id(0)] = count; }"
-/* No launch can prove its index, so it always has an instrumented kernel. */
-#define SCATTER "kernel void fill(global int *values, int count) { int i = get_global_id(0); values[i + (values[i] < 0)] = count; }""#;
-
 fn compile(bench: &Bench, name: &str) -> PathBuf {
-    bench.compile(&Path::new(PROGRAMS).join(name), "main", &["-lOpenCL"])
+    bench.compile(program_file(name), "main", "-lOpenCL")
 }
 
 /// It remembers binaries in the bench's folder, and leaves PoCL its usual cache.
@@ -35,23 +29,20 @@ fn clwhy(bench: &Bench) -> Command {
     command
 }
 
-fn check(bench: &Bench, options: &[&str]) -> Run {
-    bench.finish(clwhy(bench).args(options).args(["--", "./main"]))
+fn check(bench: &Bench, options: &str) -> Run {
+    clwhy(bench).words(options).words("-- ./main").run()
 }
 
 /// On a compiler that mistreats instrumented kernels as `brittle.c` says of this variable.
 fn brittle(bench: &Bench, fault: (&str, &str)) -> Command {
-    let layer = Path::new(PROGRAMS).join("brittle.c");
+    let layer = bench.library(program_file("brittle.c"), "");
     let mut command = clwhy(bench);
-    let layer = bench.compile(&layer, "brittle.so", &["-shared", "-fPIC"]);
     command.env("OPENCL_LAYERS", layer).envs([fault]);
     command
 }
 
 fn check_statements(statements: &str) -> Run {
-    let bench = Bench::new();
-    bench.program(HELPERS, statements);
-    check(&bench, &[])
+    check(&Bench::of(statements), "")
 }
 
 fn reach(run: &Run) -> &CheckedKernels {
@@ -68,7 +59,7 @@ fn assert_as_commented(run: &Run, file: &Path, line_of: fn(&Finding) -> Option<u
         let is_met = match (line.split_once("// => "), &found[..]) {
             (None, found) => found.is_empty(),
             (Some((_, expected)), [finding]) => {
-                let json = serde_json::to_string(finding).unwrap();
+                let json = finding.json();
                 expected.starts_with(&finding.rule)
                     && expected.split(" | ").all(|text| json.contains(text))
             }
@@ -77,4 +68,6 @@ fn assert_as_commented(run: &Run, file: &Path, line_of: fn(&Finding) -> Option<u
         misses.extend((!is_met).then_some(line));
     }
     assert!(misses.is_empty(), "{}\n{misses:#?}", run.stderr);
+    let arrows = source.matches("// => ").count();
+    assert!(arrows > 0 && run.alarms().len() == arrows, "{}", run.stderr);
 }

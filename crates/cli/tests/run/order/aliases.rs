@@ -6,21 +6,21 @@ static void run(const char *name, cl_mem from, cl_mem to, size_t items) {
     cl_kernel kernel = build_kernel(
         "kernel void shift(global int *from, global int *to) { to[get_global_id(0)] = from[get_global_id(0)]; }\n"
         "kernel void same(global int *from, global int *to) { if (from[0] != to[0] + 1) return; printf(\"!\"); }\n"
-        "kernel void paint(read_only image2d_t from, write_only image2d_t to) { write_imageui(to, (int2)(0), read_imageui(from, (int2)(0))); }\n"
-        "kernel void mix2(read_only image2d_t from, read_only image2d_t to) { if (read_imageui(from, (int2)(0)).x > read_imageui(to, (int2)(0)).x) printf(\"!\"); }\n",
+        "kernel void paint(read_only image2d_t from, write_only image2d_t to) { write_imagef(to, (int2)(0), read_imagef(from, (int2)(0))); }\n"
+        "kernel void mix2(read_only image2d_t from, read_only image2d_t to) { if (read_imagef(from, (int2)(0)).x > read_imagef(to, (int2)(0)).x) printf(\"!\"); }\n",
         name);
     clSetKernelArg(kernel, 0, sizeof from, &from);
     clSetKernelArg(kernel, 1, sizeof to, &to);
     must(clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &items, NULL, NO_EVENTS), "the launch");
 }
-static cl_mem in_host(size_t offset) { return clCreateBuffer(context, CL_MEM_USE_HOST_PTR, BYTES, host + 4096 + offset, NULL); }"#;
+static cl_mem in_host(size_t offset) { return on_host(0, BYTES, host + 4096 + offset); }"#;
 
 #[test]
 fn one_image_may_be_read_twice_but_not_read_and_written() {
     Program::with(
         KERNELS,
-        "cl_mem image = new_image(NULL); // there
-        run(mended ? \"mix2\" : \"paint\", image, image, 1); // here",
+        "cl_mem image = flat_image(16, 16, host); // there
+        run(MENDED ? \"mix2\" : \"paint\", image, image, 1); // here",
     )
     .trips(
         ALIASED,
@@ -32,7 +32,7 @@ fn one_image_may_be_read_twice_but_not_read_and_written() {
 fn a_launch_may_take_a_buffer_twice_but_not_with_its_sub_buffer() {
     Program::with(
         KERNELS,
-        "run(\"shift\", buffer, mended ? buffer : part_of(buffer, 0, 512), 128); // here",
+        "run(\"shift\", buffer, MENDED ? buffer : part_of(buffer, 0, 512), 128); // here",
     )
     .trips(ALIASED, &["sub-buffer", "share bytes"]);
 }
@@ -52,7 +52,7 @@ fn a_launch_must_not_write_host_memory_that_another_argument_has() {
         KERNELS,
         "cl_mem low = in_host(0); // there
         cl_mem high = in_host(512); // there
-        run(mended ? \"same\" : \"shift\", low, high, 128); // here",
+        run(MENDED ? \"same\" : \"shift\", low, high, 128); // here",
     )
     .trips(ALIASED, &["CL_MEM_USE_HOST_PTR"]);
 }
@@ -62,7 +62,7 @@ fn no_wait_brings_a_write_to_another_buffer_in_the_same_host_memory() {
     Program::with(
         KERNELS,
         "cl_mem low = in_host(0), high = in_host(512);
-        fill(queue, low, 0, 513 - mended); // there
+        fill(queue, low, 0, 513 - MENDED); // there
         clFinish(queue);
         fetch(queue, high, 0, 64); // here",
     )

@@ -1,29 +1,20 @@
-use super::Program;
-use crate::harness::Run;
+use super::*;
+
 use clwhy_report::Severity;
-use rustix::process::{Pid, Signal, kill_process};
-use std::io::{BufRead, BufReader};
-use std::process::Stdio;
+use rustix::process::{Signal, kill_process};
 
 const UNSET: &str = "unset-user-event";
 const UNFLUSHED: &str = "unflushed-command";
 
 impl Program {
-    /// Runs it until clwhy prints a line that starts so. Then it is interrupted, or its input ends.
-    /// The programs set an alarm only to keep a failing test from hanging.
-    fn run_until(&self, start: &str, interrupts: bool) -> Run {
-        let mut clwhy = self.bench.clwhy();
-        clwhy.args(["--", "./main"]).stdin(Stdio::piped());
-        let mut child = clwhy.stderr(Stdio::piped()).spawn().unwrap();
-        let mut lines = BufReader::new(child.stderr.as_mut().unwrap()).lines();
-        assert!(
-            lines.any(|line| line.unwrap().starts_with(start)),
-            "no `{start}`"
-        );
-        if interrupts {
-            kill_process(Pid::from_child(&child), Signal::TERM).unwrap();
-        }
-        self.bench.collect(child.wait_with_output().unwrap())
+    /// Runs it until clwhy prints these words. Then it is interrupted, or its input ends.
+    fn run_until(&self, words: &str, interrupts: bool) -> Run {
+        self.bench.main("").wrong().run_while(|job| {
+            job.wait_for(words);
+            if interrupts {
+                kill_process(job.pid(), Signal::TERM).unwrap();
+            }
+        })
     }
 
     /// It hangs, and clwhy says why in a finding that starts so.
@@ -42,26 +33,26 @@ const OPENER: &str = "static void *open_late(void *gate) { getchar(); clSetUserE
 #[test]
 fn a_wait_behind_a_user_event_is_an_error_once_every_thread_is_blocked() {
     let message = Program::new(
-        "alarm(120);
-        cl_event gate = clCreateUserEvent(context, NULL), marker; // there
+        "cl_event gate = clCreateUserEvent(context, NULL), marker; // there
         clEnqueueMarkerWithWaitList(other, 1, &gate, &marker); // there
         clFlush(other);
         clEnqueueBarrierWithWaitList(queue, 1, &marker, NULL);
-        if (mended) clSetUserEventStatus(gate, CL_COMPLETE);
+        if (MENDED) clSetUserEventStatus(gate, CL_COMPLETE);
         clFinish(queue); // here",
     )
     .hangs("error[unset-user-event]", UNSET);
-    assert!(message.contains("no thread is left"), "{message}");
+    message.has("no thread is left");
 }
 
 #[test]
 fn a_user_event_that_was_released_can_be_completed_by_no_thread() {
+    // A thread that sleeps for a time will wake, so it is not blocked for good.
     Program::with(
         "static void *tick(void *none) { for (;;) sleep(1); }",
-        "alarm(120); pthread_t thread; pthread_create(&thread, NULL, tick, NULL);
+        "pthread_t thread; pthread_create(&thread, NULL, tick, NULL);
         cl_event gate = clCreateUserEvent(context, NULL); // there
         clEnqueueMarkerWithWaitList(queue, 1, &gate, NULL);
-        if (mended) clSetUserEventStatus(gate, CL_COMPLETE);
+        if (MENDED) clSetUserEventStatus(gate, CL_COMPLETE);
         clReleaseEvent(gate); // there
         fetch(queue, buffer, 0, 4); // here",
     )
@@ -72,7 +63,7 @@ fn a_user_event_that_was_released_can_be_completed_by_no_thread() {
 fn a_wait_that_another_thread_may_end_is_a_note() {
     let program = Program::with(
         OPENER,
-        "alarm(120); cl_event gate = clCreateUserEvent(context, NULL); // there
+        "cl_event gate = clCreateUserEvent(context, NULL); // there
         pthread_t thread; pthread_create(&thread, NULL, open_late, gate);
         clWaitForEvents(1, &gate); // here
         pthread_join(thread, NULL);",
@@ -85,39 +76,34 @@ fn a_wait_that_another_thread_may_end_is_a_note() {
 #[test]
 fn a_loop_that_polls_for_a_user_event_is_a_wait_too() {
     let program = Program::new(
-        "alarm(120); cl_event gate = clCreateUserEvent(context, NULL), marker; // there
+        "cl_event gate = clCreateUserEvent(context, NULL), marker; // there
         clEnqueueMarkerWithWaitList(queue, 1, &gate, &marker); clFlush(queue);
-        if (mended) clSetUserEventStatus(gate, CL_COMPLETE);
-        do { usleep(1000); clGetEventInfo(marker, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status, NULL); } while (status > 0); // here",
+        if (MENDED) clSetUserEventStatus(gate, CL_COMPLETE);
+        while (STATE(marker) > 0) usleep(1000); // here",
     );
-    let message = program.hangs("note[long-wait]", UNSET);
-    assert!(message.contains("likely"), "{message}");
+    program.hangs("note[long-wait]", UNSET).has("likely");
 }
 
 #[test]
 fn a_long_wait_names_the_launch_that_it_waits_for() {
     let program = Program::with(
         "static void stall(void *none) { getchar(); }",
-        "alarm(120); clEnqueueNativeKernel(queue, stall, NULL, 0, 0, NULL, NULL, NO_EVENTS);
-        launch(queue, \"fill\", buffer, 1, ITEMS); // there
+        "clEnqueueNativeKernel(queue, stall, NULL, 0, 0, NULL, NULL, NO_EVENTS);
+        start(queue, \"fill\", buffer, 1, ITEMS); // there
         clFinish(queue); // here",
     );
     let run = program.run_until("note[long-wait]", false);
     run.assert_clean();
     let note = &run.report.findings[0];
     program.assert_places(note, &run.stderr);
-    assert!(
-        note.message.contains("2 earlier commands"),
-        "{}",
-        note.message
-    );
+    note.message.has("2 earlier commands");
 }
 
 #[test]
 fn a_call_that_waits_for_no_command_is_told_of_as_well() {
     let program = Program::with(
         "static void CL_CALLBACK stall(cl_mem buffer, void *none) { getchar(); }",
-        "alarm(120); clSetMemObjectDestructorCallback(buffer, stall, NULL);
+        "clSetMemObjectDestructorCallback(buffer, stall, NULL);
         clReleaseMemObject(buffer); // here",
     );
     let run = program.run_until("note[long-wait]", false);
@@ -131,7 +117,7 @@ fn a_wait_on_one_queue_does_not_flush_another() {
         "cl_event filled;
         clEnqueueFillBuffer(queue, buffer, \"x\", 1, 0, 64, 0, NULL, &filled); // there
         clEnqueueMarkerWithWaitList(other, 1, &filled, NULL); // here
-        if (mended) clFlush(queue);
+        if (MENDED) clFlush(queue);
         clFinish(other); // there",
     )
     .trips(UNFLUSHED, &["clFlush"]);
@@ -159,10 +145,10 @@ fn polling(queries: u32, afterwards: &str) -> Program {
     Program::with(
         "static sem_t asked; static void stall(void *none) { sem_wait(&asked); }",
         &format!(
-            "alarm(120); sem_init(&asked, 0, 0); cl_event stalled; int polls = 0;
+            "sem_init(&asked, 0, 0); cl_event stalled; int polls = 0;
             clEnqueueNativeKernel(queue, stall, NULL, 0, 0, NULL, NULL, 0, NULL, &stalled); // there
-            if (mended) clFlush(queue);
-            do {{ clGetEventInfo(stalled, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status, NULL); if (++polls == {queries}) sem_post(&asked); }} while (status > 0); // here
+            if (MENDED) clFlush(queue);
+            do {{ STATE(stalled); if (++polls == {queries}) sem_post(&asked); }} while (status > 0); // here
             {afterwards}"
         ),
     )
@@ -179,9 +165,9 @@ fn polling_flushes_nothing() {
 fn polls_that_give_up_before_the_end_need_no_flush() {
     Program::with(
         "static sem_t asked; static void stall(void *none) { sem_wait(&asked); }",
-        "alarm(120); sem_init(&asked, 0, 0); cl_event stalled;
+        "sem_init(&asked, 0, 0); cl_event stalled;
         clEnqueueNativeKernel(queue, stall, NULL, 0, 0, NULL, NULL, 0, NULL, &stalled);
-        for (int i = 0; i < 2000; i++) clGetEventInfo(stalled, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status, NULL);
+        for (int i = 0; i < 2000; i++) STATE(stalled);
         sem_post(&asked);",
     )
     .is_silent();
@@ -192,11 +178,11 @@ fn a_loop_that_sees_the_end_within_a_few_queries_is_a_note() {
     // A later command tells when the first has ended, with no call.
     Program::with(
         "static sem_t asked, over; static void stall(void *none) { sem_wait(&asked); } static void tell(void *none) { sem_post(&over); }",
-        "alarm(120); sem_init(&asked, 0, 0); sem_init(&over, 0, 0); cl_event stalled;
+        "sem_init(&asked, 0, 0); sem_init(&over, 0, 0); cl_event stalled;
         clEnqueueNativeKernel(queue, stall, NULL, 0, 0, NULL, NULL, 0, NULL, &stalled); // there
         clEnqueueNativeKernel(queue, tell, NULL, 0, 0, NULL, NULL, NO_EVENTS);
         for (int i = 0; i < 2; i++) {
-            clGetEventInfo(stalled, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status, NULL); // here
+            STATE(stalled); // here
             if (i == 0) sem_post(&asked), sem_wait(&over);
         }
         clReleaseEvent(stalled);",
@@ -221,10 +207,10 @@ fn a_wait_for_what_a_callback_does_needs_its_command_flushed() {
             "static cl_event ready;
             static void CL_CALLBACK announce(cl_event event, cl_int state, void *none) { clSetUserEventStatus(ready, state); }",
             &format!(
-                "alarm(120); cl_event filled; ready = clCreateUserEvent(context, NULL);
+                "cl_event filled; ready = clCreateUserEvent(context, NULL);
                 clEnqueueFillBuffer(queue, buffer, \"x\", 1, 0, 64, 0, NULL, &filled); // there
                 clSetEventCallback(filled, CL_COMPLETE, announce, NULL); // there
-                if (mended) clFlush(queue);
+                if (MENDED) clFlush(queue);
                 {wait} // here"
             ),
         )
@@ -237,10 +223,10 @@ fn the_callback_of_an_unflushed_command_is_not_blamed_for_what_another_does() {
     Program::with(
         "static cl_event ready;
         static void CL_CALLBACK announce(cl_event event, cl_int state, void *wanted) { if (wanted) clSetUserEventStatus(ready, state); }",
-        "alarm(120); cl_event filled; ready = clCreateUserEvent(context, NULL);
+        "cl_event filled; ready = clCreateUserEvent(context, NULL);
         clEnqueueFillBuffer(queue, buffer, \"x\", 1, 0, 64, 0, NULL, &filled);
         clSetEventCallback(filled, CL_COMPLETE, announce, NULL);
-        clSetEventCallback(fill(other, new_buffer(), 0, 64), CL_COMPLETE, announce, &ready);
+        clSetEventCallback(fill(other, zeros(BYTES), 0, 64), CL_COMPLETE, announce, &ready);
         clWaitForEvents(1, &ready);",
     )
     .is_silent();
@@ -251,7 +237,7 @@ fn one_look_at_a_status_is_no_wait() {
     Program::new(
         "cl_event filled;
         clEnqueueFillBuffer(queue, buffer, \"x\", 1, 0, 64, 0, NULL, &filled);
-        clGetEventInfo(filled, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status, NULL);",
+        STATE(filled);",
     )
     .is_silent();
 }

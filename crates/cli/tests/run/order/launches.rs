@@ -8,7 +8,7 @@ const RACE: &str = "command-race";
 #[test]
 fn a_read_races_with_a_kernel_that_writes_but_not_with_one_that_reads() {
     let finding = Program::new(
-        "launch(queue, mended ? \"peek\" : \"fill\", buffer, 1, ITEMS); // there
+        "start(queue, MENDED ? \"peek\" : \"fill\", buffer, 1, ITEMS); // there
         fetch(other, buffer, 0, BYTES); // here",
     )
     .trips(RACE, &["launch of `fill`", "line 1 of its source"]);
@@ -19,7 +19,7 @@ fn a_read_races_with_a_kernel_that_writes_but_not_with_one_that_reads() {
 fn a_write_races_with_a_kernel_that_reads_but_not_with_one_that_ignores_its_argument() {
     Program::new(
         "fill(other, buffer, 0, BYTES); // there
-        launch(queue, mended ? \"idle\" : \"peek\", buffer, 1, ITEMS); // here",
+        start(queue, MENDED ? \"idle\" : \"peek\", buffer, 1, ITEMS); // here",
     )
     .trips(RACE, &["kernel that reads"]);
 }
@@ -28,9 +28,9 @@ fn a_write_races_with_a_kernel_that_reads_but_not_with_one_that_ignores_its_argu
 fn two_launches_race_on_an_out_of_order_queue() {
     Program::new(
         "other = loose_queue();
-        launch(other, \"fill\", buffer, 1, ITEMS); // there
-        if (mended) clEnqueueBarrierWithWaitList(other, NO_EVENTS);
-        launch(other, \"peek\", buffer, 7, ITEMS); // here",
+        start(other, \"fill\", buffer, 1, ITEMS); // there
+        if (MENDED) clEnqueueBarrierWithWaitList(other, NO_EVENTS);
+        start(other, \"peek\", buffer, 7, ITEMS); // here",
     )
     .trips(RACE, &["`fill`", "`peek`"]);
 }
@@ -38,13 +38,13 @@ fn two_launches_race_on_an_out_of_order_queue() {
 #[test]
 fn launches_may_share_a_buffer_as_long_as_their_parts_do_not_overlap() {
     Program::new(
-        "launch(queue, \"bump\", buffer, 0, 128); // there
-        launch(other, \"bump\", buffer, mended ? 128 : 127, 128); // here",
+        "start(queue, \"bump\", buffer, 0, 128); // there
+        start(other, \"bump\", buffer, MENDED ? 128 : 127, 128); // here",
     )
     .trips(RACE, &[]);
     Program::new(
-        "launch(queue, \"stripe\", buffer, 0, 128); // there
-        launch(other, \"stripe\", buffer, mended, 128); // here",
+        "start(queue, \"stripe\", buffer, 0, 128); // there
+        start(other, \"stripe\", buffer, MENDED, 128); // here",
     )
     .trips(RACE, &[]);
 }
@@ -52,8 +52,8 @@ fn launches_may_share_a_buffer_as_long_as_their_parts_do_not_overlap() {
 #[test]
 fn a_tile_may_be_fetched_while_a_kernel_works_on_another() {
     Program::new(
-        "launch(queue, \"bump\", buffer, 64, 128); // there
-        fetch(other, buffer, mended ? 192 : 300, 64); // here",
+        "start(queue, \"bump\", buffer, 64, 128); // there
+        fetch(other, buffer, MENDED ? 192 : 300, 64); // here",
     )
     .trips(RACE, &[]);
 }
@@ -61,7 +61,7 @@ fn a_tile_may_be_fetched_while_a_kernel_works_on_another() {
 #[test]
 fn a_write_that_the_launchs_numbers_rule_out_is_no_alarm() {
     Program::new(
-        "launch(queue, \"maybe\", buffer, !mended, ITEMS); // there
+        "start(queue, \"maybe\", buffer, WRONG, ITEMS); // there
         fetch(other, buffer, 0, BYTES); // here",
     )
     .trips(RACE, &[]);
@@ -70,8 +70,8 @@ fn a_write_that_the_launchs_numbers_rule_out_is_no_alarm() {
 #[test]
 fn atomics_race_with_a_plain_write_but_not_with_each_other() {
     Program::new(
-        "launch(queue, \"tally\", buffer, 1, ITEMS); // there
-        launch(other, mended ? \"tally\" : \"fill\", buffer, 1, ITEMS); // here",
+        "start(queue, \"tally\", buffer, 1, ITEMS); // there
+        start(other, MENDED ? \"tally\" : \"fill\", buffer, 1, ITEMS); // here",
     )
     .trips(RACE, &[]);
 }
@@ -79,12 +79,12 @@ fn atomics_race_with_a_plain_write_but_not_with_each_other() {
 #[test]
 fn launches_that_each_take_a_whole_image_race() {
     Program::new(
-        "cl_mem image = new_image(NULL); cl_event drawn;
-        cl_kernel draw = build_kernel(\"kernel void draw(write_only image2d_t to) { write_imageui(to, (int2)(get_global_id(0), get_global_id(1)), 1); }\", \"draw\");
+        "cl_mem image = flat_image(16, 16, host); cl_event drawn;
+        cl_kernel draw = build_kernel(\"kernel void draw(write_only image2d_t to) { write_imagef(to, (int2)(get_global_id(0), get_global_id(1)), 1); }\", \"draw\");
         clSetKernelArg(draw, 0, sizeof image, &image);
-        clEnqueueNDRangeKernel(queue, draw, 2, NULL, XYZ(16, 16, 1), NULL, 0, NULL, &drawn); // there
+        clEnqueueNDRangeKernel(queue, draw, 2, NULL, SIZES(16, 16, 1), NULL, 0, NULL, &drawn); // there
         clFlush(queue);
-        clEnqueueNDRangeKernel(other, draw, 2, NULL, XYZ(16, 16, 1), NULL, MENDED_BY(drawn), NULL); // here",
+        clEnqueueNDRangeKernel(other, draw, 2, NULL, SIZES(16, 16, 1), NULL, MENDED_BY(drawn), NULL); // here",
     )
     .trips(RACE, &["an image"]);
 }
@@ -104,7 +104,7 @@ fn what_the_source_leaves_open_is_a_note() {
 fn a_kernel_may_read_what_is_mapped_for_reading() {
     Program::new(
         "char *view = map(queue, buffer, CL_MAP_READ, 0, BYTES); // there
-        launch(queue, mended ? \"peek\" : \"bump\", buffer, 1, 64); // here
+        start(queue, MENDED ? \"peek\" : \"bump\", buffer, 1, 64); // here
         clEnqueueUnmapMemObject(queue, buffer, view, NO_EVENTS);",
     )
     .trips("still-mapped", &["mapped for reading"]);

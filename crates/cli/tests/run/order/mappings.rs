@@ -1,4 +1,4 @@
-use super::Program;
+use super::*;
 
 const MAPPED: &str = "still-mapped";
 
@@ -6,9 +6,9 @@ const MAPPED: &str = "still-mapped";
 fn a_launch_must_follow_the_unmap() {
     Program::new(
         "char *view = map(queue, buffer, CL_MAP_WRITE, 0, BYTES); // there
-        if (mended) clEnqueueUnmapMemObject(queue, buffer, view, NO_EVENTS);
-        launch(queue, \"fill\", buffer, 1, ITEMS); // here
-        if (!mended) clEnqueueUnmapMemObject(queue, buffer, view, NO_EVENTS);",
+        if (MENDED) clEnqueueUnmapMemObject(queue, buffer, view, NO_EVENTS);
+        start(queue, \"fill\", buffer, 1, ITEMS); // here
+        if (WRONG) clEnqueueUnmapMemObject(queue, buffer, view, NO_EVENTS);",
     )
     .trips(MAPPED, &["mapped for writing", "values"]);
 }
@@ -18,7 +18,7 @@ fn memory_that_is_mapped_for_reading_may_be_read_but_not_written() {
     Program::new(
         "char *view = map(queue, buffer, CL_MAP_READ, 0, BYTES); // there
         fetch(queue, buffer, 0, BYTES);
-        if (!mended) fill(queue, buffer, 0, 4); // here
+        if (WRONG) fill(queue, buffer, 0, 4); // here
         clEnqueueUnmapMemObject(queue, buffer, view, NO_EVENTS);",
     )
     .trips(MAPPED, &["mapped for reading"]);
@@ -42,7 +42,7 @@ fn each_of_two_maps_needs_its_unmap() {
         "char *first = map(queue, buffer, CL_MAP_WRITE, 0, 512);
         char *second = map(queue, buffer, CL_MAP_WRITE, 512, 512); // there
         clEnqueueUnmapMemObject(queue, buffer, first, NO_EVENTS);
-        if (mended) clEnqueueUnmapMemObject(queue, buffer, second, NO_EVENTS);
+        if (MENDED) clEnqueueUnmapMemObject(queue, buffer, second, NO_EVENTS);
         fetch(queue, buffer, 0, BYTES); // here",
     )
     .trips(MAPPED, &["512..1024"]);
@@ -53,7 +53,7 @@ fn a_mapped_sub_buffer_locks_its_parent_but_not_its_neighbour() {
     Program::new(
         "cl_mem left = part_of(buffer, 0, 512), right = part_of(buffer, 512, 512);
         char *view = map(queue, left, CL_MAP_WRITE, 0, 512); // there
-        fetch(queue, mended ? right : buffer, 0, 512); // here
+        fetch(queue, MENDED ? right : buffer, 0, 512); // here
         clEnqueueUnmapMemObject(queue, left, view, NO_EVENTS);",
     )
     .trips(MAPPED, &["a sub-buffer that shares its memory"]);
@@ -72,10 +72,10 @@ fn a_transfer_that_keeps_clear_of_the_mapped_bytes_is_a_note() {
 #[test]
 fn an_image_and_an_svm_block_are_mapped_like_a_buffer() {
     Program::new(
-        "cl_mem image = new_image(NULL); size_t pitch;
-        void *view = clEnqueueMapImage(queue, image, CL_TRUE, CL_MAP_WRITE, XYZ(0, 0, 0), XYZ(4, 4, 1), &pitch, NULL, NO_EVENTS, NULL); // there
-        if (mended) clEnqueueUnmapMemObject(queue, image, view, NO_EVENTS);
-        clEnqueueCopyImageToBuffer(queue, image, buffer, XYZ(0, 0, 0), XYZ(16, 16, 1), 0, NO_EVENTS); // here",
+        "cl_mem image = flat_image(16, 16, host); size_t pitch;
+        void *view = clEnqueueMapImage(queue, image, CL_TRUE, CL_MAP_WRITE, SIZES(0, 0, 0), SIZES(4, 4, 1), &pitch, NULL, NO_EVENTS, NULL); // there
+        if (MENDED) clEnqueueUnmapMemObject(queue, image, view, NO_EVENTS);
+        clEnqueueCopyImageToBuffer(queue, image, buffer, SIZES(0, 0, 0), SIZES(16, 16, 1), 0, NO_EVENTS); // here",
     )
     .trips(MAPPED, &["of an image"]);
     Program::new(
@@ -83,7 +83,7 @@ fn an_image_and_an_svm_block_are_mapped_like_a_buffer() {
         cl_kernel kernel = build_kernel(source, \"fill\");
         clSetKernelArgSVMPointer(kernel, 0, block); clSetKernelArg(kernel, 1, sizeof status, &status);
         clEnqueueSVMMap(queue, CL_TRUE, CL_MAP_WRITE, block, BYTES, NO_EVENTS); // there
-        if (mended) clEnqueueSVMUnmap(queue, block, NO_EVENTS);
+        if (MENDED) clEnqueueSVMUnmap(queue, block, NO_EVENTS);
         clEnqueueTask(queue, kernel, NO_EVENTS); // here",
     )
     .trips(MAPPED, &["SVM block"]);
@@ -95,8 +95,8 @@ fn a_launch_behind_a_user_event_needs_the_unmap_only_by_the_time_it_starts() {
         "cl_event gate = clCreateUserEvent(context, NULL);
         char *view = map(other, buffer, CL_MAP_WRITE, 0, BYTES); // there
         clEnqueueBarrierWithWaitList(queue, 1, &gate, NULL);
-        launch(queue, \"fill\", buffer, 1, ITEMS); // here
-        if (mended) { clEnqueueUnmapMemObject(other, buffer, view, NO_EVENTS); clFinish(other); }
+        start(queue, \"fill\", buffer, 1, ITEMS); // here
+        if (MENDED) { clEnqueueUnmapMemObject(other, buffer, view, NO_EVENTS); clFinish(other); }
         clSetUserEventStatus(gate, CL_COMPLETE);",
     )
     .trips(MAPPED, &[]);
@@ -109,7 +109,7 @@ fn pinned_staging_memory_may_stay_mapped() {
         char *staging = map(queue, pinned, CL_MAP_READ | CL_MAP_WRITE, 0, BYTES); // here
         memset(staging, 1, BYTES);
         clEnqueueWriteBuffer(queue, buffer, CL_FALSE, 0, BYTES, staging, NO_EVENTS);
-        launch(queue, \"bump\", buffer, 0, ITEMS);
+        start(queue, \"bump\", buffer, 0, ITEMS);
         clEnqueueReadBuffer(queue, buffer, CL_TRUE, 0, BYTES, staging, NO_EVENTS);
         clReleaseMemObject(pinned); // there",
     )
@@ -121,7 +121,7 @@ fn a_map_must_be_undone_before_the_last_release() {
     Program::new(
         "char *view = map(queue, buffer, CL_MAP_WRITE, 0, BYTES); // here
         clRetainMemObject(buffer); clReleaseMemObject(buffer);
-        if (mended) clEnqueueUnmapMemObject(queue, buffer, view, NO_EVENTS);
+        if (MENDED) clEnqueueUnmapMemObject(queue, buffer, view, NO_EVENTS);
         clReleaseMemObject(buffer); // there",
     )
     .trips("never-unmapped", &["bytes 0..1024"]);
@@ -129,7 +129,7 @@ fn a_map_must_be_undone_before_the_last_release() {
 
 #[test]
 fn a_refused_unmap_is_the_only_finding_on_the_mapping_that_it_leaves_open() {
-    crate::harness::run(
+    run(
         "cl_mem buffer = clCreateBuffer(context, 0, 64, NULL, NULL);
         char *view = clEnqueueMapBuffer(queue, buffer, CL_TRUE, CL_MAP_WRITE, 0, 64, 0, NULL, NULL, NULL);
         clEnqueueUnmapMemObject(queue, buffer, view + 64, 0, NULL, NULL);

@@ -10,8 +10,26 @@ mod mappings;
 mod races;
 mod unfollowed;
 
-use crate::harness::{Bench, Run};
+use crate::harness::*;
 use clwhy_report::{Finding, Frame};
+
+const DEFINITIONS: &str = r#"
+enum { ITEMS = 256, BYTES = ITEMS * sizeof(cl_int) };
+static const char *source =
+    "kernel void fill(global int *values, int n) { values[get_global_id(0)] = n; }\n"
+    "kernel void bump(global int *values, int n) { values[n + get_global_id(0)] += 1; }\n"
+    "kernel void peek(global int *values, int n) { if (values[get_global_id(0)] == n) printf(\"!\"); }\n"
+    "kernel void idle(global int *values, int n) {}\n"
+    "kernel void tally(global int *values, int n) { atomic_add(values, n); }\n"
+    "kernel void maybe(global int *values, int n) { if (n) values[get_global_id(0)] = n; }\n"
+    "kernel void stripe(global int *values, int n) { values[2 * get_global_id(0) + n] = 1; }\n";
+static void start(cl_command_queue on, const char *name, cl_mem values, cl_int n, size_t items) {
+    cl_kernel kernel = build_kernel(source, name);
+    cl_event event;
+    ARG(kernel, 0, values), ARG(kernel, 1, n);
+    must(clEnqueueNDRangeKernel(on, kernel, 1, NULL, &items, NULL, 0, NULL, &event), "the launch");
+    clFlush(on);
+}"#;
 
 /// `other` is a second queue. Each queue is finished at the end.
 struct Program {
@@ -25,22 +43,19 @@ impl Program {
     }
 
     fn with(definitions: &str, statements: &str) -> Self {
-        let bench = Bench::new();
         let statements = format!(
-            "cl_command_queue other = new_queue(); cl_mem buffer = new_buffer();\n{statements}\nclFinish(other);"
+            "cl_command_queue other = new_queue(); cl_mem buffer = zeros(BYTES);\n{statements}\nclFinish(other);"
         );
-        bench.program(&format!("#include \"order.h\"\n{definitions}"), &statements);
+        let bench = Bench::with(&format!("{DEFINITIONS}\n{definitions}"), &statements);
         Self { bench, statements }
     }
 
     fn run(&self) -> Run {
-        self.bench.run("./main")
+        self.bench.main("").wrong().run()
     }
 
     fn run_mended(&self) -> Run {
-        let mut clwhy = self.bench.clwhy();
-        self.bench
-            .finish(clwhy.env("MENDED", "1").args(["--", "./main"]))
+        self.bench.main("").run()
     }
 
     #[track_caller]
@@ -65,9 +80,7 @@ impl Program {
         let run = self.run();
         let finding = run.only(rule);
         self.assert_places(finding, &run.stderr);
-        for word in words {
-            assert!(run.stderr.contains(word), "no `{word}` in:\n{}", run.stderr);
-        }
+        run.stderr.has_all(words);
         self.run_mended().assert_clean();
         finding.clone()
     }
@@ -77,8 +90,7 @@ impl Program {
     fn is_noted(&self, rule: &str) {
         let run = self.run();
         run.assert_clean();
-        let note = run.report.findings.iter().find(|it| it.rule == rule);
-        self.assert_places(note.expect(&run.stderr), &run.stderr);
+        self.assert_places(run.first(rule), &run.stderr);
     }
 
     /// It has not even a note, but for the objects that it does not bother to release.

@@ -6,7 +6,7 @@ const RACE: &str = "command-race";
 #[test]
 fn transfers_on_two_queues_race_for_one_shared_byte() {
     let finding = Program::new(
-        "fill(queue, buffer, 0, 513 - mended); // there
+        "fill(queue, buffer, 0, 513 - MENDED); // there
         fetch(other, buffer, 512, 512); // here",
     )
     .trips(RACE, &["different queues", "1 byte: 512..513"]);
@@ -18,7 +18,7 @@ fn a_marker_orders_nothing_on_an_out_of_order_queue_and_a_barrier_does() {
     Program::new(
         "other = loose_queue();
         fill(other, buffer, 0, BYTES); // there
-        (mended ? clEnqueueBarrierWithWaitList : clEnqueueMarkerWithWaitList)(other, NO_EVENTS);
+        (MENDED ? clEnqueueBarrierWithWaitList : clEnqueueMarkerWithWaitList)(other, NO_EVENTS);
         fetch(other, buffer, 0, BYTES); // here",
     )
     .trips(RACE, &["out-of-order"]);
@@ -27,9 +27,9 @@ fn a_marker_orders_nothing_on_an_out_of_order_queue_and_a_barrier_does() {
 #[test]
 fn a_blocking_command_of_an_out_of_order_queue_ends_only_itself() {
     Program::new(
-        "if (!mended) other = loose_queue();
+        "if (WRONG) other = loose_queue();
         fill(other, buffer, 0, BYTES); // there
-        fetch(other, new_buffer(), 0, BYTES);
+        fetch(other, zeros(BYTES), 0, BYTES);
         fetch(queue, buffer, 0, BYTES); // here",
     )
     .trips(RACE, &[]);
@@ -40,7 +40,7 @@ fn an_earlier_commands_event_does_not_stand_for_a_later_one() {
     Program::new(
         "cl_event first = fill(queue, buffer, 0, 64);
         cl_event second = fill(queue, buffer, 0, 64); // there
-        clWaitForEvents(1, mended ? &second : &first);
+        clWaitForEvents(1, MENDED ? &second : &first);
         fill(other, buffer, 0, 64); // here",
     )
     .trips(RACE, &[]);
@@ -50,7 +50,7 @@ fn an_earlier_commands_event_does_not_stand_for_a_later_one() {
 fn a_write_races_with_an_earlier_read() {
     Program::new(
         "cl_event copied;
-        clEnqueueCopyBuffer(queue, buffer, new_buffer(), 0, 0, BYTES, 0, NULL, &copied); // there
+        clEnqueueCopyBuffer(queue, buffer, zeros(BYTES), 0, 0, BYTES, 0, NULL, &copied); // there
         clFlush(queue);
         clEnqueueWriteBuffer(other, buffer, CL_TRUE, 0, 4, host, MENDED_BY(copied), NULL); // here",
     )
@@ -60,7 +60,7 @@ fn a_write_races_with_an_earlier_read() {
 #[test]
 fn sub_buffers_race_where_they_overlap() {
     Program::new(
-        "fill(queue, part_of(buffer, 0, mended ? 512 : 640), 0, mended ? 512 : 640); // there
+        "fill(queue, part_of(buffer, 0, MENDED ? 512 : 640), 0, MENDED ? 512 : 640); // there
         fetch(other, part_of(buffer, 512, 512), 0, 512); // here",
     )
     .trips(RACE, &["512..640 of the buffer that holds both"]);
@@ -69,8 +69,8 @@ fn sub_buffers_race_where_they_overlap() {
 #[test]
 fn rectangles_may_interleave_but_not_meet() {
     Program::new(
-        "clEnqueueWriteBufferRect(queue, buffer, CL_FALSE, XYZ(0, 0, 0), XYZ(0, 0, 0), XYZ(17 - mended, 8, 1), 32, 0, 0, 0, host + 4096, NO_EVENTS); // there
-        clEnqueueReadBufferRect(other, buffer, CL_TRUE, XYZ(16, 2, 0), XYZ(0, 0, 0), XYZ(16, 8, 1), 32, 0, 0, 0, host, NO_EVENTS); // here",
+        "clEnqueueWriteBufferRect(queue, buffer, CL_FALSE, SIZES(0, 0, 0), SIZES(0, 0, 0), SIZES(17 - MENDED, 8, 1), 32, 0, 0, 0, host + 4096, NO_EVENTS); // there
+        clEnqueueReadBufferRect(other, buffer, CL_TRUE, SIZES(16, 2, 0), SIZES(0, 0, 0), SIZES(16, 8, 1), 32, 0, 0, 0, host, NO_EVENTS); // here",
     )
     .trips(RACE, &["first overlap at byte 80"]);
 }
@@ -78,9 +78,9 @@ fn rectangles_may_interleave_but_not_meet() {
 #[test]
 fn regions_of_an_image_race_where_they_share_a_pixel() {
     Program::new(
-        "cl_mem image = new_image(NULL);
-        clEnqueueWriteImage(queue, image, CL_FALSE, XYZ(0, 0, 0), XYZ(9 - mended, 16, 1), 0, 0, host + 4096, NO_EVENTS); // there
-        clEnqueueReadImage(other, image, CL_TRUE, XYZ(8, 0, 0), XYZ(8, 16, 1), 0, 0, host, NO_EVENTS); // here",
+        "cl_mem image = flat_image(16, 16, host);
+        clEnqueueWriteImage(queue, image, CL_FALSE, SIZES(0, 0, 0), SIZES(9 - MENDED, 16, 1), 0, 0, host + 4096, NO_EVENTS); // there
+        clEnqueueReadImage(other, image, CL_TRUE, SIZES(8, 0, 0), SIZES(8, 16, 1), 0, 0, host, NO_EVENTS); // here",
     )
     .trips(RACE, &["of an image"]);
 }
@@ -88,9 +88,9 @@ fn regions_of_an_image_race_where_they_share_a_pixel() {
 #[test]
 fn an_image_races_with_the_buffer_that_it_is_made_from() {
     Program::new(
-        "cl_mem image = new_image(buffer);
-        fill(queue, buffer, 0, mended ? 400 : 404); // there
-        clEnqueueReadImage(other, image, CL_TRUE, XYZ(100, 0, 0), XYZ(8, 1, 1), 0, 0, host, NO_EVENTS); // here",
+        "cl_mem image = new_image((cl_image_desc){CL_MEM_OBJECT_IMAGE1D_BUFFER, ITEMS, .buffer = buffer}, NULL);
+        fill(queue, buffer, 0, MENDED ? 400 : 404); // there
+        clEnqueueReadImage(other, image, CL_TRUE, SIZES(100, 0, 0), SIZES(8, 1, 1), 0, 0, host, NO_EVENTS); // here",
     )
     .trips(RACE, &["400..404"]);
 }
@@ -100,7 +100,7 @@ fn commands_race_in_an_svm_block() {
     Program::new(
         "char *block = clSVMAlloc(context, CL_MEM_READ_WRITE, BYTES, 0);
         clEnqueueSVMMemcpy(queue, CL_TRUE, block, host, BYTES, NO_EVENTS);
-        clEnqueueSVMMemFill(queue, block, \"x\", 1, mended ? 256 : 512, NO_EVENTS); // there
+        clEnqueueSVMMemFill(queue, block, \"x\", 1, MENDED ? 256 : 512, NO_EVENTS); // there
         clEnqueueSVMMemcpy(other, CL_TRUE, host, block + 256, 64, NO_EVENTS); // here",
     )
     .trips(RACE, &["SVM block", "256..320"]);
@@ -112,7 +112,7 @@ fn transfers_race_in_host_memory() {
         "cl_event read;
         clEnqueueReadBuffer(queue, buffer, CL_FALSE, 0, 64, host + 4096, 0, NULL, &read); // there
         clFlush(queue);
-        clEnqueueWriteBuffer(other, new_buffer(), CL_TRUE, 0, 64, host + 4128, MENDED_BY(read), NULL); // here",
+        clEnqueueWriteBuffer(other, zeros(BYTES), CL_TRUE, 0, 64, host + 4128, MENDED_BY(read), NULL); // here",
     )
     .trips(RACE, &["host memory", "32 bytes"]);
 }
@@ -132,8 +132,8 @@ fn commands_behind_one_user_event_race_unless_one_is_let_end_first() {
     Program::new(
         "cl_event gate = clCreateUserEvent(context, NULL);
         clEnqueueFillBuffer(queue, buffer, \"x\", 1, 0, 64, 1, &gate, NULL); // there
-        clEnqueueFillBuffer(other, buffer, \"y\", 1, 0, 64, !mended, mended ? NULL : &gate, NULL); // here
-        if (mended) clFinish(other);
+        clEnqueueFillBuffer(other, buffer, \"y\", 1, 0, 64, WRONG, MENDED ? NULL : &gate, NULL); // here
+        if (MENDED) clFinish(other);
         clSetUserEventStatus(gate, CL_COMPLETE);",
     )
     .trips(RACE, &[]);
@@ -141,12 +141,13 @@ fn commands_behind_one_user_event_race_unless_one_is_let_end_first() {
 
 #[test]
 fn a_callback_or_a_status_may_tell_the_program_of_an_end() {
-    Program::new(
+    Program::with(
+        "static void CL_CALLBACK post(cl_event event, cl_int state, void *semaphore) { sem_post(semaphore); }",
         "sem_t done; sem_init(&done, 0, 0);
         clSetEventCallback(fill(queue, buffer, 0, BYTES), CL_COMPLETE, post, &done);
         sem_wait(&done);
         cl_event filled = fill(other, buffer, 0, BYTES);
-        do clGetEventInfo(filled, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status, NULL); while (status > 0);
+        while (STATE(filled) > 0) {}
         fetch(queue, buffer, 0, BYTES);",
     )
     .is_silent();
@@ -157,7 +158,7 @@ fn a_race_that_recurs_is_one_finding() {
     let finding = Program::new(
         "for (int round = 0; round < 500; round++) {
             cl_event filled = fill(queue, buffer, 0, 64);
-            if (mended) clWaitForEvents(1, &filled);
+            if (MENDED) clWaitForEvents(1, &filled);
             fetch(other, buffer, 0, 64); // here
             clFinish(queue);
             clReleaseEvent(filled);
@@ -174,7 +175,7 @@ fn a_race_is_found_behind_any_number_of_later_uses() {
             "other = {queue}();
             cl_event first = fill(other, buffer, 0, 1); // there
             for (int byte = 1; byte < BYTES; byte++) clReleaseEvent(fill(other, buffer, byte, 1));
-            if (mended) clWaitForEvents(1, &first);
+            if (MENDED) clWaitForEvents(1, &first);
             fetch(queue, buffer, 0, 1); // here"
         ))
         .trips(RACE, &[]);
@@ -200,7 +201,7 @@ fn commands_race_behind_any_number_of_user_events() {
         clEnqueueMarkerWithWaitList(queue, 40, gates, NULL);
         for (int i = 0; i < 40; i++) clSetUserEventStatus(gates[i], CL_COMPLETE);
         fill(queue, buffer, 0, 64); // there
-        if (mended) clFinish(queue);
+        if (MENDED) clFinish(queue);
         fetch(other, buffer, 0, 64); // here",
     )
     .trips(RACE, &[]);
@@ -210,9 +211,9 @@ fn commands_race_behind_any_number_of_user_events() {
 fn transfers_of_two_contexts_race_in_host_memory() {
     Program::new(
         "clEnqueueReadBuffer(queue, buffer, CL_FALSE, 0, 64, host + 4096, NO_EVENTS); // there
-        if (mended) clFinish(queue);
+        if (MENDED) clFinish(queue);
         context = clCreateContext(NULL, 1, &device, NULL, NULL, NULL);
-        clEnqueueWriteBuffer(new_queue(), new_buffer(), CL_TRUE, 0, 64, host + 4096, NO_EVENTS); // here",
+        clEnqueueWriteBuffer(new_queue(), zeros(BYTES), CL_TRUE, 0, 64, host + 4096, NO_EVENTS); // here",
     )
     .trips(RACE, &["host memory"]);
 }
@@ -222,9 +223,9 @@ fn a_launch_in_a_command_buffer_that_may_race_is_owned_up_to() {
     Program::with(
         "#define CALL(name, ...) ((void *(*)())clGetExtensionFunctionAddressForPlatform(platform, name))(__VA_ARGS__)",
         "cl_kernel kernel = build_kernel(source, \"fill\");
-        clSetKernelArg(kernel, 0, sizeof buffer, &buffer); clSetKernelArg(kernel, 1, sizeof status, &status);
+        ARG(kernel, 0, buffer); ARG(kernel, 1, 0);
         void *list = CALL(\"clCreateCommandBufferKHR\", 1, &queue, NULL, NULL);
-        CALL(\"clCommandNDRangeKernelKHR\", list, NULL, NULL, kernel, 1, NULL, XYZ(ITEMS, 1, 1), NULL, 0, NULL, NULL, NULL);
+        CALL(\"clCommandNDRangeKernelKHR\", list, NULL, NULL, kernel, 1, NULL, SIZES(ITEMS, 1, 1), NULL, 0, NULL, NULL, NULL);
         CALL(\"clFinalizeCommandBufferKHR\", list);
         CALL(\"clEnqueueCommandBufferKHR\", 0, NULL, list, NO_EVENTS); // there
         fetch(other, buffer, 0, 64); // here",
@@ -237,7 +238,7 @@ const TURNS: &str = r#"static cl_kernel kernel; static sem_t go, done; static vo
     static void *work(void *none) { for (;;) { sem_wait(&go); step(); sem_post(&done); } }
     static void elsewhere(void (*next)(void)) { step = next; sem_post(&go); sem_wait(&done); }
     static void set(void) { static cl_int n; n++; clSetKernelArg(kernel, 1, sizeof n, &n); }
-    static void run(void) { must(clEnqueueNDRangeKernel(queue, kernel, 1, NULL, XYZ(1, 1, 1), NULL, NO_EVENTS), "the launch"); }
+    static void run(void) { must(clEnqueueNDRangeKernel(queue, kernel, 1, NULL, SIZES(1, 1, 1), NULL, NO_EVENTS), "the launch"); }
     static void begin(cl_mem buffer) {
         pthread_t thread; sem_init(&go, 0, 0); sem_init(&done, 0, 0); pthread_create(&thread, NULL, work, NULL);
         kernel = build_kernel(source, "fill"); clSetKernelArg(kernel, 0, sizeof buffer, &buffer);
@@ -252,7 +253,7 @@ fn a_thread_must_not_launch_with_the_argument_that_another_has_set_for_itself() 
                 "begin(buffer);
                 for (int round = 0; round < 20; round++) {{
                     set();
-                    if (mended || round < 19) run();
+                    if (MENDED || round < 19) run();
                     elsewhere(set);
                     {launches} // here
                 }}"
@@ -278,8 +279,7 @@ fn one_thread_may_set_what_another_launches() {
 fn two_threads_inside_set_argument_race_unless_a_lock_keeps_them_apart() {
     // The value lies on a page that cannot be read, and the handler lets the other thread in.
     Program::with(
-        "#include <sys/mman.h>
-        static cl_kernel kernel; static cl_int *value; static sem_t inside, done;
+        "static cl_kernel kernel; static cl_int *value; static sem_t inside, done;
         static void stall(int signal) { sem_post(&inside); sem_wait(&done); mprotect(value, 4096, PROT_READ); }
         static void *set(void *none) { sem_wait(&inside); clSetKernelArg(kernel, 1, sizeof status, &status); sem_post(&done); return NULL; }",
         "kernel = build_kernel(source, \"fill\");
@@ -288,7 +288,7 @@ fn two_threads_inside_set_argument_race_unless_a_lock_keeps_them_apart() {
         pthread_create(&thread, NULL, set, NULL);
         clSetKernelArg(kernel, 1, sizeof *value, value);
         signal(SIGSEGV, stall);
-        if (!mended) mprotect(value, 4096, PROT_NONE);
+        if (WRONG) mprotect(value, 4096, PROT_NONE);
         clSetKernelArg(kernel, 1, sizeof *value, value); // there
         sem_post(&inside); pthread_join(thread, NULL);",
     )

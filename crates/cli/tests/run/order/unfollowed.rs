@@ -1,29 +1,25 @@
 //! Extension functions that are not in the call table.
 
-use crate::harness::{Bench, Run};
+use super::*;
 
 /// A loader's lookup with two more functions: one waits, and the other shows what it was passed.
 const VENDOR: &str = r#"#include "prelude.h"
-#include <dlfcn.h>
-static cl_int drain(cl_command_queue on) { return (*(cl_int (***)(cl_command_queue))on)[47](on); }
 static double sum(long a, long b, long c, long d, long e, long f, long g, double x) { return a + 2 * b + 3 * c + 4 * d + 5 * e + 6 * f + 7 * g + x; }
 void *clGetExtensionFunctionAddressForPlatform(cl_platform_id platform, const char *name) {
-    return !strcmp(name, "clEnqueueDrainACME") ? (void *)drain : !strcmp(name, "clSetHintACME") ? (void *)sum : NULL;
+    return !strcmp(name, "clEnqueueDrainACME") ? (void *)finish_unseen : !strcmp(name, "clSetHintACME") ? (void *)sum : NULL;
 }"#;
 
 fn run(statements: &str) -> Run {
-    let bench = Bench::new();
-    let vendor = bench.write("vendor.c", VENDOR);
-    let vendor = bench.compile(&vendor, "vendor.so", &["-shared", "-fPIC"]);
     let statements = format!(
         "cl_int (*drain)(cl_command_queue) = clGetExtensionFunctionAddressForPlatform(platform, \"clEnqueueDrainACME\");
         double (*hint)(long, long, long, long, long, long, long, double) = clGetExtensionFunctionAddressForPlatform(platform, \"clSetHintACME\");
-        cl_command_queue other = new_queue(); cl_mem buffer = new_buffer();
+        cl_command_queue other = new_queue(); cl_mem buffer = zeros(BYTES);
         {statements}
         clFinish(other);"
     );
-    let program = bench.program("#include \"order.h\"", &statements);
-    bench.finish(bench.clwhy().env("LD_PRELOAD", vendor).arg(program))
+    let bench = Bench::with(DEFINITIONS, &statements);
+    let vendor = bench.library(bench.write("vendor.c", VENDOR), "");
+    bench.main("").env("LD_PRELOAD", vendor).run()
 }
 
 const RACE: &str = "fill(queue, buffer, 0, 64); fetch(other, buffer, 0, 64);";
@@ -52,8 +48,8 @@ fn an_unknown_command_may_have_waited_and_the_run_says_so() {
         free(block);
         fetch(other, buffer, 0, 64);");
     let finding = run.only("incomplete-check");
-    assert!(finding.message.contains("clEnqueueDrainACME"));
-    assert_eq!(finding.stack[0].line, Some(7));
+    finding.message.has("clEnqueueDrainACME");
+    assert_eq!(finding.line(), 7);
 }
 
 #[test]
@@ -61,7 +57,7 @@ fn what_comes_after_an_unknown_command_is_checked() {
     let run = run(&format!(
         "drain(queue); {RACE} fetch(queue, clCreateBuffer(context, 0, 64, NULL, NULL), 0, 64);"
     ));
-    let mut rules: Vec<_> = run.alarms().iter().map(|it| &it.rule).collect();
+    let mut rules = run.rules();
     rules.sort();
     assert_eq!(
         rules,

@@ -1,25 +1,10 @@
 /* A layer that makes the device an NVIDIA card of 64 MiB, for failures that only GPUs have.
  * While CARD_FAILS holds a status, writes, launches and waits are answered with it.
+ * CARD_BUSY_MS makes clFinish take that long, since a watchdog is told by the time that has passed.
  * CARD_FAULTS is the status that the next wait for an event meets, and all calls after it. */
-#define CL_TARGET_OPENCL_VERSION 300
-#include <CL/cl_ext.h>
-#include <CL/cl_layer.h>
-#include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
-
-static cl_icd_dispatch table;
-static const cl_icd_dispatch *below;
+#include "layer.h"
 
 static int setting(const char *name) { return getenv(name) ? atoi(getenv(name)) : 0; }
-
-#define ANSWER(type, ...)                           \
-    do {                                            \
-        type value = __VA_ARGS__;                   \
-        if (out) memcpy(out, &value, sizeof value); \
-        if (size) *size = sizeof value;             \
-        return CL_SUCCESS;                          \
-    } while (0)
 
 static cl_int device_info(cl_device_id device, cl_device_info name, size_t room, void *out, size_t *size) {
     switch (name) {
@@ -56,18 +41,10 @@ static cl_int wait_for(cl_uint count, const cl_event *events) {
     return setting("CARD_FAULTS") ?: status;
 }
 
-cl_int clGetLayerInfo(cl_layer_info query, size_t room, void *out, size_t *size) {
-    ANSWER(cl_layer_api_version, CL_LAYER_API_VERSION_100);
-}
-
-cl_int clInitLayer(cl_uint entries, const cl_icd_dispatch *next, cl_uint *entries_out, const cl_icd_dispatch **out) {
-    below = next;
+static void hook(void) {
     table.clGetDeviceInfo = device_info;
     table.clEnqueueWriteBuffer = write_buffer;
     table.clEnqueueNDRangeKernel = launch;
     table.clFinish = finish;
     table.clWaitForEvents = wait_for;
-    *entries_out = sizeof table / sizeof(void *);
-    *out = &table;
-    return CL_SUCCESS;
 }

@@ -1,16 +1,9 @@
 /* The start and the end of a program that checks every status. Its own lines go between. */
-#define CL_TARGET_OPENCL_VERSION 300
-#include <CL/cl.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
+#include "prelude.h"
 
 #define CHECK(status) do { if ((status) != CL_SUCCESS) exit(3); } while (0)
 
-static cl_context context;
-static cl_command_queue queue;
 static cl_mem buffer;
-static cl_int status;
 static int value = 7;
 
 static void work(void);
@@ -18,7 +11,6 @@ static void work(void);
 int main(void) {
     context = clCreateContextFromType(NULL, CL_DEVICE_TYPE_ALL, NULL, NULL, &status);
     CHECK(status);
-    cl_device_id device;
     CHECK(clGetContextInfo(context, CL_CONTEXT_DEVICES, sizeof device, &device, NULL));
     queue = clCreateCommandQueueWithProperties(context, device, NULL, &status);
     CHECK(status);
@@ -32,4 +24,3 @@ int main(void) {
 }
 
 #define READ(into, event) clEnqueueReadBuffer(queue, buffer, CL_TRUE, 0, sizeof(int), into, 0, NULL, event)
-#define CREATE() clCreateBuffer(context, 0, 64, NULL, &status)

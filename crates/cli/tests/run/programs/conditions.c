@@ -1,8 +1,6 @@
-/* `conditions NAME wrong` provokes one error condition, and `conditions NAME right` just misses it. */
-#define _GNU_SOURCE
+/* `conditions NAME` provokes one error condition if WRONG is set, and else just misses it. */
 #include "prelude.h"
 #include <CL/cl_gl.h>
-#include <dlfcn.h>
 
 /* The test reads the rule, and words of its message, from this line. */
 #define TRIAL(name, rule, words) void name(void)
@@ -12,26 +10,15 @@ static const size_t zero[3];
 static const cl_image_format rgba = {CL_RGBA, CL_UNORM_INT8};
 static const char *nothing = "kernel void nothing() {}";
 
-static cl_mem buffer(size_t size) { return clCreateBuffer(context, CL_MEM_COPY_HOST_PTR, size, host, NULL); }
-static cl_program source(void) { return clCreateProgramWithSource(context, 1, &nothing, NULL, NULL); }
 static void *block(size_t size) { return clSVMAlloc(context, CL_MEM_READ_WRITE, size, 0); }
 static void native(void *arguments) {}
 static void on_event(cl_event event, cl_int state, void *data) {}
 
-static cl_mem image(cl_image_desc shape, void *pixels) {
-    return clCreateImage(context, pixels ? CL_MEM_COPY_HOST_PTR : 0, &rgba, &shape, pixels, NULL);
-}
-
-static cl_program from_binary(void) {
-    static unsigned char bytes[1 << 22], *binary = bytes;
+static cl_program unbuilt_binary(void) {
     size_t size;
-    cl_program built = source();
-    clBuildProgram(built, 0, NULL, "", NULL, NULL);
-    clGetProgramInfo(built, CL_PROGRAM_BINARY_SIZES, sizeof size, &size, NULL);
-    clGetProgramInfo(built, CL_PROGRAM_BINARIES, sizeof binary, &binary, NULL);
-    return clCreateProgramWithBinary(context, 1, &device, &size, (const unsigned char **)&binary, NULL, NULL);
+    unsigned char *binary = binary_of(build(nothing), &size);
+    return from_binary(binary, size);
 }
-
 /* Contexts and queues */
 
 TRIAL(context_key_twice, "property-list", "CL_CONTEXT_PLATFORM twice") {
@@ -68,22 +55,22 @@ TRIAL(timer_without_support, "unsupported-feature", "relating its clock") {
 
 TRIAL(sub_buffer_of_no_bytes, "zero-size", "the region's size") {
     cl_buffer_region part = {0, wrong ? 0 : 1};
-    clCreateSubBuffer(buffer(64), 0, CL_BUFFER_CREATE_TYPE_REGION, &part, &status);
+    clCreateSubBuffer(zeros(64), 0, CL_BUFFER_CREATE_TYPE_REGION, &part, &status);
 }
 TRIAL(buffer_larger_than_its_block, "svm-range", "0..401 of an SVM block of 400") {
     clCreateBuffer(context, CL_MEM_USE_HOST_PTR, wrong ? 401 : 400, block(400), &status);
 }
 TRIAL(slice_of_partial_rows, "rect-pitch", "not a multiple") {
     size_t region[3] = {8, 2, 2};
-    clEnqueueReadBufferRect(queue, buffer(256), CL_TRUE, zero, zero, region, 8, wrong ? 20 : 24, 0, 0, host, 0, NULL, NULL);
+    clEnqueueReadBufferRect(queue, zeros(256), CL_TRUE, zero, zero, region, 8, wrong ? 20 : 24, 0, 0, host, 0, NULL, NULL);
 }
 TRIAL(copy_with_two_layouts, "rect-pitch", "two different layouts") {
     size_t far[3] = {128}, region[3] = {8, 2, 1};
-    cl_mem both = buffer(256);
+    cl_mem both = zeros(256);
     clEnqueueCopyBufferRect(queue, both, both, zero, far, region, 8, 0, wrong ? 16 : 8, 0, 0, NULL, NULL);
 }
 TRIAL(map_with_unknown_flag, "invalid-constant", "bits 0x10") {
-    cl_mem memory = buffer(64);
+    cl_mem memory = zeros(64);
     void *view = clEnqueueMapBuffer(queue, memory, CL_TRUE, CL_MAP_READ | wrong << 4, 0, 64, 0, NULL, NULL, NULL);
     if (view) clEnqueueUnmapMemObject(queue, memory, view, 0, NULL, NULL);
 }
@@ -107,31 +94,31 @@ TRIAL(svm_of_whole_system, "unsupported-feature", "all of the host's memory") {
 /* Images and samplers */
 
 TRIAL(image_pitch_without_data, "image-description", "must be 0 when host_ptr is NULL") {
-    image((cl_image_desc){CL_MEM_OBJECT_IMAGE2D, 8, 8, .image_row_pitch = 32}, wrong ? NULL : host);
+    new_image((cl_image_desc){CL_MEM_OBJECT_IMAGE2D, 8, 8, .image_row_pitch = 32}, wrong ? NULL : host);
 }
 TRIAL(image_pitch_within_a_pixel, "image-pitch", "33 for image_row_pitch") {
-    image((cl_image_desc){CL_MEM_OBJECT_IMAGE2D, 8, 8, .image_row_pitch = wrong ? 33 : 36}, host);
+    new_image((cl_image_desc){CL_MEM_OBJECT_IMAGE2D, 8, 8, .image_row_pitch = wrong ? 33 : 36}, host);
 }
 TRIAL(image_slice_within_a_row, "image-pitch", "260 for image_slice_pitch") {
-    image((cl_image_desc){CL_MEM_OBJECT_IMAGE3D, 8, 8, 2, .image_slice_pitch = wrong ? 260 : 288}, host);
+    new_image((cl_image_desc){CL_MEM_OBJECT_IMAGE3D, 8, 8, 2, .image_slice_pitch = wrong ? 260 : 288}, host);
 }
 TRIAL(image_3d_of_one_slice, "image-description", "1 for image_depth") {
     clCreateImage3D(context, 0, &rgba, 8, 8, wrong ? 1 : 2, 0, 0, NULL, &status);
 }
 TRIAL(image_2d_with_slice_pitch, "image-pitch", "has no slices") {
     size_t all[3] = {8, 8, 1};
-    cl_mem flat = image((cl_image_desc){CL_MEM_OBJECT_IMAGE2D, 8, 8}, host);
+    cl_mem flat = flat_image(8, 8, host);
     clEnqueueReadImage(queue, flat, CL_TRUE, zero, all, 0, wrong ? 256 : 0, host, 0, NULL, NULL);
 }
 TRIAL(image_copied_to_its_buffer, "wrong-memory-type", "the one that the image was made from") {
     size_t part[3] = {4, 1, 1};
-    cl_mem holder = buffer(64);
-    cl_mem row = wrong ? image((cl_image_desc){CL_MEM_OBJECT_IMAGE1D_BUFFER, 16, .buffer = holder}, NULL) : image((cl_image_desc){CL_MEM_OBJECT_IMAGE1D, 16}, host);
+    cl_mem holder = zeros(64);
+    cl_mem row = wrong ? new_image((cl_image_desc){CL_MEM_OBJECT_IMAGE1D_BUFFER, 16, .buffer = holder}, NULL) : new_image((cl_image_desc){CL_MEM_OBJECT_IMAGE1D, 16}, host);
     clEnqueueCopyImageToBuffer(queue, row, holder, zero, part, 32, 0, NULL, NULL);
 }
 TRIAL(image_maps_overlap, "map-overlap", "{4, 4, 1} at {3, 3, 0}") {
     size_t corners[2][3] = {{0}, {3, wrong ? 3 : 4}}, part[3] = {4, 4, 1}, pitch;
-    cl_mem flat = image((cl_image_desc){CL_MEM_OBJECT_IMAGE2D, 8, 8}, host);
+    cl_mem flat = flat_image(8, 8, host);
     void *views[2];
     for (int i = 0; i < 2; i++)
         views[i] = clEnqueueMapImage(queue, flat, CL_TRUE, CL_MAP_WRITE, corners[i], part, &pitch, NULL, 0, NULL, NULL, NULL);
@@ -149,20 +136,20 @@ TRIAL(sampler_with_filter_of_another_family, "invalid-constant", "for CL_SAMPLER
 /* Programs, launches and events */
 
 TRIAL(kernel_from_unbuilt_binary, "program-not-built", "never built") {
-    cl_program program = from_binary();
+    cl_program program = unbuilt_binary();
     if (!wrong) clBuildProgram(program, 0, NULL, "", NULL, NULL);
     clCreateKernel(program, "nothing", &status);
 }
 TRIAL(binary_compiled, "program-state", "no source to compile") {
-    clCompileProgram(wrong ? from_binary() : source(), 0, NULL, "", 0, NULL, NULL, NULL, NULL);
+    clCompileProgram(wrong ? unbuilt_binary() : from_source(nothing), 0, NULL, "", 0, NULL, NULL, NULL, NULL);
 }
 TRIAL(header_without_name, "list-count", "NULL for header_include_names") {
     const char *name = "nothing.h";
-    cl_program header = source();
-    clCompileProgram(source(), 0, NULL, "", 1, &header, wrong ? NULL : &name, NULL, NULL);
+    cl_program header = from_source(nothing);
+    clCompileProgram(from_source(nothing), 0, NULL, "", 1, &header, wrong ? NULL : &name, NULL, NULL);
 }
 TRIAL(constant_of_source, "specialization-constant", "from clCreateProgramWithSource") {
-    if (wrong) clSetProgramSpecializationConstant(source(), 1, 4, host);
+    if (wrong) clSetProgramSpecializationConstant(from_source(nothing), 1, 4, host);
 }
 TRIAL(global_size_of_ordinary_kernel, "query-unavailable", "not built in") {
     clGetKernelWorkGroupInfo(build_kernel(nothing, "nothing"), device, wrong ? CL_KERNEL_GLOBAL_WORK_SIZE : CL_KERNEL_WORK_GROUP_SIZE, 24, host, NULL);
@@ -249,7 +236,7 @@ TRIAL(command_waits_for_stranger, "sync-point", "no sync point of this command b
     RECORD("clCommandBarrierWithWaitListKHR", list, NULL, 1, (word)&point);
 }
 TRIAL(recorded_copy_past_the_end, "buffer-range", "0..65 of a buffer of 64") {
-    RECORD("clCommandCopyBufferKHR", commands(), NULL, (word)buffer(128), (word)buffer(64), 0, 0, wrong ? 65 : 64);
+    RECORD("clCommandCopyBufferKHR", commands(), NULL, (word)zeros(128), (word)zeros(64), 0, 0, wrong ? 65 : 64);
 }
 TRIAL(recorded_launch_in_uneven_groups, "uneven-groups", "global size 9") {
     size_t global = wrong ? 9 : 8, local = 4;
@@ -258,7 +245,7 @@ TRIAL(recorded_launch_in_uneven_groups, "uneven-groups", "global size 9") {
 
 int main(int count, char **arguments) {
     void (*trial)(void) = dlsym(RTLD_DEFAULT, arguments[1]);
-    wrong = !strcmp(arguments[2], "wrong");
+    wrong = WRONG;
     open_device();
     trial();
     clFinish(queue);

@@ -1,11 +1,5 @@
 /* Preloaded, it makes a driver create buffers above 1 MiB and fail the first copy into one. */
-#define _GNU_SOURCE
-#define CL_TARGET_OPENCL_VERSION 300
-#include <CL/cl.h>
-#include <dlfcn.h>
-#include <stdio.h>
-
-#define NEXT(name) ((__typeof__(name) *)dlsym(RTLD_NEXT, #name))
+#include "prelude.h"
 
 static int is_large(cl_mem memory) {
     size_t size = 0;

@@ -1,7 +1,7 @@
 /* Launches each kernel of an OpenCL C file with `wrong` at 0, and prints what it leaves in `data`.
  * With a second argument, launches it again for each line that has "=>", with `wrong` at that line.
  * A kernel gets its arguments by their names. It runs in two groups if it requires a size, and else alone. */
-#include "kernels.h"
+#include "prelude.h"
 
 static char source[1 << 16];
 static cl_mem made[32];
@@ -23,9 +23,9 @@ static cl_mem memory_named(const char *name) {
     if (IS("data")) return counting(0, 64);
     if (IS("few")) return counting(0, 16);
     if (IS("table") || IS("sealed")) return counting(CL_MEM_READ_ONLY, 8);
-    if (IS("slice")) return part(made[made_count++] = counting(0, 1024), 256, 16);
+    if (IS("slice")) return part_of(made[made_count++] = counting(0, 1024), 4 * 256, 4 * 16);
     if (IS("alias")) return clRetainMemObject(made[0]), made[0];
-    if (IS("blank")) return fresh(64);
+    if (IS("blank")) return BUFFER(4 * 64);
     if (IS("picture") || IS("canvas")) return image(CL_MEM_OBJECT_IMAGE2D, CL_UNORM_INT8);
     if (IS("labels")) return image(CL_MEM_OBJECT_IMAGE2D, CL_UNSIGNED_INT8);
     if (IS("strip")) return image(CL_MEM_OBJECT_IMAGE1D, CL_FLOAT);
@@ -41,13 +41,13 @@ static cl_mem memory_named(const char *name) {
 static void set_argument(cl_kernel kernel, cl_uint index, int wrong) {
     char name[64];
     must(clGetKernelArgInfo(kernel, index, CL_KERNEL_ARG_NAME, sizeof name, name, NULL), "clGetKernelArgInfo");
-    if (IS("wrong")) ARG(kernel, index, cl_int, wrong);
+    if (IS("wrong")) ARG(kernel, index, wrong);
     else if (IS("scratch")) clSetKernelArg(kernel, index, 4 * 16, NULL);
     else if (IS("clamping") || IS("exact"))
-        ARG(kernel, index, cl_sampler, clCreateSampler(context, 0, IS("exact") ? CL_ADDRESS_NONE : CL_ADDRESS_CLAMP, CL_FILTER_NEAREST, NULL));
+        ARG(kernel, index, clCreateSampler(context, 0, IS("exact") ? CL_ADDRESS_NONE : CL_ADDRESS_CLAMP, CL_FILTER_NEAREST, NULL));
     else {
         cl_mem memory = memory_named(name);
-        ARG(kernel, index, cl_mem, made[made_count++] = memory);
+        ARG(kernel, index, made[made_count++] = memory);
     }
 }
 
@@ -67,7 +67,7 @@ static void run(cl_kernel kernel, int wrong) {
 int main(int count, char **arguments) {
     open_device();
     fread(source, 1, sizeof source - 1, fopen(arguments[1], "r"));
-    cl_program program = build(from_source(source), "-w -cl-kernel-arg-info -DWRONG=(wrong==__LINE__)");
+    cl_program program = built(from_source(source), "-w -cl-kernel-arg-info -DWRONG=(wrong==__LINE__)");
     cl_kernel kernels[64];
     cl_uint kernel_count;
     must(clCreateKernelsInProgram(program, 64, kernels, &kernel_count), "clCreateKernelsInProgram");

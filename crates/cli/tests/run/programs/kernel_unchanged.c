@@ -1,5 +1,5 @@
 /* A correct program that prints all it can learn of its objects, to be the same with instrumented kernels and guard bytes. */
-#include "kernels.h"
+#include "prelude.h"
 
 #define SHOW(query, ...)                                                  \
     do {                                                                  \
@@ -28,12 +28,12 @@ static void show_memory(cl_mem memory, cl_mem parent) {
 }
 
 static void buffers(cl_kernel kernel) {
-    cl_mem whole = zeros(1024), half = part(whole, 512, 512);
+    cl_mem whole = ints(1024), half = part_of(whole, 4 * 512, 4 * 512);
     cl_mem pinned = clCreateBuffer(context, CL_MEM_ALLOC_HOST_PTR | CL_MEM_READ_ONLY, 64, NULL, NULL);
     show_memory(whole, NULL);
     show_memory(half, whole);
     show_memory(pinned, NULL);
-    ARG(kernel, 0, cl_mem, half);
+    ARG(kernel, 0, half);
     launch(kernel, 512, 16);
     printf("halves: %d %d\n", element(whole, 511), element(whole, 512));
 
@@ -48,17 +48,16 @@ static void buffers(cl_kernel kernel) {
     volatile int is_deleted = 0;
     clSetMemObjectDestructorCallback(pinned, deleted, (void *)&is_deleted);
     clReleaseMemObject(pinned);
-    for (int i = 0; i < 2000 && !is_deleted; i++) usleep(1000);
-    printf("deleted: %d\n", is_deleted);
+    AWAIT(is_deleted);
 }
 
 static void events(cl_kernel kernel, cl_mem values, cl_command_queue_properties properties) {
     cl_command_queue timed = clCreateCommandQueue(context, device, properties | CL_QUEUE_PROFILING_ENABLE, NULL);
     cl_event gate = clCreateUserEvent(context, NULL), first, second;
     cl_ulong start = 0, end = 0;
-    ARG(kernel, 1, cl_int, 100);
+    ARG(kernel, 1, 100);
     clEnqueueNDRangeKernel(timed, kernel, 1, NULL, SIZES(64), SIZES(16), 1, &gate, &first);
-    ARG(kernel, 1, cl_int, 1000);
+    ARG(kernel, 1, 1000);
     clEnqueueNDRangeKernel(timed, kernel, 1, NULL, SIZES(64), SIZES(16), 1, &first, &second);
     SHOW(clGetEventInfo, first, CL_EVENT_COMMAND_TYPE);
     clSetUserEventStatus(gate, CL_COMPLETE);
@@ -72,7 +71,7 @@ static void events(cl_kernel kernel, cl_mem values, cl_command_queue_properties 
 }
 
 static void *on_thread(void *program) {
-    cl_mem values = zeros(64);
+    cl_mem values = ints(64);
     cl_kernel kernel = prepare(program, "add", values, 1);
     clSetKernelArg(kernel, 2, 64, NULL);
     for (int i = 0; i < 50; i++) enqueue(kernel, 64, 16);
@@ -81,15 +80,14 @@ static void *on_thread(void *program) {
 
 int main(void) {
     open_device();
-    cl_program program = load_binary("saved");
-    if (!program) save_binary(program = build(from_source(source), "-DUNUSED"), "saved");
-    cl_mem values = zeros(64);
+    cl_program program = cached(source, "-DUNUSED");
+    cl_mem values = ints(64);
     cl_kernel kernel = prepare(program, "add", values, 3);
     clSetKernelArg(kernel, 2, 64, NULL);
     launch(kernel, 64, 16);
 
     cl_kernel clone = clCloneKernel(kernel, NULL);
-    ARG(kernel, 1, cl_int, 40);
+    ARG(kernel, 1, 40);
     launch(clone, 64, 16);
     launch(kernel, 64, 16);
     printf("cloned: %d\n", element(values, 63));

@@ -37,8 +37,7 @@ static void *process_frames(void *own) {
 
 int main(void) {
     open_device();
-    cl_program program = clCreateProgramWithSource(context, 1, &source, NULL, NULL);
-    must(clBuildProgram(program, 1, &device, "-cl-kernel-arg-info", NULL, NULL), "clBuildProgram");
+    cl_program program = built(from_source(source), "-cl-kernel-arg-info");
     scale = clCreateKernel(program, "scale", NULL);
     blur = clCreateKernel(program, "blur", NULL);
     cl_mem table = clCreateBuffer(context, CL_MEM_COPY_HOST_PTR, sizeof host, host, NULL);

@@ -11,10 +11,6 @@ static long calls, live, faults;
 static cl_program program;
 static pthread_barrier_t everyone;
 
-static cl_mem new_buffer(void) {
-    return clCreateBuffer(context, CL_MEM_COPY_HOST_PTR, SIZE, host, NULL);
-}
-
 static long memory_of(pid_t process) {
     char text[256];
     long kib = 0;
@@ -39,7 +35,7 @@ static void *work(void *unused) {
     cl_mem *buffers = malloc(count * sizeof *buffers);
     char data[SIZE] = {0};
     size_t one = 1;
-    for (long i = 0; i < count; i++) buffers[i] = new_buffer();
+    for (long i = 0; i < count; i++) buffers[i] = new_buffer(CL_MEM_COPY_HOST_PTR, SIZE, host);
 
     long rounds = calls / THREADS / CALLS_A_ROUND;
     for (long round = 0; round < rounds; round++) {
@@ -48,7 +44,7 @@ static void *work(void *unused) {
         cl_event written;
         clRetainMemObject(used);
         clReleaseMemObject(*replaced);
-        *replaced = new_buffer();
+        *replaced = new_buffer(CL_MEM_COPY_HOST_PTR, SIZE, host);
         clEnqueueWriteBuffer(own, used, CL_FALSE, round % 32, 8, data, 0, NULL, &written);
         clSetKernelArg(kernel, 0, sizeof used, &used);
         clEnqueueNDRangeKernel(own, kernel, 1, NULL, &one, &one, 1, &written, NULL);
@@ -70,9 +66,7 @@ int main(int count, char **arguments) {
     if (count != 4) return 2;
     calls = atol(arguments[1]), live = atol(arguments[2]), faults = atol(arguments[3]);
     open_device();
-    const char *source = "kernel void touch(global int *data) { data[0]++; }";
-    program = clCreateProgramWithSource(context, 1, &source, NULL, NULL);
-    must(clBuildProgram(program, 1, &device, "", NULL, NULL), "clBuildProgram");
+    program = build("kernel void touch(global int *data) { data[0]++; }");
     pthread_t threads[THREADS];
     pthread_barrier_init(&everyone, NULL, THREADS);
     for (int i = 0; i < THREADS; i++) pthread_create(&threads[i], NULL, work, NULL);

@@ -1,10 +1,5 @@
 /* A preload that lets kernels with many parameters, as instrumented kernels are, have only small groups. On a GPU, registers do that. */
-#define _GNU_SOURCE
-#define CL_TARGET_OPENCL_VERSION 300
-#include <CL/cl.h>
-#include <dlfcn.h>
-
-#define NEXT(name) ((__typeof__(&name))dlsym(RTLD_NEXT, #name))
+#include "prelude.h"
 
 cl_int clGetKernelWorkGroupInfo(cl_kernel kernel, cl_device_id device, cl_kernel_work_group_info name, size_t room, void *answer,
                                 size_t *size) {

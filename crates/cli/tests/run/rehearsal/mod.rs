@@ -6,7 +6,7 @@ mod memory;
 mod options;
 mod queries;
 
-use crate::harness::{Bench, Run};
+use crate::harness::*;
 use clwhy_report::Finding;
 use serde_json::{Value, json};
 
@@ -38,18 +38,17 @@ fn small_gpu() -> Value {
 
 fn write_profile(bench: &Bench, devices: &[Value]) {
     let profile = json!({ "version": 1, "devices": devices });
-    bench.write("device.json", &profile.to_string());
+    bench.write("device.json", profile.to_string());
 }
 
 /// Runs statements with these options. `device.json` holds the devices.
-fn run_with(devices: &[Value], options: &[&str], statements: &str) -> Run {
-    let bench = Bench::new();
+fn run_with(devices: &[Value], options: &str, statements: &str) -> Run {
+    let bench = Bench::of(statements);
     write_profile(&bench, devices);
-    let program = bench.program("#include \"rehearsal.h\"", statements);
-    bench.finish(bench.clwhy().args(options).arg("--").arg(program))
+    bench.main(options).run()
 }
 
-const AS_DEVICE: &[&str] = &["--as-device", "device.json"];
+const AS_DEVICE: &str = "--as-device device.json";
 
 fn rehearse(statements: &str) -> Run {
     run_with(&[small_gpu()], AS_DEVICE, statements)
@@ -64,17 +63,9 @@ impl Run {
         let found: Vec<_> = errors.iter().map(|it| it.rule.as_str()).collect();
         assert_eq!(found, rules, "{}", self.stderr);
         for error in &errors {
-            assert_says(error, &["this is a rehearsal of"]);
+            error.says(&["this is a rehearsal of"]);
             assert!(error.simulated, "{}", self.stderr);
         }
         errors
-    }
-}
-
-#[track_caller]
-fn assert_says(finding: &Finding, facts: &[&str]) {
-    let text = format!("{finding:?}");
-    for fact in facts {
-        assert!(text.contains(fact), "no {fact} in {text}");
     }
 }

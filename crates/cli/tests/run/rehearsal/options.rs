@@ -1,7 +1,5 @@
 use super::*;
 
-const DUMPS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/devices");
-
 #[test]
 fn of_several_devices_the_first_gpu_is_taken_unless_another_is_named() {
     let cpu = json!({
@@ -11,37 +9,27 @@ fn of_several_devices_the_first_gpu_is_taken_unless_another_is_named() {
     });
     for (options, memory, said) in [
         (
-            &[][..],
+            "",
             "67108864 ",
             "Finch 2, device 2 of 2 in device.json (--as-device-number",
         ),
-        (
-            &["--as-device-number", "1"],
-            "1000000 ",
-            "Wren, device 1 of 2",
-        ),
-        (
-            &["--memory-limit", "128M"],
-            "134217728 ",
-            "with 134217728 bytes",
-        ),
+        ("--as-device-number 1", "1000000 ", "Wren, device 1 of 2"),
+        ("--memory-limit 128M", "134217728 ", "with 134217728 bytes"),
     ] {
         let run = run_with(
             &[cpu.clone(), small_gpu()],
-            &[AS_DEVICE, options].concat(),
+            &format!("{AS_DEVICE} {options}"),
             "SAY(limit(CL_DEVICE_GLOBAL_MEM_SIZE));",
         );
         run.assert_clean();
         assert_eq!(run.stdout, memory);
-        assert!(run.stderr.contains(said), "{}", run.stderr);
+        run.stderr.has(said);
     }
 }
 
 #[test]
 fn each_tools_dump_of_one_device_gives_the_same_limits() {
-    let bench = Bench::new();
-    let statements = "SAY(limit(CL_DEVICE_LOCAL_MEM_SIZE)); buffer(1610563585); SAY(status);";
-    let program = bench.program("#include \"rehearsal.h\"", statements);
+    let bench = Bench::of("SAY(limit(CL_DEVICE_LOCAL_MEM_SIZE)); BUFFER(1610563585); SAY(status);");
     for name in [
         "profile-1.json",
         "clinfo.txt",
@@ -49,15 +37,11 @@ fn each_tools_dump_of_one_device_gives_the_same_limits() {
         "amd-clinfo.txt",
         "capsbasic.txt",
     ] {
-        let dump = format!("{DUMPS}/{name}");
-        let run = bench.finish(
-            bench
-                .clwhy()
-                .args(["--as-device", &dump, "--"])
-                .arg(&program),
-        );
+        let dump = fixture("devices").join(name);
+        let mut clwhy = bench.clwhy();
+        let run = clwhy.arg("--as-device").arg(dump).arg("./main").run();
         let errors = run.refused("49152 -61", &["allocation-too-large"]);
-        assert_says(errors[0], &["1610563584", "Heron 9"]);
+        errors[0].says(&["1610563584", "Heron 9"]);
     }
 }
 
@@ -79,16 +63,10 @@ fn what_cannot_be_rehearsed_is_refused_before_the_program_starts() {
         ("--memory-limit 0", "at least one byte"),
     ] {
         let mut clwhy = bench.clwhy();
-        let output = clwhy
-            .args(options.split(' '))
-            .args(["--", "echo", "started"])
-            .output()
-            .unwrap();
-        let stderr = String::from_utf8_lossy(&output.stderr);
-        assert!(stderr.contains(said), "{options}: {stderr}");
-        assert_eq!(
-            (output.status.code(), &output.stdout[..]),
-            (Some(125), &b""[..])
-        );
+        clwhy
+            .words(options)
+            .words("-- echo started")
+            .refusal()
+            .has(said);
     }
 }

@@ -12,12 +12,12 @@ fn a_program_that_asks_is_told_the_limits_and_can_use_them_to_the_full() {
         clGetDeviceInfo(device, CL_DEVICE_MEM_BASE_ADDR_ALIGN, sizeof alignment, alignment, NULL);
         SAY(sides[0]); SAY(sides[2]); SAY(most); SAY(alignment[0]); SAY(alignment[1]);
         SAY(limit(CL_DEVICE_LOCAL_MEM_SIZE));
-        SAY(launch(kernel, 1, &most, &most));
+        SAY(try_launch(kernel, 1, &most, &most));
         size_t largest = limit(CL_DEVICE_MAX_MEM_ALLOC_SIZE);
-        for (size_t left = limit(CL_DEVICE_GLOBAL_MEM_SIZE); left; left -= largest) SAY(use(buffer(largest)));"#,
+        for (size_t left = limit(CL_DEVICE_GLOBAL_MEM_SIZE); left; left -= largest) SAY(WRITE(BUFFER(largest)));"#,
     );
     run.refused("256 8 128 8192 7 16384 0 0 0 0 0", &[]);
-    assert!(!run.stderr.contains("partial-rehearsal"), "{}", run.stderr);
+    run.stderr.lacks("partial-rehearsal");
 }
 
 #[test]
@@ -44,43 +44,38 @@ fn a_search_for_a_gpu_finds_the_stand_in_which_keeps_its_own_name_and_vendor() {
 fn a_limit_that_is_higher_than_the_real_one_or_missing_stays_the_real_one() {
     const ASK: &str =
         "SAY(limit(CL_DEVICE_MAX_MEM_ALLOC_SIZE)); SAY(limit(CL_DEVICE_LOCAL_MEM_SIZE));
-        buffer(limit(CL_DEVICE_MAX_MEM_ALLOC_SIZE) + 1); SAY(status);";
+        BUFFER(limit(CL_DEVICE_MAX_MEM_ALLOC_SIZE) + 1); SAY(status);";
     let vast = json!({
         "CL_DEVICE_NAME": "Condor",
         "CL_DEVICE_VERSION": "OpenCL 1.2",
         "CL_DEVICE_MAX_MEM_ALLOC_SIZE": 1u64 << 48,
         "CL_DEVICE_EXTENSIONS": ["cl_khr_icd"],
     });
+    let real = run(ASK).stdout;
     let run = run_with(&[vast], AS_DEVICE, ASK);
-    let (told, real) = (&run.stdout, run_with(&[], &[], ASK).stdout);
-    assert_eq!(*told, real);
-    for said in [
+    assert_eq!(run.stdout, real);
+    run.stderr.has_all(&[
         "partial-rehearsal",
         "not 281474976710656",
         "cl_khr_fp64",
         "(not 1.2)",
         "where the file has none: CL_DEVICE_GLOBAL_MEM_SIZE, CL_DEVICE_LOCAL_MEM_SIZE",
-    ] {
-        assert!(run.stderr.contains(said), "no {said} in {}", run.stderr);
-    }
+    ]);
     let largest = real.split(' ').next().unwrap();
-    assert_says(
-        run.only("allocation-too-large"),
-        &[largest, "the real driver's"],
-    );
+    run.only("allocation-too-large")
+        .says(&[largest, "the real driver's"]);
 }
 
 #[test]
 fn a_memory_limit_bounds_the_largest_allocation_and_changes_nothing_else() {
-    let run = run_with(
-        &[],
-        &["--memory-limit", "8M"],
+    let bench = Bench::of(
         "SAY(limit(CL_DEVICE_GLOBAL_MEM_SIZE)); SAY(limit(CL_DEVICE_MAX_MEM_ALLOC_SIZE));
         SAY(limit(CL_DEVICE_TYPE) & ~CL_DEVICE_TYPE_DEFAULT);
-        SAY(use(buffer(8 * MIB))); buffer(8 * MIB + 1); SAY(status);",
+        SAY(WRITE(BUFFER(8 * MIB))); BUFFER(8 * MIB + 1); SAY(status);",
     );
+    let run = bench.main("--memory-limit 8M").run();
     let errors = run.refused("8388608 8388608 2 0 -61", &["allocation-too-large"]);
-    assert_says(errors[0], &["8388609", "8388608"]);
+    errors[0].says(&["8388609", "8388608"]);
 }
 
 #[test]

@@ -10,10 +10,10 @@ mod order;
 mod script;
 mod steps;
 
-use crate::harness::{Bench, Run, run};
+use crate::harness::*;
 use clwhy_report::Frame;
 use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
+
 use script::{Line, Spoiler};
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
@@ -47,6 +47,7 @@ static DEVICE: LazyLock<Device> = LazyLock::new(|| {
         if (strcmp(host, "OpenCL 3.1") >= 0) puts("3.1");
         if (svm) puts("svm");
         if (queues & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) puts("out of order");"#);
+    assert_eq!(run.status, 0, "{}", run.stderr);
     Device {
         takes_empty_local_memory: run.stdout.contains("3.1"),
         has_svm: run.stdout.contains("svm"),
@@ -104,24 +105,13 @@ fn holds(seeds: &[u64], spoils: bool) -> Result<(), TestCaseError> {
     let mut lines = steps::program(seeds, spoils, *DEVICE);
     loop {
         let text = Vec::from_iter(lines.iter().map(|line| line.text.as_str())).join("\n");
-        let bench = Bench::new();
-        let run = bench.run(bench.program(DEFINITIONS, &text));
+        let bench = Bench::with(DEFINITIONS, &text);
+        let run = bench.main("").run();
         let failure = |why| TestCaseError::fail(format!("{why}\n\n{}\n{text}", run.stderr));
         match judge(&lines, &run).map_err(failure)? {
             Some(tolerated) => lines.retain(|it| it.spoiler.as_ref() != Some(&tolerated)),
             None => return Ok(()),
         }
-    }
-}
-
-fn config() -> ProptestConfig {
-    let chosen = |name| std::env::var(name).ok()?.parse::<u32>().ok();
-    ProptestConfig {
-        cases: chosen("PROPTEST_CASES").unwrap_or(4),
-        rng_seed: RngSeed::Fixed(chosen("PROPTEST_RNG_SEED").unwrap_or(1).into()),
-        max_shrink_iters: chosen("PROPTEST_MAX_SHRINK_ITERS").unwrap_or(0),
-        failure_persistence: None,
-        ..ProptestConfig::default()
     }
 }
 
@@ -131,7 +121,7 @@ fn seeds() -> impl Strategy<Value = Vec<u64>> {
 }
 
 proptest! {
-    #![proptest_config(config())]
+    #![proptest_config(cases(4))]
 
     #[test]
     fn a_valid_sequence_is_never_called_wrong(seeds in seeds()) {

@@ -70,7 +70,7 @@ impl Program {
 
     fn begin(&mut self) {
         self.script().plain(
-            "alarm(120); cl_command_queue q0, q1, q2, foreign = clCreateCommandQueue(\
+            "cl_command_queue q0, q1, q2, foreign = clCreateCommandQueue(\
              clCreateContext(NULL, 1, &device, NULL, NULL, NULL), device, 0, NULL); \
              cl_program program = clCreateProgramWithSource(context, 1, &SOURCE, NULL, NULL); \
              clBuildProgram(program, 1, &device, \"\", NULL, NULL); cl_kernel k0, k1;"

@@ -1,12 +1,11 @@
 //! Device times, and that the program cannot tell that they are taken.
 
-use crate::harness::{Bench, succeed};
+use crate::harness::*;
 use serde_json::Value;
 
 #[test]
 fn a_kernels_time_is_what_the_program_itself_measures() {
-    let bench = Bench::new();
-    let program = bench.statements(
+    let bench = Bench::of(
         r#"queue = clCreateCommandQueue(context, device, CL_QUEUE_PROFILING_ENABLE, NULL);
         cl_event event; cl_ulong start, end;
         clEnqueueTask(queue, build_kernel("kernel void idle() {}", "idle"), 0, NULL, &event);
@@ -15,7 +14,7 @@ fn a_kernels_time_is_what_the_program_itself_measures() {
         clGetEventProfilingInfo(event, CL_PROFILING_COMMAND_END, 8, &end, NULL);
         printf("%lu", end - start);"#,
     );
-    let run = bench.run_with("--trace app.trace", program);
+    let run = bench.main("--trace app.trace").run();
     assert_eq!(
         bench.row("kernels", "idle")["total"].to_string(),
         run.stdout
@@ -24,11 +23,20 @@ fn a_kernels_time_is_what_the_program_itself_measures() {
 
 #[test]
 fn the_program_sees_what_it_sees_without_clwhy() {
-    let bench = Bench::new();
-    let program = bench.program(
+    let bench = Bench::with(
         r#"#define SHOW(call, ...) { cl_ulong it[8] = {0}; size_t size = 0; cl_int said = call(__VA_ARGS__, sizeof it, it, &size); \
             printf(#__VA_ARGS__ ": %d %zu %lx %lx %lx\n", said, said ? 0 : size, it[0], it[1], it[2]); }
-        static void on_end(cl_mem buffer, void *unused) { puts("freed"); }"#,
+        #include <glob.h>
+        static int others_sleep(void) {
+            glob_t threads; char state; int awake = 0;
+            glob("/proc/self/task/*/stat", 0, NULL, &threads);
+            TIMES(threads.gl_pathc) {
+                FILE *file = fopen(threads.gl_pathv[i], "r");
+                if (file) awake += fscanf(file, "%*[^)]) %c", &state) == 1 && state != 'S', fclose(file);
+            }
+            globfree(&threads);
+            return awake == 1;
+        }        static void on_end(cl_mem buffer, void *unused) { puts("freed"); }"#,
         r#"cl_command_queue queues[] = {queue, clCreateCommandQueueWithProperties(context, device, NULL, NULL),
             clCreateCommandQueueWithProperties(context, device, (cl_ulong[]){CL_QUEUE_PROPERTIES, 0, 0}, NULL)};
         for (int i = 0; i < 3; i++) {
@@ -37,7 +45,9 @@ fn the_program_sees_what_it_sees_without_clwhy() {
             cl_event event;
             clEnqueueWriteBuffer(queues[i], buffer, CL_FALSE, 0, 64, host, 0, NULL, NULL);
             clEnqueueWriteBuffer(queues[i], buffer, CL_FALSE, 0, 64, host, 0, NULL, &event);
-            clFinish(queues[i]), usleep(100000);
+            clFinish(queues[i]);
+            /* The driver's threads let go of their references a little after the wait has ended. */
+            AWAIT(others_sleep());
             SHOW(clGetCommandQueueInfo, queues[i], CL_QUEUE_PROPERTIES);
             SHOW(clGetCommandQueueInfo, queues[i], CL_QUEUE_PROPERTIES_ARRAY);
             SHOW(clGetEventProfilingInfo, event, CL_PROFILING_COMMAND_END);
@@ -47,31 +57,23 @@ fn the_program_sees_what_it_sees_without_clwhy() {
             puts("released");
         }"#,
     );
-    let bare = String::from_utf8(succeed(&mut bench.command(&program)).stdout).unwrap();
-    assert_eq!(bench.run_with("--trace app.trace", &program).stdout, bare);
+    let bare = bench.command(bench.path("main")).succeed();
+    assert_eq!(bench.main("--trace app.trace").run().stdout, bare);
     assert_eq!(bench.row("transfers", "WriteBuffer")["timed"], 6);
 
-    let rusticl = [
-        ("OCL_ICD_VENDORS", "/etc/OpenCL/vendors/rusticl.icd"),
-        ("RUSTICL_ENABLE", "llvmpipe"),
-    ];
-    let bare = succeed(bench.command(&program).envs(rusticl)).stdout;
-    let mut clwhy = bench.clwhy();
-    clwhy.envs(rusticl).args(["--trace", "app.trace", "--"]);
-    assert_eq!(bench.finish(clwhy.arg(program)).stdout.as_bytes(), bare);
+    let bare = bench.command(bench.path("main")).envs(RUSTICL).succeed();
+    let traced = bench.main("--trace app.trace").envs(RUSTICL).run();
+    assert_eq!(traced.stdout, bare);
 }
 
 #[test]
 fn a_sample_counts_every_command_and_says_what_it_left_out() {
-    let bench = Bench::new();
-    let program = bench.statements(
-        "cl_mem buffer = clCreateBuffer(context, 0, 64, NULL, NULL);
+    let bench = Bench::of("cl_mem buffer = clCreateBuffer(context, 0, 64, NULL, NULL);
         for (int i = 0; i < 6000; i++) clEnqueueWriteBuffer(queue, buffer, CL_FALSE, 0, 4, host, 0, NULL, NULL);
-        clEnqueueReadBuffer(queue, buffer, CL_TRUE, 0, 4, host, 0, NULL, NULL);",
-    );
+        clEnqueueReadBuffer(queue, buffer, CL_TRUE, 0, 4, host, 0, NULL, NULL);");
     let timed = |which| {
         let options = format!("--trace app.trace --time-commands {which}");
-        bench.run_with(&options, &program).assert_clean();
+        bench.main(&options).run().assert_clean();
         let rows = ["WriteBuffer", "ReadBuffer"].map(|it| bench.row("transfers", it));
         assert_eq!([&rows[0]["count"], &rows[0]["bytes"]], [6000, 24000]);
         let timed = rows.map(|it| it["timed"].as_u64().unwrap());
@@ -90,8 +92,8 @@ fn a_sample_counts_every_command_and_says_what_it_left_out() {
 
 #[test]
 fn the_timeline_has_threads_queues_arrows_and_memory() {
-    let bench = Bench::new();
-    bench.run_with("--trace app.trace", bench.pipeline());
+    let bench = Bench::pipeline();
+    bench.main("--trace app.trace").run();
     let timeline = bench.shown_json("app.trace", "--timeline -");
     let events = timeline["traceEvents"].as_array().unwrap();
     let having = |key, value: &str| Vec::from_iter(events.iter().filter(|it| it[key] == value));

@@ -1,13 +1,11 @@
 //! The lines of the log, its filters, and its end.
 
 use super::{STORED, lines_with};
-use crate::harness::{Bench, HEADERS};
-use std::process::Stdio;
-use std::time::{Duration, Instant};
+use crate::harness::*;
 
 fn stable_log(statements: &str) -> String {
-    let bench = Bench::new();
-    bench.run_with("--log log --log-stable", bench.statements(statements));
+    let bench = Bench::of(statements);
+    bench.main("--log log --log-stable").run();
     bench.read("log")
 }
 
@@ -41,8 +39,8 @@ fn arguments_are_named_and_decoded() {
 
 #[test]
 fn every_call_has_a_line_and_a_trace_gives_the_same_log() {
-    let bench = Bench::new();
-    let run = bench.run_with("--log log --trace app.trace", bench.pipeline());
+    let bench = Bench::pipeline();
+    let run = bench.main("--log log --trace app.trace").run();
     let log = bench.read("log");
     assert_eq!(log.lines().count() as u64, run.report.calls);
     assert_eq!(log, bench.shown("app.trace", "--log -"));
@@ -68,17 +66,18 @@ fn calls_that_skip_the_rules_are_logged_too() {
         lines.each_ref().map(Vec::len),
         [50, 50, 50, 50, 50, 150, 100]
     );
-    assert!(lines[0][49].contains(" = buffer#50 "), "{log}");
-    assert!(lines[1][49].contains("(memobj=buffer#50)"), "{log}");
-    assert!(lines[4][49].contains("arg_value=49)"), "{log}");
+    lines[0][49].has(" = buffer#50 ");
+    lines[1][49].has("(memobj=buffer#50)");
+    lines[4][49].has("arg_value=49)");
 }
 
 #[test]
 fn two_runs_have_the_same_stable_log() {
-    let bench = Bench::new();
-    let program = bench.pipeline();
-    bench.run_with("--log first --log-stable", &program);
-    bench.run_with("--log second --log-stable --trace app.trace", &program);
+    let bench = Bench::pipeline();
+    bench.main("--log first --log-stable").run();
+    bench
+        .main("--log second --log-stable --trace app.trace")
+        .run();
     assert_eq!(bench.read("first"), bench.read("second"));
 }
 
@@ -97,11 +96,8 @@ fn a_line_must_pass_every_filter() {
 
 #[test]
 fn a_misspelt_call_is_refused_before_the_run() {
-    let bench = Bench::new();
-    let options = ["--log", "-", "--log-call", "clFinnish", "--", "true"];
-    let output = bench.clwhy().args(options).output().unwrap();
-    assert_eq!(output.status.code(), Some(125));
-    assert!(String::from_utf8_lossy(&output.stderr).contains("did you mean clFinish?"));
+    let refusal = Bench::new().main("--log - --log-call clFinnish").refusal();
+    refusal.has("did you mean clFinish?");
 }
 
 #[test]
@@ -119,24 +115,18 @@ fn the_log_is_complete_up_to_a_crash_or_a_kill() {
 
 #[test]
 fn a_call_that_is_still_waiting_shows_in_the_file() {
-    let bench = Bench::new();
-    let program = bench.program(
+    let bench = Bench::with(
         "static void *release(void *gate) { getchar(); clSetUserEventStatus(gate, CL_COMPLETE); return 0; }",
         "cl_event gate = clCreateUserEvent(context, NULL); pthread_t other;
         pthread_create(&other, NULL, release, gate);
         clWaitForEvents(1, &gate);
         pthread_join(other, NULL);",
     );
-    let mut clwhy = bench.clwhy();
-    clwhy.args(["--log", "log", "--"]).arg(program);
-    let child = clwhy.stdin(Stdio::piped()).stderr(Stdio::piped());
-    let (child, start) = (child.spawn().unwrap(), Instant::now());
     let waiting = "clWaitForEvents(num_events=1, event_list=[event#1]";
-    while !std::fs::read_to_string(bench.path("log")).is_ok_and(|it| it.ends_with(waiting)) {
-        assert!(start.elapsed().as_secs() < 60, "{}", bench.read("log"));
-        std::thread::sleep(Duration::from_millis(20));
-    }
-    let run = bench.collect(child.wait_with_output().unwrap());
+    let log = || std::fs::read_to_string(bench.path("log")).unwrap_or_default();
+    let run = bench
+        .main("--log log")
+        .run_while(|job| job.wait_until(|_| log().ends_with(waiting)));
     let log = bench.read("log");
     assert_eq!(log.lines().count() as u64, run.report.calls, "{log}");
     assert_eq!(lines_with(&log, ") = ").len() as u64, run.report.calls);
@@ -146,5 +136,5 @@ fn a_call_that_is_still_waiting_shows_in_the_file() {
 #[test]
 fn the_programs_text_cannot_break_a_line_or_steer_a_terminal() {
     let log = stable_log(r#"clGetExtensionFunctionAddressForPlatform(platform, "a\n\033[2J\"");"#);
-    assert!(log.contains(r#""a\n\u{1b}[2J\"") = NULL"#), "{log}");
+    log.has(r#""a\n\u{1b}[2J\"") = NULL"#);
 }

@@ -6,10 +6,9 @@ mod log;
 mod page;
 mod processes;
 
-use crate::harness::{Bench, CLWHY, PROGRAMS, Run, succeed};
+use crate::harness::*;
 use serde_json::Value;
-use std::ffi::OsStr;
-use std::path::{Path, PathBuf};
+
 use std::process::Command;
 
 /// Of `pipeline.c` on PoCL, in the first version of the format. It is never recorded anew.
@@ -19,34 +18,23 @@ const STORED: &str = concat!(
 );
 
 impl Bench {
-    fn run_with(&self, options: &str, program: impl AsRef<OsStr>) -> Run {
-        let options = options.split_whitespace();
-        self.finish(self.clwhy().args(options).arg("--").arg(program))
-    }
-
-    fn pipeline(&self) -> PathBuf {
-        std::fs::copy(
-            Path::new(PROGRAMS).join("pipeline.c"),
-            self.path("pipeline.c"),
-        )
-        .unwrap();
-        self.compile(Path::new("pipeline.c"), "pipeline", &["-lOpenCL"])
-    }
-
-    fn read(&self, name: &str) -> String {
-        std::fs::read_to_string(self.path(name)).unwrap()
+    /// Its `./main` is `pipeline.c`.
+    fn pipeline() -> Self {
+        let (bench, source) = (Self::new(), std::fs::read(program_file("pipeline.c")));
+        bench.write("pipeline.c", source.unwrap());
+        bench.compile("pipeline.c", "main", "-lOpenCL");
+        bench
     }
 
     fn report(&self, trace: &str, options: &str) -> Command {
-        let mut command = self.command(CLWHY);
-        command.args(["report", trace]);
-        command.args(options.split_whitespace());
+        let mut command = self.tool("report");
+        command.arg(trace).words(options);
         command
     }
 
     /// What `clwhy report` writes to standard output.
     fn shown(&self, trace: &str, options: &str) -> String {
-        String::from_utf8(succeed(&mut self.report(trace, options)).stdout).unwrap()
+        self.report(trace, options).succeed()
     }
 
     fn shown_json(&self, trace: &str, options: &str) -> Value {

@@ -1,7 +1,7 @@
 //! The page, in Chromium.
 
 use super::STORED;
-use crate::harness::{Bench, succeed};
+use crate::harness::*;
 use serde_json::{Value, json};
 
 impl Bench {
@@ -10,13 +10,13 @@ impl Bench {
         let visitor = concat!("<script>", include_str!("visitor.js"), "</script></head>");
         let page = self.shown(trace, "--html -").replace("</head>", visitor);
         let visit = format!("<script>visit(() => {{ {statements} }})</script>");
-        self.write("page.html", &page.replace("</body>\n", &visit));
+        self.write("page.html", page.replace("</body>\n", &visit));
         let mut chromium = self.command("chromium");
         // Its sandbox needs rights that containers lack.
-        chromium.args(["--headless", "--no-sandbox", "--user-data-dir=profile"]);
+        chromium.words("--headless --no-sandbox --user-data-dir=profile");
         chromium.args(["--host-resolver-rules=MAP * ~NOTFOUND", "--disable-gpu"]);
-        chromium.args(["--window-size=1300,1000", "--dump-dom", "page.html"]);
-        let dom = String::from_utf8(succeed(&mut chromium).stdout).unwrap();
+        chromium.words("--window-size=1300,1000 --dump-dom page.html");
+        let dom = chromium.succeed();
         let body = dom.rsplit("<body>").next().unwrap().split("</body>").next();
         let [errors, result]: [Value; 2] = serde_json::from_str(body.unwrap()).expect(&dom);
         assert_eq!(errors, json!([]));
@@ -55,14 +55,12 @@ fn a_visitor_finds_the_way_from_a_finding_to_its_call_and_from_a_kernel_to_its_l
 
 #[test]
 fn a_finding_shows_its_source_and_the_programs_text_stays_text() {
-    let bench = Bench::new();
     let markup = "</script><img src=x onerror=alert(1)><!--";
-    let program = bench.statements(&format!(
+    let bench = Bench::of(&format!(
         r#"clGetExtensionFunctionAddressForPlatform(platform, "{markup}");
         clCreateBuffer(context, 0, 0, NULL, NULL); // {markup}"#
     ));
-    let options = ["--trace", "app.trace", "--"];
-    bench.finish(bench.clwhy().args(options).arg(program).arg(markup));
+    bench.main("--trace app.trace").arg(markup).run();
     let seen = bench.in_browser(
         "app.trace",
         r##"type("onerror");
@@ -71,17 +69,16 @@ fn a_finding_shows_its_source_and_the_programs_text_stays_text() {
     );
     assert_eq!(seen[0], 0);
     for text in [1, 2, 3].map(|it| seen[it].as_str().unwrap()) {
-        assert!(text.contains(markup), "{seen:#}");
+        text.has(markup);
     }
 }
 
 #[test]
 fn a_long_run_is_drawn_in_blocks_that_hold_every_call_and_keep_its_failure() {
-    let bench = Bench::new();
-    let program = bench.statements(
+    let bench = Bench::of(
         "for (int i = 0; i < 200000; i++) clGetDeviceInfo(device, CL_DEVICE_TYPE, i == 170000 ? 1 : 8, host, NULL);",
     );
-    bench.run_with("--trace app.trace", program);
+    bench.main("--trace app.trace").run();
     let seen = bench.in_browser(
         "app.trace",
         r##"const failures = spans.filter((it) => it.failed).map((it) => it.count);
