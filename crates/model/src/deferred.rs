@@ -8,8 +8,6 @@ use crate::rules::arguments::given::{Given, Value};
 use crate::rules::arguments::{
     argument_address, argument_kind, argument_size, argument_type, image_access,
 };
-use crate::rules::handles::context_mismatch::ContextMismatch;
-use crate::rules::handles::released_object::ReleasedObject;
 use crate::{Fault, FaultClass};
 use clwhy_api::Status;
 use clwhy_launch::signature::Takes;
@@ -78,18 +76,10 @@ fn first_fault(argument: &Argument, given: &Given, refusal: Option<Status>) -> R
     {
         let role = argument.to_string();
         if let Some(released) = &object.released {
-            return Err(ReleasedObject {
-                role,
-                ..released.clone()
-            }
-            .into());
+            return Err(released.passed_as(role).into());
         }
         if let Some(elsewhere) = &object.elsewhere {
-            return Err(ContextMismatch {
-                role,
-                ..elsewhere.clone()
-            }
-            .into());
+            return Err(elsewhere.passed_as(role).into());
         }
     }
     argument_kind::check(argument, given, refusal)?;

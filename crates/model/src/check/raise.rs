@@ -139,16 +139,6 @@ impl Check<'_> {
         );
     }
 
-    /// Goes on only if the rule holds.
-    pub(crate) fn ensure(&self, verdict: Result<(), impl Into<Fault>>) -> Option<()> {
-        self.require(verdict).then_some(())
-    }
-
-    /// Goes on only if the driver has refused the call.
-    pub(crate) fn after_refusal(&self) -> Option<()> {
-        self.refused().then_some(())
-    }
-
     /// Whether any finding has yet to hear what the driver answered.
     #[inline]
     pub(crate) fn awaits_answer(&self) -> bool {

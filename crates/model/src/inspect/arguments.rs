@@ -1,56 +1,49 @@
 //! Kernel arguments. What a parameter takes is costly to learn, so an argument that looks ordinary
 //! gets a deferred check, and only a suspicious or a refused one waits for the signature.
 
-use super::{buffers, svm};
-use crate::argument::Argument;
+use super::{buffers, common, svm};
+use crate::check::{Check, Checked, OrStop, Stop, only_if};
 use crate::deferred::judge;
-use crate::rules::arguments::argument_index;
-use crate::rules::arguments::argument_released::ArgumentReleased;
-use crate::rules::arguments::argument_unset::ArgumentUnset;
 use crate::rules::arguments::given::{Given, GivenObject, Value};
+use crate::rules::arguments::{argument_index, argument_released, argument_unset};
 use crate::rules::handles::context_mismatch;
 use crate::state::failures::Leftover;
 use crate::state::kernel_facts::Shape;
-use crate::state::objects::{Kernel, Memory, Object, Ref};
+use crate::state::objects::{Kernel, Object, Ref};
 use crate::state::setting::Setting;
 use crate::state::signature;
-use crate::{Check, FaultClass};
 use clwhy_api::status::{
     CL_INVALID_KERNEL_ARGS, CL_INVALID_OPERATION, CL_MISALIGNED_SUB_BUFFER_OFFSET,
 };
 use clwhy_api::{Address, CallId, Handle, Kind, Version, args};
 use clwhy_launch::signature::Takes;
 
-pub fn set(check: &Check, call: args::clSetKernelArg) -> Option<()> {
-    let kernel = check.get::<Kernel>(call.kernel)?;
+pub fn set(check: &Check, call: args::clSetKernelArg) -> Checked {
+    let kernel = check.operand::<Kernel>(call.kernel)?;
     let given = Given {
         size: call.arg_size,
         value: value(check, kernel, call),
         may_be_empty: call.arg_size == 0 && takes_empty_local_memory(check),
     };
     if check.refused() && given.value == Value::ZeroWord {
-        let leftover = |kind| check.follow_leftover(Leftover::Handle(kind, Handle::NULL));
-        (!leftover(Kind::Mem) && !leftover(Kind::Sampler)).then_some(())?;
+        common::unless_leftover(check, Leftover::Handle(Kind::Mem, Handle::NULL))?;
+        common::unless_leftover(check, Leftover::Handle(Kind::Sampler, Handle::NULL))?;
     }
     weigh(check, kernel, call.arg_index, given)
 }
 
-pub fn set_svm(check: &Check, call: args::clSetKernelArgSVMPointer) -> Option<()> {
-    let kernel = check.get::<Kernel>(call.kernel)?;
-    (check.refused() || !kernel.facts.is_vetted(call.arg_index, Shape::SVM)).then_some(())?;
+pub fn set_svm(check: &Check, call: args::clSetKernelArgSVMPointer) -> Checked {
+    let kernel = check.operand::<Kernel>(call.kernel)?;
+    only_if(check.refused() || !kernel.facts.is_vetted(call.arg_index, Shape::SVM))?;
     if check.id == CallId::clSetKernelArgSVMPointer {
-        svm::reachable(check, call.arg_index, call.arg_value);
+        check.require(svm::reachable(check, call.arg_index, call.arg_value));
     }
-    weigh(
-        check,
-        kernel,
-        call.arg_index,
-        Given {
-            size: 8,
-            value: Value::Svm,
-            may_be_empty: false,
-        },
-    )
+    let given = Given {
+        size: 8,
+        value: Value::Svm,
+        may_be_empty: false,
+    };
+    weigh(check, kernel, call.arg_index, given)
 }
 
 fn takes_empty_local_memory(check: &Check) -> bool {
@@ -84,7 +77,7 @@ fn value(check: &Check, kernel: Ref<Kernel>, call: args::clSetKernelArg) -> Valu
             .flatten();
     match (word, word.and_then(lookup)) {
         (_, Some(object)) if call.arg_size == 8 || object.is_live() => {
-            let elsewhere = context_mismatch::check(kernel.object, &object, String::new).err();
+            let elsewhere = context_mismatch::check(kernel.object, &object, "").err();
             Value::Object(Box::new(GivenObject::new(&object, elsewhere)))
         }
         (Some(0), _) if call.arg_size == 8 => Value::ZeroWord,
@@ -93,29 +86,21 @@ fn value(check: &Check, kernel: Ref<Kernel>, call: args::clSetKernelArg) -> Valu
             is_address: check.host.is_mapped(Address(word)),
             is_svm: check
                 .context()
-                .and_then(|it| it.svm.containing(Address(word)))
-                .is_some(),
+                .is_some_and(|it| it.svm.containing(Address(word)).is_some()),
         },
-        _ => {
-            let mut bits = [0; 4];
-            match call.arg_size == 4 && check.host.read(call.arg_value, &mut bits) {
-                true => Value::Bits(u32::from_ne_bytes(bits)),
-                false => Value::Bytes,
-            }
-        }
+        _ if call.arg_size == 4 => check
+            .memory()
+            .uint(call.arg_value)
+            .map_or(Value::Bytes, Value::Bits),
+        _ => Value::Bytes,
     }
 }
 
-fn weigh(check: &Check, kernel: Ref<Kernel>, index: u32, given: Given) -> Option<()> {
+fn weigh(check: &Check, kernel: Ref<Kernel>, index: u32, given: Given) -> Checked {
     let count = kernel.facts.argument_count();
     if index >= count {
         let signature = signature::best(check.host, kernel);
-        return check.ensure(argument_index::check(
-            &kernel.facts.name,
-            index,
-            count,
-            signature,
-        ));
+        argument_index::check(&kernel.facts.name, index, count, signature)?;
     }
     let sees_all = check.model.sees_all();
     let argument = if check.refused() || given.is_suspicious() {
@@ -124,70 +109,54 @@ fn weigh(check: &Check, kernel: Ref<Kernel>, index: u32, given: Given) -> Option
         argument
     } else {
         check.defer_argument(&kernel, index, given);
-        return None;
+        return Ok(());
     };
-    let (fault, class) = judge(&argument, &given, check.status(), sees_all)?;
-    check.raise_as(class, fault);
-    None
+    if let Some((fault, class)) = judge(&argument, &given, check.status(), sees_all) {
+        check.raise_as(class, fault);
+    }
+    Ok(())
 }
 
-pub fn at_launch(check: &Check, kernel: Ref<Kernel>) {
-    let mut unset = Vec::new();
-    // An unseen function may have set it, and a recorded launch may get its arguments later.
-    let must_be_set = || check.model.sees_all() && check.called == check.id;
+pub fn at_launch(check: &Check, kernel: Ref<Kernel>) -> Checked {
+    let blamed = check.refused_with(CL_INVALID_KERNEL_ARGS);
     for (index, setting) in kernel.settings() {
-        match setting {
+        check.require(match setting {
             Setting::Object { handle, serial } => still_there(check, kernel, index, handle, serial),
-            Setting::Unset if check.refused_with(CL_INVALID_KERNEL_ARGS) || must_be_set() => {
-                unset.push(index)
-            }
             Setting::Svm(pointer) if check.refused_with(CL_INVALID_OPERATION) => {
-                _ = svm::reachable(check, index, pointer)
+                svm::reachable(check, index, pointer)
             }
-            Setting::Refused(cause) if check.refused_with(CL_INVALID_KERNEL_ARGS) => {
-                return check.follow(cause);
+            Setting::Refused(cause) if blamed => {
+                check.follow(cause);
+                return Err(Stop::Reported);
             }
-            _ => {}
-        }
-    }
-    if !unset.is_empty() {
-        let describe = |index| signature::argument(check.host, kernel, index);
-        check.raise(ArgumentUnset {
-            unset: unset.into_iter().map(describe).collect::<Vec<Argument>>(),
-            count: kernel.facts.argument_count(),
-            kernel: kernel.named(),
+            _ => continue,
         });
     }
+    // An unseen function may have set it, and a recorded launch may get its arguments later.
+    only_if(blamed || (check.model.sees_all() && check.called == check.id))?;
+    Ok(argument_unset::check(check.host, kernel)?)
 }
 
-fn still_there(check: &Check, kernel: Ref<Kernel>, index: u32, handle: Handle, serial: u64) {
+fn still_there(
+    check: &Check,
+    kernel: Ref<Kernel>,
+    index: u32,
+    handle: Handle,
+    serial: u64,
+) -> Checked {
     let is_held = |object: &std::sync::Arc<Object>| object.serial == serial && object.is_held();
-    let held = check
-        .model
-        .objects
-        .with(check.cache, handle, |it| it.is_some_and(is_held));
-    if held && !check.refused_with(CL_MISALIGNED_SUB_BUFFER_OFFSET) {
-        return;
-    }
+    let objects = &check.model.objects;
+    let held = objects.with(check.cache, handle, |it| it.is_some_and(is_held));
+    only_if(!held || check.refused_with(CL_MISALIGNED_SUB_BUFFER_OFFSET))?;
     let object = check.object(handle).filter(|it| it.serial == serial);
     if held {
-        let memory = object.as_ref().and_then(|it| it.typed::<Memory>());
-        memory.and_then(|memory| buffers::aligned_for_queue(check, memory));
-        return;
+        let memory = object.as_ref().and_then(Object::typed);
+        return buffers::aligned_for_queue(check, memory.or_not_applicable()?);
     }
     let argument = signature::argument(check.host, kernel, index);
-    if let Some(Takes::Value { .. }) = argument.takes() {
-        // A number that happened to equal a handle.
-        return kernel.set(index, Setting::Value);
-    }
-    let recently_released = || check.context()?.recently_released.find(serial);
-    let class = if argument.certain {
-        FaultClass::Wrong
-    } else {
-        FaultClass::Suspect
-    };
-    check.raise_as(
-        class,
-        ArgumentReleased::new(argument, object.as_deref(), recently_released).into(),
-    );
+    let remembered = || check.context()?.recently_released.find(serial);
+    argument_released::check(argument, object.as_deref(), remembered)?;
+    // It is a number that happened to equal a handle.
+    kernel.set(index, Setting::Value);
+    Ok(())
 }

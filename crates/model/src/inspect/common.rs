@@ -1,22 +1,24 @@
 //! What calls of every subject require of their numbers, pointers and property lists.
 
-use crate::Check;
-use crate::rules::general::bad_pointer::BadPointer;
+use crate::Fault;
+use crate::check::{Check, Checked, OrStop, Stop};
 use crate::rules::general::property_list::{self, List};
-use crate::rules::general::{invalid_constant, negative_size};
+use crate::rules::general::{bad_pointer, invalid_constant, negative_size};
 use crate::state::failures::Leftover;
+use crate::state::objects::DeviceFacts;
 use clwhy_api::Address;
 use clwhy_api::param::Meaning;
 use clwhy_api::status::CL_INVALID_VALUE;
+use std::fmt::Display;
 
-/// What the call table alone says of numbers and constants. False if a size makes no sense, since
-/// every other complaint about it would only distract.
-pub fn plain_arguments(check: &Check) -> bool {
+/// What the call table alone says of numbers, constants and properties. It stops at a size that
+/// makes no sense, since every other complaint about that would only distract.
+pub fn plain_arguments(check: &Check) -> Checked {
     let mut sensible = true;
     let params = check.id.spec().params;
     for (position, (&(name, meaning), &word)) in params.iter().zip(check.words).enumerate() {
         match meaning {
-            Meaning::Size => sensible &= check.require(negative_size::check(|| name.into(), word)),
+            Meaning::Size => sensible &= check.require(negative_size::check(name, word)),
             Meaning::Enum(_) | Meaning::Flags(_)
                 if check.refused_with(CL_INVALID_VALUE)
                     || !invalid_constant::may_be_of_extension(meaning, word) =>
@@ -26,73 +28,86 @@ pub fn plain_arguments(check: &Check) -> bool {
             _ => {}
         }
     }
-    sensible
+    if !sensible {
+        return Err(Stop::Reported);
+    }
+    property_list(check)
 }
 
-/// The list of keys and values that the call takes, if it takes one.
-pub fn property_list(check: &Check) -> Option<()> {
-    match List::taken_by(check.id) {
-        Some((list, position)) => keys(check, list, Address(check.words[position])),
-        None => Some(()),
-    }
+/// The list of keys and values that the call is given, if it is given one.
+pub fn given_list(check: &Check) -> Option<(List, Address)> {
+    let (list, position) = List::taken_by(check.id)?;
+    Some((list, Address(check.words[position]))).filter(|it| !it.1.is_null())
 }
 
-pub fn keys(check: &Check, list: List, properties: Address) -> Option<()> {
-    if properties.is_null() {
-        return Some(());
+pub fn property_list(check: &Check) -> Checked {
+    if let Some((list, at)) = given_list(check) {
+        pointer(check, "properties", at)?;
+        // With no device in sight, the extension may well be there.
+        let may_offer = |name: &str| offers(check)(name) || check.devices().next().is_none();
+        property_list::check_certain(list, check.memory().properties(at), may_offer)?;
     }
-    pointer(check, "properties", properties)?;
-    // With no device in sight, the extension may well be there.
-    let offers = |name: &str| {
-        check
-            .devices()
-            .map(|it| it.offers(name))
-            .reduce(|a, b| a || b)
-            != Some(false)
-    };
-    check.ensure(property_list::check_certain(
-        list,
-        check.memory().properties(properties),
-        offers,
-    ))
+    Ok(())
+}
+
+/// Tells whether any of the call's devices has an extension.
+pub fn offers(check: &Check) -> impl Fn(&str) -> bool + Copy {
+    |extension| check.devices().any(|device| device.offers(extension))
+}
+
+/// The rule must hold for one of the call's devices.
+pub fn on_any_device<F: Into<Fault>>(
+    check: &Check,
+    rule: impl Fn(&DeviceFacts) -> Result<(), F>,
+) -> Checked {
+    let verdict = check.devices().map(rule).reduce(Result::or);
+    Ok(verdict.unwrap_or(Ok(()))?)
 }
 
 /// For the calls whose last parameters before any status are `pfn_notify` and `user_data`.
 pub fn callback_data(check: &Check) {
-    let params = check.id.spec().params;
-    let position = params.iter().position(|(name, _)| *name == "user_data");
-    if position.is_some_and(|it| check.words[it] != 0 && check.words[it - 1] == 0) {
-        check.raise(BadPointer::DataWithoutCallback);
+    let (params, words) = (check.id.spec().params, check.words);
+    if let Some(at) = params.iter().position(|(name, _)| *name == "user_data") {
+        check.require(bad_pointer::check_callback(words[at - 1], words[at]));
+    }
+}
+
+/// Stops if a failed call left this value behind, and folds this call under that one.
+pub fn unless_leftover(check: &Check, leftover: Leftover) -> Checked {
+    match check.follow_leftover(leftover) {
+        true => Err(Stop::Reported),
+        false => Ok(()),
     }
 }
 
 /// Requires a pointer that leads somewhere.
-pub fn pointer(check: &Check, name: &str, at: Address) -> Option<()> {
-    if check.host.read(at, &mut [0]) {
-        return Some(());
+pub fn pointer(check: &Check, name: impl Display, at: Address) -> Checked {
+    if at.is_null() {
+        unless_leftover(check, Leftover::NullPointer)?;
     }
-    if !(at.is_null() && check.follow_leftover(Leftover::NullPointer)) {
-        check.raise(BadPointer::new(name, at));
-    }
-    None
+    Ok(bad_pointer::check(check.memory(), name, at)?)
+}
+
+/// Requires that each pointer of an array leads somewhere.
+pub fn pointers(check: &Check, name: &str, array: Address, count: u64) -> Checked {
+    let mut elements = check.memory().words(array, count).map(Address).enumerate();
+    elements.try_for_each(|(index, at)| pointer(check, format_args!("{name}[{index}]"), at))
 }
 
 /// Requires the host side of a transfer. Vendors let it be memory that only a device can read,
 /// so here only NULL and its neighbours are wrong before the driver says so.
-pub fn host_pointer(check: &Check, name: &str, at: Address) -> Option<()> {
+pub fn host_pointer(check: &Check, name: &str, at: Address) -> Checked {
     const FIRST_PAGE: u64 = 4096;
     if at.0 < FIRST_PAGE || check.refused() {
-        return pointer(check, name, at);
+        pointer(check, name, at)?;
     }
-    Some(())
+    Ok(())
 }
 
 /// Requires an origin or a region.
-pub fn triple(check: &Check, name: &str, at: Address) -> Option<[u64; 3]> {
-    pointer(check, name, at)?;
-    let triple = check.memory().triple(at)?;
-    let sensible = |(index, size): (usize, &u64)| {
-        check.require(negative_size::check(|| format!("{name}[{index}]"), *size))
-    };
-    triple.iter().enumerate().all(sensible).then_some(triple)
+pub fn triple(check: &Check, name: impl Display, at: Address) -> Checked<[u64; 3]> {
+    pointer(check, &name, at)?;
+    let triple = check.memory().triple(at).or_unreadable()?;
+    negative_size::check_each(name, triple)?;
+    Ok(triple)
 }

@@ -1,49 +1,39 @@
 //! Kernel launches.
 
-use super::{arguments, buffers, common, images, programs};
-use crate::Check;
-use crate::build::options::Options;
-use crate::host::Build;
+use super::{arguments, buffers, builds, common, images};
+use crate::check::{Check, Checked, OrStop, only_if};
 use crate::kernel_memory::LaunchMemory;
 use crate::rules::general::{list_count, negative_size};
+use crate::rules::launch::work_group_size::{self, GroupLimits};
 use crate::rules::launch::{
     argument_limit, global_size, required_group_size, uneven_groups, work_dimensions,
-    work_group_size,
 };
 use crate::rules::memory::wrong_memory_type::Wanted;
 use crate::state::kernel_facts::GroupDemands;
-use crate::state::objects::{DeviceFacts, Kernel, Memory, Program, Ref};
+use crate::state::objects::{DeviceFacts, Kernel, Memory, Ref};
 use crate::state::setting::Setting;
+use crate::sync::once;
 use clwhy_api::queries::*;
 use clwhy_api::status::*;
 use clwhy_api::{Address, Version, args};
-use std::sync::{Arc, Weak};
 
-/// The sizes of a launch, one for each of its dimensions.
-type Sizes = smallvec::SmallVec<[u64; 3]>;
+/// One for each dimension of a launch.
+type WorkSizes = smallvec::SmallVec<[u64; 3]>;
 
-pub fn nd_range(check: &Check, call: args::clEnqueueNDRangeKernel) -> Option<()> {
-    let kernel = check.get::<Kernel>(call.kernel)?;
-    let device = check.queue()?.device(check.host)?;
+pub fn nd_range(check: &Check, call: args::clEnqueueNDRangeKernel) -> Checked {
+    let (kernel, device) = (check.operand(call.kernel)?, check.queue_device()?);
     runnable(check, kernel, device);
     let needs_work = check.refused_with(CL_INVALID_GLOBAL_WORK_SIZE)
         || device.target.version < Some(Version::new(2, 1));
-    let global = range(
-        check,
-        device,
+    let (dimensions, arrays) = (
         call.work_dim,
         [call.global_work_offset, call.global_work_size],
-        needs_work,
-    )?;
-    let local = sizes(
-        check,
-        "local_work_size",
-        call.local_work_size,
-        call.work_dim,
-    )?;
+    );
+    let global = range(check, device, dimensions, arrays, needs_work)?;
+    let local = sizes(check, "local_work_size", call.local_work_size, dimensions)?;
     // With no work-items, drivers ignore the size of a group.
     if !global.contains(&0) && !global.is_empty() {
-        check.ensure(work_group_size::check_not_empty(&local))?;
+        work_group_size::check_not_empty(&local)?;
         certain_groups(check, kernel, device, &global, &local)?;
     }
     groups(check, kernel, device, &global, &local)
@@ -57,147 +47,98 @@ fn range(
     dimensions: u32,
     [offset, global]: [Address; 2],
     needs_work: bool,
-) -> Option<Sizes> {
+) -> Checked<WorkSizes> {
     if !(1..=3).contains(&dimensions) {
-        let most = check
-            .ask(device.handle)
-            .number(CL_DEVICE_MAX_WORK_ITEM_DIMENSIONS)?;
-        check.ensure(work_dimensions::check(dimensions, most))?;
+        let ask = check.ask(device.handle);
+        let most = ask.number(CL_DEVICE_MAX_WORK_ITEM_DIMENSIONS);
+        work_dimensions::check(dimensions, most.or_unreadable()?)?;
     }
     let offset = sizes(check, "global_work_offset", offset, dimensions)?;
     let global = sizes(check, "global_work_size", global, dimensions)?;
-    check.ensure(global_size::check_not_ints(&global))?;
+    global_size::check_not_ints(&global)?;
     if needs_work {
-        check.ensure(global_size::check_not_empty(&global))?;
+        global_size::check_not_empty(&global)?;
     }
-    if !offset.is_empty() && device.target.version == Some(Version::new(1, 0)) {
-        check.raise(global_size::GlobalSize::Offset);
-    }
-    if offset.iter().all(|it| (*it as i64) >= 0) {
-        check.ensure(global_size::check_addressable(
-            &global,
-            &offset,
-            device.target.address_bits,
-        ))?;
-    }
-    Some(global)
+    check.require(global_size::check_offset(&offset, device.target.version));
+    global_size::check_addressable(&global, &offset, device.target.address_bits)?;
+    Ok(global)
 }
 
-pub fn task(check: &Check, call: args::clEnqueueTask) -> Option<()> {
-    let kernel = check.get::<Kernel>(call.kernel)?;
-    let device = check.queue()?.device(check.host)?;
+pub fn task(check: &Check, call: args::clEnqueueTask) -> Checked {
+    let (kernel, device) = (check.operand(call.kernel)?, check.queue_device()?);
     runnable(check, kernel, device);
     certain_groups(check, kernel, device, &[1], &[1])?;
     groups(check, kernel, device, &[1], &[1])
 }
 
-pub fn suggestion(check: &Check, call: args::clGetKernelSuggestedLocalWorkSizeKHR) -> Option<()> {
-    let device = check.queue()?.device(check.host)?;
-    common::pointer(
-        check,
-        "suggested_local_work_size",
-        call.suggested_local_work_size,
-    );
-    runnable(check, check.get::<Kernel>(call.kernel)?, device);
-    range(
-        check,
-        device,
-        call.work_dim,
-        [call.global_work_offset, call.global_work_size],
-        true,
-    )
-    .map(drop)
+pub fn suggestion(check: &Check, call: args::clGetKernelSuggestedLocalWorkSizeKHR) -> Checked {
+    let (device, answer) = (check.queue_device()?, call.suggested_local_work_size);
+    check.require(common::pointer(check, "suggested_local_work_size", answer));
+    runnable(check, check.operand(call.kernel)?, device);
+    let arrays = [call.global_work_offset, call.global_work_size];
+    range(check, device, call.work_dim, arrays, true).map(drop)
 }
 
-pub fn native(check: &Check, call: args::clEnqueueNativeKernel) -> Option<()> {
-    let objects = u64::from(call.num_mem_objects);
-    common::pointer(check, "user_func", call.user_func);
-    check.ensure(list_count::check_pair(
-        "cb_args",
-        call.cb_args,
-        "args",
-        call.args,
-    ))?;
-    check.ensure(list_count::check_pair(
-        "num_mem_objects",
-        objects,
-        "args_mem_loc",
-        call.args_mem_loc,
-    ))?;
-    if objects > 0 {
+pub fn native(check: &Check, call: args::clEnqueueNativeKernel) -> Checked {
+    let count = call.num_mem_objects;
+    check.require(common::pointer(check, "user_func", call.user_func));
+    list_count::check_pair("cb_args", call.cb_args, "args", call.args)?;
+    let places = call.args_mem_loc;
+    list_count::check_pair("num_mem_objects", count.into(), "args_mem_loc", places)?;
+    if count > 0 {
         common::pointer(check, "args", call.args)?;
     }
-    let mut listed = check.memory().handles(call.mem_list, call.num_mem_objects);
-    listed.try_for_each(|it| {
-        buffers::memory(check, "an entry of mem_list", it, Wanted::Buffer).map(drop)
-    })
+    for handle in check.memory().handles(call.mem_list, count) {
+        buffers::memory(check, "an entry of mem_list", handle, Wanted::Buffer)?;
+    }
+    Ok(())
 }
 
 /// Empty for a NULL array.
-fn sizes(check: &Check, name: &str, array: Address, dimensions: u32) -> Option<Sizes> {
+fn sizes(check: &Check, name: &str, array: Address, dimensions: u32) -> Checked<WorkSizes> {
     if array.is_null() {
-        return Some(Sizes::new());
+        return Ok(WorkSizes::new());
     }
     common::pointer(check, name, array)?;
-    let sizes: Sizes = check.memory().words(array, dimensions.into()).collect();
+    let sizes: WorkSizes = check.memory().words(array, dimensions.into()).collect();
     // An offset below zero wraps around, which some programs rely on.
     if name != "global_work_offset" || check.refused() {
-        for (index, size) in sizes.iter().enumerate() {
-            check.ensure(negative_size::check(|| format!("{name}[{index}]"), *size))?;
-        }
+        negative_size::check_each(name, sizes.iter().copied())?;
     }
-    Some(sizes)
+    Ok(sizes)
 }
 
 fn runnable(check: &Check, kernel: Ref<Kernel>, device: &DeviceFacts) {
     if check.refused_with(CL_INVALID_PROGRAM_EXECUTABLE)
-        && let Some(program) = kernel.object.owner_as::<Program>()
+        && let Some(program) = kernel.object.owner_as()
     {
-        programs::executable(check, program, Some(device));
+        check.require(builds::executable(check, program, Some(device)));
     }
-    arguments::at_launch(check, kernel);
+    check.require(arguments::at_launch(check, kernel));
     if check.refused_with(CL_OUT_OF_RESOURCES) {
         let limit = |query| check.ask(device.handle).number(query).filter(|it| *it != 0);
         check.require(argument_limit::check(check.host, kernel, limit));
     }
     if check.refused_with(CL_INVALID_IMAGE_SIZE) {
-        images_fit(check, kernel);
-    }
-}
-
-fn images_fit(check: &Check, kernel: Ref<Kernel>) {
-    for (_, setting) in kernel.settings() {
-        if let Setting::Object { handle, .. } = setting
-            && let Some(object) = check.object(handle)
-            && let Some(image) = object.typed::<Memory>().and_then(|it| it.detail.image())
-        {
-            images::fits_queue(check, image);
+        for (_, setting) in kernel.settings() {
+            if let Setting::Object { handle, .. } = setting
+                && let Some(object) = check.object(handle)
+                && let Some(image) = object.typed::<Memory>().and_then(|it| it.detail.image())
+            {
+                check.require(images::fits_queue(check, image));
+            }
         }
     }
 }
 
 #[cold]
 fn ask_demands(check: &Check, kernel: Ref<Kernel>, device: &DeviceFacts) -> GroupDemands {
-    let builds: Vec<_> = kernel
-        .facts
-        .builds
-        .iter()
-        .filter_map(Weak::upgrade)
-        .collect();
-    let is_uniform = |build: &Arc<Build>| {
-        let options = [
-            &build.translation.options[..],
-            &build.translation.outside_options,
-        ]
-        .join(&b' ');
-        uneven_groups::are_ruled_out_by(&Options::parse(&options))
-    };
+    let builds = kernel.facts.builds.iter().filter_map(|it| it.upgrade());
+    let uniform = builds.map(|it| uneven_groups::are_ruled_out_by(&it));
+    let of_kernel = check.ask(kernel.handle()).on(device.handle);
     GroupDemands {
-        size: check
-            .ask(kernel.handle())
-            .on(device.handle)
-            .words(CL_KERNEL_COMPILE_WORK_GROUP_SIZE),
-        uniform: !builds.is_empty() && builds.iter().all(is_uniform),
+        size: of_kernel.words(CL_KERNEL_COMPILE_WORK_GROUP_SIZE),
+        uniform: uniform.reduce(|a, b| a && b) == Some(true),
     }
 }
 
@@ -210,37 +151,32 @@ fn certain_groups(
     device: &DeviceFacts,
     global: &[u64],
     local: &[u64],
-) -> Option<()> {
-    if kernel.facts.groups.get().is_none() {
-        let demands = ask_demands(check, kernel, device);
-        kernel.facts.groups.get_or_init(|| demands);
-    }
+) -> Checked {
+    let demands = once(&kernel.facts.groups, || ask_demands(check, kernel, device));
     // After a refusal `groups` finds the same, and knows the kernel's limit too.
     if local.is_empty() || check.refused() {
-        return Some(());
+        return Ok(());
     }
-    let (demands, name) = (kernel.facts.groups.get()?, &kernel.facts.name);
-    check.ensure(required_group_size::check(name, local, &demands.size))?;
-    let mut limits = work_group_size::Limits {
+    let name = &kernel.facts.name;
+    required_group_size::check(name, local, &demands.size)?;
+    let mut limits = GroupLimits {
         per_dimension: &device.largest_group_sides,
         device: device.largest_group,
         kernel: u64::MAX,
         registers: None,
     };
     // AMD lets a kernel that requires a size exceed the device's stated limit.
-    if work_group_size::check(name, local, &limits).is_err()
-        && demands.size.iter().all(|it| *it == 0)
-    {
+    let is_free = demands.size.iter().all(|it| *it == 0);
+    if is_free && work_group_size::check(name, local, &limits).is_err() {
         let of_kernel = check.ask(kernel.handle()).on(device.handle);
-        limits.kernel = of_kernel
-            .number(CL_KERNEL_WORK_GROUP_SIZE)
-            .unwrap_or(u64::MAX);
-        check.ensure(work_group_size::check(name, local, &limits))?;
+        let own_limit = of_kernel.number(CL_KERNEL_WORK_GROUP_SIZE);
+        limits.kernel = own_limit.unwrap_or(u64::MAX);
+        work_group_size::check(name, local, &limits)?;
     }
     if demands.uniform || !uneven_groups::are_offered_by(device) {
-        check.ensure(uneven_groups::check(global, local))?;
+        uneven_groups::check(global, local)?;
     }
-    Some(())
+    Ok(())
 }
 
 /// Drivers allow more than they state, and some allow groups that do not divide the launch, so
@@ -251,7 +187,7 @@ fn groups(
     device: &DeviceFacts,
     global: &[u64],
     local: &[u64],
-) -> Option<()> {
+) -> Checked {
     let launch = LaunchMemory {
         check,
         kernel,
@@ -260,40 +196,40 @@ fn groups(
     if !check.refused() && !global.contains(&0) {
         launch.foresee(global, local);
     }
-    let status = check.status()?;
+    let status = check.refusal_status()?;
     let about_sizes = matches!(
         status,
         CL_INVALID_WORK_GROUP_SIZE | CL_INVALID_WORK_ITEM_SIZE | CL_INVALID_GLOBAL_WORK_SIZE
     );
-    (about_sizes || !check.is_explained()).then_some(())?;
+    only_if(about_sizes || !check.is_explained())?;
     let name = &*kernel.facts.name;
     let of_device = check.ask(device.handle);
     let of_kernel = check.ask(kernel.handle()).on(device.handle);
 
     let required = of_kernel.words(CL_KERNEL_COMPILE_WORK_GROUP_SIZE);
-    let limits = work_group_size::Limits {
+    let device_limit = of_device.number(CL_DEVICE_MAX_WORK_GROUP_SIZE);
+    let kernel_limit = of_kernel.number(CL_KERNEL_WORK_GROUP_SIZE);
+    let limits = GroupLimits {
         per_dimension: &of_device.words(CL_DEVICE_MAX_WORK_ITEM_SIZES),
-        device: of_device.number(CL_DEVICE_MAX_WORK_GROUP_SIZE)?,
-        kernel: of_kernel.number(CL_KERNEL_WORK_GROUP_SIZE)?,
+        device: device_limit.or_unreadable()?,
+        kernel: kernel_limit.or_unreadable()?,
         registers: device.capacity.registers,
     };
     if about_sizes && local.is_empty() {
         // Passing the required size would not help.
-        check.ensure(work_group_size::check(name, &required, &limits))?;
+        work_group_size::check(name, &required, &limits)?;
     }
     if about_sizes || !local.is_empty() {
-        check.ensure(required_group_size::check(name, local, &required))?;
+        required_group_size::check(name, local, &required)?;
     }
     if about_sizes {
-        check.ensure(work_group_size::check(name, local, &limits))?;
-        check.ensure(uneven_groups::check(global, local))?;
+        work_group_size::check(name, local, &limits)?;
+        uneven_groups::check(global, local)?;
     }
-    check.ensure(launch.shortage().map_or(Ok(()), |(fault, _)| Err(fault)))?;
+    if let Some((fault, _)) = launch.shortage() {
+        return Err(fault.into());
+    }
     // Too many registers never read as a want of memory.
-    (!matches!(
-        status,
-        CL_OUT_OF_HOST_MEMORY | CL_MEM_OBJECT_ALLOCATION_FAILURE
-    ))
-    .then_some(())?;
-    check.ensure(work_group_size::check(name, local, &limits))
+    only_if(![CL_OUT_OF_HOST_MEMORY, CL_MEM_OBJECT_ALLOCATION_FAILURE].contains(&status))?;
+    Ok(work_group_size::check(name, local, &limits)?)
 }

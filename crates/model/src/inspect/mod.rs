@@ -7,12 +7,10 @@ mod builds;
 mod command_buffers;
 mod common;
 mod events;
-mod features;
 mod gl;
 mod images;
 mod late_failure;
 mod launch;
-mod leftovers;
 mod programs;
 mod queries;
 mod queues;
@@ -20,175 +18,169 @@ mod refusals;
 mod setup;
 mod shortage;
 mod svm;
-mod usm;
 
 pub use late_failure::has_watchdog;
 pub use refusals::unexplained;
 
-use crate::Check;
+use crate::check::{Check, Stop};
 use crate::kernel_memory::LaunchMemory;
+use crate::rules::events::failed_event;
+use crate::rules::general::unsupported_feature;
+use crate::rules::images::sampler_mode;
+use crate::rules::memory::buffer_range::Verb::{Reads, Writes};
+use crate::rules::setup::device_queue;
+use clwhy_api::status::CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST;
 use clwhy_api::{Call, CallId, Effect, Handle};
 
 pub fn call(check: &Check, call: Call) {
     use Call::*;
-    match check.id.spec().effect {
-        Effect::Retains | Effect::Releases => return,
-        Effect::Answers => return queries::inspect(check),
-        _ => {}
+    let effect = check.id.spec().effect;
+    if effect == Effect::Answers {
+        check.require(queries::explain(check));
     }
-    if !common::plain_arguments(check) || common::property_list(check).is_none() {
+    if matches!(effect, Effect::Answers | Effect::Retains | Effect::Releases)
+        || !check.require(common::plain_arguments(check))
+    {
         return;
     }
-    queues::host_side(check);
-    events::waits(check);
+    if let Some(queue) = check.queue() {
+        check.require(device_queue::check(queue));
+    }
+    if check.refused_with(CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST) {
+        check.require(failed_event::check(&check.awaited()));
+    }
     shortage::foresee(check);
-    match call {
-        clGetPlatformIDs(call) => setup::platforms(check, call),
-        clGetDeviceIDs(call) => setup::devices(check, call),
-        clCreateSubDevices(call) => setup::partition(check, call),
-        clCreateContext(call) => setup::context(check, call.properties, None),
-        clCreateContextFromType(call) => {
-            setup::context(check, call.properties, Some(call.device_type))
-        }
-        clCreateCommandQueue(call) => queues::flags(check, call.properties),
-        clCreateCommandQueueWithProperties(call) => queues::properties(check, call.properties),
-        clSetCommandQueueProperty(call) => queues::change(check, call),
-        clSetDefaultDeviceCommandQueue(call) => queues::set_default(check, call),
+    let checked = match call {
+        clGetPlatformIDs(it) => setup::platforms(check, it),
+        clGetDeviceIDs(it) => setup::devices(check, it),
+        clCreateSubDevices(it) => setup::partition(check, it),
+        clCreateContext(it) => setup::context(check, it.properties, None),
+        clCreateContextFromType(it) => setup::context(check, it.properties, Some(it.device_type)),
+        clCreateCommandQueue(it) => queues::flags(check, it.properties),
+        clCreateCommandQueueWithProperties(it) => queues::properties(check, it.properties),
+        clSetCommandQueueProperty(it) if it.enable => queues::flags(check, it.properties),
+        clSetDefaultDeviceCommandQueue(it) => queues::set_default(check, it),
 
-        clCreateBuffer(call) => buffers::create(check, call.flags, call.size, call.host_ptr),
-        clCreateBufferWithProperties(call) => {
-            buffers::create(check, call.flags, call.size, call.host_ptr)
+        clCreateBuffer(it) => buffers::create(check, it.flags, it.size, it.host_ptr),
+        clCreateBufferWithProperties(it) => buffers::create(check, it.flags, it.size, it.host_ptr),
+        clCreateBufferWithPropertiesINTEL(it) => {
+            buffers::create(check, it.flags, it.size, it.host_ptr)
         }
-        clCreateBufferWithPropertiesINTEL(call) => {
-            buffers::create(check, call.flags, call.size, call.host_ptr)
-        }
-        clCreateSubBuffer(call) => buffers::sub_buffer(check, call),
-        clCreatePipe(call) => buffers::pipe(check, call),
-        clEnqueueReadBuffer(_) | clEnqueueWriteBuffer(_) => {
-            buffers::transfer(check, check.words.into())
-        }
-        clEnqueueReadBufferRect(_) | clEnqueueWriteBufferRect(_) => {
-            buffers::rect_transfer(check, check.words.into())
-        }
-        clEnqueueCopyBuffer(call) => buffers::copy(check, call),
-        clEnqueueCopyBufferRect(call) => buffers::rect_copy(check, call),
-        clEnqueueFillBuffer(call) => buffers::fill(check, call),
-        clEnqueueMapBuffer(call) => buffers::map(check, call),
-        clEnqueueUnmapMemObject(call) => buffers::unmap(check, call),
+        clCreateSubBuffer(it) => buffers::sub_buffer(check, it),
+        clCreatePipe(it) => buffers::pipe(check, it),
+        clEnqueueReadBuffer(it) => buffers::transfer(check, Reads, it),
+        clEnqueueWriteBuffer(_) => buffers::transfer(check, Writes, check.words.into()),
+        clEnqueueReadBufferRect(it) => buffers::rect_transfer(check, Reads, it),
+        clEnqueueWriteBufferRect(_) => buffers::rect_transfer(check, Writes, check.words.into()),
+        clEnqueueCopyBuffer(it) => buffers::copy(check, it),
+        clEnqueueCopyBufferRect(it) => buffers::rect_copy(check, it),
+        clEnqueueFillBuffer(it) => buffers::fill(check, it),
+        clEnqueueMapBuffer(it) => buffers::map(check, it),
+        clEnqueueUnmapMemObject(it) => buffers::unmap(check, it),
 
-        clCreateImage(call) => images::create(
-            check,
-            call.flags,
-            call.image_format,
-            call.image_desc,
-            call.host_ptr,
-        ),
-        clCreateImageWithProperties(call) => images::create(
-            check,
-            call.flags,
-            call.image_format,
-            call.image_desc,
-            call.host_ptr,
-        ),
-        clCreateImage2D(call) => images::create_2d(check, call),
-        clCreateImage3D(call) => images::create_3d(check, call),
-        clGetSupportedImageFormats(call) => images::list_formats(check, call),
-        clEnqueueReadImage(_) | clEnqueueWriteImage(_) => {
-            images::transfer(check, check.words.into())
+        clCreateImage(it) => {
+            images::create(check, it.flags, it.image_format, it.image_desc, it.host_ptr)
         }
-        clEnqueueCopyImage(call) => images::copy(check, call),
-        clEnqueueCopyImageToBuffer(call) => images::to_buffer(check, call),
-        clEnqueueCopyBufferToImage(call) => images::from_buffer(check, call),
-        clEnqueueFillImage(call) => images::fill(check, call),
-        clEnqueueMapImage(call) => images::map(check, call),
-        clCreateSampler(call) => {
-            images::sampler(check, call.normalized_coords, call.addressing_mode)
+        clCreateImageWithProperties(it) => {
+            images::create(check, it.flags, it.image_format, it.image_desc, it.host_ptr)
         }
-        clCreateSamplerWithProperties(call) => images::sampler_with_properties(check, call),
+        clCreateImage2D(it) => images::create_2d(check, it),
+        clCreateImage3D(it) => images::create_3d(check, it),
+        clGetSupportedImageFormats(it) => images::list_formats(check, it),
+        clEnqueueReadImage(it) => images::transfer(check, Reads, it),
+        clEnqueueWriteImage(_) => images::transfer(check, Writes, check.words.into()),
+        clEnqueueCopyImage(it) => images::copy(check, it),
+        clEnqueueCopyImageToBuffer(it) => images::to_buffer(check, it),
+        clEnqueueCopyBufferToImage(it) => images::from_buffer(check, it),
+        clEnqueueFillImage(it) => images::fill(check, it),
+        clEnqueueMapImage(it) => images::map(check, it),
+        clCreateSampler(it) => {
+            sampler_mode::check(it.normalized_coords, it.addressing_mode).map_err(Stop::from)
+        }
+        clCreateSamplerWithProperties(it) => images::sampler(check, it.sampler_properties),
 
-        clSVMAlloc(call) => svm::allocate(check, call),
-        clSVMFree(call) => svm::free(check, call),
-        clEnqueueSVMMemcpy(call) => svm::copy(check, call),
-        clEnqueueSVMMemFill(call) => svm::fill(check, call),
-        clEnqueueSVMMap(call) => svm::map(check, call),
-        clEnqueueSVMUnmap(call) => svm::access(check, "svm_ptr", call.svm_ptr, None),
-        clEnqueueSVMFree(call) => svm::enqueue_free(check, call),
-        clEnqueueSVMMigrateMem(call) => svm::migrate(check, call),
-        clSetKernelExecInfo(call) => svm::exec_info(check, call),
+        clSVMAlloc(it) => svm::allocate(check, it),
+        clSVMFree(it) => svm::free(check, it),
+        clEnqueueSVMMemcpy(it) => svm::copy(check, it),
+        clEnqueueSVMMemFill(it) => svm::fill(check, it),
+        clEnqueueSVMMap(it) => svm::map(check, it),
+        clEnqueueSVMUnmap(it) => svm::access(check, "svm_ptr", it.svm_ptr, None),
+        clEnqueueSVMFree(it) => svm::enqueue_free(check, it),
+        clEnqueueSVMMigrateMem(it) => svm::migrate(check, it),
+        clSetKernelExecInfo(it) => svm::exec_info(check, it),
 
-        clHostMemAllocINTEL(call) => {
-            usm::allocate(check, call.properties, call.size, call.alignment)
-        }
-        clDeviceMemAllocINTEL(call) => {
-            usm::allocate(check, call.properties, call.size, call.alignment)
-        }
-        clSharedMemAllocINTEL(call) => {
-            usm::allocate(check, call.properties, call.size, call.alignment)
-        }
+        clHostMemAllocINTEL(it) => svm::allocate_usm(check, it.properties, it.size, it.alignment),
+        clDeviceMemAllocINTEL(it) => svm::allocate_usm(check, it.properties, it.size, it.alignment),
+        clSharedMemAllocINTEL(it) => svm::allocate_usm(check, it.properties, it.size, it.alignment),
         clMemBlockingFreeINTEL(_) => svm::free(check, check.words.into()),
-        clEnqueueMemsetINTEL(call) => svm::access(check, "dst_ptr", call.dst_ptr, Some(call.size)),
-        clEnqueueMigrateMemINTEL(call) => usm::hint(check, call.ptr, call.size),
-        clEnqueueMemAdviseINTEL(call) => usm::hint(check, call.ptr, call.size),
+        clEnqueueMemsetINTEL(it) => svm::access(check, "dst_ptr", it.dst_ptr, Some(it.size)),
+        clEnqueueMigrateMemINTEL(it) => svm::hint(check, it.ptr, it.size),
+        clEnqueueMemAdviseINTEL(it) => svm::hint(check, it.ptr, it.size),
 
-        clCreateFromGLBuffer(call) => gl::create(check, call.flags, call.bufobj),
-        clCreateFromGLRenderbuffer(call) => gl::create(check, call.flags, call.renderbuffer),
+        clCreateFromGLBuffer(it) => gl::create(check, it.flags, "bufobj", it.bufobj),
+        clCreateFromGLRenderbuffer(it) => {
+            gl::create(check, it.flags, "renderbuffer", it.renderbuffer)
+        }
         clCreateFromGLTexture(_) | clCreateFromGLTexture2D(_) | clCreateFromGLTexture3D(_) => {
             gl::texture(check, check.words.into())
         }
         clEnqueueAcquireGLObjects(_) | clEnqueueReleaseGLObjects(_) | clGetGLObjectInfo(_) => {
             gl::objects(check)
         }
-        clCreateEventFromGLsyncKHR(call) => gl::fence(check, call),
+        clCreateEventFromGLsyncKHR(it) => gl::fence(check, it),
 
-        clCreateCommandBufferKHR(call) => command_buffers::create(check, call),
-        clFinalizeCommandBufferKHR(call) => command_buffers::finalize(check, call),
-        clEnqueueCommandBufferKHR(call) => command_buffers::enqueue(check, call),
+        clCreateCommandBufferKHR(it) => command_buffers::create(check, it),
+        clFinalizeCommandBufferKHR(it) => command_buffers::finalize(check, it),
+        clEnqueueCommandBufferKHR(it) => command_buffers::enqueue(check, it),
 
-        clCreateProgramWithSource(call) => programs::from_source(check, call),
-        clCreateProgramWithBinary(call) => programs::from_binary(check, call),
-        clCreateProgramWithIL(call) => programs::from_il(check, call.il, call.length),
-        clCreateProgramWithBuiltInKernels(call) => programs::built_in(check, call),
-        clBuildProgram(call) => builds::build(check, call.options),
-        clCompileProgram(call) => builds::compile(check, call),
-        clSetProgramSpecializationConstant(call) => programs::specialize(check, call),
-        clLinkProgram(call) => builds::link(check, call),
-        clCreateKernel(call) => programs::kernel(check, call),
-        clCreateKernelsInProgram(call) => programs::all_kernels(check, call),
-        clSetKernelArg(call) => arguments::set(check, call),
-        clSetKernelArgSVMPointer(call) => arguments::set_svm(check, call),
-        clEnqueueNDRangeKernel(call) => launch::nd_range(check, call),
-        clEnqueueTask(call) => launch::task(check, call),
-        clEnqueueNativeKernel(call) => launch::native(check, call),
-        clGetKernelSuggestedLocalWorkSizeKHR(call) => launch::suggestion(check, call),
+        clCreateProgramWithSource(it) => programs::from_source(check, it),
+        clCreateProgramWithBinary(it) => programs::from_binary(check, it),
+        clCreateProgramWithIL(it) => programs::from_il(check, it.il, it.length),
+        clCreateProgramWithBuiltInKernels(it) => programs::built_in(check, it),
+        clBuildProgram(it) => builds::build(check, it.options),
+        clCompileProgram(it) => builds::compile(check, it),
+        clSetProgramSpecializationConstant(it) => programs::specialize(check, it),
+        clLinkProgram(it) => builds::link(check, it),
+        clCreateKernel(it) => programs::kernel(check, it),
+        clCreateKernelsInProgram(it) => programs::all_kernels(check, it),
+        clSetKernelArg(it) => arguments::set(check, it),
+        clSetKernelArgSVMPointer(it) => arguments::set_svm(check, it),
+        clEnqueueNDRangeKernel(it) => launch::nd_range(check, it),
+        clEnqueueTask(it) => launch::task(check, it),
+        clEnqueueNativeKernel(it) => launch::native(check, it),
+        clGetKernelSuggestedLocalWorkSizeKHR(it) => launch::suggestion(check, it),
 
-        clSetUserEventStatus(call) => events::set_status(check, call),
-        clSetEventCallback(call) => events::callback(check, call),
-        clEnqueueMarker(call) => common::pointer(check, "event", call.event),
-        clSetMemObjectDestructorCallback(call) => {
-            common::pointer(check, "pfn_notify", call.pfn_notify)
-        }
-        clSetContextDestructorCallback(call) => {
-            common::pointer(check, "pfn_notify", call.pfn_notify)
-        }
-        clSetProgramReleaseCallback(call) => common::pointer(check, "pfn_notify", call.pfn_notify),
-        clGetHostTimer(call) => common::pointer(check, "host_timestamp", call.host_timestamp),
-        clGetDeviceAndHostTimer(call) => {
-            common::pointer(check, "device_timestamp", call.device_timestamp).and(common::pointer(
+        clSetUserEventStatus(it) => events::set_status(check, it),
+        clSetEventCallback(it) => events::callback(check, it),
+        clEnqueueMarker(it) => common::pointer(check, "event", it.event),
+        clSetMemObjectDestructorCallback(it) => common::pointer(check, "pfn_notify", it.pfn_notify),
+        clSetContextDestructorCallback(it) => common::pointer(check, "pfn_notify", it.pfn_notify),
+        clSetProgramReleaseCallback(it) => common::pointer(check, "pfn_notify", it.pfn_notify),
+        clGetHostTimer(it) => common::pointer(check, "host_timestamp", it.host_timestamp),
+        clGetDeviceAndHostTimer(it) => {
+            check.require(common::pointer(
                 check,
-                "host_timestamp",
-                call.host_timestamp,
-            ))
+                "device_timestamp",
+                it.device_timestamp,
+            ));
+            common::pointer(check, "host_timestamp", it.host_timestamp)
         }
         _ if check.id.recorded().is_some() => command_buffers::record(check),
-        _ => None,
+        _ => Ok(()),
     };
-    features::certain(check);
+    check.require(checked);
+    let lacks = |device| unsupported_feature::surely_lacks(check.called, device);
+    if check.devices().any(lacks) && !check.found_fault() {
+        check.require(common::on_any_device(check, |it| {
+            unsupported_feature::check_certain(check.called, it)
+        }));
+    }
 }
 
 /// The few faults that only show once the driver has accepted the call.
 pub fn accepted(check: &Check) {
     if matches!(check.id, CallId::clBuildProgram | CallId::clCompileProgram) {
-        builds::after_success(check);
+        check.require(builds::accepted(check));
     }
     if matches!(
         check.id,

@@ -1,28 +1,23 @@
 //! The `clGet*Info` calls. A query cannot do harm, so these only explain a refusal.
 
-use super::{buffers, common, gl, programs};
+use super::{buffers, builds, common, gl};
+use crate::check::{Check, Checked, OrStop, only_if};
 use crate::rules::arguments::argument_index;
-use crate::rules::events::profiling_unavailable::ProfilingUnavailable;
+use crate::rules::events::profiling_unavailable;
 use crate::rules::general::invalid_constant;
 use crate::rules::memory::wrong_memory_type::Wanted;
-use crate::rules::queries::query_unavailable::QueryUnavailable;
-use crate::rules::queries::{query_name, query_size, sub_group_input};
-use crate::state::objects::{Device, Event, Kernel, Program, ProgramOrigin, Queue};
-use crate::{Check, lock};
+use crate::rules::queries::{query_name, query_size, query_unavailable, sub_group_input};
+use crate::state::objects::Kernel;
 use clwhy_api::constants::*;
 use clwhy_api::param::Meaning;
 use clwhy_api::queries::*;
 use clwhy_api::status::*;
-use clwhy_api::{Address, CallId, Handle, Kind, Origin, Query, Version, args};
+use clwhy_api::{Address, CallId, Handle, Origin, Query, args};
 
-pub fn inspect(check: &Check) {
-    if check.refused() && !check.is_explained() {
-        explain(check);
-    }
-}
-
-fn explain(check: &Check) -> Option<()> {
-    let subject = Handle(check.words[0]);
+pub fn explain(check: &Check) -> Checked {
+    only_if(check.refused() && !check.is_explained())?;
+    let (subject, status) = (Handle(check.words[0]), check.refusal_status()?);
+    let number = |position: usize| check.words[position] as u32;
     match check.id {
         CallId::clGetImageInfo => _ = buffers::memory(check, "image", subject, Wanted::Image)?,
         CallId::clGetPipeInfo => _ = buffers::memory(check, "pipe", subject, Wanted::Pipe)?,
@@ -31,126 +26,61 @@ fn explain(check: &Check) -> Option<()> {
         CallId::clGetKernelSubGroupInfo | CallId::clGetKernelSubGroupInfoKHR => {
             return sub_groups(check, check.words.into());
         }
-        CallId::clGetCommandQueueInfo
-            if check.words[1] as u32 == CL_QUEUE_SIZE && !check.queue()?.on_device =>
-        {
-            return check.ensure(Err(QueryUnavailable::SizeOfHostQueue));
+        CallId::clGetCommandQueueInfo if number(1) == CL_QUEUE_SIZE => {
+            query_unavailable::check_queue_size(check.subject_as()?)?;
         }
         CallId::clGetKernelWorkGroupInfo
-            if check.words[2] as u32 == CL_KERNEL_GLOBAL_WORK_SIZE
-                && check.refused_with(CL_INVALID_VALUE) =>
+            if number(2) == CL_KERNEL_GLOBAL_WORK_SIZE && status == CL_INVALID_VALUE =>
         {
-            let program = check.subject()?.owner_as::<Program>()?;
-            let is_custom = check.devices().any(|it| {
-                check.ask(it.handle).number(CL_DEVICE_TYPE) == Some(CL_DEVICE_TYPE_CUSTOM)
-            });
-            if program.origin != ProgramOrigin::BuiltIn && !is_custom {
-                return check.ensure(Err(QueryUnavailable::NotBuiltIn));
-            }
+            let program = check
+                .subject()
+                .and_then(|it| it.owner_as())
+                .or_unreadable()?;
+            query_unavailable::check_global_size(check.host, program, check.devices())?;
         }
         CallId::clGetKernelArgInfo => {
-            let facts = &check.get::<Kernel>(subject)?.detail.facts;
-            let index = check.words[1] as u32;
-            check.ensure(argument_index::check(
-                &facts.name,
-                index,
-                facts.argument_count(),
-                None,
-            ))?;
+            let facts = &check.operand::<Kernel>(subject)?.detail.facts;
+            argument_index::check(&facts.name, number(1), facts.argument_count(), None)?;
         }
         _ => {}
     }
-    match check.status()? {
-        CL_PROFILING_INFO_NOT_AVAILABLE => return profiling(check),
-        CL_INVALID_PROGRAM_EXECUTABLE => {
-            return programs::executable(check, check.get::<Program>(subject)?, None);
+    match status {
+        CL_PROFILING_INFO_NOT_AVAILABLE => {
+            profiling_unavailable::check(check.host, check.subject_as()?)?
         }
-        CL_KERNEL_ARG_INFO_NOT_AVAILABLE => check.raise(QueryUnavailable::ArgumentInfo),
-        CL_INVALID_VALUE => return name_and_size(check),
-        _ => {}
+        CL_INVALID_PROGRAM_EXECUTABLE => builds::executable(check, check.operand(subject)?, None)?,
+        CL_INVALID_VALUE => name_and_size(check)?,
+        _ => query_unavailable::check_argument_info(status)?,
     }
-    None
+    Ok(())
 }
 
-fn sub_groups(check: &Check, call: args::clGetKernelSubGroupInfo) -> Option<()> {
-    check.refused_with(CL_INVALID_VALUE).then_some(())?;
+fn sub_groups(check: &Check, call: args::clGetKernelSubGroupInfo) -> Checked {
+    only_if(check.refused_with(CL_INVALID_VALUE))?;
     let name = call.param_name;
-    check.ensure(invalid_constant::check_value(
-        "param_name",
-        &SUB_GROUP_QUERIES,
-        name.into(),
-    ))?;
+    invalid_constant::check_value("param_name", &SUB_GROUP_QUERIES, name.into())?;
     if sub_group_input::is_needed_by(name) {
         common::pointer(check, "input_value", call.input_value)?;
-        check.ensure(sub_group_input::check(name, call.input_value_size))?;
+        sub_group_input::check(name, call.input_value_size)?;
     }
-    (!call.param_value.is_null()).then_some(())?;
-    check.ensure(query_size::check(name, call.param_value_size, 8))
+    only_if(!call.param_value.is_null())?;
+    Ok(query_size::check(name, call.param_value_size, 8)?)
 }
 
-fn name_and_size(check: &Check) -> Option<()> {
-    let position = check.id.spec().position(Meaning::QueryName)?;
-    let (subject, [name, room, destination, ..]) = check.words.split_at(position) else {
-        return None;
-    };
-    let (name, destination) = (*name as u32, Address(*destination));
+fn name_and_size(check: &Check) -> Checked {
+    let position = check.id.spec().position(Meaning::QueryName);
+    let (subject, rest) = check.words.split_at(position.or_not_applicable()?);
+    let (name, room, destination) = (rest[0] as u32, rest[1], Address(rest[2]));
     // Asking without a destination is the one way to tell a wrong name from too little room.
-    match check.host.answer_size(check.id, subject, name) {
-        Some(needed) if !destination.is_null() => {
-            check.ensure(query_size::check(name, *room, needed))
-        }
-        Some(_) => None,
-        None => {
-            check.ensure(query_name::check(check.id, name))?;
-            // Another vendor's query would be refused with any room.
-            let query = Query::find(name).filter(|it| matches!(it.origin, Origin::Core(_)));
-            if let Some(fixed) = query
-                .and_then(|it| it.answer.fixed())
-                .filter(|_| !destination.is_null())
-            {
-                check.ensure(query_size::check(name, *room, fixed.0))?;
-            }
-            check.raise(QueryUnavailable::Name {
-                name,
-                version: version(check),
-            });
-            None
-        }
+    let size = check.host.answer_size(check.id, subject, name);
+    if size.is_none() {
+        query_name::check(check.id, name)?;
     }
-}
-
-fn version(check: &Check) -> Option<Version> {
-    let subject = check.subject()?;
-    if subject.kind() == Kind::Platform {
-        return Version::parse(&check.ask(subject.handle).text(CL_PLATFORM_VERSION)?);
+    // Another vendor's query would be refused with any room.
+    let query = Query::find(name).filter(|it| matches!(it.origin, Origin::Core(_)));
+    let fixed = query.and_then(|it| Some(it.answer.fixed()?.0));
+    if let Some(needed) = size.or(fixed).filter(|_| !destination.is_null()) {
+        query_size::check(name, room, needed)?;
     }
-    match subject.typed::<Device>() {
-        Some(device) => device.facts(check.host).target.version,
-        None => check.context()?.devices(check.host).next()?.target.version,
-    }
-}
-
-fn profiling(check: &Check) -> Option<()> {
-    let event = check.subject()?.typed::<Event>()?;
-    if event.user_event.is_some() {
-        check.raise(ProfilingUnavailable::UserEvent(event.named()));
-        return None;
-    }
-    let queue = event.object.owner_as::<Queue>()?;
-    let flags = *lock(&queue.flags);
-    let fault = if flags? & CL_QUEUE_PROFILING_ENABLE == 0 {
-        ProfilingUnavailable::Disabled(queue.named())
-    } else {
-        // The command may have ended since the driver refused.
-        let state = check
-            .ask(event.handle())
-            .int(CL_EVENT_COMMAND_EXECUTION_STATUS)?;
-        (state != CL_COMPLETE as i32 || !event.clock.has_ended()).then_some(())?;
-        ProfilingUnavailable::Unfinished {
-            event: event.named(),
-            state,
-        }
-    };
-    check.raise(fault);
-    None
+    Ok(query_unavailable::check(check.host, check, name, size)?)
 }

@@ -1,25 +1,33 @@
 //! What is left to say when the arguments show no fault and the driver still refuses.
 
-use super::{features, late_failure, leftovers, shortage};
-use crate::Check;
-use crate::ids::Named;
-use crate::rules::general::unexplained_error::UnexplainedError;
+use super::{common, late_failure, shortage};
+use crate::check::{Check, Checked, Stop};
+use crate::rules::general::{
+    invalid_constant, property_list, unexplained_error, unsupported_feature,
+};
+use crate::rules::handles::device_not_in_context;
 use crate::rules::launch::kernel_fault::KernelFault;
 use crate::rules::resources::shortage::Need;
-use crate::rules::setup::context_failed::ContextFailed;
-use crate::state::objects::{Device, Object};
-use clwhy_api::param::Meaning;
-use clwhy_api::{Address, CallId, Effect, Handle, Status};
+use crate::rules::setup::context_failed;
+use clwhy_api::Status;
+use clwhy_api::status::CL_INVALID_DEVICE;
 
 pub fn unexplained(check: &Check, status: Option<Status>) {
+    check.require(find_cause(check, status));
+}
+
+fn find_cause(check: &Check, status: Option<Status>) -> Checked {
+    common::on_any_device(check, |it| {
+        unsupported_feature::check(check.host, check.id, it)
+    })?;
     let is_late = |test: fn(&Check, Status) -> bool| status.is_some_and(|it| test(check, it));
-    if features::after_refusal(check).is_none()
-        || is_late(late_failure::follows_earlier)
-        || leftovers::explain(check).is_none()
-    {
-        return;
+    if is_late(late_failure::follows_earlier) {
+        return Err(Stop::Reported);
     }
     let ran_out = status.is_none_or(Status::is_resource_error);
+    if !ran_out {
+        unknown_values(check)?;
+    }
     let inquiry = ran_out.then(|| shortage::inquire(check)).flatten();
     // Of a call that asks for no new memory, a running kernel is the likelier cause.
     let cause = inquiry.as_ref().and_then(|it| it.cause.clone());
@@ -27,77 +35,34 @@ pub fn unexplained(check: &Check, status: Option<Status>) {
         .as_ref()
         .is_some_and(|it| !matches!(it.shortage.need, Need::Unknown));
     if !(cause.is_some() && asks_for_memory) && is_late(late_failure::blame_launches) {
-        return;
+        return Err(Stop::Reported);
     }
     if let Some(cause) = cause {
-        return shortage::raise(check, cause);
+        shortage::raise(check, cause);
+        return Err(Stop::Reported);
     }
-    if matches!(
-        check.id,
-        CallId::clCreateContext | CallId::clCreateContextFromType
-    ) && status.is_some_and(ContextFailed::is_plausible)
-    {
-        let devices = check
-            .operands
-            .objects
-            .iter()
-            .filter_map(Object::typed::<Device>);
-        let devices = devices.map(|device| device.facts(check.host).name.clone());
-        return check.raise(ContextFailed {
-            devices: devices.collect(),
-        });
-    }
-    let params = check.id.spec().params.iter().zip(check.words);
-    let arguments =
-        params.map(|(&(name, meaning), &word)| format!("{name} = {}", spell(check, meaning, word)));
-    let is_query = check.id.spec().effect == Effect::Answers;
+    context_failed::check(check.host, check)?;
     let running = match ran_out {
-        true => late_failure::running_in_context(check),
+        true => KernelFault::distinct(&late_failure::running_in_context(check)),
         false => Vec::new(),
     };
-    check.raise(UnexplainedError {
-        arguments: arguments.collect(),
-        status,
-        is_query,
-        shortage: inquiry.map(|it| it.shortage.clone()),
-        running: KernelFault::distinct(&running),
-    });
+    let named = |handle| check.object(handle).map(|it| it.named());
+    let shortage = inquiry.map(|it| it.shortage.clone());
+    unexplained_error::check(check, check.host, named, shortage, running)?;
+    Ok(())
 }
 
-/// An argument with what it points to or stands for.
-fn spell(check: &Check, meaning: Meaning, word: u64) -> String {
-    const LONGEST_TEXT: usize = 200;
-    let address = Address(word);
-    let sizes = |count| {
-        let sizes: Vec<_> = check
-            .memory()
-            .words(address, count)
-            .map(|it| it.to_string())
-            .collect();
-        format!("{{{}}}", sizes.join(", "))
-    };
-    match meaning {
-        _ if word == 0 => clwhy_api::spell_argument(meaning, word),
-        Meaning::Object(_) => match check.object(Handle(word)).map(|it| it.named()) {
-            Some(Named {
-                what,
-                size: Some(size),
-                ..
-            }) => format!("{what} of {size} bytes"),
-            Some(named) => named.what,
-            None => clwhy_api::spell_argument(meaning, word),
-        },
-        Meaning::Text => format!(
-            "{:?}",
-            check
-                .memory()
-                .text(address)
-                .chars()
-                .take(LONGEST_TEXT)
-                .collect::<String>()
-        ),
-        Meaning::Triple => sizes(3),
-        Meaning::WorkSizes => sizes(u64::from(check.words[2] as u32).min(3)),
-        _ => clwhy_api::spell_argument(meaning, word),
+/// Constants that clwhy does not know may be a vendor's, and devices may be close kin, so they are
+/// blamed only now.
+fn unknown_values(check: &Check) -> Checked {
+    for position in 0..check.id.spec().params.len() {
+        invalid_constant::check_parameter(check.id, position, check.words[position])?;
     }
+    if let Some((list, at)) = common::given_list(check) {
+        property_list::check_known(list, check.memory().properties(at), common::offers(check))?;
+    }
+    if check.refused_with(CL_INVALID_DEVICE) {
+        device_not_in_context::check_refused(check.host, check)?;
+    }
+    Ok(())
 }

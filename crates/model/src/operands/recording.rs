@@ -56,15 +56,9 @@ pub fn as_enqueued(
 ) {
     check.of_recorded(recording.command, &recording.words, |check| {
         // The buffer keeps its queue, even one that the program has released.
-        let objects = buffer.object.owner.iter().cloned().collect();
-        check.call.operands = resolve_from(
-            check,
-            1,
-            Operands {
-                objects,
-                ..Operands::default()
-            },
-        );
+        let mut operands = Operands::default();
+        operands.objects.extend(buffer.object.owner.clone());
+        check.call.operands = resolve_from(check, 1, operands);
         work(check);
     });
 }

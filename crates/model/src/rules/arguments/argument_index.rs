@@ -24,16 +24,12 @@ pub fn check(
     count: u32,
     signature: Option<&Signature>,
 ) -> Result<(), ArgumentIndex> {
-    if index < count {
-        Ok(())
-    } else {
-        Err(ArgumentIndex {
-            kernel: kernel.into(),
-            index,
-            count,
-            signature: signature.cloned(),
-        })
-    }
+    fault_if(index >= count, || ArgumentIndex {
+        kernel: kernel.into(),
+        index,
+        count,
+        signature: signature.cloned(),
+    })
 }
 
 impl Rule for ArgumentIndex {

@@ -60,14 +60,10 @@ pub fn check(
         (Some(Takes::DeviceQueue), Value::Object(object)) => object.kind == Kind::Queue,
         _ => false,
     };
-    if fits {
-        Ok(())
-    } else {
-        Err(ArgumentKind {
-            argument: argument.clone(),
-            given: given.clone(),
-        })
-    }
+    fault_if(!fits, || ArgumentKind {
+        argument: argument.clone(),
+        given: given.clone(),
+    })
 }
 
 impl ArgumentKind {

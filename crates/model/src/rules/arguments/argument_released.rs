@@ -3,6 +3,7 @@ use crate::argument::Argument;
 use crate::rules::handles::released_object::last_release;
 use crate::rules::prelude::*;
 use crate::state::objects::Object;
+use clwhy_launch::signature::Takes;
 
 page! {
     /// A kernel is launched with an argument that has been released since it was set.
@@ -22,21 +23,21 @@ pub struct ArgumentReleased {
     handle_is_reused: bool,
 }
 
-impl ArgumentReleased {
-    /// `recently_released` tells of the object if it no longer has its handle.
-    pub fn new(
-        argument: Argument,
-        object: Option<&Object>,
-        recently_released: impl FnOnce() -> Option<(Named, Site)>,
-    ) -> Self {
-        Self {
-            argument,
-            object: object
-                .map(|it| (it.named(), last_release(it)))
-                .or_else(recently_released),
-            handle_is_reused: object.is_none(),
-        }
-    }
+/// For an argument whose handle names no held object: `object` is the released one, and `remembered`
+/// tells of it if it no longer has its handle. A number may happen to equal a handle.
+pub fn check(
+    argument: Argument,
+    object: Option<&Object>,
+    remembered: impl FnOnce() -> Option<(Named, Site)>,
+) -> Result<(), ArgumentReleased> {
+    let is_number = matches!(argument.takes(), Some(Takes::Value { .. }));
+    fault_if(!is_number, || ArgumentReleased {
+        argument,
+        object: object
+            .map(|it| (it.named(), last_release(it)))
+            .or_else(remembered),
+        handle_is_reused: object.is_none(),
+    })
 }
 
 impl Rule for ArgumentReleased {
@@ -58,7 +59,10 @@ impl Rule for ArgumentReleased {
     }
 
     fn class(&self) -> FaultClass {
-        FaultClass::Wrong
+        match self.argument.certain {
+            true => FaultClass::Wrong,
+            false => FaultClass::Suspect,
+        }
     }
 
     fn key(&self) -> u64 {

@@ -1,6 +1,10 @@
 use super::key;
 use crate::argument::Argument;
+use crate::host::Sources;
 use crate::rules::prelude::*;
+use crate::state::objects::{Kernel, Ref};
+use crate::state::setting::Setting;
+use crate::state::signature;
 
 page! {
     /// A kernel is launched before all its arguments have been set.
@@ -14,9 +18,20 @@ page! {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct ArgumentUnset {
-    pub unset: Vec<Argument>,
-    pub count: u32,
-    pub kernel: Named,
+    unset: Vec<Argument>,
+    count: u32,
+    kernel: Named,
+}
+
+#[inline]
+pub fn check(sources: &dyn Sources, kernel: Ref<Kernel>) -> Result<(), ArgumentUnset> {
+    let unset = || kernel.settings().filter(|it| it.1 == Setting::Unset);
+    let describe = |(index, _)| signature::argument(sources, kernel, index);
+    fault_if(unset().next().is_some(), || ArgumentUnset {
+        unset: unset().map(describe).collect(),
+        count: kernel.facts.argument_count(),
+        kernel: kernel.named(),
+    })
 }
 
 impl Rule for ArgumentUnset {

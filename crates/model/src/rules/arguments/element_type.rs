@@ -35,9 +35,9 @@ impl ElementType {
         let read = &self.argument.usage.as_ref()?.reads.as_ref()?.bytes;
         let (half, end) = (self.buffer.size? / 2, read.iter().map(|it| it.end).max()?);
         // Not every work-item is traced, and those at the end may be held back by a guard.
-        (half / 2 < end && end <= half).then_some(())?;
+        let reads_half = half / 2 < end && end <= half;
         let mut words = declared.split([' ', '*']);
-        words.find(|it| matches!(*it, "float" | "int" | "uint"))
+        words.find(|it| reads_half && matches!(*it, "float" | "int" | "uint"))
     }
 }
 

@@ -2,7 +2,7 @@
 
 use crate::ids::Named;
 use crate::rules::handles::context_mismatch::ContextMismatch;
-use crate::rules::handles::released_object::ReleasedObject;
+use crate::rules::handles::released_object::{self, ReleasedObject};
 use crate::state::objects::{Memory, Object};
 use clwhy_api::{Address, Kind};
 use serde::{Deserialize, Serialize};
@@ -51,12 +51,11 @@ pub struct GivenObject {
 
 impl GivenObject {
     pub fn new(object: &Arc<Object>, elsewhere: Option<ContextMismatch>) -> Self {
-        let usable = object.is_live() || object.is_borrowable();
         Self {
             named: object.named(),
             kind: object.kind(),
             memory: object.typed::<Memory>().map(|it| (it.mem_type(), it.flags)),
-            released: (!usable).then(|| ReleasedObject::new(String::new(), object, false)),
+            released: released_object::check(object, "", false, false).err(),
             elsewhere,
         }
     }

@@ -1,4 +1,5 @@
 use crate::rules::prelude::*;
+use crate::state::order::VectorClock;
 
 page! {
     /// A wait fails because the program gave a negative status to a user event that it depends on.
@@ -12,8 +13,17 @@ page! {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct FailedEvent {
-    pub status: i32,
-    pub set: Site,
+    status: i32,
+    set: Site,
+}
+
+/// For a call that the driver has refused because of what it waits for.
+pub fn check(awaited: &VectorClock) -> Result<(), FailedEvent> {
+    let mut events = awaited.incomplete_user_events();
+    match events.find_map(|it| it.setting.get()) {
+        Some(&(status, set)) => Err(FailedEvent { status, set }),
+        None => Ok(()),
+    }
 }
 
 impl Rule for FailedEvent {

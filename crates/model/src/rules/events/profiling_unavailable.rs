@@ -1,5 +1,9 @@
+use crate::host::Driver;
+use crate::lock;
 use crate::rules::prelude::*;
-use clwhy_api::constants::EXECUTION_STATES;
+use crate::state::objects::{Event, Queue, Ref};
+use clwhy_api::constants::*;
+use clwhy_api::queries::CL_EVENT_COMMAND_EXECUTION_STATUS;
 
 page! {
     /// An event has no timings: its queue does not profile, its command has not ended, or it is a user event.
@@ -14,6 +18,29 @@ pub enum ProfilingUnavailable {
     Disabled(Named),
     Unfinished { event: Named, state: i32 },
     UserEvent(Named),
+}
+
+/// For an event whose timings the driver has refused.
+pub fn check(driver: &dyn Driver, event: Ref<Event>) -> Result<(), ProfilingUnavailable> {
+    use ProfilingUnavailable::*;
+    fault_if(event.user_event.is_some(), || UserEvent(event.named()))?;
+    let queue = event.object.owner_as::<Queue>();
+    if let Some((queue, flags)) = queue.and_then(|it| Some((it, (*lock(&it.flags))?))) {
+        fault_if(flags & CL_QUEUE_PROFILING_ENABLE == 0, || {
+            Disabled(queue.named())
+        })?;
+        // The command may have ended since the driver refused.
+        let state = driver
+            .ask(event.handle())
+            .int(CL_EVENT_COMMAND_EXECUTION_STATUS);
+        if let Some(state) =
+            state.filter(|it| *it != CL_COMPLETE as i32 || !event.clock.has_ended())
+        {
+            let event = event.named();
+            return Err(Unfinished { event, state });
+        }
+    }
+    Ok(())
 }
 
 impl Rule for ProfilingUnavailable {

@@ -18,11 +18,7 @@ pub enum UserEventStatus {
 }
 
 pub fn check(event: Ref<Event>, status: i32) -> Result<(), UserEventStatus> {
-    match event
-        .user_event
-        .as_ref()
-        .map(|user_event| user_event.setting.get())
-    {
+    match event.user_event.as_ref().map(|it| it.setting.get()) {
         None => Err(UserEventStatus::NotUserEvent(event.named())),
         Some(_) if status > 0 => Err(UserEventStatus::NotFinal(status)),
         Some(Some((_, site))) => Err(UserEventStatus::AlreadySet(*site)),

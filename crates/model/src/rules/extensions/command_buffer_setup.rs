@@ -1,5 +1,12 @@
+use crate::host::Driver;
+use crate::lock;
 use crate::rules::prelude::*;
+use crate::state::objects::{DeviceFacts, Queue, Ref};
+use CommandBufferSetup::*;
 use clwhy_api::constants::*;
+use clwhy_api::queries::CL_DEVICE_COMMAND_BUFFER_REQUIRED_QUEUE_PROPERTIES_KHR;
+use clwhy_api::status::CL_INVALID_PROPERTY;
+use clwhy_api::{Address, CallId, Handle, Status};
 
 page! {
     /// A command buffer is given queues, flags or a handle for later changes that it does not take.
@@ -10,6 +17,9 @@ page! {
     [CL_INVALID_VALUE, CL_INVALID_COMMAND_QUEUE, CL_INCOMPATIBLE_COMMAND_QUEUE_KHR, CL_INVALID_DEVICE, CL_INVALID_PROPERTY],
     ["clCreateCommandBufferKHR", "clCommand*KHR", "clEnqueueCommandBufferKHR"],
 }
+
+const MULTI_DEVICE: &str = "cl_khr_command_buffer_multi_device";
+const MUTABLE_DISPATCH: &str = "cl_khr_command_buffer_mutable_dispatch";
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum CommandBufferSetup {
@@ -29,6 +39,66 @@ pub enum CommandBufferSetup {
         required: u64,
     },
     FlagsNotOffered(u64),
+}
+
+type Verdict = Result<(), CommandBufferSetup>;
+
+/// For a new buffer with so many queues.
+pub fn check_new(given: u32, offers: impl Fn(&str) -> bool) -> Verdict {
+    fault_if(given > 1 && !offers(MULTI_DEVICE), || QueueCount {
+        given,
+        needed: 1,
+    })
+}
+
+/// For a new buffer that the driver has refused with this status.
+pub fn check_flags(flags: u64, status: Status, offers: impl Fn(&str) -> bool) -> Verdict {
+    let lacks_mutable = flags & CL_COMMAND_BUFFER_MUTABLE_KHR != 0 && !offers(MUTABLE_DISPATCH);
+    fault_if(status == CL_INVALID_PROPERTY || lacks_mutable, || {
+        FlagsNotOffered(flags)
+    })
+}
+
+/// For a new buffer whose queue the driver has refused.
+pub fn check_queue(driver: &dyn Driver, queue: Ref<Queue>, device: Handle) -> Verdict {
+    let query = CL_DEVICE_COMMAND_BUFFER_REQUIRED_QUEUE_PROPERTIES_KHR;
+    let given = *lock(&queue.flags);
+    match given.zip(driver.ask(device).number(query)) {
+        Some((given, required)) if given != required => Err(QueueFlags { given, required }),
+        _ => Ok(()),
+    }
+}
+
+/// For the queue that a recorded command names.
+pub fn check_named_queue(queue: Handle, offers: impl Fn(&str) -> bool) -> Verdict {
+    fault_if(!queue.is_null() && !offers(MULTI_DEVICE), || NamesQueue)
+}
+
+pub fn check_mutable(call: CallId, handle: Address, offers: impl Fn(&str) -> bool) -> Verdict {
+    let is_mutable = || call == CallId::clCommandNDRangeKernelKHR && offers(MUTABLE_DISPATCH);
+    fault_if(!handle.is_null() && !is_mutable(), || MutableHandle)
+}
+
+/// For the queues that a run names in place of the buffer's own.
+pub fn check_queue_count(given: u32, needed: u32) -> Verdict {
+    fault_if(given != 0 && given != needed, || QueueCount {
+        given,
+        needed,
+    })
+}
+
+pub fn check_same_device(devices @ [given, own]: [&DeviceFacts; 2]) -> Verdict {
+    fault_if(given.handle != own.handle, || {
+        OtherDevice(devices.map(|it| it.name.clone()))
+    })
+}
+
+/// The revisions differ on how alike two queues must be, so this only explains a refusal.
+pub fn check_same_flags(queues: [Ref<Queue>; 2]) -> Verdict {
+    match queues.map(|it| *lock(&it.flags)) {
+        [Some(given), Some(own)] if given != own => Err(OtherFlags([given, own])),
+        _ => Ok(()),
+    }
 }
 
 impl Rule for CommandBufferSetup {
@@ -51,5 +121,19 @@ impl Rule for CommandBufferSetup {
                 .cause(Cause::Environment)
                 .help("ask CL_DEVICE_COMMAND_BUFFER_CAPABILITIES_KHR and the extensions first, or pass no flags"),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_launch_can_be_mutable_and_only_with_the_extension() {
+        let (launch, handle) = (CallId::clCommandNDRangeKernelKHR, Address(8));
+        assert!(check_mutable(launch, handle, |_| true).is_ok());
+        assert!(check_mutable(launch, handle, |_| false).is_err());
+        assert!(check_mutable(launch, Address::NULL, |_| false).is_ok());
+        assert!(check_mutable(CallId::clCommandFillBufferKHR, handle, |_| true).is_err());
     }
 }

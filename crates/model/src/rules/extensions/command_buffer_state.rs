@@ -1,4 +1,7 @@
+use crate::lock;
 use crate::rules::prelude::*;
+use crate::state::objects::{CommandBuffer, Ref, Revision};
+use clwhy_api::constants::CL_COMMAND_BUFFER_SIMULTANEOUS_USE_KHR;
 
 page! {
     /// A command buffer is used out of turn.
@@ -14,6 +17,29 @@ pub enum CommandBufferState {
     Finalized(Site),
     Recording(Named),
     Pending(Site),
+}
+
+pub fn check_open(buffer: Ref<CommandBuffer>) -> Result<(), CommandBufferState> {
+    let finalized = lock(&buffer.contents).finalized;
+    finalized.map_or(Ok(()), |site| Err(CommandBufferState::Finalized(site)))
+}
+
+pub fn check_finalized(buffer: Ref<CommandBuffer>) -> Result<(), CommandBufferState> {
+    let is_open = lock(&buffer.contents).finalized.is_none();
+    fault_if(is_open, || CommandBufferState::Recording(buffer.named()))
+}
+
+/// The program may have polled the buffer's state, so this only explains a refusal.
+pub fn check_idle(buffer: Ref<CommandBuffer>) -> Result<(), CommandBufferState> {
+    let is_exclusive = buffer.flags & CL_COMMAND_BUFFER_SIMULTANEOUS_USE_KHR == 0
+        && buffer
+            .revision
+            .is_some_and(|it| it < Revision::NO_PENDING_STATE);
+    let latest_run = lock(&buffer.contents).latest_run.clone();
+    match latest_run {
+        Some(run) if is_exclusive && !run.has_ended() => Err(CommandBufferState::Pending(run.site)),
+        _ => Ok(()),
+    }
 }
 
 impl Rule for CommandBufferState {

@@ -1,6 +1,7 @@
+use crate::host::Driver;
 use crate::rules::memory::memory_flags::DEVICE_ACCESS;
 use crate::rules::prelude::*;
-use crate::state::objects::{Memory, Ref};
+use crate::state::objects::{Context, DeviceFacts, Memory, Ref};
 use clwhy_api::CallId;
 use clwhy_api::constants::*;
 
@@ -14,6 +15,8 @@ page! {
      CL_INVALID_GL_SHAREGROUP_REFERENCE_KHR],
     ["clCreateContext*", "clCreateFromGL*", "clEnqueue*GLObjects", "clGetGL*", "clCreateEventFromGLsyncKHR"],
 }
+
+const EXTENSION: &str = "cl_khr_gl_sharing";
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum GlSharing {
@@ -37,6 +40,13 @@ pub enum GlSharing {
 pub fn is_asked_for(mut properties: impl Iterator<Item = (u64, u64)>) -> bool {
     properties
         .any(|(key, value)| matches!(key, CL_GL_CONTEXT_KHR | CL_CGL_SHAREGROUP_KHR) && value != 0)
+}
+
+/// For the devices of a context that asks for sharing.
+pub fn check_offered(device: &DeviceFacts) -> Result<(), GlSharing> {
+    fault_if(!device.offers(EXTENSION), || {
+        GlSharing::NotOffered(device.name.clone())
+    })
 }
 
 /// A NULL is each key's default, so it only explains a refusal.
@@ -70,11 +80,31 @@ pub fn check_properties(
 
 pub fn check_flags(flags: u64) -> Result<(), GlSharing> {
     let foreign = flags & !DEVICE_ACCESS & !MEM_FLAGS.unknown_bits(flags);
-    if foreign == 0 {
-        Ok(())
-    } else {
-        Err(GlSharing::Flags(foreign))
-    }
+    fault_if(foreign != 0, || GlSharing::Flags(foreign))
+}
+
+pub fn check_context(driver: &dyn Driver, context: Ref<Context>) -> Result<(), GlSharing> {
+    fault_if(!context.shares_with_gl, || GlSharing::NotShared {
+        context: context.named(),
+        is_offered: context.offers(driver, EXTENSION),
+    })
+}
+
+/// `object` is OpenGL's name for it.
+pub fn check_object(parameter: &str, object: u64) -> Result<(), GlSharing> {
+    fault_if(object == 0, || GlSharing::NoObject(parameter.into()))
+}
+
+/// With mipmapped images, a level below 0 stands for all of them.
+pub fn check_level(
+    level: i32,
+    blamed: bool,
+    offers: impl Fn(&str) -> bool,
+) -> Result<(), GlSharing> {
+    let is_wrong = level < 0 && !offers("cl_khr_mipmap_image");
+    fault_if(is_wrong || (level != 0 && blamed), || {
+        GlSharing::Level(level)
+    })
 }
 
 pub fn check_origin(memory: Ref<Memory>, must_be_texture: bool) -> Result<(), GlSharing> {

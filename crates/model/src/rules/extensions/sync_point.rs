@@ -14,12 +14,11 @@ pub struct SyncPoint {
 
 /// `known` is sorted.
 pub fn check(index: u64, point: u32, known: &[u32]) -> Result<(), SyncPoint> {
-    let fault = |_| SyncPoint {
+    fault_if(known.binary_search(&point).is_err(), || SyncPoint {
         index,
         point,
         known: known.into(),
-    };
-    known.binary_search(&point).map(drop).map_err(fault)
+    })
 }
 
 impl Rule for SyncPoint {

@@ -1,6 +1,9 @@
+use crate::host::Driver;
+use crate::rules::memory::svm_allocation::{SvmAllocation, is_bad_alignment};
 use crate::rules::prelude::*;
-use clwhy_api::CallId;
 use clwhy_api::constants::*;
+use clwhy_api::queries::*;
+use clwhy_api::{CallId, Handle, Query};
 
 page! {
     /// An allocation of Intel's unified shared memory has an alignment or flags that it does not take,
@@ -8,8 +11,6 @@ page! {
     "usm-allocation", [CL_INVALID_VALUE, CL_INVALID_PROPERTY, CL_INVALID_OPERATION], ["cl*MemAllocINTEL"],
 }
 
-/// The size of a `long16`, the largest type.
-const LARGEST_ALIGNMENT: u32 = 128;
 const PLACEMENTS: u64 =
     CL_MEM_ALLOC_INITIAL_PLACEMENT_DEVICE_INTEL | CL_MEM_ALLOC_INITIAL_PLACEMENT_HOST_INTEL;
 
@@ -18,36 +19,52 @@ pub enum UsmAllocation {
     Alignment(u32),
     Placement(u64),
     /// With the query that says so.
-    NotOffered(String),
+    NotOffered(u32),
 }
 
-/// Drivers offer larger alignments than they must, so those only explain a refusal.
 pub fn check(call: CallId, flags: u64, alignment: u32, refused: bool) -> Result<(), UsmAllocation> {
-    if alignment != 0
-        && (!alignment.is_power_of_two() || (refused && alignment > LARGEST_ALIGNMENT))
-    {
-        return Err(UsmAllocation::Alignment(alignment));
-    }
+    fault_if(is_bad_alignment(alignment, refused), || {
+        UsmAllocation::Alignment(alignment)
+    })?;
+    let placements = flags & PLACEMENTS;
     let allowed = u32::from(call == CallId::clSharedMemAllocINTEL);
-    match flags & PLACEMENTS {
-        placements if placements.count_ones() > allowed => {
-            Err(UsmAllocation::Placement(placements))
-        }
-        _ => Ok(()),
-    }
+    fault_if(placements.count_ones() > allowed, || {
+        UsmAllocation::Placement(placements)
+    })
+}
+
+pub fn check_offered(
+    driver: &dyn Driver,
+    call: CallId,
+    device: Handle,
+) -> Result<(), UsmAllocation> {
+    let query = match call {
+        CallId::clHostMemAllocINTEL => CL_DEVICE_HOST_MEM_CAPABILITIES_INTEL,
+        CallId::clDeviceMemAllocINTEL => CL_DEVICE_DEVICE_MEM_CAPABILITIES_INTEL,
+        _ => CL_DEVICE_SINGLE_DEVICE_SHARED_MEM_CAPABILITIES_INTEL,
+    };
+    let capabilities = driver.ask(device).number(query);
+    fault_if(capabilities == Some(0), || UsmAllocation::NotOffered(query))
 }
 
 impl Rule for UsmAllocation {
     fn describe(&self) -> Diagnosis {
         match self {
-            Self::Alignment(alignment) => Diagnosis::new(format!("is given an alignment of {alignment}, which is not a power of two up to {LARGEST_ALIGNMENT}"))
-                .help("pass 0 for an alignment that suits every type"),
-            Self::Placement(flags) => Diagnosis::new(format!("is given {}", USM_ALLOCATION_FLAGS.spell_flags(*flags)))
-                .help("only clSharedMemAllocINTEL takes a placement, and only one"),
-            Self::NotOffered(query) => Diagnosis::new("asks for a kind of unified shared memory that the device lacks")
-                .cause(Cause::Environment)
-                .label(format!("{query} is 0"))
-                .help("ask for the capabilities first, and use a kind that the device has"),
+            Self::Alignment(alignment) => SvmAllocation::Alignment(*alignment).describe(),
+            Self::Placement(flags) => Diagnosis::new(format!(
+                "is given {}",
+                USM_ALLOCATION_FLAGS.spell_flags(*flags)
+            ))
+            .help("only clSharedMemAllocINTEL takes a placement, and only one"),
+            Self::NotOffered(query) => {
+                Diagnosis::new("asks for a kind of unified shared memory that the device lacks")
+                    .cause(Cause::Environment)
+                    .label(format!(
+                        "{} is 0",
+                        Query::find(*query).map_or("the answer", |it| it.name)
+                    ))
+                    .help("ask for the capabilities first, and use a kind that the device has")
+            }
         }
     }
 }

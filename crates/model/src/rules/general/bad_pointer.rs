@@ -1,5 +1,8 @@
+use crate::host::ProgramMemory;
 use crate::rules::prelude::*;
+use crate::state::objects::Object;
 use clwhy_api::Address;
+use std::fmt::Display;
 
 page! {
     /// A pointer that the call needs is NULL, or leads to no memory.
@@ -19,13 +22,49 @@ pub enum BadPointer {
     DataWithoutCallback,
 }
 
-impl BadPointer {
-    pub fn new(name: &str, pointer: Address) -> Self {
-        Self::Nowhere {
-            name: name.into(),
-            pointer,
-        }
+#[inline]
+pub fn check(
+    memory: &dyn ProgramMemory,
+    name: impl Display,
+    pointer: Address,
+) -> Result<(), BadPointer> {
+    fault_if(!memory.read(pointer, &mut [0]), || nowhere(name, pointer))
+}
+
+/// Reads an element of a list.
+#[inline]
+pub fn check_element(
+    memory: &dyn ProgramMemory,
+    name: impl Display,
+    list: Address,
+    index: u32,
+) -> Result<u64, BadPointer> {
+    let element = memory.element(list, index.into());
+    element.ok_or_else(|| nowhere(name, list))
+}
+
+#[cold]
+fn nowhere(name: impl Display, pointer: Address) -> BadPointer {
+    let name = name.to_string();
+    BadPointer::Nowhere { name, pointer }
+}
+
+/// `object` is the one whose handle equals the address of a list.
+#[inline]
+pub fn check_list(name: impl Display, object: Option<&Object>) -> Result<(), BadPointer> {
+    match object.filter(|it| it.is_live()) {
+        Some(object) => Err(BadPointer::HandleForAddress {
+            name: name.to_string(),
+            object: object.named(),
+        }),
+        None => Ok(()),
     }
+}
+
+pub fn check_callback(pfn_notify: u64, user_data: u64) -> Result<(), BadPointer> {
+    fault_if(user_data != 0 && pfn_notify == 0, || {
+        BadPointer::DataWithoutCallback
+    })
 }
 
 impl Rule for BadPointer {

@@ -52,10 +52,9 @@ pub fn may_be_of_extension(meaning: Meaning, word: u64) -> bool {
 }
 
 pub fn check_value(name: &str, family: &Family, value: u64) -> Result<(), InvalidConstant> {
-    family
-        .name(value)
-        .map(drop)
-        .ok_or_else(|| fault(name, family, value, None))
+    fault_if(family.name(value).is_none(), || {
+        fault(name, family, value, None)
+    })
 }
 
 pub fn check_flags(name: &str, family: &Family, flags: u64) -> Result<(), InvalidConstant> {

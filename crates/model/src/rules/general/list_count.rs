@@ -25,10 +25,8 @@ pub enum ListCount {
         total_name: String,
     },
     NoRoom {
-        name: String,
         room: u32,
         needed: u64,
-        noun: String,
     },
 }
 
@@ -41,14 +39,8 @@ pub fn check_input(
     list: Address,
 ) -> Result<(), ListCount> {
     use CallId::*;
-    let name = |position: usize| call.spec().params[position].0.to_owned();
-    if (count == 0) != list.is_null() {
-        return Err(ListCount::Disagree {
-            count_name: name(position - 1),
-            list_name: name(position),
-            count: count.into(),
-        });
-    }
+    let name = |position: usize| call.spec().params[position].0;
+    check_pair(name(position - 1), count.into(), name(position), list)?;
     let required = match call {
         clCreateContext
         | clCreateProgramWithBinary
@@ -57,16 +49,12 @@ pub fn check_input(
         | clEnqueueSVMMigrateMem
         | clEnqueueMigrateMemObjectEXT
         | clEnqueueMigrateMemObjects => true,
-        clLinkProgram => call.spec().params[position].0 == "input_programs",
+        clLinkProgram => name(position) == "input_programs",
         _ => false,
     };
-    if required && count == 0 {
-        Err(ListCount::Empty {
-            list_name: name(position),
-        })
-    } else {
-        Ok(())
-    }
+    fault_if(required && count == 0, || ListCount::Empty {
+        list_name: name(position).into(),
+    })
 }
 
 /// For a list whose count is not the parameter before it.
@@ -76,10 +64,7 @@ pub fn check_pair(
     list_name: &str,
     list: Address,
 ) -> Result<(), ListCount> {
-    if (count == 0) == list.is_null() {
-        return Ok(());
-    }
-    Err(ListCount::Disagree {
+    fault_if((count == 0) != list.is_null(), || ListCount::Disagree {
         count_name: count_name.into(),
         list_name: list_name.into(),
         count,
@@ -96,32 +81,23 @@ pub fn check_output(
     let [.., (room_name, _), (list_name, _), (total_name, _)] = *call.spec().params else {
         return Ok(());
     };
-    let list_name = list_name.into();
-    if room == 0 && !list.is_null() {
-        return Err(ListCount::Disagree {
-            count_name: room_name.into(),
-            list_name,
-            count: 0,
-        });
+    if !list.is_null() {
+        return check_pair(room_name, room.into(), list_name, list);
     }
-    if list.is_null() && total.is_null() && call != CallId::clGetSupportedImageFormats {
-        return Err(ListCount::NoDestination {
-            list_name,
+    let needs_answer = call != CallId::clGetSupportedImageFormats;
+    fault_if(total.is_null() && needs_answer, || {
+        ListCount::NoDestination {
+            list_name: list_name.into(),
             total_name: total_name.into(),
-        });
-    }
-    Ok(())
+        }
+    })
 }
 
-pub fn check_room(name: &str, room: u32, needed: u64, noun: &str) -> Result<(), ListCount> {
-    if u64::from(room) >= needed {
-        return Ok(());
-    }
-    Err(ListCount::NoRoom {
-        name: name.into(),
+/// For `clCreateKernelsInProgram`.
+pub fn check_kernels(room: u32, needed: u64) -> Result<(), ListCount> {
+    fault_if(u64::from(room) < needed, || ListCount::NoRoom {
         room,
         needed,
-        noun: noun.into(),
     })
 }
 
@@ -159,14 +135,9 @@ impl Rule for ListCount {
             .help(format!(
                 "pass {total_name} to learn how many there are, then {list_name} to get them"
             )),
-            Self::NoRoom {
-                name,
-                room,
-                needed,
-                noun,
-            } => Diagnosis::new(format!(
-                "has {} to return, but {name} is {room}",
-                counted(*needed, noun)
+            Self::NoRoom { room, needed } => Diagnosis::new(format!(
+                "has {} to return, but num_kernels is {room}",
+                counted(*needed, "kernel")
             ))
             .help("call it first with 0 and NULL to learn the number"),
         }

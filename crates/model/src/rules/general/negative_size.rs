@@ -1,4 +1,5 @@
 use crate::rules::prelude::*;
+use std::fmt::Display;
 
 page! {
     /// A size or an offset is a negative number that became a huge `size_t`.
@@ -20,14 +21,20 @@ pub struct NegativeSize {
 }
 
 #[inline]
-pub fn check(name: impl FnOnce() -> String, value: u64) -> Result<(), NegativeSize> {
-    if (value as i64) >= 0 {
-        return Ok(());
-    }
-    Err(NegativeSize {
-        name: name(),
+pub fn check(name: impl Display, value: u64) -> Result<(), NegativeSize> {
+    fault_if((value as i64) < 0, || NegativeSize {
+        name: name.to_string(),
         value,
     })
+}
+
+#[inline]
+pub fn check_each(
+    array: impl Display,
+    values: impl IntoIterator<Item = u64>,
+) -> Result<(), NegativeSize> {
+    let mut values = values.into_iter().enumerate();
+    values.try_for_each(|(index, value)| check(format_args!("{array}[{index}]"), value))
 }
 
 impl Rule for NegativeSize {

@@ -1,7 +1,10 @@
+use crate::host::ProgramMemory;
 use crate::rules::launch::kernel_fault::with_launches;
 use crate::rules::prelude::*;
 use crate::rules::resources::shortage::Shortage;
-use clwhy_api::Status;
+use crate::state::call::Invocation;
+use clwhy_api::param::Meaning;
+use clwhy_api::{Address, Effect, Handle, Status};
 
 page! {
     /// The driver refuses a call, and no rule knows why.
@@ -14,12 +17,54 @@ page! {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct UnexplainedError {
     /// `name = value`, for each.
-    pub arguments: Vec<String>,
-    pub status: Option<Status>,
-    pub is_query: bool,
+    arguments: Vec<String>,
+    status: Option<Status>,
+    is_query: bool,
     /// These two are known if the driver says that it ran out.
-    pub shortage: Option<Shortage>,
-    pub running: Vec<(String, Site)>,
+    shortage: Option<Shortage>,
+    running: Vec<(String, Site)>,
+}
+
+/// For a call in which no other rule has found a fault. `named` finds an object by its handle.
+pub fn check(
+    call: &Invocation,
+    memory: &dyn ProgramMemory,
+    named: impl Fn(Handle) -> Option<Named>,
+    shortage: Option<Shortage>,
+    running: Vec<(String, Site)>,
+) -> Result<(), UnexplainedError> {
+    const LONGEST_TEXT: usize = 200;
+    let sizes = |array, count| {
+        let sizes = memory.words(Address(array), count).map(|it| it.to_string());
+        format!("{{{}}}", sizes.collect::<Vec<_>>().join(", "))
+    };
+    let spell = |meaning, word| match meaning {
+        _ if word == 0 => None,
+        Meaning::Object(_) => named(Handle(word)).map(|it| match it.size {
+            Some(size) => format!("{} of {size} bytes", it.what),
+            None => it.what,
+        }),
+        Meaning::Text => {
+            let text = memory.text(Address(word));
+            let start: String = text.chars().take(LONGEST_TEXT).collect();
+            Some(format!("{start:?}"))
+        }
+        Meaning::Triple => Some(sizes(word, 3)),
+        Meaning::WorkSizes => Some(sizes(word, u64::from(call.words[2] as u32).min(3))),
+        _ => None,
+    };
+    let params = call.id.spec().params.iter().zip(call.words);
+    let arguments = params.map(|(&(name, meaning), &word)| {
+        let plain = || clwhy_api::spell_argument(meaning, word);
+        format!("{name} = {}", spell(meaning, word).unwrap_or_else(plain))
+    });
+    fault_if(call.refused(), || UnexplainedError {
+        arguments: arguments.collect(),
+        status: call.status(),
+        is_query: call.id.spec().effect == Effect::Answers,
+        shortage,
+        running,
+    })
 }
 
 impl Rule for UnexplainedError {

@@ -1,7 +1,9 @@
+use crate::host::Driver;
 use crate::rules::prelude::*;
 use crate::state::objects::DeviceFacts;
+use crate::sync::once;
 use clwhy_api::queries::*;
-use clwhy_api::{CallId, Origin, Query, Version};
+use clwhy_api::{CallId, Handle, Origin, Query, Version};
 
 page! {
     /// The device lacks what the call needs: its OpenCL version, its extension or an optional feature.
@@ -88,12 +90,12 @@ impl Feature {
     }
 
     /// The query whose answer is 0 or empty on a device without the feature.
-    pub fn query(self) -> u32 {
+    fn query(self) -> u32 {
         self.facts().0
     }
 
     /// The bits of the answer that tell.
-    pub fn mask(self) -> u64 {
+    fn mask(self) -> u64 {
         match self {
             Self::SystemSvm => clwhy_api::constants::CL_DEVICE_SVM_FINE_GRAIN_SYSTEM,
             Self::ReplaceableQueue => clwhy_api::constants::CL_DEVICE_QUEUE_REPLACEABLE_DEFAULT,
@@ -160,12 +162,33 @@ pub fn check_certain(call: CallId, device: &DeviceFacts) -> Result<(), Unsupport
     verdict(device, lack(call, device, lacks).filter(is_certain))
 }
 
+/// Whether [`check_certain`] fails. Every call asks, so the answers are kept.
+#[inline]
+pub fn surely_lacks(call: CallId, device: &DeviceFacts) -> bool {
+    let lacks = |call: &CallId| check_certain(*call, device).is_err();
+    once(&device.lacks, || CallId::ALL.iter().map(lacks).collect())[call as usize]
+}
+
 /// For a call that the driver has refused.
 pub fn check(
+    driver: &dyn Driver,
     call: CallId,
     device: &DeviceFacts,
-    lacks: impl Fn(Feature) -> bool,
 ) -> Result<(), UnsupportedFeature> {
+    let ask = driver.ask(device.handle);
+    let lacks = |feature: Feature| {
+        let (query, mask) = (feature.query(), feature.mask());
+        let answer = match feature {
+            Feature::Il => return ask.text(query).is_none_or(|text| text.is_empty()),
+            Feature::HostTimer => ask
+                .number(CL_DEVICE_PLATFORM)
+                .and_then(|it| driver.ask(Handle(it)).number(query)),
+            // Devices had it before there was a query for it.
+            Feature::ReplaceableQueue => ask.number(query).or(Some(mask)),
+            _ => ask.number(query),
+        };
+        answer.is_none_or(|answer| answer & mask == 0)
+    };
     let last_version = match call {
         CallId::clSetCommandQueueProperty => Some(Version::new(1, 0)),
         CallId::clSetProgramReleaseCallback => Some(Version::new(2, 2)),

@@ -1,4 +1,5 @@
 use crate::rules::prelude::*;
+use std::fmt::Display;
 
 page! {
     /// A size, a count or one side of a region is 0.
@@ -17,20 +18,12 @@ pub enum ZeroSize {
     Region([u64; 3]),
 }
 
-pub fn check(name: &str, size: u64) -> Result<(), ZeroSize> {
-    if size == 0 {
-        Err(ZeroSize::Size(name.into()))
-    } else {
-        Ok(())
-    }
+pub fn check(name: impl Display, size: u64) -> Result<(), ZeroSize> {
+    fault_if(size == 0, || ZeroSize::Size(name.to_string()))
 }
 
 pub fn check_region(region: [u64; 3]) -> Result<(), ZeroSize> {
-    if region.contains(&0) {
-        Err(ZeroSize::Region(region))
-    } else {
-        Ok(())
-    }
+    fault_if(region.contains(&0), || ZeroSize::Region(region))
 }
 
 impl Rule for ZeroSize {

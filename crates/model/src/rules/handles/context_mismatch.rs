@@ -1,6 +1,7 @@
 use super::in_role;
 use crate::rules::prelude::*;
 use crate::state::objects::Object;
+use std::fmt::Display;
 use std::sync::Arc;
 
 page! {
@@ -17,27 +18,36 @@ page! {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ContextMismatch {
     /// What the stranger is passed as.
-    pub role: String,
-    pub stranger: Named,
-    pub first: Named,
+    role: String,
+    stranger: Named,
+    first: Named,
     /// Where the stranger's context and the first one's were created.
-    pub contexts: [Site; 2],
+    contexts: [Site; 2],
 }
 
 #[inline]
 pub fn check(
     first: &Arc<Object>,
     other: &Arc<Object>,
-    role: impl FnOnce() -> String,
+    role: impl Display,
 ) -> Result<(), ContextMismatch> {
     match (other.context(), first.context()) {
         (Some(theirs), Some(ours)) if !theirs.is(ours) => Err(ContextMismatch {
-            role: role(),
+            role: role.to_string(),
             stranger: other.named(),
             first: first.named(),
             contexts: [theirs.object.born, ours.object.born],
         }),
         _ => Ok(()),
+    }
+}
+
+impl ContextMismatch {
+    pub fn passed_as(&self, role: String) -> Self {
+        Self {
+            role,
+            ..self.clone()
+        }
     }
 }
 

@@ -1,5 +1,11 @@
 use super::Operand;
+use crate::host::Driver;
 use crate::rules::prelude::*;
+use crate::state::call::Invocation;
+use crate::state::objects::{Context, Device, Kernel, Program, Ref};
+use clwhy_api::Kind;
+use clwhy_api::param::Meaning;
+use clwhy_api::queries::CL_PROGRAM_DEVICES;
 
 page! {
     /// A call names a device that its context or its program was not created with.
@@ -9,12 +15,71 @@ page! {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct DeviceNotInContext {
-    pub operand: Operand,
-    pub device: String,
-    pub is_sub_device: bool,
-    pub members: Vec<String>,
+    operand: Operand,
+    device: String,
+    is_sub_device: bool,
+    members: Vec<String>,
     /// The context or the program.
-    pub owner: Named,
+    owner: Named,
+}
+
+/// Drivers differ on whether a sub-device counts as its parent, so those are left to a refusal.
+pub fn check(
+    driver: &dyn Driver,
+    operand: Operand,
+    device: Ref<Device>,
+    context: Ref<Context>,
+    refused: bool,
+    sees_all: bool,
+) -> Result<(), DeviceNotInContext> {
+    let members = || context.detail.devices.iter();
+    let is_stranger = device.object.owner.is_none()
+        && members().all(|it| it.handle != device.handle())
+        && (refused || (sees_all && members().all(|it| it.owner.is_none())));
+    fault_if(is_stranger, || DeviceNotInContext {
+        operand,
+        device: device.facts(driver).name.clone(),
+        is_sub_device: false,
+        members: context.devices(driver).map(|it| it.name.clone()).collect(),
+        owner: context.named(),
+    })
+}
+
+/// For a refused device: one that is not the program's, or a sub-device that is not the context's.
+pub fn check_refused(driver: &dyn Driver, call: &Invocation) -> Result<(), DeviceNotInContext> {
+    stranger(driver, call).map_or(Ok(()), Err)
+}
+
+fn stranger(driver: &dyn Driver, call: &Invocation) -> Option<DeviceNotInContext> {
+    let (subject, context) = (call.subject()?, call.context()?);
+    let program = match subject.typed::<Kernel>() {
+        Some(_) => subject.owner_as::<Program>(),
+        None => subject.typed::<Program>(),
+    };
+    let members = match program {
+        Some(program) => driver.ask(program.handle()).handles(CL_PROGRAM_DEVICES),
+        None => context.detail.devices.iter().map(|it| it.handle).collect(),
+    };
+    let device = call
+        .all::<Device>()
+        .find(|it| !members.contains(&it.handle()))?;
+    let meanings = [
+        Meaning::Object(Kind::Device),
+        Meaning::Objects(Kind::Device),
+    ];
+    let position = meanings
+        .iter()
+        .find_map(|it| call.id.spec().position(*it))?;
+    let members = context
+        .devices(driver)
+        .filter(|it| members.contains(&it.handle));
+    Some(DeviceNotInContext {
+        operand: Operand::new(call.id, position, Kind::Device),
+        device: device.facts(driver).name.clone(),
+        is_sub_device: device.object.owner.is_some(),
+        members: members.map(|it| it.name.clone()).collect(),
+        owner: program.map_or_else(|| context.named(), |it| it.named()),
+    })
 }
 
 impl Rule for DeviceNotInContext {
@@ -26,14 +91,11 @@ impl Rule for DeviceNotInContext {
             owner,
             ..
         } = self;
-        let (noun, what) = (
-            if self.is_sub_device {
-                "a sub-device of"
-            } else {
-                "the device"
-            },
-            &owner.what,
-        );
+        let noun = match self.is_sub_device {
+            true => "a sub-device of",
+            false => "the device",
+        };
+        let what = &owner.what;
         Diagnosis::new(format!(
             "names {noun} \"{device}\", which is not in the {what}"
         ))

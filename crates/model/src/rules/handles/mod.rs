@@ -9,7 +9,7 @@ pub mod wrong_handle_kind;
 
 use clwhy_api::param::Meaning;
 use clwhy_api::status::*;
-use clwhy_api::{CallId, Kind, Status};
+use clwhy_api::{CallId, Effect, Kind, Status};
 use serde::{Deserialize, Serialize};
 use std::fmt;
 
@@ -18,7 +18,7 @@ use std::fmt;
 pub struct Operand {
     call: CallId,
     position: usize,
-    pub index: Option<u32>,
+    index: Option<u32>,
     pub kind: Kind,
 }
 
@@ -43,8 +43,15 @@ impl Operand {
         self.call.spec().params[self.position].1
     }
 
-    pub fn is_first(self) -> bool {
-        self.position == 0
+    /// Whether the call releases it.
+    pub fn is_released(self) -> bool {
+        self.call.spec().effect == Effect::Releases
+    }
+
+    /// Whether the driver calls it invalid with this status.
+    pub fn is_blamed_by(self, status: Status) -> bool {
+        status == invalid_status(self.kind)
+            || (self.kind == Kind::Event && status == CL_INVALID_EVENT_WAIT_LIST)
     }
 
     fn key(self) -> u64 {
@@ -60,8 +67,7 @@ impl fmt::Display for Operand {
     }
 }
 
-/// How a driver calls a handle of this kind invalid.
-pub fn invalid_status(kind: Kind) -> Status {
+fn invalid_status(kind: Kind) -> Status {
     match kind {
         Kind::Platform => CL_INVALID_PLATFORM,
         Kind::Device => CL_INVALID_DEVICE,

@@ -2,6 +2,7 @@ use super::in_role;
 use crate::rules::prelude::*;
 use crate::state::objects::Object;
 use clwhy_api::{CallId, Effect, Kind};
+use std::fmt::Display;
 
 page! {
     /// An object is used, or released again, after the program's last reference to it is gone.
@@ -24,12 +25,12 @@ page! {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ReleasedObject {
     /// What the object is passed as.
-    pub role: String,
-    pub object: Named,
-    pub released: Site,
+    role: String,
+    object: Named,
+    released: Site,
     /// How many live objects still keep it.
-    pub dependents: i64,
-    pub released_again: bool,
+    dependents: i64,
+    released_again: bool,
 }
 
 /// Where the program gave up its last reference.
@@ -52,14 +53,28 @@ pub fn last_release(object: &Object) -> Site {
     }
 }
 
+/// An object that the driver has lent may be used without a reference, unless the driver objects.
+pub fn check(
+    object: &Object,
+    role: impl Display,
+    releases: bool,
+    blamed: bool,
+) -> Result<(), ReleasedObject> {
+    let is_usable = object.is_live() || (!releases && !blamed && object.is_borrowable());
+    fault_if(!is_usable, || ReleasedObject {
+        role: role.to_string(),
+        object: object.named(),
+        released: last_release(object),
+        dependents: object.dependents(),
+        released_again: releases,
+    })
+}
+
 impl ReleasedObject {
-    pub fn new(role: String, object: &Object, released_again: bool) -> Self {
+    pub fn passed_as(&self, role: String) -> Self {
         Self {
             role,
-            object: object.named(),
-            released: last_release(object),
-            dependents: object.dependents(),
-            released_again,
+            ..self.clone()
         }
     }
 }

@@ -1,6 +1,7 @@
 use super::Operand;
+use crate::host::ProgramMemory;
 use crate::rules::prelude::*;
-use clwhy_api::Handle;
+use clwhy_api::{Address, Handle};
 
 page! {
     /// A call is given a value that no OpenCL call has returned.
@@ -20,10 +21,25 @@ page! {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct UnknownHandle {
-    pub operand: Operand,
-    pub handle: Handle,
+    operand: Operand,
+    handle: Handle,
     /// The object whose handle is stored where `handle` points.
-    pub points_to: Option<Named>,
+    points_to: Option<Named>,
+}
+
+/// `live` finds an object by its handle.
+pub fn check(
+    memory: &dyn ProgramMemory,
+    operand: Operand,
+    handle: Handle,
+    live: impl Fn(Handle) -> Option<Named>,
+) -> Result<(), UnknownHandle> {
+    let address = Some(Address(handle.0)).filter(|it| memory.is_mapped(*it));
+    fault_if(live(handle).is_none(), || UnknownHandle {
+        operand,
+        handle,
+        points_to: address.and_then(|it| live(Handle(memory.word(it)?))),
+    })
 }
 
 impl Rule for UnknownHandle {

@@ -1,5 +1,6 @@
 use super::Operand;
 use crate::rules::prelude::*;
+use crate::state::objects::Object;
 
 page! {
     /// A call is given an object of one kind where it needs another.
@@ -18,8 +19,16 @@ page! {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct WrongHandleKind {
-    pub operand: Operand,
-    pub given: Named,
+    operand: Operand,
+    given: Named,
+}
+
+pub fn check(operand: Operand, object: &Object) -> Result<(), WrongHandleKind> {
+    let is_wrong = object.is_live() && object.kind() != operand.kind;
+    fault_if(is_wrong, || WrongHandleKind {
+        operand,
+        given: object.named(),
+    })
 }
 
 impl Rule for WrongHandleKind {

@@ -1,7 +1,10 @@
+use super::image_pitch::PITCHES;
+use crate::host::ProgramMemory;
 use crate::rules::prelude::*;
 use crate::state::objects::{Memory, Ref};
-use clwhy_api::Handle;
+use ImageDescription::*;
 use clwhy_api::constants::*;
+use clwhy_api::{Address, Handle};
 use clwhy_launch::Image;
 
 page! {
@@ -18,13 +21,27 @@ page! {
 
 /// A `cl_image_desc`.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Description {
+pub struct ImageDesc {
     pub mem_type: u32,
     /// Width, height, depth and array size.
     pub sizes: [u64; 4],
     pub pitches: [u64; 2],
     pub levels_and_samples: [u32; 2],
     pub parent: Handle,
+}
+
+impl ImageDesc {
+    pub fn read(memory: &dyn ProgramMemory, at: Address) -> Option<Self> {
+        let word = |index| memory.element(at, index);
+        let uint = |offset| memory.uint(at.offset(offset));
+        Some(Self {
+            mem_type: uint(0)?,
+            sizes: [word(1)?, word(2)?, word(3)?, word(4)?],
+            pitches: [word(5)?, word(6)?],
+            levels_and_samples: [uint(56)?, uint(60)?],
+            parent: Handle(word(8)?),
+        })
+    }
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -63,14 +80,13 @@ pub enum ImageDescription {
 }
 
 pub fn check(
-    image: Description,
+    image: ImageDesc,
     pixel_size: Option<u64>,
     has_host_ptr: bool,
     parent: Option<Ref<Memory>>,
     offers: impl Fn(&str) -> bool,
 ) -> Result<(), ImageDescription> {
-    use ImageDescription::*;
-    let Description {
+    let ImageDesc {
         mem_type, pitches, ..
     } = image;
     let (axes, extent) = (Image::axes(mem_type), Image::extent(mem_type, image.sizes));
@@ -89,11 +105,7 @@ pub fn check(
     );
     let may_have_parent = parent.is_some() && (takes_parent || offers("cl_ext_image_from_buffer"));
     let [levels, samples] = image.levels_and_samples.map(u64::from);
-    let levels = if levels > 0 && offers("cl_khr_mipmap_image") {
-        0
-    } else {
-        levels
-    };
+    let has_mipmaps = levels > 0 && offers("cl_khr_mipmap_image");
     let stray_parent = if may_have_parent { 0 } else { image.parent.0 };
     if mem_type == CL_MEM_OBJECT_IMAGE1D_BUFFER
         && parent.is_none_or(|it| it.buffer_size().is_none())
@@ -101,27 +113,21 @@ pub fn check(
         return Err(NoBuffer);
     }
     for (field, value) in [
-        ("num_mip_levels", levels),
+        ("num_mip_levels", if has_mipmaps { 0 } else { levels }),
         ("num_samples", samples),
         ("mem_object", stray_parent),
     ] {
-        if value != 0 {
-            return Err(MustBeZero {
-                field: field.into(),
-                value,
-            });
-        }
+        fault_if(value != 0, || MustBeZero {
+            field: field.into(),
+            value,
+        })?;
     }
-    for (field, value) in ["image_row_pitch", "image_slice_pitch"]
-        .into_iter()
-        .zip(pitches)
-    {
-        if value != 0 && !has_host_ptr && parent.is_none() {
-            return Err(PitchWithoutData {
-                field: field.into(),
-                value,
-            });
-        }
+    let has_data = has_host_ptr || parent.is_some();
+    for (field, value) in PITCHES.into_iter().zip(pitches) {
+        fault_if(value != 0 && !has_data, || PitchWithoutData {
+            field: field.into(),
+            value,
+        })?;
     }
     if let (Some(buffer), Some(pixel_size)) = (parent, pixel_size) {
         let needed = extent[0]
@@ -141,16 +147,18 @@ pub fn check(
 
 /// For `clCreateImage3D`.
 pub fn check_depth(depth: u64) -> Result<(), ImageDescription> {
-    if depth == 1 {
-        Err(ImageDescription::Flat)
-    } else {
-        Ok(())
-    }
+    fault_if(depth == 1, || Flat)
+}
+
+/// For `clGetSupportedImageFormats`, where an extension may have added the type.
+pub fn check_type(mem_type: u32) -> Result<(), ImageDescription> {
+    let is_no_image = matches!(mem_type, CL_MEM_OBJECT_BUFFER | CL_MEM_OBJECT_PIPE);
+    fault_if(is_no_image, || Type(mem_type))
 }
 
 /// For a 2D image that is made from `parent`. `alignment` counts pixels.
 pub fn check_view(
-    image: Description,
+    image: ImageDesc,
     pixel_size: u64,
     parent: Ref<Memory>,
     alignment: u64,
@@ -160,20 +168,16 @@ pub fn check_view(
         let alike = other.mem_type == image.mem_type
             && other.extent == [width, height, 1]
             && other.pixel_size == pixel_size;
-        return if alike {
-            Ok(())
-        } else {
-            Err(ImageDescription::UnlikeParent {
-                parent: parent.named(),
-                image: *other,
-            })
-        };
+        return fault_if(!alike, || UnlikeParent {
+            parent: parent.named(),
+            image: *other,
+        });
     }
     let pitch = image.pitches[0].max(width.saturating_mul(pixel_size));
     match alignment.saturating_mul(pixel_size) {
-        0 => Err(ImageDescription::NoViews),
+        0 => Err(NoViews),
         unit if pitch.is_multiple_of(unit) => Ok(()),
-        _ => Err(ImageDescription::RowAlignment {
+        _ => Err(RowAlignment {
             pitch,
             alignment,
             pixel_size,

@@ -24,7 +24,7 @@ pub enum ImageFormat {
 
 /// The pairings that no extension allows.
 pub fn check_pairing(format @ [order, kind]: [u32; 2]) -> Result<(), ImageFormat> {
-    if CHANNEL_ORDERS.name(order.into()).is_none() || CHANNEL_TYPES.name(kind.into()).is_none() {
+    if check_names(format).is_err() {
         return Ok(());
     }
     match (order == CL_RGB || order == CL_RGBx, PACKED.contains(&kind)) {

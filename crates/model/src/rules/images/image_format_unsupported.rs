@@ -27,35 +27,24 @@ pub fn check(
     access: u64,
     supported: Vec<[u32; 2]>,
 ) -> Result<(), ImageFormatUnsupported> {
-    if supported.contains(&format) {
-        Ok(())
-    } else {
-        Err(ImageFormatUnsupported {
-            format,
-            mem_type,
-            access,
-            supported,
-        })
-    }
+    fault_if(!supported.contains(&format), || ImageFormatUnsupported {
+        format,
+        mem_type,
+        access,
+        supported,
+    })
 }
 
 impl Rule for ImageFormatUnsupported {
     fn describe(&self) -> Diagnosis {
         let [order, kind] = self.format;
-        let orders = self
-            .supported
-            .iter()
-            .filter(|it| it[1] == kind)
-            .map(|it| CHANNEL_ORDERS.spell(it[0].into()));
-        let kinds = self
-            .supported
-            .iter()
-            .filter(|it| it[0] == order)
-            .map(|it| CHANNEL_TYPES.spell(it[1].into()));
-        let (noun, access) = (
-            Image::noun(self.mem_type),
-            MEM_FLAGS.spell_flags(self.access),
-        );
+        let supported = || self.supported.iter();
+        let orders = supported().filter(|it| it[1] == kind);
+        let orders = orders.map(|it| CHANNEL_ORDERS.spell(it[0].into()));
+        let kinds = supported().filter(|it| it[0] == order);
+        let kinds = kinds.map(|it| CHANNEL_TYPES.spell(it[1].into()));
+        let noun = Image::noun(self.mem_type);
+        let access = MEM_FLAGS.spell_flags(self.access);
         Diagnosis::new(format!(
             "is given the format {}, which is not supported here for a {access} {noun}",
             spell_format(self.format)

@@ -12,6 +12,9 @@ page! {
     right: "clEnqueueWriteImage(queue, image, CL_TRUE, zero, all, 8 * 4, 0, host, 0, NULL, NULL);",
 }
 
+/// The names of a new image's pitches.
+pub const PITCHES: [&str; 2] = ["image_row_pitch", "image_slice_pitch"];
+
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum ImagePitch {
     Row {
@@ -54,29 +57,24 @@ pub fn check(
     region: [u64; 3],
 ) -> Result<(), ImagePitch> {
     let packed_row = region[0].saturating_mul(pixel_size);
-    if row != 0 && row < packed_row {
-        return Err(ImagePitch::Row {
-            name: names[0].into(),
-            pitch: row,
-            width: region[0],
-            pixel_size,
-        });
-    }
-    let rows = if mem_type == CL_MEM_OBJECT_IMAGE1D_ARRAY {
-        1
-    } else {
-        region[1]
+    fault_if(row != 0 && row < packed_row, || ImagePitch::Row {
+        name: names[0].into(),
+        pitch: row,
+        width: region[0],
+        pixel_size,
+    })?;
+    let rows = match mem_type {
+        CL_MEM_OBJECT_IMAGE1D_ARRAY => 1,
+        _ => region[1],
     };
     let row_pitch = row.max(packed_row);
-    if has_slices(mem_type) && slice != 0 && slice < row_pitch.saturating_mul(rows) {
-        return Err(ImagePitch::Slice {
-            name: names[1].into(),
-            pitch: slice,
-            rows,
-            row_pitch,
-        });
-    }
-    Ok(())
+    let is_short = has_slices(mem_type) && slice != 0 && slice < row_pitch.saturating_mul(rows);
+    fault_if(is_short, || ImagePitch::Slice {
+        name: names[1].into(),
+        pitch: slice,
+        rows,
+        row_pitch,
+    })
 }
 
 /// A new image's rows are whole pixels apart, and its slices whole rows.
@@ -88,34 +86,24 @@ pub fn check_whole(
 ) -> Result<(), ImagePitch> {
     let row_size = row.max(width.saturating_mul(pixel_size));
     let slice = if has_slices(mem_type) { slice } else { 0 };
-    let pitches = [
-        ("image_row_pitch", row, "pixel", pixel_size),
-        ("image_slice_pitch", slice, "row", row_size),
-    ];
-    match pitches
-        .into_iter()
-        .find(|(_, pitch, _, unit_size)| !pitch.is_multiple_of(*unit_size))
-    {
-        Some((name, pitch, unit, unit_size)) => Err(ImagePitch::Partial {
+    let check = |name: &str, pitch: u64, unit: &str, unit_size| {
+        fault_if(!pitch.is_multiple_of(unit_size), || ImagePitch::Partial {
             name: name.into(),
             pitch,
             unit: unit.into(),
             unit_size,
-        }),
-        None => Ok(()),
-    }
+        })
+    };
+    check(PITCHES[0], row, "pixel", pixel_size)?;
+    check(PITCHES[1], slice, "row", row_size)
 }
 
 pub fn check_unused(name: &str, pitch: u64, mem_type: u32) -> Result<(), ImagePitch> {
-    if pitch == 0 || has_slices(mem_type) {
-        Ok(())
-    } else {
-        Err(ImagePitch::Unused {
-            name: name.into(),
-            pitch,
-            mem_type,
-        })
-    }
+    fault_if(pitch != 0 && !has_slices(mem_type), || ImagePitch::Unused {
+        name: name.into(),
+        pitch,
+        mem_type,
+    })
 }
 
 impl Rule for ImagePitch {

@@ -1,4 +1,5 @@
 use crate::rules::prelude::*;
+use crate::state::objects::DeviceFacts;
 use clwhy_api::Query;
 use clwhy_api::constants::*;
 use clwhy_api::queries::*;
@@ -20,6 +21,14 @@ pub struct ImageSize {
     query: u32,
     limit: u64,
     device: String,
+}
+
+pub fn check_device(
+    mem_type: u32,
+    extent: [u64; 3],
+    device: &DeviceFacts,
+) -> Result<(), ImageSize> {
+    check(mem_type, extent, &device.name, |query| device.number(query))
 }
 
 pub fn check(

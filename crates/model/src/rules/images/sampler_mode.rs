@@ -14,11 +14,7 @@ pub struct SamplerMode(u32);
 
 pub fn check(normalized: bool, addressing: u32) -> Result<(), SamplerMode> {
     let repeats = matches!(addressing, CL_ADDRESS_REPEAT | CL_ADDRESS_MIRRORED_REPEAT);
-    if repeats && !normalized {
-        Err(SamplerMode(addressing))
-    } else {
-        Ok(())
-    }
+    fault_if(repeats && !normalized, || SamplerMode(addressing))
 }
 
 impl Rule for SamplerMode {

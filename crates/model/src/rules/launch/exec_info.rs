@@ -25,15 +25,12 @@ fn is_list(name: u32) -> bool {
 }
 
 pub fn check(name: u32, size: u64) -> Result<(), ExecInfoSize> {
-    let fits = if is_list(name) {
-        size.is_multiple_of(8)
-    } else {
-        size == 4
+    let fits = match is_list(name) {
+        true => size.is_multiple_of(8),
+        false => size == 4,
     };
-    if fits || EXEC_INFO.name(name.into()).is_none() {
-        return Ok(());
-    }
-    Err(ExecInfoSize { name, size })
+    let is_known = EXEC_INFO.name(name.into()).is_some();
+    fault_if(is_known && !fits, || ExecInfoSize { name, size })
 }
 
 impl Rule for ExecInfoSize {

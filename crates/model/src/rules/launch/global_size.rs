@@ -1,4 +1,5 @@
 use crate::rules::prelude::*;
+use clwhy_api::Version;
 
 page! {
     /// A launch has no work-items, or more than the device can count.
@@ -44,11 +45,20 @@ pub fn check_not_ints(global: &[u64]) -> Result<(), GlobalSize> {
     }
 }
 
+pub fn check_offset(offsets: &[u64], version: Option<Version>) -> Result<(), GlobalSize> {
+    let is_too_new = !offsets.is_empty() && version == Some(Version::new(1, 0));
+    fault_if(is_too_new, || GlobalSize::Offset)
+}
+
 pub fn check_addressable(
     global: &[u64],
     offsets: &[u64],
     address_bits: u32,
 ) -> Result<(), GlobalSize> {
+    // An offset below zero wraps around, which some programs rely on.
+    if offsets.iter().any(|it| (*it as i64) < 0) {
+        return Ok(());
+    }
     for (dimension, &size) in global.iter().enumerate() {
         let offset = offsets.get(dimension).copied().unwrap_or_default();
         if (u128::from(size) + u128::from(offset)) >> address_bits.clamp(32, 64) != 0 {

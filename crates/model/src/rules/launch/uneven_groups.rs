@@ -1,4 +1,5 @@
 use crate::build::options::Options;
+use crate::host::Build;
 use crate::rules::prelude::*;
 use crate::state::objects::DeviceFacts;
 use clwhy_api::queries::CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT;
@@ -30,29 +31,22 @@ pub fn are_offered_by(device: &DeviceFacts) -> bool {
     }
 }
 
-pub fn are_ruled_out_by(options: &Options) -> bool {
-    let is_newer = options
-        .values("-cl-std=")
-        .iter()
-        .any(|it| !it.text.starts_with("CL1"));
+pub fn are_ruled_out_by(Build { translation, .. }: &Build) -> bool {
+    let both = [&translation.options[..], &translation.outside_options];
+    let options = Options::parse(&both.join(&b' '));
+    let versions = options.values("-cl-std=");
+    let is_newer = versions.iter().any(|it| !it.text.starts_with("CL1"));
     options.text.contains("-cl-uniform-work-group-size")
         || (!is_newer && !options.text.contains("non-uniform"))
 }
 
 pub fn check(global: &[u64], local: &[u64]) -> Result<(), UnevenGroups> {
-    let sizes = global
-        .iter()
-        .zip(local)
-        .enumerate()
-        .map(|(dimension, (global, local))| (dimension, *global, *local));
+    let sizes = global.iter().zip(local).enumerate();
     let uneven: Vec<_> = sizes
+        .map(|(dimension, (global, local))| (dimension, *global, *local))
         .filter(|(_, global, local)| *local != 0 && global % local != 0)
         .collect();
-    if uneven.is_empty() {
-        Ok(())
-    } else {
-        Err(UnevenGroups { uneven })
-    }
+    fault_if(!uneven.is_empty(), || UnevenGroups { uneven })
 }
 
 impl Rule for UnevenGroups {

@@ -15,11 +15,8 @@ pub struct WorkDimensions {
 }
 
 pub fn check(work_dim: u32, most: u64) -> Result<(), WorkDimensions> {
-    if (1..=most).contains(&work_dim.into()) {
-        Ok(())
-    } else {
-        Err(WorkDimensions { work_dim, most })
-    }
+    let fits = (1..=most).contains(&work_dim.into());
+    fault_if(!fits, || WorkDimensions { work_dim, most })
 }
 
 impl Rule for WorkDimensions {

@@ -15,7 +15,7 @@ page! {
 /// NVIDIA gives a work-item its registers in eights.
 const REGISTER_STEP: u64 = 8;
 
-pub struct Limits<'a> {
+pub struct GroupLimits<'a> {
     pub per_dimension: &'a [u64],
     pub device: u64,
     pub kernel: u64,
@@ -50,17 +50,17 @@ pub enum WorkGroupSize {
 }
 
 pub fn check_not_empty(local: &[u64]) -> Result<(), WorkGroupSize> {
-    local
-        .iter()
-        .position(|size| *size == 0)
-        .map_or(Ok(()), |dimension| Err(WorkGroupSize::Zero { dimension }))
+    match local.iter().position(|size| *size == 0) {
+        Some(dimension) => Err(WorkGroupSize::Zero { dimension }),
+        None => Ok(()),
+    }
 }
 
 fn items(local: &[u64]) -> u64 {
     local.iter().copied().fold(1, u64::saturating_mul)
 }
 
-pub fn check(kernel: &str, local: &[u64], limits: &Limits) -> Result<(), WorkGroupSize> {
+pub fn check(kernel: &str, local: &[u64], limits: &GroupLimits) -> Result<(), WorkGroupSize> {
     for (dimension, (&size, &limit)) in local.iter().zip(limits.per_dimension).enumerate() {
         if size > limit {
             return Err(WorkGroupSize::Side {

@@ -42,10 +42,7 @@ impl AllocationTooLarge {
 }
 
 pub fn check(size: u64, limit: u64, device: &str) -> Result<(), AllocationTooLarge> {
-    if size <= limit {
-        return Ok(());
-    }
-    Err(AllocationTooLarge {
+    fault_if(size > limit, || AllocationTooLarge {
         size,
         limit,
         device: device.into(),

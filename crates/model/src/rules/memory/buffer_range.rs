@@ -31,34 +31,6 @@ impl fmt::Display for Verb {
     }
 }
 
-/// What a command does to a buffer.
-#[derive(Clone, Copy)]
-pub struct Access {
-    verb: Verb,
-    offset_name: &'static str,
-    span: Span,
-    pixels: Option<([u64; 3], u64)>,
-}
-
-impl Access {
-    pub fn new(verb: Verb, offset_name: &'static str, span: Span) -> Self {
-        Self {
-            verb,
-            offset_name,
-            span,
-            pixels: None,
-        }
-    }
-
-    /// The size is that of an image's region.
-    pub fn of_pixels(self, region: [u64; 3], pixel_size: u64) -> Self {
-        Self {
-            pixels: Some((region, pixel_size)),
-            ..self
-        }
-    }
-}
-
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct BufferRange {
     buffer: Named,
@@ -74,12 +46,9 @@ pub struct BufferRange {
 #[inline]
 pub fn check(
     buffer: Ref<Memory>,
-    Access {
-        verb,
-        offset_name,
-        span,
-        pixels,
-    }: Access,
+    verb: Verb,
+    offset_name: &str,
+    span: Span,
 ) -> Result<(), BufferRange> {
     let Some(size) = buffer.buffer_size().filter(|size| !span.fits_in(*size)) else {
         return Ok(());
@@ -95,8 +64,22 @@ pub fn check(
         verb,
         offset_name: offset_name.into(),
         span,
-        pixels,
+        pixels: None,
     })
+}
+
+/// For a copy between the buffer and an image's region.
+pub fn check_pixels(
+    buffer: Ref<Memory>,
+    verb: Verb,
+    (offset_name, offset): (&str, u64),
+    region: [u64; 3],
+    pixel_size: u64,
+) -> Result<(), BufferRange> {
+    let size = region.into_iter().fold(pixel_size, u64::saturating_mul);
+    let pixels = Some((region, pixel_size));
+    check(buffer, verb, offset_name, Span::new(offset, size))
+        .map_err(|it| BufferRange { pixels, ..it })
 }
 
 impl BufferRange {

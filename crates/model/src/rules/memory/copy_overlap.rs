@@ -69,15 +69,14 @@ pub fn check_rects(
     let ((storage, from_base), (other, to_base)) = (source.storage(), target.storage());
     let shift = (from.start() + u128::from(from_base)).abs_diff(to.start() + u128::from(to_base));
     let alike = (from.row_pitch, from.slice_pitch) == (to.row_pitch, to.slice_pitch);
-    if Arc::ptr_eq(storage, other) && (driver_says_so || (alike && from.meets_itself_at(shift))) {
-        return Err(CopyOverlap::Boxes {
-            object: storage.named(),
-            from: from.origin,
-            to: to.origin,
-            region: from.region,
-        });
-    }
-    Ok(())
+    let meet =
+        Arc::ptr_eq(storage, other) && (driver_says_so || (alike && from.meets_itself_at(shift)));
+    fault_if(meet, || CopyOverlap::Boxes {
+        object: storage.named(),
+        from: from.origin,
+        to: to.origin,
+        region: from.region,
+    })
 }
 
 pub fn check_image(
@@ -86,23 +85,18 @@ pub fn check_image(
     to: [u64; 3],
     region: [u64; 3],
 ) -> Result<(), CopyOverlap> {
-    if (0..3).all(|axis| from[axis].abs_diff(to[axis]) < region[axis]) {
-        return Err(CopyOverlap::Boxes {
-            object: image.named(),
-            from,
-            to,
-            region,
-        });
-    }
-    Ok(())
+    let meet = (0..3).all(|axis| from[axis].abs_diff(to[axis]) < region[axis]);
+    fault_if(meet, || CopyOverlap::Boxes {
+        object: image.named(),
+        from,
+        to,
+        region,
+    })
 }
 
 pub fn check_pointers(from: Address, to: Address, size: u64) -> Result<(), CopyOverlap> {
-    if from.0.abs_diff(to.0) < size {
-        Err(CopyOverlap::Pointers { from, to, size })
-    } else {
-        Ok(())
-    }
+    let meet = from.0.abs_diff(to.0) < size;
+    fault_if(meet, || CopyOverlap::Pointers { from, to, size })
 }
 
 impl Rule for CopyOverlap {

@@ -1,4 +1,5 @@
-use super::memory_flags::HOST_ACCESS;
+use super::buffer_range::Verb;
+use super::memory_flags::{HOST_ACCESS, MAP_WRITES};
 use crate::rules::prelude::*;
 use crate::state::objects::{Memory, Ref};
 use clwhy_api::constants::*;
@@ -19,19 +20,24 @@ pub struct HostAccess {
 }
 
 #[inline]
-pub fn check(memory: Ref<Memory>, reads: bool, writes: bool) -> Result<(), HostAccess> {
+pub fn check_transfer(memory: Ref<Memory>, verb: Verb) -> Result<(), HostAccess> {
+    check(memory, verb == Verb::Reads, verb == Verb::Writes)
+}
+
+#[inline]
+fn check(memory: Ref<Memory>, reads: bool, writes: bool) -> Result<(), HostAccess> {
     let flag = memory.flags & HOST_ACCESS;
     let reads = reads && flag & !CL_MEM_HOST_READ_ONLY != 0;
     let writes = writes && flag & !CL_MEM_HOST_WRITE_ONLY != 0;
-    if reads || writes {
-        Err(HostAccess {
-            memory: memory.named(),
-            flag,
-            writes,
-        })
-    } else {
-        Ok(())
-    }
+    fault_if(reads || writes, || HostAccess {
+        memory: memory.named(),
+        flag,
+        writes,
+    })
+}
+
+pub fn check_map(memory: Ref<Memory>, flags: u64) -> Result<(), HostAccess> {
+    check(memory, flags & CL_MAP_READ != 0, flags & MAP_WRITES != 0)
 }
 
 impl Rule for HostAccess {

@@ -1,7 +1,8 @@
+use super::memory_flags::MAP_WRITES;
 use crate::geometry::Span;
+use crate::lock;
 use crate::rules::prelude::*;
-use crate::state::objects::Mapping;
-use clwhy_api::constants::{CL_MAP_WRITE, CL_MAP_WRITE_INVALIDATE_REGION};
+use crate::state::objects::{Mapping, Memory, Ref};
 
 page! {
     /// A region is mapped for writing while it overlaps one that is still mapped for writing.
@@ -28,15 +29,16 @@ enum Regions {
 }
 
 fn first_clash(
+    memory: Ref<Memory>,
     flags: u64,
     refused: bool,
-    mappings: &[Mapping],
     overlap: impl Fn(&Mapping) -> Option<Regions>,
 ) -> Result<(), MapOverlap> {
-    let writes = flags & (CL_MAP_WRITE | CL_MAP_WRITE_INVALIDATE_REGION) != 0;
+    let writes = flags & MAP_WRITES != 0;
     if !writes && !refused {
         return Ok(());
     }
+    let mappings = lock(&memory.mappings);
     let mut rivals = mappings
         .iter()
         .filter(|earlier| earlier.writes || (writes && refused));
@@ -50,25 +52,25 @@ fn first_clash(
 }
 
 pub fn check(
+    memory: Ref<Memory>,
     wanted: Span,
     flags: u64,
     refused: bool,
-    mappings: &[Mapping],
 ) -> Result<(), MapOverlap> {
-    first_clash(flags, refused, mappings, |earlier| {
+    first_clash(memory, flags, refused, |earlier| {
         let mapped = earlier.span.filter(|span| span.shared(wanted) > 0)?;
         Some(Regions::Bytes(wanted, mapped))
     })
 }
 
 pub fn check_image(
+    memory: Ref<Memory>,
     wanted: [[u64; 3]; 2],
     flags: u64,
     refused: bool,
-    mappings: &[Mapping],
 ) -> Result<(), MapOverlap> {
     let side = |[origin, region]: [[u64; 3]; 2], axis: usize| Span::new(origin[axis], region[axis]);
-    first_clash(flags, refused, mappings, |earlier| {
+    first_clash(memory, flags, refused, |earlier| {
         let mapped = earlier.pixels?;
         let meet = (0..3).all(|axis| side(wanted, axis).shared(side(mapped, axis)) > 0);
         meet.then_some(Regions::Pixels(wanted, mapped))

@@ -16,6 +16,7 @@ page! {
 
 pub const DEVICE_ACCESS: u64 = CL_MEM_READ_WRITE | CL_MEM_READ_ONLY | CL_MEM_WRITE_ONLY;
 pub const HOST_ACCESS: u64 = CL_MEM_HOST_READ_ONLY | CL_MEM_HOST_WRITE_ONLY | CL_MEM_HOST_NO_ACCESS;
+pub const MAP_WRITES: u64 = CL_MAP_WRITE | CL_MAP_WRITE_INVALIDATE_REGION;
 const HOST_MEMORY: u64 = CL_MEM_USE_HOST_PTR | CL_MEM_ALLOC_HOST_PTR | CL_MEM_COPY_HOST_PTR;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -32,27 +33,20 @@ pub enum MemoryFlags {
 
 #[inline]
 pub fn check(flags: u64) -> Result<(), MemoryFlags> {
-    let host_memory = if flags & CL_MEM_USE_HOST_PTR != 0 {
-        HOST_MEMORY
-    } else {
-        0
+    let host_memory = match flags & CL_MEM_USE_HOST_PTR {
+        0 => 0,
+        _ => HOST_MEMORY,
     };
-    let mut groups = [DEVICE_ACCESS, HOST_ACCESS, host_memory]
-        .into_iter()
-        .map(|group| flags & group);
-    groups
-        .find(|set| set.count_ones() > 1)
-        .map_or(Ok(()), |set| Err(MemoryFlags::Exclusive(set)))
+    for set in [DEVICE_ACCESS, HOST_ACCESS, host_memory].map(|group| flags & group) {
+        fault_if(set.count_ones() > 1, || MemoryFlags::Exclusive(set))?;
+    }
+    Ok(())
 }
 
 pub fn check_map(flags: u64) -> Result<(), MemoryFlags> {
     let clash =
         flags & CL_MAP_WRITE_INVALIDATE_REGION != 0 && flags & (CL_MAP_READ | CL_MAP_WRITE) != 0;
-    if clash {
-        Err(MemoryFlags::ExclusiveMap(flags))
-    } else {
-        Ok(())
-    }
+    fault_if(clash, || MemoryFlags::ExclusiveMap(flags))
 }
 
 /// For an object that is made from `parent`.

@@ -32,20 +32,17 @@ pub fn check(side: &str, rect: Rect) -> Result<(), RectPitch> {
 }
 
 pub fn check_multiple(side: &str, rect: Rect) -> Result<(), RectPitch> {
-    if rect.slice_pitch.is_multiple_of(rect.row_pitch) {
-        Ok(())
-    } else {
-        Err(RectPitch::PartialRow(side.into(), rect))
-    }
+    let is_whole = rect.slice_pitch.is_multiple_of(rect.row_pitch);
+    fault_if(!is_whole, || RectPitch::PartialRow(side.into(), rect))
 }
 
-/// For a copy within one buffer.
-pub fn check_same(from: Rect, to: Rect) -> Result<(), RectPitch> {
-    if (from.row_pitch, from.slice_pitch) == (to.row_pitch, to.slice_pitch) {
-        Ok(())
-    } else {
-        Err(RectPitch::Differ([from, to]))
-    }
+/// For a copy within one buffer. The versions of the specification agree only where both pitches
+/// differ, so one alone is a fault only if the driver has `blamed` a value.
+pub fn check_same(from: Rect, to: Rect, blamed: bool) -> Result<(), RectPitch> {
+    let rows = from.row_pitch != to.row_pitch;
+    let slices = from.slice_pitch != to.slice_pitch;
+    let differ = (rows && slices) || (blamed && (rows || slices));
+    fault_if(differ, || RectPitch::Differ([from, to]))
 }
 
 impl Rule for RectPitch {
@@ -71,5 +68,18 @@ impl Rule for RectPitch {
                 .note(format!("dst_row_pitch is {} and dst_slice_pitch {}", to.row_pitch, to.slice_pitch))
                 .help("use the same pitches on both sides, or copy through a second buffer"),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn one_differing_pitch_is_wrong_only_once_it_is_refused() {
+        let rect = |pitches| Rect::new([0; 3], [4, 2, 1], pitches);
+        assert!(check_same(rect([4, 16]), rect([8, 16]), false).is_ok());
+        assert!(check_same(rect([4, 16]), rect([8, 16]), true).is_err());
+        assert!(check_same(rect([4, 16]), rect([8, 32]), false).is_err());
     }
 }

@@ -27,17 +27,12 @@ pub fn check<'a>(
     devices: impl IntoIterator<Item = &'a DeviceFacts>,
     existing: Option<Ref<Memory>>,
 ) -> Result<(), SubBufferAlignment> {
-    let Some(device) = devices
-        .into_iter()
-        .min_by_key(|device| device.base_align_bits)
-    else {
+    let devices = devices.into_iter();
+    let Some(device) = devices.min_by_key(|it| it.base_align_bits) else {
         return Ok(());
     };
     let alignment = (device.base_align_bits / 8).max(1);
-    if origin.is_multiple_of(alignment) {
-        return Ok(());
-    }
-    Err(SubBufferAlignment {
+    fault_if(!origin.is_multiple_of(alignment), || SubBufferAlignment {
         origin,
         alignment,
         device: device.name.clone(),

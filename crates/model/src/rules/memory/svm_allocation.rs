@@ -23,6 +23,11 @@ pub enum SvmAllocation {
     NotOffered { flag: u64, offered: u64 },
 }
 
+/// Drivers offer larger alignments than they must, so those only explain a refusal.
+pub fn is_bad_alignment(alignment: u32, refused: bool) -> bool {
+    alignment != 0 && (!alignment.is_power_of_two() || (refused && alignment > LARGEST_ALIGNMENT))
+}
+
 pub fn check(flags: u64, alignment: u32, offered: u64, refused: bool) -> Result<(), SvmAllocation> {
     let foreign = flags & !(DEVICE_ACCESS | CL_MEM_SVM_FINE_GRAIN_BUFFER | CL_MEM_SVM_ATOMICS);
     if foreign != 0 {
@@ -42,13 +47,9 @@ pub fn check(flags: u64, alignment: u32, offered: u64, refused: bool) -> Result<
             return Err(SvmAllocation::NotOffered { flag, offered });
         }
     }
-    // A driver may offer larger alignments.
-    if alignment != 0
-        && (!alignment.is_power_of_two() || (refused && alignment > LARGEST_ALIGNMENT))
-    {
-        return Err(SvmAllocation::Alignment(alignment));
-    }
-    Ok(())
+    fault_if(is_bad_alignment(alignment, refused), || {
+        SvmAllocation::Alignment(alignment)
+    })
 }
 
 impl Rule for SvmAllocation {

@@ -1,5 +1,6 @@
 use crate::rules::prelude::*;
-use crate::state::objects::SvmBlock;
+use crate::state::objects::{Context, Ref, SvmBlock, SvmOwners};
+use clwhy_api::{Address, CallId};
 
 page! {
     /// A call is given shared virtual memory of another context.
@@ -14,9 +15,28 @@ page! {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct SvmContext {
-    pub block: SvmBlock,
+    block: SvmBlock,
     /// Where the block's context and the call's were created.
-    pub contexts: [Site; 2],
+    contexts: [Site; 2],
+}
+
+/// Finds the context's own block that the pointer leads into, if there is one.
+#[inline]
+pub fn check(
+    owners: &SvmOwners,
+    context: Ref<Context>,
+    pointer: Address,
+) -> Result<Option<SvmBlock>, SvmContext> {
+    let own = context.svm.containing(pointer);
+    if own.is_none()
+        && owners.has_others_than(&context.svm)
+        && let Some((block, theirs)) = owners.containing(pointer)
+        && block.born.call == CallId::clSVMAlloc
+    {
+        let contexts = [theirs, context.object.born];
+        return Err(SvmContext { block, contexts });
+    }
+    Ok(own)
 }
 
 impl Rule for SvmContext {

@@ -1,5 +1,7 @@
 use crate::rules::prelude::*;
+use crate::state::objects::{Context, Ref, SvmBlock};
 use clwhy_api::Address;
+use std::fmt::Display;
 
 page! {
     /// A pointer that must lead into shared memory leads into ordinary memory, or into another context's.
@@ -19,10 +21,27 @@ pub struct SvmPointer {
     pointer: Address,
 }
 
-impl SvmPointer {
-    pub fn new(role: String, pointer: Address) -> Self {
-        Self { role, pointer }
-    }
+/// `block` is the context's that the pointer leads into.
+pub fn check(
+    role: impl Display,
+    pointer: Address,
+    block: Option<SvmBlock>,
+) -> Result<(), SvmPointer> {
+    fault_if(block.is_none(), || SvmPointer {
+        role: role.to_string(),
+        pointer,
+    })
+}
+
+/// An argument may stand just past its block. It is not NULL.
+pub fn check_argument(
+    context: Ref<Context>,
+    index: u32,
+    pointer: Address,
+) -> Result<(), SvmPointer> {
+    let before = || context.svm.containing(Address(pointer.0 - 1));
+    let block = context.svm.containing(pointer).or_else(before);
+    check(format_args!("argument {index}"), pointer, block)
 }
 
 impl Rule for SvmPointer {

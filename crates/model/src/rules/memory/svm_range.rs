@@ -27,15 +27,11 @@ pub enum SvmRange {
 /// `pointer` lies within the block.
 pub fn check(block: SvmBlock, name: &str, pointer: Address, size: u64) -> Result<(), SvmRange> {
     let span = Span::new(pointer.0 - block.start.0, size);
-    if span.fits_in(block.size) {
-        Ok(())
-    } else {
-        Err(SvmRange::Past {
-            block,
-            name: name.into(),
-            span,
-        })
-    }
+    fault_if(!span.fits_in(block.size), || SvmRange::Past {
+        block,
+        name: name.into(),
+        span,
+    })
 }
 
 pub fn check_free(block: SvmBlock, pointer: Address) -> Result<(), SvmRange> {

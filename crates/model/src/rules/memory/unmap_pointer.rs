@@ -1,5 +1,6 @@
+use crate::lock;
 use crate::rules::prelude::*;
-use crate::state::objects::{Mapping, Memory, Ref};
+use crate::state::objects::{Memory, Ref};
 use clwhy_api::Address;
 
 page! {
@@ -20,11 +21,8 @@ pub struct UnmapPointer {
     nearest: Option<(Address, u64, Site)>,
 }
 
-pub fn check(
-    memory: Ref<Memory>,
-    pointer: Address,
-    mappings: &[Mapping],
-) -> Result<(), UnmapPointer> {
+pub fn check(memory: Ref<Memory>, pointer: Address) -> Result<(), UnmapPointer> {
+    let mappings = lock(&memory.mappings);
     let nearest = mappings
         .iter()
         .min_by_key(|it| pointer.0.wrapping_sub(it.pointer.0));

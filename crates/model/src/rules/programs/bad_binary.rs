@@ -1,6 +1,10 @@
 use crate::build::log::CompilerLog;
+use crate::host::Driver;
 use crate::rules::prelude::*;
-use crate::state::objects::Binary;
+use crate::state::objects::{Binary, DeviceFacts, Program, ProgramOrigin, Ref};
+use clwhy_api::Status;
+use clwhy_api::queries::CL_DRIVER_VERSION;
+use clwhy_api::status::{CL_INVALID_BINARY, CL_INVALID_VALUE};
 
 page! {
     /// A program binary is not one that this driver can load.
@@ -14,20 +18,60 @@ page! {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub enum Expected {
-    Binary,
-    /// With the device's `CL_DEVICE_IL_VERSION`.
-    Il(String),
+pub struct BadBinary {
+    /// Where a module was expected: the devices' `CL_DEVICE_IL_VERSION`.
+    il_version: Option<String>,
+    given: Binary,
+    device: String,
+    driver: String,
+    /// Where the driver took the binary, and then failed to build it.
+    late: Option<(Site, CompilerLog)>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct BadBinary {
-    pub expected: Expected,
-    pub given: Binary,
-    pub device: String,
-    pub driver: String,
-    /// Where the driver took the binary, and then failed to build it.
-    pub late: Option<(Site, CompilerLog)>,
+impl BadBinary {
+    fn new(driver: &dyn Driver, device: &DeviceFacts, given: Binary) -> Self {
+        let version = driver.ask(device.handle).text(CL_DRIVER_VERSION);
+        Self {
+            il_version: None,
+            given,
+            device: device.name.clone(),
+            driver: version.unwrap_or_default(),
+            late: None,
+        }
+    }
+}
+
+/// For a program's creation: from IL, if there is an `il_version`.
+pub fn check(
+    driver: &dyn Driver,
+    status: Status,
+    device: &DeviceFacts,
+    given: Binary,
+    il_version: Option<String>,
+) -> Result<(), BadBinary> {
+    let blames = il_version
+        .as_ref()
+        .map_or(CL_INVALID_BINARY, |_| CL_INVALID_VALUE);
+    fault_if(status == blames, || BadBinary {
+        il_version,
+        ..BadBinary::new(driver, device, given)
+    })
+}
+
+/// For a program whose build has failed.
+pub fn check_built(
+    driver: &dyn Driver,
+    device: &DeviceFacts,
+    program: Ref<Program>,
+    log: &CompilerLog,
+) -> Result<(), BadBinary> {
+    match &program.origin {
+        ProgramOrigin::Binary(given) => Err(BadBinary {
+            late: Some((program.object.born, log.clone())),
+            ..BadBinary::new(driver, device, given.clone())
+        }),
+        _ => Ok(()),
+    }
 }
 
 const SOURCE: &str = "OpenCL C source text";
@@ -67,10 +111,10 @@ impl Rule for BadBinary {
                 given.head[..given.head.len().min(12)].escape_ascii()
             ),
         };
-        let (noun, help) = match (&self.expected, format) {
+        let (noun, help) = match (&self.il_version, format) {
             (_, Some(SOURCE)) => ("a binary", "pass source to clCreateProgramWithSource".into()),
-            (Expected::Il(offered), _) => ("an IL module", format!("CL_DEVICE_IL_VERSION is {offered}: pass a whole module of such a version, with its length in bytes")),
-            (Expected::Binary, Some(SPIR_V)) => ("a binary", "pass SPIR-V to clCreateProgramWithIL".into()),
+            (Some(offered), _) => ("an IL module", format!("CL_DEVICE_IL_VERSION is {offered}: pass a whole module of such a version, with its length in bytes")),
+            (None, Some(SPIR_V)) => ("a binary", "pass SPIR-V to clCreateProgramWithIL".into()),
             _ => ("a binary", "a cached binary is likely stale, truncated or from another device: delete the cache and build from source; key a cache by device name and driver version".into()),
         };
         let diagnosis = Diagnosis::new(format!(

@@ -1,6 +1,8 @@
 use crate::build::log::CompilerLog;
 use crate::rules::prelude::*;
 use crate::state::objects::DeviceFacts;
+use clwhy_api::Status;
+use clwhy_api::status::*;
 use clwhy_launch::program::CompileTarget;
 
 page! {
@@ -22,11 +24,30 @@ pub struct BuildFailed {
     has_doubles: bool,
 }
 
-impl BuildFailed {
-    pub fn new(log: CompilerLog, device: Option<&DeviceFacts>) -> Self {
-        Self::on(log, device.map(|it| (it.name.as_str(), &it.target)))
-    }
+pub fn is_failure(status: Status) -> bool {
+    matches!(
+        status,
+        CL_BUILD_PROGRAM_FAILURE
+            | CL_COMPILE_PROGRAM_FAILURE
+            | CL_LINK_PROGRAM_FAILURE
+            | CL_INVALID_BUILD_OPTIONS
+            | CL_INVALID_COMPILER_OPTIONS
+            | CL_INVALID_LINKER_OPTIONS
+            | CL_INVALID_BINARY
+    )
+}
 
+/// The rules that know a cause come first.
+pub fn check(
+    status: Status,
+    log: CompilerLog,
+    device: Option<&DeviceFacts>,
+) -> Result<(), BuildFailed> {
+    let device = device.map(|it| (it.name.as_str(), &it.target));
+    fault_if(is_failure(status), || BuildFailed::on(log, device))
+}
+
+impl BuildFailed {
     /// With the device's name.
     pub(crate) fn on(log: CompilerLog, device: Option<(&str, &CompileTarget)>) -> Self {
         Self {
@@ -77,13 +98,8 @@ impl BuildFailed {
 impl Rule for BuildFailed {
     fn describe(&self) -> Diagnosis {
         let last_words = || self.log.text.lines().rfind(|line| !line.trim().is_empty());
-        let mut diagnosis = match self
-            .log
-            .errors
-            .first()
-            .map(|error| error.text.as_str())
-            .or_else(last_words)
-        {
+        let first_error = self.log.errors.first().map(|it| it.text.as_str());
+        let mut diagnosis = match first_error.or_else(last_words) {
             Some(error) => Diagnosis::new(format!("fails: {error}")),
             None => Diagnosis::new("fails, and the compiler's log is empty").cause(Cause::Unknown),
         };

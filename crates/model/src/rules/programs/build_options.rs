@@ -1,9 +1,13 @@
 use crate::build::log::CompilerLog;
 use crate::build::options::{Options, Word};
+use crate::host::Driver;
 use crate::rules::prelude::*;
-use clwhy_api::Version;
+use crate::state::objects::DeviceFacts;
+use clwhy_api::queries::CL_DEVICE_OPENCL_C_VERSION;
+use clwhy_api::status::*;
+use clwhy_api::{Status, Version};
 use std::ops::Range;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 page! {
     /// A build fails because of its options: a misspelt one, a path with a space, or an include folder that is not there.
@@ -39,26 +43,27 @@ const STANDARD: [&str; 19] = [
     "-enable-link-options",
 ];
 
+/// What is known of the compiler that failed.
 #[derive(Default)]
-pub struct Facts {
+struct Compiler {
     /// Whether the driver blamed the options.
-    pub refused: bool,
+    refused: bool,
     /// `CL_DEVICE_OPENCL_C_VERSION`, which stops at 2.0 even where 3.0 is offered.
-    pub language: Option<Version>,
-    pub version: Option<Version>,
-    pub folder: PathBuf,
+    language: Option<Version>,
+    version: Option<Version>,
+    folder: PathBuf,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct BuildOptions {
     options: Options,
     marked: Range<usize>,
-    excess: PrivateExcess,
+    flaw: OptionFlaw,
     log: CompilerLog,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-enum PrivateExcess {
+enum OptionFlaw {
     SpaceInPath,
     SpaceInMacro,
     Stray,
@@ -81,14 +86,48 @@ enum PrivateExcess {
     Refused,
 }
 
-pub fn check(options: &Options, log: &CompilerLog, facts: &Facts) -> Result<(), BuildOptions> {
-    let found = malformed(options, log, facts).or_else(|| missing_include(options, log, facts));
-    let found = found.or_else(|| facts.refused.then(|| refused(options, log)));
-    found.map_or(Ok(()), |(marked, excess)| {
+pub fn check_failed(
+    driver: &dyn Driver,
+    device: Option<&DeviceFacts>,
+    status: Status,
+    options: &Options,
+    log: &CompilerLog,
+) -> Result<(), BuildOptions> {
+    /// All that its log says when clang rejects the options.
+    const MESA_REFUSAL: &str = "Couldn't create Clang invocation";
+    let blames_options = [CL_INVALID_BUILD_OPTIONS, CL_INVALID_COMPILER_OPTIONS].contains(&status);
+    let language = device.and_then(|it| driver.ask(it.handle).text(CL_DEVICE_OPENCL_C_VERSION));
+    let compiler = Compiler {
+        refused: blames_options || log.text.contains(MESA_REFUSAL),
+        language: language.and_then(|it| Version::parse(&it)),
+        version: device.and_then(|it| it.target.version),
+        folder: std::env::current_dir().unwrap_or_default(),
+    };
+    check(options, log, &compiler)
+}
+
+/// For a link that has failed.
+pub fn check_linked(
+    status: Status,
+    options: &Options,
+    log: &CompilerLog,
+) -> Result<(), BuildOptions> {
+    let linker = Compiler {
+        refused: status == CL_INVALID_LINKER_OPTIONS,
+        ..Compiler::default()
+    };
+    check(options, log, &linker)
+}
+
+fn check(options: &Options, log: &CompilerLog, compiler: &Compiler) -> Result<(), BuildOptions> {
+    let found =
+        malformed(options, log, compiler).or_else(|| missing_include(options, log, compiler));
+    let found = found.or_else(|| compiler.refused.then(|| refused(options, log)));
+    found.map_or(Ok(()), |(marked, flaw)| {
         Err(BuildOptions {
             options: options.clone(),
             marked,
-            excess,
+            flaw,
             log: log.clone(),
         })
     })
@@ -103,25 +142,22 @@ pub fn check_accepted(options: &Options, version: Option<Version>) -> Result<(),
             .and_then(Version::parse);
         version.is_some() && wanted > version
     };
-    options
-        .words()
-        .into_iter()
-        .find(is_newer)
-        .map_or(Ok(()), |word| {
-            Err(BuildOptions {
-                options: options.clone(),
-                marked: word.range,
-                excess: PrivateExcess::Language { offered: version },
-                log: CompilerLog::new(String::new(), None),
-            })
-        })
+    match options.words().into_iter().find(is_newer) {
+        Some(word) => Err(BuildOptions {
+            options: options.clone(),
+            marked: word.range,
+            flaw: OptionFlaw::Language { offered: version },
+            log: CompilerLog::default(),
+        }),
+        None => Ok(()),
+    }
 }
 
 fn malformed(
     options: &Options,
     log: &CompilerLog,
-    facts: &Facts,
-) -> Option<(Range<usize>, PrivateExcess)> {
+    compiler: &Compiler,
+) -> Option<(Range<usize>, OptionFlaw)> {
     let words = options.words();
     let (paths, macros) = (options.values("-I"), options.values("-D"));
     let ends_in = |values: &[Word], word: &Word| {
@@ -131,54 +167,52 @@ fn malformed(
             .find(|it| it.end == word.range.end)
     };
     // An error at a line of the source shows that the compiler got past the options.
-    let compiled = log.errors.iter().any(|error| error.excerpt.is_some()) && !facts.refused;
+    let compiled = log.errors.iter().any(|error| error.excerpt.is_some()) && !compiler.refused;
     let suspects: Vec<_> = (0..words.len())
         .filter_map(|index| {
             let word = &words[index];
+            let later = words[index + 1..].iter();
+            let rest = later.take_while(|it| !it.text.starts_with('-'));
             if let Some(path) = ends_in(&paths, word) {
-                let rest = words[index + 1..]
-                    .iter()
-                    .take_while(|it| !it.text.starts_with('-'));
-                let quoted_space = options.text[path.clone()].contains(' ') && facts.refused;
+                let quoted_space = options.text[path.clone()].contains(' ') && compiler.refused;
                 let end = rest
                     .last()
                     .map(|it| it.range.end)
                     .or(quoted_space.then_some(path.end))?;
-                return Some((path.start..end, PrivateExcess::SpaceInPath));
+                return Some((path.start..end, OptionFlaw::SpaceInPath));
             }
             if let Some(definition) = ends_in(&macros, word) {
-                let rest = words[index + 1..]
-                    .iter()
-                    .take_while(|it| !it.text.starts_with('-'));
                 return Some((
                     definition.start..rest.last()?.range.end,
-                    PrivateExcess::SpaceInMacro,
+                    OptionFlaw::SpaceInMacro,
                 ));
             }
-            let excess = match word.text {
+            let flaw = match word.text {
                 "-I" | "-D" if index + 1 < words.len() => return None,
-                "-I" | "-D" => PrivateExcess::NoValue,
+                "-I" | "-D" => OptionFlaw::NoValue,
                 _ if compiled || STANDARD.contains(&word.text) => return None,
-                text if text.starts_with("-cl-std=") => language(&text["-cl-std=".len()..], facts)?,
-                text if !facts.refused && !log.text.contains(text) => return None,
-                text if text.starts_with('-') => PrivateExcess::Unknown,
-                _ => PrivateExcess::Stray,
+                text if text.starts_with("-cl-std=") => {
+                    language(&text["-cl-std=".len()..], compiler)?
+                }
+                text if !compiler.refused && !log.text.contains(text) => return None,
+                text if text.starts_with('-') => OptionFlaw::Unknown,
+                _ => OptionFlaw::Stray,
             };
-            Some((word.range.clone(), excess))
+            Some((word.range.clone(), flaw))
         })
         .collect();
     // Vendors have options of their own, so among unknown ones the log's choice counts.
-    let in_log = suspects.iter().position(|(range, excess)| {
-        !matches!(excess, PrivateExcess::Stray) && log.text.contains(&options.text[range.clone()])
+    let in_log = suspects.iter().position(|(range, flaw)| {
+        !matches!(flaw, OptionFlaw::Stray) && log.text.contains(&options.text[range.clone()])
     });
-    let first_is_unknown = matches!(suspects.first()?, (_, PrivateExcess::Unknown));
+    let first_is_unknown = matches!(suspects.first()?, (_, OptionFlaw::Unknown));
     suspects
         .into_iter()
         .nth(in_log.filter(|_| first_is_unknown).unwrap_or(0))
 }
 
 /// A log that names several options may only be repeating them all.
-fn refused(options: &Options, log: &CompilerLog) -> (Range<usize>, PrivateExcess) {
+fn refused(options: &Options, log: &CompilerLog) -> (Range<usize>, OptionFlaw) {
     let pieces = log
         .text
         .split(|it: char| !it.is_alphanumeric() && it != '-');
@@ -186,26 +220,26 @@ fn refused(options: &Options, log: &CompilerLog) -> (Range<usize>, PrivateExcess
     let mut named = options.words();
     named.retain(|word| logged.contains(&word.text));
     match &named[..] {
-        [word] => (word.range.clone(), PrivateExcess::Unsupported),
-        _ => (0..options.text.len(), PrivateExcess::Refused),
+        [word] => (word.range.clone(), OptionFlaw::Unsupported),
+        _ => (0..options.text.len(), OptionFlaw::Refused),
     }
 }
 
-fn language(value: &str, facts: &Facts) -> Option<PrivateExcess> {
+fn language(value: &str, compiler: &Compiler) -> Option<OptionFlaw> {
     let wanted = value.strip_prefix("CL").and_then(Version::parse);
     let offered = |wanted: Version| {
-        Some(wanted) <= facts.language || (wanted.major == 3 && Some(wanted) <= facts.version)
+        Some(wanted) <= compiler.language || (wanted.major == 3 && Some(wanted) <= compiler.version)
     };
-    (!wanted.is_some_and(offered)).then_some(PrivateExcess::Language {
-        offered: facts.language,
+    (!wanted.is_some_and(offered)).then_some(OptionFlaw::Language {
+        offered: compiler.language,
     })
 }
 
 fn missing_include(
     options: &Options,
     log: &CompilerLog,
-    facts: &Facts,
-) -> Option<(Range<usize>, PrivateExcess)> {
+    compiler: &Compiler,
+) -> Option<(Range<usize>, OptionFlaw)> {
     let error = log
         .errors
         .first()
@@ -221,30 +255,25 @@ fn missing_include(
             .text
             .strip_prefix(['"', '\''])?
             .strip_suffix(['"', '\''])?;
-        let has_file = facts.folder.join(folder).join(file).is_file();
+        let has_file = compiler.folder.join(folder).join(file).is_file();
         let (file, folder) = (file.into(), folder.into());
-        has_file.then(|| (it.range.clone(), PrivateExcess::QuotesKept { file, folder }))
+        has_file.then(|| (it.range.clone(), OptionFlaw::QuotesKept { file, folder }))
     });
     if quoted.is_some() {
         return quoted;
     }
-    let absent: Vec<_> = paths
-        .iter()
-        .filter(|it| {
-            !facts
-                .folder
-                .join(Path::new(it.text.trim_matches('"')))
-                .is_dir()
-        })
-        .collect();
-    (!is_angled || !absent.is_empty()).then_some(())?;
+    let is_absent = |it: &&Word| !compiler.folder.join(it.text.trim_matches('"')).is_dir();
+    let absent: Vec<_> = paths.iter().filter(is_absent).collect();
+    if is_angled && absent.is_empty() {
+        return None;
+    }
     let marked = absent.first().map_or(0..0, |it| it.range.clone());
     let absent = absent.iter().map(|it| it.text.to_owned()).collect();
     Some((
         marked,
-        PrivateExcess::NotIncluded {
+        OptionFlaw::NotIncluded {
             file: file.into(),
-            folder: facts.folder.display().to_string(),
+            folder: compiler.folder.display().to_string(),
             absent,
         },
     ))
@@ -257,29 +286,29 @@ impl Rule for BuildOptions {
             .text
             .get(self.marked.clone())
             .unwrap_or_default();
-        let (message, remark, help) = match &self.excess {
-            PrivateExcess::SpaceInPath => (
+        let (message, remark, help) = match &self.flaw {
+            OptionFlaw::SpaceInPath => (
                 format!("is given an include path with a space in it: {part}"),
                 "the driver splits this at the space",
                 "put the path in double quotes; some drivers do not honour quotes, so a relative path or one without spaces is safer".into(),
             ),
-            PrivateExcess::SpaceInMacro => (
+            OptionFlaw::SpaceInMacro => (
                 format!("is given a macro definition with a space in it: {part}"),
                 "the driver splits this at the space",
                 "write it without spaces, or put a #define in front of the source; a locale can put a space between the thousands of a number".into(),
             ),
-            PrivateExcess::Stray => (format!("is given `{part}` among its options, which is not an option"), "options begin with `-`", "a macro needs -D before it and a folder -I; check that the string is terminated".into()),
-            PrivateExcess::NoValue => (format!("is given the option {part} with nothing after it"), "its value is missing", "the variable that was to follow is likely empty".into()),
-            PrivateExcess::Unknown => (format!("is given the option {part}, which this compiler does not know"), "not an option of OpenCL", match nearest(part, STANDARD) {
+            OptionFlaw::Stray => (format!("is given `{part}` among its options, which is not an option"), "options begin with `-`", "a macro needs -D before it and a folder -I; check that the string is terminated".into()),
+            OptionFlaw::NoValue => (format!("is given the option {part} with nothing after it"), "its value is missing", "the variable that was to follow is likely empty".into()),
+            OptionFlaw::Unknown => (format!("is given the option {part}, which this compiler does not know"), "not an option of OpenCL", match nearest(part, STANDARD) {
                 Some(meant) => format!("did you mean {meant}?"),
                 None => "leave it out, or pass it only to the vendor that it belongs to".into(),
             }),
-            PrivateExcess::Language { offered } => (
+            OptionFlaw::Language { offered } => (
                 format!("is given {part}, a version of OpenCL C that the device does not offer"),
                 "not offered here",
                 offered.map_or("the form is -cl-std=CL1.2".into(), |it| format!("CL_DEVICE_OPENCL_C_VERSION is {it}: pass -cl-std=CL{it}, or leave the option out")),
             ),
-            PrivateExcess::NotIncluded { file, folder, absent } => (
+            OptionFlaw::NotIncluded { file, folder, absent } => (
                 match absent.is_empty() {
                     true => format!("cannot find the included file {file} in any folder that -I names"),
                     false => format!("cannot find the included file {file}: the -I folder {} does not exist", list(absent, "and")),
@@ -287,7 +316,7 @@ impl Rule for BuildOptions {
                 "no such folder",
                 format!("name its folder with -I and an absolute path; a relative one counts from the working directory, {folder}"),
             ),
-            PrivateExcess::QuotesKept { file, folder } => (
+            OptionFlaw::QuotesKept { file, folder } => (
                 format!("cannot find the included file {file}, though it is in {folder}: the driver likely keeps the quotes around that folder"),
                 "the quotes become part of the path",
                 match folder.contains(' ') {
@@ -295,16 +324,16 @@ impl Rule for BuildOptions {
                     false => format!("pass -I{folder} without quotes; on PoCL, POCL_EXTRA_BUILD_FLAGS=-I{folder} does so for a program that you cannot change"),
                 },
             ),
-            PrivateExcess::Unsupported => (
+            OptionFlaw::Unsupported => (
                 format!("is given the option {part}, which the driver's log objects to"),
                 "refused here",
                 "leave it out: it is an option of OpenCL, but not of every version, nor of both compiling and linking".into(),
             ),
-            PrivateExcess::Refused => (format!("is given options that the driver refuses: {part}"), "one of these", "leave them out one by one to find it; options for compiling and for linking differ".into()),
+            OptionFlaw::Refused => (format!("is given options that the driver refuses: {part}"), "one of these", "leave them out one by one to find it; options for compiling and for linking differ".into()),
         };
         let mut diagnosis = Diagnosis::new(message).help(help);
         // The specification allows double quotes there.
-        if matches!(self.excess, PrivateExcess::QuotesKept { .. }) && part.starts_with('"') {
+        if matches!(self.flaw, OptionFlaw::QuotesKept { .. }) && part.starts_with('"') {
             diagnosis.cause = Cause::Environment;
         }
         diagnosis
@@ -323,7 +352,7 @@ mod tests {
     use super::*;
 
     fn blamed(options: &str, log: &str, refused: bool) -> Option<String> {
-        let facts = Facts {
+        let compiler = Compiler {
             refused,
             language: Some(Version::new(1, 2)),
             version: Some(Version::new(3, 0)),
@@ -332,7 +361,7 @@ mod tests {
         let fault = check(
             &Options::parse(options.as_bytes()),
             &CompilerLog::new(log.into(), None),
-            &facts,
+            &compiler,
         )
         .err()?;
         Some(options[fault.marked].to_owned())

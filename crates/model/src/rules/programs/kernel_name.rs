@@ -1,5 +1,7 @@
+use crate::host::Driver;
 use crate::rules::prelude::*;
-use crate::state::objects::{Program, ProgramOrigin, Ref};
+use crate::state::objects::{Context, Program, ProgramOrigin, Ref};
+use clwhy_api::queries::*;
 
 page! {
     /// A program has no kernel of the name that is asked for.
@@ -14,14 +16,14 @@ page! {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct KernelName {
-    pub wanted: String,
-    pub offered: Vec<String>,
-    pub scope: Scope,
+    wanted: String,
+    offered: Vec<String>,
+    scope: NameSearch,
 }
 
 /// Where the name was looked for, and what the source says of it.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub enum Scope {
+enum NameSearch {
     Device,
     Program,
     EmptySource(Site),
@@ -36,8 +38,8 @@ pub enum Scope {
     },
 }
 
-impl Scope {
-    pub fn of(program: Ref<Program>, wanted: &str) -> Self {
+impl NameSearch {
+    fn of(program: Ref<Program>, wanted: &str) -> Self {
         if let ProgramOrigin::Binary(binary) = &program.origin {
             let (size, passed) = (binary.size, program.object.born);
             return Self::Binary { size, passed };
@@ -66,6 +68,51 @@ impl Scope {
     }
 }
 
+/// For a kernel that the driver has refused to create. `blamed` says that it blames the name.
+pub fn check(
+    driver: &dyn Driver,
+    program: Ref<Program>,
+    wanted: String,
+    blamed: bool,
+) -> Result<(), KernelName> {
+    let ask = driver.ask(program.handle());
+    // NVIDIA's driver crashes when asked for the names of no kernels.
+    let listed = match ask.number(CL_PROGRAM_NUM_KERNELS) {
+        Some(0) => Some(Vec::new()),
+        Some(_) => ask.text(CL_PROGRAM_KERNEL_NAMES).map(|it| names(&it)),
+        None => None,
+    };
+    let is_missing = listed.as_ref().map_or(blamed, |it| !it.contains(&wanted));
+    fault_if(is_missing, || KernelName {
+        scope: NameSearch::of(program, &wanted),
+        wanted,
+        offered: listed.unwrap_or_default(),
+    })
+}
+
+pub fn check_built_in(
+    driver: &dyn Driver,
+    context: Ref<Context>,
+    wanted: &str,
+) -> Result<(), KernelName> {
+    let devices = context.devices(driver);
+    let lists = devices.filter_map(|it| driver.ask(it.handle).text(CL_DEVICE_BUILT_IN_KERNELS));
+    let offered: Vec<_> = lists.flat_map(|it| names(&it)).collect();
+    match names(wanted).into_iter().find(|it| !offered.contains(it)) {
+        Some(wanted) => Err(KernelName {
+            wanted,
+            offered,
+            scope: NameSearch::Device,
+        }),
+        None => Ok(()),
+    }
+}
+
+fn names(list: &str) -> Vec<String> {
+    let names = list.split(';').map(str::trim).filter(|it| !it.is_empty());
+    names.map(str::to_owned).collect()
+}
+
 /// The key of the fault that asks for this name.
 pub fn key_of(wanted: &str) -> u64 {
     std::hash::BuildHasher::hash_one(&rustc_hash::FxBuildHasher, wanted)
@@ -78,7 +125,7 @@ impl Rule for KernelName {
             offered,
             scope,
         } = self;
-        let owner = if matches!(scope, Scope::Device) {
+        let owner = if matches!(scope, NameSearch::Device) {
             "device"
         } else {
             "program"
@@ -91,20 +138,20 @@ impl Rule for KernelName {
             list(offered.iter().map(|name| format!("`{name}`")), "and")
         ));
         match (scope, nearest(wanted, offered.iter().map(String::as_str))) {
-            (Scope::EmptySource(created), _) => diagnosis
+            (NameSearch::EmptySource(created), _) => diagnosis
                 .at(*created, "the source that was passed here is empty")
                 .help("the kernel's file was likely not found or not read: check its path against the working directory"),
-            (Scope::Defined { line, as_kernel: false }, _) => {
+            (NameSearch::Defined { line, as_kernel: false }, _) => {
                 diagnosis.help(format!("`{wanted}` at line {line} of the source is a plain function: declare it `kernel` (or `__kernel`)"))
             }
-            (Scope::Defined { .. }, _) if offered.contains(&format!("_cl_{wanted}")) => diagnosis.help(format!(
+            (NameSearch::Defined { .. }, _) if offered.contains(&format!("_cl_{wanted}")) => diagnosis.help(format!(
                 "`{wanted}` is also a built-in function of OpenCL C, which this driver renames: give the kernel another name"
             )),
-            (Scope::Defined { line, .. }, _) => diagnosis.help(format!(
+            (NameSearch::Defined { line, .. }, _) => diagnosis.help(format!(
                 "`{wanted}` is at line {line} of the source, but was not compiled: likely an #if, an #ifdef or a comment hides it"
             )),
             (_, Some(meant)) => diagnosis.help(format!("did you mean `{meant}`?")),
-            (Scope::Binary { size, passed }, _) => diagnosis
+            (NameSearch::Binary { size, passed }, _) => diagnosis
                 .at(*passed, format!("the program was loaded here, from a binary of {}", bytes(*size)))
                 .help("a cached binary is likely stale or truncated: delete the cache and build from source"),
             _ => diagnosis.help("pass the name of the function in the source, and check that this is the right program"),

@@ -1,4 +1,8 @@
+use crate::host::Driver;
 use crate::rules::prelude::*;
+use crate::state::objects::{DeviceFacts, Program, ProgramOrigin, Ref};
+use clwhy_api::Handle;
+use clwhy_api::queries::{CL_PROGRAM_BINARY_TYPE, CL_PROGRAM_BUILD_STATUS};
 
 page! {
     /// Kernels are asked of a program that has not been built into an executable for the device.
@@ -12,7 +16,7 @@ page! {
 
 /// How far a program has come for one device.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub enum State {
+pub enum BuildState {
     Unbuilt,
     InProgress,
     Failed,
@@ -21,22 +25,60 @@ pub enum State {
     Executable,
 }
 
+impl BuildState {
+    pub fn ask(driver: &dyn Driver, program: Handle, device: Handle) -> Self {
+        let build = driver.ask(program).on(device);
+        let status = build.int(CL_PROGRAM_BUILD_STATUS);
+        match (status, build.number(CL_PROGRAM_BINARY_TYPE)) {
+            (Some(0), Some(1)) => Self::Compiled,
+            (Some(0), Some(2)) => Self::Library,
+            (Some(0), _) => Self::Executable,
+            (Some(-2), _) => Self::Failed,
+            (Some(-3), _) => Self::InProgress,
+            _ => Self::Unbuilt,
+        }
+    }
+}
+
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct ProgramNotBuilt {
-    pub program: Named,
-    pub state: State,
-    pub device: Option<String>,
-    pub built_at: Option<Site>,
+    program: Named,
+    state: BuildState,
+    device: Option<String>,
+    built_at: Option<Site>,
+}
+
+/// `state` is that for the queue's `device`, or for one of the program's.
+pub fn check(
+    program: Ref<Program>,
+    state: BuildState,
+    device: Option<&DeviceFacts>,
+) -> Result<(), ProgramNotBuilt> {
+    fault_if(state != BuildState::Executable, || ProgramNotBuilt {
+        program: program.named(),
+        state,
+        device: device.map(|it| it.name.clone()),
+        built_at: program.built_at(),
+    })
+}
+
+/// Some drivers make kernels from a binary that was never built.
+pub fn check_tried(program: Ref<Program>) -> Result<(), ProgramNotBuilt> {
+    let was_tried = program.built_at().is_some() || program.failure().is_some();
+    if was_tried || program.origin == ProgramOrigin::BuiltIn {
+        return Ok(());
+    }
+    check(program, BuildState::Unbuilt, None)
 }
 
 impl Rule for ProgramNotBuilt {
     fn describe(&self) -> Diagnosis {
         let (state, help) = match (self.state, &self.device) {
-            (State::Compiled | State::Library, _) => (
+            (BuildState::Compiled | BuildState::Library, _) => (
                 "is compiled but not linked into an executable".into(),
                 "call clLinkProgram without -create-library, and use the program that it returns",
             ),
-            (State::InProgress, _) => (
+            (BuildState::InProgress, _) => (
                 "is still being built".into(),
                 "with a pfn_notify, clBuildProgram returns at once: wait for the callback",
             ),
@@ -53,10 +95,9 @@ impl Rule for ProgramNotBuilt {
             .created(&self.program)
             .help(help)
             .in_python(help.replace("call clBuildProgram", "call .build()"));
-        self.built_at
-            .into_iter()
-            .fold(diagnosis, |diagnosis, site| {
-                diagnosis.at(site, "its latest build")
-            })
+        match self.built_at {
+            Some(site) => diagnosis.at(site, "its latest build"),
+            None => diagnosis,
+        }
     }
 }

@@ -1,4 +1,4 @@
-use super::program_not_built::State;
+use super::program_not_built::BuildState;
 use crate::rules::prelude::*;
 use crate::state::objects::{Program, ProgramOrigin, Ref};
 use clwhy_api::CallId;
@@ -22,44 +22,60 @@ pub enum ProgramState {
     Building(Named),
     NotCompiled {
         input: Named,
-        state: State,
+        state: BuildState,
     },
 }
 
-impl ProgramState {
-    pub fn check_build(
-        call: CallId,
-        program: Ref<Program>,
-        is_spir: impl FnOnce() -> bool,
-        refused: bool,
-    ) -> Result<(), Self> {
-        let buildable = match program.origin {
-            ProgramOrigin::Source | ProgramOrigin::Il(_) => true,
-            ProgramOrigin::Binary(_) => call == CallId::clBuildProgram || is_spir(),
-            // PoCL wants these built.
-            ProgramOrigin::BuiltIn => !refused,
-            ProgramOrigin::Linked => false,
-        };
-        match program.object.dependents() {
-            count @ 1.. => Err(Self::HasKernels {
-                program: program.named(),
-                count: count as u64,
-                latest: program.latest_kernel(),
-            }),
-            _ if !buildable => Err(Self::NoSource(program.named())),
-            _ => Ok(()),
-        }
-    }
+pub fn check_no_kernels(program: Ref<Program>) -> Result<(), ProgramState> {
+    let count = program.object.dependents();
+    fault_if(count > 0, || ProgramState::HasKernels {
+        program: program.named(),
+        count: count as u64,
+        latest: program.latest_kernel(),
+    })
+}
 
-    pub fn check_link_input(input: Ref<Program>, state: State) -> Result<(), Self> {
-        match state {
-            State::Compiled | State::Library => Ok(()),
-            _ => Err(Self::NotCompiled {
-                input: input.named(),
-                state,
-            }),
-        }
-    }
+pub fn check_source(
+    call: CallId,
+    program: Ref<Program>,
+    is_spir: impl FnOnce() -> bool,
+    refused: bool,
+) -> Result<(), ProgramState> {
+    let buildable = match program.origin {
+        ProgramOrigin::Source | ProgramOrigin::Il(_) => true,
+        ProgramOrigin::Binary(_) => call == CallId::clBuildProgram || is_spir(),
+        // PoCL wants these built.
+        ProgramOrigin::BuiltIn => !refused,
+        ProgramOrigin::Linked => false,
+    };
+    fault_if(!buildable, || ProgramState::NoSource(program.named()))
+}
+
+pub fn check_idle(program: Ref<Program>, state: BuildState) -> Result<(), ProgramState> {
+    fault_if(state == BuildState::InProgress, || {
+        ProgramState::Building(program.named())
+    })
+}
+
+/// Drivers misreport the type of a binary. Where the link itself `has_failed`, that only counts
+/// beside the program's own history.
+pub fn check_link_input(
+    input: Ref<Program>,
+    state: BuildState,
+    has_failed: bool,
+) -> Result<(), ProgramState> {
+    let was_built_whole = input
+        .built_at()
+        .is_some_and(|it| it.call != CallId::clCompileProgram);
+    let is_wrong = match state {
+        BuildState::Compiled | BuildState::Library => false,
+        BuildState::Unbuilt => true,
+        _ => !has_failed || was_built_whole,
+    };
+    fault_if(is_wrong, || ProgramState::NotCompiled {
+        input: input.named(),
+        state,
+    })
 }
 
 impl Rule for ProgramState {
@@ -77,7 +93,7 @@ impl Rule for ProgramState {
                 .created(program)
                 .help("with a pfn_notify, a build goes on after the call returns: wait for the callback"),
             Self::NotCompiled { input, state } => {
-                let state = if *state == State::Executable { "is already an executable" } else { "has not been compiled" };
+                let state = if *state == BuildState::Executable { "is already an executable" } else { "has not been compiled" };
                 Diagnosis::new(format!("is given an input program that {state}"))
                     .created(input)
                     .help("prepare each input with clCompileProgram, not clBuildProgram")

@@ -15,13 +15,13 @@ page! {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct SourceText {
-    excess: PrivateExcess,
+    flaw: TextFlaw,
     created: Site,
     log: CompilerLog,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-enum PrivateExcess {
+enum TextFlaw {
     /// Bytes that are no text follow the last brace of a string.
     Debris {
         index: usize,
@@ -41,16 +41,16 @@ enum PrivateExcess {
 }
 
 pub fn check(source: &SourceStrings, log: &CompilerLog, created: Site) -> Result<(), SourceText> {
-    excess(source, log).map_or(Ok(()), |excess| {
+    flaw(source, log).map_or(Ok(()), |flaw| {
         Err(SourceText {
-            excess,
+            flaw,
             created,
             log: log.clone(),
         })
     })
 }
 
-fn excess(source: &SourceStrings, log: &CompilerLog) -> Option<PrivateExcess> {
+fn flaw(source: &SourceStrings, log: &CompilerLog) -> Option<TextFlaw> {
     let text = source.text.trim_ascii();
     let is_file_name = |name: &&str| {
         !name.contains(['\n', '(', '#'])
@@ -59,15 +59,15 @@ fn excess(source: &SourceStrings, log: &CompilerLog) -> Option<PrivateExcess> {
                 .any(|it| name.ends_with(it))
     };
     if let Some(name) = str::from_utf8(text).ok().filter(is_file_name) {
-        return Some(PrivateExcess::FileName(name.into()));
+        return Some(TextFlaw::FileName(name.into()));
     }
     match text {
-        [] => return Some(PrivateExcess::Empty),
+        [] => return Some(TextFlaw::Empty),
         [0xff, 0xfe, ..] | [0xfe, 0xff, ..] | [_, 0, _, 0, ..] => {
-            return Some(PrivateExcess::WideText);
+            return Some(TextFlaw::WideText);
         }
         [0x7f, b'E', b'L', b'F', ..] | [3, 2, 0x23, 7, ..] | [b'B', b'C', 0xc0, 0xde, ..] => {
-            return Some(PrivateExcess::Binary);
+            return Some(TextFlaw::Binary);
         }
         _ => {}
     }
@@ -86,7 +86,7 @@ fn excess(source: &SourceStrings, log: &CompilerLog) -> Option<PrivateExcess> {
             |offset| first_error.is_none_or(|line| line >= line_at(piece.range.start + offset));
         if let Some(text_length) = debris(bytes).filter(|at| is_first_error(*at)) {
             let start = bytes[text_length..].iter().take(8).copied().collect();
-            return Some(PrivateExcess::Debris {
+            return Some(TextFlaw::Debris {
                 index,
                 length,
                 text_length,
@@ -100,7 +100,7 @@ fn excess(source: &SourceStrings, log: &CompilerLog) -> Option<PrivateExcess> {
             && piece.goes_on
             && !text.ends_with(b"}")
             && is_first_error(length.saturating_sub(1)))
-        .then_some(PrivateExcess::CutShort { index, length })
+        .then_some(TextFlaw::CutShort { index, length })
     })
 }
 
@@ -137,8 +137,8 @@ fn debris(bytes: &[u8]) -> Option<usize> {
 
 impl Rule for SourceText {
     fn describe(&self) -> Diagnosis {
-        let (message, place, help) = match &self.excess {
-            PrivateExcess::Debris { index, length, text_length, measured, start } => {
+        let (message, place, help) = match &self.flaw {
+            TextFlaw::Debris { index, length, text_length, measured, start } => {
                 let stray = format!("{} after its last line, beginning {}", counted((length - text_length) as u64, "stray byte"), start.escape_ascii());
                 match measured {
                     false => (
@@ -153,7 +153,7 @@ impl Rule for SourceText {
                     ),
                 }
             }
-            PrivateExcess::CutShort { index, length } => (
+            TextFlaw::CutShort { index, length } => (
                 format!("is given source that is cut off after {}", counted(*length as u64, "byte")),
                 format!("lengths[{index}] is {length}, but the text goes on"),
                 match length {
@@ -161,14 +161,14 @@ impl Rule for SourceText {
                     _ => "pass the length of the whole text, or NULL for lengths".into(),
                 },
             ),
-            PrivateExcess::FileName(name) => (
+            TextFlaw::FileName(name) => (
                 format!("is given the file name {name} as its source"),
                 "this call takes the text, not a path".into(),
                 "read the file, and pass its contents".into(),
             ),
-            PrivateExcess::Empty => ("is given empty source".into(), "the strings hold no text".into(), "the kernel's file was likely not found or not read: check its path against the working directory".into()),
-            PrivateExcess::WideText => ("is given source in UTF-16".into(), "this text has two bytes to a character".into(), "save the kernel's file as UTF-8".into()),
-            PrivateExcess::Binary => ("is given a compiled binary as its source".into(), "this call takes text".into(), "use clCreateProgramWithBinary, or clCreateProgramWithIL for SPIR-V".into()),
+            TextFlaw::Empty => ("is given empty source".into(), "the strings hold no text".into(), "the kernel's file was likely not found or not read: check its path against the working directory".into()),
+            TextFlaw::WideText => ("is given source in UTF-16".into(), "this text has two bytes to a character".into(), "save the kernel's file as UTF-8".into()),
+            TextFlaw::Binary => ("is given a compiled binary as its source".into(), "this call takes text".into(), "use clCreateProgramWithBinary, or clCreateProgramWithIL for SPIR-V".into()),
         };
         self.log
             .show(Diagnosis::new(message).at(self.created, place).help(help))

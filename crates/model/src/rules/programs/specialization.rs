@@ -1,5 +1,6 @@
 use crate::rules::prelude::*;
 use crate::spirv::Module;
+use crate::state::objects::{Program, ProgramOrigin, Ref};
 
 page! {
     /// A specialization constant is set that the program does not have, or with the wrong size.
@@ -15,7 +16,15 @@ pub enum Specialization {
     Size { id: u32, given: u64, needed: u64 },
 }
 
-pub fn check(module: &Module, id: u32, given: u64) -> Result<(), Specialization> {
+pub fn check(program: Ref<Program>, id: u32, size: u64) -> Result<(), Specialization> {
+    match &program.origin {
+        ProgramOrigin::Il(Some(module)) => check_constant(module, id, size),
+        ProgramOrigin::Il(None) => Ok(()),
+        _ => Err(Specialization::NoModule(program.named())),
+    }
+}
+
+fn check_constant(module: &Module, id: u32, given: u64) -> Result<(), Specialization> {
     match module.constants.iter().find(|(known, _)| *known == id) {
         None => Err(Specialization::Id {
             id,
@@ -45,7 +54,7 @@ impl Rule for Specialization {
 
 #[cfg(test)]
 mod tests {
-    use super::*;
+    use super::{check_constant as check, *};
 
     #[test]
     fn a_constant_needs_its_own_id_and_size() {

@@ -21,11 +21,7 @@ pub struct QuerySize {
 }
 
 pub fn check(name: u32, room: u64, needed: u64) -> Result<(), QuerySize> {
-    if room >= needed {
-        Ok(())
-    } else {
-        Err(QuerySize { name, room, needed })
-    }
+    fault_if(room < needed, || QuerySize { name, room, needed })
 }
 
 impl Rule for QuerySize {

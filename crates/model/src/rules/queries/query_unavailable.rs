@@ -1,6 +1,12 @@
 use super::spell;
+use crate::host::Driver;
 use crate::rules::prelude::*;
-use clwhy_api::{Origin, Query, Version};
+use crate::state::call::Invocation;
+use crate::state::objects::{Device, DeviceFacts, Program, ProgramOrigin, Queue, Ref};
+use clwhy_api::constants::CL_DEVICE_TYPE_CUSTOM;
+use clwhy_api::queries::*;
+use clwhy_api::status::CL_KERNEL_ARG_INFO_NOT_AVAILABLE;
+use clwhy_api::{Kind, Origin, Query, Status, Version};
 
 page! {
     /// The driver has no answer to a query: it is of a newer version, of an extension, or does not apply.
@@ -18,6 +24,52 @@ pub enum QueryUnavailable {
     ArgumentInfo,
     SizeOfHostQueue,
     NotBuiltIn,
+}
+
+/// `size` is what the driver says that the answer takes.
+pub fn check(
+    driver: &dyn Driver,
+    call: &Invocation,
+    name: u32,
+    size: Option<u64>,
+) -> Result<(), QueryUnavailable> {
+    let version = || {
+        let subject = call.subject()?;
+        if subject.kind() == Kind::Platform {
+            return Version::parse(&driver.ask(subject.handle).text(CL_PLATFORM_VERSION)?);
+        }
+        match subject.typed::<Device>() {
+            Some(device) => device.facts(driver).target.version,
+            None => call.context()?.devices(driver).next()?.target.version,
+        }
+    };
+    fault_if(size.is_none(), || QueryUnavailable::Name {
+        name,
+        version: version(),
+    })
+}
+
+pub fn check_argument_info(status: Status) -> Result<(), QueryUnavailable> {
+    fault_if(status == CL_KERNEL_ARG_INFO_NOT_AVAILABLE, || {
+        QueryUnavailable::ArgumentInfo
+    })
+}
+
+/// For `CL_QUEUE_SIZE`.
+pub fn check_queue_size(queue: Ref<Queue>) -> Result<(), QueryUnavailable> {
+    fault_if(!queue.on_device, || QueryUnavailable::SizeOfHostQueue)
+}
+
+/// For the `CL_KERNEL_GLOBAL_WORK_SIZE` of a kernel of this program.
+pub fn check_global_size<'a>(
+    driver: &dyn Driver,
+    program: Ref<Program>,
+    mut devices: impl Iterator<Item = &'a DeviceFacts>,
+) -> Result<(), QueryUnavailable> {
+    let kind = |it: &DeviceFacts| driver.ask(it.handle).number(CL_DEVICE_TYPE);
+    let has_one = program.origin == ProgramOrigin::BuiltIn
+        || devices.any(|it| kind(it) == Some(CL_DEVICE_TYPE_CUSTOM));
+    fault_if(!has_one, || QueryUnavailable::NotBuiltIn)
 }
 
 impl Rule for QueryUnavailable {

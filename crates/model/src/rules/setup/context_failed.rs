@@ -1,5 +1,8 @@
+use crate::host::Driver;
 use crate::rules::prelude::*;
-use clwhy_api::Status;
+use crate::state::call::Invocation;
+use crate::state::objects::Device;
+use clwhy_api::CallId::{clCreateContext, clCreateContextFromType};
 use clwhy_api::status::*;
 
 page! {
@@ -12,16 +15,21 @@ page! {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct ContextFailed {
-    pub devices: Vec<String>,
+    devices: Vec<String>,
 }
 
-impl ContextFailed {
-    /// Whether the code speaks of the machine rather than of the arguments.
-    pub fn is_plausible(status: Status) -> bool {
+/// For a refused call whose arguments are in order.
+pub fn check(driver: &dyn Driver, call: &Invocation) -> Result<(), ContextFailed> {
+    let blames_machine = call.status().is_some_and(|status| {
         status.is_resource_error()
             || status.name().is_none()
             || matches!(status, CL_DEVICE_NOT_AVAILABLE | CL_INVALID_DEVICE)
-    }
+    });
+    let creates_context = matches!(call.id, clCreateContext | clCreateContextFromType);
+    let names = call.all::<Device>().map(|it| it.facts(driver).name.clone());
+    fault_if(creates_context && blames_machine, || ContextFailed {
+        devices: names.collect(),
+    })
 }
 
 impl Rule for ContextFailed {

@@ -1,5 +1,7 @@
+use crate::host::Driver;
 use crate::rules::prelude::*;
 use clwhy_api::Handle;
+use clwhy_api::queries::{CL_DEVICE_PLATFORM, CL_PLATFORM_NAME};
 
 page! {
     /// A context is asked for without one clear platform.
@@ -17,6 +19,33 @@ pub enum ContextPlatform {
     Missing,
     NotAPlatform(Handle),
     Mixed(Vec<String>),
+}
+
+/// For a context whose platform the driver has refused. `named` is its `CL_CONTEXT_PLATFORM`.
+pub fn check_named(
+    named: Option<Handle>,
+    is_platform: bool,
+    has_devices: bool,
+) -> Result<(), ContextPlatform> {
+    match named {
+        Some(handle) => fault_if(!is_platform, || ContextPlatform::NotAPlatform(handle)),
+        None => fault_if(!has_devices, || ContextPlatform::Missing),
+    }
+}
+
+pub fn check_same(
+    driver: &dyn Driver,
+    named: Option<Handle>,
+    devices: impl Iterator<Item = Handle>,
+) -> Result<(), ContextPlatform> {
+    let of_devices = devices.filter_map(|it| driver.ask(it).number(CL_DEVICE_PLATFORM));
+    let mut platforms: Vec<_> = named.into_iter().chain(of_devices.map(Handle)).collect();
+    platforms.dedup();
+    let name = |it: &Handle| driver.ask(*it).text(CL_PLATFORM_NAME);
+    let names = platforms.iter().filter_map(name);
+    fault_if(platforms.len() > 1, || {
+        ContextPlatform::Mixed(names.collect())
+    })
 }
 
 impl Rule for ContextPlatform {

@@ -1,5 +1,9 @@
+use crate::host::Driver;
 use crate::rules::prelude::*;
 use clwhy_api::constants::{CL_DEVICE_TYPE_DEFAULT, DEVICE_TYPES};
+use clwhy_api::queries::{CL_DEVICE_NAME, CL_DEVICE_TYPE, CL_PLATFORM_NAME};
+use clwhy_api::status::CL_DEVICE_NOT_FOUND;
+use clwhy_api::{Handle, Status};
 
 page! {
     /// The platform has no device of the type that the program asks for.
@@ -14,20 +18,37 @@ page! {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct DeviceNotFound {
-    pub wanted: u64,
-    pub platform: Option<String>,
+    wanted: u64,
+    platform: Option<String>,
     /// The names and types of those that it has.
-    pub devices: Vec<(String, u64)>,
+    devices: Vec<(String, u64)>,
+}
+
+/// `platform` is None if it is not safe to ask.
+pub fn check(
+    driver: &dyn Driver,
+    status: Status,
+    platform: Option<Handle>,
+    wanted: u64,
+) -> Result<(), DeviceNotFound> {
+    let devices = platform.into_iter().flat_map(|it| driver.devices(it));
+    let describe = |device| {
+        let device = driver.ask(device);
+        Some((device.text(CL_DEVICE_NAME)?, device.number(CL_DEVICE_TYPE)?))
+    };
+    fault_if(status == CL_DEVICE_NOT_FOUND, || DeviceNotFound {
+        wanted,
+        devices: devices.filter_map(describe).collect(),
+        platform: platform.and_then(|it| driver.ask(it).text(CL_PLATFORM_NAME)),
+    })
 }
 
 impl Rule for DeviceNotFound {
     fn describe(&self) -> Diagnosis {
-        let platform = self
-            .platform
-            .as_ref()
-            .map_or("the platform".into(), |name| {
-                format!("the platform \"{name}\"")
-            });
+        let platform = match &self.platform {
+            Some(name) => format!("the platform \"{name}\""),
+            None => "the platform".into(),
+        };
         let offered = self.devices.iter().map(|(name, kind)| {
             format!(
                 "\"{name}\" ({})",

@@ -1,5 +1,8 @@
+use crate::host::Driver;
 use crate::rules::prelude::*;
+use crate::state::objects::DeviceFacts;
 use clwhy_api::constants::*;
+use clwhy_api::queries::*;
 
 page! {
     /// A device cannot be split in the way that is asked for.
@@ -11,38 +14,51 @@ page! {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct DevicePartition {
-    pub device: String,
+    device: String,
     /// The scheme and its numbers.
-    pub request: Vec<u64>,
-    pub offered: Vec<u64>,
-    pub compute_units: u64,
-    pub most_sub_devices: u64,
+    request: Vec<u64>,
+    offered: Vec<u64>,
+    compute_units: u64,
+    most_sub_devices: u64,
     /// The affinity domains that it can be split by.
-    pub domains: u64,
+    domains: u64,
     /// Of the list that receives the sub-devices.
-    pub room: Option<u32>,
+    room: Option<u32>,
+}
+
+/// For a request that the driver has refused.
+pub fn check(
+    driver: &dyn Driver,
+    device: &DeviceFacts,
+    request: Vec<u64>,
+    room: Option<u32>,
+) -> Result<(), DevicePartition> {
+    let ask = driver.ask(device.handle);
+    let limits = [
+        CL_DEVICE_MAX_COMPUTE_UNITS,
+        CL_DEVICE_PARTITION_MAX_SUB_DEVICES,
+    ];
+    let [Some(compute_units), Some(most_sub_devices)] = limits.map(|it| ask.number(it)) else {
+        return Ok(());
+    };
+    let fault = DevicePartition {
+        device: device.name.clone(),
+        request,
+        offered: ask.words(CL_DEVICE_PARTITION_PROPERTIES),
+        compute_units,
+        most_sub_devices,
+        domains: ask.number(CL_DEVICE_PARTITION_AFFINITY_DOMAIN).unwrap_or(0),
+        room,
+    };
+    fault_if(fault.flaw().is_some(), || fault)
 }
 
 impl DevicePartition {
-    pub fn check(self) -> Result<(), Self> {
-        if self.excess().is_some() {
-            Err(self)
-        } else {
-            Ok(())
-        }
-    }
-
-    fn excess(&self) -> Option<String> {
-        let (scheme, numbers) = self
-            .request
-            .split_first()
-            .map_or((0, &[][..]), |(a, b)| (*a, b));
+    fn flaw(&self) -> Option<String> {
+        let (&scheme, numbers) = self.request.split_first().unwrap_or((&0, &[]));
         if scheme == 0 || !self.offered.contains(&scheme) {
-            let offered = self
-                .offered
-                .iter()
-                .filter(|it| **it != 0)
-                .map(|it| PARTITION_PROPERTIES.spell(*it));
+            let offered = self.offered.iter().filter(|it| **it != 0);
+            let offered = offered.map(|it| PARTITION_PROPERTIES.spell(*it));
             return Some(format!(
                 "by {}; the schemes that it offers: {}",
                 PARTITION_PROPERTIES.spell(scheme),
@@ -55,23 +71,19 @@ impl DevicePartition {
         {
             return Some(format!("with a count of {}", *negative as i64));
         }
-        let units = self.compute_units;
+        let (units, first) = (self.compute_units, *numbers.first().unwrap_or(&0));
         let (wanted, parts) = match scheme {
-            CL_DEVICE_PARTITION_EQUALLY => (
-                *numbers.first().unwrap_or(&0),
-                units.checked_div(*numbers.first().unwrap_or(&0)),
-            ),
+            CL_DEVICE_PARTITION_EQUALLY => (first, units.checked_div(first)),
             CL_DEVICE_PARTITION_BY_COUNTS => (
                 numbers.iter().copied().fold(0, u64::saturating_add),
                 Some(numbers.len() as u64),
             ),
             CL_DEVICE_PARTITION_BY_AFFINITY_DOMAIN => {
-                let domain = numbers.first().copied().unwrap_or_default();
                 let spell = |flags| AFFINITY_FLAGS.spell_flags(flags);
-                return (!domain.is_power_of_two() || domain & self.domains == 0).then(|| {
+                return (!first.is_power_of_two() || first & self.domains == 0).then(|| {
                     format!(
                         "by the domain {}: CL_DEVICE_PARTITION_AFFINITY_DOMAIN is {}",
-                        spell(domain),
+                        spell(first),
                         spell(self.domains)
                     )
                 });
@@ -98,7 +110,7 @@ impl DevicePartition {
 
 impl Rule for DevicePartition {
     fn describe(&self) -> Diagnosis {
-        Diagnosis::new(format!("cannot partition \"{}\" {}", self.device, self.excess().unwrap_or_default()))
+        Diagnosis::new(format!("cannot partition \"{}\" {}", self.device, self.flaw().unwrap_or_default()))
             .help("ask CL_DEVICE_PARTITION_PROPERTIES and CL_DEVICE_MAX_COMPUTE_UNITS first, and call once with a NULL list to learn the number")
     }
 }

@@ -1,4 +1,6 @@
 use crate::rules::prelude::*;
+use crate::state::objects::{DeviceFacts, Queue, Ref};
+use clwhy_api::Handle;
 
 page! {
     /// A queue that lives on the device is used by the host, or a queue of the host stands in for one.
@@ -13,6 +15,24 @@ pub enum DeviceQueue {
     OfHost(Named),
     /// With the name of the queue's device.
     OfOtherDevice(Named, String),
+}
+
+/// For the queue that a call is made on.
+#[inline]
+pub fn check(queue: Ref<Queue>) -> Result<(), DeviceQueue> {
+    fault_if(queue.on_device, || DeviceQueue::UsedByHost(queue.named()))
+}
+
+/// For a queue of the device `own` that is to be the default queue of `device`.
+pub fn check_default(
+    queue: Ref<Queue>,
+    own: &DeviceFacts,
+    device: Handle,
+) -> Result<(), DeviceQueue> {
+    fault_if(!queue.on_device, || DeviceQueue::OfHost(queue.named()))?;
+    fault_if(own.handle != device, || {
+        DeviceQueue::OfOtherDevice(queue.named(), own.name.clone())
+    })
 }
 
 impl Rule for DeviceQueue {

@@ -1,4 +1,6 @@
 use crate::rules::prelude::*;
+use clwhy_api::Status;
+use clwhy_api::status::CL_PLATFORM_NOT_FOUND_KHR;
 
 page! {
     /// The OpenCL loader finds no driver.
@@ -10,6 +12,12 @@ page! {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct PlatformNotFound;
+
+pub fn check(status: Option<Status>) -> Result<(), PlatformNotFound> {
+    fault_if(status == Some(CL_PLATFORM_NOT_FOUND_KHR), || {
+        PlatformNotFound
+    })
+}
 
 impl Rule for PlatformNotFound {
     fn describe(&self) -> Diagnosis {

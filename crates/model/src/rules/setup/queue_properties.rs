@@ -34,10 +34,9 @@ pub fn check_hint(key: u64, value: u64, flags: u64) -> Result<(), QueuePropertie
     if flags & CL_QUEUE_ON_DEVICE != 0 {
         return Err(QueueProperties::HintOnDevice(key));
     }
-    QUEUE_HINTS
-        .name(value)
-        .map(drop)
-        .ok_or(QueueProperties::Hint(key, value))
+    fault_if(QUEUE_HINTS.name(value).is_none(), || {
+        QueueProperties::Hint(key, value)
+    })
 }
 
 pub fn check_size(
@@ -63,10 +62,9 @@ pub fn check(device: &str, flags: u64, offered: u64) -> Result<(), QueueProperti
             return Err(QueueProperties::Needs { flag, needed });
         }
     }
-    let placement = if offered == 0 {
-        0
-    } else {
-        CL_QUEUE_ON_DEVICE | CL_QUEUE_ON_DEVICE_DEFAULT
+    let placement = match offered {
+        0 => 0,
+        _ => CL_QUEUE_ON_DEVICE | CL_QUEUE_ON_DEVICE_DEFAULT,
     };
     match flags & !QUEUE_FLAGS.unknown_bits(flags) & !offered & !placement {
         0 => Ok(()),
