@@ -1,6 +1,6 @@
 //! What a program leaves behind as it ends.
 
-use crate::record::polls;
+use crate::rules::order::unflushed_command::UnflushedCommand;
 use crate::rules::resources::leak::{self, Leak, ProcessEnd};
 use crate::rules::resources::left_at_exit::LeftAtExit;
 use crate::track::host_memory;
@@ -25,7 +25,10 @@ pub fn leaks(census: Vec<LiveObjects>, end: ProcessEnd) -> Vec<(Site, Fault)> {
 
 /// What the program leaves unfinished as it exits.
 pub fn unfinished(model: &Model) -> Vec<(Site, Fault)> {
-    let mut found = polls::at_exit(model);
+    let mut found = model.unjudged_polls.at_exit(|it| {
+        let fault = UnflushedCommand::of_loop(it);
+        (fault.site(), fault.into())
+    });
     if model.sees_order() {
         found.extend(host_memory::never_awaited(&model.host_memory));
     }

@@ -4,9 +4,9 @@
 
 use super::Cache;
 use crate::host::HeapBlock;
+use crate::rules::host_memory::host_overflow::{self, SCALAR};
 use crate::state::call;
 use crate::state::objects::{Absent, Classified, Event, Kernel, Object};
-use crate::track::host_memory::{self, SCALAR};
 use crate::{Model, ThreadId, record};
 use clwhy_api::{Address, CallId, Handle, Kind, Words, args};
 use std::sync::Arc;
@@ -41,7 +41,7 @@ pub fn take_brief<G: BriefHost, const N: usize>(
         [subject, name, room, destination, _] => {
             let (name, block) = (name as u32, |at| host.heap_block(at));
             (G::MAY_SEARCH || room <= SCALAR)
-                && host_memory::leaves_room(block, name, Address(destination), room)
+                && host_overflow::leaves_room(block, name, Address(destination), room)
                 && is_plain_query::<G>(model, cache, id, Handle(subject), name)
         }
         _ => false,

@@ -2,7 +2,7 @@
 
 use crate::state::objects::{Kernel, Ref};
 use crate::track::accesses::Enqueued;
-use crate::track::contents::{self, ContentsWindow};
+use crate::track::contents;
 use crate::{Check, FindingId, Reporter};
 use rustc_hash::FxHasher;
 use std::hash::Hasher;
@@ -36,7 +36,7 @@ fn stamp(check: &Check, enqueued: &Enqueued, kernel: Ref<Kernel>) -> Option<Stam
     for access in enqueued.accesses {
         // A fresh upload is held against the kernel once.
         access.memory().filter(|it| !it.width.is_noted())?;
-        let window = ContentsWindow::of(check, &access.target);
+        let window = contents::window(check, &access.target);
         is_open |= window.is_some();
         hasher.write_u64(window.map_or(0, |it| 1 + u64::from(it.contents.changes())));
     }
@@ -46,7 +46,7 @@ fn stamp(check: &Check, enqueued: &Enqueued, kernel: Ref<Kernel>) -> Option<Stam
     }
     (!check.found_fault()).then(|| Stamp {
         memory: hasher.finish(),
-        values: (is_open && contents::is_curious(kernel)).then(|| hash_of_values(kernel)),
+        values: (is_open && contents::values_matter(kernel)).then(|| hash_of_values(kernel)),
     })
 }
 

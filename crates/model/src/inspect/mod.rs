@@ -186,6 +186,6 @@ pub fn accepted(check: &Check) {
         check.id,
         CallId::clEnqueueNDRangeKernel | CallId::clEnqueueTask
     ) {
-        LaunchMemory::of(check, Handle(check.words[1])).and_then(LaunchMemory::accepted);
+        LaunchMemory::of(check, Handle(check.words[1])).inspect(|it| it.accepted());
     }
 }

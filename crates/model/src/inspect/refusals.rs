@@ -42,9 +42,9 @@ fn find_cause(check: &Check, status: Option<Status>) -> Checked {
         return Err(Stop::Reported);
     }
     context_failed::check(check.host, check)?;
-    let running = match ran_out {
-        true => KernelFault::distinct(&late_failure::running_in_context(check)),
-        false => Vec::new(),
+    let running = match check.context() {
+        Some(context) if ran_out => KernelFault::distinct(&context.running_launches()),
+        _ => Vec::new(),
     };
     let named = |handle| check.object(handle).map(|it| it.named());
     let shortage = inquiry.map(|it| it.shortage.clone());

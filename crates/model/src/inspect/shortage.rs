@@ -10,13 +10,12 @@ use crate::rules::resources::{device_memory_full, device_memory_taken, host_memo
 use crate::state::holdings::{Account, Allocation};
 use crate::state::{census, objects};
 use crate::track::holdings;
-use crate::{Check, Fault, FaultClass, Site, lock};
+use crate::{Check, Fault, FaultClass, lock};
 use clwhy_api::constants::*;
 use clwhy_api::queries::*;
 use clwhy_api::status::CL_OUT_OF_HOST_MEMORY;
 use clwhy_api::{CallId, Effect, Handle, Kind};
-use rustc_hash::FxHashMap;
-use std::cmp::Reverse;
+
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -38,17 +37,6 @@ fn creation(check: &Check) -> Option<(u64, bool)> {
     let flags = argument("flags").unwrap_or_default();
     let on_host = flags & (CL_MEM_USE_HOST_PTR | CL_MEM_ALLOC_HOST_PTR) != 0;
     Some((size, on_host || check.id == CallId::clHostMemAllocINTEL))
-}
-
-fn holders<'a>(allocations: impl Iterator<Item = &'a Allocation>) -> Vec<Holder> {
-    let mut by_site = FxHashMap::<Site, Holder>::default();
-    for it in allocations {
-        let holder = by_site.entry(it.born).or_insert_with(|| Holder::new(it));
-        holder.add(it);
-    }
-    let mut holders: Vec<_> = by_site.into_values().collect();
-    holders.sort_by_key(|it| (Reverse(it.bytes), it.born.stack.0));
-    holders
 }
 
 fn pci_address(check: &Check, device: Handle) -> Option<String> {
@@ -99,8 +87,8 @@ fn find_holders(check: &Check, account: &Account, shortage: &mut Shortage) {
         check.id.spec().effect == Effect::Creates(Kind::Mem) && !shortage.exceeds_device();
     let counts =
         |it: &&Allocation| it.is_committed_on(account) || (is_eager && it.is_created_on(account));
-    shortage.holders = holders(all().filter(counts));
-    shortage.host_holders = holders(all().filter(|it| it.is_on_host()));
+    shortage.holders = Holder::of(all().filter(counts));
+    shortage.host_holders = Holder::of(all().filter(|it| it.is_on_host()));
     let census = census::census(&check.model.objects);
     for holder in &mut shortage.holders {
         let objects = census.iter().find(|it| it.born == holder.born);
@@ -108,21 +96,25 @@ fn find_holders(check: &Check, account: &Account, shortage: &mut Shortage) {
     }
 }
 
-/// The likeliest cause comes first.
-fn cause(shortage: &Shortage, largest: Option<&Allocation>, most: u64) -> Option<Fault> {
-    let too_large = |limit: u64| {
-        let it = largest.filter(|it| limit > 0 && it.size > limit)?;
-        let fault = AllocationTooLarge::at_first_use(it, most, &shortage.device, shortage.size);
-        Some(fault.into())
+/// The likeliest cause comes first. `most` is the device's largest allocation.
+fn check_causes(shortage: &Shortage, largest: Option<&Allocation>, most: u64) -> Result<(), Fault> {
+    let check_size = |limit: u64| match largest.filter(|it| limit > 0 && it.size > limit) {
+        Some(it) => Err(AllocationTooLarge::at_first_use(
+            it,
+            most,
+            &shortage.device,
+            shortage.size,
+        )),
+        None => Ok(()),
     };
     // NVIDIA takes a buffer above its stated limit as long as there is room.
-    too_large(shortage.size)
-        .or_else(|| host_memory_full::strictly(shortage).map(Fault::from))
-        .or_else(|| device_memory_full::by_the_sums(shortage).map(Fault::from))
-        .or_else(|| device_memory_taken::check(shortage).map(Fault::from))
-        .or_else(|| device_memory_full::nearly(shortage).map(Fault::from))
-        .or_else(|| too_large(most))
-        .or_else(|| host_memory_full::likely(shortage).map(Fault::from))
+    check_size(shortage.size)?;
+    host_memory_full::check_strict_limits(shortage)?;
+    device_memory_full::check_sums(shortage)?;
+    device_memory_taken::check(shortage)?;
+    device_memory_full::check_nearly_full(shortage)?;
+    check_size(most)?;
+    Ok(host_memory_full::check_loose_limits(shortage)?)
 }
 
 /// None if the call concerns no known device.
@@ -133,7 +125,7 @@ pub fn inquire(check: &Check) -> Option<Arc<Inquiry>> {
     let need = match creation(check) {
         Some((size, on_host)) => Need::New { size, on_host },
         None if fresh.is_empty() => Need::Unknown,
-        None => Need::FirstUse(holders(fresh.iter().copied())),
+        None => Need::FirstUse(Holder::of(fresh.iter().copied())),
     };
     let device = check.ask(account.device);
     let mut shortage = Shortage {
@@ -161,7 +153,7 @@ pub fn inquire(check: &Check) -> Option<Arc<Inquiry>> {
     let most = device
         .number(CL_DEVICE_MAX_MEM_ALLOC_SIZE)
         .unwrap_or_default();
-    let cause = cause(&shortage, fresh.first().copied(), most);
+    let cause = check_causes(&shortage, fresh.first().copied(), most).err();
     let inquiry = Arc::new(Inquiry { shortage, cause });
     lock(&check.model.inquiries.by_occasion).insert(occasion, inquiry.clone());
     Some(inquiry)
@@ -181,19 +173,20 @@ pub fn raise(check: &Check, cause: Fault) {
 }
 
 /// PoCL aborts when a `ulimit` leaves no room for a buffer at its first use. Other drivers have
-/// allocated it long before, so this is only a suspicion.
+/// allocated it long before, so this counts only if the call then fails.
 #[inline]
-pub fn foresee(check: &Check) -> Option<()> {
-    (check.model.inquiries.is_limited.load(Relaxed) && !check.refused()).then_some(())?;
-    check.queue()?;
+pub fn foresee(check: &Check) {
     let has_unused =
-        |it: &&Account| it.created.now() >= it.committed.now().saturating_add(WORTH_A_LOOK);
-    holdings::account(check)
-        .filter(|it| it.shares_host_memory)
-        .filter(has_unused)?;
-    let needed = Some(holdings::demand(check)?.fresh_bytes()).filter(|it| *it >= WORTH_A_LOOK)?;
-    (check.host.room_under_ulimit()? < needed).then_some(())?;
-    let fault = host_memory_full::strictly(&inquire(check)?.shortage)?;
-    check.raise_as(FaultClass::Suspect, fault.into());
-    Some(())
+        |it: &Account| it.created.now() >= it.committed.now().saturating_add(WORTH_A_LOOK);
+    if check.model.inquiries.is_limited.load(Relaxed)
+        && !check.refused()
+        && check.queue().is_some()
+        && holdings::account(check).is_some_and(|it| it.shares_host_memory && has_unused(it))
+        && let Some(needed @ WORTH_A_LOOK..) = holdings::demand(check).map(|it| it.fresh_bytes())
+        && check.host.room_under_ulimit().is_some_and(|it| it < needed)
+        && let Some(inquiry) = inquire(check)
+        && let Err(fault) = host_memory_full::check_strict_limits(&inquiry.shortage)
+    {
+        check.raise_as(FaultClass::Suspect, fault.into());
+    }
 }

@@ -1,11 +1,8 @@
 //! What a kernel needs of a device before any argument is set.
 
-use crate::rules::launch::constant_memory::{ConstantMemory, Excess};
-use crate::rules::launch::kernel_stack::{self, KernelStack};
-use crate::rules::launch::local_memory::LocalMemory;
-use crate::rules::launch::private_memory::{PrivateExcess, PrivateMemory};
+use crate::rules::launch::private_memory::{self, LaunchAnswer};
 use crate::rules::launch::wording::Subject;
-use crate::rules::launch::work_group_size::WorkGroupSize;
+use crate::rules::launch::{constant_memory, kernel_stack, local_memory, work_group_size};
 use crate::state::capacity::{Capacity, PrivateStorage, ROUNDING, Reservation};
 use crate::{Fault, FaultClass};
 use clwhy_launch::footprint::total;
@@ -80,7 +77,7 @@ impl<'a> Needs<'a> {
     }
 
     /// The stack that a work-group runs on, where the driver uses one.
-    pub fn stack(&self) -> Option<u64> {
+    fn stack(&self) -> Option<u64> {
         let reported = self
             .reported
             .as_ref()
@@ -101,106 +98,73 @@ impl<'a> Needs<'a> {
         on_stack.unwrap_or(u64::MAX).min(self.accepted_group())
     }
 
-    pub(super) fn private_fault(&self) -> Option<Fault> {
-        let private = self.private()?;
-        let excess = PrivateExcess::of(self.device, private, 0)?;
-        let (subject, device) = (self.subject.clone(), self.device.clone());
-        Some(
-            PrivateMemory {
-                subject,
-                device,
-                private,
-                held: 0,
-                excess,
-            }
-            .into(),
-        )
+    pub(super) fn check_private(&self) -> Result<(), Fault> {
+        if let Some(private) = self.private() {
+            let answer = LaunchAnswer::NotLaunched;
+            private_memory::check(self.device, private, 0, answer, || self.subject.clone())?;
+        }
+        Ok(())
     }
 
-    pub(super) fn local_fault(&self) -> Option<Fault> {
-        let fault = LocalMemory {
-            subject: self.subject.clone(),
-            own: self.local(),
-            arguments: Vec::new(),
-            available: self.device.local,
-        };
-        fault.is_short().then(|| fault.into())
+    pub(super) fn check_local(&self) -> Result<(), Fault> {
+        Ok(local_memory::check(
+            &self.subject,
+            self.local(),
+            Vec::new(),
+            self.device.local,
+        )?)
     }
 
-    pub(super) fn constant_fault(&self) -> Option<Fault> {
-        let count = self.subject.footprint.constant_parameters.len() as u64;
-        let (excess, limit) = match self.device {
-            device if self.constant()? > device.constant => (Excess::Tables, device.constant),
-            device if count > device.constant_arguments => {
-                (Excess::Arguments(count), device.constant_arguments)
-            }
-            _ => return None,
-        };
-        let subject = self.subject.clone();
-        Some(
-            ConstantMemory {
-                subject,
-                excess,
-                limit,
-            }
-            .into(),
-        )
+    pub(super) fn check_constant(&self) -> Result<(), Fault> {
+        let (subject, device) = (&self.subject, self.device);
+        constant_memory::check_tables(subject, device.constant)?;
+        let count = subject.footprint.constant_parameters.len() as u64;
+        Ok(constant_memory::check_count(
+            count,
+            device.constant_arguments,
+            || subject.clone(),
+        )?)
     }
 
-    fn required_items(&self) -> Option<u64> {
-        Some(
-            self.required_group()?
-                .into_iter()
-                .fold(1, u64::saturating_mul),
-        )
-    }
-
-    fn group_fault(&self) -> Option<Fault> {
+    fn check_group(&self) -> Result<(), Fault> {
         // NVIDIA runs groups above the limit that it states for a kernel, and AMD above the device's.
         let kernels = self.reported.as_ref().and_then(|it| it.largest_group);
         let limit = kernels.unwrap_or(0).max(self.device.largest_group);
-        let fault = WorkGroupSize::Required {
-            subject: Box::new(self.subject.clone()),
-            required: self.required_group()?,
-            limit,
-        };
-        (self.required_items()? > limit).then(|| fault.into())
+        if let Some(required) = self.required_group() {
+            work_group_size::check_required(&self.subject, required, limit)?;
+        }
+        Ok(())
     }
 
-    fn stack_fault(&self) -> Option<Fault> {
-        let fault = KernelStack {
-            subject: self.subject.clone(),
-            builds: Vec::new(),
-            group: self.required_items().unwrap_or(1),
-            driver_chooses: false,
-            stack: self.stack()?,
-        };
-        (self.was_read() && fault.overflows()).then(|| fault.into())
+    fn check_stack(&self) -> Result<(), Fault> {
+        let sides = self.required_group().into_iter().flatten();
+        if let Some(stack) = self.stack() {
+            kernel_stack::check(&self.subject, sides.fold(1, u64::saturating_mul), stack)?;
+        }
+        Ok(())
     }
 
     /// Each as sure as its figures are.
     pub fn faults(&self) -> Vec<(Fault, FaultClass)> {
-        let is_built = self.reported.is_some();
-        let (read_surely, counted) = (
-            self.subject.footprint.certain,
-            self.device.reports_private_memory(),
-        );
-        let faults = [
-            (self.private_fault(), read_surely || is_built && counted),
-            (self.local_fault(), read_surely || is_built),
+        let (is_built, read_surely) = (self.reported.is_some(), self.subject.footprint.certain);
+        let is_counted = is_built && self.device.reports_private_memory();
+        let checks = [
+            (self.check_private(), read_surely || is_counted),
+            (self.check_local(), read_surely || is_built),
             // A driver that minds would have refused the build.
-            (self.constant_fault(), read_surely && !is_built),
-            (self.group_fault(), read_surely || is_built),
-            (self.stack_fault(), read_surely && self.largest_group() == 0),
+            (self.check_constant(), read_surely && !is_built),
+            (self.check_group(), read_surely || is_built),
+            (self.check_stack(), read_surely && self.largest_group() == 0),
         ];
-        let weigh = |(fault, is_sure): (Option<Fault>, bool)| {
-            let class = match fault.as_ref()?.class() {
+        let classify = |(checked, is_sure): (Result<(), Fault>, bool)| {
+            let fault = checked.err()?;
+            let class = match fault.class() {
                 FaultClass::Harmless => FaultClass::Harmless,
                 _ if is_sure => FaultClass::Wrong,
                 _ => FaultClass::Likely,
             };
-            Some((fault?, class))
+            Some((fault, class))
         };
-        faults.into_iter().filter_map(weigh).collect()
+        checks.into_iter().filter_map(classify).collect()
     }
 }

@@ -2,13 +2,13 @@
 
 use super::ahead::Needs;
 use crate::build::log::CompilerLog;
-use crate::host::Build;
-use crate::rules::launch::constant_memory::{ConstantMemory, Excess};
+use crate::host::{Build, Sources};
+use crate::rules::launch::constant_memory;
 use crate::rules::launch::wording::{Occasion, Subject};
 use crate::rules::programs::build_failed::BuildFailed;
 use crate::state::capacity::Capacity;
-use crate::{Fault, FaultClass, Host};
-use clwhy_launch::footprint::{Footprint, total};
+use crate::{Fault, FaultClass};
+use clwhy_launch::footprint::Footprint;
 use clwhy_launch::program::Translation;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -35,7 +35,7 @@ fn lacking(log: &str) -> Option<Space> {
 }
 
 pub fn explain(
-    host: &dyn Host,
+    host: &dyn Sources,
     build: &Build,
     device: &Capacity,
     log: &CompilerLog,
@@ -59,36 +59,25 @@ pub fn failed_build(
 }
 
 fn blame(space: Space, kernels: &[Footprint], device: &Capacity) -> Option<Fault> {
-    let subject = |it: &Footprint| Subject::new(Occasion::FailedBuild, &it.kernel, Ok(it.clone()));
-    let of_one = |kernel| {
-        let needs = Needs::new(subject(kernel), device, None);
+    let of_one = |it: &Footprint| {
+        let subject = Subject::new(Occasion::FailedBuild, &it.kernel, Ok(it.clone()));
+        let needs = Needs::new(subject, device, None);
         match space {
             Space::Private => needs
-                .private_fault()
+                .check_private()
+                .err()
                 .filter(|it| it.class() == FaultClass::Wrong),
-            Space::Local => needs.local_fault(),
-            Space::Constant => needs.constant_fault(),
+            Space::Local => needs.check_local().err(),
+            Space::Constant => needs.check_constant().err(),
         }
     };
-    kernels.iter().find_map(of_one).or_else(|| {
-        // The tables of all the program's kernels share one bank.
-        let most = kernels.iter().max_by_key(|it| total(&it.constant))?;
-        let mut subject = subject(most);
-        let all = &mut subject.footprint.constant;
-        for table in kernels.iter().flat_map(|it| &it.constant) {
-            if !all.contains(table) {
-                all.push(table.clone());
-            }
-        }
-        let (excess, limit) = (Excess::SharedTables, device.constant);
-        (space == Space::Constant && total(all) > limit).then(|| {
-            ConstantMemory {
-                subject,
-                excess,
-                limit,
-            }
-            .into()
-        })
+    kernels.iter().find_map(of_one).or_else(|| match space {
+        Space::Constant => Some(
+            constant_memory::check_shared_tables(kernels, device.constant)
+                .err()?
+                .into(),
+        ),
+        _ => None,
     })
 }
 

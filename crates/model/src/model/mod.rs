@@ -7,8 +7,8 @@ mod unseen;
 
 pub use inquiries::{Inquiry, WORTH_A_LOOK};
 
-use crate::ids::Named;
 use crate::rules::process::gap::Scope;
+use crate::rules::process::used_after_fork::ForkedChild;
 use crate::state::census;
 use crate::state::failures::Failures;
 use crate::state::holdings::Accounts;
@@ -21,8 +21,8 @@ use crate::{LiveObjects, StackId};
 use clwhy_api::Handle;
 use deferred::{DeferredKeys, HeldChecks};
 use inquiries::Inquiries;
-use std::sync::OnceLock;
-use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU64};
+
+use std::sync::atomic::{AtomicU8, AtomicU64};
 use streaks::Streaks;
 
 /// All that is known of one process.
@@ -71,9 +71,7 @@ impl Model {
         let mut child = Self::new(parent.avoids_fast_paths, parent.keeps_arguments);
         child.inheritance = Some(Inheritance {
             parent,
-            built_on: OnceLock::new(),
-            has_waited: AtomicBool::new(false),
-            reported: AtomicBool::new(false),
+            child: ForkedChild::default(),
         });
         // A command or a wait that concerns an inherited object is a finding of its own.
         child.admit(Scope::Objects, Handle::NULL);
@@ -102,8 +100,5 @@ impl Model {
 pub struct Inheritance {
     /// As it was at the fork. Threads that the child does not have may hold its locks.
     pub parent: &'static Model,
-    /// The first inherited object that the child has built on, as by making a queue in a context.
-    pub built_on: OnceLock<Named>,
-    pub has_waited: AtomicBool,
-    pub reported: AtomicBool,
+    pub child: ForkedChild,
 }

@@ -3,7 +3,7 @@
 use super::create;
 use crate::rules::process::gap::Gap;
 use crate::state::objects::{
-    AccessKind, Accesses, CommandBuffer, Detail, MemoryAccess, Revision, Target,
+    AccessKind, Accesses, CommandBuffer, Detail, MemoryAccess, Ref, Revision, Target,
 };
 use crate::state::order::Command;
 use crate::track::accesses;
@@ -39,9 +39,10 @@ fn is_transparent(buffer: &CommandBuffer) -> bool {
         && buffer.flags & CL_COMMAND_BUFFER_MUTABLE_KHR == 0
 }
 
-pub fn recorded(check: &Check) -> Option<()> {
-    let buffer = check.subject()?.typed::<CommandBuffer>()?;
-    let recording = operands::recording(check, buffer)?;
+pub fn recorded(check: &Check, buffer: Ref<CommandBuffer>) {
+    let Some(recording) = operands::recording(check, buffer) else {
+        return;
+    };
     let mut accesses = Accesses::new();
     if is_transparent(&buffer) {
         operands::as_enqueued(check, buffer, &recording, |check| {
@@ -57,13 +58,11 @@ pub fn recorded(check: &Check) -> Option<()> {
     {
         contents.sync_points.insert(position, point);
     }
-    Some(())
 }
 
 /// The buffer runs as one command, in which the order of its own is lost. So where it reads memory
 /// that it may also write, the read no longer counts as one.
-pub fn finalized(check: &Check) -> Option<()> {
-    let buffer = check.subject()?.typed::<CommandBuffer>()?;
+pub fn finalized(check: &Check, buffer: Ref<CommandBuffer>) {
     let site = check.site();
     let mut contents = lock(&buffer.contents);
     contents.finalized.get_or_insert(site);
@@ -78,7 +77,6 @@ pub fn finalized(check: &Check) -> Option<()> {
             access.kind = AccessKind::Unknown;
         }
     }
-    Some(())
 }
 
 /// The same for all touches that may share bytes.

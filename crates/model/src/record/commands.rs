@@ -24,9 +24,8 @@ pub fn record(check: &Check, returned: Address) {
             awaited.observe_end();
         }
         clEnqueueBarrier | clEnqueueWaitForEvents => command(check, Address::NULL, returned),
-        _ => event_out
-            .into_iter()
-            .for_each(|out| command(check, Address(out), returned)),
+        _ if let Some(out) = event_out => command(check, Address(out), returned),
+        _ => {}
     }
 }
 
@@ -157,7 +156,7 @@ fn hand_out_event(check: &Check, event_out: Address, command: Option<Command>) {
         let clock = command.map_or_else(|| check.wait_list(), Command::into_clock);
         let detail = Detail::Event(Event::new(clock, None));
         let queue = check.subject().cloned();
-        insert(check, Handle(event), check.site(), queue, detail);
+        insert(check, Handle(event), queue, detail);
     }
 }
 
@@ -168,11 +167,7 @@ fn fence(check: &Check) -> Fence {
         check.id,
         clEnqueueBarrier | clEnqueueBarrierWithWaitList | clEnqueueWaitForEvents
     );
-    let has_wait_list = || {
-        check
-            .argument(Meaning::WaitCount)
-            .is_some_and(|n| n as u32 != 0)
-    };
+    let has_wait_list = || check.argument(Meaning::WaitCount).unwrap_or(0) as u32 != 0;
     Fence {
         waits_for_all: (marker || barrier) && !has_wait_list(),
         holds_back_later: barrier,
@@ -190,28 +185,29 @@ pub fn user_event(check: &Check, handle: Handle) {
     create(check, handle, Detail::Event(event));
 }
 
-/// The thread that it wakes may release the event before this call has returned.
-pub fn before_user_event_set(check: &Check, call: args::clSetUserEventStatus) -> Option<()> {
-    let user_event = check.get::<Event>(call.event)?.detail.user_event.as_ref()?;
-    if call.execution_status <= 0 {
-        user_event.is_being_set.store(true, Relaxed);
-        check.host.note_user_event_set(user_event.number);
-        if check.host.is_called_by_driver() {
-            check
-                .model
-                .callbacks
-                .note_completion(user_event, call.event.0);
-        }
-    }
-    Some(())
+fn user_event_of<'a>(check: &'a Check, event: Handle) -> Option<&'a Arc<UserEvent>> {
+    check.get::<Event>(event)?.detail.user_event.as_ref()
 }
 
-pub fn user_event_set(check: &Check, call: args::clSetUserEventStatus) -> Option<()> {
-    let user_event = check.get::<Event>(call.event)?.detail.user_event.as_ref()?;
-    let setting = || (call.execution_status, check.site());
-    user_event.setting.get_or_init(setting);
-    races::weigh_again(check);
-    Some(())
+/// The thread that it wakes may release the event before this call has returned.
+pub fn before_user_event_set(check: &Check, call: args::clSetUserEventStatus) {
+    if let Some(event) = user_event_of(check, call.event)
+        && call.execution_status <= 0
+    {
+        event.is_being_set.store(true, Relaxed);
+        check.host.note_user_event_set(event.number);
+        if check.host.is_called_by_driver() {
+            check.model.callbacks.note_completion(event, call.event.0);
+        }
+    }
+}
+
+pub fn user_event_set(check: &Check, call: args::clSetUserEventStatus) {
+    if let Some(event) = user_event_of(check, call.event) {
+        let setting = || (call.execution_status, check.site());
+        event.setting.get_or_init(setting);
+        races::retry_postponed(check);
+    }
 }
 
 /// An event that stands for a fence of OpenGL or EGL.
@@ -221,27 +217,27 @@ pub fn foreign_event(check: &Check, handle: Handle) {
 }
 
 /// What an answer about an event tells of its command. Profiling info only exists after the end.
-pub fn event_answer(check: &Check, query: u32, answer: Address) -> Option<()> {
-    let event = check.subject()?.typed::<Event>()?;
-    let clock = &event.clock;
+pub fn event_answer(check: &Check, query: u32, answer: Address) {
+    let Some(event) = check.subject().and_then(|it| it.typed::<Event>()) else {
+        return;
+    };
     if query != CL_EVENT_COMMAND_EXECUTION_STATUS {
-        (!answer.is_null()).then(|| clock.observe_end())
-    } else {
-        let status = check.memory().uint(answer)?;
+        if !answer.is_null() {
+            event.clock.observe_end();
+        }
+    } else if let Some(status) = check.memory().uint(answer) {
         polls::polled(check, event, status as i32 <= 0);
         match status {
             // Then all before it have ended.
-            CL_RUNNING => clock.suppose_end(),
-            status if status as i32 <= 0 => clock.observe_end(),
+            CL_RUNNING => event.clock.suppose_end(),
+            status if status as i32 <= 0 => event.clock.observe_end(),
             _ => {}
         }
-        Some(())
     }
 }
 
 /// The callback may tell the program of the end at any time, even before this call returns.
-pub fn callback(check: &Check) -> Option<()> {
-    let event = check.subject()?.typed::<Event>()?;
+pub fn callback(check: &Check, event: Ref<Event>) {
     event.object.lend();
     event.clock.suppose_end();
     check.model.callbacks.add(Callback {
@@ -251,5 +247,4 @@ pub fn callback(check: &Check) -> Option<()> {
         user_data: check.words[3],
     });
     waits::callback(check, event);
-    Some(())
 }

@@ -25,25 +25,17 @@ pub fn buffer(check: &Check, handle: Handle, flags: u64, size: u64) {
 }
 
 pub fn sub_buffer(check: &Check, handle: Handle, call: args::clCreateSubBuffer) {
-    let (Some(parent), Some(span)) = (
-        check.get::<Memory>(call.buffer),
-        check.memory().span(call.buffer_create_info),
-    ) else {
+    let span = check.memory().span(call.buffer_create_info);
+    let (Some(parent), Some(span)) = (check.get::<Memory>(call.buffer), span) else {
         return described_by_driver(check, handle);
     };
-    let inherited = |group: u64| {
-        if call.flags & group == 0 {
-            parent.flags & group
-        } else {
-            0
-        }
+    let inherited = |group: u64| match call.flags & group {
+        0 => parent.flags & group,
+        _ => 0,
     };
     let flags = call.flags | inherited(DEVICE_ACCESS) | inherited(HOST_ACCESS);
-    create(
-        check,
-        handle,
-        Detail::Memory(Memory::new(flags, Layout::SubBuffer(span))),
-    );
+    let memory = Memory::new(flags, Layout::SubBuffer(span));
+    create(check, handle, Detail::Memory(memory));
 }
 
 pub fn described_by_driver(check: &Check, handle: Handle) {
@@ -57,34 +49,19 @@ pub fn described_by_driver(check: &Check, handle: Handle) {
     }
     contents::created(check, &mut memory, parent.as_ref());
     let owner = parent.or_else(|| check.subject().cloned());
-    insert(check, handle, check.site(), owner, Detail::Memory(memory));
+    insert(check, handle, owner, Detail::Memory(memory));
 }
 
-pub fn map_buffer(check: &Check, pointer: Address, call: args::clEnqueueMapBuffer) -> Option<()> {
+pub fn map_buffer(check: &Check, pointer: Address, call: args::clEnqueueMapBuffer) {
     let span = Span::new(call.offset, call.size);
-    map(
-        check,
-        call.buffer,
-        pointer,
-        call.map_flags,
-        Some(span),
-        None,
-    )
+    let extent = (Some(span), None);
+    map(check, call.buffer, pointer, call.map_flags, extent);
 }
 
-pub fn map_image(check: &Check, pointer: Address, call: args::clEnqueueMapImage) -> Option<()> {
-    let pixels = check
-        .memory()
-        .triple(call.origin)
-        .zip(check.memory().triple(call.region));
-    map(
-        check,
-        call.image,
-        pointer,
-        call.map_flags,
-        None,
-        pixels.map(Into::into),
-    )
+pub fn map_image(check: &Check, pointer: Address, call: args::clEnqueueMapImage) {
+    let [origin, region] = [call.origin, call.region].map(|it| check.memory().triple(it));
+    let extent = (None, origin.zip(region).map(Into::into));
+    map(check, call.image, pointer, call.map_flags, extent);
 }
 
 fn map(
@@ -92,9 +69,8 @@ fn map(
     object: Handle,
     pointer: Address,
     flags: u64,
-    span: Option<Span>,
-    pixels: Option<[[u64; 3]; 2]>,
-) -> Option<()> {
+    (span, pixels): (Option<Span>, Option<[[u64; 3]; 2]>),
+) {
     let writes = flags & (CL_MAP_WRITE | CL_MAP_WRITE_INVALIDATE_REGION) != 0;
     let mapping = Mapping {
         pointer,
@@ -103,68 +79,66 @@ fn map(
         writes,
         site: check.site(),
     };
-    lock(&check.get::<Memory>(object)?.mappings).push(mapping);
-    Some(())
+    if let Some(memory) = check.get::<Memory>(object) {
+        lock(&memory.mappings).push(mapping);
+    }
 }
 
-pub fn unmap(check: &Check, call: args::clEnqueueUnmapMemObject) -> Option<()> {
-    let memory = check.get::<Memory>(call.memobj)?;
-    let mut mappings = lock(&memory.mappings);
-    let position = mappings
-        .iter()
-        .rposition(|it| it.pointer == call.mapped_ptr)?;
-    mappings.swap_remove(position);
-    Some(())
+pub fn unmap(check: &Check, call: args::clEnqueueUnmapMemObject) {
+    if let Some(memory) = check.get::<Memory>(call.memobj)
+        && let mut mappings = lock(&memory.mappings)
+        && let Some(position) = (mappings.iter()).rposition(|it| it.pointer == call.mapped_ptr)
+    {
+        mappings.swap_remove(position);
+    }
 }
 
 /// Intel's unified shared memory counts as SVM; a block's place of birth tells which it is.
-pub fn svm_block(check: &Check, start: Address, size: u64, flags: u64) -> Option<()> {
-    let born = check.site();
-    let context = check.context()?;
+pub fn svm_block(check: &Check, start: Address, size: u64, flags: u64) {
+    let (born, Some(context)) = (check.site(), check.context()) else {
+        return;
+    };
     if !start.is_null() {
         if context.svm.is_unused() {
             check.model.svm_owners.add(context.object);
         }
         let allocation = holdings::svm_created(check, size);
-        context.svm.insert(
-            SvmBlock {
-                start,
-                size,
-                flags,
-                born,
-            },
-            allocation,
-        );
+        let block = SvmBlock {
+            start,
+            size,
+            flags,
+            born,
+        };
+        context.svm.insert(block, allocation);
     }
     let flags = match check.call() {
         Call::clSVMAlloc(call) => call.flags,
         _ => CL_MEM_SVM_FINE_GRAIN_BUFFER,
     };
     context.races.note_svm(start, flags);
-    Some(())
 }
 
-pub fn free_block(check: &Check, start: Address) -> Option<()> {
-    let context = check.context()?;
-    context.svm.remove(start);
-    races::svm_freed(check, context, start);
-    Some(())
+pub fn free_block(check: &Check, start: Address) {
+    if let Some(context) = check.context() {
+        context.svm.remove(start);
+        races::svm_freed(check, context, start);
+    }
 }
 
 /// It waits for the commands that use the block, and a kernel can use one unseen.
-pub fn blocking_free(check: &Check, call: args::clMemBlockingFreeINTEL) -> Option<()> {
-    let context = check.context()?;
-    context.each_timeline(|it| it.everything().suppose_end());
-    free_block(check, call.ptr)
+pub fn blocking_free(check: &Check, call: args::clMemBlockingFreeINTEL) {
+    if let Some(context) = check.context() {
+        context.each_timeline(|it| it.everything().suppose_end());
+    }
+    free_block(check, call.ptr);
 }
 
-pub fn svm_free(check: &Check, call: args::clEnqueueSVMFree) -> Option<()> {
+pub fn svm_free(check: &Check, call: args::clEnqueueSVMFree) {
     // A function of the program's own does the freeing, with `clSVMFree`.
     if call.pfn_free_func.is_null() {
         let pointers = check
             .memory()
             .words(call.svm_pointers, call.num_svm_pointers.into());
-        pointers.for_each(|pointer| _ = free_block(check, Address(pointer)));
+        pointers.for_each(|pointer| free_block(check, Address(pointer)));
     }
-    Some(())
 }

@@ -12,10 +12,10 @@ pub mod waits;
 
 use crate::state::call::tells_of_end;
 use crate::state::failures::{Failure, Leftover, Start};
-use crate::state::objects::{Detail, Kernel, Object, Program, Queue};
+use crate::state::objects::{Detail, Kernel, Object, Program};
 use crate::state::setting::Setting;
 use crate::track::{contents, holdings, races};
-use crate::{Check, FindingId, Outcome, Site, lock};
+use crate::{Check, FindingId, Outcome, lock};
 use clwhy_api::param::Meaning;
 use clwhy_api::queries::*;
 use clwhy_api::{Address, Call, CallId, Effect, Handle, Kind};
@@ -33,24 +33,21 @@ pub fn anticipate(check: &Check) -> bool {
         let release = |it: &Arc<Object>| it.release(serial, || check.host.stack());
         return check.subject().is_some_and(release);
     }
-    anticipate_specific(check);
-    false
-}
-
-fn anticipate_specific(check: &Check) -> Option<()> {
     if commands::may_call_back(check) {
         check.model.callbacks.admit_others();
     }
     match check.call_in_line() {
-        Call::clSVMFree(call) => memory::free_block(check, call.svm_pointer)?,
-        Call::clMemBlockingFreeINTEL(call) => memory::blocking_free(check, call)?,
-        Call::clSetUserEventStatus(call) => commands::before_user_event_set(check, call)?,
-        Call::clSetEventCallback(_) => commands::callback(check)?,
+        Call::clSVMFree(call) => memory::free_block(check, call.svm_pointer),
+        Call::clMemBlockingFreeINTEL(call) => memory::blocking_free(check, call),
+        Call::clSetUserEventStatus(call) => commands::before_user_event_set(check, call),
+        Call::clSetEventCallback(call) if let Some(event) = check.get(call.event) => {
+            commands::callback(check, event)
+        }
         Call::clBuildProgram(call) => programs::begin_build(check, call.options, Vec::new()),
         Call::clCompileProgram(call) => programs::begin_compile(check, call),
         _ => {}
     }
-    Some(())
+    false
 }
 
 pub fn success(check: &Check, outcome: Outcome) {
@@ -60,8 +57,8 @@ pub fn success(check: &Check, outcome: Outcome) {
     }
     match effect {
         Effect::Retains => check.subject().into_iter().for_each(|it| it.retain()),
-        Effect::Releases => _ = released(check),
-        Effect::Answers => _ = learn_from_answer(check),
+        Effect::Releases => released(check),
+        Effect::Answers => learn_from_answer(check),
         _ => {
             commands::record(check, Address(outcome.returned));
             specific(check, Handle(outcome.returned));
@@ -72,86 +69,57 @@ pub fn success(check: &Check, outcome: Outcome) {
 
 /// The program has given up a reference, and perhaps its last.
 #[inline]
-pub fn released(check: &Check) -> Option<()> {
-    let object = check.subject().filter(|it| !it.is_live())?;
+pub fn released(check: &Check) {
+    let Some(object) = check.subject().filter(|it| !it.is_live()) else {
+        return;
+    };
     if object.was_argument() && matches!(object.kind(), Kind::Mem | Kind::Sampler) {
-        object.context()?.recently_released.note(object, check.id);
+        let Some(context) = object.context() else {
+            return;
+        };
+        context.recently_released.note(object, check.id);
     }
-    (!object.is_held()).then_some(())?;
     match &object.detail {
-        Detail::Memory(_) => races::released(check, object.typed()?),
-        Detail::Event(event) => event.user_event.as_ref()?.note_release(check.site()),
+        _ if object.is_held() => {}
+        _ if let Some(memory) = object.typed() => races::released(check, memory),
+        Detail::Event(event) if let Some(it) = &event.user_event => it.note_release(check.site()),
         _ => {}
     }
-    Some(())
 }
 
-fn specific(check: &Check, new: Handle) -> Option<()> {
+fn specific(check: &Check, new: Handle) {
     use Call::*;
+    let command_buffer = || check.subject()?.typed();
     match check.call() {
-        clGetPlatformIDs(call) => setup::platforms(check, call),
-        clGetDeviceIDs(call) => {
-            check.model.failures.note_start(Start::Underway);
-            setup::devices(
-                check,
-                call.devices,
-                call.num_entries,
-                call.num_devices,
-                None,
-            );
+        clGetPlatformIDs(it) => setup::platforms(check, it),
+        clGetDeviceIDs(it) => setup::devices(check, it),
+        clCreateSubDevices(it) => {
+            setup::sub_devices(check, it.out_devices, it.num_devices, it.num_devices_ret)
         }
-        clCreateSubDevices(call) => {
-            let parent = Some(check.subject()?);
-            setup::devices(
-                check,
-                call.out_devices,
-                call.num_devices,
-                call.num_devices_ret,
-                parent,
-            );
+        clCreateSubDevicesEXT(it) => {
+            setup::sub_devices(check, it.out_devices, it.num_entries, it.num_devices)
         }
-        clCreateSubDevicesEXT(call) => {
-            let parent = Some(check.subject()?);
-            setup::devices(
-                check,
-                call.out_devices,
-                call.num_entries,
-                call.num_devices,
-                parent,
-            );
-        }
-        clCreateContext(_) | clCreateContextFromType(_) => {
-            check.model.failures.note_start(Start::Made);
-            setup::context(check, new);
-        }
+        clCreateContext(_) | clCreateContextFromType(_) => setup::context(check, new),
         clCreateCommandQueue(call) => setup::queue(check, new, call.device, call.properties),
-        clCreateCommandQueueWithProperties(_) => {
-            let properties = Address(check.words[2]);
-            let flags = check
-                .memory()
-                .property(properties, CL_QUEUE_PROPERTIES.into());
-            setup::queue(
-                check,
-                new,
-                Handle(check.words[1]),
-                flags.unwrap_or_default(),
-            );
+        clCreateCommandQueueWithProperties(it) => {
+            let flags = (check.memory()).property(it.properties, CL_QUEUE_PROPERTIES.into());
+            setup::queue(check, new, it.device, flags.unwrap_or_default());
         }
-        clSetCommandQueueProperty(call) => {
-            *lock(&check.get::<Queue>(call.command_queue)?.flags) = None
+        clSetCommandQueueProperty(_) if let Some(queue) = check.queue() => {
+            *lock(&queue.flags) = None
         }
 
         clCreateBuffer(call) => memory::buffer(check, new, call.flags, call.size),
         clCreateBufferWithProperties(call) => memory::buffer(check, new, call.flags, call.size),
         clCreateSubBuffer(call) => memory::sub_buffer(check, new, call),
-        clEnqueueMapBuffer(call) => memory::map_buffer(check, Address(new.0), call)?,
-        clEnqueueMapImage(call) => memory::map_image(check, Address(new.0), call)?,
-        clEnqueueUnmapMemObject(call) => memory::unmap(check, call)?,
-        clSVMAlloc(call) => memory::svm_block(check, Address(new.0), call.size, call.flags)?,
-        clHostMemAllocINTEL(call) => memory::svm_block(check, Address(new.0), call.size, 0)?,
-        clDeviceMemAllocINTEL(call) => memory::svm_block(check, Address(new.0), call.size, 0)?,
-        clSharedMemAllocINTEL(call) => memory::svm_block(check, Address(new.0), call.size, 0)?,
-        clEnqueueSVMFree(call) => memory::svm_free(check, call)?,
+        clEnqueueMapBuffer(call) => memory::map_buffer(check, Address(new.0), call),
+        clEnqueueMapImage(call) => memory::map_image(check, Address(new.0), call),
+        clEnqueueUnmapMemObject(call) => memory::unmap(check, call),
+        clSVMAlloc(call) => memory::svm_block(check, Address(new.0), call.size, call.flags),
+        clHostMemAllocINTEL(call) => memory::svm_block(check, Address(new.0), call.size, 0),
+        clDeviceMemAllocINTEL(call) => memory::svm_block(check, Address(new.0), call.size, 0),
+        clSharedMemAllocINTEL(call) => memory::svm_block(check, Address(new.0), call.size, 0),
+        clEnqueueSVMFree(call) => memory::svm_free(check, call),
 
         clCreateProgramWithSource(call) => programs::from_source(check, new, call),
         clLinkProgram(_) => programs::linked(check, new),
@@ -165,12 +133,18 @@ fn specific(check: &Check, new: Handle) -> Option<()> {
         clSetKernelExecInfo(call) => arguments::exec_info(check, call),
 
         clCreateUserEvent(_) => commands::user_event(check, new),
-        clSetUserEventStatus(call) => commands::user_event_set(check, call)?,
-        clSetMemObjectDestructorCallback(call) => races::note_destructor(check.get(call.memobj)?),
+        clSetUserEventStatus(call) => commands::user_event_set(check, call),
+        clSetMemObjectDestructorCallback(call) if let Some(memory) = check.get(call.memobj) => {
+            races::note_destructor(memory)
+        }
 
         clCreateCommandBufferKHR(call) => command_buffers::created(check, new, call),
-        clFinalizeCommandBufferKHR(_) => command_buffers::finalized(check)?,
-        _ if check.id.recorded().is_some() => command_buffers::recorded(check)?,
+        clFinalizeCommandBufferKHR(_) if let Some(buffer) = command_buffer() => {
+            command_buffers::finalized(check, buffer)
+        }
+        _ if check.id.recorded().is_some() => {
+            command_buffer().inspect(|it| command_buffers::recorded(check, *it));
+        }
         _ => match check.id.spec().effect {
             Effect::Creates(Kind::Mem) => memory::described_by_driver(check, new),
             Effect::Creates(Kind::Sampler) => create(check, new, Detail::Sampler),
@@ -179,28 +153,19 @@ fn specific(check: &Check, new: Handle) -> Option<()> {
             _ => {}
         },
     }
-    Some(())
 }
 
 /// Adds an object that belongs to the call's subject: a context, a buffer or a program.
 #[inline(always)]
 fn create(check: &Check, handle: Handle, detail: Detail) {
-    insert(
-        check,
-        handle,
-        check.site(),
-        check.subject().cloned(),
-        detail,
-    );
+    insert(check, handle, check.subject().cloned(), detail);
 }
 
 #[inline(always)]
-fn insert(check: &Check, handle: Handle, born: Site, owner: Option<Arc<Object>>, detail: Detail) {
+fn insert(check: &Check, handle: Handle, owner: Option<Arc<Object>>, detail: Detail) {
     if !handle.is_null() {
-        check
-            .model
-            .objects
-            .insert(check.cache, handle, born, owner, detail);
+        let (objects, born) = (&check.model.objects, check.site());
+        objects.insert(check.cache, handle, born, owner, detail);
         holdings::look_for_growth(check);
     }
 }
@@ -233,28 +198,28 @@ pub fn answer_matters(query: u32) -> bool {
         )
 }
 
-fn learn_from_answer(check: &Check) -> Option<()> {
-    let position = check.id.spec().position(Meaning::QueryName)?;
-    let (query, answer) = (
-        check.words[position] as u32,
-        Address(check.words[position + 2]),
-    );
-    if tells_of_end(query) {
-        commands::event_answer(check, query, answer)?;
-    } else if matches!(query, CL_CONTEXT_DEVICES | CL_PROGRAM_DEVICES) {
-        check
-            .context()?
-            .detail
-            .devices
-            .iter()
-            .for_each(|device| device.lend());
-    } else if query == CL_PROGRAM_BINARIES {
-        code::remember_binaries(check, answer);
-    } else if answer_matters(query) {
-        let handle = Handle(check.host.word(answer)?);
-        check.object(handle)?.lend();
+fn learn_from_answer(check: &Check) {
+    let Some(position) = check.id.spec().position(Meaning::QueryName) else {
+        return;
+    };
+    let answer = Address(check.words[position + 2]);
+    match check.words[position] as u32 {
+        query if tells_of_end(query) => commands::event_answer(check, query, answer),
+        CL_CONTEXT_DEVICES | CL_PROGRAM_DEVICES => {
+            let devices = check
+                .context()
+                .into_iter()
+                .flat_map(|it| &it.detail.devices);
+            devices.for_each(|device| device.lend());
+        }
+        CL_PROGRAM_BINARIES => code::remember_binaries(check, answer),
+        query if answer_matters(query) => {
+            let word = check.host.word(answer);
+            word.and_then(|it| check.object(Handle(it)))
+                .inspect(|it| it.lend());
+        }
+        _ => {}
     }
-    Some(())
 }
 
 /// Notes what the refused call left in the program's variables, and what it left undone.
@@ -266,14 +231,15 @@ pub fn failure(check: &Check, outcome: Outcome, root: FindingId) {
         site: check.site(),
         serial: check.model.objects.latest_serial(),
     };
+    let left = |kind, handle| failures.record(Leftover::Handle(kind, handle), failure);
     let left_in = |kind, variable: Address| {
         if let Some(word) = check.host.word(variable) {
-            failures.record(Leftover::Handle(kind, Handle(word)), failure);
+            left(kind, Handle(word));
         }
     };
     let spec = check.id.spec();
     match spec.effect {
-        Effect::Creates(kind) => failures.record(Leftover::Handle(kind, Handle::NULL), failure),
+        Effect::Creates(kind) => left(kind, Handle::NULL),
         Effect::Pointer => failures.record(Leftover::NullPointer, failure),
         _ => {}
     }
@@ -282,12 +248,10 @@ pub fn failure(check: &Check, outcome: Outcome, root: FindingId) {
         failures.note_start(Start::Failed(root));
     }
     // A binding passes a variable of its own, or none, and leaves the program's object NULL.
-    let event = spec
-        .position(Meaning::EventOut)
-        .map(|it| Address(check.words[it]));
+    let event = check.argument(Meaning::EventOut).map(Address);
     if let Some(event) = event.filter(|it| !it.is_null()) {
         left_in(Kind::Event, event);
-        failures.record(Leftover::Handle(Kind::Event, Handle::NULL), failure);
+        left(Kind::Event, Handle::NULL);
     }
     let refuse_argument = |kernel, index| {
         if let Some(kernel) = check.get::<Kernel>(kernel) {
@@ -297,14 +261,11 @@ pub fn failure(check: &Check, outcome: Outcome, root: FindingId) {
     match check.call() {
         Call::clGetPlatformIDs(call) => {
             left_in(Kind::Platform, call.platforms);
-            failures.record(Leftover::Handle(Kind::Platform, Handle::NULL), failure);
+            left(Kind::Platform, Handle::NULL);
         }
         Call::clGetDeviceIDs(call) => left_in(Kind::Device, call.devices),
         // PoCL returns a context that is good only for releasing, maybe at a dead one's address.
-        Call::clCreateContextFromType(_) => failures.record(
-            Leftover::Handle(Kind::Context, Handle(outcome.returned)),
-            failure,
-        ),
+        Call::clCreateContextFromType(_) => left(Kind::Context, Handle(outcome.returned)),
         Call::clCreateSubDevices(call) => left_in(Kind::Device, call.out_devices),
         Call::clCreateKernelsInProgram(call) => left_in(Kind::Kernel, call.kernels),
         Call::clSetKernelArg(call) => refuse_argument(call.kernel, call.arg_index),

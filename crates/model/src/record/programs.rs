@@ -165,12 +165,6 @@ pub fn all_kernels(check: &Check, call: args::clCreateKernelsInProgram) {
 pub fn cloned_kernel(check: &Check, handle: Handle, original: Handle) {
     if let Some(original) = check.get::<Kernel>(original) {
         let program = original.object.owner.clone();
-        insert(
-            check,
-            handle,
-            check.site(),
-            program,
-            Detail::Kernel(original.duplicate()),
-        );
+        insert(check, handle, program, Detail::Kernel(original.duplicate()));
     }
 }

@@ -1,10 +1,11 @@
 //! Records platforms, devices, contexts and queues.
 
 use super::{create, insert};
+use crate::Check;
 use crate::rules::extensions::gl_sharing;
+use crate::state::failures::Start;
 use crate::state::objects::{Context, Detail, Device, Object, Queue};
 use crate::state::order::Timeline;
-use crate::{Check, lock};
 use clwhy_api::constants::{CL_QUEUE_ON_DEVICE, CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE};
 use clwhy_api::queries::{CL_CONTEXT_DEVICES, CL_DEVICE_PLATFORM};
 use clwhy_api::{Address, Handle, Kind, args};
@@ -16,18 +17,17 @@ pub fn platforms(check: &Check, call: args::clGetPlatformIDs) {
     }
 }
 
-/// Sub-devices have a `parent`.
-pub fn devices(
-    check: &Check,
-    list: Address,
-    room: u32,
-    count: Address,
-    parent: Option<&Arc<Object>>,
-) {
-    for handle in listed(check, list, room, count) {
-        match parent {
-            Some(_) => create(check, handle, Detail::Device(Device::default())),
-            None => _ = adopt(check, handle, Kind::Device),
+pub fn devices(check: &Check, call: args::clGetDeviceIDs) {
+    check.model.failures.note_start(Start::Underway);
+    for handle in listed(check, call.devices, call.num_entries, call.num_devices) {
+        adopt(check, handle, Kind::Device);
+    }
+}
+
+pub fn sub_devices(check: &Check, list: Address, room: u32, count: Address) {
+    if check.subject().is_some() {
+        for handle in listed(check, list, room, count) {
+            create(check, handle, Detail::Device(Device::default()));
         }
     }
 }
@@ -48,11 +48,12 @@ fn adopt(check: &Check, handle: Handle, kind: Kind) -> Option<Arc<Object>> {
         Kind::Platform => Detail::Platform,
         _ => Detail::Device(Device::default()),
     };
-    insert(check, handle, check.site(), None, detail);
+    insert(check, handle, None, detail);
     known()
 }
 
 pub fn context(check: &Check, handle: Handle) {
+    check.model.failures.note_start(Start::Made);
     let handles = check.ask(handle).handles(CL_CONTEXT_DEVICES);
     if let Some(&device) = handles.first()
         && let Some(platform) = check.ask(device).number(CL_DEVICE_PLATFORM)
@@ -62,34 +63,16 @@ pub fn context(check: &Check, handle: Handle) {
     let devices = handles
         .into_iter()
         .filter_map(|it| adopt(check, it, Kind::Device));
-    let context = Context {
-        devices: devices.collect(),
-        contents: Default::default(),
-        shares_with_gl: gl_sharing::is_asked_for(
-            check.memory().properties(Address(check.words[0])),
-        ),
-        svm: Default::default(),
-        races: Default::default(),
-        recently_released: Default::default(),
-        queues: Default::default(),
-        broken_by: Default::default(),
-    };
-    insert(
-        check,
-        handle,
-        check.site(),
-        None,
-        Detail::Context(Box::new(context)),
-    );
+    let properties = check.memory().properties(Address(check.words[0]));
+    let context = Context::new(devices.collect(), gl_sharing::is_asked_for(properties));
+    insert(check, handle, None, Detail::Context(Box::new(context)));
 }
 
 pub fn queue(check: &Check, handle: Handle, device: Handle, flags: u64) {
     let in_order = flags & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE == 0;
     check.context().inspect(|it| it.races.note_queue(in_order));
     let queue = Queue {
-        device: check
-            .get::<Device>(device)
-            .map(|device| device.object.clone()),
+        device: check.get::<Device>(device).map(|it| it.object.clone()),
         flags: Some(flags).into(),
         on_device: flags & CL_QUEUE_ON_DEVICE != 0,
         timeline: Timeline::new(in_order),
@@ -99,17 +82,9 @@ pub fn queue(check: &Check, handle: Handle, device: Handle, flags: u64) {
         Some(same) if same.is_live() && same.kind() == Kind::Queue => same.retain(),
         _ => {
             create(check, handle, Detail::Queue(Box::new(queue)));
-            list_queue(check, handle);
+            if let (Some(context), Some(queue)) = (check.context(), check.object(handle)) {
+                context.add_queue(&queue);
+            }
         }
     }
-}
-
-fn list_queue(check: &Check, handle: Handle) -> Option<()> {
-    let queue = check.object(handle)?;
-    let mut queues = lock(&check.context()?.detail.queues);
-    if queues.len() == queues.capacity() {
-        queues.retain(|it| it.strong_count() > 0);
-    }
-    queues.push(Arc::downgrade(&queue));
-    Some(())
 }

@@ -1,9 +1,9 @@
 //! Records flushes and waits, and finds the waits that rest on a command that was not flushed.
 
-use crate::rules::events::unset_user_event::{Proof, UnsetUserEvent};
-use crate::rules::order::unflushed_command::{Reliance, UnflushedCommand};
+use crate::rules::events::unset_user_event;
+use crate::rules::order::unflushed_command::{self, UnflushedCommand};
 use crate::state::objects::{Event, Object, Queue, Ref};
-use crate::state::order::{UnflushedDependency, VectorClock};
+use crate::state::order::VectorClock;
 use crate::{Check, Outcome, Site, Wait};
 use clwhy_api::CallId;
 use clwhy_api::status::CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST;
@@ -31,11 +31,11 @@ pub fn anticipate(check: &Check) {
         .then(|| check.awaited())
         .filter(|it| !it.is_empty());
     let wait = awaited.map(|it| Wait::new(check.site(), &it));
-    let awaits_user_event = wait.as_ref().is_some_and(|it| !it.user_events.is_empty());
+    let is_held_back = wait.as_ref().is_some_and(|it| !it.user_events.is_empty());
     check
         .notes
         .began_behind_user_event
-        .set(awaits_user_event && check.blocks());
+        .set(is_held_back && check.blocks());
     if wait.as_ref().is_some_and(|it| !it.launches.is_empty()) {
         check.notes.waiting_since.set(Some(check.host.now()));
     }
@@ -47,7 +47,10 @@ pub fn conclude(check: &Check, outcome: Outcome) {
         check.host.note_wait(None);
     }
     if check.notes.began_behind_user_event.get() && !outcome.is_refusal(check.id) {
-        report_abandoned(check);
+        let awaited = check.awaited();
+        if let Some((key, fault)) = unset_user_event::check_returned(&awaited) {
+            check.defer_at(key, || (check.full_site(), fault(check.site()).into()));
+        }
     }
     // The wait did take place, though one of its commands failed.
     if outcome.status == Some(CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST) && check.blocks() {
@@ -55,30 +58,10 @@ pub fn conclude(check: &Check, outcome: Outcome) {
     }
 }
 
-/// Some drivers let commands go on once their user event has been released.
-fn report_abandoned(check: &Check) -> Option<()> {
-    let awaited = check.awaited();
-    let user_event = awaited
-        .incomplete_user_events()
-        .find(|it| it.released.get().is_some())?;
-    check.defer_at((user_event.born, user_event.released.get()), || {
-        let (wait, proof) = (
-            Wait::new(check.site(), &awaited),
-            Proof::ReleasedYetReturned,
-        );
-        (check.full_site(), UnsetUserEvent { wait, proof }.into())
-    });
-    Some(())
-}
-
 /// Notes what the events in a command's wait list hold back.
 pub fn note_wait_list(check: &Check, queue: &Queue, site: Site) {
-    for event in check
-        .operands
-        .waits
-        .iter()
-        .filter_map(Object::typed::<Event>)
-    {
+    let events = check.operands.waits.iter();
+    for event in events.filter_map(Object::typed::<Event>) {
         if let Some(user_event) = &event.user_event {
             user_event.first_held.get_or_init(|| site);
         } else if (event.object.owner_as::<Queue>())
@@ -89,30 +72,16 @@ pub fn note_wait_list(check: &Check, queue: &Queue, site: Site) {
     }
 }
 
-fn report(check: &Check, dependency: UnflushedDependency, reliance: Reliance) {
-    let by_another_thread = dependency.thread != check.host.thread();
-    // Each later wait behind the user event rests on the same callback.
-    let dependent = match reliance {
-        Reliance::UserEvent(callback) => callback,
-        _ => dependency.dependent,
-    };
-    check.defer_at((dependency.command, dependent, by_another_thread), || {
-        let fault = UnflushedCommand::new(&dependency, reliance, by_another_thread);
-        (dependency.dependent, fault.into())
-    });
+pub fn report_unflushed(check: &Check, fault: UnflushedCommand) {
+    check.defer_at(fault.repeat_key(), || (fault.site(), fault.into()));
 }
 
-/// The host has waited for all of these, and the driver has been kind enough to run them.
+/// The host has waited for all of these.
 pub fn require_flushed(check: &Check, awaited: &VectorClock) {
-    if !check.model.sees_order() {
-        return;
-    }
-    if let Some(dependency) = awaited.unflushed_dependency(usize::MAX) {
-        report(check, dependency, Reliance::WaitList(check.site()));
-    }
-    if let Some(mut dependency) = awaited.unflushed_completer() {
-        let callback = std::mem::replace(&mut dependency.dependent, check.site());
-        report(check, dependency, Reliance::UserEvent(callback));
+    if check.model.sees_order() {
+        let origin = || (check.site(), check.host.thread());
+        let faults = unflushed_command::check_wait(awaited, origin).into_iter();
+        faults.flatten().for_each(|it| report_unflushed(check, it));
     }
 }
 
@@ -127,7 +96,7 @@ pub fn outside_driver(check: &Check, event: Ref<Event>) -> Wait {
 }
 
 pub fn needs_program(event: Ref<Event>) -> bool {
-    event.clock.has_unflushed() || event.clock.incomplete_user_events().next().is_some()
+    event.clock.has_unflushed() || event.clock.awaits_user_event()
 }
 
 /// If the program now waits for the callback, only a user event or a hang shows it.

@@ -26,7 +26,9 @@ pub fn answer(check: &Check) -> Option<(Address, Vec<u8>)> {
         return None;
     };
     let query = query as u32;
-    (destination != 0 && is_presented(device, query)).then_some(())?;
+    if destination == 0 || !is_presented(device, query) {
+        return None;
+    }
     let real = check.host.query(check.id, subject, query)?;
     let answer = match query {
         CL_DEVICE_GLOBAL_FREE_MEMORY_AMD => {

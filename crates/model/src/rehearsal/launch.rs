@@ -4,7 +4,7 @@ use super::group::GroupLimits;
 use crate::host::RehearsedDevice;
 use crate::kernel_memory::LaunchMemory;
 use crate::rules::launch::argument_limit;
-use crate::rules::launch::constant_memory::Excess;
+
 use crate::state::objects::{Kernel, Ref};
 use crate::{Check, Fault};
 use clwhy_api::queries::*;
@@ -23,8 +23,9 @@ fn kernel_and_device<'a>(check: &'a Check) -> Option<(Ref<'a, Kernel>, Handle)> 
 
 /// None for NULL, and for what the driver is to refuse.
 fn sizes(check: &Check, position: usize) -> Option<Vec<u64>> {
-    let count = u64::from(check.words[DIMENSIONS] as u32);
-    (1..=3).contains(&count).then_some(())?;
+    let count @ 1..=3 = u64::from(check.words[DIMENSIONS] as u32) else {
+        return None;
+    };
     let array = Address(check.words[position]);
     (0..count)
         .map(|index| check.memory().element(array, index).filter(|it| *it != 0))
@@ -62,10 +63,7 @@ pub fn refusal(check: &Check, device: &RehearsedDevice) -> Option<Status> {
     // Where the limit is the real device's own, its driver decides.
     let query = match fault {
         Fault::LocalMemory(_) => CL_DEVICE_LOCAL_MEM_SIZE,
-        Fault::ConstantMemory(it) => match it.excess {
-            Excess::Arguments(_) => CL_DEVICE_MAX_CONSTANT_ARGS,
-            _ => CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE,
-        },
+        Fault::ConstantMemory(it) => it.query(),
         _ => return Some(status),
     };
     device.number(query).map(|_| status)
@@ -77,14 +75,11 @@ pub fn fitting_group(check: &Check, device: &RehearsedDevice) -> Option<Vec<u64>
     rehearsed.refusal(&global)?;
     let (kernel, device) = kernel_and_device(check)?;
     let ask = |object| check.ask(object).real();
-    let real = GroupLimits::new(
-        Some(
-            ask(kernel.handle())
-                .on(device)
-                .number(CL_KERNEL_WORK_GROUP_SIZE)?,
-        ),
-        &ask(device).words(CL_DEVICE_MAX_WORK_ITEM_SIZES),
-    );
+    let items = ask(kernel.handle())
+        .on(device)
+        .number(CL_KERNEL_WORK_GROUP_SIZE)?;
+    let sides = ask(device).words(CL_DEVICE_MAX_WORK_ITEM_SIZES);
+    let real = GroupLimits::new(Some(items), &sides);
     let both = real.and(rehearsed);
     (both != real && required_group(check).is_none()).then(|| both.choose(&global))
 }
@@ -92,6 +87,8 @@ pub fn fitting_group(check: &Check, device: &RehearsedDevice) -> Option<Vec<u64>
 /// For a launch that leaves its group to the driver: the position of that argument, and the
 /// sizes to pass. The kernel may have arrays that fit only the groups that the program was told of.
 pub fn local_size(check: &Check) -> Option<(usize, Vec<u64>)> {
-    (check.id == CallId::clEnqueueNDRangeKernel && check.words[LOCAL_SIZE] == 0).then_some(())?;
+    if check.id != CallId::clEnqueueNDRangeKernel || check.words[LOCAL_SIZE] != 0 {
+        return None;
+    }
     Some((LOCAL_SIZE, fitting_group(check, check.host.rehearsed()?)?))
 }

@@ -50,13 +50,8 @@ fn request(check: &Check) -> Option<Request> {
     let described = |flags, format, description| {
         let word = |index| check.memory().element(description, index);
         let sizes = [word(1)?, word(2)?, word(3)?, word(4)?];
-        image(
-            flags,
-            format,
-            check.memory().uint(description)?,
-            sizes,
-            word(8)? != 0,
-        )
+        let mem_type = check.memory().uint(description)?;
+        image(flags, format, mem_type, sizes, word(8)? != 0)
     };
     match check.call() {
         clCreateBuffer(it) => buffer(it.flags, it.size),
@@ -66,23 +61,13 @@ fn request(check: &Check) -> Option<Request> {
         clCreateImageWithProperties(it) => described(it.flags, it.image_format, it.image_desc),
         clCreateImage2D(it) => {
             let sizes = [it.image_width, it.image_height, 0, 0];
-            image(
-                it.flags,
-                it.image_format,
-                CL_MEM_OBJECT_IMAGE2D,
-                sizes,
-                false,
-            )
+            let mem_type = CL_MEM_OBJECT_IMAGE2D;
+            image(it.flags, it.image_format, mem_type, sizes, false)
         }
         clCreateImage3D(it) => {
             let sizes = [it.image_width, it.image_height, it.image_depth, 0];
-            image(
-                it.flags,
-                it.image_format,
-                CL_MEM_OBJECT_IMAGE3D,
-                sizes,
-                false,
-            )
+            let mem_type = CL_MEM_OBJECT_IMAGE3D;
+            image(it.flags, it.image_format, mem_type, sizes, false)
         }
         clSVMAlloc(it) => block(it.size),
         clHostMemAllocINTEL(it) => block(it.size),
@@ -100,11 +85,8 @@ fn lacks_room(device: &RehearsedDevice, account: &Account, bytes: u64) -> bool {
 pub fn refusal_to_create(check: &Check, device: &RehearsedDevice) -> Option<Status> {
     if let Call::clCreateSubBuffer(call) = check.call() {
         let alignment = (device.number(CL_DEVICE_MEM_BASE_ADDR_ALIGN)? / 8).max(1);
-        let is_aligned = check
-            .memory()
-            .span(call.buffer_create_info)?
-            .offset
-            .is_multiple_of(alignment);
+        let span = check.memory().span(call.buffer_create_info)?;
+        let is_aligned = span.offset.is_multiple_of(alignment);
         return (!is_aligned).then_some(CL_MISALIGNED_SUB_BUFFER_OFFSET);
     }
     let (request, account) = (request(check)?, holdings::account(check)?);

@@ -2,8 +2,10 @@
 
 use super::objects::{Context, Event, Kernel, Object, Queue, Ref, Typed};
 use super::order::VectorClock;
+use crate::lock;
+use clwhy_api::constants::CL_QUEUE_PROFILING_ENABLE;
 use clwhy_api::param::Meaning;
-use clwhy_api::queries::CL_EVENT_COMMAND_EXECUTION_STATUS;
+
 use clwhy_api::queries::*;
 use clwhy_api::{Call, CallId, Handle, Kind, Status, Words};
 use smallvec::SmallVec;
@@ -124,6 +126,12 @@ impl<'a> Invocation<'a> {
     #[inline]
     pub(crate) fn queue(&self) -> Option<Ref<'_, Queue>> {
         self.subject()?.typed()
+    }
+
+    /// Whether its queue has profiling on.
+    pub(crate) fn is_timed(&self) -> bool {
+        let flags = self.queue().and_then(|queue| *lock(&queue.flags));
+        flags.is_some_and(|flags| flags & CL_QUEUE_PROFILING_ENABLE != 0)
     }
 
     /// Whether the call returns only when commands have ended.

@@ -1,5 +1,6 @@
 //! What all kernels of one name in one program have in common.
 
+use super::holdings::Account;
 use crate::ArgumentUse;
 use crate::argument::Argument;
 use crate::host::{Build, Sources};
@@ -21,7 +22,7 @@ pub struct KernelFacts {
     pub from_driver: OnceLock<Option<Signature>>,
     pub from_source: OnceLock<Option<Signature>>,
     /// How often its launches have had a check of unwritten memory deferred.
-    pub questions: std::sync::atomic::AtomicU32,
+    pub deferred_inputs: std::sync::atomic::AtomicU32,
     /// Learnt at its first launch.
     pub groups: OnceLock<GroupDemands>,
     pub memory: MemoryFacts,
@@ -82,7 +83,7 @@ impl KernelFacts {
             builds: builds.iter().map(Arc::downgrade).collect(),
             from_driver: OnceLock::new(),
             from_source: OnceLock::new(),
-            questions: Default::default(),
+            deferred_inputs: Default::default(),
             groups: OnceLock::new(),
             memory: Default::default(),
             vetted: (0..argument_count).map(|_| Default::default()).collect(),
@@ -142,5 +143,13 @@ pub struct MemoryFacts {
     pub may_take_constant: OnceLock<bool>,
     pub constant_parameters: OnceLock<Vec<Argument>>,
     /// A bit for each device that has accepted a launch.
-    pub accepted_on: AtomicU64,
+    accepted_on: AtomicU64,
+}
+
+impl MemoryFacts {
+    /// True once for each device.
+    pub fn is_first_launch_on(&self, account: &Account) -> bool {
+        let (devices, bit) = (&self.accepted_on, account.bit());
+        devices.load(Relaxed) & bit == 0 && devices.fetch_or(bit, Relaxed) & bit == 0
+    }
 }

@@ -10,16 +10,6 @@ use std::sync::Arc;
 /// With more than these, they are weeded only each time that their room is used up.
 const FEW: usize = 32;
 
-/// A command behind a user event that has failed never runs.
-pub fn is_in_flight(command: &Command) -> bool {
-    let is_cancelled = || {
-        let clock = command.clock();
-        let mut user_events = clock.incomplete_user_events();
-        user_events.any(|user_event| user_event.setting.get().is_some())
-    };
-    !(command.may_have_ended() || command.awaits_user_event() && is_cancelled())
-}
-
 /// Each with the kernel that it launches. A command stands for those that come before it.
 #[derive(Default)]
 pub struct PendingCommands(Vec<(Command, Option<Arc<str>>)>);
@@ -48,7 +38,7 @@ impl PendingCommands {
     /// One that is in flight and that `counts`.
     pub fn in_flight(&self, counts: impl Fn(&Command) -> bool) -> Option<PendingCommand> {
         let mut users = self.0.iter();
-        let (command, kernel) = users.find(|(it, _)| is_in_flight(it) && counts(it))?;
+        let (command, kernel) = users.find(|(it, _)| it.is_in_flight() && counts(it))?;
         Some(PendingCommand {
             site: command.site,
             kernel: kernel.as_deref().map(str::to_owned),

@@ -1,7 +1,7 @@
 //! Loops that ask for an event's status.
 
 use super::order::UnflushedDependency;
-use crate::{Site, ThreadId};
+use crate::{Site, ThreadId, lock};
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
@@ -35,15 +35,37 @@ pub struct Loop {
     pub patience: u32,
 }
 
+/// The loops that have seen an unflushed command end.
 #[derive(Default)]
 pub struct Unjudged {
-    pub loops: Mutex<Vec<Loop>>,
-    pub exist: AtomicBool,
+    loops: Mutex<Vec<Loop>>,
+    exist: AtomicBool,
 }
 
 impl Unjudged {
     #[inline]
     pub fn exist(&self) -> bool {
         self.exist.load(Relaxed)
+    }
+
+    pub fn add(&self, new: Loop) {
+        const MOST: usize = 64;
+        let mut loops = lock(&self.loops);
+        if loops.len() < MOST {
+            loops.push(new);
+        }
+        self.exist.store(true, Relaxed);
+    }
+
+    pub fn retain(&self, keep: impl FnMut(&mut Loop) -> bool) {
+        let mut loops = lock(&self.loops);
+        loops.retain_mut(keep);
+        self.exist.store(!loops.is_empty(), Relaxed);
+    }
+
+    /// Empty if the lock is held, as it may be when a signal handler exits.
+    pub fn at_exit<R>(&self, map: impl Fn(&Loop) -> R) -> Vec<R> {
+        let loops = self.loops.try_lock();
+        loops.iter().flat_map(|it| it.iter()).map(map).collect()
     }
 }

@@ -3,20 +3,11 @@
 //! A kernel remembers the thread that changed it last, so a call from the same thread costs one
 //! comparison. Only when it changes hands is that thread asked which call it is in.
 
-use crate::rules::order::kernel_thread_race::KernelThreadRace;
+use crate::rules::order::kernel_thread_race::{self, KernelThreadRace, needs_kernel_alone};
 use crate::state::objects::{Kernel, Object, Ref};
-use crate::state::signature;
-use crate::{Check, FaultClass};
+use crate::{Check, Fault, Site};
 use clwhy_api::{CallId, Handle};
 use std::sync::atomic::Ordering::Relaxed;
-
-fn needs_kernel_alone(call: CallId) -> bool {
-    use CallId::*;
-    matches!(
-        call.core(),
-        clSetKernelArg | clSetKernelArgSVMPointer | clSetKernelExecInfo | clCloneKernel
-    )
-}
 
 #[inline]
 pub fn take_kernel(check: &Check) {
@@ -31,25 +22,10 @@ pub fn take_kernel(check: &Check) {
 
 #[cold]
 fn change_hands(check: &Check, kernel: Ref<Kernel>) {
-    let (call, previous) = (check.id, kernel.thread.swap(check.host.thread(), Relaxed));
-    kernel
-        .claims
-        .hand_over(kernel.settings(), previous, check.site());
-    // Clones only read the kernel.
-    let both_clone = |other| other == call && call == CallId::clCloneKernel;
-    let clashes = |other, subject| {
-        needs_kernel_alone(other) && subject == kernel.handle() && !both_clone(other)
-    };
-    if let Some(other) = check.host.call_in_progress(previous, &clashes) {
-        let fault = KernelThreadRace {
-            kernel: kernel.named(),
-            other,
-            replaced: None,
-        };
-        let finding = check
-            .host
-            .raise(check.full_site(), fault.into(), FaultClass::Wrong);
-        check.host.answer(finding, None, false);
+    let previous = kernel.thread.swap(check.host.thread(), Relaxed);
+    (kernel.claims).hand_over(kernel.settings(), previous, check.site());
+    if let Err(fault) = kernel_thread_race::check_takeover(check.host, kernel, check.id, previous) {
+        report(check, check.full_site(), fault);
     }
 }
 
@@ -60,11 +36,7 @@ pub fn launching(check: &Check) {
     if matches!(
         check.id,
         clEnqueueNDRangeKernel | clEnqueueTask | clCommandNDRangeKernelKHR
-    ) && let Some(kernel) = check
-        .operands
-        .objects
-        .iter()
-        .find_map(Object::typed::<Kernel>)
+    ) && let Some(kernel) = (check.operands.objects.iter()).find_map(Object::typed::<Kernel>)
         && !kernel.claims.note_launch(check.host.thread())
     {
         settle_claims(check, kernel);
@@ -73,17 +45,16 @@ pub fn launching(check: &Check) {
 
 #[cold]
 fn settle_claims(check: &Check, kernel: Ref<Kernel>) {
-    let (this, site) = (check.host.thread(), check.full_site());
-    let now = |index| kernel.settings().nth(index as usize).map(|it| it.1);
-    let owner = kernel.thread.load(Relaxed);
-    let Some((claim, launch)) = kernel.claims.settle(owner, this, site, now) else {
-        return;
-    };
-    let fault = KernelThreadRace {
-        kernel: kernel.named(),
-        other: claim.taken_at,
-        replaced: Some(signature::argument(check.host, kernel, claim.index)),
-    };
-    let finding = check.host.raise(launch, fault.into(), FaultClass::Likely);
+    let (thread, site) = (check.host.thread(), check.full_site());
+    if let Err((site, fault)) = kernel_thread_race::check_launch(check.host, kernel, thread, site) {
+        report(check, site, fault);
+    }
+}
+
+/// The driver's answer to the call has no bearing on a race.
+fn report(check: &Check, site: Site, race: KernelThreadRace) {
+    let fault = Fault::from(race);
+    let class = fault.class();
+    let finding = check.host.raise(site, fault, class);
     check.host.answer(finding, None, false);
 }

@@ -3,8 +3,8 @@
 use super::sources::{BuildSource, Worker};
 use clwhy_channel::{Reply, Request};
 use clwhy_launch::footprint::Unread;
-use clwhy_model::kernel_memory::{Occasion, Subject};
-use clwhy_model::rules::launch::kernel_stack::KernelStack;
+
+use clwhy_model::rules::launch::kernel_stack::{self, KernelStack};
 use clwhy_model::{Fault, FindingId, Site, StackId};
 use std::collections::VecDeque;
 use std::sync::Arc;
@@ -66,17 +66,10 @@ impl Launches {
         let front_end = crate::front_end::cached();
         let mut unfinished = self.0.iter().filter(|it| stacks.contains(&it.site.stack));
         unfinished.find_map(|launch| {
-            let kernel = &launch.fault.subject.footprint.kernel;
-            let mut known = (launch.sources.iter())
+            let kernels = (launch.sources.iter())
                 .flat_map(|source| source.footprints(front_end.as_ref()).unwrap_or_default());
-            let footprint = known.find(|it| it.kernel == *kernel)?;
-            let fault = KernelStack {
-                subject: Subject::new(Occasion::Launch, kernel, Ok(footprint)),
-                ..launch.fault.clone()
-            };
-            fault
-                .overflows()
-                .then(|| (launch.id, launch.site, fault.into()))
+            let fault = kernel_stack::check_after_crash(&launch.fault, kernels).err()?;
+            Some((launch.id, launch.site, fault.into()))
         })
     }
 }

@@ -1,5 +1,5 @@
 //! Reads of memory that nothing has written.
 
-pub mod record;
+mod report;
 pub mod unwritten_input;
 pub mod unwritten_read;

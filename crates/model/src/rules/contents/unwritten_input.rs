@@ -1,7 +1,10 @@
-use super::record::ContentsReport;
+use super::report::{ContentsReport, ReportedUse};
 use crate::rules::prelude::*;
+use crate::state::objects::{ContentsWindow, Kernel, MemoryAccess};
 use crate::{ArgumentUse, Excerpt};
 use clwhy_launch::usage::Input;
+use rustc_hash::FxHasher;
+use std::hash::{Hash, Hasher};
 use std::ops::Range;
 
 page! {
@@ -19,15 +22,65 @@ page! {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct UnwrittenInput {
-    pub(crate) argument: ArgumentUse,
+    argument: ArgumentUse,
     /// Where in its block an SVM argument points.
-    pub(crate) start: u64,
-    pub(crate) record: ContentsReport,
+    start: u64,
+    report: ContentsReport,
+}
+
+/// An argument of a launch whose memory is not known to be all written.
+pub struct OpenArgument<'a> {
+    pub index: u32,
+    pub access: &'a MemoryAccess,
+    pub window: ContentsWindow<'a>,
+}
+
+/// Of one among `all` the open arguments of the launch at `site`. `numbers` stands for its sizes and
+/// values, while those are to tell one check from another. Returns a key that tells repeats, and the
+/// fault for the kernel's source to confirm.
+pub fn check(
+    site: Site,
+    kernel: &Kernel,
+    open: &OpenArgument,
+    all: &[OpenArgument],
+    numbers: Option<u64>,
+) -> Option<(u64, impl FnOnce(ArgumentUse) -> UnwrittenInput)> {
+    let (index, window) = (open.index, &open.window);
+    let history = window.contents.history();
+    if history.written.covers(&window.range) {
+        return None;
+    }
+    let shares = move |it: &&OpenArgument| {
+        it.index != index && std::ptr::eq(&*it.window.contents, &*window.contents)
+    };
+    let aliases = move || all.iter().filter(shares).map(|it| it.index);
+    let start = open.access.svm_offset(kernel).unwrap_or_default();
+
+    let mut key = FxHasher::default();
+    (PAGE.name, site, kernel.facts.identity, index).hash(&mut key);
+    history.written.meets(&window.range).hash(&mut key);
+    history.kernel_uses_key(&window.range).hash(&mut key);
+    aliases().for_each(|alias| alias.hash(&mut key));
+    let details = numbers.map(|it| (&history.written, &window.range, start, it));
+    details.hash(&mut key);
+
+    let fault = move |argument| {
+        let mut report = ContentsReport::new(window, &window.range);
+        let uses = aliases().map(|index| kernel.facts.use_of(index));
+        let others = uses.map(|argument| ReportedUse { site, argument });
+        report.kernel_uses.extend(others);
+        UnwrittenInput {
+            argument,
+            start,
+            report,
+        }
+    };
+    Some((key.finish(), fault))
 }
 
 impl UnwrittenInput {
     fn bytes(&self, input: &Input) -> Option<Range<u64>> {
-        let (offset, size) = input.bytes.filter(|_| self.record.image.is_none())?;
+        let (offset, size) = input.bytes.filter(|_| self.report.image.is_none())?;
         let start = offset.checked_add(self.start)?;
         Some(start..start.checked_add(size)?)
     }
@@ -35,8 +88,8 @@ impl UnwrittenInput {
     /// The read that shows the fault best.
     fn witness(&self) -> Option<&Input> {
         let is_unwritten = |input: &&Input| match self.bytes(input) {
-            Some(bytes) => bytes.end <= self.record.size && !self.record.written.meets(&bytes),
-            None => self.record.is_blank(),
+            Some(bytes) => bytes.end <= self.report.size && !self.report.written.meets(&bytes),
+            None => self.report.is_blank(),
         };
         let inputs = self.argument.usage.as_ref()?.inputs.iter();
         inputs
@@ -46,10 +99,10 @@ impl UnwrittenInput {
 
     /// The size of what is read, if just as many bytes are written as the memory has such elements.
     fn element_size(&self, input: &Input) -> Option<u64> {
-        let ([written], (_, size)) = (self.record.written.all(), input.bytes?) else {
+        let ([written], (_, size)) = (self.report.written.all(), input.bytes?) else {
             return None;
         };
-        let fits = written.start == 0 && written.end.checked_mul(size) == Some(self.record.size);
+        let fits = written.start == 0 && written.end.checked_mul(size) == Some(self.report.size);
         fits.then_some(size)
     }
 
@@ -62,9 +115,9 @@ impl UnwrittenInput {
             |axis: usize| input.item[axis].wrapping_sub(launch.range.offset[axis]) > last[axis];
         // A tile is commonly loaded whole, and guarded where it is used.
         let is_staged_late = input.staged && input.item != launch.range.offset;
-        !self.record.is_blank()
+        !self.report.is_blank()
             && self.element_size(input).is_none()
-            && self.record.mistaken_size().is_none()
+            && self.report.mistaken_size().is_none()
             && (is_staged_late || (0..3).any(is_late))
     }
 }
@@ -72,7 +125,7 @@ impl UnwrittenInput {
 impl Rule for UnwrittenInput {
     fn describe(&self) -> Diagnosis {
         let argument = &self.argument.argument;
-        let what = if self.record.image.is_some() {
+        let what = if self.report.image.is_some() {
             "pixels"
         } else {
             "bytes"
@@ -82,7 +135,7 @@ impl Rule for UnwrittenInput {
         ))
         .label("the kernel reads uninitialized memory");
         let Some(input) = self.witness() else {
-            return self.record.explain(diagnosis, None);
+            return self.report.explain(diagnosis, None);
         };
         let launch = self.argument.launch.as_ref();
         let dimensions = launch.map_or(1, |it| it.range.dimensions);
@@ -96,27 +149,20 @@ impl Rule for UnwrittenInput {
             .map_or("it".into(), |it| format!("bytes {}..{}", it.start, it.end));
         let text = &input.access.text;
         diagnosis.kernel_line = input.access.line;
-        diagnosis
-            .excerpts
-            .extend(
-                input
-                    .access
-                    .line
-                    .filter(|_| !text.is_empty())
-                    .map(|line| Excerpt {
-                        origin: "kernel source".into(),
-                        line,
-                        text: text.clone(),
-                        marked: text.len() - text.trim_start().len()..text.len(),
-                        remark: "read here".into(),
-                    }),
-            );
+        let line = input.access.line.filter(|_| !text.is_empty());
+        diagnosis.excerpts.extend(line.map(|line| Excerpt {
+            origin: "kernel source".into(),
+            line,
+            text: text.clone(),
+            marked: text.len() - text.trim_start().len()..text.len(),
+            remark: "read here".into(),
+        }));
         let diagnosis = diagnosis.note(format!(
             "by the kernel's source, work-item {item} reads {read} and uses the value"
         ));
         let excuse =
             "this is harmless if that work-item only pads the launch, and its result is ignored";
-        self.record
+        self.report
             .explain(diagnosis, self.element_size(input))
             .notes(self.may_be_padding(input).then(|| excuse.into()))
     }
@@ -133,10 +179,10 @@ impl Rule for UnwrittenInput {
     }
 
     fn uses(&mut self) -> Vec<&mut ArgumentUse> {
-        self.record.uses().chain([&mut self.argument]).collect()
+        self.report.uses().chain([&mut self.argument]).collect()
     }
 
     fn verdict(&self) -> Option<FaultClass> {
-        (self.witness().is_some() && self.record.no_kernel_writes()).then(|| self.class())
+        (self.witness().is_some() && self.report.no_kernel_writes()).then(|| self.class())
     }
 }

@@ -1,7 +1,13 @@
-use super::record::{ContentsReport, element_size};
+use super::report::{ContentsReport, element_size};
 use crate::ArgumentUse;
+use crate::geometry::Extent;
 use crate::rules::prelude::*;
+use crate::state::call::Invocation;
+use crate::state::contents::Runs;
+use crate::state::objects::{AccessKind, ContentsWindow, MemoryAccess};
+use std::hash::Hash;
 use std::ops::Range;
+use std::sync::atomic::Ordering::Relaxed;
 
 page! {
     /// A read, a copy or a map for reading takes bytes that nothing has written.
@@ -23,14 +29,14 @@ page! {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct UnwrittenRead {
-    pub(crate) record: ContentsReport,
-    pub(crate) part: ReadPart,
-    pub(crate) maps: bool,
-    pub(crate) lack: Lack,
+    report: ContentsReport,
+    part: ReadPart,
+    maps: bool,
+    lack: Lack,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) enum ReadPart {
+enum ReadPart {
     Bytes(Range<u64>),
     /// From its first byte to its last.
     Rect(Range<u64>),
@@ -41,7 +47,7 @@ pub(crate) enum ReadPart {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Hash, Serialize, Deserialize)]
-pub(crate) enum Lack {
+enum Lack {
     Unwritten,
     /// Unwritten, but likely moved only for the sake of moving it.
     Exercise,
@@ -50,6 +56,66 @@ pub(crate) enum Lack {
     ShortWrite,
     /// Partial, with too much missing to be padding.
     Gap,
+}
+
+/// A transfer from this size on can be a measurement of bandwidth without a profiling queue.
+const BULK: u64 = 1 << 20;
+
+/// Of an `access` that reads these `runs`, in a command that may hand them `to_host`. Returns a key
+/// that tells repeats, and the fault for the kernels' source to confirm.
+pub fn check(
+    call: &Invocation,
+    access: &MemoryAccess,
+    window: &ContentsWindow,
+    runs: &Runs,
+    to_host: bool,
+) -> Option<(impl Hash, impl FnOnce() -> UnwrittenRead)> {
+    let hull = runs.ranges.first()?.start..runs.ranges.last()?.end;
+    if hull.is_empty() || hull.end > window.range.end {
+        return None;
+    }
+    let (size, maps) = (hull.end - hull.start, access.kind != AccessKind::Read);
+    let history = window.contents.history();
+    let (written, kernels) = (&history.written, history.kernel_uses_key(&hull));
+    // Pinned memory may be mapped only to get a pointer.
+    let is_for_pointer = maps && window.is_pinned() && kernels.is_none();
+    if is_for_pointer || runs.ranges.iter().all(|run| written.covers(run)) {
+        return None;
+    }
+    let is_partial = runs.ranges.iter().any(|run| written.meets(run));
+    let is_untouched = kernels.is_none() && written.all().is_empty();
+    let is_bytes = matches!(access.extent, Extent::Bytes(_));
+    let counts_elements =
+        is_bytes && hull == (0..window.contents.size) && element_size(written, size).is_some();
+    let lacks_much = is_bytes && written.widest_gap(&hull) >= size.div_ceil(4);
+    drop(history);
+
+    let is_idle = || (call.context()).is_some_and(|it| !it.contents.has_launched.load(Relaxed));
+    let lack = match is_partial {
+        true if counts_elements && to_host => Lack::ShortWrite,
+        true if lacks_much && kernels.is_none() && to_host && !call.is_timed() => Lack::Gap,
+        true if runs.exact && kernels.is_none() => Lack::Partial,
+        true => return None,
+        // Programs read one byte to wait for a queue, or to have the memory committed.
+        false if is_untouched && is_bytes && size == 1 => Lack::Exercise,
+        false if is_untouched && (size >= BULK && is_idle() || call.is_timed()) => Lack::Exercise,
+        false => Lack::Unwritten,
+    };
+    let fault = move || {
+        let bytes = || hull.start - window.range.start..hull.end - window.range.start;
+        let part = match access.extent {
+            Extent::Pixels { origin, region } => ReadPart::Pixels { origin, region },
+            Extent::Bytes(_) => ReadPart::Bytes(bytes()),
+            _ => ReadPart::Rect(bytes()),
+        };
+        UnwrittenRead {
+            report: ContentsReport::new(window, &hull),
+            part,
+            maps,
+            lack,
+        }
+    };
+    Some(((PAGE.name, lack, kernels), fault))
 }
 
 impl Rule for UnwrittenRead {
@@ -80,16 +146,16 @@ impl Rule for UnwrittenRead {
             }
             _ => None,
         };
-        let element = element_size(&self.record.written, self.record.size)
-            .filter(|_| self.record.image.is_none());
-        let noun = if self.record.is_svm {
+        let element = element_size(&self.report.written, self.report.size)
+            .filter(|_| self.report.image.is_none());
+        let noun = if self.report.is_svm {
             "an SVM block".into()
         } else {
-            a(&self.record.noun)
+            a(&self.report.noun)
         };
         let diagnosis = Diagnosis::new(format!("{verb} {part} of {noun}, {which}")).label(label);
         let element = element.filter(|_| self.lack == Lack::ShortWrite);
-        self.record
+        self.report
             .explain(diagnosis, element)
             .notes(excuse.map(String::from))
     }
@@ -106,10 +172,10 @@ impl Rule for UnwrittenRead {
     }
 
     fn uses(&mut self) -> Vec<&mut ArgumentUse> {
-        self.record.uses().collect()
+        self.report.uses().collect()
     }
 
     fn verdict(&self) -> Option<FaultClass> {
-        self.record.no_kernel_writes().then(|| self.class())
+        self.report.no_kernel_writes().then(|| self.class())
     }
 }

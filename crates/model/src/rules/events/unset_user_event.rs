@@ -1,5 +1,6 @@
 use crate::rules::order::long_wait::with_launches;
 use crate::rules::prelude::*;
+use crate::state::order::VectorClock;
 use crate::{Wait, WaitKind};
 
 page! {
@@ -14,8 +15,8 @@ page! {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct UnsetUserEvent {
-    pub wait: Wait,
-    pub proof: Proof,
+    wait: Wait,
+    proof: Proof,
 }
 
 /// How it is known that the wait does not end.
@@ -37,6 +38,28 @@ pub fn proof(wait: &Wait, all_threads_are_blocked: bool) -> Option<Proof> {
         WaitKind::Polls => None,
         _ => all_threads_are_blocked.then_some(Proof::AllThreadsBlocked),
     }
+}
+
+/// Of a wait that does not end.
+pub fn check_stall(wait: &Wait, proof: Proof) -> Result<(), UnsetUserEvent> {
+    fault_if(!wait.user_events.is_empty(), || UnsetUserEvent {
+        wait: wait.clone(),
+        proof,
+    })
+}
+
+/// Of a wait that has ended: some drivers let commands go on once their user event is released.
+/// Returns a key that tells repeats, and the fault of the wait at a site.
+pub fn check_returned(
+    awaited: &VectorClock,
+) -> Option<([Site; 2], impl FnOnce(Site) -> UnsetUserEvent)> {
+    let mut events = awaited.incomplete_user_events();
+    let key = events.find_map(|it| Some([it.born, *it.released.get()?]))?;
+    let fault = |site| UnsetUserEvent {
+        wait: Wait::new(site, awaited),
+        proof: Proof::ReleasedYetReturned,
+    };
+    Some((key, fault))
 }
 
 impl Rule for UnsetUserEvent {

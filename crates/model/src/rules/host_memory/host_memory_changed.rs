@@ -1,5 +1,9 @@
 use super::WAITS;
+use crate::host::ProgramMemory;
 use crate::rules::prelude::*;
+use crate::state::backing::{Backing, BackingState};
+use crate::state::host_memory::{HostMemory, Transfer};
+use crate::state::objects::Object;
 
 page! {
     /// The program changes host memory that a non-blocking write or a `CL_MEM_USE_HOST_PTR` buffer is using.
@@ -27,6 +31,64 @@ pub enum HostMemoryChanged {
         object: Named,
         seen: Site,
     },
+}
+
+/// Holds a transfer's source against its fingerprint. Each change is told once, at the call to change.
+pub fn check_transfer(
+    memory: &dyn ProgramMemory,
+    state: &HostMemory,
+    transfer: &mut Transfer,
+    is_there: bool,
+    seen: impl FnOnce() -> Site,
+) -> Result<(), (Site, HostMemoryChanged)> {
+    let differs = |before| transfer.region.differs_from(before, memory, is_there);
+    if !transfer.fingerprint.is_some_and(differs) {
+        return Ok(());
+    }
+    transfer.stop_watching();
+    // Asked last, since another thread may have seen the end meanwhile.
+    fault_if(transfer.is_in_flight(state), || {
+        let (size, seen) = (transfer.region.size(), seen());
+        let fault = HostMemoryChanged::Transfer { size, seen };
+        (transfer.command.site, fault)
+    })
+}
+
+/// A new command reads all of a `CL_MEM_USE_HOST_PTR` object.
+pub fn check_backing(
+    memory: &dyn ProgramMemory,
+    object: &Object,
+    backing: &Backing,
+    state: &mut BackingState,
+) -> Result<(), HostMemoryChanged> {
+    fault_if(take_change(memory, backing, state), || {
+        HostMemoryChanged::Backing {
+            object: object.named(),
+        }
+    })
+}
+
+/// A wait begins, and commands on such an object may be in flight.
+pub fn check_in_use(
+    memory: &dyn ProgramMemory,
+    object: &Object,
+    backing: &Backing,
+    state: &mut BackingState,
+    seen: impl FnOnce() -> Site,
+) -> Result<(), (Site, HostMemoryChanged)> {
+    if take_change(memory, backing, state)
+        // Asked last, since another thread may have seen the end meanwhile.
+        && let Some(user) = state.users.in_flight(|_| true)
+    {
+        let (object, seen) = (object.named(), seen());
+        return Err((user.site, HostMemoryChanged::InUse { object, seen }));
+    }
+    Ok(())
+}
+
+fn take_change(memory: &dyn ProgramMemory, backing: &Backing, state: &mut BackingState) -> bool {
+    let is_stale = |it: &mut _| backing.region.differs_from(*it, memory, backing.watched);
+    state.is_worth_a_look() && state.fingerprint.take_if(is_stale).is_some()
 }
 
 impl Rule for HostMemoryChanged {

@@ -2,7 +2,9 @@ use super::WAITS;
 use crate::Release;
 use crate::rules::prelude::*;
 use crate::state::backing::Loss;
-use crate::state::pending_commands::PendingCommand;
+use crate::state::host_memory::{HostMemory, Transfer};
+use crate::state::objects::Object;
+use crate::state::pending_commands::{PendingCommand, PendingCommands};
 
 page! {
     /// Host memory is freed while a non-blocking transfer or a `CL_MEM_USE_HOST_PTR` object still needs it.
@@ -31,6 +33,60 @@ pub enum HostMemoryFreed {
         /// Whether `user` was enqueued before the loss.
         in_flight: bool,
     },
+}
+
+/// Of the transfers whose memory goes. `loss` is asked only if one is in flight, and answers None
+/// if the program is not to blame. These checks return the call to change with their fault.
+pub fn check_transfers(
+    transfers: &[Transfer],
+    memory: &HostMemory,
+    loss: impl FnOnce() -> Option<Loss>,
+) -> Result<(), (Site, HostMemoryFreed)> {
+    // One release is one mistake, however many pieces of the block are under way.
+    let in_flight = transfers.iter().filter(|it| it.is_in_flight(memory));
+    if let Some(first) = in_flight.min_by_key(|it| it.command.position())
+        && let Some(loss) = loss()
+    {
+        let (size, fills) = (first.region.size(), first.fills);
+        let fault = HostMemoryFreed::Transfer { size, fills, loss };
+        return Err((first.command.site, fault));
+    }
+    Ok(())
+}
+
+/// The memory of a `CL_MEM_USE_HOST_PTR` object goes. That is a fault only if a command needs it:
+/// many programs free it just before they release the object.
+pub fn check_backing(
+    object: &Object,
+    users: &PendingCommands,
+    loss: Loss,
+) -> Result<(), (Site, HostMemoryFreed)> {
+    let user = users.in_flight(|_| true);
+    user.map_or(Ok(()), |user| Err(of_backing(object, loss, user, true)))
+}
+
+/// A new command uses such an object.
+pub fn check_use(
+    object: &Object,
+    loss: Option<Loss>,
+    user: impl FnOnce() -> PendingCommand,
+) -> Result<(), (Site, HostMemoryFreed)> {
+    loss.map_or(Ok(()), |loss| Err(of_backing(object, loss, user(), false)))
+}
+
+fn of_backing(
+    object: &Object,
+    loss: Loss,
+    user: PendingCommand,
+    in_flight: bool,
+) -> (Site, HostMemoryFreed) {
+    let fault = HostMemoryFreed::Backing {
+        object: object.named(),
+        loss,
+        user,
+        in_flight,
+    };
+    (object.born, fault)
 }
 
 fn verb(loss: Loss) -> &'static str {

@@ -1,5 +1,10 @@
 use crate::StackId;
+use crate::host::{AddressSpace, HeapBlock, ProgramMemory, Variable};
 use crate::rules::prelude::*;
+use crate::state::region::Region;
+use clwhy_api::Address;
+use clwhy_api::queries::CL_PROGRAM_BINARIES;
+use std::fmt::Display;
 
 page! {
     /// A call reads or writes past the end of the heap block or the variable that its pointer leads into.
@@ -16,14 +21,14 @@ page! {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct HostOverflow {
     /// Of the pointer's parameter.
-    pub name: String,
-    pub home: Home,
-    pub reach: Reach,
+    name: String,
+    home: Home,
+    reach: Reach,
 }
 
 /// What the pointer leads into.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub enum Home {
+enum Home {
     Heap {
         allocated: StackId,
         size: u64,
@@ -40,7 +45,7 @@ pub enum Home {
 
 /// How far the call goes from the pointer on.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub enum Reach {
+enum Reach {
     Bytes {
         needed: u64,
         writes: bool,
@@ -55,10 +60,115 @@ pub enum Reach {
 
 impl Reach {
     /// The size of a handle, and of an image format.
-    pub const ENTRY: u64 = 8;
+    const ENTRY: u64 = 8;
+}
+
+/// Answers of this size go into variables, and no heap block is too short to take one unharmed.
+pub const SCALAR: u64 = 8;
+
+fn room_at(block: HeapBlock, pointer: Address) -> u64 {
+    block.size - (pointer.0 - block.start.0)
+}
+
+/// Whether a query's destination is as large as the program says, for all that is known.
+#[inline(always)]
+pub fn leaves_room(
+    heap_block: impl FnOnce(Address) -> Option<HeapBlock>,
+    query: u32,
+    destination: Address,
+    room: u64,
+) -> bool {
+    let has_room = |block| room <= room_at(block, destination);
+    query != CL_PROGRAM_BINARIES && (room <= SCALAR || heap_block(destination).is_none_or(has_room))
+}
+
+/// Of the bytes that a call reads or writes through the parameter with this name.
+pub fn check(
+    space: &dyn AddressSpace,
+    name: impl Display,
+    region: Region,
+    writes: bool,
+) -> Result<(), HostOverflow> {
+    let needed = region.range().end - region.pointer().0;
+    let reach = Reach::Bytes {
+        needed,
+        writes,
+        strided: region.size() != needed,
+    };
+    fault(name, Home::outgrown_by(region, space), reach)
+}
+
+/// Of a list with room for so many entries, which the driver is to fill.
+pub fn check_list(
+    space: &dyn AddressSpace,
+    name: &str,
+    list: Address,
+    entries: u32,
+) -> Result<(), HostOverflow> {
+    let region = Region::bytes(list, u64::from(entries) * Reach::ENTRY);
+    let home = region.and_then(|it| Home::outgrown_by(it, space));
+    fault(name, home, Reach::List { entries })
+}
+
+/// Of text that comes without a length.
+pub fn check_text(
+    space: &dyn AddressSpace,
+    memory: &dyn ProgramMemory,
+    name: impl Display,
+    text: Address,
+    takes_length: bool,
+) -> Result<(), HostOverflow> {
+    let is_unterminated = |block: &HeapBlock| {
+        let room = room_at(*block, text);
+        memory.c_string_within(text, room).len() as u64 == room
+    };
+    let block = space.heap_block(text).filter(is_unterminated);
+    let home = block.and_then(|it| Home::on_heap(it, text, space));
+    fault(name, home, Reach::Text { takes_length })
+}
+
+fn fault(name: impl Display, home: Option<Home>, reach: Reach) -> Result<(), HostOverflow> {
+    home.map_or(Ok(()), |home| {
+        let name = name.to_string();
+        Err(HostOverflow { name, home, reach })
+    })
 }
 
 impl Home {
+    fn on_heap(block: HeapBlock, pointer: Address, space: &dyn AddressSpace) -> Option<Self> {
+        Some(Self::Heap {
+            allocated: space.allocation(block)?,
+            size: block.size,
+            offset: pointer.0 - block.start.0,
+        })
+    }
+
+    /// What the region begins in and does not fit into.
+    fn outgrown_by(region: Region, space: &dyn AddressSpace) -> Option<Self> {
+        let (pointer, start, end) = (region.pointer(), region.start(), region.range().end);
+        if let Some(frame) = space.frame_holding(start) {
+            // No variable spans a return address.
+            let room = frame.slot.0 - pointer.0;
+            return (end > frame.slot.0).then_some(Self::Stack { room });
+        }
+        if let Some(block) = space.heap_block(pointer) {
+            let holds_the_end = |block: HeapBlock| end - block.start.0 <= block.size;
+            // A rectangle's pointer may lie before its array, by as much as the origin adds.
+            return match holds_the_end(block) || space.heap_block(start).is_some_and(holds_the_end)
+            {
+                true => None,
+                false => Self::on_heap(block, pointer, space),
+            };
+        }
+        let Variable { name, addresses } = space.variable(pointer)?;
+        // A rectangle that begins past the variable may be meant for whatever lies there.
+        (end > addresses.end && addresses.contains(&start.0)).then_some(Self::Static {
+            name: name?,
+            size: addresses.end - addresses.start,
+            offset: pointer.0 - addresses.start,
+        })
+    }
+
     fn place(&self) -> String {
         match *self {
             Self::Static {

@@ -1,6 +1,8 @@
 use super::WAITS;
 use crate::StackId;
 use crate::rules::prelude::*;
+use crate::state::host_memory::{Delivery, HostMemory, Transfer};
+use std::sync::atomic::Ordering::Relaxed;
 
 page! {
     /// The program uses the result of a non-blocking read or map before any wait, or exits with no wait.
@@ -23,6 +25,28 @@ pub enum ReadNotAwaited {
         maps: bool,
         used: StackId,
     },
+}
+
+pub fn check_at_exit(transfer: &Transfer, memory: &HostMemory) -> Result<(), ReadNotAwaited> {
+    let is_unawaited = transfer.fills && !transfer.awaited && transfer.is_in_flight(memory);
+    let size = transfer.region.size();
+    fault_if(is_unawaited, || ReadNotAwaited::Never { size })
+}
+
+/// The program has `used` memory that a command was to deliver.
+pub fn check_use(
+    delivery: &Delivery,
+    memory: &HostMemory,
+    used: impl FnOnce() -> StackId,
+) -> Result<(), ReadNotAwaited> {
+    // Nobody has seen the end even now, so nobody had at the time of the use. Only a destructor
+    // callback could have told of it unseen.
+    let is_early = delivery.command.is_in_flight() && !memory.destructors_exist.load(Relaxed);
+    fault_if(is_early, || ReadNotAwaited::Used {
+        size: delivery.range.end - delivery.range.start,
+        maps: delivery.maps,
+        used: used(),
+    })
 }
 
 impl Rule for ReadNotAwaited {

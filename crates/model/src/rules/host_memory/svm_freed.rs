@@ -1,7 +1,10 @@
 use crate::argument::Argument;
 use crate::rules::prelude::*;
+use crate::state::host_memory::Blocks;
 use crate::state::objects::SvmBlock;
-use crate::state::pending_commands::PendingCommand;
+use crate::state::order::Command;
+use crate::state::pending_commands::{PendingCommand, PendingCommands};
+use clwhy_api::Address;
 
 page! {
     /// Shared virtual memory is freed while a command may still use it, or is used after it was freed.
@@ -37,6 +40,37 @@ pub enum Pointer {
     Listed(String),
     Parameter,
     Freed,
+}
+
+pub fn check_pointer(
+    blocks: &Blocks,
+    address: Address,
+    pointer: impl FnOnce() -> Pointer,
+) -> Result<(), SvmFreed> {
+    let Some((block, freed)) = blocks.freed(address) else {
+        return Ok(());
+    };
+    Err(SvmFreed::Before {
+        block,
+        freed,
+        pointer: pointer(),
+    })
+}
+
+/// The block is freed at once, or `by` a command.
+pub fn check_free(
+    block: SvmBlock,
+    users: &PendingCommands,
+    by: Option<&Command>,
+) -> Result<(), SvmFreed> {
+    let Some(user) = users.in_flight(|it| by.is_none_or(|free| !it.happens_before(free))) else {
+        return Ok(());
+    };
+    Err(SvmFreed::InFlight {
+        block,
+        user,
+        enqueued: by.is_some(),
+    })
 }
 
 impl Rule for SvmFreed {

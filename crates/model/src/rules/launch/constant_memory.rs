@@ -1,7 +1,9 @@
-use super::wording::{Subject, largest};
+use super::wording::{Occasion, Subject, largest};
 use crate::argument::Argument;
 use crate::rules::prelude::*;
-use clwhy_launch::footprint::total;
+use crate::state::objects::{Memory, Ref};
+use clwhy_api::queries::{CL_DEVICE_MAX_CONSTANT_ARGS, CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE};
+use clwhy_launch::footprint::{Footprint, total};
 
 page! {
     /// A kernel has more `constant` data, or more `constant` arguments, than the device allows.
@@ -14,13 +16,13 @@ page! {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct ConstantMemory {
-    pub subject: Subject,
-    pub excess: Excess,
-    pub limit: u64,
+    subject: Subject,
+    excess: ConstantExcess,
+    limit: u64,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub enum Excess {
+enum ConstantExcess {
     /// The subject's constant variables.
     Tables,
     /// The same, with those of the program's other kernels.
@@ -28,6 +30,73 @@ pub enum Excess {
     Buffer(Box<Argument>, Named),
     /// So many `constant` parameters.
     Arguments(u64),
+}
+
+fn fault(subject: Subject, excess: ConstantExcess, limit: u64) -> Result<(), ConstantMemory> {
+    Err(ConstantMemory {
+        subject,
+        excess,
+        limit,
+    })
+}
+
+pub fn check_tables(subject: &Subject, limit: u64) -> Result<(), ConstantMemory> {
+    if total(&subject.footprint.constant) <= limit {
+        return Ok(());
+    }
+    fault(subject.clone(), ConstantExcess::Tables, limit)
+}
+
+/// The tables of all a program's kernels share one bank. The kernel that has the most is named.
+pub fn check_shared_tables(kernels: &[Footprint], limit: u64) -> Result<(), ConstantMemory> {
+    let Some(most) = kernels.iter().max_by_key(|it| total(&it.constant)) else {
+        return Ok(());
+    };
+    let mut subject = Subject::new(Occasion::FailedBuild, &most.kernel, Ok(most.clone()));
+    let all = &mut subject.footprint.constant;
+    for table in kernels.iter().flat_map(|it| &it.constant) {
+        if !all.contains(table) {
+            all.push(table.clone());
+        }
+    }
+    if total(all) <= limit {
+        return Ok(());
+    }
+    fault(subject, ConstantExcess::SharedTables, limit)
+}
+
+pub fn check_count(
+    count: u64,
+    limit: u64,
+    subject: impl FnOnce() -> Subject,
+) -> Result<(), ConstantMemory> {
+    if count <= limit {
+        return Ok(());
+    }
+    fault(subject(), ConstantExcess::Arguments(count), limit)
+}
+
+pub fn check_buffer(
+    argument: &Argument,
+    buffer: Ref<Memory>,
+    limit: u64,
+    subject: impl FnOnce() -> Subject,
+) -> Result<(), ConstantMemory> {
+    if buffer.buffer_size() <= Some(limit) {
+        return Ok(());
+    }
+    let excess = ConstantExcess::Buffer(Box::new(argument.clone()), buffer.named());
+    fault(subject(), excess, limit)
+}
+
+impl ConstantMemory {
+    /// The query for the limit that is exceeded.
+    pub fn query(&self) -> u32 {
+        match self.excess {
+            ConstantExcess::Arguments(_) => CL_DEVICE_MAX_CONSTANT_ARGS,
+            _ => CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE,
+        }
+    }
 }
 
 impl Rule for ConstantMemory {
@@ -42,9 +111,9 @@ impl Rule for ConstantMemory {
             subject.which(&does).cause(Cause::Exhausted).label(limit)
         };
         match &self.excess {
-            Excess::Tables | Excess::SharedTables => {
+            ConstantExcess::Tables | ConstantExcess::SharedTables => {
                 let others = match self.excess {
-                    Excess::Tables => "",
+                    ConstantExcess::Tables => "",
                     _ => ", with the program's other kernels",
                 };
                 let sum = total(tables);
@@ -56,7 +125,7 @@ impl Rule for ConstantMemory {
                     too_large(format!("needs {} of constant memory{others}", bytes(sum)));
                 subject.show(diagnosis.help(help), tables, sum)
             }
-            Excess::Buffer(argument, buffer) => {
+            ConstantExcess::Buffer(argument, buffer) => {
                 let size = bytes(buffer.size.unwrap_or_default());
                 too_large(format!("is given a buffer of {size} as constant memory"))
                     .note(format!("that is {argument}"))
@@ -65,7 +134,7 @@ impl Rule for ConstantMemory {
                         "declare the parameter {GLOBAL}, or pass a sub-buffer that fits"
                     ))
             }
-            Excess::Arguments(count) => subject
+            ConstantExcess::Arguments(count) => subject
                 .which(&format!("has {count} constant arguments"))
                 .label(format!("CL_DEVICE_MAX_CONSTANT_ARGS is {}", self.limit))
                 .help(format!(
@@ -78,9 +147,9 @@ impl Rule for ConstantMemory {
     fn key(&self) -> u64 {
         self.subject.key()
             ^ match &self.excess {
-                Excess::Tables | Excess::SharedTables => 0,
-                Excess::Arguments(_) => 1,
-                Excess::Buffer(argument, _) => 2 + u64::from(argument.index),
+                ConstantExcess::Tables | ConstantExcess::SharedTables => 0,
+                ConstantExcess::Arguments(_) => 1,
+                ConstantExcess::Buffer(argument, _) => 2 + u64::from(argument.index),
             }
     }
 }

@@ -1,5 +1,8 @@
 use crate::rules::prelude::*;
+use crate::state::call::Invocation;
 use crate::state::order::RunningLaunch;
+use clwhy_api::Status;
+use clwhy_api::status::*;
 use std::time::Duration;
 
 page! {
@@ -17,7 +20,47 @@ page! {
 pub struct KernelFault {
     launches: Vec<(String, Site)>,
     /// Since the first of them was enqueued.
-    pub running_time: Duration,
+    pub(crate) running_time: Duration,
+    /// With repeats.
+    pub(crate) launch_count: usize,
+}
+
+/// Whether drivers answer so after a kernel has faulted.
+pub fn is_telling(status: Status) -> bool {
+    matches!(
+        status,
+        CL_OUT_OF_RESOURCES
+            | CL_INVALID_COMMAND_QUEUE
+            | CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST
+            | NVIDIA_KERNEL_FAULT
+    )
+}
+
+/// Of a call that has failed with no fault of its own.
+pub fn check(call: &Invocation, status: Status, now: Duration) -> Result<(), KernelFault> {
+    let Some(context) = call.context().filter(|_| is_telling(status)) else {
+        return Ok(());
+    };
+    let mut running = call.awaited().running_launches(usize::MAX).into_vec();
+    // A fault takes all queues with it, but a failed event concerns only those that wait for it.
+    if running.is_empty() && matches!(status, CL_OUT_OF_RESOURCES | NVIDIA_KERNEL_FAULT) {
+        running = context.running_launches();
+    }
+    // A launch that lacks registers or memory has the same code, but would have had it before.
+    if let Some(kernel) = call.kernel()
+        && status == CL_OUT_OF_RESOURCES
+        && !running.iter().any(|it| it.kernel == kernel.facts.name)
+    {
+        return Ok(());
+    }
+    let Some(since) = running.iter().map(|it| it.since).min() else {
+        return Ok(());
+    };
+    Err(KernelFault {
+        launches: KernelFault::distinct(&running),
+        running_time: now.saturating_sub(since),
+        launch_count: running.len(),
+    })
 }
 
 pub fn with_launches(launches: &[(String, Site)], diagnosis: Diagnosis) -> Diagnosis {
@@ -30,13 +73,6 @@ pub fn with_launches(launches: &[(String, Site)], diagnosis: Diagnosis) -> Diagn
 }
 
 impl KernelFault {
-    pub(crate) fn new(running: &[RunningLaunch], running_time: Duration) -> Self {
-        Self {
-            launches: Self::distinct(running),
-            running_time,
-        }
-    }
-
     pub(crate) fn distinct(running: &[RunningLaunch]) -> Vec<(String, Site)> {
         let mut launches = Vec::new();
         for launch in running.iter().map(|it| (it.kernel.to_string(), it.site)) {

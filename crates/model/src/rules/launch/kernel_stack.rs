@@ -1,6 +1,6 @@
-use super::wording::{Subject, largest};
+use super::wording::{Occasion, Subject, largest};
 use crate::rules::prelude::*;
-use clwhy_launch::footprint::total;
+use clwhy_launch::footprint::{Footprint, total};
 
 page! {
     /// A kernel's private variables overflow the stack of a CPU driver's thread.
@@ -13,13 +13,13 @@ page! {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct KernelStack {
-    pub subject: Subject,
+    subject: Subject,
     /// One of these defines the kernel.
     pub builds: Vec<u64>,
     /// The work-items of a group, or the most that the driver may choose.
-    pub group: u64,
-    pub driver_chooses: bool,
-    pub stack: u64,
+    group: u64,
+    driver_chooses: bool,
+    stack: u64,
 }
 
 /// The stack of a thread that glibc starts under this `RLIMIT_STACK`.
@@ -34,13 +34,53 @@ pub fn largest_group(stack: u64, private: u64) -> u64 {
     room.checked_div(private).unwrap_or(u64::MAX)
 }
 
+/// Of a kernel whose source has been read, in a group of so many work-items.
+pub fn check(subject: &Subject, group: u64, stack: u64) -> Result<(), KernelStack> {
+    KernelStack::unconfirmed(subject.clone(), Vec::new(), group, false, stack).confirm()
+}
+
+/// The program has crashed during this launch. `kernels` are those of its builds.
+pub fn check_after_crash(
+    launch: &KernelStack,
+    mut kernels: impl Iterator<Item = Footprint>,
+) -> Result<(), KernelStack> {
+    let name = &launch.subject.footprint.kernel;
+    let Some(footprint) = kernels.find(|it| it.kernel == *name) else {
+        return Ok(());
+    };
+    let subject = Subject::new(Occasion::Launch, name, Ok(footprint));
+    KernelStack {
+        subject,
+        ..launch.clone()
+    }
+    .confirm()
+}
+
 impl KernelStack {
+    /// A launch, for [`check_after_crash`].
+    pub(crate) fn unconfirmed(
+        subject: Subject,
+        builds: Vec<u64>,
+        group: u64,
+        driver_chooses: bool,
+        stack: u64,
+    ) -> Self {
+        Self {
+            subject,
+            builds,
+            group,
+            driver_chooses,
+            stack,
+        }
+    }
+
     fn private(&self) -> u64 {
         total(&self.subject.footprint.private)
     }
 
-    pub fn overflows(&self) -> bool {
-        self.group > largest_group(self.stack, self.private())
+    fn confirm(self) -> Result<(), Self> {
+        let most = largest_group(self.stack, self.private());
+        fault_if(self.group > most, || self)
     }
 }
 

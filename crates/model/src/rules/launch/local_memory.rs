@@ -17,18 +17,74 @@ page! {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct LocalMemory {
-    pub subject: Subject,
+    subject: Subject,
     /// The bytes of the kernel's own arrays.
-    pub own: u64,
+    own: u64,
     /// Index and size.
-    pub arguments: Vec<(u32, u64)>,
-    pub available: u64,
+    arguments: Vec<(u32, u64)>,
+    available: u64,
 }
 
-/// The bytes of a kernel's own arrays. `reported` is `CL_KERNEL_LOCAL_MEM_SIZE`, which should
-/// include the bytes that were `given` for arguments, but may not.
-pub fn own_share(reported: u64, given: u64) -> u64 {
-    reported.checked_sub(given).unwrap_or(reported)
+/// `own` is the bytes of the kernel's own arrays.
+pub fn check(
+    subject: &Subject,
+    own: u64,
+    arguments: Vec<(u32, u64)>,
+    available: u64,
+) -> Result<(), LocalMemory> {
+    let fault = LocalMemory {
+        subject: subject.clone(),
+        own,
+        arguments,
+        available,
+    };
+    fault_if(fault.total() > available, || fault)
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum LaunchStage {
+    /// The driver has yet to see it, so its rounding is forgiven.
+    BeforeCall,
+    Rehearsed,
+    Refused,
+}
+
+/// Weighs the driver's figure for the kernel's own arrays, `reported`, against the source's.
+pub fn check_launch(
+    subject: &Subject,
+    reported: u64,
+    arguments: Vec<(u32, u64)>,
+    available: u64,
+    stage: LaunchStage,
+) -> Result<(), LocalMemory> {
+    let read = footprint::total(&subject.footprint.local);
+    let with_arguments = |own| {
+        arguments
+            .iter()
+            .map(|it| it.1)
+            .fold(own, u64::saturating_add)
+    };
+    let is_refused = stage == LaunchStage::Refused;
+    let own = match subject.unread {
+        // NVIDIA's driver adds a few bytes, which count where the arrays fit exactly.
+        None if reported.abs_diff(read) <= ROUNDING => {
+            match is_refused && with_arguments(read) <= available {
+                true => reported,
+                false => read,
+            }
+        }
+        // The driver has left out the arguments, or the arrays.
+        None if is_refused && subject.footprint.certain => read.max(reported),
+        // What this driver's compiler adds says nothing of a rehearsed device.
+        None if stage == LaunchStage::Rehearsed => read.min(reported),
+        _ if stage == LaunchStage::BeforeCall
+            && with_arguments(reported).saturating_sub(ROUNDING) <= available =>
+        {
+            return Ok(());
+        }
+        _ => reported,
+    };
+    check(subject, own, arguments, available)
 }
 
 impl LocalMemory {
@@ -46,10 +102,6 @@ impl LocalMemory {
     fn fits_as_written(&self) -> bool {
         let declared = footprint::total(&self.subject.footprint.local);
         self.with_arguments(declared) <= self.available
-    }
-
-    pub fn is_short(&self) -> bool {
-        self.total() > self.available
     }
 
     fn argument(&self, (index, size): (u32, u64)) -> String {
@@ -115,5 +167,18 @@ impl Rule for LocalMemory {
 
     fn key(&self) -> u64 {
         self.subject.key()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_bytes_that_a_driver_adds_count_only_once_it_has_refused() {
+        let subject = Subject::new(Occasion::Launch, "k", Ok(Default::default()));
+        let fits = |stage| check_launch(&subject, 4, vec![(0, 1024)], 1024, stage).is_ok();
+        assert!(fits(LaunchStage::BeforeCall) && fits(LaunchStage::Rehearsed));
+        assert!(!fits(LaunchStage::Refused));
     }
 }

@@ -19,7 +19,7 @@ page! {
 const NOTEWORTHY: u64 = 256 << 20;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum PrivateExcess {
+enum PrivateExcess {
     /// More than one work-item can have.
     AboveCap,
     AboveDevice,
@@ -32,7 +32,7 @@ pub enum PrivateExcess {
 
 impl PrivateExcess {
     /// Of so many private bytes a work-item, beside `held` bytes of buffers.
-    pub fn of(device: &Capacity, private: u64, held: u64) -> Option<Self> {
+    fn of(device: &Capacity, private: u64, held: u64) -> Option<Self> {
         if private > device.private {
             return Some(Self::AboveCap);
         }
@@ -49,8 +49,7 @@ impl PrivateExcess {
         })
     }
 
-    /// What the device's driver answers to the launch, if it refuses it.
-    pub fn status(self, device: &Capacity) -> Option<Status> {
+    fn status(self, device: &Capacity) -> Option<Status> {
         match self {
             Self::Large => None,
             Self::AboveCap => Some(CL_OUT_OF_RESOURCES),
@@ -62,16 +61,60 @@ impl PrivateExcess {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct PrivateMemory {
-    pub subject: Subject,
-    pub device: Capacity,
+    subject: Subject,
+    device: Capacity,
     /// For each work-item.
-    pub private: u64,
+    private: u64,
     /// The bytes of the program's buffers on the device.
-    pub held: u64,
-    pub excess: PrivateExcess,
+    held: u64,
+    excess: PrivateExcess,
+    was_accepted: bool,
+}
+
+/// What the driver has said to the launch.
+#[derive(Clone, Copy, PartialEq)]
+pub enum LaunchAnswer {
+    NotLaunched,
+    Accepted,
+    /// Without a status in a rehearsal, which has yet to choose one.
+    Refused(Option<Status>),
+}
+
+/// Of so many `private` bytes a work-item, beside `held` bytes of buffers.
+pub fn check(
+    device: &Capacity,
+    private: u64,
+    held: u64,
+    answer: LaunchAnswer,
+    subject: impl FnOnce() -> Subject,
+) -> Result<(), PrivateMemory> {
+    // On NVIDIA, a buffer that finds no room has another status.
+    let blames_kernel = device.private_storage == PrivateStorage::Nvidia
+        && answer == LaunchAnswer::Refused(Some(CL_OUT_OF_HOST_MEMORY))
+        && held <= device.global;
+    let excess = match (PrivateExcess::of(device, private, held), answer) {
+        (Some(PrivateExcess::Large), _) if blames_kernel => PrivateExcess::Refused,
+        (None, _) | (Some(PrivateExcess::Large), LaunchAnswer::Refused(_)) => return Ok(()),
+        // The driver can move buffers out of the way.
+        (Some(PrivateExcess::BesideBuffers), LaunchAnswer::Accepted) => PrivateExcess::Large,
+        (Some(excess), _) => excess,
+    };
+    Err(PrivateMemory {
+        subject: subject(),
+        device: device.clone(),
+        private,
+        held,
+        excess,
+        was_accepted: answer == LaunchAnswer::Accepted,
+    })
 }
 
 impl PrivateMemory {
+    /// What the device's driver answers to the launch, if it refuses it.
+    pub fn status(&self) -> Option<Status> {
+        self.excess.status(&self.device)
+    }
+
     fn reservation(&self) -> Option<String> {
         let (device, it) = (&self.device, self.device.reserve(self.private)?);
         let reserves = match (self.excess, device.private_storage) {
@@ -169,6 +212,7 @@ impl Rule for PrivateMemory {
     fn class(&self) -> FaultClass {
         match self.excess {
             PrivateExcess::Large => FaultClass::Harmless,
+            _ if self.was_accepted => FaultClass::Likely,
             _ => FaultClass::Wrong,
         }
     }

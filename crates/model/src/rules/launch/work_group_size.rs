@@ -83,6 +83,23 @@ pub fn check(kernel: &str, local: &[u64], limits: &GroupLimits) -> Result<(), Wo
     })
 }
 
+/// Of a kernel's `reqd_work_group_size`.
+pub fn check_required(
+    subject: &Subject,
+    required: [u64; 3],
+    limit: u64,
+) -> Result<(), WorkGroupSize> {
+    if items(&required) <= limit {
+        return Ok(());
+    }
+    let subject = Box::new(subject.clone());
+    Err(WorkGroupSize::Required {
+        subject,
+        required,
+        limit,
+    })
+}
+
 impl Rule for WorkGroupSize {
     fn describe(&self) -> Diagnosis {
         const SMALLER: &str = "or pass NULL for local_work_size to let the driver choose";

@@ -2,7 +2,8 @@ use crate::ArgumentUse;
 use crate::rules::order::overlap;
 use crate::rules::order::reported_access::{self, Action, ReportedAccess};
 use crate::rules::prelude::*;
-use crate::state::races::ViewKind;
+use crate::state::objects::{Memory, Ref, SharedAccess};
+use crate::state::races::{PendingAccess, ViewKind};
 use clwhy_launch::signature::{AccessQualifier, Takes};
 
 page! {
@@ -24,18 +25,64 @@ page! {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct AliasedMemory {
     /// Of two commands, the first is the one that may write.
-    pub accesses: [ReportedAccess; 2],
-    pub sharing: Sharing,
-    pub is_one_command: bool,
+    accesses: [ReportedAccess; 2],
+    sharing: Sharing,
+    is_one_command: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Hash, Serialize, Deserialize)]
-pub enum Sharing {
+enum Sharing {
     /// One image is given for two arguments.
     Image,
     /// One is made from the other, or both from a third.
     Storage,
     HostMemory,
+}
+
+/// Two accesses that alias, unless a kernel's source clears them.
+pub struct Alias([PendingAccess; 2], Sharing);
+
+impl Alias {
+    pub fn repeat_key(&self) -> impl std::hash::Hash {
+        let [a, b] = &self.0;
+        (self.1, a.identity(), b.identity(), a.command.is(&b.command))
+    }
+
+    pub fn fault(&self) -> AliasedMemory {
+        let [a, b] = &self.0;
+        AliasedMemory {
+            accesses: [a.into(), b.into()],
+            sharing: self.1,
+            is_one_command: a.command.is(&b.command),
+        }
+    }
+}
+
+/// Of two objects that one command accesses. Views of one storage are a fault only there.
+pub fn check_command(
+    [a, b]: [Ref<Memory>; 2],
+    is_launch: bool,
+    accesses: impl FnOnce() -> Option<[PendingAccess; 2]>,
+) -> Option<Alias> {
+    let has_image = a.image().or(b.image()).is_some();
+    // A kernel may be given one buffer twice, and copies within one sort have a rule of their own.
+    let sharing = match (a.is(b), has_image, is_launch) {
+        _ if !a.root().0.is(b.root().0) => return None,
+        (true, true, true) => Sharing::Image,
+        (false, true, _) | (false, false, true) => Sharing::Storage,
+        _ => return None,
+    };
+    let [a, b] = accesses()?;
+    (a.shares_bytes_with(&b) && (a.may_write() || b.may_write())).then_some(Alias([a, b], sharing))
+}
+
+/// Of a write through one object, and a later use of another that has the same host memory. Each
+/// may keep a copy of it, so no order helps.
+pub fn check_host_memory(write: &SharedAccess, later: &SharedAccess) -> Option<Alias> {
+    let accesses = || [write.access.clone(), later.access.clone()];
+    write
+        .meets(later)
+        .then(|| Alias(accesses(), Sharing::HostMemory))
 }
 
 fn image_access(side: &ReportedAccess) -> Option<AccessQualifier> {

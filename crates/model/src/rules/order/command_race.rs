@@ -2,6 +2,7 @@ use super::overlap;
 use super::reported_access::{self, ReportedAccess, UNSEEN_CALLS};
 use crate::ArgumentUse;
 use crate::rules::prelude::*;
+use crate::state::races::PendingAccess;
 
 page! {
     /// Two commands touch the same bytes, one of them writes, and nothing orders them.
@@ -21,9 +22,24 @@ page! {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct CommandRace {
     /// In the order in which they were enqueued.
-    pub accesses: [ReportedAccess; 2],
-    pub same_queue: bool,
-    pub sees_all: bool,
+    accesses: [ReportedAccess; 2],
+    same_queue: bool,
+    sees_all: bool,
+}
+
+/// Of two accesses that nothing orders. The fault is built only if it is new, and is then told
+/// whether the model sees all that can order commands.
+#[inline]
+pub fn check(
+    earlier: &PendingAccess,
+    later: &PendingAccess,
+) -> Option<impl FnOnce(bool) -> CommandRace> {
+    let races = !earlier.is_map() && earlier.may_disturb(later) && earlier.shares_bytes_with(later);
+    races.then_some(move |sees_all| CommandRace {
+        accesses: [earlier.into(), later.into()],
+        same_queue: earlier.command.shares_queue_with(&later.command),
+        sees_all,
+    })
 }
 
 impl CommandRace {

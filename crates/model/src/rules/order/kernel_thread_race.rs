@@ -1,5 +1,11 @@
+use crate::ThreadId;
 use crate::argument::Argument;
+use crate::host::{CallOrigin, Sources};
 use crate::rules::prelude::*;
+use crate::state::objects::{Kernel, Ref};
+use crate::state::signature;
+use clwhy_api::CallId;
+use std::sync::atomic::Ordering::Relaxed;
 
 page! {
     /// Two threads use one kernel with nothing to keep them apart.
@@ -14,10 +20,60 @@ page! {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct KernelThreadRace {
-    pub kernel: Named,
-    pub other: Site,
+    kernel: Named,
+    other: Site,
     /// Of a launch: what this thread had set, and the other has set anew.
-    pub replaced: Option<Argument>,
+    replaced: Option<Argument>,
+}
+
+#[inline]
+pub fn needs_kernel_alone(call: CallId) -> bool {
+    use CallId::*;
+    matches!(
+        call.core(),
+        clSetKernelArg | clSetKernelArgSVMPointer | clSetKernelExecInfo | clCloneKernel
+    )
+}
+
+/// This thread's `call` takes the kernel over from the `previous` one.
+pub fn check_takeover(
+    origin: &dyn CallOrigin,
+    kernel: Ref<Kernel>,
+    call: CallId,
+    previous: ThreadId,
+) -> Result<(), KernelThreadRace> {
+    // Clones only read the kernel.
+    let both_clone = |other| other == call && call == CallId::clCloneKernel;
+    let races = |other, subject| {
+        needs_kernel_alone(other) && subject == kernel.handle() && !both_clone(other)
+    };
+    let Some(other) = origin.call_in_progress(previous, &races) else {
+        return Ok(());
+    };
+    Err(KernelThreadRace {
+        kernel: kernel.named(),
+        other,
+        replaced: None,
+    })
+}
+
+/// A thread launches the kernel at `site`. The launch at fault may be an earlier one.
+pub fn check_launch(
+    sources: &dyn Sources,
+    kernel: Ref<Kernel>,
+    thread: ThreadId,
+    site: Site,
+) -> Result<(), (Site, KernelThreadRace)> {
+    let (owner, now) = (kernel.thread.load(Relaxed), |index| kernel.setting(index));
+    let Some((claim, launch)) = kernel.claims.settle(owner, thread, site, now) else {
+        return Ok(());
+    };
+    let fault = KernelThreadRace {
+        kernel: kernel.named(),
+        other: claim.taken_at,
+        replaced: Some(signature::argument(sources, kernel, claim.index)),
+    };
+    Err((launch, fault))
 }
 
 impl Rule for KernelThreadRace {

@@ -1,6 +1,9 @@
 use super::reported_access::ReportedAccess;
 use crate::rules::prelude::*;
-use crate::state::races::ViewKind;
+use crate::state::objects::{Memory, Ref};
+use crate::state::races::{AccessHistory, ViewKind};
+use clwhy_api::constants::{CL_MEM_ALLOC_HOST_PTR, CL_MEM_USE_HOST_PTR};
+use std::sync::atomic::Ordering::Relaxed;
 
 page! {
     /// A mapping is still open when its memory object is released.
@@ -16,13 +19,50 @@ page! {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct NeverUnmapped {
-    pub mapping: ReportedAccess,
+    mapping: ReportedAccess,
     /// The release or the free. None at the program's exit.
-    pub end: Option<Site>,
-    pub is_staging: bool,
+    end: Option<Site>,
+    is_staging: bool,
+}
+
+/// Takes the open mappings of an object that is released at `end`, or left at exit.
+pub fn check_object(memory: Ref<Memory>, end: Option<Site>) -> Vec<NeverUnmapped> {
+    let root = memory.root().0;
+    let is_staging = root.flags & (CL_MEM_ALLOC_HOST_PTR | CL_MEM_USE_HOST_PTR) != 0
+        && !root.races.has_worked.load(Relaxed);
+    take_open(&root.races.history, memory.object.serial, end, is_staging)
+}
+
+/// The same, of an SVM block.
+pub fn check_block(history: &AccessHistory, end: Option<Site>) -> Vec<NeverUnmapped> {
+    take_open(history, 0, end, false)
+}
+
+fn take_open(
+    history: &AccessHistory,
+    view: u64,
+    end: Option<Site>,
+    is_staging: bool,
+) -> Vec<NeverUnmapped> {
+    let fault = |mapping| NeverUnmapped {
+        mapping,
+        end,
+        is_staging,
+    };
+    let open = history.take_mappings(view);
+    open.iter().map(Into::into).map(fault).collect()
 }
 
 impl NeverUnmapped {
+    /// The map, which is the call to change.
+    pub fn site(&self) -> Site {
+        self.mapping.site
+    }
+
+    pub fn repeat_key(&self) -> (Site, bool) {
+        (self.site(), self.is_staging)
+    }
+
     fn is_svm(&self) -> bool {
         self.mapping.place.view.kind == ViewKind::Svm
     }

@@ -2,7 +2,7 @@
 
 use crate::ArgumentUse;
 use crate::rules::prelude::*;
-use crate::state::races::{StoragePart, ViewKind};
+use crate::state::races::{PendingAccess, Role, StoragePart, ViewKind};
 use clwhy_api::Address;
 use clwhy_launch::usage::SourceAccess;
 
@@ -19,6 +19,30 @@ pub enum Action {
     Writes,
     Maps { writes: bool },
     Launches(Box<ArgumentUse>),
+}
+
+impl From<&PendingAccess> for ReportedAccess {
+    fn from(access: &PendingAccess) -> Self {
+        let action = match &access.role {
+            Role::Reads => Action::Reads,
+            Role::Writes | Role::Hidden => Action::Writes,
+            Role::Maps { writes, .. } => Action::Maps { writes: *writes },
+            Role::Argument {
+                kernel,
+                index,
+                launch,
+                ..
+            } => Action::Launches(Box::new(ArgumentUse {
+                launch: launch.as_deref().cloned(),
+                ..kernel.use_of(*index)
+            })),
+        };
+        Self {
+            site: access.command.site,
+            place: access.place,
+            action,
+        }
+    }
 }
 
 pub fn uses(accesses: &mut [ReportedAccess]) -> Vec<&mut ArgumentUse> {

@@ -1,6 +1,7 @@
 use super::reported_access::{self, ReportedAccess, UNSEEN_CALLS};
 use crate::ArgumentUse;
 use crate::rules::prelude::*;
+use crate::state::races::PendingAccess;
 
 page! {
     /// A command can start while memory that it uses is still mapped.
@@ -21,10 +22,29 @@ page! {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct StillMapped {
     /// The map, and the command.
-    pub accesses: [ReportedAccess; 2],
+    accesses: [ReportedAccess; 2],
     /// An unmap that nothing puts before the command.
-    pub unmap: Option<Site>,
-    pub sees_all: bool,
+    unmap: Option<Site>,
+    sees_all: bool,
+}
+
+/// Like [`super::command_race::check`], where the earlier access is a map.
+#[inline]
+pub fn check(
+    map: &PendingAccess,
+    later: &PendingAccess,
+) -> Option<impl FnOnce(bool) -> StillMapped> {
+    let meets = || match later.is_map() {
+        // Two mappings that are open together have a rule of their own.
+        true => map.last_command().is_some() && map.shares_bytes_with(later),
+        // A mapped block serves as staging memory.
+        false => !later.place.is_host_side && map.place.view.overlaps(&later.place.view),
+    };
+    (map.is_map() && map.may_disturb(later) && meets()).then_some(move |sees_all| StillMapped {
+        accesses: [map.into(), later.into()],
+        unmap: map.last_command().map(|it| it.site),
+        sees_all,
+    })
 }
 
 impl StillMapped {

@@ -1,5 +1,7 @@
+use crate::ThreadId;
 use crate::rules::prelude::*;
-use crate::state::order::UnflushedDependency;
+use crate::state::order::{UnflushedDependency, VectorClock, Wait, WaitKind};
+use crate::state::polls::Loop;
 
 page! {
     /// The program depends on a command whose queue it has not flushed.
@@ -24,22 +26,81 @@ pub struct UnflushedCommand {
     by_another_thread: bool,
 }
 
+/// The host has waited for all of these, and the driver has been kind enough to run them.
+/// `origin` is the call and the thread that waited.
+pub fn check_wait(
+    awaited: &VectorClock,
+    origin: impl Fn() -> (Site, ThreadId),
+) -> [Option<UnflushedCommand>; 2] {
+    let of_wait_list = awaited.unflushed_dependency(usize::MAX).map(|it| {
+        let (site, thread) = origin();
+        UnflushedCommand::new(it, Reliance::WaitList(site), thread)
+    });
+    let of_callback = awaited.unflushed_completer().map(|mut it| {
+        let (site, thread) = origin();
+        let callback = std::mem::replace(&mut it.dependent, site);
+        UnflushedCommand::new(it, Reliance::UserEvent(callback), thread)
+    });
+    [of_wait_list, of_callback]
+}
+
+/// Of a wait that does not end.
+pub fn check_stall(wait: &Wait) -> Result<(), UnflushedCommand> {
+    let Some(dependency) = wait.unflushed.clone() else {
+        return Ok(());
+    };
+    let reliance = match wait.kind() {
+        WaitKind::Polls if dependency.dependent == wait.site => Reliance::Polling,
+        WaitKind::MayAwaitCallback if dependency.dependent == wait.site => Reliance::Callback,
+        _ => Reliance::WaitList(wait.site),
+    };
+    Err(UnflushedCommand {
+        dependency,
+        reliance,
+        by_another_thread: false,
+    })
+}
+
 impl UnflushedCommand {
-    pub fn new(
-        dependency: &UnflushedDependency,
-        reliance: Reliance,
-        by_another_thread: bool,
-    ) -> Self {
+    fn new(dependency: UnflushedDependency, reliance: Reliance, thread: ThreadId) -> Self {
         Self {
-            dependency: dependency.clone(),
+            by_another_thread: dependency.thread != thread,
+            dependency,
             reliance,
-            by_another_thread,
         }
+    }
+
+    /// Of a loop that has seen the command end, and that no wait has followed.
+    pub(crate) fn of_loop(it: &Loop) -> Self {
+        let reliance = match it.was_brief {
+            true => Reliance::BriefPolling,
+            false => Reliance::Polling,
+        };
+        Self::new(it.dependency.clone(), reliance, it.thread)
+    }
+
+    /// The call to change.
+    pub fn site(&self) -> Site {
+        self.dependency.dependent
+    }
+
+    pub fn repeat_key(&self) -> impl std::hash::Hash + use<> {
+        // Each later wait behind the user event rests on the same callback.
+        let dependent = match self.reliance {
+            Reliance::UserEvent(callback) => callback,
+            _ => self.site(),
+        };
+        let sites = (self.dependency.command, dependent);
+        (
+            sites,
+            std::mem::discriminant(&self.reliance),
+            self.by_another_thread,
+        )
     }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub enum Reliance {
+enum Reliance {
     /// A command of another queue waits for it, and the host for that, at this call.
     WaitList(Site),
     Polling,

@@ -1,4 +1,6 @@
+use crate::host::{LIMITS, RehearsedDevice, Subject};
 use crate::rules::prelude::*;
+use clwhy_api::queries::*;
 use clwhy_api::{Query, Version};
 use rustc_hash::FxBuildHasher;
 use std::hash::BuildHasher;
@@ -13,19 +15,79 @@ page! {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct PartialRehearsal {
-    pub device: String,
-    pub limits: Vec<TighterLimit>,
+    device: String,
+    limits: Vec<TighterLimit>,
     /// The real device's, and the rehearsed one's lower version.
-    pub versions: Option<(Version, Version)>,
+    versions: Option<(Version, Version)>,
     /// Those that only the real device has.
-    pub extensions: Vec<String>,
+    extensions: Vec<String>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct TighterLimit {
-    pub query: u32,
-    pub here: Vec<u64>,
-    pub there: Vec<u64>,
+struct TighterLimit {
+    query: u32,
+    here: Vec<u64>,
+    there: Vec<u64>,
+}
+
+/// What kernels most often rely on without asking.
+const COMMON_EXTENSIONS: [&str; 5] = [
+    "cl_khr_fp64",
+    "cl_khr_fp16",
+    "cl_khr_int64_base_atomics",
+    "cl_khr_3d_image_writes",
+    "cl_khr_subgroups",
+];
+
+/// `real` gives the driver's own answers.
+pub fn check(real: Subject, rehearsed: &RehearsedDevice) -> Result<(), PartialRehearsal> {
+    let lower = |query| {
+        let ceiling = rehearsed.ceiling(query).unwrap_or(u64::MAX);
+        let there: Vec<_> = rehearsed
+            .numbers(query)?
+            .iter()
+            .map(|it| ceiling.min(*it))
+            .collect();
+        let here = match query {
+            CL_DEVICE_MAX_WORK_ITEM_SIZES => real.words(query),
+            _ => vec![real.number(query)?],
+        };
+        let is_lower = here.iter().zip(&there).any(|(here, there)| here < there);
+        is_lower.then_some(TighterLimit { query, here, there })
+    };
+    let alignment = || {
+        let query = CL_DEVICE_MEM_BASE_ADDR_ALIGN;
+        let (here, there) = (real.number(query)?, rehearsed.number(query)?);
+        (here > there).then(|| TighterLimit {
+            query,
+            here: vec![here],
+            there: vec![there],
+        })
+    };
+    let versions = || {
+        let here = Version::parse(&real.text(CL_DEVICE_VERSION)?)?;
+        let there = Version::parse(rehearsed.text(CL_DEVICE_VERSION)?)?;
+        (there < here).then_some((here, there))
+    };
+    let offered = real.text(CL_DEVICE_EXTENSIONS).unwrap_or_default();
+    let has = |list: &str, name| list.split_whitespace().any(|it| it == name);
+    let only_here = |name: &&'static str| {
+        let there = rehearsed.text(CL_DEVICE_EXTENSIONS);
+        has(&offered, *name) && there.is_some_and(|list| !has(list, *name))
+    };
+    let limits = Vec::from_iter(LIMITS.into_iter().filter_map(lower).chain(alignment()));
+    let extensions = COMMON_EXTENSIONS.into_iter().filter(only_here);
+    let (versions, extensions) = (versions(), Vec::from_iter(extensions.map(Into::into)));
+    let is_whole = limits.is_empty() && versions.is_none() && extensions.is_empty();
+    match real.text(CL_DEVICE_NAME) {
+        Some(device) if !is_whole => Err(PartialRehearsal {
+            device,
+            limits,
+            versions,
+            extensions,
+        }),
+        _ => Ok(()),
+    }
 }
 
 impl Rule for PartialRehearsal {

@@ -24,14 +24,15 @@ fn total(shortage: &Shortage) -> u64 {
 }
 
 /// A driver that pages or shares the host's memory may have gone past the size long before.
-pub fn by_the_sums(shortage: &Shortage) -> Option<DeviceMemoryFull> {
+pub fn check_sums(shortage: &Shortage) -> Result<(), DeviceMemoryFull> {
     let has_coped =
         shortage.shares_host_memory && shortage.committed > shortage.size && shortage.needed() == 0;
-    (total(shortage) > shortage.size && !has_coped && !shortage.is_for_host())
-        .then(|| DeviceMemoryFull(shortage.clone()))
+    let is_full = total(shortage) > shortage.size && !has_coped && !shortage.is_for_host();
+    fault_if(is_full, || DeviceMemoryFull(shortage.clone()))
 }
 
-pub fn nearly(shortage: &Shortage) -> Option<DeviceMemoryFull> {
+/// The driver takes a share too, so a device is full below its size.
+pub fn check_nearly_full(shortage: &Shortage) -> Result<(), DeviceMemoryFull> {
     let is_full = match &shortage.surroundings.card {
         Some(card) => device_memory_taken::lacks_room(shortage, card),
         None => {
@@ -40,7 +41,7 @@ pub fn nearly(shortage: &Shortage) -> Option<DeviceMemoryFull> {
                 && total(shortage) > shortage.size / 10 * 9
         }
     };
-    is_full.then(|| DeviceMemoryFull(shortage.clone()))
+    fault_if(is_full, || DeviceMemoryFull(shortage.clone()))
 }
 
 impl Rule for DeviceMemoryFull {

@@ -52,15 +52,19 @@ fn foreign(shortage: &Shortage, card: &CardUse) -> u64 {
     card.used.saturating_sub(card.own.unwrap_or_else(own))
 }
 
-pub fn check(shortage: &Shortage) -> Option<DeviceMemoryTaken> {
-    let card = shortage.surroundings.card.as_ref()?;
+pub fn check(shortage: &Shortage) -> Result<(), DeviceMemoryTaken> {
+    let Some(card) = &shortage.surroundings.card else {
+        return Ok(());
+    };
     let foreign = foreign(shortage, card);
     // A desktop's small share is not what a program that fills the card should hear about.
     let matters =
         foreign >= shortage.size / 20 && card.free.saturating_add(foreign) >= wanted(shortage);
-    (lacks_room(shortage, card) && matters).then(|| DeviceMemoryTaken {
-        shortage: shortage.clone(),
-        card: card.clone(),
+    fault_if(lacks_room(shortage, card) && matters, || {
+        DeviceMemoryTaken {
+            shortage: shortage.clone(),
+            card: card.clone(),
+        }
     })
 }
 

@@ -24,24 +24,26 @@ pub enum HostMemoryFull {
     },
 }
 
-fn check(shortage: &Shortage, strict: bool) -> Option<HostMemoryFull> {
+fn check(shortage: &Shortage, strict: bool) -> Result<(), HostMemoryFull> {
     let takes_host_memory =
         shortage.shares_host_memory || shortage.is_for_host() || shortage.blames_host;
     let room = shortage.tightest_room(|it| {
         // A GPU's memory takes addresses too.
         it.bound.is_strict() == strict && (takes_host_memory || it.bound == HostBound::AddressSpace)
-    })?;
-    let is_short = room.left < shortage.needed().saturating_add(MARGIN);
-    is_short.then(|| HostMemoryFull::Refused(Box::new(shortage.clone()), room))
+    });
+    match room.filter(|it| it.left < shortage.needed().saturating_add(MARGIN)) {
+        Some(room) => Err(HostMemoryFull::Refused(Box::new(shortage.clone()), room)),
+        None => Ok(()),
+    }
 }
 
 /// By a limit at which allocations fail.
-pub fn strictly(shortage: &Shortage) -> Option<HostMemoryFull> {
+pub fn check_strict_limits(shortage: &Shortage) -> Result<(), HostMemoryFull> {
     check(shortage, true)
 }
 
 /// By one at which only some do, such as those of pinned memory.
-pub fn likely(shortage: &Shortage) -> Option<HostMemoryFull> {
+pub fn check_loose_limits(shortage: &Shortage) -> Result<(), HostMemoryFull> {
     check(shortage, false)
 }
 

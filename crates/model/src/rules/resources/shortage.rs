@@ -4,6 +4,8 @@ use crate::host::{HostRoom, Surroundings};
 use crate::rules::prelude::*;
 use crate::state::holdings::Allocation;
 use clwhy_api::CallId;
+use rustc_hash::FxHashMap;
+use std::cmp::Reverse;
 
 const HOLDERS_SHOWN: usize = 5;
 /// So many buffers, each made for a launch and then left alone, are hardly a working set.
@@ -44,7 +46,7 @@ pub struct Holder {
     pub born: Site,
     noun: String,
     count: u64,
-    pub bytes: u64,
+    bytes: u64,
     /// If all have the same size.
     each: Option<u64>,
     /// How many a kernel has worked on.
@@ -54,24 +56,27 @@ pub struct Holder {
 }
 
 impl Holder {
-    /// An empty one for allocations like this.
-    pub(crate) fn new(like: &Allocation) -> Self {
-        Self {
-            born: like.born,
-            noun: like.noun.into(),
-            count: 0,
-            bytes: 0,
-            each: Some(like.size),
-            launched: 0,
-            is_dropped: false,
+    /// One for each place, the largest first.
+    pub(crate) fn of<'a>(allocations: impl Iterator<Item = &'a Allocation>) -> Vec<Self> {
+        let mut by_site = FxHashMap::<Site, Self>::default();
+        for it in allocations {
+            let holder = by_site.entry(it.born).or_insert_with(|| Self {
+                born: it.born,
+                noun: it.noun.into(),
+                count: 0,
+                bytes: 0,
+                each: Some(it.size),
+                launched: 0,
+                is_dropped: false,
+            });
+            holder.count += 1;
+            holder.bytes = holder.bytes.saturating_add(it.size);
+            holder.each = holder.each.filter(|size| *size == it.size);
+            holder.launched += u64::from(it.was_launched());
         }
-    }
-
-    pub(crate) fn add(&mut self, allocation: &Allocation) {
-        self.count += 1;
-        self.bytes = self.bytes.saturating_add(allocation.size);
-        self.each = self.each.filter(|size| *size == allocation.size);
-        self.launched += u64::from(allocation.was_launched());
+        let mut holders: Vec<_> = by_site.into_values().collect();
+        holders.sort_by_key(|it| (Reverse(it.bytes), it.born.stack.0));
+        holders
     }
 
     /// `4 buffers of 100 bytes each, 400 bytes in all`.
@@ -143,7 +148,7 @@ impl Shortage {
     }
 
     /// The holder of most of the memory, if it looks like a leak.
-    pub fn leak(&self) -> Option<&Holder> {
+    fn leak(&self) -> Option<&Holder> {
         let largest = self.holders.first();
         largest.filter(|it| {
             it.is_dropped && it.launched >= FEWEST_LEAKED && it.bytes > self.held() / 2

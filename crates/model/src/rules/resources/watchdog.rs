@@ -17,13 +17,16 @@ page! {
 const TELLING_WAIT: Duration = Duration::from_millis(500);
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Watchdog(pub KernelFault);
+pub struct Watchdog(KernelFault);
 
-/// With a long row of launches, the time may well be their sum.
-pub fn fits(launches: &[RunningLaunch], running_time: Duration, waited: Option<Duration>) -> bool {
-    launches.len() < RunningLaunch::MOST_REMEMBERED
-        && running_time >= SHORTEST_LIMIT
-        && waited >= Some(TELLING_WAIT)
+/// Of a fault on a device that has a watchdog, in a call that has `waited` so long.
+pub fn check(fault: &KernelFault, waited: Option<Duration>) -> Result<(), Watchdog> {
+    // With a long row of launches, the time may well be their sum.
+    let is_long_row = fault.launch_count >= RunningLaunch::MOST_REMEMBERED;
+    if is_long_row || fault.running_time < SHORTEST_LIMIT || waited < Some(TELLING_WAIT) {
+        return Ok(());
+    }
+    Err(Watchdog(fault.clone()))
 }
 
 impl Rule for Watchdog {

@@ -3,6 +3,8 @@
 use super::ranges::Ranges;
 use crate::state::kernel_facts::KernelFacts;
 use crate::{Site, lock};
+use rustc_hash::FxHasher;
+use std::hash::{Hash, Hasher};
 use std::ops::Range;
 use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard};
@@ -39,6 +41,15 @@ pub struct KernelUse {
 }
 
 impl WriteHistory {
+    /// Stands for the kernel arguments that may have written `range`. None if there are none.
+    pub fn kernel_uses_key(&self, range: &Range<u64>) -> Option<u64> {
+        let mut hasher = None;
+        for it in self.kernel_uses_of(range) {
+            (it.kernel.identity, it.index).hash(hasher.get_or_insert_with(FxHasher::default));
+        }
+        hasher.map(|it| it.finish())
+    }
+
     pub fn kernel_uses_of(&self, range: &Range<u64>) -> impl Iterator<Item = &KernelUse> {
         self.kernel_uses
             .iter()

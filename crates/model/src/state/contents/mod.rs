@@ -4,7 +4,7 @@ mod history;
 mod ranges;
 mod width;
 
-pub use history::{Contents, WriteHistory};
+pub use history::Contents;
 pub use ranges::{Ranges, Runs};
 pub use width::{Wide, Width};
 

@@ -55,7 +55,9 @@ fn judge(words: impl Iterator<Item = u64>) -> Option<Wide> {
         longs += u64::from(i32::try_from(word.cast_signed()).is_ok());
         // The upper half of a usual double is a usual float too, so only the lower one tells.
         float_pairs += u64::from(is_usual(f32::from_bits(word as u32).into()));
-        (doubles == count || longs == count).then_some(())?;
+        if doubles != count && longs != count {
+            return None;
+        }
     }
     match count >= SAMPLES / 2 {
         true if longs == count => Some(Wide::Longs),

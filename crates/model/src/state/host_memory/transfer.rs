@@ -4,7 +4,6 @@ use super::HostMemory;
 use crate::host::Frame;
 use crate::state::objects::Object;
 use crate::state::order::Command;
-use crate::state::pending_commands::is_in_flight;
 use crate::state::region::{Fingerprint, Range, Region};
 use std::sync::Arc;
 
@@ -29,7 +28,12 @@ pub struct Transfer {
 impl Transfer {
     pub fn is_in_flight(&self, memory: &HostMemory) -> bool {
         let other_end = self.memory.as_deref();
-        is_in_flight(&self.command) && !other_end.is_some_and(|it| memory.may_be_destroyed(it))
+        self.command.is_in_flight() && !other_end.is_some_and(|it| memory.may_be_destroyed(it))
+    }
+
+    /// A fault of its memory has been found, and one is enough.
+    pub fn stop_watching(&mut self) {
+        (self.frame, self.fingerprint) = (None, None);
     }
 
     /// A destination that has only a supposed end still explains a change.

@@ -4,7 +4,6 @@ use super::pending::Pending;
 use super::transfer::{Transfer, TransferClass};
 use crate::lock;
 use crate::state::order::{Command, VectorClock};
-use crate::state::pending_commands::is_in_flight;
 use crate::state::region::Range;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -54,7 +53,7 @@ impl TransferList {
         }
         let class = new.class();
         self.list.add(new, class);
-        dropped.is_some_and(|it| is_in_flight(&it.command))
+        dropped.is_some_and(|it| it.command.is_in_flight())
     }
 
     /// Drops the fingerprints of the sources there, after a last `look` at each.

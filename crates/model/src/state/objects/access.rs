@@ -1,10 +1,12 @@
 //! What a command does to one piece of memory.
 
+use super::kernel::Kernel;
 use super::memory::Memory;
 use super::svm::SvmBlock;
 use super::{Object, Ref};
 use crate::geometry::Extent;
 use crate::state::region::Region;
+use crate::state::setting::Setting;
 use clwhy_api::Address;
 use clwhy_api::constants::*;
 use smallvec::SmallVec;
@@ -55,6 +57,25 @@ impl MemoryAccess {
         match &self.target {
             Target::Memory(object) => object.typed(),
             _ => None,
+        }
+    }
+
+    /// Of a launch's argument that leads into an SVM block: how far into it.
+    pub fn svm_offset(&self, kernel: &Kernel) -> Option<u64> {
+        match (&self.target, kernel.setting(self.argument?)?) {
+            (Target::Svm(block), Setting::Svm(pointer)) => {
+                Some(pointer.0.wrapping_sub(block.start.0))
+            }
+            _ => None,
+        }
+    }
+
+    /// Whether it gives the host bytes to look at.
+    pub fn hands_to_host(&self) -> bool {
+        match self.kind {
+            AccessKind::Map(flags) => flags & CL_MAP_READ != 0,
+            AccessKind::Write => matches!(self.target, Target::Host(_)),
+            _ => false,
         }
     }
 

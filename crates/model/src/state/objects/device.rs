@@ -8,12 +8,13 @@ use clwhy_api::queries::*;
 use clwhy_api::{Handle, Origin, Query, Version};
 use clwhy_launch::program::CompileTarget;
 use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 #[derive(Default)]
 pub struct Device {
     /// As it is, and as the device that it stands in for in a rehearsal.
     facts: [OnceLock<Box<DeviceFacts>>; 2],
-    pub shortfall_told: std::sync::atomic::AtomicBool,
+    was_rehearsed: AtomicBool,
     pub account: OnceLock<&'static Account>,
 }
 
@@ -104,6 +105,11 @@ impl DeviceFacts {
 }
 
 impl<'a> Ref<'a, Device> {
+    /// True once.
+    pub fn is_first_rehearsal(self) -> bool {
+        !self.was_rehearsed.swap(true, Relaxed)
+    }
+
     /// The real device's, if they have been asked for.
     #[inline]
     pub fn known_facts(self) -> Option<&'a DeviceFacts> {

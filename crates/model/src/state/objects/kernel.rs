@@ -90,6 +90,10 @@ impl Kernel {
         words.map(|it| Address(u64::from_ne_bytes(*it))).collect()
     }
 
+    pub fn setting(&self, index: u32) -> Option<Setting> {
+        self.slots.get(index as usize).map(Slot::load)
+    }
+
     pub fn settings(&self) -> impl Iterator<Item = (u32, Setting)> {
         (0..).zip(self.slots.iter().map(Slot::load))
     }

@@ -16,6 +16,7 @@ mod recently_released;
 mod sharers;
 mod svm;
 mod table;
+mod window;
 
 pub use access::{AccessKind, Accesses, MemoryAccess, Target};
 pub use command_buffer::{CommandBuffer, Revision};
@@ -24,14 +25,15 @@ pub use holding::{Holding, allocations};
 pub use kernel::{ArgumentCall, Kernel};
 pub use memory::{Layout, Mapping, Memory};
 pub use program::{Binary, DeviceCode, Program, ProgramOrigin, SourceStrings, SourcelessPrograms};
-pub use sharers::Sharers;
+pub use sharers::{SharedAccess, Sharers};
 pub use svm::{SvmBlock, SvmOwners};
 pub use table::{Absent, Classified, Lookups, Table};
+pub use window::ContentsWindow;
 
 use super::contents::ContextContents;
 use super::holdings::Activity;
 use super::kernel_facts::Shape;
-use super::order::{Timeline, UserEvent, VectorClock};
+use super::order::{RunningLaunch, Timeline, UserEvent, VectorClock};
 use super::polls::Polls;
 use super::races::ContextRaces;
 use crate::ids::Named;
@@ -84,6 +86,7 @@ pub enum Detail {
     CommandBuffer(Box<CommandBuffer>),
 }
 
+#[derive(Default)]
 pub struct Context {
     pub devices: Vec<Arc<Object>>,
     pub contents: ContextContents,
@@ -91,12 +94,35 @@ pub struct Context {
     pub svm: SvmBlocks,
     pub races: ContextRaces,
     pub recently_released: RecentlyReleased,
-    pub queues: std::sync::Mutex<Vec<std::sync::Weak<Object>>>,
+    queues: std::sync::Mutex<Vec<std::sync::Weak<Object>>>,
     /// A kernel fault, after which GPU drivers refuse everything in the context.
     pub broken_by: OnceLock<FindingId>,
 }
 
 impl Context {
+    pub fn new(devices: Vec<Arc<Object>>, shares_with_gl: bool) -> Self {
+        Self {
+            devices,
+            shares_with_gl,
+            ..Self::default()
+        }
+    }
+
+    pub fn add_queue(&self, queue: &Arc<Object>) {
+        let mut queues = lock(&self.queues);
+        if queues.len() == queues.capacity() {
+            queues.retain(|it| it.strong_count() > 0);
+        }
+        queues.push(Arc::downgrade(queue));
+    }
+
+    /// The launches on any of its queues that the program has not seen end.
+    pub fn running_launches(&self) -> Vec<RunningLaunch> {
+        let mut running = Vec::new();
+        self.each_timeline(|it| running.extend(it.everything().running_launches(usize::MAX)));
+        running
+    }
+
     pub fn each_timeline(&self, mut visit: impl FnMut(&Timeline)) {
         let queues = lock(&self.queues).clone();
         for object in queues.iter().filter_map(std::sync::Weak::upgrade) {

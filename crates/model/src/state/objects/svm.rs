@@ -19,53 +19,70 @@ pub struct SvmBlock {
     pub born: Site,
 }
 
-/// The flag says whether there ever was a block: without one, a transfer takes no lock here.
 #[derive(Default)]
-pub struct SvmBlocks(Mutex<BTreeMap<Address, BlockEntry>>, AtomicBool);
+pub struct SvmBlocks {
+    by_start: Mutex<BTreeMap<Address, BlockEntry>>,
+    /// Whether there ever was a block: without one, a transfer takes no lock here.
+    is_used: AtomicBool,
+}
 
-/// Only a block that the host cannot write unseen has contents.
-type BlockEntry = (SvmBlock, Arc<Allocation>, Option<Arc<Contents>>);
+struct BlockEntry {
+    block: SvmBlock,
+    allocation: Arc<Allocation>,
+    /// Only of a block that the host cannot write unseen.
+    contents: Option<Arc<Contents>>,
+}
 
 impl SvmBlocks {
     pub fn insert(&self, block: SvmBlock, allocation: Arc<Allocation>) {
-        self.1.store(true, Relaxed);
-        lock(&self.0).insert(block.start, (block, allocation, None));
+        self.is_used.store(true, Relaxed);
+        let entry = BlockEntry {
+            block,
+            allocation,
+            contents: None,
+        };
+        lock(&self.by_start).insert(block.start, entry);
     }
 
-    pub fn follow(&self, start: Address, contents: Arc<Contents>) -> Option<()> {
-        lock(&self.0).get_mut(&start)?.2 = Some(contents);
-        Some(())
+    pub fn follow(&self, start: Address, contents: Contents) {
+        if let Some(entry) = lock(&self.by_start).get_mut(&start) {
+            entry.contents = Some(contents.into());
+        }
     }
 
     pub fn contents(&self, start: Address) -> Option<Arc<Contents>> {
-        lock(&self.0).get(&start)?.2.clone()
+        lock(&self.by_start).get(&start)?.contents.clone()
     }
 
     pub fn is_unused(&self) -> bool {
-        !self.1.load(Relaxed)
+        !self.is_used.load(Relaxed)
     }
 
     pub fn remove(&self, start: Address) {
-        if let Some((_, allocation, _)) = lock(&self.0).remove(&start) {
-            allocation.close();
+        if let Some(entry) = lock(&self.by_start).remove(&start) {
+            entry.allocation.close();
         }
     }
 
     pub fn allocations(&self) -> Vec<Arc<Allocation>> {
-        lock(&self.0).values().map(|it| it.1.clone()).collect()
+        let entries = lock(&self.by_start);
+        entries.values().map(|it| it.allocation.clone()).collect()
     }
 
     pub fn allocation(&self, start: Address) -> Option<Arc<Allocation>> {
-        Some(lock(&self.0).get(&start)?.1.clone())
+        Some(lock(&self.by_start).get(&start)?.allocation.clone())
     }
 
     pub fn births(&self) -> Vec<Site> {
-        lock(&self.0).values().map(|it| it.0.born).collect()
+        let entries = lock(&self.by_start);
+        entries.values().map(|it| it.block.born).collect()
     }
 
     pub fn containing(&self, pointer: Address) -> Option<SvmBlock> {
-        self.1.load(Relaxed).then_some(())?;
-        let (_, &(block, ..)) = lock(&self.0).range(..=pointer).next_back()?;
+        if self.is_unused() {
+            return None;
+        }
+        let block = lock(&self.by_start).range(..=pointer).next_back()?.1.block;
         (pointer.0 - block.start.0 < block.size).then_some(block)
     }
 }

@@ -32,6 +32,12 @@ impl Command {
         self.has_ended() || self.chain.supposed.load(Relaxed) >= self.number
     }
 
+    /// Whether it surely has yet to end. One behind a user event that has failed never runs.
+    pub fn is_in_flight(&self) -> bool {
+        let mut user_events = self.waits.iter().flat_map(|it| it.incomplete_user_events());
+        !self.may_have_ended() && !user_events.any(|it| it.setting.get().is_some())
+    }
+
     /// Whether this command ends before `later` starts. One that has ended counts as before all
     /// others, so ask when `later` is enqueued.
     #[inline]

@@ -3,7 +3,7 @@
 //! They are indexed by their bytes, and those that differ only in their command lie together. So a
 //! new access meets few of them, and none if it follows them all.
 
-use super::pending::{PendingAccess, identity};
+use super::pending::PendingAccess;
 use crate::span_index::SpanIndex;
 use crate::state::order::{Command, VectorClock};
 use rustc_hash::FxBuildHasher;
@@ -30,7 +30,7 @@ pub struct Archive {
 }
 
 fn kind_of(it: &PendingAccess) -> u64 {
-    FxBuildHasher.hash_one((identity(it), it.place.area, it.place.view.serial))
+    FxBuildHasher.hash_one((it.identity(), it.place.area, it.place.view.serial))
 }
 
 impl Default for Archive {
@@ -94,7 +94,12 @@ impl Archive {
     }
 
     /// Adds to `conflicts` one access of each kind that `new` may conflict with. Returns whether those are all.
-    pub fn search(&mut self, new: &PendingAccess, conflicts: &mut Vec<PendingAccess>) -> bool {
+    pub fn search(
+        &mut self,
+        new: &PendingAccess,
+        excludes: impl Fn(&PendingAccess) -> bool,
+        conflicts: &mut Vec<PendingAccess>,
+    ) -> bool {
         if self.precedes(&new.command) {
             return true;
         }
@@ -104,7 +109,7 @@ impl Archive {
         let mut steps = 0;
         let passed = self.kinds.retain_within(new.place.area.range(), |alike| {
             while alike.pop_if(|it| it.is_superseded_by(new)).is_some() {}
-            if alike.last().is_some_and(|it| it.excludes(new)) {
+            if alike.last().is_some_and(&excludes) {
                 let mut latest_first = alike.iter().rev().inspect(|_| steps += 1);
                 let open = latest_first.find(|it| !it.may_be_over() && !it.precedes(new));
                 conflicts.extend(open.cloned());

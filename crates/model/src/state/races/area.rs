@@ -39,7 +39,9 @@ impl Area {
         let row_pitch = if rows == 1 { width } else { rect.row_pitch };
         let slice = row_pitch.checked_mul(rows)?;
         let slice_pitch = if slices == 1 { slice } else { rect.slice_pitch };
-        (size > 0 && width <= row_pitch && slice <= slice_pitch).then_some(())?;
+        if size == 0 || width > row_pitch || slice > slice_pitch {
+            return None;
+        }
         Some(match size == end - start {
             true => Self::of_span(Span::new(start, size)),
             false => Self {
@@ -68,7 +70,9 @@ impl Area {
 
     /// Its first byte that is not before `from`.
     fn next_byte(&self, from: u64) -> Option<u64> {
-        (from.max(self.start) < self.end).then_some(())?;
+        if from.max(self.start) >= self.end {
+            return None;
+        }
         let distance = from.saturating_sub(self.start);
         let within = distance % self.slice_pitch;
         let (row, column) = (within / self.row_pitch, within % self.row_pitch);
@@ -99,7 +103,9 @@ impl Area {
     #[inline]
     pub fn meets(&self, other: &Self) -> Option<u64> {
         let mut byte = self.start.max(other.start);
-        (byte < self.end.min(other.end) && !self.lies_beside(other)).then_some(())?;
+        if byte >= self.end.min(other.end) || self.lies_beside(other) {
+            return None;
+        }
         for _ in 0..MOST_STEPS {
             let mine = self.next_byte(byte)?;
             byte = other.next_byte(mine)?;

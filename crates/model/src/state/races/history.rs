@@ -39,9 +39,14 @@ pub struct Conflicts {
 }
 
 impl AccessHistory {
-    /// Adds an access, and returns the earlier ones that it may conflict with.
+    /// Adds an access, and returns the earlier ones that do not precede it and that it `excludes`.
     /// If the call has waited for its command, there is nothing to remember but a mapping.
-    pub fn enter(&self, new: &PendingAccess, has_waited: bool) -> Conflicts {
+    pub fn enter(
+        &self,
+        new: &PendingAccess,
+        has_waited: bool,
+        excludes: impl Fn(&PendingAccess) -> bool,
+    ) -> Conflicts {
         let lasts = !has_waited || new.is_map();
         let mut conflicts = Conflicts::default();
         if !lasts && !self.has_accesses.load(Relaxed) {
@@ -55,7 +60,7 @@ impl AccessHistory {
             if earlier.precedes(new) {
                 return !new.stands_for(earlier);
             }
-            if earlier.excludes(new) {
+            if excludes(earlier) {
                 conflicts.accesses.push(earlier.clone());
             }
             true
@@ -63,7 +68,7 @@ impl AccessHistory {
         conflicts.accesses.reverse();
         older.take_if(|it| it.may_be_over());
         if let Some(older) = older {
-            conflicts.is_partial = !older.search(new, &mut conflicts.accesses);
+            conflicts.is_partial = !older.search(new, excludes, &mut conflicts.accesses);
         }
         if lasts {
             if recent.len() >= MOST_RECENT
@@ -168,15 +173,8 @@ impl AccessHistory {
     pub fn take_mappings(&self, view: u64) -> SmallVec<[PendingAccess; 1]> {
         let is_open =
             |it: &mut PendingAccess| it.place.view.serial == view && it.last_command().is_none();
-        let is_forgotten = |it: &PendingAccess| {
-            matches!(
-                it.role,
-                Role::Maps {
-                    is_excused: false,
-                    ..
-                }
-            )
-        };
+        let is_forgotten =
+            |it: &PendingAccess| matches!(it.role, Role::Maps { is_excused, .. } if !is_excused);
         let recent = &mut lock(&self.accesses).recent;
         recent
             .extract_if(.., is_open)
@@ -218,10 +216,14 @@ mod tests {
         }
     }
 
+    fn enter(history: &AccessHistory, new: PendingAccess, has_waited: bool) -> Conflicts {
+        history.enter(&new, has_waited, |it| it.shares_bytes_with(&new))
+    }
+
     fn history_of_writes(queue: &Timeline, count: u64) -> AccessHistory {
         let history = AccessHistory::default();
         for round in 0..count {
-            let conflicts = history.enter(&write(queue, 4 * round), false);
+            let conflicts = enter(&history, write(queue, 4 * round), false);
             assert!(conflicts.accesses.is_empty() && !conflicts.is_partial);
         }
         history
@@ -234,12 +236,12 @@ mod tests {
             let history = history_of_writes(&queue, 1000);
             for offset in [2, 2002, 3994] {
                 assert_eq!(
-                    history.enter(&write(&other, offset), true).accesses.len(),
+                    enter(&history, write(&other, offset), true).accesses.len(),
                     2
                 );
             }
             queue.everything().observe_end();
-            assert!(history.enter(&write(&other, 2), true).accesses.is_empty());
+            assert!(enter(&history, write(&other, 2), true).accesses.is_empty());
             assert!(history.is_empty());
         }
     }
@@ -248,8 +250,8 @@ mod tests {
     fn uses_that_had_to_be_forgotten_are_owned_up_to_where_they_could_race() {
         let (queue, other) = (Timeline::new(true), Timeline::new(true));
         let history = history_of_writes(&queue, 140_000);
-        assert!(history.enter(&write(&other, 2), true).is_partial);
+        assert!(enter(&history, write(&other, 2), true).is_partial);
         queue.everything().observe_end();
-        assert!(!history.enter(&write(&other, 2), true).is_partial);
+        assert!(!enter(&history, write(&other, 2), true).is_partial);
     }
 }

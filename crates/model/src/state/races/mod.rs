@@ -9,7 +9,7 @@ mod pending;
 pub use area::Area;
 pub use history::AccessHistory;
 pub use part::{StoragePart, StorageView, ViewKind};
-pub use pending::{PendingAccess, Role, identity};
+pub use pending::{PendingAccess, Role};
 
 use crate::lock;
 use clwhy_api::Address;
@@ -35,7 +35,7 @@ pub struct MemoryRaces {
 pub struct ProcessRaces {
     pub host: AccessHistory,
     /// Conflicts that wait for a user event, by their two places.
-    pub put_off: Mutex<BTreeMap<u64, VecDeque<[PendingAccess; 2]>>>,
+    pub postponed: Mutex<BTreeMap<u64, VecDeque<[PendingAccess; 2]>>>,
     /// Two objects have been given the same host memory.
     pub has_sharers: AtomicBool,
 }
@@ -68,6 +68,10 @@ impl ContextRaces {
     #[inline]
     pub fn has_one_chain(&self) -> bool {
         self.width.load(Relaxed) <= 1
+    }
+
+    pub fn block(&self, start: Address) -> Option<Arc<BlockRaces>> {
+        lock(&self.svm).get(&start).cloned()
     }
 
     /// A block with atomics is meant to be used from all sides at once, and is not followed.

@@ -1,4 +1,4 @@
-//! What one command does to one part of a storage, and when two such accesses conflict.
+//! What one command does to one part of a storage.
 
 use super::part::StoragePart;
 use crate::state::kernel_facts::KernelFacts;
@@ -79,19 +79,35 @@ impl PendingAccess {
         last.is_some_and(|it| it.happens_before(&later.command))
     }
 
-    /// Whether the two must not be in progress at once, as far as the calls show.
-    pub fn excludes(&self, later: &Self) -> bool {
-        let meet = || self.place.area.meets(&later.place.area).is_some();
-        (self.may_write() || later.may_write())
-            && !self.command.is(&later.command)
-            && match (self.is_map(), later.is_map()) {
-                (false, _) => meet(),
-                // Two mappings that are open together have a rule of their own.
-                (true, true) => self.last_command().is_some() && meet(),
-                // A mapped block serves as staging memory.
-                (true, false) if later.place.is_host_side => false,
-                (true, false) => self.place.view.overlaps(&later.place.view),
-            }
+    /// Whether the two are of different commands, and one may write.
+    pub fn may_disturb(&self, other: &Self) -> bool {
+        (self.may_write() || other.may_write()) && !self.command.is(&other.command)
+    }
+
+    pub fn shares_bytes_with(&self, other: &Self) -> bool {
+        self.place.area.meets(&other.place.area).is_some()
+    }
+
+    /// The same for accesses that a finding would not tell apart.
+    pub fn identity(&self) -> impl Hash + PartialEq + use<> {
+        (
+            self.command.site,
+            self.argument(),
+            self.may_write(),
+            self.is_hidden(),
+        )
+    }
+
+    /// Of a launch: its kernel's identity, and the argument's index.
+    pub fn argument(&self) -> Option<(u64, u32)> {
+        match &self.role {
+            Role::Argument { kernel, index, .. } => Some((kernel.identity, *index)),
+            _ => None,
+        }
+    }
+
+    pub fn is_hidden(&self) -> bool {
+        matches!(self.role, Role::Hidden)
     }
 
     /// Whether what conflicts with `earlier`, which precedes this, would be found here as well.
@@ -99,26 +115,10 @@ impl PendingAccess {
         let as_strong = match (&self.role, &earlier.role) {
             (Role::Writes, _) | (Role::Reads, Role::Reads) | (Role::Hidden, Role::Hidden) => true,
             (Role::Maps { writes: a, .. }, Role::Maps { writes: b, .. }) => a >= b,
-            (
-                Role::Argument { kernel, index, .. },
-                Role::Argument {
-                    kernel: same,
-                    index: same_index,
-                    ..
-                },
-            ) => kernel.identity == same.identity && index == same_index,
+            (Role::Argument { .. }, Role::Argument { .. }) => self.argument() == earlier.argument(),
+
             _ => false,
         };
         as_strong && self.place.area.covers(&earlier.place.area)
     }
-}
-
-/// The same for accesses that a finding would not tell apart.
-pub fn identity(it: &PendingAccess) -> impl Hash + PartialEq + use<> {
-    let argument = match &it.role {
-        Role::Argument { kernel, index, .. } => Some((kernel.identity, *index)),
-        _ => None,
-    };
-    let is_hidden = matches!(it.role, Role::Hidden);
-    (it.command.site, argument, it.may_write(), is_hidden)
 }

@@ -1,13 +1,12 @@
 //! Launches that are given memory that may be unwritten, or whose flags, type or shape may not suit.
 
-use super::is_timed;
-use super::window::{ContentsWindow, kernel_uses_key};
+use super::window;
 use crate::rules::arguments::buffer_access::{self, BufferAccess};
 use crate::rules::arguments::element_type::{self, ElementType};
-use crate::rules::contents::record::ReportedUse;
-use crate::rules::contents::unwritten_input::UnwrittenInput;
+
+use crate::rules::contents::unwritten_input::{self, OpenArgument};
 use crate::rules::kernels::unused_dimension::{self, UnusedDimension};
-use crate::state::objects::{Kernel, Memory, MemoryAccess, Ref, Target};
+use crate::state::objects::{Kernel, Memory, MemoryAccess, Ref};
 use crate::state::setting::Setting;
 use crate::track::accesses::Enqueued;
 use crate::{Check, Fault, Site};
@@ -19,23 +18,16 @@ use std::sync::atomic::Ordering::Relaxed;
 
 /// After this many deferred checks of one kernel, new numbers alone no longer make a new one: a time
 /// step would make one of every launch.
-const MOST_QUESTIONS: u32 = 32;
-
-struct OpenArgument<'a> {
-    index: u32,
-    access: &'a MemoryAccess,
-    window: ContentsWindow<'a>,
-}
+const MOST_VARIANTS: u32 = 32;
 
 #[inline(never)]
 pub fn follow_launch(check: &Check, enqueued: &Enqueued, kernel: Ref<Kernel>) {
-    if let Some(context) = check
-        .context()
-        .filter(|it| !it.contents.has_launched.load(Relaxed))
+    if let Some(context) = check.context()
+        && !context.contents.has_launched.load(Relaxed)
     {
         context.contents.has_launched.store(true, Relaxed);
     }
-    let is_open = |it: &MemoryAccess| ContentsWindow::of(check, &it.target).is_some();
+    let is_open = |it: &MemoryAccess| window(check, &it.target).is_some();
     if enqueued.accesses.iter().any(is_open) {
         follow_unwritten(check, enqueued, kernel);
     }
@@ -78,95 +70,36 @@ fn defer_on_argument(check: &Check, kernel: Ref<Kernel>, index: u32, memory: Ref
 
 #[inline(never)]
 fn follow_unwritten(check: &Check, enqueued: &Enqueued, kernel: Ref<Kernel>) {
-    let given = enqueued.accesses.iter().filter_map(|access| {
+    let open = enqueued.accesses.iter().filter_map(|access| {
         Some(OpenArgument {
             index: access.argument?,
             access,
-            window: ContentsWindow::of(check, &access.target)?,
+            window: window(check, &access.target)?,
         })
     });
-    let all: SmallVec<[OpenArgument; 8]> = given.collect();
-    let site = enqueued.command.site;
-    // The program may yet write it before it lets the command start.
-    for given in all.iter().filter(|_| !enqueued.command.awaits_user_event()) {
-        defer_unwritten(check, site, kernel, given, &all);
+    let (all, site): (SmallVec<[_; 8]>, _) = (open.collect(), enqueued.command.site);
+    // Behind a user event, the program may yet write the memory before it lets the command start.
+    for open in all.iter().filter(|_| !enqueued.command.awaits_user_event()) {
+        let numbers = || values_matter(kernel).then(|| numbers(check, kernel));
+        if !check.notes.device_checks_unwritten(open.index)
+            && let Some((key, fault)) = unwritten_input::check(site, &kernel, open, &all, numbers())
+        {
+            defer_or_hold(check, key, || {
+                kernel.facts.deferred_inputs.fetch_add(1, Relaxed);
+                let fault = fault(check.argument_use(&kernel, open.index));
+                (check.full_site(), fault.into())
+            });
+        }
     }
     for OpenArgument { index, window, .. } in &all {
-        window
-            .contents
-            .give(&kernel.facts, *index, window.range.clone(), site);
+        let range = window.range.clone();
+        window.contents.give(&kernel.facts, *index, range, site);
     }
-}
-
-fn defer_unwritten(
-    check: &Check,
-    site: Site,
-    kernel: Ref<Kernel>,
-    given: &OpenArgument,
-    all: &[OpenArgument],
-) {
-    let OpenArgument {
-        index,
-        access,
-        window,
-    } = given;
-    let facts = &kernel.facts;
-    let aliases = || {
-        let shares = |it: &&OpenArgument| {
-            it.index != *index && std::ptr::eq(&*it.window.contents, &*window.contents)
-        };
-        all.iter().filter(shares).map(|it| it.index)
-    };
-    let start = || match (&access.target, kernel.settings().nth(*index as usize)) {
-        (Target::Svm(block), Some((_, Setting::Svm(pointer)))) => {
-            pointer.0.wrapping_sub(block.start.0)
-        }
-        _ => 0,
-    };
-    let is_curious = is_curious(kernel);
-    let mut key = FxHasher::default();
-    {
-        let history = window.contents.history();
-        if history.written.covers(&window.range) || check.notes.device_checks_unwritten(*index) {
-            return;
-        }
-        (
-            history.written.meets(&window.range),
-            kernel_uses_key(&history, &window.range),
-        )
-            .hash(&mut key);
-        is_curious.then_some(&history.written).hash(&mut key);
-    }
-    ("unwritten-input", site, facts.identity, index).hash(&mut key);
-    aliases().for_each(|alias| alias.hash(&mut key));
-    is_curious
-        .then(|| (&window.range, start(), numbers(check, kernel)))
-        .hash(&mut key);
-
-    raise_or_hold(check, key.finish(), || {
-        facts.questions.fetch_add(1, Relaxed);
-        let mut record = window.record(&window.range);
-        let others = aliases().map(|index| ReportedUse {
-            site,
-            argument: facts.use_of(index),
-        });
-        record.kernel_uses.extend(others);
-        let argument = check.argument_use(&kernel, *index);
-        (
-            check.full_site(),
-            UnwrittenInput {
-                argument,
-                start: start(),
-                record,
-            }
-            .into(),
-        )
-    })
 }
 
 #[inline]
-pub fn is_curious(kernel: Ref<Kernel>) -> bool {
-    kernel.facts.questions.load(Relaxed) < MOST_QUESTIONS
+pub fn values_matter(kernel: Ref<Kernel>) -> bool {
+    kernel.facts.deferred_inputs.load(Relaxed) < MOST_VARIANTS
 }
 
 #[inline]
@@ -189,10 +122,8 @@ fn numbers(check: &Check, kernel: Ref<Kernel>) -> u64 {
             call.local_work_size,
         ];
         for array in arrays.into_iter().filter(|it| !it.is_null()) {
-            check
-                .memory()
-                .words(array, call.work_dim.into())
-                .for_each(|size| size.hash(&mut hasher));
+            let sizes = check.memory().words(array, call.work_dim.into());
+            sizes.for_each(|size| size.hash(&mut hasher));
         }
     }
     hasher.finish()
@@ -200,8 +131,8 @@ fn numbers(check: &Check, kernel: Ref<Kernel>) -> u64 {
 
 /// A benchmark times kernels on whatever the memory holds. So on a profiling queue, the check
 /// waits until the program looks at any result.
-fn raise_or_hold(check: &Check, key: u64, fault: impl FnOnce() -> (Site, Fault)) {
-    let waits = !check.has_deferred(key) && is_timed(check);
+fn defer_or_hold(check: &Check, key: u64, fault: impl FnOnce() -> (Site, Fault)) {
+    let waits = !check.has_deferred(key) && check.is_timed();
     let Some(context) = check.context().filter(|_| waits) else {
         return check.defer_at(key, fault);
     };

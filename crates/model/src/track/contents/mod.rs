@@ -5,17 +5,15 @@
 //! Wherever a write could go unseen, the memory counts as written.
 
 mod launch;
-mod transfer;
-mod window;
 
-pub use launch::{follow_launch, hash_values, is_curious};
-pub use window::ContentsWindow;
+pub use launch::{follow_launch, hash_values, values_matter};
 
 use super::accesses::Enqueued;
+use crate::rules::contents::unwritten_read;
 use crate::rules::memory::memory_flags::{DEVICE_ACCESS, HOST_ACCESS};
 use crate::state::contents::Contents;
-use crate::state::objects::{AccessKind, Memory, MemoryAccess, Object, Target};
-use crate::{Check, Model, lock};
+use crate::state::objects::{AccessKind, ContentsWindow, Memory, MemoryAccess, Object, Target};
+use crate::{Check, Model};
 use clwhy_api::constants::*;
 use clwhy_api::param::Meaning;
 use clwhy_api::{Address, Call, CallId};
@@ -30,29 +28,51 @@ pub fn follow(check: &Check, enqueued: &Enqueued) {
     }
 }
 
+/// None if there is nothing more to learn about the target.
+#[inline]
+pub fn window<'a>(check: &Check, target: &'a Target) -> Option<ContentsWindow<'a>> {
+    let window = ContentsWindow::of(target, || Some(check.context()?.detail))?;
+    let model = check.model;
+    if window.contents.unseen_writes != model.unseen_writes.load(Relaxed) || !model.sees_writes() {
+        window.contents.settle();
+        return None;
+    }
+    Some(window)
+}
+
 fn follow_transfer(check: &Check, enqueued: &Enqueued) {
-    if transfer::hands_to_host(enqueued.accesses) {
+    let to_host = enqueued.accesses.iter().any(MemoryAccess::hands_to_host);
+    if to_host {
         launch::release_held(check);
     }
-    note_width(check, enqueued.accesses);
+    // The last access of a transfer is its destination.
+    if let Some(memory) = enqueued.accesses.last().and_then(MemoryAccess::memory) {
+        memory.width.take();
+        if let Call::clEnqueueWriteBuffer(call) = check.call_in_line()
+            && memory.buffer_size() == Some(call.size)
+        {
+            memory.width.note(check.memory(), call.ptr, call.size);
+        }
+    }
     for access in enqueued.accesses {
-        let Some(window) = ContentsWindow::of(check, &access.target) else {
+        let Some(window) = window(check, &access.target) else {
             continue;
         };
         let runs = window.runs(access.extent);
-        // Programs map pinned memory with any flags, and go on to use the pointer as they like.
-        let is_pinned = window
-            .memory
-            .is_some_and(|it| it.flags & CL_MEM_ALLOC_HOST_PTR != 0);
         let (reads, writes) = match access.kind {
             AccessKind::Read => (true, false),
-            AccessKind::Map(CL_MAP_READ) => (true, is_pinned),
+            // Programs map pinned memory with any flags, and go on to use the pointer as they like.
+            AccessKind::Map(CL_MAP_READ) => (true, window.is_pinned()),
             AccessKind::Unmap(_) => (false, false),
             _ => (false, true),
         };
-        // The program may yet write it before it lets the command start.
-        if reads && !enqueued.command.awaits_user_event() {
-            transfer::read(check, enqueued, access, &window, &runs, writes);
+        // Behind a user event, the program may yet write it before it lets the command start.
+        if reads
+            && !enqueued.command.awaits_user_event()
+            && let Some((key, fault)) =
+                unwritten_read::check(check, access, &window, &runs, to_host)
+        {
+            check.defer(key, fault);
         }
         if writes {
             window.contents.write(&runs.ranges, enqueued.command.site);
@@ -60,43 +80,28 @@ fn follow_transfer(check: &Check, enqueued: &Enqueued) {
     }
 }
 
-/// The last touch of a transfer is its destination.
-fn note_width(check: &Check, accesses: &[MemoryAccess]) -> Option<()> {
-    let Target::Memory(object) = &accesses.last()?.target else {
-        return None;
-    };
-    let memory = object.typed::<Memory>()?;
-    memory.width.take();
-    let Call::clEnqueueWriteBuffer(call) = check.call_in_line() else {
-        return None;
-    };
-    (memory.buffer_size() == Some(call.size))
-        .then(|| memory.width.note(check.memory(), call.ptr, call.size))
-}
-
 /// The ranges of the target's whole storage that commands other than launches have written. None
 /// if that may be all of it.
 pub fn written_by_host(check: &Check, target: &Target) -> Option<Vec<std::ops::Range<u64>>> {
-    let window = ContentsWindow::of(check, target)?;
+    let window = window(check, target)?;
     Some(window.contents.history().written.all().to_vec())
 }
 
 /// Begins to follow a block that an accepted call has made, or gives up on SVM where the call has
 /// opened another way into it.
-pub fn after_success(check: &Check, returned: u64) -> Option<()> {
-    let follow = |size| {
-        let contents = fresh(check.model, size).into();
-        check.context()?.svm.follow(Address(returned), contents)
-    };
-    match check.call_in_line() {
-        Call::clSVMAlloc(it) if it.flags & !DEVICE_ACCESS == 0 => follow(it.size),
-        Call::clDeviceMemAllocINTEL(it) if is_empty(check, it.properties) => follow(it.size),
-        Call::clSetKernelExecInfo(_) => {
-            let context = check.context()?;
-            context.contents.reaches_svm_unseen.store(true, Relaxed);
-            Some(())
+pub fn after_success(check: &Check, returned: u64) {
+    let size = match check.call_in_line() {
+        Call::clSVMAlloc(it) if it.flags & !DEVICE_ACCESS == 0 => it.size,
+        Call::clDeviceMemAllocINTEL(it) if is_empty(check, it.properties) => it.size,
+        Call::clSetKernelExecInfo(_) if let Some(context) = check.context() => {
+            return context.contents.reaches_svm_unseen.store(true, Relaxed);
         }
-        _ => None,
+        _ => return,
+    };
+    if let Some(context) = check.context() {
+        context
+            .svm
+            .follow(Address(returned), fresh(check.model, size));
     }
 }
 
@@ -132,38 +137,39 @@ fn origin(check: &Check) -> Option<(u64, Address)> {
 
 /// Begins to follow new memory, or gives up on the memory that it opens another way into.
 #[inline]
-pub fn created(check: &Check, memory: &mut Memory, parent: Option<&Arc<Object>>) -> Option<()> {
+pub fn created(check: &Check, memory: &mut Memory, parent: Option<&Arc<Object>>) {
     const PLAIN: u64 =
         DEVICE_ACCESS | HOST_ACCESS | CL_MEM_ALLOC_HOST_PTR | CL_MEM_KERNEL_READ_AND_WRITE;
-    let (flags, host_ptr) = origin(check)?;
-    if !host_ptr.is_null() {
-        if let Some(size) = memory
-            .buffer_size()
-            .filter(|_| flags & CL_MEM_COPY_HOST_PTR != 0)
-        {
-            memory.width.note(check.memory(), host_ptr, size);
-        }
-        let svm = &check.context()?.detail.svm;
-        let shared = svm
-            .containing(host_ptr)
-            .filter(|_| flags & CL_MEM_COPY_HOST_PTR == 0)?;
-        return svm.contents(shared.start).map(|it| it.settle());
-    }
-    if let Some(parent) = parent {
-        // An image of a buffer, or of another image.
-        let storage = parent.typed::<Memory>()?.storage().0.typed::<Memory>()?;
-        return storage.contents.as_ref().map(Contents::settle);
-    }
+    let Some((flags, host_ptr)) = origin(check) else {
+        return;
+    };
     let pixels = || {
         let image = memory.image().filter(|it| !it.mipmapped)?;
         image.extent.into_iter().try_fold(1, u64::checked_mul)
     };
-    let size = memory
-        .buffer_size()
-        .or_else(pixels)
-        .filter(|_| flags & !PLAIN == 0)?;
-    memory.contents = Some(fresh(check.model, size));
-    Some(())
+    if !host_ptr.is_null() && flags & CL_MEM_COPY_HOST_PTR != 0 {
+        if let Some(size) = memory.buffer_size() {
+            memory.width.note(check.memory(), host_ptr, size);
+        }
+    } else if !host_ptr.is_null() {
+        if let Some(context) = check.context()
+            && let Some(block) = context.svm.containing(host_ptr)
+            && let Some(contents) = context.svm.contents(block.start)
+        {
+            contents.settle();
+        }
+    } else if let Some(parent) = parent {
+        // An image of a buffer, or of another image.
+        if let Some(parent) = parent.typed::<Memory>()
+            && let Some(storage) = parent.storage().0.typed::<Memory>()
+            && let Some(contents) = &storage.contents
+        {
+            contents.settle();
+        }
+    } else if flags & !PLAIN == 0 {
+        let size = memory.buffer_size().or_else(pixels);
+        memory.contents = size.map(|size| fresh(check.model, size));
+    }
 }
 
 /// What a refused command has left unwritten follows from that failure, and is no news.
@@ -178,9 +184,4 @@ pub fn after_refusal(check: &Check) {
     {
         check.model.unseen_writes.fetch_add(1, Relaxed);
     }
-}
-
-fn is_timed(check: &Check) -> bool {
-    let flags = check.queue().and_then(|queue| *lock(&queue.flags));
-    flags.is_some_and(|flags| flags & CL_QUEUE_PROFILING_ENABLE != 0)
 }

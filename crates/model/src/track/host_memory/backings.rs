@@ -1,23 +1,22 @@
 //! The host memory behind `CL_MEM_USE_HOST_PTR` objects.
-//!
-//! Freeing it is a fault only if a command needs it, then or later: many programs free it just
-//! before they release the object.
 
-use super::{Found, fingerprint, has_changed, has_returned};
+use super::{EarlierFaults, collect, fingerprint, has_returned};
+use crate::check::{Checked, only_if};
 use crate::geometry::Extent;
-use crate::rules::host_memory::host_memory_changed::HostMemoryChanged;
-use crate::rules::host_memory::host_memory_freed::HostMemoryFreed;
+use crate::rules::host_memory::{host_memory_changed, host_memory_freed};
 use crate::state::backing::{Backing, BackingState, Loss};
 use crate::state::host_memory::{HostMemory, backing_of};
-use crate::state::objects::{AccessKind, Kernel, Memory, MemoryAccess, Object, Ref, Target};
+use crate::state::objects::{
+    AccessKind, Kernel, Memory, MemoryAccess, Object, Ref, Sharers, Target,
+};
 use crate::state::pending_commands::PendingCommand;
 use crate::state::region::{Range, Region};
 use crate::track::accesses::Enqueued;
-use crate::track::races::{self, MOST_SHARERS};
-use crate::{Check, Fault, Site, lock};
+use crate::{Check, lock};
 use clwhy_api::constants::{CL_MEM_READ_ONLY, CL_MEM_USE_HOST_PTR, CL_MEM_WRITE_ONLY};
 use clwhy_api::queries::CL_MEM_SIZE;
 use clwhy_api::{Address, CallId, Handle};
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex};
 
 /// The object that was given the host pointer, if this one is it or was made from it.
@@ -26,17 +25,27 @@ fn root(object: &Arc<Object>) -> Option<(Ref<'_, Memory>, &Backing)> {
     Some((root, backing_of(root.object)?))
 }
 
-pub fn created(check: &Check, handle: Handle) -> Option<()> {
-    let (host, memory) = (check.host, &check.model.host_memory);
-    (check.named_argument("flags")? & CL_MEM_USE_HOST_PTR != 0).then_some(())?;
+/// The host memory that the call has given to its new object.
+fn given_region(check: &Check, new: Ref<Memory>) -> Option<Region> {
     let start = Address(check.named_argument("host_ptr").filter(|it| *it != 0)?);
-    let object = check.object(handle)?;
-    let new = object.typed::<Memory>()?;
-    let size = new
-        .buffer_size()
-        .or_else(|| check.ask(handle).number(CL_MEM_SIZE))?;
-    let region = Region::bytes(start, size)?;
-    let range = region.range();
+    let ask = || check.ask(new.handle()).number(CL_MEM_SIZE);
+    Region::bytes(start, new.buffer_size().or_else(ask)?)
+}
+
+pub fn created(check: &Check, handle: Handle) {
+    let flags = check.named_argument("flags").unwrap_or_default();
+    if flags & CL_MEM_USE_HOST_PTR != 0
+        && let Some(object) = check.object(handle)
+        && let Some(new) = object.typed::<Memory>()
+        && let Some(region) = given_region(check, new)
+    {
+        add(check, new, region);
+    }
+}
+
+fn add(check: &Check, new: Ref<Memory>, region: Region) {
+    let (host, memory) = (check.host, &check.model.host_memory);
+    let (start, range) = (region.start(), region.range());
     memory.transfers.allow_change(&range);
     let mut sharers = Vec::new();
     memory.backings.retain_within(&range, |object, backing| {
@@ -44,15 +53,23 @@ pub fn created(check: &Check, handle: Handle) -> Option<()> {
         true
     });
     sharers.sort_by_key(|(it, _)| std::cmp::Reverse(it.serial));
-    for (other, its_start) in sharers.iter().take(MOST_SHARERS) {
-        races::note_sharing(check, [(new, start.0), (other.typed()?, *its_start)]);
+    for (object, its_start) in sharers.iter().take(Sharers::MOST) {
+        if let Some(other) = object.typed::<Memory>() {
+            check.model.races.has_sharers.store(true, Relaxed);
+            Sharers::add(&new.sharers, start.0, object);
+            Sharers::add(&other.sharers, *its_start, new.object);
+        }
     }
+    let svm = check.context().map(|it| it.svm.containing(start));
     // An image's rows may have gaps, which are the program's to change.
     let shared = memory.backings.share(&range)
         || new.image().is_some()
         || new.flags & CL_MEM_WRITE_ONLY != 0
         || memory.transfers.is_being_written(&range)
-        || check.context()?.svm.containing(start).is_some();
+        || svm.flatten().is_some();
+    if !shared && svm.is_none() {
+        return;
+    }
     let state = BackingState {
         shared,
         fingerprint: (!shared)
@@ -63,13 +80,13 @@ pub fn created(check: &Check, handle: Handle) -> Option<()> {
     let frame = host.frame_holding(start);
     let backing = Backing {
         region,
-        watched: frame.is_none() && host.watch(start, size),
+        watched: frame.is_none() && host.watch(start, region.size()),
         frame,
         state: Mutex::new(state),
     };
-    new.backing.set(Box::new(backing)).ok()?;
-    memory.backings.insert(range, object);
-    Some(())
+    if new.backing.set(Box::new(backing)).is_ok() {
+        memory.backings.insert(range, new.object.clone());
+    }
 }
 
 fn may_change(root: Ref<Memory>, access: &MemoryAccess) -> bool {
@@ -91,28 +108,26 @@ fn reads_all(root: Ref<Memory>, backing: &Backing, access: &MemoryAccess) -> boo
         }
 }
 
-/// Whether the host has written behind OpenCL's back. Each change is told once.
-fn differs(backing: &Backing, check: &Check, state: &mut BackingState) -> bool {
-    let is_stale = |it: &mut _| has_changed(check, &backing.region, *it, backing.watched);
-    state.is_worth_a_look() && state.fingerprint.take_if(is_stale).is_some()
-}
-
-fn was_changed(
-    backing: &Backing,
+/// A command reads all of the memory.
+fn compare(
     check: &Check,
     root: Ref<Memory>,
+    backing: &Backing,
     state: &mut BackingState,
-) -> bool {
+) -> Checked {
     state.uses_since_fingerprint += 1;
     if state.fingerprint.is_some() || state.shared {
-        return differs(backing, check, state);
-    }
-    // What a kernel has written, a driver may copy back at any time.
-    if root.flags & CL_MEM_READ_ONLY != 0 && state.mappings == 0 && state.changers.have_ended() {
+        only_if(check.model.sees_host_writes())?;
+        host_memory_changed::check_backing(check.host, root.object, backing, state)?;
+    } else if root.flags & CL_MEM_READ_ONLY != 0
+        && state.mappings == 0
+        && state.changers.have_ended()
+    {
+        // Only then, since a driver may copy back at any time what a kernel has written.
         state.fingerprint = fingerprint(check, &backing.region, backing.watched);
         state.uses_since_fingerprint = 0;
     }
-    false
+    Ok(())
 }
 
 fn loss_by_return(backing: &Backing, check: &Check) -> Option<Loss> {
@@ -120,33 +135,19 @@ fn loss_by_return(backing: &Backing, check: &Check) -> Option<Loss> {
         .then(|| Loss::Returned(check.site()))
 }
 
-fn lost(root: &Object, loss: Loss, user: PendingCommand, in_flight: bool) -> (Site, Fault) {
-    let fault = HostMemoryFreed::Backing {
-        object: root.named(),
-        loss,
-        user,
-        in_flight,
-    };
-    (root.born, fault.into())
-}
-
 pub fn before_command(
     check: &Check,
     accesses: &[MemoryAccess],
     kernel: Option<Ref<Kernel>>,
-    found: &mut Found,
+    found: &mut EarlierFaults,
 ) {
     let backings = &check.model.host_memory.backings;
     if !backings.exist() {
         return;
     }
-    for access in accesses
-        .iter()
-        .filter(|access| access.kind != AccessKind::Read)
-    {
-        access
-            .host_region()
-            .map(|region| backings.share(&region.range()));
+    let writes = accesses.iter().filter(|it| it.kind != AccessKind::Read);
+    for region in writes.filter_map(MemoryAccess::host_region) {
+        backings.share(&region.range());
     }
     // Some drivers for FPGAs have the program publish its changes by a migration.
     if check.id == CallId::clEnqueueMigrateMemObjects {
@@ -159,28 +160,20 @@ pub fn before_command(
         kernel: kernel.map(|kernel| kernel.facts.name.to_string()),
     };
     for access in accesses {
-        let Target::Memory(object) = &access.target else {
-            continue;
-        };
-        let Some((root, backing)) = root(object) else {
+        let Some((root, backing)) = access.memory().and_then(|it| root(it.object)) else {
             continue;
         };
         let returned = loss_by_return(backing, check);
         let mut state = lock(&backing.state);
         let loss = state.loss.or(returned);
-        let changed = loss.is_none()
-            && reads_all(root, backing, access)
-            && was_changed(backing, check, root, &mut state);
+        let is_compared = loss.is_none() && reads_all(root, backing, access);
+        let compared = is_compared.then(|| compare(check, root, backing, &mut state));
         if may_change(root, access) {
             state.fingerprint = None;
         }
         drop(state);
-        if let Some(loss) = loss {
-            found.push(lost(root.object, loss, user(), false));
-        } else if changed {
-            let object = root.named();
-            check.raise(HostMemoryChanged::Backing { object });
-        }
+        collect(found, host_memory_freed::check_use(root.object, loss, user));
+        check.require(compared.unwrap_or(Ok(())));
     }
 }
 
@@ -226,7 +219,7 @@ pub fn enqueued(check: &Check, enqueued: &Enqueued) {
 }
 
 /// Looks for what has happened to the memory since its commands were enqueued.
-pub fn before_wait(check: &Check, found: &mut Found) {
+pub fn before_wait(check: &Check, found: &mut EarlierFaults) {
     let memory = &check.model.host_memory;
     let due = lock(&memory.backings.due).len();
     let next = || lock(&memory.backings.due).pop();
@@ -240,16 +233,15 @@ pub fn before_wait(check: &Check, found: &mut Found) {
         if state.loss.is_some() || memory.may_be_destroyed(&object) || state.users.have_ended() {
             continue;
         }
-        let changed = returned.is_none() && differs(backing, check, &mut state);
-        // Asked last, since another thread may have seen the end meanwhile.
-        let user = (changed || returned.is_some()).then(|| state.users.in_flight(|_| true));
-        found.extend(user.flatten().map(|user| match returned {
-            Some(loss) => lost(&object, loss, user, true),
-            None => {
-                let (object, seen) = (object.named(), check.site());
-                (user.site, HostMemoryChanged::InUse { object, seen }.into())
-            }
-        }));
+        if let Some(loss) = returned {
+            let checked = host_memory_freed::check_backing(&object, &state.users, loss);
+            collect(found, checked);
+        } else if check.model.sees_host_writes() {
+            let (host, seen) = (check.host, || check.site());
+            let checked =
+                host_memory_changed::check_in_use(host, &object, backing, &mut state, seen);
+            collect(found, checked);
+        }
     }
 }
 
@@ -257,7 +249,7 @@ pub fn release(
     memory: &HostMemory,
     range: &Range,
     loss: &dyn Fn() -> Option<Loss>,
-    found: &mut Found,
+    found: &mut EarlierFaults,
 ) {
     let mut objects = Vec::new();
     memory.backings.retain_within(range, |object, backing| {
@@ -271,8 +263,7 @@ pub fn release(
         };
         let mut state = lock(&backing.state);
         state.loss = Some(loss);
-        if let Some(user) = state.users.in_flight(|_| true) {
-            found.push(lost(object, loss, user, true));
-        }
+        let checked = host_memory_freed::check_backing(object, &state.users, loss);
+        collect(found, checked);
     }
 }

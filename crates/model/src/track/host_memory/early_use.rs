@@ -4,18 +4,16 @@
 //! from each place gets them. A driver may copy on the calling thread, so what they note during a
 //! call is dropped.
 
-use super::{Found, has_returned, report};
+use super::{EarlierFaults, has_returned, report};
 use crate::geometry::Extent;
-use crate::rules::host_memory::read_not_awaited::ReadNotAwaited;
+use crate::rules::host_memory::read_not_awaited;
 use crate::state::host_memory::{Delivery, HostMemory};
 use crate::state::objects::{AccessKind, Memory, MemoryAccess, Target};
-use crate::state::pending_commands::is_in_flight;
 use crate::state::region::{Range, Region};
 use crate::track::accesses::Enqueued;
 use crate::{Check, lock};
 use clwhy_api::Address;
 use clwhy_api::constants::CL_MEM_USE_HOST_PTR;
-use std::sync::atomic::Ordering::Relaxed;
 
 /// From this size on, no function that reads beyond a neighbouring string gets to the middle.
 const INNER_FROM: u64 = 1024;
@@ -52,31 +50,34 @@ fn destination(enqueued: &Enqueued, access: &MemoryAccess) -> Option<Range> {
     (range.end - range.start == region.size()).then_some(range)
 }
 
-pub fn enqueued(check: &Check, enqueued: &Enqueued) -> Option<()> {
+pub fn enqueued(check: &Check, enqueued: &Enqueued) {
     let (deliveries, command) = (&check.model.host_memory.deliveries, enqueued.command);
-    if let [
-        MemoryAccess {
-            kind: AccessKind::Unmap(pointer),
-            ..
-        },
-    ] = enqueued.accesses
+    if let [only] = enqueued.accesses
+        && let AccessKind::Unmap(pointer) = only.kind
     {
         deliveries.release(&(pointer.0..pointer.0.saturating_add(1)));
     }
-    (enqueued.kernel.is_none() && !check.blocks()).then_some(())?;
-    let mut accesses = enqueued.accesses.iter();
-    let range = accesses.find_map(|access| destination(enqueued, access))?;
-    // Behind a user event, the memory is the program's until it lets the command start.
-    (!command.awaits_user_event() && deliveries.is_first_from(command.site)).then_some(())?;
-    // A callback returns into its driver, whose accesses would count.
-    (!check.host.is_called_by_driver()).then_some(())?;
+    if enqueued.kernel.is_none()
+        && !check.blocks()
+        && let Some(range) = (enqueued.accesses.iter()).find_map(|it| destination(enqueued, it))
+        // Behind a user event, the memory is the program's until it lets the command start.
+        && !command.awaits_user_event()
+        && deliveries.is_first_from(command.site)
+        // A callback returns into its driver, whose accesses would count.
+        && !check.host.is_called_by_driver()
+    {
+        watch(check, enqueued, range);
+    }
+}
+
+fn watch(check: &Check, enqueued: &Enqueued, range: Range) {
     let at_edges = watched_words(&range).into_iter().map(|it| (it, false));
     let middle =
         (range.end - range.start >= INNER_FROM).then(|| (range.start.midpoint(range.end), 1));
     let words = at_edges.chain(middle.map(|it| (it, true)));
     let watch = |((start, size), is_inner)| check.host.watchpoint(Address(start), size, is_inner);
     let delivery = Delivery {
-        command: command.clone(),
+        command: enqueued.command.clone(),
         maps: enqueued.returned.0 == range.start,
         frame: check.host.frame_holding(Address(range.start)),
         thread: check.host.thread(),
@@ -84,9 +85,9 @@ pub fn enqueued(check: &Check, enqueued: &Enqueued) -> Option<()> {
         watchpoints: words.map_while(watch).collect(),
         range,
     };
-    (!delivery.watchpoints.is_empty()).then_some(())?;
-    deliveries.add(delivery);
-    Some(())
+    if !delivery.watchpoints.is_empty() {
+        check.model.host_memory.deliveries.add(delivery);
+    }
 }
 
 #[inline]
@@ -98,7 +99,7 @@ pub fn before_call(check: &Check) {
 }
 
 #[cold]
-fn take_hits(check: &Check, memory: &HostMemory) -> Found {
+fn take_hits(check: &Check, memory: &HostMemory) -> EarlierFaults {
     let (thread, mut hits) = (check.host.thread(), Vec::new());
     memory.deliveries.retain(|it| {
         if it.thread != thread {
@@ -108,21 +109,24 @@ fn take_hits(check: &Check, memory: &HostMemory) -> Found {
         let Some(hit) = it.take_hit().filter(|_| it.depth == 1) else {
             return true;
         };
-        hits.push((it.command.clone(), it.range.clone(), it.maps, it.frame, hit));
+        let delivery = Delivery {
+            command: it.command.clone(),
+            range: it.range.clone(),
+            watchpoints: Vec::new(),
+            ..*it
+        };
+        hits.push((delivery, hit));
         false
     });
-    let mut found = Found::new();
-    for (command, range, maps, frame, hit) in hits {
-        let is_gone = frame.is_some_and(|it| has_returned(check.host, Address(range.start), it));
-        // Nobody has seen the end even now, so nobody had at the time of the hit. Only a
-        // destructor callback could have told of it unseen.
-        if !is_gone && is_in_flight(&command) && !memory.destructors_exist.load(Relaxed) {
-            memory.transfers.mark_reported(&command);
-            let (size, used) = (range.end - range.start, check.host.stack_at(hit));
-            found.push((
-                command.site,
-                ReadNotAwaited::Used { size, maps, used }.into(),
-            ));
+    let mut found = EarlierFaults::new();
+    for (it, hit) in hits {
+        let is_gone = |frame| has_returned(check.host, Address(it.range.start), frame);
+        if !it.frame.is_some_and(is_gone)
+            && let Err(fault) =
+                read_not_awaited::check_use(&it, memory, || check.host.stack_at(hit))
+        {
+            memory.transfers.mark_reported(&it.command);
+            found.push((it.command.site, fault.into()));
         }
     }
     found
@@ -135,7 +139,7 @@ pub fn after_call(check: &Check) {
             it.depth = it.depth.saturating_sub(1);
             it.take_hit();
         }
-        is_in_flight(&it.command)
+        it.command.is_in_flight()
     });
 }
 

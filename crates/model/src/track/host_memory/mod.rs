@@ -14,7 +14,7 @@ mod overflow;
 mod svm;
 mod transfers;
 
-pub use overflow::{SCALAR, check_image_creation, leaves_room};
+pub use overflow::check_image_creation;
 pub use svm::was_freed_svm;
 pub use transfers::never_awaited;
 
@@ -32,7 +32,11 @@ use std::cell::LazyCell;
 use std::sync::atomic::Ordering::Relaxed;
 
 /// Faults of earlier calls, each with the call to change.
-type Found = Vec<(Site, Fault)>;
+type EarlierFaults = Vec<(Site, Fault)>;
+
+fn collect(found: &mut EarlierFaults, checked: Result<(), (Site, impl Into<Fault>)>) {
+    found.extend(checked.err().map(|(site, fault)| (site, fault.into())));
+}
 
 /// The program is about to give these addresses up. `stack` is asked only if they matter, and
 /// answers None for a release by the driver or in its callback, which know what has ended.
@@ -41,8 +45,8 @@ pub fn release_host_memory(
     range: Range,
     by: Release,
     stack: impl FnOnce() -> Option<StackId>,
-) -> Found {
-    let (memory, mut found) = (&model.host_memory, Found::new());
+) -> EarlierFaults {
+    let (memory, mut found) = (&model.host_memory, EarlierFaults::new());
     let loss = LazyCell::new(|| stack().map(|stack| Loss::Released(by, stack)));
     let loss = || loss.filter(|_| model.sees_order());
     memory.deliveries.release(&range);
@@ -58,7 +62,7 @@ fn has_returned(host: &dyn Host, address: Address, frame: Frame) -> bool {
 }
 
 /// These calls have been accepted, and the faults explain nothing about the call in progress.
-fn report(check: &Check, found: Found) {
+fn report(check: &Check, found: EarlierFaults) {
     for (site, fault) in found.into_iter().filter(|_| check.model.sees_order()) {
         let class = fault.class();
         let finding = check.host.raise(site, fault, class);
@@ -74,7 +78,8 @@ fn polled<'a>(check: &'a Check) -> Option<&'a Event> {
         }
         id => id == CallId::clSetEventCallback,
     };
-    polls.then(|| Some(check.subject()?.typed::<Event>()?.detail))?
+    let event = check.subject().filter(|_| polls)?;
+    Some(event.typed::<Event>()?.detail)
 }
 
 /// A later finding may point to this call. Its line in a script is known only now, and takes the
@@ -86,16 +91,16 @@ fn capture_script_line(check: &Check) {
 /// Before the driver sees a call.
 pub fn before(check: &Check) {
     early_use::before_call(check);
-    let (memory, mut found) = (&check.model.host_memory, Found::new());
+    let (memory, mut found) = (&check.model.host_memory, EarlierFaults::new());
     let spec = check.id.spec();
     match spec.effect {
         Effect::Retains | Effect::Releases => return,
         _ if spec.position(Meaning::EventOut).is_some() => before_command(check, &mut found),
         _ => {
-            overflow::arguments(check);
+            overflow::raise(check, overflow::arguments(check));
             match check.call() {
                 Call::clSVMFree(call) => svm::free(check, call.svm_pointer, &mut found),
-                Call::clMemBlockingFreeINTEL(call) => _ = svm::free_after_waiting(check, call.ptr),
+                Call::clMemBlockingFreeINTEL(call) => svm::free_after_waiting(check, call.ptr),
                 Call::clSetMemObjectDestructorCallback(_)
                 | Call::clSetContextDestructorCallback(_) => {
                     memory.destructors_exist.store(true, Relaxed)
@@ -118,7 +123,7 @@ pub fn before(check: &Check) {
     report(check, found);
 }
 
-/// What [`before`] comes to for a launch, unless the model [`HostMemory::watches_each_call`].
+/// What [`before`] comes to for a launch, unless the model watches each call.
 #[inline]
 pub fn before_launch(check: &Check) {
     if check.model.host_memory.concerns_kernels() {
@@ -126,7 +131,7 @@ pub fn before_launch(check: &Check) {
     }
 }
 
-fn before_command(check: &Check, found: &mut Found) {
+fn before_command(check: &Check, found: &mut EarlierFaults) {
     let memory = &check.model.host_memory;
     let kernel = check.kernel();
     if kernel.is_some() && !memory.concerns_kernels() {
@@ -134,7 +139,7 @@ fn before_command(check: &Check, found: &mut Found) {
     }
     let mut accesses = Accesses::new();
     accesses::of(check, kernel, &mut accesses);
-    overflow::transfer(check, &accesses);
+    overflow::raise(check, overflow::transfer(check, &accesses));
     let is_on_host = |access: &MemoryAccess| matches!(access.target, Target::Host(_));
     if !check.blocks() && accesses.iter().any(is_on_host) {
         capture_script_line(check);
@@ -195,9 +200,4 @@ fn fingerprint(check: &Check, region: &Region, is_there: bool) -> Option<Fingerp
         check.host.note_lapse(Lapse::LargeSources);
     }
     Some(taken)
-}
-
-/// False where a command that is not followed may have made the change.
-fn has_changed(check: &Check, region: &Region, before: Fingerprint, is_there: bool) -> bool {
-    region.differs_from(before, check.host, is_there) && check.model.sees_host_writes()
 }

@@ -1,8 +1,8 @@
 //! Shared virtual memory that is freed under a command, or used after that.
 
-use super::{Found, backings};
+use super::{EarlierFaults, backings};
 use crate::Check;
-use crate::rules::host_memory::svm_freed::{Pointer, SvmFreed};
+use crate::rules::host_memory::svm_freed::{self, Pointer};
 use crate::state::backing::Loss;
 use crate::state::host_memory::Blocks;
 use crate::state::objects::{Kernel, MemoryAccess, Ref, SvmBlock, Target};
@@ -37,9 +37,8 @@ pub fn named(check: &Check, pointer: Address) {
     let shares_all = || {
         let offered = |it| check.ask(it).number(CL_DEVICE_SVM_CAPABILITIES);
         check.context().is_none_or(|context| {
-            let mut offers = context
-                .devices(check.host)
-                .filter_map(|it| offered(it.handle));
+            let devices = context.devices(check.host);
+            let mut offers = devices.filter_map(|it| offered(it.handle));
             offers.any(|offer| offer & CL_DEVICE_SVM_FINE_GRAIN_SYSTEM != 0)
         })
     };
@@ -61,40 +60,32 @@ pub fn listed(check: &Check, call: args::clSetKernelExecInfo) {
     }
 }
 
-fn require_live(check: &Check, pointer: Address, name: impl FnOnce() -> Pointer) {
-    if let Some((block, freed)) = blocks(check).freed(pointer) {
-        let pointer = name();
-        check.raise(SvmFreed::Before {
-            block,
-            freed,
-            pointer,
-        });
-    }
+fn require_live(check: &Check, address: Address, pointer: impl FnOnce() -> Pointer) {
+    check.require(svm_freed::check_pointer(blocks(check), address, pointer));
 }
 
-pub fn free(check: &Check, pointer: Address, found: &mut Found) {
+pub fn free(check: &Check, pointer: Address, found: &mut EarlierFaults) {
     let Some(block) = block_at(check, pointer) else {
         return require_live(check, pointer, || Pointer::Freed);
     };
     let site = check.site();
-    let user = blocks(check).retire(block, Some(site)).in_flight(|_| true);
+    let users = blocks(check).retire(block, Some(site));
     // The driver calls a program's function for `clEnqueueSVMFree` once it is safe to free.
     let is_programs_choice = || check.model.sees_order() && !check.host.is_called_by_driver();
-    if let Some(user) = user.filter(|_| is_programs_choice()) {
-        return check.raise(SvmFreed::InFlight {
-            block,
-            user,
-            enqueued: false,
-        });
+    if let Err(fault) = svm_freed::check_free(block, &users, None)
+        && is_programs_choice()
+    {
+        return check.raise(fault);
     }
     let range = block.start.0..block.start.0 + block.size;
     let loss = || is_programs_choice().then_some(Loss::Svm(site));
     backings::release(&check.model.host_memory, &range, &loss, found);
 }
 
-pub fn free_after_waiting(check: &Check, pointer: Address) -> Option<()> {
-    blocks(check).retire(block_at(check, pointer)?, Some(check.site()));
-    Some(())
+pub fn free_after_waiting(check: &Check, pointer: Address) {
+    if let Some(block) = block_at(check, pointer) {
+        blocks(check).retire(block, Some(check.site()));
+    }
 }
 
 pub fn before_command(check: &Check, accesses: &[MemoryAccess], kernel: Option<Ref<Kernel>>) {
@@ -122,8 +113,7 @@ pub fn before_command(check: &Check, accesses: &[MemoryAccess], kernel: Option<R
         }
     }
     if let Some(kernel) = kernel {
-        let listed = kernel.listed_svm();
-        for pointer in listed {
+        for pointer in kernel.listed_svm() {
             require_live(check, pointer, || {
                 Pointer::Listed(kernel.facts.name.to_string())
             });
@@ -143,10 +133,8 @@ pub fn enqueued(check: &Check, enqueued: &Enqueued) {
         }
     }
     if let (Some(kernel), Some(context)) = (enqueued.kernel, check.context()) {
-        let listed = kernel.listed_svm();
-        let blocks = listed
-            .into_iter()
-            .filter_map(|it| context.svm.containing(it));
+        let listed = kernel.listed_svm().into_iter();
+        let blocks = listed.filter_map(|it| context.svm.containing(it));
         blocks.for_each(|block| add(&block));
     } else if let Call::clEnqueueSVMFree(call) = check.call()
         && call.pfn_free_func.is_null()
@@ -164,11 +152,7 @@ fn free_in_turn(check: &Check, Enqueued { command, .. }: &Enqueued, block: SvmBl
     // Behind a user event, the program may let any other command go first.
     let is_due = !command.awaits_user_event() && check.model.sees_order();
     let users = blocks(check).retire(block, is_due.then_some(command.site));
-    if let Some(user) = users.in_flight(|it| is_due && !it.happens_before(command)) {
-        check.raise(SvmFreed::InFlight {
-            block,
-            user,
-            enqueued: true,
-        });
+    if is_due {
+        check.require(svm_freed::check_free(block, &users, Some(command)));
     }
 }

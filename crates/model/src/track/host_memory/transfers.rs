@@ -1,10 +1,9 @@
 //! Non-blocking transfers, until the program sees them end.
 
-use super::{Found, fingerprint, has_changed, has_returned};
+use super::{EarlierFaults, collect, fingerprint, has_returned};
+use crate::Check;
 use crate::geometry::Extent;
-use crate::rules::host_memory::host_memory_changed::HostMemoryChanged;
-use crate::rules::host_memory::host_memory_freed::HostMemoryFreed;
-use crate::rules::host_memory::read_not_awaited::ReadNotAwaited;
+use crate::rules::host_memory::{host_memory_changed, host_memory_freed, read_not_awaited};
 use crate::rules::process::gap::Gap;
 use crate::state::backing::Loss;
 use crate::state::host_memory::{HostMemory, MOST_LOOKS, Pending, Transfer};
@@ -12,11 +11,10 @@ use crate::state::objects::{AccessKind, Memory, MemoryAccess, Target};
 use crate::state::order::VectorClock;
 use crate::state::region::{Range, Region};
 use crate::track::accesses::Enqueued;
-use crate::{Check, Fault};
 use clwhy_api::CallId;
 
 /// The last chance to look at a source that this command overwrites, or takes the place of.
-pub fn before_command(check: &Check, accesses: &[MemoryAccess], found: &mut Found) {
+pub fn before_command(check: &Check, accesses: &[MemoryAccess], found: &mut EarlierFaults) {
     for access in accesses {
         let Some(range) = access.host_region().map(|region| region.range()) else {
             continue;
@@ -38,7 +36,7 @@ pub fn before_command(check: &Check, accesses: &[MemoryAccess], found: &mut Foun
     }
 }
 
-pub fn before_wait(check: &Check, found: &mut Found) {
+pub fn before_wait(check: &Check, found: &mut EarlierFaults) {
     let awaited = check.awaited();
     check.model.host_memory.transfers.visit(|state| {
         state.list.each_among(&awaited, |it| {
@@ -50,7 +48,7 @@ pub fn before_wait(check: &Check, found: &mut Found) {
 }
 
 /// A program may poll without pause, so the looks get rarer. Each transfer has at least one.
-pub fn before_poll(check: &Check, polled: &VectorClock, found: &mut Found) {
+pub fn before_poll(check: &Check, polled: &VectorClock, found: &mut EarlierFaults) {
     let mut looks = 0;
     check.model.host_memory.transfers.visit(|state| {
         state.list.each_among(polled, |it| {
@@ -104,18 +102,13 @@ fn begin(check: &Check, enqueued: &Enqueued, region: Region, fills: bool) {
         && !memory.backings.cover(&range)
         && !memory.transfers.is_being_written(&range);
     let frame = host.frame_holding(start);
+    let other_end = enqueued.accesses.iter().find_map(MemoryAccess::memory);
     let transfer = Transfer {
         command: enqueued.command.clone(),
         region,
         range,
         fills,
-        memory: enqueued
-            .accesses
-            .iter()
-            .find_map(|access| match &access.target {
-                Target::Memory(object) => Some(object.clone()),
-                _ => None,
-            }),
+        memory: other_end.map(|it| it.object.clone()),
         fingerprint: must_stay
             .then(|| fingerprint(check, &region, true))
             .flatten(),
@@ -133,7 +126,7 @@ pub fn release(
     memory: &HostMemory,
     range: &Range,
     loss: &dyn Fn() -> Option<Loss>,
-    found: &mut Found,
+    found: &mut EarlierFaults,
 ) {
     if !memory.transfers.exist() {
         return;
@@ -144,67 +137,45 @@ pub fn release(
             gone.extend(state.list.take_within(class, range, usize::MAX, |_| true));
         }
     });
-    // One release is one mistake, however many pieces of the block are under way.
-    if let Some(transfer) = gone
-        .iter()
-        .filter(|it| it.is_in_flight(memory))
-        .min_by_key(|it| it.command.position())
-        && let Some(loss) = loss()
-    {
-        found.push((transfer.command.site, lost(transfer, loss)));
-    }
+    collect(
+        found,
+        host_memory_freed::check_transfers(&gone, memory, loss),
+    );
 }
 
-pub fn never_awaited(memory: &HostMemory) -> Found {
+pub fn never_awaited(memory: &HostMemory) -> EarlierFaults {
     // A signal handler may exit while its thread holds the lock.
     let Ok(state) = memory.transfers.state.try_lock() else {
-        return Found::new();
+        return EarlierFaults::new();
     };
-    let reads = state
-        .list
-        .iter()
-        .filter(|it| it.fills && !it.awaited && it.is_in_flight(memory));
     let fault = |it: &Transfer| {
-        ReadNotAwaited::Never {
-            size: it.region.size(),
-        }
-        .into()
+        let fault = read_not_awaited::check_at_exit(it, memory).err()?;
+        Some((it.command.site, fault.into()))
     };
-    reads.map(|it| (it.command.site, fault(it))).collect()
-}
-
-fn lost(transfer: &Transfer, loss: Loss) -> Fault {
-    let (size, fills) = (transfer.region.size(), transfer.fills);
-    HostMemoryFreed::Transfer { size, fills, loss }.into()
+    state.list.iter().filter_map(fault).collect()
 }
 
 /// Looks at the memory now, and reports each fault once.
-fn examine(transfer: &mut Transfer, check: &Check, found: &mut Found) {
-    let (host, start) = (check.host, transfer.region.start());
+fn examine(transfer: &mut Transfer, check: &Check, found: &mut EarlierFaults) {
+    let (host, memory) = (check.host, &check.model.host_memory);
+    let (start, frame) = (transfer.region.start(), transfer.frame);
     if transfer.command.may_have_ended() {
         return;
     }
-    let is_there = || {
-        transfer.watched
-            || transfer
-                .frame
-                .is_some_and(|it| host.frame_holding(start) == Some(it))
-    };
-    let differs = |before| has_changed(check, &transfer.region, before, is_there());
-    let fault = if transfer
-        .frame
-        .is_some_and(|it| has_returned(host, start, it))
-    {
-        lost(transfer, Loss::Returned(check.site()))
-    } else if transfer.fingerprint.is_some_and(differs) {
-        let (size, seen) = (transfer.region.size(), check.site());
-        HostMemoryChanged::Transfer { size, seen }.into()
-    } else {
-        return;
-    };
-    (transfer.frame, transfer.fingerprint) = (None, None);
-    // Asked last, since another thread may have seen the end meanwhile.
-    if transfer.is_in_flight(&check.model.host_memory) {
-        found.push((transfer.command.site, fault));
+    if frame.is_some_and(|it| has_returned(host, start, it)) {
+        transfer.stop_watching();
+        let (lost, loss) = (
+            std::slice::from_ref(&*transfer),
+            Loss::Returned(check.site()),
+        );
+        collect(
+            found,
+            host_memory_freed::check_transfers(lost, memory, || Some(loss)),
+        );
+    } else if transfer.fingerprint.is_some() && check.model.sees_host_writes() {
+        let is_there = transfer.watched || frame.is_some() && host.frame_holding(start) == frame;
+        let seen = || check.site();
+        let checked = host_memory_changed::check_transfer(host, memory, transfer, is_there, seen);
+        collect(found, checked);
     }
 }

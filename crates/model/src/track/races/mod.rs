@@ -1,6 +1,6 @@
 //! Commands that may touch the same bytes at the same time, or bytes that are mapped.
 //!
-//! Each storage has a [`AccessHistory`] of the accesses that may be in flight. A new access conflicts with an
+//! Each storage has an [`AccessHistory`] of the accesses that may be in flight. A new access conflicts with an
 //! earlier one that does not precede it, if one of the two may write. What a kernel does with an
 //! argument is left to its source, so a conflict is a deferred check.
 
@@ -9,19 +9,16 @@ mod conflict;
 mod place;
 mod release;
 
-pub use alias::{MOST_SHARERS, note_sharing};
-pub use conflict::weigh_again;
+pub use conflict::retry_postponed;
 pub use release::{note_destructor, note_refused_unmap, open_mappings, released, svm_freed};
 
 use super::accesses::Enqueued;
 use crate::geometry::{Extent, Span};
 use crate::rules::process::gap::Gap;
-use crate::state::objects::{
-    AccessKind, Context, Kernel, Memory, MemoryAccess, Ref, SvmBlock, Target,
-};
+use crate::state::objects::{AccessKind, Context, MemoryAccess, Ref, Target};
 use crate::state::races::{AccessHistory, PendingAccess, StoragePart};
-use crate::state::setting::Setting;
-use crate::{Check, lock};
+
+use crate::Check;
 use clwhy_launch::Launch;
 use place::{in_memory, in_svm, role_of};
 use std::sync::Arc;
@@ -35,82 +32,73 @@ struct AccessRecorder<'a> {
 }
 
 #[inline]
-pub fn follow(check: &Check, enqueued: &Enqueued) -> Option<()> {
-    enqueued.accesses.first()?;
-    alias::within_command(check, enqueued);
-    alias::across_objects(check, enqueued);
-    let context = check.context()?;
+pub fn follow(check: &Check, enqueued: &Enqueued) {
+    if enqueued.accesses.is_empty() {
+        return;
+    }
+    alias::follow(check, enqueued);
+    let Some(context) = check.context() else {
+        return;
+    };
     let kernel = enqueued.kernel.filter(|_| !context.races.has_one_chain());
+    let launch = kernel.and_then(|it| check.launch_outline(&it).map(Arc::new));
     let recorder = AccessRecorder {
         check,
         enqueued,
         context,
-        launch: kernel
-            .and_then(|it| check.launch_outline(&it))
-            .map(Arc::new),
+        launch,
     };
     for access in enqueued.accesses {
-        if check.model.avoids_fast_paths || recorder.renew(access) != Some(true) {
-            recorder.access(access);
+        if check.model.avoids_fast_paths || !recorder.renew(access) {
+            recorder.record(access);
         }
     }
-    Some(())
 }
 
 impl AccessRecorder<'_> {
     #[inline]
-    fn renew(&self, access: &MemoryAccess) -> Option<bool> {
-        let Target::Memory(object) = &access.target else {
-            return None;
+    fn renew(&self, access: &MemoryAccess) -> bool {
+        let Enqueued {
+            kernel, command, ..
+        } = self.enqueued;
+        let (Some(memory), Some(kernel), Some(index)) = (access.memory(), kernel, access.argument)
+        else {
+            return false;
         };
-        let identity = self.enqueued.kernel?.facts.identity;
-        let argument = (identity, access.argument?, object.serial);
-        let history = &object.typed::<Memory>()?.root().0.detail.races.history;
-        Some(history.renew(self.enqueued.command, argument, self.launch.as_ref()))
+        let argument = (kernel.facts.identity, index, memory.object.serial);
+        let history = &memory.root().0.detail.races.history;
+        history.renew(command, argument, self.launch.as_ref())
     }
 
     #[inline(never)]
-    fn access(&self, access: &MemoryAccess) -> Option<()> {
-        match &access.target {
-            Target::Memory(object) => {
-                let memory = object.typed::<Memory>()?;
-                let holder = &memory.root().0.detail.races;
-                match access.kind {
-                    AccessKind::Map(_) => {}
-                    AccessKind::Unmap(it) => memory.races.latest_unmapped.store(it.0, Relaxed),
-                    _ => holder.has_worked.store(true, Relaxed),
-                }
-                let place = in_memory(self.check.host, memory, access.extent)?;
-                self.enter(&holder.history, access, place, memory.flags)
+    fn record(&self, access: &MemoryAccess) {
+        if let Some(memory) = access.memory() {
+            let root = &memory.root().0.detail.races;
+            match access.kind {
+                AccessKind::Map(_) => {}
+                AccessKind::Unmap(it) => memory.races.latest_unmapped.store(it.0, Relaxed),
+                _ => root.has_worked.store(true, Relaxed),
             }
-            Target::Svm(block) => {
-                let known = lock(&self.context.races.svm).get(&block.start)?.clone();
-                let maps = matches!(access.kind, AccessKind::Map(_));
-                (!(maps && known.fine_grained)).then_some(())?;
-                let place = StoragePart {
-                    is_host_side: self.enqueued.kernel.is_none()
-                        && self.check.operands.objects.len() > 1,
-                    ..in_svm(block, self.reach(block, access))?
-                };
-                self.enter(&known.history, access, place, 0)
+            if let Some(place) = in_memory(self.check.host, memory, access.extent) {
+                self.enter(&root.history, access, place, memory.flags);
             }
-            Target::Host(pointer) => {
-                matches!(access.kind, AccessKind::Read | AccessKind::Write).then_some(())?;
-                let place = StoragePart::in_host(*pointer, access.extent)?;
-                self.enter(&self.check.model.races.host, access, place, 0)
+        } else if let Target::Svm(block) = &access.target
+            && let Some(known) = self.context.races.block(block.start)
+            && !(known.fine_grained && matches!(access.kind, AccessKind::Map(_)))
+        {
+            // An argument reaches from its pointer to the end of the block.
+            let offset = self.enqueued.kernel.and_then(|it| access.svm_offset(&it));
+            let rest = |offset| Extent::Bytes(Span::new(offset, block.size.saturating_sub(offset)));
+            if let Some(mut place) = in_svm(block, offset.map_or(access.extent, rest)) {
+                place.is_host_side =
+                    self.enqueued.kernel.is_none() && self.check.operands.objects.len() > 1;
+                self.enter(&known.history, access, place, 0);
             }
-        }
-    }
-
-    /// An SVM argument reaches from its pointer to the end of the block.
-    fn reach(&self, block: &SvmBlock, access: &MemoryAccess) -> Extent {
-        let setting = |kernel: Ref<Kernel>| kernel.settings().nth(access.argument? as usize);
-        match self.enqueued.kernel.and_then(setting) {
-            Some((_, Setting::Svm(pointer))) => {
-                let offset = pointer.0.wrapping_sub(block.start.0);
-                Extent::Bytes(Span::new(offset, block.size.saturating_sub(offset)))
-            }
-            _ => access.extent,
+        } else if let Target::Host(pointer) = access.target
+            && matches!(access.kind, AccessKind::Read | AccessKind::Write)
+            && let Some(place) = StoragePart::in_host(pointer, access.extent)
+        {
+            self.enter(&self.check.model.races.host, access, place, 0);
         }
     }
 
@@ -120,18 +108,20 @@ impl AccessRecorder<'_> {
         access: &MemoryAccess,
         place: StoragePart,
         flags: u64,
-    ) -> Option<()> {
+    ) {
         let (check, command) = (self.check, self.enqueued.command);
         if let AccessKind::Unmap(pointer) = access.kind {
             history.unmap(place.view.serial, pointer, command);
         }
-        let role = role_of(check, self.enqueued, access, flags, self.launch.clone())?;
+        let Some(role) = role_of(check, self.enqueued, access, flags, self.launch.clone()) else {
+            return;
+        };
         let new = PendingAccess {
             command: command.clone(),
             place,
             role,
         };
-        let conflicts = history.enter(&new, check.blocks());
+        let conflicts = history.enter(&new, check.blocks(), |it| conflict::exists(it, &new));
         if conflicts.is_partial {
             check.note_gap(Gap::Commands);
         }
@@ -141,9 +131,8 @@ impl AccessRecorder<'_> {
             && !check.found_error()
         {
             for earlier in conflicts.accesses {
-                conflict::weigh(check, [earlier, new.clone()]);
+                conflict::report_or_postpone(check, [earlier, new.clone()]);
             }
         }
-        Some(())
     }
 }

@@ -4,7 +4,7 @@ use crate::Check;
 use crate::geometry::{Extent, Rect, Span};
 use crate::host::Driver;
 use crate::state::objects::{AccessKind, Layout, Memory, MemoryAccess, Ref, SvmBlock};
-use crate::state::races::{Role, StoragePart, StoragePart as Place, StorageView, ViewKind};
+use crate::state::races::{Role, StoragePart, StorageView, ViewKind};
 use crate::track::accesses::Enqueued;
 use clwhy_api::constants::CL_MEM_READ_ONLY;
 use clwhy_api::queries::CL_IMAGE_ROW_PITCH;
@@ -87,7 +87,7 @@ pub fn in_memory(host: &dyn Driver, memory: Ref<Memory>, extent: Extent) -> Opti
     match extent {
         Extent::Pixels { origin, region } => Some(StoragePart {
             pixels: Some([origin, region]),
-            ..Place::new(view, Extent::Rect(rect(origin, region)))?
+            ..StoragePart::new(view, Extent::Rect(rect(origin, region)))?
         }),
         _ => StoragePart::new(view, Extent::Rect(whole)),
     }

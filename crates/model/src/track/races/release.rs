@@ -1,12 +1,9 @@
 //! The end of a memory object, an SVM block or the program, and the mappings that are open then.
 
-use super::conflict::reported;
-use crate::rules::order::never_unmapped::NeverUnmapped;
+use crate::rules::order::never_unmapped::{self, NeverUnmapped};
 use crate::state::objects::{Context, Memory, Ref};
-use crate::state::races::PendingAccess;
 use crate::{Check, Fault, Model, Site, lock};
 use clwhy_api::Address;
-use clwhy_api::constants::{CL_MEM_ALLOC_HOST_PTR, CL_MEM_USE_HOST_PTR};
 use rustc_hash::FxHashSet;
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -22,15 +19,15 @@ pub fn note_refused_unmap(memory: Ref<Memory>, pointer: Address) {
 
 /// Nothing of the program's keeps it any longer.
 pub fn released(check: &Check, memory: Ref<Memory>) {
-    let holder = memory.root().0;
-    let history = &holder.races.history;
+    let root = memory.root().0;
+    let history = &root.races.history;
     if !history.is_empty() {
-        let forgotten = history.take_mappings(memory.object.serial);
-        report_mappings(check, forgotten, is_staging(holder));
+        let open = never_unmapped::check_object(memory, Some(check.site()));
+        report(check, open);
         if memory.races.has_destructor.load(Relaxed) {
             history.suppose_over();
         }
-        if holder.is(memory) {
+        if root.is(memory) {
             history.clear();
         }
     }
@@ -42,33 +39,17 @@ pub fn released(check: &Check, memory: Ref<Memory>) {
     }
 }
 
-fn is_staging(holder: Ref<Memory>) -> bool {
-    holder.flags & (CL_MEM_ALLOC_HOST_PTR | CL_MEM_USE_HOST_PTR) != 0
-        && !holder.races.has_worked.load(Relaxed)
-}
-
 pub fn svm_freed(check: &Check, context: Ref<Context>, start: Address) {
     let block = lock(&context.races.svm).remove(&start);
     if let Some(block) = block {
-        report_mappings(check, block.history.take_mappings(0), false);
+        let open = never_unmapped::check_block(&block.history, Some(check.site()));
+        report(check, open);
     }
 }
 
-fn report_mappings(
-    check: &Check,
-    mappings: impl IntoIterator<Item = PendingAccess>,
-    is_staging: bool,
-) {
-    for mapping in mappings {
-        let site = mapping.command.site;
-        check.defer_at((site, is_staging), || {
-            let fault = NeverUnmapped {
-                mapping: reported(&mapping),
-                end: Some(check.site()),
-                is_staging,
-            };
-            (site, fault.into())
-        });
+fn report(check: &Check, open: Vec<NeverUnmapped>) {
+    for fault in open {
+        check.defer_at(fault.repeat_key(), || (fault.site(), fault.into()));
     }
 }
 
@@ -77,24 +58,15 @@ pub fn open_mappings(model: &Model) -> Vec<(Site, Fault)> {
     let mut open = Vec::new();
     for object in model.objects.live() {
         if let Some(memory) = object.typed::<Memory>() {
-            let holder = memory.root().0;
-            let forgotten = holder.races.history.take_mappings(object.serial);
-            open.extend(forgotten.into_iter().map(|it| (it, is_staging(holder))));
+            open.extend(never_unmapped::check_object(memory, None));
         } else if let Some(context) = object.typed::<Context>() {
             let blocks: Vec<_> = lock(&context.races.svm).values().cloned().collect();
-            let mappings = blocks.iter().flat_map(|it| it.history.take_mappings(0));
-            open.extend(mappings.map(|it| (it, false)));
+            for block in blocks {
+                open.extend(never_unmapped::check_block(&block.history, None));
+            }
         }
     }
     let mut sites = FxHashSet::default();
-    open.retain(|(mapping, _)| sites.insert(mapping.command.site));
-    let fault = |(mapping, is_staging): (PendingAccess, bool)| {
-        let fault = NeverUnmapped {
-            mapping: reported(&mapping),
-            end: None,
-            is_staging,
-        };
-        (mapping.command.site, fault.into())
-    };
-    open.into_iter().map(fault).collect()
+    open.retain(|it| sites.insert(it.site()));
+    open.into_iter().map(|it| (it.site(), it.into())).collect()
 }

@@ -3,6 +3,8 @@
 use crate::ArgumentUse;
 use crate::rules::prelude::*;
 use crate::state::contents::Ranges;
+use crate::state::objects::{ContentsWindow, Memory};
+use std::ops::Range;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct ContentsReport {
@@ -32,6 +34,25 @@ pub fn element_size(written: &Ranges, size: u64) -> Option<u64> {
 }
 
 impl ContentsReport {
+    /// With the kernels that may have written `range`.
+    pub fn new(window: &ContentsWindow, range: &Range<u64>) -> Self {
+        let (memory, history) = (window.memory, window.contents.history());
+        let kernel_uses = history.kernel_uses_of(range).map(|it| ReportedUse {
+            site: it.site,
+            argument: it.kernel.use_of(it.index),
+        });
+        Self {
+            noun: memory.map_or("SVM block", Memory::noun).into(),
+            born: window.born,
+            size: window.range.end - window.range.start,
+            image: memory.and_then(Memory::image).map(|it| it.sizes().into()),
+            is_svm: memory.is_none(),
+            written: history.written.within(&window.range),
+            last_write: history.last_write,
+            kernel_uses: kernel_uses.collect(),
+        }
+    }
+
     pub fn uses(&mut self) -> impl Iterator<Item = &mut ArgumentUse> {
         self.kernel_uses.iter_mut().map(|it| &mut it.argument)
     }
@@ -92,14 +113,14 @@ impl ContentsReport {
             diagnosis = diagnosis.at(site, "last written here");
         }
         for ReportedUse { site, argument } in &self.kernel_uses {
-            let deed = if argument.reads() == Some(true) {
+            let action = if argument.reads() == Some(true) {
                 "only reads it"
             } else {
                 "does not use it"
             };
             diagnosis = diagnosis.at(
                 *site,
-                format!("launched here as {}, which {deed}", argument.argument),
+                format!("launched here as {}, which {action}", argument.argument),
             );
         }
         if self.is_blank() && self.kernel_uses.is_empty() && !self.is_svm {
