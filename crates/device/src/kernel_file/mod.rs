@@ -62,7 +62,7 @@ impl<'a> FileOnDevice<'a> {
                 name: device.title(),
                 ..Capacity::new(|query| number(device, query), text)
             },
-            read: front_end.map(|it| clwhy_kernel::footprints(&it, &translation)),
+            read: front_end.map(|it| clwhy_kernel::footprints(it, &translation)),
             translation,
         }
     }

@@ -100,7 +100,7 @@ fn instrumented_opencl_c_2_is_valid_too() {
     let rewritten = instrument(source, "-cl-std=CL2.0").unwrap();
     assert_eq!(rewritten.sites.len(), 3);
     instrument(
-        &rewritten.tailored(0, &Default::default())[0].text,
+        &rewritten.variant(0, &Default::default())[0].text,
         "-cl-std=CL2.0",
     )
     .unwrap();

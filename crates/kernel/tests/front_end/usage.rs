@@ -9,9 +9,9 @@ use clwhy_launch::{Launch, NdRange, Passed};
 
 fn compile(front_end: &FrontEnd, translation: &Translation) -> Result<Code, Error> {
     clwhy_kernel::code(
-        &front_end,
+        front_end,
         translation,
-        &clwhy_kernel::survey(&front_end, translation)?,
+        &clwhy_kernel::survey(front_end, translation)?,
     )
 }
 

@@ -1,17 +1,17 @@
 //! An instrumented program: its source, rewritten so that each kernel checks itself on the device.
 //!
 //! An instrumented kernel has the name and the parameters of the original, and then some more,
-//! which [`InstrumentedKernel::plan`] fills. It notes what goes wrong in a buffer that [`InstrumentedProgram::faults`]
-//! reads.
+//! which [`InstrumentedKernel::plan`] fills. It notes what goes wrong in a buffer that
+//! [`InstrumentedProgram::faults`] reads.
 
-mod given;
+mod bound;
 pub mod layout;
 mod plan;
 mod proof;
 mod report;
 mod values;
 
-pub use given::Given;
+pub use bound::BoundArgument;
 pub use plan::{ArgumentPlan, Extra};
 pub use proof::{Bounds, Claim, Operation, Proof, Term, WorkItemQuery};
 pub use report::{ReportEntry, Wrong, has_strayed, is_blank};
@@ -51,7 +51,7 @@ pub struct MacroAnswer {
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct InstrumentedProgram {
-    /// One for each of the request's, which [`Self::tailored`] completes. Build a single one;
+    /// One for each of the request's, which [`Self::variant`] completes. Build a single one;
     /// compile several and link them.
     pub units: Vec<StandaloneSource>,
     pub kernels: Vec<InstrumentedKernel>,

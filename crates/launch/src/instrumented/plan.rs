@@ -1,7 +1,7 @@
 //! The arguments that an instrumented kernel takes after those of the original.
 
 use super::layout::*;
-use super::{Given, InstrumentedKernel, Role, Space};
+use super::{BoundArgument, InstrumentedKernel, Role, Space};
 use crate::Launch;
 use clwhy_api::constants::*;
 use std::collections::BTreeSet;
@@ -52,7 +52,7 @@ impl InstrumentedKernel {
             plan.shadow_bytes = (FIRST_CELL + share * arrays) * self.cell_bytes();
             shadows = self.place_shadows(launch, limit, &mut plan);
         }
-        for (index, (parameter, given)) in self.all_given(launch).enumerate() {
+        for (index, (parameter, given)) in self.bound_arguments(launch).enumerate() {
             if parameter.role != Role::Value {
                 plan.extras.push(Extra::Word(first_word(given)));
             }
@@ -82,10 +82,10 @@ impl InstrumentedKernel {
     /// The cells that each array of local memory gets, and how many arrays there are.
     fn local_share(&self, launch: &Launch, limit: u64) -> (u64, u64) {
         let cells = |bytes: u64, grain: u8| bytes.div_ceil(grain.max(1).into());
-        let passed = self.all_given(launch);
+        let passed = self.bound_arguments(launch);
         let passed = passed.filter(|(parameter, _)| parameter.role == Role::Pointer(Space::Local));
         let passed = passed.map(|(parameter, given)| match given {
-            Given::Local { size } => cells(size, parameter.grain),
+            BoundArgument::Local { size } => cells(size, parameter.grain),
             _ => 0,
         });
         let declared = self.locals.iter();
@@ -103,7 +103,7 @@ impl InstrumentedKernel {
     /// For each argument, its first cell times 4 plus the logarithm of its grain. Arguments with
     /// one storage share their cells, and a storage that the kernel cannot write needs none.
     fn place_shadows(&self, launch: &Launch, limit: u64, plan: &mut ArgumentPlan) -> Vec<u64> {
-        let given = self.all_given(launch).enumerate();
+        let given = self.bound_arguments(launch).enumerate();
         let mut buffers: Vec<_> = given
             .filter_map(|(index, (parameter, given))| Some((index, parameter, given.memory()?)))
             .collect();
@@ -139,15 +139,15 @@ impl InstrumentedKernel {
     }
 }
 
-fn first_word(given: Given) -> u64 {
+fn first_word(given: BoundArgument) -> u64 {
     let flag = |set: bool, flag: u64| if set { flag } else { 0 };
     let (size, flags) = match given {
-        Given::Other | Given::Number(_) => (0, UNKNOWN),
-        Given::Null => (0, 0),
-        Given::Memory(memory) => (memory.size, flag(memory.is_read_only(), READ_ONLY)),
-        Given::Local { size } => (size, 0),
-        Given::Image(image) => (image.extent[0], suited_functions(image.format[1])),
-        Given::Sampler(it) => {
+        BoundArgument::Other | BoundArgument::Number(_) => (0, UNKNOWN),
+        BoundArgument::Null => (0, 0),
+        BoundArgument::Memory(memory) => (memory.size, flag(memory.is_read_only(), READ_ONLY)),
+        BoundArgument::Local { size } => (size, 0),
+        BoundArgument::Image(image) => (image.extent[0], suited_functions(image.format[1])),
+        BoundArgument::Sampler(it) => {
             let unaddressed = flag(it.addressing == CL_ADDRESS_NONE, UNADDRESSED);
             (0, flag(it.normalized, NORMALIZED) | unaddressed)
         }

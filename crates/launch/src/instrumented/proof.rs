@@ -1,7 +1,7 @@
 //! Tells from a launch's sizes and arguments which checks cannot fail in it.
 
 use super::values::Values;
-use super::{Given, InstrumentedKernel, InstrumentedProgram};
+use super::{BoundArgument, InstrumentedKernel, InstrumentedProgram};
 use crate::program::StandaloneSource;
 use crate::{Launch, NdRange};
 use serde::{Deserialize, Serialize};
@@ -91,7 +91,7 @@ impl InstrumentedKernel {
     /// The sites whose checks cannot fail in this launch.
     pub fn proved_sites(&self, launch: &Launch) -> BTreeSet<u32> {
         let Proof { terms, claims } = &self.proof;
-        let given = |index: u32| self.given(launch, index as usize);
+        let given = |index: u32| self.bound_argument(launch, index as usize);
         // A term has no value in code that the launch never reaches.
         let mut values: Vec<Option<Values>> = Vec::with_capacity(terms.len());
         for term in terms {
@@ -116,13 +116,13 @@ impl Operation {
         self,
         [a, b]: [Option<Values>; 2],
         range: &NdRange,
-        given: impl Fn(u32) -> Given<'a>,
+        given: impl Fn(u32) -> BoundArgument<'a>,
     ) -> Option<Values> {
         Some(match self {
             Self::Any => Values::ANY,
             Self::Number(number) => Values::only(number.into()),
             Self::Argument(index) => match given(index) {
-                Given::Number(bits) => Values::only(bits.into()),
+                BoundArgument::Number(bits) => Values::only(bits.into()),
                 _ => Values::ANY,
             },
             Self::Query(query, axis) => query.answers(range, axis.into()),
@@ -173,12 +173,14 @@ impl WorkItemQuery {
 }
 
 impl Claim {
-    fn holds<'a>(&self, offsets: Values, given: impl Fn(u32) -> Given<'a>) -> bool {
+    fn holds<'a>(&self, offsets: Values, given: impl Fn(u32) -> BoundArgument<'a>) -> bool {
         let (size, before) = match self.object {
             Bounds::Bytes(size) => (size, 0),
             Bounds::Argument(index) => match given(index) {
-                Given::Memory(it) if !(it.is_read_only() && self.writes) => (it.size, it.start),
-                Given::Local { size } => (size, 0),
+                BoundArgument::Memory(it) if !(it.is_read_only() && self.writes) => {
+                    (it.size, it.start)
+                }
+                BoundArgument::Local { size } => (size, 0),
                 _ => return false,
             },
         };
@@ -191,16 +193,16 @@ impl Claim {
 
 impl InstrumentedProgram {
     /// The source to build for the kernel of this index, with no checks at these sites.
-    pub fn tailored(&self, kernel: usize, proved: &BTreeSet<u32>) -> Vec<StandaloneSource> {
+    pub fn variant(&self, kernel: usize, proved: &BTreeSet<u32>) -> Vec<StandaloneSource> {
         let mut head = format!("#define CLWHY_KERNEL {kernel}\n");
         head += "#define CLWHY_PROVED(site) CLWHY_PROVED_##site\n";
         for site in 0..self.sites.len() as u32 {
             head += &format!("#define CLWHY_PROVED_{site} {}\n", proved.contains(&site));
         }
-        let tailor = |unit: &StandaloneSource| StandaloneSource {
+        let complete = |unit: &StandaloneSource| StandaloneSource {
             text: head.clone() + &unit.text,
             options: unit.options.clone(),
         };
-        self.units.iter().map(tailor).collect()
+        self.units.iter().map(complete).collect()
     }
 }

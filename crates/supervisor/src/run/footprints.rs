@@ -32,9 +32,9 @@ impl Questions {
 /// The latest launches that differ, on a driver that keeps private memory on a stack. A kernel
 /// that overflows it does so at its first launch, so older ones do not matter.
 #[derive(Default)]
-pub struct Launches(VecDeque<Launch>);
+pub struct Launches(VecDeque<StackCheck>);
 
-struct Launch {
+struct StackCheck {
     id: FindingId,
     site: Site,
     fault: KernelStack,
@@ -53,7 +53,7 @@ impl Launches {
     ) {
         let sources = fault.builds.iter().copied().filter_map(source).collect();
         self.0.truncate(Self::MOST - 1);
-        self.0.push_front(Launch {
+        self.0.push_front(StackCheck {
             id,
             site,
             fault,

@@ -1,7 +1,7 @@
 //! What a session knows of one of the program's processes.
 
 use super::footprints::Launches;
-use super::kernels::Sightings;
+use super::kernels::AwaitedKernels;
 use crate::symbols::Symbolizer;
 use crate::triage::Key;
 use clwhy_channel::shared::RecentCall;
@@ -16,7 +16,7 @@ pub struct Process {
     pub modules: Vec<Module>,
     /// What deferred checks have found of its arguments, which the shared memory knows nothing of.
     pub wrong_arguments: Vec<Key>,
-    pub instrumented: Sightings,
+    pub instrumented: AwaitedKernels,
     pub launches: Launches,
     checks_kernels: bool,
 }
@@ -29,7 +29,7 @@ impl Process {
             shared,
             modules: Vec::new(),
             wrong_arguments: Vec::new(),
-            instrumented: Sightings::default(),
+            instrumented: AwaitedKernels::default(),
             launches: Launches::default(),
             checks_kernels,
         }

@@ -3,7 +3,8 @@
 use super::incident::{AccessedMemory, FaultyAccess, Incident, LaunchFacts, QuotedSite, WorkItems};
 use crate::state::launching::Launching;
 use clwhy_launch::instrumented::{
-    Given, InstrumentedKernel, InstrumentedProgram, Region, ReportEntry, Role, SourceLine, Wrong,
+    BoundArgument, InstrumentedKernel, InstrumentedProgram, Region, ReportEntry, Role, SourceLine,
+    Wrong,
 };
 use clwhy_launch::program::Translation;
 
@@ -24,7 +25,9 @@ impl LaunchReport<'_> {
     pub(super) fn is_null(&self, region: Region) -> bool {
         match region {
             Region::Argument(index) => {
-                self.kernel.given(&self.launching.launch, index as usize) == Given::Null
+                self.kernel
+                    .bound_argument(&self.launching.launch, index as usize)
+                    == BoundArgument::Null
             }
             _ => region == Region::Null,
         }

@@ -35,7 +35,7 @@ pub enum Reason {
     Rejected(String),
     /// With the complaint of the driver's compiler about the instrumented kernel.
     Unbuilt(String),
-    /// The instrumented kernel has no such kernel.
+    /// The instrumented program has no such kernel.
     Missing,
     /// The driver has refused the instrumented kernel's arguments or launch.
     Refused(Status),

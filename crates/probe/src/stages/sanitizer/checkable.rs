@@ -4,7 +4,7 @@ use super::builds::InstrumentedBuild;
 use super::{Stage, programs};
 use clwhy_channel::kernels::Reach;
 use clwhy_launch::Launch;
-use clwhy_launch::instrumented::{Given, InstrumentedKernel, InstrumentedProgram, Role};
+use clwhy_launch::instrumented::{BoundArgument, InstrumentedKernel, InstrumentedProgram, Role};
 use clwhy_model::in_kernel::Launching;
 use clwhy_model::rules::kernels::unchecked_kernel::Reason;
 use std::sync::Arc;
@@ -48,13 +48,14 @@ impl CheckableLaunch {
     /// `is_too_large` if some buffer has no shadow.
     pub fn reach(&self, is_too_large: bool) -> Reach {
         let kernel = self.kernel();
-        let mut given = kernel.all_given(self.launch());
+        let mut given = kernel.bound_arguments(self.launch());
         Reach::Checked {
             accesses: kernel.checked,
             gaps: kernel.unchecked.clone(),
             is_too_large,
-            has_unknown_memory: given
-                .any(|(it, given)| matches!((it.role, given), (Role::Pointer(_), Given::Other))),
+            has_unknown_memory: given.any(|(it, given)| {
+                matches!((it.role, given), (Role::Pointer(_), BoundArgument::Other))
+            }),
         }
     }
 }

@@ -41,9 +41,9 @@ impl Choices {
         let mut launches = lock(&self.launches);
         let number = launches.entry(kernel.clone()).or_default();
         *number += 1;
-        wanted
-            .contains(number)
-            .then_some(())
-            .ok_or(Reason::OtherLaunch)
+        match wanted.contains(number) {
+            true => Ok(()),
+            false => Err(Reason::OtherLaunch),
+        }
     }
 }

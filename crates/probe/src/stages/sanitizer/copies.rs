@@ -6,7 +6,7 @@ use crate::runtime::driver::{Driver, Own, address};
 use clwhy_api::Address;
 use clwhy_api::CallId::*;
 use clwhy_api::constants::*;
-use clwhy_launch::instrumented::{Given, InstrumentedKernel, Role};
+use clwhy_launch::instrumented::{BoundArgument, InstrumentedKernel, Role};
 use clwhy_launch::{Launch, MemoryView, Passed};
 use clwhy_model::rules::kernels::unchecked_kernel::Reason;
 use std::collections::BTreeMap;
@@ -76,11 +76,11 @@ fn to_copy<'a>(
     launch: &'a Launch,
 ) -> Result<Vec<Original<'a>>, Reason> {
     let mut all = Vec::new();
-    for (index, (parameter, given)) in kernel.all_given(launch).enumerate() {
+    for (index, (parameter, given)) in kernel.bound_arguments(launch).enumerate() {
         let (argument, is_written) = (&launch.arguments[index], parameter.written);
         let memory = match (given, &argument.memory) {
-            (Given::Memory(_) | Given::Image(_), Some(memory)) => memory,
-            (Given::Other, _) if is_written && parameter.role != Role::Value => {
+            (BoundArgument::Memory(_) | BoundArgument::Image(_), Some(memory)) => memory,
+            (BoundArgument::Other, _) if is_written && parameter.role != Role::Value => {
                 return Err(Reason::NoCopy);
             }
             _ => continue,

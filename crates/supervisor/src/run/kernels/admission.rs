@@ -31,12 +31,12 @@ pub struct Admission {
 
 /// The instrumented kernels of one process.
 #[derive(Default)]
-pub struct Sightings {
+pub struct AwaitedKernels {
     known: FxHashMap<u16, Candidate>,
-    awaited: Vec<Sighting>,
+    awaited: Vec<AwaitedKernel>,
 }
 
-struct Sighting {
+struct AwaitedKernel {
     awaited: Awaited,
     since: Instant,
     is_noted: bool,
@@ -58,21 +58,24 @@ impl Admission {
     /// Gives a fault that the probe does not report itself.
     pub fn receive(
         &self,
-        sightings: &mut Sightings,
+        kernels: &mut AwaitedKernels,
         message: InstrumentedMessage,
         request: Request,
     ) -> Option<(Site, UncheckedKernel)> {
         match message {
             InstrumentedMessage::IsChosen(kernel) => {
-                let answer = self.chosen.include(&kernel).then_some(());
-                request.reply(&Reply::Allowed(answer.ok_or(Reason::NotChosen)), None);
+                let answer = match self.chosen.include(&kernel) {
+                    true => Ok(()),
+                    false => Err(Reason::NotChosen),
+                };
+                request.reply(&Reply::Allowed(answer), None);
             }
             InstrumentedMessage::MayBuild(candidate, test) => {
-                sightings.known.insert(candidate.number, candidate.clone());
+                kernels.known.insert(candidate.number, candidate.clone());
                 self.admit(candidate, test, request);
             }
             InstrumentedMessage::Failed(number, mishap) => {
-                let candidate = sightings.known.get(&number)?;
+                let candidate = kernels.known.get(&number)?;
                 self.store.put(&entry(candidate), &mishap);
                 let fault = UncheckedKernel::new(&candidate.kernel, Reason::Mishap(mishap), 0);
                 return (mishap == Mishap::Failed).then_some((candidate.site, fault));
@@ -127,10 +130,10 @@ impl Admission {
     /// is cleared.
     pub fn watch(
         &self,
-        sightings: &mut Sightings,
+        kernels: &mut AwaitedKernels,
         shared: &SharedState,
     ) -> Vec<(Site, SuspectKernel)> {
-        let Sightings { known, awaited } = sightings;
+        let AwaitedKernels { known, awaited } = kernels;
         let now: Vec<_> = shared.instrumented.read().collect();
         for ended in awaited.extract_if(.., |it| !now.contains(&it.awaited)) {
             let candidate = known.get(&ended.awaited.number).filter(|_| ended.is_noted);
@@ -139,7 +142,7 @@ impl Admission {
         for new in now {
             if awaited.iter().all(|it| it.awaited != new) {
                 let since = Instant::now();
-                awaited.push(Sighting {
+                awaited.push(AwaitedKernel {
                     awaited: new,
                     since,
                     is_noted: false,
@@ -147,10 +150,10 @@ impl Admission {
             }
         }
         // A build has its own limit.
-        let is_due = |it: &&mut Sighting| {
+        let is_due = |it: &&mut AwaitedKernel| {
             !it.is_noted && !it.awaited.is_building && it.since.elapsed() >= LONG
         };
-        let note = |it: &mut Sighting| {
+        let note = |it: &mut AwaitedKernel| {
             it.is_noted = true;
             let candidate = known.get(&it.awaited.number)?;
             Some((
@@ -163,10 +166,9 @@ impl Admission {
 
     /// The instrumented kernel that a process was waiting for when it crashed, or else had long
     /// been when it was stopped.
-    pub fn blame(&self, sightings: &Sightings, has_crashed: bool) -> Option<SuspectKernel> {
-        sightings.awaited.iter().find_map(|it| {
-            let (candidate, waited) =
-                (sightings.known.get(&it.awaited.number)?, it.since.elapsed());
+    pub fn blame(&self, kernels: &AwaitedKernels, has_crashed: bool) -> Option<SuspectKernel> {
+        kernels.awaited.iter().find_map(|it| {
+            let (candidate, waited) = (kernels.known.get(&it.awaited.number)?, it.since.elapsed());
             let mishap = match (has_crashed, it.awaited.is_building) {
                 (true, true) => Mishap::CrashedInBuild,
                 (true, false) => Mishap::Crashed,

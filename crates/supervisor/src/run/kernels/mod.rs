@@ -6,7 +6,7 @@ mod store;
 mod summary;
 mod test_build;
 
-pub use admission::{Admission, Sightings};
+pub use admission::{Admission, AwaitedKernels};
 pub use summary::Summary;
 pub use test_build::TestBuilding;
 

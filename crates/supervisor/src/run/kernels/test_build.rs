@@ -4,7 +4,9 @@
 use crate::run::attach;
 use clwhy_api::queries::{CL_DEVICE_NAME, CL_PROGRAM_BINARY_SIZES};
 use clwhy_channel::kernels::TestBuild;
-use clwhy_device::driver::{self, Conditions, Context, Info, Job, Loader, Reporter, Stop};
+use clwhy_device::driver::{
+    self, CallFailure, Conditions, Context, Info, Job, Loader, Reporter, Stop,
+};
 use clwhy_launch::program::StandaloneSource;
 use clwhy_model::rules::kernels::unchecked_kernel::Mishap;
 use serde::{Deserialize, Serialize};
@@ -26,26 +28,29 @@ impl Job for TestBuilding {
     type Event = ();
 
     fn run(self, reporter: &Reporter<()>) {
-        self.build(reporter);
+        if let Some(context) = self.context() {
+            reporter.step(BUILDING);
+            _ = self.build(&context);
+        }
     }
 }
 
 impl TestBuilding {
-    fn build(&self, reporter: &Reporter<()>) -> Option<()> {
-        let platforms = Loader::open(self.loader.as_deref())
-            .ok()?
-            .platforms()
-            .ok()?;
-        let mut devices = platforms.into_iter().flat_map(|it| it.devices()).flatten();
+    fn context(&self) -> Option<Context> {
+        let loader = Loader::open(self.loader.as_deref()).ok()?;
+        let platforms = loader.platforms().ok()?.into_iter();
+        let mut devices = platforms.flat_map(|it| it.devices()).flatten();
         let device =
             devices.find(|it| it.text(CL_DEVICE_NAME).is_ok_and(|it| it == self.device))?;
-        let context = Context::new(device).ok()?;
-        reporter.step(BUILDING);
-        let program = context.program(&self.source.text).ok()?;
-        program.build(&self.source.options).ok()?;
+        Context::new(device).ok()
+    }
+
+    fn build(&self, context: &Context) -> Result<(), CallFailure> {
+        let program = context.program(&self.source.text)?;
+        program.build(&self.source.options)?;
         // Rusticl does the hard part of its work for a kernel, and PoCL for a launch or a binary.
-        program.kernel(&self.kernel).ok()?;
-        program.info(CL_PROGRAM_BINARY_SIZES).ok().map(drop)
+        program.kernel(&self.kernel)?;
+        program.info(CL_PROGRAM_BINARY_SIZES).map(drop)
     }
 }
 

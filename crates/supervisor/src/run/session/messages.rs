@@ -71,8 +71,8 @@ impl Session {
             }
             Message::Kernels(message) => self.instrumenter.ask(message, request),
             Message::Instrumented(message) => {
-                let sightings = &mut process.instrumented;
-                if let Some((site, fault)) = self.admission.receive(sightings, message, request) {
+                let kernels = &mut process.instrumented;
+                if let Some((site, fault)) = self.admission.receive(kernels, message, request) {
                     presenter.triage.add(&process.draft_at(site, fault));
                 }
             }

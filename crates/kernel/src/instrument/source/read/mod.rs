@@ -67,7 +67,7 @@ pub fn units(front_end: &FrontEnd, request: &RewriteRequest) -> Result<Progress<
     let (mut next_id, mut trees, mut measurings) = (1, Vec::new(), Vec::new());
     for mut parsed in all {
         let items = json::items(&parsed.dump, &parsed.text, &mut next_id)?;
-        let questions = sizes::Questions::about(&items, &parsed.text);
+        let questions = sizes::SizeQuestions::about(&items, &parsed.text);
         (parsed.command).args(["-Xclang", &format!("-ast-dump-filter={}", sizes::QUESTION)]);
         measurings.push((parsed.command, questions.source(&parsed.text)));
         trees.push((

@@ -65,13 +65,13 @@ impl Sizes {
 }
 
 #[derive(Default)]
-pub struct Questions {
+pub struct SizeQuestions {
     numbers: HashMap<Subject, usize>,
     /// Text to put before each of these offsets, in order.
     insertions: Vec<(usize, String)>,
 }
 
-impl Questions {
+impl SizeQuestions {
     pub fn about(items: &[Node], text: &Text) -> Self {
         let mut questions = Self::default();
         let functions = items

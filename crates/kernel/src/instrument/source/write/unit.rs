@@ -187,7 +187,7 @@ impl Pass<'_> {
         let edits = tokens.iter().filter_map(|token| {
             let new = match (token.text, outside.contains(&token.offset)) {
                 (_, false) | ("kernel" | "__kernel", _) if function.is_kernel => "",
-                // The instrumented program has effects: it reports, and returns a span.
+                // The instrumented helper has effects: it reports, and returns a span.
                 ("const" | "pure" | "__const__" | "__pure__", false) => "unused",
                 // It may have grown too large to be inlined, and then needs a definition.
                 ("inline" | "__inline" | "__inline__", true) if is_alone => "",

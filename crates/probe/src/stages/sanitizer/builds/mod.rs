@@ -118,7 +118,7 @@ impl InstrumentedBuild {
                 device: self.device,
                 kernel,
                 identity: FxBuildHasher.hash_one(&instrumented.units),
-                units: fit::with_registers(instrumented.tailored(index, proved), registers),
+                units: fit::with_registers(instrumented.variant(index, proved), registers),
                 link_options: self.recipe.link_options.clone(),
                 checks: kernel.sites.len().saturating_sub(proved.len()),
             };

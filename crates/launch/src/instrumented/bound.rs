@@ -4,7 +4,7 @@ use super::{InstrumentedKernel, InstrumentedParameter, Role, Space};
 use crate::{Image, KernelArgument, Launch, MemoryView, Passed, Sampler};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Given<'a> {
+pub enum BoundArgument<'a> {
     /// Anything of which too little is known to check it.
     Other,
     Number(u64),
@@ -18,7 +18,7 @@ pub enum Given<'a> {
     Sampler(Sampler),
 }
 
-impl<'a> Given<'a> {
+impl<'a> BoundArgument<'a> {
     fn new(role: Role, argument: &'a KernelArgument) -> Self {
         let memory = argument.memory.as_deref();
         let known = match (role, &argument.passed) {
@@ -44,16 +44,18 @@ impl<'a> Given<'a> {
 }
 
 impl InstrumentedKernel {
-    pub fn given<'a>(&self, launch: &'a Launch, index: usize) -> Given<'a> {
+    pub fn bound_argument<'a>(&self, launch: &'a Launch, index: usize) -> BoundArgument<'a> {
         let both = self.parameters.get(index).zip(launch.arguments.get(index));
-        both.map_or(Given::Other, |(it, argument)| Given::new(it.role, argument))
+        both.map_or(BoundArgument::Other, |(it, argument)| {
+            BoundArgument::new(it.role, argument)
+        })
     }
 
-    pub fn all_given<'a>(
+    pub fn bound_arguments<'a>(
         &self,
         launch: &'a Launch,
-    ) -> impl Iterator<Item = (&InstrumentedParameter, Given<'a>)> {
+    ) -> impl Iterator<Item = (&InstrumentedParameter, BoundArgument<'a>)> {
         let parameters = self.parameters.iter().enumerate();
-        parameters.map(|(index, parameter)| (parameter, self.given(launch, index)))
+        parameters.map(|(index, parameter)| (parameter, self.bound_argument(launch, index)))
     }
 }
