@@ -16,16 +16,16 @@ mod vendors;
 
 pub use examination::{Circumstances, Examination};
 pub use rules::{PAGES, judge};
-pub use trial::{ComputeModes, DriverTrial};
+pub use trial::DriverTrial;
 
+use clwhy_device::driver::Conditions;
 use clwhy_report::Finding;
 use std::ffi::OsString;
 
 /// What is wrong with OpenCL under these circumstances, the most relevant first. It prints nothing,
 /// and finds nothing if it cannot start a child process.
 pub fn diagnose(circumstances: &Circumstances) -> Vec<Finding> {
-    let time_limit = clwhy_device::driver::Conditions::default().time_limit;
-    let examination = Examination::make(circumstances, time_limit);
+    let examination = Examination::make(circumstances, Conditions::default().time_limit);
     examination.as_ref().map(judge).unwrap_or_default()
 }
 

@@ -45,10 +45,7 @@ enum Action {
 }
 
 pub fn main(args: Args) -> anyhow::Result<ExitCode> {
-    let conditions = Conditions {
-        time_limit: Duration::from_secs(args.time_limit),
-        ..Conditions::default()
-    };
+    let conditions = Conditions::within(Duration::from_secs(args.time_limit));
     match &args.action {
         Some(_) if args.probe || args.device.is_some() || args.file.is_some() => {
             bail!("`devices diff` takes only its two files, not FILE, --device or --probe")

@@ -8,7 +8,6 @@ use std::process::ExitCode;
 pub fn main(name: &str) -> anyhow::Result<ExitCode> {
     let kinds = [
         job_kind::<clwhy_doctor::DriverTrial>(),
-        job_kind::<clwhy_doctor::ComputeModes>(),
         job_kind::<local::Listing>(),
         job_kind::<local::MemorySearch>(),
         job_kind::<kernel_file::FileBuild>(),

@@ -98,10 +98,7 @@ fn open(args: &Args) -> anyhow::Result<KernelFile> {
 }
 
 fn examine(args: &Args, file: &KernelFile) -> anyhow::Result<Vec<DeviceFigures>> {
-    let conditions = Conditions {
-        time_limit: Duration::from_secs(args.time_limit),
-        ..Conditions::default()
-    };
+    let conditions = Conditions::within(Duration::from_secs(args.time_limit));
     let front_end =
         clwhy_supervisor::front_end::cached().map(|it| it.with_time_limit(conditions.time_limit));
     let front_end = front_end.as_ref();

@@ -4,7 +4,7 @@ use super::Job;
 use super::child::{JobMessage, JobRequest};
 use clwhy_sys::child::{Child, Ending, Next, Streams};
 use clwhy_sys::signals::{self, Exit};
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::fmt;
 use std::io;
 use std::process::Command;
@@ -14,7 +14,7 @@ use std::time::Duration;
 /// How much of what a driver prints is kept, from the end.
 const PRINTED_BYTES: usize = 16 << 10;
 
-/// What a job runs under. The default is this process's own circumstances.
+/// What a job runs under, where that is not as in this process.
 #[derive(Clone, Debug)]
 pub struct Conditions {
     /// For each step, not for the whole job.
@@ -29,12 +29,32 @@ pub struct Conditions {
 
 impl Default for Conditions {
     fn default() -> Self {
+        Self::within(Duration::from_secs(20))
+    }
+}
+
+impl Conditions {
+    pub fn within(time_limit: Duration) -> Self {
         Self {
-            time_limit: Duration::from_secs(20),
+            time_limit,
             environment: None,
             changes: Vec::new(),
             address_space_limit: None,
         }
+    }
+
+    pub(crate) fn command(&self, program: impl AsRef<OsStr>) -> Command {
+        let mut command = Command::new(program);
+        if let Some(environment) = &self.environment {
+            command.env_clear().envs(environment.iter().cloned());
+        }
+        for (name, value) in &self.changes {
+            match value {
+                Some(value) => command.env(name, value),
+                None => command.env_remove(name),
+            };
+        }
+        command
     }
 }
 
@@ -96,7 +116,9 @@ pub fn run<J: Job>(job: &J, conditions: &Conditions) -> io::Result<JobOutcome<J:
         }
         next
     };
-    let (ending, streams) = Child::new(command(J::NAME, conditions)?, conditions.time_limit)
+    let mut command = conditions.command(std::env::current_exe()?);
+    command.args([super::SUBCOMMAND, J::NAME]);
+    let (ending, streams) = Child::new(command, conditions.time_limit)
         .input(serde_json::to_vec(&request)?)
         .watch(listen)?;
     let stop = match ending {
@@ -114,21 +136,6 @@ pub fn run<J: Job>(job: &J, conditions: &Conditions) -> io::Result<JobOutcome<J:
         step,
         printed,
     })
-}
-
-fn command(job: &str, conditions: &Conditions) -> io::Result<Command> {
-    let mut command = Command::new(std::env::current_exe()?);
-    command.args([super::SUBCOMMAND, job]);
-    if let Some(environment) = &conditions.environment {
-        command.env_clear().envs(environment.iter().cloned());
-    }
-    for (name, value) in &conditions.changes {
-        match value {
-            Some(value) => command.env(name, value),
-            None => command.env_remove(name),
-        };
-    }
-    Ok(command)
 }
 
 /// Runs `work`, which starts jobs, on each item, several at a time. The results keep the items' order.

@@ -211,7 +211,7 @@ mod tests {
             let mut tried = Vec::new();
             let failed = largest(stated, ceiling, |size| {
                 tried.push(size);
-                (size <= real).then_some(()).ok_or(())
+                if size <= real { Ok(()) } else { Err(()) }
             });
             let found = tried.iter().copied().filter(|&size| size <= real).max().unwrap_or(0);
             prop_assert!(tried.len() <= 15 && tried.iter().all(|size| (MIB..=ceiling).contains(size)));
@@ -224,7 +224,7 @@ mod tests {
             let mut tried = Vec::new();
             largest(stated, stated * 4, |size| {
                 tried.push(size);
-                (size <= stated).then_some(()).ok_or(())
+                if size <= stated { Ok(()) } else { Err(()) }
             });
             prop_assert_eq!(tried, [stated, stated + MIB]);
         }

@@ -1,6 +1,6 @@
 //! What the machine has left for a process, as the system and the GPUs' drivers tell it.
 
-mod nvidia_smi;
+pub mod nvidia_smi;
 
 use clwhy_model::{CardProcess, CardQuestion, CardUse, HostBound, HostRoom, Surroundings};
 use clwhy_sys::machine::{Room, gpu_memory, memory_rooms};

@@ -1,25 +1,23 @@
-//! Who uses an NVIDIA card's memory.
+//! Asks NVIDIA's tool about its cards, and who uses their memory.
 
 use super::card_use;
+use crate::driver::Conditions;
 use clwhy_model::{CardQuestion, CardUse};
 use clwhy_sys::child::{Child, Ending};
-use std::process::Command;
 use std::time::Duration;
 
-/// It hangs on a card that has fallen off the bus. Two runs must fit in the probe's patience.
-const TIME_LIMIT: Duration = Duration::from_secs(4);
-
-fn query(what: &str) -> Option<String> {
-    let mut command = Command::new("nvidia-smi");
+/// Empty if there is no answer in time: the tool hangs on a card that has fallen off the bus.
+pub fn query(what: &str, conditions: &Conditions) -> String {
+    let mut command = conditions.command("nvidia-smi");
     command.args([what, "--format=csv,noheader,nounits"]);
-    match Child::new(command, TIME_LIMIT).run() {
-        Ok((Ending::Exited(_), streams)) => Some(String::from_utf8_lossy(&streams.stdout).into()),
-        _ => None,
+    match Child::new(command, conditions.time_limit).run() {
+        Ok((Ending::Exited(_), streams)) => String::from_utf8_lossy(&streams.stdout).into(),
+        _ => String::new(),
     }
 }
 
 /// The last column is a name, which may hold commas.
-fn rows(table: &str) -> impl Iterator<Item = [&str; 4]> {
+pub fn rows(table: &str) -> impl Iterator<Item = [&str; 4]> {
     let columns = |line| str::splitn(line, 4, ',').map(str::trim).collect::<Vec<_>>();
     table
         .lines()
@@ -51,11 +49,11 @@ fn read(
 }
 
 pub(super) fn ask(card: &CardQuestion, pid: i32) -> Option<CardUse> {
-    let cards = query("--query-gpu=pci.bus_id,memory.used,memory.free,name")?;
-    let processes = || {
-        query("--query-compute-apps=gpu_bus_id,pid,used_gpu_memory,process_name")
-            .unwrap_or_default()
-    };
+    // Two runs must fit in the probe's patience.
+    let conditions = Conditions::within(Duration::from_secs(4));
+    let ask = |what| query(what, &conditions);
+    let cards = ask("--query-gpu=pci.bus_id,memory.used,memory.free,name");
+    let processes = || ask("--query-compute-apps=gpu_bus_id,pid,used_gpu_memory,process_name");
     read(&cards, processes, card, pid)
 }
 

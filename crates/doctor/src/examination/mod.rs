@@ -20,10 +20,10 @@ use crate::generation::{self, Support};
 use crate::libraries::{self, SearchPath};
 use crate::loader::{LoaderFile, LoaderKind};
 use crate::trial::{
-    ComputeMode, ComputeModes, DriverTrial, PlatformKey, Route, SeenDevice, SeenPlatform, TrialRun,
+    ComputeMode, DriverTrial, PlatformKey, Route, SeenDevice, SeenPlatform, TrialRun,
 };
 use crate::vendors::{NamedBy, Registration, Vendors};
-use clwhy_device::driver::{self, Conditions, Stop, each};
+use clwhy_device::driver::{Conditions, Stop, each};
 use clwhy_sys::machine::{Gpu, Machine, Maker};
 use conflicts::Conflict;
 use std::collections::BTreeSet;
@@ -97,10 +97,9 @@ impl Driver {
     /// Whether a GPU that it could be expected to serve is here.
     pub fn has_hardware(&self, machine: &Machine) -> bool {
         let is_servable = |gpu: &Gpu| {
-            matches!(
-                generation::support(gpu),
-                Support::Current | Support::NvidiaUpTo { .. }
-            ) && Some(gpu.maker) == self.maker()
+            let support = generation::support(gpu);
+            matches!(support, Support::Current | Support::NvidiaUpTo { .. })
+                && Some(gpu.maker) == self.maker()
                 && gpu.module.as_deref() != Some("vfio-pci")
         };
         machine.gpus.iter().any(is_servable)
@@ -163,15 +162,13 @@ impl Examination {
         let workarounds = each(&this.drivers, |driver| workaround::find(&this, driver))?;
         for (index, workaround) in workarounds.into_iter().enumerate() {
             let found = conflicts::find(&this, &this.drivers[index], &circumstances.libraries)?;
-            (
-                this.drivers[index].workaround,
-                this.drivers[index].conflicts,
-            ) = (workaround, found);
+            this.drivers[index].conflicts = found;
+            this.drivers[index].workaround = workaround;
         }
         this.interference = interference::investigate(&this, &through_loader)?;
         let fails = |d: &Driver| d.family() == Some(DriverFamily::Nvidia) && !d.run.is_clean();
         if this.drivers.iter().any(fails) {
-            this.compute_modes = driver::run(&ComputeModes, &this.conditions)?.events;
+            this.compute_modes = ComputeMode::of_all(&this.conditions);
         }
         Ok(this)
     }

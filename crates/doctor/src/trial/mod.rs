@@ -4,7 +4,7 @@ mod compute_modes;
 mod job;
 mod seen;
 
-pub use compute_modes::{ComputeMode, ComputeModes};
+pub use compute_modes::ComputeMode;
 #[cfg(test)]
 pub use job::ENTRY_POINTS;
 pub use job::{DriverTrial, LOADING, Route};
