@@ -36,6 +36,11 @@ pub fn list<T: Display>(items: impl IntoIterator<Item = T>, last: &str) -> Strin
     }
 }
 
+/// `"a" and "b"`.
+pub fn quoted(names: &[String]) -> String {
+    list(names.iter().map(|name| format!("\"{name}\"")), "and")
+}
+
 /// `128 x 128`.
 pub fn shape(sizes: &[u64]) -> String {
     let sizes: Vec<_> = sizes.iter().map(u64::to_string).collect();

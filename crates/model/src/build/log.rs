@@ -16,12 +16,12 @@ const LONGEST_LINE: usize = 2000;
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct CompilerLog {
     pub text: String,
-    pub errors: Vec<Message>,
+    pub errors: Vec<CompilerError>,
     pub error_count: usize,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Message {
+pub struct CompilerError {
     pub text: String,
     pub excerpt: Option<Excerpt>,
     /// The line, if it is one of the program's own source.
@@ -30,13 +30,10 @@ pub struct Message {
 
 /// An error as the log words it.
 #[derive(Debug, PartialEq)]
-struct Entry<'a> {
-    place: Option<Place<'a>>,
-    text: &'a str,
-}
+struct LogLine<'a>(Option<LogPosition<'a>>, &'a str);
 
 #[derive(Debug, PartialEq)]
-struct Place<'a> {
+struct LogPosition<'a> {
     file: &'a str,
     line: u32,
     column: Option<usize>,
@@ -48,14 +45,11 @@ impl CompilerLog {
         let mut entries: Vec<_> = text.lines().filter_map(entry).collect();
         entries.dedup();
         // Closing remarks such as "error: compilation failed" come without a place.
-        if entries.iter().any(|it| it.place.is_some()) {
-            entries.retain(|it| it.place.is_some());
+        if entries.iter().any(|it| it.0.is_some()) {
+            entries.retain(|it| it.0.is_some());
         }
-        let errors = entries
-            .iter()
-            .take(ERRORS_SHOWN)
-            .map(|it| it.locate(translation))
-            .collect();
+        let shown = entries.iter().take(ERRORS_SHOWN);
+        let errors = shown.map(|it| it.locate(translation)).collect();
         let error_count = entries.len();
         Self {
             text,
@@ -68,11 +62,8 @@ impl CompilerLog {
     pub fn show(&self, mut diagnosis: Diagnosis) -> Diagnosis {
         for error in &self.errors {
             diagnosis.excerpts.extend(error.excerpt.clone());
-            let said = diagnosis.message.contains(&error.text);
-            if !said && error.excerpt.is_none() {
-                diagnosis
-                    .notes
-                    .push(format!("the compiler says: {}", error.text));
+            if error.excerpt.is_none() && !diagnosis.message.contains(&error.text) {
+                diagnosis = diagnosis.note(format!("the compiler says: {}", error.text));
             }
         }
         diagnosis.kernel_line = self.errors.first().and_then(|it| it.source_line);
@@ -83,7 +74,7 @@ impl CompilerLog {
 
 /// Reads `FILE:3:19: error: TEXT`, PoCL's `error: FILE:3:19: TEXT`, `"FILE", line 3: error: TEXT`
 /// and errors without a place.
-fn entry(line: &str) -> Option<Entry<'_>> {
+fn entry(line: &str) -> Option<LogLine<'_>> {
     let (before, after) = [
         "fatal error: ",
         "error: ",
@@ -97,72 +88,47 @@ fn entry(line: &str) -> Option<Entry<'_>> {
     if before.contains("warning: ") || before.contains("note: ") {
         return None;
     }
-    let before = before
-        .trim_end()
-        .trim_end_matches("catastrophic")
-        .trim_end();
+    let before = before.trim_end().trim_end_matches("catastrophic");
+    let before = before.trim_end();
     if let Some(place) = before.strip_suffix(':').and_then(place) {
-        return Some(Entry {
-            place: Some(place),
-            text: after.trim(),
-        });
+        return Some(LogLine(Some(place), after.trim()));
     }
     let placed = after.match_indices(": ").find_map(|(at, _)| {
-        let head = &after[..at];
-        let head = head
-            .split_once(" <Spelling=")
-            .map_or(head, |(head, _)| head);
-        Some(Entry {
-            place: Some(place(head)?),
-            text: after[at + 2..].trim(),
-        })
+        let head = after[..at].split(" <Spelling=").next()?;
+        Some(LogLine(Some(place(head)?), after[at + 2..].trim()))
     });
     // Anything else before the marker is a line of the source, which some logs quote.
     let speaker =
         before.is_empty() || (!line.starts_with([' ', '\t']) && !before.contains(['(', '"', '/']));
-    placed.or(speaker.then_some(Entry {
-        place: None,
-        text: after.trim(),
-    }))
+    placed.or(speaker.then_some(LogLine(None, after.trim())))
 }
 
-fn place(text: &str) -> Option<Place<'_>> {
-    if let Some((file, line)) = text.rsplit_once(", line ") {
-        return Some(Place {
-            file: file.trim_matches('"'),
-            line: line.parse().ok()?,
-            column: None,
-        });
-    }
-    let (rest, last) = text.rsplit_once(':')?;
-    let last: u32 = last.parse().ok()?;
-    Some(
-        match rest
-            .rsplit_once(':')
-            .and_then(|(file, line)| Some((file, line.parse().ok()?)))
-        {
-            Some((file, line)) => Place {
-                file,
-                line,
-                column: Some(last as usize),
-            },
-            None => Place {
-                file: rest,
-                line: last,
-                column: None,
-            },
-        },
-    )
+fn place<'a>(text: &'a str) -> Option<LogPosition<'a>> {
+    let number_after = |text: &'a str, separator| {
+        let (start, number) = text.rsplit_once(separator)?;
+        Some((start, number.parse::<u32>().ok()?))
+    };
+    let (file, line, column) = if text.contains(", line ") {
+        let (file, line) = number_after(text, ", line ")?;
+        (file.trim_matches('"'), line, None)
+    } else {
+        let (rest, last) = number_after(text, ":")?;
+        match number_after(rest, ":") {
+            Some((file, line)) => (file, line, Some(last as usize)),
+            None => (rest, last, None),
+        }
+    };
+    Some(LogPosition { file, line, column })
 }
 
-impl Entry<'_> {
-    fn locate(&self, translation: Option<&Translation>) -> Message {
-        let mut message = Message {
-            text: self.text.into(),
+impl LogLine<'_> {
+    fn locate(&self, translation: Option<&Translation>) -> CompilerError {
+        let mut message = CompilerError {
+            text: self.1.into(),
             excerpt: None,
             source_line: None,
         };
-        let (Some(place), Some(translation)) = (&self.place, translation) else {
+        let (Some(place), Some(translation)) = (&self.0, translation) else {
             return message;
         };
         let (origin, text, line) = match (
@@ -177,15 +143,9 @@ impl Entry<'_> {
             _ => return message,
         };
         let mut lines = text.split(|byte| *byte == b'\n');
-        match line
-            .checked_sub(1)
-            .and_then(|index| lines.nth(index as usize))
-        {
-            Some(bytes) => {
-                message.excerpt = Some(excerpt(origin, line, bytes, place.column, self.text))
-            }
-            None => message.source_line = None,
-        }
+        let bytes = line.checked_sub(1).and_then(|it| lines.nth(it as usize));
+        message.excerpt = bytes.map(|it| excerpt(origin, line, it, place.column, self.1));
+        message.source_line = bytes.and(message.source_line);
         message
     }
 }
@@ -209,7 +169,7 @@ fn header(translation: &Translation, file: &str) -> Option<(String, Vec<u8>)> {
 }
 
 /// Undoes `#line` directives. Also says whether one of them names the place's file.
-fn physical_line(source: &[u8], place: &Place) -> (u32, bool) {
+fn physical_line(source: &[u8], place: &LogPosition) -> (u32, bool) {
     let (mut presumed, mut file) = (1u32, None);
     let mut found = None;
     for (physical, line) in (1..).zip(source.split(|byte| *byte == b'\n')) {
@@ -229,9 +189,8 @@ fn physical_line(source: &[u8], place: &Place) -> (u32, bool) {
 }
 
 fn line_directive(line: &[u8]) -> Option<(u32, Option<&str>)> {
-    let directive = str::from_utf8(line.trim_ascii().strip_prefix(b"#")?)
-        .ok()?
-        .trim_start();
+    let directive = str::from_utf8(line.trim_ascii().strip_prefix(b"#")?).ok()?;
+    let directive = directive.trim_start();
     let directive = directive.strip_prefix("line").unwrap_or(directive);
     let number = directive.split_whitespace().next()?.parse().ok()?;
     Some((number, directive.split('"').nth(1)))

@@ -23,10 +23,8 @@ pub enum ArgumentAddress {
 
 pub fn check(argument: &Argument, given: &Given) -> Result<(), ArgumentAddress> {
     match &given.value {
-        Value::HandleItself(object) => {
-            Err(ArgumentAddress::Handle(argument.clone(), object.clone()))
-        }
-        Value::Unreadable(address) => Err(ArgumentAddress::Number(argument.clone(), *address)),
+        Value::HandleItself(it) => Err(ArgumentAddress::Handle(argument.clone(), it.clone())),
+        Value::Unreadable(it) => Err(ArgumentAddress::Number(argument.clone(), *it)),
         _ => Ok(()),
     }
 }

@@ -34,21 +34,12 @@ pub fn check(
 
 impl Rule for ArgumentIndex {
     fn describe(&self) -> Diagnosis {
-        let Self {
-            kernel,
-            index,
-            count,
-            signature,
-        } = self;
-        let parameters = signature.iter().filter(|_| *count > 0).map(|it| {
-            format!(
-                "it takes {}",
-                list(it.parameters.iter().map(declaration), "and")
-            )
-        });
-        Diagnosis::new(format!("names argument {index} of `{kernel}`, which has {}", counted(*count, "argument")))
+        let (kernel, index, count) = (&self.kernel, self.index, self.count);
+        let signature = self.signature.as_ref().filter(|_| count > 0);
+        let parameters = signature.map(|it| list(it.parameters.iter().map(declaration), "and"));
+        Diagnosis::new(format!("names argument {index} of `{kernel}`, which has {}", counted(count, "argument")))
             .label(count.checked_sub(1).map_or("there is no index to give".into(), |last| format!("the last index is {last}")))
-            .notes(parameters)
+            .notes(parameters.map(|it| format!("it takes {it}")))
             .help("indices count from 0; check that this is the right kernel, and that a running index starts again for each")
     }
 }

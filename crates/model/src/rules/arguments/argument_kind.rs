@@ -30,11 +30,7 @@ pub fn check(
     given: &Given,
     refusal: Option<Status>,
 ) -> Result<(), ArgumentKind> {
-    let is_memory = |object: &GivenObject, wanted| {
-        object
-            .memory
-            .is_some_and(|(mem_type, _)| mem_type == wanted)
-    };
+    let is_memory = |object: &GivenObject, wanted| object.memory.is_some_and(|it| it.0 == wanted);
     let fits = match (argument.takes(), &given.value) {
         (None, _) => !matches!(
             refusal,
@@ -157,10 +153,9 @@ impl Rule for ArgumentKind {
 
     fn class(&self) -> FaultClass {
         // Some drivers take a NULL for an object that the kernel never touches.
-        if matches!(self.given.value, Value::Null | Value::ZeroWord) {
-            FaultClass::Forbidden
-        } else {
-            FaultClass::Wrong
+        match self.given.value {
+            Value::Null | Value::ZeroWord => FaultClass::Forbidden,
+            _ => FaultClass::Wrong,
         }
     }
 

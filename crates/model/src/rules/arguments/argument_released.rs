@@ -42,11 +42,8 @@ pub fn check(
 
 impl Rule for ArgumentReleased {
     fn describe(&self) -> Diagnosis {
-        let what = self
-            .object
-            .as_ref()
-            .map_or("an object".into(), |(object, _)| a(&object.what));
-        let diagnosis = Diagnosis::new(format!("launches with {what} that was already released, as {}", self.argument))
+        let what = self.object.as_ref().map_or("object", |it| &it.0.what);
+        let diagnosis = Diagnosis::new(format!("launches with {} that was already released, as {}", a(what), self.argument))
             .help("clSetKernelArg takes no reference: keep the object until the launch is enqueued, or set the argument again");
         let reused = "the driver may have given its handle to a newer object since";
         let diagnosis = diagnosis.notes(self.handle_is_reused.then(|| reused.into()));

@@ -2,8 +2,8 @@ use super::given::{Given, Value};
 use super::key;
 use crate::argument::{Argument, numpy_type};
 use crate::rules::prelude::*;
-use clwhy_api::Status;
 use clwhy_api::status::CL_INVALID_ARG_SIZE;
+use clwhy_api::{Kind, Status};
 use clwhy_launch::signature::Takes;
 
 page! {
@@ -24,16 +24,14 @@ const HANDLE_SIZE: u64 = 8;
 pub struct ArgumentSize {
     argument: Argument,
     given: u64,
-    wanted: Wanted,
+    wanted: WantedSize,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-enum Wanted {
+enum WantedSize {
     Handle(String),
-    Value {
-        size: Option<u64>,
-        resolved: Option<String>,
-    },
+    /// The size and the type, as far as they are known.
+    Value(Option<u64>, Option<String>),
     NotZero,
 }
 
@@ -43,36 +41,25 @@ pub fn check(
     refusal: Option<Status>,
 ) -> Result<(), ArgumentSize> {
     let blamed = refusal == Some(CL_INVALID_ARG_SIZE);
+    let handle = |kind: Kind| WantedSize::Handle(kind.c_type().into());
     let wanted = match (argument.takes(), &given.value) {
         (Some(Takes::Local), _) | (None, Value::Null) if given.size == 0 && refusal.is_some() => {
-            Wanted::NotZero
+            WantedSize::NotZero
         }
-        (Some(Takes::Local), _) if given.size == 0 && !given.may_be_empty => Wanted::NotZero,
-        (Some(Takes::Local), _) => return Ok(()),
+        (Some(Takes::Local), _) if given.size == 0 && !given.may_be_empty => WantedSize::NotZero,
         (Some(Takes::Value { size, resolved }), _)
-            if size.map_or(blamed, |size| size != given.size) =>
+            if size.map_or(blamed, |it| it != given.size) =>
         {
-            Wanted::Value {
-                size: *size,
-                resolved: Some(resolved.clone()),
-            }
+            WantedSize::Value(*size, Some(resolved.clone()))
         }
-        (Some(Takes::Value { .. }), _) => return Ok(()),
-        (Some(Takes::Sampler), _) if given.size != HANDLE_SIZE => {
-            Wanted::Handle("cl_sampler".into())
-        }
-        (Some(Takes::DeviceQueue), _) if given.size != HANDLE_SIZE => {
-            Wanted::Handle("cl_command_queue".into())
-        }
-        (Some(_), _) if given.size != HANDLE_SIZE => Wanted::Handle("cl_mem".into()),
-        (None, Value::Object(object)) if blamed && given.size != HANDLE_SIZE => {
-            Wanted::Handle(object.kind.c_type().into())
-        }
-        (None, _) if blamed => Wanted::Value {
-            size: None,
-            resolved: None,
-        },
-        _ => return Ok(()),
+        (Some(Takes::Local | Takes::Value { .. }), _) => return Ok(()),
+        (Some(_), _) if given.size == HANDLE_SIZE => return Ok(()),
+        (Some(Takes::Sampler), _) => handle(Kind::Sampler),
+        (Some(Takes::DeviceQueue), _) => handle(Kind::Queue),
+        (Some(_), _) => handle(Kind::Mem),
+        (None, _) if !blamed => return Ok(()),
+        (None, Value::Object(object)) if given.size != HANDLE_SIZE => handle(object.kind),
+        (None, _) => WantedSize::Value(None, None),
     };
     Err(ArgumentSize {
         argument: argument.clone(),
@@ -98,36 +85,28 @@ fn value_help(resolved: &str, given: u64) -> String {
 
 impl Rule for ArgumentSize {
     fn describe(&self) -> Diagnosis {
-        let Self {
-            argument,
-            given,
-            wanted,
-        } = self;
-        let start = format!("gives {} for {argument}", bytes(*given));
-        let diagnosis = match wanted {
-            Wanted::Handle(c_type) => Diagnosis::new(format!(
+        let (argument, given) = (&self.argument, self.given);
+        let start = format!("gives {} for {argument}", bytes(given));
+        let diagnosis = match &self.wanted {
+            WantedSize::Handle(c_type) => Diagnosis::new(format!(
                 "{start}, which takes a {c_type} of {HANDLE_SIZE} bytes"
             ))
             .help(format!(
                 "arg_size is the size of the handle, sizeof({c_type}), not of the data behind it"
             )),
-            Wanted::NotZero => Diagnosis::new(format!("{start}, where local memory needs a size"))
-                .help(
-                    "pass the number of bytes that each work-group needs, with NULL as the value",
-                ),
-            Wanted::Value { size, resolved } => {
+            WantedSize::NotZero => Diagnosis::new(format!(
+                "{start}, where local memory needs a size"
+            ))
+            .help("pass the number of bytes that each work-group needs, with NULL as the value"),
+            WantedSize::Value(size, resolved) => {
                 let takes = size.map_or("another size".into(), bytes);
                 let help = match resolved {
-                    Some(resolved) => value_help(resolved, *given),
+                    Some(resolved) => value_help(resolved, given),
                     None => "pass a variable of the type that the kernel declares; build with -cl-kernel-arg-info to have clwhy name it".into(),
                 };
-                let declared = argument
-                    .parameter
-                    .as_ref()
-                    .map(|it| it.declared.trim_start_matches("const "));
-                let behind = resolved
-                    .as_deref()
-                    .zip(declared)
+                let parameter = argument.parameter.as_ref();
+                let declared = parameter.map(|it| it.declared.trim_start_matches("const "));
+                let behind = (resolved.as_deref().zip(declared))
                     .filter(|(resolved, declared)| resolved != declared && !resolved.contains(' '));
                 let diagnosis = Diagnosis::new(format!("{start}, which takes {takes}"))
                     .notes(behind.map(|(resolved, declared)| {

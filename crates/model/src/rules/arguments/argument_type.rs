@@ -47,14 +47,10 @@ pub fn check(argument: &Argument, given: &Given) -> Result<(), ArgumentType> {
 
 impl Rule for ArgumentType {
     fn describe(&self) -> Diagnosis {
-        let Self {
-            argument,
-            scalar,
-            integer,
-        } = self;
+        let (argument, scalar, integer) = (&self.argument, &self.scalar, self.integer);
         let seen = match &scalar[..] {
-            "float" => f32::from_bits(*integer).into(),
-            _ => f64::from_bits((*integer).into()),
+            "float" => f32::from_bitsinteger.into(),
+            _ => f64::from_bits((integer).into()),
         };
         let numpy = numpy_type(scalar).unwrap_or_default();
         let order = "or check the order of the arguments";

@@ -36,15 +36,13 @@ pub fn check(sources: &dyn Sources, kernel: Ref<Kernel>) -> Result<(), ArgumentU
 
 impl Rule for ArgumentUnset {
     fn describe(&self) -> Diagnosis {
-        let spell = |it: &Argument| {
-            it.declaration().map_or(it.index.to_string(), |declared| {
-                format!("{} ({declared})", it.index)
-            })
+        let spell = |it: &Argument| match it.declaration() {
+            Some(declared) => format!("{} ({declared})", it.index),
+            None => it.index.to_string(),
         };
-        let (noun, verb) = if self.unset.len() == 1 {
-            ("argument", "was")
-        } else {
-            ("arguments", "were")
+        let (noun, verb) = match self.unset.len() {
+            1 => ("argument", "was"),
+            _ => ("arguments", "were"),
         };
         let set = self.count as usize - self.unset.len();
         let help = match set {

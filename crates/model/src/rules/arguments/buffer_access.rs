@@ -1,4 +1,4 @@
-use super::key;
+use super::{forbidden_by, key};
 use crate::ArgumentUse;
 use crate::rules::prelude::*;
 use crate::state::objects::{Memory, Ref};
@@ -44,11 +44,7 @@ impl BufferAccess {
 impl Rule for BufferAccess {
     fn describe(&self) -> Diagnosis {
         let (flag, argument) = (MEM_FLAGS.spell_flags(self.flag), &self.argument.argument);
-        let verb = if self.flag == CL_MEM_READ_ONLY {
-            "writes"
-        } else {
-            "reads"
-        };
+        let verb = forbidden_by(self.flag);
         let place = self.witness().and_then(|it| {
             let (line, text) = (it.line?, it.text.trim());
             Some(format!(

@@ -1,5 +1,5 @@
 use super::given::{Given, Value};
-use super::key;
+use super::{forbidden_by, key};
 use crate::argument::Argument;
 use crate::rules::prelude::*;
 use clwhy_api::constants::*;
@@ -46,11 +46,7 @@ pub fn check(argument: &Argument, given: &Given) -> Result<(), ImageAccess> {
 impl Rule for ImageAccess {
     fn describe(&self) -> Diagnosis {
         let flag = MEM_FLAGS.spell_flags(self.flag);
-        let verb = if self.flag == CL_MEM_READ_ONLY {
-            "writes"
-        } else {
-            "reads"
-        };
+        let verb = forbidden_by(self.flag);
         Diagnosis::new(format!("gives a {flag} image for {}, which the kernel {verb}", self.argument))
             .at(self.image.born, format!("created here, with {flag}"))
             .help("the flag says what kernels may do: create the image with CL_MEM_READ_WRITE, or check that input and output are not swapped")

@@ -19,3 +19,11 @@ use std::hash::BuildHasher;
 pub(crate) fn key(argument: &Argument) -> u64 {
     rustc_hash::FxBuildHasher.hash_one((&argument.kernel, argument.index))
 }
+
+/// What a kernel does to memory of this flag that it must not.
+fn forbidden_by(flag: u64) -> &'static str {
+    match flag {
+        clwhy_api::constants::CL_MEM_READ_ONLY => "writes",
+        _ => "reads",
+    }
+}

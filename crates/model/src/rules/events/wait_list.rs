@@ -13,10 +13,9 @@ page! {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct WaitList {
-    count_name: String,
-    list_name: String,
+    /// Of the count and of the list.
+    names: [String; 2],
     count: u32,
-    is_null: bool,
     only_waits: bool,
 }
 
@@ -27,27 +26,17 @@ pub fn check(call: CallId, position: usize, count: u32, list: Address) -> Result
         call,
         CallId::clWaitForEvents | CallId::clEnqueueWaitForEvents
     );
-    if (count == 0) == list.is_null() && !(only_waits && count == 0) {
-        return Ok(());
-    }
-    let name = |position: usize| call.spec().params[position].0.into();
-    Err(WaitList {
-        count_name: name(position - 1),
-        list_name: name(position),
+    let is_wrong = (count == 0) != list.is_null() || (only_waits && count == 0);
+    fault_if(is_wrong, || WaitList {
+        names: [position - 1, position].map(|it| call.spec().params[it].0.into()),
         count,
-        is_null: list.is_null(),
         only_waits,
     })
 }
 
 impl Rule for WaitList {
     fn describe(&self) -> Diagnosis {
-        let Self {
-            count_name,
-            list_name,
-            count,
-            ..
-        } = self;
+        let ([count_name, list_name], count) = (&self.names, self.count);
         match count {
             0 if self.only_waits => Diagnosis::new(format!("is given no event to wait for: {count_name} is 0"))
                 .help(format!("pass the length of {list_name}, and skip the call when that is empty")),

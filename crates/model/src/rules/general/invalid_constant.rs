@@ -1,7 +1,8 @@
 use crate::rules::prelude::*;
-use clwhy_api::constants::{CL_DEVICE_TYPE_ALL, DEVICE_TYPES};
+use clwhy_api::constants::*;
 use clwhy_api::param::Meaning;
 use clwhy_api::{CallId, Family};
+use std::ptr::eq;
 
 page! {
     /// A constant or a flag is not one of those that its parameter takes.
@@ -36,17 +37,10 @@ fn fault(name: &str, family: &Family, value: u64, unknown_bits: Option<u64>) -> 
 /// Whether an extension that clwhy does not know may give the word a meaning.
 #[inline]
 pub fn may_be_of_extension(meaning: Meaning, word: u64) -> bool {
-    use clwhy_api::constants::{MAP_FLAGS, MIGRATION_FLAGS};
     match meaning {
         // Khronos hands vendors their constants from this range.
         Meaning::Enum(_) => (0x4000..0x2_0000).contains(&(word as u32)),
-        Meaning::Flags(family)
-            if [&MAP_FLAGS, &MIGRATION_FLAGS]
-                .iter()
-                .any(|it| std::ptr::eq(*it, family)) =>
-        {
-            word >> 16 != 0
-        }
+        Meaning::Flags(it) if eq(it, &MAP_FLAGS) || eq(it, &MIGRATION_FLAGS) => word >> 16 != 0,
         _ => true,
     }
 }
@@ -80,7 +74,6 @@ pub fn check_parameter(call: CallId, position: usize, word: u64) -> Result<(), I
 
 /// The name that a value has in some other family. Small numbers have too many to tell.
 pub fn known_elsewhere(value: u64) -> Option<&'static str> {
-    use clwhy_api::constants::*;
     let families = [
         &MEM_TYPES,
         &CHANNEL_ORDERS,
@@ -91,10 +84,8 @@ pub fn known_elsewhere(value: u64) -> Option<&'static str> {
         &EXTENSION_PROPERTIES,
     ];
     let query = || Some(clwhy_api::Query::find(value.try_into().ok()?)?.name);
-    families
-        .iter()
-        .find_map(|family| family.name(value))
-        .or_else(query)
+    let known = families.iter().find_map(|family| family.name(value));
+    known.or_else(query)
 }
 
 impl Rule for InvalidConstant {
@@ -105,18 +96,17 @@ impl Rule for InvalidConstant {
             None => format!("{value} ({value:#x})"),
         };
         let choices = list(&self.choices, "or");
-        match self.unknown_bits {
-            Some(bits) => Diagnosis::new(format!(
-                "is given {given} for {name}, whose bits {bits:#x} are not flags that it takes"
-            ))
-            .help(format!(
-                "combine only {choices}; check the order of the arguments"
-            )),
-            None => Diagnosis::new(format!(
-                "is given {given} for {name}, which is not a value that it takes"
-            ))
-            .help(format!("pass {choices}")),
-        }
+        let (flaw, help) = match self.unknown_bits {
+            Some(bits) => (
+                format!("whose bits {bits:#x} are not flags that it takes"),
+                format!("combine only {choices}; check the order of the arguments"),
+            ),
+            None => (
+                "which is not a value that it takes".into(),
+                format!("pass {choices}"),
+            ),
+        };
+        Diagnosis::new(format!("is given {given} for {name}, {flaw}")).help(help)
     }
 
     fn key(&self) -> u64 {

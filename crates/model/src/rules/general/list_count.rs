@@ -12,22 +12,13 @@ page! {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum ListCount {
-    Disagree {
-        count_name: String,
-        list_name: String,
-        count: u64,
-    },
-    Empty {
-        list_name: String,
-    },
-    NoDestination {
-        list_name: String,
-        total_name: String,
-    },
-    NoRoom {
-        room: u32,
-        needed: u64,
-    },
+    /// The names of the count and of the list, and the count.
+    Disagree([String; 2], u64),
+    Empty(String),
+    /// The names of the list and of the total.
+    NoDestination([String; 2]),
+    /// The room for kernels, and their number.
+    NoRoom(u32, u64),
 }
 
 /// For a list that the program passes, at `position` after its count.
@@ -52,8 +43,8 @@ pub fn check_input(
         clLinkProgram => name(position) == "input_programs",
         _ => false,
     };
-    fault_if(required && count == 0, || ListCount::Empty {
-        list_name: name(position).into(),
+    fault_if(required && count == 0, || {
+        ListCount::Empty(name(position).into())
     })
 }
 
@@ -64,10 +55,8 @@ pub fn check_pair(
     list_name: &str,
     list: Address,
 ) -> Result<(), ListCount> {
-    fault_if((count == 0) != list.is_null(), || ListCount::Disagree {
-        count_name: count_name.into(),
-        list_name: list_name.into(),
-        count,
+    fault_if((count == 0) != list.is_null(), || {
+        ListCount::Disagree([count_name.into(), list_name.into()], count)
     })
 }
 
@@ -86,60 +75,42 @@ pub fn check_output(
     }
     let needs_answer = call != CallId::clGetSupportedImageFormats;
     fault_if(total.is_null() && needs_answer, || {
-        ListCount::NoDestination {
-            list_name: list_name.into(),
-            total_name: total_name.into(),
-        }
+        ListCount::NoDestination([list_name.into(), total_name.into()])
     })
 }
 
 /// For `clCreateKernelsInProgram`.
 pub fn check_kernels(room: u32, needed: u64) -> Result<(), ListCount> {
-    fault_if(u64::from(room) < needed, || ListCount::NoRoom {
-        room,
-        needed,
-    })
+    fault_if(u64::from(room) < needed, || ListCount::NoRoom(room, needed))
 }
 
 impl Rule for ListCount {
     fn describe(&self) -> Diagnosis {
-        match self {
-            Self::Disagree {
-                count_name,
-                list_name,
-                count: 0,
-            } => Diagnosis::new(format!(
-                "is given a list for {list_name}, but {count_name} is 0"
-            ))
-            .help(format!(
-                "set {count_name} to the length of the list, or pass NULL for {list_name}"
-            )),
-            Self::Disagree {
-                count_name,
-                list_name,
-                count,
-            } => Diagnosis::new(format!(
-                "is given NULL for {list_name}, but {count_name} is {count}"
-            ))
-            .help(format!("pass the list, or 0 for {count_name}")),
-            Self::Empty { list_name } => Diagnosis::new(format!(
-                "is given an empty list for {list_name}: NULL, with a count of 0"
-            ))
-            .help("this call needs at least one"),
-            Self::NoDestination {
-                list_name,
-                total_name,
-            } => Diagnosis::new(format!(
-                "has nowhere to put its answer: {list_name} and {total_name} are both NULL"
-            ))
-            .help(format!(
-                "pass {total_name} to learn how many there are, then {list_name} to get them"
-            )),
-            Self::NoRoom { room, needed } => Diagnosis::new(format!(
-                "has {} to return, but num_kernels is {room}",
-                counted(*needed, "kernel")
-            ))
-            .help("call it first with 0 and NULL to learn the number"),
-        }
+        let (message, help) = match self {
+            Self::Disagree([count_name, list], 0) => (
+                format!("is given a list for {list}, but {count_name} is 0"),
+                format!("set {count_name} to the length of the list, or pass NULL for {list}"),
+            ),
+            Self::Disagree([count_name, list], count) => (
+                format!("is given NULL for {list}, but {count_name} is {count}"),
+                format!("pass the list, or 0 for {count_name}"),
+            ),
+            Self::Empty(list) => (
+                format!("is given an empty list for {list}: NULL, with a count of 0"),
+                "this call needs at least one".into(),
+            ),
+            Self::NoDestination([list, total]) => (
+                format!("has nowhere to put its answer: {list} and {total} are both NULL"),
+                format!("pass {total} to learn how many there are, then {list} to get them"),
+            ),
+            Self::NoRoom(room, needed) => (
+                format!(
+                    "has {} to return, but num_kernels is {room}",
+                    counted(*needed, "kernel")
+                ),
+                "call it first with 0 and NULL to learn the number".into(),
+            ),
+        };
+        Diagnosis::new(message).help(help)
     }
 }

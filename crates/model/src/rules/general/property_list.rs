@@ -145,48 +145,29 @@ impl Rule for PropertyList {
     fn describe(&self) -> Diagnosis {
         let Self { position, key, .. } = *self;
         let spell = |key| known_elsewhere(key).map_or_else(|| format!("{key:#x}"), str::to_owned);
+        let is_flag = self.list == List::Queue && QUEUE_FLAGS.unknown_bits(key) == 0;
+        let (mut given, place) = (spell(key), format!("properties[{position}]"));
         if self.repeated {
-            return Diagnosis::new(format!(
-                "is given the key {} twice, the second time at properties[{position}]",
-                spell(key)
-            ))
-            .help("give each key once; combine flags with `|` in one value");
+            let message = format!("is given the key {given} twice, the second time at {place}");
+            let help = "give each key once; combine flags with `|` in one value";
+            return Diagnosis::new(message).help(help);
         }
         if let Some(extension) = self.list.extension(key) {
-            return Diagnosis::new(format!(
-                "is given {} at properties[{position}], but the device lacks {extension}",
-                spell(key)
-            ))
-            .cause(Cause::Environment)
-            .help("pass it only where CL_DEVICE_EXTENSIONS has that extension");
+            let message = format!("is given {given} at {place}, but the device lacks {extension}");
+            let help = "pass it only where CL_DEVICE_EXTENSIONS has that extension";
+            return Diagnosis::new(message).cause(Cause::Environment).help(help);
         }
-        let is_flag = self.list == List::Queue && QUEUE_FLAGS.unknown_bits(key) == 0;
-        let (given, help) = match position {
-            _ if is_flag => {
-                let flags = QUEUE_FLAGS.spell_flags(key);
-                (
-                    flags.clone(),
-                    format!("flags are the value of a key: {{CL_QUEUE_PROPERTIES, {flags}, 0}}"),
-                )
-            }
-            0 => (
-                spell(key),
-                format!(
-                    "the keys that need no further extension here: {}",
-                    list(self.list.keys().into_iter().map(spell), "and")
-                ),
-            ),
-            _ => (
-                spell(key),
-                format!(
-                    "the list likely lacks its terminating 0 after {}",
-                    counted(position as u64, "element")
-                ),
-            ),
+        let help = if is_flag {
+            given = QUEUE_FLAGS.spell_flags(key);
+            format!("flags are the value of a key: {{CL_QUEUE_PROPERTIES, {given}, 0}}")
+        } else if position == 0 {
+            let keys = list(self.list.keys().into_iter().map(spell), "and");
+            format!("the keys that need no further extension here: {keys}")
+        } else {
+            let elements = counted(position as u64, "element");
+            format!("the list likely lacks its terminating 0 after {elements}")
         };
-        Diagnosis::new(format!(
-            "is given {given} at properties[{position}], which is not a key that it knows"
-        ))
-        .help(help)
+        let message = format!("is given {given} at {place}, which is not a key that it knows");
+        Diagnosis::new(message).help(help)
     }
 }

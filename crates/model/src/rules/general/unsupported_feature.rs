@@ -108,22 +108,20 @@ impl Feature {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct UnsupportedFeature {
     device: String,
-    lack: Lack,
+    lack: Missing,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-enum Lack {
-    Version {
-        needed: Version,
-        offered: Version,
-    },
+enum Missing {
+    /// The one that is needed, and the device's.
+    Version(Version, Version),
     Extension(String),
     Feature(Feature),
     /// The last version that had to offer the call.
     Withdrawn(Version),
 }
 
-fn verdict(device: &DeviceFacts, lack: Option<Lack>) -> Result<(), UnsupportedFeature> {
+fn verdict(device: &DeviceFacts, lack: Option<Missing>) -> Result<(), UnsupportedFeature> {
     let fault = |lack| UnsupportedFeature {
         device: device.name.clone(),
         lack,
@@ -131,20 +129,18 @@ fn verdict(device: &DeviceFacts, lack: Option<Lack>) -> Result<(), UnsupportedFe
     lack.map(fault).map_or(Ok(()), Err)
 }
 
-fn lack(call: CallId, device: &DeviceFacts, lacks: impl Fn(Feature) -> bool) -> Option<Lack> {
+fn lack(call: CallId, device: &DeviceFacts, lacks: impl Fn(Feature) -> bool) -> Option<Missing> {
     let features = Feature::needed_by(call);
     // A platform offers its version's calls for older devices too, where they need no feature.
     let of_platform = |needed| features.is_empty() && Some(needed) <= device.platform_version;
     match (call.spec().origin, device.target.version) {
         (Origin::Core(needed), Some(offered)) if offered < needed && !of_platform(needed) => {
-            Some(Lack::Version { needed, offered })
+            Some(Missing::Version(needed, offered))
         }
-        (Origin::Extension(name), _) if !device.offers(name) => Some(Lack::Extension(name.into())),
-        _ => features
-            .iter()
-            .copied()
-            .find(|it| lacks(*it))
-            .map(Lack::Feature),
+        (Origin::Extension(name), _) if !device.offers(name) => {
+            Some(Missing::Extension(name.into()))
+        }
+        _ => Some(Missing::Feature(*features.iter().find(|it| lacks(**it))?)),
     }
 }
 
@@ -158,7 +154,7 @@ pub fn check_certain(call: CallId, device: &DeviceFacts) -> Result<(), Unsupport
     };
     // Vendors offer their own functions under more names than one.
     let is_certain =
-        |lack: &Lack| !matches!(lack, Lack::Extension(name) if !name.starts_with("cl_khr_"));
+        |lack: &Missing| !matches!(lack, Missing::Extension(name) if !name.starts_with("cl_khr_"));
     verdict(device, lack(call, device, lacks).filter(is_certain))
 }
 
@@ -197,7 +193,7 @@ pub fn check(
     let withdrawn = last_version.filter(|last| Some(*last) < device.target.version);
     verdict(
         device,
-        lack(call, device, lacks).or(withdrawn.map(Lack::Withdrawn)),
+        lack(call, device, lacks).or(withdrawn.map(Missing::Withdrawn)),
     )
 }
 
@@ -205,34 +201,32 @@ pub fn check_feature(feature: Feature, device: &DeviceFacts) -> Result<(), Unsup
     let is_offered = device
         .number(feature.query())
         .is_some_and(|it| it & feature.mask() != 0);
-    verdict(device, (!is_offered).then_some(Lack::Feature(feature)))
+    verdict(device, (!is_offered).then_some(Missing::Feature(feature)))
 }
 
 impl Rule for UnsupportedFeature {
     fn describe(&self) -> Diagnosis {
         let (needs, query) = match &self.lack {
-            Lack::Version { needed, offered } => (
+            Missing::Version(needed, offered) => (
                 format!("OpenCL {needed} (it has {offered})"),
                 CL_DEVICE_VERSION,
             ),
-            Lack::Withdrawn(last) => (
+            Missing::Withdrawn(last) => (
                 format!("this call, which drivers need not offer after OpenCL {last}"),
                 CL_DEVICE_VERSION,
             ),
-            Lack::Extension(name) => (format!("the extension {name}"), CL_DEVICE_EXTENSIONS),
-            Lack::Feature(feature) => (
+            Missing::Extension(name) => (format!("the extension {name}"), CL_DEVICE_EXTENSIONS),
+            Missing::Feature(feature) => (
                 format!("support for {}", feature.facts().1),
                 feature.query(),
             ),
         };
         let query = Query::find(query).map_or("the device", |query| query.name);
-        Diagnosis::new(format!(
-            "needs what the device \"{}\" lacks: {needs}",
-            self.device
-        ))
-        .cause(Cause::Environment)
-        .help(format!(
-            "ask {query} first and take another way, or run on a device that has it"
-        ))
+        let device = &self.device;
+        let help =
+            format!("ask {query} first and take another way, or run on a device that has it");
+        Diagnosis::new(format!("needs what the device \"{device}\" lacks: {needs}"))
+            .cause(Cause::Environment)
+            .help(help)
     }
 }

@@ -53,13 +53,8 @@ impl ContextMismatch {
 
 impl Rule for ContextMismatch {
     fn describe(&self) -> Diagnosis {
-        let Self {
-            role,
-            stranger,
-            first,
-            contexts,
-        } = self;
-        let (theirs, ours) = (&stranger.what, &first.what);
+        let (role, stranger, contexts) = (&self.role, &self.stranger, self.contexts);
+        let (theirs, ours) = (&stranger.what, &self.first.what);
         let diagnosis = Diagnosis::new(format!("is given {} of another context than the {ours}{}", a(theirs), in_role(role, theirs)))
             .label("objects of two contexts meet here")
             .at(stranger.born, format!("the {theirs} was created here"))

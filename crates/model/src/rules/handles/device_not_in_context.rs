@@ -3,9 +3,9 @@ use crate::host::Driver;
 use crate::rules::prelude::*;
 use crate::state::call::Invocation;
 use crate::state::objects::{Context, Device, Kernel, Program, Ref};
-use clwhy_api::Kind;
 use clwhy_api::param::Meaning;
 use clwhy_api::queries::CL_PROGRAM_DEVICES;
+use clwhy_api::{Handle, Kind};
 
 page! {
     /// A call names a device that its context or its program was not created with.
@@ -60,19 +60,11 @@ fn stranger(driver: &dyn Driver, call: &Invocation) -> Option<DeviceNotInContext
         Some(program) => driver.ask(program.handle()).handles(CL_PROGRAM_DEVICES),
         None => context.detail.devices.iter().map(|it| it.handle).collect(),
     };
-    let device = call
-        .all::<Device>()
-        .find(|it| !members.contains(&it.handle()))?;
-    let meanings = [
-        Meaning::Object(Kind::Device),
-        Meaning::Objects(Kind::Device),
-    ];
-    let position = meanings
-        .iter()
-        .find_map(|it| call.id.spec().position(*it))?;
-    let members = context
-        .devices(driver)
-        .filter(|it| members.contains(&it.handle));
+    let is_member = |device: &Handle| members.contains(device);
+    let device = call.all::<Device>().find(|it| !is_member(&it.handle()))?;
+    let position = |of: fn(Kind) -> Meaning| call.id.spec().position(of(Kind::Device));
+    let position = position(Meaning::Object).or(position(Meaning::Objects))?;
+    let members = context.devices(driver).filter(|it| is_member(&it.handle));
     Some(DeviceNotInContext {
         operand: Operand::new(call.id, position, Kind::Device),
         device: device.facts(driver).name.clone(),
@@ -84,28 +76,20 @@ fn stranger(driver: &dyn Driver, call: &Invocation) -> Option<DeviceNotInContext
 
 impl Rule for DeviceNotInContext {
     fn describe(&self) -> Diagnosis {
-        let members = list(self.members.iter().map(|name| format!("\"{name}\"")), "and");
-        let Self {
-            operand,
-            device,
-            owner,
-            ..
-        } = self;
+        let (device, what, members) = (&self.device, &self.owner.what, quoted(&self.members));
         let noun = match self.is_sub_device {
             true => "a sub-device of",
             false => "the device",
         };
-        let what = &owner.what;
-        Diagnosis::new(format!(
-            "names {noun} \"{device}\", which is not in the {what}"
-        ))
-        .label(format!("{operand} is not one of the {what}'s devices"))
-        .at(
-            owner.born,
-            format!("the {what} was created here, for {members}"),
-        )
-        .help(format!(
+        let message = format!("names {noun} \"{device}\", which is not in the {what}");
+        let label = format!("{} is not one of the {what}'s devices", self.operand);
+        let created = format!("the {what} was created here, for {members}");
+        let help = format!(
             "use a device that the {what} was created with, or create the {what} with this one"
-        ))
+        );
+        Diagnosis::new(message)
+            .label(label)
+            .at(self.owner.born, created)
+            .help(help)
     }
 }

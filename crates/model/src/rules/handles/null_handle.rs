@@ -76,18 +76,12 @@ impl Rule for NullHandle {
                 "create the {noun} before this call, and check that this is the variable that received it"
             ),
         };
-        let diagnosis = Diagnosis::new(format!(
-            "is given NULL for {operand}, which must be {}",
-            a(noun)
-        ))
-        .label(format!("{operand} is NULL"))
-        .help(help);
+        let message = format!("is given NULL for {operand}, which must be {}", a(noun));
+        let diagnosis = Diagnosis::new(message).label(format!("{operand} is NULL"));
+        let origin = "this failed earlier, and may be where the NULL is from";
         match self.failed {
-            Some(site) => diagnosis.at(
-                site,
-                "this failed earlier, and may be where the NULL is from",
-            ),
-            None => diagnosis,
+            Some(site) => diagnosis.help(help).at(site, origin),
+            None => diagnosis.help(help),
         }
     }
 

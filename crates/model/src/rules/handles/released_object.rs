@@ -41,16 +41,11 @@ pub fn last_release(object: &Object) -> Site {
             && spec.params[0].1 == clwhy_api::param::Meaning::Object(object.kind())
     };
     let call = match object.kind() {
-        Kind::Device => CallId::clReleaseDevice,
-        _ => *CallId::ALL
-            .iter()
-            .find(releases)
-            .unwrap_or(&object.born.call),
+        Kind::Device => Some(CallId::clReleaseDevice),
+        _ => CallId::ALL.iter().find(releases).copied(),
     };
-    Site {
-        call,
-        stack: object.last_release(),
-    }
+    let (call, stack) = (call.unwrap_or(object.born.call), object.last_release());
+    Site { call, stack }
 }
 
 /// An object that the driver has lent may be used without a reference, unless the driver objects.
@@ -94,16 +89,12 @@ impl Rule for ReleasedObject {
                 .help(format!("release it after its last use, or take a reference of your own with {retain}"))
 .in_python("call .release() only after its last use, or leave that to Python"),
         };
-        let kept = (self.dependents > 0).then(|| {
-            format!(
-                "it still exists only because of {} made from it",
-                counted(self.dependents as u64, "object")
-            )
-        });
+        let dependents = counted(self.dependents.unsigned_abs(), "object");
+        let kept = format!("it still exists only because of {dependents} made from it");
         diagnosis
             .at(self.released, "its last reference was released here")
             .created(object)
-            .notes(kept)
+            .notes((self.dependents > 0).then_some(kept))
     }
 
     fn class(&self) -> FaultClass {

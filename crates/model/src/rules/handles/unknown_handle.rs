@@ -44,20 +44,13 @@ pub fn check(
 
 impl Rule for UnknownHandle {
     fn describe(&self) -> Diagnosis {
-        let Self {
-            operand,
-            handle,
-            points_to,
-        } = self;
-        let (value, c_type) = (handle.0, operand.kind.c_type());
-        let diagnosis = Diagnosis::new(format!(
-            "is given {value:#x} for {operand}, which is not a valid {c_type}"
-        ))
-        .label(format!(
-            "no OpenCL call has returned this value as {}",
-            a(operand.kind.noun())
-        ));
-        match (points_to, operand.index) {
+        let operand = self.operand;
+        let (value, c_type) = (self.handle.0, operand.kind.c_type());
+        let message = format!("is given {value:#x} for {operand}, which is not a valid {c_type}");
+        let noun = a(operand.kind.noun());
+        let label = format!("no OpenCL call has returned this value as {noun}");
+        let diagnosis = Diagnosis::new(message).label(label);
+        match (&self.points_to, operand.index) {
             (Some(object), _) => diagnosis
                 .created(object)
                 .help(format!("it is the address of a variable that holds {}: pass the handle itself, without `&`", a(&object.what))),

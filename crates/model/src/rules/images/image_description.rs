@@ -47,18 +47,11 @@ impl ImageDesc {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum ImageDescription {
     Type(u32),
-    Empty {
-        mem_type: u32,
-        axis: String,
-    },
-    MustBeZero {
-        field: String,
-        value: u64,
-    },
-    PitchWithoutData {
-        field: String,
-        value: u64,
-    },
+    /// The image's type, and the size that is 0.
+    Empty(u32, String),
+    /// These two have a field and its value.
+    MustBeZero(String, u64),
+    PitchWithoutData(String, u64),
     NoBuffer,
     Flat,
     /// No device can lay a 2D image over a buffer.
@@ -68,15 +61,9 @@ pub enum ImageDescription {
         alignment: u64,
         pixel_size: u64,
     },
-    UnlikeParent {
-        parent: Named,
-        image: Image,
-    },
-    BufferTooSmall {
-        buffer: Named,
-        size: u64,
-        needed: u64,
-    },
+    UnlikeParent(Named, Image),
+    /// The buffer, its size and the image's.
+    BufferTooSmall(Named, u64, u64),
 }
 
 pub fn check(
@@ -86,18 +73,13 @@ pub fn check(
     parent: Option<Ref<Memory>>,
     offers: impl Fn(&str) -> bool,
 ) -> Result<(), ImageDescription> {
-    let ImageDesc {
-        mem_type, pitches, ..
-    } = image;
+    let (mem_type, pitches) = (image.mem_type, image.pitches);
     let (axes, extent) = (Image::axes(mem_type), Image::extent(mem_type, image.sizes));
     if axes.is_empty() {
         return Err(Type(mem_type));
     }
     if let Some((axis, _)) = axes.iter().zip(extent).find(|(_, size)| *size == 0) {
-        return Err(Empty {
-            mem_type,
-            axis: format!("image_{axis}"),
-        });
+        return Err(Empty(mem_type, format!("image_{axis}")));
     }
     let takes_parent = matches!(
         mem_type,
@@ -117,29 +99,19 @@ pub fn check(
         ("num_samples", samples),
         ("mem_object", stray_parent),
     ] {
-        fault_if(value != 0, || MustBeZero {
-            field: field.into(),
-            value,
-        })?;
+        fault_if(value != 0, || MustBeZero(field.into(), value))?;
     }
     let has_data = has_host_ptr || parent.is_some();
     for (field, value) in PITCHES.into_iter().zip(pitches) {
-        fault_if(value != 0 && !has_data, || PitchWithoutData {
-            field: field.into(),
-            value,
+        fault_if(value != 0 && !has_data, || {
+            PitchWithoutData(field.into(), value)
         })?;
     }
     if let (Some(buffer), Some(pixel_size)) = (parent, pixel_size) {
-        let needed = extent[0]
-            .saturating_mul(pixel_size)
-            .max(pitches[0])
-            .saturating_mul(extent[1]);
+        let row = extent[0].saturating_mul(pixel_size).max(pitches[0]);
+        let needed = row.saturating_mul(extent[1]);
         if let Some(size) = buffer.buffer_size().filter(|size| *size < needed) {
-            return Err(BufferTooSmall {
-                buffer: buffer.named(),
-                size,
-                needed,
-            });
+            return Err(BufferTooSmall(buffer.named(), size, needed));
         }
     }
     Ok(())
@@ -168,10 +140,7 @@ pub fn check_view(
         let alike = other.mem_type == image.mem_type
             && other.extent == [width, height, 1]
             && other.pixel_size == pixel_size;
-        return fault_if(!alike, || UnlikeParent {
-            parent: parent.named(),
-            image: *other,
-        });
+        return fault_if(!alike, || UnlikeParent(parent.named(), *other));
     }
     let pitch = image.pitches[0].max(width.saturating_mul(pixel_size));
     match alignment.saturating_mul(pixel_size) {
@@ -195,18 +164,18 @@ impl Rule for ImageDescription {
                 MEM_TYPES.spell((*mem_type).into())
             ))
             .help("set image_type, as to CL_MEM_OBJECT_IMAGE2D"),
-            Self::Empty { mem_type, axis } => Diagnosis::new(format!(
+            Self::Empty(mem_type, axis) => Diagnosis::new(format!(
                 "is given 0 for {axis}, which a {} needs",
                 Image::noun(*mem_type)
             ))
             .help(format!(
                 "set {axis} to at least 1, or choose an image_type with fewer dimensions"
             )),
-            Self::MustBeZero { field, value } => Diagnosis::new(format!(
+            Self::MustBeZero(field, value) => Diagnosis::new(format!(
                 "is given {value} for {field}, which must be 0 here"
             ))
             .help(ZERO_FIRST),
-            Self::PitchWithoutData { field, value } => Diagnosis::new(format!(
+            Self::PitchWithoutData(field, value) => Diagnosis::new(format!(
                 "is given {value} for {field}, which must be 0 when host_ptr is NULL"
             ))
             .help("the pitches describe the host's copy; the driver chooses its own"),
@@ -221,18 +190,14 @@ impl Rule for ImageDescription {
                     .label(format!("CL_DEVICE_IMAGE_PITCH_ALIGNMENT is {alignment} pixels of {} each", bytes(*pixel_size)))
                     .help(format!("pad the rows, and set image_row_pitch to {}", pitch.div_ceil(unit).saturating_mul(unit)))
             }
-            Self::UnlikeParent { parent, image } => Diagnosis::new(format!("makes an image from a {} of {} with {} to a pixel, but with other sizes", parent.what, shape(image.sizes()), bytes(image.pixel_size)))
+            Self::UnlikeParent(parent, image) => Diagnosis::new(format!("makes an image from a {} of {} with {} to a pixel, but with other sizes", parent.what, shape(image.sizes()), bytes(image.pixel_size)))
                 .created(parent)
                 .help("repeat the parent's description and channel type; only the channel order may differ"),
             Self::NoBuffer => Diagnosis::new(
                 "is asked for a CL_MEM_OBJECT_IMAGE1D_BUFFER, but mem_object is not a buffer",
             )
             .help("set mem_object to the buffer that holds the pixels"),
-            Self::BufferTooSmall {
-                buffer,
-                size,
-                needed,
-            } => Diagnosis::new(format!(
+            Self::BufferTooSmall(buffer, size, needed) => Diagnosis::new(format!(
                 "lays an image of {} over a buffer of {}",
                 bytes(*needed),
                 bytes(*size)

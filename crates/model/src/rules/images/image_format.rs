@@ -35,10 +35,11 @@ pub fn check_pairing(format @ [order, kind]: [u32; 2]) -> Result<(), ImageFormat
 }
 
 pub fn check_names(format @ [order, kind]: [u32; 2]) -> Result<(), ImageFormat> {
-    let known = CHANNEL_ORDERS
-        .name(order.into())
-        .and(CHANNEL_TYPES.name(kind.into()));
-    known.map(drop).ok_or(ImageFormat::Unknown(format))
+    let (order, kind) = (
+        CHANNEL_ORDERS.name(order.into()),
+        CHANNEL_TYPES.name(kind.into()),
+    );
+    fault_if(order.and(kind).is_none(), || ImageFormat::Unknown(format))
 }
 
 /// None for the formats whose padding is the driver's choice, and for those of extensions.

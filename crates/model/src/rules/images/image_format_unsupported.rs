@@ -1,5 +1,6 @@
 use super::spell_format;
 use crate::rules::prelude::*;
+use clwhy_api::Family;
 use clwhy_api::constants::*;
 use clwhy_launch::Image;
 
@@ -37,28 +38,21 @@ pub fn check(
 
 impl Rule for ImageFormatUnsupported {
     fn describe(&self) -> Diagnosis {
-        let [order, kind] = self.format;
-        let supported = || self.supported.iter();
-        let orders = supported().filter(|it| it[1] == kind);
-        let orders = orders.map(|it| CHANNEL_ORDERS.spell(it[0].into()));
-        let kinds = supported().filter(|it| it[0] == order);
-        let kinds = kinds.map(|it| CHANNEL_TYPES.spell(it[1].into()));
-        let noun = Image::noun(self.mem_type);
+        let names = |field: usize, family: &Family| {
+            let same = |it: &&[u32; 2]| it[1 - field] == self.format[1 - field];
+            let others = self.supported.iter().filter(same);
+            list(others.map(|it| family.spell(it[field].into())), "and")
+        };
+        let (orders, kinds) = (names(0, &CHANNEL_ORDERS), names(1, &CHANNEL_TYPES));
+        let order = CHANNEL_ORDERS.spell(self.format[0].into());
+        let kind = CHANNEL_TYPES.spell(self.format[1].into());
+        let (format, noun) = (spell_format(self.format), Image::noun(self.mem_type));
         let access = MEM_FLAGS.spell_flags(self.access);
         Diagnosis::new(format!(
-            "is given the format {}, which is not supported here for a {access} {noun}",
-            spell_format(self.format)
+            "is given the format {format}, which is not supported here for a {access} {noun}"
         ))
-        .note(format!(
-            "the supported orders with {}: {}",
-            CHANNEL_TYPES.spell(kind.into()),
-            list(orders, "and")
-        ))
-        .note(format!(
-            "the supported types with {}: {}",
-            CHANNEL_ORDERS.spell(order.into()),
-            list(kinds, "and")
-        ))
+        .note(format!("the supported orders with {kind}: {orders}"))
+        .note(format!("the supported types with {order}: {kinds}"))
         .help("choose from what clGetSupportedImageFormats lists; CL_RGBA is the safest order")
     }
 }

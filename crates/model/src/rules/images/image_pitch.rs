@@ -1,4 +1,5 @@
 use crate::rules::prelude::*;
+use PitchFlaw::*;
 use clwhy_api::constants::*;
 use clwhy_launch::Image;
 
@@ -16,30 +17,28 @@ page! {
 pub const PITCHES: [&str; 2] = ["image_row_pitch", "image_slice_pitch"];
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub enum ImagePitch {
-    Row {
-        name: String,
-        pitch: u64,
-        width: u64,
-        pixel_size: u64,
-    },
-    Slice {
-        name: String,
-        pitch: u64,
-        rows: u64,
-        row_pitch: u64,
-    },
-    Partial {
-        name: String,
-        pitch: u64,
-        unit: String,
-        unit_size: u64,
-    },
-    Unused {
-        name: String,
-        pitch: u64,
-        mem_type: u32,
-    },
+pub struct ImagePitch {
+    name: String,
+    pitch: u64,
+    flaw: PitchFlaw,
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+enum PitchFlaw {
+    ShortRow { width: u64, pixel_size: u64 },
+    ShortSlice { rows: u64, row_pitch: u64 },
+    PartialPixel { size: u64 },
+    PartialRow { size: u64 },
+    Unused { mem_type: u32 },
+}
+
+/// A pitch of 0 is always right.
+fn require(is_right: bool, name: &str, pitch: u64, flaw: PitchFlaw) -> Result<(), ImagePitch> {
+    fault_if(pitch != 0 && !is_right, || ImagePitch {
+        name: name.into(),
+        pitch,
+        flaw,
+    })
 }
 
 pub fn has_slices(mem_type: u32) -> bool {
@@ -56,25 +55,17 @@ pub fn check(
     pixel_size: u64,
     region: [u64; 3],
 ) -> Result<(), ImagePitch> {
-    let packed_row = region[0].saturating_mul(pixel_size);
-    fault_if(row != 0 && row < packed_row, || ImagePitch::Row {
-        name: names[0].into(),
-        pitch: row,
-        width: region[0],
-        pixel_size,
-    })?;
+    let [width, height, _] = region;
+    let packed_row = width.saturating_mul(pixel_size);
+    let flaw = ShortRow { width, pixel_size };
+    require(row >= packed_row, names[0], row, flaw)?;
     let rows = match mem_type {
         CL_MEM_OBJECT_IMAGE1D_ARRAY => 1,
-        _ => region[1],
+        _ => height,
     };
     let row_pitch = row.max(packed_row);
-    let is_short = has_slices(mem_type) && slice != 0 && slice < row_pitch.saturating_mul(rows);
-    fault_if(is_short, || ImagePitch::Slice {
-        name: names[1].into(),
-        pitch: slice,
-        rows,
-        row_pitch,
-    })
+    let is_right = !has_slices(mem_type) || slice >= row_pitch.saturating_mul(rows);
+    require(is_right, names[1], slice, ShortSlice { rows, row_pitch })
 }
 
 /// A new image's rows are whole pixels apart, and its slices whole rows.
@@ -84,88 +75,55 @@ pub fn check_whole(
     pixel_size: u64,
     width: u64,
 ) -> Result<(), ImagePitch> {
-    let row_size = row.max(width.saturating_mul(pixel_size));
-    let slice = if has_slices(mem_type) { slice } else { 0 };
-    let check = |name: &str, pitch: u64, unit: &str, unit_size| {
-        fault_if(!pitch.is_multiple_of(unit_size), || ImagePitch::Partial {
-            name: name.into(),
-            pitch,
-            unit: unit.into(),
-            unit_size,
-        })
-    };
-    check(PITCHES[0], row, "pixel", pixel_size)?;
-    check(PITCHES[1], slice, "row", row_size)
+    let flaw = PartialPixel { size: pixel_size };
+    require(row.is_multiple_of(pixel_size), PITCHES[0], row, flaw)?;
+    let size = row.max(width.saturating_mul(pixel_size));
+    let is_right = !has_slices(mem_type) || slice.is_multiple_of(size);
+    require(is_right, PITCHES[1], slice, PartialRow { size })
 }
 
 pub fn check_unused(name: &str, pitch: u64, mem_type: u32) -> Result<(), ImagePitch> {
-    fault_if(pitch != 0 && !has_slices(mem_type), || ImagePitch::Unused {
-        name: name.into(),
-        pitch,
-        mem_type,
-    })
+    require(has_slices(mem_type), name, pitch, Unused { mem_type })
 }
 
 impl Rule for ImagePitch {
     fn describe(&self) -> Diagnosis {
-        match self {
-            Self::Row {
-                name,
-                pitch,
-                width,
-                pixel_size,
-            } => {
-                let needed = width.saturating_mul(*pixel_size);
-                Diagnosis::new(format!(
-                    "is given {pitch} for {name}, less than the {needed} bytes of one row"
-                ))
-                .label(format!(
-                    "a row is {width} pixels of {} each",
-                    bytes(*pixel_size)
-                ))
-                .help(format!(
-                    "a pitch counts bytes, not pixels: pass {needed}, or 0 for rows without gaps"
-                ))
+        let given = format!("is given {} for {}", self.pitch, self.name);
+        let partial = |size, unit| {
+            Diagnosis::new(format!("{given}, which is not a multiple of the {size} bytes of one {unit}"))
+                .help(format!("pad the host's data to whole {unit}s, or create the image empty and fill it with clEnqueueWriteImage"))
+        };
+        match self.flaw {
+            ShortRow { width, pixel_size } => {
+                let needed = width.saturating_mul(pixel_size);
+                Diagnosis::new(format!("{given}, less than the {needed} bytes of one row"))
+                    .label(format!("a row is {width} pixels of {} each", bytes(pixel_size)))
+                    .help(format!("a pitch counts bytes, not pixels: pass {needed}, or 0 for rows without gaps"))
             }
-            Self::Slice {
-                name,
-                pitch,
-                rows,
-                row_pitch,
-            } => {
-                let needed = rows.saturating_mul(*row_pitch);
+            ShortSlice { rows, row_pitch } => {
+                let (needed, rows) = (rows.saturating_mul(row_pitch), counted(rows, "row"));
                 Diagnosis::new(format!(
-                    "is given {pitch} for {name}, less than the {needed} bytes of one slice"
+                    "{given}, less than the {needed} bytes of one slice"
                 ))
-                .label(format!(
-                    "a slice is {} of {row_pitch} bytes",
-                    counted(*rows, "row")
-                ))
+                .label(format!("a slice is {rows} of {row_pitch} bytes"))
                 .help(format!(
                     "a pitch counts bytes: pass {needed}, or 0 for slices without gaps"
                 ))
             }
-            Self::Partial { name, pitch, unit, unit_size } => {
-                Diagnosis::new(format!("is given {pitch} for {name}, which is not a multiple of the {unit_size} bytes of one {unit}"))
-                    .help(format!("pad the host's data to whole {unit}s, or create the image empty and fill it with clEnqueueWriteImage"))
+            PartialPixel { size } => partial(size, "pixel"),
+            PartialRow { size } => partial(size, "row"),
+            Unused { mem_type } => {
+                let noun = Image::noun(mem_type);
+                Diagnosis::new(format!("{given}, but a {noun} has no slices"))
+                    .help(format!("pass 0 for {}", self.name))
             }
-            Self::Unused {
-                name,
-                pitch,
-                mem_type,
-            } => Diagnosis::new(format!(
-                "is given {pitch} for {name}, but a {} has no slices",
-                Image::noun(*mem_type)
-            ))
-            .help(format!("pass 0 for {name}")),
         }
     }
 
     fn class(&self) -> FaultClass {
-        if matches!(self, Self::Unused { .. } | Self::Partial { .. }) {
-            FaultClass::Forbidden
-        } else {
-            FaultClass::Wrong
+        match self.flaw {
+            ShortRow { .. } | ShortSlice { .. } => FaultClass::Wrong,
+            _ => FaultClass::Forbidden,
         }
     }
 }

@@ -47,64 +47,58 @@ pub fn check(
     }
 }
 
+impl ImageRegion {
+    /// For a region that ends past the image.
+    fn help(&self) -> String {
+        let ([width, height, _], extent) = (self.region, self.image.extent);
+        let each = self.image.pixel_size;
+        if self.axis == 0 && each > 1 && width.is_multiple_of(each) && width / each <= extent[0] {
+            let pixels = width / each;
+            format!("an image's region counts pixels, not bytes: {width} bytes are {pixels} pixels")
+        } else if [height, width] == extent[..2] && width != height {
+            "width and height are likely swapped: the width comes first".into()
+        } else {
+            "a region is a size from the origin on, not the far corner".into()
+        }
+    }
+}
+
 impl Rule for ImageRegion {
     fn describe(&self) -> Diagnosis {
-        let Self {
-            image,
-            origin_name,
-            origin,
-            region,
-            axis,
-            ..
-        } = self;
+        let (image, origin_name, axis) = (&self.image, &self.origin_name, self.axis);
         let (noun, size) = (Image::noun(image.mem_type), shape(image.sizes()));
-        let (start, length, limit) = (origin[*axis], region[*axis], image.extent[*axis]);
-        let diagnosis = Diagnosis::new(format!(
-            "is given {origin_name} {} and region {} for a {noun} of {size}",
-            braces(*origin),
-            braces(*region)
-        ))
-        .at(self.born, format!("created here, with {size} pixels"));
-        match Image::axes(image.mem_type).get(*axis) {
-            None => diagnosis
-                .label(format!(
-                    "{origin_name}[{axis}] must be 0 and region[{axis}] must be 1"
-                ))
-                .help(format!(
-                    "a {noun} has the size 1, not 0, in each dimension that it lacks"
-                )),
-            Some(_) if length == 0 => diagnosis
-                .label(format!("region[{axis}] is 0"))
-                .help("each side of a region is at least 1"),
+        let (start, length, limit) = (self.origin[axis], self.region[axis], image.extent[axis]);
+        let (label, help) = match Image::axes(image.mem_type).get(axis) {
+            None => (
+                format!("{origin_name}[{axis}] must be 0 and region[{axis}] must be 1"),
+                format!("a {noun} has the size 1, not 0, in each dimension that it lacks"),
+            ),
+            Some(_) if length == 0 => (
+                format!("region[{axis}] is 0"),
+                "each side of a region is at least 1".into(),
+            ),
             Some(name) => {
-                let in_bytes = *axis == 0
-                    && image.pixel_size > 1
-                    && length.is_multiple_of(image.pixel_size)
-                    && length / image.pixel_size <= limit;
-                let help = if in_bytes {
-                    format!(
-                        "an image's region counts pixels, not bytes: {length} bytes are {} pixels",
-                        length / image.pixel_size
-                    )
-                } else if region[0] == image.extent[1]
-                    && region[1] == image.extent[0]
-                    && region[0] != region[1]
-                {
-                    "width and height are likely swapped: the width comes first".into()
-                } else {
-                    "a region is a size from the origin on, not the far corner".into()
-                };
                 let end = Span::new(start, length).end();
-                diagnosis.label(format!("{origin_name}[{axis}] {start} + region[{axis}] {length} is {end}, past the {name} of {limit}")).help(help)
+                let sum = format!("{origin_name}[{axis}] {start} + region[{axis}] {length}");
+                (
+                    format!("{sum} is {end}, past the {name} of {limit}"),
+                    self.help(),
+                )
             }
-        }
+        };
+        let (origin, region) = (braces(self.origin), braces(self.region));
+        Diagnosis::new(format!(
+            "is given {origin_name} {origin} and region {region} for a {noun} of {size}"
+        ))
+        .at(self.born, format!("created here, with {size} pixels"))
+        .label(label)
+        .help(help)
     }
 
     fn class(&self) -> FaultClass {
-        if self.region[self.axis] == 0 {
-            FaultClass::Forbidden
-        } else {
-            FaultClass::Wrong
+        match self.region[self.axis] {
+            0 => FaultClass::Forbidden,
+            _ => FaultClass::Wrong,
         }
     }
 }

@@ -63,13 +63,7 @@ pub fn check(
 
 impl Rule for ImageSize {
     fn describe(&self) -> Diagnosis {
-        let Self {
-            axis,
-            size,
-            limit,
-            device,
-            ..
-        } = self;
+        let (axis, size, limit, device) = (&self.axis, self.size, self.limit, &self.device);
         let query = Query::find(self.query).map_or("the limit", |query| query.name);
         Diagnosis::new(format!("needs a {} with an image_{axis} of {size}, above the device's {limit}", Image::noun(self.mem_type)))
             .label(format!("{query} of \"{device}\" is {limit}"))

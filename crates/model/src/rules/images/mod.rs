@@ -13,9 +13,6 @@ use clwhy_api::constants::{CHANNEL_ORDERS, CHANNEL_TYPES};
 
 /// `{CL_RGBA, CL_FLOAT}`.
 fn spell_format([order, kind]: [u32; 2]) -> String {
-    format!(
-        "{{{}, {}}}",
-        CHANNEL_ORDERS.spell(order.into()),
-        CHANNEL_TYPES.spell(kind.into())
-    )
+    let order = CHANNEL_ORDERS.spell(order.into());
+    format!("{{{order}, {}}}", CHANNEL_TYPES.spell(kind.into()))
 }

@@ -91,25 +91,20 @@ pub fn check(
 
 impl Rule for ArgumentLimit {
     fn describe(&self) -> Diagnosis {
-        let Self {
-            kernel,
-            query,
-            taken,
-            limit,
-        } = self;
+        let (kernel, taken, limit) = (&self.kernel, self.taken, self.limit);
         const LAYERS: &str =
             "put images of one size and format into an image array, or split the kernel";
-        let (what, help) = match *query {
-            CL_DEVICE_MAX_READ_IMAGE_ARGS => (counted(*taken, "read-only image"), LAYERS),
-            CL_DEVICE_MAX_WRITE_IMAGE_ARGS => (counted(*taken, "write-only image"), LAYERS),
-            CL_DEVICE_MAX_READ_WRITE_IMAGE_ARGS => (counted(*taken, "read-write image"), LAYERS),
-            CL_DEVICE_MAX_SAMPLERS => (counted(*taken, "sampler"), "let images share a sampler"),
+        let (what, help) = match self.query {
+            CL_DEVICE_MAX_READ_IMAGE_ARGS => (counted(taken, "read-only image"), LAYERS),
+            CL_DEVICE_MAX_WRITE_IMAGE_ARGS => (counted(taken, "write-only image"), LAYERS),
+            CL_DEVICE_MAX_READ_WRITE_IMAGE_ARGS => (counted(taken, "read-write image"), LAYERS),
+            CL_DEVICE_MAX_SAMPLERS => (counted(taken, "sampler"), "let images share a sampler"),
             _ => (
-                format!("at least {} of arguments", bytes(*taken)),
+                format!("at least {} of arguments", bytes(taken)),
                 "put a large struct in a buffer, and pass a `constant` or `global` pointer",
             ),
         };
-        let query = Query::find(*query).map_or("the limit", |query| query.name);
+        let query = Query::find(self.query).map_or("the limit", |query| query.name);
         Diagnosis::new(format!(
             "launches `{kernel}`, which takes {what}, above the device's {limit}"
         ))

@@ -30,10 +30,9 @@ pub fn check(kernel: &str, local: &[u64], required: &[u64]) -> Result<(), Requir
 
 impl Rule for RequiredGroupSize {
     fn describe(&self) -> Diagnosis {
-        let given = if self.local.is_empty() {
-            "NULL".into()
-        } else {
-            shape(&self.local)
+        let given = match self.local.is_empty() {
+            true => "NULL".into(),
+            false => shape(&self.local),
         };
         let required = shape(&self.required);
         Diagnosis::new(format!("is given {given} for local_work_size, but `{}` requires {required}", self.kernel))

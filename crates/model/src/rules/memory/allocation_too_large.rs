@@ -52,45 +52,37 @@ pub fn check(size: u64, limit: u64, device: &str) -> Result<(), AllocationTooLar
 
 impl Rule for AllocationTooLarge {
     fn describe(&self) -> Diagnosis {
-        let Self {
-            size,
-            limit,
-            device,
-            deferred,
-        } = self;
-        let asks = match deferred {
+        let (size, limit, device) = (self.size, self.limit, &self.device);
+        let asks = match &self.deferred {
             Some((object, _)) => format!("is the first use of {} of", a(&object.what)),
             None => "asks for".into(),
         };
         // No real data is so large: the size is a negative number, or was never set.
         let (cause, help) = if size >> 50 == 0 {
-            let buffers = size.div_ceil((*limit).max(1));
+            let buffers = size.div_ceil(limit.max(1));
             let help = format!(
                 "split the data over at least {buffers} buffers, or let the library clwhy-array do it \
                  (docs/large-arrays.md); if the size is a surprise, check how it was computed"
             );
             (Cause::Exhausted, help)
         } else {
-            (
-                Cause::Bug,
-                "check how the size was computed: it is likely negative, or was never set".into(),
-            )
+            let help = "check how the size was computed: it is likely negative, or was never set";
+            (Cause::Bug, help.into())
         };
         let diagnosis = Diagnosis::new(format!(
             "{asks} {}, more than the device allows in one allocation",
-            bytes(*size)
+            bytes(size)
         ))
         .cause(cause)
-        .label(format!("CL_DEVICE_MAX_MEM_ALLOC_SIZE is {}", bytes(*limit)))
+        .label(format!("CL_DEVICE_MAX_MEM_ALLOC_SIZE is {}", bytes(limit)))
         .note(format!("the device is \"{device}\""))
         .help(help);
-        deferred
-            .iter()
-            .fold(diagnosis, |diagnosis, (object, whole)| {
-                diagnosis
-                    .note(format!("its whole memory is {}", bytes(*whole)))
-                    .note("drivers allocate memory at its first use, so creating it proved nothing")
-                    .created(object)
-            })
+        match &self.deferred {
+            Some((object, whole)) => diagnosis
+                .note(format!("its whole memory is {}", bytes(*whole)))
+                .note("drivers allocate memory at its first use, so creating it proved nothing")
+                .created(object),
+            None => diagnosis,
+        }
     }
 }

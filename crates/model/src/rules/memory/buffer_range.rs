@@ -90,20 +90,12 @@ impl BufferRange {
     }
 
     fn help(&self) -> String {
-        let Self {
-            size,
-            offset_name,
-            span,
-            ..
-        } = self;
-        if let Some(origin) = self
-            .origin
-            .filter(|origin| *origin != 0 && span.offset >= *origin)
-        {
+        let (size, offset_name, span) = (self.size, &self.offset_name, self.span);
+        if let Some(origin) = self.origin.filter(|it| (1..=span.offset).contains(it)) {
             format!(
                 "{offset_name} counts from the start of this sub-buffer, which lies at {origin} in its parent"
             )
-        } else if span.offset != 0 && span.size == *size {
+        } else if span.offset != 0 && span.size == size {
             format!(
                 "the size alone fits; {offset_name} counts from the start of this buffer, not of the host array"
             )
@@ -111,7 +103,7 @@ impl BufferRange {
             format!(
                 "the size is exactly {factor} times the buffer's: the buffer was likely sized in elements, or for a smaller type; both sizes count bytes"
             )
-        } else if span.offset < *size {
+        } else if span.offset < size {
             let room = size - span.offset;
             format!(
                 "only {} fit from {offset_name} {}: shorten the size, or create the buffer with {} bytes",
@@ -129,33 +121,16 @@ impl BufferRange {
 
 impl Rule for BufferRange {
     fn describe(&self) -> Diagnosis {
-        let Self {
-            buffer,
-            size,
-            verb,
-            offset_name,
-            span,
-            ..
-        } = self;
-        let past = counted(span.end() - u128::from(*size), "byte");
-        let pixels = self.pixels.map(|(region, each)| {
-            format!(
-                "the region is {} pixels of {} each",
-                shape(&region),
-                bytes(each)
-            )
-        });
-        Diagnosis::new(format!(
-            "{verb} bytes {span} of {} of {}",
-            a(&buffer.what),
-            bytes(*size)
-        ))
-        .label(format!(
-            "{offset_name} {} + size {} ends {past} past the end",
-            span.offset, span.size
-        ))
-        .created(buffer)
-        .notes(pixels)
+        let (size, verb, offset_name, span) = (self.size, self.verb, &self.offset_name, self.span);
+        let past = counted(span.end() - u128::from(size), "byte");
+        let pixels = self
+            .pixels
+            .map(|(region, each)| (shape(&region), bytes(each)));
+        let (what, whole) = (a(&self.buffer.what), bytes(size));
+        Diagnosis::new(format!("{verb} bytes {span} of {what} of {whole}"))
+        .label(format!("{offset_name} {} + size {} ends {past} past the end", span.offset, span.size))
+        .created(&self.buffer)
+        .notes(pixels.map(|(region, each)| format!("the region is {region} pixels of {each} each")))
         .help(self.help())
         .in_python(self.factor().map_or(self.help(), |factor| format!("the array is exactly {factor} times the buffer: size the buffer with .nbytes, not .size, and check the array's dtype, which is float64 unless told otherwise")))
     }

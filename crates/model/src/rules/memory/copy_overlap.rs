@@ -16,24 +16,13 @@ page! {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum CopyOverlap {
-    /// The spans count from the start of `buffer`, which may be the parent of those that were named.
-    Bytes {
-        buffer: Named,
-        from: Span,
-        to: Span,
-        through_parts: bool,
-    },
-    Boxes {
-        object: Named,
-        from: [u64; 3],
-        to: [u64; 3],
-        region: [u64; 3],
-    },
-    Pointers {
-        from: Address,
-        to: Address,
-        size: u64,
-    },
+    /// From and to. They count from the start of the buffer; the flag says that it is the parent
+    /// of one that was named.
+    Bytes(Named, [Span; 2], bool),
+    /// The two origins and the region.
+    Boxes(Named, [[u64; 3]; 3]),
+    /// From and to, and the size.
+    Pointers([Address; 2], u64),
 }
 
 pub fn check_buffers(
@@ -50,12 +39,11 @@ pub fn check_buffers(
     }
     let through_parts =
         !Arc::ptr_eq(storage, source.object) || !Arc::ptr_eq(storage, target.object);
-    Err(CopyOverlap::Bytes {
-        buffer: storage.named(),
-        from,
-        to,
+    Err(CopyOverlap::Bytes(
+        storage.named(),
+        [from, to],
         through_parts,
-    })
+    ))
 }
 
 /// Boxes with different pitches are only compared by the driver.
@@ -71,11 +59,8 @@ pub fn check_rects(
     let alike = (from.row_pitch, from.slice_pitch) == (to.row_pitch, to.slice_pitch);
     let meet =
         Arc::ptr_eq(storage, other) && (driver_says_so || (alike && from.meets_itself_at(shift)));
-    fault_if(meet, || CopyOverlap::Boxes {
-        object: storage.named(),
-        from: from.origin,
-        to: to.origin,
-        region: from.region,
+    fault_if(meet, || {
+        CopyOverlap::Boxes(storage.named(), [from.origin, to.origin, from.region])
     })
 }
 
@@ -86,62 +71,43 @@ pub fn check_image(
     region: [u64; 3],
 ) -> Result<(), CopyOverlap> {
     let meet = (0..3).all(|axis| from[axis].abs_diff(to[axis]) < region[axis]);
-    fault_if(meet, || CopyOverlap::Boxes {
-        object: image.named(),
-        from,
-        to,
-        region,
+    fault_if(meet, || {
+        CopyOverlap::Boxes(image.named(), [from, to, region])
     })
 }
 
 pub fn check_pointers(from: Address, to: Address, size: u64) -> Result<(), CopyOverlap> {
     let meet = from.0.abs_diff(to.0) < size;
-    fault_if(meet, || CopyOverlap::Pointers { from, to, size })
+    fault_if(meet, || CopyOverlap::Pointers([from, to], size))
 }
 
 impl Rule for CopyOverlap {
     fn describe(&self) -> Diagnosis {
         let diagnosis = match self {
-            Self::Bytes {
-                buffer,
-                from,
-                to,
-                through_parts,
-            } => Diagnosis::new(format!(
-                "copies bytes {from} of a buffer onto its own bytes {to}"
-            ))
-            .label(format!(
-                "source and destination overlap by {}, with a size of {}",
-                counted(from.shared(*to), "byte"),
-                from.size
-            ))
-            .created(buffer)
-            .notes(through_parts.then(|| {
-                "a sub-buffer shares its parent's bytes; these offsets are the parent's".into()
-            })),
-            Self::Boxes {
-                object,
-                from,
-                to,
-                region,
-            } => Diagnosis::new(format!(
-                "copies the region {} of {} onto itself",
-                braces(*region),
-                a(&object.what)
-            ))
-            .label(format!(
-                "src_origin {} and dst_origin {} make them overlap",
-                braces(*from),
-                braces(*to)
-            ))
-            .created(object),
-            Self::Pointers { from, to, size } => {
-                Diagnosis::new(format!("copies {} from {from} to {to}", bytes(*size))).label(
-                    format!(
-                        "source and destination are {} bytes apart, so they overlap",
-                        from.0.abs_diff(to.0)
-                    ),
-                )
+            Self::Bytes(buffer, [from, to], through_parts) => {
+                let (shared, size) = (counted(from.shared(*to), "byte"), from.size);
+                let note = "a sub-buffer shares its parent's bytes; these offsets are the parent's";
+                Diagnosis::new(format!(
+                    "copies bytes {from} of a buffer onto its own bytes {to}"
+                ))
+                .label(format!(
+                    "source and destination overlap by {shared}, with a size of {size}"
+                ))
+                .created(buffer)
+                .notes(through_parts.then(|| note.into()))
+            }
+            Self::Boxes(object, boxes) => {
+                let ([from, to, region], what) = (boxes.map(braces), a(&object.what));
+                let label = format!("src_origin {from} and dst_origin {to} make them overlap");
+                Diagnosis::new(format!("copies the region {region} of {what} onto itself"))
+                    .label(label)
+                    .created(object)
+            }
+            Self::Pointers([from, to], size) => {
+                let (size, gap) = (bytes(*size), from.0.abs_diff(to.0));
+                let label =
+                    format!("source and destination are {gap} bytes apart, so they overlap");
+                Diagnosis::new(format!("copies {size} from {from} to {to}")).label(label)
             }
         };
         diagnosis.help("copy through a second memory object, or in pieces that do not overlap")

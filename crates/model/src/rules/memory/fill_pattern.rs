@@ -15,26 +15,20 @@ page! {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum FillPattern {
     Size(u64),
-    Uneven {
-        name: String,
-        value: u64,
-        pattern_size: u64,
-    },
+    /// A parameter, its value and the size of the pattern.
+    Uneven(String, u64, u64),
 }
 
 pub fn check(pattern_size: u64, fill: Span, offset_name: &str) -> Result<(), FillPattern> {
     if !pattern_size.is_power_of_two() || pattern_size > 128 {
         return Err(FillPattern::Size(pattern_size));
     }
-    let mut parts = [(offset_name, fill.offset), ("size", fill.size)].into_iter();
-    match parts.find(|(_, value)| !value.is_multiple_of(pattern_size)) {
-        Some((name, value)) => Err(FillPattern::Uneven {
-            name: name.into(),
-            value,
-            pattern_size,
-        }),
-        None => Ok(()),
+    for (name, value) in [(offset_name, fill.offset), ("size", fill.size)] {
+        if !value.is_multiple_of(pattern_size) {
+            return Err(FillPattern::Uneven(name.into(), value, pattern_size));
+        }
     }
+    Ok(())
 }
 
 impl Rule for FillPattern {
@@ -44,7 +38,7 @@ impl Rule for FillPattern {
                 0 | 129.. => "pattern_size is the size of one element, not of the range to fill",
                 _ => "use one component as the pattern, or pad the element to the next power of two as a float3 is padded to 16 bytes",
             }),
-            Self::Uneven { name, value, pattern_size } => {
+            Self::Uneven(name, value, pattern_size) => {
                 Diagnosis::new(format!("is given {value} for {name}, which is not a multiple of the pattern_size of {pattern_size}"))
                     .help("the offset and the size count bytes, not patterns")
             }

@@ -42,10 +42,8 @@ pub fn check_map(memory: Ref<Memory>, flags: u64) -> Result<(), HostAccess> {
 
 impl Rule for HostAccess {
     fn describe(&self) -> Diagnosis {
-        let (flag, verb) = (
-            MEM_FLAGS.spell_flags(self.flag),
-            if self.writes { "write" } else { "read" },
-        );
+        let flag = MEM_FLAGS.spell_flags(self.flag);
+        let verb = if self.writes { "write" } else { "read" };
         Diagnosis::new(format!("lets the host {verb} {} that is {flag}", a(&self.memory.what)))
             .at(self.memory.born, format!("created here, with {flag}"))
             .help(format!("leave out {flag}: it limits the host, while CL_MEM_READ_ONLY and CL_MEM_WRITE_ONLY limit kernels"))

@@ -23,11 +23,8 @@ const HOST_MEMORY: u64 = CL_MEM_USE_HOST_PTR | CL_MEM_ALLOC_HOST_PTR | CL_MEM_CO
 pub enum MemoryFlags {
     Exclusive(u64),
     ExclusiveMap(u64),
-    Widens {
-        flags: u64,
-        parent_flags: u64,
-        parent: Named,
-    },
+    /// The parent, the flags that are asked for, and its own.
+    Widens(Named, u64, u64),
     Inherited(u64),
 }
 
@@ -60,11 +57,7 @@ pub fn check_derived(flags: u64, parent: Ref<Memory>) -> Result<(), MemoryFlags>
     ] {
         let (flags, parent_flags) = (flags & group, parent.flags & group);
         if ![0, widest].contains(&parent_flags) && ![0, narrowest, parent_flags].contains(&flags) {
-            return Err(MemoryFlags::Widens {
-                flags,
-                parent_flags,
-                parent: parent.named(),
-            });
+            return Err(MemoryFlags::Widens(parent.named(), flags, parent_flags));
         }
     }
     Ok(())
@@ -86,7 +79,7 @@ impl Rule for MemoryFlags {
                 Diagnosis::new(format!("combines the flags {}, which exclude each other", list(MAP_FLAGS.flag_names(*flags), "and")))
                     .help("CL_MAP_WRITE_INVALIDATE_REGION discards the contents and stands alone; to keep them, use CL_MAP_READ | CL_MAP_WRITE")
             }
-            Self::Widens { flags, parent_flags, parent } => {
+            Self::Widens(parent, flags, parent_flags) => {
                 Diagnosis::new(format!("asks for {} on {} that is {}", names(flags), a(&parent.what), names(parent_flags)))
                     .at(parent.born, format!("the parent was created here, with {}", names(parent_flags)))
                     .help("leave the flag out to inherit the parent's, or create the parent with wider access")

@@ -38,19 +38,14 @@ pub fn check(buffer: Ref<Memory>, verb: Verb, side: &str, rect: Rect) -> Result<
 
 impl Rule for RectRange {
     fn describe(&self) -> Diagnosis {
-        let Self {
-            buffer,
-            size,
-            verb,
-            side,
-            rect,
-        } = self;
+        let (buffer, size, rect) = (&self.buffer, self.size, self.rect);
+        let (verb, side) = (self.verb, &self.side);
         let Rect {
             origin,
             region,
             row_pitch,
             slice_pitch,
-        } = *rect;
+        } = rect;
         let reach = match origin[2] == 0 && region[2] == 1 {
             true => format!(
                 "it spans rows {}, and the buffer holds {} rows at a {side}_row_pitch of {row_pitch}",
@@ -63,8 +58,8 @@ impl Rule for RectRange {
                 size / slice_pitch.max(1)
             ),
         };
-        Diagnosis::new(format!("{verb} a rectangle over bytes {}..{} of {} of {}", rect.start(), rect.end(), a(&buffer.what), bytes(*size)))
-            .label(format!("{side}_origin {} and region {} end {} past the end", braces(origin), braces(region), counted(rect.end() - u128::from(*size), "byte")))
+        Diagnosis::new(format!("{verb} a rectangle over bytes {}..{} of {} of {}", rect.start(), rect.end(), a(&buffer.what), bytes(size)))
+            .label(format!("{side}_origin {} and region {} end {} past the end", braces(origin), braces(region), counted(rect.end() - u128::from(size), "byte")))
             .created(buffer)
             .note(reach)
             .help("only the first index of an origin or a region counts bytes; the second counts rows and the third slices")

@@ -42,20 +42,15 @@ pub fn check<'a>(
 
 impl Rule for SubBufferAlignment {
     fn describe(&self) -> Diagnosis {
-        let Self {
-            origin,
-            alignment,
-            device,
-            existing,
-        } = self;
+        let (origin, alignment, device) = (self.origin, self.alignment, &self.device);
         let below = origin - origin % alignment;
-        let verb = if existing.is_some() { "uses" } else { "makes" };
+        let verb = self.existing.as_ref().map_or("makes", |_| "uses");
         let diagnosis = Diagnosis::new(format!("{verb} a sub-buffer at origin {origin}, which is not aligned to {alignment} bytes"))
             .note(format!("CL_DEVICE_MEM_BASE_ADDR_ALIGN of \"{device}\" is {} bits", alignment * 8))
             .help(format!(
                 "start it at {below} or {}, or pass the whole buffer and give the kernel the offset as an argument",
-                below.saturating_add(*alignment)
+                below.saturating_add(alignment)
             ));
-        existing.iter().fold(diagnosis, Diagnosis::created)
+        self.existing.iter().fold(diagnosis, Diagnosis::created)
     }
 }

@@ -13,69 +13,45 @@ page! {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum SvmRange {
-    Past {
-        block: SvmBlock,
-        name: String,
-        span: Span,
-    },
-    FreedInside {
-        block: SvmBlock,
-        offset: u64,
-    },
+    /// With the name of the pointer.
+    Past(SvmBlock, String, Span),
+    FreedInside(SvmBlock, u64),
 }
 
 /// `pointer` lies within the block.
 pub fn check(block: SvmBlock, name: &str, pointer: Address, size: u64) -> Result<(), SvmRange> {
     let span = Span::new(pointer.0 - block.start.0, size);
-    fault_if(!span.fits_in(block.size), || SvmRange::Past {
-        block,
-        name: name.into(),
-        span,
+    fault_if(!span.fits_in(block.size), || {
+        SvmRange::Past(block, name.into(), span)
     })
 }
 
 pub fn check_free(block: SvmBlock, pointer: Address) -> Result<(), SvmRange> {
     match pointer.0 - block.start.0 {
         0 => Ok(()),
-        offset => Err(SvmRange::FreedInside { block, offset }),
+        offset => Err(SvmRange::FreedInside(block, offset)),
     }
 }
 
 impl Rule for SvmRange {
     fn describe(&self) -> Diagnosis {
-        let (block, diagnosis) = match self {
-            Self::Past { block, name, span } => (
-                block,
-                Diagnosis::new(format!(
-                    "reaches bytes {span} of an SVM block of {}",
-                    bytes(block.size)
-                ))
-                .label(format!(
-                    "{name} with size {} ends {} past the end",
-                    span.size,
-                    counted(span.end() - u128::from(block.size), "byte")
-                ))
-                .help(format!(
-                    "this size and that of {} both count bytes, not elements",
-                    block.born.call
-                )),
-            ),
-            Self::FreedInside { block, offset } => (
-                block,
-                Diagnosis::new(format!(
-                    "is given a pointer {} into an SVM block",
-                    counted(*offset, "byte")
-                ))
-                .help(format!(
-                    "free the pointer that {} returned",
-                    block.born.call
-                )),
-            ),
+        let (Self::Past(block, ..) | Self::FreedInside(block, _)) = self;
+        let (size, call) = (block.size, block.born.call);
+        let diagnosis = match self {
+            Self::Past(_, name, span) => {
+                let past = counted(span.end() - u128::from(size), "byte");
+                let message = format!("reaches bytes {span} of an SVM block of {}", bytes(size));
+                let label = format!("{name} with size {} ends {past} past the end", span.size);
+                let help = format!("this size and that of {call} both count bytes, not elements");
+                Diagnosis::new(message).label(label).help(help)
+            }
+            Self::FreedInside(_, offset) => {
+                let offset = counted(*offset, "byte");
+                Diagnosis::new(format!("is given a pointer {offset} into an SVM block"))
+                    .help(format!("free the pointer that {call} returned"))
+            }
         };
-        diagnosis.at(
-            block.born,
-            format!("allocated here, with {} bytes", block.size),
-        )
+        diagnosis.at(block.born, format!("allocated here, with {size} bytes"))
     }
 
     fn class(&self) -> FaultClass {

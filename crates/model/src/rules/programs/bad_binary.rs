@@ -97,12 +97,7 @@ fn format_of(head: &[u8]) -> Option<&'static str> {
 
 impl Rule for BadBinary {
     fn describe(&self) -> Diagnosis {
-        let Self {
-            given,
-            device,
-            driver,
-            ..
-        } = self;
+        let (given, device, driver) = (&self.given, &self.device, &self.driver);
         let format = format_of(&given.head);
         let seen = match format {
             Some(format) => format!("it looks like {format}"),

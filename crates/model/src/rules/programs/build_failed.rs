@@ -58,11 +58,8 @@ impl BuildFailed {
     }
 
     fn help(&self) -> Option<String> {
-        let error = self
-            .log
-            .errors
-            .first()
-            .map_or(&self.log.text, |error| &error.text);
+        let first = self.log.errors.first();
+        let error = first.map_or(&self.log.text, |it| &it.text);
         let quoted = error.split('\'').nth(1).unwrap_or_default();
         let says = |words: &[&str]| words.iter().any(|word| error.contains(word));
         let is_macro = quoted.len() > 1 && !quoted.contains(char::is_lowercase);

@@ -136,11 +136,8 @@ fn check(options: &Options, log: &CompilerLog, compiler: &Compiler) -> Result<()
 /// A driver may compile a language that is newer than its device, in part.
 pub fn check_accepted(options: &Options, version: Option<Version>) -> Result<(), BuildOptions> {
     let is_newer = |word: &Word| {
-        let wanted = word
-            .text
-            .strip_prefix("-cl-std=CL")
-            .and_then(Version::parse);
-        version.is_some() && wanted > version
+        let wanted = word.text.strip_prefix("-cl-std=CL");
+        version.is_some() && wanted.and_then(Version::parse) > version
     };
     match options.words().into_iter().find(is_newer) {
         Some(word) => Err(BuildOptions {
@@ -161,10 +158,8 @@ fn malformed(
     let words = options.words();
     let (paths, macros) = (options.values("-I"), options.values("-D"));
     let ends_in = |values: &[Word], word: &Word| {
-        values
-            .iter()
-            .map(|it| it.range.clone())
-            .find(|it| it.end == word.range.end)
+        let value = values.iter().find(|it| it.range.end == word.range.end)?;
+        Some(value.range.clone())
     };
     // An error at a line of the source shows that the compiler got past the options.
     let compiled = log.errors.iter().any(|error| error.excerpt.is_some()) && !compiler.refused;
@@ -173,19 +168,14 @@ fn malformed(
             let word = &words[index];
             let later = words[index + 1..].iter();
             let rest = later.take_while(|it| !it.text.starts_with('-'));
+            let end = rest.last().map(|it| it.range.end);
             if let Some(path) = ends_in(&paths, word) {
                 let quoted_space = options.text[path.clone()].contains(' ') && compiler.refused;
-                let end = rest
-                    .last()
-                    .map(|it| it.range.end)
-                    .or(quoted_space.then_some(path.end))?;
+                let end = end.or(quoted_space.then_some(path.end))?;
                 return Some((path.start..end, OptionFlaw::SpaceInPath));
             }
             if let Some(definition) = ends_in(&macros, word) {
-                return Some((
-                    definition.start..rest.last()?.range.end,
-                    OptionFlaw::SpaceInMacro,
-                ));
+                return Some((definition.start..end?, OptionFlaw::SpaceInMacro));
             }
             let flaw = match word.text {
                 "-I" | "-D" if index + 1 < words.len() => return None,
@@ -240,21 +230,14 @@ fn missing_include(
     log: &CompilerLog,
     compiler: &Compiler,
 ) -> Option<(Range<usize>, OptionFlaw)> {
-    let error = log
-        .errors
-        .first()
-        .filter(|error| error.text.contains("file not found"))?;
+    let first = log.errors.first();
+    let error = first.filter(|it| it.text.contains("file not found"))?;
     let file = error.text.split('\'').nth(1)?;
-    let is_angled = error
-        .excerpt
-        .as_ref()
-        .is_some_and(|line| line.text.contains('<'));
+    let is_angled = error.excerpt.iter().any(|line| line.text.contains('<'));
     let paths = options.values("-I");
     let quoted = paths.iter().find_map(|it| {
-        let folder = it
-            .text
-            .strip_prefix(['"', '\''])?
-            .strip_suffix(['"', '\''])?;
+        const QUOTES: [char; 2] = ['"', '\''];
+        let folder = it.text.strip_prefix(QUOTES)?.strip_suffix(QUOTES)?;
         let has_file = compiler.folder.join(folder).join(file).is_file();
         let (file, folder) = (file.into(), folder.into());
         has_file.then(|| (it.range.clone(), OptionFlaw::QuotesKept { file, folder }))
@@ -268,24 +251,17 @@ fn missing_include(
         return None;
     }
     let marked = absent.first().map_or(0..0, |it| it.range.clone());
-    let absent = absent.iter().map(|it| it.text.to_owned()).collect();
-    Some((
-        marked,
-        OptionFlaw::NotIncluded {
-            file: file.into(),
-            folder: compiler.folder.display().to_string(),
-            absent,
-        },
-    ))
+    let flaw = OptionFlaw::NotIncluded {
+        file: file.into(),
+        folder: compiler.folder.display().to_string(),
+        absent: absent.iter().map(|it| it.text.to_owned()).collect(),
+    };
+    Some((marked, flaw))
 }
 
 impl Rule for BuildOptions {
     fn describe(&self) -> Diagnosis {
-        let part = self
-            .options
-            .text
-            .get(self.marked.clone())
-            .unwrap_or_default();
+        let part = self.options.text.get(self.marked.clone()).unwrap_or("");
         let (message, remark, help) = match &self.flaw {
             OptionFlaw::SpaceInPath => (
                 format!("is given an include path with a space in it: {part}"),

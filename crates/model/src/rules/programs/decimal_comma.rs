@@ -27,14 +27,10 @@ pub struct DecimalComma {
 
 /// The digits after the comma of a number such as `-0,25e3f`, and whether only a float has its form.
 fn fraction(value: &str) -> Option<(&str, bool)> {
-    let value = value
-        .trim_matches(['(', ')', '"'])
-        .trim_start_matches(['-', '+']);
-    let (whole, rest) = value.split_once(',')?;
-    let (digits, tail) = rest.split_at(
-        rest.find(|c: char| !c.is_ascii_digit())
-            .unwrap_or(rest.len()),
-    );
+    let value = value.trim_matches(['(', ')', '"']);
+    let (whole, rest) = value.trim_start_matches(['-', '+']).split_once(',')?;
+    let tail = rest.trim_start_matches(|c: char| c.is_ascii_digit());
+    let digits = &rest[..rest.len() - tail.len()];
     let exponent = tail.trim_end_matches(['f', 'F']);
     let is_exponent = exponent
         .strip_prefix(['e', 'E'])
@@ -45,13 +41,17 @@ fn fraction(value: &str) -> Option<(&str, bool)> {
     (is_number && (exponent.is_empty() || is_exponent)).then_some((digits, !tail.is_empty()))
 }
 
-fn definitions<'a>(
-    options: &'a Options,
-) -> impl Iterator<Item = (Word<'a>, &'a str, &'a str, bool)> {
-    options.values("-D").into_iter().filter_map(|word| {
+/// Each definition of a number with a comma: its name, whether it is in a float's form, and whether
+/// it looks printed by `%f` or under this decimal mark.
+fn definitions(
+    options: &Options,
+    mark: char,
+) -> impl Iterator<Item = (Word<'_>, &str, bool, bool)> {
+    options.values("-D").into_iter().filter_map(move |word| {
         let (name, value) = word.text.split_once('=')?;
         let (digits, is_float) = fraction(value)?;
-        Some((word, name, digits, is_float))
+        let as_printed = is_float || digits.len() == 6 || mark == ',';
+        Some((word, name, is_float, as_printed))
     })
 }
 
@@ -75,9 +75,8 @@ pub fn check_failed(options: &Options, log: &CompilerLog, mark: char) -> Result<
     let line = error.and_then(|it| it.excerpt.as_ref());
     let marked = line.and_then(|line| line.text.get(line.marked.clone()));
     let about_digits = error.is_some_and(|it| it.text.contains("constant"));
-    for (word, name, digits, is_float) in definitions(options) {
+    for (word, name, is_float, as_printed) in definitions(options, mark) {
         let on_line = line.is_some_and(|line| line.text.contains(name));
-        let as_printed = is_float || digits.len() == 6 || mark == ',';
         if marked == Some(name)
             || (as_printed && on_line)
             || (is_float && (about_digits || line.is_none()))
@@ -85,14 +84,10 @@ pub fn check_failed(options: &Options, log: &CompilerLog, mark: char) -> Result<
             return Err(in_options(options, word, Some(log), mark));
         }
     }
-    let numbers = line.into_iter().flat_map(|line| {
-        line.text
-            .split(|c: char| !c.is_ascii_alphanumeric() && c != ',')
-    });
-    match numbers
-        .map(|it| it.trim_matches(','))
-        .find(|it| fraction(it).is_some_and(|(_, is_float)| is_float))
-    {
+    let text = line.map_or("", |line| &line.text);
+    let words = text.split(|c: char| !c.is_ascii_alphanumeric() && c != ',');
+    let mut numbers = words.map(|it| it.trim_matches(','));
+    match numbers.find(|it| fraction(it).is_some_and(|(_, is_float)| is_float)) {
         Some(number) if about_digits => Err(DecimalComma {
             culprit: number.into(),
             definition: None,
@@ -117,9 +112,7 @@ pub fn check_built(options: &Options, source: &[u8], mark: char) -> Result<(), D
                     || after.trim_start().starts_with(arithmetic))
         })
     };
-    let mut suspects = definitions(options)
-        .filter(|(_, _, digits, is_float)| *is_float || digits.len() == 6 || mark == ',');
-    match suspects.find(|(_, name, ..)| is_operand(name)) {
+    match definitions(options, mark).find(|&(_, name, _, printed)| printed && is_operand(name)) {
         Some((word, ..)) => Err(in_options(options, word, None, mark)),
         None => Ok(()),
     }
@@ -145,10 +138,9 @@ impl Rule for DecimalComma {
     }
 
     fn class(&self) -> FaultClass {
-        if self.log.is_some() {
-            FaultClass::Wrong
-        } else {
-            FaultClass::Likely
+        match self.log {
+            Some(_) => FaultClass::Wrong,
+            None => FaultClass::Likely,
         }
     }
 }

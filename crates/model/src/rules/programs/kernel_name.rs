@@ -53,18 +53,14 @@ impl NameSearch {
         }
         let definition = text.match_indices(wanted).find_map(|(at, _)| {
             let before = text[..at].trim_end().strip_suffix("void")?;
-            text[at + wanted.len()..]
-                .trim_start()
-                .starts_with('(')
-                .then_some((at, before))
+            let after = text[at + wanted.len()..].trim_start();
+            let start = before.rsplit(['}', ';']).next()?;
+            after.starts_with('(').then(|| Self::Defined {
+                line: 1 + text[..at].matches('\n').count() as u32,
+                as_kernel: start.contains("kernel"),
+            })
         });
-        definition.map_or(Self::Program, |(at, before)| Self::Defined {
-            line: 1 + text[..at].matches('\n').count() as u32,
-            as_kernel: before
-                .rsplit(['}', ';'])
-                .next()
-                .is_some_and(|start| start.contains("kernel")),
-        })
+        definition.unwrap_or(Self::Program)
     }
 }
 
@@ -120,15 +116,10 @@ pub fn key_of(wanted: &str) -> u64 {
 
 impl Rule for KernelName {
     fn describe(&self) -> Diagnosis {
-        let Self {
-            wanted,
-            offered,
-            scope,
-        } = self;
-        let owner = if matches!(scope, NameSearch::Device) {
-            "device"
-        } else {
-            "program"
+        let (wanted, offered, scope) = (&self.wanted, &self.offered, &self.scope);
+        let owner = match scope {
+            NameSearch::Device => "device",
+            _ => "program",
         };
         let diagnosis = Diagnosis::new(format!(
             "asks for the kernel `{wanted}`, which the {owner} does not have"

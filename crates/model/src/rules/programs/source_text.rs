@@ -53,10 +53,8 @@ pub fn check(source: &SourceStrings, log: &CompilerLog, created: Site) -> Result
 fn flaw(source: &SourceStrings, log: &CompilerLog) -> Option<TextFlaw> {
     let text = source.text.trim_ascii();
     let is_file_name = |name: &&str| {
-        !name.contains(['\n', '(', '#'])
-            && [".cl", ".ocl", ".c", ".txt"]
-                .iter()
-                .any(|it| name.ends_with(it))
+        let extension = name.rsplit_once('.').map(|it| it.1);
+        !name.contains(['\n', '(', '#']) && matches!(extension, Some("cl" | "ocl" | "c" | "txt"))
     };
     if let Some(name) = str::from_utf8(text).ok().filter(is_file_name) {
         return Some(TextFlaw::FileName(name.into()));
@@ -72,12 +70,7 @@ fn flaw(source: &SourceStrings, log: &CompilerLog) -> Option<TextFlaw> {
         _ => {}
     }
     let first_error = log.errors.first().and_then(|error| error.source_line);
-    let line_at = |offset: usize| {
-        1 + source.text[..offset]
-            .iter()
-            .filter(|byte| **byte == b'\n')
-            .count() as u32
-    };
+    let line_at = |offset: usize| source.text[..offset].split(|it| *it == b'\n').count() as u32;
     source.pieces.iter().enumerate().find_map(|(index, piece)| {
         let (bytes, measured) = (&source.text[piece.range.clone()], piece.measured);
         let length = bytes.len();
@@ -109,29 +102,21 @@ fn debris(bytes: &[u8]) -> Option<usize> {
     let is_text = |byte: &u8| byte.is_ascii_graphic() || byte.is_ascii_whitespace();
     let first_odd =
         |from: usize| Some(from + bytes[from..].iter().position(|byte| !is_text(byte))?);
+    let is_brace = |byte: &u8| *byte == b'}';
     let mut odd = first_odd(0)?;
     loop {
-        let end = bytes[..odd]
-            .iter()
-            .rposition(|byte| *byte == b'}')
-            .map(|brace| brace + 1);
-        let between = end
-            .map(|end| &bytes[end..odd])
-            .filter(|it| !it.windows(2).any(|pair| pair == b"//" || pair == b"/*"));
-        let rest = &bytes[odd..];
-        let closes_later = rest
-            .iter()
-            .position(|byte| *byte == b'}')
-            .is_some_and(|brace| str::from_utf8(&rest[..brace]).is_ok() && rest[0] != 0);
-        if let (Some(end), Some(between), false) = (end, between, closes_later) {
-            return rest.iter().any(|byte| *byte != 0).then(|| {
-                end + between
-                    .iter()
-                    .take_while(|it| it.is_ascii_whitespace())
-                    .count()
-            });
+        let (before, rest) = bytes.split_at(odd);
+        let closes_later = rest[0] != 0
+            && (rest.iter().position(is_brace))
+                .is_some_and(|it| str::from_utf8(&rest[..it]).is_ok());
+        if let Some(brace) = before.iter().rposition(is_brace).filter(|_| !closes_later) {
+            let between = &before[brace + 1..];
+            if !between.windows(2).any(|it| it == b"//" || it == b"/*") {
+                let end = odd - between.trim_ascii_start().len();
+                return rest.iter().any(|byte| *byte != 0).then_some(end);
+            }
         }
-        odd = first_odd(odd + 1 + bytes[odd + 1..].iter().position(|byte| *byte == b'}')?)?;
+        odd = first_odd(odd + 1 + bytes[odd + 1..].iter().position(is_brace)?)?;
     }
 }
 

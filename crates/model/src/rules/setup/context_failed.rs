@@ -36,7 +36,7 @@ impl Rule for ContextFailed {
     fn describe(&self) -> Diagnosis {
         let devices = match self.devices.is_empty() {
             true => "the device".into(),
-            false => list(self.devices.iter().map(|name| format!("\"{name}\"")), "and"),
+            false => quoted(&self.devices),
         };
         Diagnosis::new(format!("cannot open {devices}"))
             .cause(Cause::Environment)

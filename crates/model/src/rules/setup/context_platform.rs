@@ -50,24 +50,20 @@ pub fn check_same(
 
 impl Rule for ContextPlatform {
     fn describe(&self) -> Diagnosis {
-        match self {
-            Self::Missing => Diagnosis::new(
-                "names no platform, and this loader has no default one",
-            )
-            .help(
+        let (message, help) = match self {
+            Self::Missing => (
+                "names no platform, and this loader has no default one".into(),
                 "pass {CL_CONTEXT_PLATFORM, (cl_context_properties)platform, 0} as the properties",
             ),
-            Self::NotAPlatform(Handle(value)) => Diagnosis::new(format!(
-                "is given {value:#x} for CL_CONTEXT_PLATFORM, which is not a platform"
-            ))
-            .help(
+            Self::NotAPlatform(Handle(value)) => (
+                format!("is given {value:#x} for CL_CONTEXT_PLATFORM, which is not a platform"),
                 "pass the cl_platform_id that clGetPlatformIDs gave, not its address or its index",
             ),
-            Self::Mixed(names) => {
-                let names = list(names.iter().map(|name| format!("\"{name}\"")), "and");
-                Diagnosis::new(format!("mixes the platforms {names} in one context"))
-                    .help("create one context for each platform, with that platform's devices")
-            }
-        }
+            Self::Mixed(names) => (
+                format!("mixes the platforms {} in one context", quoted(names)),
+                "create one context for each platform, with that platform's devices",
+            ),
+        };
+        Diagnosis::new(message).help(help)
     }
 }

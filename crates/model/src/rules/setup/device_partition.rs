@@ -57,19 +57,16 @@ impl DevicePartition {
     fn flaw(&self) -> Option<String> {
         let (&scheme, numbers) = self.request.split_first().unwrap_or((&0, &[]));
         if scheme == 0 || !self.offered.contains(&scheme) {
-            let offered = self.offered.iter().filter(|it| **it != 0);
-            let offered = offered.map(|it| PARTITION_PROPERTIES.spell(*it));
+            let spell = |it: &u64| PARTITION_PROPERTIES.spell(*it);
+            let offered = self.offered.iter().filter(|it| **it != 0).map(spell);
+            let (scheme, offered) = (spell(&scheme), list(offered, "and"));
             return Some(format!(
-                "by {}; the schemes that it offers: {}",
-                PARTITION_PROPERTIES.spell(scheme),
-                list(offered, "and")
+                "by {scheme}; the schemes that it offers: {offered}"
             ));
         }
-        if let Some(negative) = numbers
-            .iter()
-            .find(|it| (**it as i64) < 0 && scheme <= CL_DEVICE_PARTITION_BY_COUNTS)
-        {
-            return Some(format!("with a count of {}", *negative as i64));
+        let negative = numbers.iter().map(|it| *it as i64).find(|it| *it < 0);
+        if let Some(count) = negative.filter(|_| scheme <= CL_DEVICE_PARTITION_BY_COUNTS) {
+            return Some(format!("with a count of {count}"));
         }
         let (units, first) = (self.compute_units, *numbers.first().unwrap_or(&0));
         let (wanted, parts) = match scheme {
@@ -79,14 +76,11 @@ impl DevicePartition {
                 Some(numbers.len() as u64),
             ),
             CL_DEVICE_PARTITION_BY_AFFINITY_DOMAIN => {
-                let spell = |flags| AFFINITY_FLAGS.spell_flags(flags);
-                return (!first.is_power_of_two() || first & self.domains == 0).then(|| {
-                    format!(
-                        "by the domain {}: CL_DEVICE_PARTITION_AFFINITY_DOMAIN is {}",
-                        spell(first),
-                        spell(self.domains)
-                    )
-                });
+                let is_offered = first.is_power_of_two() && first & self.domains != 0;
+                let [domain, all] = [first, self.domains].map(|it| AFFINITY_FLAGS.spell_flags(it));
+                let flaw =
+                    format!("by the domain {domain}: CL_DEVICE_PARTITION_AFFINITY_DOMAIN is {all}");
+                return (!is_offered).then_some(flaw);
             }
             _ => return None,
         };
