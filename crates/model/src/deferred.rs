@@ -4,7 +4,7 @@
 //! the source shows, and the check's verdict is then a finding, a note or nothing.
 
 use crate::argument::{Argument, ArgumentUse};
-use crate::rules::arguments::given::{Given, Value};
+use crate::rules::arguments::given::{GivenArgument, GivenValue};
 use crate::rules::arguments::{
     argument_address, argument_kind, argument_size, argument_type, image_access,
 };
@@ -25,7 +25,7 @@ pub enum DeferredCheck {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct SetArgument {
     pub(crate) subject: ArgumentUse,
-    pub(crate) given: Given,
+    pub(crate) given: GivenArgument,
     pub(crate) sees_all: bool,
 }
 
@@ -50,7 +50,7 @@ impl DeferredCheck {
 /// Holds what an argument was given against its parameter, in either process.
 pub fn judge(
     argument: &Argument,
-    given: &Given,
+    given: &GivenArgument,
     refusal: Option<Status>,
     sees_all: bool,
 ) -> Option<(Fault, FaultClass)> {
@@ -60,7 +60,7 @@ pub fn judge(
     let fault = first_fault(argument, given, refusal).err()?;
     // Where objects go unseen, an unknown or released handle may be a live one after all.
     let rests_on_handle =
-        matches!(given.value, Value::Word { .. }) || matches!(fault, Fault::ReleasedObject(_));
+        matches!(given.value, GivenValue::Word { .. }) || matches!(fault, Fault::ReleasedObject(_));
     let sure = argument.certain && (sees_all || !rests_on_handle);
     let class = if sure || refusal.is_some() {
         fault.class()
@@ -70,8 +70,12 @@ pub fn judge(
     Some((fault, class))
 }
 
-fn first_fault(argument: &Argument, given: &Given, refusal: Option<Status>) -> Result<(), Fault> {
-    if let Value::Object(object) = &given.value
+fn first_fault(
+    argument: &Argument,
+    given: &GivenArgument,
+    refusal: Option<Status>,
+) -> Result<(), Fault> {
+    if let GivenValue::Object(object) = &given.value
         && !matches!(argument.takes(), Some(Takes::Value { .. } | Takes::Local))
     {
         let role = argument.to_string();

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use std::ops::Range;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Options {
+pub struct OptionText {
     pub text: String,
 }
 
@@ -16,7 +16,7 @@ pub struct Word<'a> {
     pub range: Range<usize>,
 }
 
-impl Options {
+impl OptionText {
     pub fn parse(bytes: &[u8]) -> Self {
         let text = String::from_utf8_lossy(bytes).replace(['\n', '\r', '\t'], " ");
         Self { text }
@@ -63,7 +63,7 @@ mod tests {
 
     #[test]
     fn a_value_is_found_with_or_without_a_space_and_quotes_keep_it_whole() {
-        let options = Options::parse(b"-Iinc -w  -I \"my dir\" -I");
+        let options = OptionText::parse(b"-Iinc -w  -I \"my dir\" -I");
         let values: Vec<_> = options.values("-I").iter().map(|it| it.text).collect();
         assert_eq!(values, ["inc", "\"my dir\""]);
     }
@@ -73,7 +73,7 @@ mod tests {
 
         #[test]
         fn words_hold_everything_but_spaces(text in "[-DI a\"=é\n]{0,30}") {
-            let options = Options::parse(text.as_bytes());
+            let options = OptionText::parse(text.as_bytes());
             let joined: String = options.words().iter().map(|it| it.text).collect();
             prop_assert_eq!(joined.replace(' ', ""), options.text.replace(' ', ""));
             for value in options.values("-D") {

@@ -3,7 +3,7 @@
 use super::Check;
 use crate::argument::Argument;
 use crate::deferred::{DeferredCheck, SetArgument};
-use crate::rules::arguments::given::Given;
+use crate::rules::arguments::given::GivenArgument;
 use crate::rules::process::gap::Gap;
 use crate::rules::process::incomplete_check::IncompleteCheck;
 use crate::state::objects::Kernel;
@@ -58,7 +58,7 @@ impl Check<'_> {
     }
 
     /// Hands over the argument that this call sets. If the driver refuses it, the check is dropped.
-    pub(crate) fn defer_argument(&self, kernel: &Kernel, index: u32, given: Given) {
+    pub(crate) fn defer_argument(&self, kernel: &Kernel, index: u32, given: GivenArgument) {
         if self.quiet {
             return;
         }

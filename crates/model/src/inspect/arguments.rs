@@ -4,7 +4,7 @@
 use super::{buffers, common, svm};
 use crate::check::{Check, Checked, OrStop, Stop, only_if};
 use crate::deferred::judge;
-use crate::rules::arguments::given::{Given, GivenObject, Value};
+use crate::rules::arguments::given::{GivenArgument, GivenObject, GivenValue};
 use crate::rules::arguments::{argument_index, argument_released, argument_unset};
 use crate::rules::handles::context_mismatch;
 use crate::state::failures::Leftover;
@@ -20,12 +20,12 @@ use clwhy_launch::signature::Takes;
 
 pub fn set(check: &Check, call: args::clSetKernelArg) -> Checked {
     let kernel = check.operand::<Kernel>(call.kernel)?;
-    let given = Given {
+    let given = GivenArgument {
         size: call.arg_size,
         value: value(check, kernel, call),
         may_be_empty: call.arg_size == 0 && takes_empty_local_memory(check),
     };
-    if check.refused() && given.value == Value::ZeroWord {
+    if check.refused() && given.value == GivenValue::ZeroWord {
         common::unless_leftover(check, Leftover::Handle(Kind::Mem, Handle::NULL))?;
         common::unless_leftover(check, Leftover::Handle(Kind::Sampler, Handle::NULL))?;
     }
@@ -38,9 +38,9 @@ pub fn set_svm(check: &Check, call: args::clSetKernelArgSVMPointer) -> Checked {
     if check.id == CallId::clSetKernelArgSVMPointer {
         check.require(svm::reachable(check, call.arg_index, call.arg_value));
     }
-    let given = Given {
+    let given = GivenArgument {
         size: 8,
-        value: Value::Svm,
+        value: GivenValue::Svm,
         may_be_empty: false,
     };
     weigh(check, kernel, call.arg_index, given)
@@ -59,16 +59,16 @@ fn takes_handle(check: &Check, kernel: Ref<Kernel>, index: u32) -> bool {
         .is_some_and(|it| !matches!(it.takes(), None | Some(Takes::Value { .. } | Takes::Local)))
 }
 
-fn value(check: &Check, kernel: Ref<Kernel>, call: args::clSetKernelArg) -> Value {
+fn value(check: &Check, kernel: Ref<Kernel>, call: args::clSetKernelArg) -> GivenValue {
     let lookup = |word| check.object(Handle(word));
     if call.arg_value.is_null() {
-        return Value::Null;
+        return GivenValue::Null;
     }
     if let Some(object) = lookup(call.arg_value.0).filter(|it| it.is_live()) {
-        return Value::HandleItself(object.named());
+        return GivenValue::HandleItself(object.named());
     }
     if !check.host.read(call.arg_value, &mut [0]) {
-        return Value::Unreadable(call.arg_value);
+        return GivenValue::Unreadable(call.arg_value);
     }
     // A wrong size must not hide that a handle was meant, but a number's neighbour is no handle.
     let word =
@@ -78,10 +78,10 @@ fn value(check: &Check, kernel: Ref<Kernel>, call: args::clSetKernelArg) -> Valu
     match (word, word.and_then(lookup)) {
         (_, Some(object)) if call.arg_size == 8 || object.is_live() => {
             let elsewhere = context_mismatch::check(kernel.object, &object, "").err();
-            Value::Object(Box::new(GivenObject::new(&object, elsewhere)))
+            GivenValue::Object(Box::new(GivenObject::new(&object, elsewhere)))
         }
-        (Some(0), _) if call.arg_size == 8 => Value::ZeroWord,
-        (Some(word), _) if call.arg_size == 8 => Value::Word {
+        (Some(0), _) if call.arg_size == 8 => GivenValue::ZeroWord,
+        (Some(word), _) if call.arg_size == 8 => GivenValue::Word {
             word,
             is_address: check.host.is_mapped(Address(word)),
             is_svm: check
@@ -91,12 +91,12 @@ fn value(check: &Check, kernel: Ref<Kernel>, call: args::clSetKernelArg) -> Valu
         _ if call.arg_size == 4 => check
             .memory()
             .uint(call.arg_value)
-            .map_or(Value::Bytes, Value::Bits),
-        _ => Value::Bytes,
+            .map_or(GivenValue::Bytes, GivenValue::Bits),
+        _ => GivenValue::Bytes,
     }
 }
 
-fn weigh(check: &Check, kernel: Ref<Kernel>, index: u32, given: Given) -> Checked {
+fn weigh(check: &Check, kernel: Ref<Kernel>, index: u32, given: GivenArgument) -> Checked {
     let count = kernel.facts.argument_count();
     if index >= count {
         let signature = signature::best(check.host, kernel);

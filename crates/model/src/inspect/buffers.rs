@@ -5,7 +5,7 @@ use crate::check::{Check, Checked, OrStop, only_if};
 use crate::geometry::{Rect, Span};
 use crate::rules::general::{invalid_constant, negative_size, zero_size};
 use crate::rules::memory::buffer_range::{self, Verb};
-use crate::rules::memory::wrong_memory_type::{self, Wanted};
+use crate::rules::memory::wrong_memory_type::{self, MemoryType};
 use crate::rules::memory::{
     allocation_too_large, copy_overlap, fill_pattern, host_access, host_pointer, map_overlap,
     memory_flags, pipe_settings, rect_pitch, rect_range, sub_buffer_alignment, svm_range,
@@ -22,7 +22,7 @@ pub fn memory<'a>(
     check: &'a Check,
     name: &str,
     handle: Handle,
-    wanted: Wanted,
+    wanted: MemoryType,
 ) -> Checked<Ref<'a, Memory>> {
     let memory = check.operand(handle)?;
     wrong_memory_type::check(name, memory, wanted)?;
@@ -30,7 +30,7 @@ pub fn memory<'a>(
 }
 
 pub fn buffer<'a>(check: &'a Check, name: &str, handle: Handle) -> Checked<Ref<'a, Memory>> {
-    let buffer = memory(check, name, handle, Wanted::Buffer)?;
+    let buffer = memory(check, name, handle, MemoryType::Buffer)?;
     check.require(aligned_for_queue(check, buffer));
     Ok(buffer)
 }
@@ -89,7 +89,7 @@ pub fn create(check: &Check, flags: u64, size: u64, host_ptr: Address) -> Checke
 }
 
 pub fn sub_buffer(check: &Check, call: args::clCreateSubBuffer) -> Checked {
-    let parent = memory(check, "buffer", call.buffer, Wanted::WholeBuffer)?;
+    let parent = memory(check, "buffer", call.buffer, MemoryType::WholeBuffer)?;
     if check.require(memory_flags::check(call.flags)) {
         check.require(memory_flags::check_derived(call.flags, parent));
     }

@@ -2,7 +2,7 @@
 
 use super::common;
 use crate::build::log::CompilerLog;
-use crate::build::options::Options;
+use crate::build::options::OptionText;
 use crate::check::{Check, Checked, OrStop, Stop, only_if};
 use crate::host::Build;
 use crate::rules::general::list_count;
@@ -69,11 +69,11 @@ fn diagnose(check: &Check, program: Ref<Program>, status: Status) -> Result<(), 
     let translation = build.as_ref().map(|build| &build.translation);
     let log = CompilerLog::new(log_of(check, program.handle()), translation);
     let options = match translation {
-        Some(translation) => Options::parse(&translation.options),
+        Some(translation) => OptionText::parse(&translation.options),
         None if check.id == CallId::clBuildProgram => {
-            Options::parse(&check.memory().c_string(Address(check.words[3])))
+            OptionText::parse(&check.memory().c_string(Address(check.words[3])))
         }
-        None => Options::default(),
+        None => OptionText::default(),
     };
     if let Some(source) = program.source() {
         source_text::check(&source, &log, program.object.born)?;
@@ -94,7 +94,7 @@ fn diagnose(check: &Check, program: Ref<Program>, status: Status) -> Result<(), 
 /// A comma in a number can also compile, as the comma operator, and silently change the result.
 pub fn accepted(check: &Check) -> Checked {
     let build = source_build(check.subject_as()?).or_not_applicable()?;
-    let options = Options::parse(&build.translation.options);
+    let options = OptionText::parse(&build.translation.options);
     let (source, version) = (&build.translation.source, build.translation.target.version);
     check.require(build_options::check_accepted(&options, version));
     decimal_comma::check_built(&options, source, check.host.decimal_mark())?;
@@ -118,7 +118,7 @@ pub fn link(check: &Check, call: args::clLinkProgram) -> Checked {
     only_if(has_failed)?;
     let linked = Some(Handle(check.returned())).filter(|it| !it.is_null());
     let log = CompilerLog::new(linked.map(|it| log_of(check, it)).unwrap_or_default(), None);
-    let options = Options::parse(&check.memory().c_string(call.options));
+    let options = OptionText::parse(&check.memory().c_string(call.options));
     build_options::check_linked(status, &options, &log)?;
     Ok(build_failed::check(status, log, Some(device))?)
 }

@@ -5,7 +5,7 @@ use crate::check::{Check, Checked, OrStop, only_if};
 use crate::rules::extensions::{
     command_buffer_setup as setup, command_buffer_state as state, sync_point,
 };
-use crate::rules::general::property_list::{self, List};
+use crate::rules::general::property_list::{self, PropertyOwner};
 use crate::rules::general::{invalid_constant, list_count};
 use crate::state::objects::{CommandBuffer, Object, Queue};
 use crate::{lock, operands};
@@ -58,7 +58,11 @@ pub fn record(check: &Check) -> Checked {
     }
     only_if(check.refused_with(CL_INVALID_VALUE) && !check.is_explained())?;
     if let Some(list) = recording.properties {
-        property_list::check_known(List::Command, check.memory().properties(list), offers)?;
+        property_list::check_known(
+            PropertyOwner::Command,
+            check.memory().properties(list),
+            offers,
+        )?;
     }
     Ok(())
 }

@@ -2,7 +2,7 @@
 
 use crate::Fault;
 use crate::check::{Check, Checked, OrStop, Stop};
-use crate::rules::general::property_list::{self, List};
+use crate::rules::general::property_list::{self, PropertyOwner};
 use crate::rules::general::{bad_pointer, invalid_constant, negative_size};
 use crate::state::failures::Leftover;
 use crate::state::objects::DeviceFacts;
@@ -35,8 +35,8 @@ pub fn plain_arguments(check: &Check) -> Checked {
 }
 
 /// The list of keys and values that the call is given, if it is given one.
-pub fn given_list(check: &Check) -> Option<(List, Address)> {
-    let (list, position) = List::taken_by(check.id)?;
+pub fn given_list(check: &Check) -> Option<(PropertyOwner, Address)> {
+    let (list, position) = PropertyOwner::taken_by(check.id)?;
     Some((list, Address(check.words[position]))).filter(|it| !it.1.is_null())
 }
 

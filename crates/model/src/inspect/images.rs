@@ -11,7 +11,7 @@ use crate::rules::images::{
     sampler_mode,
 };
 use crate::rules::memory::buffer_range::{self, Verb};
-use crate::rules::memory::wrong_memory_type::{self, Wanted};
+use crate::rules::memory::wrong_memory_type::{self, MemoryType};
 use crate::rules::memory::{copy_overlap, host_access, map_overlap, memory_flags};
 use crate::state::objects::{Memory, Ref};
 use crate::track::host_memory;
@@ -158,7 +158,7 @@ fn part<'a>(
     origin: Address,
     region: Address,
 ) -> Checked<ImagePart<'a>> {
-    let memory = buffers::memory(check, names[0], image, Wanted::Image)?;
+    let memory = buffers::memory(check, names[0], image, MemoryType::Image)?;
     let image = memory.detail.image().or_not_applicable()?;
     only_if(!image.mipmapped)?;
     let origin = common::triple(check, names[1], origin)?;

@@ -4,11 +4,11 @@ use super::{arguments, buffers, builds, common, images};
 use crate::check::{Check, Checked, OrStop, only_if};
 use crate::kernel_memory::LaunchMemory;
 use crate::rules::general::{list_count, negative_size};
-use crate::rules::launch::work_group_size::{self, GroupLimits};
+use crate::rules::launch::work_group_size::{self, WorkGroupLimits};
 use crate::rules::launch::{
     argument_limit, global_size, required_group_size, uneven_groups, work_dimensions,
 };
-use crate::rules::memory::wrong_memory_type::Wanted;
+use crate::rules::memory::wrong_memory_type::MemoryType;
 use crate::state::kernel_facts::GroupDemands;
 use crate::state::objects::{DeviceFacts, Kernel, Memory, Ref};
 use crate::state::setting::Setting;
@@ -89,7 +89,7 @@ pub fn native(check: &Check, call: args::clEnqueueNativeKernel) -> Checked {
         common::pointer(check, "args", call.args)?;
     }
     for handle in check.memory().handles(call.mem_list, count) {
-        buffers::memory(check, "an entry of mem_list", handle, Wanted::Buffer)?;
+        buffers::memory(check, "an entry of mem_list", handle, MemoryType::Buffer)?;
     }
     Ok(())
 }
@@ -159,7 +159,7 @@ fn certain_groups(
     }
     let name = &kernel.facts.name;
     required_group_size::check(name, local, &demands.size)?;
-    let mut limits = GroupLimits {
+    let mut limits = WorkGroupLimits {
         per_dimension: &device.largest_group_sides,
         device: device.largest_group,
         kernel: u64::MAX,
@@ -209,7 +209,7 @@ fn groups(
     let required = of_kernel.words(CL_KERNEL_COMPILE_WORK_GROUP_SIZE);
     let device_limit = of_device.number(CL_DEVICE_MAX_WORK_GROUP_SIZE);
     let kernel_limit = of_kernel.number(CL_KERNEL_WORK_GROUP_SIZE);
-    let limits = GroupLimits {
+    let limits = WorkGroupLimits {
         per_dimension: &of_device.words(CL_DEVICE_MAX_WORK_ITEM_SIZES),
         device: device_limit.or_unreadable()?,
         kernel: kernel_limit.or_unreadable()?,

@@ -5,7 +5,7 @@ use crate::check::{Check, Checked, OrStop, only_if};
 use crate::rules::arguments::argument_index;
 use crate::rules::events::profiling_unavailable;
 use crate::rules::general::invalid_constant;
-use crate::rules::memory::wrong_memory_type::Wanted;
+use crate::rules::memory::wrong_memory_type::MemoryType;
 use crate::rules::queries::{query_name, query_size, query_unavailable, sub_group_input};
 use crate::state::objects::Kernel;
 use clwhy_api::constants::*;
@@ -19,8 +19,8 @@ pub fn explain(check: &Check) -> Checked {
     let (subject, status) = (Handle(check.words[0]), check.refusal_status()?);
     let number = |position: usize| check.words[position] as u32;
     match check.id {
-        CallId::clGetImageInfo => _ = buffers::memory(check, "image", subject, Wanted::Image)?,
-        CallId::clGetPipeInfo => _ = buffers::memory(check, "pipe", subject, Wanted::Pipe)?,
+        CallId::clGetImageInfo => _ = buffers::memory(check, "image", subject, MemoryType::Image)?,
+        CallId::clGetPipeInfo => _ = buffers::memory(check, "pipe", subject, MemoryType::Pipe)?,
         CallId::clGetGLTextureInfo => return gl::texture_info(check, check.words.into()),
         CallId::clGetGLContextInfoKHR => return gl::context_info(check, check.words.into()),
         CallId::clGetKernelSubGroupInfo | CallId::clGetKernelSubGroupInfoKHR => {

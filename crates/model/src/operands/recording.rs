@@ -8,7 +8,7 @@ use clwhy_api::param::Meaning;
 use clwhy_api::{Address, CallId, Words};
 
 /// The arguments of a recording call, in the layout of the driver's revision.
-pub struct Recording {
+pub struct RecordedCommand {
     /// The call that would enqueue this command, and its arguments.
     command: CallId,
     words: Words,
@@ -20,7 +20,7 @@ pub struct Recording {
     pub mutable_handle: Address,
 }
 
-pub fn recording(check: &Check, buffer: Ref<CommandBuffer>) -> Option<Recording> {
+pub fn recording(check: &Check, buffer: Ref<CommandBuffer>) -> Option<RecordedCommand> {
     let command = check.id.recorded()?;
     let has_properties =
         command == CallId::clEnqueueNDRangeKernel || buffer.revision? >= Revision::PROPERTIES;
@@ -36,7 +36,7 @@ pub fn recording(check: &Check, buffer: Ref<CommandBuffer>) -> Option<Recording>
             _ => *word = next(),
         }
     }
-    Some(Recording {
+    Some(RecordedCommand {
         command,
         words,
         properties,
@@ -51,7 +51,7 @@ pub fn recording(check: &Check, buffer: Ref<CommandBuffer>) -> Option<Recording>
 pub fn as_enqueued(
     check: &Check,
     buffer: Ref<CommandBuffer>,
-    recording: &Recording,
+    recording: &RecordedCommand,
     work: impl FnOnce(&Check),
 ) {
     check.of_recorded(recording.command, &recording.words, |check| {

@@ -1,4 +1,4 @@
-use super::given::{Given, Value};
+use super::given::{GivenArgument, GivenValue};
 use super::key;
 use crate::argument::Argument;
 use crate::rules::prelude::*;
@@ -21,10 +21,10 @@ pub enum ArgumentAddress {
     Number(Argument, Address),
 }
 
-pub fn check(argument: &Argument, given: &Given) -> Result<(), ArgumentAddress> {
+pub fn check(argument: &Argument, given: &GivenArgument) -> Result<(), ArgumentAddress> {
     match &given.value {
-        Value::HandleItself(it) => Err(ArgumentAddress::Handle(argument.clone(), it.clone())),
-        Value::Unreadable(it) => Err(ArgumentAddress::Number(argument.clone(), *it)),
+        GivenValue::HandleItself(it) => Err(ArgumentAddress::Handle(argument.clone(), it.clone())),
+        GivenValue::Unreadable(it) => Err(ArgumentAddress::Number(argument.clone(), *it)),
         _ => Ok(()),
     }
 }

@@ -1,4 +1,4 @@
-use super::given::{Given, GivenObject, Value};
+use super::given::{GivenArgument, GivenObject, GivenValue};
 use super::key;
 use crate::argument::Argument;
 use crate::rules::prelude::*;
@@ -22,12 +22,12 @@ page! {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct ArgumentKind {
     argument: Argument,
-    given: Given,
+    given: GivenArgument,
 }
 
 pub fn check(
     argument: &Argument,
-    given: &Given,
+    given: &GivenArgument,
     refusal: Option<Status>,
 ) -> Result<(), ArgumentKind> {
     let is_memory = |object: &GivenObject, wanted| object.memory.is_some_and(|it| it.0 == wanted);
@@ -36,24 +36,26 @@ pub fn check(
             refusal,
             Some(CL_INVALID_ARG_VALUE | CL_INVALID_MEM_OBJECT | CL_INVALID_SAMPLER)
         ),
-        (Some(Takes::Local), value) => *value == Value::Null,
-        (Some(Takes::Value { .. }), Value::Null | Value::Svm) => false,
+        (Some(Takes::Local), value) => *value == GivenValue::Null,
+        (Some(Takes::Value { .. }), GivenValue::Null | GivenValue::Svm) => false,
         // An integer or a struct may hold any bits, those of a handle too.
-        (Some(Takes::Value { size, resolved }), Value::Object(object))
+        (Some(Takes::Value { size, resolved }), GivenValue::Object(object))
             if given.size == 8 && object.kind == Kind::Mem =>
         {
             size.is_none_or(|size| size == 8) && resolved != "double"
         }
         (Some(Takes::Value { .. }), _) => true,
-        (Some(Takes::Buffer), Value::Svm | Value::ZeroWord) => true,
-        (Some(Takes::Buffer), Value::Null) => given.size <= 8,
-        (Some(Takes::Buffer), Value::Object(object)) => is_memory(object, CL_MEM_OBJECT_BUFFER),
-        (Some(Takes::Image { mem_type, .. }), Value::Object(object)) => {
+        (Some(Takes::Buffer), GivenValue::Svm | GivenValue::ZeroWord) => true,
+        (Some(Takes::Buffer), GivenValue::Null) => given.size <= 8,
+        (Some(Takes::Buffer), GivenValue::Object(object)) => {
+            is_memory(object, CL_MEM_OBJECT_BUFFER)
+        }
+        (Some(Takes::Image { mem_type, .. }), GivenValue::Object(object)) => {
             is_memory(object, *mem_type)
         }
-        (Some(Takes::Pipe), Value::Object(object)) => is_memory(object, CL_MEM_OBJECT_PIPE),
-        (Some(Takes::Sampler), Value::Object(object)) => object.kind == Kind::Sampler,
-        (Some(Takes::DeviceQueue), Value::Object(object)) => object.kind == Kind::Queue,
+        (Some(Takes::Pipe), GivenValue::Object(object)) => is_memory(object, CL_MEM_OBJECT_PIPE),
+        (Some(Takes::Sampler), GivenValue::Object(object)) => object.kind == Kind::Sampler,
+        (Some(Takes::DeviceQueue), GivenValue::Object(object)) => object.kind == Kind::Queue,
         _ => false,
     };
     fault_if(!fits, || ArgumentKind {
@@ -65,16 +67,16 @@ pub fn check(
 impl ArgumentKind {
     fn what_was_given(&self) -> String {
         match &self.given.value {
-            Value::Null => format!("a NULL arg_value with arg_size {}", self.given.size),
-            Value::ZeroWord => "a NULL handle".into(),
-            Value::Object(object) => a(&object.named.what),
-            Value::Word { is_svm: true, .. } | Value::Svm => "an SVM pointer".into(),
-            Value::Word {
+            GivenValue::Null => format!("a NULL arg_value with arg_size {}", self.given.size),
+            GivenValue::ZeroWord => "a NULL handle".into(),
+            GivenValue::Object(object) => a(&object.named.what),
+            GivenValue::Word { is_svm: true, .. } | GivenValue::Svm => "an SVM pointer".into(),
+            GivenValue::Word {
                 word,
                 is_address: true,
                 ..
             } => format!("the host pointer {}", Address(*word)),
-            Value::Word { word, .. } => format!("8 bytes that are no handle ({word:#x})"),
+            GivenValue::Word { word, .. } => format!("8 bytes that are no handle ({word:#x})"),
             _ => format!("{} of host data", bytes(self.given.size)),
         }
     }
@@ -86,15 +88,15 @@ impl ArgumentKind {
                 "only a size, since it is local memory",
                 "pass the bytes that each work-group needs as arg_size, and NULL as arg_value",
             ),
-            (Takes::Buffer, Value::Null) => (
+            (Takes::Buffer, GivenValue::Null) => (
                 "a buffer",
                 "a size with NULL is for a `local` pointer; for a global one, create a buffer and pass sizeof(cl_mem) and its address",
             ),
-            (Takes::Buffer, Value::Word { is_svm: true, .. }) => (
+            (Takes::Buffer, GivenValue::Word { is_svm: true, .. }) => (
                 "a buffer",
                 "pass an SVM pointer with clSetKernelArgSVMPointer",
             ),
-            (Takes::Buffer, Value::Object(_)) => ("a buffer", INDICES),
+            (Takes::Buffer, GivenValue::Object(_)) => ("a buffer", INDICES),
             (Takes::Buffer, _) => (
                 "a buffer",
                 "a kernel cannot see host memory: put the data in a buffer with clCreateBuffer, and pass sizeof(cl_mem) and the address of that cl_mem",
@@ -115,7 +117,7 @@ impl ArgumentKind {
                 let takes = size.map_or("a value".into(), |size| {
                     format!("a value of {}", bytes(size))
                 });
-                let help = if *value == Value::Null {
+                let help = if *value == GivenValue::Null {
                     "pass the address of a variable, also for the number 0; NULL is for local memory"
                 } else {
                     INDICES
@@ -140,13 +142,13 @@ impl Rule for ArgumentKind {
             (Some(Takes::Local), _) => diagnosis
                 .in_python("pass cl.LocalMemory(bytes), with the bytes that each work-group needs")
                 .in_hpp("pass cl::Local(bytes), with the bytes that each work-group needs"),
-            (Some(Takes::Buffer), Value::Null | Value::ZeroWord | Value::Object(_)) => diagnosis,
+            (Some(Takes::Buffer), GivenValue::Null | GivenValue::ZeroWord | GivenValue::Object(_)) => diagnosis,
             (Some(Takes::Buffer), _) => diagnosis
                 .in_python("a kernel cannot see a NumPy array: pass a cl.Buffer, or the .data of a pyopencl.array"),
             _ => diagnosis,
         };
         match &self.given.value {
-            Value::Object(object) => diagnosis.created(&object.named),
+            GivenValue::Object(object) => diagnosis.created(&object.named),
             _ => diagnosis,
         }
     }
@@ -154,7 +156,7 @@ impl Rule for ArgumentKind {
     fn class(&self) -> FaultClass {
         // Some drivers take a NULL for an object that the kernel never touches.
         match self.given.value {
-            Value::Null | Value::ZeroWord => FaultClass::Forbidden,
+            GivenValue::Null | GivenValue::ZeroWord => FaultClass::Forbidden,
             _ => FaultClass::Wrong,
         }
     }

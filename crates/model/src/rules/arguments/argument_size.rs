@@ -1,4 +1,4 @@
-use super::given::{Given, Value};
+use super::given::{GivenArgument, GivenValue};
 use super::key;
 use crate::argument::{Argument, numpy_type};
 use crate::rules::prelude::*;
@@ -37,13 +37,15 @@ enum WantedSize {
 
 pub fn check(
     argument: &Argument,
-    given: &Given,
+    given: &GivenArgument,
     refusal: Option<Status>,
 ) -> Result<(), ArgumentSize> {
     let blamed = refusal == Some(CL_INVALID_ARG_SIZE);
     let handle = |kind: Kind| WantedSize::Handle(kind.c_type().into());
     let wanted = match (argument.takes(), &given.value) {
-        (Some(Takes::Local), _) | (None, Value::Null) if given.size == 0 && refusal.is_some() => {
+        (Some(Takes::Local), _) | (None, GivenValue::Null)
+            if given.size == 0 && refusal.is_some() =>
+        {
             WantedSize::NotZero
         }
         (Some(Takes::Local), _) if given.size == 0 && !given.may_be_empty => WantedSize::NotZero,
@@ -58,7 +60,7 @@ pub fn check(
         (Some(Takes::DeviceQueue), _) => handle(Kind::Queue),
         (Some(_), _) => handle(Kind::Mem),
         (None, _) if !blamed => return Ok(()),
-        (None, Value::Object(object)) if given.size != HANDLE_SIZE => handle(object.kind),
+        (None, GivenValue::Object(object)) if given.size != HANDLE_SIZE => handle(object.kind),
         (None, _) => WantedSize::Value(None, None),
     };
     Err(ArgumentSize {
@@ -142,9 +144,9 @@ mod tests {
             takes: Takes::Local,
         });
         for may_be_empty in [false, true] {
-            let given = Given {
+            let given = GivenArgument {
                 size: 0,
-                value: Value::Null,
+                value: GivenValue::Null,
                 may_be_empty,
             };
             assert_eq!(check(&argument, &given, None).is_ok(), may_be_empty);

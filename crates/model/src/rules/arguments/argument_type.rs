@@ -1,4 +1,4 @@
-use super::given::{Given, Value};
+use super::given::{GivenArgument, GivenValue};
 use super::key;
 use crate::argument::{Argument, numpy_type};
 use crate::rules::prelude::*;
@@ -25,10 +25,10 @@ pub struct ArgumentType {
     integer: u32,
 }
 
-pub fn check(argument: &Argument, given: &Given) -> Result<(), ArgumentType> {
+pub fn check(argument: &Argument, given: &GivenArgument) -> Result<(), ArgumentType> {
     let bits = match given.value {
-        Value::Bits(bits) => bits.into(),
-        Value::Word { word, .. } => word,
+        GivenValue::Bits(bits) => bits.into(),
+        GivenValue::Word { word, .. } => word,
         _ => return Ok(()),
     };
     match (argument.takes(), bits) {
@@ -49,7 +49,7 @@ impl Rule for ArgumentType {
     fn describe(&self) -> Diagnosis {
         let (argument, scalar, integer) = (&self.argument, &self.scalar, self.integer);
         let seen = match &scalar[..] {
-            "float" => f32::from_bitsinteger.into(),
+            "float" => f32::from_bits(integer).into(),
             _ => f64::from_bits((integer).into()),
         };
         let numpy = numpy_type(scalar).unwrap_or_default();

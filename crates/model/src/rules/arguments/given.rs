@@ -10,15 +10,15 @@ use std::sync::Arc;
 
 /// The `arg_size` and `arg_value` of `clSetKernelArg`.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Given {
+pub struct GivenArgument {
     pub size: u64,
-    pub value: Value,
+    pub value: GivenValue,
     /// The size is 0, on a device of OpenCL 3.1 or later: local memory may be empty there.
     pub may_be_empty: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub enum Value {
+pub enum GivenValue {
     Null,
     Unreadable(Address),
     /// `arg_value` is a handle, not the address of one.
@@ -61,12 +61,12 @@ impl GivenObject {
     }
 }
 
-impl Given {
+impl GivenArgument {
     /// Whether this is wrong for most parameters, and worth waiting for the signature.
     pub fn is_suspicious(&self) -> bool {
         match &self.value {
-            Value::Unreadable(_) | Value::HandleItself(_) => true,
-            Value::Object(object) => object.released.is_some() || object.elsewhere.is_some(),
+            GivenValue::Unreadable(_) | GivenValue::HandleItself(_) => true,
+            GivenValue::Object(object) => object.released.is_some() || object.elsewhere.is_some(),
             _ => false,
         }
     }

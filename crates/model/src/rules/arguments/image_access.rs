@@ -1,4 +1,4 @@
-use super::given::{Given, Value};
+use super::given::{GivenArgument, GivenValue};
 use super::{forbidden_by, key};
 use crate::argument::Argument;
 use crate::rules::prelude::*;
@@ -22,8 +22,8 @@ pub struct ImageAccess {
     flag: u64,
 }
 
-pub fn check(argument: &Argument, given: &Given) -> Result<(), ImageAccess> {
-    let (Some(Takes::Image { access, .. }), Value::Object(image)) =
+pub fn check(argument: &Argument, given: &GivenArgument) -> Result<(), ImageAccess> {
+    let (Some(Takes::Image { access, .. }), GivenValue::Object(image)) =
         (argument.takes(), &given.value)
     else {
         return Ok(());

@@ -17,7 +17,7 @@ page! {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub enum List {
+pub enum PropertyOwner {
     Context,
     Queue,
     Sampler,
@@ -31,7 +31,7 @@ pub enum List {
 /// Every key of OpenCL and its extensions is at least this.
 const LEAST_KEY: u64 = 0x1000;
 
-impl List {
+impl PropertyOwner {
     /// The call's list, and the position of that parameter.
     pub fn taken_by(call: CallId) -> Option<(Self, usize)> {
         use CallId::*;
@@ -87,7 +87,7 @@ impl List {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct PropertyList {
-    list: List,
+    list: PropertyOwner,
     /// Of the key, counted in words.
     position: usize,
     key: u64,
@@ -95,7 +95,7 @@ pub struct PropertyList {
 }
 
 fn check(
-    list: List,
+    list: PropertyOwner,
     properties: impl Iterator<Item = (u64, u64)>,
     is_key: impl Fn(u64) -> bool,
 ) -> Result<(), PropertyList> {
@@ -121,7 +121,7 @@ fn check(
 
 /// What no extension allows.
 pub fn check_certain(
-    list: List,
+    list: PropertyOwner,
     properties: impl Iterator<Item = (u64, u64)>,
     offers: impl Fn(&str) -> bool,
 ) -> Result<(), PropertyList> {
@@ -132,7 +132,7 @@ pub fn check_certain(
 
 /// Takes a key that clwhy does not know for wrong.
 pub fn check_known(
-    list: List,
+    list: PropertyOwner,
     properties: impl Iterator<Item = (u64, u64)>,
     offers: impl Fn(&str) -> bool,
 ) -> Result<(), PropertyList> {
@@ -145,7 +145,7 @@ impl Rule for PropertyList {
     fn describe(&self) -> Diagnosis {
         let Self { position, key, .. } = *self;
         let spell = |key| known_elsewhere(key).map_or_else(|| format!("{key:#x}"), str::to_owned);
-        let is_flag = self.list == List::Queue && QUEUE_FLAGS.unknown_bits(key) == 0;
+        let is_flag = self.list == PropertyOwner::Queue && QUEUE_FLAGS.unknown_bits(key) == 0;
         let (mut given, place) = (spell(key), format!("properties[{position}]"));
         if self.repeated {
             let message = format!("is given the key {given} twice, the second time at {place}");

@@ -108,11 +108,11 @@ impl Feature {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct UnsupportedFeature {
     device: String,
-    lack: Missing,
+    lack: Unsupported,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-enum Missing {
+enum Unsupported {
     /// The one that is needed, and the device's.
     Version(Version, Version),
     Extension(String),
@@ -121,7 +121,7 @@ enum Missing {
     Withdrawn(Version),
 }
 
-fn verdict(device: &DeviceFacts, lack: Option<Missing>) -> Result<(), UnsupportedFeature> {
+fn verdict(device: &DeviceFacts, lack: Option<Unsupported>) -> Result<(), UnsupportedFeature> {
     let fault = |lack| UnsupportedFeature {
         device: device.name.clone(),
         lack,
@@ -129,18 +129,24 @@ fn verdict(device: &DeviceFacts, lack: Option<Missing>) -> Result<(), Unsupporte
     lack.map(fault).map_or(Ok(()), Err)
 }
 
-fn lack(call: CallId, device: &DeviceFacts, lacks: impl Fn(Feature) -> bool) -> Option<Missing> {
+fn lack(
+    call: CallId,
+    device: &DeviceFacts,
+    lacks: impl Fn(Feature) -> bool,
+) -> Option<Unsupported> {
     let features = Feature::needed_by(call);
     // A platform offers its version's calls for older devices too, where they need no feature.
     let of_platform = |needed| features.is_empty() && Some(needed) <= device.platform_version;
     match (call.spec().origin, device.target.version) {
         (Origin::Core(needed), Some(offered)) if offered < needed && !of_platform(needed) => {
-            Some(Missing::Version(needed, offered))
+            Some(Unsupported::Version(needed, offered))
         }
         (Origin::Extension(name), _) if !device.offers(name) => {
-            Some(Missing::Extension(name.into()))
+            Some(Unsupported::Extension(name.into()))
         }
-        _ => Some(Missing::Feature(*features.iter().find(|it| lacks(**it))?)),
+        _ => Some(Unsupported::Feature(
+            *features.iter().find(|it| lacks(**it))?,
+        )),
     }
 }
 
@@ -153,8 +159,7 @@ pub fn check_certain(call: CallId, device: &DeviceFacts) -> Result<(), Unsupport
                 .is_some_and(|it| it & feature.mask() == 0)
     };
     // Vendors offer their own functions under more names than one.
-    let is_certain =
-        |lack: &Missing| !matches!(lack, Missing::Extension(name) if !name.starts_with("cl_khr_"));
+    let is_certain = |lack: &Unsupported| !matches!(lack, Unsupported::Extension(name) if !name.starts_with("cl_khr_"));
     verdict(device, lack(call, device, lacks).filter(is_certain))
 }
 
@@ -193,7 +198,7 @@ pub fn check(
     let withdrawn = last_version.filter(|last| Some(*last) < device.target.version);
     verdict(
         device,
-        lack(call, device, lacks).or(withdrawn.map(Missing::Withdrawn)),
+        lack(call, device, lacks).or(withdrawn.map(Unsupported::Withdrawn)),
     )
 }
 
@@ -201,22 +206,25 @@ pub fn check_feature(feature: Feature, device: &DeviceFacts) -> Result<(), Unsup
     let is_offered = device
         .number(feature.query())
         .is_some_and(|it| it & feature.mask() != 0);
-    verdict(device, (!is_offered).then_some(Missing::Feature(feature)))
+    verdict(
+        device,
+        (!is_offered).then_some(Unsupported::Feature(feature)),
+    )
 }
 
 impl Rule for UnsupportedFeature {
     fn describe(&self) -> Diagnosis {
         let (needs, query) = match &self.lack {
-            Missing::Version(needed, offered) => (
+            Unsupported::Version(needed, offered) => (
                 format!("OpenCL {needed} (it has {offered})"),
                 CL_DEVICE_VERSION,
             ),
-            Missing::Withdrawn(last) => (
+            Unsupported::Withdrawn(last) => (
                 format!("this call, which drivers need not offer after OpenCL {last}"),
                 CL_DEVICE_VERSION,
             ),
-            Missing::Extension(name) => (format!("the extension {name}"), CL_DEVICE_EXTENSIONS),
-            Missing::Feature(feature) => (
+            Unsupported::Extension(name) => (format!("the extension {name}"), CL_DEVICE_EXTENSIONS),
+            Unsupported::Feature(feature) => (
                 format!("support for {}", feature.facts().1),
                 feature.query(),
             ),

@@ -1,4 +1,4 @@
-use crate::build::options::Options;
+use crate::build::options::OptionText;
 use crate::host::Build;
 use crate::rules::prelude::*;
 use crate::state::objects::DeviceFacts;
@@ -33,7 +33,7 @@ pub fn are_offered_by(device: &DeviceFacts) -> bool {
 
 pub fn are_ruled_out_by(Build { translation, .. }: &Build) -> bool {
     let both = [&translation.options[..], &translation.outside_options];
-    let options = Options::parse(&both.join(&b' '));
+    let options = OptionText::parse(&both.join(&b' '));
     let versions = options.values("-cl-std=");
     let is_newer = versions.iter().any(|it| !it.text.starts_with("CL1"));
     options.text.contains("-cl-uniform-work-group-size")

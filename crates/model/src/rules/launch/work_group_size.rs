@@ -15,7 +15,7 @@ page! {
 /// NVIDIA gives a work-item its registers in eights.
 const REGISTER_STEP: u64 = 8;
 
-pub struct GroupLimits<'a> {
+pub struct WorkGroupLimits<'a> {
     pub per_dimension: &'a [u64],
     pub device: u64,
     pub kernel: u64,
@@ -60,7 +60,7 @@ fn items(local: &[u64]) -> u64 {
     local.iter().copied().fold(1, u64::saturating_mul)
 }
 
-pub fn check(kernel: &str, local: &[u64], limits: &GroupLimits) -> Result<(), WorkGroupSize> {
+pub fn check(kernel: &str, local: &[u64], limits: &WorkGroupLimits) -> Result<(), WorkGroupSize> {
     for (dimension, (&size, &limit)) in local.iter().zip(limits.per_dimension).enumerate() {
         if size > limit {
             return Err(WorkGroupSize::Side {

@@ -13,7 +13,7 @@ page! {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub enum Wanted {
+pub enum MemoryType {
     Buffer,
     WholeBuffer,
     OtherBuffer,
@@ -25,16 +25,16 @@ pub enum Wanted {
 pub struct WrongMemoryType {
     name: String,
     given: Named,
-    wanted: Wanted,
+    wanted: MemoryType,
 }
 
 #[inline]
-pub fn check(name: &str, memory: Ref<Memory>, wanted: Wanted) -> Result<(), WrongMemoryType> {
+pub fn check(name: &str, memory: Ref<Memory>, wanted: MemoryType) -> Result<(), WrongMemoryType> {
     match (wanted, &memory.layout) {
-        (Wanted::Buffer | Wanted::WholeBuffer, Layout::Buffer { .. })
-        | (Wanted::Buffer, Layout::SubBuffer(_))
-        | (Wanted::Image, Layout::Image(_))
-        | (Wanted::Pipe, Layout::Pipe) => Ok(()),
+        (MemoryType::Buffer | MemoryType::WholeBuffer, Layout::Buffer { .. })
+        | (MemoryType::Buffer, Layout::SubBuffer(_))
+        | (MemoryType::Image, Layout::Image(_))
+        | (MemoryType::Pipe, Layout::Pipe) => Ok(()),
         _ => Err(WrongMemoryType {
             name: name.into(),
             given: memory.named(),
@@ -52,7 +52,7 @@ pub fn check_apart(
         Some(holder) if holder.is(buffer) => Err(WrongMemoryType {
             name: name.into(),
             given: buffer.named(),
-            wanted: Wanted::OtherBuffer,
+            wanted: MemoryType::OtherBuffer,
         }),
         _ => Ok(()),
     }
@@ -61,23 +61,23 @@ pub fn check_apart(
 impl Rule for WrongMemoryType {
     fn describe(&self) -> Diagnosis {
         let (wanted, help) = match self.wanted {
-            Wanted::WholeBuffer if self.given.size.is_some() => (
+            MemoryType::WholeBuffer if self.given.size.is_some() => (
                 "a whole buffer",
                 "create it from the parent buffer, with the two origins added",
             ),
-            Wanted::Buffer | Wanted::WholeBuffer => (
+            MemoryType::Buffer | MemoryType::WholeBuffer => (
                 "a buffer",
                 "an image has calls of its own, such as clEnqueueReadImage and clEnqueueWriteImage",
             ),
-            Wanted::OtherBuffer => (
+            MemoryType::OtherBuffer => (
                 "another than the one that the image was made from",
                 "the image and this buffer are the same memory: leave the copy out, or use clEnqueueCopyBuffer",
             ),
-            Wanted::Image => (
+            MemoryType::Image => (
                 "an image",
                 "a buffer has calls of its own, such as clEnqueueReadBuffer and clGetMemObjectInfo",
             ),
-            Wanted::Pipe => ("a pipe", "clGetMemObjectInfo describes any memory object"),
+            MemoryType::Pipe => ("a pipe", "clGetMemObjectInfo describes any memory object"),
         };
         Diagnosis::new(format!(
             "is given {} for {}, which must be {wanted}",

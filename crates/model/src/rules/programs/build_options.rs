@@ -1,5 +1,5 @@
 use crate::build::log::CompilerLog;
-use crate::build::options::{Options, Word};
+use crate::build::options::{OptionText, Word};
 use crate::host::Driver;
 use crate::rules::prelude::*;
 use crate::state::objects::DeviceFacts;
@@ -56,7 +56,7 @@ struct Compiler {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct BuildOptions {
-    options: Options,
+    options: OptionText,
     marked: Range<usize>,
     flaw: OptionFlaw,
     log: CompilerLog,
@@ -90,7 +90,7 @@ pub fn check_failed(
     driver: &dyn Driver,
     device: Option<&DeviceFacts>,
     status: Status,
-    options: &Options,
+    options: &OptionText,
     log: &CompilerLog,
 ) -> Result<(), BuildOptions> {
     /// All that its log says when clang rejects the options.
@@ -109,7 +109,7 @@ pub fn check_failed(
 /// For a link that has failed.
 pub fn check_linked(
     status: Status,
-    options: &Options,
+    options: &OptionText,
     log: &CompilerLog,
 ) -> Result<(), BuildOptions> {
     let linker = Compiler {
@@ -119,7 +119,7 @@ pub fn check_linked(
     check(options, log, &linker)
 }
 
-fn check(options: &Options, log: &CompilerLog, compiler: &Compiler) -> Result<(), BuildOptions> {
+fn check(options: &OptionText, log: &CompilerLog, compiler: &Compiler) -> Result<(), BuildOptions> {
     let found =
         malformed(options, log, compiler).or_else(|| missing_include(options, log, compiler));
     let found = found.or_else(|| compiler.refused.then(|| refused(options, log)));
@@ -134,7 +134,7 @@ fn check(options: &Options, log: &CompilerLog, compiler: &Compiler) -> Result<()
 }
 
 /// A driver may compile a language that is newer than its device, in part.
-pub fn check_accepted(options: &Options, version: Option<Version>) -> Result<(), BuildOptions> {
+pub fn check_accepted(options: &OptionText, version: Option<Version>) -> Result<(), BuildOptions> {
     let is_newer = |word: &Word| {
         let wanted = word.text.strip_prefix("-cl-std=CL");
         version.is_some() && wanted.and_then(Version::parse) > version
@@ -151,7 +151,7 @@ pub fn check_accepted(options: &Options, version: Option<Version>) -> Result<(),
 }
 
 fn malformed(
-    options: &Options,
+    options: &OptionText,
     log: &CompilerLog,
     compiler: &Compiler,
 ) -> Option<(Range<usize>, OptionFlaw)> {
@@ -202,7 +202,7 @@ fn malformed(
 }
 
 /// A log that names several options may only be repeating them all.
-fn refused(options: &Options, log: &CompilerLog) -> (Range<usize>, OptionFlaw) {
+fn refused(options: &OptionText, log: &CompilerLog) -> (Range<usize>, OptionFlaw) {
     let pieces = log
         .text
         .split(|it: char| !it.is_alphanumeric() && it != '-');
@@ -226,7 +226,7 @@ fn language(value: &str, compiler: &Compiler) -> Option<OptionFlaw> {
 }
 
 fn missing_include(
-    options: &Options,
+    options: &OptionText,
     log: &CompilerLog,
     compiler: &Compiler,
 ) -> Option<(Range<usize>, OptionFlaw)> {
@@ -335,7 +335,7 @@ mod tests {
             ..Default::default()
         };
         let fault = check(
-            &Options::parse(options.as_bytes()),
+            &OptionText::parse(options.as_bytes()),
             &CompilerLog::new(log.into(), None),
             &compiler,
         )

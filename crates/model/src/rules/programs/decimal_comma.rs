@@ -1,5 +1,5 @@
 use crate::build::log::CompilerLog;
-use crate::build::options::{Options, Word};
+use crate::build::options::{OptionText, Word};
 use crate::rules::prelude::*;
 use std::ops::Range;
 
@@ -19,7 +19,7 @@ page! {
 pub struct DecimalComma {
     /// The macro's definition, or the number in the source.
     culprit: String,
-    definition: Option<(Options, Range<usize>)>,
+    definition: Option<(OptionText, Range<usize>)>,
     /// None if the build succeeded.
     log: Option<CompilerLog>,
     locale_has_comma: bool,
@@ -44,7 +44,7 @@ fn fraction(value: &str) -> Option<(&str, bool)> {
 /// Each definition of a number with a comma: its name, whether it is in a float's form, and whether
 /// it looks printed by `%f` or under this decimal mark.
 fn definitions(
-    options: &Options,
+    options: &OptionText,
     mark: char,
 ) -> impl Iterator<Item = (Word<'_>, &str, bool, bool)> {
     options.values("-D").into_iter().filter_map(move |word| {
@@ -56,7 +56,7 @@ fn definitions(
 }
 
 fn in_options(
-    options: &Options,
+    options: &OptionText,
     word: Word,
     log: Option<&CompilerLog>,
     mark: char,
@@ -70,7 +70,11 @@ fn in_options(
 }
 
 /// `-D SIZES=8,16` is a list, so a comma alone proves nothing: the first error must involve it.
-pub fn check_failed(options: &Options, log: &CompilerLog, mark: char) -> Result<(), DecimalComma> {
+pub fn check_failed(
+    options: &OptionText,
+    log: &CompilerLog,
+    mark: char,
+) -> Result<(), DecimalComma> {
     let error = log.errors.first();
     let line = error.and_then(|it| it.excerpt.as_ref());
     let marked = line.and_then(|line| line.text.get(line.marked.clone()));
@@ -99,7 +103,7 @@ pub fn check_failed(options: &Options, log: &CompilerLog, mark: char) -> Result<
 }
 
 /// Here the number must be used as one operand, where a list would make no sense.
-pub fn check_built(options: &Options, source: &[u8], mark: char) -> Result<(), DecimalComma> {
+pub fn check_built(options: &OptionText, source: &[u8], mark: char) -> Result<(), DecimalComma> {
     let is_operand = |name: &str| {
         let source = String::from_utf8_lossy(source);
         let is_word = |c: char| c.is_alphanumeric() || c == '_';
@@ -150,7 +154,12 @@ mod tests {
     use super::*;
 
     fn warns(options: &str, source: &str) -> bool {
-        check_built(&Options::parse(options.as_bytes()), source.as_bytes(), '.').is_err()
+        check_built(
+            &OptionText::parse(options.as_bytes()),
+            source.as_bytes(),
+            '.',
+        )
+        .is_err()
     }
 
     #[test]
