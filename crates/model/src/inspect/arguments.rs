@@ -6,10 +6,9 @@ use crate::check::{Check, Checked, OrStop, Stop, only_if};
 use crate::deferred::judge;
 use crate::rules::arguments::given::{GivenArgument, GivenObject, GivenValue};
 use crate::rules::arguments::{argument_index, argument_released, argument_unset};
-use crate::rules::handles::context_mismatch;
 use crate::state::failures::Leftover;
 use crate::state::kernel_facts::Shape;
-use crate::state::objects::{Kernel, Object, Ref};
+use crate::state::objects::{DeviceFacts, Kernel, Object, Ref};
 use crate::state::setting::Setting;
 use crate::state::signature;
 use clwhy_api::status::{
@@ -20,16 +19,17 @@ use clwhy_launch::signature::Takes;
 
 pub fn set(check: &Check, call: args::clSetKernelArg) -> Checked {
     let kernel = check.operand::<Kernel>(call.kernel)?;
+    let takes_empty = |it: &DeviceFacts| it.target.version >= Some(Version::new(3, 1));
     let given = GivenArgument {
         size: call.arg_size,
         value: value(check, kernel, call),
-        may_be_empty: call.arg_size == 0 && takes_empty_local_memory(check),
+        may_be_empty: call.arg_size == 0 && check.devices().any(takes_empty),
     };
     if check.refused() && given.value == GivenValue::ZeroWord {
         common::unless_leftover(check, Leftover::Handle(Kind::Mem, Handle::NULL))?;
         common::unless_leftover(check, Leftover::Handle(Kind::Sampler, Handle::NULL))?;
     }
-    weigh(check, kernel, call.arg_index, given)
+    against_parameter(check, kernel, call.arg_index, given)
 }
 
 pub fn set_svm(check: &Check, call: args::clSetKernelArgSVMPointer) -> Checked {
@@ -43,13 +43,7 @@ pub fn set_svm(check: &Check, call: args::clSetKernelArgSVMPointer) -> Checked {
         value: GivenValue::Svm,
         may_be_empty: false,
     };
-    weigh(check, kernel, call.arg_index, given)
-}
-
-fn takes_empty_local_memory(check: &Check) -> bool {
-    let devices = check.context().into_iter();
-    let mut devices = devices.flat_map(|it| it.devices(check.host));
-    devices.any(|it| it.target.version >= Some(Version::new(3, 1)))
+    against_parameter(check, kernel, call.arg_index, given)
 }
 
 /// False where the signature would have to be waited for.
@@ -60,43 +54,42 @@ fn takes_handle(check: &Check, kernel: Ref<Kernel>, index: u32) -> bool {
 }
 
 fn value(check: &Check, kernel: Ref<Kernel>, call: args::clSetKernelArg) -> GivenValue {
+    let (at, size) = (call.arg_value, call.arg_size);
     let lookup = |word| check.object(Handle(word));
-    if call.arg_value.is_null() {
+    if at.is_null() {
         return GivenValue::Null;
     }
-    if let Some(object) = lookup(call.arg_value.0).filter(|it| it.is_live()) {
+    if let Some(object) = lookup(at.0).filter(|it| it.is_live()) {
         return GivenValue::HandleItself(object.named());
     }
-    if !check.host.read(call.arg_value, &mut [0]) {
-        return GivenValue::Unreadable(call.arg_value);
+    if !check.host.read(at, &mut [0]) {
+        return GivenValue::Unreadable(at);
     }
     // A wrong size must not hide that a handle was meant, but a number's neighbour is no handle.
-    let word =
-        (call.arg_size >= 8 || check.refused() || takes_handle(check, kernel, call.arg_index))
-            .then(|| check.host.word(call.arg_value))
-            .flatten();
-    match (word, word.and_then(lookup)) {
-        (_, Some(object)) if call.arg_size == 8 || object.is_live() => {
-            let elsewhere = context_mismatch::check(kernel.object, &object, "").err();
-            GivenValue::Object(Box::new(GivenObject::new(&object, elsewhere)))
+    let may_be_handle = size >= 8 || check.refused() || takes_handle(check, kernel, call.arg_index);
+    let word = may_be_handle.then(|| check.host.word(at)).flatten();
+    let block = |pointer| check.context()?.svm.containing(pointer);
+    match (word, word.and_then(lookup), size) {
+        (_, Some(object), _) if size == 8 || object.is_live() => {
+            GivenValue::Object(Box::new(GivenObject::new(kernel.object, &object)))
         }
-        (Some(0), _) if call.arg_size == 8 => GivenValue::ZeroWord,
-        (Some(word), _) if call.arg_size == 8 => GivenValue::Word {
+        (Some(0), _, 8) => GivenValue::ZeroWord,
+        (Some(word), _, 8) => GivenValue::Word {
             word,
             is_address: check.host.is_mapped(Address(word)),
-            is_svm: check
-                .context()
-                .is_some_and(|it| it.svm.containing(Address(word)).is_some()),
+            is_svm: block(Address(word)).is_some(),
         },
-        _ if call.arg_size == 4 => check
-            .memory()
-            .uint(call.arg_value)
-            .map_or(GivenValue::Bytes, GivenValue::Bits),
+        (.., 4) => (check.memory().uint(at)).map_or(GivenValue::Bytes, GivenValue::Bits),
         _ => GivenValue::Bytes,
     }
 }
 
-fn weigh(check: &Check, kernel: Ref<Kernel>, index: u32, given: GivenArgument) -> Checked {
+fn against_parameter(
+    check: &Check,
+    kernel: Ref<Kernel>,
+    index: u32,
+    given: GivenArgument,
+) -> Checked {
     let count = kernel.facts.argument_count();
     if index >= count {
         let signature = signature::best(check.host, kernel);

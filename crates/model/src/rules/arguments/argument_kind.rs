@@ -2,6 +2,7 @@ use super::given::{GivenArgument, GivenObject, GivenValue};
 use super::key;
 use crate::argument::Argument;
 use crate::rules::prelude::*;
+use GivenValue::{Null, Object, Svm, Word, ZeroWord};
 use clwhy_api::constants::{CL_MEM_OBJECT_BUFFER, CL_MEM_OBJECT_PIPE};
 use clwhy_api::status::*;
 use clwhy_api::{Address, Kind, Status};
@@ -36,26 +37,22 @@ pub fn check(
             refusal,
             Some(CL_INVALID_ARG_VALUE | CL_INVALID_MEM_OBJECT | CL_INVALID_SAMPLER)
         ),
-        (Some(Takes::Local), value) => *value == GivenValue::Null,
-        (Some(Takes::Value { .. }), GivenValue::Null | GivenValue::Svm) => false,
+        (Some(Takes::Local), value) => *value == Null,
+        (Some(Takes::Value { .. }), Null | Svm) => false,
         // An integer or a struct may hold any bits, those of a handle too.
-        (Some(Takes::Value { size, resolved }), GivenValue::Object(object))
+        (Some(Takes::Value { size, resolved }), Object(object))
             if given.size == 8 && object.kind == Kind::Mem =>
         {
             size.is_none_or(|size| size == 8) && resolved != "double"
         }
         (Some(Takes::Value { .. }), _) => true,
-        (Some(Takes::Buffer), GivenValue::Svm | GivenValue::ZeroWord) => true,
-        (Some(Takes::Buffer), GivenValue::Null) => given.size <= 8,
-        (Some(Takes::Buffer), GivenValue::Object(object)) => {
-            is_memory(object, CL_MEM_OBJECT_BUFFER)
-        }
-        (Some(Takes::Image { mem_type, .. }), GivenValue::Object(object)) => {
-            is_memory(object, *mem_type)
-        }
-        (Some(Takes::Pipe), GivenValue::Object(object)) => is_memory(object, CL_MEM_OBJECT_PIPE),
-        (Some(Takes::Sampler), GivenValue::Object(object)) => object.kind == Kind::Sampler,
-        (Some(Takes::DeviceQueue), GivenValue::Object(object)) => object.kind == Kind::Queue,
+        (Some(Takes::Buffer), Svm | ZeroWord) => true,
+        (Some(Takes::Buffer), Null) => given.size <= 8,
+        (Some(Takes::Buffer), Object(object)) => is_memory(object, CL_MEM_OBJECT_BUFFER),
+        (Some(Takes::Image { mem_type, .. }), Object(object)) => is_memory(object, *mem_type),
+        (Some(Takes::Pipe), Object(object)) => is_memory(object, CL_MEM_OBJECT_PIPE),
+        (Some(Takes::Sampler), Object(object)) => object.kind == Kind::Sampler,
+        (Some(Takes::DeviceQueue), Object(object)) => object.kind == Kind::Queue,
         _ => false,
     };
     fault_if(!fits, || ArgumentKind {
@@ -67,88 +64,63 @@ pub fn check(
 impl ArgumentKind {
     fn what_was_given(&self) -> String {
         match &self.given.value {
-            GivenValue::Null => format!("a NULL arg_value with arg_size {}", self.given.size),
-            GivenValue::ZeroWord => "a NULL handle".into(),
-            GivenValue::Object(object) => a(&object.named.what),
-            GivenValue::Word { is_svm: true, .. } | GivenValue::Svm => "an SVM pointer".into(),
-            GivenValue::Word {
+            Null => format!("a NULL arg_value with arg_size {}", self.given.size),
+            ZeroWord => "a NULL handle".into(),
+            Object(object) => a(&object.named.what),
+            Word { is_svm: true, .. } | Svm => "an SVM pointer".into(),
+            Word {
                 word,
                 is_address: true,
                 ..
             } => format!("the host pointer {}", Address(*word)),
-            GivenValue::Word { word, .. } => format!("8 bytes that are no handle ({word:#x})"),
+            Word { word, .. } => format!("8 bytes that are no handle ({word:#x})"),
             _ => format!("{} of host data", bytes(self.given.size)),
         }
     }
 
-    fn what_it_takes(&self) -> Option<(String, String)> {
-        const INDICES: &str = "check the index against the order of the kernel's parameters";
-        let (takes, help) = match (self.argument.takes()?, &self.given.value) {
-            (Takes::Local, _) => (
-                "only a size, since it is local memory",
-                "pass the bytes that each work-group needs as arg_size, and NULL as arg_value",
-            ),
-            (Takes::Buffer, GivenValue::Null) => (
-                "a buffer",
-                "a size with NULL is for a `local` pointer; for a global one, create a buffer and pass sizeof(cl_mem) and its address",
-            ),
-            (Takes::Buffer, GivenValue::Word { is_svm: true, .. }) => (
-                "a buffer",
-                "pass an SVM pointer with clSetKernelArgSVMPointer",
-            ),
-            (Takes::Buffer, GivenValue::Object(_)) => ("a buffer", INDICES),
-            (Takes::Buffer, _) => (
-                "a buffer",
-                "a kernel cannot see host memory: put the data in a buffer with clCreateBuffer, and pass sizeof(cl_mem) and the address of that cl_mem",
-            ),
-            (Takes::Image { mem_type, .. }, _) => {
-                return Some((
-                    a(Image::noun(*mem_type)),
-                    format!("create it with clCreateImage and that image_type, or {INDICES}"),
-                ));
-            }
-            (Takes::Pipe, _) => ("a pipe", INDICES),
-            (Takes::Sampler, _) => (
-                "a sampler",
-                "pass the address of a cl_sampler from clCreateSampler, with sizeof(cl_sampler)",
-            ),
-            (Takes::DeviceQueue, _) => ("a device queue", INDICES),
-            (Takes::Value { size, .. }, value) => {
-                let takes = size.map_or("a value".into(), |size| {
-                    format!("a value of {}", bytes(size))
-                });
-                let help = if *value == GivenValue::Null {
-                    "pass the address of a variable, also for the number 0; NULL is for local memory"
-                } else {
-                    INDICES
-                };
-                return Some((takes, help.into()));
-            }
-        };
-        Some((takes.into(), help.into()))
+    fn what_it_takes(&self) -> String {
+        match self.argument.takes() {
+            None => "something else".into(),
+            Some(Takes::Local) => "only a size, since it is local memory".into(),
+            Some(Takes::Buffer) => "a buffer".into(),
+            Some(Takes::Image { mem_type, .. }) => a(Image::noun(*mem_type)),
+            Some(Takes::Pipe) => "a pipe".into(),
+            Some(Takes::Sampler) => "a sampler".into(),
+            Some(Takes::DeviceQueue) => "a device queue".into(),
+            Some(Takes::Value { size: None, .. }) => "a value".into(),
+            Some(Takes::Value { size: Some(it), .. }) => format!("a value of {}", bytes(*it)),
+        }
     }
 }
 
 impl Rule for ArgumentKind {
     fn describe(&self) -> Diagnosis {
-        let (given, argument) = (self.what_was_given(), &self.argument);
-        let (takes, help) = self.what_it_takes().unwrap_or((
-            "something else".into(),
-            "compare it with the kernel's parameter; build with -cl-kernel-arg-info to have clwhy name that".into(),
-        ));
-        let diagnosis =
-            Diagnosis::new(format!("gives {given} for {argument}, which takes {takes}")).help(help);
+        const INDICES: &str = "check the index against the order of the kernel's parameters";
+        const NUMPY: &str =
+            "a kernel cannot see a NumPy array: pass a cl.Buffer, or the .data of a pyopencl.array";
+        let (given, takes, argument) =
+            (self.what_was_given(), self.what_it_takes(), &self.argument);
+        let said = Diagnosis::new(format!("gives {given} for {argument}, which takes {takes}"));
         let diagnosis = match (argument.takes(), &self.given.value) {
-            (Some(Takes::Local), _) => diagnosis
+            (None, _) => said.help("compare it with the kernel's parameter; build with -cl-kernel-arg-info to have clwhy name that"),
+            (Some(Takes::Local), _) => said
+                .help("pass the bytes that each work-group needs as arg_size, and NULL as arg_value")
                 .in_python("pass cl.LocalMemory(bytes), with the bytes that each work-group needs")
                 .in_hpp("pass cl::Local(bytes), with the bytes that each work-group needs"),
-            (Some(Takes::Buffer), GivenValue::Null | GivenValue::ZeroWord | GivenValue::Object(_)) => diagnosis,
-            (Some(Takes::Buffer), _) => diagnosis
-                .in_python("a kernel cannot see a NumPy array: pass a cl.Buffer, or the .data of a pyopencl.array"),
-            _ => diagnosis,
+            (Some(Takes::Buffer), value) => match value {
+                Null => said.help("a size with NULL is for a `local` pointer; for a global one, create a buffer and pass sizeof(cl_mem) and its address"),
+                Object(_) => said.help(INDICES),
+                Word { is_svm: true, .. } => said.help("pass an SVM pointer with clSetKernelArgSVMPointer").in_python(NUMPY),
+                _ => said.help("a kernel cannot see host memory: put the data in a buffer with clCreateBuffer, and pass sizeof(cl_mem) and the address of that cl_mem")
+                    .in_python(NUMPY),
+            },
+            (Some(Takes::Image { .. }), _) => said.help(format!("create it with clCreateImage and that image_type, or {INDICES}")),
+            (Some(Takes::Sampler), _) => said.help("pass the address of a cl_sampler from clCreateSampler, with sizeof(cl_sampler)"),
+            (Some(Takes::Value { .. }), Null) => said.help("pass the address of a variable, also for the number 0; NULL is for local memory"),
+            _ => said.help(INDICES),
         };
         match &self.given.value {
-            GivenValue::Object(object) => diagnosis.created(&object.named),
+            Object(object) => diagnosis.created(&object.named),
             _ => diagnosis,
         }
     }
@@ -156,7 +128,7 @@ impl Rule for ArgumentKind {
     fn class(&self) -> FaultClass {
         // Some drivers take a NULL for an object that the kernel never touches.
         match self.given.value {
-            GivenValue::Null | GivenValue::ZeroWord => FaultClass::Forbidden,
+            Null | ZeroWord => FaultClass::Forbidden,
             _ => FaultClass::Wrong,
         }
     }

@@ -61,7 +61,7 @@ impl Rule for ArgumentUnset {
         .label(format!("{set} of {} set", counted(self.count, "argument")))
         .created(&self.kernel)
         .help(help)
-.in_python("pass every argument; each `program.name` is a new kernel with none set, so keep one in a variable for set_args")
+        .in_python("pass every argument; each `program.name` is a new kernel with none set, so keep one in a variable for set_args")
     }
 
     fn key(&self) -> u64 {

@@ -1,7 +1,7 @@
 //! What `clSetKernelArg` was given, as plain data that the clwhy process can judge too.
 
 use crate::ids::Named;
-use crate::rules::handles::context_mismatch::ContextMismatch;
+use crate::rules::handles::context_mismatch::{self, ContextMismatch};
 use crate::rules::handles::released_object::{self, ReleasedObject};
 use crate::state::objects::{Memory, Object};
 use clwhy_api::{Address, Kind};
@@ -50,13 +50,13 @@ pub struct GivenObject {
 }
 
 impl GivenObject {
-    pub fn new(object: &Arc<Object>, elsewhere: Option<ContextMismatch>) -> Self {
+    pub fn new(kernel: &Arc<Object>, object: &Arc<Object>) -> Self {
         Self {
             named: object.named(),
             kind: object.kind(),
             memory: object.typed::<Memory>().map(|it| (it.mem_type(), it.flags)),
             released: released_object::check(object, "", false, false).err(),
-            elsewhere,
+            elsewhere: context_mismatch::check(kernel, object, "").err(),
         }
     }
 }

@@ -59,7 +59,7 @@ impl Rule for ContextMismatch {
             .label("objects of two contexts meet here")
             .at(stranger.born, format!("the {theirs} was created here"))
             .help("create both in one context, which may span several devices of a platform; between contexts, data must pass through the host")
-.in_hpp("create both in one context; an overload that takes no context or queue (of cl::Buffer, cl::Program, cl::copy, cl::EnqueueArgs) makes and uses opencl.hpp's default one, so pass yours");
+            .in_hpp("create both in one context; an overload that takes no context or queue (of cl::Buffer, cl::Program, cl::copy, cl::EnqueueArgs) makes and uses opencl.hpp's default one, so pass yours");
         if contexts[0] == contexts[1] {
             return diagnosis.at(
                 contexts[0],

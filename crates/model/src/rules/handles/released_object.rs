@@ -83,11 +83,11 @@ impl Rule for ReleasedObject {
             true => Diagnosis::new(format!("releases {what} that was already released"))
                 .label("one release too many")
                 .help(format!("release it once for its creation and once for each {retain}; a handle that a query returns brings no reference"))
-.in_hpp("a cl:: object releases its handle when it is destroyed: do not release it yourself, and pass `true` for retainObject when you wrap a handle that has another owner"),
+                .in_hpp("a cl:: object releases its handle when it is destroyed: do not release it yourself, and pass `true` for retainObject when you wrap a handle that has another owner"),
             false => Diagnosis::new(format!("is given {what} that was already released{}", in_role(role, &object.what)))
                 .label("used here after its release")
                 .help(format!("release it after its last use, or take a reference of your own with {retain}"))
-.in_python("call .release() only after its last use, or leave that to Python"),
+                .in_python("call .release() only after its last use, or leave that to Python"),
         };
         let dependents = counted(self.dependents.unsigned_abs(), "object");
         let kept = format!("it still exists only because of {dependents} made from it");

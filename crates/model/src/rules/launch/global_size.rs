@@ -12,9 +12,8 @@ page! {
 pub enum GlobalSize {
     Missing,
     Offset,
-    Zero {
-        dimension: usize,
-    },
+    /// In this dimension.
+    Zero(usize),
     /// The first size, which reads as two small ones.
     Ints(u64),
     TooLarge {
@@ -27,7 +26,7 @@ pub enum GlobalSize {
 
 pub fn check_not_empty(global: &[u64]) -> Result<(), GlobalSize> {
     match global.iter().position(|size| *size == 0) {
-        Some(dimension) => Err(GlobalSize::Zero { dimension }),
+        Some(dimension) => Err(GlobalSize::Zero(dimension)),
         None if global.is_empty() => Err(GlobalSize::Missing),
         None => Ok(()),
     }
@@ -80,7 +79,7 @@ impl Rule for GlobalSize {
                 .help("the arguments after work_dim are the offset, the global size and the local size: check their order"),
             Self::Offset => Diagnosis::new("is given a global_work_offset, which a device of OpenCL 1.0 does not take")
                 .help("pass NULL, and give the kernel the offset as an argument"),
-            Self::Zero { dimension } => Diagnosis::new(format!("is given 0 for global_work_size[{dimension}], so there are no work-items"))
+            Self::Zero(dimension) => Diagnosis::new(format!("is given 0 for global_work_size[{dimension}], so there are no work-items"))
                 .help("skip the launch when there is no work; an integer division may have rounded down, or work_dim is larger than the array"),
             Self::Ints(size) => Diagnosis::new(format!("is given {size} for global_work_size[0], which is likely the two int values {} and {}", size as u32, size >> 32))
                 .help("the arrays of sizes must be of size_t, not of int"),

@@ -25,22 +25,15 @@ pub struct WorkGroupLimits<'a> {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum WorkGroupSize {
-    Zero {
-        dimension: usize,
-    },
+    /// In this dimension.
+    Zero(usize),
     Side {
         dimension: usize,
         size: u64,
         limit: u64,
         device_limit: u64,
     },
-    Product {
-        local: Vec<u64>,
-        kernel: String,
-        device_limit: u64,
-        kernel_limit: u64,
-        registers: Option<u64>,
-    },
+    Product(TooManyItems),
     /// The kernel's `reqd_work_group_size`.
     Required {
         subject: Box<Subject>,
@@ -49,9 +42,18 @@ pub enum WorkGroupSize {
     },
 }
 
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct TooManyItems {
+    local: Vec<u64>,
+    kernel: String,
+    device_limit: u64,
+    kernel_limit: u64,
+    registers: Option<u64>,
+}
+
 pub fn check_not_empty(local: &[u64]) -> Result<(), WorkGroupSize> {
     match local.iter().position(|size| *size == 0) {
-        Some(dimension) => Err(WorkGroupSize::Zero { dimension }),
+        Some(dimension) => Err(WorkGroupSize::Zero(dimension)),
         None => Ok(()),
     }
 }
@@ -74,13 +76,43 @@ pub fn check(kernel: &str, local: &[u64], limits: &WorkGroupLimits) -> Result<()
     if items(local) <= limits.device.min(limits.kernel) {
         return Ok(());
     }
-    Err(WorkGroupSize::Product {
+    Err(WorkGroupSize::Product(TooManyItems {
         local: local.into(),
         kernel: kernel.into(),
         device_limit: limits.device,
         kernel_limit: limits.kernel,
         registers: limits.registers,
-    })
+    }))
+}
+
+const SMALLER: &str = "or pass NULL for local_work_size to let the driver choose";
+
+impl TooManyItems {
+    fn describe(&self) -> Diagnosis {
+        let (device, own, count) = (self.device_limit, self.kernel_limit, items(&self.local));
+        let sizes = match self.local.len() {
+            0 | 1 => count.to_string(),
+            _ => format!("{} = {count}", shape(&self.local)),
+        };
+        let (kernel, limit) = (&self.kernel, device.min(own));
+        let diagnosis = Diagnosis::new(format!("asks for work-groups of {sizes} work-items for `{kernel}`"))
+            .help(format!("keep the product of local_work_size at or below {limit}, {SMALLER}"))
+            .in_python(format!("keep the product of the local size at or below {limit}, or pass None to let the driver choose"));
+        let of_device = format!("CL_DEVICE_MAX_WORK_GROUP_SIZE is {device}");
+        let of_kernel = format!("CL_KERNEL_WORK_GROUP_SIZE, this kernel's own limit, is {own}");
+        if count > device {
+            let also = (own < device).then_some(of_kernel);
+            return diagnosis.label(of_device).notes(also);
+        }
+        diagnosis
+            .cause(Cause::Exhausted)
+            .label(of_kernel)
+            .note(format!("{of_device}, but a kernel that needs many registers or much private memory gets less"))
+            .notes(self.registers.map(|all| format!(
+                "a group has {all} registers, {each} for each of {count} work-items; the build option -cl-nv-maxrregcount={each} keeps to that, at some cost in speed",
+                each = all / count / REGISTER_STEP * REGISTER_STEP
+            )))
+    }
 }
 
 /// Of a kernel's `reqd_work_group_size`.
@@ -102,9 +134,8 @@ pub fn check_required(
 
 impl Rule for WorkGroupSize {
     fn describe(&self) -> Diagnosis {
-        const SMALLER: &str = "or pass NULL for local_work_size to let the driver choose";
         match self {
-            Self::Zero { dimension } => {
+            Self::Zero(dimension) => {
                 Diagnosis::new(format!("is given 0 for local_work_size[{dimension}]")).help(
                     format!("each of the work_dim sizes is at least 1; set it, {SMALLER}"),
                 )
@@ -115,59 +146,17 @@ impl Rule for WorkGroupSize {
                 limit,
                 device_limit,
             } => {
-                let as_ints = (*size >> 32 != 0).then(|| {
-                    format!(
-                        "as two ints this is {} and {}: the array must be of size_t, not of int",
-                        *size as u32,
-                        size >> 32
-                    )
-                });
+                let (low, high) = (*size as u32, size >> 32);
+                let as_ints = format!(
+                    "as two ints this is {low} and {high}: the array must be of size_t, not of int"
+                );
                 Diagnosis::new(format!("is given {size} for local_work_size[{dimension}], above the device's {limit}"))
                     .label(format!("CL_DEVICE_MAX_WORK_ITEM_SIZES[{dimension}] is {limit}"))
                     .note(format!("CL_DEVICE_MAX_WORK_GROUP_SIZE, for all dimensions together, is {device_limit}"))
-                    .notes(as_ints)
+                    .notes((high != 0).then_some(as_ints))
                     .help(format!("use a smaller group, {SMALLER}; check that the global and the local size are not swapped"))
             }
-            Self::Product {
-                local,
-                kernel,
-                device_limit,
-                kernel_limit,
-                registers,
-            } => {
-                let (count, limit) = (items(local), device_limit.min(kernel_limit));
-                let sizes = if local.len() > 1 {
-                    format!("{} = {count}", shape(local))
-                } else {
-                    count.to_string()
-                };
-                let diagnosis = Diagnosis::new(format!(
-                    "asks for work-groups of {sizes} work-items for `{kernel}`"
-                ))
-                .help(format!(
-                    "keep the product of local_work_size at or below {limit}, {SMALLER}"
-                ))
-.in_python(format!("keep the product of the local size at or below {limit}, or pass None to let the driver choose"));
-                let (of_device, of_kernel) = (
-                    format!("CL_DEVICE_MAX_WORK_GROUP_SIZE is {device_limit}"),
-                    format!(
-                        "CL_KERNEL_WORK_GROUP_SIZE, this kernel's own limit, is {kernel_limit}"
-                    ),
-                );
-                match count > *device_limit {
-                    true => diagnosis
-                        .label(of_device)
-                        .notes((kernel_limit < device_limit).then_some(of_kernel)),
-                    false => diagnosis
-                        .cause(Cause::Exhausted)
-                        .label(of_kernel)
-                        .note(format!("{of_device}, but a kernel that needs many registers or much private memory gets less"))
-                        .notes(registers.map(|all| format!(
-                            "a group has {all} registers, {each} for each of {count} work-items; the build option -cl-nv-maxrregcount={each} keeps to that, at some cost in speed",
-                            each = all / count / REGISTER_STEP * REGISTER_STEP
-                        ))),
-                }
-            }
+            Self::Product(it) => it.describe(),
             Self::Required {
                 subject,
                 required,

@@ -32,7 +32,7 @@ impl Rule for HostPointer {
             0 => Diagnosis::new("is given a host_ptr, but no flag that says what to do with it")
                 .label(format!("flags is {}", MEM_FLAGS.spell_flags(self.flags)))
                 .help("add CL_MEM_COPY_HOST_PTR to copy the data or CL_MEM_USE_HOST_PTR to keep it where it is, or pass NULL")
-.in_python("add `| cl.mem_flags.COPY_HOST_PTR` to the flags, so that hostbuf is copied"),
+                .in_python("add `| cl.mem_flags.COPY_HOST_PTR` to the flags, so that hostbuf is copied"),
             flag => {
                 let flag = MEM_FLAGS.spell_flags(flag);
                 Diagnosis::new(format!("is given {flag}, but host_ptr is NULL"))

@@ -39,16 +39,14 @@ fn first_clash(
         return Ok(());
     }
     let mappings = lock(&memory.mappings);
-    let mut rivals = mappings
+    for earlier in mappings
         .iter()
-        .filter(|earlier| earlier.writes || (writes && refused));
-    let clash = rivals.find_map(|earlier| {
-        Some(MapOverlap {
-            regions: overlap(earlier)?,
-            site: earlier.site,
-        })
-    });
-    clash.map_or(Ok(()), Err)
+        .filter(|it| it.writes || (writes && refused))
+    {
+        let site = earlier.site;
+        overlap(earlier).map_or(Ok(()), |regions| Err(MapOverlap { regions, site }))?;
+    }
+    Ok(())
 }
 
 pub fn check(

@@ -48,6 +48,6 @@ impl Rule for SvmPointer {
     fn describe(&self) -> Diagnosis {
         Diagnosis::new(format!("has {} for {}, which lies in no block of shared memory of this context", self.pointer, self.role))
             .help("pass a pointer from clSVMAlloc or a USM allocation of the same context, and check that it has not been freed")
-.in_hpp("setArg takes a pointer or a std::vector for shared virtual memory; for ordinary data, copy it to a cl::Buffer and pass that")
+            .in_hpp("setArg takes a pointer or a std::vector for shared virtual memory; for ordinary data, copy it to a cl::Buffer and pass that")
     }
 }

@@ -41,13 +41,11 @@ enum TextFlaw {
 }
 
 pub fn check(source: &SourceStrings, log: &CompilerLog, created: Site) -> Result<(), SourceText> {
-    flaw(source, log).map_or(Ok(()), |flaw| {
-        Err(SourceText {
-            flaw,
-            created,
-            log: log.clone(),
-        })
-    })
+    let Some(flaw) = flaw(source, log) else {
+        return Ok(());
+    };
+    let log = log.clone();
+    Err(SourceText { flaw, created, log })
 }
 
 fn flaw(source: &SourceStrings, log: &CompilerLog) -> Option<TextFlaw> {

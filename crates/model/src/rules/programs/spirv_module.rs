@@ -20,16 +20,12 @@ pub fn check(bytes: &[u8], offered: &str) -> Result<(), SpirvModule> {
     let versions = offered
         .split_whitespace()
         .filter_map(|it| Version::parse(it.strip_prefix("SPIR-V_")?));
+    let length = bytes.len() as u64;
     match Module::read(bytes) {
-        Err(Flaw::BrokenAt(at)) => Err(SpirvModule::Broken {
-            at,
-            length: bytes.len() as u64,
-        }),
+        Err(Flaw::BrokenAt(at)) => Err(SpirvModule::Broken { at, length }),
         Ok(module) if versions.max().is_some_and(|newest| newest < module.version) => {
-            Err(SpirvModule::Version {
-                given: module.version,
-                offered: offered.into(),
-            })
+            let (given, offered) = (module.version, offered.into());
+            Err(SpirvModule::Version { given, offered })
         }
         _ => Ok(()),
     }
