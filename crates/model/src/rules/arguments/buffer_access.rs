@@ -18,17 +18,26 @@ page! {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct BufferAccess {
-    pub argument: ArgumentUse,
-    pub buffer: Named,
-    pub flag: u64,
+    argument: ArgumentUse,
+    buffer: Named,
+    flag: u64,
 }
 
-/// The flag that the kernel's source must be held against. An instrumented kernel sees writes itself.
+/// Returns the flag that the kernel's source must be held against, and the fault for that.
+/// An instrumented kernel sees writes itself.
 #[inline]
-pub fn check(buffer: Ref<Memory>, is_instrumented: bool) -> Option<u64> {
+pub fn check(
+    buffer: Ref<Memory>,
+    is_instrumented: bool,
+) -> Option<(u64, impl FnOnce(ArgumentUse) -> BufferAccess)> {
     let flag = buffer.flags & (CL_MEM_READ_ONLY | CL_MEM_WRITE_ONLY);
     let is_open = flag == CL_MEM_WRITE_ONLY || (flag == CL_MEM_READ_ONLY && !is_instrumented);
-    (is_open && buffer.buffer_size().is_some()).then_some(flag)
+    let fault = move |argument| BufferAccess {
+        argument,
+        buffer: buffer.named(),
+        flag,
+    };
+    (is_open && buffer.buffer_size().is_some()).then_some((flag, fault))
 }
 
 impl BufferAccess {

@@ -17,15 +17,22 @@ page! {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct ElementType {
-    pub argument: ArgumentUse,
-    pub buffer: Named,
-    pub data: Wide,
+    argument: ArgumentUse,
+    buffer: Named,
+    data: Wide,
 }
 
-/// What the host has just filled the buffer with, if the kernel's source must be held against that.
+/// Returns what the host has just filled the buffer with, if the kernel's source must be held
+/// against that, and the fault for it.
 #[inline]
-pub fn check(buffer: Ref<Memory>) -> Option<Wide> {
-    buffer.width.take()
+pub fn check(buffer: Ref<Memory>) -> Option<(Wide, impl FnOnce(ArgumentUse) -> ElementType)> {
+    let data = buffer.width.take()?;
+    let fault = move |argument| ElementType {
+        argument,
+        buffer: buffer.named(),
+        data,
+    };
+    Some((data, fault))
 }
 
 impl ElementType {

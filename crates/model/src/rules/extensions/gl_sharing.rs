@@ -180,4 +180,12 @@ mod tests {
         assert!(said(&[(gl, 0), (glx, 0)], true).unwrap().contains("NULL"));
         assert_eq!(said(&[(gl, 0), (glx, 0)], false), None);
     }
+
+    #[test]
+    fn a_level_below_0_needs_mipmaps_and_one_above_is_left_to_the_driver() {
+        assert!(check_level(-1, false, |_| true).is_ok());
+        assert!(check_level(-1, false, |_| false).is_err());
+        assert!(check_level(1, false, |_| false).is_ok());
+        assert!(check_level(1, true, |_| true).is_err());
+    }
 }

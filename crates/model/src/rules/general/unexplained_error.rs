@@ -21,7 +21,7 @@ pub struct UnexplainedError {
     status: Option<Status>,
     is_query: bool,
     /// These two are known if the driver says that it ran out.
-    shortage: Option<Shortage>,
+    shortage: Option<Box<Shortage>>,
     running: Vec<(String, Site)>,
 }
 
@@ -62,7 +62,7 @@ pub fn check(
         arguments: arguments.collect(),
         status: call.status(),
         is_query: call.id.spec().effect == Effect::Answers,
-        shortage,
+        shortage: shortage.map(Box::new),
         running,
     })
 }
@@ -79,7 +79,7 @@ impl Rule for UnexplainedError {
             .cause(Cause::Unknown)
             .label("clwhy found no fault in the arguments")
             .note(format!("called with {}", self.arguments.join(", ")))
-            .notes(self.shortage.iter().flat_map(Shortage::ruled_out))
+            .notes(self.shortage.iter().flat_map(|it| it.ruled_out()))
             .notes((!self.running.is_empty()).then(|| earlier.into()))
             .help(help);
         let diagnosis = with_launches(&self.running, diagnosis);

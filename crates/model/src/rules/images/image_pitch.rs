@@ -127,3 +127,16 @@ impl Rule for ImagePitch {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_pitch_is_0_or_covers_its_row_or_slice() {
+        let fits = |pitches, kind| check(PITCHES, pitches, kind, 4, [8, 2, 2]).is_ok();
+        assert!(fits([0, 0], CL_MEM_OBJECT_IMAGE3D) && fits([40, 80], CL_MEM_OBJECT_IMAGE3D));
+        assert!(!fits([8, 0], CL_MEM_OBJECT_IMAGE3D) && !fits([40, 64], CL_MEM_OBJECT_IMAGE3D));
+        assert!(fits([40, 40], CL_MEM_OBJECT_IMAGE1D_ARRAY));
+    }
+}

@@ -98,3 +98,15 @@ impl Rule for GlobalSize {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_range_must_fit_the_devices_size_t_unless_its_offset_is_negative() {
+        assert!(check_addressable(&[1 << 31], &[1 << 31], 64).is_ok());
+        assert!(check_addressable(&[1 << 31], &[1 << 31], 32).is_err());
+        assert!(check_addressable(&[8], &[-4i64 as u64], 64).is_ok());
+    }
+}

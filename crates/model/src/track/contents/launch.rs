@@ -1,8 +1,8 @@
 //! Launches that are given memory that may be unwritten, or whose flags, type or shape may not suit.
 
 use super::window;
-use crate::rules::arguments::buffer_access::{self, BufferAccess};
-use crate::rules::arguments::element_type::{self, ElementType};
+use crate::rules::arguments::buffer_access;
+use crate::rules::arguments::element_type;
 
 use crate::rules::contents::unwritten_input::{self, OpenArgument};
 use crate::rules::kernels::unused_dimension::{self, UnusedDimension};
@@ -42,12 +42,12 @@ pub fn follow_launch(check: &Check, enqueued: &Enqueued, kernel: Ref<Kernel>) {
 fn defer_on_argument(check: &Check, kernel: Ref<Kernel>, index: u32, memory: Ref<Memory>) {
     let is_instrumented = check.notes.checked_inside.get().is_some();
     let (subject, is_sound) = ((kernel.facts.identity, index), || !check.found_error());
-    let (argument, buffer) = (|| check.argument_use(&kernel, index), || memory.named());
-    if let Some(flag) = buffer_access::check(memory, is_instrumented).filter(|_| is_sound()) {
-        check.defer((buffer_access::PAGE.name, subject, flag), || BufferAccess {
-            argument: argument(),
-            buffer: buffer(),
-            flag,
+    let argument = || check.argument_use(&kernel, index);
+    if let Some((flag, fault)) =
+        buffer_access::check(memory, is_instrumented).filter(|_| is_sound())
+    {
+        check.defer((buffer_access::PAGE.name, subject, flag), || {
+            fault(argument())
         });
     }
     if let Some(size) = memory.buffer_size().filter(|_| is_instrumented)
@@ -59,11 +59,9 @@ fn defer_on_argument(check: &Check, kernel: Ref<Kernel>, index: u32, memory: Ref
             UnusedDimension(argument())
         });
     }
-    if let Some(data) = element_type::check(memory).filter(|_| is_sound()) {
-        check.defer((element_type::PAGE.name, subject, data), || ElementType {
-            argument: argument(),
-            buffer: buffer(),
-            data,
+    if let Some((data, fault)) = element_type::check(memory).filter(|_| is_sound()) {
+        check.defer((element_type::PAGE.name, subject, data), || {
+            fault(argument())
         });
     }
 }
