@@ -59,9 +59,8 @@ impl Listener {
         let (protocol, rest): (&str, _) =
             postcard::take_from_bytes(&bytes).map_err(io::Error::other)?;
         if protocol != PROTOCOL {
-            return Err(io::Error::other(format!(
-                "a probe of clwhy {protocol} is loaded"
-            )));
+            let reason = format!("a probe of clwhy {protocol} is loaded");
+            return Err(io::Error::other(reason));
         }
         let (process, message) = postcard::from_bytes(rest).map_err(io::Error::other)?;
         let request = Request {
@@ -87,26 +86,24 @@ mod tests {
     use super::*;
     use crate::MappedState;
 
+    fn ends() -> (tempfile::TempDir, Listener, Client) {
+        let folder = tempfile::tempdir().unwrap();
+        let (path, process) = (folder.path().join("socket"), ProcessId(7));
+        let listener = Listener::bind(&path).unwrap();
+        (folder, listener, Client { path, process })
+    }
+
     #[test]
     fn a_reply_brings_memory_that_both_ends_share() {
-        let folder = tempfile::tempdir().unwrap();
-        let path = folder.path().join("socket");
-        let listener = Listener::bind(&path).unwrap();
-        let client = Client {
-            path,
-            process: ProcessId(7),
-        };
+        let (_folder, listener, client) = ends();
         let probe = std::thread::spawn(move || {
-            let (_, file) = client
-                .ask(&Message::Hello, Duration::from_secs(60))
-                .unwrap();
-            MappedState::map(&file.unwrap()).unwrap().note_loss();
+            let reply = client.ask(&Message::Hello, Duration::from_secs(60));
+            let file = reply.unwrap().1.unwrap();
+            MappedState::map(&file).unwrap().note_loss();
         });
         let (request, _) = listener.next().unwrap();
-        assert_eq!(
-            (request.process, request.pid as u32),
-            (ProcessId(7), std::process::id())
-        );
+        assert_eq!(request.process, ProcessId(7));
+        assert_eq!(request.pid as u32, std::process::id());
         let (shared, file) = MappedState::create().unwrap();
         request.reply(&Reply::Shown, Some(&file));
         probe.join().unwrap();
@@ -115,20 +112,11 @@ mod tests {
 
     #[test]
     fn a_broken_message_does_not_hold_up_the_next() {
-        let folder = tempfile::tempdir().unwrap();
-        let path = folder.path().join("socket");
-        let listener = Listener::bind(&path).unwrap();
-        Outgoing::send(&path, b"\x030.0").unwrap();
-        Client {
-            path,
-            process: ProcessId(1),
-        }
-        .send(&Message::Hello)
-        .unwrap();
-        assert_eq!(
-            listener.next().err().unwrap().to_string(),
-            "a probe of clwhy 0.0 is loaded"
-        );
+        let (_folder, listener, client) = ends();
+        Outgoing::send(&client.path, b"\x030.0").unwrap();
+        client.send(&Message::Hello).unwrap();
+        let error = listener.next().err().unwrap();
+        assert_eq!(error.to_string(), "a probe of clwhy 0.0 is loaded");
         assert!(matches!(listener.next(), Ok((_, Message::Hello))));
     }
 }

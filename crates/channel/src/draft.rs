@@ -56,6 +56,8 @@ impl Draft {
     ) -> Self {
         let (rule, key) = contained(|| fault.identity()).unwrap_or((fault.page().name, 0));
         let diagnosis = words_for(fault);
+        let related = diagnosis.related.iter().map(|place| place.site.stack);
+        let asides = diagnosis.asides.iter().map(|aside| aside.stack);
         Self {
             rule: rule.into(),
             key,
@@ -66,13 +68,7 @@ impl Draft {
                 _ => None,
             },
             stack: site.map(|site| stack_of(site.stack)).unwrap_or_default(),
-            related_stacks: diagnosis
-                .related
-                .iter()
-                .map(|place| place.site.stack)
-                .chain(diagnosis.asides.iter().map(|aside| aside.stack))
-                .map(&stack_of)
-                .collect(),
+            related_stacks: related.chain(asides).map(&stack_of).collect(),
             diagnosis,
         }
     }

@@ -1,10 +1,10 @@
 //! What the probe and the clwhy process say to each other about checks inside kernels.
 
-use crate::Circumstances;
 use clwhy_launch::instrumented::{Gap, RewriteRequest};
 use clwhy_launch::program::{Digest, Recipe, StandaloneSource};
 use clwhy_model::Site;
 use clwhy_model::rules::kernels::unchecked_kernel::{Mishap, UncheckedKernel};
+use clwhy_sys::circumstances::Circumstances;
 use serde::{Deserialize, Serialize};
 use std::ops::RangeInclusive;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};

@@ -4,7 +4,6 @@
 //! shared memory, where they outlive a crash. Without a clwhy process the probe writes a
 //! [`recording`].
 
-mod circumstances;
 mod connection;
 pub mod controls;
 pub mod crash;
@@ -21,7 +20,6 @@ pub mod trace;
 pub mod underway;
 pub mod waiting;
 
-pub use circumstances::Circumstances;
 pub use connection::{Client, Listener, Request};
 pub use draft::{Draft, verdict_on};
 pub use message::{Answer, Checkpoint, Injection, Message, ProcessId, Reply, Settings};

@@ -1,7 +1,7 @@
 //! The probe's messages and the replies to them.
 
+use crate::Module;
 use crate::kernels::{InstrumentedMessage, KernelMessage, Launched};
-use crate::{Circumstances, Module};
 use clwhy_api::Status;
 use clwhy_launch::footprint::{Footprint, Unread};
 use clwhy_launch::instrumented::Rewritten;
@@ -12,6 +12,7 @@ use clwhy_model::{
     CardQuestion, DeferredCheck, Fault, FaultClass, FindingId, LiveObjects, Rehearsal, Site,
     Surroundings,
 };
+use clwhy_sys::circumstances::Circumstances;
 use serde::{Deserialize, Serialize};
 
 /// One life of one process: an `exec` or a `fork` begins another.

@@ -48,11 +48,8 @@ impl Names {
     /// Numbers an object that this call has made. Returns the label that the handle had before.
     #[inline(always)]
     pub fn add(&self, call: CallId, kind: Kind, handle: u64) -> Label {
-        let is_image = || {
-            ["Image", "Texture", "Renderbuffer"]
-                .iter()
-                .any(|it| call.name().contains(it))
-        };
+        const IMAGE_WORDS: [&str; 3] = ["Image", "Texture", "Renderbuffer"];
+        let is_image = || IMAGE_WORDS.iter().any(|it| call.name().contains(it));
         let count = match call {
             CallId::clCreatePipe => PIPE,
             CallId::clCreateBuffer => kind as usize,
@@ -76,10 +73,8 @@ impl Names {
     pub fn name_kernel(&self, handle: u64, name: &str) {
         let mut bytes = name.bytes();
         for word in &self.kernels[place(handle)] {
-            word.store(
-                u64::from_ne_bytes([0; 8].map(|_| bytes.next().unwrap_or(0))),
-                Relaxed,
-            );
+            let part = [0; 8].map(|_| bytes.next().unwrap_or(0));
+            word.store(u64::from_ne_bytes(part), Relaxed);
         }
     }
 

@@ -112,23 +112,19 @@ mod tests {
     use proptest::test_runner::RngSeed;
 
     fn totals(calls: u64) -> Line {
-        Line::new(
-            ProcessId(1),
-            Event::Totals {
-                calls,
-                occurrences: Vec::new(),
-                exited: false,
-                peaks: Vec::new(),
-            },
-        )
+        let event = Event::Totals {
+            calls,
+            occurrences: Vec::new(),
+            exited: false,
+            peaks: Vec::new(),
+        };
+        Line::new(ProcessId(1), event)
     }
 
     #[test]
     fn a_later_version_and_another_file_are_told_apart() {
-        assert_eq!(
-            Recording::read(b"{\"clwhy_recording\":2}").unwrap().err(),
-            Some(TooNew(2))
-        );
+        let later = Recording::read(b"{\"clwhy_recording\":2}").unwrap();
+        assert_eq!(later.err(), Some(TooNew(2)));
         assert!(Recording::read(b"{\"version\":1}").is_none());
     }
 
@@ -142,10 +138,8 @@ mod tests {
     fn a_recording_without_its_head_opens_from_the_first_whole_line() {
         let bytes = [totals(1).to_bytes(), totals(2).to_bytes()].concat();
         let recording = Recording::read(&bytes[9..]).unwrap().unwrap();
-        assert_eq!(
-            (recording.lines, recording.damaged),
-            (vec![totals(2)], vec![1])
-        );
+        assert_eq!(recording.lines, [totals(2)]);
+        assert_eq!(recording.damaged, [1]);
     }
 
     proptest! {

@@ -57,14 +57,12 @@ impl Writer {
     /// `process` is any number but 0 that no other process of the run has.
     pub fn open(socket: &Path, process: ProcessId) -> Option<Self> {
         let path = socket.into();
-        let client = Client { path, process };
+        let mut client = Client { path, process };
         let (_, file) = client.ask(&Message::Hello, Duration::from_secs(10)).ok()?;
+        client.process = NOBODY;
         Some(Self {
             ring: Shared::map(&file?).ok()?,
-            client: Client {
-                process: NOBODY,
-                ..client
-            },
+            client,
             written: 0,
             limit: 0,
             is_abandoned: false,
@@ -202,11 +200,8 @@ mod tests {
             std::thread::yield_now();
         }
         assert_eq!(writing.join().unwrap(), 2500);
-        assert!(
-            (0..)
-                .zip(bytes.chunks(1000))
-                .all(|(number, it)| it == [number as u8; 1000])
-        );
+        let mut pieces = (0..).zip(bytes.chunks(1000));
+        assert!(pieces.all(|(number, it)| it == [number as u8; 1000]));
     }
 
     #[test]

@@ -100,9 +100,14 @@ pub struct Entry<'a> {
 
 impl ThreadLog {
     #[inline(always)]
+    fn record(&self, number: u64) -> &CallRecord {
+        &self.recent[number as usize % RECENT_CALLS]
+    }
+
+    #[inline(always)]
     pub fn begin(&self, call: CallId, words: &[u64], return_address: u64) -> Entry<'_> {
         let number = self.calls.load(Relaxed);
-        let record = &self.recent[number as usize % RECENT_CALLS];
+        let record = self.record(number);
         record.state.store(call as u64, Relaxed);
         record.return_address.store(return_address, Relaxed);
         record.notes.store(0, Relaxed);
@@ -120,7 +125,7 @@ impl ThreadLog {
     /// The call that the thread is in, as another thread sees it.
     pub fn in_progress(&self) -> Option<RecentCall> {
         let latest = self.calls.load(Acquire).checked_sub(1)?;
-        let call = self.recent[latest as usize % RECENT_CALLS].read()?;
+        let call = self.record(latest).read()?;
         fence(Acquire);
         let is_intact = self.calls.load(Relaxed).wrapping_sub(latest) < RECENT_CALLS as u64;
         (is_intact && call.status.is_none()).then_some(call)
@@ -128,11 +133,9 @@ impl ThreadLog {
 
     /// The thread is in no call, though some have never returned.
     pub fn abandon_calls(&self) {
-        let open = self
-            .recent
-            .iter()
-            .filter(|it| it.state.load(Relaxed) & RETURNED == 0);
-        open.for_each(|it| it.state.store(ABANDONED, Relaxed));
+        let states = self.recent.iter().map(|it| &it.state);
+        let open = states.filter(|it| it.load(Relaxed) & RETURNED == 0);
+        open.for_each(|it| it.store(ABANDONED, Relaxed));
         self.wait.end();
     }
 
@@ -140,15 +143,14 @@ impl ThreadLog {
     pub fn recent(&self) -> Vec<RecentCall> {
         let calls = self.calls.load(Acquire);
         let numbers = calls.saturating_sub(RECENT_CALLS as u64)..calls;
-        numbers
-            .filter_map(|number| self.recent[number as usize % RECENT_CALLS].read())
-            .collect()
+        numbers.filter_map(|it| self.record(it).read()).collect()
     }
 }
 
 impl CallRecord {
     fn read(&self) -> Option<RecentCall> {
         let (state, notes) = (self.state.load(Relaxed), self.notes.load(Relaxed));
+        let [handle, label] = self.made.each_ref().map(|it| it.load(Relaxed));
         Some(RecentCall {
             call: *CallId::ALL.get(state as u8 as usize)?,
             words: self.words.each_ref().map(|word| word.load(Relaxed)),
@@ -157,10 +159,7 @@ impl CallRecord {
             stack: Some(StackId(notes as u32)).filter(|stack| *stack != StackId::default()),
             finding: (notes >> 32).checked_sub(1).map(FindingId),
             values: self.values.each_ref().map(|it| it.load(Relaxed)),
-            made: (
-                self.made[0].load(Relaxed),
-                Label(self.made[1].load(Relaxed)),
-            ),
+            made: (handle, Label(label)),
         })
     }
 }
@@ -170,28 +169,27 @@ impl Entry<'_> {
     #[inline(always)]
     fn record(&self) -> Option<&CallRecord> {
         let age = self.log.calls.load(Relaxed).wrapping_sub(self.number);
-        (age <= RECENT_CALLS as u64).then(|| &self.log.recent[self.number as usize % RECENT_CALLS])
+        (age <= RECENT_CALLS as u64).then(|| self.log.record(self.number))
     }
 
     #[inline(always)]
     pub fn finish(self, call: CallId, status: Status) {
         if let Some(record) = self.record() {
-            record
-                .state
-                .store(call as u64 | RETURNED | (status.0 as u64) << 32, Relaxed);
+            let state = call as u64 | RETURNED | (status.0 as u64) << 32;
+            record.state.store(state, Relaxed);
         }
     }
 
     /// For a call that has succeeded and has run no callback.
     #[inline(always)]
     pub fn finish_at_once(self, call: CallId) {
-        let record = &self.log.recent[self.number as usize % RECENT_CALLS];
+        let record = self.log.record(self.number);
         record.state.store(call as u64 | RETURNED, Relaxed);
     }
 
     #[inline(always)]
     pub fn note_value(self, index: usize, value: u64) {
-        self.log.recent[self.number as usize % RECENT_CALLS].values[index].store(value, Relaxed);
+        self.log.record(self.number).values[index].store(value, Relaxed);
     }
 
     #[inline(always)]
@@ -209,21 +207,17 @@ impl Entry<'_> {
 
     /// The first finding of a call is the one that counts.
     pub fn note_finding(self, finding: FindingId) {
-        self.note(|notes| {
-            if notes >> 32 == 0 {
-                notes | (finding.0 + 1) << 32
-            } else {
-                notes
-            }
+        self.note(|notes| match notes >> 32 {
+            0 => notes | (finding.0 + 1) << 32,
+            _ => notes,
         });
     }
 
     #[inline]
     fn note(self, change: impl FnOnce(u64) -> u64) {
         if let Some(record) = self.record() {
-            record
-                .notes
-                .store(change(record.notes.load(Relaxed)), Relaxed);
+            let notes = change(record.notes.load(Relaxed));
+            record.notes.store(notes, Relaxed);
         }
     }
 }
@@ -244,9 +238,8 @@ impl SharedState {
     /// None for a log that several threads share.
     pub fn thread(&self, id: ThreadId) -> Option<&ThreadLog> {
         let is_own = id != 1 || self.threads_used.load(Relaxed) <= THREADS as u64;
-        self.threads
-            .get((id as usize).checked_sub(1)?)
-            .filter(|_| is_own)
+        let index = (id as usize).checked_sub(1)?;
+        self.threads.get(index).filter(|_| is_own)
     }
 
     pub fn threads(&self) -> &[ThreadLog] {
@@ -254,10 +247,7 @@ impl SharedState {
     }
 
     pub fn calls(&self) -> u64 {
-        let counts = self
-            .threads()
-            .iter()
-            .map(|thread| thread.calls.load(Relaxed));
+        let counts = self.threads().iter().map(ThreadLog::calls);
         counts.fold(0, u64::saturating_add)
     }
 
@@ -319,9 +309,8 @@ impl SharedState {
     }
 
     pub fn occurrences(&self, finding: FindingId) -> u64 {
-        self.counts
-            .get(finding.0 as usize)
-            .map_or(1, |count| count.load(Relaxed))
+        let count = self.counts.get(finding.0 as usize);
+        count.map_or(1, |count| count.load(Relaxed))
     }
 
     /// Returns the default id, that of no stack, once the shared memory is full.
@@ -345,9 +334,7 @@ impl SharedState {
         let read = || {
             let (header, rest) = self.stacks.get(id.0 as usize..)?.split_first()?;
             let words = rest.get(..header.load(Acquire) as usize)?.iter();
-            let bytes: Vec<u8> = words
-                .flat_map(|word| word.load(Relaxed).to_ne_bytes())
-                .collect();
+            let bytes = Vec::from_iter(words.flat_map(|it| it.load(Relaxed).to_ne_bytes()));
             postcard::from_bytes(&bytes).ok()
         };
         read().unwrap_or_default()
@@ -377,10 +364,8 @@ mod tests {
         };
         assert_eq!((before.words[0], before.status), (39, Some(Status(-36))));
         assert_eq!((last.call, last.status), (CallId::clFinish, None));
-        assert_eq!(
-            (last.stack, last.finding),
-            (Some(StackId(9)), Some(FindingId(0)))
-        );
+        assert_eq!(last.stack, Some(StackId(9)));
+        assert_eq!(last.finding, Some(FindingId(0)));
         assert_eq!(shared.calls(), 41);
     }
 

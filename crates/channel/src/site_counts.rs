@@ -54,10 +54,9 @@ impl SiteCounter {
         let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
         self.calls.fetch_add(1, Relaxed);
         self.failures.fetch_add(fails.into(), Relaxed);
-        let latest = if fails {
-            &self.latest_failure
-        } else {
-            &self.latest_pass
+        let latest = match fails {
+            true => &self.latest_failure,
+            false => &self.latest_pass,
         };
         latest.store(now.as_nanos() as u64, Relaxed);
     }

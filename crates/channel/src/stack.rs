@@ -36,11 +36,21 @@ pub struct PlacedStack {
     pub script: Vec<ScriptFrame>,
 }
 
+impl Module {
+    pub fn at(modules: &[Self], address: u64) -> Option<&Self> {
+        modules.iter().find(|it| it.addresses.contains(&address))
+    }
+
+    pub fn file_name(&self) -> &str {
+        self.path.rsplit('/').next().unwrap_or_default()
+    }
+}
+
 impl Stack {
     /// Code outside every module, as a just-in-time compiler makes, is left out.
     pub fn place(self, modules: &[Module]) -> PlacedStack {
         let place = |address: &u64| {
-            let module = modules.iter().find(|it| it.addresses.contains(address))?;
+            let module = Module::at(modules, *address)?;
             Some((module.path.clone(), address.wrapping_sub(module.bias)))
         };
         PlacedStack {

@@ -44,15 +44,13 @@ impl WaitRecord {
     /// The wait in progress, with a number that tells it from all others of its thread.
     pub fn read(&self) -> Option<(u64, Wait)> {
         let turn = self.turn()?;
-        let words = self
-            .words
-            .each_ref()
-            .map(|it| it.load(Relaxed).to_ne_bytes());
+        let words = self.words.each_ref().map(|it| it.load(Relaxed));
         fence(Acquire);
         if self.turn() != Some(turn) {
             return None;
         }
-        Some((turn, postcard::from_bytes(words.as_flattened()).ok()?))
+        let bytes = words.map(u64::to_ne_bytes);
+        Some((turn, postcard::from_bytes(bytes.as_flattened()).ok()?))
     }
 }
 

@@ -72,7 +72,7 @@ fn main() -> ExitCode {
         Command::DriverJob { kind } => commands::driver_job::main(&kind),
     };
     outcome.unwrap_or_else(|error| {
-        output::to_stderr(&format!("clwhy: {error:#}\n"));
+        output::say(&format!("{error:#}"));
         ExitCode::from(OWN_FAILURE)
     })
 }

@@ -14,12 +14,13 @@ mod rules;
 mod trial;
 mod vendors;
 
-pub use examination::{Circumstances, Examination};
+pub use examination::Examination;
 pub use rules::{PAGES, judge};
 pub use trial::DriverTrial;
 
 use clwhy_device::driver::Conditions;
 use clwhy_report::Finding;
+use clwhy_sys::circumstances::Circumstances;
 use std::ffi::OsString;
 
 /// What is wrong with OpenCL under these circumstances, the most relevant first. It prints nothing,

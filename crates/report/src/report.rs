@@ -111,6 +111,13 @@ impl Report {
         (!line.is_empty()).then_some(line)
     }
 
+    /// The errors and warnings.
+    pub fn alarms(&self) -> impl Iterator<Item = &Finding> {
+        self.findings
+            .iter()
+            .filter(|it| it.severity > Severity::Note)
+    }
+
     pub fn count(&self, severity: Severity) -> usize {
         let of_severity = |finding: &&Finding| finding.severity == severity;
         self.findings.iter().filter(of_severity).count()

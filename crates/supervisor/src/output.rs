@@ -30,6 +30,11 @@ pub fn to_stderr(styled: &str) {
     let _ = io::stderr().write_all(&text.into_inner());
 }
 
+/// One line, under clwhy's name.
+pub fn say(line: &str) {
+    to_stderr(&format!("clwhy: {line}\n"));
+}
+
 pub fn cannot_write(path: &Path) -> String {
     format!("cannot write {path:?}")
 }

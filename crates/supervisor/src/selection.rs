@@ -1,6 +1,7 @@
 //! Which kernels and launches an option applies to.
 
 use crate::policy::Pattern;
+use itertools::Itertools;
 use std::ops::RangeInclusive;
 use std::str::FromStr;
 
@@ -14,14 +15,10 @@ pub struct Kernels {
 
 impl Kernels {
     pub fn new(named: &[String], skipped: &[String]) -> anyhow::Result<Self> {
-        let patterns = |all: &[String]| {
-            all.iter()
-                .map(|it| Ok((it.clone(), Pattern::of_name(it)?)))
-                .collect::<anyhow::Result<_>>()
-        };
+        let pattern = |it: &String| anyhow::Ok((it.clone(), Pattern::of_name(it)?));
         Ok(Self {
-            named: patterns(named)?,
-            skipped: patterns(skipped)?,
+            named: named.iter().map(pattern).try_collect()?,
+            skipped: skipped.iter().map(pattern).try_collect()?,
         })
     }
 
@@ -55,18 +52,12 @@ impl FromStr for Launches {
     type Err = &'static str;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let text = if text.eq_ignore_ascii_case("all") {
-            "1-"
-        } else {
-            text
-        };
+        if text.eq_ignore_ascii_case("all") {
+            return Ok(Self(1..=u64::MAX));
+        }
         let (first, last) = text.split_once('-').unwrap_or((text, text));
         let number = |text: &str| text.trim().parse::<u64>().ok();
-        let last = if last.is_empty() {
-            Some(u64::MAX)
-        } else {
-            number(last)
-        };
+        let last = number(last).or(last.is_empty().then_some(u64::MAX));
         match number(first).zip(last) {
             Some((0, _)) => Err("launches count from 1"),
             Some((first, last)) if first > last => Err("it ends before it begins"),

@@ -4,6 +4,7 @@
 
 #![allow(unsafe_code)]
 
+pub mod circumstances;
 pub mod clock;
 pub mod ipc;
 pub mod limits;

@@ -93,12 +93,8 @@ impl<W: Write> Observer for Timeline<W> {
         let (thread, is_stable) = (&call.thread, false);
         let (pid, tid) = (self.introduce(&thread.process), thread.number);
         if self.threads.insert((pid, tid)) {
-            self.name(
-                "thread",
-                pid,
-                tid,
-                &format!("{} {}", thread.label, thread.name),
-            );
+            let name = format!("{} {}", thread.label, thread.name);
+            self.name("thread", pid, tid, &name);
         }
         let (name, line) = (call.id, Value::from(&*call.place.line));
         let whole = Value::from(Spelling { call, is_stable }.whole().to_string());

@@ -81,13 +81,10 @@ impl Chunk {
                 process,
                 stream,
                 bytes,
-            } => [
-                &b"R"[..],
-                &process.to_le_bytes(),
-                &stream.to_le_bytes(),
-                bytes,
-            ]
-            .concat(),
+            } => {
+                let numbers = [*process, *stream].map(u32::to_le_bytes);
+                [b"R", numbers.as_flattened(), bytes].concat()
+            }
             Self::Remark(remark) => [&b"J"[..], &serde_json::to_vec(remark)?].concat(),
         })
     }
@@ -138,7 +135,8 @@ pub fn is_trace(start: &[u8]) -> bool {
 
 pub struct Reader<R> {
     input: R,
-    offset: u64,
+    /// How many bytes have been read.
+    pub(crate) offset: u64,
 }
 
 impl<R: Read> Reader<R> {
@@ -162,11 +160,6 @@ impl<R: Read> Reader<R> {
         (self.input.by_ref().take(length as u64)).read_to_end(&mut bytes)?;
         self.offset += bytes.len() as u64;
         Ok(bytes)
-    }
-
-    /// How many bytes have been read.
-    pub fn offset(&self) -> u64 {
-        self.offset
     }
 
     /// None at the end. Records that the end cuts through come as far as they go.

@@ -3,32 +3,22 @@
 use crate::observer::{Call, CallEnd, Observer};
 use crate::spell::{Memo, Spelling};
 use crate::units;
-use clwhy_api::CallId;
 use globset::GlobSet;
 use std::fmt::Write as _;
 use std::io::{self, Write};
 
 /// A call must pass all of these.
+#[derive(Default)]
 pub struct Filter {
-    /// By call.
+    /// By call. Without them, every call passes.
     pub calls: Vec<bool>,
     pub kernels: Option<GlobSet>,
     pub only_failures: bool,
 }
 
-impl Default for Filter {
-    fn default() -> Self {
-        Self {
-            calls: vec![true; CallId::ALL.len()],
-            kernels: None,
-            only_failures: false,
-        }
-    }
-}
-
 impl Filter {
     fn passes(&self, call: &Call) -> bool {
-        self.calls[call.id as usize]
+        self.calls.get(call.id as usize) != Some(&false)
             && !(self.only_failures && call.has_succeeded())
             && (self.kernels.as_ref()).is_none_or(|names| names_a_kernel(call, names))
     }

@@ -11,7 +11,7 @@ use std::rc::Rc;
 /// At least so many released objects keep their names, for a late use to show.
 const REMEMBERED: usize = 1 << 16;
 
-#[derive(Clone, PartialEq, Eq, Hash)]
+#[derive(Clone, Default, PartialEq, Eq, Hash)]
 pub struct CallLine {
     /// `main.c:12`.
     pub line: String,

@@ -58,6 +58,7 @@ impl Observer for Window<'_> {
     }
 }
 
+#[derive(Default)]
 pub(crate) struct Process {
     pub number: u32,
     pub pid: i32,

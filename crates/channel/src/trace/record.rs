@@ -95,10 +95,8 @@ pub fn push_bytes(row: &mut Vec<u64>, bytes: &[u8]) {
     let (words, rest) = bytes.as_chunks();
     row.extend(words.iter().copied().map(u64::from_le_bytes));
     if !rest.is_empty() {
-        row.push(
-            rest.iter()
-                .rfold(0, |word, byte| word << 8 | u64::from(*byte)),
-        );
+        let append = |word: u64, byte: &u8| word << 8 | u64::from(*byte);
+        row.push(rest.iter().rfold(0, append));
     }
 }
 
@@ -238,16 +236,14 @@ mod tests {
 
     #[test]
     fn the_longest_row_fits_in_a_piece_and_its_repeat_in_a_byte() {
-        let (mut last, mut bytes) = (Vec::new(), Vec::new());
-        write_row(&mut last, &[u64::MAX; LONGEST_ROW], &mut |it| {
-            bytes.push(it)
+        let mut last = Vec::new();
+        let [first, repeat] = [[u64::MAX; LONGEST_ROW]; 2].map(|row| {
+            let mut length = 0;
+            write_row(&mut last, &row, &mut |_| length += 1);
+            length
         });
-        let first = bytes.len();
         assert!(first + 20 <= crate::ring::LARGEST_PIECE);
-        write_row(&mut last, &[u64::MAX; LONGEST_ROW], &mut |it| {
-            bytes.push(it)
-        });
-        assert_eq!(bytes.len(), first + 1);
+        assert_eq!(repeat, 1);
     }
 
     proptest! {

@@ -4,8 +4,7 @@ use crate::options::JsonOption;
 use anyhow::{Context, bail};
 use clwhy_channel::{CHANNEL_VARIABLE, Checkpoint, Client, Message, ProcessId, Reply};
 use clwhy_report::{Report, Severity};
-use clwhy_supervisor::output;
-use clwhy_supervisor::policy;
+use clwhy_supervisor::{output, policy};
 use std::process::ExitCode;
 use std::time::Duration;
 
@@ -31,12 +30,10 @@ pub fn main(args: Args) -> anyhow::Result<ExitCode> {
     let rules = args.expect.iter().map(|it| policy::rule_named(it));
     let expected = rules.collect::<anyhow::Result<_>>()?;
     let json = args.json.open()?;
-    let client = Client {
-        path: std::env::var_os(CHANNEL_VARIABLE)
-            .context("there is no run to ask: start the test runner with `clwhy run --`")?
-            .into(),
-        process: ProcessId::default(),
-    };
+    let path = std::env::var_os(CHANNEL_VARIABLE)
+        .context("there is no run to ask: start the test runner with `clwhy run --`")?;
+    let (path, process) = (path.into(), ProcessId::default());
+    let client = Client { path, process };
     let checkpoint = Checkpoint {
         expected,
         failed: args.failed,
@@ -48,11 +45,7 @@ pub fn main(args: Args) -> anyhow::Result<ExitCode> {
     };
     let report = Report::from_json(&stored)?;
     let renderer = output::renderer();
-    for finding in report
-        .findings
-        .iter()
-        .filter(|it| it.severity > Severity::Note)
-    {
+    for finding in report.alarms() {
         args.json.print(&renderer.finding(finding));
     }
     json.write(&report)?;

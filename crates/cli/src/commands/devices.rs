@@ -6,6 +6,7 @@ use crate::options::JsonOption;
 use anyhow::bail;
 use clwhy_device::driver::Conditions;
 use clwhy_device::profile::{Device, Diff, Profile};
+use itertools::Itertools;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::time::Duration;
@@ -60,14 +61,12 @@ fn show(args: &Args, conditions: &Conditions) -> anyhow::Result<ExitCode> {
     let all = load(args.file.as_deref(), conditions)?.devices;
     let chosen = choose(all, args.device)?;
     let json = args.json.open()?;
-    let tables: Vec<_> = chosen
-        .iter()
-        .map(|(number, device)| args.table(*number, device))
-        .collect();
+    let mut tables = chosen.iter().map(|(number, it)| args.table(*number, it));
     args.json.print(&tables.join("\n"));
+    let has_devices = !chosen.is_empty();
     let devices = chosen.into_iter().map(|(_, device)| device).collect();
     json.write(&Profile { devices })?;
-    Ok(status(!tables.is_empty()))
+    Ok(status(has_devices))
 }
 
 fn probe(args: &Args, conditions: &Conditions) -> anyhow::Result<ExitCode> {
@@ -118,12 +117,9 @@ fn status(has_devices: bool) -> ExitCode {
 
 /// A file's devices, or without a file this machine's.
 fn load(file: Option<&Path>, conditions: &Conditions) -> anyhow::Result<Profile> {
-    let Some(path) = file else {
-        let devices = find(conditions)?
-            .into_iter()
-            .map(|found| found.device)
-            .collect();
-        return Ok(Profile { devices });
-    };
-    read_dump(path)
+    if let Some(path) = file {
+        return read_dump(path);
+    }
+    let devices = find(conditions)?.into_iter().map(|it| it.device).collect();
+    Ok(Profile { devices })
 }

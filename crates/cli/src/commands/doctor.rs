@@ -2,8 +2,9 @@
 
 use crate::options::PolicyOptions;
 use anyhow::Context;
-use clwhy_doctor::{Circumstances, Examination, render};
+use clwhy_doctor::{Examination, render};
 use clwhy_report::{Report, Severity};
+use clwhy_sys::circumstances::Circumstances;
 use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Duration;
@@ -44,11 +45,7 @@ pub fn main(args: Args) -> anyhow::Result<ExitCode> {
         render::markdown(&examination, &report)
     } else {
         let renderer = clwhy_supervisor::output::renderer();
-        let findings: String = report
-            .findings
-            .iter()
-            .map(|finding| renderer.finding(finding))
-            .collect();
+        let findings = String::from_iter(report.findings.iter().map(|it| renderer.finding(it)));
         render::chain(&examination) + &findings + &render::verdict(&examination, &report)
     };
     if !delivery.takes_stdout() {

@@ -9,7 +9,7 @@ use clwhy_device::kernel_file::{
     BuildOptions, DeviceFigures, FileOnDevice, KernelFile, read_source,
 };
 use clwhy_model::counted;
-use clwhy_report::{Finding, Report, Severity};
+use clwhy_report::{Report, Severity};
 use clwhy_supervisor::output::renderer;
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -44,7 +44,7 @@ pub struct Args {
 }
 
 #[derive(serde::Serialize)]
-struct Output<'a> {
+struct ReportWithFigures<'a> {
     #[serde(flatten)]
     report: &'a Report,
     devices: &'a [DeviceFigures],
@@ -54,21 +54,16 @@ pub fn main(args: Args) -> anyhow::Result<ExitCode> {
     let file = open(&args)?;
     let (policy, delivery) = args.policy.load()?;
     let json = args.json.open()?;
-    let mut devices = examine(&args, &file)?;
+    let (mut devices, name) = (examine(&args, &file)?, &file.name);
     ensure!(
         !devices.is_empty(),
-        "there is no device to judge {} for; --as-device takes one from a dump",
-        file.name
+        "there is no device to judge {name} for; --as-device takes one from a dump"
     );
-    let findings: Vec<_> = devices
-        .iter_mut()
-        .flat_map(|it| it.findings.drain(..))
-        .collect();
+    let findings = Vec::from_iter(devices.iter_mut().flat_map(|it| it.findings.drain(..)));
     let kernels = devices.iter().map(|it| it.kernels.len()).max().unwrap_or(0);
     ensure!(
         kernels > 0 || !findings.is_empty(),
-        "{} defines no kernel with these options",
-        file.name
+        "{name} defines no kernel with these options"
     );
 
     let report = policy.apply(Report::new(0, findings));
@@ -77,7 +72,7 @@ pub fn main(args: Args) -> anyhow::Result<ExitCode> {
         args.json
             .print(&(tables + &verdict(&report, kernels, devices.len())));
     }
-    json.write(&Output {
+    json.write(&ReportWithFigures {
         report: &report,
         devices: &devices,
     })?;
@@ -119,22 +114,16 @@ fn examine(args: &Args, file: &KernelFile) -> anyhow::Result<Vec<DeviceFigures>>
 /// The errors and warnings, and the totals. What a note says is in the tables.
 fn verdict(report: &Report, kernels: usize, devices: usize) -> String {
     let renderer = renderer();
-    let alarms = report
-        .findings
-        .iter()
-        .filter(|it| it.severity > Severity::Note);
     // The excerpts show the line that the stack leads to.
-    let shown = alarms.map(|it| {
-        renderer.finding(&Finding {
-            stack: Vec::new(),
-            ..it.clone()
-        })
+    let shown = report.alarms().cloned().map(|mut finding| {
+        finding.stack.clear();
+        renderer.finding(&finding)
     });
-    let mut totals = format!(
-        "clwhy: {} on {}, ",
+    let (kernels, devices) = (
         counted(kernels as u64, "kernel"),
-        counted(devices as u64, "device")
+        counted(devices as u64, "device"),
     );
+    let mut totals = format!("clwhy: {kernels} on {devices}, ");
     totals += &match report.count(Severity::Error) {
         0 => "no errors".into(),
         errors => counted(errors as u64, "error"),

@@ -1,10 +1,9 @@
 //! `clwhy oom`: fails each call site in turn, and reports how the program copes.
 
-use crate::options::{JsonOption, PolicyOptions, RehearsalOptions};
+use crate::options::ProgramOptions;
 use clwhy_report::Severity;
 use clwhy_supervisor::output;
 use clwhy_supervisor::sweep::{self, Interrupted, NotStarted, SweepOptions, SweptProgram};
-use std::ffi::OsString;
 use std::num::NonZero;
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -33,23 +32,16 @@ pub struct Args {
     #[arg(long)]
     notes: bool,
     #[command(flatten)]
-    json: JsonOption,
-    /// The program and its arguments
-    #[arg(value_name = "PROGRAM", required = true, trailing_var_arg = true, value_hint = clap::ValueHint::CommandWithArguments)]
-    command: Vec<OsString>,
-    #[command(flatten)]
-    policy: PolicyOptions,
-    #[command(flatten)]
-    rehearsal: RehearsalOptions,
+    program: ProgramOptions,
 }
 
 pub fn main(args: Args) -> anyhow::Result<ExitCode> {
-    let (policy, delivery) = args.policy.load()?;
-    args.rehearsal.load()?;
-    let json = args.json.open()?;
+    let (policy, delivery) = args.program.policy.load()?;
+    args.program.rehearsal.load()?;
+    let json = args.program.json.open()?;
     let program = SweptProgram {
-        command: args.command,
-        options: args.rehearsal.arguments(),
+        command: args.program.command,
+        options: args.program.rehearsal.arguments(),
         input: args.input,
         interrupted: Default::default(),
     };
@@ -60,16 +52,14 @@ pub fn main(args: Args) -> anyhow::Result<ExitCode> {
         time_limit: args.time_limit.map(Duration::from_secs),
         references: args.releases,
     };
-    let report = match sweep::sweep(&program, &options).map_err(anyhow::Error::downcast) {
+    let report = match sweep::sweep(&program, &options) {
         Ok(report) => policy.apply(report.of_command(&program.command)),
-        Err(Err(error)) if anyhow::Error::is::<Interrupted>(&error) => {
-            return Ok(INTERRUPTED.into());
-        }
-        Err(Ok(NotStarted(status, message))) => {
+        Err(error) if error.is::<Interrupted>() => return Ok(INTERRUPTED.into()),
+        Err(error) => {
+            let NotStarted(status, message) = error.downcast()?;
             output::to_stderr(&message);
             return Ok(status.into());
         }
-        Err(Err(error)) => return Err(error),
     };
     output::to_stderr(&output::renderer().report(&report, args.notes));
     json.write(&report)?;

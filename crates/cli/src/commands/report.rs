@@ -3,9 +3,9 @@
 use crate::options::{JsonOption, PolicyOptions, PresentOptions, ensure_apart};
 use anyhow::{Context, ensure};
 use clwhy_channel::recording::Recording;
+use clwhy_model::rules::process::incomplete_check::IncompleteCheck;
 use clwhy_report::{Report, ReportError, Severity};
-use clwhy_supervisor::output;
-use clwhy_supervisor::triage;
+use clwhy_supervisor::{output, triage};
 use clwhy_trace::file::{SIGNATURE, is_trace};
 use clwhy_trace::{Overview, tables::Tables};
 use serde_json::{Value, json};
@@ -55,7 +55,8 @@ pub fn main(args: Args) -> anyhow::Result<ExitCode> {
         let presentation = args.present.read(input, &taken, cannot_read)?;
         let (overview, tables) = presentation.trace.as_ref().context("no trace was read")?;
         let stored = overview.ending.as_ref().map(|it| it.1.clone());
-        let report = stored.unwrap_or_else(|| triage::of_cut_trace(tables.calls()));
+        let cut = || vec![triage::finding_of_run(IncompleteCheck::CutTrace)];
+        let report = stored.unwrap_or_else(|| Report::new(tables.calls(), cut()));
         (report, presentation)
     } else {
         let wants_text = policy.is_empty() && args.json.path().is_some();
@@ -72,7 +73,7 @@ pub fn main(args: Args) -> anyhow::Result<ExitCode> {
         (args.json).print(&(head + &renderer.report(&report, args.notes)));
     }
     if let Some(cut) = trace.and_then(|it| it.0.cut()) {
-        output::to_stderr(&format!("clwhy: {cut}\n"));
+        output::say(&cut);
     }
     match (saved, trace) {
         (Some(whole), _) => json.write(&whole)?,

@@ -1,13 +1,9 @@
 //! `clwhy run`: runs a program and explains what goes wrong.
 
-use crate::options::{
-    ControlOptions, JsonOption, KernelCheckOptions, PolicyOptions, RehearsalOptions, TraceOptions,
-};
+use crate::options::{ControlOptions, KernelCheckOptions, ProgramOptions, TraceOptions};
 use clwhy_channel::{Injection, Settings};
 use clwhy_report::Severity;
-use clwhy_supervisor::output;
-use clwhy_supervisor::run;
-use std::ffi::OsString;
+use clwhy_supervisor::{output, run};
 use std::process::ExitCode;
 
 #[derive(clap::Args)]
@@ -32,14 +28,7 @@ pub struct Args {
     #[arg(long)]
     notes: bool,
     #[command(flatten)]
-    json: JsonOption,
-    /// The program and its arguments
-    #[arg(value_name = "PROGRAM", required = true, trailing_var_arg = true, value_hint = clap::ValueHint::CommandWithArguments)]
-    command: Vec<OsString>,
-    #[command(flatten)]
-    policy: PolicyOptions,
-    #[command(flatten)]
-    rehearsal: RehearsalOptions,
+    program: ProgramOptions,
     #[command(flatten)]
     kernels: KernelCheckOptions,
     #[command(flatten)]
@@ -49,11 +38,12 @@ pub struct Args {
 }
 
 pub fn main(args: Args, probe: &run::ProbeLibrary) -> anyhow::Result<ExitCode> {
-    let (policy, delivery) = args.policy.load()?;
-    let rehearsal = args.rehearsal.load()?;
+    let program = args.program;
+    let (policy, delivery) = program.policy.load()?;
+    let rehearsal = program.rehearsal.load()?;
     let controller = args.controls.load()?;
     let (kernel_checks, chosen_kernels) = args.kernels.load()?;
-    let json = args.json.open()?;
+    let json = program.json.open()?;
     let injects = args.fail.is_some() || args.record_sites.is_some();
     let injection = injects.then_some(Injection {
         site: args.fail,
@@ -69,10 +59,10 @@ pub fn main(args: Args, probe: &run::ProbeLibrary) -> anyhow::Result<ExitCode> {
         kernels: kernel_checks,
         trace: None,
     };
-    let mut tracer = args.trace.open(&args.command, args.json.path())?;
+    let mut tracer = args.trace.open(&program.command, program.json.path())?;
     let run = run::RunOptions {
         probe,
-        command: &args.command,
+        command: &program.command,
         settings,
         controller,
         chosen_kernels,
@@ -80,12 +70,12 @@ pub fn main(args: Args, probe: &run::ProbeLibrary) -> anyhow::Result<ExitCode> {
         show_notes: args.notes,
     };
     let (report, status) = run::run(run, &mut tracer)?;
-    let report = report.of_command(&args.command);
+    let report = report.of_command(&program.command);
     let recorded = tracer.finish(&report, status);
     json.write(&report)?;
     delivery.finish(&report)?;
     match recorded {
-        Err(error) if status != 0 => output::to_stderr(&format!("clwhy: {error:#}\n")),
+        Err(error) if status != 0 => output::say(&format!("{error:#}")),
         recorded => recorded?,
     }
     clwhy_sys::signals::pass_on_interrupt();

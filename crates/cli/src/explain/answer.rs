@@ -87,16 +87,15 @@ pub struct Answered {
 
 impl Explanation {
     pub fn to(Question { subject, call }: Question) -> Self {
+        let answered = |(status, conditions): (Status, _)| Answered {
+            code: status.into(),
+            conditions,
+        };
         let about = match (subject, call) {
             (None, None) => About::Rules,
             (None, Some(call)) => About::Call {
                 call: call.into(),
-                statuses: knowledge::codes_of(call)
-                    .map(|(status, conditions)| Answered {
-                        code: status.into(),
-                        conditions,
-                    })
-                    .collect(),
+                statuses: knowledge::codes_of(call).map(answered).collect(),
             },
             (Some(Subject::Rule(page)), _) => About::Rule(page.into()),
             (Some(Subject::Code(status)), _) => About::Status(Explained {
@@ -114,13 +113,11 @@ impl Explanation {
             Some(Subject::Code(status)) if !page.statuses.contains(&status) => false,
             _ => call.is_none_or(|call| page.applies_to(call.name())),
         };
-        let rules = pages_by_name()
-            .into_iter()
-            .filter(bears)
-            .map(|page| RuleSummary {
-                name: page.name,
-                summary: page.summary(),
-            });
+        let pages = pages_by_name().into_iter().filter(bears);
+        let rules = pages.map(|page| RuleSummary {
+            name: page.name,
+            summary: page.summary(),
+        });
         Self {
             version: VERSION,
             about,
@@ -167,7 +164,6 @@ impl From<&Page> for RuleText {
 /// Takes off the indentation that a string's later lines have from the Rust source around them.
 fn unindented(code: &str) -> String {
     let (first, rest) = code.split_once('\n').unwrap_or((code, ""));
-    format!("{first}\n{}", textwrap::dedent(rest))
-        .trim()
-        .to_owned()
+    let code = format!("{first}\n{}", textwrap::dedent(rest));
+    code.trim().to_owned()
 }

@@ -3,6 +3,7 @@
 use super::knowledge::conditions_in_full;
 use clwhy_api::{CallId, Status, status};
 use clwhy_model::PAGES;
+use itertools::Itertools;
 use std::collections::BTreeSet;
 
 const HANDLE_RULES: [&str; 4] = [
@@ -46,15 +47,15 @@ const REASONS: [(&str, &str, &str); 6] = [
     ),
 ];
 
-struct Row {
+struct ConditionRow {
     status: Status,
     condition: &'static str,
     checks: &'static str,
 }
 
-fn rows(call: CallId) -> impl Iterator<Item = Row> {
+fn rows(call: CallId) -> impl Iterator<Item = ConditionRow> {
     status::ALL.iter().flat_map(move |&(status, _)| {
-        conditions_in_full(status, call).map(move |(condition, checks)| Row {
+        conditions_in_full(status, call).map(move |(condition, checks)| ConditionRow {
             status,
             condition,
             checks,
@@ -62,36 +63,28 @@ fn rows(call: CallId) -> impl Iterator<Item = Row> {
     })
 }
 
-impl Row {
-    /// Nearly every call has these, so the page states them once.
-    fn is_everywhere(&self) -> bool {
-        self.checks == "@room" && self.status != status::CL_MEM_OBJECT_ALLOCATION_FAILURE
-    }
+/// Without those that nearly every call has, which the page states once.
+fn own_rows(call: CallId) -> impl Iterator<Item = ConditionRow> {
+    rows(call)
+        .filter(|it| it.checks != "@room" || it.status == status::CL_MEM_OBJECT_ALLOCATION_FAILURE)
+}
 
+impl ConditionRow {
     fn markdown(&self) -> String {
-        let check = |word: &str| match (
-            REASONS.iter().find(|it| it.0 == word),
-            word.strip_suffix('?'),
-        ) {
+        let reason = |word: &str| REASONS.iter().find(|it| it.0 == word);
+        let check = |word: &str| match (reason(word), word.strip_suffix('?')) {
             (Some((_, reason, _)), _) => format!("not checked: {reason}"),
             (_, Some(rule)) => format!("{rule} †"),
             _ => word.to_owned(),
         };
-        let checks: Vec<_> = self.checks.split(' ').map(check).collect();
+        let checks = self.checks.split(' ').map(check).join(", ");
         let code = self.status.name().unwrap_or_default();
-        format!(
-            "| `{code}` | {} | {} |\n",
-            self.condition,
-            checks.join(", ")
-        )
+        format!("| `{code}` | {} | {checks} |\n", self.condition)
     }
 }
 
 fn section(call: CallId) -> Option<String> {
-    let rows: String = rows(call)
-        .filter(|row| !row.is_everywhere())
-        .map(|row| row.markdown())
-        .collect();
+    let rows = String::from_iter(own_rows(call).map(|row| row.markdown()));
     let lead = match (call.recorded(), call.core()) {
         (Some(command), _) => format!(
             " Its command is checked as that of [{command}](#{}).",
@@ -107,15 +100,8 @@ fn section(call: CallId) -> Option<String> {
 pub fn page(rewrite: &str) -> String {
     let mut calls = CallId::ALL.to_vec();
     calls.sort_by_key(|call| call.name());
-    let all: Vec<_> = calls
-        .iter()
-        .flat_map(|call| rows(*call))
-        .filter(|row| !row.is_everywhere())
-        .collect();
-    let checked = all
-        .iter()
-        .filter(|row| !row.checks.starts_with('@'))
-        .count();
+    let all = Vec::from_iter(calls.iter().copied().flat_map(own_rows));
+    let checked = all.iter().filter(|it| !it.checks.starts_with('@')).count();
     let mut text = format!(
         "# Coverage\n\n\
          <!-- Generated from crates/cli/src/explain/conditions.txt: {rewrite}=1 cargo test -p clwhy rule_reference -->\n\n\
@@ -135,7 +121,7 @@ pub fn page(rewrite: &str) -> String {
     text.extend(REASONS.map(|(_, name, reason)| format!("| {name} | {reason} |\n")));
     text.extend(calls.iter().filter_map(|call| section(*call)));
     let others = calls.iter().filter(|call| section(**call).is_none());
-    let others: Vec<_> = others.map(|call| format!("`{call}`")).collect();
+    let mut others = others.map(|call| format!("`{call}`"));
     text + &format!(
         "\n## Other calls\n\nThese have no error codes, or are of other extensions. Their handles, wait lists and sizes \
          are checked, and [the rules](rules.md) name any further checks: {}.\n",
@@ -148,23 +134,14 @@ fn each_condition_names_a_reason_or_rules_whose_pages_name_its_calls() {
     let mut wrong = BTreeSet::new();
     for &call in CallId::ALL {
         for row in rows(call).filter(|row| REASONS.iter().all(|it| it.0 != row.checks)) {
-            let rules = row
-                .checks
-                .split(' ')
-                .flat_map(|word| match word.trim_end_matches('?') {
-                    "handles" => HANDLE_RULES.to_vec(),
-                    rule => vec![rule],
-                });
-            let applies = |rule: &&str| {
-                PAGES
-                    .iter()
-                    .any(|page| page.name == *rule && page.applies_to(call.name()))
-            };
-            wrong.extend(
-                rules
-                    .filter(|rule| !applies(rule))
-                    .map(|rule| format!("{rule} at {call}")),
-            );
+            let words = row.checks.split(' ');
+            let rules = words.flat_map(|word| match word.trim_end_matches('?') {
+                "handles" => HANDLE_RULES.to_vec(),
+                rule => vec![rule],
+            });
+            let pages = PAGES.iter().filter(|page| page.applies_to(call.name()));
+            let strays = rules.filter(|rule| pages.clone().all(|page| page.name != *rule));
+            wrong.extend(strays.map(|rule| format!("{rule} at {call}")));
         }
     }
     assert!(wrong.is_empty(), "{wrong:#?}");

@@ -36,9 +36,7 @@ fn sections(
 
 /// The lines under the heading that names this code.
 fn lines_about(status: Status, text: &'static str) -> impl Iterator<Item = &'static str> {
-    let key = status
-        .name()
-        .map_or_else(|| status.0.to_string(), str::to_owned);
+    let key = status.name().map_or(status.0.to_string(), str::to_owned);
     let about =
         sections(text).filter(move |(heading, _)| heading.split(' ').any(|name| name == key));
     about.flat_map(|(_, lines)| lines)
@@ -74,9 +72,7 @@ pub fn library_codes() -> impl Iterator<Item = LibraryCode> {
 
 /// When the call answers the code.
 pub fn conditions(status: Status, call: CallId) -> Vec<&'static str> {
-    conditions_in_full(status, call)
-        .map(|(text, _)| text)
-        .collect()
+    conditions_in_full(status, call).map(|it| it.0).collect()
 }
 
 /// Each condition with the rules that find it, or why none does, as the file spells them.
@@ -86,9 +82,7 @@ pub fn conditions_in_full(
 ) -> impl Iterator<Item = (&'static str, &'static str)> {
     let lines = lines_about(status, CONDITIONS).filter_map(|line| line.split_once(": "));
     let applying = lines.filter(move |(calls, _)| {
-        let mut excepted = calls
-            .split(' ')
-            .filter_map(|pattern| pattern.strip_prefix('-'));
+        let mut excepted = calls.split(' ').filter_map(|it| it.strip_prefix('-'));
         calls.split(' ').any(|pattern| selects(pattern, call))
             && !excepted.any(|pattern| names(pattern, call) || names(pattern, call.core()))
     });
@@ -97,9 +91,8 @@ pub fn conditions_in_full(
 
 /// Every code that the call has conditions for.
 pub fn codes_of(call: CallId) -> impl Iterator<Item = (Status, Vec<&'static str>)> {
-    let all = status::ALL
-        .iter()
-        .map(move |&(status, _)| (status, conditions(status, call)));
+    let all = status::ALL.iter().map(|it| it.0);
+    let all = all.map(move |status| (status, conditions(status, call)));
     all.filter(|(_, conditions)| !conditions.is_empty())
 }
 
@@ -109,23 +102,16 @@ pub fn is_complete(call: CallId) -> bool {
 }
 
 fn selects(pattern: &str, call: CallId) -> bool {
-    let is_of_extension = ["GL", "KHR", "INTEL"]
-        .iter()
-        .any(|mark| pattern.contains(mark));
+    let marks = ["GL", "KHR", "INTEL"];
+    let is_of_extension = marks.iter().any(|mark| pattern.contains(mark));
     let core = Some(call.core()).filter(|core| is_complete(*core));
     (is_of_extension && names(pattern, call)) || core.is_some_and(|core| names(pattern, core))
 }
 
 fn names(pattern: &str, call: CallId) -> bool {
-    match pattern
-        .strip_prefix('(')
-        .and_then(|rest| rest.strip_suffix(')'))
-    {
-        Some(parameter) => call
-            .spec()
-            .params
-            .iter()
-            .any(|(name, _)| *name == parameter),
+    let parameter = pattern.strip_prefix('(');
+    match parameter.and_then(|rest| rest.strip_suffix(')')) {
+        Some(parameter) => call.spec().params.iter().any(|it| it.0 == parameter),
         None => matches(pattern, &call.name()["cl".len()..]),
     }
 }
@@ -150,21 +136,15 @@ mod tests {
             let entry = meaning(status).unwrap_or_else(|| panic!("nothing on {status}"));
             assert!(!entry.help.is_empty(), "{status}");
             assert_eq!(entry.causes.is_empty(), status.is_success(), "{status}");
-            assert_eq!(
-                lines_about(status, MEANINGS).count(),
-                entry.causes.len() + 2,
-                "{status}"
-            );
+            let lines = lines_about(status, MEANINGS).count();
+            assert_eq!(lines, entry.causes.len() + 2, "{status}");
         }
     }
 
     #[test]
     fn every_condition_is_of_a_known_code_and_known_calls() {
         for (heading, lines) in sections(CONDITIONS) {
-            assert!(
-                status::ALL.iter().any(|(_, name)| *name == heading),
-                "{heading}"
-            );
+            assert!(status::ALL.iter().any(|it| it.1 == heading), "{heading}");
             for line in lines {
                 assert!(line.contains(" => "), "{line}");
                 for pattern in line.split_once(": ").expect(line).0.split(' ') {

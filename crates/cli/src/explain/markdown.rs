@@ -2,21 +2,15 @@
 
 use super::answer::RuleText;
 use clwhy_model::Page;
+use itertools::Itertools;
 
 pub fn markdown(page: &'static Page) -> String {
     let rule = RuleText::from(page);
     let mut text = format!("{}\n", rule.text);
-    let codes = rule
-        .statuses
-        .iter()
-        .map(|code| format!("`{}`", code.status));
-    let calls = rule.calls.iter().map(|call| format!("`{call}`"));
-    for (label, items) in [
-        ("Codes", Vec::from_iter(codes)),
-        ("Calls", Vec::from_iter(calls)),
-    ] {
+    let codes = rule.statuses.iter().map(|it| it.status).join("`, `");
+    for (label, items) in [("Codes", codes), ("Calls", rule.calls.join("`, `"))] {
         if !items.is_empty() {
-            text += &format!("\n{label}: {}\n", items.join(", "));
+            text += &format!("\n{label}: `{items}`\n");
         }
     }
     if let Some(example) = &rule.example {

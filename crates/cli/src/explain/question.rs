@@ -9,6 +9,7 @@ use clwhy_supervisor::policy::pages_by_name;
 /// No name is nearly this long, so the rest of a word is neither compared nor repeated.
 const LONGEST_WORD: usize = 100;
 
+#[derive(Default)]
 pub struct Question {
     pub subject: Option<Subject>,
     pub call: Option<CallId>,
@@ -21,7 +22,7 @@ pub enum Subject {
 }
 
 #[derive(Clone, Copy)]
-enum Named {
+enum Topic {
     Subject(Subject),
     Call(CallId),
 }
@@ -29,10 +30,7 @@ enum Named {
 impl Question {
     /// The words name a code or a rule, a call, or both, in any order.
     pub fn parse(words: &[String], call: Option<&str>) -> anyhow::Result<Self> {
-        let mut question = Self {
-            subject: None,
-            call: None,
-        };
+        let mut question = Self::default();
         if let Some(call) = call {
             question.add(find(call, "a call", calls())?)?;
         }
@@ -40,31 +38,29 @@ impl Question {
         let words = words
             .iter()
             .flat_map(|word| match word.split_once(" failed: ") {
-                Some((call, code)) => {
-                    Vec::from_iter(call.rsplit(' ').take(1).chain(code.split(' ').take(1)))
-                }
-                None => vec![&word[..]],
+                Some((call, code)) => [call.rsplit(' ').next(), code.split(' ').next()],
+                None => [Some(&word[..]), None],
             });
-        for word in words.filter(|it| *it != "failed:") {
+        for word in words.flatten().filter(|it| *it != "failed:") {
             question.add(match number(word) {
-                Some(number) => Named::Subject(Subject::Code(code(number, word)?)),
+                Some(number) => Topic::Subject(Subject::Code(code(number, word)?)),
                 None => find(word, "a code, a rule or a call", names())?,
             })?;
         }
         Ok(question)
     }
 
-    fn add(&mut self, named: Named) -> anyhow::Result<()> {
+    fn add(&mut self, named: Topic) -> anyhow::Result<()> {
         match (named, self.subject, self.call) {
-            (Named::Call(call), _, Some(other)) if call != other => {
+            (Topic::Call(call), _, Some(other)) if call != other => {
                 bail!("name one call at a time, not both {other} and {call}")
             }
-            (Named::Call(call), ..) => self.call = Some(call),
+            (Topic::Call(call), ..) => self.call = Some(call),
             // As clwhy and many logs print it: `CL_INVALID_VALUE (-30)`.
-            (Named::Subject(Subject::Code(one)), Some(Subject::Code(other)), _) if one == other => {
+            (Topic::Subject(Subject::Code(one)), Some(Subject::Code(other)), _) if one == other => {
             }
-            (Named::Subject(_), Some(_), _) => bail!("name one code or rule at a time"),
-            (Named::Subject(subject), ..) => self.subject = Some(subject),
+            (Topic::Subject(_), Some(_), _) => bail!("name one code or rule at a time"),
+            (Topic::Subject(subject), ..) => self.subject = Some(subject),
         }
         Ok(())
     }
@@ -73,9 +69,8 @@ impl Question {
 /// Reads decimal or hexadecimal, without the punctuation that a log puts around it.
 fn number(word: &str) -> Option<i128> {
     // Web pages and word processors turn the sign into a minus or a dash.
-    let word = word
-        .replace(['\u{2212}', '\u{2013}'], "-")
-        .to_ascii_lowercase();
+    let word = word.replace(['\u{2212}', '\u{2013}'], "-");
+    let word = word.to_ascii_lowercase();
     let word = word.trim_matches(|c: char| c.is_whitespace() || "()[],.:;".contains(c));
     match word.split_once("0x") {
         Some((sign @ ("" | "-"), digits)) => {
@@ -89,10 +84,9 @@ fn number(word: &str) -> Option<i128> {
 /// The known code that a log may have printed as this number: unsigned, or without its sign.
 fn code(number: i128, word: &str) -> anyhow::Result<Status> {
     let readings = [0, 1 << 32, 1 << 64].map(|wrap| number.checked_sub(wrap));
-    let unsigned = readings
-        .into_iter()
-        .chain([number.checked_neg().filter(|n| *n < 0)]);
-    let mut codes = unsigned.filter_map(|reading| i32::try_from(reading?).ok().map(Status));
+    let negated = number.checked_neg().filter(|it| *it < 0);
+    let readings = readings.into_iter().chain([negated]);
+    let mut codes = readings.filter_map(|it| i32::try_from(it?).ok().map(Status));
     let known = codes.find(|&code| {
         knowledge::meaning(code).is_some()
             || knowledge::library_codes().any(|known| known.status == code)
@@ -106,24 +100,16 @@ fn code(number: i128, word: &str) -> anyhow::Result<Status> {
     })
 }
 
-fn calls() -> Vec<(&'static str, Named)> {
-    CallId::ALL
-        .iter()
-        .map(|&call| (call.name(), Named::Call(call)))
-        .collect()
+fn calls() -> Vec<(&'static str, Topic)> {
+    let named = |&call: &CallId| (call.name(), Topic::Call(call));
+    CallId::ALL.iter().map(named).collect()
 }
 
-fn names() -> Vec<(&'static str, Named)> {
-    let code = |status| Named::Subject(Subject::Code(status));
-    let mut names: Vec<_> = status::ALL
-        .iter()
-        .map(|&(status, name)| (name, code(status)))
-        .collect();
-    names.extend(
-        pages_by_name()
-            .iter()
-            .map(|&page| (page.name, Named::Subject(Subject::Rule(page)))),
-    );
+fn names() -> Vec<(&'static str, Topic)> {
+    let code = |status| Topic::Subject(Subject::Code(status));
+    let rule = |page: &'static Page| (page.name, Topic::Subject(Subject::Rule(page)));
+    let mut names = Vec::from_iter(status::ALL.iter().map(|it| (it.1, code(it.0))));
+    names.extend(pages_by_name().into_iter().map(rule));
     names.extend(calls());
     for known in knowledge::library_codes() {
         names.extend(known.names.iter().map(|&name| (name, code(known.status))));
@@ -131,7 +117,7 @@ fn names() -> Vec<(&'static str, Named)> {
     names
 }
 
-fn find(word: &str, wanted: &str, names: Vec<(&'static str, Named)>) -> anyhow::Result<Named> {
+fn find(word: &str, wanted: &str, names: Vec<(&'static str, Topic)>) -> anyhow::Result<Topic> {
     let word = clipped(word);
     // A finding's heading, `error[buffer-range]`, names its rule.
     let name = word.split_once('[').map_or(&*word, |(_, rule)| rule);
@@ -143,11 +129,8 @@ fn find(word: &str, wanted: &str, names: Vec<(&'static str, Named)>) -> anyhow::
         let distance = strsim::osa_distance(&key, &full).min(strsim::osa_distance(&key, short));
         let part = key.len() >= 4 && full.contains(&key);
         let rank = if part { distance.min(2) } else { distance };
-        (
-            (rank, distance, known.contains('-') != name.contains('-')),
-            known,
-            named,
-        )
+        let differs_in_dashes = known.contains('-') != name.contains('-');
+        ((rank, distance, differs_in_dashes), known, named)
     });
     match ranked.min_by_key(|(rank, ..)| *rank) {
         Some(((0, ..), _, named)) => Ok(named),
@@ -160,9 +143,7 @@ fn find(word: &str, wanted: &str, names: Vec<(&'static str, Named)>) -> anyhow::
 
 fn letters(name: &str) -> String {
     name.to_lowercase()
-        .chars()
-        .filter(|c| c.is_alphanumeric())
-        .collect()
+        .replace(|c: char| !c.is_alphanumeric(), "")
 }
 
 fn clipped(word: &str) -> String {

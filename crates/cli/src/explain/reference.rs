@@ -15,11 +15,8 @@ fn reference() -> String {
          {EXAMPLES_ASSUME}\n\n| Rule | Finds |\n|---|---|\n"
     );
     for page in &pages {
-        text += &format!(
-            "| [{0}](#{0}) | {1} |\n",
-            page.name,
-            page.summary().replace('|', "\\|")
-        );
+        let (name, summary) = (page.name, page.summary().replace('|', "\\|"));
+        text += &format!("| [{name}](#{name}) | {summary} |\n");
     }
     for page in pages {
         text += &format!("\n## {}\n\n{}", page.name, markdown(page));

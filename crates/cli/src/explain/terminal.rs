@@ -5,6 +5,7 @@ use super::answer::{About, Answered, CallFacts, Explained, Explanation, RuleSumm
 use super::knowledge::CodeMeaning;
 use anstyle::Style;
 use clwhy_api::status::{CL_INVALID_OPERATION, CL_INVALID_VALUE};
+use itertools::Itertools;
 use textwrap::{Options, WordSeparator, WordSplitter};
 
 const WIDTH: usize = 80;
@@ -54,11 +55,8 @@ impl Blocks {
                 }
                 None => "This is a library's code and not the driver's",
             };
-            let names = code.names.join(", ");
-            self.paragraph(&format!(
-                "{whose}. In {} ({names}), {}.",
-                code.library, code.meaning
-            ));
+            let (library, names, meaning) = (code.library, code.names.join(", "), code.meaning);
+            self.paragraph(&format!("{whose}. In {library} ({names}), {meaning}."));
         }
     }
 
@@ -94,10 +92,8 @@ impl Blocks {
     fn call(&mut self, call: &CallFacts, statuses: &[Answered]) {
         self.title(&format!("{}, from {}", call.name, call.origin));
         for answered in statuses {
-            self.section(
-                &answered.code.status.to_string(),
-                &list(&answered.conditions),
-            );
+            let heading = answered.code.status.to_string();
+            self.section(&heading, &list(&answered.conditions));
         }
         if !call.complete {
             self.incomplete(call);
@@ -116,12 +112,8 @@ impl Blocks {
     fn rule(&mut self, rule: &RuleText) {
         self.title(rule.name);
         self.0.extend(rule.text.split("\n\n").map(markdown));
-        let codes: Vec<_> = rule
-            .statuses
-            .iter()
-            .map(|code| code.status.to_string())
-            .collect();
-        self.section("Codes", &wrapped(&codes.join(", "), "  ", "  "));
+        let codes = rule.statuses.iter().map(|code| code.status).join(", ");
+        self.section("Codes", &wrapped(&codes, "  ", "  "));
         self.section("Calls", &wrapped(&rule.calls.join(", "), "  ", "  "));
         if let Some(example) = &rule.example {
             self.section("Given", &textwrap::indent(&example.setup, "    "));
@@ -133,18 +125,17 @@ impl Blocks {
 
     fn rules(&mut self, rules: &[RuleSummary]) {
         let width = rules.iter().map(|rule| rule.name.len()).max().unwrap_or(0);
-        let rows = rules.iter().map(|rule| {
+        let mut rows = rules.iter().map(|rule| {
             let name = format!("  {:width$}  ", rule.name);
             wrapped(&rule.summary, &name, &" ".repeat(name.len()))
         });
-        let rows: Vec<_> = rows.collect();
         self.section("Rules (`clwhy explain RULE` shows one)", &rows.join("\n"));
     }
 }
 
 fn list(items: &[&str]) -> String {
-    let items = items.iter().map(|item| wrapped(item, "  - ", "    "));
-    items.collect::<Vec<_>>().join("\n")
+    let mut items = items.iter().map(|item| wrapped(item, "  - ", "    "));
+    items.join("\n")
 }
 
 /// Fills a paragraph or a list anew; code and tables keep their lines.
@@ -153,15 +144,11 @@ fn markdown(block: &str) -> String {
         return block.to_owned();
     }
     let block = format!("\n{block}");
-    let mut parts = block
-        .split("\n- ")
-        .map(|part| part.trim().replace('\n', " "));
-    let lead = parts
-        .next()
-        .filter(|lead| !lead.is_empty())
-        .map(|lead| wrapped(&lead, "", ""));
+    let mut parts = block.split("\n- ").map(|it| it.trim().replace('\n', " "));
+    let lead = parts.next().filter(|lead| !lead.is_empty());
+    let lead = lead.map(|lead| wrapped(&lead, "", ""));
     let items = parts.map(|item| wrapped(&item, "  - ", "    "));
-    lead.into_iter().chain(items).collect::<Vec<_>>().join("\n")
+    lead.into_iter().chain(items).join("\n")
 }
 
 fn wrapped(text: &str, first: &str, later: &str) -> String {

@@ -52,8 +52,11 @@ impl ControlOptions {
         let dumps = self.dump_programs.map(Folder::create).transpose()?;
         let substitutes = self.substitute_source.map(Substitutes::read).transpose()?;
         let buffers = self.dump_buffers.map(Folder::create).transpose()?;
-        let programs = Programs::new(dumps, substitutes, !controls.build_options.is_empty());
-        let buffers = buffers.map(|folder| BufferDumps::new(folder, kernels, self.dump_launches));
-        Ok(Controller::new(controls, programs, buffers))
+        Ok(Controller {
+            programs: Programs::new(dumps, substitutes, !controls.build_options.is_empty()),
+            buffers: buffers.map(|folder| BufferDumps::new(folder, kernels, self.dump_launches)),
+            controls,
+            has_skipped_a_wait: false,
+        })
     }
 }

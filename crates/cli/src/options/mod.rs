@@ -16,5 +16,18 @@ pub use kernel_checks::KernelCheckOptions;
 pub use outputs::ensure_apart;
 pub use policy::PolicyOptions;
 pub use presentation::PresentOptions;
-pub use rehearsal::RehearsalOptions;
 pub use trace::TraceOptions;
+
+// What `run` and `oom` share. clap would show a doc comment here to the user.
+#[derive(clap::Args)]
+pub struct ProgramOptions {
+    #[command(flatten)]
+    pub json: JsonOption,
+    /// The program and its arguments
+    #[arg(value_name = "PROGRAM", required = true, trailing_var_arg = true, value_hint = clap::ValueHint::CommandWithArguments)]
+    pub command: Vec<std::ffi::OsString>,
+    #[command(flatten)]
+    pub policy: PolicyOptions,
+    #[command(flatten)]
+    pub rehearsal: rehearsal::RehearsalOptions,
+}

@@ -4,7 +4,7 @@ use super::json::JsonOutput;
 use crate::explain::markdown;
 use anyhow::Context;
 use clwhy_report::sarif::{self, RulePage};
-use clwhy_report::{Report, Severity, plain};
+use clwhy_report::{Report, plain};
 use clwhy_supervisor::output;
 use clwhy_supervisor::policy::{Level, Levels, Policy, Suppression, baseline, file, pages_by_name};
 use std::fs::File;
@@ -110,13 +110,9 @@ impl PolicyOptions {
 }
 
 fn read(path: &Path) -> anyhow::Result<file::Config> {
-    let text = File::open(path)
-        .map_err(Into::into)
-        .and_then(file::read_text);
-    file::parse(
-        &text.with_context(|| format!("cannot read {path:?}"))?,
-        path,
-    )
+    let read = || file::read_text(File::open(path)?);
+    let text = read().with_context(|| format!("cannot read {path:?}"))?;
+    file::parse(&text, path)
 }
 
 impl Delivery {
@@ -136,13 +132,10 @@ impl Delivery {
         };
         let added = baseline::extend(&path, report)
             .with_context(|| format!("cannot add suppressions to {path:?}"))?;
-        let mut text = format!(
-            "clwhy: added {} to {}\n",
-            clwhy_model::counted(added as u64, "suppression"),
-            plain(&path.to_string_lossy())
-        );
-        let alarms = report.findings.iter();
-        for it in alarms.filter(|it| it.severity > Severity::Note && baseline::is_left_out(it)) {
+        let added = clwhy_model::counted(added as u64, "suppression");
+        let path = path.to_string_lossy();
+        let mut text = format!("clwhy: added {added} to {}\n", plain(&path));
+        for it in report.alarms().filter(|it| baseline::is_left_out(it)) {
             text += &format!("  none for {}: it would hide new faults too\n", it.rule);
         }
         output::to_stderr(&text);

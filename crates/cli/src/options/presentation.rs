@@ -132,8 +132,8 @@ impl PresentOptions {
             && let Some(events @ MOST_EVENTS_FOR_A_VIEWER..) =
                 written(timeline.finish(&overview, &tables), path)?
         {
-            output::to_stderr(&format!(
-                "clwhy: the timeline has {events} events, likely too many for a viewer; --from and --to choose a stretch\n"
+            output::say(&format!(
+                "the timeline has {events} events, likely too many for a viewer; --from and --to choose a stretch"
             ));
         }
         let trace = Some((overview, tables));

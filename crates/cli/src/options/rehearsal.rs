@@ -8,7 +8,7 @@ use clwhy_api::queries::*;
 use clwhy_api::{CallId, Query};
 use clwhy_device::profile::{Device, Value, bytes};
 use clwhy_model::{Fact, Rehearsal, RehearsedDevice};
-use clwhy_supervisor::output::to_stderr;
+use clwhy_supervisor::output::say;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
@@ -62,24 +62,18 @@ impl RehearsalOptions {
 
     /// The same options, for another clwhy process.
     pub fn arguments(&self) -> Vec<std::ffi::OsString> {
-        let valued = [
-            ("--as-device", self.as_device.clone().map(Into::into)),
-            (
-                "--as-device-number",
-                self.as_device_number.map(|it| it.to_string().into()),
-            ),
-            (
-                "--memory-limit",
-                self.memory_limit.map(|it| it.to_string().into()),
-            ),
-        ];
-        let given = valued
-            .into_iter()
-            .filter_map(|(flag, value)| Some([flag.into(), value?]));
-        given
-            .flatten()
-            .chain(self.eager_alloc.then(|| "--eager-alloc".into()))
-            .collect()
+        let mut arguments = Vec::new();
+        if let Some(path) = &self.as_device {
+            arguments.extend(["--as-device".into(), path.into()]);
+        }
+        if let Some(number) = self.as_device_number {
+            arguments.extend(["--as-device-number".into(), number.to_string().into()]);
+        }
+        if let Some(limit) = self.memory_limit {
+            arguments.extend(["--memory-limit".into(), limit.to_string().into()]);
+        }
+        arguments.extend(self.eager_alloc.then(|| "--eager-alloc".into()));
+        arguments
     }
 
     fn choose(&self, path: &Path) -> anyhow::Result<(String, BTreeMap<u32, Fact>)> {
@@ -132,14 +126,14 @@ fn announce(title: &str, device: &RehearsedDevice) -> anyhow::Result<()> {
     }
     let memory = device.number(CL_DEVICE_GLOBAL_MEM_SIZE);
     let memory = memory.map_or(String::new(), |it| format!(", with {}", bytes(it)));
-    to_stderr(&format!("clwhy: rehearsing {title}{memory}\n"));
+    say(&format!("rehearsing {title}{memory}"));
     if clwhy_supervisor::front_end::cached().is_none() {
-        to_stderr("clwhy: private arrays and constant tables may go unjudged: install clang\n");
+        say("private arrays and constant tables may go unjudged: install clang");
     }
     if !missing.is_empty() {
-        to_stderr(&format!(
-            "clwhy: the real device's limit stays where the file has none: {}\n",
-            missing.join(", ")
+        let names = missing.join(", ");
+        say(&format!(
+            "the real device's limit stays where the file has none: {names}"
         ));
     }
     Ok(())

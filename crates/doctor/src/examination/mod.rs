@@ -24,10 +24,10 @@ use crate::trial::{
 };
 use crate::vendors::{NamedBy, Registration, Vendors};
 use clwhy_device::driver::{Conditions, Stop, each};
+use clwhy_sys::circumstances::Circumstances;
 use clwhy_sys::machine::{Gpu, Machine, Maker};
 use conflicts::Conflict;
 use std::collections::BTreeSet;
-use std::ffi::OsString;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -39,19 +39,6 @@ const NO_CACHES: [(&str, &str); 4] = [
     ("MESA_SHADER_CACHE_DISABLE", "true"),
     ("NEO_CACHE_PERSISTENT", "0"),
 ];
-
-/// What a program ran under. The default is this process's own circumstances.
-#[derive(Clone, Debug, Default)]
-pub struct Circumstances {
-    /// The loader that the program used.
-    pub loader: Option<PathBuf>,
-    /// The program's environment, without what clwhy added.
-    pub environment: Option<Vec<(OsString, OsString)>>,
-    /// The program's `RLIMIT_AS`.
-    pub address_space_limit: Option<u64>,
-    /// The libraries that the program had loaded.
-    pub libraries: Vec<PathBuf>,
-}
 
 #[derive(Debug, Default)]
 pub struct Examination {
@@ -132,9 +119,9 @@ impl Driver {
 impl Examination {
     /// An error means that no child process could be started.
     pub fn make(circumstances: &Circumstances, time_limit: Duration) -> io::Result<Self> {
-        let environment: Environment = match &circumstances.environment {
-            Some(pairs) => pairs.iter().cloned().collect(),
-            None => std::env::vars_os().collect(),
+        let environment: Environment = match &circumstances.environment[..] {
+            [] => std::env::vars_os().collect(),
+            pairs => pairs.iter().cloned().collect(),
         };
         let mut machine = Machine::read(Path::new("/"));
         if let Some(limit) = circumstances.address_space_limit {

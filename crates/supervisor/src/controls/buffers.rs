@@ -90,11 +90,10 @@ impl BufferDumps {
             Moment::After => "after",
         };
         let (kernel, launch) = (name_part(&array.kernel), array.launch);
+        let name = format!("{kernel}.{launch}.{name}.{moment}.npy");
         self.files += 1;
         ControlReply::File {
-            path: self
-                .folder
-                .file(&format!("{kernel}.{launch}.{name}.{moment}.npy")),
+            path: self.folder.file(&name),
             header: layout.unwrap_or_else(|| Layout::of_bytes(size)).header(),
         }
     }
@@ -108,32 +107,24 @@ impl BufferDumps {
         const MOST_NAMED: usize = 12;
         let launches = |count| counted(count, "launch");
         let (files, folder) = (counted(self.files, "array"), &self.folder.name);
-        let mut lines = vec![format!(
-            "dumped {files} of {} to {folder}",
-            launches(self.dumped)
-        )];
+        let dumped = launches(self.dumped);
+        let mut lines = vec![format!("dumped {files} of {dumped} to {folder}")];
         if self.out_of_range > 0 {
             let others = launches(self.out_of_range);
             lines[0] += &format!("; --dump-launches left out {others}");
         }
         if !self.launches.is_empty() && !self.launches.keys().any(|it| self.kernels.include(it)) {
-            let names = self
-                .launches
-                .keys()
-                .take(MOST_NAMED)
-                .map(|it| format!("`{it}`"));
+            let names = self.launches.keys().map(|it| format!("`{it}`"));
             let more = (self.launches.len() > MOST_NAMED).then(|| "more".into());
-            let names = list(names.chain(more), "and");
+            let names = list(names.take(MOST_NAMED).chain(more), "and");
             lines.push(format!(
                 "--dump-kernel names none of the kernels that ran: {names}"
             ));
         }
-        lines.extend((self.held_back > 0).then(|| {
-            format!(
-                "could not dump {}: held back by a user event or another API, or made in a callback",
-                launches(self.held_back)
-            )
-        }));
+        if self.held_back > 0 {
+            let held_back = launches(self.held_back);
+            lines.push(format!("could not dump {held_back}: held back by a user event or another API, or made in a callback"));
+        }
         lines.extend(self.folder.complaint());
         lines
     }
@@ -149,11 +140,9 @@ mod tests {
     fn a_range_may_be_one_number_or_have_no_end() {
         let ranges = ["3", "100-", "ALL"].map(|it| it.parse::<Launches>().unwrap().0);
         assert_eq!(ranges, [3..=3, 100..=u64::MAX, 1..=u64::MAX]);
-        assert!(
-            ["", "-", "-3", "x", "1-2-3"]
-                .iter()
-                .all(|it| it.parse::<Launches>().is_err())
-        );
+        for text in ["", "-", "-3", "x", "1-2-3"] {
+            assert!(text.parse::<Launches>().is_err(), "{text}");
+        }
     }
 
     proptest! {

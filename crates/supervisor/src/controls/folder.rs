@@ -2,6 +2,7 @@
 
 use anyhow::Context;
 use clwhy_model::counted;
+use itertools::Itertools;
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
 
@@ -18,15 +19,11 @@ pub struct Folder {
 pub fn name_part(text: &str) -> String {
     const LONGEST: usize = 64;
     let is_plain = |it: char| it.is_ascii_alphanumeric() || it == '_';
-    let words = text.split(|it| !is_plain(it)).filter(|it| !it.is_empty());
-    let part = words.collect::<Vec<_>>().join("-");
+    let mut words = text.split(|it| !is_plain(it)).filter(|it| !it.is_empty());
+    let (part, hash) = (words.join("-"), crc32fast::hash(text.as_bytes()));
     match part.len() {
         0..=LONGEST => part,
-        _ => format!(
-            "{}-{:08x}",
-            &part[..LONGEST],
-            crc32fast::hash(text.as_bytes())
-        ),
+        _ => format!("{}-{hash:08x}", &part[..LONGEST]),
     }
 }
 

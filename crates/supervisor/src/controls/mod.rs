@@ -11,34 +11,20 @@ pub use folder::Folder;
 pub use programs::Programs;
 pub use substitutes::Substitutes;
 
-use crate::output::to_stderr;
+use crate::output::say;
 use clwhy_channel::controls::{ControlMessage, ControlReply, Controls};
 use clwhy_launch::program::Translation;
 use clwhy_report::plain;
 
 /// Answers the probes' [`ControlMessage`]s.
-#[derive(Default)]
 pub struct Controller {
     pub controls: Controls,
-    programs: Programs,
-    buffers: Option<BufferDumps>,
-    has_skipped_a_wait: bool,
+    pub programs: Programs,
+    pub buffers: Option<BufferDumps>,
+    pub has_skipped_a_wait: bool,
 }
 
 impl Controller {
-    pub fn new(controls: Controls, programs: Programs, buffers: Option<BufferDumps>) -> Self {
-        Self {
-            controls,
-            programs,
-            buffers,
-            has_skipped_a_wait: false,
-        }
-    }
-
-    pub fn needs_sources(&self) -> bool {
-        self.controls.concern_programs()
-    }
-
     /// `source` gives that of a build of the process which asks.
     pub fn answer(
         &mut self,
@@ -75,7 +61,7 @@ impl Controller {
         let buffers = self.buffers.iter().flat_map(BufferDumps::summary);
         let lines = self.programs.summary().into_iter().chain(buffers);
         for line in lines.chain(self.has_skipped_a_wait.then(|| NOT_WAITED.into())) {
-            to_stderr(&format!("clwhy: {}\n", plain(&line)));
+            say(&plain(&line));
         }
     }
 

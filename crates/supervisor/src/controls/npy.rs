@@ -3,15 +3,16 @@
 use clwhy_api::constants::*;
 use clwhy_launch::Image;
 
+/// NumPy's letter for a type (`i`, `u` or `f`), and its size.
+type Scalar = (char, u64);
+
 #[derive(Debug, PartialEq)]
 pub struct Layout {
-    /// NumPy's letter for it: `i`, `u` or `f`.
-    kind: char,
-    item_size: u64,
+    item: Scalar,
     shape: Vec<u64>,
 }
 
-fn scalar(name: &str) -> Option<(char, u64)> {
+fn scalar(name: &str) -> Option<Scalar> {
     Some(match name {
         "char" => ('i', 1),
         "uchar" => ('u', 1),
@@ -30,11 +31,8 @@ fn scalar(name: &str) -> Option<(char, u64)> {
 
 impl Layout {
     pub fn of_bytes(size: u64) -> Self {
-        Self {
-            kind: 'u',
-            item_size: 1,
-            shape: vec![size],
-        }
+        let (item, shape) = (('u', 1), vec![size]);
+        Self { item, shape }
     }
 
     /// None unless the type, or what it points to, is a built-in one that divides the size.
@@ -46,7 +44,7 @@ impl Layout {
             return None;
         };
         let base = name.trim_end_matches(|it: char| it.is_ascii_digit());
-        let (kind, item_size) = scalar(base)?;
+        let item @ (_, item_size) = scalar(base)?;
         // Three components take the room of four.
         let lanes = name[base.len()..].parse::<u8>().map_or(1, u64::from);
         let lanes = lanes.next_power_of_two();
@@ -54,16 +52,12 @@ impl Layout {
             items if lanes > 1 && items.is_multiple_of(lanes) => vec![items / lanes, lanes],
             items => vec![items],
         };
-        Some(Self {
-            kind,
-            item_size,
-            shape,
-        })
+        Some(Self { item, shape })
     }
 
     /// The channels come last, and as they are stored: a `CL_UNORM_INT8` is a byte.
     pub fn of_image(image: &Image) -> Self {
-        let (kind, item_size) = match image.format[1] {
+        let item = match image.format[1] {
             CL_SNORM_INT8 | CL_SIGNED_INT8 => ('i', 1),
             CL_SNORM_INT16 | CL_SIGNED_INT16 => ('i', 2),
             CL_UNORM_INT16 | CL_UNSIGNED_INT16 | CL_UNORM_SHORT_565 | CL_UNORM_SHORT_555 => {
@@ -76,17 +70,14 @@ impl Layout {
             _ => ('u', 1),
         };
         let sizes = image.sizes().iter().rev().copied();
-        Self {
-            kind,
-            item_size,
-            shape: sizes.chain([image.pixel_size / item_size]).collect(),
-        }
+        let shape = sizes.chain([image.pixel_size / item.1]).collect();
+        Self { item, shape }
     }
 
     pub fn header(&self) -> Vec<u8> {
         const MAGIC: &[u8] = b"\x93NUMPY\x01\x00";
         const ALIGNMENT: usize = 64;
-        let (kind, size) = (self.kind, self.item_size);
+        let (kind, size) = self.item;
         let shape: String = self.shape.iter().map(|it| format!("{it},")).collect();
         let text =
             format!("{{'descr': '<{kind}{size}', 'fortran_order': False, 'shape': ({shape})}}");
@@ -120,7 +111,7 @@ mod tests {
             size in 1..1u64 << 40,
         ) {
             let layout = Layout::of_buffer(&name, size).unwrap_or(Layout::of_bytes(size));
-            prop_assert_eq!(layout.shape.iter().product::<u64>() * layout.item_size, size);
+            prop_assert_eq!(layout.shape.iter().product::<u64>() * layout.item.1, size);
             prop_assert_eq!(layout.header().len() % 64, 0);
         }
     }

@@ -26,9 +26,8 @@ fn first_kernel(source: &[u8]) -> Option<&str> {
     let words = words.filter(|it| !it.is_empty());
     let mut rest = words.skip_while(|it| !matches!(*it, b"kernel" | b"__kernel"));
     rest.find(|it| *it == b"void")?;
-    str::from_utf8(rest.next()?)
-        .ok()
-        .filter(|it| !it.starts_with("__"))
+    let name = str::from_utf8(rest.next()?).ok();
+    name.filter(|it| !it.starts_with("__"))
 }
 
 impl Programs {
@@ -59,12 +58,8 @@ impl Programs {
                 let name = format!("{}-{digest}", name_part(kernel.unwrap_or("program")));
                 let file = format!("{name}.cl");
                 // One that is there already is the same, or the user's edit.
-                if self
-                    .dumps
-                    .as_ref()
-                    .is_some_and(|it| !it.file(&file).exists())
-                {
-                    self.dump(&file, &source);
+                if let Some(folder) = self.dumps.as_mut().filter(|it| !it.file(&file).exists()) {
+                    folder.write(&file, &source);
                 }
                 substitute = self.substitutes.as_mut().and_then(|it| it.take(&digest));
                 if substitute.is_some() || self.adds_options {
@@ -112,10 +107,8 @@ impl Programs {
 
     pub fn begin(&mut self, build: &ProgramBuild) {
         if let Some(stem) = self.stem(build) {
-            self.dump(
-                &format!("{stem}.options"),
-                &[&build.options[..], b"\n"].concat(),
-            );
+            let line = [&build.options[..], b"\n"].concat();
+            self.dump(&format!("{stem}.options"), &line);
         }
     }
 

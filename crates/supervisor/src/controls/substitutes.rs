@@ -3,7 +3,8 @@
 use anyhow::{Context, bail, ensure};
 use clwhy_device::kernel_file::read_source;
 use clwhy_model::list;
-use std::collections::BTreeMap;
+use itertools::Itertools;
+use std::collections::{BTreeMap, BTreeSet};
 use std::hash::Hasher;
 use std::path::{Path, PathBuf};
 
@@ -26,26 +27,23 @@ fn digest_in(path: &Path) -> Option<String> {
 struct Edit {
     path: PathBuf,
     text: String,
-    is_used: bool,
 }
 
 pub struct Substitutes {
     place: PathBuf,
     edits: BTreeMap<String, Edit>,
     nameless: Vec<PathBuf>,
+    used: BTreeSet<String>,
 }
 
 fn sources_in(folder: &Path) -> std::io::Result<Vec<PathBuf>> {
-    let entries = std::fs::read_dir(folder)?.map(|entry| Ok(entry?.path()));
-    let mut paths = entries.collect::<std::io::Result<Vec<_>>>()?;
-    paths.retain(|it| {
-        it.is_file()
-            && it
-                .extension()
-                .is_some_and(|it| it.eq_ignore_ascii_case("cl"))
-    });
-    paths.sort();
-    Ok(paths)
+    let entries: Vec<_> = std::fs::read_dir(folder)?.try_collect()?;
+    let is_source = |it: &Path| {
+        it.extension()
+            .is_some_and(|it| it.eq_ignore_ascii_case("cl"))
+    };
+    let paths = entries.iter().map(|it| it.path()).sorted();
+    Ok(paths.filter(|it| it.is_file() && is_source(it)).collect())
 }
 
 impl Substitutes {
@@ -76,34 +74,32 @@ impl Substitutes {
                 );
             }
             let read = || read_source(std::fs::File::open(&path)?);
-            let (text, is_used) = (read().with_context(cannot_read)?, false);
-            let edit = Edit {
-                path,
-                text,
-                is_used,
-            };
-            edits.insert(original, edit);
+            let text = read().with_context(cannot_read)?;
+            edits.insert(original, Edit { path, text });
         }
         Ok(Self {
             place,
             edits,
             nameless,
+            used: BTreeSet::new(),
         })
     }
 
     pub fn take(&mut self, digest: &str) -> Option<Vec<u8>> {
-        let edit = self.edits.get_mut(digest)?;
-        edit.is_used = true;
+        let edit = self.edits.get(digest)?;
+        self.used.insert(digest.into());
         Some(edit.text.clone().into())
     }
 
     pub fn summary(&self) -> Vec<String> {
-        let edits = self.edits.values().map(|it| match it.is_used {
-            true => format!("substituted {}", it.path.display()),
-            false => format!(
-                "{} was not substituted: the program never passed its original",
-                it.path.display()
-            ),
+        let edits = self.edits.iter().map(|(digest, edit)| {
+            let path = edit.path.display();
+            match self.used.contains(digest) {
+                true => format!("substituted {path}"),
+                false => {
+                    format!("{path} was not substituted: the program never passed its original")
+                }
+            }
         });
         let none = self.edits.is_empty().then(|| {
             let place = self.place.display();

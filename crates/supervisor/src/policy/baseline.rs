@@ -4,7 +4,7 @@ use super::file::{self, VERSION};
 use super::level::is_about_the_check;
 use anyhow::Context;
 use clwhy_model::rules::process::{crash, stopped};
-use clwhy_report::{Finding, Report, Severity, plain};
+use clwhy_report::{Finding, Report, plain};
 use rustc_hash::FxHashMap;
 use std::fs::File;
 use std::io::Write;
@@ -42,8 +42,7 @@ pub fn extend(path: &Path, report: &Report) -> anyhow::Result<usize> {
         }
     }
 
-    let alarms = report.findings.iter();
-    let alarms = alarms.filter(|it| it.severity > Severity::Note && !is_left_out(it));
+    let alarms = report.alarms().filter(|it| !is_left_out(it));
     let entries = alarms.filter_map(|finding| {
         let (fingerprint, count) = uncovered.remove_entry(finding.fingerprint.as_deref()?)?;
         (count > 0).then(|| entry(finding, fingerprint, count))

@@ -2,7 +2,7 @@
 
 use super::level::{Level, Levels};
 use super::suppression::Suppression;
-use super::unknown;
+use super::unknown_key;
 use anyhow::{Context, anyhow, bail, ensure};
 use clwhy_report::plain;
 use std::io::Read;
@@ -93,12 +93,7 @@ impl Parser<'_> {
                     }
                     continue;
                 }
-                other => {
-                    let all = format!("those are {}", KEYS.join(", "));
-                    return self.at(key, |_| {
-                        Err(unknown(other, "a key of the file", KEYS, &all))
-                    });
-                }
+                other => return self.at(key, |_| Err(unknown_key(other, "the file", KEYS))),
             };
             for rule in items(value) {
                 self.at(rule, |name| {

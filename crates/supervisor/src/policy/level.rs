@@ -40,12 +40,14 @@ pub fn unknown_rule(typed: &str, known: &[&str]) -> anyhow::Error {
     unknown(typed, "a rule", known, "`clwhy explain` lists the rules")
 }
 
+fn name_among(known: &[&'static str], typed: &str) -> anyhow::Result<&'static str> {
+    let wanted = normalized(typed);
+    let found = known.iter().copied().find(|name| *name == wanted);
+    found.ok_or_else(|| unknown_rule(typed, known))
+}
+
 pub fn rule_named(typed: &str) -> anyhow::Result<String> {
-    let (wanted, known) = (normalized(typed), rule_names());
-    match known.contains(&&*wanted) {
-        true => Ok(wanted),
-        false => Err(unknown_rule(typed, &known)),
-    }
+    name_among(&rule_names(), typed).map(Into::into)
 }
 
 /// Whether the rule says that the run went unchecked. Only its exact name can hide that.
@@ -59,11 +61,7 @@ impl Levels {
     }
 
     pub fn set(&mut self, typed: &str, level: Level, origin: String) -> anyhow::Result<()> {
-        let (wanted, mut known) = (normalized(typed), rule_names());
-        known.push(WARNINGS);
-        let Some(name) = known.iter().find(|name| **name == wanted) else {
-            return Err(unknown_rule(typed, &known));
-        };
+        let name = name_among(&[rule_names(), vec![WARNINGS]].concat(), typed)?;
         match self.0.insert(name, (level, origin)) {
             Some((other, origin)) if other != level => {
                 bail!("{name} is given another level by {origin}; keep one of the two")

@@ -66,25 +66,23 @@ impl Policy {
             }
         });
         finding.fingerprint = Some(matched.fingerprint.clone());
-        if let Some(suppression) = matched.suppression.map(|it| &self.suppressions[it]) {
-            return Err(Box::new(Suppressed {
-                by: suppression.origin.clone(),
-                reason: suppression.reason.clone(),
+        let hidden = |finding, by: &str, reason| {
+            let by = by.to_owned();
+            Err(Box::new(Suppressed {
+                by,
+                reason,
                 finding,
-            }));
+            }))
+        };
+        if let Some(suppression) = matched.suppression.map(|it| &self.suppressions[it]) {
+            return hidden(finding, &suppression.origin, suppression.reason.clone());
         }
         let excuse = self.excused.get(&index).map(|it| (Level::Allow, *it));
         let Some((level, origin)) = excuse.or_else(|| self.levels.of(&finding)) else {
             return Ok(finding);
         };
         let (severity, noun) = match level {
-            Level::Allow => {
-                return Err(Box::new(Suppressed {
-                    by: origin.to_owned(),
-                    reason: None,
-                    finding,
-                }));
-            }
+            Level::Allow => return hidden(finding, origin, None),
             Level::Warn => (Severity::Warning, "a warning"),
             Level::Deny => (Severity::Error, "an error"),
         };
@@ -113,6 +111,11 @@ impl Policy {
         }
         report
     }
+}
+
+fn unknown_key(typed: &str, table: &str, keys: &[&str]) -> anyhow::Error {
+    let all = format!("those are {}", keys.join(", "));
+    unknown(typed, &format!("a key of {table}"), keys, &all)
 }
 
 /// Refuses a name, and offers the nearest of those that are known.

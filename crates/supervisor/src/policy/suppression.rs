@@ -2,10 +2,10 @@
 
 use super::level::{is_about_the_check, normalized, rule_names, unknown_rule};
 use super::pattern::Pattern;
-use super::unknown;
+use super::{unknown, unknown_key};
 use anyhow::{Context, ensure};
 use clwhy_api::CallId;
-use clwhy_report::{Finding, Frame};
+use clwhy_report::Finding;
 use std::path::Path;
 
 const KEYS: &[&str] = &[
@@ -91,10 +91,7 @@ impl Suppression {
                 self.limit = Some(limit.context("a limit is a whole number of 1 or more")?);
             }
             "reason" => self.reason = Some(value.to_owned()),
-            _ => {
-                let all = format!("those are {}", KEYS.join(", "));
-                return Err(unknown(key, "a key of a suppression", KEYS, &all));
-            }
+            _ => return Err(unknown_key(key, "a suppression", KEYS)),
         }
         Ok(())
     }
@@ -154,10 +151,7 @@ impl Condition {
             Self::File(pattern) => own
                 .filter_map(|frame| frame.file.as_deref())
                 .any(|file| pattern.matches_path(file, root)),
-            Self::Caller(pattern) => {
-                let is_named = |frame: &Frame| is(pattern, &frame.function);
-                own.chain(&finding.stack).any(is_named)
-            }
+            Self::Caller(name) => own.chain(&finding.stack).any(|it| is(name, &it.function)),
             Self::Kernel(pattern) => finding.kernel.iter().any(|it| is(pattern, &it.name)),
         }
     }

@@ -2,6 +2,7 @@
 
 use anyhow::Context;
 use clwhy_channel::{CHANNEL_VARIABLE, SANITIZER_OPTION};
+use clwhy_model::binding::BINDINGS;
 use clwhy_sys::limits::{self, Limit};
 use clwhy_sys::paths::{self, cache_folder, private_folder, scratch_places};
 use clwhy_sys::preload;
@@ -97,13 +98,11 @@ impl Attachment {
         let ours = self.probe.as_os_str();
         let preloads = joined(ours, &theirs(preload::VARIABLE));
         let sanitizer = env::var_os("ASAN_OPTIONS").unwrap_or_default();
+        let sanitizer = joined(SANITIZER_OPTION.as_ref(), &sanitizer);
         [
             (preload::VARIABLE, preloads),
             ("OPENCL_LAYERS", joined(&theirs("OPENCL_LAYERS"), ours)),
-            (
-                "ASAN_OPTIONS",
-                joined(SANITIZER_OPTION.as_ref(), &sanitizer),
-            ),
+            ("ASAN_OPTIONS", sanitizer),
             (CHANNEL_VARIABLE, self.socket().into()),
         ]
     }
@@ -124,18 +123,30 @@ fn without_probe(list: &OsStr) -> OsString {
     env::join_paths(env::split_paths(list).filter(|it| !is_probe(it))).unwrap_or_default()
 }
 
+/// The variables that make libraries build their kernels from source, so that clwhy sees it and
+/// they keep no edit. One that the user has set stays as it is.
+pub fn caches_off() -> impl Iterator<Item = (&'static str, &'static str)> {
+    const OF_LIBRARIES: [(&str, &str); 3] = [
+        // tinygrad. Its narrower `CCACHE` is also what makefiles put before a compiler.
+        ("CACHELEVEL", "0"),
+        ("OPENCV_OPENCL_CACHE_ENABLE", "0"),
+        ("CLESPERANTO_NO_CACHE", "1"),
+    ];
+    let of_bindings = BINDINGS.iter().filter_map(|it| it.cache_switch);
+    (of_bindings.chain(OF_LIBRARIES)).filter(|(name, _)| env::var_os(name).is_none())
+}
+
 /// A program's environment as it would be without clwhy.
-pub fn detached(environment: &[(Vec<u8>, Vec<u8>)]) -> Vec<(OsString, OsString)> {
-    let variable = |(name, value): &(Vec<u8>, Vec<u8>)| {
-        let (name, value) = (paths::from_bytes(name), paths::from_bytes(value));
+pub fn detached(environment: &[(OsString, OsString)]) -> Vec<(OsString, OsString)> {
+    let variable = |(name, value): &(OsString, OsString)| {
         let value = match name.to_str() {
             Some(CHANNEL_VARIABLE) => return None,
             Some(preload::VARIABLE | "OPENCL_LAYERS") => {
-                Some(without_probe(value.as_os_str())).filter(|it| !it.is_empty())?
+                Some(without_probe(value)).filter(|it| !it.is_empty())?
             }
-            _ => value.into(),
+            _ => value.clone(),
         };
-        Some((name.into(), value))
+        Some((name.clone(), value))
     };
     environment.iter().filter_map(variable).collect()
 }

@@ -4,7 +4,7 @@
 
 use super::presenter::Presenter;
 use super::process::Process;
-use crate::triage::Triage;
+use crate::triage::{Slot, Triage};
 use clwhy_channel::{Checkpoint, ProcessId, Reply, Request};
 use clwhy_report::{Finding, Report, Severity};
 use clwhy_sys::process::parent_of;
@@ -28,6 +28,7 @@ impl Count {
 }
 
 /// What one process has done.
+#[derive(Default)]
 struct ProcessCounts {
     /// Its id, then its parent's and so on up to the program. None if it ended too soon to tell.
     lineage: Option<Vec<i32>>,
@@ -62,12 +63,8 @@ impl Checkpoints {
     pub fn add(&mut self, process: &Process, program: i32) {
         let parent = |&pid: &i32| (pid != program).then(|| parent_of(pid))?;
         let lineage = Vec::from_iter(std::iter::successors(Some(process.pid), parent));
-        let own = ProcessCounts {
-            lineage: Some(lineage).filter(|it| it.contains(&program)),
-            calls: Count::default(),
-            findings: BTreeMap::new(),
-        };
-        self.processes.insert(process.id, own);
+        let own = self.processes.entry(process.id).or_default();
+        own.lineage = Some(lineage).filter(|it| it.contains(&program));
     }
 
     pub fn update(&mut self, process: &Process, triage: &Triage) {
@@ -82,12 +79,13 @@ impl Checkpoints {
     }
 
     pub fn ask(&mut self, request: Request, checkpoint: Checkpoint) {
-        self.questions
-            .extend(parent_of(request.pid).map(|runner| OpenCheckpoint {
+        if let Some(runner) = parent_of(request.pid) {
+            self.questions.push(OpenCheckpoint {
                 request,
                 runner,
                 checkpoint,
-            }));
+            });
+        }
     }
 
     /// Answers each runner that has no process with deferred checks still open.
@@ -129,30 +127,28 @@ impl Checkpoints {
             triage.blame(counts.keys().copied());
         }
         // Some may have waited for clang since the runner asked.
-        for slot in triage
-            .news
-            .extract_if(.., |it| counts.contains_key(&it.finding))
-        {
+        let is_counted = |it: &mut Slot| counts.contains_key(&it.finding);
+        for slot in triage.news.extract_if(.., is_counted) {
             printer.show(&triage.findings, slot);
         }
         let all = &triage.findings;
-        let (mut findings, mut shown, mut expected) = (vec![], vec![], FxHashSet::default());
+        let (mut shown, mut expected) = (FxHashMap::default(), FxHashSet::default());
+        let mut findings = Vec::new();
         for (index, count) in counts {
             if checkpoint.expected.contains(&all[index].rule) {
                 *self.expected.entry(index).or_default() += count;
                 expected.insert(index);
             } else if let Some(mut finding) = printer.judged(all, index) {
-                let is_repeat = !self.told.insert(index);
-                finding
-                    .notes
-                    .extend(is_repeat.then(|| FROM_THE_FIRST.into()));
+                if !self.told.insert(index) {
+                    finding.notes.push(FROM_THE_FIRST.into());
+                }
                 if finding.severity > Severity::Note && !checkpoint.hold {
-                    shown.push((index, finding.severity));
+                    shown.insert(index, finding.severity);
                 }
                 findings.push(Finding { count, ..finding });
             }
         }
-        printer.leave_to_runner(&shown, &expected);
+        printer.leave_to_runner(shown, &expected);
         if checkpoint.hold {
             printer.hold();
         }
@@ -167,7 +163,7 @@ impl Checkpoints {
     pub fn excuse(&self, presenter: &mut Presenter) {
         for (&index, &expected) in &self.expected {
             if expected >= presenter.triage.findings[index].count {
-                presenter.printer.excuse(index, EXCUSE);
+                presenter.printer.policy.excuse(index, EXCUSE);
             }
         }
     }

@@ -3,6 +3,7 @@
 use super::attach::is_probe;
 use super::process::Process;
 use crate::triage::Triage;
+use clwhy_channel::Module;
 use clwhy_report::Frame;
 
 pub struct CrashSpot {
@@ -18,15 +19,10 @@ impl CrashSpot {
     pub fn of(process: &Process, triage: &mut Triage) -> Option<Self> {
         let stack = process.shared.crash.stack();
         let first = *stack.native.first()?;
-        let module = process
-            .modules
-            .iter()
-            .find(|it| it.addresses.contains(&first));
+        let module = Module::at(&process.modules, first);
         let mut stack = stack.place(&process.modules);
         let has_innermost = module.is_some_and(|it| !is_probe(it.path.as_ref()));
-        stack
-            .native
-            .retain(|(module, _)| !is_probe(module.as_ref()));
+        stack.native.retain(|it| !is_probe(it.0.as_ref()));
         let located = triage.symbolizer.locate(&stack);
         let innermost = located.through.first().or(located.stack.first());
         // A kernel that a CPU driver has compiled looks like the user's library without source.
@@ -40,10 +36,9 @@ impl CrashSpot {
             _ if is_own => None,
             None => Some("the instruction lies in no library: in code that was compiled at run time, as a kernel is, or at a wild address".into()),
             Some(module) => {
-                let file = module.path.rsplit('/').next().unwrap_or_default();
                 let function = innermost.filter(|_| has_innermost).and_then(|it| it.function.as_ref());
                 let function = function.map(|it| format!("`{it}` of ")).unwrap_or_default();
-                Some(format!("the crash came in {function}{file}"))
+                Some(format!("the crash came in {function}{}", module.file_name()))
             }
         };
         Some(Self {

@@ -43,14 +43,11 @@ impl Job {
 
     /// Whether it is about a kernel whose source clang could not read.
     pub fn is_unread(&mut self) -> bool {
-        let sources = || {
-            self.sources
-                .iter()
-                .map(|(_, it)| it.known_signatures().unwrap_or_default())
-        };
-        let is_known =
-            |it: &mut ArgumentUse| sources().flatten().any(|known| known.name == it.kernel());
-        sources().any(<[_]>::is_empty) && !self.check.uses().into_iter().all(is_known)
+        let sources = self.sources.iter().map(|(_, it)| it.known_signatures());
+        let mut signatures = sources.map(Option::unwrap_or_default);
+        let all = signatures.clone().flatten();
+        let is_known = |it: &mut ArgumentUse| all.clone().any(|known| known.name == it.kernel());
+        signatures.any(<[_]>::is_empty) && !self.check.uses().into_iter().all(is_known)
     }
 }
 

@@ -3,18 +3,18 @@
 use super::builds::Builds;
 use super::crash_spot::CrashSpot;
 use super::kernels::Admission;
-use super::last_calls::Spelling;
+use super::last_calls::LastCall;
 use super::printer::Printer;
 use super::process::Process;
 use super::watch::Watches;
 use crate::triage::{Fate, Triage};
 use clwhy_api::param::Meaning;
-use clwhy_api::{CallId, Effect};
+use clwhy_api::{CallId::*, Effect};
 use clwhy_channel::Draft;
 use clwhy_channel::shared::RecentCall;
 use clwhy_model::rules::process::{crash::Crash, stopped::Stopped};
 use clwhy_model::{Fault, Site};
-use clwhy_report::{Finding, Related, Severity};
+use clwhy_report::{Finding, Frame, Related, Severity};
 use clwhy_sys::signals::{self, Exit};
 
 const CALLS_SHOWN: usize = 8;
@@ -57,57 +57,41 @@ pub fn of_all<'a>(
     };
     let (running, ended): (Vec<_>, Vec<_>) = processes.iter().copied().partition(is_running);
 
-    let itself = ended
-        .iter()
-        .rfind(|process| process.pid == program && matches!(exit, Exit::Signal(_)));
-    let noted = ended
-        .iter()
-        .rfind(|it| signal.is_some() && it.shared.crash.signal() == signal);
-    let blamed = itself
-        .or(noted)
-        .or(ended.iter().rfind(|process| !process.shared.has_exited()))
-        .map(|process| process.id);
+    let latest = |test: &dyn Fn(&Process) -> bool| ended.iter().rfind(|it| test(it));
+    let itself = latest(&|it| it.pid == program && matches!(exit, Exit::Signal(_)));
+    let noted = latest(&|it| signal.is_some() && it.shared.crash.signal() == signal);
+    let abrupt = latest(&|it| !it.shared.has_exited());
+    let blamed = itself.or(noted).or(abrupt).map(|process| process.id);
     let endings = ended.iter().filter_map(|process| {
         let inferred = signal.filter(|_| blamed == Some(process.id));
         let ending = BadEnd::new(process, process.shared.crash.signal().or(inferred));
         let was_abrupt = !process.shared.has_exited() || process.shared.has_exited_in_call();
         let cut_short = was_abrupt && ending.in_progress().next().is_some();
-        ending
-            .signal
-            .map_or(cut_short, |signal| signal != signals::BROKEN_PIPE)
-            .then_some(ending)
+        let is_grave = ending.signal.map(|it| it != signals::BROKEN_PIPE);
+        is_grave.unwrap_or(cut_short).then_some(ending)
     });
     (endings.collect(), running.iter().map(|it| it.pid).collect())
 }
 
 fn is_launch(call: &RecentCall) -> bool {
-    matches!(
-        call.call,
-        CallId::clEnqueueNDRangeKernel | CallId::clEnqueueTask
-    )
+    matches!(call.call, clEnqueueNDRangeKernel | clEnqueueTask)
 }
 
 /// A refused call has done nothing, but it may have left a NULL or a variable unset.
 fn may_do_harm_later(call: &RecentCall) -> bool {
+    let effect = call.call.spec().effect;
     call.status.is_none_or(|it| it.is_success())
         || matches!(
-            call.call.spec().effect,
+            effect,
             Effect::Creates(_) | Effect::Pointer | Effect::Answers
         )
-        || matches!(
-            call.call,
-            CallId::clGetPlatformIDs | CallId::clGetDeviceIDs | CallId::clBuildProgram
-        )
+        || [clGetPlatformIDs, clGetDeviceIDs, clBuildProgram].contains(&call.call)
 }
 
 fn has_waited(call: &RecentCall) -> bool {
-    let blocking = call
-        .call
-        .spec()
-        .position(Meaning::Blocking)
-        .is_some_and(|it| call.words[it] as u32 != 0);
-    (blocking || matches!(call.call, CallId::clFinish | CallId::clWaitForEvents))
-        && call.status.is_some()
+    let flag = call.call.spec().position(Meaning::Blocking);
+    let blocking = flag.is_some_and(|it| call.words[it] as u32 != 0);
+    (blocking || matches!(call.call, clFinish | clWaitForEvents)) && call.status.is_some()
 }
 
 /// Bindings query, retain and release so much that these would crowd out the launch at fault.
@@ -129,9 +113,8 @@ fn most_telling(calls: &[RecentCall]) -> Vec<(usize, &RecentCall)> {
 
 impl<'a> BadEnd<'a> {
     fn new(process: &'a Process, signal: Option<i32>) -> Self {
-        let mut threads: Vec<_> = (1..)
-            .zip(process.shared.threads().iter().map(|log| log.recent()))
-            .collect();
+        let logs = process.shared.threads().iter();
+        let mut threads = Vec::from_iter((1..).zip(logs.map(|log| log.recent())));
         threads.sort_by_key(|(_, calls)| calls.iter().all(|call| call.status.is_some()));
         Self {
             process,
@@ -140,14 +123,9 @@ impl<'a> BadEnd<'a> {
         }
     }
 
-    fn calls(&self) -> impl Iterator<Item = &RecentCall> {
-        self.threads
-            .iter()
-            .flat_map(|(_, calls)| calls.iter().rev())
-    }
-
     fn in_progress(&self) -> impl Iterator<Item = &RecentCall> {
-        self.calls().filter(|call| call.status.is_none())
+        let calls = self.threads.iter().flat_map(|it| it.1.iter().rev());
+        calls.filter(|call| call.status.is_none())
     }
 
     /// Each thread's calls since it last waited for the device.
@@ -157,37 +135,29 @@ impl<'a> BadEnd<'a> {
     }
 
     fn running_launch(&self) -> Option<Site> {
-        let launch = self
-            .unawaited()
-            .find(|it| is_launch(it) && it.has_succeeded())?;
-        Some(Site {
-            call: launch.call,
-            stack: launch.stack?,
-        })
+        let mut launches = self.unawaited().filter(|it| is_launch(it));
+        let launch = launches.find(|it| it.has_succeeded())?;
+        let (call, stack) = (launch.call, launch.stack?);
+        Some(Site { call, stack })
     }
 
     /// The call that passed a binary, if it or the build right after it is in progress.
     fn loading_binary(&self) -> Option<Site> {
         let (_, calls) = self.threads.first()?;
-        let is_load = |call: &RecentCall| call.call == CallId::clCreateProgramWithBinary;
+        let is_load = |call: &RecentCall| call.call == clCreateProgramWithBinary;
         let load = match &calls[..] {
             [.., last] if last.status.is_some() => return None,
             [.., load] if is_load(load) => load,
-            [.., load, last] if is_load(load) && last.call == CallId::clBuildProgram => load,
+            [.., load, last] if is_load(load) && last.call == clBuildProgram => load,
             _ => return None,
         };
-        Some(Site {
-            call: load.call,
-            stack: load.stack.unwrap_or_default(),
-        })
+        let (call, stack) = (load.call, load.stack.unwrap_or_default());
+        Some(Site { call, stack })
     }
 
     /// The finding on a launch that had not ended and whose kernel overflows the driver's stack.
     fn stack_overflow(&self, triage: &mut Triage) -> Option<usize> {
-        if self
-            .signal
-            .is_some_and(|it| it != signals::SEGMENTATION_FAULT)
-        {
+        if !matches!(self.signal, None | Some(signals::SEGMENTATION_FAULT)) {
             return None;
         }
         let stacks = Vec::from_iter(self.unawaited().filter_map(|call| call.stack));
@@ -201,7 +171,7 @@ impl<'a> BadEnd<'a> {
         let mut last_calls = Vec::new();
         for (thread, calls) in self.threads.iter().take(THREADS_SHOWN) {
             for (index, call) in most_telling(calls) {
-                let spelling = Spelling {
+                let last = LastCall {
                     names: &self.process.shared.names,
                     parameters,
                     call,
@@ -211,7 +181,7 @@ impl<'a> BadEnd<'a> {
                 last_calls.push(clwhy_report::RecentCall {
                     thread: *thread,
                     call: call.call.name().into(),
-                    arguments: spelling.arguments(),
+                    arguments: last.arguments(),
                     status: call.status,
                     place: located.stack.into_iter().next(),
                 });
@@ -224,15 +194,12 @@ impl<'a> BadEnd<'a> {
     /// call or a kernel argument. The ending confirms what was only suspected of those.
     fn cause(&self, triage: &mut Triage, watches: &Watches, crashed: bool) -> Option<usize> {
         let key = |call: &RecentCall| Some((self.process.id, call.finding?));
-        let mut causes: Vec<_> = self
-            .in_progress()
-            .filter_map(key)
-            .filter_map(|key| triage.weigh(key, Fate::NeverReturned))
-            .collect();
+        let open = self.in_progress().filter_map(key);
+        let mut causes =
+            Vec::from_iter(open.filter_map(|it| triage.weigh(it, Fate::NeverReturned)));
         if crashed {
-            let recent = self
-                .threads
-                .iter()
+            let threads = self.threads.iter();
+            let recent = threads
                 .flat_map(|(_, calls)| calls.iter().rev().enumerate())
                 .filter(|(age, call)| *age == 0 || may_do_harm_later(call))
                 .filter_map(|(_, call)| key(call))
@@ -242,9 +209,8 @@ impl<'a> BadEnd<'a> {
         } else {
             causes.extend(watches.causes_of_hang(self.process, triage));
         }
-        causes
-            .into_iter()
-            .find(|index| triage.findings[*index].severity > Severity::Note)
+        let is_grave = |index: &usize| triage.findings[*index].severity > Severity::Note;
+        causes.into_iter().find(is_grave)
     }
 
     pub fn enter(self, triage: &mut Triage, run: &RunFacts) -> Epilogue {
@@ -261,7 +227,7 @@ impl<'a> BadEnd<'a> {
         let suspect = cause.is_none().then(blame).flatten();
         let spot = CrashSpot::of(self.process, triage);
         let mut facts = Vec::new();
-        let (how, fault): (_, Fault) = if crashed {
+        let (how, fault, severity): (_, Fault, _) = if crashed {
             let crash = Crash {
                 signal,
                 address: self.process.shared.crash.address(),
@@ -274,7 +240,7 @@ impl<'a> BadEnd<'a> {
                 running,
             };
             facts.extend(crash.access());
-            (crash.ending(), crash.into())
+            (crash.ending(), crash.into(), Severity::Error)
         } else {
             let stopped = Stopped {
                 signal,
@@ -282,19 +248,13 @@ impl<'a> BadEnd<'a> {
                 running,
                 suspect,
             };
-            (stopped.ending(), stopped.into())
+            (stopped.ending(), stopped.into(), Severity::Note)
         };
+        let stack = call.map(|call| self.process.stack_of(call));
         let draft = Draft {
             call: call.map(|call| call.call),
-            stack: call
-                .map(|call| self.process.stack_of(call))
-                .unwrap_or_default(),
+            stack: stack.unwrap_or_default(),
             ..self.process.draft(&fault, fault.class(), None)
-        };
-        let severity = if crashed {
-            Severity::Error
-        } else {
-            Severity::Note
         };
         let mut finding = Finding {
             last_calls: self.last_calls(triage, run.builds),
@@ -310,6 +270,7 @@ impl<'a> BadEnd<'a> {
                 stack,
             });
         }
+        let top = |stack: &[Frame]| stack.first().map(|it| (it.file.clone(), it.line));
         match line.clone() {
             Some(line) if !in_call => {
                 finding.stack = line.stack;
@@ -317,12 +278,7 @@ impl<'a> BadEnd<'a> {
                 finding.label = Some(line.message);
             }
             // The driver has crashed below the call that is shown anyway.
-            Some(it)
-                if it.stack.first().map(|it| (&it.file, it.line))
-                    == finding.stack.first().map(|it| (&it.file, it.line)) =>
-            {
-                line = None
-            }
+            Some(it) if top(&it.stack) == top(&finding.stack) => line = None,
             line => finding.related.extend(line),
         }
         Epilogue {
@@ -347,25 +303,18 @@ pub struct Epilogue {
 
 impl Epilogue {
     pub fn conclude(self, findings: &mut Vec<Finding>, printer: &mut Printer) {
-        let Self {
-            facts,
-            line,
-            finding,
-            how,
-            cause,
-        } = self;
+        let (finding, facts, line) = (self.finding, self.facts, self.line);
         // A crash must not vanish into a suppressed finding.
-        let cause = cause.filter(|index| printer.judged(findings, *index).is_some());
+        let is_shown = |index: &usize| printer.judged(findings, *index).is_some();
+        let cause = self.cause.filter(is_shown);
         let Some(cause) = cause.map(|index| &mut findings[index]) else {
             findings.push(finding);
             let shown = printer.judged(findings, findings.len() - 1);
             return shown.iter().for_each(|it| printer.show_always(it));
         };
-        let place = finding
-            .call
-            .as_ref()
-            .map_or("afterwards".into(), |call| format!("in {call}"));
-        let consequence = format!("{how} {place}, likely because of");
+        let place = finding.call.as_ref().map(|call| format!("in {call}"));
+        let place = place.as_deref().unwrap_or("afterwards");
+        let consequence = format!("{} {place}, likely because of", self.how);
         printer.show_always(&Finding {
             rule: finding.rule,
             severity: Severity::Note,

@@ -11,6 +11,8 @@ use clwhy_model::{Fault, HostBound, LiveObjects, list};
 use clwhy_report::{Frame, Memory, Unreleased};
 use clwhy_sys::machine::oom_kills;
 use clwhy_sys::signals::{self, Exit};
+use indexmap::IndexMap;
+use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 /// The latest that a process has told of its objects.
@@ -33,13 +35,12 @@ fn has_collector(process: &Process) -> bool {
         "octave", "R.so",
     ];
     process.modules.iter().any(|module| {
-        let file = module.path.rsplit('/').next().unwrap_or_default();
+        let file = module.file_name();
         let name = file.strip_prefix("lib").unwrap_or(file);
         // `python3.12` and `libjvm.so`, but not `monorail`.
         let is_named = |rest: &str| !rest.starts_with(|it: char| it.is_alphabetic() || it == '_');
-        RUNTIMES
-            .iter()
-            .any(|it| name.strip_prefix(it).is_some_and(is_named))
+        let mut rests = RUNTIMES.iter().filter_map(|it| name.strip_prefix(it));
+        rests.any(is_named)
     })
 }
 
@@ -48,42 +49,28 @@ type CallPath = (LiveObjects, Vec<Frame>);
 
 /// One line that leaks is one mistake, by however many paths the program gets there.
 fn by_creating_line(leaks: Vec<&CallPath>) -> Vec<Vec<&CallPath>> {
-    let (mut groups, mut indices) = (Vec::<Vec<_>>::new(), FxHashMap::default());
+    let mut groups = IndexMap::<_, Vec<_>>::new();
     for path @ (tally, stack) in leaks {
         let line = positions(stack).into_iter().next();
-        let index = *indices
-            .entry((tally.born.call, &tally.noun, line))
-            .or_insert(groups.len());
-        groups.resize_with(groups.len().max(index + 1), Vec::new);
-        groups[index].push(path);
+        let key = (tally.born.call, &tally.noun, line);
+        groups.entry(key).or_default().push(path);
     }
-    groups
+    groups.into_values().collect()
 }
 
 /// Names the callers at which the paths to one line part.
 fn callers(paths: &[&CallPath]) -> Option<String> {
     let frames = Vec::from_iter(paths.iter().map(|it| positions(&it.1)));
-    let parts_at = |depth: &usize| {
-        frames
-            .iter()
-            .any(|it| it.get(*depth) != frames[0].get(*depth))
-    };
+    let parts_at = |depth: &usize| !frames.iter().map(|it| it.get(*depth)).all_equal();
     let depth = (1..frames.iter().map(Vec::len).max()?).find(parts_at)?;
-    let (renderer, mut counts) = (crate::output::renderer(), Vec::<(String, u64)>::new());
+    let (renderer, mut counts) = (crate::output::renderer(), IndexMap::<_, u64>::new());
     for (tally, stack) in paths {
         let place = renderer.place(stack.get(depth).or(stack.last())?);
-        match counts.iter_mut().find(|it| it.0 == place) {
-            Some((_, count)) => *count += tally.count,
-            None => counts.push((place, tally.count)),
-        }
+        *counts.entry(place).or_default() += tally.count;
     }
-    let shares = counts
-        .iter()
-        .map(|(place, count)| format!("{count} by way of {place}"));
-    Some(format!(
-        "they are created on several call paths: {}",
-        list(shares, "and")
-    ))
+    let share = |(place, count)| format!("{count} by way of {place}");
+    let shares = list(counts.into_iter().map(share), "and");
+    Some(format!("they are created on several call paths: {shares}"))
 }
 
 impl Holdings {
@@ -109,31 +96,19 @@ impl Holdings {
             true => ProcessEnd::Orderly,
         };
         // An unrolled loop has several stacks for one line.
-        let (mut lines, mut by_line) = (Vec::<(LiveObjects, _)>::new(), FxHashMap::default());
+        let mut lines = IndexMap::<_, CallPath>::new();
         for tally in &census.tallies {
-            let stack = triage
-                .symbolizer
-                .locate(&process.stack(tally.born.stack))
-                .stack;
-            let frames = positions(&stack);
-            let key = (tally.born.call, &tally.noun, frames);
-            let index = *by_line.entry(key).or_insert(lines.len());
-            match lines.get_mut(index) {
-                Some((known, _)) => known.merge(tally),
-                None => lines.push((tally.clone(), stack)),
-            }
+            let located = triage.symbolizer.locate(&process.stack(tally.born.stack));
+            let key = (tally.born.call, &tally.noun, positions(&located.stack));
+            let known = lines.entry(key).and_modify(|it| it.0.merge(tally));
+            known.or_insert_with(|| (tally.clone(), located.stack));
         }
-        let (leaks, rest): (Vec<_>, Vec<_>) = lines.iter().partition(|it| leak::grows(&it.0, end));
+        let (leaks, rest): (Vec<_>, Vec<_>) =
+            lines.values().partition(|it| leak::grows(&it.0, end));
         for paths in by_creating_line(leaks) {
-            let mut tally = paths[0].0.clone();
-            paths[1..].iter().for_each(|it| tally.merge(&it.0));
-            let mut draft = process.draft_at(
-                tally.born,
-                Leak {
-                    objects: tally,
-                    end,
-                },
-            );
+            let mut objects = paths[0].0.clone();
+            paths[1..].iter().for_each(|it| objects.merge(&it.0));
+            let mut draft = process.draft_at(objects.born, Leak { objects, end });
             draft.diagnosis.notes.extend(callers(&paths));
             triage.add(&draft);
         }
@@ -141,7 +116,7 @@ impl Holdings {
         for (site, fault) in exit::leaks(tallies, end) {
             triage.add(&process.draft_at(site, fault));
         }
-        let unreleased = lines.into_iter().map(|(tally, stack)| Unreleased {
+        let unreleased = lines.into_values().map(|(tally, stack)| Unreleased {
             call: tally.born.call.name().into(),
             kind: tally.noun,
             count: tally.count,

@@ -9,7 +9,7 @@ use clwhy_launch::signature::{Parameter, Takes};
 /// The parameter with this index of the kernel of this name, if its source tells.
 pub type Parameters<'a> = &'a dyn Fn(&str, usize) -> Option<Parameter>;
 
-pub struct Spelling<'a> {
+pub struct LastCall<'a> {
     pub names: &'a Names,
     pub parameters: Parameters<'a>,
     pub call: &'a RecentCall,
@@ -19,15 +19,13 @@ pub struct Spelling<'a> {
 
 fn made(call: &RecentCall, kind: Kind) -> bool {
     let spec = call.call.spec();
-    let has_event = || {
-        spec.position(Meaning::EventOut)
-            .is_some_and(|it| call.words[it] != 0)
-    };
+    let event = spec.position(Meaning::EventOut);
+    let has_event = event.is_some_and(|it| call.words[it] != 0);
     call.has_succeeded()
-        && (spec.effect == Effect::Creates(kind) || kind == Kind::Event && has_event())
+        && (spec.effect == Effect::Creates(kind) || kind == Kind::Event && has_event)
 }
 
-impl Spelling<'_> {
+impl LastCall<'_> {
     /// `name=value`, for each.
     pub fn arguments(&self) -> Vec<String> {
         let params = self.call.call.spec().params.iter().zip(self.call.words);
@@ -64,14 +62,11 @@ impl Spelling<'_> {
     fn argument(&self, value: u64, size: u64) -> Option<String> {
         let kinds = [Kind::Mem, Kind::Sampler, Kind::Queue].into_iter();
         let object = || kinds.clone().find_map(|kind| self.object(kind, value));
+        let number = |name: &str| Some(clwhy_trace::spell_value(name, value, size as usize));
         match (self.parameter().map(|it| it.takes), size) {
-            (Some(Takes::Value { resolved, .. }), 4 | 8) => {
-                Some(clwhy_trace::spell_value(&resolved, value, size as usize))
-            }
+            (Some(Takes::Value { resolved, .. }), 4 | 8) => number(&resolved),
             (Some(_), 8) => object().or_else(|| Some(Address(value).to_string())),
-            (_, 4 | 8) => {
-                object().or_else(|| Some(clwhy_trace::spell_value("", value, size as usize)))
-            }
+            (_, 4 | 8) => object().or_else(|| number("")),
             _ => None,
         }
     }
@@ -83,9 +78,8 @@ impl Spelling<'_> {
 
     /// The first later call that gave this handle to a new object.
     fn reuse(&self, kind: Kind, handle: u64) -> Option<&RecentCall> {
-        self.later
-            .iter()
-            .find(|it| made(it, kind) && it.made.0 == handle)
+        let mut later = self.later.iter();
+        later.find(|it| made(it, kind) && it.made.0 == handle)
     }
 
     fn kernel_name(&self, handle: u64) -> Option<String> {
@@ -95,9 +89,8 @@ impl Spelling<'_> {
 
     fn object(&self, kind: Kind, handle: u64) -> Option<String> {
         let before = self.reuse(kind, handle).map(|it| it.made.1);
-        let label = before
-            .or(self.names.label(kind, handle))
-            .filter(|it| it.number() != 0)?;
+        let label = before.or(self.names.label(kind, handle));
+        let label = label.filter(|it| it.number() != 0)?;
         let noun = label.special_noun().unwrap_or(clwhy_trace::noun(kind));
         let name = self.kernel_name(handle).filter(|_| kind == Kind::Kernel);
         let name = name.map(|it| format!(" {it:?}")).unwrap_or_default();

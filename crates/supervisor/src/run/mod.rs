@@ -15,7 +15,6 @@ mod footprints;
 mod holdings;
 mod kernels;
 mod last_calls;
-mod library_caches;
 mod presenter;
 mod printer;
 mod process;
@@ -83,12 +82,12 @@ pub fn run(run: RunOptions, tracer: &mut Tracer) -> anyhow::Result<(Report, u8)>
     let sites = sites::Sites::new(settings.injection.clone());
     let kernel_checks = settings.kernels.as_ref().map(kernels::Summary::new);
     let admission = kernels::Admission::new(settings.kernels.as_ref(), run.chosen_kernels);
-    let server = server::Server::start(attachment.socket(), settings, events.clone())?;
+    let server = server::start(attachment.socket(), settings, events.clone())?;
 
     let mut program = std::process::Command::new(&command[0]);
     program.args(&command[1..]).envs(attachment.variables());
-    if kernel_checks.is_some() || run.controller.needs_sources() {
-        program.envs(library_caches::switched_off());
+    if kernel_checks.is_some() || run.controller.controls.concern_programs() {
+        program.envs(attach::caches_off());
     }
     let child = match signals.spawn(program) {
         Ok(child) => child,
@@ -123,7 +122,8 @@ pub fn run(run: RunOptions, tracer: &mut Tracer) -> anyhow::Result<(Report, u8)>
         let left = waits.then(|| background.outwait(signals));
         stop_tracing();
         let _ = events.send(Event::Exited(exit, left.unwrap_or_default()));
-        if server.drain().is_err() {
+        // This gets in line behind every message that has been sent so far.
+        if server.send(&Message::Hello).is_err() {
             let _ = events.send(Event::Drained);
         }
     });
@@ -144,8 +144,7 @@ fn cannot_run(program: &OsStr, error: &io::Error) -> u8 {
         true => "; put `python3` in front of a script",
         false => "",
     };
-    let name = plain(&name);
-    output::to_stderr(&format!("clwhy: cannot run {name}: {error}{hint}\n"));
+    output::say(&format!("cannot run {}: {error}{hint}", plain(&name)));
     match error.kind() {
         io::ErrorKind::NotFound => 127,
         _ => 126,

@@ -5,6 +5,7 @@ use crate::policy::Policy;
 use crate::triage::Slot;
 use clwhy_report::terminal::Renderer;
 use clwhy_report::{Finding, Report, Severity};
+use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::VecDeque;
 use std::time::{Duration, Instant};
@@ -16,12 +17,15 @@ const NOTES_ON_FAILURE: usize = 3;
 /// A test that hangs never reaches its checkpoint.
 const LONGEST_HOLD: Duration = Duration::from_secs(30);
 
+/// By a finding's index.
+type Severities = FxHashMap<usize, Severity>;
+
 pub struct Printer {
     renderer: Renderer,
-    policy: Policy,
+    pub policy: Policy,
     show_notes: bool,
     /// The severity that the user has seen each finding with.
-    shown: FxHashMap<usize, Severity>,
+    shown: Severities,
     followers_shown: FxHashSet<(usize, usize)>,
     /// News that a test runner may yet show itself, oldest first. None if there is no such runner.
     held: Option<VecDeque<(Instant, Slot)>>,
@@ -49,10 +53,6 @@ impl Printer {
         self.policy.judge(index, &findings[index]).ok()
     }
 
-    pub fn excuse(&mut self, index: usize, origin: &'static str) {
-        self.policy.excuse(index, origin);
-    }
-
     pub fn show(&mut self, findings: &[Finding], slot: Slot) {
         match &mut self.held {
             Some(held) if findings[slot.finding].severity > Severity::Note => {
@@ -68,11 +68,10 @@ impl Printer {
     }
 
     /// A test runner shows these findings, and has expected those with these indices.
-    pub fn leave_to_runner(&mut self, shown: &[(usize, Severity)], expected: &FxHashSet<usize>) {
+    pub fn leave_to_runner(&mut self, shown: Severities, expected: &FxHashSet<usize>) {
         let Some(held) = &mut self.held else {
             return;
         };
-        let shown = FxHashMap::from_iter(shown.iter().copied());
         let slots = held.iter().map(|(_, slot)| *slot);
         (self.expected).extend(slots.filter(|it| expected.contains(&it.finding)));
         held.retain(|(_, it)| !shown.contains_key(&it.finding) && !expected.contains(&it.finding));
@@ -80,23 +79,18 @@ impl Printer {
     }
 
     pub fn show_overdue(&mut self, findings: &[Finding]) {
+        let is_overdue = |it: &mut (Instant, Slot)| it.0.elapsed() >= LONGEST_HOLD;
         while let Some(held) = &mut self.held
-            && let Some(&(since, slot)) = held.front()
-            && since.elapsed() >= LONGEST_HOLD
+            && let Some((_, slot)) = held.pop_front_if(is_overdue)
         {
-            held.pop_front();
             self.show_if(self.show_notes, findings, slot);
         }
     }
 
     pub fn show_held(&mut self, findings: &[Finding]) {
         let mut slots = std::mem::take(&mut self.expected);
-        slots.extend(
-            self.held
-                .iter_mut()
-                .flat_map(|it| it.drain(..))
-                .map(|it| it.1),
-        );
+        let held = self.held.iter_mut().flat_map(|it| it.drain(..));
+        slots.extend(held.map(|(_, slot)| slot));
         for slot in slots {
             self.show_if(self.show_notes, findings, slot);
         }
@@ -120,9 +114,7 @@ impl Printer {
         match (before, self.shown.len(), slot.follower) {
             (None, ..=MOST_FINDINGS, _) => self.show_always(finding),
             (None, count, _) if count == MOST_FINDINGS + 1 => {
-                output::to_stderr(
-                    "clwhy: further findings are not shown; --json FILE keeps them all\n",
-                );
+                output::say("further findings are not shown; --json FILE keeps them all");
             }
             (Some(_), ..=MOST_FINDINGS, Some(index @ ..MOST_FOLLOWERS))
                 if self.followers_shown.insert((slot.finding, index)) =>
@@ -146,8 +138,8 @@ impl Printer {
 
     pub fn note_break(&mut self, debugged: bool) {
         if !debugged && !std::mem::replace(&mut self.has_explained_break, true) {
-            output::to_stderr(
-                "clwhy: no debugger is attached, so the program goes on; try: clwhy run --break -- gdb --args PROGRAM\n",
+            output::say(
+                "no debugger is attached, so the program goes on; try: clwhy run --break -- gdb --args PROGRAM",
             );
         }
     }
@@ -157,14 +149,11 @@ impl Printer {
         let report = std::mem::take(&mut self.policy).apply(report);
         // A program that fails with no error may have given up at a call that looked harmless.
         if program_failed && !self.show_notes && report.count(Severity::Error) == 0 {
-            let refusals: Vec<_> = report
-                .findings
-                .iter()
-                .filter(|it| it.severity == Severity::Note && it.status.is_some())
-                .collect();
-            refusals[refusals.len().saturating_sub(NOTES_ON_FAILURE)..]
-                .iter()
-                .for_each(|note| self.show_always(note));
+            let is_refusal = |it: &&Finding| it.severity == Severity::Note && it.status.is_some();
+            let refusals = report.findings.iter().filter(is_refusal);
+            for note in refusals.tail(NOTES_ON_FAILURE) {
+                self.show_always(note);
+            }
         }
         output::to_stderr(&self.renderer.summary(&report));
         report

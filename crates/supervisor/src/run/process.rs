@@ -66,10 +66,7 @@ impl Process {
 
     /// The variable at this address, or the gap between two.
     pub fn variable_at(&self, address: u64, symbolizer: &mut Symbolizer) -> Option<Variable> {
-        let module = self
-            .modules
-            .iter()
-            .find(|it| it.addresses.contains(&address))?;
+        let module = Module::at(&self.modules, address)?;
         let path = std::path::Path::new(&module.path);
         // A file that was rebuilt since it was loaded has other symbols.
         if !clwhy_sys::process::has_loaded(self.pid, path) {

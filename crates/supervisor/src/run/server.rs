@@ -10,23 +10,12 @@ use std::sync::mpsc::Sender;
 /// The sender of the message that ends the run. No probe gets this id.
 const OURSELVES: ProcessId = ProcessId(u64::MAX);
 
-pub struct Server(Client);
-
-impl Server {
-    pub fn start(path: PathBuf, settings: Settings, events: Sender<Event>) -> anyhow::Result<Self> {
-        let listener =
-            Listener::bind(&path).with_context(|| format!("cannot listen at {path:?}"))?;
-        std::thread::spawn(move || serve(&listener, &settings, &events));
-        Ok(Self(Client {
-            path,
-            process: OURSELVES,
-        }))
-    }
-
-    /// Gets in line behind every message that has been sent so far.
-    pub fn drain(self) -> std::io::Result<()> {
-        self.0.send(&Message::Hello).map(drop)
-    }
+/// Any message of the client that it returns becomes [`Event::Drained`].
+pub fn start(path: PathBuf, settings: Settings, events: Sender<Event>) -> anyhow::Result<Client> {
+    let listener = Listener::bind(&path).with_context(|| format!("cannot listen at {path:?}"))?;
+    std::thread::spawn(move || serve(&listener, &settings, &events));
+    let process = OURSELVES;
+    Ok(Client { path, process })
 }
 
 fn welcome(request: Request, process: ProcessId, settings: &Settings) -> Event {

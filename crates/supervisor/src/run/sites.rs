@@ -1,6 +1,7 @@
 //! The call sites of a run in which failures are injected, under names that hold from run to run.
 
 use super::process::Process;
+use super::startup::is_injected;
 use crate::symbols::Symbolizer;
 use crate::triage::TELLING_FRAMES;
 use clwhy_api::CallId;
@@ -8,9 +9,9 @@ use clwhy_channel::site_counts::Counts;
 use clwhy_channel::{Injection, ProcessId};
 use clwhy_model::Site;
 use clwhy_model::rules::process::crash;
-use clwhy_model::rules::sweep::injected_failure;
 use clwhy_report::{Finding, Frame, Report};
 use clwhy_sys::signals::{self, Exit};
+use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 use std::path::Path;
@@ -51,24 +52,19 @@ impl SweptRun {
     /// The sites that were passed after the latest failure.
     pub fn passed_later(&self) -> impl Iterator<Item = &CallSite> {
         let failed = self.latest_failure().map(|it| it.counts.latest_failure);
-        self.sites
-            .iter()
-            .filter(move |it| failed.is_some_and(|at| it.counts.latest_pass > at))
+        let is_later = move |it: &&CallSite| failed.is_some_and(|at| it.counts.latest_pass > at);
+        self.sites.iter().filter(is_later)
     }
 
     pub fn injected(&self) -> impl Iterator<Item = &Finding> {
-        self.report
-            .findings
-            .iter()
-            .filter(|it| it.rule == injected_failure::PAGE.name)
+        self.report.findings.iter().filter(|it| is_injected(it))
     }
 }
 
 #[derive(Default)]
 pub struct Sites {
     injection: Injection,
-    all: Vec<CallSite>,
-    by_name: FxHashMap<String, usize>,
+    by_name: IndexMap<String, CallSite>,
     /// Each process's slots in shared memory, with the index of their site.
     slots: FxHashMap<ProcessId, Vec<(usize, usize)>>,
     has_failed: bool,
@@ -115,20 +111,16 @@ impl Sites {
         let fails = self.injection.site.as_ref() == Some(&name)
             && (self.injection.persistent || !self.has_failed);
         self.has_failed |= fails;
-        let index = *self.by_name.entry(name).or_insert_with_key(|name| {
-            self.all.push(CallSite {
-                name: name.clone(),
-                call: site.call,
-                stack: located.stack,
-                through: located.through,
-                counts: Counts::default(),
-            });
-            self.all.len() - 1
+        let entry = self.by_name.entry(name);
+        let slots = self.slots.entry(process.id).or_default();
+        slots.push((slot, entry.index()));
+        entry.or_insert_with_key(|name| CallSite {
+            name: name.clone(),
+            call: site.call,
+            stack: located.stack,
+            through: located.through,
+            counts: Counts::default(),
         });
-        self.slots
-            .entry(process.id)
-            .or_default()
-            .push((slot, index));
         fails
     }
 
@@ -137,7 +129,7 @@ impl Sites {
             if let Some(tally) = shared.sites.site(slot) {
                 let counts = tally.read();
                 self.crash = (self.crash).or(shared.crash.signal().filter(|_| counts.failures > 0));
-                self.all[index].counts.add(counts);
+                self.by_name[index].counts.add(counts);
             }
         }
         self.exiting = self.exiting.or(shared.sites.exiting());
@@ -157,10 +149,8 @@ impl Sites {
         let Some(path) = &self.injection.record else {
             return;
         };
-        let signal = exit
-            .signal()
-            .filter(|signal| signals::is_crash(*signal))
-            .or(self.crash);
+        let signal = exit.signal().filter(|it| signals::is_crash(*it));
+        let signal = signal.or(self.crash);
         let has_crashed =
             signal.is_some() || report.findings.iter().any(|it| it.rule == crash::PAGE.name);
         let end = match self.exiting {
@@ -170,7 +160,7 @@ impl Sites {
             None => End::Crash(signal.map(signals::name)),
         };
         let record = SweptRun {
-            sites: self.all,
+            sites: self.by_name.into_values().collect(),
             end,
             report: report.clone(),
         };

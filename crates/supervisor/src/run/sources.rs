@@ -19,9 +19,8 @@ pub struct BuildSource {
 impl BuildSource {
     /// The first to ask runs clang, and others wait for that.
     pub fn survey(&self, front_end: Option<&FrontEnd>) -> Option<&Survey> {
-        self.survey
-            .get_or_init(|| clwhy_kernel::survey(front_end?, &self.translation).ok())
-            .as_ref()
+        let read = || clwhy_kernel::survey(front_end?, &self.translation).ok();
+        self.survey.get_or_init(read).as_ref()
     }
 
     pub fn signature(&self, front_end: Option<&FrontEnd>, kernel: &str) -> Option<&Signature> {
@@ -58,22 +57,18 @@ pub struct Sources {
 
 impl Sources {
     pub fn add(&mut self, translation: Translation) -> Arc<BuildSource> {
-        let known = self
-            .known
-            .entry(self.hasher.hash_one(&translation))
-            .or_default();
-        known
-            .upgrade()
-            .filter(|_| !translation.may_read_files())
-            .unwrap_or_else(|| {
-                let source = Arc::new(BuildSource {
-                    translation,
-                    survey: OnceLock::new(),
-                    footprints: OnceLock::new(),
-                });
-                *known = Arc::downgrade(&source);
-                source
-            })
+        let hash = self.hasher.hash_one(&translation);
+        let known = self.known.entry(hash).or_default();
+        if let Some(source) = known.upgrade().filter(|_| !translation.may_read_files()) {
+            return source;
+        }
+        let source = Arc::new(BuildSource {
+            translation,
+            survey: OnceLock::new(),
+            footprints: OnceLock::new(),
+        });
+        *known = Arc::downgrade(&source);
+        source
     }
 }
 
@@ -93,10 +88,8 @@ impl<Job: Send + 'static> Worker<Job> {
         let shared = front_end.clone();
         let thread = std::thread::spawn(move || {
             let is_wanted = |_: &Job| !shared.as_ref().is_some_and(FrontEnd::is_stopped);
-            work(
-                shared.as_ref(),
-                &mut queue.into_iter().take_while(is_wanted),
-            );
+            let mut wanted = queue.into_iter().take_while(is_wanted);
+            work(shared.as_ref(), &mut wanted);
         });
         Self {
             front_end,

@@ -1,10 +1,10 @@
 //! Has the doctor explain why a program found no platform, no device or no context.
 
 use super::attach;
-use clwhy_channel::Circumstances;
 use clwhy_model::rules::setup::{context_failed, device_not_found, platform_not_found};
 use clwhy_model::rules::sweep::injected_failure;
 use clwhy_report::{Finding, Severity};
+use clwhy_sys::circumstances::Circumstances;
 
 const DIAGNOSES_SHOWN: usize = 3;
 
@@ -44,10 +44,7 @@ fn help_without_diagnosis(finding: &Finding) -> Option<String> {
 impl Consultation {
     pub fn learn(&mut self, circumstances: Circumstances) {
         if circumstances != self.circumstances {
-            *self = Self {
-                circumstances,
-                diagnosis: None,
-            };
+            (self.circumstances, self.diagnosis) = (circumstances, None);
         }
     }
 
@@ -64,25 +61,16 @@ impl Consultation {
         {
             return;
         }
-        let Circumstances {
-            loader,
-            environment,
-            address_space_limit,
-            libraries,
-        } = &self.circumstances;
         let diagnosis = self.diagnosis.get_or_insert_with(|| {
-            clwhy_doctor::diagnose(&clwhy_doctor::Circumstances {
-                loader: loader.as_ref().map(Into::into),
-                environment: Some(attach::detached(environment)).filter(|it| !it.is_empty()),
-                address_space_limit: *address_space_limit,
-                libraries: libraries.iter().map(Into::into).collect(),
+            clwhy_doctor::diagnose(&Circumstances {
+                environment: attach::detached(&self.circumstances.environment),
+                ..self.circumstances.clone()
             })
         });
         let is_grave = |it: &&Finding| it.severity > Severity::Note;
         let Some(first) = diagnosis.first() else {
-            finding
-                .notes
-                .push(format!("{LEAD} nothing wrong with the installation"));
+            let note = format!("{LEAD} nothing wrong with the installation");
+            finding.notes.push(note);
             finding.help = help_without_diagnosis(finding);
             return;
         };
@@ -90,10 +78,8 @@ impl Consultation {
             finding.cause = first.cause;
             finding.help = first.help.clone().or(finding.help.take());
         }
-        let shown = diagnosis
-            .iter()
-            .filter(|it| is_grave(it) || !is_grave(&first));
-        for it in shown.take(DIAGNOSES_SHOWN) {
+        let is_shown = |it: &&Finding| is_grave(it) || !is_grave(&first);
+        for it in diagnosis.iter().filter(is_shown).take(DIAGNOSES_SHOWN) {
             let call = String::from_iter(it.call.iter().map(|call| format!("{call} ")));
             let heading = format!("{LEAD} [{}]: {call}{}", it.rule, it.message);
             let own_help = it.help.iter().filter(|_| it.help != finding.help);

@@ -5,7 +5,7 @@ use super::presenter::Presenter;
 use super::process::Process;
 use crate::triage::{Fate, Key, Triage};
 use clwhy_api::CallId;
-use clwhy_channel::shared::ThreadLog;
+use clwhy_channel::shared::{RecentCall, ThreadLog};
 use clwhy_channel::{Draft, ProcessId, SharedState};
 use clwhy_model::rules::events::unset_user_event::{self, Proof};
 use clwhy_model::rules::order::long_wait::{self, LongWait};
@@ -62,14 +62,10 @@ impl Watched {
     fn wait(&self, shared: &SharedState, thread: usize) -> Option<Wait> {
         let log = shared.threads().get(thread)?;
         let (turn, mut wait) = log.wait.read()?;
+        let asks = |it: &RecentCall| it.call == CallId::clGetEventInfo;
         let still_polls = || {
             self.called.is_some_and(|it| it.elapsed() < SLOWEST_POLL)
-                && log
-                    .recent()
-                    .iter()
-                    .rev()
-                    .take(2)
-                    .all(|it| it.call == CallId::clGetEventInfo)
+                && log.recent().iter().rev().take(2).all(asks)
         };
         if self.delay != Delay::Wait(turn) || wait.kind() == WaitKind::Polls && !still_polls() {
             return None;
@@ -111,9 +107,8 @@ impl Watched {
     fn take_back(&self, triage: &mut Triage) {
         if let Some(finding) = self.verdict.map(|index| &mut triage.findings[index]) {
             finding.severity = Severity::Note;
-            finding
-                .notes
-                .push("the wait came to an end after all".into());
+            let note = "the wait came to an end after all";
+            finding.notes.push(note.into());
         }
     }
 }
@@ -179,20 +174,15 @@ impl Watch {
         }
         let wait = |thread| (thread, self.threads[&thread].wait(&process.shared, thread));
         let waits: Vec<_> = lasting.into_iter().map(wait).collect();
-        let is_in_doubt = waits
-            .iter()
-            .flat_map(|(_, wait)| wait)
-            .any(Wait::needs_program);
-        let is_stuck = is_in_doubt && self.is_stuck(process.pid);
+        let mut known = waits.iter().flat_map(|(_, wait)| wait);
+        let is_stuck = known.any(Wait::needs_program) && self.is_stuck(process.pid);
 
         for (thread, wait) in waits {
             let Some(watched) = self.threads.get_mut(&thread) else {
                 continue;
             };
-            if let Some((site, cause)) = wait
-                .as_ref()
-                .and_then(|it| stall::blame(it, unset_user_event::proof(it, is_stuck)?))
-            {
+            let blame = |it| stall::blame(it, unset_user_event::proof(it, is_stuck)?);
+            if let Some((site, cause)) = wait.as_ref().and_then(blame) {
                 let draft = process.draft_at(site, cause);
                 watched.verdict = enter(process, &mut presenter.triage, draft, Fate::Open);
             } else if let Some(note) = watched.note(process, thread, wait) {
@@ -233,21 +223,13 @@ impl Watches {
             if watched.verdict.is_some() || watched.since.elapsed() < INTERVAL {
                 return watched.verdict;
             }
-            let (site, cause) =
-                stall::blame(&watched.wait(&process.shared, *thread)?, Proof::None)?;
-            enter(
-                process,
-                triage,
-                process.draft_at(site, cause),
-                Fate::NeverReturned,
-            )
+            let wait = watched.wait(&process.shared, *thread)?;
+            let (site, cause) = stall::blame(&wait, Proof::None)?;
+            let draft = process.draft_at(site, cause);
+            enter(process, triage, draft, Fate::NeverReturned)
         };
-        let threads = self
-            .0
-            .get(&process.id)
-            .into_iter()
-            .flat_map(|it| &it.threads);
-        threads.filter_map(cause).collect()
+        let watch = self.0.get(&process.id).into_iter();
+        watch.flat_map(|it| &it.threads).filter_map(cause).collect()
     }
 
     pub fn forget(&mut self, process: ProcessId) {

@@ -38,9 +38,7 @@ impl Baseline {
         }
         let earlier = FxHashSet::from_iter(reruns[0].stdout.lines());
         let results = reruns[1].stdout.lines().filter(|it| earlier.contains(it));
-        let lines = reruns
-            .iter()
-            .flat_map(|it| it.stdout.lines().chain(it.stderr.lines()));
+        let streams = reruns.iter().flat_map(|it| [&it.stdout, &it.stderr]);
         let [one, other] = reruns.map(|it| Vec::from_iter(it.stdout.lines()));
         let steady = (0..one.len().max(other.len())).map(|it| one.get(it) == other.get(it));
         Self {
@@ -50,12 +48,8 @@ impl Baseline {
             calls,
             left,
             results: results.map(Into::into).collect(),
-            lines: lines.map(Into::into).collect(),
+            lines: streams.flat_map(|it| it.lines()).map(Into::into).collect(),
         }
-    }
-
-    fn knows(&self, site: &CallSite) -> bool {
-        self.calls.contains_key(&site.name)
     }
 
     pub fn left_by(&self, site: &CallSite) -> u64 {
@@ -74,15 +68,13 @@ impl Baseline {
         let agrees = |(name, usual): (&String, &Option<u64>)| {
             usual.is_none_or(|it| made.get(name) == Some(&it))
         };
-        sites.iter().all(|it| self.knows(it)) && self.calls.iter().all(agrees)
+        made.keys().all(|it| self.calls.contains_key(*it)) && self.calls.iter().all(agrees)
     }
 
     pub fn missing_result(&self, stdout: &str) -> Option<&str> {
         let printed = FxHashSet::from_iter(stdout.lines());
-        self.results
-            .iter()
-            .map(String::as_str)
-            .find(|it| !printed.contains(it))
+        let mut results = self.results.iter().map(String::as_str);
+        results.find(|it| !printed.contains(it))
     }
 
     /// Whether it has results with figures in them, and all are printed.

@@ -1,21 +1,19 @@
 //! Puts the verdicts into words, at the user's lines.
 
-use super::baseline::Baseline;
-use super::rerun::{InjectedFailure, Rerun, SweptProgram};
+use super::rerun::{Rerun, SweptProgram};
 use super::verdict::Verdict;
-use crate::policy::is_about_the_check;
 use crate::run::CallSite;
 use crate::triage::finding_of_run;
+use clwhy_channel::Injection;
 use clwhy_model::Fault;
 use clwhy_model::rules::sweep::{
     Failing,
-    oom_crashed::OomCrashed,
     oom_hung::OomHung,
     oom_ignored::OomIgnored,
     oom_leaked::{self, OomLeaked},
 };
 use clwhy_report::{Finding, Frame, Related};
-use rustc_hash::FxHashMap;
+use indexmap::IndexMap;
 use std::time::Duration;
 
 const REPLAY: &str = "replay: ";
@@ -39,24 +37,25 @@ fn related(site: &CallSite, message: &str) -> Related {
     }
 }
 
+pub fn injection(site: &CallSite, persistent: bool) -> Injection {
+    Injection {
+        site: Some(site.name.clone()),
+        persistent,
+        ..Injection::default()
+    }
+}
+
 /// A site with the rerun that tells most about it.
 pub struct Tried<'a> {
     pub site: &'a CallSite,
-    pub persistent: bool,
+    pub failing: Failing,
     pub rerun: Rerun,
     pub verdict: Verdict,
 }
 
 pub fn of(program: &SweptProgram, usual: Duration, tried: Tried) -> Vec<Finding> {
-    let (site, persistent, record) = (tried.site, tried.persistent, &tried.rerun.record);
-    let failing = Failing {
-        call: site.call,
-        persistent,
-    };
-    let latest = record
-        .as_ref()
-        .and_then(|it| it.latest_failure())
-        .unwrap_or(site);
+    let (site, failing, record) = (tried.site, tried.failing, tried.rerun.record.as_ref());
+    let latest = record.and_then(|it| it.latest_failure()).unwrap_or(site);
     let aftermath = |fault: Fault| {
         let mut finding = at(latest, fault);
         let seen = record.iter().flat_map(|it| &it.report.findings);
@@ -79,16 +78,7 @@ pub fn of(program: &SweptProgram, usual: Duration, tried: Tried) -> Vec<Finding>
     };
     let mut findings = match tried.verdict {
         Verdict::Handled | Verdict::NotReached => Vec::new(),
-        Verdict::Crashed {
-            signal,
-            on_purpose,
-            last_words,
-        } => aftermath(Fault::from(OomCrashed {
-            failing,
-            signal,
-            on_purpose,
-            last_words,
-        })),
+        Verdict::Crashed(crash) => aftermath(crash.into()),
         Verdict::Hung => aftermath(Fault::from(OomHung {
             failing,
             failures: latest.counts.failures,
@@ -98,7 +88,7 @@ pub fn of(program: &SweptProgram, usual: Duration, tried: Tried) -> Vec<Finding>
         Verdict::Ignored(sign) => aftermath(OomIgnored { failing, sign }.into()),
         Verdict::Leaked(leaks) => leaks.into_iter().map(leak).collect(),
     };
-    let replay = program.replay(InjectedFailure::at(site, persistent));
+    let replay = program.replay(&injection(site, failing.persistent));
     for finding in &mut findings {
         finding.notes.push(format!("{REPLAY}{replay}"));
     }
@@ -108,36 +98,31 @@ pub fn of(program: &SweptProgram, usual: Duration, tried: Tried) -> Vec<Finding>
 /// One mistake shows at many sites: a helper has several callers, and a library makes several
 /// calls for one line of the user's.
 pub fn merge(findings: Vec<Finding>) -> Vec<Finding> {
-    let (mut merged, mut known) = (Vec::<Finding>::new(), FxHashMap::default());
+    let mut merged = IndexMap::<_, Finding>::new();
     for finding in findings {
         let call = finding.call.clone().filter(|_| finding.through.is_empty());
         // Each caller of a helper that creates objects has its own to release.
-        let depth = if finding.rule == oom_leaked::PAGE.name {
-            usize::MAX
-        } else {
-            1
-        };
+        let is_leak = finding.rule == oom_leaked::PAGE.name;
+        let depth = if is_leak { usize::MAX } else { 1 };
         let place = Vec::from_iter(finding.stack.iter().take(depth).map(|it| Frame {
             offset: it.offset.filter(|_| it.line.is_none()),
             ..it.clone()
         }));
         let key = (finding.rule.clone(), finding.severity as u8, call, place);
-        let index = *known.entry(key).or_insert(merged.len());
-        let Some(first) = merged.get_mut(index) else {
-            merged.push(finding);
+        let Some(first) = merged.get_mut(&key) else {
+            merged.insert(key, finding);
             continue;
         };
         let is_same_site = (&first.stack, &first.through) == (&finding.stack, &finding.through);
-        let others = if is_same_site {
-            finding.related
-        } else {
-            Vec::from_iter(alike(finding))
+        let others = match is_same_site {
+            true => finding.related,
+            false => Vec::from_iter(alike(finding)),
         };
         first.count += 1;
         let room = MOST_RELATED.saturating_sub(first.related.len());
         first.related.extend(others.into_iter().take(room));
     }
-    merged
+    merged.into_values().collect()
 }
 
 fn alike(finding: Finding) -> Option<Related> {
@@ -147,10 +132,4 @@ fn alike(finding: Finding) -> Option<Related> {
         call: finding.call,
         stack: finding.stack,
     })
-}
-
-/// What says that the baseline itself went unchecked.
-pub fn of_baseline(baseline: &Baseline) -> impl Iterator<Item = Finding> {
-    let findings = baseline.record.report.findings.iter();
-    findings.filter(|it| is_about_the_check(&it.rule)).cloned()
 }

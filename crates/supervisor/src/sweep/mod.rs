@@ -7,17 +7,21 @@ mod verdict;
 
 pub use rerun::{Interrupted, NotStarted, SweptProgram};
 
+use crate::policy::is_about_the_check;
 use crate::run::{CallSite, End};
 use crate::triage::finding_of_run;
 use anyhow::bail;
 use baseline::Baseline;
 use clwhy_api::Effect;
+use clwhy_channel::Injection;
 use clwhy_model::lock;
 use clwhy_model::rules::process::incomplete_check::IncompleteCheck;
+use clwhy_model::rules::sweep::Failing;
 use clwhy_report::{Finding, Outcome, Report, Severity, SweptSite, plain};
 use findings::Tried;
 use indicatif::{ProgressBar, ProgressStyle};
-use rerun::InjectedFailure;
+use itertools::Itertools;
+use std::collections::BTreeMap;
 use std::sync::Mutex;
 use std::time::Duration;
 use verdict::Verdict;
@@ -53,7 +57,8 @@ pub fn sweep(program: &SweptProgram, options: &SweepOptions) -> anyhow::Result<R
 impl<'a> Sweep<'a> {
     fn prepare(program: &'a SweptProgram, options: &'a SweepOptions) -> anyhow::Result<Self> {
         let clean_run = || {
-            let mut rerun = program.attempt(None, options.time_limit)?;
+            let limit = options.time_limit.unwrap_or(Duration::MAX);
+            let mut rerun = program.attempt(&Injection::default(), limit)?;
             let trouble = match rerun.record.take() {
                 _ if rerun.timed_out => "takes longer than --time-limit".into(),
                 Some(record) => match record.end {
@@ -63,8 +68,8 @@ impl<'a> Sweep<'a> {
                 },
                 None => "cannot be followed".into(),
             };
-            let lines = Vec::from_iter(rerun.stderr.lines().rev().take(LINES_OF_A_FAILED_BASELINE));
-            let said = String::from_iter(lines.iter().rev().map(|it| format!("\n  {}", plain(it))));
+            let lines = rerun.stderr.lines().tail(LINES_OF_A_FAILED_BASELINE);
+            let said = String::from_iter(lines.map(|it| format!("\n  {}", plain(it))));
             bail!(
                 "the program {trouble} although nothing was made to fail; try it with `clwhy run` first{said}"
             )
@@ -89,24 +94,23 @@ impl<'a> Sweep<'a> {
             "{wide_bar} {pos}/{len} call sites, {eta} left",
         )?);
 
-        let (waiting, done) = (Mutex::new(sites.iter().enumerate()), Mutex::new(Vec::new()));
+        let waiting = Mutex::new(sites.iter().enumerate());
+        let done = Mutex::new(BTreeMap::new());
         let work = || {
             while let Some((index, site)) = { lock(&waiting).next() } {
                 let result = match self.try_site(site) {
                     Err(error) if error.is::<Interrupted>() => Ok((Outcome::NotTried, Vec::new())),
                     result => result,
                 };
-                lock(&done).push((index, result));
+                lock(&done).insert(index, result);
                 progress.inc(1);
             }
         };
         std::thread::scope(|scope| {
             (0..self.options.jobs.min(sites.len())).for_each(|_| _ = scope.spawn(work))
         });
-        let mut done = std::mem::take(&mut *lock(&done));
-        done.sort_by_key(|(index, _)| *index);
-        let results: anyhow::Result<Vec<_>> = done.into_iter().map(|(_, result)| result).collect();
-        Ok(self.report(&sites, results?))
+        let done = std::mem::take(&mut *lock(&done));
+        Ok(self.report(&sites, done.into_values().try_collect()?))
     }
 
     fn try_site(&self, site: &CallSite) -> anyhow::Result<Judged> {
@@ -125,17 +129,18 @@ impl<'a> Sweep<'a> {
     }
 
     fn try_once<'s>(&self, site: &'s CallSite, persistent: bool) -> anyhow::Result<Tried<'s>> {
-        let mut failure = InjectedFailure::at(site, persistent);
+        let (call, mut failure) = (site.call, findings::injection(site, persistent));
+        let failing = Failing { call, persistent };
         let limit = (self.options.time_limit).unwrap_or(self.usual * PATIENCE.0 + PATIENCE.1);
-        let mut rerun = self.program.attempt(Some(failure), Some(limit))?;
+        let mut rerun = self.program.attempt(&failure, limit)?;
         // A busy machine must not pass for a hang.
         if self.options.time_limit.is_none() && rerun.timed_out {
-            rerun = self.program.attempt(Some(failure), Some(limit * 3))?;
+            rerun = self.program.attempt(&failure, limit * 3)?;
         }
-        let mut verdict = verdict::judge(&self.baseline, site.call, &rerun);
+        let mut verdict = verdict::judge(&self.baseline, failing, &rerun);
         if verdict::may_have_substituted(&self.baseline, site.call, &verdict, &rerun) {
             failure.scribbles = true;
-            let scribbled = self.program.attempt(Some(failure), Some(limit * 3))?;
+            let scribbled = self.program.attempt(&failure, limit * 3)?;
             let has_ended_well = scribbled.record.is_some_and(|it| it.end == End::Exit(0));
             if has_ended_well && self.baseline.are_alike(&rerun.stdout, &scribbled.stdout) {
                 verdict = verdict::of_recovery(&self.baseline, &rerun);
@@ -143,17 +148,17 @@ impl<'a> Sweep<'a> {
         }
         Ok(Tried {
             site,
-            persistent,
+            failing,
             rerun,
             verdict,
         })
     }
 
     fn report(&self, sites: &[&CallSite], results: Vec<Judged>) -> Report {
-        let mut report = Report::new(
-            self.baseline.record.report.calls,
-            findings::of_baseline(&self.baseline).collect(),
-        );
+        let usual = &self.baseline.record.report;
+        let all = usual.findings.iter();
+        let unchecked = all.filter(|it| is_about_the_check(&it.rule));
+        let mut report = Report::new(usual.calls, unchecked.cloned().collect());
         let mut found = Vec::new();
         for (site, (outcome, findings)) in sites.iter().zip(results) {
             report.sites.push(SweptSite {
@@ -165,10 +170,8 @@ impl<'a> Sweep<'a> {
             found.extend(findings);
         }
         report.findings.extend(findings::merge(found));
-        let missed = report
-            .sites
-            .iter()
-            .filter(|it| matches!(it.outcome, Outcome::NotTried | Outcome::NotReached));
+        let outcomes = report.sites.iter().map(|it| &it.outcome);
+        let missed = outcomes.filter(|it| matches!(it, Outcome::NotTried | Outcome::NotReached));
         let (missed, of) = (missed.count() as u64, sites.len() as u64);
         if missed > 0 {
             let mut finding = finding_of_run(IncompleteCheck::Unswept { missed, of });

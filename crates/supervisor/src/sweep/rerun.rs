@@ -1,8 +1,10 @@
 //! One run of a sweep: a `clwhy run` in a process group of its own, with a time limit.
 
-use crate::run::{CallSite, SweptRun};
+use crate::run::SweptRun;
 use anyhow::{Context, bail, ensure};
+use clwhy_channel::Injection;
 use clwhy_sys::child::{Child, Ending, Next};
+use itertools::Itertools;
 use std::ffi::OsString;
 use std::fs::File;
 use std::path::PathBuf;
@@ -25,23 +27,6 @@ pub struct SweptProgram {
     pub interrupted: Arc<AtomicBool>,
 }
 
-#[derive(Clone, Copy)]
-pub struct InjectedFailure<'a> {
-    pub site: &'a str,
-    pub persistent: bool,
-    pub scribbles: bool,
-}
-
-impl<'a> InjectedFailure<'a> {
-    pub fn at(site: &'a CallSite, persistent: bool) -> Self {
-        Self {
-            site: &site.name,
-            persistent,
-            scribbles: false,
-        }
-    }
-}
-
 pub struct Rerun {
     /// None if the run had to be killed.
     pub record: Option<SweptRun>,
@@ -61,10 +46,10 @@ pub struct NotStarted(pub u8, pub String);
 pub struct Interrupted;
 
 impl SweptProgram {
-    fn arguments(&self, failure: Option<InjectedFailure>) -> Vec<OsString> {
+    fn arguments(&self, failure: &Injection) -> Vec<OsString> {
         let mut arguments = self.options.clone();
-        if let Some(failure) = failure {
-            arguments.extend(["--fail".into(), failure.site.into()]);
+        if let Some(site) = &failure.site {
+            arguments.extend(["--fail".into(), site.into()]);
             arguments.extend(failure.persistent.then(|| "--keep-failing".into()));
             arguments.extend(failure.scribbles.then(|| "--scribble".into()));
         }
@@ -74,31 +59,26 @@ impl SweptProgram {
     }
 
     /// The command for a shell that does what this rerun does.
-    pub fn replay(&self, failure: InjectedFailure) -> String {
+    pub fn replay(&self, failure: &Injection) -> String {
         let quote = |word: &std::ffi::OsStr| {
             let quoted = shlex::bytes::try_quote(word.as_encoded_bytes()).unwrap_or_default();
             String::from_utf8_lossy(&quoted).into_owned()
         };
-        let words = Vec::from_iter(self.arguments(Some(failure)).iter().map(|it| quote(it)));
-        let input = self
-            .input
-            .as_ref()
-            .map(|it| format!(" < {}", quote(it.as_os_str())));
-        format!("clwhy run {}{}", words.join(" "), input.unwrap_or_default())
+        let words = self.arguments(failure).iter().map(|it| quote(it)).join(" ");
+        match &self.input {
+            Some(input) => format!("clwhy run {words} < {}", quote(input.as_os_str())),
+            None => format!("clwhy run {words}"),
+        }
     }
 
-    pub fn attempt(
-        &self,
-        failure: Option<InjectedFailure>,
-        limit: Option<Duration>,
-    ) -> anyhow::Result<Rerun> {
+    pub fn attempt(&self, failure: &Injection, limit: Duration) -> anyhow::Result<Rerun> {
         ensure!(!self.interrupted.load(Relaxed), Interrupted);
         let record =
             tempfile::NamedTempFile::new().context("cannot make a temporary file: set TMPDIR")?;
         let mut command = Command::new(std::env::current_exe()?);
         command.args(["run", "--no-config", "--record-sites"]);
         command.arg(record.path()).args(self.arguments(failure));
-        let mut child = Child::new(command, limit.unwrap_or(Duration::MAX))
+        let mut child = Child::new(command, limit)
             .stop_on(&self.interrupted)
             .grace(GRACE);
         if let Some(path) = &self.input {
@@ -114,7 +94,7 @@ impl SweptProgram {
         let (ending, streams) = outcome.context("cannot start a run")?;
         ensure!(!self.interrupted.load(Relaxed), Interrupted);
         let rerun = Rerun {
-            took: started.elapsed().min(limit.unwrap_or(Duration::MAX)),
+            took: started.elapsed().min(limit),
             record: serde_json::from_slice(&std::fs::read(record.path())?).ok(),
             timed_out: ending == Ending::TimedOut,
             stdout: String::from_utf8_lossy(&streams.stdout).into(),

@@ -4,8 +4,9 @@ use super::baseline::Baseline;
 use super::rerun::Rerun;
 use crate::run::{CallSite, End, SweptRun};
 use clwhy_api::{CallId, Effect};
-use clwhy_model::rules::sweep::oom_ignored::Sign;
-use clwhy_model::rules::sweep::oom_leaked::OomLeaked;
+use clwhy_model::rules::sweep::{
+    Failing, oom_crashed::OomCrashed, oom_ignored::Sign, oom_leaked::OomLeaked,
+};
 use clwhy_report::{Follower, Outcome};
 
 const LONGEST_QUOTE: usize = 200;
@@ -14,11 +15,7 @@ const LONGEST_QUOTE: usize = 200;
 pub enum Verdict {
     Handled,
     NotReached,
-    Crashed {
-        signal: Option<String>,
-        on_purpose: bool,
-        last_words: Option<String>,
-    },
+    Crashed(OomCrashed),
     Hung,
     /// The creating sites, each with how many more objects it left than usual.
     Leaked(Vec<(CallSite, u64)>),
@@ -30,7 +27,7 @@ impl Verdict {
         match self {
             Self::Handled => Outcome::Handled,
             Self::NotReached => Outcome::NotReached,
-            Self::Crashed { .. } => Outcome::Crashed,
+            Self::Crashed(_) => Outcome::Crashed,
             Self::Hung => Outcome::Hung,
             Self::Leaked(_) => Outcome::Leaked,
             Self::Ignored(_) => Outcome::Ignored,
@@ -38,7 +35,7 @@ impl Verdict {
     }
 }
 
-pub fn judge(baseline: &Baseline, call: CallId, rerun: &Rerun) -> Verdict {
+pub fn judge(baseline: &Baseline, failing: Failing, rerun: &Rerun) -> Verdict {
     let Some(record) = &rerun.record else {
         return Verdict::Hung;
     };
@@ -47,18 +44,19 @@ pub fn judge(baseline: &Baseline, call: CallId, rerun: &Rerun) -> Verdict {
         _ if rerun.timed_out => Verdict::Hung,
         End::Crash(signal) => {
             let last_words = baseline.new_lines(&rerun.stderr).last();
-            Verdict::Crashed {
+            Verdict::Crashed(OomCrashed {
+                failing,
                 on_purpose: signal.as_deref() == Some("SIGABRT")
                     && record.passed_later().all(|it| !goes_on(it.call))
                     && !last_words.is_some_and(tells_of_corruption),
                 signal: signal.clone(),
                 last_words: last_words.map(quote),
-            }
+            })
         }
         End::Exit(1..) => Verdict::Handled,
         End::Exit(0) => {
-            let retried = has_retried(baseline, call, record);
-            let sign = (!retried).then(|| sign_of_ignoring(baseline, call, record, rerun));
+            let retried = has_retried(baseline, failing.call, record);
+            let sign = (!retried).then(|| sign_of_ignoring(baseline, failing.call, record, rerun));
             match sign.flatten() {
                 Some(sign) => Verdict::Ignored(sign),
                 None if retried || has_reached_the_end(baseline, record) => {
@@ -121,19 +119,15 @@ fn goes_on(call: CallId) -> bool {
 /// A loop that ignores the failure passes the site again too, but one time fewer in all.
 fn has_retried(baseline: &Baseline, call: CallId, record: &SweptRun) -> bool {
     let alike = record.sites.iter().filter(|it| it.call == call);
-    let passes: u64 = alike
-        .map(|it| it.counts.calls.saturating_sub(it.counts.failures))
-        .sum();
+    let passes = alike.map(|it| it.counts.calls.saturating_sub(it.counts.failures));
+    let passes: u64 = passes.sum();
     record.passed_later().any(|it| it.call == call)
         && baseline.calls_of(call).is_none_or(|usual| passes >= usual)
 }
 
 fn has_reached_the_end(baseline: &Baseline, record: &SweptRun) -> bool {
-    let last = baseline
-        .record
-        .sites
-        .iter()
-        .max_by_key(|it| it.counts.latest_pass);
+    let usual = baseline.record.sites.iter();
+    let last = usual.max_by_key(|it| it.counts.latest_pass);
     // A fallback may clean up from a line of its own.
     let is_end = |it: &CallSite| {
         it.call == CallId::clReleaseContext || last.is_some_and(|last| it.name == last.name)
@@ -162,9 +156,8 @@ fn sign_of_ignoring(
     if !baseline.has_same_calls(&record.sites) {
         return None;
     }
-    let now = baseline
-        .new_lines(&rerun.stdout)
-        .find(|it| !tells_of_failure(it));
+    let mut new_lines = baseline.new_lines(&rerun.stdout);
+    let now = new_lines.find(|it| !tells_of_failure(it));
     match (baseline.missing_result(&rerun.stdout), now) {
         // It printed an error in place of a result, or did without the call.
         (Some(_), None) | (None, _) if told => None,
@@ -198,19 +191,15 @@ fn tells_of_failure(baseline: &Baseline, line: &str) -> bool {
         "unavailable",
         "unknown",
     ];
-    words
-        .iter()
-        .any(|word| line.contains(word) && !baseline.says(word))
+    let tells = |word: &&str| line.contains(word) && !baseline.says(word);
+    words.iter().any(tells)
 }
 
 fn does_work(call: CallId) -> bool {
-    !matches!(
-        call.spec().effect,
-        Effect::Answers | Effect::Retains | Effect::Releases
-    ) && !matches!(
-        call,
-        CallId::clFlush | CallId::clGetPlatformIDs | CallId::clGetDeviceIDs
-    )
+    use CallId::*;
+    let effect = call.spec().effect;
+    !matches!(effect, Effect::Answers | Effect::Retains | Effect::Releases)
+        && !matches!(call, clFlush | clGetPlatformIDs | clGetDeviceIDs)
 }
 
 /// A fallback may leave at exit, from another line, what the usual way leaves too. So only a kind of
@@ -223,10 +212,7 @@ fn leaks(baseline: &Baseline, record: &SweptRun) -> Vec<(CallSite, u64)> {
         now.sum::<u64>() > usual.map(|it| baseline.left_by(it)).sum()
     };
     let excess = |site: &CallSite| site.counts.left.saturating_sub(baseline.left_by(site));
-    let sites = record
-        .sites
-        .iter()
-        .filter(|it| excess(it) > 0)
-        .filter(has_grown);
+    let sites = record.sites.iter().filter(|it| excess(it) > 0);
+    let sites = sites.filter(has_grown);
     sites.map(|site| (site.clone(), excess(site))).collect()
 }

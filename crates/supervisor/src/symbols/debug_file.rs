@@ -5,8 +5,6 @@ use std::fs::File;
 use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
 
-pub const SYSTEM_ROOT: &str = "/usr/lib/debug";
-
 /// The module's debug file. One left over from another build would give wrong lines.
 pub fn separate(module: &Elf, root: &Path) -> Option<Elf> {
     let mut candidates = Vec::from_iter(module.build_id.as_ref().and_then(|id| by_id(id, root)));

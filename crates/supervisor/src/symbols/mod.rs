@@ -17,6 +17,7 @@ use owner::{ModuleKind, Owner};
 use rustc_hash::FxHashMap;
 use std::path::{Path, PathBuf};
 
+const SYSTEM_ROOT: &str = "/usr/lib/debug";
 /// A test suite may start any number of programs, and each loaded one holds memory.
 const MOST_MODULES: usize = 256;
 
@@ -38,18 +39,11 @@ pub struct Located {
 /// Addresses in a module, and the variable that has them, if any does.
 pub type Extent = (std::ops::Range<u64>, Option<String>);
 
+#[derive(Default)]
 pub struct Symbolizer {
     modules: FxHashMap<PathBuf, ModuleFile>,
-    debug_root: PathBuf,
-}
-
-impl Default for Symbolizer {
-    fn default() -> Self {
-        Self {
-            modules: FxHashMap::default(),
-            debug_root: debug_file::SYSTEM_ROOT.into(),
-        }
-    }
+    /// In place of the system's.
+    debug_root: Option<PathBuf>,
 }
 
 impl Symbolizer {
@@ -137,7 +131,8 @@ impl Symbolizer {
             self.modules.remove(path);
         }
         let entry = self.modules.entry(path.to_owned());
-        entry.or_insert_with(|| ModuleFile::open(path, &self.debug_root))
+        let root = self.debug_root.as_deref();
+        entry.or_insert_with(|| ModuleFile::open(path, root.unwrap_or(SYSTEM_ROOT.as_ref())))
     }
 
     fn advice(&self, frame: &Frame) -> Option<String> {
@@ -147,16 +142,16 @@ impl Symbolizer {
         let path = Path::new(frame.module.as_ref()?);
         let name = path.file_name()?.to_string_lossy();
         let module = self.modules.get(path)?;
-        let is_rust = module.is_rust() && !owner::is_from_distribution(path);
-        Some(if !module.is_readable() {
+        let is_packaged = owner::is_from_distribution(path);
+        Some(if module.elf.is_none() {
             format!("{name} is gone or cannot be read as a program, so the line is unknown")
         } else if frame.file.is_some() {
             format!("the optimizer left this call without a line: rebuild {name} with -O0 -g")
-        } else if is_rust {
+        } else if module.elf.as_ref()?.is_rust && !is_packaged {
             format!(
                 "to see the line, rebuild {name} with `debug = true` and no `strip` in its Cargo profile"
             )
-        } else if owner::is_from_distribution(path) {
+        } else if is_packaged {
             format!(
                 "to see the line, install the distribution's debug package (-dbgsym or -debuginfo) for {name}"
             )

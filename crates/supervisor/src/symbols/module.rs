@@ -21,7 +21,7 @@ pub struct ModuleFile {
     path: PathBuf,
     debug_root: PathBuf,
     stamp: Option<(SystemTime, u64)>,
-    elf: Option<Elf>,
+    pub elf: Option<Elf>,
     debug: OnceCell<Option<DebugInfo>>,
     known: FxHashMap<(u64, Precision), Vec<Frame>>,
 }
@@ -50,19 +50,10 @@ impl ModuleFile {
         stamp(&self.path).is_some_and(|now| Some(now) != self.stamp)
     }
 
-    pub fn is_readable(&self) -> bool {
-        self.elf.is_some()
-    }
-
-    pub fn is_rust(&self) -> bool {
-        self.elf.as_ref().is_some_and(|elf| elf.is_rust)
-    }
-
     /// Whether `address` is in the few instructions of `_start`, which may have lost its name.
     pub fn is_in_start_up(&self, address: u64) -> bool {
-        let entry = self.elf.as_ref().map(|elf| elf.entry);
-        let distance = entry.and_then(|entry| address.checked_sub(entry));
-        distance.is_some_and(|distance| distance < 64)
+        let distance = |elf: &Elf| address.checked_sub(elf.entry);
+        matches!(self.elf.as_ref().and_then(distance), Some(..64))
     }
 
     pub fn variable(&self, address: u64) -> Option<super::Extent> {

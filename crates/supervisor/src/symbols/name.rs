@@ -34,10 +34,8 @@ fn demangled_cpp(symbol: &str) -> Option<String> {
 /// The demangler gives up on the `enable_if` in gcc's name for `cl::Kernel::setArg`. Other such
 /// names stay as they are, since stored fingerprints have them.
 fn path_in_opencl_hpp(symbol: &str) -> Option<String> {
-    let mut rest = symbol
-        .strip_prefix("_ZN")?
-        .trim_start_matches('K')
-        .strip_prefix("2cl")?;
+    let nested = symbol.strip_prefix("_ZN")?.trim_start_matches('K');
+    let mut rest = nested.strip_prefix("2cl")?;
     let mut path = String::from("cl");
     while let Some(digits @ 1..) = rest.find(|it: char| !it.is_ascii_digit()) {
         let (name, after) = rest[digits..].split_at_checked(rest[..digits].parse().ok()?)?;

@@ -70,6 +70,7 @@ const LIBRARY_FOLDERS: &[&str] = &[
     "/cargo/registry/",
     "/git/checkouts/",
 ];
+const PYTHON_FOLDERS: &[&str] = &["/lib/python3.", "/lib64/python3."];
 const PACKAGE_FOLDERS: &[&str] = &["/site-packages/", "/dist-packages/"];
 
 impl ModuleKind {
@@ -138,7 +139,7 @@ impl Owner {
             Self::Binding
         } else if is_installed || is_launcher(folder) {
             Self::Library
-        } else if file.starts_with("<frozen ") || is_python_library(file) {
+        } else if file.starts_with("<frozen ") || is_in(file, PYTHON_FOLDERS) {
             Self::Standard
         } else {
             Self::User
@@ -156,9 +157,8 @@ pub fn is_script_of(binding: &Traits, file: &str) -> bool {
 pub fn binding(through: &[Frame]) -> Option<Binding> {
     through.iter().find_map(|frame| {
         let by_module = frame.module.as_deref().and_then(Traits::of_module);
-        by_module
-            .or_else(|| Traits::of_function(frame.function.as_ref()?))?
-            .terms
+        let by_function = || Traits::of_function(frame.function.as_ref()?);
+        by_module.or_else(by_function)?.terms
     })
 }
 
@@ -193,10 +193,6 @@ fn is_in(path: &str, folders: &[&str]) -> bool {
 fn is_python(name: &str) -> bool {
     let version = name.strip_prefix("python");
     version.is_some_and(|version| version.is_empty() || version.starts_with('3'))
-}
-
-fn is_python_library(file: &str) -> bool {
-    is_in(file, &["/lib/python3.", "/lib64/python3."])
 }
 
 /// Installers put a script of a few lines beside the interpreter to start each application.

@@ -18,14 +18,14 @@ const PAUSE: Duration = Duration::from_millis(10);
 const PAUSE_BETWEEN_ROLL_CALLS: Duration = Duration::from_millis(100);
 const QUIET_ROUNDS_BEFORE_A_WAIT_SHOWS: u64 = 20;
 
-type Outcome = (Option<TraceFile>, anyhow::Result<()>);
+type Collected = (Option<TraceFile>, anyhow::Result<()>);
 
 pub struct Collector {
-    events: Sender<Event>,
-    thread: JoinHandle<Outcome>,
+    events: Sender<RingNews>,
+    thread: JoinHandle<Collected>,
 }
 
-enum Event {
+enum RingNews {
     Ring(Reader),
     Nudge,
     Stop,
@@ -59,10 +59,10 @@ impl Collector {
         let news = events.clone();
         // A round can be slow, for the sake of symbols, and no new thread should wait for that.
         std::thread::spawn(move || {
+            let tell =
+                |it: Option<Reader>| _ = news.send(it.map_or(RingNews::Nudge, RingNews::Ring));
             loop {
-                Reader::accept(&listener, |it| {
-                    _ = news.send(it.map_or(Event::Nudge, Event::Ring))
-                });
+                Reader::accept(&listener, tell);
             }
         });
         let start = Instant::now();
@@ -89,10 +89,10 @@ impl Collector {
     /// Makes the next round the last, from any thread.
     pub fn stopper(&self) -> impl FnOnce() + Send + use<> {
         let events = self.events.clone();
-        move || _ = events.send(Event::Stop)
+        move || _ = events.send(RingNews::Stop)
     }
 
-    pub fn stop(self) -> Outcome {
+    pub fn stop(self) -> Collected {
         self.stopper()();
         let lost = |_| (None, Err(anyhow::anyhow!("the recording of calls failed")));
         self.thread.join().unwrap_or_else(lost)
@@ -139,7 +139,7 @@ impl Rounds {
     }
 
     /// False after the last round.
-    fn next(&mut self, inbox: &Receiver<Event>) -> bool {
+    fn next(&mut self, inbox: &Receiver<RingNews>) -> bool {
         let first = inbox.recv_timeout(PAUSE).ok();
         // Who was gone before the clocks are read has no later record.
         let has_ended = |it: &&Rings| it.is_replaced || is_gone(it.notes.pid);
@@ -152,22 +152,20 @@ impl Rounds {
         let mut is_last = false;
         for event in first.into_iter().chain(inbox.try_iter()) {
             match event {
-                Event::Ring(ring) => self.admit(ring),
-                Event::Nudge => {}
-                Event::Stop => is_last = true,
+                RingNews::Ring(ring) => self.admit(ring),
+                RingNews::Nudge => {}
+                RingNews::Stop => is_last = true,
             }
         }
         for process in &mut self.processes {
             process.take(&mut self.symbolizer, &mut chunks);
         }
-        for process in self
-            .processes
-            .extract_if(.., |it| gone.contains(&it.number))
-        {
-            let remark = Remark::Gone {
-                process: process.number,
-            };
-            chunks.extend(process.has_name.then_some(Chunk::Remark(remark)));
+        let is_over = |it: &mut Rings| gone.contains(&it.number);
+        for rings in self.processes.extract_if(.., is_over) {
+            let process = rings.number;
+            if rings.has_name {
+                chunks.push(Chunk::Remark(Remark::Gone { process }));
+            }
         }
         self.quiet = if chunks.len() > 1 { 0 } else { self.quiet + 1 };
         // Records that came after the reading of the clocks need one more.
@@ -196,16 +194,15 @@ impl Rings {
                     pid: self.notes.pid,
                     name,
                 },
-                Note::Stack(number, stack) => Remark::Stack {
-                    process,
-                    number,
-                    frames: symbolizer
-                        .locate(&stack)
-                        .stack
-                        .into_iter()
-                        .take(2)
-                        .collect(),
-                },
+                Note::Stack(number, stack) => {
+                    let mut frames = symbolizer.locate(&stack).stack;
+                    frames.truncate(2);
+                    Remark::Stack {
+                        process,
+                        number,
+                        frames,
+                    }
+                }
             }));
         }
         let records = (0..).zip(records).filter(|(_, bytes)| !bytes.is_empty());

@@ -92,33 +92,25 @@ impl LiveLog {
 
     /// A round is complete.
     pub fn catch_up(&mut self) {
-        self.attempt(|it| {
-            it.playback.settle(&mut it.log)?;
-            Ok(it.log.flush()?)
-        });
+        self.attempt(|it| it.playback.settle(&mut it.log));
+        self.attempt(|it| Ok(it.log.flush()?));
     }
 
     /// The program has made no call for a while.
     pub fn show_open_call(&mut self) {
-        self.attempt(|it| {
-            let call = it.playback.oldest_open_call();
-            match call.and_then(|call| it.log.beginning(call)) {
-                Some(beginning) => Ok(it.log.output.begin_line(beginning)?),
-                None => Ok(()),
-            }
-        });
+        let call = self.playback.oldest_open_call();
+        if let Some(beginning) = call.and_then(|call| self.log.beginning(call)) {
+            self.attempt(|it| Ok(it.log.output.begin_line(beginning)?));
+        }
     }
 
     pub fn close(mut self) -> anyhow::Result<()> {
-        self.attempt(|it| {
-            it.playback.finish(&mut it.log)?;
-            Ok(it.log.flush()?)
-        });
+        self.attempt(|it| it.playback.finish(&mut it.log));
+        self.attempt(|it| Ok(it.log.flush()?));
         match self.error {
             Some(TraceError::Io(error)) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
-            error => {
-                (error.map_or(Ok(()), Err)).with_context(|| cannot_write(&self.log.output.path))
-            }
+            Some(error) => Err(error).context(cannot_write(&self.log.output.path)),
+            None => Ok(()),
         }
     }
 }

@@ -1,6 +1,7 @@
 //! Finds a line of kernel source in the user's files, where an editor can open it.
 
 use clwhy_report::{Excerpt, Finding, Frame};
+use itertools::Itertools;
 use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -15,35 +16,26 @@ const LARGEST_FILE: u64 = 4 << 20;
 pub fn find(finding: &Finding) -> Option<Frame> {
     // Without a program, as under `clwhy kernel`, the user has named the file.
     finding.stack.first()?;
-    let number = finding
-        .kernel
-        .as_ref()
-        .filter(|it| it.file.is_none())?
-        .line?;
-    let excerpt = finding
-        .excerpts
-        .iter()
-        .find(|it| it.line == number && it.origin == Excerpt::KERNEL_SOURCE)?;
+    let kernel = finding.kernel.as_ref().filter(|it| it.file.is_none())?;
+    let number = kernel.line?;
+    let mut excerpts = finding.excerpts.iter();
+    let excerpt = excerpts.find(|it| it.line == number && it.origin == Excerpt::KERNEL_SOURCE)?;
     let wanted = Some(excerpt.text.trim()).filter(|it| it.len() >= SHORTEST_LINE)?;
     let mut found = Vec::new();
     for path in candidates(finding) {
         let bytes = fs::read(&path).unwrap_or_default();
         let text = String::from_utf8_lossy(&bytes);
-        let lines = (1..)
-            .zip(text.lines())
-            .filter(|(_, line)| line.contains(wanted));
-        found.extend(lines.map(|(line, _)| (path.clone(), line)));
+        let indices = text.lines().positions(|line| line.contains(wanted));
+        found.extend(indices.map(|index| (path.clone(), index as u32 + 1)));
     }
     // A file that is passed whole keeps its numbers.
     if found.len() > 1 {
         found.retain(|(path, line)| *line == number && is_kernel_file(path));
     }
-    let [(path, line)] = &found[..] else {
-        return None;
-    };
+    let (path, line) = found.into_iter().exactly_one().ok()?;
     Some(Frame {
         file: Some(path.to_string_lossy().into()),
-        line: Some(*line),
+        line: Some(line),
         ..Frame::default()
     })
 }
@@ -53,16 +45,11 @@ fn is_kernel_file(path: &Path) -> bool {
 }
 
 fn candidates(finding: &Finding) -> impl Iterator<Item = PathBuf> {
-    let frames = finding
-        .stack
-        .iter()
-        .chain(finding.related.iter().flat_map(|it| &it.stack));
+    let related = finding.related.iter().flat_map(|it| &it.stack);
+    let frames = finding.stack.iter().chain(related);
     let sources =
         BTreeSet::from_iter(frames.filter_map(|it| fs::canonicalize(it.file.as_ref()?).ok()));
-    let folders = sources
-        .iter()
-        .filter_map(|it| it.parent())
-        .map(PathBuf::from);
+    let folders = sources.iter().filter_map(|it| Some(it.parent()?.into()));
     let folders = BTreeSet::from_iter(folders.chain(std::env::current_dir()));
     let listing = |folder: &PathBuf| {
         let entries = fs::read_dir(folder).into_iter().flatten().flatten();
@@ -76,9 +63,6 @@ fn candidates(finding: &Finding) -> impl Iterator<Item = PathBuf> {
     let is_small = |path: &PathBuf| {
         fs::metadata(path).is_ok_and(|it| it.is_file() && it.len() <= LARGEST_FILE)
     };
-    sources
-        .into_iter()
-        .chain(kernels)
-        .filter(is_small)
-        .take(MOST_FILES)
+    let files = sources.into_iter().chain(kernels);
+    files.filter(is_small).take(MOST_FILES)
 }

@@ -9,7 +9,7 @@ mod peaks;
 mod recording;
 
 pub(crate) use peaks::add_peaks;
-pub use recording::{of_cut_trace, of_recording};
+pub use recording::of_recording;
 
 use crate::symbols::Symbolizer;
 use clwhy_channel::{Answer, Draft, ProcessId};
@@ -38,11 +38,10 @@ impl Slot {
     }
 }
 
-struct Entry {
+struct OpenDraft {
     draft: Draft,
     answer: Option<Answer>,
     slot: Option<Slot>,
-    count: u64,
     /// The call never returned, or the program crashed after it.
     has_mattered: bool,
 }
@@ -74,7 +73,7 @@ pub struct Triage {
     pub findings: Vec<Finding>,
     /// Notes that wait for their entry to be weighed.
     pub remarks: FxHashMap<Key, String>,
-    entries: FxHashMap<Key, Entry>,
+    entries: FxHashMap<Key, OpenDraft>,
     by_identity: FxHashMap<Identity, usize>,
     /// The findings that become errors if the program fails.
     tentative: FxHashSet<usize>,
@@ -120,11 +119,10 @@ const WORKS_HERE: &str =
 impl Triage {
     /// Holds a draft until it is answered or weighed.
     pub fn open(&mut self, key: Key, draft: Draft) {
-        let entry = |draft| Entry {
+        let entry = |draft| OpenDraft {
             draft,
             answer: None,
             slot: None,
-            count: 1,
             has_mattered: false,
         };
         self.entries
@@ -136,12 +134,6 @@ impl Triage {
             entry.answer = Some(answer);
             self.weigh((process, answer.id), Fate::Open);
         }
-    }
-
-    fn keys_of(&self, process: ProcessId) -> Vec<Key> {
-        let mut keys = Vec::from_iter(self.entries.keys().copied().filter(|it| it.0 == process));
-        keys.sort_by_key(|key| key.1.0);
-        keys
     }
 
     /// The process's entries that are findings of their own so far, each with its index.
@@ -196,9 +188,8 @@ impl Triage {
                     (finding.status, finding.simulated) = (status, simulated);
                 }
                 let remark = self.remarks.remove(&key);
-                finding
-                    .notes
-                    .extend(remark.filter(|it| !finding.notes.contains(it)));
+                let remark = remark.filter(|it| !finding.notes.contains(it));
+                finding.notes.extend(remark);
                 finding.notes.retain(|note| note != WORKS_HERE);
                 if is_attempt || class == FaultClass::Question {
                     self.tentative.insert(slot.finding);
@@ -230,21 +221,17 @@ impl Triage {
     fn enter(&mut self, key: Key, severity: Severity) -> Option<(Slot, bool)> {
         let draft = self.entries.get(&key)?.draft.clone();
         let finding = self.finding(&draft, severity);
-        let root = draft
-            .follows
-            .and_then(|(root, _)| self.entries.get(&(key.0, root))?.slot);
-        let (slot, is_new) = match root {
+        let slot_of = |(root, _)| self.entries.get(&(key.0, root))?.slot;
+        let (slot, is_new) = match draft.follows.and_then(slot_of) {
             Some(root) => self.enter_follower(root.finding, finding),
             None => self.enter_finding(draft.key, finding),
         };
-        let entry = self.entries.get_mut(&key)?;
-        entry.slot = Some(slot);
-        let count = entry.count;
-        *self.count_at(slot) += count;
+        self.entries.get_mut(&key)?.slot = Some(slot);
+        *self.count_at(slot) += 1;
         Some((slot, is_new))
     }
 
-    fn enter_finding(&mut self, key: u64, finding: Finding) -> (Slot, bool) {
+    fn enter_finding(&mut self, key: u64, mut finding: Finding) -> (Slot, bool) {
         let identity = Identity {
             rule: finding.rule.clone(),
             key,
@@ -254,10 +241,8 @@ impl Triage {
         let next = self.findings.len();
         let index = *self.by_identity.entry(identity).or_insert(next);
         if index == next {
-            self.findings.push(Finding {
-                count: 0,
-                ..finding
-            });
+            finding.count = 0;
+            self.findings.push(finding);
         }
         (Slot::of(index), index == next)
     }
@@ -304,15 +289,16 @@ impl Triage {
 
     /// The process is over: its drafts get their final counts, and are forgotten.
     pub fn close(&mut self, process: ProcessId, occurrences: impl Fn(FindingId) -> u64) {
-        for key in self.keys_of(process) {
+        let mut keys = Vec::from_iter(self.entries.keys().copied().filter(|it| it.0 == process));
+        keys.sort_by_key(|key| key.1.0);
+        for &key in &keys {
             self.weigh(key, Fate::Open);
         }
-        for key in self.keys_of(process) {
-            if let Some(entry) = self.entries.remove(&key)
-                && let Some(slot) = entry.slot
-            {
+        for key in keys {
+            if let Some(slot) = self.entries.remove(&key).and_then(|it| it.slot) {
+                // The first was counted when it was entered.
                 let total = self.count_at(slot);
-                *total = total.saturating_add(occurrences(key.1).saturating_sub(entry.count));
+                *total = total.saturating_add(occurrences(key.1).saturating_sub(1));
             }
         }
     }

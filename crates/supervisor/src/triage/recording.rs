@@ -15,13 +15,6 @@ struct Totals {
     exited: bool,
 }
 
-/// Of a trace that lacks its end, and so its findings.
-pub fn of_cut_trace(calls: u64) -> Report {
-    let mut triage = Triage::default();
-    triage.add(&Draft::of_run(&IncompleteCheck::CutTrace.into()));
-    Report::new(calls, triage.findings)
-}
-
 pub fn of_recording(recording: Recording) -> Report {
     let mut triage = Triage::default();
     let mut processes = BTreeMap::<ProcessId, Totals>::new();
@@ -47,9 +40,8 @@ pub fn of_recording(recording: Recording) -> Report {
         }
     }
     for (process, totals) in &processes {
-        triage.close(*process, |id| {
-            totals.occurrences.get(&id).copied().unwrap_or(1)
-        });
+        let occurrences = |id| totals.occurrences.get(&id).copied().unwrap_or(1);
+        triage.close(*process, occurrences);
     }
     let unfinished = processes.values().filter(|totals| !totals.exited).count() as u64;
     // A recording has no exit status, so only a process that never exits is known to have failed.
@@ -63,10 +55,8 @@ pub fn of_recording(recording: Recording) -> Report {
         });
         triage.add(&Draft::of_run(&fault));
     }
-    let calls = processes
-        .values()
-        .map(|totals| totals.calls)
-        .fold(0, u64::saturating_add);
+    let calls = processes.values().map(|totals| totals.calls);
+    let calls = calls.fold(0, u64::saturating_add);
     Report {
         memory,
         ..Report::new(calls, triage.findings)

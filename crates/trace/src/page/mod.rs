@@ -87,8 +87,9 @@ impl Texts {
     }
 }
 
+#[derive(Default)]
 pub struct HtmlPage {
-    tracks: Tracks,
+    tracks: Tracks<MOST_SPANS>,
     labels: Vec<TrackLabel>,
     indices: FxHashMap<TrackKey, usize>,
     texts: Texts,
@@ -96,20 +97,6 @@ pub struct HtmlPage {
     seen: FxHashMap<(u32, u32, bool), u32>,
     undrawn: u64,
     memory: Curve,
-}
-
-impl Default for HtmlPage {
-    fn default() -> Self {
-        Self {
-            tracks: Tracks::new(MOST_SPANS),
-            labels: Vec::new(),
-            indices: FxHashMap::default(),
-            texts: Texts::default(),
-            seen: FxHashMap::default(),
-            undrawn: 0,
-            memory: Curve::default(),
-        }
-    }
 }
 
 impl Observer for HtmlPage {
@@ -120,9 +107,8 @@ impl Observer for HtmlPage {
             ..Span::new(call.start, call.end)
         };
         let is_stable = false;
-        self.add(track, span, [call.id.name(), &call.place.line], || {
-            Spelling { call, is_stable }.whole().to_string()
-        });
+        let detail = || Spelling { call, is_stable }.whole().to_string();
+        self.add(track, span, [call.id.name(), &call.place.line], detail);
     }
 
     fn command(&mut self, command: &Command) {
@@ -143,9 +129,8 @@ impl Observer for HtmlPage {
             cause: caller.map(|it| (it, command.enqueued)),
             ..Span::new(start, end)
         };
-        self.add(track, span, [command.name(), &command.place.line], || {
-            command.describe()
-        });
+        let detail = || command.describe();
+        self.add(track, span, [command.name(), &command.place.line], detail);
     }
 
     fn memory(&mut self, change: &Change) {
@@ -194,10 +179,9 @@ impl HtmlPage {
         let seen = self.seen.entry((span.name, span.place, span.has_failed));
         let seen = seen.or_default();
         *seen = seen.saturating_add(1);
-        let most = if span.has_failed {
-            PINNED_FAILURES
-        } else {
-            PINNED
+        let most = match span.has_failed {
+            true => PINNED_FAILURES,
+            false => PINNED,
         };
         span.is_pinned = *seen <= most;
         (self.tracks).add(track, span, || self.texts.detail(span.is_pinned, detail));

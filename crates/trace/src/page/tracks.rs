@@ -67,30 +67,20 @@ impl Serialize for Span {
     }
 }
 
-pub struct Tracks {
+/// `MOST` spans, which must be at least four times the number of tracks.
+#[derive(Default)]
+pub struct Tracks<const MOST: usize> {
     /// Each in the order of time.
     pub all: Vec<Vec<Span>>,
     pub grain: u64,
     count: usize,
     pinned: usize,
-    most: usize,
 }
 
-impl Tracks {
-    /// `most` must be at least four times the number of tracks.
-    pub fn new(most: usize) -> Self {
-        Self {
-            all: Vec::new(),
-            grain: 0,
-            count: 0,
-            pinned: 0,
-            most,
-        }
-    }
-
+impl<const MOST: usize> Tracks<MOST> {
     /// `describe` gives the detail of a span that stands alone.
     pub fn add(&mut self, track: usize, mut span: Span, describe: impl FnOnce() -> u32) {
-        span.is_pinned &= self.pinned < self.most / 8;
+        span.is_pinned &= self.pinned < MOST / 8;
         self.pinned += usize::from(span.is_pinned);
         let spans = &mut self.all[track];
         if let Some(last) = spans.last_mut() {
@@ -104,13 +94,13 @@ impl Tracks {
         span.detail = describe();
         spans.push(span);
         self.count += 1;
-        if self.count > self.most {
+        if self.count > MOST {
             self.coarsen();
         }
     }
 
     fn coarsen(&mut self) {
-        while self.count > self.most / 4 * 3 && self.grain < u64::MAX {
+        while self.count > MOST / 4 * 3 && self.grain < u64::MAX {
             self.grain = self.grain.saturating_mul(2).max(256);
             for spans in &mut self.all {
                 spans.dedup_by(|next, last| last.absorb(next, self.grain));
@@ -133,7 +123,7 @@ mod tests {
         fn few_spans_still_hold_every_call_its_time_and_its_failure(
             calls in proptest::collection::vec((0..3usize, 0..900u64, 0..900u64, 0..40), 0..400),
         ) {
-            let (mut tracks, mut now) = (Tracks::new(32), 0);
+            let (mut tracks, mut now) = (Tracks::<32>::default(), 0);
             tracks.all.resize(3, Vec::new());
             for &(track, gap, time, luck) in &calls {
                 let mut span = Span::new(now + gap, now + gap + time);

@@ -78,7 +78,7 @@ impl Playback {
             playback.overview.duration = playback.reached;
             playback.end_processes(observer);
         }
-        playback.overview.size = reader.offset();
+        playback.overview.size = reader.offset;
         Ok(playback.overview)
     }
 

@@ -2,15 +2,19 @@
 
 use super::commands::{Commands, command_of};
 use super::effects::{self, CallEffects};
-use super::stream::{Decoded, OpenCall, Stream};
+use super::stream::{OpenCall, Stream};
 use crate::objects::{CallLine, Objects};
 use crate::observer::{Call, CallEnd, CallWords, Change, Execution, Observer, Process, Thread};
 use clwhy_api::CallId;
-use clwhy_channel::trace::record::{Fact, Malformed};
+use clwhy_channel::trace::record::{self, Fact, Malformed};
 use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
+/// Only callbacks nest calls, each with a driver's frames on the stack.
+const DEEPEST_NESTING: usize = 4096;
+
+#[derive(Default)]
 pub struct ProcessState {
     identity: Rc<Process>,
     pub streams: BTreeMap<u32, Stream>,
@@ -27,13 +31,7 @@ impl ProcessState {
     pub fn new(identity: Process) -> Self {
         Self {
             identity: Rc::new(identity),
-            streams: BTreeMap::new(),
-            places: FxHashMap::default(),
-            objects: Objects::default(),
-            commands: Commands::default(),
-            threads: 0,
-            memory: 0,
-            spare: CallWords::default(),
+            ..Self::default()
         }
     }
 
@@ -46,17 +44,18 @@ impl ProcessState {
     ) -> Result<(), Malformed> {
         let stream = self.streams.get_mut(&stream).ok_or(Malformed)?;
         match stream.next_record()? {
-            Decoded::Call {
-                site,
-                id,
-                place,
-                row,
-            } => {
+            (tag @ record::CALL.., row) => {
                 let mut rows = std::mem::take(&mut self.spare);
                 rows.given.extend(row);
+                let site = (tag - record::CALL) as usize;
+                let (id, place) = (stream.sites[site].id, stream.sites[site].place.clone());
+                if rows.given.len() < id.spec().params.len() || stream.open.len() >= DEEPEST_NESTING
+                {
+                    return Err(Malformed);
+                }
                 let mut call = Call {
                     id,
-                    place: place.clone(),
+                    place,
                     thread: stream.thread.clone().ok_or(Malformed)?,
                     depth: stream.open.len(),
                     start: time,
@@ -72,7 +71,7 @@ impl ProcessState {
                     has_timed_command: false,
                 });
             }
-            Decoded::Return(row) => {
+            (record::RETURN, row) => {
                 let mut returned = std::mem::take(&mut self.spare.returned);
                 returned.extend(row);
                 let mut open = stream.open.pop().ok_or(Malformed)?;
@@ -80,33 +79,36 @@ impl ProcessState {
                 open.call.rows.returned = returned;
                 self.conclude(open, observer);
             }
-            Decoded::Unwind => {
+            (record::UNWIND, []) => {
                 let mut call = stream.open.pop().ok_or(Malformed)?.call;
                 (call.end, call.exit) = (time, CallEnd::Exception);
                 observer.call(&call);
             }
-            Decoded::Fact(Fact::Thread { name }) => {
-                close_calls(stream, time, observer);
-                self.threads += 1;
-                stream.thread = Some(Thread::new(self.identity.clone(), self.threads, name).into());
-            }
-            Decoded::Fact(Fact::Site {
-                number,
-                call,
-                arguments,
-                stack,
-            }) => {
-                let fits = |it: &CallId| it.spec().params.len() == usize::from(arguments);
-                let id = CallId::from_name(&call).filter(fits).ok_or(Malformed)?;
-                let unknown = || CallLine {
-                    line: "an unknown place".into(),
-                    caller: None,
-                };
-                let place = self.places.entry(stack).or_insert_with(|| unknown().into());
-                stream.set_site(number as usize, id, place.clone())?;
-            }
-            Decoded::Fact(fact) => stream.open.last_mut().ok_or(Malformed)?.facts.push(fact),
-            Decoded::Command { event, queue } => {
+            (record::FACT, row) => match Fact::from_row(row).ok_or(Malformed)? {
+                Fact::Thread { name } => {
+                    close_calls(stream, time, observer);
+                    self.threads += 1;
+                    stream.thread =
+                        Some(Thread::new(self.identity.clone(), self.threads, name).into());
+                }
+                Fact::Site {
+                    number,
+                    call,
+                    arguments,
+                    stack,
+                } => {
+                    let fits = |it: &CallId| it.spec().params.len() == usize::from(arguments);
+                    let id = CallId::from_name(&call).filter(fits).ok_or(Malformed)?;
+                    let unknown = || CallLine {
+                        line: "an unknown place".into(),
+                        caller: None,
+                    };
+                    let place = self.places.entry(stack).or_insert_with(|| unknown().into());
+                    stream.set_site(number as usize, id, place.clone())?;
+                }
+                fact => stream.open.last_mut().ok_or(Malformed)?.facts.push(fact),
+            },
+            (record::COMMAND, &[event, queue]) => {
                 let open = stream.open.last_mut().ok_or(Malformed)?;
                 open.has_timed_command = true;
                 let queue = self.objects.find(queue).map(|it| it.object);
@@ -114,11 +116,12 @@ impl ProcessState {
                 let earlier = self.commands.expect(event, command, time);
                 earlier.inspect(|it| observer.command(it));
             }
-            Decoded::Times {
-                event,
-                status,
-                times,
-            } => _ = (self.commands.end(event, status, times)).inspect(|it| observer.command(it)),
+            (record::TIMES, &[event, status, ref times @ ..]) => {
+                let times = times.try_into().ok();
+                let ended = self.commands.end(event, status as i32, times);
+                ended.inspect(|it| observer.command(it));
+            }
+            _ => return Err(Malformed),
         }
         Ok(())
     }

@@ -19,11 +19,8 @@ impl Spelling<'_> {
         match (query.answer, AnswerWords::of(query)) {
             (Answer::Text, _) => {
                 let bytes = item.bytes();
-                text(
-                    f,
-                    before_zero(&bytes),
-                    item.is_partial && !bytes.contains(&0),
-                )
+                let has_more = item.is_partial && !bytes.contains(&0);
+                text(f, before_zero(&bytes), has_more)
             }
             (Answer::NamedVersions, _) => {
                 let bytes = item.bytes();
@@ -71,11 +68,6 @@ fn before_zero(bytes: &[u8]) -> &[u8] {
 }
 
 fn version(f: &mut Formatter, packed: u64) -> Result {
-    write!(
-        f,
-        "{}.{}.{}",
-        packed >> 22,
-        packed >> 12 & 0x3ff,
-        packed & 0xfff
-    )
+    let (major, minor, patch) = (packed >> 22, packed >> 12 & 0x3ff, packed & 0xfff);
+    write!(f, "{major}.{minor}.{patch}")
 }

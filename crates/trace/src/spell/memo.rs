@@ -9,10 +9,10 @@ use std::rc::Rc;
 const ENTRIES: usize = 1021;
 
 /// For each few places, the last call from there.
-pub struct Memo(Vec<Entry>);
+pub struct Memo(Vec<SpeltCall>);
 
 #[derive(Default)]
-struct Entry {
+struct SpeltCall {
     /// With the rows, all that the text depends on.
     kind: Option<(CallId, CallEnd, bool)>,
     rows: CallWords,
@@ -21,11 +21,7 @@ struct Entry {
 
 impl Default for Memo {
     fn default() -> Self {
-        Self(
-            std::iter::repeat_with(Entry::default)
-                .take(ENTRIES)
-                .collect(),
-        )
+        Self((0..ENTRIES).map(|_| SpeltCall::default()).collect())
     }
 }
 

@@ -67,10 +67,8 @@ impl Spelling<'_> {
             write!(f, ", image_{name}={size}")?;
         }
         let (levels, samples) = (words[7] as u32, words[7] >> 32);
-        write!(
-            f,
-            ", num_mip_levels={levels}, num_samples={samples}, mem_object="
-        )?;
+        write!(f, ", num_mip_levels={levels}, num_samples={samples}")?;
+        f.write_str(", mem_object=")?;
         self.given_address(f, words[IMAGE_PARENT])?;
         f.write_str("}")
     }
@@ -80,10 +78,8 @@ impl Spelling<'_> {
 pub fn partition(f: &mut Formatter, item: Item) -> Result {
     let mut before = 0;
     list(f, item, |f, word| {
-        match (
-            std::mem::replace(&mut before, word),
-            PARTITION_PROPERTIES.name(word),
-        ) {
+        let previous = std::mem::replace(&mut before, word);
+        match (previous, PARTITION_PROPERTIES.name(word)) {
             (CL_DEVICE_PARTITION_BY_AFFINITY_DOMAIN, None) if word != 0 => {
                 f.write_str(&AFFINITY_FLAGS.spell_flags(word))
             }

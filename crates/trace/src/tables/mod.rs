@@ -6,7 +6,7 @@ mod text;
 pub use sums::Row;
 
 use crate::observer::{Call, Command, Execution, Observer};
-use clwhy_api::CallId;
+use clwhy_api::{CallId, size::counted};
 use serde::Serialize;
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
@@ -95,10 +95,6 @@ impl Tables {
 
     /// Why some commands have no times.
     pub fn notes(&self) -> Vec<String> {
-        let commands = |count| match count {
-            1 => "1 command".to_owned(),
-            _ => format!("{count} commands"),
-        };
         let rows = self.rows();
         let mut rows = rows.kernels.iter().chain(&rows.transfers);
         let estimates = match rows.any(|it| it.estimated > 0) {
@@ -109,11 +105,11 @@ impl Tables {
         };
         let skipped = format!(
             "{} went untimed to keep the program fast: the timeline lacks them{estimates}; `--time-commands all` times every one",
-            commands(self.skipped)
+            counted(self.skipped, "command")
         );
         let unknown = format!(
             "no times are known of {}: the program or the trace ended before they were collected, or the driver gave none",
-            commands(self.unknown)
+            counted(self.unknown, "command")
         );
         let notes = [(self.skipped, skipped), (self.unknown, unknown)].into_iter();
         notes.filter(|it| it.0 > 0).map(|it| it.1).collect()

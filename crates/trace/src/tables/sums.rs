@@ -129,26 +129,16 @@ impl Sums {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::objects::CallLine;
-    use crate::observer::{Process, Thread};
+    use crate::observer::Thread;
     use clwhy_api::CallId;
 
     #[test]
     fn untimed_commands_last_as_long_as_the_timed_ones_of_their_size() {
-        let (number, name) = (1, String::new);
-        let process = Rc::new(Process {
-            number,
-            pid: 1,
-            name: name(),
-        });
         let mut command = Command {
             call: CallId::clEnqueueReadBuffer,
-            thread: Rc::new(Thread::new(process, number, name())),
+            thread: Rc::new(Thread::new(Rc::default(), 1, String::new())),
             depth: 0,
-            place: Rc::new(CallLine {
-                line: name(),
-                caller: None,
-            }),
+            place: Rc::default(),
             enqueued: 0,
             queue: None,
             subject: None,

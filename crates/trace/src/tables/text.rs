@@ -10,31 +10,23 @@ const WIDEST_NAME: usize = 80;
 
 pub fn table([noun, counted]: [&str; 2], rows: &[Row]) -> String {
     let time = |it: Option<u64>| it.map_or("-".into(), |it| units::duration(it).to_string());
-    let all: f64 = rows
-        .iter()
-        .filter_map(|it| it.total)
-        .map(|it| it as f64)
-        .sum();
+    let totals = rows.iter().filter_map(|it| it.total);
+    let all: f64 = totals.map(|it| it as f64).sum();
     let any = |test: &dyn Fn(&Row) -> bool| rows.iter().any(test);
     let has_devices = any(&|it| it.device != rows[0].device);
     let name = |it: &Row| {
         let mut name: String = plain(&it.name).chars().take(WIDEST_NAME).collect();
-        name += if name.len() < it.name.len() {
-            "..."
-        } else {
-            ""
-        };
+        if name.len() < it.name.len() {
+            name += "...";
+        }
         match it.device.as_ref().filter(|_| has_devices) {
             Some(device) => format!("{name} on {}", plain(device)),
             None => name,
         }
     };
-    let total = |it: &Row| {
-        format!(
-            "{}{}",
-            if it.estimated > 0 { "~" } else { "" },
-            time(it.total)
-        )
+    let total = |it: &Row| match it.estimated {
+        0 => time(it.total),
+        _ => format!("~{}", time(it.total)),
     };
     let share = |it: &Row| match it.total {
         Some(total) if all > 0.0 => format!("{:.1}%", total as f64 / all * 100.0),
@@ -49,17 +41,14 @@ pub fn table([noun, counted]: [&str; 2], rows: &[Row]) -> String {
         }
     };
     let bandwidth = |it: &Row| it.bytes_per_second.map_or("-".into(), units::bandwidth);
+    let (has_failed, has_untimed) = (any(&|it| it.failed > 0), any(&|it| it.timed < it.count));
     let has_bytes = any(&|it| it.bytes.is_some());
     type Column<'a> = (&'a str, bool, &'a dyn Fn(&Row) -> String);
     let columns: [Column; _] = [
         (noun, true, &name),
         (counted, true, &|it| it.count.to_string()),
-        ("Failed", any(&|it| it.failed > 0), &|it| {
-            it.failed.to_string()
-        }),
-        ("Timed", any(&|it| it.timed < it.count), &|it| {
-            it.timed.to_string()
-        }),
+        ("Failed", has_failed, &|it| it.failed.to_string()),
+        ("Timed", has_untimed, &|it| it.timed.to_string()),
         ("Total", true, &total),
         ("Share", true, &share),
         ("Mean", true, &|it| time(it.mean)),

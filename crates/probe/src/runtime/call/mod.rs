@@ -9,11 +9,11 @@ use crate::runtime::python::Python;
 use crate::runtime::{Thread, routes};
 use clwhy_api::status::*;
 use clwhy_api::{CallId, Effect, Status};
-use clwhy_channel::Circumstances;
 use clwhy_channel::shared::Entry;
 use clwhy_model::binding::Traits;
 use clwhy_model::host::CallOrigin;
 use clwhy_model::{FindingId, StackId};
+use clwhy_sys::circumstances::Circumstances;
 use clwhy_sys::limits::{self, Limit};
 use std::cell::Cell;
 
@@ -159,14 +159,11 @@ impl<'a> CallInProgress<'a> {
         let loader = os::library_of(routes::target(self.route, CallId::clGetPlatformIDs) as u64);
         // Without the executable, which comes first, the programs of a test suite share one diagnosis.
         let libraries = os::modules().into_iter().skip(1);
-        let bytes = std::ffi::OsString::into_encoded_bytes;
         Circumstances {
-            loader: loader.filter(|path| os::is_loader(path)),
-            environment: std::env::vars_os()
-                .map(|it| (bytes(it.0), bytes(it.1)))
-                .collect(),
+            loader: loader.filter(|path| os::is_loader(path)).map(Into::into),
+            environment: std::env::vars_os().collect(),
             address_space_limit: limits::get(Limit::AddressSpace),
-            libraries: libraries.map(|it| it.path).collect(),
+            libraries: libraries.map(|it| it.path.into()).collect(),
         }
     }
 }

@@ -5,9 +5,10 @@ use crate::os;
 use crate::runtime::debugger;
 use clwhy_channel::recording::Event;
 use clwhy_channel::shared::MOST_FINDINGS;
-use clwhy_channel::{Answer, Circumstances, Draft, Message, Reply, SharedState};
+use clwhy_channel::{Answer, Draft, Message, Reply, SharedState};
 use clwhy_model::rules::process::incomplete_check::IncompleteCheck;
 use clwhy_model::{DeferredCheck, Fault, FaultClass, FindingId, Site, lock};
+use clwhy_sys::circumstances::Circumstances;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::sync::atomic::Ordering::Relaxed;
 

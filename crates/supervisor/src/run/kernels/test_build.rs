@@ -62,7 +62,7 @@ pub fn try_out(test: TestBuild, time_limit: Duration) -> Result<(), Mishap> {
         ..Conditions::default()
     };
     let job = TestBuilding {
-        loader: test.circumstances.loader.map(PathBuf::from),
+        loader: test.circumstances.loader,
         device: test.device,
         source: test.source,
         kernel: test.kernel,

@@ -56,9 +56,8 @@ impl Session {
         // A program that the user stops has not failed, and a test runner has judged its own tests.
         if has_failed && exit.signal().is_none_or(signals::is_crash) {
             let all = 0..presenter.triage.findings.len();
-            presenter
-                .triage
-                .blame(all.filter(|it| !self.checkpoints.has_told(*it)));
+            let untold = all.filter(|it| !self.checkpoints.has_told(*it));
+            presenter.triage.blame(untold);
         }
         self.checkpoints.excuse(&mut presenter);
         presenter.show_all();

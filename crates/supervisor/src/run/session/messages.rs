@@ -36,9 +36,8 @@ impl Session {
                 site,
                 check: DeferredCheck::Fault(Fault::KernelStack(launch)),
             } => {
-                process
-                    .launches
-                    .note(id, site, *launch, |build| builds.source((sender, build)));
+                let source = |build| builds.source((sender, build));
+                process.launches.note(id, site, *launch, source);
             }
             Message::Footprints { build } => builds.ask_footprints((sender, build), request),
             Message::Deferred { id, site, check } => builds.defer((sender, id), site, check),
@@ -59,9 +58,8 @@ impl Session {
                 request.reply(&Reply::Shown, None);
             }
             Message::Site { site, slot } => {
-                let fails = self
-                    .sites
-                    .add(process, &mut presenter.triage.symbolizer, site, slot);
+                let symbolizer = &mut presenter.triage.symbolizer;
+                let fails = self.sites.add(process, symbolizer, site, slot);
                 request.reply(&Reply::Fail(fails), None);
             }
             Message::Control(message) => {

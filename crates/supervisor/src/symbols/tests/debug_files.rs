@@ -36,7 +36,7 @@ fn a_frame_has_its_column_its_whole_path_and_the_address_of_the_call() {
     let project = project();
     let addresses =
         project.addresses("mkdir build; cd build; gcc -g ../app.c -L.. -ltracer -o ../app; cd ..");
-    let frame = &Symbolizer::default().merge(&addresses, Vec::new()).stack[0];
+    let frame = &locate(&addresses, Vec::new()).stack[0];
     assert_eq!(frame.file.as_deref(), project.root.join("app.c").to_str());
     assert_eq!(frame.column, Some(18));
     assert_eq!(frame.offset, Some(addresses[0].1 - 1));
@@ -112,7 +112,7 @@ fn a_stripped_function_does_not_take_the_name_of_its_neighbour() {
 #[test]
 fn a_program_of_the_distribution_is_sent_to_its_debug_package() {
     let address = ("/bin/sh".into(), 2);
-    let located = Symbolizer::default().merge(&[address], Vec::new());
+    let located = locate(&[address], Vec::new());
     assert!(located.advice.unwrap().contains("debug package"));
 }
 
@@ -121,12 +121,8 @@ fn a_program_that_was_rebuilt_is_read_again() {
     let project = project();
     let mut symbolizer = Symbolizer::default();
     let mut first_frame = |script| {
-        brief(
-            &symbolizer
-                .merge(&project.addresses(script), Vec::new())
-                .stack,
-        )
-        .remove(0)
+        let located = symbolizer.merge(&project.addresses(script), Vec::new());
+        brief(&located.stack).remove(0)
     };
     assert_eq!(first_frame(BUILD), "inner app.c:3");
     assert_eq!(
@@ -141,7 +137,7 @@ fn a_module_that_is_gone_or_is_no_program_still_gives_its_address() {
     project.shell("mkfifo pipe");
     for name in ["deleted", "app.c", "pipe"] {
         let address = (project.root.join(name).display().to_string(), 0x1235);
-        let located = Symbolizer::default().merge(&[address], Vec::new());
+        let located = locate(&[address], Vec::new());
         assert_eq!(located.stack[0].offset, Some(0x1234));
         assert!(located.advice.unwrap().contains("cannot be read"));
     }
@@ -166,12 +162,7 @@ fn a_damaged_module_still_gives_a_frame() {
             bytes[at] = byte;
         }
         fs::write(&addresses[0].0, bytes).unwrap();
-        prop_assert!(
-            !Symbolizer::default()
-                .merge(&addresses, Vec::new())
-                .stack
-                .is_empty()
-        );
+        prop_assert!(!locate(&addresses, Vec::new()).stack.is_empty());
         Ok(())
     });
     outcome.unwrap();

@@ -37,12 +37,9 @@ struct Project {
 
 impl Project {
     fn new(files: &[(&str, &str)]) -> Self {
-        let folder = TempDir::new().unwrap();
-        let root = folder.path().canonicalize().unwrap();
-        let project = Self {
-            _folder: folder,
-            root,
-        };
+        let _folder = TempDir::new().unwrap();
+        let root = _folder.path().canonicalize().unwrap();
+        let project = Self { _folder, root };
         let tracer = ("tracer.c", include_str!("programs/tracer.c"));
         for (name, text) in files.iter().chain([&tracer]) {
             let path = project.root.join(name);
@@ -80,11 +77,15 @@ impl Project {
 
     fn locate(&self, script: &str) -> Located {
         let mut symbolizer = Symbolizer {
-            debug_root: self.root.join("debug-root"),
+            debug_root: Some(self.root.join("debug-root")),
             ..Symbolizer::default()
         };
         symbolizer.merge(&self.addresses(script), Vec::new())
     }
+}
+
+fn locate(native: &[CodeAddress], script: Vec<Frame>) -> Located {
+    Symbolizer::default().merge(native, script)
 }
 
 /// `function file:line` for each frame, or `function module` without a line.

@@ -23,7 +23,7 @@ fn through_pyopencl(files: &[&str]) -> Located {
         "/usr/bin/python3.11",
         "/lib/libc.so.6",
     ]);
-    Symbolizer::default().merge(&native, script(files))
+    locate(&native, script(files))
 }
 
 #[test]
@@ -65,27 +65,16 @@ fn an_installed_application_is_shown_rather_than_its_launcher() {
 
 #[test]
 fn an_extension_with_debug_information_stays_ahead_of_the_script() {
-    let project = Project::new(&[
-        (
-            "fast.c",
-            "int trace(void);\nint blur(void) { return trace(); }",
-        ),
-        (
-            "app.c",
-            "int blur(void);\nint main(void) { return blur(); }",
-        ),
-    ]);
+    let fast = "int trace(void);\nint blur(void) { return trace(); }";
+    let app = "int blur(void);\nint main(void) { return blur(); }";
+    let project = Project::new(&[("fast.c", fast), ("app.c", app)]);
     let stack_with = |flag, then| {
         let mut native = project.addresses(&format!(
             "mkdir -p site-packages; gcc {flag} -shared -fPIC fast.c $LINK -o site-packages/fast.so
              gcc app.c \"$PWD/site-packages/fast.so\" $LINK -o app; {then}"
         ));
         native.splice(1.., modules(&["/opt/python/lib/libpython3.12.so.1.0"]));
-        brief(
-            &Symbolizer::default()
-                .merge(&native, script(&["/project/run.py"]))
-                .stack,
-        )
+        brief(&locate(&native, script(&["/project/run.py"])).stack)
     };
     assert_eq!(stack_with("-g", ""), ["blur fast.c:2", "f run.py:7"]);
     assert_eq!(stack_with("-g0", ""), ["f run.py:7"]);
@@ -95,8 +84,5 @@ fn an_extension_with_debug_information_stays_ahead_of_the_script() {
 
 #[test]
 fn an_empty_stack_locates_nothing() {
-    assert_eq!(
-        Symbolizer::default().merge(&[], Vec::new()),
-        Located::default()
-    );
+    assert_eq!(locate(&[], Vec::new()), Located::default());
 }

@@ -38,14 +38,9 @@ fn the_cpp_bindings_and_the_standard_library_are_looked_through() {
             ["upload app.cpp:5", "main app.cpp:9"],
             "{compiler}"
         );
-        let through = located
-            .through
-            .iter()
-            .map(|f| f.function.as_deref().unwrap());
-        assert_eq!(
-            Vec::from_iter(through),
-            ["cl::Buffer::Buffer", "std::make_unique"]
-        );
+        let through = located.through.into_iter().map(|it| it.function.unwrap());
+        let wrappers = ["cl::Buffer::Buffer", "std::make_unique"];
+        assert_eq!(Vec::from_iter(through), wrappers);
     }
 }
 
@@ -73,16 +68,9 @@ fn a_vendored_binding_is_known_by_its_file() {
 
 #[test]
 fn a_library_is_a_wrapper_only_while_it_has_no_debug_information() {
-    let project = Project::new(&[
-        (
-            "blas.c",
-            "int trace(void);\nint gemm(void) { return trace(); }",
-        ),
-        (
-            "app.c",
-            "int gemm(void);\nint main(void) { return gemm(); }",
-        ),
-    ]);
+    let blas = "int trace(void);\nint gemm(void) { return trace(); }";
+    let app = "int gemm(void);\nint main(void) { return gemm(); }";
+    let project = Project::new(&[("blas.c", blas), ("app.c", app)]);
     let with = |flag| {
         project.locate(&format!(
             "gcc {flag} -shared -fPIC blas.c $LINK -o libblas.so; gcc -g app.c -lblas $LINK -o app"
