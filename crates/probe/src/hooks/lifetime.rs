@@ -7,7 +7,7 @@ use crate::runtime::routes::{self, RouteOrigin};
 use crate::runtime::{Process, Thread, report_accepted};
 use crate::stages::{self, injection::INJECTOR};
 use clwhy_api::CallId;
-use clwhy_channel::Settings;
+use clwhy_channel::{Message, Settings};
 use clwhy_model::rules::resources::leak::ProcessEnd;
 use clwhy_model::{LiveObjects, exit};
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -66,9 +66,11 @@ fn report_at_exit(process: &Process) {
         if let Some(injector) = INJECTOR.get() {
             injector.count_what_is_left(process);
         }
-        if let Some(tallies) = process.link.send_census(last_census(process), true) {
+        let (tallies, at_exit) = (last_census(process), true);
+        match process.link.is_supervised() {
+            true => _ = process.link.send(|| Message::Census { tallies, at_exit }),
             // A recording knows neither the exit status nor the language.
-            report_accepted(process, exit::leaks(tallies, ProcessEnd::Untidy));
+            false => report_accepted(process, exit::leaks(tallies, ProcessEnd::Untidy)),
         }
     }
     process.link.record_totals(&process.shared)

@@ -1,39 +1,31 @@
-//! Every hooked call: check first, then forward, then learn from the answer.
+//! The ways in, and the full path of a call: check first, then forward, then learn from the answer.
 
-mod brief;
 mod call_log;
 mod entry;
+mod fast_path;
 mod heap_events;
 mod layer;
 mod lifetime;
-mod plain;
-mod unfollowed;
 
-use brief::hook_brief;
-use plain::{hook_launch, hook_new_buffer, hook_release};
+mod unfollowed;
 
 use crate::arch::Caller;
 use crate::runtime::{
-    Active, CallInProgress, Thread, attempt, debugger, forward, guarded, outcome_of, routes,
+    Active, CallInProgress, Thread, attempt, debugger, forward, guarded, heap, outcome_of, routes,
 };
-use crate::stages;
-use crate::stages::injection::INJECTOR;
-use crate::stages::{controls, trace};
+use crate::stages::{self, controls, injection::INJECTOR, trace};
 use clwhy_api::param::Meaning;
 use clwhy_api::status::{CL_OUT_OF_RESOURCES, CL_SUCCESS};
 use clwhy_api::{Address, CallId, Effect, Kind, Words};
-use clwhy_model::host::ProgramMemory;
+
 use clwhy_model::rules::process::gap::Gap;
 use clwhy_model::{Outcome, Passage};
 
-/// The thread, if it is in no call. A probe that gives up bars the short ways.
-#[inline(always)]
-fn idle(attached: Option<&'static Thread>) -> Option<&'static Thread> {
-    attached.filter(|it| it.active.get() == Active::NONE)
-}
+/// What a hook is given of the calling thread: None until its first call.
+type Attached = Option<&'static Thread>;
 
 #[inline(never)]
-fn hook(caller: &Caller, id: CallId, attached: Option<&'static Thread>) -> u64 {
+extern "C-unwind" fn full_path(caller: &Caller, id: CallId, attached: Attached) -> u64 {
     let route = routes::of_call(caller, id);
     let passing = attached.and_then(|it| Some((it, it.active.get().passing(id, route)?)));
     let Some((thread, passing)) = passing else {
@@ -54,7 +46,7 @@ fn pass_on(caller: &Caller, id: CallId, route: usize) -> u64 {
 }
 
 #[inline(never)]
-fn begin(caller: &Caller, id: CallId, route: usize, attached: Option<&'static Thread>) -> u64 {
+fn begin(caller: &Caller, id: CallId, route: usize, attached: Attached) -> u64 {
     let thread = match attached {
         Some(thread) => thread.process.is_checking().then_some(thread),
         None => lifetime::attach_thread(),
@@ -78,16 +70,6 @@ fn begin(caller: &Caller, id: CallId, route: usize, attached: Option<&'static Th
     }
 }
 
-/// For a call that took a short way.
-#[cold]
-#[inline(never)]
-fn conclude_refused(call: &CallInProgress, words: &Words, outcome: Outcome) -> u64 {
-    (call.entry).finish(call.id, outcome.status.unwrap_or(CL_OUT_OF_RESOURCES));
-    conclude(call, &mut new_passage(call, words), outcome);
-    debugger::stop_if_requested();
-    outcome.returned
-}
-
 /// Makes a call, and records it if there is a trace.
 #[inline(always)]
 fn traced(call: &CallInProgress, words: &[u64], make: impl FnOnce() -> Outcome) -> Outcome {
@@ -101,13 +83,8 @@ fn traced(call: &CallInProgress, words: &[u64], make: impl FnOnce() -> Outcome) 
 }
 
 fn new_passage<'a>(call: &'a CallInProgress, words: &'a Words) -> Passage<'a> {
-    Passage::new(
-        &call.thread.process.model,
-        &call.thread.cache,
-        call,
-        call.id,
-        words,
-    )
+    let (model, cache) = (&call.thread.process.model, &call.thread.cache);
+    Passage::new(model, cache, call, call.id, words)
 }
 
 #[inline(never)]
@@ -157,28 +134,24 @@ fn checked(call: &CallInProgress, words: &mut Words, nested: bool) -> u64 {
         };
         outcome_of(call.id, words, returned)
     });
-    let implied = if outcome.is_refusal(call.id) {
-        CL_OUT_OF_RESOURCES
-    } else {
-        CL_SUCCESS
+    let is_refused = outcome.is_refusal(call.id);
+    let implied = match is_refused {
+        true => CL_OUT_OF_RESOURCES,
+        false => CL_SUCCESS,
     };
     call.entry.finish(call.id, status.unwrap_or(implied));
     conclude(call, &mut passage, outcome);
-    if !outcome.is_refusal(call.id) {
+    if !is_refused {
         attempt(call, || call_log::note_results(call, words, returned));
     }
     debugger::stop_if_requested();
 
-    match call.id {
-        _ if returned == 0 => 0,
-        CallId::clGetExtensionFunctionAddress => {
-            hook_extension(call, 0, Address(words[0]), returned)
-        }
-        CallId::clGetExtensionFunctionAddressForPlatform => {
-            hook_extension(call, words[0], Address(words[1]), returned)
-        }
-        _ => returned,
-    }
+    let (platform, name) = match call.id {
+        CallId::clGetExtensionFunctionAddress if returned != 0 => (0, words[0]),
+        CallId::clGetExtensionFunctionAddressForPlatform if returned != 0 => (words[0], words[1]),
+        _ => return returned,
+    };
+    hook_extension(call, platform, Address(name), returned)
 }
 
 #[inline(never)]
@@ -190,16 +163,13 @@ fn conclude(call: &CallInProgress, passage: &mut Passage, outcome: Outcome) {
             thread.forget_pages();
         } else if call.id.spec().effect == Effect::Creates(Kind::Context) {
             thread.process.shared.note_context();
-            let mut dispatch_table = [0; 8];
-            if call.read(Address(outcome.returned), &mut dispatch_table) {
-                crate::runtime::heap::note_driver(u64::from_ne_bytes(dispatch_table));
-            }
+            thread
+                .word(outcome.returned)
+                .inspect(|table| heap::note_driver(*table));
         }
         passage.after(outcome);
     };
-    if thread.process.is_checking() {
-        thread.process.guard(after);
-    }
+    attempt(call, after);
 }
 
 #[cold]

@@ -52,8 +52,9 @@ impl Active {
     }
 
     /// Of a call that runs no callback, so that the routes that it has passed need not be noted.
+    /// The entry routine knows this form.
     #[inline(always)]
-    pub fn brief(id: CallId) -> Self {
+    pub fn without_callbacks(id: CallId) -> Self {
         Self(!(id as u64))
     }
 
@@ -62,7 +63,7 @@ impl Active {
     #[inline(always)]
     pub fn passing(self, id: CallId, route: usize) -> Option<Self> {
         let same_call = self.0 >> 32 == id as u64 + 1 && self.0 & 1 << route == 0;
-        if self == Self::PROBE || self == Self::brief(id) {
+        if self == Self::PROBE || self == Self::without_callbacks(id) {
             return Some(self);
         }
         same_call.then_some(Self(self.0 | 1 << route))

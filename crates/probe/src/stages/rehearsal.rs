@@ -3,6 +3,7 @@
 use crate::runtime::{CallInProgress, Next, Refuser, attempt, consult, outcome_of, refuse};
 use clwhy_api::status::*;
 use clwhy_api::{Address, CallId, Functions, Handle, Status, Words};
+use clwhy_channel::Message;
 use clwhy_model::rehearsal::{self, Commitment};
 use clwhy_model::{Check, Rehearsal};
 
@@ -44,9 +45,11 @@ pub fn perform(call: &CallInProgress, check: &Check, words: &Words, next: Next) 
         // SAFETY: the driver has just written an answer of this length there.
         unsafe { (destination.0 as *mut u8).copy_from(answer.as_ptr(), answer.len()) };
     }
-    for shortfall in consult(call, || Some(rehearsal::shortfalls(check, new))).unwrap_or_default() {
-        attempt(call, || call.thread.process.link.note_shortfall(shortfall));
-    }
+    attempt(call, || {
+        for shortfall in rehearsal::shortfalls(check, new) {
+            (call.thread.process.link).send(|| Message::Shortfall(shortfall));
+        }
+    });
     outcome.returned
 }
 

@@ -8,11 +8,11 @@
 /// that makes that call along that route.
 ///
 /// - `hooks` has a function for each call. It takes the caller, the call and the thread's state.
-/// - `cramped` holds the one that is taken instead where the stack may be short of room.
+/// - `low_on_stack` holds the one that is taken instead where the stack may be short of room.
 /// - `active` is the offset of a word in the thread's state. While that is the complement of a call's
 ///   number, the same call goes straight on to its function in `targets`, by route and call.
 macro_rules! call_entry {
-    (hooks: $hooks:path, cramped: $cramped:path, active: $active:expr, targets: $targets:path,
+    (hooks: $hooks:path, low_on_stack: $low_on_stack:path, active: $active:expr, targets: $targets:path,
         routes: $routes:expr $(,)?) => {
         /// Expects the selector in `r11`.
         #[unsafe(naked)]
@@ -35,7 +35,7 @@ macro_rules! call_entry {
                 "mov %rax, %rdx",
                 "lea {hooks}(%rip), %rax",
                 "lea (%rax, %rsi, 8), %rax",
-                "lea {cramped}(%rip), %rcx",
+                "lea {low_on_stack}(%rip), %rcx",
                 "cmovae %rcx, %rax",
                 "call *(%rax)",
                 ".globl clwhy_return_from_hook",
@@ -46,7 +46,7 @@ macro_rules! call_entry {
                 "ret",
                 ".cfi_endproc",
                 hooks = sym $hooks,
-                cramped = sym $cramped,
+                low_on_stack = sym $low_on_stack,
                 options(att_syntax),
             )
         }

@@ -10,7 +10,7 @@ use std::ptr::null_mut;
 use std::sync::atomic::AtomicPtr;
 use std::sync::atomic::Ordering::{AcqRel, Acquire};
 
-/// With less than this left, a stack is cramped.
+/// With less than this left, the work moves.
 const MARGIN: u64 = 192 << 10;
 /// The driver and its compiler run there too. Only the pages that are used take memory.
 const SPARE_BYTES: u64 = 16 << 20;
@@ -90,14 +90,14 @@ impl Drop for SpareStack {
 pub fn with_room<R: Default>(mut work: impl FnMut() -> R) -> R {
     let mut result = R::default();
     let mut run = || result = work();
-    match spare_if_cramped() {
+    match spare_if_needed() {
         Some(spare) => spare.run(&mut run),
         None => run(),
     }
     result
 }
 
-fn spare_if_cramped() -> Option<SpareStack> {
+fn spare_if_needed() -> Option<SpareStack> {
     let mut room = current_room();
     if room.holds(stack_pointer()) {
         return None;

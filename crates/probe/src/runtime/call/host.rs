@@ -2,23 +2,17 @@
 
 use super::{CallInProgress, Refuser};
 use crate::os;
-
 use crate::runtime::python::Python;
 use crate::runtime::reporting::folded;
 use crate::runtime::{driver, heap};
-use clwhy_api::Functions;
+
 use clwhy_api::constants::CL_DEVICE_TYPE_ALL;
-use clwhy_api::{Address, CallId, Handle, Status};
-use clwhy_channel::Answer;
+use clwhy_api::{Address, CallId, Functions, Handle, Status};
+use clwhy_channel::{Answer, Message};
 use clwhy_launch::footprint::{Footprint, Unread};
 use clwhy_launch::program::{Digest, NoSource, Recipe, Translation};
 use clwhy_launch::signature::Signature;
-use clwhy_model::host::AddressSpace;
-use clwhy_model::host::CallOrigin;
-use clwhy_model::host::Driver;
-use clwhy_model::host::Machine;
-use clwhy_model::host::ProgramMemory;
-use clwhy_model::host::Sources;
+use clwhy_model::host::{AddressSpace, CallOrigin, Driver, Machine, ProgramMemory, Sources};
 use clwhy_model::{
     Build, CardQuestion, DeferredCheck, Fault, FaultClass, FindingId, Frame, Gauge, HeapBlock,
     Lapse, LiveObjects, RehearsedDevice, Reporter, Site, StackId, Surroundings, ThreadId, Variable,
@@ -102,8 +96,7 @@ impl CallOrigin for CallInProgress<'_> {
     }
 
     fn stack_at(&self, instruction: u64) -> StackId {
-        let process = self.thread.process;
-        process.intern_stack(vec![instruction])
+        self.thread.process.intern_stack(vec![instruction])
     }
 
     fn inherit_stack(&self, forks: usize, stack: StackId) -> StackId {
@@ -174,7 +167,10 @@ impl Driver for CallInProgress<'_> {
 
 impl Sources for CallInProgress<'_> {
     fn foresee(&self, build: &Build) {
-        self.thread.process.link.send_build(build);
+        self.thread.process.link.send(|| Message::Build {
+            id: build.id,
+            translation: build.translation.clone(),
+        });
     }
 
     fn remember_binary(&self, binary: Digest, recipe: Recipe) {
@@ -296,7 +292,8 @@ impl Reporter for CallInProgress<'_> {
     }
 
     fn note_growth(&self, leaks: Vec<LiveObjects>) {
-        self.thread.process.link.send_census(leaks, false);
+        let (tallies, at_exit) = (leaks, false);
+        (self.thread.process.link).send(|| Message::Census { tallies, at_exit });
     }
 
     fn note_wait(&self, wait: Option<&Wait>) {

@@ -70,7 +70,7 @@ impl<'a> CallInProgress<'a> {
         self.caller.words(self.id)
     }
 
-    /// For a call that is too brief to be worth a stack, the log's return address must do.
+    /// For a call that is too cheap to be worth a stack, the log's return address must do.
     #[inline(always)]
     pub fn note_stack_for_a_crash(&self) {
         self.thread.process.give_up_if_memory_is_short();

@@ -24,6 +24,18 @@ pub(super) struct Findings {
     remarked: FxHashSet<FindingId>,
 }
 
+/// A recording is read without the process, so it gets the finding in words.
+fn found(
+    id: FindingId,
+    fault: &Fault,
+    class: FaultClass,
+    site: Site,
+    shared: &SharedState,
+) -> Event {
+    let draft = Draft::in_process(fault, class, Some(site), shared, &os::modules()).into();
+    Event::Found { id, draft }
+}
+
 impl Link {
     /// Counts an occurrence, and says whether it is the first.
     pub fn count(
@@ -68,16 +80,7 @@ impl Link {
         if let Some(circumstances) = circumstances {
             self.send(|| Message::Circumstances(circumstances));
         }
-        let draft = || {
-            Box::new(Draft::in_process(
-                &fault,
-                class,
-                Some(site),
-                shared,
-                &os::modules(),
-            ))
-        };
-        if !self.record(|| Event::Found { id, draft: draft() })
+        if !self.record(|| found(id, &fault, class, site, shared))
             && !self.send(|| Message::Found {
                 id,
                 site,
@@ -113,8 +116,8 @@ impl Link {
             self.record(|| Event::Answered(answer));
         }
         // Otherwise the finding lands in the middle of the exception's traceback.
-        if let Some(client) = self.client().filter(|_| will_raise) {
-            _ = client.ask(&Message::Flush, REPLY_TIME_LIMIT);
+        if will_raise {
+            self.ask(Message::Flush, REPLY_TIME_LIMIT);
         }
         if confirms {
             self.stop_at(answer.id);
@@ -122,10 +125,10 @@ impl Link {
     }
 
     fn stop_at(&self, id: FindingId) {
-        if let Some(client) = self.client().filter(|_| self.settings.break_on_error) {
+        if self.settings.break_on_error {
             let debugged = os::is_debugged();
-            let reply = client.ask(&Message::Break { id, debugged }, REPLY_TIME_LIMIT);
-            if debugged && !matches!(reply, Ok((Reply::Suppressed, _))) {
+            let reply = self.ask(Message::Break { id, debugged }, REPLY_TIME_LIMIT);
+            if debugged && !matches!(reply, Some(Reply::Suppressed)) {
                 debugger::request_stop();
             }
         }
@@ -156,9 +159,7 @@ impl Link {
             }
         } else if let Some((fault, class)) = check.verdict() {
             // A recording has no front end to ask.
-            let draft = Draft::in_process(&fault, class, Some(site), shared, &os::modules());
-            let draft = Box::new(draft);
-            self.record(|| Event::Found { id, draft });
+            self.record(|| found(id, &fault, class, site, shared));
         }
         id
     }

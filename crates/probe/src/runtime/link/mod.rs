@@ -12,7 +12,7 @@ use clwhy_channel::{
     SharedState,
 };
 use clwhy_model::rules::kernels::unchecked_kernel::Mishap;
-use clwhy_model::{Build, Fault, FindingId, LiveObjects, lock};
+use clwhy_model::{FindingId, lock};
 use findings::{Findings, UNREPORTED};
 use std::hash::{BuildHasher, RandomState};
 use std::io::Write;
@@ -45,33 +45,22 @@ impl Link {
             std::env::var_os(CHANNEL_VARIABLE).or_else(|| os::inherited_socket().map(Into::into));
         let (destination, settings, shared) = match socket {
             Some(path) => {
-                let stranger = Client {
-                    path: path.into(),
-                    process: ProcessId::default(),
-                };
-                let (Reply::Welcome { process, settings }, file) =
-                    stranger.ask(&Message::Hello, REPLY_TIME_LIMIT).ok()?
-                else {
+                let (path, process) = (path.into(), ProcessId::default());
+                let mut client = Client { path, process };
+                let reply = client.ask(&Message::Hello, REPLY_TIME_LIMIT).ok()?;
+                let (Reply::Welcome { process, settings }, Some(memory)) = reply else {
                     return None;
                 };
-                (
-                    Destination::Clwhy(Client {
-                        process,
-                        ..stranger
-                    }),
-                    settings,
-                    MappedState::map(&file?).ok()?,
-                )
+                client.process = process;
+                let shared = MappedState::map(&memory).ok()?;
+                (Destination::Clwhy(client), settings, shared)
             }
             None => {
                 let path = std::path::absolute(std::env::var_os(RECORD_VARIABLE)?).ok()?;
                 // Process ids repeat, in containers and over time. JSON readers keep 53 bits.
                 let process = ProcessId(RandomState::new().hash_one(std::process::id()) >> 11);
-                (
-                    Destination::Recording { path, process },
-                    Settings::default(),
-                    MappedState::private().ok()?,
-                )
+                let recording = Destination::Recording { path, process };
+                (recording, Settings::default(), MappedState::private().ok()?)
             }
         };
         let link = Self {
@@ -98,7 +87,7 @@ impl Link {
     }
 
     /// Whether it was delivered. A recording has no use for the message, so it is not made.
-    fn send(&self, message: impl FnOnce() -> Message) -> bool {
+    pub fn send(&self, message: impl FnOnce() -> Message) -> bool {
         self.client()
             .is_some_and(|client| client.send(&message()).is_ok())
     }
@@ -142,35 +131,11 @@ impl Link {
         }
     }
 
-    pub fn note_shortfall(&self, fault: Fault) {
-        self.send(|| Message::Shortfall(fault));
-    }
-
-    pub fn send_build(&self, build: &Build) {
-        self.send(|| Message::Build {
-            id: build.id,
-            translation: build.translation.clone(),
-        });
-    }
-
     pub fn tell_of_launch(&self, launched: Launched) {
         self.send(|| Message::Launched(launched));
     }
 
     pub fn tell_of_mishap(&self, number: u16, mishap: Mishap) {
         self.send(|| Message::Instrumented(InstrumentedMessage::Failed(number, mishap)));
-    }
-
-    /// Returns the tallies if there is no clwhy process to judge them.
-    pub fn send_census(
-        &self,
-        tallies: Vec<LiveObjects>,
-        at_exit: bool,
-    ) -> Option<Vec<LiveObjects>> {
-        match self.client() {
-            Some(client) => _ = client.send(&Message::Census { tallies, at_exit }),
-            None => return Some(tallies),
-        }
-        None
     }
 }

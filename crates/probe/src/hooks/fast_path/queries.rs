@@ -1,67 +1,63 @@
-//! The short way for queries and kernel arguments, which drivers answer in nanoseconds.
+//! Queries and kernel arguments, which drivers answer in nanoseconds. They get no stack.
 
-use super::{checked, conclude_refused, hook, idle, traced};
+use super::{conclude_refused, idle};
 use crate::arch::Caller;
-
-use crate::runtime::{Active, CallInProgress, FastHost, Thread, forward, routes};
+use crate::hooks::{Attached, call_log, checked, full_path, traced};
+use crate::runtime::{Active, CallInProgress, FastHost, Thread, forward, guarded, routes};
 use crate::stages::trace;
 use clwhy_api::status::CL_SUCCESS;
 use clwhy_api::{CallId, Status};
 use clwhy_channel::shared::Entry;
-use clwhy_model::Outcome;
-use clwhy_model::fast_path;
+use clwhy_model::{Outcome, fast_path};
 use std::hint::cold_path;
 
-/// For a call of `N` parameters. It uses only what the thread has at hand, and so calls nothing
+pub extern "C-unwind" fn set_argument(caller: &Caller, _: CallId, attached: Attached) -> u64 {
+    hook::<4>(caller, CallId::clSetKernelArg, attached)
+}
+
+pub extern "C-unwind" fn query(caller: &Caller, id: CallId, attached: Attached) -> u64 {
+    hook::<5>(caller, id, attached)
+}
+
+/// For a call of `N` parameters. It uses only what the thread remembers, and so calls nothing
 /// but the driver.
 #[inline(always)]
-pub fn hook_brief<const N: usize>(
-    caller: &Caller,
-    id: CallId,
-    attached: Option<&'static Thread>,
-) -> u64 {
+fn hook<const N: usize>(caller: &Caller, id: CallId, attached: Attached) -> u64 {
     let Some(thread) = idle(attached) else {
         cold_path();
-        return hook(caller, id, attached);
+        return full_path(caller, id, attached);
     };
     let (model, words) = (&thread.process.model, caller.first_words::<N>());
     // First, since even reading an argument may be where the program crashes.
-    let _restore = thread.activate_idle(Active::brief(id));
+    let _restore = thread.activate_idle(Active::without_callbacks(id));
     let entry = thread.log.begin(id, words, caller.return_address);
-    let is_routine = |_: &usize| {
+    let is_in_order = |_: &usize| {
         let take =
             || fast_path::take_brief(model, &thread.cache, &FastHost::<false>(thread), id, words);
-        super::guarded(thread, take) == Some(true)
+        guarded(thread, take) == Some(true)
     };
-    match routes::at_once(caller).filter(is_routine) {
+    match routes::at_once(caller).filter(is_in_order) {
         Some(route) if !trace::is_on() => make::<N>(caller, id, thread, route, entry),
         Some(route) => {
             cold_path();
             make_traced::<N>(caller, id, thread, route, entry)
         }
-        None => look_further::<N>(caller, id, thread, entry),
+        None => search_further::<N>(caller, id, thread, entry),
     }
 }
 
 #[cold]
 #[inline(never)]
-fn look_further<const N: usize>(
+fn search_further<const N: usize>(
     caller: &Caller,
     id: CallId,
     thread: &'static Thread,
     entry: Entry,
 ) -> u64 {
     let (route, words) = (routes::of_call(caller, id), caller.first_words::<N>());
-    let take = || {
-        fast_path::take_brief(
-            &thread.process.model,
-            &thread.cache,
-            &FastHost::<true>(thread),
-            id,
-            words,
-        )
-    };
-    match super::guarded(thread, take) {
+    let (model, host) = (&thread.process.model, FastHost::<true>(thread));
+    let take = || fast_path::take_brief(model, &thread.cache, &host, id, words);
+    match guarded(thread, take) {
         Some(true) if !trace::is_on() => make::<N>(caller, id, thread, route, entry),
         Some(true) => make_traced::<N>(caller, id, thread, route, entry),
         _ => {
@@ -121,7 +117,7 @@ fn make_traced<const N: usize>(
 #[inline(always)]
 fn finish(entry: Entry, id: CallId, words: &[u64]) {
     if id == CallId::clSetKernelArg {
-        crate::hooks::call_log::note_argument(entry, words);
+        call_log::note_argument(entry, words);
     }
     entry.finish_at_once(id);
 }

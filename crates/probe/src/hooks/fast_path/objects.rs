@@ -1,41 +1,37 @@
-//! The short way for new buffers, releases and launches in a streak. Their stacks are kept, but no
-//! rule runs.
+//! New buffers, releases, and launches that repeat the one before. Their stacks are kept.
 
-use super::{checked, conclude, conclude_refused, hook, idle, new_passage, traced};
+use super::{conclude_refused, idle};
 use crate::arch::Caller;
-use crate::hooks::call_log;
-use crate::runtime::{Active, CallInProgress, Thread, debugger, forward, routes};
+use crate::hooks::{Attached, call_log, checked, conclude, full_path, new_passage, traced};
+use crate::runtime::{Active, CallInProgress, debugger, forward, routes};
 use crate::stages::{self, trace};
 use clwhy_api::status::CL_SUCCESS;
 use clwhy_api::{CallId, Handle, Kind, Status, Words};
 use clwhy_model::Outcome;
-use clwhy_model::fast_path;
-use clwhy_model::fast_path::Released;
+use clwhy_model::fast_path::{self, Released};
 use clwhy_model::host::CallOrigin;
 
 /// Runs `work` as the call, of `N` parameters, unless the thread is in another.
 #[inline(always)]
-fn within<const N: usize>(
+fn as_call<const N: usize>(
     caller: &Caller,
     id: CallId,
-    attached: Option<&'static Thread>,
+    attached: Attached,
     work: impl FnOnce(&CallInProgress, &mut Words) -> u64,
 ) -> u64 {
-    let is_plain = |_: &&Thread| stages::allow_fast_paths() && !routes::has_unhooked_function();
-    let Some(thread) = idle(attached).filter(is_plain) else {
-        return hook(caller, id, attached);
+    let is_allowed = stages::allow_fast_paths() && !routes::has_unhooked_function();
+    let Some(thread) = idle(attached).filter(|_| is_allowed) else {
+        return full_path(caller, id, attached);
     };
     let route = routes::of_call(caller, id);
     let _restore = thread.activate_idle(Active::call(id, route));
     let mut words = caller.counted_words(N);
     let entry = thread.log.begin(id, &words[..N], caller.return_address);
-    work(
-        &CallInProgress::new(thread, route, id, caller, entry),
-        &mut words,
-    )
+    let call = CallInProgress::new(thread, route, id, caller, entry);
+    work(&call, &mut words)
 }
 
-/// Of the stages, only the trace's allows fast_paths.
+/// Of the stages, only the trace's allows fast paths.
 #[inline(always)]
 fn make<const N: usize>(
     call: &CallInProgress,
@@ -49,7 +45,7 @@ fn make<const N: usize>(
     };
     match trace::is_on() {
         false => outcome(driver(words)),
-        true => apart(|| {
+        true => out_of_line(|| {
             traced(call, words, || {
                 outcome(trace::perform(call, words, &driver))
             })
@@ -59,20 +55,20 @@ fn make<const N: usize>(
 
 /// Keeps rare work out of its caller's code and registers.
 #[inline(never)]
-fn apart<R>(work: impl FnOnce() -> R) -> R {
+fn out_of_line<R>(work: impl FnOnce() -> R) -> R {
     work()
 }
 
-pub fn hook_new_buffer(caller: &Caller, attached: Option<&'static Thread>) -> u64 {
+pub extern "C-unwind" fn new_buffer(caller: &Caller, _: CallId, attached: Attached) -> u64 {
     const STATUS: usize = 4;
     let work = |call: &CallInProgress, words: &mut Words| {
         let (thread, model) = (call.thread, &call.thread.process.model);
-        let admit = || {
+        let try_fast_path = || {
             let buffer = fast_path::plain_buffer(model, &thread.cache, (&*words).into())?;
             call.note_stack_for_a_crash();
             Some((buffer, call.stack()))
         };
-        let Some((buffer, stack)) = thread.process.guard(admit).flatten() else {
+        let Some((buffer, stack)) = thread.process.guard(try_fast_path).flatten() else {
             return checked(call, words, false);
         };
         let mut spare = 0i32;
@@ -87,22 +83,15 @@ pub fn hook_new_buffer(caller: &Caller, attached: Option<&'static Thread>) -> u6
         }
         call.entry.finish(call.id, CL_SUCCESS);
         call_log::name(call, Kind::Mem, outcome.returned);
-        let add = || {
-            fast_path::add_buffer(
-                model,
-                &thread.cache,
-                buffer,
-                Handle(outcome.returned),
-                stack,
-            )
-        };
+        let handle = Handle(outcome.returned);
+        let add = || fast_path::add_buffer(model, &thread.cache, buffer, handle, stack);
         thread.process.guard(add);
         outcome.returned
     };
-    within::<5>(caller, CallId::clCreateBuffer, attached, work)
+    as_call::<5>(caller, CallId::clCreateBuffer, attached, work)
 }
 
-pub fn hook_launch(caller: &Caller, attached: Option<&'static Thread>) -> u64 {
+pub extern "C-unwind" fn launch(caller: &Caller, _: CallId, attached: Attached) -> u64 {
     let work = |call: &CallInProgress, words: &mut Words| {
         let (thread, model) = (call.thread, &call.thread.process.model);
         let follow = || fast_path::continues_streak(model, &thread.cache, call, (&*words).into());
@@ -117,10 +106,10 @@ pub fn hook_launch(caller: &Caller, attached: Option<&'static Thread>) -> u64 {
         call.entry.finish(call.id, CL_SUCCESS);
         outcome.returned
     };
-    within::<9>(caller, CallId::clEnqueueNDRangeKernel, attached, work)
+    as_call::<9>(caller, CallId::clEnqueueNDRangeKernel, attached, work)
 }
 
-pub fn hook_release(caller: &Caller, id: CallId, attached: Option<&'static Thread>) -> u64 {
+pub extern "C-unwind" fn release(caller: &Caller, id: CallId, attached: Attached) -> u64 {
     let work = |call: &CallInProgress, words: &mut Words| {
         let (thread, model) = (call.thread, &call.thread.process.model);
         let release = || {
@@ -137,7 +126,7 @@ pub fn hook_release(caller: &Caller, id: CallId, attached: Option<&'static Threa
         }
         outcome.returned
     };
-    within::<1>(caller, id, attached, work)
+    as_call::<1>(caller, id, attached, work)
 }
 
 #[inline(never)]
