@@ -1,11 +1,13 @@
 //! Times commands: each gets an event, which is held until the command has ended.
 
 use super::queues::{EventCalls, EventsToCollect};
-use super::{ThreadRecorder, profiling, sampler, writer_of};
+use super::{ThreadRecorder, profiling, writer_of};
 use crate::os;
 use crate::runtime::{CallInProgress, Next, Thread, guarded, outcome_of};
 use clwhy_api::{CallId, Words};
-use clwhy_channel::trace::{Timing, record};
+use clwhy_channel::trace::{Timing, record, work_items};
+use clwhy_model::host::CallOrigin;
+use clwhy_sys::clock::Clock;
 use std::sync::Once;
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -25,7 +27,7 @@ pub fn perform(call: &CallInProgress, words: &Words, next: Next) -> u64 {
         // An event that the program asks for is paid for anyway.
         let is_skipped = words[position] == 0
             && queues.samples_any.load(Relaxed)
-            && guarded(thread, || sampler::skips(call, writer, words)) == Some(true)
+            && guarded(thread, || skips(call, writer, words)) == Some(true)
             && queues.with(words[0], |it| it.is_sampled) == Some(true);
         let returned = match is_skipped {
             true => next(words),
@@ -123,4 +125,24 @@ fn collect_at_exit(_: i32) {
             }
         });
     }
+}
+
+/// Whether the sampler leaves this command untimed.
+fn skips(call: &CallInProgress, writer: &ThreadRecorder, words: &Words) -> bool {
+    let sizes_at = |list: u64, count: u64| {
+        let size = |index: u64| call.thread.word(list.wrapping_add(index * 8));
+        work_items([0, 1, 2].map(|it| (it < count).then(|| size(it)).flatten().unwrap_or(0)))
+    };
+    let plan = &writer.recorder.plans[call.id as usize];
+    let (kernel, size) = match (call.id, plan.size, plan.region) {
+        (CallId::clEnqueueNDRangeKernel, ..) => (words[1], sizes_at(words[4], words[2] & 3)),
+        (CallId::clEnqueueTask, ..) => (words[1], 1),
+        (_, Some(size), _) => (0, words[size]),
+        (_, _, region) => (0, region.map_or(0, |it| sizes_at(words[it], 3))),
+    };
+    os::keeping_errno(|| {
+        let kind = (call.stack(), kernel, size.leading_zeros());
+        let sampler = writer.sampler.try_borrow_mut();
+        sampler.is_ok_and(|mut it| !it.takes(kind, Clock::Monotonic.ticks()))
+    })
 }

@@ -1,13 +1,14 @@
 //! Turns profiling on for every queue, and answers the program as if that had not happened.
 
 use super::queues::{EventCalls, EventsToCollect, OriginalProperties, TimedQueues};
-use super::{ThreadRecorder, items, sampler};
+use super::{ThreadRecorder, items};
 use crate::os;
 use crate::runtime::{CallInProgress, Next, guarded, outcome_of, refuse};
 use clwhy_api::constants::*;
 use clwhy_api::queries::*;
 use clwhy_api::status::*;
 use clwhy_api::{CallId, Functions, Handle, Words};
+use clwhy_channel::trace::Timing;
 
 /// Whether the answer to this query could show that commands are timed.
 #[inline(always)]
@@ -170,7 +171,7 @@ fn create(call: &CallInProgress, writer: &ThreadRecorder, words: &Words, next: N
         (queue, hides) = (next(words), false);
     }
     if queue != 0 {
-        let is_sampled = os::keeping_errno(|| sampler::suits(call, writer, words[1]));
+        let is_sampled = os::keeping_errno(|| is_sampled(call, writer, words[1]));
         writer.recorder.queues.add(queue, |it| {
             it.is_sampled = is_sampled;
             it.route = call.route;
@@ -200,4 +201,16 @@ fn set_property(queues: &TimedQueues, words: &Words, next: Next) -> u64 {
         });
     }
     returned
+}
+
+/// Whether the commands of a queue on this device are to be sampled.
+fn is_sampled(call: &CallInProgress, writer: &ThreadRecorder, device: u64) -> bool {
+    const NVIDIA: u32 = 0x10de;
+    let driver = call.driver();
+    // SAFETY: the driver has just made a queue on this device.
+    let vendor = unsafe { driver.clGetDeviceInfo(Handle(device), CL_DEVICE_VENDOR_ID) };
+    match writer.recorder.settings.timing {
+        Timing::ByDevice => vendor.number() == Ok(NVIDIA),
+        timing => timing == Timing::Sampled,
+    }
 }

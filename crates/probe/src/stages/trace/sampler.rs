@@ -4,18 +4,9 @@
 //! is [`SHARED`] costs 2% of a thread's time. Each kind of command has an allowance of its own
 //! besides, so that a rare one is always timed, however many others surround it.
 
-use super::ThreadRecorder;
-use crate::os;
-use crate::runtime::CallInProgress;
-use clwhy_api::queries::CL_DEVICE_VENDOR_ID;
-use clwhy_api::{CallId, Functions, Handle, Words};
-use clwhy_channel::trace::{Timing, work_items};
 use clwhy_model::StackId;
-use clwhy_model::host::CallOrigin;
-use clwhy_sys::clock::Clock;
 use rustc_hash::FxHashMap;
 
-const NVIDIA: u32 = 0x10de;
 const MOST_KINDS: usize = 1 << 14;
 const SHARED: Allowance = Allowance {
     at_once: 1000,
@@ -55,42 +46,12 @@ pub struct Sampler {
 }
 
 impl Sampler {
-    fn takes(&mut self, kind: CommandKind, now: u64) -> bool {
+    pub fn takes(&mut self, kind: CommandKind, now: u64) -> bool {
         if self.own.len() >= MOST_KINDS {
             self.own.clear();
         }
         SHARED.take(&mut self.shared, now) | OWN.take(self.own.entry(kind).or_default(), now)
     }
-}
-
-/// Whether the commands of a queue on this device are to be sampled.
-pub fn suits(call: &CallInProgress, writer: &ThreadRecorder, device: u64) -> bool {
-    let driver = call.driver();
-    // SAFETY: the driver has just made a queue on this device.
-    let vendor = unsafe { driver.clGetDeviceInfo(Handle(device), CL_DEVICE_VENDOR_ID) };
-    match writer.recorder.settings.timing {
-        Timing::ByDevice => vendor.number() == Ok(NVIDIA),
-        timing => timing == Timing::Sampled,
-    }
-}
-
-pub fn skips(call: &CallInProgress, writer: &ThreadRecorder, words: &Words) -> bool {
-    let sizes_at = |list: u64, count: u64| {
-        let size = |index: u64| call.thread.word(list.wrapping_add(index * 8));
-        work_items([0, 1, 2].map(|it| (it < count).then(|| size(it)).flatten().unwrap_or(0)))
-    };
-    let plan = &writer.recorder.plans[call.id as usize];
-    let (kernel, size) = match (call.id, plan.size, plan.region) {
-        (CallId::clEnqueueNDRangeKernel, ..) => (words[1], sizes_at(words[4], words[2] & 3)),
-        (CallId::clEnqueueTask, ..) => (words[1], 1),
-        (_, Some(size), _) => (0, words[size]),
-        (_, _, region) => (0, region.map_or(0, |it| sizes_at(words[it], 3))),
-    };
-    os::keeping_errno(|| {
-        let kind = (call.stack(), kernel, size.leading_zeros());
-        let sampler = writer.sampler.try_borrow_mut();
-        sampler.is_ok_and(|mut it| !it.takes(kind, Clock::Monotonic.ticks()))
-    })
 }
 
 #[cfg(test)]
