@@ -1,6 +1,6 @@
 //! Keeps the heap table, and tells the model when memory that OpenCL needs is freed.
 
-use crate::arch::{Frame, ReturnSlot};
+use crate::arch::{NativeFrame, ReturnSlot};
 use crate::os::{self, HeapObserver};
 use crate::runtime::heap::table::{self, Block};
 use crate::runtime::{Process, heap, report_accepted};
@@ -68,7 +68,7 @@ impl HeapObserver for HeapEvents {
 }
 
 #[cold]
-fn tell_model(range: Range<u64>, by: Release, caller: Frame) {
+fn tell_model(range: Range<u64>, by: Release, caller: NativeFrame) {
     let Some(process) = Process::checking() else {
         return;
     };

@@ -2,7 +2,7 @@
 
 use super::heap_events::HeapEvents;
 use super::{entry, unfollowed};
-use crate::os::{self, Observer};
+use crate::os::{self, ProcessObserver};
 use crate::runtime::routes::{self, RouteOrigin};
 use crate::runtime::{Process, Thread, report_accepted};
 use crate::stages::{self, injection::INJECTOR};
@@ -26,7 +26,7 @@ struct Probe;
 
 os::interpose!(Probe);
 
-impl Observer for Probe {
+impl ProcessObserver for Probe {
     type Heap = HeapEvents;
 
     fn looked_up(

@@ -3,7 +3,7 @@
 //! Their parameters are unknown, so the program gets a stub that only tells of each call and then
 //! jumps on. Fetching one costs no check anything.
 
-use crate::arch::{self, Caller, Frame};
+use crate::arch::{self, Caller, NativeFrame};
 use crate::os;
 use crate::runtime::{Process, report_accepted, routes};
 use clwhy_api::{CallId, Handle};
@@ -68,7 +68,7 @@ extern "C" fn called(caller: &mut Caller) -> usize {
 }
 
 impl Unfollowed {
-    fn tell(&self, process: &Process, subject: Handle, caller: Frame) {
+    fn tell(&self, process: &Process, subject: Handle, caller: NativeFrame) {
         process.model.admit(self.scope, subject);
         let teller = std::ptr::from_ref(process) as usize;
         if self.told_by.swap(teller, Relaxed) != teller {

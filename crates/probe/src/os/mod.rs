@@ -7,4 +7,4 @@ mod linux;
 mod observer;
 
 pub(crate) use linux::*;
-pub use observer::{HeapObserver, Observer};
+pub use observer::{HeapObserver, ProcessObserver};

@@ -6,7 +6,7 @@ use clwhy_api::CallId;
 use clwhy_model::Release;
 use std::ops::Range;
 
-pub trait Observer {
+pub trait ProcessObserver {
     type Heap: HeapObserver;
 
     /// The program has looked up `name` in `library`, a loader, and would get `address`. Returns

@@ -5,7 +5,7 @@
 //! the same stack.
 
 use super::process::Process;
-use crate::arch::{Caller, Frame};
+use crate::arch::{Caller, NativeFrame};
 use crate::os;
 use clwhy_model::StackId;
 use rustc_hash::FxHashMap;
@@ -21,14 +21,14 @@ const LARGEST_FRAME: u64 = 8 << 20;
 
 struct Cached {
     /// The innermost frame.
-    key: Frame,
-    callers: Box<[Frame]>,
+    key: NativeFrame,
+    callers: Box<[NativeFrame]>,
     id: StackId,
 }
 
 #[derive(Default)]
 pub struct StackCache {
-    all: RefCell<FxHashMap<Frame, Vec<Rc<Cached>>>>,
+    all: RefCell<FxHashMap<NativeFrame, Vec<Rc<Cached>>>>,
     latest: RefCell<Latest>,
 }
 
@@ -41,7 +41,7 @@ impl Default for Latest {
     }
 }
 
-fn place_of(key: Frame) -> usize {
+fn place_of(key: NativeFrame) -> usize {
     (key.return_address ^ key.slot >> 4) as usize % LATEST
 }
 
@@ -52,7 +52,7 @@ impl Cached {
     }
 }
 
-fn is_intact(frame: &Frame) -> bool {
+fn is_intact(frame: &NativeFrame) -> bool {
     // SAFETY: the frame lies on this thread's stack, above those that were just found to match.
     unsafe { frame.is_intact() }
 }
@@ -71,14 +71,14 @@ impl StackCache {
     }
 
     #[inline(never)]
-    fn search(&self, process: &Process, key: Frame) -> StackId {
+    fn search(&self, process: &Process, key: NativeFrame) -> StackId {
         let Some(cached) = self.find(key) else {
             return self.unwind(process, key);
         };
         self.latest.borrow_mut().0[place_of(key)].insert(cached).id
     }
 
-    fn find(&self, key: Frame) -> Option<Rc<Cached>> {
+    fn find(&self, key: NativeFrame) -> Option<Rc<Cached>> {
         self.all
             .borrow()
             .get(&key)?
@@ -88,7 +88,7 @@ impl StackCache {
     }
 
     /// The frame that `address` lies in, on the stack that was captured for this call.
-    pub fn frame_holding(&self, caller: &Caller, address: u64) -> Option<Frame> {
+    pub fn frame_holding(&self, caller: &Caller, address: u64) -> Option<NativeFrame> {
         if address <= caller.frame().end() {
             return None;
         }
@@ -101,14 +101,14 @@ impl StackCache {
     }
 
     #[cold]
-    fn unwind(&self, process: &Process, key: Frame) -> StackId {
+    fn unwind(&self, process: &Process, key: NativeFrame) -> StackId {
         let mut frames = os::unwind(key);
         if frames.is_empty() {
             frames.push(key);
         }
         let id = process.intern_stack(frames.iter().map(|it| it.return_address).collect());
 
-        let on_this_stack = |pair: &&[Frame]| {
+        let on_this_stack = |pair: &&[NativeFrame]| {
             pair[1].slot.wrapping_sub(pair[0].slot) < LARGEST_FRAME && is_intact(&pair[1])
         };
         let callers = frames.windows(2).take_while(on_this_stack);

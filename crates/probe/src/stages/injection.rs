@@ -22,11 +22,11 @@ const MOST_FAILED_EVENTS: usize = 4096;
 pub struct Injector {
     persistent: bool,
     scribbles: bool,
-    state: Mutex<Sites>,
+    state: Mutex<InjectionState>,
 }
 
 #[derive(Default)]
-struct Sites {
+struct InjectionState {
     slots: FxHashMap<Site, usize>,
     /// The function that has failed in this process.
     failed: Option<CallId>,

@@ -6,12 +6,12 @@ const REGISTER_PARAMS: usize = 6;
 
 /// A function's frame, known by its return address and the place that holds it.
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
-pub struct Frame {
+pub struct NativeFrame {
     pub slot: u64,
     pub return_address: u64,
 }
 
-impl Frame {
+impl NativeFrame {
     /// From an unwinder's canonical frame address, which is the stack pointer before the call.
     pub fn below(frame_address: u64, return_address: u64) -> Self {
         let slot = frame_address.wrapping_sub(8);
@@ -42,8 +42,8 @@ pub struct ReturnSlot(*const u64);
 
 impl ReturnSlot {
     #[inline(always)]
-    pub fn frame(self) -> Frame {
-        Frame {
+    pub fn frame(self) -> NativeFrame {
+        NativeFrame {
             slot: self.0 as u64,
             // SAFETY: only a stub makes one, from its stack pointer, and the call has not returned.
             return_address: unsafe { *self.0 },
@@ -62,8 +62,8 @@ pub struct Caller {
 
 impl Caller {
     #[inline(always)]
-    pub fn frame(&self) -> Frame {
-        Frame {
+    pub fn frame(&self) -> NativeFrame {
+        NativeFrame {
             slot: &raw const self.return_address as u64,
             return_address: self.return_address,
         }

@@ -6,7 +6,7 @@ mod locals;
 mod stubs;
 
 pub(crate) use entry::{call_entry, export_calls, return_from_hook};
-pub(crate) use frames::{Caller, Frame, ReturnSlot};
+pub(crate) use frames::{Caller, NativeFrame, ReturnSlot};
 pub(crate) use locals::{StackRoom, find_variable, thread_variable, with_locals};
 pub(crate) use stubs::{
     detour, export_through_slot, export_variadic, jump_with_index, numbered_stub,

@@ -21,12 +21,12 @@ unsafe extern "C" {
 }
 
 /// The run that this process was started in.
-struct Run {
+struct InheritedRun {
     socket: CString,
     probe: CString,
 }
 
-static RUN: OnceLock<Run> = OnceLock::new();
+static RUN: OnceLock<InheritedRun> = OnceLock::new();
 static EXECVE: RealFunction = RealFunction::new(c"execve");
 static EXECVPE: RealFunction = RealFunction::new(c"execvpe");
 static FEXECVE: RealFunction = RealFunction::new(c"fexecve");
@@ -42,7 +42,7 @@ pub(super) fn remember_run() {
     if let Some(socket) = socket
         && let Some(Ok(probe)) = library_of(remember_run as *const () as u64).map(CString::new)
     {
-        RUN.get_or_init(|| Run { socket, probe });
+        RUN.get_or_init(|| InheritedRun { socket, probe });
     }
 }
 

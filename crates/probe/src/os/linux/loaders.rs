@@ -5,7 +5,7 @@ use super::modules::{is_ours, library_of, modules, modules_generation};
 use super::spare_stack::with_room;
 use super::symbols::{real_dlsym, symbol};
 use crate::arch::Caller;
-use crate::os::Observer;
+use crate::os::ProcessObserver;
 use clwhy_api::CallId;
 use libc::{RTLD_DEFAULT, RTLD_LAZY, RTLD_NEXT, RTLD_NODELETE, RTLD_NOLOAD, c_char, c_int, c_void};
 use std::ffi::{CStr, CString};
@@ -55,7 +55,7 @@ pub fn is_loader(path: &str) -> bool {
 ///
 /// # Safety
 /// The caller's arguments must be fit for `dlsym`.
-pub unsafe extern "C" fn intercept_dlsym<O: Observer>(caller: &mut Caller) -> usize {
+pub unsafe extern "C" fn intercept_dlsym<O: ProcessObserver>(caller: &mut Caller) -> usize {
     let &[library, name] = caller.first_words();
     let (library, name) = (library as *mut c_void, name as *const c_char);
     let real = real_dlsym() as usize;
@@ -81,7 +81,7 @@ pub unsafe extern "C" fn intercept_dlsym<O: Observer>(caller: &mut Caller) -> us
     with_room(substitute).map_or(real, |found| caller.answer_with(found as u64))
 }
 
-fn substitute<O: Observer>(library: *mut c_void, name: &CStr, caller: u64) -> Option<usize> {
+fn substitute<O: ProcessObserver>(library: *mut c_void, name: &CStr, caller: u64) -> Option<usize> {
     let found = symbol(library, name);
     let text = name.to_str().ok()?;
     if is_ours(found) {

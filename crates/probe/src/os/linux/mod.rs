@@ -30,25 +30,27 @@ pub use spare_stack::with_room;
 pub use symbols::global_symbol;
 pub use system::*;
 pub use unwind::{called_exit, has_left_every_hook, unwind};
-pub use watchpoint::Watchpoint;
+pub use watchpoint::HardwareWatchpoint;
 
-/// Makes the exports that report to this [`Observer`](super::Observer), and the library's
-/// constructor and destructor.
+/// Makes the exports that report to this [`ProcessObserver`](super::ProcessObserver), and the
+/// library's constructor and destructor.
 macro_rules! interpose {
     ($observer:ty) => {
-        $crate::os::allocator::export!(<$observer as $crate::os::Observer>::Heap);
+        $crate::os::allocator::export!(<$observer as $crate::os::ProcessObserver>::Heap);
         $crate::arch::detour! {
             #[unsafe(no_mangle)]
             fn dlsym => $crate::os::loaders::intercept_dlsym::<$observer>
         }
 
         extern "C" fn at_load() {
-            $crate::os::allocator::bind_early::<<$observer as $crate::os::Observer>::Heap>(EXPORTS);
+            $crate::os::allocator::bind_early::<<$observer as $crate::os::ProcessObserver>::Heap>(
+                EXPORTS,
+            );
             $crate::os::at_load();
         }
 
         extern "C" fn at_exit() {
-            <$observer as $crate::os::Observer>::exiting();
+            <$observer as $crate::os::ProcessObserver>::exiting();
         }
 
         #[used]

@@ -13,7 +13,7 @@ use std::ffi::CStr;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 #[derive(Clone, Copy)]
-enum Role {
+enum HeapEffect {
     Allocates,
     Frees,
     Moves,
@@ -23,7 +23,7 @@ enum Role {
 
 macro_rules! functions {
     ($($role:ident: $($index:literal $name:literal)*;)*) => {
-        const FUNCTIONS: &[(&CStr, Role)] = &[$($(($name, Role::$role),)*)*];
+        const FUNCTIONS: &[(&CStr, HeapEffect)] = &[$($(($name, HeapEffect::$role),)*)*];
 
         fn stubs<O: HeapObserver>() -> [u64; FUNCTIONS.len()] {
             [$($(stub::<O, $index> as *const () as u64,)*)*]
@@ -65,10 +65,10 @@ unsafe extern "C-unwind" fn follow<O: HeapObserver>(
     // SAFETY: `adopt` found the real function, and these are the caller's arguments.
     let real = || unsafe { call_function(REAL[index].load(Relaxed) as usize, &[a, b, c, d]) };
     match FUNCTIONS[index].1 {
-        Role::Allocates => return O::allocated(real(), a, caller),
-        Role::Frees => _ = O::releasing(a, Release::Free, caller),
-        Role::Moves => _ = O::releasing(a, Release::Realloc, caller),
-        Role::Resizes => O::resized(a, None),
+        HeapEffect::Allocates => return O::allocated(real(), a, caller),
+        HeapEffect::Frees => _ = O::releasing(a, Release::Free, caller),
+        HeapEffect::Moves => _ = O::releasing(a, Release::Realloc, caller),
+        HeapEffect::Resizes => O::resized(a, None),
     }
     real()
 }

@@ -2,7 +2,7 @@
 
 use super::modules::library_of;
 use super::symbols::next_symbol;
-use crate::arch::{self, Frame};
+use crate::arch::{self, NativeFrame};
 use libc::{c_int, c_void};
 
 const MOST_FRAMES: usize = 32;
@@ -17,16 +17,16 @@ unsafe extern "C" {
     fn _Unwind_GetCFA(frame: *mut c_void) -> u64;
 }
 
-pub(super) struct Step {
+pub(super) struct UnwindStep {
     /// Its return address is 0 beyond the thread's first frame, which not every walk gets to.
-    pub frame: Frame,
+    pub frame: NativeFrame,
     /// Where the function that it returns to starts.
     pub function: u64,
     /// By a signal, so that the address is of the instruction itself.
     pub was_interrupted: bool,
 }
 
-type Visit<'a> = &'a mut dyn FnMut(Step) -> bool;
+type Visit<'a> = &'a mut dyn FnMut(UnwindStep) -> bool;
 
 /// Shows each frame to `visit`, from the innermost out, until it returns false.
 pub(super) fn walk(mut visit: Visit) {
@@ -37,8 +37,8 @@ pub(super) fn walk(mut visit: Visit) {
         // SAFETY: the unwinder passes a valid frame, and the pointer that it was given below.
         let goes_on = unsafe {
             let address = _Unwind_GetIPInfo(frame, &raw mut was_interrupted);
-            (*visit.cast::<Visit>())(Step {
-                frame: Frame::below(_Unwind_GetCFA(frame), address),
+            (*visit.cast::<Visit>())(UnwindStep {
+                frame: NativeFrame::below(_Unwind_GetCFA(frame), address),
                 function: _Unwind_GetRegionStart(frame),
                 was_interrupted: was_interrupted != 0,
             })
@@ -50,9 +50,9 @@ pub(super) fn walk(mut visit: Visit) {
 }
 
 /// The frames from `first` out.
-pub fn unwind(first: Frame) -> Vec<Frame> {
-    let (mut frames, mut count) = ([Frame::default(); MOST_FRAMES], 0);
-    walk(&mut |Step { frame, .. }| {
+pub fn unwind(first: NativeFrame) -> Vec<NativeFrame> {
+    let (mut frames, mut count) = ([NativeFrame::default(); MOST_FRAMES], 0);
+    walk(&mut |UnwindStep { frame, .. }| {
         if frame.return_address != 0 && (count > 0 || frame.slot == first.slot) {
             frames[count] = frame;
             count += 1;
@@ -66,7 +66,7 @@ pub fn unwind(first: Frame) -> Vec<Frame> {
 /// if it cannot be walked to its end.
 pub fn has_left_every_hook(own: usize) -> bool {
     let (mut hooks, mut is_at_end) = (0, false);
-    walk(&mut |Step { frame, .. }| {
+    walk(&mut |UnwindStep { frame, .. }| {
         hooks += usize::from(frame.return_address == arch::return_from_hook());
         is_at_end = frame.return_address == 0;
         hooks <= own
@@ -79,7 +79,7 @@ pub fn has_left_every_hook(own: usize) -> bool {
 pub fn called_exit() -> Option<u64> {
     let exit = next_symbol(c"exit") as u64;
     let (mut within, mut caller) = (None, None);
-    walk(&mut |Step {
+    walk(&mut |UnwindStep {
                    frame, function, ..
                }| {
         caller = within.map(|_| frame.return_address);

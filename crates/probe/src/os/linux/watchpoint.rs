@@ -43,7 +43,7 @@ fn mapped_bytes() -> usize {
     2 * page_size() as usize
 }
 
-pub struct Watchpoint {
+pub struct HardwareWatchpoint {
     pages: u64,
     seen: u64,
     /// A forked child does not inherit the pages.
@@ -52,7 +52,7 @@ pub struct Watchpoint {
     overreaders: [Option<Range<u64>>; 3],
 }
 
-impl Watchpoint {
+impl HardwareWatchpoint {
     /// `size` is 1, 2, 4 or 8, and divides `address`. None if all registers are taken, or the
     /// system does not lend them, in which case `refused` is called.
     pub fn new(address: u64, size: u64, is_inner: bool, refused: impl Fn()) -> Option<Self> {
@@ -119,7 +119,7 @@ impl Watchpoint {
     }
 }
 
-impl clwhy_model::Watchpoint for Watchpoint {
+impl clwhy_model::Watchpoint for HardwareWatchpoint {
     fn take_hit(&mut self) -> Option<u64> {
         let (head, page) = (self.word(DATA_HEAD), page_size());
         let oldest = std::mem::replace(&mut self.seen, head).max(head.saturating_sub(page));
@@ -134,7 +134,7 @@ impl clwhy_model::Watchpoint for Watchpoint {
     }
 }
 
-impl Drop for Watchpoint {
+impl Drop for HardwareWatchpoint {
     fn drop(&mut self) {
         if self.process == std::process::id() {
             // SAFETY: the pages are this value's own. The probe's `munmap` would take the model's locks.

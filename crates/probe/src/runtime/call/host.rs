@@ -65,7 +65,7 @@ impl AddressSpace for CallInProgress<'_> {
     fn watchpoint(&self, word: Address, size: u64, is_inner: bool) -> Option<Box<dyn Watchpoint>> {
         let refused = || self.note_lapse(Lapse::EarlyUse);
         Some(Box::new(os::keeping_errno(|| {
-            os::Watchpoint::new(word.0, size, is_inner, refused)
+            os::HardwareWatchpoint::new(word.0, size, is_inner, refused)
         })?))
     }
 }
@@ -198,7 +198,7 @@ impl Sources for CallInProgress<'_> {
         inspect: &mut dyn FnMut(Handle),
     ) {
         let options = [&translation.options[..], b" -cl-kernel-arg-info -w"].concat();
-        let driver = driver::Driver::new(self.route, context.0);
+        let driver = driver::ContextDriver::new(self.route, context.0);
         if translation.headers.is_empty()
             && let Some(program) = driver.program(&translation.source)
             && (program.build(CallId::clBuildProgram, device.0, &options)).is_ok()

@@ -4,7 +4,7 @@ mod host;
 
 use crate::arch::Caller;
 use crate::os;
-use crate::runtime::driver::Route;
+use crate::runtime::driver::DriverRoute;
 use crate::runtime::python::Python;
 use crate::runtime::{Thread, routes};
 use clwhy_api::status::*;
@@ -59,8 +59,8 @@ impl<'a> CallInProgress<'a> {
 
     /// For calls of the probe's own.
     #[inline]
-    pub fn driver(&self) -> Route {
-        Route {
+    pub fn driver(&self) -> DriverRoute {
+        DriverRoute {
             index: self.route,
             thread: Some(self.thread),
         }

@@ -1,10 +1,10 @@
 //! The objects and commands that the probe makes for itself in one of the program's contexts.
 //!
 //! Each handle that is passed here is that of a live object: the model has vouched for it, the
-//! driver has just accepted it, or an [`Own`] holds it. Each pointer leads to as much memory as the
+//! driver has just accepted it, or an [`Owned`] holds it. Each pointer leads to as much memory as the
 //! call uses, for as long as it does.
 
-use super::Route;
+use super::DriverRoute;
 use crate::runtime::process::Process;
 use crate::runtime::thread::Thread;
 use clwhy_api::CallId::{self, *};
@@ -19,7 +19,7 @@ use std::time::{Duration, Instant};
 
 /// The way to one context. Unlike a call in progress, it also serves later and on other threads.
 #[derive(Clone)]
-pub struct Driver {
+pub struct ContextDriver {
     route: usize,
     pub context: u64,
     /// The programs and buffers that have been made this way, and are still held.
@@ -27,17 +27,17 @@ pub struct Driver {
 }
 
 /// A reference that ends when this is dropped.
-pub struct Own {
+pub struct Owned {
     pub handle: u64,
     release: CallId,
-    driver: Driver,
+    driver: ContextDriver,
 }
 
 fn is_counted(release: CallId) -> bool {
     matches!(release, clReleaseMemObject | clReleaseProgram)
 }
 
-impl Drop for Own {
+impl Drop for Owned {
     fn drop(&mut self) {
         self.driver.call(self.release, &[self.handle]);
         self.driver
@@ -54,7 +54,7 @@ pub fn terminated(text: &[u8]) -> Vec<u8> {
     [text, b"\0"].concat()
 }
 
-impl Functions for Driver {
+impl Functions for ContextDriver {
     fn find(&self, call: CallId) -> Option<usize> {
         self.route().find(call)
     }
@@ -65,7 +65,7 @@ impl Functions for Driver {
     }
 }
 
-impl Driver {
+impl ContextDriver {
     pub fn new(route: usize, context: u64) -> Self {
         let objects = Arc::default();
         Self {
@@ -96,32 +96,32 @@ impl Driver {
         unsafe { self.question(id, leading) }
     }
 
-    fn route(&self) -> Route {
-        Route {
+    fn route(&self) -> DriverRoute {
+        DriverRoute {
             index: self.route,
             thread: Thread::attached().or_else(|| Thread::attach(Process::started)),
         }
     }
 
     /// Takes over a reference.
-    pub fn event(&self, handle: u64) -> Own {
+    pub fn event(&self, handle: u64) -> Owned {
         self.own(handle, clReleaseEvent)
     }
 
-    pub fn create(&self, id: CallId, arguments: &[u64], release: CallId) -> Option<Own> {
+    pub fn create(&self, id: CallId, arguments: &[u64], release: CallId) -> Option<Owned> {
         Some(self.own(self.call(id, arguments)?, release))
     }
 
-    fn own(&self, handle: u64, release: CallId) -> Own {
+    fn own(&self, handle: u64, release: CallId) -> Owned {
         self.objects.fetch_add(is_counted(release).into(), Relaxed);
-        Own {
+        Owned {
             handle,
             release,
             driver: self.clone(),
         }
     }
 
-    pub fn program(&self, source: &[u8]) -> Option<Own> {
+    pub fn program(&self, source: &[u8]) -> Option<Owned> {
         let text = terminated(source);
         let strings = [Address::of(&text[..])];
         let (context, strings) = (Handle(self.context), Address::of(&strings));
@@ -130,21 +130,21 @@ impl Driver {
         Some(self.own(made.ok()?.0, clReleaseProgram))
     }
 
-    pub fn sub_buffer(&self, whole: u64, flags: u64, region: [u64; 2]) -> Option<Own> {
+    pub fn sub_buffer(&self, whole: u64, flags: u64, region: [u64; 2]) -> Option<Owned> {
         let (kind, region) = (CL_BUFFER_CREATE_TYPE_REGION, Address::of(&region));
         // SAFETY: as in `call`.
         let made = unsafe { self.clCreateSubBuffer(Handle(whole), flags, kind, region) };
         Some(self.own(made.ok()?.0, clReleaseMemObject))
     }
 
-    pub fn buffer(&self, flags: u64, size: u64, host: u64) -> Option<Own> {
+    pub fn buffer(&self, flags: u64, size: u64, host: u64) -> Option<Owned> {
         // SAFETY: as in `call`.
         let made = unsafe { self.clCreateBuffer(Handle(self.context), flags, size, Address(host)) };
         Some(self.own(made.ok()?.0, clReleaseMemObject))
     }
 
     /// For a command whose last parameters are its wait list and its event, which this returns.
-    pub fn enqueue(&self, id: CallId, leading: &[u64], waits: &[u64]) -> Result<Own, Status> {
+    pub fn enqueue(&self, id: CallId, leading: &[u64], waits: &[u64]) -> Result<Owned, Status> {
         let mut event = 0u64;
         let arguments = [leading, &counted(waits), &[&raw mut event as u64]].concat();
         self.run(id, &arguments).map(|()| self.event(event))
@@ -157,7 +157,7 @@ impl Driver {
         byte: u8,
         bytes: Range<u64>,
         waits: &[u64],
-    ) -> Option<Own> {
+    ) -> Option<Owned> {
         // Some drivers fill one pattern at a time.
         const WIDEST: u64 = 64;
         let width = 1 << (bytes.start | bytes.end | WIDEST).trailing_zeros();
@@ -188,7 +188,7 @@ impl Driver {
     }
 }
 
-impl Own {
+impl Owned {
     /// Of a program. `how` builds or compiles it.
     pub fn build(&self, how: CallId, device: u64, options: &[u8]) -> Result<(), Status> {
         let options = terminated(options);
@@ -197,7 +197,7 @@ impl Own {
     }
 
     /// Of a program.
-    pub fn kernel(&self, name: &str) -> Option<Own> {
+    pub fn kernel(&self, name: &str) -> Option<Owned> {
         let name = CString::new(name).ok()?;
         // SAFETY: the program is this value's own.
         let made = unsafe { self.driver.clCreateKernel(Handle(self.handle), &name) };

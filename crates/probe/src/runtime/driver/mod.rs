@@ -4,5 +4,5 @@
 mod context;
 mod route;
 
-pub use context::{Driver, Own, address, terminated};
-pub use route::Route;
+pub use context::{ContextDriver, Owned, address, terminated};
+pub use route::DriverRoute;

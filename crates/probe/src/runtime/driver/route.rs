@@ -5,13 +5,13 @@ use crate::runtime::thread::{Active, Thread};
 use clwhy_api::{CallId, Functions, call_function};
 
 #[derive(Clone, Copy)]
-pub struct Route {
+pub struct DriverRoute {
     pub index: usize,
     /// It is marked for the time of a call, so that the probe's other hooks let that pass.
     pub thread: Option<&'static Thread>,
 }
 
-impl Functions for Route {
+impl Functions for DriverRoute {
     #[inline]
     fn find(&self, call: CallId) -> Option<usize> {
         Some(routes::target(self.index, call)).filter(|target| *target != 0)

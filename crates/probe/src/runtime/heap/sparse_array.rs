@@ -38,9 +38,9 @@ macro_rules! cell {
 cell!(AtomicU32, AtomicU64);
 
 /// A part of the tree that is mapped when it is first written to. `T` is an array of atomics.
-struct Node<T>(AtomicPtr<T>);
+struct LazyPart<T>(AtomicPtr<T>);
 
-impl<T: 'static> Node<T> {
+impl<T: 'static> LazyPart<T> {
     #[inline(always)]
     fn get(&self) -> Option<&'static T> {
         // SAFETY: it is NULL, or zeroed memory of this size that is never unmapped.
@@ -62,11 +62,11 @@ impl<T: 'static> Node<T> {
     }
 }
 
-pub struct SparseArray<C>([Node<[Node<[C; LEAF]>; BRANCH]>; BRANCH]);
+pub struct SparseArray<C>([LazyPart<[LazyPart<[C; LEAF]>; BRANCH]>; BRANCH]);
 
 impl<C: AtomicWord> SparseArray<C> {
     pub const fn new() -> Self {
-        Self([const { Node(AtomicPtr::new(null_mut())) }; BRANCH])
+        Self([const { LazyPart(AtomicPtr::new(null_mut())) }; BRANCH])
     }
 
     #[inline(always)]

@@ -24,13 +24,13 @@ use variables::Variables;
 
 const REPLY_TIME_LIMIT: Duration = Duration::from_secs(10);
 
-enum Destination {
+enum Recipient {
     Clwhy(Client),
     Recording { path: PathBuf, process: ProcessId },
 }
 
 pub struct Link {
-    destination: Destination,
+    destination: Recipient,
     pub settings: Settings,
     findings: Mutex<Findings>,
     latest_uncounted: AtomicU64,
@@ -53,13 +53,13 @@ impl Link {
                 };
                 client.process = process;
                 let shared = MappedState::map(&memory).ok()?;
-                (Destination::Clwhy(client), settings, shared)
+                (Recipient::Clwhy(client), settings, shared)
             }
             None => {
                 let path = std::path::absolute(std::env::var_os(RECORD_VARIABLE)?).ok()?;
                 // Process ids repeat, in containers and over time. JSON readers keep 53 bits.
                 let process = ProcessId(RandomState::new().hash_one(std::process::id()) >> 11);
-                let recording = Destination::Recording { path, process };
+                let recording = Recipient::Recording { path, process };
                 (recording, Settings::default(), MappedState::private().ok()?)
             }
         };
@@ -81,8 +81,8 @@ impl Link {
 
     fn client(&self) -> Option<&Client> {
         match &self.destination {
-            Destination::Clwhy(client) => Some(client),
-            Destination::Recording { .. } => None,
+            Recipient::Clwhy(client) => Some(client),
+            Recipient::Recording { .. } => None,
         }
     }
 
@@ -93,7 +93,7 @@ impl Link {
     }
 
     fn record(&self, event: impl FnOnce() -> Event) -> bool {
-        let Destination::Recording { path, process } = &self.destination else {
+        let Recipient::Recording { path, process } = &self.destination else {
             return false;
         };
         let file = std::fs::File::options()

@@ -5,7 +5,7 @@
 
 use super::{settings, tell};
 use crate::runtime::CallInProgress;
-use crate::runtime::driver::Driver;
+use crate::runtime::driver::ContextDriver;
 use clwhy_api::CallId::{self, *};
 use clwhy_api::param::Meaning;
 use clwhy_api::{Address, Handle, Words};
@@ -22,16 +22,16 @@ use std::io::{self, Write};
 /// So much is on the host at a time.
 const PIECE: u64 = 16 << 20;
 
-pub struct Dump<'a> {
+pub struct LaunchDump<'a> {
     call: &'a CallInProgress<'a>,
-    driver: Driver,
+    driver: ContextDriver,
     queue: u64,
     launching: Launching,
     launch: u64,
     parameters: Vec<Parameter>,
 }
 
-impl<'a> Dump<'a> {
+impl<'a> LaunchDump<'a> {
     /// If this is a launch that the user has chosen, writes its memory as it is before.
     pub fn begin(
         call: &'a CallInProgress<'a>,
@@ -53,7 +53,7 @@ impl<'a> Dump<'a> {
         };
         let dump = Self {
             call,
-            driver: Driver::new(call.route, in_kernel::context_handle(check)?.0),
+            driver: ContextDriver::new(call.route, in_kernel::context_handle(check)?.0),
             queue: queue.0,
             launching,
             launch: launch?,

@@ -1,6 +1,6 @@
 //! Waits for a command within the call that enqueues it.
 
-use super::buffers::Dump;
+use super::buffers::LaunchDump;
 use super::{settings, state, tell};
 use crate::runtime::{CallInProgress, Next, attempt, consult, outcome_of};
 use clwhy_api::CallId::*;
@@ -41,7 +41,9 @@ pub fn perform(call: &CallInProgress, check: &Check, words: &Words, next: Next) 
     if is_wanted && !can_wait && !state.has_skipped_a_wait.swap(true, Relaxed) {
         consult(call, || tell(call, ControlMessage::NotWaited));
     }
-    let dump = consult(call, || Dump::begin(call, check, words, queue, can_wait));
+    let dump = consult(call, || {
+        LaunchDump::begin(call, check, words, queue, can_wait)
+    });
     let waits = dump.is_some() || (is_wanted && can_wait);
 
     let (mut passed, mut spare) = (*words, 0u64);

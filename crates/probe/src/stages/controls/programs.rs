@@ -3,7 +3,7 @@
 //! An edit comes before the checks, so that they judge what the driver gets.
 
 use super::{settings, state, tell};
-use crate::runtime::driver::Route;
+use crate::runtime::driver::DriverRoute;
 use crate::runtime::{CallInProgress, attempt, consult};
 use clwhy_api::CallId::*;
 use clwhy_api::queries::*;
@@ -135,15 +135,15 @@ fn build(call: &CallInProgress, mut words: Words, proceed: Proceed) -> u64 {
 }
 
 /// A program that is live, with the way to its driver.
-struct LiveProgram(Route, Handle);
+struct LiveProgram(DriverRoute, Handle);
 
 impl LiveProgram {
-    fn info(&self, name: u32) -> Question<'_, Route> {
+    fn info(&self, name: u32) -> Question<'_, DriverRoute> {
         // SAFETY: the program is live.
         unsafe { self.0.clGetProgramInfo(self.1, name) }
     }
 
-    fn build_info(&self, device: Handle, name: u32) -> Question<'_, Route> {
+    fn build_info(&self, device: Handle, name: u32) -> Question<'_, DriverRoute> {
         // SAFETY: the program is live, and has named this device.
         unsafe { self.0.clGetProgramBuildInfo(self.1, device, name) }
     }

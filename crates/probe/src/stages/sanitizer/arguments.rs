@@ -1,11 +1,16 @@
 //! Sets arguments on the sanitizer's own kernels.
 
-use crate::runtime::driver::{Driver, address};
+use crate::runtime::driver::{ContextDriver, address};
 use clwhy_api::CallId::*;
 use clwhy_launch::{Launch, Passed};
 use clwhy_model::rules::kernels::unchecked_kernel::Reason;
 
-pub fn set(driver: &Driver, kernel: u64, index: usize, passed: &Passed) -> Result<(), Reason> {
+pub fn set(
+    driver: &ContextDriver,
+    kernel: u64,
+    index: usize,
+    passed: &Passed,
+) -> Result<(), Reason> {
     let index = index as u64;
     let value = |size, start| driver.run(clSetKernelArg, &[kernel, index, size, start]);
     let outcome = match passed {
@@ -19,7 +24,7 @@ pub fn set(driver: &Driver, kernel: u64, index: usize, passed: &Passed) -> Resul
     outcome.map_err(Reason::Refused)
 }
 
-pub fn set_exec_info(driver: &Driver, kernel: u64, launch: &Launch) -> Result<(), Reason> {
+pub fn set_exec_info(driver: &ContextDriver, kernel: u64, launch: &Launch) -> Result<(), Reason> {
     launch.exec_info.iter().try_for_each(|(name, value)| {
         let arguments = [
             kernel,

@@ -4,7 +4,7 @@
 use super::arguments;
 use super::copies::{Copies, Layout, Pair};
 use super::host_block::zeros;
-use crate::runtime::driver::{Driver, Own, address};
+use crate::runtime::driver::{ContextDriver, Owned, address};
 use clwhy_api::Address;
 use clwhy_api::CallId::*;
 use clwhy_api::constants::{CL_DEVICE_TYPE_CPU, CL_MEM_READ_WRITE};
@@ -16,12 +16,12 @@ use std::sync::{Arc, Mutex};
 
 /// The program that compares, for each device of a context. None if it does not build.
 #[derive(Default)]
-pub struct Comparers(Mutex<FxHashMap<u64, Option<Arc<Own>>>>);
+pub struct Comparers(Mutex<FxHashMap<u64, Option<Arc<Owned>>>>);
 
 /// Commands that leave a word, which is 0 if all is the same.
 pub struct Comparison {
-    pub result: Own,
-    pub events: Vec<Own>,
+    pub result: Owned,
+    pub events: Vec<Owned>,
 }
 
 impl Comparers {
@@ -29,7 +29,7 @@ impl Comparers {
         let _programs = std::mem::take(&mut *lock(&self.0));
     }
 
-    fn kernel(&self, driver: &Driver, device: u64) -> Option<Own> {
+    fn kernel(&self, driver: &ContextDriver, device: u64) -> Option<Owned> {
         let known = lock(&self.0).get(&device).cloned();
         let program = known.unwrap_or_else(|| {
             let program = driver.program(include_bytes!("comparison.cl"));
@@ -44,10 +44,10 @@ impl Comparers {
     /// It follows the original's launch.
     pub fn compare(
         &self,
-        driver: &Driver,
+        driver: &ContextDriver,
         [queue, device]: [u64; 2],
         copies: &Copies,
-        launch: &Own,
+        launch: &Owned,
     ) -> Option<Comparison> {
         let mut comparison = Comparison {
             result: zeros(driver, 4)?,
@@ -94,12 +94,12 @@ impl Comparers {
 
 /// A buffer with an image's pixels, and the event of their copying.
 fn flatten(
-    driver: &Driver,
+    driver: &ContextDriver,
     queue: u64,
     (image, extent): (u64, [u64; 3]),
     pair: &Pair,
-    launch: &Own,
-) -> Option<(Own, Own)> {
+    launch: &Owned,
+) -> Option<(Owned, Owned)> {
     let (buffer, origin) = (driver.buffer(CL_MEM_READ_WRITE, pair.bytes, 0)?, [0u64; 3]);
     let leading = [
         queue,

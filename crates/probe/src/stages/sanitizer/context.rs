@@ -4,7 +4,7 @@ use super::comparison::Comparers;
 use super::padding::Padding;
 use super::pending::PendingReadbacks;
 use super::shadows::Shadows;
-use crate::runtime::driver::Driver;
+use crate::runtime::driver::ContextDriver;
 use clwhy_api::CallId::clGetContextInfo;
 use clwhy_api::queries::CL_CONTEXT_REFERENCE_COUNT;
 use clwhy_launch::instrumented::MacroAnswer;
@@ -20,7 +20,7 @@ const PATIENCE: Duration = Duration::from_secs(20);
 const PATIENCE_WITH_CALLBACKS: Duration = Duration::from_secs(1);
 
 pub struct ContextState {
-    pub driver: Driver,
+    pub driver: ContextDriver,
     pub readbacks: PendingReadbacks,
     pub shadows: Shadows,
     /// What each device's compiler has said of its macros.
@@ -37,7 +37,7 @@ pub struct ContextState {
 impl ContextState {
     pub fn new(route: usize, context: u64) -> Self {
         Self {
-            driver: Driver::new(route, context),
+            driver: ContextDriver::new(route, context),
             readbacks: PendingReadbacks::default(),
             shadows: Shadows::default(),
             answers: Mutex::default(),

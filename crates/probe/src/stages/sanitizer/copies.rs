@@ -2,7 +2,7 @@
 
 use super::preparations::Preparations;
 use super::shadows;
-use crate::runtime::driver::{Driver, Own, address};
+use crate::runtime::driver::{ContextDriver, Owned, address};
 use clwhy_api::Address;
 use clwhy_api::CallId::*;
 use clwhy_api::constants::*;
@@ -19,7 +19,7 @@ pub struct Copies {
     /// What the instrumented kernel gets in place of the argument of each index.
     pub arguments: BTreeMap<usize, Passed>,
     pub pairs: Vec<Pair>,
-    objects: Vec<Own>,
+    objects: Vec<Owned>,
     blocks: Vec<Block>,
 }
 
@@ -39,7 +39,7 @@ pub enum Layout {
 }
 
 /// An SVM block, which no command may be using when this is dropped.
-struct Block(Driver, u64);
+struct Block(ContextDriver, u64);
 
 impl Drop for Block {
     fn drop(&mut self) {
@@ -138,7 +138,7 @@ impl Copies {
         Ok(())
     }
 
-    fn keep(&mut self, object: Option<Own>) -> Result<u64, Reason> {
+    fn keep(&mut self, object: Option<Owned>) -> Result<u64, Reason> {
         Ok(self
             .objects
             .push_mut(object.ok_or(Reason::NoMemory)?)

@@ -3,7 +3,7 @@
 use super::Stage;
 use super::readback::{ReadRequest, Readback};
 use crate::runtime::Next;
-use crate::runtime::driver::Own;
+use crate::runtime::driver::Owned;
 use clwhy_api::CallId::clRetainEvent;
 use clwhy_api::param::Meaning;
 use clwhy_model::in_kernel::Launching;
@@ -22,7 +22,7 @@ pub fn enqueue(
     launching: &Launching,
     kernel: u64,
     after: &[u64],
-) -> (u64, Option<Own>) {
+) -> (u64, Option<Owned>) {
     let (mut words, mut event, out) = (*stage.words, 0u64, event_position(stage));
     let wanted = std::mem::replace(&mut words[out], &raw mut event as u64) as *mut u64;
     let waits = launching.waits.iter().map(|it| it.0);
@@ -48,8 +48,8 @@ pub fn enqueue(
 pub fn read(
     stage: Stage,
     in_order: bool,
-    launch: Own,
-    after: &[Own],
+    launch: Owned,
+    after: &[Owned],
     it: ReadRequest,
 ) -> Option<Readback> {
     let waits = after.iter().chain([&launch]).filter(|_| !in_order);
@@ -63,7 +63,7 @@ pub fn read(
     )
 }
 
-pub fn read_later(stage: Stage, in_order: bool, launch: Own, after: &[Own], it: ReadRequest) {
+pub fn read_later(stage: Stage, in_order: bool, launch: Owned, after: &[Owned], it: ReadRequest) {
     if let Some(readback) = read(stage, in_order, launch, after, it) {
         stage
             .context

@@ -1,6 +1,6 @@
 //! Host memory that the sanitizer lends to the driver.
 
-use crate::runtime::driver::{Driver, Own};
+use crate::runtime::driver::{ContextDriver, Owned};
 use clwhy_api::constants::{CL_MEM_COPY_HOST_PTR, CL_MEM_READ_WRITE};
 use std::alloc::{GlobalAlloc, Layout, System};
 
@@ -39,7 +39,7 @@ impl Drop for HostBlock {
 }
 
 /// A buffer that is ready without a command, and so for any queue.
-pub fn zeros(driver: &Driver, size: u64) -> Option<Own> {
+pub fn zeros(driver: &ContextDriver, size: u64) -> Option<Owned> {
     let zeros = HostBlock::zeroed(size)?;
     driver.buffer(CL_MEM_READ_WRITE | CL_MEM_COPY_HOST_PTR, size, zeros.start)
 }

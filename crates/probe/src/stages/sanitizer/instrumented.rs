@@ -9,7 +9,7 @@ use super::preparations::Preparations;
 use super::readback::{ReadRequest, Verdict};
 use super::shadows::WrittenMarks;
 use super::{Stage, arguments, shadows, take};
-use crate::runtime::driver::Own;
+use crate::runtime::driver::Owned;
 use clwhy_channel::kernels::Reach;
 use clwhy_launch::Passed;
 use clwhy_launch::instrumented::{self, ArgumentPlan, Extra, Gap};
@@ -25,7 +25,7 @@ pub struct InstrumentedLaunch {
     pub subject: CheckableLaunch,
     pub instance: Instance,
     plan: ArgumentPlan,
-    accesses: Option<(Own, u64)>,
+    accesses: Option<(Owned, u64)>,
     /// With the argument that each is for.
     written: Vec<(u32, Arc<WrittenMarks>)>,
 }
@@ -92,7 +92,7 @@ impl InstrumentedLaunch {
         &self,
         stage: Stage,
         copies: Option<&BTreeMap<usize, Passed>>,
-    ) -> Result<Own, Reason> {
+    ) -> Result<Owned, Reason> {
         let (driver, kernel) = (&stage.context.driver, self.instance.kernel.handle);
         let (subject, launch) = (&self.subject, self.subject.launch());
         for (index, argument) in launch.arguments.iter().enumerate() {
@@ -127,7 +127,7 @@ impl InstrumentedLaunch {
     }
 
     /// The driver has accepted the instrumented kernel's launch, which will fill this report.
-    pub fn await_report(&self, stage: Stage, report: Own) -> ReadRequest {
+    pub fn await_report(&self, stage: Stage, report: Owned) -> ReadRequest {
         let (subject, built) = (self.subject.clone(), self.instance.built.clone());
         let (summary, context) = (stage.summary(&subject.call), Arc::downgrade(stage.context));
         let reach = subject.reach(!self.plan.unwatched.is_empty());

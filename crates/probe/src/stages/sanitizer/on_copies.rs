@@ -13,7 +13,7 @@ use super::instrumented::InstrumentedLaunch;
 use super::preparations::Preparations;
 use super::readback::{ReadRequest, Readback, Verdict};
 use crate::runtime::Next;
-use crate::runtime::driver::Own;
+use crate::runtime::driver::Owned;
 use clwhy_api::CallId::{clFlush, clGetEventInfo};
 use clwhy_api::queries::CL_EVENT_COMMAND_QUEUE;
 use clwhy_channel::kernels::Reach;
@@ -28,7 +28,7 @@ enum Outcome {
     Clean(Copies),
     /// The instrumented kernel is ready to run on the program's memory, with a report that is not
     /// read.
-    Dangerous(#[expect(dead_code, reason = "it lives until the launch holds it")] Own),
+    Dangerous(#[expect(dead_code, reason = "it lives until the launch holds it")] Owned),
     /// The original runs, and there is nothing to compare it with.
     Inconclusive,
     Unawaited(Readback),
@@ -120,7 +120,7 @@ fn prepare(
     prepared: &mut InstrumentedLaunch,
     copies: &mut Copies,
     before: &mut Preparations,
-) -> Result<Own, Reason> {
+) -> Result<Owned, Reason> {
     copies.make(prepared.subject.kernel(), before)?;
     prepared.add_shadows(stage, before)?;
     let report = prepared.set_arguments(stage, Some(&copies.arguments))?;
@@ -135,7 +135,7 @@ fn enqueue_instrumented(
     stage: Stage,
     launching: &Launching,
     prepared: &InstrumentedLaunch,
-    report: Own,
+    report: Owned,
     before: &Preparations,
 ) -> Result<Readback, Reason> {
     let mut leading = stage.words[..enqueue::event_position(stage) - 2].to_vec();
@@ -176,7 +176,7 @@ fn compare(
     launching: &Launching,
     prepared: &InstrumentedLaunch,
     copies: Copies,
-    original: Own,
+    original: Owned,
 ) -> Option<Readback> {
     let (context, place) = (stage.context, [stage.words[0], launching.device.0]);
     let comparison = context

@@ -4,7 +4,7 @@
 //! launch end, so a finding is out of the process before the program can act on a wrong result.
 
 use super::readback::Readback;
-use crate::runtime::driver::Driver;
+use crate::runtime::driver::ContextDriver;
 use clwhy_api::CallId::*;
 use clwhy_model::lock;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -97,7 +97,7 @@ impl PendingReadbacks {
 
     /// Concludes the oldest, as far as they are ready. A program that is far ahead of its device
     /// is held back a little, as drivers do too, so that its reports do not fill the memory.
-    pub fn make_room(&self, driver: &Driver, queue: u64) {
+    pub fn make_room(&self, driver: &ContextDriver, queue: u64) {
         let mut waiting = self.take(queue);
         let is_full = |it: &&Readback| it.size() * waiting.len() > MOST_BYTES;
         if let Some(oldest) = waiting.front().filter(is_full)
@@ -113,7 +113,7 @@ impl PendingReadbacks {
     }
 
     /// A program that waits by callbacks may make no further call before it acts on a result.
-    pub fn watch(&self, driver: &Driver) {
+    pub fn watch(&self, driver: &ContextDriver) {
         for (queue, ..) in self.busy_queues() {
             let waiting = self.take(queue);
             let newest = waiting.iter().rev().take_while(|it| !it.is_watched());
@@ -182,7 +182,7 @@ impl PendingReadbacks {
     }
 
     /// The program is done with the context. What a user event may hold back is not waited for.
-    pub fn close(&self, driver: &Driver) {
+    pub fn close(&self, driver: &ContextDriver) {
         self.catch_up();
         let deadline = Instant::now() + LAUNCH_PATIENCE;
         for (queue, _, needs_flush) in self.busy_queues() {

@@ -1,20 +1,20 @@
 //! The probe's own commands that must end before a launch.
 
-use crate::runtime::driver::{Driver, Own};
+use crate::runtime::driver::{ContextDriver, Owned};
 use clwhy_api::CallId;
 use clwhy_model::in_kernel::Launching;
 use clwhy_model::rules::kernels::unchecked_kernel::Reason;
 use std::ops::Range;
 
 pub struct Preparations<'a> {
-    pub driver: &'a Driver,
+    pub driver: &'a ContextDriver,
     pub launching: &'a Launching,
     pub queue: u64,
-    pub events: Vec<Own>,
+    pub events: Vec<Owned>,
 }
 
 impl<'a> Preparations<'a> {
-    pub fn new(driver: &'a Driver, launching: &'a Launching, queue: u64) -> Self {
+    pub fn new(driver: &'a ContextDriver, launching: &'a Launching, queue: u64) -> Self {
         Self {
             driver,
             launching,

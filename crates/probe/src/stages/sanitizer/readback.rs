@@ -3,7 +3,7 @@
 use super::copies::Copies;
 use super::host_block::HostBlock;
 use crate::runtime::Process;
-use crate::runtime::driver::{Driver, Own};
+use crate::runtime::driver::{ContextDriver, Owned};
 use clwhy_api::CallId::*;
 use clwhy_api::constants::CL_COMPLETE;
 use clwhy_model::lock;
@@ -25,11 +25,11 @@ pub enum Verdict {
 /// Reports the faults in these bytes, with no call to the driver.
 type Judge = Box<dyn Fn(&[u8]) -> Verdict + Send + Sync>;
 /// Buffers that are as good as new, and that no launch uses.
-pub type Spares = Arc<Mutex<Vec<Own>>>;
+pub type Spares = Arc<Mutex<Vec<Owned>>>;
 
 /// What is to be read, and what then becomes of it.
 pub struct ReadRequest {
-    pub buffer: Arc<Own>,
+    pub buffer: Arc<Owned>,
     pub bytes: Range<u64>,
     pub judge: Judge,
     pub spares: Option<Spares>,
@@ -39,7 +39,7 @@ pub struct ReadRequest {
 
 impl ReadRequest {
     pub fn new(
-        buffer: Own,
+        buffer: Owned,
         size: u64,
         judge: impl Fn(&[u8]) -> Verdict + Send + Sync + 'static,
     ) -> Self {
@@ -54,12 +54,12 @@ impl ReadRequest {
 }
 
 pub struct Readback {
-    pub launch: Option<Own>,
+    pub launch: Option<Owned>,
     /// The instrumented kernel that is put down as the cause if a wait for this crashes or hangs.
     pub instrumented: Option<u16>,
     is_report: bool,
-    read: Own,
-    buffer: Arc<Own>,
+    read: Owned,
+    buffer: Arc<Owned>,
     spares: Option<Spares>,
     copies: Option<Copies>,
     destination: Arc<Destination>,
@@ -86,9 +86,9 @@ impl Destination {
 impl Readback {
     /// Enqueues the read, after `waits`.
     pub fn begin(
-        driver: &Driver,
+        driver: &ContextDriver,
         queue: u64,
-        launch: Option<Own>,
+        launch: Option<Owned>,
         waits: &[u64],
         it: ReadRequest,
     ) -> Option<Self> {
@@ -151,7 +151,7 @@ impl Readback {
             std::mem::forget((self.destination, self.copies));
             return None;
         };
-        let has_launch_failed = self.launch.as_ref().and_then(Own::ending) == Some(false);
+        let has_launch_failed = self.launch.as_ref().and_then(Owned::ending) == Some(false);
         let has_succeeded = has_succeeded && !has_launch_failed;
         has_launch_failed.then(|| self.note_cancelled());
         // SAFETY: the read has ended.
@@ -169,7 +169,7 @@ impl Readback {
     }
 
     /// Has the driver's own thread judge it as soon as it is there.
-    pub fn watch(&self, driver: &Driver) {
+    pub fn watch(&self, driver: &ContextDriver) {
         extern "C" fn ended(_: u64, status: i32, destination: *const c_void) {
             // SAFETY: the driver calls this once, with the reference that was given up below.
             let destination = unsafe { Weak::from_raw(destination.cast::<Destination>()) };

@@ -6,7 +6,7 @@
 use super::host_block::zeros;
 use super::preparations::Preparations;
 use super::take;
-use crate::runtime::driver::{Driver, Own};
+use crate::runtime::driver::{ContextDriver, Owned};
 use clwhy_api::constants::CL_MEM_READ_WRITE;
 use clwhy_api::queries::{CL_DEVICE_GLOBAL_MEM_SIZE, CL_DEVICE_MAX_MEM_ALLOC_SIZE};
 use clwhy_model::in_kernel::TrackedMemory;
@@ -22,14 +22,14 @@ pub struct Shadows {
     /// By storage. None once all of it counts as written.
     written: Mutex<FxHashMap<u64, Option<Arc<WrittenMarks>>>>,
     /// For each in-order queue, the buffer that its launches take turns with, and its size.
-    accesses: Mutex<FxHashMap<u64, (Own, u64)>>,
+    accesses: Mutex<FxHashMap<u64, (Owned, u64)>>,
     /// A kernel may have run with arguments that are not known.
     is_blind: AtomicBool,
 }
 
 /// A byte for each byte of some storage, which is 0 until that is written.
 pub struct WrittenMarks {
-    pub buffer: Arc<Own>,
+    pub buffer: Arc<Owned>,
     /// The latest launch that may have written some.
     pub writer: Mutex<Option<Writer>>,
     size: u64,
@@ -45,7 +45,7 @@ impl WrittenMarks {
 }
 
 /// The most bytes for each kind of shadow, and for the copies of one launch.
-pub fn limit(driver: &Driver, device: u64) -> u64 {
+pub fn limit(driver: &ContextDriver, device: u64) -> u64 {
     let number = |name| driver.device_number(device, name).unwrap_or_default();
     number(CL_DEVICE_MAX_MEM_ALLOC_SIZE).min(number(CL_DEVICE_GLOBAL_MEM_SIZE) / 4)
 }
@@ -123,7 +123,7 @@ impl Shadows {
     fn begin(
         &self,
         memory: &TrackedMemory,
-        driver: &Driver,
+        driver: &ContextDriver,
         device: u64,
     ) -> Option<Arc<WrittenMarks>> {
         let (storage, size) = (memory.storage, memory.storage_size);
@@ -147,7 +147,7 @@ impl Shadows {
     }
 
     /// A buffer that the launch will find zeroed, and its size.
-    pub fn take_accesses(&self, size: u64, before: &mut Preparations) -> Option<(Own, u64)> {
+    pub fn take_accesses(&self, size: u64, before: &mut Preparations) -> Option<(Owned, u64)> {
         let kept = take(&self.accesses, before.queue).filter(|(_, room)| *room >= size);
         let new = || Some((before.driver.buffer(CL_MEM_READ_WRITE, size, 0)?, size));
         let (buffer, room) = kept.or_else(new)?;
@@ -156,7 +156,7 @@ impl Shadows {
     }
 
     /// For the next launch on this in-order queue.
-    pub fn keep_accesses(&self, queue: u64, buffer: (Own, u64)) {
+    pub fn keep_accesses(&self, queue: u64, buffer: (Owned, u64)) {
         let _other = lock(&self.accesses).insert(queue, buffer);
     }
 }

@@ -2,7 +2,7 @@
 
 use super::items;
 use crate::runtime::CallInProgress;
-use crate::runtime::driver::Route;
+use crate::runtime::driver::DriverRoute;
 use clwhy_api::constants::{
     CL_MEM_OBJECT_BUFFER, CL_MEM_OBJECT_PIPE, CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE,
 };
@@ -24,7 +24,7 @@ pub fn of(call: &CallInProgress, words: &[u64], new: u64) -> Vec<Fact> {
     }
 }
 
-fn ask<'a>(driver: &'a Route, object: u64, name: u32) -> Option<Question<'a, Route>> {
+fn ask<'a>(driver: &'a DriverRoute, object: u64, name: u32) -> Option<Question<'a, DriverRoute>> {
     // SAFETY: the driver has just made the object, or a queue on it.
     Some(unsafe { driver.question(Query::find(name)?.call, &[object, name.into()]) })
 }

@@ -18,7 +18,7 @@ const SOURCE_HEAD: usize = 48;
 const MOST_PROPERTIES: u64 = 64;
 
 /// All that depends only on which call it is.
-pub struct CallPlan {
+pub struct RecordPlan {
     pub arguments: usize,
     given: Vec<Pointee>,
     results: Vec<Pointee>,
@@ -33,7 +33,7 @@ pub struct CallPlan {
     pub region: Option<usize>,
 }
 
-impl CallPlan {
+impl RecordPlan {
     pub fn of(call: CallId) -> Self {
         let (results, given) = Pointee::all_of(call).partition(|it| it.is_result);
         let position = |meaning| call.spec().position(meaning);

@@ -21,14 +21,14 @@ use clwhy_channel::trace::{Note, TraceSettings};
 use clwhy_channel::{Module, ProcessId};
 use clwhy_model::host::CallOrigin;
 use clwhy_model::{Outcome, StackId, lock};
-use items::CallPlan;
+use items::RecordPlan;
 use queues::{EventsToCollect, TimedQueues};
 use rustc_hash::{FxHashMap, FxHashSet};
-use sampler::Sampler;
+use sampler::CommandSampler;
 use std::cell::{Cell, RefCell};
 use std::hash::{BuildHasher, RandomState};
 use std::sync::Mutex;
-use stream::Stream;
+use stream::RecordStream;
 
 static RECORDER: PerProcess<Recorder> = PerProcess::new();
 arch::thread_variable!(fn with_own_writer("clwhy_writer": Cell<Option<&'static ThreadRecorder>>));
@@ -60,7 +60,7 @@ struct Recorder {
     settings: TraceSettings,
     key: ProcessId,
     /// By call.
-    plans: Vec<CallPlan>,
+    plans: Vec<RecordPlan>,
     has_python: bool,
     notes: Mutex<NoteWriter>,
     queues: TimedQueues,
@@ -80,10 +80,10 @@ pub struct ThreadRecorder {
     recorder: &'static Recorder,
     thread: &'static Thread,
     /// Never borrowed while code of the program's can run, unless a signal brings that about.
-    stream: RefCell<Option<Stream>>,
+    stream: RefCell<Option<RecordStream>>,
     /// The commands to look after once the call's own time is taken.
     due: Cell<Option<EventsToCollect>>,
-    sampler: RefCell<Sampler>,
+    sampler: RefCell<CommandSampler>,
     /// By native stack: whether the call may wait for the interpreter's lock.
     may_wait: RefCell<FxHashMap<StackId, bool>>,
 }
@@ -138,7 +138,7 @@ impl Recorder {
         Some(Self {
             settings: settings.clone(),
             key,
-            plans: CallId::ALL.iter().copied().map(CallPlan::of).collect(),
+            plans: CallId::ALL.iter().copied().map(RecordPlan::of).collect(),
             has_python: os::global_symbol(c"Py_IsInitialized") != 0,
             notes: Mutex::new(notes),
             queues: TimedQueues::default(),
@@ -197,7 +197,7 @@ impl ThreadRecorder {
     fn announce_thread(&self) {
         let mut stream = self.stream.borrow_mut();
         if stream.is_none() {
-            *stream = Stream::open(&self.recorder.settings, self.recorder.key);
+            *stream = RecordStream::open(&self.recorder.settings, self.recorder.key);
         }
         if let Some(stream) = &mut *stream {
             let name = os::thread_name();
@@ -206,7 +206,7 @@ impl ThreadRecorder {
     }
 
     #[inline(always)]
-    fn with_stream<R>(&self, write: impl FnOnce(&mut Stream) -> R) -> Option<R> {
+    fn with_stream<R>(&self, write: impl FnOnce(&mut RecordStream) -> R) -> Option<R> {
         self.stream.try_borrow_mut().ok()?.as_mut().map(write)
     }
 

@@ -5,7 +5,7 @@
 
 use super::ThreadRecorder;
 use crate::os;
-use crate::runtime::driver::Route;
+use crate::runtime::driver::DriverRoute;
 use crate::runtime::{Active, forward, routes};
 use clwhy_api::queries::*;
 use clwhy_api::{CallId, Functions, Handle};
@@ -73,8 +73,8 @@ pub struct EventCalls<'a> {
 }
 
 impl EventCalls<'_> {
-    fn driver(self) -> Route {
-        Route {
+    fn driver(self) -> DriverRoute {
+        DriverRoute {
             index: self.route,
             thread: Some(self.writer.thread),
         }

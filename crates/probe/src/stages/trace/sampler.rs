@@ -8,21 +8,21 @@ use clwhy_model::StackId;
 use rustc_hash::FxHashMap;
 
 const MOST_KINDS: usize = 1 << 14;
-const SHARED: Allowance = Allowance {
+const SHARED: RateLimit = RateLimit {
     at_once: 1000,
     each_second: 2000,
 };
-const OWN: Allowance = Allowance {
+const OWN: RateLimit = RateLimit {
     at_once: 100,
     each_second: 10,
 };
 
-struct Allowance {
+struct RateLimit {
     at_once: u64,
     each_second: u64,
 }
 
-impl Allowance {
+impl RateLimit {
     /// `spent` is the time up to which it has been used, in nanoseconds.
     #[inline(always)]
     fn take(&self, spent: &mut u64, now: u64) -> bool {
@@ -40,12 +40,12 @@ impl Allowance {
 type CommandKind = (StackId, u64, u32);
 
 #[derive(Default)]
-pub struct Sampler {
+pub struct CommandSampler {
     shared: u64,
     own: FxHashMap<CommandKind, u64>,
 }
 
-impl Sampler {
+impl CommandSampler {
     pub fn takes(&mut self, kind: CommandKind, now: u64) -> bool {
         if self.own.len() >= MOST_KINDS {
             self.own.clear();
@@ -60,7 +60,7 @@ mod tests {
 
     /// How many of each kind are timed in 2 seconds, with a command each `pause` nanoseconds.
     fn timed<const KINDS: usize>(pause: u64, kind_of: impl Fn(u64) -> usize) -> [u64; KINDS] {
-        let (mut sampler, mut timed) = (Sampler::default(), [0; KINDS]);
+        let (mut sampler, mut timed) = (CommandSampler::default(), [0; KINDS]);
         for step in 0..2_000_000_000 / pause {
             let kind = kind_of(step);
             timed[kind] += u64::from(sampler.takes((StackId(1), kind as u64, 0), step * pause));

@@ -12,10 +12,10 @@ use clwhy_model::StackId;
 use clwhy_sys::clock::Clock;
 use rustc_hash::FxHashMap;
 
-pub struct Stream {
-    output: Output,
+pub struct RecordStream {
+    output: TimedRing,
     clock: Clock,
-    sites: Vec<CallSite>,
+    sites: Vec<SiteRows>,
     numbers: FxHashMap<u64, usize>,
     latest_site: usize,
     /// The row that is being put together.
@@ -25,7 +25,7 @@ pub struct Stream {
 }
 
 #[derive(Default)]
-struct CallSite {
+struct SiteRows {
     key: u64,
     /// The site that came after it last time, as it will again in a loop.
     successor: usize,
@@ -33,12 +33,12 @@ struct CallSite {
     result: Vec<u64>,
 }
 
-struct Output {
+struct TimedRing {
     ring: ring::Writer,
     ticks: u64,
 }
 
-impl Output {
+impl TimedRing {
     #[inline(always)]
     fn make_room(&mut self) -> bool {
         self.ring.has_room() || os::keeping_errno(|| self.ring.make_room())
@@ -64,11 +64,11 @@ impl Output {
     }
 }
 
-impl Stream {
+impl RecordStream {
     pub fn open(settings: &TraceSettings, process: ProcessId) -> Option<Self> {
         let ring = ring::Writer::open(&settings.socket, process)?;
         Some(Self {
-            output: Output { ring, ticks: 0 },
+            output: TimedRing { ring, ticks: 0 },
             clock: settings.clock,
             sites: Vec::new(),
             numbers: FxHashMap::default(),
@@ -127,10 +127,10 @@ impl Stream {
             return None;
         }
         self.numbers.insert(key, number);
-        (self.sites).resize_with(self.sites.len().max(number + 1), CallSite::default);
-        self.sites[number] = CallSite {
+        (self.sites).resize_with(self.sites.len().max(number + 1), SiteRows::default);
+        self.sites[number] = SiteRows {
             key,
-            ..CallSite::default()
+            ..SiteRows::default()
         };
         Some(number)
     }

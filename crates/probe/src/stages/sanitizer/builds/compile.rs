@@ -7,7 +7,7 @@
 use super::agreement::Agreement;
 use super::variants::BuiltKernel;
 use crate::os;
-use crate::runtime::driver::{Driver, Own, address, terminated};
+use crate::runtime::driver::{ContextDriver, Owned, address, terminated};
 use crate::stages::sanitizer::Stage;
 use clwhy_api::CallId::{self, *};
 use clwhy_api::constants::CL_DEVICE_TYPE_CPU;
@@ -107,12 +107,12 @@ pub fn build(stage: Stage, request: BuildRequest) -> Result<BuiltKernel, Reason>
 }
 
 fn compile_and_link(
-    driver: &Driver,
+    driver: &ContextDriver,
     device: u64,
     units: &[StandaloneSource],
     options: &[u8],
     is_awaited: impl Fn() -> bool,
-) -> Result<Own, Reason> {
+) -> Result<Owned, Reason> {
     if let ([unit], []) = (units, options) {
         return program(driver, device, clBuildProgram, unit);
     }
@@ -136,11 +136,11 @@ fn compile_and_link(
 }
 
 pub fn program(
-    driver: &Driver,
+    driver: &ContextDriver,
     device: u64,
     how: CallId,
     source: &StandaloneSource,
-) -> Result<Own, Reason> {
+) -> Result<Owned, Reason> {
     let program = driver.program(source.text.as_bytes());
     let program = program.ok_or(Reason::NoMemory)?;
     match program.build(how, device, source.options.as_bytes()) {
@@ -149,7 +149,7 @@ pub fn program(
     }
 }
 
-fn failure(driver: &Driver, device: u64, program: &Own) -> Reason {
+fn failure(driver: &ContextDriver, device: u64, program: &Owned) -> Reason {
     let question = [program.handle, device, CL_PROGRAM_BUILD_LOG.into()];
     Reason::Unbuilt(complaint(&driver.text(clGetProgramBuildInfo, &question)))
 }

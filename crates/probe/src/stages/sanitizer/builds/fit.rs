@@ -1,6 +1,6 @@
 //! Whether an instrumented kernel fits a launch's groups, and how to build it so that it does.
 
-use crate::runtime::driver::Driver;
+use crate::runtime::driver::ContextDriver;
 use clwhy_api::CallId::clGetKernelWorkGroupInfo;
 use clwhy_api::queries::*;
 use clwhy_launch::NdRange;
@@ -13,7 +13,7 @@ const REGISTERS_OPTION: &str = "-cl-nv-maxrregcount";
 
 /// For each work-item of a large group, on NVIDIA's cards. Their driver does not tell beforehand that
 /// a kernel has too many, and its refusal would reach the program's error callback.
-pub fn most_registers(driver: &Driver, device: u64, range: &NdRange) -> Option<u64> {
+pub fn most_registers(driver: &ContextDriver, device: u64, range: &NdRange) -> Option<u64> {
     let group = range.group_size().filter(|it| *it > SMALL_GROUP)?;
     let extensions = driver.device_text(device, CL_DEVICE_EXTENSIONS);
     if !extensions.contains("cl_nv_compiler_options") {
@@ -40,7 +40,7 @@ pub fn with_registers(
 /// large, but abort. NVIDIA's runs larger groups than it states, so a stated size counts only where
 /// the original's is larger.
 pub fn check(
-    driver: &Driver,
+    driver: &ContextDriver,
     device: u64,
     kernels: [u64; 2],
     range: &NdRange,

@@ -7,7 +7,7 @@ mod variants;
 
 use super::Stage;
 use super::readback::Spares;
-use crate::runtime::driver::Own;
+use crate::runtime::driver::Owned;
 use clwhy_api::CallId::*;
 use clwhy_api::queries::CL_PROGRAM_KERNEL_NAMES;
 use clwhy_launch::NdRange;
@@ -41,7 +41,7 @@ pub struct InstrumentedBuild {
 
 /// The kernel object that runs for one of the program's.
 pub struct Instance {
-    pub kernel: Own,
+    pub kernel: Owned,
     pub built: Arc<BuiltKernel>,
 }
 

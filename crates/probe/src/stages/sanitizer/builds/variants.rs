@@ -1,7 +1,7 @@
 //! Builds of one instrumented kernel, each without the checks that some launch proved needless.
 
 use super::agreement::Agreement;
-use crate::runtime::driver::Own;
+use crate::runtime::driver::Owned;
 use clwhy_launch::NdRange;
 use clwhy_model::lock;
 use clwhy_model::rules::kernels::unchecked_kernel::Reason;
@@ -22,8 +22,8 @@ type Variant = (BTreeSet<u32>, Result<Arc<BuiltKernel>, Reason>);
 
 pub struct BuiltKernel {
     /// Until an instance takes it.
-    pub first_kernel: Mutex<Option<Own>>,
-    pub program: Own,
+    pub first_kernel: Mutex<Option<Owned>>,
+    pub program: Owned,
     /// Stands for it in messages and in shared memory.
     pub number: u16,
     pub agreement: Agreement,

@@ -1,7 +1,7 @@
 //! Catches near overruns of a kernel that is not instrumented, by the bytes around its buffers.
 
 use super::{GUARD, Padded};
-use crate::runtime::driver::Own;
+use crate::runtime::driver::Owned;
 use crate::stages::sanitizer::Stage;
 use crate::stages::sanitizer::preparations::Preparations;
 use crate::stages::sanitizer::readback::{ReadRequest, Verdict};
@@ -57,8 +57,8 @@ pub fn inspect(
     stage: Stage,
     launching: Arc<Launching>,
     armed: &[Guarded],
-    launch: &Own,
-) -> Option<(ReadRequest, Vec<Own>)> {
+    launch: &Owned,
+) -> Option<(ReadRequest, Vec<Owned>)> {
     let (driver, queue, process) = (&stage.context.driver, stage.words[0], stage.process);
     let size = 2 * GUARD * armed.len() as u64;
     let all = driver.buffer(CL_MEM_READ_WRITE, size, 0)?;

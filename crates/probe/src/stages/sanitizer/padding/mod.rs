@@ -9,7 +9,7 @@ pub mod calls;
 pub mod guards;
 
 use super::host_block::HostBlock;
-use crate::runtime::driver::{Driver, Own, address};
+use crate::runtime::driver::{ContextDriver, Owned, address};
 use clwhy_api::CallId::*;
 use clwhy_api::constants::*;
 use clwhy_api::queries::*;
@@ -40,7 +40,7 @@ pub struct Padded {
     /// As the program gave them.
     flags: u64,
     host: Option<Arc<HostBlock>>,
-    whole: OnceLock<Option<Own>>,
+    whole: OnceLock<Option<Owned>>,
 }
 
 /// A padded buffer, or a sub-buffer or an image of one.
@@ -53,7 +53,7 @@ pub struct PaddedView {
 
 impl Padding {
     /// None where several devices would have to keep sub-buffers in step.
-    pub fn of(driver: &Driver) -> Option<Self> {
+    pub fn of(driver: &ContextDriver) -> Option<Self> {
         let devices = driver.words(
             clGetContextInfo,
             &[driver.context, CL_CONTEXT_DEVICES.into()],
@@ -74,7 +74,13 @@ impl Padding {
     }
 
     /// None if the buffer allows no guards or the driver refuses, and then nothing was made.
-    pub fn create(self, driver: &Driver, flags: u64, size: u64, from: u64) -> Option<PaddedView> {
+    pub fn create(
+        self,
+        driver: &ContextDriver,
+        flags: u64,
+        size: u64,
+        from: u64,
+    ) -> Option<PaddedView> {
         let copies = flags & CL_MEM_COPY_HOST_PTR != 0;
         let is_plain = flags & !(ACCESS | CL_MEM_ALLOC_HOST_PTR | CL_MEM_COPY_HOST_PTR) == 0;
         let total = size.checked_add(2 * GUARD)?;
@@ -127,7 +133,7 @@ impl Padding {
     }
 }
 
-fn keep_while_in_use(driver: &Driver, buffer: u64, host: &Arc<HostBlock>) {
+fn keep_while_in_use(driver: &ContextDriver, buffer: u64, host: &Arc<HostBlock>) {
     extern "C" fn deleted(_: u64, host: *const c_void) {
         // SAFETY: the driver calls this once, with the reference that was given up below.
         drop(unsafe { Arc::from_raw(host.cast::<HostBlock>()) });
@@ -139,7 +145,7 @@ fn keep_while_in_use(driver: &Driver, buffer: u64, host: &Arc<HostBlock>) {
 
 impl Padded {
     /// A buffer that holds the guards, and the window between them.
-    pub fn whole(&self, driver: &Driver) -> Option<u64> {
+    pub fn whole(&self, driver: &ContextDriver) -> Option<u64> {
         let make = || {
             let (host, size) = (self.host.as_ref()?, self.size + 2 * GUARD);
             let whole = driver.buffer(CL_MEM_READ_WRITE | CL_MEM_USE_HOST_PTR, size, host.start)?;
@@ -156,7 +162,7 @@ impl Padded {
     }
 
     /// Whether the driver adds sub-buffers to their parent's count. None if the window is none.
-    pub fn counts_its_parts(&self, driver: &Driver) -> Option<bool> {
+    pub fn counts_its_parts(&self, driver: &ContextDriver) -> Option<bool> {
         let question = [self.divisible(self.window)?, CL_MEM_REFERENCE_COUNT.into()];
         Some(driver.number(clGetMemObjectInfo, &question)? > 1)
     }
@@ -170,7 +176,7 @@ impl Padded {
     }
 
     /// For a new sub-buffer or image.
-    pub fn part(self: Arc<Self>, driver: &Driver, is_of_whole: bool) -> PaddedView {
+    pub fn part(self: Arc<Self>, driver: &ContextDriver, is_of_whole: bool) -> PaddedView {
         let retain =
             |window: &u64| is_of_whole && driver.run(clRetainMemObject, &[*window]).is_ok();
         PaddedView {
@@ -182,7 +188,13 @@ impl Padded {
 
 impl PaddedView {
     /// What `clGetMemObjectInfo` would have answered, where it differs from `answer`.
-    pub fn correct(&self, driver: &Driver, memory: u64, name: u32, answer: u64) -> Option<u64> {
+    pub fn correct(
+        &self,
+        driver: &ContextDriver,
+        memory: u64,
+        name: u32,
+        answer: u64,
+    ) -> Option<u64> {
         let padded = &self.padded;
         let is_window = memory == padded.window;
         match name {
