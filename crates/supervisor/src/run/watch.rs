@@ -7,7 +7,7 @@ use crate::triage::{Fate, Key, Triage};
 use clwhy_api::CallId;
 use clwhy_channel::shared::{RecentCall, ThreadLog};
 use clwhy_channel::{Draft, ProcessId, SharedState};
-use clwhy_model::rules::events::unset_user_event::{self, Proof};
+use clwhy_model::rules::events::unset_user_event::{self, HangProof};
 use clwhy_model::rules::order::long_wait::{self, LongWait};
 use clwhy_model::{FindingId, Wait, WaitKind, stall};
 use clwhy_report::Severity;
@@ -224,7 +224,7 @@ impl Watches {
                 return watched.verdict;
             }
             let wait = watched.wait(&process.shared, *thread)?;
-            let (site, cause) = stall::blame(&wait, Proof::None)?;
+            let (site, cause) = stall::blame(&wait, HangProof::None)?;
             let draft = process.draft_at(site, cause);
             enter(process, triage, draft, Fate::NeverReturned)
         };

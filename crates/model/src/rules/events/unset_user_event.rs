@@ -16,12 +16,12 @@ page! {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct UnsetUserEvent {
     wait: Wait,
-    proof: Proof,
+    proof: HangProof,
 }
 
 /// How it is known that the wait does not end.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub enum Proof {
+pub enum HangProof {
     Released,
     /// It does on this driver, though the event was released.
     ReleasedYetReturned,
@@ -31,17 +31,17 @@ pub enum Proof {
 }
 
 /// What shows that the wait does not end, if anything does.
-pub fn proof(wait: &Wait, all_threads_are_blocked: bool) -> Option<Proof> {
+pub fn proof(wait: &Wait, all_threads_are_blocked: bool) -> Option<HangProof> {
     let is_released = wait.user_events.iter().any(|it| it.released.is_some());
     match wait.kind() {
-        WaitKind::Blocks | WaitKind::Polls if is_released => Some(Proof::Released),
+        WaitKind::Blocks | WaitKind::Polls if is_released => Some(HangProof::Released),
         WaitKind::Polls => None,
-        _ => all_threads_are_blocked.then_some(Proof::AllThreadsBlocked),
+        _ => all_threads_are_blocked.then_some(HangProof::AllThreadsBlocked),
     }
 }
 
 /// Of a wait that does not end.
-pub fn check_stall(wait: &Wait, proof: Proof) -> Result<(), UnsetUserEvent> {
+pub fn check_stall(wait: &Wait, proof: HangProof) -> Result<(), UnsetUserEvent> {
     fault_if(!wait.user_events.is_empty(), || UnsetUserEvent {
         wait: wait.clone(),
         proof,
@@ -57,7 +57,7 @@ pub fn check_returned(
     let key = events.find_map(|it| Some([it.born, *it.released.get()?]))?;
     let fault = |site| UnsetUserEvent {
         wait: Wait::new(site, awaited),
-        proof: Proof::ReleasedYetReturned,
+        proof: HangProof::ReleasedYetReturned,
     };
     Some((key, fault))
 }
@@ -68,13 +68,13 @@ impl Rule for UnsetUserEvent {
             (WaitKind::MayAwaitCallback, _) => {
                 "sets a callback that the program likely waits for, behind a user event that no thread is left to complete"
             }
-            (_, Proof::ReleasedYetReturned) => {
+            (_, HangProof::ReleasedYetReturned) => {
                 "waits for a user event that was released without a status: this driver went on, and others wait for ever"
             }
-            (_, Proof::Released) => {
+            (_, HangProof::Released) => {
                 "waits for ever, for a user event that was released without a status"
             }
-            (_, Proof::AllThreadsBlocked) => {
+            (_, HangProof::AllThreadsBlocked) => {
                 "waits for ever, for a user event that no thread is left to complete"
             }
             (WaitKind::Polls, _) => {
@@ -87,15 +87,15 @@ impl Rule for UnsetUserEvent {
         let blocked = "every thread of the process is blocked, with no time limit";
         let diagnosis = (self.wait.user_events.iter())
             .fold(diagnosis, |diagnosis, event| event.point_to(diagnosis))
-            .notes((self.proof == Proof::AllThreadsBlocked).then(|| blocked.into()))
+            .notes((self.proof == HangProof::AllThreadsBlocked).then(|| blocked.into()))
             .help("call clSetUserEventStatus before the wait, or from another thread");
         with_launches(diagnosis, &self.wait)
     }
 
     fn class(&self) -> FaultClass {
         match self.proof {
-            Proof::None => FaultClass::Blocking,
-            Proof::ReleasedYetReturned => FaultClass::Likely,
+            HangProof::None => FaultClass::Blocking,
+            HangProof::ReleasedYetReturned => FaultClass::Likely,
             _ if self.wait.kind() == WaitKind::MayAwaitCallback => FaultClass::Likely,
             _ => FaultClass::Wrong,
         }
