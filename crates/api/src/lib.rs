@@ -10,7 +10,6 @@ mod family;
 mod handle;
 pub mod param;
 pub mod queries;
-pub mod size;
 mod spelling;
 pub mod status;
 mod table;

@@ -71,5 +71,5 @@ pub use state::call::Outcome;
 pub use state::census::LiveObjects;
 pub use state::order::{Wait, WaitKind};
 pub use sync::lock;
-pub use text::{counted, list, nearest};
+pub use text::{counted, list, nearest, rounded};
 pub use track::host_memory::release_host_memory;

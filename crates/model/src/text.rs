@@ -1,15 +1,37 @@
-//! Turns of phrase that many rules share.
+//! Turns of phrase that rules and renderers share.
 
-use clwhy_api::size::{self, Unit};
 use std::fmt::Display;
+use std::ops::RangeInclusive;
 
-pub use clwhy_api::size::counted;
+/// `1 error`, `2 errors`, `3 launches`.
+pub fn counted(count: impl Into<u128>, noun: &str) -> String {
+    match count.into() {
+        1 => format!("1 {noun}"),
+        count if noun.ends_with("ss") || noun.ends_with("ch") => format!("{count} {noun}es"),
+        count => format!("{count} {noun}s"),
+    }
+}
+
+/// `1.5 MiB`. None below 1 KiB.
+pub fn rounded(bytes: u64) -> Option<String> {
+    in_unit(bytes, 1..=6)
+}
+
+/// In the largest of these powers of 1024 that it reaches. None below the smallest.
+fn in_unit(bytes: u64, powers: RangeInclusive<u32>) -> Option<String> {
+    const NAMES: [&str; 6] = ["KiB", "MiB", "GiB", "TiB", "PiB", "EiB"];
+    // 1023.95 would print as 1024.0 and so takes the next unit. It lacks 0.05, its 20479th part.
+    let near = bytes.saturating_add(bytes / 20479);
+    let power = near.checked_ilog(1024)?.min(*powers.end());
+    let figure = bytes as f64 / 1024_f64.powi(power as i32);
+    (power >= *powers.start()).then(|| format!("{figure:.1} {}", NAMES[power as usize - 1]))
+}
 
 /// Exact bytes, with a rounded form where the digits are too many to take in.
 pub fn bytes(count: impl Into<u128>) -> String {
     let count = count.into();
     let plausible = (count >> 50 == 0).then_some(count as u64);
-    match plausible.and_then(|it| size::rounded(it, Unit::MiB..=Unit::TiB)) {
+    match plausible.and_then(|it| in_unit(it, 2..=4)) {
         Some(rounded) => format!("{count} bytes ({rounded})"),
         None => counted(count, "byte"),
     }

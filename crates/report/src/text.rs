@@ -1,7 +1,6 @@
 //! Users' text, made safe to print.
 
-pub(crate) use clwhy_api::size::counted;
-use clwhy_api::size::{self, Unit};
+pub(crate) use clwhy_model::counted;
 use std::borrow::Cow;
 
 /// Shows as escapes whatever a terminal would obey or hide: control characters (line ends and tabs
@@ -54,10 +53,7 @@ pub(crate) fn clipped(text: &str, limit: usize) -> Cow<'_, str> {
     }
 }
 
-/// `1.5 MiB`. None below 1 KiB.
-pub(crate) fn rounded(bytes: u64) -> Option<String> {
-    size::rounded(bytes, Unit::KiB..=Unit::EiB)
-}
+
 
 pub(crate) fn file_name(path: &str) -> &str {
     path.rsplit(['/', '\\']).next().unwrap_or(path)

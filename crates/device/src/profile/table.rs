@@ -5,7 +5,7 @@ use super::property::Property;
 use anstyle::Style;
 use clwhy_api::Version;
 use clwhy_api::queries::*;
-use clwhy_api::size::{self, Unit};
+use clwhy_model::{counted, rounded};
 use std::fmt;
 
 pub(super) const BOLD: Style = Style::new().bold();
@@ -80,7 +80,7 @@ impl Device {
         let clock = self.spelt(CL_DEVICE_MAX_CLOCK_FREQUENCY);
         joined([
             kind.map(|kind| kind.replace("CL_DEVICE_TYPE_", "")),
-            units.map(|count| size::counted(count, "compute unit")),
+            units.map(|count| counted(count, "compute unit")),
             clock.filter(|_| self.number(CL_DEVICE_MAX_CLOCK_FREQUENCY) != Some(0)),
         ])
     }
@@ -162,7 +162,7 @@ impl Device {
 
 /// The exact figure, and a rounded one after it from 1 KiB.
 pub fn bytes(count: u64) -> String {
-    match size::rounded(count, Unit::KiB..=Unit::EiB) {
+    match rounded(count) {
         Some(rounded) => format!("{count} bytes ({rounded})"),
         None => format!("{count} bytes"),
     }

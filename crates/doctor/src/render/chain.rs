@@ -4,7 +4,7 @@ use crate::examination::{Driver, Examination};
 use crate::trial::{SeenDevice, Test};
 use crate::vendors::NamedBy;
 use anstyle::{AnsiColor, Style};
-use clwhy_api::size::counted;
+use clwhy_model::counted;
 use clwhy_report::{Report, Severity, plain};
 use clwhy_sys::library::LOADER_NAME;
 use clwhy_sys::paths::file_name;

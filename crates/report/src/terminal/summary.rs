@@ -1,7 +1,8 @@
 //! The last lines of a run.
 
+use clwhy_model::rounded;
 use super::{BOLD, place::FrameNames};
-use crate::text::{counted, plain, rounded};
+use crate::text::{counted, plain};
 use crate::{DeviceMemory, Finding, Memory, Report, Severity};
 use annotate_snippets::renderer::{DEFAULT_ERROR_STYLE, DEFAULT_NOTE_STYLE, DEFAULT_WARNING_STYLE};
 use anstyle::Style;

@@ -3,7 +3,7 @@
 use super::Row;
 use crate::units;
 use anstyle::Style;
-use clwhy_api::size::{self, Unit};
+use clwhy_model::rounded;
 use clwhy_report::plain;
 
 const WIDEST_NAME: usize = 80;
@@ -33,7 +33,6 @@ pub fn table([noun, counted]: [&str; 2], rows: &[Row]) -> String {
         _ => "-".into(),
     };
     let bytes = |it: &Row| {
-        let rounded = |bytes| size::rounded(bytes, Unit::KiB..=Unit::EiB);
         match it.bytes.map(|it| (it, rounded(it))) {
             Some((bytes, Some(rounded))) => format!("{bytes} ({rounded})"),
             Some((bytes, None)) => bytes.to_string(),
