@@ -5,9 +5,7 @@ use crate::input;
 use crate::options::{JsonOption, PolicyOptions};
 use anyhow::{Context, ensure};
 use clwhy_device::driver::Conditions;
-use clwhy_device::kernel_file::{
-    BuildOptions, DeviceFigures, FileOnDevice, KernelFile, read_source,
-};
+use clwhy_device::kernel_file::{BuildFlags, DeviceFigures, FileOnDevice, KernelFile, read_source};
 use clwhy_model::counted;
 use clwhy_report::{Report, Severity};
 use clwhy_supervisor::output::renderer;
@@ -84,7 +82,7 @@ fn open(args: &Args) -> anyhow::Result<KernelFile> {
     let name = input::name(&args.file);
     let read = || read_source(input::open(&args.file)?);
     let text = read().with_context(|| format!("cannot read {name}"))?;
-    let build = BuildOptions {
+    let build = BuildFlags {
         macros: &args.macros,
         folders: &args.folders,
         options: &args.options,

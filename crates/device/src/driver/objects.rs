@@ -69,14 +69,11 @@ impl Context {
 
     /// A program that is not yet built.
     pub fn program(&self, source: &str) -> Result<Program, CallFailure> {
-        let (Self(it), source) = (self, c_string(source));
+        let (cl, context, source) = (self.0.cl, self.0.handle, c_string(source));
         let texts = [source.as_ptr()];
         // SAFETY: there is one C string, so no lengths are needed.
-        let program = unsafe {
-            it.cl
-                .clCreateProgramWithSource(it.handle, 1, Address::of(&texts), NULL)
-        }?;
-        Ok(Program(it.sibling(program, CallId::clReleaseProgram)))
+        let made = unsafe { cl.clCreateProgramWithSource(context, 1, Address::of(&texts), NULL) }?;
+        Ok(Program(self.0.sibling(made, CallId::clReleaseProgram)))
     }
 }
 
@@ -86,22 +83,16 @@ pub struct Program(Owned);
 
 impl Program {
     pub fn build(&self, options: &str) -> Result<(), CallFailure> {
-        let (Self(it), options) = (self, c_string(options));
+        let (cl, program, device) = (self.0.cl, self.0.handle, self.0.device);
         // SAFETY: the handles are live.
-        Ok(unsafe {
-            it.cl
-                .clBuildProgram(it.handle, &[it.device], &options, NULL, NULL)
-        }?)
+        Ok(unsafe { cl.clBuildProgram(program, &[device], &c_string(options), NULL, NULL) }?)
     }
 
     /// Empty if the driver gives none.
     pub fn build_log(&self) -> String {
-        let Self(it) = self;
+        let (cl, program, device) = (self.0.cl, self.0.handle, self.0.device);
         // SAFETY: the handles are live.
-        let log = unsafe {
-            it.cl
-                .clGetProgramBuildInfo(it.handle, it.device, CL_PROGRAM_BUILD_LOG)
-        };
+        let log = unsafe { cl.clGetProgramBuildInfo(program, device, CL_PROGRAM_BUILD_LOG) };
         log.text().unwrap_or_default().trim().into()
     }
 

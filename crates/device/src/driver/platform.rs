@@ -24,10 +24,8 @@ pub fn extension(library: Library, name: &CStr) -> Option<usize> {
 
 fn platforms(functions: EntryPoints) -> Result<Vec<Handle>, CallFailure> {
     // SAFETY: the call has no arguments but the list.
-    handles(
-        unsafe { functions.clGetPlatformIDs() },
-        CL_PLATFORM_NOT_FOUND_KHR,
-    )
+    let list = unsafe { functions.clGetPlatformIDs() };
+    handles(list, CL_PLATFORM_NOT_FOUND_KHR)
 }
 
 /// An OpenCL loader, as a program uses it.
@@ -82,14 +80,11 @@ pub struct Platform {
 impl Platform {
     /// Having none is no failure.
     pub fn devices(self) -> Result<Vec<LiveDevice>, CallFailure> {
+        let (platform, cl) = (self, self.functions);
         // SAFETY: the handle is live.
-        let list = unsafe {
-            self.functions
-                .clGetDeviceIDs(self.handle, CL_DEVICE_TYPE_ALL)
-        };
-        let (platform, handles) = (self, handles(list, CL_DEVICE_NOT_FOUND)?);
-        let device = |handle| LiveDevice { platform, handle };
-        Ok(handles.into_iter().map(device).collect())
+        let list = unsafe { cl.clGetDeviceIDs(self.handle, CL_DEVICE_TYPE_ALL) };
+        let all = handles(list, CL_DEVICE_NOT_FOUND)?.into_iter();
+        Ok(all.map(|handle| LiveDevice { platform, handle }).collect())
     }
 }
 

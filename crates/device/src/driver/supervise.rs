@@ -7,8 +7,8 @@ use clwhy_sys::signals::{self, Exit};
 use std::ffi::{OsStr, OsString};
 use std::fmt;
 use std::io;
+use std::panic::resume_unwind;
 use std::process::Command;
-use std::thread::ScopedJoinHandle;
 use std::time::Duration;
 
 /// How much of what a driver prints is kept, from the end.
@@ -102,11 +102,7 @@ pub fn run<J: Job>(job: &J, conditions: &Conditions) -> io::Result<JobOutcome<J:
         stderr.drain(..stderr.len().saturating_sub(PRINTED_BYTES));
         let whole = stdout.iter().rposition(|&byte| byte == b'\n').unwrap_or(0);
         let mut next = Next::Continue;
-        for line in stdout
-            .drain(..whole)
-            .as_slice()
-            .split(|&byte| byte == b'\n')
-        {
+        for line in stdout[..whole].split(|&byte| byte == b'\n') {
             match serde_json::from_slice(line) {
                 Ok(JobMessage::Step(name)) => (step, next) = (name, Next::Renew),
                 Ok(JobMessage::Event(event)) => events.push(event),
@@ -114,6 +110,7 @@ pub fn run<J: Job>(job: &J, conditions: &Conditions) -> io::Result<JobOutcome<J:
                 Err(_) => {}
             }
         }
+        stdout.drain(..whole);
         next
     };
     let mut command = conditions.command(std::env::current_exe()?);
@@ -149,12 +146,10 @@ pub fn each<T: Sync, R: Send>(
         std::thread::scope(|scope| {
             let start = |item| std::thread::Builder::new().spawn_scoped(scope, move || work(item));
             let threads: Vec<_> = batch.iter().map(start).collect();
-            let finish = |thread: io::Result<ScopedJoinHandle<_>>| {
-                thread?
-                    .join()
-                    .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
-            };
-            results.extend(threads.into_iter().map(finish));
+            for thread in threads {
+                results
+                    .push(thread.and_then(|it| it.join().unwrap_or_else(|it| resume_unwind(it))));
+            }
         });
     }
     // The process's limits may leave room for only one at a time.

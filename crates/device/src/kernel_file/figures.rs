@@ -1,7 +1,6 @@
 //! The figures of each kernel on a device, as a table and as JSON.
 
-use crate::profile::{Device, Rows, bytes};
-use anstyle::Style;
+use crate::profile::{BOLD, Device, Rows, bytes};
 use clwhy_launch::footprint::Variable;
 use clwhy_model::kernel_memory::Needs;
 use clwhy_report::{Finding, plain};
@@ -80,12 +79,7 @@ fn stated(limit: u64) -> Option<u64> {
 }
 
 impl SpaceFigures {
-    fn new(
-        bytes: Option<u64>,
-        limit: u64,
-        variables: &[Variable],
-        parameters: &[(u32, String)],
-    ) -> Self {
+    fn new(bytes: Option<u64>, limit: u64, all: &[Variable], pointers: &[(u32, String)]) -> Self {
         let list = |it: &Variable| VariableFigures {
             name: it.name.clone(),
             declared: it.declared.clone(),
@@ -98,17 +92,14 @@ impl SpaceFigures {
             bytes,
             limit: stated(limit),
             reported_bytes: None,
-            variables: variables.iter().map(list).collect(),
-            parameters: parameters.iter().map(|(_, name)| name.clone()).collect(),
+            variables: all.iter().map(list).collect(),
+            parameters: pointers.iter().map(|(_, name)| name.clone()).collect(),
         }
     }
 
     /// `each` is what has a copy of it.
     fn lines(&self, each: &str, kernel: &str) -> Vec<String> {
-        let limit = self
-            .limit
-            .map(|it| format!(", of {}", bytes(it)))
-            .unwrap_or_default();
+        let limit = String::from_iter(self.limit.map(|it| format!(", of {}", bytes(it))));
         let mut lines = vec![match (self.bytes, self.reported_bytes) {
             (Some(0), _) => "none".into(),
             (Some(used), _) => format!("{}{each}{limit}", bytes(used)),
@@ -121,10 +112,9 @@ impl SpaceFigures {
         let shown = &self.variables[..self.variables.len().min(VARIABLES_SHOWN)];
         let width = shown.first().map_or(0, |it| it.bytes.to_string().len());
         for it in shown {
-            let what = if it.name.is_empty() {
-                "a temporary"
-            } else {
-                &it.declared
+            let what = match &*it.name {
+                "" => "a temporary",
+                _ => &it.declared,
             };
             let mut line = format!("  {:width$}  {what}", it.bytes);
             let function = it.function.iter().filter(|it| *it != kernel);
@@ -160,10 +150,8 @@ impl Group {
             Some(1) => format!("1 work-item{bound}"),
             Some(most) => format!("up to {most} work-items{bound}"),
         };
-        let multiple = self
-            .multiple
-            .filter(|it| *it > 1 && Some(*it) <= self.largest);
-        match (self.required, multiple) {
+        let is_telling = |it: &u64| *it > 1 && Some(*it) <= self.largest;
+        match (self.required, self.multiple.filter(is_telling)) {
             (Some([x, y, z]), _) => format!("{x} x {y} x {z} is required; {limit}"),
             (None, Some(multiple)) => format!("{limit}; best a multiple of {multiple}"),
             (None, None) => limit,
@@ -176,21 +164,15 @@ impl KernelFigures {
         let mut rows = Rows::default();
         rows.add_lines("Private", self.private.lines(" a work-item", &self.name));
         if let Some(it) = &self.reserved {
-            let mut lines = vec![format!(
-                "likely {} of device memory, for {} resident work-items",
-                bytes(it.bytes),
-                it.work_items
-            )];
-            lines.extend(
-                (it.added_bytes < it.bytes)
-                    .then(|| format!("{} more than an idle context holds", bytes(it.added_bytes))),
-            );
-            rows.add_lines("Reserved", lines);
+            let (size, added, items) = (bytes(it.bytes), bytes(it.added_bytes), it.work_items);
+            let likely = format!("likely {size} of device memory, for {items} resident work-items");
+            rows.add("Reserved", likely);
+            if it.added_bytes < it.bytes {
+                rows.add("", format!("{added} more than an idle context holds"));
+            }
         }
-        let left = self
-            .local
-            .limit
-            .and_then(|it| it.checked_sub(self.local.bytes?));
+        let (limit, used) = (self.local.limit, self.local.bytes);
+        let left = limit.and_then(|it| it.checked_sub(used?));
         let mut local = self.local.lines(" a work-group", &self.name);
         local.extend(self.local.room(left, "in all for"));
         rows.add_lines("Local", local);
@@ -198,12 +180,8 @@ impl KernelFigures {
         constant.extend(self.constant.room(self.constant.limit, "each for"));
         rows.add_lines("Constant", constant);
         rows.add("Group size", self.group.line());
-        let line = self
-            .line
-            .map(|line| format!(", line {line}"))
-            .unwrap_or_default();
-        let bold = Style::new().bold();
-        format!("\nkernel {bold}{}{bold:#}{line}\n{rows}", plain(&self.name))
+        let line = String::from_iter(self.line.map(|line| format!(", line {line}")));
+        format!("\nkernel {BOLD}{}{BOLD:#}{line}\n{rows}", plain(&self.name))
     }
 }
 
@@ -224,29 +202,23 @@ impl DeviceFigures {
         let (source, device) = (&needs.subject.footprint, needs.device);
         let reported = needs.reported.clone().unwrap_or_default();
         let largest = needs.largest_group();
+        let (sized, constants) = (&source.local_parameters, &source.constant_parameters);
+        let mut private = SpaceFigures::new(needs.private(), device.private, &source.private, &[]);
+        let mut local = SpaceFigures::new(Some(needs.local()), device.local, &source.local, sized);
+        (private.reported_bytes, local.reported_bytes) = (reported.private, reported.local);
+        let constant = SpaceFigures::new(
+            needs.constant(),
+            device.constant,
+            &source.constant,
+            constants,
+        );
         self.kernels.push(KernelFigures {
             name: source.kernel.clone(),
             line: source.line,
             certain: source.certain,
-            private: SpaceFigures {
-                reported_bytes: reported.private,
-                ..SpaceFigures::new(needs.private(), device.private, &source.private, &[])
-            },
-            local: SpaceFigures {
-                reported_bytes: reported.local,
-                ..SpaceFigures::new(
-                    Some(needs.local()),
-                    device.local,
-                    &source.local,
-                    &source.local_parameters,
-                )
-            },
-            constant: SpaceFigures::new(
-                needs.constant(),
-                device.constant,
-                &source.constant,
-                &source.constant_parameters,
-            ),
+            private,
+            local,
+            constant,
             reserved: needs.reservation().map(|it| Reserved {
                 work_items: it.work_items,
                 bytes: it.total,
@@ -269,18 +241,14 @@ impl DeviceFigures {
         let mut text = self.heading.clone();
         if !self.kernels.is_empty() {
             let is_unsure = self.remark.is_none() && self.kernels.iter().any(|it| !it.certain);
-            let remarks = [
-                (!self.built).then_some(
-                    "read from the source; the driver may add memory, and allow smaller groups",
-                ),
-                is_unsure.then_some(
-                    "a vendor's compiler may read this source differently, and see other variables",
-                ),
-                self.remark.as_deref(),
-            ];
-            for remark in remarks.into_iter().flatten() {
-                text += &format!("{}\n", plain(remark));
+            if !self.built {
+                text +=
+                    "read from the source; the driver may add memory, and allow smaller groups\n";
             }
+            if is_unsure {
+                text += "a vendor's compiler may read this source differently, and see other variables\n";
+            }
+            text.extend(self.remark.iter().map(|it| format!("{}\n", plain(it))));
         }
         text.extend(self.kernels.iter().map(KernelFigures::render));
         text + "\n"

@@ -63,18 +63,17 @@ impl FileBuild {
 }
 
 fn ask(kernel: &Kernel) -> Reported {
-    let required = kernel
-        .info(CL_KERNEL_COMPILE_WORK_GROUP_SIZE)
-        .unwrap_or_default();
-    let required = <[_; 3]>::try_from(required.as_chunks().0).ok();
+    let required = kernel.info(CL_KERNEL_COMPILE_WORK_GROUP_SIZE);
+    let required = required
+        .ok()
+        .and_then(|it| it.as_chunks().0.try_into().ok());
+    let required = required.map(|it: [_; 3]| it.map(u64::from_ne_bytes));
     Reported {
         private: kernel.number(CL_KERNEL_PRIVATE_MEM_SIZE),
         local: kernel.number(CL_KERNEL_LOCAL_MEM_SIZE),
         largest_group: kernel.number(CL_KERNEL_WORK_GROUP_SIZE),
         group_multiple: kernel.number(CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE),
-        required_group: required
-            .map(|it| it.map(u64::from_ne_bytes))
-            .filter(|it| !it.contains(&0)),
+        required_group: required.filter(|it| !it.contains(&0)),
         stack_limit: limits::get(Limit::Stack),
     }
 }

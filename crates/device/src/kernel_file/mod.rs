@@ -6,11 +6,11 @@ mod source;
 
 pub use figures::DeviceFigures;
 pub use job::FileBuild;
-pub use source::{BuildOptions, KernelFile, read_source};
+pub use source::{BuildFlags, KernelFile, read_source};
 
 use crate::driver::{self, Conditions};
 use crate::local::LocalDevice;
-use crate::profile::{Device, Value};
+use crate::profile::Device;
 use anyhow::{Context, bail};
 use clwhy_api::queries::*;
 use clwhy_api::{CallId, Status, Version};
@@ -32,21 +32,12 @@ pub struct FileOnDevice<'a> {
     read: Option<Result<Vec<Footprint>, Error>>,
 }
 
-fn number(device: &Device, query: u32) -> Option<u64> {
-    match device.get(query)? {
-        Value::Number(number) | Value::Flags { set: number, .. } => Some(*number),
-        _ => None,
-    }
-}
-
 fn target(device: &Device) -> CompileTarget {
+    let extensions = device.names(CL_DEVICE_EXTENSIONS);
     CompileTarget {
         version: device.text(CL_DEVICE_VERSION).and_then(Version::parse),
-        extensions: match device.get(CL_DEVICE_EXTENSIONS) {
-            Some(Value::Names(names)) => names.join(" "),
-            _ => String::new(),
-        },
-        address_bits: number(device, CL_DEVICE_ADDRESS_BITS).map_or(64, |bits| bits as u32),
+        extensions: extensions.unwrap_or_default().join(" "),
+        address_bits: device.number(CL_DEVICE_ADDRESS_BITS).unwrap_or(64) as u32,
         images: device.is(CL_DEVICE_IMAGE_SUPPORT) != Some(false),
     }
 }
@@ -60,7 +51,7 @@ impl<'a> FileOnDevice<'a> {
             device,
             capacity: Capacity {
                 name: device.title(),
-                ..Capacity::new(|query| number(device, query), text)
+                ..Capacity::new(|query| device.number(query), text)
             },
             read: front_end.map(|it| clwhy_kernel::footprints(it, &translation)),
             translation,
@@ -72,7 +63,7 @@ impl<'a> FileOnDevice<'a> {
         let mut figures = DeviceFigures::new(number, self.device, false);
         match &self.read {
             None => {
-                bail!("--as-device needs clang in locator of the device's compiler: install clang")
+                bail!("--as-device needs clang in place of the device's compiler: install clang")
             }
             Some(Ok(footprints)) => {
                 for footprint in footprints {
@@ -81,9 +72,8 @@ impl<'a> FileOnDevice<'a> {
             }
             Some(Err(Error::Refused(log))) => {
                 let mut finding = self.failed_build(log, None);
-                finding
-                    .notes
-                    .push("clang compiled it in locator of the device's own compiler".into());
+                let note = "clang compiled it in place of the device's own compiler";
+                finding.notes.push(note.into());
                 figures.findings.push(finding);
             }
             Some(Err(error)) => bail!("cannot read the kernels: {}", plain(&error.to_string())),

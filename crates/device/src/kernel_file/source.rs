@@ -8,7 +8,7 @@ use tempfile::TempDir;
 
 const MOST_BYTES: u64 = 64 << 20;
 
-pub struct BuildOptions<'a> {
+pub struct BuildFlags<'a> {
     /// Each is `NAME` or `NAME=VALUE`.
     pub macros: &'a [String],
     pub folders: &'a [PathBuf],
@@ -64,16 +64,14 @@ impl KernelFile {
         path: &Path,
         name: String,
         text: String,
-        build: &BuildOptions,
+        build: &BuildFlags,
     ) -> anyhow::Result<Self> {
         let macros = build.macros.iter().map(|it| match it.split_once('=') {
             Some((name, value)) => format!("-D{name}={}", quoted(value)),
             None => format!("-D{}", quoted(it)),
         });
         let beside = path.parent().filter(|it| *it != Path::new(""));
-        let beside = text
-            .contains("include")
-            .then(|| beside.unwrap_or(Path::new(".")));
+        let beside = beside.unwrap_or(Path::new("."));
         let mut links = Vec::new();
         let mut include = |folder: &Path| {
             let option = include_option(folder, &mut links);
@@ -84,7 +82,9 @@ impl KernelFile {
             options.push(include(folder)?);
         }
         options.extend(build.options.iter().cloned());
-        options.extend(beside.map(include).transpose()?);
+        if text.contains("include") {
+            options.push(include(beside)?);
+        }
         Ok(Self {
             name,
             text,

@@ -3,6 +3,7 @@
 use super::tester::Extras;
 use crate::profile::Device;
 use clwhy_api::queries::*;
+use itertools::Itertools;
 
 /// From the guide to allocations above 4 GB in Intel's compute runtime.
 const CL_MEM_ALLOW_UNRESTRICTED_SIZE_INTEL: u64 = 1 << 23;
@@ -18,18 +19,14 @@ pub struct LimitAdvice {
 
 impl LimitAdvice {
     pub fn of(device: &Device) -> Self {
-        let platform = device
-            .text(CL_PLATFORM_NAME)
-            .unwrap_or_default()
-            .to_lowercase();
+        let platform = device.text(CL_PLATFORM_NAME).unwrap_or_default();
+        let platform = platform.to_lowercase();
         let mebibytes = device.number(CL_DEVICE_GLOBAL_MEM_SIZE).unwrap_or(0) >> 20;
         let is_intel =
             platform.starts_with("intel(r) opencl") || platform.starts_with("intel(r) cpu");
         if is_intel && device.is_cpu() {
-            Self::by_variables(vec![(
-                "CL_CONFIG_CPU_FORCE_MAX_MEM_ALLOC_SIZE",
-                format!("{mebibytes}MB"),
-            )])
+            let name = "CL_CONFIG_CPU_FORCE_MAX_MEM_ALLOC_SIZE";
+            Self::by_variables(&[name], &format!("{mebibytes}MB"))
         } else if is_intel && device.is_gpu() {
             Self {
                 advice: format!(
@@ -49,7 +46,7 @@ impl LimitAdvice {
                 "GPU_MAX_ALLOC_PERCENT",
                 "GPU_MAX_HEAP_SIZE",
             ];
-            Self::by_variables(names.map(|name| (name, "100".to_owned())).into())
+            Self::by_variables(&names, "100")
         } else {
             Self {
                 advice: without_a_setting(&platform).to_owned(),
@@ -62,14 +59,11 @@ impl LimitAdvice {
         !self.variables.is_empty() || self.extras.buffer_flags != 0
     }
 
-    fn by_variables(variables: Vec<(&'static str, String)>) -> Self {
-        let settings: Vec<_> = variables
-            .iter()
-            .map(|(name, value)| format!("{name}={value}"))
-            .collect();
+    fn by_variables(names: &[&'static str], value: &str) -> Self {
+        let settings = names.iter().map(|name| format!("{name}={value}")).join(" ");
         Self {
-            advice: format!("run the program with {}", settings.join(" ")),
-            variables,
+            advice: format!("run the program with {settings}"),
+            variables: names.iter().map(|name| (*name, value.into())).collect(),
             extras: Extras::default(),
         }
     }
@@ -104,30 +98,20 @@ mod tests {
         let dump = format!(
             "Platform Name {platform}\nDevice Name X\nDevice Type {kind}\nGlobal memory size 8589934592\n"
         );
-        LimitAdvice::of(
-            &crate::profile::read(dump.as_bytes())
-                .unwrap()
-                .profile
-                .devices[0],
-        )
+        let reading = crate::profile::read(dump.as_bytes()).unwrap();
+        LimitAdvice::of(&reading.profile.devices[0])
     }
 
     #[test]
     fn the_advice_follows_the_driver_and_the_kind_of_device() {
         let cpu = lift("Intel(R) OpenCL", "CPU");
-        assert_eq!(
-            cpu.advice,
-            "run the program with CL_CONFIG_CPU_FORCE_MAX_MEM_ALLOC_SIZE=8192MB"
-        );
-        assert_eq!(
-            lift("Intel(R) OpenCL Graphics", "GPU").extras.buffer_flags,
-            1 << 23
-        );
+        let advice = "run the program with CL_CONFIG_CPU_FORCE_MAX_MEM_ALLOC_SIZE=8192MB";
+        assert_eq!(cpu.advice, advice);
+        let gpu = lift("Intel(R) OpenCL Graphics", "GPU");
+        assert_eq!(gpu.extras.buffer_flags, 1 << 23);
         let amd = lift("AMD Accelerated Parallel Processing", "GPU");
-        assert!(
-            amd.variables
-                .contains(&("GPU_SINGLE_ALLOC_PERCENT", "100".to_owned()))
-        );
+        let setting = ("GPU_SINGLE_ALLOC_PERCENT", "100".to_owned());
+        assert!(amd.variables.contains(&setting));
         for other in ["rusticl", "Clover", "NVIDIA CUDA", "Intel Gen OCL Driver"] {
             assert!(!lift(other, "GPU").can_be_tried(), "{other}");
         }

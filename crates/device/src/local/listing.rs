@@ -20,12 +20,9 @@ enum PlatformSource {
 impl PlatformSource {
     fn platforms(&self) -> Result<Vec<Platform>, String> {
         let listed = match self {
-            Self::Loader => {
-                let opened = Loader::open(None);
-                opened
-                    .map_err(|error| format!("there is no usable OpenCL loader: {error}"))?
-                    .platforms()
-            }
+            Self::Loader => Loader::open(None)
+                .map_err(|error| format!("there is no usable OpenCL loader: {error}"))?
+                .platforms(),
             Self::Driver(name) => match driver::open_library(name, false).ok().and_then(Icd::new) {
                 Some(icd) => icd.platforms(),
                 // A loader passes over such a library too.
@@ -59,7 +56,7 @@ pub struct Listing(PlatformSource);
 
 #[derive(Serialize, Deserialize)]
 pub enum ListEvent {
-    Device(DeviceLocator, Vec<(u32, Vec<u8>)>),
+    Device(DeviceLocator, BTreeMap<u32, Vec<u8>>),
     EmptyPlatform(String),
     Trouble(String),
 }
@@ -97,16 +94,15 @@ impl Job for Listing {
 }
 
 /// The raw answers to those queries that a profile asks of this device.
-fn answers(device: driver::LiveDevice) -> Vec<(u32, Vec<u8>)> {
-    let mut answers = Vec::new();
+fn answers(device: driver::LiveDevice) -> BTreeMap<u32, Vec<u8>> {
+    let mut answers = BTreeMap::new();
     Device::from_answers(|query| {
         let answer = match query.call {
             CallId::clGetPlatformInfo => device.platform.info(query.code),
             _ => device.info(query.code),
         };
-        answer
-            .ok()
-            .inspect(|bytes| answers.push((query.code, bytes.clone())))
+        answers.insert(query.code, answer.clone().ok()?);
+        answer.ok()
     });
     answers
 }
@@ -162,8 +158,7 @@ impl DeviceList {
     fn take(&mut self, events: Vec<ListEvent>) {
         for event in events {
             match event {
-                ListEvent::Device(locator, answers) => {
-                    let mut answers = BTreeMap::from_iter(answers);
+                ListEvent::Device(locator, mut answers) => {
                     let device = Device::from_answers(|query| answers.remove(&query.code));
                     self.found.push(LocalDevice { device, locator });
                 }

@@ -69,11 +69,9 @@ pub fn measure(found: LocalDevice, conditions: &Conditions) -> io::Result<Measur
     let mut lifted_buffer = None;
     if lift.can_be_tried() && largest_buffer.bound == BoundKind::Driver {
         let mut lifted = conditions.clone();
-        let changes = lift
-            .variables
-            .iter()
-            .map(|(name, value)| (name.into(), Some(value.into())));
-        lifted.changes.extend(changes);
+        for (name, value) in lift.variables {
+            lifted.changes.push((name.into(), Some(value.into())));
+        }
         lifted_buffer = Some(search(&job(Goal::LargestBuffer, lift.extras), &lifted)?);
     }
     let probe = Measurements {
@@ -117,37 +115,33 @@ fn search(job: &MemorySearch, conditions: &Conditions) -> io::Result<Measurement
     })
 }
 
-fn explain(bound: SearchEnd) -> (BoundKind, String) {
-    use BoundKind::*;
+fn explain(end: SearchEnd) -> (BoundKind, String) {
     const MARGIN: &str = "clwhy's margin, not the device, stopped it";
-    match bound {
-        SearchEnd::StatedTotal => (
-            GlobalMemory,
-            "that is all of the global memory, and no more was tried".into(),
-        ),
+    let bound = match end {
+        SearchEnd::StatedTotal => BoundKind::GlobalMemory,
+        SearchEnd::Margin(_) | SearchEnd::Obstacle(_, Obstacle::HostLow(_)) => {
+            BoundKind::HostMargin
+        }
+        SearchEnd::Obstacle(_, Obstacle::Refused(_)) => BoundKind::Driver,
+        SearchEnd::Obstacle(_, Obstacle::Corrupt) | SearchEnd::NotStarted(_) => BoundKind::Fault,
+    };
+    let reason = match end {
+        SearchEnd::StatedTotal => "that is all of the global memory, and no more was tried".into(),
         SearchEnd::Margin(room) => {
             let (left, where_left) = (bytes(room.left), room.bound.remainder());
-            (
-                HostMargin,
-                format!("{MARGIN}: half of the {left} {where_left}"),
-            )
+            format!("{MARGIN}: half of the {left} {where_left}")
         }
         SearchEnd::Obstacle(size, Obstacle::HostLow(room)) => {
             let (left, where_left) = (bytes(room.left), room.bound.remainder());
-            (
-                HostMargin,
-                format!("{MARGIN}: at {size} bytes only {left} were {where_left}"),
-            )
+            format!("{MARGIN}: at {size} bytes only {left} were {where_left}")
         }
-        SearchEnd::Obstacle(size, Obstacle::Refused(it)) => {
-            (Driver, format!("at {size} bytes, {it}"))
+        SearchEnd::Obstacle(size, Obstacle::Refused(it)) => format!("at {size} bytes, {it}"),
+        SearchEnd::Obstacle(size, Obstacle::Corrupt) => {
+            format!("at {size} bytes no call failed, but the data came back wrong")
         }
-        SearchEnd::Obstacle(size, Obstacle::Corrupt) => (
-            Fault,
-            format!("at {size} bytes no call failed, but the data came back wrong"),
-        ),
-        SearchEnd::NotStarted(why) => (Fault, format!("the trial could not start: {why}")),
-    }
+        SearchEnd::NotStarted(why) => format!("the trial could not start: {why}"),
+    };
+    (bound, reason)
 }
 
 impl MeasuredDevice {
@@ -169,14 +163,12 @@ impl Measurement {
     fn lines(&self) -> Vec<String> {
         let (figure, stated) = (bytes(self.bytes), bytes(self.stated));
         let ratio = self.bytes as f64 / self.stated.max(1) as f64;
+        let percent = (100.0 * ratio).floor();
         let figures = match self.bytes {
             0 => format!("nothing, of the stated {stated}"),
             same if same == self.stated => format!("{figure}, as stated"),
             more if more > self.stated => format!("{figure}, {ratio:.2} times the stated {stated}"),
-            _ => format!(
-                "{figure}, {}% of the stated {stated}",
-                (100.0 * ratio).floor()
-            ),
+            _ => format!("{figure}, {percent}% of the stated {stated}"),
         };
         vec![figures, plain(&self.reason).into_owned()]
     }

@@ -67,19 +67,18 @@ impl MemorySearch {
         let device = self.locator.open()?;
         let attempt = Cell::new(MIB);
         let heartbeat = || reporter.step(format!("trying {} bytes", attempt.get()));
-        let set_up = |host_floor| BufferTester::new(device, &self.extras, host_floor, &heartbeat);
+        let set_up = |host_floor| {
+            BufferTester::new(device, &self.extras, host_floor, &heartbeat)
+                .map_err(|failure| failure.to_string())
+        };
 
         // The room is measured once the driver and its compiler have taken their own share.
-        let warm_up = set_up(0)
-            .map_err(|failure| failure.to_string())?
-            .fill(MIB)
-            .map(drop);
-        if let Err(obstacle) = warm_up {
+        if let Err(obstacle) = set_up(0)?.fill(MIB).map(drop) {
             return Ok(SearchEnd::Obstacle(MIB, obstacle));
         }
         let room = host_room().ok_or("the host's free memory is unknown")?;
         // Any driver may keep a copy on the host, and other processes go on allocating.
-        let set_up = || set_up(room.left / 3).map_err(|failure| failure.to_string());
+        let set_up = || set_up(room.left / 3);
         let mut tester = set_up()?;
         let (ceiling, at_ceiling) = match room.left / 2 / MIB * MIB {
             half if self.shares_host_memory && half < self.stated_total => {
@@ -94,12 +93,11 @@ impl MemorySearch {
             attempt.set(bytes);
             heartbeat();
         };
+        let reached = |bytes| reporter.send(SearchEvent::Reached(bytes));
         let obstacle = match self.goal {
             Goal::LargestBuffer => largest(self.stated_buffer, ceiling, |size| {
                 begin(size);
-                let outcome = tester
-                    .fill(size)
-                    .map(|_| reporter.send(SearchEvent::Reached(size)));
+                let outcome = tester.fill(size).map(|_| reached(size));
                 // A failure can leave the context unusable, and then every later size would fail.
                 if outcome.is_err()
                     && tester.fill(MIB).is_err()
@@ -114,27 +112,21 @@ impl MemorySearch {
                 let mut obstacle = total(self.stated_buffer, ceiling, |so_far, piece| {
                     begin(so_far + piece);
                     held.push(tester.fill(piece)?);
-                    reporter.send(SearchEvent::Reached(so_far + piece));
+                    reached(so_far + piece);
                     Ok(())
                 });
                 // Later buffers may have been laid over earlier ones.
                 let is_intact = |filled: &&_| tester.check(filled) != Err(Obstacle::Corrupt);
-                let intact: u64 = held
-                    .iter()
-                    .filter(is_intact)
-                    .map(|filled| filled.size)
-                    .sum();
+                let intact: u64 = held.iter().filter(is_intact).map(|it| it.size).sum();
                 let all = held.iter().map(|filled| filled.size).sum();
                 if intact < all {
-                    reporter.send(SearchEvent::Reached(intact));
+                    reached(intact);
                     obstacle = Some((all, Obstacle::Corrupt));
                 }
                 obstacle
             }
         };
-        Ok(obstacle.map_or(at_ceiling, |(bytes, obstacle)| {
-            SearchEnd::Obstacle(bytes, obstacle)
-        }))
+        Ok(obstacle.map_or(at_ceiling, |(bytes, it)| SearchEnd::Obstacle(bytes, it)))
     }
 }
 

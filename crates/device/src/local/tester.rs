@@ -66,10 +66,8 @@ impl<'a> BufferTester<'a> {
     ) -> Result<Self, CallFailure> {
         let context = Context::new(device)?;
         let program = context.program(include_str!("pattern.cl"))?;
-        program.build(&format!(
-            "-DITEM_WORDS={ITEM_WORDS} {}",
-            extras.build_options
-        ))?;
+        let options = &extras.build_options;
+        program.build(&format!("-DITEM_WORDS={ITEM_WORDS} {options}"))?;
         Ok(Self {
             write: program.kernel("write_slab")?,
             check: program.kernel("check_slab")?,
@@ -151,8 +149,6 @@ impl Filled {
 /// As in `pattern.cl`.
 fn expected(word: u64, seed: u32) -> u32 {
     let (low, high) = (word as u32, (word >> 32) as u32);
-    let mixed = low
-        .wrapping_mul(2654435761)
-        .wrapping_add(high.wrapping_mul(40503));
-    mixed.wrapping_add(seed)
+    let (low, high) = (low.wrapping_mul(2654435761), high.wrapping_mul(40503));
+    low.wrapping_add(high).wrapping_add(seed)
 }

@@ -13,6 +13,7 @@ mod value;
 pub use diff::Diff;
 pub use dump::{MAX_DUMP_BYTES, ReadError, Reading, read};
 pub use stored::StoredProfile;
+pub(crate) use table::BOLD;
 pub use table::{Rows, bytes};
 pub use value::Value;
 pub(crate) use value::integer;
@@ -65,9 +66,10 @@ impl Device {
         self.values.get(&query)
     }
 
+    /// Also the bits of a field of flags.
     pub fn number(&self, query: u32) -> Option<u64> {
         match self.get(query)? {
-            Value::Number(number) => Some(*number),
+            Value::Number(number) | Value::Flags { set: number, .. } => Some(*number),
             _ => None,
         }
     }
@@ -92,11 +94,11 @@ impl Device {
     }
 
     pub fn is_cpu(&self) -> bool {
-        self.flags(CL_DEVICE_TYPE) == Some(CL_DEVICE_TYPE_CPU)
+        self.number(CL_DEVICE_TYPE) == Some(CL_DEVICE_TYPE_CPU)
     }
 
     pub fn is_gpu(&self) -> bool {
-        self.flags(CL_DEVICE_TYPE) == Some(CL_DEVICE_TYPE_GPU)
+        self.number(CL_DEVICE_TYPE) == Some(CL_DEVICE_TYPE_GPU)
     }
 
     /// What to call the device in a terminal. AMD's own name for one is only that of its chip.
@@ -110,14 +112,7 @@ impl Device {
         clwhy_report::plain(&title).to_string()
     }
 
-    fn flags(&self, query: u32) -> Option<u64> {
-        match self.get(query)? {
-            Value::Flags { set, .. } => Some(*set),
-            _ => None,
-        }
-    }
-
-    fn names(&self, query: u32) -> Option<&[String]> {
+    pub(crate) fn names(&self, query: u32) -> Option<&[String]> {
         match self.get(query)? {
             Value::Names(names) => Some(names),
             _ => None,

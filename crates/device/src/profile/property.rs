@@ -110,11 +110,8 @@ impl Property {
     }
 
     pub fn of(code: u32) -> Option<&'static Self> {
-        static BY_CODE: LazyLock<HashMap<u32, &Property>> = LazyLock::new(|| {
-            Property::all()
-                .map(|property| (property.code(), property))
-                .collect()
-        });
+        static BY_CODE: LazyLock<HashMap<u32, &Property>> =
+            LazyLock::new(|| Property::all().map(|it| (it.code(), it)).collect());
         BY_CODE.get(&code).copied()
     }
 
@@ -141,9 +138,9 @@ impl Property {
         matches!(self.origin, Origin::Extension(_)) && !self.is_of_platform()
     }
 
-    pub fn flag_names(&self, bits: u64) -> Vec<&'static str> {
+    pub fn flag_names(&self, bits: u64) -> Vec<String> {
         match self.shape {
-            Shape::Flags(family, _) => family.flag_names(bits).collect(),
+            Shape::Flags(family, _) => family.flag_names(bits).map(Into::into).collect(),
             _ => Vec::new(),
         }
     }

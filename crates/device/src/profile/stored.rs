@@ -24,7 +24,7 @@ pub(super) struct StoredDevice {
     answers: serde_json::Map<String, serde_json::Value>,
     /// By query, the flags that the source said nothing about.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
-    unstated: BTreeMap<&'static str, Vec<&'static str>>,
+    unstated: BTreeMap<&'static str, Vec<String>>,
 }
 
 #[derive(Serialize)]
@@ -51,13 +51,7 @@ impl StoredValue {
             Value::Numbers(numbers) => Self::Numbers(numbers),
             Value::Text(text) => Self::Text(text),
             Value::Names(names) => Self::Names(names),
-            Value::Flags { set, .. } => Self::Names(
-                property
-                    .flag_names(set)
-                    .into_iter()
-                    .map(Into::into)
-                    .collect(),
-            ),
+            Value::Flags { set, .. } => Self::Names(property.flag_names(set)),
         }
     }
 }
@@ -76,10 +70,8 @@ impl From<Device> for StoredDevice {
         for (property, value) in device.properties() {
             let answer = serde_json::json!(StoredValue::new(value, property));
             answers.insert(property.name().into(), answer);
-            if let Value::Flags {
-                unstated: bits @ 1..,
-                ..
-            } = value
+            if let Value::Flags { unstated: bits, .. } = value
+                && *bits != 0
             {
                 unstated.insert(property.name(), property.flag_names(*bits));
             }

@@ -6,9 +6,10 @@ use anstyle::Style;
 use clwhy_api::Version;
 use clwhy_api::queries::*;
 use clwhy_model::{counted, rounded};
+use itertools::Itertools;
 use std::fmt;
 
-pub(super) const BOLD: Style = Style::new().bold();
+pub const BOLD: Style = Style::new().bold();
 
 impl Device {
     /// The short table. `number` is the device's place in its profile, from 1.
@@ -53,13 +54,10 @@ impl Device {
     /// Every property, under its query's name.
     pub fn render_all(&self, number: usize) -> String {
         let mut rows = Rows::default();
-        let mut properties: Vec<_> = self.properties().collect();
-        properties.sort_by_key(|(property, _)| !property.is_of_platform());
-        for (property, value) in properties {
-            rows.add_lines(
-                property.name(),
-                fill("", value.spell(property).into_iter(), 60),
-            );
+        let properties = self.properties();
+        for (property, value) in properties.sorted_by_key(|it| !it.0.is_of_platform()) {
+            let lines = fill("", value.spell(property).into_iter(), 60);
+            rows.add_lines(property.name(), lines);
         }
         self.heading(number) + &rows.to_string()
     }
@@ -73,10 +71,8 @@ impl Device {
     }
 
     fn kind(&self) -> Option<String> {
-        let (kind, units) = (
-            self.spelt(CL_DEVICE_TYPE),
-            self.number(CL_DEVICE_MAX_COMPUTE_UNITS),
-        );
+        let kind = self.spelt(CL_DEVICE_TYPE);
+        let units = self.number(CL_DEVICE_MAX_COMPUTE_UNITS);
         let clock = self.spelt(CL_DEVICE_MAX_CLOCK_FREQUENCY);
         joined([
             kind.map(|kind| kind.replace("CL_DEVICE_TYPE_", "")),
@@ -88,13 +84,9 @@ impl Device {
     fn versions(&self) -> Option<String> {
         let version = |code| Version::parse(self.text(code)?);
         let language = version(CL_DEVICE_OPENCL_C_VERSION);
-        let all = self
-            .names(CL_DEVICE_OPENCL_C_ALL_VERSIONS)
-            .into_iter()
-            .flatten();
-        let newest = all
-            .filter_map(|it| Version::parse(it.rsplit_once('.')?.0))
-            .max();
+        let all = self.names(CL_DEVICE_OPENCL_C_ALL_VERSIONS);
+        let parse = |name: &String| Version::parse(name.rsplit_once('.')?.0);
+        let newest = all.into_iter().flatten().filter_map(parse).max();
         let newer = newest.filter(|_| newest > language);
         let newer = newer.map(|newest| format!(" and {newest}"));
         let is_embedded = self.text(CL_DEVICE_PROFILE) == Some("EMBEDDED_PROFILE");
@@ -112,10 +104,8 @@ impl Device {
 
     fn buffer_share(&self) -> Option<String> {
         let largest = self.number(CL_DEVICE_MAX_MEM_ALLOC_SIZE)? as f64;
-        let global = self
-            .number(CL_DEVICE_GLOBAL_MEM_SIZE)
-            .filter(|&size| size > 0)? as f64;
-        Some(format!("{:.0}% of global memory", 100.0 * largest / global))
+        let global = self.number(CL_DEVICE_GLOBAL_MEM_SIZE)? as f64;
+        (global > 0.0).then(|| format!("{:.0}% of global memory", 100.0 * largest / global))
     }
 
     fn images(&self) -> Option<String> {
@@ -145,15 +135,13 @@ impl Device {
         let either = |one, other| Some(extension(one)? || extension(other)?);
         let or_has = |listed: Option<bool>, code| listed.filter(|it| *it).or(has(code));
         let sub_groups = either("cl_khr_subgroups", "cl_intel_subgroups");
+        let sub_groups = or_has(sub_groups, CL_DEVICE_MAX_NUM_SUB_GROUPS);
         let il = extension("cl_khr_il_program");
         [
             ("double", either("cl_khr_fp64", "cl_amd_fp64")),
             ("half", extension("cl_khr_fp16")),
             ("64-bit atomics", extension("cl_khr_int64_base_atomics")),
-            (
-                "sub-groups",
-                or_has(sub_groups, CL_DEVICE_MAX_NUM_SUB_GROUPS),
-            ),
+            ("sub-groups", sub_groups),
             ("SVM", has(CL_DEVICE_SVM_CAPABILITIES)),
             ("SPIR-V", or_has(il, CL_DEVICE_IL_VERSION)),
         ]
@@ -169,10 +157,7 @@ pub fn bytes(count: u64) -> String {
 }
 
 fn joined<const N: usize>(parts: [Option<String>; N]) -> Option<String> {
-    parts
-        .into_iter()
-        .flatten()
-        .reduce(|text, part| format!("{text}, {part}"))
+    parts.into_iter().flatten().reduce(|a, b| a + ", " + &b)
 }
 
 /// A list in lines of about `width`, the first after `lead` and the others beneath it.

@@ -5,6 +5,7 @@ use super::table;
 use clwhy_api::constants::PARTITION_PROPERTIES;
 use clwhy_api::queries::*;
 use clwhy_report::plain;
+use itertools::{Itertools, chain};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Value {
@@ -21,9 +22,6 @@ pub enum Value {
         unstated: u64,
     },
 }
-
-/// A `cl_name_version` is a version of 4 bytes and a name of 64.
-const NAMED_VERSION_BYTES: usize = 68;
 
 /// The one vendor's partition that has a name here.
 pub(super) const BY_NAMES: (u64, &str) = (0x4052, "CL_DEVICE_PARTITION_BY_NAMES_INTEL");
@@ -46,13 +44,7 @@ impl Value {
             }),
             Shape::Flags(_, mask) => Self::flags(integer(bytes)? & mask),
             Shape::Names => Self::list(&c_string(bytes)),
-            Shape::NamedVersions => {
-                Self::names(bytes.chunks_exact(NAMED_VERSION_BYTES).map(|entry| {
-                    let (version, name) = entry.split_at(4);
-                    let version = unpack_version(integer(version).unwrap_or(0));
-                    format!("{} {version}", c_string(name).trim())
-                }))
-            }
+            Shape::NamedVersions => Self::names(bytes.as_chunks().0.iter().map(named_version)),
             Shape::Partitions => Self::names(words().filter_map(|word| match word {
                 0 => None,
                 _ if word == BY_NAMES.0 => Some(BY_NAMES.1),
@@ -82,10 +74,7 @@ impl Value {
     }
 
     pub(super) fn names(names: impl Iterator<Item = impl Into<String>>) -> Self {
-        let mut names: Vec<String> = names.map(Into::into).collect();
-        names.sort();
-        names.dedup();
-        Self::Names(names)
+        Self::Names(names.map(Into::<String>::into).sorted().dedup().collect())
     }
 
     /// Whether this is how a device says that it has none of a thing.
@@ -116,20 +105,18 @@ impl Value {
                 _ => number.to_string(),
             }],
             Self::Numbers(numbers) => {
-                let numbers: Vec<_> = numbers.iter().map(u64::to_string).collect();
                 vec![match property.code() {
-                    CL_DEVICE_MAX_WORK_ITEM_SIZES => numbers.join(" x "),
-                    CL_DEVICE_GLOBAL_FREE_MEMORY_AMD => numbers.join(" KiB, ") + " KiB",
-                    _ => numbers.join(", "),
+                    CL_DEVICE_MAX_WORK_ITEM_SIZES => numbers.iter().join(" x "),
+                    CL_DEVICE_GLOBAL_FREE_MEMORY_AMD => numbers.iter().join(" KiB, ") + " KiB",
+                    _ => numbers.iter().join(", "),
                 }]
             }
             Self::Text(text) => vec![plain(text).to_string()],
             Self::Names(names) => names.iter().map(|name| plain(name).to_string()).collect(),
             Self::Flags { set, unstated } => {
-                let set = property.flag_names(*set).into_iter().map(str::to_owned);
                 let unstated = property.flag_names(*unstated).into_iter();
-                set.chain(unstated.map(|name| format!("({name} is not stated)")))
-                    .collect()
+                let unstated = unstated.map(|name| format!("({name} is not stated)"));
+                chain(property.flag_names(*set), unstated).collect()
             }
         };
         if pieces.iter().all(String::is_empty) {
@@ -145,6 +132,12 @@ pub(crate) fn integer(bytes: &[u8]) -> Option<u64> {
         4 => Some(u32::from_ne_bytes(bytes.try_into().ok()?).into()),
         _ => Some(u64::from_ne_bytes(bytes.try_into().ok()?)),
     }
+}
+
+/// A `cl_name_version` is a version of 4 bytes and a name of 64.
+fn named_version(entry: &[u8; 68]) -> String {
+    let version = unpack_version(integer(&entry[..4]).unwrap_or(0));
+    format!("{} {version}", c_string(&entry[4..]).trim())
 }
 
 fn c_string(bytes: &[u8]) -> String {

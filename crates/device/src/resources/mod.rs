@@ -18,10 +18,8 @@ pub fn surroundings(pid: i32, card: Option<CardQuestion>) -> Surroundings {
 
 fn ask_kernel(card: &CardQuestion, pid: i32) -> Option<CardUse> {
     let memory = gpu_memory(Path::new("/"), card.pci_address.as_deref()?)?;
-    let free = memory
-        .total
-        .unwrap_or(card.size)
-        .saturating_sub(memory.used);
+    let total = memory.total.unwrap_or(card.size);
+    let free = total.saturating_sub(memory.used);
     Some(card_use(memory.used, free, memory.processes, pid))
 }
 

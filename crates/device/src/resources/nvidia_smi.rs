@@ -4,6 +4,7 @@ use super::card_use;
 use crate::driver::Conditions;
 use clwhy_model::{CardQuestion, CardUse};
 use clwhy_sys::child::{Child, Ending};
+use itertools::Itertools;
 use std::time::Duration;
 
 /// Empty if there is no answer in time: the tool hangs on a card that has fallen off the bus.
@@ -18,10 +19,8 @@ pub fn query(what: &str, conditions: &Conditions) -> String {
 
 /// The last column is a name, which may hold commas.
 pub fn rows(table: &str) -> impl Iterator<Item = [&str; 4]> {
-    let columns = |line| str::splitn(line, 4, ',').map(str::trim).collect::<Vec<_>>();
-    table
-        .lines()
-        .filter_map(move |line| columns(line).try_into().ok())
+    let columns = |line| str::splitn(line, 4, ',').map(str::trim).collect_array();
+    table.lines().filter_map(columns)
 }
 
 /// None for `[N/A]`.
@@ -39,8 +38,8 @@ fn read(
     let address = card.pci_address.as_deref();
     let at_address =
         |row: &[&str; 4]| address.is_some_and(|it| row[0].to_lowercase().ends_with(it));
-    let named: Vec<_> = rows(cards).filter(|row| row[3] == card.name).collect();
-    let only_named = (named.len() == 1).then(|| named[0]);
+    let named = rows(cards).filter(|row| row[3] == card.name);
+    let only_named = named.exactly_one().ok();
     let [bus, used, free, _] = rows(cards).find(at_address).or(only_named)?;
     let (used, free, table) = (mebibytes(used)?, mebibytes(free)?, processes());
     let process = |it: [&str; 4]| Some((it[1].parse().ok()?, it[3].into(), mebibytes(it[2])?));
@@ -80,22 +79,11 @@ mod tests {
         let processes = || {
             "00000000:01:00.0, 5, 10, other\n00000000:3B:00.0, 7, 20, ours\n00000000:3B:00.0, 9, 50, a,b\n".into()
         };
-        let card = read(
-            CARDS,
-            processes,
-            &question("NVIDIA A2", Some("0000:3b:00.0")),
-            7,
-        )
-        .unwrap();
+        let question = question("NVIDIA A2", Some("0000:3b:00.0"));
+        let card = read(CARDS, processes, &question, 7).unwrap();
         assert_eq!((card.free, card.own), (30 << 20, Some(20 << 20)));
-        assert_eq!(
-            card.others,
-            [CardProcess {
-                pid: 9,
-                name: "a,b".into(),
-                bytes: 50 << 20
-            }]
-        );
+        let (pid, name, bytes) = (9, "a,b".into(), 50 << 20);
+        assert_eq!(card.others, [CardProcess { pid, name, bytes }]);
     }
 
     #[test]

@@ -23,7 +23,7 @@ pub(super) fn compare(
             // Emulation in software is the one flag that a program cannot miss.
             let emulated = property.flag_names(CL_FP_SOFT_FLOAT);
             let is_fp = property.name().ends_with("FP_CONFIG");
-            let counts = |name: &String| !(is_fp && emulated.contains(&name.as_str()));
+            let counts = |name: &String| !(is_fp && emulated.contains(name));
             (only_in_a.iter().any(counts), only_in_b.iter().any(counts))
         }
         (Value::Names(_) | Value::Flags { .. }, _) if property.code() != CL_DEVICE_TYPE => {
@@ -63,24 +63,15 @@ pub(super) fn compare(
 fn surplus(property: &Property, device: &Device, own: &Value, other: &Value) -> Vec<String> {
     match (own, other) {
         _ if property.code() == CL_DEVICE_TYPE => Vec::new(),
-        (
-            Value::Flags { set, .. },
-            Value::Flags {
-                set: others,
-                unstated,
-            },
-        ) => {
-            let names = property.flag_names(set & !others & !unstated);
-            names.into_iter().map(str::to_owned).collect()
+        (Value::Flags { set, .. }, Value::Flags { set: its, unstated }) => {
+            property.flag_names(set & !its & !unstated)
         }
         (Value::Numbers(own), Value::Numbers(others))
             if property.code() == CL_DEVICE_SUB_GROUP_SIZES_INTEL =>
         {
             let others: HashSet<_> = others.iter().collect();
-            own.iter()
-                .filter(|size| !others.contains(size))
-                .map(u64::to_string)
-                .collect()
+            let absent = own.iter().filter(|size| !others.contains(size));
+            absent.map(u64::to_string).collect()
         }
         (Value::Names(own), Value::Names(others)) => {
             let whole = |entry: &String| entry.to_lowercase();
@@ -97,9 +88,7 @@ fn surplus(property: &Property, device: &Device, own: &Value, other: &Value) -> 
                 _ if property.shape == Shape::NamedVersions => others_names.contains(&name(entry)),
                 _ => true,
             };
-            let absent = own
-                .iter()
-                .filter(|entry| !others_whole.contains(&whole(entry)));
+            let absent = own.iter().filter(|it| !others_whole.contains(&whole(it)));
             absent.filter(counts).cloned().collect()
         }
         _ => Vec::new(),

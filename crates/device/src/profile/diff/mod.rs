@@ -9,6 +9,7 @@ use super::stored::StoredValue;
 use super::{Device, Profile, Value};
 use clwhy_api::queries::*;
 use compare::compare;
+use itertools::{Itertools, iproduct};
 use serde::Serialize;
 use std::cmp::Reverse;
 
@@ -70,18 +71,17 @@ impl Diff {
     pub fn new(a: &Profile, b: &Profile) -> Self {
         let (a, b) = (&a.devices, &b.devices);
         let paired = pair_up(a, b);
-        let left_over = |devices: &[Device], is_paired: &dyn Fn(usize) -> bool| {
-            let indices = (0..devices.len()).filter(|&index| !is_paired(index));
+        let (in_a, in_b): (Vec<_>, Vec<_>) = paired.iter().copied().unzip();
+        let left_over = |devices: &[Device], taken: Vec<usize>| {
+            let indices = (0..devices.len()).filter(|index| !taken.contains(index));
             indices.map(|index| Side::new(devices, index)).collect()
         };
+        let pair = |(i, j)| DevicePair::new(a, i, b, j);
         Self {
             version: 1,
-            only_in_a: left_over(a, &|index| paired.iter().any(|pair| pair.0 == index)),
-            only_in_b: left_over(b, &|index| paired.iter().any(|pair| pair.1 == index)),
-            pairs: paired
-                .iter()
-                .map(|&(i, j)| DevicePair::new(a, i, b, j))
-                .collect(),
+            only_in_a: left_over(a, in_a),
+            only_in_b: left_over(b, in_b),
+            pairs: paired.into_iter().map(pair).collect(),
         }
     }
 }
@@ -107,18 +107,13 @@ fn pair_up(a: &[Device], b: &[Device]) -> Vec<(usize, usize)> {
         CL_PLATFORM_NAME,
         CL_DEVICE_GLOBAL_MEM_SIZE,
     ];
-    let mut candidates = Vec::new();
-    for (i, one) in a.iter().enumerate() {
-        for (j, other) in b.iter().enumerate() {
-            let likeness =
-                traits.map(|code| one.get(code).is_some() && one.get(code) == other.get(code));
-            candidates.push((Reverse(likeness), i, j));
-        }
-    }
-    candidates.sort_unstable();
+    let candidates = iproduct!(0..a.len(), 0..b.len()).map(|(i, j)| {
+        let is_same = |code| a[i].get(code).is_some() && a[i].get(code) == b[j].get(code);
+        (Reverse(traits.map(is_same)), i, j)
+    });
     let (mut free_a, mut free_b) = (vec![true; a.len()], vec![true; b.len()]);
     let mut pairs = Vec::new();
-    for (Reverse([same_name, same_type, ..]), i, j) in candidates {
+    for (Reverse([same_name, same_type, ..]), i, j) in candidates.sorted() {
         if free_a[i] && free_b[j] && (same_name || same_type || pairs.is_empty()) {
             (free_a[i], free_b[j]) = (false, false);
             pairs.push((i, j));
@@ -139,10 +134,8 @@ impl DevicePair {
             same: 0,
         };
         let (a, b) = (&all_a[i], &all_b[j]);
-        let mut properties: Vec<_> = Property::all().collect();
-        properties
-            .sort_by_key(|property| risk::of(property.code()).map_or(usize::MAX, |(_, rank)| rank));
-        for property in properties {
+        let rank = |it: &&Property| risk::of(it.code()).map_or(usize::MAX, |(_, rank)| rank);
+        for property in Property::all().sorted_by_key(rank) {
             match (a.get(property.code()), b.get(property.code())) {
                 (Some(one), Some(other)) => match compare(property, [a, b], [one, other]) {
                     Some(difference) => pair.differences.push(difference),
@@ -162,9 +155,8 @@ impl DevicePair {
 impl Absence {
     /// None where the device has no such feature and the other side says the same of its own.
     fn new(property: &Property, others: &Value, device: &Device) -> Option<Self> {
-        let needs = device
-            .lacks(property)
-            .filter(|_| !property.is_of_platform());
+        let is_of_device = !property.is_of_platform();
+        let needs = device.lacks(property).filter(|_| is_of_device);
         (needs.is_none() || !others.is_nothing()).then(|| Self {
             property: property.name(),
             needs: needs.map(|origin| origin.to_string()),

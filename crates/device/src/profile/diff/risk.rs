@@ -1,6 +1,7 @@
 //! Which way a change in a property can break a program.
 
 use clwhy_api::queries::*;
+use std::iter::repeat;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Risk {
@@ -64,9 +65,7 @@ static RISKS: &[(Risk, &[u32])] = &[
 
 /// The property's risk and its place in the order; none if it bears only on speed or identity.
 pub fn of(code: u32) -> Option<(Risk, usize)> {
-    let each = RISKS
-        .iter()
-        .flat_map(|(risk, codes)| codes.iter().map(move |code| (*risk, *code)));
-    let (rank, (risk, _)) = each.enumerate().find(|(_, (_, own))| *own == code)?;
+    let each = RISKS.iter().flat_map(|(risk, all)| repeat(*risk).zip(*all));
+    let (rank, (risk, _)) = each.enumerate().find(|(_, (_, own))| **own == code)?;
     Some((risk, rank))
 }

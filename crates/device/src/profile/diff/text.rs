@@ -19,9 +19,7 @@ impl Diff {
         let unpaired = |style: Style, letter, sides: &[Side], source| {
             let line = |side: &Side| format!("  device {}: {}\n", side.device, side.title);
             let (source, lines) = (plain(source), sides.iter().map(line).reduce(|a, b| a + &b)?);
-            Some(format!(
-                "{style}Only in {letter}{style:#}, {source}\n{lines}"
-            ))
+            Some(format!("{style}Only in {letter}{style:#}, {source}\n") + &lines)
         };
         // A device that has gone breaks more than any limit does.
         let mut parts = Vec::from_iter(unpaired(RED, "A", &self.only_in_a, sources[0]));

@@ -1,12 +1,13 @@
 //! Decides which runs of rows are devices, and says what was left out and why.
 
-use super::spelling::NoValue;
+use super::spelling::{NoValue, Parsed};
 use super::{ReadError, Reading, check_count};
 use crate::profile::property::Property;
 use crate::profile::{Device, Profile, Value};
 use clwhy_api::Version;
 use clwhy_api::queries::*;
 use clwhy_report::plain;
+use itertools::Itertools;
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
@@ -43,13 +44,7 @@ impl Candidate {
     }
 
     /// The first answer stands.
-    pub fn put(
-        &mut self,
-        property: &Property,
-        line: usize,
-        text: &str,
-        value: Result<Value, NoValue>,
-    ) {
+    pub fn put(&mut self, property: &Property, line: usize, text: &str, value: Parsed) {
         match value {
             Ok(value) => _ = self.device.values.entry(property.code()).or_insert(value),
             Err(NoValue::Unanswered) => {}
@@ -63,19 +58,14 @@ impl Candidate {
     /// Prose can begin like a text row, but hardly goes on with a figure or a version.
     fn has_a_fact(&self) -> bool {
         let version = self.device.text(CL_DEVICE_VERSION).and_then(Version::parse);
+        let is_figure = |it: &Value| !matches!(it, Value::Text(_) | Value::Names(_));
         let mut values = self.device.values.iter();
-        version.is_some()
-            || values.any(|(&code, value)| {
-                code != CL_DEVICE_TYPE && !matches!(value, Value::Text(_) | Value::Names(_))
-            })
+        version.is_some() || values.any(|(&code, it)| code != CL_DEVICE_TYPE && is_figure(it))
     }
 
     fn quotes(&self, other: &Self) -> bool {
         let (own, others) = (&self.device.values, &other.device.values);
-        own.len() < others.len()
-            && own
-                .iter()
-                .all(|(code, value)| others.get(code) == Some(value))
+        own.len() < others.len() && own.iter().all(|(code, it)| others.get(code) == Some(it))
     }
 }
 
@@ -122,9 +112,7 @@ impl Candidates {
 
     pub fn finish(mut self) -> Result<Reading, ReadError> {
         let candidates = std::mem::take(&mut self.candidates);
-        let is_sure = |candidate: &Candidate| {
-            candidate.is_announced || candidate.device.values.len() >= SUBSTANTIAL
-        };
+        let is_sure = |it: &Candidate| it.is_announced || it.device.values.len() >= SUBSTANTIAL;
         let has_sure = candidates.iter().any(is_sure);
         let mut devices = Vec::new();
         for candidate in &candidates {
@@ -132,10 +120,8 @@ impl Candidates {
                 continue;
             }
             if has_sure && !is_sure(candidate) {
-                self.note(
-                    Some(candidate.line),
-                    "rows that belong to no device are left out".to_owned(),
-                );
+                let text = "rows that belong to no device are left out";
+                self.note(Some(candidate.line), text.into());
             } else if !candidate.device.values.is_empty() {
                 devices.push(self.accept(candidate));
             }
@@ -165,10 +151,8 @@ impl Candidates {
         if let Some((property, line)) = candidate.open_row
             && device.get(property.code()).is_some()
         {
-            let text = format!(
-                "the file ends within this line, so {} may be cut short",
-                property.name()
-            );
+            let name = property.name();
+            let text = format!("the file ends within this line, so {name} may be cut short");
             self.note(Some(line), text);
         }
         let essentials = [
@@ -179,9 +163,10 @@ impl Candidates {
             CL_DEVICE_EXTENSIONS,
         ];
         let missing = essentials.iter().filter(|it| device.get(**it).is_none());
-        let missing = Vec::from_iter(missing.filter_map(|it| Some(Property::of(*it)?.name())));
+        let missing = missing.filter_map(|it| Property::of(*it));
+        let missing = missing.map(Property::name).join(", ");
         if !missing.is_empty() {
-            let (title, missing) = (device.title(), missing.join(", "));
+            let title = device.title();
             let text = format!("the dump of {title} is incomplete: it has no {missing}");
             self.note(Some(candidate.line), text);
         }
@@ -209,7 +194,6 @@ fn spell(mut notes: Vec<Note>) -> Vec<String> {
         (Some(line), text) => format!("line {line}: {text}"),
         (None, text) => text,
     });
-    spelt
-        .chain((more > 0).then(|| format!("and {more} more notes")))
-        .collect()
+    let rest = (more > 0).then(|| format!("and {more} more notes"));
+    spelt.chain(rest).collect()
 }

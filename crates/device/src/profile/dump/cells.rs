@@ -2,25 +2,19 @@
 
 use super::labels::Field;
 use super::rows::Row;
-use super::spelling::{self, NoValue};
+use super::spelling::{self, NoValue, Parsed};
 use crate::profile::Value;
 use crate::profile::property::{Property, Shape};
 use clwhy_api::queries::*;
+use itertools::{Itertools, chain};
 
-pub fn value(row: &Row, code: u32, is_last: bool) -> Result<Value, NoValue> {
+pub fn value(row: &Row, code: u32, is_last: bool) -> Parsed {
     let property = Property::of(code).ok_or(NoValue::Unanswered)?;
     // Only the extensions' versions end a whole dump; any other list there has lost its tail.
-    let is_cut_list = is_last
-        && property.shape == Shape::NamedVersions
-        && code != CL_DEVICE_EXTENSIONS_WITH_VERSION;
-    let is_final_row = matches!(
-        code,
-        CL_DEVICE_EXTENSIONS | CL_DEVICE_NATIVE_VECTOR_WIDTH_DOUBLE
-    );
-    if is_cut_list {
-        return Err(NoValue::CutOff);
-    }
+    let is_cut = is_last && code != CL_DEVICE_EXTENSIONS_WITH_VERSION;
+    let is_final_row = [CL_DEVICE_EXTENSIONS, CL_DEVICE_NATIVE_VECTOR_WIDTH_DOUBLE].contains(&code);
     match property.shape {
+        Shape::NamedVersions if is_cut => Err(NoValue::CutOff),
         Shape::Text => spelling::parse(property, &row.value),
         _ if is_final_row && !row.value.is_empty() => spelling::parse(property, &row.value),
         _ => spelling::parse(property, whole(row)?),
@@ -38,19 +32,17 @@ pub fn whole(row: &Row) -> Result<&str, NoValue> {
 }
 
 /// The property of a value that is kept although the next line may be the rest of it.
-pub fn kept_in_doubt(row: &Row) -> Option<&'static Property> {
+pub fn kept_though_wrapped(row: &Row) -> Option<&'static Property> {
     let is_kept = |it: &&Property| it.shape == Shape::Text || it.code() == CL_DEVICE_EXTENSIONS;
-    row.field
-        .property()
-        .filter(|it| row.may_go_on && is_kept(it))
+    let property = row.field.property().filter(is_kept);
+    property.filter(|_| row.may_go_on)
 }
 
 /// Whether the value shows its own end: a figure with a unit or a remark after it, a yes or a no.
 pub fn is_closed(row: &Row) -> bool {
     let value = row.value.to_lowercase();
-    let has_suffix = ["bytes", "hz", "ns", "pixels", "images", "endian"]
-        .iter()
-        .any(|unit| value.ends_with(unit));
+    let units = ["bytes", "hz", "ns", "pixels", "images", "endian"];
+    let has_suffix = units.iter().any(|unit| value.ends_with(unit));
     let is_figure = value.starts_with(|c: char| c.is_ascii_digit());
     let is_last_of_caps_basic = matches!(
         row.field,
@@ -60,7 +52,7 @@ pub fn is_closed(row: &Row) -> bool {
         || matches!(value.as_str(), "yes" | "no" | "cl_true" | "cl_false")
 }
 
-pub fn flags(heading: &Row, code: u32, parts: &[Row]) -> Result<Value, NoValue> {
+pub fn flags(heading: &Row, code: u32, parts: &[Row]) -> Parsed {
     let Some(Shape::Flags(_, mask)) = Property::of(code).map(|property| property.shape) else {
         return Err(NoValue::Unanswered);
     };
@@ -81,27 +73,20 @@ pub fn flags(heading: &Row, code: u32, parts: &[Row]) -> Result<Value, NoValue> 
 }
 
 /// Rows such as `0]: 1024`, one for each dimension.
-pub fn item_sizes(first: &Row, others: &[Row]) -> Result<Value, NoValue> {
+pub fn item_sizes(first: &Row, others: &[Row]) -> Parsed {
     let size = |(dimension, row): (usize, &Row)| {
         let figure = whole(row)?.strip_prefix(&format!("{dimension}]"));
-        spelling::number(
-            figure
-                .ok_or(NoValue::Garbled)?
-                .trim_start_matches([' ', ':']),
-        )
+        let figure = figure.ok_or(NoValue::Garbled)?;
+        spelling::number(figure.trim_start_matches([' ', ':']))
     };
-    let sizes: Vec<u64> = [first]
-        .into_iter()
-        .chain(others)
-        .enumerate()
-        .map(size)
-        .collect::<Result<_, _>>()?;
-    (sizes.len() >= 3)
-        .then_some(Value::Numbers(sizes))
-        .ok_or(NoValue::CutOff)
+    let sizes: Vec<u64> = chain([first], others).enumerate().map(size).try_collect()?;
+    match sizes.len() {
+        3.. => Ok(Value::Numbers(sizes)),
+        _ => Err(NoValue::CutOff),
+    }
 }
 
-pub fn is_little_endian(text: &str) -> Result<Value, NoValue> {
+pub fn is_little_endian(text: &str) -> Parsed {
     match text.trim().to_lowercase().as_str() {
         "little" | "little-endian" => Ok(Value::Bool(true)),
         "big" | "big-endian" => Ok(Value::Bool(false)),

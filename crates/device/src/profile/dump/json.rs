@@ -8,6 +8,7 @@ use super::spelling::{self, NoValue};
 use super::{ReadError, Reading, check_count};
 use crate::profile::property::{Property, Shape};
 use crate::profile::{Device, Profile, Value};
+use itertools::Itertools;
 use serde::de::IgnoredAny;
 use std::collections::HashSet;
 use std::rc::Rc;
@@ -43,9 +44,7 @@ fn read_documents(text: &str) -> Result<Option<Reading>, ReadError> {
         if let Some(devices) = devices(&document)? {
             is_dump = true;
             candidates.announce_platforms(line, 0);
-            devices
-                .into_iter()
-                .try_for_each(|device| candidates.add(device))?;
+            devices.into_iter().try_for_each(|it| candidates.add(it))?;
             if matches!(document, Json::Cut(_)) {
                 candidates.note(None, "the JSON is cut off".to_owned());
             }
@@ -68,37 +67,29 @@ fn document_start(text: &str) -> Option<usize> {
 fn devices(document: &Json) -> Result<Option<Vec<Candidate>>, ReadError> {
     let listed = document.list("devices");
     let mut candidates = Vec::new();
-    let mut add = |device, platform: &Rc<Device>| {
-        check_count(candidates.len())?;
-        candidates.push(candidate(device, platform.clone()));
-        Ok(())
+    let mut add = |devices: &[Json], platform: Rc<Device>| {
+        for device in devices {
+            check_count(candidates.len())?;
+            candidates.push(candidate(device, platform.clone()));
+        }
+        Ok::<_, ReadError>(())
     };
-    if let Some(version) = document
-        .get("version")
-        .filter(|_| document.get("devices").is_some())
-    {
+    if let (Some(version), Some(_)) = (document.get("version"), document.get("devices")) {
         match spelling::number(&flatten(version)) {
             Ok(1..=Profile::VERSION) => {}
             Ok(version @ 1..) => return Err(ReadError::NewerVersion(version)),
             _ => return Ok(None),
         }
-        listed
-            .iter()
-            .try_for_each(|device| add(device, &Rc::default()))?;
+        add(listed, Rc::default())?;
     } else if document.get("platforms").is_some()
         || listed.iter().any(|entry| entry.get("online").is_some())
     {
         // Each entry of `devices` is for the platform at the same place in `platforms`.
         let mut platforms = document.list("platforms").iter();
         for entry in listed {
-            let platform = platforms
-                .next()
-                .map(|platform| candidate(platform, Rc::default()).device);
-            let platform = Rc::new(platform.unwrap_or_default());
-            entry
-                .list("online")
-                .iter()
-                .try_for_each(|device| add(device, &platform))?;
+            let platform = platforms.next().map(|it| candidate(it, Rc::default()));
+            let platform = platform.map(|it| it.device).unwrap_or_default();
+            add(entry.list("online"), platform.into())?;
         }
     } else {
         return Ok(None);
@@ -136,11 +127,9 @@ fn is_wrapped_between_words(lines: &[DumpLine]) -> bool {
             && (is_at_colon || LineBreak::between(line, next) == LineBreak::BetweenNames)
     };
     let splits_a_name = |[line, next]: &[DumpLine; 2]| {
-        let is_in_key = last_word(&line.text).starts_with("CL_")
-            && next
-                .text
-                .starts_with(|c: char| c.is_ascii_uppercase() || c == '_')
-            && !next.text.starts_with("CL_");
+        let is_of_key = |c: char| c.is_ascii_uppercase() || c == '_';
+        let goes_on = next.text.starts_with(is_of_key) && !next.text.starts_with("CL_");
+        let is_in_key = last_word(&line.text).starts_with("CL_") && goes_on;
         is_in_key || LineBreak::between(line, next) == LineBreak::WithinName
     };
     lines.array_windows().any(is_for_space) && !lines.array_windows().any(splits_a_name)
@@ -165,9 +154,8 @@ fn candidate(object: &Json, platform: Rc<Device>) -> Candidate {
             _ => spelling::parse(property, &text),
         };
         if let Ok(Value::Flags { unstated, .. }) = &mut value
-            && let Some(names) = unstated_flags
-                .filter(|_| seen.insert(property.code()))
-                .and_then(|flags| flags.get(key))
+            && seen.insert(property.code())
+            && let Some(names) = unstated_flags.and_then(|flags| flags.get(key))
             && let Ok(Value::Flags { set, .. }) = spelling::parse(property, &flatten(names))
         {
             *unstated = set;
@@ -179,17 +167,12 @@ fn candidate(object: &Json, platform: Rc<Device>) -> Candidate {
 
 /// A value as the text layouts would spell it.
 fn flatten(json: &Json) -> String {
-    let pieces: Vec<String> = match json {
-        Json::Scalar(text) => return text.clone(),
-        Json::Cut(_) => return String::new(),
-        Json::Array(items) => items.iter().map(flatten).collect(),
-        Json::Object(members) => {
-            let version = |entry: &Json| flatten(entry.get("raw").unwrap_or(entry));
-            members
-                .iter()
-                .map(|(name, _, entry)| format!("{name}:{}", version(entry)))
-                .collect()
-        }
-    };
-    pieces.join(", ")
+    let version = |entry: &Json| flatten(entry.get("raw").unwrap_or(entry));
+    let member = |(name, _, entry): &(String, usize, Json)| format!("{name}:{}", version(entry));
+    match json {
+        Json::Scalar(text) => text.clone(),
+        Json::Cut(_) => String::new(),
+        Json::Array(items) => items.iter().map(flatten).join(", "),
+        Json::Object(members) => members.iter().map(member).join(", "),
+    }
 }

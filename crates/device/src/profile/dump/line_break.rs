@@ -56,11 +56,8 @@ pub fn lists_only_extensions(text: &str) -> bool {
 }
 
 pub fn is_extension(word: &str) -> bool {
-    (has_prefix(word, "cl_") || has_prefix(word, "cles_"))
-        && word
-            .bytes()
-            .all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
-        && !is_query_name(word)
+    let is_name = || word.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+    (has_prefix(word, "cl_") || has_prefix(word, "cles_")) && is_name() && !is_query_name(word)
 }
 
 pub fn is_query_name(word: &str) -> bool {

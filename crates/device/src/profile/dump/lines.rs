@@ -44,9 +44,8 @@ pub fn split(text: &str) -> Vec<DumpLine> {
     for (index, ended) in text.split_inclusive('\n').enumerate() {
         let is_visible = |c: &char| !matches!(c, '\n' | '\u{200B}' | '\u{FEFF}');
         let even = |c: char| if c.is_whitespace() { ' ' } else { c };
-        let inside = margin
-            .and_then(|margin| after_margin(ended, margin))
-            .unwrap_or(ended);
+        let inside = margin.and_then(|it| after_margin(ended, it));
+        let inside = inside.unwrap_or(ended);
         let raw: String = inside.chars().filter(is_visible).map(even).collect();
         let text = undecorated(&raw);
         if !text.is_empty() {
@@ -78,16 +77,9 @@ fn margin(text: &str) -> Option<&str> {
     const LONGEST_MARGIN: usize = 120;
     let lines: Vec<_> = text.lines().collect();
     lines.windows(4).find_map(|lines| {
-        let start = LANDMARKS
-            .iter()
-            .filter_map(|landmark| lines[0].find(landmark))
-            .min()?;
+        let start = LANDMARKS.iter().filter_map(|it| lines[0].find(it)).min()?;
         let margin = lines[0][..start].trim();
-        let is_shared = || {
-            lines
-                .iter()
-                .all(|line| after_margin(line, margin).is_some())
-        };
+        let is_shared = || lines.iter().all(|it| after_margin(it, margin).is_some());
         (start <= LONGEST_MARGIN && !undecorated(margin).is_empty() && is_shared())
             .then_some(margin)
     })
@@ -102,12 +94,10 @@ fn after_margin<'a>(mut line: &'a str, margin: &str) -> Option<&'a str> {
             previous = c;
             continue;
         }
+        line = line.trim_start();
         line = match is_digit(c) {
-            true => line
-                .trim_start()
-                .strip_prefix(is_digit)?
-                .trim_start_matches(is_digit),
-            false => line.trim_start().strip_prefix(c)?,
+            true => line.strip_prefix(is_digit)?.trim_start_matches(is_digit),
+            false => line.strip_prefix(c)?,
         };
         previous = c;
     }
@@ -133,6 +123,8 @@ fn undecorated(mut text: &str) -> &str {
         let before = text.len();
         text = text.trim_start_matches([' ', '>', '|', '`']);
         text = text.trim_end_matches([' ', '|', '`', '*']);
+        let is_tag_start = |byte| matches!(byte, b'<' | b'[');
+        let is_tag_end = |byte| matches!(byte, b'>' | b']');
         if let Some(length) = text.bytes().take(TAG_LIMIT).position(is_tag_end)
             && is_tag(&text[..=length])
         {
@@ -152,19 +144,10 @@ fn undecorated(mut text: &str) -> &str {
 /// The longest tag looked for, in bytes, which keeps the search short on a long line.
 const TAG_LIMIT: usize = 64;
 
-fn is_tag_start(byte: u8) -> bool {
-    matches!(byte, b'<' | b'[')
-}
-
-fn is_tag_end(byte: u8) -> bool {
-    matches!(byte, b'>' | b']')
-}
-
 /// `<pre>`, `[/code]`, `<br />` and their like.
 fn is_tag(text: &str) -> bool {
-    let inner = text
-        .strip_prefix(['<', '['])
-        .and_then(|rest| rest.strip_suffix(['>', ']']));
+    let rest = text.strip_prefix(['<', '[']);
+    let inner = rest.and_then(|it| it.strip_suffix(['>', ']']));
     let name = inner.and_then(|inner| inner.split([' ', '/', '=']).find(|word| !word.is_empty()));
     name.is_some_and(|name| TAGS.iter().any(|tag| tag.eq_ignore_ascii_case(name)))
 }

@@ -78,7 +78,8 @@ impl<'a> JsonParser<'a> {
         self.advance(1);
         while !self.closes() {
             if self.peek() != Some('"') {
-                self.skip_noise();
+                // A driver's own message, printed among the members.
+                self.advance_to(&['"', '}']);
                 continue;
             }
             let (line, key) = (self.line, self.string());
@@ -109,11 +110,6 @@ impl<'a> JsonParser<'a> {
         is_bracket || self.rest.is_empty()
     }
 
-    /// A driver's own message, printed among the members.
-    fn skip_noise(&mut self) {
-        self.advance(self.rest.find(['"', '}']).unwrap_or(self.rest.len()));
-    }
-
     fn string(&mut self) -> String {
         let mut is_escaped = false;
         let is_end = |c: char| {
@@ -121,31 +117,28 @@ impl<'a> JsonParser<'a> {
             is_escaped = c == '\\' && !is_escaped;
             is_end
         };
-        let length = self.rest[1..]
-            .find(is_end)
-            .map_or(self.rest.len(), |at| at + 2);
+        let end = self.rest[1..].find(is_end);
+        let mut quoted = self
+            .advance(end.map_or(self.rest.len(), |at| at + 2))
+            .to_owned();
         // A wrap may have taken the space between two extensions.
-        let quoted = self.advance(length);
-        let between = if quoted.starts_with("\"cl_") {
-            " cl_"
-        } else {
-            "cl_"
-        };
-        let quoted = quoted.replace("\ncl_", between).replace('\n', "");
+        if quoted.starts_with("\"cl_") {
+            quoted = quoted.replace("\ncl_", " cl_");
+        }
+        quoted.retain(|c| c != '\n');
         serde_json::from_str(&quoted).unwrap_or_else(|_| quoted.trim_matches('"').to_owned())
     }
 
     fn bare(&mut self) -> String {
-        let length = self
-            .rest
-            .find([',', '{', '}', ']', '"'])
-            .unwrap_or(self.rest.len());
-        let word = self.advance(length).replace('\n', "");
+        let word = self
+            .advance_to(&[',', '{', '}', ']', '"'])
+            .replace('\n', "");
         // Some programs write every number with a point.
-        word.trim()
-            .strip_suffix(".0")
-            .unwrap_or(word.trim())
-            .to_owned()
+        word.trim().strip_suffix(".0").unwrap_or(word.trim()).into()
+    }
+
+    fn advance_to(&mut self, ends: &[char]) -> &'a str {
+        self.advance(self.rest.find(ends).unwrap_or(self.rest.len()))
     }
 
     fn peek(&mut self) -> Option<char> {

@@ -1,7 +1,7 @@
 //! Reads a profile or another tool's dump, as saved or as pasted from a forum.
 //!
 //! Text becomes `lines` without markup, then labelled `rows`, then `candidates` for devices. Whatever
-//! is doubtful is left out with a note: nothing is guessed.
+//! is unsure is left out with a note: nothing is guessed.
 
 mod candidates;
 mod cells;
@@ -23,7 +23,7 @@ const MAX_NESTING: usize = 32;
 #[derive(Debug, PartialEq)]
 pub struct Reading {
     pub profile: Profile,
-    /// What was left out or is in doubt, safe for a terminal.
+    /// What was left out or is unsure, safe for a terminal.
     pub notes: Vec<String>,
 }
 

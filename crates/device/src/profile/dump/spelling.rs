@@ -6,6 +6,9 @@ use crate::profile::value::{BY_NAMES, unpack_version};
 use clwhy_api::Family;
 use clwhy_api::constants::*;
 use clwhy_api::queries::{CL_DEVICE_MAX_WORK_ITEM_SIZES, CL_DEVICE_TYPE};
+use itertools::Itertools;
+
+pub type Parsed = Result<Value, NoValue>;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum NoValue {
@@ -69,18 +72,15 @@ const ROUNDED_UNITS: [&str; 11] = [
 const LONGEST_VALUE: usize = 64 << 10;
 const MOST_WORDS: usize = 2000;
 
-pub fn parse(property: &Property, text: &str) -> Result<Value, NoValue> {
+pub fn parse(property: &Property, text: &str) -> Parsed {
     if is_error(text) {
         return Err(NoValue::Unanswered);
     }
     if text.len() > LONGEST_VALUE || text.split_whitespace().count() > MOST_WORDS {
         return Err(NoValue::Garbled);
     }
-    let text = if is_not_applicable(text) {
-        ""
-    } else {
-        text.trim()
-    };
+    let text = if is_not_applicable(text) { "" } else { text };
+    let text = text.trim();
     match property.shape {
         Shape::Names | Shape::Numbers | Shape::NamedVersions if text == "none" => {
             parse(property, "")
@@ -148,10 +148,8 @@ pub fn number(text: &str) -> Result<u64, NoValue> {
 /// `1024x1024x64`, `1024 1024 64`, `4 / 4` or `8, 16, 32`.
 pub fn numbers(text: &str) -> Result<Vec<u64>, NoValue> {
     let text = without_unit(text)?.replace(", ", " ");
-    let parts = text
-        .split(['x', '×', '/', ' '])
-        .filter(|part| !part.is_empty());
-    parts.map(number).collect()
+    let parts = text.split(['x', '×', '/', ' ']);
+    parts.filter(|it| !it.is_empty()).map(number).collect()
 }
 
 /// Drops what stands in parentheses, such as a rounded size, and evens out the spaces.
@@ -164,7 +162,7 @@ fn without_remarks(text: &str) -> String {
         kept
     };
     let text: String = text.chars().map(outside).collect();
-    text.split_whitespace().collect::<Vec<_>>().join(" ")
+    text.split_whitespace().join(" ")
 }
 
 fn without_unit(text: &str) -> Result<String, NoValue> {
@@ -187,9 +185,7 @@ fn constants(text: &str) -> Vec<String> {
         known.map_or_else(|| words.to_uppercase(), |(_, name)| (*name).to_owned())
     };
     let names = text.split(['|', ',']).map(str::trim).map(name_of);
-    names
-        .filter(|name| !matches!(name.as_str(), "" | "NONE" | "CL_NONE"))
-        .collect()
+    Vec::from_iter(names.filter(|it| !matches!(&**it, "" | "NONE" | "CL_NONE")))
 }
 
 fn member(family: &Family, name: &str) -> Option<u64> {
@@ -205,7 +201,7 @@ fn flags(family: &Family, text: &str) -> Result<u64, NoValue> {
     })
 }
 
-fn partitions(text: &str) -> Result<Value, NoValue> {
+fn partitions(text: &str) -> Parsed {
     let mut names = constants(text);
     names.retain(|name| !name.starts_with("BY <UNKNOWN>"));
     let is_known =
@@ -226,15 +222,13 @@ fn version(word: &str) -> Option<String> {
 }
 
 /// Names, each followed by its version; a name may have several words.
-fn named_versions(text: &str) -> Result<Value, NoValue> {
+fn named_versions(text: &str) -> Parsed {
     let text = without_remarks(text);
     let (mut entries, mut name) = (Vec::new(), Vec::new());
     for word in text.split([' ', ':', ',']).filter(|word| !word.is_empty()) {
         match version(word) {
             Some(_) if name.is_empty() => return Err(NoValue::Garbled),
-            Some(version) => {
-                entries.push(format!("{} {version}", std::mem::take(&mut name).join(" ")))
-            }
+            Some(version) => entries.push(format!("{} {version}", name.drain(..).join(" "))),
             None => name.push(word),
         }
     }
@@ -251,7 +245,7 @@ mod tests {
     use proptest::prelude::*;
     use proptest::test_runner::RngSeed;
 
-    fn read(code: u32, text: &str) -> Result<Value, NoValue> {
+    fn read(code: u32, text: &str) -> Parsed {
         parse(Property::of(code).unwrap(), text)
     }
 
@@ -301,9 +295,8 @@ mod tests {
 
         #[test]
         fn any_sizes_read_back_with_each_separator(sizes in prop::collection::vec(any::<u64>(), 1..5)) {
-            let parts: Vec<_> = sizes.iter().map(u64::to_string).collect();
             for separator in ["x", " ", ", ", " / "] {
-                prop_assert_eq!(numbers(&parts.join(separator)), Ok(sizes.clone()));
+                prop_assert_eq!(numbers(&sizes.iter().join(separator)), Ok(sizes.clone()));
             }
         }
     }

@@ -1,12 +1,10 @@
 //! Sorts the rows of a text dump into platforms and devices.
 
 use super::candidates::{Candidate, Candidates, left_out};
-use super::cells::{
-    flags, is_closed, is_little_endian, item_sizes, kept_in_doubt, selected_platform, value, whole,
-};
+use super::cells::{self, is_closed, is_little_endian, item_sizes, value, whole};
 use super::labels::Field;
 use super::rows::Row;
-use super::spelling::{self, NoValue};
+use super::spelling::{self, NoValue, Parsed};
 use super::{ReadError, Reading, check_count};
 use crate::profile::property::Property;
 use crate::profile::{Device, Value};
@@ -17,17 +15,18 @@ pub fn read(rows: &[Row]) -> Result<Reading, ReadError> {
     let mut reader = TextReader::default();
     let mut rest = rows;
     while let [row, tail @ ..] = rest {
-        let is_part = |next: &&Row| {
-            matches!(
-                (row.field, next.field),
-                (Field::Flags(..), Field::Flag(_)) | (Field::ItemSize, Field::ItemSize)
-            )
+        let is_part = |next: &&Row| match row.field {
+            Field::Flags(..) => matches!(next.field, Field::Flag(_)),
+            Field::ItemSize => matches!(next.field, Field::ItemSize),
+            _ => false,
         };
         let (parts, tail) = tail.split_at(tail.iter().take_while(is_part).count());
         reader.take(row, parts, tail.is_empty())?;
         rest = tail;
     }
-    reader.finish()
+    reader.close_device()?;
+    reader.candidates.miss_devices(None, reader.awaited);
+    reader.candidates.finish()
 }
 
 #[derive(Default)]
@@ -53,7 +52,7 @@ impl TextReader {
             self.close_device()?;
             self.tag.clone_from(&row.tag);
         }
-        if let Some(name) = kept_in_doubt(row).map(Property::name) {
+        if let Some(name) = cells::kept_though_wrapped(row).map(Property::name) {
             let text = format!(
                 "{name} may be cut short; if the next line is the rest of it, join the two"
             );
@@ -62,7 +61,7 @@ impl TextReader {
         match row.field {
             Field::Property(code) => self.put(row, code, value(row, code, is_last))?,
             Field::Vague(code) => self.put_vague(row, code)?,
-            Field::Flags(code, _) => self.put(row, code, flags(row, code, parts))?,
+            Field::Flags(code, _) => self.put(row, code, cells::flags(row, code, parts))?,
             Field::Numbers(codes) => {
                 let numbers =
                     whole(row).and_then(|text| spelling::numbers(&text.replace('.', " ")));
@@ -113,7 +112,7 @@ impl TextReader {
             Field::PlatformNames => {
                 // CapsBasic shows the devices of one platform only.
                 self.candidates.announce_platforms(row.line, 0);
-                if let Some(name) = selected_platform(&row.value) {
+                if let Some(name) = cells::selected_platform(&row.value) {
                     self.put(row, CL_PLATFORM_NAME, Ok(name))?;
                 }
             }
@@ -126,12 +125,7 @@ impl TextReader {
         Ok(())
     }
 
-    fn put(
-        &mut self,
-        row: &Row,
-        code: u32,
-        value: Result<Value, NoValue>,
-    ) -> Result<(), ReadError> {
+    fn put(&mut self, row: &Row, code: u32, value: Parsed) -> Result<(), ReadError> {
         let Some(property) = Property::of(code) else {
             return Ok(());
         };
@@ -161,11 +155,8 @@ impl TextReader {
             let is_first_row = matches!(code, CL_DEVICE_NAME | CL_DEVICE_TYPE);
             let is_announced = is_first_row && self.awaited > 0;
             self.awaited -= u64::from(is_announced);
-            self.device = Some(Candidate::new(
-                row.line,
-                self.platform.clone(),
-                is_announced,
-            ));
+            let platform = self.platform.clone();
+            self.device = Some(Candidate::new(row.line, platform, is_announced));
         }
         if let Some(candidate) = &mut self.device {
             candidate.put(property, row.line, &row.value, value);
@@ -196,10 +187,8 @@ impl TextReader {
             check_count(self.listed.len())?;
             self.listed.push(platform);
         }
-        self.incoming
-            .get_or_insert_default()
-            .values
-            .insert(code, value);
+        let platform = self.incoming.get_or_insert_default();
+        platform.values.insert(code, value);
         Ok(())
     }
 
@@ -219,9 +208,8 @@ impl TextReader {
     }
 
     fn close_device(&mut self) -> Result<(), ReadError> {
-        self.device
-            .take()
-            .map_or(Ok(()), |candidate| self.candidates.add(candidate))
+        let device = self.device.take();
+        device.map_or(Ok(()), |it| self.candidates.add(it))
     }
 
     fn close_platform(&mut self, row: &Row) -> Result<(), ReadError> {
@@ -229,11 +217,5 @@ impl TextReader {
         self.candidates
             .miss_devices(Some(row.line), std::mem::take(&mut self.awaited));
         self.close_device()
-    }
-
-    fn finish(mut self) -> Result<Reading, ReadError> {
-        self.close_device()?;
-        self.candidates.miss_devices(None, self.awaited);
-        self.candidates.finish()
     }
 }

@@ -8,6 +8,7 @@ mod vendor_tools;
 
 use crate::profile::property::Property;
 use clwhy_api::queries::{self, CL_DEVICE_EXTENSIONS, CL_PLATFORM_EXTENSIONS};
+use itertools::Itertools;
 use std::collections::HashMap;
 use std::sync::LazyLock;
 
@@ -61,15 +62,12 @@ impl Field {
 static INDEX: LazyLock<HashMap<String, Vec<Label>>> = LazyLock::new(|| {
     let kept = queries::ALL
         .iter()
-        .filter(|query| Property::of(query.code).is_some());
+        .filter(|it| Property::of(it.code).is_some());
     let names = kept.map(|query| (query.name, Field::Property(query.code)));
     let unkept = clinfo::UNKEPT.iter().map(|label| (*label, Field::Unkept));
     let tables = [clinfo::LABELS, vendor_tools::AMD, vendor_tools::CAPS_BASIC];
-    let mut index: HashMap<_, Vec<_>> = HashMap::new();
-    for label in tables.concat().into_iter().chain(names).chain(unkept) {
-        index.entry(first_word(label.0)).or_default().push(label);
-    }
-    index
+    let labels = tables.concat().into_iter().chain(names).chain(unkept);
+    labels.into_group_map_by(|label| first_word(label.0))
 });
 
 /// How many bullets and tags may stand before a label.
@@ -115,10 +113,7 @@ pub fn find<'a>(text: &'a str, nested: &[Label]) -> Option<(Match, &'a str)> {
 }
 
 fn first_word(text: &str) -> String {
-    let word = text
-        .chars()
-        .take(64)
-        .take_while(|c| !matches!(c, ' ' | ':' | '['));
+    let word = text.chars().take(64).take_while(|c| !" :[".contains(*c));
     word.map(|c| c.to_ascii_lowercase()).collect()
 }
 

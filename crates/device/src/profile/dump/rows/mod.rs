@@ -69,13 +69,11 @@ fn push(
         _ if !is_nested => *nested = &[],
         _ => {}
     }
+    let value = value.trim_start_matches([' ', ':', '*', '|']);
     rows.push(Row {
         line: line.number,
         field,
-        value: value
-            .trim_start_matches([' ', ':', '*', '|'])
-            .trim_end()
-            .to_owned(),
+        value: value.trim_end().to_owned(),
         tag: tag.map(str::to_owned),
         is_open: false,
         may_go_on: false,
@@ -89,10 +87,8 @@ fn cut_paragraph(line: &DumpLine, nested: &mut &'static [Label], rows: &mut Vec<
     for at in word_starts(text) {
         // clinfo's error text names queries, which are no labels there.
         if text[at..].starts_with('<') {
-            let length = text[at..]
-                .bytes()
-                .take(LONGEST_ERROR)
-                .position(|byte| byte == b'>');
+            let mut error = text[at..].bytes().take(LONGEST_ERROR);
+            let length = error.position(|byte| byte == b'>');
             label_end = label_end.max(at + length.unwrap_or(0));
         }
         let new_tag = device_tag(&text[at..]);

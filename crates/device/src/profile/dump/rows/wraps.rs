@@ -86,10 +86,7 @@ fn is_row(line: &DumpLine) -> bool {
 }
 
 fn widest_row(lines: &[DumpLine]) -> Option<usize> {
-    let widths = lines
-        .iter()
-        .filter(|line| is_row(line))
-        .map(|line| line.width);
+    let widths = lines.iter().filter(|it| is_row(it)).map(|it| it.width);
     widths.max().filter(|&width| width >= NARROWEST)
 }
 
@@ -153,10 +150,8 @@ fn extend_extensions(row: &mut Row, previous: &DumpLine, line: &DumpLine, wrap: 
 
 /// Any word of an entry such as `OpenCL C   0x402000 (1.2.0)`.
 fn is_of_versioned_name(word: &str) -> bool {
-    let is_known = ["0", "OpenCL", "C"]
-        .iter()
-        .any(|known| known.eq_ignore_ascii_case(word));
-    is_known
+    let known = ["0", "OpenCL", "C"];
+    known.iter().any(|it| it.eq_ignore_ascii_case(word))
         || has_prefix(word, "0x")
         || has_prefix(word, "SPIR")
         || word.contains(":0")
