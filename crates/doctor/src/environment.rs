@@ -29,16 +29,13 @@ const RELEVANT: &[&str] = &[
 ];
 
 #[derive(Clone, Debug, Default)]
-pub struct Environment(BTreeMap<OsString, OsString>);
-
-impl<N: Into<OsString>, V: Into<OsString>> FromIterator<(N, V)> for Environment {
-    fn from_iter<I: IntoIterator<Item = (N, V)>>(pairs: I) -> Self {
-        let owned = |(name, value): (N, V)| (name.into(), value.into());
-        Self(pairs.into_iter().map(owned).collect())
-    }
-}
+pub struct Environment(pub BTreeMap<OsString, OsString>);
 
 impl Environment {
+    pub fn current() -> Self {
+        Self(std::env::vars_os().collect())
+    }
+
     pub fn get(&self, name: &str) -> Option<&OsStr> {
         self.0.get(OsStr::new(name)).map(OsString::as_os_str)
     }
@@ -74,9 +71,5 @@ impl Environment {
     /// The names that bear on OpenCL.
     pub fn relevant(&self) -> impl Iterator<Item = &str> {
         self.names_starting(RELEVANT)
-    }
-
-    pub fn pairs(&self) -> Vec<(OsString, OsString)> {
-        self.0.clone().into_iter().collect()
     }
 }

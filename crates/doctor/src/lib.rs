@@ -21,6 +21,7 @@ pub use trial::DriverTrial;
 use clwhy_device::driver::Conditions;
 use clwhy_report::Finding;
 use clwhy_sys::circumstances::Circumstances;
+use itertools::Itertools;
 use std::ffi::OsString;
 
 /// What is wrong with OpenCL under these circumstances, the most relevant first. It prints nothing,
@@ -32,10 +33,9 @@ pub fn diagnose(circumstances: &Circumstances) -> Vec<Finding> {
 
 /// The drivers that a loader would open in this process's environment, each once.
 pub fn registered_libraries() -> Vec<OsString> {
-    let environment = environment::Environment::from_iter(std::env::vars_os());
+    let environment = environment::Environment::current();
     let registered = vendors::Vendors::read(&loader::LoaderFile::assumed(), &environment);
     let named = registered.registrations.into_iter().map(|it| it.library);
-    let libraries =
-        std::collections::BTreeSet::from_iter(named.chain(environment.list("OCL_ICD_FILENAMES")));
-    libraries.into_iter().map(Into::into).collect()
+    let libraries = named.chain(environment.list("OCL_ICD_FILENAMES"));
+    libraries.sorted().dedup().map(Into::into).collect()
 }

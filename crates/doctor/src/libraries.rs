@@ -2,6 +2,7 @@
 
 use super::environment::Environment;
 use clwhy_sys::paths::entries;
+use itertools::chain;
 use object::read::elf::{Dyn, ElfFile64, FileHeader, ProgramHeader};
 use object::{Endianness, ReadCache, elf};
 use std::collections::HashSet;
@@ -68,9 +69,7 @@ impl SearchPath {
             Some(name.split(".so").next()?.to_owned())
         };
         let beside = name.parent().filter(|_| has_slash(name));
-        let folders = beside
-            .into_iter()
-            .chain(self.from_variable.iter().map(PathBuf::as_path));
+        let folders = chain(beside, self.from_variable.iter().map(PathBuf::as_path));
         let candidates = folders.flat_map(entries).chain(self.cached.iter().cloned());
         let mut alike: Vec<_> = candidates
             .filter(|path| stem(path) == stem(name) && inspect(path).is_ok())
@@ -110,9 +109,8 @@ pub struct Dependency {
 }
 
 fn cached_libraries() -> Vec<PathBuf> {
-    let listing = ["/sbin/ldconfig", "ldconfig"]
-        .iter()
-        .find_map(|program| Command::new(program).arg("-p").output().ok());
+    let list = |program| Command::new(program).arg("-p").output();
+    let listing = list("/sbin/ldconfig").or_else(|_| list("ldconfig"));
     let listing = listing.map(|output| output.stdout).unwrap_or_default();
     let listing = String::from_utf8_lossy(&listing);
     let paths = listing.lines().filter_map(|line| line.split_once(" => "));
@@ -241,9 +239,8 @@ fn linkage(path: &Path, file: File, size: u64) -> Option<Linkage> {
         match entry.tag(order) {
             elf::DT_NEEDED => linkage.needed.push(text().as_ref().into()),
             elf::DT_RPATH | elf::DT_RUNPATH => {
-                let list = text()
-                    .replace("${ORIGIN}", &origin)
-                    .replace("$ORIGIN", &origin);
+                let list = text().replace("${ORIGIN}", &origin);
+                let list = list.replace("$ORIGIN", &origin);
                 linkage.run_path.extend(std::env::split_paths(&list));
             }
             _ => {}

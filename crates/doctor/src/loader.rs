@@ -37,19 +37,16 @@ pub struct LoaderFile {
 impl LoaderFile {
     /// What is assumed where there is no loader, so that the drivers can still be tried.
     pub fn assumed() -> Self {
-        Self::from_strings(
-            Path::new(""),
-            &[USUAL_FOLDER, "OCL_ICD_VENDORS", "OPENCL_VENDOR_PATH"],
-        )
+        let strings = [USUAL_FOLDER, "OCL_ICD_VENDORS", "OPENCL_VENDOR_PATH"];
+        Self::from_strings(Path::new(""), &strings)
     }
 
     pub fn read(path: &Path) -> Self {
         let bytes = libraries::start_of(path, LARGEST).unwrap_or_default();
         let pieces = bytes.split(|byte| byte.is_ascii_control());
         // The first string may follow machine code with no zero between.
-        let strings: Vec<_> = pieces
-            .filter_map(|piece| Some(piece.utf8_chunks().last()?.valid()))
-            .collect();
+        let strings =
+            Vec::from_iter(pieces.filter_map(|it| Some(it.utf8_chunks().last()?.valid())));
         Self {
             run_path: libraries::inspect(path).unwrap_or_default().run_path,
             ..Self::from_strings(path, &strings)
@@ -58,10 +55,8 @@ impl LoaderFile {
 
     pub fn from_strings(path: &Path, strings: &[&str]) -> Self {
         let has = |wanted: &str| strings.contains(&wanted);
-        let folder = strings
-            .iter()
-            .map(|text| text.trim_end_matches('/'))
-            .find(|text| text.starts_with('/') && text.ends_with("/vendors"));
+        let mut trimmed = strings.iter().map(|text| text.trim_end_matches('/'));
+        let folder = trimmed.find(|text| text.starts_with('/') && text.ends_with("/vendors"));
         let kind = match folder {
             _ if has("OPENCL_VENDOR_PATH") => LoaderKind::OclIcd,
             None if !has("OCL_ICD_VENDORS") => LoaderKind::Driver,
@@ -128,11 +123,8 @@ mod tests {
     #[test]
     fn a_folder_that_follows_machine_code_is_still_found() {
         let file = tempfile::NamedTempFile::new().unwrap();
-        std::fs::write(
-            &file,
-            b"\x08\xc3/opt/OpenCL/vendors/\0OCL_ICD_VENDORS\0%s%s\0",
-        )
-        .unwrap();
+        let bytes = b"\x08\xc3/opt/OpenCL/vendors/\0OCL_ICD_VENDORS\0%s%s\0";
+        std::fs::write(&file, bytes).unwrap();
         let loader = LoaderFile::read(file.path());
         assert_eq!(loader.folder, Path::new("/opt/OpenCL/vendors"));
         assert!(loader.kind == LoaderKind::Khronos && loader.needs_slash);

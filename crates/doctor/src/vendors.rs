@@ -1,6 +1,7 @@
 //! Which libraries a loader will open: its variables and vendor files, read as it reads them.
 
 use super::environment::Environment;
+use super::family::DriverFamily;
 use super::libraries::{self, Defect, has_slash};
 use super::loader::{LoaderFile, LoaderKind, USUAL_FOLDER};
 use clwhy_sys::paths::{self, entries, file_name};
@@ -69,24 +70,17 @@ impl Vendors {
         if loader.kind == LoaderKind::Driver {
             return vendors;
         }
-        let value = |name| match loader.kind {
-            _ if !loader.reads(name) => None,
-            LoaderKind::OclIcd => environment
-                .filled(name)
-                .map(|value| (name, Path::new(value))),
-            _ => environment.get(name).map(|value| (name, Path::new(value))),
+        let value = |name| {
+            let value = environment.get(name).filter(|_| loader.reads(name))?;
+            let is_ignored = value.is_empty() && loader.kind == LoaderKind::OclIcd;
+            (!is_ignored).then(|| (name, Path::new(value)))
         };
         let vendor_path = value("OPENCL_VENDOR_PATH");
         let chosen = value("OCL_ICD_VENDORS").or(vendor_path);
         vendors.chosen_by = chosen.map(|(name, _)| name);
         vendors.path = chosen.map_or(&*loader.folder, |(_, place)| place).into();
 
-        if loader.reads("OCL_ICD_FILENAMES") {
-            let listed = environment.list("OCL_ICD_FILENAMES").into_iter();
-            let named =
-                |library| Registration::new(NamedBy::Variable("OCL_ICD_FILENAMES"), library);
-            vendors.registrations.extend(listed.map(named));
-        }
+        vendors.registrations = listed_in("OCL_ICD_FILENAMES", loader, environment);
         let may_name_one =
             loader.kind == LoaderKind::OclIcd && vendors.chosen_by == Some("OCL_ICD_VENDORS");
         if may_name_one && !vendors.path.is_dir() {
@@ -126,11 +120,13 @@ pub fn layers(loader: &LoaderFile, environment: &Environment) -> Vec<Registratio
         layers.extend(files.iter().map(|it| Registration::read(it, loader.kind)));
         layers.retain(|layer| !layer.library.as_os_str().is_empty());
     }
-    if loader.reads("OPENCL_LAYERS") {
-        let named = |library| Registration::new(NamedBy::Variable("OPENCL_LAYERS"), library);
-        layers.extend(environment.list("OPENCL_LAYERS").into_iter().map(named));
-    }
+    layers.extend(listed_in("OPENCL_LAYERS", loader, environment));
     layers
+}
+
+fn listed_in(name: &'static str, loader: &LoaderFile, all: &Environment) -> Vec<Registration> {
+    let libraries = all.list(name).into_iter().filter(|_| loader.reads(name));
+    Vec::from_iter(libraries.map(|it| Registration::new(NamedBy::Variable(name), it)))
 }
 
 /// What ocl-icd makes of an `OCL_ICD_VENDORS` that is no folder.
@@ -199,9 +195,7 @@ impl Registration {
                 meant,
             }),
         };
-        let unread = names
-            .filter(|name| flaw.is_none() && name.contains(".so"))
-            .collect();
+        let unread = Vec::from_iter(names.filter(|it| flaw.is_none() && it.contains(".so")));
         Self {
             library,
             flaw,
@@ -216,6 +210,10 @@ impl Registration {
             Some(FileFlaw::Stray { meant, .. }) => Path::new(meant),
             _ => &self.library,
         }
+    }
+
+    pub fn family(&self) -> Option<DriverFamily> {
+        DriverFamily::of(self.meant())
     }
 
     /// Whether a file that the loader passes over would otherwise register a driver.
@@ -273,24 +271,17 @@ mod tests {
     #[test]
     fn a_second_line_spoils_a_vendor_file_for_the_khronos_loader_only() {
         assert_eq!(flaw(b"liba.so\n\n", LoaderKind::OclIcd), None);
-        assert_eq!(
-            flaw(b"liba.so\n\n", LoaderKind::Khronos),
-            Some("more than one line")
-        );
+        let found = flaw(b"liba.so\n\n", LoaderKind::Khronos);
+        assert_eq!(found, Some("more than one line"));
     }
 
     #[test]
     fn the_name_is_recovered_from_a_file_that_an_editor_saved() {
         let utf16 = b"\xff\xfel\0i\0b\0a\0.\0s\0o\0\r\0\n\0";
-        assert_eq!(flaw(utf16, LoaderKind::OclIcd), Some("UTF-16 text"));
-        assert_eq!(
-            flaw(b"# ours\nliba.so\n", LoaderKind::OclIcd),
-            Some("a comment")
-        );
-        assert_eq!(
-            flaw(b"\nliba.so", LoaderKind::OclIcd),
-            Some("a blank first line")
-        );
+        let flaw = |text: &[u8]| flaw(text, LoaderKind::OclIcd);
+        assert_eq!(flaw(utf16), Some("UTF-16 text"));
+        assert_eq!(flaw(b"# ours\nliba.so\n"), Some("a comment"));
+        assert_eq!(flaw(b"\nliba.so"), Some("a blank first line"));
     }
 
     proptest! {

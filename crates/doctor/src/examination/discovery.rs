@@ -58,9 +58,7 @@ impl Examination {
             Some(maker) => self.machine.has_gpu_of(maker),
             None => named.clone().next().is_none() && self.loader_kind() != LoaderKind::Driver,
         };
-        if !matters
-            || named.any(|registration| DriverFamily::of(registration.meant()) == Some(family))
-        {
+        if !matters || named.any(|it| it.family() == Some(family)) {
             return None;
         }
         let within = |folder: &&str| Path::new(folder).join(facts.library);

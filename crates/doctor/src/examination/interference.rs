@@ -5,6 +5,7 @@ use crate::libraries::Defect;
 use crate::trial::{DriverTrial, PlatformKey, Test, TrialRun};
 use crate::vendors::FileFlaw;
 use clwhy_device::driver::each;
+use itertools::Itertools;
 use std::io;
 
 #[derive(Debug)]
@@ -66,10 +67,8 @@ impl Expectation {
         let devices = working.flat_map(|it| &it.devices);
         let mut tried = devices.filter(|it| it.test != Test::Untried);
         match tried.find(|device| !device.test.is_good()) {
-            Some(device) if device.test == Test::Begun => return Some(Shortfall::Stopped),
-            Some(device) => {
-                return Some(Shortfall::Failed(device.name.clone(), device.test.clone()));
-            }
+            Some(it) if it.test == Test::Begun => return Some(Shortfall::Stopped),
+            Some(it) => return Some(Shortfall::Failed(it.name.clone(), it.test.clone())),
             None if run.stop.is_some() && !seen.listed => return Some(Shortfall::Stopped),
             None => {}
         }
@@ -97,9 +96,8 @@ pub fn investigate(
     let opened = sound.iter().filter(|(_, it)| it.run.seen.opened.is_some());
     let indexes = Vec::from_iter(opened.map(|(index, _)| *index));
     let expected = Expectation::of(examination, &examination.pick(&indexes));
-    let trouble = through_loader
-        .iter()
-        .find_map(|run| Some((run.clone(), expected.broken_by(run)?)));
+    let broken = |run: &TrialRun| Some((run.clone(), expected.broken_by(run)?));
+    let trouble = through_loader.iter().find_map(broken);
     if trouble.is_none() && !through_loader.is_empty() {
         return Ok(Vec::new());
     }
@@ -149,10 +147,7 @@ fn clashes(examination: &Examination, all: &[usize]) -> io::Result<Vec<Interfere
     if whole.is_none() || all.len() == 2 {
         return Ok(whole.into_iter().collect());
     }
-    let later = |(at, &first): (usize, &usize)| {
-        all[at + 1..].iter().map(move |&second| vec![first, second])
-    };
-    let pairs: Vec<_> = all.iter().enumerate().flat_map(later).collect();
+    let pairs = all.iter().copied().combinations(2).collect_vec();
     let found: Vec<_> = each(&pairs, try_both_ways)?.into_iter().flatten().collect();
     match found.is_empty() {
         true => Ok(whole.into_iter().collect()),
@@ -195,9 +190,7 @@ fn layers(examination: &Examination, expected: &Expectation) -> io::Result<Optio
             ("OPENCL_LAYERS".into(), value),
             ("OPENCL_LAYER_PATH".into(), Some("/dev/null".into())),
         ]);
-        Ok(expected
-            .broken_by(&TrialRun::of(&trial, &conditions)?)
-            .is_some())
+        TrialRun::of(&trial, &conditions).map(|run| expected.broken_by(&run).is_some())
     };
     if fails_with(None)? {
         return Ok(None);

@@ -27,7 +27,8 @@ use clwhy_device::driver::{Conditions, Stop, each};
 use clwhy_sys::circumstances::Circumstances;
 use clwhy_sys::machine::{Gpu, Machine, Maker};
 use conflicts::Conflict;
-use std::collections::BTreeSet;
+use itertools::Itertools;
+use std::collections::BTreeMap;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -73,7 +74,7 @@ pub struct Driver {
 
 impl Driver {
     pub fn family(&self) -> Option<DriverFamily> {
-        DriverFamily::of(self.registration.meant())
+        self.registration.family()
     }
 
     /// Of the GPUs that it alone is for.
@@ -119,20 +120,19 @@ impl Driver {
 impl Examination {
     /// An error means that no child process could be started.
     pub fn make(circumstances: &Circumstances, time_limit: Duration) -> io::Result<Self> {
-        let environment: Environment = match &circumstances.environment[..] {
-            [] => std::env::vars_os().collect(),
-            pairs => pairs.iter().cloned().collect(),
+        let environment = match &circumstances.environment[..] {
+            [] => Environment::current(),
+            pairs => Environment(pairs.iter().cloned().collect()),
         };
         let mut machine = Machine::read(Path::new("/"));
         if let Some(limit) = circumstances.address_space_limit {
             machine.limits.address_space = Some(limit).filter(|&limit| limit != u64::MAX);
         }
+        let no_caches = NO_CACHES.map(|(name, value)| (name.into(), Some(value.into())));
         let conditions = Conditions {
             time_limit,
-            environment: Some(environment.pairs()),
-            changes: NO_CACHES
-                .map(|(name, value)| (name.into(), Some(value.into())))
-                .into(),
+            environment: Some(environment.0.clone().into_iter().collect()),
+            changes: no_caches.into(),
             address_space_limit: circumstances.address_space_limit,
         };
         let mut this = Self {
@@ -195,33 +195,32 @@ impl Examination {
     fn exercise(&mut self, listing: Option<TrialRun>) -> io::Result<Vec<TrialRun>> {
         let whole = listing.iter().filter(|listing| listing.seen.listed);
         let platforms = whole.flat_map(TrialRun::platforms_with_devices).cloned();
-        let platforms = Vec::from_iter(BTreeSet::from_iter(platforms));
+        let platforms = platforms.sorted().dedup().collect_vec();
         let mut runs = match self.through_loader() {
             Some(route) => each(&platforms, |it| {
                 self.try_out(route.clone(), vec![it.clone()])
             })?,
             None => Vec::new(),
         };
-        let results: Vec<_> = platforms.iter().zip(&runs).collect();
+        let results = platforms.iter().zip(&runs).collect();
         let alone = each(&self.drivers, |driver| self.settle(driver, &results))?;
         (self.drivers.iter_mut().zip(alone)).for_each(|(driver, run)| driver.run = run);
         runs.splice(0..0, listing);
         Ok(runs)
     }
 
-    /// How a driver's devices fare: as they did through the loader, unless that leaves a doubt.
+    /// How a driver's devices fare: as they did through the loader, unless that is unclear.
     fn settle(
         &self,
         driver: &Driver,
-        results: &[(&PlatformKey, &TrialRun)],
+        results: &BTreeMap<&PlatformKey, &TrialRun>,
     ) -> io::Result<TrialRun> {
         let mut run = driver.run.clone();
         let own: Vec<_> = driver.run.platforms_with_devices().cloned().collect();
         if own.is_empty() || !run.seen.listed {
             return Ok(run);
         }
-        let result =
-            |platform: &PlatformKey| results.iter().find(|(p, _)| *p == platform).map(|r| r.1);
+        let result = |platform: &PlatformKey| results.get(platform).copied();
         let has_company = self.drivers.len() + self.layers.len() > 1;
         // A hang is not worth waiting for twice, where there is nothing else to blame.
         let is_telling = |run: &TrialRun| {
@@ -254,10 +253,8 @@ impl Examination {
 
     fn direct(&self, drivers: &[&Driver]) -> Route {
         let name = |driver: &&Driver| {
-            let library = &driver.registration.library;
-            self.beside_loader(library)
-                .unwrap_or_else(|| library.clone())
-                .into()
+            let name = &driver.registration.library;
+            self.beside_loader(name).unwrap_or(name.clone()).into()
         };
         Route::Direct {
             libraries: drivers.iter().map(name).collect(),

@@ -53,14 +53,13 @@ pub fn chain(examination: &Examination) -> String {
 /// The last line.
 pub fn verdict(examination: &Examination, report: &Report) -> String {
     let [errors, warnings] = [Severity::Error, Severity::Warning].map(|it| report.count(it) as u64);
+    let working = examination.working_devices().count() as u64;
     let listed = counted(examination.devices().count() as u64, "device");
-    let mut parts = vec![
-        match (errors, examination.working_devices().count() as u64) {
-            (_, 0) => "no device works".into(),
-            (0, working) => format!("OpenCL works, on {}", counted(working, "device")),
-            (_, working) => format!("tried alone, {working} of {listed} passed"),
-        },
-    ];
+    let mut parts = vec![match (errors, working) {
+        (_, 0) => "no device works".into(),
+        (0, _) => format!("OpenCL works, on {}", counted(working, "device")),
+        _ => format!("tried alone, {working} of {listed} passed"),
+    }];
     let hidden = report.suppressed.len();
     parts.extend((errors > 0).then(|| counted(errors, "error")));
     parts.extend((warnings > 0).then(|| counted(warnings, "warning")));

@@ -10,6 +10,7 @@ use clwhy_api::constants::DEVICE_TYPES;
 use clwhy_device::profile::bytes;
 use clwhy_report::terminal::Renderer;
 use clwhy_report::{Report, plain};
+use itertools::Itertools;
 
 /// Every fact stands in a code block, so no name can be taken for markup.
 pub fn markdown(examination: &Examination, report: &Report) -> String {
@@ -43,6 +44,7 @@ fn system(examination: &Examination) -> String {
     let processor = format!("{} ({cores} threads available)", machine.processor);
     let kernel = format!("{} ({})", machine.kernel, std::env::consts::ARCH);
     let size = |limit: Option<u64>| limit.map_or("no limit".into(), bytes);
+    let module = machine.nvidia_module.as_deref().unwrap_or("");
     let mut rows = vec![
         row("System", &machine.system),
         row("Kernel", &kernel),
@@ -51,10 +53,7 @@ fn system(examination: &Examination) -> String {
         row("Container", if machine.in_container { "yes" } else { "no" }),
         row("Address space", &size(limits.address_space)),
         row("Cgroup memory", &size(limits.cgroup_memory)),
-        row(
-            "NVIDIA module",
-            machine.nvidia_module.as_deref().unwrap_or(""),
-        ),
+        row("NVIDIA module", module),
     ];
     for node in &machine.nodes {
         let error = node.refusal.map(std::io::Error::from_raw_os_error);
@@ -75,15 +74,12 @@ fn variables(environment: &Environment) -> String {
     lines.unwrap_or("No variable that bears on OpenCL is set.".into())
 }
 
-fn device(
-    driver: &Driver,
-    PlatformKey { name, version }: &PlatformKey,
-    device: &SeenDevice,
-) -> String {
+fn device(driver: &Driver, platform: &PlatformKey, device: &SeenDevice) -> String {
+    let PlatformKey { name, version } = platform;
     let number = |number: Option<u64>| number.map(|it| it.to_string()).unwrap_or_default();
     let size = |size: Option<u64>| size.map(bytes).unwrap_or_default();
     let library = driver.file.as_deref().map(real).unwrap_or_default();
-    let extensions = Vec::from_iter(device.extensions.split_whitespace());
+    let extensions = device.extensions.split_whitespace().join(" ");
     let rows = [
         row("Platform", &format!("{name} ({version})")),
         row("Library", &library.to_string_lossy()),
@@ -96,7 +92,7 @@ fn device(
         row("Largest buffer", &size(device.largest_buffer)),
         row("Compute units", &number(device.compute_units)),
         row("Largest work-group", &number(device.largest_group)),
-        row("Extensions", &extensions.join(" ")),
+        row("Extensions", &extensions),
     ];
     rows.concat()
 }

@@ -29,24 +29,19 @@ impl Redactor {
         let users = ["USER", "LOGNAME", "SUDO_USER"].map(variable);
         let users = users.into_iter().flatten().chain(user_name());
         let hosts = [host_name()].into_iter().chain(variable("HOSTNAME"));
-        Self::new(variable("HOME"), users, hosts)
+        Self::new(variable("HOME"), users.collect(), hosts.collect())
     }
 
-    fn new(
-        home: Option<String>,
-        users: impl Iterator<Item = String>,
-        hosts: impl Iterator<Item = String>,
-    ) -> Self {
-        let hosts = hosts.flat_map(|host| [host.split('.').next().unwrap_or("").to_owned(), host]);
-        let mut names: Vec<_> = users
-            .map(|name| (name, "<user>"))
-            .chain(hosts.map(|name| (name, "<host>")))
-            .collect();
+    fn new(home: Option<String>, users: Vec<String>, hosts: Vec<String>) -> Self {
+        let mut names = Vec::from_iter(users.into_iter().map(|name| (name, "<user>")));
+        for host in hosts {
+            let short = host.split('.').next().unwrap_or("").to_owned();
+            names.extend([(short, "<host>"), (host, "<host>")]);
+        }
         names.retain(|(name, _)| !name.is_empty() && !COMMON.contains(&name.as_str()));
         names.sort_by_key(|(name, _)| std::cmp::Reverse(name.len()));
-        let home = home
-            .map(|home| home.trim_end_matches('/').to_owned())
-            .filter(|home| !home.is_empty());
+        let home = home.map(|home| home.trim_end_matches('/').to_owned());
+        let home = home.filter(|home| !home.is_empty());
         Self { home, names }
     }
 
@@ -93,12 +88,8 @@ mod tests {
 
     #[test]
     fn names_go_and_words_that_contain_them_stay() {
-        let (users, hosts) = (["al".to_owned()], ["lab7.example.org".to_owned()]);
-        let redactor = Redactor::new(
-            Some("/nfs/al/".into()),
-            users.into_iter(),
-            hosts.into_iter(),
-        );
+        let (users, hosts) = (vec!["al".into()], vec!["lab7.example.org".into()]);
+        let redactor = Redactor::new(Some("/nfs/al/".into()), users, hosts);
         let text = "/nfs/al/lib:/scratch/al_2:/home/bo/x local lab7.example.org 6.1-lab7";
         let hidden = "~/lib:/scratch/<user>_2:/home/<user>/x local <host> 6.1-<host>";
         assert_eq!(redactor.hide(text), hidden);

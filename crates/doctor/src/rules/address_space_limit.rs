@@ -22,11 +22,8 @@ enum Evidence {
     None,
 }
 
-pub fn check_proved<'a>(
-    limits: &'a ProcessLimits,
-    workaround: Option<&Workaround>,
-) -> Option<AddressSpaceLimit<'a>> {
-    let is_proved = workaround == Some(&Workaround::LiftAddressSpace);
+pub fn check_proved<'a>(limits: &'a ProcessLimits, it: &Driver) -> Option<AddressSpaceLimit<'a>> {
+    let is_proved = it.workaround == Some(Workaround::LiftAddressSpace);
     is_proved.then_some(AddressSpaceLimit(limits, Evidence::Proved))
 }
 
@@ -35,10 +32,8 @@ pub fn check_likely<'a>(limits: &'a ProcessLimits, signs: &Signs) -> Option<Addr
     let (limit, reserves_much) = (limits.address_space?, signs.reserves_much);
     let fits = signs.no_room || signs.broke && limit < 2 * TIGHT;
     let is_likely = fits && limits.hard_address_space == Some(limit);
-    is_likely.then_some(AddressSpaceLimit(
-        limits,
-        Evidence::Likely { reserves_much },
-    ))
+    let evidence = Evidence::Likely { reserves_much };
+    is_likely.then_some(AddressSpaceLimit(limits, evidence))
 }
 
 /// A limit that the small test passes and a real program may not.

@@ -48,10 +48,8 @@ pub fn run_on_cpu(examination: &Examination) -> String {
 pub fn replace_loader(examination: &Examination) -> String {
     let folder = examination.opening.file.as_deref().and_then(Path::parent);
     let folder = folder.filter(|it| examination.environment.searches(it));
-    match (
-        folder.map(Path::display),
-        examination.hidden_loaders.first(),
-    ) {
+    let next = examination.hidden_loaders.first();
+    match (folder.map(Path::display), next) {
         (Some(folder), Some(next)) => {
             format!("take {folder} out of LD_LIBRARY_PATH: it hides {next}")
         }
@@ -66,11 +64,12 @@ pub fn prefer(loader: &LoaderFile) -> String {
 }
 
 pub fn use_usual_folder(examination: &Examination) -> String {
-    if examination.uses_conda() {
-        return "let conda's loader see them (`conda install -c conda-forge ocl-icd-system`)"
-            .into();
+    match examination.uses_conda() {
+        true => {
+            "let conda's loader see them (`conda install -c conda-forge ocl-icd-system`)".into()
+        }
+        false => format!("`export OCL_ICD_VENDORS={USUAL_FOLDER}/`"),
     }
-    format!("`export OCL_ICD_VENDORS={USUAL_FOLDER}/`")
 }
 
 pub fn pass_into_container(maker: Maker) -> String {

@@ -2,7 +2,7 @@ use super::prelude::*;
 use crate::environment::Environment;
 use crate::examination::Workaround;
 use clwhy_sys::machine::why_unfit_for_libraries;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 page! {
     /// PoCL cannot use its cache folder.
@@ -16,8 +16,8 @@ page! {
 
 pub struct CacheFolder<'a>(&'a Environment);
 
-pub fn check<'a>(environment: &'a Environment, it: Option<&Workaround>) -> Option<CacheFolder<'a>> {
-    (it == Some(&Workaround::FreshCache)).then_some(CacheFolder(environment))
+pub fn check<'a>(environment: &'a Environment, driver: &Driver) -> Option<CacheFolder<'a>> {
+    (driver.workaround == Some(Workaround::FreshCache)).then_some(CacheFolder(environment))
 }
 
 impl Rule for CacheFolder<'_> {

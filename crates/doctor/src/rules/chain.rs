@@ -2,7 +2,7 @@
 
 use super::problem::{Problem, Problems, first, lost_gpu};
 use super::shortage::Signs;
-use super::words::{address_space, linker_says, printed};
+use super::words::{FailedDevices, address_space, linker_says, printed};
 use super::*;
 use crate::examination::{Driver, Examination, Interference, Workaround};
 use crate::family::DriverFamily;
@@ -95,13 +95,11 @@ fn symptoms(examination: &Examination, driver: &Driver) -> Problems {
     }
     let (mut found, run) = (Problems::default(), &driver.run);
     for alike in run.devices_by_result() {
-        let (machine, status) = (&examination.machine, alike[0].test.status());
-        let fails = device_fails::check(machine, driver, &alike);
-        found.add(fails.map(|it| Problem {
-            status,
-            ..it.into()
-        }));
-        found.add(device_wrong_result::check(machine, driver, &alike));
+        let devices = FailedDevices(&examination.machine, driver, &alike);
+        let status = alike[0].test.status();
+        let fails = device_fails::check(devices).map(Problem::from);
+        found.add(fails.map(|it| Problem { status, ..it }));
+        found.add(device_wrong_result::check(devices));
     }
     if run.stop.is_some() {
         found.add(stop(driver));
@@ -125,9 +123,9 @@ fn cause(examination: &Examination, driver: &Driver) -> Option<Problem> {
     let (machine, environment) = (&examination.machine, &examination.environment);
     let (workaround, signs) = (driver.workaround.as_ref(), Signs::of(machine, driver));
     let mut cause = first!(
-        address_space_limit::check_proved(&machine.limits, workaround),
-        cache_folder::check(environment, workaround),
-        variable_breaks_driver::check(environment, workaround),
+        address_space_limit::check_proved(&machine.limits, driver),
+        cache_folder::check(environment, driver),
+        variable_breaks_driver::check(environment, driver),
         rusticl_not_enabled::check(environment, &machine.gpus, &driver.run),
         device_fails::check_linker(examination, driver),
         gpu_obstacle(examination, driver),

@@ -17,9 +17,8 @@ pub struct DeviceBusy<'a>(&'a ComputeMode);
 
 pub fn check<'a>(gpus: &'a [ComputeMode], run: &TrialRun) -> Option<DeviceBusy<'a>> {
     let no_context = |it: &SeenDevice| matches!(&it.test, Test::Failed { failure, .. } if failure.call == "clCreateContext");
-    let mut nvidias = run
-        .devices()
-        .filter(|it| it.vendor_id == Maker::Nvidia.id());
+    let nvidia = Maker::Nvidia.id();
+    let mut nvidias = run.devices().filter(|it| it.vendor_id == nvidia);
     let is_busy = |gpu: &&ComputeMode| {
         let is_full = gpu.free_mib < gpu.used_mib.min(ROOM_FOR_A_CONTEXT_MIB);
         gpu.mode == "Prohibited" || gpu.mode.starts_with("Exclusive") || is_full

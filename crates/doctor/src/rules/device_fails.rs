@@ -3,7 +3,6 @@ use crate::examination::Component;
 use crate::family::DriverFamily;
 use crate::trial::{SeenDevice, Test};
 use clwhy_device::driver::CallFailure;
-use clwhy_sys::machine::Machine;
 
 page! {
     /// A device is listed, but a context, a queue, a buffer, a build or a launch fails on it.
@@ -22,20 +21,11 @@ pub enum DeviceFails<'a> {
     NoLinker(&'a Examination),
 }
 
-/// `devices` have all had the same result.
-pub fn check<'a>(
-    machine: &'a Machine,
-    driver: &'a Driver,
-    devices: &'a [&'a SeenDevice],
-) -> Option<DeviceFails<'a>> {
-    let Test::Failed { failure, build_log } = &devices[0].test else {
-        return None;
-    };
-    Some(DeviceFails::Call(
-        FailedDevices(machine, driver, devices),
-        failure,
-        build_log,
-    ))
+pub fn check(devices: FailedDevices) -> Option<DeviceFails> {
+    match devices.test() {
+        Test::Failed { failure, build_log } => Some(DeviceFails::Call(devices, failure, build_log)),
+        _ => None,
+    }
 }
 
 pub fn check_available<'a>(driver: &'a Driver, device: &'a SeenDevice) -> Option<DeviceFails<'a>> {
@@ -54,7 +44,7 @@ impl Rule for DeviceFails<'_> {
         const SHOWN_LINES: usize = 4;
         const NULL: &str = "the driver's dispatch table has NULL there, so a program that calls it crashes with SIGSEGV";
         match *self {
-            Self::Call(ref devices, failure, log) => {
+            Self::Call(devices, failure, log) => {
                 let lines = log.lines().filter(|it| !it.trim().is_empty());
                 let lines = lines.take(SHOWN_LINES).map(|it| format!("build log: {it}"));
                 let null = failure.is_absent.then(|| NULL.into());

@@ -1,6 +1,5 @@
 use super::prelude::*;
 use clwhy_sys::machine::{BARRED, DENIED, DeviceFile, Gpu, Machine, Maker};
-use std::path::Path;
 
 page! {
     /// A GPU's file under `/dev` is missing or may not be opened.
@@ -40,13 +39,11 @@ impl Rule for DeviceNode<'_> {
         let Self(machine, maker, file, refused) = *self;
         let (path, pass) = (file.display(), advice::pass_into_container(maker));
         let Some((node, errno)) = refused else {
-            let place = if machine.in_container {
-                " in this container"
-            } else {
-                ""
-            };
-            return Diagnosis::new(format!("{path} does not exist{place}")).help(match maker {
-                _ if machine.in_container => &pass,
+            if machine.in_container {
+                return Diagnosis::new(format!("{path} does not exist in this container"))
+                    .help(pass);
+            }
+            return Diagnosis::new(format!("{path} does not exist")).help(match maker {
                 Maker::Nvidia => "load the modules and create their files (`sudo nvidia-modprobe -u -c 0`)",
                 _ if file.ends_with("kfd") => "use a kernel whose amdgpu has compute support (CONFIG_HSA_AMD); `sudo dmesg | grep kfd` tells more",
                 _ => "have udev create it (`sudo udevadm trigger`), or let this sandbox see /dev/dri",

@@ -1,6 +1,5 @@
 use super::prelude::*;
-use crate::trial::{SeenDevice, Test, WrongResult};
-use clwhy_sys::machine::Machine;
+use crate::trial::{Test, WrongResult};
 
 page! {
     /// A device reports success but gives wrong results.
@@ -12,19 +11,11 @@ page! {
 
 pub struct DeviceWrongResult<'a>(FailedDevices<'a>, &'a WrongResult);
 
-/// `devices` have all had the same result.
-pub fn check<'a>(
-    machine: &'a Machine,
-    driver: &'a Driver,
-    devices: &'a [&'a SeenDevice],
-) -> Option<DeviceWrongResult<'a>> {
-    let Test::Wrong(result) = &devices[0].test else {
-        return None;
-    };
-    Some(DeviceWrongResult(
-        FailedDevices(machine, driver, devices),
-        result,
-    ))
+pub fn check(devices: FailedDevices) -> Option<DeviceWrongResult> {
+    match devices.test() {
+        Test::Wrong(result) => Some(DeviceWrongResult(devices, result)),
+        _ => None,
+    }
 }
 
 impl Rule for DeviceWrongResult<'_> {

@@ -2,7 +2,6 @@ use super::prelude::*;
 use super::problem::lost_gpu;
 use crate::family::FamilyFacts;
 use crate::loader::USUAL_FOLDER;
-use std::path::Path;
 
 page! {
     /// A driver is installed, but no vendor file names it.
@@ -25,11 +24,11 @@ impl Rule for DriverUnregistered<'_> {
         let Self(examination, driver, facts) = self;
         let (vendors, library) = (&examination.vendors, &driver.registration.library);
         let mut gpus = examination.machine.gpus.iter();
-        let mut offered = Vec::from_iter(driver.run.devices().map(|it| match it.test.is_good() {
+        let gpu = gpus.find(|it| Some(it.maker) == facts.maker);
+        let offered = driver.run.devices().map(|it| match it.test.is_good() {
             true => format!("opened directly, it runs a kernel on {}", it.name),
             false => format!("opened directly, it lists {}", it.name),
-        }));
-        offered.dedup();
+        });
         let (folder, then) = match vendors.chosen_by.filter(|_| !vendors.path.is_dir()) {
             Some(name) => (Path::new(USUAL_FOLDER), format!(" and `unset {name}`")),
             None => (&*vendors.path, String::new()),
@@ -45,12 +44,9 @@ impl Rule for DriverUnregistered<'_> {
             format!("{title} is installed but not registered: no vendor file names {name}");
         Diagnosis::new(message)
             .notes(vendors.registrations.is_empty().then(|| emptiness(vendors)))
-            .notes(
-                gpus.find(|it| Some(it.maker) == facts.maker)
-                    .map(machine_has),
-            )
+            .notes(gpu.map(machine_has))
             .notes(origin(driver))
-            .notes(offered)
+            .notes(offered.dedup())
             .help(help)
     }
 

@@ -19,11 +19,8 @@ pub fn check<'a>(examination: &'a Examination, it: &'a Interference) -> Option<D
     let (Culprit::Drivers(indexes) | Culprit::LastDriver(indexes)) = &it.culprit else {
         return None;
     };
-    Some(DriversClash(
-        examination.pick(indexes),
-        it,
-        examination.loader_kind(),
-    ))
+    let drivers = examination.pick(indexes);
+    Some(DriversClash(drivers, it, examination.loader_kind()))
 }
 
 impl Rule for DriversClash<'_> {
@@ -31,11 +28,8 @@ impl Rule for DriversClash<'_> {
         let Self(drivers, interference, loader) = self;
         let (effect, last) = (effect(interference), drivers.len() - 1);
         let titles = Vec::from_iter(drivers.iter().map(|it| title(it)));
-        let (all, others, one) = (
-            titles.join(" and "),
-            titles[..last].join(" or "),
-            &titles[last],
-        );
+        let (all, others) = (titles.join(" and "), titles[..last].join(" or "));
+        let one = &titles[last];
         let message = match interference.culprit {
             Culprit::Drivers(_) => {
                 format!("the drivers {all} each load alone, but together {effect}")

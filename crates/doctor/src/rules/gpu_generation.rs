@@ -14,17 +14,13 @@ page! {
 /// With the release of the driver, if that is NVIDIA's.
 pub struct GpuGeneration<'a>(&'a Examination, &'a Gpu, String);
 
-pub fn check<'a>(
-    examination: &'a Examination,
-    driver: &Driver,
-    gpu: &'a Gpu,
-) -> Option<GpuGeneration<'a>> {
+pub fn check<'a>(all: &'a Examination, driver: &Driver, gpu: &'a Gpu) -> Option<GpuGeneration<'a>> {
     let release = driver.nvidia_release().unwrap_or_default();
     let is_dropped = match generation::support(gpu) {
         Support::NvidiaUpTo { branch, .. } => branch < release.split('.').next()?.parse().ok()?,
         support => support != Support::Current,
     };
-    is_dropped.then_some(GpuGeneration(examination, gpu, release))
+    is_dropped.then_some(GpuGeneration(all, gpu, release))
 }
 
 impl Rule for GpuGeneration<'_> {

@@ -1,7 +1,7 @@
 use super::prelude::*;
 use super::problem::{Problem, first};
 use super::{device_node, gpu_kernel_module};
-use crate::family::DriverFamily;
+
 use crate::vendors::Registration;
 use clwhy_sys::machine::Gpu;
 
@@ -29,7 +29,7 @@ pub fn check(examination: &Examination) -> impl Iterator<Item = GpuWithoutDriver
 
 impl GpuWithoutDriver<'_> {
     fn is_among(&self, registrations: &[Registration]) -> bool {
-        let mut families = registrations.iter().map(|it| DriverFamily::of(it.meant()));
+        let mut families = registrations.iter().map(Registration::family);
         families.any(|it| it == Some(self.1.maker.into()))
     }
 }

@@ -41,12 +41,8 @@ impl Rule for LayerBroken<'_> {
         let name = |layer: &&Driver| layer.registration.library.display().to_string();
         match self {
             Self::Unusable(layer, why) => {
-                let message = format!(
-                    "{} names {}, which {}",
-                    namer(layer),
-                    name(layer),
-                    why.message
-                );
+                let (namer, name) = (namer(layer), name(layer));
+                let message = format!("{namer} names {name}, which {}", why.message);
                 let reach = match layer.run.stop {
                     Some(_) => "the loader opens it in every OpenCL program",
                     None => "the loader skips this layer without a word",
@@ -55,7 +51,7 @@ impl Rule for LayerBroken<'_> {
                 diagnosis.note(reach).help(advice::disable(layer))
             }
             Self::Interferes(layers, interference) => {
-                let names = joined(layers.iter().map(name), " and ");
+                let names = layers.iter().map(name).join(" and ");
                 let (namer, effect) = (namer(layers[0]), effect(interference));
                 Diagnosis::new(format!("with the layer {names} from {namer}, {effect}"))
                     .note("without layers that does not happen")

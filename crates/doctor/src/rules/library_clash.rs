@@ -19,11 +19,9 @@ pub fn check(driver: &Driver) -> Option<LibraryClash<'_>> {
 impl Rule for LibraryClash<'_> {
     fn describe(&self) -> Diagnosis {
         let (title, conflicts) = (title(self.0), &self.0.conflicts);
-        let theirs = joined(conflicts.iter().map(|it| it.of_program.display()), " or ");
-        let own = quoted(joined(
-            conflicts.iter().map(|it| it.of_driver.display()),
-            ":",
-        ));
+        let theirs = conflicts.iter().map(|it| it.of_program.display());
+        let mut own = conflicts.iter().map(|it| it.of_driver.display());
+        let (theirs, own) = (theirs.format(" or "), quoted(own.join(":")));
         let symptom = |run| linker_says(run).or(how_stopped(run).map(|how| format!("it {how}")));
         Diagnosis::new(format!("the driver {title} starts alone, but not beside {theirs}, which the program has loaded"))
             .notes(conflicts.iter().filter_map(|it| symptom(&it.run)))

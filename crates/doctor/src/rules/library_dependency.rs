@@ -1,6 +1,5 @@
 use super::prelude::*;
 use crate::libraries::own_architecture;
-use std::path::Path;
 
 page! {
     /// A driver needs a library, a symbol or a symbol version that is not there.
@@ -27,10 +26,8 @@ pub fn check<'a>(examination: &'a Examination, it: &'a Driver) -> Option<Library
     let between = |start, end| refusal.split_once(start)?.1.split(end).next();
     let (subject, complaint) = refusal.split_once(": ").unwrap_or(("", refusal));
     let subject = subject.trim_start_matches("Error loading shared library ");
-    let lack = match (
-        between("version `", "'"),
-        between("undefined symbol: ", ","),
-    ) {
+    let version = between("version `", "'");
+    let lack = match (version, between("undefined symbol: ", ",")) {
         (Some(version), _) => Lack::Version(version),
         (_, Some(symbol)) => Lack::Symbol(symbol),
         _ if Path::new(subject).file_name() == file.file_name() => return None,
@@ -48,29 +45,31 @@ impl Rule for LibraryDependency<'_> {
     fn describe(&self) -> Diagnosis {
         let Self(examination, file, subject, ref lack) = *self;
         let (path, search_path) = (Path::new(subject), &examination.search_path);
-        match lack {
-            Lack::Version(version) => {
-                let help = match path
-                    .parent()
-                    .filter(|it| examination.environment.searches(it))
-                {
-                    Some(folder) => format!(
-                        "update that library, or take {} out of LD_LIBRARY_PATH",
-                        folder.display()
-                    ),
-                    None => "update that library, or install a build of the driver for this system"
-                        .into(),
-                };
-                Diagnosis::new(format!(
-                    "needs the symbol version {version}, which {subject} lacks"
-                ))
-                .help(help)
+        let diagnosis = Diagnosis::new(match lack {
+            Lack::Version(it) => format!("needs the symbol version {it}, which {subject} lacks"),
+            Lack::Symbol(it) => {
+                format!("has the undefined symbol {it}: none of its dependencies defines it")
             }
-            Lack::Symbol(symbol) => Diagnosis::new(format!(
-                "has the undefined symbol {symbol}: none of its dependencies defines it"
-            ))
-            .help("install a build of the driver that matches this system's libraries"),
-            Lack::File => {
+            Lack::File => format!("needs {subject}, which is not found"),
+            Lack::Unloadable(it) => format!("needs {subject}, which cannot be loaded: {it}"),
+        });
+        let folder = path
+            .parent()
+            .filter(|it| examination.environment.searches(it));
+        match (lack, folder.map(Path::display)) {
+            (Lack::Version(_), Some(folder)) => diagnosis.help(format!(
+                "update that library, or take {folder} out of LD_LIBRARY_PATH"
+            )),
+            (Lack::Version(_), None) => diagnosis
+                .help("update that library, or install a build of the driver for this system"),
+            (Lack::Symbol(_), _) => {
+                diagnosis.help("install a build of the driver that matches this system's libraries")
+            }
+            (Lack::Unloadable(_), _) => diagnosis.help(format!(
+                "install {subject} again, for {}",
+                own_architecture()
+            )),
+            (Lack::File, _) => {
                 let what = match examination.find_package(&quoted(subject)) {
                     Some(search) => format!("the package that has {subject} ({search} names it)"),
                     None => subject.into(),
@@ -78,31 +77,15 @@ impl Rule for LibraryDependency<'_> {
                 // The linker names only the first that is missing.
                 let mut unmet = search_path.needs(file);
                 unmet.retain(|it| !it.is_found && (it.by != file || it.name != path));
+                let unmet = unmet.iter().map(|it| (it.by.display(), it.name.display()));
                 let others = search_path.other_versions(path);
-                Diagnosis::new(format!("needs {subject}, which is not found"))
-                    .notes(unmet.iter().map(|it| {
-                        format!(
-                            "{} needs {}, which is missing",
-                            it.by.display(),
-                            it.name.display()
-                        )
-                    }))
-                    .notes(
-                        others.iter().map(|it| {
-                            format!("there is {}, but it is another version", it.display())
-                        }),
-                    )
-                    .help(format!(
-                        "install {what}, or add its folder to LD_LIBRARY_PATH"
-                    ))
+                let others = others.iter().map(|it| it.display());
+                let help = format!("install {what}, or add its folder to LD_LIBRARY_PATH");
+                diagnosis
+                    .notes(unmet.map(|(by, name)| format!("{by} needs {name}, which is missing")))
+                    .notes(others.map(|it| format!("there is {it}, but it is another version")))
+                    .help(help)
             }
-            Lack::Unloadable(complaint) => Diagnosis::new(format!(
-                "needs {subject}, which cannot be loaded: {complaint}"
-            ))
-            .help(format!(
-                "install {subject} again, for {}",
-                own_architecture()
-            )),
         }
     }
 }

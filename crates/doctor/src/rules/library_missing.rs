@@ -1,6 +1,6 @@
 use super::prelude::*;
 use crate::libraries::{self, Defect, has_slash};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 page! {
     /// The library that a vendor file or a variable names does not exist.
@@ -42,16 +42,12 @@ impl Rule for LibraryMissing<'_> {
         let Some(found) = elsewhere(examination, library) else {
             return diagnosis.help(reinstall);
         };
-        let help = match library.registration.file() {
-            Some(file) => format!(
-                "name that one (`{}`)",
-                advice::write_vendor_file(file, &found)
-            ),
-            None => format!("name {} instead", found.display()),
+        let (path, file) = (found.display(), library.registration.file());
+        let help = match file.map(|it| advice::write_vendor_file(it, &found)) {
+            Some(command) => format!("name that one (`{command}`)"),
+            None => format!("name {path} instead"),
         };
-        diagnosis
-            .note(format!("{} exists", found.display()))
-            .help(help)
+        diagnosis.note(format!("{path} exists")).help(help)
     }
 }
 
@@ -63,10 +59,8 @@ fn elsewhere(examination: &Examination, library: &Driver) -> Option<PathBuf> {
     let near = vendor_file.flat_map(|it| it.ancestors().skip(1).take(4));
     let near = near.chain([Path::new(".")]);
     let near = near.flat_map(|it| [it.join(wanted), it.join(name), it.join("lib").join(name)]);
-    let usual = library
-        .family()
-        .into_iter()
-        .flat_map(|it| it.facts().folders);
+    let family = library.family().into_iter();
+    let usual = family.flat_map(|it| it.facts().folders);
     let usual = usual.flat_map(|folder| search_path.all(Path::new(folder).join(name)));
     let mut candidates = near.chain(usual).chain(search_path.all(name));
     match candidates.find(|it| libraries::inspect(it).is_ok()) {

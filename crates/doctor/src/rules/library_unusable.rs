@@ -1,6 +1,5 @@
 use super::prelude::*;
 use crate::libraries::{Defect, own_architecture};
-use std::path::Path;
 
 page! {
     /// A driver's file exists, but the dynamic linker cannot load it.

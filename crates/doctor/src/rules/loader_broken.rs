@@ -33,7 +33,8 @@ pub fn check_together<'a>(all: &'a Examination, it: &'a Interference) -> Option<
 impl Rule for LoaderBroken<'_> {
     fn describe(&self) -> Diagnosis {
         let Self(examination, defect) = self;
-        let file = joined(examination.opening.file.iter().map(|it| it.display()), "");
+        let file = examination.opening.file.clone().unwrap_or_default();
+        let file = file.display();
         let diagnosis = match defect {
             Breakage::Unusable => match unloadable::library(examination, &examination.opening) {
                 Some(why) => {
@@ -48,7 +49,7 @@ impl Rule for LoaderBroken<'_> {
             )),
             Breakage::Interferes(interference) => Diagnosis::new(format!(
                 "the drivers work when opened directly, but through the loader {} {}",
-                joined(&examination.loader, ""),
+                examination.loader.iter().join(""),
                 effect(interference)
             )),
         };

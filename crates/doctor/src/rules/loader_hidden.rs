@@ -47,15 +47,12 @@ pub fn check(examination: &Examination) -> Option<LoaderHidden<'_>> {
 
 impl Rule for LoaderHidden<'_> {
     fn describe(&self) -> Diagnosis {
-        let others = joined(&self.examination.hidden_loaders, " and ");
-        let proviso = if self.is_grave {
-            ""
-        } else {
-            "if that matters, "
-        };
+        let others = self.examination.hidden_loaders.iter().join(" and ");
+        let proviso = (!self.is_grave).then_some("if that matters, ");
+        let help = String::from_iter(proviso) + &advice::replace_loader(self.examination);
         Diagnosis::new(format!("the loader {} hides {others}", self.loader))
             .notes(self.drawbacks.clone())
-            .help(proviso.to_owned() + &advice::replace_loader(self.examination))
+            .help(help)
     }
 
     fn class(&self) -> FaultClass {

@@ -60,6 +60,8 @@ mod prelude {
     pub use crate::examination::{Driver, Examination};
     pub use clwhy_model::page;
     pub use clwhy_model::rule::{Diagnosis, FaultClass, Rule};
+    pub use itertools::Itertools;
+    pub use std::path::Path;
 }
 
 macro_rules! rules {

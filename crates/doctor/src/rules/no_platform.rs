@@ -11,10 +11,8 @@ page! {
 pub struct NoPlatform<'a>(&'a Examination, &'a Driver);
 
 pub fn check<'a>(examination: &'a Examination, driver: &'a Driver) -> Option<NoPlatform<'a>> {
-    let platforms = &driver.run.seen.platforms;
-    platforms
-        .is_empty()
-        .then_some(NoPlatform(examination, driver))
+    let is_empty = driver.run.seen.platforms.is_empty();
+    is_empty.then_some(NoPlatform(examination, driver))
 }
 
 impl Rule for NoPlatform<'_> {

@@ -34,34 +34,30 @@ impl Rule for NoVendorFiles<'_> {
             _ if vendors.unlistable == Some(ErrorKind::PermissionDenied) => {
                 diagnosis.help(advice::make_readable(&vendors.path, "a+rx"))
             }
-            (_, Some(below)) => diagnosis
-                .note(format!(
-                    "there are vendor files in {}, but a loader does not look into subfolders",
-                    below.display()
-                ))
-                .help(format!(
-                    "name that folder (`export OCL_ICD_VENDORS={}`)",
-                    quoted(below.join(""))
-                )),
+            (_, Some(below)) => {
+                let (path, value) = (below.display(), quoted(below.join("")));
+                let note = format!(
+                    "there are vendor files in {path}, but a loader does not look into subfolders"
+                );
+                let help = format!("name that folder (`export OCL_ICD_VENDORS={value}`)");
+                diagnosis.note(note).help(help)
+            }
             (Some(variable), _) if !vendors.overridden.is_empty() => diagnosis.help(format!(
                 "`unset {variable}`, or point it at a folder with vendor files"
             )),
-            _ if !vendors.foreign.is_empty() => diagnosis
-                .note(format!(
-                    "this loader does not read {USUAL_FOLDER}, which has {}",
-                    vendor_files(&vendors.foreign)
-                ))
-                .help(advice::use_usual_folder(examination)),
+            _ if !vendors.foreign.is_empty() => {
+                let files = vendor_files(&vendors.foreign);
+                let note = format!("this loader does not read {USUAL_FOLDER}, which has {files}");
+                let help = advice::use_usual_folder(examination);
+                diagnosis.note(note).help(help)
+            }
             _ if gpus.is_empty() => diagnosis
                 .note("no NVIDIA, AMD or Intel GPU is visible")
                 .help(advice::run_on_cpu(examination)),
             _ => {
-                let mut help =
-                    Vec::from_iter(gpus.iter().map(|it| advice::driver_for(examination, it)));
-                help.dedup();
-                diagnosis
-                    .notes(gpus.iter().map(machine_has))
-                    .help(help.join("; "))
+                let helps = gpus.iter().map(|it| advice::driver_for(examination, it));
+                let help = helps.dedup().join("; ");
+                diagnosis.notes(gpus.iter().map(machine_has)).help(help)
             }
         }
     }

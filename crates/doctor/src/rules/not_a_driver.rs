@@ -17,7 +17,8 @@ pub struct NotADriver<'a>(&'a Driver, String, Option<&'a SeenPlatform>);
 
 pub fn check(driver: &Driver) -> Option<NotADriver<'_>> {
     let needed = ["clGetExtensionFunctionAddress", "clIcdGetPlatformIDsKHR"];
-    let lack = joined(needed.iter().filter(|it| !driver.run.has(it)), " and no ");
+    let lack = needed.iter().filter(|it| !driver.run.has(it));
+    let lack = lack.format(" and no ").to_string();
     let is_loader = driver.registration.named_by == NamedBy::Loader;
     let is_fault = driver.run.seen.platforms.is_empty() && !is_loader && !lack.is_empty();
     is_fault.then_some(NotADriver(driver, lack, None))

@@ -35,15 +35,12 @@ pub fn check_likely(limits: &ProcessLimits, signs: &Signs) -> Option<ProcessLimi
     let data = any(signs.no_room).max(below(signs.broke, TIGHT));
     let file_size = any(stopped_by(signals::FILE_TOO_LARGE)).max(below(signs.broke, 1 << 20));
     let (memory, threads) = (any(stopped_by(signals::KILL)), below(signs.no_thread, 4096));
+    let files = any(signs.no_descriptor);
     let candidates = [
         (limits.cgroup_memory, memory, Resource::CgroupMemory),
         (limits.data, data, Resource::Data),
         (limits.file_size, file_size, Resource::FileSize),
-        (
-            limits.open_files,
-            any(signs.no_descriptor),
-            Resource::OpenFiles,
-        ),
+        (limits.open_files, files, Resource::OpenFiles),
         (limits.cgroup_tasks, threads, Resource::CgroupThreads),
         (limits.processes, threads, Resource::UserThreads),
     ];
@@ -55,9 +52,8 @@ pub fn check_likely(limits: &ProcessLimits, signs: &Signs) -> Option<ProcessLimi
 pub fn check_harmless(examination: &Examination) -> Option<ProcessLimit<'_>> {
     let limit = examination.machine.limits.cgroup_memory?;
     let on_host = examination.working_devices().filter(|it| !it.is_gpu());
-    let (size, name) = on_host
-        .filter_map(|it| Some((it.memory?, &it.name)))
-        .max()?;
+    let claims = on_host.filter_map(|it| Some((it.memory?, &it.name)));
+    let (size, name) = claims.max()?;
     (limit < size).then_some(ProcessLimit(limit, Resource::BelowClaim(size, name)))
 }
 

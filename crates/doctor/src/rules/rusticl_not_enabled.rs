@@ -25,13 +25,9 @@ pub fn check<'a>(
     gpus: &'a [Gpu],
     run: &TrialRun,
 ) -> Option<RusticlNotEnabled<'a>> {
-    let is_rusticl = run
-        .seen
-        .platforms
-        .iter()
-        .any(|it| it.identity.name == "rusticl");
-    let mut fitting = Vec::from_iter(gpus.iter().filter_map(mesa_driver));
-    fitting.dedup();
+    let mut platforms = run.seen.platforms.iter();
+    let is_rusticl = platforms.any(|it| it.identity.name == "rusticl");
+    let fitting = gpus.iter().filter_map(mesa_driver).dedup().collect_vec();
     let value = environment.filled(NAME).map(|it| it.display().to_string());
     let selects = |item| fitting.contains(&item) || ["llvmpipe", "lp", "swrast"].contains(&item);
     let is_enabled = value.iter().flat_map(|it| it.split(',')).any(selects);

@@ -15,12 +15,11 @@ pub fn class(driver: &Driver) -> FaultClass {
 pub fn describe(driver: &Driver, verb: &str, hint: Option<&str>) -> Diagnosis {
     let (run, title, disable) = (&driver.run, title(driver), advice::disable(driver));
     if let Some(stop) = run.stop_at_exit {
-        return Diagnosis::new(format!(
-            "the driver {title} {stop} at exit, after its work was done"
-        ))
-        .note("a program gets its results, but does not end cleanly")
-        .notes(printed(run))
-        .help(format!("update this driver, or {disable}"));
+        let message = format!("the driver {title} {stop} at exit, after its work was done");
+        return Diagnosis::new(message)
+            .note("a program gets its results, but does not end cleanly")
+            .notes(printed(run))
+            .help(format!("update this driver, or {disable}"));
     }
     let device = run.devices().find(|it| it.test == Test::Begun);
     let on = device.map_or(String::new(), |it| format!(" on {}", it.name));

@@ -2,6 +2,7 @@
 
 use super::judge;
 use crate::Examination;
+use crate::environment::Environment;
 use crate::examination::Driver;
 use crate::loader::LoaderFile;
 use crate::trial::{ComputeMode, ENTRY_POINTS, SeenDevice, SeenPlatform, Test};
@@ -46,11 +47,9 @@ fn examine(script: &str, drivers: impl IntoIterator<Item = Driver>) -> Examinati
 
 /// A driver that loads and offers no platform.
 fn driver(library: &str) -> Driver {
+    let named_by = NamedBy::File("/etc/OpenCL/vendors/gpu.icd".into());
     let mut driver = Driver {
-        registration: Registration::new(
-            NamedBy::File("/etc/OpenCL/vendors/gpu.icd".into()),
-            library.into(),
-        ),
+        registration: Registration::new(named_by, library.into()),
         file: Some(Path::new("/opt/none").join(library)),
         ..Driver::default()
     };
@@ -83,6 +82,10 @@ fn pocl() -> Driver {
     with_device("libpocl.so.2", 0x8086, CL_DEVICE_TYPE_CPU, Test::Passed)
 }
 
+fn nvidia(library: &str, test: Test) -> Driver {
+    with_device(library, 0x10de, CL_DEVICE_TYPE_GPU, test)
+}
+
 const NVIDIA: &str = "libnvidia-opencl.so.580.65.06";
 
 /// Asserts that there is one finding, headed like `error[rule]`, and that it says `facts`.
@@ -90,10 +93,7 @@ const NVIDIA: &str = "libnvidia-opencl.so.580.65.06";
 fn finds(examination: &Examination, heading: &str, facts: &[&str]) {
     let findings = judge(examination);
     let renderer = clwhy_report::terminal::Renderer::new(usize::MAX);
-    let styled: String = findings
-        .iter()
-        .map(|finding| renderer.finding(finding))
-        .collect();
+    let styled = String::from_iter(findings.iter().map(|it| renderer.finding(it)));
     let text = anstream::adapter::strip_str(&styled).to_string();
     println!("{text}");
     assert!(findings.len() == 1 && text.starts_with(heading));
@@ -132,24 +132,13 @@ fn a_loader_that_hides_a_newer_one_is_a_warning_and_an_equal_one_a_note() {
     let loader =
         |path, newest| LoaderFile::from_strings(Path::new(path), &["/etc/OpenCL/vendors/", newest]);
     let mut examination = examine("", [pocl()]);
-    examination.hidden_loaders = vec![loader(
-        "/usr/lib/libOpenCL.so.1",
-        "clCreateBufferWithProperties",
-    )];
-    examination.loader = Some(loader("/cuda/libOpenCL.so.1", "clEnqueueFillBuffer"));
-    finds(
-        &examination,
-        "warning[loader-hidden]",
-        &[
-            "CUDA's",
-            "after OpenCL 1.2",
-            "LD_PRELOAD=/usr/lib/libOpenCL.so.1",
-        ],
-    );
-    examination.loader = Some(loader(
-        "/cuda/libOpenCL.so.1",
-        "clCreateBufferWithProperties",
-    ));
+    let (old, new) = ("clEnqueueFillBuffer", "clCreateBufferWithProperties");
+    examination.hidden_loaders = vec![loader("/usr/lib/libOpenCL.so.1", new)];
+    examination.loader = Some(loader("/cuda/libOpenCL.so.1", old));
+    let help = "LD_PRELOAD=/usr/lib/libOpenCL.so.1";
+    let facts = ["CUDA's", "after OpenCL 1.2", help];
+    finds(&examination, "warning[loader-hidden]", &facts);
+    examination.loader = Some(loader("/cuda/libOpenCL.so.1", new));
     finds(&examination, "note[loader-hidden]", &[]);
 }
 
@@ -159,11 +148,9 @@ fn cudas_loader_needs_a_folder_with_a_slash_and_a_newer_khronos_loader_only_a_fo
     let folder = scratch.path().display();
     std::fs::write(scratch.path().join("a.icd"), "liba.so\n").unwrap();
     let examine = |own_folder, value: String| {
-        let loader = LoaderFile::from_strings(
-            Path::new("libOpenCL.so.1"),
-            &[own_folder, "OCL_ICD_VENDORS"],
-        );
-        let environment = [("OCL_ICD_VENDORS", value)].into_iter().collect();
+        let strings = [own_folder, "OCL_ICD_VENDORS"];
+        let loader = LoaderFile::from_strings(Path::new("libOpenCL.so.1"), &strings);
+        let environment = Environment([("OCL_ICD_VENDORS".into(), value.into())].into());
         Examination {
             vendors: Vendors::read(&loader, &environment),
             loader: Some(loader),
@@ -172,20 +159,12 @@ fn cudas_loader_needs_a_folder_with_a_slash_and_a_newer_khronos_loader_only_a_fo
         }
     };
     let (cudas, newer) = ("/etc/OpenCL/vendors/", "/etc/OpenCL/vendors");
-    let (heading, fix) = (
-        "error[vendors-not-reached]",
-        format!("`export OCL_ICD_VENDORS={folder}/`"),
-    );
-    finds(
-        &examine(cudas, format!("{folder}")),
-        heading,
-        &["a.icd", "trailing slash", &fix],
-    );
-    finds(
-        &examine(newer, format!("{folder}/a.icd")),
-        heading,
-        &["only a folder", &fix],
-    );
+    let heading = "error[vendors-not-reached]";
+    let fix = format!("`export OCL_ICD_VENDORS={folder}/`");
+    let no_slash = examine(cudas, format!("{folder}"));
+    finds(&no_slash, heading, &["a.icd", "trailing slash", &fix]);
+    let file = examine(newer, format!("{folder}/a.icd"));
+    finds(&file, heading, &["only a folder", &fix]);
     for sound in [
         examine(cudas, format!("{folder}/")),
         examine(newer, format!("{folder}")),
@@ -196,15 +175,7 @@ fn cudas_loader_needs_a_folder_with_a_slash_and_a_newer_khronos_loader_only_a_fo
 
 #[test]
 fn a_gpu_that_its_driver_serves_gets_no_finding() {
-    let examination = examine(
-        "nvidia",
-        [with_device(
-            NVIDIA,
-            0x10de,
-            CL_DEVICE_TYPE_GPU,
-            Test::Passed,
-        )],
-    );
+    let examination = examine("nvidia", [nvidia(NVIDIA, Test::Passed)]);
     assert_eq!(judge(&examination), []);
 }
 
@@ -212,139 +183,77 @@ fn a_gpu_that_its_driver_serves_gets_no_finding() {
 fn a_gpu_without_driver_comes_with_the_package_for_its_generation() {
     let beside_pocl = |script| examine(script, [pocl()]);
     let intel = "gpu 8086 46a6 i915; put dev/dri/renderD128";
-    finds(
-        &beside_pocl(intel),
-        "warning[gpu-without-driver]",
-        &["8086:46a6", "intel-opencl-icd", "RUSTICL_ENABLE=iris"],
-    );
-    finds(
-        &examine(intel, []),
-        "error[no-vendor-files]",
-        &["8086:46a6", "intel-opencl-icd"],
-    );
-    finds(
-        &beside_pocl("gpu 8086 0412 i915; put dev/dri/renderD128"),
-        "warning",
-        &["Beignet"],
-    );
-    finds(
-        &beside_pocl("nvidia; put etc/os-release ID=ubuntu"),
-        "warning",
-        &["libnvidia-compute-580"],
-    );
+    let facts = ["8086:46a6", "intel-opencl-icd", "RUSTICL_ENABLE=iris"];
+    finds(&beside_pocl(intel), "warning[gpu-without-driver]", &facts);
+    finds(&examine(intel, []), "error[no-vendor-files]", &facts[..2]);
+    let haswell = beside_pocl("gpu 8086 0412 i915; put dev/dri/renderD128");
+    finds(&haswell, "warning", &["Beignet"]);
+    let ubuntu = beside_pocl("nvidia; put etc/os-release ID=ubuntu");
+    finds(&ubuntu, "warning", &["libnvidia-compute-580"]);
 }
 
 #[test]
 fn an_installed_driver_without_vendor_file_comes_with_the_command_that_writes_one() {
-    let mut installed = with_device(
-        "libnvidia-opencl.so.1",
-        0x10de,
-        CL_DEVICE_TYPE_GPU,
-        Test::Passed,
-    );
+    let mut installed = nvidia("libnvidia-opencl.so.1", Test::Passed);
     installed.registration.named_by = NamedBy::Nothing;
     let command = "echo libnvidia-opencl.so.1 | sudo tee /etc/OpenCL/vendors/nvidia.icd";
-    finds(
-        &examine("nvidia", [pocl(), installed.clone()]),
-        "error[driver-unregistered]",
-        &[command, "10de:2330"],
-    );
-    finds(
-        &examine("put dev/nvidiactl", [installed]),
-        "error[driver-unregistered]",
-        &[command, "no vendor file (*.icd)"],
-    );
+    let heading = "error[driver-unregistered]";
+    let beside_pocl = examine("nvidia", [pocl(), installed.clone()]);
+    finds(&beside_pocl, heading, &[command, "10de:2330"]);
+    let alone = examine("put dev/nvidiactl", [installed]);
+    finds(&alone, heading, &[command, "no vendor file (*.icd)"]);
 }
 
 #[test]
 fn a_driver_for_absent_hardware_is_a_note_beside_a_working_one() {
-    finds(
-        &examine("", [pocl(), driver(NVIDIA)]),
-        "note[no-platform]",
-        &["no NVIDIA GPU"],
-    );
-    finds(
-        &examine("put .dockerenv", [driver(NVIDIA)]),
-        "error[no-platform]",
-        &["--gpus all"],
-    );
+    let beside_pocl = examine("", [pocl(), driver(NVIDIA)]);
+    finds(&beside_pocl, "note[no-platform]", &["no NVIDIA GPU"]);
+    let container = examine("put .dockerenv", [driver(NVIDIA)]);
+    finds(&container, "error[no-platform]", &["--gpus all"]);
 }
 
 #[test]
 fn a_kernel_module_that_does_not_fit_the_driver_is_named() {
     let heading = "error[gpu-kernel-module]";
-    finds(
-        &examine("nvidia", [pocl(), driver("libnvidia-opencl.so.580.95.05")]),
-        heading,
-        &["580.95.05", "580.65.06", "reboot"],
-    );
-    finds(
-        &examine("gpu 10de 2330 nouveau", [driver(NVIDIA)]),
-        heading,
-        &["nouveau, not by nvidia"],
-    );
-    finds(
-        &examine("gpu 1002 744c", [driver("libamdocl64.so")]),
-        heading,
-        &["modprobe amdgpu"],
-    );
+    let upgraded = examine("nvidia", [pocl(), driver("libnvidia-opencl.so.580.95.05")]);
+    finds(&upgraded, heading, &["580.95.05", "580.65.06", "reboot"]);
+    let nouveau = examine("gpu 10de 2330 nouveau", [driver(NVIDIA)]);
+    finds(&nouveau, heading, &["nouveau, not by nvidia"]);
+    let unbound = examine("gpu 1002 744c", [driver("libamdocl64.so")]);
+    finds(&unbound, heading, &["modprobe amdgpu"]);
 }
 
 #[test]
 fn a_generation_that_the_driver_has_dropped_is_named() {
     let nodes = "put dev/dri/renderD128; put dev/kfd";
-    for (script, library, fact) in [
-        ("gpu 8086 5917 i915", "libigdrcl.so", "legacy1"),
-        ("gpu 8086 0412 i915", "libigdrcl.so", "older than Broadwell"),
+    let with_nodes = |gpu, library| examine(&format!("gpu {gpu}; {nodes}"), [driver(library)]);
+    for (gpu, library, fact) in [
+        ("8086 5917 i915", "libigdrcl.so", "legacy1"),
+        ("8086 0412 i915", "libigdrcl.so", "older than Broadwell"),
         (
-            "gpu 1002 67df amdgpu",
+            "1002 67df amdgpu",
             "libamdocl64.so",
             "RUSTICL_ENABLE=radeonsi",
         ),
-        (
-            "gpu 10de 102d",
-            NVIDIA,
-            "Kepler, which needs the branch 470",
-        ),
+        ("10de 102d", NVIDIA, "Kepler, which needs the branch 470"),
     ] {
-        finds(
-            &examine(&format!("{script}; {nodes}"), [driver(library)]),
-            "error[gpu-generation]",
-            &[fact],
-        );
+        finds(&with_nodes(gpu, library), "error[gpu-generation]", &[fact]);
     }
-    finds(
-        &examine("nvidia 1b80", [driver(NVIDIA)]),
-        "error[no-platform]",
-        &[],
-    );
-    finds(
-        &examine(
-            &format!("gpu 8086 9a49 i915; {nodes}"),
-            [driver("libigdrcl.so")],
-        ),
-        "error[no-platform]",
-        &[],
-    );
+    let pascal = examine("nvidia 1b80", [driver(NVIDIA)]);
+    finds(&pascal, "error[no-platform]", &[]);
+    let tiger_lake = with_nodes("8086 9a49 i915", "libigdrcl.so");
+    finds(&tiger_lake, "error[no-platform]", &[]);
 }
 
 #[test]
 fn a_missing_device_node_is_named_with_the_way_to_get_it() {
     let heading = "error[device-node]";
-    finds(
-        &examine("nvidia; rm dev/nvidia-uvm", [driver(NVIDIA)]),
-        heading,
-        &["/dev/nvidia-uvm", "nvidia-modprobe"],
-    );
+    let no_uvm = examine("nvidia; rm dev/nvidia-uvm", [driver(NVIDIA)]);
+    finds(&no_uvm, heading, &["/dev/nvidia-uvm", "nvidia-modprobe"]);
     let container = "gpu 1002 744c amdgpu; put dev/dri/renderD128; put run/.containerenv";
-    finds(
-        &examine(container, [driver("libamdocl64.so")]),
-        heading,
-        &[
-            "/dev/kfd does not exist in this container",
-            "--device /dev/kfd",
-        ],
-    );
+    let container = examine(container, [driver("libamdocl64.so")]);
+    let message = "/dev/kfd does not exist in this container";
+    finds(&container, heading, &[message, "--device /dev/kfd"]);
 }
 
 #[test]
@@ -353,11 +262,8 @@ fn a_refused_device_node_is_put_down_to_its_group_or_to_a_cgroup() {
         put etc/group "render:x:$(stat -c %g dev/dri/*):""#;
     let mut examination = examine(script, [driver("libigdrcl.so")]);
     examination.machine.nodes[0].refusal = Some(DENIED);
-    finds(
-        &examination,
-        "error[device-node]",
-        &["/dev/dri/renderD128", "mode 660", "usermod -aG render"],
-    );
+    let facts = ["/dev/dri/renderD128", "mode 660", "usermod -aG render"];
+    finds(&examination, "error[device-node]", &facts);
     examination.machine.nodes[0].refusal = Some(BARRED);
     finds(&examination, "error[device-node]", &["cgroup"]);
 }
@@ -373,24 +279,12 @@ fn a_refused_context_is_put_down_to_the_compute_mode_only_if_that_is_exclusive()
         failure,
         build_log: String::new(),
     };
-    let mut examination = examine(
-        "nvidia",
-        [with_device(NVIDIA, 0x10de, CL_DEVICE_TYPE_GPU, test)],
-    );
+    let mut examination = examine("nvidia", [nvidia(NVIDIA, test)]);
+    let (busy, fails) = ("error[device-busy]", "error[device-fails]");
     for (mode, used_mib, heading, fact) in [
-        (
-            "Exclusive_Process",
-            500,
-            "error[device-busy]",
-            "nvidia-smi -i 0 -c DEFAULT",
-        ),
-        ("Default", 7900, "error[device-busy]", "(100.0 MiB) free"),
-        (
-            "Default",
-            500,
-            "error[device-fails]",
-            "CL_DEVICE_NOT_AVAILABLE",
-        ),
+        ("Exclusive_Process", 500, busy, "nvidia-smi -i 0 -c DEFAULT"),
+        ("Default", 7900, busy, "(100.0 MiB) free"),
+        ("Default", 500, fails, "CL_DEVICE_NOT_AVAILABLE"),
     ] {
         examination.compute_modes = vec![ComputeMode {
             index: "0".into(),
@@ -406,8 +300,9 @@ fn a_refused_context_is_put_down_to_the_compute_mode_only_if_that_is_exclusive()
 fn a_hard_address_space_limit_explains_nvidias_missing_platform() {
     let script =
         "nvidia; mkdir proc/self; (ulimit -v 4194304; cat /proc/self/limits) > proc/self/limits";
+    let limited = examine(script, [pocl(), driver(NVIDIA)]);
     finds(
-        &examine(script, [pocl(), driver(NVIDIA)]),
+        &limited,
         "error[address-space-limit]",
         &["ulimit -v 4194304"],
     );
@@ -421,15 +316,9 @@ fn the_tightest_cgroup_limit_explains_a_kill_and_qualifies_a_cpus_memory() {
     for script in [first, second] {
         let mut killed = driver("libpocl.so.2");
         killed.run.stop = Some(Stop::Signal(clwhy_sys::signals::KILL));
-        finds(
-            &examine(script, [killed]),
-            "error[process-limit]",
-            &["SIGKILL", "104857600 bytes"],
-        );
-        finds(
-            &examine(script, [pocl()]),
-            "note[process-limit]",
-            &["8589934592 bytes", "104857600 bytes"],
-        );
+        let facts = ["SIGKILL", "104857600 bytes"];
+        finds(&examine(script, [killed]), "error[process-limit]", &facts);
+        let facts = ["8589934592 bytes", "104857600 bytes"];
+        finds(&examine(script, [pocl()]), "note[process-limit]", &facts);
     }
 }

@@ -5,7 +5,6 @@ use super::problem::{Problem, first};
 use super::{library_dependency, library_missing, library_unusable};
 use crate::libraries;
 use crate::vendors::NamedBy;
-use std::path::Path;
 
 /// Its message continues a sentence whose subject is the library.
 fn why(examination: &Examination, library: &Driver) -> Option<Problem> {
@@ -50,7 +49,8 @@ pub fn library(examination: &Examination, library: &Driver) -> Option<Diagnosis>
 
 /// With what names the driver, and the way to do without it.
 pub fn driver(examination: &Examination, driver: &Driver) -> Option<Problem> {
-    let Problem { page, words, .. } = why(examination, driver)?;
+    let mut problem = why(examination, driver)?;
+    let words = problem.words;
     let (registration, what) = (&driver.registration, words.message);
     let name = registration.library.display();
     let is_elsewhere = driver.file.as_ref() != Some(&registration.library);
@@ -59,7 +59,7 @@ pub fn driver(examination: &Examination, driver: &Driver) -> Option<Problem> {
         None => format!("{name} {what}"),
     });
     let (help, disable) = (words.help.unwrap_or_default(), advice::disable(driver));
-    let words = match registration.named_by {
+    problem.words = match registration.named_by {
         NamedBy::Variable(variable @ "OCL_ICD_VENDORS") if driver.file.is_none() => start
             .note(
                 "OCL_ICD_VENDORS takes one vendors folder, one vendor file (*.icd) or one library",
@@ -72,14 +72,8 @@ pub fn driver(examination: &Examination, driver: &Driver) -> Option<Problem> {
             .notes(words.notes)
             .help(format!("{help}, or {disable}")),
     };
-    let class = driver
-        .run
-        .stop
-        .map_or(FaultClass::Forbidden, |_| FaultClass::Wrong);
-    Some(Problem {
-        page,
-        class,
-        words,
-        status: None,
-    })
+    if driver.run.stop.is_some() {
+        problem.class = FaultClass::Wrong;
+    }
+    Some(problem)
 }

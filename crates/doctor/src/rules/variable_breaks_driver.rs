@@ -14,11 +14,8 @@ page! {
 /// With the variable's name.
 pub struct VariableBreaksDriver<'a>(&'a Environment, &'a str);
 
-pub fn check<'a>(
-    environment: &'a Environment,
-    workaround: Option<&'a Workaround>,
-) -> Option<VariableBreaksDriver<'a>> {
-    match workaround? {
+pub fn check<'a>(environment: &'a Environment, it: &'a Driver) -> Option<VariableBreaksDriver<'a>> {
+    match it.workaround.as_ref()? {
         Workaround::Unset(name) => Some(VariableBreaksDriver(environment, name)),
         Workaround::UsualPath => Some(VariableBreaksDriver(environment, "PATH")),
         _ => None,

@@ -1,5 +1,6 @@
 use super::prelude::*;
 use crate::loader::{LoaderFile, LoaderKind};
+use std::path::PathBuf;
 
 page! {
     /// A variable is set that this loader does not read, or cannot act on.
@@ -83,10 +84,8 @@ impl Rule for VariableIgnored<'_> {
     fn describe(&self) -> Diagnosis {
         let Self(examination, name, why) = self;
         let environment = &examination.environment;
-        let (setting, vendors) = (
-            environment.spell(name),
-            environment.spell("OCL_ICD_VENDORS"),
-        );
+        let setting = environment.spell(name);
+        let vendors = environment.spell("OCL_ICD_VENDORS");
         match *why {
             Why::Unread(loader, help) => {
                 let able = examination.hidden_loaders.iter().find(|it| it.reads(name));
@@ -94,15 +93,11 @@ impl Rule for VariableIgnored<'_> {
                 absent.retain(|it| {
                     *name == "OCL_ICD_FILENAMES" && examination.search_path.locate(it).is_none()
                 });
-                Diagnosis::new(format!(
-                    "{setting} is ignored: the loader {loader} does not read it"
-                ))
-                .notes(
-                    absent
-                        .iter()
-                        .map(|it| format!("{} does not exist either", it.display())),
-                )
-                .help(able.map_or(help.into(), advice::prefer))
+                let note = |it: &PathBuf| format!("{} does not exist either", it.display());
+                let message = format!("{setting} is ignored: the loader {loader} does not read it");
+                Diagnosis::new(message)
+                    .notes(absent.iter().map(note))
+                    .help(able.map_or(help.into(), advice::prefer))
             }
             Why::Overruled => {
                 Diagnosis::new(format!("{setting} is ignored: {vendors} overrules it"))

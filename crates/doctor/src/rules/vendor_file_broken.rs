@@ -1,7 +1,6 @@
 use super::prelude::*;
 use crate::libraries::Defect;
 use crate::vendors::{FileFlaw, Registration};
-use std::path::Path;
 
 page! {
     /// A vendor file cannot be read, is empty, or holds more than a library's name.

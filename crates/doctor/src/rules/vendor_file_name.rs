@@ -1,7 +1,6 @@
 use super::prelude::*;
 use crate::vendors::Registration;
 use clwhy_sys::paths::file_name;
-use std::path::Path;
 
 page! {
     /// A file in the vendors folder names a driver, but its own name does not end in `.icd`.
@@ -29,7 +28,7 @@ pub fn check(examination: &Examination) -> impl Iterator<Item = VendorFileName<'
 impl Rule for VendorFileName<'_> {
     fn describe(&self) -> Diagnosis {
         let Self(examination, file, library) = self;
-        let (name, path) = (file_name(file), file.display());
+        let (name, path, wrong) = (file_name(file), file.display(), quoted(file));
         let stem = name.split('.').next().filter(|it| !it.is_empty());
         let right = quoted(file.with_file_name(format!("{}.icd", stem.unwrap_or("driver"))));
         let variable = examination.vendors.chosen_by;
@@ -37,11 +36,7 @@ impl Rule for VendorFileName<'_> {
         Diagnosis::new(message)
             .note(format!("it names {}", library.display()))
             .notes(variable.map(|it| format!("{it} chooses this vendors folder")))
-            .help(format!(
-                "rename it (`{}mv {} {right}`)",
-                sudo(file),
-                quoted(file)
-            ))
+            .help(format!("rename it (`{}mv {wrong} {right}`)", sudo(file)))
     }
 
     fn class(&self) -> FaultClass {

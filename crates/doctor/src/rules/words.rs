@@ -8,6 +8,7 @@ use clwhy_device::profile::bytes;
 use clwhy_model::Diagnosis;
 use clwhy_sys::machine::{Gpu, Machine, ProcessLimits};
 use clwhy_sys::paths::file_name;
+use itertools::Itertools;
 use std::ffi::OsStr;
 use std::io::ErrorKind;
 use std::path::Path;
@@ -20,16 +21,10 @@ pub fn quoted(word: impl AsRef<OsStr>) -> String {
 
 /// What goes before a command that changes this path.
 pub fn sudo(path: &Path) -> &'static str {
-    let is_systems = ["/etc", "/usr", "/opt"].map(|top| path.starts_with(top));
-    if is_systems.contains(&true) {
-        "sudo "
-    } else {
-        ""
+    match ["/etc", "/usr", "/opt"].map(|top| path.starts_with(top)) {
+        [false, false, false] => "",
+        _ => "sudo ",
     }
-}
-
-pub fn joined(items: impl IntoIterator<Item: ToString>, between: &str) -> String {
-    Vec::from_iter(items.into_iter().map(|it| it.to_string())).join(between)
 }
 
 /// `libpocl.so.2 (pocl.icd)`
@@ -117,7 +112,7 @@ pub fn one_value_only(value: &Path) -> Option<String> {
 
 pub fn vendor_files(registrations: &[Registration]) -> String {
     let files = registrations.iter().filter_map(Registration::file);
-    joined(files.map(file_name), ", ")
+    files.map(file_name).join(", ")
 }
 
 /// What the vendors folder is and lacks, as a sentence.
@@ -151,11 +146,8 @@ pub fn machine_has(gpu: &Gpu) -> String {
 
 /// A note for a GPU driver whose hardware is not here.
 pub fn absent_hardware(machine: &Machine, driver: &Driver) -> Option<String> {
-    let maker = driver.maker().filter(|it| !machine.has_gpu_of(*it))?;
-    Some(format!(
-        "no {} GPU is visible on this machine",
-        maker.name()
-    ))
+    let maker = driver.maker().filter(|it| !machine.has_gpu_of(*it))?.name();
+    Some(format!("no {maker} GPU is visible on this machine"))
 }
 
 /// The limit as a sentence, if there is one.
@@ -192,15 +184,20 @@ fn outcome(test: &Test) -> String {
     }
 }
 
-/// Devices of one driver whose tests failed in the same way.
+/// Devices of one driver whose tests had the same result.
+#[derive(Clone, Copy)]
 pub struct FailedDevices<'a>(pub &'a Machine, pub &'a Driver, pub &'a [&'a SeenDevice]);
 
-impl FailedDevices<'_> {
+impl<'a> FailedDevices<'a> {
+    pub fn test(self) -> &'a Test {
+        &self.2[0].test
+    }
+
     pub fn describe(&self, evidence: impl IntoIterator<Item = String>) -> Diagnosis {
         let Self(machine, driver, devices) = self;
         let (device, others) = (devices[0], &devices[1..]);
         let (subject, outcome) = (device_title(driver, device), outcome(&device.test));
-        let names = joined(others.iter().map(|it| &it.name), ", ");
+        let names = others.iter().map(|it| &it.name).join(", ");
         let origin = origin(driver).map(|origin| match device.driver_version.as_str() {
             "" => origin,
             version => format!("{origin}, version {version}"),

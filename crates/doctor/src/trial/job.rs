@@ -92,9 +92,8 @@ impl TrialWalk<'_> {
         let mut files = library.files().map(Into::into);
         self.seen.opened = files.next();
         self.seen.dependencies = files.collect();
-        let exported = ENTRY_POINTS
-            .iter()
-            .filter(|it| library.symbol(it).is_some());
+        let is_exported = |name: &&&str| library.symbol(name).is_some();
+        let exported = ENTRY_POINTS.iter().filter(is_exported);
         self.seen.entry_points = exported.map(ToString::to_string).collect();
         Some(library)
     }
@@ -195,9 +194,8 @@ impl TrialWalk<'_> {
         self.step("clCreateProgramWithSource");
         let program = context.program(SOURCE)?;
         self.step("clBuildProgram");
-        program
-            .build("")
-            .inspect_err(|_| *build_log = program.build_log())?;
+        let built = program.build("");
+        built.inspect_err(|_| *build_log = program.build_log())?;
         self.step("clCreateKernel");
         let kernel = program.kernel("clwhy_doctor")?;
         self.step("clSetKernelArg");
@@ -233,10 +231,9 @@ fn compare(got: &[u32], expected: &[u32], before_kernel: Option<&[u32]>) -> Opti
 
 fn describe(device: &LiveDevice) -> SeenDevice {
     let text = |query| device.text(query).unwrap_or_default();
+    let name = device.text(CL_DEVICE_NAME);
     SeenDevice {
-        name: device
-            .text(CL_DEVICE_NAME)
-            .unwrap_or_else(|_| "a nameless device".into()),
+        name: name.unwrap_or("a nameless device".into()),
         vendor_id: device.number(CL_DEVICE_VENDOR_ID).unwrap_or(0),
         kind: device.number(CL_DEVICE_TYPE).unwrap_or(0),
         version: text(CL_DEVICE_VERSION),

@@ -69,8 +69,6 @@ impl TrialRun {
 
     pub fn platforms_with_devices(&self) -> impl Iterator<Item = &PlatformKey> {
         let platforms = self.seen.platforms.iter();
-        platforms
-            .filter(|platform| !platform.devices.is_empty())
-            .map(|platform| &platform.identity)
+        platforms.filter_map(|it| (!it.devices.is_empty()).then_some(&it.identity))
     }
 }
