@@ -2,9 +2,10 @@
 
 use crate::text::plain_lines;
 use crate::{Finding, Frame, Report, Suppressed};
+use itertools::{Itertools, chain};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
-use std::collections::{BTreeSet, HashMap};
+use std::collections::HashMap;
 use std::path::Path;
 
 const SCHEMA: &str =
@@ -28,8 +29,8 @@ pub fn log(report: &Report, root: &Path, page_of: impl Fn(&str) -> Option<RulePa
     let active = report.findings.iter().map(|finding| (finding, None));
     let suppressed = report.suppressed.iter().map(|it| (&it.finding, Some(it)));
     let findings: Vec<_> = active.chain(suppressed).collect();
-    let rules = BTreeSet::from_iter(findings.iter().map(|(it, _)| it.rule.as_str()));
-    let rules = Vec::from_iter(rules);
+    let rules = findings.iter().map(|(it, _)| it.rule.as_str());
+    let rules = rules.sorted().dedup().collect_vec();
     let mut writer = SarifWriter {
         root,
         rules: &rules,
@@ -100,10 +101,7 @@ impl SarifWriter<'_> {
         let in_kernel = Vec::from_iter(in_kernel);
         let in_kernel = (!in_kernel.is_empty()).then(|| ("in the kernel".to_owned(), &in_kernel));
         let places = others.iter().chain(&in_kernel);
-        let mut frames = finding
-            .stack
-            .iter()
-            .chain(places.clone().flat_map(|it| it.1));
+        let mut frames = chain(&finding.stack, places.clone().flat_map(|it| it.1));
         let primary = self.anchored(frames.find(|it| it.home().is_some()));
         let related_locations = (1..).zip(places).map(|(id, (remark, stack))| {
             let frame = stack.iter().find(|it| it.home().is_some());
@@ -202,18 +200,12 @@ fn account(finding: &Finding) -> String {
     if let Some(kernel) = &finding.kernel {
         lines.extend(kernel.name.iter().map(|name| format!("in kernel `{name}`")));
         let source = kernel.file.as_deref().unwrap_or("the kernel source");
-        let is_quoted = |line: &u32| finding.excerpts.iter().any(|it| it.line == *line);
-        let line = kernel.line.filter(|it| !is_quoted(it));
+        let line = finding.unquoted_kernel_line();
         lines.extend(line.map(|it| format!("at line {it} of {source}")));
     }
     lines.extend(finding.excerpts.iter().map(|it| {
-        let remark = &it.mark.message;
-        format!(
-            "{}, line {}: {remark}: `{}`",
-            it.origin,
-            it.line,
-            it.text.trim()
-        )
+        let (remark, text) = (&it.mark.message, it.text.trim());
+        format!("{}, line {}: {remark}: `{text}`", it.origin, it.line)
     }));
     lines.extend(finding.refusal());
     lines.extend(finding.notes.iter().map(|note| format!("note: {note}")));
@@ -253,9 +245,8 @@ mod tests {
             }],
             ..Finding::default()
         };
-        let log = log(&Report::new(1, vec![finding]), Path::new("/my app"), |_| {
-            None
-        });
+        let report = Report::new(1, vec![finding]);
+        let log = log(&report, Path::new("/my app"), |_| None);
         let run = &log["runs"][0];
         assert_eq!(run["originalUriBaseIds"][ROOT]["uri"], "file:///my%20app/");
         run["results"][0].clone()
@@ -272,10 +263,8 @@ mod tests {
             ("/my apple/a.c", json!({"uri": "file:///my%20apple/a.c"})),
         ] {
             let place = &result("", file)["locations"][0]["physicalLocation"];
-            assert_eq!(
-                *place,
-                json!({"artifactLocation": expected, "region": {"startLine": 1}})
-            );
+            let expected = json!({"artifactLocation": expected, "region": {"startLine": 1}});
+            assert_eq!(*place, expected);
         }
     }
 

@@ -1,6 +1,7 @@
 //! Users' text, made safe to print.
 
 pub(crate) use clwhy_model::counted;
+use itertools::Itertools;
 use std::borrow::Cow;
 
 /// Shows as escapes whatever a terminal would obey or hide: control characters (line ends and tabs
@@ -35,14 +36,14 @@ fn is_unprintable(character: char) -> bool {
 
 /// [`plain`] for a line whose tabs are layout.
 pub(crate) fn plain_with_tabs(line: &str) -> String {
-    line.split('\t').map(plain).collect::<Vec<_>>().join("\t")
+    line.split('\t').map(plain).join("\t")
 }
 
 /// [`plain`] for text that may have several lines.
 pub(crate) fn plain_lines(text: &str) -> String {
     let lines = text.trim_end().lines();
-    let lines = lines.map(|line| plain_with_tabs(line).replace('\t', "    "));
-    lines.collect::<Vec<_>>().join("\n")
+    let mut lines = lines.map(|line| plain_with_tabs(line).replace('\t', "    "));
+    lines.join("\n")
 }
 
 /// At most `limit` characters, with dots for the rest.
@@ -52,8 +53,6 @@ pub(crate) fn clipped(text: &str, limit: usize) -> Cow<'_, str> {
         None => text.into(),
     }
 }
-
-
 
 pub(crate) fn file_name(path: &str) -> &str {
     path.rsplit(['/', '\\']).next().unwrap_or(path)

@@ -2,6 +2,7 @@
 
 use super::{Excerpt, Finding, KernelPlace, Mark, Severity};
 use clwhy_model::Diagnosis;
+use itertools::chain;
 
 impl Finding {
     /// With no call and no places in the host program: whoever has the stacks adds those.
@@ -23,12 +24,7 @@ impl Finding {
             cause: diagnosis.cause,
             count: 1,
             message: diagnosis.message,
-            notes: diagnosis
-                .label
-                .iter()
-                .cloned()
-                .chain(diagnosis.notes)
-                .collect(),
+            notes: chain(diagnosis.label.clone(), diagnosis.notes).collect(),
             label: diagnosis.label,
             help: diagnosis.help,
             kernel: is_in_kernel.then_some(KernelPlace {

@@ -71,6 +71,12 @@ pub struct Finding {
 }
 
 impl Finding {
+    /// The line in the kernel, unless an excerpt shows it.
+    pub(crate) fn unquoted_kernel_line(&self) -> Option<u32> {
+        let line = self.kernel.as_ref()?.line?;
+        (self.excerpts.iter().all(|it| it.line != line)).then_some(line)
+    }
+
     /// Who refused the call, and with what.
     pub(crate) fn refusal(&self) -> Option<String> {
         Some(match self.status.filter(|it| !it.is_success())? {

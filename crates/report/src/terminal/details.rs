@@ -6,7 +6,7 @@ use super::{BOLD, WIDEST_LINE};
 use crate::text::{clipped, counted, file_name, plain, plain_lines};
 use crate::{Finding, Follower, Frame, RecentCall};
 use annotate_snippets::{Level, Message};
-use std::collections::BTreeMap;
+use itertools::Itertools;
 
 const MOST_CALLERS: usize = 5;
 const MOST_FOLLOWERS: usize = 5;
@@ -72,12 +72,12 @@ fn kernel(finding: &Finding, places: &FrameNames) -> Option<String> {
     let place = finding.kernel.as_ref()?;
     let name = place.name.as_ref().map(|it| format!("`{}`", plain(it)));
     let name = name.filter(|it| !finding.message.contains(it));
-    let is_shown = |line: &u32| finding.excerpts.iter().any(|it| it.line == *line);
-    let line = place.line.filter(|it| !is_shown(it));
-    let line = line.map(|line| match &place.file {
-        Some(file) => format!("at {}:{line}", places.path(file)),
-        None => format!("at line {line} of the kernel source"),
-    });
+    let line = finding
+        .unquoted_kernel_line()
+        .map(|line| match &place.file {
+            Some(file) => format!("at {}:{line}", places.path(file)),
+            None => format!("at line {line} of the kernel source"),
+        });
     match (name, line) {
         (Some(name), Some(line)) => Some(format!("in kernel {name}, {line}")),
         (Some(name), None) => Some(format!("in kernel {name}")),
@@ -90,12 +90,10 @@ pub fn follower(follower: &Follower, places: &FrameNames) -> String {
     if let Some(frame) = follower.stack.first() {
         text += &format!(" at {}", places.short(frame));
     }
+    let message = plain(follower.message.as_deref().unwrap_or("went wrong"));
     text += &match follower.status {
         Some(status) if !status.is_success() => format!(" failed with {status}"),
-        _ => format!(
-            " {}",
-            plain(follower.message.as_deref().unwrap_or("went wrong"))
-        ),
+        _ => format!(" {message}"),
     };
     if follower.count > 1 {
         text += &format!(", {} times", follower.count);
@@ -127,14 +125,11 @@ fn build_log(log: &str) -> Option<String> {
 }
 
 fn last_calls(calls: &[RecentCall], places: &FrameNames) -> Vec<String> {
-    let mut threads = BTreeMap::<u32, Vec<&RecentCall>>::new();
-    for call in calls {
-        threads.entry(call.thread).or_default().push(call);
-    }
-    let mut threads = Vec::from_iter(threads);
+    let threads = calls.iter().into_group_map_by(|it| it.thread).into_iter();
     // Threads that were inside a call come first.
-    threads.sort_by_key(|(_, calls)| calls.iter().all(|call| call.status.is_some()));
-    let lists = threads.iter().map(|(thread, calls)| {
+    let is_idle = |calls: &[&RecentCall]| calls.iter().all(|it| it.status.is_some());
+    let threads = threads.sorted_by_key(|(thread, calls)| (is_idle(calls), *thread));
+    let lists = threads.map(|(thread, calls)| {
         let latest = &calls[calls.len().saturating_sub(MOST_CALLS_OF_A_THREAD)..];
         let lines: String = latest.iter().map(|c| recent_call(c, places)).collect();
         format!("last calls of thread {thread}, oldest first:{lines}")
@@ -163,12 +158,9 @@ fn telling_arguments(arguments: &[String]) -> String {
     let is_dull = |it: &str| {
         it.contains("=0x") || it.ends_with("=NULL") || it.ends_with("=0") && it != "arg_index=0"
     };
-    let shown = arguments
-        .iter()
-        .map(|it| if is_dull(it) { "…" } else { it });
-    let mut shown: Vec<_> = shown.collect();
-    shown.dedup();
-    shown.join(", ")
+    let arguments = arguments.iter();
+    let shown = arguments.map(|it| if is_dull(it) { "…" } else { it });
+    shown.dedup().join(", ")
 }
 
 /// At most `limit` lines and one that counts the rest, unless the rest is just one line.

@@ -22,21 +22,17 @@ pub fn reach(all: &CheckedKernels) -> String {
         0 => format!("checked 0 of {kernels}"),
         checked => {
             let accesses = all.checked_accesses.saturating_add(all.unchecked_accesses);
-            let all_launches = [
-                all.checked_launches,
-                all.unchecked_launches,
-                all.unfinished_launches,
-            ];
-            format!(
-                "checked {checked} of {kernels} ({} of {}) and {} of {}",
+            let missed = all
+                .unchecked_launches
+                .saturating_add(all.unfinished_launches);
+            let launches = counted(all.checked_launches.saturating_add(missed), "launch");
+            let accesses = format!(
+                "{} of {}",
                 all.checked_accesses,
-                counted(accesses, "access"),
-                all.checked_launches,
-                counted(
-                    all_launches.into_iter().fold(0, u64::saturating_add),
-                    "launch"
-                ),
-            )
+                counted(accesses, "access")
+            );
+            let launches = format!("{} of {launches}", all.checked_launches);
+            format!("checked {checked} of {kernels} ({accesses}) and {launches}")
         }
     };
     let mut text = format!("{BOLD}clwhy:{BOLD:#} {style}{totals}{style:#}\n");
@@ -70,22 +66,17 @@ fn omitted(cases: &Cases) -> String {
         0 => names.join(", "),
         more => format!("{} and {more} more", names.join(", ")),
     };
-    let Omission {
-        reason,
-        accesses,
-        help,
-    } = cases[0].1;
+    let first = cases[0].1;
     let counts = cases.iter().filter_map(|it| it.1.accesses);
-    let subject = match accesses.map(|_| counts.fold(0, u64::saturating_add)) {
+    let subject = match first.accesses.map(|_| counts.fold(0, u64::saturating_add)) {
         Some(0) => format!("in {names}"),
         Some(count) => format!("{} of {names} not checked", counted(count, "access")),
         None if cases.iter().any(|it| it.0.guarded) => format!("{names} ran with only guard bytes"),
         None => format!("{names} ran unchecked"),
     };
-    let help = help.iter().map(|it| format!("    help: {}\n", plain(it)));
-    format!(
-        "  {subject}: {}\n{}",
-        plain(reason),
-        help.collect::<String>()
-    )
+    let help = first
+        .help
+        .iter()
+        .map(|it| format!("    help: {}\n", plain(it)));
+    format!("  {subject}: {}\n", plain(&first.reason)) + &String::from_iter(help)
 }

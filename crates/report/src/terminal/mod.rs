@@ -37,14 +37,14 @@ impl Renderer {
     pub fn new(width: usize) -> Self {
         Self {
             width: width.clamp(NARROWEST_LINE, WIDEST_LINE),
-            places: FrameNames::below(std::env::current_dir().unwrap_or_default()),
+            places: FrameNames(std::env::current_dir().unwrap_or_default()),
             notes_shown: false,
         }
     }
 
     /// Shows paths relative to `folder`, not to the working folder.
     pub fn relative_to(mut self, folder: impl Into<PathBuf>) -> Self {
-        self.places = FrameNames::below(folder.into());
+        self.places = FrameNames(folder.into());
         self
     }
 

@@ -3,20 +3,15 @@
 use crate::{Frame, plain};
 use std::path::{Path, PathBuf};
 
+/// Paths below this folder are shown relative to it.
 #[derive(Clone, Debug)]
-pub struct FrameNames {
-    folder: PathBuf,
-}
+pub struct FrameNames(pub PathBuf);
 
 impl FrameNames {
-    pub fn below(folder: PathBuf) -> Self {
-        Self { folder }
-    }
-
     pub fn path(&self, path: &str) -> String {
         let path = Path::new(path);
-        let is_root = self.folder.parent().is_none();
-        let relative = path.strip_prefix(&self.folder).ok().filter(|_| !is_root);
+        let is_root = self.0.parent().is_none();
+        let relative = path.strip_prefix(&self.0).ok().filter(|_| !is_root);
         plain(&relative.unwrap_or(path).to_string_lossy()).into_owned()
     }
 

@@ -75,11 +75,11 @@ impl Snippets {
         let (line, span, is_named) = file.callee(frame, line, &names);
         let module = frame.module.as_deref();
         if let Some(module) = module.filter(|m| !is_named && is_newer(file.path, m)) {
-            self.remarks.push(format!(
-                "{} is newer than {}, so the call may have moved to another line",
-                places.path(file.path),
-                places.path(module)
-            ));
+            let (file, module) = (places.path(file.path), places.path(module));
+            let remark = format!(
+                "{file} is newer than {module}, so the call may have moved to another line"
+            );
+            self.remarks.push(remark);
         }
         let label = finding.label.as_ref().filter(|text| !text.contains('\n'));
         self.label_shown = label.is_some();
@@ -207,9 +207,8 @@ fn in_users_file(excerpt: &Excerpt, finding: &Finding) -> Option<Excerpt> {
     let is_of_kernel = excerpt.origin == Excerpt::KERNEL_SOURCE;
     let kernel = finding.kernel.as_ref().filter(|_| is_of_kernel)?;
     let (path, anchor) = kernel.likely_at.as_ref()?.file_and_line()?;
-    let line = anchor
-        .checked_add(excerpt.line)?
-        .checked_sub(kernel.line?)?;
+    let line = anchor.checked_add(excerpt.line)?;
+    let line = line.checked_sub(kernel.line?)?;
     let source = SourceFile::read(path);
     let found = source.as_ref().and_then(|source| {
         let text = source.line(line)?;

@@ -1,11 +1,12 @@
 //! The last lines of a run.
 
-use clwhy_model::rounded;
 use super::{BOLD, place::FrameNames};
 use crate::text::{counted, plain};
-use crate::{DeviceMemory, Finding, Memory, Report, Severity};
+use crate::{CheckOff, DeviceMemory, Finding, Memory, Report, Severity};
 use annotate_snippets::renderer::{DEFAULT_ERROR_STYLE, DEFAULT_NOTE_STYLE, DEFAULT_WARNING_STYLE};
 use anstyle::Style;
+use clwhy_model::rounded;
+use itertools::Itertools;
 
 pub fn totals(report: &Report, notes_shown: bool) -> String {
     let mut parts = vec![match report.calls {
@@ -36,15 +37,10 @@ pub fn totals(report: &Report, notes_shown: bool) -> String {
 }
 
 fn checks_off(report: &Report) -> Option<String> {
-    let all = report.checks_off.iter();
-    let all =
-        Vec::from_iter(all.map(|it| format!("{} ({})", plain(&it.checks), plain(&it.reason))));
-    (!all.is_empty()).then(|| {
-        format!(
-            "; {DEFAULT_WARNING_STYLE}off{DEFAULT_WARNING_STYLE:#}: {}",
-            all.join(", ")
-        )
-    })
+    let spell = |it: &CheckOff| format!("{} ({})", plain(&it.checks), plain(&it.reason));
+    let all = report.checks_off.iter().map(spell).join(", ");
+    (!all.is_empty())
+        .then(|| format!("; {DEFAULT_WARNING_STYLE}off{DEFAULT_WARNING_STYLE:#}: {all}"))
 }
 
 /// Of the fullest device.
@@ -52,11 +48,8 @@ fn peak(memory: &Memory) -> Option<String> {
     let fullness = |it: &&DeviceMemory| (u128::from(it.peak) << 32) / u128::from(it.size.max(1));
     let device = memory.devices.iter().max_by_key(fullness)?;
     let short = |size| rounded(size).unwrap_or_else(|| counted(size, "byte"));
-    let mut text = format!(
-        "; peak memory {} of {}",
-        short(device.peak),
-        short(device.size)
-    );
+    let (peak, size) = (short(device.peak), short(device.size));
+    let mut text = format!("; peak memory {peak} of {size}");
     if memory.devices.len() > 1 {
         text += &format!(" on {}", plain(&device.name));
     }
