@@ -67,10 +67,8 @@ mod tests {
             let words = split(text.as_bytes(), quoting).into_iter();
             words.map(|word| &text[word.range]).collect::<Vec<_>>()
         };
-        assert_eq!(
-            words(Quoting::Strict),
-            [r#"-I"a b""#, "-I'c", "d'", r"e\", "f"]
-        );
+        let strict = [r#"-I"a b""#, "-I'c", "d'", r"e\", "f"];
+        assert_eq!(words(Quoting::Strict), strict);
         assert_eq!(words(Quoting::Lenient), [r#"-I"a b""#, "-I'c d'", r"e\ f"]);
     }
 }

@@ -50,10 +50,8 @@ impl Translation {
     pub fn may_read_files(&self) -> bool {
         let headers = self.headers.iter().map(|(_, text)| text);
         let mut texts = [&self.source].into_iter().chain(headers);
-        texts.any(|text| {
-            text.windows(6)
-                .any(|word| word == b"includ" || word == b"import")
-        })
+        let is_directive = |word: &[u8]| word == b"includ" || word == b"import";
+        texts.any(|text| text.windows(6).any(is_directive))
     }
 }
 
@@ -99,10 +97,8 @@ pub struct Digest {
 impl Digest {
     /// NVIDIA's binaries are text, which programs save with or without its closing zero.
     pub fn of(binary: &[u8]) -> Self {
-        let binary = &binary[..binary
-            .iter()
-            .rposition(|it| *it != 0)
-            .map_or(0, |it| it + 1)];
+        let last = binary.iter().rposition(|it| *it != 0);
+        let binary = &binary[..last.map_or(0, |it| it + 1)];
         let mut hasher = fnv::FnvHasher::default();
         hasher.write(binary);
         Self {

@@ -32,19 +32,14 @@ pub struct RewriteRequest {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Rewritten {
     Done(InstrumentedProgram),
-    /// The source tests macros that the driver may define. Add the answers and ask again.
-    Questions(Vec<MacroQuestion>),
-}
-
-/// A tiny program to build, and never to run: the names of its kernels are the answer.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub struct MacroQuestion {
-    pub program: StandaloneSource,
+    /// The source tests macros that the driver may define. Each question is a tiny program to build,
+    /// and never to run: the names of its kernels are the answer. Add the answers and ask again.
+    Questions(Vec<StandaloneSource>),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct MacroAnswer {
-    pub question: MacroQuestion,
+    pub question: StandaloneSource,
     /// `CL_PROGRAM_KERNEL_NAMES`, as the driver gave it.
     pub kernel_names: String,
 }

@@ -120,9 +120,8 @@ impl InstrumentedKernel {
                 let steps = u64::from(parameter.grain) | (memory.offset - start) | memory.start;
                 shift = shift.min(steps.trailing_zeros());
             }
-            let bytes = (end - start)
-                .div_ceil(1 << shift)
-                .saturating_mul(self.cell_bytes());
+            let cells = (end - start).div_ceil(1 << shift);
+            let bytes = cells.saturating_mul(self.cell_bytes());
             if bytes > limit.saturating_sub(plan.shadow_bytes) {
                 let indices = sharing.iter().map(|&(index, ..)| index as u32);
                 plan.unwatched.extend(indices);

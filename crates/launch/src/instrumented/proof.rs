@@ -96,10 +96,8 @@ impl InstrumentedKernel {
         let mut values: Vec<Option<Values>> = Vec::with_capacity(terms.len());
         for term in terms {
             let value = |index: u32| values.get(index as usize).copied().flatten();
-            values.push(
-                term.operation
-                    .apply(term.operands.map(value), &launch.range, given),
-            );
+            let operands = term.operands.map(value);
+            values.push(term.operation.apply(operands, &launch.range, given));
         }
         let mut sites: BTreeSet<_> = claims.iter().map(|claim| claim.site).collect();
         for claim in claims {

@@ -3,7 +3,6 @@
 use super::sources::{BuildSource, Worker};
 use clwhy_channel::{Reply, Request};
 use clwhy_launch::footprint::Unread;
-
 use clwhy_model::rules::launch::kernel_stack::{self, KernelStack};
 use clwhy_model::{Fault, FindingId, Site, StackId};
 use std::collections::VecDeque;

@@ -128,12 +128,9 @@ impl<'a> Child<'a> {
 }
 
 type Stream = fn(&mut Streams) -> &mut Vec<u8>;
+type Piece = (Stream, Vec<u8>);
 
-fn forward(
-    pipe: Option<impl Read + Send + 'static>,
-    stream: Stream,
-    to: SyncSender<(Stream, Vec<u8>)>,
-) {
+fn forward(pipe: Option<impl Read + Send + 'static>, stream: Stream, to: SyncSender<Piece>) {
     let mut pipe = pipe.expect("it is piped");
     thread::spawn(move || {
         let mut room = vec![0; 64 << 10];
@@ -149,7 +146,7 @@ fn forward(
 
 struct Running<W> {
     group: Box<dyn ChildWrapper>,
-    pieces: Receiver<(Stream, Vec<u8>)>,
+    pieces: Receiver<Piece>,
     watcher: W,
     streams: Streams,
 }

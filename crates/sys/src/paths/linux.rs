@@ -1,3 +1,5 @@
+use rustix::fs::{StatVfsMountFlags, statvfs};
+use rustix::process::{getegid, geteuid};
 use std::ffi::OsStr;
 use std::fs::{DirBuilder, Permissions};
 use std::os::unix::ffi::OsStrExt;
@@ -5,15 +7,13 @@ use std::os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 use std::{env, io};
 
+pub use std::os::unix::fs::symlink;
+
 const PRIVATE: u32 = 0o700;
 
 /// A path as C code or a file gave it. `as_encoded_bytes` is the way back.
 pub fn from_bytes(bytes: &[u8]) -> PathBuf {
     OsStr::from_bytes(bytes).into()
-}
-
-pub fn symlink(target: &Path, link: &Path) -> io::Result<()> {
-    std::os::unix::fs::symlink(target, link)
 }
 
 /// Whether both lead to one regular file.
@@ -39,10 +39,8 @@ pub fn user_cache() -> Option<PathBuf> {
 
 /// With any folders above it that are missing.
 pub fn create_private_folder(folder: &Path) -> io::Result<()> {
-    DirBuilder::new()
-        .recursive(true)
-        .mode(PRIVATE)
-        .create(folder)
+    let mut builder = DirBuilder::new();
+    builder.recursive(true).mode(PRIVATE).create(folder)
 }
 
 pub fn private_temporary() -> tempfile::Builder<'static, 'static> {
@@ -60,29 +58,20 @@ fn temporary(mode: u32) -> tempfile::Builder<'static, 'static> {
 }
 
 pub fn is_own_and_executable(folder: &Path) -> bool {
-    let is_own = folder
-        .metadata()
-        .is_ok_and(|it| it.uid() == rustix::process::geteuid().as_raw());
-    is_own
-        && rustix::fs::statvfs(folder)
-            .is_ok_and(|it| !it.f_flag.contains(rustix::fs::StatVfsMountFlags::NOEXEC))
+    let user = geteuid().as_raw();
+    folder.metadata().is_ok_and(|it| it.uid() == user)
+        && statvfs(folder).is_ok_and(|it| !it.f_flag.contains(StatVfsMountFlags::NOEXEC))
 }
 
 /// Whether it is this user's folder, and no other but root can write to it or put another in its place.
 pub fn is_safe_from_others(folder: &Path) -> bool {
     const STICKY: u32 = 0o1000;
-    let (user, group) = (
-        rustix::process::geteuid().as_raw(),
-        rustix::process::getegid().as_raw(),
-    );
+    let (user, group) = (geteuid().as_raw(), getegid().as_raw());
     folder.ancestors().enumerate().all(|(height, path)| {
         path.metadata().is_ok_and(|it| {
             // Many systems give each user a group of their own, with the user's number.
-            let others = if it.gid() == group && group == user {
-                0o002
-            } else {
-                0o022
-            };
+            let is_own_group = it.gid() == group && group == user;
+            let others = if is_own_group { 0o002 } else { 0o022 };
             let is_closed = it.mode() & others == 0;
             match height {
                 0 => it.uid() == user && is_closed,

@@ -1,5 +1,5 @@
 use super::Exit;
-use rustix::process::{Pid, Signal, getppid};
+use rustix::process::{Pid, Signal, getppid, set_parent_process_death_signal};
 use std::io;
 use std::mem::MaybeUninit;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
@@ -56,10 +56,8 @@ static PIPE_WAS_IGNORED: AtomicBool = AtomicBool::new(false);
 static NOTE_PIPE: extern "C" fn() = {
     extern "C" fn note() {
         // SAFETY: no other thread runs yet, and ignoring the signal is what comes next anyway.
-        PIPE_WAS_IGNORED.store(
-            unsafe { libc::signal(libc::SIGPIPE, libc::SIG_IGN) } == libc::SIG_IGN,
-            Relaxed,
-        );
+        let before = unsafe { libc::signal(libc::SIGPIPE, libc::SIG_IGN) };
+        PIPE_WAS_IGNORED.store(before == libc::SIG_IGN, Relaxed);
     }
     note
 };
@@ -111,25 +109,18 @@ impl Signals {
     /// Call this on the main thread: the program is killed when the calling thread ends.
     pub fn spawn(self, mut command: Command) -> io::Result<Child> {
         let restore = move || {
-            let pipe_action = if PIPE_WAS_IGNORED.load(Relaxed) {
-                libc::SIG_IGN
-            } else {
-                libc::SIG_DFL
+            let pipe_action = match PIPE_WAS_IGNORED.load(Relaxed) {
+                true => libc::SIG_IGN,
+                false => libc::SIG_DFL,
             };
             // SAFETY: the actions are the default one or to ignore, and the mask is a valid set.
             unsafe {
                 libc::signal(libc::SIGPIPE, pipe_action);
                 libc::signal(libc::SIGCHLD, self.inherited_child_action);
-                libc::pthread_sigmask(
-                    libc::SIG_SETMASK,
-                    &raw const self.inherited_mask,
-                    null_mut(),
-                );
+                libc::pthread_sigmask(libc::SIG_SETMASK, &self.inherited_mask, null_mut());
             }
             // Whoever kills clwhy outright means the program, and that signal cannot be passed on.
-            Ok(rustix::process::set_parent_process_death_signal(Some(
-                Signal::KILL,
-            ))?)
+            Ok(set_parent_process_death_signal(Some(Signal::KILL))?)
         };
         // SAFETY: `restore` only makes system calls, which is allowed between fork and exec.
         unsafe { command.pre_exec(restore) }.spawn()
@@ -142,15 +133,11 @@ impl Signals {
             tv_nsec: it.subsec_nanos().into(),
         });
         let limit = limit.as_ref().map_or(std::ptr::null(), std::ptr::from_ref);
-        let mut info = MaybeUninit::<libc::siginfo_t>::zeroed();
-        // SAFETY: the set is valid, and a zeroed record is a valid one even if the wait fails.
-        let (signal, info) = unsafe {
-            (
-                libc::sigtimedwait(&raw const self.held, info.as_mut_ptr(), limit),
-                info.assume_init(),
-            )
-        };
-        // A parent that sends the signal itself is in no doubt about it, and expects a status.
+        // SAFETY: a zeroed record is a valid one, even if the wait fails.
+        let mut info: libc::siginfo_t = unsafe { std::mem::zeroed() };
+        // SAFETY: the set and the record are valid, and so is the limit unless it is null.
+        let signal = unsafe { libc::sigtimedwait(&raw const self.held, &raw mut info, limit) };
+        // A parent that sends the signal itself knows of it, and expects a status.
         if signal == libc::SIGINT
             && Pid::from_raw(sender(&info)).is_none_or(|it| Some(it) != getppid())
         {

@@ -24,9 +24,7 @@ impl Exit {
 
     /// The signal that ended the program or, going by a shell's convention, one that it ran.
     pub fn signal(self) -> Option<i32> {
-        (129..160)
-            .contains(&self.status())
-            .then(|| i32::from(self.status() - 128))
+        Some(i32::from(self.status()) - 128).filter(|it| (1..32).contains(it))
     }
 }
 

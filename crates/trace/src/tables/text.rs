@@ -32,12 +32,10 @@ pub fn table([noun, counted]: [&str; 2], rows: &[Row]) -> String {
         Some(total) if all > 0.0 => format!("{:.1}%", total as f64 / all * 100.0),
         _ => "-".into(),
     };
-    let bytes = |it: &Row| {
-        match it.bytes.map(|it| (it, rounded(it))) {
-            Some((bytes, Some(rounded))) => format!("{bytes} ({rounded})"),
-            Some((bytes, None)) => bytes.to_string(),
-            None => "-".into(),
-        }
+    let bytes = |it: &Row| match it.bytes.map(|it| (it, rounded(it))) {
+        Some((bytes, Some(rounded))) => format!("{bytes} ({rounded})"),
+        Some((bytes, None)) => bytes.to_string(),
+        None => "-".into(),
     };
     let bandwidth = |it: &Row| it.bytes_per_second.map_or("-".into(), units::bandwidth);
     let (has_failed, has_untimed) = (any(&|it| it.failed > 0), any(&|it| it.timed < it.count));

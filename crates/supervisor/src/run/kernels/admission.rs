@@ -20,7 +20,7 @@ const MOST_BYTES: u64 = 16 << 20;
 /// the program.
 const LONG: Duration = Duration::from_secs(10);
 /// A signal that stops the program sooner than this did not stop it for hanging.
-const SUSPICIOUS: Duration = Duration::from_secs(2);
+const SHORTEST_HANG: Duration = Duration::from_secs(2);
 
 pub struct Admission {
     pub chosen: Kernels,
@@ -98,10 +98,8 @@ impl Admission {
             None => {}
         }
         let mark = |it: &TestBuild| {
-            format!(
-                "{VERSION}-{:016x}-built.json",
-                FxBuildHasher.hash_one((candidate.key, &it.source))
-            )
+            let hash = FxBuildHasher.hash_one((candidate.key, &it.source));
+            format!("{VERSION}-{hash:016x}-built.json")
         };
         let test = test.map(|it| (mark(&it), it));
         let Some((mark, test)) = test.filter(|(mark, _)| store.get::<()>(mark).is_none()) else {
@@ -141,10 +139,9 @@ impl Admission {
         }
         for new in now {
             if awaited.iter().all(|it| it.awaited != new) {
-                let since = Instant::now();
                 awaited.push(AwaitedKernel {
                     awaited: new,
-                    since,
+                    since: Instant::now(),
                     is_noted: false,
                 });
             }
@@ -156,10 +153,8 @@ impl Admission {
         let note = |it: &mut AwaitedKernel| {
             it.is_noted = true;
             let candidate = known.get(&it.awaited.number)?;
-            Some((
-                candidate.site,
-                self.suspect(candidate, Mishap::Hung(LONG.as_secs())),
-            ))
+            let suspect = self.suspect(candidate, Mishap::Hung(LONG.as_secs()));
+            Some((candidate.site, suspect))
         };
         awaited.iter_mut().filter(is_due).filter_map(note).collect()
     }
@@ -172,7 +167,7 @@ impl Admission {
             let mishap = match (has_crashed, it.awaited.is_building) {
                 (true, true) => Mishap::CrashedInBuild,
                 (true, false) => Mishap::Crashed,
-                (false, _) if waited < SUSPICIOUS => return None,
+                (false, _) if waited < SHORTEST_HANG => return None,
                 (false, true) => Mishap::SlowBuild(waited.as_secs()),
                 (false, false) => Mishap::Hung(waited.as_secs()),
             };

@@ -37,14 +37,11 @@ impl Binaries {
 
     /// A failure leaves the binary unknown, which the summary of a later run tells.
     pub fn remember(&self, front_end: Option<&FrontEnd>, digest: Digest, recipe: Recipe) {
-        let fingerprints = fingerprints(front_end, &recipe);
-        self.0.put(
-            &name(digest),
-            &Entry {
-                recipe,
-                fingerprints,
-            },
-        );
+        let entry = Entry {
+            fingerprints: fingerprints(front_end, &recipe),
+            recipe,
+        };
+        self.0.put(&name(digest), &entry);
     }
 
     pub fn recall(

@@ -20,12 +20,10 @@ impl Store {
     /// Past `most_bytes`, the entries that were used longest ago go.
     pub fn open(name: &str, most_bytes: u64) -> Self {
         let lasting = clwhy_sys::paths::cache_subfolder(name);
-        let scratch = lasting
-            .is_none()
-            .then(|| clwhy_sys::paths::private_folder(&std::env::temp_dir()));
-        let scratch = scratch.and_then(Result::ok);
-        if let Some(folder) = &lasting {
-            let _ = prune(folder, most_bytes);
+        let mut scratch = None;
+        match &lasting {
+            Some(folder) => _ = prune(folder, most_bytes),
+            None => scratch = clwhy_sys::paths::private_folder(&std::env::temp_dir()).ok(),
         }
         Self {
             folder: lasting.or_else(|| Some(scratch.as_ref()?.path().to_owned())),

@@ -12,6 +12,7 @@ const NO_SHADOW: &str = "races are not looked for in a buffer whose shadow memor
 const NO_BOUNDS: &str =
     "an argument points to memory that OpenCL did not allocate, whose bounds are not known";
 
+#[derive(Default)]
 pub struct Summary {
     totals: CheckedKernels,
     /// By name and program.
@@ -26,28 +27,15 @@ pub struct Summary {
 
 impl Summary {
     pub fn new(checks: &KernelChecks) -> Self {
-        Self {
-            totals: CheckedKernels {
-                deep: checks.deep,
-                ..CheckedKernels::default()
-            },
-            kernels: BTreeMap::new(),
-            missed: BTreeSet::new(),
-            lost_launches: 0,
-            lacks_clang: false,
-            has_chosen: false,
-        }
+        let mut summary = Self::default();
+        summary.totals.deep = checks.deep;
+        summary
     }
 
-    pub fn add(
-        &mut self,
-        Launched {
-            program,
-            kernel: name,
-            reach,
-        }: Launched,
-    ) {
-        let kernel = self.kernels.entry((name.clone(), program)).or_default();
+    pub fn add(&mut self, launched: Launched) {
+        let (name, reach) = (launched.kernel, launched.reach);
+        let key = (name.clone(), launched.program);
+        let kernel = self.kernels.entry(key).or_default();
         kernel.name = name;
         self.has_chosen |= !matches!(&reach, Reach::Unchecked(it) if it.reason.is_by_request());
         let omission = |reason: &str, accesses, help: Option<&str>| Omission {

@@ -57,9 +57,8 @@ impl TestBuilding {
 /// Any other trouble shows in the program's own process, and is told there.
 pub fn try_out(test: TestBuild, time_limit: Duration) -> Result<(), Mishap> {
     let conditions = Conditions {
-        time_limit,
         environment: Some(attach::detached(&test.circumstances.environment)),
-        ..Conditions::default()
+        ..Conditions::within(time_limit)
     };
     let job = TestBuilding {
         loader: test.circumstances.loader,
@@ -68,10 +67,7 @@ pub fn try_out(test: TestBuild, time_limit: Duration) -> Result<(), Mishap> {
         kernel: test.kernel,
     };
     let outcome = driver::run(&job, &conditions).ok();
-    match outcome
-        .filter(|it| it.step == BUILDING)
-        .and_then(|it| it.stop)
-    {
+    match outcome.and_then(|it| it.stop.filter(|_| it.step == BUILDING)) {
         None => Ok(()),
         Some(Stop::Hang(limit)) => Err(Mishap::SlowBuild(limit.as_secs())),
         Some(Stop::Signal(_) | Stop::Exit(_)) => Err(Mishap::CrashedInBuild),

@@ -6,10 +6,8 @@ use std::path::Path;
 
 /// Without an id, of this process.
 pub fn memory_rooms(root: &Path, pid: Option<i32>) -> MemoryRooms {
-    let (proc, process) = (
-        root.join("proc"),
-        pid.map_or("self".into(), |it| it.to_string()),
-    );
+    let proc = root.join("proc");
+    let process = pid.map_or("self".into(), |it| it.to_string());
     let limits = limits(&proc.join(&process));
     let status = text(&proc.join(&process).join("status"));
     let memory = text(&proc.join("meminfo"));

@@ -16,7 +16,7 @@ pub use types::{Shape, Type};
 use crate::clang::preprocess::preprocess;
 use crate::syntax::options::Options;
 use crate::{Error, FrontEnd};
-use clwhy_launch::instrumented::{MacroQuestion, RewriteRequest};
+use clwhy_launch::instrumented::RewriteRequest;
 use clwhy_launch::program::{StandaloneSource, Translation};
 use macros::Macros;
 use rayon::prelude::*;
@@ -36,7 +36,7 @@ pub struct Unit {
 pub enum Progress<T> {
     Done(T),
     /// The driver must answer these first.
-    Questions(Vec<MacroQuestion>),
+    Questions(Vec<StandaloneSource>),
 }
 
 /// A unit with clang's tree of it, as text.
@@ -116,11 +116,9 @@ fn parse(
         let Some(inquiry) = macros.inquiry(files.iter().flatten()) else {
             break preprocessed;
         };
-        let question = MacroQuestion {
-            program: StandaloneSource {
-                text: inquiry.source(),
-                options: driver_options.clone(),
-            },
+        let question = StandaloneSource {
+            text: inquiry.source(),
+            options: driver_options.clone(),
         };
         match request.answers.iter().find(|it| it.question == question) {
             Some(answer) => macros.learn(inquiry, &answer.kernel_names),

@@ -81,8 +81,7 @@ impl InstrumentedBuild {
                     continue;
                 }
                 let driver = &stage.context.driver;
-                let program =
-                    compile::program(driver, self.device, clBuildProgram, &question.program)?;
+                let program = compile::program(driver, self.device, clBuildProgram, &question)?;
                 let names = [program.handle, CL_PROGRAM_KERNEL_NAMES.into()];
                 let answer = MacroAnswer {
                     question,
