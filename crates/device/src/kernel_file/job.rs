@@ -64,10 +64,8 @@ impl FileBuild {
 
 fn ask(kernel: &Kernel) -> Reported {
     let required = kernel.info(CL_KERNEL_COMPILE_WORK_GROUP_SIZE);
-    let required = required
-        .ok()
-        .and_then(|it| it.as_chunks().0.try_into().ok());
-    let required = required.map(|it: [_; 3]| it.map(u64::from_ne_bytes));
+    let required = <[_; 3]>::try_from(required.unwrap_or_default().as_chunks().0);
+    let required = required.ok().map(|it| it.map(u64::from_ne_bytes));
     Reported {
         private: kernel.number(CL_KERNEL_PRIVATE_MEM_SIZE),
         local: kernel.number(CL_KERNEL_LOCAL_MEM_SIZE),

@@ -116,14 +116,13 @@ fn search(job: &MemorySearch, conditions: &Conditions) -> io::Result<Measurement
 }
 
 fn explain(end: SearchEnd) -> (BoundKind, String) {
+    use BoundKind::*;
     const MARGIN: &str = "clwhy's margin, not the device, stopped it";
     let bound = match end {
-        SearchEnd::StatedTotal => BoundKind::GlobalMemory,
-        SearchEnd::Margin(_) | SearchEnd::Obstacle(_, Obstacle::HostLow(_)) => {
-            BoundKind::HostMargin
-        }
-        SearchEnd::Obstacle(_, Obstacle::Refused(_)) => BoundKind::Driver,
-        SearchEnd::Obstacle(_, Obstacle::Corrupt) | SearchEnd::NotStarted(_) => BoundKind::Fault,
+        SearchEnd::StatedTotal => GlobalMemory,
+        SearchEnd::Margin(_) | SearchEnd::Obstacle(_, Obstacle::HostLow(_)) => HostMargin,
+        SearchEnd::Obstacle(_, Obstacle::Refused(_)) => Driver,
+        SearchEnd::Obstacle(_, Obstacle::Corrupt) | SearchEnd::NotStarted(_) => Fault,
     };
     let reason = match end {
         SearchEnd::StatedTotal => "that is all of the global memory, and no more was tried".into(),

@@ -64,10 +64,9 @@ pub fn prefer(loader: &LoaderFile) -> String {
 }
 
 pub fn use_usual_folder(examination: &Examination) -> String {
+    const LINK: &str = "conda install -c conda-forge ocl-icd-system";
     match examination.uses_conda() {
-        true => {
-            "let conda's loader see them (`conda install -c conda-forge ocl-icd-system`)".into()
-        }
+        true => format!("let conda's loader see them (`{LINK}`)"),
         false => format!("`export OCL_ICD_VENDORS={USUAL_FOLDER}/`"),
     }
 }

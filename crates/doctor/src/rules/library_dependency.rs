@@ -53,9 +53,8 @@ impl Rule for LibraryDependency<'_> {
             Lack::File => format!("needs {subject}, which is not found"),
             Lack::Unloadable(it) => format!("needs {subject}, which cannot be loaded: {it}"),
         });
-        let folder = path
-            .parent()
-            .filter(|it| examination.environment.searches(it));
+        let is_searched = |it: &&Path| examination.environment.searches(it);
+        let folder = path.parent().filter(is_searched);
         match (lack, folder.map(Path::display)) {
             (Lack::Version(_), Some(folder)) => diagnosis.help(format!(
                 "update that library, or take {folder} out of LD_LIBRARY_PATH"

@@ -72,12 +72,11 @@ fn kernel(finding: &Finding, places: &FrameNames) -> Option<String> {
     let place = finding.kernel.as_ref()?;
     let name = place.name.as_ref().map(|it| format!("`{}`", plain(it)));
     let name = name.filter(|it| !finding.message.contains(it));
-    let line = finding
-        .unquoted_kernel_line()
-        .map(|line| match &place.file {
-            Some(file) => format!("at {}:{line}", places.path(file)),
-            None => format!("at line {line} of the kernel source"),
-        });
+    let line = finding.unquoted_kernel_line();
+    let line = line.map(|line| match &place.file {
+        Some(file) => format!("at {}:{line}", places.path(file)),
+        None => format!("at line {line} of the kernel source"),
+    });
     match (name, line) {
         (Some(name), Some(line)) => Some(format!("in kernel {name}, {line}")),
         (Some(name), None) => Some(format!("in kernel {name}")),
