@@ -6,7 +6,8 @@ mod text;
 pub use sums::Row;
 
 use crate::observer::{Call, Command, Execution, Observer};
-use clwhy_api::{CallId, size::counted};
+use clwhy_api::CallId;
+use clwhy_model::counted;
 use serde::Serialize;
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
