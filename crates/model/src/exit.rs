@@ -1,26 +1,24 @@
 //! What a program leaves behind as it ends.
 
 use crate::rules::order::unflushed_command::UnflushedCommand;
-use crate::rules::resources::leak::{self, Leak, ProcessEnd};
-use crate::rules::resources::left_at_exit::LeftAtExit;
+use crate::rules::resources::{leak, left_at_exit};
 use crate::track::host_memory;
-use crate::{Fault, LiveObjects, Model, Site};
+use crate::{Fault, LiveObjects, Model, ProcessEnd, Site};
 
 pub use crate::track::races::open_mappings;
 
 /// A warning for each leak, and one note for all else.
 pub fn leaks(census: Vec<LiveObjects>, end: ProcessEnd) -> Vec<(Site, Fault)> {
-    let (leaks, rest): (Vec<_>, Vec<_>) = census.into_iter().partition(|it| leak::grows(it, end));
-    let leaks = leaks
-        .into_iter()
-        .map(|objects| (objects.born, Leak { objects, end }.into()));
-    let note = rest
-        .first()
-        .map(|it| it.born)
-        .filter(|_| end != ProcessEnd::CutShort);
-    leaks
-        .chain(note.map(|site| (site, LeftAtExit(rest).into())))
-        .collect()
+    let (mut found, mut rest) = (Vec::new(), Vec::new());
+    for objects in census {
+        match leak::check([&objects], end) {
+            Err(leak) => found.push((objects.born, leak.into())),
+            Ok(()) => rest.push(objects),
+        }
+    }
+    let note = left_at_exit::check(rest, end).err();
+    found.extend(note.map(|(site, fault)| (site, fault.into())));
+    found
 }
 
 /// What the program leaves unfinished as it exits.

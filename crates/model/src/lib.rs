@@ -68,7 +68,7 @@ pub use rehearsal::Rehearsal;
 pub use rule::{Binding, Cause, Diagnosis, Excerpt, FaultClass, Page};
 pub use state::backing::Release;
 pub use state::call::Outcome;
-pub use state::census::LiveObjects;
+pub use state::census::{LiveObjects, ProcessEnd};
 pub use state::order::{Wait, WaitKind};
 pub use sync::lock;
 pub use text::{counted, list, nearest, rounded};

@@ -56,6 +56,16 @@ impl LiveObjects {
     }
 }
 
+/// How the process ended, which tells what it might still have released.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum ProcessEnd {
+    Orderly,
+    /// With a failing status, or under a garbage collector.
+    Untidy,
+    /// It was stopped or crashed, and the census is from some time before.
+    CutShort,
+}
+
 #[derive(Default)]
 struct Member {
     serial: u64,

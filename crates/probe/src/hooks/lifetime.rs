@@ -8,7 +8,7 @@ use crate::runtime::{Process, Thread, report_accepted};
 use crate::stages::{self, injection::INJECTOR};
 use clwhy_api::CallId;
 use clwhy_channel::{Message, Settings};
-use clwhy_model::rules::resources::leak::ProcessEnd;
+use clwhy_model::ProcessEnd;
 use clwhy_model::{LiveObjects, exit};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 

@@ -5,9 +5,9 @@ use crate::triage::{Triage, add_peaks, positions};
 use clwhy_channel::{Draft, ProcessId};
 use clwhy_device::resources::host_rooms;
 use clwhy_model::exit;
-use clwhy_model::rules::resources::host_memory_full::HostMemoryFull;
-use clwhy_model::rules::resources::leak::{self, Leak, ProcessEnd};
-use clwhy_model::{Fault, HostBound, LiveObjects, list};
+use clwhy_model::rules::resources::host_memory_full;
+use clwhy_model::rules::resources::leak;
+use clwhy_model::{LiveObjects, ProcessEnd, list};
 use clwhy_report::{Frame, Memory, Unreleased};
 use clwhy_sys::machine::oom_kills;
 use clwhy_sys::signals::{self, Exit};
@@ -106,11 +106,11 @@ impl Holdings {
         let (leaks, rest): (Vec<_>, Vec<_>) =
             lines.values().partition(|it| leak::grows(&it.0, end));
         for paths in by_creating_line(leaks) {
-            let mut objects = paths[0].0.clone();
-            paths[1..].iter().for_each(|it| objects.merge(&it.0));
-            let mut draft = process.draft_at(objects.born, Leak { objects, end });
-            draft.diagnosis.notes.extend(callers(&paths));
-            triage.add(&draft);
+            if let Err(leak) = leak::check(paths.iter().map(|it| &it.0), end) {
+                let mut draft = process.draft_at(paths[0].0.born, leak);
+                draft.diagnosis.notes.extend(callers(&paths));
+                triage.add(&draft);
+            }
         }
         let tallies = rest.into_iter().map(|(tally, _)| tally.clone()).collect();
         for (site, fault) in exit::leaks(tallies, end) {
@@ -131,13 +131,9 @@ impl Holdings {
         if exit.signal() != Some(signals::KILL) || oom_kills() <= self.oom_kills_before {
             return;
         }
-        let rooms = host_rooms(None).into_iter();
-        let rooms = rooms.filter(|it| matches!(it.bound, HostBound::Cgroup | HostBound::Machine));
-        let held = self.memory.devices.iter().map(|it| it.peak_created);
-        let fault = Fault::from(HostMemoryFull::Killed {
-            held: held.fold(self.memory.host_peak, u64::saturating_add),
-            room: rooms.min_by_key(|it| it.limit),
-        });
-        triage.add(&Draft::of_run(&fault));
+        let peaks = self.memory.devices.iter().map(|it| it.peak_created);
+        let held = peaks.fold(self.memory.host_peak, u64::saturating_add);
+        let fault = host_memory_full::killed(held, host_rooms(None));
+        triage.add(&Draft::of_run(&fault.into()));
     }
 }

@@ -76,28 +76,25 @@ impl Watched {
         (wait.kind() == WaitKind::Blocks || wait.needs_program()).then_some(wait)
     }
 
-    fn is_due(&self, patience: Duration) -> bool {
-        !self.was_told && self.since.elapsed() >= patience
-    }
-
     /// The note on this delay, once it has lasted long enough.
     fn note(&self, process: &Process, thread: usize, wait: Option<Wait>) -> Option<Draft> {
         // A wait for an instrumented kernel has its own note.
-        if awaits_instrumented(process) {
+        if self.was_told || awaits_instrumented(process) {
             return None;
         }
-        let seconds = self.since.elapsed().as_secs();
-        match (wait.map(Box::new), self.delay) {
-            (Some(wait), _) => (self.is_due(long_wait::patience(&wait)?))
-                .then(|| process.draft_at(wait.site, LongWait::Commands { wait, seconds })),
+        let waited = self.since.elapsed();
+        match (wait, self.delay) {
+            (Some(wait), _) => {
+                Some(process.draft_at(wait.site, long_wait::check(wait, waited).err()?))
+            }
             (None, Delay::Wait(_)) => None,
             (None, Delay::Call(_)) => {
                 let recent = process.shared.threads().get(thread)?.in_progress()?;
-                let call = recent.call;
-                self.is_due(long_wait::patience_with(call)).then(|| Draft {
-                    call: Some(call),
+                let fault = long_wait::check_call(recent.call, waited).err()?;
+                Some(Draft {
+                    call: Some(recent.call),
                     stack: process.stack_of(&recent),
-                    ..Draft::of_run(&LongWait::Driver { call, seconds }.into())
+                    ..Draft::of_run(&fault.into())
                 })
             }
         }

@@ -6,12 +6,7 @@ use crate::run::CallSite;
 use crate::triage::finding_of_run;
 use clwhy_channel::Injection;
 use clwhy_model::Fault;
-use clwhy_model::rules::sweep::{
-    Failing,
-    oom_hung::OomHung,
-    oom_ignored::OomIgnored,
-    oom_leaked::{self, OomLeaked},
-};
+use clwhy_model::rules::sweep::{Failing, oom_hung::OomHung, oom_leaked};
 use clwhy_report::{Finding, Frame, Related};
 use indexmap::IndexMap;
 use std::time::Duration;
@@ -66,26 +61,21 @@ pub fn of(program: &SweptProgram, usual: Duration, tried: Tried) -> Vec<Finding>
         finding.related.extend(origin);
         vec![finding]
     };
-    let leak = |(creator, count): (CallSite, u64)| {
-        let fault = OomLeaked {
-            failing,
-            creator: creator.call,
-            count,
-        };
+    let leak = |(creator, fault)| {
         let mut finding = at(&creator, fault);
         finding.related.push(related(site, "this call failed"));
         finding
     };
     let mut findings = match tried.verdict {
         Verdict::Handled | Verdict::NotReached => Vec::new(),
-        Verdict::Crashed(crash) => aftermath(crash.into()),
+        Verdict::Crashed(fault) => aftermath(fault.into()),
         Verdict::Hung => aftermath(Fault::from(OomHung {
             failing,
             failures: latest.counts.failures,
             seconds: tried.rerun.took.as_secs_f64(),
             usual_seconds: usual.as_secs_f64(),
         })),
-        Verdict::Ignored(sign) => aftermath(OomIgnored { failing, sign }.into()),
+        Verdict::Ignored(fault) => aftermath(fault.into()),
         Verdict::Leaked(leaks) => leaks.into_iter().map(leak).collect(),
     };
     let replay = program.replay(&injection(site, failing.persistent));

@@ -143,7 +143,7 @@ impl<'a> Sweep<'a> {
             let scribbled = self.program.attempt(&failure, limit * 3)?;
             let has_ended_well = scribbled.record.is_some_and(|it| it.end == End::Exit(0));
             if has_ended_well && self.baseline.are_alike(&rerun.stdout, &scribbled.stdout) {
-                verdict = verdict::of_recovery(&self.baseline, &rerun);
+                verdict = verdict::of_recovery(&self.baseline, failing, &rerun);
             }
         }
         Ok(Tried {

@@ -4,12 +4,11 @@ use super::baseline::Baseline;
 use super::rerun::Rerun;
 use crate::run::{CallSite, End, SweptRun};
 use clwhy_api::{CallId, Effect};
-use clwhy_model::rules::sweep::{
-    Failing, oom_crashed::OomCrashed, oom_ignored::Sign, oom_leaked::OomLeaked,
-};
+use clwhy_model::rules::sweep::Failing;
+use clwhy_model::rules::sweep::oom_crashed::OomCrashed;
+use clwhy_model::rules::sweep::oom_ignored::{self, Aftermath, OomIgnored, Sign};
+use clwhy_model::rules::sweep::oom_leaked::{self, OomLeaked};
 use clwhy_report::{Follower, Outcome};
-
-const LONGEST_QUOTE: usize = 200;
 
 #[derive(Debug)]
 pub enum Verdict {
@@ -17,9 +16,9 @@ pub enum Verdict {
     NotReached,
     Crashed(OomCrashed),
     Hung,
-    /// The creating sites, each with how many more objects it left than usual.
-    Leaked(Vec<(CallSite, u64)>),
-    Ignored(Sign),
+    /// With the sites that created the objects.
+    Leaked(Vec<(CallSite, OomLeaked)>),
+    Ignored(OomIgnored),
 }
 
 impl Verdict {
@@ -44,33 +43,31 @@ pub fn judge(baseline: &Baseline, failing: Failing, rerun: &Rerun) -> Verdict {
         _ if rerun.timed_out => Verdict::Hung,
         End::Crash(signal) => {
             let last_words = baseline.new_lines(&rerun.stderr).last();
-            Verdict::Crashed(OomCrashed {
+            let went_on = record.passed_later().any(|it| goes_on(it.call));
+            Verdict::Crashed(OomCrashed::new(
                 failing,
-                on_purpose: signal.as_deref() == Some("SIGABRT")
-                    && record.passed_later().all(|it| !goes_on(it.call))
-                    && !last_words.is_some_and(tells_of_corruption),
-                signal: signal.clone(),
-                last_words: last_words.map(quote),
-            })
+                signal.clone(),
+                went_on,
+                last_words,
+            ))
         }
         End::Exit(1..) => Verdict::Handled,
-        End::Exit(0) => {
-            let retried = has_retried(baseline, failing.call, record);
-            let sign = (!retried).then(|| sign_of_ignoring(baseline, failing.call, record, rerun));
-            match sign.flatten() {
-                Some(sign) => Verdict::Ignored(sign),
-                None if retried || has_reached_the_end(baseline, record) => {
-                    of_recovery(baseline, rerun)
-                }
-                None => Verdict::Handled,
-            }
+        End::Exit(0) if has_retried(baseline, failing.call, record) => {
+            of_recovery(baseline, failing, rerun)
         }
+        End::Exit(0) => match oom_ignored::check(failing, &aftermath(baseline, record, rerun)) {
+            Err(fault) => Verdict::Ignored(fault),
+            Ok(()) if has_reached_the_end(baseline, record) => {
+                of_recovery(baseline, failing, rerun)
+            }
+            Ok(()) => Verdict::Handled,
+        },
     }
 }
 
 /// Of a program that got over the failure.
-pub fn of_recovery(baseline: &Baseline, rerun: &Rerun) -> Verdict {
-    match rerun.record.as_ref().map(|it| leaks(baseline, it)) {
+pub fn of_recovery(baseline: &Baseline, failing: Failing, rerun: &Rerun) -> Verdict {
+    match rerun.record.as_ref().map(|it| leaks(baseline, failing, it)) {
         Some(leaks) if !leaks.is_empty() => Verdict::Leaked(leaks),
         _ => Verdict::Handled,
     }
@@ -85,29 +82,14 @@ pub fn may_have_substituted(
     rerun: &Rerun,
 ) -> bool {
     match verdict {
-        Verdict::Ignored(Sign::SameCalls { .. }) => {
+        Verdict::Ignored(it) if matches!(it.sign, Sign::SameCalls { .. }) => {
             call == CallId::clEnqueueReadBuffer && baseline.has_same_figures(&rerun.stdout)
         }
-        Verdict::Ignored(Sign::OtherOutput { .. }) => call.spec().effect == Effect::Answers,
+        Verdict::Ignored(it) if matches!(it.sign, Sign::OtherOutput { .. }) => {
+            call.spec().effect == Effect::Answers
+        }
         _ => false,
     }
-}
-
-fn quote(line: &str) -> String {
-    line.trim().chars().take(LONGEST_QUOTE).collect()
-}
-
-/// The C library aborts with these words when it finds its heap or a stack damaged.
-fn tells_of_corruption(line: &str) -> bool {
-    let words = [
-        "free(): ",
-        "alloc(): ",
-        "munmap_chunk(): ",
-        "double free",
-        "corrupted ",
-        " detected ***",
-    ];
-    words.iter().any(|word| line.contains(word))
 }
 
 /// Cleaning up, and looking into a failure, are not going on with the work.
@@ -135,40 +117,20 @@ fn has_reached_the_end(baseline: &Baseline, record: &SweptRun) -> bool {
     record.passed_later().any(is_end)
 }
 
-fn sign_of_ignoring(
-    baseline: &Baseline,
-    call: CallId,
-    record: &SweptRun,
-    rerun: &Rerun,
-) -> Option<Sign> {
+fn aftermath<'a>(baseline: &'a Baseline, record: &SweptRun, rerun: &'a Rerun) -> Aftermath<'a> {
     let is_use = |it: &Follower| CallId::from_name(&it.call).is_some_and(goes_on);
     let tells_of_failure = |line: &str| tells_of_failure(baseline, line);
     let told = baseline.new_lines(&rerun.stderr).next().is_some()
         || baseline.new_lines(&rerun.stdout).any(tells_of_failure)
         || (baseline.has_extra_lines(&rerun.stdout)
             && baseline.missing_result(&rerun.stdout).is_none());
-    if record.injected().any(|it| it.followers.iter().any(is_use)) {
-        // A program may check the statuses of several calls together, and then fall back.
-        let has_fallen_back = told && baseline.has_same_figures(&rerun.stdout);
-        return (!has_fallen_back).then_some(Sign::ResultUsed);
-    }
-    // A program that changes course has noticed.
-    if !baseline.has_same_calls(&record.sites) {
-        return None;
-    }
-    let mut new_lines = baseline.new_lines(&rerun.stdout);
-    let now = new_lines.find(|it| !tells_of_failure(it));
-    match (baseline.missing_result(&rerun.stdout), now) {
-        // It printed an error in place of a result, or did without the call.
-        (Some(_), None) | (None, _) if told => None,
-        (Some(usual), now) => Some(Sign::OtherOutput {
-            usual: quote(usual),
-            now: now.map(quote),
-            told,
-        }),
-        (None, _) => Some(Sign::SameCalls {
-            does_work: does_work(call),
-        }),
+    Aftermath {
+        used_result: record.injected().any(|it| it.followers.iter().any(is_use)),
+        told,
+        has_same_figures: baseline.has_same_figures(&rerun.stdout),
+        has_same_calls: baseline.has_same_calls(&record.sites),
+        missing_line: baseline.missing_result(&rerun.stdout),
+        new_line: (baseline.new_lines(&rerun.stdout)).find(|it| !tells_of_failure(it)),
     }
 }
 
@@ -195,24 +157,14 @@ fn tells_of_failure(baseline: &Baseline, line: &str) -> bool {
     words.iter().any(tells)
 }
 
-fn does_work(call: CallId) -> bool {
-    use CallId::*;
-    let effect = call.spec().effect;
-    !matches!(effect, Effect::Answers | Effect::Retains | Effect::Releases)
-        && !matches!(call, clFlush | clGetPlatformIDs | clGetDeviceIDs)
-}
-
-/// A fallback may leave at exit, from another line, what the usual way leaves too. So only a kind of
-/// object of which more are left in all has leaked.
-fn leaks(baseline: &Baseline, record: &SweptRun) -> Vec<(CallSite, u64)> {
-    let has_grown = |site: &&CallSite| {
-        let alike = |it: &&CallSite| OomLeaked::noun(it.call) == OomLeaked::noun(site.call);
-        let now = record.sites.iter().filter(alike).map(|it| it.counts.left);
-        let usual = baseline.record.sites.iter().filter(alike);
-        now.sum::<u64>() > usual.map(|it| baseline.left_by(it)).sum()
+fn leaks(baseline: &Baseline, failing: Failing, record: &SweptRun) -> Vec<(CallSite, OomLeaked)> {
+    let now = Vec::from_iter(record.sites.iter().map(|it| (it.call, it.counts.left)));
+    let usual = baseline.record.sites.iter();
+    let usual = Vec::from_iter(usual.map(|it| (it.call, baseline.left_by(it))));
+    let leak = |site: &CallSite| {
+        let excess = site.counts.left.saturating_sub(baseline.left_by(site));
+        let fault = oom_leaked::check(failing, (site.call, excess), &now, &usual).err()?;
+        Some((site.clone(), fault))
     };
-    let excess = |site: &CallSite| site.counts.left.saturating_sub(baseline.left_by(site));
-    let sites = record.sites.iter().filter(|it| excess(it) > 0);
-    let sites = sites.filter(has_grown);
-    sites.map(|site| (site.clone(), excess(site))).collect()
+    record.sites.iter().filter_map(leak).collect()
 }

@@ -32,17 +32,25 @@ fn builds(call: CallId) -> bool {
     matches!(call, clBuildProgram | clCompileProgram | clLinkProgram)
 }
 
-pub fn patience_with(call: CallId) -> Duration {
-    Duration::from_secs(if builds(call) { 60 } else { 10 })
+fn patience_with(call: CallId) -> u64 {
+    if builds(call) { 60 } else { 10 }
 }
 
-/// How long it may last before it gets a note. None if it is not known to be a wait at all.
-pub fn patience(wait: &Wait) -> Option<Duration> {
-    match wait.kind() {
-        WaitKind::MayAwaitCallback => None,
-        _ if wait.needs_program() => Some(Duration::from_secs(3)),
-        _ => Some(patience_with(wait.site.call)),
-    }
+pub fn check(wait: Wait, waited: Duration) -> Result<(), LongWait> {
+    let patience = match wait.kind() {
+        // It is not known to be a wait at all.
+        WaitKind::MayAwaitCallback => return Ok(()),
+        _ if wait.needs_program() => 3,
+        _ => patience_with(wait.site.call),
+    };
+    let (wait, seconds) = (Box::new(wait), waited.as_secs());
+    fault_if(seconds >= patience, || LongWait::Commands { wait, seconds })
+}
+
+/// Of a call that is not known to wait for an earlier command.
+pub fn check_call(call: CallId, waited: Duration) -> Result<(), LongWait> {
+    let (seconds, patience) = (waited.as_secs(), patience_with(call));
+    fault_if(seconds >= patience, || LongWait::Driver { call, seconds })
 }
 
 /// Points to the launches that the call waits for.

@@ -21,6 +21,39 @@ pub enum NoCalls {
     Unknown,
 }
 
+const LAUNCHERS: [&str; 12] = [
+    "sudo",
+    "su",
+    "doas",
+    "ssh",
+    "docker",
+    "podman",
+    "flatpak",
+    "snap",
+    "srun",
+    "bazel",
+    "systemd-run",
+    "oclgrind",
+];
+
+/// Of a run of the program with this file name. `from_file` is the reason that its file shows.
+pub fn check(
+    calls: u64,
+    name: &str,
+    status: i32,
+    from_file: impl FnOnce() -> Option<NoCalls>,
+) -> Result<(), NoCalls> {
+    fault_if(calls == 0, || {
+        if LAUNCHERS.contains(&name) {
+            return NoCalls::Launcher(name.into());
+        }
+        match (from_file(), status) {
+            (Some(NoCalls::Linked) | None, 1..) => NoCalls::Failed(status),
+            (reason, _) => reason.unwrap_or(NoCalls::Unknown),
+        }
+    })
+}
+
 impl Rule for NoCalls {
     fn describe(&self) -> Diagnosis {
         const INSIDE: &str = "put clwhy directly in front of the program that uses OpenCL";

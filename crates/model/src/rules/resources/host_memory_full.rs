@@ -47,6 +47,13 @@ pub fn check_loose_limits(shortage: &Shortage) -> Result<(), HostMemoryFull> {
     check(shortage, false)
 }
 
+/// The kernel has ended a process whose memory objects took `held` bytes.
+pub fn killed(held: u64, rooms: Vec<HostRoom>) -> HostMemoryFull {
+    let rooms = rooms.into_iter().filter(|it| !it.bound.is_strict());
+    let room = rooms.min_by_key(|it| it.limit);
+    HostMemoryFull::Killed { held, room }
+}
+
 /// The limit as a sentence, and the way out.
 fn spell(room: HostRoom) -> (String, &'static str) {
     let (limit, kib) = (bytes(room.limit), room.limit / 1024);

@@ -1,5 +1,6 @@
 use super::left_at_exit::spell;
 use crate::LiveObjects;
+use crate::ProcessEnd;
 use crate::rules::prelude::*;
 use clwhy_api::{CallId, Effect, Kind};
 
@@ -17,18 +18,8 @@ page! {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Leak {
-    pub objects: LiveObjects,
-    pub end: ProcessEnd,
-}
-
-/// How the process ended, which tells what it might still have released.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub enum ProcessEnd {
-    Orderly,
-    /// With a failing status, or under a garbage collector.
-    Untidy,
-    /// It was stopped or crashed, and the tallies are from some time before.
-    CutShort,
+    objects: LiveObjects,
+    end: ProcessEnd,
 }
 
 const MIB: u64 = 1 << 20;
@@ -58,6 +49,19 @@ pub fn grows(it: &LiveObjects, end: ProcessEnd) -> bool {
         }
         _ => it.spans_run && (dropped >= 10_000 || (dropped >= 32 && is_large(1024 * MIB))),
     }
+}
+
+/// Of the objects that one line has created, by each path that leads there.
+pub fn check<'a>(
+    paths: impl IntoIterator<Item = &'a LiveObjects>,
+    end: ProcessEnd,
+) -> Result<(), Leak> {
+    let mut leaks = paths.into_iter().filter(|it| grows(it, end));
+    let Some(mut objects) = leaks.next().cloned() else {
+        return Ok(());
+    };
+    leaks.for_each(|it| objects.merge(it));
+    Err(Leak { objects, end })
 }
 
 fn remedy(call: CallId) -> String {

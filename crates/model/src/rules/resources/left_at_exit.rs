@@ -1,4 +1,5 @@
 use crate::LiveObjects;
+use crate::ProcessEnd;
 use crate::rules::prelude::*;
 
 page! {
@@ -13,7 +14,15 @@ const PLACES_SHOWN: usize = 8;
 
 /// The first is at the finding's own place.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct LeftAtExit(pub Vec<LiveObjects>);
+pub struct LeftAtExit(Vec<LiveObjects>);
+
+/// `rest` are those that are no leak, the largest first.
+pub fn check(rest: Vec<LiveObjects>, end: ProcessEnd) -> Result<(), (Site, LeftAtExit)> {
+    match rest.first() {
+        Some(first) if end != ProcessEnd::CutShort => Err((first.born, LeftAtExit(rest))),
+        _ => Ok(()),
+    }
+}
 
 impl Rule for LeftAtExit {
     fn describe(&self) -> Diagnosis {

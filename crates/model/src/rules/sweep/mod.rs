@@ -69,6 +69,12 @@ pub fn resource_error(call: CallId) -> Option<Status> {
     })
 }
 
+/// A line of the program's output, for a finding.
+fn quote(line: &str) -> String {
+    const LONGEST: usize = 200;
+    line.trim().chars().take(LONGEST).collect()
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

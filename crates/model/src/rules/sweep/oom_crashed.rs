@@ -1,4 +1,4 @@
-use super::Failing;
+use super::{Failing, quote};
 use crate::rules::prelude::*;
 use clwhy_api::Effect;
 
@@ -12,11 +12,42 @@ page! {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct OomCrashed {
-    pub failing: Failing,
-    pub signal: Option<String>,
-    pub on_purpose: bool,
+    failing: Failing,
+    signal: Option<String>,
+    on_purpose: bool,
     /// The last unusual line of its standard error.
-    pub last_words: Option<String>,
+    last_words: Option<String>,
+}
+
+impl OomCrashed {
+    /// `went_on` is whether the program did more than clean up after the failure.
+    pub fn new(
+        failing: Failing,
+        signal: Option<String>,
+        went_on: bool,
+        last_words: Option<&str>,
+    ) -> Self {
+        let is_abort = signal.as_deref() == Some("SIGABRT");
+        Self {
+            on_purpose: is_abort && !went_on && !last_words.is_some_and(tells_of_corruption),
+            last_words: last_words.map(quote),
+            failing,
+            signal,
+        }
+    }
+}
+
+/// The C library aborts with these words when it finds its heap or a stack damaged.
+fn tells_of_corruption(line: &str) -> bool {
+    let words = [
+        "free(): ",
+        "alloc(): ",
+        "munmap_chunk(): ",
+        "double free",
+        "corrupted ",
+        " detected ***",
+    ];
+    words.iter().any(|word| line.contains(word))
 }
 
 impl Rule for OomCrashed {

@@ -1,5 +1,6 @@
-use super::Failing;
+use super::{Failing, quote};
 use crate::rules::prelude::*;
+use clwhy_api::{CallId, Effect};
 
 page! {
     /// The program carries on after a call has run out of memory, and exits with status 0.
@@ -13,7 +14,7 @@ page! {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct OomIgnored {
-    pub failing: Failing,
+    failing: Failing,
     pub sign: Sign,
 }
 
@@ -30,6 +31,53 @@ pub enum Sign {
     SameCalls {
         does_work: bool,
     },
+}
+
+/// How a run that exited with status 0 after a failure, and did not retry, compares with the usual.
+#[derive(Default)]
+pub struct Aftermath<'a> {
+    /// Later calls used what the failed one left.
+    pub used_result: bool,
+    /// It printed something about a failure.
+    pub told: bool,
+    pub has_same_figures: bool,
+    pub has_same_calls: bool,
+    /// A line of its usual results that it did not print.
+    pub missing_line: Option<&'a str>,
+    /// A new line that tells of no failure.
+    pub new_line: Option<&'a str>,
+}
+
+pub fn check(failing: Failing, run: &Aftermath) -> Result<(), OomIgnored> {
+    let told = run.told;
+    let sign = match (run.missing_line, run.new_line) {
+        // A program may check the statuses of several calls together, and then fall back.
+        _ if run.used_result && told && run.has_same_figures => return Ok(()),
+        _ if run.used_result => Sign::ResultUsed,
+        // A program that changes course has noticed.
+        _ if !run.has_same_calls => return Ok(()),
+        // It printed an error in place of a result, or did without the call.
+        (Some(_), None) | (None, _) if told => return Ok(()),
+        (Some(usual), now) => Sign::OtherOutput {
+            usual: quote(usual),
+            now: now.map(quote),
+            told,
+        },
+        (None, _) => Sign::SameCalls {
+            does_work: does_work(failing.call),
+        },
+    };
+    Err(OomIgnored { failing, sign })
+}
+
+fn does_work(call: CallId) -> bool {
+    !matches!(
+        call.spec().effect,
+        Effect::Answers | Effect::Retains | Effect::Releases
+    ) && !matches!(
+        call,
+        CallId::clFlush | CallId::clGetPlatformIDs | CallId::clGetDeviceIDs
+    )
 }
 
 impl Rule for OomIgnored {
@@ -66,5 +114,25 @@ impl Rule for OomIgnored {
             Sign::OtherOutput { .. } | Sign::SameCalls { does_work: true } => FaultClass::Likely,
             Sign::SameCalls { .. } => FaultClass::Harmless,
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_program_that_tells_of_the_failure_and_gets_its_results_has_not_ignored_it() {
+        let (call, persistent) = (CallId::clCreateBuffer, false);
+        let is_fine = |told, has_same_figures| {
+            let run = Aftermath {
+                used_result: true,
+                told,
+                has_same_figures,
+                ..Aftermath::default()
+            };
+            check(Failing { call, persistent }, &run).is_ok()
+        };
+        assert!(is_fine(true, true) && !is_fine(true, false) && !is_fine(false, true));
     }
 }

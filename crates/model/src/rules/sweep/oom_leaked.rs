@@ -1,5 +1,6 @@
 use super::Failing;
 use crate::rules::prelude::*;
+use clwhy_api::param::Meaning;
 use clwhy_api::{CallId, Effect};
 
 page! {
@@ -13,35 +14,51 @@ page! {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct OomLeaked {
-    pub failing: Failing,
-    pub creator: CallId,
-    pub count: u64,
+    failing: Failing,
+    creator: CallId,
+    count: u64,
 }
 
-impl OomLeaked {
-    /// What a call leaves the program to release.
-    pub fn noun(creator: CallId) -> &'static str {
-        use CallId::*;
-        match (creator, creator.spec().effect) {
-            (clCreateBuffer | clCreateBufferWithProperties | clCreateSubBuffer, _) => "buffer",
-            (clCreateKernelsInProgram, _) => "kernel",
-            (clCreateSubDevices, _) => "sub-device",
-            (_, Effect::Creates(kind)) => kind.noun(),
-            _ if creator
-                .spec()
-                .position(clwhy_api::param::Meaning::EventOut)
-                .is_some() =>
-            {
-                "event"
-            }
-            _ => "SVM block",
-        }
+/// So many objects that a call has created, and the program has not released.
+pub type Left = (CallId, u64);
+
+/// Of a site that has left `count` more objects than usual. `now` and `usual` are what all sites
+/// have left, after the failure and without one.
+pub fn check(
+    failing: Failing,
+    (creator, count): Left,
+    now: &[Left],
+    usual: &[Left],
+) -> Result<(), OomLeaked> {
+    // A fallback may leave at exit, from another line, what the usual way leaves too. So only a kind
+    // of object of which more are left in all has leaked.
+    let total = |all: &[Left]| {
+        let alike = all.iter().filter(|it| noun(it.0) == noun(creator));
+        alike.map(|it| it.1).sum::<u64>()
+    };
+    fault_if(count > 0 && total(now) > total(usual), || OomLeaked {
+        failing,
+        creator,
+        count,
+    })
+}
+
+/// What a call leaves the program to release.
+fn noun(creator: CallId) -> &'static str {
+    use CallId::*;
+    match (creator, creator.spec().effect) {
+        (clCreateBuffer | clCreateBufferWithProperties | clCreateSubBuffer, _) => "buffer",
+        (clCreateKernelsInProgram, _) => "kernel",
+        (clCreateSubDevices, _) => "sub-device",
+        (_, Effect::Creates(kind)) => kind.noun(),
+        _ if creator.spec().position(Meaning::EventOut).is_some() => "event",
+        _ => "SVM block",
     }
 }
 
 impl Rule for OomLeaked {
     fn describe(&self) -> Diagnosis {
-        let objects = counted(self.count, Self::noun(self.creator));
+        let objects = counted(self.count, noun(self.creator));
         Diagnosis::new(format!(
             "creates {objects} that the program leaked when it recovered from a failure"
         ))

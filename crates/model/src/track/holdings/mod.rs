@@ -11,11 +11,11 @@ pub use accounts::{account, account_of};
 pub use demand::demand;
 
 use super::accesses::Enqueued;
-use crate::Check;
 use crate::rules::resources::{leak, overcommitted};
 use crate::state::census;
 use crate::state::holdings::{Account, Allocation};
 use crate::state::objects::{Layout, Memory, Object, Target};
+use crate::{Check, ProcessEnd};
 use clwhy_api::constants::{CL_MEM_ALLOC_HOST_PTR, CL_MEM_USE_HOST_PTR};
 use clwhy_api::queries::CL_MEM_SIZE;
 use clwhy_api::{CallId, Handle};
@@ -105,7 +105,7 @@ pub fn is_census_due(serial: u64) -> bool {
 pub fn look_for_growth(check: &Check) {
     if is_census_due(check.model.objects.latest_serial()) {
         let mut census = census::census(&check.model.objects);
-        census.retain(|it| leak::grows(it, leak::ProcessEnd::CutShort));
+        census.retain(|it| leak::grows(it, ProcessEnd::CutShort));
         check.host.note_growth(census);
     }
 }

@@ -100,8 +100,8 @@ impl Session {
     /// Says what the run has left unchecked.
     fn note_gaps(&mut self, exit: Exit, program: &OsStr) {
         let was_signalled = exit.signal().is_some();
-        if self.completeness.calls == 0 {
-            self.presenter.note(silence::likely_reason(program, exit));
+        if let Err(fault) = silence::check(self.completeness.calls, program, exit) {
+            self.presenter.note(fault);
         }
         if let Some(site) = self.sites.unreached() {
             self.presenter.note(IncompleteCheck::Unreached(site));
