@@ -1,8 +1,8 @@
 //! What a program leaves behind as it ends.
 
+use crate::rules::host_memory::read_not_awaited;
 use crate::rules::order::unflushed_command::UnflushedCommand;
 use crate::rules::resources::{leak, left_at_exit};
-use crate::track::host_memory;
 use crate::{Fault, LiveObjects, Model, ProcessEnd, Site};
 
 pub use crate::track::races::open_mappings;
@@ -28,7 +28,11 @@ pub fn unfinished(model: &Model) -> Vec<(Site, Fault)> {
         (fault.site(), fault.into())
     });
     if model.sees_order() {
-        found.extend(host_memory::never_awaited(&model.host_memory));
+        let memory = &model.host_memory;
+        found.extend(memory.transfers.at_exit(|it| {
+            let fault = read_not_awaited::check_at_exit(it, memory).err()?;
+            Some((it.command.site, fault.into()))
+        }));
     }
     found
 }

@@ -35,3 +35,11 @@ pub struct Named {
     /// Of a buffer.
     pub size: Option<u64>,
 }
+
+#[cfg(test)]
+impl Site {
+    pub const ANY: Self = Self {
+        call: CallId::clEnqueueNDRangeKernel,
+        stack: StackId(0),
+    };
+}

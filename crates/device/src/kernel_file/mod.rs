@@ -17,7 +17,7 @@ use clwhy_api::{CallId, Status, Version};
 use clwhy_kernel::{Error, FrontEnd};
 use clwhy_launch::footprint::{Footprint, Unread};
 use clwhy_launch::program::{CompileTarget, Translation};
-use clwhy_model::kernel_memory::{self, Capacity, Needs, Occasion, Reported, Subject};
+use clwhy_model::kernel_memory::{self, Capacity, KernelSubject, Needs, Occasion, Reported};
 use clwhy_model::{Fault, FaultClass};
 use clwhy_report::{Cause, Excerpt, Finding, Frame, Severity, plain};
 use job::BuildEvent;
@@ -134,7 +134,7 @@ impl<'a> FileOnDevice<'a> {
             Some(_) => Unread::Unreadable,
         };
         let footprint = self.footprints().iter().find(|it| it.kernel == kernel);
-        let subject = Subject::new(Occasion::Ahead, kernel, footprint.cloned().ok_or(unread));
+        let subject = KernelSubject::new(Occasion::Ahead, kernel, footprint.cloned().ok_or(unread));
         let needs = Needs::new(subject, &self.capacity, reported);
         for (fault, class) in needs.faults() {
             figures.findings.push(self.finding(&fault, class));

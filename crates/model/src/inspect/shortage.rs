@@ -4,7 +4,7 @@
 
 use crate::host::{CardQuestion, CardUse, Surroundings};
 use crate::model::{Inquiry, WORTH_A_LOOK};
-use crate::rules::memory::allocation_too_large::AllocationTooLarge;
+use crate::rules::memory::allocation_too_large;
 use crate::rules::resources::shortage::{Holder, Need, Shortage};
 use crate::rules::resources::{device_memory_full, device_memory_taken, host_memory_full};
 use crate::state::holdings::{Account, Allocation};
@@ -98,13 +98,9 @@ fn find_holders(check: &Check, account: &Account, shortage: &mut Shortage) {
 
 /// The likeliest cause comes first. `most` is the device's largest allocation.
 fn check_causes(shortage: &Shortage, largest: Option<&Allocation>, most: u64) -> Result<(), Fault> {
-    let check_size = |limit: u64| match largest.filter(|it| limit > 0 && it.size > limit) {
-        Some(it) => Err(AllocationTooLarge::at_first_use(
-            it,
-            most,
-            &shortage.device,
-            shortage.size,
-        )),
+    let (limits, device) = ([most, shortage.size], &shortage.device);
+    let check_size = |bound| match largest {
+        Some(it) => allocation_too_large::check_first_use(it, bound, limits, device),
         None => Ok(()),
     };
     // NVIDIA takes a buffer above its stated limit as long as there is room.

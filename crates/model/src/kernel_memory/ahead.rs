@@ -1,7 +1,7 @@
 //! What a kernel needs of a device before any argument is set.
 
 use crate::rules::launch::private_memory::{self, LaunchAnswer};
-use crate::rules::launch::wording::Subject;
+use crate::rules::launch::wording::KernelSubject;
 use crate::rules::launch::{constant_memory, kernel_stack, local_memory, work_group_size};
 use crate::state::capacity::{Capacity, PrivateStorage, ROUNDING, Reservation};
 use crate::{Fault, FaultClass};
@@ -21,14 +21,14 @@ pub struct Reported {
 }
 
 pub struct Needs<'a> {
-    pub subject: Subject,
+    pub subject: KernelSubject,
     pub device: &'a Capacity,
     /// None for a device that is only described.
     pub reported: Option<Reported>,
 }
 
 impl<'a> Needs<'a> {
-    pub fn new(subject: Subject, device: &'a Capacity, reported: Option<Reported>) -> Self {
+    pub fn new(subject: KernelSubject, device: &'a Capacity, reported: Option<Reported>) -> Self {
         Self {
             subject,
             device,
@@ -107,23 +107,16 @@ impl<'a> Needs<'a> {
     }
 
     pub(super) fn check_local(&self) -> Result<(), Fault> {
-        Ok(local_memory::check(
-            &self.subject,
-            self.local(),
-            Vec::new(),
-            self.device.local,
-        )?)
+        let (own, available) = (self.local(), self.device.local);
+        local_memory::check(&self.subject, own, Vec::new(), available).map_err(Fault::from)
     }
 
     pub(super) fn check_constant(&self) -> Result<(), Fault> {
         let (subject, device) = (&self.subject, self.device);
         constant_memory::check_tables(subject, device.constant)?;
         let count = subject.footprint.constant_parameters.len() as u64;
-        Ok(constant_memory::check_count(
-            count,
-            device.constant_arguments,
-            || subject.clone(),
-        )?)
+        let limit = device.constant_arguments;
+        constant_memory::check_count(count, limit, || subject.clone()).map_err(Fault::from)
     }
 
     fn check_group(&self) -> Result<(), Fault> {

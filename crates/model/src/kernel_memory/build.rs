@@ -4,7 +4,7 @@ use super::ahead::Needs;
 use crate::build::log::CompilerLog;
 use crate::host::{Build, Sources};
 use crate::rules::launch::constant_memory;
-use crate::rules::launch::wording::{Occasion, Subject};
+use crate::rules::launch::wording::{KernelSubject, Occasion};
 use crate::rules::programs::build_failed::BuildFailed;
 use crate::state::capacity::Capacity;
 use crate::{Fault, FaultClass};
@@ -60,7 +60,7 @@ pub fn failed_build(
 
 fn blame(space: Space, kernels: &[Footprint], device: &Capacity) -> Option<Fault> {
     let of_one = |it: &Footprint| {
-        let subject = Subject::new(Occasion::FailedBuild, &it.kernel, Ok(it.clone()));
+        let subject = KernelSubject::new(Occasion::FailedBuild, &it.kernel, Ok(it.clone()));
         let needs = Needs::new(subject, device, None);
         match space {
             Space::Private => needs
@@ -71,12 +71,9 @@ fn blame(space: Space, kernels: &[Footprint], device: &Capacity) -> Option<Fault
             Space::Constant => needs.check_constant().err(),
         }
     };
+    let of_all = || constant_memory::check_shared_tables(kernels, device.constant).err();
     kernels.iter().find_map(of_one).or_else(|| match space {
-        Space::Constant => Some(
-            constant_memory::check_shared_tables(kernels, device.constant)
-                .err()?
-                .into(),
-        ),
+        Space::Constant => of_all().map(Fault::from),
         _ => None,
     })
 }

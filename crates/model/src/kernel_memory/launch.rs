@@ -5,7 +5,7 @@ use crate::rules::launch::constant_memory::{self, ConstantMemory};
 use crate::rules::launch::kernel_stack::{KernelStack, thread_stack};
 use crate::rules::launch::local_memory::{self, LaunchStage, LocalMemory};
 use crate::rules::launch::private_memory::{self, LaunchAnswer, PrivateMemory};
-use crate::rules::launch::wording::{Occasion, Subject};
+use crate::rules::launch::wording::{KernelSubject, Occasion};
 use crate::state::capacity::{PrivateStorage, ROUNDING};
 use crate::state::kernel_facts::MemoryFacts;
 use crate::state::objects::{DeviceFacts, Kernel, Memory, Ref};
@@ -106,19 +106,16 @@ impl<'a> LaunchMemory<'a> {
         kernel.on(self.device.handle).number(query)
     }
 
-    fn subject(self) -> Subject {
+    fn subject(self) -> KernelSubject {
         let facts = &self.kernel.facts;
-        Subject::new(
-            Occasion::Launch,
-            &facts.name,
-            facts.footprint(self.check.host),
-        )
+        let read = facts.footprint(self.check.host);
+        KernelSubject::new(Occasion::Launch, &facts.name, read)
     }
 
     /// Without a look at the source.
-    fn bare_subject(self) -> Subject {
+    fn bare_subject(self) -> KernelSubject {
         let name = &self.kernel.facts.name;
-        Subject::new(Occasion::Launch, name, Err(Unread::NoFrontEnd))
+        KernelSubject::new(Occasion::Launch, name, Err(Unread::NoFrontEnd))
     }
 
     /// A NULL of a handle's size may be a null buffer, and is too small to matter.

@@ -11,5 +11,5 @@ pub use ahead::{Needs, Reported};
 pub use build::{explain, failed_build};
 pub use launch::LaunchMemory;
 
-pub use crate::rules::launch::wording::{Occasion, Subject};
+pub use crate::rules::launch::wording::{KernelSubject, Occasion};
 pub use crate::state::capacity::{Capacity, PrivateStorage, Reservation};

@@ -7,7 +7,7 @@ mod unseen;
 
 pub use inquiries::{Inquiry, WORTH_A_LOOK};
 
-use crate::rules::process::gap::Scope;
+use crate::rules::process::gap::GapScope;
 use crate::rules::process::used_after_fork::ForkedChild;
 use crate::state::census;
 use crate::state::failures::Failures;
@@ -74,7 +74,7 @@ impl Model {
             child: ForkedChild::default(),
         });
         // A command or a wait that concerns an inherited object is a finding of its own.
-        child.admit(Scope::Objects, Handle::NULL);
+        child.admit(GapScope::Objects, Handle::NULL);
         child
     }
 

@@ -1,7 +1,7 @@
 //! What the model does not see, and which of its conclusions that puts in doubt.
 
 use super::Model;
-use crate::rules::process::gap::Scope;
+use crate::rules::process::gap::GapScope;
 use crate::state::objects::{Context, Object};
 use clwhy_api::Handle;
 use std::sync::Arc;
@@ -39,20 +39,20 @@ impl Model {
     }
 
     /// Something that is not followed takes place. `subject` is what it is called on, if anything.
-    pub fn admit(&self, scope: Scope, subject: Handle) {
+    pub fn admit(&self, scope: GapScope, subject: Handle) {
         let bits = match scope {
-            Scope::Nothing => return,
-            Scope::Objects => OBJECTS,
-            Scope::Memory | Scope::Command => OBJECTS | HOST_WRITES,
-            Scope::Writes => OBJECTS | HOST_WRITES | WRITES,
-            Scope::Everything => OBJECTS | HOST_WRITES | WRITES | WAITS,
+            GapScope::Nothing => return,
+            GapScope::Objects => OBJECTS,
+            GapScope::Memory | GapScope::Command => OBJECTS | HOST_WRITES,
+            GapScope::Writes => OBJECTS | HOST_WRITES | WRITES,
+            GapScope::Everything => OBJECTS | HOST_WRITES | WRITES | WAITS,
         };
         self.unseen.fetch_or(bits, Relaxed);
         self.streaks.end();
-        if scope != Scope::Objects {
+        if scope != GapScope::Objects {
             self.unseen_writes.fetch_add(1, Relaxed);
         }
-        if scope == Scope::Command {
+        if scope == GapScope::Command {
             self.suppose_wait(subject);
         }
     }

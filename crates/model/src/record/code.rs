@@ -65,11 +65,7 @@ pub fn new_build(check: &Check, device: Handle, translation: Translation) -> Arc
 /// What the link in progress makes.
 pub fn linked(check: &Check) -> Vec<DeviceCode> {
     let link = |device| {
-        let inputs = check
-            .operands
-            .objects
-            .iter()
-            .filter_map(Object::typed::<Program>);
+        let inputs = check.all::<Program>();
         let builds = inputs.map(|it| it.code_for(device).ok_or(NoSource::Unseen)?.builds);
         DeviceCode {
             device,

@@ -79,7 +79,7 @@ pub fn finalized(check: &Check, buffer: Ref<CommandBuffer>) {
     }
 }
 
-/// The same for all touches that may share bytes.
+/// The same for all accesses that may share bytes.
 fn storage(access: &MemoryAccess) -> u64 {
     match &access.target {
         Target::Memory(_) => access.memory().map_or(0, |it| it.root().0.handle().0),

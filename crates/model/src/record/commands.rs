@@ -121,7 +121,7 @@ fn command(check: &Check, event_out: Address, returned: Address) {
     }
 }
 
-/// What [`record`] comes to for a launch whose touches are known.
+/// What [`record`] comes to for a launch whose accesses are known.
 #[inline]
 pub fn repeated_launch(
     check: &Check,

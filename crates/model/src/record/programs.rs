@@ -49,11 +49,7 @@ pub fn failed_link(check: &Check, handle: Handle, cause: FindingId) {
 }
 
 fn link(check: &Check) -> Program {
-    let inputs = check
-        .operands
-        .objects
-        .iter()
-        .filter_map(Object::typed::<Program>);
+    let inputs = check.all::<Program>();
     let sourceless = &check.model.sourceless_programs;
     let program = Program::with_code(ProgramOrigin::Linked, code::linked(check), sourceless);
     let builds = inputs.flat_map(|input| input.builds()).collect();

@@ -2,7 +2,7 @@
 
 use crate::rules::events::unset_user_event;
 use crate::rules::order::unflushed_command::{self, UnflushedCommand};
-use crate::state::objects::{Event, Object, Queue, Ref};
+use crate::state::objects::{Event, Queue, Ref};
 use crate::state::order::VectorClock;
 use crate::{Check, Outcome, Site, Wait};
 use clwhy_api::CallId;
@@ -60,8 +60,7 @@ pub fn conclude(check: &Check, outcome: Outcome) {
 
 /// Notes what the events in a command's wait list hold back.
 pub fn note_wait_list(check: &Check, queue: &Queue, site: Site) {
-    let events = check.operands.waits.iter();
-    for event in events.filter_map(Object::typed::<Event>) {
+    for event in check.events() {
         if let Some(user_event) = &event.user_event {
             user_event.first_held.get_or_init(|| site);
         } else if (event.object.owner_as::<Queue>())

@@ -107,6 +107,10 @@ impl Diagnosis {
         self
     }
 
+    pub fn note_if(self, applies: bool, note: &str) -> Self {
+        self.notes(applies.then(|| note.into()))
+    }
+
     pub fn help(self, help: impl Into<String>) -> Self {
         let help = Some(help.into());
         Self { help, ..self }
@@ -138,6 +142,11 @@ impl Diagnosis {
         let message = message.into();
         self.related.push(RelatedCall { site, message });
         self
+    }
+
+    pub fn at_each(self, calls: impl IntoIterator<Item = (Site, impl Into<String>)>) -> Self {
+        let add = |diagnosis: Self, (site, message)| diagnosis.at(site, message);
+        calls.into_iter().fold(self, add)
     }
 
     pub fn aside(mut self, stack: StackId, message: impl Into<String>) -> Self {

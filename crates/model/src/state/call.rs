@@ -146,13 +146,14 @@ impl<'a> Invocation<'a> {
     #[inline]
     pub(crate) fn wait_list(&self) -> VectorClock {
         let mut waits = VectorClock::default();
-        let events = self
-            .operands
-            .waits
-            .iter()
-            .filter_map(Object::typed::<Event>);
-        events.for_each(|event| waits.merge(&event.clock));
+        self.events().for_each(|event| waits.merge(&event.clock));
         waits
+    }
+
+    /// Those of its wait list.
+    #[inline]
+    pub(crate) fn events(&self) -> impl Iterator<Item = Ref<'_, Event>> {
+        self.operands.waits.iter().filter_map(Object::typed)
     }
 
     /// All that must end before the call's command can start, or before its wait is over.

@@ -15,13 +15,10 @@ impl Polls {
     pub fn count(&self, site: Site, commands: u64) -> u64 {
         let run = u64::from(site.stack.0.wrapping_add((commands as u32) << 20));
         let latest = self.0.load(Relaxed);
-        let earlier = if latest >> 32 == run {
-            latest as u32
-        } else {
-            0
-        };
-        self.0
-            .store(run << 32 | u64::from(earlier.saturating_add(1)), Relaxed);
+        let is_same = latest >> 32 == run;
+        let earlier = if is_same { latest as u32 } else { 0 };
+        let count = u64::from(earlier.saturating_add(1));
+        self.0.store(run << 32 | count, Relaxed);
         earlier.into()
     }
 }

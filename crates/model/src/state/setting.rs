@@ -41,9 +41,9 @@ impl Setting {
 /// It fills a cache line, so that threads with a kernel each do not contend for one.
 #[derive(Default)]
 #[repr(align(64))]
-pub struct Slot([AtomicU64; 2]);
+pub struct SettingSlot([AtomicU64; 2]);
 
-impl Slot {
+impl SettingSlot {
     #[inline]
     pub fn store(&self, setting: Setting) {
         let (tag, payload) = match setting {

@@ -1,4 +1,4 @@
-//! What an accepted command touches.
+//! The memory accesses of a command.
 //!
 //! [`of`] is the one place that reads this out of a call's arguments. `record` hands the result, as
 //! an [`Enqueued`], to each module that keeps track of memory. Extents are relative to
@@ -124,18 +124,13 @@ impl Collector<'_> {
 }
 
 fn rect(check: &Check, origin: Address, region: Address, pitches: [u64; 2]) -> Option<Extent> {
-    let (origin, region) = (
-        check.memory().triple(origin)?,
-        check.memory().triple(region)?,
-    );
-    Some(Extent::Rect(Rect::new(origin, region, pitches)))
+    let [origin, region] = [origin, region].map(|it| check.memory().triple(it));
+    Some(Extent::Rect(Rect::new(origin?, region?, pitches)))
 }
 
 fn pixels(check: &Check, origin: Address, region: Address) -> Option<Extent> {
-    let (origin, region) = (
-        check.memory().triple(origin)?,
-        check.memory().triple(region)?,
-    );
+    let memory = check.memory();
+    let (origin, region) = (memory.triple(origin)?, memory.triple(region)?);
     Some(Extent::Pixels { origin, region })
 }
 
@@ -152,16 +147,12 @@ fn laid_out(check: &Check, image: Handle, region: Address, pitches: [u64; 2]) ->
 }
 
 fn packed(check: &Check, image: Handle, region: Address, offset: u64) -> Option<Extent> {
-    bytes(
-        offset,
-        laid_out(check, image, region, [0; 2])?
-            .end()
-            .try_into()
-            .ok()?,
-    )
+    let end = laid_out(check, image, region, [0; 2])?.end();
+    bytes(offset, end.try_into().ok()?)
 }
 
 pub fn of(check: &Check, kernel: Option<Ref<Kernel>>, accesses: &mut Accesses) {
+    use AccessKind::*;
     use Call::*;
     let mut all = Collector { check, accesses };
     if let Some(kernel) = kernel {
@@ -194,72 +185,46 @@ pub fn of(check: &Check, kernel: Option<Ref<Kernel>>, accesses: &mut Accesses) {
             (it.dst_buffer, bytes(it.dst_offset, it.size)),
         ),
         clEnqueueCopyBufferRect(it) => {
-            let from = rect(
-                check,
-                it.src_origin,
-                it.region,
-                [it.src_row_pitch, it.src_slice_pitch],
-            );
-            let to = rect(
-                check,
-                it.dst_origin,
-                it.region,
-                [it.dst_row_pitch, it.dst_slice_pitch],
-            );
+            let pitches = [it.src_row_pitch, it.src_slice_pitch];
+            let from = rect(check, it.src_origin, it.region, pitches);
+            let pitches = [it.dst_row_pitch, it.dst_slice_pitch];
+            let to = rect(check, it.dst_origin, it.region, pitches);
             all.copy((it.src_buffer, from), (it.dst_buffer, to));
         }
         clEnqueueCopyImage(it) => all.copy(
             (it.src_image, pixels(check, it.src_origin, it.region)),
             (it.dst_image, pixels(check, it.dst_origin, it.region)),
         ),
-        clEnqueueCopyImageToBuffer(it) => all.copy(
-            (it.src_image, pixels(check, it.src_origin, it.region)),
-            (
-                it.dst_buffer,
-                packed(check, it.src_image, it.region, it.dst_offset),
-            ),
-        ),
-        clEnqueueCopyBufferToImage(it) => all.copy(
-            (
-                it.src_buffer,
-                packed(check, it.dst_image, it.region, it.src_offset),
-            ),
-            (it.dst_image, pixels(check, it.dst_origin, it.region)),
-        ),
-        clEnqueueFillBuffer(it) => {
-            all.memory(it.buffer, bytes(it.offset, it.size), AccessKind::Write)
+        clEnqueueCopyImageToBuffer(it) => {
+            let from = pixels(check, it.src_origin, it.region);
+            let to = packed(check, it.src_image, it.region, it.dst_offset);
+            all.copy((it.src_image, from), (it.dst_buffer, to));
         }
-        clEnqueueFillImage(it) => all.memory(
-            it.image,
-            pixels(check, it.origin, it.region),
-            AccessKind::Write,
-        ),
-        clEnqueueMapBuffer(it) => all.memory(
-            it.buffer,
-            bytes(it.offset, it.size),
-            AccessKind::Map(it.map_flags),
-        ),
+        clEnqueueCopyBufferToImage(it) => {
+            let from = packed(check, it.dst_image, it.region, it.src_offset);
+            let to = pixels(check, it.dst_origin, it.region);
+            all.copy((it.src_buffer, from), (it.dst_image, to));
+        }
+        clEnqueueFillBuffer(it) => all.memory(it.buffer, bytes(it.offset, it.size), Write),
+        clEnqueueFillImage(it) => all.memory(it.image, pixels(check, it.origin, it.region), Write),
+        clEnqueueMapBuffer(it) => {
+            all.memory(it.buffer, bytes(it.offset, it.size), Map(it.map_flags))
+        }
         clEnqueueMapImage(it) => {
             let extent = pixels(check, it.origin, it.region);
-            all.memory(it.image, extent, AccessKind::Map(it.map_flags));
+            all.memory(it.image, extent, Map(it.map_flags));
         }
-        clEnqueueUnmapMemObject(it) => all.memory(
-            it.memobj,
-            Some(Extent::Any),
-            AccessKind::Unmap(it.mapped_ptr),
-        ),
+        clEnqueueUnmapMemObject(it) => {
+            all.memory(it.memobj, Some(Extent::Any), Unmap(it.mapped_ptr))
+        }
         clEnqueueSVMMemcpy(it) => {
-            all.pointer(it.src_ptr, bytes(0, it.size), AccessKind::Read);
-            all.pointer(it.dst_ptr, bytes(0, it.size), AccessKind::Write);
+            all.pointer(it.src_ptr, bytes(0, it.size), Read);
+            all.pointer(it.dst_ptr, bytes(0, it.size), Write);
         }
-        clEnqueueSVMMemFill(it) => all.pointer(it.svm_ptr, bytes(0, it.size), AccessKind::Write),
-        clEnqueueSVMMap(it) => {
-            all.pointer(it.svm_ptr, bytes(0, it.size), AccessKind::Map(it.flags))
-        }
-        clEnqueueSVMUnmap(it) => {
-            all.pointer(it.svm_ptr, Some(Extent::Any), AccessKind::Unmap(it.svm_ptr))
-        }
-        clEnqueueMemsetINTEL(it) => all.pointer(it.dst_ptr, bytes(0, it.size), AccessKind::Write),
+        clEnqueueSVMMemFill(it) => all.pointer(it.svm_ptr, bytes(0, it.size), Write),
+        clEnqueueSVMMap(it) => all.pointer(it.svm_ptr, bytes(0, it.size), Map(it.flags)),
+        clEnqueueSVMUnmap(it) => all.pointer(it.svm_ptr, Some(Extent::Any), Unmap(it.svm_ptr)),
+        clEnqueueMemsetINTEL(it) => all.pointer(it.dst_ptr, bytes(0, it.size), Write),
         clEnqueueCommandBufferKHR(it) => {
             if let Some(buffer) = check.get::<CommandBuffer>(it.command_buffer) {
                 all.accesses
@@ -269,7 +234,7 @@ pub fn of(check: &Check, kernel: Option<Ref<Kernel>>, accesses: &mut Accesses) {
         clEnqueueMigrateMemObjects(_) => {}
         _ => {
             for object in &check.operands.objects {
-                all.memory(object.handle, Some(Extent::Any), AccessKind::Unknown);
+                all.memory(object.handle, Some(Extent::Any), Unknown);
             }
         }
     }

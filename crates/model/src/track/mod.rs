@@ -1,4 +1,4 @@
-//! What spans calls. Each subject brings its state up to date with a command, and raises what it finds.
+//! What spans calls. Each subject brings its state up to date with a command, and asks its rules.
 
 pub mod accesses;
 pub mod contents;

@@ -8,7 +8,7 @@ use crate::os;
 use crate::runtime::{Process, report_accepted, routes};
 use clwhy_api::{CallId, Handle};
 use clwhy_model::Site;
-use clwhy_model::rules::process::gap::{Gap, Scope};
+use clwhy_model::rules::process::gap::{Gap, GapScope};
 use clwhy_model::rules::process::incomplete_check::IncompleteCheck;
 
 use std::sync::OnceLock;
@@ -19,7 +19,7 @@ const MOST_FUNCTIONS: usize = 512;
 struct Unfollowed {
     name: String,
     address: usize,
-    scope: Scope,
+    scope: GapScope,
     /// The latest process to have told of a call, since a forked child must do so again.
     told_by: AtomicUsize,
 }
@@ -31,7 +31,7 @@ static USED: AtomicUsize = AtomicUsize::new(0);
 
 /// What the program is to get in place of this function's address.
 pub fn stand_in(name: &str, address: usize) -> usize {
-    let Some(scope) = Scope::of_function(name).filter(|_| !os::is_ours(address)) else {
+    let Some(scope) = GapScope::of_function(name).filter(|_| !os::is_ours(address)) else {
         return address;
     };
     let is_it = |it: &OnceLock<Unfollowed>| it.get().is_some_and(|it| it.address == address);

@@ -6,7 +6,7 @@ use crate::run::{CallSite, End, SweptRun};
 use clwhy_api::{CallId, Effect};
 use clwhy_model::rules::sweep::Failing;
 use clwhy_model::rules::sweep::oom_crashed::OomCrashed;
-use clwhy_model::rules::sweep::oom_ignored::{self, Aftermath, OomIgnored, Sign};
+use clwhy_model::rules::sweep::oom_ignored::{self, Aftermath, IgnoredSign, OomIgnored};
 use clwhy_model::rules::sweep::oom_leaked::{self, OomLeaked};
 use clwhy_report::{Follower, Outcome};
 
@@ -82,10 +82,10 @@ pub fn may_have_substituted(
     rerun: &Rerun,
 ) -> bool {
     match verdict {
-        Verdict::Ignored(it) if matches!(it.sign, Sign::SameCalls { .. }) => {
+        Verdict::Ignored(it) if matches!(it.sign, IgnoredSign::SameCalls { .. }) => {
             call == CallId::clEnqueueReadBuffer && baseline.has_same_figures(&rerun.stdout)
         }
-        Verdict::Ignored(it) if matches!(it.sign, Sign::OtherOutput { .. }) => {
+        Verdict::Ignored(it) if matches!(it.sign, IgnoredSign::OtherOutput { .. }) => {
             call.spec().effect == Effect::Answers
         }
         _ => false,

@@ -95,33 +95,22 @@ impl ContentsReport {
     /// Adds where the memory was created and used, and how to fill it. `element` is the size of
     /// what a write has likely counted instead of bytes.
     pub fn explain(&self, diagnosis: Diagnosis, element: Option<u64>) -> Diagnosis {
-        let size = self
-            .image
-            .as_ref()
-            .map_or(bytes(self.size), |it| format!("{} pixels", shape(it)));
+        let pixels = (self.image.as_ref()).map(|it| format!("{} pixels", shape(it)));
+        let (noun, size) = (&self.noun, pixels.unwrap_or(bytes(self.size)));
+        let svm = "the host can write this kind of memory only through a command or inside a map";
+        let created = format!("{noun} created here, with {size} and no contents");
         let mut diagnosis = diagnosis
             .note(self.state())
-            .notes(self.is_svm.then(|| {
-                "the host can write this kind of memory only through a command or inside a map"
-                    .into()
-            }))
-            .at(
-                self.born,
-                format!("{} created here, with {size} and no contents", self.noun),
-            );
-        if let Some(site) = self.last_write {
-            diagnosis = diagnosis.at(site, "last written here");
-        }
+            .note_if(self.is_svm, svm)
+            .at(self.born, created)
+            .at_each(self.last_write.map(|it| (it, "last written here")));
         for ReportedUse { site, argument } in &self.kernel_uses {
-            let action = if argument.reads() == Some(true) {
-                "only reads it"
-            } else {
-                "does not use it"
+            let action = match argument.reads() {
+                Some(true) => "only reads it",
+                _ => "does not use it",
             };
-            diagnosis = diagnosis.at(
-                *site,
-                format!("launched here as {}, which {action}", argument.argument),
-            );
+            let remark = format!("launched here as {}, which {action}", argument.argument);
+            diagnosis = diagnosis.at(*site, remark);
         }
         if self.is_blank() && self.kernel_uses.is_empty() && !self.is_svm {
             diagnosis = diagnosis.in_python("new memory is not zeroed: create it with COPY_HOST_PTR and hostbuf, or copy to it first; the order is enqueue_copy(queue, destination, source)");

@@ -125,15 +125,9 @@ impl UnwrittenInput {
 impl Rule for UnwrittenInput {
     fn describe(&self) -> Diagnosis {
         let argument = &self.argument.argument;
-        let what = if self.report.image.is_some() {
-            "pixels"
-        } else {
-            "bytes"
-        };
-        let mut diagnosis = Diagnosis::new(format!(
-            "reads {what} that nothing has written, through {argument}"
-        ))
-        .label("the kernel reads uninitialized memory");
+        let what = self.report.image.as_ref().map_or("bytes", |_| "pixels");
+        let message = format!("reads {what} that nothing has written, through {argument}");
+        let mut diagnosis = Diagnosis::new(message).label("the kernel reads uninitialized memory");
         let Some(input) = self.witness() else {
             return self.report.explain(diagnosis, None);
         };
@@ -164,7 +158,7 @@ impl Rule for UnwrittenInput {
             "this is harmless if that work-item only pads the launch, and its result is ignored";
         self.report
             .explain(diagnosis, self.element_size(input))
-            .notes(self.may_be_padding(input).then(|| excuse.into()))
+            .note_if(self.may_be_padding(input), excuse)
     }
 
     fn class(&self) -> FaultClass {

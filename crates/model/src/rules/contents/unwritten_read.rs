@@ -32,7 +32,7 @@ pub struct UnwrittenRead {
     report: ContentsReport,
     part: ReadPart,
     maps: bool,
-    lack: Lack,
+    case: ReadCase,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -47,7 +47,7 @@ enum ReadPart {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Hash, Serialize, Deserialize)]
-enum Lack {
+enum ReadCase {
     Unwritten,
     /// Unwritten, but likely moved only for the sake of moving it.
     Exercise,
@@ -91,15 +91,17 @@ pub fn check(
     drop(history);
 
     let is_idle = || (call.context()).is_some_and(|it| !it.contents.has_launched.load(Relaxed));
-    let lack = match is_partial {
-        true if counts_elements && to_host => Lack::ShortWrite,
-        true if lacks_much && kernels.is_none() && to_host && !call.is_timed() => Lack::Gap,
-        true if runs.exact && kernels.is_none() => Lack::Partial,
+    let case = match is_partial {
+        true if counts_elements && to_host => ReadCase::ShortWrite,
+        true if lacks_much && kernels.is_none() && to_host && !call.is_timed() => ReadCase::Gap,
+        true if runs.exact && kernels.is_none() => ReadCase::Partial,
         true => return None,
         // Programs read one byte to wait for a queue, or to have the memory committed.
-        false if is_untouched && is_bytes && size == 1 => Lack::Exercise,
-        false if is_untouched && (size >= BULK && is_idle() || call.is_timed()) => Lack::Exercise,
-        false => Lack::Unwritten,
+        false if is_untouched && is_bytes && size == 1 => ReadCase::Exercise,
+        false if is_untouched && (size >= BULK && is_idle() || call.is_timed()) => {
+            ReadCase::Exercise
+        }
+        false => ReadCase::Unwritten,
     };
     let fault = move || {
         let bytes = || hull.start - window.range.start..hull.end - window.range.start;
@@ -112,10 +114,10 @@ pub fn check(
             report: ContentsReport::new(window, &hull),
             part,
             maps,
-            lack,
+            case,
         }
     };
-    Some(((PAGE.name, lack, kernels), fault))
+    Some(((PAGE.name, case, kernels), fault))
 }
 
 impl Rule for UnwrittenRead {
@@ -128,47 +130,35 @@ impl Rule for UnwrittenRead {
             }
         };
         let verb = if self.maps { "maps" } else { "reads" };
-        let (which, label) = match self.lack {
-            Lack::Unwritten | Lack::Exercise => {
-                ("which nothing has written", "reads uninitialized memory")
-            }
-            _ => (
-                "of which only a part has been written",
-                "reads some uninitialized memory",
-            ),
+        let (which, label) = match self.case {
+            ReadCase::Unwritten | ReadCase::Exercise => ("which nothing has written", "reads"),
+            _ => ("of which only a part has been written", "reads some"),
         };
-        let excuse = match self.lack {
-            Lack::Exercise => {
-                Some("this is harmless if the transfer is only timed, or only waited for")
-            }
-            Lack::Partial => {
-                Some("this is harmless if the rest is padding that the program ignores")
-            }
-            _ => None,
+        let timed = "this is harmless if the transfer is only timed, or only waited for";
+        let padding = "this is harmless if the rest is padding that the program ignores";
+        let noun = match self.report.is_svm {
+            true => "an SVM block".into(),
+            false => a(&self.report.noun),
         };
+        let diagnosis = Diagnosis::new(format!("{verb} {part} of {noun}, {which}"))
+            .label(format!("{label} uninitialized memory"));
         let element = element_size(&self.report.written, self.report.size)
-            .filter(|_| self.report.image.is_none());
-        let noun = if self.report.is_svm {
-            "an SVM block".into()
-        } else {
-            a(&self.report.noun)
-        };
-        let diagnosis = Diagnosis::new(format!("{verb} {part} of {noun}, {which}")).label(label);
-        let element = element.filter(|_| self.lack == Lack::ShortWrite);
+            .filter(|_| self.report.image.is_none() && self.case == ReadCase::ShortWrite);
         self.report
             .explain(diagnosis, element)
-            .notes(excuse.map(String::from))
+            .note_if(self.case == ReadCase::Exercise, timed)
+            .note_if(self.case == ReadCase::Partial, padding)
     }
 
     fn class(&self) -> FaultClass {
-        match self.lack {
-            Lack::Unwritten | Lack::ShortWrite | Lack::Gap => FaultClass::Likely,
-            Lack::Exercise | Lack::Partial => FaultClass::Harmless,
+        match self.case {
+            ReadCase::Unwritten | ReadCase::ShortWrite | ReadCase::Gap => FaultClass::Likely,
+            ReadCase::Exercise | ReadCase::Partial => FaultClass::Harmless,
         }
     }
 
     fn key(&self) -> u64 {
-        self.lack as u64
+        self.case as u64
     }
 
     fn uses(&mut self) -> Vec<&mut ArgumentUse> {
@@ -177,5 +167,42 @@ impl Rule for UnwrittenRead {
 
     fn verdict(&self) -> Option<FaultClass> {
         self.report.no_kernel_writes().then(|| self.class())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::geometry::Span;
+    use crate::state::contents::Contents;
+    use crate::state::objects::{ContentsRef, Target};
+    use clwhy_api::Address;
+
+    #[test]
+    fn what_is_missing_tells_a_short_write_from_padding() {
+        let case = |written: u64| {
+            let contents = Contents::new(400, 0);
+            contents.write(&Runs::one(0..written).ranges, Site::ANY);
+            let window = ContentsWindow {
+                memory: None,
+                born: Site::ANY,
+                contents: ContentsRef::OfObject(&contents),
+                range: 0..400,
+            };
+            let access = MemoryAccess {
+                target: Target::Host(Address(0)),
+                extent: Extent::Bytes(Span::new(0, 400)),
+                kind: AccessKind::Read,
+                argument: None,
+            };
+            let (words, runs) = (Default::default(), Runs::one(0..400));
+            let call = Invocation::new(Site::ANY.call, &words);
+            check(&call, &access, &window, &runs, true).map(|(_, fault)| fault().case)
+        };
+        use ReadCase::*;
+        assert_eq!(
+            [0, 100, 200, 396].map(case),
+            [Unwritten, ShortWrite, Gap, Partial].map(Some)
+        );
     }
 }

@@ -87,7 +87,7 @@ impl Rule for UnsetUserEvent {
         let blocked = "every thread of the process is blocked, with no time limit";
         let diagnosis = (self.wait.user_events.iter())
             .fold(diagnosis, |diagnosis, event| event.point_to(diagnosis))
-            .notes((self.proof == HangProof::AllThreadsBlocked).then(|| blocked.into()))
+            .note_if(self.proof == HangProof::AllThreadsBlocked, blocked)
             .help("call clSetUserEventStatus before the wait, or from another thread");
         with_launches(diagnosis, &self.wait)
     }

@@ -113,18 +113,17 @@ impl Rule for HostMemoryFreed {
         match self {
             Self::Transfer { size, fills, loss } => {
                 let (way, risk) = match fills {
-                    true => (
-                        "into",
-                        "the driver may write there after the memory has gone",
-                    ),
-                    false => ("from", "the driver may read it after the memory has gone"),
+                    true => ("into", "write there"),
+                    false => ("from", "read it"),
                 };
                 let diagnosis = Diagnosis::new(format!(
                     "transfers {} {way} host memory that {} before anything waits for the transfer",
                     bytes(*size),
                     verb(*loss)
                 ))
-                .label(format!("non-blocking: {risk}"))
+                .label(format!(
+                    "non-blocking: the driver may {risk} after the memory has gone"
+                ))
                 .help(format!(
                     "make the call blocking (CL_TRUE), or keep the memory until after {WAITS}"
                 ));

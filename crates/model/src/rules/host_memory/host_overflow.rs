@@ -170,29 +170,20 @@ impl Home {
     }
 
     fn place(&self) -> String {
-        match *self {
-            Self::Static {
-                ref name,
-                size,
-                offset: 0,
-            } => format!("the variable `{name}` of {}", bytes(size)),
+        let (what, size, offset) = match *self {
             Self::Static {
                 ref name,
                 size,
                 offset,
-            } => format!(
-                "offset {offset} of the variable `{name}` of {}",
-                bytes(size)
-            ),
-            Self::Heap {
-                size, offset: 0, ..
-            } => format!("a heap block of {}", bytes(size)),
-            Self::Heap { size, offset, .. } => {
-                format!("offset {offset} of a heap block of {}", bytes(size))
-            }
+            } => (format!("the variable `{name}`"), size, offset),
+            Self::Heap { size, offset, .. } => ("a heap block".into(), size, offset),
             Self::Stack { room } => {
-                format!("a variable on the stack that holds at most {}", bytes(room))
+                return format!("a variable on the stack that holds at most {}", bytes(room));
             }
+        };
+        match offset {
+            0 => format!("{what} of {}", bytes(size)),
+            _ => format!("offset {offset} of {what} of {}", bytes(size)),
         }
     }
 
@@ -211,10 +202,8 @@ impl HostOverflow {
         let Home::Heap { size, offset, .. } = self.home else {
             return "enlarge the array or pass a smaller size; if the variable is a pointer, pass it without `&`, and of a std::vector pass `.data()`".into();
         };
-        match needed
-            .checked_div(size)
-            .filter(|_| needed.is_multiple_of(size))
-        {
+        let factor = needed.checked_div(size);
+        match factor.filter(|_| needed.is_multiple_of(size)) {
             _ if strided => format!(
                 "allocate {} bytes, or check the origin and the pitches of the host side",
                 u128::from(needed) + u128::from(offset)
@@ -241,10 +230,9 @@ impl Rule for HostOverflow {
                 writes,
                 strided,
             } => {
-                let (verb, way) = if writes {
-                    ("writes", "into")
-                } else {
-                    ("takes", "from")
+                let (verb, way) = match writes {
+                    true => ("writes", "into"),
+                    false => ("takes", "from"),
                 };
                 let span = if strided { "a span of " } else { "" };
                 Diagnosis::new(format!("{verb} {span}{} {way} {place}", bytes(needed)))
@@ -252,10 +240,9 @@ impl Rule for HostOverflow {
                     .help(self.advice(needed, strided))
             }
             Reach::Text { takes_length } => {
-                let other_way = if takes_length {
-                    ", or pass its length in lengths"
-                } else {
-                    ""
+                let other_way = match takes_length {
+                    true => ", or pass its length in lengths",
+                    false => "",
                 };
                 Diagnosis::new(format!(
                     "is given text that is not terminated within {place}"
@@ -274,14 +261,12 @@ impl Rule for HostOverflow {
                     .help(format!("the length, {entries}, counts entries of {} bytes each: allocate {needed} bytes, or pass a smaller length", Reach::ENTRY))
             }
         };
+        let remark = |size| format!("allocated here, with {}", counted(size, "byte"));
         match self.home {
             Home::Heap {
                 allocated, size, ..
-            } => diagnosis.aside(
-                allocated,
-                format!("allocated here, with {}", counted(size, "byte")),
-            ),
-            Home::Stack { .. } | Home::Static { .. } => diagnosis,
+            } => diagnosis.aside(allocated, remark(size)),
+            _ => diagnosis,
         }
     }
 
@@ -290,5 +275,53 @@ impl Rule for HostOverflow {
             Reach::List { .. } => FaultClass::Likely,
             _ => FaultClass::Wrong,
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::host::{Frame, Watchpoint};
+
+    /// A heap block of 100 bytes at address 1000, and nothing else.
+    struct OneBlock;
+
+    impl AddressSpace for OneBlock {
+        fn heap_block(&self, at: Address) -> Option<HeapBlock> {
+            let (start, size) = (Address(1000), 100);
+            (1000..1100)
+                .contains(&at.0)
+                .then_some(HeapBlock { start, size })
+        }
+        fn allocation(&self, _: HeapBlock) -> Option<StackId> {
+            Some(StackId(0))
+        }
+        fn variable(&self, _: Address) -> Option<Variable> {
+            None
+        }
+        fn frame_holding(&self, _: Address) -> Option<Frame> {
+            None
+        }
+        fn watch(&self, _: Address, _: u64) -> bool {
+            false
+        }
+        fn watchpoint(&self, _: Address, _: u64, _: bool) -> Option<Box<dyn Watchpoint>> {
+            None
+        }
+    }
+
+    #[test]
+    fn a_transfer_may_reach_the_end_of_its_block_and_no_further() {
+        let write = |size| {
+            check(
+                &OneBlock,
+                "ptr",
+                Region::bytes(Address(1040), size).unwrap(),
+                true,
+            )
+        };
+        assert!(write(60).is_ok());
+        let message = write(61).unwrap_err().describe().message;
+        assert!(message.contains("offset 40 of a heap block of 100 bytes"));
     }
 }

@@ -125,3 +125,25 @@ impl Rule for SvmFreed {
         FaultClass::Wrong
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::state::order::Timeline;
+
+    #[test]
+    fn an_enqueued_free_is_safe_only_behind_the_blocks_users() {
+        let [first, second] = [true; 2].map(Timeline::new);
+        let block = SvmBlock {
+            start: Address(64),
+            size: 64,
+            flags: 0,
+            born: Site::ANY,
+        };
+        let mut users = PendingCommands::default();
+        users.add(&first.any_command(), None);
+        assert!(check_free(block, &users, Some(&first.any_command())).is_ok());
+        assert!(check_free(block, &users, Some(&second.any_command())).is_err());
+        assert!(check_free(block, &users, None).is_err());
+    }
+}

@@ -1,4 +1,4 @@
-use super::wording::{Occasion, Subject, largest};
+use super::wording::{KernelSubject, Occasion, largest};
 use crate::argument::Argument;
 use crate::rules::prelude::*;
 use crate::state::objects::{Memory, Ref};
@@ -16,7 +16,7 @@ page! {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct ConstantMemory {
-    subject: Subject,
+    subject: KernelSubject,
     excess: ConstantExcess,
     limit: u64,
 }
@@ -32,7 +32,7 @@ enum ConstantExcess {
     Arguments(u64),
 }
 
-fn fault(subject: Subject, excess: ConstantExcess, limit: u64) -> Result<(), ConstantMemory> {
+fn fault(subject: KernelSubject, excess: ConstantExcess, limit: u64) -> Result<(), ConstantMemory> {
     Err(ConstantMemory {
         subject,
         excess,
@@ -40,7 +40,7 @@ fn fault(subject: Subject, excess: ConstantExcess, limit: u64) -> Result<(), Con
     })
 }
 
-pub fn check_tables(subject: &Subject, limit: u64) -> Result<(), ConstantMemory> {
+pub fn check_tables(subject: &KernelSubject, limit: u64) -> Result<(), ConstantMemory> {
     if total(&subject.footprint.constant) <= limit {
         return Ok(());
     }
@@ -52,7 +52,7 @@ pub fn check_shared_tables(kernels: &[Footprint], limit: u64) -> Result<(), Cons
     let Some(most) = kernels.iter().max_by_key(|it| total(&it.constant)) else {
         return Ok(());
     };
-    let mut subject = Subject::new(Occasion::FailedBuild, &most.kernel, Ok(most.clone()));
+    let mut subject = KernelSubject::new(Occasion::FailedBuild, &most.kernel, Ok(most.clone()));
     let all = &mut subject.footprint.constant;
     for table in kernels.iter().flat_map(|it| &it.constant) {
         if !all.contains(table) {
@@ -68,7 +68,7 @@ pub fn check_shared_tables(kernels: &[Footprint], limit: u64) -> Result<(), Cons
 pub fn check_count(
     count: u64,
     limit: u64,
-    subject: impl FnOnce() -> Subject,
+    subject: impl FnOnce() -> KernelSubject,
 ) -> Result<(), ConstantMemory> {
     if count <= limit {
         return Ok(());
@@ -80,7 +80,7 @@ pub fn check_buffer(
     argument: &Argument,
     buffer: Ref<Memory>,
     limit: u64,
-    subject: impl FnOnce() -> Subject,
+    subject: impl FnOnce() -> KernelSubject,
 ) -> Result<(), ConstantMemory> {
     if buffer.buffer_size() <= Some(limit) {
         return Ok(());

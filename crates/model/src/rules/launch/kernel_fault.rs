@@ -64,12 +64,8 @@ pub fn check(call: &Invocation, status: Status, now: Duration) -> Result<(), Ker
 }
 
 pub fn with_launches(launches: &[(String, Site)], diagnosis: Diagnosis) -> Diagnosis {
-    launches.iter().fold(diagnosis, |diagnosis, (name, site)| {
-        diagnosis.at(
-            *site,
-            format!("`{name}` was launched here, and not seen to end"),
-        )
-    })
+    let remark = |name| format!("`{name}` was launched here, and not seen to end");
+    diagnosis.at_each(launches.iter().map(|(name, site)| (*site, remark(name))))
 }
 
 impl KernelFault {

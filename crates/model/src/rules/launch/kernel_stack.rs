@@ -1,4 +1,4 @@
-use super::wording::{Occasion, Subject, largest};
+use super::wording::{KernelSubject, Occasion, largest};
 use crate::rules::prelude::*;
 use clwhy_launch::footprint::{Footprint, total};
 
@@ -13,7 +13,7 @@ page! {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct KernelStack {
-    subject: Subject,
+    subject: KernelSubject,
     /// One of these defines the kernel.
     pub builds: Vec<u64>,
     /// The work-items of a group, or the most that the driver may choose.
@@ -35,7 +35,7 @@ pub fn largest_group(stack: u64, private: u64) -> u64 {
 }
 
 /// Of a kernel whose source has been read, in a group of so many work-items.
-pub fn check(subject: &Subject, group: u64, stack: u64) -> Result<(), KernelStack> {
+pub fn check(subject: &KernelSubject, group: u64, stack: u64) -> Result<(), KernelStack> {
     KernelStack::unconfirmed(subject.clone(), Vec::new(), group, false, stack).confirm()
 }
 
@@ -48,7 +48,7 @@ pub fn check_after_crash(
     let Some(footprint) = kernels.find(|it| it.kernel == *name) else {
         return Ok(());
     };
-    let subject = Subject::new(Occasion::Launch, name, Ok(footprint));
+    let subject = KernelSubject::new(Occasion::Launch, name, Ok(footprint));
     KernelStack {
         subject,
         ..launch.clone()
@@ -59,7 +59,7 @@ pub fn check_after_crash(
 impl KernelStack {
     /// A launch, for [`check_after_crash`].
     pub(crate) fn unconfirmed(
-        subject: Subject,
+        subject: KernelSubject,
         builds: Vec<u64>,
         group: u64,
         driver_chooses: bool,
@@ -88,38 +88,27 @@ impl Rule for KernelStack {
     fn describe(&self) -> Diagnosis {
         let (variables, private) = (&self.subject.footprint.private, self.private());
         let needed = private.saturating_mul(self.group);
+        let items = counted(self.group, "work-item");
         let group = match self.driver_chooses {
-            true => format!(
-                "the driver chooses a group of up to {}",
-                counted(self.group, "work-item")
-            ),
-            false => format!("a group has {}", counted(self.group, "work-item")),
+            true => format!("the driver chooses a group of up to {items}"),
+            false => format!("a group has {items}"),
         };
         let smaller = match largest_group(self.stack, private) {
             0 => String::new(),
             most => format!("use groups of at most {}, or ", counted(most, "work-item")),
         };
-        let diagnosis = (self.subject)
-            .which(&format!(
-                "likely overflows the stack with {} of private memory for each work-item",
-                bytes(private)
-            ))
+        let (each, stack, all) = (bytes(private), bytes(self.stack), bytes(needed));
+        let (array, kib) = (largest(variables), (needed >> 10).saturating_add(8192));
+        let does =
+            format!("likely overflows the stack with {each} of private memory for each work-item");
+        let help =
+            format!("{smaller}move {array} to a global buffer, or run with `ulimit -s {kib}`");
+        let diagnosis = (self.subject.which(&does))
             .cause(Cause::Exhausted)
-            .label(format!(
-                "the driver's threads have a stack of {}",
-                bytes(self.stack)
-            ))
-            .help(format!(
-                "{smaller}move {} to a global buffer, or run with `ulimit -s {}`",
-                largest(variables),
-                (needed >> 10).saturating_add(8192)
-            ));
-        self.subject
-            .show(diagnosis, variables, private)
-            .note(format!(
-                "{group}, and one thread runs it: {}",
-                bytes(needed)
-            ))
+            .label(format!("the driver's threads have a stack of {stack}"))
+            .help(help);
+        let diagnosis = self.subject.show(diagnosis, variables, private);
+        diagnosis.note(format!("{group}, and one thread runs it: {all}"))
     }
 
     fn class(&self) -> FaultClass {

@@ -1,4 +1,4 @@
-use super::wording::{Occasion, Subject};
+use super::wording::{KernelSubject, Occasion};
 use crate::rules::prelude::*;
 use crate::state::capacity::ROUNDING;
 use clwhy_launch::footprint;
@@ -17,7 +17,7 @@ page! {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct LocalMemory {
-    subject: Subject,
+    subject: KernelSubject,
     /// The bytes of the kernel's own arrays.
     own: u64,
     /// Index and size.
@@ -27,7 +27,7 @@ pub struct LocalMemory {
 
 /// `own` is the bytes of the kernel's own arrays.
 pub fn check(
-    subject: &Subject,
+    subject: &KernelSubject,
     own: u64,
     arguments: Vec<(u32, u64)>,
     available: u64,
@@ -51,7 +51,7 @@ pub enum LaunchStage {
 
 /// Weighs the driver's figure for the kernel's own arrays, `reported`, against the source's.
 pub fn check_launch(
-    subject: &Subject,
+    subject: &KernelSubject,
     reported: u64,
     arguments: Vec<(u32, u64)>,
     available: u64,
@@ -109,22 +109,16 @@ impl LocalMemory {
         let name = parameters
             .find(|it| it.0 == index)
             .map(|it| format!(" (`{}`)", it.1));
-        format!(
-            "argument {index}{} is given {}",
-            name.unwrap_or_default(),
-            bytes(size)
-        )
+        let name = name.unwrap_or_default();
+        format!("argument {index}{name} is given {}", bytes(size))
     }
 }
 
 impl Rule for LocalMemory {
     fn describe(&self) -> Diagnosis {
         let (arrays, total) = (&self.subject.footprint.local, self.total());
-        let help = match self
-            .available
-            .checked_sub(self.own)
-            .filter(|_| !self.arguments.is_empty())
-        {
+        let left = self.available.checked_sub(self.own);
+        let help = match left.filter(|_| !self.arguments.is_empty()) {
             Some(left) => format!(
                 "give the local arguments at most {} together: size them for one work-group, not for the whole launch, or use smaller groups",
                 bytes(left)
@@ -136,21 +130,14 @@ impl Rule for LocalMemory {
         };
         let own = (self.own > 0 && arrays.len() != 1)
             .then(|| format!("its own arrays take {}", bytes(self.own)));
-        let added = self
-            .own
-            .checked_sub(clwhy_launch::footprint::total(arrays))
-            .filter(|it| (1..=ROUNDING).contains(it));
+        let added = self.own.checked_sub(footprint::total(arrays));
+        let added = added.filter(|it| (1..=ROUNDING).contains(it));
         let added = added.map(|it| format!("the driver adds {} of its own", bytes(it)));
-        let diagnosis = (self.subject)
-            .which(&format!(
-                "needs {} of local memory for each work-group",
-                bytes(total)
-            ))
+        let (total, available) = (bytes(total), bytes(self.available));
+        let does = format!("needs {total} of local memory for each work-group");
+        let diagnosis = (self.subject.which(&does))
             .cause(Cause::Exhausted)
-            .label(format!(
-                "CL_DEVICE_LOCAL_MEM_SIZE is {}",
-                bytes(self.available)
-            ))
+            .label(format!("CL_DEVICE_LOCAL_MEM_SIZE is {available}"))
             .notes(self.arguments.iter().map(|it| self.argument(*it)))
             .notes(own)
             .notes(added)
@@ -176,7 +163,7 @@ mod tests {
 
     #[test]
     fn the_bytes_that_a_driver_adds_count_only_once_it_has_refused() {
-        let subject = Subject::new(Occasion::Launch, "k", Ok(Default::default()));
+        let subject = KernelSubject::new(Occasion::Launch, "k", Ok(Default::default()));
         let fits = |stage| check_launch(&subject, 4, vec![(0, 1024)], 1024, stage).is_ok();
         assert!(fits(LaunchStage::BeforeCall) && fits(LaunchStage::Rehearsed));
         assert!(!fits(LaunchStage::Refused));

@@ -1,4 +1,4 @@
-use super::wording::{Subject, largest};
+use super::wording::{KernelSubject, largest};
 use crate::rules::prelude::*;
 use crate::state::capacity::{Capacity, PrivateStorage};
 use clwhy_api::Status;
@@ -61,7 +61,7 @@ impl PrivateExcess {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct PrivateMemory {
-    subject: Subject,
+    subject: KernelSubject,
     device: Capacity,
     /// For each work-item.
     private: u64,
@@ -86,7 +86,7 @@ pub fn check(
     private: u64,
     held: u64,
     answer: LaunchAnswer,
-    subject: impl FnOnce() -> Subject,
+    subject: impl FnOnce() -> KernelSubject,
 ) -> Result<(), PrivateMemory> {
     // On NVIDIA, a buffer that finds no room has another status.
     let blames_kernel = device.private_storage == PrivateStorage::Nvidia
@@ -156,57 +156,38 @@ impl Rule for PrivateMemory {
             "needs {} of private memory for each work-item",
             bytes(self.private)
         );
-        let (cause, label) = match self.excess {
-            PrivateExcess::AboveCap => (
-                Cause::Bug,
-                format!("this device allows a work-item {}", bytes(device.private)),
-            ),
-            PrivateExcess::Large => (
-                Cause::Exhausted,
-                "that takes device memory from the buffers".into(),
-            ),
-            PrivateExcess::AboveDevice => (
-                Cause::Exhausted,
-                "the device is out of memory, not the host".into(),
-            ),
-            _ => (
-                Cause::Exhausted,
-                "likely the device is out of memory, not the host".into(),
-            ),
+        let label = match self.excess {
+            PrivateExcess::AboveCap => {
+                format!("this device allows a work-item {}", bytes(device.private))
+            }
+            PrivateExcess::Large => "that takes device memory from the buffers".into(),
+            PrivateExcess::AboveDevice => "the device is out of memory, not the host".into(),
+            _ => "likely the device is out of memory, not the host".into(),
+        };
+        let cause = match self.excess {
+            PrivateExcess::AboveCap => Cause::Bug,
+            _ => Cause::Exhausted,
         };
         let rise = device
             .reserve(self.private)
             .filter(|it| self.excess == PrivateExcess::Large && it.added < it.total);
-        let rise = rise.map(|it| {
-            format!(
-                "an idle context holds a part of that, so the memory in use likely rises by {}",
-                bytes(it.added)
-            )
-        });
-        let size = (device.global < u64::MAX).then(|| {
-            let buffers = (self.held > 0)
-                .then(|| format!(", and the program's buffers take {}", bytes(self.held)));
-            format!(
-                "CL_DEVICE_GLOBAL_MEM_SIZE is {}{}",
-                bytes(device.global),
-                buffers.unwrap_or_default()
-            )
-        });
-        let others = (self.excess == PrivateExcess::Refused)
-            .then(|| "other processes may hold the rest".into());
-        let diagnosis = self
-            .subject
-            .which(&needs)
-            .cause(cause)
-            .label(label)
-            .help(self.help());
-        self.subject
-            .show(diagnosis, &self.subject.footprint.private, self.private)
-            .notes(
-                [self.reservation(), rise, size, others]
-                    .into_iter()
-                    .flatten(),
-            )
+        let idle = "an idle context holds a part of that, so the memory in use likely rises by";
+        let rise = rise.map(|it| format!("{idle} {}", bytes(it.added)));
+        let buffers = match self.held {
+            0 => String::new(),
+            held => format!(", and the program's buffers take {}", bytes(held)),
+        };
+        let whole = bytes(device.global);
+        let size = format!("CL_DEVICE_GLOBAL_MEM_SIZE is {whole}{buffers}");
+        let is_refused = self.excess == PrivateExcess::Refused;
+        let (subject, help) = (&self.subject, self.help());
+        let diagnosis = subject.which(&needs).cause(cause).label(label).help(help);
+        subject
+            .show(diagnosis, &subject.footprint.private, self.private)
+            .notes(self.reservation())
+            .notes(rise)
+            .note_if(device.global < u64::MAX, &size)
+            .note_if(is_refused, "other processes may hold the rest")
     }
 
     fn class(&self) -> FaultClass {

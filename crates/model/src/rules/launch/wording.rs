@@ -17,14 +17,14 @@ pub enum Occasion {
 
 /// The kernel that a finding is about.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Subject {
+pub struct KernelSubject {
     pub occasion: Occasion,
     /// Has only the kernel's name if the source was not read.
     pub footprint: Footprint,
     pub unread: Option<Unread>,
 }
 
-impl Subject {
+impl KernelSubject {
     pub fn new(occasion: Occasion, kernel: &str, read: Result<Footprint, Unread>) -> Self {
         let unread = read.as_ref().err().copied();
         let footprint = read.unwrap_or_else(|_| Footprint {

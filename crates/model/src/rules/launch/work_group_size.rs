@@ -1,4 +1,4 @@
-use super::wording::Subject;
+use super::wording::KernelSubject;
 use crate::rules::prelude::*;
 
 page! {
@@ -36,7 +36,7 @@ pub enum WorkGroupSize {
     Product(TooManyItems),
     /// The kernel's `reqd_work_group_size`.
     Required {
-        subject: Box<Subject>,
+        subject: Box<KernelSubject>,
         required: [u64; 3],
         limit: u64,
     },
@@ -117,7 +117,7 @@ impl TooManyItems {
 
 /// Of a kernel's `reqd_work_group_size`.
 pub fn check_required(
-    subject: &Subject,
+    subject: &KernelSubject,
     required: [u64; 3],
     limit: u64,
 ) -> Result<(), WorkGroupSize> {

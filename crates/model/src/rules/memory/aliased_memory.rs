@@ -164,7 +164,7 @@ impl Rule for AliasedMemory {
         diagnosis
             .label("the result is undefined, though it may be right on this driver")
             .notes(ReportedAccess::evidence_of(&self.accesses))
-            .notes((self.class() == FaultClass::Harmless).then(|| open.into()))
+            .note_if(self.class() == FaultClass::Harmless, open)
             .help(help)
     }
 

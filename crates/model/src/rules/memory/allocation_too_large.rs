@@ -25,20 +25,24 @@ pub struct AllocationTooLarge {
     deferred: Option<(Named, u64)>,
 }
 
-impl AllocationTooLarge {
-    pub(crate) fn at_first_use(it: &Allocation, limit: u64, device: &str, whole: u64) -> Self {
-        let object = Named {
-            what: it.noun.into(),
-            born: it.born,
-            size: Some(it.size),
-        };
-        Self {
-            size: it.size,
-            limit,
-            device: device.into(),
-            deferred: Some((object, whole)),
-        }
-    }
+/// A command has failed at the first use of this memory, and `bound` is `limit` or the `whole` device.
+pub fn check_first_use(
+    it: &Allocation,
+    bound: u64,
+    [limit, whole]: [u64; 2],
+    device: &str,
+) -> Result<(), AllocationTooLarge> {
+    let object = || Named {
+        what: it.noun.into(),
+        born: it.born,
+        size: Some(it.size),
+    };
+    fault_if(bound > 0 && it.size > bound, || AllocationTooLarge {
+        size: it.size,
+        limit,
+        device: device.into(),
+        deferred: Some((object(), whole)),
+    })
 }
 
 pub fn check(size: u64, limit: u64, device: &str) -> Result<(), AllocationTooLarge> {

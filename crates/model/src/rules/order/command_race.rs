@@ -69,40 +69,30 @@ impl Rule for CommandRace {
             FaultClass::Likely => "likely races",
             _ => "may race",
         };
-        let why = match self.same_queue {
-            true => "the queue is out-of-order, and no event, barrier or wait orders the two",
-            false => "they are on different queues, and no event or wait orders the two",
-        };
-        let help = match self.same_queue {
-            true => {
-                "pass the earlier command's event in this wait list, or put clEnqueueBarrierWithWaitList between them"
-            }
-            false => {
-                "pass the earlier command's event in this wait list and clFlush its queue, or clFinish that queue first"
-            }
+        let (why, help) = match self.same_queue {
+            true => (
+                "the queue is out-of-order, and no event, barrier or wait orders the two",
+                "pass the earlier command's event in this wait list, or put clEnqueueBarrierWithWaitList between them",
+            ),
+            false => (
+                "they are on different queues, and no event or wait orders the two",
+                "pass the earlier command's event in this wait list and clFlush its queue, or clFinish that queue first",
+            ),
         };
         let open =
             self.collides().is_none() && self.accesses.iter().all(|it| it.writes().is_some());
-        let diagnosis = Diagnosis::new(format!(
-            "{}, and {claim} with an earlier {name} that {verb} there",
-            later.act()
-        ))
-        .label("can run before or during the earlier command")
-        .at(
-            earlier.site,
-            format!("the earlier command {}", earlier.act()),
-        )
-        .note(why);
-        let mut evidence: Vec<_> = self
-            .accesses
-            .iter()
-            .filter_map(ReportedAccess::evidence)
-            .collect();
+        let (act, earlier_act) = (later.act(), earlier.act());
+        let message = format!("{act}, and {claim} with an earlier {name} that {verb} there");
+        let diagnosis = Diagnosis::new(message)
+            .label("can run before or during the earlier command")
+            .at(earlier.site, format!("the earlier command {earlier_act}"))
+            .note(why);
+        let mut evidence = Vec::from_iter(earlier.evidence().into_iter().chain(later.evidence()));
         evidence.dedup();
         reported_access::with_memory(diagnosis, &self.accesses)
             .notes(evidence)
-            .notes(open.then(|| "the source does not show whether they touch the same bytes; if they do not, all is well".into()))
-            .notes((!self.sees_all).then(|| UNSEEN_CALLS.into()))
+            .note_if(open, "the source does not show whether they touch the same bytes; if they do not, all is well")
+            .note_if(!self.sees_all, UNSEEN_CALLS)
             .help(help)
     }
 
@@ -124,5 +114,25 @@ impl Rule for CommandRace {
 
     fn verdict(&self) -> Option<FaultClass> {
         (self.collides() != Some(false)).then(|| self.class())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::geometry::{Extent, Span};
+    use crate::state::order::Timeline;
+    use crate::state::races::{Role, StoragePart};
+    use clwhy_api::Address;
+
+    #[test]
+    fn two_accesses_race_only_if_they_share_a_byte_and_one_writes() {
+        let access = |role, offset| PendingAccess {
+            command: Timeline::new(true).any_command(),
+            place: StoragePart::in_host(Address(0), Extent::Bytes(Span::new(offset, 4))).unwrap(),
+            role,
+        };
+        let races = |role, offset| check(&access(Role::Reads, 0), &access(role, offset)).is_some();
+        assert!(races(Role::Writes, 3) && !races(Role::Writes, 4) && !races(Role::Reads, 0));
     }
 }

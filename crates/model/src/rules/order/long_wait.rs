@@ -55,13 +55,8 @@ pub fn check_call(call: CallId, waited: Duration) -> Result<(), LongWait> {
 
 /// Points to the launches that the call waits for.
 pub fn with_launches(diagnosis: Diagnosis, wait: &Wait) -> Diagnosis {
-    wait.launches.iter().fold(diagnosis, |diagnosis, launch| {
-        let remark = format!(
-            "this launch of `{}` has not been seen to end",
-            launch.kernel
-        );
-        diagnosis.at(launch.site, remark)
-    })
+    let remark = |kernel| format!("this launch of `{kernel}` has not been seen to end");
+    diagnosis.at_each(wait.launches.iter().map(|it| (it.site, remark(&it.kernel))))
 }
 
 fn for_commands(wait: &Wait, seconds: u64) -> Diagnosis {
@@ -72,13 +67,11 @@ fn for_commands(wait: &Wait, seconds: u64) -> Diagnosis {
         ),
         (0, None, commands) => {
             let endless = "if the work should be over by now, look for an endless loop in a kernel, or a barrier that only some work-items reach";
-            (
-                match wait.has_more {
-                    true => format!("more than {commands} earlier commands"),
-                    false => counted(commands, "earlier command"),
-                },
-                wait.launches.first().map(|_| endless),
-            )
+            let what = match wait.has_more {
+                true => format!("more than {commands} earlier commands"),
+                false => counted(commands, "earlier command"),
+            };
+            (what, wait.launches.first().map(|_| endless))
         }
         (0, Some(_), _) => (
             "a command whose queue was not flushed".into(),
@@ -89,10 +82,9 @@ fn for_commands(wait: &Wait, seconds: u64) -> Diagnosis {
             Some("only clSetUserEventStatus, from another thread or a callback, can end the wait"),
         ),
     };
-    let verb = if wait.kind() == WaitKind::Polls {
-        "polling"
-    } else {
-        "waiting"
+    let verb = match wait.kind() {
+        WaitKind::Polls => "polling",
+        _ => "waiting",
     };
     let mut diagnosis =
         Diagnosis::new(format!("has been {verb} for {seconds} seconds, for {what}"));
@@ -100,13 +92,9 @@ fn for_commands(wait: &Wait, seconds: u64) -> Diagnosis {
     for event in &wait.user_events {
         diagnosis = event.point_to(diagnosis);
     }
-    if let Some(dependency) = &wait.unflushed {
-        diagnosis = diagnosis.at(
-            dependency.command,
-            "its queue was not flushed when the wait began",
-        );
-    }
-    with_launches(diagnosis, wait)
+    let remark = "its queue was not flushed when the wait began";
+    let unflushed = wait.unflushed.as_ref().map(|it| (it.command, remark));
+    with_launches(diagnosis.at_each(unflushed), wait)
 }
 
 impl Rule for LongWait {
@@ -130,5 +118,17 @@ impl Rule for LongWait {
 
     fn class(&self) -> FaultClass {
         FaultClass::Harmless
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_build_is_given_longer_than_other_calls() {
+        let is_long = |call, seconds| check_call(call, Duration::from_secs(seconds)).is_err();
+        assert!(is_long(CallId::clFinish, 10) && !is_long(CallId::clFinish, 9));
+        assert!(is_long(CallId::clBuildProgram, 60) && !is_long(CallId::clBuildProgram, 59));
     }
 }

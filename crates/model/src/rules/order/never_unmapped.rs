@@ -76,7 +76,7 @@ impl Rule for NeverUnmapped {
         };
         let staging = "only its pointer was used, as pinned staging memory, so this does no harm";
         let diagnosis = Diagnosis::new(format!("{}, and it is never unmapped", self.mapping.act()))
-            .notes(self.is_staging.then(|| staging.into()))
+            .note_if(self.is_staging, staging)
             .help(format!(
                 "undo each map with {unmap} before the memory is {ended}"
             ));

@@ -114,12 +114,9 @@ impl ReportedAccess {
         };
         let (start, end) = (area.start - view.span.offset, area.end - view.span.offset);
         match pixels {
-            Some([origin, region]) => {
-                format!(
-                    "the region {} at {} of {whole}",
-                    braces(region),
-                    braces(origin)
-                )
+            Some(pixels) => {
+                let [origin, region] = pixels.map(braces);
+                format!("the region {region} at {origin} of {whole}")
             }
             None if self.argument().is_some() && start == 0 => whole,
             None if area.is_contiguous() => format!("bytes {start}..{end} of {whole}"),

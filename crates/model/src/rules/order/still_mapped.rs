@@ -65,25 +65,19 @@ impl StillMapped {
 impl Rule for StillMapped {
     fn describe(&self) -> Diagnosis {
         let [map, command] = &self.accesses;
-        let purpose = if self.is_for_writing() {
-            "writing"
-        } else {
-            "reading"
+        let purpose = match self.is_for_writing() {
+            true => "writing",
+            false => "reading",
         };
         let what = match map.place.view.serial == command.place.view.serial {
             true => "it".into(),
             false => format!("{} that shares its memory", a(map.noun())),
         };
-        let state = if self.unmap.is_some() {
-            "can still be"
-        } else {
-            "is still"
-        };
-        let diagnosis = Diagnosis::new(format!(
-            "{}, while {what} {state} mapped for {purpose}",
-            command.act()
-        ))
-        .at(map.site, format!("mapped here: {}", map.memory()));
+        let state = self.unmap.map_or("is still", |_| "can still be");
+        let act = command.act();
+        let message = format!("{act}, while {what} {state} mapped for {purpose}");
+        let diagnosis =
+            Diagnosis::new(message).at(map.site, format!("mapped here: {}", map.memory()));
         let diagnosis = match self.unmap {
             Some(unmap) => diagnosis
                 .label("can start before the unmap has ended")
@@ -102,7 +96,7 @@ impl Rule for StillMapped {
         reported_access::with_memory(diagnosis, &self.accesses)
             .note(consequence)
             .notes(command.evidence())
-            .notes(self.may_be_ordered_unseen().then(|| UNSEEN_CALLS.into()))
+            .note_if(self.may_be_ordered_unseen(), UNSEEN_CALLS)
     }
 
     fn class(&self) -> FaultClass {

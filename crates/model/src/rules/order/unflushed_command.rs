@@ -91,11 +91,8 @@ impl UnflushedCommand {
             _ => self.site(),
         };
         let sites = (self.dependency.command, dependent);
-        (
-            sites,
-            std::mem::discriminant(&self.reliance),
-            self.by_another_thread,
-        )
+        let reliance = std::mem::discriminant(&self.reliance);
+        (sites, reliance, self.by_another_thread)
     }
 }
 
@@ -117,21 +114,18 @@ impl Rule for UnflushedCommand {
             Some(kernel) => format!("a launch of `{kernel}`"),
             None => a(self.dependency.command.call.name()),
         };
+        let polls = format!("polls the status of {name} whose queue was not flushed");
         let (message, help) = match self.reliance {
             Reliance::WaitList(_) => (
                 format!("waits for the event of {name} on another queue, which was not flushed"),
                 "call clFlush on the queue that the event comes from, before the host waits",
             ),
             Reliance::Polling => (
-                format!(
-                    "polls the status of {name} whose queue was not flushed, and likely waits for its end"
-                ),
+                format!("{polls}, and likely waits for its end"),
                 "call clFlush on the queue before the loop, or wait with clWaitForEvents",
             ),
             Reliance::BriefPolling => (
-                format!(
-                    "polls the status of {name} whose queue was not flushed, and may wait for its end"
-                ),
+                format!("{polls}, and may wait for its end"),
                 "unless the loop has a bound, call clFlush on the queue before it",
             ),
             Reliance::UserEvent(_) => (
@@ -151,7 +145,7 @@ impl Rule for UnflushedCommand {
         let diagnosis = Diagnosis::new(message)
             .at(self.dependency.command, "enqueued here, with no clFlush or blocking call on its queue since")
             .note("a driver need not start a command before its queue is flushed, and then the program hangs")
-            .notes(self.by_another_thread.then(|| other.into()))
+            .note_if(self.by_another_thread, other)
             .help(help);
         match self.reliance {
             Reliance::WaitList(wait) if wait != self.dependency.dependent => {
@@ -173,5 +167,23 @@ impl Rule for UnflushedCommand {
 
     fn key(&self) -> u64 {
         (self.class() == FaultClass::Harmless).into()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::state::order::{Fence, Timeline};
+
+    #[test]
+    fn a_wait_for_another_queues_command_needs_that_queue_flushed() {
+        let [first, second] = [true; 2].map(Timeline::new);
+        let event = first.any_command().clock();
+        event.note_dependent(Site::ANY, Site::ANY);
+        let awaited = second.enqueue(Site::ANY, &event, Fence::default(), None);
+        let is_fine = || check_wait(&awaited.clock(), || (Site::ANY, 0))[0].is_none();
+        assert!(!is_fine());
+        first.flush();
+        assert!(is_fine());
     }
 }

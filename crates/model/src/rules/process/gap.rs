@@ -5,7 +5,7 @@ use crate::rules::prelude::*;
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Gap {
     /// The program has called this function, which is not in the call table.
-    Function(String, Scope),
+    Function(String, GapScope),
     /// The program has more loaders or extension functions than the probe has hooks for.
     Hooks,
     /// The driver answers no queries about a new kernel or memory object.
@@ -20,7 +20,7 @@ pub enum Gap {
 
 /// What something that is not followed can do to the model's knowledge.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub enum Scope {
+pub enum GapScope {
     Nothing,
     /// It counts references, or frees.
     Objects,
@@ -34,7 +34,7 @@ pub enum Scope {
     Everything,
 }
 
-impl Scope {
+impl GapScope {
     /// By the verbs and nouns of a function's name. None if it only answers, or deals in semaphores.
     pub fn of_function(name: &str) -> Option<Self> {
         let has = |words: &[&str]| words.iter().any(|word| name.contains(word));
@@ -74,19 +74,19 @@ impl Scope {
 }
 
 impl Gap {
-    pub fn scope(&self) -> Scope {
+    pub fn scope(&self) -> GapScope {
         match self {
             Self::Function(_, scope) => *scope,
-            Self::Hooks | Self::CommandBuffer => Scope::Everything,
-            Self::Undescribed => Scope::Writes,
-            Self::HiddenLaunch(_) | Self::Commands | Self::Transfers => Scope::Nothing,
+            Self::Hooks | Self::CommandBuffer => GapScope::Everything,
+            Self::Undescribed => GapScope::Writes,
+            Self::HiddenLaunch(_) | Self::Commands | Self::Transfers => GapScope::Nothing,
         }
     }
 
     pub fn class(&self) -> FaultClass {
         match self {
             // As with a kernel that has no source, most such pairs only read.
-            Self::Function(_, Scope::Nothing) | Self::HiddenLaunch(_) => FaultClass::Harmless,
+            Self::Function(_, GapScope::Nothing) | Self::HiddenLaunch(_) => FaultClass::Harmless,
             _ => FaultClass::Likely,
         }
     }

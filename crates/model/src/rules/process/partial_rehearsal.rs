@@ -43,11 +43,8 @@ const COMMON_EXTENSIONS: [&str; 5] = [
 pub fn check(real: Subject, rehearsed: &RehearsedDevice) -> Result<(), PartialRehearsal> {
     let lower = |query| {
         let ceiling = rehearsed.ceiling(query).unwrap_or(u64::MAX);
-        let there: Vec<_> = rehearsed
-            .numbers(query)?
-            .iter()
-            .map(|it| ceiling.min(*it))
-            .collect();
+        let there = rehearsed.numbers(query)?.iter();
+        let there = Vec::from_iter(there.map(|it| ceiling.min(*it)));
         let here = match query {
             CL_DEVICE_MAX_WORK_ITEM_SIZES => real.words(query),
             _ => vec![real.number(query)?],
@@ -97,27 +94,17 @@ impl Rule for PartialRehearsal {
             format!("{name} {} (not {})", shape(&it.here), shape(&it.there))
         };
         let version = |(here, there): (Version, Version)| format!("OpenCL {here} (not {there})");
-        let features = self
-            .versions
-            .map(version)
-            .into_iter()
-            .chain(self.extensions.iter().cloned());
+        let features = self.versions.map(version).into_iter();
+        let features = features.chain(self.extensions.clone()).collect();
+        let (device, limits) = (&self.device, self.limits.iter().map(limit).collect());
         let note = |start: &str, items: Vec<String>| {
             (!items.is_empty()).then(|| format!("{start}: {}", items.join(", ")))
         };
-        Diagnosis::new(format!(
-            "\"{}\" cannot stand in for the rehearsed device in every way",
-            self.device
-        ))
-        .cause(Cause::Environment)
-        .notes(note(
-            "it still offers what that one lacks",
-            features.collect(),
-        ))
-        .notes(note(
-            "it keeps its own tighter limits",
-            self.limits.iter().map(limit).collect(),
-        ))
+        let message = format!("\"{device}\" cannot stand in for the rehearsed device in every way");
+        Diagnosis::new(message)
+            .cause(Cause::Environment)
+            .notes(note("it still offers what that one lacks", features))
+            .notes(note("it keeps its own tighter limits", limits))
     }
 
     fn class(&self) -> FaultClass {

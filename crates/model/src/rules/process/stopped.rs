@@ -21,11 +21,10 @@ pub struct Stopped {
 impl Stopped {
     /// How the process ended: `the program was stopped by SIGINT`.
     pub fn ending(&self) -> String {
-        self.signal
-            .as_ref()
-            .map_or("its process ended abruptly".into(), |signal| {
-                format!("the program was stopped by {signal}")
-            })
+        match &self.signal {
+            Some(signal) => format!("the program was stopped by {signal}"),
+            None => "its process ended abruptly".into(),
+        }
     }
 }
 
@@ -39,18 +38,11 @@ impl Rule for Stopped {
         if let Some(suspect) = &self.suspect {
             return suspect.blame(diagnosis);
         }
-        if self.signal.is_none() {
-            let diagnosis = diagnosis.help("it was killed, called `_exit`, or ended in a signal handler of its own; clwhy learns which only of the program that it starts, so have a script start this one with `exec`");
-            let launches = self.running.into_iter();
-            return launches.fold(diagnosis, |all, it| {
-                all.at(it, "this launch had not been seen to end")
-            });
-        }
-        match self.running {
-            Some(launch) => diagnosis
-                .at(launch, "this launch had not been seen to end")
-                .suggest_kernel_checks("if it hung: a kernel may wait for ever at a barrier that only part of a work-group reaches, which --check-kernels finds"),
-            None => diagnosis,
+        let running = (self.running).map(|it| (it, "this launch had not been seen to end"));
+        let diagnosis = diagnosis.at_each(running);
+        match (&self.signal, running) { (None, _) => diagnosis.help("it was killed, called `_exit`, or ended in a signal handler of its own; clwhy learns which only of the program that it starts, so have a script start this one with `exec`"),
+(_, Some(_)) => diagnosis.suggest_kernel_checks("if it hung: a kernel may wait for ever at a barrier that only part of a work-group reaches, which --check-kernels finds"),
+            _ => diagnosis,
         }
     }
 

@@ -70,13 +70,9 @@ impl Rule for UsedAfterFork {
                     true => object.what.clone(),
                     false => a(&object.what),
                 };
-                Diagnosis::new(format!(
-                    "uses {what} from before fork, in the child process"
-                ))
-                .at(
-                    object.born,
-                    format!("{} created here, before the fork", object.what),
-                )
+                let message = format!("uses {what} from before fork, in the child process");
+                let created = format!("{} created here, before the fork", object.what);
+                Diagnosis::new(message).at(object.born, created)
             }
             Self::Driver => Diagnosis::new(
                 "never returned in a forked child, likely because the parent had started the OpenCL driver before fork",

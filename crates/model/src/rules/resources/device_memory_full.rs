@@ -48,11 +48,8 @@ impl Rule for DeviceMemoryFull {
     fn describe(&self) -> Diagnosis {
         let it = &self.0;
         let (held, size, total) = (bytes(it.held()), bytes(it.size), total(it));
-        let likely = if total > it.size || it.surroundings.card.is_some() {
-            ""
-        } else {
-            "likely "
-        };
+        let is_sure = total > it.size || it.surroundings.card.is_some();
+        let (asks, likely) = (it.asks(), if is_sure { "" } else { "likely " });
         let label = match it.need {
             Need::Unknown => format!("the program holds {held} of {size}"),
             _ => format!("the program already holds {held} of {size}"),
@@ -70,33 +67,22 @@ impl Rule for DeviceMemoryFull {
             ),
         };
         let card = it.surroundings.card.as_ref().map(|card| {
-            let own = card
-                .own
-                .map(|own| format!(", and {} as this process's", bytes(own)));
-            format!(
-                "the driver counts {} as free{}",
-                bytes(card.free),
-                own.unwrap_or_default()
-            )
+            let own = |own| format!(", and {} as this process's", bytes(own));
+            let own = card.own.map(own).unwrap_or_default();
+            format!("the driver counts {} as free{own}", bytes(card.free))
         });
-        let unused = it
-            .created
-            .saturating_sub(it.held().saturating_add(it.needed()));
+        let in_use = it.held().saturating_add(it.needed());
+        let unused = it.created.saturating_sub(in_use);
         let unused = (unused > 0 && matches!(it.need, Need::FirstUse(_)))
             .then(|| format!("another {} are created and not used yet", bytes(unused)));
         let misleading = it.blames_host && !it.shares_host_memory;
-        let diagnosis = Diagnosis::new(format!(
-            "{}, and the device's memory is {likely}used up",
-            it.asks()
-        ))
+        let message = format!("{asks}, and the device's memory is {likely}used up");
+        let diagnosis = Diagnosis::new(message)
         .cause(Cause::Exhausted)
         .label(label)
         .note(balance)
         .notes(card.into_iter().chain(unused))
-        .notes(
-            misleading
-                .then(|| "the code says host memory, but it is the device's that ran out".into()),
-        )
+        .note_if(misleading, "the code says host memory, but it is the device's that ran out")
         .help(
             "release what is no longer needed first, or work on the data in parts, as the library \
              clwhy-array does when it streams (docs/large-arrays.md)",

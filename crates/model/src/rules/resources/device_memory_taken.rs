@@ -80,24 +80,16 @@ impl Rule for DeviceMemoryTaken {
         let processes = processes
             .map(|it| format!("process {} ({}) holds {}", it.pid, it.name, bytes(it.bytes)));
         let hidden = "this process is not in the driver's list, as happens in a container, so its own share is an estimate";
-        let diagnosis = Diagnosis::new(format!(
-            "{}, and {holders} of the device's memory",
-            it.asks()
-        ))
-        .cause(Cause::Environment)
-        .label(format!(
-            "{} of {} are free",
-            bytes(card.free),
-            bytes(it.size)
-        ))
-        .notes(processes)
-        .note(format!(
-            "this program's memory objects take {} on \"{}\"",
-            bytes(it.held()),
-            it.device
-        ))
-        .notes((card.own.is_none() && !opens_context(it)).then(|| hidden.into()))
-        .help("end or wait for the other processes, or choose another device");
+        let (asks, device) = (it.asks(), &it.device);
+        let (free, size, held) = (bytes(card.free), bytes(it.size), bytes(it.held()));
+        let own = format!("this program's memory objects take {held} on \"{device}\"");
+        let diagnosis = Diagnosis::new(format!("{asks}, and {holders} of the device's memory"))
+            .cause(Cause::Environment)
+            .label(format!("{free} of {size} are free"))
+            .notes(processes)
+            .note(own)
+            .note_if(card.own.is_none() && !opens_context(it), hidden)
+            .help("end or wait for the other processes, or choose another device");
         it.with_need(diagnosis)
     }
 

@@ -1,4 +1,4 @@
-use super::shortage::Shortage;
+use super::shortage::{Shortage, spell_room};
 use crate::host::{HostBound, HostRoom};
 use crate::rules::prelude::*;
 
@@ -97,38 +97,28 @@ impl Rule for HostMemoryFull {
         match self {
             Self::Refused(it, room) => {
                 let is_sure = room.bound.is_strict() && room.left < it.needed();
-                let likely = if is_sure { "" } else { "likely " };
-                let diagnosis = Diagnosis::new(format!(
-                    "{}, and the host {likely}has no more memory for this process",
-                    it.asks()
-                ))
-                .label(format!(
-                    "there are {} {}",
-                    bytes(room.left),
-                    room.bound.remainder()
-                ));
+                let (asks, likely) = (it.asks(), if is_sure { "" } else { "likely " });
+                let message =
+                    format!("{asks}, and the host {likely}has no more memory for this process");
+                let diagnosis = Diagnosis::new(message).label(spell_room(*room));
                 let shared = || format!("\"{}\" uses the host's memory", it.device);
                 let diagnosis =
                     bounded_by(*room, diagnosis).notes(it.shares_host_memory.then(shared));
-                let holders = if it.shares_host_memory {
-                    &it.holders
-                } else {
-                    &it.host_holders
+                let holders = match it.shares_host_memory {
+                    true => &it.holders,
+                    false => &it.host_holders,
                 };
                 it.with_holders(holders, it.with_need(diagnosis))
             }
             Self::Killed { held, room } => {
-                let diagnosis = Diagnosis::new(
-                    "the program was stopped by SIGKILL, likely by the kernel for want of memory",
-                )
-                .cause(Cause::Exhausted)
-                .note("the kernel's count of such kills rose during the run")
-                .note(format!(
-                    "the program's memory objects took up to {}",
-                    bytes(*held)
-                ));
-                room.iter()
-                    .fold(diagnosis, |it, room| bounded_by(*room, it))
+                let message =
+                    "the program was stopped by SIGKILL, likely by the kernel for want of memory";
+                let held = bytes(*held);
+                let diagnosis = Diagnosis::new(message)
+                    .cause(Cause::Exhausted)
+                    .note("the kernel's count of such kills rose during the run")
+                    .note(format!("the program's memory objects took up to {held}"));
+                (room.iter()).fold(diagnosis, |it, room| bounded_by(*room, it))
             }
         }
     }

@@ -89,23 +89,15 @@ fn remedy(call: CallId) -> String {
 impl Rule for Leak {
     fn describe(&self) -> Diagnosis {
         let it = &self.objects;
-        let at_least = if self.end == ProcessEnd::CutShort {
-            "at least "
-        } else {
-            ""
-        };
-        let retained = || {
-            format!(
-                "{} of them were retained: each retain needs a release too",
-                it.retained
-            )
-        };
+        let is_partial = self.end == ProcessEnd::CutShort;
+        let (at_least, count) = (if is_partial { "at least " } else { "" }, it.retained);
+        let retained = format!("{count} of them were retained: each retain needs a release too");
         let outlive = "the program released their context, which stays alive as long as they do";
         Diagnosis::new(format!("leaks {at_least}{}", spell(it)))
             .label("created here again and again, and never released")
-            .notes((!it.is_kept).then(|| "the program does not come back to the older ones, so their number grows for as long as it runs".into()))
-            .notes((it.retained > 0).then(retained))
-            .notes(it.outlive_context.then(|| outlive.into()))
+            .note_if(!it.is_kept, "the program does not come back to the older ones, so their number grows for as long as it runs")
+            .note_if(count > 0, &retained)
+            .note_if(it.outlive_context, outlive)
             .help(remedy(it.born.call))
     }
 

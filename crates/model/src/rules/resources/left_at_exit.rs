@@ -35,23 +35,14 @@ impl Rule for LeftAtExit {
             0 => String::new(),
             others => format!(", beside {}", counted(others, "other object")),
         };
-        let more = || {
-            format!(
-                "{} more created {}",
-                counted(rest.len() as u64, "place"),
-                counted(count(rest), "object")
-            )
-        };
-        let diagnosis = Diagnosis::new(format!(
-            "leaves {} unreleased at exit{beside}",
-            counted(first.count, &first.noun)
-        ))
-        .label(spell(first))
-        .notes((!rest.is_empty()).then(more))
-        .help("this does no harm unless the code runs many times in one process");
-        shown
-            .iter()
-            .fold(diagnosis, |diagnosis, it| diagnosis.at(it.born, spell(it)))
+        let places = counted(rest.len() as u64, "place");
+        let more = format!("{places} more created {}", counted(count(rest), "object"));
+        let objects = counted(first.count, &first.noun);
+        Diagnosis::new(format!("leaves {objects} unreleased at exit{beside}"))
+            .label(spell(first))
+            .note_if(!rest.is_empty(), &more)
+            .help("this does no harm unless the code runs many times in one process")
+            .at_each(shown.iter().map(|it| (it.born, spell(it))))
     }
 
     fn class(&self) -> FaultClass {
@@ -61,12 +52,9 @@ impl Rule for LeftAtExit {
 
 /// `3 buffers, with 48 bytes`.
 pub(super) fn spell(objects: &LiveObjects) -> String {
+    let things = counted(objects.count, &objects.noun);
     match objects.bytes {
-        0 => counted(objects.count, &objects.noun),
-        size => format!(
-            "{}, with {}",
-            counted(objects.count, &objects.noun),
-            bytes(size)
-        ),
+        0 => things,
+        size => format!("{things}, with {}", bytes(size)),
     }
 }

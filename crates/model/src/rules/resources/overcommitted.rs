@@ -63,31 +63,31 @@ impl Rule for Overcommitted {
     fn describe(&self) -> Diagnosis {
         let (size, device) = (bytes(self.size), &self.device);
         let deferred = "drivers allocate memory at its first use, so a failure would come at a later write or launch";
-        let help = "release what is no longer needed first, or work on the data in parts";
-        let diagnosis = match self.excess {
+        let (message, label) = match self.excess {
             Overcommitment::Doomed {
                 committed, whole, ..
-            } => Diagnosis::new(format!(
-                "succeeds, but the device has no room for these {size}"
-            ))
-            .label(format!(
-                "{} of {} are already in use",
-                bytes(committed),
-                bytes(whole)
-            ))
-            .note(deferred)
-            .help(help),
-            Overcommitment::Sum { created, whole } => Diagnosis::new(format!(
-                "brings the program's memory objects to {}, more than the device has",
-                bytes(created)
-            ))
-            .label(format!("CL_DEVICE_GLOBAL_MEM_SIZE is {}", bytes(whole)))
-            .note(deferred)
-            .help(help),
+            } => (
+                format!("succeeds, but the device has no room for these {size}"),
+                format!(
+                    "{} of {} are already in use",
+                    bytes(committed),
+                    bytes(whole)
+                ),
+            ),
+            Overcommitment::Sum { created, whole } => (
+                format!(
+                    "brings the program's memory objects to {}, more than the device has",
+                    bytes(created)
+                ),
+                format!("CL_DEVICE_GLOBAL_MEM_SIZE is {}", bytes(whole)),
+            ),
         };
-        diagnosis
+        Diagnosis::new(message)
             .cause(Cause::Exhausted)
+            .label(label)
+            .note(deferred)
             .note(format!("the device is \"{device}\""))
+            .help("release what is no longer needed first, or work on the data in parts")
     }
 
     fn class(&self) -> FaultClass {

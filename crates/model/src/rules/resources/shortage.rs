@@ -95,6 +95,10 @@ fn sum(holders: &[Holder]) -> u64 {
     sizes.fold(0, u64::saturating_add)
 }
 
+pub fn spell_room(room: HostRoom) -> String {
+    format!("there are {} {}", bytes(room.left), room.bound.remainder())
+}
+
 impl Shortage {
     pub fn needed(&self) -> u64 {
         match &self.need {
@@ -128,13 +132,11 @@ impl Shortage {
         match &self.need {
             Need::New { .. } => format!("asks for {needed}"),
             Need::FirstUse(fresh) => {
+                let count: u64 = fresh.iter().map(|it| it.count).sum();
                 let what = match &fresh[..] {
-                    [only] if only.count == 1 => a(&only.noun),
-                    [only] => counted(only.count, &only.noun),
-                    _ => counted(
-                        fresh.iter().map(|it| it.count).sum::<u64>(),
-                        "memory object",
-                    ),
+                    [only] if count == 1 => a(&only.noun),
+                    [only] => counted(count, &only.noun),
+                    _ => counted(count, "memory object"),
                 };
                 format!("needs {needed} for the first use of {what}")
             }
@@ -160,28 +162,21 @@ impl Shortage {
         let Need::FirstUse(fresh) = &self.need else {
             return diagnosis;
         };
-        let diagnosis = diagnosis
-            .note("drivers allocate memory at its first use, so creating it proved nothing");
+        let remark = |it: &Holder| format!("needed now: {}, created here", it.spell());
         let shown = fresh.iter().take(HOLDERS_SHOWN);
-        shown.fold(diagnosis, |diagnosis, it| {
-            diagnosis.at(it.born, format!("needed now: {}, created here", it.spell()))
-        })
+        diagnosis
+            .note("drivers allocate memory at its first use, so creating it proved nothing")
+            .at_each(shown.map(|it| (it.born, remark(it))))
     }
 
     /// Points to the largest holders. A leak among them is the cause.
     pub fn with_holders(&self, holders: &[Holder], diagnosis: Diagnosis) -> Diagnosis {
         let (shown, rest) = holders.split_at(holders.len().min(HOLDERS_SHOWN));
-        let more = || {
-            format!(
-                "{} more hold {}",
-                counted(rest.len() as u64, "place"),
-                bytes(sum(rest))
-            )
-        };
-        let diagnosis = diagnosis.notes((!rest.is_empty()).then(more));
-        let diagnosis = shown.iter().fold(diagnosis, |diagnosis, it| {
-            diagnosis.at(it.born, format!("held: {}", it.spell()))
-        });
+        let (places, others) = (counted(rest.len() as u64, "place"), bytes(sum(rest)));
+        let held = |it: &Holder| (it.born, format!("held: {}", it.spell()));
+        let diagnosis = diagnosis
+            .note_if(!rest.is_empty(), &format!("{places} more hold {others}"))
+            .at_each(shown.iter().map(held));
         match self.leak().filter(|it| shown.iter().any(|shown| shown.born == it.born)) {
             Some(it) => diagnosis.cause(Cause::Bug).help(format!(
                 "likely a leak: {} from one place were each used briefly and never released; release each after its last use, or create one and reuse it",
@@ -194,19 +189,11 @@ impl Shortage {
     /// What was looked at and is not to blame.
     pub fn ruled_out(&self) -> Vec<String> {
         let needs = (self.needed() > 0).then(|| format!("it {}", self.asks()));
-        let device = format!(
-            "the program holds {} of the {} of \"{}\"",
-            bytes(self.held()),
-            bytes(self.size),
-            self.device
-        );
+        let (held, size, name) = (bytes(self.held()), bytes(self.size), &self.device);
+        let device = format!("the program holds {held} of the {size} of \"{name}\"");
         let card = self.surroundings.card.as_ref();
         let card = card.map(|it| format!("the device has {} free", bytes(it.free)));
-        let host = self.tightest_room(|_| true);
-        let host = host.map(|it| format!("there are {} {}", bytes(it.left), it.bound.remainder()));
-        [needs, Some(device), card, host]
-            .into_iter()
-            .flatten()
-            .collect()
+        let host = self.tightest_room(|_| true).map(spell_room);
+        Vec::from_iter([needs, Some(device), card, host].into_iter().flatten())
     }
 }

@@ -52,16 +52,11 @@ fn tells_of_corruption(line: &str) -> bool {
 
 impl Rule for OomCrashed {
     fn describe(&self) -> Diagnosis {
-        let signal = self
-            .signal
-            .as_ref()
-            .map_or(String::new(), |it| format!(" with {it}"));
-        let diagnosis =
-            Diagnosis::new(format!("{}, and the program crashed{signal}", self.failing)).notes(
-                self.last_words
-                    .iter()
-                    .map(|it| format!("its last message was {it:?}")),
-            );
+        let signal = self.signal.as_ref().map(|it| format!(" with {it}"));
+        let (fails, signal) = (self.failing, signal.unwrap_or_default());
+        let last_words = self.last_words.iter();
+        let diagnosis = Diagnosis::new(format!("{fails}, and the program crashed{signal}"))
+            .notes(last_words.map(|it| format!("its last message was {it:?}")));
         match self.failing.call.spec().effect {
             _ if self.on_purpose => diagnosis
                 .note("it aborted at once: likely an assertion, or an exception that nothing catches")

@@ -15,12 +15,12 @@ page! {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct OomIgnored {
     failing: Failing,
-    pub sign: Sign,
+    pub sign: IgnoredSign,
 }
 
 /// What shows that the failure was ignored.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub enum Sign {
+pub enum IgnoredSign {
     ResultUsed,
     /// A line of standard output that is missing, and one that is new.
     OtherOutput {
@@ -53,17 +53,17 @@ pub fn check(failing: Failing, run: &Aftermath) -> Result<(), OomIgnored> {
     let sign = match (run.missing_line, run.new_line) {
         // A program may check the statuses of several calls together, and then fall back.
         _ if run.used_result && told && run.has_same_figures => return Ok(()),
-        _ if run.used_result => Sign::ResultUsed,
+        _ if run.used_result => IgnoredSign::ResultUsed,
         // A program that changes course has noticed.
         _ if !run.has_same_calls => return Ok(()),
         // It printed an error in place of a result, or did without the call.
         (Some(_), None) | (None, _) if told => return Ok(()),
-        (Some(usual), now) => Sign::OtherOutput {
+        (Some(usual), now) => IgnoredSign::OtherOutput {
             usual: quote(usual),
             now: now.map(quote),
             told,
         },
-        (None, _) => Sign::SameCalls {
+        (None, _) => IgnoredSign::SameCalls {
             does_work: does_work(failing.call),
         },
     };
@@ -82,26 +82,23 @@ fn does_work(call: CallId) -> bool {
 
 impl Rule for OomIgnored {
     fn describe(&self) -> Diagnosis {
-        let likely = if self.class() == FaultClass::Wrong {
-            ""
-        } else {
-            "likely "
-        };
-        let diagnosis = Diagnosis::new(format!(
-            "{}, and the program {likely}ignored it and exited with status 0",
-            self.failing
-        ));
+        let is_sure = self.class() == FaultClass::Wrong;
+        let (fails, likely) = (self.failing, if is_sure { "" } else { "likely " });
+        let message =
+            format!("{fails}, and the program {likely}ignored it and exited with status 0");
+        let diagnosis = Diagnosis::new(message);
         let diagnosis = match &self.sign {
-            Sign::ResultUsed => diagnosis.note("later calls used what the failed call left"),
-            Sign::OtherOutput { usual, now, told } => diagnosis
+            IgnoredSign::ResultUsed => diagnosis.note("later calls used what the failed call left"),
+            IgnoredSign::OtherOutput { usual, now, told } => diagnosis
                 .note(match now {
                     Some(now) => format!("it printed {now:?} in place of {usual:?}"),
                     None => format!("it did not print {usual:?}"),
                 })
-                .notes(
-                    told.then(|| "it printed an error too, but made the same calls as ever".into()),
+                .note_if(
+                    *told,
+                    "it printed an error too, but made the same calls as ever",
                 ),
-            Sign::SameCalls { .. } => {
+            IgnoredSign::SameCalls { .. } => {
                 diagnosis.note("it made the same calls as ever, with no retry and no message")
             }
         };
@@ -110,9 +107,13 @@ impl Rule for OomIgnored {
 
     fn class(&self) -> FaultClass {
         match self.sign {
-            Sign::ResultUsed | Sign::OtherOutput { told: false, .. } => FaultClass::Wrong,
-            Sign::OtherOutput { .. } | Sign::SameCalls { does_work: true } => FaultClass::Likely,
-            Sign::SameCalls { .. } => FaultClass::Harmless,
+            IgnoredSign::ResultUsed | IgnoredSign::OtherOutput { told: false, .. } => {
+                FaultClass::Wrong
+            }
+            IgnoredSign::OtherOutput { .. } | IgnoredSign::SameCalls { does_work: true } => {
+                FaultClass::Likely
+            }
+            IgnoredSign::SameCalls { .. } => FaultClass::Harmless,
         }
     }
 }

@@ -73,3 +73,16 @@ impl Rule for OomLeaked {
         FaultClass::Wrong
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn objects_that_another_line_leaves_in_their_place_are_no_leak() {
+        let (call, persistent) = (CallId::clCreateBuffer, false);
+        let leaks = |usual| check(Failing { call, persistent }, (call, 1), &[(call, 1)], usual);
+        assert!(leaks(&[(CallId::clCreateSubBuffer, 1)]).is_ok());
+        assert!(leaks(&[(CallId::clCreateKernel, 1)]).is_err());
+    }
+}

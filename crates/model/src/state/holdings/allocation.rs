@@ -123,10 +123,7 @@ impl Allocation {
         }
         match self.host {
             Some(host) => host.subtract(self.size),
-            None => self
-                .devices
-                .iter()
-                .for_each(|it| it.created.subtract(self.size)),
+            None => (self.devices.iter()).for_each(|it| it.created.subtract(self.size)),
         }
     }
 }

@@ -23,16 +23,12 @@ pub struct Backings {
     index: Mutex<BackingIndex>,
     exist: AtomicBool,
     /// Those to look at as the next wait begins.
-    pub due: Mutex<Vec<Arc<Object>>>,
+    due: Mutex<Vec<Arc<Object>>>,
 }
 
 pub fn backing_of(object: &Arc<Object>) -> Option<&Backing> {
-    object
-        .typed::<Memory>()?
-        .detail
-        .backing
-        .get()
-        .map(Box::as_ref)
+    let memory = object.typed::<Memory>()?.detail;
+    memory.backing.get().map(Box::as_ref)
 }
 
 fn is_needed(object: &Arc<Object>) -> bool {
@@ -62,25 +58,32 @@ impl Backings {
         index.objects.extract_if(near, goes).for_each(drop);
     }
 
-    /// Whether commands on some object may change these addresses.
-    pub fn cover(&self, range: &Range) -> bool {
-        let mut covered = false;
-        self.retain_within(range, |_, _| {
-            covered = true;
+    /// The objects whose commands may change these addresses, with where their memory starts.
+    pub fn overlapping(&self, range: &Range) -> Vec<(Arc<Object>, u64)> {
+        let mut objects = Vec::new();
+        self.retain_within(range, |object, backing| {
+            objects.push((object.clone(), backing.region.start().0));
             true
         });
-        covered
+        objects
     }
 
-    /// Something else may change these addresses too. Returns whether any object has them.
-    pub fn share(&self, range: &Range) -> bool {
-        let mut covered = false;
+    /// Something else may change these addresses too.
+    pub fn share(&self, range: &Range) {
         self.retain_within(range, |_, backing| {
             lock(&backing.state).shared = true;
-            covered = true;
             true
         });
-        covered
+    }
+
+    pub fn add_due(&self, object: Arc<Object>) {
+        lock(&self.due).push(object);
+    }
+
+    /// Takes out each only as it is looked at, so that another thread's wait may take the rest.
+    pub fn take_due(&self) -> impl Iterator<Item = Arc<Object>> {
+        let count = lock(&self.due).len();
+        std::iter::from_fn(|| lock(&self.due).pop()).take(count)
     }
 
     pub fn insert(&self, range: Range, object: Arc<Object>) {

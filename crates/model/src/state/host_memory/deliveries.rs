@@ -5,9 +5,9 @@ use crate::state::order::Command;
 use crate::state::region::{Range, overlap};
 use crate::{Site, ThreadId, lock};
 use std::sync::Mutex;
-use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
-const PLACES: usize = 64;
+const WORDS: usize = 32;
 
 pub struct Delivery {
     pub command: Command,
@@ -20,21 +20,12 @@ pub struct Delivery {
     pub watchpoints: Vec<Box<dyn Watchpoint>>,
 }
 
+#[derive(Default)]
 pub struct Deliveries {
     list: Mutex<Vec<Delivery>>,
     exist: AtomicBool,
-    /// Whether a place has had its turn. Places may share an entry.
-    tried: [AtomicU32; PLACES],
-}
-
-impl Default for Deliveries {
-    fn default() -> Self {
-        Self {
-            list: Mutex::default(),
-            exist: AtomicBool::new(false),
-            tried: [const { AtomicU32::new(0) }; PLACES],
-        }
-    }
+    /// A bit for each place that has had its turn. Places may share one.
+    tried: [AtomicU64; WORDS],
 }
 
 impl Deliveries {
@@ -59,11 +50,8 @@ impl Deliveries {
     }
 
     pub fn is_first_from(&self, site: Site) -> bool {
-        let number = site.stack.0;
-        let (entry, bit) = (
-            &self.tried[number as usize / 32 % PLACES],
-            1 << (number % 32),
-        );
+        let number = site.stack.0 as usize;
+        let (entry, bit) = (&self.tried[number / 64 % WORDS], 1 << (number % 64));
         entry.load(Relaxed) & bit == 0 && entry.fetch_or(bit, Relaxed) & bit == 0
     }
 

@@ -9,19 +9,19 @@ use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 
 /// A command's position, and a number that tells its transfers apart.
-type Key = (u64, u64, u64);
-type Keys = SmallVec<[Key; 4]>;
+type TransferKey = (u64, u64, u64);
+type TransferKeys = SmallVec<[TransferKey; 4]>;
 
 #[derive(Default)]
 pub struct Pending {
-    all: BTreeMap<Key, (Transfer, TransferClass)>,
-    classes: [SpanIndex<Key, ()>; 3],
+    all: BTreeMap<TransferKey, (Transfer, TransferClass)>,
+    classes: [SpanIndex<TransferKey, ()>; 3],
     added: u64,
     /// How many steps the next sweep may take.
     credit: usize,
 }
 
-fn keys(chain: u64, numbers: RangeInclusive<u64>) -> RangeInclusive<Key> {
+fn keys(chain: u64, numbers: RangeInclusive<u64>) -> RangeInclusive<TransferKey> {
     (chain, *numbers.start(), 0)..=(chain, *numbers.end(), u64::MAX)
 }
 
@@ -48,7 +48,7 @@ impl Pending {
         self.all.insert(key, (new, class));
     }
 
-    fn remove(&mut self, key: Key) -> Option<Transfer> {
+    fn remove(&mut self, key: TransferKey) -> Option<Transfer> {
         let (transfer, class) = self.all.remove(&key)?;
         self.classes[class as usize].remove(&transfer.range, key);
         Some(transfer)
@@ -87,7 +87,7 @@ impl Pending {
         mut take: impl FnMut(&mut Transfer) -> bool,
     ) -> Vec<Transfer> {
         let keys = self.classes[class as usize].overlapping(range.clone());
-        let mut keys: Keys = keys.take(most).collect();
+        let mut keys: TransferKeys = keys.take(most).collect();
         keys.retain(|key| self.all.get_mut(key).is_some_and(|(it, _)| take(it)));
         keys.into_iter()
             .filter_map(|key| self.remove(key))

@@ -23,7 +23,7 @@ pub struct TransferList {
 
 #[derive(Default)]
 pub struct Transfers {
-    pub state: Mutex<TransferList>,
+    state: Mutex<TransferList>,
     /// Spares the lock to programs that only make blocking transfers.
     exist: AtomicBool,
 }
@@ -82,6 +82,13 @@ impl Transfers {
         if self.exist() {
             visit(&mut lock(&self.state));
         }
+    }
+
+    /// Empty if the lock is held, as it may be when a signal handler exits.
+    pub fn at_exit<R>(&self, pick: impl Fn(&Transfer) -> Option<R>) -> Vec<R> {
+        let state = self.state.try_lock();
+        let all = state.iter().flat_map(|it| it.list.iter());
+        all.filter_map(pick).collect()
     }
 
     /// Also keeps the caller from returning, and reusing memory, while another thread examines it.

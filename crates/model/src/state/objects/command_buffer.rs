@@ -38,12 +38,7 @@ impl Revision {
 
 impl fmt::Display for Revision {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(
-            f,
-            "{}.{}.{}",
-            self.0 >> 22,
-            self.0 >> 12 & 0x3FF,
-            self.0 & 0xFFF
-        )
+        let (major, minor, patch) = (self.0 >> 22, self.0 >> 12 & 0x3FF, self.0 & 0xFFF);
+        write!(f, "{major}.{minor}.{patch}")
     }
 }

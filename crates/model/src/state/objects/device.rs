@@ -4,6 +4,7 @@ use super::{Context, Queue, Ref};
 use crate::host::{Driver, Subject};
 use crate::state::capacity::Capacity;
 use crate::state::holdings::Account;
+use crate::sync::once;
 use clwhy_api::queries::*;
 use clwhy_api::{Handle, Origin, Query, Version};
 use clwhy_launch::program::CompileTarget;
@@ -118,13 +119,7 @@ impl<'a> Ref<'a, Device> {
 
     pub fn facts(self, host: &dyn Driver) -> &'a DeviceFacts {
         let known = &self.detail.facts[usize::from(host.rehearsed().is_some())];
-        match known.get() {
-            Some(facts) => facts,
-            None => {
-                let facts = Box::new(DeviceFacts::ask(host, self.handle()));
-                known.get_or_init(|| facts)
-            }
-        }
+        once::<Box<_>>(known, || DeviceFacts::ask(host, self.handle()).into())
     }
 }
 

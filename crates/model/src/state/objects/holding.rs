@@ -8,35 +8,21 @@ use std::sync::Arc;
 
 /// An allocation, with what keeps it in the model.
 #[derive(Clone)]
-pub struct Holding(AllocationOwner);
-
-#[derive(Clone)]
-enum AllocationOwner {
+pub enum Holding {
+    /// One that has an allocation.
     Object(Arc<Object>),
     Block(Arc<Allocation>),
-}
-
-impl Holding {
-    /// None if its bytes are not its own.
-    pub fn of_object(object: &Arc<Object>) -> Option<Self> {
-        object.typed::<Memory>()?.allocation.as_ref()?;
-        Some(Self(AllocationOwner::Object(object.clone())))
-    }
-
-    pub fn of_block(allocation: Arc<Allocation>) -> Self {
-        Self(AllocationOwner::Block(allocation))
-    }
 }
 
 impl std::ops::Deref for Holding {
     type Target = Allocation;
 
     fn deref(&self) -> &Allocation {
-        match &self.0 {
-            AllocationOwner::Object(object) => (object.typed::<Memory>())
+        match self {
+            Self::Object(object) => (object.typed::<Memory>())
                 .and_then(|it| it.detail.allocation.as_ref())
-                .expect("`of_object` has found one"),
-            AllocationOwner::Block(allocation) => allocation,
+                .expect("the object has an allocation"),
+            Self::Block(allocation) => allocation,
         }
     }
 }
@@ -46,11 +32,11 @@ pub fn allocations(objects: &Table) -> Vec<Holding> {
     let mut allocations = Vec::new();
     for object in objects.all() {
         match &object.detail {
-            Detail::Memory(_) if object.is_held() => {
-                allocations.extend(Holding::of_object(&object))
+            Detail::Memory(it) if object.is_held() && it.allocation.is_some() => {
+                allocations.push(Holding::Object(object.clone()))
             }
             Detail::Context(it) => {
-                allocations.extend(it.svm.allocations().into_iter().map(Holding::of_block))
+                allocations.extend(it.svm.allocations().into_iter().map(Holding::Block))
             }
             _ => {}
         }

@@ -2,7 +2,7 @@
 
 use crate::state::claims::Claims;
 use crate::state::kernel_facts::KernelFacts;
-use crate::state::setting::{Setting, Slot};
+use crate::state::setting::{Setting, SettingSlot};
 use crate::{Site, lock};
 use clwhy_api::Address;
 use clwhy_api::constants::CL_KERNEL_EXEC_INFO_SVM_PTRS;
@@ -15,7 +15,7 @@ pub struct Kernel {
     /// The thread that made it or changed it last, or 0.
     pub thread: AtomicU32,
     pub claims: Claims,
-    slots: Box<[Slot]>,
+    slots: Box<[SettingSlot]>,
     pub extras: Mutex<KernelExtras>,
 }
 
@@ -39,7 +39,7 @@ pub struct ArgumentCall {
 impl Kernel {
     pub fn new(facts: Arc<KernelFacts>) -> Self {
         let slots = (0..facts.argument_count())
-            .map(|_| Slot::default())
+            .map(|_| SettingSlot::default())
             .collect();
         Self {
             extras: Default::default(),
@@ -91,10 +91,10 @@ impl Kernel {
     }
 
     pub fn setting(&self, index: u32) -> Option<Setting> {
-        self.slots.get(index as usize).map(Slot::load)
+        self.slots.get(index as usize).map(SettingSlot::load)
     }
 
     pub fn settings(&self) -> impl Iterator<Item = (u32, Setting)> {
-        (0..).zip(self.slots.iter().map(Slot::load))
+        (0..).zip(self.slots.iter().map(SettingSlot::load))
     }
 }

@@ -28,6 +28,8 @@ pub use program::{Binary, DeviceCode, Program, ProgramOrigin, SourceStrings, Sou
 pub use sharers::{SharedAccess, Sharers};
 pub use svm::{SvmBlock, SvmOwners};
 pub use table::{Absent, Classified, Lookups, Table};
+#[cfg(test)]
+pub use window::ContentsRef;
 pub use window::ContentsWindow;
 
 use super::contents::ContextContents;
@@ -324,14 +326,11 @@ impl Object {
         if self.holds.fetch_sub(1, Relaxed) != 1 {
             return;
         }
-        if let Detail::Program(program) = &self.detail {
-            program.forget_text();
-        }
-        if let Detail::Memory(memory) = &self.detail {
-            memory.allocation.iter().for_each(|it| it.close());
-        }
-        if let Detail::CommandBuffer(buffer) = &self.detail {
-            *lock(&buffer.contents) = Default::default();
+        match &self.detail {
+            Detail::Program(program) => program.forget_text(),
+            Detail::Memory(memory) => memory.allocation.iter().for_each(|it| it.close()),
+            Detail::CommandBuffer(buffer) => *lock(&buffer.contents) = Default::default(),
+            _ => {}
         }
         if let Some(owner) = &self.owner {
             owner.let_go();
@@ -393,13 +392,4 @@ macro_rules! typed {
     )*};
 }
 
-typed!(
-    Device,
-    Context,
-    Queue,
-    Memory,
-    Program,
-    Kernel,
-    Event,
-    CommandBuffer
-);
+typed! { Device, Context, Queue, Memory, Program, Kernel, Event, CommandBuffer }

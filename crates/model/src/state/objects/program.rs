@@ -14,7 +14,7 @@ use std::sync::{Arc, Mutex};
 
 pub struct Program {
     pub origin: ProgramOrigin,
-    state: Mutex<State>,
+    state: Mutex<BuildState>,
 }
 
 /// Enough of a binary to tell its format.
@@ -61,7 +61,7 @@ pub struct DeviceCode {
 }
 
 #[derive(Default)]
-struct State {
+struct BuildState {
     source: Option<Arc<SourceStrings>>,
     /// Those of the latest attempt, for the first of its devices.
     builds: Vec<Arc<Build>>,
@@ -131,9 +131,9 @@ pub struct SourcePiece {
 
 impl Program {
     pub fn from_source(source: SourceStrings) -> Self {
-        let state = Mutex::new(State {
+        let state = Mutex::new(BuildState {
             source: Some(Arc::new(source)),
-            ..State::default()
+            ..BuildState::default()
         });
         Self {
             origin: ProgramOrigin::Source,
@@ -148,14 +148,14 @@ impl Program {
         all: &SourcelessPrograms,
     ) -> Self {
         let first = code.first().and_then(|it| it.builds.clone().ok());
-        let state = Mutex::new(State {
+        let state = Mutex::new(BuildState {
             builds: first.unwrap_or_default(),
             _sourceless: code
                 .iter()
                 .any(|it| it.builds.is_err())
                 .then(|| all.clone()),
             code,
-            ..State::default()
+            ..BuildState::default()
         });
         Self { origin, state }
     }
@@ -233,6 +233,6 @@ impl Program {
 
     /// A released program is remembered for a while, but its source can be large.
     pub(super) fn forget_text(&self) {
-        *lock(&self.state) = State::default();
+        *lock(&self.state) = BuildState::default();
     }
 }

@@ -1,25 +1,16 @@
 use super::*;
-use crate::{Site, StackId};
-use clwhy_api::CallId;
+use crate::Site;
+
 use proptest::prelude::*;
 use proptest::sample::Index;
 use proptest::test_runner::RngSeed;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-const SITE: Site = Site {
-    call: CallId::clEnqueueNDRangeKernel,
-    stack: StackId(0),
-};
-
 fn launch(queue: &Timeline, kernel: &str, waits: &VectorClock) -> VectorClock {
+    let launch = Some((&kernel.into(), Default::default()));
     queue
-        .enqueue(
-            SITE,
-            waits,
-            Fence::default(),
-            Some((&kernel.into(), Default::default())),
-        )
+        .enqueue(Site::ANY, waits, Fence::default(), launch)
         .clock()
 }
 
@@ -29,7 +20,11 @@ fn running(queue: &Timeline) -> Vec<String> {
 }
 
 fn user_event() -> Arc<UserEvent> {
-    Arc::new(UserEvent::new(1, SITE))
+    Arc::new(UserEvent::new(1, Site::ANY))
+}
+
+fn behind(event: &Arc<UserEvent>) -> VectorClock {
+    VectorClock::of_user_event(event.clone())
 }
 
 #[test]
@@ -53,7 +48,7 @@ fn an_out_of_order_command_does_not_stand_for_earlier_ones() {
         holds_back_later: false,
     };
     queue
-        .enqueue(SITE, &VectorClock::default(), marker, None)
+        .enqueue(Site::ANY, &VectorClock::default(), marker, None)
         .observe_end();
     assert!(running(&queue).is_empty());
 }
@@ -61,53 +56,44 @@ fn an_out_of_order_command_does_not_stand_for_earlier_ones() {
 #[test]
 fn a_user_event_holds_back_later_commands_until_it_is_set() {
     let (queue, user_event) = (Timeline::new(true), user_event());
-    launch(
-        &queue,
-        "gated",
-        &VectorClock::of_user_event(user_event.clone()),
-    );
+    launch(&queue, "waits", &behind(&user_event));
     assert_eq!(queue.next_waits_for().incomplete_user_events().count(), 1);
-    user_event.setting.get_or_init(|| (0, SITE));
+    user_event.setting.get_or_init(|| (0, Site::ANY));
     assert_eq!(queue.next_waits_for().incomplete_user_events().count(), 0);
 }
 
 #[test]
 fn only_a_barrier_passes_a_user_event_on_in_an_out_of_order_queue() {
     let queue = Timeline::new(false);
-    launch(&queue, "gated", &VectorClock::of_user_event(user_event()));
+    launch(&queue, "waits", &behind(&user_event()));
     assert_eq!(queue.next_waits_for().incomplete_user_events().count(), 0);
     let barrier = Fence {
         waits_for_all: true,
         holds_back_later: true,
     };
-    queue.enqueue(SITE, &VectorClock::default(), barrier, None);
+    queue.enqueue(Site::ANY, &VectorClock::default(), barrier, None);
     assert_eq!(queue.next_waits_for().incomplete_user_events().count(), 1);
 }
 
 #[test]
 fn any_number_of_user_events_hold_a_command_back_until_the_last_is_set() {
     let user_events =
-        Vec::from_iter((1..=100).map(|number| Arc::new(UserEvent::new(number, SITE))));
+        Vec::from_iter((1..=100).map(|number| Arc::new(UserEvent::new(number, Site::ANY))));
     let queue = Timeline::new(true);
     for user_event in &user_events {
-        launch(
-            &queue,
-            "gated",
-            &VectorClock::of_user_event(user_event.clone()),
-        );
+        launch(&queue, "waits", &behind(user_event));
     }
     for user_event in &user_events {
         assert!(queue.next_waits_for().awaits_user_event());
-        user_event.setting.get_or_init(|| (0, SITE));
+        user_event.setting.get_or_init(|| (0, Site::ANY));
     }
     assert!(!queue.next_waits_for().awaits_user_event());
 }
 
 #[test]
 fn a_queue_tells_when_it_has_run_out_of_lanes() {
-    let (queue, none) = (Timeline::new(false), VectorClock::default());
-    let mut commands =
-        (1..100_000).map(|it| (it, queue.enqueue(SITE, &none, Fence::default(), None)));
+    let queue = Timeline::new(false);
+    let mut commands = (1..100_000).map(|it| (it, queue.any_command()));
     assert_eq!(commands.find(|_| queue.has_run_out()).unwrap().0, 65_537);
 }
 
@@ -146,7 +132,7 @@ fn compare(steps: Vec<Step>) -> Vec<(bool, bool)> {
                 before.extend(earlier.iter().chain([&index]));
             }
         }
-        let command = queues[queue].enqueue(SITE, &wait_list, fence, None);
+        let command = queues[queue].enqueue(Site::ANY, &wait_list, fence, None);
         for (index, (earlier, ..)) in all.iter().enumerate() {
             verdicts.push((before.contains(&index), earlier.happens_before(&command)));
         }

@@ -88,11 +88,8 @@ fn least_telling(launches: &VecDeque<(u64, RunningLaunch)>, ended: u64) -> usize
         };
         *number <= ended || launches.range(index + 1..).any(is_repeat)
     };
-    launches
-        .iter()
-        .enumerate()
-        .position(is_spent)
-        .unwrap_or_default()
+    let spent = launches.iter().enumerate().position(is_spent);
+    spent.unwrap_or_default()
 }
 
 impl Chains {
@@ -121,13 +118,12 @@ impl Chains {
             self.turn
         });
         let mut tried = awaited.map(|it| it.chain.index).into_iter().chain(in_turn);
-        tried
-            .find(|it| self.chains[*it].is_free(waits))
-            .or_else(|| {
-                (count < MOST_CHAINS)
-                    .then(|| self.chains.push(ChainEnd::new(count, Some(queue))))?;
-                Some(count)
-            })
+        let free = tried.find(|it| self.chains[*it].is_free(waits));
+        if free.is_some() || count == MOST_CHAINS {
+            return free;
+        }
+        self.chains.push(ChainEnd::new(count, Some(queue)));
+        Some(count)
     }
 }
 
@@ -215,6 +211,12 @@ impl Timeline {
             note_launch(&command, kernel, now);
         }
         command
+    }
+
+    /// Adds a command that waits only for its queue.
+    #[cfg(test)]
+    pub fn any_command(&self) -> Command {
+        self.enqueue(Site::ANY, &VectorClock::default(), Fence::default(), None)
     }
 
     /// What a new command waits for beside its chain, and that chain's index.

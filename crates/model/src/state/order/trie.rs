@@ -15,7 +15,7 @@ pub enum Stage {
     Ended = 4,
 }
 
-pub trait Entry {
+pub trait TrieEntry {
     /// From this stage on it may be left out.
     const SPENT: Stage;
 
@@ -45,7 +45,7 @@ fn top_bit(word: u64) -> u64 {
     word.checked_ilog2().map_or(0, |it| 1 << it)
 }
 
-impl<T: Entry> Node<T> {
+impl<T: TrieEntry> Node<T> {
     fn new(key: u64, bit: u64, below: Below<T>) -> Arc<Self> {
         let passed = AtomicU8::new(0);
         Arc::new(Self {
@@ -149,7 +149,7 @@ impl<T> Clone for Trie<T> {
     }
 }
 
-impl<T: Entry> Trie<T> {
+impl<T: TrieEntry> Trie<T> {
     pub fn of(entry: T) -> Self {
         Self(Some(Node::new(entry.key(), 0, Below::Entry(entry))))
     }

@@ -46,15 +46,11 @@ impl Wait {
         let unset = awaited
             .incomplete_user_events()
             .filter(|it| it.setting.get().is_none());
-        let user_events = unset.take(MOST_NAMED).map(|user_event| AwaitedEvent {
-            number: user_event.number,
-            born: user_event.born,
-            first_held: user_event
-                .first_held
-                .get()
-                .copied()
-                .filter(|it| *it != site),
-            released: user_event.released.get().copied(),
+        let user_events = unset.take(MOST_NAMED).map(|event| AwaitedEvent {
+            number: event.number,
+            born: event.born,
+            first_held: event.first_held.get().copied().filter(|it| *it != site),
+            released: event.released.get().copied(),
         });
         let chains = match site.call {
             CallId::clGetEventInfo | CallId::clSetEventCallback | CallId::clReleaseCommandQueue => {
@@ -100,19 +96,13 @@ impl Wait {
 
 impl AwaitedEvent {
     pub(crate) fn point_to(&self, diagnosis: Diagnosis) -> Diagnosis {
-        let places = [
-            (
-                Some(self.born),
+        let held = (self.first_held).map(|it| (it, "this command has it in its wait list"));
+        let released = (self.released).map(|it| (it, "its last reference was released here"));
+        diagnosis
+            .at(
+                self.born,
                 "the user event was created here, and has no status",
-            ),
-            (self.first_held, "this command has it in its wait list"),
-            (self.released, "its last reference was released here"),
-        ];
-        places
-            .into_iter()
-            .fold(diagnosis, |diagnosis, (site, remark)| match site {
-                Some(site) => diagnosis.at(site, remark),
-                None => diagnosis,
-            })
+            )
+            .at_each(held.into_iter().chain(released))
     }
 }

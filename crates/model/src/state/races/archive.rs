@@ -17,6 +17,7 @@ const STEPS_PER_COMMAND: i64 = 512;
 /// Up to so many chains are looked at again and again.
 const FEW_CHAINS: u64 = 32;
 
+#[derive(Default)]
 pub struct Archive {
     /// The latest of each kind comes last.
     kinds: SpanIndex<u64, Vec<PendingAccess>>,
@@ -26,24 +27,12 @@ pub struct Archive {
     /// What follows these follows all of them, and those that were forgotten.
     frontier: VectorClock,
     forgotten: VectorClock,
-    steps_left: i64,
+    /// Beyond those that its commands have granted.
+    steps_taken: i64,
 }
 
 fn kind_of(it: &PendingAccess) -> u64 {
     FxBuildHasher.hash_one((it.identity(), it.place.area, it.place.view.serial))
-}
-
-impl Default for Archive {
-    fn default() -> Self {
-        Self {
-            kinds: SpanIndex::default(),
-            count: 0,
-            sweep_at: 0,
-            frontier: VectorClock::default(),
-            forgotten: VectorClock::default(),
-            steps_left: FIRST_STEPS,
-        }
-    }
 }
 
 impl Archive {
@@ -83,9 +72,10 @@ impl Archive {
     /// Whether none of them can be in progress together with this command.
     pub fn precedes(&mut self, command: &Command) -> bool {
         let mut steps = 0;
-        self.steps_left += STEPS_PER_COMMAND;
-        let precedes = self.steps_left > 0 && command.follows_all(&self.frontier, &mut steps);
-        self.steps_left = self.steps_left.saturating_sub_unsigned(steps);
+        self.steps_taken -= STEPS_PER_COMMAND;
+        let precedes =
+            self.steps_taken < FIRST_STEPS && command.follows_all(&self.frontier, &mut steps);
+        self.steps_taken = self.steps_taken.saturating_add_unsigned(steps);
         if precedes && steps > FEW_CHAINS {
             self.frontier = VectorClock::default();
             command.add_to(&mut self.frontier);
@@ -103,7 +93,7 @@ impl Archive {
         if self.precedes(&new.command) {
             return true;
         }
-        if self.steps_left <= 0 {
+        if self.steps_taken >= FIRST_STEPS {
             return false;
         }
         let mut steps = 0;
@@ -117,7 +107,7 @@ impl Archive {
             !alike.is_empty()
         });
         let is_whole = new.command.follows_all(&self.forgotten, &mut steps);
-        self.steps_left = self.steps_left.saturating_sub_unsigned(passed + steps);
+        self.steps_taken = self.steps_taken.saturating_add_unsigned(passed + steps);
         is_whole
     }
 

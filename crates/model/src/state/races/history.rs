@@ -150,19 +150,18 @@ impl AccessHistory {
         let mut accesses = lock(&self.accesses);
         let open = accesses.recent.iter_mut();
         let open = open.filter(|it| it.place.view.serial == view && it.last_command().is_none());
-        let rated = open.filter_map(|it| {
-            let Role::Maps {
+        let rated = open.filter_map(|it| match &mut it.role {
+            Role::Maps {
                 pointer,
                 is_excused,
                 ..
-            } = &mut it.role
-            else {
-                return None;
-            };
-            let is_outside =
-                given.0.wrapping_sub(pointer.0) >= it.place.area.end - it.place.area.start;
-            (!is_outside || !repeats)
-                .then(|| ((is_outside, given.0.abs_diff(pointer.0)), is_excused))
+            } => {
+                let is_outside =
+                    given.0.wrapping_sub(pointer.0) >= it.place.area.end - it.place.area.start;
+                let distance = (is_outside, given.0.abs_diff(pointer.0));
+                (!is_outside || !repeats).then_some((distance, is_excused))
+            }
+            _ => None,
         });
         if let Some((_, is_excused)) = rated.min_by_key(|(distance, _)| *distance) {
             *is_excused = true;
@@ -200,17 +199,12 @@ impl AccessHistory {
 mod tests {
     use super::*;
     use crate::geometry::{Extent, Span};
-    use crate::state::order::{Fence, Timeline, VectorClock};
+    use crate::state::order::Timeline;
     use crate::state::races::StoragePart;
-    use crate::{Site, StackId};
 
     fn write(queue: &Timeline, offset: u64) -> PendingAccess {
-        let site = Site {
-            call: clwhy_api::CallId::clEnqueueReadBuffer,
-            stack: StackId(0),
-        };
         PendingAccess {
-            command: queue.enqueue(site, &VectorClock::default(), Fence::default(), None),
+            command: queue.any_command(),
             place: StoragePart::in_host(Address(0), Extent::Bytes(Span::new(offset, 4))).unwrap(),
             role: Role::Writes,
         }

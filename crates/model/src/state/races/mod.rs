@@ -1,4 +1,4 @@
-//! The accesses to memory that may still be in flight.
+//! The accesses to memory that may still be in flight, among which races are looked for.
 
 mod archive;
 mod area;

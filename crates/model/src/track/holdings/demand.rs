@@ -1,6 +1,5 @@
 //! What a command asks of its device's memory.
 
-use super::accounts;
 use crate::Check;
 use crate::state::holdings::{Account, Allocation};
 use crate::state::objects::{AccessKind, Accesses, Holding, Memory, MemoryAccess, Object, Target};
@@ -30,14 +29,13 @@ impl Demand {
 /// Of a command, whether the driver has seen it or not. None for any other call.
 pub fn demand(check: &Check) -> Option<Demand> {
     check.queue()?;
-    let kernel = check.kernel();
     let mut accesses = Accesses::new();
-    accesses::of(check, kernel, &mut accesses);
+    accesses::of(check, check.kernel(), &mut accesses);
     let mut used = Vec::<Holding>::new();
-    for_each_use(check, &accesses, |_, hold| used.extend(hold()));
+    for_each_use(check, &accesses, |_, hold| used.push(hold()));
     used.sort_by_key(|it| (std::cmp::Reverse(it.size), &raw const **it));
     used.dedup_by_key(|it| &raw const **it);
-    let account = accounts::account(check)?;
+    let account = super::account(check)?;
     Some(Demand { account, used })
 }
 
@@ -66,21 +64,21 @@ pub(super) fn migrates(check: &Check) -> bool {
 pub(super) fn for_each_use(
     check: &Check,
     accesses: &[MemoryAccess],
-    mut visit: impl FnMut(&Allocation, &dyn Fn() -> Option<Holding>),
+    mut visit: impl FnMut(&Allocation, &dyn Fn() -> Holding),
 ) {
     for access in accesses {
         let maps = matches!(access.kind, AccessKind::Map(_) | AccessKind::Unmap(_));
         match &access.target {
             Target::Memory(object) => match behind(object) {
                 Some((object, it)) if !(maps && it.is_on_host()) => {
-                    visit(it, &|| Holding::of_object(object))
+                    visit(it, &|| Holding::Object(object.clone()))
                 }
                 _ => {}
             },
             Target::Svm(block) => {
                 let found = (check.context()).and_then(|it| it.svm.allocation(block.start));
                 if let Some(it) = found.filter(|it| !it.is_on_host()) {
-                    visit(&it, &|| Some(Holding::of_block(it.clone())));
+                    visit(&it, &|| Holding::Block(it.clone()));
                 }
             }
             Target::Host(_) => {}
@@ -88,7 +86,7 @@ pub(super) fn for_each_use(
     }
     if migrates(check) {
         for (object, it) in check.operands.objects.iter().filter_map(behind) {
-            visit(it, &|| Holding::of_object(object));
+            visit(it, &|| Holding::Object(object.clone()));
         }
     }
 }

@@ -4,23 +4,44 @@
 //! *created* for every device of its context, and as *committed* on each device that has used it.
 //! An [`Account`] keeps those sums. A command whose memory is committed only reads one word for each.
 
-mod accounts;
 mod demand;
 
-pub use accounts::{account, account_of};
 pub use demand::demand;
 
 use super::accesses::Enqueued;
 use crate::rules::resources::{leak, overcommitted};
 use crate::state::census;
 use crate::state::holdings::{Account, Allocation};
-use crate::state::objects::{Layout, Memory, Object, Target};
+use crate::state::objects::{Device, Layout, Memory, Object, Queue, Ref, Target};
+use crate::sync::once;
 use crate::{Check, ProcessEnd};
 use clwhy_api::constants::{CL_MEM_ALLOC_HOST_PTR, CL_MEM_USE_HOST_PTR};
 use clwhy_api::queries::CL_MEM_SIZE;
 use clwhy_api::{CallId, Handle};
 use smallvec::SmallVec;
 use std::sync::Arc;
+
+/// Sub-devices share their parent's memory.
+pub fn account_of(check: &Check, mut device: Ref<Device>) -> &'static Account {
+    while let Some(parent) = device.object.owner_as() {
+        device = parent;
+    }
+    let (accounts, host) = (&check.model.accounts, check.host);
+    once::<&Account>(&device.account, || {
+        accounts.open(host, host, device.handle())
+    })
+}
+
+/// That of the call's queue, or of the device that it names, or of its context's first device.
+pub fn account(check: &Check) -> Option<&'static Account> {
+    let of_event = || check.operands.waits.first()?.owner_as::<Queue>();
+    let device = match check.queue().or_else(of_event) {
+        Some(queue) => queue.detail.device.as_ref()?.typed(),
+        None => (check.operands.objects.iter().find_map(Object::typed))
+            .or_else(|| check.context()?.detail.devices.first()?.typed()),
+    };
+    Some(account_of(check, device?))
+}
 
 /// Opens the allocation of a new memory object that does not borrow another's bytes.
 #[inline(always)]
@@ -35,14 +56,11 @@ pub fn created(check: &Check, handle: Handle, memory: &mut Memory) {
     memory.allocation = size.map(|size| open(check, memory.noun(), size, on_host, 0));
     if let Some(allocation) = &memory.allocation
         && commits_at_creation(check, memory.flags)
-        && let Some(account) = accounts::account(check)
+        && let Some(account) = account(check)
     {
         allocation.commit(account);
     }
-    check
-        .model
-        .inquiries
-        .note_limits(check.host, size.unwrap_or_default());
+    (check.model.inquiries).note_limits(check.host, size.unwrap_or_default());
     if let Some(new) = memory.allocation.as_ref().filter(|_| !check.found_fault())
         && let Some(account) = new.sole_device()
     {
@@ -56,7 +74,7 @@ pub fn svm_created(check: &Check, size: u64) -> Arc<Allocation> {
     let serial = check.model.objects.take_serial();
     let allocation = open(check, "SVM block", size, on_host, serial);
     look_for_growth(check);
-    if let Some(account) = accounts::account(check).filter(|_| !on_host) {
+    if let Some(account) = account(check).filter(|_| !on_host) {
         allocation.commit(account);
     }
     Arc::new(allocation)
@@ -65,9 +83,8 @@ pub fn svm_created(check: &Check, size: u64) -> Arc<Allocation> {
 /// The driver has accepted a command, and so has found room for all that it uses.
 #[inline]
 pub fn enqueued(check: &Check, enqueued: &Enqueued) {
-    let Some(account) = accounts::account(check)
-        .filter(|_| !enqueued.accesses.is_empty() || demand::migrates(check))
-    else {
+    let has_memory = !enqueued.accesses.is_empty() || demand::migrates(check);
+    let Some(account) = account(check).filter(|_| has_memory) else {
         return;
     };
     let now = check.model.objects.latest_serial();
@@ -113,12 +130,10 @@ pub fn look_for_growth(check: &Check) {
 #[inline(always)]
 fn open(check: &Check, noun: &'static str, size: u64, on_host: bool, serial: u64) -> Allocation {
     let mut devices = SmallVec::<[&Account; 1]>::new();
-    let members = check
-        .context()
-        .into_iter()
-        .flat_map(|it| &it.detail.devices);
+    let context = check.context();
+    let members = context.iter().flat_map(|it| &it.detail.devices);
     for device in members.filter_map(Object::typed) {
-        let account = accounts::account_of(check, device);
+        let account = account_of(check, device);
         if devices.iter().all(|it| it.bit() != account.bit()) {
             devices.push(account);
         }

@@ -47,11 +47,8 @@ fn add(check: &Check, new: Ref<Memory>, region: Region) {
     let (host, memory) = (check.host, &check.model.host_memory);
     let (start, range) = (region.start(), region.range());
     memory.transfers.allow_change(&range);
-    let mut sharers = Vec::new();
-    memory.backings.retain_within(&range, |object, backing| {
-        sharers.push((object.clone(), backing.region.start().0));
-        true
-    });
+    let mut sharers = memory.backings.overlapping(&range);
+    memory.backings.share(&range);
     sharers.sort_by_key(|(it, _)| std::cmp::Reverse(it.serial));
     for (object, its_start) in sharers.iter().take(Sharers::MOST) {
         if let Some(other) = object.typed::<Memory>() {
@@ -62,7 +59,7 @@ fn add(check: &Check, new: Ref<Memory>, region: Region) {
     }
     let svm = check.context().map(|it| it.svm.containing(start));
     // An image's rows may have gaps, which are the program's to change.
-    let shared = memory.backings.share(&range)
+    let shared = !sharers.is_empty()
         || new.image().is_some()
         || new.flags & CL_MEM_WRITE_ONLY != 0
         || memory.transfers.is_being_written(&range)
@@ -212,7 +209,7 @@ pub fn enqueued(check: &Check, enqueued: &Enqueued) {
             let is_compared = reads_all(root, backing, access) && state.is_worth_a_look();
             if !state.is_due && !check.blocks() && (is_compared || backing.frame.is_some()) {
                 state.is_due = true;
-                lock(&backings.due).push(root.object.clone());
+                backings.add_due(root.object.clone());
             }
         }
     }
@@ -221,9 +218,7 @@ pub fn enqueued(check: &Check, enqueued: &Enqueued) {
 /// Looks for what has happened to the memory since its commands were enqueued.
 pub fn before_wait(check: &Check, found: &mut EarlierFaults) {
     let memory = &check.model.host_memory;
-    let due = lock(&memory.backings.due).len();
-    let next = || lock(&memory.backings.due).pop();
-    for object in std::iter::from_fn(next).take(due) {
+    for object in memory.backings.take_due() {
         let Some(backing) = backing_of(&object) else {
             continue;
         };

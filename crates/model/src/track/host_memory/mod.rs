@@ -16,7 +16,6 @@ mod transfers;
 
 pub use overflow::check_image_creation;
 pub use svm::was_freed_svm;
-pub use transfers::never_awaited;
 
 use super::accesses::{self, Enqueued};
 use crate::host::Frame;

@@ -29,13 +29,7 @@ fn bytes(check: &Check, name: impl Display, pointer: Address, size: u64, writes:
 
 fn text(check: &Check, name: impl Display, text: Address) -> Checked {
     let (host, takes_length) = (check.host, check.id == CallId::clCreateProgramWithSource);
-    Ok(host_overflow::check_text(
-        host,
-        host,
-        name,
-        text,
-        takes_length,
-    )?)
+    host_overflow::check_text(host, host, name, text, takes_length).map_err(Into::into)
 }
 
 pub fn transfer(check: &Check, accesses: &[MemoryAccess]) -> Checked {

@@ -3,7 +3,7 @@
 use super::{EarlierFaults, collect, fingerprint, has_returned};
 use crate::Check;
 use crate::geometry::Extent;
-use crate::rules::host_memory::{host_memory_changed, host_memory_freed, read_not_awaited};
+use crate::rules::host_memory::{host_memory_changed, host_memory_freed};
 use crate::rules::process::gap::Gap;
 use crate::state::backing::Loss;
 use crate::state::host_memory::{HostMemory, MOST_LOOKS, Pending, Transfer};
@@ -99,7 +99,7 @@ fn begin(check: &Check, enqueued: &Enqueued, region: Region, fills: bool) {
     // Behind a user event, the program may fill the source in before it lets the command start.
     let must_stay = !fills
         && !enqueued.command.awaits_user_event()
-        && !memory.backings.cover(&range)
+        && memory.backings.overlapping(&range).is_empty()
         && !memory.transfers.is_being_written(&range);
     let frame = host.frame_holding(start);
     let other_end = enqueued.accesses.iter().find_map(MemoryAccess::memory);
@@ -141,18 +141,6 @@ pub fn release(
         found,
         host_memory_freed::check_transfers(&gone, memory, loss),
     );
-}
-
-pub fn never_awaited(memory: &HostMemory) -> EarlierFaults {
-    // A signal handler may exit while its thread holds the lock.
-    let Ok(state) = memory.transfers.state.try_lock() else {
-        return EarlierFaults::new();
-    };
-    let fault = |it: &Transfer| {
-        let fault = read_not_awaited::check_at_exit(it, memory).err()?;
-        Some((it.command.site, fault.into()))
-    };
-    state.list.iter().filter_map(fault).collect()
 }
 
 /// Looks at the memory now, and reports each fault once.

@@ -5,6 +5,7 @@ use crate::geometry::{Extent, Rect, Span};
 use crate::host::Driver;
 use crate::state::objects::{AccessKind, Layout, Memory, MemoryAccess, Ref, SvmBlock};
 use crate::state::races::{Role, StoragePart, StorageView, ViewKind};
+use crate::sync::once;
 use crate::track::accesses::Enqueued;
 use clwhy_api::constants::CL_MEM_READ_ONLY;
 use clwhy_api::queries::CL_IMAGE_ROW_PITCH;
@@ -99,7 +100,5 @@ fn row_pitch(host: &dyn Driver, memory: Ref<Memory>, image: &Image) -> u64 {
         return packed;
     }
     let ask = || host.ask(memory.handle()).number(CL_IMAGE_ROW_PITCH);
-    let known = &memory.races.row_pitch;
-    let pitch = known.get().copied().or_else(ask).unwrap_or_default();
-    packed.max(*known.get_or_init(|| pitch))
+    packed.max(*once(&memory.races.row_pitch, || ask().unwrap_or_default()))
 }

@@ -1,4 +1,4 @@
-//! Tells at a glance what sort of value a kernel argument is given.
+//! Tells quickly what sort of value a kernel argument is given.
 
 use super::{Absent, Lookups, Table};
 use crate::state::kernel_facts::Shape;
@@ -15,7 +15,7 @@ pub struct Classified {
 }
 
 impl Table {
-    /// Hands the argument on, unless it looks suspicious. Each sort has a call of its own, so that
+    /// Hands the argument on, unless it needs a closer look. Each sort has a call of its own, so that
     /// `then` is compiled for that sort.
     #[inline(always)]
     pub(crate) fn classify<R>(

@@ -274,15 +274,9 @@ impl Table {
 mod tests {
     use super::*;
     use crate::StackId;
-    use clwhy_api::CallId;
-
-    const SITE: Site = Site {
-        call: CallId::clCreateSampler,
-        stack: StackId(0),
-    };
 
     fn create(table: &Table, cache: &Lookups, handle: u64) -> Arc<Object> {
-        table.insert(cache, Handle(handle), SITE, None, Detail::Sampler);
+        table.insert(cache, Handle(handle), Site::ANY, None, Detail::Sampler);
         table.get(cache, Handle(handle)).unwrap()
     }
 
@@ -322,7 +316,7 @@ mod tests {
         table.insert(
             &cache,
             Handle(16),
-            SITE,
+            Site::ANY,
             Some(owner.clone()),
             Detail::Sampler,
         );

@@ -5,7 +5,7 @@ mod user_event;
 pub use user_event::{Callback, Callbacks, UserEvent};
 
 use super::chain::{Chain, RunningLaunch, UnflushedDependency};
-use super::trie::{Entry, Stage, Trie};
+use super::trie::{Stage, Trie, TrieEntry};
 use crate::{Site, lock};
 use smallvec::SmallVec;
 use std::ops::RangeInclusive;
@@ -22,7 +22,7 @@ pub(super) struct ChainPrefix {
     pub number: u64,
 }
 
-impl Entry for ChainPrefix {
+impl TrieEntry for ChainPrefix {
     const SPENT: Stage = Stage::Ended;
 
     fn key(&self) -> u64 {

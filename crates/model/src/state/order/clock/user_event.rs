@@ -2,7 +2,7 @@
 
 use super::VectorClock;
 use crate::state::order::chain::UnflushedDependency;
-use crate::state::order::trie::{Entry, Stage};
+use crate::state::order::trie::{Stage, TrieEntry};
 use crate::{Site, lock};
 use std::collections::VecDeque;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -10,7 +10,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 
 const MOST_CALLBACKS: usize = 64;
 
-/// A user event: a gate that the program opens by giving it a status.
+/// An event that the program itself gives a status.
 pub struct UserEvent {
     /// Counts the user events of the process, from 1.
     pub number: u64,
@@ -45,7 +45,7 @@ impl UserEvent {
         }
     }
 
-    /// The callback that has likely opened it, if that cannot be one of a flushed command.
+    /// The callback that has likely completed it, if that cannot be one of a flushed command.
     fn unflushed_callback(&self) -> Option<&Callback> {
         let completers = self.completers.get()?;
         let is_unflushed = |it: &Callback| it.event.has_unflushed_head();
@@ -62,7 +62,7 @@ impl UserEvent {
     }
 }
 
-impl Entry for Arc<UserEvent> {
+impl TrieEntry for Arc<UserEvent> {
     const SPENT: Stage = Stage::Issued;
 
     fn key(&self) -> u64 {
@@ -95,9 +95,9 @@ pub struct Callbacks(Mutex<Known>);
 
 #[derive(Default)]
 struct Known {
-    /// Each with the number of the first gate that was made after its event was seen to end.
+    /// Each with the number of the first user event that was made after its event was seen to end.
     latest: VecDeque<(Callback, u64)>,
-    /// A gate with a lower number may be opened by a callback that is not among them.
+    /// A user event with a lower number may be completed by a callback that is not among them.
     complete_from: u64,
 }
 
@@ -128,7 +128,7 @@ impl Callbacks {
         }
     }
 
-    /// A callback opens the gate that has this handle. Those that were given the handle are likeliest.
+    /// A callback completes the user event that has this handle. Those that were given the handle are likeliest.
     pub fn note_completion(&self, user_event: &UserEvent, handle: u64) {
         let known = lock(&self.0);
         let possible = || {
@@ -140,7 +140,7 @@ impl Callbacks {
         if (is_named || user_event.number >= known.complete_from)
             && completers().all(|it| it.event.has_unflushed_head())
         {
-            // Without the rest of their clock, gates keep no other gates alive.
+            // Without the rest of their clock, user events keep no other user events alive.
             let alone = |it: &Callback| Callback {
                 event: it.event.head_alone(),
                 ..*it
