@@ -15,7 +15,7 @@ page! {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct UnsetUserEvent {
-    wait: Wait,
+    wait: Box<Wait>,
     proof: HangProof,
 }
 
@@ -43,7 +43,7 @@ pub fn proof(wait: &Wait, all_threads_are_blocked: bool) -> Option<HangProof> {
 /// Of a wait that does not end.
 pub fn check_stall(wait: &Wait, proof: HangProof) -> Result<(), UnsetUserEvent> {
     fault_if(!wait.user_events.is_empty(), || UnsetUserEvent {
-        wait: wait.clone(),
+        wait: wait.clone().into(),
         proof,
     })
 }
@@ -56,7 +56,7 @@ pub fn check_returned(
     let mut events = awaited.incomplete_user_events();
     let key = events.find_map(|it| Some([it.born, *it.released.get()?]))?;
     let fault = |site| UnsetUserEvent {
-        wait: Wait::new(site, awaited),
+        wait: Wait::new(site, awaited).into(),
         proof: HangProof::ReleasedYetReturned,
     };
     Some((key, fault))

@@ -16,7 +16,7 @@ page! {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct ConstantMemory {
-    subject: KernelSubject,
+    subject: Box<KernelSubject>,
     excess: ConstantExcess,
     limit: u64,
 }
@@ -34,7 +34,7 @@ enum ConstantExcess {
 
 fn fault(subject: KernelSubject, excess: ConstantExcess, limit: u64) -> Result<(), ConstantMemory> {
     Err(ConstantMemory {
-        subject,
+        subject: subject.into(),
         excess,
         limit,
     })

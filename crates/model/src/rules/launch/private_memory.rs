@@ -61,7 +61,7 @@ impl PrivateExcess {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct PrivateMemory {
-    subject: KernelSubject,
+    subject: Box<KernelSubject>,
     device: Capacity,
     /// For each work-item.
     private: u64,
@@ -100,7 +100,7 @@ pub fn check(
         (Some(excess), _) => excess,
     };
     Err(PrivateMemory {
-        subject: subject(),
+        subject: subject().into(),
         device: device.clone(),
         private,
         held,

@@ -20,7 +20,7 @@ const PROCESSES_SHOWN: usize = 5;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct DeviceMemoryTaken {
-    shortage: Shortage,
+    shortage: Box<Shortage>,
     card: CardUse,
 }
 
@@ -62,7 +62,7 @@ pub fn check(shortage: &Shortage) -> Result<(), DeviceMemoryTaken> {
         foreign >= shortage.size / 20 && card.free.saturating_add(foreign) >= wanted(shortage);
     fault_if(lacks_room(shortage, card) && matters, || {
         DeviceMemoryTaken {
-            shortage: shortage.clone(),
+            shortage: shortage.clone().into(),
             card: card.clone(),
         }
     })
