@@ -11,8 +11,8 @@ pub enum Error {
     Run { clang: PathBuf, cause: io::Error },
     #[error("clang was stopped after {0:?}")]
     TimedOut(Duration),
-    #[error("{what} is larger than {limit} bytes")]
-    TooLarge { what: &'static str, limit: usize },
+    #[error("{0} is larger than {1} bytes")]
+    TooLarge(&'static str, usize),
     #[error("clang failed: {0:?}")]
     Failed(String),
     /// With all that clang said.

@@ -4,13 +4,14 @@
 //! declaration gets one line, so that the line of an error says which of them clang did not
 //! understand.
 
+use crate::clang::dump::{self, Raw};
 use crate::syntax::declarations::FileScope;
-use crate::syntax::lexer::{Lexer, spell};
+use crate::syntax::lexer::spell;
 use crate::syntax::parameter::{self, Spelled};
 use crate::{Error, FrontEnd};
 use clwhy_launch::program::CompileTarget;
 use clwhy_launch::signature::Takes;
-use serde::Deserialize;
+use itertools::Itertools;
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 const FUNCTION: &str = "clwhy_measure_";
@@ -28,42 +29,21 @@ pub struct Measured {
     pub needs: BTreeSet<usize>,
 }
 
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-struct Node {
-    name: String,
-    #[serde(rename = "type")]
-    of_type: Type,
-    value: serde_json::Value,
-    is_invalid: bool,
-    inner: Vec<Node>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-struct Type {
-    qual_type: String,
-    desugared_qual_type: Option<String>,
-}
-
 /// Gives one answer for each parameter, in order.
 pub fn measure<'a>(
     front_end: &FrontEnd,
-    (target, language): (&CompileTarget, &str),
+    target: &CompileTarget,
+    language: &str,
     unit: &FileScope<'a>,
     parameters: &[&Spelled<'a>],
 ) -> Result<Vec<Measured>, Error> {
     if parameters.is_empty() {
         return Ok(Vec::new());
     }
-    let needs: Vec<_> = parameters
-        .iter()
-        .map(|p| unit.needed_by(&p.tokens))
-        .collect();
+    let needs = Vec::from_iter(parameters.iter().map(|it| unit.needed_by(&it.tokens)));
     let needed: HashSet<_> = needs.iter().flatten().collect();
-    let mut lines = Vec::from(
-        ["fp16", "fp64"].map(|name| format!("#pragma OPENCL EXTENSION cl_khr_{name} : enable")),
-    );
+    let enable = |name| format!("#pragma OPENCL EXTENSION cl_khr_{name} : enable");
+    let mut lines = vec![enable("fp16"), enable("fp64")];
     let mut line_of = HashMap::new();
     for (index, declaration) in unit.declarations.iter().enumerate() {
         if needed.contains(&index) || declaration.is_pragma() {
@@ -87,10 +67,9 @@ pub fn measure<'a>(
     command.arg(format!("-ast-dump-filter={FUNCTION}"));
     let output = front_end.run(command, &lines.join("\n"))?;
     let faulty: HashSet<usize> = output.diagnostics.lines().filter_map(error_line).collect();
-    let functions = serde_json::Deserializer::from_str(&output.text).into_iter::<Node>();
-    let functions: HashMap<_, _> = functions
-        .map(|node| node.map(|node| (node.name.clone(), node)))
-        .collect::<Result<_, _>>()
+    let functions: HashMap<_, _> = dump::trees(&output.text)
+        .map_ok(|node| (node.name.to_string(), node))
+        .try_collect()
         .map_err(|error| Error::Failed(format!("its syntax tree is unreadable: {error}")))?;
 
     // Before OpenCL C 2.0, `queue_t` is a name like any other.
@@ -121,10 +100,10 @@ fn error_line(diagnostic: &str) -> Option<usize> {
 }
 
 /// After an error clang carries on with `int`, so a value's type is then not to be believed.
-fn takes(function: &Node, sound: bool, has_queues: bool) -> Option<Takes> {
+fn takes(function: &Raw, sound: bool, has_queues: bool) -> Option<Takes> {
     let words = function.find(PARAMETER)?.type_words();
     if words.contains(&"*") {
-        let pointee = || function.find(POINTEE).map(Node::type_words);
+        let pointee = || function.find(POINTEE).map(Raw::type_words);
         return parameter::pointer(&words)
             .or_else(|| pointee()?.into_iter().find_map(parameter::address_space));
     }
@@ -135,42 +114,14 @@ fn takes(function: &Node, sound: bool, has_queues: bool) -> Option<Takes> {
     if resolved == "queue_t" && has_queues {
         return Some(Takes::DeviceQueue);
     }
-    let size = function.find(SIZE).filter(|_| sound)?.constant()?;
-    Some(Takes::Value {
-        size: Some(size),
-        resolved,
-    })
+    let size = Some(function.find(SIZE).filter(|_| sound)?.constant()?);
+    Some(Takes::Value { size, resolved })
 }
 
 /// Turns clang's name for a type into OpenCL's.
 fn resolved(words: &[&str]) -> String {
-    let end = words
-        .iter()
-        .position(|word| matches!(*word, "__attribute__" | "("));
-    let name = parameter::type_name(&words[..end.unwrap_or(words.len())]);
+    let mut parts = words.split(|word| matches!(*word, "__attribute__" | "("));
+    let name = parameter::type_name(parts.next().unwrap_or_default());
     let lanes = words.windows(3).find(|three| three[0] == "ext_vector_type");
     name + lanes.map_or("", |three| three[2])
-}
-
-impl Node {
-    fn find(&self, name: &str) -> Option<&Node> {
-        if self.name == name && !self.is_invalid {
-            return Some(self);
-        }
-        self.inner.iter().find_map(|inner| inner.find(name))
-    }
-
-    fn constant(&self) -> Option<u64> {
-        let own = self.value.as_str().and_then(|text| text.parse().ok());
-        own.or_else(|| self.inner.first()?.constant())
-    }
-
-    fn type_words(&self) -> Vec<&str> {
-        let Type {
-            qual_type,
-            desugared_qual_type,
-        } = &self.of_type;
-        let tokens = Lexer::new(desugared_qual_type.as_ref().unwrap_or(qual_type));
-        tokens.map(|token| parameter::keyword(token.text)).collect()
-    }
 }

@@ -16,3 +16,11 @@ mod measure;
 pub mod pointees;
 pub mod signatures;
 pub mod usage;
+
+/// Source that was joined without line ends is one very long line.
+const LONGEST_QUOTE: usize = 200;
+
+fn quote(line: Option<&str>) -> String {
+    let line = line.filter(|line| line.len() <= LONGEST_QUOTE);
+    line.unwrap_or_default().trim_end().to_owned()
+}

@@ -21,7 +21,7 @@ pub fn pointees(
     let kernel = unit.kernels.iter().find(|it| it.name.text == kernel);
     let parameters = kernel.map_or_else(Vec::new, |it| parameter::split(&it.parameters));
     let parameters: Vec<_> = parameters.iter().collect();
-    let dialect = (&translation.target, options.language);
-    let measured = measure(front_end, dialect, &unit, &parameters)?;
+    let target = &translation.target;
+    let measured = measure(front_end, target, options.language, &unit, &parameters)?;
     Ok(measured.into_iter().map(|it| it.pointee).collect())
 }

@@ -11,6 +11,7 @@ use crate::syntax::parameter;
 use crate::{Error, FrontEnd};
 use clwhy_launch::program::Translation;
 use clwhy_launch::signature::{Parameter, Signature};
+use itertools::Itertools;
 use std::collections::HashMap;
 
 /// What can be known of a program without reading its functions' bodies.
@@ -39,27 +40,18 @@ fn read(front_end: &FrontEnd, translation: &Translation) -> Result<Survey, Error
     let options = Options::of(translation)?;
     let preprocessed = preprocess(front_end, translation, &options, &[])?;
     let unit = FileScope::parse(&preprocessed.text);
-    let kernels = unit.kernels.iter();
-    let lists: Vec<_> = kernels
-        .map(|kernel| parameter::split(&kernel.parameters))
-        .collect();
+    let heads = unit.kernels.iter();
+    let lists: Vec<_> = heads.map(|it| parameter::split(&it.parameters)).collect();
 
-    let (mut unknown, mut index_of) = (Vec::new(), HashMap::new());
-    for spelled in lists.iter().flatten().filter(|p| p.evident().is_none()) {
-        index_of.entry(spelled.renamed("")).or_insert_with(|| {
-            unknown.push(spelled);
-            unknown.len() - 1
-        });
-    }
-    let measured = measure(
-        front_end,
-        (&translation.target, options.language),
-        &unit,
-        &unknown,
-    )?;
+    let unknown = lists.iter().flatten().filter(|it| it.evident().is_none());
+    let unknown: Vec<_> = unknown.unique_by(|it| it.renamed("")).collect();
+    let target = &translation.target;
+    let measured = measure(front_end, target, options.language, &unit, &unknown)?;
+    let spellings = unknown.iter().map(|it| it.renamed(""));
+    let measured: HashMap<_, _> = spellings.zip(measured).collect();
 
     let (texts, all_read) = preprocessed.read_files(&unit.files);
-    let mut certainty = Certainty::new(&unit, &texts, &options, &translation.target);
+    let mut certainty = Certainty::new(&unit, &texts, &options, target);
     let whole = preprocessed.faithful && unit.balanced && all_read && certainty.of_includes();
     let packing = certainty.of_packing();
 
@@ -69,7 +61,7 @@ fn read(front_end: &FrontEnd, translation: &Translation) -> Result<Survey, Error
             name: spelled.name.to_owned(),
             declared: spelled.declared(),
             takes: spelled.evident().unwrap_or_else(|| {
-                let measured = &measured[index_of[&spelled.renamed("")]];
+                let measured = &measured[&spelled.renamed("")];
                 let mut spans = measured.needs.iter().map(|&n| unit.declarations[n].span);
                 certain = certain
                     && packing

@@ -48,9 +48,8 @@ impl Cache {
         let mut entries: Vec<_> = fs::read_dir(&self.folder)?.flatten().collect();
         if entries.len() >= MOST_ENTRIES {
             entries.sort_by_cached_key(|entry| entry.metadata().and_then(|it| it.modified()).ok());
-            entries[..entries.len() / 2]
-                .iter()
-                .try_for_each(|entry| fs::remove_file(entry.path()))?;
+            let mut older = entries.iter().take(entries.len() / 2);
+            older.try_for_each(|entry| fs::remove_file(entry.path()))?;
         }
         let mut file = tempfile::NamedTempFile::new_in(&self.folder)?;
         file.write_all(&bytes)?;

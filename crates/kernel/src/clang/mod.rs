@@ -1,6 +1,7 @@
 //! Finds the `clang` executable and runs it within limits.
 
 mod cache;
+pub mod dump;
 mod headers;
 pub mod preprocess;
 
@@ -40,9 +41,7 @@ impl FrontEnd {
     pub fn find() -> Option<Self> {
         let chosen = env::var_os("CLWHY_CLANG").filter(|name| !name.is_empty());
         let clang = chosen.map(PathBuf::from);
-        clang
-            .or_else(|| search(&env::var_os("PATH")?))
-            .map(Self::at)
+        Some(Self::at(clang.or_else(|| search(&env::var_os("PATH")?))?))
     }
 
     /// The executable at this path, or of this name on `PATH`.
@@ -129,10 +128,7 @@ impl FrontEnd {
             })?;
         let status = match ending {
             _ if is_too_large(&streams) => {
-                return Err(Error::TooLarge {
-                    what: "clang's output",
-                    limit: OUTPUT_LIMIT,
-                });
+                return Err(Error::TooLarge("clang's output", OUTPUT_LIMIT));
             }
             Ending::Exited(status) => status,
             Ending::TimedOut => return Err(Error::TimedOut(self.time_limit)),
@@ -141,9 +137,9 @@ impl FrontEnd {
         let (text, diagnostics) = (text(streams.stdout), text(streams.stderr));
         // It exits with 1 after errors in the source, and has then written what it could.
         if !matches!(status.code(), Some(0 | 1)) || text.is_empty() && diagnostics.is_empty() {
-            let reason = diagnostics.lines().next();
+            let reason = diagnostics.lines().next().map(str::to_owned);
             return Err(Error::Failed(
-                reason.map_or_else(|| format!("no output, {status}"), str::to_owned),
+                reason.unwrap_or(format!("no output, {status}")),
             ));
         }
         Ok(Output {

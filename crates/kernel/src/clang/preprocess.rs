@@ -70,10 +70,7 @@ impl Invocation {
     ) -> Result<Self, Error> {
         let embedded = translation.headers.iter().map(|(_, text)| text.len());
         if translation.source.len().max(embedded.sum()) > SOURCE_LIMIT {
-            return Err(Error::TooLarge {
-                what: "the source",
-                limit: SOURCE_LIMIT,
-            });
+            return Err(Error::TooLarge("the source", SOURCE_LIMIT));
         }
         let headers =
             (!translation.headers.is_empty()).then(|| Headers::write(&translation.headers));
@@ -110,37 +107,26 @@ pub fn preprocess(
     options: &Options,
     more: &[String],
 ) -> Result<Preprocessed, Error> {
-    let Invocation {
-        mut command,
-        folder,
-        headers,
-    } = Invocation::new(front_end, translation, options)?;
-    command.args(["-E", "-dD"]).args(more);
+    let mut invocation = Invocation::new(front_end, translation, options)?;
+    invocation.command.args(["-E", "-dD"]).args(more);
     let source = String::from_utf8_lossy(&translation.source);
-    let output = front_end.run(command, &renumbering::marked(&source))?;
-    let complete = headers.as_ref().is_none_or(|headers| headers.complete);
+    let output = front_end.run(invocation.command, &renumbering::marked(&source))?;
+    let complete = invocation.headers.as_ref().is_none_or(|it| it.complete);
     Ok(Preprocessed {
         source: renumbering::without_directives(&source),
         text: renumbering::restored(output.text),
         diagnostics: output.diagnostics,
-        folder,
+        folder: invocation.folder,
         faithful: output.succeeded && complete && !options.dropped,
-        headers,
+        headers: invocation.headers,
     })
 }
 
 /// Replaces what clang defines for SPIR, which claims every extension, with the device's macros.
 fn device_macros(target: &CompileTarget) -> Vec<String> {
     let mut arguments = vec!["-Xclang".to_owned(), "-cl-ext=-all".to_owned()];
-    let spir = [
-        "__SPIR",
-        "__SPIR__",
-        "__SPIR32",
-        "__SPIR32__",
-        "__SPIR64",
-        "__SPIR64__",
-    ];
-    arguments.extend(spir.map(|name| format!("-U{name}")));
+    let spir = ["", "__", "32", "32__", "64", "64__"];
+    arguments.extend(spir.map(|ending| format!("-U__SPIR{ending}")));
     let mut defined = Vec::new();
     for extension in target.extensions.split_whitespace().filter(|e| is_word(e)) {
         defined.push(extension);

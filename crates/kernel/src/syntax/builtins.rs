@@ -11,15 +11,7 @@ pub enum BuiltIn {
     Collective,
     SubGroup,
     Fence,
-    /// Its last two arguments are an offset, in steps of `stride` elements, and a pointer.
-    Vector {
-        action: Action,
-        lanes: u8,
-        stride: u8,
-        is_aligned: bool,
-        /// Whether memory holds halves, and the value is floats.
-        is_half: bool,
-    },
+    Vector(VectorAccess),
     /// Its first argument is the pointer.
     Atomic {
         action: Action,
@@ -39,6 +31,18 @@ pub enum BuiltIn {
     /// It uses a pipe, or enqueues work.
     Outward,
     Other,
+}
+
+/// `vloadn`, `vstoren` and their like. The last two arguments are an offset, in steps of `stride`
+/// elements, and a pointer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct VectorAccess {
+    pub action: Action,
+    pub lanes: u8,
+    pub stride: u8,
+    pub is_aligned: bool,
+    /// Whether memory holds halves, and the value is floats.
+    pub is_half: bool,
 }
 
 impl BuiltIn {
@@ -89,20 +93,18 @@ fn vector(name: &str) -> Option<BuiltIn> {
         "" => 1,
         digits => digits.parse().ok()?,
     };
-    Some(BuiltIn::Vector {
+    Some(BuiltIn::Vector(VectorAccess {
         action,
         lanes,
         stride: if is_aligned && lanes == 3 { 4 } else { lanes },
         is_aligned,
         is_half: name.contains("_half"),
-    })
+    }))
 }
 
 fn atomic(name: &str) -> Option<BuiltIn> {
-    let operation = name
-        .strip_prefix("atomic_")
-        .or(name.strip_prefix("atom_"))?;
-    let operation = operation.trim_end_matches("_explicit");
+    let operation = name.strip_prefix("atomic_").or(name.strip_prefix("atom_"));
+    let operation = operation?.trim_end_matches("_explicit");
     let action = match operation {
         "load" => Action::Read,
         "store" | "init" | "flag_clear" => Action::Write,

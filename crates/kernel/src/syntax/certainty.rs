@@ -2,10 +2,10 @@
 //!
 //! Lines depend on the conditionals around and among them and on the macros that they name. A
 //! conditional depends on the macros that it tests, and a macro on each line that sets it. The
-//! lines are in doubt if this leads to a test of a macro that is a compiler's to define.
+//! lines are uncertain if this leads to a test of a macro that is a compiler's to define.
 
 use crate::syntax::declarations::{FileScope, Lines};
-use crate::syntax::lexer::{Lexer, is_word};
+use crate::syntax::lexer::{is_word, words};
 use crate::syntax::options::Options;
 use crate::syntax::outline::{Branch, Line, Outline, Role};
 use crate::syntax::vendor::{ALWAYS_DEFINED, is_reserved, settled};
@@ -20,26 +20,27 @@ pub struct Certainty<'a> {
     /// The tokens of the macros that the options set.
     given: HashMap<&'a str, Vec<&'a str>>,
     settled: HashSet<&'a str>,
-    doubtful: &'a [String],
+    uncertain: &'a [String],
     predefined: &'a HashSet<&'a str>,
     verdicts: HashMap<Lines, bool>,
 }
 
+/// What lines may depend on. `Tests` are the conditions of a branch and of those before it.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Step<'a> {
-    Word {
-        word: &'a str,
-        tested: bool,
-    },
-    Branch {
-        file: usize,
-        branch: usize,
-    },
-    /// The conditions of a branch and of those before it.
-    Tests {
-        file: usize,
-        branch: usize,
-    },
+    Word { word: &'a str, tested: bool },
+    Branch { file: usize, branch: usize },
+    Tests { file: usize, branch: usize },
+}
+
+/// Each with its file and its index there.
+fn all_lines<'o, 'a>(
+    outlines: &'o [Option<Outline<'a>>],
+) -> impl Iterator<Item = ((usize, usize), &'o Line<'a>)> {
+    outlines.iter().enumerate().flat_map(|(file, outline)| {
+        let lines = outline.iter().flat_map(|it| &it.lines).enumerate();
+        lines.map(move |(index, line)| ((file, index), line))
+    })
 }
 
 impl<'a> Certainty<'a> {
@@ -55,27 +56,23 @@ impl<'a> Certainty<'a> {
             .map(|(text, file)| Some(Outline::new(text.as_ref()?, file)))
             .collect();
         let mut settings: HashMap<_, Vec<_>> = HashMap::new();
-        for (file, outline) in outlines.iter().enumerate() {
-            for (index, line) in outline.iter().flat_map(|o| o.lines.iter().enumerate()) {
-                if let Role::Sets(name) = line.role {
-                    settings.entry(name).or_default().push((file, index));
-                }
+        for (place, line) in all_lines(&outlines) {
+            if let Role::Sets(name) = line.role {
+                settings.entry(name).or_default().push(place);
             }
         }
         let mut given: HashMap<_, Vec<_>> = HashMap::new();
         for option in &options.macros {
-            let mut tokens = Lexer::new(&option[2..]).map(|token| token.text);
-            given
-                .entry(tokens.next().unwrap_or_default())
-                .or_default()
-                .extend(tokens);
+            let mut tokens = words(&option[2..]);
+            let name = tokens.next().unwrap_or_default();
+            given.entry(name).or_default().extend(tokens);
         }
         Self {
             outlines,
             settings,
             given,
             settled: settled(target),
-            doubtful: &options.doubtful,
+            uncertain: &options.uncertain,
             predefined: &unit.predefined,
             verdicts: HashMap::new(),
         }
@@ -83,11 +80,8 @@ impl<'a> Certainty<'a> {
 
     /// Whether every compiler reads the same files. One that clang did not read could set any macro.
     pub fn of_includes(&self) -> bool {
-        self.outlines
-            .iter()
-            .flatten()
-            .all(|outline| !outline.renumbered)
-            && self.of_all(|line| line.role == Role::Include)
+        let renumbered = self.outlines.iter().flatten().any(|it| it.renumbered);
+        !renumbered && self.of_all(|line| line.role == Role::Include)
     }
 
     /// Whether every compiler sees the same code throughout.
@@ -112,12 +106,8 @@ impl<'a> Certainty<'a> {
 
     fn of_all(&self, wanted: impl Fn(&Line) -> bool) -> bool {
         let mut steps = Vec::new();
-        for (file, outline) in self.outlines.iter().enumerate() {
-            for (index, line) in outline.iter().flat_map(|o| o.lines.iter().enumerate()) {
-                if wanted(line) {
-                    self.add_line(&mut steps, (file, index), false);
-                }
-            }
+        for (place, _) in all_lines(&self.outlines).filter(|it| wanted(it.1)) {
+            self.add_line(&mut steps, place, false);
         }
         self.holds(steps)
     }
@@ -128,18 +118,13 @@ impl<'a> Certainty<'a> {
         let Some(outline) = &self.outlines[span.file] else {
             return Some(steps);
         };
-        let after_first = outline
-            .lines
-            .partition_point(|line| line.number <= span.first);
+        let after_first = outline.lines.partition_point(|it| it.number <= span.first);
+        let lines = outline.lines.iter().enumerate();
         // All that a macro yields is put on the line of its name, but its arguments may go on.
         let mut open = 0_usize;
-        for (index, line) in outline
-            .lines
-            .iter()
-            .enumerate()
-            .skip(after_first.saturating_sub(1))
-        {
-            if line.number > span.last && open == 0 && !self.opens_arguments(span.file, index) {
+        for (index, line) in lines.skip(after_first.saturating_sub(1)) {
+            let opens_arguments = || outline.tokens(index).first() == Some(&"(");
+            if line.number > span.last && open == 0 && !opens_arguments() {
                 break;
             }
             if line.role == Role::Include {
@@ -147,36 +132,27 @@ impl<'a> Certainty<'a> {
             }
             self.add_line(&mut steps, (span.file, index), false);
             if line.role == Role::Code && !outline.is_skipped(index) {
-                open = outline
-                    .tokens(index)
-                    .iter()
-                    .fold(open, |open, token| match *token {
-                        "(" => open + 1,
-                        ")" => open.saturating_sub(1),
-                        _ => open,
-                    });
+                for token in outline.tokens(index) {
+                    match token {
+                        "(" => open += 1,
+                        ")" => open = open.saturating_sub(1),
+                        _ => {}
+                    }
+                }
             }
         }
         Some(steps)
     }
 
-    fn opens_arguments(&self, file: usize, line: usize) -> bool {
-        self.outline(file).tokens(line).first() == Some(&"(")
-    }
-
     fn outline(&self, file: usize) -> &Outline<'a> {
-        self.outlines[file]
-            .as_ref()
-            .expect("steps lead only to outlined files")
+        let outline = self.outlines[file].as_ref();
+        outline.expect("steps lead only to outlined files")
     }
 
     fn add_line(&self, steps: &mut Vec<Step<'a>>, (file, line): (usize, usize), tested: bool) {
         let outline = self.outline(file);
-        steps.extend(
-            outline.lines[line]
-                .branch
-                .map(|branch| Step::Branch { file, branch }),
-        );
+        let around = outline.lines[line].branch;
+        steps.extend(around.map(|branch| Step::Branch { file, branch }));
         let skipped_tokens = match outline.lines[line].role {
             _ if outline.is_skipped(line) => return,
             Role::OtherDirective if !outline.lines[line].packs => return,
@@ -222,7 +198,7 @@ impl<'a> Certainty<'a> {
                     _ if !seen.insert(step) => {}
                     Step::Branch { file, branch } => self.add_branch(&mut pending, file, branch),
                     Step::Tests { file, branch } => self.add_tests(&mut pending, file, branch),
-                    Step::Word { word, tested } if self.is_in_doubt(word, tested) => return false,
+                    Step::Word { word, tested } if self.is_uncertain(word, tested) => return false,
                     Step::Word { word, tested } => {
                         for &setting in self.settings.get(word).into_iter().flatten() {
                             self.add_line(&mut pending, setting, tested);
@@ -240,9 +216,7 @@ impl<'a> Certainty<'a> {
     /// The macros whose names `##` could make from the words seen.
     fn pasted(&self, seen: &HashSet<Step<'a>>) -> impl Iterator<Item = Step<'a>> {
         let has = |word, tested| seen.contains(&Step::Word { word, tested });
-        let modes = [false, true]
-            .into_iter()
-            .filter(move |&tested| has("##", tested));
+        let modes = [false, true].into_iter().filter(move |&it| has("##", it));
         modes.flat_map(move |tested| {
             let names = self.settings.keys().chain(self.given.keys()).copied();
             let made = names.filter(move |name| {
@@ -254,11 +228,11 @@ impl<'a> Certainty<'a> {
         })
     }
 
-    fn is_in_doubt(&self, word: &str, tested: bool) -> bool {
+    fn is_uncertain(&self, word: &str, tested: bool) -> bool {
         if !is_word(word) {
             return false;
         }
-        if word.contains('\\') || self.doubtful.iter().any(|name| name == word) {
+        if word.contains('\\') || self.uncertain.iter().any(|name| name == word) {
             return true;
         }
         let always_set = || {

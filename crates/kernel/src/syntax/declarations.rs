@@ -55,11 +55,9 @@ impl<'a> FileScope<'a> {
             let Some(first) = reader.next() else {
                 break true;
             };
-            let pragmas = reader
-                .pragmas
-                .drain(..)
-                .map(|tokens| Declaration { tokens, span: None });
-            unit.declarations.extend(pragmas);
+            for tokens in reader.pragmas.drain(..) {
+                unit.declarations.push(Declaration { tokens, span: None });
+            }
             if !unit.read_declaration(&mut reader, first) {
                 break false;
             }
@@ -73,11 +71,8 @@ impl<'a> FileScope<'a> {
         let mut needed = BTreeSet::new();
         let mut pending = vec![tokens];
         while let Some(tokens) = pending.pop() {
-            for &index in tokens
-                .iter()
-                .flat_map(|t| self.declaring.get(t.text))
-                .flatten()
-            {
+            let declaring = tokens.iter().flat_map(|it| self.declaring.get(it.text));
+            for &index in declaring.flatten() {
                 if needed.insert(index) {
                     pending.push(&self.declarations[index].tokens);
                 }
@@ -88,17 +83,11 @@ impl<'a> FileScope<'a> {
 
     /// False if the text ends within it, or closes a bracket that is not open.
     fn read_declaration(&mut self, reader: &mut Reader<'a>, first: (usize, Token<'a>)) -> bool {
-        let span_to = |file, last| {
-            let span = Lines {
-                file,
-                first: first.1.line,
-                last,
-            };
-            Some(span).filter(|_| file == first.0)
-        };
+        let (mut file, mut token) = first;
+        let (first_file, first) = (file, token.line);
+        let span_to = |file, last| (file == first_file).then_some(Lines { file, first, last });
         let mut tokens = Vec::new();
         let (mut depth, mut piece) = (0_usize, 0);
-        let (mut file, mut token) = first;
         loop {
             match token.text {
                 "{" if depth == 0 => {
@@ -140,8 +129,7 @@ impl<'a> FileScope<'a> {
     }
 
     fn add_declaration(&mut self, tokens: Vec<Token<'a>>, span: Option<Lines>) {
-        let has = |words: &[&str]| tokens.iter().any(|token| words.contains(&token.text));
-        if has(&["kernel", "__kernel"]) {
+        if has_kernel_keyword(&tokens) {
             return self.add_function(&tokens, None);
         }
         for name in declared_names(&without_attributes(&tokens)) {
@@ -166,10 +154,7 @@ impl<'a> FileScope<'a> {
         let (Some(open), Some(&name)) = (open, before.iter().rfind(|t| is_word(t.text))) else {
             return;
         };
-        if before
-            .iter()
-            .any(|t| matches!(t.text, "kernel" | "__kernel"))
-        {
+        if has_kernel_keyword(before) {
             self.kernel_names.insert(name.text);
         }
         if let Some(span) = definition.filter(|_| self.kernel_names.contains(name.text)) {
@@ -182,6 +167,10 @@ impl<'a> FileScope<'a> {
             });
         }
     }
+}
+
+fn has_kernel_keyword(tokens: &[Token]) -> bool {
+    (tokens.iter()).any(|it| matches!(it.text, "kernel" | "__kernel"))
 }
 
 /// The typedefs, variables, tags and enumerators that a declaration may introduce.

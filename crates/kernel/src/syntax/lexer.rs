@@ -11,12 +11,23 @@ pub struct Token<'a> {
     pub starts_line: bool,
 }
 
+impl Token<'_> {
+    pub fn end(&self) -> usize {
+        self.offset + self.text.len()
+    }
+}
+
 #[derive(Clone)]
 pub struct Lexer<'a> {
     text: &'a str,
     at: usize,
     line: u32,
     starts_line: bool,
+}
+
+/// The texts of the tokens.
+pub fn words(text: &str) -> impl Iterator<Item = &str> {
+    Lexer::new(text).map(|token| token.text)
 }
 
 pub fn is_word(token: &str) -> bool {
@@ -69,10 +80,7 @@ impl<'a> Lexer<'a> {
         let [b'\\', after @ ..] = self.rest() else {
             return false;
         };
-        let blanks = after
-            .iter()
-            .take_while(|byte| b" \t".contains(byte))
-            .count();
+        let blanks = after.iter().take_while(|it| b" \t".contains(it)).count();
         if !matches!(after.get(blanks), Some(b'\r' | b'\n')) {
             return false;
         }
@@ -178,7 +186,7 @@ pub fn spell(tokens: &[Token]) -> String {
             text.push(' ');
         }
         text.push_str(token.text);
-        end = token.offset + token.text.len();
+        end = token.end();
     }
     text
 }

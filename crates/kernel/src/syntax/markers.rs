@@ -29,10 +29,8 @@ pub struct Marker<'a> {
 
 impl<'a> Marker<'a> {
     pub fn on_line(line: &'a str) -> Option<Self> {
-        let tokens = line
-            .starts_with("# ")
-            .then(|| Vec::from_iter(Lexer::new(line)))?;
-        Self::of_directive(&tokens)
+        let lexer = line.starts_with("# ").then(|| Lexer::new(line))?;
+        Self::of_directive(&Vec::from_iter(lexer))
     }
 
     fn of_directive(directive: &[Token<'a>]) -> Option<Self> {
@@ -121,9 +119,7 @@ impl<'a> Reader<'a> {
     }
 
     fn is_in_built_in(&self) -> bool {
-        self.open
-            .last()
-            .is_some_and(|&file| self.files[file].built_in)
+        self.open.last().is_some_and(|&it| self.files[it].built_in)
     }
 
     fn follow(&mut self, marker: &Marker<'a>) {
@@ -174,11 +170,8 @@ pub fn compilable(preprocessed: &str, included_lines: u32) -> String {
         match marker {
             _ if reader.is_in_built_in() => {}
             Some(marker) => {
-                let first = if reader.open.len() == 1 {
-                    0
-                } else {
-                    included_lines
-                };
+                let is_included = reader.open.len() > 1;
+                let first = if is_included { included_lines } else { 0 };
                 let number = first + marker.line.clamp(1, included_lines - 1);
                 // The folder of an embedded header differs from run to run.
                 let name = marker.path.text[1..].rsplit('/').next().unwrap_or_default();
@@ -194,10 +187,8 @@ pub fn compilable(preprocessed: &str, included_lines: u32) -> String {
 /// Reads a line marker's path, in which clang writes bytes outside ASCII in octal.
 fn unquote(quoted: &str) -> PathBuf {
     let mut path = Vec::new();
-    let mut rest = quoted
-        .as_bytes()
-        .get(1..quoted.len() - 1)
-        .unwrap_or_default();
+    let inside = quoted.as_bytes().get(1..quoted.len() - 1);
+    let mut rest = inside.unwrap_or_default();
     loop {
         let (byte, length) = match *rest {
             [] => return paths::from_bytes(&path),

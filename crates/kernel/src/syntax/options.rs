@@ -8,7 +8,7 @@ use std::path::PathBuf;
 
 const LANGUAGES: [&str; 5] = ["CL1.0", "CL1.1", "CL1.2", "CL2.0", "CL3.0"];
 
-#[derive(Debug, PartialEq, Eq)]
+#[derive(Default)]
 pub struct Options {
     pub language: &'static str,
     /// Each `-D` and `-U` in order, joined with its value.
@@ -16,7 +16,7 @@ pub struct Options {
     pub include_folders: Vec<PathBuf>,
     /// Macros given with quotes or backslashes, which drivers read in different ways, and those
     /// that only some drivers set.
-    pub doubtful: Vec<String>,
+    pub uncertain: Vec<String>,
     /// Whether an option was dropped that might change what the source declares.
     pub dropped: bool,
     /// All but `-D`, `-U` and `-I`: what the source still needs once it is preprocessed.
@@ -27,11 +27,7 @@ impl Options {
     pub fn parse(text: &[u8]) -> Result<Self, Error> {
         let mut options = Self {
             language: "CL1.2",
-            macros: Vec::new(),
-            include_folders: Vec::new(),
-            doubtful: Vec::new(),
-            dropped: false,
-            remaining: Vec::new(),
+            ..Self::default()
         };
         let words = split(text, Quoting::Lenient).into_iter();
         let mut words = words.filter(|word| !word.bytes.is_empty());
@@ -52,11 +48,14 @@ impl Options {
         let more = Self::parse(&translation.outside_options)?;
         let sets_language = more.remaining.iter().any(|it| it.starts_with("-cl-std="));
         options.dropped |= more.dropped || sets_language || !more.include_folders.is_empty();
-        let names = more.macros.iter().map(|option| macro_name(option));
-        options.doubtful.extend(names);
+        options.uncertain.extend(more.macro_names());
         options.macros.extend(more.macros);
         options.include_folders.extend(more.include_folders);
         Ok(options)
+    }
+
+    pub fn macro_names(&self) -> impl Iterator<Item = String> {
+        self.macros.iter().map(|option| macro_name(option))
     }
 
     fn add(&mut self, word: &OptionWord) -> Result<(), Error> {
@@ -71,7 +70,7 @@ impl Options {
             self.include_folders.push(paths::from_bytes(folder));
         } else if let [b'-', b'D' | b'U', _, ..] = word.bytes[..] {
             if word.quoted {
-                self.doubtful.push(macro_name(&text));
+                self.uncertain.push(macro_name(&text));
             }
             self.macros.push(text.into_owned());
         } else if let Some(name) = text.strip_prefix("-cl-std=") {
@@ -87,25 +86,15 @@ impl Options {
 }
 
 pub fn macro_name(option: &str) -> String {
-    option[2..]
-        .split(['=', '('])
-        .next()
-        .unwrap_or_default()
-        .to_owned()
+    let mut parts = option[2..].split(['=', '(']);
+    parts.next().unwrap_or_default().to_owned()
 }
 
 fn only_tunes_code(option: &str) -> bool {
     let starts = |prefixes: &[&str]| prefixes.iter().any(|prefix| option.starts_with(prefix));
-    starts(&[
-        "-cl-",
-        "-nv-",
-        "-O",
-        "-W",
-        "-w",
-        "-g",
-        "-save-temps",
-        "-fno-bin-",
-    ]) && !starts(&["-Wp,", "-cl-ext", "-working-directory"])
+    let tunes = starts(&["-cl-", "-nv-", "-O", "-fno-bin-"]);
+    let informs = starts(&["-W", "-w", "-g", "-save-temps"]);
+    (tunes || informs) && !starts(&["-Wp,", "-cl-ext", "-working-directory"])
 }
 
 #[cfg(test)]
@@ -121,7 +110,7 @@ mod tests {
         assert_eq!(options.macros, ["-DA=1", "-DB", "-UC", "-DT=unsigned int"]);
         let folders = ["my kernels", "/o'brien", "a b"].map(PathBuf::from);
         assert_eq!(options.include_folders, folders);
-        assert_eq!(options.doubtful, ["T"]);
+        assert_eq!(options.uncertain, ["T"]);
         assert!(!options.dropped);
     }
 

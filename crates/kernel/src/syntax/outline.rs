@@ -4,6 +4,7 @@ use crate::syntax::lexer::{Lexer, Token};
 use crate::syntax::markers::File;
 use crate::syntax::renumbering::is_line_directive;
 
+#[derive(Default)]
 pub struct Outline<'a> {
     text: &'a str,
     pub lines: Vec<Line<'a>>,
@@ -49,9 +50,7 @@ impl<'a> Outline<'a> {
     pub fn new(text: &'a str, file: &File) -> Self {
         let mut outline = Self {
             text,
-            lines: Vec::new(),
-            branches: Vec::new(),
-            renumbered: false,
+            ..Self::default()
         };
         let mut lexer = Lexer::new(text);
         let (mut tokens, mut current) = (Vec::new(), None);
@@ -68,14 +67,13 @@ impl<'a> Outline<'a> {
                 }
                 _ => Role::Code,
             };
+            let packs = |word: &&str| *word == "pack" || word.starts_with("\"pack");
             outline.lines.push(Line {
                 number: first.line,
                 offset: first.offset,
                 branch: current,
                 role,
-                packs: tokens
-                    .iter()
-                    .any(|t| *t == "pack" || t.starts_with("\"pack")),
+                packs: tokens.iter().any(packs),
             });
         }
         // A file that is read twice may go a different way each time.
@@ -107,26 +105,17 @@ impl<'a> Outline<'a> {
         else {
             return false;
         };
-        let defined = self
-            .lines
-            .get(line + 1)
-            .is_some_and(|next| next.role == Role::Sets(name));
+        let after = |distance: usize| self.lines.get(line + distance);
         let stem = name.trim_end_matches('_').to_ascii_uppercase();
         let endings = ["_H", "_CL", "_CLH", "_HPP", "_INCLUDED"];
-        let wraps_code = || {
-            self.lines
-                .get(line + 2)
-                .is_some_and(|l| l.branch == Some(branch))
+        let wraps_file = || {
+            line == 0
+                && self.tokens(line + 1).len() == 3
+                && after(2).is_some_and(|it| it.branch == Some(branch))
+                && self.lines.last().map(|it| it.number) == Some(self.branches[branch].end)
         };
-        defined
-            && (endings.iter().any(|ending| stem.ends_with(ending))
-                || line == 0
-                    && self.tokens(line + 1).len() == 3
-                    && wraps_code()
-                    && self
-                        .lines
-                        .last()
-                        .is_some_and(|l| l.number == self.branches[branch].end))
+        after(1).is_some_and(|next| next.role == Role::Sets(name))
+            && (endings.iter().any(|ending| stem.ends_with(ending)) || wraps_file())
     }
 
     /// Gives the branch that is current after this directive.
@@ -168,9 +157,8 @@ impl<'a> Outline<'a> {
             }
         }
         for (index, head) in heads.into_iter().enumerate() {
-            let outer = self.branches[index]
-                .parent
-                .and_then(|p| self.branches[p].rival);
+            let parent = self.branches[index].parent;
+            let outer = parent.and_then(|it| self.branches[it].rival);
             self.branches[index].rival = outer.or(taken[head].filter(|&taken| taken != index));
         }
     }

@@ -39,17 +39,11 @@ impl<'a> Spelled<'a> {
             follows_type && is_word(word) && !is_qualifier(word) && !is_built_in(word)
         });
         let mut tokens = all.to_vec();
-        match name.and_then(|name| all.iter().position(|token| *token == head[name])) {
-            Some(name_at) => Self {
-                name: tokens.remove(name_at).text,
-                tokens,
-                name_at,
-            },
-            None => Self {
-                name: "",
-                name_at: tokens.len(),
-                tokens,
-            },
+        let position = name.and_then(|name| all.iter().position(|token| *token == head[name]));
+        Self {
+            name: position.map_or("", |at| tokens.remove(at).text),
+            name_at: position.unwrap_or(all.len()),
+            tokens,
         }
     }
 
@@ -89,32 +83,18 @@ impl<'a> Spelled<'a> {
 
 /// A qualifier without its optional underscores; any other word as it is.
 pub fn keyword(word: &str) -> &str {
-    let short = word.trim_matches('_');
-    if word.starts_with("__") && is_qualifier(short) {
-        short
-    } else {
-        word
+    match word.trim_matches('_') {
+        short if word.starts_with("__") && is_qualifier(short) => short,
+        _ => word,
     }
 }
 
-pub fn is_qualifier(word: &str) -> bool {
-    let short = word
-        .strip_prefix("__")
-        .map_or(word, |rest| rest.trim_end_matches("__"));
-    matches!(
-        short,
-        "const"
-            | "volatile"
-            | "restrict"
-            | "register"
-            | "private"
-            | "global"
-            | "constant"
-            | "local"
-            | "read_only"
-            | "write_only"
-            | "read_write"
-    )
+fn is_qualifier(word: &str) -> bool {
+    let prefixed = word.strip_prefix("__");
+    let short = prefixed.map_or(word, |rest| rest.trim_end_matches("__"));
+    matches!(short, "const" | "volatile" | "restrict" | "register")
+        || matches!(short, "private" | "global" | "constant" | "local")
+        || matches!(short, "read_only" | "write_only" | "read_write")
 }
 
 fn is_tag(word: &str) -> bool {
@@ -170,18 +150,14 @@ pub fn opaque(words: &[&str]) -> Option<Takes> {
         "read_write" => Some(AccessQualifier::ReadWrite),
         _ => None,
     });
-    Some(Takes::Image {
-        mem_type,
-        access: access.unwrap_or(AccessQualifier::Read),
-    })
+    let access = access.unwrap_or(AccessQualifier::Read);
+    Some(Takes::Image { mem_type, access })
 }
 
 fn number(words: &[&str]) -> Option<Takes> {
     let resolved = type_name(words);
-    Some(Takes::Value {
-        size: Some(built_in_size(&resolved)?),
-        resolved,
-    })
+    let size = Some(built_in_size(&resolved)?);
+    Some(Takes::Value { size, resolved })
 }
 
 /// The type without qualifiers, and by its OpenCL name: `uint` for `const unsigned int`.

@@ -31,7 +31,7 @@ fn replace<'a>(source: &'a str, mut with: impl FnMut(&[Token<'a>], u32) -> Strin
         kept.push_str(&source[copied..first.offset]);
         kept.extend((first.line..last.line).map(|_| '\n'));
         kept += &with(operands, last.line + 1);
-        copied = last.offset + last.text.len();
+        copied = last.end();
     }
     kept + &source[copied..]
 }
@@ -60,20 +60,15 @@ pub fn restored(text: String) -> String {
     for line in text.split_inclusive('\n') {
         let tokens: Vec<_> = Lexer::new(line).collect();
         let mark = |token: &Token| Some(token.text.strip_prefix(MARK)?.split_once(':')?.0.len());
-        if let Some(Marker {
-            line: number,
-            path: name,
-            ..
-        }) = Marker::on_line(line)
-            && let Some(digits) = mark(&name)
+        if let Some(marker) = Marker::on_line(line)
+            && let Some(digits) = mark(&marker.path)
         {
-            let first = name.text[MARK.len()..][..digits]
-                .parse::<u32>()
-                .unwrap_or(1);
+            let (number, name) = (marker.line, marker.path);
+            let first: u32 = name.text[MARK.len()..][..digits].parse().unwrap_or(1);
             if latest.0 != first {
                 latest = (first, first.wrapping_sub(number));
             }
-            let flags = &line[name.offset + name.text.len()..];
+            let flags = &line[name.end()..];
             restored += &format!("# {} {MAIN}{flags}", number.wrapping_add(latest.1));
             continue;
         }

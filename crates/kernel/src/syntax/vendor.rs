@@ -24,19 +24,14 @@ pub const ALWAYS_DEFINED: &str = "__OPENCL_VERSION__";
 pub fn is_users_guard(name: &str) -> bool {
     let name = name.to_ascii_uppercase();
     let stem = name.trim_matches('_');
-    stem.ends_with("_H")
-        && !["OPENCL", "CL", "POCL"]
-            .iter()
-            .any(|start| stem.starts_with(start))
+    let compilers = ["OPENCL", "CL", "POCL"];
+    stem.ends_with("_H") && !compilers.iter().any(|start| stem.starts_with(start))
 }
 
 /// Whether a compiler may define a macro of this name.
 pub fn is_reserved(name: &str) -> bool {
     let upper = name.to_ascii_uppercase();
-    !is_users_guard(name)
-        && VENDOR_PREFIXES
-            .iter()
-            .any(|prefix| upper.starts_with(prefix))
+    !is_users_guard(name) && VENDOR_PREFIXES.iter().any(|it| upper.starts_with(it))
 }
 
 /// The reserved names that any compiler for this device defines, or leaves undefined, as clang does.
@@ -45,11 +40,8 @@ pub fn settled(target: &CompileTarget) -> HashSet<&str> {
     // the language, but it cannot omit these.
     let needed =
         |name: &&str| matches!(*name, "cl_khr_fp64" | "cl_khr_fp16") || name.ends_with("_atomics");
-    let mut settled: HashSet<_> = target
-        .extensions
-        .split_whitespace()
-        .filter(needed)
-        .collect();
+    let extensions = target.extensions.split_whitespace();
+    let mut settled: HashSet<_> = extensions.filter(needed).collect();
     settled.extend(NEVER_DEFINED);
     settled.extend(target.images.then_some("__IMAGE_SUPPORT__"));
     settled

@@ -16,9 +16,6 @@ use crate::{Error, FrontEnd};
 use clwhy_launch::footprint::{DeclaredAt, Footprint};
 use clwhy_launch::program::{CompileTarget, Translation};
 
-/// Source that was joined without line ends is one very long line.
-const LONGEST_QUOTE: usize = 200;
-
 /// Switches on all that clang knows, less what the device is known to lack.
 fn extensions(target: &CompileTarget) -> [&'static str; 2] {
     match target.extensions.is_empty() || target.extensions.contains("_fp64") {
@@ -40,8 +37,8 @@ pub fn footprints(
     let text = compilable(&preprocessed.text, INCLUDED_LINES);
     let (target, language) = (&translation.target, options.language);
     let key = ("footprints", &text, language, target);
-    let mut footprints = match front_end.cached(key, || compile(front_end, &text, target, language))
-    {
+    let compiled = front_end.cached(key, || compile(front_end, &text, target, language));
+    let mut footprints = match compiled {
         // Its columns, and its lines in headers, are those of the preprocessed text.
         Err(Error::Refused(log)) => {
             let exact = errors_in_source(front_end, translation, &options);
@@ -68,8 +65,7 @@ pub fn footprints(
             let span = span_of(place, &unit);
             it.certain &= same_code || certainty.of_span(span);
             let line = span.and_then(|span| lines[span.file].get(span.first as usize - 1));
-            let line = line.filter(|line| line.len() <= LONGEST_QUOTE);
-            place.text = line.unwrap_or(&"").trim_end().to_owned();
+            place.text = super::quote(line.copied());
         }
     }
     Ok(footprints)
@@ -111,9 +107,6 @@ fn span_of(place: &DeclaredAt, unit: &FileScope) -> Option<Lines> {
         Some(name) => (unit.files.iter())
             .position(|file| file.path.ends_with(name) && file.live_lines.contains(&place.line))?,
     };
-    Some(Lines {
-        file,
-        first: place.line,
-        last: place.line,
-    })
+    let (first, last) = (place.line, place.line);
+    Some(Lines { file, first, last })
 }

@@ -1,7 +1,7 @@
 //! The variables that optimized LLVM IR keeps in memory, and the kernels that reach them.
 
 use super::debug::{Blocks, Debug, unquote};
-use crate::analysis::ir::syntax::{call, global_name, tokens};
+use crate::analysis::ir::syntax::{after, call, global_name, tokens};
 use crate::analysis::ir::types::Types;
 use clwhy_launch::footprint::{Footprint, Variable, total};
 use std::cmp::Reverse;
@@ -14,6 +14,7 @@ const DEEPEST_CALL: usize = 200;
 
 type Words<'a> = Vec<&'a str>;
 
+#[derive(Default)]
 struct Storage<'a> {
     types: Types,
     debug: Debug<'a>,
@@ -22,11 +23,6 @@ struct Storage<'a> {
     /// The head of each function, and then the lines that declare, call or name something.
     functions: HashMap<String, Vec<Words<'a>>>,
     peaks: HashMap<String, Vec<Variable>>,
-}
-
-/// The word after `key`, such as the `!7` of `!dbg !7`.
-fn after<'a>(words: &[&'a str], key: &str) -> Option<&'a str> {
-    words.iter().skip_while(|it| **it != key).nth(1).copied()
 }
 
 fn largest_first(mut variables: Vec<Variable>) -> Vec<Variable> {
@@ -39,10 +35,7 @@ fn largest_first(mut variables: Vec<Variable>) -> Vec<Variable> {
 pub fn footprints(text: &str, address_bits: u32) -> Vec<Footprint> {
     let mut storage = Storage {
         types: Types::new(address_bits),
-        debug: Debug::default(),
-        globals: HashMap::new(),
-        functions: HashMap::new(),
-        peaks: HashMap::new(),
+        ..Storage::default()
     };
     let mut kernels = Vec::new();
     let mut lines = text.lines();

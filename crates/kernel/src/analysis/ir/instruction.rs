@@ -1,6 +1,6 @@
 //! Parses a function of LLVM IR.
 
-use super::syntax::{bracketed, call, pieces, tokens};
+use super::syntax::{after, bracketed, call, pieces, tokens};
 use super::types::{Parts, Scalar};
 use super::{Function, Instruction, Module, Op, Operand};
 use std::collections::HashMap;
@@ -33,10 +33,8 @@ pub fn function<'a>(module: &'a Module, text: &'a str) -> Function {
     };
     for parameter in call(head).map(|(.., all)| all).unwrap_or_default() {
         parser.register(parameter[parameter.len() - 1]);
-        let by_value = parameter.contains(&"byval");
-        function
-            .parameters
-            .push(!by_value && parser.scalar(parameter) == Scalar::Pointer);
+        let points = !parameter.contains(&"byval") && parser.scalar(parameter) == Scalar::Pointer;
+        function.parameters.push(points);
     }
     let is_label = |words: &Vec<&str>| matches!(words[..], [_, ":"]);
     // The entry has a label only where clang keeps names.
@@ -63,10 +61,8 @@ impl<'a> Parser<'a> {
     }
 
     fn scalar(&self, piece: &[&str]) -> Scalar {
-        self.module
-            .types
-            .first(piece)
-            .map_or(Scalar::Not, |it| it.scalar)
+        let ty = self.module.types.first(piece);
+        ty.map_or(Scalar::Not, |it| it.scalar)
     }
 
     fn size(&self, piece: &[&str]) -> Option<u64> {
@@ -85,28 +81,20 @@ impl<'a> Parser<'a> {
     }
 
     fn typed_operands(&mut self, all: &[&[&'a str]]) -> Vec<Operand> {
-        all.iter()
-            .map(|piece| self.operand(piece, self.scalar(piece)))
-            .collect()
+        let typed = |piece: &&[&'a str]| self.operand(piece, self.scalar(piece));
+        all.iter().map(typed).collect()
     }
 
     fn instruction(&mut self, words: &[&'a str]) -> Instruction {
-        let location = words.iter().skip_while(|word| **word != "!dbg").nth(1);
-        let line = location
-            .and_then(|name| self.module.lines.get(*name))
-            .copied();
+        let line = after(words, "!dbg").and_then(|name| self.module.lines.get(name).copied());
         let (result, words) = match words {
             [name, "=", rest @ ..] => (Some(self.register(name)), rest),
             _ => (None, words),
         };
         let (op, operands) = self.operation(words).unwrap_or_else(|| {
             let names = words.iter().filter(|word| word.starts_with('%'));
-            (
-                Op::Other,
-                names
-                    .map(|name| Operand::Register(self.register(name)))
-                    .collect(),
-            )
+            let registers = names.map(|name| Operand::Register(self.register(name)));
+            (Op::Other, registers.collect())
         });
         Instruction {
             result,
@@ -149,10 +137,8 @@ impl<'a> Parser<'a> {
                     "icmp" | "fcmp" => Op::Compare(predicate(left)?.into(), scalar),
                     _ => Op::Arithmetic(opcode.into(), scalar),
                 };
-                (
-                    op,
-                    vec![self.operand(left, scalar), self.operand(right, scalar)],
-                )
+                let operands = [left, right].map(|piece| self.operand(piece, scalar));
+                (op, operands.into())
             }
             ("select", [_, _, _]) => (Op::Select, self.typed_operands(&all)),
             ("insertelement" | "insertvalue", [_, _, ..]) => {
@@ -165,10 +151,8 @@ impl<'a> Parser<'a> {
             ("phi", [first, ..]) => self.phi(self.scalar(first), &all)?,
             ("call" | "tail" | "notail", _) => {
                 let (name, before, arguments) = call(rest)?;
-                (
-                    Op::Call(name, self.size(before)),
-                    self.typed_operands(&arguments),
-                )
+                let op = Op::Call(name, self.size(before));
+                (op, self.typed_operands(&arguments))
             }
             ("br", [only]) => (Op::Branch(Vec::new(), self.block(only)?), Vec::new()),
             ("br", [_, yes, no]) => {
@@ -180,15 +164,9 @@ impl<'a> Parser<'a> {
                 let case = |words: &[&str]| {
                     Some((bits(words.get(1)?, self.scalar(value))?, self.block(words)?))
                 };
-                let cases = bracketed(cases)?
-                    .0
-                    .chunks(5)
-                    .map(case)
-                    .collect::<Option<_>>()?;
-                (
-                    Op::Branch(cases, self.block(otherwise)?),
-                    self.typed_operands(&all[..1]),
-                )
+                let cases: Option<_> = bracketed(cases)?.0.chunks(5).map(case).collect();
+                let op = Op::Branch(cases?, self.block(otherwise)?);
+                (op, self.typed_operands(&all[..1]))
             }
             ("ret" | "unreachable", _) => (Op::Return, self.typed_operands(&all)),
             _ => return None,

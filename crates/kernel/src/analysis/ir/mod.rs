@@ -89,14 +89,13 @@ impl Module {
         let (mut offset, mut open) = (0, None);
         for line in text.split_inclusive('\n') {
             if line.starts_with("define ") {
-                let name = syntax::tokens(line)
-                    .into_iter()
-                    .find(|it| it.starts_with('@'));
+                let words = syntax::tokens(line);
+                let name = words.iter().find(|it| it.starts_with('@'));
                 open = name.map(|name| (syntax::global_name(name), offset));
             } else if line.starts_with('}') {
-                let function = open.take();
-                functions
-                    .extend(function.map(|(name, start)| (name, (start..offset, OnceCell::new()))));
+                if let Some((name, start)) = open.take() {
+                    functions.insert(name, (start..offset, OnceCell::new()));
+                }
             } else if line.starts_with('%') {
                 types.define(line);
             } else if line.starts_with('!') {
@@ -123,9 +122,7 @@ fn location(line: &str) -> Option<(String, u32)> {
     let (name, rest) = line.split_once(" = ")?;
     let (_, rest) = rest.split_once("!DILocation(line: ")?;
     let number = rest.split([',', ')']).next()?.parse().ok()?;
-    (1..INCLUDED_LINES)
-        .contains(&number)
-        .then(|| (name.to_owned(), number))
+    matches!(number, 1..INCLUDED_LINES).then(|| (name.to_owned(), number))
 }
 
 impl Op {

@@ -20,6 +20,11 @@ pub fn tokens(line: &str) -> Vec<&str> {
     tokens
 }
 
+/// The word after `key`, such as the `!7` of `!dbg !7`.
+pub fn after<'a>(words: &[&'a str], key: &str) -> Option<&'a str> {
+    words.iter().skip_while(|it| **it != key).nth(1).copied()
+}
+
 pub fn global_name(token: &str) -> String {
     token.trim_start_matches('@').trim_matches('"').to_owned()
 }

@@ -31,19 +31,24 @@ pub enum Parts {
     Fields(Vec<(u64, Rc<Type>)>),
 }
 
+#[derive(Default)]
 pub struct Types {
     pointer_size: u64,
     definitions: HashMap<String, String>,
     resolved: RefCell<HashMap<String, Option<Rc<Type>>>>,
 }
 
-fn plain(scalar: Scalar, size: u64) -> Option<Rc<Type>> {
+fn laid_out(scalar: Scalar, size: u64, align: u64, parts: Parts) -> Option<Rc<Type>> {
     Some(Rc::new(Type {
         scalar,
         size,
-        align: size.max(1),
-        parts: Parts::None,
+        align,
+        parts,
     }))
+}
+
+fn plain(scalar: Scalar, size: u64) -> Option<Rc<Type>> {
+    laid_out(scalar, size, size.max(1), Parts::None)
 }
 
 impl Type {
@@ -60,8 +65,7 @@ impl Types {
     pub fn new(address_bits: u32) -> Self {
         Self {
             pointer_size: if address_bits == 32 { 4 } else { 8 },
-            definitions: HashMap::new(),
-            resolved: RefCell::default(),
+            ..Self::default()
         }
     }
 
@@ -101,21 +105,13 @@ impl Types {
                     size = size.checked_next_power_of_two()?;
                     align = size;
                 }
-                let parts = Parts::Elements(element, count);
-                Some(Rc::new(Type {
-                    scalar: Scalar::Not,
-                    size,
-                    align,
-                    parts,
-                }))
+                laid_out(Scalar::Not, size, align, Parts::Elements(element, count))
             }
             (name, _) if name.starts_with('%') => self.named(name, depth),
             (name, _) => {
                 let bits = integer_width(name).filter(|bits| (1..=64).contains(bits))?;
-                plain(
-                    Scalar::Integer(bits),
-                    bits.div_ceil(8).next_power_of_two().into(),
-                )
+                let bytes = bits.div_ceil(8).next_power_of_two();
+                plain(Scalar::Integer(bits), bytes.into())
             }
         }
     }
@@ -125,9 +121,8 @@ impl Types {
             return known.clone();
         }
         let found = self.parse(&tokens(self.definitions.get(name)?), depth + 1);
-        self.resolved
-            .borrow_mut()
-            .insert(name.to_owned(), found.clone());
+        let mut resolved = self.resolved.borrow_mut();
+        resolved.insert(name.to_owned(), found.clone());
         found
     }
 
@@ -141,12 +136,7 @@ impl Types {
             fields.push((offset, field));
         }
         let size = size.checked_next_multiple_of(align)?;
-        Some(Rc::new(Type {
-            scalar: Scalar::Not,
-            size,
-            align,
-            parts: Parts::Fields(fields),
-        }))
+        laid_out(Scalar::Not, size, align, Parts::Fields(fields))
     }
 }
 

@@ -12,17 +12,12 @@ pub struct Runs(Vec<Range<u64>>);
 impl Runs {
     pub fn note(&mut self, offset: Option<i64>, size: Option<u64>) {
         let start = offset.and_then(|it| u64::try_from(it).ok());
-        let end = start
-            .zip(size)
-            .and_then(|(start, size)| start.checked_add(size));
-        let (Some(start), Some(end)) = (start, end) else {
+        let end = || start?.checked_add(size?);
+        let (Some(start), Some(end)) = (start, end()) else {
             return;
         };
-        match self
-            .0
-            .iter_mut()
-            .find(|it| it.start <= end && start <= it.end)
-        {
+        let touches = |it: &&mut Range<u64>| it.start <= end && start <= it.end;
+        match self.0.iter_mut().find(touches) {
             Some(run) => *run = run.start.min(start)..run.end.max(end),
             None => {
                 self.0.truncate(MOST_RUNS - 1);
@@ -56,10 +51,7 @@ pub fn of_launch(mut samples: Vec<(u64, &Runs)>) -> Vec<Range<u64>> {
     samples.sort_by_key(|(rank, _)| *rank);
     match tiled(&samples) {
         Some(all) => vec![all],
-        None => samples
-            .iter()
-            .flat_map(|(_, runs)| runs.0.clone())
-            .collect(),
+        None => samples.iter().flat_map(|it| it.1.0.clone()).collect(),
     }
 }
 

@@ -53,14 +53,9 @@ pub fn classify(symbol: &str) -> CallEffect {
         (_, BuiltIn::Image(_)) => Load(0),
         (_, BuiltIn::ImageQuery) => Inert,
         (_, BuiltIn::SecondResult) => AlsoStores,
-        (
-            _,
-            BuiltIn::Vector {
-                action, is_half, ..
-            },
-        ) => match action {
+        (_, BuiltIn::Vector(vector)) => match vector.action {
             Action::Write => Store(2),
-            _ if is_half => Load(1),
+            _ if vector.is_half => Load(1),
             _ => VectorLoad,
         },
         (_, BuiltIn::Atomic { action, .. }) => Atomic {

@@ -18,7 +18,7 @@ pub struct Found {
     pub ambiguous: bool,
 }
 
-#[derive(Clone, Default)]
+#[derive(Clone, Copy, Default)]
 pub struct Flow {
     pub read: Option<Found>,
     pub write: Option<Found>,
@@ -60,9 +60,8 @@ pub fn of(module: &Module, kernel: &Function) -> Option<Vec<Flow>> {
     };
     let call = state.add_call(kernel);
     for index in (0..kernel.parameters.len()).filter(|index| kernel.parameters[*index]) {
-        state.registers[call]
-            .get_mut(index)?
-            .insert(Pointee::Argument(index));
+        let register = state.registers[call].get_mut(index)?;
+        register.insert(Pointee::Argument(index));
     }
     while std::mem::take(&mut state.grew) {
         // What was unambiguous in an earlier round may be so no longer.
@@ -70,11 +69,7 @@ pub fn of(module: &Module, kernel: &Function) -> Option<Vec<Flow>> {
         state.visit(module, kernel, call, (None, 0)).ok()?;
         state.escape(state.held_in(&state.escaped));
     }
-    for place in &state.escaped {
-        if let Pointee::Argument(index) = place {
-            state.flows[*index].escapes = true;
-        }
-    }
+    arguments(&state.escaped).for_each(|index| state.flows[index].escapes = true);
     Some(state.flows)
 }
 
@@ -145,11 +140,8 @@ impl State {
         let all = || operands.iter().flatten().copied().collect::<Pointees>();
         match (&instruction.op, operands) {
             (Op::Variable, _) => {
-                return instruction
-                    .result
-                    .map(|it| Pointee::Variable(call, it))
-                    .into_iter()
-                    .collect();
+                let variable = instruction.result.map(|it| Pointee::Variable(call, it));
+                return variable.into_iter().collect();
             }
             (Op::Load(_), [pointer]) => return self.load(pointer, line),
             (Op::Store(_), [value, pointer]) => self.store(pointer, value.clone(), line),
@@ -163,7 +155,7 @@ impl State {
 
     fn builtin(
         &mut self,
-        builtin: CallEffect,
+        effect: CallEffect,
         operands: &[Pointees],
         line: Option<u32>,
     ) -> Pointees {
@@ -172,7 +164,7 @@ impl State {
             let others = operands.iter().enumerate().filter(|(at, _)| *at != skipped);
             others.flat_map(|(_, places)| places).copied().collect()
         };
-        match (builtin, operands) {
+        match (effect, operands) {
             (CallEffect::VectorLoad, [_, pointer]) => return self.load(pointer, line),
             (CallEffect::Load(at), _) if at < operands.len() => {
                 return self.load(&operands[at], line);
@@ -197,12 +189,8 @@ impl State {
     }
 
     fn held_in(&self, places: &Pointees) -> Pointees {
-        places
-            .iter()
-            .filter_map(|place| self.held.get(place))
-            .flatten()
-            .copied()
-            .collect()
+        let held = places.iter().filter_map(|place| self.held.get(place));
+        held.flatten().copied().collect()
     }
 
     fn load(&mut self, pointer: &Pointees, line: Option<u32>) -> Pointees {
@@ -212,16 +200,12 @@ impl State {
 
     fn store(&mut self, pointer: &Pointees, value: Pointees, line: Option<u32>) {
         self.note_plain(pointer, line, true);
-        let is_private = |place: &Pointee| {
-            matches!(place, Pointee::Variable(..)) && !self.escaped.contains(place)
-        };
+        let is_variable = |place: &&Pointee| matches!(place, Pointee::Variable(..));
+        let is_private = |place| is_variable(&place) && !self.escaped.contains(place);
         if pointer.is_empty() || !pointer.iter().all(is_private) {
             self.escape(value.clone());
         }
-        for place in pointer
-            .iter()
-            .filter(|place| matches!(place, Pointee::Variable(..)))
-        {
+        for place in pointer.iter().filter(is_variable) {
             self.grew |= grow(self.held.entry(*place).or_default(), value.clone());
         }
     }

@@ -1,6 +1,7 @@
 //! The work-items of a launch that are traced, and what the work-item functions tell them.
 
-use clwhy_launch::{Launch, NdRange};
+use clwhy_launch::Launch;
+use itertools::Itertools;
 
 #[derive(Clone, Copy)]
 pub struct Item<'a> {
@@ -12,23 +13,15 @@ pub struct Item<'a> {
 impl<'a> Item<'a> {
     /// The first, then the middle one, the last before any padding, and the last.
     pub fn samples(launch: &'a Launch) -> Vec<Self> {
-        if launch.range.global.contains(&0) {
+        let range = &launch.range;
+        if range.global.contains(&0) {
             return Vec::new();
         }
-        let (last, middle) = (
-            launch.range.global.map(|size| size - 1),
-            launch.range.global.map(|size| size / 2),
-        );
-        let mut positions = vec![[0; 3]];
-        for position in [middle, launch.range.last_before_padding(), last] {
-            if !positions.contains(&position) {
-                positions.push(position);
-            }
-        }
-        positions
-            .into_iter()
-            .map(|position| Self { launch, position })
-            .collect()
+        let middle = range.global.map(|size| size / 2);
+        let last = range.global.map(|size| size - 1);
+        let positions = [[0; 3], middle, range.last_before_padding(), last];
+        let items = positions.into_iter().unique();
+        items.map(|position| Self { launch, position }).collect()
     }
 
     /// How many work-items come before it, row by row.
@@ -45,25 +38,18 @@ impl<'a> Item<'a> {
 
     /// None for another function, or where the driver decides.
     pub fn answer(&self, function: &str, axis: Option<u64>) -> Option<u64> {
-        let NdRange {
-            dimensions,
-            offset,
-            global,
-            local,
-        } = self.launch.range;
+        let range = &self.launch.range;
         if function == "get_work_dim" {
-            return Some(dimensions as u64);
+            return Some(range.dimensions as u64);
         }
         let axis = axis.filter(|axis| *axis < 3)? as usize;
-        let (position, size) = (self.position[axis], global[axis]);
-        let group = local
-            .map(|local| local[axis])
-            .or((size == 1).then_some(1))
-            .filter(|it| *it > 0);
+        let (position, size) = (self.position[axis], range.global[axis]);
+        let chosen = range.local.map(|local| local[axis]);
+        let group = chosen.or((size == 1).then_some(1)).filter(|it| *it > 0);
         match function {
             "get_global_id" => Some(self.global_id()[axis]),
             "get_global_size" => Some(size),
-            "get_global_offset" => Some(offset[axis]),
+            "get_global_offset" => Some(range.offset[axis]),
             "get_local_id" | "get_group_id" if position == 0 => Some(0),
             "get_local_id" => Some(position % group?),
             "get_group_id" => Some(position / group?),

@@ -23,9 +23,6 @@ use item::Item;
 use std::collections::HashMap;
 use trace::Trace;
 
-/// Source that was joined without line ends is one very long line.
-const LONGEST_QUOTE: usize = 200;
-
 /// A compiled program, to ask about its kernels.
 pub struct Code {
     module: Module,
@@ -41,22 +38,20 @@ pub fn code(
 ) -> Result<Code, Error> {
     let text = survey.text.as_ref().ok_or(Error::Uncertain)?;
     let target = &translation.target;
-    let compiled = front_end.cached(
-        ("code", text, &survey.language, target.address_bits),
-        || {
-            let mut command = front_end.command(target, &survey.language);
-            // Otherwise a function that is only `inline` has no body.
-            command.args(["-S", "-emit-llvm", "-o", "-", "-O0", "-fgnu89-inline"]);
-            command.args(["-gline-tables-only", "-gno-column-info"]);
-            match front_end.run(command, text) {
-                Ok(output) if output.succeeded => Ok(Ok(output.text)),
-                Ok(output) => Ok(Err(output.diagnostics)),
-                // Clang refuses it, and will again.
-                Err(Error::Failed(reason)) if reason.contains("error:") => Ok(Err(reason)),
-                Err(error) => Err(error),
-            }
-        },
-    )?;
+    let key = ("code", text, &survey.language, target.address_bits);
+    let compiled = front_end.cached(key, || {
+        let mut command = front_end.command(target, &survey.language);
+        // Otherwise a function that is only `inline` has no body.
+        command.args(["-S", "-emit-llvm", "-o", "-", "-O0", "-fgnu89-inline"]);
+        command.args(["-gline-tables-only", "-gno-column-info"]);
+        match front_end.run(command, text) {
+            Ok(output) if output.succeeded => Ok(Ok(output.text)),
+            Ok(output) => Ok(Err(output.diagnostics)),
+            // Clang refuses it, and will again.
+            Err(Error::Failed(reason)) if reason.contains("error:") => Ok(Err(reason)),
+            Err(error) => Err(error),
+        }
+    })?;
     Ok(Code {
         module: Module::new(compiled.map_err(Error::Failed)?, target.address_bits),
         source: String::from_utf8_lossy(&translation.source).replace("\r\n", "\n"),
@@ -72,10 +67,8 @@ impl Code {
             return None;
         }
         let flows = self.flows.entry(kernel.to_owned());
-        let flow = flows
-            .or_insert_with(|| flow::of(&self.module, function))
-            .as_ref()?[index]
-            .clone();
+        let flows = flows.or_insert_with(|| flow::of(&self.module, function));
+        let flow = flows.as_ref()?[index];
         if flow.escapes {
             return None;
         }
@@ -83,13 +76,9 @@ impl Code {
         let fits =
             |launch: &&Launch| touched && launch.arguments.len() == function.parameters.len();
         let items = launch.filter(fits).map(Item::samples).unwrap_or_default();
-        let trace = |item| {
-            (
-                item,
-                trace::of(&self.module, function, index, flow.write.is_some(), item),
-            )
-        };
-        let traces: Vec<_> = items.into_iter().map(trace).collect();
+        let may_write = flow.write.is_some();
+        let trace = |item| trace::of(&self.module, function, index, may_write, item);
+        let traces: Vec<_> = items.into_iter().map(|it| (it, trace(it))).collect();
 
         let access = |found: Option<Found>, traced: Option<Option<u32>>| match (found, traced) {
             (_, Some(line)) => Some(Some(self.access(line, true))),
@@ -100,28 +89,21 @@ impl Code {
         let prepares = traces.first().is_some_and(|(_, first)| {
             first.may_have_written && first.inputs.is_empty() && first.staged.is_empty()
         });
-        let inputs = traces
-            .iter()
-            .filter(|_| !prepares)
-            .flat_map(|(item, trace)| {
-                let used = trace.inputs.iter().map(|read| (read, false));
-                let all = used.chain(trace.staged.iter().map(|read| (read, true)));
-                all.map(|(read, staged)| Input {
-                    staged,
-                    access: self.access(read.line, true),
-                    item: item.global_id(),
-                    bytes: read.bytes,
-                })
-            });
+        let consumers = traces.iter().filter(|_| !prepares);
+        let inputs = consumers.flat_map(|(item, trace)| {
+            let used = trace.inputs.iter().map(|read| (read, false));
+            let all = used.chain(trace.staged.iter().map(|read| (read, true)));
+            all.map(|(read, staged)| Input {
+                staged,
+                access: self.access(read.line, true),
+                item: item.global_id(),
+                bytes: read.bytes,
+            })
+        });
         let is_whole = !traces.is_empty() && traces.iter().all(|(_, it)| !it.has_gaps);
         let locate = |access: SourceAccess, runs: fn(&Trace) -> &Runs| SourceAccess {
             avoided: is_whole && !access.sure,
-            bytes: bytes::of_launch(
-                traces
-                    .iter()
-                    .map(|(item, it)| (item.rank(), runs(it)))
-                    .collect(),
-            ),
+            bytes: bytes::of_launch(traces.iter().map(|it| (it.0.rank(), runs(&it.1))).collect()),
             ..access
         };
         let reads = access(flow.read, traces.iter().find_map(|(_, it)| it.read))?;
@@ -137,12 +119,9 @@ impl Code {
 
     fn access(&self, line: Option<u32>, sure: bool) -> SourceAccess {
         let text = line.and_then(|line| self.source.split(['\n', '\r']).nth(line as usize - 1));
-        let text = text
-            .filter(|text| text.len() <= LONGEST_QUOTE)
-            .unwrap_or_default();
         SourceAccess {
             line,
-            text: text.trim_end().to_owned(),
+            text: super::quote(text),
             sure,
             ..SourceAccess::default()
         }

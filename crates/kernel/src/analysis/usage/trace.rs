@@ -54,26 +54,18 @@ pub fn of(
     may_write: bool,
     item: Item,
 ) -> Trace {
-    let passed = kernel
-        .parameters
-        .iter()
-        .zip(&item.launch.arguments)
-        .enumerate();
-    let arguments =
-        passed.map(
-            |(index, (is_pointer, argument))| match (is_pointer, &argument.passed) {
-                (true, Passed::Size(_)) => Value::Constant,
-                (true, passed) if passed.is_null() => Value::Bits(0),
-                (true, Passed::Object(_) | Passed::Pointer(..)) if index == subject => {
-                    Value::Pointer(Base::Subject, Some(0))
-                }
-                (true, Passed::Object(_) | Passed::Pointer(..)) => {
-                    Value::Pointer(Base::Elsewhere, None)
-                }
-                (true, _) => Value::Constant,
-                (false, passed) => passed.count().map_or(Value::Unknown, Value::Bits),
-            },
-        );
+    let passed = kernel.parameters.iter().zip(&item.launch.arguments);
+    let arguments = passed.enumerate().map(|(index, (&is_pointer, argument))| {
+        let is_memory = matches!(argument.passed, Passed::Object(_) | Passed::Pointer(..));
+        match &argument.passed {
+            passed if !is_pointer => Value::known(passed.count()),
+            Passed::Size(_) => Value::Constant,
+            passed if passed.is_null() => Value::Bits(0),
+            _ if is_memory && index == subject => Value::Pointer(Base::Subject, Some(0)),
+            _ if is_memory => Value::Pointer(Base::Elsewhere, None),
+            _ => Value::Constant,
+        }
+    });
     let mut tracer = Tracer {
         module,
         item,
@@ -91,11 +83,8 @@ pub fn of(
     if tracer.steps >= MOST_STEPS {
         // A long loop does not gather a value from many reads to drop it.
         let held = tracer.variables.iter().flat_map(|it| it.parts.values());
-        let held: Vec<_> = held
-            .map(|(_, value)| *value)
-            .filter(|it| it.reads().len() > 1)
-            .collect();
-        tracer.consume(&held);
+        let gathered = held.map(|it| it.1).filter(|it| it.reads().len() > 1);
+        tracer.consume(&gathered.collect::<Vec<_>>());
     }
     tracer.trace.inputs = tracer.used.reads();
     tracer.trace.staged = tracer.staged.reads();
@@ -105,16 +94,11 @@ pub fn of(
 /// The blocks that control may pass through, from the end of `block` to where all its ways meet.
 /// Clang lays blocks out in the order of the source, so that is the block after them.
 fn undecided(function: &Function, block: usize) -> Range<usize> {
-    let successors = |block: usize| {
-        function.blocks[block]
-            .iter()
-            .rev()
-            .take(1)
-            .flat_map(|it| it.op.successors())
-    };
+    let ending = |block: usize| function.blocks[block].last();
     let mut region = block + 1..block + 1;
     loop {
-        let targets = || region.clone().chain([block]).flat_map(successors);
+        let endings = || region.clone().chain([block]).filter_map(ending);
+        let targets = || endings().flat_map(|it| it.op.successors());
         let wider =
             targets().fold(region.start, usize::min)..targets().fold(region.end, usize::max);
         if wider == region {
@@ -143,12 +127,8 @@ impl Tracer<'_> {
                     return None;
                 }
                 operands.clear();
-                operands.extend(
-                    instruction
-                        .operands
-                        .iter()
-                        .map(|it| evaluate(it, &registers)),
-                );
+                let given = instruction.operands.iter();
+                operands.extend(given.map(|it| evaluate(it, &registers)));
                 self.note_exposure(&instruction.op, &operands);
                 let line = instruction.line.or(caller_line);
                 let result = match &instruction.op {
@@ -175,15 +155,7 @@ impl Tracer<'_> {
                         continue 'blocks;
                     }
                     // A flag that is set stays so.
-                    Op::Arithmetic(opcode, _)
-                        if opcode == "or"
-                            && operands.contains(&Value::Bits(1))
-                            && (instruction.operands.iter()).zip(&operands).all(
-                                |(it, value)| {
-                                    *value == Value::Bits(1) || is_truth(function, block, it)
-                                },
-                            ) =>
-                    {
+                    _ if keeps_flag_set(&function.blocks[block], instruction, &operands) => {
                         Value::Bits(1)
                     }
                     Op::Phi(blocks) => {
@@ -227,13 +199,9 @@ impl Tracer<'_> {
             };
             let operands = Vec::from_iter(instruction.operands.iter().map(value));
             match (&instruction.op, &operands[..]) {
-                (
-                    Op::Store(size),
-                    &[
-                        new @ Value::Bits(_),
-                        Value::Pointer(Base::Private(at), offset),
-                    ],
-                ) if self.variables.get(at)?.load(offset?, (*size)?)? == new => {}
+                (Op::Store(size), &[new, Value::Pointer(Base::Private(at), offset)])
+                    if new.bits().is_some()
+                        && self.variables.get(at)?.load(offset?, (*size)?)? == new => {}
                 (Op::Call(name, _), _) if name.starts_with("llvm.fmuladd") => {}
                 (Op::Store(_) | Op::Call(..) | Op::Variable | Op::Return | Op::Other, _) => {
                     return None;
@@ -255,9 +223,8 @@ impl Tracer<'_> {
         self.trace.has_gaps = true;
         let region = undecided(function, block);
         let skipped = || function.blocks[region.clone()].iter().flatten();
-        skipped()
-            .filter_map(|it| it.result)
-            .for_each(|it| registers[it] = Value::Unknown);
+        let results = skipped().filter_map(|it| it.result);
+        results.for_each(|it| registers[it] = Value::Unknown);
         for Instruction { op, operands, .. } in skipped() {
             self.steps += 1;
             let operands: Vec<_> = operands.iter().map(|it| evaluate(it, registers)).collect();
@@ -292,10 +259,8 @@ impl Tracer<'_> {
     /// Something was written, and there is no telling where.
     fn forget(&mut self) {
         self.overwritten |= self.may_write;
-        self.variables
-            .iter_mut()
-            .filter(|it| it.exposed)
-            .for_each(|it| it.parts.clear());
+        let exposed = self.variables.iter_mut().filter(|it| it.exposed);
+        exposed.for_each(|it| it.parts.clear());
     }
 
     fn consume(&mut self, values: &[Value]) {
@@ -314,14 +279,11 @@ impl Tracer<'_> {
             (Op::Offset(steps), [base, indices @ ..]) => {
                 self.consume(indices);
                 let distance = steps.as_ref().and_then(|(fixed, strides)| {
-                    strides
-                        .iter()
-                        .zip(indices)
-                        .try_fold(*fixed, |sum, ((stride, width), index)| {
-                            sum.checked_add(
-                                value::signed(index.bits()?, *width).checked_mul(*stride as i64)?,
-                            )
-                        })
+                    let mut steps = strides.iter().zip(indices);
+                    steps.try_fold(*fixed, |sum, (&(stride, width), index)| {
+                        let index = value::signed(index.bits()?, width);
+                        sum.checked_add(index.checked_mul(stride as i64)?)
+                    })
                 });
                 moved(*base, distance)
             }
@@ -340,13 +302,7 @@ impl Tracer<'_> {
             },
             (Op::Compare(predicate, scalar), &[a, b]) => value::compare(predicate, *scalar, a, b)
                 .map_or(Value::derived(operands), |it| Bits(it.into())),
-            (Op::Select, &[Bits(condition), yes, no]) => {
-                if condition != 0 {
-                    yes
-                } else {
-                    no
-                }
-            }
+            (Op::Select, &[Bits(0), _, chosen] | &[Bits(_), chosen, _]) => chosen,
             (Op::Select, _) => Value::derived(&operands[..1]),
             // Setting a component reads the whole vector, so a mixture is no input.
             (Op::Insert, &[Undefined, part @ Bits(0)] | &[_, part @ Input(_)]) => part,
@@ -376,13 +332,11 @@ impl Tracer<'_> {
         operands: &[Value],
         line: Option<u32>,
     ) -> Value {
+        let is_pointer = |it: &Value| matches!(it, Value::Pointer(..));
         match (classify(symbol), operands) {
             (CallEffect::VectorLoad, &[index, pointer]) => {
-                let distance = index
-                    .bits()
-                    .zip(size)
-                    .and_then(|(index, size)| (index as i64).checked_mul(size as i64));
-                self.load(moved(pointer, distance), size, line)
+                let distance = || (index.bits()? as i64).checked_mul(size? as i64);
+                self.load(moved(pointer, distance()), size, line)
             }
             (CallEffect::Load(at), _) if at < operands.len() => self.load(operands[at], None, line),
             (CallEffect::Store(at), _) if at < operands.len() => {
@@ -409,29 +363,23 @@ impl Tracer<'_> {
             }
             (CallEffect::Atomic { reads, writes }, &[pointer, ref given @ ..]) => {
                 // All atomic types have four bytes or more.
-                let old = if reads {
-                    self.load(pointer, Some(4), line)
-                } else {
-                    Value::Unknown
-                };
+                let old = reads.then(|| self.load(pointer, Some(4), line));
+                let old = old.unwrap_or(Value::Unknown);
                 if writes {
-                    let replaces = ["xchg", "exchange", "_and", "flag"]
-                        .iter()
-                        .any(|it| symbol.contains(it));
+                    let replacing = ["xchg", "exchange", "_and", "flag"];
+                    let replaces = replacing.iter().any(|it| symbol.contains(it));
                     let kept = if replaces { Value::Unknown } else { old };
                     self.consume(given);
                     self.store(pointer, None, kept, line);
                 }
-                if given.iter().any(|it| matches!(it, Value::Pointer(..))) {
+                if given.iter().any(is_pointer) {
                     self.forget();
                 }
                 old
             }
             (CallEffect::SamePointer, &[pointer]) => pointer,
             (CallEffect::Inert, _) => Value::Unknown,
-            (CallEffect::Other, _)
-                if !operands.iter().any(|it| matches!(it, Value::Pointer(..))) =>
-            {
+            (CallEffect::Other, _) if !operands.iter().any(is_pointer) => {
                 self.compute(symbol, operands)
             }
             _ => {
@@ -462,9 +410,8 @@ impl Tracer<'_> {
             ("select" | "bitselect" | "mix" | "shuffle" | "shuffle2", _) => Value::Unknown,
             (name, _) if name == symbol => Value::Unknown,
             (name, _) => {
-                let answer = self
-                    .item
-                    .answer(name, operands.first().and_then(|it| it.bits()));
+                let axis = operands.first().and_then(|it| it.bits());
+                let answer = self.item.answer(name, axis);
                 answer.map_or(Value::derived(operands), Bits)
             }
         }
@@ -478,11 +425,9 @@ impl Tracer<'_> {
                 let bytes = offset.and_then(|it| it.try_into().ok()).zip(size);
                 (!self.overwritten).then_some(Value::Input([Read { bytes, line }; 2]))
             }
-            Value::Pointer(Base::Private(variable), Some(offset)) => self
-                .variables
-                .get(variable)
-                .zip(size)
-                .and_then(|(it, size)| it.load(offset, size)),
+            Value::Pointer(Base::Private(at), Some(offset)) if let Some(size) = size => {
+                self.variables.get(at).and_then(|it| it.load(offset, size))
+            }
             _ => None,
         };
         found.unwrap_or(Value::Unknown)
@@ -515,12 +460,17 @@ impl Tracer<'_> {
     }
 }
 
-/// Whether the operand is a `bool` or a comparison that this block has widened, and so 0 or 1.
-fn is_truth(function: &Function, block: usize, operand: &Operand) -> bool {
-    function.blocks[block].iter().any(|it| {
-        it.result.map(Operand::Register) == Some(*operand)
-            && matches!(&it.op, Op::Cast(opcode, Scalar::Integer(1), _) if opcode == "zext")
-    })
+/// Whether it is an `or` of a 1 with a `bool` or a comparison that this block has widened.
+fn keeps_flag_set(block: &[Instruction], instruction: &Instruction, values: &[Value]) -> bool {
+    let widens =
+        |op: &Op| matches!(op, Op::Cast(opcode, Scalar::Integer(1), _) if opcode == "zext");
+    let is_truth = |operand| {
+        (block.iter()).any(|it| it.result.map(Operand::Register) == Some(operand) && widens(&it.op))
+    };
+    let mut operands = instruction.operands.iter().zip(values);
+    matches!(&instruction.op, Op::Arithmetic(opcode, _) if opcode == "or")
+        && values.contains(&Value::Bits(1))
+        && operands.all(|(it, value)| *value == Value::Bits(1) || is_truth(*it))
 }
 
 fn evaluate(operand: &Operand, registers: &[Value]) -> Value {
@@ -534,10 +484,9 @@ fn evaluate(operand: &Operand, registers: &[Value]) -> Value {
 
 fn moved(pointer: Value, distance: Option<i64>) -> Value {
     match pointer {
-        Value::Pointer(place, offset) => Value::Pointer(
-            place,
-            offset.zip(distance).and_then(|(a, b)| a.checked_add(b)),
-        ),
+        Value::Pointer(base, at) => {
+            Value::Pointer(base, at.and_then(|it| it.checked_add(distance?)))
+        }
         Value::Constant => pointer,
         _ => Value::Unknown,
     }

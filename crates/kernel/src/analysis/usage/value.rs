@@ -52,16 +52,12 @@ impl Value {
 
     /// A result that depends on all of these.
     pub fn derived(values: &[Self]) -> Self {
-        let reads = || {
-            let inputs = values.iter().filter_map(|value| match value {
-                Self::Input(reads) => Some(*reads),
-                _ => None,
-            });
-            inputs.flatten()
-        };
-        let ends = reads()
-            .min_by_key(|it| it.bytes)
-            .zip(reads().max_by_key(|it| it.bytes));
+        let inputs = values.iter().filter_map(|value| match value {
+            Self::Input(reads) => Some(*reads),
+            _ => None,
+        });
+        let lowest = inputs.clone().flatten().min_by_key(|it| it.bytes);
+        let ends = lowest.zip(inputs.flatten().max_by_key(|it| it.bytes));
         ends.map_or(Self::Unknown, |ends| Self::Input(ends.into()))
     }
 }
@@ -96,28 +92,23 @@ pub fn arithmetic(opcode: &str, width: u32, a: u64, b: u64) -> Option<u64> {
 }
 
 pub fn compare(predicate: &str, scalar: Scalar, a: Value, b: Value) -> Option<bool> {
+    use Value::{Bits, Pointer};
+    let single = |bits: u64| f32::from_bits(bits as u32);
     let order = match (scalar, a, b) {
-        (Scalar::Pointer, Value::Pointer(p, a), Value::Pointer(q, b))
-            if p == q && p != Base::Elsewhere =>
-        {
+        (Scalar::Pointer, Pointer(p, a), Pointer(q, b)) if p == q && p != Base::Elsewhere => {
             a?.cmp(&b?)
         }
-        (Scalar::Pointer, Value::Pointer(..), Value::Bits(0)) => Ordering::Greater,
-        (Scalar::Pointer, Value::Bits(0), Value::Pointer(..)) => Ordering::Less,
-        _ => {
-            let (a, b) = (a.bits()?, b.bits()?);
-            match scalar {
-                Scalar::Integer(width) if predicate.starts_with('s') => {
-                    signed(a, width).cmp(&signed(b, width))
-                }
-                Scalar::Integer(_) | Scalar::Pointer => a.cmp(&b),
-                Scalar::Float(32) => {
-                    f32::from_bits(a as u32).partial_cmp(&f32::from_bits(b as u32))?
-                }
-                Scalar::Float(64) => f64::from_bits(a).partial_cmp(&f64::from_bits(b))?,
-                _ => return None,
-            }
+        (Scalar::Pointer, Pointer(..), Bits(0)) => Ordering::Greater,
+        (Scalar::Pointer, Bits(0), Pointer(..)) => Ordering::Less,
+        (Scalar::Integer(width), Bits(a), Bits(b)) if predicate.starts_with('s') => {
+            signed(a, width).cmp(&signed(b, width))
         }
+        (Scalar::Integer(_) | Scalar::Pointer, Bits(a), Bits(b)) => a.cmp(&b),
+        (Scalar::Float(32), Bits(a), Bits(b)) => single(a).partial_cmp(&single(b))?,
+        (Scalar::Float(64), Bits(a), Bits(b)) => {
+            f64::from_bits(a).partial_cmp(&f64::from_bits(b))?
+        }
+        _ => return None,
     };
     Some(match predicate.get(predicate.len().checked_sub(2)?..)? {
         "eq" => order.is_eq(),
@@ -131,16 +122,15 @@ pub fn compare(predicate: &str, scalar: Scalar, a: Value, b: Value) -> Option<bo
 }
 
 pub fn cast(opcode: &str, from: Scalar, to: Scalar, value: Value) -> Value {
+    use {Scalar::*, Value::Bits};
     match (opcode, from, to, value) {
-        (.., Value::Bits(0) | Value::Input(_)) | (_, Scalar::Pointer, Scalar::Pointer, _) => value,
-        ("sext", Scalar::Integer(from), Scalar::Integer(to), Value::Bits(bits)) => {
-            Value::Bits(truncated(signed(bits, from) as u64, to))
+        (.., Bits(0) | Value::Input(_)) | (_, Pointer, Pointer, _) => value,
+        ("sext", Integer(from), Integer(to), Bits(bits)) => {
+            Bits(truncated(signed(bits, from) as u64, to))
         }
-        ("trunc" | "zext", _, Scalar::Integer(to), Value::Bits(bits)) => {
-            Value::Bits(truncated(bits, to))
-        }
-        ("fpext", Scalar::Float(32), _, Value::Bits(bits)) => {
-            Value::Bits(f64::from(f32::from_bits(bits as u32)).to_bits())
+        ("trunc" | "zext", _, Integer(to), Bits(bits)) => Bits(truncated(bits, to)),
+        ("fpext", Float(32), _, Bits(bits)) => {
+            Bits(f64::from(f32::from_bits(bits as u32)).to_bits())
         }
         _ => Value::Unknown,
     }

@@ -20,22 +20,17 @@ impl Variable {
 
     /// Depends on each part that begins within these bytes, as a struct does on its fields.
     pub fn load_any(&self, offset: i64, size: u64) -> Value {
-        let parts = self
-            .parts
-            .range(offset..offset.saturating_add_unsigned(size));
-        parts.fold(Value::Unknown, |all, (_, (_, part))| {
-            Value::derived(&[all, *part])
-        })
+        let end = offset.saturating_add_unsigned(size);
+        let parts = self.parts.range(offset..end).map(|(_, (_, part))| *part);
+        parts.fold(Value::Unknown, |all, part| Value::derived(&[all, part]))
     }
 
     pub fn store(&mut self, bytes: Option<(i64, u64)>, value: Value) {
         let Some((offset, size)) = bytes else {
             return self.parts.clear();
         };
-        while let Some((&start, (length, _))) = self
-            .parts
-            .range(..offset.saturating_add_unsigned(size))
-            .next_back()
+        let end = offset.saturating_add_unsigned(size);
+        while let Some((&start, (length, _))) = self.parts.range(..end).next_back()
             && start.saturating_add_unsigned(*length) > offset
         {
             self.parts.remove(&start);

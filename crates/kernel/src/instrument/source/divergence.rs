@@ -12,9 +12,8 @@ use clwhy_launch::instrumented::Space;
 use std::collections::HashSet;
 
 /// Whether a call brings the group together.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy)]
 pub enum Gathering<'a> {
-    #[default]
     Never,
     Maybe,
     /// At this call of a built-in function, in the function of this index.
@@ -28,7 +27,7 @@ pub struct Divergence<'a> {
     /// Variables, functions with a varying result, and loops and switches with a divergent exit.
     varying: HashSet<Id>,
     /// The calls that gather the group in divergent code.
-    pub doubtful: HashSet<Id>,
+    pub divergent_calls: HashSet<Id>,
 }
 
 /// The way through one function.
@@ -46,7 +45,7 @@ impl<'a> Divergence<'a> {
             program,
             gatherings: vec![Gathering::Never; program.functions.len()],
             varying: HashSet::new(),
-            doubtful: HashSet::new(),
+            divergent_calls: HashSet::new(),
         };
         let mut visited = HashSet::new();
         (0..program.functions.len()).for_each(|index| found.summarize(index, &mut visited));
@@ -132,13 +131,12 @@ impl<'a> Divergence<'a> {
             return false;
         }
         let decides = node.kind == Kind::If || is_choice(node);
-        let (mut value, mut inside) = (false, divergent);
         let mut values = Vec::new();
         for child in &node.children {
+            let inside = divergent || decides && values.first() == Some(&true);
             values.push(self.visit(child, inside, walk));
-            value |= values[values.len() - 1];
-            inside |= decides && values[0];
         }
+        let mut value = values.contains(&true);
         let program = self.program;
         let function = &program.functions[walk.function];
         let mut now_varying = Vec::new();
@@ -167,7 +165,7 @@ impl<'a> Divergence<'a> {
             }
             Kind::Call => {
                 if divergent && self.gathers(node) {
-                    self.doubtful.insert(node.id);
+                    self.divergent_calls.insert(node.id);
                 }
                 value = match program.callee(node) {
                     Callee::Own(index) => {

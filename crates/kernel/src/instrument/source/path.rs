@@ -21,19 +21,12 @@ pub enum Root<'a> {
 #[derive(Clone, Copy)]
 pub enum Step<'a> {
     Member(&'a str),
-    /// Into an array.
-    Index {
-        array: &'a Node,
-        index: &'a Node,
-        length: Option<u64>,
-    },
+    /// An array, and an index into it.
+    Index(&'a Node, &'a Node),
     /// The whole expression, such as `v.xy`.
     Swizzle(&'a Node),
-    /// A subscript of a vector.
-    Lane {
-        index: &'a Node,
-        lanes: u8,
-    },
+    /// An index into a vector of so many lanes.
+    Lane(&'a Node, u8),
 }
 
 impl<'a> Path<'a> {
@@ -57,16 +50,9 @@ impl<'a> Path<'a> {
                 let (base, index) = operands(node);
                 match (&base.ty.shape, decayed(base)) {
                     (&Shape::Vector { lanes, .. }, _) => {
-                        (Self::of(base)?, Step::Lane { index, lanes })
+                        (Self::of(base)?, Step::Lane(index, lanes))
                     }
-                    (_, Some((array, length))) => (
-                        Self::of(array)?,
-                        Step::Index {
-                            array,
-                            index,
-                            length,
-                        },
-                    ),
+                    (_, Some(array)) => (Self::of(array)?, Step::Index(array, index)),
                     _ => return Some(pointer(base, Some(index))),
                 }
             }
@@ -94,14 +80,11 @@ pub fn operands(subscript: &Node) -> (&Node, &Node) {
     }
 }
 
-/// The array that this pointer is the start of, and its length.
-fn decayed(pointer: &Node) -> Option<(&Node, Option<u64>)> {
+/// The array that this pointer is the start of.
+fn decayed(pointer: &Node) -> Option<&Node> {
     let cast = pointer.bare();
     let array = cast.children.first()?;
-    match (&cast.kind, &array.ty.shape) {
-        (Kind::Cast(Cast::Decay), Shape::Array(_, length)) => Some((array, *length)),
-        _ => None,
-    }
+    (cast.kind == Kind::Cast(Cast::Decay) && array.ty.is_array()).then_some(array)
 }
 
 /// The lvalue that this expression takes the address of, by `&` or as an array decays.

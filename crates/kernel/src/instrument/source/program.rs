@@ -54,13 +54,6 @@ pub enum Callee<'a> {
     BuiltIn(&'a str, BuiltIn),
 }
 
-impl Callee<'_> {
-    /// Whether it may take a pointer, but touches no memory that is ours to check.
-    fn is_inert(self) -> bool {
-        matches!(self, Self::BuiltIn(_, BuiltIn::Inert | BuiltIn::Print))
-    }
-}
-
 impl<'a> ParsedProgram<'a> {
     pub fn survey(units: &'a [Unit]) -> Result<Self, Error> {
         let mut program = Self {
@@ -101,26 +94,21 @@ impl<'a> ParsedProgram<'a> {
         let mut symbols = HashMap::new();
         let mut declarations = Vec::new();
         for (unit, node) in nodes(self.units) {
-            let Kind::Function {
-                ref symbol,
-                is_kernel,
-                is_static,
-                ..
-            } = node.kind
-            else {
+            let Kind::Function(declared) = &node.kind else {
                 continue;
             };
+            let symbol = &declared.mangled;
             declarations.push((node.id, unit, symbol));
-            if let Some(body) = node.children.last().filter(|it| it.kind == Kind::Block) {
+            if let Some(body) = node.body() {
                 symbols.insert((Some(unit), symbol), self.functions.len());
-                if !is_static {
+                if !declared.is_static {
                     symbols.insert((None, symbol), self.functions.len());
                 }
                 self.functions.push(Function {
                     unit,
                     node,
                     body,
-                    is_kernel,
+                    is_kernel: declared.is_kernel,
                     result: result(body),
                 });
             }
@@ -134,8 +122,7 @@ impl<'a> ParsedProgram<'a> {
     /// A variable is exposed by any use of its name that is not known to be a read or a write of
     /// it. `accessed` gathers the references that are, and parents come before their children.
     fn note_exposure(&mut self, node: &'a Node, accessed: &mut HashSet<Id>) {
-        let loaded = (node.kind == Kind::Cast(Cast::Load)).then(|| &node.children[0]);
-        let path = loaded.or(node.modified()).and_then(Path::of);
+        let path = node.loaded().or(node.modified()).and_then(Path::of);
         accessed.extend(path.and_then(|it| it.variable()).map(|it| it.id));
         self.has_sealed_code |= node.kind == Kind::Sealed;
         let exposed = match node.kind {
@@ -144,9 +131,8 @@ impl<'a> ParsedProgram<'a> {
             _ => return,
         };
         for id in exposed.into_iter().filter_map(Node::referent) {
-            let variable = self.variables.get(&id);
-            self.exposed
-                .extend(variable.map(|(_, it)| (id, it.ty.space)));
+            let variable = self.variable(id);
+            self.exposed.extend(variable.map(|it| (id, it.ty.space)));
         }
     }
 
@@ -160,15 +146,17 @@ impl<'a> ParsedProgram<'a> {
         }
         let operands = match node.kind {
             Kind::Subscript => std::slice::from_ref(operands(node).0),
-            Kind::Call if self.callee(node).is_inert() => node.arguments(),
+            // These may take a pointer, but touch no memory that is ours to check.
+            Kind::Call
+                if let Callee::BuiltIn(_, BuiltIn::Inert | BuiltIn::Print) = self.callee(node) =>
+            {
+                node.arguments()
+            }
             _ => &[],
         };
-        let decayed = operands.iter().map(Node::bare);
-        not_addresses.extend(
-            decayed
-                .filter(|it| it.kind == Kind::Cast(Cast::Decay))
-                .map(|it| it.id),
-        );
+        let operands = operands.iter().map(Node::bare);
+        let decayed = operands.filter(|it| it.kind == Kind::Cast(Cast::Decay));
+        not_addresses.extend(decayed.map(|it| it.id));
     }
 
     fn note_call(&mut self, node: &'a Node) {
@@ -214,6 +202,10 @@ impl<'a> ParsedProgram<'a> {
         least(self.smallest_part(ty), self.smallest_recast).map_or(4, |bytes| bytes.min(4))
     }
 
+    pub fn variable(&self, id: Id) -> Option<&'a Node> {
+        Some(self.variables.get(&id)?.1)
+    }
+
     /// The index of the function that this declares, if the program defines it.
     pub fn definition(&self, declaration: Id) -> Option<usize> {
         self.definitions.get(&declaration).copied()
@@ -234,23 +226,19 @@ impl<'a> ParsedProgram<'a> {
     }
 
     pub fn is_tracked(&self, id: Id) -> bool {
-        let Some((_, variable)) = self.variables.get(&id) else {
-            return false;
-        };
-        let has_span = match variable.kind {
+        let has_span = |variable: &Node| match variable.kind {
             Kind::Parameter => has_span(&variable.ty),
             _ => variable.ty.is_pointer() && variable.ty.space == Some(Space::Private),
         };
-        has_span && !self.exposed.contains_key(&id)
+        self.variable(id).is_some_and(has_span) && !self.exposed.contains_key(&id)
     }
 }
 
 impl<'a> Function<'a> {
     /// Its variables in local memory.
     pub fn locals(&self) -> impl Iterator<Item = &'a Node> {
-        let is_local = |it: &&Node| it.ty.space == Some(Space::Local);
-        let variables = self.body.descendants().filter(is_local);
-        variables.filter(|it| matches!(it.kind, Kind::Variable { .. }))
+        let variables = self.body.descendants().filter(|it| it.is_variable());
+        variables.filter(|it| it.ty.space == Some(Space::Local))
     }
 
     pub fn returns_pointer(&self) -> bool {
@@ -259,18 +247,13 @@ impl<'a> Function<'a> {
 
     /// Whether it declares what only a kernel may, so that it cannot be copied as a helper.
     pub fn needs_to_be_kernel(&self) -> bool {
-        self.body.descendants().any(|it| {
-            matches!(it.kind, Kind::Variable { .. }) && it.ty.space != Some(Space::Private)
-        })
+        (self.body.descendants()).any(|it| it.is_variable() && it.ty.space != Some(Space::Private))
     }
 }
 
 /// Whether a parameter of this type comes with a span.
 pub fn has_span(ty: &Type) -> bool {
-    matches!(
-        ty.shape,
-        Shape::Pointer(_) | Shape::Image { .. } | Shape::Sampler
-    )
+    ty.is_pointer() || matches!(ty.shape, Shape::Image { .. } | Shape::Sampler)
 }
 
 fn result(node: &Node) -> Option<&Type> {
@@ -312,9 +295,9 @@ fn makes_foreign_pointer(node: &Node, fields_point: bool) -> bool {
             pointees.is_some_and(|(to, from)| holds_pointer(to) || holds_pointer(from))
         }
         Kind::Record { is_union: true } => node.children.iter().any(|it| holds_pointer(&it.ty)),
-        Kind::Function {
-            is_kernel: true, ..
-        } => (node.parameters()).any(|it| !it.ty.is_pointer() && holds_pointer(&it.ty)),
+        Kind::Function(ref symbol) if symbol.is_kernel => {
+            (node.parameters()).any(|it| !it.ty.is_pointer() && holds_pointer(&it.ty))
+        }
         Kind::Assembly | Kind::Sealed => true,
         _ => false,
     }

@@ -15,39 +15,21 @@ pub struct Location {
     needs: Vec<Need>,
 }
 
-/// Some bytes that must lie within the object of a pointer.
-struct Need {
-    at: Value,
-    bytes: Option<u64>,
-    alignment: Option<u64>,
-}
+/// An address, and the bytes there that must lie within its pointer's object.
+type Need = (Value, Option<Element>);
 
-impl Need {
-    fn element(at: Value, element: Option<Element>) -> Self {
-        Self {
-            at,
-            bytes: element.map(|it| it.bytes),
-            alignment: element.map(|it| it.alignment),
-        }
-    }
-
-    fn subscript(index: Value, length: Option<u64>) -> Self {
-        let at = match (index, length) {
-            (Value::Integer(index), Some(length)) => Value::Pointer(Bounds::Bytes(length), index),
-            _ => Value::Unknown,
-        };
-        Self {
-            at,
-            bytes: Some(1),
-            alignment: Some(1),
-        }
-    }
+fn subscript(index: Value, length: Option<u64>) -> Need {
+    let (Value::Integer(index), Some(length)) = (index, length) else {
+        return (Value::Unknown, None);
+    };
+    let (at, bytes, alignment) = (Value::Pointer(Bounds::Bytes(length), index), 1, 1);
+    (at, Some(Element { bytes, alignment }))
 }
 
 impl<'a> Prover<'a> {
     pub(super) fn access(&mut self, lvalue: &'a Node, writes: bool) -> Result<(), GaveUp> {
         for need in self.locate(lvalue)?.needs {
-            self.claim(lvalue, &need, writes);
+            self.claim(lvalue, need, writes);
         }
         Ok(())
     }
@@ -69,23 +51,23 @@ impl<'a> Prover<'a> {
                     let index = self.visit(index)?;
                     address = self.moved(address, Add, index, self.stride(base));
                 }
-                needs.push(Need::element(address, self.element(base)));
+                needs.push((address, self.element(base)));
             }
         }
         for step in path.steps {
             let (index, length, stride) = match step {
-                Step::Index { array, index, .. } => {
+                Step::Index(array, index) => {
                     let stride = self.stride(array);
                     let length = self.size(array).zip(stride).map(|(all, one)| all / one);
                     (self.visit(index)?, length, stride)
                 }
-                Step::Lane { index, lanes } => (self.visit(index)?, Some(lanes.into()), None),
+                Step::Lane(index, lanes) => (self.visit(index)?, Some(lanes.into()), None),
                 Step::Member(_) | Step::Swizzle(_) => {
                     address = Value::Unknown;
                     continue;
                 }
             };
-            needs.push(Need::subscript(index, length));
+            needs.push(subscript(index, length));
             address = self.moved(address, Add, index, stride);
         }
         Ok(Location { address, needs })
@@ -113,33 +95,22 @@ impl<'a> Prover<'a> {
 
     /// For a built-in function that is called with these values.
     pub(super) fn pass_pointer(&mut self, call: &'a Node, built_in: BuiltIn, values: &[Value]) {
-        let element =
-            |index: usize| Need::element(values[index], self.element(&call.arguments()[index]));
+        let element = |index: usize| (values[index], self.element(&call.arguments()[index]));
         let (need, action) = match (built_in, values) {
             (BuiltIn::Atomic { action, .. }, [_, ..]) => (element(0), action),
             (BuiltIn::SecondResult, [_, ..]) => (element(values.len() - 1), Action::Write),
-            (
-                BuiltIn::Vector {
-                    action,
-                    lanes,
-                    stride,
-                    is_aligned,
-                    ..
-                },
-                &[.., offset, _],
-            ) => {
-                let first = element(values.len() - 1);
-                let bytes = |count: u8| first.bytes.map(|it| it * u64::from(count));
-                let need = Need {
-                    at: self.moved(first.at, Add, offset, bytes(stride)),
-                    bytes: bytes(lanes),
-                    alignment: bytes(if is_aligned { stride } else { 1 }),
-                };
-                (need, action)
+            (BuiltIn::Vector(vector), &[.., offset, _]) => {
+                let (first, one) = element(values.len() - 1);
+                let times = |count: u8| one.map(|it| it.bytes * u64::from(count));
+                let at = self.moved(first, Add, offset, times(vector.stride));
+                let alignment = times(if vector.is_aligned { vector.stride } else { 1 });
+                let extent = times(vector.lanes).zip(alignment);
+                let extent = extent.map(|(bytes, alignment)| Element { bytes, alignment });
+                ((at, extent), vector.action)
             }
             _ => return,
         };
-        self.claim(call, &need, action != Action::Read);
+        self.claim(call, need, action != Action::Read);
     }
 
     /// A driver may align a local argument for no more than its own type.
@@ -150,21 +121,17 @@ impl<'a> Prover<'a> {
         let sizes = &self.program.units[self.kernel.unit].sizes;
         let parameter = self.kernel.node.parameters().nth(index as usize);
         parameter.is_some_and(|it| {
-            let is_local = it
-                .ty
-                .pointee()
-                .is_some_and(|it| it.space == Some(Space::Local));
             let own = sizes.element_of_parameter(it).map(|it| it.alignment);
-            !is_local || own >= Some(alignment)
+            it.ty.pointee_space() != Some(Space::Local) || own >= Some(alignment)
         })
     }
 
-    fn claim(&mut self, node: &Node, need: &Need, writes: bool) {
+    fn claim(&mut self, node: &Node, need: Need, writes: bool) {
         let Some(&site) = self.sites.get(&node.id).filter(|_| !self.is_rehearsing) else {
             return;
         };
-        match (need.at, need.bytes, need.alignment) {
-            (Value::Pointer(object, offset), Some(bytes), Some(alignment))
+        match need {
+            (Value::Pointer(object, offset), Some(Element { bytes, alignment }))
                 if self.starts_aligned(object, alignment) =>
             {
                 self.claims.push(Claim {
@@ -176,7 +143,7 @@ impl<'a> Prover<'a> {
                     writes,
                 });
             }
-            _ => _ = self.doubted.insert(site),
+            _ => _ = self.unprovable.insert(site),
         }
     }
 }

@@ -50,9 +50,9 @@ impl<'a> Prover<'a> {
             self.access(lvalue, false)?;
             return Ok(Value::Unknown);
         };
-        let variable = self.program.variables.get(&id);
-        let constant = variable.filter(|(_, it)| it.ty.space == Some(Space::Constant));
-        let start = constant.and_then(|(_, it)| it.children.first());
+        let variable = self.program.variable(id);
+        let constant = variable.filter(|it| it.ty.space == Some(Space::Constant));
+        let start = constant.and_then(|it| it.children.first());
         // Its sizes are not measured, and another unit's would be misread.
         let is_literal = |it: &Node| it.referent().is_none() && it.kind != Kind::Unevaluated;
         match start.filter(|it| it.descendants().all(is_literal)) {
@@ -152,9 +152,8 @@ impl<'a> Prover<'a> {
         });
         let integers: Option<Vec<_>> = integers.collect();
         let result = integers.and_then(|integers| self.built_in(name, &integers, &call.ty));
-        Ok(result
-            .and_then(|it| self.terms.convert(it, &call.ty))
-            .into())
+        let converted = result.and_then(|it| self.terms.convert(it, &call.ty));
+        Ok(converted.into())
     }
 
     fn built_in(&mut self, name: &str, arguments: &[TermId], ty: &Type) -> Option<TermId> {

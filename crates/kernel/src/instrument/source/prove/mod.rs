@@ -16,6 +16,7 @@ mod understood;
 use super::program::{Function, ParsedProgram};
 use super::read::{Id, Kind, Node, Sizes};
 use clwhy_launch::instrumented::{Bounds, Claim, Operation, Proof, Space};
+use itertools::Itertools;
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::mem::replace;
 use terms::{TermId, Terms, ZERO};
@@ -61,7 +62,7 @@ struct Prover<'a> {
     results: Vec<Option<Value>>,
     claims: Vec<Claim>,
     /// The sites that no launch can prove.
-    doubted: HashSet<u32>,
+    unprovable: HashSet<u32>,
     /// Whether a part of a loop is only being tried out, and so claims nothing.
     is_rehearsing: bool,
     steps: usize,
@@ -77,7 +78,7 @@ pub fn proof(program: &ParsedProgram, kernel: &Function, sites: &HashMap<Id, u32
         state: State::default(),
         results: Vec::new(),
         claims: Vec::new(),
-        doubted: HashSet::new(),
+        unprovable: HashSet::new(),
         is_rehearsing: false,
         steps: 0,
     };
@@ -92,9 +93,9 @@ pub fn proof(program: &ParsedProgram, kernel: &Function, sites: &HashMap<Id, u32
     if prover.enter(kernel, arguments).is_err() {
         return Proof::default();
     }
-    let mut seen = HashSet::new();
-    (prover.claims).retain(|claim| !prover.doubted.contains(&claim.site) && seen.insert(*claim));
-    let proof = prover.terms.into_proof(prover.claims);
+    let claims = prover.claims.into_iter().unique();
+    let claims = claims.filter(|claim| !prover.unprovable.contains(&claim.site));
+    let proof = prover.terms.into_proof(claims.collect());
     match proof.terms.len() + proof.claims.len() {
         ..=MOST_TERMS => proof,
         _ => Proof::default(),
@@ -185,8 +186,8 @@ impl<'a> Prover<'a> {
 
     /// A variable whose address is taken is not followed.
     fn set(&mut self, id: Id, mut value: Value) -> Value {
-        let variable = self.program.variables.get(&id);
-        if let Some((_, variable)) = variable.filter(|_| !self.program.exposed.contains_key(&id))
+        if let Some(variable) = self.program.variable(id)
+            && !self.program.exposed.contains_key(&id)
             && variable.ty.space == Some(Space::Private)
         {
             if value == Value::Unknown {

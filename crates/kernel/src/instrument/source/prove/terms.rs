@@ -7,6 +7,7 @@ use std::collections::HashMap;
 pub type TermId = u32;
 pub const ZERO: TermId = 0;
 
+#[derive(Default)]
 pub struct Terms {
     list: Vec<Term>,
     known: HashMap<Term, TermId>,
@@ -14,24 +15,18 @@ pub struct Terms {
 
 impl Terms {
     pub fn new() -> Self {
-        let mut terms = Self {
-            list: Vec::new(),
-            known: HashMap::new(),
-        };
+        let mut terms = Self::default();
         terms.number(0);
         terms
     }
 
     pub fn apply(&mut self, operation: Operation, a: TermId, b: TermId) -> TermId {
         use Operation::{Any, Confirm, Either, Extend};
-        let operands = [a, b];
-        let (term, next) = (
-            Term {
-                operation,
-                operands,
-            },
-            self.list.len() as TermId,
-        );
+        let term = Term {
+            operation,
+            operands: [a, b],
+        };
+        let next = self.list.len() as TermId;
         let id = match operation {
             // Each of these stands for a choice of its own.
             Any | Either | Extend { .. } | Confirm => next,

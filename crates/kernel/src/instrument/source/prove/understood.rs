@@ -31,7 +31,7 @@ pub fn is_understood(node: &Node) -> bool {
         (If, 2 | 3) | (For, 4) | (While | Do | Switch, 2) => true,
         (Return | Variable { .. }, 0 | 1) | (Break | Continue, 0) => true,
         (Block | Declarations | Statement | Attributed | Absent, _) => true,
-        (Function { .. } | Parameter | Record { .. } | Field, _) => true,
+        (Function(_) | Parameter | Record { .. } | Field, _) => true,
         (Reference(_) | Integer | Unevaluated, 0) => true,
         (Parentheses | Cast(_) | Member { .. } | Swizzle, 1) => true,
         (Assignment | Subscript, 2) | (Conditional, 3) => true,

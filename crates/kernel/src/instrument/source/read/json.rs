@@ -1,11 +1,11 @@
-//! Reads clang's `-ast-dump=json`.
+//! Makes the rewriter's tree from clang's.
 
+use super::tree::Symbol;
 use super::types::Types;
 use super::{Cast, Id, Kind, Node, Text};
 use crate::Error;
+use crate::clang::dump::{Location, Raw};
 use serde::Deserialize;
-use serde::de::IgnoredAny;
-use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 use std::rc::Rc;
@@ -13,73 +13,6 @@ use std::rc::Rc;
 /// The most levels of a tree.
 const DEEPEST: usize = 2000;
 const INDENT_PER_LEVEL: usize = 4;
-
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-struct Raw<'a> {
-    id: &'a str,
-    kind: &'a str,
-    loc: Location,
-    range: Extent,
-    #[serde(rename = "type", borrow)]
-    ty: Spelling<'a>,
-    name: Cow<'a, str>,
-    mangled_name: Cow<'a, str>,
-    opcode: &'a str,
-    cast_kind: &'a str,
-    storage_class: &'a str,
-    tag_used: &'a str,
-    value: serde_json::Value,
-    is_arrow: bool,
-    is_postfix: bool,
-    is_implicit: bool,
-    referenced_decl: Option<Box<Raw<'a>>>,
-    /// A list that leaves elements out has its children under the other name.
-    #[serde(alias = "array_filler")]
-    inner: Vec<Raw<'a>>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-struct Spelling<'a> {
-    #[serde(borrow)]
-    qual_type: Cow<'a, str>,
-    desugared_qual_type: Option<String>,
-}
-
-impl Spelling<'_> {
-    /// With its outermost typedefs resolved by clang.
-    fn resolved(&self) -> &str {
-        self.desugared_qual_type
-            .as_deref()
-            .unwrap_or(&self.qual_type)
-    }
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Extent {
-    begin: Location,
-    end: Location,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-struct Location {
-    offset: Option<usize>,
-    tok_len: usize,
-    included_from: Option<IgnoredAny>,
-    expansion_loc: Option<Box<Location>>,
-}
-
-impl Location {
-    /// The first and the last byte of its token. None outside the unit's own text.
-    fn token(&self) -> Option<(usize, usize)> {
-        let place = self.expansion_loc.as_deref().unwrap_or(self);
-        let offset = place.offset.filter(|_| place.included_from.is_none())?;
-        Some((offset, offset + place.tok_len.saturating_sub(1)))
-    }
-}
 
 /// The file-scope declarations of the text.
 pub fn items(dump: &str, text: &Text, next_id: &mut Id) -> Result<Vec<Node>, Error> {
@@ -98,14 +31,9 @@ pub fn items(dump: &str, text: &Text, next_id: &mut Id) -> Result<Vec<Node>, Err
         types: Types::default(),
         spellings: HashSet::new(),
     };
-    let mut items = Vec::new();
-    for raw in &root.inner {
-        let is_own = raw.loc.token().is_some() && !raw.is_implicit;
-        if is_own || raw.kind == "TypedefDecl" {
-            items.push(converter.node(raw));
-        }
-    }
-    Ok(items)
+    let is_own = |raw: &Raw| raw.loc.token().is_some() && !raw.is_implicit;
+    let items = (root.inner.iter()).filter(|raw| is_own(raw) || raw.kind == "TypedefDecl");
+    Ok(items.map(|raw| converter.node(raw)).collect())
 }
 
 struct Converter<'a> {
@@ -167,7 +95,8 @@ impl<'a> Converter<'a> {
             spelled: self.spelling(&raw.ty.qual_type),
             kind,
         };
-        if let Some(value) = self.enumerator(raw) {
+        let referent = raw.referenced_decl.as_ref();
+        if let Some(value) = referent.and_then(|it| self.enumerators.get(it.id)) {
             (node.kind, node.name) = (Kind::Integer, value.to_string());
         } else if node.kind != Kind::Unevaluated {
             let inner = raw.inner.iter().filter(|it| !it.kind.ends_with("Attr"));
@@ -193,12 +122,6 @@ impl<'a> Converter<'a> {
             self.enumerators.extend(value.map(|it| (enumerator.id, it)));
             next = value.map(|it| it + 1);
         }
-    }
-
-    fn enumerator(&self, raw: &Raw<'a>) -> Option<i128> {
-        self.enumerators
-            .get(raw.referenced_decl.as_ref()?.id)
-            .copied()
     }
 
     fn range(&self, begin: &Location, end: &Location) -> Range<usize> {
@@ -260,13 +183,13 @@ impl<'a> Converter<'a> {
 
     fn kind(&mut self, raw: &Raw<'a>) -> Kind {
         match raw.kind {
-            "FunctionDecl" => Kind::Function {
+            "FunctionDecl" => Kind::Function(Symbol {
                 name_at: self.range(&raw.loc, &raw.loc).start,
-                symbol: raw.mangled_name.to_string(),
+                mangled: raw.mangled_name.to_string(),
                 is_kernel: (raw.inner.iter())
                     .any(|it| matches!(it.kind, "OpenCLKernelAttr" | "DeviceKernelAttr")),
                 is_static: raw.storage_class == "static",
-            },
+            }),
             "ParmVarDecl" => Kind::Parameter,
             "VarDecl" => Kind::Variable {
                 is_static: matches!(raw.storage_class, "static" | "extern"),
@@ -311,12 +234,8 @@ impl<'a> Converter<'a> {
             "CallExpr" => Kind::Call,
             "InitListExpr" => Kind::List,
             "StringLiteral" | "CompoundLiteralExpr" | "PredefinedExpr" => Kind::Unnamed,
-            "UnaryExprOrTypeTraitExpr"
-            | "ConstantExpr"
-            | "OffsetOfExpr"
-            | "OpaqueValueExpr"
-            | "EnumDecl"
-            | "StaticAssertDecl" => Kind::Unevaluated,
+            "UnaryExprOrTypeTraitExpr" | "OffsetOfExpr" | "ConstantExpr" => Kind::Unevaluated,
+            "OpaqueValueExpr" | "EnumDecl" | "StaticAssertDecl" => Kind::Unevaluated,
             "BlockExpr" | "GenericSelectionExpr" | "ChooseExpr" => Kind::Sealed,
             "" => Kind::Absent,
             _ => Kind::Other,

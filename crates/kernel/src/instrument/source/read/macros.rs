@@ -4,7 +4,7 @@
 //! A macro that the source only uses, such as `FLT_MAX` or `CLK_ADDRESS_NONE`, is left in the text
 //! for the driver to expand.
 
-use crate::syntax::lexer::{Lexer, is_word};
+use crate::syntax::lexer::{Lexer, is_word, words};
 use crate::syntax::options::{Options, macro_name};
 use crate::syntax::vendor::{ALWAYS_DEFINED, is_users_guard, settled};
 use clwhy_launch::program::CompileTarget;
@@ -73,15 +73,9 @@ impl<'a> Macros<'a> {
         let mut tests = Tests::default();
         files.for_each(|file| tests.scan(file));
         for option in &self.options.macros {
-            let words: Vec<_> = Lexer::new(&option[2..]).map(|token| token.text).collect();
-            tests.define(&words);
+            tests.define(&Vec::from_iter(words(&option[2..])));
         }
-        let given: HashSet<_> = self
-            .options
-            .macros
-            .iter()
-            .map(|it| macro_name(it))
-            .collect();
+        let given: HashSet<_> = self.options.macro_names().collect();
         let mut names = tests.close();
         names.retain(|name, wants_value| {
             let is_evident = self.settled.contains(&name[..])
@@ -90,7 +84,7 @@ impl<'a> Macros<'a> {
                 || name == ALWAYS_DEFINED && !*wants_value;
             !is_evident && !OPERATORS.split(' ').any(|start| name.starts_with(start))
         });
-        names.extend(self.outside.macros.iter().map(|it| (macro_name(it), false)));
+        names.extend(self.outside.macro_names().map(|name| (name, false)));
         if self.options.language == "CL3.0" {
             names.entry(GENERIC.to_owned()).or_default();
         }
@@ -181,12 +175,9 @@ impl<'t> Tests<'t> {
 }
 
 fn operands<'t>(tokens: &[&'t str]) -> impl Iterator<Item = (&'t str, bool)> {
-    let is_name = |word: &str| is_word(word) && word != "defined";
-    let words = tokens
-        .iter()
-        .enumerate()
-        .filter(move |(_, word)| is_name(word));
-    words.map(|(index, &word)| {
+    let words = tokens.iter().enumerate();
+    let names = words.filter(|(_, word)| is_word(word) && **word != "defined");
+    names.map(|(index, &word)| {
         let only_defined = matches!(tokens[..index], [.., "defined"] | [.., "defined", "("]);
         (word, !only_defined)
     })

@@ -18,8 +18,10 @@ use crate::syntax::options::Options;
 use crate::{Error, FrontEnd};
 use clwhy_launch::instrumented::RewriteRequest;
 use clwhy_launch::program::{StandaloneSource, Translation};
+use itertools::Itertools;
 use macros::Macros;
 use rayon::prelude::*;
+use std::iter::zip;
 use std::process::Command;
 
 pub struct Unit {
@@ -64,36 +66,30 @@ pub fn units(front_end: &FrontEnd, request: &RewriteRequest) -> Result<Progress<
     if !questions.is_empty() {
         return Ok(Progress::Questions(questions));
     }
-    let (mut next_id, mut trees, mut measurings) = (1, Vec::new(), Vec::new());
+    let (mut next_id, mut units, mut measurings) = (1, Vec::new(), Vec::new());
     for mut parsed in all {
         let items = json::items(&parsed.dump, &parsed.text, &mut next_id)?;
         let questions = sizes::SizeQuestions::about(&items, &parsed.text);
         (parsed.command).args(["-Xclang", &format!("-ast-dump-filter={}", sizes::QUESTION)]);
-        measurings.push((parsed.command, questions.source(&parsed.text)));
-        trees.push((
-            parsed.text,
+        measurings.push((parsed.command, questions.source(&parsed.text), questions));
+        units.push(Unit {
+            text: parsed.text,
             items,
-            questions,
-            parsed.options,
-            parsed.is_ancient,
-        ));
+            sizes: Sizes::default(),
+            options: parsed.options,
+            is_ancient: parsed.is_ancient,
+        });
     }
     // Without answers nothing is proved.
-    let measure = |(command, source): (_, Option<String>)| {
-        Some(front_end.attempt(command, &source?).ok()?.text)
-    };
-    let answers: Vec<_> = measurings.into_par_iter().map(measure).collect();
-    let units = trees.into_iter().zip(answers);
-    let units = units.map(
-        |((text, items, questions, options, is_ancient), answers)| Unit {
-            sizes: questions.answered(&answers.unwrap_or_default()),
-            text,
-            items,
-            options,
-            is_ancient,
-        },
-    );
-    Ok(Progress::Done(units.collect()))
+    let measured = measurings
+        .into_par_iter()
+        .map(|(command, source, questions)| {
+            let answers = source.and_then(|it| front_end.attempt(command, &it).ok());
+            questions.answered(answers.as_ref().map_or("", |it| &it.text))
+        });
+    let measured: Vec<_> = measured.collect();
+    zip(&mut units, measured).for_each(|(unit, sizes)| unit.sizes = sizes);
+    Ok(Progress::Done(units))
 }
 
 fn parse(
@@ -105,7 +101,7 @@ fn parse(
     let outside = Options::parse(&translation.outside_options)?;
     let kept = options.remaining.iter().map(String::as_str);
     let kept = kept.filter(|option| !option.starts_with("-W") && *option != "-w");
-    let driver_options = kept.chain(["-w"]).collect::<Vec<_>>().join(" ");
+    let driver_options = kept.chain(["-w"]).join(" ");
 
     let mut macros = Macros::new(&translation.target, &options, &outside);
     // An answer may open a branch that includes a file with further tests.

@@ -4,9 +4,9 @@
 //! the answers. So no name is taken out of its scope, and no layout is worked out here.
 
 use super::{Cast, Id, Kind, Node, Shape, Text};
-use crate::syntax::lexer::Lexer;
+use crate::clang::dump;
+use crate::syntax::lexer::words;
 use clwhy_launch::instrumented::Space;
-use serde::Deserialize;
 use std::collections::HashMap;
 use std::ops::Range;
 
@@ -74,9 +74,8 @@ pub struct SizeQuestions {
 impl SizeQuestions {
     pub fn about(items: &[Node], text: &Text) -> Self {
         let mut questions = Self::default();
-        let functions = items
-            .iter()
-            .filter(|it| matches!(it.kind, Kind::Function { .. }));
+        let is_function = |it: &&Node| matches!(it.kind, Kind::Function(_));
+        let functions = items.iter().filter(is_function);
         functions.for_each(|function| questions.visit(text, function, false));
         questions.insertions.sort_by_key(|it| it.0);
         questions
@@ -84,7 +83,7 @@ impl SizeQuestions {
 
     fn visit(&mut self, text: &Text, node: &Node, is_addressed: bool) {
         // Its initializer has to stay a constant.
-        if matches!(node.kind, Kind::Variable { .. }) && node.ty.space != Some(Space::Private) {
+        if node.is_variable() && node.ty.space != Some(Space::Private) {
             return;
         }
         let (subject, number) = (Subject::of(node), self.numbers.len());
@@ -138,29 +137,14 @@ impl SizeQuestions {
 
     /// `dump` has clang's tree of each typedef. One that it refused stays without an answer.
     pub fn answered(self, dump: &str) -> Sizes {
-        let typedefs = serde_json::Deserializer::from_str(dump).into_iter::<Typedef>();
-        let valid = typedefs.map_while(Result::ok).filter(|it| !it.is_invalid);
+        let typedefs = dump::trees(dump).map_while(Result::ok);
+        let valid = typedefs.filter(|it| !it.is_invalid);
         let mut answers: HashMap<_, _> = valid.map(|it| (it.name, it.ty.qual_type)).collect();
         let answer = |(subject, number)| {
-            let array = answers.remove(&format!("{QUESTION}{number}"))?;
-            let lengths = Lexer::new(&array).filter_map(|it| it.text.parse().ok());
+            let array = answers.remove(&*format!("{QUESTION}{number}"))?;
+            let lengths = words(&array).filter_map(|it| it.parse().ok());
             Some((subject, lengths.collect()))
         };
         Sizes(self.numbers.into_iter().filter_map(answer).collect())
     }
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-struct Typedef {
-    name: String,
-    #[serde(rename = "type")]
-    ty: Array,
-    is_invalid: bool,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-struct Array {
-    qual_type: String,
 }

@@ -3,6 +3,7 @@
 use crate::clang::preprocess::Preprocessed;
 use crate::syntax::lexer::{Token, nesting, spell};
 use crate::syntax::markers::{MAIN_FILE, Reader};
+use itertools::Itertools;
 use std::collections::HashMap;
 use std::ops::Range;
 
@@ -79,11 +80,9 @@ impl Text {
             text.push(token.text, &parsed, depth, (file, token.line));
             depth += nesting(token.text);
         }
-        let names =
-            reader.files.iter().enumerate().map(|(index, file)| {
-                (index != MAIN_FILE).then(|| preprocessed.name_of(&file.path))
-            });
-        text.files = names.collect();
+        let names = reader.files.iter().map(|it| preprocessed.name_of(&it.path));
+        text.files = names.map(Some).collect();
+        text.files[MAIN_FILE] = None;
         text
     }
 
@@ -125,10 +124,8 @@ impl Text {
                 (None, line) => format!("line {line}:{rest}"),
             })
         };
-        let messages = diagnostics
-            .lines()
-            .map(|it| relocate(it).unwrap_or(it.to_owned()));
-        messages.collect::<Vec<_>>().join("\n")
+        let relocated = |message| relocate(message).unwrap_or(message.to_owned());
+        diagnostics.lines().map(relocated).join("\n")
     }
 
     /// What clang means by these two offsets of its own text, the second of which is included.
@@ -165,9 +162,8 @@ impl Text {
 
     /// Where the call starts whose first argument is at this offset.
     pub(super) fn name_of_call(&self, argument: usize) -> usize {
-        self.pieces[self.index(argument).saturating_sub(2)]
-            .range
-            .start
+        let name = self.index(argument).saturating_sub(2);
+        self.pieces[name].range.start
     }
 
     /// Where the declaration of the name at this offset starts, with its attributes.

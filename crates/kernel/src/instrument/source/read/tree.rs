@@ -1,6 +1,7 @@
 //! The syntax tree, with no more distinctions than the rewriter draws.
 
 use super::Type;
+use itertools::Itertools;
 use std::ops::Range;
 use std::rc::Rc;
 
@@ -24,13 +25,7 @@ pub struct Node {
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub enum Kind {
     /// Its children are its parameters and then its body, if it has one.
-    Function {
-        name_at: usize,
-        /// Tells overloads apart.
-        symbol: String,
-        is_kernel: bool,
-        is_static: bool,
-    },
+    Function(Symbol),
     Parameter,
     /// Its child is its initializer.
     Variable {
@@ -92,6 +87,15 @@ pub enum Kind {
     Other,
     #[default]
     Absent,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Symbol {
+    pub name_at: usize,
+    /// Tells overloads apart.
+    pub mangled: String,
+    pub is_kernel: bool,
+    pub is_static: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -161,15 +165,25 @@ impl Node {
     pub fn type_name(&self) -> String {
         let is_qualifier =
             |it: &&str| it.starts_with("__") || ["const", "volatile", "restrict"].contains(it);
-        let pointee = self
-            .spelled
-            .rsplit_once('*')
-            .filter(|_| self.ty.is_pointer());
+        let pointee = self.spelled.rsplit_once('*');
+        let pointee = pointee.filter(|_| self.ty.is_pointer());
         let words = pointee.map_or(&*self.spelled, |it| it.0).split(' ');
-        let words: Vec<_> = words
-            .filter(|it| !it.is_empty() && !is_qualifier(it))
-            .collect();
+        let mut words = words.filter(|it| !it.is_empty() && !is_qualifier(it));
         words.join(" ").replace("*__private", "*")
+    }
+
+    /// What it reads.
+    pub fn loaded(&self) -> Option<&Node> {
+        (self.kind == Kind::Cast(Cast::Load)).then(|| &self.children[0])
+    }
+
+    pub fn is_variable(&self) -> bool {
+        matches!(self.kind, Kind::Variable { .. })
+    }
+
+    /// Of a function or a switch, if it is a block.
+    pub fn body(&self) -> Option<&Node> {
+        self.children.last().filter(|it| it.kind == Kind::Block)
     }
 
     /// Of a call.

@@ -4,7 +4,7 @@
 //! written. Whatever is not plain there is data of unknown make-up. No check rests on a size from
 //! here: the device's compiler gives those that the checks use, and [`super::sizes`] the prover's.
 
-use crate::syntax::lexer::{Lexer, is_word};
+use crate::syntax::lexer::{is_word, words};
 use clwhy_launch::instrumented::Space;
 use std::collections::HashMap;
 use std::rc::Rc;
@@ -26,9 +26,8 @@ pub enum Shape {
         signed: bool,
     },
     Bool,
-    Float {
-        bytes: u8,
-    },
+    /// Of so many bytes.
+    Float(u8),
     Vector {
         lane_bytes: u8,
         lanes: u8,
@@ -53,6 +52,18 @@ impl Type {
     pub fn pointee(&self) -> Option<&Type> {
         match &self.shape {
             Shape::Pointer(pointee) => Some(pointee),
+            _ => None,
+        }
+    }
+
+    pub fn pointee_space(&self) -> Option<Space> {
+        self.pointee()?.space
+    }
+
+    /// That of an array, if it is declared.
+    pub fn length(&self) -> Option<u64> {
+        match self.shape {
+            Shape::Array(_, length) => length,
             _ => None,
         }
     }
@@ -82,7 +93,7 @@ impl Type {
     /// The size of a number, or of one lane of a vector.
     pub fn lane_bytes(&self) -> Option<u8> {
         match self.shape {
-            Shape::Integer { bytes, .. } | Shape::Float { bytes } => Some(bytes),
+            Shape::Integer { bytes, .. } | Shape::Float(bytes) => Some(bytes),
             Shape::Vector { lane_bytes, .. } => Some(lane_bytes),
             Shape::Bool => Some(1),
             _ => None,
@@ -135,9 +146,7 @@ pub struct Types {
 impl Types {
     /// With no fields if it is only declared.
     pub fn define_record<'t>(&mut self, tag: &str, fields: impl Iterator<Item = &'t Type>) {
-        let points = fields
-            .map(|it| it.may_hold_pointer(true))
-            .reduce(|a, b| a || b);
+        let points = fields.map(|it| it.may_hold_pointer(true)).max();
         let is_plain = self.plain_records.entry(tag.to_owned()).or_insert(true);
         *is_plain = (*is_plain || tag.is_empty()) && points == Some(false);
         self.known.clear();
@@ -172,7 +181,7 @@ impl Types {
         if let Some(known) = self.known.get(spelled) {
             return known.clone();
         }
-        let tokens: Vec<_> = Lexer::new(spelled).map(|token| token.text).collect();
+        let tokens: Vec<_> = words(spelled).collect();
         let (base, declarator) = self.base(&tokens);
         let read = Rc::new(derive(base, declarator));
         self.known.insert(spelled.to_owned(), read.clone());
@@ -203,10 +212,9 @@ impl Types {
                     base.shape = self.base(inside).0.shape;
                     rest
                 }
-                [
-                    "typeof" | "typeof_unqual" | "_BitInt" | "_ExtInt",
-                    rest @ ..,
-                ] => {
+                [word, rest @ ..]
+                    if ["typeof", "typeof_unqual", "_BitInt", "_ExtInt"].contains(word) =>
+                {
                     is_odd = true;
                     group(rest).1
                 }
@@ -250,9 +258,9 @@ fn keyword(word: &str, signed: bool, is_writable: bool) -> Shape {
         "int" | "unsigned" | "signed" => integer(4),
         "long" => integer(8),
         "bool" | "_Bool" => Shape::Bool,
-        "half" | "__fp16" | "_Float16" => Shape::Float { bytes: 2 },
-        "float" => Shape::Float { bytes: 4 },
-        "double" => Shape::Float { bytes: 8 },
+        "half" | "__fp16" | "_Float16" => Shape::Float(2),
+        "float" => Shape::Float(4),
+        "double" => Shape::Float(8),
         "void" => Shape::Void,
         "sampler_t" => Shape::Sampler,
         _ if word.starts_with("image") => Shape::Image {

@@ -3,6 +3,7 @@
 
 use crate::syntax::lexer::{Token, is_word, without_attributes};
 use crate::syntax::markers::Reader;
+use itertools::Itertools;
 use std::collections::HashMap;
 use std::ops::Range;
 
@@ -36,26 +37,16 @@ pub fn bodies(text: &str) -> Vec<Range<usize>> {
         }
     }
     while let Some(tokens) = used.pop() {
-        used.extend(
-            tokens
-                .iter()
-                .filter_map(|it| unused.remove(it.text))
-                .flatten(),
-        );
+        let called = tokens.iter().filter_map(|it| unused.remove(it.text));
+        used.extend(called.flatten());
     }
     let bodies = unused.into_values().flatten();
-    let mut bodies: Vec<_> = bodies
-        .map(|it| it[0].offset..it[it.len() - 1].offset + 1)
-        .collect();
-    bodies.sort_by_key(|body| body.start);
-    bodies
+    let ranges = bodies.map(|it| it[0].offset..it[it.len() - 1].offset + 1);
+    ranges.sorted_by_key(|body| body.start).collect()
 }
 
 fn is_kernel(token: &Token) -> bool {
-    matches!(
-        token.text,
-        "kernel" | "__kernel" | "kernel_exec" | "__kernel_exec"
-    )
+    ["kernel", "__kernel", "kernel_exec", "__kernel_exec"].contains(&token.text)
 }
 
 /// None unless this is plainly the head of a function other than a kernel.

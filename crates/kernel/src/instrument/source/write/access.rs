@@ -6,6 +6,7 @@ use super::splice::{type_of, zero};
 use crate::instrument::source::path::{Path, Root, Step, swizzle};
 use crate::instrument::source::read::{Kind, Node, Shape, Type};
 use clwhy_launch::instrumented::{Action, Gap, Space};
+use itertools::Itertools;
 
 /// The most bytes of a value that tell it from another that is written to the same place.
 const MOST_HASHED: u8 = 16;
@@ -27,10 +28,8 @@ pub struct Touch {
 impl Touch {
     fn arguments(&self) -> String {
         let (site, span, at) = (self.site, &self.span, &self.at);
-        format!(
-            "clwhy, {site}, {span}, {at}, {}, {}",
-            self.bytes, self.element
-        )
+        let (bytes, element) = (&self.bytes, &self.element);
+        format!("clwhy, {site}, {span}, {at}, {bytes}, {element}")
     }
 
     pub fn is_admitted(&self, action: Action) -> String {
@@ -70,6 +69,14 @@ struct Accessed {
     watched: Vec<Touch>,
 }
 
+impl Accessed {
+    /// The calls that watch it, each followed by `end`.
+    fn watches(&self, action: Action, flags: &str, end: &str) -> String {
+        let watched = self.watched.iter();
+        watched.map(|it| it.watch(action, flags) + end).collect()
+    }
+}
+
 /// What the steps of a path add up to.
 #[derive(Default)]
 struct Steps {
@@ -91,17 +98,9 @@ struct Steps {
 impl<'a> Writer<'a, '_> {
     pub(super) fn read(&mut self, lvalue: &'a Node) -> Option<String> {
         let target = self.target(lvalue, Action::Read)?;
-        let Accessed {
-            declarations,
-            setup,
-            condition,
-            ..
-        } = &target;
-        let watches = target
-            .watched
-            .iter()
-            .map(|it| it.watch(Action::Read, "") + ", ");
-        let (watches, value) = (watches.collect::<String>(), &target.lvalue);
+        let (declarations, setup) = (&target.declarations, &target.setup);
+        let (condition, value) = (&target.condition, &target.lvalue);
+        let watches = target.watches(Action::Read, "", ", ");
         let ty = type_of(value);
         let zero = zero(&lvalue.ty, &ty);
         Some(format!(
@@ -119,20 +118,12 @@ impl<'a> Writer<'a, '_> {
             _ => Action::Update,
         };
         let target = self.target(lvalue, action)?;
-        let Accessed {
-            declarations,
-            setup,
-            condition,
-            lvalue: place,
-            ..
-        } = &target;
+        let (declarations, setup) = (&target.declarations, &target.setup);
+        let (condition, place) = (&target.condition, &target.lvalue);
         let [copy, admitted] = ["copy", "admitted"].map(|it| format!("clwhy_{it}{}", node.id));
         let (ty, hash) = (type_of(place), self.hash(&copy, &lvalue.ty));
-        let watches = target
-            .watched
-            .iter()
-            .map(|it| it.watch(action, &hash) + "; ");
-        let store = format!("{{ {}{place} = {copy}; }}", watches.collect::<String>());
+        let watches = target.watches(action, &hash, "; ");
+        let store = format!("{{ {watches}{place} = {copy}; }}");
         let operand = node.children.get(1).map(|operand| self.text(operand));
         if let (Action::Write, Some(operand)) = (action, &operand) {
             return Some(format!(
@@ -196,11 +187,7 @@ impl<'a> Writer<'a, '_> {
     fn target(&mut self, lvalue: &'a Node, action: Action) -> Option<Accessed> {
         let path = Path::of(lvalue).filter(|_| lvalue.ty.shape != Shape::Opaque)?;
         let is_watched = self.is_watched(lvalue, &path, action);
-        let indices: Vec<_> = path
-            .steps
-            .iter()
-            .filter_map(|it| self.is_in_range(it))
-            .collect();
+        let indices: Vec<_> = path.steps.iter().filter_map(is_in_range).collect();
         if path.variable().is_some() && !is_watched && !indices.contains(&false) {
             self.body.checked += u32::from(!indices.is_empty());
             return None;
@@ -238,17 +225,6 @@ impl<'a> Writer<'a, '_> {
         Some(target)
     }
 
-    /// None unless the step is a subscript.
-    fn is_in_range(&self, step: &Step) -> Option<bool> {
-        let (index, length) = match *step {
-            Step::Index { index, length, .. } => (index, length.unwrap_or(0)),
-            Step::Lane { index, lanes } => (index, lanes.into()),
-            _ => return None,
-        };
-        let index = index.bare();
-        Some(index.kind == Kind::Integer && index.name.parse().is_ok_and(|it: u64| it < length))
-    }
-
     /// Gives the alignment to check.
     fn bind_root(&mut self, root: Root<'a>, target: &mut Accessed) -> String {
         let (base, index) = match root {
@@ -283,13 +259,13 @@ impl<'a> Writer<'a, '_> {
             match *step {
                 Step::Member("") => {}
                 Step::Member(name) => target.lvalue += &format!(".{name}"),
-                Step::Index { index, length, .. } => {
+                Step::Index(array, index) => {
                     let name = self.bind_index(index, target);
                     let is_whole = position == 0 && path.variable().is_some();
                     // A struct may end in an array that stands for as many elements as follow.
-                    let length = length.filter(|&length| length > 1 || is_leading);
+                    let length = array.ty.length().filter(|&length| length > 1 || is_leading);
                     steps.is_open_ended |= length.is_none();
-                    let limit = length.filter(|_| self.is_in_range(step) == Some(false));
+                    let limit = length.filter(|_| is_in_range(step) == Some(false));
                     let limit = limit.map(|limit| (name, limit));
                     (steps.inner_indices).extend(limit.clone().filter(|_| !is_whole));
                     steps.indices.extend(limit);
@@ -297,18 +273,15 @@ impl<'a> Writer<'a, '_> {
                         steps.element.clone_from(&target.lvalue);
                     }
                 }
-                Step::Lane { index, lanes } => {
+                Step::Lane(index, lanes) => {
                     let name = self.bind_index(index, target);
                     steps.lane_indices.push((name.clone(), lanes.into()));
                     steps.lanes = Some(picked.is_none().then_some(name).into_iter().collect());
                     continue;
                 }
                 Step::Swizzle(node) => {
-                    let accessor = self
-                        .plain(node)
-                        .rsplit(['.', '>'])
-                        .next()
-                        .unwrap_or_default();
+                    let mut parts = self.plain(node).rsplit(['.', '>']);
+                    let accessor = parts.next().unwrap_or_default();
                     let vector = &node.children[0].ty;
                     let all = match vector.pointee().unwrap_or(vector).shape {
                         Shape::Vector { lanes, .. } => (0..lanes).collect(),
@@ -337,6 +310,16 @@ impl<'a> Writer<'a, '_> {
     }
 }
 
+/// None unless the step is a subscript.
+fn is_in_range(step: &Step) -> Option<bool> {
+    let (index, length) = match *step {
+        Step::Index(array, index) => (index.bare(), array.ty.length().unwrap_or(0)),
+        Step::Lane(index, lanes) => (index.bare(), lanes.into()),
+        _ => return None,
+    };
+    Some(index.kind == Kind::Integer && index.name.parse().is_ok_and(|it: u64| it < length))
+}
+
 fn condition(touch: &Touch, action: Action, steps: &Steps, is_variable: bool) -> String {
     let (site, span) = (touch.site, &touch.span);
     let indexes = |(index, limit): &(String, u64)| {
@@ -348,9 +331,8 @@ fn condition(touch: &Touch, action: Action, steps: &Steps, is_variable: bool) ->
     }
     // Indices alone leave the variable free to stay in registers.
     if is_variable && !steps.is_open_ended {
-        let in_range = steps.indices.iter();
-        let in_range = in_range.map(|(index, limit)| format!("((ulong){index} < {limit})"));
-        condition = match in_range.collect::<Vec<_>>().join(" & ") {
+        let in_range = |(index, limit): &(String, u64)| format!("((ulong){index} < {limit})");
+        condition = match steps.indices.iter().map(in_range).join(" & ") {
             all if all.is_empty() => "true".to_owned(),
             all => format!("(CLWHY_LIKELY({all}) || ({condition}))"),
         };

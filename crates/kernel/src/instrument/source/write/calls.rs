@@ -53,19 +53,17 @@ impl Bound<'_> {
     /// `before` has expressions, each with a comma after it.
     pub fn guarded(&self, condition: &str, before: &str) -> String {
         let (declarations, call) = (&self.declarations, self.again());
+        let ty = type_of(&call);
         let skipped = match self.call.ty.shape {
             Shape::Void => "(void)0".to_owned(),
             // A loop would try a failed exchange for ever.
             _ if call.starts_with("atomic_compare_exchange") => "true".to_owned(),
-            _ => zero(&self.call.ty, &type_of(&call)),
+            _ => zero(&self.call.ty, &ty),
         };
         let value = format!("({condition}) ? ({before}{call}) : {skipped}");
         match self.call.ty.shape {
             Shape::Void => format!("({{ {declarations}{value}; CLWHY_JOIN (void)0; }})"),
-            _ => format!(
-                "({{ {declarations}{} clwhy_read = {value}; CLWHY_JOIN clwhy_read; }})",
-                type_of(&call)
-            ),
+            _ => format!("({{ {declarations}{ty} clwhy_read = {value}; CLWHY_JOIN clwhy_read; }})"),
         }
     }
 }
@@ -89,8 +87,8 @@ impl<'a> Writer<'a, '_> {
             BuiltIn::Collective => return self.pass_barrier(call, BOTH_FENCES),
             BuiltIn::Copy if is_pointer(0) && is_pointer(1) => return Some(self.copy(call)),
             BuiltIn::Image(action) => return self.image(call, name, action),
-            BuiltIn::Vector { action, .. } if is_pointer(last) && last > 0 => {
-                return self.through_pointers(call, built_in, &[(last, action)]);
+            BuiltIn::Vector(vector) if is_pointer(last) && last > 0 => {
+                return self.through_pointers(call, built_in, &[(last, vector.action)]);
             }
             BuiltIn::SecondResult if is_pointer(last) => {
                 return self.through_pointers(call, built_in, &[(last, Action::Write)]);
@@ -122,14 +120,10 @@ impl<'a> Writer<'a, '_> {
     fn print(&mut self, call: &'a Node, name: &str) -> String {
         self.body.prints = true;
         let arguments: Vec<_> = call.arguments().iter().map(|it| self.text(it)).collect();
-        let dropped: String = arguments
-            .iter()
-            .map(|it| format!("(void)({it}), "))
-            .collect();
-        format!(
-            "(clwhy->on_copies ? ({dropped}0) : {name}({}))",
-            arguments.join(", ")
-        )
+        let dropped = arguments.iter().map(|it| format!("(void)({it}), "));
+        let dropped: String = dropped.collect();
+        let arguments = arguments.join(", ");
+        format!("(clwhy->on_copies ? ({dropped}0) : {name}({arguments}))")
     }
 
     fn call_own(&mut self, call: &'a Node, index: usize) -> Option<String> {
@@ -171,11 +165,7 @@ impl<'a> Writer<'a, '_> {
     }
 
     fn note_atomic(&mut self, call: &Node, hands_over: bool) {
-        let space = call.children[1]
-            .as_written()
-            .ty
-            .pointee()
-            .and_then(|it| it.space);
+        let space = call.children[1].as_written().ty.pointee_space();
         let spaces = [space != Some(Space::Local), space != Some(Space::Global)];
         if self.discarded != Some(call.id) {
             self.body.signals = self.body.signals.join(Signals {
@@ -194,10 +184,8 @@ impl<'a> Writer<'a, '_> {
             }
             let argument = argument.as_written();
             let text = self.text(argument);
-            let (name, ty) = (
-                format!("clwhy_given{}", argument.id),
-                type_of(self.plain(argument)),
-            );
+            let name = format!("clwhy_given{}", argument.id);
+            let ty = type_of(self.plain(argument));
             declarations += &format!("{ty} {name} = {text}; ");
             name
         });
@@ -218,7 +206,7 @@ impl<'a> Writer<'a, '_> {
         let name = format!("clwhy_given{}", pointer.id);
         let element = match pointee.shape {
             // A `half` has no size where it is only a format.
-            Shape::Float { bytes: 2 } => "2".to_owned(),
+            Shape::Float(2) => "2".to_owned(),
             _ => format!("sizeof *{name}"),
         };
         Some(Touch {
@@ -254,16 +242,12 @@ impl<'a> Writer<'a, '_> {
             let mut flags = String::new();
             match built_in {
                 BuiltIn::Atomic { .. } => flags += " | CLWHY_ATOMIC",
-                BuiltIn::Vector {
-                    lanes,
-                    stride,
-                    is_aligned,
-                    ..
-                } => {
+                BuiltIn::Vector(vector) => {
+                    let (lanes, stride) = (vector.lanes, vector.stride);
                     let (offset, element) = (&bound.arguments[index - 1], &touch.element);
                     touch.at += &format!(" + (ulong)(size_t){offset} * {stride} * {element}");
                     touch.bytes = format!("{lanes} * {element}");
-                    if is_aligned {
+                    if vector.is_aligned {
                         touch.alignment = format!("{stride} * {element}");
                     }
                     if action == Action::Write {
@@ -296,18 +280,12 @@ impl<'a> Writer<'a, '_> {
         let (mut conditions, mut watches) = (String::new(), String::new());
         for ((index, action), touch) in sides.into_iter().zip(touches) {
             let Some(mut touch) = touch else { continue };
-            let space = call.arguments()[index].ty.pointee().and_then(|it| it.space);
+            let space = call.arguments()[index].ty.pointee_space();
             let stride = match &bound.arguments[..] {
                 [_, _, _, stride, _] if space != Some(Space::Local) => stride,
                 _ => "1",
             };
-            let Touch {
-                site,
-                span,
-                at,
-                element,
-                ..
-            } = &touch;
+            let (site, span, at, element) = (touch.site, &touch.span, &touch.at, &touch.element);
             watches += &format!(
                 "clwhy_watch_copy(clwhy, {site}, {span}, {at}, {count}, {stride}, {element}, {}); ",
                 how(action)

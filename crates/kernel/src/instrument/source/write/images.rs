@@ -3,19 +3,19 @@
 use super::Writer;
 use super::spans::{ANYWHERE, Span};
 use crate::instrument::source::read::{Node, Shape};
-use crate::syntax::lexer::Lexer;
+use crate::syntax::lexer::words;
 use clwhy_launch::instrumented::Action;
+use itertools::Itertools;
 
 impl<'a> Writer<'a, '_> {
     /// The span of a sampler that is not a parameter. Its constants differ among vendors, so it is
     /// read by their names.
     pub(super) fn sampler(&self, sampler: &Node) -> Span {
         let variable = sampler.core().referent();
-        let variable = variable.and_then(|id| self.program.variables.get(&id));
-        let value = variable.map_or(Some(sampler), |(_, it)| it.children.first());
-        let tokens = Lexer::new(value.map_or("?", |value| self.plain(value)));
+        let variable = variable.and_then(|id| self.program.variable(id));
+        let value = variable.map_or(Some(sampler), |it| it.children.first());
         let mut flags = vec!["CLWHY_UNADDRESSED"];
-        for token in tokens.map(|token| token.text) {
+        for token in words(value.map_or("?", |value| self.plain(value))) {
             match token {
                 "CLK_NORMALIZED_COORDS_TRUE" => flags.push("CLWHY_NORMALIZED"),
                 "CLK_ADDRESS_NONE" | "CLK_NORMALIZED_COORDS_FALSE" | "|" | "(" | ")" => {}
@@ -53,14 +53,12 @@ impl<'a> Writer<'a, '_> {
             return Some(bound.guarded(&condition, ""));
         }
 
-        let dimensions = kind
-            .bytes()
-            .find(u8::is_ascii_digit)
-            .map_or(1, |it| it - b'0');
+        let digit = kind.bytes().find(u8::is_ascii_digit);
+        let dimensions = digit.map_or(1, |it| it - b'0');
         let mut queries = ["width", "height", "depth"][..usize::from(dimensions.min(3))].to_vec();
         // A sampler clamps the layer.
         queries.extend((kind.contains("array") && !is_sampled).then_some("array_size"));
-        let axes = (0..3).map(|axis| {
+        let mut axes = (0..3).map(|axis| {
             let Some(query) = queries.get(axis) else {
                 return "0, 0".to_owned();
             };
@@ -78,12 +76,10 @@ impl<'a> Writer<'a, '_> {
                 None => format!("{at}, {extent}"),
             }
         });
-        let axes = axes.collect::<Vec<_>>().join(", ");
+        let axes = axes.join(", ");
         let is_addressed = sampler.map(|it| format!("!({it}.flags & CLWHY_UNADDRESSED) || "));
-        condition += &format!(
-            " && ({}clwhy_in_image(clwhy, {site}, {image}, {axes}))",
-            is_addressed.unwrap_or_default()
-        );
+        let is_addressed = is_addressed.unwrap_or_default();
+        condition += &format!(" && ({is_addressed}clwhy_in_image(clwhy, {site}, {image}, {axes}))");
         Some(bound.guarded(&condition, ""))
     }
 }

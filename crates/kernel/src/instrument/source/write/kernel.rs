@@ -29,10 +29,7 @@ pub struct Closure {
 
 impl Closure {
     pub fn of(kernel: usize, bodies: &[Body]) -> Self {
-        let mut reach = Self {
-            kernel,
-            ..Self::default()
-        };
+        let mut reach = Self::default();
         let (mut pending, mut seen) = (vec![kernel], BTreeSet::from([kernel]));
         while let Some(body) = pending.pop().map(|index| &bodies[index]) {
             pending.extend(body.callees.iter().filter(|&&callee| seen.insert(callee)));
@@ -47,6 +44,7 @@ impl Closure {
             }
         }
         Self {
+            kernel,
             functions: seen,
             ..reach
         }
@@ -60,13 +58,9 @@ impl Closure {
         let sees_order = !self.gaps.contains_key(&Gap::CalledKernel) && !self.signals.sub_groups;
         let [global, local] = self.signals.may_poll();
         [[sees_order, sees_order, sees_all], [global, local, false]].map(|chosen| {
-            let flags = [
-                " | CLWHY_GLOBAL_RACES",
-                " | CLWHY_LOCAL_RACES",
-                " | CLWHY_UNWRITTEN_READS",
-            ];
+            let flags = ["GLOBAL_RACES", "LOCAL_RACES", "UNWRITTEN_READS"];
             let flags = flags.into_iter().zip(chosen).filter(|it| it.1);
-            flags.fold("0".to_owned(), |all, (flag, _)| all + flag)
+            flags.fold("0".to_owned(), |all, (flag, _)| all + " | CLWHY_" + flag)
         })
     }
 }
@@ -91,34 +85,24 @@ impl Pass<'_> {
     pub(super) fn describe(&self, reach: &Closure) -> InstrumentedKernel {
         let (program, kernel) = (self.program, &self.program.functions[reach.kernel]);
         let ignores_const = program.casts_const_away || program.has_foreign_pointers;
-        let parameters = kernel.node.parameters().map(|parameter| {
-            let element = program.units[kernel.unit]
-                .sizes
-                .element_of_parameter(parameter);
-            InstrumentedParameter {
-                name: parameter.name.clone(),
-                role: role(parameter),
-                written: match &parameter.ty.shape {
-                    Shape::Pointer(it) => {
-                        it.space != Some(Space::Constant) && (!it.is_const || ignores_const)
-                    }
-                    Shape::Image { is_writable, .. } => *is_writable,
-                    _ => false,
-                },
-                element: element.map(|it| it.bytes),
-                grain: parameter
-                    .ty
-                    .pointee()
-                    .map_or(4, |pointee| program.grain(pointee)),
-            }
+        let sizes = &program.units[kernel.unit].sizes;
+        let parameters = kernel.node.parameters().map(|it| InstrumentedParameter {
+            name: it.name.clone(),
+            role: role(it),
+            written: match &it.ty.shape {
+                Shape::Pointer(to) => {
+                    to.space != Some(Space::Constant) && (!to.is_const || ignores_const)
+                }
+                Shape::Image { is_writable, .. } => *is_writable,
+                _ => false,
+            },
+            element: sizes.element_of_parameter(it).map(|it| it.bytes),
+            grain: it.ty.pointee().map_or(4, |pointee| program.grain(pointee)),
         });
-        let locals = kernel
-            .locals()
-            .filter(|_| self.deep)
-            .map(|local| LocalArray {
-                bytes: local.ty.bytes(),
-                grain: program.grain(&local.ty),
-            });
+        let locals = kernel.locals().filter(|_| self.deep).map(|it| LocalArray {
+            bytes: it.ty.bytes(),
+            grain: program.grain(&it.ty),
+        });
         let hides_races = self.deep && (reach.signals.may_poll()[0] || reach.signals.sub_groups);
         let gaps = reach.gaps.iter().map(|(&gap, &count)| (gap, count));
         InstrumentedKernel {
@@ -177,9 +161,8 @@ impl Pass<'_> {
         text += "clwhy_begin(clwhy, clwhy_report, clwhy_on_copies);\n";
         if self.deep {
             let [checks, muted] = reach.deep_checks();
-            _ = writeln!(
-                text,
-                "clwhy_begin_deep(clwhy, clwhy_shadow, clwhy_share, {checks}, {muted});"
+            text += &format!(
+                "clwhy_begin_deep(clwhy, clwhy_shadow, clwhy_share, {checks}, {muted});\n"
             );
         }
         if reach.votes {
@@ -209,10 +192,8 @@ impl Pass<'_> {
     ) -> Option<String> {
         let region = Region::Argument(index as u32).number();
         let span = |start: &str, space| {
-            format!(
-                "clwhy_argument({start}, clwhy_word{index}, {region}, {})",
-                flag(space)
-            )
+            let space = flag(space);
+            format!("clwhy_argument({start}, clwhy_word{index}, {region}, {space})")
         };
         let at = format!("CLWHY_AT({})", parameter.name);
         Some(match role(parameter) {

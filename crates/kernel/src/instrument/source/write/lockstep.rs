@@ -9,7 +9,7 @@ use super::splice::{Edit, type_of, zero};
 use super::statements::RESULT_TYPE;
 use crate::instrument::source::divergence::{Gathering, is_choice};
 use crate::instrument::source::program::Callee;
-use crate::instrument::source::read::{Cast, Id, Kind, Node, Shape};
+use crate::instrument::source::read::{Id, Kind, Node, Shape};
 use crate::syntax::builtins::BuiltIn;
 use crate::syntax::lexer::Lexer;
 use clwhy_launch::instrumented::{Action, Gap, Space};
@@ -48,24 +48,19 @@ fn wake(awaited: u64) -> String {
 impl<'a> Writer<'a, '_> {
     pub(super) fn needs_lockstep(&mut self) -> bool {
         let (divergence, body) = (self.pass.divergence, self.function.body);
-        let gatherings = body
-            .descendants()
-            .filter(|it| divergence.gathers(it))
-            .count() as u32;
-        let is_doubtful = body
-            .descendants()
-            .any(|it| divergence.doubtful.contains(&it.id));
+        let gatherings = body.descendants().filter(|it| divergence.gathers(it));
+        let diverges = (body.descendants()).any(|it| divergence.divergent_calls.contains(&it.id));
         let is_tangled = |node: &'a Node| match node.kind {
             Kind::Goto => !self.is_simple_goto(node),
             Kind::Switch => !has_plain_cases(node) && self.holds_gathering(node),
             Kind::Sealed | Kind::Other => self.holds_gathering(node),
             _ => is_choice(node) && self.holds_gathering(node),
         };
-        if is_doubtful && body.descendants().any(is_tangled) {
-            *self.body.gaps.entry(Gap::TangledBarrier).or_default() += gatherings;
+        if diverges && body.descendants().any(is_tangled) {
+            *self.body.gaps.entry(Gap::TangledBarrier).or_default() += gatherings.count() as u32;
             return false;
         }
-        is_doubtful
+        diverges
     }
 
     /// Whether it stays in a block around it, and goes back only where there is no barrier.
@@ -91,10 +86,7 @@ impl<'a> Writer<'a, '_> {
         let mut edits = self.block(block, Self::lockstep);
         if let Some(result) = self.function.result {
             let zero = zero(result, RESULT_TYPE);
-            _ = writeln!(
-                self.body.declarations,
-                "{RESULT_TYPE} clwhy_result = {zero};"
-            );
+            self.body.declarations += &format!("{RESULT_TYPE} clwhy_result = {zero};\n");
             let end = block.range.end - 1;
             edits.push((end..end, "return clwhy_result;\n".to_owned()));
         }
@@ -111,12 +103,9 @@ impl<'a> Writer<'a, '_> {
         match (&node.kind, children) {
             (Kind::Absent, _) => String::new(),
             (Kind::Declarations, _) => {
-                let values = children
-                    .iter()
-                    .filter(|it| matches!(it.kind, Kind::Variable { .. }));
-                values
-                    .flat_map(|it| &it.children)
-                    .for_each(|it| self.guard_value(it));
+                let variables = children.iter().filter(|it| it.is_variable());
+                let values = variables.flat_map(|it| &it.children);
+                values.for_each(|it| self.guard_value(it));
                 self.agreement(node) + &self.text(node)
             }
             (Kind::Case | Kind::Label, [.., inner]) => {
@@ -132,10 +121,8 @@ impl<'a> Writer<'a, '_> {
             (Kind::Switch, [selector, body]) => self.cases(node, selector, body),
             (Kind::For, [start, condition, step, body]) => {
                 let start = self.lockstep(start);
-                format!(
-                    "{{ {start}{} }}",
-                    self.repeat(node, condition, body, Some(step))
-                )
+                let repeated = self.repeat(node, condition, body, Some(step));
+                format!("{{ {start}{repeated} }}")
             }
             (Kind::While, [condition, body]) | (Kind::Do, [body, condition]) => {
                 self.repeat(node, condition, body, None)
@@ -146,49 +133,33 @@ impl<'a> Writer<'a, '_> {
     }
 
     fn is_barrier(&self, node: &'a Node) -> bool {
-        node.kind == Kind::Call
-            && matches!(
-                self.program.callee(node),
-                Callee::BuiltIn(_, BuiltIn::Barrier)
-            )
+        let callee = (node.kind == Kind::Call).then(|| self.program.callee(node));
+        matches!(callee, Some(Callee::BuiltIn(_, BuiltIn::Barrier)))
     }
 
     /// The label is where a jump out of the statement lands.
     fn guarded(&mut self, node: &'a Node) -> String {
         self.jumps.guarded = Some(node);
-        let text = self.text(node);
+        let (text, id) = (self.text(node), node.id);
         self.jumps.guarded = None;
-        format!(
-            "if (!clwhy_idle) {{ {text}; clwhy_past{}:; }} CLWHY_JOIN\n",
-            node.id
-        )
+        format!("if (!clwhy_idle) {{ {text}; clwhy_past{id}:; }} CLWHY_JOIN\n")
     }
 
     fn guard_value(&mut self, value: &'a Node) {
-        let is_watched = |it: &Node| {
-            it.kind == Kind::Cast(Cast::Load) && it.children[0].ty.space == Some(Space::Local)
-        };
+        let is_watched = |it: &Node| it.loaded().and_then(|it| it.ty.space) == Some(Space::Local);
         if value.kind == Kind::List {
             value.children.iter().for_each(|it| self.guard_value(it));
         } else if !value.is_harmless() || value.descendants().any(is_watched) {
             let value = value.as_written();
-            let (ty, kept) = (
-                type_of(self.plain(value)),
-                format!("clwhy_kept{}", value.id),
-            );
-            if value.ty.shape == Shape::Opaque {
+            let ty = type_of(self.plain(value));
+            let kept = format!("clwhy_kept{}", value.id);
+            let zero = zero(&value.ty, &ty);
+            let before = match value.ty.shape {
                 // An event cannot be an operand of `?:`.
-                let before = format!("({{ {ty} {kept}; if (!clwhy_idle) {kept} = (");
-                return self.wrap(value, before, format!("); CLWHY_JOIN {kept}; }})"));
-            }
-            self.wrap(
-                value,
-                format!(
-                    "({{ {ty} {kept} = clwhy_idle ? {} : (",
-                    zero(&value.ty, &ty)
-                ),
-                format!("); CLWHY_JOIN {kept}; }})"),
-            );
+                Shape::Opaque => format!("({{ {ty} {kept}; if (!clwhy_idle) {kept} = ("),
+                _ => format!("({{ {ty} {kept} = clwhy_idle ? {zero} : ("),
+            };
+            self.wrap(value, before, format!("); CLWHY_JOIN {kept}; }})"));
         }
     }
 
@@ -220,11 +191,8 @@ impl<'a> Writer<'a, '_> {
             format!("{agreement}if (!clwhy_idle) {{ clwhy_idle = {end}; switch ({selector}) {{\n");
         for (case, inner) in direct_cases(body) {
             let label = self.source.at(&(case.range.start..inner.range.start));
-            _ = writeln!(
-                text,
-                "{label} clwhy_idle = {}; break;",
-                next_part_of(case.id)
-            );
+            let awaited = next_part_of(case.id);
+            _ = writeln!(text, "{label} clwhy_idle = {awaited}; break;");
         }
         let outer = replace(&mut self.jumps.lockstep_breakable, node.id);
         let body = self.lockstep(body);
@@ -275,7 +243,7 @@ impl<'a> Writer<'a, '_> {
         let mut text = String::new();
         for call in node.descendants() {
             match divergence.gathering(self.index, call) {
-                Gathering::Maybe if divergence.doubtful.contains(&call.id) => {
+                Gathering::Maybe if divergence.divergent_calls.contains(&call.id) => {
                     self.add_gap(Gap::TangledBarrier);
                 }
                 Gathering::Always(function, call) if text.is_empty() => {
@@ -306,11 +274,8 @@ impl<'a> Writer<'a, '_> {
             Kind::Continue if self.jumps.loops == 0 => next_part_of(self.jumps.lockstep_loop),
             Kind::Return => {
                 result.extend(self.function.result.map(|_| "clwhy_result = "));
-                result.extend(
-                    node.children
-                        .first()
-                        .map(|it| format!("({})", self.text(it))),
-                );
+                let value = node.children.first();
+                result.extend(value.map(|it| format!("({})", self.text(it))));
                 RETURNED
             }
             Kind::For | Kind::While | Kind::Do | Kind::Switch => {
@@ -323,9 +288,9 @@ impl<'a> Writer<'a, '_> {
             }
             _ => return None,
         };
+        let past = format!("clwhy_past{}", guarded.id);
         Some(format!(
-            "{{ {result}; clwhy_idle = {awaited}; goto clwhy_past{}; }}",
-            guarded.id
+            "{{ {result}; clwhy_idle = {awaited}; goto {past}; }}"
         ))
     }
 }
@@ -346,6 +311,5 @@ fn has_plain_cases(switch: &Node) -> bool {
         let inner = node.children.iter().filter(|it| it.kind != Kind::Switch);
         usize::from(node.kind == Kind::Case) + inner.map(count).sum::<usize>()
     }
-    let body = switch.children.last().filter(|it| it.kind == Kind::Block);
-    body.is_some_and(|body| direct_cases(body).count() == count(body))
+    (switch.body()).is_some_and(|body| direct_cases(body).count() == count(body))
 }

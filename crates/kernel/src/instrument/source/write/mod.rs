@@ -22,6 +22,7 @@ use super::read::{Id, Node, Text};
 use clwhy_launch::instrumented::{
     Action, CheckSite, CheckedVariable, Gap, InstrumentedProgram, SourceLine, Space,
 };
+use itertools::Itertools;
 use kernel::Closure;
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::ops::Range;
@@ -29,7 +30,7 @@ use std::ops::Range;
 /// The most variables of one address space among which a pointer is looked up.
 const MOST_SLOTS: usize = 64;
 const LONGEST_QUOTE: usize = 80;
-/// Each pass carries a doubt through at least one more call.
+/// Each pass carries an unknown span through at least one more call.
 const MOST_PASSES: usize = 6;
 
 /// What one pass learns that an earlier part of it should have known.
@@ -38,7 +39,7 @@ struct Lessons {
     /// The address spaces in which a pointer is looked up.
     searched: HashSet<Space>,
     /// The variables and the functions whose span may be unknown.
-    doubts: HashSet<Id>,
+    unsure: HashSet<Id>,
     /// Whether assembly or an unknown function may write a private variable.
     has_unseen_writes: bool,
 }
@@ -52,7 +53,7 @@ struct Pass<'a> {
     /// Where in the table of known spans each variable goes. A kernel's arguments come first.
     slots: HashMap<Id, usize>,
     slot_count: usize,
-    /// False if doubts were still spreading when the passes ran out.
+    /// False if unknown spans were still spreading when the passes ran out.
     is_settled: bool,
     sites: Vec<CheckSite>,
     /// From a node to its site, where the check is left out if a launch proves it.
@@ -147,10 +148,7 @@ impl<'a> Pass<'a> {
             pointees.filter(|it| is_searched(it.space)).count()
         });
         let first = arguments.max().unwrap_or(0);
-        let variables = program
-            .exposed
-            .iter()
-            .filter(|(_, space)| is_searched(**space));
+        let variables = program.exposed.iter().filter(|it| is_searched(*it.1));
         let slots: HashMap<_, _> = variables.map(|(&id, _)| id).zip(first..).collect();
         let least = usize::from(!lessons.searched.is_empty());
         Self {
@@ -186,11 +184,9 @@ impl<'a> Pass<'a> {
             discarded: None,
             jumps: lockstep::Jumps::default(),
         };
-        let body = writer.finish();
-        Body {
-            sites: first_site..self.sites.len() as u32,
-            ..body
-        }
+        let mut body = writer.finish();
+        body.sites = first_site..self.sites.len() as u32;
+        body
     }
 
     /// Whether pointers into this space can be looked up, as from now on they are.
@@ -217,7 +213,7 @@ impl<'a> Pass<'a> {
     ) -> usize {
         let function = &self.program.functions[function];
         let text = self.program.units[function.unit].text.at(&node.range);
-        let mut text = text.split_whitespace().collect::<Vec<_>>().join(" ");
+        let mut text = text.split_whitespace().join(" ");
         if text.len() > LONGEST_QUOTE {
             text.replace_range(text.floor_char_boundary(LONGEST_QUOTE - 3).., "...");
         }
@@ -228,9 +224,7 @@ impl<'a> Pass<'a> {
             action,
             text,
             name: named.map(spans::name_of).unwrap_or_default(),
-            element: named
-                .map(|it| it.as_written().type_name())
-                .unwrap_or_default(),
+            element: named.map_or(String::new(), |it| it.as_written().type_name()),
             built_in: is_call.then(|| node.children[0].core().name.clone()),
         });
         self.sites.len() - 1

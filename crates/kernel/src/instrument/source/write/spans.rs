@@ -58,10 +58,7 @@ pub fn name_of(node: &Node) -> String {
         Kind::Call | Kind::Conditional => String::new(),
         _ => {
             let inner = node.children.iter().find(holds_memory);
-            inner
-                .or(node.children.first())
-                .map(name_of)
-                .unwrap_or_default()
+            (inner.or(node.children.first())).map_or(String::new(), name_of)
         }
     }
 }
@@ -71,8 +68,7 @@ impl<'a> Writer<'a, '_> {
     pub(super) fn span(&mut self, pointer: &'a Node) -> Span {
         let children = &pointer.children[..];
         let tracked = |lvalue| self.program.tracked(lvalue);
-        let loaded = (pointer.kind == Kind::Cast(Cast::Load)).then(|| &children[0]);
-        if let Some(id) = loaded.or(pointer.modified()).and_then(tracked) {
+        if let Some(id) = pointer.loaded().or(pointer.modified()).and_then(tracked) {
             return self.held(id, id);
         }
         match pointer.ty.shape {
@@ -115,13 +111,13 @@ impl<'a> Writer<'a, '_> {
     fn held(&self, id: Id, source: Id) -> Span {
         Span {
             text: holder(id),
-            is_sure: !self.pass.lessons.doubts.contains(&source),
+            is_sure: !self.pass.lessons.unsure.contains(&source),
         }
     }
 
     /// Notes that the variable or the function of this id takes on the span.
     pub(super) fn pass_on(&mut self, span: Span, id: Id) -> String {
-        (self.pass.lessons.doubts).extend((!span.is_sure).then_some(id));
+        (self.pass.lessons.unsure).extend((!span.is_sure).then_some(id));
         span.text
     }
 
@@ -148,9 +144,7 @@ impl<'a> Writer<'a, '_> {
 
     /// A variable's span, without shadow memory.
     pub(super) fn extent(&mut self, id: Id) -> Span {
-        let (Some(region), Some((_, variable))) =
-            (self.region(id), self.program.variables.get(&id))
-        else {
+        let (Some(region), Some(variable)) = (self.region(id), self.program.variable(id)) else {
             return Span::unknown();
         };
         let (name, space) = (&variable.name, flag(variable.ty.space));
@@ -192,7 +186,7 @@ impl<'a> Writer<'a, '_> {
         };
         let choice = format!("clwhy_choice{}", conditional.id);
         _ = writeln!(self.body.declarations, "bool {choice} = false;");
-        self.wrap(condition, format!("({choice} = !!("), "))".to_owned());
+        self.wrap(condition, format!("({choice} = !!("), "))");
         let (first, second) = (self.span(first), self.span(second));
         Span {
             text: format!("({choice} ? {} : {})", first.text, second.text),
@@ -204,7 +198,7 @@ impl<'a> Writer<'a, '_> {
     fn change_space(&mut self, from: &'a Node, to: &'a Node) -> Span {
         let span = self.span(from);
         let holder = self.add_holder(to.id);
-        let address = |pointer: &Node| match pointer.ty.pointee().and_then(|it| it.space) {
+        let address = |pointer: &Node| match pointer.ty.pointee_space() {
             Some(_) => "CLWHY_AT(clwhy_value)",
             None => "CLWHY_AT((const volatile __generic void *)clwhy_value)",
         };
@@ -212,10 +206,8 @@ impl<'a> Writer<'a, '_> {
         _ = writeln!(self.body.declarations, "ulong {before};");
         let leave = format!("{holder} = {}; {before} = {};", span.text, address(from));
         self.upon(from, &type_of(self.plain(from)), &leave);
-        let arrive = format!(
-            "{holder} = clwhy_moved({holder}, {} - {before});",
-            address(to)
-        );
+        let arrived = address(to);
+        let arrive = format!("{holder} = clwhy_moved({holder}, {arrived} - {before});");
         self.upon(to, &type_of(self.plain(to)), &arrive);
         Span {
             text: holder,
@@ -225,21 +217,18 @@ impl<'a> Writer<'a, '_> {
 
     /// For a pointer that was loaded from memory or made from an integer.
     fn look_up(&mut self, pointer: &'a Node) -> Span {
-        let space = pointer.ty.pointee().and_then(|it| it.space);
+        let space = pointer.ty.pointee_space();
         // A generic pointer is found where the device gives it the address that it has in its own space.
-        let spaces = space.map_or(vec![Space::Global, Space::Local, Space::Private], |it| {
-            vec![it]
-        });
+        let generic = vec![Space::Global, Space::Local, Space::Private];
+        let spaces = space.map_or(generic, |it| vec![it]);
         let searched = spaces.into_iter().filter(|it| self.pass.search(*it));
         let flags: Vec<_> = searched.map(|it| flag(Some(it))).collect();
         if flags.is_empty() {
             return Span::unknown();
         }
         let holder = self.add_holder(pointer.id);
-        let (is_sure, space) = (
-            space.is_some() && self.program.knows_all_of(space),
-            flags.join(" | "),
-        );
+        let is_sure = space.is_some() && self.program.knows_all_of(space);
+        let space = flags.join(" | ");
         let find =
             format!("{holder} = clwhy_look_up(clwhy, CLWHY_AT(clwhy_value), {space}, {is_sure});");
         self.upon(pointer, &type_of(self.plain(pointer)), &find);

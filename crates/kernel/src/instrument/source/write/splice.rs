@@ -68,8 +68,14 @@ impl<'a> Writer<'a, '_> {
     }
 
     /// Has these put around the node when its text is made.
-    pub(super) fn wrap(&mut self, node: &Node, before: String, after: String) {
-        self.wraps.entry(node.id).or_default().push((before, after));
+    pub(super) fn wrap(
+        &mut self,
+        node: &Node,
+        before: impl Into<String>,
+        after: impl Into<String>,
+    ) {
+        let wraps = self.wraps.entry(node.id).or_default();
+        wraps.push((before.into(), after.into()));
     }
 
     pub(super) fn collect(&mut self, node: &'a Node, edits: &mut Vec<Edit>) {

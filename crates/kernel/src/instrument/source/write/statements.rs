@@ -1,13 +1,11 @@
 //! Rewrites a function's body: its declarations and its returns.
 
 use super::kernel::local_arrays;
-use super::spans::holder;
 use super::splice::{Edit, apply};
 use super::{Body, Writer};
 use crate::instrument::source::path::Path;
 use crate::instrument::source::read::{Kind, Node, Shape};
 use clwhy_launch::instrumented::{Gap, Space};
-use std::fmt::Write;
 
 /// The largest private variable whose bytes are marked as they are written.
 const MOST_MARKS: u32 = 4096;
@@ -42,33 +40,25 @@ impl<'a> Writer<'a, '_> {
     /// Has the returns after a block's last barrier meet at its end, for the reason that `CLWHY_JOIN`
     /// gives. Nothing follows the block in its function.
     fn join_returns(&mut self, block: &'a Node) {
-        let Some(last) = block
-            .children
-            .iter()
-            .rposition(|it| self.holds_gathering(it))
-        else {
+        let mut statements = block.children.iter();
+        let Some(last) = statements.rposition(|it| self.holds_gathering(it)) else {
             return;
         };
         let (gathering, rest) = (&block.children[last], &block.children[last + 1..]);
         let Some(end) = rest.last() else {
-            let branches = gathering
-                .children
-                .iter()
-                .filter(|it| gathering.kind == Kind::If && it.kind == Kind::Block);
+            let is_branch = |it: &&Node| gathering.kind == Kind::If && it.kind == Kind::Block;
+            let branches = gathering.children.iter().filter(is_branch);
             return branches.for_each(|it| self.join_returns(it));
         };
         let is_sealed = |it: &Node| it.kind == Kind::Sealed;
-        let later = rest
-            .iter()
-            .filter(|it| !it.descendants().any(is_sealed))
-            .flat_map(Node::descendants);
-        let returns: Vec<_> = later
-            .filter(|it| it.kind == Kind::Return && it.children.is_empty())
-            .collect();
+        let is_plain_return = |it: &&Node| it.kind == Kind::Return && it.children.is_empty();
+        let later = rest.iter().filter(|it| !it.descendants().any(is_sealed));
+        let later = later.flat_map(Node::descendants);
+        let returns: Vec<_> = later.filter(is_plain_return).collect();
         if !returns.is_empty() {
             let label = format!("clwhy_end{}", block.id);
             (self.exits).extend(returns.iter().map(|it| (it.id, label.clone())));
-            self.wrap(end, String::new(), format!(" {label}:; CLWHY_JOIN"));
+            self.wrap(end, "", format!(" {label}:; CLWHY_JOIN"));
         }
     }
 
@@ -79,12 +69,10 @@ impl<'a> Writer<'a, '_> {
                 return Some(self.edited(node, edits));
             }
             Kind::If if self.holds_gathering(node) => {
-                for branch in node.children[1..]
+                let branches = node.children[1..]
                     .iter()
-                    .filter(|it| it.kind != Kind::Block)
-                {
-                    self.wrap(branch, "{ ".to_owned(), " CLWHY_JOIN }".to_owned());
-                }
+                    .filter(|it| it.kind != Kind::Block);
+                branches.for_each(|it| self.wrap(it, "{ ", " CLWHY_JOIN }"));
             }
             Kind::Statement => self.discarded = node.children.first().map(|it| it.core().id),
             Kind::Variable { is_static, .. } => {
@@ -100,11 +88,7 @@ impl<'a> Writer<'a, '_> {
                     Kind::Do => node.children.first()?,
                     _ => node.children.last()?,
                 };
-                self.wrap(
-                    body,
-                    "{ if (CLWHY_IS_LOST) break; ".to_owned(),
-                    " }".to_owned(),
-                );
+                self.wrap(body, "{ if (CLWHY_IS_LOST) break; ", " }");
             }
             Kind::Assembly => {
                 let reaches_memory = |it: &Node| {
@@ -174,32 +158,24 @@ impl<'a> Writer<'a, '_> {
         let (id, name) = (declaration.id, &declaration.name);
         let mut text = String::new();
         match (&declaration.kind, declaration.ty.space) {
-            (Kind::Function { .. }, _) => {
-                if let Some(callee) = self.program.definition(id) {
-                    text = self
-                        .pass
-                        .helper_head(self.function.unit, declaration, callee)
-                        + ";";
-                }
+            (Kind::Function(_), _) if let Some(callee) = self.program.definition(id) => {
+                let unit = self.function.unit;
+                text = self.pass.helper_head(unit, declaration, callee) + ";";
             }
             _ if !self.pass.deep => {}
             (Kind::Variable { .. }, Some(Space::Local)) => {
                 let array = local_arrays(self.function).position(|it| it.id == id);
                 let shift = self.program.grain(&declaration.ty).ilog2();
                 let (span, array) = (self.extent(id).text, array.unwrap_or_default());
-                self.add_holder(id);
-                _ = write!(
-                    text,
-                    " {} = clwhy_shade_local(clwhy, {span}, {array}, {shift});",
-                    holder(id)
-                );
+                let holder = self.add_holder(id);
+                text = format!(" {holder} = clwhy_shade_local(clwhy, {span}, {array}, {shift});");
             }
             (Kind::Variable { .. }, Some(Space::Private))
                 if self.deserves_marks(declaration, statement, block) =>
             {
                 self.marked.insert(id);
                 let count = format!("sizeof {name} <= {MOST_MARKS} ? sizeof {name} : 1");
-                _ = write!(text, " uchar clwhy_marks{id}[{count}] = {{0}};");
+                text = format!(" uchar clwhy_marks{id}[{count}] = {{0}};");
             }
             _ => {}
         }

@@ -10,12 +10,15 @@ use crate::instrument::source::program::has_span;
 use crate::instrument::source::read::{Kind, Node, Shape, Text};
 use crate::syntax::lexer::{Lexer, without_attributes};
 use clwhy_launch::program::StandaloneSource;
+use itertools::Itertools;
 use std::collections::HashSet;
 use std::fmt::Write;
 use std::ops::Range;
 
 /// Where the parts of a function's declaration are.
-struct Head {
+struct Head<'a> {
+    text: &'a Text,
+    declaration: &'a Node,
     /// Without its body or its semicolon.
     range: Range<usize>,
     name: Range<usize>,
@@ -23,19 +26,17 @@ struct Head {
     body: Option<Range<usize>>,
 }
 
-impl Head {
-    fn of(text: &Text, declaration: &Node) -> Self {
-        let name_at = match declaration.kind {
-            Kind::Function { name_at, .. } => name_at,
+impl<'a> Head<'a> {
+    fn of(text: &'a Text, declaration: &'a Node) -> Self {
+        let name_at = match &declaration.kind {
+            Kind::Function(symbol) => symbol.name_at,
             _ => declaration.range.start,
         };
-        let parameters = text.parenthesized(name_at);
-        let body = declaration
-            .children
-            .last()
-            .filter(|it| it.kind == Kind::Block);
+        let (parameters, body) = (text.parenthesized(name_at), declaration.body());
         let end = body.map_or(text.past_semicolon(parameters.end) - 1, |it| it.range.start);
         Self {
+            text,
+            declaration,
             range: text.start_of_declaration(name_at)..end,
             name: name_at..name_at + declaration.name.len(),
             parameters,
@@ -43,20 +44,13 @@ impl Head {
         }
     }
 
-    fn with(&self, text: &Text, declaration: &Node, name: String, more: &[String]) -> String {
-        let own = declaration
-            .parameters()
-            .next()
-            .map(|_| text.at(&self.parameters));
-        let all: Vec<_> = own
-            .into_iter()
-            .chain(more.iter().map(|it| &it[..]))
-            .collect();
-        let edits = vec![
-            (self.name.clone(), name),
-            (self.parameters.clone(), all.join(", ")),
-        ];
-        apply(&text.code, &self.range, edits)
+    /// Under another name, and with more parameters.
+    fn with(&self, name: String, more: &[String]) -> String {
+        let own = self.declaration.parameters().next();
+        let own = own.map(|_| self.text.at(&self.parameters)).into_iter();
+        let all = own.chain(more.iter().map(String::as_str)).join(", ");
+        let edits = vec![(self.name.clone(), name), (self.parameters.clone(), all)];
+        apply(&self.text.code, &self.range, edits)
     }
 }
 
@@ -77,7 +71,7 @@ impl Pass<'_> {
             };
             let head = Head::of(&unit.text, declaration);
             let end = (head.body.as_ref()).map_or(head.range.end + 1, |body| body.end);
-            let copies = self.copies(index, declaration, &head, function, bodies, kernels);
+            let copies = self.copies(index, &head, function, bodies, kernels);
             edits.push((head.range.start..end, copies));
         }
         for &called in &self.program.called_kernels {
@@ -95,26 +89,20 @@ impl Pass<'_> {
     fn copies(
         &self,
         unit: usize,
-        declaration: &Node,
         head: &Head,
         index: usize,
         bodies: &[Body],
         kernels: &[Closure],
     ) -> String {
         let program = self.program;
-        let (source, function) = (&program.units[unit].text, &program.functions[index]);
+        let (source, declaration) = (head.text, head.declaration);
+        let function = &program.functions[index];
         let is_called = program.called_kernels.contains(&index);
-        let body = |prologue: &str| {
-            let body = &bodies[index];
-            let parts = [
-                &body.opening,
-                prologue,
-                &body.declarations,
-                &body.statements,
-            ];
-            head.body
-                .as_ref()
-                .map_or(";".to_owned(), |_| parts.join("\n"))
+        let (opening, statements) = (&bodies[index].opening, &bodies[index].statements);
+        let declarations = &bodies[index].declarations;
+        let body = |prologue: &str| match head.body {
+            Some(_) => format!("{opening}\n{prologue}\n{declarations}\n{statements}"),
+            None => ";".to_owned(),
         };
         let mut text = String::new();
         if !function.is_kernel || is_called {
@@ -125,11 +113,9 @@ impl Pass<'_> {
         // A build has one kernel, and the helpers that it needs.
         let keep = |text: &mut String, is_needed: &dyn Fn(&Closure) -> bool, code: String| {
             let numbers = (0..).zip(kernels).filter(|it| is_needed(it.1));
-            let kept: String = numbers
-                .map(|it| format!(" || CLWHY_KERNEL == {}", it.0))
-                .collect();
+            let mut tests = numbers.map(|it| format!(" || CLWHY_KERNEL == {}", it.0));
             _ = match head.body {
-                Some(_) => writeln!(text, "\n#if 0{kept}\n{code}\n#endif"),
+                Some(_) => writeln!(text, "\n#if 0{}\n{code}\n#endif", tests.join("")),
                 None => write!(text, "\n{code}"),
             };
         };
@@ -144,21 +130,9 @@ impl Pass<'_> {
                 true => format!("\n#undef {name}\n{name}\n{}", renaming(name)),
                 false => name.clone(),
             };
-            let instrumented = head.with(
-                source,
-                declaration,
-                name,
-                &self.kernel_parameters(declaration),
-            );
-            let lanes = if head.body.is_some() {
-                "CLWHY_LANES "
-            } else {
-                ""
-            };
-            let instrumented = format!(
-                "{lanes}{instrumented}{}",
-                body(&self.prologue(function, reach))
-            );
+            let lanes = head.body.as_ref().map_or("", |_| "CLWHY_LANES ");
+            let head = head.with(name, &self.kernel_parameters(declaration));
+            let instrumented = format!("{lanes}{head}{}", body(&self.prologue(function, reach)));
             keep(&mut text, &|it| it.kernel == index, instrumented);
         }
         text
@@ -166,10 +140,7 @@ impl Pass<'_> {
 
     /// The declaration of an instrumented helper, without a body or a semicolon.
     pub(super) fn helper_head(&self, unit: usize, declaration: &Node, index: usize) -> String {
-        let (source, function) = (
-            &self.program.units[unit].text,
-            &self.program.functions[index],
-        );
+        let function = &self.program.functions[index];
         let spanned = function.node.parameters().filter(|it| has_span(&it.ty));
         let mut more = vec!["CLWHY_STATE".to_owned()];
         more.extend(spanned.map(|it| format!("clwhy_span {}", holder(it.id))));
@@ -177,12 +148,10 @@ impl Pass<'_> {
             more.push("__private clwhy_span *clwhy_returned".to_owned());
         }
         let name = format!("clwhy_own_{}", declaration.name);
-        let head = Head::of(source, declaration).with(source, declaration, name, &more);
+        let head = Head::of(&self.program.units[unit].text, declaration).with(name, &more);
         let tokens: Vec<_> = Lexer::new(&head).collect();
-        let outside: HashSet<_> = without_attributes(&tokens)
-            .iter()
-            .map(|it| it.offset)
-            .collect();
+        let outside = without_attributes(&tokens).into_iter();
+        let outside: HashSet<_> = outside.map(|it| it.offset).collect();
         let is_alone = self.program.units.len() == 1;
         let edits = tokens.iter().filter_map(|token| {
             let new = match (token.text, outside.contains(&token.offset)) {
@@ -193,10 +162,7 @@ impl Pass<'_> {
                 ("inline" | "__inline" | "__inline__", true) if is_alone => "",
                 _ => return None,
             };
-            Some((
-                token.offset..token.offset + token.text.len(),
-                new.to_owned(),
-            ))
+            Some((token.offset..token.end(), new.to_owned()))
         });
         apply(&head, &(0..head.len()), edits.collect())
     }

@@ -36,7 +36,7 @@ struct Flows<'a> {
 
 impl<'a> Flows<'a> {
     fn is_plain(&self, id: Id) -> bool {
-        let variable = self.program.variables.get(&id).map(|it| it.1);
+        let variable = self.program.variable(id);
         !self.program.exposed.contains_key(&id)
             && variable.is_some_and(|it| {
                 let is_value = it.ty.is_pointer() || it.ty.lane_bytes().is_some();
@@ -85,14 +85,8 @@ impl<'a> Flows<'a> {
             _ if node.is_unary("*") => fates.fill(Fate::Matters),
             (Kind::Binary, _) if node.name == "," => fates[1] = fate,
             (Kind::Conditional, _) if matches!(children[0].ty.shape, Shape::Vector { .. }) => {}
-            (
-                Kind::Parentheses
-                | Kind::Cast(_)
-                | Kind::Unary { .. }
-                | Kind::Binary
-                | Kind::Conditional,
-                _,
-            ) => fates.fill(fate),
+            (Kind::Parentheses | Kind::Cast(_) | Kind::Unary { .. }, _) => fates.fill(fate),
+            (Kind::Binary | Kind::Conditional, _) => fates.fill(fate),
             (Kind::Call, _) => match self.program.callee(node) {
                 Callee::BuiltIn(name, _) if name.contains("select") || name.contains("shuffle") => {
                 }
@@ -108,18 +102,18 @@ impl<'a> Flows<'a> {
     }
 
     /// Those that are declared without a value, and those that may get theirs from one of these.
-    fn doubtful(&self, starts_unset: impl Fn(&Node) -> bool) -> BTreeSet<Id> {
+    fn unset(&self, starts_unset: impl Fn(&Node) -> bool) -> BTreeSet<Id> {
         let declared = self.writes.iter().filter(|it| starts_unset(it.0));
-        let mut doubtful: BTreeSet<_> = declared.map(|it| it.1).collect();
+        let mut unset: BTreeSet<_> = declared.map(|it| it.1).collect();
         loop {
-            let known = doubtful.len();
+            let known = unset.len();
             for &(_, from, fate) in &self.reads {
-                if let (Fate::Goes(_, to), true) = (fate, doubtful.contains(&from)) {
-                    doubtful.insert(to);
+                if let (Fate::Goes(_, to), true) = (fate, unset.contains(&from)) {
+                    unset.insert(to);
                 }
             }
-            if doubtful.len() == known {
-                return doubtful;
+            if unset.len() == known {
+                return unset;
             }
         }
     }
@@ -140,7 +134,7 @@ impl<'a> Writer<'a, '_> {
             decisive: HashMap::new(),
         };
         flows.visit(self.function.body, Fate::Unknown);
-        self.unset = flows.doubtful(|it| self.starts_unset(it));
+        self.unset = flows.unset(|it| self.starts_unset(it));
         self.decisive = flows.decisive;
         for id in &self.unset {
             _ = writeln!(self.body.declarations, "uint {} = 0;", flag(*id));
@@ -154,7 +148,7 @@ impl<'a> Writer<'a, '_> {
                 Fate::Goes(_, to) if !self.unset.contains(&to) => continue,
                 Fate::Goes(by, _) => format!("clwhy_inherit(&{}, {})", flag(by.id), flag(id)),
             };
-            self.wrap(read, format!("({before}, "), ")".to_owned());
+            self.wrap(read, format!("({before}, "), ")");
         }
         (flows.writes.into_iter()).for_each(|(write, id)| self.follow_write(write, id));
     }
@@ -174,41 +168,28 @@ impl<'a> Writer<'a, '_> {
             if let Some(value) = leaves.next().filter(|it| !it.range.is_empty()) {
                 let ty = format!("({})", type_of(&write.name));
                 let cast = if write.ty.is_pointer() { &ty } else { "" };
-                self.wrap(value, format!("({own} = 0, {cast}("), "))".to_owned());
+                self.wrap(value, format!("({own} = 0, {cast}("), "))");
             }
             return;
         };
-        let is_lane = |it: Path| {
-            it.steps
-                .iter()
-                .any(|it| matches!(it, Step::Swizzle(_) | Step::Lane { .. }))
-        };
-        let (before, after) = if write.name != "=" {
-            (
-                format!("({}, {own} = 0, ", self.use_of(lvalue, Action::Update, id)),
-                ")".to_owned(),
-            )
-        } else if Path::of(lvalue).is_some_and(is_lane) {
-            (format!("({own} = 0, "), ")".to_owned())
+        let is_lane = |it: &Step| matches!(it, Step::Swizzle(_) | Step::Lane(..));
+        if write.name != "=" {
+            let used = self.use_of(lvalue, Action::Update, id);
+            self.wrap(write, format!("({used}, {own} = 0, "), ")");
+        } else if Path::of(lvalue).is_some_and(|path| path.steps.iter().any(is_lane)) {
+            self.wrap(write, format!("({own} = 0, "), ")");
         } else {
             let (gathered, name) = (flag(write.id), self.plain(lvalue));
             _ = writeln!(self.body.declarations, "uint {gathered};");
-            (
-                format!("({gathered} = 0, "),
-                format!(", {own} = {gathered}, {name})"),
-            )
-        };
-        self.wrap(write, before, after);
+            let after = format!(", {own} = {gathered}, {name})");
+            self.wrap(write, format!("({gathered} = 0, "), after);
+        }
     }
 
     fn starts_unset(&self, node: &Node) -> bool {
         // An initializer would have to follow an attribute.
-        let ends_plainly = || {
-            self.source.code[node.range.end..]
-                .trim_start()
-                .starts_with([',', ';'])
-        };
-        matches!(node.kind, Kind::Variable { .. }) && node.children.is_empty() && ends_plainly()
+        let rest = || self.source.code[node.range.end..].trim_start();
+        node.is_variable() && node.children.is_empty() && rest().starts_with([',', ';'])
     }
 
     /// The variable gets 0, since a compiler may drop any code that depends on no value at all.
