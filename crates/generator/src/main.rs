@@ -44,10 +44,9 @@ fn main() -> Result<ExitCode> {
     let arguments = Arguments::parse();
     if let Some(seed) = arguments.print {
         let case = generate(seed, &device_features()?);
-        let kernel = if arguments.faulty {
-            case.faulty
-        } else {
-            case.correct
+        let kernel = match arguments.faulty {
+            true => case.faulty,
+            false => case.correct,
         };
         print!("{}", kernel.source);
         return Ok(ExitCode::SUCCESS);

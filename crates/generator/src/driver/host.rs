@@ -57,18 +57,18 @@ pub struct Run {
 
 pub struct Host {
     folder: TempDir,
+    clwhy: PathBuf,
 }
 
 impl Host {
-    pub fn build() -> Result<Self> {
+    pub fn build(clwhy: PathBuf) -> Result<Self> {
         let folder = TempDir::with_prefix("clwhy-generator-")?;
         fs::write(folder.path().join("host.c"), SOURCE)?;
         let mut compiler = Command::new("cc");
-        compiler
-            .args(["-O1", "host.c", "-o", "host", "-lOpenCL"])
-            .current_dir(&folder);
+        compiler.current_dir(&folder);
+        compiler.args(["-O1", "host.c", "-o", "host", "-lOpenCL"]);
         output_of(&mut compiler).context("the host program needs `cc` and OpenCL's headers")?;
-        Ok(Self { folder })
+        Ok(Self { folder, clwhy })
     }
 
     fn program(&self) -> PathBuf {
@@ -77,38 +77,28 @@ impl Host {
 
     pub fn features(&self) -> Result<Features> {
         let answer = output_of(&mut Command::new(self.program()))?;
+        let standard = answer.lines().find(|line| line.starts_with("CL"));
         Ok(Features {
             images: answer.lines().any(|line| line == "images"),
-            generic_standard: answer
-                .lines()
-                .find(|line| line.starts_with("CL"))
-                .map(String::from),
+            generic_standard: standard.map(String::from),
         })
     }
 
     /// Runs kernels in one process. If that crashes, each runs again alone.
-    pub fn run(
-        &self,
-        clwhy: &Path,
-        mode: Mode,
-        kernels: &[&Kernel],
-        scratch: &Path,
-    ) -> Result<Vec<Run>> {
+    pub fn run(&self, mode: Mode, kernels: &[&Kernel], scratch: &Path) -> Result<Vec<Run>> {
         if kernels.is_empty() {
             return Ok(Vec::new());
         }
-        let mut runs = self.run_together(clwhy, mode, kernels, scratch)?;
+        let mut runs = self.run_together(mode, kernels, scratch)?;
         if kernels.len() > 1 && runs.iter().any(|run| run.crashed) {
             let mut alone = Vec::new();
             for kernel in kernels {
-                alone.extend(self.run_together(clwhy, mode, &[kernel], scratch)?);
+                alone.extend(self.run_together(mode, &[kernel], scratch)?);
             }
             // A crash that does not come again still counts, against the kernel that it stopped.
             if !alone.iter().any(|run| run.crashed) {
-                let at = runs
-                    .iter()
-                    .position(|run| run.hashes.is_err())
-                    .unwrap_or(runs.len() - 1);
+                let stopped = runs.iter().position(|run| run.hashes.is_err());
+                let at = stopped.unwrap_or(runs.len() - 1);
                 alone[at] = runs.swap_remove(at);
                 alone[at].hashes =
                     Err("crashed, but only after other kernels in one process".into());
@@ -118,25 +108,15 @@ impl Host {
         Ok(runs)
     }
 
-    fn run_together(
-        &self,
-        clwhy: &Path,
-        mode: Mode,
-        kernels: &[&Kernel],
-        scratch: &Path,
-    ) -> Result<Vec<Run>> {
+    fn run_together(&self, mode: Mode, kernels: &[&Kernel], scratch: &Path) -> Result<Vec<Run>> {
         let [results, log, report] =
             ["results", "log", "report.json"].map(|name| scratch.join(name));
         fs::write(&report, "")?;
-        let mut command = Command::new(if mode == Mode::Bare {
-            self.program()
-        } else {
-            clwhy.into()
-        });
+        let mut command = Command::new(self.program());
         if mode != Mode::Bare {
-            command
-                .args(mode.arguments())
-                .args(["--error-exitcode", "0", "--json"]);
+            command = Command::new(&self.clwhy);
+            command.args(mode.arguments());
+            command.args(["--error-exitcode", "0", "--json"]);
             command.arg(&report).arg("--").arg(self.program());
         }
         command.arg(if mode == Mode::Bare { "2" } else { "1" });
@@ -148,16 +128,10 @@ impl Host {
         // The modes share the driver's builds, and the user's caches stay as they are. A kernel that
         // clwhy has crashed on is tried again.
         let _ = fs::remove_dir_all(scratch.join("clwhy/suspects"));
-        command
-            .env("XDG_CACHE_HOME", scratch)
-            .env("CUDA_CACHE_PATH", scratch);
-        command
-            .stdin(Stdio::null())
-            .stdout(File::create(&results)?)
-            .stderr(File::create(&log)?);
-        let mut child = command
-            .spawn()
-            .with_context(|| format!("cannot start {command:?}"))?;
+        command.envs(["XDG_CACHE_HOME", "CUDA_CACHE_PATH"].map(|name| (name, scratch)));
+        command.stdin(Stdio::null()).stdout(File::create(&results)?);
+        let child = command.stderr(File::create(&log)?).spawn();
+        let mut child = child.with_context(|| format!("cannot start {command:?}"))?;
         let status = child.wait_timeout(TIME_PER_KERNEL * kernels.len() as u32)?;
         if status.is_none() {
             child.kill()?;
@@ -181,15 +155,11 @@ impl Host {
                 (Some(reason), _) => Err(reason.into()),
                 (None, crash) => Err(crash.clone().unwrap_or("gave no result".into())),
             };
-            let (findings, check) = (
-                report.findings_of(&kernel.name),
-                report.check_of(&kernel.name),
-            );
             Run {
                 hashes,
                 crashed: crash.is_some(),
-                findings,
-                check,
+                findings: report.findings_of(&kernel.name),
+                check: report.check_of(&kernel.name),
                 log: log.clone(),
             }
         };
@@ -202,13 +172,9 @@ fn read_lossy(path: &Path) -> Result<String> {
 }
 
 fn output_of(command: &mut Command) -> Result<String> {
-    let output = command
-        .output()
-        .with_context(|| format!("cannot start {command:?}"))?;
-    ensure!(
-        output.status.success(),
-        "{}",
-        String::from_utf8_lossy(&output.stderr).trim()
-    );
+    let output = command.output();
+    let output = output.with_context(|| format!("cannot start {command:?}"))?;
+    let complaint = String::from_utf8_lossy(&output.stderr);
+    ensure!(output.status.success(), "{}", complaint.trim());
     Ok(String::from_utf8(output.stdout)?)
 }

@@ -28,11 +28,8 @@ pub fn correct_kernel(run: &Run, bare: &str) -> Verdict {
         let position = hash.split(':').next().unwrap_or_default();
         return (Outcome::Differing, format!("in argument {position}"));
     }
-    if let Some(finding) = run
-        .findings
-        .iter()
-        .find(|it| it.rule == "instrumented-kernel-differs")
-    {
+    let mut findings = run.findings.iter();
+    if let Some(finding) = findings.find(|it| it.rule == "instrumented-kernel-differs") {
         return (Outcome::OriginalKept, finding.to_string());
     }
     unchecked(run).unwrap_or((Outcome::Equal, String::new()))
@@ -41,28 +38,18 @@ pub fn correct_kernel(run: &Run, bare: &str) -> Verdict {
 pub fn faulty_kernel(run: &Run, case: &Case) -> Verdict {
     if let Err(reason) = hashes(run) {
         // clwhy hands the program's own build to the driver unchanged.
-        let is_drivers = reason.starts_with("refused to build");
-        return (
-            if is_drivers {
-                Outcome::DriverFailed
-            } else {
-                Outcome::Crashed
-            },
-            reason,
-        );
+        return match reason.starts_with("refused to build") {
+            true => (Outcome::DriverFailed, reason),
+            false => (Outcome::Crashed, reason),
+        };
     }
     let (rule, lines) = (case.fault.rule(), &case.fault_lines);
     let of_rule = run.findings.iter().filter(|it| it.rule == rule);
-    if of_rule
-        .filter_map(|it| it.line())
-        .any(|line| lines.contains(&line))
-    {
+    let mut named = of_rule.filter_map(|it| it.line());
+    if named.any(|line| lines.contains(&line)) {
         return (Outcome::Found(case.fault), String::new());
     }
-    let got = run
-        .findings
-        .first()
-        .map_or("nothing".into(), ToString::to_string);
+    let got = (run.findings.first()).map_or("nothing".into(), ToString::to_string);
     let missed = format!("expected {rule} in lines {lines:?}, got {got}");
     unchecked(run).unwrap_or((Outcome::Missed(case.fault), missed))
 }
@@ -70,10 +57,7 @@ pub fn faulty_kernel(run: &Run, case: &Case) -> Verdict {
 fn unchecked(run: &Run) -> Option<Verdict> {
     let reason = match &run.check {
         Some(check) if check.checked => return None,
-        Some(check) => check
-            .omissions
-            .first()
-            .map_or("no reason is given", |it| &it.reason),
+        Some(check) => (check.omissions.first()).map_or("no reason is given", |it| &it.reason),
         None => "the report does not list it",
     };
     Some((Outcome::Unchecked, reason.into()))

@@ -1,6 +1,6 @@
 //! Saves a kernel with all that it takes to run it again, on any machine.
 
-use std::fs;
+use std::fs::{self, Permissions};
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
@@ -28,9 +28,7 @@ pub fn save(root: &Path, incident: &Incident, source: &str, mode: Mode, log: &st
         script +=
             &format!("\"${{1:-clwhy}}\" {arguments} -- \"$here/host\" 1 \"$here/kernel.cl\"\n");
     }
-    fs::write(folder.join("rerun"), script)?;
-    Ok(fs::set_permissions(
-        folder.join("rerun"),
-        fs::Permissions::from_mode(0o755),
-    )?)
+    let rerun = folder.join("rerun");
+    fs::write(&rerun, script)?;
+    Ok(fs::set_permissions(rerun, Permissions::from_mode(0o755))?)
 }

@@ -48,9 +48,8 @@ pub fn check_with(
     options: &Options,
     announce: impl Fn(&Incident) + Sync,
 ) -> Result<Tally> {
-    let host = Host::build()?;
+    let host = Host::build(clwhy.into())?;
     let campaign = Campaign {
-        clwhy,
         options,
         announce: &announce,
         features: host.features()?,
@@ -60,22 +59,19 @@ pub fn check_with(
         tally: Mutex::default(),
     };
     thread::scope(|scope| {
-        let jobs: Vec<_> = (0..options.jobs.max(1))
-            .map(|_| scope.spawn(|| campaign.work()))
-            .collect();
-        jobs.into_iter()
-            .try_for_each(|job| job.join().expect("no job panics"))
+        let start = |_| scope.spawn(|| campaign.work());
+        let mut jobs = Vec::from_iter((0..options.jobs.max(1)).map(start)).into_iter();
+        jobs.try_for_each(|job| job.join().expect("no job panics"))
     })?;
     Ok(campaign.tally.into_inner().expect("no job panics"))
 }
 
 /// The features of the first device that OpenCL lists.
 pub fn device_features() -> Result<Features> {
-    Host::build()?.features()
+    Host::build(PathBuf::new())?.features()
 }
 
 struct Campaign<'a> {
-    clwhy: &'a Path,
     options: &'a Options,
     announce: &'a (dyn Fn(&Incident) + Sync),
     features: Features,
@@ -87,25 +83,15 @@ struct Campaign<'a> {
 
 impl Campaign<'_> {
     fn work(&self) -> Result<()> {
-        while self
-            .options
-            .time_limit
-            .is_none_or(|limit| self.start.elapsed() < limit)
-        {
-            let seeds: Vec<_> = self
-                .seeds
-                .lock()
-                .expect("no job panics")
-                .by_ref()
-                .take(BATCH)
-                .collect();
+        let time_limit = self.options.time_limit.unwrap_or(Duration::MAX);
+        while self.start.elapsed() < time_limit {
+            let mut left = self.seeds.lock().expect("no job panics");
+            let seeds: Vec<_> = left.by_ref().take(BATCH).collect();
+            drop(left);
             if seeds.is_empty() {
                 break;
             }
-            let cases: Vec<_> = seeds
-                .iter()
-                .map(|&seed| generate(seed, &self.features))
-                .collect();
+            let cases = Vec::from_iter(seeds.iter().map(|&seed| generate(seed, &self.features)));
             self.run_batch(&cases)?;
             self.tally.lock().expect("no job panics").seeds += cases.len();
         }
@@ -114,20 +100,17 @@ impl Campaign<'_> {
 
     fn run_batch(&self, cases: &[Case]) -> Result<()> {
         let scratch = TempDir::with_prefix("clwhy-generator-")?;
-        let run_all =
-            |mode, kernels: Vec<&Kernel>| self.host.run(self.clwhy, mode, &kernels, scratch.path());
+        let run_all = |mode, kernels: Vec<&Kernel>| self.host.run(mode, &kernels, scratch.path());
 
         let bare = run_all(Mode::Bare, cases.iter().map(|case| &case.correct).collect())?;
         let mut usable = Vec::new();
         for (case, run) in cases.iter().zip(&bare) {
             match judge::hashes(run) {
                 Ok(hashes) => usable.push((case, hashes)),
-                Err(reason) => self.record(
-                    &case.correct,
-                    Mode::Bare,
-                    run,
-                    (Outcome::DriverFailed, reason),
-                )?,
+                Err(reason) => {
+                    let verdict = (Outcome::DriverFailed, reason);
+                    self.record(&case.correct, Mode::Bare, run, verdict)?;
+                }
             }
         }
         for mode in [Mode::Checked, Mode::Deep] {
@@ -146,13 +129,8 @@ impl Campaign<'_> {
         Ok(())
     }
 
-    fn record(
-        &self,
-        kernel: &Kernel,
-        mode: Mode,
-        run: &Run,
-        (outcome, detail): Verdict,
-    ) -> Result<()> {
+    fn record(&self, kernel: &Kernel, mode: Mode, run: &Run, verdict: Verdict) -> Result<()> {
+        let (outcome, detail) = verdict;
         let mut tally = self.tally.lock().expect("no job panics");
         *tally.counts.entry(outcome).or_default() += 1;
         if matches!(outcome, Outcome::Equal | Outcome::Found(_)) {

@@ -50,12 +50,8 @@ impl Report {
     }
 
     pub fn check_of(&self, kernel: &str) -> Option<KernelCheck> {
-        self.kernel_checks
-            .as_ref()?
-            .kernels
-            .iter()
-            .find(|it| it.name == kernel)
-            .cloned()
+        let kernels = &self.kernel_checks.as_ref()?.kernels;
+        kernels.iter().find(|it| it.name == kernel).cloned()
     }
 }
 
@@ -73,9 +69,8 @@ impl Finding {
 
 impl fmt::Display for Finding {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let line = self
-            .line()
-            .map_or(String::new(), |line| format!(" in line {line}"));
+        let line = self.line().map(|line| format!(" in line {line}"));
+        let line = line.unwrap_or_default();
         write!(f, "{}{line}: {}", self.rule, self.message)
     }
 }

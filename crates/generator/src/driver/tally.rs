@@ -1,6 +1,7 @@
 //! Counts outcomes.
 
-use std::collections::{BTreeMap, BTreeSet};
+use itertools::Itertools;
+use std::collections::BTreeMap;
 use std::fmt;
 
 use crate::case::Fault;
@@ -25,10 +26,8 @@ pub enum Outcome {
 impl Outcome {
     /// Whether clwhy is to blame.
     pub fn is_failure(self) -> bool {
-        !matches!(
-            self,
-            Self::Equal | Self::OriginalKept | Self::DriverFailed | Self::Found(_)
-        )
+        use Outcome::*;
+        !matches!(self, Equal | OriginalKept | DriverFailed | Found(_))
     }
 }
 
@@ -60,11 +59,8 @@ pub struct Incident {
 
 impl fmt::Display for Incident {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(
-            f,
-            "{} ({}): {}: {}",
-            self.kernel, self.mode, self.outcome, self.detail
-        )
+        let (kernel, mode) = (&self.kernel, self.mode);
+        write!(f, "{kernel} ({mode}): {}: {}", self.outcome, self.detail)
     }
 }
 
@@ -106,12 +102,7 @@ impl Tally {
             Found(fault) | Missed(fault) => Some(fault),
             _ => None,
         };
-        for fault in self
-            .counts
-            .keys()
-            .filter_map(fault_of)
-            .collect::<BTreeSet<_>>()
-        {
+        for fault in self.counts.keys().filter_map(fault_of).sorted().dedup() {
             let (found, missed) = (self.count(Found(fault)), self.count(Missed(fault)));
             table += &format!("{:<24}{found:>7}{missed:>7}\n", fault.to_string());
         }

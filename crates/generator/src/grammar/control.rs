@@ -18,30 +18,18 @@ impl Generator {
     /// Writes one of the ways to run a block only if a condition is 1.
     pub(super) fn guard(&mut self, condition: &str, inside: impl FnOnce(&mut Self)) {
         let name = self.name("skip");
-        let (open, close) = match self.rng.u8(..14) {
-            0 => (format!("if (!{condition}) {{}} else {{"), "}".into()),
-            1 => (
-                format!("do {{ if (!{condition}) break;"),
-                "} while (0);".into(),
+        let frame = match self.rng.u8(..14) {
+            0 => format!("if (!{condition}) {{}} else {{ … }}"),
+            1 => format!("do {{ if (!{condition}) break; … }} while (0);"),
+            2 => format!("while ({condition}) {{ … break; }}"),
+            3 => format!("switch ({condition}) {{ case 0: break; default: {{ … }} }}"),
+            4 => format!(
+                "for (int {name} = 0; {name} < 1; {name}++) {{ if (!{condition}) continue; … }}"
             ),
-            2 => (format!("while ({condition}) {{"), "break; }".into()),
-            3 => (
-                format!("switch ({condition}) {{ case 0: break; default: {{"),
-                "} }".into(),
-            ),
-            4 => (
-                format!(
-                    "for (int {name} = 0; {name} < 1; {name}++) {{ if (!{condition}) continue;"
-                ),
-                "}".into(),
-            ),
-            5 | 6 if !self.provable => (
-                format!("if (!{condition}) goto {name}; {{"),
-                format!("}} {name}:;"),
-            ),
-            _ => (format!("if ({condition}) {{"), "}".into()),
+            5 | 6 if !self.provable => format!("if (!{condition}) goto {name}; {{ … }} {name}:;"),
+            _ => format!("if ({condition}) {{ … }}"),
         };
-        self.block(&open, &close, inside);
+        self.block(&frame, inside);
     }
 
     pub(super) fn branch(&mut self) {
@@ -49,22 +37,19 @@ impl Generator {
         if self.chance(70) {
             return self.guard(&condition.to_string(), |it| it.statements_where(&condition));
         }
-        self.block(&format!("if ({condition}) {{"), "}", |it| {
-            it.statements_where(&condition)
-        });
-        self.block("else {", "}", |it| {
-            it.statements_where(&condition.negated())
-        });
+        let (frame, otherwise) = (format!("if ({condition}) {{ … }}"), condition.negated());
+        self.block(&frame, |it| it.statements_where(&condition));
+        self.block("else { … }", |it| it.statements_where(&otherwise));
     }
 
     pub(super) fn branch_on_data(&mut self) {
         let (condition, k) = (self.data_condition(1), self.name("k"));
         let jump = self.pick(["break", "continue"]);
-        let open = self.pick([
-            format!("if ({condition}) {{"),
-            format!("for (uint {k} = sum % 4; {k}--;) {{ if ({condition}) {jump};"),
+        let frame = self.pick([
+            format!("if ({condition}) {{ … }}"),
+            format!("for (uint {k} = sum % 4; {k}--;) {{ if ({condition}) {jump}; … }}"),
         ]);
-        self.block(&open, "}", |it| {
+        self.block(&frame, |it| {
             (it.scope.certain, it.scope.uniform) = (false, false);
             it.statements();
         });
@@ -72,12 +57,13 @@ impl Generator {
 
     pub(super) fn switch(&mut self) {
         let selector = self.index_below(3);
-        self.block(&format!("switch ({selector}) {{"), "}", |it| {
+        self.block(&format!("switch ({selector}) {{ … }}"), |it| {
             let mut entered = Known::constant(0);
             for (value, label) in [(1, "case 1: {"), (2, "default: {"), (0, "case 0: {")] {
                 entered = entered.apply("||", &selector.apply("==", &Known::constant(value)));
                 let close = it.pick(["}", "} break;"]);
-                it.block(label, close, |it| it.statements_where(&entered));
+                let frame = format!("{label} … {close}");
+                it.block(&frame, |it| it.statements_where(&entered));
                 if close != "}" {
                     entered = Known::constant(0);
                 }
@@ -92,30 +78,27 @@ impl Generator {
         }
         let most = self.rng.i64(2..5);
         let is_fixed = self.chance(65);
-        let trips = if is_fixed {
-            self.number(most)
-        } else {
-            self.index_below(most + 1)
+        let trips = match is_fixed {
+            true => self.number(most),
+            false => self.index_below(most + 1),
         };
-        let start = if self.chance(50) {
-            Known::constant(0)
-        } else {
-            self.index(1)
+        let start = match self.chance(50) {
+            true => Known::constant(0),
+            false => self.index(1),
         };
         let (k, step) = (self.name("k"), self.pick([1, 1, 1, 2, 5, -1, -3]));
-        let (open, close) = self.loop_around(&k, &start, &trips, step, is_fixed);
+        let frame = self.loop_around(&k, &start, &trips, step, is_fixed);
         let points = outer_points * most as usize;
         let trip = Known::new("", points, |point| (point / outer_points) as i64);
-        self.block(&open, &close, |it| {
+        let counter = start.zip(&trip, k, |start, trip| start + trip * step);
+        self.block(&frame, |it| {
             it.scope.points = points;
-            it.scope
-                .indices
-                .push(start.zip(&trip, k, |start, trip| start + trip * step));
+            it.scope.indices.push(counter);
             it.statements_where(&trip.apply("<", &trips));
         });
     }
 
-    /// The text before and after the body of a loop whose counter is `k`.
+    /// The frame of a loop whose counter is `k`.
     fn loop_around(
         &mut self,
         k: &str,
@@ -123,11 +106,10 @@ impl Generator {
         trips: &Known,
         step: i64,
         is_entered: bool,
-    ) -> (String, String) {
-        let end = if step == 1 {
-            format!("{start} + {trips}")
-        } else {
-            format!("{start} + {trips} * {step}")
+    ) -> String {
+        let end = match step {
+            1 => format!("{start} + {trips}"),
+            _ => format!("{start} + {trips} * {step}"),
         };
         let (order, advance) = match step {
             1 => ("<", format!("{k}++")),
@@ -142,36 +124,21 @@ impl Generator {
         ]);
         let first = format!("int {k} = {start};");
         match self.rng.u8(..9) {
-            0 => (
-                format!("{first} while ({test}) {{"),
-                format!("{advance}; }}"),
-            ),
-            1 if is_entered => (
-                format!("{first} do {{"),
-                format!("}} while ({advance}, {test});"),
-            ),
-            2 => (
-                format!("for ({first}; {advance}) {{ if (!({test})) break;"),
-                "}".into(),
-            ),
-            3 if self.may_jump_back && !self.provable => (
-                format!("{first} again_{k}: if ({test}) {{"),
-                format!("{advance}; goto again_{k}; }}"),
-            ),
-            4 => (
-                format!("_Pragma(\"unroll 2\") for ({first} {test}; {advance}) {{"),
-                "}".into(),
-            ),
-            _ => (format!("for ({first} {test}; {advance}) {{"), "}".into()),
+            0 => format!("{first} while ({test}) {{ … {advance}; }}"),
+            1 if is_entered => format!("{first} do {{ … }} while ({advance}, {test});"),
+            2 => format!("for ({first}; {advance}) {{ if (!({test})) break; … }}"),
+            3 if self.may_jump_back && !self.provable => {
+                format!("{first} again_{k}: if ({test}) {{ … {advance}; goto again_{k}; }}")
+            }
+            4 => format!("_Pragma(\"unroll 2\") for ({first} {test}; {advance}) {{ … }}"),
+            _ => format!("for ({first} {test}; {advance}) {{ … }}"),
         }
     }
 
     pub(super) fn return_early(&mut self) {
         let leaves = self.condition(1);
         let staying = self.scope.active.apply("&&", &leaves.negated());
-        let needs_everyone = self
-            .pending
-            .is_some_and(|fault| fault.rule() != "out-of-bounds");
+        let needs_everyone = self.pending.is_some_and(|it| it.rule() != "out-of-bounds");
         if needs_everyone || staying.extremes().1 == 0 {
             return self.accumulate();
         }

@@ -1,14 +1,14 @@
 //! What the work-items of a group do together. All of them must be active.
 
 use super::Generator;
-use super::memory::{Memory, Shape, Sharing};
+use super::memory::{Memory, Sharing};
 use super::types::Type;
 use super::variant::FAULT;
 use crate::case::Space;
 
 impl Generator {
     pub(super) fn cooperate(&mut self) {
-        let (tile, fence) = match self.rng.u8(..6) {
+        let (mut tile, fence) = match self.rng.u8(..6) {
             0 => return self.barrier(Space::Local, false),
             1 => (self.copy_to_local(), Space::Local),
             2 => (self.count_in_local(), Space::Local),
@@ -21,10 +21,7 @@ impl Generator {
                 (tile, space)
             }
         };
-        let tile = Memory {
-            sharing: Sharing::ReadOnly,
-            ..tile
-        };
+        tile.sharing = Sharing::ReadOnly;
         let index = self.allowed_index(&tile);
         let place = self.place(&tile, &index);
         self.add_to_sum(tile.ty, &place);
@@ -43,10 +40,9 @@ impl Generator {
             Space::Local => "CLK_LOCAL_MEM_FENCE",
             _ => "CLK_GLOBAL_MEM_FENCE",
         };
-        let function = if self.generic && self.chance(50) {
-            "work_group_barrier"
-        } else {
-            "barrier"
+        let function = match self.generic && self.chance(50) {
+            true => "work_group_barrier",
+            false => "barrier",
         };
         let mut statement = format!("{function}({flags});");
         if is_fault {
@@ -54,9 +50,8 @@ impl Generator {
         }
         while self.chance(25) {
             let name = self.name("meet");
-            self.definitions.push(format!(
-                "uint {name}(uint sum) {{ {statement} return sum + 1; }}"
-            ));
+            let body = format!("{statement} return sum + 1;");
+            self.define(format!("uint {name}(uint sum) {{ {body} }}"));
             statement = format!("sum = {name}(sum);");
         }
         self.line(statement);
@@ -64,14 +59,12 @@ impl Generator {
 
     /// New memory with an element for each work-item of this group.
     pub(super) fn tile(&mut self, space: Space, ty: Type) -> Memory {
-        let (size, sharing) = (
-            self.grid.group_size() as i64,
-            Sharing::Owned(self.grid.lid()),
-        );
+        let size = self.grid.group_size() as i64;
+        let sharing = Sharing::Owned(self.grid.lid());
         if space == Space::Local {
-            return self.memory(space, ty, Shape::Plain, size, sharing);
+            return self.plain_memory(space, ty, size, sharing);
         }
-        let all = self.memory(space, ty, Shape::Plain, self.grid.items() as i64, sharing);
+        let all = self.plain_memory(space, ty, self.grid.items() as i64, sharing);
         Memory {
             pointer: format!("({} + group * {size})", all.pointer),
             length: size,
@@ -100,14 +93,11 @@ impl Generator {
     fn reduce_in_local(&mut self) -> Memory {
         let tile = self.fill_tile(Space::Local, Type::UINT);
         let (name, half) = (&tile.pointer, self.number(1 << (tile.length.ilog2() - 1)));
-        self.block(
-            &format!("for (int s = {half}; s > 0; s >>= 1) {{"),
-            "}",
-            |it| {
-                it.barrier(Space::Local, false);
-                it.line(format!("if (lid < s) {name}[lid] += {name}[lid + s];"));
-            },
-        );
+        let frame = format!("for (int s = {half}; s > 0; s >>= 1) {{ … }}");
+        self.block(&frame, |it| {
+            it.barrier(Space::Local, false);
+            it.line(format!("if (lid < s) {name}[lid] += {name}[lid + s];"));
+        });
         self.barrier(Space::Local, false);
         tile
     }
@@ -117,7 +107,7 @@ impl Generator {
         let (tile, stride) = (self.tile(Space::Local, ty), self.rng.i64(1..3));
         let (_, last_group) = self.range(&self.grid.group());
         let length = last_group + (tile.length - 1) * stride + 1;
-        let source = self.memory(Space::Global, ty, Shape::Plain, length, Sharing::ReadOnly);
+        let source = self.plain_memory(Space::Global, ty, length, Sharing::ReadOnly);
         let (event, count) = (self.name("copy"), self.number(tile.length));
         let operands = format!("{}, {} + group, {count}", tile.pointer, source.pointer);
         let call = match stride {

@@ -1,5 +1,6 @@
 //! Helpers with statements of their own.
 
+use itertools::Itertools;
 use std::mem;
 
 use super::Generator;
@@ -20,17 +21,12 @@ impl Generator {
         let body = mem::replace(&mut self.body, caller).join("\n");
 
         let mut parameters = vec!["uint sum", "int id", "int lid", "int group"];
-        parameters.extend(
-            self.arguments[first_argument..]
-                .iter()
-                .map(|it| &*it.declaration),
-        );
-        let names = parameters
-            .iter()
-            .filter_map(|it| it.rsplit([' ', '*']).next());
-        let (names, parameters) = (names.collect::<Vec<_>>().join(", "), parameters.join(", "));
-        self.definitions
-            .push(format!("uint {name}({parameters}) {{\n{body}\n}}"));
+        let added = &self.arguments[first_argument..];
+        parameters.extend(added.iter().map(|it| &*it.declaration));
+        let words = parameters.iter().map(|it| it.rsplit([' ', '*']));
+        let names = words.filter_map(|mut it| it.next()).join(", ");
+        let parameters = parameters.join(", ");
+        self.define(format!("uint {name}({parameters}) {{\n{body}\n}}"));
         self.line(format!("sum = {name}({names});"));
     }
 }

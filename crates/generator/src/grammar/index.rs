@@ -26,7 +26,7 @@ impl Generator {
                     format!("constant int {name} = {literal};"),
                     format!("#if defined({name}) || __OPENCL_VERSION__ == 99\n#error\n#else\n#define {name} {literal}\n#endif"),
                 ]);
-                self.definitions.push(definition);
+                self.define(definition);
                 literal.spelt(name)
             }
             7 if value > 0 => literal.spelt(format!("(int)sizeof(char[{value}])")),
@@ -54,10 +54,8 @@ impl Generator {
         let result = match self.rng.u8(..10) {
             0..3 => {
                 let other = self.index(depth - 1);
-                operand.apply(
-                    self.pick(["+", "+", "+", "-", "*", "min", "max", "^", "|"]),
-                    &other,
-                )
+                let operator = self.pick(["+", "+", "+", "-", "*", "min", "max", "^", "|"]);
+                operand.apply(operator, &other)
             }
             3..6 => {
                 let operator = self.pick(["+", "-", "*", "*", "/", "%", "&", ">>"]);
@@ -67,12 +65,9 @@ impl Generator {
             6 => {
                 let (condition, other) = (self.condition(depth - 1), self.index(0));
                 let text = format!("({condition} ? {operand} : {other})");
-                let pick = |at| {
-                    if condition.at(at) != 0 {
-                        operand.at(at)
-                    } else {
-                        other.at(at)
-                    }
+                let pick = |at| match condition.at(at) {
+                    0 => other.at(at),
+                    _ => operand.at(at),
                 };
                 Known::new(text, self.scope.points, pick)
             }
@@ -80,11 +75,8 @@ impl Generator {
             _ => self.index_through_other_type(&operand),
         };
         let (least, most) = result.extremes();
-        if least < -LARGEST || most > LARGEST {
-            operand
-        } else {
-            result
-        }
+        let is_too_large = least < -LARGEST || most > LARGEST;
+        if is_too_large { operand } else { result }
     }
 
     fn index_through_call(&mut self, operand: &Known) -> Known {
@@ -109,32 +101,29 @@ impl Generator {
                 |x, by| (0..by).fold(i64::from(x as i16), |x, k| x ^ k),
             ),
         };
-        self.definitions.push(definition);
+        self.define(definition);
         operand.map(format!("{name}({operand})"), |x| operation(x, by))
     }
 
     /// Conversions that wrap, round or saturate.
     fn index_through_other_type(&mut self, x: &Known) -> Known {
-        match self.rng.u8(..12) {
-            0 => x.map(format!("(int)(uchar){x}"), |x| (x as u8).into()),
-            1 => x.map(format!("(int)(char){x}"), |x| (x as i8).into()),
-            2 => x.map(format!("(int)(ushort)({x} - 1)"), |x| {
-                ((x - 1) as u16).into()
-            }),
-            3 => x.map(format!("(int)(({x} - 2u) % 37u)"), |x| {
-                ((x - 2) as u32 % 37).into()
-            }),
-            4 => x.map(format!("(int)(((size_t){x} - 1) >> 60)"), |x| {
+        let (text, operation): (_, fn(i64) -> i64) = match self.rng.u8(..12) {
+            0 => ("(int)(uchar)#", |x| (x as u8).into()),
+            1 => ("(int)(char)#", |x| (x as i8).into()),
+            2 => ("(int)(ushort)(# - 1)", |x| ((x - 1) as u16).into()),
+            3 => ("(int)((# - 2u) % 37u)", |x| ((x - 2) as u32 % 37).into()),
+            4 => ("(int)(((size_t)# - 1) >> 60)", |x| {
                 ((x - 1) as u64 >> 60) as i64
             }),
-            5 => x.map(format!("(int)abs({x} - 9)"), |x| (x - 9).abs()),
-            6 => x.map(format!("(int)convert_uchar_sat({x})"), |x| x.clamp(0, 255)),
-            7 => x.map(format!("(int)({x} * 0.5f)"), |x| x / 2),
-            8 => x.map(format!("mad24({x}, 3, 1)"), |x| x * 3 + 1),
-            9 => x.map(format!("(~{x})"), |x| !x),
-            10 => x.map(format!("(int)((uint){x} << 33)"), |x| x * 2),
-            _ => x.map(format!("((int2)(0, {x})).y"), |x| x),
-        }
+            5 => ("(int)abs(# - 9)", |x| (x - 9).abs()),
+            6 => ("(int)convert_uchar_sat(#)", |x| x.clamp(0, 255)),
+            7 => ("(int)(# * 0.5f)", |x| x / 2),
+            8 => ("mad24(#, 3, 1)", |x| x * 3 + 1),
+            9 => ("(~#)", |x| !x),
+            10 => ("(int)((uint)# << 33)", |x| x * 2),
+            _ => ("((int2)(0, #)).y", |x| x),
+        };
+        x.map(text.replace('#', &x.to_string()), operation)
     }
 
     /// Is 0 or 1.
@@ -143,18 +132,15 @@ impl Generator {
             let (left, right) = (self.condition(depth - 1), self.condition(depth - 1));
             return left.apply(self.pick(["&&", "||"]), &right);
         }
-        let left = if self.chance(25) {
-            self.grid.group()
-        } else {
-            self.index(depth)
+        let left = match self.chance(25) {
+            true => self.grid.group(),
+            false => self.index(depth),
         };
         let (least, most) = self.range(&left);
         let value = self.rng.i64(least..=most);
         let right = self.number(value);
-        left.apply(
-            self.pick(["<", "<", "<=", ">", ">=", ">=", "!=", "=="]),
-            &right,
-        )
+        let operator = self.pick(["<", "<", "<=", ">", ">=", ">=", "!=", "=="]);
+        left.apply(operator, &right)
     }
 
     pub(super) fn range(&self, index: &Known) -> (i64, i64) {
@@ -180,9 +166,8 @@ impl Generator {
         }
         if self.chance(20) {
             let last = self.number(length - 1);
-            return index.map(format!("clamp({index}, 0, {last})"), |x| {
-                x.clamp(0, length - 1)
-            });
+            let text = format!("clamp({index}, 0, {last})");
+            return index.map(text, |x| x.clamp(0, length - 1));
         }
         let index = self.shifted(index, -least.min(0));
         let (operator, operand) = self.pick([
@@ -202,10 +187,9 @@ impl Generator {
     /// An index that starts at 0, and the length, at most `longest`, that just holds it.
     pub(super) fn tight(&mut self, index: &Known, longest: i64) -> (Known, i64) {
         let (least, most) = self.range(index);
-        let index = if most - least < longest {
-            index.clone()
-        } else {
-            self.fitted(index, longest)
+        let index = match most - least < longest {
+            true => index.clone(),
+            false => self.fitted(index, longest),
         };
         let (least, most) = self.range(&index);
         (self.shifted(&index, -least), most - least + 1)
@@ -216,8 +200,7 @@ impl Generator {
         let (name, step) = (self.name("nudge"), Known::constant(step));
         let by = format!("{flag} * {step}");
         if self.chance(10) {
-            self.definitions
-                .push(format!("void {name}(int *p, int by) {{ *p += by; }}"));
+            self.define(format!("void {name}(int *p, int by) {{ *p += by; }}"));
             return self.line(format!("{name}(&{v}, {by});"));
         }
         let statement = self.pick([

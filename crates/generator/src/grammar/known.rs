@@ -3,6 +3,7 @@
 //! A point is one work-item in one iteration of each loop around. The work-item varies fastest, and
 //! inner loops slowest, so the values of an expression from outside a loop simply repeat within it.
 
+use itertools::Itertools;
 use std::fmt;
 use std::rc::Rc;
 
@@ -22,10 +23,9 @@ impl Known {
     }
 
     pub fn constant(value: i64) -> Self {
-        let text = if value < 0 {
-            format!("({value})")
-        } else {
-            value.to_string()
+        let text = match value {
+            ..0 => format!("({value})"),
+            _ => value.to_string(),
         };
         Self::new(text, 1, |_| value)
     }
@@ -43,16 +43,12 @@ impl Known {
     }
 
     pub fn map(&self, text: String, operation: impl Fn(i64) -> i64) -> Self {
-        Self::new(text, self.values.len(), |point| {
-            operation(self.values[point])
-        })
+        Self::new(text, self.values.len(), |at| operation(self.values[at]))
     }
 
     pub fn zip(&self, other: &Self, text: String, operation: impl Fn(i64, i64) -> i64) -> Self {
         let points = self.values.len().max(other.values.len());
-        Self::new(text, points, |point| {
-            operation(self.at(point), other.at(point))
-        })
+        Self::new(text, points, |at| operation(self.at(at), other.at(at)))
     }
 
     /// Applies one of C's binary operators, or `min` or `max`.
@@ -92,23 +88,17 @@ impl Known {
 
     /// The least and the greatest value, whether or not a point is active.
     pub fn extremes(&self) -> (i64, i64) {
-        extremes(self.values.iter().copied()).expect("there is a point")
+        let ends = self.values.iter().copied().minmax();
+        ends.into_option().expect("there is a point")
     }
 
     /// The same among the active points, if there are any.
     pub fn extremes_where(&self, active: &Self) -> (i64, i64) {
         let points = 0..self.values.len().max(active.values.len());
-        let values = points
-            .filter(|&point| active.at(point) != 0)
-            .map(|point| self.at(point));
-        extremes(values).unwrap_or_else(|| self.extremes())
+        let points = points.filter(|&point| active.at(point) != 0);
+        let ends = points.map(|point| self.at(point)).minmax();
+        ends.into_option().unwrap_or_else(|| self.extremes())
     }
-}
-
-fn extremes(values: impl Iterator<Item = i64>) -> Option<(i64, i64)> {
-    values
-        .map(|value| (value, value))
-        .reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)))
 }
 
 impl fmt::Display for Known {

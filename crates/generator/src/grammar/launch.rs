@@ -1,5 +1,6 @@
 //! A launch's sizes and arguments. They display as the host program reads them.
 
+use itertools::Itertools;
 use std::fmt;
 
 use fastrand::Rng;
@@ -79,10 +80,9 @@ impl Grid {
         };
         let mut grid = Self(shape.iter().map(dimension).collect());
         // clwhy proves indices only from 4096 work-items on.
-        let least = if rng.u8(..8) == 0 {
-            300
-        } else {
-            4096 + rng.usize(..2) * 200
+        let least = match rng.u8(..8) {
+            0 => 300,
+            _ => 4096 + rng.usize(..2) * 200,
         };
         while grid.items() < least {
             grid.0[rng.usize(..shape.len())].groups += 1;
@@ -110,9 +110,7 @@ impl Grid {
     /// Numbers the work-items by the digit and base that each dimension gives.
     fn linear(&self, name: &str, digit: fn(usize, Dimension) -> (usize, usize)) -> Known {
         Known::new(name, self.items(), |item| {
-            let digits = self
-                .position(item)
-                .map(|(at, dimension)| digit(at, dimension));
+            let digits = self.position(item).map(|(at, it)| digit(at, it));
             let add = |(sum, weight), (digit, base)| (sum + digit * weight, weight * base);
             digits.fold((0, 1), add).0 as i64
         })
@@ -159,13 +157,10 @@ impl Grid {
 
     pub fn declarations(&self) -> Vec<String> {
         let declare = |name, digit: &str, base| {
-            let digits = (0..self.0.len())
-                .rev()
-                .map(|axis| (axis, digit.replace('#', &axis.to_string())));
-            let nest = |(_, outer), (axis, digit)| {
-                (axis, format!("({outer}) * get_{base}({axis}) + {digit}"))
-            };
-            let (_, sum) = digits.reduce(nest).expect("there is a dimension");
+            let digit = |axis: usize| digit.replace('#', &axis.to_string());
+            let nest = |outer, axis| format!("({outer}) * get_{base}({axis}) + {}", digit(axis));
+            let last = self.0.len() - 1;
+            let sum = (0..last).rev().fold(digit(last), nest);
             format!("const int {name} = {sum};")
         };
         let global = match self.0.iter().any(|it| it.offset > 0) {
@@ -194,6 +189,6 @@ impl fmt::Display for Grid {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let describe =
             |it: &Dimension| format!("{} by {} from {}", it.global(), it.local, it.offset);
-        f.write_str(&self.0.iter().map(describe).collect::<Vec<_>>().join(", "))
+        f.write_str(&self.0.iter().map(describe).join(", "))
     }
 }

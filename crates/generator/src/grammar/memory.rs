@@ -42,9 +42,8 @@ pub struct Memory {
 
 impl Memory {
     pub fn pointee(&self) -> String {
-        format!("{} {}", self.qualifiers, self.element)
-            .trim()
-            .into()
+        let words = format!("{} {}", self.qualifiers, self.element);
+        words.trim().into()
     }
 
     /// Declares it as an array.
@@ -57,9 +56,7 @@ impl Memory {
 
     /// The subscript of `pointer` that reaches an element.
     pub fn subscript(&self, index: &str) -> String {
-        self.start
-            .as_ref()
-            .map_or(index.into(), |start| format!("({index} - {start})"))
+        (self.start.as_ref()).map_or(index.into(), |start| format!("({index} - {start})"))
     }
 
     /// Whether `vload` and `vstore` can take it.
@@ -100,15 +97,12 @@ impl Generator {
         let (element, element_bytes) = self.element_type(ty, shape);
         let is_const =
             space == Space::Global && matches!(sharing, Sharing::ReadOnly) && self.chance(50);
+        let constness = if is_const { "const " } else { "" };
         let memory = Memory {
             pointer: self.name(&space.to_string()[..1]),
             start: None,
             space,
-            qualifiers: if is_const {
-                format!("const {space}")
-            } else {
-                space.to_string()
-            },
+            qualifiers: format!("{constness}{space}"),
             element,
             element_bytes,
             ty,
@@ -117,11 +111,8 @@ impl Generator {
             sharing,
         };
         // A device need take only eight constant arguments.
-        let constants = self
-            .arguments
-            .iter()
-            .filter(|it| it.declaration.starts_with("constant"));
-        let has_room = constants.count() < 3;
+        let declarations = self.arguments.iter().map(|it| &it.declaration);
+        let has_room = declarations.filter(|it| it.starts_with("constant")).count() < 3;
         match space {
             Space::Global => self.declare_buffer(&memory),
             Space::Constant if has_room && self.chance(50) => self.declare_buffer(&memory),
@@ -129,6 +120,16 @@ impl Generator {
             Space::Local => self.declare_local(&memory),
         }
         memory
+    }
+
+    pub(super) fn plain_memory(
+        &mut self,
+        space: Space,
+        ty: Type,
+        length: i64,
+        sharing: Sharing,
+    ) -> Memory {
+        self.memory(space, ty, Shape::Plain, length, sharing)
     }
 
     fn element_type(&mut self, ty: Type, shape: Shape) -> (String, i64) {
@@ -145,17 +146,14 @@ impl Generator {
                 count + 2,
             ),
         };
-        self.definitions.push(definition);
+        self.define(definition);
         (name, values * ty.bytes())
     }
 
     fn declare_buffer(&mut self, memory: &Memory) {
         let declaration = format!("{} *{}", memory.pointee(), memory.pointer);
-        let fill = if memory.ty.is_float() {
-            "floats"
-        } else {
-            "bits"
-        };
+        let is_float = memory.ty.is_float();
+        let fill = if is_float { "floats" } else { "bits" };
         let buffer = Argument::buffer(declaration, memory.length * memory.element_bytes, fill);
         let kind = self.pick(["buffer", "buffer", "buffer", "sub-buffer"]);
         self.arguments.push(Argument { kind, ..buffer });
@@ -179,25 +177,15 @@ impl Generator {
         let declaration = format!("{} = {{ {} }};", memory.array(), values.join(", "));
         match memory.space {
             Space::Private => self.line(declaration),
-            _ => self.definitions.push(format!("constant {declaration}")),
+            _ => self.define(format!("constant {declaration}")),
         }
     }
 
     fn declare_local(&mut self, memory: &Memory) {
-        let Memory {
-            pointer,
-            element,
-            length,
-            ty,
-            ..
-        } = memory;
+        let (pointer, length, ty) = (&memory.pointer, memory.length, memory.ty);
         if self.scope.in_helper || self.chance(35) {
-            let declaration = format!("local {element} *{pointer}");
-            self.arguments.push(Argument::new(
-                declaration,
-                "local",
-                length * memory.element_bytes,
-            ));
+            let declaration = format!("local {} *{pointer}", memory.element);
+            self.add_argument(declaration, "local", length * memory.element_bytes);
         } else {
             self.prologue.push(format!("local {};", memory.array()));
         }
@@ -227,13 +215,20 @@ impl Generator {
             3 if space == Space::Global => id.apply("*", &self.number(2)),
             4 if space == Space::Global => {
                 let size = self.number(self.grid.group_size() as i64);
-                self.grid
-                    .group()
-                    .apply("*", &size)
-                    .apply("+", &self.grid.lid())
+                let start = self.grid.group().apply("*", &size);
+                start.apply("+", &self.grid.lid())
             }
             _ => id,
         }
+    }
+
+    /// An index that starts at 0, and the length of a memory that just holds it.
+    pub(super) fn tight_index(&mut self, space: Space, is_owned: bool, depth: u8) -> (Known, i64) {
+        let (index, longest) = match is_owned {
+            true => (self.own_index(space), i64::MAX),
+            false => (self.index(depth), longest(space)),
+        };
+        self.tight(&index, longest)
     }
 
     /// Declares memory that just holds an index, and returns both.
@@ -244,12 +239,7 @@ impl Generator {
         writable: bool,
     ) -> (Memory, Known) {
         let is_owned = writable && space != Space::Private;
-        let index = if is_owned {
-            self.own_index(space)
-        } else {
-            self.index(2)
-        };
-        let (index, length) = self.tight(&index, if is_owned { i64::MAX } else { longest(space) });
+        let (index, length) = self.tight_index(space, is_owned, 2);
         let sharing = match space {
             Space::Private => Sharing::Private,
             _ if is_owned => Sharing::Owned(index.clone()),

@@ -22,6 +22,7 @@ mod value;
 mod variant;
 
 use fastrand::Rng;
+use itertools::Itertools;
 
 use crate::case::{Case, Fault, Features, Kernel};
 use known::Known;
@@ -38,19 +39,22 @@ pub fn generate(seed: u64, features: &Features) -> Case {
     let text = generator.text(&variant::either(&correct, &faulty));
     let fault_lines = variant::fault_lines(&text);
     let source = variant::faulty(&text) + &format!("// fault: {fault}, lines {fault_lines:?}\n");
+    let plain = variant::correct(&text);
+    let correct = Kernel {
+        name: correct,
+        source: match seed % 3 {
+            0 => variant::dense(&plain),
+            _ => plain,
+        },
+    };
+    let faulty = Kernel {
+        name: faulty,
+        source,
+    };
     Case {
         seed,
-        correct: Kernel {
-            name: correct,
-            source: match seed % 3 {
-                0 => variant::dense(&variant::correct(&text)),
-                _ => variant::correct(&text),
-            },
-        },
-        faulty: Kernel {
-            name: faulty,
-            source,
-        },
+        correct,
+        faulty,
         fault,
         fault_lines,
     }
@@ -104,10 +108,8 @@ impl Generator {
         let mut rng = Rng::with_seed(seed);
         let grid = Grid::random(&mut rng);
         let wants_generic = rng.u8(..3) == 0;
-        let generic = features
-            .generic_standard
-            .as_deref()
-            .filter(|_| wants_generic);
+        let generic = (features.generic_standard.as_deref()).filter(|_| wants_generic);
+        let out = Argument::buffer("global uint *out", grid.items() as i64 * 4, "bits");
         let standard = generic.or(rng.bool().then_some("CL1.2"));
         Self {
             images: features.images,
@@ -130,11 +132,7 @@ impl Generator {
                 variables: Vec::new(),
                 memories: Vec::new(),
             },
-            arguments: vec![Argument::buffer(
-                "global uint *out",
-                grid.items() as i64 * 4,
-                "bits",
-            )],
+            arguments: vec![out],
             definitions: Vec::new(),
             prologue: grid.declarations(),
             body: Vec::new(),
@@ -154,9 +152,9 @@ impl Generator {
     }
 
     fn text(&self, name: &str) -> String {
-        let parameters: Vec<_> = self.arguments.iter().map(|it| &*it.declaration).collect();
+        let parameters = self.arguments.iter().map(|it| &it.declaration).join(", ");
         let mut lines = self.definitions.clone();
-        lines.push(format!("kernel void {name}({}) {{", parameters.join(", ")));
+        lines.push(format!("kernel void {name}({parameters}) {{"));
         lines.extend(self.prologue.iter().map(|line| format!("    {line}")));
         lines.extend(self.body.iter().cloned());
         lines.push("}".into());
@@ -171,8 +169,23 @@ impl Generator {
             .push("    ".repeat(self.scope.depth) + text.as_ref());
     }
 
-    /// Writes a block, whose declarations end with it.
-    fn block(&mut self, open: &str, close: &str, inside: impl FnOnce(&mut Self)) {
+    fn define(&mut self, line: String) {
+        self.definitions.push(line);
+    }
+
+    fn add_argument(&mut self, declaration: String, kind: &'static str, number: i64) {
+        let argument = Argument::new(declaration, kind, number);
+        self.arguments.push(argument);
+    }
+
+    fn add_buffer(&mut self, declaration: String, bytes: i64, fill: &'static str) {
+        let buffer = Argument::buffer(declaration, bytes, fill);
+        self.arguments.push(buffer);
+    }
+
+    /// Writes a block, whose declarations end with it. Its inside goes at the `…` of `frame`.
+    fn block(&mut self, frame: &str, inside: impl FnOnce(&mut Self)) {
+        let (open, close) = frame.split_once(" … ").expect("a frame has a gap");
         self.line(open);
         let outer = self.scope.clone();
         self.scope.depth += 1;

@@ -16,23 +16,18 @@ impl Generator {
             1 => format!("(*({pointer} + {index}))"),
             2 => {
                 let bytes = format!("({} char *){pointer}", memory.qualifiers);
-                format!(
-                    "(*({} *)({bytes} + {index} * {}))",
-                    memory.pointee(),
-                    memory.element_bytes
-                )
+                let (pointee, size) = (memory.pointee(), memory.element_bytes);
+                format!("(*({pointee} *)({bytes} + {index} * {size}))")
             }
             3 => {
                 let (name, pointee) = (self.name("at"), memory.pointee());
-                self.definitions.push(format!(
-                    "{pointee} *{name}({pointee} *p, int i) {{ return p + i; }}"
-                ));
+                let head = format!("{pointee} *{name}({pointee} *p, int i)");
+                self.define(format!("{head} {{ return p + i; }}"));
                 format!("(*{name}({pointer}, {index}))")
             }
             4 => {
                 let name = self.name("AT");
-                self.definitions
-                    .push(format!("#define {name}(p, i) (p)[i]"));
+                self.define(format!("#define {name}(p, i) (p)[i]"));
                 format!("{name}(({pointer}), {index})")
             }
             5 => format!("{pointer}[({}){index}]", self.pick(["long", "ptrdiff_t"])),
@@ -94,8 +89,7 @@ impl Generator {
             && self.chance(25)
         {
             let declaration = format!("{} *{name}", memory.pointee());
-            self.arguments
-                .push(Argument::new(declaration, "alias", position as i64));
+            self.add_argument(declaration, "alias", position as i64);
             return view;
         }
         let mut target = self.pointer(memory);
@@ -109,34 +103,22 @@ impl Generator {
             view.qualifiers = memory.qualifiers.replace(&memory.space.to_string(), "");
         }
         let pointee = view.pointee();
-        let (declaration, pointer) = match self.rng.u8(..if self.provable { 16 } else { 9 }) {
-            0 => (
-                format!("typedef {pointee} *Type_{name}; Type_{name} {name} = {target};"),
-                name,
-            ),
-            1 => (
-                format!("{pointee} *to_{name} = {target}, **{name} = &to_{name};"),
-                format!("(*{name})"),
-            ),
-            2 => (
-                format!("struct {{ int tag; {pointee} *to; }} {name} = {{ .to = {target} }};"),
-                format!("{name}.to"),
-            ),
-            3 => (
-                format!("{pointee} *{name}[2] = {{ 0, {target} }};"),
-                format!("{name}[1]"),
-            ),
-            4 => (
-                format!("{pointee} *{name} = 0; {{ {pointee} **to = &{name}; *to = {target}; }}"),
-                name,
-            ),
-            5 => (
-                format!("{pointee} *{name} = {target}; {name}++; {name} -= 1;"),
-                name,
-            ),
-            _ => (format!("{pointee} *{name} = {target};"), name),
+        let way = self.rng.u8(..if self.provable { 16 } else { 9 });
+        self.line(match way {
+            0 => format!("typedef {pointee} *Type_{name}; Type_{name} {name} = {target};"),
+            1 => format!("{pointee} *to_{name} = {target}, **{name} = &to_{name};"),
+            2 => format!("struct {{ int tag; {pointee} *to; }} {name} = {{ .to = {target} }};"),
+            3 => format!("{pointee} *{name}[2] = {{ 0, {target} }};"),
+            4 => format!("{pointee} *{name} = 0; {{ {pointee} **to = &{name}; *to = {target}; }}"),
+            5 => format!("{pointee} *{name} = {target}; {name}++; {name} -= 1;"),
+            _ => format!("{pointee} *{name} = {target};"),
+        });
+        let pointer = match way {
+            1 => format!("(*{name})"),
+            2 => format!("{name}.to"),
+            3 => format!("{name}[1]"),
+            _ => name,
         };
-        self.line(declaration);
         Memory { pointer, ..view }
     }
 
@@ -148,13 +130,7 @@ impl Generator {
         if first.shape != Shape::Plain {
             return;
         }
-        let second = self.memory(
-            space,
-            ty,
-            Shape::Plain,
-            first.length + 1,
-            first.sharing.clone(),
-        );
+        let second = self.plain_memory(space, ty, first.length + 1, first.sharing.clone());
         let (name, condition, pointee) = (self.name("p"), self.condition(1), first.pointee());
         let (a, b) = (&first.pointer, &second.pointer);
         let declaration = self.pick([
@@ -172,11 +148,6 @@ impl Generator {
 /// Leaves the work-item functions uncast, as most programs do, if wrapping cannot change the index.
 fn in_size_t(index: &str) -> String {
     let uncast = index.replace("(int)get_", "get_");
-    let only_adds_and_multiplies =
-        !uncast.contains(|c| "/%&|^<>=?,~".contains(c)) && !uncast.contains("(int)");
-    if only_adds_and_multiplies {
-        uncast
-    } else {
-        index.into()
-    }
+    let does_more = uncast.contains(|c| "/%&|^<>=?,~".contains(c)) || uncast.contains("(int)");
+    if does_more { index.into() } else { uncast }
 }

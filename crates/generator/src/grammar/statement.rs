@@ -1,7 +1,6 @@
 //! Statements that declare, compute and store.
 
 use super::Generator;
-use super::launch::Argument;
 use super::memory::{Shape, Sharing, longest};
 use super::types::{Kind, Type};
 use crate::case::Space;
@@ -84,10 +83,9 @@ impl Generator {
                 ty => ty,
             };
             self.line(format!("{ty} {name} = {index};"));
-            index = index.spelt(if ty == "int" {
-                name
-            } else {
-                format!("(int){name}")
+            index = index.spelt(match ty {
+                "int" => name,
+                _ => format!("(int){name}"),
             });
         }
         self.scope.indices.push(index);
@@ -138,30 +136,21 @@ impl Generator {
     /// Fills a new buffer with `vstore` or `vstore_half`.
     fn store_by_function(&mut self) {
         let (name, lanes) = (self.name("g"), self.pick([2, 3, 4, 8]));
-        let index = self.own_index(Space::Global);
-        let (index, length) = self.tight(&index, i64::MAX);
+        let (index, length) = self.tight_index(Space::Global, true, 0);
         let ty = Type::scalar(&mut self.rng);
         let (function, element, bytes) = match ty.is_float() && self.chance(60) {
             true => ("vstore_half", "half".into(), 2),
             false => ("vstore", ty.to_string(), ty.bytes()),
         };
         let declaration = format!("global {element} *restrict {name}");
-        self.arguments.push(Argument::buffer(
-            declaration,
-            length * lanes * bytes,
-            "bits",
-        ));
+        self.add_buffer(declaration, length * lanes * bytes, "bits");
         let value = self.storable_value(ty.with_lanes(lanes));
         self.line(format!("{function}{lanes}({value}, {index}, {name});"));
     }
 
     fn write_image(&mut self) {
         let (name, side) = (self.name("image"), self.grid.items().isqrt() as i64 + 1);
-        self.arguments.push(Argument::new(
-            format!("write_only image2d_t {name}"),
-            "image",
-            side,
-        ));
+        self.add_argument(format!("write_only image2d_t {name}"), "image", side);
         let color = self.value(Type::UINT.with_lanes(4), 1);
         self.line(format!(
             "write_imageui({name}, (int2)(id % {side}, id / {side}), {color} & 255u);"
@@ -186,10 +175,8 @@ impl Generator {
         let (index, length) = self.tight(&index, longest(space));
         let memory = self.memory(space, ty, Shape::Record(2), length, Sharing::ReadOnly);
         let name = self.name("record");
-        self.line(format!(
-            "{} {name} = {}[{index}];",
-            memory.element, memory.pointer
-        ));
+        let (element, array) = (&memory.element, &memory.pointer);
+        self.line(format!("{element} {name} = {array}[{index}];"));
         let place = self.member(&memory, &name);
         self.add_to_sum(ty, &place);
     }
@@ -198,7 +185,7 @@ impl Generator {
     fn atomic(&mut self) {
         let (index, ty) = (self.index(2), self.pick([Type::INT, Type::UINT]));
         let (index, length) = self.tight(&index, 500);
-        let memory = self.memory(Space::Global, ty, Shape::Plain, length, Sharing::Private);
+        let memory = self.plain_memory(Space::Global, ty, length, Sharing::Private);
         let address = self.address(&memory, &index.to_string());
         let call = self.atomic_call(&address, ty);
         self.line(call);

@@ -35,10 +35,9 @@ impl Type {
 
     pub fn scalar(rng: &mut Rng) -> Self {
         let kind = [Kind::Signed, Kind::Unsigned, Kind::Float][rng.usize(..3)];
-        let lane_bytes = if kind == Kind::Float {
-            4
-        } else {
-            1 << rng.u8(..4)
+        let lane_bytes = match kind {
+            Kind::Float => 4,
+            _ => 1 << rng.u8(..4),
         };
         Self {
             kind,
@@ -55,11 +54,8 @@ impl Type {
     /// Small, and without a padding lane whose bits would be unspecified.
     pub fn storable(rng: &mut Rng) -> Self {
         let ty = Self::any(rng);
-        if ty.lanes == 3 || ty.bytes() > 16 {
-            ty.with_lanes(1)
-        } else {
-            ty
-        }
+        let is_unfit = ty.lanes == 3 || ty.bytes() > 16;
+        if is_unfit { ty.with_lanes(1) } else { ty }
     }
 
     pub fn with_lanes(self, lanes: i64) -> Self {
@@ -91,12 +87,8 @@ impl Type {
         if self.lanes == 1 {
             return of_lane(value);
         }
-        let last = format!("({value}).s{:x}", self.lanes - 1);
-        format!(
-            "({} ^ {})",
-            of_lane(&format!("({value}).s0")),
-            of_lane(&last)
-        )
+        let [first, last] = [0, self.lanes - 1].map(|lane| format!("({value}).s{lane:x}"));
+        format!("({} ^ {})", of_lane(&first), of_lane(&last))
     }
 }
 
@@ -108,10 +100,9 @@ impl fmt::Display for Type {
             Kind::Unsigned => write!(f, "u{integer}")?,
             Kind::Float => f.write_str("float")?,
         }
-        if self.lanes > 1 {
-            write!(f, "{}", self.lanes)
-        } else {
-            Ok(())
+        match self.lanes {
+            ..=1 => Ok(()),
+            lanes => write!(f, "{lanes}"),
         }
     }
 }

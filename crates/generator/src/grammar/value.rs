@@ -4,7 +4,6 @@
 //! expressions are shallow, so none becomes infinite.
 
 use super::Generator;
-use super::launch::Argument;
 use super::memory::{Shape, Sharing};
 use super::types::{Kind, Type};
 
@@ -32,15 +31,9 @@ impl Generator {
                 format!("({}).s{lanes}", self.value(wide, depth))
             }
             15 if ty.lanes > 1 => {
-                let (low, high) = (
-                    ty.with_lanes(ty.lanes / 2),
-                    ty.with_lanes((ty.lanes + 1) / 2),
-                );
-                format!(
-                    "(({ty})({}, {}))",
-                    self.value(low, depth),
-                    self.value(high, 0)
-                )
+                let low = self.value(ty.with_lanes(ty.lanes / 2), depth);
+                let high = self.value(ty.with_lanes((ty.lanes + 1) / 2), 0);
+                format!("(({ty})({low}, {high}))")
             }
             16 if !ty.is_float() && ty.lanes != 3 && ty.bytes() <= 16 => {
                 let bytes = Type {
@@ -66,10 +59,9 @@ impl Generator {
     /// A value that is small enough to keep.
     pub(super) fn storable_value(&mut self, ty: Type) -> String {
         let value = self.value(ty, 2);
-        if ty.is_float() {
-            format!("clamp({value}, -99.0f, 99.0f)")
-        } else {
-            value
+        match ty.kind {
+            Kind::Float => format!("clamp({value}, -99.0f, 99.0f)"),
+            _ => value,
         }
     }
 
@@ -128,10 +120,9 @@ impl Generator {
             _ => (format!("as_{}", ty.unsigned()), format!("as_{ty}")),
         };
         let operator = self.pick(["+", "-", "*", "^", "&", "|", "<<", ">>", "/", "%"]);
-        let b = if matches!(operator, "/" | "%") {
-            format!("{b} | ({ty})(1)")
-        } else {
-            b
+        let b = match operator {
+            "/" | "%" => format!("{b} | ({ty})(1)"),
+            _ => b,
         };
         format!("{back}({unsigned}({a}) {operator} {unsigned}({b}))")
     }
@@ -176,15 +167,10 @@ impl Generator {
             Shape::Record(_) => "(p + i)->items[1]",
         };
         let loaded = self.converted(first, memory.ty, ty);
-        let parameters = format!("{ty} x, {} *p, int i", memory.pointee());
-        self.definitions.push(format!(
-            "{ty} {name}({parameters}) {{ return max(x, {loaded}); }}"
-        ));
-        format!(
-            "{name}({argument}, {}, {})",
-            memory.pointer,
-            memory.subscript(&index)
-        )
+        let head = format!("{ty} {name}({ty} x, {} *p, int i)", memory.pointee());
+        self.define(format!("{head} {{ return max(x, {loaded}); }}"));
+        let (pointer, subscript) = (&memory.pointer, memory.subscript(&index));
+        format!("{name}({argument}, {pointer}, {subscript})")
     }
 
     fn load(&mut self, ty: Type) -> String {
@@ -203,21 +189,13 @@ impl Generator {
         if is_owned || !memory.holds_scalars() || memory.length < lanes || self.chance(75) {
             return (self.place(&memory, &index), memory.ty);
         }
-        let (offset, first) = match self.chance(50) {
-            true => (
-                self.index_below(memory.length / lanes).to_string(),
-                "0".into(),
-            ),
-            false => (
-                "0".into(),
-                self.index_below(memory.length - lanes + 1).to_string(),
-            ),
-        };
-        let address = self.address(&memory, &first);
-        (
-            format!("vload{lanes}({offset}, {address})"),
-            memory.ty.with_lanes(lanes),
-        )
+        let (mut offset, mut first) = ("0".to_owned(), "0".to_owned());
+        match self.chance(50) {
+            true => offset = self.index_below(memory.length / lanes).to_string(),
+            false => first = self.index_below(memory.length - lanes + 1).to_string(),
+        }
+        let load = format!("vload{lanes}({offset}, {})", self.address(&memory, &first));
+        (load, memory.ty.with_lanes(lanes))
     }
 
     fn load_halves(&mut self) -> (String, Type) {
@@ -225,40 +203,29 @@ impl Generator {
         let (index, length) = self.tight(&index, 9000);
         let (suffix, lanes) = self.pick([("", 1), ("3", 3), ("4", 4)]);
         let declaration = format!("const global half *{name}");
-        self.arguments
-            .push(Argument::buffer(declaration, length * lanes * 2, "halves"));
-        (
-            format!("vload_half{suffix}({index}, {name})"),
-            Type::FLOAT.with_lanes(lanes),
-        )
+        self.add_buffer(declaration, length * lanes * 2, "halves");
+        let load = format!("vload_half{suffix}({index}, {name})");
+        (load, Type::FLOAT.with_lanes(lanes))
     }
 
     fn read_image(&mut self) -> (String, Type) {
         let (name, x, y) = (self.name("image"), self.index(1), self.index(0));
         let (inside, side) = self.tight(&x, 32);
-        self.arguments.push(Argument::new(
-            format!("read_only image2d_t {name}"),
-            "image",
-            side,
-        ));
+        self.add_argument(format!("read_only image2d_t {name}"), "image", side);
         let sampler = self.name("sampler");
         let operands = match self.rng.u8(..3) {
             0 => format!("(int2)({inside}, {})", self.fitted(&y, side)),
             1 => {
-                self.arguments
-                    .push(Argument::new(format!("sampler_t {sampler}"), "sampler", 0));
+                self.add_argument(format!("sampler_t {sampler}"), "sampler", 0);
                 format!("{sampler}, (int2)({x}, {y})")
             }
             _ => {
                 let flags = "CLK_NORMALIZED_COORDS_FALSE | CLK_ADDRESS_CLAMP | CLK_FILTER_NEAREST";
-                self.definitions
-                    .push(format!("constant sampler_t {sampler} = {flags};"));
+                self.define(format!("constant sampler_t {sampler} = {flags};"));
                 format!("{sampler}, (int2)({x}, {y})")
             }
         };
-        (
-            format!("read_imageui({name}, {operands})"),
-            Type::UINT.with_lanes(4),
-        )
+        let load = format!("read_imageui({name}, {operands})");
+        (load, Type::UINT.with_lanes(4))
     }
 }

@@ -36,9 +36,6 @@ fn without(text: &str, unwanted: usize) -> String {
 }
 
 pub fn fault_lines(text: &str) -> Vec<usize> {
-    let marked = text
-        .lines()
-        .zip(1..)
-        .filter(|(line, _)| line.contains(FAULT));
-    marked.map(|(_, number)| number).collect()
+    let marked = (1..).zip(text.lines()).filter(|it| it.1.contains(FAULT));
+    marked.map(|(number, _)| number).collect()
 }

@@ -13,8 +13,7 @@ impl Generator {
         let barrier = |it: &mut Self| it.barrier(Space::Local, true);
         match self.rng.u8(..6) {
             0 => self.block(
-                &format!("for (int k = 0; k < {name}; k++) {{"),
-                "}",
+                &format!("for (int k = 0; k < {name}; k++) {{ … }}"),
                 barrier,
             ),
             1 => {

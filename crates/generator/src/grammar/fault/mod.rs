@@ -55,10 +55,8 @@ impl Generator {
         let at = self.rng.usize(..points.len());
         let point = points[self.pick([0, at, points.len() - 1])];
         let items = self.grid.items();
-        format!(
-            "(id == {})",
-            self.number_that_differs(items as i64, (point % items) as i64)
-        )
+        let id = self.number_that_differs(items as i64, (point % items) as i64);
+        format!("(id == {id})")
     }
 
     /// The variants differ in a literal, or only in an argument.

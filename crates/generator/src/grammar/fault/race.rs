@@ -3,7 +3,7 @@
 use crate::case::Space;
 use crate::grammar::Generator;
 use crate::grammar::known::Known;
-use crate::grammar::memory::{Memory, Shape, Sharing};
+use crate::grammar::memory::{Memory, Sharing};
 use crate::grammar::types::Type;
 use crate::grammar::variant::{FAULT, either};
 
@@ -16,16 +16,12 @@ impl Generator {
             return self.write_lid(&tile, &either("lid", "(lid / 2)"));
         }
         self.write_lid(&tile, "lid");
-        let (local, global) = (
-            "barrier(CLK_LOCAL_MEM_FENCE);",
-            "barrier(CLK_GLOBAL_MEM_FENCE);",
-        );
-        let (right, wrong) = if space == Space::Local {
-            (local, global)
-        } else {
-            (global, local)
-        };
-        let instead = self.pick(["", "", wrong]);
+        let [right, wrong] = match space {
+            Space::Local => ["LOCAL", "GLOBAL"],
+            _ => ["GLOBAL", "LOCAL"],
+        }
+        .map(|fence| format!("barrier(CLK_{fence}_MEM_FENCE);"));
+        let instead = self.pick(["", "", wrong.as_str()]);
         self.line(either(right, instead));
         self.read_racing(&tile, &format!("((lid + 1) % {})", tile.length));
         self.barrier(space, false);
@@ -34,18 +30,10 @@ impl Generator {
     pub(super) fn plant_race_between_groups(&mut self) {
         let (ty, items) = (Type::storable(&mut self.rng), self.grid.items());
         let size = self.grid.group_size();
-        let all = self.memory(
-            Space::Global,
-            ty,
-            Shape::Plain,
-            items as i64,
-            Sharing::Private,
-        );
+        let all = self.plain_memory(Space::Global, ty, items as i64, Sharing::Private);
         if self.chance(50) {
-            let place = self.place(
-                &all,
-                &format!("({} * {size} + lid)", either("group", "(group & ~1)")),
-            );
+            let group = either("group", "(group & ~1)");
+            let place = self.place(&all, &format!("({group} * {size} + lid)"));
             return self.line(format!("{place} = ({ty})((group + lid) & 63);{FAULT}"));
         }
         self.write_lid(&all, &format!("(group * {size} + lid)"));
@@ -56,24 +44,19 @@ impl Generator {
     }
 
     pub(super) fn plant_race_with_atomic(&mut self) {
-        let counters = self.memory(Space::Global, Type::UINT, Shape::Plain, 2, Sharing::Private);
+        let counters = self.plain_memory(Space::Global, Type::UINT, 2, Sharing::Private);
         let address = self.address(&counters, "0");
         let call = self.atomic_call(&address, Type::UINT);
         self.line(format!("{call}{FAULT}"));
-        let (flag, place) = (
-            self.culprit(&Known::constant(1)),
-            self.place(&counters, "0"),
-        );
+        let flag = self.culprit(&Known::constant(1));
+        let place = self.place(&counters, "0");
         let access = self.pick([format!("{place} = 12345;"), format!("sum += {place};")]);
         self.line(format!("if {flag} {access}{FAULT}"));
     }
 
     fn write_lid(&mut self, memory: &Memory, index: &str) {
-        let place = self.place(memory, index);
-        self.line(format!(
-            "{place} = ({})((lid + group) & 63);{FAULT}",
-            memory.ty
-        ));
+        let (place, ty) = (self.place(memory, index), memory.ty);
+        self.line(format!("{place} = ({ty})((lid + group) & 63);{FAULT}"));
     }
 
     fn read_racing(&mut self, memory: &Memory, index: &str) {
