@@ -67,12 +67,7 @@ pub unsafe fn args<'a>(args: *const Argument, count: usize) -> Result<Vec<Arg<'a
 
 impl Argument {
     unsafe fn meaning<'a>(&self, arg: usize) -> Result<Arg<'a>> {
-        let Self {
-            kind,
-            pointer,
-            len,
-            size,
-        } = *self;
+        let (pointer, len, size) = (self.pointer, self.len, self.size);
         let mistake = |problem| Mistake::Argument { arg, problem };
         // SAFETY: the kinds that ask for this point to an array.
         let array = || unsafe { pointer.cast::<RawArray>().as_ref() }.ok_or(mistake("is NULL"));
@@ -86,7 +81,7 @@ impl Argument {
                 .copied()
                 .ok_or(mistake("has no clwhy_index"))
         };
-        Ok(match kind {
+        Ok(match self.kind {
             INPUT => Arg::raw(array()?, Access::Read),
             OUTPUT => Arg::raw(array()?, Access::Write),
             UPDATE => Arg::raw(array()?, Access::Both),

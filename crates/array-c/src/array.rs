@@ -59,9 +59,7 @@ unsafe extern "C" fn clwhy_array_piece(
     start: *mut usize,
     len: *mut usize,
 ) -> cl_mem {
-    let (elements, buffer) = array
-        .and_then(|array| array.piece(number))
-        .unwrap_or_default();
+    let (elements, buffer) = array.and_then(|it| it.piece(number)).unwrap_or_default();
     // SAFETY: the header's contract.
     unsafe {
         put(start, elements.start);
@@ -147,9 +145,6 @@ fn bytes(
     count: usize,
     elements: *const u8,
 ) -> Result<NonNull<[u8]>> {
-    items(
-        elements,
-        array.range(start, count)?.len() * array.element_size(),
-        "elements",
-    )
+    let count = array.range(start, count)?.len();
+    items(elements, count * array.element_size(), "elements")
 }

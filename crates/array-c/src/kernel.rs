@@ -19,9 +19,8 @@ extern "C" fn clwhy_kernel_header() -> *const u8 {
     const LEN: usize = KERNEL_HEADER.len();
     static TERMINATED: [u8; LEN + 1] = {
         let mut text = [0; LEN + 1];
-        text.split_at_mut(LEN)
-            .0
-            .copy_from_slice(KERNEL_HEADER.as_bytes());
+        let (header, _) = text.split_at_mut(LEN);
+        header.copy_from_slice(KERNEL_HEADER.as_bytes());
         text
     };
     TERMINATED.as_ptr()
@@ -76,11 +75,8 @@ unsafe extern "C" fn clwhy_stream(
     error: *mut Report,
 ) -> Status {
     let borrow = |it: &Device| {
-        Ok((
-            pointer::queue(it.queue)?,
-            pointer::kernel(it.kernel)?,
-            it.weight,
-        ))
+        let queue = pointer::queue(it.queue)?;
+        Ok((queue, pointer::kernel(it.kernel)?, it.weight))
     };
     // SAFETY: the header's contract.
     unsafe {
@@ -127,12 +123,8 @@ unsafe extern "C" fn clwhy_split(
         answer(error, || {
             let starts = present(starts, "starts")?;
             let shares = clwhy_array::split(len, list(weights, count, "weights")?, grain)?;
-            for (number, start) in shares
-                .iter()
-                .map(|share| share.start)
-                .chain([len])
-                .enumerate()
-            {
+            let bounds = shares.iter().map(|share| share.start).chain([len]);
+            for (number, start) in bounds.enumerate() {
                 starts.add(number).write(start);
             }
             Ok(())

@@ -21,10 +21,9 @@ pub unsafe fn object<'a, T>(pointer: *const T, name: &'static str) -> Result<&'a
 
 /// NULL will do for no items.
 pub fn items<T>(pointer: *const T, count: usize, name: &'static str) -> Result<NonNull<[T]>> {
-    let start = if count == 0 {
-        NonNull::dangling()
-    } else {
-        present(pointer, name)?
+    let start = match count {
+        0 => NonNull::dangling(),
+        _ => present(pointer, name)?,
     };
     Ok(NonNull::slice_from_raw_parts(start, count))
 }

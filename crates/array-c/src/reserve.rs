@@ -25,11 +25,8 @@ pub fn admit() -> Result<(), Shortage> {
     let is_low = reserve().used() > SIZE / 2;
     // The reserve never gives a block of this size, so it is `malloc` that answers.
     let mut block = Vec::<u8>::new();
-    if is_low
-        && black_box(&mut block)
-            .try_reserve_exact(2 * LARGEST_BLOCK)
-            .is_err()
-    {
+    let mut ask = || black_box(&mut block).try_reserve_exact(2 * LARGEST_BLOCK);
+    if is_low && ask().is_err() {
         return Err(Shortage::new(Memory::Host, 2 * LARGEST_BLOCK as u64, 0));
     }
     Ok(())
@@ -50,9 +47,8 @@ fn take(layout: Layout) -> *mut u8 {
         // SAFETY: nothing else uses the space, and this happens once.
         unsafe { reserve.init(space(), SIZE) };
     }
-    reserve
-        .allocate_first_fit(layout)
-        .map_or(null_mut(), NonNull::as_ptr)
+    let block = reserve.allocate_first_fit(layout);
+    block.map_or(null_mut(), NonNull::as_ptr)
 }
 
 // SAFETY: a block is the system's or the reserve's, and its address tells which.

@@ -115,11 +115,9 @@ impl<'a> Options<'a> {
     }
 
     /// Allows no piece more elements than this, even if the device does.
-    pub fn max_piece_len(self, len: usize) -> Self {
-        Self {
-            max_piece_len: Some(len),
-            ..self
-        }
+    pub fn max_piece_len(mut self, len: usize) -> Self {
+        self.max_piece_len = Some(len);
+        self
     }
 
     /// Calls `free` when memory runs out, and tries again for as long as it returns `true`.
@@ -135,30 +133,20 @@ impl<'a> Options<'a> {
     /// assert!(shortage.wanted == 4 << 50 && shortage.available < shortage.wanted && cache.is_empty());
     /// # Ok::<(), Error>(())
     /// ```
-    pub fn reclaim(self, free: impl FnMut(&Shortage) -> bool + 'a) -> Self {
-        Self {
-            reclaim: Reclaim::new(free),
-            ..self
-        }
+    pub fn reclaim(mut self, free: impl FnMut(&Shortage) -> bool + 'a) -> Self {
+        self.reclaim = Reclaim::new(free);
+        self
     }
 
     /// Creates an array of `len` zeros and commits its memory.
     pub fn create<T: Pod>(self, queue: &CommandQueue, len: usize) -> Result<Array<T>> {
-        let raw = self.create_raw(queue, len, size_of::<T>())?;
-        Ok(Array {
-            raw,
-            element: PhantomData,
-        })
+        let (raw, element) = (self.create_raw(queue, len, size_of::<T>())?, PhantomData);
+        Ok(Array { raw, element })
     }
 
     /// Like [`Self::create`], with elements of `size` bytes.
     pub fn create_raw(mut self, queue: &CommandQueue, len: usize, size: usize) -> Result<RawArray> {
-        RawArray::new(
-            queue,
-            len,
-            size,
-            self.max_piece_len.unwrap_or(usize::MAX),
-            &mut self.reclaim,
-        )
+        let most = self.max_piece_len.unwrap_or(usize::MAX);
+        RawArray::new(queue, len, size, most, &mut self.reclaim)
     }
 }

@@ -23,7 +23,15 @@ use std::ffi::c_void;
 #[derive(Debug)]
 struct Handle {
     object: *mut c_void,
-    release: unsafe fn(*mut c_void) -> Result<(), i32>,
+    release: Release,
+}
+
+type Release = unsafe fn(*mut c_void) -> Result<(), i32>;
+
+impl Handle {
+    fn new(object: *mut c_void, release: Release) -> Self {
+        Self { object, release }
+    }
 }
 
 // SAFETY: every OpenCL call on the objects held this way is thread-safe.

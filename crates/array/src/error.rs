@@ -131,16 +131,11 @@ impl Shortage {
 
 impl Error {
     /// Gives a shortage its figures, and leaves other errors as they are.
-    pub(crate) fn with_bytes(self, wanted: u64, available: u64) -> Self {
-        match self {
-            Self::Exhausted(shortage) => Shortage {
-                wanted,
-                available,
-                ..shortage
-            }
-            .into(),
-            other => other,
+    pub(crate) fn with_bytes(mut self, wanted: u64, available: u64) -> Self {
+        if let Self::Exhausted(shortage) = &mut self {
+            (shortage.wanted, shortage.available) = (wanted, available);
         }
+        self
     }
 }
 
@@ -165,15 +160,13 @@ impl fmt::Display for Refusal {
 
 impl fmt::Display for Shortage {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let Self {
-            wanted, available, ..
-        } = self;
+        let (wanted, available) = (self.wanted, self.available);
         match (wanted, self.memory) {
             (0, _) => write!(f, "the driver ran out of resources")?,
             (_, Memory::Device) => write!(f, "out of device memory")?,
             (_, Memory::Host) => write!(f, "out of host memory")?,
         }
-        if *wanted > 0 {
+        if wanted > 0 {
             write!(f, ": {wanted} bytes wanted, {available} available")?;
         }
         self.refusal

@@ -63,28 +63,22 @@ impl<'a> Launch<'a> {
     ///
     /// Work-items near a seam run more than once, and only one run's results are kept. In the others,
     /// outputs and updates may hold any values.
-    pub fn halo(self, elements: usize) -> Self {
-        Self {
-            halo: elements,
-            ..self
-        }
+    pub fn halo(mut self, elements: usize) -> Self {
+        self.halo = elements;
+        self
     }
 
     /// Runs groups of this many work-items. The last group of a window may reach past its end, so the
     /// kernel needs [`Arg::len`] unless every window is a multiple.
-    pub fn local_size(self, items: usize) -> Self {
-        Self {
-            local: Some(items),
-            ..self
-        }
+    pub fn local_size(mut self, items: usize) -> Self {
+        self.local = Some(items);
+        self
     }
 
     /// Like [`Options::reclaim`](crate::Options::reclaim), for scratch space and the kernel's own needs.
-    pub fn reclaim(self, free: impl FnMut(&Shortage) -> bool + 'a) -> Self {
-        Self {
-            reclaim: Reclaim::new(free),
-            ..self
-        }
+    pub fn reclaim(mut self, free: impl FnMut(&Shortage) -> bool + 'a) -> Self {
+        self.reclaim = Reclaim::new(free);
+        self
     }
 
     /// Runs the kernel over all elements, on the queue of the first windowed array, and waits.
@@ -97,9 +91,8 @@ impl<'a> Launch<'a> {
         signature::common_len(args)?;
         signature::check_writes(args, self.halo)?;
         let (kernel, queue) = (&self.kernel, &arrays[0].0.queue);
-        let signature = self
-            .reclaim
-            .retry(|| Signature::new(kernel, queue, args, self.local))?;
+        let sign = || Signature::new(kernel, queue, args, self.local);
+        let signature = self.reclaim.retry(sign)?;
         let limits = Limits {
             alignment: queue.device.alignment,
             max_allocation: queue.device.max_allocation,
@@ -130,33 +123,24 @@ impl<'a> Launch<'a> {
             })
         };
         let operands = arrays.iter().zip(&scratch);
-        let operands: Vec<_> = operands
-            .map(|(&(array, access), scratch)| Operand {
-                array,
-                access,
-                scratch,
-            })
-            .collect();
+        let operands = operands.map(|(&(array, access), scratch)| Operand {
+            array,
+            access,
+            scratch,
+        });
+        let operands: Vec<_> = operands.collect();
 
         for (window, views) in plan.in_place.iter().zip(views.chunks(arrays.len())) {
             let buffers: Vec<_> = views.iter().map(View::buffer).collect();
-            operands
-                .iter()
-                .try_for_each(|it| it.save_edges(&mut batch, window))?;
+            (operands.iter()).try_for_each(|it| it.save_edges(&mut batch, window))?;
             launch(&mut batch, window, &buffers)?;
-            operands
-                .iter()
-                .try_for_each(|it| it.restore_edges(&mut batch, window))?;
+            (operands.iter()).try_for_each(|it| it.restore_edges(&mut batch, window))?;
         }
         let buffers: Vec<_> = operands.iter().map(|it| it.scratch).collect();
         for window in &plan.gathered {
-            operands
-                .iter()
-                .try_for_each(|it| it.gather(&mut batch, window))?;
+            (operands.iter()).try_for_each(|it| it.gather(&mut batch, window))?;
             launch(&mut batch, window, &buffers)?;
-            operands
-                .iter()
-                .try_for_each(|it| it.scatter(&mut batch, window))?;
+            (operands.iter()).try_for_each(|it| it.scatter(&mut batch, window))?;
         }
         batch.wait()
     }
@@ -170,36 +154,25 @@ impl<'a> Launch<'a> {
         for (arg, kind) in args.iter().enumerate() {
             match kind.0 {
                 Kind::Windowed(..) | Kind::Len(_) | Kind::Start(_) => {
-                    return Err(Mistake::Argument {
-                        arg,
-                        problem: "depends on a window, and only a run has windows",
-                    }
-                    .into());
+                    let problem = "depends on a window, and only a run has windows";
+                    return Err(Mistake::Argument { arg, problem }.into());
                 }
                 Kind::Whole(array, _) => queue = queue.or(Some(&array.queue)),
                 _ => {}
             }
         }
         let queue = queue.ok_or(Mistake::Zero("the number of whole arrays"))?;
-        Signature::new(&self.kernel, queue, args, self.local)?.bind(
-            &self.kernel,
-            args,
-            &(0..0),
-            std::iter::empty(),
-        )
+        let signature = Signature::new(&self.kernel, queue, args, self.local)?;
+        signature.bind(&self.kernel, args, &(0..0), std::iter::empty())
     }
 }
 
-/// The windowed arguments, of which there is at least one.
+/// The windowed arguments.
 fn arrays<'a>(args: &[Arg<'a>]) -> Result<Vec<(&'a RawArray, Access)>, Mistake> {
+    let problem = "is host memory, which only a stream takes";
     let arrays = signature::windowed(args).map(|(arg, place, access)| match place {
         Place::Device(array) => Ok((array, access)),
-        Place::Host(..) => Err(Mistake::Argument {
-            arg,
-            problem: "is host memory, which only a stream takes",
-        }),
+        Place::Host(..) => Err(Mistake::Argument { arg, problem }),
     });
-    Some(arrays.collect::<Result<Vec<_>, _>>()?)
-        .filter(|arrays| !arrays.is_empty())
-        .ok_or(Mistake::NothingToRunOver)
+    arrays.collect()
 }

@@ -31,10 +31,9 @@ pub const MOST_BYTES: usize = 1 << 30;
 impl Layout {
     /// One piece if `len` elements may be one, or else the largest pieces within `most` elements.
     pub fn new(len: usize, size: usize, most: usize) -> Self {
-        let shift = if len <= most {
-            usize::BITS - 1
-        } else {
-            most.ilog2()
+        let shift = match len <= most {
+            true => usize::BITS - 1,
+            false => most.ilog2(),
         };
         Self { len, size, shift }
     }
@@ -106,10 +105,8 @@ pub fn bytes_of(len: usize, size: usize) -> Result<usize, Mistake> {
     if size == 0 {
         return Err(Mistake::ElementSize { size });
     }
-    let bytes = len
-        .checked_mul(size)
-        .filter(|bytes| isize::try_from(*bytes).is_ok());
-    bytes.ok_or(Mistake::Overflow { len, size })
+    let fits = |bytes: &usize| isize::try_from(*bytes).is_ok();
+    (len.checked_mul(size).filter(fits)).ok_or(Mistake::Overflow { len, size })
 }
 
 /// Cuts a range into parts of `step`, and a last one that may be shorter.
@@ -118,9 +115,7 @@ pub fn chunks(
     step: usize,
 ) -> impl DoubleEndedIterator<Item = Range<usize>> + ExactSizeIterator {
     let end = range.end;
-    range
-        .step_by(step)
-        .map(move |start| start..end.min(start.saturating_add(step)))
+    (range.step_by(step)).map(move |start| start..end.min(start.saturating_add(step)))
 }
 
 #[cfg(test)]

@@ -50,19 +50,16 @@ impl Charge {
 
 impl Drop for Charge {
     fn drop(&mut self) {
-        lock(&HELD)
-            .entry(self.device)
-            .and_modify(|held| *held -= self.bytes);
+        *lock(&HELD).entry(self.device).or_default() -= self.bytes;
     }
 }
 
 /// Refuses at once what cannot fit, without filling the device to find out.
 pub fn admit(queue: &Queue, bytes: usize) -> Result<()> {
     let on_device = Charge::new(queue, bytes as u64).map(drop);
-    let on_host = if queue.device.shares_host_memory {
-        host::admit(bytes)
-    } else {
-        Ok(())
+    let on_host = match queue.device.shares_host_memory {
+        true => host::admit(bytes),
+        false => Ok(()),
     };
     match (on_device, on_host) {
         (Err(Error::Exhausted(device)), Err(Error::Exhausted(host)))
@@ -85,11 +82,10 @@ impl Committed {
             fill(&mut batch, &buffer, 0..bytes, zero)?;
             batch.wait().map(|()| buffer)
         };
-        let buffer = if queue.device.shares_host_memory {
-            host::take(bytes, commit)
-        } else {
-            commit()
-        }?;
+        let buffer = match queue.device.shares_host_memory {
+            true => host::take(bytes, commit)?,
+            false => commit()?,
+        };
         Ok(Self {
             buffer,
             _charge: charge,
@@ -112,9 +108,8 @@ impl Deref for Committed {
 
 /// One block of pinned memory of `len` elements for each size, or none.
 pub fn pinned_set(queue: &Arc<Queue>, len: usize, sizes: &[usize]) -> Result<Vec<Pinned>> {
-    all_or_none(len, sizes, |bytes| {
-        host::take(bytes, || Pinned::new(queue, bytes))
-    })
+    let pin = |bytes| host::take(bytes, || Pinned::new(queue, bytes));
+    all_or_none(len, sizes, pin)
 }
 
 fn all_or_none<T>(len: usize, sizes: &[usize], get: impl Fn(usize) -> Result<T>) -> Result<Vec<T>> {
@@ -168,11 +163,8 @@ impl<'a> Reclaim<'a> {
             let (Err(Error::Exhausted(shortage)), Some(hook)) = (&result, &mut self.0) else {
                 return result;
             };
-            futile = if shortage.available > best {
-                0
-            } else {
-                futile + 1
-            };
+            let has_gained = shortage.available > best;
+            futile = if has_gained { 0 } else { futile + 1 };
             best = best.max(shortage.available);
             if futile > Self::MOST_FUTILE_TRIES || !hook(shortage) {
                 return result;

@@ -58,9 +58,8 @@ impl RawArray {
         }
         let (layout, pieces) = reclaim.retry(|| {
             memory::admit(&queue, bytes)?;
-            memory::fit(Layout::new(len, size, most), |bytes| {
-                Committed::new(&queue, bytes)
-            })
+            let commit = |bytes| Committed::new(&queue, bytes);
+            memory::fit(Layout::new(len, size, most), commit)
         })?;
         Ok(Self {
             pieces,
@@ -149,12 +148,9 @@ impl RawArray {
         let step = (RELAY_BYTES / self.layout.size).clamp(1, count);
         let mut parts = chunks(0..count, step);
         // In this order no element is overwritten before it has been copied.
-        let mut parts = std::iter::from_fn(|| {
-            if to > from {
-                parts.next_back()
-            } else {
-                parts.next()
-            }
+        let mut parts = std::iter::from_fn(|| match to > from {
+            true => parts.next_back(),
+            false => parts.next(),
         });
         match is_same.then(|| Committed::new(&self.queue, step * self.layout.size)) {
             Some(Ok(relay)) => {
@@ -184,12 +180,8 @@ impl RawArray {
         for span in self.layout.spans(to..to + count) {
             let start = from + span.before / size;
             let elements = start..start + span.bytes.len() / size;
-            source.copy_out(
-                &mut batch,
-                elements,
-                &self.pieces[span.piece],
-                span.bytes.start / size,
-            )?;
+            let (piece, at) = (&self.pieces[span.piece], span.bytes.start / size);
+            source.copy_out(&mut batch, elements, piece, at)?;
         }
         batch.wait()
     }
@@ -203,12 +195,8 @@ impl RawArray {
         at: usize,
     ) -> Result<()> {
         self.layout.spans(elements).try_for_each(|span| {
-            batch.copy(
-                &self.pieces[span.piece],
-                span.bytes,
-                to,
-                at * self.layout.size + span.before,
-            )
+            let start = at * self.layout.size + span.before;
+            batch.copy(&self.pieces[span.piece], span.bytes, to, start)
         })
     }
 
@@ -222,12 +210,8 @@ impl RawArray {
     ) -> Result<()> {
         self.layout.spans(elements).try_for_each(|span| {
             let start = at * self.layout.size + span.before;
-            batch.copy(
-                from,
-                start..start + span.bytes.len(),
-                &self.pieces[span.piece],
-                span.bytes.start,
-            )
+            let bytes = start..start + span.bytes.len();
+            batch.copy(from, bytes, &self.pieces[span.piece], span.bytes.start)
         })
     }
 
@@ -244,9 +228,9 @@ impl RawArray {
     }
 
     fn expect_size(&self, found: usize) -> Result<(), Mistake> {
-        let expected = self.layout.size;
-        (found == expected)
-            .then_some(())
-            .ok_or(Mistake::ElementMismatch { expected, found })
+        match self.layout.size {
+            expected if found != expected => Err(Mistake::ElementMismatch { expected, found }),
+            _ => Ok(()),
+        }
     }
 }

@@ -10,12 +10,10 @@ use std::ops::Range;
 const WHOLE_SCALARS: usize = 2;
 
 pub fn windowed<'a>(args: &[Arg<'a>]) -> impl Iterator<Item = (usize, Place<'a>, Access)> {
-    args.iter()
-        .enumerate()
-        .filter_map(|(number, arg)| match arg.0 {
-            Kind::Windowed(place, access) => Some((number, place, access)),
-            _ => None,
-        })
+    (args.iter().enumerate()).filter_map(|(number, arg)| match arg.0 {
+        Kind::Windowed(place, access) => Some((number, place, access)),
+        _ => None,
+    })
 }
 
 /// The length that all windowed arguments have.
@@ -45,11 +43,8 @@ pub fn check_writes(args: &[Arg], halo: usize) -> Result<(), Mistake> {
         }
         Kind::Windowed(Place::Device(array), access) | Kind::Whole(array, access) => {
             let start = std::ptr::from_ref(array) as usize;
-            Some((
-                start..start + 1,
-                access,
-                halo > 0 || matches!(arg.0, Kind::Whole(..)),
-            ))
+            let reaches = halo > 0 || matches!(arg.0, Kind::Whole(..));
+            Some((start..start + 1, access, reaches))
         }
         _ => None,
     };
@@ -63,10 +58,7 @@ pub fn check_writes(args: &[Arg], halo: usize) -> Result<(), Mistake> {
         };
         for (other, other_access, other_reaches) in args[..arg].iter().filter_map(extent) {
             let overlaps = this.start < other.end && other.start < this.end;
-            let writes = [access, other_access]
-                .iter()
-                .filter(|it| **it != Access::Read)
-                .count();
+            let writes = u8::from(access != Access::Read) + u8::from(other_access != Access::Read);
             let is_in_place = writes == 1 && this == other && !reaches && !other_reaches;
             if overlaps && writes > 0 && !is_in_place {
                 return mistake("shares elements with an earlier one, and the kernel writes them");
@@ -107,11 +99,8 @@ impl Signature {
             };
             if let Kind::Whole(array, _) | Kind::Windowed(Place::Device(array), _) = kind.0 {
                 if !array.queue.is_beside(queue) {
-                    return Err(Mistake::Argument {
-                        arg,
-                        problem: "is on another device, or in another context",
-                    }
-                    .into());
+                    let problem = "is on another device, or in another context";
+                    return Err(Mistake::Argument { arg, problem }.into());
                 }
                 queue.catch_up_with(&array.queue)?;
             }
@@ -121,35 +110,28 @@ impl Signature {
             return Err(Mistake::ParameterSpace { bytes, limit }.into());
         }
         // A size that no device allows is left for the driver to refuse, without overflowing first.
-        let local = local.map(|local| local.min(LONGEST_WINDOW));
-        let local = local.map_or_else(
-            || kernel.required_local_size(queue),
-            |local| Ok(Some(local)),
-        )?;
+        let local = match local {
+            Some(local) => Some(local.min(LONGEST_WINDOW)),
+            None => kernel.required_local_size(queue)?,
+        };
         Ok(Self { slots, local })
     }
 
     /// Refuses a window that the kernel cannot be told about, or would overrun.
     pub fn check(&self, args: &[Arg], seen: &Range<usize>) -> Result<(), Mistake> {
-        let mut knows_len = false;
+        let (mut knows_len, value, len) = (false, seen.start, seen.len());
         for (arg, kind) in args.iter().enumerate() {
             match kind.0 {
                 Kind::Len(_) => knows_len = true,
-                Kind::Start(width) if seen.start as u64 > width.max => {
-                    return Err(Mistake::IndexOverflow {
-                        arg,
-                        value: seen.start,
-                    });
+                Kind::Start(width) if value as u64 > width.max => {
+                    return Err(Mistake::IndexOverflow { arg, value });
                 }
                 _ => {}
             }
         }
         match self.local {
-            Some(local) if !knows_len && !seen.len().is_multiple_of(local) => {
-                Err(Mistake::UnevenWindow {
-                    len: seen.len(),
-                    local,
-                })
+            Some(local) if !knows_len && !len.is_multiple_of(local) => {
+                Err(Mistake::UnevenWindow { len, local })
             }
             _ => Ok(()),
         }
@@ -189,20 +171,13 @@ impl Signature {
 
 /// All arrays of a program declare as many pieces, so the number of parameters tells how many.
 fn slots(expected: usize, args: &[Arg]) -> Result<usize, Mistake> {
-    let wholes = args
-        .iter()
-        .filter(|arg| matches!(arg.0, Kind::Whole(..)))
-        .count();
-    let others = args.len() - wholes + wholes * WHOLE_SCALARS;
-    let slots = expected
-        .saturating_sub(others)
-        .checked_div(wholes)
-        .unwrap_or(1);
+    let is_whole = |arg: &&Arg| matches!(arg.0, Kind::Whole(..));
+    let (given, wholes) = (args.len(), args.iter().filter(is_whole).count());
+    let others = given - wholes + wholes * WHOLE_SCALARS;
+    let pieces = expected.saturating_sub(others);
+    let slots = pieces.checked_div(wholes).unwrap_or(1);
     if others + wholes * slots != expected || !slots.is_power_of_two() {
-        return Err(Mistake::ArgumentCount {
-            expected,
-            given: args.len(),
-        });
+        return Err(Mistake::ArgumentCount { expected, given });
     }
     Ok(slots)
 }

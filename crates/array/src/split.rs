@@ -24,11 +24,8 @@ pub fn split(len: usize, weights: &[f64], grain: usize) -> Result<Vec<Range<usiz
     let ranges = weights.iter().map(|weight| {
         sum += weight;
         let grains = (sum / total * len as f64 / grain as f64).round() as usize;
-        let end = if sum == total {
-            len
-        } else {
-            grains.saturating_mul(grain).min(len)
-        };
+        let rounded = grains.saturating_mul(grain).min(len);
+        let end = if sum == total { len } else { rounded };
         std::mem::replace(&mut start, end)..end
     });
     Ok(ranges.collect())

@@ -125,11 +125,9 @@ impl<'a> Stream<'a> {
     }
 
     /// Like [`Options::reclaim`](crate::Options::reclaim), for when not even one small window fits.
-    pub fn reclaim(self, free: impl FnMut(&Shortage) -> bool + 'a) -> Self {
-        Self {
-            reclaim: Reclaim::new(free),
-            ..self
-        }
+    pub fn reclaim(mut self, free: impl FnMut(&Shortage) -> bool + 'a) -> Self {
+        self.reclaim = Reclaim::new(free);
+        self
     }
 
     /// Runs the kernel over all elements, and waits. Its buffers and threads last for this call only.
@@ -143,10 +141,8 @@ impl<'a> Stream<'a> {
         }
         let weights: Vec<_> = self.devices.iter().map(|(_, _, weight)| *weight).collect();
         // Short arrays are still shared out, and long ones at a size that suits groups.
-        let grain = self
-            .settings
-            .local
-            .unwrap_or(if job.len / 64 > GRAIN { GRAIN } else { 1 });
+        let default_grain = if job.len / 64 > GRAIN { GRAIN } else { 1 };
+        let grain = self.settings.local.unwrap_or(default_grain);
         let shares = split(job.len, &weights, grain.max(1))?;
 
         // Devices that were given one kernel share the lock of its first mention.
@@ -155,19 +151,11 @@ impl<'a> Stream<'a> {
             .map(|kernel| Mutex::new(Launcher::new(Kernel::new(kernel))))
             .collect();
         let mut workers = Vec::new();
-        for ((queue, kernel, _), share) in self
-            .devices
-            .iter()
-            .zip(shares)
-            .filter(|(_, share)| !share.is_empty())
-        {
-            let launcher = &launchers[kernels()
-                .take_while(|other| other.get() != kernel.get())
-                .count()];
-            workers.push(
-                self.reclaim
-                    .retry(|| Worker::new(&job, queue, launcher, share.clone()))?,
-            );
+        let shares = self.devices.iter().zip(shares);
+        for ((queue, kernel, _), share) in shares.filter(|(_, share)| !share.is_empty()) {
+            let first = kernels().take_while(|it| it.get() != kernel.get()).count();
+            let prepare = || Worker::new(&job, queue, &launchers[first], share.clone());
+            workers.push(self.reclaim.retry(prepare)?);
         }
 
         let lanes = workers
@@ -201,33 +189,24 @@ fn run_together(tasks: impl Iterator<Item = impl FnOnce() + Copy + Send>) {
 
 impl<'a> Job<'a> {
     fn new(args: &'a [Arg<'a>], mut settings: Settings) -> Result<Self, Mistake> {
+        let problem = "is on a device, where a stream takes only whole arrays";
         let slices = signature::windowed(args).map(|(arg, place, access)| match place {
             Place::Host(RawSlice { size: 0, .. }) => Err(Mistake::ElementSize { size: 0 }),
             Place::Host(slice) => Ok((slice, access)),
-            Place::Device(_) => Err(Mistake::Argument {
-                arg,
-                problem: "is on a device, where a stream takes only whole arrays",
-            }),
+            Place::Device(_) => Err(Mistake::Argument { arg, problem }),
         });
-        let (slices, len) = (
-            slices.collect::<Result<_, _>>()?,
-            signature::common_len(args)?,
-        );
+        let slices = slices.collect::<Result<_, _>>()?;
+        let len = signature::common_len(args)?;
         signature::check_writes(args, settings.halo)?;
-        for (value, name) in [
-            (settings.window_len, "the window's length"),
-            (settings.lanes, "the number of lanes"),
-        ] {
-            if value == Some(0) {
-                return Err(Mistake::Zero(name));
-            }
+        match (settings.window_len, settings.lanes) {
+            (Some(0), _) => return Err(Mistake::Zero("the window's length")),
+            (_, Some(0)) => return Err(Mistake::Zero("the number of lanes")),
+            _ => {}
         }
         settings.halo = settings.halo.min(len);
-        let takes_turns = args.iter().any(|arg| {
-            matches!(
-                arg.0,
-                Kind::Preset | Kind::Whole(_, Access::Write | Access::Both)
-            )
+        let takes_turns = args.iter().any(|arg| match arg.0 {
+            Kind::Whole(_, access) => access != Access::Read,
+            kind => matches!(kind, Kind::Preset),
         });
         Ok(Self {
             args,

@@ -52,10 +52,8 @@ pub fn kept_len(wanted: usize, limit: usize, halo: usize, len: usize) -> Result<
     if len <= seen.min(limit) {
         return Ok(len.max(1));
     }
-    let seen = Some(seen / GRAIN * GRAIN)
-        .filter(|even| *even / 3 > halo)
-        .unwrap_or(seen)
-        .min(limit);
+    let even = seen / GRAIN * GRAIN;
+    let seen = limit.min(if even / 3 > halo { even } else { seen });
     seen.checked_sub(2 * halo)
         .filter(|kept| *kept > 0)
         .ok_or(Mistake::HaloTooWide { halo, limit })

@@ -22,10 +22,7 @@ pub struct Event(Arc<Handle>);
 
 impl Event {
     fn own(object: cl_event) -> Self {
-        Self(Arc::new(Handle {
-            object,
-            release: event::release_event,
-        }))
+        Self(Arc::new(Handle::new(object, event::release_event)))
     }
 
     fn failure(&self) -> Option<i32> {
@@ -44,18 +41,10 @@ impl<'a> Batch<'a> {
 
     pub fn fill(&mut self, buffer: &Buffer, bytes: Range<usize>, pattern: &[u8]) -> Result<()> {
         let (value, size) = (pattern.as_ptr().cast(), pattern.len());
+        let (at, len) = (bytes.start, bytes.len());
         // SAFETY: the driver copies the pattern, and checks the range.
         self.enqueue("clEnqueueFillBuffer", |queue| unsafe {
-            api::enqueue_fill_buffer(
-                queue,
-                buffer.get(),
-                value,
-                size,
-                bytes.start,
-                bytes.len(),
-                0,
-                null(),
-            )
+            api::enqueue_fill_buffer(queue, buffer.get(), value, size, at, len, 0, null())
         })
     }
 
@@ -66,18 +55,10 @@ impl<'a> Batch<'a> {
         to: &Buffer,
         at: usize,
     ) -> Result<()> {
+        let (start, len) = (bytes.start, bytes.len());
         // SAFETY: the driver checks the ranges.
         self.enqueue("clEnqueueCopyBuffer", |queue| unsafe {
-            api::enqueue_copy_buffer(
-                queue,
-                from.get(),
-                to.get(),
-                bytes.start,
-                at,
-                bytes.len(),
-                0,
-                null(),
-            )
+            api::enqueue_copy_buffer(queue, from.get(), to.get(), start, at, len, 0, null())
         })
     }
 
@@ -100,18 +81,10 @@ impl<'a> Batch<'a> {
         from: *const u8,
         blocks: bool,
     ) -> Result<()> {
+        let (buffer, blocks, at, len) = (buffer.get(), blocks.into(), bytes.start, bytes.len());
         // SAFETY: the caller vouches for the host's side, and the driver checks the buffer's.
         self.enqueue("clEnqueueWriteBuffer", |queue| unsafe {
-            api::enqueue_write_buffer(
-                queue,
-                buffer.get(),
-                blocks.into(),
-                bytes.start,
-                bytes.len(),
-                from.cast(),
-                0,
-                null(),
-            )
+            api::enqueue_write_buffer(queue, buffer, blocks, at, len, from.cast(), 0, null())
         })
     }
 
@@ -124,18 +97,10 @@ impl<'a> Batch<'a> {
         to: *mut u8,
         blocks: bool,
     ) -> Result<()> {
+        let (buffer, blocks, at, len) = (buffer.get(), blocks.into(), bytes.start, bytes.len());
         // SAFETY: the caller vouches for the host's side, and the driver checks the buffer's.
         self.enqueue("clEnqueueReadBuffer", |queue| unsafe {
-            api::enqueue_read_buffer(
-                queue,
-                buffer.get(),
-                blocks.into(),
-                bytes.start,
-                bytes.len(),
-                to.cast(),
-                0,
-                null(),
-            )
+            api::enqueue_read_buffer(queue, buffer, blocks, at, len, to.cast(), 0, null())
         })
     }
 
@@ -178,21 +143,13 @@ impl<'a> Batch<'a> {
         local: Option<usize>,
         after: Option<&Event>,
     ) -> Result<()> {
+        let kernel = kernel.get();
         let global = local.map_or(items, |local| items.next_multiple_of(local));
         let local = local.as_ref().map_or(null(), std::ptr::from_ref);
         let (waits, list) = after.map_or((0, null()), |event| (1, &raw const event.0.object));
         // SAFETY: the caller vouches for the kernel, and the pointers outlive the call.
         self.enqueue("clEnqueueNDRangeKernel", |queue| unsafe {
-            api::enqueue_nd_range_kernel(
-                queue,
-                kernel.get(),
-                1,
-                null(),
-                &global,
-                local,
-                waits,
-                list,
-            )
+            api::enqueue_nd_range_kernel(queue, kernel, 1, null(), &global, local, waits, list)
         })
     }
 
@@ -233,9 +190,8 @@ impl<'a> Batch<'a> {
         if queue.is_out_of_order {
             // SAFETY: the queue is alive.
             let barrier = unsafe { api::enqueue_barrier_with_wait_list(queue.get(), 0, null()) };
-            Event::own(
-                barrier.map_err(|status| queue.judge("clEnqueueBarrierWithWaitList", status))?,
-            );
+            let failed = |status| queue.judge("clEnqueueBarrierWithWaitList", status);
+            Event::own(barrier.map_err(failed)?);
         }
         let event = command(queue.get()).map_err(|status| queue.judge(call, status))?;
         self.events.push(Event::own(event));

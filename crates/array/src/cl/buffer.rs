@@ -1,4 +1,4 @@
-use super::{Handle, Queue};
+use super::{Handle, Queue, refused};
 use crate::error::Result;
 use opencl3::memory::{self as api, *};
 use opencl3::types::cl_mem;
@@ -17,24 +17,15 @@ impl Buffer {
     pub(super) fn with_flags(queue: &Queue, flags: u64, bytes: usize) -> Result<Self> {
         // SAFETY: the context is alive, and no host memory is given.
         let buffer = unsafe { api::create_buffer(queue.context(), flags, bytes, ptr::null_mut()) };
-        buffer
-            .map(Self::own)
-            .map_err(|status| queue.judge("clCreateBuffer", status))
+        let failed = |status| queue.judge("clCreateBuffer", status);
+        buffer.map(Self::own).map_err(failed)
     }
 
     pub fn part(&self, bytes: Range<usize>) -> Result<Self> {
-        let region = [bytes.start, bytes.len()];
+        let (kind, region) = (CL_BUFFER_CREATE_TYPE_REGION, [bytes.start, bytes.len()]);
         // SAFETY: two sizes are a `cl_buffer_region`, and the driver checks them.
-        let part = unsafe {
-            api::create_sub_buffer(
-                self.get(),
-                0,
-                CL_BUFFER_CREATE_TYPE_REGION,
-                region.as_ptr().cast(),
-            )
-        };
-        part.map(Self::own)
-            .map_err(super::refused("clCreateSubBuffer"))
+        let part = unsafe { api::create_sub_buffer(self.get(), 0, kind, region.as_ptr().cast()) };
+        part.map(Self::own).map_err(refused("clCreateSubBuffer"))
     }
 
     pub fn get(&self) -> cl_mem {
@@ -42,9 +33,6 @@ impl Buffer {
     }
 
     fn own(object: cl_mem) -> Self {
-        Self(Handle {
-            object,
-            release: api::release_mem_object,
-        })
+        Self(Handle::new(object, api::release_mem_object))
     }
 }

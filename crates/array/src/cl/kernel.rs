@@ -27,14 +27,9 @@ impl<'a> Kernel<'a> {
 
     /// The first side of its `reqd_work_group_size`.
     pub fn required_local_size(&self, queue: &Queue) -> Result<Option<usize>> {
-        let sides = api::get_kernel_work_group_info(
-            self.0,
-            queue.device_id(),
-            api::CL_KERNEL_COMPILE_WORK_GROUP_SIZE,
-        );
-        let sides = sides
-            .map_err(refused("clGetKernelWorkGroupInfo"))?
-            .to_vec_size();
+        let name = api::CL_KERNEL_COMPILE_WORK_GROUP_SIZE;
+        let answer = api::get_kernel_work_group_info(self.0, queue.device_id(), name);
+        let sides = (answer.map_err(refused("clGetKernelWorkGroupInfo"))?).to_vec_size();
         Ok(sides.first().copied().filter(|side| *side > 0))
     }
 

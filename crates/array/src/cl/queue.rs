@@ -50,26 +50,18 @@ impl Facts {
 impl Queue {
     pub fn share(queue: &CommandQueue) -> Result<Self> {
         let asked = |error: ClError| refused("clGetCommandQueueInfo")(error.0);
-        let (context, device) = (
-            queue.context().map_err(asked)?,
-            queue.device().map_err(asked)?,
-        );
+        let context = queue.context().map_err(asked)?;
+        let device = queue.device().map_err(asked)?;
         let properties = queue.properties().map_err(asked)?;
         let device = Facts::of(device).map_err(|error| refused("clGetDeviceInfo")(error.0))?;
         // SAFETY: the queue is alive, and keeps its context so.
         unsafe { context::retain_context(context) }.map_err(refused("clRetainContext"))?;
-        let context = Arc::new(Handle {
-            object: context,
-            release: context::release_context,
-        });
+        let context = Arc::new(Handle::new(context, context::release_context));
         // SAFETY: the queue is alive.
         unsafe { api::retain_command_queue(queue.get()) }
             .map_err(refused("clRetainCommandQueue"))?;
         Ok(Self {
-            queue: Handle {
-                object: queue.get(),
-                release: api::release_command_queue,
-            },
+            queue: Handle::new(queue.get(), api::release_command_queue),
             context,
             is_out_of_order: properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE != 0,
             device,
@@ -80,11 +72,9 @@ impl Queue {
     pub fn sibling(&self) -> Result<Self> {
         // SAFETY: the device belongs to the context, which is alive.
         let queue = unsafe { api::create_command_queue(self.context(), self.device_id(), 0) };
+        let queue = queue.map_err(refused("clCreateCommandQueue"))?;
         Ok(Self {
-            queue: Handle {
-                object: queue.map_err(refused("clCreateCommandQueue"))?,
-                release: api::release_command_queue,
-            },
+            queue: Handle::new(queue, api::release_command_queue),
             context: self.context.clone(),
             is_out_of_order: false,
             device: self.device,
@@ -98,10 +88,9 @@ impl Queue {
 
     /// Lets the commands of another queue end before this one's next.
     pub fn catch_up_with(&self, other: &Self) -> Result<()> {
-        if self.get() == other.get() {
-            Ok(())
-        } else {
-            other.finish()
+        match self.get() == other.get() {
+            true => Ok(()),
+            false => other.finish(),
         }
     }
 

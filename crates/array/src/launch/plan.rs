@@ -34,29 +34,18 @@ impl Plan {
         let len = arrays[0].len;
         let halo = halo.min(len);
         let size = arrays.iter().map(|array| array.size).fold(1, usize::max);
-        let stride = arrays
-            .iter()
-            .map(Layout::piece_len)
-            .fold(LONGEST_WINDOW, usize::min);
+        let piece_lens = arrays.iter().map(Layout::piece_len);
+        let stride = piece_lens.fold(LONGEST_WINDOW, usize::min);
         let is_aligned = |start| {
-            arrays.iter().all(|array| {
-                array
-                    .locate(start, 0)
-                    .1
-                    .start
-                    .is_multiple_of(limits.alignment)
-            })
+            let mut origins = arrays.iter().map(|array| array.locate(start, 0).1.start);
+            origins.all(|origin| origin.is_multiple_of(limits.alignment))
         };
 
         let mut plan = Self::default();
         let mut gather = |gap: Range<usize>| -> Result<()> {
             if !gap.is_empty() {
-                let step = kept_len(
-                    SCRATCH_BYTES / size,
-                    limits.max_allocation / size,
-                    halo,
-                    len,
-                )?;
+                let limit = limits.max_allocation / size;
+                let step = kept_len(SCRATCH_BYTES / size, limit, halo, len)?;
                 for kept in chunks(gap, step) {
                     push(&mut plan.gathered, Window::around(kept, halo, len))?;
                 }
@@ -65,16 +54,9 @@ impl Plan {
         };
         let mut done = 0;
         for seen in chunks(0..len, stride).flat_map(|stretch| evened(stretch, halo, limits)) {
-            let start = if seen.start == 0 {
-                0
-            } else {
-                seen.start + halo
-            };
-            let end = if seen.end == len {
-                len
-            } else {
-                seen.end.saturating_sub(halo)
-            };
+            let margin = |is_outermost| if is_outermost { 0 } else { halo };
+            let start = seen.start + margin(seen.start == 0);
+            let end = seen.end.saturating_sub(margin(seen.end == len));
             if start < end && !seen.is_empty() && is_aligned(seen.start) {
                 gather(done..start)?;
                 push(&mut plan.in_place, Window::around(start..end, halo, len))?;
@@ -87,10 +69,7 @@ impl Plan {
 
     /// The elements that each scratch buffer needs. It also saves what a run in place must not change.
     pub fn scratch_len(&self) -> usize {
-        let saved = self
-            .in_place
-            .iter()
-            .map(|window| window.seen.len() - window.kept.len());
+        let saved = (self.in_place.iter()).map(|window| window.seen.len() - window.kept.len());
         let gathered = self.gathered.iter().map(|window| window.seen.len());
         saved.chain(gathered).max().unwrap_or(0)
     }
@@ -101,11 +80,8 @@ fn evened(stretch: Range<usize>, halo: usize, limits: &Limits) -> [Range<usize>;
     let is_worth_it = limits.driver_picks_groups
         && stretch.len() / 16 > GRAIN.max(halo)
         && !stretch.len().is_multiple_of(256);
-    let cut = if is_worth_it {
-        stretch.end - stretch.len() % GRAIN
-    } else {
-        stretch.end
-    };
+    let odd_end = stretch.len() % GRAIN;
+    let cut = stretch.end - if is_worth_it { odd_end } else { 0 };
     [stretch.start..cut, cut..stretch.end]
 }
 
@@ -152,21 +128,11 @@ mod tests {
     #[test]
     fn an_element_wise_kernel_needs_no_scratch_and_gets_even_sizes() {
         let len = 150_000_001;
-        let plan = Plan::new(
-            &[Layout::new(len, 4, 67_100_672), Layout::new(len, 1, len)],
-            0,
-            &LIMITS,
-        )
-        .unwrap();
-        let lengths: Vec<_> = plan
-            .in_place
-            .iter()
-            .map(|window| window.seen.len())
-            .collect();
-        assert_eq!(
-            lengths,
-            [1 << 25, 1 << 25, 1 << 25, 1 << 25, 15_781_888, 385]
-        );
+        let arrays = [Layout::new(len, 4, 67_100_672), Layout::new(len, 1, len)];
+        let plan = Plan::new(&arrays, 0, &LIMITS).unwrap();
+        let lengths: Vec<_> = plan.in_place.iter().map(|it| it.seen.len()).collect();
+        let expected = [1 << 25, 1 << 25, 1 << 25, 1 << 25, 15_781_888, 385];
+        assert_eq!(lengths, expected);
         assert_eq!(plan.scratch_len(), 0);
     }
 
@@ -178,13 +144,8 @@ mod tests {
         };
         let plan = |halo| Plan::new(&[Layout::new(1000, 4, 100)], halo, &limits);
         assert_eq!(plan(49).unwrap().scratch_len(), 100);
-        assert_eq!(
-            plan(50).unwrap_err(),
-            crate::Mistake::HaloTooWide {
-                halo: 50,
-                limit: 100
-            }
-            .into()
-        );
+        let (halo, limit) = (50, 100);
+        let too_wide = crate::Mistake::HaloTooWide { halo, limit };
+        assert_eq!(plan(halo).unwrap_err(), too_wide.into());
     }
 }

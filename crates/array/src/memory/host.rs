@@ -29,11 +29,7 @@ pub fn take<T>(bytes: usize, commit: impl FnOnce() -> Result<T>) -> Result<T> {
 
 /// Checks a large request before its first part is taken.
 pub fn admit(bytes: usize) -> Result<()> {
-    if bytes <= CREDIT {
-        Ok(())
-    } else {
-        check(bytes)
-    }
+    if bytes > CREDIT { check(bytes) } else { Ok(()) }
 }
 
 fn check(bytes: usize) -> Result<()> {
@@ -65,11 +61,8 @@ fn addressable(bytes: usize) -> usize {
     }
     let powers = (20..usize::BITS).rev().map(|power| 1 << power);
     powers.fold(0, |sum, more| {
-        if sum + more < bytes && is_granted(sum + more) {
-            sum + more
-        } else {
-            sum
-        }
+        let fits = sum + more < bytes && is_granted(sum + more);
+        if fits { sum + more } else { sum }
     })
 }
 
@@ -102,37 +95,24 @@ const VERSIONS: [Cgroups; 2] = [
 
 impl Cgroups {
     fn room_in(&self, folder: &Path) -> Option<usize> {
-        let number = |name| {
-            read_to_string(folder.join(name))
-                .ok()?
-                .trim()
-                .parse::<usize>()
-                .ok()
-        };
+        let read = |name| read_to_string(folder.join(name)).unwrap_or_default();
+        let number = |name| read(name).trim().parse::<usize>().ok();
         let (limit, usage) = (number(self.limit)?, number(self.usage)?);
-        let counts = read_to_string(folder.join("memory.stat")).unwrap_or_default();
-        let cache = self
-            .cache
-            .iter()
-            .filter_map(|name| field(&counts, name))
-            .sum();
-        Some(limit.saturating_sub(usage.saturating_sub(cache)))
+        let counts = read("memory.stat");
+        let cache = self.cache.iter().filter_map(|name| field(&counts, name));
+        Some(limit.saturating_sub(usage.saturating_sub(cache.sum())))
     }
 
     /// The least room in the process's group and those above it.
     fn room(&self, root: &Path, memberships: &str) -> Option<usize> {
         let group = memberships.lines().find_map(|line| {
             let (controllers, path) = line.split_once(':')?.1.split_once(":/")?;
-            controllers
-                .split(',')
-                .any(|name| name == self.controller)
-                .then_some(path)
+            let mut names = controllers.split(',');
+            names.any(|name| name == self.controller).then_some(path)
         })?;
         let mount = root.join(self.mount);
-        Path::new(group)
-            .ancestors()
-            .filter_map(|group| self.room_in(&mount.join(group)))
-            .min()
+        let folders = Path::new(group).ancestors().map(|group| mount.join(group));
+        folders.filter_map(|folder| self.room_in(&folder)).min()
     }
 }
 
@@ -142,9 +122,7 @@ fn free_memory(root: &Path) -> Option<usize> {
     let machine = field(&read("proc/meminfo"), "MemAvailable:")
         .map(|kibibytes| kibibytes.saturating_mul(1024));
     let memberships = read("proc/self/cgroup");
-    let groups = VERSIONS
-        .iter()
-        .filter_map(|version| version.room(root, &memberships));
+    let groups = VERSIONS.iter().filter_map(|it| it.room(root, &memberships));
     groups.chain(machine).min()
 }
 

@@ -86,10 +86,10 @@ impl Lane {
                 flight.download(slices)?;
                 self.queue.flush()?;
                 flights.push_back(flight);
-                if flights.len() == self.slots.len() {
-                    flights
-                        .pop_front()
-                        .map_or(Ok(()), |oldest| oldest.land(slices))?;
+                if flights.len() == self.slots.len()
+                    && let Some(oldest) = flights.pop_front()
+                {
+                    oldest.land(slices)?;
                 }
             }
         }
@@ -104,23 +104,17 @@ impl Lane {
 /// blocks, so that no failure leaves the driver with the caller's memory.
 impl Flight<'_> {
     unsafe fn upload(&mut self, slices: &Slices) -> Result<()> {
-        self.slot
-            .parts(slices, &self.window, Access::Write)
-            .try_for_each(|part| {
-                let Part { host, staged, .. } = part;
-                // SAFETY: both hold the bytes, and the staging memory stays as it is until the batch ends.
-                unsafe {
-                    if let Some(staged) = staged {
-                        copy_nonoverlapping(host, staged, part.bytes.len());
-                    }
-                    self.batch.upload(
-                        part.buffer,
-                        part.bytes,
-                        staged.unwrap_or(host),
-                        staged.is_none(),
-                    )
+        for part in self.slot.parts(slices, &self.window, Access::Write) {
+            let (from, blocks) = (part.staged.unwrap_or(part.host), part.staged.is_none());
+            // SAFETY: both hold the bytes, and the staging memory stays as it is until the batch ends.
+            unsafe {
+                if let Some(staged) = part.staged {
+                    copy_nonoverlapping(part.host, staged, part.bytes.len());
                 }
-            })
+                self.batch.upload(part.buffer, part.bytes, from, blocks)?;
+            }
+        }
+        Ok(())
     }
 
     unsafe fn download(&mut self, slices: &Slices) -> Result<()> {

@@ -38,12 +38,9 @@ impl Tuning {
         let bytes = moved.saturating_mul(len);
         let pays_to_stage = !shares_host_memory && bytes >= SMALLEST_STAGED;
         let is_staged = settings.is_staged.unwrap_or(pays_to_stage);
-        let lanes = || {
-            if is_staged {
-                staging_lanes(bytes)
-            } else {
-                FEWEST_LANES
-            }
+        let lanes = || match is_staged {
+            true => staging_lanes(bytes),
+            false => FEWEST_LANES,
         };
         Self {
             is_staged,

@@ -55,26 +55,18 @@ impl<'a, 'k> Worker<'a, 'k> {
 
         let sizes: Vec<_> = job.slices.iter().map(|(slice, _)| slice.size).collect();
         let size = sizes.iter().copied().fold(1, usize::max);
-        let Tuning {
-            is_staged,
-            lanes,
-            window_len: mut wanted,
-        } = Tuning::new(job, share.len(), queue.device.shares_host_memory);
+        let tuning = Tuning::new(job, share.len(), queue.device.shares_host_memory);
+        let (mut wanted, limit) = (tuning.window_len, queue.device.max_allocation / size);
+        let smallest = (SMALLEST_WINDOW_BYTES / size).max(1);
         loop {
-            let step = kept_len(
-                wanted,
-                queue.device.max_allocation / size,
-                settings.halo,
-                job.len,
-            )?;
+            let step = kept_len(wanted, limit, settings.halo, job.len)?;
             let step = whole_groups(step, signature.local, settings.halo).min(share.len());
             for kept in chunks(share.clone(), step) {
                 signature.check(job.args, &Window::around(kept, settings.halo, job.len).seen)?;
             }
             let len = job.len.min(step.saturating_add(2 * settings.halo));
-            match open_lanes(lanes.min(share.len().div_ceil(step)), || {
-                Lane::new(&queue, len, &sizes, is_staged)
-            }) {
+            let open = || Lane::new(&queue, len, &sizes, tuning.is_staged);
+            match open_lanes(tuning.lanes.min(share.len().div_ceil(step)), open) {
                 Ok(lanes) => {
                     return Ok(Self {
                         lanes,
@@ -85,9 +77,7 @@ impl<'a, 'k> Worker<'a, 'k> {
                         next: AtomicUsize::new(0),
                     });
                 }
-                Err(Error::Exhausted(_))
-                    if wanted.min(len) > (SMALLEST_WINDOW_BYTES / size).max(1) =>
-                {
+                Err(Error::Exhausted(_)) if wanted.min(len) > smallest => {
                     wanted = wanted.min(len) / 2
                 }
                 Err(error) => return Err(error),
@@ -107,27 +97,14 @@ impl<'a, 'k> Worker<'a, 'k> {
             is_sound.then(|| Window::around(kept, job.settings.halo, job.len))
         });
         let compute = |batch: &mut Batch, window: &Window, buffers: &[Committed]| {
-            let pass = lane
-                .queue
-                .device
-                .is_cpu
-                .then(|| job.gate.enter(window.seen.len()));
+            let (seen, is_cpu) = (&window.seen, lane.queue.device.is_cpu);
+            let pass = is_cpu.then(|| job.gate.enter(seen.len()));
             let mut launcher = lock(self.launcher);
-            self.signature.bind(
-                &launcher.kernel,
-                job.args,
-                &window.seen,
-                buffers.iter().map(|buffer| &**buffer),
-            )?;
+            let (kernel, after) = (&launcher.kernel, launcher.last.as_ref());
+            let buffers = buffers.iter().map(|buffer| &**buffer);
+            self.signature.bind(kernel, job.args, seen, buffers)?;
             // SAFETY: the caller vouches for the kernel, and the lane's buffers hold the window.
-            unsafe {
-                batch.launch(
-                    &launcher.kernel,
-                    window.seen.len(),
-                    self.signature.local,
-                    launcher.last.as_ref(),
-                )
-            }?;
+            unsafe { batch.launch(kernel, seen.len(), self.signature.local, after) }?;
             if job.takes_turns {
                 // Another queue may only wait for a command that has been flushed.
                 lane.queue.flush()?;
