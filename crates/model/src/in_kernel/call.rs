@@ -7,9 +7,8 @@ use crate::state::objects::{DeviceCode, Object, Program, Queue};
 use clwhy_api::{CallId, Effect, Handle, Kind};
 
 /// Whether the program still has a reference to the object of this handle.
-pub fn is_held(check: &Check, handle: u64) -> bool {
-    let object = check.object(Handle(handle));
-    object.is_some_and(|it| it.is_held())
+pub fn is_held(check: &Check, handle: Handle) -> bool {
+    check.object(handle).is_some_and(|it| it.is_held())
 }
 
 pub fn context_handle(check: &Check) -> Option<Handle> {
@@ -18,9 +17,8 @@ pub fn context_handle(check: &Check) -> Option<Handle> {
 
 /// The objects that end with this release: its subject, and then the owners that only that held.
 pub fn ending_objects(check: &Check) -> Vec<(Kind, Handle)> {
-    let subject = check
-        .subject()
-        .filter(|_| check.id.spec().effect == Effect::Releases);
+    let releases = check.id.spec().effect == Effect::Releases;
+    let subject = check.subject().filter(|_| releases);
     std::iter::successors(subject, |it| it.owner.as_ref())
         .take_while(|it| !it.is_held())
         .map(|it| (it.kind(), it.handle))
@@ -51,10 +49,4 @@ pub fn built_code(check: &Check) -> Vec<DeviceCode> {
 
 pub fn some_program_lacks_a_source(check: &Check) -> bool {
     check.model.sourceless_programs.exist()
-}
-
-/// As many of these words as can be read.
-pub fn words_at(check: &Check, array: u64, count: u32) -> Vec<u64> {
-    let array = clwhy_api::Address(array);
-    check.memory().words(array, count.into()).collect()
 }

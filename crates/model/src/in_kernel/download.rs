@@ -9,11 +9,8 @@ use clwhy_api::constants::CL_MAP_READ;
 
 pub fn download(check: &Check) -> Option<Download> {
     let buffer = |handle, offset, size| {
-        Some((
-            launch::tracked_object(check, check.get::<Memory>(handle)?.object)?,
-            offset,
-            size,
-        ))
+        let object = check.get::<Memory>(handle)?.object;
+        Some((launch::tracked_object(check, object)?, offset, size))
     };
     let block = |pointer, size| {
         launch::tracked_block(check, pointer).map(|it| (it.clone(), it.start, size))
@@ -30,9 +27,8 @@ pub fn download(check: &Check) -> Option<Download> {
         }
         _ => return None,
     };
-    let end = start
-        .checked_add(size)
-        .filter(|end| size > 0 && *end <= memory.size)?;
+    let is_inside = |end: &u64| size > 0 && *end <= memory.size;
+    let end = start.checked_add(size).filter(is_inside)?;
     Some(Download {
         site: check.full_site(),
         memory,

@@ -19,10 +19,8 @@ pub(super) fn is_in_order(queue: &Queue) -> bool {
 /// arguments as they are now, since a rehearsal may have chosen the group size.
 pub fn launching(check: &Check, words: &Words) -> Option<Launching> {
     let (queue, kernel) = (check.queue()?, check.get::<Kernel>(Handle(words[1]))?);
-    let (device, program) = (
-        queue.detail.device.as_ref()?.handle,
-        kernel.object.owner.as_ref()?,
-    );
+    let device = queue.detail.device.as_ref()?.handle;
+    let program = kernel.object.owner.as_ref()?;
     let extras = lock(&kernel.extras).clone();
     let mut calls = extras.calls.into_iter();
     let mut it = Launching {
@@ -81,10 +79,8 @@ fn sampler(check: &Check, object: &Object) -> Option<Sampler> {
 /// revision of the extension has the kernel as its fourth argument.
 pub fn recorded_launch(check: &Check) -> Option<(Site, Arc<str>)> {
     let kernel = check.object(Handle(check.words[3]))?;
-    Some((
-        check.full_site(),
-        kernel.typed::<Kernel>()?.facts.name.clone(),
-    ))
+    let name = kernel.typed::<Kernel>()?.facts.name.clone();
+    Some((check.full_site(), name))
 }
 
 /// An instrumented kernel runs in this launch, and sees reads of unwritten memory through these

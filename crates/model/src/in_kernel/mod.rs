@@ -7,7 +7,7 @@ mod launch;
 
 pub use call::{
     built_code, context_handle, drains_its_queue, ending_objects, is_held, may_show_an_end,
-    some_program_lacks_a_source, words_at,
+    some_program_lacks_a_source,
 };
 pub use download::download;
 pub use explain::explain;

@@ -57,8 +57,7 @@ pub fn note_results(call: &CallInProgress, words: &Words, returned: u64) {
         (_, Effect::Creates(kind)) => return name(call, kind, returned),
         (CallId::clSetKernelArg, _) => return note_argument(call.entry, words),
         (CallId::clGetPlatformIDs, _) => (Kind::Platform, 0),
-        (CallId::clGetDeviceIDs, _) => (Kind::Device, 2),
-        (CallId::clCreateSubDevices, _) => (Kind::Device, 2),
+        (CallId::clGetDeviceIDs | CallId::clCreateSubDevices, _) => (Kind::Device, 2),
         (CallId::clCreateKernelsInProgram, _) => (Kind::Kernel, 1),
         _ => {
             let variable = spec.position(Meaning::EventOut).map(|it| words[it]);

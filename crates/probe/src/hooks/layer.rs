@@ -59,10 +59,8 @@ unsafe extern "C" fn clInitLayer(
     // SAFETY: the loader's table has `length` entries.
     let below = unsafe { std::slice::from_raw_parts(below, SLOTS.min(length as usize)) };
     let function = |call: CallId| {
-        call.spec()
-            .dispatch_slot
-            .and_then(|slot| below.get(slot).copied())
-            .unwrap_or(0)
+        let slot = call.spec().dispatch_slot;
+        slot.and_then(|slot| below.get(slot).copied()).unwrap_or(0)
     };
     let origin = RouteOrigin::Layer(below.as_ptr() as usize);
     let first = CallId::clGetPlatformIDs;
@@ -70,11 +68,8 @@ unsafe extern "C" fn clInitLayer(
         return CL_OUT_OF_HOST_MEMORY.0;
     };
     for &call in CallId::ALL.iter().filter(|call| function(**call) != 0) {
-        if let Some(slot) = call
-            .spec()
-            .dispatch_slot
-            .and_then(|slot| TABLES[route].get(slot))
-        {
+        let slot = call.spec().dispatch_slot;
+        if let Some(slot) = slot.and_then(|slot| TABLES[route].get(slot)) {
             slot.store(entry::stub(route, call), Relaxed);
         }
     }

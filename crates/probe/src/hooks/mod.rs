@@ -6,7 +6,6 @@ mod fast_path;
 mod heap_events;
 mod layer;
 mod lifetime;
-
 mod unfollowed;
 
 use crate::arch::Caller;
@@ -17,7 +16,6 @@ use crate::stages::{self, controls, injection::INJECTOR, trace};
 use clwhy_api::param::Meaning;
 use clwhy_api::status::{CL_OUT_OF_RESOURCES, CL_SUCCESS};
 use clwhy_api::{Address, CallId, Effect, Kind, Words};
-
 use clwhy_model::rules::process::gap::Gap;
 use clwhy_model::{Outcome, Passage};
 

@@ -10,7 +10,6 @@ use clwhy_api::{CallId, Handle};
 use clwhy_model::Site;
 use clwhy_model::rules::process::gap::{Gap, GapScope};
 use clwhy_model::rules::process::incomplete_check::IncompleteCheck;
-
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 

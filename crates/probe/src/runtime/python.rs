@@ -217,12 +217,11 @@ fn unescaped(text: &str) -> String {
     let mut pieces = text.split('\\');
     let mut plain = pieces.next().unwrap_or_default().to_owned();
     for piece in pieces {
-        let decoded = [('x', 2), ('u', 4), ('U', 8)]
-            .into_iter()
-            .find_map(|(letter, length)| {
-                let (digits, rest) = piece.strip_prefix(letter)?.split_at_checked(length)?;
-                Some((char::from_u32(u32::from_str_radix(digits, 16).ok()?)?, rest))
-            });
+        let escapes = [('x', 2), ('u', 4), ('U', 8)];
+        let decoded = escapes.into_iter().find_map(|(letter, length)| {
+            let (digits, rest) = piece.strip_prefix(letter)?.split_at_checked(length)?;
+            Some((char::from_u32(u32::from_str_radix(digits, 16).ok()?)?, rest))
+        });
         let (first, rest) = decoded.unwrap_or(('\\', piece));
         plain.push(first);
         plain.push_str(rest);

@@ -170,13 +170,8 @@ fn for_caller(caller: u64, call: CallId) -> Option<usize> {
 fn bind_caller(caller: u64, call: CallId) -> Option<usize> {
     static CALLERS_USED: AtomicUsize = AtomicUsize::new(0);
     let (loader, functions) = os::imports_of(caller, call)?;
-    let first = CallId::clGetPlatformIDs;
-    let route = find_or_add(
-        RouteOrigin::Imports(loader),
-        first,
-        functions(first),
-        functions,
-    )?;
+    let (origin, first) = (RouteOrigin::Imports(loader), CallId::clGetPlatformIDs);
+    let route = find_or_add(origin, first, functions(first), functions)?;
     let addresses = os::extent_of(caller).unwrap_or(caller..caller + 1);
     if let Some([start, end, slot]) = CALLERS.get(CALLERS_USED.fetch_add(1, Relaxed)) {
         start.store(addresses.start, Relaxed);

@@ -8,8 +8,7 @@ use clwhy_api::param::Meaning;
 use clwhy_api::status::CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST;
 use clwhy_api::{Address, CallId, Effect, Functions, Handle, Kind, Status, Words};
 use clwhy_channel::Injection;
-use clwhy_model::host::CallOrigin;
-use clwhy_model::host::ProgramMemory;
+use clwhy_model::host::{CallOrigin, ProgramMemory};
 use clwhy_model::injection;
 use clwhy_model::rules::sweep::resource_error;
 use clwhy_model::{FindingId, Passage, Site, lock};
@@ -20,8 +19,7 @@ use std::sync::Mutex;
 const MOST_FAILED_EVENTS: usize = 4096;
 
 pub struct Injector {
-    persistent: bool,
-    scribbles: bool,
+    settings: Injection,
     state: Mutex<InjectionState>,
 }
 
@@ -38,8 +36,7 @@ pub static INJECTOR: PerProcess<Injector> = PerProcess::new();
 /// Returns the calls that it must see.
 pub fn start(injection: Option<&Injection>) -> &'static [CallId] {
     INJECTOR.set(injection.map(|it| Injector {
-        persistent: it.persistent,
-        scribbles: it.scribbles,
+        settings: it.clone(),
         state: Mutex::default(),
     }));
     injection.map_or(&[], |_| CallId::ALL)
@@ -64,7 +61,7 @@ impl Injector {
         };
         call.refuser.set(Refuser::Injection);
         let returned = refuse(call.id, words, status);
-        if self.scribbles {
+        if self.settings.scribbles {
             scribble(call.id, words);
         }
         call.entry.finish(call.id, status);
@@ -87,7 +84,7 @@ impl Injector {
         if is_named && state.failed.replace(call.id).is_none() {
             os::on_exit(exiting);
         }
-        let fails = is_named || (self.persistent && state.failed == Some(call.id));
+        let fails = is_named || (self.settings.persistent && state.failed == Some(call.id));
         match process.shared.sites.site(slot) {
             Some(tally) => tally.note_call(fails),
             None => process.shared.note_loss(),
@@ -96,13 +93,8 @@ impl Injector {
     }
 
     fn failure_awaited(&self, call: &CallInProgress, words: &Words) -> Option<FindingId> {
-        let at = call.id.spec().position(Meaning::WaitList)?;
-        let listed = (0..u64::from(words[at - 1] as u32))
-            .map_while(|index| call.word(Address(words[at]).offset(8 * index)));
-        let state = lock(&self.state);
-        listed
-            .filter_map(|event| state.failed_events.get(&event).copied())
-            .next()
+        let (mut listed, state) = (call.wait_list(words)?, lock(&self.state));
+        listed.find_map(|event| state.failed_events.get(&event.0).copied())
     }
 
     fn hand_out_failed_event(
@@ -112,19 +104,13 @@ impl Injector {
         status: Status,
     ) -> Option<u64> {
         let variable = words[call.id.spec().position(Meaning::EventOut)?];
-        let (model, cache) = (&call.thread.process.model, &call.thread.cache);
         // A failed call need not touch the variable, so a program may count on the event in it.
-        let is_in_use = injection::live_context(
-            model,
-            cache,
-            Kind::Event,
-            Handle(call.word(Address(variable))?),
-        )
-        .is_some();
+        let held = call.word(Address(variable))?;
+        let is_in_use = call.live_context(Kind::Event, held).is_some();
         if is_in_use || lock(&self.state).failed_events.len() >= MOST_FAILED_EVENTS {
             return None;
         }
-        let context = injection::live_context(model, cache, Kind::Queue, Handle(words[0]))?;
+        let context = call.live_context(Kind::Queue, words[0])?;
         let driver = call.driver();
         // SAFETY: the context is that of a live queue, the event is new, and the program gave this
         // variable for the call to write to.
@@ -140,12 +126,10 @@ impl Injector {
 
     pub fn count_what_is_left(&self, process: &Process) {
         let state = lock(&self.state);
-        let slots = injection::unreleased(&process.model)
-            .into_iter()
-            .filter_map(|born| state.slots.get(&born));
-        slots
-            .filter_map(|slot| process.shared.sites.site(*slot))
-            .for_each(|tally| tally.note_left());
+        let born = injection::unreleased(&process.model);
+        let slots = born.iter().filter_map(|site| state.slots.get(site));
+        let tallies = slots.filter_map(|slot| process.shared.sites.site(*slot));
+        tallies.for_each(|tally| tally.note_left());
     }
 }
 

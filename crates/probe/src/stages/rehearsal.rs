@@ -61,49 +61,25 @@ pub fn perform(call: &CallInProgress, check: &Check, words: &Words, next: Next) 
 fn commit(call: &CallInProgress, it: Commitment, memory: Handle) -> Option<Status> {
     const LARGEST_PIXEL: u64 = 16;
     let (cl, none) = (call.driver(), Address::NULL);
-    let (origin, region) = (Address::of(&[0u64; 3]), Address::of(&[1u64; 3]));
+    let (origin, pixel) = (Address::of(&[0u64; 3]), Address::of(&[1u64; 3]));
     // SAFETY: the driver has just made the memory in this context, which has this device. Each
     // object is used only if it was made, and released once.
     unsafe {
         let queue = cl.clCreateCommandQueue(it.context, it.device, 0).ok()?;
-        let failure = cl
-            .clCreateBuffer(it.context, 0, LARGEST_PIXEL, none)
-            .ok()
-            .and_then(|spare| {
-                let copied = match it.is_image {
-                    true => cl
-                        .clEnqueueCopyImageToBuffer(
-                            queue,
-                            memory,
-                            spare,
-                            origin,
-                            region,
-                            0,
-                            &[],
-                            none,
-                        )
-                        .and_then(|()| {
-                            cl.clEnqueueCopyBufferToImage(
-                                queue,
-                                spare,
-                                memory,
-                                0,
-                                origin,
-                                region,
-                                &[],
-                                none,
-                            )
-                        }),
-                    false => cl
-                        .clEnqueueCopyBuffer(queue, memory, spare, 0, 0, 1, &[], none)
-                        .and_then(|()| {
-                            cl.clEnqueueCopyBuffer(queue, spare, memory, 0, 0, 1, &[], none)
-                        }),
-                };
-                let failure = copied.and(cl.clFinish(queue)).err();
-                let _ = cl.clReleaseMemObject(spare);
-                failure.map(|it| it.status)
-            });
+        let copy_through = |spare| {
+            if !it.is_image {
+                cl.clEnqueueCopyBuffer(queue, memory, spare, 0, 0, 1, &[], none)?;
+                return cl.clEnqueueCopyBuffer(queue, spare, memory, 0, 0, 1, &[], none);
+            }
+            cl.clEnqueueCopyImageToBuffer(queue, memory, spare, origin, pixel, 0, &[], none)?;
+            cl.clEnqueueCopyBufferToImage(queue, spare, memory, 0, origin, pixel, &[], none)
+        };
+        let spare = cl.clCreateBuffer(it.context, 0, LARGEST_PIXEL, none);
+        let failure = spare.ok().and_then(|spare| {
+            let failure = copy_through(spare).and(cl.clFinish(queue)).err();
+            let _ = cl.clReleaseMemObject(spare);
+            failure.map(|it| it.status)
+        });
         let _ = cl.clReleaseCommandQueue(queue);
         let failure = failure.filter(|it| it.is_resource_error());
         failure.inspect(|_| _ = cl.clReleaseMemObject(memory))

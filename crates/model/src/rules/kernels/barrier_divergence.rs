@@ -34,9 +34,8 @@ impl Rule for BarrierDivergence {
             "must be reached by all work-items of a group, or by none".into()
         });
         let guard = |axis: usize| {
-            launch
-                .argument_of(work_items.first[axis])
-                .filter(|_| work_items.first[axis] > 1)
+            let id = work_items.first[axis];
+            launch.argument_of(id).filter(|_| id > 1)
         };
         diagnosis.help(match (0..launch.range.dimensions).find_map(guard) {
             Some(name) => format!("the work-items from `{name}` on likely return early or skip the branch: guard only their accesses, and let all of them reach the barrier"),

@@ -89,44 +89,33 @@ impl GuardOverwritten {
 
 impl Rule for GuardOverwritten {
     fn describe(&self) -> Diagnosis {
-        let Self {
-            argument,
-            size,
-            changed,
-            work_items,
-            ..
-        } = self;
+        let (argument, size, changed) = (&self.argument, self.size, &self.changed);
         let (side, distance) = match changed.start {
             ..0 => ("before the start", changed.start.unsigned_abs()),
             _ => ("past the end", changed.end.unsigned_abs() - size),
         };
-        let buffer = if self.is_part {
-            "a sub-buffer's parent"
-        } else {
-            "a buffer"
+        let buffer = match self.is_part {
+            true => "a sub-buffer's parent",
+            false => "a buffer",
         };
-        let mut diagnosis = Diagnosis::new(format!(
-            "runs `{}`, which writes {side} of {buffer} of {}",
-            argument.kernel,
-            bytes(*size)
-        ))
-        .label(format!(
-            "{} launched here",
-            counted(*work_items, "work-item")
-        ))
-        .note(format!(
-            "the guard bytes of {argument} have changed at bytes {}..{}, up to {} outside it",
-            changed.start,
-            changed.end,
-            bytes(distance)
-        ))
-        .note(
-            "the kernel could not be instrumented, so the line is not known; the summary says why",
-        )
-        .at(self.born, "created here")
-        .help(self.advice());
-        diagnosis.kernel_name = Some(argument.kernel.to_string());
-        diagnosis
+        let (kernel, Range { start, end }) = (&argument.kernel, changed);
+        let (size, distance) = (bytes(size), bytes(distance));
+        let work_items = counted(self.work_items, "work-item");
+        let message = format!("runs `{kernel}`, which writes {side} of {buffer} of {size}");
+        let changed = format!(
+            "the guard bytes of {argument} have changed at bytes {start}..{end}, up to {distance} outside it"
+        );
+        let why =
+            "the kernel could not be instrumented, so the line is not known; the summary says why";
+        Diagnosis {
+            kernel_name: Some(kernel.to_string()),
+            ..Diagnosis::new(message)
+                .label(format!("{work_items} launched here"))
+                .note(changed)
+                .note(why)
+                .at(self.born, "created here")
+                .help(self.advice())
+        }
     }
 
     fn class(&self) -> FaultClass {

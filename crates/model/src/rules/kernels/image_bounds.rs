@@ -1,4 +1,4 @@
-use super::incident::{FaultyAccess, Incident, tuple};
+use super::incident::{Incident, tuple};
 use super::report::LaunchReport;
 use crate::rules::prelude::*;
 use clwhy_launch::instrumented::Wrong;
@@ -46,13 +46,8 @@ impl Pixel {
 
 impl ImageBounds {
     fn advice(&self) -> String {
-        let (
-            launch,
-            FaultyAccess {
-                source, numbers, ..
-            },
-        ) = (&self.0.launch, &self.0.first);
-        let sizes = numbers.sizes();
+        let (launch, first) = (&self.0.launch, &self.0.first);
+        let (source, sizes) = (&first.source, first.numbers.sizes());
         let is_larger = |&(axis, size): &(usize, &u64)| launch.range.global[axis] > *size;
         match sizes.iter().enumerate().find(is_larger) {
             Some(_) if sizes.len() == 2 && launch.range.global == [sizes[1], sizes[0], 1] => "width and height are likely swapped, in the global size or in the image".into(),
@@ -73,12 +68,8 @@ impl Rule for ImageBounds {
             shape(&pixel.sizes())
         );
         let diagnosis = self.0.describe(what, |it| {
-            format!(
-                "{} {} of {}",
-                it.source.verb(),
-                it.numbers.place(),
-                it.name()
-            )
+            let (verb, place) = (it.source.verb(), it.numbers.place());
+            format!("{verb} {place} of {}", it.name())
         });
         diagnosis.note(first.source.skipped()).help(self.advice())
     }

@@ -36,28 +36,23 @@ fn channel_type(access: &FaultyAccess<()>) -> u32 {
 impl Rule for ImageFunction {
     fn describe(&self) -> Diagnosis {
         let first = &self.0.first;
-        let spelled = |access| CHANNEL_TYPES.spell(channel_type(access).into());
+        let spelled = |access: &FaultyAccess<()>| CHANNEL_TYPES.spell(channel_type(access).into());
         let function = first.source.site.built_in.as_deref().unwrap_or_default();
         let (verb, name) = (first.source.verb(), first.name());
         let what = format!(
             "{verb} the image {name} with {function}, which does not suit its channel type, {}",
             spelled(first)
         );
-        let diagnosis = self.0.describe(what, |it| {
-            format!(
-                "is undefined for {}",
-                CHANNEL_TYPES.spell(channel_type(it).into())
-            )
-        });
+        let detail = |it: &_| format!("is undefined for {}", spelled(it));
+        let diagnosis = self.0.describe(what, detail);
         let suffix = match channel_type(first) {
             CL_SIGNED_INT8..=CL_SIGNED_INT32 => "i",
             CL_UNSIGNED_INT8..=CL_UNSIGNED_INT32 => "ui",
             _ => "f",
         };
-        let action = if first.source.writes() {
-            "write"
-        } else {
-            "read"
+        let action = match first.source.writes() {
+            true => "write",
+            false => "read",
         };
         diagnosis.help(format!("use {action}_image{suffix} and convert the value, or create the image with a format for {function}"))
     }

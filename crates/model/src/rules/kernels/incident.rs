@@ -81,10 +81,9 @@ impl LaunchFacts {
     pub fn rounds_up(&self, axis: usize, count: u64) -> bool {
         let global = self.range.global[axis];
         // Even without a local size, programs round to a power of two.
-        let usual = if global.is_multiple_of(8) {
-            USUAL_GROUP.min(global / 2)
-        } else {
-            0
+        let usual = match global % 8 {
+            0 => USUAL_GROUP.min(global / 2),
+            _ => 0,
         };
         let group = self.range.local.map_or(usual, |it| it[axis]);
         count > 1 && count < global && global - count < group
@@ -92,13 +91,10 @@ impl LaunchFacts {
 
     /// The guard that such a launch needs, by the argument's name if one has the count.
     pub fn guard(&self, axis: usize, count: u64) -> String {
-        let name = self
-            .argument_of(count)
-            .map_or(count.to_string(), str::to_owned);
-        let others = if self.range.dimensions > 1 {
-            ", and the like for each other dimension that is rounded up"
-        } else {
-            ""
+        let name = self.name_or_number(count);
+        let others = match self.range.dimensions {
+            ..=1 => "",
+            _ => ", and the like for each other dimension that is rounded up",
         };
         format!(
             "the global size is likely rounded up from {count} to {}, and the kernel has no guard: add `if (get_global_id({axis}) < {name})` around the access{others}",
@@ -110,6 +106,10 @@ impl LaunchFacts {
     pub fn argument_of(&self, value: u64) -> Option<&str> {
         let found = self.values.iter().find(|it| it.1 == value)?;
         Some(&found.0)
+    }
+
+    pub fn name_or_number(&self, value: u64) -> String {
+        (self.argument_of(value)).map_or(value.to_string(), str::to_owned)
     }
 
     /// `24 of 1024 work-items, from 1000 to 1023`.
@@ -191,19 +191,14 @@ impl QuotedSite {
     /// `` `row[x]` ``, with the function if that is not this kernel, and the line unless an excerpt
     /// `is_shown`.
     pub fn quoted(&self, kernel: &str, is_shown: bool) -> String {
-        let instrumented::CheckSite {
-            text,
-            place,
-            function,
-            ..
-        } = &self.site;
+        let (text, function) = (&self.site.text, &self.site.function);
         let access = match &self.site.built_in {
             Some(name) if !text.contains(name) => format!("{name} of `{text}`"),
             _ => format!("`{text}`"),
         };
         let access = match is_shown && !self.line_text.trim().is_empty() {
             true => access,
-            false => format!("{access} in {}", line(place)),
+            false => format!("{access} in {}", line(&self.site.place)),
         };
         match function == kernel || function.is_empty() {
             true => access,
@@ -268,23 +263,19 @@ impl AccessedMemory {
     }
 
     fn add_origin(&self, diagnosis: Diagnosis) -> Diagnosis {
-        match (self, self.memory()) {
-            (Self::Argument { name, .. }, Some(memory)) => {
+        let Self::Argument { name, set, .. } = self else {
+            return diagnosis;
+        };
+        match (self.memory(), set) {
+            (Some(memory), _) => {
                 let size = match &memory.image {
                     Some(image) => format!("{} pixels", shape(image.sizes())),
                     None => bytes(memory.size),
                 };
                 diagnosis.at(memory.born, format!("`{name}` created here, with {size}"))
             }
-            (
-                Self::Argument {
-                    name,
-                    set: Some(site),
-                    ..
-                },
-                _,
-            ) => diagnosis.at(*site, format!("`{name}` set here")),
-            _ => diagnosis,
+            (None, Some(site)) => diagnosis.at(*site, format!("`{name}` set here")),
+            (None, None) => diagnosis,
         }
     }
 }
@@ -337,11 +328,8 @@ impl<Numbers> Incident<Numbers> {
         diagnosis.kernel_file = site.place.file.clone();
 
         let told = |access: &FaultyAccess<Numbers>| {
-            format!(
-                "{} {}",
-                access.source.quoted(&launch.kernel, true),
-                detail(access)
-            )
+            let quoted = access.source.quoted(&launch.kernel, true);
+            format!("{quoted} {}", detail(access))
         };
         let who = match site.action {
             Action::Barrier => "it is missed by",

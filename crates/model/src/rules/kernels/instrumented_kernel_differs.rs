@@ -31,7 +31,7 @@ impl InstrumentedKernelDiffers {
 }
 
 /// What a difference means for the launches before it.
-pub fn doubt(launches_alone: u64) -> String {
+pub fn caveat(launches_alone: u64) -> String {
     format!(
         "the instrumented kernel agreed with the program's own at first, ran {} in its place, and later gave other bits",
         counted(launches_alone, "launch")
@@ -54,7 +54,7 @@ impl Rule for InstrumentedKernelDiffers {
         };
         match self.launches_alone {
             0 => diagnosis,
-            launches => diagnosis.note(doubt(launches)).help(REMEDY),
+            launches => diagnosis.note(caveat(launches)).help(REMEDY),
         }
     }
 

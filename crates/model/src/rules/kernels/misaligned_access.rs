@@ -43,11 +43,8 @@ impl Rule for MisalignedAccess {
         );
         let diagnosis = self.0.describe(what, |it| {
             let Misalignment { offset, alignment } = it.numbers;
-            format!(
-                "{} at byte {offset} of {}, which is not aligned to {alignment} bytes",
-                it.source.verb(),
-                it.name()
-            )
+            let (verb, name) = (it.source.verb(), it.name());
+            format!("{verb} at byte {offset} of {name}, which is not aligned to {alignment} bytes")
         });
         diagnosis.note(first.source.skipped()).help(match offset.checked_rem(alignment.into()) {
             Some(0) => format!("{name} itself does not start at a multiple of {alignment} bytes: align it, or use vloadn and vstoren"),

@@ -44,14 +44,11 @@ impl Rule for NullAccess {
                 "the kernel itself made this pointer: test it before the access".into(),
             ),
         };
-        let diagnosis = self
-            .0
-            .describe(format!("{verb} through {name}, {what}"), |it| {
-                match it.is_single(it.numbers) {
-                    true => format!("{} through NULL", it.source.verb()),
-                    false => format!("{} {} of NULL", it.source.verb(), it.numbers),
-                }
-            });
+        let what = format!("{verb} through {name}, {what}");
+        let diagnosis = self.0.describe(what, |it| match it.is_single(it.numbers) {
+            true => format!("{} through NULL", it.source.verb()),
+            false => format!("{} {} of NULL", it.source.verb(), it.numbers),
+        });
         diagnosis.note(first.source.skipped()).help(help)
     }
 

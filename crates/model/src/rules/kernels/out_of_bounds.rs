@@ -59,23 +59,16 @@ fn as_subscripts(access: &FaultyAccess<Overrun>) -> Option<String> {
         inner = format!("[{}]{inner}", index.rem_euclid(*length));
         index = index.div_euclid(*length);
     }
-    Some(format!(
-        "{at} is where `{}[{index}]{inner}` would be",
-        array.name
-    ))
+    let name = &array.name;
+    Some(format!("{at} is where `{name}[{index}]{inner}` would be"))
 }
 
 /// For a pointer into the middle of an SVM block, from whose start the index counts.
 fn from_the_argument(access: &FaultyAccess<Overrun>) -> Option<String> {
     let start = access.target.memory()?.start;
     let rest = access.numbers.after(start);
-    let (name, extent) = (access.name(), rest.extent());
-    (start > 0).then(|| {
-        format!(
-            "counted from {name} itself that is {}, with room for {extent}",
-            rest.at
-        )
-    })
+    let (name, at, extent) = (access.name(), rest.at, rest.extent());
+    (start > 0).then(|| format!("counted from {name} itself that is {at}, with room for {extent}"))
 }
 
 /// A type that is wider than the host thinks is a common cause.

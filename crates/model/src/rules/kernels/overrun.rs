@@ -90,9 +90,7 @@ fn guess(
     is_passed: bool,
     is_local: bool,
 ) -> Mistake {
-    let Overrun {
-        at, bytes, size, ..
-    } = overrun;
+    let (at, bytes, size) = (overrun.at, overrun.bytes, overrun.size);
     let element = u64::from(at.element).max(1);
     let Ok(offset) = u64::try_from(at.offset) else {
         return match at.offset.unsigned_abs() / element {
@@ -130,6 +128,7 @@ fn guess(
     let share = size.checked_div(needed).filter(|it| it * needed == size);
     let is_wanted = needed == all || launch.argument_of(needed).is_some();
     let share = share.filter(|_| is_passed && element > 8 && is_wanted && !has_count);
+    let has_local_size = launch.range.local.is_some();
     match rounded {
         _ if !is_local && all == count && deep == 1 && shorter > 1 && needed == transposed => {
             Mistake::SwappedAxes
@@ -141,20 +140,14 @@ fn guess(
         _ if launch.range.offset[0] > 0 && needed == shifted && all <= count => {
             Mistake::GlobalOffset
         }
-        _ if is_local && launch.range.local.is_some() && needed == group => {
+        _ if is_local && has_local_size && needed == group => Mistake::LargeGroup(group),
+        _ if is_local && has_local_size && needed == all => Mistake::GlobalIdInLocal,
+        _ if is_local && has_local_size && group > count && needed > count + 1 => {
             Mistake::LargeGroup(group)
         }
-        _ if is_local && launch.range.local.is_some() && needed == all => Mistake::GlobalIdInLocal,
-        _ if is_local && launch.range.local.is_some() && group > count && needed > count + 1 => {
-            Mistake::LargeGroup(group)
-        }
-        _ if is_local && launch.range.local.is_none() && needed > count + 1 => Mistake::NoLocalSize,
+        _ if is_local && !has_local_size && needed > count + 1 => Mistake::NoLocalSize,
         _ if let Some(share @ 1..) = share => Mistake::SmallerElement(share),
-        _ if launch.range.local.is_some()
-            && group > 1
-            && needed == groups
-            && count + 1 == groups =>
-        {
+        _ if has_local_size && group > 1 && needed == groups && count + 1 == groups => {
             Mistake::OneGroupMore(groups)
         }
         Some(axis) if !is_local => Mistake::RoundedUp(axis, work_items.first[axis]),
@@ -202,18 +195,13 @@ fn lanes_for_bits(ty: &str, share: u64) -> Option<String> {
 
 pub fn advice(launch: &LaunchFacts, access: &FaultyAccess<Overrun>) -> String {
     let start = access.target.memory().map_or(0, |it| it.start);
-    let overrun @ Overrun {
-        at, bytes, size, ..
-    } = access.numbers.after(start);
+    let overrun = access.numbers.after(start);
+    let (at, bytes, size) = (overrun.at, overrun.bytes, overrun.size);
     let (name, source) = (access.name(), &access.source);
     let is_passed = matches!(access.target, AccessedMemory::Argument { .. });
     let is_local = access.target.space() == Some(Space::Local);
     let (element, global) = (u64::from(at.element).max(1), launch.range.global[0]);
-    let named = |value: u64| {
-        launch
-            .argument_of(value)
-            .map_or(value.to_string(), str::to_owned)
-    };
+    let named = |value| launch.name_or_number(value);
     let is_vector = source.calls("vload") || source.calls("vstore");
     match guess(launch, access.work_items, overrun, is_passed, is_local) {
         Mistake::SmallerElement(share) if let Some(advice) = lanes_for_bits(&source.site.element, share) => advice,

@@ -23,14 +23,11 @@ pub struct LaunchReport<'a> {
 
 impl LaunchReport<'_> {
     pub(super) fn is_null(&self, region: Region) -> bool {
-        match region {
-            Region::Argument(index) => {
-                self.kernel
-                    .bound_argument(&self.launching.launch, index as usize)
-                    == BoundArgument::Null
-            }
-            _ => region == Region::Null,
-        }
+        let Region::Argument(index) = region else {
+            return region == Region::Null;
+        };
+        let launch = &self.launching.launch;
+        self.kernel.bound_argument(launch, index as usize) == BoundArgument::Null
     }
 
     /// The faults of the rule whose numbers `pick` finds.
@@ -46,14 +43,12 @@ impl LaunchReport<'_> {
             };
             let is_akin = |(first, incident): &&mut (&ReportEntry, Incident<Numbers>)| {
                 let is_same_kind = incident.first.source.writes() == access.source.writes();
+                let is_same_memory = first.region == fault.region;
+                let by_same_items = incident.first.work_items == access.work_items;
                 match fault.wrong {
                     Wrong::Barrier => true,
-                    Wrong::Race { .. } => first.region == fault.region,
-                    _ => {
-                        is_same_kind
-                            && (first.region == fault.region
-                                || incident.first.work_items == access.work_items)
-                    }
+                    Wrong::Race { .. } => is_same_memory,
+                    _ => is_same_kind && (is_same_memory || by_same_items),
                 }
             };
             match incidents.iter_mut().find(is_akin) {
@@ -136,9 +131,8 @@ impl LaunchReport<'_> {
             Some((_, Some((_, header)))) => header,
             Some((file, None)) => &(self.read_file)(file)?,
         };
-        let line = text
-            .split(|it| *it == b'\n')
-            .nth(place.line.checked_sub(1)? as usize)?;
+        let mut lines = text.split(|it| *it == b'\n');
+        let line = lines.nth(place.line.checked_sub(1)? as usize)?;
         let line = String::from_utf8_lossy(&line[..line.len().min(LONGEST_LINE)]);
         Some(line.trim_end().to_owned())
     }

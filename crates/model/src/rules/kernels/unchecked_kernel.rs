@@ -2,8 +2,8 @@ use crate::rules::prelude::*;
 use clwhy_api::Status;
 use clwhy_launch::program::NoSource;
 use rustc_hash::FxBuildHasher;
-use std::fmt::{self, Display};
 use std::hash::BuildHasher;
+use thiserror::Error;
 
 page! {
     /// A kernel ran as it is, without the checks that `--check-kernels` asks for.
@@ -25,41 +25,62 @@ pub struct UncheckedKernel {
     pub guarded: usize,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Error, Serialize, Deserialize)]
 pub enum Reason {
+    #[error("{}", lack_of_source(*.0))]
     NoSource(NoSource),
+    #[error("{}", lack_of_source(NoSource::NoClang))]
     NoClang,
+    #[error("{}", lack_of_source(NoSource::NoAnswer))]
     NoAnswer,
-
-    /// With the front end's complaint.
+    #[error("clwhy cannot instrument its source: {0}")]
     Rejected(String),
-    /// With the complaint of the driver's compiler about the instrumented kernel.
+    #[error("the driver cannot build the instrumented source: {0}")]
     Unbuilt(String),
-    /// The instrumented program has no such kernel.
+    #[error("clang sees no such kernel in the source")]
     Missing,
-    /// The driver has refused the instrumented kernel's arguments or launch.
+    #[error("the driver refuses the instrumented kernel with {0}")]
     Refused(Status),
-    GroupSize {
-        group: u64,
-        limit: u64,
-    },
-    LocalMemory {
-        needed: u64,
-        limit: u64,
-    },
+    #[error(
+        "the instrumented kernel fits groups of {limit} work-items, and the launch has {group}"
+    )]
+    GroupSize { group: u64, limit: u64 },
+    #[error(
+        "the instrumented kernel needs {needed} bytes of local memory, and the device has {limit}"
+    )]
+    LocalMemory { needed: u64, limit: u64 },
+    #[error("the device has no memory left for the checks")]
     NoMemory,
+    #[error("its launch or an argument is faulty")]
     FaultyLaunch,
+    #[error("it runs from a command buffer")]
     CommandBuffer,
-    /// It writes memory that cannot be copied.
+    #[error("it writes memory that clwhy cannot copy, so checks might change its results")]
     NoCopy,
-    /// It has effects that copies of its arguments do not hold.
+    #[error("it has effects beyond its arguments, so checks might change its results")]
     Uncontained,
+    #[error(transparent)]
     Mishap(Mishap),
-    /// In an earlier run.
+    #[error("in an earlier run {0}")]
     EarlierMishap(Mishap),
+    #[error("--kernel or --skip-kernel leaves it out")]
     NotChosen,
-    /// The kernel is chosen, but not this launch.
+    #[error("some of its launches are outside --launches")]
     OtherLaunch,
+}
+
+fn lack_of_source(why: NoSource) -> &'static str {
+    match why {
+        NoSource::Binary => "it comes from a binary whose source clwhy has not seen",
+        NoSource::ChangedInclude => {
+            "it comes from a binary, and a file that its source includes has changed since"
+        }
+        NoSource::Il => "it comes from SPIR-V",
+        NoSource::BuiltIn => "it is built into the device",
+        NoSource::Unseen => "clwhy did not see its program being built",
+        NoSource::NoClang => "clang was not found",
+        NoSource::NoAnswer => "the clwhy process did not answer",
+    }
 }
 
 impl From<NoSource> for Reason {
@@ -72,37 +93,18 @@ impl From<NoSource> for Reason {
 }
 
 /// How an instrumented kernel has gone wrong. Times are in seconds.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Error, Serialize, Deserialize)]
 pub enum Mishap {
+    #[error("the driver had not built the instrumented kernel after {}", counted(*.0, "second"))]
     SlowBuild(u64),
+    #[error("the driver's compiler crashed on the instrumented kernel")]
     CrashedInBuild,
+    #[error("the instrumented kernel had not ended after {}", counted(*.0, "second"))]
     Hung(u64),
+    #[error("the program crashed while the instrumented kernel ran")]
     Crashed,
-    /// The device reported an error.
+    #[error("the device failed while the instrumented kernel ran")]
     Failed,
-}
-
-impl Display for Mishap {
-    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        match *self {
-            Self::SlowBuild(seconds) => write!(
-                out,
-                "the driver had not built the instrumented kernel after {}",
-                counted(seconds, "second")
-            ),
-            Self::CrashedInBuild => write!(
-                out,
-                "the driver's compiler crashed on the instrumented kernel"
-            ),
-            Self::Hung(seconds) => write!(
-                out,
-                "the instrumented kernel had not ended after {}",
-                counted(seconds, "second")
-            ),
-            Self::Crashed => write!(out, "the program crashed while the instrumented kernel ran"),
-            Self::Failed => write!(out, "the device failed while the instrumented kernel ran"),
-        }
-    }
 }
 
 /// The first error in a compiler's log.
@@ -111,63 +113,6 @@ pub fn complaint(log: &str) -> String {
     let error = lines.clone().find(|it| it.to_lowercase().contains("error"));
     let line = error.or(lines.next()).unwrap_or("no reason was given");
     line.chars().take(LONGEST_COMPLAINT).collect()
-}
-
-impl Display for Reason {
-    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        match self {
-            Self::NoSource(NoSource::Binary) => write!(
-                out,
-                "it comes from a binary whose source clwhy has not seen"
-            ),
-            Self::NoSource(NoSource::ChangedInclude) => write!(
-                out,
-                "it comes from a binary, and a file that its source includes has changed since"
-            ),
-            Self::NoSource(NoSource::Il) => write!(out, "it comes from SPIR-V"),
-            Self::NoSource(NoSource::BuiltIn) => write!(out, "it is built into the device"),
-            Self::NoSource(NoSource::Unseen) => {
-                write!(out, "clwhy did not see its program being built")
-            }
-            Self::NoClang | Self::NoSource(NoSource::NoClang) => write!(out, "clang was not found"),
-            Self::Rejected(why) => write!(out, "clwhy cannot instrument its source: {why}"),
-            Self::Unbuilt(why) => write!(
-                out,
-                "the driver cannot build the instrumented source: {why}"
-            ),
-            Self::Missing => write!(out, "clang sees no such kernel in the source"),
-            Self::Refused(status) => write!(
-                out,
-                "the driver refuses the instrumented kernel with {status}"
-            ),
-            Self::GroupSize { group, limit } => write!(
-                out,
-                "the instrumented kernel fits groups of {limit} work-items, and the launch has {group}"
-            ),
-            Self::LocalMemory { needed, limit } => write!(
-                out,
-                "the instrumented kernel needs {needed} bytes of local memory, and the device has {limit}"
-            ),
-            Self::NoMemory => write!(out, "the device has no memory left for the checks"),
-            Self::FaultyLaunch => write!(out, "its launch or an argument is faulty"),
-            Self::CommandBuffer => write!(out, "it runs from a command buffer"),
-            Self::NoAnswer | Self::NoSource(NoSource::NoAnswer) => {
-                write!(out, "the clwhy process did not answer")
-            }
-            Self::NoCopy => write!(
-                out,
-                "it writes memory that clwhy cannot copy, so checks might change its results"
-            ),
-            Self::Uncontained => write!(
-                out,
-                "it has effects beyond its arguments, so checks might change its results"
-            ),
-            Self::Mishap(mishap) => mishap.fmt(out),
-            Self::EarlierMishap(mishap) => write!(out, "in an earlier run {mishap}"),
-            Self::NotChosen => write!(out, "--kernel or --skip-kernel leaves it out"),
-            Self::OtherLaunch => write!(out, "some of its launches are outside --launches"),
-        }
-    }
 }
 
 impl Reason {

@@ -43,10 +43,9 @@ impl Rule for UnusedDimension {
         };
         let (kernel, times) = (self.0.kernel(), global[axis]);
         let all = global.iter().copied().fold(1, u64::saturating_mul);
-        let flat = if axis == 1 {
-            format!("launch {all} work-items in one dimension, or ")
-        } else {
-            String::new()
+        let flat = match axis {
+            1 => format!("launch {all} work-items in one dimension, or "),
+            _ => String::new(),
         };
         Diagnosis {
             kernel_name: Some(kernel.into()),

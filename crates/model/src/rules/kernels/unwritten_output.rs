@@ -33,6 +33,7 @@ pub struct Writer {
 impl Writer {
     pub fn new(launching: &Launching, parameter: &InstrumentedParameter) -> Self {
         let launch = &launching.launch;
+        let values = launch.arguments.iter().filter_map(|it| it.passed.count());
         Self {
             site: launching.site,
             kernel: launch.kernel.to_string(),
@@ -40,11 +41,7 @@ impl Writer {
             element: parameter.element.unwrap_or(parameter.grain.into()),
             work_items: launch.range.work_items(),
             group: launch.range.group_size().unwrap_or(USUAL_GROUP),
-            values: launch
-                .arguments
-                .iter()
-                .filter_map(|it| it.passed.count())
-                .collect(),
+            values: values.collect(),
         }
     }
 }
@@ -78,10 +75,8 @@ enum Pattern {
 
 /// None unless some elements are written and some are not.
 fn gaps(is_written: &[bool]) -> Option<Gaps> {
-    let runs: Vec<_> = is_written
-        .chunk_by(|a, b| a == b)
-        .map(|it| it.len() as u64)
-        .collect();
+    let runs = is_written.chunk_by(|a, b| a == b);
+    let runs: Vec<_> = runs.map(|it| it.len() as u64).collect();
     let (&[first, second, ..], starts_written) = (&runs[..], *is_written.first()?) else {
         return None;
     };
@@ -91,10 +86,9 @@ fn gaps(is_written: &[bool]) -> Option<Gaps> {
     let is_padded = first > 1 && last[0] == first && rows.iter().all(|it| **it == [first, second]);
     Some(Gaps {
         count: is_written.iter().filter(|it| !**it).count() as u64,
-        first: if starts_written {
-            first..first + second
-        } else {
-            0..first
+        first: match starts_written {
+            true => first..first + second,
+            false => 0..first,
         },
         pattern: match runs.len() {
             2 if starts_written => Pattern::Tail,
@@ -114,23 +108,14 @@ pub fn check(
         return Ok(());
     };
     let skipped = download.bytes.start.next_multiple_of(element) - download.bytes.start;
-    let (first, start) = (
-        download.bytes.start.div_ceil(element),
-        download.in_storage().start + skipped,
-    );
-    let elements = marks
-        .get(skipped as usize..)
-        .unwrap_or_default()
-        .chunks_exact(element as usize);
-    let is_written = (start..)
-        .step_by(element as usize)
-        .zip(elements)
-        .map(|(at, marks)| {
-            marks.iter().any(|mark| *mark != 0)
-                || by_host
-                    .iter()
-                    .any(|it| it.start < at + element && at < it.end)
-        });
+    let first = download.bytes.start.div_ceil(element);
+    let starts = (download.in_storage().start + skipped..).step_by(element as usize);
+    let marks = marks.get(skipped as usize..).unwrap_or_default();
+    let elements = starts.zip(marks.chunks_exact(element as usize));
+    let is_written = elements.map(|(at, marks)| {
+        let overlaps = |it: &Range<u64>| it.start < at + element && at < it.end;
+        marks.iter().any(|mark| *mark != 0) || by_host.iter().any(overlaps)
+    });
     let is_written: Vec<_> = is_written.collect();
     gaps(&is_written).map_or(Ok(()), |gaps| {
         Err(Box::new(UnwrittenOutput {
@@ -162,30 +147,21 @@ impl UnwrittenOutput {
 
 impl Rule for UnwrittenOutput {
     fn describe(&self) -> Diagnosis {
-        let Writer {
-            kernel,
-            parameter,
-            work_items,
-            ..
-        } = &self.writer;
-        let (gap, read) = (
-            self.first_gap(),
-            self.read.end.saturating_sub(self.read.start),
-        );
+        let (kernel, parameter) = (&self.writer.kernel, &self.writer.parameter);
+        let Range { start, end } = self.first_gap();
+        let read = self.read.end.saturating_sub(self.read.start);
         let message = format!(
             "reads {} of `{parameter}`, of which `{kernel}` has left {} unwritten",
             counted(read, "element"),
             self.gaps.count
         );
-        let first = match gap.end.saturating_sub(gap.start) {
-            1 => format!("the first of them is at index {}", gap.start),
-            _ => format!(
-                "the first of them are at indices {}..{}",
-                gap.start, gap.end
-            ),
+        let first = match end.saturating_sub(start) {
+            1 => format!("the first of them is at index {start}"),
+            _ => format!("the first of them are at indices {start}..{end}"),
         };
+        let created = format!("`{parameter}` created here, without contents");
         let help = match self.gaps.pattern {
-            _ if self.is_launch_too_small() => format!("the launch has {}, likely too few: round the global size up and guard the kernel, or read only the {} that it writes", counted(*work_items, "work-item"), counted(gap.start, "element")),
+            _ if self.is_launch_too_small() => format!("the launch has {}, likely too few: round the global size up and guard the kernel, or read only the {} that it writes", counted(self.writer.work_items, "work-item"), counted(start, "element")),
             Pattern::Tail | Pattern::Padding => "if the host uses these elements, fill the memory before the launch".into(),
             Pattern::Scattered => "new memory is not zeroed: have the kernel write a value on every branch, or fill the memory before the launch".into(),
         };
@@ -194,10 +170,7 @@ impl Rule for UnwrittenOutput {
             ..Diagnosis::new(message)
                 .note(first)
                 .at(self.writer.site, format!("`{kernel}` launched here"))
-                .at(
-                    self.born,
-                    format!("`{parameter}` created here, without contents"),
-                )
+                .at(self.born, created)
                 .help(help)
         }
     }

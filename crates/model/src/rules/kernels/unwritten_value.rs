@@ -31,17 +31,14 @@ pub fn check(report: &LaunchReport) -> Vec<UnwrittenValue> {
 impl Rule for UnwrittenValue {
     fn describe(&self) -> Diagnosis {
         let first = &self.0.first;
-        let what =
-            match first.is_single(first.numbers) && first.target.space() == Some(Space::Private) {
-                true => format!(
-                    "uses the uninitialized variable {}: it is declared without a value",
-                    first.name()
-                ),
-                false => format!(
-                    "reads uninitialized memory: nothing has written {}",
-                    first.part(first.numbers)
-                ),
-            };
+        let (space, name) = (first.target.space(), first.name());
+        let part = first.part(first.numbers);
+        let what = match first.is_single(first.numbers) && space == Some(Space::Private) {
+            true => {
+                format!("uses the uninitialized variable {name}: it is declared without a value")
+            }
+            false => format!("reads uninitialized memory: nothing has written {part}"),
+        };
         let diagnosis = self.0.describe(what, |it| {
             // Only a variable's lack of a value is handed on, and that has no element.
             match it.numbers.element == 0 && it.name() != format!("`{}`", it.source.site.name) {
@@ -51,8 +48,8 @@ impl Rule for UnwrittenValue {
         });
         let by_host = first.target.memory().and_then(|it| it.written.as_deref());
         match by_host {
-            _ if first.target.space() == Some(Space::Local) => diagnosis.help("local memory is not zeroed, and lasts for one work-group: write each element, also those of work-items past the data, and then pass a barrier"),
-            _ if first.target.space() == Some(Space::Private) => diagnosis.help("a kernel's variables are not zeroed: give this one an initializer, or write all of it before this read"),
+            _ if space == Some(Space::Local) => diagnosis.help("local memory is not zeroed, and lasts for one work-group: write each element, also those of work-items past the data, and then pass a barrier"),
+            _ if space == Some(Space::Private) => diagnosis.help("a kernel's variables are not zeroed: give this one an initializer, or write all of it before this read"),
             None | Some([]) => diagnosis.help("new memory is not zeroed: write or fill it first, or check that the kernel which was to fill it covers this part"),
             Some(ranges) => {
                 let ranges = list(ranges.iter().map(|it| format!("{}..{}", it.start, it.end)), "and");

@@ -77,9 +77,8 @@ impl WorkItemRace {
             true => "`if (get_local_id(0) == 0)`",
             false => "`if (get_global_id(0) == 0)`",
         };
-        let is_float = ["float", "double", "half"]
-            .iter()
-            .any(|it| sites[0].element.starts_with(it));
+        let floats = ["float", "double", "half"];
+        let is_float = floats.iter().any(|it| sites[0].element.starts_with(it));
         match sites.map(|it| it.action) {
             _ if first.source.calls("async") || rival.source.calls("async") => "an asynchronous copy needs a barrier before it, and wait_group_events after it".into(),
             _ if let Some((axis, count)) = self.surplus().filter(|_| is_one_access) => self.0.launch.guard(axis, count),
@@ -102,10 +101,9 @@ impl Rule for WorkItemRace {
     fn describe(&self) -> Diagnosis {
         let (launch, first) = (&self.0.launch, &self.0.first);
         let at = first.numbers.at;
-        let part = if first.is_single(at) {
-            "it".into()
-        } else {
-            at.to_string()
+        let part = match first.is_single(at) {
+            true => "it".into(),
+            false => at.to_string(),
         };
         let who = match first.numbers.same_group {
             true => format!("work-items access {part} with no barrier between them"),
@@ -113,35 +111,30 @@ impl Rule for WorkItemRace {
         };
         let what = format!("has a data race on {}: {who}", first.name());
         let mut diagnosis = self.0.describe(what, |it| {
-            let RacingAccess {
-                at,
-                source,
-                item,
-                same_group,
-            } = &it.numbers;
-            let other = item.map_or("another work-item".into(), |it| {
+            let (rival, source) = (&it.numbers, &it.numbers.source);
+            let other = rival.item.map_or("another work-item".into(), |it| {
                 format!("work-item {}", launch.item(it))
             });
-            let group = if *same_group { "the same" } else { "another" };
+            let group = match rival.same_group {
+                true => "the same",
+                false => "another",
+            };
             format!(
                 "{} {}, while {other}, of {group} work-group, {} it by {}",
                 it.source.verb(),
-                it.part(*at),
+                it.part(rival.at),
                 source.verb(),
                 source.quoted(&launch.kernel, source.site == first.numbers.source.site)
             )
         });
         let rival = &first.numbers.source;
-        let remark = format!("another work-item {} here", rival.verb());
-        // The rival is often among the other accesses too.
-        let twice = rival.excerpt(format!("{} here", rival.verb()));
-        let twice = twice.filter(|_| rival.site != first.source.site);
-        diagnosis.excerpts.retain(|it| Some(it) != twice.as_ref());
-        (diagnosis.excerpts).extend(
-            rival
-                .excerpt(remark)
-                .filter(|_| rival.site != first.source.site),
-        );
+        if rival.site != first.source.site {
+            // The rival is often among the other accesses too.
+            let twice = rival.excerpt(format!("{} here", rival.verb()));
+            diagnosis.excerpts.retain(|it| Some(it) != twice.as_ref());
+            let remark = format!("another work-item {} here", rival.verb());
+            diagnosis.excerpts.extend(rival.excerpt(remark));
+        }
         diagnosis.excerpts.sort_by_key(|it| it.line);
         diagnosis.help(self.advice())
     }

@@ -9,7 +9,6 @@ use crate::arch;
 use clwhy_api::call_function;
 use clwhy_channel::{CHANNEL_VARIABLE, SANITIZER_OPTION};
 use libc::{c_char, c_int};
-
 use std::ffi::{CStr, CString, OsStr};
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::sync::OnceLock;
@@ -61,10 +60,8 @@ unsafe fn entries<'a>(list: List) -> impl Iterator<Item = &'a CStr> + Clone {
 }
 
 fn value_of<'a>(entry: &'a CStr, name: &str) -> Option<&'a [u8]> {
-    entry
-        .to_bytes()
-        .strip_prefix(name.as_bytes())?
-        .strip_prefix(b"=")
+    let rest = entry.to_bytes().strip_prefix(name.as_bytes())?;
+    rest.strip_prefix(b"=")
 }
 
 /// A variable's name, and the pieces of its value.
@@ -81,10 +78,9 @@ fn repairs<'a>(entries: impl Iterator<Item = &'a CStr> + Clone) -> Option<[Optio
         let theirs = value(name).unwrap_or_default();
         let colon: &[u8] = if theirs.is_empty() { b"" } else { b":" };
         let is_there = theirs.split(|it| b": ".contains(it)).any(|it| it == ours);
-        let [first, last] = if is_first {
-            [ours, theirs]
-        } else {
-            [theirs, ours]
+        let [first, last] = match is_first {
+            true => [ours, theirs],
+            false => [theirs, ours],
         };
         (!is_there).then_some((name, [first, colon, last]))
     };
@@ -111,12 +107,9 @@ fn repairs<'a>(entries: impl Iterator<Item = &'a CStr> + Clone) -> Option<[Optio
 /// The arguments must be fit for `real`.
 unsafe fn start<const N: usize>(real: &RealFunction, mut words: [u64; N]) -> c_int {
     // SAFETY: the caller vouches for them.
-    let (call, old) = unsafe {
-        (
-            |words: &[u64]| call_function(real.address(), words) as c_int,
-            entries(words[N - 1] as List),
-        )
-    };
+    let call = |words: &[u64]| unsafe { call_function(real.address(), words) as c_int };
+    // SAFETY: likewise.
+    let old = unsafe { entries(words[N - 1] as List) };
     let Some(repairs) = repairs(old.clone()) else {
         return call(&words);
     };
@@ -228,9 +221,7 @@ unsafe fn through_shell(real: &RealFunction, command: *const c_char, mode: u64) 
         text.extend(unsafe { CStr::from_ptr(command) }.to_bytes_with_nul());
         text
     });
-    let command = edited
-        .as_ref()
-        .map_or(command as u64, |it| it.as_ptr() as u64);
+    let command = edited.as_ref().map_or(command, |it| it.as_ptr().cast()) as u64;
     // SAFETY: the caller vouches for the rest.
     unsafe { call_function(real.address(), &[command, mode]) }
 }

@@ -14,10 +14,8 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 /// A weak import that only the probe defines is NULL without clwhy, and programs test for that.
 /// `scope` is where the module looks after the global scope.
 pub(super) fn unbind_weak_imports(module: &LinkMap, scope: *mut c_void) {
-    let ours = module
-        .addresses_taken()
-        .filter(|it| is_ours(it.target() as usize) && it.is_weak());
-    for import in ours {
+    let imports = module.addresses_taken();
+    for import in imports.filter(|it| is_ours(it.target() as usize) && it.is_weak()) {
         let call = import.name().to_str().ok().and_then(CallId::from_name);
         if call.is_some_and(|it| function(RTLD_NEXT, it) == 0 && function(scope, it) == 0) {
             import.bind(0);
@@ -45,9 +43,8 @@ fn function(library: *mut c_void, call: CallId) -> usize {
 
 /// Wheels give their copy a longer name, such as `libOpenCL-1a2b3c4d.so.1`.
 pub fn is_loader(path: &str) -> bool {
-    path.rsplit('/')
-        .next()
-        .is_some_and(|name| name.starts_with("libOpenCL"))
+    let name = path.rsplit('/').next();
+    name.is_some_and(|name| name.starts_with("libOpenCL"))
 }
 
 /// Stands in for `dlsym`, and returns where its call goes on. The real one looks at its return
@@ -97,9 +94,8 @@ fn substitute<O: ProcessObserver>(library: *mut c_void, name: &CStr, caller: u64
     {
         return None;
     }
-    O::looked_up(library as usize, text, found, &|call| {
-        function(library, call)
-    })
+    let functions = |call| function(library, call);
+    O::looked_up(library as usize, text, found, &functions)
 }
 
 /// A handle for lookups in the module at `address` and in what it depends on.
@@ -129,10 +125,8 @@ pub fn imports_of(caller: u64, call: CallId) -> Option<(usize, impl Fn(CallId) -
         dependencies_of(caller).filter(|handle| function(*handle, CallId::clGetPlatformIDs) != 0);
     // After a tail call, or from generated code, the caller says nothing: any loader will do.
     let any = || {
-        open(
-            &modules().into_iter().find(|it| is_loader(&it.path))?.path,
-            0,
-        )
+        let loader = modules().into_iter().find(|it| is_loader(&it.path))?;
+        open(&loader.path, 0)
     };
     let local = own.or_else(any).unwrap_or(RTLD_NEXT);
     let target = move |call| match function(RTLD_NEXT, call) {

@@ -43,10 +43,8 @@ fn extent(info: &dl_phdr_info) -> Range<u64> {
     let headers = unsafe { std::slice::from_raw_parts(info.dlpi_phdr, info.dlpi_phnum.into()) };
     let segments = headers.iter().filter(|it| it.p_type == libc::PT_LOAD);
     let start = segments.clone().map(|it| it.p_vaddr).min().unwrap_or(0);
-    let end = segments
-        .map(|it| it.p_vaddr + it.p_memsz)
-        .max()
-        .unwrap_or(0);
+    let ends = segments.map(|it| it.p_vaddr + it.p_memsz);
+    let end = ends.max().unwrap_or(0);
     info.dlpi_addr.wrapping_add(start)..info.dlpi_addr.wrapping_add(end)
 }
 

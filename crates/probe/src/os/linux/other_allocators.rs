@@ -8,7 +8,6 @@ use crate::arch::{self, ReturnSlot};
 use crate::os::HeapObserver;
 use clwhy_api::call_function;
 use clwhy_model::Release;
-
 use std::ffi::CStr;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 

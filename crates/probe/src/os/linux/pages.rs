@@ -14,10 +14,8 @@ pub fn page_size() -> u64 {
 
 /// Zeroed memory that is not the allocator's. It takes no lock and leaves `errno` alone.
 pub fn map_zeros(size: usize) -> Option<*mut c_void> {
-    let (access, flags) = (
-        ProtFlags::READ | ProtFlags::WRITE,
-        MapFlags::PRIVATE | MapFlags::NORESERVE,
-    );
+    let access = ProtFlags::READ | ProtFlags::WRITE;
+    let flags = MapFlags::PRIVATE | MapFlags::NORESERVE;
     // SAFETY: a new mapping, at an address of the system's choice, disturbs no other memory.
     unsafe { mmap_anonymous(std::ptr::null_mut(), size, access, flags) }.ok()
 }

@@ -131,11 +131,8 @@ unsafe extern "C" fn sigaction(signal: c_int, new: *const Action, old: *mut Acti
         };
         let (reported, wanted) = (one_shot.reported(), new.as_ref().copied());
         let installed = wanted.map(|it| one_shot.install(it));
-        let result = real_sigaction(
-            signal,
-            installed.as_ref().map_or(null(), std::ptr::from_ref),
-            old,
-        );
+        let new = installed.as_ref().map_or(null(), std::ptr::from_ref);
+        let result = real_sigaction(signal, new, old);
         if let Some(old) = old.as_mut().filter(|_| result == 0) {
             *old = reported(*old);
         }

@@ -19,13 +19,9 @@ pub fn default_action() -> Action {
 /// # Safety
 /// As for `sigaction`.
 pub unsafe fn real_sigaction(signal: c_int, new: *const Action, old: *mut Action) -> c_int {
+    let arguments = [signal as u64, new as u64, old as u64];
     // SAFETY: it is the address of `sigaction`.
-    unsafe {
-        call_function(
-            SIGACTION.address(),
-            &[signal as u64, new as u64, old as u64],
-        ) as c_int
-    }
+    unsafe { call_function(SIGACTION.address(), &arguments) as c_int }
 }
 
 /// Where the handler runs when a thread has overflowed its stack.
@@ -39,10 +35,8 @@ impl SignalStack {
         // SAFETY: zeros are a valid record, and a stack that is set here is never unmapped.
         unsafe {
             let mut old = std::mem::zeroed();
-            libc::sigaltstack(
-                new.as_ref().map_or(null(), std::ptr::from_ref),
-                &raw mut old,
-            );
+            let new = new.as_ref().map_or(null(), std::ptr::from_ref);
+            libc::sigaltstack(new, &raw mut old);
             old
         }
     }
@@ -80,9 +74,8 @@ pub fn spawn_without_signals(
         let (mut all, mut before) = (std::mem::zeroed(), std::mem::zeroed());
         libc::sigfillset(&mut all);
         libc::pthread_sigmask(libc::SIG_SETMASK, &all, &mut before);
-        let spawned = std::thread::Builder::new()
-            .stack_size(stack_bytes)
-            .spawn(work);
+        let builder = std::thread::Builder::new().stack_size(stack_bytes);
+        let spawned = builder.spawn(work);
         libc::pthread_sigmask(libc::SIG_SETMASK, &before, std::ptr::null_mut());
         spawned.map(drop)
     }

@@ -1,4 +1,4 @@
-//! StackRoom on the stack. Coroutines and some threads have too little for the probe's work, which then
+//! Room on the stack. Coroutines and some threads have too little for the probe's work, which then
 //! moves to a spare stack.
 
 use super::pages::{map_stack, unmap};

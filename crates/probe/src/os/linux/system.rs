@@ -2,7 +2,6 @@
 
 use super::pages::{SMALLEST_PAGE, page_size};
 use libc::c_void;
-
 use std::sync::OnceLock;
 
 /// Whether the page that holds `address` can be read, found without touching it.
@@ -108,9 +107,7 @@ pub fn output_of(write: impl FnOnce(libc::c_int)) -> Option<String> {
 
 pub fn is_debugged() -> bool {
     let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
-    let tracer = status
-        .lines()
-        .find_map(|line| line.strip_prefix("TracerPid:"));
+    let tracer = status.lines().find_map(|it| it.strip_prefix("TracerPid:"));
     tracer.is_some_and(|pid| pid.trim() != "0")
 }
 
@@ -132,8 +129,6 @@ pub fn room_under_ulimit() -> Option<u64> {
         let pages: u64 = pages.split_whitespace().nth(column)?.parse().ok()?;
         Some(limit.saturating_sub(pages * page_size()))
     };
-    [(Resource::As, 0), (Resource::Data, 5)]
-        .into_iter()
-        .filter_map(left)
-        .min()
+    let columns = [(Resource::As, 0), (Resource::Data, 5)];
+    columns.into_iter().filter_map(left).min()
 }

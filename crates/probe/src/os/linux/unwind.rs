@@ -79,11 +79,10 @@ pub fn has_left_every_hook(own: usize) -> bool {
 pub fn called_exit() -> Option<u64> {
     let exit = next_symbol(c"exit") as u64;
     let (mut within, mut caller) = (None, None);
-    walk(&mut |UnwindStep {
-                   frame, function, ..
-               }| {
-        caller = within.map(|_| frame.return_address);
-        within = within.or((function == exit).then_some(frame.return_address));
+    walk(&mut |step| {
+        let address = step.frame.return_address;
+        caller = within.map(|_| address);
+        within = within.or((step.function == exit).then_some(address));
         caller.is_none()
     });
     (library_of(within?) != library_of(caller?)).then_some(within?)

@@ -90,14 +90,8 @@ impl HardwareWatchpoint {
                 return None;
             }
             let (event, length) = (OwnedFd::from_raw_fd(event as i32), mapped_bytes());
-            let pages = mmap(
-                null_mut(),
-                length,
-                ProtFlags::READ,
-                MapFlags::SHARED,
-                event,
-                0,
-            );
+            let (access, flags) = (ProtFlags::READ, MapFlags::SHARED);
+            let pages = mmap(null_mut(), length, access, flags, event, 0);
             let modules = [
                 libc::gnu_get_libc_version() as u64,
                 libc::getauxval(libc::AT_BASE),

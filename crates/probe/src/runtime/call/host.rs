@@ -4,8 +4,7 @@ use super::{CallInProgress, Refuser};
 use crate::os;
 use crate::runtime::python::Python;
 use crate::runtime::reporting::folded;
-use crate::runtime::{driver, heap};
-
+use crate::runtime::{Process, driver, heap};
 use clwhy_api::constants::CL_DEVICE_TYPE_ALL;
 use clwhy_api::{Address, CallId, Functions, Handle, Status};
 use clwhy_channel::{Answer, Message};
@@ -198,13 +197,13 @@ impl Sources for CallInProgress<'_> {
         inspect: &mut dyn FnMut(Handle),
     ) {
         let options = [&translation.options[..], b" -cl-kernel-arg-info -w"].concat();
-        let driver = driver::ContextDriver::new(self.route, context.0);
+        let driver = driver::ContextDriver::new(self.route, context);
         if translation.headers.is_empty()
             && let Some(program) = driver.program(&translation.source)
-            && (program.build(CallId::clBuildProgram, device.0, &options)).is_ok()
+            && (program.build(CallId::clBuildProgram, device, &options)).is_ok()
             && let Some(kernel) = program.kernel(kernel)
         {
-            inspect(Handle(kernel.handle));
+            inspect(kernel.handle);
         }
     }
 }
@@ -237,9 +236,9 @@ impl Machine for CallInProgress<'_> {
 
 impl Reporter for CallInProgress<'_> {
     fn raise(&self, site: Site, fault: Fault, class: FaultClass) -> FindingId {
-        let process = self.thread.process;
+        let Process { link, shared, .. } = self.thread.process;
         let (fault, class) = folded(fault, class);
-        let (finding, is_new) = process.link.count(&process.shared, site, &fault, class);
+        let (finding, is_new) = link.count(shared, site, &fault, class);
         self.entry.note_finding(finding);
         if is_new {
             let for_doctor = matches!(
@@ -247,27 +246,23 @@ impl Reporter for CallInProgress<'_> {
                 Fault::PlatformNotFound(_) | Fault::DeviceNotFound(_) | Fault::ContextFailed(_)
             );
             let circumstances = for_doctor.then(|| self.circumstances());
-            process
-                .link
-                .report(&process.shared, finding, site, fault, class, circumstances);
+            link.report(shared, finding, site, fault, class, circumstances);
         }
         finding
     }
 
     fn defer(&self, site: Site, check: DeferredCheck) -> FindingId {
-        let process = self.thread.process;
+        let Process { link, shared, .. } = self.thread.process;
         let DeferredCheck::Fault(fault) = check else {
-            return process.link.defer(&process.shared, site, check);
+            return link.defer(shared, site, check);
         };
         match folded(fault, FaultClass::Suspect) {
             (follower @ Fault::Follows(_), class) => {
                 let finding = self.raise(site, follower, class);
-                process.link.answer(Answer::accepted(finding));
+                link.answer(Answer::accepted(finding));
                 finding
             }
-            (fault, _) => process
-                .link
-                .defer(&process.shared, site, DeferredCheck::Fault(fault)),
+            (fault, _) => link.defer(shared, site, DeferredCheck::Fault(fault)),
         }
     }
 

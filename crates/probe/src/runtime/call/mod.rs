@@ -8,11 +8,11 @@ use crate::runtime::driver::DriverRoute;
 use crate::runtime::python::Python;
 use crate::runtime::{Thread, routes};
 use clwhy_api::status::*;
-use clwhy_api::{CallId, Effect, Status};
+use clwhy_api::{Address, CallId, Effect, Handle, Kind, Status, Words, param::Meaning};
 use clwhy_channel::shared::Entry;
 use clwhy_model::binding::Traits;
-use clwhy_model::host::CallOrigin;
-use clwhy_model::{FindingId, StackId};
+use clwhy_model::host::{CallOrigin, ProgramMemory};
+use clwhy_model::{FindingId, StackId, injection};
 use clwhy_sys::circumstances::Circumstances;
 use clwhy_sys::limits::{self, Limit};
 use std::cell::Cell;
@@ -66,8 +66,22 @@ impl<'a> CallInProgress<'a> {
         }
     }
 
-    pub fn words(&self) -> clwhy_api::Words {
+    pub fn words(&self) -> Words {
         self.caller.words(self.id)
+    }
+
+    /// As much of it as can be read. None if the call has none.
+    pub fn wait_list(&self, words: &Words) -> Option<impl Iterator<Item = Handle>> {
+        let list = self.id.spec().position(Meaning::WaitList)?;
+        let (start, count) = (Address(words[list]), words[list - 1] as u32);
+        let memory: &dyn ProgramMemory = self;
+        Some(memory.words(start, count.into()).map(Handle))
+    }
+
+    /// The context of an object that the program still holds.
+    pub fn live_context(&self, kind: Kind, object: u64) -> Option<Handle> {
+        let (model, cache) = (&self.thread.process.model, &self.thread.cache);
+        injection::live_context(model, cache, kind, Handle(object))
     }
 
     /// For a call that is too cheap to be worth a stack, the log's return address must do.

@@ -9,10 +9,9 @@ use crate::runtime::process::Process;
 use crate::runtime::thread::Thread;
 use clwhy_api::CallId::{self, *};
 use clwhy_api::constants::CL_BUFFER_CREATE_TYPE_REGION;
-use clwhy_api::queries::CL_EVENT_COMMAND_EXECUTION_STATUS;
-use clwhy_api::{Address, Functions, Handle, Question, Status, counted};
+use clwhy_api::queries::*;
+use clwhy_api::{Address, CallError, Functions, Handle, Status, counted};
 use std::ffi::CString;
-use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use std::time::{Duration, Instant};
@@ -21,14 +20,14 @@ use std::time::{Duration, Instant};
 #[derive(Clone)]
 pub struct ContextDriver {
     route: usize,
-    pub context: u64,
+    pub context: Handle,
     /// The programs and buffers that have been made this way, and are still held.
     objects: Arc<AtomicU32>,
 }
 
 /// A reference that ends when this is dropped.
 pub struct Owned {
-    pub handle: u64,
+    pub handle: Handle,
     release: CallId,
     driver: ContextDriver,
 }
@@ -39,18 +38,14 @@ fn is_counted(release: CallId) -> bool {
 
 impl Drop for Owned {
     fn drop(&mut self) {
-        self.driver.call(self.release, &[self.handle]);
-        self.driver
-            .objects
-            .fetch_sub(is_counted(self.release).into(), Relaxed);
+        // SAFETY: the reference is this value's own.
+        _ = unsafe { self.driver.invoke(self.release, &[self.handle.0]) };
+        let counted = is_counted(self.release).into();
+        self.driver.objects.fetch_sub(counted, Relaxed);
     }
 }
 
-pub fn address<T: ?Sized>(value: &T) -> u64 {
-    Address::of(value).0
-}
-
-pub fn terminated(text: &[u8]) -> Vec<u8> {
+fn terminated(text: &[u8]) -> Vec<u8> {
     [text, b"\0"].concat()
 }
 
@@ -66,7 +61,7 @@ impl Functions for ContextDriver {
 }
 
 impl ContextDriver {
-    pub fn new(route: usize, context: u64) -> Self {
+    pub fn new(route: usize, context: Handle) -> Self {
         let objects = Arc::default();
         Self {
             route,
@@ -79,23 +74,6 @@ impl ContextDriver {
         self.objects.load(Relaxed)
     }
 
-    /// None if it fails. Missing arguments at the end are 0.
-    pub fn call(&self, id: CallId, arguments: &[u64]) -> Option<u64> {
-        // SAFETY: the arguments are as the module's heading says.
-        unsafe { self.invoke(id, arguments) }.ok()
-    }
-
-    pub fn run(&self, id: CallId, arguments: &[u64]) -> Result<(), Status> {
-        // SAFETY: as in `call`.
-        let result = unsafe { self.invoke(id, arguments) };
-        result.map(drop).map_err(|error| error.status)
-    }
-
-    fn ask(&self, id: CallId, leading: &[u64]) -> Question<'_, Self> {
-        // SAFETY: as in `call`.
-        unsafe { self.question(id, leading) }
-    }
-
     fn route(&self) -> DriverRoute {
         DriverRoute {
             index: self.route,
@@ -103,16 +81,12 @@ impl ContextDriver {
         }
     }
 
-    /// Takes over a reference.
-    pub fn event(&self, handle: u64) -> Owned {
+    pub fn event(&self, handle: Handle) -> Owned {
         self.own(handle, clReleaseEvent)
     }
 
-    pub fn create(&self, id: CallId, arguments: &[u64], release: CallId) -> Option<Owned> {
-        Some(self.own(self.call(id, arguments)?, release))
-    }
-
-    fn own(&self, handle: u64, release: CallId) -> Owned {
+    /// Takes over a reference.
+    pub fn own(&self, handle: Handle, release: CallId) -> Owned {
         self.objects.fetch_add(is_counted(release).into(), Relaxed);
         Owned {
             handle,
@@ -124,90 +98,93 @@ impl ContextDriver {
     pub fn program(&self, source: &[u8]) -> Option<Owned> {
         let text = terminated(source);
         let strings = [Address::of(&text[..])];
-        let (context, strings) = (Handle(self.context), Address::of(&strings));
+        let (context, strings) = (self.context, Address::of(&strings));
         // SAFETY: there is one C string, so no lengths are needed.
         let made = unsafe { self.clCreateProgramWithSource(context, 1, strings, Address::NULL) };
-        Some(self.own(made.ok()?.0, clReleaseProgram))
+        Some(self.own(made.ok()?, clReleaseProgram))
     }
 
-    pub fn sub_buffer(&self, whole: u64, flags: u64, region: [u64; 2]) -> Option<Owned> {
+    pub fn sub_buffer(&self, whole: Handle, flags: u64, region: [u64; 2]) -> Option<Owned> {
         let (kind, region) = (CL_BUFFER_CREATE_TYPE_REGION, Address::of(&region));
-        // SAFETY: as in `call`.
-        let made = unsafe { self.clCreateSubBuffer(Handle(whole), flags, kind, region) };
-        Some(self.own(made.ok()?.0, clReleaseMemObject))
+        // SAFETY: see the module's heading.
+        let made = unsafe { self.clCreateSubBuffer(whole, flags, kind, region) };
+        Some(self.own(made.ok()?, clReleaseMemObject))
     }
 
     pub fn buffer(&self, flags: u64, size: u64, host: u64) -> Option<Owned> {
-        // SAFETY: as in `call`.
-        let made = unsafe { self.clCreateBuffer(Handle(self.context), flags, size, Address(host)) };
-        Some(self.own(made.ok()?.0, clReleaseMemObject))
+        // SAFETY: see the module's heading.
+        let made = unsafe { self.clCreateBuffer(self.context, flags, size, Address(host)) };
+        Some(self.own(made.ok()?, clReleaseMemObject))
     }
 
-    /// For a command whose last parameters are its wait list and its event, which this returns.
-    pub fn enqueue(&self, id: CallId, leading: &[u64], waits: &[u64]) -> Result<Owned, Status> {
-        let mut event = 0u64;
-        let arguments = [leading, &counted(waits), &[&raw mut event as u64]].concat();
-        self.run(id, &arguments).map(|()| self.event(event))
-    }
-
-    pub fn fill(
+    /// The status comes apart, since a link that fails may still give a program, with its log.
+    pub fn link(
         &self,
-        queue: u64,
-        buffer: u64,
-        byte: u8,
-        bytes: Range<u64>,
-        waits: &[u64],
-    ) -> Option<Owned> {
-        // Some drivers fill one pattern at a time.
-        const WIDEST: u64 = 64;
-        let width = 1 << (bytes.start | bytes.end | WIDEST).trailing_zeros();
-        let (pattern, size) = ([byte; WIDEST as usize], bytes.end - bytes.start);
-        let leading = [queue, buffer, address(&pattern), width, bytes.start, size];
-        self.enqueue(clEnqueueFillBuffer, &leading, waits).ok()
+        device: Handle,
+        options: &[u8],
+        units: &[Handle],
+    ) -> (Option<Owned>, Status) {
+        let (options, mut status) = (terminated(options), Status(0));
+        let (device, options) = (Address::of(&device).0, Address::of(&options[..]).0);
+        let ([count, units], out) = (counted(units), Address::of_mut(&mut status.0).0);
+        let arguments = [self.context.0, 1, device, options, count, units, 0, 0, out];
+        // SAFETY: see the module's heading.
+        let made = unsafe { self.invoke(clLinkProgram, &arguments) }.ok();
+        let program = made.map(|it| self.own(Handle(it), clReleaseProgram));
+        (program, status)
     }
 
-    /// An answer of up to 64 bits. `leading` ends with the query's name.
-    pub fn number(&self, id: CallId, leading: &[u64]) -> Option<u64> {
-        self.ask(id, leading).number().ok()
+    pub fn flush(&self, queue: Handle) {
+        // SAFETY: see the module's heading.
+        _ = unsafe { self.clFlush(queue) };
     }
 
-    pub fn words(&self, id: CallId, leading: &[u64]) -> Vec<u64> {
-        self.ask(id, leading).words().unwrap_or_default()
+    pub fn device_text(&self, device: Handle, name: u32) -> String {
+        // SAFETY: see the module's heading.
+        unsafe { self.clGetDeviceInfo(device, name).text() }.unwrap_or_default()
     }
 
-    pub fn text(&self, id: CallId, leading: &[u64]) -> String {
-        self.ask(id, leading).text().unwrap_or_default()
+    pub fn device_number(&self, device: Handle, name: u32) -> Option<u64> {
+        // SAFETY: see the module's heading.
+        unsafe { self.clGetDeviceInfo(device, name).number() }.ok()
     }
 
-    pub fn device_text(&self, device: u64, name: u32) -> String {
-        self.text(clGetDeviceInfo, &[device, name.into()])
+    pub fn memory_number(&self, memory: Handle, name: u32) -> Option<u64> {
+        // SAFETY: see the module's heading.
+        unsafe { self.clGetMemObjectInfo(memory, name).number() }.ok()
     }
 
-    pub fn device_number(&self, device: u64, name: u32) -> Option<u64> {
-        self.number(clGetDeviceInfo, &[device, name.into()])
+    pub fn event_number(&self, event: Handle, name: u32) -> Option<u64> {
+        // SAFETY: see the module's heading.
+        unsafe { self.clGetEventInfo(event, name).number() }.ok()
     }
 }
 
 impl Owned {
     /// Of a program. `how` builds or compiles it.
-    pub fn build(&self, how: CallId, device: u64, options: &[u8]) -> Result<(), Status> {
+    pub fn build(&self, how: CallId, device: Handle, options: &[u8]) -> Result<(), CallError> {
         let options = terminated(options);
-        let arguments = [self.handle, 1, address(&device), address(&options[..])];
-        self.driver.run(how, &arguments)
+        let (device, options) = (Address::of(&device).0, Address::of(&options[..]).0);
+        // SAFETY: the program is this value's own, and both calls begin with these parameters.
+        unsafe {
+            self.driver
+                .invoke(how, &[self.handle.0, 1, device, options])
+        }
+        .map(drop)
     }
 
     /// Of a program.
     pub fn kernel(&self, name: &str) -> Option<Owned> {
         let name = CString::new(name).ok()?;
         // SAFETY: the program is this value's own.
-        let made = unsafe { self.driver.clCreateKernel(Handle(self.handle), &name) };
-        Some(self.driver.own(made.ok()?.0, clReleaseKernel))
+        let made = unsafe { self.driver.clCreateKernel(self.handle, &name) };
+        Some(self.driver.own(made.ok()?, clReleaseKernel))
     }
 
     /// Of an event.
-    pub fn wait(&self) -> Result<(), Status> {
+    pub fn wait(&self) -> Result<(), CallError> {
         // SAFETY: the event is this value's own.
-        unsafe { self.driver.clWaitForEvents(&[Handle(self.handle)]) }.map_err(|it| it.status)
+        unsafe { self.driver.clWaitForEvents(&[self.handle]) }
     }
 
     /// Of an event: how its command has ended, if it does by then.
@@ -227,8 +204,7 @@ impl Owned {
 
     /// Of an event: None while its command has not ended, and then whether it succeeded.
     pub fn ending(&self) -> Option<bool> {
-        let question = [self.handle, CL_EVENT_COMMAND_EXECUTION_STATUS.into()];
-        let state = self.driver.number(clGetEventInfo, &question);
+        let state = (self.driver).event_number(self.handle, CL_EVENT_COMMAND_EXECUTION_STATUS);
         let state = state.map_or(-1, |it| it as i32);
         (state <= 0).then_some(state == 0)
     }

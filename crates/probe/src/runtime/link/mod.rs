@@ -5,7 +5,7 @@ mod questions;
 mod variables;
 
 use crate::os;
-use clwhy_channel::kernels::{InstrumentedMessage, Launched};
+use clwhy_channel::kernels::InstrumentedMessage;
 use clwhy_channel::recording::{Event, Line};
 use clwhy_channel::{
     CHANNEL_VARIABLE, Client, MappedState, Message, ProcessId, RECORD_VARIABLE, Reply, Settings,
@@ -14,6 +14,7 @@ use clwhy_channel::{
 use clwhy_model::rules::kernels::unchecked_kernel::Mishap;
 use clwhy_model::{FindingId, lock};
 use findings::{Findings, UNREPORTED};
+use std::fs::File;
 use std::hash::{BuildHasher, RandomState};
 use std::io::Write;
 use std::path::PathBuf;
@@ -96,12 +97,9 @@ impl Link {
         let Recipient::Recording { path, process } = &self.destination else {
             return false;
         };
-        let file = std::fs::File::options()
-            .create(true)
-            .append(true)
-            .open(path);
-        file.and_then(|mut file| file.write_all(&Line::new(*process, event()).to_bytes()))
-            .is_ok()
+        let file = File::options().create(true).append(true).open(path);
+        let write = |mut file: File| file.write_all(&Line::new(*process, event()).to_bytes());
+        file.and_then(write).is_ok()
     }
 
     pub fn record_totals(&self, shared: &SharedState) {
@@ -129,10 +127,6 @@ impl Link {
         if self.modules_generation.load(Relaxed) != generation && self.send(message) {
             self.modules_generation.store(generation, Relaxed);
         }
-    }
-
-    pub fn tell_of_launch(&self, launched: Launched) {
-        self.send(|| Message::Launched(launched));
     }
 
     pub fn tell_of_mishap(&self, number: u16, mishap: Mishap) {

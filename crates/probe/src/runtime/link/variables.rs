@@ -32,9 +32,8 @@ impl Link {
             return None;
         }
         let next = variables.known.range(address + 1..).next();
-        let known = next
-            .map(|(_, it)| it)
-            .filter(|it| it.addresses.contains(&address));
+        let next = next.map(|(_, it)| it);
+        let known = next.filter(|it| it.addresses.contains(&address));
         let (known, module) = (known.cloned(), variables.modules[module].clone());
         drop(variables);
         let variable = known.unwrap_or_else(|| {

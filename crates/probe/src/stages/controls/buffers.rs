@@ -5,17 +5,14 @@
 
 use super::{settings, tell};
 use crate::runtime::CallInProgress;
-use crate::runtime::driver::ContextDriver;
+use crate::runtime::driver::{Commands, ContextDriver, Owned};
 use clwhy_api::CallId::{self, *};
-use clwhy_api::param::Meaning;
-use clwhy_api::{Address, Handle, Words};
+use clwhy_api::{Address, CallError, Handle, Words};
 use clwhy_channel::controls::{Array, ControlMessage, ControlReply, Moment};
 use clwhy_launch::signature::Parameter;
 use clwhy_launch::{MemoryView, Passed};
-use clwhy_model::Check;
-use clwhy_model::controls;
-use clwhy_model::host::ProgramMemory;
 use clwhy_model::in_kernel::{self, Launching};
+use clwhy_model::{Check, controls};
 use std::fs::File;
 use std::io::{self, Write};
 
@@ -25,7 +22,7 @@ const PIECE: u64 = 16 << 20;
 pub struct LaunchDump<'a> {
     call: &'a CallInProgress<'a>,
     driver: ContextDriver,
-    queue: u64,
+    queue: Handle,
     launching: Launching,
     launch: u64,
     parameters: Vec<Parameter>,
@@ -53,21 +50,18 @@ impl<'a> LaunchDump<'a> {
         };
         let dump = Self {
             call,
-            driver: ContextDriver::new(call.route, in_kernel::context_handle(check)?.0),
-            queue: queue.0,
+            driver: ContextDriver::new(call.route, in_kernel::context_handle(check)?),
+            queue,
             launching,
             launch: launch?,
             parameters: controls::parameters(check),
         };
-        let list = call.id.spec().position(Meaning::WaitList)?;
-        let host: &dyn ProgramMemory = call;
-        let waits = host.words(Address(words[list]), (words[list - 1] as u32).into());
-        dump.write(Moment::Before, &waits.collect::<Vec<_>>());
+        dump.write(Moment::Before, &Vec::from_iter(call.wait_list(words)?));
         Some(dump)
     }
 
     /// Writes each argument as it is once these events have ended.
-    pub fn write(&self, moment: Moment, waits: &[u64]) {
+    pub fn write(&self, moment: Moment, waits: &[Handle]) {
         let launch = &self.launching.launch;
         for (index, argument) in launch.arguments.iter().enumerate() {
             let Some(memory) = argument.memory.as_deref().filter(|it| it.bytes() > 0) else {
@@ -99,59 +93,53 @@ impl<'a> LaunchDump<'a> {
         &self,
         passed: &Passed,
         memory: &MemoryView,
-        waits: &[u64],
+        waits: &[Handle],
         file: &mut File,
     ) -> io::Result<()> {
         let size = memory.bytes();
         let mut room = vec![0u8; size.min(PIECE) as usize];
-        let mut in_pieces = |read: &dyn Fn(u64, u64, u64) -> io::Result<()>| {
+        let mut in_pieces = |read: &dyn Fn(u64, u64, Address) -> io::Result<()>| {
             (0..size).step_by(PIECE as usize).try_for_each(|offset| {
                 let piece = &mut room[..(size - offset).min(PIECE) as usize];
-                read(offset, piece.len() as u64, piece.as_mut_ptr() as u64)?;
+                read(offset, piece.len() as u64, Address::of_mut(piece))?;
                 file.write_all(piece)
             })
         };
+        let after = |waits| Commands::new(&self.driver, self.queue, waits);
+        let read = |own: &Owned, offset, size, host| {
+            let read = after(&[]).read(own.handle, offset, size, host);
+            wait_for(clEnqueueReadBuffer, read)
+        };
         match (passed, memory.image) {
             (Passed::Pointer(_, start), _) => in_pieces(&|offset, size, host| {
-                self.run(
-                    clEnqueueSVMMemcpy,
-                    &[0, host, start.0 + offset, size],
-                    waits,
-                )
+                let copy = after(waits).copy_svm(start.offset(offset), host, size);
+                wait_for(clEnqueueSVMMemcpy, copy)
             }),
-            (Passed::Object(buffer), None) => self.with_buffer(size.min(PIECE), |own| {
+            (Passed::Object(buffer), None) => {
+                let own = self.buffer(size.min(PIECE))?;
                 in_pieces(&|offset, size, host| {
-                    self.run(
-                        clEnqueueCopyBuffer,
-                        &[buffer.0, own, offset, 0, size],
-                        waits,
-                    )?;
-                    self.run(clEnqueueReadBuffer, &[own, 0, 0, size, host], &[])
+                    let copy = after(waits).copy((*buffer, offset), (own.handle, 0), size);
+                    wait_for(clEnqueueCopyBuffer, copy)?;
+                    read(&own, 0, size, host)
                 })
-            }),
-            (Passed::Object(handle), Some(image)) => self.with_buffer(size, |own| {
-                let origin = [0u64; 3];
-                let (origin, region) = (origin.as_ptr() as u64, image.extent.as_ptr() as u64);
-                let arguments = [handle.0, own, origin, region, 0];
-                self.run(clEnqueueCopyImageToBuffer, &arguments, waits)?;
-                in_pieces(&|offset, size, host| {
-                    self.run(clEnqueueReadBuffer, &[own, 0, offset, size, host], &[])
-                })
-            }),
+            }
+            (Passed::Object(handle), Some(image)) => {
+                let own = self.buffer(size)?;
+                let copy = after(waits).flatten(*handle, image.extent, own.handle);
+                wait_for(clEnqueueCopyImageToBuffer, copy)?;
+                in_pieces(&|offset, size, host| read(&own, offset, size, host))
+            }
             _ => Ok(()),
         }
     }
 
-    fn with_buffer(&self, size: u64, work: impl FnOnce(u64) -> io::Result<()>) -> io::Result<()> {
+    fn buffer(&self, size: u64) -> io::Result<Owned> {
         let no_room = || io::Error::other(format!("the device has no room for {size} more bytes"));
-        let own = self.driver.buffer(0, size, 0).ok_or_else(no_room)?;
-        work(own.handle)
+        self.driver.buffer(0, size, 0).ok_or_else(no_room)
     }
+}
 
-    /// Enqueues a command and waits for it. `middle` lies between its queue and its wait list.
-    fn run(&self, id: CallId, middle: &[u64], waits: &[u64]) -> io::Result<()> {
-        let leading = [&[self.queue], middle].concat();
-        let ended = (self.driver.enqueue(id, &leading, waits)).and_then(|event| event.wait());
-        ended.map_err(|status| io::Error::other(format!("{} failed with {status}", id.name())))
-    }
+fn wait_for(command: CallId, event: Result<Owned, CallError>) -> io::Result<()> {
+    let ended = event.and_then(|event| event.wait());
+    ended.map_err(|it| io::Error::other(format!("{command} failed with {}", it.status)))
 }

@@ -9,10 +9,8 @@ use clwhy_api::queries::CL_EVENT_COMMAND_EXECUTION_STATUS;
 use clwhy_api::status::CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST;
 use clwhy_api::{Address, Functions, Handle, Status, Words};
 use clwhy_channel::controls::{ControlMessage, Moment};
-use clwhy_model::Check;
-use clwhy_model::controls;
-use clwhy_model::host::CallOrigin;
-use clwhy_model::host::ProgramMemory;
+use clwhy_model::host::{CallOrigin, ProgramMemory};
+use clwhy_model::{Check, controls};
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Instant;
 
@@ -64,10 +62,8 @@ pub fn perform(call: &CallInProgress, check: &Check, words: &Words, next: Next) 
             return;
         };
         match (wait(call, Handle(event)), dump) {
-            (Some(failure), _) => {
-                _ = controls::report_failed_command(check, failure, start.elapsed())
-            }
-            (None, Some(dump)) => dump.write(Moment::After, &[event]),
+            (Some(failure), _) => controls::report_failed_command(check, failure, start.elapsed()),
+            (None, Some(dump)) => dump.write(Moment::After, &[Handle(event)]),
             (None, None) => {}
         }
         if words[event_out] == 0 {
@@ -86,10 +82,12 @@ fn wait(call: &CallInProgress, event: Handle) -> Option<Status> {
         let state = driver.clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS);
         (driver.clWaitForEvents(&[event]), state.number())
     };
-    let errors = [ended.ok(), waited.err().map(|it| it.status.0)]
-        .into_iter()
-        .flatten();
+    let errors = [ended.ok(), waited.err().map(|it| it.status.0)];
     // That code says only that something failed.
-    let errors = errors.filter(|it| *it < 0).map(Status);
+    let errors = errors
+        .into_iter()
+        .flatten()
+        .filter(|it| *it < 0)
+        .map(Status);
     errors.min_by_key(|it| *it == CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST)
 }

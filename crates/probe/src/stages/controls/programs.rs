@@ -11,7 +11,6 @@ use clwhy_api::{Address, Call, Functions, Handle, Kind, Question, Words};
 use clwhy_channel::controls::{ControlMessage, ControlReply, Material, ProgramBuild};
 use clwhy_model::controls::given_code;
 use clwhy_model::host::ProgramMemory;
-use clwhy_model::injection;
 use clwhy_model::lock;
 use std::time::{Duration, Instant};
 
@@ -47,8 +46,7 @@ pub fn perform(call: &CallInProgress, words: Words, proceed: Proceed) -> u64 {
 }
 
 fn name_of(call: &CallInProgress, program: u64) -> Option<String> {
-    let (model, cache) = (&call.thread.process.model, &call.thread.cache);
-    injection::live_context(model, cache, Kind::Program, Handle(program))?;
+    call.live_context(Kind::Program, program)?;
     lock(&state().program_names).get(&program).cloned()
 }
 
@@ -76,7 +74,7 @@ fn create(call: &CallInProgress, mut words: Words, proceed: Proceed) -> u64 {
         words[1..4].copy_from_slice(&[1, strings.as_ptr() as u64, 0]);
     }
     let link = name.clone().filter(|_| call.id == clLinkProgram);
-    let link = consult(call, || Some(announce(call, link?, options(call, &words))));
+    let link = consult(call, || Some(announce(call, link?, &words)));
 
     let program = proceed(words);
     attempt(call, || {
@@ -99,7 +97,8 @@ fn options(call: &dyn ProgramMemory, words: &Words) -> Vec<u8> {
     call.c_string(Address(words[OPTIONS]))
 }
 
-fn announce(call: &CallInProgress, program: String, options: Vec<u8>) -> ProgramBuild {
+fn announce(call: &CallInProgress, program: String, words: &Words) -> ProgramBuild {
+    let options = options(call, words);
     let build = ProgramBuild { program, options };
     tell(call, ControlMessage::Building(build.clone()));
     build
@@ -114,13 +113,7 @@ fn build(call: &CallInProgress, mut words: Words, proceed: Proceed) -> u64 {
     if let Some(edited) = &edited {
         words[OPTIONS] = edited.as_ptr() as u64;
     }
-    let begin = || {
-        Some(announce(
-            call,
-            name_of(call, program)?,
-            options(call, &words),
-        ))
-    };
+    let begin = || Some(announce(call, name_of(call, program)?, &words));
     let Some(build) = consult(call, begin).filter(|_| settings(call).dumps_programs) else {
         return proceed(words);
     };
@@ -156,10 +149,8 @@ impl LiveProgram {
 
     /// Waits for the build on this device to end.
     fn status(&self, device: Handle) -> Option<i32> {
-        let (start, status) = (
-            Instant::now(),
-            self.build_info(device, CL_PROGRAM_BUILD_STATUS),
-        );
+        let start = Instant::now();
+        let status = self.build_info(device, CL_PROGRAM_BUILD_STATUS);
         loop {
             match status.number().ok()? {
                 CL_BUILD_IN_PROGRESS if start.elapsed() < BUILD_TIME_LIMIT => {
@@ -172,11 +163,9 @@ impl LiveProgram {
 
     /// One for each of the program's devices, or none.
     fn binaries(&self) -> Vec<Vec<u8>> {
-        let sizes = self
-            .info(CL_PROGRAM_BINARY_SIZES)
-            .words()
-            .unwrap_or_default();
-        let mut binaries: Vec<_> = sizes.iter().map(|size| vec![0; *size as usize]).collect();
+        let sizes = self.info(CL_PROGRAM_BINARY_SIZES).words();
+        let sizes = sizes.unwrap_or_default().into_iter();
+        let mut binaries: Vec<_> = sizes.map(|size| vec![0; size as usize]).collect();
         let start = |it: &mut Vec<u8>| it.first_mut().map_or(0, |it| Address::of_mut(it).0);
         let mut starts: Vec<_> = binaries.iter_mut().map(start).collect();
         // The driver writes through these, each of which leads to as many bytes as it asked for.
@@ -197,15 +186,10 @@ impl LiveProgram {
 fn dump_results(call: &CallInProgress, program: Handle, words: &Words, build: &ProgramBuild) {
     let (host, program): (&dyn ProgramMemory, _) = (call, LiveProgram(call.driver(), program));
     let listed = Vec::from_iter(host.words(Address(words[2]), (words[1] as u32).into()));
-    let devices = program
-        .info(CL_PROGRAM_DEVICES)
-        .handles()
-        .unwrap_or_default();
-    let status = |it: &Handle| {
-        program
-            .status(*it)
-            .filter(|_| listed.is_empty() || listed.contains(&it.0))
-    };
+    let devices = program.info(CL_PROGRAM_DEVICES).handles();
+    let devices = devices.unwrap_or_default();
+    let is_listed = |it: &Handle| listed.is_empty() || listed.contains(&it.0);
+    let status = |it: &Handle| program.status(*it).filter(|_| is_listed(it));
     let statuses: Vec<_> = devices.iter().map(status).collect();
     let mut binaries = Vec::new().into_iter();
     if statuses.contains(&Some(CL_BUILD_SUCCESS)) {
@@ -217,13 +201,11 @@ fn dump_results(call: &CallInProgress, program: Handle, words: &Words, build: &P
     for (device, status) in devices.into_iter().zip(statuses) {
         let binary = binaries.next().unwrap_or_default();
         if status.is_some_and(|it| it != CL_BUILD_NONE) {
-            let log = program
-                .build_info(device, CL_PROGRAM_BUILD_LOG)
-                .text_bytes();
+            let log = program.build_info(device, CL_PROGRAM_BUILD_LOG);
             let built = ControlMessage::Built {
                 build: build.clone(),
                 device: program.device_text(device, CL_DEVICE_NAME),
-                log: log.unwrap_or_default(),
+                log: log.text_bytes().unwrap_or_default(),
                 binary,
             };
             tell(call, built);

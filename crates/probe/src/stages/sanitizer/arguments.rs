@@ -1,39 +1,44 @@
 //! Sets arguments on the sanitizer's own kernels.
 
-use crate::runtime::driver::{ContextDriver, address};
-use clwhy_api::CallId::*;
+use crate::runtime::driver::ContextDriver;
+use clwhy_api::{Address, Functions, Handle};
 use clwhy_launch::{Launch, Passed};
 use clwhy_model::rules::kernels::unchecked_kernel::Reason;
 
 pub fn set(
     driver: &ContextDriver,
-    kernel: u64,
+    kernel: Handle,
     index: usize,
     passed: &Passed,
 ) -> Result<(), Reason> {
-    let index = index as u64;
-    let value = |size, start| driver.run(clSetKernelArg, &[kernel, index, size, start]);
-    let outcome = match passed {
-        Passed::Unknown => return Err(Reason::FaultyLaunch),
-        Passed::Number { bits, size } => value((*size).into(), address(&bits.to_le_bytes())),
-        Passed::Bytes(bytes) => value(bytes.len() as u64, address(&bytes[..])),
-        Passed::Size(size) => value(*size, 0),
-        Passed::Object(handle) => value(8, address(&handle.0)),
-        Passed::Pointer(call, pointer) => driver.run(*call, &[kernel, index, pointer.0]),
+    // SAFETY: the kernel is the sanitizer's own, and each value has the size that is stated.
+    let outcome = unsafe {
+        let value = |size, start| driver.clSetKernelArg(kernel, index as u32, size, start);
+        match passed {
+            Passed::Unknown => return Err(Reason::FaultyLaunch),
+            Passed::Number { bits, size } => {
+                value((*size).into(), Address::of(&bits.to_le_bytes()))
+            }
+            Passed::Bytes(bytes) => value(bytes.len() as u64, Address::of(&bytes[..])),
+            Passed::Size(size) => value(*size, Address::NULL),
+            Passed::Object(handle) => value(8, Address::of(handle)),
+            Passed::Pointer(call, pointer) => {
+                (driver.invoke(*call, &[kernel.0, index as u64, pointer.0])).map(drop)
+            }
+        }
     };
-    outcome.map_err(Reason::Refused)
+    outcome.map_err(|it| Reason::Refused(it.status))
 }
 
-pub fn set_exec_info(driver: &ContextDriver, kernel: u64, launch: &Launch) -> Result<(), Reason> {
+pub fn set_exec_info(
+    driver: &ContextDriver,
+    kernel: Handle,
+    launch: &Launch,
+) -> Result<(), Reason> {
     launch.exec_info.iter().try_for_each(|(name, value)| {
-        let arguments = [
-            kernel,
-            (*name).into(),
-            value.len() as u64,
-            address(&value[..]),
-        ];
-        driver
-            .run(clSetKernelExecInfo, &arguments)
-            .map_err(Reason::Refused)
+        let (size, value) = (value.len() as u64, Address::of(&value[..]));
+        // SAFETY: as in `set`.
+        let outcome = unsafe { driver.clSetKernelExecInfo(kernel, *name, size, value) };
+        outcome.map_err(|it| Reason::Refused(it.status))
     })
 }

@@ -25,15 +25,11 @@ impl Choices {
     ) -> Result<(), Reason> {
         if settings.chooses_kernels {
             let ask = || {
-                (process.link).ask_permission(
-                    InstrumentedMessage::IsChosen(kernel.to_string()),
-                    Duration::ZERO,
-                )
+                let question = InstrumentedMessage::IsChosen(kernel.to_string());
+                process.link.ask_permission(question, Duration::ZERO)
             };
-            lock(&self.answers)
-                .entry(kernel.clone())
-                .or_insert_with(ask)
-                .clone()?;
+            let mut answers = lock(&self.answers);
+            answers.entry(kernel.clone()).or_insert_with(ask).clone()?;
         }
         let Some(wanted) = &settings.launches else {
             return Ok(());

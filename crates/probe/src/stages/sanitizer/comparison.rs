@@ -2,13 +2,13 @@
 //! left in the memory.
 
 use super::arguments;
-use super::copies::{Copies, Layout, Pair};
+use super::copies::{Copies, Layout};
 use super::host_block::zeros;
-use crate::runtime::driver::{ContextDriver, Owned, address};
-use clwhy_api::Address;
+use crate::runtime::driver::{Commands, ContextDriver, Owned};
 use clwhy_api::CallId::*;
 use clwhy_api::constants::{CL_DEVICE_TYPE_CPU, CL_MEM_READ_WRITE};
 use clwhy_api::queries::{CL_DEVICE_MAX_WORK_GROUP_SIZE, CL_DEVICE_TYPE};
+use clwhy_api::{Address, Functions, Handle};
 use clwhy_launch::Passed;
 use clwhy_model::lock;
 use rustc_hash::FxHashMap;
@@ -16,7 +16,7 @@ use std::sync::{Arc, Mutex};
 
 /// The program that compares, for each device of a context. None if it does not build.
 #[derive(Default)]
-pub struct Comparers(Mutex<FxHashMap<u64, Option<Arc<Owned>>>>);
+pub struct Comparers(Mutex<FxHashMap<Handle, Option<Arc<Owned>>>>);
 
 /// Commands that leave a word, which is 0 if all is the same.
 pub struct Comparison {
@@ -29,7 +29,7 @@ impl Comparers {
         let _programs = std::mem::take(&mut *lock(&self.0));
     }
 
-    fn kernel(&self, driver: &ContextDriver, device: u64) -> Option<Owned> {
+    fn kernel(&self, driver: &ContextDriver, device: Handle) -> Option<Owned> {
         let known = lock(&self.0).get(&device).cloned();
         let program = known.unwrap_or_else(|| {
             let program = driver.program(include_bytes!("comparison.cl"));
@@ -45,7 +45,7 @@ impl Comparers {
     pub fn compare(
         &self,
         driver: &ContextDriver,
-        [queue, device]: [u64; 2],
+        [queue, device]: [Handle; 2],
         copies: &Copies,
         launch: &Owned,
     ) -> Option<Comparison> {
@@ -53,19 +53,17 @@ impl Comparers {
             result: zeros(driver, 4)?,
             events: Vec::new(),
         };
-        let kernel = self.kernel(driver, device)?;
+        let comparer = self.kernel(driver, device)?;
+        let kernel = comparer.handle;
         // The sizes never change, so a driver that compiles for each does so once.
-        let [groups, group] =
-            match driver.device_number(device, CL_DEVICE_TYPE)? & CL_DEVICE_TYPE_CPU {
-                0 => [
-                    2048,
-                    driver
-                        .device_number(device, CL_DEVICE_MAX_WORK_GROUP_SIZE)?
-                        .min(128),
-                ],
-                _ => [64, 1],
-            };
+        let number = |name| driver.device_number(device, name);
+        let [groups, group] = match number(CL_DEVICE_TYPE)? & CL_DEVICE_TYPE_CPU {
+            0 => [2048, number(CL_DEVICE_MAX_WORK_GROUP_SIZE)?.min(128)],
+            _ => [64, 1],
+        };
+        let after_launch = Commands::new(driver, queue, std::slice::from_ref(&launch.handle));
         let items = groups * group;
+        let (global, local, none) = (Address::of(&items), Address::of(&group), Address::NULL);
         for pair in &copies.pairs {
             let (mut waits, mut flat) = (vec![launch.handle], Vec::new());
             for (index, memory) in pair.own_and_copy.into_iter().enumerate() {
@@ -73,42 +71,24 @@ impl Comparers {
                     Layout::Buffer => Passed::word(memory),
                     Layout::Svm => Passed::Pointer(clSetKernelArgSVMPointer, Address(memory)),
                     Layout::Image(extent) => {
-                        let (buffer, event) =
-                            flatten(driver, queue, (memory, extent), pair, launch)?;
-                        waits.push(comparison.events.push_mut(event).handle);
-                        Passed::word(flat.push_mut(buffer).handle)
+                        let buffer = driver.buffer(CL_MEM_READ_WRITE, pair.bytes, 0)?;
+                        let event = after_launch.flatten(Handle(memory), extent, buffer.handle);
+                        waits.push(comparison.events.push_mut(event.ok()?).handle);
+                        Passed::word(flat.push_mut(buffer).handle.0)
                     }
                 };
-                arguments::set(driver, kernel.handle, index, &passed).ok()?;
+                arguments::set(driver, kernel, index, &passed).ok()?;
             }
-            for (index, word) in [(2, pair.bytes), (3, comparison.result.handle)] {
-                arguments::set(driver, kernel.handle, index, &Passed::word(word)).ok()?;
+            for (index, word) in [(2, pair.bytes), (3, comparison.result.handle.0)] {
+                arguments::set(driver, kernel, index, &Passed::word(word)).ok()?;
             }
-            let leading = [queue, kernel.handle, 1, 0, address(&items), address(&group)];
-            let event = driver.enqueue(clEnqueueNDRangeKernel, &leading, &waits);
+            let commands = Commands::new(driver, queue, &waits);
+            // SAFETY: the kernel has all its arguments, and each size is one word.
+            let event = commands.enqueue(|cl, queue, waits, event| unsafe {
+                cl.clEnqueueNDRangeKernel(queue, kernel, 1, none, global, local, waits, event)
+            });
             comparison.events.push(event.ok()?);
         }
         Some(comparison)
     }
-}
-
-/// A buffer with an image's pixels, and the event of their copying.
-fn flatten(
-    driver: &ContextDriver,
-    queue: u64,
-    (image, extent): (u64, [u64; 3]),
-    pair: &Pair,
-    launch: &Owned,
-) -> Option<(Owned, Owned)> {
-    let (buffer, origin) = (driver.buffer(CL_MEM_READ_WRITE, pair.bytes, 0)?, [0u64; 3]);
-    let leading = [
-        queue,
-        image,
-        buffer.handle,
-        address(&origin),
-        address(&extent),
-        0,
-    ];
-    let event = driver.enqueue(clEnqueueCopyImageToBuffer, &leading, &[launch.handle]);
-    Some((buffer, event.ok()?))
 }

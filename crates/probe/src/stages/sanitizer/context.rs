@@ -5,8 +5,8 @@ use super::padding::Padding;
 use super::pending::PendingReadbacks;
 use super::shadows::Shadows;
 use crate::runtime::driver::ContextDriver;
-use clwhy_api::CallId::clGetContextInfo;
 use clwhy_api::queries::CL_CONTEXT_REFERENCE_COUNT;
+use clwhy_api::{Functions, Handle};
 use clwhy_launch::instrumented::MacroAnswer;
 use rustc_hash::FxHashMap;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -24,7 +24,7 @@ pub struct ContextState {
     pub readbacks: PendingReadbacks,
     pub shadows: Shadows,
     /// What each device's compiler has said of its macros.
-    pub answers: Mutex<FxHashMap<u64, Vec<MacroAnswer>>>,
+    pub answers: Mutex<FxHashMap<Handle, Vec<MacroAnswer>>>,
     pub comparers: Comparers,
     /// Whether a launch has had nothing but guard bytes to check it.
     pub has_run_unchecked: AtomicBool,
@@ -35,7 +35,7 @@ pub struct ContextState {
 }
 
 impl ContextState {
-    pub fn new(route: usize, context: u64) -> Self {
+    pub fn new(route: usize, context: Handle) -> Self {
         Self {
             driver: ContextDriver::new(route, context),
             readbacks: PendingReadbacks::default(),
@@ -44,7 +44,6 @@ impl ContextState {
             padding: OnceLock::new(),
             comparers: Comparers::default(),
             has_run_unchecked: AtomicBool::new(false),
-
             callback_setter: OnceLock::new(),
             has_waited_in_vain: AtomicBool::new(false),
         }
@@ -78,8 +77,10 @@ impl ContextState {
     /// The sanitizer's part in the context's reference count. Only some drivers count objects there.
     pub fn references(&self) -> Option<u64> {
         let driver = &self.driver;
-        let question = [driver.context, CL_CONTEXT_REFERENCE_COUNT.into()];
-        let count = || driver.number(clGetContextInfo, &question);
+        // SAFETY: the program has just asked the same.
+        let question =
+            unsafe { driver.clGetContextInfo(driver.context, CL_CONTEXT_REFERENCE_COUNT) };
+        let count = || question.number::<u64>().ok();
         let (objects, before) = (driver.object_count(), count()?);
         let _one_more = driver.buffer(0, 1, 0)?;
         (count()? > before).then_some(objects.into())

@@ -2,10 +2,10 @@
 
 use super::preparations::Preparations;
 use super::shadows;
-use crate::runtime::driver::{ContextDriver, Owned, address};
-use clwhy_api::Address;
+use crate::runtime::driver::{ContextDriver, Owned};
 use clwhy_api::CallId::*;
 use clwhy_api::constants::*;
+use clwhy_api::{Address, Functions, Handle};
 use clwhy_launch::instrumented::{BoundArgument, InstrumentedKernel, Role};
 use clwhy_launch::{Launch, MemoryView, Passed};
 use clwhy_model::rules::kernels::unchecked_kernel::Reason;
@@ -39,11 +39,12 @@ pub enum Layout {
 }
 
 /// An SVM block, which no command may be using when this is dropped.
-struct Block(ContextDriver, u64);
+struct Block(ContextDriver, Address);
 
 impl Drop for Block {
     fn drop(&mut self) {
-        self.0.call(clSVMFree, &[self.0.context, self.1]);
+        // SAFETY: the block is this value's own.
+        _ = unsafe { self.0.clSVMFree(self.0.context, self.1) };
     }
 }
 
@@ -52,7 +53,7 @@ struct Original<'a> {
     index: usize,
     memory: &'a MemoryView,
     /// None for an SVM pointer.
-    handle: Option<u64>,
+    handle: Option<Handle>,
     is_written: bool,
 }
 
@@ -60,7 +61,7 @@ impl Original<'_> {
     /// The same for arguments that share their bytes.
     fn storage(&self) -> Option<u64> {
         match self.memory.image {
-            Some(_) => self.handle,
+            Some(_) => self.handle.map(|it| it.0),
             None => Some(self.memory.storage),
         }
     }
@@ -86,7 +87,7 @@ fn to_copy<'a>(
             _ => continue,
         };
         let handle = match argument.passed {
-            Passed::Object(handle) => Some(handle.0),
+            Passed::Object(handle) => Some(handle),
             _ => None,
         };
         // The host may be talking to the running kernel through it.
@@ -101,13 +102,10 @@ fn to_copy<'a>(
             is_written,
         });
     }
-    let written: Vec<_> = all
-        .iter()
-        .filter(|it| it.is_written)
-        .map(Original::storage)
-        .collect();
+    let written = all.iter().filter(|it| it.is_written);
+    let written: Vec<_> = written.map(Original::storage).collect();
     all.retain(|it| written.contains(&it.storage()));
-    all.sort_by_key(|it| (it.storage(), it.memory.offset, it.handle));
+    all.sort_by_key(|it| (it.storage(), it.memory.offset, it.handle.map(|it| it.0)));
     Ok(all)
 }
 
@@ -122,10 +120,8 @@ impl Copies {
         let arguments = to_copy(kernel, &launching.launch)?;
         let distinct =
             arguments.chunk_by(|a, b| (a.storage(), a.handle) == (b.storage(), b.handle));
-        let bytes = distinct
-            .map(|it| it[0].bytes())
-            .fold(0, u64::saturating_add);
-        if bytes > shadows::limit(before.driver, launching.device.0) {
+        let sizes = distinct.map(|it| it[0].bytes());
+        if sizes.fold(0, u64::saturating_add) > shadows::limit(before.driver, launching.device) {
             return Err(Reason::NoMemory);
         }
         for sharing in arguments.chunk_by(|a, b| a.storage() == b.storage()) {
@@ -138,21 +134,17 @@ impl Copies {
         Ok(())
     }
 
-    fn keep(&mut self, object: Option<Owned>) -> Result<u64, Reason> {
-        Ok(self
-            .objects
-            .push_mut(object.ok_or(Reason::NoMemory)?)
-            .handle)
+    fn keep(&mut self, object: Option<Owned>) -> Result<Handle, Reason> {
+        let object = object.ok_or(Reason::NoMemory)?;
+        Ok(self.objects.push_mut(object).handle)
     }
 
     fn replace(&mut self, sharing: &[Original], own_and_copy: [u64; 2], layout: Layout) {
         let [_, copy] = own_and_copy;
         for argument in sharing {
+            let start = Address(copy).offset(argument.memory.start);
             let passed = match layout {
-                Layout::Svm => Passed::Pointer(
-                    clSetKernelArgSVMPointer,
-                    Address(copy + argument.memory.start),
-                ),
+                Layout::Svm => Passed::Pointer(clSetKernelArgSVMPointer, start),
                 _ => Passed::word(copy),
             };
             self.arguments.insert(argument.index, passed);
@@ -172,21 +164,18 @@ impl Copies {
         before: &mut Preparations,
     ) -> Result<(), Reason> {
         let start = sharing[0].memory.offset;
-        let size = sharing
-            .iter()
-            .map(|it| it.memory.offset + it.memory.size)
-            .fold(start, u64::max)
-            - start;
+        let ends = sharing.iter().map(|it| it.memory.offset + it.memory.size);
+        let size = ends.fold(start, u64::max) - start;
         let whole = self.keep(before.driver.buffer(CL_MEM_READ_WRITE, size + SLACK, 0))?;
         for same in sharing.chunk_by(|a, b| a.handle == b.handle) {
             let (own, memory) = (same[0].handle.ok_or(Reason::NoCopy)?, same[0].memory);
             let region @ [origin, bytes] = [memory.offset - start, memory.size];
-            before.enqueue(clEnqueueCopyBuffer, &[own, whole, 0, origin, bytes])?;
+            before.add(|it| it.copy((own, 0), (whole, origin), bytes))?;
             let copy = match bytes == size {
                 true => whole,
                 false => self.keep(before.driver.sub_buffer(whole, 0, region))?,
             };
-            self.replace(same, [own, copy], Layout::Buffer);
+            self.replace(same, [own.0, copy.0], Layout::Buffer);
         }
         Ok(())
     }
@@ -198,17 +187,18 @@ impl Copies {
     ) -> Result<(), Reason> {
         let (driver, memory) = (before.driver, sharing[0].memory);
         let (own, size) = (memory.storage, memory.storage_size);
-        let copy = driver.call(clSVMAlloc, &[driver.context, CL_MEM_READ_WRITE, size]);
-        let copy = copy.filter(|it| *it != 0).ok_or(Reason::NoMemory)?;
+        // SAFETY: the context is live.
+        let copy = unsafe { driver.clSVMAlloc(driver.context, CL_MEM_READ_WRITE, size, 0) };
+        let copy = copy.or(Err(Reason::NoMemory))?;
         self.blocks.push(Block(driver.clone(), copy));
-        before.enqueue(clEnqueueSVMMemcpy, &[0, copy, own, size])?;
-        self.replace(sharing, [own, copy], Layout::Svm);
+        before.add(|it| it.copy_svm(Address(own), copy, size))?;
+        self.replace(sharing, [own, copy.0], Layout::Svm);
         Ok(())
     }
 
     fn copy_image(
         &mut self,
-        own: u64,
+        own: Handle,
         sharing: &[Original],
         before: &mut Preparations,
     ) -> Result<(), Reason> {
@@ -219,34 +209,22 @@ impl Copies {
             CL_MEM_OBJECT_IMAGE1D_ARRAY => second,
             _ => third,
         };
-        let mut buffer = 0;
+        let mut buffer = Handle::NULL;
         if image.mem_type == CL_MEM_OBJECT_IMAGE1D_BUFFER {
             buffer = self.keep(driver.buffer(CL_MEM_READ_WRITE, sharing[0].bytes(), 0))?;
         }
         // A `cl_image_desc`. Each type ignores the sizes that it does not have.
-        let description = [
-            image.mem_type.into(),
-            width,
-            second,
-            third,
-            layers,
-            0,
-            0,
-            0,
-            buffer,
-        ];
+        let kind = image.mem_type.into();
+        let description = [kind, width, second, third, layers, 0, 0, 0, buffer.0];
+        let (format, description) = (Address::of(&image.format), Address::of(&description));
         let flags = memory.flags & (CL_MEM_READ_WRITE | CL_MEM_WRITE_ONLY);
-        let arguments = [
-            driver.context,
-            flags,
-            address(&image.format),
-            address(&description),
-        ];
-        let copy = self.keep(driver.create(clCreateImage, &arguments, clReleaseMemObject))?;
-        let origin = [0u64; 3];
-        let (origin, region) = (address(&origin), address(&image.extent));
-        before.enqueue(clEnqueueCopyImage, &[own, copy, origin, origin, region])?;
-        self.replace(sharing, [own, copy], Layout::Image(image.extent));
+        // SAFETY: the context is live, and both structures are whole.
+        let copy = unsafe {
+            driver.clCreateImage(driver.context, flags, format, description, Address::NULL)
+        };
+        let copy = self.keep(copy.ok().map(|it| driver.own(it, clReleaseMemObject)))?;
+        before.add(|it| it.copy_image(own, copy, image.extent))?;
+        self.replace(sharing, [own.0, copy.0], Layout::Image(image.extent));
         Ok(())
     }
 

@@ -2,12 +2,14 @@
 
 use super::Stage;
 use super::readback::{ReadRequest, Readback, Verdict};
+use crate::runtime::driver::Commands;
+use crate::runtime::report_accepted;
 use clwhy_model::in_kernel;
 use clwhy_model::rules::kernels::unwritten_output;
 
 /// Reads the marks of the bytes that the call is about to hand to the host.
 pub fn inspect(stage: Stage) {
-    let (context, process, queue) = (stage.context, stage.process, stage.words[0]);
+    let (context, process, queue) = (stage.context, stage.process, stage.queue());
     // The program may yet write the memory before it lets a gated command start.
     if stage.sanitizer.settings.deep
         && !context.readbacks.has_gates()
@@ -15,12 +17,12 @@ pub fn inspect(stage: Stage) {
         && let Some(marks) = context.shadows.marks_of(download.memory.storage)
         && let Some(writer) = marks.writer()
     {
-        let waits: Vec<_> = download.waits.iter().map(|it| it.0).collect();
+        let waits = download.waits.clone();
         let (in_order, bytes) = (download.in_order, download.in_storage());
         let judge = move |marks: &[u8]| match unwritten_output::check(&download, &writer, marks) {
             Ok(()) => Verdict::Clean,
             Err(fault) => {
-                crate::runtime::report_accepted(process, vec![(download.site, (*fault).into())]);
+                report_accepted(process, vec![(download.site, (*fault).into())]);
                 Verdict::Faulty
             }
         };
@@ -31,7 +33,8 @@ pub fn inspect(stage: Stage) {
             spares: None,
             instrumented: None,
         };
-        if let Some(readback) = Readback::begin(&context.driver, queue, None, &waits, subject) {
+        let commands = Commands::new(stage.driver(), queue, &waits);
+        if let Some(readback) = Readback::begin(commands, None, subject) {
             context.readbacks.add(queue, in_order, readback);
         }
     }

@@ -3,9 +3,9 @@
 use super::Stage;
 use super::readback::{ReadRequest, Readback};
 use crate::runtime::Next;
-use crate::runtime::driver::Owned;
-use clwhy_api::CallId::clRetainEvent;
+use crate::runtime::driver::{Commands, Owned};
 use clwhy_api::param::Meaning;
+use clwhy_api::{Functions, Handle};
 use clwhy_model::in_kernel::Launching;
 
 /// Where the call has its event, which follows its wait list.
@@ -20,26 +20,27 @@ pub fn enqueue(
     stage: Stage,
     next: Next,
     launching: &Launching,
-    kernel: u64,
-    after: &[u64],
+    kernel: Handle,
+    after: &[Handle],
 ) -> (u64, Option<Owned>) {
-    let (mut words, mut event, out) = (*stage.words, 0u64, event_position(stage));
-    let wanted = std::mem::replace(&mut words[out], &raw mut event as u64) as *mut u64;
-    let waits = launching.waits.iter().map(|it| it.0);
-    let waits: Vec<_> = waits.chain(after.iter().copied()).collect();
+    let (mut words, mut event, out) = (*stage.words, Handle::NULL, event_position(stage));
+    let wanted = std::mem::replace(&mut words[out], &raw mut event as u64) as *mut Handle;
+    let waits = [&launching.waits, after].concat();
     if !launching.in_order {
         [words[out - 2], words[out - 1]] = clwhy_api::counted(&waits);
     }
-    words[1] = kernel;
+    words[1] = kernel.0;
     let returned = next(&words);
     if !stage.is_accepted(returned) {
         return (returned, None);
     }
-    let driver = &stage.context.driver;
+    let driver = stage.driver();
     if !wanted.is_null() {
-        driver.call(clRetainEvent, &[event]);
-        // SAFETY: the driver would have put the event there.
-        unsafe { wanted.write_unaligned(event) };
+        // SAFETY: the event is new, and the driver would have put it there.
+        unsafe {
+            _ = driver.clRetainEvent(event);
+            wanted.write_unaligned(event);
+        }
     }
     (returned, Some(driver.event(event)))
 }
@@ -54,20 +55,13 @@ pub fn read(
 ) -> Option<Readback> {
     let waits = after.iter().chain([&launch]).filter(|_| !in_order);
     let waits: Vec<_> = waits.map(|it| it.handle).collect();
-    Readback::begin(
-        &stage.context.driver,
-        stage.words[0],
-        Some(launch),
-        &waits,
-        it,
-    )
+    let commands = Commands::new(stage.driver(), stage.queue(), &waits);
+    Readback::begin(commands, Some(launch), it)
 }
 
 pub fn read_later(stage: Stage, in_order: bool, launch: Owned, after: &[Owned], it: ReadRequest) {
     if let Some(readback) = read(stage, in_order, launch, after, it) {
-        stage
-            .context
-            .readbacks
-            .add(stage.words[0], in_order, readback);
+        let readbacks = &stage.context.readbacks;
+        readbacks.add(stage.queue(), in_order, readback);
     }
 }

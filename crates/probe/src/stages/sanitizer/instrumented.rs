@@ -10,14 +10,14 @@ use super::readback::{ReadRequest, Verdict};
 use super::shadows::WrittenMarks;
 use super::{Stage, arguments, shadows, take};
 use crate::runtime::driver::Owned;
+use crate::runtime::report_accepted;
 use clwhy_channel::kernels::Reach;
 use clwhy_launch::Passed;
 use clwhy_launch::instrumented::{self, ArgumentPlan, Extra, Gap};
-use clwhy_model::in_kernel;
-use clwhy_model::lock;
 use clwhy_model::rules::kernels::report::LaunchReport;
 use clwhy_model::rules::kernels::unchecked_kernel::Reason;
 use clwhy_model::rules::kernels::unwritten_output::Writer;
+use clwhy_model::{in_kernel, lock};
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
@@ -37,17 +37,14 @@ impl InstrumentedLaunch {
         subject: CheckableLaunch,
         proved: BTreeSet<u32>,
     ) -> Result<Self, Reason> {
-        let (kept, launch) = (
-            take(&stage.sanitizer.instances, stage.words[1]),
-            subject.launch(),
-        );
+        let kept = take(&stage.sanitizer.instances, stage.kernel());
+        let launch = subject.launch();
         let instance =
             (subject.build).instance(stage, subject.index, &launch.range, proved, kept)?;
-        let limit = || shadows::limit(&stage.context.driver, subject.call.device.0);
+        let limit = || shadows::limit(stage.driver(), subject.call.device);
+        let limit = subject.program.deep.then(limit);
         Ok(Self {
-            plan: subject
-                .kernel()
-                .plan(launch, subject.program.deep.then(limit)),
+            plan: subject.kernel().plan(launch, limit),
             subject,
             instance,
             accesses: None,
@@ -59,11 +56,8 @@ impl InstrumentedLaunch {
         if !self.subject.program.deep {
             return Ok(());
         }
-        let (shadows, kernel, launching) = (
-            &stage.context.shadows,
-            self.subject.kernel(),
-            before.launching,
-        );
+        let (shadows, launching) = (&stage.context.shadows, before.launching);
+        let kernel = self.subject.kernel();
         let accesses = shadows.take_accesses(self.plan.shadow_bytes, before);
         self.accesses = Some(accesses.ok_or(Reason::NoMemory)?);
         let hides_writes =
@@ -93,19 +87,15 @@ impl InstrumentedLaunch {
         stage: Stage,
         copies: Option<&BTreeMap<usize, Passed>>,
     ) -> Result<Owned, Reason> {
-        let (driver, kernel) = (&stage.context.driver, self.instance.kernel.handle);
+        let (driver, kernel) = (stage.driver(), self.instance.kernel.handle);
         let (subject, launch) = (&self.subject, self.subject.launch());
         for (index, argument) in launch.arguments.iter().enumerate() {
             let copy = copies.and_then(|it| it.get(&index));
             arguments::set(driver, kernel, index, copy.unwrap_or(&argument.passed))?;
         }
         arguments::set_exec_info(driver, kernel, launch)?;
-        fit::check(
-            driver,
-            subject.call.device.0,
-            [stage.words[1], kernel],
-            &launch.range,
-        )?;
+        let both = [stage.kernel(), kernel];
+        fit::check(driver, subject.call.device, both, &launch.range)?;
 
         let spare = lock(&subject.build.spare_reports).pop();
         let report = spare.or_else(|| zeros(driver, subject.program.report_bytes() as u64));
@@ -113,12 +103,12 @@ impl InstrumentedLaunch {
         for (index, extra) in (launch.arguments.len()..).zip(&self.plan.extras) {
             let word = match *extra {
                 Extra::Word(word) => word,
-                Extra::Report => report.handle,
+                Extra::Report => report.handle.0,
                 Extra::OnCopies => copies.is_some().into(),
-                Extra::Shadow => self.accesses.as_ref().map_or(0, |it| it.0.handle),
+                Extra::Shadow => self.accesses.as_ref().map_or(0, |it| it.0.handle.0),
                 Extra::Written { argument } => {
                     let written = self.written.iter().find(|it| it.0 == argument);
-                    written.map_or(0, |it| it.1.buffer.handle)
+                    written.map_or(0, |it| it.1.buffer.handle.0)
                 }
             };
             arguments::set(driver, kernel, index, &Passed::word(word))?;
@@ -157,7 +147,7 @@ impl InstrumentedLaunch {
                 units: &subject.build.recipe.units,
                 read_file: |path| std::fs::read(path).ok(),
             });
-            crate::runtime::report_accepted(summary.process, faults);
+            report_accepted(summary.process, faults);
             match entries.iter().any(|it| it.wrong.is_dangerous()) {
                 true => Verdict::Dangerous,
                 false => Verdict::Faulty,
@@ -177,7 +167,7 @@ impl InstrumentedLaunch {
 
     /// Keeps what the next launch can use.
     pub fn keep_for_reuse(self, stage: Stage) {
-        let [queue, kernel, ..] = *stage.words;
+        let (queue, kernel) = (stage.queue(), stage.kernel());
         let _other = lock(&stage.sanitizer.instances).insert(kernel, self.instance);
         if let Some(accesses) = self.accesses.filter(|_| self.subject.call.in_order) {
             stage.context.shadows.keep_accesses(queue, accesses);

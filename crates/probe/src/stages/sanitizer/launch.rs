@@ -16,8 +16,7 @@ use super::preparations::Preparations;
 use super::{Stage, on_copies};
 use crate::runtime::Next;
 use clwhy_launch::instrumented::Effects;
-use clwhy_model::in_kernel;
-use clwhy_model::in_kernel::Launching;
+use clwhy_model::in_kernel::{self, Launching};
 use clwhy_model::rules::kernels::unchecked_kernel::Reason;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
@@ -39,9 +38,9 @@ pub fn perform(stage: Stage, next: Next) -> u64 {
         None => Ok(next(stage.words)),
         Some(Err(reason)) => Err(reason),
         Some(Ok(Approach::Proved(subject))) => Ok(proved(stage, next, &launching, subject)),
-        Some(Ok(Approach::Alone(prepared))) => alone(stage, next, &launching, prepared),
+        Some(Ok(Approach::Alone(prepared))) => alone(stage, next, prepared),
         Some(Ok(Approach::OnCopies(prepared, compares))) => {
-            on_copies::perform(stage, next, &launching, prepared, compares)
+            on_copies::perform(stage, next, prepared, compares)
         }
     };
     performed.unwrap_or_else(|reason| unchecked(stage, next, launching, reason))
@@ -49,7 +48,7 @@ pub fn perform(stage: Stage, next: Next) -> u64 {
 
 fn choose(stage: Stage, launching: &Arc<Launching>) -> Result<Approach, Reason> {
     let (sanitizer, context) = (stage.sanitizer, stage.context);
-    context.readbacks.make_room(&context.driver, stage.words[0]);
+    context.readbacks.make_room(&context.driver, stage.queue());
     (sanitizer.choices).allow(stage.process, &sanitizer.settings, &launching.launch.kernel)?;
     let subject = CheckableLaunch::of(stage, launching)?;
     let (kernel, is_deep) = (subject.kernel(), subject.program.deep);
@@ -83,7 +82,7 @@ fn proved(stage: Stage, next: Next, launching: &Launching, subject: CheckableLau
         if !subject.kernel().unchecked.is_empty() {
             forget_marks(it, launching);
         }
-        it.context.readbacks.note_original(it.words[0]);
+        it.context.readbacks.note_original(it.queue());
         in_kernel::note_checked_inside(it.check, std::iter::empty());
         it.process.shared.launches.note_begun();
         it.process.shared.launches.note_checked();
@@ -92,12 +91,8 @@ fn proved(stage: Stage, next: Next, launching: &Launching, subject: CheckableLau
     returned
 }
 
-fn alone(
-    stage: Stage,
-    next: Next,
-    launching: &Launching,
-    prepared: InstrumentedLaunch,
-) -> Result<u64, Reason> {
+fn alone(stage: Stage, next: Next, prepared: InstrumentedLaunch) -> Result<u64, Reason> {
+    let launching = &prepared.subject.call.clone();
     let report = stage.attempt(|it| prepared.set_arguments(it, None))?;
     let (returned, event) = enqueue(stage, next, launching, prepared.instance.kernel.handle, &[]);
     let event = event.ok_or(Reason::Refused(clwhy_api::Status(returned as i32)))?;
@@ -123,17 +118,15 @@ fn unchecked(stage: Stage, next: Next, launching: Arc<Launching>, reason: Reason
             return None;
         }
         it.context.has_run_unchecked.store(true, Relaxed);
-        let mut before = Preparations::new(&it.context.driver, &launching, it.words[0]);
+        let mut before = Preparations::new(it.driver(), &launching, it.queue());
         let armed = guards::arm(it, &mut before);
         (!armed.is_empty()).then_some((armed, before.events))
     };
     let (armed, (returned, event)) = match stage.try_to(arm) {
         Some((armed, fills)) => {
             let after: Vec<_> = fills.iter().map(|it| it.handle).collect();
-            (
-                armed,
-                enqueue(stage, next, &launching, stage.words[1], &after),
-            )
+            let enqueued = enqueue(stage, next, &launching, stage.kernel(), &after);
+            (armed, enqueued)
         }
         None => (Vec::new(), (next(stage.words), None)),
     };
@@ -141,7 +134,7 @@ fn unchecked(stage: Stage, next: Next, launching: Arc<Launching>, reason: Reason
         if !it.is_accepted(returned) {
             return;
         }
-        it.context.readbacks.note_original(it.words[0]);
+        it.context.readbacks.note_original(it.queue());
         it.process.shared.launches.note_unchecked();
         (it.summary(&launching)).tell_unchecked(launching.site, reason, armed.len());
         let in_order = launching.in_order;

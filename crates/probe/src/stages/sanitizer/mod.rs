@@ -28,16 +28,19 @@ mod shadows;
 mod summary;
 
 use crate::os;
-use crate::runtime::{CallInProgress, Next, PerProcess, Process, Thread, consult, outcome_of};
+use crate::runtime::driver::ContextDriver;
+use crate::runtime::{
+    CallInProgress, Next, PerProcess, Process, Thread, attempt, consult, outcome_of,
+};
 use clwhy_api::CallId::{self, *};
 use clwhy_api::queries::*;
-use clwhy_api::{Effect, Kind, Words};
+use clwhy_api::{Address, Effect, Functions, Handle, Kind, Words};
 use clwhy_channel::kernels::KernelChecks;
-use clwhy_model::in_kernel;
 use clwhy_model::rules::kernels::unchecked_kernel::Reason;
-use clwhy_model::{Check, lock};
+use clwhy_model::{Check, in_kernel, lock};
 use context::ContextState;
 use rustc_hash::{FxHashMap, FxHashSet};
+use std::hash::Hash;
 use std::sync::atomic::AtomicU16;
 use std::sync::{Arc, Mutex};
 
@@ -47,11 +50,11 @@ pub struct Sanitizer {
     settings: KernelChecks,
     choices: choice::Choices,
     builds_begun: AtomicU16,
-    contexts: Mutex<FxHashMap<u64, Arc<ContextState>>>,
+    contexts: Mutex<FxHashMap<Handle, Arc<ContextState>>>,
     programs: programs::Programs,
     /// What each kernel was last launched as. It is taken out while a launch sets its arguments.
-    instances: Mutex<FxHashMap<u64, builds::Instance>>,
-    buffers: Mutex<FxHashMap<u64, padding::PaddedView>>,
+    instances: Mutex<FxHashMap<Handle, builds::Instance>>,
+    buffers: Mutex<FxHashMap<Handle, padding::PaddedView>>,
     /// A hash of each message that the summary has been sent.
     told: Mutex<FxHashSet<u64>>,
 }
@@ -64,14 +67,13 @@ pub fn start(checks: Option<&KernelChecks>) -> &'static [CallId] {
         settings: it.clone(),
         ..Sanitizer::default()
     }));
-    checks.map_or(&[], |_| {
-        &[
-            clSetKernelArg,
-            clGetMemObjectInfo,
-            clGetContextInfo,
-            clGetEventInfo,
-        ]
-    })
+    let seen = &[
+        clSetKernelArg,
+        clGetMemObjectInfo,
+        clGetContextInfo,
+        clGetEventInfo,
+    ];
+    checks.map_or(&[], |_| seen)
 }
 
 /// One call on its way through the sanitizer.
@@ -88,14 +90,12 @@ struct Stage<'a> {
 pub fn perform(call: &CallInProgress, check: &Check, words: &Words, next: Next) -> u64 {
     let process = call.thread.process;
     let Some((sanitizer, context)) = consult(call, || {
-        let (sanitizer, handle) = (SANITIZER.get()?, in_kernel::context_handle(check)?.0);
+        let (sanitizer, handle) = (SANITIZER.get()?, in_kernel::context_handle(check)?);
         os::before_exit(abandon_launches);
         let mut contexts = lock(&sanitizer.contexts);
         let new = || Arc::new(ContextState::new(call.route, handle));
-        Some((
-            sanitizer,
-            contexts.entry(handle).or_insert_with(new).clone(),
-        ))
+        let context = contexts.entry(handle).or_insert_with(new);
+        Some((sanitizer, context.clone()))
     }) else {
         return next(words);
     };
@@ -122,7 +122,26 @@ pub fn perform(call: &CallInProgress, check: &Check, words: &Words, next: Next) 
     }
 }
 
-impl Stage<'_> {
+impl<'a> Stage<'a> {
+    fn driver(self) -> &'a ContextDriver {
+        &self.context.driver
+    }
+
+    /// Of a command.
+    fn queue(self) -> Handle {
+        Handle(self.words[0])
+    }
+
+    /// Of a launch.
+    fn kernel(self) -> Handle {
+        Handle(self.words[1])
+    }
+
+    /// As much of the array as can be read.
+    fn words_at(self, array: u64, count: u32) -> impl Iterator<Item = u64> {
+        self.check.memory().words(Address(array), count.into())
+    }
+
     /// A panic in the work, or an earlier one, only ends the checks.
     fn try_to<R>(self, work: impl FnOnce(Self) -> Option<R>) -> Option<R> {
         consult(self.call, || work(self))
@@ -134,10 +153,7 @@ impl Stage<'_> {
     }
 
     fn run(self, work: impl FnOnce(Self)) {
-        _ = self.attempt(|it| {
-            work(it);
-            Ok(())
-        });
+        attempt(self.call, || work(self));
     }
 
     fn is_accepted(self, returned: u64) -> bool {
@@ -146,7 +162,7 @@ impl Stage<'_> {
 
     fn precede(self) {
         let (driver, readbacks) = (&self.context.driver, &self.context.readbacks);
-        let subject = self.words[0];
+        let subject = Handle(self.words[0]);
         downloads::inspect(self);
         match (self.call.id, self.words[1] as u32) {
             (clSetUserEventStatus, _) if !self.check.found_error() => {
@@ -160,11 +176,8 @@ impl Stage<'_> {
                 self.context.note_callback()
             }
             (clWaitForEvents, _) if !self.check.found_error() && !readbacks.has_gates() => {
-                readbacks.drain_up_to(&in_kernel::words_at(
-                    self.check,
-                    self.words[1],
-                    subject as u32,
-                ))
+                let events = self.words_at(self.words[1], self.words[0] as u32);
+                readbacks.drain_up_to(&Vec::from_iter(events.map(Handle)))
             }
             (clGetContextInfo, CL_CONTEXT_REFERENCE_COUNT)
             | (clGetEventInfo, CL_EVENT_REFERENCE_COUNT) => readbacks.catch_up(),
@@ -186,14 +199,15 @@ impl Stage<'_> {
 
     fn learn(self, returned: u64) {
         let (id, [subject, second, ..]) = (self.call.id, *self.words);
+        let (subject, made) = (Handle(subject), Handle(returned));
         match (id.core(), second as u32) {
-            (clCreateUserEvent, _) => self.context.readbacks.note_gate(returned, true),
+            (clCreateUserEvent, _) => self.context.readbacks.note_gate(made, true),
             (clSVMAlloc | clDeviceMemAllocINTEL, _) => {
                 self.context.shadows.forget_storage(returned)
             }
             (clSVMFree | clMemBlockingFreeINTEL, _) => self.context.shadows.forget_storage(second),
             (clBuildProgram, _) => programs::read_included_files(self, subject),
-            (clLinkProgram, _) => programs::read_included_files(self, returned),
+            (clLinkProgram, _) => programs::read_included_files(self, made),
             (clGetMemObjectInfo, _) => padding::calls::correct_answer(self),
             (clGetContextInfo, CL_CONTEXT_REFERENCE_COUNT) => {
                 self.correct_answer(|count| count.checked_sub(self.context.references()?))
@@ -203,7 +217,7 @@ impl Stage<'_> {
             }
             (clCommandNDRangeKernelKHR, _) => launch::note_recorded(self),
             _ if id.spec().effect == Effect::Creates(Kind::Mem) => {
-                padding::calls::note_view(self, returned)
+                padding::calls::note_view(self, made)
             }
             _ => {}
         }
@@ -212,12 +226,13 @@ impl Stage<'_> {
     /// For a query about one object, whose answer is a number that the driver has just given.
     fn correct_answer(self, correct: impl FnOnce(u64) -> Option<u64>) {
         let [subject, name, room, destination, ..] = *self.words;
-        let (mut size, mut word) = (0u64, [0; 8]);
-        let question = [subject, name, 0, 0, &raw mut size as u64];
-        let is_answered = self.context.driver.run(self.call.id, &question).is_ok();
-        if !is_answered || destination == 0 || size > room.min(8) {
+        // SAFETY: the driver has just answered this question.
+        let question = unsafe { self.driver().question(self.call.id, &[subject, name]) };
+        let is_written = |size: &u64| destination != 0 && *size <= room.min(8);
+        let Some(size) = question.size().ok().filter(is_written) else {
             return;
-        }
+        };
+        let mut word = [0; 8];
         // SAFETY: the driver has just written so many bytes there.
         let answer =
             unsafe { std::slice::from_raw_parts_mut(destination as *mut u8, size as usize) };
@@ -233,30 +248,30 @@ impl Stage<'_> {
         let returned = next(self.words);
         for parent in parents {
             let mut words = *self.words;
-            words[0] = parent;
+            words[0] = parent.0;
             next(&words);
         }
         returned
     }
 
     /// Returns the buffers that an ending sub-buffer has kept alive.
-    fn let_go(self) -> Vec<u64> {
+    fn let_go(self) -> Vec<Handle> {
         let (sanitizer, context) = (self.sanitizer, self.context);
         if self.call.id == CallId::clReleaseCommandQueue {
-            context.readbacks.note_released(self.words[0]);
+            context.readbacks.note_released(self.queue());
         }
         let mut parents = Vec::new();
         for (kind, handle) in in_kernel::ending_objects(self.check) {
             match kind {
-                Kind::Kernel => drop(take(&sanitizer.instances, handle.0)),
-                Kind::Program => sanitizer.programs.forget(handle.0),
-                Kind::Queue => context.shadows.forget_queue(handle.0),
+                Kind::Kernel => drop(take(&sanitizer.instances, handle)),
+                Kind::Program => drop(take(&sanitizer.programs, handle)),
+                Kind::Queue => context.shadows.forget_queue(handle),
                 Kind::Mem => {
                     context.shadows.forget_storage(handle.0);
-                    parents.extend(take(&sanitizer.buffers, handle.0).and_then(|it| it.parent));
+                    parents.extend(take(&sanitizer.buffers, handle).and_then(|it| it.parent));
                 }
                 Kind::Context => {
-                    take(&sanitizer.contexts, handle.0);
+                    take(&sanitizer.contexts, handle);
                     context.close();
                 }
                 _ => {}
@@ -267,17 +282,17 @@ impl Stage<'_> {
 }
 
 /// The caller drops it, and so releases what it owns, after the lock.
-fn take<T>(table: &Mutex<FxHashMap<u64, T>>, handle: u64) -> Option<T> {
-    lock(table).remove(&handle)
+fn take<K: Eq + Hash, T>(table: &Mutex<FxHashMap<K, T>>, key: K) -> Option<T> {
+    lock(table).remove(&key)
 }
 
 /// Gets the findings of launches that the program never waited for.
 fn abandon_launches() {
-    let process = Process::started().filter(|it| it.is_checking() && !Thread::is_in_call());
+    let process = Process::checking().filter(|_| !Thread::is_in_call());
     if let Some(sanitizer) = process.and(SANITIZER.get()) {
         let contexts: Vec<_> = lock(&sanitizer.contexts).values().cloned().collect();
-        contexts
-            .iter()
-            .for_each(|it| it.readbacks.close(&it.driver));
+        for context in &contexts {
+            context.readbacks.close(&context.driver);
+        }
     }
 }

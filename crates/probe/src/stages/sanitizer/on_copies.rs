@@ -13,12 +13,12 @@ use super::instrumented::InstrumentedLaunch;
 use super::preparations::Preparations;
 use super::readback::{ReadRequest, Readback, Verdict};
 use crate::runtime::Next;
-use crate::runtime::driver::Owned;
-use clwhy_api::CallId::{clFlush, clGetEventInfo};
+use crate::runtime::driver::{Commands, Owned};
+use crate::runtime::report_accepted;
 use clwhy_api::queries::CL_EVENT_COMMAND_QUEUE;
+use clwhy_api::{Functions, Handle, counted};
 use clwhy_channel::kernels::Reach;
 use clwhy_model::in_kernel;
-use clwhy_model::in_kernel::Launching;
 use clwhy_model::rules::kernels::instrumented_kernel_differs::InstrumentedKernelDiffers;
 use clwhy_model::rules::kernels::unchecked_kernel::{Mishap, Reason};
 use std::time::Instant;
@@ -37,22 +37,22 @@ enum Outcome {
 pub fn perform(
     stage: Stage,
     next: Next,
-    launching: &Launching,
     mut prepared: InstrumentedLaunch,
     compares: bool,
 ) -> Result<u64, Reason> {
-    let outcome = stage.attempt(|it| run_instrumented(it, launching, &mut prepared))?;
+    let launching = &prepared.subject.call.clone();
+    let outcome = stage.attempt(|it| run_instrumented(it, &mut prepared))?;
     let (kernel, after) = match &outcome {
         Outcome::Dangerous(_) => (prepared.instance.kernel.handle, None),
-        Outcome::Unawaited(readback) => (stage.words[1], Some(readback.event())),
-        _ => (stage.words[1], None),
+        Outcome::Unawaited(readback) => (stage.kernel(), Some(readback.event())),
+        _ => (stage.kernel(), None),
     };
     let (returned, event) = enqueue(stage, next, launching, kernel, after.as_slice());
     stage.run(|it| {
-        let (readbacks, queue) = (&it.context.readbacks, it.words[0]);
+        let (readbacks, queue) = (&it.context.readbacks, it.queue());
         let readback = match (outcome, event) {
             (Outcome::Clean(copies), Some(event)) if compares => {
-                compare(it, launching, &prepared, copies, event)
+                compare(it, &prepared, copies, event)
             }
             (Outcome::Unawaited(readback), _) => Some(readback),
             _ => None,
@@ -66,16 +66,13 @@ pub fn perform(
     Ok(returned)
 }
 
-fn run_instrumented(
-    stage: Stage,
-    launching: &Launching,
-    prepared: &mut InstrumentedLaunch,
-) -> Result<Outcome, Reason> {
-    let mut before = Preparations::new(&stage.context.driver, launching, stage.words[0]);
+fn run_instrumented(stage: Stage, prepared: &mut InstrumentedLaunch) -> Result<Outcome, Reason> {
+    let launching = &prepared.subject.call.clone();
+    let mut before = Preparations::new(stage.driver(), launching, stage.queue());
     let mut copies = Copies::default();
     let report = prepare(stage, prepared, &mut copies, &mut before);
     let is_due = wait_until_due(stage, &before);
-    let begin = || enqueue_instrumented(stage, launching, prepared, report?, &before);
+    let begin = || enqueue_instrumented(stage, prepared, report?, &before);
     if is_due.is_none() {
         let mut readback = begin();
         match &mut readback {
@@ -90,10 +87,8 @@ fn run_instrumented(
         return Ok(Outcome::Unawaited(readback));
     }
     // All else has ended, so a crash from here on is the instrumented kernel's.
-    let (underway, number) = (
-        &stage.process.shared.instrumented,
-        prepared.instance.built.number,
-    );
+    let underway = &stage.process.shared.instrumented;
+    let number = prepared.instance.built.number;
     let readback = underway.while_waiting(number, false, || begin().inspect(Readback::wait))?;
     Ok(match readback.conclude() {
         Some(Verdict::Clean) => Outcome::Clean(copies),
@@ -116,7 +111,6 @@ fn run_instrumented(
 /// report.
 fn prepare(
     stage: Stage,
-
     prepared: &mut InstrumentedLaunch,
     copies: &mut Copies,
     before: &mut Preparations,
@@ -133,17 +127,24 @@ fn prepare(
 
 fn enqueue_instrumented(
     stage: Stage,
-    launching: &Launching,
     prepared: &InstrumentedLaunch,
     report: Owned,
     before: &Preparations,
 ) -> Result<Readback, Reason> {
-    let mut leading = stage.words[..enqueue::event_position(stage) - 2].to_vec();
-    leading[1] = prepared.instance.kernel.handle;
-    let instrumented = (before.driver).enqueue(stage.call.id, &leading, &before.wait_list());
-    let instrumented = instrumented.map_err(Reason::Refused)?;
+    let (mut words, out) = (*stage.words, enqueue::event_position(stage));
+    words[1] = prepared.instance.kernel.handle.0;
+    let waits = before.wait_list();
+    let commands = Commands::new(before.driver, before.queue, &waits);
+    let instrumented = commands.enqueue(|cl, _, waits, event| {
+        [words[out - 2], words[out - 1]] = counted(waits);
+        words[out] = event.0;
+        // SAFETY: it is the program's launch, with a kernel that has all its arguments.
+        unsafe { cl.invoke(stage.call.id, &words) }.map(drop)
+    });
+    let instrumented = instrumented.map_err(|it| Reason::Refused(it.status))?;
     let report = prepared.await_report(stage, report);
-    enqueue::read(stage, launching.in_order, instrumented, &[], report).ok_or(Reason::NoMemory)
+    let in_order = before.launching.in_order;
+    enqueue::read(stage, in_order, instrumented, &[], report).ok_or(Reason::NoMemory)
 }
 
 /// Whether all that comes before the instrumented kernel has succeeded. None if it has not ended,
@@ -151,19 +152,16 @@ fn enqueue_instrumented(
 fn wait_until_due(stage: Stage, before: &Preparations) -> Option<bool> {
     let driver = before.driver;
     let deadline = Instant::now() + stage.context.patience()?;
-    let queue_of = |event: &clwhy_api::Handle| {
-        driver.number(clGetEventInfo, &[event.0, CL_EVENT_COMMAND_QUEUE.into()])
+    let queue_of = |event: &Handle| {
+        driver
+            .event_number(*event, CL_EVENT_COMMAND_QUEUE)
+            .map(Handle)
     };
     let others = before.launching.waits.iter().filter_map(queue_of);
-    let others = others.filter(|queue| *queue != 0 && in_kernel::is_held(stage.check, *queue));
-    others
-        .chain([before.queue])
-        .for_each(|queue| _ = driver.call(clFlush, &[queue]));
-    let endings: Option<Vec<_>> = before
-        .events
-        .iter()
-        .map(|it| it.ending_by(deadline))
-        .collect();
+    let others = others.filter(|it| !it.is_null() && in_kernel::is_held(stage.check, *it));
+    others.chain([before.queue]).for_each(|it| driver.flush(it));
+    let endings = before.events.iter().map(|it| it.ending_by(deadline));
+    let endings: Option<Vec<_>> = endings.collect();
     if endings.is_none() {
         stage.context.note_vain_wait();
     }
@@ -173,21 +171,17 @@ fn wait_until_due(stage: Stage, before: &Preparations) -> Option<bool> {
 /// Gives the read of the result, unless that has been judged.
 fn compare(
     stage: Stage,
-    launching: &Launching,
     prepared: &InstrumentedLaunch,
     copies: Copies,
     original: Owned,
 ) -> Option<Readback> {
-    let (context, place) = (stage.context, [stage.words[0], launching.device.0]);
-    let comparison = context
-        .comparers
-        .compare(&context.driver, place, &copies, &original);
+    let launching = &prepared.subject.call;
+    let (driver, place) = (stage.driver(), [stage.queue(), launching.device]);
+    let comparison = (stage.context.comparers).compare(driver, place, &copies, &original);
     let readback = comparison.and_then(|comparison| {
         let (summary, site) = (stage.summary(launching), launching.site);
-        let (kernel, numbers) = (
-            launching.launch.kernel.clone(),
-            launching.launch.hash_of_numbers(),
-        );
+        let kernel = launching.launch.kernel.clone();
+        let numbers = launching.launch.hash_of_numbers();
         let built = prepared.instance.built.clone();
         let judge = move |differs: &[u8]| {
             if differs == [0; 4] {
@@ -195,33 +189,22 @@ fn compare(
             } else if let Some(launches_alone) = built.agreement.settle(RunMode::OnCopies) {
                 (launches_alone > 0).then(|| summary.tell(Reach::Doubtful(launches_alone)));
                 let fault = InstrumentedKernelDiffers::new(&kernel, launches_alone);
-                crate::runtime::report_accepted(summary.process, vec![(site, fault.into())]);
+                report_accepted(summary.process, vec![(site, fault.into())]);
             }
             Verdict::Clean
         };
         let result = ReadRequest::new(comparison.result, 4, judge);
-        enqueue::read(
-            stage,
-            launching.in_order,
-            original,
-            &comparison.events,
-            result,
-        )
+        let (in_order, events) = (launching.in_order, &comparison.events);
+        enqueue::read(stage, in_order, original, events, result)
     });
     if !copies.has_blocks() {
         return readback;
     }
     // The program may free its own block as soon as the launch has ended.
     match readback {
-        Some(readback) => {
-            readback.wait();
-            readback.conclude();
-        }
-        None => {
-            _ = context
-                .driver
-                .call(clwhy_api::CallId::clFinish, &[place[0]])
-        }
+        Some(readback) => readback.wait_and_conclude(),
+        // SAFETY: the driver has just accepted the queue.
+        None => _ = unsafe { driver.clFinish(stage.queue()) },
     }
     None
 }

@@ -5,7 +5,7 @@
 
 use super::readback::Readback;
 use crate::runtime::driver::ContextDriver;
-use clwhy_api::CallId::*;
+use clwhy_api::Handle;
 use clwhy_model::lock;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::VecDeque;
@@ -21,9 +21,9 @@ const MOST_BYTES: usize = 32 << 20;
 /// Those of one context.
 #[derive(Default)]
 pub struct PendingReadbacks {
-    queues: Mutex<FxHashMap<u64, QueueReads>>,
+    queues: Mutex<FxHashMap<Handle, QueueReads>>,
     /// The user events that have no status yet. While there is one, any wait may be for ever.
-    gates: Mutex<FxHashSet<u64>>,
+    gates: Mutex<FxHashSet<Handle>>,
 }
 
 #[derive(Default)]
@@ -37,7 +37,7 @@ struct QueueReads {
 }
 
 impl PendingReadbacks {
-    pub fn add(&self, queue: u64, in_order: bool, mut readback: Readback) {
+    pub fn add(&self, queue: Handle, in_order: bool, mut readback: Readback) {
         let mut queues = lock(&self.queues);
         let reads = queues.entry(queue).or_default();
         (reads.in_order, reads.needs_flush) = (in_order, true);
@@ -45,11 +45,11 @@ impl PendingReadbacks {
         reads.waiting.push_back(readback);
     }
 
-    pub fn note_original(&self, queue: u64) {
+    pub fn note_original(&self, queue: Handle) {
         lock(&self.queues).entry(queue).or_default().has_original = true;
     }
 
-    pub fn note_gate(&self, event: u64, is_closed: bool) {
+    pub fn note_gate(&self, event: Handle, is_closed: bool) {
         match is_closed {
             true => lock(&self.gates).insert(event),
             false => lock(&self.gates).remove(&event),
@@ -60,35 +60,33 @@ impl PendingReadbacks {
         !lock(&self.gates).is_empty()
     }
 
-    pub fn note_released(&self, queue: u64) {
+    pub fn note_released(&self, queue: Handle) {
         if let Some(reads) = lock(&self.queues).get_mut(&queue) {
             reads.needs_flush = false;
         }
     }
 
-    pub fn holds(&self, event: u64) -> bool {
+    pub fn holds(&self, event: Handle) -> bool {
         let queues = lock(&self.queues);
         let mut all = queues.values().flat_map(|reads| &reads.waiting);
-        all.any(|it| it.launch.as_ref().is_some_and(|it| it.handle == event))
+        all.any(|it| it.follows_any(&[event]))
     }
 
     /// The driver is not asked under the lock, since it may be waiting for a callback that wants it.
-    fn take(&self, queue: u64) -> VecDeque<Readback> {
+    fn take(&self, queue: Handle) -> VecDeque<Readback> {
         let mut queues = lock(&self.queues);
-        let reads = queues.get_mut(&queue);
-        reads
-            .map(|it| std::mem::take(&mut it.waiting))
-            .unwrap_or_default()
+        let waiting = queues.get_mut(&queue).map(|it| &mut it.waiting);
+        waiting.map(std::mem::take).unwrap_or_default()
     }
 
-    fn put_back(&self, queue: u64, mut earlier: VecDeque<Readback>) {
+    fn put_back(&self, queue: Handle, mut earlier: VecDeque<Readback>) {
         let mut queues = lock(&self.queues);
         let reads = queues.entry(queue).or_default();
         earlier.append(&mut reads.waiting);
         reads.waiting = earlier;
     }
 
-    fn busy_queues(&self) -> Vec<(u64, bool, bool)> {
+    fn busy_queues(&self) -> Vec<(Handle, bool, bool)> {
         let queues = lock(&self.queues);
         let busy = queues.iter().filter(|(_, reads)| !reads.waiting.is_empty());
         busy.map(|(queue, reads)| (*queue, reads.in_order, reads.needs_flush))
@@ -97,13 +95,13 @@ impl PendingReadbacks {
 
     /// Concludes the oldest, as far as they are ready. A program that is far ahead of its device
     /// is held back a little, as drivers do too, so that its reports do not fill the memory.
-    pub fn make_room(&self, driver: &ContextDriver, queue: u64) {
+    pub fn make_room(&self, driver: &ContextDriver, queue: Handle) {
         let mut waiting = self.take(queue);
         let is_full = |it: &&Readback| it.size() * waiting.len() > MOST_BYTES;
         if let Some(oldest) = waiting.front().filter(is_full)
             && !self.has_gates()
         {
-            driver.call(clFlush, &[queue]);
+            driver.flush(queue);
             oldest.poll_until(Instant::now() + READ_PATIENCE);
         }
         while let Some(ready) = waiting.pop_front_if(|it| it.has_ended()) {
@@ -124,35 +122,19 @@ impl PendingReadbacks {
 
     /// For a call that is about to wait for all of them. One at a time, so that a later kernel
     /// that hangs or crashes does not take the findings of an earlier one with it.
-    pub fn drain(&self, queue: u64) {
-        for readback in self.take(queue) {
-            readback.wait();
-            readback.conclude();
-        }
+    pub fn drain(&self, queue: Handle) {
+        (self.take(queue).into_iter()).for_each(Readback::wait_and_conclude);
         lock(&self.queues).entry(queue).or_default().has_original = false;
     }
 
     /// The same, for a call that is about to wait for these events.
-    pub fn drain_up_to(&self, events: &[u64]) {
-        for (queue, ..) in self
-            .busy_queues()
-            .into_iter()
-            .filter(|(_, in_order, _)| *in_order)
-        {
+    pub fn drain_up_to(&self, events: &[Handle]) {
+        let busy = self.busy_queues().into_iter();
+        for (queue, ..) in busy.filter(|(_, in_order, _)| *in_order) {
             let mut waiting = self.take(queue);
-            let is_awaited = |it: &Readback| {
-                it.launch
-                    .as_ref()
-                    .is_some_and(|it| events.contains(&it.handle))
-            };
-            let count = waiting
-                .iter()
-                .rposition(is_awaited)
-                .map_or(0, |last| last + 1);
-            for readback in waiting.drain(..count) {
-                readback.wait();
-                readback.conclude();
-            }
+            let last = waiting.iter().rposition(|it| it.follows_any(events));
+            let awaited = waiting.drain(..last.map_or(0, |last| last + 1));
+            awaited.for_each(Readback::wait_and_conclude);
             self.put_back(queue, waiting);
         }
     }
@@ -188,7 +170,7 @@ impl PendingReadbacks {
         for (queue, _, needs_flush) in self.busy_queues() {
             let waits = !self.has_gates();
             if waits && needs_flush {
-                driver.call(clFlush, &[queue]);
+                driver.flush(queue);
             }
             for readback in self.take(queue) {
                 if waits {

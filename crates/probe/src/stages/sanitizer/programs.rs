@@ -1,7 +1,7 @@
 //! The instrumented form of each of the program's programs.
 
+use super::Stage;
 use super::builds::InstrumentedBuild;
-use super::{Stage, take};
 use clwhy_api::Handle;
 use clwhy_launch::program::NoSource;
 use clwhy_model::in_kernel::{self, DeviceCode, Launching};
@@ -10,48 +10,36 @@ use rustc_hash::FxHashMap;
 use std::sync::{Arc, Mutex};
 
 /// By program and then by device, with the ids of the model's builds that each was made from.
-#[derive(Default)]
-pub struct Programs(Mutex<FxHashMap<u64, FxHashMap<Handle, Entry>>>);
+pub type Programs = Mutex<FxHashMap<Handle, FxHashMap<Handle, Entry>>>;
 
 type Entry = (Vec<u64>, Arc<InstrumentedBuild>);
 
-impl Programs {
-    pub fn forget(&self, program: u64) {
-        take(&self.0, program);
-    }
-}
-
 pub fn of_launch(stage: Stage, launching: &Launching) -> Result<Arc<InstrumentedBuild>, NoSource> {
     let code = launching.code.as_ref().ok_or(NoSource::Unseen)?;
-    instrumented(stage, launching.program.0, code)
+    instrumented(stage, launching.program, code)
 }
 
 fn instrumented(
     stage: Stage,
-    program: u64,
+    program: Handle,
     code: &DeviceCode,
 ) -> Result<Arc<InstrumentedBuild>, NoSource> {
-    let all = &stage.sanitizer.programs.0;
+    let all = &stage.sanitizer.programs;
     let builds = code.builds.as_ref().map_err(|why| *why)?;
     let ids: Vec<_> = builds.iter().map(|it| it.id).collect();
-    let known = lock(all)
-        .get(&program)
-        .and_then(|it| it.get(&code.device).cloned());
-    if let Some((_, build)) = known.filter(|it| it.0 == ids) {
+    let known = || lock(all).get(&program)?.get(&code.device).cloned();
+    if let Some((_, build)) = known().filter(|it| it.0 == ids) {
         return Ok(build);
     }
-    let build = InstrumentedBuild::new(code.device.0, in_kernel::recipe(stage.check, code)?);
-    let entry = (ids, build.clone());
-    let _replaced = lock(all)
-        .entry(program)
-        .or_default()
-        .insert(code.device, entry);
+    let build = InstrumentedBuild::new(code.device, in_kernel::recipe(stage.check, code)?);
+    let (device, entry) = (code.device, (ids, build.clone()));
+    let _replaced = lock(all).entry(program).or_default().insert(device, entry);
     Ok(build)
 }
 
 /// For a program that has just been built or linked. The files may be changed or gone by its first
 /// launch.
-pub fn read_included_files(stage: Stage, program: u64) {
+pub fn read_included_files(stage: Stage, program: Handle) {
     for code in in_kernel::built_code(stage.check) {
         let mut builds = code.builds.iter().flatten();
         if builds.any(|it| it.translation.may_read_files())

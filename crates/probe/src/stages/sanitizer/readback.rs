@@ -3,9 +3,9 @@
 use super::copies::Copies;
 use super::host_block::HostBlock;
 use crate::runtime::Process;
-use crate::runtime::driver::{ContextDriver, Owned};
-use clwhy_api::CallId::*;
+use crate::runtime::driver::{Commands, ContextDriver, Owned};
 use clwhy_api::constants::CL_COMPLETE;
+use clwhy_api::{Address, Functions, Handle};
 use clwhy_model::lock;
 use std::ffi::c_void;
 use std::ops::Range;
@@ -54,7 +54,7 @@ impl ReadRequest {
 }
 
 pub struct Readback {
-    pub launch: Option<Owned>,
+    launch: Option<Owned>,
     /// The instrumented kernel that is put down as the cause if a wait for this crashes or hangs.
     pub instrumented: Option<u16>,
     is_report: bool,
@@ -84,30 +84,16 @@ impl Destination {
 }
 
 impl Readback {
-    /// Enqueues the read, after `waits`.
-    pub fn begin(
-        driver: &ContextDriver,
-        queue: u64,
-        launch: Option<Owned>,
-        waits: &[u64],
-        it: ReadRequest,
-    ) -> Option<Self> {
+    pub fn begin(commands: Commands, launch: Option<Owned>, it: ReadRequest) -> Option<Self> {
         let size = it.bytes.end - it.bytes.start;
         // After a failed launch, NVIDIA calls a read complete that has written nothing.
         let bytes = HostBlock::zeroed(size)?;
-        let leading = [
-            queue,
-            it.buffer.handle,
-            0,
-            it.bytes.start,
-            size,
-            bytes.start,
-        ];
+        let read = commands.read(it.buffer.handle, it.bytes.start, size, Address(bytes.start));
         Some(Self {
             launch,
             instrumented: it.instrumented,
             is_report: it.instrumented.is_some(),
-            read: driver.enqueue(clEnqueueReadBuffer, &leading, waits).ok()?,
+            read: read.ok()?,
             buffer: it.buffer,
             spares: it.spares,
             copies: None,
@@ -125,8 +111,12 @@ impl Readback {
         self.copies = Some(copies);
     }
 
-    pub fn event(&self) -> u64 {
+    pub fn event(&self) -> Handle {
         self.read.handle
+    }
+
+    pub fn follows_any(&self, launches: &[Handle]) -> bool {
+        (self.launch.as_ref()).is_some_and(|it| launches.contains(&it.handle))
     }
 
     /// Whether the program may have seen the end of what it follows.
@@ -178,12 +168,10 @@ impl Readback {
                 let _ = catch_unwind(AssertUnwindSafe(|| unsafe { destination.judge_once() }));
             }
         }
-        let destination = Arc::downgrade(&self.destination).into_raw() as u64;
-        let (event, callback) = (self.read.handle, ended as *const () as u64);
-        driver.call(
-            clSetEventCallback,
-            &[event, CL_COMPLETE as u64, callback, destination],
-        );
+        let destination = Address(Arc::downgrade(&self.destination).into_raw() as u64);
+        let (event, callback) = (self.read.handle, Address(ended as *const () as u64));
+        // SAFETY: the event is this value's own, and the callback has the type that the call takes.
+        _ = unsafe { driver.clSetEventCallback(event, CL_COMPLETE as i32, callback, destination) };
     }
 
     pub fn is_watched(&self) -> bool {
@@ -199,6 +187,11 @@ impl Readback {
             }
             None => wait(),
         };
+    }
+
+    pub fn wait_and_conclude(self) {
+        self.wait();
+        self.conclude();
     }
 
     pub fn poll_until(&self, deadline: Instant) {

@@ -7,6 +7,7 @@ use super::host_block::zeros;
 use super::preparations::Preparations;
 use super::take;
 use crate::runtime::driver::{ContextDriver, Owned};
+use clwhy_api::Handle;
 use clwhy_api::constants::CL_MEM_READ_WRITE;
 use clwhy_api::queries::{CL_DEVICE_GLOBAL_MEM_SIZE, CL_DEVICE_MAX_MEM_ALLOC_SIZE};
 use clwhy_model::in_kernel::TrackedMemory;
@@ -22,7 +23,7 @@ pub struct Shadows {
     /// By storage. None once all of it counts as written.
     written: Mutex<FxHashMap<u64, Option<Arc<WrittenMarks>>>>,
     /// For each in-order queue, the buffer that its launches take turns with, and its size.
-    accesses: Mutex<FxHashMap<u64, (Owned, u64)>>,
+    accesses: Mutex<FxHashMap<Handle, (Owned, u64)>>,
     /// A kernel may have run with arguments that are not known.
     is_blind: AtomicBool,
 }
@@ -33,9 +34,9 @@ pub struct WrittenMarks {
     /// The latest launch that may have written some.
     pub writer: Mutex<Option<Writer>>,
     size: u64,
-    device: u64,
+    device: Handle,
     /// The host's writes that have been entered, and the in-order queue that this was done on.
-    entered: Mutex<(u64, Vec<Range<u64>>)>,
+    entered: Mutex<(Handle, Vec<Range<u64>>)>,
 }
 
 impl WrittenMarks {
@@ -45,7 +46,7 @@ impl WrittenMarks {
 }
 
 /// The most bytes for each kind of shadow, and for the copies of one launch.
-pub fn limit(driver: &ContextDriver, device: u64) -> u64 {
+pub fn limit(driver: &ContextDriver, device: Handle) -> u64 {
     let number = |name| driver.device_number(device, name).unwrap_or_default();
     number(CL_DEVICE_MAX_MEM_ALLOC_SIZE).min(number(CL_DEVICE_GLOBAL_MEM_SIZE) / 4)
 }
@@ -55,7 +56,7 @@ impl Shadows {
         take(&self.written, storage);
     }
 
-    pub fn forget_queue(&self, queue: u64) {
+    pub fn forget_queue(&self, queue: Handle) {
         take(&self.accesses, queue);
     }
 
@@ -101,7 +102,7 @@ impl Shadows {
         if self.is_blind.load(Relaxed) {
             return None;
         }
-        let (ranges, device) = (memory.written.as_ref()?, before.launching.device.0);
+        let (ranges, device) = (memory.written.as_ref()?, before.launching.device);
         let known = lock(&self.written).get(&memory.storage).cloned();
         let written = known.unwrap_or_else(|| self.begin(memory, before.driver, device))?;
         // Devices that each write a part of one buffer would undo each other's marks.
@@ -124,7 +125,7 @@ impl Shadows {
         &self,
         memory: &TrackedMemory,
         driver: &ContextDriver,
-        device: u64,
+        device: Handle,
     ) -> Option<Arc<WrittenMarks>> {
         let (storage, size) = (memory.storage, memory.storage_size);
         let used: u64 = lock(&self.written)
@@ -156,7 +157,7 @@ impl Shadows {
     }
 
     /// For the next launch on this in-order queue.
-    pub fn keep_accesses(&self, queue: u64, buffer: (Owned, u64)) {
+    pub fn keep_accesses(&self, queue: Handle, buffer: (Owned, u64)) {
         let _other = lock(&self.accesses).insert(queue, buffer);
     }
 }

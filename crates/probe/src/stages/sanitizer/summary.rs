@@ -2,6 +2,8 @@
 
 use super::{Sanitizer, Stage, programs};
 use crate::runtime::Process;
+use crate::runtime::report_accepted;
+use clwhy_channel::Message;
 use clwhy_channel::kernels::{Launched, Reach};
 use clwhy_model::in_kernel::Launching;
 use clwhy_model::rules::kernels::unchecked_kernel::{Reason, UncheckedKernel};
@@ -21,10 +23,8 @@ pub struct Summary {
 impl Stage<'_> {
     pub(super) fn summary(self, launching: &Launching) -> Summary {
         let build = programs::of_launch(self, launching);
-        self.summary_of(
-            build.map_or(0, |it| it.identity),
-            launching.launch.kernel.clone(),
-        )
+        let program = build.map_or(0, |it| it.identity);
+        self.summary_of(program, launching.launch.kernel.clone())
     }
 
     pub(super) fn summary_of(self, program: u64, kernel: Arc<str>) -> Summary {
@@ -42,11 +42,13 @@ impl Summary {
     pub fn tell(&self, reach: Reach) {
         let hash = FxBuildHasher.hash_one((self.program, &self.kernel, &reach));
         if lock(&self.sanitizer.told).insert(hash) {
-            self.process.link.tell_of_launch(Launched {
-                program: self.program,
-                kernel: self.kernel.to_string(),
+            let (program, kernel) = (self.program, self.kernel.to_string());
+            let launched = Launched {
+                program,
+                kernel,
                 reach,
-            });
+            };
+            self.process.link.send(|| Message::Launched(launched));
         }
     }
 
@@ -54,6 +56,6 @@ impl Summary {
     pub fn tell_unchecked(&self, site: Site, reason: Reason, guarded: usize) {
         let fault = UncheckedKernel::new(&self.kernel, reason, guarded);
         self.tell(Reach::Unchecked(fault.clone()));
-        crate::runtime::report_accepted(self.process, vec![(site, fault.into())]);
+        report_accepted(self.process, vec![(site, fault.into())]);
     }
 }

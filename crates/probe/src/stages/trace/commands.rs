@@ -19,10 +19,8 @@ pub fn perform(call: &CallInProgress, words: &Words, next: Next) -> u64 {
     let Some(writer) = writer.filter(|it| it.recorder.settings.timing != Timing::Off) else {
         return next(words);
     };
-    let (queues, plan) = (
-        &writer.recorder.queues,
-        &writer.recorder.plans[call.id as usize],
-    );
+    let queues = &writer.recorder.queues;
+    let plan = &writer.recorder.plans[call.id as usize];
     if let Some(position) = plan.event {
         // An event that the program asks for is paid for anyway.
         let is_skipped = words[position] == 0
@@ -59,11 +57,9 @@ pub fn perform(call: &CallInProgress, words: &Words, next: Next) -> u64 {
         clSetContextDestructorCallback => queues.watches_contexts.store(true, Relaxed),
         clFinish | clWaitForEvents => {
             let returned = next(words);
-            let is_finish = call.id == clFinish;
-            let scope = if is_finish {
-                EventsToCollect::Queue(words[0])
-            } else {
-                EventsToCollect::Oldest
+            let scope = match call.id {
+                clFinish => EventsToCollect::Queue(words[0]),
+                _ => EventsToCollect::Oldest,
             };
             writer.due.set(Some(scope));
             return returned;

@@ -1,6 +1,6 @@
 //! The program's queues, and the events that are held to time their commands.
 //!
-//! EventCalls are collected in batches, after the program has waited or once many have piled up. They
+//! Events are collected in batches, after the program has waited or once many have piled up. They
 //! are also collected before anything that a held event could change, such as a release.
 
 use super::ThreadRecorder;
@@ -189,11 +189,8 @@ impl TimedQueues {
         state.busy.retain(|it| *it != handle);
         self.holds_events.store(!state.busy.is_empty(), Relaxed);
         let queue = state.all.get_mut(&handle)?;
-        Some((
-            std::mem::take(&mut queue.events),
-            queue.route,
-            queue.in_order,
-        ))
+        let events = std::mem::take(&mut queue.events);
+        Some((events, queue.route, queue.in_order))
     }
 
     fn collect_queue(&self, writer: &ThreadRecorder, handle: u64, scope: EventsToCollect) {
@@ -227,15 +224,14 @@ impl TimedQueues {
         self.holds_events.store(!state.busy.is_empty(), Relaxed);
     }
 
-    /// EventCalls would keep a released queue's context alive, so their commands go without times.
+    /// Events would keep a released queue's context alive, so their commands go without times.
     pub fn let_go_of_orphans(&self, writer: &ThreadRecorder) {
         let busy = lock(&self.state).busy.clone();
         let is_orphan = |handle: &u64| self.with(*handle, |it| it.references) == Some(0);
         let orphans = busy.into_iter().filter(is_orphan);
         for (events, route, _) in orphans.filter_map(|it| self.take_events(it)) {
-            events
-                .into_iter()
-                .for_each(|it| EventCalls { writer, route }.let_go(it));
+            let driver = EventCalls { writer, route };
+            events.into_iter().for_each(|it| driver.let_go(it));
         }
     }
 

@@ -46,7 +46,7 @@ impl Summary {
         let omissions: Vec<_> = match reach {
             Reach::Begun => Vec::new(),
             Reach::Doubtful(launches) => vec![omission(
-                &differs::doubt(launches),
+                &differs::caveat(launches),
                 Some(0),
                 Some(differs::REMEDY),
             )],

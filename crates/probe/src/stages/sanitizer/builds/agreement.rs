@@ -67,9 +67,7 @@ impl Agreement {
     /// It runs in this mode from now on. The first time, gives how many launches it has run alone.
     pub fn settle(&self, mode: RunMode) -> Option<u64> {
         let mut it = lock(&self.0);
-        it.settled
-            .replace(mode)
-            .is_none()
-            .then_some(it.launches_alone)
+        let is_first = it.settled.replace(mode).is_none();
+        is_first.then_some(it.launches_alone)
     }
 }

@@ -7,11 +7,12 @@
 use super::agreement::Agreement;
 use super::variants::BuiltKernel;
 use crate::os;
-use crate::runtime::driver::{ContextDriver, Owned, address, terminated};
+use crate::runtime::driver::{ContextDriver, Owned};
 use crate::stages::sanitizer::Stage;
 use clwhy_api::CallId::{self, *};
 use clwhy_api::constants::CL_DEVICE_TYPE_CPU;
 use clwhy_api::queries::*;
+use clwhy_api::{Functions, Handle};
 use clwhy_channel::kernels::{Candidate, InstrumentedMessage, TestBuild};
 use clwhy_launch::instrumented::InstrumentedKernel;
 use clwhy_launch::program::StandaloneSource;
@@ -29,7 +30,7 @@ const MOST_EASY_CHECKS: usize = 200;
 const STACK_BYTES: usize = 64 << 20;
 
 pub struct BuildRequest<'a> {
-    pub device: u64,
+    pub device: Handle,
     pub kernel: &'a InstrumentedKernel,
     /// The same for all builds of this instrumented kernel.
     pub identity: u64,
@@ -51,9 +52,8 @@ pub fn build(stage: Stage, request: BuildRequest) -> Result<BuiltKernel, Reason>
         site: stage.check.full_site(),
     };
     // A second context on a GPU would take memory that the program may need.
-    let is_cpu = driver
-        .device_number(device, CL_DEVICE_TYPE)
-        .is_some_and(|it| it & CL_DEVICE_TYPE_CPU != 0);
+    let device_type = driver.device_number(device, CL_DEVICE_TYPE);
+    let is_cpu = device_type.is_some_and(|it| it & CL_DEVICE_TYPE_CPU != 0);
     let is_hard = stage.sanitizer.settings.deep
         || request.kernel.gathers
         || request.checks > MOST_EASY_CHECKS;
@@ -66,38 +66,34 @@ pub fn build(stage: Stage, request: BuildRequest) -> Result<BuiltKernel, Reason>
         })),
         _ => None,
     };
-    let (program, kernel) = process
-        .shared
-        .instrumented
-        .while_waiting(number, true, || {
-            (process.link).ask_permission(
-                InstrumentedMessage::MayBuild(candidate, test),
-                limit.saturating_mul(2),
-            )?;
-            let (sender, built) = mpsc::channel();
-            let (units, link_options) = (request.units, request.link_options);
-            let awaited = Arc::new(());
-            let waiter = Arc::downgrade(&awaited);
-            let name = request.kernel.name.clone();
-            let work = move || {
-                let is_awaited = || waiter.strong_count() > 0;
-                let program = compile_and_link(&driver, device, &units, &link_options, is_awaited);
-                // Rusticl goes on compiling when a kernel is created.
-                _ = sender.send(program.and_then(|program| {
-                    let kernel = program.kernel(&name).ok_or(Reason::Missing)?;
-                    Ok((program, kernel))
-                }));
+    let underway = &process.shared.instrumented;
+    let (program, kernel) = underway.while_waiting(number, true, || {
+        let question = InstrumentedMessage::MayBuild(candidate, test);
+        (process.link).ask_permission(question, limit.saturating_mul(2))?;
+        let (sender, built) = mpsc::channel();
+        let (units, link_options) = (request.units, request.link_options);
+        let awaited = Arc::new(());
+        let waiter = Arc::downgrade(&awaited);
+        let name = request.kernel.name.clone();
+        let work = move || {
+            let is_awaited = || waiter.strong_count() > 0;
+            let program = compile_and_link(&driver, device, &units, &link_options, is_awaited);
+            // Rusticl goes on compiling when a kernel is created.
+            _ = sender.send(program.and_then(|program| {
+                let kernel = program.kernel(&name).ok_or(Reason::Missing)?;
+                Ok((program, kernel))
+            }));
+        };
+        os::spawn_without_signals(STACK_BYTES, work).or(Err(Reason::NoMemory))?;
+        built.recv_timeout(limit).unwrap_or_else(|error| {
+            let mishap = match error {
+                RecvTimeoutError::Timeout => Mishap::SlowBuild(limit.as_secs()),
+                RecvTimeoutError::Disconnected => Mishap::CrashedInBuild,
             };
-            os::spawn_without_signals(STACK_BYTES, work).or(Err(Reason::NoMemory))?;
-            built.recv_timeout(limit).unwrap_or_else(|error| {
-                let mishap = match error {
-                    RecvTimeoutError::Timeout => Mishap::SlowBuild(limit.as_secs()),
-                    RecvTimeoutError::Disconnected => Mishap::CrashedInBuild,
-                };
-                process.link.tell_of_mishap(number, mishap);
-                Err(Reason::Mishap(mishap))
-            })
-        })?;
+            process.link.tell_of_mishap(number, mishap);
+            Err(Reason::Mishap(mishap))
+        })
+    })?;
     Ok(BuiltKernel {
         first_kernel: Some(kernel).into(),
         program,
@@ -108,7 +104,7 @@ pub fn build(stage: Stage, request: BuildRequest) -> Result<BuiltKernel, Reason>
 
 fn compile_and_link(
     driver: &ContextDriver,
-    device: u64,
+    device: Handle,
     units: &[StandaloneSource],
     options: &[u8],
     is_awaited: impl Fn() -> bool,
@@ -122,22 +118,16 @@ fn compile_and_link(
     });
     let units = units.collect::<Result<Vec<_>, _>>()?;
     let handles: Vec<_> = units.iter().map(|it| it.handle).collect();
-    let (options, mut status) = (terminated(options), 0i32);
-    let arguments = [
-        &[driver.context, 1, address(&device), address(&options[..])][..],
-        &clwhy_api::counted(&handles),
-        &[0, 0, &raw mut status as u64],
-    ];
-    match driver.create(clLinkProgram, &arguments.concat(), clReleaseProgram) {
-        Some(program) if status == 0 => Ok(program),
-        Some(program) => Err(failure(driver, device, &program)),
-        None => Err(Reason::Unbuilt(clwhy_api::Status(status).to_string())),
+    match driver.link(device, options, &handles) {
+        (Some(program), status) if status.is_success() => Ok(program),
+        (Some(program), _) => Err(failure(driver, device, &program)),
+        (None, status) => Err(Reason::Unbuilt(status.to_string())),
     }
 }
 
 pub fn program(
     driver: &ContextDriver,
-    device: u64,
+    device: Handle,
     how: CallId,
     source: &StandaloneSource,
 ) -> Result<Owned, Reason> {
@@ -149,7 +139,8 @@ pub fn program(
     }
 }
 
-fn failure(driver: &ContextDriver, device: u64, program: &Owned) -> Reason {
-    let question = [program.handle, device, CL_PROGRAM_BUILD_LOG.into()];
-    Reason::Unbuilt(complaint(&driver.text(clGetProgramBuildInfo, &question)))
+fn failure(driver: &ContextDriver, device: Handle, program: &Owned) -> Reason {
+    // SAFETY: the program is the sanitizer's own, and was built for this device.
+    let log = unsafe { driver.clGetProgramBuildInfo(program.handle, device, CL_PROGRAM_BUILD_LOG) };
+    Reason::Unbuilt(complaint(&log.text().unwrap_or_default()))
 }

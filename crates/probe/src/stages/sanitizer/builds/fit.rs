@@ -1,8 +1,8 @@
 //! Whether an instrumented kernel fits a launch's groups, and how to build it so that it does.
 
 use crate::runtime::driver::ContextDriver;
-use clwhy_api::CallId::clGetKernelWorkGroupInfo;
 use clwhy_api::queries::*;
+use clwhy_api::{Functions, Handle};
 use clwhy_launch::NdRange;
 use clwhy_launch::program::StandaloneSource;
 use clwhy_model::rules::kernels::unchecked_kernel::Reason;
@@ -13,7 +13,7 @@ const REGISTERS_OPTION: &str = "-cl-nv-maxrregcount";
 
 /// For each work-item of a large group, on NVIDIA's cards. Their driver does not tell beforehand that
 /// a kernel has too many, and its refusal would reach the program's error callback.
-pub fn most_registers(driver: &ContextDriver, device: u64, range: &NdRange) -> Option<u64> {
+pub fn most_registers(driver: &ContextDriver, device: Handle, range: &NdRange) -> Option<u64> {
     let group = range.group_size().filter(|it| *it > SMALL_GROUP)?;
     let extensions = driver.device_text(device, CL_DEVICE_EXTENSIONS);
     if !extensions.contains("cl_nv_compiler_options") {
@@ -41,13 +41,14 @@ pub fn with_registers(
 /// the original's is larger.
 pub fn check(
     driver: &ContextDriver,
-    device: u64,
-    kernels: [u64; 2],
+    device: Handle,
+    kernels: [Handle; 2],
     range: &NdRange,
 ) -> Result<(), Reason> {
     let ask = |name: u32| {
-        let ask = |kernel| driver.number(clGetKernelWorkGroupInfo, &[kernel, device, name.into()]);
-        kernels.map(|kernel| ask(kernel).unwrap_or_default())
+        // SAFETY: both kernels are live, and built for this device.
+        let ask = |kernel| unsafe { driver.clGetKernelWorkGroupInfo(kernel, device, name) };
+        kernels.map(|kernel| ask(kernel).number::<u64>().unwrap_or_default())
     };
     let group = range.group_size().unwrap_or(1);
     let [original, limit] = ask(CL_KERNEL_WORK_GROUP_SIZE);

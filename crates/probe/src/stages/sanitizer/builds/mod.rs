@@ -10,6 +10,7 @@ use super::readback::Spares;
 use crate::runtime::driver::Owned;
 use clwhy_api::CallId::*;
 use clwhy_api::queries::CL_PROGRAM_KERNEL_NAMES;
+use clwhy_api::{Functions, Handle};
 use clwhy_launch::NdRange;
 use clwhy_launch::instrumented::{InstrumentedProgram, MacroAnswer, RewriteRequest, Rewritten};
 use clwhy_launch::program::Recipe;
@@ -33,7 +34,7 @@ pub struct InstrumentedBuild {
     pub recipe: Recipe,
     /// The same for the same source and options, in any process.
     pub identity: u64,
-    device: u64,
+    device: Handle,
     rewritten: OnceLock<Result<Arc<InstrumentedProgram>, Reason>>,
     builds: Mutex<FxHashMap<VariantKey, Arc<Variants>>>,
     pub spare_reports: Spares,
@@ -46,7 +47,7 @@ pub struct Instance {
 }
 
 impl InstrumentedBuild {
-    pub fn new(device: u64, recipe: Recipe) -> Arc<Self> {
+    pub fn new(device: Handle, recipe: Recipe) -> Arc<Self> {
         Arc::new(Self {
             identity: FxBuildHasher.hash_one(&recipe),
             recipe,
@@ -58,10 +59,8 @@ impl InstrumentedBuild {
     }
 
     pub fn rewritten(&self, stage: Stage) -> Result<Arc<InstrumentedProgram>, Reason> {
-        let instrumented = self
-            .rewritten
-            .get_or_init(|| self.rewrite(stage).map(Arc::new));
-        instrumented.clone()
+        let rewrite = || self.rewrite(stage).map(Arc::new);
+        self.rewritten.get_or_init(rewrite).clone()
     }
 
     fn rewrite(&self, stage: Stage) -> Result<InstrumentedProgram, Reason> {
@@ -80,12 +79,14 @@ impl InstrumentedBuild {
                 if request.answers.iter().any(|it| it.question == question) {
                     continue;
                 }
-                let driver = &stage.context.driver;
+                let driver = stage.driver();
                 let program = compile::program(driver, self.device, clBuildProgram, &question)?;
-                let names = [program.handle, CL_PROGRAM_KERNEL_NAMES.into()];
+                // SAFETY: the program is the sanitizer's own.
+                let names =
+                    unsafe { driver.clGetProgramInfo(program.handle, CL_PROGRAM_KERNEL_NAMES) };
                 let answer = MacroAnswer {
                     question,
-                    kernel_names: driver.text(clGetProgramInfo, &names),
+                    kernel_names: names.text().unwrap_or_default(),
                 };
                 known().entry(self.device).or_default().push(answer.clone());
                 request.answers.push(answer);
@@ -107,11 +108,9 @@ impl InstrumentedBuild {
     ) -> Result<Instance, Reason> {
         let instrumented = self.rewritten(stage)?;
         let kernel = &instrumented.kernels[index];
-        let registers = fit::most_registers(&stage.context.driver, self.device, range);
-        let variants = lock(&self.builds)
-            .entry((index, registers))
-            .or_default()
-            .clone();
+        let registers = fit::most_registers(stage.driver(), self.device, range);
+        let key = (index, registers);
+        let variants = lock(&self.builds).entry(key).or_default().clone();
         let built = variants.choose(range, proved, |proved| {
             let request = BuildRequest {
                 device: self.device,

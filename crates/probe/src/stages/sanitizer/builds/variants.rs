@@ -40,10 +40,8 @@ impl Variants {
     ) -> Result<Arc<BuiltKernel>, Reason> {
         let mut all = lock(&self.0);
         // What has failed for one build would likely fail for the next.
-        if let Some((_, built)) = all
-            .iter()
-            .find(|it| it.0.is_subset(&proved) || it.1.is_err())
-        {
+        let settles = |it: &&Variant| it.0.is_subset(&proved) || it.1.is_err();
+        if let Some((_, built)) = all.iter().find(settles) {
             return built.clone();
         }
         let is_worth_it = range.work_items() >= FEWEST_ITEMS && all.len() < MOST_VARIANTS;

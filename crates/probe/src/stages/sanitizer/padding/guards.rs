@@ -1,11 +1,12 @@
 //! Catches near overruns of a kernel that is not instrumented, by the bytes around its buffers.
 
 use super::{GUARD, Padded};
-use crate::runtime::driver::Owned;
+use crate::runtime::driver::{Commands, Owned};
+use crate::runtime::report_accepted;
 use crate::stages::sanitizer::Stage;
 use crate::stages::sanitizer::preparations::Preparations;
 use crate::stages::sanitizer::readback::{ReadRequest, Verdict};
-use clwhy_api::CallId::clEnqueueCopyBuffer;
+use clwhy_api::Handle;
 use clwhy_api::constants::CL_MEM_READ_WRITE;
 use clwhy_model::in_kernel::Launching;
 use clwhy_model::lock;
@@ -15,7 +16,7 @@ use std::sync::Arc;
 pub struct Guarded {
     argument: usize,
     padded: Arc<Padded>,
-    whole: u64,
+    whole: Handle,
 }
 
 impl Guarded {
@@ -29,8 +30,8 @@ pub fn arm(stage: Stage, before: &mut Preparations) -> Vec<Guarded> {
     let mut armed: Vec<Guarded> = Vec::new();
     for (argument, memory) in before.launching.memory.iter().enumerate() {
         let storage = memory.as_ref().filter(|it| it.image.is_none());
-        let storage = storage.map(|it| it.storage);
-        let is_new = |storage: &u64| armed.iter().all(|it| it.padded.window != *storage);
+        let storage = storage.map(|it| Handle(it.storage));
+        let is_new = |storage: &Handle| armed.iter().all(|it| it.padded.window != *storage);
         let mut guard = || {
             let buffers = &stage.sanitizer.buffers;
             let padded = lock(buffers).get(&storage.filter(is_new)?)?.padded.clone();
@@ -40,9 +41,8 @@ pub fn arm(stage: Stage, before: &mut Preparations) -> Vec<Guarded> {
                 padded,
             };
             for start in guarded.starts() {
-                before
-                    .fill(guarded.whole, PATTERN, start..start + GUARD)
-                    .ok()?;
+                let bytes = start..start + GUARD;
+                before.fill(guarded.whole, PATTERN, bytes).ok()?;
             }
             Some(guarded)
         };
@@ -59,37 +59,28 @@ pub fn inspect(
     armed: &[Guarded],
     launch: &Owned,
 ) -> Option<(ReadRequest, Vec<Owned>)> {
-    let (driver, queue, process) = (&stage.context.driver, stage.words[0], stage.process);
+    let (driver, queue, process) = (stage.driver(), stage.queue(), stage.process);
     let size = 2 * GUARD * armed.len() as u64;
     let all = driver.buffer(CL_MEM_READ_WRITE, size, 0)?;
-    let guards = armed
-        .iter()
-        .flat_map(|it| it.starts().map(|start| (it.whole, start)));
-    let copies = (0..).zip(guards).map(|(slot, (whole, start))| {
-        let leading = [queue, whole, all.handle, start, slot * GUARD, GUARD];
-        driver
-            .enqueue(clEnqueueCopyBuffer, &leading, &[launch.handle])
-            .ok()
-    });
-    let copies = copies.collect::<Option<Vec<_>>>()?;
+    let guards = (armed.iter()).flat_map(|it| it.starts().map(|start| (it.whole, start)));
+    let after_launch = Commands::new(driver, queue, std::slice::from_ref(&launch.handle));
+    let copy = |(slot, guard)| after_launch.copy(guard, (all.handle, slot * GUARD), GUARD);
+    let copies: Result<Vec<_>, _> = (0u64..).zip(guards).map(copy).collect();
+    let copies = copies.ok()?;
     let arguments: Vec<_> = armed.iter().map(|it| it.argument).collect();
     let judge = move |bytes: &[u8]| {
-        let pairs = arguments
-            .iter()
-            .copied()
-            .zip(bytes.chunks(2 * GUARD as usize));
-        let faults = pairs.filter_map(|(argument, pair)| {
+        let pairs = arguments.iter().zip(bytes.chunks(2 * GUARD as usize));
+        let faults = pairs.filter_map(|(&argument, pair)| {
             let (before, after) = pair.split_at(GUARD as usize);
             let fault = guard_overwritten::check(&launching, argument, before, after).err()?;
             Some((launching.site, fault.into()))
         });
         let faults: Vec<_> = faults.collect();
-        let verdict = if faults.is_empty() {
-            Verdict::Clean
-        } else {
-            Verdict::Dangerous
+        let verdict = match faults.is_empty() {
+            true => Verdict::Clean,
+            false => Verdict::Dangerous,
         };
-        crate::runtime::report_accepted(process, faults);
+        report_accepted(process, faults);
         verdict
     };
     Some((ReadRequest::new(all, size, judge), copies))

@@ -9,10 +9,10 @@ pub mod calls;
 pub mod guards;
 
 use super::host_block::HostBlock;
-use crate::runtime::driver::{ContextDriver, Owned, address};
-use clwhy_api::CallId::*;
+use crate::runtime::driver::{ContextDriver, Owned};
 use clwhy_api::constants::*;
 use clwhy_api::queries::*;
+use clwhy_api::{Address, Functions, Handle};
 use std::ffi::c_void;
 use std::sync::{Arc, OnceLock};
 
@@ -35,7 +35,7 @@ pub struct Padding {
 }
 
 pub struct Padded {
-    pub window: u64,
+    pub window: Handle,
     pub size: u64,
     /// As the program gave them.
     flags: u64,
@@ -48,22 +48,17 @@ pub struct Padded {
 pub struct PaddedView {
     pub padded: Arc<Padded>,
     /// Of a sub-buffer of the whole: the window, which it passes for a part of and so has retained.
-    pub parent: Option<u64>,
+    pub parent: Option<Handle>,
 }
 
 impl Padding {
     /// None where several devices would have to keep sub-buffers in step.
     pub fn of(driver: &ContextDriver) -> Option<Self> {
-        let devices = driver.words(
-            clGetContextInfo,
-            &[driver.context, CL_CONTEXT_DEVICES.into()],
-        );
-        let all = |name| {
-            let answers = devices
-                .iter()
-                .map(move |it| driver.device_number(*it, name));
-            answers.map(Option::unwrap_or_default)
-        };
+        // SAFETY: the context is live.
+        let devices = unsafe { driver.clGetContextInfo(driver.context, CL_CONTEXT_DEVICES) };
+        let devices = devices.words().unwrap_or_default();
+        let number = |device, name| driver.device_number(Handle(device), name).unwrap_or(0);
+        let all = |name| devices.iter().map(move |it| number(*it, name));
         let in_host_memory = all(CL_DEVICE_TYPE).all(|it| it & CL_DEVICE_TYPE_CPU != 0)
             && all(CL_DEVICE_EXECUTION_CAPABILITIES).all(|it| it & CL_EXEC_NATIVE_KERNEL != 0);
         let is_aligned = all(CL_DEVICE_MEM_BASE_ADDR_ALIGN).all(|bits| bits <= 8 * GUARD);
@@ -97,27 +92,27 @@ impl Padding {
             }
             Some(block)
         };
-        let made = |handle: Option<u64>| handle.filter(|it| *it != 0);
         let (window, host, whole) = if self.in_host_memory {
             let host = Arc::new(block()?);
             // Only where there is no flag at all do drivers add the default, for sub-buffers to inherit.
-            let access = if flags == 0 {
-                CL_MEM_READ_WRITE
-            } else {
-                flags & ACCESS
+            let access = match flags {
+                0 => CL_MEM_READ_WRITE,
+                _ => flags & ACCESS,
             };
-            let flags = access | CL_MEM_USE_HOST_PTR;
-            let arguments = [driver.context, flags, size, host.start + GUARD];
-            let window = made(driver.call(clCreateBuffer, &arguments))?;
+            let (flags, start) = (access | CL_MEM_USE_HOST_PTR, Address(host.start + GUARD));
+            // SAFETY: the block has the room, and lives as long as the buffer.
+            let window =
+                unsafe { driver.clCreateBuffer(driver.context, flags, size, start) }.ok()?;
             keep_while_in_use(driver, window, &host);
             (window, Some(host), OnceLock::new())
         } else {
             let contents = if copies { Some(block()?) } else { None };
             let whole = driver.buffer(flags, total, contents.as_ref().map_or(0, |it| it.start))?;
-            let (kind, region) = (CL_BUFFER_CREATE_TYPE_REGION.into(), [GUARD, size]);
-            let arguments = [whole.handle, flags & ACCESS, kind, address(&region)];
-            let window = made(driver.call(clCreateSubBuffer, &arguments))?;
-            (window, None, Some(whole).into())
+            let (kind, region) = (CL_BUFFER_CREATE_TYPE_REGION, [GUARD, size]);
+            let (access, region) = (flags & ACCESS, Address::of(&region));
+            // SAFETY: the whole is the sanitizer's own.
+            let window = unsafe { driver.clCreateSubBuffer(whole.handle, access, kind, region) };
+            (window.ok()?, None, Some(whole).into())
         };
         let padded = Arc::new(Padded {
             window,
@@ -133,19 +128,20 @@ impl Padding {
     }
 }
 
-fn keep_while_in_use(driver: &ContextDriver, buffer: u64, host: &Arc<HostBlock>) {
+fn keep_while_in_use(driver: &ContextDriver, buffer: Handle, host: &Arc<HostBlock>) {
     extern "C" fn deleted(_: u64, host: *const c_void) {
         // SAFETY: the driver calls this once, with the reference that was given up below.
         drop(unsafe { Arc::from_raw(host.cast::<HostBlock>()) });
     }
-    let host = Arc::into_raw(host.clone());
-    let arguments = [buffer, deleted as *const () as u64, host as u64];
-    driver.call(clSetMemObjectDestructorCallback, &arguments);
+    let host = Address(Arc::into_raw(host.clone()) as u64);
+    let callback = Address(deleted as *const () as u64);
+    // SAFETY: the buffer is new, and the callback has the type that the call takes.
+    _ = unsafe { driver.clSetMemObjectDestructorCallback(buffer, callback, host) };
 }
 
 impl Padded {
     /// A buffer that holds the guards, and the window between them.
-    pub fn whole(&self, driver: &ContextDriver) -> Option<u64> {
+    pub fn whole(&self, driver: &ContextDriver) -> Option<Handle> {
         let make = || {
             let (host, size) = (self.host.as_ref()?, self.size + 2 * GUARD);
             let whole = driver.buffer(CL_MEM_READ_WRITE | CL_MEM_USE_HOST_PTR, size, host.start)?;
@@ -156,15 +152,15 @@ impl Padded {
     }
 
     /// The buffer to divide in place of this one, which is itself a sub-buffer and cannot be.
-    pub fn divisible(&self, buffer: u64) -> Option<u64> {
+    pub fn divisible(&self, buffer: Handle) -> Option<Handle> {
         let whole = self.whole.get()?.as_ref()?;
         (self.host.is_none() && buffer == self.window).then_some(whole.handle)
     }
 
     /// Whether the driver adds sub-buffers to their parent's count. None if the window is none.
     pub fn counts_its_parts(&self, driver: &ContextDriver) -> Option<bool> {
-        let question = [self.divisible(self.window)?, CL_MEM_REFERENCE_COUNT.into()];
-        Some(driver.number(clGetMemObjectInfo, &question)? > 1)
+        let whole = self.divisible(self.window)?;
+        Some(driver.memory_number(whole, CL_MEM_REFERENCE_COUNT)? > 1)
     }
 
     /// A region that leaves the window also leaves the whole, for the driver to refuse.
@@ -177,8 +173,8 @@ impl Padded {
 
     /// For a new sub-buffer or image.
     pub fn part(self: Arc<Self>, driver: &ContextDriver, is_of_whole: bool) -> PaddedView {
-        let retain =
-            |window: &u64| is_of_whole && driver.run(clRetainMemObject, &[*window]).is_ok();
+        // SAFETY: the window is live, since the program has just made a part of it.
+        let retain = |it: &Handle| is_of_whole && unsafe { driver.clRetainMemObject(*it) }.is_ok();
         PaddedView {
             parent: Some(self.window).filter(retain),
             padded: self,
@@ -191,7 +187,7 @@ impl PaddedView {
     pub fn correct(
         &self,
         driver: &ContextDriver,
-        memory: u64,
+        memory: Handle,
         name: u32,
         answer: u64,
     ) -> Option<u64> {
@@ -200,11 +196,9 @@ impl PaddedView {
         match name {
             CL_MEM_FLAGS if is_window => {
                 // Drivers differ in the defaults that they add.
-                let from = [0u8];
                 let copies = padded.flags & CL_MEM_COPY_HOST_PTR != 0;
-                let like =
-                    driver.buffer(padded.flags, 1, if copies { address(&from) } else { 0 })?;
-                driver.number(clGetMemObjectInfo, &[like.handle, name.into()])
+                let from = if copies { Address::of(&0u8).0 } else { 0 };
+                driver.memory_number(driver.buffer(padded.flags, 1, from)?.handle, name)
             }
             CL_MEM_FLAGS if answer & CL_MEM_USE_HOST_PTR != 0 => {
                 Some(answer & !PLACEMENT | padded.flags & PLACEMENT)
@@ -212,7 +206,7 @@ impl PaddedView {
             CL_MEM_HOST_PTR => Some(0),
             CL_MEM_OFFSET | CL_MEM_ASSOCIATED_MEMOBJECT if is_window => Some(0),
             CL_MEM_OFFSET => self.parent.and(answer.checked_sub(GUARD)),
-            CL_MEM_ASSOCIATED_MEMOBJECT => self.parent,
+            CL_MEM_ASSOCIATED_MEMOBJECT => self.parent.map(|it| it.0),
             _ => None,
         }
     }
