@@ -7,7 +7,7 @@ use crate::Stack;
 use crate::names::{Label, Names};
 use crate::waiting::{UserEvents, WaitRecord};
 use clwhy_api::{CallId, MAX_PARAMS, Status, Words};
-use clwhy_model::{FindingId, Gauge, Lapse, Peak, StackId, ThreadId};
+use clwhy_model::{FindingId, Gauge, Peak, SkippedCheck, StackId, ThreadId};
 use clwhy_sys::memory::{Atomics, Shared};
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicU64, fence};
@@ -26,8 +26,8 @@ pub struct SharedState {
     exited: AtomicU64,
     contexts: AtomicU64,
     lost: AtomicU64,
-    /// A bit for each [`Lapse`].
-    lapses: AtomicU64,
+    /// A bit for each [`SkippedCheck`].
+    skipped: AtomicU64,
     threads_used: AtomicU64,
     stack_words_used: AtomicU64,
     threads: [ThreadLog; THREADS],
@@ -283,14 +283,14 @@ impl SharedState {
         gauges.filter_map(Gauge::peak).collect()
     }
 
-    pub fn note_lapse(&self, lapse: Lapse) {
-        if !self.has_lapse(lapse) {
-            self.lapses.fetch_or(1 << lapse as u32, Relaxed);
+    pub fn note_skipped(&self, check: SkippedCheck) {
+        if !self.has_skipped(check) {
+            self.skipped.fetch_or(1 << check as u32, Relaxed);
         }
     }
 
-    pub fn has_lapse(&self, lapse: Lapse) -> bool {
-        self.lapses.load(Relaxed) & 1 << lapse as u32 != 0
+    pub fn has_skipped(&self, check: SkippedCheck) -> bool {
+        self.skipped.load(Relaxed) & 1 << check as u32 != 0
     }
 
     /// A fault could not be reported.

@@ -53,7 +53,7 @@ pub mod rehearsal;
 pub mod tracing;
 
 pub use argument::ArgumentUse;
-pub use check::{Check, Host, Lapse, Reporter};
+pub use check::{Check, Host, Reporter, SkippedCheck};
 pub use deferred::DeferredCheck;
 pub use fast_path::Cache;
 pub use fault::{Fault, PAGES};

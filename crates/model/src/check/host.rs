@@ -18,7 +18,7 @@ pub trait Reporter {
     /// Adds the driver's answer to a fault or a deferred check. Some calls return without a status.
     fn answer(&self, finding: FindingId, status: Option<Status>, refused: bool);
 
-    fn note_lapse(&self, lapse: Lapse);
+    fn note_skipped(&self, skipped: SkippedCheck);
 
     /// The leaks so far, in case the process never exits.
     fn note_growth(&self, leaks: Vec<LiveObjects>);
@@ -37,7 +37,7 @@ impl<T: ProgramMemory + AddressSpace + CallOrigin + Sources + Machine + Reporter
 
 /// A kind of check that a process has had to do without. The run's summary names it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Lapse {
+pub enum SkippedCheck {
     Source,
     UnreadSource,
     Heap,
@@ -46,7 +46,7 @@ pub enum Lapse {
     AtExit,
 }
 
-impl Lapse {
+impl SkippedCheck {
     pub const ALL: [Self; 6] = [
         Self::Source,
         Self::UnreadSource,

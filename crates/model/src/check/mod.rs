@@ -5,10 +5,10 @@ mod host;
 mod raise;
 mod stop;
 
-pub use host::{Host, Lapse, Reporter};
+pub use host::{Host, Reporter, SkippedCheck};
 pub use stop::{Checked, OrStop, Stop, only_if};
 
-use crate::host::{Driver, ProgramMemory, Subject};
+use crate::host::{Driver, ProgramMemory, Queryable};
 use crate::state::call::Invocation;
 use crate::state::objects::{Device, DeviceFacts, Lookups, Object};
 use crate::{FindingId, Model, Site};
@@ -121,7 +121,7 @@ impl<'a> Check<'a> {
         self.host
     }
 
-    pub(crate) fn ask(&self, object: Handle) -> Subject<'a> {
+    pub(crate) fn ask(&self, object: Handle) -> Queryable<'a> {
         <dyn Driver>::ask(self.host, object)
     }
 

@@ -26,7 +26,7 @@ pub trait Driver {
 
 /// An object, or a pair such as a kernel and a device, that queries can be put to.
 #[derive(Clone, Copy)]
-pub struct Subject<'a> {
+pub struct Queryable<'a> {
     host: &'a dyn Driver,
     first: Handle,
     second: Option<u64>,
@@ -35,8 +35,8 @@ pub struct Subject<'a> {
 
 impl dyn Driver + '_ {
     /// In a rehearsal, a device's limits and identity are those of the rehearsed device.
-    pub(crate) fn ask(&self, object: Handle) -> Subject<'_> {
-        Subject {
+    pub(crate) fn ask(&self, object: Handle) -> Queryable<'_> {
+        Queryable {
             host: self,
             first: object,
             second: None,
@@ -45,7 +45,7 @@ impl dyn Driver + '_ {
     }
 }
 
-impl Subject<'_> {
+impl Queryable<'_> {
     pub fn on(self, device: Handle) -> Self {
         let second = Some(device.0);
         Self { second, ..self }

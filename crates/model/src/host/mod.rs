@@ -12,7 +12,7 @@ mod rehearsed;
 mod sources;
 
 pub use address_space::{AddressSpace, Frame, HeapBlock, Variable, Watchpoint};
-pub use driver::{Driver, Subject};
+pub use driver::{Driver, Queryable};
 pub use gauge::{Gauge, Level, Peak};
 pub use machine::{CardProcess, CardQuestion, CardUse, HostBound, HostRoom, Machine, Surroundings};
 pub use memory::ProgramMemory;

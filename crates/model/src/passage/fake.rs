@@ -2,8 +2,8 @@
 
 use crate::host::*;
 use crate::{
-    DeferredCheck, Fault, FaultClass, FindingId, Lapse, LiveObjects, Reporter, Site, StackId,
-    ThreadId, Wait,
+    DeferredCheck, Fault, FaultClass, FindingId, LiveObjects, Reporter, Site, SkippedCheck,
+    StackId, ThreadId, Wait,
 };
 use clwhy_api::{Address, CallId, Handle, Status};
 use clwhy_launch::footprint::{Footprint, Unread};
@@ -153,7 +153,7 @@ impl Reporter for FakeHost {
 
     blank! {
         recount(FindingId);
-        note_lapse(Lapse);
+        note_skipped(SkippedCheck);
         note_growth(Vec<LiveObjects>);
         note_wait(Option<&Wait>);
         note_user_event_set(u64);

@@ -9,7 +9,7 @@ use clwhy_channel::{ProcessId, Reply, Request};
 use clwhy_kernel::FrontEnd;
 use clwhy_launch::program::Translation;
 use clwhy_launch::signature::Parameter;
-use clwhy_model::{DeferredCheck, Lapse, Site};
+use clwhy_model::{DeferredCheck, Site, SkippedCheck};
 use rustc_hash::FxHashMap;
 use std::sync::Arc;
 use std::sync::mpsc::Sender;
@@ -132,10 +132,12 @@ impl Builds {
     }
 
     /// Why some source went unread, if any did.
-    pub fn lapse(&self) -> Option<Lapse> {
+    pub fn skipped_check(&self) -> Option<SkippedCheck> {
         match self.lacks_clang {
-            true => Some(Lapse::Source),
-            false => self.has_met_unread_source.then_some(Lapse::UnreadSource),
+            true => Some(SkippedCheck::Source),
+            false => self
+                .has_met_unread_source
+                .then_some(SkippedCheck::UnreadSource),
         }
     }
 }

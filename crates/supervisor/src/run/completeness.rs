@@ -1,7 +1,7 @@
 //! How much of the program a run has seen, and what it has missed.
 
 use super::process::Process;
-use clwhy_model::Lapse;
+use clwhy_model::SkippedCheck;
 use clwhy_model::rules::process::incomplete_check::IncompleteCheck;
 use clwhy_report::CheckOff;
 use clwhy_sys::process::{has_opencl, name_of};
@@ -19,7 +19,7 @@ pub struct Completeness {
     pub still_running: BTreeSet<i32>,
     losses: u64,
     has_crash: bool,
-    lapses: BTreeSet<Lapse>,
+    skipped: BTreeSet<SkippedCheck>,
 }
 
 impl Completeness {
@@ -32,7 +32,7 @@ impl Completeness {
                 && !running.contains(&it.pid)
         };
         if processes.iter().any(left_unseen) {
-            self.lapses.insert(Lapse::AtExit);
+            self.skipped.insert(SkippedCheck::AtExit);
         }
         // A number may have gone to another program since.
         let running = running.iter().filter(|pid| has_opencl(**pid));
@@ -43,8 +43,10 @@ impl Completeness {
         let shared = &process.shared;
         self.calls = self.calls.saturating_add(shared.calls());
         self.losses = self.losses.saturating_add(shared.losses());
-        let lapses = Lapse::ALL.into_iter().filter(|it| shared.has_lapse(*it));
-        self.lapses.extend(lapses);
+        let skipped = SkippedCheck::ALL
+            .into_iter()
+            .filter(|it| shared.has_skipped(*it));
+        self.skipped.extend(skipped);
         // One that could not map its shared memory says nothing after its greeting.
         self.unattached +=
             u64::from(process.modules.is_empty() && shared.calls() == 0 && !has_failed);
@@ -74,11 +76,11 @@ impl Completeness {
     }
 
     /// `of_source` is the supervisor's own, which adds nothing where source was out of reach anyway.
-    pub fn checks_off(mut self, of_source: Option<Lapse>) -> Vec<CheckOff> {
-        if !self.lapses.contains(&Lapse::Source) {
-            self.lapses.extend(of_source);
+    pub fn checks_off(mut self, of_source: Option<SkippedCheck>) -> Vec<CheckOff> {
+        if !self.skipped.contains(&SkippedCheck::Source) {
+            self.skipped.extend(of_source);
         }
-        let words = self.lapses.iter().map(|it| it.words());
+        let words = self.skipped.iter().map(|it| it.words());
         let checks_off = words.map(|(checks, reason)| CheckOff {
             checks: checks.into(),
             reason: reason.into(),

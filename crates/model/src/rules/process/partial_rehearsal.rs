@@ -1,4 +1,4 @@
-use crate::host::{LIMITS, RehearsedDevice, Subject};
+use crate::host::{LIMITS, Queryable, RehearsedDevice};
 use crate::rules::prelude::*;
 use clwhy_api::queries::*;
 use clwhy_api::{Query, Version};
@@ -40,7 +40,7 @@ const COMMON_EXTENSIONS: [&str; 5] = [
 ];
 
 /// `real` gives the driver's own answers.
-pub fn check(real: Subject, rehearsed: &RehearsedDevice) -> Result<(), PartialRehearsal> {
+pub fn check(real: Queryable, rehearsed: &RehearsedDevice) -> Result<(), PartialRehearsal> {
     let lower = |query| {
         let ceiling = rehearsed.ceiling(query).unwrap_or(u64::MAX);
         let there = rehearsed.numbers(query)?.iter();

@@ -1,7 +1,7 @@
 //! What is known of a device. It is asked once, when a check first needs it.
 
 use super::{Context, Queue, Ref};
-use crate::host::{Driver, Subject};
+use crate::host::{Driver, Queryable};
 use crate::state::capacity::Capacity;
 use crate::state::holdings::Account;
 use crate::sync::once;
@@ -69,7 +69,7 @@ impl DeviceFacts {
         let platform = device.number(CL_DEVICE_PLATFORM).map(Handle);
         let platform_version = platform.and_then(|it| host.ask(it).text(CL_PLATFORM_VERSION));
         let limit = |name| device.number(name).unwrap_or(u64::MAX);
-        let capacity = |of: Subject| Capacity::new(|name| of.number(name), |name| of.text(name));
+        let capacity = |of: Queryable| Capacity::new(|name| of.number(name), |name| of.text(name));
         Self {
             handle,
             capacity: capacity(device),

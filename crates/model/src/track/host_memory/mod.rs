@@ -23,7 +23,7 @@ use crate::state::backing::Loss;
 use crate::state::call;
 use crate::state::objects::{Accesses, Event, MemoryAccess, Target};
 use crate::state::region::{Fingerprint, Range, Region};
-use crate::{Check, Fault, Host, Lapse, Model, Outcome, Release, Site, StackId};
+use crate::{Check, Fault, Host, Model, Outcome, Release, Site, SkippedCheck, StackId};
 use clwhy_api::param::Meaning;
 use clwhy_api::status::CL_SUCCESS;
 use clwhy_api::{Address, Call, CallId, Effect, Handle, Kind};
@@ -196,7 +196,7 @@ pub fn after(check: &Check, outcome: Outcome) {
 fn fingerprint(check: &Check, region: &Region, is_there: bool) -> Option<Fingerprint> {
     let taken = region.fingerprint(check.host, &check.model.host_memory.allowance, is_there)?;
     if !taken.whole {
-        check.host.note_lapse(Lapse::LargeSources);
+        check.host.note_skipped(SkippedCheck::LargeSources);
     }
     Some(taken)
 }

@@ -14,8 +14,8 @@ use clwhy_launch::signature::Signature;
 use clwhy_model::host::{AddressSpace, CallOrigin, Driver, Machine, ProgramMemory, Sources};
 use clwhy_model::{
     Build, CardQuestion, DeferredCheck, Fault, FaultClass, FindingId, Frame, Gauge, HeapBlock,
-    Lapse, LiveObjects, RehearsedDevice, Reporter, Site, StackId, Surroundings, ThreadId, Variable,
-    Wait, Watchpoint,
+    LiveObjects, RehearsedDevice, Reporter, Site, SkippedCheck, StackId, Surroundings, ThreadId,
+    Variable, Wait, Watchpoint,
 };
 
 impl ProgramMemory for CallInProgress<'_> {
@@ -62,7 +62,7 @@ impl AddressSpace for CallInProgress<'_> {
     }
 
     fn watchpoint(&self, word: Address, size: u64, is_inner: bool) -> Option<Box<dyn Watchpoint>> {
-        let refused = || self.note_lapse(Lapse::EarlyUse);
+        let refused = || self.note_skipped(SkippedCheck::EarlyUse);
         Some(Box::new(os::keeping_errno(|| {
             os::HardwareWatchpoint::new(word.0, size, is_inner, refused)
         })?))
@@ -282,8 +282,8 @@ impl Reporter for CallInProgress<'_> {
         });
     }
 
-    fn note_lapse(&self, lapse: Lapse) {
-        self.thread.process.shared.note_lapse(lapse);
+    fn note_skipped(&self, skipped: SkippedCheck) {
+        self.thread.process.shared.note_skipped(skipped);
     }
 
     fn note_growth(&self, leaks: Vec<LiveObjects>) {

@@ -10,7 +10,7 @@ use super::link::Link;
 use super::per_process::PerProcess;
 use crate::os;
 use clwhy_channel::{MappedState, Settings};
-use clwhy_model::{Lapse, Model};
+use clwhy_model::{Model, SkippedCheck};
 use std::any::Any;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
@@ -91,7 +91,7 @@ impl Process {
             on_giving_up,
         };
         if !heap::is_visible_after_trial() {
-            process.shared.note_lapse(Lapse::Heap);
+            process.shared.note_skipped(SkippedCheck::Heap);
         }
         if process.link.is_supervised() {
             os::on_crash(|write| {

@@ -60,9 +60,9 @@ impl Summary {
                 let gaps = gaps.iter();
                 let gaps =
                     gaps.map(|(gap, count)| omission(gap.reason(), Some((*count).into()), None));
-                let lapses = [(is_too_large, NO_SHADOW), (has_unknown_memory, NO_BOUNDS)];
-                let lapses = lapses.into_iter().filter(|it| it.0);
-                gaps.chain(lapses.map(|it| omission(it.1, Some(0), None)))
+                let skipped = [(is_too_large, NO_SHADOW), (has_unknown_memory, NO_BOUNDS)];
+                let skipped = skipped.into_iter().filter(|it| it.0);
+                gaps.chain(skipped.map(|it| omission(it.1, Some(0), None)))
                     .collect()
             }
             Reach::Unchecked(it) => {

@@ -67,7 +67,7 @@ impl Session {
         }
         let calls = self.completeness.calls;
         let report = Report {
-            checks_off: self.completeness.checks_off(self.builds.lapse()),
+            checks_off: self.completeness.checks_off(self.builds.skipped_check()),
             memory: self.holdings.memory,
             kernel_checks: self.kernel_checks.map(Summary::finish),
             ..Report::new(calls, findings)
