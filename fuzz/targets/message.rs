@@ -4,7 +4,7 @@
 use clwhy_channel::trace::Note;
 use clwhy_channel::{Draft, Message, verdict_on};
 use clwhy_fuzz::{mutate, show};
-use clwhy_model::Fault;
+use clwhy_model::{DeferredCheck, Fault};
 use fastrand::Rng;
 
 // libFuzzer's hook would abort at a panic that the channel catches. One that gets out still does.
@@ -13,8 +13,8 @@ libfuzzer_sys::fuzz_target!(init: drop(std::panic::take_hook()), |bytes: &[u8]| 
     let _ = postcard::from_bytes::<Message>(bytes);
     if let Some(mut fault) = fault(bytes) {
         fault.uses();
-        verdict_on(&fault);
         show::diagnosis(Draft::of_run(&fault).diagnosis);
+        verdict_on(DeferredCheck::Fault(fault));
     }
 });
 

@@ -58,9 +58,13 @@ impl Crate {
         stray.map(describe).collect()
     }
 
-    /// Uses of a higher layer. Every top-level module must be named in `layers`, lowest first.
-    pub fn upward_uses(&self, layers: &[&[&str]]) -> Vec<String> {
-        let height = |name: &String| layers.iter().position(|it| it.contains(&name.as_str()));
+    /// Uses of a higher layer. `layers` name every top-level module, the lowest first.
+    pub fn upward_uses(&self, layers: &[&str]) -> Vec<String> {
+        let height = |name: &String| {
+            layers
+                .iter()
+                .position(|it| it.split(' ').any(|it| it == name))
+        };
         let unplaced = self.top_modules().filter(|it| height(it).is_none());
         let unplaced = unplaced.map(|it| format!("{it} is in no layer"));
         let upward = self.uses().filter_map(|(user, owner, name)| {
