@@ -18,9 +18,7 @@ pub struct Argument {
 
 impl Argument {
     pub(crate) fn of(kernel: &str, index: u32, signature: Option<&Signature>) -> Self {
-        let parameter = signature
-            .and_then(|it| it.parameters.get(index as usize))
-            .cloned();
+        let parameter = signature.and_then(|it| it.parameters.get(index as usize).cloned());
         let certain = parameter.is_some() && signature.is_some_and(|it| it.certain);
         Self {
             kernel: kernel.into(),
@@ -40,11 +38,8 @@ impl Argument {
 }
 
 pub fn declaration(Parameter { name, declared, .. }: &Parameter) -> String {
-    let gap = if declared.ends_with('*') || name.is_empty() {
-        ""
-    } else {
-        " "
-    };
+    let is_tight = declared.ends_with('*') || name.is_empty();
+    let gap = if is_tight { "" } else { " " };
     format!("`{declared}{gap}{name}`")
 }
 

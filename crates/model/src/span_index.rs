@@ -43,12 +43,10 @@ impl<K: Ord + Copy + Default, V: Default> SpanIndex<K, V> {
     /// Makes it if it is not there.
     pub fn entry(&mut self, range: &Range<u64>, name: K) -> &mut V {
         let key = key(range, name);
-        self.classes = 1 << key.0
-            | if self.entries.is_empty() {
-                0
-            } else {
-                self.classes
-            };
+        if self.entries.is_empty() {
+            self.classes = 0;
+        }
+        self.classes |= 1 << key.0;
         self.entries.entry(key).or_default()
     }
 

@@ -90,13 +90,10 @@ pub fn nearest<'a>(typed: &str, candidates: impl IntoIterator<Item = &'a str>) -
         }
     };
     let comparable = |candidate: &&str| candidate.len().max(typed.len()) <= LONGEST;
-    let scored = candidates
-        .into_iter()
-        .filter(comparable)
-        .map(|c| (score(c), c));
-    let best = scored.max_by(|a, b| a.0.total_cmp(&b.0));
-    best.filter(|(score, _)| *score >= 0.5)
-        .map(|(_, name)| name)
+    let candidates = candidates.into_iter().filter(comparable);
+    let scored = candidates.map(|it| (score(it), it));
+    let (score, best) = scored.max_by(|a, b| a.0.total_cmp(&b.0))?;
+    (score >= 0.5).then_some(best)
 }
 
 #[cfg(test)]

@@ -131,10 +131,8 @@ impl LogLine<'_> {
         let (Some(place), Some(translation)) = (&self.0, translation) else {
             return message;
         };
-        let (origin, text, line) = match (
-            physical_line(&translation.source, place),
-            header(translation, place.file),
-        ) {
+        let physical = physical_line(&translation.source, place);
+        let (origin, text, line) = match (physical, header(translation, place.file)) {
             ((line, true), _) | ((line, false), None) if !place.file.starts_with("<command") => {
                 message.source_line = Some(line);
                 ("kernel source".into(), translation.source.clone(), line)

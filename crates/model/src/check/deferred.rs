@@ -26,10 +26,8 @@ impl Check<'_> {
 
     /// Whether [`Self::defer_at`] would only count this key.
     pub(crate) fn has_deferred(&self, key: impl Hash) -> bool {
-        self.model
-            .deferred
-            .find(FxBuildHasher.hash_one(key))
-            .is_some()
+        let hash = FxBuildHasher.hash_one(key);
+        self.model.deferred.find(hash).is_some()
     }
 
     /// Like [`Self::defer`], where the call to change is another. Only `key` tells repeats.
@@ -37,14 +35,13 @@ impl Check<'_> {
     pub(crate) fn defer_at(&self, key: impl Hash, fault: impl FnOnce() -> (Site, Fault)) {
         let hash = FxBuildHasher.hash_one(key);
         let known = self.model.deferred.find(hash);
-        let finding = known
-            .inspect(|it| self.host.recount(*it))
-            .unwrap_or_else(|| {
-                let (site, fault) = fault();
-                let finding = self.host.defer(site, DeferredCheck::Fault(fault));
-                self.model.deferred.add(hash, finding);
-                finding
-            });
+        let counted = known.inspect(|it| self.host.recount(*it));
+        let finding = counted.unwrap_or_else(|| {
+            let (site, fault) = fault();
+            let finding = self.host.defer(site, DeferredCheck::Fault(fault));
+            self.model.deferred.add(hash, finding);
+            finding
+        });
         self.deferred.borrow_mut().push(finding);
     }
 

@@ -18,7 +18,7 @@ pub trait Reporter {
     /// Adds the driver's answer to a fault or a deferred check. Some calls return without a status.
     fn answer(&self, finding: FindingId, status: Option<Status>, refused: bool);
 
-    fn note_skipped(&self, skipped: SkippedCheck);
+    fn note_skipped(&self, check: SkippedCheck);
 
     /// The leaks so far, in case the process never exits.
     fn note_growth(&self, leaks: Vec<LiveObjects>);

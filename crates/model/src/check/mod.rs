@@ -101,19 +101,13 @@ impl<'a> Check<'a> {
 
     #[inline]
     pub(crate) fn site(&self) -> Site {
-        let stack = self.host.stack();
-        Site {
-            call: self.called,
-            stack,
-        }
+        let (call, stack) = (self.called, self.host.stack());
+        Site { call, stack }
     }
 
     pub fn full_site(&self) -> Site {
-        let stack = self.host.full_stack();
-        Site {
-            call: self.called,
-            stack,
-        }
+        let (call, stack) = (self.called, self.host.full_stack());
+        Site { call, stack }
     }
 
     #[inline(always)]
@@ -133,18 +127,8 @@ impl<'a> Check<'a> {
 
     /// The device of the call's queue, or the one that it names, or else those of its context.
     pub(crate) fn devices(&self) -> impl Iterator<Item = &DeviceFacts> {
-        let named = || {
-            let device = self
-                .operands
-                .objects
-                .iter()
-                .find_map(Object::typed::<Device>)?;
-            Some(device.facts(self.host))
-        };
-        let one = self
-            .queue()
-            .and_then(|queue| queue.device(self.host))
-            .or_else(named);
+        let of_queue = self.queue().and_then(|queue| queue.device(self.host));
+        let one = of_queue.or_else(|| Some(self.first::<Device>()?.facts(self.host)));
         let context = if one.is_none() { self.context() } else { None };
         one.into_iter()
             .chain(context.into_iter().flat_map(|it| it.devices(self.host)))

@@ -1,7 +1,6 @@
 //! The faults that one call has raised.
 
-use super::Check;
-use super::Stop;
+use super::{Check, Stop};
 use crate::rules::general::follows::Follows;
 use crate::state::failures::Leftover;
 use crate::{Fault, FaultClass, FindingId, Outcome, Site};
@@ -59,13 +58,8 @@ impl Check<'_> {
     #[cold]
     pub(crate) fn raise_at(&self, site: Option<Site>, class: FaultClass, fault: Fault) {
         let identity = fault.identity();
-        if self.quiet
-            || self
-                .raised
-                .borrow()
-                .iter()
-                .any(|it| it.identity == identity)
-        {
+        let is_same = |it: &Raised| it.identity == identity;
+        if self.quiet || self.raised.borrow().iter().any(is_same) {
             return;
         }
         let statuses = fault.page().statuses;
@@ -128,15 +122,11 @@ impl Check<'_> {
         !self.raised.borrow().is_empty()
     }
 
-    pub(crate) fn raise_unless_unsure(&self, sure: bool, fault: Fault) {
-        self.raise_as(
-            if sure {
-                fault.class()
-            } else {
-                FaultClass::Suspect
-            },
-            fault,
-        );
+    /// For a fault that explains nothing about the call in progress, and so awaits no answer.
+    pub(crate) fn raise_answered(&self, site: Site, fault: Fault, status: Option<Status>) {
+        let class = fault.class();
+        let finding = self.host.raise(site, fault, class);
+        self.host.answer(finding, status, false);
     }
 
     /// Whether any finding has yet to hear what the driver answered.

@@ -80,7 +80,7 @@ fn set_vetted_argument<G: BriefHost>(
     host: &G,
     call: args::clSetKernelArg,
 ) -> bool {
-    let set = model.objects.classify(
+    model.objects.classify(
         &cache.lookups,
         G::MAY_SEARCH,
         #[inline(always)]
@@ -88,8 +88,7 @@ fn set_vetted_argument<G: BriefHost>(
         call,
         #[inline(always)]
         |argument| set_if_vetted(model, cache, host, call, argument),
-    );
-    set.is_some()
+    )
 }
 
 #[inline(always)]
@@ -99,18 +98,23 @@ fn set_if_vetted<G: BriefHost>(
     host: &G,
     call: args::clSetKernelArg,
     it: Classified,
-) -> Option<()> {
+) -> bool {
     model.objects.with_cached(
         &cache.lookups,
         call.kernel,
         G::MAY_SEARCH,
         #[inline(always)]
         |found| {
-            let kernel = found.ok()?.typed::<Kernel>()?;
+            let Some(kernel) = found.ok().and_then(Object::typed::<Kernel>) else {
+                return false;
+            };
             let vetted = kernel.facts.is_vetted(call.arg_index, it.shape)
                 && kernel.thread.load(Relaxed) == host.thread()
                 && (it.context.is_null() || it.context == kernel.object.context_handle);
-            vetted.then(|| kernel.set(call.arg_index, it.setting))
+            if vetted {
+                kernel.set(call.arg_index, it.setting);
+            }
+            vetted
         },
     )
 }

@@ -13,8 +13,8 @@ pub struct Build {
     /// Unique within the process.
     pub id: u64,
     pub translation: Translation,
-    pub(crate) context: Handle,
-    pub(crate) device: Handle,
+    pub context: Handle,
+    pub device: Handle,
     pub(crate) footprints: OnceLock<Result<Vec<Footprint>, Unread>>,
 }
 
@@ -44,12 +44,5 @@ pub trait Sources: Driver {
     fn footprints(&self, build: &Build) -> Result<Vec<Footprint>, Unread>;
 
     /// Builds a private copy of a kernel with argument info, and lends it to `inspect`.
-    fn with_argument_info(
-        &self,
-        context: Handle,
-        device: Handle,
-        translation: &Translation,
-        kernel: &str,
-        inspect: &mut dyn FnMut(Handle),
-    );
+    fn with_argument_info(&self, build: &Build, kernel: &str, inspect: &mut dyn FnMut(Handle));
 }

@@ -133,7 +133,7 @@ fn runnable(check: &Check, kernel: Ref<Kernel>, device: &DeviceFacts) {
 
 #[cold]
 fn ask_demands(check: &Check, kernel: Ref<Kernel>, device: &DeviceFacts) -> GroupDemands {
-    let builds = kernel.facts.builds.iter().filter_map(|it| it.upgrade());
+    let builds = kernel.facts.live_builds();
     let uniform = builds.map(|it| uneven_groups::are_ruled_out_by(&it));
     let of_kernel = check.ask(kernel.handle()).on(device.handle);
     GroupDemands {

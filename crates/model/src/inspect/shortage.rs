@@ -8,7 +8,7 @@ use crate::rules::memory::allocation_too_large;
 use crate::rules::resources::shortage::{Holder, Need, Shortage};
 use crate::rules::resources::{device_memory_full, device_memory_taken, host_memory_full};
 use crate::state::holdings::{Account, Allocation};
-use crate::state::{census, objects};
+use crate::state::objects;
 use crate::track::holdings;
 use crate::{Check, Fault, FaultClass, lock};
 use clwhy_api::constants::*;
@@ -89,7 +89,7 @@ fn find_holders(check: &Check, account: &Account, shortage: &mut Shortage) {
         |it: &&Allocation| it.is_committed_on(account) || (is_eager && it.is_created_on(account));
     shortage.holders = Holder::of(all().filter(counts));
     shortage.host_holders = Holder::of(all().filter(|it| it.is_on_host()));
-    let census = census::census(&check.model.objects);
+    let census = check.model.census();
     for holder in &mut shortage.holders {
         let objects = census.iter().find(|it| it.born == holder.born);
         holder.is_dropped = objects.is_some_and(|it| !it.is_kept);

@@ -5,7 +5,7 @@ use crate::rules::launch::wording::KernelSubject;
 use crate::rules::launch::{constant_memory, kernel_stack, local_memory, work_group_size};
 use crate::state::capacity::{Capacity, PrivateStorage, ROUNDING, Reservation};
 use crate::{Fault, FaultClass};
-use clwhy_launch::footprint::total;
+use clwhy_launch::footprint::{Footprint, total};
 use serde::{Deserialize, Serialize};
 
 /// What a driver says of a kernel that it has built.
@@ -36,19 +36,16 @@ impl<'a> Needs<'a> {
         }
     }
 
-    fn was_read(&self) -> bool {
-        self.subject.unread.is_none()
+    /// None if the source was not read.
+    fn footprint(&self) -> Option<&Footprint> {
+        (self.subject.unread.is_none()).then_some(&self.subject.footprint)
     }
 
     /// For each work-item. None if neither the driver nor the source tells.
     pub fn private(&self) -> Option<u64> {
         let reported = self.reported.as_ref().and_then(|it| it.private);
-        let read = self
-            .was_read()
-            .then(|| total(&self.subject.footprint.private));
-        reported
-            .filter(|_| self.device.reports_private_memory())
-            .or(read)
+        let trusted = reported.filter(|_| self.device.reports_private_memory());
+        trusted.or(self.footprint().map(|it| total(&it.private)))
     }
 
     pub fn reservation(&self) -> Option<Reservation> {
@@ -65,8 +62,7 @@ impl<'a> Needs<'a> {
     }
 
     pub fn constant(&self) -> Option<u64> {
-        self.was_read()
-            .then(|| total(&self.subject.footprint.constant))
+        self.footprint().map(|it| total(&it.constant))
     }
 
     pub fn required_group(&self) -> Option<[u64; 3]> {
@@ -78,10 +74,8 @@ impl<'a> Needs<'a> {
 
     /// The stack that a work-group runs on, where the driver uses one.
     fn stack(&self) -> Option<u64> {
-        let reported = self
-            .reported
-            .as_ref()
-            .filter(|_| self.device.private_storage == PrivateStorage::Stack)?;
+        let has_stack = self.device.private_storage == PrivateStorage::Stack;
+        let reported = self.reported.as_ref().filter(|_| has_stack)?;
         Some(kernel_stack::thread_stack(reported.stack_limit))
     }
 

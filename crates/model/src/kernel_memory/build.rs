@@ -59,14 +59,12 @@ pub fn failed_build(
 }
 
 fn blame(space: Space, kernels: &[Footprint], device: &Capacity) -> Option<Fault> {
+    let is_wrong = |it: &Fault| it.class() == FaultClass::Wrong;
     let of_one = |it: &Footprint| {
         let subject = KernelSubject::new(Occasion::FailedBuild, &it.kernel, Ok(it.clone()));
         let needs = Needs::new(subject, device, None);
         match space {
-            Space::Private => needs
-                .check_private()
-                .err()
-                .filter(|it| it.class() == FaultClass::Wrong),
+            Space::Private => needs.check_private().err().filter(is_wrong),
             Space::Local => needs.check_local().err(),
             Space::Constant => needs.check_constant().err(),
         }

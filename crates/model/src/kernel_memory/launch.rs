@@ -18,6 +18,7 @@ use clwhy_api::queries::{CL_KERNEL_LOCAL_MEM_SIZE, CL_KERNEL_PRIVATE_MEM_SIZE};
 use clwhy_api::status::CL_OUT_OF_RESOURCES;
 use clwhy_api::{Handle, Status};
 use clwhy_launch::footprint::{Unread, total};
+use clwhy_launch::program::Translation;
 use clwhy_launch::signature::{Parameter, Signature, Takes};
 
 #[derive(Clone, Copy)]
@@ -40,13 +41,11 @@ impl<'a> LaunchMemory<'a> {
     /// PoCL accepts too much local memory and then aborts, so this cannot wait for its answer.
     pub fn foresee(self, global: &[u64], local: &[u64]) {
         let own = once(&self.facts().own_local, || self.reported_local());
-        if own.saturating_add(self.given_local())
-            > self.device.capacity.local.saturating_add(ROUNDING)
-        {
-            self.check
-                .require(self.check_local(LaunchStage::BeforeCall));
+        let (check, available) = (self.check, self.device.capacity.local);
+        if own.saturating_add(self.given_local()) > available.saturating_add(ROUNDING) {
+            check.require(self.check_local(LaunchStage::BeforeCall));
         }
-        self.check.require(self.check_constant_arguments());
+        check.require(self.check_constant_arguments());
         if self.device.real.private_storage == PrivateStorage::Stack {
             self.defer_stack(global, local);
         }
@@ -76,9 +75,8 @@ impl<'a> LaunchMemory<'a> {
             return None;
         }
         let private = self.private().filter(|it| *it > 0)?;
-        let fault = self
-            .check_private(private, LaunchAnswer::Refused(status))
-            .err()?;
+        let answer = LaunchAnswer::Refused(status);
+        let fault = self.check_private(private, answer).err()?;
         fault.status().map(|status| (fault.into(), status))
     }
 
@@ -149,15 +147,12 @@ impl<'a> LaunchMemory<'a> {
     }
 
     fn may_take_constant(self) -> bool {
-        *once(&self.facts().may_take_constant, || {
-            let builds = &self.kernel.facts.builds;
-            let mut sources = builds.iter().filter_map(|build| build.upgrade());
-            builds.is_empty()
-                || sources.any(|build| {
-                    let it = &build.translation;
-                    let mentions = |text: &[u8]| text.windows(8).any(|word| word == b"constant");
-                    mentions(&it.source) || mentions(&it.options) || it.may_read_files()
-                })
+        let mentions = |text: &[u8]| text.windows(8).any(|word| word == b"constant");
+        let may =
+            |it: &Translation| mentions(&it.source) || mentions(&it.options) || it.may_read_files();
+        let facts = &self.kernel.facts;
+        *once(&facts.memory.may_take_constant, || {
+            facts.builds.is_empty() || facts.live_builds().any(|it| may(&it.translation))
         })
     }
 
@@ -221,9 +216,8 @@ impl<'a> LaunchMemory<'a> {
         }
         Some(*once(&self.facts().private, || {
             let footprint = self.kernel.facts.footprint(self.check.host).ok();
-            footprint
-                .filter(|it| it.certain)
-                .map_or(0, |it| total(&it.private))
+            let certain = footprint.filter(|it| it.certain);
+            certain.map_or(0, |it| total(&it.private))
         }))
     }
 

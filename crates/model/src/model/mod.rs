@@ -15,13 +15,13 @@ use crate::state::holdings::Accounts;
 use crate::state::host_memory::HostMemory;
 use crate::state::objects::{SourcelessPrograms, SvmOwners, Table};
 use crate::state::order::Callbacks;
-use crate::state::polls::Unjudged;
+use crate::state::polls::Loop;
 use crate::state::races::ProcessRaces;
+use crate::sync::RareList;
 use crate::{LiveObjects, StackId};
 use clwhy_api::Handle;
 use deferred::{DeferredKeys, HeldChecks};
 use inquiries::Inquiries;
-
 use std::sync::atomic::{AtomicU8, AtomicU64};
 use streaks::Streaks;
 
@@ -51,7 +51,7 @@ pub struct Model {
     unseen: AtomicU8,
     pub(crate) races: ProcessRaces,
     pub(crate) callbacks: Callbacks,
-    pub(crate) unjudged_polls: Unjudged,
+    pub(crate) unjudged_polls: RareList<Loop>,
     pub(crate) latest_user_event: AtomicU64,
     pub(crate) streaks: Streaks,
 }
@@ -80,12 +80,15 @@ impl Model {
 
     /// The objects that the program has yet to release, the largest first.
     pub fn census(&self) -> Vec<LiveObjects> {
-        census::census(&self.objects)
+        census::census(&self.objects, |_| false)
     }
 
-    /// The same, of a program that has called `exit`, where `is_in_exit` tells the stacks since.
+    /// The same, of a program that has called `exit` and not returned from `main`. That destroys its
+    /// static objects and not its local ones.
     pub fn census_in_exit(&self, is_in_exit: impl Fn(StackId) -> bool) -> Vec<LiveObjects> {
-        census::census_in_exit(&self.objects, is_in_exit)
+        let mut census = census::census(&self.objects, is_in_exit);
+        census.iter_mut().for_each(|it| it.may_be_held = true);
+        census
     }
 
     pub fn new(avoids_fast_paths: bool, keeps_arguments: bool) -> Self {

@@ -14,6 +14,7 @@ use crate::rules::handles::{
 use crate::state::call::Operands;
 use crate::state::failures::Leftover;
 use crate::state::objects::Object;
+use crate::{Fault, FaultClass};
 use clwhy_api::param::Meaning;
 use clwhy_api::{Address, Handle, Kind};
 use std::sync::Arc;
@@ -134,7 +135,9 @@ fn report_unusable(
                 return Some(object);
             };
             if !check.follow_leftover(leftover) {
-                check.raise_unless_unsure(sure, fault.into());
+                let fault = Fault::from(fault);
+                let class = sure.then(|| fault.class());
+                check.raise_as(class.unwrap_or(FaultClass::Suspect), fault);
                 return object.is_held().then_some(object);
             }
         }

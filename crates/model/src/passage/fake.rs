@@ -7,7 +7,7 @@ use crate::{
 };
 use clwhy_api::{Address, CallId, Handle, Status};
 use clwhy_launch::footprint::{Footprint, Unread};
-use clwhy_launch::program::{Digest, NoSource, Recipe, Translation};
+use clwhy_launch::program::{Digest, NoSource, Recipe};
 use clwhy_launch::signature::Signature;
 use std::cell::RefCell;
 use std::time::Duration;
@@ -115,7 +115,7 @@ impl Sources for FakeHost {
         foresee(&Build);
         remember_binary(Digest, Recipe);
         signature(&Build, &str) -> Option<Signature>;
-        with_argument_info(Handle, Handle, &Translation, &str, &mut dyn FnMut(Handle));
+        with_argument_info(&Build, &str, &mut dyn FnMut(Handle));
     }
 }
 

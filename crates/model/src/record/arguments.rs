@@ -15,14 +15,10 @@ pub fn value(check: &Check, call: args::clSetKernelArg) {
         return;
     };
     let read = |from, into: &mut [u8]| check.host.read(from, into);
-    let classified = check
-        .model
-        .objects
-        .classify(check.cache, true, read, call, Some);
-    kernel.set(
-        call.arg_index,
-        classified.as_ref().map_or(Setting::Value, |it| it.setting),
-    );
+    let objects = &check.model.objects;
+    let classified = objects.classify(check.cache, true, read, call, Some);
+    let setting = classified.as_ref().map_or(Setting::Value, |it| it.setting);
+    kernel.set(call.arg_index, setting);
     if let Some(classified) = classified.filter(|_| !check.found_fault()) {
         kernel.facts.vet(call.arg_index, classified.shape);
     }
@@ -30,9 +26,8 @@ pub fn value(check: &Check, call: args::clSetKernelArg) {
         if call.arg_value.is_null() {
             return Passed::Size(call.arg_size);
         }
-        let bytes = check
-            .memory()
-            .all_bytes(call.arg_value, call.arg_size.min(LARGEST_VALUE));
+        let size = call.arg_size.min(LARGEST_VALUE);
+        let bytes = check.memory().all_bytes(call.arg_value, size);
         bytes.map_or(Passed::Unknown, |it| Passed::value(&it))
     });
 }
@@ -61,9 +56,7 @@ fn keep(check: &Check, kernel: &Kernel, index: u32, read: impl FnOnce() -> Passe
 pub fn exec_info(check: &Check, call: args::clSetKernelExecInfo) {
     if let Some(kernel) = check.get::<Kernel>(call.kernel) {
         let size = call.param_value_size.min(LARGEST_VALUE);
-        kernel.set_exec_info(
-            call.param_name,
-            check.memory().bytes(call.param_value, size),
-        );
+        let value = check.memory().bytes(call.param_value, size);
+        kernel.set_exec_info(call.param_name, value);
     }
 }

@@ -17,9 +17,8 @@ pub fn created(check: &Check, handle: Handle, call: args::clCreateCommandBufferK
         let device = check.ask(check.queue()?.device.as_ref()?.handle);
         device.version_of(CL_DEVICE_EXTENSIONS_WITH_VERSION, "cl_khr_command_buffer")
     };
-    let flags = check
-        .memory()
-        .property(call.properties, CL_COMMAND_BUFFER_FLAGS_KHR);
+    let memory = check.memory();
+    let flags = memory.property(call.properties, CL_COMMAND_BUFFER_FLAGS_KHR);
     let buffer = CommandBuffer {
         revision: revision().map(Revision),
         flags: flags.unwrap_or_default(),
@@ -46,8 +45,7 @@ pub fn recorded(check: &Check, buffer: Ref<CommandBuffer>) {
     let mut accesses = Accesses::new();
     if is_transparent(&buffer) {
         operands::as_enqueued(check, buffer, &recording, |check| {
-            let kernel = check.kernel();
-            accesses::of(check, kernel, &mut accesses);
+            accesses::of(check, check.kernel(), &mut accesses);
         });
     }
     let sync_point = check.memory().uint(recording.sync_point);
@@ -66,12 +64,10 @@ pub fn finalized(check: &Check, buffer: Ref<CommandBuffer>) {
     let site = check.site();
     let mut contents = lock(&buffer.contents);
     contents.finalized.get_or_insert(site);
-    let writes = contents
-        .accesses
-        .iter()
-        .filter(|it| it.kind != AccessKind::Read);
+    let accesses = &mut contents.accesses;
+    let writes = accesses.iter().filter(|it| it.kind != AccessKind::Read);
     let written: rustc_hash::FxHashSet<_> = writes.map(storage).collect();
-    for access in &mut contents.accesses {
+    for access in accesses {
         access.argument = None;
         if access.kind == AccessKind::Read && written.contains(&storage(access)) {
             access.kind = AccessKind::Unknown;

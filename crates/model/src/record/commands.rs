@@ -80,9 +80,7 @@ pub fn may_call_back(check: &Check) -> bool {
 fn enqueue(check: &Check, queue: &Queue, site: Site, returned: Address) -> Command {
     let kernel = check.kernel();
     let name = kernel.map(|kernel| (&kernel.detail.facts.name, check.host.now()));
-    let command = queue
-        .timeline
-        .enqueue(site, &check.wait_list(), fence(check), name);
+    let command = (queue.timeline).enqueue(site, &check.wait_list(), fence(check), name);
     note_place(check, queue, &command);
     if !check.blocks() {
         waits::note_wait_list(check, queue, site);
@@ -112,10 +110,8 @@ fn enqueue(check: &Check, queue: &Queue, site: Site, returned: Address) -> Comma
 }
 
 fn command(check: &Check, event_out: Address, returned: Address) {
-    let site = check.site();
-    let command = check
-        .queue()
-        .map(|queue| enqueue(check, &queue, site, returned));
+    let (site, queue) = (check.site(), check.queue());
+    let command = queue.map(|queue| enqueue(check, &queue, site, returned));
     if !event_out.is_null() {
         hand_out_event(check, event_out, command);
     }
@@ -178,10 +174,8 @@ pub fn user_event(check: &Check, handle: Handle) {
     let number = check.model.latest_user_event.fetch_add(1, Relaxed) + 1;
     let user_event = Arc::new(UserEvent::new(number, check.site()));
     check.model.callbacks.note_new(&user_event);
-    let event = Event::new(
-        VectorClock::of_user_event(user_event.clone()),
-        Some(user_event),
-    );
+    let clock = VectorClock::of_user_event(user_event.clone());
+    let event = Event::new(clock, Some(user_event));
     create(check, handle, Detail::Event(event));
 }
 
@@ -208,12 +202,6 @@ pub fn user_event_set(check: &Check, call: args::clSetUserEventStatus) {
         event.setting.get_or_init(setting);
         races::retry_postponed(check);
     }
-}
-
-/// An event that stands for a fence of OpenGL or EGL.
-pub fn foreign_event(check: &Check, handle: Handle) {
-    let event = Event::new(VectorClock::default(), None);
-    create(check, handle, Detail::Event(event));
 }
 
 /// What an answer about an event tells of its command. Profiling info only exists after the end.

@@ -4,12 +4,10 @@ use super::{create, insert};
 use crate::geometry::Span;
 use crate::rules::memory::memory_flags::{DEVICE_ACCESS, HOST_ACCESS};
 use crate::rules::process::gap::Gap;
-use crate::state::objects::{Detail, Layout, Mapping, Memory, SvmBlock};
+use crate::state::objects::{AccessKind, Detail, Layout, Mapping, Memory, SvmBlock};
 use crate::track::{contents, holdings, races};
 use crate::{Check, lock};
-use clwhy_api::constants::{
-    CL_MAP_WRITE, CL_MAP_WRITE_INVALIDATE_REGION, CL_MEM_SVM_FINE_GRAIN_BUFFER,
-};
+use clwhy_api::constants::CL_MEM_SVM_FINE_GRAIN_BUFFER;
 use clwhy_api::queries::CL_MEM_ASSOCIATED_MEMOBJECT;
 use clwhy_api::{Address, Call, Handle, args};
 
@@ -71,12 +69,11 @@ fn map(
     flags: u64,
     (span, pixels): (Option<Span>, Option<[[u64; 3]; 2]>),
 ) {
-    let writes = flags & (CL_MAP_WRITE | CL_MAP_WRITE_INVALIDATE_REGION) != 0;
     let mapping = Mapping {
         pointer,
         span,
         pixels,
-        writes,
+        writes: AccessKind::Map(flags).maps_for_writing(),
         site: check.site(),
     };
     if let Some(memory) = check.get::<Memory>(object) {
@@ -136,9 +133,8 @@ pub fn blocking_free(check: &Check, call: args::clMemBlockingFreeINTEL) {
 pub fn svm_free(check: &Check, call: args::clEnqueueSVMFree) {
     // A function of the program's own does the freeing, with `clSVMFree`.
     if call.pfn_free_func.is_null() {
-        let pointers = check
-            .memory()
-            .words(call.svm_pointers, call.num_svm_pointers.into());
+        let count = call.num_svm_pointers.into();
+        let pointers = check.memory().words(call.svm_pointers, count);
         pointers.for_each(|pointer| free_block(check, Address(pointer)));
     }
 }

@@ -122,7 +122,7 @@ fn specific(check: &Check, new: Handle) {
         clEnqueueSVMFree(call) => memory::svm_free(check, call),
 
         clCreateProgramWithSource(call) => programs::from_source(check, new, call),
-        clLinkProgram(_) => programs::linked(check, new),
+        clLinkProgram(_) => programs::linked(check, new, None),
         clCreateKernel(call) => {
             programs::kernel(check, new, &check.memory().text(call.kernel_name))
         }
@@ -149,7 +149,10 @@ fn specific(check: &Check, new: Handle) {
             Effect::Creates(Kind::Mem) => memory::described_by_driver(check, new),
             Effect::Creates(Kind::Sampler) => create(check, new, Detail::Sampler),
             Effect::Creates(Kind::Program) => programs::without_source(check, new),
-            Effect::Creates(Kind::Event) => commands::foreign_event(check, new),
+            Effect::Creates(Kind::Event) => {
+                // It stands for a fence of OpenGL or EGL.
+                create(check, new, Detail::Event(Default::default()))
+            }
             _ => {}
         },
     }
@@ -206,11 +209,8 @@ fn learn_from_answer(check: &Check) {
     match check.words[position] as u32 {
         query if tells_of_end(query) => commands::event_answer(check, query, answer),
         CL_CONTEXT_DEVICES | CL_PROGRAM_DEVICES => {
-            let devices = check
-                .context()
-                .into_iter()
-                .flat_map(|it| &it.detail.devices);
-            devices.for_each(|device| device.lend());
+            let devices = check.context().map_or(&[][..], |it| &it.detail.devices);
+            devices.iter().for_each(|device| device.lend());
         }
         CL_PROGRAM_BINARIES => code::remember_binaries(check, answer),
         query if answer_matters(query) => {
@@ -271,16 +271,12 @@ pub fn failure(check: &Check, outcome: Outcome, root: FindingId) {
         Call::clSetKernelArg(call) => refuse_argument(call.kernel, call.arg_index),
         Call::clSetKernelArgSVMPointer(call) => refuse_argument(call.kernel, call.arg_index),
         Call::clBuildProgram(_) | Call::clCompileProgram(_) => {
-            if let Some(program) = check.get::<Program>(Handle(check.words[0])) {
-                program.fail(root);
-            }
+            (check.get::<Program>(Handle(check.words[0]))).inspect(|it| it.fail(root));
         }
-        Call::clEnqueueUnmapMemObject(call) => {
-            if let Some(memory) = check.get(call.memobj) {
-                races::note_refused_unmap(memory, call.mapped_ptr);
-            }
+        Call::clEnqueueUnmapMemObject(call) if let Some(memory) = check.get(call.memobj) => {
+            races::note_refused_unmap(memory, call.mapped_ptr)
         }
-        Call::clLinkProgram(_) => programs::failed_link(check, Handle(outcome.returned), root),
+        Call::clLinkProgram(_) => programs::linked(check, Handle(outcome.returned), Some(root)),
         _ => {}
     }
 }

@@ -14,6 +14,7 @@ use clwhy_api::{CallId, Effect};
 const FEW: u64 = 8;
 /// After so many calls of any thread, the one that polled is taken not to wait any more.
 const PATIENCE: u32 = 1000;
+const MOST_LOOPS: usize = 64;
 
 /// One query shows no wait, nor do queries between which the program gives the queue more work.
 pub fn polled(check: &Check, event: Ref<Event>, has_ended: bool) {
@@ -33,17 +34,19 @@ pub fn polled(check: &Check, event: Ref<Event>, has_ended: bool) {
     if !has_ended || earlier == 0 || !check.model.sees_order() {
         return;
     }
-    match (
-        event.clock.head_as_dependency(event.object.born, site),
-        queue,
-    ) {
-        (Some(dependency), Some(queue)) => check.model.unjudged_polls.add(Loop {
-            thread: check.host.thread(),
-            queue: queue.object.serial,
-            dependency,
-            was_brief: earlier < FEW,
-            patience: PATIENCE,
-        }),
+    let dependency = event.clock.head_as_dependency(event.object.born, site);
+    match (dependency, queue) {
+        (Some(dependency), Some(queue)) => {
+            let new = Loop {
+                thread: check.host.thread(),
+                queue: queue.object.serial,
+                dependency,
+                was_brief: earlier < FEW,
+                patience: PATIENCE,
+            };
+            let add = |all: &mut Vec<_>| all.extend((all.len() < MOST_LOOPS).then_some(new));
+            check.model.unjudged_polls.update(add);
+        }
         (None, _) if earlier >= FEW => waits::require_flushed(check, &event.clock),
         _ => {}
     }

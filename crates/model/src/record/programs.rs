@@ -20,41 +20,31 @@ pub fn from_source(check: &Check, handle: Handle, call: args::clCreateProgramWit
 }
 
 pub fn without_source(check: &Check, handle: Handle) {
+    let lacking = |why| code::for_all(check, Err(why));
     let (origin, code) = match code::given_code(check.host, check.call()) {
         Some(ProgramCode::Binaries(all)) => {
             let first = all.first().map(|it| Binary::of(it)).unwrap_or_default();
             (ProgramOrigin::Binary(first), code::recalled(check, &all))
         }
-        Some(ProgramCode::Il(module)) => (
-            ProgramOrigin::Il(Module::read(&module).ok()),
-            code::for_all(check, Err(NoSource::Il)),
-        ),
-        _ => (
-            ProgramOrigin::BuiltIn,
-            code::for_all(check, Err(NoSource::BuiltIn)),
-        ),
+        Some(ProgramCode::Il(module)) => {
+            let origin = ProgramOrigin::Il(Module::read(&module).ok());
+            (origin, lacking(NoSource::Il))
+        }
+        _ => (ProgramOrigin::BuiltIn, lacking(NoSource::BuiltIn)),
     };
     let program = Program::with_code(origin, code, &check.model.sourceless_programs);
     add_program(check, handle, program);
 }
 
-pub fn linked(check: &Check, handle: Handle) {
-    add_program(check, handle, link(check));
-}
-
-pub fn failed_link(check: &Check, handle: Handle, cause: FindingId) {
-    let program = link(check);
-    program.fail(cause);
-    add_program(check, handle, program);
-}
-
-fn link(check: &Check) -> Program {
+/// A link that has failed leaves a program too, which holds the log.
+pub fn linked(check: &Check, handle: Handle, failure: Option<FindingId>) {
     let inputs = check.all::<Program>();
     let sourceless = &check.model.sourceless_programs;
     let program = Program::with_code(ProgramOrigin::Linked, code::linked(check), sourceless);
     let builds = inputs.flat_map(|input| input.builds()).collect();
     program.begin_build(check.site(), builds, Vec::new());
-    program
+    failure.inspect(|cause| program.fail(*cause));
+    add_program(check, handle, program);
 }
 
 fn add_program(check: &Check, handle: Handle, program: Program) {
@@ -62,15 +52,12 @@ fn add_program(check: &Check, handle: Handle, program: Program) {
 }
 
 pub fn begin_compile(check: &Check, call: args::clCompileProgram) {
-    let names = check
-        .memory()
-        .words(call.header_include_names, call.num_input_headers.into());
-    let programs = check
-        .memory()
-        .handles(call.input_headers, call.num_input_headers);
+    let (memory, count) = (check.memory(), call.num_input_headers);
+    let names = memory.words(call.header_include_names, count.into());
+    let programs = memory.handles(call.input_headers, count);
     let headers = names.zip(programs).filter_map(|(name, program)| {
         let source = check.get::<Program>(program)?.source()?;
-        Some((check.memory().text(Address(name)), source.text.clone()))
+        Some((memory.text(Address(name)), source.text.clone()))
     });
     begin_build(check, call.options, headers.collect())
 }
@@ -81,10 +68,10 @@ pub fn begin_build(check: &Check, options: Address, headers: Vec<(String, Vec<u8
     };
     let build = || {
         let context = check.context()?;
-        let listed = check.operands.objects.iter().chain(&context.detail.devices);
-        let device = listed
-            .filter_map(Object::typed::<Device>)
-            .next()?
+        let of_context = || context.detail.devices.iter().find_map(Object::typed);
+        let device = check
+            .first::<Device>()
+            .or_else(of_context)?
             .facts(check.host);
         let folder = std::env::current_dir().unwrap_or_default();
         let options = check.memory().c_string(options);
@@ -120,12 +107,8 @@ fn outside_options(own: &[u8]) -> Vec<u8> {
     ];
     let value = |name| Some(std::env::var_os(name)?.into_encoded_bytes());
     let replacing = value("AMD_OCL_BUILD_OPTIONS").map(|it| [own.to_vec(), it]);
-    let all: Vec<_> = replacing
-        .into_iter()
-        .flatten()
-        .chain(ADD.into_iter().filter_map(value))
-        .collect();
-    all.join(&b' ')
+    let added = ADD.into_iter().filter_map(value);
+    Vec::from_iter(replacing.into_iter().flatten().chain(added)).join(&b' ')
 }
 
 pub fn kernel(check: &Check, handle: Handle, name: &str) {

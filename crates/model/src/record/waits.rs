@@ -32,10 +32,7 @@ pub fn anticipate(check: &Check) {
         .filter(|it| !it.is_empty());
     let wait = awaited.map(|it| Wait::new(check.site(), &it));
     let is_held_back = wait.as_ref().is_some_and(|it| !it.user_events.is_empty());
-    check
-        .notes
-        .began_behind_user_event
-        .set(is_held_back && check.blocks());
+    (check.notes.began_behind_user_event).set(is_held_back && check.blocks());
     if wait.as_ref().is_some_and(|it| !it.launches.is_empty()) {
         check.notes.waiting_since.set(Some(check.host.now()));
     }
@@ -88,9 +85,8 @@ pub fn require_flushed(check: &Check, awaited: &VectorClock) {
 pub fn outside_driver(check: &Check, event: Ref<Event>) -> Wait {
     let (site, clock) = (check.site(), &event.clock);
     let mut wait = Wait::new(site, clock);
-    wait.unflushed = clock
-        .head_as_dependency(event.object.born, site)
-        .or(wait.unflushed);
+    let own = clock.head_as_dependency(event.object.born, site);
+    wait.unflushed = own.or(wait.unflushed);
     wait
 }
 

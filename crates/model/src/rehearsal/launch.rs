@@ -4,7 +4,6 @@ use super::group::GroupLimits;
 use crate::host::RehearsedDevice;
 use crate::kernel_memory::LaunchMemory;
 use crate::rules::launch::argument_limit;
-
 use crate::state::objects::{Kernel, Ref};
 use crate::{Check, Fault};
 use clwhy_api::queries::*;
@@ -75,9 +74,8 @@ pub fn fitting_group(check: &Check, device: &RehearsedDevice) -> Option<Vec<u64>
     rehearsed.refusal(&global)?;
     let (kernel, device) = kernel_and_device(check)?;
     let ask = |object| check.ask(object).real();
-    let items = ask(kernel.handle())
-        .on(device)
-        .number(CL_KERNEL_WORK_GROUP_SIZE)?;
+    let of_kernel = ask(kernel.handle()).on(device);
+    let items = of_kernel.number(CL_KERNEL_WORK_GROUP_SIZE)?;
     let sides = ask(device).words(CL_DEVICE_MAX_WORK_ITEM_SIZES);
     let real = GroupLimits::new(Some(items), &sides);
     let both = real.and(rehearsed);

@@ -13,15 +13,11 @@ use clwhy_launch::Image;
 
 /// What a creating call asks for.
 enum Request {
-    Buffer {
-        flags: u64,
-        size: u64,
-    },
+    /// Its flags and its size.
+    Buffer(u64, u64),
     Image(ImageRequest),
-    /// Shared virtual memory, or Intel's unified memory.
-    Block {
-        size: u64,
-    },
+    /// The size of a block of shared virtual memory, or of Intel's unified memory.
+    Block(u64),
 }
 
 struct ImageRequest {
@@ -36,8 +32,8 @@ struct ImageRequest {
 
 fn request(check: &Check) -> Option<Request> {
     use Call::*;
-    let buffer = |flags, size| Some(Request::Buffer { flags, size });
-    let block = |size| Some(Request::Block { size });
+    let buffer = |flags, size| Some(Request::Buffer(flags, size));
+    let block = |size| Some(Request::Block(size));
     let image = |flags, format, mem_type, sizes, borrows| {
         Some(Request::Image(ImageRequest {
             flags,
@@ -91,12 +87,12 @@ pub fn refusal_to_create(check: &Check, device: &RehearsedDevice) -> Option<Stat
     }
     let (request, account) = (request(check)?, holdings::account(check)?);
     let (size, is_committed, [too_large, no_room]) = match request {
-        Request::Buffer { flags, size } => (
+        Request::Buffer(flags, size) => (
             size,
             commits_at_creation(check, flags),
             [CL_INVALID_BUFFER_SIZE, CL_MEM_OBJECT_ALLOCATION_FAILURE],
         ),
-        Request::Block { size } => (
+        Request::Block(size) => (
             size,
             check.id != CallId::clHostMemAllocINTEL,
             [CL_INVALID_BUFFER_SIZE, CL_OUT_OF_RESOURCES],
@@ -120,11 +116,8 @@ pub fn refusal_to_create(check: &Check, device: &RehearsedDevice) -> Option<Stat
         }
     };
     let query = CL_DEVICE_MAX_MEM_ALLOC_SIZE;
-    let mut largest = device
-        .number(query)
-        .into_iter()
-        .chain(device.ceiling(query));
-    if largest.any(|it| size > it) {
+    let largest = [device.number(query), device.ceiling(query)];
+    if largest.into_iter().flatten().any(|it| size > it) {
         return Some(too_large);
     }
     (is_committed && lacks_room(device, account, size)).then_some(no_room)
@@ -154,14 +147,12 @@ pub struct Commitment {
 
 pub fn commitment(check: &Check) -> Option<Commitment> {
     let (flags, is_image) = match request(check)? {
-        Request::Buffer { flags, .. } => (flags, false),
+        Request::Buffer(flags, _) => (flags, false),
         Request::Image(image) if !image.borrows => (image.flags, true),
         _ => return None,
     };
-    let context = check
-        .context()
-        .filter(|_| commits_at_creation(check, flags))?;
-    Some(Commitment {
+    let context = check.context()?;
+    commits_at_creation(check, flags).then_some(Commitment {
         context: context.handle(),
         device: context.detail.devices.first()?.handle,
         is_image,

@@ -5,7 +5,6 @@ use super::order::VectorClock;
 use crate::lock;
 use clwhy_api::constants::CL_QUEUE_PROFILING_ENABLE;
 use clwhy_api::param::Meaning;
-
 use clwhy_api::queries::*;
 use clwhy_api::{Call, CallId, Handle, Kind, Status, Words};
 use smallvec::SmallVec;
@@ -96,6 +95,11 @@ impl<'a> Invocation<'a> {
         self.operands.objects.iter().filter_map(Object::typed)
     }
 
+    #[inline]
+    pub(crate) fn first<T: Typed>(&self) -> Option<Ref<'_, T>> {
+        self.operands.objects.iter().find_map(Object::typed)
+    }
+
     /// The object that the call is made on, such as its queue.
     #[inline]
     pub(crate) fn subject(&self) -> Option<&Arc<Object>> {
@@ -138,9 +142,7 @@ impl<'a> Invocation<'a> {
     #[inline]
     pub(crate) fn blocks(&self) -> bool {
         matches!(self.id, CallId::clFinish | CallId::clWaitForEvents)
-            || self
-                .argument(Meaning::Blocking)
-                .is_some_and(|word| word as u32 != 0)
+            || matches!(self.argument(Meaning::Blocking), Some(word) if word as u32 != 0)
     }
 
     #[inline]

@@ -118,10 +118,8 @@ impl Capacity {
             let minor = number(CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV).unwrap_or(0);
             registers = number(CL_DEVICE_REGISTERS_PER_BLOCK_NV);
             let stated = major.map(|major| (major, minor));
-            (
-                PrivateStorage::Nvidia,
-                nvidia(stated.or_else(|| capability_by_name(&name))),
-            )
+            let capability = stated.or_else(|| capability_by_name(&name));
+            (PrivateStorage::Nvidia, nvidia(capability))
         } else if is_from(0x1002, "advanced micro devices") {
             let generation = amd_generation(&name).or_else(|| number(CL_DEVICE_GFXIP_MAJOR_AMD));
             let wave = number(CL_DEVICE_WAVEFRONT_WIDTH_AMD);
@@ -175,10 +173,8 @@ impl Capacity {
 
     /// The most private bytes a work-item that likely run beside `held` bytes of buffers.
     pub fn room_for_private(&self, held: u64) -> u64 {
-        match self
-            .reserve(0)
-            .filter(|_| self.private_storage != PrivateStorage::Amd)
-        {
+        let is_fixed = self.private_storage != PrivateStorage::Amd;
+        match self.reserve(0).filter(|_| is_fixed) {
             Some(it) => (self.global.saturating_sub(held) / it.work_items).min(self.private),
             None => self.private,
         }

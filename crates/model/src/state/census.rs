@@ -106,14 +106,13 @@ fn is_kept(members: &[Member], are_events: bool) -> bool {
 fn summarize(born: Site, noun: &str, members: &[Member], latest_serial: u64) -> LiveObjects {
     let count = |test: fn(&Member) -> bool| members.iter().filter(|it| test(it)).count() as u64;
     let contents: FxHashSet<_> = members.iter().filter_map(|it| it.content).collect();
+    let sizes = members.iter().map(|it| it.bytes);
     let span = members[members.len() - 1].serial - members[0].serial;
     LiveObjects {
         born,
         noun: noun.into(),
         count: members.len() as u64,
-        bytes: members
-            .iter()
-            .fold(0, |sum, it| it.bytes.saturating_add(sum)),
+        bytes: sizes.fold(0, u64::saturating_add),
         distinct: contents.len() as u64,
         used: count(|it| it.uses > 0),
         is_kept: is_kept(members, noun == Kind::Event.noun()),
@@ -125,19 +124,17 @@ fn summarize(born: Site, noun: &str, members: &[Member], latest_serial: u64) -> 
 }
 
 fn content(object: &Object) -> Option<u64> {
-    match &object.detail {
-        Detail::Program(program) => {
-            let builds = program.builds();
-            let texts: Vec<_> = builds.iter().map(|it| &it.translation).collect();
-            Some(match program.source() {
-                _ if !texts.is_empty() => FxBuildHasher.hash_one(texts),
-                Some(source) => FxBuildHasher.hash_one(&source.text),
-                // Without its source, each counts as different.
-                None => object.serial,
-            })
-        }
-        _ => None,
-    }
+    let Detail::Program(program) = &object.detail else {
+        return None;
+    };
+    let builds = program.builds();
+    let texts: Vec<_> = builds.iter().map(|it| &it.translation).collect();
+    Some(match program.source() {
+        _ if !texts.is_empty() => FxBuildHasher.hash_one(texts),
+        Some(source) => FxBuildHasher.hash_one(&source.text),
+        // Without its source, each counts as different.
+        None => object.serial,
+    })
 }
 
 /// Its own memory, or that of a released buffer which it is the first to be seen to keep alive.
@@ -148,27 +145,14 @@ fn bytes_held(object: &Arc<Object>, counted: &mut FxHashSet<u64>) -> Option<u64>
     }
 }
 
-/// The largest come first. This looks at every object.
-pub fn census(objects: &Table) -> Vec<LiveObjects> {
-    count(objects, |_| false)
-}
-
-/// Of a program that has called `exit` and not returned from `main`. That destroys its static
-/// objects and not its local ones, so a release whose stack `is_in_exit` is no clean-up.
-pub fn census_in_exit(objects: &Table, is_in_exit: impl Fn(StackId) -> bool) -> Vec<LiveObjects> {
-    let mut census = count(objects, is_in_exit);
-    census.iter_mut().for_each(|it| it.may_be_held = true);
-    census
-}
-
-fn count(objects: &Table, is_in_exit: impl Fn(StackId) -> bool) -> Vec<LiveObjects> {
+/// The largest come first. This looks at every object. A release whose stack `is_in_exit` is no
+/// clean-up.
+pub fn census(objects: &Table, is_in_exit: impl Fn(StackId) -> bool) -> Vec<LiveObjects> {
     let mut verdicts = FxHashMap::default();
     let mut is_cleaned_up = |context: &Object| {
         let release = context.last_release();
-        !context.is_live()
-            && !*verdicts
-                .entry(release)
-                .or_insert_with(|| is_in_exit(release))
+        let judge = || is_in_exit(release);
+        !context.is_live() && !*verdicts.entry(release).or_insert_with(judge)
     };
     let (latest_serial, objects) = (objects.latest_serial(), objects.all());
     let live = || objects.iter().filter(|it| it.is_live() && it.is_counted());

@@ -96,10 +96,8 @@ impl Claims {
             state.claims.retain(is_lost);
             let lost = state.claims.extract_if(.., |it| it.thread == this).last();
             (state.claims.iter_mut()).for_each(|it| it.another_has_launched = true);
-            let confirmed = state
-                .suspect
-                .take()
-                .filter(|(it, _)| it.thread != this && !is_lost(it));
+            let suspect = state.suspect.take();
+            let confirmed = suspect.filter(|(it, _)| it.thread != this && !is_lost(it));
             let Some(mut lost) = lost else {
                 return confirmed;
             };
@@ -122,10 +120,8 @@ impl Claims {
             true => thread_bit(it.thread),
             false => u64::MAX,
         };
-        let claims = state
-            .claims
-            .iter()
-            .chain(state.suspect.iter().map(|it| &it.0));
+        let suspect = state.suspect.iter().map(|it| &it.0);
+        let claims = state.claims.iter().chain(suspect);
         let concerned = claims.map(concerns).fold(0, |all, it| all | it);
         self.concerned.store(concerned, Relaxed);
         result

@@ -67,9 +67,7 @@ impl Leftover {
             (Self::Handle(_, handle), _) if !handle.is_null() => false,
             (_, MOST_OBJECTS_SINCE..) => true,
             (Self::NullPointer, _) | (_, 0) => false,
-            (Self::Handle(kind, _), _) => objects
-                .all()
-                .iter()
+            (Self::Handle(kind, _), _) => (objects.all().iter())
                 .any(|it| it.serial > serial && it.kind() == kind && is_replacement(it)),
         }
     }

@@ -90,10 +90,14 @@ impl KernelFacts {
         }
     }
 
+    pub fn live_builds(&self) -> impl Iterator<Item = Arc<Build>> {
+        self.builds.iter().filter_map(Weak::upgrade)
+    }
+
     /// What the source says, which is true where PoCL's private size is not. It may wait for clang.
     pub(crate) fn footprint(&self, host: &dyn Sources) -> Result<Footprint, Unread> {
         let mut unread = Unread::NoSource;
-        for build in self.builds.iter().filter_map(|build| build.upgrade()) {
+        for build in self.live_builds() {
             let all = build.footprints(host);
             match all.map(|all| all.iter().find(|it| it.kernel == *self.name)) {
                 Ok(Some(footprint)) => return Ok(footprint.clone()),

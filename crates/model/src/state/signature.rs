@@ -1,6 +1,7 @@
 //! Where a kernel's signature comes from: the driver if it tells, else the front end in the clwhy
 //! process, else a private copy of the kernel that is built with argument info.
 
+use super::kernel_facts::KernelFacts;
 use super::objects::{Kernel, Ref};
 use crate::argument::Argument;
 use crate::host::{Driver, Sources};
@@ -14,16 +15,13 @@ use clwhy_launch::signature::{AccessQualifier, Parameter, Signature, Takes, buil
 pub fn argument_at_hand(host: &dyn Sources, kernel: Ref<Kernel>, index: u32) -> Option<Argument> {
     let described = Argument::of(&kernel.facts.name, index, from_driver(host, kernel));
     // A driver names a typedef or a struct, but does not give its size.
-    let complete = described
-        .takes()
-        .is_some_and(|it| !matches!(it, Takes::Value { size: None, .. }));
-    if complete || kernel.facts.builds.is_empty() {
+    let is_sized = |it: &Takes| !matches!(it, Takes::Value { size: None, .. });
+    if described.takes().is_some_and(is_sized) || kernel.facts.builds.is_empty() {
         return Some(described);
     }
     let from_source = kernel.facts.from_source.get()?.as_ref();
-    Some(from_source.map_or(described, |it| {
-        Argument::of(&kernel.facts.name, index, Some(it))
-    }))
+    let read = from_source.map(|it| Argument::of(&kernel.facts.name, index, Some(it)));
+    read.or(Some(described))
 }
 
 pub fn argument(host: &dyn Sources, kernel: Ref<Kernel>, index: u32) -> Argument {
@@ -39,43 +37,34 @@ pub fn best<'a>(host: &dyn Sources, kernel: Ref<'a, Kernel>) -> Option<&'a Signa
 
 /// A signature that is beyond doubt, if it can be had without another build.
 pub fn without_rebuilding(host: &dyn Sources, kernel: Ref<Kernel>) -> Option<Signature> {
-    let facts = &kernel.facts;
-    let mut builds = facts.builds.iter().filter_map(|build| build.upgrade());
-    let read = || builds.find_map(|build| host.signature(&build, &facts.name));
+    let read = || read_source(host, &kernel.facts);
     let signature = from_driver(host, kernel).cloned().or_else(read);
     signature.filter(|it| it.certain)
 }
 
+fn read_source(host: &dyn Sources, facts: &KernelFacts) -> Option<Signature> {
+    (facts.live_builds()).find_map(|build| host.signature(&build, &facts.name))
+}
+
 fn from_driver<'a>(host: &dyn Sources, kernel: Ref<'a, Kernel>) -> Option<&'a Signature> {
     let facts = &kernel.detail.facts;
-    once(&facts.from_driver, || {
-        ask(host, kernel.handle(), &facts.name, facts.argument_count())
-    })
-    .as_ref()
+    let find = || ask(host, kernel.handle(), &facts.name, facts.argument_count());
+    once(&facts.from_driver, find).as_ref()
 }
 
 fn from_source<'a>(host: &dyn Sources, kernel: Ref<'a, Kernel>) -> Option<&'a Signature> {
     let facts = &kernel.detail.facts;
-    let builds = || facts.builds.iter().filter_map(|build| build.upgrade());
     let find = || {
         let agrees = |it: &Signature| it.parameters.len() == facts.argument_count() as usize;
-        let read = builds()
-            .find_map(|build| host.signature(&build, &facts.name))
-            .filter(agrees);
+        let read = read_source(host, facts).filter(agrees);
         if read.as_ref().is_some_and(|it| it.certain) || from_driver(host, kernel).is_some() {
             return read;
         }
         let mut described = None;
-        if let (Some(build), 1) = (builds().next(), facts.builds.len()) {
+        if let (Some(build), 1) = (facts.live_builds().next(), facts.builds.len()) {
             let mut describe =
                 |handle| described = ask(host, handle, &facts.name, facts.argument_count());
-            host.with_argument_info(
-                build.context,
-                build.device,
-                &build.translation,
-                &facts.name,
-                &mut describe,
-            );
+            host.with_argument_info(&build, &facts.name, &mut describe);
         }
         described.or(read)
     };
@@ -85,9 +74,8 @@ fn from_source<'a>(host: &dyn Sources, kernel: Ref<'a, Kernel>) -> Option<&'a Si
 pub fn ask(host: &dyn Driver, kernel: Handle, name: &str, count: u32) -> Option<Signature> {
     let parameter = |index| {
         let argument = host.ask(kernel).argument(index);
-        let type_name = argument
-            .text(CL_KERNEL_ARG_TYPE_NAME)
-            .filter(|it| !it.is_empty())?;
+        let type_name = argument.text(CL_KERNEL_ARG_TYPE_NAME);
+        let type_name = type_name.filter(|it| !it.is_empty())?;
         Some(describe(
             argument.text(CL_KERNEL_ARG_NAME)?,
             &type_name,
@@ -117,18 +105,10 @@ fn describe(
     const CONST: u64 = 1 << 0;
     const PIPE: u64 = 1 << 3;
     let pointer = |space: &str, takes| {
-        let constant = if qualifiers & CONST != 0 && space != "constant" {
-            "const "
-        } else {
-            ""
-        };
-        (
-            format!(
-                "{space} {constant}{}",
-                type_name.replace('*', " *").replace("  ", " ")
-            ),
-            takes,
-        )
+        let is_const = qualifiers & CONST != 0 && space != "constant";
+        let constant = if is_const { "const " } else { "" };
+        let spaced = type_name.replace('*', " *").replace("  ", " ");
+        (format!("{space} {constant}{spaced}"), takes)
     };
     let (access, keyword) = match access {
         CL_KERNEL_ARG_ACCESS_READ_ONLY => (Some(AccessQualifier::Read), "read_only"),
@@ -149,13 +129,10 @@ fn describe(
         (CL_KERNEL_ARG_ADDRESS_GLOBAL, ..) => pointer("global", Takes::Buffer),
         (CL_KERNEL_ARG_ADDRESS_CONSTANT, ..) => pointer("constant", Takes::Buffer),
         (CL_KERNEL_ARG_ADDRESS_LOCAL, ..) => pointer("local", Takes::Local),
-        _ => (
-            type_name.into(),
-            Takes::Value {
-                size: built_in_size(type_name),
-                resolved: type_name.into(),
-            },
-        ),
+        _ => {
+            let (size, resolved) = (built_in_size(type_name), type_name.into());
+            (type_name.into(), Takes::Value { size, resolved })
+        }
     };
     Some(Parameter {
         name,

@@ -3,9 +3,9 @@
 //! A kernel remembers the thread that changed it last, so a call from the same thread costs one
 //! comparison. Only when it changes hands is that thread asked which call it is in.
 
-use crate::rules::order::kernel_thread_race::{self, KernelThreadRace, needs_kernel_alone};
-use crate::state::objects::{Kernel, Object, Ref};
-use crate::{Check, Fault, Site};
+use crate::Check;
+use crate::rules::order::kernel_thread_race::{self, needs_kernel_alone};
+use crate::state::objects::{Kernel, Ref};
 use clwhy_api::{CallId, Handle};
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -25,7 +25,8 @@ fn change_hands(check: &Check, kernel: Ref<Kernel>) {
     let previous = kernel.thread.swap(check.host.thread(), Relaxed);
     (kernel.claims).hand_over(kernel.settings(), previous, check.site());
     if let Err(fault) = kernel_thread_race::check_takeover(check.host, kernel, check.id, previous) {
-        report(check, check.full_site(), fault);
+        // The driver's answer to the call has no bearing on a race.
+        check.raise_answered(check.full_site(), fault.into(), None);
     }
 }
 
@@ -36,7 +37,7 @@ pub fn launching(check: &Check) {
     if matches!(
         check.id,
         clEnqueueNDRangeKernel | clEnqueueTask | clCommandNDRangeKernelKHR
-    ) && let Some(kernel) = (check.operands.objects.iter()).find_map(Object::typed::<Kernel>)
+    ) && let Some(kernel) = check.first::<Kernel>()
         && !kernel.claims.note_launch(check.host.thread())
     {
         settle_claims(check, kernel);
@@ -47,14 +48,6 @@ pub fn launching(check: &Check) {
 fn settle_claims(check: &Check, kernel: Ref<Kernel>) {
     let (thread, site) = (check.host.thread(), check.full_site());
     if let Err((site, fault)) = kernel_thread_race::check_launch(check.host, kernel, thread, site) {
-        report(check, site, fault);
+        check.raise_answered(site, fault.into(), None);
     }
-}
-
-/// The driver's answer to the call has no bearing on a race.
-fn report(check: &Check, site: Site, race: KernelThreadRace) {
-    let fault = Fault::from(race);
-    let class = fault.class();
-    let finding = check.host.raise(site, fault, class);
-    check.host.answer(finding, None, false);
 }

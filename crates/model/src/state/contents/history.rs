@@ -2,6 +2,7 @@
 
 use super::ranges::Ranges;
 use crate::state::kernel_facts::KernelFacts;
+use crate::state::region::overlap;
 use crate::{Site, lock};
 use rustc_hash::FxHasher;
 use std::hash::{Hash, Hasher};
@@ -51,9 +52,7 @@ impl WriteHistory {
     }
 
     pub fn kernel_uses_of(&self, range: &Range<u64>) -> impl Iterator<Item = &KernelUse> {
-        self.kernel_uses
-            .iter()
-            .filter(|it| it.range.start < range.end && range.start < it.range.end)
+        (self.kernel_uses.iter()).filter(|it| overlap(&it.range, range))
     }
 }
 
@@ -111,10 +110,8 @@ impl Contents {
     pub fn give(&self, kernel: &Arc<KernelFacts>, index: u32, range: Range<u64>, site: Site) {
         let kernel_uses = &mut self.history().kernel_uses;
         let room = kernel_uses.len() < MOST_KERNEL_USES;
-        match kernel_uses
-            .iter_mut()
-            .find(|it| (it.kernel.identity, it.index) == (kernel.identity, index))
-        {
+        let is_same = |it: &KernelUse| (it.kernel.identity, it.index) == (kernel.identity, index);
+        match kernel_uses.iter_mut().find(|it| is_same(it)) {
             Some(known) if known.range.start <= range.start && range.end <= known.range.end => {
                 return;
             }

@@ -49,12 +49,11 @@ impl Accounts {
         let number = |name| of_device.number(name).unwrap_or_default();
         let index = self.1.fetch_add(1, Relaxed);
         let gauge = machine.gauge(Some(index));
+        let name = of_device.text(CL_DEVICE_NAME);
         let account = Box::leak(Box::new(Account {
             index,
             device: handle,
-            name: of_device
-                .text(CL_DEVICE_NAME)
-                .unwrap_or_else(|| "unnamed".into()),
+            name: name.unwrap_or_else(|| "unnamed".into()),
             size: number(CL_DEVICE_GLOBAL_MEM_SIZE),
             shares_host_memory: number(CL_DEVICE_HOST_UNIFIED_MEMORY) != 0
                 || number(CL_DEVICE_TYPE) & CL_DEVICE_TYPE_CPU != 0,

@@ -3,9 +3,9 @@
 use crate::host::{Frame, Watchpoint};
 use crate::state::order::Command;
 use crate::state::region::{Range, overlap};
-use crate::{Site, ThreadId, lock};
-use std::sync::Mutex;
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use crate::sync::RareList;
+use crate::{Site, ThreadId};
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 const WORDS: usize = 32;
 
@@ -22,33 +22,12 @@ pub struct Delivery {
 
 #[derive(Default)]
 pub struct Deliveries {
-    list: Mutex<Vec<Delivery>>,
-    exist: AtomicBool,
+    pub list: RareList<Delivery>,
     /// A bit for each place that has had its turn. Places may share one.
     tried: [AtomicU64; WORDS],
 }
 
 impl Deliveries {
-    #[inline]
-    pub fn exist(&self) -> bool {
-        self.exist.load(Relaxed)
-    }
-
-    pub fn add(&self, delivery: Delivery) {
-        let mut list = lock(&self.list);
-        list.push(delivery);
-        self.exist.store(true, Relaxed);
-    }
-
-    #[inline]
-    pub fn retain(&self, keep: impl FnMut(&mut Delivery) -> bool) {
-        if self.exist() {
-            let mut list = lock(&self.list);
-            list.retain_mut(keep);
-            self.exist.store(!list.is_empty(), Relaxed);
-        }
-    }
-
     pub fn is_first_from(&self, site: Site) -> bool {
         let number = site.stack.0 as usize;
         let (entry, bit) = (&self.tried[number / 64 % WORDS], 1 << (number % 64));
@@ -57,7 +36,7 @@ impl Deliveries {
 
     /// Whoever has these addresses next may use them.
     pub fn release(&self, range: &Range) {
-        self.retain(|it| !overlap(&it.range, range));
+        self.list.retain(|it| !overlap(&it.range, range));
     }
 }
 

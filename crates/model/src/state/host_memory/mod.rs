@@ -35,7 +35,7 @@ impl HostMemory {
     /// Whether there is work to do even for a call that touches no host memory.
     #[inline]
     pub fn watches_each_call(&self) -> bool {
-        self.deliveries.exist()
+        self.deliveries.list.exist()
     }
 
     /// Whether any object or block has bytes that a kernel could need the host to keep.

@@ -1,6 +1,7 @@
 //! The transfers that the program has not seen end, by their commands and by their addresses.
 
-use super::transfer::{Transfer, TransferClass};
+use super::transfer::Transfer;
+use super::transfer::TransferClass::{self, *};
 use crate::span_index::SpanIndex;
 use crate::state::order::{Command, VectorClock};
 use crate::state::region::Range;
@@ -26,11 +27,7 @@ fn keys(chain: u64, numbers: RangeInclusive<u64>) -> RangeInclusive<TransferKey>
 }
 
 impl Pending {
-    pub const CLASSES: [TransferClass; 3] = [
-        TransferClass::Destinations,
-        TransferClass::Guarded,
-        TransferClass::OtherSources,
-    ];
+    pub const CLASSES: [TransferClass; 3] = [Destinations, Guarded, OtherSources];
 
     pub fn len(&self) -> usize {
         self.all.len()
@@ -58,12 +55,12 @@ impl Pending {
         self.remove(*self.all.first_key_value()?.0)
     }
 
-    /// Drops those that `are_over`, unless that would take more `steps` than callers have granted.
-    pub fn sweep(&mut self, steps: usize, is_over: impl Fn(&Transfer) -> bool) {
+    /// Drops those that are over, unless that would take more `steps` than callers have granted.
+    pub fn sweep(&mut self, steps: usize) {
         self.credit += steps;
         if self.credit >= self.len() {
             self.credit = 0;
-            for (key, (it, class)) in self.all.extract_if(.., |_, (it, _)| is_over(it)) {
+            for (key, (it, class)) in self.all.extract_if(.., |_, (it, _)| it.is_over()) {
                 self.classes[class as usize].remove(&it.range, key);
             }
         }
@@ -78,7 +75,7 @@ impl Pending {
         keys.filter_map(|key| Some(&self.all.get(&key)?.0))
     }
 
-    /// Visits the first `most` on the class that overlap `range`, and takes out those that `take` wants.
+    /// Visits up to `most` of this class that overlap `range`, and takes out those that `take` wants.
     pub fn take_within(
         &mut self,
         class: TransferClass,
@@ -89,9 +86,7 @@ impl Pending {
         let keys = self.classes[class as usize].overlapping(range.clone());
         let mut keys: TransferKeys = keys.take(most).collect();
         keys.retain(|key| self.all.get_mut(key).is_some_and(|(it, _)| take(it)));
-        keys.into_iter()
-            .filter_map(|key| self.remove(key))
-            .collect()
+        keys.iter().filter_map(|key| self.remove(*key)).collect()
     }
 
     pub fn of(&mut self, command: &Command) -> impl Iterator<Item = &mut Transfer> {

@@ -29,11 +29,6 @@ pub struct Transfers {
 }
 
 impl TransferList {
-    fn is_being_written(&self, range: &Range) -> bool {
-        let mut writers = self.list.overlapping(TransferClass::Destinations, range);
-        !self.other_writers.has_ended() || writers.any(|it| !it.command.has_ended())
-    }
-
     /// Returns whether one that is in flight had to make room.
     pub fn add(&mut self, new: Transfer) -> bool {
         let is_covered = |old: &mut Transfer| {
@@ -45,7 +40,7 @@ impl TransferList {
         for class in Pending::CLASSES {
             (self.list).take_within(class, &new.range, MOST_LOOKS, is_covered);
         }
-        self.list.sweep(4, Transfer::is_over);
+        self.list.sweep(4);
         let is_full = self.list.len() >= MOST_TRANSFERS;
         let dropped = is_full.then(|| self.list.remove_first()).flatten();
         if let Some(dropped) = dropped.as_ref().filter(|it| it.fills) {
@@ -93,7 +88,7 @@ impl Transfers {
 
     /// Also keeps the caller from returning, and reusing memory, while another thread examines it.
     pub fn forget_the_ended(&self) {
-        self.update(|state| state.list.sweep(MOST_LOOKS, Transfer::is_over));
+        self.update(|state| state.list.sweep(MOST_LOOKS));
     }
 
     /// OpenCL itself may change these addresses from now on.
@@ -106,6 +101,8 @@ impl Transfers {
     }
 
     pub fn is_being_written(&self, range: &Range) -> bool {
-        lock(&self.state).is_being_written(range)
+        let state = lock(&self.state);
+        let mut writers = state.list.overlapping(TransferClass::Destinations, range);
+        !state.other_writers.has_ended() || writers.any(|it| !it.command.has_ended())
     }
 }

@@ -38,15 +38,13 @@ pub struct ArgumentCall {
 
 impl Kernel {
     pub fn new(facts: Arc<KernelFacts>) -> Self {
-        let slots = (0..facts.argument_count())
-            .map(|_| SettingSlot::default())
-            .collect();
+        let slots = (0..facts.argument_count()).map(|_| SettingSlot::default());
         Self {
             extras: Default::default(),
             facts,
             thread: AtomicU32::new(0),
             claims: Default::default(),
-            slots,
+            slots: slots.collect(),
         }
     }
 

@@ -44,7 +44,7 @@ use clwhy_api::{Handle, Kind};
 use recently_released::RecentlyReleased;
 use std::ops::Deref;
 use std::sync::atomic::{AtomicBool, AtomicI64, AtomicU32, AtomicU64, Ordering::Relaxed};
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock, Weak};
 use svm::SvmBlocks;
 
 pub struct Object {
@@ -96,7 +96,7 @@ pub struct Context {
     pub svm: SvmBlocks,
     pub races: ContextRaces,
     pub recently_released: RecentlyReleased,
-    queues: std::sync::Mutex<Vec<std::sync::Weak<Object>>>,
+    queues: Mutex<Vec<Weak<Object>>>,
     /// A kernel fault, after which GPU drivers refuse everything in the context.
     pub broken_by: OnceLock<FindingId>,
 }
@@ -127,7 +127,7 @@ impl Context {
 
     pub fn each_timeline(&self, mut visit: impl FnMut(&Timeline)) {
         let queues = lock(&self.queues).clone();
-        for object in queues.iter().filter_map(std::sync::Weak::upgrade) {
+        for object in queues.iter().filter_map(Weak::upgrade) {
             object.typed::<Queue>().inspect(|it| visit(&it.timeline));
         }
     }
@@ -136,12 +136,13 @@ impl Context {
 pub struct Queue {
     pub device: Option<Arc<Object>>,
     /// None once `clSetCommandQueueProperty` may have changed them.
-    pub flags: std::sync::Mutex<Option<u64>>,
+    pub flags: Mutex<Option<u64>>,
     /// Only kernels can enqueue to such a queue.
     pub on_device: bool,
     pub timeline: Timeline,
 }
 
+#[derive(Default)]
 pub struct Event {
     /// All that has ended once this event has.
     pub clock: VectorClock,
@@ -152,11 +153,10 @@ pub struct Event {
 
 impl Event {
     pub fn new(clock: VectorClock, user_event: Option<Arc<UserEvent>>) -> Self {
-        let polls = Default::default();
         Self {
             clock,
             user_event,
-            polls,
+            polls: Polls::default(),
         }
     }
 }
@@ -200,10 +200,7 @@ impl Object {
         let (what, size) = match &self.detail {
             Detail::Memory(memory) => (memory.noun().into(), memory.buffer_size()),
             Detail::Kernel(kernel) => (format!("kernel `{}`", kernel.facts.name), None),
-            Detail::Event(Event {
-                user_event: Some(_),
-                ..
-            }) => ("user event".into(), None),
+            Detail::Event(event) if event.user_event.is_some() => ("user event".into(), None),
             _ => (self.kind().noun().into(), None),
         };
         let born = self.born;

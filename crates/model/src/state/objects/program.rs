@@ -98,10 +98,8 @@ impl SourceStrings {
     pub fn read(host: &dyn ProgramMemory, call: args::clCreateProgramWithSource) -> Self {
         let mut source = Self::default();
         for (index, string) in (0..).zip(host.words(call.strings, call.count.into())) {
-            let length = host
-                .element(call.lengths, index)
-                .filter(|_| !call.lengths.is_null());
-            let length = length.filter(|length| *length != 0);
+            let length = host.element(call.lengths, index);
+            let length = length.filter(|length| *length != 0 && !call.lengths.is_null());
             let start = source.text.len();
             source.text.extend(match length {
                 Some(length) => host.bytes(Address(string), length),
@@ -147,13 +145,11 @@ impl Program {
         code: Vec<DeviceCode>,
         all: &SourcelessPrograms,
     ) -> Self {
+        let lacks_source = code.iter().any(|it| it.builds.is_err());
         let first = code.first().and_then(|it| it.builds.clone().ok());
         let state = Mutex::new(BuildState {
             builds: first.unwrap_or_default(),
-            _sourceless: code
-                .iter()
-                .any(|it| it.builds.is_err())
-                .then(|| all.clone()),
+            _sourceless: lacks_source.then(|| all.clone()),
             code,
             ..BuildState::default()
         });

@@ -45,11 +45,8 @@ impl Command {
         if Arc::ptr_eq(&self.chain, &later.chain) {
             return self.number < later.number;
         }
-        self.has_ended()
-            || later
-                .waits
-                .as_ref()
-                .is_some_and(|it| it.reached(&self.chain) >= self.number)
+        let includes_this = |waits: &VectorClock| waits.reached(&self.chain) >= self.number;
+        self.has_ended() || later.waits.as_deref().is_some_and(includes_this)
     }
 
     /// Whether its chain or what it waits for puts it after the command with this number.

@@ -1,8 +1,8 @@
 //! What orders commands, and which of them the program has seen end.
 //!
 //! Commands are numbered along chains, on which each follows the one before. An in-order queue is
-//! one chain; an out-of-order queue has one for each chain of commands in flight. A chain and a
-//! number name a [`Command`]. A [`VectorClock`] is a vector clock over chains, with the user events
+//! one chain; an out-of-order queue has as many as its commands in flight need. A chain and a
+//! number name a [`Command`]. A [`VectorClock`] has a number for each chain, and the user events
 //! that are waited for, directly or not. What has ended is dropped from it, so with one in-order
 //! queue it stays empty and free. With many chains, clocks share what they have in common.
 //!

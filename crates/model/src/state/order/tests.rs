@@ -1,6 +1,5 @@
 use super::*;
 use crate::Site;
-
 use proptest::prelude::*;
 use proptest::sample::Index;
 use proptest::test_runner::RngSeed;
@@ -91,7 +90,7 @@ fn any_number_of_user_events_hold_a_command_back_until_the_last_is_set() {
 }
 
 #[test]
-fn a_queue_tells_when_it_has_run_out_of_lanes() {
+fn a_queue_tells_when_it_has_run_out_of_chains() {
     let queue = Timeline::new(false);
     let mut commands = (1..100_000).map(|it| (it, queue.any_command()));
     assert_eq!(commands.find(|_| queue.has_run_out()).unwrap().0, 65_537);
@@ -149,7 +148,7 @@ proptest! {
     #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(3), cases: 100, ..Default::default() })]
 
     #[test]
-    fn lanes_order_just_what_the_whole_graph_does(steps in steps(32)) {
+    fn chains_order_just_what_the_whole_graph_does(steps in steps(32)) {
         prop_assert!(compare(steps).iter().all(|(graph, chains)| graph == chains));
     }
 

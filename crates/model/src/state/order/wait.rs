@@ -17,7 +17,7 @@ pub struct Wait {
     pub site: Site,
     /// How many commands must end first, of those that the program has not seen end.
     pub commands: u64,
-    /// Those are all that were counted.
+    /// There are more than were counted.
     pub has_more: bool,
     pub launches: SmallVec<[RunningLaunch; MOST_NAMED]>,
     pub user_events: Vec<AwaitedEvent>,
@@ -43,9 +43,8 @@ pub struct AwaitedEvent {
 
 impl Wait {
     pub(crate) fn new(site: Site, awaited: &VectorClock) -> Self {
-        let unset = awaited
-            .incomplete_user_events()
-            .filter(|it| it.setting.get().is_none());
+        let incomplete = awaited.incomplete_user_events();
+        let unset = incomplete.filter(|it| it.setting.get().is_none());
         let user_events = unset.take(MOST_NAMED).map(|event| AwaitedEvent {
             number: event.number,
             born: event.born,
@@ -59,15 +58,12 @@ impl Wait {
             _ => usize::MAX,
         };
         let mut open = awaited.open_commands();
-        let launches = awaited
-            .running_launches(chains)
-            .into_iter()
-            .take(MOST_NAMED);
+        let launches = awaited.running_launches(chains).into_iter();
         Self {
             site,
             commands: open.by_ref().take(chains).sum(),
             has_more: open.next().is_some(),
-            launches: launches.collect(),
+            launches: launches.take(MOST_NAMED).collect(),
             user_events: user_events.collect(),
             unflushed: awaited.unflushed_dependency(chains),
         }
@@ -98,11 +94,7 @@ impl AwaitedEvent {
     pub(crate) fn point_to(&self, diagnosis: Diagnosis) -> Diagnosis {
         let held = (self.first_held).map(|it| (it, "this command has it in its wait list"));
         let released = (self.released).map(|it| (it, "its last reference was released here"));
-        diagnosis
-            .at(
-                self.born,
-                "the user event was created here, and has no status",
-            )
-            .at_each(held.into_iter().chain(released))
+        let born = "the user event was created here, and has no status";
+        (diagnosis.at(self.born, born)).at_each(held.into_iter().chain(released))
     }
 }

@@ -95,9 +95,8 @@ impl AccessHistory {
         numbers: Option<&Arc<Launch>>,
     ) -> bool {
         let PendingAccesses { recent, older } = &mut *lock(&self.accesses);
-        if older
-            .as_mut()
-            .is_some_and(|it| it.may_be_over() || !it.precedes(command))
+        if let Some(older) = older
+            && (older.may_be_over() || !older.precedes(command))
         {
             return false;
         }
@@ -175,10 +174,8 @@ impl AccessHistory {
         let is_forgotten =
             |it: &PendingAccess| matches!(it.role, Role::Maps { is_excused, .. } if !is_excused);
         let recent = &mut lock(&self.accesses).recent;
-        recent
-            .extract_if(.., is_open)
-            .filter(is_forgotten)
-            .collect()
+        let open = recent.extract_if(.., is_open);
+        open.filter(is_forgotten).collect()
     }
 
     /// The program may learn of the end of these accesses without a call that shows it.
@@ -224,7 +221,7 @@ mod tests {
     }
 
     #[test]
-    fn a_use_is_remembered_until_it_has_ended() {
+    fn an_access_is_remembered_until_it_has_ended() {
         for in_order in [true, false] {
             let (queue, other) = (Timeline::new(in_order), Timeline::new(true));
             let history = history_of_writes(&queue, 1000);
@@ -241,7 +238,7 @@ mod tests {
     }
 
     #[test]
-    fn uses_that_had_to_be_forgotten_are_owned_up_to_where_they_could_race() {
+    fn accesses_that_had_to_be_forgotten_are_owned_up_to_where_they_could_race() {
         let (queue, other) = (Timeline::new(true), Timeline::new(true));
         let history = history_of_writes(&queue, 140_000);
         assert!(enter(&history, write(&other, 2), true).is_partial);

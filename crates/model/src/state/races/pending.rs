@@ -90,12 +90,8 @@ impl PendingAccess {
 
     /// The same for accesses that a finding would not tell apart.
     pub fn identity(&self) -> impl Hash + PartialEq + use<> {
-        (
-            self.command.site,
-            self.argument(),
-            self.may_write(),
-            self.is_hidden(),
-        )
+        let origin = (self.command.site, self.argument());
+        (origin, self.may_write(), self.is_hidden())
     }
 
     /// Of a launch: its kernel's identity, and the argument's index.
@@ -116,7 +112,6 @@ impl PendingAccess {
             (Role::Writes, _) | (Role::Reads, Role::Reads) | (Role::Hidden, Role::Hidden) => true,
             (Role::Maps { writes: a, .. }, Role::Maps { writes: b, .. }) => a >= b,
             (Role::Argument { .. }, Role::Argument { .. }) => self.argument() == earlier.argument(),
-
             _ => false,
         };
         as_strong && self.place.area.covers(&earlier.place.area)

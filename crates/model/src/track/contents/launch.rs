@@ -1,9 +1,7 @@
 //! Launches that are given memory that may be unwritten, or whose flags, type or shape may not suit.
 
 use super::window;
-use crate::rules::arguments::buffer_access;
-use crate::rules::arguments::element_type;
-
+use crate::rules::arguments::{buffer_access, element_type};
 use crate::rules::contents::unwritten_input::{self, OpenArgument};
 use crate::rules::kernels::unused_dimension::{self, UnusedDimension};
 use crate::state::objects::{Kernel, Memory, MemoryAccess, Ref};

@@ -99,9 +99,8 @@ pub fn after_success(check: &Check, returned: u64) {
         _ => return,
     };
     if let Some(context) = check.context() {
-        context
-            .svm
-            .follow(Address(returned), fresh(check.model, size));
+        let contents = fresh(check.model, size);
+        context.svm.follow(Address(returned), contents);
     }
 }
 
@@ -174,14 +173,10 @@ pub fn created(check: &Check, memory: &mut Memory, parent: Option<&Arc<Object>>)
 
 /// What a refused command has left unwritten follows from that failure, and is no news.
 pub fn after_refusal(check: &Check) {
+    use CallId::*;
     let is_command =
         check.id.spec().position(Meaning::EventOut).is_some() || check.id.recorded().is_some();
-    if is_command
-        || matches!(
-            check.id.core(),
-            CallId::clSetKernelArg | CallId::clSetKernelArgSVMPointer
-        )
-    {
+    if is_command || matches!(check.id.core(), clSetKernelArg | clSetKernelArgSVMPointer) {
         check.model.unseen_writes.fetch_add(1, Relaxed);
     }
 }

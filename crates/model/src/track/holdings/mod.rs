@@ -10,7 +10,6 @@ pub use demand::demand;
 
 use super::accesses::Enqueued;
 use crate::rules::resources::{leak, overcommitted};
-use crate::state::census;
 use crate::state::holdings::{Account, Allocation};
 use crate::state::objects::{Device, Layout, Memory, Object, Queue, Ref, Target};
 use crate::sync::once;
@@ -35,10 +34,10 @@ pub fn account_of(check: &Check, mut device: Ref<Device>) -> &'static Account {
 /// That of the call's queue, or of the device that it names, or of its context's first device.
 pub fn account(check: &Check) -> Option<&'static Account> {
     let of_event = || check.operands.waits.first()?.owner_as::<Queue>();
+    let of_context = || check.context()?.detail.devices.first()?.typed();
     let device = match check.queue().or_else(of_event) {
         Some(queue) => queue.detail.device.as_ref()?.typed(),
-        None => (check.operands.objects.iter().find_map(Object::typed))
-            .or_else(|| check.context()?.detail.devices.first()?.typed()),
+        None => check.first().or_else(of_context),
     };
     Some(account_of(check, device?))
 }
@@ -121,7 +120,7 @@ pub fn is_census_due(serial: u64) -> bool {
 #[inline]
 pub fn look_for_growth(check: &Check) {
     if is_census_due(check.model.objects.latest_serial()) {
-        let mut census = census::census(&check.model.objects);
+        let mut census = check.model.census();
         census.retain(|it| leak::grows(it, ProcessEnd::CutShort));
         check.host.note_growth(census);
     }
@@ -147,7 +146,5 @@ fn open(check: &Check, noun: &'static str, size: u64, on_host: bool, serial: u64
 pub fn commits_at_creation(check: &Check, flags: u64) -> bool {
     check.host.allocates_eagerly()
         && flags & (CL_MEM_USE_HOST_PTR | CL_MEM_ALLOC_HOST_PTR) == 0
-        && check
-            .context()
-            .is_some_and(|it| it.detail.devices.len() == 1)
+        && check.context().is_some_and(|it| it.devices.len() == 1)
 }

@@ -86,14 +86,15 @@ fn watch(check: &Check, enqueued: &Enqueued, range: Range) {
         range,
     };
     if !delivery.watchpoints.is_empty() {
-        check.model.host_memory.deliveries.add(delivery);
+        let deliveries = &check.model.host_memory.deliveries;
+        deliveries.list.update(|all| all.push(delivery));
     }
 }
 
 #[inline]
 pub fn before_call(check: &Check) {
     let memory = &check.model.host_memory;
-    if memory.deliveries.exist() {
+    if memory.deliveries.list.exist() {
         report(check, take_hits(check, memory));
     }
 }
@@ -101,7 +102,7 @@ pub fn before_call(check: &Check) {
 #[cold]
 fn take_hits(check: &Check, memory: &HostMemory) -> EarlierFaults {
     let (thread, mut hits) = (check.host.thread(), Vec::new());
-    memory.deliveries.retain(|it| {
+    memory.deliveries.list.retain(|it| {
         if it.thread != thread {
             return true;
         }
@@ -134,7 +135,7 @@ fn take_hits(check: &Check, memory: &HostMemory) -> EarlierFaults {
 
 #[inline]
 pub fn after_call(check: &Check) {
-    check.model.host_memory.deliveries.retain(|it| {
+    check.model.host_memory.deliveries.list.retain(|it| {
         if it.thread == check.host.thread() {
             it.depth = it.depth.saturating_sub(1);
             it.take_hit();

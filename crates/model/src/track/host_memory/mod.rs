@@ -63,9 +63,7 @@ fn has_returned(host: &dyn Host, address: Address, frame: Frame) -> bool {
 /// These calls have been accepted, and the faults explain nothing about the call in progress.
 fn report(check: &Check, found: EarlierFaults) {
     for (site, fault) in found.into_iter().filter(|_| check.model.sees_order()) {
-        let class = fault.class();
-        let finding = check.host.raise(site, fault, class);
-        check.host.answer(finding, Some(CL_SUCCESS), false);
+        check.raise_answered(site, fault, Some(CL_SUCCESS));
     }
 }
 

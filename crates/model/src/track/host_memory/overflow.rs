@@ -45,15 +45,12 @@ pub fn transfer(check: &Check, accesses: &[MemoryAccess]) -> Checked {
             host_overflow::check(check.host, name, region, writes)?;
         }
     }
-    match check.call() {
-        Call::clEnqueueFillBuffer(it) => {
-            bytes(check, "pattern", it.pattern, it.pattern_size, false)
-        }
-        Call::clEnqueueSVMMemFill(it) => {
-            bytes(check, "pattern", it.pattern, it.pattern_size, false)
-        }
-        _ => Ok(()),
-    }
+    let (pattern, size) = match check.call() {
+        Call::clEnqueueFillBuffer(it) => (it.pattern, it.pattern_size),
+        Call::clEnqueueSVMMemFill(it) => (it.pattern, it.pattern_size),
+        _ => return Ok(()),
+    };
+    bytes(check, "pattern", pattern, size, false)
 }
 
 /// `layout` is the new image's type, the size of a pixel, its extent and its pitches.
@@ -81,9 +78,8 @@ fn query(check: &Check) -> Checked {
         return Ok(());
     };
     let is_sized = matches!(spec.params.get(position + 1), Some(("param_value_size", _)));
-    let (name, destination, block) = (name as u32, Address(destination), |at| {
-        check.host.heap_block(at)
-    });
+    let (name, destination) = (name as u32, Address(destination));
+    let block = |at| check.host.heap_block(at);
     only_if(is_sized && !host_overflow::leaves_room(block, name, destination, room))?;
     let object = check.subject().or_not_applicable()?.handle;
     if check.id == CallId::clGetProgramInfo && name == CL_PROGRAM_BINARIES {

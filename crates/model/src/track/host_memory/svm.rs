@@ -53,9 +53,8 @@ pub fn named(check: &Check, pointer: Address) {
 
 pub fn listed(check: &Check, call: args::clSetKernelExecInfo) {
     if call.param_name == CL_KERNEL_EXEC_INFO_SVM_PTRS {
-        let pointers = check
-            .memory()
-            .words(call.param_value, call.param_value_size / 8);
+        let count = call.param_value_size / 8;
+        let pointers = check.memory().words(call.param_value, count);
         pointers.for_each(|pointer| named(check, Address(pointer)));
     }
 }
@@ -93,6 +92,10 @@ pub fn before_command(check: &Check, accesses: &[MemoryAccess], kernel: Option<R
     if !blocks(check).exists() {
         return;
     }
+    let takes_only_svm = matches!(
+        check.id,
+        clEnqueueSVMMap | clEnqueueSVMUnmap | clEnqueueSVMMemFill
+    );
     for access in accesses {
         match (&access.target, kernel, access.argument) {
             (Target::Host(pointer), Some(kernel), Some(index)) => {
@@ -100,12 +103,7 @@ pub fn before_command(check: &Check, accesses: &[MemoryAccess], kernel: Option<R
                 require_live(check, *pointer, argument);
             }
             // Other commands take any host pointer, and the address may be in use again.
-            (Target::Host(pointer), ..)
-                if matches!(
-                    check.id,
-                    clEnqueueSVMMap | clEnqueueSVMUnmap | clEnqueueSVMMemFill
-                ) =>
-            {
+            (Target::Host(pointer), ..) if takes_only_svm => {
                 named(check, *pointer);
                 require_live(check, *pointer, || Pointer::Parameter);
             }
@@ -114,9 +112,8 @@ pub fn before_command(check: &Check, accesses: &[MemoryAccess], kernel: Option<R
     }
     if let Some(kernel) = kernel {
         for pointer in kernel.listed_svm() {
-            require_live(check, pointer, || {
-                Pointer::Listed(kernel.facts.name.to_string())
-            });
+            let listed = || Pointer::Listed(kernel.facts.name.to_string());
+            require_live(check, pointer, listed);
         }
     }
 }
@@ -139,9 +136,8 @@ pub fn enqueued(check: &Check, enqueued: &Enqueued) {
     } else if let Call::clEnqueueSVMFree(call) = check.call()
         && call.pfn_free_func.is_null()
     {
-        let pointers = check
-            .memory()
-            .words(call.svm_pointers, call.num_svm_pointers.into());
+        let count = call.num_svm_pointers.into();
+        let pointers = check.memory().words(call.svm_pointers, count);
         for block in pointers.filter_map(|pointer| block_at(check, Address(pointer))) {
             free_in_turn(check, enqueued, block);
         }

@@ -137,10 +137,8 @@ pub fn release(
             gone.extend(state.list.take_within(class, range, usize::MAX, |_| true));
         }
     });
-    collect(
-        found,
-        host_memory_freed::check_transfers(&gone, memory, loss),
-    );
+    let checked = host_memory_freed::check_transfers(&gone, memory, loss);
+    collect(found, checked);
 }
 
 /// Looks at the memory now, and reports each fault once.
@@ -152,14 +150,10 @@ fn examine(transfer: &mut Transfer, check: &Check, found: &mut EarlierFaults) {
     }
     if frame.is_some_and(|it| has_returned(host, start, it)) {
         transfer.stop_watching();
-        let (lost, loss) = (
-            std::slice::from_ref(&*transfer),
-            Loss::Returned(check.site()),
-        );
-        collect(
-            found,
-            host_memory_freed::check_transfers(lost, memory, || Some(loss)),
-        );
+        let lost = std::slice::from_ref(&*transfer);
+        let loss = Loss::Returned(check.site());
+        let checked = host_memory_freed::check_transfers(lost, memory, || Some(loss));
+        collect(found, checked);
     } else if transfer.fingerprint.is_some() && check.model.sees_host_writes() {
         let is_there = transfer.watched || frame.is_some() && host.frame_holding(start) == frame;
         let seen = || check.site();

@@ -65,12 +65,9 @@ fn compare_sharers(check: &Check, enqueued: &Enqueued) {
         Some((it.kind, sharers, SharedAccess { access, start }))
     }));
     for (_, sharers, write) in shared.iter().filter(|(.., it)| it.access.may_write()) {
-        for other in sharers.others() {
-            other
-                .typed()
-                .and_then(sharers_of)
-                .inspect(|it| it.note_write(write));
-        }
+        let others = sharers.others();
+        let others = others.iter().filter_map(|it| sharers_of(it.typed()?));
+        others.for_each(|it| it.note_write(write));
     }
     for (kind, sharers, new) in &shared {
         if let AccessKind::Write | AccessKind::Map(CL_MAP_WRITE_INVALIDATE_REGION) = *kind {

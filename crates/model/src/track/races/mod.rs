@@ -1,8 +1,8 @@
 //! Commands that may touch the same bytes at the same time, or bytes that are mapped.
 //!
-//! Each storage has an [`AccessHistory`] of the accesses that may be in flight. A new access conflicts with an
-//! earlier one that does not precede it, if one of the two may write. What a kernel does with an
-//! argument is left to its source, so a conflict is a deferred check.
+//! Each storage has an [`AccessHistory`]. A new access conflicts with an earlier one that does not
+//! precede it, if one of the two may write. What a kernel does with an argument is left to its
+//! source, so a conflict is a deferred check.
 
 mod alias;
 mod conflict;
@@ -13,12 +13,11 @@ pub use conflict::retry_postponed;
 pub use release::{note_destructor, note_refused_unmap, open_mappings, released, svm_freed};
 
 use super::accesses::Enqueued;
+use crate::Check;
 use crate::geometry::{Extent, Span};
 use crate::rules::process::gap::Gap;
 use crate::state::objects::{AccessKind, Context, MemoryAccess, Ref, Target};
 use crate::state::races::{AccessHistory, PendingAccess, StoragePart};
-
-use crate::Check;
 use clwhy_launch::Launch;
 use place::{in_memory, in_svm, role_of};
 use std::sync::Arc;
@@ -58,9 +57,7 @@ pub fn follow(check: &Check, enqueued: &Enqueued) {
 impl AccessRecorder<'_> {
     #[inline]
     fn renew(&self, access: &MemoryAccess) -> bool {
-        let Enqueued {
-            kernel, command, ..
-        } = self.enqueued;
+        let (kernel, command) = (self.enqueued.kernel, self.enqueued.command);
         let (Some(memory), Some(kernel), Some(index)) = (access.memory(), kernel, access.argument)
         else {
             return false;

@@ -10,8 +10,7 @@ use crate::track::accesses::Enqueued;
 use clwhy_api::constants::CL_MEM_READ_ONLY;
 use clwhy_api::queries::CL_IMAGE_ROW_PITCH;
 use clwhy_api::{Address, CallId};
-use clwhy_launch::Image;
-use clwhy_launch::Launch;
+use clwhy_launch::{Image, Launch};
 use std::sync::Arc;
 
 /// `flags` are those of the memory object. None for an unmap, and for what is not followed.

@@ -9,7 +9,7 @@ use clwhy_api::constants::CL_DEVICE_TYPE_ALL;
 use clwhy_api::{Address, CallId, Functions, Handle, Status};
 use clwhy_channel::{Answer, Message};
 use clwhy_launch::footprint::{Footprint, Unread};
-use clwhy_launch::program::{Digest, NoSource, Recipe, Translation};
+use clwhy_launch::program::{Digest, NoSource, Recipe};
 use clwhy_launch::signature::Signature;
 use clwhy_model::host::{AddressSpace, CallOrigin, Driver, Machine, ProgramMemory, Sources};
 use clwhy_model::{
@@ -188,16 +188,10 @@ impl Sources for CallInProgress<'_> {
         self.thread.process.link.footprints(build)
     }
 
-    fn with_argument_info(
-        &self,
-        context: Handle,
-        device: Handle,
-        translation: &Translation,
-        kernel: &str,
-        inspect: &mut dyn FnMut(Handle),
-    ) {
+    fn with_argument_info(&self, build: &Build, kernel: &str, inspect: &mut dyn FnMut(Handle)) {
+        let (translation, device) = (&build.translation, build.device);
         let options = [&translation.options[..], b" -cl-kernel-arg-info -w"].concat();
-        let driver = driver::ContextDriver::new(self.route, context);
+        let driver = driver::ContextDriver::new(self.route, build.context);
         if translation.headers.is_empty()
             && let Some(program) = driver.program(&translation.source)
             && (program.build(CallId::clBuildProgram, device, &options)).is_ok()

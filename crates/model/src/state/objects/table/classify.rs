@@ -15,17 +15,17 @@ pub struct Classified {
 }
 
 impl Table {
-    /// Hands the argument on, unless it needs a closer look. Each sort has a call of its own, so that
-    /// `then` is compiled for that sort.
+    /// Hands the argument on, or returns the default if it needs a closer look. Each sort has a call
+    /// of its own, so that `then` is compiled for that sort.
     #[inline(always)]
-    pub(crate) fn classify<R>(
+    pub(crate) fn classify<R: Default>(
         &self,
         cache: &Lookups,
         may_search: bool,
         read: impl Fn(Address, &mut [u8]) -> bool,
         call: args::clSetKernelArg,
-        then: impl Fn(Classified) -> Option<R>,
-    ) -> Option<R> {
+        then: impl Fn(Classified) -> R,
+    ) -> R {
         let size = call.arg_size;
         let plain = |shape, setting| Classified {
             shape,
@@ -34,7 +34,7 @@ impl Table {
         };
         let value = |setting| plain(Shape::bytes(size), setting);
         match size {
-            _ if (size as i64) < 0 => return None,
+            _ if (size as i64) < 0 => return R::default(),
             _ if call.arg_value.is_null() => {
                 return then(plain(Shape::null(size), Setting::Null { size }));
             }
@@ -42,20 +42,20 @@ impl Table {
             4 => {
                 let mut bits = [0; 4];
                 if !read(call.arg_value, &mut bits) {
-                    return None;
+                    return R::default();
                 }
                 return then(value(Setting::Bits(u32::from_ne_bytes(bits).into())));
             }
             _ => {
                 if !read(call.arg_value, &mut [0]) {
-                    return None;
+                    return R::default();
                 }
                 return then(value(Setting::Value));
             }
         }
         let mut word = [0; 8];
         if !read(call.arg_value, &mut word) {
-            return None;
+            return R::default();
         }
         let handle = Handle(u64::from_ne_bytes(word));
         if handle.is_null() {
@@ -67,13 +67,13 @@ impl Table {
             Ok((object.shape, object.serial, object.context_handle))
         };
         match self.with_cached(cache, handle, may_search, describe) {
-            Ok((shape, serial, context)) => then(Classified {
-                shape: shape?,
+            Ok((Some(shape), serial, context)) => then(Classified {
+                shape,
                 setting: Setting::Object { handle, serial },
                 context,
             }),
             Err(Absent::Unknown) => then(value(Setting::Bits(handle.0))),
-            Err(Absent::Released) => None,
+            Ok((None, ..)) | Err(Absent::Released) => R::default(),
         }
     }
 }

@@ -227,10 +227,8 @@ impl Table {
         {
             Ok(object)
         } else if self.may_know(handle) && self.fill(line, handle) {
-            line.1
-                .as_ref()
-                .filter(|it| it.is_live())
-                .ok_or(Absent::Released)
+            let live = line.1.as_ref().filter(|it| it.is_live());
+            live.ok_or(Absent::Released)
         } else {
             Err(Absent::Unknown)
         };

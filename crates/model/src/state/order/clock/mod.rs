@@ -142,9 +142,7 @@ impl VectorClock {
     /// For each chain that has any, the positions of those that are surely in flight.
     pub fn in_flight(&self) -> impl Iterator<Item = (u64, RangeInclusive<u64>)> {
         let stage = Stage::MayHaveEnded;
-        let chains = self
-            .before(stage)
-            .map(move |it| (it.key(), it.before(stage)));
+        let chains = (self.before(stage)).map(move |it| (it.key(), it.before(stage)));
         chains.filter(|(_, numbers)| !numbers.is_empty())
     }
 
@@ -225,10 +223,8 @@ impl VectorClock {
     pub fn unflushed_dependency(&self, chains: usize) -> Option<UnflushedDependency> {
         self.before(Stage::Issued).take(chains).find_map(|it| {
             let (open, dependencies) = (it.before(Stage::Issued), lock(&it.chain.dependencies));
-            let (_, dependency) = dependencies
-                .iter()
-                .find(|(number, _)| open.contains(number))?;
-            Some(dependency.clone())
+            let found = dependencies.iter().find(|it| open.contains(&it.0));
+            found.map(|(_, dependency)| dependency.clone())
         })
     }
 

@@ -48,17 +48,13 @@ impl UserEvent {
     /// The callback that has likely completed it, if that cannot be one of a flushed command.
     fn unflushed_callback(&self) -> Option<&Callback> {
         let completers = self.completers.get()?;
-        let is_unflushed = |it: &Callback| it.event.has_unflushed_head();
-        completers
-            .last()
-            .filter(|_| completers.iter().all(is_unflushed))
+        let are_unflushed = completers.iter().all(|it| it.event.has_unflushed_head());
+        completers.last().filter(|_| are_unflushed)
     }
 
     pub(super) fn unflushed_completer(&self) -> Option<UnflushedDependency> {
-        let callback = self.unflushed_callback()?;
-        callback
-            .event
-            .head_as_dependency(callback.command, callback.site)
+        let it = self.unflushed_callback()?;
+        it.event.head_as_dependency(it.command, it.site)
     }
 }
 
