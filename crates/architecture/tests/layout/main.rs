@@ -1,6 +1,8 @@
 //! The source is laid out as `docs/architecture.md` says.
 
-use clwhy_architecture::Crate;
+mod modules;
+
+use modules::Crate;
 use std::fs;
 use std::path::{Path, PathBuf};
 
