@@ -8,6 +8,8 @@ use crate::rules::arguments::given::{GivenArgument, GivenValue};
 use crate::rules::arguments::{
     argument_address, argument_kind, argument_size, argument_type, image_access,
 };
+use crate::rules::handles::context_mismatch::ContextMismatch;
+use crate::rules::handles::released_object::ReleasedObject;
 use crate::{Fault, FaultClass};
 use clwhy_api::Status;
 use clwhy_launch::signature::Takes;
@@ -79,11 +81,11 @@ fn first_fault(
         && !matches!(argument.takes(), Some(Takes::Value { .. } | Takes::Local))
     {
         let role = argument.to_string();
-        if let Some(released) = &object.released {
-            return Err(released.passed_as(role).into());
+        if let Some(it) = object.released.clone() {
+            return Err(ReleasedObject { role, ..it }.into());
         }
-        if let Some(elsewhere) = &object.elsewhere {
-            return Err(elsewhere.passed_as(role).into());
+        if let Some(it) = object.elsewhere.clone() {
+            return Err(ContextMismatch { role, ..it }.into());
         }
     }
     argument_kind::check(argument, given, refusal)?;

@@ -20,10 +20,24 @@ macro_rules! register {
         })*
 
         impl Fault {
-            fn parts(&self) -> (&'static Page, &dyn Rule) {
-                match self {
-                    $(Self::$rule(fault) => (&rules::$subject::$module::PAGE, &**fault),)*
-                }
+            pub fn page(&self) -> &'static Page {
+                match self { $(Self::$rule(_) => &rules::$subject::$module::PAGE,)* }
+            }
+
+            pub fn describe(&self) -> Diagnosis {
+                match self { $(Self::$rule(fault) => Rule::describe(&**fault),)* }
+            }
+
+            pub fn class(&self) -> FaultClass {
+                match self { $(Self::$rule(fault) => Rule::class(&**fault),)* }
+            }
+
+            pub fn verdict(&self) -> Option<FaultClass> {
+                match self { $(Self::$rule(fault) => Rule::verdict(&**fault),)* }
+            }
+
+            fn rule_key(&self) -> u64 {
+                match self { $(Self::$rule(fault) => Rule::key(&**fault),)* }
             }
 
             pub fn uses(&mut self) -> Vec<&mut ArgumentUse> {
@@ -38,22 +52,6 @@ macro_rules! register {
 }
 
 impl Fault {
-    pub fn page(&self) -> &'static Page {
-        self.parts().0
-    }
-
-    pub fn describe(&self) -> Diagnosis {
-        self.parts().1.describe()
-    }
-
-    pub fn class(&self) -> FaultClass {
-        self.parts().1.class()
-    }
-
-    pub fn verdict(&self) -> Option<FaultClass> {
-        self.parts().1.verdict()
-    }
-
     /// Whether it is about a command that the cleanup after a failure may have left unfinished.
     pub fn may_follow_cleanup(&self) -> bool {
         use Fault::*;
@@ -70,7 +68,7 @@ impl Fault {
 
     /// Faults with the same identity at the same site are one finding.
     pub fn identity(&self) -> (&'static str, u64) {
-        (self.page().name, self.parts().1.key())
+        (self.page().name, self.rule_key())
     }
 }
 

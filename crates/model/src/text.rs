@@ -1,7 +1,12 @@
 //! Turns of phrase that rules and renderers share.
 
 use std::fmt::Display;
-use std::ops::RangeInclusive;
+use std::ops::{Range, RangeInclusive};
+
+pub const NOT_AWAITED: &str = "enqueued here, and not waited for";
+pub const ALLOCATED_LATE: &str =
+    "drivers allocate memory at its first use, so creating it proved nothing";
+pub const FILE_NOT_READ: &str = "the kernel's file was likely not found or not read: check its path against the working directory";
 
 /// `1 error`, `2 errors`, `3 launches`.
 pub fn counted(count: impl Into<u128>, noun: &str) -> String {
@@ -61,6 +66,25 @@ pub fn list<T: Display>(items: impl IntoIterator<Item = T>, last: &str) -> Strin
 /// `"a" and "b"`.
 pub fn quoted(names: &[String]) -> String {
     list(names.iter().map(|name| format!("\"{name}\"")), "and")
+}
+
+/// `` `a` and `b` ``.
+pub fn backticked<T: Display>(names: impl IntoIterator<Item = T>, last: &str) -> String {
+    list(names.into_iter().map(|name| format!("`{name}`")), last)
+}
+
+/// The name of a query, or `otherwise`.
+pub fn query_name(query: u32, otherwise: &'static str) -> &'static str {
+    clwhy_api::Query::find(query).map_or(otherwise, |it| it.name)
+}
+
+/// Where `name` stands in `text` as a whole word.
+pub fn mentions(text: &str, name: &str) -> impl Iterator<Item = Range<usize>> {
+    let in_word = |c: char| c.is_alphanumeric() || c == '_';
+    let all = text.match_indices(name).map(|(at, it)| at..at + it.len());
+    all.filter(move |it| {
+        !text[..it.start].ends_with(in_word) && !text[it.end..].starts_with(in_word)
+    })
 }
 
 /// `128 x 128`.

@@ -126,6 +126,11 @@ impl Diagnosis {
         self
     }
 
+    pub fn excerpts(mut self, excerpts: impl IntoIterator<Item = Excerpt>) -> Self {
+        self.excerpts.extend(excerpts);
+        self
+    }
+
     pub fn suggest_kernel_checks(mut self, help: &str) -> Self {
         self.suggests_kernel_checks = true;
         self.help(help)

@@ -32,10 +32,13 @@ pub enum FaultClass {
 
 /// A typed fault. It carries its numbers, and gets its words only when it is shown.
 pub trait Rule {
+    /// The class of all its faults, unless [`Self::class`] tells them apart.
+    const CLASS: FaultClass = FaultClass::Forbidden;
+
     fn describe(&self) -> Diagnosis;
 
     fn class(&self) -> FaultClass {
-        FaultClass::Forbidden
+        Self::CLASS
     }
 
     /// Tells apart faults of one rule at one site, such as those of two arguments.

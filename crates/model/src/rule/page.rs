@@ -46,12 +46,11 @@ impl Page {
     }
 
     fn names(&self, call: &str) -> bool {
-        self.calls
-            .iter()
-            .any(|pattern| match pattern.split_once('*') {
-                Some((start, end)) => call.starts_with(start) && call.ends_with(end),
-                None => call == *pattern,
-            })
+        let fits = |pattern: &&str| match pattern.split_once('*') {
+            Some((start, end)) => call.starts_with(start) && call.ends_with(end),
+            None => call == *pattern,
+        };
+        self.calls.iter().any(fits)
     }
 }
 

@@ -19,17 +19,31 @@ pub mod resources;
 pub mod setup;
 pub mod sweep;
 
-/// What nearly every rule's file uses.
+/// What the rules' files have in common.
 mod prelude {
+    pub use crate::argument::Argument;
+    pub use crate::host::Driver;
     pub use crate::ids::Named;
     pub use crate::page;
     pub use crate::rule::Rule;
+    pub use crate::state::objects::{DeviceFacts, Memory, Object, Ref};
     pub use crate::text::*;
-    pub use crate::{Cause, Diagnosis, FaultClass, Site};
+    pub use crate::{ArgumentUse, Cause, Diagnosis, FaultClass, Site};
+    pub use clwhy_api::{Address, CallId, Handle, Status};
     pub use serde::{Deserialize, Serialize};
 
     #[inline]
     pub fn fault_if<F>(is_broken: bool, fault: impl FnOnce() -> F) -> Result<(), F> {
         if is_broken { Err(fault()) } else { Ok(()) }
+    }
+
+    #[inline]
+    pub fn fault_if_some<T, F>(found: Option<T>, fault: impl FnOnce(T) -> F) -> Result<(), F> {
+        found.map(fault).map_or(Ok(()), Err)
+    }
+
+    /// For [`Rule::key`].
+    pub fn key_of(value: impl std::hash::Hash) -> u64 {
+        std::hash::BuildHasher::hash_one(&rustc_hash::FxBuildHasher, value)
     }
 }

@@ -1,8 +1,6 @@
 use super::given::{GivenArgument, GivenValue};
 use super::key;
-use crate::argument::Argument;
 use crate::rules::prelude::*;
-use clwhy_api::Address;
 
 page! {
     /// `arg_value` is the argument itself, where it must be the argument's address.
@@ -30,13 +28,17 @@ pub fn check(argument: &Argument, given: &GivenArgument) -> Result<(), ArgumentA
 }
 
 impl Rule for ArgumentAddress {
+    const CLASS: FaultClass = FaultClass::Wrong;
+
     fn describe(&self) -> Diagnosis {
         let diagnosis = match self {
-            Self::Handle(argument, object) => Diagnosis::new(format!(
-                "gives the handle of {} for {argument}, instead of the handle's address",
-                a(&object.what)
-            ))
-            .created(object),
+            Self::Handle(argument, object) => {
+                let what = a(&object.what);
+                Diagnosis::new(format!(
+                    "gives the handle of {what} for {argument}, instead of the handle's address"
+                ))
+                .created(object)
+            }
             Self::Number(argument, Address(number)) => Diagnosis::new(format!(
                 "gives the number {number} for {argument}, instead of an address that holds it"
             )),
@@ -44,10 +46,6 @@ impl Rule for ArgumentAddress {
         diagnosis
             .label("arg_value must be a pointer to the argument")
             .help("pass the address of the variable, with `&`")
-    }
-
-    fn class(&self) -> FaultClass {
-        FaultClass::Wrong
     }
 
     fn key(&self) -> u64 {

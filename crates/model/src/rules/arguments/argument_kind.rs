@@ -1,11 +1,10 @@
 use super::given::{GivenArgument, GivenObject, GivenValue};
 use super::key;
-use crate::argument::Argument;
 use crate::rules::prelude::*;
 use GivenValue::{Null, Object, Svm, Word, ZeroWord};
+use clwhy_api::Kind;
 use clwhy_api::constants::{CL_MEM_OBJECT_BUFFER, CL_MEM_OBJECT_PIPE};
 use clwhy_api::status::*;
-use clwhy_api::{Address, Kind, Status};
 use clwhy_launch::Image;
 use clwhy_launch::signature::Takes;
 
@@ -69,10 +68,8 @@ impl ArgumentKind {
             Object(object) => a(&object.named.what),
             Word { is_svm: true, .. } | Svm => "an SVM pointer".into(),
             Word {
-                word,
-                is_address: true,
-                ..
-            } => format!("the host pointer {}", Address(*word)),
+                word, is_address, ..
+            } if *is_address => format!("the host pointer {}", Address(*word)),
             Word { word, .. } => format!("8 bytes that are no handle ({word:#x})"),
             _ => format!("{} of host data", bytes(self.given.size)),
         }

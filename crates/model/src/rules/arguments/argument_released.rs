@@ -1,8 +1,6 @@
 use super::key;
-use crate::argument::Argument;
 use crate::rules::handles::released_object::last_release;
 use crate::rules::prelude::*;
-use crate::state::objects::Object;
 use clwhy_launch::signature::Takes;
 
 page! {
@@ -46,7 +44,7 @@ impl Rule for ArgumentReleased {
         let diagnosis = Diagnosis::new(format!("launches with {} that was already released, as {}", a(what), self.argument))
             .help("clSetKernelArg takes no reference: keep the object until the launch is enqueued, or set the argument again");
         let reused = "the driver may have given its handle to a newer object since";
-        let diagnosis = diagnosis.notes(self.handle_is_reused.then(|| reused.into()));
+        let diagnosis = diagnosis.note_if(self.handle_is_reused, reused);
         match &self.object {
             Some((object, released)) => diagnosis
                 .at(*released, "its last reference was released here")

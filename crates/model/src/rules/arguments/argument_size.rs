@@ -1,9 +1,9 @@
 use super::given::{GivenArgument, GivenValue};
 use super::key;
-use crate::argument::{Argument, numpy_type};
+use crate::argument::numpy_type;
 use crate::rules::prelude::*;
+use clwhy_api::Kind;
 use clwhy_api::status::CL_INVALID_ARG_SIZE;
-use clwhy_api::{Kind, Status};
 use clwhy_launch::signature::Takes;
 
 page! {
@@ -88,40 +88,38 @@ fn value_help(resolved: &str, given: u64) -> String {
 impl Rule for ArgumentSize {
     fn describe(&self) -> Diagnosis {
         let (argument, given) = (&self.argument, self.given);
-        let start = format!("gives {} for {argument}", bytes(given));
-        let diagnosis = match &self.wanted {
-            WantedSize::Handle(c_type) => Diagnosis::new(format!(
-                "{start}, which takes a {c_type} of {HANDLE_SIZE} bytes"
+        let said = |flaw: &str| {
+            let message = format!("gives {} for {argument}, {flaw}", bytes(given));
+            Diagnosis::new(message).label(format!("arg_size is {given}"))
+        };
+        match &self.wanted {
+            WantedSize::Handle(c_type) => said(&format!(
+                "which takes a {c_type} of {HANDLE_SIZE} bytes"
             ))
             .help(format!(
                 "arg_size is the size of the handle, sizeof({c_type}), not of the data behind it"
             )),
-            WantedSize::NotZero => Diagnosis::new(format!(
-                "{start}, where local memory needs a size"
-            ))
-            .help("pass the number of bytes that each work-group needs, with NULL as the value"),
+            WantedSize::NotZero => said("where local memory needs a size").help(
+                "pass the number of bytes that each work-group needs, with NULL as the value",
+            ),
             WantedSize::Value(size, resolved) => {
                 let takes = size.map_or("another size".into(), bytes);
-                let help = match resolved {
-                    Some(resolved) => value_help(resolved, given),
-                    None => "pass a variable of the type that the kernel declares; build with -cl-kernel-arg-info to have clwhy name it".into(),
+                let diagnosis = said(&format!("which takes {takes}"));
+                let Some(resolved) = resolved else {
+                    return diagnosis.help("pass a variable of the type that the kernel declares; build with -cl-kernel-arg-info to have clwhy name it");
                 };
-                let parameter = argument.parameter.as_ref();
-                let declared = parameter.map(|it| it.declared.trim_start_matches("const "));
-                let behind = (resolved.as_deref().zip(declared))
-                    .filter(|(resolved, declared)| resolved != declared && !resolved.contains(' '));
-                let diagnosis = Diagnosis::new(format!("{start}, which takes {takes}"))
-                    .notes(behind.map(|(resolved, declared)| {
-                        format!("`{declared}` is `{resolved}` in this build")
-                    }))
-                    .help(help);
-                match resolved.as_deref().and_then(numpy_type) {
+                let alias = (argument.parameter.as_ref())
+                    .map(|it| it.declared.trim_start_matches("const "))
+                    .filter(|declared| declared != resolved && !resolved.contains(' '));
+                let diagnosis = diagnosis
+                    .notes(alias.map(|it| format!("`{it}` is `{resolved}` in this build")))
+                    .help(value_help(resolved, given));
+                match numpy_type(resolved) {
                     Some(name) => diagnosis.in_python(format!("wrap the value in np.{name}(...): NumPy's numbers have 8 bytes unless told otherwise")),
                     None => diagnosis,
                 }
             }
-        };
-        diagnosis.label(format!("arg_size is {given}"))
+        }
     }
 
     fn key(&self) -> u64 {

@@ -1,6 +1,6 @@
 use super::given::{GivenArgument, GivenValue};
 use super::key;
-use crate::argument::{Argument, numpy_type};
+use crate::argument::numpy_type;
 use crate::rules::prelude::*;
 use clwhy_launch::signature::Takes;
 
@@ -31,41 +31,34 @@ pub fn check(argument: &Argument, given: &GivenArgument) -> Result<(), ArgumentT
         GivenValue::Word { word, .. } => word,
         _ => return Ok(()),
     };
-    match (argument.takes(), bits) {
-        (Some(Takes::Value { resolved, .. }), 1..FIRST_NORMAL)
-            if resolved == "float" || resolved == "double" =>
-        {
-            Err(ArgumentType {
-                argument: argument.clone(),
-                scalar: resolved.clone(),
-                integer: bits as u32,
-            })
-        }
-        _ => Ok(()),
-    }
+    let Some(Takes::Value { resolved, .. }) = argument.takes() else {
+        return Ok(());
+    };
+    let is_subnormal = matches!((&resolved[..], bits), ("float" | "double", 1..FIRST_NORMAL));
+    fault_if(is_subnormal, || ArgumentType {
+        argument: argument.clone(),
+        scalar: resolved.clone(),
+        integer: bits as u32,
+    })
 }
 
 impl Rule for ArgumentType {
+    const CLASS: FaultClass = FaultClass::Likely;
+
     fn describe(&self) -> Diagnosis {
         let (argument, scalar, integer) = (&self.argument, &self.scalar, self.integer);
         let seen = match &scalar[..] {
             "float" => f32::from_bits(integer).into(),
-            _ => f64::from_bits((integer).into()),
+            _ => f64::from_bits(integer.into()),
         };
         let numpy = numpy_type(scalar).unwrap_or_default();
-        let order = "or check the order of the arguments";
+        let help = |it| {
+            format!("nothing converts an argument: pass {it}, or check the order of the arguments")
+        };
         Diagnosis::new(format!("likely gives the integer {integer} for {argument}"))
             .label(format!("the kernel reads these bits as {seen:.1e}"))
-            .help(format!(
-                "nothing converts an argument: pass a cl_{scalar}, {order}"
-            ))
-            .in_python(format!(
-                "nothing converts an argument: pass np.{numpy}({integer}), {order}"
-            ))
-    }
-
-    fn class(&self) -> FaultClass {
-        FaultClass::Likely
+            .help(help(format!("a cl_{scalar}")))
+            .in_python(help(format!("np.{numpy}({integer})")))
     }
 
     fn key(&self) -> u64 {

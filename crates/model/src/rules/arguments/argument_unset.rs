@@ -1,8 +1,7 @@
 use super::key;
-use crate::argument::Argument;
 use crate::host::Sources;
 use crate::rules::prelude::*;
-use crate::state::objects::{Kernel, Ref};
+use crate::state::objects::Kernel;
 use crate::state::setting::Setting;
 use crate::state::signature;
 

@@ -1,7 +1,5 @@
-use super::{forbidden_by, key};
-use crate::ArgumentUse;
+use super::{blame_flag, forbidden_by, key};
 use crate::rules::prelude::*;
-use crate::state::objects::{Memory, Ref};
 use clwhy_api::constants::*;
 use clwhy_launch::usage::SourceAccess;
 
@@ -51,25 +49,28 @@ impl BufferAccess {
 }
 
 impl Rule for BufferAccess {
+    const CLASS: FaultClass = FaultClass::Likely;
+
     fn describe(&self) -> Diagnosis {
         let (flag, argument) = (MEM_FLAGS.spell_flags(self.flag), &self.argument.argument);
         let verb = forbidden_by(self.flag);
         let place = self.witness().and_then(|it| {
             let (line, text) = (it.line?, it.text.trim());
+            let kernel = &argument.kernel;
             Some(format!(
-                "`{}` {verb} it in line {line} of its source: {text}",
-                argument.kernel
+                "`{kernel}` {verb} it in line {line} of its source: {text}"
             ))
         });
-        Diagnosis::new(format!("launches a kernel that {verb} a {flag} {}, as {argument}", self.buffer.what))
-            .label("the result is undefined, though it may be right on this driver")
-            .notes(place)
-            .at(self.buffer.born, format!("created here, with {flag}"))
-            .help("the flag says what kernels may do: create the buffer with CL_MEM_READ_WRITE, or check that input and output are not swapped")
-    }
-
-    fn class(&self) -> FaultClass {
-        FaultClass::Likely
+        let what = &self.buffer.what;
+        let message = format!("launches a kernel that {verb} a {flag} {what}, as {argument}");
+        blame_flag(
+            Diagnosis::new(message),
+            "buffer",
+            self.buffer.born,
+            self.flag,
+        )
+        .label("the result is undefined, though it may be right on this driver")
+        .notes(place)
     }
 
     fn key(&self) -> u64 {
@@ -81,6 +82,6 @@ impl Rule for BufferAccess {
     }
 
     fn verdict(&self) -> Option<FaultClass> {
-        self.witness().map(|_| self.class())
+        self.witness().map(|_| Self::CLASS)
     }
 }

@@ -1,8 +1,7 @@
 use super::key;
+use crate::argument;
 use crate::rules::prelude::*;
 use crate::state::contents::Wide;
-use crate::state::objects::{Memory, Ref};
-use crate::{ArgumentUse, argument};
 
 page! {
     /// A kernel likely reads an array of `double` as `float`, or one of `long` as `int`.
@@ -49,6 +48,8 @@ impl ElementType {
 }
 
 impl Rule for ElementType {
+    const CLASS: FaultClass = FaultClass::Likely;
+
     fn describe(&self) -> Diagnosis {
         let (argument, narrow) = (&self.argument.argument, self.narrow().unwrap_or_default());
         let (wide, dtype) = match self.data {
@@ -64,10 +65,6 @@ impl Rule for ElementType {
             .in_python(format!("NumPy makes {dtype} unless told otherwise: convert the array with .astype(np.{wanted})"))
     }
 
-    fn class(&self) -> FaultClass {
-        FaultClass::Likely
-    }
-
     fn key(&self) -> u64 {
         key(&self.argument.argument)
     }
@@ -77,6 +74,6 @@ impl Rule for ElementType {
     }
 
     fn verdict(&self) -> Option<FaultClass> {
-        self.narrow().map(|_| self.class())
+        self.narrow().map(|_| Self::CLASS)
     }
 }

@@ -1,11 +1,9 @@
 //! What `clSetKernelArg` was given, as plain data that the clwhy process can judge too.
 
-use crate::ids::Named;
 use crate::rules::handles::context_mismatch::{self, ContextMismatch};
 use crate::rules::handles::released_object::{self, ReleasedObject};
-use crate::state::objects::{Memory, Object};
-use clwhy_api::{Address, Kind};
-use serde::{Deserialize, Serialize};
+use crate::rules::prelude::*;
+use clwhy_api::Kind;
 use std::sync::Arc;
 
 /// The `arg_size` and `arg_value` of `clSetKernelArg`.

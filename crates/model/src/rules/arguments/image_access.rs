@@ -1,6 +1,5 @@
 use super::given::{GivenArgument, GivenValue};
-use super::{forbidden_by, key};
-use crate::argument::Argument;
+use super::{blame_flag, forbidden_by, key};
 use crate::rules::prelude::*;
 use clwhy_api::constants::*;
 use clwhy_launch::signature::{AccessQualifier, Takes};
@@ -18,7 +17,7 @@ page! {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct ImageAccess {
     argument: Argument,
-    image: Named,
+    born: Site,
     flag: u64,
 }
 
@@ -33,23 +32,20 @@ pub fn check(argument: &Argument, given: &GivenArgument) -> Result<(), ImageAcce
         AccessQualifier::Write => CL_MEM_READ_ONLY,
         AccessQualifier::ReadWrite => CL_MEM_READ_ONLY | CL_MEM_WRITE_ONLY,
     };
-    match image.memory.map_or(0, |(_, flags)| flags & forbidden) {
-        0 => Ok(()),
-        flag => Err(ImageAccess {
-            argument: argument.clone(),
-            image: image.named.clone(),
-            flag,
-        }),
-    }
+    let flag = image.memory.map_or(0, |(_, flags)| flags & forbidden);
+    fault_if(flag != 0, || ImageAccess {
+        argument: argument.clone(),
+        born: image.named.born,
+        flag,
+    })
 }
 
 impl Rule for ImageAccess {
     fn describe(&self) -> Diagnosis {
         let flag = MEM_FLAGS.spell_flags(self.flag);
-        let verb = forbidden_by(self.flag);
-        Diagnosis::new(format!("gives a {flag} image for {}, which the kernel {verb}", self.argument))
-            .at(self.image.born, format!("created here, with {flag}"))
-            .help("the flag says what kernels may do: create the image with CL_MEM_READ_WRITE, or check that input and output are not swapped")
+        let (verb, argument) = (forbidden_by(self.flag), &self.argument);
+        let message = format!("gives a {flag} image for {argument}, which the kernel {verb}");
+        blame_flag(Diagnosis::new(message), "image", self.born, self.flag)
     }
 
     fn key(&self) -> u64 {

@@ -1,9 +1,8 @@
 //! What has happened to memory that is partly unwritten, and the words for it.
 
-use crate::ArgumentUse;
 use crate::rules::prelude::*;
 use crate::state::contents::Ranges;
-use crate::state::objects::{ContentsWindow, Memory};
+use crate::state::objects::ContentsWindow;
 use std::ops::Range;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -26,11 +25,9 @@ pub struct ReportedUse {
     pub argument: ArgumentUse,
 }
 
-/// The size of an element, if just as many bytes are written as `size` bytes have such elements.
-pub fn element_size(written: &Ranges, size: u64) -> Option<u64> {
-    let [only] = written.all() else { return None };
-    let fits = |element: &u64| only.start == 0 && only.end.checked_mul(*element) == Some(size);
-    [4, 8].into_iter().find(fits)
+/// Whether just as many bytes are written as `size` bytes have elements of this size.
+pub fn counts_elements(written: &Ranges, size: u64, element: u64) -> bool {
+    matches!(written.all(), [only] if only.start == 0 && only.end.checked_mul(element) == Some(size))
 }
 
 impl ContentsReport {
@@ -58,9 +55,8 @@ impl ContentsReport {
     }
 
     pub fn no_kernel_writes(&self) -> bool {
-        self.kernel_uses
-            .iter()
-            .all(|it| it.argument.writes() == Some(false))
+        let mut uses = self.kernel_uses.iter();
+        uses.all(|it| it.argument.writes() == Some(false))
     }
 
     pub fn is_blank(&self) -> bool {

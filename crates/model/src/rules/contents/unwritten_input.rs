@@ -1,7 +1,7 @@
-use super::report::{ContentsReport, ReportedUse};
+use super::report::{ContentsReport, ReportedUse, counts_elements};
+use crate::Excerpt;
 use crate::rules::prelude::*;
 use crate::state::objects::{ContentsWindow, Kernel, MemoryAccess};
-use crate::{ArgumentUse, Excerpt};
 use clwhy_launch::usage::Input;
 use rustc_hash::FxHasher;
 use std::hash::{Hash, Hasher};
@@ -99,11 +99,8 @@ impl UnwrittenInput {
 
     /// The size of what is read, if just as many bytes are written as the memory has such elements.
     fn element_size(&self, input: &Input) -> Option<u64> {
-        let ([written], (_, size)) = (self.report.written.all(), input.bytes?) else {
-            return None;
-        };
-        let fits = written.start == 0 && written.end.checked_mul(size) == Some(self.report.size);
-        fits.then_some(size)
+        let (_, size) = input.bytes?;
+        counts_elements(&self.report.written, self.report.size, size).then_some(size)
     }
 
     fn may_be_padding(&self, input: &Input) -> bool {
@@ -138,9 +135,8 @@ impl Rule for UnwrittenInput {
             2 => format!("({}, {})", input.item[0], input.item[1]),
             _ => format!("({}, {}, {})", input.item[0], input.item[1], input.item[2]),
         };
-        let read = self
-            .bytes(input)
-            .map_or("it".into(), |it| format!("bytes {}..{}", it.start, it.end));
+        let spell = |it: Range<u64>| format!("bytes {}..{}", it.start, it.end);
+        let read = self.bytes(input).map_or("it".into(), spell);
         let text = &input.access.text;
         diagnosis.kernel_line = input.access.line;
         let line = input.access.line.filter(|_| !text.is_empty());
@@ -151,13 +147,12 @@ impl Rule for UnwrittenInput {
             marked: text.len() - text.trim_start().len()..text.len(),
             remark: "read here".into(),
         }));
-        let diagnosis = diagnosis.note(format!(
-            "by the kernel's source, work-item {item} reads {read} and uses the value"
-        ));
+        let evidence =
+            format!("by the kernel's source, work-item {item} reads {read} and uses the value");
         let excuse =
             "this is harmless if that work-item only pads the launch, and its result is ignored";
         self.report
-            .explain(diagnosis, self.element_size(input))
+            .explain(diagnosis.note(evidence), self.element_size(input))
             .note_if(self.may_be_padding(input), excuse)
     }
 

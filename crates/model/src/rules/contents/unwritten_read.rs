@@ -1,9 +1,8 @@
-use super::report::{ContentsReport, element_size};
-use crate::ArgumentUse;
+use super::report::{ContentsReport, counts_elements};
 use crate::geometry::Extent;
 use crate::rules::prelude::*;
 use crate::state::call::Invocation;
-use crate::state::contents::Runs;
+use crate::state::contents::{Ranges, Runs};
 use crate::state::objects::{AccessKind, ContentsWindow, MemoryAccess};
 use std::hash::Hash;
 use std::ops::Range;
@@ -40,10 +39,8 @@ enum ReadPart {
     Bytes(Range<u64>),
     /// From its first byte to its last.
     Rect(Range<u64>),
-    Pixels {
-        origin: [u64; 3],
-        region: [u64; 3],
-    },
+    /// The origin and the region.
+    Pixels([u64; 3], [u64; 3]),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Hash, Serialize, Deserialize)]
@@ -60,6 +57,11 @@ enum ReadCase {
 
 /// A transfer from this size on can be a measurement of bandwidth without a profiling queue.
 const BULK: u64 = 1 << 20;
+
+fn element_size(written: &Ranges, size: u64) -> Option<u64> {
+    let fits = |element: &u64| counts_elements(written, size, *element);
+    [4, 8].into_iter().find(fits)
+}
 
 /// Of an `access` that reads these `runs`, in a command that may hand them `to_host`. Returns a key
 /// that tells repeats, and the fault for the kernels' source to confirm.
@@ -106,7 +108,7 @@ pub fn check(
     let fault = move || {
         let bytes = || hull.start - window.range.start..hull.end - window.range.start;
         let part = match access.extent {
-            Extent::Pixels { origin, region } => ReadPart::Pixels { origin, region },
+            Extent::Pixels { origin, region } => ReadPart::Pixels(origin, region),
             Extent::Bytes(_) => ReadPart::Bytes(bytes()),
             _ => ReadPart::Rect(bytes()),
         };
@@ -125,7 +127,7 @@ impl Rule for UnwrittenRead {
         let part = match &self.part {
             ReadPart::Bytes(it) => format!("bytes {}..{}", it.start, it.end),
             ReadPart::Rect(it) => format!("a rectangle within bytes {}..{}", it.start, it.end),
-            ReadPart::Pixels { origin, region } => {
+            ReadPart::Pixels(origin, region) => {
                 format!("the region {} at {}", braces(*region), braces(*origin))
             }
         };
@@ -136,10 +138,7 @@ impl Rule for UnwrittenRead {
         };
         let timed = "this is harmless if the transfer is only timed, or only waited for";
         let padding = "this is harmless if the rest is padding that the program ignores";
-        let noun = match self.report.is_svm {
-            true => "an SVM block".into(),
-            false => a(&self.report.noun),
-        };
+        let noun = a(&self.report.noun);
         let diagnosis = Diagnosis::new(format!("{verb} {part} of {noun}, {which}"))
             .label(format!("{label} uninitialized memory"));
         let element = element_size(&self.report.written, self.report.size)
@@ -176,7 +175,6 @@ mod tests {
     use crate::geometry::Span;
     use crate::state::contents::Contents;
     use crate::state::objects::{ContentsRef, Target};
-    use clwhy_api::Address;
 
     #[test]
     fn what_is_missing_tells_a_short_write_from_padding() {

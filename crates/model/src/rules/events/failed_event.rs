@@ -20,20 +20,16 @@ pub struct FailedEvent {
 /// For a call that the driver has refused because of what it waits for.
 pub fn check(awaited: &VectorClock) -> Result<(), FailedEvent> {
     let mut events = awaited.incomplete_user_events();
-    match events.find_map(|it| it.setting.get()) {
-        Some(&(status, set)) => Err(FailedEvent { status, set }),
-        None => Ok(()),
-    }
+    let setting = events.find_map(|it| it.setting.get());
+    fault_if_some(setting, |&(status, set)| FailedEvent { status, set })
 }
 
 impl Rule for FailedEvent {
+    const CLASS: FaultClass = FaultClass::Likely;
+
     fn describe(&self) -> Diagnosis {
         Diagnosis::new(format!("depends on a user event that was given the negative status {}", self.status))
             .at(self.set, "the status was set here")
             .help("a negative status cancels every command that waits for the event; pass CL_COMPLETE to let them run")
-    }
-
-    fn class(&self) -> FaultClass {
-        FaultClass::Likely
     }
 }

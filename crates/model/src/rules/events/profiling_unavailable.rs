@@ -1,7 +1,6 @@
-use crate::host::Driver;
 use crate::lock;
 use crate::rules::prelude::*;
-use crate::state::objects::{Event, Queue, Ref};
+use crate::state::objects::{Event, Queue};
 use clwhy_api::constants::*;
 use clwhy_api::queries::CL_EVENT_COMMAND_EXECUTION_STATUS;
 
@@ -16,7 +15,8 @@ page! {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum ProfilingUnavailable {
     Disabled(Named),
-    Unfinished { event: Named, state: i32 },
+    /// With the command's status.
+    Unfinished(Named, i32),
     UserEvent(Named),
 }
 
@@ -25,42 +25,34 @@ pub fn check(driver: &dyn Driver, event: Ref<Event>) -> Result<(), ProfilingUnav
     use ProfilingUnavailable::*;
     fault_if(event.user_event.is_some(), || UserEvent(event.named()))?;
     let queue = event.object.owner_as::<Queue>();
-    if let Some((queue, flags)) = queue.and_then(|it| Some((it, (*lock(&it.flags))?))) {
-        fault_if(flags & CL_QUEUE_PROFILING_ENABLE == 0, || {
-            Disabled(queue.named())
-        })?;
-        // The command may have ended since the driver refused.
-        let state = driver
-            .ask(event.handle())
-            .int(CL_EVENT_COMMAND_EXECUTION_STATUS);
-        if let Some(state) =
-            state.filter(|it| *it != CL_COMPLETE as i32 || !event.clock.has_ended())
-        {
-            let event = event.named();
-            return Err(Unfinished { event, state });
-        }
-    }
-    Ok(())
+    let Some((queue, flags)) = queue.and_then(|it| Some((it, (*lock(&it.flags))?))) else {
+        return Ok(());
+    };
+    let profiles = flags & CL_QUEUE_PROFILING_ENABLE != 0;
+    fault_if(!profiles, || Disabled(queue.named()))?;
+    // The command may have ended since the driver refused.
+    let ask = driver.ask(event.handle());
+    let is_open = |state: &i32| *state != CL_COMPLETE as i32 || !event.clock.has_ended();
+    let state = ask.int(CL_EVENT_COMMAND_EXECUTION_STATUS).filter(is_open);
+    fault_if_some(state, |state| Unfinished(event.named(), state))
 }
 
 impl Rule for ProfilingUnavailable {
     fn describe(&self) -> Diagnosis {
         match self {
-            Self::Disabled(queue) => Diagnosis::new(
-                "asks for the timing of a command whose queue does not record any",
-            )
-            .at(
-                queue.born,
-                "the queue was created here, without CL_QUEUE_PROFILING_ENABLE",
-            )
-            .help("create the queue with the property CL_QUEUE_PROFILING_ENABLE")
-            .in_python(
-                "create the queue with properties=cl.command_queue_properties.PROFILING_ENABLE",
-            ),
-            Self::Unfinished { event, state } => {
+            Self::Disabled(queue) => {
+                let created = "the queue was created here, without CL_QUEUE_PROFILING_ENABLE";
+                let python =
+                    "create the queue with properties=cl.command_queue_properties.PROFILING_ENABLE";
+                Diagnosis::new("asks for the timing of a command whose queue does not record any")
+                    .at(queue.born, created)
+                    .help("create the queue with the property CL_QUEUE_PROFILING_ENABLE")
+                    .in_python(python)
+            }
+            Self::Unfinished(event, state) => {
                 let state = EXECUTION_STATES.name(*state as u64).filter(|_| *state != 0);
                 Diagnosis::new("asks for the timing of a command that is not yet complete")
-                    .at(event.born, "enqueued here, and not waited for")
+                    .at(event.born, NOT_AWAITED)
                     .notes(state.map(|state| format!("its status is {state}")))
                     .help("wait for it first, with clWaitForEvents or clFinish")
                     .in_python("call .wait() on the event first")

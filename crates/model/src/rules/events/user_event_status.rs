@@ -1,5 +1,5 @@
 use crate::rules::prelude::*;
-use crate::state::objects::{Event, Ref};
+use crate::state::objects::Event;
 use clwhy_api::constants::EXECUTION_STATES;
 
 page! {

@@ -1,5 +1,4 @@
 use crate::rules::prelude::*;
-use clwhy_api::{Address, CallId};
 
 page! {
     /// A wait list and its count disagree.
@@ -22,10 +21,8 @@ pub struct WaitList {
 /// `position` is that of the list, after its count.
 #[inline]
 pub fn check(call: CallId, position: usize, count: u32, list: Address) -> Result<(), WaitList> {
-    let only_waits = matches!(
-        call,
-        CallId::clWaitForEvents | CallId::clEnqueueWaitForEvents
-    );
+    use CallId::{clEnqueueWaitForEvents, clWaitForEvents};
+    let only_waits = matches!(call, clWaitForEvents | clEnqueueWaitForEvents);
     let is_wrong = (count == 0) != list.is_null() || (only_waits && count == 0);
     fault_if(is_wrong, || WaitList {
         names: [position - 1, position].map(|it| call.spec().params[it].0.into()),

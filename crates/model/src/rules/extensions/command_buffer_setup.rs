@@ -1,12 +1,10 @@
-use crate::host::Driver;
 use crate::lock;
 use crate::rules::prelude::*;
-use crate::state::objects::{DeviceFacts, Queue, Ref};
+use crate::state::objects::Queue;
 use CommandBufferSetup::*;
 use clwhy_api::constants::*;
 use clwhy_api::queries::CL_DEVICE_COMMAND_BUFFER_REQUIRED_QUEUE_PROPERTIES_KHR;
 use clwhy_api::status::CL_INVALID_PROPERTY;
-use clwhy_api::{Address, CallId, Handle, Status};
 
 page! {
     /// A command buffer is given queues, flags or a handle for later changes that it does not take.

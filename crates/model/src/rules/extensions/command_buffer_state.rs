@@ -1,6 +1,6 @@
 use crate::lock;
 use crate::rules::prelude::*;
-use crate::state::objects::{CommandBuffer, Ref, Revision};
+use crate::state::objects::{CommandBuffer, Revision};
 use clwhy_api::constants::CL_COMMAND_BUFFER_SIMULTANEOUS_USE_KHR;
 
 page! {
@@ -21,7 +21,7 @@ pub enum CommandBufferState {
 
 pub fn check_open(buffer: Ref<CommandBuffer>) -> Result<(), CommandBufferState> {
     let finalized = lock(&buffer.contents).finalized;
-    finalized.map_or(Ok(()), |site| Err(CommandBufferState::Finalized(site)))
+    fault_if_some(finalized, CommandBufferState::Finalized)
 }
 
 pub fn check_finalized(buffer: Ref<CommandBuffer>) -> Result<(), CommandBufferState> {
@@ -31,15 +31,12 @@ pub fn check_finalized(buffer: Ref<CommandBuffer>) -> Result<(), CommandBufferSt
 
 /// The program may have polled the buffer's state, so this only explains a refusal.
 pub fn check_idle(buffer: Ref<CommandBuffer>) -> Result<(), CommandBufferState> {
+    let is_old = |it| it < Revision::NO_PENDING_STATE;
     let is_exclusive = buffer.flags & CL_COMMAND_BUFFER_SIMULTANEOUS_USE_KHR == 0
-        && buffer
-            .revision
-            .is_some_and(|it| it < Revision::NO_PENDING_STATE);
+        && buffer.revision.is_some_and(is_old);
     let latest_run = lock(&buffer.contents).latest_run.clone();
-    match latest_run {
-        Some(run) if is_exclusive && !run.has_ended() => Err(CommandBufferState::Pending(run.site)),
-        _ => Ok(()),
-    }
+    let pending = latest_run.filter(|run| is_exclusive && !run.has_ended());
+    fault_if_some(pending, |run| CommandBufferState::Pending(run.site))
 }
 
 impl Rule for CommandBufferState {

@@ -1,8 +1,6 @@
-use crate::host::Driver;
 use crate::rules::memory::memory_flags::DEVICE_ACCESS;
 use crate::rules::prelude::*;
-use crate::state::objects::{Context, DeviceFacts, Memory, Ref};
-use clwhy_api::CallId;
+use crate::state::objects::Context;
 use clwhy_api::constants::*;
 
 page! {
@@ -102,19 +100,17 @@ pub fn check_level(
     offers: impl Fn(&str) -> bool,
 ) -> Result<(), GlSharing> {
     let is_wrong = level < 0 && !offers("cl_khr_mipmap_image");
-    fault_if(is_wrong || (level != 0 && blamed), || {
-        GlSharing::Level(level)
-    })
+    let is_refused = level != 0 && blamed;
+    fault_if(is_wrong || is_refused, || GlSharing::Level(level))
 }
 
 pub fn check_origin(memory: Ref<Memory>, must_be_texture: bool) -> Result<(), GlSharing> {
     use CallId::*;
     match memory.object.born.call {
         clCreateFromGLTexture | clCreateFromGLTexture2D | clCreateFromGLTexture3D => Ok(()),
-        clCreateFromGLBuffer | clCreateFromGLRenderbuffer if must_be_texture => {
-            Err(GlSharing::NoTexture(memory.named()))
+        clCreateFromGLBuffer | clCreateFromGLRenderbuffer => {
+            fault_if(must_be_texture, || GlSharing::NoTexture(memory.named()))
         }
-        clCreateFromGLBuffer | clCreateFromGLRenderbuffer => Ok(()),
         _ => match memory.object.owner_as::<Memory>() {
             Some(parent) => check_origin(parent, must_be_texture),
             None => Err(GlSharing::NotFromGl(memory.named())),
@@ -138,7 +134,7 @@ impl Rule for GlSharing {
                 .help(LACKING),
             Self::NotShared { context, is_offered } => Diagnosis::new("is used in a context that does not share with OpenGL")
                 .at(context.born, "the context was created here, without CL_GL_CONTEXT_KHR")
-                .notes((!is_offered).then(|| "its devices lack cl_khr_gl_sharing".into()))
+                .note_if(!is_offered, "its devices lack cl_khr_gl_sharing")
                 .help(if *is_offered { HOW } else { LACKING }),
             Self::NotFromGl(memory) => Diagnosis::new(format!("is given {} that does not come from OpenGL", a(&memory.what)))
                 .created(memory)

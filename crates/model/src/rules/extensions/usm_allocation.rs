@@ -1,9 +1,7 @@
-use crate::host::Driver;
 use crate::rules::memory::svm_allocation::{SvmAllocation, is_bad_alignment};
 use crate::rules::prelude::*;
 use clwhy_api::constants::*;
 use clwhy_api::queries::*;
-use clwhy_api::{CallId, Handle, Query};
 
 page! {
     /// An allocation of Intel's unified shared memory has an alignment or flags that it does not take,
@@ -23,9 +21,8 @@ pub enum UsmAllocation {
 }
 
 pub fn check(call: CallId, flags: u64, alignment: u32, refused: bool) -> Result<(), UsmAllocation> {
-    fault_if(is_bad_alignment(alignment, refused), || {
-        UsmAllocation::Alignment(alignment)
-    })?;
+    let is_misaligned = is_bad_alignment(alignment, refused);
+    fault_if(is_misaligned, || UsmAllocation::Alignment(alignment))?;
     let placements = flags & PLACEMENTS;
     let allowed = u32::from(call == CallId::clSharedMemAllocINTEL);
     fault_if(placements.count_ones() > allowed, || {
@@ -51,18 +48,15 @@ impl Rule for UsmAllocation {
     fn describe(&self) -> Diagnosis {
         match self {
             Self::Alignment(alignment) => SvmAllocation::Alignment(*alignment).describe(),
-            Self::Placement(flags) => Diagnosis::new(format!(
-                "is given {}",
-                USM_ALLOCATION_FLAGS.spell_flags(*flags)
-            ))
-            .help("only clSharedMemAllocINTEL takes a placement, and only one"),
+            Self::Placement(flags) => {
+                let flags = USM_ALLOCATION_FLAGS.spell_flags(*flags);
+                Diagnosis::new(format!("is given {flags}"))
+                    .help("only clSharedMemAllocINTEL takes a placement, and only one")
+            }
             Self::NotOffered(query) => {
                 Diagnosis::new("asks for a kind of unified shared memory that the device lacks")
                     .cause(Cause::Environment)
-                    .label(format!(
-                        "{} is 0",
-                        Query::find(*query).map_or("the answer", |it| it.name)
-                    ))
+                    .label(format!("{} is 0", query_name(*query, "the answer")))
                     .help("ask for the capabilities first, and use a kind that the device has")
             }
         }

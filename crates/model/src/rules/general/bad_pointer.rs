@@ -1,7 +1,5 @@
 use crate::host::ProgramMemory;
 use crate::rules::prelude::*;
-use crate::state::objects::Object;
-use clwhy_api::Address;
 use std::fmt::Display;
 
 page! {
@@ -52,19 +50,16 @@ fn nowhere(name: impl Display, pointer: Address) -> BadPointer {
 /// `object` is the one whose handle equals the address of a list.
 #[inline]
 pub fn check_list(name: impl Display, object: Option<&Object>) -> Result<(), BadPointer> {
-    match object.filter(|it| it.is_live()) {
-        Some(object) => Err(BadPointer::HandleForAddress {
-            name: name.to_string(),
-            object: object.named(),
-        }),
-        None => Ok(()),
-    }
+    let live = object.filter(|it| it.is_live());
+    fault_if_some(live, |object| BadPointer::HandleForAddress {
+        name: name.to_string(),
+        object: object.named(),
+    })
 }
 
 pub fn check_callback(pfn_notify: u64, user_data: u64) -> Result<(), BadPointer> {
-    fault_if(user_data != 0 && pfn_notify == 0, || {
-        BadPointer::DataWithoutCallback
-    })
+    let is_stray = user_data != 0 && pfn_notify == 0;
+    fault_if(is_stray, || BadPointer::DataWithoutCallback)
 }
 
 impl Rule for BadPointer {

@@ -1,6 +1,6 @@
 use crate::rules::prelude::*;
 use crate::{FindingId, Page};
-use clwhy_api::{CallId, Effect, Status};
+use clwhy_api::Effect;
 
 page! {
     /// A call fails only because an earlier one did.
@@ -38,35 +38,29 @@ pub fn check(
     })
 }
 
+/// False for a call that only asks, counts references or flushes.
+pub fn does_work(call: CallId) -> bool {
+    use {CallId::*, Effect::*};
+    !matches!(call.spec().effect, Answers | Retains | Releases)
+        && !matches!(call, clFlush | clGetPlatformIDs | clGetDeviceIDs)
+}
+
 /// What destructors and error handlers call.
 fn tidies_up(call: CallId) -> bool {
     use CallId::*;
-    matches!(
-        call.spec().effect,
-        Effect::Answers | Effect::Retains | Effect::Releases
-    ) || matches!(
-        call,
-        clGetPlatformIDs
-            | clGetDeviceIDs
-            | clFlush
-            | clFinish
-            | clEnqueueUnmapMemObject
-            | clEnqueueSVMUnmap
-            | clSVMFree
-    )
+    let unmaps = matches!(call, clEnqueueUnmapMemObject | clEnqueueSVMUnmap);
+    !does_work(call) || unmaps || matches!(call, clFinish | clSVMFree)
 }
 
 impl Rule for Follows {
+    const CLASS: FaultClass = FaultClass::Wrong;
+
     fn describe(&self) -> Diagnosis {
         let label = |rule| format!("was left unfinished by the cleanup ({rule})");
         Diagnosis {
             label: self.aftermath.as_ref().map(label),
             ..Diagnosis::new("fails because an earlier call did")
         }
-    }
-
-    fn class(&self) -> FaultClass {
-        FaultClass::Wrong
     }
 
     fn key(&self) -> u64 {

@@ -1,7 +1,7 @@
 use crate::rules::prelude::*;
+use clwhy_api::Family;
 use clwhy_api::constants::*;
 use clwhy_api::param::Meaning;
-use clwhy_api::{CallId, Family};
 use std::ptr::eq;
 
 page! {
@@ -46,26 +46,20 @@ pub fn may_be_of_extension(meaning: Meaning, word: u64) -> bool {
 }
 
 pub fn check_value(name: &str, family: &Family, value: u64) -> Result<(), InvalidConstant> {
-    fault_if(family.name(value).is_none(), || {
-        fault(name, family, value, None)
-    })
+    let is_known = family.name(value).is_some();
+    fault_if(!is_known, || fault(name, family, value, None))
 }
 
 pub fn check_flags(name: &str, family: &Family, flags: u64) -> Result<(), InvalidConstant> {
-    match family.unknown_bits(flags) {
-        0 => Ok(()),
-        unknown => Err(fault(name, family, flags, Some(unknown))),
-    }
+    let unknown = family.unknown_bits(flags);
+    fault_if(unknown != 0, || fault(name, family, flags, Some(unknown)))
 }
 
 pub fn check_parameter(call: CallId, position: usize, word: u64) -> Result<(), InvalidConstant> {
     let (name, meaning) = call.spec().params[position];
+    let is_whole_value = word == 0 || word == CL_DEVICE_TYPE_ALL;
     match meaning {
-        Meaning::Flags(family)
-            if *family == DEVICE_TYPES && (word == 0 || word == CL_DEVICE_TYPE_ALL) =>
-        {
-            check_value(name, family, word)
-        }
+        Meaning::Flags(it) if *it == DEVICE_TYPES && is_whole_value => check_value(name, it, word),
         Meaning::Flags(family) => check_flags(name, family, word),
         Meaning::Enum(family) => check_value(name, family, u64::from(word as u32)),
         _ => Ok(()),
@@ -96,15 +90,13 @@ impl Rule for InvalidConstant {
             None => format!("{value} ({value:#x})"),
         };
         let choices = list(&self.choices, "or");
-        let (flaw, help) = match self.unknown_bits {
-            Some(bits) => (
-                format!("whose bits {bits:#x} are not flags that it takes"),
-                format!("combine only {choices}; check the order of the arguments"),
-            ),
-            None => (
-                "which is not a value that it takes".into(),
-                format!("pass {choices}"),
-            ),
+        let flaw = match self.unknown_bits {
+            Some(bits) => format!("whose bits {bits:#x} are not flags that it takes"),
+            None => "which is not a value that it takes".into(),
+        };
+        let help = match self.unknown_bits {
+            Some(_) => format!("combine only {choices}; check the order of the arguments"),
+            None => format!("pass {choices}"),
         };
         Diagnosis::new(format!("is given {given} for {name}, {flaw}")).help(help)
     }

@@ -1,5 +1,4 @@
 use crate::rules::prelude::*;
-use clwhy_api::{Address, CallId};
 
 page! {
     /// A list and its count disagree: one says that there are elements, and the other that there are none.
@@ -43,9 +42,8 @@ pub fn check_input(
         clLinkProgram => name(position) == "input_programs",
         _ => false,
     };
-    fault_if(required && count == 0, || {
-        ListCount::Empty(name(position).into())
-    })
+    let is_missing = required && count == 0;
+    fault_if(is_missing, || ListCount::Empty(name(position).into()))
 }
 
 /// For a list whose count is not the parameter before it.
@@ -86,31 +84,31 @@ pub fn check_kernels(room: u32, needed: u64) -> Result<(), ListCount> {
 
 impl Rule for ListCount {
     fn describe(&self) -> Diagnosis {
-        let (message, help) = match self {
-            Self::Disagree([count_name, list], 0) => (
-                format!("is given a list for {list}, but {count_name} is 0"),
-                format!("set {count_name} to the length of the list, or pass NULL for {list}"),
-            ),
-            Self::Disagree([count_name, list], count) => (
-                format!("is given NULL for {list}, but {count_name} is {count}"),
-                format!("pass the list, or 0 for {count_name}"),
-            ),
-            Self::Empty(list) => (
-                format!("is given an empty list for {list}: NULL, with a count of 0"),
-                "this call needs at least one".into(),
-            ),
-            Self::NoDestination([list, total]) => (
-                format!("has nowhere to put its answer: {list} and {total} are both NULL"),
-                format!("pass {total} to learn how many there are, then {list} to get them"),
-            ),
-            Self::NoRoom(room, needed) => (
-                format!(
-                    "has {} to return, but num_kernels is {room}",
-                    counted(*needed, "kernel")
-                ),
-                "call it first with 0 and NULL to learn the number".into(),
-            ),
-        };
-        Diagnosis::new(message).help(help)
+        match self {
+            Self::Disagree([count_name, list], 0) => {
+                Diagnosis::new(format!("is given a list for {list}, but {count_name} is 0")).help(
+                    format!("set {count_name} to the length of the list, or pass NULL for {list}"),
+                )
+            }
+            Self::Disagree([count_name, list], count) => Diagnosis::new(format!(
+                "is given NULL for {list}, but {count_name} is {count}"
+            ))
+            .help(format!("pass the list, or 0 for {count_name}")),
+            Self::Empty(list) => Diagnosis::new(format!(
+                "is given an empty list for {list}: NULL, with a count of 0"
+            ))
+            .help("this call needs at least one"),
+            Self::NoDestination([list, total]) => Diagnosis::new(format!(
+                "has nowhere to put its answer: {list} and {total} are both NULL"
+            ))
+            .help(format!(
+                "pass {total} to learn how many there are, then {list} to get them"
+            )),
+            Self::NoRoom(room, needed) => Diagnosis::new(format!(
+                "has {} to return, but num_kernels is {room}",
+                counted(*needed, "kernel")
+            ))
+            .help("call it first with 0 and NULL to learn the number"),
+        }
     }
 }

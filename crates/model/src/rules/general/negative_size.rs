@@ -38,6 +38,8 @@ pub fn check_each(
 }
 
 impl Rule for NegativeSize {
+    const CLASS: FaultClass = FaultClass::Wrong;
+
     fn describe(&self) -> Diagnosis {
         const SMALL: i64 = 1 << 24;
         let (name, value, signed) = (&self.name, self.value, self.value as i64);
@@ -52,9 +54,5 @@ impl Rule for NegativeSize {
                 .help("the arithmetic likely overflowed an int: do it in size_t, from the first factor on"),
             Err(_) => diagnosis.help("the arithmetic likely overflowed, or the variable is uninitialised"),
         }
-    }
-
-    fn class(&self) -> FaultClass {
-        FaultClass::Wrong
     }
 }

@@ -1,6 +1,5 @@
 use super::invalid_constant::known_elsewhere;
 use crate::rules::prelude::*;
-use clwhy_api::CallId;
 use clwhy_api::constants::*;
 use clwhy_api::queries::*;
 
@@ -102,14 +101,12 @@ fn check(
     let mut seen = smallvec::SmallVec::<[u64; 8]>::new();
     for (key, _) in properties {
         let repeated = seen.contains(&key);
-        if repeated || !is_key(key) {
-            return Err(PropertyList {
-                list,
-                position: 2 * seen.len(),
-                key,
-                repeated,
-            });
-        }
+        fault_if(repeated || !is_key(key), || PropertyList {
+            list,
+            position: 2 * seen.len(),
+            key,
+            repeated,
+        })?;
         seen.push(key);
         // A list of devices follows this key, so the words are no longer pairs.
         if key == CL_MEM_DEVICE_HANDLE_LIST_KHR {

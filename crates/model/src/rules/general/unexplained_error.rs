@@ -3,8 +3,8 @@ use crate::rules::launch::kernel_fault::with_launches;
 use crate::rules::prelude::*;
 use crate::rules::resources::shortage::Shortage;
 use crate::state::call::Invocation;
+use clwhy_api::Effect;
 use clwhy_api::param::Meaning;
-use clwhy_api::{Address, Effect, Handle, Status};
 
 page! {
     /// The driver refuses a call, and no rule knows why.
@@ -80,20 +80,17 @@ impl Rule for UnexplainedError {
             .label("clwhy found no fault in the arguments")
             .note(format!("called with {}", self.arguments.join(", ")))
             .notes(self.shortage.iter().flat_map(|it| it.ruled_out()))
-            .notes((!self.running.is_empty()).then(|| earlier.into()))
+            .note_if(!self.running.is_empty(), earlier)
             .help(help);
         let diagnosis = with_launches(&self.running, diagnosis);
-        self.shortage
-            .iter()
-            .fold(diagnosis, |diagnosis, it| it.with_need(diagnosis))
+        (self.shortage.iter()).fold(diagnosis, |diagnosis, it| it.with_need(diagnosis))
     }
 
     fn class(&self) -> FaultClass {
         let ran_out = self.status.is_some_and(Status::is_resource_error);
-        if self.is_query && !ran_out {
-            FaultClass::Harmless
-        } else {
-            FaultClass::Wrong
+        match self.is_query && !ran_out {
+            true => FaultClass::Harmless,
+            false => FaultClass::Wrong,
         }
     }
 

@@ -1,9 +1,7 @@
-use crate::host::Driver;
 use crate::rules::prelude::*;
-use crate::state::objects::DeviceFacts;
 use crate::sync::once;
 use clwhy_api::queries::*;
-use clwhy_api::{CallId, Handle, Origin, Query, Version};
+use clwhy_api::{Origin, Version};
 
 page! {
     /// The device lacks what the call needs: its OpenCL version, its extension or an optional feature.
@@ -60,38 +58,43 @@ impl Feature {
         }
     }
 
-    fn facts(self) -> (u32, &'static str) {
+    fn noun(self) -> &'static str {
         match self {
-            Self::Images => (CL_DEVICE_IMAGE_SUPPORT, "images"),
-            Self::Svm => (CL_DEVICE_SVM_CAPABILITIES, "shared virtual memory"),
-            Self::Pipes => (CL_DEVICE_MAX_PIPE_ARGS, "pipes"),
-            Self::Il => (
-                CL_DEVICE_IL_VERSION,
-                "an intermediate language such as SPIR-V",
-            ),
-            Self::NativeKernels => (CL_DEVICE_EXECUTION_CAPABILITIES, "native kernels"),
-            Self::Compiler => (CL_DEVICE_COMPILER_AVAILABLE, "a compiler"),
-            Self::Linker => (CL_DEVICE_LINKER_AVAILABLE, "a linker"),
-            Self::SubGroups => (CL_DEVICE_MAX_NUM_SUB_GROUPS, "sub-groups"),
-            Self::DeviceQueues => (CL_DEVICE_MAX_ON_DEVICE_QUEUES, "queues on the device"),
-            Self::ReplaceableQueue => (
-                CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES,
-                "replacing its default queue",
-            ),
-            Self::SystemSvm => (
-                CL_DEVICE_SVM_CAPABILITIES,
-                "sharing all of the host's memory",
-            ),
-            Self::HostTimer => (
-                CL_PLATFORM_HOST_TIMER_RESOLUTION,
-                "relating its clock to the host's",
-            ),
+            Self::Images => "images",
+            Self::Svm => "shared virtual memory",
+            Self::Pipes => "pipes",
+            Self::Il => "an intermediate language such as SPIR-V",
+            Self::NativeKernels => "native kernels",
+            Self::Compiler => "a compiler",
+            Self::Linker => "a linker",
+            Self::SubGroups => "sub-groups",
+            Self::DeviceQueues => "queues on the device",
+            Self::ReplaceableQueue => "replacing its default queue",
+            Self::SystemSvm => "sharing all of the host's memory",
+            Self::HostTimer => "relating its clock to the host's",
         }
     }
 
     /// The query whose answer is 0 or empty on a device without the feature.
     fn query(self) -> u32 {
-        self.facts().0
+        match self {
+            Self::Images => CL_DEVICE_IMAGE_SUPPORT,
+            Self::Svm | Self::SystemSvm => CL_DEVICE_SVM_CAPABILITIES,
+            Self::Pipes => CL_DEVICE_MAX_PIPE_ARGS,
+            Self::Il => CL_DEVICE_IL_VERSION,
+            Self::NativeKernels => CL_DEVICE_EXECUTION_CAPABILITIES,
+            Self::Compiler => CL_DEVICE_COMPILER_AVAILABLE,
+            Self::Linker => CL_DEVICE_LINKER_AVAILABLE,
+            Self::SubGroups => CL_DEVICE_MAX_NUM_SUB_GROUPS,
+            Self::DeviceQueues => CL_DEVICE_MAX_ON_DEVICE_QUEUES,
+            Self::ReplaceableQueue => CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES,
+            Self::HostTimer => CL_PLATFORM_HOST_TIMER_RESOLUTION,
+        }
+    }
+
+    /// None if the device's facts do not tell.
+    fn is_offered_by(self, device: &DeviceFacts) -> Option<bool> {
+        Some(device.number(self.query())? & self.mask() != 0)
     }
 
     /// The bits of the answer that tell.
@@ -122,11 +125,10 @@ enum Unsupported {
 }
 
 fn verdict(device: &DeviceFacts, lack: Option<Unsupported>) -> Result<(), UnsupportedFeature> {
-    let fault = |lack| UnsupportedFeature {
+    fault_if_some(lack, |lack| UnsupportedFeature {
         device: device.name.clone(),
         lack,
-    };
-    lack.map(fault).map_or(Ok(()), Err)
+    })
 }
 
 fn lack(
@@ -144,20 +146,13 @@ fn lack(
         (Origin::Extension(name), _) if !device.offers(name) => {
             Some(Unsupported::Extension(name.into()))
         }
-        _ => Some(Unsupported::Feature(
-            *features.iter().find(|it| lacks(**it))?,
-        )),
+        _ => (features.iter().find(|it| lacks(**it))).map(|it| Unsupported::Feature(*it)),
     }
 }
 
 /// What is a fault even if the driver accepts the call.
 pub fn check_certain(call: CallId, device: &DeviceFacts) -> Result<(), UnsupportedFeature> {
-    let lacks = |feature: Feature| {
-        feature.is_certain()
-            && device
-                .number(feature.query())
-                .is_some_and(|it| it & feature.mask() == 0)
-    };
+    let lacks = |it: Feature| it.is_certain() && it.is_offered_by(device) == Some(false);
     // Vendors offer their own functions under more names than one.
     let is_certain = |lack: &Unsupported| !matches!(lack, Unsupported::Extension(name) if !name.starts_with("cl_khr_"));
     verdict(device, lack(call, device, lacks).filter(is_certain))
@@ -196,40 +191,30 @@ pub fn check(
         _ => None,
     };
     let withdrawn = last_version.filter(|last| Some(*last) < device.target.version);
-    verdict(
-        device,
-        lack(call, device, lacks).or(withdrawn.map(Unsupported::Withdrawn)),
-    )
+    let withdrawn = withdrawn.map(Unsupported::Withdrawn);
+    verdict(device, lack(call, device, lacks).or(withdrawn))
 }
 
 pub fn check_feature(feature: Feature, device: &DeviceFacts) -> Result<(), UnsupportedFeature> {
-    let is_offered = device
-        .number(feature.query())
-        .is_some_and(|it| it & feature.mask() != 0);
-    verdict(
-        device,
-        (!is_offered).then_some(Unsupported::Feature(feature)),
-    )
+    let lacks = feature.is_offered_by(device) != Some(true);
+    verdict(device, lacks.then_some(Unsupported::Feature(feature)))
 }
 
 impl Rule for UnsupportedFeature {
     fn describe(&self) -> Diagnosis {
-        let (needs, query) = match &self.lack {
-            Unsupported::Version(needed, offered) => (
-                format!("OpenCL {needed} (it has {offered})"),
-                CL_DEVICE_VERSION,
-            ),
-            Unsupported::Withdrawn(last) => (
-                format!("this call, which drivers need not offer after OpenCL {last}"),
-                CL_DEVICE_VERSION,
-            ),
-            Unsupported::Extension(name) => (format!("the extension {name}"), CL_DEVICE_EXTENSIONS),
-            Unsupported::Feature(feature) => (
-                format!("support for {}", feature.facts().1),
-                feature.query(),
-            ),
+        let needs = match &self.lack {
+            Unsupported::Version(needed, offered) => format!("OpenCL {needed} (it has {offered})"),
+            Unsupported::Withdrawn(last) => {
+                format!("this call, which drivers need not offer after OpenCL {last}")
+            }
+            Unsupported::Extension(name) => format!("the extension {name}"),
+            Unsupported::Feature(feature) => format!("support for {}", feature.noun()),
         };
-        let query = Query::find(query).map_or("the device", |query| query.name);
+        let query = match &self.lack {
+            Unsupported::Version(..) | Unsupported::Withdrawn(_) => "CL_DEVICE_VERSION",
+            Unsupported::Extension(_) => "CL_DEVICE_EXTENSIONS",
+            Unsupported::Feature(feature) => query_name(feature.query(), "the device"),
+        };
         let device = &self.device;
         let help =
             format!("ask {query} first and take another way, or run on a device that has it");

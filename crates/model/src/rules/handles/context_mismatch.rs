@@ -1,6 +1,5 @@
 use super::in_role;
 use crate::rules::prelude::*;
-use crate::state::objects::Object;
 use std::fmt::Display;
 use std::sync::Arc;
 
@@ -18,11 +17,11 @@ page! {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ContextMismatch {
     /// What the stranger is passed as.
-    role: String,
-    stranger: Named,
-    first: Named,
+    pub role: String,
+    pub stranger: Named,
+    pub first: Named,
     /// Where the stranger's context and the first one's were created.
-    contexts: [Site; 2],
+    pub contexts: [Site; 2],
 }
 
 #[inline]
@@ -42,15 +41,6 @@ pub fn check(
     }
 }
 
-impl ContextMismatch {
-    pub fn passed_as(&self, role: String) -> Self {
-        Self {
-            role,
-            ..self.clone()
-        }
-    }
-}
-
 impl Rule for ContextMismatch {
     fn describe(&self) -> Diagnosis {
         let (role, stranger, contexts) = (&self.role, &self.stranger, self.contexts);
@@ -61,10 +51,8 @@ impl Rule for ContextMismatch {
             .help("create both in one context, which may span several devices of a platform; between contexts, data must pass through the host")
             .in_hpp("create both in one context; an overload that takes no context or queue (of cl::Buffer, cl::Program, cl::copy, cl::EnqueueArgs) makes and uses opencl.hpp's default one, so pass yours");
         if contexts[0] == contexts[1] {
-            return diagnosis.at(
-                contexts[0],
-                "both contexts were created here, one after the other",
-            );
+            let both = "both contexts were created here, one after the other";
+            return diagnosis.at(contexts[0], both);
         }
         diagnosis
             .at(contexts[0], format!("the context of the {theirs}"))

@@ -1,11 +1,10 @@
 use super::Operand;
-use crate::host::Driver;
 use crate::rules::prelude::*;
 use crate::state::call::Invocation;
-use crate::state::objects::{Context, Device, Kernel, Program, Ref};
+use crate::state::objects::{Context, Device, Kernel, Program};
+use clwhy_api::Kind;
 use clwhy_api::param::Meaning;
 use clwhy_api::queries::CL_PROGRAM_DEVICES;
-use clwhy_api::{Handle, Kind};
 
 page! {
     /// A call names a device that its context or its program was not created with.

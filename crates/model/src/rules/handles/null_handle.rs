@@ -41,14 +41,12 @@ pub fn check(operand: Operand, refused: bool, blamed: bool) -> Result<(), NullHa
     // Loaders refuse a NULL handle safely where it comes first.
     let is_harmless = !refused && operand.position == 0;
     let is_element = operand.index.is_some();
-    fault_if(
-        blamed || is_element || !(is_optional || is_harmless),
-        || NullHandle {
-            operand,
-            is_sure: refused || is_element,
-            failed: None,
-        },
-    )
+    let is_wrong = blamed || is_element || !(is_optional || is_harmless);
+    fault_if(is_wrong, || NullHandle {
+        operand,
+        is_sure: refused || is_element,
+        failed: None,
+    })
 }
 
 impl NullHandle {
@@ -77,12 +75,11 @@ impl Rule for NullHandle {
             ),
         };
         let message = format!("is given NULL for {operand}, which must be {}", a(noun));
-        let diagnosis = Diagnosis::new(message).label(format!("{operand} is NULL"));
         let origin = "this failed earlier, and may be where the NULL is from";
-        match self.failed {
-            Some(site) => diagnosis.help(help).at(site, origin),
-            None => diagnosis.help(help),
-        }
+        Diagnosis::new(message)
+            .label(format!("{operand} is NULL"))
+            .help(help)
+            .at_each(self.failed.map(|site| (site, origin)))
     }
 
     fn class(&self) -> FaultClass {

@@ -1,7 +1,7 @@
 use super::in_role;
 use crate::rules::prelude::*;
-use crate::state::objects::Object;
-use clwhy_api::{CallId, Effect, Kind};
+use clwhy_api::param::Meaning;
+use clwhy_api::{Effect, Kind};
 use std::fmt::Display;
 
 page! {
@@ -25,27 +25,31 @@ page! {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ReleasedObject {
     /// What the object is passed as.
-    role: String,
-    object: Named,
-    released: Site,
+    pub role: String,
+    pub object: Named,
+    pub released: Site,
     /// How many live objects still keep it.
-    dependents: i64,
-    released_again: bool,
+    pub dependents: i64,
+    pub released_again: bool,
+}
+
+/// The call that releases an object of this kind.
+pub fn release_call(kind: Kind) -> Option<CallId> {
+    let releases = |call: &&CallId| {
+        call.spec().effect == Effect::Releases && call.spec().params[0].1 == Meaning::Object(kind)
+    };
+    match kind {
+        Kind::Device => Some(CallId::clReleaseDevice),
+        _ => CallId::ALL.iter().find(releases).copied(),
+    }
 }
 
 /// Where the program gave up its last reference.
 pub fn last_release(object: &Object) -> Site {
-    let releases = |call: &&CallId| {
-        let spec = call.spec();
-        spec.effect == Effect::Releases
-            && spec.params[0].1 == clwhy_api::param::Meaning::Object(object.kind())
-    };
-    let call = match object.kind() {
-        Kind::Device => Some(CallId::clReleaseDevice),
-        _ => CallId::ALL.iter().find(releases).copied(),
-    };
-    let (call, stack) = (call.unwrap_or(object.born.call), object.last_release());
-    Site { call, stack }
+    Site {
+        call: release_call(object.kind()).unwrap_or(object.born.call),
+        stack: object.last_release(),
+    }
 }
 
 /// An object that the driver has lent may be used without a reference, unless the driver objects.
@@ -63,15 +67,6 @@ pub fn check(
         dependents: object.dependents(),
         released_again: releases,
     })
-}
-
-impl ReleasedObject {
-    pub fn passed_as(&self, role: String) -> Self {
-        Self {
-            role,
-            ..self.clone()
-        }
-    }
 }
 
 impl Rule for ReleasedObject {
@@ -94,14 +89,13 @@ impl Rule for ReleasedObject {
         diagnosis
             .at(self.released, "its last reference was released here")
             .created(object)
-            .notes((self.dependents > 0).then_some(kept))
+            .note_if(self.dependents > 0, &kept)
     }
 
     fn class(&self) -> FaultClass {
-        if self.dependents > 0 && !self.released_again {
-            FaultClass::Forbidden
-        } else {
-            FaultClass::Wrong
+        match self.dependents > 0 && !self.released_again {
+            true => FaultClass::Forbidden,
+            false => FaultClass::Wrong,
         }
     }
 }

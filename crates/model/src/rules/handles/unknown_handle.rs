@@ -1,7 +1,6 @@
 use super::Operand;
 use crate::host::ProgramMemory;
 use crate::rules::prelude::*;
-use clwhy_api::{Address, Handle};
 
 page! {
     /// A call is given a value that no OpenCL call has returned.
@@ -43,6 +42,8 @@ pub fn check(
 }
 
 impl Rule for UnknownHandle {
+    const CLASS: FaultClass = FaultClass::Suspect;
+
     fn describe(&self) -> Diagnosis {
         let operand = self.operand;
         let (value, c_type) = (self.handle.0, operand.kind.c_type());
@@ -60,10 +61,6 @@ impl Rule for UnknownHandle {
             )),
             _ => diagnosis.help("the variable is likely uninitialised or overwritten, or is a host pointer and not a handle"),
         }
-    }
-
-    fn class(&self) -> FaultClass {
-        FaultClass::Suspect
     }
 
     fn key(&self) -> u64 {

@@ -1,6 +1,5 @@
 use super::Operand;
 use crate::rules::prelude::*;
-use crate::state::objects::Object;
 
 page! {
     /// A call is given an object of one kind where it needs another.
@@ -32,6 +31,8 @@ pub fn check(operand: Operand, object: &Object) -> Result<(), WrongHandleKind> {
 }
 
 impl Rule for WrongHandleKind {
+    const CLASS: FaultClass = FaultClass::Wrong;
+
     fn describe(&self) -> Diagnosis {
         let Self { operand, given } = self;
         let (what, wanted) = (a(&given.what), a(operand.kind.noun()));
@@ -39,10 +40,6 @@ impl Rule for WrongHandleKind {
             .label(format!("{operand} takes a {}", operand.kind.c_type()))
             .created(given)
             .help(format!("pass {wanted} here, or use the call that is meant for {what}; check the order of the arguments"))
-    }
-
-    fn class(&self) -> FaultClass {
-        FaultClass::Wrong
     }
 
     fn key(&self) -> u64 {

@@ -3,7 +3,6 @@ use crate::host::ProgramMemory;
 use crate::rules::prelude::*;
 use crate::state::backing::{Backing, BackingState};
 use crate::state::host_memory::{HostMemory, Transfer};
-use crate::state::objects::Object;
 
 page! {
     /// The program changes host memory that a non-blocking write or a `CL_MEM_USE_HOST_PTR` buffer is using.
@@ -23,9 +22,7 @@ pub enum HostMemoryChanged {
         size: u64,
         seen: Site,
     },
-    Backing {
-        object: Named,
-    },
+    Backing(Named),
     /// A backing, under a command in flight.
     InUse {
         object: Named,
@@ -61,11 +58,8 @@ pub fn check_backing(
     backing: &Backing,
     state: &mut BackingState,
 ) -> Result<(), HostMemoryChanged> {
-    fault_if(take_change(memory, backing, state), || {
-        HostMemoryChanged::Backing {
-            object: object.named(),
-        }
-    })
+    let has_changed = take_change(memory, backing, state);
+    fault_if(has_changed, || HostMemoryChanged::Backing(object.named()))
 }
 
 /// A wait begins, and commands on such an object may be in flight.
@@ -107,7 +101,7 @@ impl Rule for HostMemoryChanged {
                     .created(object)
                     .help("use CL_MEM_COPY_HOST_PTR, or change the memory only between clEnqueueMapBuffer and clEnqueueUnmapMemObject")
             }
-            Self::Backing { object } => {
+            Self::Backing(object) => {
                 Diagnosis::new("uses a CL_MEM_USE_HOST_PTR buffer whose host memory was changed without mapping it")
                     .label("a device that keeps its own copy gets the old bytes")
                     .created(object)
@@ -119,7 +113,7 @@ impl Rule for HostMemoryChanged {
     fn class(&self) -> FaultClass {
         match self {
             Self::Transfer { .. } => FaultClass::Wrong,
-            Self::Backing { .. } | Self::InUse { .. } => FaultClass::Likely,
+            Self::Backing(_) | Self::InUse { .. } => FaultClass::Likely,
         }
     }
 }

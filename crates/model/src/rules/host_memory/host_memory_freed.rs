@@ -3,7 +3,6 @@ use crate::Release;
 use crate::rules::prelude::*;
 use crate::state::backing::Loss;
 use crate::state::host_memory::{HostMemory, Transfer};
-use crate::state::objects::Object;
 use crate::state::pending_commands::{PendingCommand, PendingCommands};
 
 page! {
@@ -62,7 +61,7 @@ pub fn check_backing(
     loss: Loss,
 ) -> Result<(), (Site, HostMemoryFreed)> {
     let user = users.in_flight(|_| true);
-    user.map_or(Ok(()), |user| Err(of_backing(object, loss, user, true)))
+    fault_if_some(user, |user| of_backing(object, loss, user, true))
 }
 
 /// A new command uses such an object.
@@ -71,7 +70,7 @@ pub fn check_use(
     loss: Option<Loss>,
     user: impl FnOnce() -> PendingCommand,
 ) -> Result<(), (Site, HostMemoryFreed)> {
-    loss.map_or(Ok(()), |loss| Err(of_backing(object, loss, user(), false)))
+    fault_if_some(loss, |loss| of_backing(object, loss, user(), false))
 }
 
 fn of_backing(
@@ -109,6 +108,8 @@ fn show(loss: Loss, diagnosis: Diagnosis) -> Diagnosis {
 }
 
 impl Rule for HostMemoryFreed {
+    const CLASS: FaultClass = FaultClass::Wrong;
+
     fn describe(&self) -> Diagnosis {
         match self {
             Self::Transfer { size, fills, loss } => {
@@ -116,18 +117,16 @@ impl Rule for HostMemoryFreed {
                     true => ("into", "write there"),
                     false => ("from", "read it"),
                 };
-                let diagnosis = Diagnosis::new(format!(
-                    "transfers {} {way} host memory that {} before anything waits for the transfer",
-                    bytes(*size),
-                    verb(*loss)
-                ))
-                .label(format!(
-                    "non-blocking: the driver may {risk} after the memory has gone"
-                ))
-                .help(format!(
+                let (size, goes) = (bytes(*size), verb(*loss));
+                let message = format!(
+                    "transfers {size} {way} host memory that {goes} before anything waits for the transfer"
+                );
+                let label =
+                    format!("non-blocking: the driver may {risk} after the memory has gone");
+                let help = format!(
                     "make the call blocking (CL_TRUE), or keep the memory until after {WAITS}"
-                ));
-                show(*loss, diagnosis)
+                );
+                show(*loss, Diagnosis::new(message).label(label).help(help))
             }
             Self::Backing {
                 object,
@@ -136,15 +135,11 @@ impl Rule for HostMemoryFreed {
                 in_flight,
             } => {
                 let (when, place) = match in_flight {
-                    true => (
-                        format!("while {user} may still use it"),
-                        "enqueued here, and not waited for",
-                    ),
+                    true => (format!("while {user} may still use it"), NOT_AWAITED),
                     false => (format!("before {user} uses it"), "used here afterwards"),
                 };
-                let size = object
-                    .size
-                    .map_or(String::new(), |size| format!(" of {}", bytes(size)));
+                let size = object.size.map(|size| format!(" of {}", bytes(size)));
+                let size = size.unwrap_or_default();
                 let diagnosis = Diagnosis::new(format!("makes {}{size} on host memory that {} {when}", a(&object.what), verb(*loss)))
                     .label("CL_MEM_USE_HOST_PTR makes no copy")
                     .help(format!("use CL_MEM_COPY_HOST_PTR, or keep the memory until the last command on the {} has been waited for", object.what));
@@ -155,9 +150,5 @@ impl Rule for HostMemoryFreed {
                 .at(user.site, place)
             }
         }
-    }
-
-    fn class(&self) -> FaultClass {
-        FaultClass::Wrong
     }
 }

@@ -2,7 +2,6 @@ use crate::StackId;
 use crate::host::{AddressSpace, HeapBlock, ProgramMemory, Variable};
 use crate::rules::prelude::*;
 use crate::state::region::Region;
-use clwhy_api::Address;
 use clwhy_api::queries::CL_PROGRAM_BINARIES;
 use std::fmt::Display;
 
@@ -29,18 +28,19 @@ pub struct HostOverflow {
 /// What the pointer leads into.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 enum Home {
-    Heap {
-        allocated: StackId,
-        size: u64,
-        offset: u64,
-    },
+    /// With where it was allocated.
+    Heap(StackId, Position),
     /// `room` runs up to the return address, so the variable may well be smaller.
     Stack { room: u64 },
-    Static {
-        name: String,
-        size: u64,
-        offset: u64,
-    },
+    /// With the variable's name.
+    Static(String, Position),
+}
+
+/// The size of a block or a variable, and how far into it the pointer leads.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+struct Position {
+    size: u64,
+    offset: u64,
 }
 
 /// How far the call goes from the pointer on.
@@ -58,10 +58,8 @@ enum Reach {
     List { entries: u32 },
 }
 
-impl Reach {
-    /// The size of a handle, and of an image format.
-    const ENTRY: u64 = 8;
-}
+/// The size of a handle, and of an image format.
+const ENTRY: u64 = 8;
 
 /// Answers of this size go into variables, and no heap block is too short to take one unharmed.
 pub const SCALAR: u64 = 8;
@@ -105,7 +103,7 @@ pub fn check_list(
     list: Address,
     entries: u32,
 ) -> Result<(), HostOverflow> {
-    let region = Region::bytes(list, u64::from(entries) * Reach::ENTRY);
+    let region = Region::bytes(list, u64::from(entries) * ENTRY);
     let home = region.and_then(|it| Home::outgrown_by(it, space));
     fault(name, home, Reach::List { entries })
 }
@@ -128,19 +126,19 @@ pub fn check_text(
 }
 
 fn fault(name: impl Display, home: Option<Home>, reach: Reach) -> Result<(), HostOverflow> {
-    home.map_or(Ok(()), |home| {
+    fault_if_some(home, |home| {
         let name = name.to_string();
-        Err(HostOverflow { name, home, reach })
+        HostOverflow { name, home, reach }
     })
 }
 
 impl Home {
     fn on_heap(block: HeapBlock, pointer: Address, space: &dyn AddressSpace) -> Option<Self> {
-        Some(Self::Heap {
-            allocated: space.allocation(block)?,
-            size: block.size,
-            offset: pointer.0 - block.start.0,
-        })
+        let (size, offset) = (block.size, pointer.0 - block.start.0);
+        Some(Self::Heap(
+            space.allocation(block)?,
+            Position { size, offset },
+        ))
     }
 
     /// What the region begins in and does not fit into.
@@ -154,29 +152,20 @@ impl Home {
         if let Some(block) = space.heap_block(pointer) {
             let holds_the_end = |block: HeapBlock| end - block.start.0 <= block.size;
             // A rectangle's pointer may lie before its array, by as much as the origin adds.
-            return match holds_the_end(block) || space.heap_block(start).is_some_and(holds_the_end)
-            {
-                true => None,
-                false => Self::on_heap(block, pointer, space),
-            };
+            let fits = holds_the_end(block) || space.heap_block(start).is_some_and(holds_the_end);
+            return (!fits).then(|| Self::on_heap(block, pointer, space))?;
         }
         let Variable { name, addresses } = space.variable(pointer)?;
         // A rectangle that begins past the variable may be meant for whatever lies there.
-        (end > addresses.end && addresses.contains(&start.0)).then_some(Self::Static {
-            name: name?,
-            size: addresses.end - addresses.start,
-            offset: pointer.0 - addresses.start,
-        })
+        let is_outgrown = end > addresses.end && addresses.contains(&start.0);
+        let (size, offset) = (addresses.end - addresses.start, pointer.0 - addresses.start);
+        is_outgrown.then_some(Self::Static(name?, Position { size, offset }))
     }
 
     fn place(&self) -> String {
-        let (what, size, offset) = match *self {
-            Self::Static {
-                ref name,
-                size,
-                offset,
-            } => (format!("the variable `{name}`"), size, offset),
-            Self::Heap { size, offset, .. } => ("a heap block".into(), size, offset),
+        let (what, Position { size, offset }) = match *self {
+            Self::Static(ref name, at) => (format!("the variable `{name}`"), at),
+            Self::Heap(_, at) => ("a heap block".into(), at),
             Self::Stack { room } => {
                 return format!("a variable on the stack that holds at most {}", bytes(room));
             }
@@ -189,8 +178,8 @@ impl Home {
 
     fn excess(&self, needed: u64) -> String {
         match *self {
-            Self::Heap { size, offset, .. } | Self::Static { size, offset, .. } => {
-                counted(needed - (size - offset), "byte")
+            Self::Heap(_, at) | Self::Static(_, at) => {
+                counted(needed - (at.size - at.offset), "byte")
             }
             Self::Stack { room } => format!("at least {}", counted(needed - room, "byte")),
         }
@@ -199,7 +188,7 @@ impl Home {
 
 impl HostOverflow {
     fn advice(&self, needed: u64, strided: bool) -> String {
-        let Home::Heap { size, offset, .. } = self.home else {
+        let Home::Heap(_, Position { size, offset }) = self.home else {
             return "enlarge the array or pass a smaller size; if the variable is a pointer, pass it without `&`, and of a std::vector pass `.data()`".into();
         };
         let factor = needed.checked_div(size);
@@ -244,28 +233,23 @@ impl Rule for HostOverflow {
                     true => ", or pass its length in lengths",
                     false => "",
                 };
-                Diagnosis::new(format!(
-                    "is given text that is not terminated within {place}"
-                ))
-                .label(format!(
-                    "{name} is read on past the block, up to the next zero byte"
-                ))
-                .help(format!(
-                    "allocate one byte more and put a terminating NUL after the text{other_way}"
-                ))
+                let message = format!("is given text that is not terminated within {place}");
+                let label = format!("{name} is read on past the block, up to the next zero byte");
+                let help = "allocate one byte more and put a terminating NUL after the text";
+                Diagnosis::new(message)
+                    .label(label)
+                    .help(format!("{help}{other_way}"))
             }
             Reach::List { entries } => {
-                let needed = u64::from(entries) * Reach::ENTRY;
+                let needed = u64::from(entries) * ENTRY;
                 Diagnosis::new(format!("may write {} into {place}", bytes(needed)))
                     .label(format!("a full list overflows {name} by {}", self.home.excess(needed)))
-                    .help(format!("the length, {entries}, counts entries of {} bytes each: allocate {needed} bytes, or pass a smaller length", Reach::ENTRY))
+                    .help(format!("the length, {entries}, counts entries of {ENTRY} bytes each: allocate {needed} bytes, or pass a smaller length"))
             }
         };
         let remark = |size| format!("allocated here, with {}", counted(size, "byte"));
         match self.home {
-            Home::Heap {
-                allocated, size, ..
-            } => diagnosis.aside(allocated, remark(size)),
+            Home::Heap(allocated, at) => diagnosis.aside(allocated, remark(at.size)),
             _ => diagnosis,
         }
     }
@@ -312,14 +296,8 @@ mod tests {
 
     #[test]
     fn a_transfer_may_reach_the_end_of_its_block_and_no_further() {
-        let write = |size| {
-            check(
-                &OneBlock,
-                "ptr",
-                Region::bytes(Address(1040), size).unwrap(),
-                true,
-            )
-        };
+        let region = |size| Region::bytes(Address(1040), size).unwrap();
+        let write = |size| check(&OneBlock, "ptr", region(size), true);
         assert!(write(60).is_ok());
         let message = write(61).unwrap_err().describe().message;
         assert!(message.contains("offset 40 of a heap block of 100 bytes"));

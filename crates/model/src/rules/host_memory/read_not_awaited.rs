@@ -50,6 +50,8 @@ pub fn check_use(
 }
 
 impl Rule for ReadNotAwaited {
+    const CLASS: FaultClass = FaultClass::Likely;
+
     fn describe(&self) -> Diagnosis {
         match *self {
             Self::Never { size } => Diagnosis::new(format!(
@@ -69,9 +71,5 @@ impl Rule for ReadNotAwaited {
             "make the call blocking (CL_TRUE), or use the result only after {WAITS}"
         ))
 .in_python("pass is_blocking=True, or call .wait() on the event that it returns before you use the array")
-    }
-
-    fn class(&self) -> FaultClass {
-        FaultClass::Likely
     }
 }

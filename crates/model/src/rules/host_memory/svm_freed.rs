@@ -1,10 +1,8 @@
-use crate::argument::Argument;
 use crate::rules::prelude::*;
 use crate::state::host_memory::Blocks;
 use crate::state::objects::SvmBlock;
 use crate::state::order::Command;
 use crate::state::pending_commands::{PendingCommand, PendingCommands};
-use clwhy_api::Address;
 
 page! {
     /// Shared virtual memory is freed while a command may still use it, or is used after it was freed.
@@ -47,10 +45,7 @@ pub fn check_pointer(
     address: Address,
     pointer: impl FnOnce() -> Pointer,
 ) -> Result<(), SvmFreed> {
-    let Some((block, freed)) = blocks.freed(address) else {
-        return Ok(());
-    };
-    Err(SvmFreed::Before {
+    fault_if_some(blocks.freed(address), |(block, freed)| SvmFreed::Before {
         block,
         freed,
         pointer: pointer(),
@@ -63,10 +58,8 @@ pub fn check_free(
     users: &PendingCommands,
     by: Option<&Command>,
 ) -> Result<(), SvmFreed> {
-    let Some(user) = users.in_flight(|it| by.is_none_or(|free| !it.happens_before(free))) else {
-        return Ok(());
-    };
-    Err(SvmFreed::InFlight {
+    let user = users.in_flight(|it| by.is_none_or(|free| !it.happens_before(free)));
+    fault_if_some(user, |user| SvmFreed::InFlight {
         block,
         user,
         enqueued: by.is_some(),
@@ -74,6 +67,8 @@ pub fn check_free(
 }
 
 impl Rule for SvmFreed {
+    const CLASS: FaultClass = FaultClass::Wrong;
+
     fn describe(&self) -> Diagnosis {
         let (Self::InFlight { block, .. } | Self::Before { block, .. }) = self;
         let what = format!("an SVM block of {}", bytes(block.size));
@@ -91,7 +86,7 @@ impl Rule for SvmFreed {
                 };
                 Diagnosis::new(format!("frees {what} that {user} may still use"))
                     .label(label)
-                    .at(user.site, "enqueued here, and not waited for")
+                    .at(user.site, NOT_AWAITED)
                     .help(help)
             }
             Self::Before { freed, pointer, .. } => {
@@ -119,10 +114,6 @@ impl Rule for SvmFreed {
             }
         };
         diagnosis.at(block.born, "allocated here")
-    }
-
-    fn class(&self) -> FaultClass {
-        FaultClass::Wrong
     }
 }
 

@@ -1,10 +1,8 @@
 use super::image_pitch::PITCHES;
 use crate::host::ProgramMemory;
 use crate::rules::prelude::*;
-use crate::state::objects::{Memory, Ref};
 use ImageDescription::*;
 use clwhy_api::constants::*;
-use clwhy_api::{Address, Handle};
 use clwhy_launch::Image;
 
 page! {
@@ -75,25 +73,17 @@ pub fn check(
 ) -> Result<(), ImageDescription> {
     let (mem_type, pitches) = (image.mem_type, image.pitches);
     let (axes, extent) = (Image::axes(mem_type), Image::extent(mem_type, image.sizes));
-    if axes.is_empty() {
-        return Err(Type(mem_type));
-    }
-    if let Some((axis, _)) = axes.iter().zip(extent).find(|(_, size)| *size == 0) {
-        return Err(Empty(mem_type, format!("image_{axis}")));
-    }
-    let takes_parent = matches!(
-        mem_type,
-        CL_MEM_OBJECT_IMAGE1D_BUFFER | CL_MEM_OBJECT_IMAGE2D
-    );
+    fault_if(axes.is_empty(), || Type(mem_type))?;
+    let empty = axes.iter().zip(extent).find(|(_, size)| *size == 0);
+    fault_if_some(empty, |(axis, _)| Empty(mem_type, format!("image_{axis}")))?;
+    let needs_buffer = mem_type == CL_MEM_OBJECT_IMAGE1D_BUFFER;
+    let takes_parent = needs_buffer || mem_type == CL_MEM_OBJECT_IMAGE2D;
     let may_have_parent = parent.is_some() && (takes_parent || offers("cl_ext_image_from_buffer"));
     let [levels, samples] = image.levels_and_samples.map(u64::from);
     let has_mipmaps = levels > 0 && offers("cl_khr_mipmap_image");
     let stray_parent = if may_have_parent { 0 } else { image.parent.0 };
-    if mem_type == CL_MEM_OBJECT_IMAGE1D_BUFFER
-        && parent.is_none_or(|it| it.buffer_size().is_none())
-    {
-        return Err(NoBuffer);
-    }
+    let has_buffer = parent.is_some_and(|it| it.buffer_size().is_some());
+    fault_if(needs_buffer && !has_buffer, || NoBuffer)?;
     for (field, value) in [
         ("num_mip_levels", if has_mipmaps { 0 } else { levels }),
         ("num_samples", samples),
@@ -110,9 +100,8 @@ pub fn check(
     if let (Some(buffer), Some(pixel_size)) = (parent, pixel_size) {
         let row = extent[0].saturating_mul(pixel_size).max(pitches[0]);
         let needed = row.saturating_mul(extent[1]);
-        if let Some(size) = buffer.buffer_size().filter(|size| *size < needed) {
-            return Err(BufferTooSmall(buffer.named(), size, needed));
-        }
+        let short = buffer.buffer_size().filter(|size| *size < needed);
+        fault_if_some(short, |size| BufferTooSmall(buffer.named(), size, needed))?;
     }
     Ok(())
 }
@@ -156,29 +145,15 @@ pub fn check_view(
 
 impl Rule for ImageDescription {
     fn describe(&self) -> Diagnosis {
-        const ZERO_FIRST: &str =
-            "the struct is likely uninitialised: zero all of it, then set image_type and the sizes";
         match self {
-            Self::Type(mem_type) => Diagnosis::new(format!(
-                "is given {} for image_type, which is not a type of image",
-                MEM_TYPES.spell((*mem_type).into())
-            ))
-            .help("set image_type, as to CL_MEM_OBJECT_IMAGE2D"),
-            Self::Empty(mem_type, axis) => Diagnosis::new(format!(
-                "is given 0 for {axis}, which a {} needs",
-                Image::noun(*mem_type)
-            ))
-            .help(format!(
-                "set {axis} to at least 1, or choose an image_type with fewer dimensions"
-            )),
-            Self::MustBeZero(field, value) => Diagnosis::new(format!(
-                "is given {value} for {field}, which must be 0 here"
-            ))
-            .help(ZERO_FIRST),
-            Self::PitchWithoutData(field, value) => Diagnosis::new(format!(
-                "is given {value} for {field}, which must be 0 when host_ptr is NULL"
-            ))
-            .help("the pitches describe the host's copy; the driver chooses its own"),
+            Self::Type(mem_type) => Diagnosis::new(format!("is given {} for image_type, which is not a type of image", MEM_TYPES.spell((*mem_type).into())))
+                .help("set image_type, as to CL_MEM_OBJECT_IMAGE2D"),
+            Self::Empty(mem_type, axis) => Diagnosis::new(format!("is given 0 for {axis}, which a {} needs", Image::noun(*mem_type)))
+                .help(format!("set {axis} to at least 1, or choose an image_type with fewer dimensions")),
+            Self::MustBeZero(field, value) => Diagnosis::new(format!("is given {value} for {field}, which must be 0 here"))
+                .help("the struct is likely uninitialised: zero all of it, then set image_type and the sizes"),
+            Self::PitchWithoutData(field, value) => Diagnosis::new(format!("is given {value} for {field}, which must be 0 when host_ptr is NULL"))
+                .help("the pitches describe the host's copy; the driver chooses its own"),
             Self::Flat => Diagnosis::new("is given 1 for image_depth, where this call needs at least 2")
                 .help("use a 2D image, or clCreateImage, which takes a depth of 1"),
             Self::NoViews => Diagnosis::new("lays a 2D image over a buffer, which no device of the context can do")
@@ -193,17 +168,11 @@ impl Rule for ImageDescription {
             Self::UnlikeParent(parent, image) => Diagnosis::new(format!("makes an image from a {} of {} with {} to a pixel, but with other sizes", parent.what, shape(image.sizes()), bytes(image.pixel_size)))
                 .created(parent)
                 .help("repeat the parent's description and channel type; only the channel order may differ"),
-            Self::NoBuffer => Diagnosis::new(
-                "is asked for a CL_MEM_OBJECT_IMAGE1D_BUFFER, but mem_object is not a buffer",
-            )
-            .help("set mem_object to the buffer that holds the pixels"),
-            Self::BufferTooSmall(buffer, size, needed) => Diagnosis::new(format!(
-                "lays an image of {} over a buffer of {}",
-                bytes(*needed),
-                bytes(*size)
-            ))
-            .created(buffer)
-            .help("image_width counts pixels, not bytes"),
+            Self::NoBuffer => Diagnosis::new("is asked for a CL_MEM_OBJECT_IMAGE1D_BUFFER, but mem_object is not a buffer")
+                .help("set mem_object to the buffer that holds the pixels"),
+            Self::BufferTooSmall(buffer, size, needed) => Diagnosis::new(format!("lays an image of {} over a buffer of {}", bytes(*needed), bytes(*size)))
+                .created(buffer)
+                .help("image_width counts pixels, not bytes"),
         }
     }
 }

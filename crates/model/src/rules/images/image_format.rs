@@ -35,10 +35,8 @@ pub fn check_pairing(format @ [order, kind]: [u32; 2]) -> Result<(), ImageFormat
 }
 
 pub fn check_names(format @ [order, kind]: [u32; 2]) -> Result<(), ImageFormat> {
-    let (order, kind) = (
-        CHANNEL_ORDERS.name(order.into()),
-        CHANNEL_TYPES.name(kind.into()),
-    );
+    let order = CHANNEL_ORDERS.name(order.into());
+    let kind = CHANNEL_TYPES.name(kind.into());
     fault_if(order.and(kind).is_none(), || ImageFormat::Unknown(format))
 }
 

@@ -1,6 +1,5 @@
 use super::spell_format;
 use crate::rules::prelude::*;
-use crate::state::objects::{Memory, Ref};
 
 page! {
     /// An image is copied to one of another format. A copy converts nothing.
@@ -26,13 +25,11 @@ pub fn check(source: Ref<Memory>, target: Ref<Memory>) -> Result<(), ImageFormat
 impl Rule for ImageFormatMismatch {
     fn describe(&self) -> Diagnosis {
         let [(from, source), (to, target)] = self.0;
-        Diagnosis::new(format!(
-            "copies an image of format {} to one of format {}",
-            spell_format(from),
-            spell_format(to)
-        ))
-        .at(source, "the source was created here")
-        .at(target, "the destination was created here")
-        .help("give both images the same format, or convert the pixels in a kernel")
+        let (from, to) = (spell_format(from), spell_format(to));
+        let message = format!("copies an image of format {from} to one of format {to}");
+        Diagnosis::new(message)
+            .at(source, "the source was created here")
+            .at(target, "the destination was created here")
+            .help("give both images the same format, or convert the pixels in a kernel")
     }
 }

@@ -1,6 +1,5 @@
 use crate::geometry::Span;
 use crate::rules::prelude::*;
-use crate::state::objects::{Memory, Ref};
 use clwhy_launch::Image;
 
 page! {
@@ -34,17 +33,14 @@ pub fn check(
     let wrong = |axis: &usize| {
         region[*axis] == 0 || !Span::new(origin[*axis], region[*axis]).fits_in(image.extent[*axis])
     };
-    match (0..3).find(wrong) {
-        Some(axis) => Err(ImageRegion {
-            born: memory.object.born,
-            image: *image,
-            origin_name: origin_name.into(),
-            origin,
-            region,
-            axis,
-        }),
-        None => Ok(()),
-    }
+    fault_if_some((0..3).find(wrong), |axis| ImageRegion {
+        born: memory.object.born,
+        image: *image,
+        origin_name: origin_name.into(),
+        origin,
+        region,
+        axis,
+    })
 }
 
 impl ImageRegion {
@@ -80,10 +76,8 @@ impl Rule for ImageRegion {
             Some(name) => {
                 let end = Span::new(start, length).end();
                 let sum = format!("{origin_name}[{axis}] {start} + region[{axis}] {length}");
-                (
-                    format!("{sum} is {end}, past the {name} of {limit}"),
-                    self.help(),
-                )
+                let label = format!("{sum} is {end}, past the {name} of {limit}");
+                (label, self.help())
             }
         };
         let (origin, region) = (braces(self.origin), braces(self.region));

@@ -1,6 +1,4 @@
 use crate::rules::prelude::*;
-use crate::state::objects::DeviceFacts;
-use clwhy_api::Query;
 use clwhy_api::constants::*;
 use clwhy_api::queries::*;
 use clwhy_launch::Image;
@@ -47,16 +45,15 @@ pub fn check(
             (_, "height") => CL_DEVICE_IMAGE2D_MAX_HEIGHT,
             _ => CL_DEVICE_IMAGE_MAX_ARRAY_SIZE,
         };
-        if let Some(limit) = ask(query).filter(|limit| size > *limit) {
-            return Err(ImageSize {
-                mem_type,
-                axis: (*axis).into(),
-                size,
-                query,
-                limit,
-                device: device.into(),
-            });
-        }
+        let exceeded = ask(query).filter(|limit| size > *limit);
+        fault_if_some(exceeded, |limit| ImageSize {
+            mem_type,
+            axis: (*axis).into(),
+            size,
+            query,
+            limit,
+            device: device.into(),
+        })?;
     }
     Ok(())
 }
@@ -64,7 +61,7 @@ pub fn check(
 impl Rule for ImageSize {
     fn describe(&self) -> Diagnosis {
         let (axis, size, limit, device) = (&self.axis, self.size, self.limit, &self.device);
-        let query = Query::find(self.query).map_or("the limit", |query| query.name);
+        let query = query_name(self.query, "the limit");
         Diagnosis::new(format!("needs a {} with an image_{axis} of {size}, above the device's {limit}", Image::noun(self.mem_type)))
             .label(format!("{query} of \"{device}\" is {limit}"))
             .help("sizes count pixels, not bytes; split a larger picture into tiles, or keep it in a buffer")

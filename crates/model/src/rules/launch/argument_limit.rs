@@ -1,9 +1,8 @@
 use crate::host::Sources;
 use crate::rules::prelude::*;
-use crate::state::objects::{Kernel, Ref};
+use crate::state::objects::Kernel;
 use crate::state::setting::Setting;
 use crate::state::signature;
-use clwhy_api::Query;
 use clwhy_api::queries::*;
 use clwhy_launch::signature::{AccessQualifier, Takes};
 
@@ -76,15 +75,12 @@ pub fn check(
             let argument = signature::argument(host, kernel, index);
             argument.takes().map_or(0, |takes| weight(query, takes))
         });
-        if taken > limit {
-            let kernel = kernel.facts.name.to_string();
-            return Err(ArgumentLimit {
-                kernel,
-                query,
-                taken,
-                limit,
-            });
-        }
+        fault_if(taken > limit, || ArgumentLimit {
+            kernel: kernel.facts.name.to_string(),
+            query,
+            taken,
+            limit,
+        })?;
     }
     Ok(())
 }
@@ -104,12 +100,12 @@ impl Rule for ArgumentLimit {
                 "put a large struct in a buffer, and pass a `constant` or `global` pointer",
             ),
         };
-        let query = Query::find(self.query).map_or("the limit", |query| query.name);
-        Diagnosis::new(format!(
-            "launches `{kernel}`, which takes {what}, above the device's {limit}"
-        ))
-        .cause(Cause::Exhausted)
-        .label(format!("{query} is {limit}"))
-        .help(help)
+        let query = query_name(self.query, "the limit");
+        let message =
+            format!("launches `{kernel}`, which takes {what}, above the device's {limit}");
+        Diagnosis::new(message)
+            .cause(Cause::Exhausted)
+            .label(format!("{query} is {limit}"))
+            .help(help)
     }
 }

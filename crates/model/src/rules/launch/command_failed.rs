@@ -1,6 +1,5 @@
 use super::kernel_fault::SHORTEST_LIMIT;
 use crate::rules::prelude::*;
-use clwhy_api::Status;
 use clwhy_api::status::{CL_MEM_OBJECT_ALLOCATION_FAILURE, CL_OUT_OF_HOST_MEMORY};
 use std::time::Duration;
 
@@ -22,17 +21,16 @@ pub struct CommandFailed {
 }
 
 impl Rule for CommandFailed {
+    const CLASS: FaultClass = FaultClass::Wrong;
+
     fn describe(&self) -> Diagnosis {
         let seconds = self.running_time.as_secs_f64();
-        let what = self
-            .kernel
-            .as_ref()
-            .map_or("its command".into(), |name| format!("`{name}`"));
-        let diagnosis = Diagnosis::new(format!(
-            "was accepted, but {what} then failed on the device"
-        ))
-        .label("clwhy waited for this command")
-        .notes((seconds >= 1.0).then(|| format!("the failure came after {seconds:.1} s")));
+        let name = |it| format!("`{it}`");
+        let what = self.kernel.as_ref().map_or("its command".into(), name);
+        let message = format!("was accepted, but {what} then failed on the device");
+        let diagnosis = Diagnosis::new(message)
+            .label("clwhy waited for this command")
+            .notes((seconds >= 1.0).then(|| format!("the failure came after {seconds:.1} s")));
         match self.kernel {
             _ if [CL_MEM_OBJECT_ALLOCATION_FAILURE, CL_OUT_OF_HOST_MEMORY].contains(&self.status) => diagnosis
                 .cause(Cause::Exhausted)
@@ -45,9 +43,5 @@ impl Rule for CommandFailed {
                 .cause(Cause::Unknown)
                 .help("check that its host memory is as large as the command, and that the device has room for its buffers"),
         }
-    }
-
-    fn class(&self) -> FaultClass {
-        FaultClass::Wrong
     }
 }

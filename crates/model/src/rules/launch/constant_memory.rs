@@ -1,7 +1,6 @@
 use super::wording::{KernelSubject, Occasion, largest};
-use crate::argument::Argument;
 use crate::rules::prelude::*;
-use crate::state::objects::{Memory, Ref};
+use ConstantExcess::*;
 use clwhy_api::queries::{CL_DEVICE_MAX_CONSTANT_ARGS, CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE};
 use clwhy_launch::footprint::{Footprint, total};
 
@@ -32,19 +31,17 @@ enum ConstantExcess {
     Arguments(u64),
 }
 
-fn fault(subject: KernelSubject, excess: ConstantExcess, limit: u64) -> Result<(), ConstantMemory> {
-    Err(ConstantMemory {
+fn fault(subject: KernelSubject, excess: ConstantExcess, limit: u64) -> ConstantMemory {
+    ConstantMemory {
         subject: subject.into(),
         excess,
         limit,
-    })
+    }
 }
 
 pub fn check_tables(subject: &KernelSubject, limit: u64) -> Result<(), ConstantMemory> {
-    if total(&subject.footprint.constant) <= limit {
-        return Ok(());
-    }
-    fault(subject.clone(), ConstantExcess::Tables, limit)
+    let exceeds = total(&subject.footprint.constant) > limit;
+    fault_if(exceeds, || fault(subject.clone(), Tables, limit))
 }
 
 /// The tables of all a program's kernels share one bank. The kernel that has the most is named.
@@ -59,10 +56,7 @@ pub fn check_shared_tables(kernels: &[Footprint], limit: u64) -> Result<(), Cons
             all.push(table.clone());
         }
     }
-    if total(all) <= limit {
-        return Ok(());
-    }
-    fault(subject, ConstantExcess::SharedTables, limit)
+    fault_if(total(all) > limit, || fault(subject, SharedTables, limit))
 }
 
 pub fn check_count(
@@ -70,10 +64,7 @@ pub fn check_count(
     limit: u64,
     subject: impl FnOnce() -> KernelSubject,
 ) -> Result<(), ConstantMemory> {
-    if count <= limit {
-        return Ok(());
-    }
-    fault(subject(), ConstantExcess::Arguments(count), limit)
+    fault_if(count > limit, || fault(subject(), Arguments(count), limit))
 }
 
 pub fn check_buffer(
@@ -82,11 +73,10 @@ pub fn check_buffer(
     limit: u64,
     subject: impl FnOnce() -> KernelSubject,
 ) -> Result<(), ConstantMemory> {
-    if buffer.buffer_size() <= Some(limit) {
-        return Ok(());
-    }
-    let excess = ConstantExcess::Buffer(Box::new(argument.clone()), buffer.named());
-    fault(subject(), excess, limit)
+    fault_if(buffer.buffer_size() > Some(limit), || {
+        let excess = Buffer(Box::new(argument.clone()), buffer.named());
+        fault(subject(), excess, limit)
+    })
 }
 
 impl ConstantMemory {
@@ -103,12 +93,10 @@ impl Rule for ConstantMemory {
     fn describe(&self) -> Diagnosis {
         const GLOBAL: &str = "`global const`, with `restrict`";
         let (subject, tables) = (&self.subject, &self.subject.footprint.constant);
+        let limit = self.limit;
         let too_large = |does: String| {
-            let limit = format!(
-                "CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE is {}",
-                bytes(self.limit)
-            );
-            subject.which(&does).cause(Cause::Exhausted).label(limit)
+            let label = format!("CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE is {}", bytes(limit));
+            subject.which(&does).cause(Cause::Exhausted).label(label)
         };
         match &self.excess {
             ConstantExcess::Tables | ConstantExcess::SharedTables => {
@@ -116,30 +104,27 @@ impl Rule for ConstantMemory {
                     ConstantExcess::Tables => "",
                     _ => ", with the program's other kernels",
                 };
-                let sum = total(tables);
-                let help = format!(
-                    "put {} in a buffer, and pass that as {GLOBAL}",
-                    largest(tables)
-                );
+                let (sum, largest) = (total(tables), largest(tables));
+                let help = format!("put {largest} in a buffer, and pass that as {GLOBAL}");
                 let diagnosis =
                     too_large(format!("needs {} of constant memory{others}", bytes(sum)));
                 subject.show(diagnosis.help(help), tables, sum)
             }
             ConstantExcess::Buffer(argument, buffer) => {
                 let size = bytes(buffer.size.unwrap_or_default());
+                let help =
+                    format!("declare the parameter {GLOBAL}, or pass a sub-buffer that fits");
                 too_large(format!("is given a buffer of {size} as constant memory"))
                     .note(format!("that is {argument}"))
                     .created(buffer)
-                    .help(format!(
-                        "declare the parameter {GLOBAL}, or pass a sub-buffer that fits"
-                    ))
+                    .help(help)
             }
             ConstantExcess::Arguments(count) => subject
                 .which(&format!("has {count} constant arguments"))
-                .label(format!("CL_DEVICE_MAX_CONSTANT_ARGS is {}", self.limit))
+                .label(format!("CL_DEVICE_MAX_CONSTANT_ARGS is {limit}"))
                 .help(format!(
                     "declare {} of them {GLOBAL}",
-                    count.saturating_sub(self.limit)
+                    count.saturating_sub(limit)
                 )),
         }
     }

@@ -18,10 +18,7 @@ pub struct ExecInfoSize {
 }
 
 fn is_list(name: u32) -> bool {
-    matches!(
-        name,
-        CL_KERNEL_EXEC_INFO_SVM_PTRS | CL_KERNEL_EXEC_INFO_USM_PTRS_INTEL
-    )
+    name == CL_KERNEL_EXEC_INFO_SVM_PTRS || name == CL_KERNEL_EXEC_INFO_USM_PTRS_INTEL
 }
 
 pub fn check(name: u32, size: u64) -> Result<(), ExecInfoSize> {
@@ -45,11 +42,7 @@ impl Rule for ExecInfoSize {
                 "pass a cl_bool and its size; a bool of C or C++ has 1 byte",
             ),
         };
-        Diagnosis::new(format!(
-            "is given {} for {}, which takes {takes}",
-            bytes(self.size),
-            EXEC_INFO.spell(self.name.into())
-        ))
-        .help(help)
+        let (size, name) = (bytes(self.size), EXEC_INFO.spell(self.name.into()));
+        Diagnosis::new(format!("is given {size} for {name}, which takes {takes}")).help(help)
     }
 }

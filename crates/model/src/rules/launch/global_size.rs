@@ -25,11 +25,8 @@ pub enum GlobalSize {
 }
 
 pub fn check_not_empty(global: &[u64]) -> Result<(), GlobalSize> {
-    match global.iter().position(|size| *size == 0) {
-        Some(dimension) => Err(GlobalSize::Zero(dimension)),
-        None if global.is_empty() => Err(GlobalSize::Missing),
-        None => Ok(()),
-    }
+    fault_if(global.is_empty(), || GlobalSize::Missing)?;
+    fault_if_some(global.iter().position(|size| *size == 0), GlobalSize::Zero)
 }
 
 /// Two sizes of type `int` make one of over four billion, and the next is whatever follows them.
@@ -60,14 +57,13 @@ pub fn check_addressable(
     }
     for (dimension, &size) in global.iter().enumerate() {
         let offset = offsets.get(dimension).copied().unwrap_or_default();
-        if (u128::from(size) + u128::from(offset)) >> address_bits.clamp(32, 64) != 0 {
-            return Err(GlobalSize::TooLarge {
-                dimension,
-                size,
-                offset,
-                address_bits,
-            });
-        }
+        let excess = (u128::from(size) + u128::from(offset)) >> address_bits.clamp(32, 64);
+        fault_if(excess != 0, || GlobalSize::TooLarge {
+            dimension,
+            size,
+            offset,
+            address_bits,
+        })?;
     }
     Ok(())
 }

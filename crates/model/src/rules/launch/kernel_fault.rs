@@ -1,7 +1,6 @@
 use crate::rules::prelude::*;
 use crate::state::call::Invocation;
 use crate::state::order::RunningLaunch;
-use clwhy_api::Status;
 use clwhy_api::status::*;
 use std::time::Duration;
 
@@ -18,7 +17,7 @@ page! {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct KernelFault {
-    launches: Vec<(String, Site)>,
+    pub(crate) launches: Vec<(String, Site)>,
     /// Since the first of them was enqueued.
     pub(crate) running_time: Duration,
     /// With repeats.
@@ -27,13 +26,7 @@ pub struct KernelFault {
 
 /// Whether drivers answer so after a kernel has faulted.
 pub fn is_telling(status: Status) -> bool {
-    matches!(
-        status,
-        CL_OUT_OF_RESOURCES
-            | CL_INVALID_COMMAND_QUEUE
-            | CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST
-            | NVIDIA_KERNEL_FAULT
-    )
+    PAGE.statuses.contains(&status)
 }
 
 /// Of a call that has failed with no fault of its own.
@@ -53,10 +46,8 @@ pub fn check(call: &Invocation, status: Status, now: Duration) -> Result<(), Ker
     {
         return Ok(());
     }
-    let Some(since) = running.iter().map(|it| it.since).min() else {
-        return Ok(());
-    };
-    Err(KernelFault {
+    let since = running.iter().map(|it| it.since).min();
+    fault_if_some(since, |since| KernelFault {
         launches: KernelFault::distinct(&running),
         running_time: now.saturating_sub(since),
         launch_count: running.len(),
@@ -68,46 +59,37 @@ pub fn with_launches(launches: &[(String, Site)], diagnosis: Diagnosis) -> Diagn
     diagnosis.at_each(launches.iter().map(|(name, site)| (*site, remark(name))))
 }
 
+fn without_repeats<T: PartialEq>(items: impl Iterator<Item = T>) -> Vec<T> {
+    let mut distinct = Vec::new();
+    for item in items {
+        if !distinct.contains(&item) {
+            distinct.push(item);
+        }
+    }
+    distinct
+}
+
 impl KernelFault {
     pub(crate) fn distinct(running: &[RunningLaunch]) -> Vec<(String, Site)> {
-        let mut launches = Vec::new();
-        for launch in running.iter().map(|it| (it.kernel.to_string(), it.site)) {
-            if !launches.contains(&launch) {
-                launches.push(launch);
-            }
-        }
-        launches
+        without_repeats(running.iter().map(|it| (it.kernel.to_string(), it.site)))
     }
 
     /// `` `blur` or `scale` ``.
     pub fn names(&self) -> String {
-        let mut names = Vec::new();
-        for name in self.launches.iter().map(|(name, _)| format!("`{name}`")) {
-            if !names.contains(&name) {
-                names.push(name);
-            }
-        }
-        list(names, "or")
-    }
-
-    pub fn with_launches(&self, diagnosis: Diagnosis) -> Diagnosis {
-        with_launches(&self.launches, diagnosis)
+        backticked(without_repeats(self.launches.iter().map(|it| &it.0)), "or")
     }
 }
 
 impl Rule for KernelFault {
+    const CLASS: FaultClass = FaultClass::Wrong;
+
     fn describe(&self) -> Diagnosis {
         let seconds = self.running_time.as_secs_f64();
         let diagnosis = Diagnosis::new(format!("fails, likely because the earlier launch of {} faulted on the device", self.names()))
-            .cause(Cause::Bug)
-            .label("this call's arguments are in order")
+                        .label("this call's arguments are in order")
             .notes((seconds >= 1.0).then(|| format!("the failure came {seconds:.1} s after the launch")))
             .suggest_kernel_checks("run with --check-kernels, which finds the line of an index outside its buffer or of a null buffer; a very long run can fail this way too");
-        self.with_launches(diagnosis)
-    }
-
-    fn class(&self) -> FaultClass {
-        FaultClass::Wrong
+        with_launches(&self.launches, diagnosis)
     }
 }
 

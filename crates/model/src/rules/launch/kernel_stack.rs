@@ -48,12 +48,9 @@ pub fn check_after_crash(
     let Some(footprint) = kernels.find(|it| it.kernel == *name) else {
         return Ok(());
     };
-    let subject = KernelSubject::new(Occasion::Launch, name, Ok(footprint));
-    KernelStack {
-        subject,
-        ..launch.clone()
-    }
-    .confirm()
+    let mut fault = launch.clone();
+    fault.subject = KernelSubject::new(Occasion::Launch, name, Ok(footprint));
+    fault.confirm()
 }
 
 impl KernelStack {
@@ -85,6 +82,8 @@ impl KernelStack {
 }
 
 impl Rule for KernelStack {
+    const CLASS: FaultClass = FaultClass::Suspect;
+
     fn describe(&self) -> Diagnosis {
         let (variables, private) = (&self.subject.footprint.private, self.private());
         let needed = private.saturating_mul(self.group);
@@ -109,10 +108,6 @@ impl Rule for KernelStack {
             .help(help);
         let diagnosis = self.subject.show(diagnosis, variables, private);
         diagnosis.note(format!("{group}, and one thread runs it: {all}"))
-    }
-
-    fn class(&self) -> FaultClass {
-        FaultClass::Suspect
     }
 
     fn key(&self) -> u64 {

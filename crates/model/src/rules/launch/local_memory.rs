@@ -32,13 +32,18 @@ pub fn check(
     arguments: Vec<(u32, u64)>,
     available: u64,
 ) -> Result<(), LocalMemory> {
-    let fault = LocalMemory {
+    let needed = with_arguments(own, &arguments);
+    fault_if(needed > available, || LocalMemory {
         subject: subject.clone(),
         own,
         arguments,
         available,
-    };
-    fault_if(fault.total() > available, || fault)
+    })
+}
+
+fn with_arguments(own: u64, arguments: &[(u32, u64)]) -> u64 {
+    let sizes = arguments.iter().map(|(_, size)| *size);
+    sizes.fold(own, u64::saturating_add)
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -58,17 +63,12 @@ pub fn check_launch(
     stage: LaunchStage,
 ) -> Result<(), LocalMemory> {
     let read = footprint::total(&subject.footprint.local);
-    let with_arguments = |own| {
-        arguments
-            .iter()
-            .map(|it| it.1)
-            .fold(own, u64::saturating_add)
-    };
+    let needed = |own| with_arguments(own, &arguments);
     let is_refused = stage == LaunchStage::Refused;
     let own = match subject.unread {
         // NVIDIA's driver adds a few bytes, which count where the arrays fit exactly.
         None if reported.abs_diff(read) <= ROUNDING => {
-            match is_refused && with_arguments(read) <= available {
+            match is_refused && needed(read) <= available {
                 true => reported,
                 false => read,
             }
@@ -78,7 +78,7 @@ pub fn check_launch(
         // What this driver's compiler adds says nothing of a rehearsed device.
         None if stage == LaunchStage::Rehearsed => read.min(reported),
         _ if stage == LaunchStage::BeforeCall
-            && with_arguments(reported).saturating_sub(ROUNDING) <= available =>
+            && needed(reported).saturating_sub(ROUNDING) <= available =>
         {
             return Ok(());
         }
@@ -88,35 +88,25 @@ pub fn check_launch(
 }
 
 impl LocalMemory {
-    fn with_arguments(&self, own: u64) -> u64 {
-        let given = self.arguments.iter().map(|(_, size)| *size);
-        given.fold(own, u64::saturating_add)
-    }
-
-    fn total(&self) -> u64 {
-        self.with_arguments(self.own)
-    }
-
     /// The driver's figure alone accuses no launch that works: Rusticl 22.3 counts each array twice.
     /// Without the source, only the arguments count.
     fn fits_as_written(&self) -> bool {
         let declared = footprint::total(&self.subject.footprint.local);
-        self.with_arguments(declared) <= self.available
+        with_arguments(declared, &self.arguments) <= self.available
     }
 
     fn argument(&self, (index, size): (u32, u64)) -> String {
         let mut parameters = self.subject.footprint.local_parameters.iter();
-        let name = parameters
-            .find(|it| it.0 == index)
-            .map(|it| format!(" (`{}`)", it.1));
-        let name = name.unwrap_or_default();
+        let parameter = parameters.find(|it| it.0 == index);
+        let name = parameter.map_or(String::new(), |it| format!(" (`{}`)", it.1));
         format!("argument {index}{name} is given {}", bytes(size))
     }
 }
 
 impl Rule for LocalMemory {
     fn describe(&self) -> Diagnosis {
-        let (arrays, total) = (&self.subject.footprint.local, self.total());
+        let arrays = &self.subject.footprint.local;
+        let total = with_arguments(self.own, &self.arguments);
         let left = self.available.checked_sub(self.own);
         let help = match left.filter(|_| !self.arguments.is_empty()) {
             Some(left) => format!(

@@ -1,7 +1,6 @@
 use super::wording::{KernelSubject, largest};
 use crate::rules::prelude::*;
 use crate::state::capacity::{Capacity, PrivateStorage};
-use clwhy_api::Status;
 use clwhy_api::status::{CL_OUT_OF_HOST_MEMORY, CL_OUT_OF_RESOURCES};
 
 page! {
@@ -136,11 +135,9 @@ impl PrivateMemory {
     fn help(&self) -> String {
         let array = largest(&self.subject.footprint.private);
         let room = self.device.room_for_private(self.held);
+        let size = bytes(room);
         let shrink = match room < self.private {
-            true => format!(
-                "keep private memory below about {} a work-item",
-                bytes(room)
-            ),
+            true => format!("keep private memory below about {size} a work-item"),
             false => "make it smaller".into(),
         };
         format!(
@@ -151,11 +148,8 @@ impl PrivateMemory {
 
 impl Rule for PrivateMemory {
     fn describe(&self) -> Diagnosis {
-        let device = &self.device;
-        let needs = format!(
-            "needs {} of private memory for each work-item",
-            bytes(self.private)
-        );
+        let (device, private) = (&self.device, bytes(self.private));
+        let needs = format!("needs {private} of private memory for each work-item");
         let label = match self.excess {
             PrivateExcess::AboveCap => {
                 format!("this device allows a work-item {}", bytes(device.private))

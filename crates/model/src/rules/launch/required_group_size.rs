@@ -18,10 +18,9 @@ pub struct RequiredGroupSize {
 /// `required` is all zeros for a kernel without the attribute.
 pub fn check(kernel: &str, local: &[u64], required: &[u64]) -> Result<(), RequiredGroupSize> {
     let padded = local.iter().chain(&[1; 3]).take(3);
-    if required.is_empty() || required.contains(&0) || (!local.is_empty() && padded.eq(required)) {
-        return Ok(());
-    }
-    Err(RequiredGroupSize {
+    let has_attribute = !required.is_empty() && !required.contains(&0);
+    let differs = has_attribute && (local.is_empty() || padded.ne(required));
+    fault_if(differs, || RequiredGroupSize {
         kernel: kernel.into(),
         local: local.into(),
         required: required.into(),

@@ -1,7 +1,6 @@
 use crate::build::options::OptionText;
 use crate::host::Build;
 use crate::rules::prelude::*;
-use crate::state::objects::DeviceFacts;
 use clwhy_api::queries::CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT;
 
 page! {
@@ -58,19 +57,11 @@ impl Rule for UnevenGroups {
         let others = self.uneven[1..].iter().map(|&(dimension, global, local)| {
             format!("so is dimension {dimension}: {global} with local size {local}, which rounds up to {}", round(global, local))
         });
-        let in_groups = (global < local).then(|| {
-            format!(
-                "the global size counts work-items, not groups: {global} groups would be {}",
-                global.saturating_mul(local)
-            )
-        });
-        let swapped = self
-            .uneven
-            .iter()
-            .all(|&(_, global, local)| local.is_multiple_of(global));
-        let swapped = swapped.then(|| {
-            "the local size is the larger: check that global_work_size and local_work_size are not swapped".into()
-        });
+        let items = global.saturating_mul(local);
+        let in_groups = format!(
+            "the global size counts work-items, not groups: {global} groups would be {items}"
+        );
+        let divides = |&(_, global, local): &(usize, u64, u64)| local.is_multiple_of(global);
         let rounding = format!(
             "round up to {} and guard the kernel with `if (get_global_id({dimension}) < {global})`",
             round(global, local)
@@ -83,7 +74,9 @@ impl Rule for UnevenGroups {
         };
         Diagnosis::new(format!("is given global size {global} in dimension {dimension}, which is not a multiple of local size {local}"))
             .label(format!("{} left over", counted(global % local, "work-item")))
-            .notes(others.chain(in_groups).chain(swapped))
+            .notes(others)
+            .note_if(global < local, &in_groups)
+            .note_if(self.uneven.iter().all(divides), "the local size is the larger: check that global_work_size and local_work_size are not swapped")
             .help(format!("{help}, or pass NULL for local_work_size"))
             .in_python(format!("{help}, or pass None as the local size"))
     }

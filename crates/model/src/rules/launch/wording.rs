@@ -1,9 +1,8 @@
 //! The words that the rules about a kernel's memory share.
 
-use crate::text::bytes;
-use crate::{Diagnosis, Excerpt, counted};
+use crate::Excerpt;
+use crate::rules::prelude::*;
 use clwhy_launch::footprint::{Footprint, Unread, Variable, total};
-use serde::{Deserialize, Serialize};
 
 const VARIABLES_SHOWN: usize = 5;
 
@@ -39,7 +38,7 @@ impl KernelSubject {
     }
 
     pub(crate) fn key(&self) -> u64 {
-        std::hash::BuildHasher::hash_one(&rustc_hash::FxBuildHasher, &self.footprint.kernel)
+        key_of(&self.footprint.kernel)
     }
 
     /// Begins a diagnosis with what the kernel does, such as `needs 9 bytes`.
@@ -59,11 +58,7 @@ impl KernelSubject {
     /// Accounts for `sum` bytes with the variables that make them up.
     pub(crate) fn show(&self, mut to: Diagnosis, variables: &[Variable], sum: u64) -> Diagnosis {
         let matters = |it: &&Variable| it.bytes >= sum / 100;
-        let shown: Vec<_> = variables
-            .iter()
-            .take(VARIABLES_SHOWN)
-            .filter(matters)
-            .collect();
+        let shown = Vec::from_iter(variables.iter().take(VARIABLES_SHOWN).filter(matters));
         for variable in &shown {
             to.notes.push(self.describe(variable));
             to.excerpts.extend(excerpt(variable));
@@ -90,13 +85,10 @@ impl KernelSubject {
             ),
             None => None,
         };
-        let compilers = (self.unread.is_none() && unnamed > sum / 10).then(|| {
-            format!(
-                "{} are in no variable: the driver's compiler adds them",
-                bytes(unnamed)
-            )
-        });
-        to.notes(remark.map(String::from)).notes(compilers)
+        let added = "are in no variable: the driver's compiler adds them";
+        let adds_much = self.unread.is_none() && unnamed > sum / 10;
+        to.notes(remark.map(String::from))
+            .note_if(adds_much, &format!("{} {added}", bytes(unnamed)))
     }
 
     fn describe(&self, variable: &Variable) -> String {
@@ -104,10 +96,7 @@ impl KernelSubject {
             true => "a temporary".to_owned(),
             false => format!("`{}`", variable.declared),
         };
-        let helper = variable
-            .function
-            .iter()
-            .filter(|it| **it != self.footprint.kernel);
+        let helper = (variable.function.iter()).filter(|it| **it != self.footprint.kernel);
         text.extend(helper.map(|function| format!(" in `{function}`")));
         // Otherwise its excerpt gives the place.
         if let Some(place) = variable.place.as_ref().filter(|it| it.text.is_empty()) {
@@ -116,11 +105,8 @@ impl KernelSubject {
         }
         text += &format!(" takes {}", bytes(variable.bytes));
         if let Some(member) = &variable.member {
-            text += &format!(
-                "; its largest member, `{}`, has {}",
-                member.declared,
-                bytes(member.bytes)
-            );
+            let (declared, size) = (&member.declared, bytes(member.bytes));
+            text += &format!("; its largest member, `{declared}`, has {size}");
         }
         text
     }
@@ -137,13 +123,7 @@ pub fn largest(variables: &[Variable]) -> String {
 fn excerpt(variable: &Variable) -> Option<Excerpt> {
     let place = variable.place.as_ref().filter(|it| !it.text.is_empty())?;
     let (text, name) = (&place.text, &variable.name);
-    let in_word = |c: char| c.is_alphanumeric() || c == '_';
-    let mut mentions = text.match_indices(name).map(|(at, _)| at..at + name.len());
-    let named = mentions.find(|it| {
-        !it.is_empty()
-            && !text[..it.start].ends_with(in_word)
-            && !text[it.end..].starts_with(in_word)
-    });
+    let named = mentions(text, name).find(|it| !it.is_empty());
     Some(Excerpt {
         origin: place.header.clone().unwrap_or("kernel source".into()),
         line: place.line,

@@ -52,10 +52,8 @@ pub struct TooManyItems {
 }
 
 pub fn check_not_empty(local: &[u64]) -> Result<(), WorkGroupSize> {
-    match local.iter().position(|size| *size == 0) {
-        Some(dimension) => Err(WorkGroupSize::Zero(dimension)),
-        None => Ok(()),
-    }
+    let empty = local.iter().position(|size| *size == 0);
+    fault_if_some(empty, WorkGroupSize::Zero)
 }
 
 fn items(local: &[u64]) -> u64 {
@@ -64,14 +62,12 @@ fn items(local: &[u64]) -> u64 {
 
 pub fn check(kernel: &str, local: &[u64], limits: &WorkGroupLimits) -> Result<(), WorkGroupSize> {
     for (dimension, (&size, &limit)) in local.iter().zip(limits.per_dimension).enumerate() {
-        if size > limit {
-            return Err(WorkGroupSize::Side {
-                dimension,
-                size,
-                limit,
-                device_limit: limits.device,
-            });
-        }
+        fault_if(size > limit, || WorkGroupSize::Side {
+            dimension,
+            size,
+            limit,
+            device_limit: limits.device,
+        })?;
     }
     if items(local) <= limits.device.min(limits.kernel) {
         return Ok(());
@@ -101,8 +97,7 @@ impl TooManyItems {
         let of_device = format!("CL_DEVICE_MAX_WORK_GROUP_SIZE is {device}");
         let of_kernel = format!("CL_KERNEL_WORK_GROUP_SIZE, this kernel's own limit, is {own}");
         if count > device {
-            let also = (own < device).then_some(of_kernel);
-            return diagnosis.label(of_device).notes(also);
+            return diagnosis.label(of_device).note_if(own < device, &of_kernel);
         }
         diagnosis
             .cause(Cause::Exhausted)
@@ -121,12 +116,8 @@ pub fn check_required(
     required: [u64; 3],
     limit: u64,
 ) -> Result<(), WorkGroupSize> {
-    if items(&required) <= limit {
-        return Ok(());
-    }
-    let subject = Box::new(subject.clone());
-    Err(WorkGroupSize::Required {
-        subject,
+    fault_if(items(&required) > limit, || WorkGroupSize::Required {
+        subject: subject.clone().into(),
         required,
         limit,
     })
@@ -153,7 +144,7 @@ impl Rule for WorkGroupSize {
                 Diagnosis::new(format!("is given {size} for local_work_size[{dimension}], above the device's {limit}"))
                     .label(format!("CL_DEVICE_MAX_WORK_ITEM_SIZES[{dimension}] is {limit}"))
                     .note(format!("CL_DEVICE_MAX_WORK_GROUP_SIZE, for all dimensions together, is {device_limit}"))
-                    .notes((high != 0).then_some(as_ints))
+                    .note_if(high != 0, &as_ints)
                     .help(format!("use a smaller group, {SMALLER}; check that the global and the local size are not swapped"))
             }
             Self::Product(it) => it.describe(),

@@ -1,8 +1,7 @@
-use crate::ArgumentUse;
 use crate::rules::order::overlap;
 use crate::rules::order::reported_access::{self, Action, ReportedAccess};
 use crate::rules::prelude::*;
-use crate::state::objects::{Memory, Ref, SharedAccess};
+use crate::state::objects::SharedAccess;
 use crate::state::races::{PendingAccess, ViewKind};
 use clwhy_launch::signature::{AccessQualifier, Takes};
 
@@ -80,9 +79,7 @@ pub fn check_command(
 /// may keep a copy of it, so no order helps.
 pub fn check_host_memory(write: &SharedAccess, later: &SharedAccess) -> Option<Alias> {
     let accesses = || [write.access.clone(), later.access.clone()];
-    write
-        .meets(later)
-        .then(|| Alias(accesses(), Sharing::HostMemory))
+    (write.meets(later)).then(|| Alias(accesses(), Sharing::HostMemory))
 }
 
 fn image_access(side: &ReportedAccess) -> Option<AccessQualifier> {
@@ -94,21 +91,13 @@ fn image_access(side: &ReportedAccess) -> Option<AccessQualifier> {
 
 /// Whether it writes, or reads. Without the source, an image's qualifier tells.
 fn does(side: &ReportedAccess, writing: bool) -> bool {
+    let qualifier = match writing {
+        true => AccessQualifier::Write,
+        false => AccessQualifier::Read,
+    };
     match &side.action {
-        Action::Launches(argument) => match &argument.usage {
-            Some(usage) => {
-                let access = if writing { &usage.writes } else { &usage.reads };
-                access.as_ref().is_some_and(|it| !it.avoided)
-            }
-            None => {
-                image_access(side)
-                    == Some(if writing {
-                        AccessQualifier::Write
-                    } else {
-                        AccessQualifier::Read
-                    })
-            }
-        },
+        Action::Launches(it) if it.usage.is_none() => image_access(side) == Some(qualifier),
+        Action::Launches(_) => side.source_access(writing).is_some(),
         Action::Maps { writes } => *writes || !writing,
         _ => side.writes() == Some(writing),
     }
@@ -170,10 +159,9 @@ impl Rule for AliasedMemory {
 
     fn class(&self) -> FaultClass {
         let [a, b] = &self.accesses;
-        let has_image = self
-            .accesses
-            .iter()
-            .any(|it| it.place.view.kind == ViewKind::Image);
+        let has_image = [a, b]
+            .map(|it| it.place.view.kind)
+            .contains(&ViewKind::Image);
         match self.sharing {
             Sharing::Storage if !has_image && !overlap::is_seen_to_collide(a, b) => {
                 FaultClass::Harmless
@@ -193,10 +181,7 @@ impl Rule for AliasedMemory {
     fn verdict(&self) -> Option<FaultClass> {
         let [a, b] = &self.accesses;
         let is_allowed = self.sharing == Sharing::Image
-            && self
-                .accesses
-                .iter()
-                .all(|it| image_access(it) == Some(AccessQualifier::ReadWrite));
+            && [a, b].map(image_access) == [Some(AccessQualifier::ReadWrite); 2];
         // Each of two objects in host memory is asked about the other's writes.
         let is_mutual = self.sharing != Sharing::HostMemory;
         let conflicts = self.conflicts(a, b) || (is_mutual && self.conflicts(b, a));

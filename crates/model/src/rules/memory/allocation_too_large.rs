@@ -84,7 +84,7 @@ impl Rule for AllocationTooLarge {
         match &self.deferred {
             Some((object, whole)) => diagnosis
                 .note(format!("its whole memory is {}", bytes(*whole)))
-                .note("drivers allocate memory at its first use, so creating it proved nothing")
+                .note(ALLOCATED_LATE)
                 .created(object),
             None => diagnosis,
         }

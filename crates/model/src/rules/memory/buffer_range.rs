@@ -1,6 +1,6 @@
 use crate::geometry::Span;
 use crate::rules::prelude::*;
-use crate::state::objects::{Layout, Memory, Ref};
+use crate::state::objects::Layout;
 use std::fmt;
 
 page! {
@@ -120,12 +120,12 @@ impl BufferRange {
 }
 
 impl Rule for BufferRange {
+    const CLASS: FaultClass = FaultClass::Wrong;
+
     fn describe(&self) -> Diagnosis {
         let (size, verb, offset_name, span) = (self.size, self.verb, &self.offset_name, self.span);
         let past = counted(span.end() - u128::from(size), "byte");
-        let pixels = self
-            .pixels
-            .map(|(region, each)| (shape(&region), bytes(each)));
+        let pixels = (self.pixels).map(|(region, each)| (shape(&region), bytes(each)));
         let (what, whole) = (a(&self.buffer.what), bytes(size));
         Diagnosis::new(format!("{verb} bytes {span} of {what} of {whole}"))
         .label(format!("{offset_name} {} + size {} ends {past} past the end", span.offset, span.size))
@@ -133,9 +133,5 @@ impl Rule for BufferRange {
         .notes(pixels.map(|(region, each)| format!("the region is {region} pixels of {each} each")))
         .help(self.help())
         .in_python(self.factor().map_or(self.help(), |factor| format!("the array is exactly {factor} times the buffer: size the buffer with .nbytes, not .size, and check the array's dtype, which is float64 unless told otherwise")))
-    }
-
-    fn class(&self) -> FaultClass {
-        FaultClass::Wrong
     }
 }

@@ -1,7 +1,5 @@
 use crate::geometry::{Rect, Span};
 use crate::rules::prelude::*;
-use crate::state::objects::{Memory, Ref};
-use clwhy_api::Address;
 use std::sync::Arc;
 
 page! {
@@ -37,13 +35,9 @@ pub fn check_buffers(
     if !Arc::ptr_eq(storage, other) || from.shared(to) == 0 {
         return Ok(());
     }
-    let through_parts =
-        !Arc::ptr_eq(storage, source.object) || !Arc::ptr_eq(storage, target.object);
-    Err(CopyOverlap::Bytes(
-        storage.named(),
-        [from, to],
-        through_parts,
-    ))
+    let is_part = |it: Ref<Memory>| !Arc::ptr_eq(storage, it.object);
+    let has_part = is_part(source) || is_part(target);
+    Err(CopyOverlap::Bytes(storage.named(), [from, to], has_part))
 }
 
 /// Boxes with different pitches are only compared by the driver.
@@ -87,14 +81,13 @@ impl Rule for CopyOverlap {
             Self::Bytes(buffer, [from, to], through_parts) => {
                 let (shared, size) = (counted(from.shared(*to), "byte"), from.size);
                 let note = "a sub-buffer shares its parent's bytes; these offsets are the parent's";
-                Diagnosis::new(format!(
-                    "copies bytes {from} of a buffer onto its own bytes {to}"
-                ))
-                .label(format!(
-                    "source and destination overlap by {shared}, with a size of {size}"
-                ))
-                .created(buffer)
-                .notes(through_parts.then(|| note.into()))
+                let message = format!("copies bytes {from} of a buffer onto its own bytes {to}");
+                let label =
+                    format!("source and destination overlap by {shared}, with a size of {size}");
+                Diagnosis::new(message)
+                    .label(label)
+                    .created(buffer)
+                    .note_if(*through_parts, note)
             }
             Self::Boxes(object, boxes) => {
                 let ([from, to, region], what) = (boxes.map(braces), a(&object.what));

@@ -20,9 +20,8 @@ pub enum FillPattern {
 }
 
 pub fn check(pattern_size: u64, fill: Span, offset_name: &str) -> Result<(), FillPattern> {
-    if !pattern_size.is_power_of_two() || pattern_size > 128 {
-        return Err(FillPattern::Size(pattern_size));
-    }
+    let is_allowed = pattern_size.is_power_of_two() && pattern_size <= 128;
+    fault_if(!is_allowed, || FillPattern::Size(pattern_size))?;
     for (name, value) in [(offset_name, fill.offset), ("size", fill.size)] {
         if !value.is_multiple_of(pattern_size) {
             return Err(FillPattern::Uneven(name.into(), value, pattern_size));

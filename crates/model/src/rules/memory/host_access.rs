@@ -1,7 +1,6 @@
 use super::buffer_range::Verb;
 use super::memory_flags::{HOST_ACCESS, MAP_WRITES};
 use crate::rules::prelude::*;
-use crate::state::objects::{Memory, Ref};
 use clwhy_api::constants::*;
 
 page! {

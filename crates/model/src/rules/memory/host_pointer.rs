@@ -1,5 +1,4 @@
 use crate::rules::prelude::*;
-use clwhy_api::Address;
 use clwhy_api::constants::*;
 
 page! {
@@ -20,10 +19,10 @@ pub struct HostPointer {
 #[inline]
 pub fn check(flags: u64, host_ptr: Address) -> Result<(), HostPointer> {
     // Vendors' flags give the pointer meanings of their own.
-    if (flags & TAKES_POINTER == 0) == host_ptr.is_null() || MEM_FLAGS.unknown_bits(flags) != 0 {
-        return Ok(());
-    }
-    Err(HostPointer { flags })
+    let disagree = (flags & TAKES_POINTER == 0) != host_ptr.is_null();
+    fault_if(disagree && MEM_FLAGS.unknown_bits(flags) == 0, || {
+        HostPointer { flags }
+    })
 }
 
 impl Rule for HostPointer {

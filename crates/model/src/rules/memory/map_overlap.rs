@@ -2,7 +2,7 @@ use super::memory_flags::MAP_WRITES;
 use crate::geometry::Span;
 use crate::lock;
 use crate::rules::prelude::*;
-use crate::state::objects::{Mapping, Memory, Ref};
+use crate::state::objects::Mapping;
 
 page! {
     /// A region is mapped for writing while it overlaps one that is still mapped for writing.
@@ -39,14 +39,11 @@ fn first_clash(
         return Ok(());
     }
     let mappings = lock(&memory.mappings);
-    for earlier in mappings
+    let mut rivals = mappings
         .iter()
-        .filter(|it| it.writes || (writes && refused))
-    {
-        let site = earlier.site;
-        overlap(earlier).map_or(Ok(()), |regions| Err(MapOverlap { regions, site }))?;
-    }
-    Ok(())
+        .filter(|it| it.writes || (writes && refused));
+    let clash = rivals.find_map(|it| Some((overlap(it)?, it.site)));
+    fault_if_some(clash, |(regions, site)| MapOverlap { regions, site })
 }
 
 pub fn check(

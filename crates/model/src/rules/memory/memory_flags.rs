@@ -1,5 +1,4 @@
 use crate::rules::prelude::*;
-use crate::state::objects::{Memory, Ref};
 use clwhy_api::constants::*;
 
 page! {
@@ -48,9 +47,8 @@ pub fn check_map(flags: u64) -> Result<(), MemoryFlags> {
 
 /// For an object that is made from `parent`.
 pub fn check_derived(flags: u64, parent: Ref<Memory>) -> Result<(), MemoryFlags> {
-    if flags & HOST_MEMORY != 0 {
-        return Err(MemoryFlags::Inherited(flags & HOST_MEMORY));
-    }
+    let inherited = flags & HOST_MEMORY;
+    fault_if(inherited != 0, || MemoryFlags::Inherited(inherited))?;
     for (group, widest, narrowest) in [
         (DEVICE_ACCESS, CL_MEM_READ_WRITE, 0),
         (HOST_ACCESS, 0, CL_MEM_HOST_NO_ACCESS),

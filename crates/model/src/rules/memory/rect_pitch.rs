@@ -22,13 +22,10 @@ pub enum RectPitch {
 
 /// `side` begins the names of the parameters: `buffer`, `host`, `src` or `dst`.
 pub fn check(side: &str, rect: Rect) -> Result<(), RectPitch> {
-    if rect.row_pitch < rect.region[0] {
-        return Err(RectPitch::Row(side.into(), rect));
-    }
-    if rect.slice_pitch < rect.row_pitch.saturating_mul(rect.region[1]) {
-        return Err(RectPitch::Slice(side.into(), rect));
-    }
-    Ok(())
+    let [row, rows, _] = rect.region;
+    fault_if(rect.row_pitch < row, || RectPitch::Row(side.into(), rect))?;
+    let is_short = rect.slice_pitch < rect.row_pitch.saturating_mul(rows);
+    fault_if(is_short, || RectPitch::Slice(side.into(), rect))
 }
 
 pub fn check_multiple(side: &str, rect: Rect) -> Result<(), RectPitch> {

@@ -1,7 +1,6 @@
 use super::buffer_range::Verb;
 use crate::geometry::{Rect, Span};
 use crate::rules::prelude::*;
-use crate::state::objects::{Memory, Ref};
 
 page! {
     /// A rectangle reaches outside its buffer.
@@ -24,28 +23,24 @@ pub struct RectRange {
 }
 
 pub fn check(buffer: Ref<Memory>, verb: Verb, side: &str, rect: Rect) -> Result<(), RectRange> {
-    match buffer.buffer_size() {
-        Some(size) if rect.end() > size.into() => Err(RectRange {
-            buffer: buffer.named(),
-            size,
-            verb,
-            side: side.into(),
-            rect,
-        }),
-        _ => Ok(()),
-    }
+    let exceeded = buffer.buffer_size().filter(|it| rect.end() > (*it).into());
+    fault_if_some(exceeded, |size| RectRange {
+        buffer: buffer.named(),
+        size,
+        verb,
+        side: side.into(),
+        rect,
+    })
 }
 
 impl Rule for RectRange {
+    const CLASS: FaultClass = FaultClass::Wrong;
+
     fn describe(&self) -> Diagnosis {
         let (buffer, size, rect) = (&self.buffer, self.size, self.rect);
         let (verb, side) = (self.verb, &self.side);
-        let Rect {
-            origin,
-            region,
-            row_pitch,
-            slice_pitch,
-        } = rect;
+        let (origin, region) = (rect.origin, rect.region);
+        let (row_pitch, slice_pitch) = (rect.row_pitch, rect.slice_pitch);
         let reach = match origin[2] == 0 && region[2] == 1 {
             true => format!(
                 "it spans rows {}, and the buffer holds {} rows at a {side}_row_pitch of {row_pitch}",
@@ -63,9 +58,5 @@ impl Rule for RectRange {
             .created(buffer)
             .note(reach)
             .help("only the first index of an origin or a region counts bytes; the second counts rows and the third slices")
-    }
-
-    fn class(&self) -> FaultClass {
-        FaultClass::Wrong
     }
 }

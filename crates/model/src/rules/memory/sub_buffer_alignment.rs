@@ -1,5 +1,4 @@
 use crate::rules::prelude::*;
-use crate::state::objects::{DeviceFacts, Memory, Ref};
 
 page! {
     /// A sub-buffer starts at an offset that the device cannot address.

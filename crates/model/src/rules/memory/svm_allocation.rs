@@ -30,26 +30,19 @@ pub fn is_bad_alignment(alignment: u32, refused: bool) -> bool {
 
 pub fn check(flags: u64, alignment: u32, offered: u64, refused: bool) -> Result<(), SvmAllocation> {
     let foreign = flags & !(DEVICE_ACCESS | CL_MEM_SVM_FINE_GRAIN_BUFFER | CL_MEM_SVM_ATOMICS);
-    if foreign != 0 {
-        return Err(SvmAllocation::BufferFlags(foreign));
-    }
-    if flags & CL_MEM_SVM_ATOMICS != 0 && flags & CL_MEM_SVM_FINE_GRAIN_BUFFER == 0 {
-        return Err(SvmAllocation::AtomicsWithoutFineGrain);
-    }
+    fault_if(foreign != 0, || SvmAllocation::BufferFlags(foreign))?;
+    let (fine, atomics) = (CL_MEM_SVM_FINE_GRAIN_BUFFER, CL_MEM_SVM_ATOMICS);
+    let only_atomics = flags & (fine | atomics) == atomics;
+    fault_if(only_atomics, || SvmAllocation::AtomicsWithoutFineGrain)?;
     for (flag, capability) in [
-        (
-            CL_MEM_SVM_FINE_GRAIN_BUFFER,
-            CL_DEVICE_SVM_FINE_GRAIN_BUFFER,
-        ),
-        (CL_MEM_SVM_ATOMICS, CL_DEVICE_SVM_ATOMICS),
+        (fine, CL_DEVICE_SVM_FINE_GRAIN_BUFFER),
+        (atomics, CL_DEVICE_SVM_ATOMICS),
     ] {
-        if flags & flag != 0 && offered & capability == 0 {
-            return Err(SvmAllocation::NotOffered { flag, offered });
-        }
+        let is_lacking = flags & flag != 0 && offered & capability == 0;
+        fault_if(is_lacking, || SvmAllocation::NotOffered { flag, offered })?;
     }
-    fault_if(is_bad_alignment(alignment, refused), || {
-        SvmAllocation::Alignment(alignment)
-    })
+    let is_misaligned = is_bad_alignment(alignment, refused);
+    fault_if(is_misaligned, || SvmAllocation::Alignment(alignment))
 }
 
 impl Rule for SvmAllocation {

@@ -1,6 +1,5 @@
 use crate::rules::prelude::*;
-use crate::state::objects::{Context, Ref, SvmBlock, SvmOwners};
-use clwhy_api::{Address, CallId};
+use crate::state::objects::{Context, SvmBlock, SvmOwners};
 
 page! {
     /// A call is given shared virtual memory of another context.

@@ -1,6 +1,5 @@
 use crate::rules::prelude::*;
-use crate::state::objects::{Context, Ref, SvmBlock};
-use clwhy_api::Address;
+use crate::state::objects::{Context, SvmBlock};
 use std::fmt::Display;
 
 page! {

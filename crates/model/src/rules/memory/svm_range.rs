@@ -1,7 +1,6 @@
 use crate::geometry::Span;
 use crate::rules::prelude::*;
 use crate::state::objects::SvmBlock;
-use clwhy_api::Address;
 
 page! {
     /// A command runs past the end of a block of shared virtual memory, or a free is given the middle of one.
@@ -27,13 +26,13 @@ pub fn check(block: SvmBlock, name: &str, pointer: Address, size: u64) -> Result
 }
 
 pub fn check_free(block: SvmBlock, pointer: Address) -> Result<(), SvmRange> {
-    match pointer.0 - block.start.0 {
-        0 => Ok(()),
-        offset => Err(SvmRange::FreedInside(block, offset)),
-    }
+    let offset = pointer.0 - block.start.0;
+    fault_if(offset != 0, || SvmRange::FreedInside(block, offset))
 }
 
 impl Rule for SvmRange {
+    const CLASS: FaultClass = FaultClass::Wrong;
+
     fn describe(&self) -> Diagnosis {
         let (Self::Past(block, ..) | Self::FreedInside(block, _)) = self;
         let (size, call) = (block.size, block.born.call);
@@ -52,9 +51,5 @@ impl Rule for SvmRange {
             }
         };
         diagnosis.at(block.born, format!("allocated here, with {size} bytes"))
-    }
-
-    fn class(&self) -> FaultClass {
-        FaultClass::Wrong
     }
 }

@@ -1,7 +1,6 @@
 use crate::lock;
 use crate::rules::prelude::*;
-use crate::state::objects::{Memory, Ref};
-use clwhy_api::Address;
+use crate::state::objects::Mapping;
 
 page! {
     /// An unmap is given a pointer that is not a current mapping of that memory object.
@@ -23,21 +22,19 @@ pub struct UnmapPointer {
 
 pub fn check(memory: Ref<Memory>, pointer: Address) -> Result<(), UnmapPointer> {
     let mappings = lock(&memory.mappings);
-    let nearest = mappings
-        .iter()
-        .min_by_key(|it| pointer.0.wrapping_sub(it.pointer.0));
-    if nearest.is_some_and(|it| it.pointer == pointer) {
-        return Ok(());
-    }
-    let nearest = nearest.map(|it| (it.pointer, it.span.map_or(0, |span| span.size), it.site));
-    Err(UnmapPointer {
+    let distance = |it: &&Mapping| pointer.0.wrapping_sub(it.pointer.0);
+    let nearest = mappings.iter().min_by_key(distance);
+    let is_mapped = nearest.is_some_and(|it| it.pointer == pointer);
+    fault_if(!is_mapped, || UnmapPointer {
         memory: memory.named(),
         pointer,
-        nearest,
+        nearest: nearest.map(|it| (it.pointer, it.span.map_or(0, |span| span.size), it.site)),
     })
 }
 
 impl Rule for UnmapPointer {
+    const CLASS: FaultClass = FaultClass::Suspect;
+
     fn describe(&self) -> Diagnosis {
         let (what, pointer) = (&self.memory.what, self.pointer);
         let Some((mapped, size, site)) = self.nearest else {
@@ -51,16 +48,10 @@ impl Rule for UnmapPointer {
         let diagnosis = Diagnosis::new(format!("is given the mapped_ptr {pointer}, which is not a pointer that mapping this {what} returned"))
             .at(site, format!("mapped here, at {mapped}"))
             .help("keep the pointer that the map returned, and pass it unchanged with the same memory object");
-        match pointer.0.wrapping_sub(mapped.0) {
-            moved if moved <= size => diagnosis.label(format!(
-                "the pointer has moved {} into the mapping",
-                counted(moved, "byte")
-            )),
-            _ => diagnosis,
-        }
-    }
-
-    fn class(&self) -> FaultClass {
-        FaultClass::Suspect
+        let moved = pointer.0.wrapping_sub(mapped.0);
+        let distance = counted(moved, "byte");
+        let label =
+            (moved <= size).then(|| format!("the pointer has moved {distance} into the mapping"));
+        Diagnosis { label, ..diagnosis }
     }
 }

@@ -1,5 +1,5 @@
 use crate::rules::prelude::*;
-use crate::state::objects::{Layout, Memory, Ref};
+use crate::state::objects::Layout;
 
 page! {
     /// A memory object of one type is passed to a call for another.
@@ -48,14 +48,12 @@ pub fn check_apart(
     buffer: Ref<Memory>,
     image: Ref<Memory>,
 ) -> Result<(), WrongMemoryType> {
-    match image.object.owner_as::<Memory>() {
-        Some(holder) if holder.is(buffer) => Err(WrongMemoryType {
-            name: name.into(),
-            given: buffer.named(),
-            wanted: MemoryType::OtherBuffer,
-        }),
-        _ => Ok(()),
-    }
+    let holder = image.object.owner_as::<Memory>();
+    fault_if(holder.is_some_and(|it| it.is(buffer)), || WrongMemoryType {
+        name: name.into(),
+        given: buffer.named(),
+        wanted: MemoryType::OtherBuffer,
+    })
 }
 
 impl Rule for WrongMemoryType {
@@ -79,12 +77,8 @@ impl Rule for WrongMemoryType {
             ),
             MemoryType::Pipe => ("a pipe", "clGetMemObjectInfo describes any memory object"),
         };
-        Diagnosis::new(format!(
-            "is given {} for {}, which must be {wanted}",
-            a(&self.given.what),
-            self.name
-        ))
-        .created(&self.given)
-        .help(help)
+        let (what, name) = (a(&self.given.what), &self.name);
+        let message = format!("is given {what} for {name}, which must be {wanted}");
+        Diagnosis::new(message).created(&self.given).help(help)
     }
 }

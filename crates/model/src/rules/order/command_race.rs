@@ -1,6 +1,5 @@
 use super::overlap;
 use super::reported_access::{self, ReportedAccess, UNSEEN_CALLS};
-use crate::ArgumentUse;
 use crate::rules::prelude::*;
 use crate::state::races::PendingAccess;
 
@@ -123,7 +122,6 @@ mod tests {
     use crate::geometry::{Extent, Span};
     use crate::state::order::Timeline;
     use crate::state::races::{Role, StoragePart};
-    use clwhy_api::Address;
 
     #[test]
     fn two_accesses_race_only_if_they_share_a_byte_and_one_writes() {

@@ -1,10 +1,8 @@
 use crate::ThreadId;
-use crate::argument::Argument;
 use crate::host::{CallOrigin, Sources};
 use crate::rules::prelude::*;
-use crate::state::objects::{Kernel, Ref};
+use crate::state::objects::Kernel;
 use crate::state::signature;
-use clwhy_api::CallId;
 use std::sync::atomic::Ordering::Relaxed;
 
 page! {
@@ -47,10 +45,8 @@ pub fn check_takeover(
     let races = |other, subject| {
         needs_kernel_alone(other) && subject == kernel.handle() && !both_clone(other)
     };
-    let Some(other) = origin.call_in_progress(previous, &races) else {
-        return Ok(());
-    };
-    Err(KernelThreadRace {
+    let other = origin.call_in_progress(previous, &races);
+    fault_if_some(other, |other| KernelThreadRace {
         kernel: kernel.named(),
         other,
         replaced: None,

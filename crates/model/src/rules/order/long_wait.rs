@@ -1,7 +1,6 @@
 use crate::rules::prelude::*;
 use crate::rules::process::suspect_kernel::SuspectKernel;
 use crate::{Wait, WaitKind};
-use clwhy_api::CallId;
 use std::time::Duration;
 
 page! {
@@ -98,6 +97,8 @@ fn for_commands(wait: &Wait, seconds: u64) -> Diagnosis {
 }
 
 impl Rule for LongWait {
+    const CLASS: FaultClass = FaultClass::Harmless;
+
     fn describe(&self) -> Diagnosis {
         let diagnosis = match self {
             Self::Instrumented(suspect) => {
@@ -114,10 +115,6 @@ impl Rule for LongWait {
             .note("the driver may be moving data, compiling a kernel, draining a queue, or running one of the program's callbacks"),
         };
         diagnosis.cause(Cause::Unknown)
-    }
-
-    fn class(&self) -> FaultClass {
-        FaultClass::Harmless
     }
 }
 

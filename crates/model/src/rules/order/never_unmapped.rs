@@ -1,6 +1,5 @@
 use super::reported_access::ReportedAccess;
 use crate::rules::prelude::*;
-use crate::state::objects::{Memory, Ref};
 use crate::state::races::{AccessHistory, ViewKind};
 use clwhy_api::constants::{CL_MEM_ALLOC_HOST_PTR, CL_MEM_USE_HOST_PTR};
 use std::sync::atomic::Ordering::Relaxed;
@@ -74,12 +73,11 @@ impl Rule for NeverUnmapped {
             true => ("clEnqueueSVMUnmap", "freed"),
             false => ("clEnqueueUnmapMemObject", "released"),
         };
+        let help = format!("undo each map with {unmap} before the memory is {ended}");
         let staging = "only its pointer was used, as pinned staging memory, so this does no harm";
         let diagnosis = Diagnosis::new(format!("{}, and it is never unmapped", self.mapping.act()))
             .note_if(self.is_staging, staging)
-            .help(format!(
-                "undo each map with {unmap} before the memory is {ended}"
-            ));
+            .help(help);
         self.mapping.created(match self.end {
             Some(end) => diagnosis.at(end, format!("{ended} here, while still mapped")),
             None => diagnosis.note("it was still mapped when the program exited"),

@@ -19,11 +19,7 @@ impl AccessedBytes {
     fn of(side: &ReportedAccess, writing: bool) -> Option<Self> {
         let bound = side.place.area;
         let known = match &side.action {
-            Action::Launches(argument) => {
-                let usage = argument.usage.as_ref()?;
-                let access = if writing { &usage.writes } else { &usage.reads };
-                in_launch(side, argument, access.as_ref().filter(|it| !it.avoided)?)
-            }
+            Action::Launches(argument) => in_launch(side, argument, side.source_access(writing)?),
             _ if side.writes() == Some(writing) => vec![bound],
             _ => return None,
         };
@@ -33,9 +29,7 @@ impl AccessedBytes {
     fn meets(&self, other: &Self) -> bool {
         let hits = |a: &Self, b: &Self| {
             let meets = |area: &Area| b.known.iter().any(|it| it.meets(area).is_some());
-            a.known
-                .iter()
-                .any(|area| area.covers(&b.bound) || meets(area))
+            (a.known.iter()).any(|area| area.covers(&b.bound) || meets(area))
         };
         hits(self, other) || hits(other, self)
     }
@@ -61,8 +55,9 @@ fn in_launch(side: &ReportedAccess, argument: &ArgumentUse, access: &SourceAcces
 pub fn is_seen_to_collide(a: &ReportedAccess, b: &ReportedAccess) -> bool {
     let disturbs = |writer: &ReportedAccess, other: &ReportedAccess| {
         let mut touched = [true, false]
+            .map(|it| AccessedBytes::of(other, it))
             .into_iter()
-            .filter_map(|it| AccessedBytes::of(other, it));
+            .flatten();
         AccessedBytes::of(writer, true).is_some_and(|written| touched.any(|it| it.meets(&written)))
     };
     disturbs(a, b) || disturbs(b, a)

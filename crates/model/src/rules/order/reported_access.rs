@@ -1,9 +1,7 @@
 //! One side of a conflict between two commands, and the words for it.
 
-use crate::ArgumentUse;
 use crate::rules::prelude::*;
 use crate::state::races::{PendingAccess, Role, StoragePart, ViewKind};
-use clwhy_api::Address;
 use clwhy_launch::usage::SourceAccess;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -77,6 +75,13 @@ impl ReportedAccess {
         argument.is_some_and(|it| (it.reads(), it.writes()) == (Some(false), Some(false)))
     }
 
+    /// The kernel's write of the argument, or its read, unless this launch avoids it.
+    pub fn source_access(&self, writing: bool) -> Option<&SourceAccess> {
+        let usage = self.argument()?.usage.as_ref()?;
+        let access = if writing { &usage.writes } else { &usage.reads };
+        access.as_ref().filter(|it| !it.avoided)
+    }
+
     /// The access in the kernel's source that matters most.
     fn access(&self) -> Option<&SourceAccess> {
         let usage = self.argument()?.usage.as_ref()?;
@@ -104,20 +109,14 @@ impl ReportedAccess {
 
     /// `bytes 0..64 of a buffer`, counted as the call counts them.
     pub fn memory(&self) -> String {
-        let StoragePart {
-            view, area, pixels, ..
-        } = self.place;
+        let (view, area) = (self.place.view, self.place.area);
         let whole = match view.kind {
             ViewKind::Host => format!("the host memory at {}", Address(view.span.offset)),
-            ViewKind::Svm => "an SVM block".into(),
             _ => a(self.noun()),
         };
         let (start, end) = (area.start - view.span.offset, area.end - view.span.offset);
-        match pixels {
-            Some(pixels) => {
-                let [origin, region] = pixels.map(braces);
-                format!("the region {region} at {origin} of {whole}")
-            }
+        match self.place.pixels.map(|it| it.map(braces)) {
+            Some([origin, region]) => format!("the region {region} at {origin} of {whole}"),
             None if self.argument().is_some() && start == 0 => whole,
             None if area.is_contiguous() => format!("bytes {start}..{end} of {whole}"),
             None => format!(
@@ -159,10 +158,8 @@ impl ReportedAccess {
         };
         let place = line.map_or("an included file".into(), |line| format!("line {line}"));
         let (kernel, verb) = (argument.kernel(), self.verb());
-        Some(format!(
-            "`{kernel}` {verb} it in {place} of its source: {}",
-            text.trim()
-        ))
+        let said = format!("`{kernel}` {verb} it in {place} of its source");
+        Some(format!("{said}: {}", text.trim()))
     }
 
     /// That of both, with a line that they share quoted once.

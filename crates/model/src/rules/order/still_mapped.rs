@@ -1,5 +1,4 @@
 use super::reported_access::{self, ReportedAccess, UNSEEN_CALLS};
-use crate::ArgumentUse;
 use crate::rules::prelude::*;
 use crate::state::races::PendingAccess;
 

@@ -46,17 +46,13 @@ pub fn check_wait(
 
 /// Of a wait that does not end.
 pub fn check_stall(wait: &Wait) -> Result<(), UnflushedCommand> {
-    let Some(dependency) = wait.unflushed.clone() else {
-        return Ok(());
-    };
-    let reliance = match wait.kind() {
-        WaitKind::Polls if dependency.dependent == wait.site => Reliance::Polling,
-        WaitKind::MayAwaitCallback if dependency.dependent == wait.site => Reliance::Callback,
-        _ => Reliance::WaitList(wait.site),
-    };
-    Err(UnflushedCommand {
+    fault_if_some(wait.unflushed.clone(), |dependency| UnflushedCommand {
+        reliance: match wait.kind() {
+            WaitKind::Polls if dependency.dependent == wait.site => Reliance::Polling,
+            WaitKind::MayAwaitCallback if dependency.dependent == wait.site => Reliance::Callback,
+            _ => Reliance::WaitList(wait.site),
+        },
         dependency,
-        reliance,
         by_another_thread: false,
     })
 }

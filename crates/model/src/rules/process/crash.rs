@@ -48,6 +48,8 @@ impl Crash {
 }
 
 impl Rule for Crash {
+    const CLASS: FaultClass = FaultClass::Wrong;
+
     fn describe(&self) -> Diagnosis {
         let diagnosis = Diagnosis::new(match self.in_call {
             true => format!("never returned: {}", self.ending()),
@@ -76,9 +78,5 @@ impl Rule for Crash {
             None if self.signal.as_deref() == Some("SIGABRT") => diagnosis.suggest_kernel_checks("see the last message that was printed, likely of an assertion or an uncaught exception; if it is about the heap, a transfer may be larger than its host array, or a kernel on a CPU device may overrun, which --check-kernels shows"),
             None => diagnosis.suggest_kernel_checks("a transfer that is larger than its host array can corrupt memory long before, and so can a kernel on a CPU device, which --check-kernels shows"),
         }
-    }
-
-    fn class(&self) -> FaultClass {
-        FaultClass::Wrong
     }
 }

@@ -92,39 +92,34 @@ impl Gap {
     }
 
     pub fn describe(&self) -> Diagnosis {
-        let cost = self.scope().cost();
-        let wait =
-            "a wait now and then, such as clFinish, lets clwhy drop the commands that have ended";
+        let costs = |message: &str| Diagnosis::new(message).note(self.scope().cost());
+        let overflows = |message: &str| {
+            Diagnosis::new(message).help("a wait now and then, such as clFinish, lets clwhy drop the commands that have ended")
+        };
         match self {
-            Self::Function(name, _) => Diagnosis::new(format!(
+            Self::Function(name, _) => costs(&format!(
                 "gave the program {name}, which it calls here and which clwhy does not follow"
-            ))
-            .note(cost),
-            Self::Hooks => Diagnosis::new(
+            )),
+            Self::Hooks => costs(
                 "comes after the program has fetched more loaders or extension functions than clwhy can follow",
-            )
-            .note(cost),
-            Self::Undescribed => {
-                Diagnosis::new("makes an object that the driver does not describe, so clwhy cannot follow it")
-                    .note(cost)
-            }
-            Self::CommandBuffer => Diagnosis::new(
+            ),
+            Self::Undescribed => costs(
+                "makes an object that the driver does not describe, so clwhy cannot follow it",
+            ),
+            Self::CommandBuffer => costs(
                 "makes a command buffer that clwhy does not follow: it is mutable, spans queues, or is of an unknown revision",
-            )
-            .note(cost),
+            ),
             Self::HiddenLaunch(other) => Diagnosis::new(
                 "was not checked for a race with a command that uses the same memory in no order",
             )
             .at(*other, "the other command")
             .note("clwhy does not follow what the launches in a command buffer read and write"),
-            Self::Commands => Diagnosis::new(
+            Self::Commands => overflows(
                 "was not checked for races with all earlier commands, since too many are in flight",
-            )
-            .help(wait),
-            Self::Transfers => Diagnosis::new(
+            ),
+            Self::Transfers => overflows(
                 "follows so many pending transfers that the host memory of some is no longer watched",
-            )
-            .help(wait),
+            ),
         }
     }
 }

@@ -54,17 +54,14 @@ impl Rule for IncompleteCheck {
                     .note(message)
                     .help("this is a bug in clwhy, not in the program")
             }
-            Self::Lost(count) => Diagnosis::new(format!(
-                "{} could not be reported",
-                counted(*count, "fault")
-            ))
-            .note("the program had too many distinct faults, or no file descriptor to spare")
-            .help("mend those that are shown, and run again"),
+            Self::Lost(count) => Diagnosis::new(format!("{} could not be reported", counted(*count, "fault")))
+                .note("the program had too many distinct faults, or no file descriptor to spare")
+                .help("mend those that are shown, and run again"),
             Self::StillRunning(names) => Diagnosis::new(format!(
                 "the program ended and left {} still running, whose later calls escape the checks",
                 counted(names.len() as u64, "background job")
             ))
-            .note(format!("still running: {}", list(names.iter().take(8).map(|it| format!("`{it}`")), "and")))
+            .note(format!("still running: {}", backticked(names.iter().take(8), "and")))
             .help("have the program wait for its children or stop them, or keep a daemon in the foreground"),
             Self::Unattached(count) => Diagnosis::new(format!("the calls of {} went unchecked", counted(*count, "program")))
                 .note("clwhy could not set up the memory that it shares with each process")
@@ -72,8 +69,8 @@ impl Rule for IncompleteCheck {
             Self::NoClang => Diagnosis::new("--check-kernels could not instrument kernels, since clang was not found or cannot be run")
                 .help("install clang 14 or later, or name it in CLWHY_CLANG"),
             Self::NothingChosen(kernels) => Diagnosis::new("--kernel, --skip-kernel and --launches left no launch to check")
-                .note(format!("the program launched {}", list(kernels.iter().map(|it| format!("`{it}`")), "and"))),
-            Self::NeverLaunched(names) => Diagnosis::new(format!("--kernel names {}, which the program never launched", list(names.iter().map(|it| format!("`{it}`")), "and")))
+                .note(format!("the program launched {}", backticked(kernels, "and"))),
+            Self::NeverLaunched(names) => Diagnosis::new(format!("--kernel names {}, which the program never launched", backticked(names, "and")))
                 .help("check the spelling against the summary's list of kernels"),
             Self::UncheckedKernels(count) => Diagnosis::new(format!("--check-kernels left launches of {} unchecked", counted(*count, "kernel")))
                 .note("the summary gives the names and the reasons")
@@ -85,21 +82,9 @@ impl Rule for IncompleteCheck {
  .help("a site's name changes when its line or a caller's moves: `clwhy oom --notes` lists them anew"),
 Self::Unswept { missed, of } => Diagnosis::new(format!("{missed} of {} could not be tried", counted(*of, "call site")))
  .note("the sweep was interrupted, or the program does not take the same way each time"),
-Self::Recording {
-                unfinished,
-                damaged_lines,
-            } => Diagnosis::new(
-                "the recording is not complete, so calls and repeats are undercounted",
-            )
-            .notes((*unfinished > 0).then(|| {
-                format!("{unfinished} of its processes crashed, were killed or are still running")
-            }))
-            .notes((!damaged_lines.is_empty()).then(|| {
-                format!(
-                    "these lines are cut off or damaged: {}",
-                    list(damaged_lines, "and")
-                )
-            })),
+Self::Recording { unfinished, damaged_lines } => Diagnosis::new("the recording is not complete, so calls and repeats are undercounted")
+                .note_if(*unfinished > 0, &format!("{unfinished} of its processes crashed, were killed or are still running"))
+                .note_if(!damaged_lines.is_empty(), &format!("these lines are cut off or damaged: {}", list(damaged_lines, "and"))),
             Self::CutTrace => Diagnosis::new("the trace is truncated, and the run's findings are not in it")
                 .note("they are stored last: clwhy was killed or still runs, the disk was full, or a copy is incomplete"),
         };

@@ -55,6 +55,8 @@ pub fn check(
 }
 
 impl Rule for NoCalls {
+    const CLASS: FaultClass = FaultClass::Likely;
+
     fn describe(&self) -> Diagnosis {
         const INSIDE: &str = "put clwhy directly in front of the program that uses OpenCL";
         let (reason, help) = match self {
@@ -73,9 +75,5 @@ impl Rule for NoCalls {
             .cause(Cause::Environment)
             .note(reason)
             .help(help)
-    }
-
-    fn class(&self) -> FaultClass {
-        FaultClass::Likely
     }
 }

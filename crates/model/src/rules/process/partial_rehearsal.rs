@@ -1,9 +1,7 @@
 use crate::host::{LIMITS, Queryable, RehearsedDevice};
 use crate::rules::prelude::*;
+use clwhy_api::Version;
 use clwhy_api::queries::*;
-use clwhy_api::{Query, Version};
-use rustc_hash::FxBuildHasher;
-use std::hash::BuildHasher;
 
 page! {
     /// The real device cannot stand in for the one of `--as-device` or `--memory-limit` in every way.
@@ -76,21 +74,21 @@ pub fn check(real: Queryable, rehearsed: &RehearsedDevice) -> Result<(), Partial
     let extensions = COMMON_EXTENSIONS.into_iter().filter(only_here);
     let (versions, extensions) = (versions(), Vec::from_iter(extensions.map(Into::into)));
     let is_whole = limits.is_empty() && versions.is_none() && extensions.is_empty();
-    match real.text(CL_DEVICE_NAME) {
-        Some(device) if !is_whole => Err(PartialRehearsal {
-            device,
-            limits,
-            versions,
-            extensions,
-        }),
-        _ => Ok(()),
-    }
+    let device = real.text(CL_DEVICE_NAME).filter(|_| !is_whole);
+    fault_if_some(device, |device| PartialRehearsal {
+        device,
+        limits,
+        versions,
+        extensions,
+    })
 }
 
 impl Rule for PartialRehearsal {
+    const CLASS: FaultClass = FaultClass::Harmless;
+
     fn describe(&self) -> Diagnosis {
         let limit = |it: &TighterLimit| {
-            let name = Query::find(it.query).map_or("a limit", |query| query.name);
+            let name = query_name(it.query, "a limit");
             format!("{name} {} (not {})", shape(&it.here), shape(&it.there))
         };
         let version = |(here, there): (Version, Version)| format!("OpenCL {here} (not {there})");
@@ -107,11 +105,7 @@ impl Rule for PartialRehearsal {
             .notes(note("it keeps its own tighter limits", limits))
     }
 
-    fn class(&self) -> FaultClass {
-        FaultClass::Harmless
-    }
-
     fn key(&self) -> u64 {
-        FxBuildHasher.hash_one(&self.device)
+        key_of(&self.device)
     }
 }

@@ -1,8 +1,6 @@
 use crate::build::log::CompilerLog;
-use crate::host::Driver;
 use crate::rules::prelude::*;
-use crate::state::objects::{Binary, DeviceFacts, Program, ProgramOrigin, Ref};
-use clwhy_api::Status;
+use crate::state::objects::{Binary, Program, ProgramOrigin};
 use clwhy_api::queries::CL_DRIVER_VERSION;
 use clwhy_api::status::{CL_INVALID_BINARY, CL_INVALID_VALUE};
 
@@ -49,9 +47,7 @@ pub fn check(
     given: Binary,
     il_version: Option<String>,
 ) -> Result<(), BadBinary> {
-    let blames = il_version
-        .as_ref()
-        .map_or(CL_INVALID_BINARY, |_| CL_INVALID_VALUE);
+    let blames = (il_version.as_ref()).map_or(CL_INVALID_BINARY, |_| CL_INVALID_VALUE);
     fault_if(status == blames, || BadBinary {
         il_version,
         ..BadBinary::new(driver, device, given)
@@ -96,6 +92,8 @@ fn format_of(head: &[u8]) -> Option<&'static str> {
 }
 
 impl Rule for BadBinary {
+    const CLASS: FaultClass = FaultClass::Wrong;
+
     fn describe(&self) -> Diagnosis {
         let (given, device, driver) = (&self.given, &self.device, &self.driver);
         let format = format_of(&given.head);
@@ -112,20 +110,15 @@ impl Rule for BadBinary {
             (None, Some(SPIR_V)) => ("a binary", "pass SPIR-V to clCreateProgramWithIL".into()),
             _ => ("a binary", "a cached binary is likely stale, truncated or from another device: delete the cache and build from source; key a cache by device name and driver version".into()),
         };
-        let diagnosis = Diagnosis::new(format!(
-            "is given {noun} of {} that \"{device}\" cannot load",
-            bytes(given.size)
-        ))
-        .note(seen)
-        .note(format!("the driver's version is {driver}"))
-        .help(help);
+        let size = bytes(given.size);
+        let message = format!("is given {noun} of {size} that \"{device}\" cannot load");
+        let diagnosis = Diagnosis::new(message)
+            .note(seen)
+            .note(format!("the driver's version is {driver}"))
+            .help(help);
         match &self.late {
             Some((created, log)) => log.show(diagnosis.at(*created, "the binary was passed here")),
             None => diagnosis,
         }
-    }
-
-    fn class(&self) -> FaultClass {
-        FaultClass::Wrong
     }
 }

@@ -1,7 +1,5 @@
 use crate::build::log::CompilerLog;
 use crate::rules::prelude::*;
-use crate::state::objects::DeviceFacts;
-use clwhy_api::Status;
 use clwhy_api::status::*;
 use clwhy_launch::program::CompileTarget;
 
@@ -63,28 +61,27 @@ impl BuildFailed {
         let quoted = error.split('\'').nth(1).unwrap_or_default();
         let says = |words: &[&str]| words.iter().any(|word| error.contains(word));
         let is_macro = quoted.len() > 1 && !quoted.contains(char::is_lowercase);
+        let host_headers = [
+            "stdio.h", "stdlib.h", "math.h", "stdint.h", "string.h", "CL/cl.h",
+        ];
+        let unlinked = [
+            "undefined",
+            "unresolved",
+            "Unresolved",
+            "Cannot find symbol",
+        ];
         Some(if says(&["cl_khr_fp64", "'double"]) && !self.has_doubles {
             "this device has no double precision (cl_khr_fp64): use float".into()
         } else if says(&["cl_khr_fp16", "'half'", "'__private half'"]) {
             "arithmetic on half needs a device with cl_khr_fp16 and `#pragma OPENCL EXTENSION cl_khr_fp16 : enable`".into()
-        } else if says(&["file not found"])
-            && [
-                "stdio.h", "stdlib.h", "math.h", "stdint.h", "string.h", "CL/cl.h",
-            ]
-            .contains(&quoted)
-        {
+        } else if says(&["file not found"]) && host_headers.contains(&quoted) {
             "OpenCL C has none of the host's headers; its own functions and types need no #include"
                 .into()
         } else if says(&["undeclared identifier", "unknown type name"]) && is_macro {
             format!(
                 "if {quoted} is meant to come from the host, pass `-D {quoted}=...` in the build options"
             )
-        } else if says(&[
-            "undefined",
-            "unresolved",
-            "Unresolved",
-            "Cannot find symbol",
-        ]) {
+        } else if says(&unlinked) {
             "a function is declared but not defined: add its source or link its program; `inline` alone makes no definition, `static inline` does".into()
         } else {
             return None;
@@ -93,6 +90,8 @@ impl BuildFailed {
 }
 
 impl Rule for BuildFailed {
+    const CLASS: FaultClass = FaultClass::Wrong;
+
     fn describe(&self) -> Diagnosis {
         let last_words = || self.log.text.lines().rfind(|line| !line.trim().is_empty());
         let first_error = self.log.errors.first().map(|it| it.text.as_str());
@@ -102,21 +101,13 @@ impl Rule for BuildFailed {
         };
         diagnosis.help = self.help();
         if let (Some(device), count @ 1..) = (&self.device, self.log.error_count) {
-            diagnosis = diagnosis.note(format!(
-                "{} when building for \"{device}\"",
-                counted(count as u64, "error")
-            ));
+            let errors = counted(count as u64, "error");
+            diagnosis = diagnosis.note(format!("{errors} when building for \"{device}\""));
         }
         self.log.show(diagnosis)
     }
 
-    fn class(&self) -> FaultClass {
-        FaultClass::Wrong
-    }
-
     fn key(&self) -> u64 {
-        use std::hash::BuildHasher;
-        rustc_hash::FxBuildHasher
-            .hash_one(self.log.errors.first().map(|it| (&it.text, it.source_line)))
+        key_of(self.log.errors.first().map(|it| (&it.text, it.source_line)))
     }
 }

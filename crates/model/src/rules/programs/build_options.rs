@@ -1,11 +1,9 @@
 use crate::build::log::CompilerLog;
 use crate::build::options::{OptionText, Word};
-use crate::host::Driver;
 use crate::rules::prelude::*;
-use crate::state::objects::DeviceFacts;
+use clwhy_api::Version;
 use clwhy_api::queries::CL_DEVICE_OPENCL_C_VERSION;
 use clwhy_api::status::*;
-use clwhy_api::{Status, Version};
 use std::ops::Range;
 use std::path::PathBuf;
 
@@ -123,13 +121,11 @@ fn check(options: &OptionText, log: &CompilerLog, compiler: &Compiler) -> Result
     let found =
         malformed(options, log, compiler).or_else(|| missing_include(options, log, compiler));
     let found = found.or_else(|| compiler.refused.then(|| refused(options, log)));
-    found.map_or(Ok(()), |(marked, flaw)| {
-        Err(BuildOptions {
-            options: options.clone(),
-            marked,
-            flaw,
-            log: log.clone(),
-        })
+    fault_if_some(found, |(marked, flaw)| BuildOptions {
+        options: options.clone(),
+        marked,
+        flaw,
+        log: log.clone(),
     })
 }
 
@@ -139,22 +135,19 @@ pub fn check_accepted(options: &OptionText, version: Option<Version>) -> Result<
         let wanted = word.text.strip_prefix("-cl-std=CL");
         version.is_some() && wanted.and_then(Version::parse) > version
     };
-    match options.words().into_iter().find(is_newer) {
-        Some(word) => Err(BuildOptions {
-            options: options.clone(),
-            marked: word.range,
-            flaw: OptionFlaw::Language { offered: version },
-            log: CompilerLog::default(),
-        }),
-        None => Ok(()),
-    }
+    let newer = options.words().into_iter().find(is_newer);
+    fault_if_some(newer, |word| BuildOptions {
+        options: options.clone(),
+        marked: word.range,
+        flaw: OptionFlaw::Language { offered: version },
+        log: CompilerLog::default(),
+    })
 }
 
-fn malformed(
-    options: &OptionText,
-    log: &CompilerLog,
-    compiler: &Compiler,
-) -> Option<(Range<usize>, OptionFlaw)> {
+/// A flaw, and the bytes of the options that have it.
+type MarkedFlaw = (Range<usize>, OptionFlaw);
+
+fn malformed(options: &OptionText, log: &CompilerLog, compiler: &Compiler) -> Option<MarkedFlaw> {
     let words = options.words();
     let (paths, macros) = (options.values("-I"), options.values("-D"));
     let ends_in = |values: &[Word], word: &Word| {
@@ -196,16 +189,13 @@ fn malformed(
         !matches!(flaw, OptionFlaw::Stray) && log.text.contains(&options.text[range.clone()])
     });
     let first_is_unknown = matches!(suspects.first()?, (_, OptionFlaw::Unknown));
-    suspects
-        .into_iter()
-        .nth(in_log.filter(|_| first_is_unknown).unwrap_or(0))
+    let chosen = in_log.filter(|_| first_is_unknown).unwrap_or(0);
+    suspects.into_iter().nth(chosen)
 }
 
 /// A log that names several options may only be repeating them all.
-fn refused(options: &OptionText, log: &CompilerLog) -> (Range<usize>, OptionFlaw) {
-    let pieces = log
-        .text
-        .split(|it: char| !it.is_alphanumeric() && it != '-');
+fn refused(options: &OptionText, log: &CompilerLog) -> MarkedFlaw {
+    let pieces = (log.text).split(|it: char| !it.is_alphanumeric() && it != '-');
     let logged: Vec<_> = pieces.filter(|it| STANDARD.contains(it)).collect();
     let mut named = options.words();
     named.retain(|word| logged.contains(&word.text));
@@ -229,7 +219,7 @@ fn missing_include(
     options: &OptionText,
     log: &CompilerLog,
     compiler: &Compiler,
-) -> Option<(Range<usize>, OptionFlaw)> {
+) -> Option<MarkedFlaw> {
     let first = log.errors.first();
     let error = first.filter(|it| it.text.contains("file not found"))?;
     let file = error.text.split('\'').nth(1)?;
@@ -260,6 +250,8 @@ fn missing_include(
 }
 
 impl Rule for BuildOptions {
+    const CLASS: FaultClass = FaultClass::Wrong;
+
     fn describe(&self) -> Diagnosis {
         let part = self.options.text.get(self.marked.clone()).unwrap_or("");
         let (message, remark, help) = match &self.flaw {
@@ -312,14 +304,8 @@ impl Rule for BuildOptions {
         if matches!(self.flaw, OptionFlaw::QuotesKept { .. }) && part.starts_with('"') {
             diagnosis.cause = Cause::Environment;
         }
-        diagnosis
-            .excerpts
-            .extend((!part.is_empty()).then(|| self.options.excerpt(self.marked.clone(), remark)));
-        self.log.show(diagnosis)
-    }
-
-    fn class(&self) -> FaultClass {
-        FaultClass::Wrong
+        let excerpt = (!part.is_empty()).then(|| self.options.excerpt(self.marked.clone(), remark));
+        self.log.show(diagnosis.excerpts(excerpt))
     }
 }
 
@@ -334,30 +320,21 @@ mod tests {
             version: Some(Version::new(3, 0)),
             ..Default::default()
         };
-        let fault = check(
-            &OptionText::parse(options.as_bytes()),
-            &CompilerLog::new(log.into(), None),
-            &compiler,
-        )
-        .err()?;
+        let text = OptionText::parse(options.as_bytes());
+        let fault = check(&text, &CompilerLog::new(log.into(), None), &compiler).err()?;
         Some(options[fault.marked].to_owned())
     }
 
     #[test]
     fn the_part_that_is_wrong_is_marked() {
-        assert_eq!(
-            blamed("-w -I /my own/dir -g", "", true).unwrap(),
-            "/my own/dir"
-        );
-        assert_eq!(
-            blamed("-DT=unsigned int -w", "", true).unwrap(),
-            "T=unsigned int"
-        );
-        assert_eq!(blamed("-cl-std=CL2.0", "", false).unwrap(), "-cl-std=CL2.0");
-        assert_eq!(
-            blamed("-cl-nv-verbose -O9", "unknown: -O9", true).unwrap(),
-            "-O9"
-        );
+        for (options, log, refused, marked) in [
+            ("-w -I /my own/dir -g", "", true, "/my own/dir"),
+            ("-DT=unsigned int -w", "", true, "T=unsigned int"),
+            ("-cl-std=CL2.0", "", false, "-cl-std=CL2.0"),
+            ("-cl-nv-verbose -O9", "unknown: -O9", true, "-O9"),
+        ] {
+            assert_eq!(blamed(options, log, refused).unwrap(), marked);
+        }
     }
 
     #[test]

@@ -91,50 +91,40 @@ pub fn check_failed(
     let text = line.map_or("", |line| &line.text);
     let words = text.split(|c: char| !c.is_ascii_alphanumeric() && c != ',');
     let mut numbers = words.map(|it| it.trim_matches(','));
-    match numbers.find(|it| fraction(it).is_some_and(|(_, is_float)| is_float)) {
-        Some(number) if about_digits => Err(DecimalComma {
-            culprit: number.into(),
-            definition: None,
-            log: Some(log.clone()),
-            locale_has_comma: mark == ',',
-        }),
-        _ => Ok(()),
-    }
+    let float = numbers.find(|it| fraction(it).is_some_and(|(_, is_float)| is_float));
+    fault_if_some(float.filter(|_| about_digits), |number| DecimalComma {
+        culprit: number.into(),
+        definition: None,
+        log: Some(log.clone()),
+        locale_has_comma: mark == ',',
+    })
 }
 
 /// Here the number must be used as one operand, where a list would make no sense.
 pub fn check_built(options: &OptionText, source: &[u8], mark: char) -> Result<(), DecimalComma> {
     let is_operand = |name: &str| {
         let source = String::from_utf8_lossy(source);
-        let is_word = |c: char| c.is_alphanumeric() || c == '_';
-        source.match_indices(name).any(|(at, _)| {
-            let (before, after) = (&source[..at], &source[at + name.len()..]);
-            let arithmetic = ['*', '/', '+', '-', '=', '<', '>'];
-            !before.ends_with(is_word)
-                && !after.starts_with(is_word)
-                && (before.trim_end().ends_with(arithmetic)
-                    || after.trim_start().starts_with(arithmetic))
+        let arithmetic = ['*', '/', '+', '-', '=', '<', '>'];
+        mentions(&source, name).any(|it| {
+            source[..it.start].trim_end().ends_with(arithmetic)
+                || source[it.end..].trim_start().starts_with(arithmetic)
         })
     };
-    match definitions(options, mark).find(|&(_, name, _, printed)| printed && is_operand(name)) {
-        Some((word, ..)) => Err(in_options(options, word, None, mark)),
-        None => Ok(()),
-    }
+    let used =
+        definitions(options, mark).find(|&(_, name, _, printed)| printed && is_operand(name));
+    fault_if_some(used, |(word, ..)| in_options(options, word, None, mark))
 }
 
 impl Rule for DecimalComma {
     fn describe(&self) -> Diagnosis {
-        let mut diagnosis = Diagnosis::new(format!("is given {}, a number with a comma in it", self.culprit))
+        let remark = "the compiler reads two numbers here";
+        let diagnosis = Diagnosis::new(format!("is given {}, a number with a comma in it", self.culprit))
             .note(match self.locale_has_comma {
                 true => "the program's locale (LC_NUMERIC) writes a decimal comma",
                 false => "it was likely printed under a locale that writes a comma in numbers",
             })
-            .help("format numbers in the C locale, with setlocale(LC_NUMERIC, \"C\") or std::locale::classic(); to run a program that you cannot change, set LC_ALL=C");
-        if let Some((options, marked)) = &self.definition {
-            diagnosis
-                .excerpts
-                .push(options.excerpt(marked.clone(), "the compiler reads two numbers here"));
-        }
+            .help("format numbers in the C locale, with setlocale(LC_NUMERIC, \"C\") or std::locale::classic(); to run a program that you cannot change, set LC_ALL=C")
+            .excerpts(self.definition.iter().map(|(options, marked)| options.excerpt(marked.clone(), remark)));
         match &self.log {
             Some(log) => log.show(diagnosis),
             None => diagnosis.note("it compiles as the comma operator, so the kernel likely computes with the wrong number"),
@@ -154,12 +144,8 @@ mod tests {
     use super::*;
 
     fn warns(options: &str, source: &str) -> bool {
-        check_built(
-            &OptionText::parse(options.as_bytes()),
-            source.as_bytes(),
-            '.',
-        )
-        .is_err()
+        let options = OptionText::parse(options.as_bytes());
+        check_built(&options, source.as_bytes(), '.').is_err()
     }
 
     #[test]

@@ -1,6 +1,5 @@
-use crate::host::Driver;
 use crate::rules::prelude::*;
-use crate::state::objects::{Context, Program, ProgramOrigin, Ref};
+use crate::state::objects::{Context, Program, ProgramOrigin};
 use clwhy_api::queries::*;
 
 page! {
@@ -94,14 +93,12 @@ pub fn check_built_in(
     let devices = context.devices(driver);
     let lists = devices.filter_map(|it| driver.ask(it.handle).text(CL_DEVICE_BUILT_IN_KERNELS));
     let offered: Vec<_> = lists.flat_map(|it| names(&it)).collect();
-    match names(wanted).into_iter().find(|it| !offered.contains(it)) {
-        Some(wanted) => Err(KernelName {
-            wanted,
-            offered,
-            scope: NameSearch::Device,
-        }),
-        None => Ok(()),
-    }
+    let missing = names(wanted).into_iter().find(|it| !offered.contains(it));
+    fault_if_some(missing, |wanted| KernelName {
+        wanted,
+        offered,
+        scope: NameSearch::Device,
+    })
 }
 
 fn names(list: &str) -> Vec<String> {
@@ -111,7 +108,7 @@ fn names(list: &str) -> Vec<String> {
 
 /// The key of the fault that asks for this name.
 pub fn key_of(wanted: &str) -> u64 {
-    std::hash::BuildHasher::hash_one(&rustc_hash::FxBuildHasher, wanted)
+    crate::rules::prelude::key_of(wanted)
 }
 
 impl Rule for KernelName {
@@ -121,17 +118,13 @@ impl Rule for KernelName {
             NameSearch::Device => "device",
             _ => "program",
         };
-        let diagnosis = Diagnosis::new(format!(
-            "asks for the kernel `{wanted}`, which the {owner} does not have"
-        ))
-        .note(format!(
-            "its kernels: {}",
-            list(offered.iter().map(|name| format!("`{name}`")), "and")
-        ));
+        let message = format!("asks for the kernel `{wanted}`, which the {owner} does not have");
+        let kernels = backticked(offered, "and");
+        let diagnosis = Diagnosis::new(message).note(format!("its kernels: {kernels}"));
         match (scope, nearest(wanted, offered.iter().map(String::as_str))) {
             (NameSearch::EmptySource(created), _) => diagnosis
                 .at(*created, "the source that was passed here is empty")
-                .help("the kernel's file was likely not found or not read: check its path against the working directory"),
+                .help(FILE_NOT_READ),
             (NameSearch::Defined { line, as_kernel: false }, _) => {
                 diagnosis.help(format!("`{wanted}` at line {line} of the source is a plain function: declare it `kernel` (or `__kernel`)"))
             }

@@ -1,7 +1,5 @@
-use crate::host::Driver;
 use crate::rules::prelude::*;
-use crate::state::objects::{DeviceFacts, Program, ProgramOrigin, Ref};
-use clwhy_api::Handle;
+use crate::state::objects::{Program, ProgramOrigin};
 use clwhy_api::queries::{CL_PROGRAM_BINARY_TYPE, CL_PROGRAM_BUILD_STATUS};
 
 page! {
@@ -91,13 +89,10 @@ impl Rule for ProgramNotBuilt {
                 "call clBuildProgram first, also for a program from a binary",
             ),
         };
-        let diagnosis = Diagnosis::new(format!("uses a program that {state}"))
+        Diagnosis::new(format!("uses a program that {state}"))
             .created(&self.program)
             .help(help)
-            .in_python(help.replace("call clBuildProgram", "call .build()"));
-        match self.built_at {
-            Some(site) => diagnosis.at(site, "its latest build"),
-            None => diagnosis,
-        }
+            .in_python(help.replace("call clBuildProgram", "call .build()"))
+            .at_each(self.built_at.map(|site| (site, "its latest build")))
     }
 }

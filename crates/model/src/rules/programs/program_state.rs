@@ -1,7 +1,6 @@
 use super::program_not_built::BuildState;
 use crate::rules::prelude::*;
-use crate::state::objects::{Program, ProgramOrigin, Ref};
-use clwhy_api::CallId;
+use crate::state::objects::{Program, ProgramOrigin};
 
 page! {
     /// A program cannot be built, compiled or linked as it is: it has kernels, has no source, is still being built, or was not compiled.
@@ -52,9 +51,8 @@ pub fn check_source(
 }
 
 pub fn check_idle(program: Ref<Program>, state: BuildState) -> Result<(), ProgramState> {
-    fault_if(state == BuildState::InProgress, || {
-        ProgramState::Building(program.named())
-    })
+    let is_building = state == BuildState::InProgress;
+    fault_if(is_building, || ProgramState::Building(program.named()))
 }
 
 /// Drivers misreport the type of a binary. Where the link itself `has_failed`, that only counts
@@ -64,9 +62,7 @@ pub fn check_link_input(
     state: BuildState,
     has_failed: bool,
 ) -> Result<(), ProgramState> {
-    let was_built_whole = input
-        .built_at()
-        .is_some_and(|it| it.call != CallId::clCompileProgram);
+    let was_built_whole = (input.built_at()).is_some_and(|it| it.call != CallId::clCompileProgram);
     let is_wrong = match state {
         BuildState::Compiled | BuildState::Library => false,
         BuildState::Unbuilt => true,

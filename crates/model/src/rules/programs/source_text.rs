@@ -41,11 +41,10 @@ enum TextFlaw {
 }
 
 pub fn check(source: &SourceStrings, log: &CompilerLog, created: Site) -> Result<(), SourceText> {
-    let Some(flaw) = flaw(source, log) else {
-        return Ok(());
-    };
-    let log = log.clone();
-    Err(SourceText { flaw, created, log })
+    fault_if_some(flaw(source, log), |flaw| {
+        let log = log.clone();
+        SourceText { flaw, created, log }
+    })
 }
 
 fn flaw(source: &SourceStrings, log: &CompilerLog) -> Option<TextFlaw> {
@@ -86,12 +85,9 @@ fn flaw(source: &SourceStrings, log: &CompilerLog) -> Option<TextFlaw> {
             });
         }
         let is_last = index + 1 == source.pieces.len();
-        (measured
-            && is_last
-            && piece.goes_on
-            && !text.ends_with(b"}")
-            && is_first_error(length.saturating_sub(1)))
-        .then_some(TextFlaw::CutShort { index, length })
+        let is_cut = measured && is_last && piece.goes_on && !text.ends_with(b"}");
+        (is_cut && is_first_error(length.saturating_sub(1)))
+            .then_some(TextFlaw::CutShort { index, length })
     })
 }
 
@@ -119,6 +115,8 @@ fn debris(bytes: &[u8]) -> Option<usize> {
 }
 
 impl Rule for SourceText {
+    const CLASS: FaultClass = FaultClass::Wrong;
+
     fn describe(&self) -> Diagnosis {
         let (message, place, help) = match &self.flaw {
             TextFlaw::Debris { index, length, text_length, measured, start } => {
@@ -149,16 +147,12 @@ impl Rule for SourceText {
                 "this call takes the text, not a path".into(),
                 "read the file, and pass its contents".into(),
             ),
-            TextFlaw::Empty => ("is given empty source".into(), "the strings hold no text".into(), "the kernel's file was likely not found or not read: check its path against the working directory".into()),
+            TextFlaw::Empty => ("is given empty source".into(), "the strings hold no text".into(), FILE_NOT_READ.into()),
             TextFlaw::WideText => ("is given source in UTF-16".into(), "this text has two bytes to a character".into(), "save the kernel's file as UTF-8".into()),
             TextFlaw::Binary => ("is given a compiled binary as its source".into(), "this call takes text".into(), "use clCreateProgramWithBinary, or clCreateProgramWithIL for SPIR-V".into()),
         };
         self.log
             .show(Diagnosis::new(message).at(self.created, place).help(help))
-    }
-
-    fn class(&self) -> FaultClass {
-        FaultClass::Wrong
     }
 }
 

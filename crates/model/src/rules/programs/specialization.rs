@@ -1,6 +1,6 @@
 use crate::rules::prelude::*;
 use crate::spirv::Module;
-use crate::state::objects::{Program, ProgramOrigin, Ref};
+use crate::state::objects::{Program, ProgramOrigin};
 
 page! {
     /// A specialization constant is set that the program does not have, or with the wrong size.

@@ -1,6 +1,6 @@
 use super::spell;
 use crate::rules::prelude::*;
-use clwhy_api::{CallId, Query};
+use clwhy_api::Query;
 
 page! {
     /// A query is put to the wrong call.
@@ -20,14 +20,12 @@ pub struct QueryName {
 }
 
 pub fn check(asked: CallId, name: u32) -> Result<(), QueryName> {
-    match Query::find(name) {
-        Some(query) if query.call != asked => Err(QueryName {
-            asked,
-            name,
-            belongs_to: query.call,
-        }),
-        _ => Ok(()),
-    }
+    let foreign = Query::find(name).filter(|query| query.call != asked);
+    fault_if_some(foreign, |query| QueryName {
+        asked,
+        name,
+        belongs_to: query.call,
+    })
 }
 
 impl Rule for QueryName {
@@ -35,12 +33,9 @@ impl Rule for QueryName {
         let (name, owner) = (spell(self.name), self.belongs_to);
         let topic = |name: &str| name.splitn(3, '_').last().map(str::to_owned);
         let similar = Query::of(self.asked).find(|query| topic(query.name) == topic(&name));
-        Diagnosis::new(format!("is asked for {name}, which is a query of {owner}")).help(
-            match similar {
-                Some(similar) => format!("call {owner}, or ask this call for {}", similar.name),
-                None => format!("call {owner}"),
-            },
-        )
+        let or_else = similar.map(|it| format!(", or ask this call for {}", it.name));
+        Diagnosis::new(format!("is asked for {name}, which is a query of {owner}"))
+            .help(format!("call {owner}{}", or_else.unwrap_or_default()))
     }
 
     fn key(&self) -> u64 {

@@ -34,14 +34,11 @@ impl Rule for QuerySize {
             None if room == 8 => "that is likely sizeof of a pointer or of one element; call first with NULL to get the size in param_value_size_ret, and allocate that".into(),
             None => "call first with NULL to get the size in param_value_size_ret, and allocate that many bytes".into(),
         };
-        Diagnosis::new(format!(
-            "has room for {}, but the answer to {} takes {}",
-            bytes(room),
-            spell(name),
-            bytes(needed)
-        ))
-        .label(format!("param_value_size is {room}"))
-        .help(help)
+        let (has, query, takes) = (bytes(room), spell(name), bytes(needed));
+        let message = format!("has room for {has}, but the answer to {query} takes {takes}");
+        Diagnosis::new(message)
+            .label(format!("param_value_size is {room}"))
+            .help(help)
     }
 
     fn key(&self) -> u64 {

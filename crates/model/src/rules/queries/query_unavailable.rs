@@ -1,12 +1,11 @@
 use super::spell;
-use crate::host::Driver;
 use crate::rules::prelude::*;
 use crate::state::call::Invocation;
-use crate::state::objects::{Device, DeviceFacts, Program, ProgramOrigin, Queue, Ref};
+use crate::state::objects::{Device, Program, ProgramOrigin, Queue};
 use clwhy_api::constants::CL_DEVICE_TYPE_CUSTOM;
 use clwhy_api::queries::*;
 use clwhy_api::status::CL_KERNEL_ARG_INFO_NOT_AVAILABLE;
-use clwhy_api::{Kind, Origin, Query, Status, Version};
+use clwhy_api::{Kind, Origin, Query, Version};
 
 page! {
     /// The driver has no answer to a query: it is of a newer version, of an extension, or does not apply.
@@ -50,9 +49,8 @@ pub fn check(
 }
 
 pub fn check_argument_info(status: Status) -> Result<(), QueryUnavailable> {
-    fault_if(status == CL_KERNEL_ARG_INFO_NOT_AVAILABLE, || {
-        QueryUnavailable::ArgumentInfo
-    })
+    let is_lacking = status == CL_KERNEL_ARG_INFO_NOT_AVAILABLE;
+    fault_if(is_lacking, || QueryUnavailable::ArgumentInfo)
 }
 
 /// For `CL_QUEUE_SIZE`.
@@ -72,48 +70,37 @@ pub fn check_global_size<'a>(
     fault_if(!has_one, || QueryUnavailable::NotBuiltIn)
 }
 
-impl Rule for QueryUnavailable {
-    fn describe(&self) -> Diagnosis {
-        let (name, version) = match *self {
-            Self::Name { name, version } => (name, version),
-            Self::ArgumentInfo => {
-                return Diagnosis::new("has no argument info for this kernel")
-                    .cause(Cause::Environment)
-                    .help("build the program from source with the option -cl-kernel-arg-info");
-            }
-            Self::SizeOfHostQueue => {
-                return Diagnosis::new(
-                    "is asked for the CL_QUEUE_SIZE of a queue of the host, which has none",
-                )
-                .help("ask it only of a queue that was created with CL_QUEUE_ON_DEVICE");
-            }
-            Self::NotBuiltIn => {
-                return Diagnosis::new("is asked for the CL_KERNEL_GLOBAL_WORK_SIZE of a kernel that is not built in, which has none")
-                    .help("for the largest work-group, ask for CL_KERNEL_WORK_GROUP_SIZE");
-            }
-        };
-        let diagnosis = Diagnosis::new(format!("has no answer to {} here", spell(name)))
-            .cause(Cause::Environment);
-        match (Query::find(name).map(|query| query.origin), version) {
-            (Some(Origin::Core(needed)), Some(version)) if version < needed => diagnosis
-                .note(format!(
-                    "the query came with OpenCL {needed}, and this is {version}"
-                ))
-                .help("check the version first"),
-            (Some(Origin::Extension(extension)), _) => diagnosis.help(format!(
-                "ask it only where the extensions include {extension}"
-            )),
-            (Some(_), _) => {
-                diagnosis.note("it likely does not apply to this object or this kind of device")
-            }
-            (None, _) => {
-                diagnosis.note("it is not a query of core OpenCL, and likely another vendor's")
-            }
+/// Of a query that a platform or a device of this version does not answer.
+fn unanswered(name: u32, version: Option<Version>) -> Diagnosis {
+    let diagnosis =
+        Diagnosis::new(format!("has no answer to {} here", spell(name))).cause(Cause::Environment);
+    match Query::find(name).map(|query| query.origin) {
+        Some(Origin::Core(needed)) if let Some(version) = version.filter(|it| *it < needed) => {
+            let since = format!("the query came with OpenCL {needed}, and this is {version}");
+            diagnosis.note(since).help("check the version first")
         }
+        Some(Origin::Extension(name)) => {
+            diagnosis.help(format!("ask it only where the extensions include {name}"))
+        }
+        Some(_) => diagnosis.note("it likely does not apply to this object or this kind of device"),
+        None => diagnosis.note("it is not a query of core OpenCL, and likely another vendor's"),
     }
+}
 
-    fn class(&self) -> FaultClass {
-        FaultClass::Harmless
+impl Rule for QueryUnavailable {
+    const CLASS: FaultClass = FaultClass::Harmless;
+
+    fn describe(&self) -> Diagnosis {
+        match *self {
+            Self::Name { name, version } => unanswered(name, version),
+            Self::ArgumentInfo => Diagnosis::new("has no argument info for this kernel")
+                .cause(Cause::Environment)
+                .help("build the program from source with the option -cl-kernel-arg-info"),
+            Self::SizeOfHostQueue => Diagnosis::new("is asked for the CL_QUEUE_SIZE of a queue of the host, which has none")
+                .help("ask it only of a queue that was created with CL_QUEUE_ON_DEVICE"),
+            Self::NotBuiltIn => Diagnosis::new("is asked for the CL_KERNEL_GLOBAL_WORK_SIZE of a kernel that is not built in, which has none")
+                .help("for the largest work-group, ask for CL_KERNEL_WORK_GROUP_SIZE"),
+        }
     }
 
     fn key(&self) -> u64 {

@@ -36,17 +36,14 @@ pub fn check(name: u32, size: u64) -> Result<(), SubGroupInput> {
 
 impl Rule for SubGroupInput {
     fn describe(&self) -> Diagnosis {
-        let takes = if takes_local_size(self.name) {
-            "a local size of 8, 16 or 24 bytes"
-        } else {
-            "one size_t of 8 bytes"
+        let takes = match takes_local_size(self.name) {
+            true => "a local size of 8, 16 or 24 bytes",
+            false => "one size_t of 8 bytes",
         };
-        Diagnosis::new(format!(
-            "is given {} of input for {}, which takes {takes}",
-            bytes(self.size),
-            spell(self.name)
-        ))
-        .help("input_value_size counts bytes, not dimensions, and the values are of size_t")
+        let (size, name) = (bytes(self.size), spell(self.name));
+        let message = format!("is given {size} of input for {name}, which takes {takes}");
+        Diagnosis::new(message)
+            .help("input_value_size counts bytes, not dimensions, and the values are of size_t")
     }
 }
 
@@ -59,11 +56,7 @@ mod tests {
         assert!(check(CL_KERNEL_SUB_GROUP_COUNT_FOR_NDRANGE, 24).is_ok());
         assert!(check(CL_KERNEL_SUB_GROUP_COUNT_FOR_NDRANGE, 3).is_err());
         let fault = check(CL_KERNEL_LOCAL_SIZE_FOR_SUB_GROUP_COUNT, 24).unwrap_err();
-        assert!(
-            fault
-                .describe()
-                .message
-                .ends_with("COUNT, which takes one size_t of 8 bytes")
-        );
+        let message = fault.describe().message;
+        assert!(message.ends_with("COUNT, which takes one size_t of 8 bytes"));
     }
 }

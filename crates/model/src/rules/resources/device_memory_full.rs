@@ -45,6 +45,8 @@ pub fn check_nearly_full(shortage: &Shortage) -> Result<(), DeviceMemoryFull> {
 }
 
 impl Rule for DeviceMemoryFull {
+    const CLASS: FaultClass = FaultClass::Wrong;
+
     fn describe(&self) -> Diagnosis {
         let it = &self.0;
         let (held, size, total) = (bytes(it.held()), bytes(it.size), total(it));
@@ -88,9 +90,5 @@ impl Rule for DeviceMemoryFull {
              clwhy-array does when it streams (docs/large-arrays.md)",
         );
         it.with_holders(&it.holders, it.with_need(diagnosis))
-    }
-
-    fn class(&self) -> FaultClass {
-        FaultClass::Wrong
     }
 }

@@ -60,15 +60,16 @@ pub fn check(shortage: &Shortage) -> Result<(), DeviceMemoryTaken> {
     // A desktop's small share is not what a program that fills the card should hear about.
     let matters =
         foreign >= shortage.size / 20 && card.free.saturating_add(foreign) >= wanted(shortage);
-    fault_if(lacks_room(shortage, card) && matters, || {
-        DeviceMemoryTaken {
-            shortage: shortage.clone().into(),
-            card: card.clone(),
-        }
+    let is_taken = lacks_room(shortage, card) && matters;
+    fault_if(is_taken, || DeviceMemoryTaken {
+        shortage: shortage.clone().into(),
+        card: card.clone(),
     })
 }
 
 impl Rule for DeviceMemoryTaken {
+    const CLASS: FaultClass = FaultClass::Wrong;
+
     fn describe(&self) -> Diagnosis {
         let Self { shortage: it, card } = self;
         let foreign = bytes(foreign(it, card));
@@ -91,9 +92,5 @@ impl Rule for DeviceMemoryTaken {
             .note_if(card.own.is_none() && !opens_context(it), hidden)
             .help("end or wait for the other processes, or choose another device");
         it.with_need(diagnosis)
-    }
-
-    fn class(&self) -> FaultClass {
-        FaultClass::Wrong
     }
 }

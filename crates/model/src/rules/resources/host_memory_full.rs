@@ -31,10 +31,10 @@ fn check(shortage: &Shortage, strict: bool) -> Result<(), HostMemoryFull> {
         // A GPU's memory takes addresses too.
         it.bound.is_strict() == strict && (takes_host_memory || it.bound == HostBound::AddressSpace)
     });
-    match room.filter(|it| it.left < shortage.needed().saturating_add(MARGIN)) {
-        Some(room) => Err(HostMemoryFull::Refused(Box::new(shortage.clone()), room)),
-        None => Ok(()),
-    }
+    let short = room.filter(|it| it.left < shortage.needed().saturating_add(MARGIN));
+    fault_if_some(short, |room| {
+        HostMemoryFull::Refused(shortage.clone().into(), room)
+    })
 }
 
 /// By a limit at which allocations fail.
@@ -93,6 +93,8 @@ fn bounded_by(room: HostRoom, diagnosis: Diagnosis) -> Diagnosis {
 }
 
 impl Rule for HostMemoryFull {
+    const CLASS: FaultClass = FaultClass::Wrong;
+
     fn describe(&self) -> Diagnosis {
         match self {
             Self::Refused(it, room) => {
@@ -121,9 +123,5 @@ impl Rule for HostMemoryFull {
                 (room.iter()).fold(diagnosis, |it, room| bounded_by(*room, it))
             }
         }
-    }
-
-    fn class(&self) -> FaultClass {
-        FaultClass::Wrong
     }
 }

@@ -1,8 +1,8 @@
 use super::left_at_exit::spell;
-use crate::LiveObjects;
-use crate::ProcessEnd;
+use crate::rules::handles::released_object::release_call;
 use crate::rules::prelude::*;
-use clwhy_api::{CallId, Effect, Kind};
+use crate::{LiveObjects, ProcessEnd};
+use clwhy_api::{Effect, Kind};
 
 page! {
     /// One line keeps creating objects that the program drops and never releases.
@@ -66,14 +66,7 @@ pub fn check<'a>(
 
 fn remedy(call: CallId) -> String {
     let release = match call.spec().effect {
-        Effect::Creates(Kind::Mem) => "clReleaseMemObject",
-        Effect::Creates(Kind::Kernel) => "clReleaseKernel",
-        Effect::Creates(Kind::Program) => "clReleaseProgram",
-        Effect::Creates(Kind::Queue) => "clReleaseCommandQueue",
-        Effect::Creates(Kind::Context) => "clReleaseContext",
-        Effect::Creates(Kind::Sampler) => "clReleaseSampler",
-        Effect::Creates(Kind::Event) => "clReleaseEvent",
-        Effect::Creates(Kind::CommandBuffer) => "clReleaseCommandBufferKHR",
+        Effect::Creates(kind) if let Some(release) = release_call(kind) => release.name(),
         _ if call.name().starts_with("clEnqueue") => {
             return "call clReleaseEvent on each after its last use, or pass NULL for `event`"
                 .into();
@@ -87,6 +80,8 @@ fn remedy(call: CallId) -> String {
 }
 
 impl Rule for Leak {
+    const CLASS: FaultClass = FaultClass::Likely;
+
     fn describe(&self) -> Diagnosis {
         let it = &self.objects;
         let is_partial = self.end == ProcessEnd::CutShort;
@@ -99,9 +94,5 @@ impl Rule for Leak {
             .note_if(count > 0, &retained)
             .note_if(it.outlive_context, outlive)
             .help(remedy(it.born.call))
-    }
-
-    fn class(&self) -> FaultClass {
-        FaultClass::Likely
     }
 }

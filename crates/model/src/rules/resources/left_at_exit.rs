@@ -1,6 +1,5 @@
-use crate::LiveObjects;
-use crate::ProcessEnd;
 use crate::rules::prelude::*;
+use crate::{LiveObjects, ProcessEnd};
 
 page! {
     /// Objects are still unreleased when the program exits.
@@ -18,13 +17,13 @@ pub struct LeftAtExit(Vec<LiveObjects>);
 
 /// `rest` are those that are no leak, the largest first.
 pub fn check(rest: Vec<LiveObjects>, end: ProcessEnd) -> Result<(), (Site, LeftAtExit)> {
-    match rest.first() {
-        Some(first) if end != ProcessEnd::CutShort => Err((first.born, LeftAtExit(rest))),
-        _ => Ok(()),
-    }
+    let first = rest.first().filter(|_| end != ProcessEnd::CutShort);
+    fault_if_some(first.map(|it| it.born), |site| (site, LeftAtExit(rest)))
 }
 
 impl Rule for LeftAtExit {
+    const CLASS: FaultClass = FaultClass::Harmless;
+
     fn describe(&self) -> Diagnosis {
         let Some((first, others)) = self.0.split_first() else {
             return Diagnosis::default();
@@ -43,10 +42,6 @@ impl Rule for LeftAtExit {
             .note_if(!rest.is_empty(), &more)
             .help("this does no harm unless the code runs many times in one process")
             .at_each(shown.iter().map(|it| (it.born, spell(it))))
-    }
-
-    fn class(&self) -> FaultClass {
-        FaultClass::Harmless
     }
 }
 

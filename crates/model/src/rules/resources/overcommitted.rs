@@ -15,20 +15,13 @@ page! {
 pub struct Overcommitted {
     size: u64,
     device: String,
-    excess: Overcommitment,
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-enum Overcommitment {
-    Doomed {
-        committed: u64,
-        whole: u64,
-        is_alone: bool,
-    },
-    Sum {
-        created: u64,
-        whole: u64,
-    },
+    /// The device's memory, and how much of it is in use.
+    whole: u64,
+    committed: u64,
+    /// The bytes of all the program's objects, with this one.
+    created: u64,
+    /// It does not fit beside those in use, and the driver cannot page.
+    is_doomed: bool,
 }
 
 /// `new` already counts as created.
@@ -37,25 +30,15 @@ pub fn check(new: &Allocation, account: &Account) -> Result<(), Overcommitted> {
     let (size, whole) = (new.size, account.size);
     let (created, committed) = (account.created.now().max(size), account.committed.now());
     let cannot_page = account.is_nvidia && !account.shares_host_memory;
-    let excess = match () {
-        _ if whole == 0 || new.is_committed_on(account) => return Ok(()),
-        _ if cannot_page && committed.saturating_add(size) > whole => {
-            // One object too many may be about to replace an old one.
-            let is_alone = created - size <= whole;
-            Overcommitment::Doomed {
-                committed,
-                whole,
-                is_alone,
-            }
-        }
-        _ if created > whole => Overcommitment::Sum { created, whole },
-        _ => return Ok(()),
-    };
-    let device = account.name.clone();
-    Err(Overcommitted {
+    let is_doomed = cannot_page && committed.saturating_add(size) > whole;
+    let is_excess = (is_doomed || created > whole) && whole != 0 && !new.is_committed_on(account);
+    fault_if(is_excess, || Overcommitted {
         size,
-        device,
-        excess,
+        device: account.name.clone(),
+        whole,
+        committed,
+        created,
+        is_doomed,
     })
 }
 
@@ -63,23 +46,17 @@ impl Rule for Overcommitted {
     fn describe(&self) -> Diagnosis {
         let (size, device) = (bytes(self.size), &self.device);
         let deferred = "drivers allocate memory at its first use, so a failure would come at a later write or launch";
-        let (message, label) = match self.excess {
-            Overcommitment::Doomed {
-                committed, whole, ..
-            } => (
+        let [whole, committed, created] = [self.whole, self.committed, self.created].map(bytes);
+        let (message, label) = match self.is_doomed {
+            true => (
                 format!("succeeds, but the device has no room for these {size}"),
-                format!(
-                    "{} of {} are already in use",
-                    bytes(committed),
-                    bytes(whole)
-                ),
+                format!("{committed} of {whole} are already in use"),
             ),
-            Overcommitment::Sum { created, whole } => (
+            false => (
                 format!(
-                    "brings the program's memory objects to {}, more than the device has",
-                    bytes(created)
+                    "brings the program's memory objects to {created}, more than the device has"
                 ),
-                format!("CL_DEVICE_GLOBAL_MEM_SIZE is {}", bytes(whole)),
+                format!("CL_DEVICE_GLOBAL_MEM_SIZE is {whole}"),
             ),
         };
         Diagnosis::new(message)
@@ -91,11 +68,10 @@ impl Rule for Overcommitted {
     }
 
     fn class(&self) -> FaultClass {
-        match self.excess {
-            Overcommitment::Doomed {
-                is_alone: false, ..
-            } => FaultClass::Likely,
-            _ => FaultClass::Harmless,
+        // One object too many may be about to replace an old one.
+        match self.is_doomed && self.created - self.size > self.whole {
+            true => FaultClass::Likely,
+            false => FaultClass::Harmless,
         }
     }
 

@@ -3,7 +3,6 @@
 use crate::host::{HostRoom, Surroundings};
 use crate::rules::prelude::*;
 use crate::state::holdings::Allocation;
-use clwhy_api::CallId;
 use rustc_hash::FxHashMap;
 use std::cmp::Reverse;
 
@@ -165,7 +164,7 @@ impl Shortage {
         let remark = |it: &Holder| format!("needed now: {}, created here", it.spell());
         let shown = fresh.iter().take(HOLDERS_SHOWN);
         diagnosis
-            .note("drivers allocate memory at its first use, so creating it proved nothing")
+            .note(ALLOCATED_LATE)
             .at_each(shown.map(|it| (it.born, remark(it))))
     }
 

@@ -1,4 +1,4 @@
-use crate::rules::launch::kernel_fault::{KernelFault, SHORTEST_LIMIT};
+use crate::rules::launch::kernel_fault::{KernelFault, SHORTEST_LIMIT, with_launches};
 use crate::rules::prelude::*;
 use crate::state::order::RunningLaunch;
 use std::time::Duration;
@@ -23,13 +23,13 @@ pub struct Watchdog(KernelFault);
 pub fn check(fault: &KernelFault, waited: Option<Duration>) -> Result<(), Watchdog> {
     // With a long row of launches, the time may well be their sum.
     let is_long_row = fault.launch_count >= RunningLaunch::MOST_REMEMBERED;
-    if is_long_row || fault.running_time < SHORTEST_LIMIT || waited < Some(TELLING_WAIT) {
-        return Ok(());
-    }
-    Err(Watchdog(fault.clone()))
+    let is_late = fault.running_time >= SHORTEST_LIMIT && waited >= Some(TELLING_WAIT);
+    fault_if(is_late && !is_long_row, || Watchdog(fault.clone()))
 }
 
 impl Rule for Watchdog {
+    const CLASS: FaultClass = FaultClass::Wrong;
+
     fn describe(&self) -> Diagnosis {
         let (names, seconds) = (self.0.names(), self.0.running_time.as_secs_f64());
         let diagnosis = Diagnosis::new(format!("fails, likely because the GPU's watchdog ended {names} after {seconds:.1} s"))
@@ -37,10 +37,6 @@ impl Rule for Watchdog {
             .label("this call's arguments are in order")
             .note("a fault in the kernel after so long a run would look the same, and --check-kernels would find it")
             .help("split the work into launches of under a second, check the kernel for an endless loop, or use a GPU that drives no display");
-        self.0.with_launches(diagnosis)
-    }
-
-    fn class(&self) -> FaultClass {
-        FaultClass::Wrong
+        with_launches(&self.0.launches, diagnosis)
     }
 }

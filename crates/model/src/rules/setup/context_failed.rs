@@ -1,4 +1,3 @@
-use crate::host::Driver;
 use crate::rules::prelude::*;
 use crate::state::call::Invocation;
 use crate::state::objects::Device;
@@ -33,6 +32,8 @@ pub fn check(driver: &dyn Driver, call: &Invocation) -> Result<(), ContextFailed
 }
 
 impl Rule for ContextFailed {
+    const CLASS: FaultClass = FaultClass::Wrong;
+
     fn describe(&self) -> Diagnosis {
         let devices = match self.devices.is_empty() {
             true => "the device".into(),
@@ -42,9 +43,5 @@ impl Rule for ContextFailed {
             .cause(Cause::Environment)
             .label("the arguments are in order")
             .help("run `clwhy doctor` to find the broken link")
-    }
-
-    fn class(&self) -> FaultClass {
-        FaultClass::Wrong
     }
 }

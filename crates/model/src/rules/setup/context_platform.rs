@@ -1,6 +1,4 @@
-use crate::host::Driver;
 use crate::rules::prelude::*;
-use clwhy_api::Handle;
 use clwhy_api::queries::{CL_DEVICE_PLATFORM, CL_PLATFORM_NAME};
 
 page! {

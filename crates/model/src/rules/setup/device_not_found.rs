@@ -1,9 +1,7 @@
-use crate::host::Driver;
 use crate::rules::prelude::*;
 use clwhy_api::constants::{CL_DEVICE_TYPE_DEFAULT, DEVICE_TYPES};
 use clwhy_api::queries::{CL_DEVICE_NAME, CL_DEVICE_TYPE, CL_PLATFORM_NAME};
 use clwhy_api::status::CL_DEVICE_NOT_FOUND;
-use clwhy_api::{Handle, Status};
 
 page! {
     /// The platform has no device of the type that the program asks for.
@@ -44,25 +42,21 @@ pub fn check(
 }
 
 impl Rule for DeviceNotFound {
+    const CLASS: FaultClass = FaultClass::Harmless;
+
     fn describe(&self) -> Diagnosis {
         let platform = match &self.platform {
             Some(name) => format!("the platform \"{name}\""),
             None => "the platform".into(),
         };
         let offered = self.devices.iter().map(|(name, kind)| {
-            format!(
-                "\"{name}\" ({})",
-                DEVICE_TYPES.spell_flags(kind & !CL_DEVICE_TYPE_DEFAULT)
-            )
+            let kind = DEVICE_TYPES.spell_flags(kind & !CL_DEVICE_TYPE_DEFAULT);
+            format!("\"{name}\" ({kind})")
         });
         Diagnosis::new(format!("finds no device of type {} on {platform}", DEVICE_TYPES.spell_flags(self.wanted)))
             .cause(Cause::Environment)
             .note(format!("its devices: {}", list(offered, "and")))
             .help("try each platform in turn, and fall back to CL_DEVICE_TYPE_ALL; `clwhy devices` lists what this machine has")
-    }
-
-    fn class(&self) -> FaultClass {
-        FaultClass::Harmless
     }
 
     fn key(&self) -> u64 {

@@ -1,6 +1,4 @@
-use crate::host::Driver;
 use crate::rules::prelude::*;
-use crate::state::objects::DeviceFacts;
 use clwhy_api::constants::*;
 use clwhy_api::queries::*;
 
@@ -34,11 +32,9 @@ pub fn check(
     room: Option<u32>,
 ) -> Result<(), DevicePartition> {
     let ask = driver.ask(device.handle);
-    let limits = [
-        CL_DEVICE_MAX_COMPUTE_UNITS,
-        CL_DEVICE_PARTITION_MAX_SUB_DEVICES,
-    ];
-    let [Some(compute_units), Some(most_sub_devices)] = limits.map(|it| ask.number(it)) else {
+    let units = ask.number(CL_DEVICE_MAX_COMPUTE_UNITS);
+    let most = ask.number(CL_DEVICE_PARTITION_MAX_SUB_DEVICES);
+    let Some((compute_units, most_sub_devices)) = units.zip(most) else {
         return Ok(());
     };
     let fault = DevicePartition {

@@ -1,6 +1,5 @@
 use crate::rules::prelude::*;
-use crate::state::objects::{DeviceFacts, Queue, Ref};
-use clwhy_api::Handle;
+use crate::state::objects::Queue;
 
 page! {
     /// A queue that lives on the device is used by the host, or a queue of the host stands in for one.

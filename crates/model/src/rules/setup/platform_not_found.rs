@@ -1,5 +1,4 @@
 use crate::rules::prelude::*;
-use clwhy_api::Status;
 use clwhy_api::status::CL_PLATFORM_NOT_FOUND_KHR;
 
 page! {
@@ -14,9 +13,8 @@ page! {
 pub struct PlatformNotFound;
 
 pub fn check(status: Option<Status>) -> Result<(), PlatformNotFound> {
-    fault_if(status == Some(CL_PLATFORM_NOT_FOUND_KHR), || {
-        PlatformNotFound
-    })
+    let found_none = status == Some(CL_PLATFORM_NOT_FOUND_KHR);
+    fault_if(found_none, || PlatformNotFound)
 }
 
 impl Rule for PlatformNotFound {

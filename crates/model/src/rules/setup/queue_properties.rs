@@ -31,12 +31,10 @@ pub enum QueueProperties {
 }
 
 pub fn check_hint(key: u64, value: u64, flags: u64) -> Result<(), QueueProperties> {
-    if flags & CL_QUEUE_ON_DEVICE != 0 {
-        return Err(QueueProperties::HintOnDevice(key));
-    }
-    fault_if(QUEUE_HINTS.name(value).is_none(), || {
-        QueueProperties::Hint(key, value)
-    })
+    let on_device = flags & CL_QUEUE_ON_DEVICE != 0;
+    fault_if(on_device, || QueueProperties::HintOnDevice(key))?;
+    let is_known = QUEUE_HINTS.name(value).is_some();
+    fault_if(!is_known, || QueueProperties::Hint(key, value))
 }
 
 pub fn check_size(
@@ -44,13 +42,10 @@ pub fn check_size(
     size: u64,
     limit: impl FnOnce() -> Option<u64>,
 ) -> Result<(), QueueProperties> {
-    if flags & CL_QUEUE_ON_DEVICE == 0 {
-        return Err(QueueProperties::SizeOnHost(size));
-    }
-    match limit() {
-        Some(limit) if size > limit => Err(QueueProperties::Size { size, limit }),
-        _ => Ok(()),
-    }
+    let on_host = flags & CL_QUEUE_ON_DEVICE == 0;
+    fault_if(on_host, || QueueProperties::SizeOnHost(size))?;
+    let exceeded = limit().filter(|limit| size > *limit);
+    fault_if_some(exceeded, |limit| QueueProperties::Size { size, limit })
 }
 
 pub fn check(device: &str, flags: u64, offered: u64) -> Result<(), QueueProperties> {
@@ -66,14 +61,12 @@ pub fn check(device: &str, flags: u64, offered: u64) -> Result<(), QueueProperti
         0 => 0,
         _ => CL_QUEUE_ON_DEVICE | CL_QUEUE_ON_DEVICE_DEFAULT,
     };
-    match flags & !QUEUE_FLAGS.unknown_bits(flags) & !offered & !placement {
-        0 => Ok(()),
-        missing => Err(QueueProperties::NotOffered {
-            device: device.into(),
-            missing,
-            offered,
-        }),
-    }
+    let missing = flags & !QUEUE_FLAGS.unknown_bits(flags) & !offered & !placement;
+    fault_if(missing != 0, || QueueProperties::NotOffered {
+        device: device.into(),
+        missing,
+        offered,
+    })
 }
 
 impl Rule for QueueProperties {

@@ -11,12 +11,10 @@ page! {
 pub struct InjectedFailure;
 
 impl Rule for InjectedFailure {
+    const CLASS: FaultClass = FaultClass::Wrong;
+
     fn describe(&self) -> Diagnosis {
         Diagnosis::new("is made to fail by --fail, as if memory had run out")
             .cause(Cause::Exhausted)
-    }
-
-    fn class(&self) -> FaultClass {
-        FaultClass::Wrong
     }
 }

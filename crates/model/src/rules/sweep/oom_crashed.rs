@@ -67,10 +67,9 @@ impl Rule for OomCrashed {
     }
 
     fn class(&self) -> FaultClass {
-        if self.on_purpose {
-            FaultClass::Likely
-        } else {
-            FaultClass::Wrong
+        match self.on_purpose {
+            true => FaultClass::Likely,
+            false => FaultClass::Wrong,
         }
     }
 }

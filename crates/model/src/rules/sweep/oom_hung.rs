@@ -17,6 +17,8 @@ pub struct OomHung {
 }
 
 impl Rule for OomHung {
+    const CLASS: FaultClass = FaultClass::Wrong;
+
     fn describe(&self) -> Diagnosis {
         let diagnosis =
             Diagnosis::new(format!("{}, and the program hung", self.failing)).note(format!(
@@ -27,9 +29,5 @@ impl Rule for OomHung {
             ..=2 => diagnosis.help("check the status, and do not wait for a command, an event or a callback that will never come"),
             tries => diagnosis.note(format!("it had tried {tries} times")).help("memory may never come back: give up after a few tries"),
         }
-    }
-
-    fn class(&self) -> FaultClass {
-        FaultClass::Wrong
     }
 }

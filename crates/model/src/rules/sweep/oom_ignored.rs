@@ -1,6 +1,6 @@
 use super::{Failing, quote};
+use crate::rules::general::follows::does_work;
 use crate::rules::prelude::*;
-use clwhy_api::{CallId, Effect};
 
 page! {
     /// The program carries on after a call has run out of memory, and exits with status 0.
@@ -70,16 +70,6 @@ pub fn check(failing: Failing, run: &Aftermath) -> Result<(), OomIgnored> {
     Err(OomIgnored { failing, sign })
 }
 
-fn does_work(call: CallId) -> bool {
-    !matches!(
-        call.spec().effect,
-        Effect::Answers | Effect::Retains | Effect::Releases
-    ) && !matches!(
-        call,
-        CallId::clFlush | CallId::clGetPlatformIDs | CallId::clGetDeviceIDs
-    )
-}
-
 impl Rule for OomIgnored {
     fn describe(&self) -> Diagnosis {
         let is_sure = self.class() == FaultClass::Wrong;
@@ -89,15 +79,14 @@ impl Rule for OomIgnored {
         let diagnosis = Diagnosis::new(message);
         let diagnosis = match &self.sign {
             IgnoredSign::ResultUsed => diagnosis.note("later calls used what the failed call left"),
-            IgnoredSign::OtherOutput { usual, now, told } => diagnosis
-                .note(match now {
+            IgnoredSign::OtherOutput { usual, now, told } => {
+                let error = "it printed an error too, but made the same calls as ever";
+                let output = match now {
                     Some(now) => format!("it printed {now:?} in place of {usual:?}"),
                     None => format!("it did not print {usual:?}"),
-                })
-                .note_if(
-                    *told,
-                    "it printed an error too, but made the same calls as ever",
-                ),
+                };
+                diagnosis.note(output).note_if(*told, error)
+            }
             IgnoredSign::SameCalls { .. } => {
                 diagnosis.note("it made the same calls as ever, with no retry and no message")
             }
@@ -107,13 +96,11 @@ impl Rule for OomIgnored {
 
     fn class(&self) -> FaultClass {
         match self.sign {
-            IgnoredSign::ResultUsed | IgnoredSign::OtherOutput { told: false, .. } => {
-                FaultClass::Wrong
-            }
-            IgnoredSign::OtherOutput { .. } | IgnoredSign::SameCalls { does_work: true } => {
+            IgnoredSign::SameCalls { does_work: false } => FaultClass::Harmless,
+            IgnoredSign::SameCalls { .. } | IgnoredSign::OtherOutput { told: true, .. } => {
                 FaultClass::Likely
             }
-            IgnoredSign::SameCalls { .. } => FaultClass::Harmless,
+            _ => FaultClass::Wrong,
         }
     }
 }

@@ -1,7 +1,7 @@
 use super::Failing;
 use crate::rules::prelude::*;
+use clwhy_api::Effect;
 use clwhy_api::param::Meaning;
-use clwhy_api::{CallId, Effect};
 
 page! {
     /// The program recovers when a call runs out of memory, but loses objects on the way.
@@ -57,20 +57,16 @@ fn noun(creator: CallId) -> &'static str {
 }
 
 impl Rule for OomLeaked {
+    const CLASS: FaultClass = FaultClass::Wrong;
+
     fn describe(&self) -> Diagnosis {
         let objects = counted(self.count, noun(self.creator));
-        Diagnosis::new(format!(
-            "creates {objects} that the program leaked when it recovered from a failure"
-        ))
-        .note(format!(
-            "this happens when {} {}",
-            self.failing.call, self.failing
-        ))
-        .help("before a retry or a return, release what was created up to the failure")
-    }
-
-    fn class(&self) -> FaultClass {
-        FaultClass::Wrong
+        let (call, fails) = (self.failing.call, self.failing);
+        let message =
+            format!("creates {objects} that the program leaked when it recovered from a failure");
+        Diagnosis::new(message)
+            .note(format!("this happens when {call} {fails}"))
+            .help("before a retry or a return, release what was created up to the failure")
     }
 }
 
