@@ -75,7 +75,8 @@ struct NoteWriter {
     modules_generation: u64,
 }
 
-/// One for each thread.
+/// One for each thread, which writes to it at every call. So it shares no cache line.
+#[repr(align(128))]
 pub struct ThreadRecorder {
     recorder: &'static Recorder,
     thread: &'static Thread,
