@@ -69,7 +69,7 @@ impl Attachment {
         let folder = folder
             .context("cannot make a temporary folder: set TMPDIR to one that can be written to")?;
         // For the pytest plugin, whose checkpoints must speak this release's protocol.
-        let link = |own: PathBuf| paths::symlink(&own, &folder.path().join("clwhy"));
+        let link = |own: PathBuf| paths::symlink(&own, folder.path().join("clwhy"));
         _ = env::current_exe().and_then(link);
         let in_scratch = |place: PathBuf| {
             let folder = private_folder(&place).ok()?;

@@ -47,7 +47,7 @@ type BuildKey = (ProcessId, u64);
 
 enum Event {
     Attached(Box<process::Process>),
-    Message(Request, Message),
+    Message(Request, Box<Message>),
     /// A message was cut short, or came from the probe of another release.
     Unreadable,
     /// All that the source can tell of it has been filled in.

@@ -44,7 +44,7 @@ fn serve(listener: &Listener, settings: &Settings, events: &Sender<Event>) {
                 });
                 Ok(())
             }
-            message => events.send(Event::Message(request, message)),
+            message => events.send(Event::Message(request, Box::new(message))),
         };
     }
 }

@@ -49,7 +49,7 @@ impl Session {
                     self.retire_finished();
                     self.processes.insert(process.id, *process);
                 }
-                Ok(Event::Message(request, message)) => self.receive(request, message),
+                Ok(Event::Message(request, message)) => self.receive(request, *message),
                 Ok(Event::LookedUp(job)) => self.builds.deferred.finish(job),
                 Ok(Event::Unreadable) => self.completeness.cut_messages += 1,
                 Ok(Event::Unattached) => self.completeness.unattached += 1,
