@@ -98,3 +98,15 @@ proptest! {
         prop_assert_eq!((fast.status, fast.report.calls), (slow.status, slow.report.calls));
     }
 }
+
+/// The one difference that is meant, which also shows that the variable has its effect.
+#[test]
+fn only_the_ordinary_path_looks_at_an_arguments_later_values() {
+    let bench = Bench::of(
+        r#"cl_kernel kernel = build_kernel("kernel void amplify(float gain) {}", "amplify");
+        clSetKernelArg(kernel, 0, 4, &(cl_float){2}); clSetKernelArg(kernel, 0, 4, &(cl_int){2});"#,
+    );
+    bench.main("").run().assert_clean();
+    let slow = bench.main("").env("CLWHY_NO_FAST_PATHS", "1").run();
+    slow.only("argument-type");
+}
