@@ -6,7 +6,8 @@
 #[allow(dead_code, unused_imports)]
 mod build;
 
-use build::{CompilerLog, Options};
+use build::log::CompilerLog;
+use build::options::OptionText;
 use clwhy_launch::program::Translation;
 use clwhy_model::{Diagnosis, Excerpt};
 
@@ -20,7 +21,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let log = CompilerLog::new(String::from_utf8_lossy(text).into(), Some(&translation));
     let mut diagnosis = log.show(Diagnosis::new("fails"));
 
-    let options = Options::parse(text);
+    let options = OptionText::parse(text);
     let values = options.values("-D").into_iter().take(2);
     (diagnosis.excerpts).extend(values.map(|it| options.excerpt(it.range, it.text)));
     clwhy_fuzz::show::diagnosis(diagnosis);
