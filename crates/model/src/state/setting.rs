@@ -44,7 +44,7 @@ impl Setting {
 pub struct SettingSlot([AtomicU64; 2]);
 
 impl SettingSlot {
-    #[inline]
+    #[inline(always)]
     pub fn store(&self, setting: Setting) {
         let (tag, payload) = match setting {
             Setting::Unset => (0, 0),

@@ -58,7 +58,7 @@ impl Kernel {
         copy
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn set(&self, index: u32, setting: Setting) {
         if let Some(slot) = self.slots.get(index as usize) {
             slot.store(setting);

@@ -49,6 +49,13 @@ pub enum Absent {
 
 type CacheLine = (Handle, Option<Arc<Object>>);
 
+#[inline(always)]
+fn live((cached, object): &CacheLine, handle: Handle) -> Option<&Arc<Object>> {
+    object
+        .as_ref()
+        .filter(|it| *cached == handle && it.is_live())
+}
+
 /// One thread's recent lookups.
 pub struct Lookups {
     lines: RefCell<Box<[CacheLine; 1 << CACHE_BITS]>>,
@@ -205,10 +212,10 @@ impl Table {
         inspect: impl FnOnce(Option<&Arc<Object>>) -> R,
     ) -> R {
         let mut lines = cache.lines.borrow_mut();
-        let line = &mut lines[bucket(handle, CACHE_BITS)];
-        let hit = line.0 == handle && line.1.as_ref().is_some_and(|object| object.is_live());
-        let found = hit || (self.may_know(handle) && self.fill(line, handle));
-        inspect(line.1.as_ref().filter(|_| found))
+        let index = bucket(handle, CACHE_BITS);
+        let hit = live(&lines[index], handle).is_some();
+        let found = hit || (self.may_know(handle) && self.fill(&mut lines[..], handle));
+        inspect(lines[index].1.as_ref().filter(|_| found))
     }
 
     /// Like [`Self::with`], with the fewest instructions for an object that is live and cached.
@@ -220,15 +227,11 @@ impl Table {
         inspect: impl FnOnce(Result<&Arc<Object>, Absent>) -> R,
     ) -> R {
         let mut lines = cache.lines.borrow_mut();
-        let line = &mut lines[bucket(handle, CACHE_BITS)];
-        let found = if let (cached, Some(object)) = &*line
-            && *cached == handle
-            && object.is_live()
-        {
+        let index = bucket(handle, CACHE_BITS);
+        let found = if let Some(object) = live(&lines[index], handle) {
             Ok(object)
-        } else if self.may_know(handle) && self.fill(line, handle) {
-            let live = line.1.as_ref().filter(|it| it.is_live());
-            live.ok_or(Absent::Released)
+        } else if self.may_know(handle) && self.fill(&mut lines[..], handle) {
+            live(&lines[index], handle).ok_or(Absent::Released)
         } else {
             Err(Absent::Unknown)
         };
@@ -249,22 +252,31 @@ impl Table {
             return self.with_live(cache, handle, inspect);
         }
         let lines = cache.lines.borrow_mut();
-        inspect(match &lines[bucket(handle, CACHE_BITS)] {
-            (cached, Some(object)) if *cached == handle && object.is_live() => Ok(object),
-            _ if self.may_know(handle) => {
+        let index = bucket(handle, CACHE_BITS);
+        inspect(match live(&lines[index], handle) {
+            Some(object) => Ok(object),
+            None if self.may_know(handle) => {
                 std::hint::cold_path();
-                Err(Absent::Released)
+                live(&lines[index ^ 1], handle).ok_or(Absent::Released)
             }
-            _ => Err(Absent::Unknown),
+            None => Err(Absent::Unknown),
         })
     }
 
+    /// Brings the object into its line, if there is one. A live object that it displaces goes to the
+    /// neighbouring line, or a kernel and its argument could evict each other at every call.
     #[cold]
     #[inline(never)]
-    fn fill(&self, line: &mut CacheLine, handle: Handle) -> bool {
-        let shard = &self.shards[bucket(handle, SHARD_BITS)];
-        let found = lock(shard).objects.get(&handle).cloned();
-        found.map(|object| *line = (handle, Some(object))).is_some()
+    fn fill(&self, lines: &mut [CacheLine], handle: Handle) -> bool {
+        let (index, shard) = (bucket(handle, CACHE_BITS), bucket(handle, SHARD_BITS));
+        let near = live(&lines[index ^ 1], handle).cloned();
+        let found = near.or_else(|| lock(&self.shards[shard]).objects.get(&handle).cloned());
+        let Some(object) = found else { return false };
+        let displaced = std::mem::replace(&mut lines[index], (handle, Some(object)));
+        if live(&displaced, displaced.0).is_some() {
+            lines[index ^ 1] = displaced;
+        }
+        true
     }
 }
 
@@ -289,6 +301,21 @@ mod tests {
         );
         let new = create(&table, &there, 64);
         assert_eq!(table.get(&here, Handle(64)).unwrap().serial, new.serial);
+    }
+
+    #[test]
+    fn two_handles_of_one_line_are_both_cached() {
+        let (table, cache) = (Table::default(), Lookups::default());
+        let line = |it: &u64| bucket(Handle(*it), CACHE_BITS);
+        let handles = [8, (9..).find(|it| line(it) == line(&8)).unwrap()];
+        handles
+            .iter()
+            .for_each(|it| _ = create(&table, &cache, *it));
+        table.get(&cache, Handle(8));
+        for handle in handles.map(Handle) {
+            let cached = table.with_cached(&cache, handle, false, |it| Some(it.ok()?.handle));
+            assert_eq!(cached, Some(handle));
+        }
     }
 
     #[test]
