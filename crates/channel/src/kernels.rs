@@ -1,6 +1,6 @@
 //! What the probe and the clwhy process say to each other about checks inside kernels.
 
-use clwhy_launch::instrumented::{Gap, RewriteRequest};
+use clwhy_launch::instrumented::{RewriteRequest, WhyUnchecked};
 use clwhy_launch::program::{Digest, Recipe, StandaloneSource};
 use clwhy_model::Site;
 use clwhy_model::rules::kernels::unchecked_kernel::{Mishap, UncheckedKernel};
@@ -83,7 +83,7 @@ pub enum Reach {
     Doubtful(u64),
     Checked {
         accesses: u32,
-        gaps: Vec<(Gap, u32)>,
+        gaps: Vec<(WhyUnchecked, u32)>,
         /// A buffer's races go unseen, for want of room for its shadow.
         is_too_large: bool,
         /// A pointer argument leads to memory whose bounds are not known.

@@ -4,7 +4,7 @@
 use crate::common::{front_end, translation};
 use clwhy_kernel::Error;
 use clwhy_launch::instrumented::{
-    Effects, Gap, InstrumentedProgram, MacroAnswer, RewriteRequest, Rewritten,
+    Effects, InstrumentedProgram, MacroAnswer, RewriteRequest, Rewritten, WhyUnchecked,
 };
 
 /// For a driver that defines no macros of its own.
@@ -74,7 +74,11 @@ fn what_is_not_checked_is_counted_with_its_reason() {
         kernel void jumps(int n) { back: barrier(0); if (get_local_id(0) < n--) goto back; }";
     let kernels = instrument(source, "").unwrap().kernels;
     let gaps: Vec<_> = kernels.iter().flat_map(|it| it.unchecked.clone()).collect();
-    let expected = [Gap::UnknownPointer, Gap::CalledKernel, Gap::TangledBarrier];
+    let expected = [
+        WhyUnchecked::UnknownPointer,
+        WhyUnchecked::CalledKernel,
+        WhyUnchecked::TangledBarrier,
+    ];
     assert_eq!(gaps, expected.map(|gap| (gap, 1)));
 }
 

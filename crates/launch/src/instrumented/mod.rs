@@ -63,7 +63,7 @@ pub struct InstrumentedKernel {
     /// The accesses in its source and in the functions that it calls that are checked or proved.
     pub checked: u32,
     /// What is not checked, and at how many places.
-    pub unchecked: Vec<(Gap, u32)>,
+    pub unchecked: Vec<(WhyUnchecked, u32)>,
     /// Those of [`InstrumentedProgram::sites`] that it can come to.
     pub sites: Vec<u32>,
     pub effects: Effects,
@@ -125,7 +125,7 @@ pub enum Space {
 
 /// Why something is not checked.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-pub enum Gap {
+pub enum WhyUnchecked {
     UnknownPointer,
     UnknownFunction,
     CalledKernel,
@@ -133,7 +133,7 @@ pub enum Gap {
     OwnSynchronization,
 }
 
-impl Gap {
+impl WhyUnchecked {
     /// Completes "3 accesses are not checked: ".
     pub fn reason(self) -> &'static str {
         match self {

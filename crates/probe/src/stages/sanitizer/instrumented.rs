@@ -13,7 +13,7 @@ use crate::runtime::driver::Owned;
 use crate::runtime::report_accepted;
 use clwhy_channel::kernels::Reach;
 use clwhy_launch::Passed;
-use clwhy_launch::instrumented::{self, ArgumentPlan, Extra, Gap};
+use clwhy_launch::instrumented::{self, ArgumentPlan, Extra, WhyUnchecked};
 use clwhy_model::rules::kernels::report::LaunchReport;
 use clwhy_model::rules::kernels::unchecked_kernel::Reason;
 use clwhy_model::rules::kernels::unwritten_output::Writer;
@@ -60,8 +60,12 @@ impl InstrumentedLaunch {
         let kernel = self.subject.kernel();
         let accesses = shadows.take_accesses(self.plan.shadow_bytes, before);
         self.accesses = Some(accesses.ok_or(Reason::NoMemory)?);
-        let hides_writes =
-            |gap: &Gap| !matches!(gap, Gap::TangledBarrier | Gap::OwnSynchronization);
+        let hides_writes = |gap: &WhyUnchecked| {
+            !matches!(
+                gap,
+                WhyUnchecked::TangledBarrier | WhyUnchecked::OwnSynchronization
+            )
+        };
         // The program may yet write the memory before it lets a gated launch start.
         let is_blind = kernel.unchecked.iter().any(|(gap, _)| hides_writes(gap))
             || stage.context.readbacks.has_gates();

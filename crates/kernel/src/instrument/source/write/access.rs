@@ -5,7 +5,7 @@ use super::spans::{ANYWHERE, Span};
 use super::splice::{type_of, zero};
 use crate::instrument::source::path::{Path, Root, Step, swizzle};
 use crate::instrument::source::read::{Kind, Node, Shape, Type};
-use clwhy_launch::instrumented::{Action, Gap, Space};
+use clwhy_launch::instrumented::{Action, Space, WhyUnchecked};
 use itertools::Itertools;
 
 /// The most bytes of a value that tell it from another that is written to the same place.
@@ -161,7 +161,7 @@ impl<'a> Writer<'a, '_> {
     pub(super) fn count(&mut self, span: &Span, ty: &Type, action: Action) -> Option<bool> {
         match span.is_sure {
             true => self.body.checked += 1,
-            false => self.add_gap(Gap::UnknownPointer),
+            false => self.add_gap(WhyUnchecked::UnknownPointer),
         }
         let may_be_foreign = !span.is_sure && self.program.has_foreign_pointers;
         let may_stray = may_be_foreign

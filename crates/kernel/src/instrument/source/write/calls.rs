@@ -6,7 +6,7 @@ use super::splice::{type_of, zero};
 use crate::instrument::source::program::{Callee, has_span};
 use crate::instrument::source::read::{Node, Shape};
 use crate::syntax::builtins::BuiltIn;
-use clwhy_launch::instrumented::{Action, Gap, Space};
+use clwhy_launch::instrumented::{Action, Space, WhyUnchecked};
 
 pub const BOTH_FENCES: &str = "CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE";
 
@@ -109,7 +109,7 @@ impl<'a> Writer<'a, '_> {
             _ => {
                 self.body.signals.sub_groups |= name == "sub_group_barrier";
                 if (0..=last).any(is_pointer) {
-                    self.add_gap(Gap::UnknownFunction);
+                    self.add_gap(WhyUnchecked::UnknownFunction);
                 }
             }
         }
@@ -129,7 +129,7 @@ impl<'a> Writer<'a, '_> {
     fn call_own(&mut self, call: &'a Node, index: usize) -> Option<String> {
         let callee = &self.program.functions[index];
         if callee.is_kernel && callee.needs_to_be_kernel() {
-            self.add_gap(Gap::CalledKernel);
+            self.add_gap(WhyUnchecked::CalledKernel);
             return None;
         }
         self.body.callees.insert(index);

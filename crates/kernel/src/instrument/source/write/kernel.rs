@@ -7,7 +7,8 @@ use crate::instrument::source::program::Function;
 use crate::instrument::source::prove;
 use crate::instrument::source::read::{Node, Shape};
 use clwhy_launch::instrumented::{
-    Effects, Gap, InstrumentedKernel, InstrumentedParameter, LocalArray, Proof, Region, Role, Space,
+    Effects, InstrumentedKernel, InstrumentedParameter, LocalArray, Proof, Region, Role, Space,
+    WhyUnchecked,
 };
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
@@ -22,7 +23,7 @@ pub struct Closure {
     prints: bool,
     reaches_out: bool,
     checked: u32,
-    gaps: BTreeMap<Gap, u32>,
+    gaps: BTreeMap<WhyUnchecked, u32>,
     pub votes: bool,
     signals: Signals,
 }
@@ -53,9 +54,13 @@ impl Closure {
     /// The checks of a deep instrumented kernel that can be trusted here, and those that cannot
     /// after a poll.
     fn deep_checks(&self) -> [String; 2] {
-        let sees_all = self.gaps.keys().all(|gap| *gap == Gap::TangledBarrier);
+        let sees_all = self
+            .gaps
+            .keys()
+            .all(|gap| *gap == WhyUnchecked::TangledBarrier);
         // A kernel that stays as it is may hold barriers.
-        let sees_order = !self.gaps.contains_key(&Gap::CalledKernel) && !self.signals.sub_groups;
+        let sees_order =
+            !self.gaps.contains_key(&WhyUnchecked::CalledKernel) && !self.signals.sub_groups;
         let [global, local] = self.signals.may_poll();
         [[sees_order, sees_order, sees_all], [global, local, false]].map(|chosen| {
             let flags = ["GLOBAL_RACES", "LOCAL_RACES", "UNWRITTEN_READS"];
@@ -109,7 +114,8 @@ impl Pass<'_> {
             name: kernel.node.name.clone(),
             parameters: parameters.collect(),
             checked: reach.checked,
-            unchecked: (gaps.chain(hides_races.then_some((Gap::OwnSynchronization, 1)))).collect(),
+            unchecked: (gaps.chain(hides_races.then_some((WhyUnchecked::OwnSynchronization, 1))))
+                .collect(),
             sites: reach.sites.clone(),
             effects: self.effects(reach),
             gathers: self.divergence.gathers_in(reach.kernel),
@@ -125,9 +131,11 @@ impl Pass<'_> {
     fn effects(&self, reach: &Closure) -> Effects {
         let program = self.program;
         let has_gap = |gap| reach.gaps.contains_key(&gap);
-        let has_plain_code = has_gap(Gap::CalledKernel) || has_gap(Gap::UnknownFunction);
+        let has_plain_code =
+            has_gap(WhyUnchecked::CalledKernel) || has_gap(WhyUnchecked::UnknownFunction);
         let may_stray = program.has_foreign_pointers && (has_plain_code || !self.is_settled);
-        let may_print = program.prints && (has_gap(Gap::CalledKernel) || program.has_sealed_code);
+        let may_print =
+            program.prints && (has_gap(WhyUnchecked::CalledKernel) || program.has_sealed_code);
         match reach.prints {
             _ if reach.reaches_out || may_stray || may_print => Effects::Uncontained,
             true => Effects::Prints,

@@ -12,7 +12,7 @@ use crate::instrument::source::program::Callee;
 use crate::instrument::source::read::{Id, Kind, Node, Shape};
 use crate::syntax::builtins::BuiltIn;
 use crate::syntax::lexer::Lexer;
-use clwhy_launch::instrumented::{Action, Gap, Space};
+use clwhy_launch::instrumented::{Action, Space, WhyUnchecked};
 use std::fmt::Write;
 use std::mem::replace;
 
@@ -57,7 +57,11 @@ impl<'a> Writer<'a, '_> {
             _ => is_choice(node) && self.holds_gathering(node),
         };
         if diverges && body.descendants().any(is_tangled) {
-            *self.body.gaps.entry(Gap::TangledBarrier).or_default() += gatherings.count() as u32;
+            *self
+                .body
+                .gaps
+                .entry(WhyUnchecked::TangledBarrier)
+                .or_default() += gatherings.count() as u32;
             return false;
         }
         diverges
@@ -244,7 +248,7 @@ impl<'a> Writer<'a, '_> {
         for call in node.descendants() {
             match divergence.gathering(self.index, call) {
                 Gathering::Maybe if divergence.divergent_calls.contains(&call.id) => {
-                    self.add_gap(Gap::TangledBarrier);
+                    self.add_gap(WhyUnchecked::TangledBarrier);
                 }
                 Gathering::Always(function, call) if text.is_empty() => {
                     let meet = self.meet(function, call);

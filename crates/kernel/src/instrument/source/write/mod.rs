@@ -20,7 +20,7 @@ use super::divergence::Divergence;
 use super::program::{Function, ParsedProgram};
 use super::read::{Id, Node, Text};
 use clwhy_launch::instrumented::{
-    Action, CheckSite, CheckedVariable, Gap, InstrumentedProgram, SourceLine, Space,
+    Action, CheckSite, CheckedVariable, InstrumentedProgram, SourceLine, Space, WhyUnchecked,
 };
 use itertools::Itertools;
 use kernel::Closure;
@@ -72,7 +72,7 @@ struct Body {
     /// Up to its closing brace and with it.
     statements: String,
     checked: u32,
-    gaps: BTreeMap<Gap, u32>,
+    gaps: BTreeMap<WhyUnchecked, u32>,
     callees: BTreeSet<usize>,
     /// The numbers of the sites that it made.
     sites: Range<u32>,
@@ -237,8 +237,9 @@ impl Writer<'_, '_> {
         format!("(CLWHY_PROVED({site}) || {check})")
     }
 
-    fn add_gap(&mut self, gap: Gap) {
-        self.pass.lessons.has_unseen_writes |= self.pass.deep && gap == Gap::UnknownFunction;
+    fn add_gap(&mut self, gap: WhyUnchecked) {
+        self.pass.lessons.has_unseen_writes |=
+            self.pass.deep && gap == WhyUnchecked::UnknownFunction;
         *self.body.gaps.entry(gap).or_default() += 1;
     }
 }

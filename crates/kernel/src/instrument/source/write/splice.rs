@@ -4,7 +4,7 @@ use super::Writer;
 use crate::instrument::source::path::addressed;
 use crate::instrument::source::read::{Cast, Kind, Node, Shape, Type};
 use crate::syntax::lexer::is_word_byte;
-use clwhy_launch::instrumented::Gap;
+use clwhy_launch::instrumented::WhyUnchecked;
 use std::ops::Range;
 
 /// New text for a range of the old.
@@ -97,7 +97,7 @@ impl<'a> Writer<'a, '_> {
             Kind::Cast(Cast::Load) => self.read(&node.children[0]),
             Kind::Call => self.call(node),
             Kind::Sealed => {
-                self.add_gap(Gap::UnknownFunction);
+                self.add_gap(WhyUnchecked::UnknownFunction);
                 Some(self.plain(node).to_owned())
             }
             _ if node.modified().is_some() => self.move_pointer(node).or_else(|| self.write(node)),

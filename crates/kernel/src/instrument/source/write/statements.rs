@@ -5,7 +5,7 @@ use super::splice::{Edit, apply};
 use super::{Body, Writer};
 use crate::instrument::source::path::Path;
 use crate::instrument::source::read::{Kind, Node, Shape};
-use clwhy_launch::instrumented::{Gap, Space};
+use clwhy_launch::instrumented::{Space, WhyUnchecked};
 
 /// The largest private variable whose bytes are marked as they are written.
 const MOST_MARKS: u32 = 4096;
@@ -96,7 +96,7 @@ impl<'a> Writer<'a, '_> {
                 };
                 self.pass.lessons.has_unseen_writes |= self.pass.deep && !node.children.is_empty();
                 if node.children.iter().any(reaches_memory) {
-                    self.add_gap(Gap::UnknownFunction);
+                    self.add_gap(WhyUnchecked::UnknownFunction);
                 }
             }
             Kind::Return if let Some(label) = self.exits.get(&node.id) => {
