@@ -34,7 +34,6 @@ pub fn take_brief<G: BriefHost, const N: usize>(
     let mut all = Words::default();
     all[..N].copy_from_slice(words);
     match words[..] {
-        _ if model.avoids_fast_paths => false,
         [_, _, _, _] if id == CallId::clSetKernelArg => {
             set_vetted_argument(model, cache, host, (&all).into())
         }

@@ -28,7 +28,7 @@ use streaks::Streaks;
 /// All that is known of one process.
 #[derive(Default)]
 pub struct Model {
-    /// Every call takes the ordinary path. Tests hold the fast paths against that.
+    /// For tests. The probe then also sends queries and arguments down the ordinary path.
     pub(crate) avoids_fast_paths: bool,
     /// Arguments are kept in full, for their launches to be repeated with another kernel. The host
     /// must then keep `clSetKernelArg` off its fast path.

@@ -18,6 +18,9 @@ pub fn attach_thread() -> Option<&'static Thread> {
     fn prepare(settings: &Settings) {
         Thread::prepare();
         entry::bar_fast_paths(&stages::start(settings));
+        if Process::avoids_fast_paths() {
+            entry::bar_fast_paths(CallId::ALL);
+        }
     }
     Thread::attach(|| Process::get_or_start(prepare, || entry::bar_fast_paths(CallId::ALL)))
 }

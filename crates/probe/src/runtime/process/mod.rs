@@ -52,6 +52,11 @@ impl Process {
         }
     }
 
+    /// Tests hold the fast paths against a run without them.
+    pub fn avoids_fast_paths() -> bool {
+        std::env::var_os("CLWHY_NO_FAST_PATHS").is_some()
+    }
+
     /// This never starts anything.
     pub fn started() -> Option<&'static Self> {
         (STATE.load(Acquire) == STARTED).then(|| LATEST.get())?
@@ -79,10 +84,7 @@ impl Process {
         let process = Self {
             model: match before_fork {
                 Some(parent) => Model::child_of(&parent.model),
-                None => Model::new(
-                    std::env::var_os("CLWHY_NO_FAST_PATHS").is_some(),
-                    link.settings.kernels.is_some(),
-                ),
+                None => Model::new(Self::avoids_fast_paths(), link.settings.kernels.is_some()),
             },
             shared,
             link,
