@@ -54,18 +54,18 @@ impl DeferredKeys {
     }
 }
 
-type HeldCheck = (usize, (Site, Fault));
+type HeldCheck = (u64, (Site, Fault));
 
 /// By the serial number of their context and their key, each with its number in turn.
 #[derive(Default)]
-pub struct HeldChecks(Mutex<FxHashMap<(u64, u64), HeldCheck>>);
+pub struct HeldChecks(Mutex<FxHashMap<(u64, u64), HeldCheck>>, AtomicU64);
 
 impl HeldChecks {
     pub fn add(&self, context: u64, key: u64, fault: impl FnOnce() -> (Site, Fault)) {
         let held = lock(&self.0);
         if held.len() < MOST_REMEMBERED && !held.contains_key(&(context, key)) {
-            let turn = held.len();
             drop(held);
+            let turn = self.1.fetch_add(1, Relaxed);
             let fault = fault();
             lock(&self.0).insert((context, key), (turn, fault));
         }
@@ -76,5 +76,23 @@ impl HeldChecks {
         let mut taken = Vec::from_iter(lock(&self.0).extract_if(|(it, _), _| *it == context));
         taken.sort_by_key(|(_, (turn, _))| *turn);
         taken.into_iter().map(|((_, key), (_, fault))| (key, fault))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::rules::sweep::injected_failure::InjectedFailure;
+
+    #[test]
+    fn a_contexts_held_checks_keep_their_order_when_another_context_takes_its_own() {
+        let held = HeldChecks::default();
+        let add = |context, key| held.add(context, key, || (Site::ANY, InjectedFailure.into()));
+        add(1, 10);
+        add(1, 11);
+        add(2, 20);
+        assert_eq!(held.take(1).count(), 2);
+        add(2, 21);
+        assert_eq!(Vec::from_iter(held.take(2).map(|it| it.0)), [20, 21]);
     }
 }
