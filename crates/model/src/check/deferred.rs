@@ -42,7 +42,9 @@ impl Check<'_> {
             self.model.deferred.add(hash, finding);
             finding
         });
-        self.deferred.borrow_mut().push(finding);
+        if let Some(listed) = &mut *self.deferred.borrow_mut() {
+            listed.push(finding);
+        }
     }
 
     /// Gives up what the gap puts in doubt, and has the run say so, once for each kind.

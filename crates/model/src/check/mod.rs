@@ -29,8 +29,8 @@ pub struct Check<'a> {
     raised: RefCell<Vec<Raised>>,
     /// The deferred check of an argument, which has yet to hear what the driver answered.
     unanswered: Cell<Option<FindingId>>,
-    /// The checks that it has deferred or counted again.
-    pub(crate) deferred: RefCell<SmallVec<[FindingId; 4]>>,
+    /// The checks that it has deferred or counted again. Only a repeated launch has them listed.
+    pub(crate) deferred: RefCell<Option<SmallVec<[FindingId; 4]>>>,
 }
 
 /// What one step of a call's passage leaves for a later one.

@@ -59,10 +59,11 @@ impl ContentsMemo {
             return self.recount(check.host);
         }
         self.stamp = stamp;
-        let others = check.deferred.borrow().len();
+        let others = check.deferred.borrow().as_ref().map_or(0, |it| it.len());
         contents::follow_launch(check, enqueued, kernel);
         self.deferred.clear();
-        self.deferred.extend(&check.deferred.borrow()[others..]);
+        self.deferred
+            .extend(check.deferred.borrow().iter().flatten().skip(others));
     }
 
     /// Whether the latest launch changed nothing.

@@ -85,6 +85,7 @@ impl Repeat {
     #[inline]
     pub fn record(mut self: Box<Self>, check: &mut Check, cache: &Cache) {
         let moment = self.join_streak(check);
+        *check.deferred.get_mut() = Some(Default::default());
         holdings::used(check);
         // Memory has its use noted with its touch.
         let samplers = self
@@ -96,8 +97,8 @@ impl Repeat {
             self.memo.follow(check, enqueued, kernel)
         });
         // A streak counts the memo's checks again, and no others.
-        self.recorded =
-            moment.filter(|_| self.memo.is_steady() && check.deferred.borrow().is_empty());
+        let has_no_others = check.deferred.take().is_some_and(|it| it.is_empty());
+        self.recorded = moment.filter(|_| self.memo.is_steady() && has_no_others);
         if self.recorded.is_none() {
             check.model.streaks.end();
         }
