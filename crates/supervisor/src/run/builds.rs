@@ -91,25 +91,24 @@ impl Builds {
             check,
             sources,
         };
-        self.deferred.add(&job);
-        let is_taken = if !job.is_argument() {
-            self.usages.add(job)
-        } else if job
-            .sources
-            .iter()
-            .all(|it| it.1.known_signatures().is_some())
-        {
+        let is_argument = job.is_argument();
+        let is_read = |it: &(_, Arc<BuildSource>)| it.1.known_signatures().is_some();
+        if is_argument && job.sources.iter().all(is_read) {
             job.look_up(None, None);
+            self.deferred.add(key, is_argument);
             return self.deferred.finish(job);
-        } else {
+        }
+        let is_taken = if is_argument {
             let done = self.events.clone();
             self.signatures.add(Box::new(move |front_end| {
                 job.look_up(front_end, None);
                 _ = done.send(Event::LookedUp(job));
             }))
+        } else {
+            self.usages.add(job)
         };
-        if !is_taken {
-            self.deferred.give_up(key);
+        if is_taken {
+            self.deferred.add(key, is_argument);
         }
     }
 

@@ -81,9 +81,10 @@ pub struct DeferredChecks {
 }
 
 impl DeferredChecks {
-    pub fn add(&mut self, job: &Job) {
-        let answer = (!job.is_argument()).then(|| Answer::accepted(job.key.1));
-        self.open.insert(job.key, (answer, None));
+    /// Only an argument's check has yet to hear what the driver answered.
+    pub fn add(&mut self, key: Key, is_argument: bool) {
+        let answer = (!is_argument).then(|| Answer::accepted(key.1));
+        self.open.insert(key, (answer, None));
     }
 
     pub fn answer(&mut self, process: ProcessId, answer: Answer) {
@@ -98,11 +99,6 @@ impl DeferredChecks {
         if let Some((answer, _)) = self.open.remove(&job.key) {
             self.update(job.key, answer, Some(job));
         }
-    }
-
-    /// The thread that was to look it up has died.
-    pub fn give_up(&mut self, key: Key) {
-        self.open.remove(&key);
     }
 
     fn update(&mut self, key: Key, answer: Option<Answer>, job: Option<Job>) {
