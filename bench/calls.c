@@ -1,21 +1,11 @@
 /* Prints the cost of common OpenCL calls, one "name nanoseconds" a line: the best of several rounds. */
 #include "device.h"
 #include <pthread.h>
-#include <time.h>
 
-#define SET_ARG(kernel, index, value) MUST(clSetKernelArg(kernel, index, sizeof(value), &(value)))
-#define SIZES(...) ((const size_t[]){__VA_ARGS__})
-
-enum { ROUNDS = 7, LIVE_BUFFERS = 100000, THREADS = 2 };
+enum { LIVE_BUFFERS = 100000, THREADS = 2 };
 
 static cl_mem buffer, live[LIVE_BUFFERS];
 static cl_kernel kernels[THREADS];
-
-static double now(void) {
-    struct timespec t;
-    clock_gettime(CLOCK_MONOTONIC, &t);
-    return t.tv_sec * 1e9 + t.tv_nsec;
-}
 
 static void set_arg(int calls) {
     for (int i = 0; i < calls; i++) SET_ARG(kernels[0], 0, buffer);
@@ -48,33 +38,6 @@ static void create_release(int calls) {
     for (int i = 0; i < calls; i++) MUST(clReleaseMemObject(clCreateBuffer(context, 0, 4096, NULL, NULL)));
 }
 
-static void launch_batch(int calls) {
-    for (int i = 0; i < calls; i++)
-        MUST(clEnqueueNDRangeKernel(queue, kernels[0], 1, NULL, SIZES(64), SIZES(64), 0, NULL, NULL));
-    MUST(clFinish(queue));
-}
-
-static void round_trip(int calls) {
-    static float data[64];
-    for (int i = 0; i < calls; i++) {
-        MUST(clEnqueueWriteBuffer(queue, buffer, CL_FALSE, 0, sizeof data, data, 0, NULL, NULL));
-        MUST(clEnqueueNDRangeKernel(queue, kernels[0], 1, NULL, SIZES(64), SIZES(64), 0, NULL, NULL));
-        MUST(clEnqueueReadBuffer(queue, buffer, CL_TRUE, 0, sizeof data, data, 0, NULL, NULL));
-    }
-}
-
-static void measure(const char *name, void (*work)(int), int calls) {
-    double best = 1e18;
-    for (int round = 0; round < ROUNDS; round++) {
-        double start = now();
-        work(calls);
-        double each = (now() - start) / calls;
-        if (each < best) best = each;
-    }
-    printf("%s %.1f\n", name, best);
-    fflush(stdout);
-}
-
 int main(void) {
     static float zeros[1024];
     open_device();
@@ -86,8 +49,6 @@ int main(void) {
     measure("set-arg-two-threads", set_arg_threads, 50000);
     measure("get-info", get_info, 50000);
     measure("create-release", create_release, 5000);
-    measure("launch", launch_batch, 2000);
-    measure("round-trip", round_trip, 300);
 
     for (int i = 0; i < LIVE_BUFFERS; i++) live[i] = clCreateBuffer(context, 0, 256, NULL, NULL);
     measure("set-arg-many-live", set_arg_many_live, 50000);

@@ -1,10 +1,15 @@
 /* The first device of the first platform, with a context and a queue. */
+#ifndef CL_TARGET_OPENCL_VERSION
 #define CL_TARGET_OPENCL_VERSION 120
+#endif
+#include "clock.h"
 #include <CL/cl.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 #define MUST(status) must(status, __FILE__, __LINE__)
+#define SET_ARG(kernel, index, value) MUST(clSetKernelArg(kernel, index, sizeof(value), &(value)))
+#define SIZES(...) ((const size_t[]){__VA_ARGS__})
 
 static cl_device_id device;
 static cl_context context;

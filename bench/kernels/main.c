@@ -1,96 +1,108 @@
-/* main FILE OPTIONS SIDE LAUNCHES: prints for each kernel its name, the microseconds of its fastest
-   and of its third launch, and a hash of its results. A launch is timed from the enqueue to the end of
-   clFinish, since its event leaves out an instrumented kernel that runs beside it. */
-#define CL_TARGET_OPENCL_VERSION 120
-#include <CL/cl.h>
+/* main FOLDER SHRINK BATCHES [MOST_STEPS]: prints for each row its name, the microseconds of a step in
+   the fastest batch and over all batches, and a hash of its results. A batch is timed by the host's
+   clock, to the end of its wait. One step comes before the batches, and takes the builds. */
+#include "../clock.h"
+#include "backend.h"
 #include <math.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <time.h>
 
-#define MUST(call) \
-    do { \
-        if ((call) != CL_SUCCESS) exit((fprintf(stderr, "failed: %s\n", #call), 1)); \
-    } while (0)
+enum { MOST_BUFFERS = 32 };
 
-static cl_context context;
-static cl_command_queue queue;
-static cl_int status;
+static int shrink, batches, batch, step, buffer_count;
+static double began, fastest, total;
+static unsigned long seed;
+static struct {
+    void *handle;
+    size_t size;
+} buffers[MOST_BUFFERS];
 
-static double now(void) {
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return time.tv_sec * 1e6 + time.tv_nsec / 1e3;
+static int whole(double number, int unit) { return ceil(number / unit) * unit; }
+int shrunk(int count) { return whole((double)count / shrink, 256); }
+int shrunk_side(int side) { return whole(side / sqrt(shrink), 16); }
+
+unsigned random_below(unsigned limit) {
+    seed = seed * 6364136223846793005u + 1442695040888963407u;
+    return (seed >> 32) * limit >> 32;
 }
 
-static cl_mem filled(size_t count, int period) {
-    float pattern[32];
-    for (int i = 0; i < 32; i++) pattern[i] = i % period;
-    cl_mem buffer = clCreateBuffer(context, CL_MEM_READ_WRITE, count * sizeof(float), NULL, &status);
-    MUST(status);
-    MUST(clEnqueueFillBuffer(queue, buffer, pattern, sizeof pattern, 0, count * sizeof(float), 0, NULL, NULL));
-    MUST(clFinish(queue));
-    return buffer;
+Arg value(const void *bytes, size_t size) {
+    Arg argument = {VALUE, size};
+    memcpy(argument.bytes, bytes, size);
+    return argument;
 }
 
-/* Of its first mebibyte. */
-static unsigned hash(cl_mem buffer, size_t count) {
-    static unsigned words[1 << 18];
+Arg upload(void *bytes, size_t size) {
+    void *handle = create_buffer(bytes, size);
+    Arg argument = value(&handle, sizeof handle);
+    argument.kind = BUFFER;
+    buffers[buffer_count].handle = handle;
+    buffers[buffer_count++].size = size;
+    free(bytes);
+    return argument;
+}
+
+Arg zeros(size_t size) { return upload(calloc(size, 1), size); }
+
+Arg random_floats(size_t count) {
+    float *values = malloc(count * sizeof *values);
+    for (size_t i = 0; i < count; i++) values[i] = random_below(1 << 20) / (float)(1 << 20);
+    return upload(values, count * sizeof *values);
+}
+
+Arg random_ints(size_t count, unsigned limit) {
+    unsigned *values = malloc(count * sizeof *values);
+    for (size_t i = 0; i < count; i++) values[i] = random_below(limit);
+    return upload(values, count * sizeof *values);
+}
+
+void launch(const char *kernel, Range range, const Arg *arguments, unsigned count) {
+    for (unsigned axis = 0; range.local[0] && axis < range.dimensions; axis++)
+        range.global[axis] = whole(range.global[axis], range.local[axis]);
+    enqueue(kernel, range, arguments, count);
+}
+
+int timing(void) {
+    int timed = step++ - 1;
+    if (timed < 0 || timed % batch) return 1;
+    finish();
+    if (timed) fastest = fmin(fastest, now() - began), total += now() - began;
+    began = now();
+    return timed < batches * batch;
+}
+
+static unsigned hash_and_release(void) {
     unsigned hash = 0;
-    if (count > sizeof words / sizeof *words) count = sizeof words / sizeof *words;
-    MUST(clEnqueueReadBuffer(queue, buffer, CL_TRUE, 0, count * sizeof *words, words, 0, NULL, NULL));
-    for (size_t i = 0; i < count; i++) hash = hash * 31 + (words[i] >> 16 ^ words[i]);
+    while (buffer_count--) {
+        size_t size = buffers[buffer_count].size;
+        unsigned *words = malloc(size);
+        read_and_release(buffers[buffer_count].handle, words, size);
+        for (size_t i = 0; i < size / sizeof *words; i++) hash += (words[i] ^ words[i] >> 15) * (2 * i + 1);
+        free(words);
+    }
     return hash;
 }
 
-static void measure(cl_program program, const char *name, cl_uint dimensions, cl_int side, int launches) {
-    size_t count = (size_t)side * side;
-    size_t global[] = {dimensions == 1 ? count : (size_t)side, side}, local[] = {dimensions == 1 ? 256 : 16, 16};
-    cl_kernel kernel = clCreateKernel(program, name, &status);
-    MUST(status);
-    cl_mem buffers[] = {filled(count, 7), filled(count, 11), filled(count, 1), filled(32, 1)};
-    for (cl_uint i = 0; i < 4; i++) MUST(clSetKernelArg(kernel, i, sizeof buffers[i], &buffers[i]));
-    MUST(clSetKernelArg(kernel, 4, sizeof side, &side));
-
-    double fastest = INFINITY, third = NAN;
-    for (int launch = 1; launch <= launches; launch++) {
-        double before = now();
-        MUST(clEnqueueNDRangeKernel(queue, kernel, dimensions, NULL, global, local, 0, NULL, NULL));
-        MUST(clFinish(queue));
-        double took = now() - before;
-        fastest = fmin(fastest, took);
-        if (launch <= 3) third = took;
-    }
-    printf("%s %.1f %.1f %08x\n", name, fastest, third, hash(buffers[2], count));
-    for (int i = 0; i < 4; i++) clReleaseMemObject(buffers[i]);
-    clReleaseKernel(kernel);
+static int load(const char *folder, const char *row) {
+    static char source[1 << 16];
+    snprintf(source, sizeof source, "%s/%s.cl", folder, row);
+    FILE *file = fopen(source, "r");
+    if (!file) perror(source), exit(2);
+    source[fread(source, 1, sizeof source - 1, file)] = 0;
+    fclose(file);
+    return load_source(source);
 }
 
 int main(int count, char **arguments) {
-    static char source[1 << 14];
-    FILE *file = count == 5 ? fopen(arguments[1], "r") : NULL;
-    if (!file || !fread(source, 1, sizeof source - 1, file)) return fputs("main FILE OPTIONS SIDE LAUNCHES\n", stderr), 2;
-    int side = atoi(arguments[3]), launches = atoi(arguments[4]);
-
-    cl_platform_id platform;
-    cl_device_id device;
-    MUST(clGetPlatformIDs(1, &platform, NULL));
-    MUST(clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 1, &device, NULL));
-    char name[256];
-    MUST(clGetDeviceInfo(device, CL_DEVICE_NAME, sizeof name, name, NULL));
-    fprintf(stderr, "device: %s\n", name);
-    context = clCreateContext(NULL, 1, &device, NULL, NULL, &status);
-    MUST(status);
-    queue = clCreateCommandQueue(context, device, 0, &status);
-    MUST(status);
-    cl_program program = clCreateProgramWithSource(context, 1, (const char *[]){source}, NULL, &status);
-    MUST(clBuildProgram(program, 1, &device, arguments[2], NULL, NULL));
-
-    measure(program, "add", 1, side, launches);
-    measure(program, "stencil", 2, side, launches);
-    measure(program, "reduction", 1, side, launches);
-    measure(program, "gemm", 2, side / 4, launches);
-    clReleaseProgram(program);
-    clReleaseCommandQueue(queue);
-    clReleaseContext(context);
+    if (count < 4) return fputs("main FOLDER SHRINK BATCHES [MOST_STEPS]\n", stderr), 2;
+    shrink = atoi(arguments[2]), batches = atoi(arguments[3]);
+    start();
+    for (const Row *row = ROWS; row->name; row++) {
+        if (!is_wanted(row->name) || !load(arguments[1], row->name)) continue;
+        batch = count > 4 ? fmin(row->batch, atoi(arguments[4])) : row->batch;
+        seed = step = buffer_count = total = 0, fastest = INFINITY;
+        row->run();
+        printf("%s %.2f %.2f %08x\n", row->name, fastest / batch / 1e3, total / batches / batch / 1e3, hash_and_release());
+        fflush(stdout);
+        unload_source();
+    }
+    stop();
 }
