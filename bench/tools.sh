@@ -18,13 +18,14 @@ trap 'rm -rf "$scratch"' EXIT
 under() {
     local intercept=(env LD_PRELOAD="${INTERCEPT:-}" CLI_DumpDir="$scratch") clwhy=$CLWHY
     [[ $1 != *@* ]] || clwhy=${1#*@}
+    local run=("$clwhy" run --error-exitcode 0)
     case ${1%@*} in
     bare) "${@:2}" ;;
-    clwhy) "$clwhy" run -- "${@:2}" ;;
-    trace) "$clwhy" run --trace "$scratch/trace" -- "${@:2}" ;;
-    trace-all) "$clwhy" run --trace "$scratch/trace" --time-commands all -- "${@:2}" ;;
-    kernels) "$clwhy" run --check-kernels -- "${@:2}" ;;
-    deep) "$clwhy" run --check-kernels --deep -- "${@:2}" ;;
+    clwhy) "${run[@]}" -- "${@:2}" ;;
+    trace) "${run[@]}" --trace "$scratch/trace" -- "${@:2}" ;;
+    trace-all) "${run[@]}" --trace "$scratch/trace" --time-commands all -- "${@:2}" ;;
+    kernels) "${run[@]}" --check-kernels -- "${@:2}" ;;
+    deep) "${run[@]}" --check-kernels --deep -- "${@:2}" ;;
     intercept) "${intercept[@]}" CLI_ErrorLogging=1 CLI_LeakChecking=1 CLI_EventChecking=1 "${@:2}" ;;
     intercept-log) "${intercept[@]}" CLI_CallLogging=1 CLI_LogToFile=1 "${@:2}" ;;
     intercept-timeline) "${intercept[@]}" CLI_ChromeCallLogging=1 CLI_ChromePerformanceTiming=1 "${@:2}" ;;
@@ -32,10 +33,9 @@ under() {
     oclgrind) oclgrind "${@:2}" ;;
     oclgrind-races) oclgrind --data-races "${@:2}" ;;
     memcheck) compute-sanitizer --log-file "$scratch/memcheck" "${@:2}" ;;
-    esac 2>"$scratch/errors" || {
-        echo "${*:2} failed under $1:"
-        tail -n 5 "$scratch/errors"
-    } >&2
+    esac 2>"$scratch/errors" && return
+    echo "${*:2} failed under $1:" | cat - <(tail -n 5 "$scratch/errors") >&2
+    return 1
 }
 
 # tabulate TITLE [COLUMN]: reads lines of "tool row time...", and prints the first tool's best time,

@@ -1,5 +1,5 @@
 /* Multiplies square matrices with CLBlast, and waits for each product: gemm SIDE PRODUCTS */
-#include "device.h"
+#include "../device.h"
 #include <clblast_c.h>
 
 int main(int count, char **arguments) {

@@ -1,5 +1,5 @@
 /* The least that a program does with a kernel: its time is nearly all start-up and exit. */
-#include "device.h"
+#include "../device.h"
 
 int main(void) {
     open_device();
