@@ -37,22 +37,42 @@ pub struct CallSpec {
     pub dispatch_slot: Option<usize>,
     pub params: &'static [(&'static str, Meaning)],
     pub effect: Effect,
-    /// The positions that every command is asked for.
-    event_out: Option<u8>,
-    blocking: Option<u8>,
+    /// The parameters that name objects: alone, in a list or in the wait list.
+    pub operands: Positions,
+    /// The sizes, the enumerations and the sets of flags.
+    pub numbers: Positions,
+    pub texts: Positions,
+    /// Those that every call is asked for.
+    event_out: Positions,
+    blocking: Positions,
+    wait_list: Positions,
+    count_out: Positions,
 }
 
-macro_rules! position_of {
-    ($meaning:pat, $params:expr) => {{
-        let (meanings, mut index): (&[Meaning], _) = (&$params, 0);
-        while index < meanings.len() && !matches!(meanings[index], $meaning) {
+/// The indices of some parameters, which come out in ascending order.
+#[derive(Clone, Debug)]
+pub struct Positions(u16);
+
+impl Iterator for Positions {
+    type Item = usize;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<usize> {
+        let first = (self.0 != 0).then(|| self.0.trailing_zeros())?;
+        self.0 &= self.0 - 1;
+        Some(first as usize)
+    }
+}
+
+macro_rules! positions_of {
+    ($meaning:pat, $($type:ident)*) => {{
+        let meanings: &[Meaning] = &[$(<param::$type as Param>::MEANING),*];
+        let (mut bits, mut index) = (0, 0);
+        while index < meanings.len() {
+            bits |= (matches!(meanings[index], $meaning) as u16) << index;
             index += 1;
         }
-        if index < meanings.len() {
-            Some(index as u8)
-        } else {
-            None
-        }
+        Positions(bits)
     }};
 }
 
@@ -61,11 +81,10 @@ impl CallSpec {
     #[inline(always)]
     pub fn position(&self, meaning: Meaning) -> Option<usize> {
         match meaning {
-            Meaning::EventOut => self.event_out.map(usize::from),
-            Meaning::Blocking => self.blocking.map(usize::from),
-            Meaning::CountOut => {
-                (self.params.iter()).position(|it| matches!(it.1, Meaning::CountOut))
-            }
+            Meaning::EventOut => self.event_out.clone().next(),
+            Meaning::Blocking => self.blocking.clone().next(),
+            Meaning::WaitList => self.wait_list.clone().next(),
+            Meaning::CountOut => self.count_out.clone().next(),
             _ => self.params.iter().position(|(_, other)| *other == meaning),
         }
     }
@@ -107,8 +126,15 @@ macro_rules! define_calls {
             dispatch_slot: optional!($($slot)?),
             params: &[$((stringify!($param), <param::$type as Param>::MEANING)),*],
             effect: Effect::$effect $((Kind::$kind))?,
-            event_out: position_of!(Meaning::EventOut, [$(<param::$type as Param>::MEANING),*]),
-            blocking: position_of!(Meaning::Blocking, [$(<param::$type as Param>::MEANING),*]),
+            operands: positions_of!(
+                Meaning::Object(_) | Meaning::Objects(_) | Meaning::WaitList, $($type)*
+            ),
+            numbers: positions_of!(Meaning::Size | Meaning::Enum(_) | Meaning::Flags(_), $($type)*),
+            texts: positions_of!(Meaning::Text, $($type)*),
+            event_out: positions_of!(Meaning::EventOut, $($type)*),
+            blocking: positions_of!(Meaning::Blocking, $($type)*),
+            wait_list: positions_of!(Meaning::WaitList, $($type)*),
+            count_out: positions_of!(Meaning::CountOut, $($type)*),
         },)*];
 
         /// The typed arguments of each call, under the specification's names.
@@ -159,7 +185,7 @@ crate::with_calls!(define_calls);
 
 impl CallId {
     #[inline]
-    pub fn spec(self) -> &'static CallSpec {
+    pub const fn spec(self) -> &'static CallSpec {
         &SPECS[self as usize]
     }
 

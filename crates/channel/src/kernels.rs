@@ -1,7 +1,7 @@
 //! What the probe and the clwhy process say to each other about checks inside kernels.
 
 use clwhy_launch::instrumented::{RewriteRequest, WhyUnchecked};
-use clwhy_launch::program::{Digest, Recipe, StandaloneSource};
+use clwhy_launch::program::{Digest, Recipe, StandaloneSource, Translation};
 use clwhy_model::Site;
 use clwhy_model::rules::kernels::unchecked_kernel::{Mishap, UncheckedKernel};
 use clwhy_sys::circumstances::Circumstances;
@@ -25,6 +25,9 @@ pub struct KernelChecks {
 pub enum KernelMessage {
     /// The reply is [`crate::Reply::Rewritten`].
     Rewrite(RewriteRequest),
+    /// Whether the files that these include have long been as they are, and so are likely to stay
+    /// so. The reply is [`crate::Reply::Settled`].
+    AreSettled(Vec<Translation>),
     /// The program has fetched a binary. The reply is [`crate::Reply::Remembered`].
     Remember(Digest, Recipe),
     /// The program loads a binary. The reply is [`crate::Reply::Recipe`].
@@ -122,9 +125,9 @@ impl LaunchCounts {
         self.unchecked.fetch_add(1, Relaxed);
     }
 
-    /// An instrumented kernel's launch has failed, or the program has left it behind a user event.
-    pub fn note_cancelled(&self) {
-        self.cancelled.fetch_add(1, Relaxed);
+    /// So many launches of instrumented kernels have failed, or are left behind a user event.
+    pub fn note_cancelled(&self, launches: u64) {
+        self.cancelled.fetch_add(launches, Relaxed);
     }
 
     /// Those that may have run, and whose report never came.

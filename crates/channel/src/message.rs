@@ -147,6 +147,8 @@ pub enum Reply {
     Rewritten(Result<Rewritten, Reason>),
     Recipe(Result<Recipe, NoSource>),
     Remembered,
+    /// The digest of the files, if they are.
+    Settled(Option<u64>),
     Allowed(Result<(), Reason>),
     /// A report, as it is stored.
     Findings(Vec<u8>),

@@ -71,10 +71,11 @@ impl Names {
     }
 
     pub fn name_kernel(&self, handle: u64, name: &str) {
-        let mut bytes = name.bytes();
-        for word in &self.kernels[place(handle)] {
-            let part = [0; 8].map(|_| bytes.next().unwrap_or(0));
-            word.store(u64::from_ne_bytes(part), Relaxed);
+        let mut bytes = [0; 8 * NAME_WORDS];
+        let length = name.len().min(bytes.len());
+        bytes[..length].copy_from_slice(&name.as_bytes()[..length]);
+        for (word, part) in self.kernels[place(handle)].iter().zip(bytes.as_chunks().0) {
+            word.store(u64::from_ne_bytes(*part), Relaxed);
         }
     }
 

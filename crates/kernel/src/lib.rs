@@ -13,5 +13,6 @@ pub use analysis::pointees::pointees;
 pub use analysis::signatures::{Survey, survey};
 pub use analysis::usage::{Code, code};
 pub use clang::FrontEnd;
+pub use clang::includes::{Includes, includes};
 pub use error::Error;
 pub use instrument::instrument;

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 pub struct KernelArgument {
     pub passed: Passed,
     /// What a handle or a pointer stands for, if that is known and was looked up.
-    pub memory: Option<Box<MemoryView>>,
+    pub memory: Option<MemoryView>,
     pub sampler: Option<Sampler>,
 }
 

@@ -18,7 +18,7 @@ pub struct Launch {
 impl Launch {
     /// The same for launches with the same sizes and values, whatever memory they are given.
     pub fn hash_of_numbers(&self) -> u64 {
-        let mut hasher = fnv::FnvHasher::default();
+        let mut hasher = rustc_hash::FxHasher::default();
         self.range.hash(&mut hasher);
         for KernelArgument { passed, .. } in &self.arguments {
             let is_value = matches!(passed, Passed::Number { .. } | Passed::Bytes(_));

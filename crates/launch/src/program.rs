@@ -50,8 +50,14 @@ impl Translation {
     pub fn may_read_files(&self) -> bool {
         let headers = self.headers.iter().map(|(_, text)| text);
         let mut texts = [&self.source].into_iter().chain(headers);
-        let is_directive = |word: &[u8]| word == b"includ" || word == b"import";
-        texts.any(|text| text.windows(6).any(is_directive))
+        // Comments and names have these words too, but not after what can end a directive's `#`.
+        let is_directive = |text: &[u8], at: usize| {
+            let before = text[..at].iter().rfind(|it| !it.is_ascii_whitespace());
+            let is_keyword =
+                text[at..].starts_with(b"include") || text[at..].starts_with(b"import");
+            is_keyword && matches!(before, Some(b'#' | b':' | b'=' | b'_' | b'/' | b'\\'))
+        };
+        texts.any(|text| (0..text.len()).any(|at| text[at] == b'i' && is_directive(text, at)))
     }
 }
 

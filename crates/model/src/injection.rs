@@ -1,17 +1,17 @@
 //! Failing a call on purpose, to see how the program copes.
 
 use crate::state::objects::{Context, Kernel};
-use crate::{Cache, Model, Site};
+use crate::{Lookups, Model, Site};
 use clwhy_api::{Handle, Kind};
 
 /// The context of a live object of this kind.
-pub fn live_context(model: &Model, cache: &Cache, kind: Kind, handle: Handle) -> Option<Handle> {
-    let object = model.objects.get(&cache.lookups, handle)?;
+pub fn live_context(model: &Model, cache: &Lookups, kind: Kind, handle: Handle) -> Option<Handle> {
+    let object = model.objects.get(cache, handle)?;
     (object.is_live() && object.kind() == kind).then_some(object.context_handle)
 }
 
-pub fn kernel_name(model: &Model, cache: &Cache, handle: Handle) -> Option<std::sync::Arc<str>> {
-    let object = model.objects.get(&cache.lookups, handle)?;
+pub fn kernel_name(model: &Model, cache: &Lookups, handle: Handle) -> Option<std::sync::Arc<str>> {
+    let object = model.objects.get(cache, handle)?;
     Some(object.typed::<Kernel>()?.facts.name.clone())
 }
 

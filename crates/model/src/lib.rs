@@ -55,7 +55,6 @@ pub mod tracing;
 pub use argument::ArgumentUse;
 pub use check::{Check, Host, Reporter, SkippedCheck};
 pub use deferred::DeferredCheck;
-pub use fast_path::Cache;
 pub use fault::{Fault, PAGES};
 pub use host::{
     Build, CardProcess, CardQuestion, CardUse, Fact, Frame, Gauge, HeapBlock, HostBound, HostRoom,
@@ -69,6 +68,7 @@ pub use rule::{Binding, Cause, Diagnosis, Excerpt, FaultClass, Page};
 pub use state::backing::Release;
 pub use state::call::Outcome;
 pub use state::census::{LiveObjects, ProcessEnd};
+pub use state::objects::Lookups;
 pub use state::order::{Wait, WaitKind};
 pub use sync::lock;
 pub use text::{counted, list, nearest, rounded};

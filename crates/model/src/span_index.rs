@@ -13,6 +13,8 @@ pub struct SpanIndex<K, V> {
     entries: BTreeMap<Key<K>, V>,
     /// A bit for each class that it has had since it was empty.
     classes: u64,
+    /// Around all that it has had since then.
+    hull: Range<u64>,
 }
 
 impl<K, V> Default for SpanIndex<K, V> {
@@ -20,6 +22,7 @@ impl<K, V> Default for SpanIndex<K, V> {
         Self {
             entries: BTreeMap::new(),
             classes: 0,
+            hull: 0..0,
         }
     }
 }
@@ -44,14 +47,21 @@ impl<K: Ord + Copy + Default, V: Default> SpanIndex<K, V> {
     pub fn entry(&mut self, range: &Range<u64>, name: K) -> &mut V {
         let key = key(range, name);
         if self.entries.is_empty() {
-            self.classes = 0;
+            (self.classes, self.hull) = (0, range.clone());
         }
+        self.hull = self.hull.start.min(range.start)..self.hull.end.max(range.end);
         self.classes |= 1 << key.0;
         self.entries.entry(key).or_default()
     }
 
     pub fn remove(&mut self, range: &Range<u64>, name: K) {
         self.entries.remove(&key(range, name));
+    }
+
+    /// Spares most searches to a program that works its way through an array.
+    #[inline]
+    pub fn may_overlap(&self, range: &Range<u64>) -> bool {
+        !self.entries.is_empty() && range.start < self.hull.end && self.hull.start < range.end
     }
 
     pub fn overlapping(&self, range: Range<u64>) -> impl Iterator<Item = K> {

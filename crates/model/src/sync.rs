@@ -9,11 +9,15 @@ pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 }
 
 /// No lock is held while the answer is found, since that can take long.
+#[inline(always)]
 pub fn once<T>(cell: &OnceLock<T>, find: impl FnOnce() -> T) -> &T {
-    cell.get().unwrap_or_else(|| {
+    #[cold]
+    #[inline(never)]
+    fn fill<T>(cell: &OnceLock<T>, find: impl FnOnce() -> T) -> &T {
         let found = find();
         cell.get_or_init(|| found)
-    })
+    }
+    cell.get().unwrap_or_else(|| fill(cell, find))
 }
 
 /// A list that is mostly empty, which every call can tell without the lock.

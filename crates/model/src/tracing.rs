@@ -1,34 +1,59 @@
 //! What a trace needs of the model.
 
-use crate::host::{Driver, Sources};
-use crate::state::objects::Program;
+use crate::host::Sources;
+use crate::record::programs;
+use crate::state::kernel_facts::KernelFacts;
+use crate::state::objects::{Kernel, Object};
 use crate::state::signature;
-use crate::{Cache, Model};
+use crate::{Lookups, Model};
 use clwhy_api::Handle;
-use clwhy_api::queries::*;
 use clwhy_launch::signature::{Parameter, Signature, Takes};
+use std::sync::Arc;
 
-/// For a trace, of a kernel that the driver has just made. It builds nothing.
-pub fn signature_of_new_kernel(
-    model: &Model,
-    cache: &Cache,
-    host: &dyn Sources,
-    kernel: Handle,
-    name: &str,
-) -> Option<Signature> {
-    let driver: &dyn Driver = host;
-    let count = driver.ask(kernel).number(CL_KERNEL_NUM_ARGS)?;
-    let told = signature::ask(host, kernel, name, count as u32);
-    let is_vague = |it: &Parameter| matches!(it.takes, Takes::Value { size: None, .. });
-    let read = || {
-        let program = Handle(driver.ask(kernel).number(CL_KERNEL_PROGRAM)?);
-        let program = model.objects.get(&cache.lookups, program)?;
-        let builds = program.typed::<Program>()?.builds();
-        let signature = builds.iter().find_map(|it| host.signature(it, name))?;
-        (signature.parameters.len() as u64 == count).then_some(signature)
-    };
-    match told {
-        Some(told) if !told.parameters.iter().any(is_vague) => Some(told),
-        told => read().or(told),
+/// One that the driver has just made, and the model has yet to record.
+pub struct NewKernel(Handle, Arc<KernelFacts>);
+
+impl NewKernel {
+    pub fn of(
+        model: &Model,
+        cache: &Lookups,
+        host: &dyn Sources,
+        [program, kernel]: [Handle; 2],
+        name: &str,
+    ) -> Option<Self> {
+        let program = model.objects.get(cache, program);
+        let program = program.as_ref().and_then(Object::typed);
+        Some(Self(
+            kernel,
+            programs::kernel_facts(host, program, kernel, name)?,
+        ))
     }
+
+    /// The same for all kernels of one name and one source. None without a source.
+    pub fn identity(&self) -> Option<u64> {
+        (!self.1.build_ids.is_empty()).then_some(self.1.identity)
+    }
+
+    /// It builds nothing.
+    pub fn signature(&self, host: &dyn Sources) -> Option<Signature> {
+        let (name, count) = (&self.1.name, self.1.argument_count());
+        let is_vague = |it: &Parameter| matches!(it.takes, Takes::Value { size: None, .. });
+        let read = || {
+            let signature = self
+                .1
+                .live_builds()
+                .find_map(|it| host.signature(&it, name))?;
+            (signature.parameters.len() == count as usize).then_some(signature)
+        };
+        match signature::ask(host, self.0, name, count) {
+            Some(told) if !told.parameters.iter().any(is_vague) => Some(told),
+            told => read().or(told),
+        }
+    }
+}
+
+/// The same for all kernels of one name in one program.
+pub fn kernel_identity(model: &Model, cache: &Lookups, kernel: Handle) -> Option<u64> {
+    let identity = |it: &Arc<Object>| Some(it.typed::<Kernel>()?.facts.identity);
+    model.objects.with(cache, kernel, |it| identity(it?))
 }

@@ -36,6 +36,9 @@ const HABITS: &[&str] = &[
     "clGetMemObjectInfo(a, CL_MEM_SIZE, sizeof(size_t), host, NULL);",
     "clReleaseMemObject(clCreateBuffer(context, 0, items * 4, NULL, NULL));",
     "clFinish(queue);",
+    "clRetainCommandQueue(other); clReleaseCommandQueue(other);",
+    "clEnqueueWriteBuffer(queue, c, CL_FALSE, turn % 4 * 64, 64, host + 4096, 0, NULL, NULL);",
+    "clEnqueueCopyBuffer(queue, a, c, 0, turn % 2 * 512, 64, 0, NULL, NULL);",
 ];
 
 /// What it does in one turn only.
@@ -58,6 +61,10 @@ const SURPRISES: &[&str] = &[
     "clSetKernelArg(copy, 0, sizeof a, NULL); SET(copy, 0, a);",
     "clGetMemObjectInfo(a, CL_MEM_SIZE, 1, host, NULL);",
     "clFinish(other);",
+    "host[4096]++;",
+    "group = 0;",
+    "LAUNCH(queue, copy, 1, NULL, NULL);",
+    "clEnqueueReadBuffer(other, c, CL_TRUE, 512, 64, host, 0, NULL, NULL);",
 ];
 
 fn body() -> impl Strategy<Value = Vec<String>> {

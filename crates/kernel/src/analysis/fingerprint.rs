@@ -9,6 +9,13 @@ use std::hash::Hasher;
 
 /// It is the same in later releases, as long as clang is.
 pub fn fingerprint(front_end: &FrontEnd, translation: &Translation) -> Result<u64, Error> {
+    let (units, take) = (std::slice::from_ref(translation), || {
+        take(front_end, translation)
+    });
+    front_end.cached_with_files(units, ("fingerprint", translation), take, |_| true)
+}
+
+fn take(front_end: &FrontEnd, translation: &Translation) -> Result<u64, Error> {
     let options = Options::parse(&translation.options)?;
     let preprocessed = preprocess(front_end, translation, &options, &[])?;
     let mut hasher = fnv::FnvHasher::default();

@@ -26,14 +26,14 @@ pub struct Survey {
 /// Every kernel that the program defines, in order, and what [`crate::code`] goes on from. It runs
 /// clang once, or twice if a kernel takes a value of a type that the program declares.
 pub fn survey(front_end: &FrontEnd, translation: &Translation) -> Result<Survey, Error> {
-    if translation.may_read_files() {
-        return read(front_end, translation);
+    let mut key = translation.clone();
+    if !translation.may_read_files() {
+        key.folder.clear();
     }
-    let anywhere = Translation {
-        folder: Vec::new(),
-        ..translation.clone()
-    };
-    front_end.cached(("survey", anywhere), || read(front_end, translation))
+    let (units, read) = (std::slice::from_ref(translation), || {
+        read(front_end, translation)
+    });
+    front_end.cached_with_files(units, ("survey", key), read, |_| true)
 }
 
 fn read(front_end: &FrontEnd, translation: &Translation) -> Result<Survey, Error> {

@@ -2,7 +2,9 @@
 //!
 //! It is only ever a short cut: an entry that cannot be written or read is worked out again.
 
+use super::includes::includes;
 use crate::{Error, FrontEnd};
+use clwhy_launch::program::Translation;
 use clwhy_sys::paths;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -13,7 +15,8 @@ use std::path::{Path, PathBuf};
 
 const VERSION: u32 = 1;
 const MOST_ENTRIES: usize = 1024;
-const LARGEST_ENTRY: usize = 1 << 20;
+const LARGEST_ENTRY: usize = 16 << 20;
+const MOST_BYTES: u64 = 256 << 20;
 
 #[derive(Clone, Debug)]
 pub struct Cache {
@@ -46,7 +49,11 @@ impl Cache {
         }
         paths::create_private_folder(&self.folder)?;
         let mut entries: Vec<_> = fs::read_dir(&self.folder)?.flatten().collect();
-        if entries.len() >= MOST_ENTRIES {
+        let sizes = entries
+            .iter()
+            .flat_map(|it| it.metadata())
+            .map(|it| it.len());
+        if entries.len() >= MOST_ENTRIES || sizes.sum::<u64>() > MOST_BYTES {
             entries.sort_by_cached_key(|entry| entry.metadata().and_then(|it| it.modified()).ok());
             let mut older = entries.iter().take(entries.len() / 2);
             older.try_for_each(|entry| fs::remove_file(entry.path()))?;
@@ -65,11 +72,37 @@ impl FrontEnd {
         key: impl Hash,
         find: impl FnOnce() -> Result<T, Error>,
     ) -> Result<T, Error> {
+        self.cached_if(key, find, |_| true)
+    }
+
+    /// The same, for an answer that also depends on the files that these units include. It is kept
+    /// only if it `is_final`.
+    pub(crate) fn cached_with_files<T: Serialize + DeserializeOwned>(
+        &self,
+        units: &[Translation],
+        key: impl Hash,
+        find: impl FnOnce() -> Result<T, Error>,
+        is_final: impl FnOnce(&T) -> bool,
+    ) -> Result<T, Error> {
+        let Some(files) = includes(units) else {
+            return find();
+        };
+        let is_current = |found: &T| is_final(found) && includes(units) == Some(files);
+        self.cached_if((key, files.digest), find, is_current)
+    }
+
+    fn cached_if<T: Serialize + DeserializeOwned>(
+        &self,
+        key: impl Hash,
+        find: impl FnOnce() -> Result<T, Error>,
+        keeps: impl FnOnce(&T) -> bool,
+    ) -> Result<T, Error> {
         let Some(cache) = &self.cache else {
             return find();
         };
         let path = cache.path(key);
-        load(&path).map_or_else(|| find().inspect(|found| _ = cache.store(&path, found)), Ok)
+        let keep = |found: &T| _ = keeps(found).then(|| cache.store(&path, found));
+        load(&path).map_or_else(|| find().inspect(keep), Ok)
     }
 }
 

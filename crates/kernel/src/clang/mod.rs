@@ -3,6 +3,7 @@
 mod cache;
 pub mod dump;
 mod headers;
+pub mod includes;
 pub mod preprocess;
 
 use crate::Error;

@@ -6,9 +6,8 @@
 mod runtime;
 mod source;
 
-use crate::{Error, FrontEnd};
+use crate::{Error, FrontEnd, includes};
 use clwhy_launch::instrumented::{RewriteRequest, Rewritten};
-use clwhy_launch::program::Translation;
 use std::{panic, thread};
 
 /// Enough for every walk of the deepest tree that is read.
@@ -24,8 +23,23 @@ pub fn instrument(front_end: &FrontEnd, request: &RewriteRequest) -> Result<Rewr
             (rewriter.join()).unwrap_or_else(|cause| panic::resume_unwind(cause))
         })
     };
-    match request.units.iter().any(Translation::may_read_files) {
-        true => rewrite(),
-        false => front_end.cached(("instrumented", request), rewrite),
+    let RewriteRequest {
+        units,
+        deep,
+        compiler,
+        files,
+        ..
+    } = request;
+    if files.is_some() && *files != includes(units).map(|it| it.digest) {
+        return Err(Error::Unsuited(
+            "a file that it includes has changed since it was built",
+        ));
     }
+    let is_done = |it: &Rewritten| matches!(it, Rewritten::Done(_));
+    front_end.cached_with_files(
+        units,
+        ("instrumented", units, deep, compiler),
+        rewrite,
+        is_done,
+    )
 }

@@ -2,6 +2,7 @@
 
 use crate::rewriting::instrument;
 use clwhy_api::constants::{CL_MEM_READ_ONLY, CL_MEM_READ_WRITE};
+use clwhy_launch::instrumented::{InstrumentedKernel, InstrumentedProgram};
 use clwhy_launch::{KernelArgument, Launch, MemoryView, NdRange, Passed};
 
 /// Bodies of kernels, each with the least number of ints that `a` must have. They run in 8 groups
@@ -84,6 +85,33 @@ const EXACT: &[(&str, u64)] = &[
         256,
     ),
     ("atomic_inc(&a[get_group_id(0)]);", 8),
+    ("int at = 2 * i + 1; if (i >= n) return; a[at] = 0;", 200),
+    ("global int *p = a + i; if (i > 0) p[-1] = 0;", 127),
+    (
+        "global int *p = a, *end = a + n; while (p < end) *p++ = 0;",
+        100,
+    ),
+    (
+        "global int *p = a + i; for (int k = 0; k < 5; k++) *p++ = 0;",
+        132,
+    ),
+    (
+        "global int *p = a + l; for (int k = 0; k < 5; k++, p += n) *p = 0;",
+        416,
+    ),
+    (
+        "int at = 0; for (int k = n; k > 0; k -= 3) if (a[0]) a[at++] = 0;",
+        34,
+    ),
+    (
+        "int at = 0; for (int y = 0; y < 3; y++) for (int x = 0; x < 4; x++) a[at++] = 0;",
+        12,
+    ),
+    (
+        "int at = 0; for (int k = 0; k < n; k++) at += 2; a[at] = 0;",
+        201,
+    ),
+    ("int at = 50; for (int k = 0; k < 50; k++) a[--at] = 0;", 50),
     ("local int tile[4][4]; tile[l / 4][l % 4] = a[3];", 4),
 ];
 
@@ -98,6 +126,19 @@ const NEVER: &[&str] = &[
     "for (int k = 0; k < n; k++) { a[k] = 0; k -= 2; }",
     "for (int k = 0, step = 1; k < n; k += step) { a[k] = 0; step--; }",
     "int k = 0; for (int j = 0; j < n; j++) k--; a[k] = 0;",
+    "int at = 9; for (int k = 0; k < 11; k++) a[at--] = 0;",
+    "int at = 9; for (int k = 0; k < 5;) { a[at--] = 0; if (a[0]) k++; }",
+    "int at = 9; for (int k = 0; k < 5;) { a[at--] = 0; if (a[0]) continue; k++; }",
+    "int at = 9; for (int k = 0; k < 5; k += l) a[at--] = 0;",
+    "int at = 9; for (uchar k = 0; k < 250; k += 100) a[at--] = 0;",
+    "int at = 9; for (int k = 0; k < 2; k++) { a[at] = 0; at = a[0]; }",
+    "int at = 9; for (int k = 0; k < 2; k++) while (a[0]) a[at--] = 0;",
+    "int at = 9, step = 0; for (int k = 0; k < 9; k++) { a[at] = 0; at -= step++; }",
+    "int at = 2; for (int k = 0; at--, k < 2; k++) {} a[at] = 0;",
+    "int at = 9; for (int k = 0, end = 2; k < end; k++) { a[at--] = 0; end += a[0]; }",
+    "global int *p = a + 9; while (p < a + n) *p-- = 0;",
+    "global int *p = a - 1; if (p < fixed + n) *p = 0;",
+    "int at = i - 1; if (i > 0) {} a[at] = 0;",
     "int k = 0; do a[k--] = 0; while (k < n);",
     "int k = 0; again: a[k] = 0; if (k--) goto again;",
     "int k = 0, *p = &k; *p = -1; a[k] = 0;",
@@ -118,8 +159,8 @@ const NEVER: &[&str] = &[
     "int grid[4][4]; grid[0][l] = 0;",
 ];
 
-/// For each body, a test of whether a launch with so many ints in `a` proves all its checks.
-fn provers(bodies: &[&str]) -> Vec<impl Fn(u64) -> bool + use<>> {
+/// It has a kernel for each body, each on a line of its own from the second on.
+fn instrumented(bodies: &[&str]) -> InstrumentedProgram {
     let mut source = "int last(int n) { return n - 1; }\n".to_owned();
     for (index, body) in bodies.iter().enumerate() {
         let body = body.replace("put(", &format!("put{index}("));
@@ -129,7 +170,12 @@ fn provers(bodies: &[&str]) -> Vec<impl Fn(u64) -> bool + use<>> {
              int i = get_global_id(0), l = get_local_id(0); {body} }}\n"
         );
     }
-    let instrumented = instrument(&source, "").unwrap();
+    instrument(&source, "").unwrap()
+}
+
+/// For each body, a test of whether a launch with so many ints in `a` proves all its checks.
+fn provers(bodies: &[&str]) -> Vec<impl Fn(u64) -> bool + use<>> {
+    let instrumented = instrumented(bodies);
     let provers = instrumented
         .kernels
         .into_iter()
@@ -140,7 +186,7 @@ fn provers(bodies: &[&str]) -> Vec<impl Fn(u64) -> bool + use<>> {
                 site.place.line as usize == line && (is_called || site.function == kernel.name)
             });
             let sites = sites.map(|(index, _)| index).collect();
-            move |ints| kernel.proved_sites(&launch(ints)).is_superset(&sites)
+            move |ints| kernel.prove(&launch(ints), false).sites.is_superset(&sites)
         });
     provers.collect()
 }
@@ -148,11 +194,11 @@ fn provers(bodies: &[&str]) -> Vec<impl Fn(u64) -> bool + use<>> {
 fn launch(ints: u64) -> Launch {
     let size = 4 * ints;
     let memory = |flags| KernelArgument {
-        memory: Some(Box::new(MemoryView {
+        memory: Some(MemoryView {
             size,
             flags,
             ..MemoryView::default()
-        })),
+        }),
         ..KernelArgument::default()
     };
     Launch {
@@ -184,4 +230,45 @@ fn what_can_go_wrong_is_never_proved() {
     let cases = NEVER.iter().zip(provers(NEVER));
     let wrong = cases.filter(|(_, proves)| proves(1 << 20));
     assert_eq!(wrong.map(|it| *it.0).collect::<Vec<_>>(), [""; 0]);
+}
+
+/// Each with whether no two work-items touch the same element of `a`.
+const SHARES: &[(&str, bool)] = &[
+    ("a[i] += fixed[i + 1];", true),
+    ("a[2 * i] = a[2 * i + 1];", true),
+    ("a[get_group_id(0) * 16 + l] = 0;", true),
+    ("for (int k = 0; k < 4; k++) a[4 * i + k] = 0;", true),
+    ("for (int k = 0; k < 4; k++) a[k * 128 + i] = 0;", true),
+    ("if (l < 10) a[get_group_id(0) * 10 + l] = 0;", true),
+    ("put(a + 5, 127 - i);", true),
+    ("a[i] = a[i + 1];", false),
+    ("a[i] = a[0];", false),
+    ("a[l] = 0;", false),
+    ("a[i / 2] = 0;", false),
+    ("a[(uchar)(4 * i)] = 0;", false),
+    ("a[i + fixed[i]] = 0;", false),
+    ("a[get_group_id(0) * 15 + l] = 0;", false),
+    (
+        "if (l < 10) a[0] = 0; a[get_group_id(0) * 10 + l] = 0;",
+        false,
+    ),
+    ("for (int k = 0; k < 5; k++) a[4 * i + k] = 0;", false),
+    ("for (int k = 0; k < 4; k++) a[k * n + i] = 0;", false),
+    ("vstore2((int2)0, 0, a + i);", false),
+    ("a[i] = 0; *(n ? a : fixed) = 0;", false),
+    ("a[i] = 0; async_work_group_copy(scratch, a, 4, 0);", false),
+    ("put(a, i); put(a, i + 1);", false),
+];
+
+#[test]
+fn an_argument_is_divided_only_where_each_work_item_has_elements_of_its_own() {
+    let bodies: Vec<_> = SHARES.iter().map(|it| it.0).collect();
+    let kernels = instrumented(&bodies).kernels;
+    let is_divided =
+        |kernel: &InstrumentedKernel| kernel.prove(&launch(1 << 20), true).divided.contains(&0);
+    let wrong = SHARES
+        .iter()
+        .zip(&kernels)
+        .filter(|((_, expected), kernel)| is_divided(kernel) != *expected);
+    assert_eq!(wrong.map(|it| it.0.0).collect::<Vec<_>>(), [""; 0]);
 }

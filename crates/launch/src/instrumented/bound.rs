@@ -20,7 +20,7 @@ pub enum BoundArgument<'a> {
 
 impl<'a> BoundArgument<'a> {
     fn new(role: Role, argument: &'a KernelArgument) -> Self {
-        let memory = argument.memory.as_deref();
+        let memory = argument.memory.as_ref();
         let known = match (role, &argument.passed) {
             (Role::Pointer(Space::Local), &Passed::Size(size)) => Some(Self::Local { size }),
             (Role::Pointer(_), passed) if passed.is_null() => Some(Self::Null),

@@ -9,12 +9,13 @@ pub mod layout;
 mod plan;
 mod proof;
 mod report;
+mod shares;
 mod values;
 
 pub use bound::BoundArgument;
 pub use plan::{ArgumentPlan, Extra};
-pub use proof::{Bounds, Claim, Operation, Proof, Term, WorkItemQuery};
-pub use report::{ReportEntry, Wrong, has_strayed, is_blank};
+pub use proof::{Bounds, Claim, Operation, Proof, Proved, Term, WorkItemQuery};
+pub use report::{BLANK_REPORT, ReportEntry, Wrong, has_strayed, is_blank};
 
 use crate::program::{StandaloneSource, Translation};
 use serde::{Deserialize, Serialize};
@@ -27,6 +28,10 @@ pub struct RewriteRequest {
     pub deep: bool,
     /// The driver's answers to the questions asked so far.
     pub answers: Vec<MacroAnswer>,
+    /// The same for drivers and devices that would give the same answers.
+    pub compiler: u64,
+    /// The digest of the included files at the build, if that was some time ago.
+    pub files: Option<u64>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -69,11 +74,13 @@ pub struct InstrumentedKernel {
     pub effects: Effects,
     /// Whether it has a barrier, or another call that the whole group must make.
     pub gathers: bool,
+    /// Whether a deep instrumented kernel notes in its shadow memory which groups have polled.
+    pub polls: bool,
     /// The `local` variables that a deep instrumented kernel watches.
     pub locals: Vec<LocalArray>,
     /// The 64-bit words in a cell of its shadow memory.
     pub cell_words: u64,
-    /// Empty in a deep instrumented kernel, which has to watch every access anyway.
+    /// It is about bounds. A deep instrumented kernel watches an access even where it holds.
     pub proof: Proof,
 }
 

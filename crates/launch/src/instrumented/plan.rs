@@ -1,10 +1,9 @@
 //! The arguments that an instrumented kernel takes after those of the original.
 
 use super::layout::*;
-use super::{BoundArgument, InstrumentedKernel, Role, Space};
+use super::{BoundArgument, InstrumentedKernel, Proved, Role, Space};
 use crate::Launch;
 use clwhy_api::constants::*;
-use std::collections::BTreeSet;
 
 /// The most cells for one array of local memory. Groups beyond that, in the middle of the launch,
 /// are not watched.
@@ -16,11 +15,12 @@ const LARGE_LOCAL: u64 = 64 << 10;
 pub enum Extra {
     /// A `cl_ulong`.
     Word(u64),
-    /// A buffer of [`super::InstrumentedProgram::report_bytes`] zeros. A launch without a fault leaves it
-    /// so.
+    /// A buffer with [`super::InstrumentedProgram::report_bytes`] zeros at the report's start. A
+    /// launch without a fault leaves them so.
     Report,
-    /// A `cl_ulong`: 1 if it runs on copies of the program's memory, and else 0.
-    OnCopies,
+    /// A `cl_ulong`: the offset in bytes of that start, plus 1 if the launch runs on copies of the
+    /// program's memory. Where the offset is not 0, a fault also sets the buffer's first word.
+    Mode,
     /// A buffer of at least [`ArgumentPlan::shadow_bytes`], which are zeroed before each launch.
     Shadow,
     /// A buffer with a byte for each byte of this argument's storage: 0 if nothing has written it.
@@ -32,7 +32,7 @@ pub enum Extra {
 pub struct ArgumentPlan {
     /// The first has the index after the original's last.
     pub extras: Vec<Extra>,
-    /// 0 unless the instrumented kernel is deep.
+    /// 0 unless the instrumented kernel is deep, and has races to look for.
     pub shadow_bytes: u64,
     /// The arguments whose races go unseen, because their shadow would pass the limit.
     pub unwatched: Vec<u32>,
@@ -40,17 +40,26 @@ pub struct ArgumentPlan {
 
 impl InstrumentedKernel {
     /// A deep kernel comes with the most bytes that [`Extra::Shadow`] may take.
-    pub fn plan(&self, launch: &Launch, shadow_limit: Option<u64>) -> ArgumentPlan {
+    pub fn plan(
+        &self,
+        launch: &Launch,
+        proved: &Proved,
+        shadow_limit: Option<u64>,
+    ) -> ArgumentPlan {
         let mut plan = ArgumentPlan {
-            extras: vec![Extra::Report, Extra::OnCopies],
+            extras: Vec::with_capacity(4 + 5 * self.parameters.len()),
             ..ArgumentPlan::default()
         };
+        plan.extras.extend([Extra::Report, Extra::Mode]);
         let mut shadows = Vec::new();
         if let Some(limit) = shadow_limit {
             let (share, arrays) = self.local_share(launch, limit);
             plan.extras.extend([Extra::Shadow, Extra::Word(share)]);
             plan.shadow_bytes = (FIRST_CELL + share * arrays) * self.cell_bytes();
-            shadows = self.place_shadows(launch, limit, &mut plan);
+            shadows = self.place_shadows(launch, &proved.divided, limit, &mut plan);
+            if plan.shadow_bytes == FIRST_CELL * self.cell_bytes() && !self.polls {
+                plan.shadow_bytes = 0;
+            }
         }
         for (index, (parameter, given)) in self.bound_arguments(launch).enumerate() {
             if parameter.role != Role::Value {
@@ -70,9 +79,9 @@ impl InstrumentedKernel {
         plan
     }
 
-    /// Whether some check may fail in this launch, given the sites that it proves.
-    pub fn has_checks_beyond(&self, proved: &BTreeSet<u32>) -> bool {
-        self.sites.iter().any(|site| !proved.contains(site))
+    /// Whether some check may fail in this launch, given those of its sites that it proves.
+    pub fn has_checks_beyond(&self, proved: &Proved) -> bool {
+        self.sites.len() > proved.sites.len()
     }
 
     fn cell_bytes(&self) -> u64 {
@@ -101,8 +110,15 @@ impl InstrumentedKernel {
     }
 
     /// For each argument, its first cell times 4 plus the logarithm of its grain. Arguments with
-    /// one storage share their cells, and a storage that the kernel cannot write needs none.
-    fn place_shadows(&self, launch: &Launch, limit: u64, plan: &mut ArgumentPlan) -> Vec<u64> {
+    /// one storage share their cells, and a storage needs none if the kernel cannot write it
+    /// or its work-items have `divided` it.
+    fn place_shadows(
+        &self,
+        launch: &Launch,
+        divided: &[u32],
+        limit: u64,
+        plan: &mut ArgumentPlan,
+    ) -> Vec<u64> {
         let given = self.bound_arguments(launch).enumerate();
         let mut buffers: Vec<_> = given
             .filter_map(|(index, (parameter, given))| Some((index, parameter, given.memory()?)))
@@ -110,7 +126,8 @@ impl InstrumentedKernel {
         buffers.sort_by_key(|(.., memory)| (memory.storage, memory.offset));
         let mut words = vec![0; self.parameters.len()];
         for sharing in buffers.chunk_by(|(.., a), (.., b)| a.storage == b.storage) {
-            if !sharing.iter().any(|(_, parameter, _)| parameter.written) {
+            let is_divided = matches!(sharing, [(index, ..)] if divided.contains(&(*index as u32)));
+            if is_divided || !sharing.iter().any(|(_, parameter, _)| parameter.written) {
                 continue;
             }
             let start = sharing[0].2.offset;

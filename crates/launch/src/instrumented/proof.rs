@@ -4,8 +4,10 @@ use super::values::Values;
 use super::{BoundArgument, InstrumentedKernel, InstrumentedProgram};
 use crate::program::StandaloneSource;
 use crate::{Launch, NdRange};
+use rustc_hash::FxHasher;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
+use std::hash::{Hash, Hasher};
 
 /// A kernel's addresses, as formulas in the numbers of a launch.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -13,6 +15,19 @@ pub struct Proof {
     pub terms: Vec<Term>,
     /// A site needs no check if it has claims and all of them hold.
     pub claims: Vec<Claim>,
+    /// The arguments whose values the terms use.
+    pub numbers: Vec<u32>,
+    /// Whether every access to a buffer is among the claims.
+    pub has_all_accesses: bool,
+}
+
+/// What a launch's numbers show.
+#[derive(Debug, Default)]
+pub struct Proved {
+    /// Those whose checks cannot fail.
+    pub sites: BTreeSet<u32>,
+    /// The arguments of which no two work-items touch the same byte.
+    pub divided: Vec<u32>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -57,6 +72,13 @@ pub enum Operation {
     },
     /// That guess, if a round of the loop leads from it to a second operand within it.
     Confirm,
+    /// Its operand, or anything if a conversion to this type would change that.
+    Unwrapped {
+        bits: u8,
+        signed: bool,
+    },
+    /// How many moves, each of the second operand, fit into the first.
+    Moves,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -88,9 +110,27 @@ pub enum Bounds {
 }
 
 impl InstrumentedKernel {
-    /// The sites whose checks cannot fail in this launch.
-    pub fn proved_sites(&self, launch: &Launch) -> BTreeSet<u32> {
-        let Proof { terms, claims } = &self.proof;
+    /// The same for launches in which [`Self::prove`] has the same numbers to go by.
+    pub fn key_of_proof(&self, launch: &Launch) -> u64 {
+        let mut hasher = FxHasher::default();
+        launch.range.hash(&mut hasher);
+        for (index, (_, given)) in (0..).zip(self.bound_arguments(launch)) {
+            let is_used = || self.proof.numbers.contains(&index);
+            match given {
+                BoundArgument::Number(bits) if is_used() => (0u8, bits).hash(&mut hasher),
+                BoundArgument::Memory(it) => {
+                    (1u8, it.size, it.start, it.is_read_only()).hash(&mut hasher)
+                }
+                BoundArgument::Local { size } => (2u8, size).hash(&mut hasher),
+                _ => 3u8.hash(&mut hasher),
+            }
+        }
+        hasher.finish()
+    }
+
+    /// Only a `deep` instrumented kernel needs to know which arguments are divided.
+    pub fn prove(&self, launch: &Launch, deep: bool) -> Proved {
+        let Proof { terms, claims, .. } = &self.proof;
         let given = |index: u32| self.bound_argument(launch, index as usize);
         // A term has no value in code that the launch never reaches.
         let mut values: Vec<Option<Values>> = Vec::with_capacity(terms.len());
@@ -105,7 +145,11 @@ impl InstrumentedKernel {
                 sites.remove(&claim.site);
             }
         }
-        sites
+        let divided = deep.then(|| self.proof.divided_arguments(&launch.range, &values));
+        Proved {
+            sites,
+            divided: divided.unwrap_or_default(),
+        }
     }
 }
 
@@ -143,6 +187,8 @@ impl Operation {
             Self::Extend { by_adding } => a?.extended(b.or(a)?, by_adding),
             Self::Confirm if a?.holds(b.or(a)?) => a?,
             Self::Confirm => Values::ANY,
+            Self::Unwrapped { bits, signed } => a?.unwrapped(bits, signed),
+            Self::Moves => a.zip(b).map_or(Values::only(0), |(a, b)| a.moves(b)),
         })
     }
 }

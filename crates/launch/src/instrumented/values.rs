@@ -41,6 +41,14 @@ impl Values {
         Self::stepping(a.min(b).min(c).min(d), a.max(b).max(c).max(d), step)
     }
 
+    pub fn step(self) -> i128 {
+        self.step
+    }
+
+    pub fn only_one(self) -> Option<i128> {
+        (self.low == self.high).then_some(self.low)
+    }
+
     pub fn are_multiples_of(self, factor: i128) -> bool {
         self.low % factor == 0 && self.step % factor == 0
     }
@@ -56,7 +64,7 @@ impl Values {
 
     pub fn at_most(self, most: i128) -> Option<Self> {
         let room = most.min(self.high) - self.low;
-        let high = self.low + room - room % self.step.max(1);
+        let high = self.low + room - if self.step > 1 { room % self.step } else { 0 };
         (room >= 0).then(|| Self::stepping(self.low, high, self.step))
     }
 
@@ -92,6 +100,24 @@ impl Values {
         match turns == (self.high - least) >> bits {
             true => self.plus(Self::only(-turns * size)),
             false => Self::between(least, least + size - 1),
+        }
+    }
+
+    /// Itself, if a type of this many bits can hold it all.
+    pub fn unwrapped(self, bits: u8, signed: bool) -> Self {
+        match self.wrapped(bits, signed) == self {
+            true => self,
+            false => Self::ANY,
+        }
+    }
+
+    /// How many moves can have brought a counter this far, if each goes the same way.
+    pub fn moves(self, each: Self) -> Self {
+        match each {
+            _ if self == Self::ANY => Self::between(0, LIMIT),
+            Self { low: 1.., .. } => Self::between(0, self.high.max(0) / each.low),
+            Self { high: ..0, .. } => self.negated().moves(each.negated()),
+            _ => Self::between(0, LIMIT),
         }
     }
 
@@ -172,7 +198,11 @@ impl Values {
 }
 
 fn gcd(a: i128, b: i128) -> i128 {
-    if b == 0 { a.abs() } else { gcd(b, a % b) }
+    match (a.abs(), b.abs()) {
+        (1, _) | (_, 1) => 1,
+        (0, it) | (it, 0) => it,
+        (a, b) => gcd(b, a % b),
+    }
 }
 
 #[cfg(test)]
@@ -218,6 +248,8 @@ mod tests {
                 (Some(a.extended(b, false)), Some(x)),
                 (Some(a.wrapped(8, true)), Some((x as i8).into())),
                 (Some(a.wrapped(32, false)), Some((x as u32).into())),
+                (Some(a.unwrapped(8, true)), Some(x)),
+                (Some(a.times(b).moves(b)), (x >= 0 && x.checked_mul(y).is_some_and(|it| it.abs() < LIMIT)).then_some(x)),
                 (a.at_most(b.high), (x <= y).then_some(x)),
                 (a.at_least(b.low), (x >= y).then_some(x)),
                 (a.unlike(b), (x != y).then_some(x)),

@@ -7,9 +7,10 @@ use crate::rules::arguments::given::GivenArgument;
 use crate::rules::process::gap::Gap;
 use crate::rules::process::incomplete_check::IncompleteCheck;
 use crate::state::objects::Kernel;
+use crate::state::outline::LaunchOutline;
 use crate::{ArgumentUse, Fault, Site};
 use clwhy_api::{Address, CallId, Handle, Words, args};
-use clwhy_launch::{Launch, NdRange};
+use clwhy_launch::NdRange;
 use rustc_hash::FxBuildHasher;
 use std::hash::{BuildHasher, Hash};
 
@@ -24,27 +25,27 @@ impl Check<'_> {
         self.defer_at((self.site(), key), || (self.full_site(), fault().into()));
     }
 
-    /// Whether [`Self::defer_at`] would only count this key.
-    pub(crate) fn has_deferred(&self, key: impl Hash) -> bool {
-        let hash = FxBuildHasher.hash_one(key);
-        self.model.deferred.find(hash).is_some()
-    }
-
     /// Like [`Self::defer`], where the call to change is another. Only `key` tells repeats.
     #[inline]
     pub(crate) fn defer_at(&self, key: impl Hash, fault: impl FnOnce() -> (Site, Fault)) {
         let hash = FxBuildHasher.hash_one(key);
-        let known = self.model.deferred.find(hash);
-        let counted = known.inspect(|it| self.host.recount(*it));
-        let finding = counted.unwrap_or_else(|| {
-            let (site, fault) = fault();
-            let finding = self.host.defer(site, DeferredCheck::Fault(fault));
-            self.model.deferred.add(hash, finding);
-            finding
-        });
-        if let Some(listed) = &mut *self.deferred.borrow_mut() {
-            listed.push(finding);
+        if !self.recount(hash) {
+            self.defer_anew(hash, fault);
         }
+    }
+
+    /// Counts the check with this hash of its key again. False if it has yet to be deferred.
+    #[inline]
+    pub(crate) fn recount(&self, hash: u64) -> bool {
+        let known = self.model.deferred.find(hash);
+        known.inspect(|it| self.host.recount(*it)).is_some()
+    }
+
+    #[cold]
+    pub(crate) fn defer_anew(&self, hash: u64, fault: impl FnOnce() -> (Site, Fault)) {
+        let (site, fault) = fault();
+        let finding = self.host.defer(site, DeferredCheck::Fault(fault));
+        self.model.deferred.add(hash, finding);
     }
 
     /// Gives up what the gap puts in doubt, and has the run say so, once for each kind.
@@ -78,36 +79,39 @@ impl Check<'_> {
     /// An argument of the launch in progress, for the source to tell what that surely does with it.
     pub(crate) fn argument_use(&self, kernel: &Kernel, index: u32) -> ArgumentUse {
         ArgumentUse {
-            launch: self.launch_outline(kernel),
+            launch: self.launch_outline(kernel).map(|it| it.of(&kernel.facts)),
             ..kernel.facts.use_of(index)
         }
     }
 
-    /// The launch in progress as far as its kernel's slots tell, which takes no lock: nothing is
-    /// looked up, a number of 4 bytes is widened to 8, and a value of another size is unknown.
-    pub(crate) fn launch_outline(&self, kernel: &Kernel) -> Option<Launch> {
-        let arguments = kernel.settings().map(|(_, it)| it.passed().into());
-        Some(Launch {
-            kernel: kernel.facts.name.clone(),
-            range: self.range(self.words)?,
-            arguments: arguments.collect(),
-            exec_info: Vec::new(),
-        })
+    /// Of the launch in progress.
+    #[inline]
+    pub(crate) fn launch_outline(&self, kernel: &Kernel) -> Option<LaunchOutline> {
+        Some(kernel.outline(self.range(self.words)?))
     }
 
     /// Of the launch in progress, with these as its arguments.
+    #[inline(always)]
     pub(crate) fn range(&self, words: &Words) -> Option<NdRange> {
+        let known = self
+            .notes
+            .range
+            .get()
+            .filter(|_| std::ptr::eq(words, self.words));
+        known.or_else(|| self.read_range(words))
+    }
+
+    #[inline]
+    pub(crate) fn read_range(&self, words: &Words) -> Option<NdRange> {
         if self.id != CallId::clEnqueueNDRangeKernel {
             return Some(NdRange::default());
         }
         let call = args::clEnqueueNDRangeKernel::from(words);
         let sizes = |array: Address, unused| {
             let mut sizes = [unused; 3];
-            for axis in 0..call.work_dim {
-                let size = self.memory().element(array, axis.into());
-                *sizes.get_mut(axis as usize)? = size.filter(|_| !array.is_null())?;
-            }
-            Some(sizes)
+            let used = sizes.get_mut(..call.work_dim as usize)?;
+            (used.is_empty() || !array.is_null() && self.host.read_words(array, used))
+                .then_some(sizes)
         };
         Some(NdRange {
             dimensions: (call.work_dim as usize).max(1),

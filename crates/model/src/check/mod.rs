@@ -5,6 +5,8 @@ mod host;
 mod raise;
 mod stop;
 
+use crate::state::region::{Fingerprint, Region};
+use clwhy_launch::NdRange;
 pub use host::{Host, Reporter, SkippedCheck};
 pub use stop::{Checked, OrStop, Stop, only_if};
 
@@ -14,7 +16,6 @@ use crate::state::objects::{Device, DeviceFacts, Lookups, Object};
 use crate::{FindingId, Model, Site};
 use clwhy_api::{CallId, Handle, Words};
 use raise::Raised;
-use smallvec::SmallVec;
 use std::cell::{Cell, RefCell};
 use std::sync::Arc;
 
@@ -29,15 +30,15 @@ pub struct Check<'a> {
     raised: RefCell<Vec<Raised>>,
     /// The deferred check of an argument, which has yet to hear what the driver answered.
     unanswered: Cell<Option<FindingId>>,
-    /// The checks that it has deferred or counted again. Only a repeated launch has them listed.
-    pub(crate) deferred: RefCell<Option<SmallVec<[FindingId; 4]>>>,
 }
 
 /// What one step of a call's passage leaves for a later one.
 #[derive(Default)]
 pub struct Notes {
-    /// Some rules could not be applied, so the call is not known to be in order.
-    pub was_unreadable: Cell<bool>,
+    /// The command's source, which has just been found unchanged since an earlier command.
+    pub unchanged_source: Cell<Option<(Region, Fingerprint)>>,
+    /// Of a launch, once it has been read.
+    pub range: Cell<Option<NdRange>>,
     /// The call blocks, and a user event held it back when it began.
     pub began_behind_user_event: Cell<bool>,
     /// The call blocks, and launches were running when it began.
@@ -65,7 +66,7 @@ impl<'a> std::ops::Deref for Check<'a> {
 }
 
 impl<'a> Check<'a> {
-    #[inline]
+    #[inline(always)]
     pub(crate) fn new(
         model: &'a Model,
         cache: &'a Lookups,
@@ -81,7 +82,6 @@ impl<'a> Check<'a> {
             quiet: false,
             raised: RefCell::default(),
             unanswered: Cell::new(None),
-            deferred: RefCell::default(),
         }
     }
 

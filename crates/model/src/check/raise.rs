@@ -28,8 +28,7 @@ impl Check<'_> {
         match checked.map_err(Into::into) {
             Ok(value) => return Some(value),
             Err(Stop::Fault(fault)) => self.raise(fault),
-            Err(Stop::Unreadable) => self.notes.was_unreadable.set(true),
-            Err(Stop::Reported | Stop::NotApplicable) => {}
+            Err(Stop::Reported | Stop::NotApplicable | Stop::Unreadable) => {}
         }
         None
     }

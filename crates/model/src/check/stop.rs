@@ -22,7 +22,8 @@ pub enum Stop {
 pub type Checked<T = ()> = Result<T, Stop>;
 
 impl<F: Into<Fault>> From<F> for Stop {
-    #[inline]
+    #[cold]
+    #[inline(never)]
     fn from(fault: F) -> Self {
         Self::Fault(fault.into())
     }

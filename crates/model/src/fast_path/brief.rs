@@ -2,11 +2,10 @@
 //!
 //! These need no check at all, unless the driver refuses them.
 
-use super::Cache;
 use crate::host::HeapBlock;
 use crate::rules::host_memory::host_overflow::{self, SCALAR};
 use crate::state::call;
-use crate::state::objects::{Absent, Classified, Event, Kernel, Object};
+use crate::state::objects::{Absent, Classified, Event, Kernel, Lookups, Object};
 use crate::{Model, ThreadId, record};
 use clwhy_api::{Address, CallId, Handle, Kind, Words, args};
 use std::sync::Arc;
@@ -26,7 +25,7 @@ pub trait BriefHost {
 #[inline(always)]
 pub fn take_brief<G: BriefHost, const N: usize>(
     model: &Model,
-    cache: &Cache,
+    cache: &Lookups,
     host: &G,
     id: CallId,
     words: &[u64; N],
@@ -50,7 +49,7 @@ pub fn take_brief<G: BriefHost, const N: usize>(
 #[inline(always)]
 fn is_plain_query<G: BriefHost>(
     model: &Model,
-    cache: &Cache,
+    cache: &Lookups,
     id: CallId,
     subject: Handle,
     name: u32,
@@ -69,18 +68,18 @@ fn is_plain_query<G: BriefHost>(
     };
     model
         .objects
-        .with_cached(&cache.lookups, subject, G::MAY_SEARCH, fits)
+        .with_cached(cache, subject, G::MAY_SEARCH, fits)
 }
 
 #[inline(always)]
 fn set_vetted_argument<G: BriefHost>(
     model: &Model,
-    cache: &Cache,
+    cache: &Lookups,
     host: &G,
     call: args::clSetKernelArg,
 ) -> bool {
     model.objects.classify(
-        &cache.lookups,
+        cache,
         G::MAY_SEARCH,
         #[inline(always)]
         |from, into| host.read(from, into),
@@ -93,13 +92,13 @@ fn set_vetted_argument<G: BriefHost>(
 #[inline(always)]
 fn set_if_vetted<G: BriefHost>(
     model: &Model,
-    cache: &Cache,
+    cache: &Lookups,
     host: &G,
     call: args::clSetKernelArg,
     it: Classified,
 ) -> bool {
     model.objects.with_cached(
-        &cache.lookups,
+        cache,
         call.kernel,
         G::MAY_SEARCH,
         #[inline(always)]
@@ -108,6 +107,7 @@ fn set_if_vetted<G: BriefHost>(
                 return false;
             };
             let vetted = kernel.facts.is_vetted(call.arg_index, it.shape)
+                && (it.setting.is_whole() || !model.keeps_arguments)
                 && kernel.thread.load(Relaxed) == host.thread()
                 && (it.context.is_null() || it.context == kernel.object.context_handle);
             if vetted {

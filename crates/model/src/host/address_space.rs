@@ -14,7 +14,7 @@ pub struct HeapBlock {
 /// A global or static variable.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Variable {
-    pub name: Option<String>,
+    pub name: Option<std::sync::Arc<str>>,
     pub addresses: std::ops::Range<u64>,
 }
 

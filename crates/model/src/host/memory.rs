@@ -18,6 +18,19 @@ pub trait ProgramMemory {
     /// [`Self::read`], for one word.
     fn word(&self, at: Address) -> Option<u64>;
 
+    /// [`Self::read`], for a few words.
+    fn read_words(&self, from: Address, into: &mut [u64]) -> bool {
+        let mut places = (0..).step_by(8).zip(into);
+        places.all(|(offset, word)| {
+            self.word(from.offset(offset))
+                .map(|it| *word = it)
+                .is_some()
+        })
+    }
+
+    /// A hash of bytes that [`Self::read`] could copy, and that lie in one page.
+    fn hash(&self, from: Address, length: usize) -> Option<u64>;
+
     /// Whether there is memory here now. Ask this before reading what the driver would not.
     fn is_mapped(&self, address: Address) -> bool;
 }
@@ -42,7 +55,8 @@ impl dyn ProgramMemory + '_ {
     }
 
     pub(crate) fn triple(&self, at: Address) -> Option<[u64; 3]> {
-        Some([self.word(at)?, self.element(at, 1)?, self.element(at, 2)?])
+        let mut triple = [0; 3];
+        self.read_words(at, &mut triple).then_some(triple)
     }
 
     /// A `cl_buffer_region`.

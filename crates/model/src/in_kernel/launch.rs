@@ -22,12 +22,13 @@ pub fn launching(check: &Check, words: &Words) -> Option<Launching> {
     let device = queue.detail.device.as_ref()?.handle;
     let program = kernel.object.owner.as_ref()?;
     let extras = lock(&kernel.extras).clone();
+    let count = kernel.facts.argument_count() as usize;
     let mut calls = extras.calls.into_iter();
     let mut it = Launching {
         launch: Launch {
             kernel: kernel.facts.name.clone(),
             range: check.range(words)?,
-            arguments: Vec::new(),
+            arguments: Vec::with_capacity(count),
             exec_info: extras.exec_info,
         },
         site: check.full_site(),
@@ -36,18 +37,16 @@ pub fn launching(check: &Check, words: &Words) -> Option<Launching> {
         code: program.typed::<Program>()?.code_for(device),
         in_order: is_in_order(&queue),
         waits: check.operands.waits.iter().map(|it| it.handle).collect(),
-        memory: Vec::new(),
-        set_at: Vec::new(),
+        memory: Vec::with_capacity(count),
+        set_at: Vec::with_capacity(count),
         is_faulty: check.found_error(),
         facts: kernel.facts.clone(),
     };
     for (_, setting) in kernel.settings() {
-        let call = calls.next().flatten();
+        let call = calls.next().flatten().filter(|_| !setting.is_whole());
         it.set_at.push(call.as_ref().and_then(|it| it.site));
-        let mut argument = KernelArgument::from(match (setting, call) {
-            (Setting::Object { .. }, _) | (_, None) => setting.passed(),
-            (_, Some(call)) => call.passed,
-        });
+        let mut argument =
+            KernelArgument::from(call.map_or_else(|| setting.passed(), |it| it.passed));
         let mut memory = None;
         match setting {
             Setting::Object { handle, serial } => match check.object(handle) {
@@ -60,7 +59,7 @@ pub fn launching(check: &Check, words: &Words) -> Option<Launching> {
             Setting::Svm(pointer) => memory = tracked_block(check, pointer),
             _ => it.is_faulty |= setting == Setting::Unset,
         }
-        argument.memory = memory.as_ref().map(|it| Box::new(it.view));
+        argument.memory = memory.as_ref().map(|it| it.view);
         it.memory.push(memory);
         it.launch.arguments.push(argument);
     }

@@ -110,7 +110,19 @@ fn against_parameter(
     Ok(())
 }
 
+#[inline]
 pub fn at_launch(check: &Check, kernel: Ref<Kernel>) -> Checked {
+    let are_held = || {
+        kernel
+            .objects()
+            .all(|(_, handle, serial)| is_held(check, handle, serial))
+    };
+    only_if(check.refused() || !kernel.has_plain_arguments() || !are_held())?;
+    each_at_launch(check, kernel)
+}
+
+#[inline(never)]
+fn each_at_launch(check: &Check, kernel: Ref<Kernel>) -> Checked {
     let blamed = check.refused_with(CL_INVALID_KERNEL_ARGS);
     for (index, setting) in kernel.settings() {
         check.require(match setting {
@@ -130,6 +142,12 @@ pub fn at_launch(check: &Check, kernel: Ref<Kernel>) -> Checked {
     Ok(argument_unset::check(check.host, kernel)?)
 }
 
+#[inline(always)]
+fn is_held(check: &Check, handle: Handle, serial: u64) -> bool {
+    let is_it = |object: &std::sync::Arc<Object>| object.serial == serial && object.is_held();
+    (check.model.objects).with(check.cache, handle, |it| it.is_some_and(is_it))
+}
+
 fn still_there(
     check: &Check,
     kernel: Ref<Kernel>,
@@ -137,9 +155,7 @@ fn still_there(
     handle: Handle,
     serial: u64,
 ) -> Checked {
-    let is_held = |object: &std::sync::Arc<Object>| object.serial == serial && object.is_held();
-    let objects = &check.model.objects;
-    let held = objects.with(check.cache, handle, |it| it.is_some_and(is_held));
+    let held = is_held(check, handle, serial);
     only_if(!held || check.refused_with(CL_MISALIGNED_SUB_BUFFER_OFFSET))?;
     let object = check.object(handle).filter(|it| it.serial == serial);
     if held {
@@ -150,6 +166,6 @@ fn still_there(
     let remembered = || check.context()?.recently_released.find(serial);
     argument_released::check(argument, object.as_deref(), remembered)?;
     // It is a number that happened to equal a handle.
-    kernel.set(index, Setting::Value);
+    kernel.set(index, Setting::word(handle.0));
     Ok(())
 }

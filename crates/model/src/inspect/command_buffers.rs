@@ -54,7 +54,7 @@ pub fn record(check: &Check) -> Checked {
     }
     // With several queues, the command's device is not that of the buffer's first.
     if buffer.queue_count == 1 {
-        operands::as_enqueued(check, buffer, &recording, |check| call(check, check.call()));
+        operands::as_enqueued(check, buffer, &recording, call);
     }
     only_if(check.refused_with(CL_INVALID_VALUE) && !check.is_explained())?;
     if let Some(list) = recording.properties {

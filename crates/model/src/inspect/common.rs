@@ -13,10 +13,12 @@ use std::fmt::Display;
 
 /// What the call table alone says of numbers, constants and properties. It stops at a size that
 /// makes no sense, since every other complaint about that would only distract.
+#[inline]
 pub fn plain_arguments(check: &Check) -> Checked {
     let mut sensible = true;
-    let params = check.id.spec().params;
-    for (position, (&(name, meaning), &word)) in params.iter().zip(check.words).enumerate() {
+    let spec = check.id.spec();
+    for position in spec.numbers.clone() {
+        let ((name, meaning), word) = (spec.params[position], check.words[position]);
         match meaning {
             Meaning::Size => sensible &= check.require(negative_size::check(name, word)),
             Meaning::Enum(_) | Meaning::Flags(_)
@@ -31,10 +33,14 @@ pub fn plain_arguments(check: &Check) -> Checked {
     if !sensible {
         return Err(Stop::Reported);
     }
-    property_list(check)
+    match given_list(check) {
+        Some(_) => property_list(check),
+        None => Ok(()),
+    }
 }
 
 /// The list of keys and values that the call is given, if it is given one.
+#[inline]
 pub fn given_list(check: &Check) -> Option<(PropertyOwner, Address)> {
     let (list, position) = PropertyOwner::taken_by(check.id)?;
     Some((list, Address(check.words[position]))).filter(|it| !it.1.is_null())

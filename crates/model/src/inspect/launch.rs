@@ -15,7 +15,7 @@ use crate::state::setting::Setting;
 use crate::sync::once;
 use clwhy_api::queries::*;
 use clwhy_api::status::*;
-use clwhy_api::{Address, Version, args};
+use clwhy_api::{Address, Status, Version, args};
 
 /// One for each dimension of a launch.
 type WorkSizes = smallvec::SmallVec<[u64; 3]>;
@@ -40,7 +40,7 @@ pub fn nd_range(check: &Check, call: args::clEnqueueNDRangeKernel) -> Checked {
 }
 
 /// The global size.
-#[inline]
+#[inline(always)]
 fn range(
     check: &Check,
     device: &DeviceFacts,
@@ -95,12 +95,17 @@ pub fn native(check: &Check, call: args::clEnqueueNativeKernel) -> Checked {
 }
 
 /// Empty for a NULL array.
+#[inline(always)]
 fn sizes(check: &Check, name: &str, array: Address, dimensions: u32) -> Checked<WorkSizes> {
     if array.is_null() {
         return Ok(WorkSizes::new());
     }
-    common::pointer(check, name, array)?;
-    let sizes: WorkSizes = check.memory().words(array, dimensions.into()).collect();
+    let mut sizes = WorkSizes::from_buf_and_len([0; 3], dimensions.min(3) as usize);
+    if !(1..=3).contains(&dimensions) || !check.host.read_words(array, &mut sizes) {
+        std::hint::cold_path();
+        common::pointer(check, name, array)?;
+        sizes = check.memory().words(array, dimensions.into()).collect();
+    }
     // An offset below zero wraps around, which some programs rely on.
     if name != "global_work_offset" || check.refused() {
         negative_size::check_each(name, sizes.iter().copied())?;
@@ -108,7 +113,16 @@ fn sizes(check: &Check, name: &str, array: Address, dimensions: u32) -> Checked<
     Ok(sizes)
 }
 
+#[inline(always)]
 fn runnable(check: &Check, kernel: Ref<Kernel>, device: &DeviceFacts) {
+    match check.refused() {
+        true => explain_kernel(check, kernel, device),
+        false => _ = check.require(arguments::at_launch(check, kernel)),
+    }
+}
+
+#[cold]
+fn explain_kernel(check: &Check, kernel: Ref<Kernel>, device: &DeviceFacts) {
     if check.refused_with(CL_INVALID_PROGRAM_EXECUTABLE)
         && let Some(program) = kernel.object.owner_as()
     {
@@ -144,7 +158,7 @@ fn ask_demands(check: &Check, kernel: Ref<Kernel>, device: &DeviceFacts) -> Grou
 
 /// What no driver should accept. A kernel's own limit is left out: NVIDIA states 256 for kernels
 /// that run well with more.
-#[inline]
+#[inline(always)]
 fn certain_groups(
     check: &Check,
     kernel: Ref<Kernel>,
@@ -181,6 +195,7 @@ fn certain_groups(
 
 /// Drivers allow more than they state, and some allow groups that do not divide the launch, so
 /// the sizes only explain a refusal.
+#[inline(always)]
 fn groups(
     check: &Check,
     kernel: Ref<Kernel>,
@@ -196,7 +211,16 @@ fn groups(
     if !check.refused() && !global.contains(&0) {
         launch.foresee(global, local);
     }
-    let status = check.refusal_status()?;
+    explain_groups(launch, check.refusal_status()?, global, local)
+}
+
+#[cold]
+fn explain_groups(launch: LaunchMemory, status: Status, global: &[u64], local: &[u64]) -> Checked {
+    let LaunchMemory {
+        check,
+        kernel,
+        device,
+    } = launch;
     let about_sizes = matches!(
         status,
         CL_INVALID_WORK_GROUP_SIZE | CL_INVALID_WORK_ITEM_SIZE | CL_INVALID_GLOBAL_WORK_SIZE

@@ -32,7 +32,7 @@ use crate::rules::setup::device_queue;
 use clwhy_api::status::CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST;
 use clwhy_api::{Call, CallId, Effect, Handle};
 
-pub fn call(check: &Check, call: Call) {
+pub fn call(check: &Check) {
     use Call::*;
     let effect = check.id.spec().effect;
     if effect == Effect::Answers {
@@ -50,7 +50,7 @@ pub fn call(check: &Check, call: Call) {
         check.require(failed_event::check(&check.awaited()));
     }
     shortage::foresee(check);
-    let checked = match call {
+    let checked = match check.call_in_line() {
         clGetPlatformIDs(it) => setup::platforms(check, it),
         clGetDeviceIDs(it) => setup::devices(check, it),
         clCreateSubDevices(it) => setup::partition(check, it),
@@ -178,6 +178,7 @@ pub fn call(check: &Check, call: Call) {
 }
 
 /// The few faults that only show once the driver has accepted the call.
+#[inline]
 pub fn accepted(check: &Check) {
     if matches!(check.id, CallId::clBuildProgram | CallId::clCompileProgram) {
         check.require(builds::accepted(check));

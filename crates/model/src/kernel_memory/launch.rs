@@ -39,13 +39,16 @@ impl<'a> LaunchMemory<'a> {
     }
 
     /// PoCL accepts too much local memory and then aborts, so this cannot wait for its answer.
+    #[inline]
     pub fn foresee(self, global: &[u64], local: &[u64]) {
         let own = once(&self.facts().own_local, || self.reported_local());
         let (check, available) = (self.check, self.device.capacity.local);
         if own.saturating_add(self.given_local()) > available.saturating_add(ROUNDING) {
             check.require(self.check_local(LaunchStage::BeforeCall));
         }
-        check.require(self.check_constant_arguments());
+        if self.may_take_constant() {
+            check.require(self.check_constant_arguments());
+        }
         if self.device.real.private_storage == PrivateStorage::Stack {
             self.defer_stack(global, local);
         }
@@ -126,6 +129,9 @@ impl<'a> LaunchMemory<'a> {
     }
 
     fn given_local(self) -> u64 {
+        if self.kernel.has_plain_arguments() {
+            return 0;
+        }
         let sizes = self.local_arguments().map(|(_, size)| size);
         sizes.fold(0, u64::saturating_add)
     }
@@ -146,6 +152,7 @@ impl<'a> LaunchMemory<'a> {
         local_memory::check_launch(&subject, self.reported_local(), arguments, available, stage)
     }
 
+    #[inline]
     fn may_take_constant(self) -> bool {
         let mentions = |text: &[u8]| text.windows(8).any(|word| word == b"constant");
         let may =

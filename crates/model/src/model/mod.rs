@@ -2,7 +2,6 @@
 
 mod deferred;
 mod inquiries;
-mod streaks;
 mod unseen;
 
 pub use inquiries::{Inquiry, WORTH_A_LOOK};
@@ -23,15 +22,13 @@ use clwhy_api::Handle;
 use deferred::{DeferredKeys, HeldChecks};
 use inquiries::Inquiries;
 use std::sync::atomic::{AtomicU8, AtomicU64};
-use streaks::Streaks;
 
 /// All that is known of one process.
 #[derive(Default)]
 pub struct Model {
     /// For tests. The probe then also sends queries and arguments down the ordinary path.
     pub(crate) avoids_fast_paths: bool,
-    /// Arguments are kept in full, for their launches to be repeated with another kernel. The host
-    /// must then keep `clSetKernelArg` off its fast path.
+    /// Arguments are kept in full, for their launches to be repeated with another kernel.
     pub(crate) keeps_arguments: bool,
     pub(crate) objects: Table,
     pub(crate) accounts: Accounts,
@@ -53,7 +50,6 @@ pub struct Model {
     pub(crate) callbacks: Callbacks,
     pub(crate) unjudged_polls: RareList<Loop>,
     pub(crate) latest_user_event: AtomicU64,
-    pub(crate) streaks: Streaks,
 }
 
 impl Model {

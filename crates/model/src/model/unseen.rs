@@ -48,7 +48,6 @@ impl Model {
             GapScope::Everything => OBJECTS | HOST_WRITES | WRITES | WAITS,
         };
         self.unseen.fetch_or(bits, Relaxed);
-        self.streaks.end();
         if scope != GapScope::Objects {
             self.unseen_writes.fetch_add(1, Relaxed);
         }

@@ -19,38 +19,38 @@ use clwhy_api::param::Meaning;
 use clwhy_api::{Address, Handle, Kind};
 use std::sync::Arc;
 
-pub fn resolve(check: &Check) -> Operands {
-    resolve_from(check, 0, Operands::default())
+#[inline]
+pub fn resolve(check: &mut Check) {
+    resolve_from(check, 0);
 }
 
+/// Adds to the check's operands.
 #[inline]
-fn resolve_from(check: &Check, first: usize, mut operands: Operands) -> Operands {
-    for (position, &(_, meaning)) in check.id.spec().params.iter().enumerate().skip(first) {
+fn resolve_from(check: &mut Check, first: usize) {
+    let spec = check.id.spec();
+    for position in spec.operands.clone().filter(|it| *it >= first) {
+        let (word, meaning) = (check.words[position], spec.params[position].1);
         let element = match meaning {
             Meaning::Object(kind) => {
-                let operand = Operand::new(check.id, position, kind);
-                admit(check, &mut operands, operand, Handle(check.words[position]));
+                admit(
+                    check,
+                    Operand::new(check.id, position, kind),
+                    Handle(word),
+                    meaning,
+                );
                 continue;
             }
+            Meaning::WaitList if word == 0 && check.words[position - 1] as u32 == 0 => continue,
             Meaning::Objects(kind) => kind,
-            Meaning::WaitList => Kind::Event,
-            _ => continue,
+            _ => Kind::Event,
         };
-        check.require(admit_list(check, &mut operands, position, element));
+        let admitted = admit_list(check, position, element, meaning);
+        check.require(admitted);
     }
-    operands
 }
 
-/// For a call whose other operands are known.
-pub fn resolve_wait_list(check: &mut Check) {
-    let mut operands = std::mem::take(&mut check.call.operands);
-    if let Some(position) = check.id.spec().position(Meaning::WaitList) {
-        check.require(admit_list(check, &mut operands, position, Kind::Event));
-    }
-    check.call.operands = operands;
-}
-
-fn admit_list(check: &Check, operands: &mut Operands, position: usize, kind: Kind) -> Checked {
+#[inline(never)]
+fn admit_list(check: &mut Check, position: usize, kind: Kind, meaning: Meaning) -> Checked {
     let count = check.words[position - 1] as u32;
     let list = Address(check.words[position]);
     match kind {
@@ -64,14 +64,15 @@ fn admit_list(check: &Check, operands: &mut Operands, position: usize, kind: Kin
     for index in 0..count {
         let word = bad_pointer::check_element(check.memory(), operand, list, index)?;
         // What lies past a wrong element may be no part of the list at all.
-        if !admit(check, operands, operand.element(index), Handle(word)) && check.found_fault() {
+        if !admit(check, operand.element(index), Handle(word), meaning) && check.found_fault() {
             break;
         }
     }
     Ok(())
 }
 
-fn admit(check: &Check, operands: &mut Operands, operand: Operand, handle: Handle) -> bool {
+#[inline(always)]
+fn admit(check: &mut Check, operand: Operand, handle: Handle, meaning: Meaning) -> bool {
     let usable = match check.object(handle) {
         Some(object) if object.kind() == operand.kind && object.is_live() => Some(object),
         other => report_unusable(check, operand, handle, other),
@@ -79,17 +80,21 @@ fn admit(check: &Check, operands: &mut Operands, operand: Operand, handle: Handl
     let Some(object) = usable else {
         return false;
     };
-    if let Some(first) = operands.objects.first().or(operands.waits.first()) {
+    let Operands { objects, waits } = &check.operands;
+    if let Some(first) = objects.first().or(waits.first())
+        && (first.context_handle != object.context_handle || object.context_handle.is_null())
+    {
         check.require(same_context(check, first, operand, &object));
     }
-    match operand.meaning() {
+    let operands = &mut check.call.operands;
+    match meaning {
         Meaning::WaitList => operands.waits.push(object),
         _ => operands.objects.push(object),
     }
     true
 }
 
-#[inline]
+#[inline(never)]
 fn same_context(
     check: &Check,
     first: &Arc<Object>,

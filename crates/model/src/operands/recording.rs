@@ -2,7 +2,6 @@
 
 use super::resolve_from;
 use crate::Check;
-use crate::state::call::Operands;
 use crate::state::objects::{CommandBuffer, Ref, Revision};
 use clwhy_api::param::Meaning;
 use clwhy_api::{Address, CallId, Words};
@@ -56,9 +55,12 @@ pub fn as_enqueued(
 ) {
     check.of_recorded(recording.command, &recording.words, |check| {
         // The buffer keeps its queue, even one that the program has released.
-        let mut operands = Operands::default();
-        operands.objects.extend(buffer.object.owner.clone());
-        check.call.operands = resolve_from(check, 1, operands);
+        check
+            .call
+            .operands
+            .objects
+            .extend(buffer.object.owner.clone());
+        resolve_from(check, 1);
         work(check);
     });
 }

@@ -55,6 +55,14 @@ impl ProgramMemory for FakeHost {
         self.read(at, &mut bytes).then(|| u64::from_ne_bytes(bytes))
     }
 
+    fn hash(&self, from: Address, length: usize) -> Option<u64> {
+        let bytes = (self as &dyn ProgramMemory).all_bytes(from, length as u64)?;
+        Some(std::hash::BuildHasher::hash_one(
+            &rustc_hash::FxBuildHasher,
+            bytes,
+        ))
+    }
+
     fn is_mapped(&self, address: Address) -> bool {
         self.read(address, &mut [0])
     }

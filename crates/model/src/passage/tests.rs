@@ -14,19 +14,19 @@ const KERNEL: u64 = 0x60;
 
 struct Process {
     model: Model,
-    cache: Cache,
+    cache: Lookups,
     host: FakeHost,
 }
 
 impl Process {
     /// It has a queue, a buffer of 64 bytes, and a kernel without arguments.
-    fn new(avoids_fast_paths: bool) -> Self {
+    fn new() -> Self {
         let mut host = FakeHost::default();
         host.answers = vec![
             (CL_CONTEXT_DEVICES, DEVICE.to_ne_bytes().into()),
             (CL_KERNEL_NUM_ARGS, 0u32.to_ne_bytes().into()),
         ];
-        let (model, cache) = (Model::new(avoids_fast_paths, false), Cache::default());
+        let (model, cache) = (Model::default(), Lookups::default());
         let it = Self { model, cache, host };
         let text = it.host.store(&[b'k'.into()]);
         it.create(clCreateContextFromType, &[0, 1], CONTEXT);
@@ -47,8 +47,7 @@ impl Process {
         self.pass(id, arguments, handle, CL_SUCCESS, || {});
     }
 
-    /// Returns whether the call took a fast path.
-    fn call(&self, id: CallId, arguments: &[u64], status: Status) -> bool {
+    fn call(&self, id: CallId, arguments: &[u64], status: Status) {
         self.pass(id, arguments, 0, status, || {})
     }
 
@@ -59,21 +58,17 @@ impl Process {
         returned: u64,
         status: Status,
         driver: impl FnOnce(),
-    ) -> bool {
+    ) {
         let mut words = Words::default();
         words[..arguments.len()].copy_from_slice(arguments);
         let mut passage = Passage::new(&self.model, &self.cache, &self.host, id, &words);
-        let is_fast = passage.take_fast_path();
-        if !is_fast {
-            passage.before(false);
-        }
+        passage.before(false);
         driver();
         let status = Some(status);
         passage.after(Outcome { returned, status });
-        is_fast
     }
 
-    fn launch(&self, items: u64, status: Status) -> bool {
+    fn launch(&self, items: u64, status: Status) {
         self.call(
             clEnqueueNDRangeKernel,
             &[QUEUE, KERNEL, 1, 0, self.host.store(&[items])],
@@ -93,7 +88,7 @@ impl Process {
 
 #[test]
 fn a_fault_is_raised_before_the_driver_sees_its_call_and_answered_after() {
-    let it = Process::new(false);
+    let it = Process::new();
     let write = |size| [QUEUE, BUFFER, 1, 0, size, it.host.store(&[0; 9])];
     it.call(clEnqueueWriteBuffer, &write(64), CL_SUCCESS);
     assert_eq!(it.findings(), []);
@@ -110,7 +105,7 @@ fn a_fault_is_raised_before_the_driver_sees_its_call_and_answered_after() {
 
 #[test]
 fn a_refused_release_leaves_the_object_alive() {
-    let it = Process::new(false);
+    let it = Process::new();
     it.call(clReleaseMemObject, &[BUFFER], CL_OUT_OF_RESOURCES);
     it.host.raised.take();
     it.call(clReleaseMemObject, &[BUFFER], CL_SUCCESS);
@@ -120,43 +115,9 @@ fn a_refused_release_leaves_the_object_alive() {
 }
 
 #[test]
-fn the_third_of_equal_launches_takes_a_fast_path_unless_those_are_off() {
-    for avoids_fast_paths in [false, true] {
-        let it = Process::new(avoids_fast_paths);
-        let fast = [64, 64, 64, 128].map(|items| it.launch(items, CL_SUCCESS));
-        assert_eq!(fast, [false, false, !avoids_fast_paths, false]);
-        assert_eq!(it.findings(), []);
-    }
-}
-
-#[test]
-fn a_refusal_on_a_fast_path_is_explained_all_the_same() {
-    let it = Process::new(false);
-    for _ in 0..2 {
-        it.launch(64, CL_SUCCESS);
-    }
-    assert!(it.launch(64, CL_INVALID_VALUE));
+fn a_refusal_that_no_rule_explains_is_a_finding_of_its_own() {
+    let it = Process::new();
+    it.launch(64, CL_SUCCESS);
+    it.launch(64, CL_INVALID_VALUE);
     assert_eq!(it.findings(), [("unexplained-error", Some(true))]);
-}
-
-#[test]
-fn only_a_fault_is_raised_and_only_what_is_unreadable_leaves_a_call_in_doubt() {
-    use crate::check::{Checked, Stop};
-    use crate::rules::general::zero_size;
-    let (it, words) = (Process::new(false), Words::default());
-    let outcome = |checked: Checked| {
-        let check = Passage::new(&it.model, &it.cache, &it.host, clFlush, &words).check;
-        (
-            check.require(checked),
-            check.found_fault(),
-            check.notes.was_unreadable.get(),
-        )
-    };
-    assert_eq!(outcome(Ok(())), (true, false, false));
-    assert_eq!(
-        outcome(zero_size::check("size", 0).map_err(Into::into)),
-        (false, true, false)
-    );
-    assert_eq!(outcome(Err(Stop::NotApplicable)), (false, false, false));
-    assert_eq!(outcome(Err(Stop::Unreadable)), (false, false, true));
 }

@@ -22,6 +22,9 @@ pub fn value(check: &Check, call: args::clSetKernelArg) {
     if let Some(classified) = classified.filter(|_| !check.found_fault()) {
         kernel.facts.vet(call.arg_index, classified.shape);
     }
+    if setting.is_whole() {
+        return;
+    }
     keep(check, &kernel, call.arg_index, || {
         if call.arg_value.is_null() {
             return Passed::Size(call.arg_size);

@@ -1,12 +1,12 @@
 //! Records commands, their events, and the waits that show them to have ended.
 
 use super::{command_buffers, create, insert, polls, waits};
+use crate::Check;
 use crate::rules::process::gap::Gap;
-use crate::state::objects::{Accesses, Detail, Event, Kernel, MemoryAccess, Queue, Ref};
+use crate::state::objects::{Detail, Event, Kernel, MemoryAccess, Queue, Ref};
 use crate::state::order::{Callback, Command, Fence, UserEvent, VectorClock};
-use crate::track::accesses::{self, Enqueued};
+use crate::track::accesses::Enqueued;
 use crate::track::{contents, holdings, host_memory, races};
-use crate::{Check, Site};
 use clwhy_api::constants::CL_RUNNING;
 use clwhy_api::param::Meaning;
 use clwhy_api::queries::CL_EVENT_COMMAND_EXECUTION_STATUS;
@@ -14,7 +14,8 @@ use clwhy_api::{Address, CallId, Handle, args};
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
-pub fn record(check: &Check, returned: Address) {
+#[inline]
+pub fn record(check: &Check, accesses: &[MemoryAccess], returned: Address) {
     use CallId::*;
     let event_out = check.argument(Meaning::EventOut);
     match check.id {
@@ -23,18 +24,12 @@ pub fn record(check: &Check, returned: Address) {
             waits::require_flushed(check, &awaited);
             awaited.observe_end();
         }
-        clEnqueueBarrier | clEnqueueWaitForEvents => command(check, Address::NULL, returned),
-        _ if let Some(out) = event_out => command(check, Address(out), returned),
+        clEnqueueBarrier | clEnqueueWaitForEvents => {
+            command(check, accesses, Address::NULL, returned)
+        }
+        _ if let Some(out) = event_out => command(check, accesses, Address(out), returned),
         _ => {}
     }
-}
-
-/// Hands an accepted command to each subject that tracks commands, but for its contents.
-#[inline(always)]
-fn announce(check: &Check, enqueued: &Enqueued) {
-    host_memory::enqueued(check, enqueued);
-    races::follow(check, enqueued);
-    holdings::enqueued(check, enqueued);
 }
 
 /// Commands that call the program back, or that another API can wait for.
@@ -49,14 +44,6 @@ fn ends_unseen(check: &Check) -> bool {
         | clEnqueueSignalSemaphoresKHR => true,
         clEnqueueSVMFree => check.words[3] != 0,
         _ => false,
-    }
-}
-
-#[inline]
-fn note_place(check: &Check, queue: &Queue, command: &Command) {
-    command.note_thread(check.host.thread());
-    if queue.timeline.has_run_out() {
-        check.note_gap(Gap::Commands);
     }
 }
 
@@ -77,72 +64,83 @@ pub fn may_call_back(check: &Check) -> bool {
     }
 }
 
-fn enqueue(check: &Check, queue: &Queue, site: Site, returned: Address) -> Command {
-    let kernel = check.kernel();
-    let name = kernel.map(|kernel| (&kernel.detail.facts.name, check.host.now()));
-    let command = (queue.timeline).enqueue(site, &check.wait_list(), fence(check), name);
-    note_place(check, queue, &command);
-    if !check.blocks() {
-        waits::note_wait_list(check, queue, site);
-    }
-    let mut accesses = Accesses::new();
-    accesses::of(check, kernel, &mut accesses);
-    let enqueued = Enqueued {
-        command: &command,
-        accesses: &accesses,
-        kernel,
-        returned,
-    };
-    announce(check, &enqueued);
-    contents::follow(check, &enqueued);
-    if check.id == CallId::clEnqueueCommandBufferKHR {
-        command_buffers::enqueued(check, &command);
-    }
-    if check.blocks() {
-        command
-            .awaited()
-            .inspect(|it| waits::require_flushed(check, it));
-        command.observe_end();
-    } else if ends_unseen(check) {
-        command.clock().suppose_end();
-    }
-    command
-}
-
-fn command(check: &Check, event_out: Address, returned: Address) {
-    let (site, queue) = (check.site(), check.queue());
-    let command = queue.map(|queue| enqueue(check, &queue, site, returned));
-    if !event_out.is_null() {
-        hand_out_event(check, event_out, command);
-    }
-}
-
-/// What [`record`] comes to for a launch whose accesses are known.
-#[inline]
-pub fn repeated_launch(
+/// Adds the command to its queue, and hands it to each subject that tracks commands.
+#[inline(always)]
+fn announce(
     check: &Check,
+    (queue, kernel): (Ref<Queue>, Option<Ref<Kernel>>),
     accesses: &[MemoryAccess],
-    follow_contents: impl FnOnce(&Enqueued, Ref<Kernel>),
-) {
-    let (site, Some(queue), Some(kernel)) = (check.site(), check.queue(), check.kernel()) else {
-        return;
-    };
-    let name = Some((&kernel.detail.facts.name, check.host.now()));
-    let command = (queue.timeline).enqueue(site, &check.wait_list(), Fence::default(), name);
-    note_place(check, &queue, &command);
-    if !check.operands.waits.is_empty() {
+    (has_waited, fence, returned): (bool, Fence, Address),
+) -> Command {
+    let site = check.site();
+    let name = kernel.map(|kernel| (&kernel.detail.facts.name, check.host.now()));
+    let command = (queue.timeline).enqueue(site, &check.wait_list(), fence, name);
+    command.note_thread(check.host.thread());
+    if queue.timeline.has_run_out() {
+        check.note_gap(Gap::Commands);
+    }
+    if !has_waited && !check.operands.waits.is_empty() {
         waits::note_wait_list(check, &queue, site);
     }
     let enqueued = Enqueued {
         command: &command,
+        has_waited,
+        queue,
         accesses,
-        kernel: Some(kernel),
-        returned: Address::NULL,
+        kernel,
+        returned,
     };
-    announce(check, &enqueued);
-    follow_contents(&enqueued, kernel);
-    if let Some(event_out) = check.argument(Meaning::EventOut).filter(|it| *it != 0) {
-        hand_out_event(check, Address(event_out), Some(command));
+    host_memory::enqueued(check, &enqueued);
+    races::follow(check, &enqueued);
+    holdings::enqueued(check, &enqueued);
+    contents::follow(check, &enqueued);
+    command
+}
+
+/// A launch whose queue and kernel are known. The compiler leaves out what concerns other commands.
+#[inline(never)]
+pub fn launch(check: &Check, accesses: &[MemoryAccess]) {
+    let call: args::clEnqueueNDRangeKernel = check.words.into();
+    let (Some(queue), kernel @ Some(_)) = (check.queue(), check.kernel()) else {
+        return command(check, accesses, call.event, Address::NULL);
+    };
+    let command = announce(
+        check,
+        (queue, kernel),
+        accesses,
+        (false, Fence::default(), Address::NULL),
+    );
+    if !call.event.is_null() {
+        hand_out_event(check, call.event, Some(command));
+    }
+}
+
+#[inline(never)]
+fn command(check: &Check, accesses: &[MemoryAccess], event_out: Address, returned: Address) {
+    let enqueue = |queue| {
+        let has_waited = check.blocks();
+        let command = announce(
+            check,
+            (queue, check.kernel()),
+            accesses,
+            (has_waited, fence(check), returned),
+        );
+        if check.id == CallId::clEnqueueCommandBufferKHR {
+            command_buffers::enqueued(check, &command);
+        }
+        if has_waited {
+            command
+                .awaited()
+                .inspect(|it| waits::require_flushed(check, it));
+            command.observe_end();
+        } else if ends_unseen(check) {
+            command.clock().suppose_end();
+        }
+        command
+    };
+    let command = check.queue().map(enqueue);
+    if !event_out.is_null() {
+        hand_out_event(check, event_out, command);
     }
 }
 
@@ -156,6 +154,7 @@ fn hand_out_event(check: &Check, event_out: Address, command: Option<Command>) {
     }
 }
 
+#[inline]
 fn fence(check: &Check) -> Fence {
     use CallId::*;
     let marker = matches!(check.id, clEnqueueMarker | clEnqueueMarkerWithWaitList);

@@ -19,7 +19,7 @@ pub fn buffer(check: &Check, handle: Handle, flags: u64, size: u64) {
     let mut memory = Memory::new(flags, Layout::Buffer { size });
     holdings::created(check, handle, &mut memory);
     contents::created(check, &mut memory, None);
-    create(check, handle, Detail::Memory(memory));
+    create(check, handle, Detail::Memory(memory.into()));
 }
 
 pub fn sub_buffer(check: &Check, handle: Handle, call: args::clCreateSubBuffer) {
@@ -33,7 +33,7 @@ pub fn sub_buffer(check: &Check, handle: Handle, call: args::clCreateSubBuffer) 
     };
     let flags = call.flags | inherited(DEVICE_ACCESS) | inherited(HOST_ACCESS);
     let memory = Memory::new(flags, Layout::SubBuffer(span));
-    create(check, handle, Detail::Memory(memory));
+    create(check, handle, Detail::Memory(memory.into()));
 }
 
 pub fn described_by_driver(check: &Check, handle: Handle) {
@@ -47,7 +47,7 @@ pub fn described_by_driver(check: &Check, handle: Handle) {
     }
     contents::created(check, &mut memory, parent.as_ref());
     let owner = parent.or_else(|| check.subject().cloned());
-    insert(check, handle, owner, Detail::Memory(memory));
+    insert(check, handle, owner, Detail::Memory(memory.into()));
 }
 
 pub fn map_buffer(check: &Check, pointer: Address, call: args::clEnqueueMapBuffer) {

@@ -12,7 +12,7 @@ pub mod waits;
 
 use crate::state::call::tells_of_end;
 use crate::state::failures::{Failure, Leftover, Start};
-use crate::state::objects::{Detail, Kernel, Object, Program};
+use crate::state::objects::{Detail, Kernel, MemoryAccess, Object, Program};
 use crate::state::setting::Setting;
 use crate::track::{contents, holdings, races};
 use crate::{Check, FindingId, Outcome, lock};
@@ -23,6 +23,7 @@ use std::sync::Arc;
 
 /// Changes that cannot wait for the driver's answer, because it may free an address that another
 /// thread then gets, or run a callback. Returns whether the subject lost a reference.
+#[inline]
 pub fn anticipate(check: &Check) -> bool {
     if check.model.unjudged_polls.exist() {
         polls::judge(check);
@@ -50,7 +51,8 @@ pub fn anticipate(check: &Check) -> bool {
     false
 }
 
-pub fn success(check: &Check, outcome: Outcome) {
+#[inline(always)]
+pub fn success(check: &Check, accesses: &[MemoryAccess], outcome: Outcome) {
     let effect = check.id.spec().effect;
     if !matches!(effect, Effect::Retains | Effect::Releases) {
         holdings::used(check);
@@ -59,8 +61,9 @@ pub fn success(check: &Check, outcome: Outcome) {
         Effect::Retains => check.subject().into_iter().for_each(|it| it.retain()),
         Effect::Releases => released(check),
         Effect::Answers => learn_from_answer(check),
+        _ if check.id == CallId::clEnqueueNDRangeKernel => commands::launch(check, accesses),
         _ => {
-            commands::record(check, Address(outcome.returned));
+            commands::record(check, accesses, Address(outcome.returned));
             specific(check, Handle(outcome.returned));
             contents::after_success(check, outcome.returned);
         }
@@ -90,7 +93,7 @@ pub fn released(check: &Check) {
 fn specific(check: &Check, new: Handle) {
     use Call::*;
     let command_buffer = || check.subject()?.typed();
-    match check.call() {
+    match check.call_in_line() {
         clGetPlatformIDs(it) => setup::platforms(check, it),
         clGetDeviceIDs(it) => setup::devices(check, it),
         clCreateSubDevices(it) => {

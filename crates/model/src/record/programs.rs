@@ -1,9 +1,11 @@
 //! Records programs, their builds and their kernels.
 
 use super::{code, create, insert, setup};
+use crate::host::Driver;
 use crate::rules::process::gap::Gap;
 use crate::spirv::Module;
 use crate::state::kernel_facts::KernelFacts;
+use crate::state::objects::Ref;
 use crate::state::objects::{
     Binary, Detail, Device, Kernel, Object, Program, ProgramOrigin, SourceStrings,
 };
@@ -111,18 +113,27 @@ fn outside_options(own: &[u8]) -> Vec<u8> {
     Vec::from_iter(replacing.into_iter().flatten().chain(added)).join(&b' ')
 }
 
-pub fn kernel(check: &Check, handle: Handle, name: &str) {
-    let program = check.subject().and_then(Object::typed::<Program>);
+/// Of a kernel that the driver has just made.
+pub fn kernel_facts(
+    driver: &dyn Driver,
+    program: Option<Ref<Program>>,
+    kernel: Handle,
+    name: &str,
+) -> Option<Arc<KernelFacts>> {
     let learn = || {
-        let count = check.ask(handle).number(CL_KERNEL_NUM_ARGS)?;
+        let count = driver.ask(kernel).number(CL_KERNEL_NUM_ARGS)?;
         let builds = program.map(|program| program.builds()).unwrap_or_default();
         Some(KernelFacts::new(name, count as u32, &builds))
     };
-    let facts = match program {
+    match program {
         Some(program) => program.kernel_facts(name, learn),
         None => learn().map(Arc::new),
-    };
-    let Some(facts) = facts else {
+    }
+}
+
+pub fn kernel(check: &Check, handle: Handle, name: &str) {
+    let program = check.subject().and_then(Object::typed::<Program>);
+    let Some(facts) = kernel_facts(check.host, program, handle, name) else {
         return check.note_gap(Gap::Undescribed);
     };
     if let Some(program) = program {

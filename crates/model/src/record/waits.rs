@@ -2,23 +2,33 @@
 
 use crate::rules::events::unset_user_event;
 use crate::rules::order::unflushed_command::{self, UnflushedCommand};
-use crate::state::objects::{Event, Queue, Ref};
+use crate::state::objects::{Event, Object, Queue, Ref};
 use crate::state::order::VectorClock;
-use crate::{Check, Outcome, Site, Wait};
+use crate::{Check, Model, Outcome, Site, Wait};
 use clwhy_api::CallId;
 use clwhy_api::status::CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST;
+use std::sync::atomic::Ordering::Relaxed;
 
-/// Some drivers finish a queue when it is released.
-fn may_block(check: &Check) -> bool {
-    check.blocks() || check.id == CallId::clReleaseCommandQueue
+/// Some drivers finish a queue with its last reference, and a flush may wait for a user event.
+#[inline]
+pub fn release_may_block(model: &Model, queue: &Object) -> bool {
+    queue.references() <= 1 || model.latest_user_event.load(Relaxed) != 0
 }
 
 /// Before the driver sees the call, since it may never come back.
+#[inline]
 pub fn anticipate(check: &Check) {
-    let may_block = may_block(check);
-    if !may_block && check.id != CallId::clFlush {
-        return;
+    let may_block = |queue: Ref<Queue>| release_may_block(check.model, queue.object);
+    match check.id {
+        CallId::clFlush => flush(check, false),
+        CallId::clReleaseCommandQueue => flush(check, check.queue().is_none_or(may_block)),
+        _ if check.blocks() => flush(check, true),
+        _ => {}
     }
+}
+
+#[inline(never)]
+fn flush(check: &Check, may_block: bool) {
     if let Some(queue) = check.queue() {
         queue.timeline.flush();
         note_wait_list(check, &queue, check.site());
@@ -39,10 +49,16 @@ pub fn anticipate(check: &Check) {
     check.host.note_wait(wait.as_ref());
 }
 
+#[inline]
 pub fn conclude(check: &Check, outcome: Outcome) {
-    if may_block(check) {
-        check.host.note_wait(None);
+    if check.blocks() || check.id == CallId::clReleaseCommandQueue {
+        end_wait(check, outcome);
     }
+}
+
+#[inline(never)]
+fn end_wait(check: &Check, outcome: Outcome) {
+    check.host.note_wait(None);
     if check.notes.began_behind_user_event.get() && !outcome.is_refusal(check.id) {
         let awaited = check.awaited();
         if let Some((key, fault)) = unset_user_event::check_returned(&awaited) {

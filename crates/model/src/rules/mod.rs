@@ -32,14 +32,21 @@ mod prelude {
     pub use clwhy_api::{Address, CallId, Handle, Status};
     pub use serde::{Deserialize, Serialize};
 
-    #[inline]
-    pub fn fault_if<F>(is_broken: bool, fault: impl FnOnce() -> F) -> Result<(), F> {
-        if is_broken { Err(fault()) } else { Ok(()) }
+    /// Keeps the making of a fault out of the code that every call runs.
+    #[cold]
+    #[inline(never)]
+    fn made<F>(fault: impl FnOnce() -> F) -> F {
+        fault()
     }
 
-    #[inline]
+    #[inline(always)]
+    pub fn fault_if<F>(is_broken: bool, fault: impl FnOnce() -> F) -> Result<(), F> {
+        if is_broken { Err(made(fault)) } else { Ok(()) }
+    }
+
+    #[inline(always)]
     pub fn fault_if_some<T, F>(found: Option<T>, fault: impl FnOnce(T) -> F) -> Result<(), F> {
-        found.map(fault).map_or(Ok(()), Err)
+        found.map_or(Ok(()), |it| Err(made(|| fault(it))))
     }
 
     /// For [`Rule::key`].

@@ -19,7 +19,7 @@ pub struct Outcome {
 }
 
 impl Outcome {
-    #[inline]
+    #[inline(always)]
     pub fn is_refusal(self, call: CallId) -> bool {
         match self.status {
             Some(status) => !status.is_success(),
@@ -45,7 +45,7 @@ pub struct Invocation<'a> {
 }
 
 impl<'a> Invocation<'a> {
-    #[inline]
+    #[inline(always)]
     pub(crate) fn new(id: CallId, words: &'a Words) -> Self {
         Self {
             id,
@@ -85,6 +85,7 @@ impl<'a> Invocation<'a> {
         self.refusal.map_or(0, |outcome| outcome.returned)
     }
 
+    #[inline(always)]
     pub(crate) fn get<T: Typed>(&self, handle: Handle) -> Option<Ref<'_, T>> {
         let mut objects = self.operands.objects.iter();
         objects.find(|object| object.handle == handle)?.typed()
@@ -95,13 +96,13 @@ impl<'a> Invocation<'a> {
         self.operands.objects.iter().filter_map(Object::typed)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn first<T: Typed>(&self) -> Option<Ref<'_, T>> {
         self.operands.objects.iter().find_map(Object::typed)
     }
 
     /// The object that the call is made on, such as its queue.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn subject(&self) -> Option<&Arc<Object>> {
         let first = self.operands.objects.first()?;
         match self.id {
@@ -117,6 +118,7 @@ impl<'a> Invocation<'a> {
         }
     }
 
+    #[inline(always)]
     pub(crate) fn context(&self) -> Option<Ref<'_, Context>> {
         let Operands { objects, waits } = &self.operands;
         objects.iter().chain(waits).find_map(Object::context)
@@ -127,7 +129,7 @@ impl<'a> Invocation<'a> {
         Some(self.words[self.id.spec().position(meaning)?])
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn queue(&self) -> Option<Ref<'_, Queue>> {
         self.subject()?.typed()
     }
@@ -139,13 +141,13 @@ impl<'a> Invocation<'a> {
     }
 
     /// Whether the call returns only when commands have ended.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn blocks(&self) -> bool {
         matches!(self.id, CallId::clFinish | CallId::clWaitForEvents)
             || matches!(self.argument(Meaning::Blocking), Some(word) if word as u32 != 0)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn wait_list(&self) -> VectorClock {
         let mut waits = VectorClock::default();
         self.events().for_each(|event| waits.merge(&event.clock));
@@ -153,7 +155,7 @@ impl<'a> Invocation<'a> {
     }
 
     /// Those of its wait list.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn events(&self) -> impl Iterator<Item = Ref<'_, Event>> {
         self.operands.waits.iter().filter_map(Object::typed)
     }
@@ -177,7 +179,7 @@ impl<'a> Invocation<'a> {
     }
 
     /// That of a launch.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn kernel(&self) -> Option<Ref<'_, Kernel>> {
         self.operands.objects.get(1)?.typed()
     }

@@ -12,6 +12,8 @@ use std::hash::BuildHasher;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock, Weak};
 
+const VETTED_LAUNCHES: usize = 32;
+
 pub struct KernelFacts {
     pub name: Arc<str>,
     /// The program owns these, so that they go when it does.
@@ -28,6 +30,8 @@ pub struct KernelFacts {
     pub memory: MemoryFacts,
     /// For each argument, the last two shapes that were found to be in order.
     vetted: Box<[[AtomicU64; 2]]>,
+    /// The same of its launches, each in the place that its hash picks.
+    vetted_launches: [AtomicU64; VETTED_LAUNCHES],
 }
 
 /// What a kernel asks of its work-groups, on any device.
@@ -85,6 +89,7 @@ impl KernelFacts {
             from_source: OnceLock::new(),
             deferred_inputs: Default::default(),
             groups: OnceLock::new(),
+            vetted_launches: Default::default(),
             memory: Default::default(),
             vetted: (0..argument_count).map(|_| Default::default()).collect(),
         }
@@ -127,6 +132,15 @@ impl KernelFacts {
     pub fn is_vetted(&self, index: u32, shape: Shape) -> bool {
         let shapes = self.vetted.get(index as usize);
         shapes.is_some_and(|[a, b]| a.load(Relaxed) == shape.0 || b.load(Relaxed) == shape.0)
+    }
+
+    #[inline]
+    pub fn is_vetted_launch(&self, shape: u64) -> bool {
+        self.vetted_launches[shape as usize % VETTED_LAUNCHES].load(Relaxed) == shape
+    }
+
+    pub fn vet_launch(&self, shape: u64) {
+        self.vetted_launches[shape as usize % VETTED_LAUNCHES].store(shape, Relaxed);
     }
 
     pub fn vet(&self, index: u32, shape: Shape) {

@@ -42,7 +42,7 @@ impl Launching {
 /// Memory, with its past.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct TrackedMemory {
-    pub noun: String,
+    pub noun: std::borrow::Cow<'static, str>,
     pub born: Site,
     pub view: MemoryView,
     /// The bytes of its storage that the host has written. None if that may be all of them.

@@ -15,6 +15,7 @@ pub mod kernel_facts;
 pub mod launching;
 pub mod objects;
 pub mod order;
+pub mod outline;
 pub mod pending_commands;
 pub mod polls;
 pub mod races;

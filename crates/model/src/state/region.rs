@@ -14,7 +14,6 @@ const ROW_COST: u64 = 256;
 const SAMPLES: u64 = 32;
 const SAMPLE_BYTES: u64 = 512;
 /// Memory is read in pieces that never cross into the next page.
-const PIECE: u64 = 1024;
 const PAGE: u64 = 4096;
 
 /// How much of large regions a process has hashed in full. A fault tends to show in a program's
@@ -40,17 +39,26 @@ pub struct Fingerprint {
 pub struct Region {
     pointer: Address,
     rect: Rect,
+    /// Of the rectangle's start and end.
+    offsets: [u64; 2],
 }
 
 impl Region {
+    #[inline]
     pub fn bytes(pointer: Address, size: u64) -> Option<Self> {
         Self::new(pointer, Rect::new([0; 3], [size, 1, 1], [0; 2]))
     }
 
     /// None if it is empty or leaves the address space.
+    #[inline]
     pub fn new(pointer: Address, rect: Rect) -> Option<Self> {
-        let fits = rect.end() <= (u64::MAX - pointer.0).into();
-        (fits && !rect.region.contains(&0)).then_some(Self { pointer, rect })
+        let end = rect.end();
+        let fits = end <= (u64::MAX - pointer.0).into();
+        (fits && !rect.region.contains(&0)).then(|| Self {
+            pointer,
+            rect,
+            offsets: [rect.start(), end].map(|it| it as u64),
+        })
     }
 
     /// What the program passed, which a rectangle's origin counts from.
@@ -59,12 +67,12 @@ impl Region {
     }
 
     pub fn start(&self) -> Address {
-        self.pointer.offset(self.rect.start() as u64)
+        self.pointer.offset(self.offsets[0])
     }
 
     /// With the gaps between its rows.
     pub fn range(&self) -> Range {
-        self.start().0..self.pointer.0 + self.rect.end() as u64
+        self.start().0..self.pointer.0 + self.offsets[1]
     }
 
     /// Without the gaps.
@@ -120,17 +128,15 @@ impl Region {
     /// Unless the memory `is_there` for sure, the system is asked first.
     fn hash(&self, host: &dyn ProgramMemory, whole: bool, is_there: bool) -> Option<u64> {
         let mut hasher = rustc_hash::FxHasher::default();
-        let (mut buffer, mut known_page) = ([0; PIECE as usize], None);
+        let mut known_page = None;
         for Range { mut start, end } in self.runs(whole) {
             while start < end {
                 let is_new_page = known_page.replace(start / PAGE) != Some(start / PAGE);
                 let is_mapped = is_there || !is_new_page || host.is_mapped(Address(start));
-                let piece = &mut buffer[..(end - start).min(PIECE - start % PIECE) as usize];
-                if !is_mapped || !host.read(Address(start), piece) {
-                    return None;
-                }
-                hasher.write(piece);
-                start += piece.len() as u64;
+                let length = (end - start).min(PAGE - start % PAGE);
+                let hash = is_mapped.then(|| host.hash(Address(start), length as usize));
+                hasher.write_u64(hash??);
+                start += length;
             }
         }
         Some(hasher.finish())

@@ -13,7 +13,10 @@ pub enum Setting {
     Refused(FindingId),
     Value,
     /// A value of 4 or 8 bytes that is no handle.
-    Bits(u64),
+    Bits {
+        bits: u64,
+        size: u8,
+    },
     Svm(Address),
     /// No value but a size, as for local memory.
     Null {
@@ -26,9 +29,21 @@ pub enum Setting {
 }
 
 impl Setting {
+    #[inline(always)]
+    pub fn word(bits: u64) -> Self {
+        Self::Bits { bits, size: 8 }
+    }
+
+    /// Whether it tells all that a check inside a kernel needs of the call that set it. For NULL or
+    /// local memory, that includes the call's place.
+    #[inline(always)]
+    pub fn is_whole(self) -> bool {
+        matches!(self, Self::Object { .. } | Self::Bits { .. }) && self != Self::word(0)
+    }
+
     pub fn passed(self) -> Passed {
         match self {
-            Self::Bits(bits) => Passed::word(bits),
+            Self::Bits { bits, size } => Passed::Number { bits, size },
             Self::Null { size } => Passed::Size(size),
             Self::Object { handle, .. } => Passed::Object(handle),
             Self::Svm(pointer) => Passed::Pointer(CallId::clSetKernelArgSVMPointer, pointer),
@@ -38,39 +53,76 @@ impl Setting {
 }
 
 /// A [`Setting`] in two plain words. OpenCL lets only one thread at a time set a kernel's arguments.
-/// It fills a cache line, so that threads with a kernel each do not contend for one.
 #[derive(Default)]
-#[repr(align(64))]
 pub struct SettingSlot([AtomicU64; 2]);
+
+/// The first words, of which the last has the serial number added.
+const UNSET: u64 = 0;
+const REFUSED: u64 = 1;
+const NULL: u64 = 2;
+const SVM: u64 = 3;
+const VALUE: u64 = 4;
+const HALF_WORD: u64 = 5;
+const WORD: u64 = 6;
+const OBJECT: u64 = 7;
 
 impl SettingSlot {
     #[inline(always)]
     pub fn store(&self, setting: Setting) {
         let (tag, payload) = match setting {
-            Setting::Unset => (0, 0),
-            Setting::Refused(finding) => (1, finding.0),
-            Setting::Value => (2, 0),
-            Setting::Null { size } => (3, size),
-            Setting::Object { handle, serial } => (6 + serial, handle.0),
-            Setting::Bits(bits) => (5, bits),
-            Setting::Svm(pointer) => (4, pointer.0),
+            Setting::Unset => (UNSET, 0),
+            Setting::Refused(finding) => (REFUSED, finding.0),
+            Setting::Null { size } => (NULL, size),
+            Setting::Svm(pointer) => (SVM, pointer.0),
+            Setting::Value => (VALUE, 0),
+            Setting::Bits { bits, size: 4 } => (HALF_WORD, bits),
+            Setting::Bits { bits, .. } => (WORD, bits),
+            Setting::Object { handle, serial } => (OBJECT + serial, handle.0),
         };
         self.0[0].store(tag, Relaxed);
         self.0[1].store(payload, Relaxed);
     }
 
+    #[inline(always)]
+    pub fn words(&self) -> [u64; 2] {
+        [self.0[0].load(Relaxed), self.0[1].load(Relaxed)]
+    }
+
+    #[inline(always)]
+    pub fn is_plain(&self) -> bool {
+        self.0[0].load(Relaxed) >= VALUE
+    }
+
+    /// Its handle and serial number.
+    #[inline(always)]
+    pub fn object(&self) -> Option<(Handle, u64)> {
+        let [tag, payload] = self.words();
+        Some((Handle(payload), tag.checked_sub(OBJECT)?))
+    }
+
+    #[inline(always)]
     pub fn load(&self) -> Setting {
-        let payload = self.0[1].load(Relaxed);
-        match self.0[0].load(Relaxed) {
-            0 => Setting::Unset,
-            1 => Setting::Refused(FindingId(payload)),
-            2 => Setting::Value,
-            3 => Setting::Null { size: payload },
-            4 => Setting::Svm(Address(payload)),
-            5 => Setting::Bits(payload),
-            tag => Setting::Object {
+        self.words().into()
+    }
+}
+
+impl From<[u64; 2]> for Setting {
+    #[inline(always)]
+    fn from([tag, payload]: [u64; 2]) -> Self {
+        match tag {
+            UNSET => Self::Unset,
+            REFUSED => Self::Refused(FindingId(payload)),
+            NULL => Self::Null { size: payload },
+            SVM => Self::Svm(Address(payload)),
+            VALUE => Self::Value,
+            HALF_WORD => Self::Bits {
+                bits: payload,
+                size: 4,
+            },
+            WORD => Self::word(payload),
+            tag => Self::Object {
                 handle: Handle(payload),
-                serial: tag - 6,
+                serial: tag - OBJECT,
             },
         }
     }

@@ -8,8 +8,7 @@
 
 use crate::geometry::{Extent, Rect, Span};
 use crate::state::objects::{
-    AccessKind, Accesses, CommandBuffer, Kernel, Memory, MemoryAccess, Object, Ref, SvmBlock,
-    Target,
+    AccessKind, Accesses, CommandBuffer, Kernel, Memory, MemoryAccess, Queue, Ref, SvmBlock, Target,
 };
 use crate::state::order::Command;
 use crate::state::setting::Setting;
@@ -20,8 +19,10 @@ use std::sync::Arc;
 
 /// A command that the driver has just accepted.
 pub struct Enqueued<'a> {
-    /// Not yet marked as ended, even if the call blocked: `check.blocks()` tells that.
+    /// Not yet marked as ended, even if the call has waited for it.
     pub command: &'a Command,
+    pub has_waited: bool,
+    pub queue: Ref<'a, Queue>,
     /// Sources come before destinations.
     pub accesses: &'a [MemoryAccess],
     /// Of a launch.
@@ -46,18 +47,20 @@ fn bytes(offset: u64, size: u64) -> Option<Extent> {
 }
 
 impl Collector<'_> {
-    fn push(&mut self, target: Target, extent: Extent, kind: AccessKind, argument: Option<u32>) {
+    #[inline(always)]
+    fn push(&mut self, target: Target, extent: Extent, kind: AccessKind) {
         self.accesses.push(MemoryAccess {
             target,
             extent,
             kind,
-            argument,
+            argument: None,
         });
     }
 
+    #[inline(always)]
     fn memory(&mut self, handle: Handle, extent: Option<Extent>, kind: AccessKind) {
         if let (Some(memory), Some(extent)) = (self.check.get::<Memory>(handle), extent) {
-            self.push(Target::Memory(memory.object.clone()), extent, kind, None);
+            self.push(Target::Memory(memory.object.clone()), extent, kind);
         }
     }
 
@@ -65,10 +68,11 @@ impl Collector<'_> {
         self.check.context()?.svm.containing(pointer)
     }
 
+    #[inline(always)]
     fn pointer(&mut self, pointer: Address, extent: Option<Extent>, kind: AccessKind) {
         let Some(mut extent) = extent else { return };
         let Some(block) = self.block(pointer) else {
-            return self.push(Target::Host(pointer), extent, kind, None);
+            return self.push(Target::Host(pointer), extent, kind);
         };
         if let Extent::Bytes(Span { offset, .. })
         | Extent::Rect(Rect {
@@ -78,9 +82,10 @@ impl Collector<'_> {
         {
             *offset = offset.saturating_add(pointer.0 - block.start.0);
         }
-        self.push(Target::Svm(block), extent, kind, None);
+        self.push(Target::Svm(block), extent, kind);
     }
 
+    #[inline(always)]
     fn transfer(&mut self, memory: (Handle, Option<Extent>), host: (Address, Option<Extent>)) {
         use CallId::*;
         if let clEnqueueReadBuffer | clEnqueueReadBufferRect | clEnqueueReadImage = self.check.id {
@@ -92,34 +97,40 @@ impl Collector<'_> {
         }
     }
 
+    #[inline(always)]
     fn copy(&mut self, from: (Handle, Option<Extent>), to: (Handle, Option<Extent>)) {
         self.memory(from.0, from.1, AccessKind::Read);
         self.memory(to.0, to.1, AccessKind::Write);
     }
 
+    #[inline(always)]
     fn launch(&mut self, kernel: Ref<Kernel>) {
         let Check { model, cache, .. } = self.check;
-        for (index, setting) in kernel.settings() {
-            let target = match setting {
-                Setting::Object { handle, serial } => {
-                    let object = model.objects.get(cache, handle);
-                    if let Some(sampler) = object.as_ref().filter(|it| it.kind() == Kind::Sampler) {
-                        sampler.activity.note(model.objects.latest_serial());
-                    }
-                    let fits =
-                        |it: &Arc<Object>| it.serial == serial && it.typed::<Memory>().is_some();
-                    object.filter(fits).map(Target::Memory)
+        for (index, handle, serial) in kernel.objects() {
+            match model.objects.get(cache, handle) {
+                Some(it) if it.serial == serial && it.kind() == Kind::Mem => self
+                    .accesses
+                    .push(MemoryAccess::of_argument(Target::Memory(it), index)),
+                Some(it) if it.kind() == Kind::Sampler => {
+                    it.activity.note(model.objects.latest_serial())
                 }
-                Setting::Svm(pointer) if !pointer.is_null() => Some(
-                    self.block(pointer)
-                        .map_or(Target::Host(pointer), Target::Svm),
-                ),
-                _ => None,
-            };
-            if let Some(target) = target {
-                self.push(target, Extent::Any, AccessKind::Unknown, Some(index));
+                _ => {}
             }
         }
+        if kernel.has_plain_arguments() {
+            return;
+        }
+        for (index, setting) in kernel.settings() {
+            if let Setting::Svm(pointer) = setting
+                && !pointer.is_null()
+            {
+                let target = self
+                    .block(pointer)
+                    .map_or(Target::Host(pointer), Target::Svm);
+                self.accesses.push(MemoryAccess::of_argument(target, index));
+            }
+        }
+        self.accesses.sort_by_key(|it| it.argument);
     }
 }
 
@@ -151,14 +162,21 @@ fn packed(check: &Check, image: Handle, region: Address, offset: u64) -> Option<
     bytes(offset, end.try_into().ok()?)
 }
 
+#[inline]
 pub fn of(check: &Check, kernel: Option<Ref<Kernel>>, accesses: &mut Accesses) {
+    let mut all = Collector { check, accesses };
+    match kernel {
+        Some(kernel) => all.launch(kernel),
+        None => of_other_command(all),
+    }
+}
+
+#[inline(never)]
+fn of_other_command(mut all: Collector) {
     use AccessKind::*;
     use Call::*;
-    let mut all = Collector { check, accesses };
-    if let Some(kernel) = kernel {
-        return all.launch(kernel);
-    }
-    match check.call() {
+    let check = all.check;
+    match check.call_in_line() {
         clEnqueueReadBuffer(_) | clEnqueueWriteBuffer(_) => {
             let it: args::clEnqueueReadBuffer = check.words.into();
             all.transfer(

@@ -51,9 +51,10 @@ pub fn name(call: &CallInProgress, kind: Kind, handle: u64) {
 }
 
 /// For a call that has succeeded, once the model has recorded it.
-pub fn note_results(call: &CallInProgress, words: &Words, returned: u64) {
-    let spec = call.id.spec();
-    let (kind, room) = match (call.id.core(), spec.effect) {
+#[inline(always)]
+pub fn note_results(call: &CallInProgress, id: CallId, words: &Words, returned: u64) {
+    let spec = id.spec();
+    let (kind, room) = match (id.core(), spec.effect) {
         (_, Effect::Creates(kind)) => return name(call, kind, returned),
         (CallId::clSetKernelArg, _) => return note_argument(call.entry, words),
         (CallId::clGetPlatformIDs, _) => (Kind::Platform, 0),
@@ -67,6 +68,10 @@ pub fn note_results(call: &CallInProgress, words: &Words, returned: u64) {
             return event.into_iter().for_each(|it| name(call, Kind::Event, it));
         }
     };
+    name_listed(call, kind, words, room);
+}
+
+fn name_listed(call: &CallInProgress, kind: Kind, words: &Words, room: usize) {
     // Each of these ends with the list's room, the list, and where the count goes.
     let mut count = [0; 4];
     if words[room + 1] != 0 && call.read(Address(words[room + 2]), &mut count) {

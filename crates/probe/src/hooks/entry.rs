@@ -5,7 +5,7 @@ use super::{Attached, full_path};
 use crate::arch::{self, Caller};
 use crate::os;
 use crate::runtime::{Thread, routes};
-use clwhy_api::CallId;
+use clwhy_api::{CallId, Effect};
 use std::sync::atomic::{AtomicPtr, Ordering};
 
 arch::call_entry! {
@@ -27,13 +27,15 @@ static HOOKS: [AtomicPtr<()>; CallId::ALL.len()] = {
     hooks[CallId::clSetKernelArg as usize] = slot(queries::set_argument);
     hooks[CallId::clCreateBuffer as usize] = slot(objects::new_buffer);
     hooks[CallId::clEnqueueNDRangeKernel as usize] = slot(objects::launch);
-    hooks[CallId::clReleaseMemObject as usize] = slot(objects::release);
-    hooks[CallId::clReleaseEvent as usize] = slot(objects::release);
-    hooks[CallId::clReleaseKernel as usize] = slot(objects::release);
     let mut index = 0;
     while index < hooks.len() {
         if CallId::ALL[index].queried().is_some() {
             hooks[index] = slot(queries::query);
+        }
+        match CallId::ALL[index].spec().effect {
+            Effect::Retains => hooks[index] = slot(objects::retain),
+            Effect::Releases => hooks[index] = slot(objects::release),
+            _ => {}
         }
         index += 1;
     }

@@ -80,14 +80,21 @@ fn traced(call: &CallInProgress, words: &[u64], make: impl FnOnce() -> Outcome) 
     outcome
 }
 
-fn new_passage<'a>(call: &'a CallInProgress, words: &'a Words) -> Passage<'a> {
+#[inline(always)]
+fn new_passage<'a>(call: &'a CallInProgress, id: CallId, words: &'a Words) -> Passage<'a> {
     let (model, cache) = (&call.thread.process.model, &call.thread.cache);
-    Passage::new(model, cache, call, call.id, words)
+    Passage::new(model, cache, call, id, words)
 }
 
 #[inline(never)]
 fn checked(call: &CallInProgress, words: &mut Words, nested: bool) -> u64 {
-    let (thread, spec) = (call.thread, call.id.spec());
+    checked_as(call, call.id, words, nested)
+}
+
+/// A hook that passes a constant for the call's `id` gets code for that call alone.
+#[inline(always)]
+fn checked_as(call: &CallInProgress, id: CallId, words: &mut Words, nested: bool) -> u64 {
+    let (thread, spec) = (call.thread, id.spec());
     // The model needs the status and the count even where the program does not ask for them.
     let mut spare = 0u32;
     let last = spec.params.len().wrapping_sub(1);
@@ -101,11 +108,11 @@ fn checked(call: &CallInProgress, words: &mut Words, nested: bool) -> u64 {
     }
 
     let words = &*words;
-    let mut passage = new_passage(call, words);
+    let mut passage = new_passage(call, id, words);
     if let Some(injector) = INJECTOR.get().filter(|_| !nested) {
         let intercept = || injector.intercept(call, &mut passage, words);
         if let Some(returned) = thread.process.guard(intercept).flatten() {
-            traced(call, words, || outcome_of(call.id, words, returned));
+            traced(call, words, || outcome_of(id, words, returned));
             debugger::stop_if_requested();
             return returned;
         }
@@ -115,12 +122,10 @@ fn checked(call: &CallInProgress, words: &mut Words, nested: bool) -> u64 {
             passage.check.note_gap(Gap::Hooks);
         }
         call.note_stack_for_a_crash();
-        if call.id == CallId::clEnqueueNDRangeKernel {
+        if id == CallId::clEnqueueNDRangeKernel {
             call_log::note_sizes(call, words);
         }
-        if nested || !stages::allow_fast_paths() || !passage.take_fast_path() {
-            passage.before(nested);
-        }
+        passage.before(nested);
     };
     thread.process.guard(before);
     debugger::stop_if_requested();
@@ -128,23 +133,20 @@ fn checked(call: &CallInProgress, words: &mut Words, nested: bool) -> u64 {
     let outcome @ Outcome { returned, status } = traced(call, words, || {
         let returned = match stages::are_any_on() {
             true => stages::perform(call, &passage.check, words, nested),
-            false => forward(call.route, call.id, &words[..spec.params.len()]),
+            false => forward(call.route, id, &words[..spec.params.len()]),
         };
-        outcome_of(call.id, words, returned)
+        outcome_of(id, words, returned)
     });
-    let is_refused = outcome.is_refusal(call.id);
+    let is_refused = outcome.is_refusal(id);
     let implied = match is_refused {
         true => CL_OUT_OF_RESOURCES,
         false => CL_SUCCESS,
     };
-    call.entry.finish(call.id, status.unwrap_or(implied));
-    conclude(call, &mut passage, outcome);
-    if !is_refused {
-        attempt(call, || call_log::note_results(call, words, returned));
-    }
+    call.entry.finish(id, status.unwrap_or(implied));
+    conclude(call, id, words, &mut passage, outcome);
     debugger::stop_if_requested();
 
-    let (platform, name) = match call.id {
+    let (platform, name) = match id {
         CallId::clGetExtensionFunctionAddress if returned != 0 => (0, words[0]),
         CallId::clGetExtensionFunctionAddressForPlatform if returned != 0 => (words[0], words[1]),
         _ => return returned,
@@ -152,20 +154,30 @@ fn checked(call: &CallInProgress, words: &mut Words, nested: bool) -> u64 {
     hook_extension(call, platform, Address(name), returned)
 }
 
-#[inline(never)]
-fn conclude(call: &CallInProgress, passage: &mut Passage, outcome: Outcome) {
+#[inline(always)]
+fn conclude(
+    call: &CallInProgress,
+    id: CallId,
+    words: &Words,
+    passage: &mut Passage,
+    outcome: Outcome,
+) {
     let thread = call.thread;
     let after = || {
-        if outcome.is_refusal(call.id) {
+        let is_refused = outcome.is_refusal(id);
+        if is_refused {
             // The driver may have refused without reading what the pointers lead to.
             thread.forget_pages();
-        } else if call.id.spec().effect == Effect::Creates(Kind::Context) {
+        } else if id.spec().effect == Effect::Creates(Kind::Context) {
             thread.process.shared.note_context();
             thread
                 .word(outcome.returned)
                 .inspect(|table| heap::note_driver(*table));
         }
         passage.after(outcome);
+        if !is_refused {
+            call_log::note_results(call, id, words, outcome.returned);
+        }
     };
     attempt(call, after);
 }

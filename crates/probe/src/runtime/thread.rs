@@ -9,7 +9,7 @@ use crate::os::{self, SMALLEST_PAGE};
 use clwhy_api::{Address, CallId};
 use clwhy_channel::shared::ThreadLog;
 use clwhy_model::fast_path::BriefHost;
-use clwhy_model::{Cache, ThreadId, lock};
+use clwhy_model::{Lookups, ThreadId, lock};
 use std::cell::Cell;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -23,7 +23,7 @@ pub struct Thread {
     pub process: &'static Process,
     pub id: ThreadId,
     pub log: &'static ThreadLog,
-    pub cache: Cache,
+    pub cache: Lookups,
     pub stacks: StackCache,
     pub active: Cell<Active>,
     signal_stack: os::SignalStack,
@@ -97,7 +97,7 @@ impl Thread {
             process,
             id,
             log,
-            cache: Cache::default(),
+            cache: Lookups::default(),
             stacks: StackCache::default(),
             active: Cell::new(Active::NONE),
             signal_stack: os::SignalStack::default(),

@@ -78,6 +78,7 @@ impl Process {
                 .clamp(module.addresses.start, module.addresses.end)
         };
         let addresses = place(span.start)..place(span.end);
+        let name = name.map(Into::into);
         Some(Variable { name, addresses })
     }
 

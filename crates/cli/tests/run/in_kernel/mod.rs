@@ -8,6 +8,7 @@ mod lines;
 mod mishaps;
 mod reach;
 mod results;
+mod trusted;
 
 use crate::harness::*;
 use clwhy_report::{CheckedKernels, Finding};

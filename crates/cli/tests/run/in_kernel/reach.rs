@@ -143,3 +143,28 @@ fn a_run_with_no_launch_says_that_it_checked_nothing() {
     let run = check_statements("");
     run.stderr.has("no kernel was launched");
 }
+
+/// The program removes its header between the build and the launch.
+#[test]
+fn an_included_file_is_read_at_the_build_unless_it_has_long_been_as_it_is() {
+    let bench = Bench::of(
+        r##"cl_program program = built(from_source("#include \"step.h\"\nkernel void k(global int *out, int n) { out[STEP] = 0; }"), "-I .");
+        if (getenv("REMOVE")) unlink("step.h");
+        launch(prepare(program, "k", ints(1), 0), 1, 1);"##,
+    );
+    let run = |step: &str, is_old: bool, removes: bool| {
+        std::fs::write(bench.path("step.h"), format!("#define STEP {step}\n")).unwrap();
+        let file = std::fs::File::open(bench.path("step.h")).unwrap();
+        is_old.then(|| file.set_modified(std::time::UNIX_EPOCH).unwrap());
+        clwhy(&bench)
+            .envs(removes.then_some(("REMOVE", "1")))
+            .arg("./main")
+            .run()
+    };
+    run("1", false, true).only("out-of-bounds");
+    run("0", true, false).assert_clean();
+    run("2", true, false).only("out-of-bounds");
+    run("0", true, true)
+        .stderr
+        .has("has changed since it was built");
+}

@@ -41,15 +41,12 @@ fn an_instrumented_kernel_that_goes_wrong_only_with_later_arguments_is_compared_
 }
 
 #[test]
-fn a_deep_instrumented_kernel_never_runs_in_the_originals_place() {
+fn a_deep_instrumented_kernel_is_held_against_the_original_too() {
     let statements = format!(
         r#"{ADD} for (int i = 0; i < 12; i++) launch(kernel, 64, 16); printf("%d", element(values, 63));"#
     );
-    miscompiled(
-        &statements,
-        "values[get_global_id(0)] > 60000 ? 1 : 12345",
-        "--deep",
-    );
+    assert_eq!(differences(&miscompiled(&statements, "7", "--deep")), 1);
+    assert_eq!(differences(&miscompiled(&statements, "12345", "--deep")), 0);
 }
 
 #[test]

@@ -69,10 +69,19 @@ CLWHY_HOT bool clwhy_admits(CLWHY_STATE, uint site, clwhy_span span, ulong at, u
     return writes && kind == CLWHY_WRITES_READ_ONLY;
 }
 
+/* Below this index, clwhy_admits is sure to admit the elements from `base` on. It is the same throughout
+   a loop, which is then left with one narrow comparison. */
+CLWHY_HOT uint clwhy_room(clwhy_span span, ulong base, ulong element, uint alignment, bool writes) {
+    ulong count = (span.size - (base - span.start)) / element;
+    bool is_plain = clwhy_holds(span, base, element) & !(base & (alignment - 1)) &
+                    !(writes && (span.flags & CLWHY_READ_ONLY));
+    return !is_plain ? 0 : count < 2 ? 1 : count < 0x80000000u ? count : 0x80000000u;
+}
+
 /* Whether a write may go through this span. Memory that we do not know has no copy. */
 CLWHY_HOT bool clwhy_stays(CLWHY_STATE, clwhy_span span) {
     if (CLWHY_LIKELY(!clwhy->on_copies || span.size != ~0ul)) return true;
-    clwhy->report[CLWHY_STRAYED_WORD] = 1;
+    clwhy->reports[CLWHY_STRAYED_WORD] = 1;
     return false;
 }
 

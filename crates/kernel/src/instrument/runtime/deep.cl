@@ -80,6 +80,7 @@ CLWHY_HOT clwhy_span clwhy_shade_local(CLWHY_STATE, clwhy_span span, uint array,
     if (from_last < room / 2 || place < room - room / 2)
         span.cells = clwhy->shadow + CLWHY_CELL_WORDS * (CLWHY_FIRST_CELL + array * clwhy->share + place * cells);
     span.shift = shift;
+    span.unseen = span.cells ? cells : 0;
     return span;
 }
 
@@ -193,8 +194,8 @@ CLWHY_HOT void clwhy_inherit(__private uint *heir, uint unset) { *heir = max(*he
 
 /* For an access that was admitted. `how` has the flags of a stamp and its hash too. A read counts
    as unwritten only if all of it is, since structs have padding and vectors have spare lanes. */
-CLWHY_WATCH void clwhy_watch(CLWHY_STATE, uint site, clwhy_span span, ulong at, ulong bytes,
-                            uint element, uint how) {
+CLWHY_WATCH void clwhy_watch_closely(CLWHY_STATE, uint site, clwhy_span span, ulong at, ulong bytes,
+                                    uint element, uint how) {
     CLWHY_SETTLE(span, at, bytes);
     ulong offset = at - span.start, latest = 0;
     bool is_local = span.flags & CLWHY_LOCAL, unwritten = false;
@@ -219,24 +220,60 @@ CLWHY_WATCH void clwhy_watch(CLWHY_STATE, uint site, clwhy_span span, ulong at, 
                        (rival.stamp & CLWHY_SITE_MASK) - 1, element);
         unwritten = is_local && !latest;
     }
-#define CLWHY_MARK(map) \
-    if (map) { \
+#define CLWHY_MARK(map, type) \
+    { \
         unwritten = true; \
-        for (ulong byte = offset; byte < offset + bytes; byte++) { \
-            if (map[byte]) unwritten = false; \
-            else if (how & CLWHY_WRITES) map[byte] = 1; \
+        for (ulong done = 0; done < bytes; done += sizeof(type)) { \
+            type marks = *(map(type) + done / sizeof(type)), all = (type)0x01010101; \
+            unwritten &= !marks; \
+            if ((how & CLWHY_WRITES) && marks != all) *(map(type) + done / sizeof(type)) = all; \
         } \
     }
-    CLWHY_MARK(span.written) CLWHY_MARK(span.marks)
+#define CLWHY_WRITTEN(type) (__global type *)(span.written + offset)
+#define CLWHY_MARKS(type) (span.marks + offset)
+    if (span.marks) CLWHY_MARK(CLWHY_MARKS, uchar)
+    else if (span.written && (CLWHY_AT(span.written + offset) | bytes) % 4) CLWHY_MARK(CLWHY_WRITTEN, uchar)
+    else if (span.written) CLWHY_MARK(CLWHY_WRITTEN, uint)
     /* An asynchronous copy only moves it. */
     bool uses = (how & CLWHY_READS) && !(how & CLWHY_SEVERAL);
     if (unwritten && uses && (clwhy->checks & CLWHY_UNWRITTEN_READS))
         clwhy_note(clwhy, site, CLWHY_UNWRITTEN, span.region, offset, 0, bytes, element);
 }
 
+CLWHY_HOT void clwhy_watch(CLWHY_STATE, uint site, clwhy_span span, ulong at, ulong bytes, uint element,
+                           uint how) {
+    if (span.cells || span.written || span.marks || (span.flags & CLWHY_LOOKED_UP))
+        clwhy_watch_closely(clwhy, site, span, at, bytes, element, how);
+    CLWHY_JOIN
+}
+
+/* Whether the cell of this index is written. A stale answer can only be no. */
+#define CLWHY_IS_WRITTEN(cells, index) (*(__global uint *)(cells + CLWHY_CELL_WORDS * (index)) != 0)
+
+/* Each call looks at a few more cells, so a loop soon has seen all of a tile written. */
+CLWHY_COLD uint clwhy_see_more(__global ulong *cells, uint unseen) {
+    uint count = min(unseen, 8u), written = 0;
+    for (uint back = 1; back <= 8; back++) written += back <= count && CLWHY_IS_WRITTEN(cells, unseen - back);
+    return written == count ? unseen - count : unseen;
+}
+
+/* For an access to local memory that nothing between the same two barriers can race with, as the source
+   shows. It only has to find that memory written. */
+CLWHY_HOT void clwhy_watch_quietly(CLWHY_STATE, uint site, __private clwhy_span *span, ulong at, ulong bytes,
+                                   uint element, uint how) {
+    if (!CLWHY_LIKELY(!span->unseen)) {
+        bool is_local = span->cells && (span->flags & (CLWHY_LOCAL | CLWHY_LOOKED_UP)) == CLWHY_LOCAL;
+        if (is_local && CLWHY_IS_WRITTEN(span->cells, (uint)(at - span->start) >> span->shift))
+            span->unseen = clwhy_see_more(span->cells, span->unseen);
+        else
+            clwhy_watch(clwhy, site, *span, at, bytes, element, how);
+    }
+    CLWHY_JOIN
+}
+
 /* The group shares the work, and passes a barrier where it waits for the copy. */
 CLWHY_WATCH void clwhy_watch_copy(CLWHY_STATE, uint site, clwhy_span span, ulong at, ulong count,
                                 ulong stride, uint element, uint how) {
     for (ulong index = clwhy->seat; index < count; index += clwhy->seats)
-        clwhy_watch(clwhy, site, span, at + index * stride * element, element, element, how | CLWHY_SEVERAL);
+        clwhy_watch_closely(clwhy, site, span, at + index * stride * element, element, element, how | CLWHY_SEVERAL);
 }

@@ -40,11 +40,15 @@ typedef struct {
     __global uchar *written;
     __private uchar *marks;
     uint shift;
+    /* Of local memory: the cells from this one on are known to be written. */
+    uint unseen;
 #endif
 } clwhy_span;
 
 typedef struct {
-    __global uint *report;
+    __global uint *reports;
+    /* Where its own begins among them, in bytes. */
+    uint start;
     /* A bit for each tally that has counted this work-item, modulo 32. */
     uint counted;
     /* How many of its accesses were out of bounds. */
@@ -79,6 +83,7 @@ CLWHY_HOT clwhy_span clwhy_object(ulong start, ulong size, uint region, uint fla
     span.written = 0;
     span.marks = 0;
     span.shift = 0;
+    span.unseen = 1;
 #endif
     return span;
 }
@@ -108,9 +113,10 @@ CLWHY_HOT ulong clwhy_item(void) {
 #define CLWHY_ITEM clwhy_item()
 #endif
 
-CLWHY_HOT void clwhy_begin(CLWHY_STATE, __global uint *report, bool on_copies) {
-    clwhy->report = report;
-    clwhy->on_copies = on_copies;
+CLWHY_HOT void clwhy_begin(CLWHY_STATE, __global uint *reports, uint mode) {
+    clwhy->reports = reports;
+    clwhy->start = mode & ~1u;
+    clwhy->on_copies = mode & 1;
     clwhy->counted = clwhy->misses = 0;
 #if CLWHY_SLOTS
     for (uint slot = 0; slot < CLWHY_SLOTS; slot++) clwhy->known[slot].flags = 0;
@@ -118,8 +124,9 @@ CLWHY_HOT void clwhy_begin(CLWHY_STATE, __global uint *report, bool on_copies) {
 }
 
 /* It takes the state by value, which can then stay in registers. Gives the new `counted`. */
-CLWHY_COLD uint clwhy_record(__global uint *report, ulong item, uint counted, uint site_and_kind,
+CLWHY_COLD uint clwhy_record(__global uint *reports, uint start, ulong item, uint counted, uint site_and_kind,
                              uint region, ulong offset, ulong size, ulong bytes, uint element) {
+    __global uint *report = reports + start / 4;
     /* From then on the instrumented kernel may go other ways than the original. */
     if (((volatile __global uint *)report)[CLWHY_STRAYED_WORD]) return counted;
     uint kind = site_and_kind & ((1u << CLWHY_KIND_BITS) - 1);
@@ -140,6 +147,7 @@ CLWHY_COLD uint clwhy_record(__global uint *report, ulong item, uint counted, ui
     if (low > tally[2]) atomic_max(tally + 2, low);
     if (is_first || (is_lowest && *entries < CLWHY_SHARED_ENTRIES)) {
         uint index = atomic_inc(entries);
+        if (start) *reports = 1;
         if (index < CLWHY_ENTRIES) {
             __global uint *entry = report + CLWHY_HEADER_WORDS + index * CLWHY_ENTRY_WORDS;
             entry[0] = number << CLWHY_KIND_BITS | kind;
@@ -160,6 +168,6 @@ CLWHY_COLD uint clwhy_record(__global uint *report, ulong item, uint counted, ui
 
 CLWHY_HOT void clwhy_note(CLWHY_STATE, uint site, uint kind, uint region, ulong offset, ulong size,
                           ulong bytes, uint element) {
-    clwhy->counted = clwhy_record(clwhy->report, CLWHY_ITEM, clwhy->counted,
+    clwhy->counted = clwhy_record(clwhy->reports, clwhy->start, CLWHY_ITEM, clwhy->counted,
                                   site << CLWHY_KIND_BITS | kind, region, offset, size, bytes, element);
 }

@@ -1,11 +1,12 @@
 //! The back end for OpenCL C source.
 //!
-//! [`read`] preprocesses each unit with the driver's own macros and has clang parse it. [`program`]
-//! and [`divergence`] learn what must be known across functions, and [`write`] splices the checks
-//! into the text, ahead of which goes the runtime. [`prove`] writes down what a launch must be like
+//! [`read`] preprocesses each unit with the driver's own macros and has clang parse it. [`program`],
+//! [`divergence`] and [`intervals`] learn what must be known across functions, and [`write`] splices
+//! the checks into the text, ahead of which goes the runtime. [`prove`] writes down what a launch must be like
 //! for checks to be needless.
 
 mod divergence;
+mod intervals;
 mod path;
 mod program;
 mod prove;

@@ -1,6 +1,7 @@
 //! Takes an lvalue apart: where it starts, and the members and elements that it goes through.
 
 use super::read::{Cast, Kind, Node, Shape};
+use clwhy_launch::instrumented::Space;
 
 pub struct Path<'a> {
     pub root: Root<'a>,
@@ -60,6 +61,14 @@ impl<'a> Path<'a> {
         };
         path.steps.push(step);
         Some(path)
+    }
+
+    /// None for the generic one.
+    pub fn space(&self) -> Option<Space> {
+        match self.root {
+            Root::Variable(variable) => variable.ty.space,
+            Root::Pointer { base, .. } => base.ty.pointee_space(),
+        }
     }
 
     /// The reference to the variable that it lies in.

@@ -1,6 +1,6 @@
 //! What must be known of the whole program before any function is rewritten.
 
-use super::path::{Path, addressed, operands};
+use super::path::{Path, Root, addressed, operands};
 use super::read::{Cast, Id, Kind, Node, Shape, Type, Unit};
 use crate::Error;
 use crate::syntax::builtins::BuiltIn;
@@ -18,6 +18,10 @@ pub struct ParsedProgram<'a> {
     pub variables: HashMap<Id, (usize, &'a Node)>,
     /// The variables that a pointer may point to.
     pub exposed: BTreeMap<Id, Option<Space>>,
+    /// The variables that are assigned, incremented or decremented by name.
+    modified: HashSet<Id>,
+    /// The pointers that are used for anything but reading an element.
+    handed_on: HashSet<Id>,
     /// The kernels that are also called.
     pub called_kernels: BTreeSet<usize>,
     /// Whether some code stays as it is written, and so may call the original of a function.
@@ -78,10 +82,12 @@ impl<'a> ParsedProgram<'a> {
                 _ => {}
             }
         }
-        let (mut not_addresses, mut accessed) = (HashSet::new(), HashSet::new());
+        let [mut not_addresses, mut accessed, mut read_through]: [HashSet<Id>; 3] =
+            Default::default();
         for (_, node) in nodes(units) {
             program.note_exposure(node, &mut accessed);
             program.note_unnamed(node, &mut not_addresses);
+            program.note_use(node, &mut read_through);
             program.note_call(node);
             program.note_cast(node);
             program.has_foreign_pointers |= makes_foreign_pointer(node, program.fields_point);
@@ -157,6 +163,33 @@ impl<'a> ParsedProgram<'a> {
         let operands = operands.iter().map(Node::bare);
         let decayed = operands.filter(|it| it.kind == Kind::Cast(Cast::Decay));
         not_addresses.extend(decayed.map(|it| it.id));
+    }
+
+    /// `read_through` gathers the references to pointers that only serve to read an element.
+    fn note_use(&mut self, node: &'a Node, read_through: &mut HashSet<Id>) {
+        self.modified
+            .extend(node.modified().and_then(Node::referent));
+        if let Some(Root::Pointer { base, .. }) = node.loaded().and_then(Path::of).map(|it| it.root)
+        {
+            read_through.extend(base.bare().loaded().map(|it| it.bare().id));
+        }
+        if let Kind::Reference(id) = node.kind
+            && !read_through.contains(&node.id)
+        {
+            self.handed_on.insert(id);
+        }
+    }
+
+    /// Whether the variable keeps the value that it begins with.
+    pub fn is_fixed(&self, id: Id) -> bool {
+        !self.modified.contains(&id) && !self.exposed.contains_key(&id)
+    }
+
+    /// Whether nothing is written through this pointer, whatever its type allows.
+    pub fn is_only_read(&self, id: Id) -> bool {
+        !self.handed_on.contains(&id)
+            && !self.exposed.contains_key(&id)
+            && !self.has_foreign_pointers
     }
 
     fn note_call(&mut self, node: &'a Node) {

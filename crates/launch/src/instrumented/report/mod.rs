@@ -84,9 +84,12 @@ impl Wrong {
     }
 }
 
+/// As much of a report without a fault as tells that.
+pub const BLANK_REPORT: [u8; 4 * HEADER_WORDS] = [0; _];
+
 /// Whether a report is still all zeros.
 pub fn is_blank(report: &[u8]) -> bool {
-    report.iter().take(4 * HEADER_WORDS).all(|byte| *byte == 0)
+    report.starts_with(&BLANK_REPORT)
 }
 
 /// Whether the instrumented kernel had to leave out a write, and so may have gone other ways than

@@ -22,7 +22,7 @@ pub struct NegativeSize {
 
 #[inline]
 pub fn check(name: impl Display, value: u64) -> Result<(), NegativeSize> {
-    fault_if((value as i64) < 0, || NegativeSize {
+    fault_if(is_negative(value), || NegativeSize {
         name: name.to_string(),
         value,
     })
@@ -33,8 +33,18 @@ pub fn check_each(
     array: impl Display,
     values: impl IntoIterator<Item = u64>,
 ) -> Result<(), NegativeSize> {
-    let mut values = values.into_iter().enumerate();
-    values.try_for_each(|(index, value)| check(format_args!("{array}[{index}]"), value))
+    match values
+        .into_iter()
+        .enumerate()
+        .find(|(_, value)| is_negative(*value))
+    {
+        Some((index, value)) => check(format_args!("{array}[{index}]"), value),
+        None => Ok(()),
+    }
+}
+
+fn is_negative(value: u64) -> bool {
+    value.cast_signed() < 0
 }
 
 impl Rule for NegativeSize {

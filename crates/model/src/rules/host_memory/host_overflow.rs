@@ -159,7 +159,8 @@ impl Home {
         // A rectangle that begins past the variable may be meant for whatever lies there.
         let is_outgrown = end > addresses.end && addresses.contains(&start.0);
         let (size, offset) = (addresses.end - addresses.start, pointer.0 - addresses.start);
-        is_outgrown.then_some(Self::Static(name?, Position { size, offset }))
+        let name = name.filter(|_| is_outgrown)?;
+        Some(Self::Static(name.to_string(), Position { size, offset }))
     }
 
     fn place(&self) -> String {

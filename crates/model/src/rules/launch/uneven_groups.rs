@@ -39,13 +39,16 @@ pub fn are_ruled_out_by(Build { translation, .. }: &Build) -> bool {
         || (!is_newer && !options.text.contains("non-uniform"))
 }
 
+#[inline]
 pub fn check(global: &[u64], local: &[u64]) -> Result<(), UnevenGroups> {
-    let sizes = global.iter().zip(local).enumerate();
-    let uneven: Vec<_> = sizes
-        .map(|(dimension, (global, local))| (dimension, *global, *local))
-        .filter(|(_, global, local)| *local != 0 && global % local != 0)
-        .collect();
-    fault_if(!uneven.is_empty(), || UnevenGroups { uneven })
+    let uneven = || {
+        let sizes = global.iter().zip(local).enumerate();
+        let sizes = sizes.map(|(dimension, (global, local))| (dimension, *global, *local));
+        sizes.filter(|(_, global, local)| *local != 0 && global % local != 0)
+    };
+    fault_if(uneven().next().is_some(), || UnevenGroups {
+        uneven: uneven().collect(),
+    })
 }
 
 impl Rule for UnevenGroups {

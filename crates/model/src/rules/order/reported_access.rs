@@ -31,7 +31,7 @@ impl From<&PendingAccess> for ReportedAccess {
                 launch,
                 ..
             } => Action::Launches(Box::new(ArgumentUse {
-                launch: launch.as_deref().cloned(),
+                launch: launch.as_ref().map(|it| it.of(kernel)),
                 ..kernel.use_of(*index)
             })),
         };

@@ -7,7 +7,7 @@ use crate::{Site, lock};
 use rustc_hash::FxHasher;
 use std::hash::{Hash, Hasher};
 use std::ops::Range;
-use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard};
 
 /// Memory that has gone to more kernel arguments than this counts as written.
@@ -20,8 +20,6 @@ pub struct Contents {
     pub unseen_writes: u64,
     /// All of it is written, or may be. That is final, so it is read without the lock.
     settled: AtomicBool,
-    /// Counts the changes to its history.
-    changes: AtomicU32,
     history: Mutex<WriteHistory>,
 }
 
@@ -63,7 +61,6 @@ impl Contents {
             size,
             unseen_writes,
             settled: AtomicBool::new(false),
-            changes: AtomicU32::new(0),
             history: Mutex::default(),
         }
     }
@@ -71,16 +68,6 @@ impl Contents {
     #[inline]
     pub fn is_settled(&self) -> bool {
         self.settled.load(Relaxed)
-    }
-
-    #[inline]
-    pub fn changes(&self) -> u32 {
-        self.changes.load(Relaxed)
-    }
-
-    /// Under the lock.
-    fn note_change(&self) {
-        self.changes.store(self.changes().wrapping_add(1), Relaxed);
     }
 
     pub fn settle(&self) {
@@ -101,7 +88,6 @@ impl Contents {
             .iter()
             .for_each(|range| history.written.add(range.clone()));
         history.last_write = Some(site);
-        self.note_change();
         if history.written.covers(&whole) {
             self.settle();
         }
@@ -112,9 +98,7 @@ impl Contents {
         let room = kernel_uses.len() < MOST_KERNEL_USES;
         let is_same = |it: &KernelUse| (it.kernel.identity, it.index) == (kernel.identity, index);
         match kernel_uses.iter_mut().find(|it| is_same(it)) {
-            Some(known) if known.range.start <= range.start && range.end <= known.range.end => {
-                return;
-            }
+            Some(known) if known.range.start <= range.start && range.end <= known.range.end => {}
             Some(known) => {
                 known.range = known.range.start.min(range.start)..known.range.end.max(range.end)
             }
@@ -126,6 +110,5 @@ impl Contents {
             }),
             None => self.settle(),
         }
-        self.note_change();
     }
 }

@@ -31,11 +31,6 @@ impl Width {
     }
 
     #[inline]
-    pub fn is_noted(&self) -> bool {
-        self.0.load(Relaxed) != 0
-    }
-
-    #[inline]
     pub fn take(&self) -> Option<Wide> {
         let noted = self.0.load(Relaxed);
         let wide = [Wide::Doubles, Wide::Longs]

@@ -31,15 +31,15 @@ pub struct Transfers {
 impl TransferList {
     /// Returns whether one that is in flight had to make room.
     pub fn add(&mut self, new: Transfer) -> bool {
-        let is_covered = |old: &mut Transfer| {
+        let is_covered = |old: &Transfer, new: &Transfer| {
             old.is_over()
                 || (old.range == new.range
                     && old.fills == new.fills
                     && old.command.happens_before(&new.command))
         };
-        for class in Pending::CLASSES {
-            (self.list).take_within(class, &new.range, MOST_LOOKS, is_covered);
-        }
+        let Some(new) = self.list.replace_within(new, MOST_LOOKS, is_covered) else {
+            return false;
+        };
         self.list.sweep(4);
         let is_full = self.list.len() >= MOST_TRANSFERS;
         let dropped = is_full.then(|| self.list.remove_first()).flatten();
@@ -53,7 +53,7 @@ impl TransferList {
 
     /// Drops the fingerprints of the sources there, after a last `look` at each.
     pub fn unguard(&mut self, range: &Range, mut look: impl FnMut(&mut Transfer)) {
-        for mut it in (self.list).take_within(TransferClass::Guarded, range, usize::MAX, |_| true) {
+        for mut it in (self.list).take_within(TransferClass::Guarded, range) {
             look(&mut it);
             it.fingerprint = None;
             self.list.add(it, TransferClass::OtherSources);
@@ -97,12 +97,15 @@ impl Transfers {
     }
 
     pub fn mark_reported(&self, command: &Command) {
-        self.visit(|state| state.list.of(command).for_each(|it| it.awaited = true));
+        self.visit(|state| state.list.each_of(command, |it| it.awaited = true));
     }
 
     pub fn is_being_written(&self, range: &Range) -> bool {
         let state = lock(&self.state);
-        let mut writers = state.list.overlapping(TransferClass::Destinations, range);
-        !state.other_writers.has_ended() || writers.any(|it| !it.command.has_ended())
+        let goes_on = |it: &Transfer| !it.command.has_ended();
+        !state.other_writers.has_ended()
+            || state
+                .list
+                .any_within(TransferClass::Destinations, range, goes_on)
     }
 }

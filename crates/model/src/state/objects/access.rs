@@ -52,6 +52,16 @@ impl AccessKind {
 pub type Accesses = SmallVec<[MemoryAccess; 6]>;
 
 impl MemoryAccess {
+    #[inline(always)]
+    pub fn of_argument(target: Target, index: u32) -> Self {
+        Self {
+            target,
+            extent: Extent::Any,
+            kind: AccessKind::Unknown,
+            argument: Some(index),
+        }
+    }
+
     #[inline]
     pub fn memory(&self) -> Option<Ref<'_, Memory>> {
         match &self.target {

@@ -117,6 +117,7 @@ impl<'a> Ref<'a, Device> {
         self.detail.facts[0].get().map(Box::as_ref)
     }
 
+    #[inline(always)]
     pub fn facts(self, host: &dyn Driver) -> &'a DeviceFacts {
         let known = &self.detail.facts[usize::from(host.rehearsed().is_some())];
         once::<Box<_>>(known, || DeviceFacts::ask(host, self.handle()).into())
@@ -136,6 +137,7 @@ impl<'a> Ref<'a, Context> {
 }
 
 impl<'a> Ref<'a, Queue> {
+    #[inline(always)]
     pub fn device(self, host: &dyn Driver) -> Option<&'a DeviceFacts> {
         Some(self.detail.device.as_ref()?.typed::<Device>()?.facts(host))
     }

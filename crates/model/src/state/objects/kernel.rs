@@ -2,13 +2,17 @@
 
 use crate::state::claims::Claims;
 use crate::state::kernel_facts::KernelFacts;
+use crate::state::outline::LaunchOutline;
 use crate::state::setting::{Setting, SettingSlot};
 use crate::{Site, lock};
-use clwhy_api::Address;
 use clwhy_api::constants::CL_KERNEL_EXEC_INFO_SVM_PTRS;
-use clwhy_launch::Passed;
+use clwhy_api::{Address, Handle};
+use clwhy_launch::{NdRange, Passed};
 use std::sync::atomic::AtomicU32;
 use std::sync::{Arc, Mutex};
+
+/// Unused slots on each side of a kernel's own, so that threads with a kernel each share no cache line.
+const MARGIN: usize = 3;
 
 pub struct Kernel {
     pub facts: Arc<KernelFacts>,
@@ -38,7 +42,8 @@ pub struct ArgumentCall {
 
 impl Kernel {
     pub fn new(facts: Arc<KernelFacts>) -> Self {
-        let slots = (0..facts.argument_count()).map(|_| SettingSlot::default());
+        let slots =
+            (0..facts.argument_count() as usize + 2 * MARGIN).map(|_| SettingSlot::default());
         Self {
             extras: Default::default(),
             facts,
@@ -46,6 +51,11 @@ impl Kernel {
             claims: Default::default(),
             slots: slots.collect(),
         }
+    }
+
+    #[inline(always)]
+    fn slots(&self) -> &[SettingSlot] {
+        &self.slots[MARGIN..self.slots.len() - MARGIN]
     }
 
     /// A kernel with the same arguments, as `clCloneKernel` makes.
@@ -60,7 +70,7 @@ impl Kernel {
 
     #[inline(always)]
     pub fn set(&self, index: u32, setting: Setting) {
-        if let Some(slot) = self.slots.get(index as usize) {
+        if let Some(slot) = self.slots().get(index as usize) {
             slot.store(setting);
             self.claims.note_set(index);
         }
@@ -68,7 +78,7 @@ impl Kernel {
 
     pub fn keep_call(&self, index: u32, call: ArgumentCall) {
         let calls = &mut lock(&self.extras).calls;
-        calls.resize(self.slots.len(), None);
+        calls.resize(self.slots().len(), None);
         if let Some(kept) = calls.get_mut(index as usize) {
             *kept = Some(call);
         }
@@ -89,10 +99,27 @@ impl Kernel {
     }
 
     pub fn setting(&self, index: u32) -> Option<Setting> {
-        self.slots.get(index as usize).map(SettingSlot::load)
+        self.slots().get(index as usize).map(SettingSlot::load)
     }
 
+    /// Whether each argument is an object or a value. Most rules for a launch are about the others.
+    #[inline]
+    pub fn has_plain_arguments(&self) -> bool {
+        self.slots().iter().all(SettingSlot::is_plain)
+    }
+
+    #[inline]
+    pub fn objects(&self) -> impl Iterator<Item = (u32, Handle, u64)> {
+        let slots = (0..).zip(self.slots());
+        slots.filter_map(|(index, it)| it.object().map(|(handle, serial)| (index, handle, serial)))
+    }
+
+    pub fn outline(&self, range: NdRange) -> LaunchOutline {
+        LaunchOutline::new(range, self.slots())
+    }
+
+    #[inline]
     pub fn settings(&self) -> impl Iterator<Item = (u32, Setting)> {
-        (0..).zip(self.slots.iter().map(SettingSlot::load))
+        (0..).zip(self.slots().iter().map(SettingSlot::load))
     }
 }

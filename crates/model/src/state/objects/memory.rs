@@ -142,6 +142,13 @@ impl<'a> Ref<'a, Memory> {
         (self, offset)
     }
 
+    /// Whether it has bytes of its own, and all of them count as written.
+    #[inline(always)]
+    pub fn is_written(self) -> bool {
+        matches!(self.layout, Layout::Buffer { .. })
+            && self.contents.as_ref().is_none_or(Contents::is_settled)
+    }
+
     /// The buffer that holds this one's bytes, and where they start in it.
     pub fn storage(self) -> (&'a Arc<Object>, u64) {
         match (&self.layout, &self.object.owner) {

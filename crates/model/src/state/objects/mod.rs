@@ -71,16 +71,12 @@ pub struct Object {
     was_argument: AtomicBool,
 }
 
-#[expect(
-    clippy::large_enum_variant,
-    reason = "a new buffer takes one allocation"
-)]
 pub enum Detail {
     Platform,
     Device(Device),
     Context(Box<Context>),
     Queue(Box<Queue>),
-    Memory(Memory),
+    Memory(Box<Memory>),
     Sampler,
     Program(Box<Program>),
     Kernel(Kernel),

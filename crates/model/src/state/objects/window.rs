@@ -36,7 +36,7 @@ impl Deref for ContentsRef<'_> {
 
 impl<'a> ContentsWindow<'a> {
     /// None if all of the target counts as written. `context` is asked for only of an SVM block.
-    #[inline]
+    #[inline(always)]
     pub fn of<'c>(
         target: &'a Target,
         context: impl FnOnce() -> Option<&'c Context>,

@@ -118,11 +118,6 @@ impl Command {
         self.waits.clone_from(&later.waits);
     }
 
-    #[inline]
-    pub fn is_earlier_on_chain_of(&self, later: &Self) -> bool {
-        Arc::ptr_eq(&self.chain, &later.chain) && self.number < later.number
-    }
-
     pub fn observe_end(&self) {
         self.chain.ended.fetch_max(self.number, Relaxed);
         self.waits.iter().for_each(|it| it.observe_end());

@@ -175,7 +175,7 @@ impl Timeline {
     }
 
     /// Adds a command that has this wait list. A launch comes with its kernel and the time.
-    #[inline]
+    #[inline(always)]
     pub fn enqueue(
         &self,
         site: Site,
@@ -253,23 +253,24 @@ impl Timeline {
 #[inline]
 fn note_launch(command: &Command, kernel: &Arc<str>, since: Duration) {
     let mut launches = lock(&command.chain.launches);
-    let mut name = None;
+    let is_repeat =
+        |(_, it): &(u64, RunningLaunch)| it.site == command.site && Arc::ptr_eq(&it.kernel, kernel);
     if launches.len() == RunningLaunch::MOST_REMEMBERED {
-        let is_repeat = |(_, it): &mut (u64, RunningLaunch)| {
-            it.site == command.site && Arc::ptr_eq(&it.kernel, kernel)
-        };
-        let dropped = launches.pop_front_if(is_repeat).or_else(|| {
-            let index = least_telling(&launches, command.chain.ended.load(Relaxed));
-            launches.remove(index)
-        });
-        name = dropped.map(|(_, it)| it.kernel);
+        // A loop's launches take turns, and each finds its earlier self in front.
+        if let Some(oldest) = launches.front_mut().filter(|it| is_repeat(it)) {
+            (oldest.0, oldest.1.since) = (command.number, since);
+            return launches.rotate_left(1);
+        }
+        let index = least_telling(&launches, command.chain.ended.load(Relaxed));
+        launches.remove(index);
     }
-    // In a loop, that spares the reference count.
-    let name = name.filter(|it| Arc::ptr_eq(it, kernel));
-    let launch = RunningLaunch {
-        kernel: name.unwrap_or_else(|| kernel.clone()),
-        site: command.site,
-        since,
-    };
-    launches.push_back((command.number, launch));
+    let (kernel, site) = (kernel.clone(), command.site);
+    launches.push_back((
+        command.number,
+        RunningLaunch {
+            kernel,
+            site,
+            since,
+        },
+    ));
 }

@@ -83,16 +83,14 @@ impl Archive {
         precedes
     }
 
-    /// Adds to `conflicts` one access of each kind that `new` may conflict with. Returns whether those are all.
+    /// For an access that it does not precede, adds to `conflicts` one of each kind that may conflict
+    /// with that. Returns whether those are all.
     pub fn search(
         &mut self,
         new: &PendingAccess,
         excludes: impl Fn(&PendingAccess) -> bool,
         conflicts: &mut Vec<PendingAccess>,
     ) -> bool {
-        if self.precedes(&new.command) {
-            return true;
-        }
         if self.steps_taken >= FIRST_STEPS {
             return false;
         }

@@ -1,20 +1,18 @@
 //! The accesses to one storage that may still be in flight.
 
 use super::archive::Archive;
+use super::journal::{AccessKey, Journal};
 use super::pending::{PendingAccess, Role};
 use crate::lock;
 use crate::state::order::Command;
+use crate::state::outline::LaunchOutline;
 use clwhy_api::Address;
-use clwhy_launch::Launch;
 use smallvec::SmallVec;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 
 /// Beyond these, the oldest access goes to the archive.
 const MOST_RECENT: usize = 32;
-
-/// A kernel's identity, the index of its argument, and the serial number of the memory there.
-type ArgumentKey = (u64, u32, u64);
 
 #[derive(Default)]
 pub struct AccessHistory {
@@ -25,6 +23,13 @@ pub struct AccessHistory {
 
 #[derive(Default)]
 struct PendingAccesses {
+    journal: Journal,
+    compared: ComparedAccesses,
+}
+
+/// Those before the journal's.
+#[derive(Default)]
+struct ComparedAccesses {
     /// Open mappings stay here, however many there are.
     recent: Vec<PendingAccess>,
     older: Option<Box<Archive>>,
@@ -38,92 +43,126 @@ pub struct Conflicts {
     pub is_partial: bool,
 }
 
-impl AccessHistory {
-    /// Adds an access, and returns the earlier ones that do not precede it and that it `excludes`.
-    /// If the call has waited for its command, there is nothing to remember but a mapping.
-    pub fn enter(
-        &self,
+impl ComparedAccesses {
+    fn is_empty(&self) -> bool {
+        self.recent.is_empty() && self.older.is_none()
+    }
+
+    /// Forgets what `new` makes needless, and finds its conflicts. Returns whether it follows all.
+    fn compare(
+        &mut self,
         new: &PendingAccess,
-        has_waited: bool,
         excludes: impl Fn(&PendingAccess) -> bool,
-    ) -> Conflicts {
-        let lasts = !has_waited || new.is_map();
-        let mut conflicts = Conflicts::default();
-        if !lasts && !self.has_accesses.load(Relaxed) {
-            return conflicts;
-        }
-        let PendingAccesses { recent, older } = &mut *lock(&self.accesses);
-        recent.retain(|earlier| {
+        conflicts: &mut Conflicts,
+    ) -> bool {
+        let mut follows_all = true;
+        self.recent.retain(|earlier| {
             if earlier.may_be_over() {
                 return false;
             }
             if earlier.precedes(new) {
                 return !new.stands_for(earlier);
             }
+            follows_all &= !earlier.is_map() && earlier.command.is(&new.command);
             if excludes(earlier) {
                 conflicts.accesses.push(earlier.clone());
             }
             true
         });
         conflicts.accesses.reverse();
-        older.take_if(|it| it.may_be_over());
-        if let Some(older) = older {
+        self.older.take_if(|it| it.may_be_over());
+        if let Some(older) = &mut self.older
+            && !older.precedes(&new.command)
+        {
             conflicts.is_partial = !older.search(new, excludes, &mut conflicts.accesses);
+            return false;
         }
-        if lasts {
-            if recent.len() >= MOST_RECENT
-                && let Some(oldest) = recent.iter().position(|it| it.last_command().is_some())
-            {
-                older.get_or_insert_default().add(recent.remove(oldest));
-            }
-            // Most memory has one access at a time, and a program may hold very many objects.
-            let room = usize::from(recent.is_empty());
-            recent.reserve_exact(room);
-            recent.push(new.clone());
-        }
-        (self.has_accesses).store(!recent.is_empty() || older.is_some(), Relaxed);
-        conflicts
+        follows_all
     }
 
-    /// What [`Self::enter`] comes to where a launch only follows commands of its chain, one of which
-    /// had the same argument. Returns whether that is so.
+    fn push(&mut self, new: PendingAccess) {
+        if self.recent.len() >= MOST_RECENT
+            && let Some(oldest) = self
+                .recent
+                .iter()
+                .position(|it| it.last_command().is_some())
+        {
+            self.older
+                .get_or_insert_default()
+                .add(self.recent.remove(oldest));
+        }
+        self.recent
+            .reserve_exact(usize::from(self.recent.is_empty()));
+        self.recent.push(new);
+    }
+}
+
+impl PendingAccesses {
+    #[inline]
+    fn close_journal(&mut self) {
+        if self.journal.is_empty() {
+            return;
+        }
+        for access in self.journal.drain() {
+            self.compared
+                .compare(&access, |_| false, &mut Conflicts::default());
+            self.compared.push(access);
+        }
+    }
+}
+
+impl AccessHistory {
+    /// Adds an access. If it is `excluded` by earlier ones that do not precede it, it comes back with
+    /// those. Where the call has waited for its command, there is nothing to remember but a mapping.
+    /// Without a key it stays out of the journal.
+    #[inline]
+    pub fn enter(
+        &self,
+        new: PendingAccess,
+        key: Option<AccessKey>,
+        has_waited: bool,
+        excludes: impl Fn(&PendingAccess, &PendingAccess) -> bool,
+    ) -> Option<(PendingAccess, Conflicts)> {
+        let lasts = !has_waited || new.is_map();
+        let all = &mut *lock(&self.accesses);
+        let leads = all.journal.is_led_by(&new.command) || self.is_empty();
+        if let Some(key) = key.filter(|_| leads && all.journal.has_room()) {
+            if lasts {
+                all.journal.add(key, new);
+                self.has_accesses.store(true, Relaxed);
+            }
+            return None;
+        }
+        all.close_journal();
+        let mut conflicts = Conflicts::default();
+        let leads = all
+            .compared
+            .compare(&new, |it| excludes(it, &new), &mut conflicts);
+        all.journal
+            .lead_by(Some(&new.command).filter(|_| leads && !new.is_map()));
+        let is_news = conflicts.is_partial || !conflicts.accesses.is_empty();
+        let found = is_news.then(|| (new.clone(), conflicts));
+        if lasts {
+            all.compared.push(new);
+        }
+        self.has_accesses.store(!all.compared.is_empty(), Relaxed);
+        found
+    }
+
+    /// Does what [`Self::enter`] would, if that takes no more than the access's key and its command.
     #[inline]
     pub fn renew(
         &self,
+        key: AccessKey,
         command: &Command,
-        argument: ArgumentKey,
-        numbers: Option<&Arc<Launch>>,
+        has_waited: bool,
+        outline: Option<&Arc<LaunchOutline>>,
     ) -> bool {
-        let PendingAccesses { recent, older } = &mut *lock(&self.accesses);
-        if let Some(older) = older
-            && (older.may_be_over() || !older.precedes(command))
-        {
-            return false;
+        if self.is_empty() {
+            return has_waited;
         }
-        let mut same = None;
-        for it in recent {
-            match &it.role {
-                _ if !it.command.is_earlier_on_chain_of(command) => return false,
-                Role::Maps { .. } => return false,
-                Role::Argument { kernel, index, .. }
-                    if (kernel.identity, *index, it.place.view.serial) == argument =>
-                {
-                    same = Some(it)
-                }
-                _ => {}
-            }
-        }
-        let Some(PendingAccess {
-            command: earlier,
-            role: Role::Argument { launch, .. },
-            ..
-        }) = same
-        else {
-            return false;
-        };
-        earlier.advance_to(command);
-        *launch = numbers.cloned();
-        true
+        let journal = &mut lock(&self.accesses).journal;
+        journal.is_led_by(command) && (has_waited || journal.renew(key, command, outline))
     }
 
     #[inline]
@@ -133,7 +172,7 @@ impl AccessHistory {
 
     /// `command` ends the latest mapping of this view that has this pointer.
     pub fn unmap(&self, view: u64, mapped: Address, command: &Command) {
-        for it in lock(&self.accesses).recent.iter().rev() {
+        for it in lock(&self.accesses).compared.recent.iter().rev() {
             if let Role::Maps { pointer, unmap, .. } = &it.role
                 && (it.place.view.serial, *pointer) == (view, mapped)
                 && unmap.set(command.clone()).is_ok()
@@ -147,7 +186,7 @@ impl AccessHistory {
     /// into, or else for the nearest, unless it only `repeats` an unmap.
     pub fn excuse(&self, view: u64, given: Address, repeats: bool) {
         let mut accesses = lock(&self.accesses);
-        let open = accesses.recent.iter_mut();
+        let open = accesses.compared.recent.iter_mut();
         let open = open.filter(|it| it.place.view.serial == view && it.last_command().is_none());
         let rated = open.filter_map(|it| match &mut it.role {
             Role::Maps {
@@ -173,7 +212,7 @@ impl AccessHistory {
             |it: &mut PendingAccess| it.place.view.serial == view && it.last_command().is_none();
         let is_forgotten =
             |it: &PendingAccess| matches!(it.role, Role::Maps { is_excused, .. } if !is_excused);
-        let recent = &mut lock(&self.accesses).recent;
+        let recent = &mut lock(&self.accesses).compared.recent;
         let open = recent.extract_if(.., is_open);
         open.filter(is_forgotten).collect()
     }
@@ -181,8 +220,13 @@ impl AccessHistory {
     /// The program may learn of the end of these accesses without a call that shows it.
     pub fn suppose_over(&self) {
         let mut accesses = lock(&self.accesses);
-        accesses.recent.iter().for_each(PendingAccess::suppose_over);
-        if let Some(mut older) = accesses.older.take() {
+        accesses.journal.drain().for_each(|it| it.suppose_over());
+        accesses
+            .compared
+            .recent
+            .iter()
+            .for_each(PendingAccess::suppose_over);
+        if let Some(mut older) = accesses.compared.older.take() {
             older.suppose_over();
         }
     }
@@ -208,7 +252,9 @@ mod tests {
     }
 
     fn enter(history: &AccessHistory, new: PendingAccess, has_waited: bool) -> Conflicts {
-        history.enter(&new, has_waited, |it| it.shares_bytes_with(&new))
+        let key = Some(new.place.area.start);
+        let found = history.enter(new, key, has_waited, PendingAccess::shares_bytes_with);
+        found.map(|it| it.1).unwrap_or_default()
     }
 
     fn history_of_writes(queue: &Timeline, count: u64) -> AccessHistory {

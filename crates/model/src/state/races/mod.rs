@@ -3,11 +3,13 @@
 mod archive;
 mod area;
 mod history;
+mod journal;
 mod part;
 mod pending;
 
 pub use area::Area;
 pub use history::AccessHistory;
+pub use journal::AccessKey;
 pub use part::{StoragePart, StorageView, ViewKind};
 pub use pending::{PendingAccess, Role};
 

@@ -51,6 +51,7 @@ pub struct StoragePart {
 }
 
 impl StoragePart {
+    #[inline(always)]
     pub fn new(view: StorageView, extent: Extent) -> Option<Self> {
         let base = view.span.offset;
         let area = match extent {

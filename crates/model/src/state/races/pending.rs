@@ -3,8 +3,8 @@
 use super::part::StoragePart;
 use crate::state::kernel_facts::KernelFacts;
 use crate::state::order::Command;
+use crate::state::outline::LaunchOutline;
 use clwhy_api::Address;
-use clwhy_launch::Launch;
 use std::hash::Hash;
 use std::sync::{Arc, OnceLock};
 
@@ -25,7 +25,7 @@ pub enum Role {
         /// Its memory object lets no kernel write.
         read_only: bool,
         /// Only kept where commands can run side by side.
-        launch: Option<Arc<Launch>>,
+        launch: Option<Arc<LaunchOutline>>,
     },
     /// That of a launch in a command buffer.
     Hidden,

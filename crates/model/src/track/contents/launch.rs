@@ -8,7 +8,6 @@ use crate::state::objects::{Kernel, Memory, MemoryAccess, Ref};
 use crate::state::setting::Setting;
 use crate::track::accesses::Enqueued;
 use crate::{Check, Fault, Site};
-use clwhy_api::Call;
 use rustc_hash::FxHasher;
 use smallvec::SmallVec;
 use std::hash::{Hash, Hasher};
@@ -18,14 +17,16 @@ use std::sync::atomic::Ordering::Relaxed;
 /// step would make one of every launch.
 const MOST_VARIANTS: u32 = 32;
 
-#[inline(never)]
+#[inline(always)]
 pub fn follow_launch(check: &Check, enqueued: &Enqueued, kernel: Ref<Kernel>) {
-    if let Some(context) = check.context()
+    if let Some(context) = enqueued.queue.object.context()
         && !context.contents.has_launched.load(Relaxed)
     {
         context.contents.has_launched.store(true, Relaxed);
     }
-    let is_open = |it: &MemoryAccess| window(check, &it.target).is_some();
+    let is_open = |it: &MemoryAccess| {
+        !it.memory().is_some_and(|it| it.is_written()) && window(check, &it.target).is_some()
+    };
     if enqueued.accesses.iter().any(is_open) {
         follow_unwritten(check, enqueued, kernel);
     }
@@ -50,8 +51,8 @@ fn defer_on_argument(check: &Check, kernel: Ref<Kernel>, index: u32, memory: Ref
     }
     if let Some(size) = memory.buffer_size().filter(|_| is_instrumented)
         && check
-            .launch_outline(&kernel)
-            .is_some_and(|it| unused_dimension::check(size, it.range.global))
+            .range(check.words)
+            .is_some_and(|it| unused_dimension::check(size, it.global))
     {
         check.defer((unused_dimension::PAGE.name, subject), || {
             UnusedDimension(argument())
@@ -74,11 +75,12 @@ fn follow_unwritten(check: &Check, enqueued: &Enqueued, kernel: Ref<Kernel>) {
         })
     });
     let (all, site): (SmallVec<[_; 8]>, _) = (open.collect(), enqueued.command.site);
+    let values_matter = kernel.facts.deferred_inputs.load(Relaxed) < MOST_VARIANTS;
+    let numbers = values_matter.then(|| numbers(check, kernel));
     // Behind a user event, the program may yet write the memory before it lets the command start.
     for open in all.iter().filter(|_| !enqueued.command.awaits_user_event()) {
-        let numbers = || values_matter(kernel).then(|| numbers(check, kernel));
         if !check.notes.device_checks_unwritten(open.index)
-            && let Some((key, fault)) = unwritten_input::check(site, &kernel, open, &all, numbers())
+            && let Some((key, fault)) = unwritten_input::check(site, &kernel, open, &all, numbers)
         {
             defer_or_hold(check, key, || {
                 kernel.facts.deferred_inputs.fetch_add(1, Relaxed);
@@ -93,44 +95,26 @@ fn follow_unwritten(check: &Check, enqueued: &Enqueued, kernel: Ref<Kernel>) {
     }
 }
 
-#[inline]
-pub fn values_matter(kernel: Ref<Kernel>) -> bool {
-    kernel.facts.deferred_inputs.load(Relaxed) < MOST_VARIANTS
-}
-
-#[inline]
-pub fn hash_values(kernel: Ref<Kernel>, hasher: &mut FxHasher) {
-    for (index, setting) in kernel.settings() {
-        if let Setting::Bits(bits) = setting {
-            (index, bits).hash(hasher);
-        }
-    }
-}
-
 /// Stands for all that decides which way the launch's work-items go.
 fn numbers(check: &Check, kernel: Ref<Kernel>) -> u64 {
     let mut hasher = FxHasher::default();
-    hash_values(kernel, &mut hasher);
-    if let Call::clEnqueueNDRangeKernel(call) = check.call() {
-        let arrays = [
-            call.global_work_offset,
-            call.global_work_size,
-            call.local_work_size,
-        ];
-        for array in arrays.into_iter().filter(|it| !it.is_null()) {
-            let sizes = check.memory().words(array, call.work_dim.into());
-            sizes.for_each(|size| size.hash(&mut hasher));
+    for (index, setting) in kernel.settings() {
+        if let Setting::Bits { bits, .. } = setting {
+            (index, bits).hash(&mut hasher);
         }
     }
+    check.range(check.words).hash(&mut hasher);
     hasher.finish()
 }
 
 /// A benchmark times kernels on whatever the memory holds. So on a profiling queue, the check
 /// waits until the program looks at any result.
 fn defer_or_hold(check: &Check, key: u64, fault: impl FnOnce() -> (Site, Fault)) {
-    let waits = !check.has_deferred(key) && check.is_timed();
-    let Some(context) = check.context().filter(|_| waits) else {
-        return check.defer_at(key, fault);
+    if check.recount(key) {
+        return;
+    }
+    let Some(context) = check.context().filter(|_| check.is_timed()) else {
+        return check.defer_anew(key, fault);
     };
     check.model.held.add(context.object.serial, key, fault);
     context.contents.holds.store(true, Relaxed);
@@ -140,7 +124,9 @@ pub fn release_held(check: &Check) {
     if let Some(context) = check.context().filter(|it| it.contents.holds.load(Relaxed)) {
         context.contents.holds.store(false, Relaxed);
         for (key, fault) in check.model.held.take(context.object.serial) {
-            check.defer_at(key, || fault);
+            if !check.recount(key) {
+                check.defer_anew(key, || fault);
+            }
         }
     }
 }

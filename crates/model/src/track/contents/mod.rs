@@ -6,8 +6,6 @@
 
 mod launch;
 
-pub use launch::{follow_launch, hash_values, values_matter};
-
 use super::accesses::Enqueued;
 use crate::rules::contents::unwritten_read;
 use crate::rules::memory::memory_flags::{DEVICE_ACCESS, HOST_ACCESS};
@@ -20,7 +18,7 @@ use clwhy_api::{Address, Call, CallId};
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
-#[inline]
+#[inline(always)]
 pub fn follow(check: &Check, enqueued: &Enqueued) {
     match enqueued.kernel {
         Some(kernel) => launch::follow_launch(check, enqueued, kernel),

@@ -21,6 +21,7 @@ use smallvec::SmallVec;
 use std::sync::Arc;
 
 /// Sub-devices share their parent's memory.
+#[inline]
 pub fn account_of(check: &Check, mut device: Ref<Device>) -> &'static Account {
     while let Some(parent) = device.object.owner_as() {
         device = parent;
@@ -80,12 +81,20 @@ pub fn svm_created(check: &Check, size: u64) -> Arc<Allocation> {
 }
 
 /// The driver has accepted a command, and so has found room for all that it uses.
-#[inline]
+#[inline(always)]
 pub fn enqueued(check: &Check, enqueued: &Enqueued) {
     let has_memory = !enqueued.accesses.is_empty() || demand::migrates(check);
-    let Some(account) = account(check).filter(|_| has_memory) else {
+    let Some(device) = enqueued
+        .queue
+        .detail
+        .device
+        .as_ref()
+        .and_then(Object::typed)
+        .filter(|_| has_memory)
+    else {
         return;
     };
+    let account = account_of(check, device);
     let now = check.model.objects.latest_serial();
     for access in enqueued.accesses {
         if let Target::Memory(object) = &access.target {

@@ -17,11 +17,11 @@ mod transfers;
 pub use overflow::check_image_creation;
 pub use svm::was_freed_svm;
 
-use super::accesses::{self, Enqueued};
+use super::accesses::Enqueued;
 use crate::host::Frame;
 use crate::state::backing::Loss;
 use crate::state::call;
-use crate::state::objects::{Accesses, Event, MemoryAccess, Target};
+use crate::state::objects::{Event, MemoryAccess, Target};
 use crate::state::region::{Fingerprint, Range, Region};
 use crate::{Check, Fault, Host, Model, Outcome, Release, Site, SkippedCheck, StackId};
 use clwhy_api::param::Meaning;
@@ -61,6 +61,7 @@ fn has_returned(host: &dyn Host, address: Address, frame: Frame) -> bool {
 }
 
 /// These calls have been accepted, and the faults explain nothing about the call in progress.
+#[cold]
 fn report(check: &Check, found: EarlierFaults) {
     for (site, fault) in found.into_iter().filter(|_| check.model.sees_order()) {
         check.raise_answered(site, fault, Some(CL_SUCCESS));
@@ -86,16 +87,28 @@ fn capture_script_line(check: &Check) {
 }
 
 /// Before the driver sees a call.
-pub fn before(check: &Check) {
+#[inline]
+pub fn before(check: &Check, accesses: &[MemoryAccess]) {
     early_use::before_call(check);
+    let touches_none = match check.id {
+        CallId::clEnqueueNDRangeKernel => !check.model.host_memory.concerns_kernels(),
+        id => {
+            id == CallId::clFlush || matches!(id.spec().effect, Effect::Retains | Effect::Releases)
+        }
+    };
+    if !touches_none {
+        examine(check, accesses);
+    }
+}
+
+#[inline(never)]
+fn examine(check: &Check, accesses: &[MemoryAccess]) {
     let (memory, mut found) = (&check.model.host_memory, EarlierFaults::new());
-    let spec = check.id.spec();
-    match spec.effect {
-        Effect::Retains | Effect::Releases => return,
-        _ if spec.position(Meaning::EventOut).is_some() => before_command(check, &mut found),
-        _ => {
+    match check.id.spec().position(Meaning::EventOut) {
+        Some(_) => before_command(check, accesses, &mut found),
+        None => {
             overflow::raise(check, overflow::arguments(check));
-            match check.call() {
+            match check.call_in_line() {
                 Call::clSVMFree(call) => svm::free(check, call.svm_pointer, &mut found),
                 Call::clMemBlockingFreeINTEL(call) => svm::free_after_waiting(check, call.ptr),
                 Call::clSetMemObjectDestructorCallback(_)
@@ -117,33 +130,26 @@ pub fn before(check: &Check) {
             transfers::before_poll(check, &event.clock, &mut found);
         }
     }
-    report(check, found);
-}
-
-/// What [`before`] comes to for a launch, unless the model watches each call.
-#[inline]
-pub fn before_launch(check: &Check) {
-    if check.model.host_memory.concerns_kernels() {
-        before(check);
+    if !found.is_empty() {
+        report(check, found);
     }
 }
 
-fn before_command(check: &Check, found: &mut EarlierFaults) {
+#[inline]
+fn before_command(check: &Check, accesses: &[MemoryAccess], found: &mut EarlierFaults) {
     let memory = &check.model.host_memory;
     let kernel = check.kernel();
     if kernel.is_some() && !memory.concerns_kernels() {
         return;
     }
-    let mut accesses = Accesses::new();
-    accesses::of(check, kernel, &mut accesses);
-    overflow::raise(check, overflow::transfer(check, &accesses));
+    overflow::raise(check, overflow::transfer(check, accesses));
     let is_on_host = |access: &MemoryAccess| matches!(access.target, Target::Host(_));
     if !check.blocks() && accesses.iter().any(is_on_host) {
         capture_script_line(check);
     }
-    transfers::before_command(check, &accesses, found);
-    backings::before_command(check, &accesses, kernel, found);
-    svm::before_command(check, &accesses, kernel);
+    transfers::before_command(check, accesses, found);
+    backings::before_command(check, accesses, kernel, found);
+    svm::before_command(check, accesses, kernel);
 }
 
 #[inline]
@@ -164,6 +170,7 @@ fn follow(check: &Check, enqueued: &Enqueued) {
 }
 
 /// Once the model is up to date with the driver's answer.
+#[inline]
 pub fn after(check: &Check, outcome: Outcome) {
     let memory = &check.model.host_memory;
     let refused = outcome.is_refusal(check.id);

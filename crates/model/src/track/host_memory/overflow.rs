@@ -45,7 +45,7 @@ pub fn transfer(check: &Check, accesses: &[MemoryAccess]) -> Checked {
             host_overflow::check(check.host, name, region, writes)?;
         }
     }
-    let (pattern, size) = match check.call() {
+    let (pattern, size) = match check.call_in_line() {
         Call::clEnqueueFillBuffer(it) => (it.pattern, it.pattern_size),
         Call::clEnqueueSVMMemFill(it) => (it.pattern, it.pattern_size),
         _ => return Ok(()),
@@ -139,7 +139,7 @@ pub fn arguments(check: &Check) -> Checked {
         }
         _ => {}
     }
-    match check.call() {
+    match check.call_in_line() {
         Call::clCreateProgramWithSource(it) => {
             pieces(check, "strings", it.strings, it.lengths, it.count)
         }
@@ -148,9 +148,8 @@ pub fn arguments(check: &Check) -> Checked {
         }
         Call::clCreateProgramWithIL(it) => bytes(check, "il", it.il, it.length, false),
         _ => {
-            let params = spec.params.iter().zip(check.words);
-            let mut texts = params.filter(|((_, meaning), _)| *meaning == Meaning::Text);
-            texts.try_for_each(|((name, _), word)| text(check, name, Address(*word)))
+            let text_at = |it: usize| text(check, spec.params[it].0, Address(check.words[it]));
+            spec.texts.clone().try_for_each(text_at)
         }
     }
 }

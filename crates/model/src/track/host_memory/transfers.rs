@@ -14,24 +14,25 @@ use crate::track::accesses::Enqueued;
 use clwhy_api::CallId;
 
 /// The last chance to look at a source that this command overwrites, or takes the place of.
+#[inline]
 pub fn before_command(check: &Check, accesses: &[MemoryAccess], found: &mut EarlierFaults) {
-    for access in accesses {
+    for access in accesses
+        .iter()
+        .filter(|_| check.model.host_memory.transfers.exist())
+    {
         let Some(range) = access.host_region().map(|region| region.range()) else {
             continue;
         };
         let overwrites = access.kind != AccessKind::Read;
         check.model.host_memory.transfers.visit(|state| {
             if overwrites {
-                state.unguard(&range, |it| examine(it, check, found));
+                state.unguard(&range, |it| examine(it, false, check, found));
             }
-            for class in Pending::CLASSES {
-                state.list.take_within(class, &range, MOST_LOOKS, |it| {
-                    if overwrites || it.range == range {
-                        examine(it, check, found);
-                    }
-                    false
-                });
-            }
+            state.list.each_within(&range, MOST_LOOKS, |it| {
+                if overwrites || it.range == range {
+                    examine(it, it.range == range, check, found);
+                }
+            });
         });
     }
 }
@@ -41,7 +42,7 @@ pub fn before_wait(check: &Check, found: &mut EarlierFaults) {
     check.model.host_memory.transfers.visit(|state| {
         state.list.each_among(&awaited, |it| {
             it.awaited = true;
-            examine(it, check, found);
+            examine(it, false, check, found);
             true
         })
     });
@@ -54,7 +55,7 @@ pub fn before_poll(check: &Check, polled: &VectorClock, found: &mut EarlierFault
         state.list.each_among(polled, |it| {
             (it.polls, looks) = (it.polls + 1, looks + 1);
             if it.polls.is_power_of_two() {
-                examine(it, check, found);
+                examine(it, false, check, found);
             }
             it.polls == 1 || looks < MOST_LOOKS
         })
@@ -101,6 +102,16 @@ fn begin(check: &Check, enqueued: &Enqueued, region: Region, fills: bool) {
         && !enqueued.command.awaits_user_event()
         && memory.backings.overlapping(&range).is_empty()
         && !memory.transfers.is_being_written(&range);
+    let known = check
+        .notes
+        .unchanged_source
+        .get()
+        .filter(|it| it.0 == region);
+    let known_or_new = || {
+        known
+            .map(|it| it.1)
+            .or_else(|| fingerprint(check, &region, true))
+    };
     let frame = host.frame_holding(start);
     let other_end = enqueued.accesses.iter().find_map(MemoryAccess::memory);
     let transfer = Transfer {
@@ -109,9 +120,7 @@ fn begin(check: &Check, enqueued: &Enqueued, region: Region, fills: bool) {
         range,
         fills,
         memory: other_end.map(|it| it.object.clone()),
-        fingerprint: must_stay
-            .then(|| fingerprint(check, &region, true))
-            .flatten(),
+        fingerprint: must_stay.then(known_or_new).flatten(),
         watched: frame.is_none() && host.watch(start, region.range().end - start.0),
         frame,
         awaited: false,
@@ -134,15 +143,15 @@ pub fn release(
     let mut gone = Vec::new();
     memory.transfers.update(|state| {
         for class in Pending::CLASSES {
-            gone.extend(state.list.take_within(class, range, usize::MAX, |_| true));
+            gone.extend(state.list.take_within(class, range));
         }
     });
     let checked = host_memory_freed::check_transfers(&gone, memory, loss);
     collect(found, checked);
 }
 
-/// Looks at the memory now, and reports each fault once.
-fn examine(transfer: &mut Transfer, check: &Check, found: &mut EarlierFaults) {
+/// Looks at the memory now, and reports each fault once. It `is_given` if the call hands it to the driver.
+fn examine(transfer: &mut Transfer, is_given: bool, check: &Check, found: &mut EarlierFaults) {
     let (host, memory) = (check.host, &check.model.host_memory);
     let (start, frame) = (transfer.region.start(), transfer.frame);
     if transfer.command.may_have_ended() {
@@ -155,9 +164,12 @@ fn examine(transfer: &mut Transfer, check: &Check, found: &mut EarlierFaults) {
         let checked = host_memory_freed::check_transfers(lost, memory, || Some(loss));
         collect(found, checked);
     } else if transfer.fingerprint.is_some() && check.model.sees_host_writes() {
-        let is_there = transfer.watched || frame.is_some() && host.frame_holding(start) == frame;
+        let is_there =
+            is_given || transfer.watched || frame.is_some() && host.frame_holding(start) == frame;
         let seen = || check.site();
         let checked = host_memory_changed::check_transfer(host, memory, transfer, is_there, seen);
+        let unchanged = transfer.fingerprint.filter(|it| is_there && it.whole);
+        (check.notes.unchanged_source).set(unchanged.map(|it| (transfer.region, it)));
         collect(found, checked);
     }
 }

@@ -17,9 +17,11 @@ use crate::Check;
 use crate::geometry::{Extent, Span};
 use crate::rules::process::gap::Gap;
 use crate::state::objects::{AccessKind, Context, MemoryAccess, Ref, Target};
-use crate::state::races::{AccessHistory, PendingAccess, StoragePart};
-use clwhy_launch::Launch;
+use crate::state::outline::LaunchOutline;
+use crate::state::races::{AccessHistory, AccessKey, PendingAccess, StoragePart};
 use place::{in_memory, in_svm, role_of};
+use rustc_hash::FxBuildHasher;
+use std::hash::BuildHasher;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -27,16 +29,16 @@ struct AccessRecorder<'a> {
     check: &'a Check<'a>,
     enqueued: &'a Enqueued<'a>,
     context: Ref<'a, Context>,
-    launch: Option<Arc<Launch>>,
+    launch: Option<Arc<LaunchOutline>>,
 }
 
-#[inline]
+#[inline(always)]
 pub fn follow(check: &Check, enqueued: &Enqueued) {
     if enqueued.accesses.is_empty() {
         return;
     }
     alias::follow(check, enqueued);
-    let Some(context) = check.context() else {
+    let Some(context) = enqueued.queue.object.context() else {
         return;
     };
     let kernel = enqueued.kernel.filter(|_| !context.races.has_one_chain());
@@ -48,27 +50,60 @@ pub fn follow(check: &Check, enqueued: &Enqueued) {
         launch,
     };
     for access in enqueued.accesses {
-        if check.model.avoids_fast_paths || !recorder.renew(access) {
-            recorder.record(access);
+        let key = recorder.key(access);
+        if key.is_none_or(|key| !recorder.renew(access, key)) {
+            recorder.record(access, key);
         }
     }
 }
 
 impl AccessRecorder<'_> {
-    #[inline]
-    fn renew(&self, access: &MemoryAccess) -> bool {
-        let (kernel, command) = (self.enqueued.kernel, self.enqueued.command);
-        let (Some(memory), Some(kernel), Some(index)) = (access.memory(), kernel, access.argument)
-        else {
-            return false;
+    /// None for an access that must be held against all others.
+    #[inline(always)]
+    fn key(&self, access: &MemoryAccess) -> Option<AccessKey> {
+        let view = match &access.target {
+            _ if self.check.model.avoids_fast_paths => return None,
+            Target::Memory(object) => object.serial,
+            Target::Host(pointer) => pointer.0,
+            Target::Svm(_) => self
+                .enqueued
+                .kernel
+                .map_or(Some(0), |it| access.svm_offset(&it))?,
         };
-        let argument = (kernel.facts.identity, index, memory.object.serial);
-        let history = &memory.root().0.detail.races.history;
-        history.renew(command, argument, self.launch.as_ref())
+        let hash = FxBuildHasher;
+        Some(match (access.kind, self.enqueued.kernel) {
+            (AccessKind::Unknown, Some(kernel)) => {
+                hash.hash_one((view, kernel.facts.identity, access.argument?))
+            }
+            (AccessKind::Read, _) => hash.hash_one((view, access.extent, false)),
+            (AccessKind::Write, _) => hash.hash_one((view, access.extent, true)),
+            _ => return None,
+        })
+    }
+
+    #[inline(always)]
+    fn renew(&self, access: &MemoryAccess, key: AccessKey) -> bool {
+        let history = match (access.memory(), &access.target) {
+            (Some(memory), _) => {
+                let root = &memory.root().0.detail.races;
+                if !root.has_worked.load(Relaxed) {
+                    return false;
+                }
+                &root.history
+            }
+            (_, Target::Host(_)) => &self.check.model.races.host,
+            _ => return false,
+        };
+        history.renew(
+            key,
+            self.enqueued.command,
+            self.enqueued.has_waited,
+            self.launch.as_ref(),
+        )
     }
 
     #[inline(never)]
-    fn record(&self, access: &MemoryAccess) {
+    fn record(&self, access: &MemoryAccess, key: Option<AccessKey>) {
         if let Some(memory) = access.memory() {
             let root = &memory.root().0.detail.races;
             match access.kind {
@@ -77,7 +112,7 @@ impl AccessRecorder<'_> {
                 _ => root.has_worked.store(true, Relaxed),
             }
             if let Some(place) = in_memory(self.check.host, memory, access.extent) {
-                self.enter(&root.history, access, place, memory.flags);
+                self.enter(&root.history, (access, key), place, memory.flags);
             }
         } else if let Target::Svm(block) = &access.target
             && let Some(known) = self.context.races.block(block.start)
@@ -89,20 +124,21 @@ impl AccessRecorder<'_> {
             if let Some(mut place) = in_svm(block, offset.map_or(access.extent, rest)) {
                 place.is_host_side =
                     self.enqueued.kernel.is_none() && self.check.operands.objects.len() > 1;
-                self.enter(&known.history, access, place, 0);
+                self.enter(&known.history, (access, key), place, 0);
             }
         } else if let Target::Host(pointer) = access.target
             && matches!(access.kind, AccessKind::Read | AccessKind::Write)
             && let Some(place) = StoragePart::in_host(pointer, access.extent)
         {
-            self.enter(&self.check.model.races.host, access, place, 0);
+            self.enter(&self.check.model.races.host, (access, key), place, 0);
         }
     }
 
+    #[inline(always)]
     fn enter(
         &self,
         history: &AccessHistory,
-        access: &MemoryAccess,
+        (access, key): (&MemoryAccess, Option<AccessKey>),
         place: StoragePart,
         flags: u64,
     ) {
@@ -118,7 +154,11 @@ impl AccessRecorder<'_> {
             place,
             role,
         };
-        let conflicts = history.enter(&new, check.blocks(), |it| conflict::exists(it, &new));
+        let Some((new, conflicts)) =
+            history.enter(new, key, self.enqueued.has_waited, conflict::exists)
+        else {
+            return;
+        };
         if conflicts.is_partial {
             check.note_gap(Gap::Commands);
         }

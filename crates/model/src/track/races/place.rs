@@ -4,22 +4,24 @@ use crate::Check;
 use crate::geometry::{Extent, Rect, Span};
 use crate::host::Driver;
 use crate::state::objects::{AccessKind, Layout, Memory, MemoryAccess, Ref, SvmBlock};
+use crate::state::outline::LaunchOutline;
 use crate::state::races::{Role, StoragePart, StorageView, ViewKind};
 use crate::sync::once;
 use crate::track::accesses::Enqueued;
 use clwhy_api::constants::CL_MEM_READ_ONLY;
 use clwhy_api::queries::CL_IMAGE_ROW_PITCH;
 use clwhy_api::{Address, CallId};
-use clwhy_launch::{Image, Launch};
+use clwhy_launch::Image;
 use std::sync::Arc;
 
 /// `flags` are those of the memory object. None for an unmap, and for what is not followed.
+#[inline]
 pub fn role_of(
     check: &Check,
     enqueued: &Enqueued,
     access: &MemoryAccess,
     flags: u64,
-    launch: Option<Arc<Launch>>,
+    launch: Option<Arc<LaunchOutline>>,
 ) -> Option<Role> {
     let read_only = flags & CL_MEM_READ_ONLY != 0;
     Some(match access.kind {
@@ -57,6 +59,7 @@ pub fn in_svm(block: &SvmBlock, extent: Extent) -> Option<StoragePart> {
 }
 
 /// None in a pipe or a mipmapped image.
+#[inline]
 pub fn in_memory(host: &dyn Driver, memory: Ref<Memory>, extent: Extent) -> Option<StoragePart> {
     let view = |kind, size| StorageView {
         kind,

@@ -20,7 +20,13 @@ fn idle(attached: Attached) -> Attached {
 #[inline(never)]
 fn conclude_refused(call: &CallInProgress, words: &Words, outcome: Outcome) -> u64 {
     (call.entry).finish(call.id, outcome.status.unwrap_or(CL_OUT_OF_RESOURCES));
-    conclude(call, &mut new_passage(call, words), outcome);
+    conclude(
+        call,
+        call.id,
+        words,
+        &mut new_passage(call, call.id, words),
+        outcome,
+    );
     debugger::stop_if_requested();
     outcome.returned
 }

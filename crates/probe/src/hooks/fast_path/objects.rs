@@ -1,9 +1,11 @@
-//! New buffers, releases, and launches that repeat the one before. Their stacks are kept.
+//! New buffers, launches, retains and releases. Their stacks are kept where a finding may point to them.
 
 use super::{conclude_refused, idle};
 use crate::arch::Caller;
-use crate::hooks::{Attached, call_log, checked, conclude, full_path, new_passage, traced};
-use crate::runtime::{Active, CallInProgress, debugger, forward, routes};
+use crate::hooks::{
+    Attached, call_log, checked, checked_as, conclude, full_path, new_passage, traced,
+};
+use crate::runtime::{Active, CallInProgress, debugger, forward, guarded, routes};
 use crate::stages::{self, trace};
 use clwhy_api::status::CL_SUCCESS;
 use clwhy_api::{CallId, Handle, Kind, Status, Words};
@@ -91,22 +93,30 @@ pub extern "C-unwind" fn new_buffer(caller: &Caller, _: CallId, attached: Attach
     as_call::<5>(caller, CallId::clCreateBuffer, attached, work)
 }
 
+/// The model knows its fast path, so this only spares it the code for other calls.
 pub extern "C-unwind" fn launch(caller: &Caller, _: CallId, attached: Attached) -> u64 {
+    const ID: CallId = CallId::clEnqueueNDRangeKernel;
+    as_call::<9>(caller, ID, attached, |call, words| {
+        checked_as(call, ID, words, false)
+    })
+}
+
+pub extern "C-unwind" fn retain(caller: &Caller, id: CallId, attached: Attached) -> u64 {
     let work = |call: &CallInProgress, words: &mut Words| {
         let (thread, model) = (call.thread, &call.thread.process.model);
-        let follow = || fast_path::continues_streak(model, &thread.cache, call, (&*words).into());
-        if thread.process.guard(follow) != Some(true) {
+        let find = || fast_path::plain_retain(model, &thread.cache, id, Handle(words[0]));
+        let Some(record) = guarded(thread, find).flatten() else {
             return checked(call, words, false);
-        }
-        call_log::note_sizes(call, words);
-        let outcome = make::<9>(call, words, |returned| Status(returned as i32));
+        };
+        let outcome = make::<1>(call, words, |returned| Status(returned as i32));
         if outcome.status != Some(CL_SUCCESS) {
             return conclude_refused(call, words, outcome);
         }
-        call.entry.finish(call.id, CL_SUCCESS);
+        call.entry.finish(id, CL_SUCCESS);
+        record();
         outcome.returned
     };
-    as_call::<9>(caller, CallId::clEnqueueNDRangeKernel, attached, work)
+    as_call::<1>(caller, id, attached, work)
 }
 
 pub extern "C-unwind" fn release(caller: &Caller, id: CallId, attached: Attached) -> u64 {
@@ -121,8 +131,9 @@ pub extern "C-unwind" fn release(caller: &Caller, id: CallId, attached: Attached
         let status = |returned| Status(returned as i32);
         let outcome = make::<1>(call, words, status);
         call.entry.finish(id, status(outcome.returned));
-        if outcome.is_refusal(id) || released.has_consequences() {
-            follow_up(call, words, released, outcome);
+        match outcome.is_refusal(id) || released.has_consequences() {
+            true => follow_up(call, words, released, outcome),
+            false => released.finish(&thread.cache),
         }
         outcome.returned
     };
@@ -131,8 +142,8 @@ pub extern "C-unwind" fn release(caller: &Caller, id: CallId, attached: Attached
 
 #[inline(never)]
 fn follow_up(call: &CallInProgress, words: &Words, released: Released, outcome: Outcome) {
-    let mut passage = new_passage(call, words);
+    let mut passage = new_passage(call, call.id, words);
     passage.take_over(released);
-    conclude(call, &mut passage, outcome);
+    conclude(call, call.id, words, &mut passage, outcome);
     debugger::stop_if_requested();
 }

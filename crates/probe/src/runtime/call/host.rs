@@ -27,6 +27,12 @@ impl ProgramMemory for CallInProgress<'_> {
         self.thread.word(at.0)
     }
 
+    fn hash(&self, from: Address, length: usize) -> Option<u64> {
+        // SAFETY: they lie in the page that has just been read.
+        let bytes = || unsafe { std::slice::from_raw_parts(from.0 as *const u8, length) };
+        (self.thread.read(from, &mut [0])).then(|| twox_hash::XxHash3_64::oneshot(bytes()))
+    }
+
     fn is_mapped(&self, address: Address) -> bool {
         os::is_readable(address.0)
     }

@@ -85,6 +85,13 @@ impl ContextDriver {
         self.own(handle, clReleaseEvent)
     }
 
+    /// A further reference to it.
+    pub fn retained_event(&self, handle: Handle) -> Owned {
+        // SAFETY: see the module's heading.
+        _ = unsafe { self.clRetainEvent(handle) };
+        self.event(handle)
+    }
+
     /// Takes over a reference.
     pub fn own(&self, handle: Handle, release: CallId) -> Owned {
         self.objects.fetch_add(is_counted(release).into(), Relaxed);

@@ -10,11 +10,20 @@ pub mod table;
 use crate::os;
 use clwhy_api::Address;
 use clwhy_model::HeapBlock;
+use std::ops::Range;
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
 static IS_VISIBLE: AtomicBool = AtomicBool::new(false);
 /// The code and data of each driver that has made a context.
 static DRIVERS: [[AtomicU64; 2]; 16] = [const { [const { AtomicU64::new(0) }; 2] }; 16];
+
+/// The executable's code and static variables, which are never freed.
+static EXECUTABLE: OnceLock<Range<u64>> = OnceLock::new();
+
+fn is_static(address: Address, size: u64) -> bool {
+    (EXECUTABLE.get()).is_some_and(|it| it.contains(&address.0) && size <= it.end - address.0)
+}
 
 /// Every object of an installable driver begins with the address of that driver's dispatch table.
 pub fn note_driver(dispatch_table: u64) {
@@ -45,6 +54,9 @@ fn is_drivers(address: u64) -> bool {
 
 /// Finds out whether the table hears of the program's blocks.
 pub fn is_visible_after_trial() -> bool {
+    if let Some(executable) = os::modules().into_iter().next() {
+        _ = EXECUTABLE.set(executable.addresses);
+    }
     let is_known = |start| {
         table::containing(start)
             .is_some_and(|it| it.start == start && os::is_ours(it.site() as usize))
@@ -60,6 +72,9 @@ pub fn is_visible() -> bool {
 /// The block of the program's that `address` points into. The probe's own are left out: it frees
 /// them while it holds the locks that a release takes.
 fn find(address: Address) -> Option<table::Block> {
+    if is_static(address, 1) {
+        return None;
+    }
     table::containing(address.0).filter(|block| is_visible() && !os::is_ours(block.site() as usize))
 }
 
@@ -72,7 +87,8 @@ pub fn block(address: Address) -> Option<HeapBlock> {
 
 pub fn watch(address: Address, size: u64) -> bool {
     let block = find(address).filter(|it| !os::may_lose_block(it.size));
-    block.is_some_and(|block| block.watch() && address.0 - block.start + size <= block.size)
+    is_static(address, size)
+        || block.is_some_and(|block| block.watch() && address.0 - block.start + size <= block.size)
 }
 
 /// The return address of the call that allocated it, or 0 if that is not known.

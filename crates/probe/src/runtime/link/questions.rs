@@ -56,6 +56,13 @@ impl Link {
         }
     }
 
+    pub fn settled_files(&self, recipe: &Recipe) -> Option<u64> {
+        match self.ask_of_kernels(KernelMessage::AreSettled(recipe.units.clone())) {
+            Some(Reply::Settled(digest)) => digest,
+            _ => None,
+        }
+    }
+
     /// Telling whether included files have changed takes clang, which only checks inside kernels
     /// wait for.
     pub fn remember_binary(&self, binary: Digest, recipe: Recipe) {

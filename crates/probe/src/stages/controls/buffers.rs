@@ -64,7 +64,7 @@ impl<'a> LaunchDump<'a> {
     pub fn write(&self, moment: Moment, waits: &[Handle]) {
         let launch = &self.launching.launch;
         for (index, argument) in launch.arguments.iter().enumerate() {
-            let Some(memory) = argument.memory.as_deref().filter(|it| it.bytes() > 0) else {
+            let Some(memory) = argument.memory.as_ref().filter(|it| it.bytes() > 0) else {
                 continue;
             };
             let question = ControlMessage::Array(Array {

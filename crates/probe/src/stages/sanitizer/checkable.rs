@@ -1,13 +1,20 @@
 //! A launch, together with the instrumented form of its kernel.
 
 use super::builds::InstrumentedBuild;
+use super::summary::Summary;
 use super::{Stage, programs};
 use clwhy_channel::kernels::Reach;
 use clwhy_launch::Launch;
-use clwhy_launch::instrumented::{BoundArgument, InstrumentedKernel, InstrumentedProgram, Role};
+use clwhy_launch::instrumented::{
+    BoundArgument, InstrumentedKernel, InstrumentedProgram, Proved, Role,
+};
 use clwhy_model::in_kernel::Launching;
+use clwhy_model::lock;
 use clwhy_model::rules::kernels::unchecked_kernel::Reason;
 use std::sync::Arc;
+
+/// Of one program.
+const MOST_PROOFS: usize = 4096;
 
 #[derive(Clone)]
 pub struct CheckableLaunch {
@@ -39,6 +46,29 @@ impl CheckableLaunch {
 
     pub fn kernel(&self) -> &InstrumentedKernel {
         &self.program.kernels[self.index]
+    }
+
+    pub fn summary(&self, stage: Stage) -> Summary {
+        stage.summary_of(self.build.identity, self.launch().kernel.clone())
+    }
+
+    pub fn proved(&self) -> Arc<Proved> {
+        let (kernel, launch) = (self.kernel(), self.launch());
+        let (key, known) = (
+            (self.index, kernel.key_of_proof(launch)),
+            &self.build.proofs,
+        );
+        let found = lock(known).get(&key).cloned();
+        found.unwrap_or_else(|| {
+            let (proved, mut known) = (
+                Arc::new(kernel.prove(launch, self.program.deep)),
+                lock(known),
+            );
+            if known.len() >= MOST_PROOFS {
+                known.clear();
+            }
+            known.entry(key).or_insert(proved).clone()
+        })
     }
 
     pub fn launch(&self) -> &Launch {

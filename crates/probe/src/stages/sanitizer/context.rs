@@ -57,6 +57,11 @@ impl ContextState {
         self.callback_setter.get_or_init(|| thread::current().id());
     }
 
+    /// Whether the program can learn of an end only through a call, and each wait is sure to end.
+    pub fn may_share_reports(&self) -> bool {
+        self.callback_setter.get().is_none() && !self.readbacks.has_gates()
+    }
+
     pub fn note_vain_wait(&self) {
         self.has_waited_in_vain.store(true, Relaxed);
     }

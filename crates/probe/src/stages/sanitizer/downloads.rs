@@ -27,11 +27,8 @@ pub fn inspect(stage: Stage) {
             }
         };
         let subject = ReadRequest {
-            buffer: marks.buffer.clone(),
             bytes,
-            judge: Box::new(judge),
-            spares: None,
-            instrumented: None,
+            ..ReadRequest::new(marks.buffer.clone(), 0, judge)
         };
         let commands = Commands::new(stage.driver(), queue, &waits);
         if let Some(readback) = Readback::begin(commands, None, subject) {

@@ -56,7 +56,7 @@ pub fn read(
     let waits = after.iter().chain([&launch]).filter(|_| !in_order);
     let waits: Vec<_> = waits.map(|it| it.handle).collect();
     let commands = Commands::new(stage.driver(), stage.queue(), &waits);
-    Readback::begin(commands, Some(launch), it)
+    Readback::begin(commands, Some(launch.into()), it)
 }
 
 pub fn read_later(stage: Stage, in_order: bool, launch: Owned, after: &[Owned], it: ReadRequest) {

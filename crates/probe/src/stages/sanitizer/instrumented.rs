@@ -2,7 +2,6 @@
 
 use super::builds::Instance;
 use super::builds::agreement::RunMode;
-use super::builds::fit;
 use super::checkable::CheckableLaunch;
 use super::host_block::zeros;
 use super::preparations::Preparations;
@@ -11,14 +10,15 @@ use super::shadows::WrittenMarks;
 use super::{Stage, arguments, shadows, take};
 use crate::runtime::driver::Owned;
 use crate::runtime::report_accepted;
+use clwhy_api::Handle;
 use clwhy_channel::kernels::Reach;
 use clwhy_launch::Passed;
-use clwhy_launch::instrumented::{self, ArgumentPlan, Extra, WhyUnchecked};
+use clwhy_launch::instrumented::{self, ArgumentPlan, Extra, Proved, WhyUnchecked};
 use clwhy_model::rules::kernels::report::LaunchReport;
 use clwhy_model::rules::kernels::unchecked_kernel::Reason;
 use clwhy_model::rules::kernels::unwritten_output::Writer;
 use clwhy_model::{in_kernel, lock};
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 pub struct InstrumentedLaunch {
@@ -31,20 +31,15 @@ pub struct InstrumentedLaunch {
 }
 
 impl InstrumentedLaunch {
-    /// For a launch that proves these sites.
-    pub fn new(
-        stage: Stage,
-        subject: CheckableLaunch,
-        proved: BTreeSet<u32>,
-    ) -> Result<Self, Reason> {
+    pub fn new(stage: Stage, subject: CheckableLaunch, proved: &Proved) -> Result<Self, Reason> {
         let kept = take(&stage.sanitizer.instances, stage.kernel());
         let launch = subject.launch();
         let instance =
-            (subject.build).instance(stage, subject.index, &launch.range, proved, kept)?;
+            (subject.build).instance(stage, subject.index, &launch.range, &proved.sites, kept)?;
         let limit = || shadows::limit(stage.driver(), subject.call.device);
         let limit = subject.program.deep.then(limit);
         Ok(Self {
-            plan: subject.kernel().plan(launch, limit),
+            plan: subject.kernel().plan(launch, proved, limit),
             subject,
             instance,
             accesses: None,
@@ -58,8 +53,10 @@ impl InstrumentedLaunch {
         }
         let (shadows, launching) = (&stage.context.shadows, before.launching);
         let kernel = self.subject.kernel();
-        let accesses = shadows.take_accesses(self.plan.shadow_bytes, before);
-        self.accesses = Some(accesses.ok_or(Reason::NoMemory)?);
+        if self.plan.shadow_bytes > 0 {
+            let accesses = shadows.take_accesses(self.plan.shadow_bytes, before);
+            self.accesses = Some(accesses.ok_or(Reason::NoMemory)?);
+        }
         let hides_writes = |gap: &WhyUnchecked| {
             !matches!(
                 gap,
@@ -85,12 +82,31 @@ impl InstrumentedLaunch {
         Ok(())
     }
 
-    /// With `copies` it runs on those, in place of the arguments of their indices. Gives the report.
-    pub fn set_arguments(
+    /// Like [`Self::set_arguments`], with a report of its own, which it gives.
+    pub fn set_with_report(
         &self,
         stage: Stage,
         copies: Option<&BTreeMap<usize, Passed>>,
     ) -> Result<Owned, Reason> {
+        let spare = lock(&self.subject.build.spare_reports).pop();
+        let report = spare.or_else(|| zeros(stage.driver(), self.report_bytes()));
+        let report = report.ok_or(Reason::NoMemory)?;
+        self.set_arguments(stage, copies, (report.handle, 0))?;
+        Ok(report)
+    }
+
+    pub fn report_bytes(&self) -> u64 {
+        self.subject.program.report_bytes() as u64
+    }
+
+    /// With `copies` it runs on those, in place of the arguments of their indices. Its report begins
+    /// at `start` in the buffer.
+    pub fn set_arguments(
+        &self,
+        stage: Stage,
+        copies: Option<&BTreeMap<usize, Passed>>,
+        (report, start): (Handle, u64),
+    ) -> Result<(), Reason> {
         let (driver, kernel) = (stage.driver(), self.instance.kernel.handle);
         let (subject, launch) = (&self.subject, self.subject.launch());
         for (index, argument) in launch.arguments.iter().enumerate() {
@@ -98,38 +114,52 @@ impl InstrumentedLaunch {
             arguments::set(driver, kernel, index, copy.unwrap_or(&argument.passed))?;
         }
         arguments::set_exec_info(driver, kernel, launch)?;
-        let both = [stage.kernel(), kernel];
-        fit::check(driver, subject.call.device, both, &launch.range)?;
-
-        let spare = lock(&subject.build.spare_reports).pop();
-        let report = spare.or_else(|| zeros(driver, subject.program.report_bytes() as u64));
-        let report = report.ok_or(Reason::NoMemory)?;
-        for (index, extra) in (launch.arguments.len()..).zip(&self.plan.extras) {
+        self.instance
+            .check_fit(stage, subject.call.device, launch)?;
+        let mut earlier = self.instance.extras.take();
+        for (index, extra) in self.plan.extras.iter().enumerate() {
             let word = match *extra {
+                Extra::Word(_) if earlier.get(index) == Some(extra) => continue,
                 Extra::Word(word) => word,
-                Extra::Report => report.handle.0,
-                Extra::OnCopies => copies.is_some().into(),
+                Extra::Report => report.0,
+                Extra::Mode => start + u64::from(copies.is_some()),
                 Extra::Shadow => self.accesses.as_ref().map_or(0, |it| it.0.handle.0),
                 Extra::Written { argument } => {
                     let written = self.written.iter().find(|it| it.0 == argument);
                     written.map_or(0, |it| it.1.buffer.handle.0)
                 }
             };
-            arguments::set(driver, kernel, index, &Passed::word(word))?;
+            arguments::set(
+                driver,
+                kernel,
+                launch.arguments.len() + index,
+                &Passed::word(word),
+            )?;
         }
-        Ok(report)
+        earlier.clone_from(&self.plan.extras);
+        self.instance.extras.replace(earlier);
+        Ok(())
     }
 
     /// The driver has accepted the instrumented kernel's launch, which will fill this report.
     pub fn await_report(&self, stage: Stage, report: Owned) -> ReadRequest {
+        ReadRequest {
+            spares: Some(self.subject.build.spare_reports.clone()),
+            instrumented: Some(self.instance.built.number),
+            launches: 1,
+            ..ReadRequest::new(report, self.report_bytes(), self.begin(stage))
+        }
+    }
+
+    /// The driver has accepted the instrumented kernel's launch. Gives what judges its report.
+    pub fn begin(&self, stage: Stage) -> impl Fn(&[u8]) -> Verdict + Send + Sync + use<> {
         let (subject, built) = (self.subject.clone(), self.instance.built.clone());
-        let (summary, context) = (stage.summary(&subject.call), Arc::downgrade(stage.context));
+        let (summary, context) = (subject.summary(stage), Arc::downgrade(stage.context));
         let reach = subject.reach(!self.plan.unwatched.is_empty());
-        let size = subject.program.report_bytes() as u64;
         summary.process.shared.launches.note_begun();
-        summary.tell(Reach::Begun);
+        summary.tell(&Reach::Begun);
         in_kernel::note_checked_inside(stage.check, self.written.iter().map(|it| it.0));
-        let judge = move |report: &[u8]| {
+        move |report: &[u8]| {
             if instrumented::has_strayed(report) {
                 built.agreement.settle(RunMode::Never);
                 context.upgrade().inspect(|it| it.shadows.give_up_on_all());
@@ -137,7 +167,7 @@ impl InstrumentedLaunch {
                 summary.tell_unchecked(subject.call.site, Reason::Uncontained, 0);
             } else {
                 summary.process.shared.launches.note_checked();
-                summary.tell(reach.clone());
+                summary.tell(&reach);
             }
             if instrumented::is_blank(report) {
                 return Verdict::Clean;
@@ -156,11 +186,6 @@ impl InstrumentedLaunch {
                 true => Verdict::Dangerous,
                 false => Verdict::Faulty,
             }
-        };
-        ReadRequest {
-            spares: Some(self.subject.build.spare_reports.clone()),
-            instrumented: Some(self.instance.built.number),
-            ..ReadRequest::new(report, size, judge)
         }
     }
 

@@ -13,8 +13,11 @@ use super::enqueue::{enqueue, read_later};
 use super::instrumented::InstrumentedLaunch;
 use super::padding::guards;
 use super::preparations::Preparations;
+use super::readback::SHARED_REPORT_BYTES;
+use super::shared_report::SharedReport;
 use super::{Stage, on_copies};
 use crate::runtime::Next;
+use clwhy_api::Status;
 use clwhy_launch::instrumented::Effects;
 use clwhy_model::in_kernel::{self, Launching};
 use clwhy_model::rules::kernels::unchecked_kernel::Reason;
@@ -40,6 +43,7 @@ pub fn perform(stage: Stage, next: Next) -> u64 {
         Some(Ok(Approach::Proved(subject))) => Ok(proved(stage, next, &launching, subject)),
         Some(Ok(Approach::Alone(prepared))) => alone(stage, next, prepared),
         Some(Ok(Approach::OnCopies(prepared, compares))) => {
+            stage.run(prepare_own_read);
             on_copies::perform(stage, next, prepared, compares)
         }
     };
@@ -47,26 +51,24 @@ pub fn perform(stage: Stage, next: Next) -> u64 {
 }
 
 fn choose(stage: Stage, launching: &Arc<Launching>) -> Result<Approach, Reason> {
-    let (sanitizer, context) = (stage.sanitizer, stage.context);
-    context.readbacks.make_room(&context.driver, stage.queue());
+    let sanitizer = stage.sanitizer;
     (sanitizer.choices).allow(stage.process, &sanitizer.settings, &launching.launch.kernel)?;
     let subject = CheckableLaunch::of(stage, launching)?;
     let (kernel, is_deep) = (subject.kernel(), subject.program.deep);
-    let (proved, effects) = (kernel.proved_sites(&launching.launch), kernel.effects);
-    if !kernel.has_checks_beyond(&proved) {
+    let (proved, effects) = (subject.proved(), kernel.effects);
+    if !kernel.has_checks_beyond(&proved) && (!is_deep || kernel.sites.is_empty()) {
         return Ok(Approach::Proved(subject));
     }
     if effects == Effects::Uncontained {
         return Err(Reason::Uncontained);
     }
-    let prepared = InstrumentedLaunch::new(stage, subject, proved)?;
+    let prepared = InstrumentedLaunch::new(stage, subject, &proved)?;
     let agreement = &prepared.instance.built.agreement;
     match agreement.mode(launching.launch.hash_of_numbers()) {
         RunMode::Never => Err(Reason::Uncontained),
         RunMode::Alone => Ok(Approach::Alone(prepared)),
-        // The original costs little next to a deep instrumented kernel, and what is printed cannot
-        // be compared.
-        RunMode::Compared if !is_deep && effects == Effects::OnArguments => {
+        // What is printed cannot be compared.
+        RunMode::Compared if effects == Effects::OnArguments => {
             Ok(Approach::OnCopies(prepared, true))
         }
         RunMode::Compared | RunMode::OnCopies => Ok(Approach::OnCopies(prepared, false)),
@@ -86,22 +88,75 @@ fn proved(stage: Stage, next: Next, launching: &Launching, subject: CheckableLau
         in_kernel::note_checked_inside(it.check, std::iter::empty());
         it.process.shared.launches.note_begun();
         it.process.shared.launches.note_checked();
-        it.summary(launching).tell(subject.reach(false));
+        subject.summary(it).tell(&subject.reach(false));
     });
     returned
 }
 
-fn alone(stage: Stage, next: Next, prepared: InstrumentedLaunch) -> Result<u64, Reason> {
+/// For a launch whose report, or whose guards, will be read apart from those of others.
+fn prepare_own_read(stage: Stage) {
+    let (driver, readbacks) = (stage.driver(), &stage.context.readbacks);
+    readbacks.seal_queue(driver, stage.queue());
+    readbacks.make_room(driver, stage.queue());
+}
+
+fn alone(stage: Stage, next: Next, mut prepared: InstrumentedLaunch) -> Result<u64, Reason> {
     let launching = &prepared.subject.call.clone();
-    let report = stage.attempt(|it| prepared.set_arguments(it, None))?;
-    let (returned, event) = enqueue(stage, next, launching, prepared.instance.kernel.handle, &[]);
-    let event = event.ok_or(Reason::Refused(clwhy_api::Status(returned as i32)))?;
+    let mut before = Preparations::new(stage.driver(), launching, stage.queue());
+    let shared = stage.attempt(|it| {
+        prepared.add_shadows(it, &mut before)?;
+        let (place, size) = ([it.queue(), launching.device], prepared.report_bytes());
+        let may_share =
+            launching.in_order && it.context.may_share_reports() && size <= SHARED_REPORT_BYTES / 4;
+        Ok(may_share
+            .then(|| it.context.readbacks.share(it.driver(), place, size))
+            .flatten())
+    })?;
+    if let Some((report, start)) = shared {
+        return sharing(stage, next, prepared, report, start);
+    }
+    stage.run(prepare_own_read);
+    let report = stage.attempt(|it| prepared.set_with_report(it, None))?;
+    let (kernel, after) = (prepared.instance.kernel.handle, before.handles());
+    let (returned, event) = enqueue(stage, next, launching, kernel, &after);
+    let event = event.ok_or(Reason::Refused(Status(returned as i32)))?;
     stage.run(|it| {
         let report = prepared.await_report(it, report);
         prepared.keep_for_reuse(it);
         read_later(it, launching.in_order, event, &[], report)
     });
     Ok(returned)
+}
+
+/// Runs the instrumented kernel alone, with its report at `start` in a shared one.
+fn sharing(
+    stage: Stage,
+    next: Next,
+    prepared: InstrumentedLaunch,
+    mut report: SharedReport,
+    start: u64,
+) -> Result<u64, Reason> {
+    let mut words = *stage.words;
+    words[1] = prepared.instance.kernel.handle.0;
+    let set = stage.attempt(|it| prepared.set_arguments(it, None, (report.buffer.handle, start)));
+    let accepted = set.and_then(|()| match next(&words) {
+        returned if stage.is_accepted(returned) => Ok(returned),
+        returned => Err(Reason::Refused(Status(returned as i32))),
+    });
+    stage.run(|it| {
+        if accepted.is_ok() {
+            let (part, number) = (
+                start..start + prepared.report_bytes(),
+                prepared.instance.built.number,
+            );
+            report.add(part, number, Box::new(prepared.begin(it)));
+            prepared.keep_for_reuse(it);
+        }
+        it.context
+            .readbacks
+            .keep_open(it.driver(), it.queue(), report);
+    });
+    accepted
 }
 
 /// Its writes go unseen.
@@ -113,6 +168,7 @@ fn forget_marks(stage: Stage, launching: &Launching) {
 
 fn unchecked(stage: Stage, next: Next, launching: Arc<Launching>, reason: Reason) -> u64 {
     let arm = |it: Stage| {
+        prepare_own_read(it);
         forget_marks(it, &launching);
         if launching.is_faulty || reason.is_by_request() {
             return None;

@@ -25,6 +25,7 @@ mod preparations;
 mod programs;
 mod readback;
 mod shadows;
+mod shared_report;
 mod summary;
 
 use crate::os;
@@ -33,6 +34,7 @@ use crate::runtime::{
     CallInProgress, Next, PerProcess, Process, Thread, attempt, consult, outcome_of,
 };
 use clwhy_api::CallId::{self, *};
+use clwhy_api::param::Meaning;
 use clwhy_api::queries::*;
 use clwhy_api::{Address, Effect, Functions, Handle, Kind, Words};
 use clwhy_channel::kernels::KernelChecks;
@@ -67,12 +69,7 @@ pub fn start(checks: Option<&KernelChecks>) -> &'static [CallId] {
         settings: it.clone(),
         ..Sanitizer::default()
     }));
-    let seen = &[
-        clSetKernelArg,
-        clGetMemObjectInfo,
-        clGetContextInfo,
-        clGetEventInfo,
-    ];
+    let seen = &[clGetMemObjectInfo, clGetContextInfo, clGetEventInfo];
     checks.map_or(&[], |_| seen)
 }
 
@@ -107,7 +104,7 @@ pub fn perform(call: &CallInProgress, check: &Check, words: &Words, next: Next) 
         sanitizer,
         context: &context,
     };
-    match call.id {
+    let returned = match call.id {
         clEnqueueNDRangeKernel | clEnqueueTask => launch::perform(stage, next),
         clCreateBuffer | clCreateBufferWithProperties => padding::calls::create(stage, next),
         clCreateSubBuffer => padding::calls::divide(stage, next),
@@ -119,7 +116,16 @@ pub fn perform(call: &CallInProgress, check: &Check, words: &Words, next: Next) 
             stage.run(|it| it.follow(returned));
             returned
         }
+    };
+    if let Some(place) = call
+        .id
+        .spec()
+        .position(Meaning::EventOut)
+        .filter(|it| words[*it] != 0)
+    {
+        stage.run(|it| it.note_event(Address(words[place]), returned));
     }
+    returned
 }
 
 impl<'a> Stage<'a> {
@@ -160,10 +166,39 @@ impl<'a> Stage<'a> {
         !outcome_of(self.call.id, self.words, returned).is_refusal(self.call.id)
     }
 
+    /// For a command that was to leave its event in this variable.
+    fn note_event(self, variable: Address, returned: u64) {
+        let (driver, readbacks) = (self.driver(), &self.context.readbacks);
+        if let Some(event) = self
+            .check
+            .memory()
+            .word(variable)
+            .filter(|_| self.is_accepted(returned))
+        {
+            readbacks.note_event(self.queue(), Handle(event), || {
+                driver.retained_event(Handle(event))
+            });
+        }
+    }
+
     fn precede(self) {
         let (driver, readbacks) = (&self.context.driver, &self.context.readbacks);
         let subject = Handle(self.words[0]);
         downloads::inspect(self);
+        let ends_sharing = match self.call.id {
+            clGetEventInfo => self.words[1] as u32 == CL_EVENT_REFERENCE_COUNT,
+            id => matches!(
+                id,
+                clCreateUserEvent
+                    | clSetEventCallback
+                    | clSetMemObjectDestructorCallback
+                    | clEnqueueNativeKernel
+                    | clEnqueueCommandBufferKHR
+            ),
+        };
+        if ends_sharing {
+            readbacks.seal(driver, |_, _| true);
+        }
         match (self.call.id, self.words[1] as u32) {
             (clSetUserEventStatus, _) if !self.check.found_error() => {
                 readbacks.note_gate(subject, false)
@@ -177,13 +212,14 @@ impl<'a> Stage<'a> {
             }
             (clWaitForEvents, _) if !self.check.found_error() && !readbacks.has_gates() => {
                 let events = self.words_at(self.words[1], self.words[0] as u32);
-                readbacks.drain_up_to(&Vec::from_iter(events.map(Handle)))
+                readbacks.drain_up_to(driver, &Vec::from_iter(events.map(Handle)))
             }
             (clGetContextInfo, CL_CONTEXT_REFERENCE_COUNT)
-            | (clGetEventInfo, CL_EVENT_REFERENCE_COUNT) => readbacks.catch_up(),
+            | (clGetEventInfo, CL_EVENT_REFERENCE_COUNT) => readbacks.catch_up(driver),
             _ if in_kernel::drains_its_queue(self.check) && !readbacks.has_gates() => {
-                readbacks.drain(subject)
+                readbacks.drain(driver, subject)
             }
+            _ if in_kernel::may_show_an_end(self.check) => readbacks.seal_queue(driver, subject),
             _ => {}
         }
     }
@@ -193,7 +229,7 @@ impl<'a> Stage<'a> {
             self.learn(returned);
         }
         if in_kernel::may_show_an_end(self.check) {
-            self.context.readbacks.catch_up();
+            self.context.readbacks.catch_up(self.driver());
         }
     }
 
@@ -258,6 +294,7 @@ impl<'a> Stage<'a> {
     fn let_go(self) -> Vec<Handle> {
         let (sanitizer, context) = (self.sanitizer, self.context);
         if self.call.id == CallId::clReleaseCommandQueue {
+            context.readbacks.seal_queue(self.driver(), self.queue());
             context.readbacks.note_released(self.queue());
         }
         let mut parents = Vec::new();

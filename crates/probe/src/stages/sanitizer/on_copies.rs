@@ -94,7 +94,7 @@ fn run_instrumented(stage: Stage, prepared: &mut InstrumentedLaunch) -> Result<O
         Some(Verdict::Clean) => Outcome::Clean(copies),
         Some(Verdict::Dangerous) => {
             prepared.forget_writers();
-            Outcome::Dangerous(prepared.set_arguments(stage, None)?)
+            Outcome::Dangerous(prepared.set_with_report(stage, None)?)
         }
         Some(Verdict::Faulty) => Outcome::Inconclusive,
         None => {
@@ -117,7 +117,7 @@ fn prepare(
 ) -> Result<Owned, Reason> {
     copies.make(prepared.subject.kernel(), before)?;
     prepared.add_shadows(stage, before)?;
-    let report = prepared.set_arguments(stage, Some(&copies.arguments))?;
+    let report = prepared.set_with_report(stage, Some(&copies.arguments))?;
     if before.events.is_empty() {
         // Its end tells that the instrumented kernel is next.
         before.fill(report.handle, 0, 0..4)?;
@@ -179,7 +179,7 @@ fn compare(
     let (driver, place) = (stage.driver(), [stage.queue(), launching.device]);
     let comparison = (stage.context.comparers).compare(driver, place, &copies, &original);
     let readback = comparison.and_then(|comparison| {
-        let (summary, site) = (stage.summary(launching), launching.site);
+        let (summary, site) = (prepared.subject.summary(stage), launching.site);
         let kernel = launching.launch.kernel.clone();
         let numbers = launching.launch.hash_of_numbers();
         let built = prepared.instance.built.clone();
@@ -187,7 +187,7 @@ fn compare(
             if differs == [0; 4] {
                 built.agreement.note_agreement(numbers);
             } else if let Some(launches_alone) = built.agreement.settle(RunMode::OnCopies) {
-                (launches_alone > 0).then(|| summary.tell(Reach::Doubtful(launches_alone)));
+                (launches_alone > 0).then(|| summary.tell(&Reach::Doubtful(launches_alone)));
                 let fault = InstrumentedKernelDiffers::new(&kernel, launches_alone);
                 report_accepted(summary.process, vec![(site, fault.into())]);
             }

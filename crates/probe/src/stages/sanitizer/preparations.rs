@@ -23,10 +23,13 @@ impl<'a> Preparations<'a> {
         }
     }
 
+    pub fn handles(&self) -> Vec<Handle> {
+        self.events.iter().map(|it| it.handle).collect()
+    }
+
     /// What the launch has to wait for: these commands, and those that the program has named.
     pub fn wait_list(&self) -> Vec<Handle> {
-        let own = self.events.iter().map(|it| it.handle);
-        self.launching.waits.iter().copied().chain(own).collect()
+        [&self.launching.waits[..], &self.handles()].concat()
     }
 
     pub fn fill(&mut self, buffer: Handle, byte: u8, bytes: Range<u64>) -> Result<(), Reason> {

@@ -26,26 +26,39 @@ fn instrumented(
 ) -> Result<Arc<InstrumentedBuild>, NoSource> {
     let all = &stage.sanitizer.programs;
     let builds = code.builds.as_ref().map_err(|why| *why)?;
-    let ids: Vec<_> = builds.iter().map(|it| it.id).collect();
-    let known = || lock(all).get(&program)?.get(&code.device).cloned();
-    if let Some((_, build)) = known().filter(|it| it.0 == ids) {
+    let ids = || builds.iter().map(|it| it.id);
+    let is_current = |it: &&Entry| it.0.iter().copied().eq(ids());
+    let known = || {
+        Some(
+            lock(all)
+                .get(&program)?
+                .get(&code.device)
+                .filter(is_current)?
+                .1
+                .clone(),
+        )
+    };
+    if let Some(build) = known() {
         return Ok(build);
     }
     let build = InstrumentedBuild::new(code.device, in_kernel::recipe(stage.check, code)?);
-    let (device, entry) = (code.device, (ids, build.clone()));
+    let (device, entry) = (code.device, (ids().collect(), build.clone()));
     let _replaced = lock(all).entry(program).or_default().insert(device, entry);
     Ok(build)
 }
 
-/// For a program that has just been built or linked. The files may be changed or gone by its first
-/// launch.
+/// For a program that has just been built or linked. Unless they are settled, the files may be
+/// changed or gone by its first launch.
 pub fn read_included_files(stage: Stage, program: Handle) {
     for code in in_kernel::built_code(stage.check) {
         let mut builds = code.builds.iter().flatten();
         if builds.any(|it| it.translation.may_read_files())
             && let Ok(build) = instrumented(stage, program, &code)
         {
-            _ = build.rewritten(stage);
+            match stage.process.link.settled_files(&build.recipe) {
+                Some(digest) => _ = build.settled_files.set(digest),
+                None => _ = build.rewritten(stage),
+            }
         }
     }
 }

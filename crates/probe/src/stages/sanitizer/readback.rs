@@ -13,6 +13,9 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, Mutex, OnceLock, Weak};
 use std::time::Instant;
 
+/// Enough for some 200 launches of a small program.
+pub const SHARED_REPORT_BYTES: u64 = 8 << 20;
+
 /// What was read.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Verdict {
@@ -22,8 +25,8 @@ pub enum Verdict {
     Dangerous,
 }
 
-/// Reports the faults in these bytes, with no call to the driver.
-type Judge = Box<dyn Fn(&[u8]) -> Verdict + Send + Sync>;
+/// Reports the faults in these bytes. Only that of a shared report may call the driver.
+pub type Judge = Box<dyn Fn(&[u8]) -> Verdict + Send + Sync>;
 /// Buffers that are as good as new, and that no launch uses.
 pub type Spares = Arc<Mutex<Vec<Owned>>>;
 
@@ -35,11 +38,15 @@ pub struct ReadRequest {
     pub spares: Option<Spares>,
     /// The number of the instrumented kernel that writes it.
     pub instrumented: Option<u16>,
+    /// How many launches it has the reports of.
+    pub launches: u64,
+    /// Of a shared report: the latest event that the program got before the read, or NULL.
+    pub shared_until: Option<Handle>,
 }
 
 impl ReadRequest {
     pub fn new(
-        buffer: Owned,
+        buffer: impl Into<Arc<Owned>>,
         size: u64,
         judge: impl Fn(&[u8]) -> Verdict + Send + Sync + 'static,
     ) -> Self {
@@ -49,15 +56,18 @@ impl ReadRequest {
             judge: Box::new(judge),
             spares: None,
             instrumented: None,
+            launches: 0,
+            shared_until: None,
         }
     }
 }
 
 pub struct Readback {
-    launch: Option<Owned>,
+    launch: Option<Arc<Owned>>,
     /// The instrumented kernel that is put down as the cause if a wait for this crashes or hangs.
     pub instrumented: Option<u16>,
-    is_report: bool,
+    launches: u64,
+    shared_until: Option<Handle>,
     read: Owned,
     buffer: Arc<Owned>,
     spares: Option<Spares>,
@@ -84,7 +94,7 @@ impl Destination {
 }
 
 impl Readback {
-    pub fn begin(commands: Commands, launch: Option<Owned>, it: ReadRequest) -> Option<Self> {
+    pub fn begin(commands: Commands, launch: Option<Arc<Owned>>, it: ReadRequest) -> Option<Self> {
         let size = it.bytes.end - it.bytes.start;
         // After a failed launch, NVIDIA calls a read complete that has written nothing.
         let bytes = HostBlock::zeroed(size)?;
@@ -92,7 +102,8 @@ impl Readback {
         Some(Self {
             launch,
             instrumented: it.instrumented,
-            is_report: it.instrumented.is_some(),
+            launches: it.launches,
+            shared_until: it.shared_until,
             read: read.ok()?,
             buffer: it.buffer,
             spares: it.spares,
@@ -115,19 +126,27 @@ impl Readback {
         self.read.handle
     }
 
-    pub fn follows_any(&self, launches: &[Handle]) -> bool {
-        (self.launch.as_ref()).is_some_and(|it| launches.contains(&it.handle))
+    /// Whether it has a reference to this event.
+    pub fn holds(&self, event: Handle) -> bool {
+        self.launch.as_ref().is_some_and(|it| it.handle == event)
+    }
+
+    pub fn follows_any(&self, events: &[Handle]) -> bool {
+        (events.iter()).any(|it| self.holds(*it) || self.shared_until == Some(*it))
     }
 
     /// Whether the program may have seen the end of what it follows.
     pub fn is_due(&self) -> bool {
-        let followed = self.launch.as_ref().unwrap_or(&self.read);
+        let followed = self.launch.as_deref().unwrap_or(&self.read);
         followed.ending().is_some()
     }
 
     pub fn size(&self) -> usize {
         let pairs = self.copies.iter().flat_map(|it| &it.pairs);
-        self.destination.size + pairs.map(|it| it.bytes as usize).sum::<usize>()
+        let own = self
+            .shared_until
+            .map_or(self.destination.size, |_| SHARED_REPORT_BYTES as usize);
+        own + pairs.map(|it| it.bytes as usize).sum::<usize>()
     }
 
     pub fn has_ended(&self) -> bool {
@@ -141,7 +160,7 @@ impl Readback {
             std::mem::forget((self.destination, self.copies));
             return None;
         };
-        let has_launch_failed = self.launch.as_ref().and_then(Owned::ending) == Some(false);
+        let has_launch_failed = self.launch.as_deref().and_then(Owned::ending) == Some(false);
         let has_succeeded = has_succeeded && !has_launch_failed;
         has_launch_failed.then(|| self.note_cancelled());
         // SAFETY: the read has ended.
@@ -154,8 +173,7 @@ impl Readback {
 
     /// For a launch that does not run, and so needs no check.
     pub fn note_cancelled(&self) {
-        let process = Process::started().filter(|_| self.is_report);
-        process.inspect(|it| it.shared.launches.note_cancelled());
+        Process::started().inspect(|it| it.shared.launches.note_cancelled(self.launches));
     }
 
     /// Has the driver's own thread judge it as soon as it is there.
@@ -174,8 +192,9 @@ impl Readback {
         _ = unsafe { driver.clSetEventCallback(event, CL_COMPLETE as i32, callback, destination) };
     }
 
-    pub fn is_watched(&self) -> bool {
-        Arc::weak_count(&self.destination) > 0
+    /// A shared report may need a second read, which a callback must not wait for.
+    pub fn wants_watching(&self) -> bool {
+        self.shared_until.is_none() && Arc::weak_count(&self.destination) == 0
     }
 
     pub fn wait(&self) {

@@ -39,14 +39,14 @@ impl Stage<'_> {
 
 impl Summary {
     /// The summary hears once of each way in which a kernel has run.
-    pub fn tell(&self, reach: Reach) {
-        let hash = FxBuildHasher.hash_one((self.program, &self.kernel, &reach));
+    pub fn tell(&self, reach: &Reach) {
+        let hash = FxBuildHasher.hash_one((self.program, &self.kernel, reach));
         if lock(&self.sanitizer.told).insert(hash) {
             let (program, kernel) = (self.program, self.kernel.to_string());
             let launched = Launched {
                 program,
                 kernel,
-                reach,
+                reach: reach.clone(),
             };
             self.process.link.send(|| Message::Launched(launched));
         }
@@ -55,7 +55,7 @@ impl Summary {
     /// So many of its buffers are `guarded`.
     pub fn tell_unchecked(&self, site: Site, reason: Reason, guarded: usize) {
         let fault = UncheckedKernel::new(&self.kernel, reason, guarded);
-        self.tell(Reach::Unchecked(fault.clone()));
+        self.tell(&Reach::Unchecked(fault.clone()));
         report_accepted(self.process, vec![(site, fault.into())]);
     }
 }

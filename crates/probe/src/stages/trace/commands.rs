@@ -4,9 +4,11 @@ use super::queues::{EventCalls, EventsToCollect};
 use super::{ThreadRecorder, profiling, writer_of};
 use crate::os;
 use crate::runtime::{CallInProgress, Next, Thread, guarded, outcome_of};
+use clwhy_api::Handle;
 use clwhy_api::{CallId, Words};
 use clwhy_channel::trace::{Timing, record, work_items};
 use clwhy_model::host::CallOrigin;
+use clwhy_model::tracing;
 use clwhy_sys::clock::Clock;
 use std::sync::Once;
 use std::sync::atomic::Ordering::Relaxed;
@@ -22,11 +24,8 @@ pub fn perform(call: &CallInProgress, words: &Words, next: Next) -> u64 {
     let queues = &writer.recorder.queues;
     let plan = &writer.recorder.plans[call.id as usize];
     if let Some(position) = plan.event {
-        // An event that the program asks for is paid for anyway.
-        let is_skipped = words[position] == 0
-            && queues.samples_any.load(Relaxed)
-            && guarded(thread, || skips(call, writer, words)) == Some(true)
-            && queues.with(words[0], |it| it.is_sampled) == Some(true);
+        let is_skipped = queues.samples_any.load(Relaxed)
+            && guarded(thread, || leaves_untimed(call, writer, words, position)) == Some(true);
         let returned = match is_skipped {
             true => next(words),
             false => enqueue(call, writer, words, position, next),
@@ -123,6 +122,25 @@ fn collect_at_exit(_: i32) {
     }
 }
 
+/// It also makes the queue ready for the command, whose event has this position.
+fn leaves_untimed(
+    call: &CallInProgress,
+    writer: &ThreadRecorder,
+    words: &Words,
+    event: usize,
+) -> bool {
+    let queues = &writer.recorder.queues;
+    let Some((true, switch)) = queues.with(words[0], |it| (it.is_sampled, it.switch)) else {
+        return false;
+    };
+    // While a queue profiles, an event that the program asks for is paid for anyway.
+    let is_skipped = (words[event] == 0 || switch.is_some()) && skips(call, writer, words);
+    if switch == Some(is_skipped) {
+        profiling::switch(call, queues, words[0], !is_skipped);
+    }
+    is_skipped
+}
+
 /// Whether the sampler leaves this command untimed.
 fn skips(call: &CallInProgress, writer: &ThreadRecorder, words: &Words) -> bool {
     let sizes_at = |list: u64, count: u64| {
@@ -130,9 +148,11 @@ fn skips(call: &CallInProgress, writer: &ThreadRecorder, words: &Words) -> bool 
         work_items([0, 1, 2].map(|it| (it < count).then(|| size(it)).flatten().unwrap_or(0)))
     };
     let plan = &writer.recorder.plans[call.id as usize];
+    let (model, cache) = (&call.thread.process.model, &call.thread.cache);
+    let kernel = || tracing::kernel_identity(model, cache, Handle(words[1])).unwrap_or(words[1]);
     let (kernel, size) = match (call.id, plan.size, plan.region) {
-        (CallId::clEnqueueNDRangeKernel, ..) => (words[1], sizes_at(words[4], words[2] & 3)),
-        (CallId::clEnqueueTask, ..) => (words[1], 1),
+        (CallId::clEnqueueNDRangeKernel, ..) => (kernel(), sizes_at(words[4], words[2] & 3)),
+        (CallId::clEnqueueTask, ..) => (kernel(), 1),
         (_, Some(size), _) => (0, words[size]),
         (_, _, region) => (0, region.map_or(0, |it| sizes_at(words[it], 3))),
     };

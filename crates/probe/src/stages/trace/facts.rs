@@ -9,17 +9,26 @@ use clwhy_api::constants::{
 use clwhy_api::queries::*;
 use clwhy_api::{Effect, Functions, Handle, Kind, Query, Question};
 use clwhy_channel::trace::record::{Fact, Parameter};
+use clwhy_model::lock;
 use clwhy_model::tracing;
+use rustc_hash::FxHashMap;
+use std::sync::Mutex;
+
+/// Of the kernels so far, by their identity. Many libraries make a kernel for each launch.
+pub type KnownParameters = Mutex<FxHashMap<u64, Vec<Parameter>>>;
+
+const LONGEST_NAME: usize = 1024;
+const MOST_KNOWN: usize = 1 << 14;
 
 /// The call has succeeded.
-pub fn of(call: &CallInProgress, words: &[u64], new: u64) -> Vec<Fact> {
+pub fn of(call: &CallInProgress, known: &KnownParameters, words: &[u64], new: u64) -> Vec<Fact> {
     match call.id.spec().effect {
         Effect::Creates(Kind::Mem) => Vec::from_iter(image(call, new)),
         Effect::Creates(Kind::Queue) => vec![queue(call, new, words[1])],
-        Effect::Creates(_) => Vec::from_iter(kernel(call, new)),
+        Effect::Creates(_) => Vec::from_iter(kernel(call, known, new)),
         _ if words[2] == 0 => Vec::new(),
         _ => (0..items::listed(call.thread, words, 2))
-            .filter_map(|index| kernel(call, call.thread.word(words[2] + index * 8)?))
+            .filter_map(|index| kernel(call, known, call.thread.word(words[2] + index * 8)?))
             .collect(),
     }
 }
@@ -33,9 +42,9 @@ fn number(call: &CallInProgress, object: u64, name: u32) -> Option<u64> {
     ask(&call.driver(), object, name)?.number().ok()
 }
 
-fn text(call: &CallInProgress, object: u64, name: u32) -> Option<String> {
-    let text = ask(&call.driver(), object, name)?.text().ok()?;
-    Some(text.trim().chars().take(1024).collect())
+fn shortened(text: &str) -> String {
+    let text = text.trim();
+    text[..text.floor_char_boundary(LONGEST_NAME)].to_owned()
 }
 
 fn image(call: &CallInProgress, image: u64) -> Option<Fact> {
@@ -51,22 +60,38 @@ fn image(call: &CallInProgress, image: u64) -> Option<Fact> {
 
 fn queue(call: &CallInProgress, queue: u64, device: u64) -> Fact {
     let flags = number(call, queue, CL_QUEUE_PROPERTIES).unwrap_or_default();
+    let name = ask(&call.driver(), device, CL_DEVICE_NAME).and_then(|it| it.text().ok());
     Fact::Queue {
         device,
-        device_name: text(call, device, CL_DEVICE_NAME).unwrap_or_default(),
+        device_name: shortened(&name.unwrap_or_default()),
         in_order: flags & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE == 0,
     }
 }
 
-fn kernel(call: &CallInProgress, handle: u64) -> Option<Fact> {
-    let name = text(call, handle, CL_KERNEL_FUNCTION_NAME)?;
+fn kernel(call: &CallInProgress, known: &KnownParameters, handle: u64) -> Option<Fact> {
+    let name = ask(&call.driver(), handle, CL_KERNEL_FUNCTION_NAME)?
+        .text()
+        .ok()?;
+    let handles = [number(call, handle, CL_KERNEL_PROGRAM)?, handle].map(Handle);
     let (model, cache) = (&call.thread.process.model, &call.thread.cache);
-    let signature = tracing::signature_of_new_kernel(model, cache, call, Handle(handle), &name);
+    let kernel = tracing::NewKernel::of(model, cache, call, handles, &name);
     let fact = |parameters| Fact::Kernel {
         handle,
-        name: name.clone(),
+        name: shortened(&name),
         parameters,
     };
-    let whole = signature.map(|it| fact(Parameter::all_of(it)));
-    Some((whole.filter(|it| it.to_row().is_some())).unwrap_or_else(|| fact(Vec::new())))
+    let identity = kernel.as_ref().and_then(tracing::NewKernel::identity);
+    if let Some(parameters) = identity.and_then(|it| lock(known).get(&it).cloned()) {
+        return Some(fact(parameters));
+    }
+    let parameters = kernel
+        .and_then(|it| it.signature(call))
+        .map(Parameter::all_of);
+    let parameters = parameters.filter(|it| fact(it.clone()).to_row().is_some());
+    let (parameters, mut known) = (parameters.unwrap_or_default(), lock(known));
+    if known.len() >= MOST_KNOWN {
+        known.clear();
+    }
+    known.extend(identity.map(|it| (it, parameters.clone())));
+    Some(fact(parameters))
 }

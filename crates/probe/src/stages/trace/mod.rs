@@ -64,6 +64,7 @@ struct Recorder {
     has_python: bool,
     notes: Mutex<NoteWriter>,
     queues: TimedQueues,
+    parameters: facts::KnownParameters,
     /// The state of a thread that has ended serves the next new one, and so does its writer.
     writers: Mutex<Vec<&'static ThreadRecorder>>,
 }
@@ -143,6 +144,7 @@ impl Recorder {
             has_python: os::global_symbol(c"Py_IsInitialized") != 0,
             notes: Mutex::new(notes),
             queues: TimedQueues::default(),
+            parameters: Mutex::default(),
             writers: Mutex::default(),
         })
     }
@@ -262,7 +264,9 @@ impl ThreadRecorder {
 
     #[cold]
     fn put_facts(&self, call: &CallInProgress, words: &[u64], returned: u64, now: u64) {
-        for fact in os::keeping_errno(|| facts::of(call, words, returned)) {
+        for fact in
+            os::keeping_errno(|| facts::of(call, &self.recorder.parameters, words, returned))
+        {
             self.with_stream(|stream| stream.put_fact(now, &fact));
         }
     }

@@ -7,6 +7,7 @@ use crate::runtime::{CallInProgress, Next, guarded, outcome_of, refuse};
 use clwhy_api::constants::*;
 use clwhy_api::queries::*;
 use clwhy_api::status::*;
+use clwhy_api::{Address, Kind};
 use clwhy_api::{CallId, Functions, Handle, Words};
 use clwhy_channel::trace::Timing;
 
@@ -171,9 +172,14 @@ fn create(call: &CallInProgress, writer: &ThreadRecorder, words: &Words, next: N
         (queue, hides) = (next(words), false);
     }
     if queue != 0 {
-        let is_sampled = os::keeping_errno(|| is_sampled(call, writer, words[1]));
+        let is_nvidias = os::keeping_errno(|| is_nvidias(call, words[1]));
+        let is_sampled = match writer.recorder.settings.timing {
+            Timing::ByDevice => is_nvidias,
+            timing => timing == Timing::Sampled,
+        };
         writer.recorder.queues.add(queue, |it| {
             it.is_sampled = is_sampled;
+            it.switch = (is_sampled && is_nvidias && hides).then_some(true);
             it.route = call.route;
             it.profiles = hides || flags & CL_QUEUE_PROFILING_ENABLE != 0;
             it.in_order = flags & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE == 0;
@@ -195,7 +201,7 @@ fn set_property(queues: &TimedQueues, words: &Words, next: Next) -> u64 {
                 unsafe { change(words[3], |old: u64| old & !CL_QUEUE_PROFILING_ENABLE) };
             }
             if flags & CL_QUEUE_PROFILING_ENABLE != 0 {
-                (queue.asked, queue.profiles) = (None, enables);
+                (queue.asked, queue.switch, queue.profiles) = (None, None, enables);
             }
             queue.in_order &= flags & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE == 0;
         });
@@ -203,14 +209,23 @@ fn set_property(queues: &TimedQueues, words: &Words, next: Next) -> u64 {
     returned
 }
 
-/// Whether the commands of a queue on this device are to be sampled.
-fn is_sampled(call: &CallInProgress, writer: &ThreadRecorder, device: u64) -> bool {
+fn is_nvidias(call: &CallInProgress, device: u64) -> bool {
     const NVIDIA: u32 = 0x10de;
     let driver = call.driver();
     // SAFETY: the driver has just made a queue on this device.
     let vendor = unsafe { driver.clGetDeviceInfo(Handle(device), CL_DEVICE_VENDOR_ID) };
-    match writer.recorder.settings.timing {
-        Timing::ByDevice => vendor.number() == Ok(NVIDIA),
-        timing => timing == Timing::Sampled,
-    }
+    vendor.number() == Ok(NVIDIA)
+}
+
+/// On NVIDIA's driver, a queue that profiles makes each transfer and each event take 6 microseconds
+/// longer. That driver still has the call of OpenCL 1.0 that turns it off and on.
+#[cold]
+pub fn switch(call: &CallInProgress, queues: &TimedQueues, queue: u64, is_on: bool) {
+    let (driver, flags) = (call.driver(), CL_QUEUE_PROFILING_ENABLE);
+    // SAFETY: the model has the queue as live.
+    let set =
+        || unsafe { driver.clSetCommandQueueProperty(Handle(queue), flags, is_on, Address::NULL) };
+    let is_live = call.live_context(Kind::Queue, queue).is_some();
+    let state = (is_live && os::keeping_errno(set).is_ok()).then_some(is_on);
+    queues.with(queue, |it| it.switch = it.switch.and(state));
 }

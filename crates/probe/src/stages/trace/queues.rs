@@ -41,6 +41,8 @@ pub struct TimedQueue {
     pub profiles: bool,
     pub in_order: bool,
     pub is_sampled: bool,
+    /// Whether profiling is on just now, if it is turned on only for the commands that are timed.
+    pub switch: Option<bool>,
     /// What the program asked for, if that was not profiling.
     pub asked: Option<OriginalProperties>,
     pub references: u32,

@@ -36,7 +36,7 @@ impl RateLimit {
     }
 }
 
-/// A stack, a kernel or 0, and the magnitude of the size.
+/// A stack, a kernel's identity or 0, and the magnitude of the size.
 type CommandKind = (StackId, u64, u32);
 
 #[derive(Default)]

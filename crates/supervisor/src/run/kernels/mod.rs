@@ -16,11 +16,14 @@ use clwhy_channel::kernels::KernelMessage;
 use clwhy_channel::{Reply, Request};
 use clwhy_kernel::{Error, FrontEnd};
 use clwhy_launch::instrumented::{self, Rewritten};
+use clwhy_launch::program::Translation;
 use clwhy_model::rules::kernels::unchecked_kernel::{Reason, complaint};
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 /// For one run of clang. The user has asked for these checks, and waits for them.
 const TIME_LIMIT: Duration = Duration::from_secs(120);
+/// A younger file may be being edited, or be one that the program writes and then removes.
+const SETTLED_AFTER: Duration = Duration::from_secs(3600);
 
 /// Most runs have no use for it, and start no thread.
 #[derive(Default)]
@@ -39,6 +42,7 @@ fn serve(front_end: Option<&FrontEnd>, jobs: &mut dyn Iterator<Item = (KernelMes
     let (front_end, binaries) = (front_end.as_ref(), &Binaries::open());
     let answer = &|message| match message {
         KernelMessage::Rewrite(request) => Reply::Rewritten(rewrite(front_end, &request)),
+        KernelMessage::AreSettled(units) => Reply::Settled(settled_files(&units)),
         KernelMessage::Recall {
             binary,
             with_includes,
@@ -53,6 +57,12 @@ fn serve(front_end: Option<&FrontEnd>, jobs: &mut dyn Iterator<Item = (KernelMes
             scope.spawn(move || request.reply(&answer(message), None));
         }
     });
+}
+
+fn settled_files(units: &[Translation]) -> Option<u64> {
+    let files = clwhy_kernel::includes(units)?;
+    let is_old = |it: SystemTime| it.elapsed().is_ok_and(|age| age > SETTLED_AFTER);
+    files.newest.is_none_or(is_old).then_some(files.digest)
 }
 
 fn rewrite(

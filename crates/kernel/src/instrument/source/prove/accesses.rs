@@ -18,6 +18,11 @@ pub struct Location {
 /// An address, and the bytes there that must lie within its pointer's object.
 type Need = (Value, Option<Element>);
 
+/// None is the generic space.
+fn may_be_buffer(space: Option<Space>) -> bool {
+    matches!(space, None | Some(Space::Global))
+}
+
 fn subscript(index: Value, length: Option<u64>) -> Need {
     let (Value::Integer(index), Some(length)) = (index, length) else {
         return (Value::Unknown, None);
@@ -28,8 +33,9 @@ fn subscript(index: Value, length: Option<u64>) -> Need {
 
 impl<'a> Prover<'a> {
     pub(super) fn access(&mut self, lvalue: &'a Node, writes: bool) -> Result<(), GaveUp> {
+        let space = Path::of(lvalue).and_then(|it| it.space());
         for need in self.locate(lvalue)?.needs {
-            self.claim(lvalue, need, writes);
+            self.claim(lvalue, need, writes, space);
         }
         Ok(())
     }
@@ -96,6 +102,12 @@ impl<'a> Prover<'a> {
     /// For a built-in function that is called with these values.
     pub(super) fn pass_pointer(&mut self, call: &'a Node, built_in: BuiltIn, values: &[Value]) {
         let element = |index: usize| (values[index], self.element(&call.arguments()[index]));
+        let pointers = call
+            .arguments()
+            .iter()
+            .map(|it| &it.as_written().ty)
+            .filter(|it| it.is_pointer());
+        let mut spaces = pointers.map(|it| it.pointee_space());
         let (need, action) = match (built_in, values) {
             (BuiltIn::Atomic { action, .. }, [_, ..]) => (element(0), action),
             (BuiltIn::SecondResult, [_, ..]) => (element(values.len() - 1), Action::Write),
@@ -108,9 +120,14 @@ impl<'a> Prover<'a> {
                 let extent = extent.map(|(bytes, alignment)| Element { bytes, alignment });
                 ((at, extent), vector.action)
             }
-            _ => return,
+            _ => {
+                self.has_unclaimed |= spaces.any(may_be_buffer);
+                return;
+            }
         };
-        self.claim(call, need, action != Action::Read);
+        let space = spaces.next().flatten();
+        self.has_unclaimed |= spaces.any(may_be_buffer);
+        self.claim(call, need, action != Action::Read, space);
     }
 
     /// A driver may align a local argument for no more than its own type.
@@ -126,14 +143,14 @@ impl<'a> Prover<'a> {
         })
     }
 
-    fn claim(&mut self, node: &Node, need: Need, writes: bool) {
-        let Some(&site) = self.sites.get(&node.id).filter(|_| !self.is_rehearsing) else {
-            return;
-        };
-        match need {
-            (Value::Pointer(object, offset), Some(Element { bytes, alignment }))
+    fn claim(&mut self, node: &Node, need: Need, writes: bool, space: Option<Space>) {
+        let site = self.sites.get(&node.id).copied();
+        match (need, site) {
+            _ if self.is_rehearsing => {}
+            ((Value::Pointer(object, offset), Some(Element { bytes, alignment })), Some(site))
                 if self.starts_aligned(object, alignment) =>
             {
+                let offset = self.refined(offset);
                 self.claims.push(Claim {
                     site,
                     object,
@@ -143,7 +160,10 @@ impl<'a> Prover<'a> {
                     writes,
                 });
             }
-            _ => _ = self.unprovable.insert(site),
+            _ => {
+                self.unprovable.extend(site);
+                self.has_unclaimed |= may_be_buffer(space);
+            }
         }
     }
 }

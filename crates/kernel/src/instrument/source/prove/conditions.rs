@@ -3,8 +3,13 @@
 use super::terms::{TermId, ZERO};
 use super::{GaveUp, Prover, State, Value};
 use crate::instrument::source::read::{Cast, Kind, Node};
-use clwhy_launch::instrumented::Operation::{Add, AtLeast, AtMost, Unequal};
+use clwhy_launch::instrumented::Operation::*;
+use clwhy_launch::instrumented::{Bounds, Term};
+use std::collections::HashMap;
 use std::mem::replace;
+
+/// So many terms of one address are looked into.
+const MOST_REFINED: usize = 48;
 
 /// Each comparison with its opposite, and with its mirror image.
 const COMPARISONS: [[&str; 3]; 6] = [
@@ -60,8 +65,14 @@ impl<'a> Prover<'a> {
             }
             ([left, right], Some([operator, opposite, _])) => {
                 let values = (self.visit(left)?, self.visit(right)?);
-                let (Value::Integer(a), Value::Integer(b)) = values else {
-                    return Ok(self.snapshot());
+                let (a, b) = match values {
+                    (Value::Integer(a), Value::Integer(b)) => (a, b),
+                    (Value::Pointer(object @ Bounds::Argument(_), a), Value::Pointer(other, b))
+                        if object == other =>
+                    {
+                        (a, b)
+                    }
+                    _ => return Ok(self.snapshot()),
                 };
                 Ok(self.split([operator, opposite], |prover, operator| {
                     prover.narrow(left, a, operator, b);
@@ -117,6 +128,45 @@ impl<'a> Prover<'a> {
             let narrower = self.within(original, undone);
             self.learn(operand, original, narrower);
         }
+    }
+
+    /// The same value, with what conditions have since shown of its operands: an index is often
+    /// worked out before the test of its coordinates.
+    pub(super) fn refined(&mut self, term: TermId) -> TermId {
+        self.refine(term, &mut HashMap::new())
+    }
+
+    fn refine(&mut self, term: TermId, known: &mut HashMap<TermId, TermId>) -> TermId {
+        if let Some(refined) = known.get(&term) {
+            return *refined;
+        }
+        let refined = match (self.rebuilt(term, known), self.state.narrowest(term)) {
+            (rebuilt, narrowed) if rebuilt == term => narrowed,
+            (rebuilt, narrowed) if narrowed == term => rebuilt,
+            (rebuilt, narrowed) => self.within(rebuilt, narrowed),
+        };
+        *known.entry(term).or_insert(refined)
+    }
+
+    fn rebuilt(&mut self, term: TermId, known: &mut HashMap<TermId, TermId>) -> TermId {
+        let Term {
+            operation,
+            operands: [a, b],
+        } = self.terms.get(term);
+        self.steps += 1;
+        let [a, b] = match operation {
+            _ if known.len() > MOST_REFINED || self.state.facts.is_empty() => return term,
+            Add | Subtract | Multiply | ShiftLeft | Convert { .. } => {
+                known.insert(term, term);
+                let operands = [a, b].map(|it| self.refine(it, known));
+                known.remove(&term);
+                operands
+            }
+            // The facts about the first operand lead here.
+            AtMost | AtLeast | Unequal => [self.rebuilt(a, known), b],
+            _ => return term,
+        };
+        self.terms.apply(operation, a, b)
     }
 
     pub(super) fn within(&mut self, term: TermId, bounds: TermId) -> TermId {

@@ -1,5 +1,6 @@
 //! The values of operators and calls.
 
+use super::drift::Drift;
 use super::terms::{TermId, ZERO};
 use super::{GaveUp, Prover, Value};
 use crate::instrument::source::path::addressed;
@@ -83,6 +84,25 @@ impl<'a> Prover<'a> {
             }
             _ => self.operate(operator, old, amount, lvalue),
         };
+        let amount = match (operator, amount) {
+            ("+" | "-", Value::Integer(count)) => {
+                let bytes = if lvalue.ty.is_pointer() {
+                    self.stride(lvalue)
+                } else {
+                    Some(1)
+                };
+                let step = bytes.and_then(|it| i64::try_from(it).ok());
+                step.map(|it| {
+                    self.terms
+                        .with_number(Multiply, count, if operator == "-" { -it } else { it })
+                })
+            }
+            _ => None,
+        };
+        self.drifts.push(Drift {
+            variable: id,
+            amount,
+        });
         let new = self.set(id, new);
         Ok(match node.kind {
             Kind::Unary { is_postfix: true } => old,

@@ -1,10 +1,10 @@
 //! Loops and switches, whose parts are reached in more ways than one.
 
-use super::terms::TermId;
-use super::{GaveUp, Prover, Value};
-use crate::instrument::source::read::{Id, Kind, Node};
-use clwhy_launch::instrumented::Operation::{Confirm, Extend};
-use std::collections::BTreeMap;
+use super::terms::{TermId, ZERO};
+use super::{GaveUp, Prover, State, Value};
+use crate::instrument::source::read::{Id, Kind, Node, Shape};
+use clwhy_launch::instrumented::Operation::*;
+use std::collections::{BTreeMap, HashSet};
 use std::mem::replace;
 
 /// A variable that changes at most once in a round of a loop.
@@ -14,6 +14,26 @@ struct Counter<'a> {
     /// The loop, and the condition at the start of each round.
     around: &'a Node,
     condition: &'a Node,
+    /// Whether it changes in every round.
+    is_certain: bool,
+}
+
+struct Count {
+    /// At the start of any round.
+    values: Value,
+    /// How many there can be, if the counter tells.
+    rounds: Option<TermId>,
+}
+
+/// A counter's values, once the condition has let a round begin and at its end.
+struct Round {
+    from: TermId,
+    next: TermId,
+    amount: Option<TermId>,
+}
+
+fn is_tested(condition: &Node, id: Id) -> bool {
+    condition.descendants().any(|it| it.referent() == Some(id))
 }
 
 impl<'a> Prover<'a> {
@@ -25,62 +45,170 @@ impl<'a> Prover<'a> {
         body: &'a Node,
         after: Option<&'a Node>,
     ) -> Result<Value, GaveUp> {
-        let before = self.snapshot();
+        let (before, first_drift) = (self.snapshot(), self.drifts.len());
         self.forget(node);
+        let end = self.snapshot();
+        let mut rounds = None;
         if let Some(condition) = condition {
             let mut counts = Vec::new();
             for counter in counters(node, condition, [Some(body), after]) {
-                let start = before.variables.get(&counter.id);
-                if let Some(Value::Integer(start)) = start.map(|it| before.narrowed(*it)) {
-                    counts.push((counter.id, self.count(&counter, start)?));
+                if let Some(start) = before.variables.get(&counter.id) {
+                    counts.extend(
+                        self.count(&counter, before.narrowed(*start))?
+                            .map(|it| (counter.id, it)),
+                    );
                 }
             }
-            (counts.into_iter()).for_each(|(id, values)| _ = self.set(id, values.into()));
+            for (id, count) in &counts {
+                self.set(*id, count.values);
+                rounds = match (rounds, count.rounds) {
+                    (Some(a), Some(b)) => Some(self.terms.apply(Minimum, a, b)),
+                    (a, b) => a.or(b),
+                };
+            }
             self.assume(condition)?;
+            // The condition is tested once more than there are rounds.
+            (self.drifts[first_drift..].iter_mut()).for_each(|it| it.amount = None);
+            if let Some(rounds) = rounds
+                .filter(|_| !self.is_rehearsing && self.advances_others(node, condition, &before))
+            {
+                self.follow_drifts(&before, first_drift, rounds, [Some(body), after], condition)?;
+            }
         }
-        self.visit(body)?;
-        self.state = before;
-        self.forget(node);
-        if let Some(after) = after {
-            let end = self.snapshot();
-            self.visit(after)?;
-            self.state = end;
-        }
+        self.round(&end, body, after)?;
+        self.state = end;
+        let each = self.sum_drifts(first_drift);
+        let all = self.repeated(each, rounds);
+        self.apply_drifts(&before, &all);
+        self.drifts.extend(all);
         Ok(Value::Unknown)
     }
 
-    /// The counter's values at the start of any round. The launch tells if the guess is right.
-    fn count(&mut self, counter: &Counter<'a>, start: TermId) -> Result<Option<TermId>, GaveUp> {
-        let ty = &counter.change.children[0].ty;
-        let (Some(second), Some(all)) = (self.advance(counter, start)?, self.terms.any(ty)) else {
+    /// A `continue` may lead to `after` from anywhere, so that gets the state of any `end`.
+    fn round(
+        &mut self,
+        end: &State,
+        body: &'a Node,
+        after: Option<&'a Node>,
+    ) -> Result<(), GaveUp> {
+        self.visit(body)?;
+        self.state = end.clone();
+        after.map(|it| self.visit(it)).transpose().map(drop)
+    }
+
+    /// Whether the loop changes an integer or a pointer from outside it that it does not test.
+    fn advances_others(&self, node: &Node, condition: &Node, before: &State) -> bool {
+        let mut changed = node
+            .descendants()
+            .filter_map(|it| it.modified()?.referent());
+        changed.any(|id| {
+            !is_tested(condition, id)
+                && before
+                    .variables
+                    .get(&id)
+                    .is_some_and(|it| *it != Value::Unknown)
+        })
+    }
+
+    /// At the start of a round, gives those variables what the earlier rounds may have added.
+    fn follow_drifts(
+        &mut self,
+        before: &State,
+        first_drift: usize,
+        rounds: TermId,
+        parts: [Option<&'a Node>; 2],
+        condition: &Node,
+    ) -> Result<(), GaveUp> {
+        let (start, own, results) = (
+            self.snapshot(),
+            self.drifts[first_drift..].to_vec(),
+            self.results.clone(),
+        );
+        self.is_rehearsing = true;
+        for part in parts.into_iter().flatten() {
+            self.visit(part)?;
+            self.state = start.clone();
+            parts.into_iter().flatten().for_each(|it| self.forget(it));
+        }
+        (self.is_rehearsing, self.state, self.results) = (false, start, results);
+        let mut each = self.sum_drifts(first_drift);
+        each.retain(|it| !is_tested(condition, it.variable));
+        self.drifts.extend(own);
+        let earlier = self.terms.with_number(Add, rounds, -1);
+        let earlier = self.terms.apply(Maximum, earlier, ZERO);
+        let so_far = self.repeated(each, Some(earlier));
+        self.apply_drifts(before, &so_far);
+        Ok(())
+    }
+
+    /// The launch tells if the guess at its values is right.
+    fn count(&mut self, counter: &Counter<'a>, start: Value) -> Result<Option<Count>, GaveUp> {
+        let ty = match &*counter.change.children[0].ty {
+            ty if ty.is_pointer() => Shape::Integer {
+                bytes: 8,
+                signed: true,
+            },
+            ty => ty.shape.clone(),
+        };
+        let (Shape::Integer { bytes, signed }, Some(first)) = (ty, start.term()) else {
+            return Ok(None);
+        };
+        let Some(second) = self.advance(counter, start)? else {
             return Ok(None);
         };
         let operator = match &counter.change.children[..] {
             [_, value] if counter.change.name == "=" => &value.core().name,
             _ => &counter.change.name,
         };
-        let by_adding = operator.starts_with(['+', '-']);
-        let guess = self.terms.apply(Extend { by_adding }, start, second);
+        let (by_adding, bits) = (operator.starts_with(['+', '-']), 8 * bytes);
+        let guess = self.terms.apply(Extend { by_adding }, first, second.next);
+        let any = self.terms.leaf(Any);
+        let all = self.terms.apply(Convert { bits, signed }, any, ZERO);
         let guess = self.within(guess, all);
-        let next = self.advance(counter, guess)?;
-        let confirmed = next.map(|next| self.terms.apply(Confirm, guess, next));
-        Ok(confirmed.and_then(|it| self.terms.convert(it, ty)))
+        let Some(round) = self.advance(counter, start.with_term(guess))? else {
+            return Ok(None);
+        };
+        let confirmed = self.terms.apply(Confirm, guess, round.next);
+        let values = self.terms.apply(Convert { bits, signed }, confirmed, ZERO);
+        let mut rounds = None;
+        if counter.is_certain
+            && let Some(Round {
+                from,
+                amount: Some(amount),
+                ..
+            }) = self.advance(counter, start.with_term(values))?
+        {
+            let next = self.terms.apply(Add, from, amount);
+            let next = self.terms.apply(Unwrapped { bits, signed }, next, ZERO);
+            let distance = self.terms.apply(Subtract, next, first);
+            rounds = Some(self.terms.apply(Moves, distance, amount));
+        }
+        let values = start.with_term(values);
+        Ok(Some(Count { values, rounds }))
     }
 
-    /// The counter after a round that starts with this value.
-    fn advance(&mut self, counter: &Counter<'a>, from: TermId) -> Result<Option<TermId>, GaveUp> {
+    /// What becomes of the counter in a round that starts with this value.
+    fn advance(&mut self, counter: &Counter<'a>, start: Value) -> Result<Option<Round>, GaveUp> {
         let (before, was_rehearsing) = (self.snapshot(), replace(&mut self.is_rehearsing, true));
-        self.set(counter.id, Value::Integer(from));
+        let first_drift = self.drifts.len();
+        self.set(counter.id, start);
         self.assume(counter.condition)?;
         self.forget(counter.around);
-        self.set(counter.id, Value::Integer(from));
+        self.set(counter.id, start);
+        let from = self.state.narrowed(start).term();
         self.visit(counter.change)?;
         self.is_rehearsing = was_rehearsing;
+        let amount = self
+            .drifts
+            .split_off(first_drift)
+            .pop()
+            .and_then(|it| it.amount);
         let after = replace(&mut self.state, before);
-        Ok(match after.variables.get(&counter.id) {
-            Some(&Value::Integer(next)) => Some(next),
-            _ => None,
-        })
+        let next = after.variables.get(&counter.id);
+        let next = next.and_then(|it| it.term().filter(|term| start.with_term(*term) == *it));
+        Ok(from
+            .zip(next)
+            .map(|(from, next)| Round { from, next, amount }))
     }
 
     pub(super) fn switch(&mut self, selector: &'a Node, body: &'a Node) -> Result<Value, GaveUp> {
@@ -119,9 +247,12 @@ fn counters<'a>(
         }
         pending.extend((node.children.iter()).map(|child| (child, once && !node.is_loop())));
     }
+    let certain = round.into_iter().flatten().flat_map(Node::certain_parts);
+    let certain: HashSet<_> = certain.map(|it| it.id).collect();
     changes.into_iter().filter_map(move |(id, change)| {
         Some(Counter {
             id,
+            is_certain: certain.contains(&change?.id) && is_tested(condition, id),
             change: change?,
             around,
             condition,

@@ -8,6 +8,7 @@
 
 mod accesses;
 mod conditions;
+mod drift;
 mod expressions;
 mod loops;
 mod terms;
@@ -16,6 +17,7 @@ mod understood;
 use super::program::{Function, ParsedProgram};
 use super::read::{Id, Kind, Node, Sizes};
 use clwhy_launch::instrumented::{Bounds, Claim, Operation, Proof, Space};
+use drift::Drift;
 use itertools::Itertools;
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::mem::replace;
@@ -25,8 +27,8 @@ use understood::is_understood;
 /// A kernel that takes more keeps all its checks.
 const MOST_STEPS: usize = 400_000;
 const DEEPEST_CALL: usize = 16;
-/// They are evaluated at each launch.
-const MOST_TERMS: usize = 8192;
+/// They are evaluated for each new set of a launch's numbers.
+const MOST_TERMS: usize = 16384;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Value {
@@ -61,14 +63,24 @@ struct Prover<'a> {
     /// For each call in progress, what it may return.
     results: Vec<Option<Value>>,
     claims: Vec<Claim>,
+    /// The changes of variables since the outermost loop of the function began.
+    drifts: Vec<Drift>,
     /// The sites that no launch can prove.
     unprovable: HashSet<u32>,
+    /// Whether there is an access that may be to a buffer, and has no claim.
+    has_unclaimed: bool,
     /// Whether a part of a loop is only being tried out, and so claims nothing.
     is_rehearsing: bool,
     steps: usize,
 }
 
-pub fn proof(program: &ParsedProgram, kernel: &Function, sites: &HashMap<Id, u32>) -> Proof {
+/// It has claims only for the `checked` sites, which the instrumented kernel can come to.
+pub fn proof(
+    program: &ParsedProgram,
+    kernel: &Function,
+    sites: &HashMap<Id, u32>,
+    checked: &[u32],
+) -> Proof {
     let mut prover = Prover {
         program,
         kernel,
@@ -78,7 +90,9 @@ pub fn proof(program: &ParsedProgram, kernel: &Function, sites: &HashMap<Id, u32
         state: State::default(),
         results: Vec::new(),
         claims: Vec::new(),
+        drifts: Vec::new(),
         unprovable: HashSet::new(),
+        has_unclaimed: false,
         is_rehearsing: false,
         steps: 0,
     };
@@ -94,8 +108,13 @@ pub fn proof(program: &ParsedProgram, kernel: &Function, sites: &HashMap<Id, u32
         return Proof::default();
     }
     let claims = prover.claims.into_iter().unique();
-    let claims = claims.filter(|claim| !prover.unprovable.contains(&claim.site));
-    let proof = prover.terms.into_proof(claims.collect());
+    let provable = &HashSet::from_iter(checked.iter().copied()) - &prover.unprovable;
+    let (claims, dropped): (_, Vec<_>) = claims.partition(|claim| provable.contains(&claim.site));
+    let has_unclaimed = prover.has_unclaimed
+        || dropped
+            .iter()
+            .any(|it| matches!(it.object, Bounds::Argument(_)));
+    let proof = prover.terms.into_proof(claims, !has_unclaimed);
     match proof.terms.len() + proof.claims.len() {
         ..=MOST_TERMS => proof,
         _ => Proof::default(),
@@ -108,15 +127,35 @@ impl From<Option<TermId>> for Value {
     }
 }
 
+impl Value {
+    /// An integer itself, or a pointer's offset.
+    fn term(self) -> Option<TermId> {
+        match self {
+            Self::Integer(term) | Self::Pointer(_, term) => Some(term),
+            Self::Unknown => None,
+        }
+    }
+
+    fn with_term(self, term: TermId) -> Self {
+        match self {
+            Self::Pointer(object, _) => Self::Pointer(object, term),
+            _ => Self::Integer(term),
+        }
+    }
+}
+
 impl State {
-    fn narrowed(&self, value: Value) -> Value {
-        let Value::Integer(mut term) = value else {
-            return value;
-        };
+    fn narrowest(&self, mut term: TermId) -> TermId {
         while let Some(&narrower) = self.facts.get(&term) {
             term = narrower;
         }
-        Value::Integer(term)
+        term
+    }
+
+    fn narrowed(&self, value: Value) -> Value {
+        value
+            .term()
+            .map_or(value, |it| value.with_term(self.narrowest(it)))
     }
 }
 
@@ -132,7 +171,9 @@ impl<'a> Prover<'a> {
         }
         self.results.push(None);
         let sizes = replace(&mut self.sizes, &self.program.units[function.unit].sizes);
+        let drifts = self.drifts.len();
         self.visit(function.body)?;
+        self.drifts.truncate(drifts);
         (self.state, self.sizes) = (caller, sizes);
         Ok(self.results.pop().flatten().unwrap_or(Value::Unknown))
     }

@@ -21,7 +21,7 @@ impl Terms {
     }
 
     pub fn apply(&mut self, operation: Operation, a: TermId, b: TermId) -> TermId {
-        use Operation::{Any, Confirm, Either, Extend};
+        use Operation::{Any, Confirm, Either, Extend, Moves};
         let term = Term {
             operation,
             operands: [a, b],
@@ -29,7 +29,7 @@ impl Terms {
         let next = self.list.len() as TermId;
         let id = match operation {
             // Each of these stands for a choice of its own.
-            Any | Either | Extend { .. } | Confirm => next,
+            Any | Either | Extend { .. } | Confirm | Moves => next,
             _ => *self.known.entry(term).or_insert(next),
         };
         self.list.extend((id == next).then_some(term));
@@ -66,6 +66,10 @@ impl Terms {
         self.convert(any?, ty)
     }
 
+    pub fn get(&self, term: TermId) -> Term {
+        self.list[term as usize]
+    }
+
     pub fn constant(&self, term: TermId) -> Option<i64> {
         match self.list[term as usize].operation {
             Operation::Number(number) => Some(number),
@@ -80,7 +84,7 @@ impl Terms {
     }
 
     /// With only the terms that the claims need.
-    pub fn into_proof(self, mut claims: Vec<Claim>) -> Proof {
+    pub fn into_proof(self, mut claims: Vec<Claim>, has_all_accesses: bool) -> Proof {
         let mut is_needed = vec![false; self.list.len()];
         (claims.iter()).for_each(|claim| is_needed[claim.offset as usize] = true);
         for (index, term) in self.list.iter().enumerate().rev() {
@@ -95,6 +99,15 @@ impl Terms {
             terms.extend(is_needed.then_some(term));
         }
         (claims.iter_mut()).for_each(|claim| claim.offset = renumbered[claim.offset as usize]);
-        Proof { terms, claims }
+        let numbers = terms.iter().filter_map(|it| match it.operation {
+            Operation::Argument(index) => Some(index),
+            _ => None,
+        });
+        Proof {
+            numbers: numbers.collect(),
+            has_all_accesses,
+            terms,
+            claims,
+        }
     }
 }

@@ -206,6 +206,25 @@ impl Node {
         })
     }
 
+    /// Of a loop's body or step: the parts that run in each round that is followed by another.
+    pub fn certain_parts(&self) -> impl Iterator<Item = &Node> {
+        let may_skip = self
+            .descendants()
+            .any(|it| matches!(it.kind, Kind::Continue | Kind::Goto));
+        let mut pending = Vec::from_iter((!may_skip).then_some(self));
+        std::iter::from_fn(move || {
+            let node = pending.pop()?;
+            let branches = node.is_loop()
+                || matches!(
+                    node.kind,
+                    Kind::If | Kind::Conditional | Kind::Switch | Kind::Sealed
+                )
+                || node.kind == Kind::Binary && matches!(&node.name[..], "&&" | "||");
+            pending.extend(node.children.iter().filter(|_| !branches));
+            Some(node)
+        })
+    }
+
     /// Whether it may be evaluated twice, or where it was not meant to be.
     pub fn is_harmless(&self) -> bool {
         self.descendants().all(|node| match node.kind {

@@ -1,7 +1,7 @@
 //! Checks the reads and writes of lvalues.
 
 use super::Writer;
-use super::spans::{ANYWHERE, Span};
+use super::spans::{ANYWHERE, Span, is_holder};
 use super::splice::{type_of, zero};
 use crate::instrument::source::path::{Path, Root, Step, swizzle};
 use crate::instrument::source::read::{Kind, Node, Shape, Type};
@@ -23,27 +23,67 @@ pub struct Touch {
     pub alignment: String,
     /// Whether the span may be unknown, and the memory the program's own.
     pub may_stray: bool,
+    /// Whether no other access can race with it.
+    pub is_quiet: bool,
 }
 
 impl Touch {
-    fn arguments(&self) -> String {
-        let (site, span, at) = (self.site, &self.span, &self.at);
-        let (bytes, element) = (&self.bytes, &self.element);
-        format!("clwhy, {site}, {span}, {at}, {bytes}, {element}")
-    }
-
     pub fn is_admitted(&self, action: Action) -> String {
-        let (arguments, writes) = (self.arguments(), action != Action::Read);
-        let admits = format!("clwhy_admits({arguments}, {}, {writes})", self.alignment);
+        let Self {
+            site,
+            span,
+            at,
+            bytes,
+            element,
+            alignment,
+            ..
+        } = self;
+        let writes = action != Action::Read;
+        let admits = format!(
+            "clwhy_admits(clwhy, {site}, {span}, {at}, {bytes}, {element}, {alignment}, {writes})"
+        );
         match self.may_stray {
             true => format!("(clwhy_stays(clwhy, {}) && {admits})", self.span),
             false => admits,
         }
     }
 
+    /// The same, for a part of the element with this index from this pointer. The test for the whole
+    /// element is cheaper, and is the same for all its members.
+    fn is_admitted_in_element(
+        &self,
+        action: Action,
+        (base, index): (&str, &str),
+        steps: &Steps,
+    ) -> String {
+        let (span, alignment, writes) = (&self.span, &self.alignment, action != Action::Read);
+        let room =
+            format!("clwhy_room({span}, CLWHY_AT({base}), sizeof *{base}, {alignment}, {writes})");
+        let tests = [format!("((uint){index} < {room})")]
+            .into_iter()
+            .chain(steps.indices.iter().map(in_range))
+            .join(" & ");
+        format!("(CLWHY_LIKELY({tests}) || {})", self.is_admitted(action))
+    }
+
     /// `more` has further flags, each after a `|`.
     pub fn watch(&self, action: Action, more: &str) -> String {
-        format!("clwhy_watch({}, {}{more})", self.arguments(), how(action))
+        let Self {
+            site,
+            span,
+            at,
+            bytes,
+            element,
+            ..
+        } = self;
+        let (function, take) = match self.is_quiet && is_holder(span) {
+            true => ("clwhy_watch_quietly", "&"),
+            false => ("clwhy_watch", ""),
+        };
+        format!(
+            "{function}(clwhy, {site}, {take}{span}, {at}, {bytes}, {element}, {}{more})",
+            how(action)
+        )
     }
 }
 
@@ -63,6 +103,8 @@ struct Accessed {
     setup: String,
     /// It has no effects.
     lvalue: String,
+    /// The variables of a pointer that never changes and of its narrow index, if it begins so.
+    indexed: Option<(String, String)>,
     /// Whether to perform the access.
     condition: String,
     /// What a deep instrumented kernel watches.
@@ -207,8 +249,20 @@ impl<'a> Writer<'a, '_> {
             element: format!("sizeof({})", steps.element),
             alignment,
             may_stray,
+            is_quiet: self.pass.quiet.contains(&lvalue.id),
         };
-        let check = condition(&touch, action, &steps, path.variable().is_some());
+        let element = match (&target.indexed, path.root, path.steps.first()) {
+            (Some((base, index)), ..) => Some((base.clone(), &index[..])),
+            (_, Root::Pointer { base, .. }, Some(Step::Member(_))) if self.has_size(base) => {
+                Some((pointer_to(base), "0"))
+            }
+            _ => None,
+        };
+        let admitted = match element.filter(|_| !may_stray && !steps.is_open_ended) {
+            Some((base, index)) => touch.is_admitted_in_element(action, (&base, index), &steps),
+            None => touch.is_admitted(action),
+        };
+        let check = condition(&touch, admitted, &steps, path.variable().is_some());
         target.condition = self.unless_proved(lvalue, site, &check);
         let bytes = lvalue.ty.lane_bytes().unwrap_or(1);
         target.watched = match steps.lanes {
@@ -225,6 +279,14 @@ impl<'a> Writer<'a, '_> {
         Some(target)
     }
 
+    /// Whether what it points to takes room.
+    fn has_size(&self, pointer: &Node) -> bool {
+        self.program.units[self.function.unit]
+            .sizes
+            .element(pointer)
+            .is_some()
+    }
+
     /// Gives the alignment to check.
     fn bind_root(&mut self, root: Root<'a>, target: &mut Accessed) -> String {
         let (base, index) = match root {
@@ -234,11 +296,25 @@ impl<'a> Writer<'a, '_> {
                 return "1".to_owned();
             }
         };
-        let pointer = format!("clwhy_pointer{}", base.id);
+        let pointer = pointer_to(base);
         let start = self.text(base);
-        let offset = index.map(|index| format!(" + ({})", self.text(index)));
         target.declarations = format!("{} {pointer}; ", type_of(self.plain(base)));
-        target.setup = format!("{pointer} = ({start}){}; ", offset.unwrap_or_default());
+        let variable = base.bare().loaded().and_then(|it| self.program.tracked(it));
+        let is_fixed = variable.is_some_and(|it| self.program.is_fixed(it));
+        let offset = match index {
+            Some(index)
+                if is_fixed
+                    && self.has_size(base)
+                    && index.ty.bytes().is_some_and(|it| it <= 4) =>
+            {
+                let name = self.bind_index(index, target);
+                target.indexed = Some((format!("({})", self.plain(base)), name.clone()));
+                format!(" + {name}")
+            }
+            Some(index) => format!(" + ({})", self.text(index)),
+            None => String::new(),
+        };
+        target.setup += &format!("{pointer} = ({start}){offset}; ");
         target.lvalue = format!("(*{pointer})");
         let is_number = base.ty.pointee().and_then(Type::lane_bytes).is_some();
         match self.program.recasts && is_number {
@@ -310,6 +386,15 @@ impl<'a> Writer<'a, '_> {
     }
 }
 
+/// The variable that holds the address of the element which an access from this base is in.
+fn pointer_to(base: &Node) -> String {
+    format!("clwhy_pointer{}", base.id)
+}
+
+fn in_range((index, limit): &(String, u64)) -> String {
+    format!("((ulong){index} < {limit})")
+}
+
 /// None unless the step is a subscript.
 fn is_in_range(step: &Step) -> Option<bool> {
     let (index, length) = match *step {
@@ -320,18 +405,16 @@ fn is_in_range(step: &Step) -> Option<bool> {
     Some(index.kind == Kind::Integer && index.name.parse().is_ok_and(|it: u64| it < length))
 }
 
-fn condition(touch: &Touch, action: Action, steps: &Steps, is_variable: bool) -> String {
+fn condition(touch: &Touch, mut condition: String, steps: &Steps, is_variable: bool) -> String {
     let (site, span) = (touch.site, &touch.span);
     let indexes = |(index, limit): &(String, u64)| {
         format!("clwhy_indexes(clwhy, {site}, {span}.region, {index}, {limit})")
     };
-    let mut condition = touch.is_admitted(action);
     for index in &steps.inner_indices {
         condition += &format!(" && ({}, true)", indexes(index));
     }
     // Indices alone leave the variable free to stay in registers.
     if is_variable && !steps.is_open_ended {
-        let in_range = |(index, limit): &(String, u64)| format!("((ulong){index} < {limit})");
         condition = match steps.indices.iter().map(in_range).join(" & ") {
             all if all.is_empty() => "true".to_owned(),
             all => format!("(CLWHY_LIKELY({all}) || ({condition}))"),

@@ -220,6 +220,7 @@ impl<'a> Writer<'a, '_> {
             },
             element,
             may_stray,
+            is_quiet: self.pass.quiet.contains(&call.id),
         })
     }
 

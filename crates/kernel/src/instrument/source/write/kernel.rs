@@ -7,7 +7,7 @@ use crate::instrument::source::program::Function;
 use crate::instrument::source::prove;
 use crate::instrument::source::read::{Node, Shape};
 use clwhy_launch::instrumented::{
-    Effects, InstrumentedKernel, InstrumentedParameter, LocalArray, Proof, Region, Role, Space,
+    Effects, InstrumentedKernel, InstrumentedParameter, LocalArray, Region, Role, Space,
     WhyUnchecked,
 };
 use std::collections::{BTreeMap, BTreeSet};
@@ -90,13 +90,19 @@ impl Pass<'_> {
     pub(super) fn describe(&self, reach: &Closure) -> InstrumentedKernel {
         let (program, kernel) = (self.program, &self.program.functions[reach.kernel]);
         let ignores_const = program.casts_const_away || program.has_foreign_pointers;
+        // A pointer that is made from an integer may lead anywhere.
+        let is_only_read = |it: &Node| {
+            program.is_only_read(it.id) && !self.lessons.searched.contains(&Space::Global)
+        };
         let sizes = &program.units[kernel.unit].sizes;
         let parameters = kernel.node.parameters().map(|it| InstrumentedParameter {
             name: it.name.clone(),
             role: role(it),
             written: match &it.ty.shape {
                 Shape::Pointer(to) => {
-                    to.space != Some(Space::Constant) && (!to.is_const || ignores_const)
+                    to.space != Some(Space::Constant)
+                        && (!to.is_const || ignores_const)
+                        && !is_only_read(it)
                 }
                 Shape::Image { is_writable, .. } => *is_writable,
                 _ => false,
@@ -119,12 +125,10 @@ impl Pass<'_> {
             sites: reach.sites.clone(),
             effects: self.effects(reach),
             gathers: self.divergence.gathers_in(reach.kernel),
+            polls: reach.signals.may_poll().contains(&true),
             locals: locals.collect(),
             cell_words: self.cell_words(),
-            proof: match self.deep {
-                true => Proof::default(),
-                false => prove::proof(program, kernel, &self.provable),
-            },
+            proof: prove::proof(program, kernel, &self.provable, &reach.sites),
         }
     }
 
@@ -148,7 +152,7 @@ impl Pass<'_> {
     }
 
     pub(super) fn kernel_parameters(&self, declaration: &Node) -> Vec<String> {
-        let mut more = vec!["__global uint *clwhy_report, ulong clwhy_on_copies".to_owned()];
+        let mut more = vec!["__global uint *clwhy_reports, ulong clwhy_mode".to_owned()];
         if self.deep {
             more.push("__global ulong *clwhy_shadow, ulong clwhy_share".to_owned());
         }
@@ -166,7 +170,7 @@ impl Pass<'_> {
 
     pub(super) fn prologue(&self, kernel: &Function, reach: &Closure) -> String {
         let mut text = "clwhy_state clwhy_own; CLWHY_STATE = &clwhy_own;\n".to_owned();
-        text += "clwhy_begin(clwhy, clwhy_report, clwhy_on_copies);\n";
+        text += "clwhy_begin(clwhy, clwhy_reports, clwhy_mode);\n";
         if self.deep {
             let [checks, muted] = reach.deep_checks();
             text += &format!(

@@ -17,6 +17,7 @@ mod unit;
 mod unset;
 
 use super::divergence::Divergence;
+use super::intervals::quiet_accesses;
 use super::program::{Function, ParsedProgram};
 use super::read::{Id, Node, Text};
 use clwhy_launch::instrumented::{
@@ -49,6 +50,8 @@ struct Pass<'a> {
     program: &'a ParsedProgram<'a>,
     divergence: &'a Divergence<'a>,
     deep: bool,
+    /// The accesses that a deep instrumented kernel need not watch for races.
+    quiet: &'a HashSet<Id>,
     lessons: Lessons,
     /// Where in the table of known spans each variable goes. A kernel's arguments come first.
     slots: HashMap<Id, usize>,
@@ -109,10 +112,14 @@ struct Writer<'a, 'p> {
 
 pub fn instrument(program: &ParsedProgram, deep: bool) -> InstrumentedProgram {
     let divergence = Divergence::find(program);
+    let quiet = match deep {
+        true => quiet_accesses(program),
+        false => HashSet::new(),
+    };
     let mut lessons = Lessons::default();
     let mut passes = 1;
     let (pass, bodies) = loop {
-        let mut pass = Pass::new(program, &divergence, deep, lessons.clone());
+        let mut pass = Pass::new(program, &divergence, deep, &quiet, lessons.clone());
         let indices = 0..program.functions.len();
         let bodies: Vec<_> = indices.map(|index| pass.rewrite(index)).collect();
         pass.is_settled = pass.lessons == lessons;
@@ -138,6 +145,7 @@ impl<'a> Pass<'a> {
         program: &'a ParsedProgram<'a>,
         divergence: &'a Divergence<'a>,
         deep: bool,
+        quiet: &'a HashSet<Id>,
         lessons: Lessons,
     ) -> Self {
         let is_searched =
@@ -155,6 +163,7 @@ impl<'a> Pass<'a> {
             program,
             divergence,
             deep,
+            quiet,
             slot_count: least.max(first + slots.len()),
             slots,
             lessons,

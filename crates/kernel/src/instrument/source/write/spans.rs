@@ -39,6 +39,10 @@ pub fn holder(id: Id) -> String {
     format!("clwhy_span{id}")
 }
 
+pub fn is_holder(span: &str) -> bool {
+    span.starts_with("clwhy_span")
+}
+
 pub fn flag(space: Option<Space>) -> &'static str {
     match space {
         Some(Space::Global) => "CLWHY_GLOBAL",

@@ -204,9 +204,20 @@ impl<'a> Writer<'a, '_> {
 
 /// Whether a loop may go on until it reads a certain value, and not just count up to a limit.
 fn may_search(repeated: &Node) -> bool {
-    let [_, condition, step, _] = &repeated.children[..] else {
-        return true;
+    let (condition, counts) = match (&repeated.kind, &repeated.children[..]) {
+        (Kind::For, [_, condition, step, _]) if step.kind != Kind::Absent => (condition, true),
+        (_, [.., condition, _, body]) | (Kind::While, [condition, body]) => {
+            let is_tested = |id| condition.descendants().any(|it| it.referent() == Some(id));
+            let counts = |it: &Node| {
+                matches!(it.kind, Kind::Unary { .. })
+                    && it
+                        .modified()
+                        .and_then(Node::referent)
+                        .is_some_and(is_tested)
+            };
+            (condition, body.certain_parts().any(counts))
+        }
+        _ => return true,
     };
-    let compares = condition.bare().name.starts_with(['<', '>']) && condition.is_harmless();
-    !compares || step.kind == Kind::Absent
+    !(counts && condition.bare().name.starts_with(['<', '>']) && condition.is_harmless())
 }

@@ -44,7 +44,8 @@ impl Table {
                 if !read(call.arg_value, &mut bits) {
                     return R::default();
                 }
-                return then(value(Setting::Bits(u32::from_ne_bytes(bits).into())));
+                let bits = u32::from_ne_bytes(bits).into();
+                return then(value(Setting::Bits { bits, size: 4 }));
             }
             _ => {
                 if !read(call.arg_value, &mut [0]) {
@@ -59,7 +60,7 @@ impl Table {
         }
         let handle = Handle(u64::from_ne_bytes(word));
         if handle.is_null() {
-            return then(plain(Shape::ZERO_WORD, Setting::Bits(0)));
+            return then(plain(Shape::ZERO_WORD, Setting::word(0)));
         }
         let describe = |found: Result<&Arc<Object>, Absent>| {
             let object = found?;
@@ -72,7 +73,7 @@ impl Table {
                 setting: Setting::Object { handle, serial },
                 context,
             }),
-            Err(Absent::Unknown) => then(value(Setting::Bits(handle.0))),
+            Err(Absent::Unknown) => then(value(Setting::word(handle.0))),
             Ok((None, ..)) | Err(Absent::Released) => R::default(),
         }
     }

@@ -10,7 +10,7 @@ pub use classify::Classified;
 
 use super::{Detail, Object};
 use crate::{Site, lock};
-use clwhy_api::{Handle, Kind};
+use clwhy_api::Handle;
 use rustc_hash::FxHashMap;
 use std::cell::RefCell;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -68,6 +68,14 @@ impl Default for Lookups {
         Self {
             lines: RefCell::new(lines),
         }
+    }
+}
+
+impl Lookups {
+    #[inline(always)]
+    pub fn give_back(&self, object: Arc<Object>) {
+        let handle = object.handle;
+        self.lines.borrow_mut()[bucket(handle, CACHE_BITS)] = (handle, Some(object));
     }
 }
 
@@ -178,23 +186,14 @@ impl Table {
         self.with(cache, handle, |object| object.cloned())
     }
 
-    /// A live object of this kind. With its last reference, the cache has no more use for it.
+    /// Takes a live object out of the cache, until [`Lookups::give_back`]. That spares two changes of
+    /// its reference count, each of which costs an Intel processor as much as a hundred instructions.
     #[inline(always)]
-    pub fn get_to_release(
-        &self,
-        cache: &Lookups,
-        handle: Handle,
-        kind: Kind,
-    ) -> Option<Arc<Object>> {
-        let references = |it: Result<&Arc<Object>, Absent>| {
-            Some(it.ok().filter(|it| it.kind() == kind)?.references())
-        };
-        let references = self.with_live(cache, handle, references)?;
-        let (_, cached) = &mut cache.lines.borrow_mut()[bucket(handle, CACHE_BITS)];
-        match references {
-            1 => cached.take(),
-            _ => cached.clone(),
-        }
+    pub fn take_live(&self, cache: &Lookups, handle: Handle) -> Option<Arc<Object>> {
+        self.with_live(cache, handle, |it| it.ok().map(drop))?;
+        cache.lines.borrow_mut()[bucket(handle, CACHE_BITS)]
+            .1
+            .take()
     }
 
     /// For a table that a child has inherited, whose locks may never be released.

@@ -39,15 +39,20 @@ pub struct BuildRequest<'a> {
     pub checks: usize,
 }
 
+/// The same in any run for the same device and driver.
+pub fn identity_of_compiler(driver: &ContextDriver, device: Handle) -> u64 {
+    let names = [CL_DEVICE_NAME, CL_DEVICE_VERSION, CL_DRIVER_VERSION];
+    FxBuildHasher.hash_one(names.map(|it| driver.device_text(device, it)))
+}
+
 pub fn build(stage: Stage, request: BuildRequest) -> Result<BuiltKernel, Reason> {
     let (process, driver, device) = (stage.process, stage.context.driver.clone(), request.device);
     let limit = stage.sanitizer.settings.build_time_limit;
-    let [name, version] =
-        [CL_DEVICE_NAME, CL_DRIVER_VERSION].map(|it| driver.device_text(device, it));
+    let compiler = identity_of_compiler(&driver, device);
     let number = stage.sanitizer.builds_begun.fetch_add(1, Relaxed);
     let candidate = Candidate {
         number,
-        key: FxBuildHasher.hash_one((request.identity, &request.kernel.name, &name, version)),
+        key: FxBuildHasher.hash_one((request.identity, &request.kernel.name, compiler)),
         kernel: request.kernel.name.clone(),
         site: stage.check.full_site(),
     };
@@ -61,7 +66,7 @@ pub fn build(stage: Stage, request: BuildRequest) -> Result<BuiltKernel, Reason>
         [source] if is_cpu && is_hard => Some(Box::new(TestBuild {
             source: source.clone(),
             kernel: request.kernel.name.clone(),
-            device: name,
+            device: driver.device_text(device, CL_DEVICE_NAME),
             circumstances: stage.call.circumstances(),
         })),
         _ => None,

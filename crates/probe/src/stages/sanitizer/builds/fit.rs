@@ -11,16 +11,18 @@ use clwhy_model::rules::kernels::unchecked_kernel::Reason;
 const SMALL_GROUP: u64 = 256;
 const REGISTERS_OPTION: &str = "-cl-nv-maxrregcount";
 
-/// For each work-item of a large group, on NVIDIA's cards. Their driver does not tell beforehand that
-/// a kernel has too many, and its refusal would reach the program's error callback.
-pub fn most_registers(driver: &ContextDriver, device: Handle, range: &NdRange) -> Option<u64> {
-    let group = range.group_size().filter(|it| *it > SMALL_GROUP)?;
+/// Those of a work-group, on NVIDIA's cards.
+pub fn registers(driver: &ContextDriver, device: Handle) -> Option<u64> {
     let extensions = driver.device_text(device, CL_DEVICE_EXTENSIONS);
-    if !extensions.contains("cl_nv_compiler_options") {
-        return None;
-    }
-    let all = driver.device_number(device, CL_DEVICE_REGISTERS_PER_BLOCK_NV)?;
-    Some(all / group.checked_next_power_of_two()?)
+    let ask = || driver.device_number(device, CL_DEVICE_REGISTERS_PER_BLOCK_NV);
+    extensions.contains("cl_nv_compiler_options").then(ask)?
+}
+
+/// For each work-item of a large group. NVIDIA's driver does not tell beforehand that a kernel has too
+/// many, and its refusal would reach the program's error callback.
+pub fn most_registers(range: &NdRange, of_group: impl FnOnce() -> Option<u64>) -> Option<u64> {
+    let group = range.group_size().filter(|it| *it > SMALL_GROUP)?;
+    Some(of_group()? / group.checked_next_power_of_two()?)
 }
 
 /// A limit that the program has set itself stays.

@@ -11,15 +11,18 @@ use crate::runtime::driver::Owned;
 use clwhy_api::CallId::*;
 use clwhy_api::queries::CL_PROGRAM_KERNEL_NAMES;
 use clwhy_api::{Functions, Handle};
-use clwhy_launch::NdRange;
-use clwhy_launch::instrumented::{InstrumentedProgram, MacroAnswer, RewriteRequest, Rewritten};
+use clwhy_launch::instrumented::{
+    Extra, InstrumentedProgram, MacroAnswer, Proved, RewriteRequest, Rewritten,
+};
 use clwhy_launch::program::Recipe;
+use clwhy_launch::{Launch, NdRange, Passed};
 use clwhy_model::lock;
 use clwhy_model::rules::kernels::unchecked_kernel::Reason;
 use compile::BuildRequest;
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHasher};
+use std::cell::{Cell, RefCell};
 use std::collections::BTreeSet;
-use std::hash::BuildHasher;
+use std::hash::{BuildHasher, Hash, Hasher};
 use std::sync::{Arc, Mutex, OnceLock};
 use variants::{BuiltKernel, Variants};
 
@@ -34,16 +37,47 @@ pub struct InstrumentedBuild {
     pub recipe: Recipe,
     /// The same for the same source and options, in any process.
     pub identity: u64,
+    /// The digest of its included files, where those are only read for its first launch.
+    pub settled_files: OnceLock<u64>,
     device: Handle,
     rewritten: OnceLock<Result<Arc<InstrumentedProgram>, Reason>>,
     builds: Mutex<FxHashMap<VariantKey, Arc<Variants>>>,
     pub spare_reports: Spares,
+    /// What launches have proved, by the kernel's index and the key of its proof.
+    pub proofs: Mutex<FxHashMap<(usize, u64), Arc<Proved>>>,
+    registers: OnceLock<Option<u64>>,
 }
 
 /// The kernel object that runs for one of the program's.
 pub struct Instance {
     pub kernel: Owned,
     pub built: Arc<BuiltKernel>,
+    /// A hash of the latest group size and local memory that it was found to fit.
+    fitted: Cell<Option<u64>>,
+    /// The further arguments that it was last given.
+    pub extras: RefCell<Vec<Extra>>,
+}
+
+impl Instance {
+    /// Its arguments must be set.
+    pub fn check_fit(&self, stage: Stage, device: Handle, launch: &Launch) -> Result<(), Reason> {
+        let mut hasher = FxHasher::default();
+        launch.range.group_size().hash(&mut hasher);
+        let passed = launch.arguments.iter().map(|it| &it.passed);
+        passed
+            .filter(|it| matches!(it, Passed::Size(_)))
+            .for_each(|it| it.hash(&mut hasher));
+        if self.fitted.get() != Some(hasher.finish()) {
+            fit::check(
+                stage.driver(),
+                device,
+                [stage.kernel(), self.kernel.handle],
+                &launch.range,
+            )?;
+            self.fitted.set(Some(hasher.finish()));
+        }
+        Ok(())
+    }
 }
 
 impl InstrumentedBuild {
@@ -52,9 +86,12 @@ impl InstrumentedBuild {
             identity: FxBuildHasher.hash_one(&recipe),
             recipe,
             device,
+            settled_files: OnceLock::new(),
             rewritten: OnceLock::new(),
             builds: Mutex::default(),
             spare_reports: Spares::default(),
+            proofs: Mutex::default(),
+            registers: OnceLock::new(),
         })
     }
 
@@ -69,6 +106,8 @@ impl InstrumentedBuild {
             units: self.recipe.units.clone(),
             deep: stage.sanitizer.settings.deep,
             answers: known().get(&self.device).cloned().unwrap_or_default(),
+            compiler: compile::identity_of_compiler(stage.driver(), self.device),
+            files: self.settled_files.get().copied(),
         };
         for _ in 0..=MOST_ROUNDS {
             let questions = match stage.process.link.rewrite(&request)? {
@@ -103,12 +142,16 @@ impl InstrumentedBuild {
         stage: Stage,
         index: usize,
         range: &NdRange,
-        proved: BTreeSet<u32>,
+        proved: &BTreeSet<u32>,
         kept: Option<Instance>,
     ) -> Result<Instance, Reason> {
         let instrumented = self.rewritten(stage)?;
         let kernel = &instrumented.kernels[index];
-        let registers = fit::most_registers(stage.driver(), self.device, range);
+        let registers = fit::most_registers(range, || {
+            *self
+                .registers
+                .get_or_init(|| fit::registers(stage.driver(), self.device))
+        });
         let key = (index, registers);
         let variants = lock(&self.builds).entry(key).or_default().clone();
         let built = variants.choose(range, proved, |proved| {
@@ -128,6 +171,11 @@ impl InstrumentedBuild {
         let first = lock(&built.first_kernel).take();
         let kernel = first.or_else(|| built.program.kernel(&kernel.name));
         let kernel = kernel.ok_or(Reason::Missing)?;
-        Ok(Instance { kernel, built })
+        Ok(Instance {
+            kernel,
+            built,
+            fitted: Cell::new(None),
+            extras: RefCell::default(),
+        })
     }
 }

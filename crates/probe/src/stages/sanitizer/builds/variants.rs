@@ -8,7 +8,7 @@ use clwhy_model::rules::kernels::unchecked_kernel::Reason;
 use std::collections::BTreeSet;
 use std::sync::{Arc, Mutex};
 
-/// A launch of fewer work-items is not worth a build of its own.
+/// A launch of fewer work-items is not worth the risk of a third build.
 const FEWEST_ITEMS: u64 = 4096;
 /// The one after these keeps all its checks.
 const MOST_VARIANTS: usize = 3;
@@ -35,16 +35,18 @@ impl Variants {
     pub fn choose(
         &self,
         range: &NdRange,
-        mut proved: BTreeSet<u32>,
+        proved: &BTreeSet<u32>,
         build: impl FnOnce(&BTreeSet<u32>) -> Result<BuiltKernel, Reason>,
     ) -> Result<Arc<BuiltKernel>, Reason> {
         let mut all = lock(&self.0);
         // What has failed for one build would likely fail for the next.
-        let settles = |it: &&Variant| it.0.is_subset(&proved) || it.1.is_err();
+        let settles = |it: &&Variant| it.0.is_subset(proved) || it.1.is_err();
         if let Some((_, built)) = all.iter().find(settles) {
             return built.clone();
         }
-        let is_worth_it = range.work_items() >= FEWEST_ITEMS && all.len() < MOST_VARIANTS;
+        let is_worth_it =
+            all.is_empty() || range.work_items() >= FEWEST_ITEMS && all.len() < MOST_VARIANTS;
+        let mut proved = proved.clone();
         proved.retain(|site| is_worth_it && all.last().is_none_or(|it| it.0.contains(site)));
         let built = build(&proved).map(Arc::new);
         all.push_mut((proved, built)).1.clone()
