@@ -17,5 +17,5 @@ pub mod usage;
 
 pub use argument::{KernelArgument, MemoryView, Passed, Sampler};
 pub use image::Image;
-pub use launch::Launch;
+pub use launch::{Launch, hash_of_numbers};
 pub use range::NdRange;

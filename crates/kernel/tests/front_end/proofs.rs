@@ -112,6 +112,10 @@ const EXACT: &[(&str, u64)] = &[
         201,
     ),
     ("int at = 50; for (int k = 0; k < 50; k++) a[--at] = 0;", 50),
+    ("a[given.inner.count] = 0;", 301),
+    ("Given copy = given; if (i < copy.tag) a[i] = 0;", 7),
+    ("a[pair.x * pair.s1] = 0;", 31),
+    ("a[TABLE[l & 3] + 2] = 0;", 12),
     ("local int tile[4][4]; tile[l / 4][l % 4] = a[3];", 4),
 ];
 
@@ -155,18 +159,28 @@ const NEVER: &[&str] = &[
     "*(global int4 *)(a + 1) = 0;",
     "fixed[0] = 0;",
     "*(local int2 *)scratch = 0;",
+    "given.tag = -1; a[given.tag] = 0;",
+    "Given copy = given; for (int k = 0; k < 9; k++) a[copy.tag--] = 0;",
+    "pair.x = -1; a[pair.x] = 0;",
+    "int2 both = pair.x - 9; a[both.y] = 0;",
+    "a[TABLE[l & 3] + 1] = 0;",
+    "a[SHORT[l & 3]] = 0;",
     "int own[16]; own[l + 1] = 0;",
     "int grid[4][4]; grid[0][l] = 0;",
 ];
 
 /// It has a kernel for each body, each on a line of its own from the second on.
 fn instrumented(bodies: &[&str]) -> InstrumentedProgram {
-    let mut source = "int last(int n) { return n - 1; }\n".to_owned();
+    let mut source = "int last(int n) { return n - 1; } \
+        constant int TABLE[] = {3, -2, 9, 1}, SHORT[4] = {-1}; \
+        typedef struct { char tag; struct { float scale; int count; } inner; } Given;\n"
+        .to_owned();
     for (index, body) in bodies.iter().enumerate() {
         let body = body.replace("put(", &format!("put{index}("));
         source += &format!(
             "void put{index}(global int *p, int at) {{ p[at] = 0; }} \
-             kernel void k{index}(global int *a, global int *fixed, int n, local int *scratch) {{ \
+             kernel void k{index}(global int *a, global int *fixed, int n, local int *scratch, \
+             Given given, int2 pair) {{ \
              int i = get_global_id(0), l = get_local_id(0); {body} }}\n"
         );
     }
@@ -207,6 +221,8 @@ fn launch(ints: u64) -> Launch {
             memory(CL_MEM_READ_ONLY),
             Passed::word(100).into(),
             Passed::Size(64).into(),
+            Passed::value([7, 0, 300u32].map(u32::to_le_bytes).as_flattened()).into(),
+            Passed::word(5 << 32 | 6).into(),
         ],
         range: NdRange {
             global: [128, 1, 1],
@@ -241,6 +257,18 @@ const SHARES: &[(&str, bool)] = &[
     ("for (int k = 0; k < 4; k++) a[k * 128 + i] = 0;", true),
     ("if (l < 10) a[get_group_id(0) * 10 + l] = 0;", true),
     ("put(a + 5, 127 - i);", true),
+    ("a[mad24((int)get_group_id(0), 16, l)] = 0;", true),
+    (
+        "for (int k = i; k < 9 * n; k += get_global_size(0)) a[k]++;",
+        true,
+    ),
+    (
+        "for (int k = i; k < 9 * n; k += get_global_size(0) - 1) a[k]++;",
+        false,
+    ),
+    ("for (int k = i; k < 9 * n; k += 128 + l) a[k]++;", false),
+    ("for (uchar k = 2 * i; k < 255; k += 130) a[k]++;", false),
+    ("a[l < 8 ? i : i + 1] = 0;", false),
     ("a[i] = a[i + 1];", false),
     ("a[i] = a[0];", false),
     ("a[l] = 0;", false),

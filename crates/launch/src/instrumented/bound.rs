@@ -8,6 +8,8 @@ pub enum BoundArgument<'a> {
     /// Anything of which too little is known to check it.
     Other,
     Number(u64),
+    /// A value of another size.
+    Bytes(&'a [u8]),
     Null,
     /// A buffer, a sub-buffer or an SVM block.
     Memory(&'a MemoryView),
@@ -28,6 +30,7 @@ impl<'a> BoundArgument<'a> {
             (Role::Value, &Passed::Number { bits, .. }) => Some(Self::Number(bits)),
             // A number may happen to equal a handle.
             (Role::Value, Passed::Object(handle)) => Some(Self::Number(handle.0)),
+            (Role::Value, Passed::Bytes(bytes)) => Some(Self::Bytes(bytes)),
             (Role::Value, _) => None,
             (Role::Image, _) => memory.and_then(|it| it.image.as_ref()).map(Self::Image),
             (Role::Sampler, _) => argument.sampler.map(Self::Sampler),

@@ -14,7 +14,7 @@ mod values;
 
 pub use bound::BoundArgument;
 pub use plan::{ArgumentPlan, Extra};
-pub use proof::{Bounds, Claim, Operation, Proof, Proved, Term, WorkItemQuery};
+pub use proof::{ArgumentPart, Bounds, Claim, Operation, Proof, Proved, Term, WorkItemQuery};
 pub use report::{BLANK_REPORT, ReportEntry, Wrong, has_strayed, is_blank};
 
 use crate::program::{StandaloneSource, Translation};

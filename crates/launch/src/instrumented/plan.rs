@@ -158,7 +158,7 @@ impl InstrumentedKernel {
 fn first_word(given: BoundArgument) -> u64 {
     let flag = |set: bool, flag: u64| if set { flag } else { 0 };
     let (size, flags) = match given {
-        BoundArgument::Other | BoundArgument::Number(_) => (0, UNKNOWN),
+        BoundArgument::Other | BoundArgument::Number(_) | BoundArgument::Bytes(_) => (0, UNKNOWN),
         BoundArgument::Null => (0, 0),
         BoundArgument::Memory(memory) => (memory.size, flag(memory.is_read_only(), READ_ONLY)),
         BoundArgument::Local { size } => (size, 0),

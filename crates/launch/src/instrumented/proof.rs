@@ -15,8 +15,8 @@ pub struct Proof {
     pub terms: Vec<Term>,
     /// A site needs no check if it has claims and all of them hold.
     pub claims: Vec<Claim>,
-    /// The arguments whose values the terms use.
-    pub numbers: Vec<u32>,
+    /// What the terms use of the arguments' values.
+    pub numbers: Vec<ArgumentPart>,
     /// Whether every access to a buffer is among the claims.
     pub has_all_accesses: bool,
 }
@@ -41,8 +41,8 @@ pub struct Term {
 pub enum Operation {
     Any,
     Number(i64),
-    /// The bits of the argument of this index.
-    Argument(u32),
+    /// Its bits.
+    Argument(ArgumentPart),
     /// With its dimension, which is below 3.
     Query(WorkItemQuery, u8),
     Convert {
@@ -77,6 +77,8 @@ pub enum Operation {
         bits: u8,
         signed: bool,
     },
+    /// Its first operand, which the second is another formula for.
+    Same,
     /// How many moves, each of the second operand, fit into the first.
     Moves,
 }
@@ -89,6 +91,28 @@ pub enum WorkItemQuery {
     GlobalSize,
     LocalSize,
     Groups,
+}
+
+/// A number that is passed by value, or is a member or a lane of what is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct ArgumentPart {
+    pub index: u32,
+    pub offset: u32,
+    pub bytes: u8,
+}
+
+impl ArgumentPart {
+    fn bits(self, given: BoundArgument) -> Option<u64> {
+        let (mut bits, start) = ([0; 8], self.offset as usize);
+        let whole = match given {
+            BoundArgument::Number(bits) => &bits.to_le_bytes()[..],
+            BoundArgument::Bytes(bytes) => bytes,
+            _ => return None,
+        };
+        let part = whole.get(start..start + usize::from(self.bytes))?;
+        bits.get_mut(..part.len())?.copy_from_slice(part);
+        Some(u64::from_le_bytes(bits))
+    }
 }
 
 /// That some bytes lie within an object. A subscript is one byte of as many as the array is long.
@@ -114,10 +138,11 @@ impl InstrumentedKernel {
     pub fn key_of_proof(&self, launch: &Launch) -> u64 {
         let mut hasher = FxHasher::default();
         launch.range.hash(&mut hasher);
-        for (index, (_, given)) in (0..).zip(self.bound_arguments(launch)) {
-            let is_used = || self.proof.numbers.contains(&index);
+        for part in &self.proof.numbers {
+            (part.bits(self.bound_argument(launch, part.index as usize))).hash(&mut hasher);
+        }
+        for (_, given) in self.bound_arguments(launch) {
             match given {
-                BoundArgument::Number(bits) if is_used() => (0u8, bits).hash(&mut hasher),
                 BoundArgument::Memory(it) => {
                     (1u8, it.size, it.start, it.is_read_only()).hash(&mut hasher)
                 }
@@ -163,10 +188,11 @@ impl Operation {
         Some(match self {
             Self::Any => Values::ANY,
             Self::Number(number) => Values::only(number.into()),
-            Self::Argument(index) => match given(index) {
-                BoundArgument::Number(bits) => Values::only(bits.into()),
-                _ => Values::ANY,
-            },
+            Self::Argument(part) => {
+                let bits = part.bits(given(part.index));
+                bits.map_or(Values::ANY, |it| Values::only(it.into()))
+            }
+            Self::Same => a?,
             Self::Query(query, axis) => query.answers(range, axis.into()),
             Self::Convert { bits, signed } => a?.wrapped(bits, signed),
             Self::Add => a?.plus(b?),

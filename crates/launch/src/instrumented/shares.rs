@@ -77,6 +77,14 @@ impl Linear {
         Some(self)
     }
 
+    fn union(mut self, other: Self) -> Option<Self> {
+        for (own, other) in self.ids.iter_mut().zip(other.ids) {
+            *own = own.union(other);
+        }
+        self.rest = self.rest.union(other.rest);
+        (self.factors == other.factors).then_some(self)
+    }
+
     fn times(mut self, factor: Values) -> Option<Self> {
         let number = factor.only_one()?;
         for it in &mut self.factors {
@@ -167,6 +175,8 @@ impl Proof {
                     Operation::Add => a?.plus(b?),
                     Operation::Subtract => a?.plus(b?.times(Values::only(-1))?),
                     Operation::Multiply => a?.times(y?).or_else(|| b?.times(x?)),
+                    Operation::Same => b,
+                    Operation::Either => a?.union(b?),
                     Operation::ShiftLeft => a?.times(y?.powers()),
                     Operation::Convert { .. } if x? == own && own != Values::ANY => a,
                     Operation::AtMost | Operation::AtLeast | Operation::Unequal => a?.among(own),
@@ -182,15 +192,9 @@ impl Proof {
 /// For all the claims about one argument.
 fn are_apart(claims: &[(u32, &Claim)], forms: &[Linear]) -> bool {
     let mut all = claims.iter().map(|(_, it)| forms[it.offset as usize]);
-    let first = all.next();
-    let union = all.fold(first, |union, it| {
-        let union = union.filter(|union| union.factors == it.factors)?;
-        Some(Linear {
-            ids: std::array::from_fn(|id| union.ids[id].union(it.ids[id])),
-            rest: union.rest.union(it.rest),
-            ..union
-        })
-    });
+    let union = all
+        .next()
+        .and_then(|first| all.try_fold(first, Linear::union));
     let bytes = claims.iter().map(|(_, it)| it.bytes).max();
     union
         .zip(bytes)

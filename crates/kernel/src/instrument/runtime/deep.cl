@@ -84,8 +84,12 @@ CLWHY_HOT clwhy_span clwhy_shade_local(CLWHY_STATE, clwhy_span span, uint array,
     return span;
 }
 
-CLWHY_HOT clwhy_span clwhy_shade_private(clwhy_span span, __private uchar *marks, ulong count) {
-    if (count == span.size) span.marks = marks;
+/* A private variable has a bit for each of its grains. */
+#define CLWHY_MARK_WORDS(bytes, shift) (((bytes) + (32 << (shift)) - 1) >> (shift) >> 5)
+
+CLWHY_HOT clwhy_span clwhy_shade_private(clwhy_span span, __private uint *marks, ulong words, uint shift) {
+    if (words == CLWHY_MARK_WORDS(span.size, shift)) span.marks = marks;
+    span.shift = shift;
     return span;
 }
 
@@ -220,20 +224,17 @@ CLWHY_WATCH void clwhy_watch_closely(CLWHY_STATE, uint site, clwhy_span span, ul
                        (rival.stamp & CLWHY_SITE_MASK) - 1, element);
         unwritten = is_local && !latest;
     }
-#define CLWHY_MARK(map, type) \
+#define CLWHY_MARK(type) \
     { \
         unwritten = true; \
         for (ulong done = 0; done < bytes; done += sizeof(type)) { \
-            type marks = *(map(type) + done / sizeof(type)), all = (type)0x01010101; \
+            type marks = *(__global type *)(span.written + offset + done), all = (type)0x01010101; \
             unwritten &= !marks; \
-            if ((how & CLWHY_WRITES) && marks != all) *(map(type) + done / sizeof(type)) = all; \
+            if ((how & CLWHY_WRITES) && marks != all) *(__global type *)(span.written + offset + done) = all; \
         } \
     }
-#define CLWHY_WRITTEN(type) (__global type *)(span.written + offset)
-#define CLWHY_MARKS(type) (span.marks + offset)
-    if (span.marks) CLWHY_MARK(CLWHY_MARKS, uchar)
-    else if (span.written && (CLWHY_AT(span.written + offset) | bytes) % 4) CLWHY_MARK(CLWHY_WRITTEN, uchar)
-    else if (span.written) CLWHY_MARK(CLWHY_WRITTEN, uint)
+    if (span.written && (CLWHY_AT(span.written + offset) | bytes) % 4) CLWHY_MARK(uchar)
+    else if (span.written) CLWHY_MARK(uint)
     /* An asynchronous copy only moves it. */
     bool uses = (how & CLWHY_READS) && !(how & CLWHY_SEVERAL);
     if (unwritten && uses && (clwhy->checks & CLWHY_UNWRITTEN_READS))
@@ -242,9 +243,51 @@ CLWHY_WATCH void clwhy_watch_closely(CLWHY_STATE, uint site, clwhy_span span, ul
 
 CLWHY_HOT void clwhy_watch(CLWHY_STATE, uint site, clwhy_span span, ulong at, ulong bytes, uint element,
                            uint how) {
-    if (span.cells || span.written || span.marks || (span.flags & CLWHY_LOOKED_UP))
+    if (span.cells || span.written || (span.flags & CLWHY_LOOKED_UP))
         clwhy_watch_closely(clwhy, site, span, at, bytes, element, how);
     CLWHY_JOIN
+}
+
+/* Of the marks from `low` up to `high`, those in this word. */
+CLWHY_HOT uint clwhy_marks_in(uint word, int low, int high) {
+    int from = max(low - 32 * (int)word, 0), to = min(high - 32 * (int)word, 32);
+    return from < to ? ~0u >> (32 - (to - from)) << from : 0;
+}
+
+/* A few words are each named by a constant. They then stay in registers, and the compiler drops the
+   check wherever it sees that all is written. */
+CLWHY_HOT void clwhy_watch_private(CLWHY_STATE, uint site, clwhy_span span, ulong at, ulong bytes,
+                                   uint element, uint how) {
+    if (span.marks) {
+        uint offset = at - span.start, words = CLWHY_MARK_WORDS(span.size, span.shift), found = 0, missing = 0;
+        int low = offset >> span.shift, high = (offset + (uint)bytes + (1 << span.shift) - 1) >> span.shift;
+#define CLWHY_MARK_WORD(word)                                      \
+    {                                                              \
+        uint touched = clwhy_marks_in(word, low, high);            \
+        found |= span.marks[word] & touched;                       \
+        missing |= ~span.marks[word] & touched;                    \
+        if (how & CLWHY_WRITES) span.marks[word] |= touched;       \
+    }
+        if (words <= 4) {
+            CLWHY_MARK_WORD(0)
+            if (words > 1) CLWHY_MARK_WORD(1)
+            if (words > 2) CLWHY_MARK_WORD(2)
+            if (words > 3) CLWHY_MARK_WORD(3)
+        } else if (bytes >> span.shift <= 1) {
+            CLWHY_MARK_WORD(low >> 5)
+        } else {
+            for (uint word = low >> 5; 32 * word < high; word++) CLWHY_MARK_WORD(word)
+        }
+        if (!CLWHY_LIKELY(!missing || found) && (how & CLWHY_READS) && (clwhy->checks & CLWHY_UNWRITTEN_READS))
+            clwhy_note(clwhy, site, CLWHY_UNWRITTEN, span.region, offset, 0, bytes, element);
+    }
+    CLWHY_JOIN
+}
+
+CLWHY_HOT void clwhy_watch_generic(CLWHY_STATE, uint site, clwhy_span span, ulong at, ulong bytes,
+                                   uint element, uint how) {
+    clwhy_watch_private(clwhy, site, span, at, bytes, element, how);
+    clwhy_watch(clwhy, site, span, at, bytes, element, how);
 }
 
 /* Whether the cell of this index is written. A stale answer can only be no. */

@@ -6,7 +6,7 @@ use std::fmt::Write;
 
 /// Inlining saves a third of a deep instrumented kernel's time, but makes a large program slow to
 /// build.
-const MOST_INLINED_WATCHES: usize = 32;
+const MOST_INLINED_WATCHES: u32 = 32;
 
 macro_rules! definitions {
     ($($name:ident),*) => {
@@ -27,7 +27,8 @@ pub struct Runtime {
     /// Whether the compiler must not run work-items in the lanes of a vector.
     pub is_scalar: bool,
     pub cell_words: u64,
-    pub sites: usize,
+    /// For each kernel, how many of the accesses that it comes to are outside private memory.
+    pub watches: Vec<u32>,
     /// The length of the table in which a pointer of unknown origin is looked up.
     pub slots: usize,
 }
@@ -68,13 +69,17 @@ impl Runtime {
             NULL_REGION
         ];
         let storage = if self.has_static { "static inline" } else { "" };
-        let is_inlined = self.sites <= MOST_INLINED_WATCHES;
-        let watch = if is_inlined { "HOT" } else { "COLD" };
+        let large = (0..)
+            .zip(&self.watches)
+            .filter(|it| *it.1 > MOST_INLINED_WATCHES);
+        let is_large: String = large
+            .map(|it| format!(" || CLWHY_KERNEL == {}", it.0))
+            .collect();
         _ = writeln!(text, "#define CLWHY_STATIC {storage}");
         _ = writeln!(text, "#define CLWHY_DEEP {}", u8::from(self.deep));
         _ = writeln!(text, "#define CLWHY_CELL_WORDS {}", self.cell_words);
         _ = writeln!(text, "#define CLWHY_GATHERS {}", u8::from(self.gathers));
-        _ = writeln!(text, "#define CLWHY_WATCH CLWHY_{watch}");
+        _ = writeln!(text, "#define CLWHY_IS_LARGE (0{is_large})");
         _ = writeln!(text, "#define CLWHY_SLOTS {}", self.slots);
         _ = writeln!(text, "#define CLWHY_SCALAR {}", u8::from(self.is_scalar));
         let parts = [

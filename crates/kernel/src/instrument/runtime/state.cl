@@ -17,11 +17,15 @@
    differ between work-items it goes wrong. */
 #if CLWHY_GATHERS && defined POCL_DEVICE_ADDRESS_BITS
 #define CLWHY_JOIN __asm__ volatile("");
-/* It would also put barriers of its own into the loops of an inlined check. */
-#undef CLWHY_WATCH
-#define CLWHY_WATCH CLWHY_COLD
 #else
 #define CLWHY_JOIN
+#endif
+
+/* PoCL would also put barriers of its own into the loops of an inlined check. */
+#if CLWHY_IS_LARGE || CLWHY_GATHERS && defined POCL_DEVICE_ADDRESS_BITS
+#define CLWHY_WATCH CLWHY_COLD
+#else
+#define CLWHY_WATCH CLWHY_HOT
 #endif
 
 /* A span's flags, above those of an argument. */
@@ -38,7 +42,7 @@ typedef struct {
 #if CLWHY_DEEP
     __global ulong *cells;
     __global uchar *written;
-    __private uchar *marks;
+    __private uint *marks;
     uint shift;
     /* Of local memory: the cells from this one on are known to be written. */
     uint unseen;

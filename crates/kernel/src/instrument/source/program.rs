@@ -18,7 +18,7 @@ pub struct ParsedProgram<'a> {
     pub variables: HashMap<Id, (usize, &'a Node)>,
     /// The variables that a pointer may point to.
     pub exposed: BTreeMap<Id, Option<Space>>,
-    /// The variables that are assigned, incremented or decremented by name.
+    /// The variables that are assigned, incremented or decremented by name, whole or in part.
     modified: HashSet<Id>,
     /// The pointers that are used for anything but reading an element.
     handed_on: HashSet<Id>,
@@ -167,8 +167,10 @@ impl<'a> ParsedProgram<'a> {
 
     /// `read_through` gathers the references to pointers that only serve to read an element.
     fn note_use(&mut self, node: &'a Node, read_through: &mut HashSet<Id>) {
-        self.modified
-            .extend(node.modified().and_then(Node::referent));
+        let variable = node
+            .modified()
+            .and_then(|it| Path::of(it)?.variable()?.referent());
+        self.modified.extend(variable);
         if let Some(Root::Pointer { base, .. }) = node.loaded().and_then(Path::of).map(|it| it.root)
         {
             read_through.extend(base.bare().loaded().map(|it| it.bare().id));

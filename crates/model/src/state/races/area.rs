@@ -103,7 +103,13 @@ impl Area {
     #[inline]
     pub fn meets(&self, other: &Self) -> Option<u64> {
         let mut byte = self.start.max(other.start);
-        if byte >= self.end.min(other.end) || self.lies_beside(other) {
+        if byte >= self.end.min(other.end) {
+            return None;
+        }
+        if self.is_contiguous() && other.is_contiguous() {
+            return Some(byte);
+        }
+        if self.lies_beside(other) {
             return None;
         }
         for _ in 0..MOST_STEPS {

@@ -2,12 +2,14 @@
 
 use super::place::{in_memory, role_of};
 use crate::Check;
+use crate::geometry::Span;
 use crate::rules::memory::aliased_memory;
 use crate::state::objects::{AccessKind, Layout, Memory, MemoryAccess, Ref, SharedAccess, Sharers};
 use crate::state::races::PendingAccess;
 use crate::track::accesses::Enqueued;
 use clwhy_api::CallId;
 use clwhy_api::constants::CL_MAP_WRITE_INVALIDATE_REGION;
+use smallvec::SmallVec;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -45,16 +47,31 @@ fn compare_views(check: &Check, enqueued: &Enqueued) {
         return;
     }
     let (pending, is_launch) = (|it| pending(check, enqueued, it), enqueued.kernel.is_some());
-    for (index, second) in enqueued.accesses.iter().enumerate() {
-        for first in &enqueued.accesses[..index] {
+    let objects = enqueued
+        .accesses
+        .iter()
+        .filter_map(|it| Some((it, it.memory()?)));
+    let objects: SmallVec<[_; 8]> = objects
+        .map(|(it, memory)| (it, memory, place_of(memory)))
+        .collect();
+    for (index, &(second, b, (storage, span))) in objects.iter().enumerate() {
+        for &(first, a, other) in &objects[..index] {
             let both = || Some([pending(first)?, pending(second)?]);
-            if let (Some(a), Some(b)) = (first.memory(), second.memory())
+            if storage == other.0
+                && span.shared(other.1) > 0
                 && let Some(alias) = aliased_memory::check_command([a, b], is_launch, both)
             {
                 check.defer(alias.repeat_key(), || alias.fault());
             }
         }
     }
+}
+
+/// The serial number of its storage, and the most that it may have of that.
+fn place_of(memory: Ref<Memory>) -> (u64, Span) {
+    let (root, offset) = memory.root();
+    let size = memory.buffer_size().unwrap_or(u64::MAX - offset);
+    (root.object.serial, Span::new(offset, size))
 }
 
 #[inline(never)]

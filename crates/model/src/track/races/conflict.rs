@@ -54,9 +54,7 @@ fn report(check: &Check, earlier: &PendingAccess, later: &PendingAccess) {
         (it.identity(), (covers, it.shares_bytes_with(other)))
     };
     let numbers = [earlier, later].map(|it| match &it.role {
-        Role::Argument { launch, kernel, .. } => {
-            (launch.as_ref().map(|it| it.of(kernel).hash_of_numbers()), 0)
-        }
+        Role::Argument { launch, .. } => (launch.as_ref().map(|it| it.hash_of_numbers()), 0),
         _ => (None, it.place.area.start),
     });
     let has_launch = numbers.iter().any(|(launch, _)| launch.is_some());

@@ -36,6 +36,7 @@ impl<'a> Prover<'a> {
                 size.map(|it| self.terms.number(it)).into()
             }
             (Kind::Cast(Cast::Resize), &[Value::Integer(it)]) => self.terms.convert(it, ty).into(),
+            (Kind::Cast(_), &[Value::Given(_)]) => Value::Unknown,
             (Kind::Parentheses | Kind::Cast(Cast::Reinterpret | Cast::ChangeSpace), &[it]) => it,
             (Kind::Unary { .. }, &[it]) if matches!(operator, "+" | "-") => {
                 self.operate(operator, Value::Integer(ZERO), it, node)
@@ -49,7 +50,10 @@ impl<'a> Prover<'a> {
     fn load(&mut self, lvalue: &'a Node) -> Result<Value, GaveUp> {
         let Some(id) = lvalue.referent() else {
             self.access(lvalue, false)?;
-            return Ok(Value::Unknown);
+            return Ok(self
+                .given_part(lvalue)
+                .or_else(|| self.table_entry(lvalue))
+                .into());
         };
         let variable = self.program.variable(id);
         let constant = variable.filter(|it| it.ty.space == Some(Space::Constant));

@@ -3,6 +3,7 @@
 use super::terms::{TermId, ZERO};
 use super::{GaveUp, Prover, State, Value};
 use crate::instrument::source::read::{Id, Kind, Node, Shape};
+use clwhy_launch::instrumented::Operation;
 use clwhy_launch::instrumented::Operation::*;
 use std::collections::{BTreeMap, HashSet};
 use std::mem::replace;
@@ -169,7 +170,7 @@ impl<'a> Prover<'a> {
             return Ok(None);
         };
         let confirmed = self.terms.apply(Confirm, guess, round.next);
-        let values = self.terms.apply(Convert { bits, signed }, confirmed, ZERO);
+        let mut values = self.terms.apply(Convert { bits, signed }, confirmed, ZERO);
         let mut rounds = None;
         if counter.is_certain
             && let Some(Round {
@@ -181,7 +182,12 @@ impl<'a> Prover<'a> {
             let next = self.terms.apply(Add, from, amount);
             let next = self.terms.apply(Unwrapped { bits, signed }, next, ZERO);
             let distance = self.terms.apply(Subtract, next, first);
-            rounds = Some(self.terms.apply(Moves, distance, amount));
+            let moves = *rounds.insert(self.terms.apply(Moves, distance, amount));
+            // This keeps how the start differs between work-items.
+            let moved = self.terms.apply(Multiply, moves, amount);
+            let sum = self.terms.apply(Add, first, moved);
+            let same = self.terms.apply(Operation::Same, confirmed, sum);
+            values = self.terms.apply(Convert { bits, signed }, same, ZERO);
         }
         let values = start.with_term(values);
         Ok(Some(Count { values, rounds }))

@@ -10,11 +10,13 @@ mod accesses;
 mod conditions;
 mod drift;
 mod expressions;
+mod given;
 mod loops;
 mod terms;
 mod understood;
 
 use super::program::{Function, ParsedProgram};
+use super::read::Shape;
 use super::read::{Id, Kind, Node, Sizes};
 use clwhy_launch::instrumented::{Bounds, Claim, Operation, Proof, Space};
 use drift::Drift;
@@ -36,6 +38,8 @@ enum Value {
     Integer(TermId),
     /// With its offset in bytes.
     Pointer(Bounds, TermId),
+    /// A struct or a vector, as the argument of this index has it.
+    Given(u32),
 }
 
 /// What is known at one point of a function.
@@ -96,13 +100,13 @@ pub fn proof(
         is_rehearsing: false,
         steps: 0,
     };
-    let arguments = (0..).zip(kernel.node.parameters()).map(|(index, it)| {
-        let bits = prover.terms.leaf(Operation::Argument(index));
-        match it.ty.is_pointer() {
-            true => Value::Pointer(Bounds::Argument(index), ZERO),
-            false => prover.terms.convert(bits, &it.ty).into(),
-        }
-    });
+    let arguments = (0..)
+        .zip(kernel.node.parameters())
+        .map(|(index, it)| match it.ty.shape {
+            Shape::Pointer(_) => Value::Pointer(Bounds::Argument(index), ZERO),
+            Shape::Data | Shape::Vector { .. } => Value::Given(index),
+            _ => prover.part_of_argument(index, 0, &it.ty).into(),
+        });
     let arguments = arguments.collect();
     if prover.enter(kernel, arguments).is_err() {
         return Proof::default();
@@ -132,7 +136,7 @@ impl Value {
     fn term(self) -> Option<TermId> {
         match self {
             Self::Integer(term) | Self::Pointer(_, term) => Some(term),
-            Self::Unknown => None,
+            Self::Unknown | Self::Given(_) => None,
         }
     }
 
@@ -231,7 +235,8 @@ impl<'a> Prover<'a> {
             && !self.program.exposed.contains_key(&id)
             && variable.ty.space == Some(Space::Private)
         {
-            if value == Value::Unknown {
+            let is_stale = matches!(value, Value::Given(_)) && !self.program.is_fixed(id);
+            if value == Value::Unknown || is_stale {
                 value = self.terms.any(&variable.ty).into();
             }
             self.state.variables.insert(id, value);

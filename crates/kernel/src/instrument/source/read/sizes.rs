@@ -46,6 +46,14 @@ impl Sizes {
         self.0.get(&Subject::of(node))?.first().copied()
     }
 
+    /// Where an integer lies in the struct variable that it is a member of.
+    pub fn offset(&self, member: &Node) -> Option<u64> {
+        let &[_, after] = &self.0.get(&Subject::of(member))?[..] else {
+            return None;
+        };
+        Some(after - 1)
+    }
+
     /// Of a pointer or an array, before any conversion that its place implies.
     pub fn element(&self, node: &Node) -> Option<Element> {
         self.element_of(&Subject::of(node.as_written()))
@@ -115,6 +123,11 @@ impl SizeQuestions {
         let element = match &node.ty.shape {
             _ if node.kind == Kind::Unevaluated => return Some(format!("[{code}]")),
             Shape::Pointer(element) | Shape::Array(element, _) => element.innermost(),
+            Shape::Integer { .. } if let Some((variable, members)) = member_of_variable(node) => {
+                return Some(format!(
+                    "[sizeof({code})][1 + __builtin_offsetof(__typeof__({variable}), {members})]"
+                ));
+            }
             _ => return is_addressed.then(|| format!("[sizeof({code})]")),
         };
         // The size of a pointer is the device's own.
@@ -146,5 +159,15 @@ impl SizeQuestions {
             Some((subject, lengths.collect()))
         };
         Sizes(self.numbers.into_iter().filter_map(answer).collect())
+    }
+}
+
+/// For `a.b.c`, these are `a` and `b.c`.
+fn member_of_variable(node: &Node) -> Option<(&str, String)> {
+    let is_named = node.kind == Kind::Member { is_arrow: false } && !node.name.is_empty();
+    let whole = node.children.first().filter(|_| is_named)?.bare();
+    match whole.referent() {
+        Some(_) => Some((&whole.name, node.name.clone())),
+        None => member_of_variable(whole).map(|(variable, it)| (variable, it + "." + &node.name)),
     }
 }

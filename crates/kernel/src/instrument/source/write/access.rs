@@ -25,6 +25,8 @@ pub struct Touch {
     pub may_stray: bool,
     /// Whether no other access can race with it.
     pub is_quiet: bool,
+    /// None for the generic one.
+    pub space: Option<Space>,
 }
 
 impl Touch {
@@ -76,9 +78,11 @@ impl Touch {
             element,
             ..
         } = self;
-        let (function, take) = match self.is_quiet && is_holder(span) {
-            true => ("clwhy_watch_quietly", "&"),
-            false => ("clwhy_watch", ""),
+        let (function, take) = match self.space {
+            _ if self.is_quiet && is_holder(span) => ("clwhy_watch_quietly", "&"),
+            Some(Space::Private) => ("clwhy_watch_private", ""),
+            Some(_) => ("clwhy_watch", ""),
+            None => ("clwhy_watch_generic", ""),
         };
         format!(
             "{function}(clwhy, {site}, {take}{span}, {at}, {bytes}, {element}, {}{more})",
@@ -205,6 +209,7 @@ impl<'a> Writer<'a, '_> {
             true => self.body.checked += 1,
             false => self.add_gap(WhyUnchecked::UnknownPointer),
         }
+        self.body.watches += u32::from(!matches!(ty.space, Some(Space::Private | Space::Constant)));
         let may_be_foreign = !span.is_sure && self.program.has_foreign_pointers;
         let may_stray = may_be_foreign
             && action != Action::Read
@@ -250,6 +255,7 @@ impl<'a> Writer<'a, '_> {
             alignment,
             may_stray,
             is_quiet: self.pass.quiet.contains(&lvalue.id),
+            space: path.space(),
         };
         let element = match (&target.indexed, path.root, path.steps.first()) {
             (Some((base, index)), ..) => Some((base.clone(), &index[..])),

@@ -221,6 +221,7 @@ impl<'a> Writer<'a, '_> {
             element,
             may_stray,
             is_quiet: self.pass.quiet.contains(&call.id),
+            space: pointee.space,
         })
     }
 

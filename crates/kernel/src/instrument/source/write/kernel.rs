@@ -23,6 +23,7 @@ pub struct Closure {
     prints: bool,
     reaches_out: bool,
     checked: u32,
+    pub watches: u32,
     gaps: BTreeMap<WhyUnchecked, u32>,
     pub votes: bool,
     signals: Signals,
@@ -35,6 +36,7 @@ impl Closure {
         while let Some(body) = pending.pop().map(|index| &bodies[index]) {
             pending.extend(body.callees.iter().filter(|&&callee| seen.insert(callee)));
             reach.checked += body.checked;
+            reach.watches += body.watches;
             reach.sites.extend(body.sites.clone());
             reach.votes |= body.votes;
             reach.prints |= body.prints;

@@ -75,6 +75,8 @@ struct Body {
     /// Up to its closing brace and with it.
     statements: String,
     checked: u32,
+    /// Those of its accesses that may be to memory which others share.
+    watches: u32,
     gaps: BTreeMap<WhyUnchecked, u32>,
     callees: BTreeSet<usize>,
     /// The numbers of the sites that it made.

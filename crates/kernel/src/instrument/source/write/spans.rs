@@ -138,8 +138,9 @@ impl<'a> Writer<'a, '_> {
             Some(Space::Local) if self.pass.deep => Span::sure(holder(id)),
             _ if self.marked.contains(&id) => {
                 let (span, marks) = (self.extent(id).text, format!("clwhy_marks{id}"));
+                let shift = self.program.grain(&reference.ty).ilog2();
                 Span::sure(format!(
-                    "clwhy_shade_private({span}, {marks}, sizeof {marks})"
+                    "clwhy_shade_private({span}, {marks}, sizeof {marks} / 4, {shift})"
                 ))
             }
             _ => self.extent(id),

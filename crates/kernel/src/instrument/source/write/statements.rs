@@ -174,8 +174,11 @@ impl<'a> Writer<'a, '_> {
                 if self.deserves_marks(declaration, statement, block) =>
             {
                 self.marked.insert(id);
-                let count = format!("sizeof {name} <= {MOST_MARKS} ? sizeof {name} : 1");
-                text = format!(" uchar clwhy_marks{id}[{count}] = {{0}};");
+                let shift = self.program.grain(&declaration.ty).ilog2();
+                let count = format!(
+                    "sizeof {name} <= {MOST_MARKS} ? CLWHY_MARK_WORDS(sizeof {name}, {shift}) : 1"
+                );
+                text = format!(" uint clwhy_marks{id}[{count}] = {{0}};");
             }
             _ => {}
         }

@@ -64,7 +64,7 @@ impl Pass<'_> {
     ) -> StandaloneSource {
         let unit = &self.program.units[index];
         let mut edits: Vec<Edit> = Vec::new();
-        let mut text = self.runtime(index, bodies).source();
+        let mut text = self.runtime(index, bodies, kernels).source();
         for declaration in &unit.items {
             let Some(function) = self.program.definition(declaration.id) else {
                 continue;
@@ -167,7 +167,7 @@ impl Pass<'_> {
         apply(&head, &(0..head.len()), edits.collect())
     }
 
-    fn runtime(&self, unit: usize, bodies: &[Body]) -> Runtime {
+    fn runtime(&self, unit: usize, bodies: &[Body], kernels: &[Closure]) -> Runtime {
         let program = self.program;
         let spans_private = |body: &Body| {
             let parts = [&body.opening, &body.declarations, &body.statements];
@@ -187,7 +187,7 @@ impl Pass<'_> {
             votes: bodies.iter().any(|it| it.votes),
             is_scalar,
             cell_words: self.cell_words(),
-            sites: self.sites.len(),
+            watches: kernels.iter().map(|it| it.watches).collect(),
             slots: self.slot_count,
         }
     }

@@ -1,4 +1,4 @@
-// Host loops through opencl.hpp that nothing is tuned on.
+// Host loops through opencl.hpp, from many fields.
 #define CL_HPP_TARGET_OPENCL_VERSION 120
 #define CL_HPP_MINIMUM_OPENCL_VERSION 120
 #define CL_HPP_ENABLE_EXCEPTIONS

@@ -1,4 +1,4 @@
-/* Host loops in C that nothing is tuned on. Each row gives the nanoseconds of one step. */
+/* Host loops in C, from many fields. Each row gives the nanoseconds of one step. */
 #include "../device.h"
 
 #define CALLED __attribute__((noinline))

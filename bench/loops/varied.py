@@ -1,4 +1,4 @@
-"""Host loops through PyOpenCL that nothing is tuned on."""
+"""Host loops through PyOpenCL, from many fields."""
 
 import numpy as np
 import pyopencl as cl
