@@ -3,7 +3,9 @@
 
 use clwhy_launch::MemoryView;
 use clwhy_launch::program::ProgramCode;
+use clwhy_launch::saving::{LaunchToSave, MemoryFiles};
 use clwhy_launch::signature::Parameter;
+use clwhy_model::Site;
 use serde::{Deserialize, Serialize};
 use std::path::PathBuf;
 
@@ -15,6 +17,8 @@ pub struct Controls {
     pub build_options: Vec<u8>,
     pub waits_for_each: bool,
     pub dumps_buffers: bool,
+    /// Launches are saved whole, to be kept or to be compared.
+    pub captures: bool,
 }
 
 impl Controls {
@@ -23,7 +27,7 @@ impl Controls {
     }
 
     pub fn concern_commands(&self) -> bool {
-        self.waits_for_each || self.dumps_buffers
+        self.waits_for_each || self.dumps_buffers || self.captures
     }
 }
 
@@ -41,7 +45,7 @@ pub struct ProgramBuild {
     pub options: Vec<u8>,
 }
 
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Moment {
     Before,
     After,
@@ -96,4 +100,29 @@ pub enum ControlReply {
     Launch(Option<u64>),
     /// The array's bytes follow the header.
     File { path: PathBuf, header: Vec<u8> },
+}
+
+/// Each is answered, with [`CaptureReply`].
+#[derive(Debug, Serialize, Deserialize)]
+pub enum CaptureMessage {
+    Begin(Site, Box<LaunchToSave>),
+    /// The files of the capture with this number have been written.
+    Written(u64, Moment),
+    /// Its launch was refused, or has failed.
+    Failed(u64),
+    /// A launch of this kernel cannot be saved, for this reason. Its capture may have been begun.
+    Missed {
+        capture: Option<u64>,
+        kernel: String,
+        reason: String,
+    },
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub enum CaptureReply {
+    /// With the capture's number.
+    Write(u64, Vec<MemoryFiles>),
+    Continue,
+    /// No more launches of this kernel are wanted.
+    Enough,
 }

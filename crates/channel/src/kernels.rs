@@ -1,5 +1,6 @@
 //! What the probe and the clwhy process say to each other about checks inside kernels.
 
+use clwhy_launch::instrumented::Checks;
 use clwhy_launch::instrumented::{RewriteRequest, WhyUnchecked};
 use clwhy_launch::program::{Digest, Recipe, StandaloneSource, Translation};
 use clwhy_model::Site;
@@ -12,12 +13,28 @@ use std::time::Duration;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct KernelChecks {
-    pub deep: bool,
-    /// Whether the clwhy process must be asked which kernels to check.
-    pub chooses_kernels: bool,
-    /// Those of each kernel to check, counted from 1. None for all.
-    pub launches: Option<RangeInclusive<u64>>,
+    pub checks: Checks,
+    pub watch: Option<Watch>,
     pub build_time_limit: Duration,
+}
+
+/// The work-item that is to leave a trail.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Watch {
+    /// Its global id, in as many dimensions as the user has given.
+    pub item: Vec<u64>,
+    pub launches: RangeInclusive<u64>,
+}
+
+/// Which launches are checked, captured, compared or watched.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct LaunchChoice {
+    /// Whether the clwhy process must be asked which kernels.
+    pub chooses_kernels: bool,
+    /// How many of each kernel's have come before this run, as in a replay.
+    pub earlier: u64,
+    /// Those of each kernel, counted from 1. None for all.
+    pub launches: Option<RangeInclusive<u64>>,
 }
 
 /// Each needs the front end, and has a reply.

@@ -92,10 +92,13 @@ pub enum Message {
     },
     /// Each is answered, with [`Reply::Control`].
     Control(crate::controls::ControlMessage),
+    Capture(crate::controls::CaptureMessage),
     Kernels(KernelMessage),
     Instrumented(InstrumentedMessage),
     /// A kernel has run in this way for the first time, with checks inside kernels on.
     Launched(Launched),
+    /// Of a watched launch.
+    Trail(clwhy_model::in_kernel::Trail),
     /// From a test runner, and not from a probe. The reply is [`Reply::Findings`].
     Checkpoint(Checkpoint),
     /// The probe has given up on this process.
@@ -156,6 +159,7 @@ pub enum Reply {
     Shown,
     Suppressed,
     Control(Option<crate::controls::ControlReply>),
+    Capture(crate::controls::CaptureReply),
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -165,7 +169,15 @@ pub struct Settings {
     pub controls: crate::controls::Controls,
     pub injection: Option<Injection>,
     pub kernels: Option<crate::kernels::KernelChecks>,
+    pub choice: crate::kernels::LaunchChoice,
     pub trace: Option<crate::trace::TraceSettings>,
+}
+
+impl Settings {
+    /// Whether a launch must be known whole, with its values and its source.
+    pub fn needs_whole_launches(&self) -> bool {
+        self.kernels.is_some() || self.controls.captures
+    }
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]

@@ -2,11 +2,13 @@
 
 use crate::input;
 use anyhow::{Context, bail};
+use clwhy_api::queries::{CL_DEVICE_NAME, CL_DEVICE_VERSION, CL_PLATFORM_NAME};
 use clwhy_device::driver::Conditions;
 use clwhy_device::local::{LocalDevice, survey};
 use clwhy_device::profile::{self, Profile};
 use clwhy_report::plain;
 use clwhy_supervisor::output::say;
+use itertools::Itertools;
 use std::path::Path;
 
 pub fn find(conditions: &Conditions) -> anyhow::Result<Vec<LocalDevice>> {
@@ -51,4 +53,52 @@ pub fn choose<T>(all: Vec<T>, wanted: Option<usize>) -> anyhow::Result<Vec<(usiz
     }
     let is_wanted = |(number, _): &(usize, T)| wanted.is_none_or(|wanted| wanted == *number);
     Ok((1..).zip(all).filter(is_wanted).collect())
+}
+
+pub fn name_of(found: &LocalDevice) -> &str {
+    found.device.text(CL_DEVICE_NAME).unwrap_or_default().trim()
+}
+
+/// The one with this number in the table, or with this in its name or else in its platform's.
+pub fn named(all: Vec<LocalDevice>, wanted: &str) -> anyhow::Result<(usize, LocalDevice)> {
+    let wanted = wanted.trim().to_lowercase();
+    let having = |query| {
+        let has = |it: &LocalDevice| {
+            it.device
+                .text(query)
+                .is_some_and(|it| it.to_lowercase().contains(&wanted))
+        };
+        Some(all.iter().positions(has).collect_vec()).filter(|it| !it.is_empty())
+    };
+    // Many names have a number in them, such as 4090.
+    let numbered = wanted
+        .parse()
+        .ok()
+        .filter(|it| (1..=all.len()).contains(it))
+        .map(|it| vec![it - 1]);
+    let is_small_number = wanted.parse::<u8>().is_ok_and(|it| it < 100);
+    let by_name = || {
+        [CL_DEVICE_NAME, CL_PLATFORM_NAME, CL_DEVICE_VERSION]
+            .into_iter()
+            .filter(|_| !is_small_number)
+            .find_map(having)
+    };
+    let listed = |indices: &[usize]| {
+        indices
+            .iter()
+            .map(|it| format!("{} is \"{}\"", it + 1, plain(name_of(&all[*it]))))
+            .join(", ")
+    };
+    match numbered.or_else(by_name).as_deref() {
+        Some(&[index]) => Ok((index + 1, all.into_iter().nth(index).context("no device")?)),
+        Some(several) => bail!(
+            "{wanted:?} fits several devices, so give a number: {}",
+            listed(several)
+        ),
+        None if all.is_empty() => bail!("there is no device {wanted:?}"),
+        None => bail!(
+            "there is no device {wanted:?}: {}",
+            listed(&Vec::from_iter(0..all.len()))
+        ),
+    }
 }

@@ -28,7 +28,9 @@ struct Cli {
 enum Command {
     /// Run a program and explain what goes wrong
     Run(Box<commands::run::Args>),
-    /// Build a kernel file and show its memory needs
+    /// Run a captured launch again, and compare its outputs
+    Replay(Box<commands::replay::Args>),
+    /// Build a kernel file, and show its faults and memory needs
     Kernel(commands::kernel::Args),
     /// Fail each call site in turn, and report how the program copes
     Oom(commands::oom::Args),
@@ -48,6 +50,8 @@ enum Command {
     Manual(commands::manual::Args),
     #[command(name = clwhy_device::driver::SUBCOMMAND, hide = true)]
     DriverJob { kind: String },
+    #[command(name = commands::replay::HOST_SUBCOMMAND, hide = true)]
+    ReplayHost { errand: std::path::PathBuf },
 }
 
 fn main() -> ExitCode {
@@ -60,6 +64,8 @@ fn main() -> ExitCode {
     };
     let outcome = match cli.command {
         Command::Run(args) => commands::run::main(*args, &PROBE),
+        Command::Replay(args) => commands::replay::main(*args, &PROBE),
+        Command::ReplayHost { errand } => commands::replay::host(&errand),
         Command::Kernel(args) => commands::kernel::main(args),
         Command::Oom(args) => commands::oom::main(args),
         Command::Doctor(args) => commands::doctor::main(args),

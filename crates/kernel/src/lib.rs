@@ -5,10 +5,12 @@ mod analysis;
 mod clang;
 mod error;
 mod instrument;
+mod lint;
 mod syntax;
 
 pub use analysis::fingerprint::fingerprint;
 pub use analysis::footprint::footprints;
+pub use analysis::included::included_files;
 pub use analysis::pointees::pointees;
 pub use analysis::signatures::{Survey, survey};
 pub use analysis::usage::{Code, code};
@@ -16,3 +18,5 @@ pub use clang::FrontEnd;
 pub use clang::includes::{Includes, includes};
 pub use error::Error;
 pub use instrument::instrument;
+pub use lint::lint;
+pub use syntax::lexer::without_comments;

@@ -53,6 +53,8 @@ pub struct Sampler {
     pub normalized: bool,
     /// Its `cl_addressing_mode`.
     pub addressing: u32,
+    /// Its `cl_filter_mode`.
+    pub filter: u32,
 }
 
 impl From<Passed> for KernelArgument {

@@ -50,6 +50,27 @@ impl Image {
         }
     }
 
+    /// A `cl_image_desc` for one like it. Each type ignores the sizes that it does not have.
+    pub fn description(&self, buffer: u64) -> [u64; 9] {
+        let [width, second, third] = self.extent;
+        let layers = if self.mem_type == CL_MEM_OBJECT_IMAGE1D_ARRAY {
+            second
+        } else {
+            third
+        };
+        [
+            self.mem_type.into(),
+            width,
+            second,
+            third,
+            layers,
+            0,
+            0,
+            0,
+            buffer,
+        ]
+    }
+
     /// Without a driver's padding.
     pub fn bytes(&self) -> u64 {
         let sizes = self.extent.into_iter();

@@ -9,9 +9,12 @@ pub mod footprint;
 mod image;
 pub mod instrumented;
 mod launch;
+pub mod lint;
+pub mod number;
 pub mod options;
 pub mod program;
 mod range;
+pub mod saving;
 pub mod signature;
 pub mod usage;
 

@@ -86,6 +86,14 @@ impl Recipe {
     }
 }
 
+/// The best that is known of the program of a launch.
+#[derive(Clone, Debug, Hash, Serialize, Deserialize)]
+pub enum LaunchedCode {
+    Source(Recipe),
+    Il { module: Vec<u8>, options: Vec<u8> },
+    Binary { binary: Vec<u8>, options: Vec<u8> },
+}
+
 /// It needs no header and no file.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct StandaloneSource {

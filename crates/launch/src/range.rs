@@ -41,6 +41,16 @@ impl NdRange {
         [0, 1, 2].map(|axis| within[axis].wrapping_add(self.offset[axis]))
     }
 
+    /// The reverse of [`Self::global_id`]. None for an id outside the launch.
+    pub fn position(&self, id: [u64; 3]) -> Option<u64> {
+        (0..3).rev().try_fold(0u64, |position, axis| {
+            let within = id[axis]
+                .checked_sub(self.offset[axis])
+                .filter(|it| *it < self.global[axis])?;
+            position.checked_mul(self.global[axis])?.checked_add(within)
+        })
+    }
+
     /// Launches are rounded up to whole work-groups, and the work-items past the data may compute
     /// on anything. This is the last one, counted from the offset, that cannot be among them.
     pub fn last_before_padding(&self) -> [u64; 3] {

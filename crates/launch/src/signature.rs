@@ -56,23 +56,7 @@ pub enum AccessQualifier {
 
 /// The size of a scalar or vector type of OpenCL C. Three components take the room of four.
 pub fn built_in_size(type_name: &str) -> Option<u64> {
-    let scalar = type_name.trim_end_matches(|c: char| c.is_ascii_digit());
-    let scalar_size = match scalar {
-        "char" | "uchar" => 1,
-        "short" | "ushort" | "half" => 2,
-        "int" | "uint" | "float" => 4,
-        "long" | "ulong" | "double" => 8,
-        _ => return None,
-    };
-    let components = match &type_name[scalar.len()..] {
-        "" => 1,
-        "2" => 2,
-        "3" | "4" => 4,
-        "8" => 8,
-        "16" => 16,
-        _ => return None,
-    };
-    Some(scalar_size * components)
+    crate::number::NumberType::named(type_name).map(|it| it.size())
 }
 
 #[cfg(test)]

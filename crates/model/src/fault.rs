@@ -66,6 +66,23 @@ impl Fault {
         is_unfinished && self.class() != FaultClass::Harmless
     }
 
+    pub fn of_lint(lint: &clwhy_launch::lint::Lint) -> Option<Self> {
+        use rules::source::*;
+        (compiler_warning::check(lint).map(Self::from))
+            .or_else(|| conditional_barrier::check(lint).map(Self::from))
+            .or_else(|| constant_index::check(lint).map(Self::from))
+            .or_else(|| unset_variable::check(lint).map(Self::from))
+    }
+
+    /// Of one that is about a NaN or an infinity.
+    pub fn journey(&self) -> Option<&rules::kernels::non_finite::Journey> {
+        match self {
+            Self::FirstNan(it) => Some(&it.0.first.numbers),
+            Self::FirstInfinity(it) => Some(&it.0.first.numbers),
+            _ => None,
+        }
+    }
+
     /// Faults with the same identity at the same site are one finding.
     pub fn identity(&self) -> (&'static str, u64) {
         (self.page().name, self.rule_key())
@@ -124,6 +141,10 @@ register! {
     images::image_size::ImageSize,
     images::sampler_mode::SamplerMode,
     kernels::barrier_divergence::BarrierDivergence,
+    kernels::conversion_range::ConversionRange,
+    kernels::division_by_zero::DivisionByZero,
+    kernels::first_infinity::FirstInfinity,
+    kernels::first_nan::FirstNan,
     kernels::guard_overwritten::GuardOverwritten,
     kernels::image_bounds::ImageBounds,
     kernels::image_function::ImageFunction,
@@ -131,8 +152,11 @@ register! {
     kernels::instrumented_kernel_differs::InstrumentedKernelDiffers,
     kernels::misaligned_access::MisalignedAccess,
     kernels::null_access::NullAccess,
+    kernels::operand_range::OperandRange,
     kernels::out_of_bounds::OutOfBounds,
     kernels::read_only_write::ReadOnlyWrite,
+    kernels::results_differ::ResultsDiffer,
+    kernels::signed_overflow::SignedOverflow,
     kernels::unchecked_kernel::UncheckedKernel,
     kernels::unused_dimension::UnusedDimension,
     kernels::unwritten_output::UnwrittenOutput,
@@ -210,6 +234,10 @@ register! {
     setup::device_queue::DeviceQueue,
     setup::platform_not_found::PlatformNotFound,
     setup::queue_properties::QueueProperties,
+    source::compiler_warning::CompilerWarning,
+    source::conditional_barrier::ConditionalBarrier,
+    source::constant_index::ConstantIndex,
+    source::unset_variable::UnsetVariable,
     sweep::injected_failure::InjectedFailure,
     sweep::oom_crashed::OomCrashed,
     sweep::oom_hung::OomHung,

@@ -8,6 +8,8 @@ use serde::{Deserialize, Serialize};
 #[serde(default)]
 pub struct CheckedKernels {
     pub deep: bool,
+    /// Whether their arithmetic was checked.
+    pub values: bool,
     pub checked: u64,
     pub unchecked: u64,
     pub checked_accesses: u64,

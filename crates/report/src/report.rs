@@ -31,6 +31,9 @@ pub struct Report {
     /// Of a run with `--check-kernels`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub kernel_checks: Option<crate::CheckedKernels>,
+    /// Of a run with `--watch`: one for each watched launch.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub watched: Vec<clwhy_model::in_kernel::Trail>,
     /// The kinds of check that the run, or one of its processes, had to do without.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub checks_off: Vec<CheckOff>,
@@ -68,6 +71,7 @@ impl Report {
             unused_suppressions: Vec::new(),
             sites: Vec::new(),
             kernel_checks: None,
+            watched: Vec::new(),
             checks_off: Vec::new(),
         }
     }

@@ -1,5 +1,6 @@
 //! Runs a program under the probe, and gathers its findings.
 
+pub mod capturing;
 pub mod controls;
 pub mod front_end;
 pub mod output;

@@ -110,6 +110,7 @@ fn a_rules_file_holds_its_page_its_check_and_its_words() {
         "injected_failure",
         "instrumented_kernel_differs",
         "oom_crashed",
+        "results_differ",
         "oom_hung",
         "stopped",
         "unchecked_kernel",

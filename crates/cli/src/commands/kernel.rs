@@ -1,4 +1,4 @@
-//! `clwhy kernel`: builds a kernel file and shows its memory needs.
+//! `clwhy kernel`: builds a kernel file and shows its faults and memory needs.
 
 use crate::choice::{choose, find, read_dump};
 use crate::input;
@@ -7,8 +7,10 @@ use anyhow::{Context, ensure};
 use clwhy_device::driver::Conditions;
 use clwhy_device::kernel_file::{BuildFlags, DeviceFigures, FileOnDevice, KernelFile, read_source};
 use clwhy_model::counted;
+use clwhy_report::plain;
 use clwhy_report::{Report, Severity};
 use clwhy_supervisor::output::renderer;
+use clwhy_supervisor::output::say;
 use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Duration;
@@ -32,6 +34,10 @@ pub struct Args {
     /// Take only the device with this number in `clwhy devices`
     #[arg(long, alias = "as-device-number", value_name = "N")]
     device: Option<usize>,
+    /// Print only the findings, each as FILE:LINE:COLUMN: LEVEL: MESSAGE [RULE], for an editor
+    #[arg(long)]
+    short: bool,
+
     /// How long a driver, or clang, may take over one step
     #[arg(long, value_name = "SECONDS", default_value_t = 120, value_parser = clap::value_parser!(u64).range(1..=86400))]
     time_limit: u64,
@@ -57,7 +63,16 @@ pub fn main(args: Args) -> anyhow::Result<ExitCode> {
         !devices.is_empty(),
         "there is no device to judge {name} for; --as-device takes one from a dump"
     );
-    let findings = Vec::from_iter(devices.iter_mut().flat_map(|it| it.findings.drain(..)));
+    let mut findings = Vec::new();
+    // What is wrong with the source is the same for each device.
+    for finding in devices.iter_mut().flat_map(|it| it.findings.drain(..)) {
+        findings.extend((!findings.contains(&finding)).then_some(finding));
+    }
+    if let Some(reason) = devices.iter().find_map(|it| it.unread.as_ref()) {
+        say(&plain(&format!(
+            "not all faults in the source were looked for: {reason}"
+        )));
+    }
     let kernels = devices.iter().map(|it| it.kernels.len()).max().unwrap_or(0);
     ensure!(
         kernels > 0 || !findings.is_empty(),
@@ -65,7 +80,11 @@ pub fn main(args: Args) -> anyhow::Result<ExitCode> {
     );
 
     let report = policy.apply(Report::new(0, findings));
-    if !delivery.takes_stdout() {
+    if args.short && !delivery.takes_stdout() {
+        args.json.print(&String::from_iter(
+            report.alarms().map(|it| renderer().one_line(it)),
+        ));
+    } else if !delivery.takes_stdout() {
         let tables: String = devices.iter().map(DeviceFigures::render).collect();
         args.json
             .print(&(tables + &verdict(&report, kernels, devices.len())));

@@ -9,5 +9,6 @@ pub mod kernel;
 pub mod layer;
 pub mod manual;
 pub mod oom;
+pub mod replay;
 pub mod report;
 pub mod run;

@@ -31,6 +31,9 @@ pub struct Args {
     program: ProgramOptions,
     #[command(flatten)]
     kernels: KernelCheckOptions,
+
+    #[command(flatten)]
+    launches: crate::options::LaunchOptions,
     #[command(flatten)]
     controls: ControlOptions,
     #[command(flatten)]
@@ -41,8 +44,9 @@ pub fn main(args: Args, probe: &run::ProbeLibrary) -> anyhow::Result<ExitCode> {
     let program = args.program;
     let (policy, delivery) = program.policy.load()?;
     let rehearsal = program.rehearsal.load()?;
-    let controller = args.controls.load()?;
-    let (kernel_checks, chosen_kernels) = args.kernels.load()?;
+    let mut controller = args.controls.load()?;
+    let work = args.launches.load(args.kernels)?;
+    controller.controls.captures = work.captures.is_some();
     let json = program.json.open()?;
     let injects = args.fail.is_some() || args.record_sites.is_some();
     let injection = injects.then_some(Injection {
@@ -56,7 +60,8 @@ pub fn main(args: Args, probe: &run::ProbeLibrary) -> anyhow::Result<ExitCode> {
         rehearsal,
         controls: controller.controls.clone(),
         break_on_error: args.break_on_error,
-        kernels: kernel_checks,
+        kernels: work.checks,
+        choice: work.choice,
         trace: None,
     };
     let mut tracer = args.trace.open(&program.command, program.json.path())?;
@@ -65,7 +70,9 @@ pub fn main(args: Args, probe: &run::ProbeLibrary) -> anyhow::Result<ExitCode> {
         command: &program.command,
         settings,
         controller,
-        chosen_kernels,
+        chosen_kernels: work.kernels,
+        captures: work.captures,
+        replay: None,
         policy,
         show_notes: args.notes,
     };

@@ -47,6 +47,7 @@ impl ControlOptions {
             build_options: options.into_encoded_bytes(),
             waits_for_each: self.wait_each,
             dumps_buffers: self.dump_buffers.is_some(),
+            captures: false,
         };
         let kernels = Kernels::new(&self.dump_kernel, &[])?;
         let dumps = self.dump_programs.map(Folder::create).transpose()?;

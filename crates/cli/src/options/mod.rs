@@ -3,6 +3,7 @@
 mod controls;
 mod json;
 mod kernel_checks;
+mod launches;
 mod log;
 mod outputs;
 mod policy;
@@ -13,6 +14,7 @@ mod trace;
 pub use controls::ControlOptions;
 pub use json::JsonOption;
 pub use kernel_checks::KernelCheckOptions;
+pub use launches::{LaunchOptions, tolerance};
 pub use outputs::ensure_apart;
 pub use policy::PolicyOptions;
 pub use presentation::PresentOptions;

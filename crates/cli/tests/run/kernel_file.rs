@@ -1,6 +1,7 @@
 //! `clwhy kernel`, on PoCL and for a device that is only described.
 
 use crate::harness::*;
+use crate::in_kernel::assert_as_commented;
 use crate::kernel_memory::{GPU, USE, about_k};
 
 use serde_json::{Value, json};
@@ -171,4 +172,17 @@ fn what_cannot_be_judged_is_refused_with_the_cause() {
     ] {
         command(&bench, file).refusal().has(cause);
     }
+}
+
+#[test]
+fn faults_in_the_source_are_found_without_running_it_and_an_editor_gets_one_line_for_each() {
+    let (bench, file) = (bench(""), program_file("read_faults.cl"));
+    std::fs::copy(&file, bench.path("k.cl")).unwrap();
+    for (run, _) in on_both(&bench, "k.cl") {
+        assert_as_commented(&run, &file, |it| it.kernel.as_ref()?.line);
+        assert_eq!(run.status, 1);
+    }
+    let lines = command(&bench, "k.cl --short").run().stdout;
+    assert_eq!(lines.lines().count(), 9);
+    lines.has("k.cl:6:37: error: `row[k]` has index 4 when k is 4, and `row` has 4 elements [constant-index]\n");
 }

@@ -2,6 +2,7 @@
 
 mod attempts;
 mod bindings;
+mod captures;
 mod checkpoints;
 mod checks_off;
 mod children;

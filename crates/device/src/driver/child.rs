@@ -4,7 +4,7 @@
 //! output. Both are set aside before any driver is opened, so nothing that a driver prints or reads
 //! can reach them.
 
-use clwhy_sys::child::{exit_at_once, isolate};
+use clwhy_sys::child::{exit_at_once, isolate_streams};
 use clwhy_sys::limits::{self, Limit};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -66,10 +66,10 @@ pub fn job_kind<J: Job>() -> (&'static str, fn() -> anyhow::Result<()>) {
 }
 
 fn serve<J: Job>() -> anyhow::Result<()> {
-    let (request, mut pipe) = isolate()?;
+    let (input, mut pipe) = isolate_streams()?;
     // A preloaded library may have left half a line there.
     pipe.write_all(b"\n")?;
-    let request: JobRequest<J> = serde_json::from_slice(&request)?;
+    let request: JobRequest<J> = serde_json::from_reader(std::io::BufReader::new(input))?;
     if let Some(bytes) = request.address_space_limit {
         limits::set(Limit::AddressSpace, bytes)?;
     }

@@ -11,12 +11,14 @@ mod functions;
 mod objects;
 #[allow(unsafe_code)]
 mod platform;
+mod service;
 mod supervise;
 
 pub use child::{Job, Reporter, job_kind};
 pub use functions::{CallFailure, Info};
-pub use objects::{Buffer, Context, Kernel, Queue};
+pub use objects::{Block, Buffer, Context, Kernel, Program, Queue};
 pub use platform::{Icd, LiveDevice, Loader, Platform, extension, open_library};
+pub use service::{Server, Service, service_kind};
 pub use supervise::{Conditions, Stop, each, run};
 
 /// The hidden subcommand that runs a job.

@@ -18,6 +18,9 @@ pub struct DeviceFigures {
     /// Why the variables are missing.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub remark: Option<String>,
+    /// Why faults in the source may have been missed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub unread: Option<String>,
     #[serde(skip)]
     pub findings: Vec<Finding>,
     #[serde(skip)]
@@ -193,6 +196,7 @@ impl DeviceFigures {
             built,
             kernels: Vec::new(),
             remark: None,
+            unread: None,
             findings: Vec::new(),
             heading: device.heading(number),
         }

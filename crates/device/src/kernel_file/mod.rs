@@ -4,6 +4,7 @@ mod figures;
 mod job;
 mod source;
 
+use clwhy_launch::lint::Lint;
 pub use figures::DeviceFigures;
 pub use job::FileBuild;
 pub use source::{BuildFlags, KernelFile, read_source};
@@ -30,6 +31,8 @@ pub struct FileOnDevice<'a> {
     translation: Translation,
     /// None without clang.
     read: Option<Result<Vec<Footprint>, Error>>,
+    /// With why some could not be looked for.
+    lints: (Vec<Lint>, Option<String>),
 }
 
 fn target(device: &Device) -> CompileTarget {
@@ -46,6 +49,13 @@ impl<'a> FileOnDevice<'a> {
     pub fn new(file: &'a KernelFile, device: &'a Device, front_end: Option<&FrontEnd>) -> Self {
         let text = |query| device.text(query).map(String::from);
         let translation = file.translation(target(device));
+        let (read, lints) = std::thread::scope(|scope| {
+            let lints = scope.spawn(|| front_end.map(|it| clwhy_kernel::lint(it, &translation)));
+            (
+                front_end.map(|it| clwhy_kernel::footprints(it, &translation)),
+                lints.join().ok().flatten(),
+            )
+        });
         Self {
             file,
             device,
@@ -53,7 +63,11 @@ impl<'a> FileOnDevice<'a> {
                 name: device.title(),
                 ..Capacity::new(|query| device.number(query), text)
             },
-            read: front_end.map(|it| clwhy_kernel::footprints(it, &translation)),
+            read,
+            lints: lints.map_or(
+                (Vec::new(), Some("clang was not found".into())),
+                |(all, error)| (all, error.map(|it| it.to_string())),
+            ),
             translation,
         }
     }
@@ -78,6 +92,7 @@ impl<'a> FileOnDevice<'a> {
             }
             Some(Err(error)) => bail!("cannot read the kernels: {}", plain(&error.to_string())),
         }
+        self.add_lints(&mut figures);
         Ok(figures)
     }
 
@@ -120,7 +135,20 @@ impl<'a> FileOnDevice<'a> {
             Some(Err(error)) => Some(format!("only the driver's totals are shown: {error}")),
             Some(Ok(_)) => None,
         };
+        self.add_lints(&mut figures);
         Ok(figures)
+    }
+
+    /// For a file that builds.
+    fn add_lints(&self, figures: &mut DeviceFigures) {
+        let (lints, gap) = &self.lints;
+        if !figures.kernels.is_empty() {
+            let faults = lints.iter().filter_map(Fault::of_lint);
+            figures
+                .findings
+                .extend(faults.map(|it| self.finding_in_file(&it, it.class())));
+            figures.unread.clone_from(gap);
+        }
     }
 
     fn footprints(&self) -> &[Footprint] {
@@ -155,16 +183,23 @@ impl<'a> FileOnDevice<'a> {
     }
 
     fn finding(&self, fault: &Fault, class: FaultClass) -> Finding {
+        let (mut finding, device) = (
+            self.finding_in_file(fault, class),
+            format!("\"{}\"", self.capacity.name),
+        );
+        if !finding.notes.iter().any(|note| note.contains(&device)) {
+            finding.notes.push(format!("the device is {device}"));
+        }
+        finding
+    }
+
+    fn finding_in_file(&self, fault: &Fault, class: FaultClass) -> Finding {
         let severity = match class {
             FaultClass::Harmless => Severity::Note,
             FaultClass::Likely => Severity::Warning,
             _ => Severity::Error,
         };
         let mut finding = Finding::new(fault.identity().0, severity, fault.describe());
-        let device = format!("\"{}\"", self.capacity.name);
-        if !finding.notes.iter().any(|note| note.contains(&device)) {
-            finding.notes.push(format!("the device is {device}"));
-        }
         for excerpt in &mut finding.excerpts {
             if excerpt.origin == Excerpt::KERNEL_SOURCE {
                 excerpt.origin.clone_from(&self.file.name);
@@ -173,7 +208,12 @@ impl<'a> FileOnDevice<'a> {
         let kernel = finding.kernel.clone().unwrap_or_default();
         finding.stack.push(Frame {
             function: kernel.name,
-            file: Some(self.file.name.clone()),
+            file: kernel.file.or(Some(self.file.name.clone())),
+            column: finding
+                .excerpts
+                .first()
+                .filter(|it| Some(it.line) == kernel.line)
+                .map(|it| it.mark.start as u32 + 1),
             line: kernel.line,
             ..Frame::default()
         });

@@ -11,6 +11,7 @@
 
 pub mod fingerprint;
 pub mod footprint;
+pub mod included;
 mod ir;
 mod measure;
 pub mod pointees;

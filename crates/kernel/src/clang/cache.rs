@@ -87,7 +87,7 @@ impl FrontEnd {
         let Some(files) = includes(units) else {
             return find();
         };
-        let is_current = |found: &T| is_final(found) && includes(units) == Some(files);
+        let is_current = |found: &T| is_final(found) && includes(units).as_ref() == Some(&files);
         self.cached_if((key, files.digest), find, is_current)
     }
 

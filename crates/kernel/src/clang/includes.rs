@@ -16,8 +16,9 @@ use std::time::SystemTime;
 const MOST_FILES: usize = 4096;
 const MOST_BYTES: u64 = 64 << 20;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Includes {
+    pub files: Vec<PathBuf>,
     /// Of their paths and their contents.
     pub digest: u64,
     /// When the latest was changed. None if there are none.
@@ -26,7 +27,7 @@ pub struct Includes {
 
 /// None if only clang can tell, as where a macro gives a file's name.
 pub fn includes(units: &[Translation]) -> Option<Includes> {
-    let (mut hasher, mut newest) = (DefaultHasher::new(), None);
+    let (mut hasher, mut newest, mut files) = (DefaultHasher::new(), None, Vec::new());
     for unit in units.iter().filter(|it| it.may_read_files()) {
         let home = Path::new("/").join(paths::from_bytes(&unit.folder));
         let mut folders = vec![home.clone()];
@@ -57,10 +58,15 @@ pub fn includes(units: &[Translation]) -> Option<Includes> {
             (&path, &text).hash(&mut hasher);
             newest = newest.max(Some(file.modified().ok()?));
             pending.extend(candidates(&text, &[&folders[..], &[own_folder]].concat())?);
+            files.push(path);
         }
     }
     let digest = hasher.finish();
-    Some(Includes { digest, newest })
+    Some(Includes {
+        files,
+        digest,
+        newest,
+    })
 }
 
 fn candidates(text: &[u8], folders: &[PathBuf]) -> Option<Vec<PathBuf>> {

@@ -29,6 +29,7 @@ pub struct FrontEnd {
     time_limit: Duration,
     cache: Option<Cache>,
     stopped: Arc<AtomicBool>,
+    warns: bool,
 }
 
 pub(crate) struct Output {
@@ -57,6 +58,7 @@ impl FrontEnd {
             time_limit: TIME_LIMIT,
             cache: None,
             stopped: Arc::default(),
+            warns: false,
         }
     }
 
@@ -74,6 +76,13 @@ impl FrontEnd {
     pub fn with_cache(self, folder: Option<PathBuf>) -> Self {
         let cache = folder.and_then(|folder| Cache::new(folder, &self.clang));
         Self { cache, ..self }
+    }
+
+    pub(crate) fn with_warnings(self) -> Self {
+        Self {
+            warns: true,
+            ..self
+        }
     }
 
     /// Ends the runs of this front end and of its clones, now and from now on.
@@ -98,7 +107,8 @@ impl FrontEnd {
             _ => "--target=spir64-unknown-unknown",
         });
         command.arg(format!("-cl-std={language}"));
-        command.args(["-x", "cl", "-", "-w", "-nostdlibinc", "-ferror-limit=0"]);
+        command.args(["-x", "cl", "-", "-nostdlibinc", "-ferror-limit=0"]);
+        command.args((!self.warns).then_some("-w"));
         command.args(["-fno-caret-diagnostics", "-fno-crash-diagnostics"]);
         command.arg("-fno-spell-checking");
         command

@@ -6,6 +6,8 @@
 mod runtime;
 mod source;
 
+pub(crate) use source::suspicions::{Suspicion, suspicions};
+
 use crate::{Error, FrontEnd, includes};
 use clwhy_launch::instrumented::{RewriteRequest, Rewritten};
 use std::{panic, thread};
@@ -13,19 +15,24 @@ use std::{panic, thread};
 /// Enough for every walk of the deepest tree that is read.
 const STACK_BYTES: usize = 256 << 20;
 
+pub(crate) fn on_large_stack<T: Send>(
+    work: impl FnOnce() -> Result<T, Error> + Send,
+) -> Result<T, Error> {
+    thread::scope(|scope| {
+        let worker = thread::Builder::new()
+            .stack_size(STACK_BYTES)
+            .spawn_scoped(scope, work);
+        let worker = worker.map_err(|error| Error::Failed(error.to_string()))?;
+        (worker.join()).unwrap_or_else(|cause| panic::resume_unwind(cause))
+    })
+}
+
 /// The instrumented program, or what must first be asked of its driver.
 pub fn instrument(front_end: &FrontEnd, request: &RewriteRequest) -> Result<Rewritten, Error> {
-    let rewrite = || {
-        let builder = thread::Builder::new().stack_size(STACK_BYTES);
-        thread::scope(|scope| {
-            let rewriter = builder.spawn_scoped(scope, || source::rewrite(front_end, request));
-            let rewriter = rewriter.map_err(|error| Error::Failed(error.to_string()))?;
-            (rewriter.join()).unwrap_or_else(|cause| panic::resume_unwind(cause))
-        })
-    };
+    let rewrite = || on_large_stack(|| source::rewrite(front_end, request));
     let RewriteRequest {
         units,
-        deep,
+        checks,
         compiler,
         files,
         ..
@@ -38,7 +45,7 @@ pub fn instrument(front_end: &FrontEnd, request: &RewriteRequest) -> Result<Rewr
     let is_done = |it: &Rewritten| matches!(it, Rewritten::Done(_));
     front_end.cached_with_files(
         units,
-        ("instrumented", units, deep, compiler),
+        ("instrumented", units, checks, compiler),
         rewrite,
         is_done,
     )

@@ -191,6 +191,11 @@ pub fn spell(tokens: &[Token]) -> String {
     text
 }
 
+/// The source's tokens, with a blank after each.
+pub fn without_comments(source: &str) -> String {
+    Lexer::new(source).flat_map(|it| [it.text, " "]).collect()
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -9,23 +9,37 @@ pub mod layout;
 mod plan;
 mod proof;
 mod report;
-mod shares;
+mod trail;
 mod values;
 
 pub use bound::BoundArgument;
 pub use plan::{ArgumentPlan, Extra};
 pub use proof::{ArgumentPart, Bounds, Claim, Operation, Proof, Proved, Term, WorkItemQuery};
-pub use report::{BLANK_REPORT, ReportEntry, Wrong, has_strayed, is_blank};
+pub use report::{
+    BLANK_REPORT, NonFinite, Operands, Origin, Place, ReportEntry, Sink, Wrong, has_strayed,
+    is_blank, was_stuck,
+};
+pub use trail::{Footstep, Step, StepKind};
 
 use crate::program::{StandaloneSource, Translation};
 use serde::{Deserialize, Serialize};
+
+/// What an instrumented kernel does besides checking bounds and barriers.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Checks {
+    /// It looks for races and for reads of unwritten memory.
+    pub deep: bool,
+    /// It checks its arithmetic.
+    pub values: bool,
+    /// It notes each step of one work-item.
+    pub trail: bool,
+}
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct RewriteRequest {
     /// One for a program that was built, and one for each compiled program that was linked.
     pub units: Vec<Translation>,
-    /// Whether to look for races and for reads of unwritten memory too.
-    pub deep: bool,
+    pub checks: Checks,
     /// The driver's answers to the questions asked so far.
     pub answers: Vec<MacroAnswer>,
     /// The same for drivers and devices that would give the same answers.
@@ -57,7 +71,9 @@ pub struct InstrumentedProgram {
     pub kernels: Vec<InstrumentedKernel>,
     pub sites: Vec<CheckSite>,
     pub variables: Vec<CheckedVariable>,
-    pub deep: bool,
+    /// Those that a trail can have.
+    pub steps: Vec<Step>,
+    pub checks: Checks,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -80,6 +96,7 @@ pub struct InstrumentedKernel {
     pub locals: Vec<LocalArray>,
     /// The 64-bit words in a cell of its shadow memory.
     pub cell_words: u64,
+    pub leaves_trail: bool,
     /// It is about bounds. A deep instrumented kernel watches an access even where it holds.
     pub proof: Proof,
 }
@@ -167,7 +184,7 @@ pub struct SourceLine {
     pub line: u32,
 }
 
-/// An access or a barrier in the source.
+/// An access, a barrier or an operation in the source.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct CheckSite {
     pub place: SourceLine,
@@ -182,6 +199,8 @@ pub struct CheckSite {
     pub element: String,
     /// The built-in function that does it: `vload4`, `atomic_add`, `read_imageui`, `barrier`.
     pub built_in: Option<String>,
+    /// Of an operation: the text of each. Its `name` is the operator, and its `element` the result's type.
+    pub operands: Vec<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -191,6 +210,13 @@ pub enum Action {
     /// A read and a write: `+=`, `++`, an atomic.
     Update,
     Barrier,
+    /// These four are the operations that can go wrong.
+    Arithmetic,
+    Division,
+    Conversion,
+    /// A call of a function that takes only some numbers.
+    Limited,
+    Loop,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -21,6 +21,8 @@ pub enum Extra {
     /// A `cl_ulong`: the offset in bytes of that start, plus 1 if the launch runs on copies of the
     /// program's memory. Where the offset is not 0, a fault also sets the buffer's first word.
     Mode,
+    /// A `cl_ulong`: the position of the work-item that leaves a trail, or all ones for none.
+    Followed,
     /// A buffer of at least [`ArgumentPlan::shadow_bytes`], which are zeroed before each launch.
     Shadow,
     /// A buffer with a byte for each byte of this argument's storage: 0 if nothing has written it.
@@ -51,6 +53,8 @@ impl InstrumentedKernel {
             ..ArgumentPlan::default()
         };
         plan.extras.extend([Extra::Report, Extra::Mode]);
+        plan.extras
+            .extend(self.leaves_trail.then_some(Extra::Followed));
         let mut shadows = Vec::new();
         if let Some(limit) = shadow_limit {
             let (share, arrays) = self.local_share(launch, limit);
@@ -81,7 +85,7 @@ impl InstrumentedKernel {
 
     /// Whether some check may fail in this launch, given those of its sites that it proves.
     pub fn has_checks_beyond(&self, proved: &Proved) -> bool {
-        self.sites.len() > proved.sites.len()
+        self.leaves_trail || self.sites.len() > proved.sites.len()
     }
 
     fn cell_bytes(&self) -> u64 {

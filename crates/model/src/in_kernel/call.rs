@@ -11,6 +11,11 @@ pub fn is_held(check: &Check, handle: Handle) -> bool {
     check.object(handle).is_some_and(|it| it.is_held())
 }
 
+/// Of a launch.
+pub fn kernel_name(check: &Check) -> Option<std::sync::Arc<str>> {
+    Some(check.kernel()?.facts.name.clone())
+}
+
 pub fn context_handle(check: &Check) -> Option<Handle> {
     check.context().map(|it| it.handle())
 }

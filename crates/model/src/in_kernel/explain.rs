@@ -2,6 +2,9 @@
 
 use crate::rules::kernels::report::LaunchReport;
 use crate::rules::kernels::*;
+use crate::rules::kernels::{
+    conversion_range, division_by_zero, first_infinity, first_nan, operand_range, signed_overflow,
+};
 use crate::{Fault, Site};
 
 pub fn explain(report: &LaunchReport) -> Vec<(Site, Fault)> {
@@ -19,6 +22,12 @@ pub fn explain(report: &LaunchReport) -> Vec<(Site, Fault)> {
         faults(barrier_divergence::check(report)),
         faults(unwritten_value::check(report)),
         faults(work_item_race::check(report)),
+        faults(division_by_zero::check(report)),
+        faults(signed_overflow::check(report)),
+        faults(operand_range::check(report)),
+        faults(first_infinity::check(report)),
+        faults(first_nan::check(report)),
+        faults(conversion_range::check(report)),
     ];
     let all = all.into_iter().flatten();
     all.map(|it| (report.launching.site, it)).collect()

@@ -6,6 +6,7 @@ use crate::state::setting::Setting;
 use crate::track::contents::written_by_host;
 use crate::{Check, Site, lock};
 use clwhy_api::constants::CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE;
+use clwhy_api::queries::CL_SAMPLER_FILTER_MODE;
 use clwhy_api::queries::{CL_SAMPLER_ADDRESSING_MODE, CL_SAMPLER_NORMALIZED_COORDS};
 use clwhy_api::{Address, Handle, Kind, Words};
 use clwhy_launch::{KernelArgument, Launch, MemoryView, Sampler};
@@ -71,6 +72,7 @@ fn sampler(check: &Check, object: &Object) -> Option<Sampler> {
     Some(Sampler {
         normalized: sampler.number(CL_SAMPLER_NORMALIZED_COORDS)? != 0,
         addressing: sampler.number(CL_SAMPLER_ADDRESSING_MODE)? as u32,
+        filter: sampler.number(CL_SAMPLER_FILTER_MODE)? as u32,
     })
 }
 

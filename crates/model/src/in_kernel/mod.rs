@@ -4,15 +4,19 @@ mod call;
 mod download;
 mod explain;
 mod launch;
+mod trail;
+mod writes;
 
 pub use call::{
-    built_code, context_handle, drains_its_queue, ending_objects, is_held, may_show_an_end,
-    some_program_lacks_a_source,
+    built_code, context_handle, drains_its_queue, ending_objects, is_held, kernel_name,
+    may_show_an_end, some_program_lacks_a_source,
 };
 pub use download::download;
 pub use explain::explain;
-pub use launch::{launching, note_checked_inside, recorded_launch};
+pub use launch::{launching, note_checked_inside, recorded_launch, tracked_block};
+pub use trail::{Trail, TrailLine, trail};
+pub use writes::writes;
 
 pub use crate::record::code::recipe;
-pub use crate::state::launching::{Download, Launching, TrackedMemory};
+pub use crate::state::launching::{Download, EarlierWrite, Launching, TrackedMemory};
 pub use crate::state::objects::DeviceCode;

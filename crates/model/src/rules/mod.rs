@@ -17,6 +17,7 @@ pub mod programs;
 pub mod queries;
 pub mod resources;
 pub mod setup;
+pub mod source;
 pub mod sweep;
 
 /// What the rules' files have in common.

@@ -57,6 +57,23 @@ impl std::ops::Deref for TrackedMemory {
     }
 }
 
+/// A command that has written some storage, or may have.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct EarlierWrite {
+    pub site: Site,
+    /// Of the storage.
+    pub bytes: Range<u64>,
+    /// Of a launch: its kernel, and its number among that kernel's, or 0 if it was not chosen.
+    pub launch: Option<(Arc<str>, u64)>,
+}
+
+impl EarlierWrite {
+    /// Whether the bytes have come from the host.
+    pub fn is_upload(&self) -> bool {
+        self.launch.is_none() && !self.site.call.name().starts_with("clEnqueueCopy")
+    }
+}
+
 pub struct Download {
     pub site: Site,
     pub memory: TrackedMemory,

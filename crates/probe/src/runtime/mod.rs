@@ -19,5 +19,5 @@ pub use call::{CallInProgress, Refuser};
 pub use forwarding::{Next, attempt, consult, forward, guarded, outcome_of, refuse};
 pub use per_process::PerProcess;
 pub use process::Process;
-pub use reporting::report_accepted;
+pub use reporting::{report_accepted, report_one_accepted};
 pub use thread::{Active, FastHost, Thread};

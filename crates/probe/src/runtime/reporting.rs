@@ -4,7 +4,7 @@ use super::process::Process;
 use super::thread::Thread;
 use clwhy_channel::Answer;
 use clwhy_model::rules::general::follows;
-use clwhy_model::{Fault, FaultClass, Site};
+use clwhy_model::{Fault, FaultClass, FindingId, Site};
 
 /// The fault as it is to be reported: under an earlier failure, if it is part of the cleanup.
 pub fn folded(fault: Fault, class: FaultClass) -> (Fault, FaultClass) {
@@ -19,15 +19,20 @@ pub fn folded(fault: Fault, class: FaultClass) -> (Fault, FaultClass) {
         .map_or((fault, class), |it| (it.into(), FaultClass::Wrong))
 }
 
-/// Reports faults of calls that the driver has accepted, from outside any OpenCL call.
 pub fn report_accepted(process: &Process, faults: Vec<(Site, Fault)>) {
-    let (link, shared) = (&process.link, &process.shared);
-    for (site, fault) in faults {
-        let class = fault.class();
-        let (fault, class) = folded(fault, class);
-        if let (id, true) = link.count(shared, site, &fault, class) {
-            link.report(shared, id, site, fault, class, None);
-            link.answer(Answer::accepted(id));
-        }
+    faults
+        .into_iter()
+        .for_each(|(site, fault)| _ = report_one_accepted(process, site, fault));
+}
+
+/// The same for one fault.
+pub fn report_one_accepted(process: &Process, site: Site, fault: Fault) -> FindingId {
+    let (link, shared, class) = (&process.link, &process.shared, fault.class());
+    let (fault, class) = folded(fault, class);
+    let (id, is_new) = link.count(shared, site, &fault, class);
+    if is_new {
+        link.report(shared, id, site, fault, class, None);
+        link.answer(Answer::accepted(id));
     }
+    id
 }

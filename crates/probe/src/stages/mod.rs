@@ -3,6 +3,7 @@
 //! Each may change the arguments, make calls of its own or answer in the driver's place. Each keeps
 //! its own state, and none knows another.
 
+mod choice;
 pub mod controls;
 pub mod injection;
 mod rehearsal;

@@ -10,6 +10,7 @@ mod place;
 mod snippets;
 mod summary;
 mod sweep;
+mod trail;
 
 use crate::text::{plain, plain_lines};
 use crate::{Finding, Follower, Report, Severity};
@@ -57,6 +58,29 @@ impl Renderer {
     /// `split.c:14`, or without a line `main (split+0x11a8)`.
     pub fn place(&self, frame: &crate::Frame) -> String {
         self.places.short(frame)
+    }
+
+    /// As a compiler has it, without styles: `k.cl:3:9: warning: message [rule]`.
+    pub fn one_line(&self, finding: &Finding) -> String {
+        let place = finding.stack.first().cloned().unwrap_or_default();
+        let (file, line, column) = (
+            place.file.unwrap_or_default(),
+            place.line.unwrap_or(1),
+            place.column.unwrap_or(1),
+        );
+        let call = String::from_iter(finding.call.iter().map(|it| format!("{it} ")));
+        let level = summary::look(finding.severity).0;
+        plain(&format!(
+            "{file}:{line}:{column}: {level}: {call}{} [{}]",
+            finding.message, finding.rule
+        ))
+        .into_owned()
+            + "\n"
+    }
+
+    /// With a blank line after it.
+    pub fn trail(&self, trail: &clwhy_model::in_kernel::Trail) -> String {
+        trail::render(trail)
     }
 
     /// One finding in full, and a blank line.
@@ -143,7 +167,8 @@ impl Renderer {
         let shown = report.findings.iter();
         let shown = shown.filter(|finding| is_shown(finding, show_notes));
         let findings: String = shown.map(|finding| self.finding(finding)).collect();
-        findings
+        String::from_iter(report.watched.iter().map(trail::render))
+            + &findings
             + &sweep::outcomes(&report.sites, show_notes, &self.places)
             + &summary::totals(report, show_notes)
     }

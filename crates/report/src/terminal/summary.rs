@@ -66,7 +66,10 @@ pub fn repeats(finding: &Finding, places: &FrameNames) -> Option<String> {
     let followers = finding.followers.iter();
     let failures = followers.fold(0, |sum: u64, follower| sum.saturating_add(follower.count));
     let happened = || format!("happened {} times", finding.count);
-    let failed = || format!("made {} fail", counted(failures, "later call"));
+    let failed = || match finding.rule.starts_with("first-") {
+        true => format!("spread to {}", counted(failures, "later launch")),
+        false => format!("made {} fail", counted(failures, "later call")),
+    };
     let what = match (finding.count > 1, failures > 0) {
         (false, false) => return None,
         (true, false) => happened(),

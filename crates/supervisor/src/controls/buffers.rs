@@ -1,8 +1,9 @@
 //! Chooses the launches whose memory is dumped, and names and types their files.
 
-use super::folder::{Folder, name_part};
-use super::npy::Layout;
+use super::folder::Folder;
 use crate::selection::{Kernels, Launches};
+use clwhy_capture::name_part;
+use clwhy_capture::npy::Layout;
 use clwhy_channel::controls::{Array, ControlReply, Moment};
 use clwhy_launch::program::Translation;
 use clwhy_model::{counted, list};

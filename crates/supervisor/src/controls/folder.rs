@@ -2,7 +2,6 @@
 
 use anyhow::Context;
 use clwhy_model::counted;
-use itertools::Itertools;
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
 
@@ -13,18 +12,6 @@ pub struct Folder {
     path: PathBuf,
     failures: u64,
     first_failure: Option<String>,
-}
-
-/// Text of the program's or the driver's, as one part of a file's name.
-pub fn name_part(text: &str) -> String {
-    const LONGEST: usize = 64;
-    let is_plain = |it: char| it.is_ascii_alphanumeric() || it == '_';
-    let mut words = text.split(|it| !is_plain(it)).filter(|it| !it.is_empty());
-    let (part, hash) = (words.join("-"), crc32fast::hash(text.as_bytes()));
-    match part.len() {
-        0..=LONGEST => part,
-        _ => format!("{}-{hash:08x}", &part[..LONGEST]),
-    }
 }
 
 impl Folder {
@@ -69,17 +56,5 @@ impl Folder {
     pub fn complaint(&self) -> Option<String> {
         let (files, first) = (counted(self.failures, "file"), self.first_failure.as_ref()?);
         Some(format!("could not write {files}; the first is {first}"))
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_name_part_stays_in_its_folder_and_is_short() {
-        assert_eq!(name_part("../NVIDIA H100 (80GB)\n"), "NVIDIA-H100-80GB");
-        let [one, other] = ["a", "b"].map(|end| name_part(&("k".repeat(300) + end)));
-        assert!(one != other && one.len() < 80);
     }
 }

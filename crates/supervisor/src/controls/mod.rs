@@ -2,7 +2,6 @@
 
 mod buffers;
 mod folder;
-mod npy;
 mod programs;
 mod substitutes;
 
@@ -17,6 +16,7 @@ use clwhy_launch::program::Translation;
 use clwhy_report::plain;
 
 /// Answers the probes' [`ControlMessage`]s.
+#[derive(Default)]
 pub struct Controller {
     pub controls: Controls,
     pub programs: Programs,

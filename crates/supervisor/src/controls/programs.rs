@@ -1,7 +1,8 @@
 //! Names programs after their contents, dumps them with their builds, and hands out substitutes.
 
-use super::folder::{Folder, name_part};
+use super::folder::Folder;
 use super::substitutes::{Substitutes, digest};
+use clwhy_capture::name_part;
 use clwhy_channel::controls::{ControlReply, Material, ProgramBuild};
 use clwhy_launch::program::ProgramCode;
 use clwhy_model::counted;

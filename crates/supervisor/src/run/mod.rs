@@ -26,6 +26,7 @@ mod sources;
 mod startup;
 mod watch;
 
+use crate::capturing::Captures;
 pub use attach::ProbeLibrary;
 pub use kernels::TestBuilding;
 pub use sites::{CallSite, End, SweptRun};
@@ -67,8 +68,18 @@ pub struct RunOptions<'a> {
     pub settings: Settings,
     pub controller: Controller,
     pub chosen_kernels: Kernels,
+    pub captures: Option<Captures>,
+    pub replay: Option<Replay<'a>>,
     pub policy: Policy,
     pub show_notes: bool,
+}
+
+/// The program is clwhy's own, and runs a capture.
+pub struct Replay<'a> {
+    /// The name of the kernel's file.
+    pub source: String,
+    /// Once it has ended: how its outputs differ.
+    pub conclude: &'a dyn Fn() -> Option<clwhy_model::Fault>,
 }
 
 /// Returns the report, and the program's exit status as a shell would give it.
@@ -86,9 +97,14 @@ pub fn run(run: RunOptions, tracer: &mut Tracer) -> anyhow::Result<(Report, u8)>
 
     let mut program = std::process::Command::new(&command[0]);
     program.args(&command[1..]).envs(attachment.variables());
-    if kernel_checks.is_some() || run.controller.controls.concern_programs() {
+    if kernel_checks.is_some()
+        || run.captures.is_some()
+        || run.controller.controls.concern_programs()
+    {
         program.envs(attach::caches_off());
     }
+    // NVIDIA's cache does not notice that an included file has been edited.
+    program.envs(run.replay.as_ref().map(|_| ("CUDA_CACHE_DISABLE", "1")));
     let child = match signals.spawn(program) {
         Ok(child) => child,
         Err(error) => return Ok((Report::new(0, Vec::new()), cannot_run(&command[0], &error))),
@@ -107,12 +123,14 @@ pub fn run(run: RunOptions, tracer: &mut Tracer) -> anyhow::Result<(Report, u8)>
         admission,
         kernel_checks,
         controller: run.controller,
+        captures: run.captures,
         sites,
         checkpoints: Default::default(),
         watches: Default::default(),
         holdings: holdings::Holdings::new(),
         completeness: Default::default(),
     };
+    session.presenter.triage.replayed_source = run.replay.as_ref().map(|it| it.source.clone());
     let stop_tracing = tracer.stopper();
     let background = background::Background::new(&attachment.socket(), session.program);
     std::thread::spawn(move || {
@@ -130,6 +148,18 @@ pub fn run(run: RunOptions, tracer: &mut Tracer) -> anyhow::Result<(Report, u8)>
     let exit = session.follow(&inbox);
     tracer.stop();
     session.controller.summarize();
+    for gap in session
+        .captures
+        .take()
+        .map(Captures::finish)
+        .unwrap_or_default()
+    {
+        session.presenter.note(gap);
+    }
+    run.replay
+        .and_then(|it| (it.conclude)())
+        .into_iter()
+        .for_each(|it| session.presenter.note(it));
     let status = match exit.status() {
         0 if session.controller.has_failed() => OWN_FAILURE,
         status => status,

@@ -5,6 +5,7 @@ use super::startup::{self, Consultation};
 use crate::triage::{Fate, Key, Slot, Triage};
 use clwhy_channel::{Answer, Draft, ProcessId, Reply};
 use clwhy_model::Fault;
+use clwhy_model::in_kernel::Trail;
 use clwhy_report::Severity;
 use std::collections::VecDeque;
 use std::time::{Duration, Instant};
@@ -20,6 +21,7 @@ pub struct Presenter {
     pub triage: Triage,
     pub printer: Printer,
     pub doctor: Consultation,
+    pub trails: Vec<Trail>,
     unanswered: VecDeque<(Instant, Key)>,
     /// Since when the news has waited for what comes of an attempt.
     attempted: Option<Instant>,
@@ -31,6 +33,7 @@ impl Presenter {
             triage: Triage::default(),
             printer,
             doctor: Consultation::default(),
+            trails: Vec::new(),
             unanswered: VecDeque::new(),
             attempted: None,
         }
@@ -57,6 +60,11 @@ impl Presenter {
         if let Some((_, key)) = self.unanswered.pop_front() {
             self.triage.weigh(key, Fate::Open);
         }
+    }
+
+    pub fn show_trail(&mut self, trail: Trail) {
+        self.show_news();
+        crate::output::to_stderr(&crate::output::renderer().trail(self.trails.push_mut(trail)));
     }
 
     /// A finding about the run as a whole.

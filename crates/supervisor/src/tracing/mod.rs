@@ -25,6 +25,18 @@ pub struct Tracer {
     failure: anyhow::Result<()>,
 }
 
+/// One that records nothing.
+impl Default for Tracer {
+    fn default() -> Self {
+        Self {
+            timing: Timing::Off,
+            destinations: None,
+            collector: None,
+            failure: Ok(()),
+        }
+    }
+}
+
 type Destinations = (Option<TraceFile>, Option<LogSettings>);
 
 /// After a failed write it takes no more, and the program goes on.

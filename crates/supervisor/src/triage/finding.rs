@@ -45,6 +45,18 @@ pub fn of_draft(symbolizer: &mut Symbolizer, draft: &Draft, severity: Severity) 
     finding
 }
 
+/// Its only place is in the kernel's file, which has this name.
+pub fn of_replay(draft: &Draft, severity: Severity, source: &str) -> Finding {
+    let mut finding = Finding::new(&draft.rule, severity, draft.diagnosis.clone());
+    finding.call = draft.call.map(|call| call.name().into());
+    let own = finding
+        .excerpts
+        .iter_mut()
+        .filter(|it| it.origin == clwhy_report::Excerpt::KERNEL_SOURCE);
+    own.for_each(|it| it.origin = source.into());
+    finding
+}
+
 /// The user of a program without source cannot mend its errors.
 pub(super) fn refer_to_author(finding: &mut Finding) {
     if finding.stack.first().is_some_and(|it| it.file.is_none())

@@ -79,6 +79,8 @@ pub struct Triage {
     tentative: FxHashSet<usize>,
     /// What has been added, or has become more severe.
     pub news: Vec<Slot>,
+    /// Of a replay, whose host program is not the user's: the name of the kernel's file.
+    pub replayed_source: Option<String>,
 }
 
 pub fn positions(stack: &[Frame]) -> Vec<FramePosition> {
@@ -276,7 +278,10 @@ impl Triage {
 
     /// It is not entered.
     pub fn finding(&mut self, draft: &Draft, severity: Severity) -> Finding {
-        finding::of_draft(&mut self.symbolizer, draft, severity)
+        match &self.replayed_source {
+            None => finding::of_draft(&mut self.symbolizer, draft, severity),
+            Some(source) => finding::of_replay(draft, severity, source),
+        }
     }
 
     /// Adds a finding that is complete as it is.
@@ -285,6 +290,40 @@ impl Triage {
         let (slot, is_new) = self.enter_finding(draft.key, finding);
         *self.count_at(slot) += 1;
         self.news.extend(is_new.then_some(slot));
+    }
+
+    /// Adds a finding about a launch, and then those that a replay of it has got, at the same place.
+    pub fn add_with_causes(&mut self, draft: &Draft, causes: Vec<Finding>) {
+        self.add(draft);
+        let Finding {
+            stack,
+            through,
+            call,
+            ..
+        } = self.finding(draft, Severity::Note);
+        for cause in causes {
+            let place = |it: &Finding| it.kernel.as_ref().map(|it| (it.name.clone(), it.line));
+            if !self
+                .findings
+                .iter()
+                .any(|it| it.rule == cause.rule && place(it) == place(&cause))
+            {
+                let mut cause = Finding {
+                    stack: stack.clone(),
+                    through: through.clone(),
+                    call: call.clone(),
+                    fingerprint: None,
+                    ..cause
+                };
+                let own = cause
+                    .excerpts
+                    .iter_mut()
+                    .filter(|it| it.origin.ends_with("kernel.cl"));
+                own.for_each(|it| it.origin = clwhy_report::Excerpt::KERNEL_SOURCE.into());
+                self.news.push(Slot::of(self.findings.len()));
+                self.findings.push(cause);
+            }
+        }
     }
 
     /// The process is over: its drafts get their final counts, and are forgotten.

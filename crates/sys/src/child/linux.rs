@@ -2,7 +2,7 @@ use crate::limits::{self, Limit};
 use process_wrap::std::{ChildWrapper, CommandWrap, ProcessGroup};
 use rustix::process::{Pid, Resource, Rlimit, Signal, kill_process, prlimit};
 use std::fs::File;
-use std::io::{self, Read};
+use std::io;
 use std::process::Command;
 use std::time::Duration;
 
@@ -33,26 +33,25 @@ pub fn ask_to_end(pid: u32) {
     }
 }
 
-/// Prepares this process, a child of clwhy, to run foreign code. Returns all its input, and what
-/// was its standard output.
+/// Prepares this process, a child of clwhy, to run foreign code. Returns what were its
+/// standard input and output.
 ///
 /// Whatever that code prints goes to standard error, and it finds nothing to read. A crash ends
 /// the process with its signal and no core dump, and so does the parent's end.
-pub fn isolate() -> io::Result<(Vec<u8>, File)> {
+pub fn isolate_streams() -> io::Result<(File, File)> {
     const ABOVE_USUAL_DESCRIPTORS: i32 = 10;
     let output = rustix::io::fcntl_dupfd_cloexec(io::stdout(), ABOVE_USUAL_DESCRIPTORS)?;
     rustix::stdio::dup2_stdout(io::stderr())?;
     // Set before the input is read: a parent that is already gone leaves no one to report to.
     rustix::process::set_parent_process_death_signal(Some(Signal::KILL))?;
-    let mut input = Vec::new();
-    io::stdin().read_to_end(&mut input)?;
+    let input = rustix::io::fcntl_dupfd_cloexec(io::stdin(), ABOVE_USUAL_DESCRIPTORS)?;
     rustix::stdio::dup2_stdin(File::open("/dev/null")?)?;
     limits::set(Limit::CoreDump, 0)?;
     for signal in [libc::SIGSEGV, libc::SIGBUS] {
         // SAFETY: the default action needs no handler. Rust's own would swallow a raised signal.
         unsafe { libc::signal(signal, libc::SIG_DFL) };
     }
-    Ok((input, output.into()))
+    Ok((input.into(), output.into()))
 }
 
 /// Ends this process with success. No exit handler runs, and nothing is flushed.

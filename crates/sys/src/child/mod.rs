@@ -2,7 +2,7 @@
 
 mod linux;
 
-pub use linux::{exit_at_once, isolate};
+pub use linux::{exit_at_once, isolate_streams};
 
 use process_wrap::std::ChildWrapper;
 use std::fs::File;

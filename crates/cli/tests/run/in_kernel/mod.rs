@@ -9,6 +9,8 @@ mod mishaps;
 mod reach;
 mod results;
 mod trusted;
+mod values;
+mod watch;
 
 use crate::harness::*;
 use clwhy_report::{CheckedKernels, Finding};
@@ -51,7 +53,7 @@ fn reach(run: &Run) -> &CheckedKernels {
 }
 
 /// Holds each line of the file to its comment. A line without an arrow has no finding.
-fn assert_as_commented(run: &Run, file: &Path, line_of: fn(&Finding) -> Option<u32>) {
+pub fn assert_as_commented(run: &Run, file: &Path, line_of: fn(&Finding) -> Option<u32>) {
     let source = std::fs::read_to_string(file).unwrap();
     let mut misses = Vec::new();
     for (number, line) in (1..).zip(source.lines()) {

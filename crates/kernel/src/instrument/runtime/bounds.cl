@@ -86,7 +86,17 @@ CLWHY_HOT bool clwhy_stays(CLWHY_STATE, clwhy_span span) {
 }
 
 /* A read that is refused gives 0, so a search that has left its buffer might never end. */
-#define CLWHY_IS_LOST (clwhy->misses > 4096)
+#define CLWHY_MOST_MISSES 4096
+#define CLWHY_IS_LOST (clwhy->misses > CLWHY_MOST_MISSES)
+
+CLWHY_HOT volatile __global uint *clwhy_stuck(CLWHY_STATE) {
+    return clwhy->reports + clwhy->start / 4 + CLWHY_STUCK_WORD;
+}
+
+CLWHY_HOT void clwhy_give_up(CLWHY_STATE) {
+    *clwhy_stuck(clwhy) = 1;
+    clwhy->misses = CLWHY_MOST_MISSES + 1;
+}
 
 /* Whether an index lies within its row, member or vector. */
 CLWHY_HOT bool clwhy_indexes(CLWHY_STATE, uint site, uint region, ulong index, ulong length) {

@@ -1,6 +1,7 @@
 //! The functions that the checks call on the device, in OpenCL C. They know nothing of how a back
 //! end finds the accesses.
 
+use clwhy_launch::instrumented::Checks;
 use clwhy_launch::instrumented::layout;
 use std::fmt::Write;
 
@@ -16,7 +17,9 @@ macro_rules! definitions {
 
 /// What a program needs of the runtime.
 pub struct Runtime {
-    pub deep: bool,
+    pub checks: Checks,
+    /// Whether the build options promise that there is no NaN and no infinity.
+    pub is_finite: bool,
     /// False for a language that is older than `static`.
     pub has_static: bool,
     pub has_images: bool,
@@ -66,7 +69,26 @@ impl Runtime {
             FIRST_CELL,
             POLL_WORDS,
             UNKNOWN_REGION,
-            NULL_REGION
+            NULL_REGION,
+            STUCK_WORD,
+            TRAIL_WORD,
+            OPERANDS,
+            ARRIVED,
+            UNDERWAY,
+            MEANT,
+            MADE,
+            FROM_INPUT,
+            FROM_LOCAL,
+            SOURCE_MASK,
+            COMPUTED,
+            IS_NAN,
+            TAG_SITE_SHIFT,
+            CAUSE_IS_INPUT,
+            PLACE_ELEMENT_SHIFT,
+            PLACE_SPACE_SHIFT,
+            PLACE_REGION_SHIFT,
+            MOST_OPERANDS,
+            TRAIL_TIMES
         ];
         let storage = if self.has_static { "static inline" } else { "" };
         let large = (0..)
@@ -76,7 +98,19 @@ impl Runtime {
             .map(|it| format!(" || CLWHY_KERNEL == {}", it.0))
             .collect();
         _ = writeln!(text, "#define CLWHY_STATIC {storage}");
-        _ = writeln!(text, "#define CLWHY_DEEP {}", u8::from(self.deep));
+        let Checks {
+            deep,
+            values,
+            trail,
+        } = self.checks;
+        for (name, is_on) in [
+            ("DEEP", deep),
+            ("VALUES", values),
+            ("TRAIL", trail),
+            ("FINITE", self.is_finite),
+        ] {
+            _ = writeln!(text, "#define CLWHY_{name} {}", u8::from(is_on));
+        }
         _ = writeln!(text, "#define CLWHY_CELL_WORDS {}", self.cell_words);
         _ = writeln!(text, "#define CLWHY_GATHERS {}", u8::from(self.gathers));
         _ = writeln!(text, "#define CLWHY_IS_LARGE (0{is_large})");
@@ -87,7 +121,11 @@ impl Runtime {
             (true, include_str!("bounds.cl")),
             (self.has_images, include_str!("images.cl")),
             (self.votes, include_str!("votes.cl")),
-            (self.deep, include_str!("deep.cl")),
+            (deep, include_str!("deep.cl")),
+            (values || trail, include_str!("places.cl")),
+            (values, include_str!("origins.cl")),
+            (values, include_str!("operands.cl")),
+            (trail, include_str!("trail.cl")),
         ];
         text.extend(parts.into_iter().filter(|part| part.0).map(|part| part.1));
         text

@@ -66,6 +66,15 @@ typedef struct {
 #if CLWHY_SLOTS
     clwhy_span known[CLWHY_SLOTS];
 #endif
+#if CLWHY_VALUES
+    __private struct clwhy_origins *origins;
+    /* Whether they have been opened, and whether an integer operation has gone wrong. */
+    bool has_origins, has_miscounted;
+#endif
+#if CLWHY_TRAIL
+    bool is_followed;
+    ulong time;
+#endif
 #if CLWHY_DEEP
     __global ulong *shadow;
     ulong item, share, group, groups;
@@ -127,47 +136,63 @@ CLWHY_HOT void clwhy_begin(CLWHY_STATE, __global uint *reports, uint mode) {
 #endif
 }
 
-/* It takes the state by value, which can then stay in registers. Gives the new `counted`. */
-CLWHY_COLD uint clwhy_record(__global uint *reports, uint start, ulong item, uint counted, uint site_and_kind,
-                             uint region, ulong offset, ulong size, ulong bytes, uint element) {
-    __global uint *report = reports + start / 4;
-    /* From then on the instrumented kernel may go other ways than the original. */
-    if (((volatile __global uint *)report)[CLWHY_STRAYED_WORD]) return counted;
+CLWHY_HOT uint clwhy_tally_number(uint site_and_kind) {
     uint kind = site_and_kind & ((1u << CLWHY_KIND_BITS) - 1);
-    uint group = kind < CLWHY_SUBSCRIPT ? 0 : kind - CLWHY_SUBSCRIPT + 1;
-    uint number = (site_and_kind >> CLWHY_KIND_BITS) * CLWHY_CLASSES + group;
-    volatile __global uint *entries = report;
-    volatile __global uint *tally = report + CLWHY_TALLIES_START + number * CLWHY_TALLY_WORDS;
-    if (kind == CLWHY_OUT_OF_BOUNDS && (long)offset >= 0) {
-        uint reach = offset + bytes < 0xfffffffful ? offset + bytes : 0xffffffffu;
-        if (reach > tally[3]) atomic_max(tally + 3, reach);
-    }
-    uint bit = 1u << (number & 31);
-    if ((counted & bit) && tally[0]) return counted;
+    uint group = kind >= CLWHY_OPERANDS ? kind - CLWHY_OPERANDS : kind < CLWHY_SUBSCRIPT ? 0 : kind - CLWHY_SUBSCRIPT + 1;
+    return (site_and_kind >> CLWHY_KIND_BITS) * CLWHY_CLASSES + group;
+}
+
+CLWHY_HOT volatile __global uint *clwhy_tally(__global uint *reports, uint start, uint site_and_kind) {
+    return reports + start / 4 + CLWHY_TALLIES_START + clwhy_tally_number(site_and_kind) * CLWHY_TALLY_WORDS;
+}
+
+/* Counts the work-item, and gives the entry that it is to fill, if any. */
+CLWHY_HOT __global uint *clwhy_enter(__global uint *reports, uint start, ulong item, __private uint *counted,
+                                     uint site_and_kind) {
+    volatile __global uint *report = reports + start / 4, *tally = clwhy_tally(reports, start, site_and_kind);
+    /* From then on the instrumented kernel may go other ways than the original. */
+    if (report[CLWHY_STRAYED_WORD] | report[CLWHY_STUCK_WORD]) return 0;
+    uint number = clwhy_tally_number(site_and_kind), bit = 1u << (number & 31);
+    if ((*counted & bit) && tally[0]) return 0;
+    *counted |= bit;
 
     uint low = item < 0xfffffffeul ? item : 0xfffffffeu;
     bool is_first = atomic_inc(tally) == 0;
     bool is_lowest = tally[1] < ~low && atomic_max(tally + 1, ~low) < ~low;
     if (low > tally[2]) atomic_max(tally + 2, low);
-    if (is_first || (is_lowest && *entries < CLWHY_SHARED_ENTRIES)) {
-        uint index = atomic_inc(entries);
-        if (start) *reports = 1;
-        if (index < CLWHY_ENTRIES) {
-            __global uint *entry = report + CLWHY_HEADER_WORDS + index * CLWHY_ENTRY_WORDS;
-            entry[0] = number << CLWHY_KIND_BITS | kind;
-            entry[1] = region;
-            entry[2] = item;
-            entry[3] = item >> 32;
-            entry[4] = offset;
-            entry[5] = offset >> 32;
-            entry[6] = size;
-            entry[7] = size >> 32;
-            entry[8] = bytes;
-            entry[9] = bytes >> 32;
-            entry[10] = element;
-        }
+    if (!is_first && !(is_lowest && *report < CLWHY_SHARED_ENTRIES)) return 0;
+    uint index = atomic_inc(report);
+    if (start) *reports = 1;
+    if (index >= CLWHY_ENTRIES) return 0;
+    __global uint *entry = reports + start / 4 + CLWHY_HEADER_WORDS + index * CLWHY_ENTRY_WORDS;
+    entry[0] = number << CLWHY_KIND_BITS | (site_and_kind & ((1u << CLWHY_KIND_BITS) - 1));
+    entry[2] = item;
+    entry[3] = item >> 32;
+    return entry;
+}
+
+CLWHY_HOT void clwhy_put(__global uint *words, ulong value) {
+    words[0] = value;
+    words[1] = value >> 32;
+}
+
+/* It takes the state by value, which can then stay in registers. Gives the new `counted`. */
+CLWHY_COLD uint clwhy_record(__global uint *reports, uint start, ulong item, uint counted, uint site_and_kind,
+                             uint region, ulong offset, ulong size, ulong bytes, uint element) {
+    if ((site_and_kind & ((1u << CLWHY_KIND_BITS) - 1)) == CLWHY_OUT_OF_BOUNDS && (long)offset >= 0) {
+        volatile __global uint *tally = clwhy_tally(reports, start, site_and_kind);
+        uint reach = offset + bytes < 0xfffffffful ? offset + bytes : 0xffffffffu;
+        if (reach > tally[3]) atomic_max(tally + 3, reach);
     }
-    return counted | bit;
+    __global uint *entry = clwhy_enter(reports, start, item, &counted, site_and_kind);
+    if (entry) {
+        entry[1] = region;
+        clwhy_put(entry + 4, offset);
+        clwhy_put(entry + 6, size);
+        clwhy_put(entry + 8, bytes);
+        entry[10] = element;
+    }
+    return counted;
 }
 
 CLWHY_HOT void clwhy_note(CLWHY_STATE, uint site, uint kind, uint region, ulong offset, ulong size,

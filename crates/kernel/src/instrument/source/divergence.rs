@@ -9,7 +9,7 @@ use super::program::{Callee, ParsedProgram};
 use super::read::{Cast, Id, Kind, Node};
 use crate::syntax::builtins::{BuiltIn, varies};
 use clwhy_launch::instrumented::Space;
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 /// Whether a call brings the group together.
 #[derive(Clone, Copy)]
@@ -26,8 +26,10 @@ pub struct Divergence<'a> {
     gatherings: Vec<Gathering<'a>>,
     /// Variables, functions with a varying result, and loops and switches with a divergent exit.
     varying: HashSet<Id>,
-    /// The calls that gather the group in divergent code.
-    pub divergent_calls: HashSet<Id>,
+    /// The calls that gather the group in divergent code, each with the latest condition that varies.
+    pub divergent_calls: HashMap<Id, Option<&'a Node>>,
+    /// Whether a value varies only if it is seen to come from a work-item's id.
+    is_by_ids: bool,
 }
 
 /// The way through one function.
@@ -37,15 +39,18 @@ struct Walk<'a> {
     around: Vec<&'a Node>,
     /// Whether part of the group may have returned or jumped.
     thinned: bool,
+    /// The varying conditions around, and those earlier ones that decide a jump.
+    conditions: Vec<&'a Node>,
 }
 
 impl<'a> Divergence<'a> {
-    pub fn find(program: &'a ParsedProgram<'a>) -> Self {
+    pub fn find(program: &'a ParsedProgram<'a>, is_by_ids: bool) -> Self {
         let mut found = Self {
             program,
             gatherings: vec![Gathering::Never; program.functions.len()],
             varying: HashSet::new(),
-            divergent_calls: HashSet::new(),
+            divergent_calls: HashMap::new(),
+            is_by_ids,
         };
         let mut visited = HashSet::new();
         (0..program.functions.len()).for_each(|index| found.summarize(index, &mut visited));
@@ -58,6 +63,7 @@ impl<'a> Divergence<'a> {
                 let mut walk = Walk {
                     function: index,
                     around: Vec::new(),
+                    conditions: Vec::new(),
                     thinned: found.varying.contains(&function.body.id),
                 };
                 found.visit(function.body, false, &mut walk);
@@ -135,6 +141,12 @@ impl<'a> Divergence<'a> {
         for child in &node.children {
             let inside = divergent || decides && values.first() == Some(&true);
             values.push(self.visit(child, inside, walk));
+            walk.conditions
+                .extend((decides && values == [true]).then_some(child));
+        }
+        // One that has sent no work-item away ends here.
+        if decides && values[0] && !node.descendants().any(is_jump) {
+            walk.conditions.retain(|it| it.id != node.children[0].id);
         }
         let mut value = values.contains(&true);
         let program = self.program;
@@ -143,12 +155,14 @@ impl<'a> Divergence<'a> {
         match node.kind {
             Kind::Reference(id) => {
                 let is_exposed = program.exposed.get(&id) == Some(&Some(Space::Private));
-                return is_exposed || self.varying.contains(&id);
+                return is_exposed && !self.is_by_ids || self.varying.contains(&id);
             }
             Kind::Cast(Cast::Load) => {
                 let lvalue = &node.children[0];
                 let is_own = matches!(lvalue.ty.space, None | Some(Space::Private));
-                value |= is_own && Path::of(lvalue).is_some_and(|it| it.variable().is_none());
+                value |= is_own
+                    && !self.is_by_ids
+                    && Path::of(lvalue).is_some_and(|it| it.variable().is_none());
             }
             Kind::Variable { .. } if value => now_varying.push(node.id),
             Kind::Assembly => now_varying.extend(node.descendants().filter_map(Node::referent)),
@@ -165,7 +179,8 @@ impl<'a> Divergence<'a> {
             }
             Kind::Call => {
                 if divergent && self.gathers(node) {
-                    self.divergent_calls.insert(node.id);
+                    self.divergent_calls
+                        .insert(node.id, walk.conditions.last().copied());
                 }
                 value = match program.callee(node) {
                     Callee::Own(index) => {
@@ -175,7 +190,9 @@ impl<'a> Divergence<'a> {
                         self.varying.contains(&callee.id)
                     }
                     Callee::BuiltIn(name, BuiltIn::Collective) => varies(name),
-                    Callee::BuiltIn(name, _) => value || varies(name),
+                    Callee::BuiltIn(name, _) => {
+                        value || varies(name) && (!self.is_by_ids || name.ends_with("_id"))
+                    }
                 };
             }
             _ if value || divergent => {
@@ -191,13 +208,18 @@ impl<'a> Divergence<'a> {
 
     fn visit_loop(&mut self, node: &'a Node, divergent: bool, walk: &mut Walk<'a>) {
         let condition = usize::from(matches!(node.kind, Kind::For | Kind::Do));
+        let outer = walk.conditions.len();
         walk.around.push(node);
         for (index, child) in node.children.iter().enumerate() {
             let is_start = node.kind == Kind::For && index == 0;
             let inside = divergent || !is_start && self.varying.contains(&node.id);
             if self.visit(child, inside, walk) && index == condition {
                 self.varying.insert(node.id);
+                walk.conditions.push(child);
             }
+        }
+        if !walk.thinned {
+            walk.conditions.truncate(outer);
         }
         walk.around.pop();
     }
@@ -207,4 +229,11 @@ impl<'a> Divergence<'a> {
 pub fn is_choice(node: &Node) -> bool {
     node.kind == Kind::Conditional
         || node.kind == Kind::Binary && matches!(&node.name[..], "&&" | "||")
+}
+
+pub fn is_jump(node: &Node) -> bool {
+    matches!(
+        node.kind,
+        Kind::Return | Kind::Goto | Kind::Break | Kind::Continue
+    )
 }

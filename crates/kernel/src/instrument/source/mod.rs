@@ -5,12 +5,14 @@
 //! the checks into the text, ahead of which goes the runtime. [`prove`] writes down what a launch must be like
 //! for checks to be needless.
 
+mod arithmetic;
 mod divergence;
 mod intervals;
 mod path;
 mod program;
 mod prove;
 mod read;
+pub mod suspicions;
 mod write;
 
 use crate::{Error, FrontEnd};
@@ -24,5 +26,5 @@ pub fn rewrite(front_end: &FrontEnd, request: &RewriteRequest) -> Result<Rewritt
         Progress::Questions(questions) => return Ok(Rewritten::Questions(questions)),
     };
     let program = ParsedProgram::survey(&units)?;
-    Ok(Rewritten::Done(write::instrument(&program, request.deep)))
+    Ok(Rewritten::Done(write::instrument(&program, request.checks)))
 }

@@ -187,6 +187,26 @@ impl<'a> ParsedProgram<'a> {
         !self.modified.contains(&id) && !self.exposed.contains_key(&id)
     }
 
+    /// Whether the source alone gives its value. Such an expression may stand where only a constant
+    /// can, and whatever it comes to is meant.
+    pub fn is_constant(&self, node: &'a Node) -> bool {
+        match node.kind {
+            Kind::Reference(id) => self.variable(id).is_some_and(|it| {
+                let is_fixed = it.ty.is_const || it.ty.space == Some(Space::Constant);
+                let is_earlier =
+                    |value: &Node| it.is_variable() && !value.range.contains(&node.range.start);
+                let value = it.children.first().filter(|it| is_fixed && is_earlier(it));
+                it.ty.number().is_some() && value.is_some_and(|it| self.is_constant(it))
+            }),
+            Kind::Call => {
+                let is_built_in = node.children[0].core().name.starts_with("__builtin_");
+                is_built_in && node.arguments().iter().all(|it| self.is_constant(it))
+            }
+            Kind::Block | Kind::Sealed | Kind::Assignment => false,
+            _ => node.children.iter().all(|it| self.is_constant(it)),
+        }
+    }
+
     /// Whether nothing is written through this pointer, whatever its type allows.
     pub fn is_only_read(&self, id: Id) -> bool {
         !self.handed_on.contains(&id)

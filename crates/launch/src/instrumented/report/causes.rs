@@ -7,7 +7,7 @@ use crate::instrumented::{Action, InstrumentedProgram};
 pub fn root_causes(program: &InstrumentedProgram, all: &[ReportEntry]) -> Vec<ReportEntry> {
     let kept = all
         .iter()
-        .filter(|it| !all.iter().any(|cause| follows(it, cause)));
+        .filter(|it| !all.iter().any(|cause| follows(program, it, cause)));
     let mut kept: Vec<_> = kept.map(|it| from_the_readers_side(program, *it)).collect();
     let race = |entry: &ReportEntry| match entry.wrong {
         Wrong::Race { other_site, .. } => Some((entry.site, other_site)),
@@ -22,10 +22,28 @@ pub fn root_causes(program: &InstrumentedProgram, all: &[ReportEntry]) -> Vec<Re
     kept
 }
 
-fn follows(entry: &ReportEntry, cause: &ReportEntry) -> bool {
+fn follows(program: &InstrumentedProgram, entry: &ReportEntry, cause: &ReportEntry) -> bool {
     use Wrong::*;
     let is_same_region = entry.region == cause.region;
+    let is_arithmetic = program
+        .sites
+        .get(entry.site as usize)
+        .is_some_and(|it| it.action == Action::Arithmetic);
     match (entry.wrong, cause.wrong) {
+        // A skipped read gives 0.
+        (
+            Operands(_) | NonFinite(_),
+            OutOfBounds { .. } | Misaligned { .. } | OutsideImage { .. },
+        ) => !is_arithmetic,
+        (Operands(own), NonFinite(_)) => own
+            .values
+            .iter()
+            .flatten()
+            .any(|it| !it.float().is_finite()),
+        (NonFinite(own), NonFinite(other)) => {
+            let says_less = own.sink.site.is_none() || !own.is_nan && other.is_nan;
+            entry.site == cause.site && says_less && other.sink.site.is_some()
+        }
         (Race { .. } | Unwritten { .. }, Barrier) => true,
         // A barrier would mend only the part that lies within a group.
         (

@@ -1,6 +1,9 @@
 //! Reads what an instrumented kernel noted.
 
 mod causes;
+mod numbers;
+
+pub use numbers::{NonFinite, Operands, Origin, Place, Sink};
 
 use super::layout::*;
 use super::{InstrumentedProgram, Region};
@@ -70,6 +73,9 @@ pub enum Wrong {
         other_item: Option<[u64; 3]>,
         same_group: bool,
     },
+    /// The site's action tells what is wrong with them.
+    Operands(Operands),
+    NonFinite(NonFinite),
 }
 
 impl Wrong {
@@ -98,9 +104,22 @@ pub fn has_strayed(report: &[u8]) -> bool {
     report.chunks(4).nth(STRAYED_WORD) != Some(&[0; 4])
 }
 
+/// Whether a work-item has left a loop that would likely never have ended.
+pub fn was_stuck(report: &[u8]) -> bool {
+    report
+        .chunks(4)
+        .nth(STUCK_WORD)
+        .is_some_and(|it| it != [0; 4])
+}
+
 impl InstrumentedProgram {
+    /// In words.
+    pub(super) fn trail_start(&self) -> usize {
+        TALLIES_START + self.sites.len() * CLASSES * TALLY_WORDS
+    }
+
     pub fn report_bytes(&self) -> usize {
-        4 * (TALLIES_START + self.sites.len() * CLASSES * TALLY_WORDS)
+        4 * (self.trail_start() + self.steps.last().map_or(0, |it| it.end()))
     }
 
     /// The faults in a report that do not only follow from another, in the order of their lines.
@@ -118,19 +137,25 @@ impl InstrumentedProgram {
                 *best = entry;
             }
         }
-        let tallies = &words[TALLIES_START..self.report_bytes() / 4];
+        let tallies = &words[TALLIES_START..self.trail_start()];
         let read = |(tally, entry): (u32, &[u32])| {
             let counts = tallies.chunks(TALLY_WORDS).nth(tally as usize)?;
+            let wrong = self.wrong(entry, counts[3], range)?;
             Some(ReportEntry {
                 site: tally / CLASSES as u32,
-                region: Region::numbered(entry[1]),
-                wrong: self.wrong(entry, counts[3], range)?,
+                region: match wrong {
+                    Wrong::Operands(_) | Wrong::NonFinite(_) => Region::Unknown,
+                    _ => Region::numbered(entry[1]),
+                },
+                wrong,
                 first_item: range.global_id(wide(entry, 2)),
                 last_item: range.global_id(wide(entry, 2).max(counts[2].into())),
                 items: counts[0].max(1),
             })
         };
-        root_causes(self, &Vec::from_iter(lowest.into_iter().filter_map(read)))
+        let mut entries = Vec::from_iter(lowest.into_iter().filter_map(read));
+        numbers::settle(&mut entries);
+        root_causes(self, &entries)
     }
 
     fn wrong(&self, entry: &[u32], reach: u32, range: &NdRange) -> Option<Wrong> {
@@ -169,6 +194,8 @@ impl InstrumentedProgram {
                     same_group: kind == RACE,
                 }
             }
+            OPERANDS => Wrong::Operands(numbers::operands(entry)),
+            ARRIVED.. => Wrong::NonFinite(numbers::non_finite(entry)),
             _ => return None,
         })
     }

@@ -8,16 +8,16 @@ page! {
     /// It is given the NULL that a failed creation returned, a program whose build failed, or an event
     /// that a failed command never made. Such calls are listed under the first failure, and are no
     /// findings of their own. Neither are the transfers and mappings that a thread abandons right after
-    /// a failure, as it does when an exception unwinds its stack.
+    /// a failure, as it does when an exception unwinds its stack, and the launches that only spread a NaN.
     "earlier-failure", [], [],
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Follows {
     pub root: FindingId,
-    /// The call only releases what was never made, so the program may well have coped.
+    /// The call only releases what was never made, or is no failure of its own, so the program may well have coped.
     pub cleanup: bool,
-    /// The rule that the cleanup after the failure breaks.
+    /// What becomes of a call that does not fail itself.
     pub aftermath: Option<String>,
 }
 
@@ -34,7 +34,10 @@ pub fn check(
     Some(Follows {
         root: finding.filter(|_| !status.is_success())?,
         cleanup: true,
-        aftermath: Some(rule.name.into()),
+        aftermath: Some(format!(
+            "was left unfinished by the cleanup ({})",
+            rule.name
+        )),
     })
 }
 
@@ -56,9 +59,8 @@ impl Rule for Follows {
     const CLASS: FaultClass = FaultClass::Wrong;
 
     fn describe(&self) -> Diagnosis {
-        let label = |rule| format!("was left unfinished by the cleanup ({rule})");
         Diagnosis {
-            label: self.aftermath.as_ref().map(label),
+            label: self.aftermath.clone(),
             ..Diagnosis::new("fails because an earlier call did")
         }
     }

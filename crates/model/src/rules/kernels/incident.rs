@@ -25,7 +25,11 @@ pub struct Incident<Numbers> {
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct LaunchFacts {
     pub kernel: String,
+    /// Among the launches of kernels of this name, from 1.
+    pub number: u64,
     pub range: NdRange,
+    /// Whether a work-item has left a loop that would likely never have ended.
+    pub was_stuck: bool,
     /// The arguments of 4 or 8 bytes, by name.
     pub values: Vec<(String, u64)>,
 }
@@ -150,7 +154,7 @@ pub fn space_name(space: Space) -> &'static str {
     }
 }
 
-fn line(place: &instrumented::SourceLine) -> String {
+pub fn line(place: &instrumented::SourceLine) -> String {
     match &place.file {
         Some(file) => format!("line {} of {file}", place.line),
         None => format!("line {} of the kernel source", place.line),
@@ -164,6 +168,9 @@ impl QuotedSite {
             Action::Write => "writes",
             Action::Update => "reads and writes",
             Action::Barrier => "waits",
+            Action::Conversion => "converts",
+            Action::Loop => "tests",
+            Action::Arithmetic | Action::Division | Action::Limited => "computes",
         }
     }
 

@@ -1,6 +1,10 @@
 //! What `--check-kernels` finds inside a running kernel.
 
 pub mod barrier_divergence;
+pub mod conversion_range;
+pub mod division_by_zero;
+pub mod first_infinity;
+pub mod first_nan;
 pub mod guard_overwritten;
 pub mod image_bounds;
 pub mod image_function;
@@ -8,11 +12,16 @@ pub mod incident;
 pub mod inner_array_index;
 pub mod instrumented_kernel_differs;
 pub mod misaligned_access;
+pub mod non_finite;
 pub mod null_access;
+pub mod operand_range;
+pub mod operation;
 pub mod out_of_bounds;
 pub mod overrun;
 pub mod read_only_write;
 pub mod report;
+pub mod results_differ;
+pub mod signed_overflow;
 pub mod unchecked_kernel;
 pub mod unused_dimension;
 pub mod unwritten_output;

@@ -1,12 +1,14 @@
 //! What an instrumented kernel has reported of one launch, grouped by likely mistake.
 
 use super::incident::{AccessedMemory, FaultyAccess, Incident, LaunchFacts, QuotedSite, WorkItems};
+use crate::state::launching::EarlierWrite;
 use crate::state::launching::Launching;
 use clwhy_launch::instrumented::{
     BoundArgument, InstrumentedKernel, InstrumentedProgram, Region, ReportEntry, Role, SourceLine,
     Wrong,
 };
 use clwhy_launch::program::Translation;
+use std::sync::Arc;
 
 /// A generated source can be one line.
 const LONGEST_LINE: usize = 2000;
@@ -17,6 +19,11 @@ pub struct LaunchReport<'a> {
     pub instrumented: &'a InstrumentedProgram,
     pub kernel: &'a InstrumentedKernel,
     pub units: &'a [Translation],
+    /// Among the launches of kernels of this name, from 1.
+    pub number: u64,
+    pub was_stuck: bool,
+    /// By argument: what had written its memory before the launch.
+    pub writes: &'a [Arc<[EarlierWrite]>],
     /// Reads an included file.
     pub read_file: fn(&str) -> Option<Vec<u8>>,
 }
@@ -74,6 +81,8 @@ impl LaunchReport<'_> {
             values.filter_map(|(parameter, it)| Some((parameter.name.clone(), it.passed.count()?)));
         LaunchFacts {
             kernel: self.kernel.name.clone(),
+            number: self.number,
+            was_stuck: self.was_stuck,
             range: launch.range,
             values: values.collect(),
         }
@@ -96,7 +105,7 @@ impl LaunchReport<'_> {
         })
     }
 
-    fn target(&self, region: Region) -> Option<AccessedMemory> {
+    pub(super) fn target(&self, region: Region) -> Option<AccessedMemory> {
         match region {
             Region::Argument(index) => {
                 let parameter = self.kernel.parameters.get(index as usize)?;

@@ -31,6 +31,16 @@ pub enum IncompleteCheck {
     UncheckedKernels(u64),
     /// The reports of so many checked launches were never read.
     LostLaunches(u64),
+    /// So many launches of this kernel were to be captured or compared, as the verb says, and for this
+    /// reason were not.
+    Unsaved {
+        verb: String,
+        kernel: String,
+        launches: u64,
+        reason: String,
+    },
+    /// No launch was chosen for this option.
+    NothingSaved(String),
     /// So many sites of a sweep were not made to fail.
     Unswept {
         missed: u64,
@@ -78,6 +88,11 @@ impl Rule for IncompleteCheck {
             Self::LostLaunches(count) => Diagnosis::new(format!("--check-kernels got no report from {}", counted(*count, "launch")))
                 .note("the process ended first")
                 .help("call clFinish before the process ends, above all before `_exit`"),
+            Self::Unsaved { verb, kernel, launches, reason } => Diagnosis::new(format!("{} of `{kernel}` could not be {verb}", counted(*launches, "launch")))
+                .note(reason)
+                .help("--skip-kernel leaves that kernel out"),
+            Self::NothingSaved(option) => Diagnosis::new(format!("{option} had no launch to work on"))
+                .help("if the program launches kernels, check --kernel, --skip-kernel and --launches"),
             Self::Unreached(site) => Diagnosis::new(format!("the program never came to {site}, so nothing was made to fail"))
  .help("a site's name changes when its line or a caller's moves: `clwhy oom --notes` lists them anew"),
 Self::Unswept { missed, of } => Diagnosis::new(format!("{missed} of {} could not be tried", counted(*of, "call site")))
@@ -89,6 +104,16 @@ Self::Recording { unfinished, damaged_lines } => Diagnosis::new("the recording i
                 .note("they are stored last: clwhy was killed or still runs, the disk was full, or a copy is incomplete"),
         };
         diagnosis.cause(Cause::Unknown)
+    }
+
+    fn key(&self) -> u64 {
+        match self {
+            Self::Unsaved { kernel, reason, .. } => {
+                std::hash::BuildHasher::hash_one(&rustc_hash::FxBuildHasher, (kernel, reason))
+            }
+            Self::NothingSaved(_) => 1,
+            _ => 0,
+        }
     }
 
     fn class(&self) -> FaultClass {

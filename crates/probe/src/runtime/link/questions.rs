@@ -1,6 +1,7 @@
 //! What the probe asks of the clwhy process, and what it assumes where no answer comes.
 
 use super::{Link, REPLY_TIME_LIMIT};
+use clwhy_channel::controls::{CaptureMessage, CaptureReply};
 use clwhy_channel::controls::{ControlMessage, ControlReply};
 use clwhy_channel::kernels::{InstrumentedMessage, KernelMessage};
 use clwhy_channel::{Message, Reply};
@@ -66,13 +67,13 @@ impl Link {
     /// Telling whether included files have changed takes clang, which only checks inside kernels
     /// wait for.
     pub fn remember_binary(&self, binary: Digest, recipe: Recipe) {
-        if self.settings.kernels.is_some() || !recipe.may_read_files() {
+        if self.settings.needs_whole_launches() || !recipe.may_read_files() {
             self.ask_of_kernels(KernelMessage::Remember(binary, recipe));
         }
     }
 
     pub fn recall_binary(&self, binary: Digest) -> Result<Recipe, NoSource> {
-        let with_includes = self.settings.kernels.is_some();
+        let with_includes = self.settings.needs_whole_launches();
         match self.ask_of_kernels(KernelMessage::Recall {
             binary,
             with_includes,
@@ -99,6 +100,14 @@ impl Link {
         match self.ask(Message::Surroundings(card), REPLY_TIME_LIMIT) {
             Some(Reply::Surroundings(surroundings)) => surroundings,
             _ => Surroundings::default(),
+        }
+    }
+
+    /// The answer may wait for a launch on a second device, and for its checks.
+    pub fn ask_of_captures(&self, message: CaptureMessage) -> CaptureReply {
+        match self.ask(Message::Capture(message), 4 * REWRITE_TIME_LIMIT) {
+            Some(Reply::Capture(reply)) => reply,
+            _ => CaptureReply::Enough,
         }
     }
 

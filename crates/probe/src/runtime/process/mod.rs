@@ -84,7 +84,10 @@ impl Process {
         let process = Self {
             model: match before_fork {
                 Some(parent) => Model::child_of(&parent.model),
-                None => Model::new(Self::avoids_fast_paths(), link.settings.kernels.is_some()),
+                None => Model::new(
+                    Self::avoids_fast_paths(),
+                    link.settings.needs_whole_launches(),
+                ),
             },
             shared,
             link,

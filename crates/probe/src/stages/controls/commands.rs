@@ -1,16 +1,20 @@
 //! Waits for a command within the call that enqueues it.
 
 use super::buffers::LaunchDump;
+use super::capture::{self, LaunchCapture};
 use super::{settings, state, tell};
 use crate::runtime::{CallInProgress, Next, attempt, consult, outcome_of};
 use clwhy_api::CallId::*;
+use clwhy_api::Kind;
 use clwhy_api::param::Meaning;
 use clwhy_api::queries::CL_EVENT_COMMAND_EXECUTION_STATUS;
 use clwhy_api::status::CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST;
 use clwhy_api::{Address, Functions, Handle, Status, Words};
 use clwhy_channel::controls::{ControlMessage, Moment};
 use clwhy_model::host::{CallOrigin, ProgramMemory};
+use clwhy_model::lock;
 use clwhy_model::{Check, controls};
+use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Instant;
 
@@ -28,6 +32,11 @@ pub fn perform(call: &CallInProgress, check: &Check, words: &Words, next: Next) 
     let Some((event_out, (queue, is_free))) = command else {
         return next(words);
     };
+    let chosen = consult(call, || capture::choose(call, check));
+    if chosen.is_none() && !settings(call).waits_for_each && !settings(call).dumps_buffers {
+        lock(&state.unflushed).insert(queue);
+        return next(words);
+    }
     // OpenCL forbids a wait in a callback.
     let is_safe = || Some(!state.has_foreign_waits.load(Relaxed) && !call.is_called_by_driver());
     let can_wait = is_free && consult(call, is_safe) == Some(true);
@@ -42,7 +51,10 @@ pub fn perform(call: &CallInProgress, check: &Check, words: &Words, next: Next) 
     let dump = consult(call, || {
         LaunchDump::begin(call, check, words, queue, can_wait)
     });
-    let waits = dump.is_some() || (is_wanted && can_wait);
+    let capture = consult(call, || {
+        begin_capture(call, check, words, chosen?, can_wait)
+    });
+    let waits = dump.is_some() || capture.is_some() || (is_wanted && can_wait);
 
     let (mut passed, mut spare) = (*words, 0u64);
     if waits && passed[event_out] == 0 {
@@ -51,6 +63,7 @@ pub fn perform(call: &CallInProgress, check: &Check, words: &Words, next: Next) 
     let start = Instant::now();
     let outcome = outcome_of(call.id, &passed, next(&passed));
     if outcome.is_refusal(call.id) {
+        attempt(call, || capture.iter().for_each(LaunchCapture::fail));
         return outcome.returned;
     }
     attempt(call, || {
@@ -61,10 +74,12 @@ pub fn perform(call: &CallInProgress, check: &Check, words: &Words, next: Next) 
         let Some(event) = call.word(Address(passed[event_out])).filter(|_| waits) else {
             return;
         };
-        match (wait(call, Handle(event)), dump) {
-            (Some(failure), _) => controls::report_failed_command(check, failure, start.elapsed()),
-            (None, Some(dump)) => dump.write(Moment::After, &[Handle(event)]),
-            (None, None) => {}
+        if let Some(failure) = wait(call, Handle(event)) {
+            controls::report_failed_command(check, failure, start.elapsed());
+            capture.inspect(|it| it.fail());
+        } else {
+            dump.inspect(|it| it.write(Moment::After, &[Handle(event)]));
+            capture.inspect(|it| _ = it.write(Moment::After, &[Handle(event)]));
         }
         if words[event_out] == 0 {
             // SAFETY: the event is the probe's own.
@@ -72,6 +87,33 @@ pub fn perform(call: &CallInProgress, check: &Check, words: &Words, next: Next) 
         }
     });
     outcome.returned
+}
+
+fn begin_capture<'a>(
+    call: &'a CallInProgress<'a>,
+    check: &Check,
+    words: &Words,
+    chosen: (Arc<str>, u64),
+    can_wait: bool,
+) -> Option<LaunchCapture<'a>> {
+    if !can_wait {
+        capture::miss(
+            call,
+            &chosen.0,
+            None,
+            "it is held back by a user event or another API, or is made in a callback",
+        );
+        return None;
+    }
+    let queues = std::mem::take(&mut *lock(&state().unflushed));
+    for queue in queues
+        .into_iter()
+        .filter(|it| call.live_context(Kind::Queue, it.0).is_some())
+    {
+        // SAFETY: the model knows it as a live queue.
+        _ = unsafe { call.driver().clFlush(queue) };
+    }
+    LaunchCapture::begin(call, check, words, chosen)
 }
 
 /// The error that the command ends with, if any.

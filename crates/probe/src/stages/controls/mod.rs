@@ -1,8 +1,11 @@
 //! Dumps, edits and waits that the user has asked for.
 
 mod buffers;
+mod capture;
 pub mod commands;
+mod live_program;
 pub mod programs;
+mod reader;
 
 use crate::runtime::{CallInProgress, PerProcess};
 use clwhy_api::CallId;
@@ -18,6 +21,11 @@ struct ControlsState {
     /// Commands may wait for another API, which the model cannot see.
     has_foreign_waits: AtomicBool,
     has_skipped_a_wait: AtomicBool,
+    choices: super::choice::Choices,
+    /// The kernels of which no more launches are to be captured.
+    enough: Mutex<rustc_hash::FxHashSet<std::sync::Arc<str>>>,
+    /// The queues with commands that may not have been flushed.
+    unflushed: Mutex<rustc_hash::FxHashSet<clwhy_api::Handle>>,
 }
 
 static STATE: PerProcess<ControlsState> = PerProcess::new();

@@ -2,12 +2,14 @@
 
 use super::builds::InstrumentedBuild;
 use super::summary::Summary;
+use super::watch;
 use super::{Stage, programs};
 use clwhy_channel::kernels::Reach;
 use clwhy_launch::Launch;
 use clwhy_launch::instrumented::{
     BoundArgument, InstrumentedKernel, InstrumentedProgram, Proved, Role,
 };
+use clwhy_model::in_kernel::EarlierWrite;
 use clwhy_model::in_kernel::Launching;
 use clwhy_model::lock;
 use clwhy_model::rules::kernels::unchecked_kernel::Reason;
@@ -23,10 +25,16 @@ pub struct CheckableLaunch {
     pub program: Arc<InstrumentedProgram>,
     /// Among the program's kernels.
     pub index: usize,
+    /// Among the launches of kernels of this name, from 1.
+    pub number: u64,
+    /// The position of the work-item that is watched.
+    pub watched: Option<u64>,
+    /// By argument, where values are checked.
+    pub writes: Vec<Arc<[EarlierWrite]>>,
 }
 
 impl CheckableLaunch {
-    pub fn of(stage: Stage, call: &Arc<Launching>) -> Result<Self, Reason> {
+    pub fn of(stage: Stage, call: &Arc<Launching>, number: u64) -> Result<Self, Reason> {
         let build = programs::of_launch(stage, call)?;
         if call.is_faulty {
             return Err(Reason::FaultyLaunch);
@@ -35,11 +43,34 @@ impl CheckableLaunch {
         let is_it = |it: &InstrumentedKernel| {
             it.name == *launch.kernel && it.parameters.len() == launch.arguments.len()
         };
-        let index = program.kernels.iter().position(is_it);
+        let index = program
+            .kernels
+            .iter()
+            .position(is_it)
+            .ok_or(Reason::Missing)?;
+        let may_write = |argument: usize| program.kernels[index].parameters[argument].written;
+        let writes = program
+            .checks
+            .values
+            .then(|| stage.context.writes.add_launch(call, number, may_write));
+        let watch = stage.watch(number);
+        let watched = watch.and_then(|it| watch::position(it, launch));
+        if let (Some(watch), None) = (watch, watched) {
+            watch::tell(
+                stage.process,
+                watch,
+                launch,
+                number,
+                vec![watch::absence(launch)],
+            );
+        }
         Ok(Self {
             call: call.clone(),
             build,
-            index: index.ok_or(Reason::Missing)?,
+            index,
+            number,
+            watched,
+            writes: writes.unwrap_or_default(),
             program,
         })
     }
@@ -61,7 +92,7 @@ impl CheckableLaunch {
         let found = lock(known).get(&key).cloned();
         found.unwrap_or_else(|| {
             let (proved, mut known) = (
-                Arc::new(kernel.prove(launch, self.program.deep)),
+                Arc::new(kernel.prove(launch, self.program.checks.deep)),
                 lock(known),
             );
             if known.len() >= MOST_PROOFS {

@@ -23,6 +23,7 @@ pub struct ContextState {
     pub driver: ContextDriver,
     pub readbacks: PendingReadbacks,
     pub shadows: Shadows,
+    pub writes: super::writes::Writes,
     /// What each device's compiler has said of its macros.
     pub answers: Mutex<FxHashMap<Handle, Vec<MacroAnswer>>>,
     pub comparers: Comparers,
@@ -40,6 +41,7 @@ impl ContextState {
             driver: ContextDriver::new(route, context),
             readbacks: PendingReadbacks::default(),
             shadows: Shadows::default(),
+            writes: Default::default(),
             answers: Mutex::default(),
             padding: OnceLock::new(),
             comparers: Comparers::default(),

@@ -204,18 +204,11 @@ impl Copies {
     ) -> Result<(), Reason> {
         let (driver, memory) = (before.driver, sharing[0].memory);
         let image = memory.image.ok_or(Reason::NoCopy)?;
-        let [width, second, third] = image.extent;
-        let layers = match image.mem_type {
-            CL_MEM_OBJECT_IMAGE1D_ARRAY => second,
-            _ => third,
-        };
         let mut buffer = Handle::NULL;
         if image.mem_type == CL_MEM_OBJECT_IMAGE1D_BUFFER {
             buffer = self.keep(driver.buffer(CL_MEM_READ_WRITE, sharing[0].bytes(), 0))?;
         }
-        // A `cl_image_desc`. Each type ignores the sizes that it does not have.
-        let kind = image.mem_type.into();
-        let description = [kind, width, second, third, layers, 0, 0, 0, buffer.0];
+        let description = image.description(buffer.0);
         let (format, description) = (Address::of(&image.format), Address::of(&description));
         let flags = memory.flags & (CL_MEM_READ_WRITE | CL_MEM_WRITE_ONLY);
         // SAFETY: the context is live, and both structures are whole.

@@ -11,7 +11,7 @@ use clwhy_model::rules::kernels::unwritten_output;
 pub fn inspect(stage: Stage) {
     let (context, process, queue) = (stage.context, stage.process, stage.queue());
     // The program may yet write the memory before it lets a gated command start.
-    if stage.sanitizer.settings.deep
+    if stage.sanitizer.settings.checks.deep
         && !context.readbacks.has_gates()
         && let Some(download) = in_kernel::download(stage.check)
         && let Some(marks) = context.shadows.marks_of(download.memory.storage)

@@ -7,9 +7,8 @@ use super::host_block::zeros;
 use super::preparations::Preparations;
 use super::readback::{ReadRequest, Verdict};
 use super::shadows::WrittenMarks;
-use super::{Stage, arguments, shadows, take};
+use super::{Stage, arguments, shadows, take, watch};
 use crate::runtime::driver::Owned;
-use crate::runtime::report_accepted;
 use clwhy_api::Handle;
 use clwhy_channel::kernels::Reach;
 use clwhy_launch::Passed;
@@ -37,7 +36,7 @@ impl InstrumentedLaunch {
         let instance =
             (subject.build).instance(stage, subject.index, &launch.range, &proved.sites, kept)?;
         let limit = || shadows::limit(stage.driver(), subject.call.device);
-        let limit = subject.program.deep.then(limit);
+        let limit = subject.program.checks.deep.then(limit);
         Ok(Self {
             plan: subject.kernel().plan(launch, proved, limit),
             subject,
@@ -48,7 +47,7 @@ impl InstrumentedLaunch {
     }
 
     pub fn add_shadows(&mut self, stage: Stage, before: &mut Preparations) -> Result<(), Reason> {
-        if !self.subject.program.deep {
+        if !self.subject.program.checks.deep {
             return Ok(());
         }
         let (shadows, launching) = (&stage.context.shadows, before.launching);
@@ -123,6 +122,7 @@ impl InstrumentedLaunch {
                 Extra::Word(word) => word,
                 Extra::Report => report.0,
                 Extra::Mode => start + u64::from(copies.is_some()),
+                Extra::Followed => subject.watched.unwrap_or(u64::MAX),
                 Extra::Shadow => self.accesses.as_ref().map_or(0, |it| it.0.handle.0),
                 Extra::Written { argument } => {
                     let written = self.written.iter().find(|it| it.0 == argument);
@@ -155,6 +155,7 @@ impl InstrumentedLaunch {
     pub fn begin(&self, stage: Stage) -> impl Fn(&[u8]) -> Verdict + Send + Sync + use<> {
         let (subject, built) = (self.subject.clone(), self.instance.built.clone());
         let (summary, context) = (subject.summary(stage), Arc::downgrade(stage.context));
+        let sanitizer = stage.sanitizer;
         let reach = subject.reach(!self.plan.unwatched.is_empty());
         summary.process.shared.launches.note_begun();
         summary.tell(&Reach::Begun);
@@ -169,21 +170,38 @@ impl InstrumentedLaunch {
                 summary.process.shared.launches.note_checked();
                 summary.tell(&reach);
             }
-            if instrumented::is_blank(report) {
+            if instrumented::is_blank(report) && subject.watched.is_none() {
                 return Verdict::Clean;
             }
             let entries = subject.program.faults(report, &subject.launch().range);
-            let faults = in_kernel::explain(&LaunchReport {
+            let read = LaunchReport {
+                number: subject.number,
+                was_stuck: instrumented::was_stuck(report),
+                writes: &subject.writes,
                 entries: &entries,
                 launching: &subject.call,
                 instrumented: &subject.program,
                 kernel: subject.kernel(),
                 units: &subject.build.recipe.units,
                 read_file: |path| std::fs::read(path).ok(),
-            });
-            report_accepted(summary.process, faults);
+            };
+            if let Some(watch) = subject.watched.and(sanitizer.settings.watch.as_ref()) {
+                watch::tell(
+                    summary.process,
+                    watch,
+                    subject.launch(),
+                    subject.number,
+                    in_kernel::trail(&read, report),
+                );
+            }
+            for (site, fault) in in_kernel::explain(&read) {
+                sanitizer
+                    .spread
+                    .report(summary.process, &read.kernel.name, site, fault);
+            }
             match entries.iter().any(|it| it.wrong.is_dangerous()) {
                 true => Verdict::Dangerous,
+                false if entries.is_empty() && !read.was_stuck => Verdict::Harmless,
                 false => Verdict::Faulty,
             }
         }

@@ -15,12 +15,17 @@ use super::padding::guards;
 use super::preparations::Preparations;
 use super::readback::SHARED_REPORT_BYTES;
 use super::shared_report::SharedReport;
+use super::watch;
 use super::{Stage, on_copies};
 use crate::runtime::Next;
 use clwhy_api::Status;
 use clwhy_launch::instrumented::Effects;
+use clwhy_model::in_kernel::TrailLine;
 use clwhy_model::in_kernel::{self, Launching};
+use clwhy_model::lock;
 use clwhy_model::rules::kernels::unchecked_kernel::Reason;
+use rustc_hash::FxBuildHasher;
+use std::hash::BuildHasher;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -32,12 +37,61 @@ enum Approach {
 }
 
 pub fn perform(stage: Stage, next: Next) -> u64 {
+    let count = |it: Stage| {
+        let kernel = in_kernel::kernel_name(it.check)?;
+        Some((it.sanitizer.choices.count(it.process, &kernel), kernel))
+    };
+    let number = match stage.try_to(count) {
+        Some((Err(reason), kernel)) if is_left_alone(stage, kernel.clone(), &reason) => {
+            return left_alone(stage, next);
+        }
+        Some((number, _)) => number,
+        None => Err(Reason::FaultyLaunch),
+    };
+    let returned = check(stage, next, number);
+    // A capture must know the launch's findings before the next launch.
+    if stage.process.link.settings.controls.captures {
+        let readbacks = &stage.context.readbacks;
+        stage.run(|it| {
+            _ = it
+                .context
+                .patience()
+                .inspect(|_| readbacks.drain(it.driver(), it.queue()))
+        });
+    }
+    returned
+}
+
+/// Whether a launch that is not chosen needs nothing more: the summary has heard of its like, and no check
+/// has to know what it writes.
+fn is_left_alone(stage: Stage, kernel: Arc<str>, reason: &Reason) -> bool {
+    let checks = stage.sanitizer.settings.checks;
+    let is_news = || lock(&stage.sanitizer.told).insert(FxBuildHasher.hash_one((kernel, reason)));
+    !checks.deep && !checks.values && !is_news()
+}
+
+fn left_alone(stage: Stage, next: Next) -> u64 {
+    let returned = next(stage.words);
+    if stage.is_accepted(returned) {
+        stage.context.readbacks.note_original(stage.queue());
+        stage.process.shared.launches.note_unchecked();
+    }
+    returned
+}
+
+fn check(stage: Stage, next: Next, number: Result<u64, Reason>) -> u64 {
     let Some(launching) = stage.try_to(|it| in_kernel::launching(it.check, it.words).map(Arc::new))
     else {
         stage.context.shadows.give_up_on_all();
         return next(stage.words);
     };
-    let performed = match stage.try_to(|it| Some(choose(it, &launching))) {
+    let performed = match stage.try_to(|it| {
+        Some(
+            number
+                .clone()
+                .and_then(|number| choose(it, &launching, number)),
+        )
+    }) {
         None => Ok(next(stage.words)),
         Some(Err(reason)) => Err(reason),
         Some(Ok(Approach::Proved(subject))) => Ok(proved(stage, next, &launching, subject)),
@@ -47,14 +101,15 @@ pub fn perform(stage: Stage, next: Next) -> u64 {
             on_copies::perform(stage, next, prepared, compares)
         }
     };
-    performed.unwrap_or_else(|reason| unchecked(stage, next, launching, reason))
+    performed.unwrap_or_else(|reason| {
+        stage.run(|it| note_unfollowed(it, &launching, number.unwrap_or_default(), &reason));
+        unchecked(stage, next, launching, reason)
+    })
 }
 
-fn choose(stage: Stage, launching: &Arc<Launching>) -> Result<Approach, Reason> {
-    let sanitizer = stage.sanitizer;
-    (sanitizer.choices).allow(stage.process, &sanitizer.settings, &launching.launch.kernel)?;
-    let subject = CheckableLaunch::of(stage, launching)?;
-    let (kernel, is_deep) = (subject.kernel(), subject.program.deep);
+fn choose(stage: Stage, launching: &Arc<Launching>, number: u64) -> Result<Approach, Reason> {
+    let subject = CheckableLaunch::of(stage, launching, number)?;
+    let (kernel, is_deep) = (subject.kernel(), subject.program.checks.deep);
     let (proved, effects) = (subject.proved(), kernel.effects);
     if !kernel.has_checks_beyond(&proved) && (!is_deep || kernel.sites.is_empty()) {
         return Ok(Approach::Proved(subject));
@@ -63,6 +118,9 @@ fn choose(stage: Stage, launching: &Arc<Launching>) -> Result<Approach, Reason> 
         return Err(Reason::Uncontained);
     }
     let prepared = InstrumentedLaunch::new(stage, subject, &proved)?;
+    if prepared.subject.watched.is_some() {
+        return Ok(Approach::OnCopies(prepared, false));
+    }
     let agreement = &prepared.instance.built.agreement;
     match agreement.mode(launching.launch.hash_of_numbers()) {
         RunMode::Never => Err(Reason::Uncontained),
@@ -159,10 +217,27 @@ fn sharing(
     accepted
 }
 
+/// For a launch without an instrumented kernel. Its number is 0 if it is not chosen.
+fn note_unfollowed(stage: Stage, launching: &Launching, number: u64, reason: &Reason) {
+    if stage.sanitizer.settings.checks.values {
+        stage.context.writes.add_launch(launching, number, |_| true);
+    }
+    if let Some(watch) = stage.watch(number) {
+        let remark = TrailLine::remark(format!("it cannot be watched: {reason}"));
+        watch::tell(
+            stage.process,
+            watch,
+            &launching.launch,
+            number,
+            vec![remark],
+        );
+    }
+}
+
 /// Its writes go unseen.
 fn forget_marks(stage: Stage, launching: &Launching) {
     let memory = launching.memory.iter().flatten();
-    (memory.filter(|_| stage.sanitizer.settings.deep))
+    (memory.filter(|_| stage.sanitizer.settings.checks.deep))
         .for_each(|it| stage.context.shadows.give_up_on(it));
 }
 

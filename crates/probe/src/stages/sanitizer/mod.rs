@@ -9,7 +9,6 @@
 mod arguments;
 mod builds;
 mod checkable;
-mod choice;
 mod comparison;
 mod context;
 mod copies;
@@ -26,7 +25,10 @@ mod programs;
 mod readback;
 mod shadows;
 mod shared_report;
+mod spread;
 mod summary;
+mod watch;
+mod writes;
 
 use crate::os;
 use crate::runtime::driver::ContextDriver;
@@ -50,7 +52,8 @@ use std::sync::{Arc, Mutex};
 #[derive(Default)]
 pub struct Sanitizer {
     settings: KernelChecks,
-    choices: choice::Choices,
+    choices: super::choice::Choices,
+    spread: spread::Spread,
     builds_begun: AtomicU16,
     contexts: Mutex<FxHashMap<Handle, Arc<ContextState>>>,
     programs: programs::Programs,
@@ -106,7 +109,11 @@ pub fn perform(call: &CallInProgress, check: &Check, words: &Words, next: Next) 
     };
     let returned = match call.id {
         clEnqueueNDRangeKernel | clEnqueueTask => launch::perform(stage, next),
-        clCreateBuffer | clCreateBufferWithProperties => padding::calls::create(stage, next),
+        clCreateBuffer | clCreateBufferWithProperties => {
+            let returned = padding::calls::create(stage, next);
+            stage.run(|it| it.note_writes(returned));
+            returned
+        }
         clCreateSubBuffer => padding::calls::divide(stage, next),
         clEnqueueMigrateMemObjects => padding::calls::migrate(stage, next),
         id if id.spec().effect == Effect::Releases => stage.release(next),
@@ -141,6 +148,15 @@ impl<'a> Stage<'a> {
     /// Of a launch.
     fn kernel(self) -> Handle {
         Handle(self.words[1])
+    }
+
+    /// None unless a launch of this number is watched.
+    fn watch(self, number: u64) -> Option<&'static clwhy_channel::kernels::Watch> {
+        self.sanitizer
+            .settings
+            .watch
+            .as_ref()
+            .filter(|it| it.launches.contains(&number))
     }
 
     /// As much of the array as can be read.
@@ -236,12 +252,17 @@ impl<'a> Stage<'a> {
     fn learn(self, returned: u64) {
         let (id, [subject, second, ..]) = (self.call.id, *self.words);
         let (subject, made) = (Handle(subject), Handle(returned));
+        self.note_writes(returned);
         match (id.core(), second as u32) {
             (clCreateUserEvent, _) => self.context.readbacks.note_gate(made, true),
             (clSVMAlloc | clDeviceMemAllocINTEL, _) => {
                 self.context.shadows.forget_storage(returned)
             }
-            (clSVMFree | clMemBlockingFreeINTEL, _) => self.context.shadows.forget_storage(second),
+            (clSVMFree | clMemBlockingFreeINTEL, _) => {
+                self.context.shadows.forget_storage(second);
+                self.context.writes.forget(second);
+                self.sanitizer.spread.forget(second);
+            }
             (clBuildProgram, _) => programs::read_included_files(self, subject),
             (clLinkProgram, _) => programs::read_included_files(self, made),
             (clGetMemObjectInfo, _) => padding::calls::correct_answer(self),
@@ -256,6 +277,14 @@ impl<'a> Stage<'a> {
                 padding::calls::note_view(self, made)
             }
             _ => {}
+        }
+    }
+
+    fn note_writes(self, returned: u64) {
+        if self.sanitizer.settings.checks.values {
+            let all = in_kernel::writes(self.check, returned);
+            all.into_iter()
+                .for_each(|(storage, it)| self.context.writes.add(storage, it));
         }
     }
 
@@ -305,6 +334,8 @@ impl<'a> Stage<'a> {
                 Kind::Queue => context.shadows.forget_queue(handle),
                 Kind::Mem => {
                     context.shadows.forget_storage(handle.0);
+                    context.writes.forget(handle.0);
+                    sanitizer.spread.forget(handle.0);
                     parents.extend(take(&sanitizer.buffers, handle).and_then(|it| it.parent));
                 }
                 Kind::Context => {

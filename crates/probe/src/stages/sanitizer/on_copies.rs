@@ -91,7 +91,7 @@ fn run_instrumented(stage: Stage, prepared: &mut InstrumentedLaunch) -> Result<O
     let number = prepared.instance.built.number;
     let readback = underway.while_waiting(number, false, || begin().inspect(Readback::wait))?;
     Ok(match readback.conclude() {
-        Some(Verdict::Clean) => Outcome::Clean(copies),
+        Some(Verdict::Clean | Verdict::Harmless) => Outcome::Clean(copies),
         Some(Verdict::Dangerous) => {
             prepared.forget_writers();
             Outcome::Dangerous(prepared.set_with_report(stage, None)?)

@@ -20,6 +20,8 @@ pub const SHARED_REPORT_BYTES: u64 = 8 << 20;
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Verdict {
     Clean,
+    /// It has no fault, and yet is not blank.
+    Harmless,
     Faulty,
     /// With a fault at which the original might crash, hang or corrupt memory.
     Dangerous,

@@ -28,7 +28,7 @@ pub struct Summary {
 impl Summary {
     pub fn new(checks: &KernelChecks) -> Self {
         let mut summary = Self::default();
-        summary.totals.deep = checks.deep;
+        (summary.totals.deep, summary.totals.values) = (checks.checks.deep, checks.checks.values);
         summary
     }
 

@@ -69,6 +69,7 @@ impl Session {
         let report = Report {
             checks_off: self.completeness.checks_off(self.builds.skipped_check()),
             memory: self.holdings.memory,
+            watched: presenter.trails,
             kernel_checks: self.kernel_checks.map(Summary::finish),
             ..Report::new(calls, findings)
         };

@@ -67,6 +67,18 @@ impl Session {
                 let reply = self.controller.answer(message, source);
                 request.reply(&Reply::Control(reply), None);
             }
+            Message::Capture(message) => {
+                let Some(captures) = &mut self.captures else {
+                    return;
+                };
+                let (reply, divergence) = captures.answer(message, &presenter.triage.findings);
+                if let Some(it) = divergence {
+                    let (draft, causes) = (process.draft_at(it.site, it.fault), it.causes);
+                    presenter.announce(|triage| triage.add_with_causes(&draft, causes));
+                    captures.note_findings(presenter.triage.findings.len());
+                }
+                request.reply(&Reply::Capture(reply), None);
+            }
             Message::Kernels(message) => self.instrumenter.ask(message, request),
             Message::Instrumented(message) => {
                 let kernels = &mut process.instrumented;
@@ -77,6 +89,7 @@ impl Session {
             Message::Launched(launched) => {
                 _ = self.kernel_checks.as_mut().map(|it| it.add(launched))
             }
+            Message::Trail(trail) => presenter.show_trail(trail),
             Message::Panicked(reason) => presenter.note(IncompleteCheck::Panic(reason)),
         }
     }

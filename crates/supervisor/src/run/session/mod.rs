@@ -30,6 +30,7 @@ pub struct Session {
     /// None without checks inside kernels.
     pub kernel_checks: Option<Summary>,
     pub controller: Controller,
+    pub captures: Option<crate::capturing::Captures>,
     pub sites: Sites,
     pub checkpoints: Checkpoints,
     pub watches: Watches,

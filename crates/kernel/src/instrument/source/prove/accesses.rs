@@ -143,6 +143,15 @@ impl<'a> Prover<'a> {
         })
     }
 
+    pub(super) fn claim_index(&mut self, node: &Node, index: Value, length: u64) {
+        self.claim(
+            node,
+            subscript(index, Some(length)),
+            false,
+            Some(Space::Private),
+        );
+    }
+
     fn claim(&mut self, node: &Node, need: Need, writes: bool, space: Option<Space>) {
         let site = self.sites.get(&node.id).copied();
         match (need, site) {

@@ -26,7 +26,9 @@ impl<'a> Prover<'a> {
             }
             _ => {}
         }
-        Ok(match (&node.kind, &self.visit_all(&node.children)?[..]) {
+        let operands = self.visit_all(&node.children)?;
+        self.claim_operands(node, &operands);
+        Ok(match (&node.kind, &operands[..]) {
             (Kind::Integer, _) => {
                 let number = operator.parse().ok().map(|it| self.terms.number(it));
                 number.and_then(|it| self.terms.convert(it, ty)).into()
@@ -74,10 +76,12 @@ impl<'a> Prover<'a> {
         };
         let Some(id) = lvalue.referent() else {
             self.access(lvalue, true)?;
+            self.claim_operands(node, &[Value::Unknown, amount]);
             return Ok(Value::Unknown);
         };
         let old = self.load(lvalue)?;
         let old = self.state.narrowed(old);
+        self.claim_operands(node, &[old, amount]);
         // Without its `=`, or the second half of `++`.
         let operator = &node.name[..node.name.len() - 1];
         let new = match (operator, old, operand) {
@@ -170,6 +174,7 @@ impl<'a> Prover<'a> {
             Callee::BuiltIn(name, built_in) => (name, built_in),
         };
         self.pass_pointer(call, built_in, &arguments);
+        self.claim_operands(call, &arguments);
         let integers = arguments.iter().map(|it| match it {
             Value::Integer(term) => Some(*term),
             _ => None,

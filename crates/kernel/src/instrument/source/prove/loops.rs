@@ -76,7 +76,7 @@ impl<'a> Prover<'a> {
                 self.follow_drifts(&before, first_drift, rounds, [Some(body), after], condition)?;
             }
         }
-        self.round(&end, body, after)?;
+        self.round(body, after)?;
         self.state = end;
         let each = self.sum_drifts(first_drift);
         let all = self.repeated(each, rounds);
@@ -85,15 +85,12 @@ impl<'a> Prover<'a> {
         Ok(Value::Unknown)
     }
 
-    /// A `continue` may lead to `after` from anywhere, so that gets the state of any `end`.
-    fn round(
-        &mut self,
-        end: &State,
-        body: &'a Node,
-        after: Option<&'a Node>,
-    ) -> Result<(), GaveUp> {
+    /// A `continue` may lead to `after` from anywhere, so that knows nothing of what the body changes.
+    fn round(&mut self, body: &'a Node, after: Option<&'a Node>) -> Result<(), GaveUp> {
+        let start = self.snapshot();
         self.visit(body)?;
-        self.state = end.clone();
+        self.state = start;
+        self.forget(body);
         after.map(|it| self.visit(it)).transpose().map(drop)
     }
 

@@ -12,6 +12,7 @@ mod drift;
 mod expressions;
 mod given;
 mod loops;
+mod operands;
 mod terms;
 mod understood;
 

@@ -104,9 +104,10 @@ impl<'a> Converter<'a> {
             node.children = inner.map(|child| self.node(child)).collect();
         }
         self.mend_start(&mut node);
-        if let Kind::Record { .. } = node.kind {
+        if let Kind::Record { is_union } = node.kind {
             let fields = node.children.iter().filter(|it| it.kind == Kind::Field);
-            (self.types).define_record(&node.name, fields.map(|it| &*it.ty));
+            let fields = fields.map(|it| (it.name.clone(), it.ty.clone())).collect();
+            (self.types).define_record(&node.name, fields, is_union);
         }
         self.complete_statements(&mut node, raw.kind);
         node

@@ -35,6 +35,14 @@ pub struct Unit {
     pub is_ancient: bool,
 }
 
+impl Unit {
+    /// Whether its options promise the compiler that there is no NaN and no infinity.
+    pub fn is_finite(&self) -> bool {
+        let mut options = self.options.split_whitespace();
+        options.any(|it| matches!(it, "-cl-finite-math-only" | "-cl-fast-relaxed-math"))
+    }
+}
+
 pub enum Progress<T> {
     Done(T),
     /// The driver must answer these first.

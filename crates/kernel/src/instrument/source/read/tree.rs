@@ -1,6 +1,7 @@
 //! The syntax tree, with no more distinctions than the rewriter draws.
 
 use super::Type;
+use clwhy_launch::instrumented::Space;
 use itertools::Itertools;
 use std::ops::Range;
 use std::rc::Rc;
@@ -204,6 +205,30 @@ impl Node {
             pending.extend(node.children.iter().rev());
             Some(node)
         })
+    }
+
+    /// The same, without what stays as it is written.
+    pub fn rewritable(&self) -> impl Iterator<Item = &Node> {
+        let mut pending = vec![self];
+        std::iter::from_fn(move || {
+            let node = pending.pop()?;
+            let stays = node.kind == Kind::Sealed
+                || node.is_variable() && node.ty.space != Some(Space::Private);
+            pending.extend(node.children.iter().rev().filter(|_| !stays));
+            Some(node)
+        })
+    }
+
+    /// Of a loop, a branch or a conditional expression.
+    pub fn condition(&self) -> Option<&Node> {
+        let position = match self.kind {
+            Kind::If | Kind::While | Kind::Switch | Kind::Conditional => 0,
+            Kind::For | Kind::Do => 1,
+            _ => return None,
+        };
+        self.children
+            .get(position)
+            .filter(|it| it.kind != Kind::Absent)
     }
 
     /// Of a loop's body or step: the parts that run in each round that is followed by another.

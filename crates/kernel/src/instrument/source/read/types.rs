@@ -6,6 +6,7 @@
 
 use crate::syntax::lexer::{is_word, words};
 use clwhy_launch::instrumented::Space;
+use clwhy_launch::number::{NumberKind, NumberType, Scalar};
 use std::collections::HashMap;
 use std::rc::Rc;
 
@@ -17,7 +18,14 @@ pub struct Type {
     pub is_const: bool,
     /// Whether it is [`Shape::Data`] that is known to hold no pointer.
     is_plain_data: bool,
+    /// Of a vector.
+    lane_kind: Option<NumberKind>,
+    /// Of a struct whose fields are known.
+    fields: Option<Fields>,
 }
+
+/// Each has its name.
+type Fields = Rc<[(String, Rc<Type>)]>;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub enum Shape {
@@ -100,6 +108,44 @@ impl Type {
         }
     }
 
+    /// None unless it is a scalar or a vector of OpenCL C's own.
+    pub fn number(&self) -> Option<NumberType> {
+        let (kind, lanes) = match self.shape {
+            Shape::Integer { signed: true, .. } => (NumberKind::Signed, 1),
+            Shape::Integer { .. } => (NumberKind::Unsigned, 1),
+            Shape::Float(_) => (NumberKind::Float, 1),
+            Shape::Vector { lanes, .. } => (self.lane_kind?, lanes),
+            _ => return None,
+        };
+        let number = NumberType {
+            scalar: Scalar::new(kind, self.lane_bytes()?),
+            lanes,
+        };
+        matches!(lanes, 1..=4 | 8 | 16).then_some(number)
+    }
+
+    pub fn float(&self) -> Option<NumberType> {
+        self.number().filter(|it| it.scalar.is_float())
+    }
+
+    /// The numbers in a struct or an array, each after what selects it: `.corners[2].x`.
+    pub fn numbers(&self) -> Box<dyn Iterator<Item = (String, NumberType)> + '_> {
+        fn within(selector: String, part: &Type) -> impl Iterator<Item = (String, NumberType)> {
+            part.numbers()
+                .map(move |(rest, number)| (format!("{selector}{rest}"), number))
+        }
+        match (&self.shape, &self.fields) {
+            (Shape::Array(element, length), _) if element.numbers().next().is_some() => {
+                Box::new((0..length.unwrap_or(0)).flat_map(|it| within(format!("[{it}]"), element)))
+            }
+            (Shape::Data, Some(fields)) => {
+                let named = fields.iter().filter(|it| !it.0.is_empty());
+                Box::new(named.flat_map(|(name, ty)| within(format!(".{name}"), ty)))
+            }
+            _ => Box::new(self.number().map(|it| (String::new(), it)).into_iter()),
+        }
+    }
+
     /// None where it is the device's compiler that lays it out.
     pub fn bytes(&self) -> Option<u64> {
         match &self.shape {
@@ -141,12 +187,19 @@ pub struct Types {
     /// For each tag, whether all its definitions are free of pointers. The latest record without a
     /// name is under the empty one.
     plain_records: HashMap<String, bool>,
+    /// The same for their fields. None for a union, or a tag with several definitions.
+    fields: HashMap<String, Option<Fields>>,
 }
 
 impl Types {
     /// With no fields if it is only declared.
-    pub fn define_record<'t>(&mut self, tag: &str, fields: impl Iterator<Item = &'t Type>) {
-        let points = fields.map(|it| it.may_hold_pointer(true)).max();
+    pub fn define_record(&mut self, tag: &str, fields: Fields, is_union: bool) {
+        let points = fields.iter().map(|it| it.1.may_hold_pointer(true)).max();
+        if !fields.is_empty() {
+            let own = Some(fields).filter(|_| !is_union);
+            let is_only = tag.is_empty() || self.fields.get(tag).is_none_or(|it| *it == own);
+            self.fields.insert(tag.to_owned(), own.filter(|_| is_only));
+        }
         let is_plain = self.plain_records.entry(tag.to_owned()).or_insert(true);
         *is_plain = (*is_plain || tag.is_empty()) && points == Some(false);
         self.known.clear();
@@ -157,6 +210,8 @@ impl Types {
         if spelled.strip_prefix("struct ") == Some(name) && !self.plain_records.contains_key(name) {
             let is_plain = self.plain_records.get("") == Some(&true);
             self.plain_records.insert(name.to_owned(), is_plain);
+            self.fields
+                .insert(name.to_owned(), self.fields.get("").cloned().flatten());
         }
         let mut meaning = self.read(spelled);
         match self.typedefs.get(name) {
@@ -201,6 +256,7 @@ impl Types {
                         (["(", "ext_vector_type", "(", lanes, ..], Some(lane_bytes))
                             if let Ok(lanes) = lanes.parse() =>
                         {
+                            base.lane_kind = base.number().map(|it| it.scalar.kind);
                             base.shape = Shape::Vector { lane_bytes, lanes }
                         }
                         _ => is_odd = true,
@@ -226,6 +282,8 @@ impl Types {
                     base.shape = Shape::Data;
                     let is_plain = rest.first().and_then(|it| self.plain_records.get(*it));
                     base.is_plain_data = *tag == "enum" || is_plain == Some(&true);
+                    let fields = rest.first().and_then(|it| self.fields.get(*it));
+                    base.fields = fields.filter(|_| *tag == "struct").cloned().flatten();
                     past_tag(rest)
                 }
                 [word, rest @ ..] if is_word(word) => {
@@ -235,6 +293,7 @@ impl Types {
                         base.space = base.space.or(named.space);
                         base.is_const |= named.is_const;
                         base.is_plain_data = named.is_plain_data;
+                        (base.lane_kind, base.fields) = (named.lane_kind, named.fields.clone());
                     } else if !base.qualify(word) {
                         base.shape = keyword(word, signed, is_writable);
                     }
@@ -244,7 +303,7 @@ impl Types {
             };
         }
         if is_odd {
-            base.shape = Shape::Data;
+            (base.shape, base.fields) = (Shape::Data, None);
         }
         (base, tokens)
     }

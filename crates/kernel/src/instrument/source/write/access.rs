@@ -143,6 +143,7 @@ struct Steps {
 
 impl<'a> Writer<'a, '_> {
     pub(super) fn read(&mut self, lvalue: &'a Node) -> Option<String> {
+        let followed = self.follow_read(lvalue, "clwhy_read");
         let target = self.target(lvalue, Action::Read)?;
         let (declarations, setup) = (&target.declarations, &target.setup);
         let (condition, value) = (&target.condition, &target.lvalue);
@@ -151,7 +152,7 @@ impl<'a> Writer<'a, '_> {
         let zero = zero(&lvalue.ty, &ty);
         Some(format!(
             "({{ {declarations}{setup}{ty} clwhy_read = {condition} ? ({watches}{value}) : {zero}; \
-             CLWHY_JOIN clwhy_read; }})"
+             CLWHY_JOIN {followed}clwhy_read; }})"
         ))
     }
 
@@ -163,33 +164,68 @@ impl<'a> Writer<'a, '_> {
             "=" => Action::Write,
             _ => Action::Update,
         };
-        let target = self.target(lvalue, action)?;
-        let (declarations, setup) = (&target.declarations, &target.setup);
+        let [old, copy, admitted] =
+            ["old", "copy", "admitted"].map(|it| format!("clwhy_{it}{}", node.id));
+        let (leaves, followed) = self.follow_write(node, [&old, &copy]).unzip();
+        let (stepped, checked) = (self.step_of_write(lvalue, &copy), self.check_operator(node));
+        let after = String::from_iter(stepped.into_iter().chain(followed));
+        let target = self.target(lvalue, action);
+        let target = target.or_else(|| {
+            self.as_it_is(lvalue)
+                .filter(|_| !after.is_empty() || checked.is_some())
+        });
+        let leaves = leaves.unwrap_or_default();
+        let Some(target) = target else {
+            return (!leaves.is_empty())
+                .then(|| format!("({{ {leaves}{}; }})", self.text_within(node)));
+        };
+        let (declarations, setup) = (leaves + &target.declarations, &target.setup);
         let (condition, place) = (&target.condition, &target.lvalue);
-        let [copy, admitted] = ["copy", "admitted"].map(|it| format!("clwhy_{it}{}", node.id));
         let (ty, hash) = (type_of(place), self.hash(&copy, &lvalue.ty));
         let watches = target.watches(action, &hash, "; ");
-        let store = format!("{{ {watches}{place} = {copy}; }}");
+        let store = format!("{{ {watches}{place} = {copy}; }} CLWHY_JOIN {after}");
         let operand = node.children.get(1).map(|operand| self.text(operand));
         if let (Action::Write, Some(operand)) = (action, &operand) {
             return Some(format!(
-                "({{ {declarations}{ty} {copy} = {operand}; {setup}if ({condition}) {store} CLWHY_JOIN {copy}; }})"
+                "({{ {declarations}{ty} {copy} = {operand}; {setup}if ({condition}) {store}{copy}; }})"
             ));
         }
         let zero = zero(&lvalue.ty, &ty);
-        let loaded = format!(
-            "(*({{ {setup}{admitted} = {condition}; {copy} = {admitted} ? {place} : {zero}; &{copy}; }}))"
+        let load = format!(
+            "{setup}{admitted} = {condition}; {old} = {copy} = {admitted} ? {place} : {zero};"
         );
-        let update = match (&node.kind, operand) {
+        let update = |loaded: &str, operand: Option<&str>| match (&node.kind, operand) {
             (_, Some(operand)) => format!("{loaded} {operator} {operand}"),
             (Kind::Unary { is_postfix: true }, _) => format!("{loaded}{operator}"),
             _ => format!("{operator}{loaded}"),
         };
+        let update = match checked {
+            None => update(&format!("(*({{ {load} &{copy}; }}))"), operand.as_deref()),
+            Some((number, test)) => format!(
+                "{{ {number} clwhy_amount{0} = ({1}); {load} {number} clwhy_left = {copy}, clwhy_right = clwhy_amount{0}; {test}{2}; }}",
+                node.id,
+                operand.as_deref().unwrap_or("1"),
+                update(&copy, operand.as_ref().map(|_| "clwhy_right"))
+            ),
+        };
         let result = format!("clwhy_result{}", node.id);
         Some(format!(
-            "({{ {declarations}bool {admitted}; {ty} {copy}; {ty} {result} = ({update}); \
-             if ({admitted}) {store} CLWHY_JOIN {result}; }})"
+            "({{ {declarations}bool {admitted}; {ty} {old}, {copy}; {ty} {result} = ({update}); \
+             if ({admitted}) {store}{result}; }})"
         ))
+    }
+
+    /// For a part of a variable that needs no check of its own.
+    fn as_it_is(&self, lvalue: &Node) -> Option<Accessed> {
+        let is_fixed = Path::of(lvalue)?.variable().is_some()
+            && lvalue
+                .descendants()
+                .all(|it| it.loaded().is_none() && it.kind != Kind::Call);
+        is_fixed.then(|| Accessed {
+            lvalue: self.plain(lvalue).to_owned(),
+            condition: "true".to_owned(),
+            ..Accessed::default()
+        })
     }
 
     /// A flag for [`Touch::watch`]. It leaves out padding, which may hold anything.
@@ -227,7 +263,7 @@ impl<'a> Writer<'a, '_> {
                 || self.decisive.contains_key(&lvalue.id);
             variable.ty.space == Some(Space::Local) || is_marked && matters
         };
-        self.pass.deep && path.variable().is_none_or(is_watched)
+        self.pass.checks.deep && path.variable().is_none_or(is_watched)
     }
 
     /// None if the access stays as it is.
@@ -257,6 +293,7 @@ impl<'a> Writer<'a, '_> {
             is_quiet: self.pass.quiet.contains(&lvalue.id),
             space: path.space(),
         };
+        target.setup += &self.keep_place(lvalue, &touch, "; ");
         let element = match (&target.indexed, path.root, path.steps.first()) {
             (Some((base, index)), ..) => Some((base.clone(), &index[..])),
             (_, Root::Pointer { base, .. }, Some(Step::Member(_))) if self.has_size(base) => {

@@ -160,7 +160,7 @@ impl<'a> Writer<'a, '_> {
 
     fn pass_barrier(&mut self, call: &'a Node, fences: &str) -> Option<String> {
         self.note_fences(fences);
-        let call = self.pass.deep.then(|| self.text_within(call))?;
+        let call = self.pass.checks.deep.then(|| self.text_within(call))?;
         Some(format!("(clwhy_pass_barrier(clwhy, {fences}), {call})"))
     }
 
@@ -234,10 +234,14 @@ impl<'a> Writer<'a, '_> {
         let touch = |&(index, action): &_| Some((index, action, self.touch(call, index, action)?));
         let touches: Vec<_> = pointers.iter().filter_map(touch).collect();
         let is_atomic = matches!(built_in, BuiltIn::Atomic { .. });
-        let polls = self.pass.deep && is_atomic && self.discarded != Some(call.id);
+        let polls = self.pass.checks.deep && is_atomic && self.discarded != Some(call.id);
         if touches.is_empty() && !polls {
             return None;
         }
+        let stores = touches
+            .first()
+            .filter(|it| it.1 == Action::Write && matches!(built_in, BuiltIn::Vector(_)));
+        let followed = stores.and_then(|it| self.follow_stored(call, 0, it.2.space));
         let bound = self.bind(call);
         let (mut conditions, mut watches) = (vec!["true".to_owned()], String::new());
         for (index, action, mut touch) in touches {
@@ -258,15 +262,17 @@ impl<'a> Writer<'a, '_> {
                 }
                 _ => {}
             }
+            watches += &self.keep_place(call, &touch, ", ");
             let check = touch.is_admitted(action);
             conditions.push(match index == pointers[0].0 {
                 true => self.unless_proved(call, touch.site, &check),
                 false => check,
             });
-            if self.pass.deep {
+            if self.pass.checks.deep {
                 watches += &(touch.watch(action, &flags) + ", ");
             }
         }
+        watches.extend(followed);
         if polls {
             watches += "clwhy_poll(clwhy), ";
         }
@@ -298,7 +304,7 @@ impl<'a> Writer<'a, '_> {
         bound.declarations +=
             &format!("size_t clwhy_count = {count} && (true{conditions}) ? {count} : 0; ");
         bound.arguments[2] = "clwhy_count".to_owned();
-        if self.pass.deep {
+        if self.pass.checks.deep {
             bound.declarations += &format!("if (clwhy_count) {{ {watches}}} CLWHY_JOIN ");
         }
         format!("({{ {}{}; }})", bound.declarations, bound.again())

@@ -4,7 +4,7 @@ use super::Writer;
 use super::spans::{ANYWHERE, Span};
 use crate::instrument::source::read::{Node, Shape};
 use crate::syntax::lexer::words;
-use clwhy_launch::instrumented::Action;
+use clwhy_launch::instrumented::{Action, Space};
 use itertools::Itertools;
 
 impl<'a> Writer<'a, '_> {
@@ -46,11 +46,14 @@ impl<'a> Writer<'a, '_> {
         let sampler = is_sampled.then(|| self.span(&arguments[1]).text);
         let site = (self.pass).add_site(self.index, call, action, Some(&arguments[0]));
         self.body.checked += 1;
+        let followed = (action == Action::Write)
+            .then(|| self.follow_stored(call, arguments.len() - 1, Some(Space::Global)));
         let bound = self.bind(call);
+        let before = self.keep_image(call, &image) + &followed.flatten().unwrap_or_default();
         let mut condition =
             format!("(clwhy_check_function(clwhy, {site}, {image}, {functions}), true)");
         if !is_plain {
-            return Some(bound.guarded(&condition, ""));
+            return Some(bound.guarded(&condition, &before));
         }
 
         let digit = kind.bytes().find(u8::is_ascii_digit);
@@ -80,6 +83,6 @@ impl<'a> Writer<'a, '_> {
         let is_addressed = sampler.map(|it| format!("!({it}.flags & CLWHY_UNADDRESSED) || "));
         let is_addressed = is_addressed.unwrap_or_default();
         condition += &format!(" && ({is_addressed}clwhy_in_image(clwhy, {site}, {image}, {axes}))");
-        Some(bound.guarded(&condition, ""))
+        Some(bound.guarded(&condition, &before))
     }
 }

@@ -112,11 +112,15 @@ impl Pass<'_> {
             element: sizes.element_of_parameter(it).map(|it| it.bytes),
             grain: it.ty.pointee().map_or(4, |pointee| program.grain(pointee)),
         });
-        let locals = kernel.locals().filter(|_| self.deep).map(|it| LocalArray {
-            bytes: it.ty.bytes(),
-            grain: program.grain(&it.ty),
-        });
-        let hides_races = self.deep && (reach.signals.may_poll()[0] || reach.signals.sub_groups);
+        let locals = kernel
+            .locals()
+            .filter(|_| self.checks.deep)
+            .map(|it| LocalArray {
+                bytes: it.ty.bytes(),
+                grain: program.grain(&it.ty),
+            });
+        let hides_races =
+            self.checks.deep && (reach.signals.may_poll()[0] || reach.signals.sub_groups);
         let gaps = reach.gaps.iter().map(|(&gap, &count)| (gap, count));
         InstrumentedKernel {
             name: kernel.node.name.clone(),
@@ -130,6 +134,7 @@ impl Pass<'_> {
             polls: reach.signals.may_poll().contains(&true),
             locals: locals.collect(),
             cell_words: self.cell_words(),
+            leaves_trail: self.checks.trail,
             proof: prove::proof(program, kernel, &self.provable, &reach.sites),
         }
     }
@@ -155,14 +160,15 @@ impl Pass<'_> {
 
     pub(super) fn kernel_parameters(&self, declaration: &Node) -> Vec<String> {
         let mut more = vec!["__global uint *clwhy_reports, ulong clwhy_mode".to_owned()];
-        if self.deep {
+        more.extend(self.checks.trail.then(|| "ulong clwhy_followed".to_owned()));
+        if self.checks.deep {
             more.push("__global ulong *clwhy_shadow, ulong clwhy_share".to_owned());
         }
         for (index, role) in declaration.parameters().map(role).enumerate() {
             more.extend((role != Role::Value).then(|| format!("ulong clwhy_word{index}")));
             if let Role::Pointer(Space::Global | Space::Constant) = role {
                 more.push(format!("ulong clwhy_before{index}"));
-                more.extend(self.deep.then(|| format!(
+                more.extend(self.checks.deep.then(|| format!(
                     "__global uchar *clwhy_written{index}, ulong clwhy_origin{index}, ulong clwhy_cell{index}"
                 )));
             }
@@ -173,11 +179,19 @@ impl Pass<'_> {
     pub(super) fn prologue(&self, kernel: &Function, reach: &Closure) -> String {
         let mut text = "clwhy_state clwhy_own; CLWHY_STATE = &clwhy_own;\n".to_owned();
         text += "clwhy_begin(clwhy, clwhy_reports, clwhy_mode);\n";
-        if self.deep {
+        if self.checks.deep {
             let [checks, muted] = reach.deep_checks();
             text += &format!(
                 "clwhy_begin_deep(clwhy, clwhy_shadow, clwhy_share, {checks}, {muted});\n"
             );
+        }
+        if self.checks.values {
+            text +=
+                "struct clwhy_origins clwhy_own_origins; clwhy->origins = &clwhy_own_origins;\n";
+            text += "clwhy->has_origins = clwhy->has_miscounted = false;\n";
+        }
+        if self.checks.trail {
+            text += "clwhy_begin_trail(clwhy, clwhy_followed);\n";
         }
         if reach.votes {
             // A vector keeps the alignment that the variables after it happened to have.
@@ -213,7 +227,7 @@ impl Pass<'_> {
         Some(match role(parameter) {
             Role::Value => return None,
             Role::Image | Role::Sampler => span("0", None),
-            Role::Pointer(Space::Local) if self.deep => {
+            Role::Pointer(Space::Local) if self.checks.deep => {
                 let array = local_arrays(kernel).position(|it| it.id == parameter.id)?;
                 let shift = self.program.grain(parameter.ty.pointee()?).ilog2();
                 let span = span(&at, Some(Space::Local));
@@ -224,7 +238,7 @@ impl Pass<'_> {
                 let span = span(&format!("{at} - clwhy_before{index}"), Some(space));
                 let shadows =
                     format!("clwhy_written{index}, clwhy_origin{index}, clwhy_cell{index}");
-                match self.deep {
+                match self.checks.deep {
                     true => format!("clwhy_shade_buffer(clwhy, {span}, {shadows})"),
                     false => span,
                 }

@@ -49,7 +49,8 @@ impl<'a> Writer<'a, '_> {
     pub(super) fn needs_lockstep(&mut self) -> bool {
         let (divergence, body) = (self.pass.divergence, self.function.body);
         let gatherings = body.descendants().filter(|it| divergence.gathers(it));
-        let diverges = (body.descendants()).any(|it| divergence.divergent_calls.contains(&it.id));
+        let diverges =
+            (body.descendants()).any(|it| divergence.divergent_calls.contains_key(&it.id));
         let is_tangled = |node: &'a Node| match node.kind {
             Kind::Goto => !self.is_simple_goto(node),
             Kind::Switch => !has_plain_cases(node) && self.holds_gathering(node),
@@ -84,8 +85,6 @@ impl<'a> Writer<'a, '_> {
     }
 
     pub(super) fn lockstep_body(&mut self) -> Vec<Edit> {
-        self.body.votes = true;
-        self.body.declarations += "uint clwhy_idle = 0;\n";
         let block = self.function.body;
         let mut edits = self.block(block, Self::lockstep);
         if let Some(result) = self.function.result {
@@ -233,7 +232,7 @@ impl<'a> Writer<'a, '_> {
     fn barrier(&mut self, call: &'a Node) -> String {
         let (meet, fences) = (self.meet(self.index, call), self.fences(call));
         self.note_fences(fences);
-        match self.pass.deep {
+        match self.pass.checks.deep {
             true => format!(
                 "{{ if ({meet} & CLWHY_SOME_BUSY) clwhy_pass_barrier(clwhy, {fences}); CLWHY_JOIN }}\n"
             ),
@@ -247,7 +246,7 @@ impl<'a> Writer<'a, '_> {
         let mut text = String::new();
         for call in node.descendants() {
             match divergence.gathering(self.index, call) {
-                Gathering::Maybe if divergence.divergent_calls.contains(&call.id) => {
+                Gathering::Maybe if divergence.divergent_calls.contains_key(&call.id) => {
                     self.add_gap(WhyUnchecked::TangledBarrier);
                 }
                 Gathering::Always(function, call) if text.is_empty() => {

@@ -7,22 +7,31 @@
 
 mod access;
 mod calls;
+mod endless;
 mod images;
 mod kernel;
+mod keys;
 mod lockstep;
+mod operands;
+mod origins;
+mod places;
+mod retrace;
 mod spans;
 mod splice;
 mod statements;
+mod trail;
 mod unit;
 mod unset;
 
 use super::divergence::Divergence;
 use super::intervals::quiet_accesses;
 use super::program::{Function, ParsedProgram};
-use super::read::{Id, Node, Text};
+use super::read::{Id, Kind, Node, Text};
 use clwhy_launch::instrumented::{
-    Action, CheckSite, CheckedVariable, InstrumentedProgram, SourceLine, Space, WhyUnchecked,
+    Action, CheckSite, CheckedVariable, Checks, InstrumentedProgram, SourceLine, Space, Step,
+    WhyUnchecked,
 };
+use clwhy_launch::number::NumberType;
 use itertools::Itertools;
 use kernel::Closure;
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
@@ -49,7 +58,7 @@ struct Lessons {
 struct Pass<'a> {
     program: &'a ParsedProgram<'a>,
     divergence: &'a Divergence<'a>,
-    deep: bool,
+    checks: Checks,
     /// The accesses that a deep instrumented kernel need not watch for races.
     quiet: &'a HashSet<Id>,
     lessons: Lessons,
@@ -59,6 +68,7 @@ struct Pass<'a> {
     /// False if unknown spans were still spreading when the passes ran out.
     is_settled: bool,
     sites: Vec<CheckSite>,
+    steps: Vec<Step>,
     /// From a node to its site, where the check is left out if a launch proves it.
     provable: HashMap<Id, u32>,
     variables: Vec<CheckedVariable>,
@@ -109,19 +119,23 @@ struct Writer<'a, 'p> {
     decisive: HashMap<Id, Id>,
     /// The expression of the latest statement, whose value nothing uses.
     discarded: Option<Id>,
+    /// The lvalues and calls whose place is wanted.
+    located: HashSet<Id>,
+    /// The tests that can end a loop, and count the NaNs that they meet.
+    watched_exits: HashSet<Id>,
     jumps: lockstep::Jumps<'a>,
 }
 
-pub fn instrument(program: &ParsedProgram, deep: bool) -> InstrumentedProgram {
-    let divergence = Divergence::find(program);
-    let quiet = match deep {
+pub fn instrument(program: &ParsedProgram, checks: Checks) -> InstrumentedProgram {
+    let divergence = Divergence::find(program, false);
+    let quiet = match checks.deep {
         true => quiet_accesses(program),
         false => HashSet::new(),
     };
     let mut lessons = Lessons::default();
     let mut passes = 1;
     let (pass, bodies) = loop {
-        let mut pass = Pass::new(program, &divergence, deep, &quiet, lessons.clone());
+        let mut pass = Pass::new(program, &divergence, checks, &quiet, lessons.clone());
         let indices = 0..program.functions.len();
         let bodies: Vec<_> = indices.map(|index| pass.rewrite(index)).collect();
         pass.is_settled = pass.lessons == lessons;
@@ -138,7 +152,8 @@ pub fn instrument(program: &ParsedProgram, deep: bool) -> InstrumentedProgram {
         kernels: reaches.iter().map(|it| pass.describe(it)).collect(),
         sites: pass.sites,
         variables: pass.variables,
-        deep,
+        steps: pass.steps,
+        checks,
     }
 }
 
@@ -146,7 +161,7 @@ impl<'a> Pass<'a> {
     fn new(
         program: &'a ParsedProgram<'a>,
         divergence: &'a Divergence<'a>,
-        deep: bool,
+        checks: Checks,
         quiet: &'a HashSet<Id>,
         lessons: Lessons,
     ) -> Self {
@@ -164,13 +179,14 @@ impl<'a> Pass<'a> {
         Self {
             program,
             divergence,
-            deep,
+            checks,
             quiet,
             slot_count: least.max(first + slots.len()),
             slots,
             lessons,
             is_settled: false,
             sites: Vec::new(),
+            steps: Vec::new(),
             provable: HashMap::new(),
             variables: Vec::new(),
             variable_numbers: HashMap::new(),
@@ -193,6 +209,8 @@ impl<'a> Pass<'a> {
             unset: BTreeSet::new(),
             decisive: HashMap::new(),
             discarded: None,
+            located: HashSet::new(),
+            watched_exits: HashSet::new(),
             jumps: lockstep::Jumps::default(),
         };
         let mut body = writer.finish();
@@ -214,22 +232,30 @@ impl<'a> Pass<'a> {
         SourceLine { unit, file, line }
     }
 
-    /// `named` is the pointer, array or image, and `function` the index of what holds the node.
-    fn add_site(
-        &mut self,
+    /// `function` is the index of what holds the node.
+    fn quote(&self, function: usize, node: &Node) -> String {
+        let unit = &self.program.units[self.program.functions[function].unit];
+        let mut text = unit.text.at(&node.range).split_whitespace().join(" ");
+        if text.len() > LONGEST_QUOTE {
+            text.replace_range(text.floor_char_boundary(LONGEST_QUOTE - 3).., "...");
+        }
+        text
+    }
+
+    /// `named` is the pointer, array or image.
+    fn site(
+        &self,
         function: usize,
         node: &Node,
         action: Action,
         named: Option<&Node>,
-    ) -> usize {
-        let function = &self.program.functions[function];
-        let text = self.program.units[function.unit].text.at(&node.range);
-        let mut text = text.split_whitespace().join(" ");
-        if text.len() > LONGEST_QUOTE {
-            text.replace_range(text.floor_char_boundary(LONGEST_QUOTE - 3).., "...");
-        }
-        let is_call = node.kind == super::read::Kind::Call;
-        self.sites.push(CheckSite {
+    ) -> CheckSite {
+        let (text, function) = (
+            self.quote(function, node),
+            &self.program.functions[function],
+        );
+        let is_call = node.kind == Kind::Call;
+        CheckSite {
             place: self.place(function.unit, node),
             function: function.node.name.clone(),
             action,
@@ -237,7 +263,18 @@ impl<'a> Pass<'a> {
             name: named.map(spans::name_of).unwrap_or_default(),
             element: named.map_or(String::new(), |it| it.as_written().type_name()),
             built_in: is_call.then(|| node.children[0].core().name.clone()),
-        });
+            operands: Vec::new(),
+        }
+    }
+
+    fn add_site(
+        &mut self,
+        function: usize,
+        node: &Node,
+        action: Action,
+        named: Option<&Node>,
+    ) -> usize {
+        self.sites.push(self.site(function, node, action, named));
         self.sites.len() - 1
     }
 }
@@ -248,9 +285,37 @@ impl Writer<'_, '_> {
         format!("(CLWHY_PROVED({site}) || {check})")
     }
 
+    fn add_operation(
+        &mut self,
+        node: &Node,
+        action: Action,
+        operands: &[&Node],
+        result: NumberType,
+    ) -> usize {
+        let operands = operands
+            .iter()
+            .map(|it| self.pass.quote(self.index, it.as_written().bare()));
+        self.pass.sites.push(CheckSite {
+            operands: operands.collect(),
+            name: node.name.clone(),
+            element: result.to_string(),
+            ..self.pass.site(self.index, node, action, None)
+        });
+        self.pass.sites.len() - 1
+    }
+
+    /// A condition. In lockstep, an idle work-item evaluates some expressions too.
+    fn is_busy(&self) -> &'static str {
+        if self.body.votes {
+            "!clwhy_idle"
+        } else {
+            "true"
+        }
+    }
+
     fn add_gap(&mut self, gap: WhyUnchecked) {
         self.pass.lessons.has_unseen_writes |=
-            self.pass.deep && gap == WhyUnchecked::UnknownFunction;
+            self.pass.checks.deep && gap == WhyUnchecked::UnknownFunction;
         *self.body.gaps.entry(gap).or_default() += 1;
     }
 }

@@ -135,7 +135,7 @@ impl<'a> Writer<'a, '_> {
         let id = reference.referent().unwrap_or_default();
         match reference.ty.space {
             _ if matches!(reference.ty.shape, Shape::Array(_, None)) => Span::unknown(),
-            Some(Space::Local) if self.pass.deep => Span::sure(holder(id)),
+            Some(Space::Local) if self.pass.checks.deep => Span::sure(holder(id)),
             _ if self.marked.contains(&id) => {
                 let (span, marks) = (self.extent(id).text, format!("clwhy_marks{id}"));
                 let shift = self.program.grain(&reference.ty).ilog2();

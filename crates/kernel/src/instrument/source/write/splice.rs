@@ -102,6 +102,7 @@ impl<'a> Writer<'a, '_> {
             }
             _ if node.modified().is_some() => self.move_pointer(node).or_else(|| self.write(node)),
             _ if addressed(node).is_some() => self.make_known(node),
+            Kind::Binary | Kind::Unary { .. } => self.operator(node),
             _ => self.statement(node),
         }
     }

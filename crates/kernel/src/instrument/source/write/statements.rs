@@ -23,8 +23,22 @@ impl<'a> Writer<'a, '_> {
         if function.result.is_none() && !in_lockstep {
             self.join_returns(block);
         }
-        if self.pass.deep {
+        if in_lockstep {
+            self.body.votes = true;
+            self.body.declarations += "uint clwhy_idle = 0;\n";
+        }
+        if self.pass.checks.deep {
             self.follow_unset_variables();
+        }
+        if self.pass.checks.values {
+            self.follow_floats();
+            block.rewritable().for_each(|it| self.check_operands(it));
+        }
+        if self.pass.checks.trail {
+            self.leave_trail();
+        }
+        for node in block.rewritable().filter(|it| it.is_loop()) {
+            self.let_loop_end(node);
         }
         let first = block.children.first();
         let start = first.map_or(block.range.end - 1, |first| first.range.start);
@@ -81,20 +95,12 @@ impl<'a> Writer<'a, '_> {
                 }
                 self.declare(node);
             }
-            Kind::For | Kind::While | Kind::Do
-                if may_search(node) && !self.holds_gathering(node) =>
-            {
-                let body = match node.kind {
-                    Kind::Do => node.children.first()?,
-                    _ => node.children.last()?,
-                };
-                self.wrap(body, "{ if (CLWHY_IS_LOST) break; ", " }");
-            }
             Kind::Assembly => {
                 let reaches_memory = |it: &Node| {
                     it.ty.is_pointer() || Path::of(it).is_some_and(|it| it.variable().is_none())
                 };
-                self.pass.lessons.has_unseen_writes |= self.pass.deep && !node.children.is_empty();
+                self.pass.lessons.has_unseen_writes |=
+                    self.pass.checks.deep && !node.children.is_empty();
                 if node.children.iter().any(reaches_memory) {
                     self.add_gap(WhyUnchecked::UnknownFunction);
                 }
@@ -124,6 +130,7 @@ impl<'a> Writer<'a, '_> {
             if statement.kind == Kind::Declarations {
                 for declaration in &statement.children {
                     text += &self.companion(declaration, statement, block);
+                    text += &self.step_of_declaration(declaration);
                 }
             }
             if statement.is_loop()
@@ -162,7 +169,7 @@ impl<'a> Writer<'a, '_> {
                 let unit = self.function.unit;
                 text = self.pass.helper_head(unit, declaration, callee) + ";";
             }
-            _ if !self.pass.deep => {}
+            _ if !self.pass.checks.deep => {}
             (Kind::Variable { .. }, Some(Space::Local)) => {
                 let array = local_arrays(self.function).position(|it| it.id == id);
                 let shift = self.program.grain(&declaration.ty).ilog2();
@@ -203,24 +210,4 @@ impl<'a> Writer<'a, '_> {
                 || self.decisive.values().any(|it| *it == variable.id)
                 || block.descendants().any(updates_it))
     }
-}
-
-/// Whether a loop may go on until it reads a certain value, and not just count up to a limit.
-fn may_search(repeated: &Node) -> bool {
-    let (condition, counts) = match (&repeated.kind, &repeated.children[..]) {
-        (Kind::For, [_, condition, step, _]) if step.kind != Kind::Absent => (condition, true),
-        (_, [.., condition, _, body]) | (Kind::While, [condition, body]) => {
-            let is_tested = |id| condition.descendants().any(|it| it.referent() == Some(id));
-            let counts = |it: &Node| {
-                matches!(it.kind, Kind::Unary { .. })
-                    && it
-                        .modified()
-                        .and_then(Node::referent)
-                        .is_some_and(is_tested)
-            };
-            (condition, body.certain_parts().any(counts))
-        }
-        _ => return true,
-    };
-    !(counts && condition.bare().name.starts_with(['<', '>']) && condition.is_harmless())
 }

@@ -175,12 +175,15 @@ impl Pass<'_> {
         };
         // The size of a sub-group is the number of lanes.
         let mut units = program.units.iter();
+        let has_private_addresses =
+            self.checks.values || self.checks.trail || bodies.iter().any(spans_private);
         let is_scalar =
-            bodies.iter().any(spans_private) && !units.any(|it| it.text.code.contains("sub_group"));
+            has_private_addresses && !units.any(|it| it.text.code.contains("sub_group"));
         let mut variables = program.variables.values();
         let has_images = variables.any(|(_, it)| matches!(it.ty.shape, Shape::Image { .. }));
         Runtime {
-            deep: self.deep,
+            checks: self.checks,
+            is_finite: program.units[unit].is_finite(),
             has_static: !program.units[unit].is_ancient,
             has_images,
             gathers: (0..bodies.len()).any(|it| self.divergence.gathers_in(it)),

@@ -150,7 +150,7 @@ impl<'a> Writer<'a, '_> {
             };
             self.wrap(read, format!("({before}, "), ")");
         }
-        (flows.writes.into_iter()).for_each(|(write, id)| self.follow_write(write, id));
+        (flows.writes.into_iter()).for_each(|(write, id)| self.follow_unset_write(write, id));
     }
 
     fn use_of(&mut self, lvalue: &'a Node, action: Action, id: Id) -> String {
@@ -158,7 +158,7 @@ impl<'a> Writer<'a, '_> {
         format!("clwhy_use(clwhy, {site}, {})", flag(id))
     }
 
-    fn follow_write(&mut self, write: &'a Node, id: Id) {
+    fn follow_unset_write(&mut self, write: &'a Node, id: Id) {
         let own = flag(id);
         let Some(lvalue) = write.modified() else {
             let mut leaves = write

@@ -23,7 +23,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::mpsc::{self, RecvTimeoutError};
 
-/// With more checks than these, deep ones or a barrier, an instrumented kernel is hard for the
+/// With more checks than these, more than those of bounds or a barrier, an instrumented kernel is hard for the
 /// compilers of CPU drivers.
 const MOST_EASY_CHECKS: usize = 200;
 /// Compilers recurse deeply.
@@ -59,7 +59,7 @@ pub fn build(stage: Stage, request: BuildRequest) -> Result<BuiltKernel, Reason>
     // A second context on a GPU would take memory that the program may need.
     let device_type = driver.device_number(device, CL_DEVICE_TYPE);
     let is_cpu = device_type.is_some_and(|it| it & CL_DEVICE_TYPE_CPU != 0);
-    let is_hard = stage.sanitizer.settings.deep
+    let is_hard = stage.sanitizer.settings.checks != Default::default()
         || request.kernel.gathers
         || request.checks > MOST_EASY_CHECKS;
     let test = match &request.units[..] {

@@ -104,7 +104,7 @@ impl InstrumentedBuild {
         let known = || lock(&stage.context.answers);
         let mut request = RewriteRequest {
             units: self.recipe.units.clone(),
-            deep: stage.sanitizer.settings.deep,
+            checks: stage.sanitizer.settings.checks,
             answers: known().get(&self.device).cloned().unwrap_or_default(),
             compiler: compile::identity_of_compiler(stage.driver(), self.device),
             files: self.settled_files.get().copied(),

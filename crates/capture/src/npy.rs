@@ -2,52 +2,51 @@
 
 use clwhy_api::constants::*;
 use clwhy_launch::Image;
-
-/// NumPy's letter for a type (`i`, `u` or `f`), and its size.
-type Scalar = (char, u64);
+use clwhy_launch::number::NumberKind::{Float, Signed, Unsigned};
+use clwhy_launch::number::{NumberType, Scalar};
+use itertools::Itertools;
 
 #[derive(Debug, PartialEq)]
 pub struct Layout {
-    item: Scalar,
+    pub(crate) item: Scalar,
     shape: Vec<u64>,
 }
 
-fn scalar(name: &str) -> Option<Scalar> {
-    Some(match name {
-        "char" => ('i', 1),
-        "uchar" => ('u', 1),
-        "short" => ('i', 2),
-        "ushort" => ('u', 2),
-        "int" | "atomic_int" => ('i', 4),
-        "uint" | "atomic_uint" => ('u', 4),
-        "long" | "atomic_long" => ('i', 8),
-        "ulong" | "atomic_ulong" => ('u', 8),
-        "half" => ('f', 2),
-        "float" | "atomic_float" => ('f', 4),
-        "double" | "atomic_double" => ('f', 8),
-        _ => return None,
-    })
+const MAGIC: &[u8] = b"\x93NUMPY\x01\x00";
+
+/// None unless the type, or what it points to, is a built-in one.
+pub fn element_type(declared: &str) -> Option<NumberType> {
+    const QUALIFIERS: [&str; 6] = ["", "global", "constant", "const", "volatile", "restrict"];
+    let words = declared
+        .split([' ', '*'])
+        .filter(|it| !QUALIFIERS.contains(it));
+    NumberType::named(
+        words
+            .exactly_one()
+            .ok()
+            .filter(|_| declared.matches('*').count() <= 1)?,
+    )
+}
+
+/// Where the array begins in a file that begins so.
+pub fn start_of_data(file: &[u8]) -> Option<usize> {
+    let length = u16::from_le_bytes(*file.strip_prefix(MAGIC)?.first_chunk()?);
+    Some(MAGIC.len() + size_of::<u16>() + usize::from(length)).filter(|it| *it <= file.len())
 }
 
 impl Layout {
     pub fn of_bytes(size: u64) -> Self {
-        let (item, shape) = (('u', 1), vec![size]);
+        let (item, shape) = (Scalar::BYTE, vec![size]);
         Self { item, shape }
     }
 
     /// None unless the type, or what it points to, is a built-in one that divides the size.
     pub fn of_buffer(declared: &str, size: u64) -> Option<Self> {
-        const QUALIFIERS: [&str; 6] = ["", "global", "constant", "const", "volatile", "restrict"];
-        let words = declared.split([' ', '*']);
-        let words: Vec<_> = words.filter(|it| !QUALIFIERS.contains(it)).collect();
-        let ([name], 0..=1) = (&words[..], declared.matches('*').count()) else {
-            return None;
-        };
-        let base = name.trim_end_matches(|it: char| it.is_ascii_digit());
-        let item @ (_, item_size) = scalar(base)?;
-        // Three components take the room of four.
-        let lanes = name[base.len()..].parse::<u8>().map_or(1, u64::from);
-        let lanes = lanes.next_power_of_two();
+        let NumberType {
+            scalar: item,
+            lanes,
+        } = element_type(declared)?;
+        let (item_size, lanes) = (u64::from(item.bytes), u64::from(lanes).next_power_of_two());
         let shape = match size.is_multiple_of(item_size).then_some(size / item_size)? {
             items if lanes > 1 && items.is_multiple_of(lanes) => vec![items / lanes, lanes],
             items => vec![items],
@@ -58,26 +57,33 @@ impl Layout {
     /// The channels come last, and as they are stored: a `CL_UNORM_INT8` is a byte.
     pub fn of_image(image: &Image) -> Self {
         let item = match image.format[1] {
-            CL_SNORM_INT8 | CL_SIGNED_INT8 => ('i', 1),
-            CL_SNORM_INT16 | CL_SIGNED_INT16 => ('i', 2),
+            CL_SNORM_INT8 | CL_SIGNED_INT8 => Scalar::new(Signed, 1),
+            CL_SNORM_INT16 | CL_SIGNED_INT16 => Scalar::new(Signed, 2),
             CL_UNORM_INT16 | CL_UNSIGNED_INT16 | CL_UNORM_SHORT_565 | CL_UNORM_SHORT_555 => {
-                ('u', 2)
+                Scalar::new(Unsigned, 2)
             }
-            CL_SIGNED_INT32 => ('i', 4),
-            CL_UNSIGNED_INT32 | CL_UNORM_INT_101010 | CL_UNORM_INT_101010_2 => ('u', 4),
-            CL_HALF_FLOAT => ('f', 2),
-            CL_FLOAT => ('f', 4),
-            _ => ('u', 1),
+            CL_SIGNED_INT32 => Scalar::new(Signed, 4),
+            CL_UNSIGNED_INT32 | CL_UNORM_INT_101010 | CL_UNORM_INT_101010_2 => {
+                Scalar::new(Unsigned, 4)
+            }
+            CL_HALF_FLOAT => Scalar::new(Float, 2),
+            CL_FLOAT => Scalar::new(Float, 4),
+            _ => Scalar::new(Unsigned, 1),
         };
         let sizes = image.sizes().iter().rev().copied();
-        let shape = sizes.chain([image.pixel_size / item.1]).collect();
+        let shape = sizes
+            .chain([image.pixel_size / u64::from(item.bytes)])
+            .collect();
         Self { item, shape }
     }
 
     pub fn header(&self) -> Vec<u8> {
-        const MAGIC: &[u8] = b"\x93NUMPY\x01\x00";
         const ALIGNMENT: usize = 64;
-        let (kind, size) = self.item;
+        let (kind, size) = match self.item.kind {
+            Float => ('f', self.item.bytes),
+            Signed => ('i', self.item.bytes),
+            Unsigned => ('u', self.item.bytes),
+        };
         let shape: String = self.shape.iter().map(|it| format!("{it},")).collect();
         let text =
             format!("{{'descr': '<{kind}{size}', 'fortran_order': False, 'shape': ({shape})}}");
@@ -111,7 +117,7 @@ mod tests {
             size in 1..1u64 << 40,
         ) {
             let layout = Layout::of_buffer(&name, size).unwrap_or(Layout::of_bytes(size));
-            prop_assert_eq!(layout.shape.iter().product::<u64>() * layout.item.1, size);
+            prop_assert_eq!(layout.shape.iter().product::<u64>() * u64::from(layout.item.bytes), size);
             prop_assert_eq!(layout.header().len() % 64, 0);
         }
     }

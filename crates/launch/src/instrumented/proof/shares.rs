@@ -3,9 +3,9 @@
 //! An address is taken apart into multiples of the work-item's ids and a rest. If each id moves it
 //! further than all smaller ones and the rest can together, no two work-items touch the same byte.
 
-use super::proof::{Bounds, Claim, Operation, Proof, WorkItemQuery};
-use super::values::Values;
+use super::{Bounds, Claim, Operation, Proof, WorkItemQuery};
 use crate::NdRange;
+use crate::instrumented::values::Values;
 
 /// For each dimension, one within the group and that of the group.
 const IDS: usize = 6;

@@ -1,5 +1,7 @@
 //! Tells from a launch's sizes and arguments which checks cannot fail in it.
 
+mod shares;
+
 use super::values::Values;
 use super::{BoundArgument, InstrumentedKernel, InstrumentedProgram};
 use crate::program::StandaloneSource;
@@ -265,6 +267,7 @@ impl InstrumentedProgram {
     /// The source to build for the kernel of this index, with no checks at these sites.
     pub fn variant(&self, kernel: usize, proved: &BTreeSet<u32>) -> Vec<StandaloneSource> {
         let mut head = format!("#define CLWHY_KERNEL {kernel}\n");
+        head += &format!("#define CLWHY_TRAIL_START {}\n", self.trail_start());
         head += "#define CLWHY_PROVED(site) CLWHY_PROVED_##site\n";
         for site in 0..self.sites.len() as u32 {
             head += &format!("#define CLWHY_PROVED_{site} {}\n", proved.contains(&site));

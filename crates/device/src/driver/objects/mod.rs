@@ -6,7 +6,13 @@ use super::platform::LiveDevice;
 use clwhy_api::constants::CL_CONTEXT_PLATFORM;
 use clwhy_api::queries::CL_PROGRAM_BUILD_LOG;
 use clwhy_api::{Address, CallId, Functions, Handle, Question};
+use clwhy_launch::NdRange;
 use std::ffi::CString;
+
+mod arguments;
+mod programs;
+
+pub use arguments::Block;
 
 const NULL: Address = Address::NULL;
 
@@ -77,6 +83,7 @@ impl Context {
     }
 }
 
+/// A memory object, or a sampler.
 pub struct Buffer(Owned);
 
 pub struct Program(Owned);
@@ -153,10 +160,36 @@ impl Queue {
 
     /// Enqueues `work_items` in one dimension, in groups of the driver's choosing.
     pub fn launch(&self, kernel: &Kernel, work_items: u64) -> Result<(), CallFailure> {
-        let (cl, queue, kernel) = (self.0.cl, self.0.handle, kernel.0.handle);
-        let size = Address::of(&work_items);
-        // SAFETY: one size serves one dimension. What the kernel does is confined to a job.
-        Ok(unsafe { cl.clEnqueueNDRangeKernel(queue, kernel, 1, NULL, size, NULL, &[], NULL) }?)
+        self.launch_range(
+            kernel,
+            &NdRange {
+                global: [work_items, 1, 1],
+                local: None,
+                ..NdRange::default()
+            },
+        )
+    }
+
+    pub fn launch_range(&self, kernel: &Kernel, range: &NdRange) -> Result<(), CallFailure> {
+        let (cl, queue, kernel, count) = (
+            self.0.cl,
+            self.0.handle,
+            kernel.0.handle,
+            range.dimensions.min(3) as u32,
+        );
+        let offset = if range.offset == [0; 3] {
+            NULL
+        } else {
+            Address::of(&range.offset)
+        };
+        let (global, local) = (
+            Address::of(&range.global),
+            range.local.as_ref().map_or(NULL, Address::of),
+        );
+        // SAFETY: each array has three sizes. What the kernel does is confined to a job.
+        Ok(unsafe {
+            cl.clEnqueueNDRangeKernel(queue, kernel, count, offset, global, local, &[], NULL)
+        }?)
     }
 
     pub fn finish(&self) -> Result<(), CallFailure> {

@@ -1,0 +1,33 @@
+
+/* Reports operands that their operation does not take, and ends the loops that a wrong number keeps going. */
+
+/* So many rounds of a loop, all after the wrong number, are taken to have no end. In the place of the
+   program's own kernel, leaving a loop that does have one would change the results. */
+#define CLWHY_PATIENCE (clwhy->on_copies ? 1u << 18 : 1u << 27)
+
+/* `wrong` has a lane that is not 0 for each that is wrong. */
+CLWHY_COLD void clwhy_wrong_operands(CLWHY_ORIGINS, uint site, const __private void *wrong, uint wrong_type,
+                                     const __private void *first, const __private void *second, uint type) {
+    uint lane = 0, lanes = CLWHY_LANE_COUNT(wrong_type);
+    while (lane + 1 < lanes && !clwhy_lane(wrong, wrong_type, lane)) lane++;
+    uint own = CLWHY_LANE_COUNT(type) > 1 ? lane : 0;
+    clwhy_detail detail;
+    detail.values[0] = clwhy_lane(first, type, own);
+    detail.values[1] = second ? clwhy_lane(second, type, own) : 0;
+    detail.values[2] = 0;
+    detail.types = (type & 0xff) * (second ? 0x101 : 1) | (lanes > 1 ? lane + 1 : 0) << 24;
+    detail.cause = clwhy_class(detail.values[0], type) && !second ? clwhy_input_of(origins, origins->stack[0].tag) : 0;
+    clwhy_tell(origins, CLWHY_OPERANDS, site, 0, &detail, 0, 0, true);
+}
+
+/* A conversion to an integer uses the value, as an operation would. */
+CLWHY_COLD void clwhy_convert(CLWHY_ORIGINS, uint site) {
+    origins->stack[0].tag |= CLWHY_COMPUTED;
+    clwhy_arrive(origins, site, CLWHY_SOMEWHERE(CLWHY_IN_PRIVATE));
+}
+
+/* Counts a round in which there is such a number. Once one work-item has given up, the others soon do. */
+CLWHY_HOT bool clwhy_is_overdue(CLWHY_STATE, __private uint *rounds) {
+    if (++*rounds % 256 == 0 && *clwhy_stuck(clwhy)) *rounds = CLWHY_PATIENCE;
+    return *rounds >= CLWHY_PATIENCE;
+}
