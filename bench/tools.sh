@@ -26,6 +26,10 @@ under() {
     trace-all) "${run[@]}" --trace "$scratch/trace" --time-commands all -- "${@:2}" ;;
     kernels) "${run[@]}" --check-kernels -- "${@:2}" ;;
     deep) "${run[@]}" --check-kernels --deep -- "${@:2}" ;;
+    values) "${run[@]}" --check-values -- "${@:2}" ;;
+    # No launch is chosen, so this is what the others cost.
+    capture) "${run[@]}" --capture "$scratch/captures" --kernel none -- "${@:2}" ;;
+    watch) "${run[@]}" --watch 0 --kernel none -- "${@:2}" ;;
     intercept) "${intercept[@]}" CLI_ErrorLogging=1 CLI_LeakChecking=1 CLI_EventChecking=1 "${@:2}" ;;
     intercept-log) "${intercept[@]}" CLI_CallLogging=1 CLI_LogToFile=1 "${@:2}" ;;
     intercept-timeline) "${intercept[@]}" CLI_ChromeCallLogging=1 CLI_ChromePerformanceTiming=1 "${@:2}" ;;

@@ -1,5 +1,6 @@
 //! Keeps `docs/schemas` up to date. The settings have no stored type, so their schema is not here.
 
+use clwhy_capture::Capture;
 use clwhy_channel::recording;
 use clwhy_device::profile::{Profile, StoredProfile};
 use clwhy_report::Report;
@@ -10,6 +11,7 @@ use std::{env, fs};
 fn the_published_schemas_say_what_the_types_say() {
     for (name, version, schema) in [
         ("report", Report::VERSION.into(), schema_for!(Report)),
+        ("capture", Capture::VERSION.into(), schema_for!(Capture)),
         ("profile", Profile::VERSION, schema_for!(StoredProfile)),
         (
             "recording",

@@ -21,6 +21,9 @@ cl_mem out = clCreateBuffer(context, CL_MEM_COPY_HOST_PTR, 256, host, &status);
 must(status, "clCreateBuffer");
 must(clSetKernelArg(scale, 0, sizeof out, &out), "clSetKernelArg");
 for (int i = 0; i < 4; i++) must(clEnqueueNDRangeKernel(queue, scale, 1, NULL, &(size_t){64}, NULL, 0, NULL, NULL), "launch");
+cl_kernel drain = build_kernel("kernel void drain(global float *out) { if (get_global_id(0) < 64) out[get_global_id(0)] -= 1; }", "drain");
+must(clSetKernelArg(drain, 0, sizeof out, &out), "clSetKernelArg");
+for (int i = 0; i < 3; i++) must(clEnqueueNDRangeKernel(queue, drain, 1, NULL, &(size_t){2048}, NULL, 0, NULL, NULL), "launch");
 must(clFinish(queue), "clFinish"); exit(0);"#;
 const SCRIPT: &str =
     "import pyopencl\ndef test_it():\n    assert pyopencl.get_platforms()\ntest_it()\n";

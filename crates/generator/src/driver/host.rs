@@ -22,6 +22,7 @@ pub enum Mode {
     Bare,
     Checked,
     Deep,
+    Values,
 }
 
 impl Mode {
@@ -30,6 +31,7 @@ impl Mode {
             Self::Bare => "bare",
             Self::Checked => "checked",
             Self::Deep => "deep",
+            Self::Values => "values",
         }
     }
 
@@ -39,6 +41,7 @@ impl Mode {
             Self::Bare => &[],
             Self::Checked => &["run", "--check-kernels"],
             Self::Deep => &["run", "--check-kernels", "--deep"],
+            Self::Values => &["run", "--check-values"],
         }
     }
 }

@@ -113,7 +113,7 @@ impl Campaign<'_> {
                 }
             }
         }
-        for mode in [Mode::Checked, Mode::Deep] {
+        for mode in [Mode::Checked, Mode::Deep, Mode::Values] {
             let runs = run_all(mode, usable.iter().map(|(case, _)| &case.correct).collect())?;
             for ((case, bare), run) in usable.iter().zip(&runs) {
                 self.record(&case.correct, mode, run, judge::correct_kernel(run, bare))?;
@@ -151,10 +151,12 @@ impl Campaign<'_> {
     }
 }
 
-/// Each fault runs once. Races need `--deep`, and a share of the others gets it too.
+/// Each fault runs once. Races need `--deep`, and a share of the others gets it or `--check-values`.
 fn mode_for_fault(case: &Case) -> Mode {
     if case.fault.is_race() || case.seed.is_multiple_of(5) {
         Mode::Deep
+    } else if case.seed % 5 == 1 {
+        Mode::Values
     } else {
         Mode::Checked
     }

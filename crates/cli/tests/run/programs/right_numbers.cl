@@ -28,3 +28,36 @@ K(constants) { I const int side = 2 * 3, area = side * side; float room[area]; f
 K(idle) { I int big = INT_MAX; if (get_group_id(0) == ints[3]) { big = 1; int next = big + n; barrier(CLK_LOCAL_MEM_FENCE); ints[i + 16] = next; } }
 K(fused) { I float a = in[i] / 7, sum = 0.1f; for (int k = 0; k < 9; k++) { sum += a * sum; sum = a * a - sum * 0.3f; } out[i] = sum; }
 K(long_search) { I float nowhere = 1 / in[2]; int k = 0; while (ints[k & 7] < 9) if (++k > 300 * n) break; ints[i + 16] = k + (nowhere > 0); }
+
+/* Each of these is skimmed, leaves an infinity that is meant, and so runs again. */
+typedef struct { float least, sum; int steps; } Tally;
+void tally_up(Tally *tally, float x) { tally->sum += x * x; tally->least = fmin(tally->least, x > 1e9f ? x : INFINITY); tally->steps++; }
+K(again_with_pointers) { I global float *at = in; float best = INFINITY, sum = i; int steps = 0;
+    out[i] = 1;
+    for (int k = 0; k < 8; k++) { sum += *at++ * 2; if (k == 3) at = out + 32; best = fmin(best, INFINITY); steps++; }
+    out[i] = sum + steps + (at - out) + (best > 0);
+}
+K(again_with_arrays) { I float kept[2][2] = {{i, 1}, {2, -INFINITY}}; Tally tally = {INFINITY, i, 0};
+    out[i] = 1;
+    for (int k = 0; k < 8; k++) { kept[k & 1][0] += in[k] * 3; tally_up(&tally, in[k]); }
+    out[i] = kept[0][0] + kept[1][0] + tally.sum + tally.steps;
+}
+K(again_with_hidden_names) { I float x = in[i];
+    out[i] = 1;
+    if (n) { float a = x * 2, b = a * a + 1, c = b * a, d = c - b, e = d * 2, top = INFINITY;
+        float x = e + 1;
+        float f = x * 2, g = f * f, h = g + f, Tally = h * 2;
+        out[i] = x + Tally + (top > 0); }
+}
+K(again_with_a_table) { I float a[2] = {1, 2}, b[2] = {3, 4}, *rows[2];
+    out[i] = 1;
+    float c[2] = {5, 6}, top = INFINITY, sum = 0;
+    for (int k = 0; k < 8; k++) { float *both[2] = {a, c}; sum += both[k & 1][1] * in[k]; }
+    rows[0] = b, rows[1] = c;
+    out[i] = sum + rows[i & 1][1] + (top > 0);
+}
+K(again_after_a_long_search) { I float limit = INFINITY, x = 0; int rounds = 0;
+    out[i] = 1;
+    while (x < limit) { x += 0.5f; if (++rounds == 70000) limit = x + i; }
+    out[i] = x;
+}

@@ -63,3 +63,8 @@ K(meant_to_int) { I float best = INFINITY; if (i) best = 1; ints[i] = best; } //
 K(shortened) { I short s = n * i * 3; ints[i] = s; } // => conversion-range | 33000 to short
 K(factors) { I ints[i] = mad24(i * n * n, 2, 1); } // => operand-range | mad24 | 9000000
 K(limits) { I out[i] = clamp(1.0f, in[i], 10.0f); } // => operand-range | in[i] is 11
+
+void pull(Body *body, float apart) { body->x += rsqrt(apart) - 1 / (apart * apart); } // => first-nan | (in `pull`) | apart is -2
+K(skimmed_loop) { I Body body = {0}; out[i] = 0; for (int k = 0; k < 4; k++) pull(&body, in[i] + (i == 2) + 9 * k); out[i] = body.x; }
+K(skimmed_run) { I float a = in[i] * 2, b = a + 1, c = b * b, d = log(c - 2), e = d * 2, f = e + a; out[i] = f; } // => first-nan | c - 2 is -1
+K(skimmed_overflow) { I int sum = 0; float x = 0; for (int k = 0; k < 8; k++) { sum += n * n * 500; x += in[k]; } out[i] = x; ints[i] = sum; } // => signed-overflow | sum is 2000000000

@@ -4,6 +4,8 @@
 /* So many rounds of a loop, all after the wrong number, are taken to have no end. In the place of the
    program's own kernel, leaving a loop that does have one would change the results. */
 #define CLWHY_PATIENCE (clwhy->on_copies ? 1u << 18 : 1u << 27)
+/* After so many a skim leaves a loop, for the second run to judge. */
+#define CLWHY_DOUBTFUL_ROUNDS (1u << 16)
 
 /* `wrong` has a lane that is not 0 for each that is wrong. */
 CLWHY_COLD void clwhy_wrong_operands(CLWHY_ORIGINS, uint site, const __private void *wrong, uint wrong_type,

@@ -70,6 +70,8 @@ typedef struct {
     __private struct clwhy_origins *origins;
     /* Whether they have been opened, and whether an integer operation has gone wrong. */
     bool has_origins, has_miscounted;
+    /* Whether it runs a stretch without tests and reports, and has met what must have it run again with them. */
+    bool skims, has_doubts;
 #endif
 #if CLWHY_TRAIL
     bool is_followed;
@@ -195,8 +197,21 @@ CLWHY_COLD uint clwhy_record(__global uint *reports, uint start, ulong item, uin
     return counted;
 }
 
+/* Whether to look into something now. A skim leaves that to the second run, if it `matters` even when
+   it leaves no trace. */
+CLWHY_HOT bool clwhy_pursues(CLWHY_STATE, bool is_there, bool matters) {
+#if CLWHY_VALUES
+    if (clwhy->skims) {
+        clwhy->has_doubts |= is_there & matters;
+        return false;
+    }
+#endif
+    return !CLWHY_LIKELY(!is_there);
+}
+
 CLWHY_HOT void clwhy_note(CLWHY_STATE, uint site, uint kind, uint region, ulong offset, ulong size,
                           ulong bytes, uint element) {
+    if (!clwhy_pursues(clwhy, true, true)) return;
     clwhy->counted = clwhy_record(clwhy->reports, clwhy->start, CLWHY_ITEM, clwhy->counted,
                                   site << CLWHY_KIND_BITS | kind, region, offset, size, bytes, element);
 }

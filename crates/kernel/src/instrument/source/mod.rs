@@ -7,11 +7,13 @@
 
 mod arithmetic;
 mod divergence;
+mod endless;
 mod intervals;
 mod path;
 mod program;
 mod prove;
 mod read;
+mod stretches;
 pub mod suspicions;
 mod write;
 

@@ -38,7 +38,7 @@ pub fn caveat(launches_alone: u64) -> String {
     )
 }
 
-pub const REMEDY: &str = "with --deep, the program gets its own kernel's results in every launch";
+pub const REMEDY: &str = "name it with --skip-kernel to have its own results in every launch";
 
 impl Rule for InstrumentedKernelDiffers {
     fn describe(&self) -> Diagnosis {

@@ -86,6 +86,8 @@ fn run_instrumented(stage: Stage, prepared: &mut InstrumentedLaunch) -> Result<O
         readback.watch(before.driver);
         return Ok(Outcome::Unawaited(readback));
     }
+    // Findings come in the order of their launches, so that a NaN's origin precedes its spreading.
+    stage.context.readbacks.catch_up(before.driver);
     // All else has ended, so a crash from here on is the instrumented kernel's.
     let underway = &stage.process.shared.instrumented;
     let number = prepared.instance.built.number;

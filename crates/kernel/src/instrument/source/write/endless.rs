@@ -2,6 +2,7 @@
 
 use super::Writer;
 use super::retrace::Retrace;
+use crate::instrument::source::endless::{may_be_endless, may_search};
 use crate::instrument::source::read::{Kind, Node};
 use clwhy_launch::instrumented::Action;
 use itertools::Itertools;
@@ -10,8 +11,11 @@ use std::fmt::Write;
 impl<'a> Writer<'a, '_> {
     pub(super) fn let_loop_end(&mut self, repeated: &'a Node) {
         let checks = self.pass.checks;
-        let may_wrap = (checks.values || checks.trail) && may_wrap(repeated);
-        if !(may_search(repeated) || may_wrap) || self.holds_gathering(repeated) {
+        let may_go_on = match checks.values || checks.trail {
+            true => may_be_endless(repeated),
+            false => may_search(repeated),
+        };
+        if !may_go_on || self.holds_gathering(repeated) {
             return;
         }
         let body = &repeated.children[if repeated.kind == Kind::Do {
@@ -25,6 +29,9 @@ impl<'a> Writer<'a, '_> {
             start += &format!(
                 "if (clwhy->has_miscounted && clwhy_is_overdue(clwhy, &{rounds})) clwhy_give_up(clwhy); "
             );
+            let rounds = self.add_counter("doubtful", repeated);
+            start +=
+                &format!("if (clwhy->has_doubts && ++{rounds} > CLWHY_DOUBTFUL_ROUNDS) break; ");
             let leaves = |it: &Node| matches!(it.kind, Kind::Break | Kind::Return | Kind::Goto);
             let exits = body
                 .rewritable()
@@ -85,42 +92,9 @@ impl<'a> Writer<'a, '_> {
         }
         let tests = tests.join(" || ");
         let before = format!(
-            "(({{ if (!clwhy->has_origins || !({tests})) {rounds} = 0; else if (clwhy_is_overdue(clwhy, &{rounds})) {{ \
+            "(({{ if (clwhy->skims) clwhy->has_doubts |= {tests}; else if (!clwhy->has_origins || !({tests})) {rounds} = 0; else if (clwhy_is_overdue(clwhy, &{rounds})) {{ \
              bool clwhy_is_stuck = false; {verdicts} if (clwhy_is_stuck) clwhy_give_up(clwhy); {rounds} = 0; }} CLWHY_JOIN (void)0; }}), "
         );
         self.wrap(test, before, ")");
     }
-}
-
-/// Whether its counter may wrap around before it reaches its limit.
-fn may_wrap(repeated: &Node) -> bool {
-    repeated.condition().map(Node::bare).is_some_and(|test| {
-        let is_narrow = |it: &Node| {
-            it.as_written()
-                .ty
-                .number()
-                .is_some_and(|it| it.scalar.bytes < 4)
-        };
-        test.name.ends_with('=') || test.children.iter().any(is_narrow)
-    })
-}
-
-/// Whether a loop may go on until it reads a certain value, and not just count up to a limit.
-fn may_search(repeated: &Node) -> bool {
-    let (condition, counts) = match (&repeated.kind, &repeated.children[..]) {
-        (Kind::For, [_, condition, step, _]) if step.kind != Kind::Absent => (condition, true),
-        (_, [.., condition, _, body]) | (Kind::While, [condition, body]) => {
-            let is_tested = |id| condition.descendants().any(|it| it.referent() == Some(id));
-            let counts = |it: &Node| {
-                matches!(it.kind, Kind::Unary { .. })
-                    && it
-                        .modified()
-                        .and_then(Node::referent)
-                        .is_some_and(is_tested)
-            };
-            (condition, body.certain_parts().any(counts))
-        }
-        _ => return true,
-    };
-    !(counts && condition.bare().name.starts_with(['<', '>']) && condition.is_harmless())
 }

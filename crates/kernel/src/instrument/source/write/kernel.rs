@@ -188,7 +188,7 @@ impl Pass<'_> {
         if self.checks.values {
             text +=
                 "struct clwhy_origins clwhy_own_origins; clwhy->origins = &clwhy_own_origins;\n";
-            text += "clwhy->has_origins = clwhy->has_miscounted = false;\n";
+            text += "clwhy->has_origins = clwhy->has_miscounted = clwhy->skims = clwhy->has_doubts = false;\n";
         }
         if self.checks.trail {
             text += "clwhy_begin_trail(clwhy, clwhy_followed);\n";

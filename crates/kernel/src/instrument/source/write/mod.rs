@@ -16,6 +16,7 @@ mod operands;
 mod origins;
 mod places;
 mod retrace;
+mod skim;
 mod spans;
 mod splice;
 mod statements;
@@ -27,6 +28,7 @@ use super::divergence::Divergence;
 use super::intervals::quiet_accesses;
 use super::program::{Function, ParsedProgram};
 use super::read::{Id, Kind, Node, Text};
+use super::stretches::{self, Stretches};
 use clwhy_launch::instrumented::{
     Action, CheckSite, CheckedVariable, Checks, InstrumentedProgram, SourceLine, Space, Step,
     WhyUnchecked,
@@ -61,6 +63,7 @@ struct Pass<'a> {
     checks: Checks,
     /// The accesses that a deep instrumented kernel need not watch for races.
     quiet: &'a HashSet<Id>,
+    stretches: &'a Stretches<'a>,
     lessons: Lessons,
     /// Where in the table of known spans each variable goes. A kernel's arguments come first.
     slots: HashMap<Id, usize>,
@@ -132,10 +135,22 @@ pub fn instrument(program: &ParsedProgram, checks: Checks) -> InstrumentedProgra
         true => quiet_accesses(program),
         false => HashSet::new(),
     };
+    // The other checks have effects of their own in a stretch.
+    let stretches = match checks.values && !checks.deep && !checks.trail {
+        true => stretches::find(program),
+        false => Stretches::new(),
+    };
     let mut lessons = Lessons::default();
     let mut passes = 1;
     let (pass, bodies) = loop {
-        let mut pass = Pass::new(program, &divergence, checks, &quiet, lessons.clone());
+        let mut pass = Pass::new(
+            program,
+            &divergence,
+            checks,
+            &quiet,
+            &stretches,
+            lessons.clone(),
+        );
         let indices = 0..program.functions.len();
         let bodies: Vec<_> = indices.map(|index| pass.rewrite(index)).collect();
         pass.is_settled = pass.lessons == lessons;
@@ -163,6 +178,7 @@ impl<'a> Pass<'a> {
         divergence: &'a Divergence<'a>,
         checks: Checks,
         quiet: &'a HashSet<Id>,
+        stretches: &'a Stretches<'a>,
         lessons: Lessons,
     ) -> Self {
         let is_searched =
@@ -181,6 +197,7 @@ impl<'a> Pass<'a> {
             divergence,
             checks,
             quiet,
+            stretches,
             slot_count: least.max(first + slots.len()),
             slots,
             lessons,

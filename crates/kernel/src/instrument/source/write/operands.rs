@@ -84,7 +84,7 @@ impl<'a> Writer<'a, '_> {
         let operands = typed("clwhy_operand0", number).replacen(',', &format!(", {second},"), 1);
         format!(
             "__typeof__({is_wrong}) clwhy_wrong = 0; if (!CLWHY_PROVED({site})) clwhy_wrong = {is_wrong}; \
-             if (!CLWHY_LIKELY(!({any}(clwhy_wrong) && {is_busy}))) {{ CLWHY_OPEN {first}{}__typeof__(clwhy_wrong) clwhy_lanes = clwhy_wrong; \
+             if (clwhy_pursues(clwhy, {any}(clwhy_wrong) && {is_busy}, true)) {{ CLWHY_OPEN {first}{}__typeof__(clwhy_wrong) clwhy_lanes = clwhy_wrong; \
              clwhy_wrong_operands(origins, {site}, {}, {operands}); clwhy->has_miscounted = true; }} CLWHY_JOIN ",
             String::from_iter(copies),
             typed("clwhy_lanes", truth)

@@ -124,7 +124,7 @@ impl Retrace {
     /// A statement that takes the steps if the value is not finite, and `then` goes on.
     pub fn if_odd(&self, value: &str, number: NumberType, then: &str) -> String {
         format!(
-            "if ({}) {{ CLWHY_OPEN {}{then} }} CLWHY_JOIN ",
+            "if (clwhy_pursues(clwhy, {}, CLWHY_FINITE)) {{ CLWHY_OPEN {}{then} }} CLWHY_JOIN ",
             is_odd(value, number),
             self.steps
         )

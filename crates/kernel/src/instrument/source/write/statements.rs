@@ -11,6 +11,11 @@ use clwhy_launch::instrumented::{Space, WhyUnchecked};
 const MOST_MARKS: u32 = 4096;
 pub const RESULT_TYPE: &str = "clwhy_result_type";
 
+/// The label at the end of a block.
+pub fn exit_of(block: &Node) -> String {
+    format!("clwhy_end{}", block.id)
+}
+
 impl<'a> Writer<'a, '_> {
     pub(super) fn finish(mut self) -> Body {
         let (function, block) = (self.function, self.function.body);
@@ -70,7 +75,7 @@ impl<'a> Writer<'a, '_> {
         let later = later.flat_map(Node::descendants);
         let returns: Vec<_> = later.filter(is_plain_return).collect();
         if !returns.is_empty() {
-            let label = format!("clwhy_end{}", block.id);
+            let label = exit_of(block);
             (self.exits).extend(returns.iter().map(|it| (it.id, label.clone())));
             self.wrap(end, "", format!(" {label}:; CLWHY_JOIN"));
         }
@@ -119,7 +124,7 @@ impl<'a> Writer<'a, '_> {
         self.jump(node)
     }
 
-    /// An edit for each statement, as `rewrite` gives it.
+    /// Edits for the statements, as `rewrite` gives it.
     pub(super) fn block(
         &mut self,
         block: &'a Node,
@@ -140,7 +145,8 @@ impl<'a> Writer<'a, '_> {
             }
             (statement.range.clone(), text)
         });
-        edits.collect()
+        let edits = edits.collect();
+        self.skim(block, edits)
     }
 
     fn declare(&mut self, variable: &'a Node) {
