@@ -175,7 +175,6 @@ pub fn compare(
         .filter(|_| is_vague)
         .map(|it| Judge::new(it, expected, leeway));
     let others: Vec<_> = others.collect();
-    let is_padding = |index: usize| ty.lanes == 3 && memory.image().is_none() && index % 4 == 3;
     let pairs = || {
         numbers(expected, ty.scalar)
             .flatten()
@@ -188,7 +187,7 @@ pub fn compare(
                 .iter()
                 .any(|it| it.excuses([expected, found], index * usize::from(ty.scalar.bytes)))
         };
-        a != b && !is_padding(index) && !own.agrees(a, b) && !is_excused()
+        a != b && !own.agrees(a, b) && !is_excused()
     });
     let (index, (first, second)) = differing.next()?;
     let distance = |a: Number, b: Number| (a.float() - b.float()).abs();
@@ -213,7 +212,11 @@ pub fn compare(
         element: name_of_element(memory, (ty, is_known), index),
         values: [show(first), show(second)],
         count,
-        total: (if is_padding(3) { all - all / 4 } else { all }) as u64,
+        total: (if ty.lanes == 3 && memory.image().is_none() {
+            all - all / 4
+        } else {
+            all
+        }) as u64,
         largest: (is_known && largest.is_finite()).then_some(largest),
         tolerance: others.first().unwrap_or(&own).tolerance,
     })
@@ -247,6 +250,7 @@ mod tests {
             kind: MemoryKind::Buffer,
             size: a.len() as u64,
             element: element.map(Into::into),
+            padding: None,
             before,
             after: None,
         };
@@ -283,7 +287,7 @@ mod tests {
     }
 
     #[test]
-    fn a_nan_differs_from_a_number_and_the_fourth_lane_of_three_is_padding() {
+    fn a_nan_differs_from_a_number() {
         let differ = |ty, a: &[f32], b: &[f32]| {
             differences(Some(ty), [a, b], FLOAT_ERROR, None).map(|it| it.element)
         };
@@ -293,6 +297,5 @@ mod tests {
         );
         assert!(differ("float", &[f32::MAX], &[f32::INFINITY]).is_some());
         assert_eq!(differ("float", &[f32::NAN], &[-f32::NAN]), None);
-        assert_eq!(differ("float3", &[1.0; 4], &[1.0, 1.0, 1.0, 9.0]), None);
     }
 }

@@ -8,7 +8,7 @@ use anyhow::{bail, ensure};
 use clwhy_api::constants::{CL_MEM_READ_ONLY, CL_MEM_READ_WRITE, CL_MEM_WRITE_ONLY};
 use clwhy_api::{Address, CallId};
 use clwhy_launch::number::NumberType;
-use clwhy_launch::saving::{LaunchToSave, MemoryFiles, Piece};
+use clwhy_launch::saving::{LaunchToSave, MemoryFiles, Padding, Piece, Pointee};
 use clwhy_launch::signature::Takes;
 use clwhy_launch::{KernelArgument, MemoryView, Passed};
 use itertools::Itertools;
@@ -19,7 +19,7 @@ pub struct Subject<'a> {
     pub launch: &'a LaunchToSave,
     pub program: &'a ProgramFiles,
     /// By argument: the type that it points to, behind any typedefs.
-    pub pointees: &'a [Option<String>],
+    pub pointees: &'a [Option<Pointee>],
 }
 
 pub struct Plan {
@@ -93,7 +93,20 @@ impl Subject<'_> {
             .parameters
             .get(index)
             .and_then(|it| element_type(&it.declared));
-        declared.or_else(|| element_type(self.pointees.get(index)?.as_ref()?))
+        declared.or_else(|| element_type(&self.pointees.get(index)?.as_ref()?.name))
+    }
+
+    /// Of a view that begins with an element, so many bytes into its memory.
+    fn padding(&self, view: &View, offset: u64) -> Option<Padding> {
+        let index = view.argument.filter(|_| view.memory.image.is_none())?;
+        let padding = match self.element(index) {
+            Some(it) => {
+                let used = u64::from(it.lanes) * u64::from(it.scalar.bytes);
+                Padding::of((0..it.size()).map(|byte| byte < used))
+            }
+            None => self.pointees.get(index)?.as_ref()?.padding.clone(),
+        };
+        padding.filter(|it| (offset + view.memory.start).is_multiple_of(it.0.len() as u64))
     }
 
     /// Those that overlap are in one group.
@@ -171,6 +184,8 @@ impl Subject<'_> {
             .flatten()
             .filter(|_| first.memory.image.is_none())
             .map(|it| it.to_string());
+        let paddings = group.iter().filter(|it| it.argument.is_some());
+        let mut paddings = paddings.map(|it| self.padding(it, it.extent().1 - start));
         let layout = element.as_ref().and_then(|it| Layout::of_buffer(it, size));
         let layout = first.memory.image.as_ref().map(Layout::of_image).or(layout);
         let kind = match (&first.passed, first.memory.image) {
@@ -217,6 +232,7 @@ impl Subject<'_> {
                 kind,
                 size,
                 element,
+                padding: paddings.all_equal_value().ok().flatten(),
                 before: Contents {
                     file: before,
                     crc32: 0,

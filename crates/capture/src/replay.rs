@@ -312,8 +312,11 @@ impl Session {
         let (mut differences, mut is_identical) = (Vec::new(), true);
         for (memory, held) in capture.memory.iter().zip(&held) {
             let Some(after) = &memory.after else { continue };
-            let (expected, mut found) = (after.read(folder)?, self.read(memory, held)?);
+            let (mut expected, mut found) = (after.read(folder)?, self.read(memory, held)?);
             held.move_pointers(&mut found, &back);
+            [&mut expected, &mut found]
+                .into_iter()
+                .for_each(|it| memory.clear_padding(it));
             is_identical &= expected == found;
             differences.extend(difference::compare(memory, [&expected, &found], leeway));
         }

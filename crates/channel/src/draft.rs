@@ -113,8 +113,8 @@ mod tests {
                 "place": {
                     "view": {"kind": "Buffer", "serial": 1, "span": {"offset": 0, "size": 96}},
                     "area": {
-                        "start": start, "end": start + 64, "shape": [64, 1, 1],
-                        "row_pitch": pitch, "slice_pitch": pitch
+                        "start": start, "end": start + 64, "shape": [32, 2, 1],
+                        "row_pitch": pitch / 2, "slice_pitch": pitch
                     },
                     "is_host_side": false
                 }

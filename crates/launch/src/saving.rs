@@ -36,3 +36,32 @@ pub struct Piece {
     pub memory: MemoryView,
     pub offset: u64,
 }
+
+/// What a parameter points to.
+#[derive(Clone, Debug)]
+pub struct Pointee {
+    /// As OpenCL C spells it: `float4`, `struct Body`.
+    pub name: String,
+    pub padding: Option<Padding>,
+}
+
+/// A character for each byte of an element: `.` where it is padding, which may hold anything, or `x`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Padding(pub String);
+
+impl Padding {
+    /// In bytes. Every C compiler takes a string of this length.
+    pub const LARGEST: usize = 4095;
+
+    /// None if each byte is used.
+    pub fn of(is_used: impl IntoIterator<Item = bool>) -> Option<Self> {
+        let pattern = String::from_iter(is_used.into_iter().map(|it| if it { 'x' } else { '.' }));
+        pattern.contains('.').then_some(Self(pattern))
+    }
+
+    /// The offset is in an array of such elements.
+    pub fn covers(&self, offset: usize) -> bool {
+        let at = offset.checked_rem(self.0.len());
+        at.is_some_and(|it| self.0.as_bytes()[it] == b'.')
+    }
+}

@@ -180,7 +180,9 @@ impl Capture {
                 .image()
                 .is_none_or(|it| it.bytes() == memory.size && !it.sizes().is_empty());
             ensure!(
-                memory.size > 0 && is_whole,
+                memory.size > 0
+                    && is_whole
+                    && memory.padding.as_ref().is_none_or(|it| it.0.contains('x')),
                 "the size of {:?} does not fit it",
                 memory.name
             );

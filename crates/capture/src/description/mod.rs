@@ -3,6 +3,7 @@
 pub mod folder;
 
 use clwhy_api::constants::CL_MEM_READ_WRITE;
+use clwhy_launch::saving::Padding;
 use clwhy_launch::{Image, NdRange};
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
@@ -107,6 +108,9 @@ pub struct Memory {
     pub size: u64,
     /// The type of its elements, if that is a built-in one.
     pub element: Option<String>,
+    /// If its elements have padding, a character for each byte of one: `.` for padding, or `x`.
+    #[cfg_attr(feature = "schema", schemars(with = "Option<String>"))]
+    pub padding: Option<Padding>,
     pub before: Contents,
     /// None if the launch did not end.
     pub after: Option<Contents>,
@@ -168,6 +172,16 @@ impl Capture {
 }
 
 impl Memory {
+    /// Takes its padding out of a comparison.
+    pub(crate) fn clear_padding(&self, bytes: &mut [u8]) {
+        if let Some(padding) = &self.padding {
+            let bytes = bytes.iter_mut().enumerate();
+            bytes
+                .filter(|it| padding.covers(it.0))
+                .for_each(|it| *it.1 = 0);
+        }
+    }
+
     pub(crate) fn image(&self) -> Option<Image> {
         let MemoryKind::Image {
             image_type,

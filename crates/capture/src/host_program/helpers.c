@@ -59,11 +59,12 @@ static char *load_array(const char *path, size_t expected) {
     return (char *)bytes + size - expected;
 }
 
-static int compare(const char *found, const char *path, size_t size) {
+/* `layout` has a character for each byte of an element, and a dot for padding. */
+static int compare(const char *found, const char *path, size_t size, const char *layout) {
     const char *expected = load_array(path, size);
     size_t count = 0, first = 0;
     for (size_t at = size; at--;)
-        if (found[at] != expected[at]) count++, first = at;
+        if (found[at] != expected[at] && layout[at % strlen(layout)] != '.') count++, first = at;
     if (count) printf("%zu of %zu bytes differ from %s, the first at %zu\n", count, size, path, first);
     return !count;
 }

@@ -321,8 +321,9 @@ impl Writer<'_> {
             }
             line!(
                 self,
-                "is_same &= compare(data{index}, {}, {size});",
-                quoted(&after.file)
+                "is_same &= compare(data{index}, {}, {size}, {});",
+                quoted(&after.file),
+                quoted(memory.padding.as_ref().map_or("x", |it| &it.0))
             );
         }
     }

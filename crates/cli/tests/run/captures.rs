@@ -65,6 +65,38 @@ fn a_launch_with_every_kind_of_argument_replays_to_the_same_bytes_away_from_its_
 }
 
 #[test]
+fn padding_is_not_compared_and_members_are() {
+    let bench = Bench::of(
+        r#"launch(prepare(build("typedef struct { union { char tag, other; }; float3 at[2]; short count; } Body;\n"
+            "kernel void k(global Body *const a, int n) { a->count = n; a->at[1].z = n; }\n"), "k", zeros(64), 7), 1, 1);
+        launch(prepare(build("kernel void three(global int3 *a, int n) { a->x = n; }"), "three", zeros(16), 7), 1, 1);"#,
+    );
+    bench.main("--capture saved").run().assert_clean();
+    let padding =
+        |it: &str| bench.json(&format!("saved/{it}/capture.json"))["memory"][0]["padding"].clone();
+    let body = [
+        "x...............",
+        "xxxxxxxxxxxx....",
+        "xxxxxxxxxxxx....",
+        "xx..............",
+    ];
+    assert_eq!(padding("k-1"), body.concat());
+    assert_eq!(padding("three-1"), "xxxxxxxxxxxx....");
+    for (byte, status) in [(44, 0), (50, 0), (49, 1)] {
+        let source = format!(
+            "kernel void k(global char *a, int n) {{ a[48] = n; ((global float *)a)[10] = n; a[{byte}] = 1; }}"
+        );
+        bench.write("saved/k-1/kernel.cl", source);
+        assert_eq!(replay(&bench, "saved/k-1").status, status, "{byte}");
+        assert_eq!(
+            main_c(&bench, "saved/k-1").outcome().status,
+            status,
+            "{byte}"
+        );
+    }
+}
+
+#[test]
 fn a_program_without_source_is_captured_as_its_binary() {
     let bench = Bench::of(r#"launch(prepare(cached(FILL, ""), "fill", zeros(64), 7), 16, 4);"#);
     bench.command("./main").succeed();

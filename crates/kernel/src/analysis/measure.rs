@@ -29,6 +29,20 @@ pub struct Measured {
     pub needs: BTreeSet<usize>,
 }
 
+/// The lines of the needed declarations, and the line of each, from 1.
+pub fn declare(unit: &FileScope, needed: HashSet<&usize>) -> (Vec<String>, HashMap<usize, usize>) {
+    let enable = |name| format!("#pragma OPENCL EXTENSION cl_khr_{name} : enable");
+    let mut lines = vec![enable("fp16"), enable("fp64")];
+    let mut line_of = HashMap::new();
+    for (index, declaration) in unit.declarations.iter().enumerate() {
+        if needed.contains(&index) || declaration.is_pragma() {
+            lines.push(spell(&declaration.tokens));
+            line_of.insert(index, lines.len());
+        }
+    }
+    (lines, line_of)
+}
+
 /// Gives one answer for each parameter, in order.
 pub fn measure<'a>(
     front_end: &FrontEnd,
@@ -41,16 +55,7 @@ pub fn measure<'a>(
         return Ok(Vec::new());
     }
     let needs = Vec::from_iter(parameters.iter().map(|it| unit.needed_by(&it.tokens)));
-    let needed: HashSet<_> = needs.iter().flatten().collect();
-    let enable = |name| format!("#pragma OPENCL EXTENSION cl_khr_{name} : enable");
-    let mut lines = vec![enable("fp16"), enable("fp64")];
-    let mut line_of = HashMap::new();
-    for (index, declaration) in unit.declarations.iter().enumerate() {
-        if needed.contains(&index) || declaration.is_pragma() {
-            lines.push(spell(&declaration.tokens));
-            line_of.insert(index, lines.len());
-        }
-    }
+    let (mut lines, line_of) = declare(unit, needs.iter().flatten().collect());
     let first_function = lines.len() + 1;
     for (index, parameter) in parameters.iter().enumerate() {
         let parameter = parameter.renamed(PARAMETER);

@@ -1,20 +1,21 @@
 //! What a kernel's pointers point to, behind any typedefs.
 
-use crate::analysis::measure::measure;
+use crate::analysis::ir::debug::Debug;
+use crate::analysis::measure::{declare, measure};
 use crate::clang::preprocess::preprocess;
 use crate::syntax::declarations::FileScope;
 use crate::syntax::options::Options;
 use crate::syntax::parameter;
 use crate::{Error, FrontEnd};
 use clwhy_launch::program::Translation;
+use clwhy_launch::saving::{Padding, Pointee};
 
-/// For each parameter that is a pointer, a type as OpenCL C spells it: `float4`, `struct Body`.
-/// Empty if the program has no such kernel.
+/// One for each parameter, and None for what is no pointer. Empty if the program has no such kernel.
 pub fn pointees(
     front_end: &FrontEnd,
     translation: &Translation,
     kernel: &str,
-) -> Result<Vec<Option<String>>, Error> {
+) -> Result<Vec<Option<Pointee>>, Error> {
     let options = Options::parse(&translation.options)?;
     let preprocessed = preprocess(front_end, translation, &options, &[])?;
     let unit = FileScope::parse(&preprocessed.text);
@@ -23,5 +24,38 @@ pub fn pointees(
     let parameters: Vec<_> = parameters.iter().collect();
     let target = &translation.target;
     let measured = measure(front_end, target, options.language, &unit, &parameters)?;
-    Ok(measured.into_iter().map(|it| it.pointee).collect())
+
+    let pointers =
+        || (measured.iter().zip(&parameters).enumerate()).filter(|it| it.1.0.pointee.is_some());
+    let (mut lines, _) = declare(&unit, pointers().flat_map(|it| &it.1.0.needs).collect());
+    let name_of = |index: usize| format!("clwhy_pointer_{index}");
+    lines.extend(pointers().map(|(index, (_, it))| {
+        format!(
+            "void clwhy_take_{index}({}) {{}}",
+            it.renamed(&name_of(index))
+        )
+    }));
+    let mut command = front_end.command(target, options.language);
+    command.args([
+        "-cl-no-stdinc",
+        "-undef",
+        "-S",
+        "-emit-llvm",
+        "-o",
+        "-",
+        "-O0",
+        "-g",
+    ]);
+    let ir = front_end.attempt(command, &lines.join("\n"))?.text;
+    let mut debug = Debug::default();
+    ir.lines().for_each(|it| debug.define(it));
+    let pointees = measured.into_iter().enumerate().map(|(index, it)| {
+        Some(Pointee {
+            name: it.pointee?,
+            padding: debug
+                .bytes_behind(&name_of(index), Padding::LARGEST)
+                .and_then(Padding::of),
+        })
+    });
+    Ok(pointees.collect())
 }

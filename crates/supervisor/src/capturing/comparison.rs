@@ -68,30 +68,34 @@ impl Comparison {
         if self.has_diverged {
             return Verdict::Same;
         }
-        let mut server = match self
-            .server
-            .take()
-            .map_or_else(|| Server::start(Conditions::within(TIME_LIMIT)), Ok)
-        {
-            Ok(server) => server,
-            Err(error) => {
-                return Verdict::Unknown(format!(
-                    "no process could be started for the second device: {error}"
-                ));
-            }
-        };
         let request = ReplayRequest {
             folder: plan.folder.clone(),
             device: self.device.locator.clone(),
             tolerance: self.tolerance,
         };
-        let reply = server.ask(&request);
-        // A failure may have left the device's context unusable.
-        self.server = matches!(
-            reply,
-            Ok(ReplayOutcome::Ran { .. } | ReplayOutcome::Refused(_))
-        )
-        .then_some(server);
+        let reply = loop {
+            let is_fresh = self.server.is_none();
+            let start = || Server::start(Conditions::within(TIME_LIMIT));
+            let mut server = match self.server.take().map_or_else(start, Ok) {
+                Ok(server) => server,
+                Err(error) => {
+                    return Verdict::Unknown(format!(
+                        "no process could be started for the second device: {error}"
+                    ));
+                }
+            };
+            let reply = server.ask(&request);
+            // A failure may have left the device's context unusable.
+            self.server = matches!(
+                reply,
+                Ok(ReplayOutcome::Ran { .. } | ReplayOutcome::Refused(_))
+            )
+            .then_some(server);
+            // An earlier launch may have damaged the process, so only a fresh one's failure counts.
+            if is_fresh || self.server.is_some() {
+                break reply;
+            }
+        };
         let (capture, mut name) = (&plan.capture, self.device.name.clone());
         let (outcome, has_atomics) = match reply {
             Ok(ReplayOutcome::Refused(reason)) => {

@@ -10,7 +10,7 @@ use anyhow::Context;
 use clwhy_capture::{Plan, ProgramFiles, Subject, name_part};
 use clwhy_channel::controls::{CaptureMessage, CaptureReply, Moment};
 use clwhy_launch::program::LaunchedCode;
-use clwhy_launch::saving::LaunchToSave;
+use clwhy_launch::saving::{LaunchToSave, Pointee};
 use clwhy_model::rules::process::incomplete_check::IncompleteCheck;
 use clwhy_model::{Site, counted};
 use clwhy_report::{Finding, Severity, plain};
@@ -40,7 +40,7 @@ pub struct Captures {
     scratch: Option<TempDir>,
     /// By the hash of the code.
     programs: FxHashMap<u64, Rc<ProgramFiles>>,
-    pointees: FxHashMap<(u64, String), Vec<Option<String>>>,
+    pointees: FxHashMap<(u64, String), Vec<Option<Pointee>>>,
     open: FxHashMap<u64, OpenCapture>,
     begun: u64,
     /// Their folders, by kernel.

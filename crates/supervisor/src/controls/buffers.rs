@@ -6,6 +6,7 @@ use clwhy_capture::name_part;
 use clwhy_capture::npy::Layout;
 use clwhy_channel::controls::{Array, ControlReply, Moment};
 use clwhy_launch::program::Translation;
+use clwhy_launch::saving::Pointee;
 use clwhy_model::{counted, list};
 use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;
@@ -17,7 +18,7 @@ pub struct BufferDumps {
     wanted: Launches,
     launches: BTreeMap<String, u64>,
     /// By the source and the kernel's name: clang takes long.
-    pointees: FxHashMap<(Translation, String), Vec<Option<String>>>,
+    pointees: FxHashMap<(Translation, String), Vec<Option<Pointee>>>,
     dumped: u64,
     held_back: u64,
     out_of_range: u64,
@@ -63,7 +64,7 @@ impl BufferDumps {
                 crate::front_end::cached().map(|it| clwhy_kernel::pointees(&it, source, kernel));
             found.and_then(Result::ok).unwrap_or_default()
         });
-        pointees.get(array.index)?.clone()
+        Some(pointees.get(array.index)?.as_ref()?.name.clone())
     }
 
     pub fn file(

@@ -68,3 +68,5 @@ void pull(Body *body, float apart) { body->x += rsqrt(apart) - 1 / (apart * apar
 K(skimmed_loop) { I Body body = {0}; out[i] = 0; for (int k = 0; k < 4; k++) pull(&body, in[i] + (i == 2) + 9 * k); out[i] = body.x; }
 K(skimmed_run) { I float a = in[i] * 2, b = a + 1, c = b * b, d = log(c - 2), e = d * 2, f = e + a; out[i] = f; } // => first-nan | c - 2 is -1
 K(skimmed_overflow) { I int sum = 0; float x = 0; for (int k = 0; k < 8; k++) { sum += n * n * 500; x += in[k]; } out[i] = x; ints[i] = sum; } // => signed-overflow | sum is 2000000000
+float scaled(float x) { float root = sqrt(x); return root * 3; } // => first-nan | (in `scaled`) | x is -2
+K(skimmed_value) { I out[i] = 1 + scaled(in[i]); }

@@ -3,7 +3,6 @@
 //! Clang optimizes the source, so an array that is unused, or that lives in registers or in a
 //! constant table, does not count. Drivers add spills and padding: the figures are lower bounds.
 
-mod debug;
 mod storage;
 
 use crate::analysis::ir::INCLUDED_LINES;

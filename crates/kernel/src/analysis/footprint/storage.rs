@@ -1,6 +1,6 @@
 //! The variables that optimized LLVM IR keeps in memory, and the kernels that reach them.
 
-use super::debug::{Blocks, Debug, unquote};
+use crate::analysis::ir::debug::{Blocks, Debug, unquote};
 use crate::analysis::ir::syntax::{after, call, global_name, tokens};
 use crate::analysis::ir::types::Types;
 use clwhy_launch::footprint::{Footprint, Variable, total};

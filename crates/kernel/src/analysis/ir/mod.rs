@@ -3,6 +3,7 @@
 //! It reads typed and opaque pointers alike. An instruction that it does not know becomes
 //! [`Op::Other`], of which the analyses assume the worst.
 
+pub mod debug;
 mod instruction;
 pub mod syntax;
 pub mod types;

@@ -42,7 +42,6 @@ CLWHY_HOT void clwhy_begin_deep(CLWHY_STATE, __global ulong *shadow, ulong share
                                 uint muted_by_polls) {
     ulong items = (ulong)get_global_size(0) * get_global_size(1) * get_global_size(2);
     uint item_bits = 64 - clz(items);
-    clwhy->item = clwhy_item();
     clwhy->shadow = shadow;
     clwhy->share = share;
     clwhy->muted_by_polls = muted_by_polls;

@@ -30,6 +30,8 @@ pub struct Runtime {
     /// Whether the compiler must not run work-items in the lanes of a vector.
     pub is_scalar: bool,
     pub cell_words: u64,
+    /// The bytes of the largest number or vector, or of what a test of it gives.
+    pub widest: u32,
     /// For each kernel, how many of the accesses that it comes to are outside private memory.
     pub watches: Vec<u32>,
     /// The length of the table in which a pointer of unknown origin is looked up.
@@ -112,6 +114,7 @@ impl Runtime {
             _ = writeln!(text, "#define CLWHY_{name} {}", u8::from(is_on));
         }
         _ = writeln!(text, "#define CLWHY_CELL_WORDS {}", self.cell_words);
+        _ = writeln!(text, "#define CLWHY_WIDEST {}", self.widest);
         _ = writeln!(text, "#define CLWHY_GATHERS {}", u8::from(self.gathers));
         _ = writeln!(text, "#define CLWHY_IS_LARGE (0{is_large})");
         _ = writeln!(text, "#define CLWHY_SLOTS {}", self.slots);

@@ -7,18 +7,19 @@
 /* After so many a skim leaves a loop, for the second run to judge. */
 #define CLWHY_DOUBTFUL_ROUNDS (1u << 16)
 
-/* `wrong` has a lane that is not 0 for each that is wrong. */
-CLWHY_COLD void clwhy_wrong_operands(CLWHY_ORIGINS, uint site, const __private void *wrong, uint wrong_type,
-                                     const __private void *first, const __private void *second, uint type) {
+/* It has been handed one or two operands, and then a value whose lanes are not 0 where they are wrong. */
+CLWHY_COLD void clwhy_wrong_operands(CLWHY_ORIGINS, uint site, uint wrong_type, uint type, uint count) {
+    const __private void *first = origins->handed, *other = origins->handed + 1, *wrong = origins->handed + 2;
+    bool has_other = count > 1;
     uint lane = 0, lanes = CLWHY_LANE_COUNT(wrong_type);
     while (lane + 1 < lanes && !clwhy_lane(wrong, wrong_type, lane)) lane++;
     uint own = CLWHY_LANE_COUNT(type) > 1 ? lane : 0;
     clwhy_detail detail;
     detail.values[0] = clwhy_lane(first, type, own);
-    detail.values[1] = second ? clwhy_lane(second, type, own) : 0;
+    detail.values[1] = has_other ? clwhy_lane(other, type, own) : 0;
     detail.values[2] = 0;
-    detail.types = (type & 0xff) * (second ? 0x101 : 1) | (lanes > 1 ? lane + 1 : 0) << 24;
-    detail.cause = clwhy_class(detail.values[0], type) && !second ? clwhy_input_of(origins, origins->stack[0].tag) : 0;
+    detail.types = (type & 0xff) * (has_other ? 0x101 : 1) | (lanes > 1 ? lane + 1 : 0) << 24;
+    detail.cause = clwhy_class(detail.values[0], type) && !has_other ? clwhy_input_of(origins, origins->stack[0].tag) : 0;
     clwhy_tell(origins, CLWHY_OPERANDS, site, 0, &detail, 0, 0, true);
 }
 

@@ -33,11 +33,15 @@ typedef struct {
 } clwhy_detail;
 
 typedef struct {
-    const __private uchar *value;
+    uchar bytes[CLWHY_WIDEST];
+} __attribute__((aligned(CLWHY_WIDEST))) clwhy_number;
+
+typedef struct {
     uint type, tag;
 } clwhy_operand;
 
 struct clwhy_origins {
+    clwhy_number handed[3], stacked[CLWHY_MOST_OPERANDS];
     __global uint *reports;
     ulong item;
     uint start, counted, keys_used, details_used;
@@ -48,6 +52,11 @@ struct clwhy_origins {
     clwhy_operand stack[CLWHY_MOST_OPERANDS];
 };
 #define CLWHY_ORIGINS __private struct clwhy_origins *origins
+
+/* How a number gets to these functions. The address of a variable would give each site memory of its own, and
+   a compiler then takes many times as long. */
+#define CLWHY_HAND(slot, value) \
+    *(__private __typeof__((void)sizeof(char[sizeof(value) <= CLWHY_WIDEST ? 1 : -1]), value) *)(origins->handed + slot) = value
 
 CLWHY_HOT uint clwhy_class(ulong bits, uint type) {
     uint size = CLWHY_LANE_BYTES(type);
@@ -100,10 +109,11 @@ CLWHY_COLD uint clwhy_worst_lane(const __private void *value, uint type) {
     return found;
 }
 
-/* Puts a value on the stack as one that is meant, and gives its class. */
-CLWHY_COLD uint clwhy_push(CLWHY_ORIGINS, uint at, const __private void *value, uint type) {
+/* Puts the handed value on the stack as one that is meant, and gives its class. */
+CLWHY_COLD uint clwhy_push(CLWHY_ORIGINS, uint at, uint type) {
+    const __private void *value = origins->handed;
     uint worst = clwhy_class(clwhy_lane(value, type, clwhy_worst_lane(value, type)), type);
-    origins->stack[at].value = (const __private uchar *)value;
+    origins->stacked[at] = origins->handed[0];
     origins->stack[at].type = type;
     origins->stack[at].tag = worst == CLWHY_NAN ? CLWHY_IS_NAN : 0;
     return worst;
@@ -127,9 +137,8 @@ CLWHY_COLD __private clwhy_detail *clwhy_detail_of(CLWHY_ORIGINS, uint site, boo
 }
 
 /* Puts on the stack a value that has been read. Only private memory has keys. */
-CLWHY_COLD void clwhy_load(CLWHY_ORIGINS, uint at, const __private void *value, uint type, uint key, uint site,
-                           ulong place) {
-    if (clwhy_push(origins, at, value, type) == CLWHY_ORDINARY) return;
+CLWHY_COLD void clwhy_load(CLWHY_ORIGINS, uint at, uint type, uint key, uint site, ulong place) {
+    if (clwhy_push(origins, at, type) == CLWHY_ORDINARY) return;
     uint tag = origins->stack[at].tag, space = CLWHY_SPACE_OF(place);
     bool is_variable = place >> CLWHY_PLACE_REGION_SHIFT & 1;
     if (space == CLWHY_IN_PRIVATE) {
@@ -175,16 +184,17 @@ CLWHY_COLD void clwhy_tell(CLWHY_ORIGINS, uint kind, uint site, uint tag, const 
 }
 
 /* Replaces the operands from `at` on with the result of their operation. */
-CLWHY_COLD void clwhy_compute(CLWHY_ORIGINS, uint at, const __private void *value, uint type, uint count, uint how,
-                              uint site) {
+CLWHY_COLD void clwhy_compute(CLWHY_ORIGINS, uint at, uint type, uint count, uint how, uint site) {
+    const __private void *value = origins->handed;
     uint lane = clwhy_worst_lane(value, type), own = clwhy_class(clwhy_lane(value, type, lane), type);
     /* By class: whether an operand has it, the best tag among those, and the tag of one that may be meant. */
     uint present = 0, best[3] = {0, 0, 0}, meant[3] = {~0u, ~0u, ~0u}, types = 0;
     ulong values[3] = {0, 0, 0};
     for (uint index = 0; index < count && own; index++) {
         clwhy_operand operand = origins->stack[at + index];
+        const __private void *stacked = origins->stacked + at + index;
         bool is_beside = how != CLWHY_ACROSS_LANES && CLWHY_LANE_COUNT(operand.type) == CLWHY_LANE_COUNT(type);
-        ulong bits = clwhy_lane(operand.value, operand.type, is_beside ? lane : clwhy_worst_lane(operand.value, operand.type));
+        ulong bits = clwhy_lane(stacked, operand.type, is_beside ? lane : clwhy_worst_lane(stacked, operand.type));
         uint kind = clwhy_class(bits, operand.type);
         uint tag = (kind == CLWHY_NAN) == !!(operand.tag & CLWHY_IS_NAN) ? operand.tag : 0;
         present |= 1u << kind;
@@ -192,7 +202,7 @@ CLWHY_COLD void clwhy_compute(CLWHY_ORIGINS, uint at, const __private void *valu
         if (CLWHY_SOURCE(tag) == CLWHY_MEANT || CLWHY_SOURCE(tag) == CLWHY_FROM_INPUT) meant[kind] = tag;
         if (index < 3) values[index] = bits, types |= (operand.type & 0xff) << 8 * index;
     }
-    if (clwhy_push(origins, at, value, type) == CLWHY_ORDINARY) return;
+    if (clwhy_push(origins, at, type) == CLWHY_ORDINARY) return;
     uint tag, infinite = best[CLWHY_INFINITE];
     if (present & 1u << own) {
         bool may_be_meant = meant[own] != ~0u && (how == CLWHY_BY_CHOICE || own == CLWHY_INFINITE);

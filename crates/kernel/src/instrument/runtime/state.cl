@@ -28,6 +28,16 @@
 #define CLWHY_WATCH CLWHY_HOT
 #endif
 
+/* Only a fault needs the work-item's number, unless the instrumented kernel is deep. But PoCL inlines
+   each function that asks for it, which with the checks of values takes ten times as long to build. */
+#if CLWHY_DEEP || CLWHY_VALUES && defined POCL_DEVICE_ADDRESS_BITS
+#define CLWHY_KEEPS_ITEM 1
+#define CLWHY_ITEM clwhy->item
+#else
+#define CLWHY_KEEPS_ITEM 0
+#define CLWHY_ITEM clwhy_item()
+#endif
+
 /* A span's flags, above those of an argument. */
 #define CLWHY_LOOKED_UP 0x100u
 #define CLWHY_GLOBAL 0x200u
@@ -77,9 +87,12 @@ typedef struct {
     bool is_followed;
     ulong time;
 #endif
+#if CLWHY_KEEPS_ITEM
+    ulong item;
+#endif
 #if CLWHY_DEEP
     __global ulong *shadow;
-    ulong item, share, group, groups;
+    ulong share, group, groups;
     uint checks, muted_by_polls, epoch_bits, local_epoch, global_epoch, seat, seats;
     uint width, height, corner[3], extent[3];
 #endif
@@ -121,18 +134,14 @@ CLWHY_HOT ulong clwhy_item(void) {
     return row * get_global_size(0) + CLWHY_POSITION(0);
 }
 
-/* Only a fault needs it, unless the instrumented kernel is deep. */
-#if CLWHY_DEEP
-#define CLWHY_ITEM clwhy->item
-#else
-#define CLWHY_ITEM clwhy_item()
-#endif
-
 CLWHY_HOT void clwhy_begin(CLWHY_STATE, __global uint *reports, uint mode) {
     clwhy->reports = reports;
     clwhy->start = mode & ~1u;
     clwhy->on_copies = mode & 1;
     clwhy->counted = clwhy->misses = 0;
+#if CLWHY_KEEPS_ITEM
+    clwhy->item = clwhy_item();
+#endif
 #if CLWHY_SLOTS
     for (uint slot = 0; slot < CLWHY_SLOTS; slot++) clwhy->known[slot].flags = 0;
 #endif

@@ -37,6 +37,8 @@ pub struct ParsedProgram<'a> {
     pub fields_point: bool,
     pub has_atomics: bool,
     pub prints: bool,
+    /// The bytes of the largest number or vector, counting at least 4 for a lane.
+    pub widest: u32,
     /// The smallest number that such a pointer, or a field of a struct, may stand for.
     smallest_recast: Option<u8>,
     smallest_field: Option<u8>,
@@ -90,6 +92,11 @@ impl<'a> ParsedProgram<'a> {
             program.note_use(node, &mut read_through);
             program.note_call(node);
             program.note_cast(node);
+            if let Some(number) = node.ty.innermost().number() {
+                let bytes = u32::from(number.lanes).next_power_of_two()
+                    * u32::from(number.scalar.bytes.max(4));
+                program.widest = program.widest.max(bytes);
+            }
             program.has_foreign_pointers |= makes_foreign_pointer(node, program.fields_point);
         }
         Ok(program)

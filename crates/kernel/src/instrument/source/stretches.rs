@@ -31,8 +31,13 @@ pub struct Stretch<'a> {
     pub left: Vec<&'a Node>,
 }
 
-/// By the id of their block.
-pub type Stretches<'a> = HashMap<Id, Vec<Stretch<'a>>>;
+#[derive(Default)]
+pub struct Stretches<'a> {
+    /// By the id of their block.
+    pub of_blocks: HashMap<Id, Vec<Stretch<'a>>>,
+    /// Expressions without effects, whose value a statement outside any stretch assigns.
+    pub values: HashSet<Id>,
+}
 
 /// Of code that changes nothing but private memory, with all that it calls.
 #[derive(Clone, Copy, Default)]
@@ -81,7 +86,7 @@ pub fn find<'a>(program: &'a ParsedProgram<'a>) -> Stretches<'a> {
         program,
         traits_of_functions: HashMap::new(),
         wanted: kernels.collect(),
-        found: HashMap::new(),
+        found: Stretches::default(),
     };
     let mut done = HashSet::new();
     while let Some(index) = search.wanted.pop_first() {
@@ -117,7 +122,15 @@ impl<'a> Search<'a> {
     fn within(&mut self, node: &'a Node, unit: usize) {
         match node.kind {
             Kind::Block => self.divide(node, unit),
-            Kind::Declarations | Kind::Statement | Kind::Return => self.want_callees(node),
+            Kind::Statement
+                if let [assignment] = &node.children[..]
+                    && let ("=", [lvalue, value]) =
+                        (&assignment.name[..], &assignment.children[..])
+                    && self.is_worth_skimming(value) =>
+            {
+                self.found.values.insert(value.id);
+                self.want_callees(lvalue);
+            }
             Kind::If
             | Kind::For
             | Kind::While
@@ -128,6 +141,14 @@ impl<'a> Search<'a> {
             | Kind::Attributed => node.children.iter().for_each(|it| self.within(it, unit)),
             _ => self.want_callees(node),
         }
+    }
+
+    fn is_worth_skimming(&mut self, value: &'a Node) -> bool {
+        let has_effect = |it: &Node| it.modified().is_some() || it.kind == Kind::Block;
+        value.as_written().ty.number().is_some()
+            && !value.descendants().any(has_effect)
+            && (self.traits(value))
+                .is_some_and(|it| !it.writes_through_pointers && it.weight > FLOAT_TEST)
     }
 
     fn want_callees(&mut self, node: &'a Node) {
@@ -164,7 +185,11 @@ impl<'a> Search<'a> {
                 .sum();
             let end = end.max(start + 1);
             if candidate.traits.weight > SKIM + cost as u64 {
-                self.found.entry(block.id).or_default().push(stretch);
+                self.found
+                    .of_blocks
+                    .entry(block.id)
+                    .or_default()
+                    .push(stretch);
             } else {
                 statements[start..end]
                     .iter()

@@ -66,7 +66,7 @@ impl From<u64> for Place {
             region: Region::numbered((word >> PLACE_REGION_SHIFT) as u32),
             space: SPACES[(word >> PLACE_SPACE_SHIFT) as usize % 4],
             offset: (word << above) as i64 >> above,
-            element: (word % (1 << PLACE_SPACE_SHIFT) >> PLACE_ELEMENT_SHIFT) as u32,
+            element: ((word % (1 << PLACE_SPACE_SHIFT)) >> PLACE_ELEMENT_SHIFT) as u32,
         }
     }
 }

@@ -128,7 +128,10 @@ impl Rule for ResultsDiffer {
                 .cause(Cause::Unknown)
                 .note(if self.was_checked { "the checks of memory, races and values find no fault in this launch" } else { "the checks inside kernels could not run on this launch" })
                 .note_if(self.has_atomics, "the program has atomic functions, whose order may differ from run to run")
-                .help("rounding can grow, or tip a comparison: --tolerance allows more; to look closer, --capture the launch and replay it on each device with --watch"),
+                .help(match self.outcome {
+                    Outcome::Stopped(_) => "--capture the launch: its main.c shows the failure without your program, as that driver's vendor will want",
+                    Outcome::Differences(_) => "rounding can grow, or tip a comparison: --tolerance allows more; to look closer, --capture the launch and replay it on each device with --watch",
+                }),
             Some(causes) => diagnosis.notes(causes.iter().map(|it| format!("the likely cause is {it}"))).help("mend that fault, which follows, and compare again"),
         }
     }

@@ -138,7 +138,7 @@ pub fn instrument(program: &ParsedProgram, checks: Checks) -> InstrumentedProgra
     // The other checks have effects of their own in a stretch.
     let stretches = match checks.values && !checks.deep && !checks.trail {
         true => stretches::find(program),
-        false => Stretches::new(),
+        false => Stretches::default(),
     };
     let mut lessons = Lessons::default();
     let mut passes = 1;

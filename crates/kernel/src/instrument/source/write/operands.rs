@@ -74,20 +74,14 @@ impl<'a> Writer<'a, '_> {
             self.is_busy(),
         );
         let any = if truth.lanes > 1 { "any" } else { "" };
-        let copies = (test.operands.iter().enumerate())
-            .map(|(index, it)| format!("__typeof__({it}) clwhy_operand{index} = {it}; "));
-        let second = if test.operands.len() > 1 {
-            "&clwhy_operand1"
-        } else {
-            "0"
-        };
-        let operands = typed("clwhy_operand0", number).replacen(',', &format!(", {second},"), 1);
+        let hand = |(index, it)| format!("CLWHY_HAND({index}, {it}); ");
+        let handed: String = test.operands.iter().enumerate().map(hand).collect();
+        let (count, operands) = (test.operands.len(), typed(test.operands[0], number));
         format!(
             "__typeof__({is_wrong}) clwhy_wrong = 0; if (!CLWHY_PROVED({site})) clwhy_wrong = {is_wrong}; \
-             if (clwhy_pursues(clwhy, {any}(clwhy_wrong) && {is_busy}, true)) {{ CLWHY_OPEN {first}{}__typeof__(clwhy_wrong) clwhy_lanes = clwhy_wrong; \
-             clwhy_wrong_operands(origins, {site}, {}, {operands}); clwhy->has_miscounted = true; }} CLWHY_JOIN ",
-            String::from_iter(copies),
-            typed("clwhy_lanes", truth)
+             if (clwhy_pursues(clwhy, {any}(clwhy_wrong) && {is_busy}, true)) {{ CLWHY_OPEN {first}{handed}CLWHY_HAND(2, clwhy_wrong); \
+             clwhy_wrong_operands(origins, {site}, {}, {operands}, {count}); clwhy->has_miscounted = true; }} CLWHY_JOIN ",
+            typed("clwhy_wrong", truth)
         )
     }
 

@@ -51,10 +51,11 @@ impl<'a> Writer<'a, '_> {
         let is_finite = program.units[function.unit].is_finite();
         for node in function.body.rewritable() {
             match (&node.kind, &node.children[..]) {
-                (Kind::Variable { .. }, [value]) if node.ty.space == Some(Space::Private) => {
-                    if !(node.ty.is_const && program.is_constant(value)) {
-                        self.follow(value, self.key_of_variable(node.id));
-                    }
+                (Kind::Variable { .. }, [value])
+                    if node.ty.space == Some(Space::Private)
+                        && !(node.ty.is_const && program.is_constant(value)) =>
+                {
+                    self.follow(value, self.key_of_variable(node.id))
                 }
                 (Kind::List, values) if node.ty.number().is_none() => {
                     values.iter().for_each(|it| self.follow(it, Key::MEMORY))

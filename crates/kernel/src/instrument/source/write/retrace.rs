@@ -35,17 +35,14 @@ pub fn is_odd(value: &str, number: NumberType) -> String {
     format!("CLWHY_{any}ODD({value}, {})", number.lanes)
 }
 
-/// A variable's address and type, as the runtime takes them.
+/// A variable's type, as the runtime takes it.
 pub fn typed(variable: &str, number: NumberType) -> String {
     let kinds = [NumberKind::Float, NumberKind::Signed, NumberKind::Unsigned];
     let kind = kinds
         .iter()
         .position(|it| *it == number.scalar.kind)
         .unwrap_or_default();
-    format!(
-        "&{variable}, CLWHY_TYPE({variable}, {kind}, {})",
-        number.lanes
-    )
+    format!("CLWHY_TYPE({variable}, {kind}, {})", number.lanes)
 }
 
 /// Without parentheses, and without the conversions to a float that its place implies.
@@ -76,10 +73,14 @@ impl Retrace {
         self.changed.extend(changed);
     }
 
-    /// The runtime gets the address of a copy, so that the value itself can stay in a register.
+    /// Hands the value to the runtime, and gives a variable that has it.
     fn copy(&mut self, value: &str) -> String {
         let name = format!("clwhy_cold{}", self.steps.len());
-        _ = write!(self.steps, "{} {name} = {value}; ", type_of(value));
+        _ = write!(
+            self.steps,
+            "{} {name} = {value}; CLWHY_HAND(0, {name}); ",
+            type_of(value)
+        );
         name
     }
 

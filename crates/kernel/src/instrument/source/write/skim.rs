@@ -1,10 +1,11 @@
 //! Writes a [stretch](crate::instrument::source::stretches) twice: to be skimmed, and to run with its tests.
 
 use super::Writer;
+use super::retrace::is_odd;
 use super::spans::holder;
-use super::splice::{Edit, apply};
+use super::splice::{Edit, apply, type_of};
 use super::statements::exit_of;
-use crate::instrument::source::read::Node;
+use crate::instrument::source::read::{Id, Node};
 use crate::instrument::source::stretches::Stretch;
 use clwhy_launch::number::{NumberKind, NumberType, Scalar};
 use std::fmt::Write;
@@ -29,7 +30,13 @@ impl<'a> Writer<'a, '_> {
         // A label cannot stand twice, and idle work-items and early returns each have theirs.
         let is_in_lockstep = self.body.votes && self.holds_gathering(block);
         let end = edits.len() - usize::from(self.exits.values().any(|it| *it == exit_of(block)));
-        let stretches = self.pass.stretches.get(&block.id).into_iter().flatten();
+        let stretches = self
+            .pass
+            .stretches
+            .of_blocks
+            .get(&block.id)
+            .into_iter()
+            .flatten();
         for stretch in stretches
             .rev()
             .filter(|it| !is_in_lockstep && it.statements.end <= end)
@@ -45,14 +52,30 @@ impl<'a> Writer<'a, '_> {
             let own: Vec<_> = edits.drain(stretch.statements.clone()).collect();
             let range = own[0].0.start..own[own.len() - 1].0.end;
             let id = block.children[stretch.statements.start].id;
-            let text = self.twice(stretch, id, &apply(&self.source.code, &range, own));
+            let text = self.skim_statements(stretch, id, &apply(&self.source.code, &range, own));
             edits.insert(stretch.statements.start, (range, text));
         }
         edits
     }
 
-    fn twice(&self, stretch: &Stretch, id: u32, text: &str) -> String {
-        let mut kept = vec!["clwhy->misses".to_owned()];
+    pub(super) fn skim_value(&self, node: &Node, text: &str) -> String {
+        let (name, ty) = (format!("clwhy_skim{}", node.id), type_of(self.plain(node)));
+        let doubts = node
+            .as_written()
+            .ty
+            .float()
+            .map(|it| format!(" | {}", is_odd(&name, it)));
+        let both = twice(
+            node.id,
+            Vec::new(),
+            &format!("{name} = ({text});"),
+            &doubts.unwrap_or_default(),
+        );
+        format!("({{ {ty} {name}; {both} {name}; }})")
+    }
+
+    fn skim_statements(&self, stretch: &Stretch, id: Id, text: &str) -> String {
+        let (mut kept, mut doubts) = (Vec::new(), String::new());
         for variable in &stretch.changed {
             match variable.ty.is_array() {
                 true => kept.extend(
@@ -69,14 +92,6 @@ impl<'a> Writer<'a, '_> {
                     .then(|| holder(variable.id)),
             );
         }
-        let (mut save, mut restore, mut doubts) = (String::new(), String::new(), String::new());
-        for (index, value) in kept.iter().enumerate() {
-            _ = write!(
-                save,
-                "__typeof__({value}) clwhy_kept{id}_{index} = {value}; "
-            );
-            _ = write!(restore, "{value} = clwhy_kept{id}_{index}; ");
-        }
         for variable in stretch.changed.iter().chain(&stretch.left) {
             if variable
                 .ty
@@ -89,9 +104,27 @@ impl<'a> Writer<'a, '_> {
                     .extend(floats.map(|it| has_odd_bits(&(variable.name.clone() + &it.0), it.1)));
             }
         }
-        format!(
-            "{save}bool clwhy_skimmed{id} = clwhy->skims; clwhy->skims = true;\n{text}\nclwhy->skims = clwhy_skimmed{id}; \
-             if (!clwhy->skims && !CLWHY_LIKELY(!(clwhy->has_doubts{doubts}))) {{ clwhy->has_doubts = false; {restore}\n{text}\n}} CLWHY_JOIN"
-        )
+        twice(id, kept, text, &doubts)
     }
+}
+
+/// What is `kept` is put back for the second run. Each of the further `doubts` begins with a `|`.
+fn twice(id: Id, kept: Vec<String>, text: &str, doubts: &str) -> String {
+    let (mut save, mut restore) = (String::new(), String::new());
+    for (index, value) in kept
+        .iter()
+        .map(String::as_str)
+        .chain(["clwhy->misses"])
+        .enumerate()
+    {
+        _ = write!(
+            save,
+            "__typeof__({value}) clwhy_kept{id}_{index} = {value}; "
+        );
+        _ = write!(restore, "{value} = clwhy_kept{id}_{index}; ");
+    }
+    format!(
+        "{save}bool clwhy_skimmed{id} = clwhy->skims; clwhy->skims = true;\n{text}\nclwhy->skims = clwhy_skimmed{id}; \
+         if (!clwhy->skims && !CLWHY_LIKELY(!(clwhy->has_doubts{doubts}))) {{ clwhy->has_doubts = false; {restore}\n{text}\n}} CLWHY_JOIN"
+    )
 }

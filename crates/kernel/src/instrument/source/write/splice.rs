@@ -82,13 +82,22 @@ impl<'a> Writer<'a, '_> {
         edits.extend(self.initializer(node));
         let rewritten = self.rewrite(node);
         let wraps = self.wraps.remove(&node.id).unwrap_or_default();
-        if rewritten.is_none() && wraps.is_empty() {
+        let is_skimmed = self.pass.stretches.values.contains(&node.id);
+        if rewritten.is_none() && wraps.is_empty() && !is_skimmed {
             return (node.children.iter()).for_each(|child| self.collect(child, edits));
         }
         let text = rewritten.unwrap_or_else(|| self.text_within(node));
         let wrap =
             |text: String, (before, after): (_, String)| joined(joined(before, &text), &after);
-        edits.push((node.range.clone(), wraps.into_iter().fold(text, wrap)));
+        let text = wraps.into_iter().fold(text, wrap);
+        edits.push((
+            node.range.clone(),
+            if is_skimmed {
+                self.skim_value(node, &text)
+            } else {
+                text
+            },
+        ));
     }
 
     /// None if only its children may change.

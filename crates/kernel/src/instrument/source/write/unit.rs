@@ -190,6 +190,7 @@ impl Pass<'_> {
             votes: bodies.iter().any(|it| it.votes),
             is_scalar,
             cell_words: self.cell_words(),
+            widest: program.widest.max(8),
             watches: kernels.iter().map(|it| it.watches).collect(),
             slots: self.slot_count,
         }

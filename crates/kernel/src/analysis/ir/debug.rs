@@ -8,6 +8,7 @@ use std::iter::successors;
 
 /// Chains of nodes end long before this, unless they are circular.
 const LONGEST_CHAIN: usize = 1024;
+const DEEPEST_TYPE: usize = 16;
 
 /// The blocks around a place in a function, outermost first. Each is a scope, and the call that it
 /// was inlined at.
@@ -147,6 +148,54 @@ impl<'a> Debug<'a> {
         }
         let name = self.name(node).unwrap_or_default();
         format!("{} {stars}{name}{bounds}", base.trim_end())
+    }
+
+    /// For each byte of what the variable of this name points to, whether a member has it. None if
+    /// there are more than `most`.
+    pub fn bytes_behind(&self, pointer: &str, most: usize) -> Option<Vec<bool>> {
+        let is_it = |node: &&&str| {
+            self.is(node, "!DILocalVariable") && self.name(node).as_deref() == Some(pointer)
+        };
+        let pointer = self.sized(self.field(self.0.keys().find(is_it)?, "type"))?;
+        self.used_bytes(self.field(pointer, "baseType"), most, DEEPEST_TYPE)
+    }
+
+    /// The type behind typedefs and qualifiers.
+    fn sized(&self, ty: Option<&'a str>) -> Option<&'a str> {
+        self.chain(ty, "baseType")
+            .find(|it| self.field(it, "size").is_some())
+    }
+
+    fn used_bytes(&self, ty: Option<&'a str>, most: usize, depth: usize) -> Option<Vec<bool>> {
+        let (ty, depth) = (self.sized(ty)?, depth.checked_sub(1)?);
+        let size = usize::try_from(self.number(ty, "size")? / 8)
+            .ok()
+            .filter(|it| *it <= most)?;
+        let part = |node| self.used_bytes(self.field(node, "baseType"), most, depth);
+        let mut used = Vec::new();
+        match self.field(ty, "tag") {
+            Some("DW_TAG_array_type") => {
+                let mut counts = self.elements(ty).map(|it| self.number(it, "count"));
+                let count = counts.try_fold(1, |all, it| u64::checked_mul(all, it?))?;
+                used = part(ty)?.repeat(usize::try_from(count).ok().filter(|it| *it <= size)?);
+            }
+            Some("DW_TAG_structure_type" | "DW_TAG_union_type") => {
+                used.resize(size, false);
+                for member in self
+                    .elements(ty)
+                    .filter(|it| self.field(it, "tag") == Some("DW_TAG_member"))
+                {
+                    let offset = self.number(member, "offset").unwrap_or(0) / 8;
+                    let bytes = used.iter_mut().skip(offset as usize);
+                    bytes
+                        .zip(part(member)?)
+                        .for_each(|(byte, is_used)| *byte |= is_used);
+                }
+            }
+            _ => used.resize(size, true),
+        }
+        used.resize(size, false);
+        Some(used)
     }
 
     /// Descends through structs within structs.
