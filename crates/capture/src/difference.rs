@@ -4,6 +4,7 @@ use crate::description::Memory;
 use crate::npy::Layout;
 use crate::tolerance::Traits;
 use clwhy_launch::number::{Number, NumberKind, NumberType, Scalar};
+use clwhy_launch::saving::Member;
 use clwhy_model::rules::kernels::results_differ::Difference;
 use itertools::Itertools;
 
@@ -14,6 +15,10 @@ const MOST_SAMPLES: usize = 4096;
 /// The share of the tolerance that applies to the size of the inputs, whose rounding remains where they
 /// cancel.
 const INPUT_SHARE: f64 = 0.02;
+/// The same for the largest result, as in a spectrum with one peak.
+const PEAK_SHARE: f64 = 0.01;
+/// A result that is further above the inputs is likely a mark, such as that of a ray without a hit.
+const HIGHEST_PEAK: f64 = 1e4;
 
 #[derive(Clone, Copy)]
 pub struct Leeway {
@@ -24,7 +29,7 @@ pub struct Leeway {
     pub input_scale: f64,
 }
 
-/// What the memory's bytes are read as. A struct is taken as words.
+/// What the memory's bytes are read as. What is not known is taken as words.
 fn element(memory: &Memory) -> (NumberType, bool) {
     let pixel = memory.image().map(|it| {
         let scalar = Layout::of_image(&it).item;
@@ -62,13 +67,59 @@ fn scale(bytes: &[u8], scalar: Scalar) -> f64 {
     sizes.get(sizes.len() * 9 / 10).copied().unwrap_or(0.0)
 }
 
+/// The members of one type in an array of structs, as an array of their own.
+struct Column<'a> {
+    scalar: Scalar,
+    members: Vec<&'a Member>,
+    stride: usize,
+}
+
+impl<'a> Column<'a> {
+    /// None unless the memory holds structs without a union.
+    fn all(memory: &'a Memory) -> Option<Vec<Self>> {
+        let structure = memory.structure.as_ref()?;
+        let is_plain = structure.owners()?.iter().all(|it| *it <= 1);
+        let is_whole = memory.size.is_multiple_of(structure.size as u64);
+        let types = structure.members.iter().unique_by(|it| &it.element);
+        let column = |first: &Member| {
+            let members = structure
+                .members
+                .iter()
+                .filter(|it| it.element == first.element);
+            Some(Self {
+                scalar: first.scalar()?,
+                members: members.collect(),
+                stride: structure.size,
+            })
+        };
+        (is_plain && is_whole).then(|| types.map(column).collect())?
+    }
+
+    fn gather(&self, bytes: &[u8]) -> Vec<u8> {
+        let places = bytes
+            .chunks_exact(self.stride)
+            .cartesian_product(&self.members);
+        let numbers =
+            places.flat_map(|(whole, it)| &whole[it.offset..][..self.scalar.bytes.into()]);
+        numbers.copied().collect()
+    }
+}
+
 /// 0 unless the memory is known to hold floats.
 pub fn float_scale(memory: &Memory, bytes: &[u8]) -> f64 {
-    let scalar = element(memory).0.scalar;
-    if scalar.is_float() {
-        scale(bytes, scalar)
-    } else {
-        0.0
+    let of = |bytes: &[u8], scalar: Scalar| {
+        if scalar.is_float() {
+            scale(bytes, scalar)
+        } else {
+            0.0
+        }
+    };
+    match Column::all(memory) {
+        Some(all) => all
+            .iter()
+            .map(|it| of(&it.gather(bytes), it.scalar))
+            .fold(0.0, f64::max),
+        None => of(bytes, element(memory).0.scalar),
     }
 }
 
@@ -84,9 +135,19 @@ impl Judge {
     fn new(scalar: Scalar, expected: &[u8], leeway: Leeway) -> Self {
         let tolerance = leeway.tolerance.unwrap_or(leeway.traits.tolerance(scalar));
         let floor = match scalar.is_float() {
-            // A device may flush the smallest floats to 0.
-            true => (tolerance * scale(expected, scalar).max(INPUT_SHARE * leeway.input_scale))
-                .max(f32::MIN_POSITIVE.into()),
+            true => {
+                let sizes = numbers(expected, scalar)
+                    .flatten()
+                    .map(|it| it.float().abs());
+                let peak = sizes
+                    .filter(|it| *it <= HIGHEST_PEAK * leeway.input_scale)
+                    .fold(0.0, f64::max);
+                let size = scale(expected, scalar)
+                    .max(INPUT_SHARE * leeway.input_scale)
+                    .max(PEAK_SHARE * peak);
+                // A device may flush the smallest floats to 0.
+                (tolerance * size).max(f32::MIN_POSITIVE.into())
+            }
             // Rounding can take a float to the next integer.
             false => (tolerance * scale(expected, scalar)).max(1.0),
         };
@@ -157,7 +218,57 @@ pub fn compare(
     if expected == found {
         return None;
     }
-    let (ty, is_known) = element(memory);
+    let Some(columns) = Column::all(memory) else {
+        let (ty, is_known) = element(memory);
+        let name = |index| name_of_element(memory, (ty, is_known), index);
+        return Some(compare_numbers(memory, (ty, is_known), [expected, found], leeway, name)?.1);
+    };
+    let differences = columns.iter().filter_map(|column| {
+        let place = |index: usize| {
+            (
+                index / column.members.len(),
+                column.members[index % column.members.len()],
+            )
+        };
+        let name = |index| format!("{}[{}]{}", memory.name, place(index).0, place(index).1.path);
+        let [expected, found] = [expected, found].map(|it| column.gather(it));
+        let (index, difference) = compare_numbers(
+            memory,
+            (column.scalar.into(), true),
+            [&expected, &found],
+            leeway,
+            name,
+        )?;
+        Some(((place(index).0, place(index).1.offset), difference))
+    });
+    let in_order = differences.sorted_by_key(|it| it.0).map(|it| it.1);
+    let total: usize = columns
+        .iter()
+        .map(|it| expected.len() / it.stride * it.members.len())
+        .sum();
+    let merged = in_order.reduce(|first, other| Difference {
+        count: first.count + other.count,
+        largest: first
+            .largest
+            .into_iter()
+            .chain(other.largest)
+            .reduce(f64::max),
+        ..first
+    })?;
+    Some(Difference {
+        total: total as u64,
+        ..merged
+    })
+}
+
+/// With the index of the first that differs.
+fn compare_numbers(
+    memory: &Memory,
+    (ty, is_known): (NumberType, bool),
+    [expected, found]: [&[u8]; 2],
+    leeway: Leeway,
+    name: impl Fn(usize) -> String,
+) -> Option<(usize, Difference)> {
     let is_exact = Leeway {
         tolerance: Some(0.0),
         ..leeway
@@ -168,7 +279,7 @@ pub fn compare(
         if is_known { leeway } else { is_exact },
     );
     // Kernels cast bytes to what they really hold.
-    let is_vague = (!is_known || ty.scalar.bytes == 1 && memory.image().is_none())
+    let is_vague = (!is_known || ty.scalar.bytes == 1 && memory.element.is_some())
         && leeway.traits.error > 0.0;
     let others = [FLOAT, DOUBLE]
         .into_iter()
@@ -207,9 +318,9 @@ pub fn compare(
         ),
     };
     let all = numbers(expected, ty.scalar).len();
-    Some(Difference {
+    let difference = Difference {
         memory: memory.name.clone(),
-        element: name_of_element(memory, (ty, is_known), index),
+        element: name(index),
         values: [show(first), show(second)],
         count,
         total: (if ty.lanes == 3 && memory.image().is_none() {
@@ -219,7 +330,8 @@ pub fn compare(
         }) as u64,
         largest: (is_known && largest.is_finite()).then_some(largest),
         tolerance: others.first().unwrap_or(&own).tolerance,
-    })
+    };
+    Some((index, difference))
 }
 
 #[cfg(test)]
@@ -250,7 +362,7 @@ mod tests {
             kind: MemoryKind::Buffer,
             size: a.len() as u64,
             element: element.map(Into::into),
-            padding: None,
+            structure: None,
             before,
             after: None,
         };

@@ -8,7 +8,7 @@ use anyhow::{bail, ensure};
 use clwhy_api::constants::{CL_MEM_READ_ONLY, CL_MEM_READ_WRITE, CL_MEM_WRITE_ONLY};
 use clwhy_api::{Address, CallId};
 use clwhy_launch::number::NumberType;
-use clwhy_launch::saving::{LaunchToSave, MemoryFiles, Padding, Piece, Pointee};
+use clwhy_launch::saving::{LaunchToSave, MemoryFiles, Piece, Pointee, Structure};
 use clwhy_launch::signature::Takes;
 use clwhy_launch::{KernelArgument, MemoryView, Passed};
 use itertools::Itertools;
@@ -97,16 +97,14 @@ impl Subject<'_> {
     }
 
     /// Of a view that begins with an element, so many bytes into its memory.
-    fn padding(&self, view: &View, offset: u64) -> Option<Padding> {
-        let index = view.argument.filter(|_| view.memory.image.is_none())?;
-        let padding = match self.element(index) {
-            Some(it) => {
-                let used = u64::from(it.lanes) * u64::from(it.scalar.bytes);
-                Padding::of((0..it.size()).map(|byte| byte < used))
-            }
-            None => self.pointees.get(index)?.as_ref()?.padding.clone(),
-        };
-        padding.filter(|it| (offset + view.memory.start).is_multiple_of(it.0.len() as u64))
+    fn structure(&self, view: &View, offset: u64) -> Option<&Structure> {
+        let structure = self
+            .pointees
+            .get(view.argument?)?
+            .as_ref()?
+            .structure
+            .as_ref();
+        structure.filter(|it| (offset + view.memory.start).is_multiple_of(it.size as u64))
     }
 
     /// Those that overlap are in one group.
@@ -184,8 +182,8 @@ impl Subject<'_> {
             .flatten()
             .filter(|_| first.memory.image.is_none())
             .map(|it| it.to_string());
-        let paddings = group.iter().filter(|it| it.argument.is_some());
-        let mut paddings = paddings.map(|it| self.padding(it, it.extent().1 - start));
+        let structures = group.iter().filter(|it| it.argument.is_some());
+        let mut structures = structures.map(|it| self.structure(it, it.extent().1 - start));
         let layout = element.as_ref().and_then(|it| Layout::of_buffer(it, size));
         let layout = first.memory.image.as_ref().map(Layout::of_image).or(layout);
         let kind = match (&first.passed, first.memory.image) {
@@ -232,7 +230,7 @@ impl Subject<'_> {
                 kind,
                 size,
                 element,
-                padding: paddings.all_equal_value().ok().flatten(),
+                structure: structures.all_equal_value().ok().flatten().cloned(),
                 before: Contents {
                     file: before,
                     crc32: 0,

@@ -1,5 +1,6 @@
 //! A launch that is to be saved whole, and the files for its memory.
 
+use crate::number::{NumberType, Scalar};
 use crate::program::LaunchedCode;
 use crate::signature::Parameter;
 use crate::{Launch, MemoryView, Passed};
@@ -42,26 +43,51 @@ pub struct Piece {
 pub struct Pointee {
     /// As OpenCL C spells it: `float4`, `struct Body`.
     pub name: String,
-    pub padding: Option<Padding>,
+    pub structure: Option<Structure>,
 }
 
-/// A character for each byte of an element: `.` where it is padding, which may hold anything, or `x`.
+/// The numbers in a struct. Its other bytes are padding, which may hold anything.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Padding(pub String);
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+pub struct Structure {
+    pub size: usize,
+    /// Those of a union overlap.
+    pub members: Vec<Member>,
+}
 
-impl Padding {
-    /// In bytes. Every C compiler takes a string of this length.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+pub struct Member {
+    /// What follows the struct in an expression: `.corners[1].x`.
+    pub path: String,
+    pub offset: usize,
+    /// A scalar type of OpenCL C.
+    pub element: String,
+}
+
+impl Member {
+    pub fn scalar(&self) -> Option<Scalar> {
+        Some(
+            NumberType::named(&self.element)
+                .filter(|it| it.lanes == 1)?
+                .scalar,
+        )
+    }
+}
+
+impl Structure {
+    /// In bytes. Every C compiler takes a string with a character for each.
     pub const LARGEST: usize = 4095;
 
-    /// None if each byte is used.
-    pub fn of(is_used: impl IntoIterator<Item = bool>) -> Option<Self> {
-        let pattern = String::from_iter(is_used.into_iter().map(|it| if it { 'x' } else { '.' }));
-        pattern.contains('.').then_some(Self(pattern))
-    }
-
-    /// The offset is in an array of such elements.
-    pub fn covers(&self, offset: usize) -> bool {
-        let at = offset.checked_rem(self.0.len());
-        at.is_some_and(|it| self.0.as_bytes()[it] == b'.')
+    /// For each byte, how many members have it. None if the description makes no sense.
+    pub fn owners(&self) -> Option<Vec<usize>> {
+        let mut owners = (self.size <= Self::LARGEST).then(|| vec![0; self.size])?;
+        for member in &self.members {
+            let own = owners
+                .get_mut(member.offset..)?
+                .get_mut(..member.scalar()?.bytes.into())?;
+            own.iter_mut().for_each(|it| *it += 1);
+        }
+        (!self.members.is_empty()).then_some(owners)
     }
 }

@@ -182,7 +182,10 @@ impl Capture {
             ensure!(
                 memory.size > 0
                     && is_whole
-                    && memory.padding.as_ref().is_none_or(|it| it.0.contains('x')),
+                    && memory
+                        .structure
+                        .as_ref()
+                        .is_none_or(|it| it.owners().is_some()),
                 "the size of {:?} does not fit it",
                 memory.name
             );

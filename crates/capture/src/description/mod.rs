@@ -3,7 +3,8 @@
 pub mod folder;
 
 use clwhy_api::constants::CL_MEM_READ_WRITE;
-use clwhy_launch::saving::Padding;
+use clwhy_launch::number::NumberType;
+use clwhy_launch::saving::Structure;
 use clwhy_launch::{Image, NdRange};
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
@@ -108,9 +109,8 @@ pub struct Memory {
     pub size: u64,
     /// The type of its elements, if that is a built-in one.
     pub element: Option<String>,
-    /// If its elements have padding, a character for each byte of one: `.` for padding, or `x`.
-    #[cfg_attr(feature = "schema", schemars(with = "Option<String>"))]
-    pub padding: Option<Padding>,
+    /// That of its elements, if they are structs of less than 4 KiB.
+    pub structure: Option<Structure>,
     pub before: Contents,
     /// None if the launch did not end.
     pub after: Option<Contents>,
@@ -172,14 +172,30 @@ impl Capture {
 }
 
 impl Memory {
+    /// For each byte of an element, whether it is padding. Empty if none is.
+    pub(crate) fn padding(&self) -> Vec<bool> {
+        let of_struct = || {
+            Some(Vec::from_iter(
+                self.structure.as_ref()?.owners()?.iter().map(|it| *it == 0),
+            ))
+        };
+        let of_vector = || {
+            let ty = NumberType::named(self.element.as_ref()?)?;
+            Some(Vec::from_iter((0..ty.size()).map(|byte| {
+                byte / u64::from(ty.scalar.bytes) >= ty.lanes.into()
+            })))
+        };
+        of_struct()
+            .or_else(of_vector)
+            .filter(|it| it.contains(&true))
+            .unwrap_or_default()
+    }
+
     /// Takes its padding out of a comparison.
     pub(crate) fn clear_padding(&self, bytes: &mut [u8]) {
-        if let Some(padding) = &self.padding {
-            let bytes = bytes.iter_mut().enumerate();
-            bytes
-                .filter(|it| padding.covers(it.0))
-                .for_each(|it| *it.1 = 0);
-        }
+        let padding = self.padding();
+        let bytes = bytes.iter_mut().zip(padding.iter().cycle());
+        bytes.filter(|it| *it.1).for_each(|it| *it.0 = 0);
     }
 
     pub(crate) fn image(&self) -> Option<Image> {

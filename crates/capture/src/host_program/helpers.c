@@ -20,22 +20,26 @@ static void built(cl_program program, cl_device_id device, cl_int status) {
     FAIL("the build failed with %d:\n%s", status, log);
 }
 
-/* The first device with this in its name. Unless it `must` have, any other will do. */
+/* The device of this name, or else one with it in its own name or its platform's. Unless it `must` have,
+   any other will do. */
 static cl_device_id find_device(const char *wanted, int must) {
     cl_platform_id platforms[32];
-    cl_device_id devices[64], found = NULL, first = NULL;
+    cl_device_id devices[64], found = NULL;
     cl_uint platform_count = 0, count;
-    char name[1024] = "";
+    char name[1024] = "", platform[1024] = "";
+    int best = must;
     clGetPlatformIDs(32, platforms, &platform_count);
     for (cl_uint p = 0; p < platform_count && p < 32; p++) {
         if (clGetDeviceIDs(platforms[p], CL_DEVICE_TYPE_ALL, 64, devices, &count)) continue;
+        clGetPlatformInfo(platforms[p], CL_PLATFORM_NAME, sizeof platform, platform, NULL);
         for (cl_uint d = 0; d < count && d < 64; d++) {
             clGetDeviceInfo(devices[d], CL_DEVICE_NAME, sizeof name, name, NULL);
-            if (!first) first = devices[d];
-            if (!found && strstr(name, wanted)) found = devices[d];
+            for (size_t end = strlen(name); end && name[end - 1] == ' ';) name[--end] = 0;
+            int fit = !strcmp(name, wanted) ? 4 : strstr(name, wanted) ? 3 : strstr(platform, wanted) ? 2 : 1;
+            if (fit > best) best = fit, found = devices[d];
         }
     }
-    if (!found && (must || !(found = first))) FAIL("there is no such OpenCL device");
+    if (!found) FAIL("there is no such OpenCL device");
     clGetDeviceInfo(found, CL_DEVICE_NAME, sizeof name, name, NULL);
     printf("running on %s\n", name);
     return found;

@@ -1,6 +1,6 @@
 //! Writes `main.c`, which runs a capture with nothing but OpenCL.
 
-use crate::description::{Argument, Capture, Form, Given, MemoryKind};
+use crate::description::{Argument, Capture, Form, Given, Memory, MemoryKind};
 use crate::npy::element_type;
 use clwhy_api::constants::*;
 use itertools::Itertools;
@@ -47,6 +47,15 @@ fn access(flags: u64) -> &'static str {
         CL_MEM_WRITE_ONLY => "CL_MEM_WRITE_ONLY",
         _ => "CL_MEM_READ_WRITE",
     }
+}
+
+/// As `compare` in `helpers.c` takes it.
+fn layout(memory: &Memory) -> String {
+    let marks = memory
+        .padding()
+        .into_iter()
+        .map(|it| if it { '.' } else { 'x' });
+    marks.pad_using(1, |_| 'x').collect()
 }
 
 struct Writer<'a> {
@@ -323,7 +332,7 @@ impl Writer<'_> {
                 self,
                 "is_same &= compare(data{index}, {}, {size}, {});",
                 quoted(&after.file),
-                quoted(memory.padding.as_ref().map_or("x", |it| &it.0))
+                quoted(&layout(memory))
             );
         }
     }

@@ -11,6 +11,7 @@ use clwhy_report::plain;
 use clwhy_report::{Report, Severity};
 use clwhy_supervisor::output::renderer;
 use clwhy_supervisor::output::say;
+use itertools::Itertools;
 use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Duration;
@@ -82,7 +83,17 @@ pub fn main(args: Args) -> anyhow::Result<ExitCode> {
     let report = policy.apply(Report::new(0, findings));
     if args.short && !delivery.takes_stdout() {
         args.json.print(&String::from_iter(
-            report.alarms().map(|it| renderer().one_line(it)),
+            // Each device's compiler has words of its own for one error.
+            report
+                .alarms()
+                .unique_by(|it| {
+                    (
+                        &it.rule,
+                        it.stack.first().map(|it| (&it.file, it.line, it.column)),
+                        (it.rule != "build-failed").then_some(&it.message),
+                    )
+                })
+                .map(|it| renderer().one_line(it)),
         ));
     } else if !delivery.takes_stdout() {
         let tables: String = devices.iter().map(DeviceFigures::render).collect();

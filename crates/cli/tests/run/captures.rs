@@ -72,16 +72,10 @@ fn padding_is_not_compared_and_members_are() {
         launch(prepare(build("kernel void three(global int3 *a, int n) { a->x = n; }"), "three", zeros(16), 7), 1, 1);"#,
     );
     bench.main("--capture saved").run().assert_clean();
-    let padding =
-        |it: &str| bench.json(&format!("saved/{it}/capture.json"))["memory"][0]["padding"].clone();
-    let body = [
-        "x...............",
-        "xxxxxxxxxxxx....",
-        "xxxxxxxxxxxx....",
-        "xx..............",
-    ];
-    assert_eq!(padding("k-1"), body.concat());
-    assert_eq!(padding("three-1"), "xxxxxxxxxxxx....");
+    bench
+        .shell("cat saved/three-1/main.c")
+        .succeed()
+        .has(r#""xxxxxxxxxxxx....""#);
     for (byte, status) in [(44, 0), (50, 0), (49, 1)] {
         let source = format!(
             "kernel void k(global char *a, int n) {{ a[48] = n; ((global float *)a)[10] = n; a[{byte}] = 1; }}"
@@ -283,6 +277,24 @@ fn a_comparison_passes_rounding_unless_it_is_told_not_to() {
     on_two_drivers(&bench, "--tolerance 0")
         .only("results-differ")
         .says(&["launch 1 of `k`", "find no fault"]);
+}
+
+#[test]
+fn structs_are_compared_by_their_members_and_a_spectrum_by_its_peak() {
+    let bench = Bench::of(&format!(
+        r#"{ON_POCL} float wave[256]; TIMES(256) wave[i] = i % 8 < 4 ? 1 : -1;
+        cl_mem in = zeros(1024); clEnqueueWriteBuffer(queue, in, CL_TRUE, 0, 1024, wave, NO_EVENTS);
+        cl_kernel spectrum = clCreateKernel(build("kernel void spectrum(global float *out, global float *in) {{ int k = get_global_id(0); float sum = 0;"
+            "for (int t = 0; t < 256; t++) sum += in[t] * sin(6.2831853f * (k * t % 256) / 256); out[k] = sum; }}"), "spectrum", NULL);
+        cl_mem out = zeros(1024); ARG(spectrum, 0, out); ARG(spectrum, 1, in); enqueue(spectrum, 256, 16);
+        launch(prepare(build("\n#ifdef POCL_DEVICE_ADDRESS_BITS\n#define DRIVER 1\n#else\n#define DRIVER 2\n#endif\n"
+            "typedef struct {{ struct {{ int id; float weight; }} part[2]; float3 at; }} Body;"
+            "kernel void k(global Body *a, int n) {{ int i = get_global_id(0); a[i].at = sin(i + 0.5f); a[i].part[1].weight = 1;"
+            "a[i].part[1].id = i == 3 ? 5 * DRIVER : n; }}\n"), "k", zeros(512), 7), 16, 16);"#
+    ));
+    on_two_drivers(&bench, "")
+        .only("results-differ")
+        .says(&["a[3].part[1].id is 5 here and 10 there", "1 of 112 numbers"]);
 }
 
 #[test]

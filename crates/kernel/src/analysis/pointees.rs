@@ -8,7 +8,7 @@ use crate::syntax::options::Options;
 use crate::syntax::parameter;
 use crate::{Error, FrontEnd};
 use clwhy_launch::program::Translation;
-use clwhy_launch::saving::{Padding, Pointee};
+use clwhy_launch::saving::Pointee;
 
 /// One for each parameter, and None for what is no pointer. Empty if the program has no such kernel.
 pub fn pointees(
@@ -52,9 +52,7 @@ pub fn pointees(
     let pointees = measured.into_iter().enumerate().map(|(index, it)| {
         Some(Pointee {
             name: it.pointee?,
-            padding: debug
-                .bytes_behind(&name_of(index), Padding::LARGEST)
-                .and_then(Padding::of),
+            structure: debug.structure_behind(&name_of(index)),
         })
     });
     Ok(pointees.collect())

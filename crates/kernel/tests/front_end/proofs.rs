@@ -55,6 +55,14 @@ const EXACT: &[(&str, u64)] = &[
     ("int k = 0; while (k < n) { k += 3; a[k] = 0; }", 103),
     ("int k = 0; while (k < n) a[k++] = 0;", 100),
     (
+        "for (int k = 0, side = 0; k < n; k++, side ^= 1) a[side * 16 + l] = 0;",
+        32,
+    ),
+    (
+        "int at = 0; for (int k = 0; k < n; k++) { a[at + l] = 0; at = 16 - at; }",
+        32,
+    ),
+    (
         "switch (n) { case 1: i = 0; default: if (i >= 0 && i < n) a[i] = 0; }",
         100,
     ),

@@ -25,6 +25,8 @@ pub fn launching(check: &Check, words: &Words) -> Option<Launching> {
     let extras = lock(&kernel.extras).clone();
     let count = kernel.facts.argument_count() as usize;
     let mut calls = extras.calls.into_iter();
+    let built = program.typed::<Program>()?;
+    let code = built.code_for(device);
     let mut it = Launching {
         launch: Launch {
             kernel: kernel.facts.name.clone(),
@@ -35,7 +37,12 @@ pub fn launching(check: &Check, words: &Words) -> Option<Launching> {
         site: check.full_site(),
         device,
         program: program.handle,
-        code: program.typed::<Program>()?.code_for(device),
+        il: code
+            .as_ref()
+            .is_none_or(|it| it.builds.is_err())
+            .then(|| built.il())
+            .flatten(),
+        code,
         in_order: is_in_order(&queue),
         waits: check.operands.waits.iter().map(|it| it.handle).collect(),
         memory: Vec::with_capacity(count),

@@ -23,6 +23,7 @@ pub fn from_source(check: &Check, handle: Handle, call: args::clCreateProgramWit
 
 pub fn without_source(check: &Check, handle: Handle) {
     let lacking = |why| code::for_all(check, Err(why));
+    let mut il = None;
     let (origin, code) = match code::given_code(check.host, check.call()) {
         Some(ProgramCode::Binaries(all)) => {
             let first = all.first().map(|it| Binary::of(it)).unwrap_or_default();
@@ -30,11 +31,15 @@ pub fn without_source(check: &Check, handle: Handle) {
         }
         Some(ProgramCode::Il(module)) => {
             let origin = ProgramOrigin::Il(Module::read(&module).ok());
+            il = Some(module);
             (origin, lacking(NoSource::Il))
         }
         _ => (ProgramOrigin::BuiltIn, lacking(NoSource::BuiltIn)),
     };
     let program = Program::with_code(origin, code, &check.model.sourceless_programs);
+    if let Some(module) = il {
+        program.set_il(module.into(), Vec::new());
+    }
     add_program(check, handle, program);
 }
 
@@ -68,6 +73,9 @@ pub fn begin_build(check: &Check, options: Address, headers: Vec<(String, Vec<u8
     let Some(program) = check.subject().and_then(Object::typed::<Program>) else {
         return;
     };
+    if let Some((module, _)) = program.il() {
+        program.set_il(module, check.memory().c_string(options));
+    }
     let build = || {
         let context = check.context()?;
         let of_context = || context.detail.devices.iter().find_map(Object::typed);

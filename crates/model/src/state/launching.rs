@@ -17,6 +17,8 @@ pub struct Launching {
     pub device: Handle,
     pub program: Handle,
     pub code: Option<DeviceCode>,
+    /// Of a program that is made from an IL: the module and the build's options.
+    pub il: Option<(Arc<[u8]>, Vec<u8>)>,
     pub in_order: bool,
     pub waits: Vec<Handle>,
     /// By argument. None for all that is not memory which the model knows.

@@ -74,6 +74,25 @@ fn later_launches_that_spread_a_nan_fold_under_the_first_even_once_the_kernel_is
 }
 
 #[test]
+fn a_launch_that_spreads_a_nan_in_two_lines_counts_once() {
+    let run = check_values(&format!(
+        r#"{DRAINING} start[9] = -1; UPLOAD(); enqueue(drain, 64, 16);
+        cl_kernel both = prepare(build("kernel void both(global float *a, int n) {{ int i = get_global_id(0);\n a[i + 32] = a[i] + 1;\n a[i] *= 2; }}"), "both", level, 0);
+        TIMES(3) enqueue(both, 32, 16);"#
+    ));
+    run.only("first-nan");
+    run.stderr.has("spread to 3 later launches");
+}
+
+#[test]
+fn a_nan_that_a_skipped_read_may_have_caused_is_not_told() {
+    let run = check_values(
+        r#"launch(prepare(build("kernel void k(global float *a, int n) { int i = get_global_id(0); float x = i ? 1 : a[n];\n a[i] = x / x; }"), "k", zeros(64), 16), 16, 16);"#,
+    );
+    run.only("out-of-bounds");
+}
+
+#[test]
 fn a_nan_in_an_input_points_to_the_upload_that_has_it() {
     let run = check_values(&format!(
         "{DRAINING} start[9] = __builtin_nanf(\"\"); UPLOAD();

@@ -26,6 +26,10 @@ kernel void barriers(global int *out, int n) {
     if (i >= n) return;
     barrier(CLK_LOCAL_MEM_FENCE); // => conditional-barrier | i >= n
 }
+__attribute__((reqd_work_group_size(8, 1, 1))) kernel void rows(global int *out, int n) {
+    if (get_global_id(1) >= n) return;
+    barrier(CLK_LOCAL_MEM_FENCE);
+}
 kernel void warnings(global int *out, int n) {
     int unused;
     if (n = 3) *out = 1; // => compiler-warning | -Wparentheses

@@ -3,12 +3,14 @@
 use crate::analysis::ir::INCLUDED_LINES;
 use crate::analysis::ir::syntax::tokens;
 use clwhy_launch::footprint::{DeclaredAt, Member, Variable};
+use clwhy_launch::number::{NumberKind, Scalar};
+use clwhy_launch::saving::{self, Structure};
+use itertools::Itertools;
 use std::collections::HashMap;
 use std::iter::successors;
 
 /// Chains of nodes end long before this, unless they are circular.
 const LONGEST_CHAIN: usize = 1024;
-const DEEPEST_TYPE: usize = 16;
 
 /// The blocks around a place in a function, outermost first. Each is a scope, and the call that it
 /// was inlined at.
@@ -150,52 +152,88 @@ impl<'a> Debug<'a> {
         format!("{} {stars}{name}{bounds}", base.trim_end())
     }
 
-    /// For each byte of what the variable of this name points to, whether a member has it. None if
-    /// there are more than `most`.
-    pub fn bytes_behind(&self, pointer: &str, most: usize) -> Option<Vec<bool>> {
+    /// Of the struct or union that the variable of this name points to.
+    pub fn structure_behind(&self, pointer: &str) -> Option<Structure> {
         let is_it = |node: &&&str| {
             self.is(node, "!DILocalVariable") && self.name(node).as_deref() == Some(pointer)
         };
         let pointer = self.sized(self.field(self.0.keys().find(is_it)?, "type"))?;
-        self.used_bytes(self.field(pointer, "baseType"), most, DEEPEST_TYPE)
+        let (ty, size) = self.base(pointer.0)?;
+        let mut structure = Structure {
+            size,
+            members: Vec::new(),
+        };
+        let is_record = matches!(
+            self.field(ty, "tag")?,
+            "DW_TAG_structure_type" | "DW_TAG_union_type"
+        );
+        is_record.then(|| self.add_members(ty, (String::new(), 0), &mut structure.members))??;
+        structure.owners().and(Some(structure))
     }
 
-    /// The type behind typedefs and qualifiers.
-    fn sized(&self, ty: Option<&'a str>) -> Option<&'a str> {
-        self.chain(ty, "baseType")
-            .find(|it| self.field(it, "size").is_some())
+    /// The type behind typedefs and qualifiers, with its bytes.
+    fn sized(&self, ty: Option<&'a str>) -> Option<(&'a str, usize)> {
+        let mut chain = self.chain(ty, "baseType");
+        chain.find_map(|it| Some((it, usize::try_from(self.number(it, "size")? / 8).ok()?)))
     }
 
-    fn used_bytes(&self, ty: Option<&'a str>, most: usize, depth: usize) -> Option<Vec<bool>> {
-        let (ty, depth) = (self.sized(ty)?, depth.checked_sub(1)?);
-        let size = usize::try_from(self.number(ty, "size")? / 8)
-            .ok()
-            .filter(|it| *it <= most)?;
-        let part = |node| self.used_bytes(self.field(node, "baseType"), most, depth);
-        let mut used = Vec::new();
+    fn base(&self, node: &str) -> Option<(&'a str, usize)> {
+        self.sized(self.field(node, "baseType"))
+    }
+
+    fn add_members(
+        &self,
+        ty: &'a str,
+        (path, offset): (String, usize),
+        all: &mut Vec<saving::Member>,
+    ) -> Option<()> {
+        if all.len().max(offset).max(path.len()) > Structure::LARGEST {
+            return None;
+        }
         match self.field(ty, "tag") {
             Some("DW_TAG_array_type") => {
-                let mut counts = self.elements(ty).map(|it| self.number(it, "count"));
-                let count = counts.try_fold(1, |all, it| u64::checked_mul(all, it?))?;
-                used = part(ty)?.repeat(usize::try_from(count).ok().filter(|it| *it <= size)?);
+                let (element, size) = self.base(ty).filter(|it| it.1 > 0)?;
+                let counts = self
+                    .elements(ty)
+                    .map(|it| Some(0..self.number(it, "count")?));
+                let counts: Vec<_> = counts.collect::<Option<_>>()?;
+                let is_vector = self.field(ty, "flags") == Some("DIFlagVector");
+                for (number, indices) in
+                    counts.iter().cloned().multi_cartesian_product().enumerate()
+                {
+                    let step = match is_vector {
+                        true if counts[0].end <= 4 => format!(".{}", ['x', 'y', 'z', 'w'][number]),
+                        true => format!(".s{number:x}"),
+                        false => format!("[{}]", indices.iter().join("][")),
+                    };
+                    self.add_members(element, (path.clone() + &step, offset + number * size), all)?;
+                }
             }
             Some("DW_TAG_structure_type" | "DW_TAG_union_type") => {
-                used.resize(size, false);
                 for member in self
                     .elements(ty)
                     .filter(|it| self.field(it, "tag") == Some("DW_TAG_member"))
                 {
-                    let offset = self.number(member, "offset").unwrap_or(0) / 8;
-                    let bytes = used.iter_mut().skip(offset as usize);
-                    bytes
-                        .zip(part(member)?)
-                        .for_each(|(byte, is_used)| *byte |= is_used);
+                    let step = String::from_iter(self.name(member).map(|it| format!(".{it}")));
+                    let start = offset + self.number(member, "offset").unwrap_or(0) as usize / 8;
+                    self.add_members(self.base(member)?.0, (path.clone() + &step, start), all)?;
                 }
             }
-            _ => used.resize(size, true),
+            _ => {
+                let kind = match self.field(ty, "encoding") {
+                    Some("DW_ATE_float") => NumberKind::Float,
+                    Some("DW_ATE_signed" | "DW_ATE_signed_char") => NumberKind::Signed,
+                    _ => NumberKind::Unsigned,
+                };
+                let scalar = Scalar::new(kind, self.sized(Some(ty))?.1.try_into().ok()?);
+                all.push(saving::Member {
+                    path,
+                    offset,
+                    element: scalar.name()?.into(),
+                });
+            }
         }
-        used.resize(size, false);
-        Some(used)
+        Some(())
     }
 
     /// Descends through structs within structs.

@@ -5,9 +5,10 @@
 //! it can differ only by a race.
 
 use super::path::Path;
-use super::program::{Callee, ParsedProgram};
+use super::program::{Callee, Function, ParsedProgram};
 use super::read::{Cast, Id, Kind, Node};
 use crate::syntax::builtins::{BuiltIn, varies};
+use crate::syntax::lexer::Lexer;
 use clwhy_launch::instrumented::Space;
 use std::collections::{HashMap, HashSet};
 
@@ -41,6 +42,22 @@ struct Walk<'a> {
     thinned: bool,
     /// The varying conditions around, and those earlier ones that decide a jump.
     conditions: Vec<&'a Node>,
+}
+
+/// Whether the kernel requires groups of size 1 in the dimension that the call asks about.
+fn is_flat(program: &ParsedProgram, function: &Function, call: &Node) -> bool {
+    let head = function.node.range.start..function.body.range.start;
+    let words = Lexer::new(program.units[function.unit].text.at(&head)).map(|it| it.text);
+    let required: Vec<_> = words
+        .skip_while(|it| *it != "reqd_work_group_size")
+        .skip(2)
+        .take_while(|it| *it != ")")
+        .collect();
+    let axis = call
+        .arguments()
+        .first()
+        .and_then(|it| it.core().name.parse().ok());
+    axis.is_some_and(|axis| required.split(|it| *it == ",").nth(axis) == Some(&["1"]))
 }
 
 impl<'a> Divergence<'a> {
@@ -191,7 +208,10 @@ impl<'a> Divergence<'a> {
                     }
                     Callee::BuiltIn(name, BuiltIn::Collective) => varies(name),
                     Callee::BuiltIn(name, _) => {
-                        value || varies(name) && (!self.is_by_ids || name.ends_with("_id"))
+                        value
+                            || varies(name)
+                                && (!self.is_by_ids
+                                    || name.ends_with("_id") && !is_flat(program, function, node))
                     }
                 };
             }

@@ -25,11 +25,20 @@ pub fn root_causes(program: &InstrumentedProgram, all: &[ReportEntry]) -> Vec<Re
 fn follows(program: &InstrumentedProgram, entry: &ReportEntry, cause: &ReportEntry) -> bool {
     use Wrong::*;
     let is_same_region = entry.region == cause.region;
-    let is_arithmetic = program
-        .sites
-        .get(entry.site as usize)
-        .is_some_and(|it| it.action == Action::Arithmetic);
+    let is = |site: u32, action| {
+        (program.sites.get(site as usize)).is_some_and(|it| it.action == action)
+    };
+    let is_arithmetic = is(entry.site, Action::Arithmetic);
     match (entry.wrong, cause.wrong) {
+        // A skipped access may have given it a 0. Only one that becomes an integer can have led there.
+        (NonFinite(own), OutOfBounds { .. } | Misaligned { .. })
+            if own
+                .sink
+                .site
+                .is_some_and(|it| is(it, Action::Write) || is(it, Action::Update)) =>
+        {
+            true
+        }
         // A skipped read gives 0.
         (
             Operands(_) | NonFinite(_),

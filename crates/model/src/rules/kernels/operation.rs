@@ -45,9 +45,10 @@ pub fn values(site: &CheckSite, operands: &Operands) -> Option<String> {
         .iter()
         .zip(&operands.values[skipped..])
         .filter(|it| !is_literal(it.0));
-    let told: Vec<_> = pairs
+    let mut told: Vec<_> = pairs
         .filter_map(|(text, value)| Some(format!("{text} is {}", (*value)?)))
         .collect();
+    told.dedup();
     let lane = String::from_iter(operands.lane.map(|it| format!(" in lane {it}")));
     (!told.is_empty()).then(|| list(told, "and") + &lane)
 }

@@ -121,7 +121,12 @@ impl Rule for ResultsDiffer {
             "the launch leaves the group size to the driver, so results that depend on it differ";
         let diagnosis = diagnosis
             .note(format!("it first ran on \"{first}\""))
-            .note_if(self.has_free_groups && first != second, free);
+            .note_if(
+                self.has_free_groups
+                    && first != second
+                    && self.causes.as_ref().is_none_or(Vec::is_empty),
+                free,
+            );
         match self.causes.as_deref() {
             None => diagnosis.cause(Cause::Unknown).help("if no edit explains it, add --check-values --deep, or --watch for a work-item that writes there"),
             Some([]) => diagnosis
@@ -130,6 +135,7 @@ impl Rule for ResultsDiffer {
                 .note_if(self.has_atomics, "the program has atomic functions, whose order may differ from run to run")
                 .help(match self.outcome {
                     Outcome::Stopped(_) => "--capture the launch: its main.c shows the failure without your program, as that driver's vendor will want",
+                    Outcome::Differences(_) if self.has_atomics => "if the results may depend on that order, or on rounding, nothing is wrong; --skip-kernel leaves this kernel out",
                     Outcome::Differences(_) => "rounding can grow, or tip a comparison: --tolerance allows more; to look closer, --capture the launch and replay it on each device with --watch",
                 }),
             Some(causes) => diagnosis.notes(causes.iter().map(|it| format!("the likely cause is {it}"))).help("mend that fault, which follows, and compare again"),

@@ -63,6 +63,8 @@ pub struct DeviceCode {
 #[derive(Default)]
 struct BuildState {
     source: Option<Arc<SourceStrings>>,
+    /// With the options of its latest build. Intel's runtime does not tell these of a released program.
+    il: Option<(Arc<[u8]>, Vec<u8>)>,
     /// Those of the latest attempt, for the first of its devices.
     builds: Vec<Arc<Build>>,
     code: Vec<DeviceCode>,
@@ -165,6 +167,14 @@ impl Program {
 
     pub fn source(&self) -> Option<Arc<SourceStrings>> {
         lock(&self.state).source.clone()
+    }
+
+    pub fn il(&self) -> Option<(Arc<[u8]>, Vec<u8>)> {
+        lock(&self.state).il.clone()
+    }
+
+    pub fn set_il(&self, module: Arc<[u8]>, options: Vec<u8>) {
+        lock(&self.state).il = Some((module, options));
     }
 
     pub fn builds(&self) -> Vec<Arc<Build>> {

@@ -68,19 +68,17 @@ fn code(call: &CallInProgress, check: &Check, launching: &Launching) -> Option<L
     {
         return Some(LaunchedCode::Source(recipe));
     }
+    if let Some((module, options)) = launching.il.clone() {
+        return Some(LaunchedCode::Il {
+            module: module.to_vec(),
+            options,
+        });
+    }
     let program = LiveProgram(call.driver(), launching.program);
     let options = program
         .build_info(launching.device, CL_PROGRAM_BUILD_OPTIONS)
         .text_bytes()
         .unwrap_or_default();
-    if let Some(module) = program
-        .info(CL_PROGRAM_IL)
-        .bytes()
-        .ok()
-        .filter(|it| !it.is_empty())
-    {
-        return Some(LaunchedCode::Il { module, options });
-    }
     let devices = program.info(CL_PROGRAM_DEVICES).handles().ok()?;
     let own = devices
         .iter()

@@ -21,8 +21,27 @@ impl Spread {
         lock(&self.0).by_storage.remove(&storage);
     }
 
-    /// For a fault in a launch of this kernel.
-    pub fn report(&self, process: &Process, kernel: &str, site: Site, fault: Fault) {
+    /// For the faults of one launch of this kernel.
+    pub fn report(
+        &self,
+        process: &Process,
+        kernel: &str,
+        faults: impl IntoIterator<Item = (Site, Fault)>,
+    ) {
+        let mut followed = Vec::new();
+        for (site, fault) in faults {
+            self.report_one(process, kernel, (site, fault), &mut followed);
+        }
+    }
+
+    /// The launch counts once for each finding that it spreads, and those so far are `followed`.
+    fn report_one(
+        &self,
+        process: &Process,
+        kernel: &str,
+        (site, fault): (Site, Fault),
+        followed: &mut Vec<FindingId>,
+    ) {
         let Some(journey) = fault.journey() else {
             report_one_accepted(process, site, fault);
             return;
@@ -41,8 +60,12 @@ impl Spread {
             cleanup: true,
             aftermath: Some(format!("ran `{kernel}`, which spreads it")),
         };
-        let own = report_one_accepted(process, site, root.map_or(fault, |it| follows(it).into()));
-        let (mut roots, root) = (lock(&self.0), root.unwrap_or(own));
+        if let Some(root) = root.filter(|it| !followed.contains(it)) {
+            report_one_accepted(process, site, Fault::from(follows(root)));
+        }
+        let root = root.unwrap_or_else(|| report_one_accepted(process, site, fault));
+        followed.push(root);
+        let mut roots = lock(&self.0);
         if let Some(storage) = destination {
             roots.latest = Some(root);
             roots.by_storage.entry(storage).or_insert(root);

@@ -37,6 +37,17 @@ fn is_tested(condition: &Node, id: Id) -> bool {
     condition.descendants().any(|it| it.referent() == Some(id))
 }
 
+/// Whether it seems to go back and forth, as in `side ^= 1` and `side = 1 - side`.
+fn toggles(counter: &Counter) -> bool {
+    match (&counter.change.name[..], &counter.change.children[..]) {
+        ("=", [_, value]) => match (&value.core().name[..], &value.core().children[..]) {
+            ("-", [_, subtracted]) => is_tested(subtracted, counter.id),
+            (operator, _) => operator == "^",
+        },
+        (operator, _) => operator == "^=",
+    }
+}
+
 impl<'a> Prover<'a> {
     /// `after` ends each round.
     pub(super) fn repeat(
@@ -159,7 +170,12 @@ impl<'a> Prover<'a> {
             _ => &counter.change.name,
         };
         let (by_adding, bits) = (operator.starts_with(['+', '-']), 8 * bytes);
-        let guess = self.terms.apply(Extend { by_adding }, first, second.next);
+        let how = if toggles(counter) {
+            Either
+        } else {
+            Extend { by_adding }
+        };
+        let guess = self.terms.apply(how, first, second.next);
         let any = self.terms.leaf(Any);
         let all = self.terms.apply(Convert { bits, signed }, any, ZERO);
         let guess = self.within(guess, all);
