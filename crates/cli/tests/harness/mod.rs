@@ -3,9 +3,11 @@
 //! Start every process from a [`Bench`] and run it through [`Execute`]. It then has a folder of its
 //! own, the default handling of every signal, and a time limit.
 
+mod driver;
 mod job;
 mod run;
 
+pub use driver::Driver;
 pub use job::Execute;
 pub use run::{Explained, Run, Text};
 
@@ -59,11 +61,22 @@ pub fn run(statements: &str) -> Run {
 }
 
 /// A scratch folder that programs are built and run in.
-pub struct Bench(TempDir);
+pub struct Bench {
+    folder: TempDir,
+    driver: Driver,
+}
 
 impl Bench {
     pub fn new() -> Self {
-        Self(tempfile::tempdir().unwrap())
+        Self {
+            folder: tempfile::tempdir().unwrap(),
+            driver: Driver::Usual,
+        }
+    }
+
+    /// The same bench, whose commands use this driver.
+    pub fn on(self, driver: Driver) -> Self {
+        Self { driver, ..self }
     }
 
     /// A bench whose `./main` runs these statements.
@@ -79,7 +92,7 @@ impl Bench {
     }
 
     pub fn path(&self, name: impl AsRef<Path>) -> PathBuf {
-        self.0.path().join(name)
+        self.folder.path().join(name)
     }
 
     pub fn write(&self, name: &str, contents: impl AsRef<[u8]>) -> PathBuf {
@@ -97,13 +110,12 @@ impl Bench {
         serde_json::from_str(&self.read(name)).unwrap()
     }
 
-    /// A command in this folder that uses PoCL, or the driver that `CLWHY_TEST_DRIVER` names.
+    /// A command in this folder that uses its driver.
     pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
         let mut command = Command::new(program);
-        let driver = std::env::var_os("CLWHY_TEST_DRIVER").unwrap_or(POCL.into());
         command
-            .current_dir(self.0.path())
-            .env("OCL_ICD_VENDORS", driver)
+            .current_dir(self.folder.path())
+            .env("OCL_ICD_VENDORS", self.driver.vendors())
             .env("NO_COLOR", "1")
             .env_remove("CLICOLOR_FORCE");
         command
