@@ -1,5 +1,6 @@
 //! Named constants, in the families that parameters and answers draw from.
 
+use crate::additions;
 use crate::family::{Family, family};
 
 family! {
@@ -305,7 +306,7 @@ family! {
         CL_COMMAND_BUFFER_MUTABLE_DISPATCH_ASSERTS_KHR = 0x12B7,
         CL_MUTABLE_DISPATCH_UPDATABLE_FIELDS_KHR = 0x12B1,
         CL_MUTABLE_DISPATCH_ASSERTS_KHR = 0x12B8,
-        CL_MEM_DEVICE_HANDLE_LIST_KHR = 0x2051,
+        CL_MEM_DEVICE_HANDLE_LIST_KHR = additions::CL_MEM_DEVICE_HANDLE_LIST_KHR,
     }
 }
 

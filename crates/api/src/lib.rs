@@ -2,6 +2,7 @@
 //!
 //! The hooks, the typed arguments and every name that clwhy prints come from these tables.
 
+pub mod additions;
 #[allow(unsafe_code)]
 mod bindings;
 mod call;

@@ -140,6 +140,7 @@ register! {
     images::image_region::ImageRegion,
     images::image_size::ImageSize,
     images::sampler_mode::SamplerMode,
+    images::yuv_image::YuvImage,
     kernels::barrier_divergence::BarrierDivergence,
     kernels::conversion_range::ConversionRange,
     kernels::division_by_zero::DivisionByZero,

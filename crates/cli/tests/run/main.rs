@@ -34,4 +34,5 @@ mod schemas;
 mod sequences;
 mod trace;
 mod unchanged;
+mod vendors;
 mod ways_in;

@@ -2,6 +2,7 @@
 
 mod deferred;
 mod host;
+mod new_memory;
 mod raise;
 mod stop;
 

@@ -3,10 +3,10 @@
 use super::launch::tracked_object;
 use crate::check::Check;
 use crate::geometry::Extent;
+use crate::rules::memory::host_pointer::TAKES_POINTER;
 use crate::state::launching::EarlierWrite;
 use crate::state::objects::{AccessKind, Accesses, Target};
 use crate::track::accesses;
-use clwhy_api::constants::{CL_MEM_COPY_HOST_PTR, CL_MEM_USE_HOST_PTR};
 use clwhy_api::param::Meaning;
 use clwhy_api::{CallId, Effect, Kind};
 
@@ -31,12 +31,7 @@ pub fn writes(check: &Check, returned: u64) -> Vec<(u64, EarlierWrite)> {
         return vec![write(returned, 0..u64::MAX)];
     }
     if spec.effect == Effect::Creates(Kind::Mem) {
-        let mut flags = spec
-            .params
-            .iter()
-            .zip(check.words)
-            .filter(|it| it.0.0 == "flags");
-        let has_contents = flags.any(|it| it.1 & (CL_MEM_COPY_HOST_PTR | CL_MEM_USE_HOST_PTR) != 0);
+        let has_contents = check.memory_flags() & TAKES_POINTER != 0;
         return Vec::from_iter(has_contents.then(|| write(returned, 0..u64::MAX)));
     }
     let mut all = Accesses::new();

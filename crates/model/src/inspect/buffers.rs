@@ -57,13 +57,6 @@ pub fn new_memory(check: &Check, flags: u64, host_ptr: Address) -> Checked {
     common::host_pointer(check, "host_ptr", host_ptr)
 }
 
-/// Whether the new memory has no flag or property by which an extension changes the rules.
-pub fn is_plain_memory(check: &Check, flags: u64) -> bool {
-    let mut properties = check.memory().properties(Address(check.words[1]));
-    let has_properties = check.id.spec().params[1].0 == "properties" && properties.next().is_some();
-    MEM_FLAGS.unknown_bits(flags) == 0 && !has_properties
-}
-
 pub fn allocatable(check: &Check, size: u64) -> Checked {
     if !check.refused() && check.devices().any(|it| size <= it.largest_allocation) {
         return Ok(());
@@ -77,8 +70,9 @@ pub fn allocatable(check: &Check, size: u64) -> Checked {
 }
 
 pub fn create(check: &Check, flags: u64, size: u64, host_ptr: Address) -> Checked {
+    let flags = check.with_listed_flags(flags);
     check.require(new_memory(check, flags, host_ptr));
-    only_if(check.refused() || is_plain_memory(check, flags))?;
+    only_if(check.is_plain_memory(flags) || (check.refused() && !check.imports_layout()))?;
     zero_size::check("size", size)?;
     if !host_ptr.is_null()
         && let Some(block) = check.known_context()?.svm.containing(host_ptr)
@@ -114,7 +108,13 @@ pub fn pipe(check: &Check, call: args::clCreatePipe) -> Checked {
         check.refused_with(CL_INVALID_VALUE) && check.host.word(call.properties).is_some();
     let limit = |device| check.ask(device).number(CL_DEVICE_PIPE_MAX_PACKET_SIZE);
     let most = check.devices().filter_map(|it| limit(it.handle)).max();
-    pipe_settings::check(call.flags, has_properties, size, most)?;
+    pipe_settings::check(
+        call.flags,
+        has_properties,
+        size,
+        most,
+        common::offers(check),
+    )?;
     Ok(())
 }
 

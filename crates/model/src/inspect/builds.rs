@@ -96,7 +96,10 @@ pub fn accepted(check: &Check) -> Checked {
     let build = source_build(check.subject_as()?).or_not_applicable()?;
     let options = OptionText::parse(&build.translation.options);
     let (source, version) = (&build.translation.source, build.translation.target.version);
-    check.require(build_options::check_accepted(&options, version));
+    let device = check.devices().next();
+    check.require(build_options::check_accepted(
+        check.host, device, &options, version,
+    ));
     decimal_comma::check_built(&options, source, check.host.decimal_mark())?;
     Ok(())
 }

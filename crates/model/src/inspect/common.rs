@@ -25,7 +25,11 @@ pub fn plain_arguments(check: &Check) -> Checked {
                 if check.refused_with(CL_INVALID_VALUE)
                     || !invalid_constant::may_be_of_extension(meaning, word) =>
             {
-                check.require(invalid_constant::check_parameter(check.id, position, word));
+                check.require(invalid_constant::check_parameter(
+                    (name, meaning),
+                    word,
+                    offers(check),
+                ));
             }
             _ => {}
         }

@@ -8,13 +8,14 @@ use crate::rules::images::image_description::{self, ImageDesc};
 use crate::rules::images::image_pitch::{self, PITCHES};
 use crate::rules::images::{
     image_format, image_format_mismatch, image_format_unsupported, image_region, image_size,
-    sampler_mode,
+    sampler_mode, yuv_image,
 };
 use crate::rules::memory::buffer_range::{self, Verb};
 use crate::rules::memory::wrong_memory_type::{self, MemoryType};
-use crate::rules::memory::{copy_overlap, host_access, map_overlap, memory_flags};
+use crate::rules::memory::{copy_overlap, host_access, host_pointer, map_overlap, memory_flags};
 use crate::state::objects::{Memory, Ref};
 use crate::track::host_memory;
+use clwhy_api::additions::ADDED_MEM_TYPES;
 use clwhy_api::constants::*;
 use clwhy_api::param::Meaning;
 use clwhy_api::queries::*;
@@ -30,10 +31,16 @@ pub fn create(
     host_ptr: Address,
 ) -> Checked {
     // An image imported from another API may have neither a format nor a description.
-    only_if(check.refused() || !desc.is_null())?;
+    only_if(!desc.is_null() || (check.refused() && !check.imports_layout()))?;
     common::pointer(check, "image_desc", desc)?;
     let image = ImageDesc::read(check.host, desc).or_unreadable()?;
-    described(check, flags, format, image, host_ptr)
+    described(
+        check,
+        check.with_listed_flags(flags),
+        format,
+        image,
+        host_ptr,
+    )
 }
 
 pub fn create_2d(check: &Check, call: args::clCreateImage2D) -> Checked {
@@ -67,8 +74,13 @@ fn described(
     common::pointer(check, "image_format", format)?;
     let field = |offset| check.memory().uint(format.offset(offset)).or_unreadable();
     let format = [field(0)?, field(4)?];
-    image_format::check_pairing(format)?;
     let (mem_type, pitches, has_data) = (image.mem_type, image.pitches, !host_ptr.is_null());
+    let is_listed = || {
+        let accesses = [CL_MEM_READ_ONLY, CL_MEM_WRITE_ONLY, CL_MEM_READ_WRITE].into_iter();
+        let mut lists = accesses.filter_map(|access| formats(check, access, flags, mem_type));
+        !Image::axes(mem_type).is_empty() && lists.any(|it| it.contains(&format))
+    };
+    image_format::check_pairing(format, is_listed)?;
     let pixel_size = image_format::pixel_size(format);
     let extent = Image::extent(mem_type, image.sizes);
     for (axis, size) in Image::axes(mem_type).iter().zip(extent) {
@@ -76,13 +88,20 @@ fn described(
     }
     if let Some(pixel_size) = pixel_size.filter(|_| has_data) {
         image_pitch::check(PITCHES, pitches, mem_type, pixel_size, extent)?;
-        host_memory::check_image_creation(check, host_ptr, (mem_type, pixel_size, extent, pitches));
+        if !host_pointer::is_descriptor(flags) {
+            let layout = (mem_type, pixel_size, extent, pitches);
+            host_memory::check_image_creation(check, host_ptr, layout);
+        }
     }
 
     // Extensions add formats and types, and give the fields other meanings.
-    let names = image_format::check_names(format);
-    only_if((names.is_ok() && buffers::is_plain_memory(check, flags)) || check.refused())?;
-    names?;
+    let is_core = image_format::has_core_names(format)
+        && !invalid_constant::may_be_of_extension(Meaning::Enum(&MEM_TYPES), mem_type.into())
+        && check.is_plain_memory(flags);
+    only_if(is_core || check.refused())?;
+    let offers = common::offers(check);
+    only_if(!ADDED_MEM_TYPES.is_offered(mem_type.into(), offers))?;
+    image_format::check_names(format, is_listed, offers)?;
     let context = check.known_context()?;
     let parent = check.object(image.parent).filter(|it| it.is_held());
     let parent = parent.as_ref().and_then(|it| it.typed::<Memory>());
@@ -90,11 +109,16 @@ fn described(
         Some(parent) => {
             context_mismatch::check(context.object, parent.object, "mem_object")?;
             memory_flags::check_derived(flags, parent)?;
+            yuv_image::check_plane(format[0], image, parent)?;
+            // A plane or another view of such an image gets its sizes from there.
+            only_if((parent.image()).is_none_or(|it| image_format::has_core_names(it.format)))?;
         }
+        None if image.parent.is_null() => yuv_image::check(format[0], flags, image)?,
         // The parent may be one that the model has not seen.
-        None => only_if(image.parent.is_null() || check.model.sees_all() || check.refused())?,
+        None => only_if(check.model.sees_all() || check.refused())?,
     }
-    image_description::check(image, pixel_size, has_data, parent, common::offers(check))?;
+    let has_pixels = has_data || check.imports_memory();
+    image_description::check(image, pixel_size, has_pixels, parent, offers)?;
     if check.id == CallId::clCreateImage3D {
         image_description::check_depth(extent[2])?;
     }
@@ -102,7 +126,10 @@ fn described(
         image_pitch::check_whole(pitches, mem_type, pixel_size, extent[0])?;
     }
     only_if(check.devices().any(|device| device.target.images))?;
-    common::on_any_device(check, |it| image_size::check_device(mem_type, extent, it))?;
+    let fits = common::on_any_device(check, |it| image_size::check_device(mem_type, extent, it));
+    // With this extension, a context can have higher limits than its device states.
+    only_if(fits.is_ok() || check.refused() || !offers("cl_qcom_extended_images"))?;
+    fits?;
 
     // Drivers take formats that they do not list.
     only_if(check.refused())?;
@@ -110,7 +137,7 @@ fn described(
         0 => CL_MEM_READ_WRITE,
         access => access,
     };
-    let supported = check.host.image_formats(context.handle(), access, mem_type);
+    let supported = formats(check, access, flags, mem_type);
     image_format_unsupported::check(format, mem_type, access, supported.or_unreadable()?)?;
     let pixel_size = pixel_size.or_not_applicable()?;
     if let Some(parent) = parent.filter(|_| mem_type == CL_MEM_OBJECT_IMAGE2D) {
@@ -121,6 +148,19 @@ fn described(
     let size = extent.into_iter().fold(pixel_size, u64::saturating_mul);
     check.notes.new_image_bytes.set(Some(size));
     buffers::allocatable(check, size)
+}
+
+/// Those that the driver lists for this access. Some need the image's vendor flags to be listed.
+fn formats(check: &Check, access: u64, flags: u64, mem_type: u32) -> Option<Vec<[u32; 2]>> {
+    let context = check.context()?.handle();
+    let ask = |flags| check.host.image_formats(context, flags, mem_type);
+    let mut formats = ask(access)?;
+    if let vendors @ 1.. = MEM_FLAGS.unknown_bits(flags) {
+        let mut more = ask(vendors | flags & memory_flags::DEVICE_ACCESS).unwrap_or_default();
+        more.retain(|it| !formats.contains(it));
+        formats.extend(more);
+    }
+    Some(formats)
 }
 
 /// An image may suit one device of its context and not the one that it is used on.
@@ -180,6 +220,7 @@ pub fn transfer(check: &Check, verb: Verb, call: args::clEnqueueReadImage) -> Ch
     let part = part(check, PLAIN, call.image, call.origin, call.region)?;
     check.require(host_access::check_transfer(part.memory, verb));
     check.require(common::host_pointer(check, "ptr", call.ptr));
+    only_if(image_format::has_plain_rows(part.image))?;
     let (mem_type, pixel_size) = (part.image.mem_type, part.image.pixel_size);
     let names = [5, 6].map(|position| check.id.spec().params[position].0);
     let pitches = [call.row_pitch, call.slice_pitch];
@@ -200,6 +241,7 @@ pub fn to_buffer(check: &Check, call: args::clEnqueueCopyImageToBuffer) -> Check
     let buffer = buffers::buffer(check, "dst_buffer", call.dst_buffer)?;
     let from = part(check, SOURCE, call.src_image, call.src_origin, call.region)?;
     wrong_memory_type::check_apart("dst_buffer", buffer, from.memory)?;
+    only_if(image_format::has_plain_rows(from.image))?;
     let (offset, pixel_size) = (("dst_offset", call.dst_offset), from.image.pixel_size);
     buffer_range::check_pixels(buffer, Verb::Writes, offset, from.region, pixel_size)?;
     Ok(())
@@ -209,6 +251,7 @@ pub fn from_buffer(check: &Check, call: args::clEnqueueCopyBufferToImage) -> Che
     let buffer = buffers::buffer(check, "src_buffer", call.src_buffer)?;
     let to = part(check, TARGET, call.dst_image, call.dst_origin, call.region)?;
     wrong_memory_type::check_apart("src_buffer", buffer, to.memory)?;
+    only_if(image_format::has_plain_rows(to.image))?;
     let (offset, pixel_size) = (("src_offset", call.src_offset), to.image.pixel_size);
     buffer_range::check_pixels(buffer, Verb::Reads, offset, to.region, pixel_size)?;
     Ok(())

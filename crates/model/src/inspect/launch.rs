@@ -156,8 +156,8 @@ fn ask_demands(check: &Check, kernel: Ref<Kernel>, device: &DeviceFacts) -> Grou
     }
 }
 
-/// What no driver should accept. A kernel's own limit is left out: NVIDIA states 256 for kernels
-/// that run well with more.
+/// What no driver should accept. A kernel's own limit counts only beyond the device's: NVIDIA
+/// states 256 for kernels that run well with more, and ROCm for devices that do.
 #[inline(always)]
 fn certain_groups(
     check: &Check,
@@ -176,15 +176,14 @@ fn certain_groups(
     let mut limits = WorkGroupLimits {
         per_dimension: &device.largest_group_sides,
         device: device.largest_group,
-        kernel: u64::MAX,
+        kernel: None,
         registers: None,
     };
     // AMD lets a kernel that requires a size exceed the device's stated limit.
     let is_free = demands.size.iter().all(|it| *it == 0);
     if is_free && work_group_size::check(name, local, &limits).is_err() {
         let of_kernel = check.ask(kernel.handle()).on(device.handle);
-        let own_limit = of_kernel.number(CL_KERNEL_WORK_GROUP_SIZE);
-        limits.kernel = own_limit.unwrap_or(u64::MAX);
+        limits.kernel = of_kernel.number(CL_KERNEL_WORK_GROUP_SIZE);
         work_group_size::check(name, local, &limits)?;
     }
     if demands.uniform || !uneven_groups::are_offered_by(device) {
@@ -236,7 +235,7 @@ fn explain_groups(launch: LaunchMemory, status: Status, global: &[u64], local: &
     let limits = WorkGroupLimits {
         per_dimension: &of_device.words(CL_DEVICE_MAX_WORK_ITEM_SIZES),
         device: device_limit.or_unreadable()?,
-        kernel: kernel_limit.or_unreadable()?,
+        kernel: Some(kernel_limit.or_unreadable()?),
         registers: device.capacity.registers,
     };
     if about_sizes && local.is_empty() {

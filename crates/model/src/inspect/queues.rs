@@ -1,10 +1,12 @@
 //! Creating queues, and those that live on the device.
 
+use super::common;
 use crate::check::{Check, Checked, OrStop, only_if};
 use crate::rules::general::invalid_constant;
 use crate::rules::setup::{device_queue, queue_properties};
 use crate::state::objects::Queue;
 use clwhy_api::constants::*;
+use clwhy_api::param::Meaning;
 use clwhy_api::queries::*;
 use clwhy_api::status::CL_INVALID_VALUE;
 use clwhy_api::{Address, args};
@@ -13,7 +15,8 @@ pub fn properties(check: &Check, list: Address) -> Checked {
     let value = |key: u64| check.memory().property(list, key);
     let asked = value(CL_QUEUE_PROPERTIES.into()).unwrap_or_default();
     if check.refused_with(CL_INVALID_VALUE) {
-        invalid_constant::check_flags("CL_QUEUE_PROPERTIES", &QUEUE_FLAGS, asked)?;
+        let property = ("CL_QUEUE_PROPERTIES", Meaning::Flags(&QUEUE_FLAGS));
+        invalid_constant::check_parameter(property, asked, common::offers(check))?;
     }
     for key in [CL_QUEUE_PRIORITY_KHR, CL_QUEUE_THROTTLE_KHR] {
         if let Some(hint) = value(key) {

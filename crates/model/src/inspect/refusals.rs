@@ -55,8 +55,8 @@ fn find_cause(check: &Check, status: Option<Status>) -> Checked {
 /// Constants that clwhy does not know may be a vendor's, and devices may be close kin, so they are
 /// blamed only now.
 fn unknown_values(check: &Check) -> Checked {
-    for position in 0..check.id.spec().params.len() {
-        invalid_constant::check_parameter(check.id, position, check.words[position])?;
+    for (parameter, word) in check.id.spec().params.iter().zip(check.words) {
+        invalid_constant::check_parameter(*parameter, *word, common::offers(check))?;
     }
     if let Some((list, at)) = common::given_list(check) {
         property_list::check_known(list, check.memory().properties(at), common::offers(check))?;

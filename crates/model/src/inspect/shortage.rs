@@ -5,13 +5,13 @@
 use crate::host::{CardQuestion, CardUse, Surroundings};
 use crate::model::{Inquiry, WORTH_A_LOOK};
 use crate::rules::memory::allocation_too_large;
+use crate::rules::memory::memory_flags::ON_HOST;
 use crate::rules::resources::shortage::{Holder, Need, Shortage};
 use crate::rules::resources::{device_memory_full, device_memory_taken, host_memory_full};
 use crate::state::holdings::{Account, Allocation};
 use crate::state::objects;
 use crate::track::holdings;
 use crate::{Check, Fault, FaultClass, lock};
-use clwhy_api::constants::*;
 use clwhy_api::queries::*;
 use clwhy_api::status::CL_OUT_OF_HOST_MEMORY;
 use clwhy_api::{CallId, Effect, Handle, Kind};
@@ -34,8 +34,7 @@ fn creation(check: &Check) -> Option<(u64, bool)> {
         Effect::Creates(Kind::Mem) => check.notes.new_image_bytes.get()?,
         _ => return None,
     };
-    let flags = argument("flags").unwrap_or_default();
-    let on_host = flags & (CL_MEM_USE_HOST_PTR | CL_MEM_ALLOC_HOST_PTR) != 0;
+    let on_host = check.memory_flags() & ON_HOST != 0;
     Some((size, on_host || check.id == CallId::clHostMemAllocINTEL))
 }
 

@@ -14,6 +14,7 @@ use crate::rules::memory::{
 use crate::state::objects::{Kernel, SvmBlock};
 use crate::track::host_memory;
 use clwhy_api::constants::*;
+use clwhy_api::param::Meaning;
 use clwhy_api::queries::{CL_DEVICE_SVM_CAPABILITIES, CL_MEM_ALLOC_FLAGS_INTEL};
 use clwhy_api::status::{CL_INVALID_OPERATION, CL_INVALID_PROPERTY, CL_INVALID_VALUE};
 use clwhy_api::{Address, CallId, args};
@@ -130,7 +131,8 @@ pub fn exec_info(check: &Check, call: args::clSetKernelExecInfo) -> Checked {
     check.operand::<Kernel>(call.kernel)?;
     let name = call.param_name;
     if check.refused_with(CL_INVALID_VALUE) {
-        invalid_constant::check_value("param_name", &EXEC_INFO, name.into())?;
+        let parameter = ("param_name", Meaning::Enum(&EXEC_INFO));
+        invalid_constant::check_parameter(parameter, name.into(), common::offers(check))?;
     }
     exec_info::check(name, call.param_value_size)?;
     if call.param_value_size != 0 {

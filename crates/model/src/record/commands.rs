@@ -94,7 +94,16 @@ fn announce(
     races::follow(check, &enqueued);
     holdings::enqueued(check, &enqueued);
     contents::follow(check, &enqueued);
+    if queue.runs_in_caller {
+        end_in_caller(&queue, &command);
+    }
     command
+}
+
+#[cold]
+fn end_in_caller(queue: &Queue, command: &Command) {
+    queue.timeline.flush();
+    command.observe_end();
 }
 
 /// A launch whose queue and kernel are known. The compiler leaves out what concerns other commands.

@@ -113,7 +113,9 @@ fn specific(check: &Check, new: Handle) {
         }
 
         clCreateBuffer(call) => memory::buffer(check, new, call.flags, call.size),
-        clCreateBufferWithProperties(call) => memory::buffer(check, new, call.flags, call.size),
+        clCreateBufferWithProperties(call) => {
+            memory::buffer(check, new, check.memory_flags(), call.size)
+        }
         clCreateSubBuffer(call) => memory::sub_buffer(check, new, call),
         clEnqueueMapBuffer(call) => memory::map_buffer(check, Address(new.0), call),
         clEnqueueMapImage(call) => memory::map_image(check, Address(new.0), call),

@@ -6,6 +6,7 @@ use crate::rules::extensions::gl_sharing;
 use crate::state::failures::Start;
 use crate::state::objects::{Context, Detail, Device, Object, Queue};
 use crate::state::order::Timeline;
+use clwhy_api::additions::{ADDED_QUEUE_FLAGS, CL_QUEUE_THREAD_LOCAL_EXEC_ENABLE_INTEL};
 use clwhy_api::constants::{CL_QUEUE_ON_DEVICE, CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE};
 use clwhy_api::queries::{CL_CONTEXT_DEVICES, CL_DEVICE_PLATFORM};
 use clwhy_api::{Address, Handle, Kind, args};
@@ -71,10 +72,13 @@ pub fn context(check: &Check, handle: Handle) {
 pub fn queue(check: &Check, handle: Handle, device: Handle, flags: u64) {
     let in_order = flags & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE == 0;
     check.context().inspect(|it| it.races.note_queue(in_order));
+    let offers = |name: &str| check.devices().any(|it| it.offers(name));
+    let added = ADDED_QUEUE_FLAGS.offered_bits(flags, offers);
     let queue = Queue {
         device: check.get::<Device>(device).map(|it| it.object.clone()),
         flags: Some(flags).into(),
         on_device: flags & CL_QUEUE_ON_DEVICE != 0,
+        runs_in_caller: added & CL_QUEUE_THREAD_LOCAL_EXEC_ENABLE_INTEL != 0,
         timeline: Timeline::new(in_order),
     };
     // Asking again for the default device queue returns the same one, with another reference.

@@ -7,6 +7,7 @@
 //! Markers, barriers, migrations and frees touch nothing.
 
 use crate::geometry::{Extent, Rect, Span};
+use crate::rules::images::image_format;
 use crate::state::objects::{
     AccessKind, Accesses, CommandBuffer, Kernel, Memory, MemoryAccess, Queue, Ref, SvmBlock, Target,
 };
@@ -103,6 +104,13 @@ impl Collector<'_> {
         self.memory(to.0, to.1, AccessKind::Write);
     }
 
+    /// For a command that may do anything with the memory objects that it names.
+    fn operands(&mut self) {
+        for object in &self.check.operands.objects {
+            self.memory(object.handle, Some(Extent::Any), AccessKind::Unknown);
+        }
+    }
+
     #[inline(always)]
     fn launch(&mut self, kernel: Ref<Kernel>) {
         let Check { model, cache, .. } = self.check;
@@ -143,6 +151,12 @@ fn pixels(check: &Check, origin: Address, region: Address) -> Option<Extent> {
     let memory = check.memory();
     let (origin, region) = (memory.triple(origin)?, memory.triple(region)?);
     Some(Extent::Pixels { origin, region })
+}
+
+/// Whether only the driver knows how many bytes a region of the call's image has.
+fn has_opaque_image(check: &Check) -> bool {
+    let mut images = check.all::<Memory>().filter_map(|it| it.detail.image());
+    images.any(|it| !image_format::has_plain_rows(it))
 }
 
 /// A region of an image as it lies in linear memory.
@@ -191,6 +205,16 @@ fn of_other_command(mut all: Collector) {
             let pitches = [it.host_row_pitch, it.host_slice_pitch];
             let outside = rect(check, it.host_origin, it.region, pitches);
             all.transfer((it.buffer, inside), (it.ptr, outside));
+        }
+        clEnqueueReadImage(_) | clEnqueueWriteImage(_) if has_opaque_image(check) => {
+            let it: args::clEnqueueReadImage = check.words.into();
+            all.pointer(it.ptr, Some(Extent::Any), Unknown);
+            all.operands();
+        }
+        clEnqueueCopyImageToBuffer(_) | clEnqueueCopyBufferToImage(_)
+            if has_opaque_image(check) =>
+        {
+            all.operands()
         }
         clEnqueueReadImage(_) | clEnqueueWriteImage(_) => {
             let it: args::clEnqueueReadImage = check.words.into();
@@ -250,10 +274,6 @@ fn of_other_command(mut all: Collector) {
             }
         }
         clEnqueueMigrateMemObjects(_) => {}
-        _ => {
-            for object in &check.operands.objects {
-                all.memory(object.handle, Some(Extent::Any), Unknown);
-            }
-        }
+        _ => all.operands(),
     }
 }

@@ -1,5 +1,6 @@
 use crate::rules::prelude::*;
 use clwhy_api::Family;
+use clwhy_api::additions::{ADDED_EXEC_INFO, ADDED_MEM_FLAGS, ADDED_QUEUE_FLAGS, Additions};
 use clwhy_api::constants::*;
 use clwhy_api::param::Meaning;
 use std::ptr::eq;
@@ -55,13 +56,34 @@ pub fn check_flags(name: &str, family: &Family, flags: u64) -> Result<(), Invali
     fault_if(unknown != 0, || fault(name, family, flags, Some(unknown)))
 }
 
-pub fn check_parameter(call: CallId, position: usize, word: u64) -> Result<(), InvalidConstant> {
-    let (name, meaning) = call.spec().params[position];
+fn additions(family: &Family) -> &'static Additions {
+    match family {
+        it if eq(it, &MEM_FLAGS) => &ADDED_MEM_FLAGS,
+        it if eq(it, &QUEUE_FLAGS) => &ADDED_QUEUE_FLAGS,
+        it if eq(it, &EXEC_INFO) => &ADDED_EXEC_INFO,
+        _ => &Additions::NONE,
+    }
+}
+
+/// What one of the device's extensions adds is no fault.
+pub fn check_parameter(
+    (name, meaning): (&str, Meaning),
+    word: u64,
+    offers: impl Fn(&str) -> bool,
+) -> Result<(), InvalidConstant> {
     let is_whole_value = word == 0 || word == CL_DEVICE_TYPE_ALL;
     match meaning {
         Meaning::Flags(it) if *it == DEVICE_TYPES && is_whole_value => check_value(name, it, word),
-        Meaning::Flags(family) => check_flags(name, family, word),
-        Meaning::Enum(family) => check_value(name, family, u64::from(word as u32)),
+        Meaning::Flags(family) => check_flags(name, family, word).or_else(|_| {
+            let offered = additions(family).offered_bits(word, offers);
+            check_flags(name, family, word & !offered)
+                .map_err(|it| InvalidConstant { value: word, ..it })
+        }),
+        Meaning::Enum(family) => {
+            let value = u64::from(word as u32);
+            let is_offered = || additions(family).is_offered(value, &offers);
+            check_value(name, family, value).or_else(|it| fault_if(!is_offered(), || it))
+        }
         _ => Ok(()),
     }
 }

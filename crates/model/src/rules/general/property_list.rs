@@ -1,5 +1,6 @@
 use super::invalid_constant::known_elsewhere;
 use crate::rules::prelude::*;
+use clwhy_api::additions::{ADDED_CONTEXT_KEYS, ADDED_MEMORY_KEYS, ADDED_QUEUE_KEYS, Additions};
 use clwhy_api::constants::*;
 use clwhy_api::queries::*;
 
@@ -63,7 +64,17 @@ impl PropertyOwner {
         queries.iter().map(|key| u64::from(*key)).collect()
     }
 
-    /// The extension that adds this key to the list.
+    /// Drivers take these under more names than one, so the lack of the extension only explains a refusal.
+    fn additions(self) -> &'static Additions {
+        match self {
+            Self::Context => &ADDED_CONTEXT_KEYS,
+            Self::Queue => &ADDED_QUEUE_KEYS,
+            Self::Memory | Self::Usm => &ADDED_MEMORY_KEYS,
+            _ => &Additions::NONE,
+        }
+    }
+
+    /// The extension without which this key is surely wrong.
     fn extension(self, key: u64) -> Option<&'static str> {
         Some(match (self, key) {
             (Self::Queue, CL_QUEUE_PRIORITY_KHR) => "cl_khr_priority_hints",
@@ -134,7 +145,9 @@ pub fn check_known(
     offers: impl Fn(&str) -> bool,
 ) -> Result<(), PropertyList> {
     check(list, properties, |key| {
-        list.keys().contains(&key) || list.extension(key).is_some_and(&offers)
+        list.keys().contains(&key)
+            || list.extension(key).is_some_and(&offers)
+            || list.additions().is_offered(key, &offers)
     })
 }
 
@@ -143,7 +156,9 @@ impl Rule for PropertyList {
         let Self { position, key, .. } = *self;
         let spell = |key| known_elsewhere(key).map_or_else(|| format!("{key:#x}"), str::to_owned);
         let is_flag = self.list == PropertyOwner::Queue && QUEUE_FLAGS.unknown_bits(key) == 0;
-        let (mut given, place) = (spell(key), format!("properties[{position}]"));
+        let added = self.list.additions().find(key);
+        let mut given = added.map_or_else(|| spell(key), |it| it.name.into());
+        let place = format!("properties[{position}]");
         if self.repeated {
             let message = format!("is given the key {given} twice, the second time at {place}");
             let help = "give each key once; combine flags with `|` in one value";
@@ -152,6 +167,14 @@ impl Rule for PropertyList {
         if let Some(extension) = self.list.extension(key) {
             let message = format!("is given {given} at {place}, but the device lacks {extension}");
             let help = "pass it only where CL_DEVICE_EXTENSIONS has that extension";
+            return Diagnosis::new(message).cause(Cause::Environment).help(help);
+        }
+        if let Some(added) = added {
+            let message = format!("is given {given} at {place}, which this driver does not take");
+            let help = format!(
+                "pass it only where CL_DEVICE_EXTENSIONS has {}",
+                added.extension
+            );
             return Diagnosis::new(message).cause(Cause::Environment).help(help);
         }
         let help = if is_flag {

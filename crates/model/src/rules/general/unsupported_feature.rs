@@ -11,6 +11,9 @@ page! {
     "unsupported-feature", [CL_INVALID_OPERATION, CL_COMPILER_NOT_AVAILABLE, CL_LINKER_NOT_AVAILABLE], ["cl*"],
 }
 
+/// The extension that gives an OpenCL 1 device pipes, with one end at the host.
+pub const HOST_PIPES: &str = "cl_intel_fpga_host_pipe";
+
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub enum Feature {
     Images,
@@ -140,6 +143,7 @@ fn lack(
     // A platform offers its version's calls for older devices too, where they need no feature.
     let of_platform = |needed| features.is_empty() && Some(needed) <= device.platform_version;
     match (call.spec().origin, device.target.version) {
+        _ if matches!(features, [Feature::Pipes]) && device.offers(HOST_PIPES) => None,
         (Origin::Core(needed), Some(offered)) if offered < needed && !of_platform(needed) => {
             Some(Unsupported::Version(needed, offered))
         }

@@ -9,7 +9,7 @@ page! {
     /// A `cl_image_desc` has a field that is missing, or set where it must be 0.
     ///
     /// Zero the whole struct, then set the type and the sizes. The pitches describe `host_ptr`, and are
-    /// 0 without one.
+    /// 0 without one, unless the pixels lie in a buffer or in imported memory.
     "image-description", [CL_INVALID_IMAGE_DESCRIPTOR, CL_INVALID_IMAGE_SIZE, CL_INVALID_VALUE, CL_INVALID_IMAGE_FORMAT_DESCRIPTOR],
     ["clCreateImage*", "clGetSupportedImageFormats"],
     setup: "cl_image_format format = {CL_RGBA, CL_UNORM_INT8};",
@@ -67,7 +67,7 @@ pub enum ImageDescription {
 pub fn check(
     image: ImageDesc,
     pixel_size: Option<u64>,
-    has_host_ptr: bool,
+    has_pixels: bool,
     parent: Option<Ref<Memory>>,
     offers: impl Fn(&str) -> bool,
 ) -> Result<(), ImageDescription> {
@@ -91,7 +91,7 @@ pub fn check(
     ] {
         fault_if(value != 0, || MustBeZero(field.into(), value))?;
     }
-    let has_data = has_host_ptr || parent.is_some();
+    let has_data = has_pixels || parent.is_some();
     for (field, value) in PITCHES.into_iter().zip(pitches) {
         fault_if(value != 0 && !has_data, || {
             PitchWithoutData(field.into(), value)

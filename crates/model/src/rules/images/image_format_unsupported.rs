@@ -1,6 +1,5 @@
-use super::spell_format;
+use super::{spell_channel, spell_format};
 use crate::rules::prelude::*;
-use clwhy_api::Family;
 use clwhy_api::constants::*;
 use clwhy_launch::Image;
 
@@ -38,14 +37,13 @@ pub fn check(
 
 impl Rule for ImageFormatUnsupported {
     fn describe(&self) -> Diagnosis {
-        let names = |field: usize, family: &Family| {
+        let names = |field: usize| {
             let same = |it: &&[u32; 2]| it[1 - field] == self.format[1 - field];
             let others = self.supported.iter().filter(same);
-            list(others.map(|it| family.spell(it[field].into())), "and")
+            list(others.map(|it| spell_channel(it[field])), "and")
         };
-        let (orders, kinds) = (names(0, &CHANNEL_ORDERS), names(1, &CHANNEL_TYPES));
-        let order = CHANNEL_ORDERS.spell(self.format[0].into());
-        let kind = CHANNEL_TYPES.spell(self.format[1].into());
+        let (orders, kinds) = (names(0), names(1));
+        let [order, kind] = self.format.map(spell_channel);
         let (format, noun) = (spell_format(self.format), Image::noun(self.mem_type));
         let access = MEM_FLAGS.spell_flags(self.access);
         Diagnosis::new(format!(

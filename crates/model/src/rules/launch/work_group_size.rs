@@ -5,7 +5,8 @@ page! {
     /// A work-group is larger than the device or the kernel allows, or is empty.
     ///
     /// Three limits hold at once: one for each dimension, one for the product, and the kernel's own,
-    /// which is lower when it needs many registers.
+    /// which is lower when it needs many registers. Where the kernel's is above the device's, as on
+    /// ROCm, it takes that one's place.
     "work-group-size", [CL_INVALID_WORK_GROUP_SIZE, CL_INVALID_WORK_ITEM_SIZE, CL_OUT_OF_RESOURCES], ["clEnqueueNDRangeKernel", "clEnqueueTask"],
     setup: "cl_kernel kernel = build_kernel(\"kernel void nothing() {}\", \"nothing\");\nsize_t global[2] = {256, 256};",
     wrong: "size_t local[2] = {256, 256};\nclEnqueueNDRangeKernel(queue, kernel, 2, NULL, global, local, 0, NULL, NULL);",
@@ -18,7 +19,8 @@ const REGISTER_STEP: u64 = 8;
 pub struct WorkGroupLimits<'a> {
     pub per_dimension: &'a [u64],
     pub device: u64,
-    pub kernel: u64,
+    /// None if it has not been asked for.
+    pub kernel: Option<u64>,
     /// For one work-group, where the device tells.
     pub registers: Option<u64>,
 }
@@ -69,14 +71,15 @@ pub fn check(kernel: &str, local: &[u64], limits: &WorkGroupLimits) -> Result<()
             device_limit: limits.device,
         })?;
     }
-    if items(local) <= limits.device.min(limits.kernel) {
+    let kernel_limit = limits.kernel.unwrap_or(limits.device);
+    if items(local) <= kernel_limit {
         return Ok(());
     }
     Err(WorkGroupSize::Product(TooManyItems {
         local: local.into(),
         kernel: kernel.into(),
         device_limit: limits.device,
-        kernel_limit: limits.kernel,
+        kernel_limit,
         registers: limits.registers,
     }))
 }
@@ -90,12 +93,15 @@ impl TooManyItems {
             0 | 1 => count.to_string(),
             _ => format!("{} = {count}", shape(&self.local)),
         };
-        let (kernel, limit) = (&self.kernel, device.min(own));
+        let kernel = &self.kernel;
         let diagnosis = Diagnosis::new(format!("asks for work-groups of {sizes} work-items for `{kernel}`"))
-            .help(format!("keep the product of local_work_size at or below {limit}, {SMALLER}"))
-            .in_python(format!("keep the product of the local size at or below {limit}, or pass None to let the driver choose"));
+            .help(format!("keep the product of local_work_size at or below {own}, {SMALLER}"))
+            .in_python(format!("keep the product of the local size at or below {own}, or pass None to let the driver choose"));
         let of_device = format!("CL_DEVICE_MAX_WORK_GROUP_SIZE is {device}");
         let of_kernel = format!("CL_KERNEL_WORK_GROUP_SIZE, this kernel's own limit, is {own}");
+        if own > device {
+            return diagnosis.label(of_kernel);
+        }
         if count > device {
             return diagnosis.label(of_device).note_if(own < device, &of_kernel);
         }

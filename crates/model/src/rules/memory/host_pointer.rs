@@ -1,4 +1,7 @@
 use crate::rules::prelude::*;
+use clwhy_api::additions::{
+    CL_MEM_EXT_HOST_PTR_QCOM, CL_MEM_EXTERNAL_PHYSICAL_AMD, CL_MEM_USE_GRALLOC_PTR_IMG,
+};
 use clwhy_api::constants::*;
 
 page! {
@@ -10,6 +13,13 @@ page! {
 }
 
 pub const TAKES_POINTER: u64 = CL_MEM_USE_HOST_PTR | CL_MEM_COPY_HOST_PTR;
+
+/// Whether `host_ptr` leads to a vendor's struct that describes the memory, and not to its bytes.
+/// Xilinx's `CL_MEM_EXT_PTR_XILINX` is the same bit as AMD's flag.
+pub fn is_descriptor(flags: u64) -> bool {
+    flags & (CL_MEM_EXT_HOST_PTR_QCOM | CL_MEM_EXTERNAL_PHYSICAL_AMD | CL_MEM_USE_GRALLOC_PTR_IMG)
+        != 0
+}
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct HostPointer {

@@ -1,4 +1,7 @@
 use crate::rules::prelude::*;
+use clwhy_api::additions::{
+    CL_MEM_ACCESS_FLAGS_UNRESTRICTED_INTEL, CL_MEM_FORCE_HOST_MEMORY_INTEL,
+};
 use clwhy_api::constants::*;
 
 page! {
@@ -6,7 +9,7 @@ page! {
     ///
     /// The access flags are alternatives, not permissions that add up. A sub-buffer, or an image made
     /// from a buffer, may narrow its parent's access but not widen it, and takes no flag about host
-    /// memory.
+    /// memory. Intel's `CL_MEM_ACCESS_FLAGS_UNRESTRICTED_INTEL` lets an image widen it.
     "memory-flags", [CL_INVALID_VALUE], ["clCreateSubBuffer", "clCreateBuffer*", "clCreateImage*", "clCreateFromGL*", "clGetSupportedImageFormats", "clSVMAlloc", "clEnqueueMap*", "clEnqueueSVMMap"],
     setup: "",
     wrong: "clCreateBuffer(context, CL_MEM_READ_ONLY | CL_MEM_WRITE_ONLY, 64, NULL, &status);",
@@ -16,6 +19,9 @@ page! {
 pub const DEVICE_ACCESS: u64 = CL_MEM_READ_WRITE | CL_MEM_READ_ONLY | CL_MEM_WRITE_ONLY;
 pub const HOST_ACCESS: u64 = CL_MEM_HOST_READ_ONLY | CL_MEM_HOST_WRITE_ONLY | CL_MEM_HOST_NO_ACCESS;
 pub const MAP_WRITES: u64 = CL_MAP_WRITE | CL_MAP_WRITE_INVALIDATE_REGION;
+/// Any of these keeps the bytes out of the device's own memory.
+pub const ON_HOST: u64 =
+    CL_MEM_USE_HOST_PTR | CL_MEM_ALLOC_HOST_PTR | CL_MEM_FORCE_HOST_MEMORY_INTEL;
 const HOST_MEMORY: u64 = CL_MEM_USE_HOST_PTR | CL_MEM_ALLOC_HOST_PTR | CL_MEM_COPY_HOST_PTR;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -49,6 +55,9 @@ pub fn check_map(flags: u64) -> Result<(), MemoryFlags> {
 pub fn check_derived(flags: u64, parent: Ref<Memory>) -> Result<(), MemoryFlags> {
     let inherited = flags & HOST_MEMORY;
     fault_if(inherited != 0, || MemoryFlags::Inherited(inherited))?;
+    if (flags | parent.flags) & CL_MEM_ACCESS_FLAGS_UNRESTRICTED_INTEL != 0 {
+        return Ok(());
+    }
     for (group, widest, narrowest) in [
         (DEVICE_ACCESS, CL_MEM_READ_WRITE, 0),
         (HOST_ACCESS, 0, CL_MEM_HOST_NO_ACCESS),

@@ -1,3 +1,4 @@
+use crate::rules::general::unsupported_feature::HOST_PIPES;
 use crate::rules::prelude::*;
 use clwhy_api::constants::*;
 
@@ -19,9 +20,13 @@ pub fn check(
     has_properties: bool,
     size: u32,
     limit: Option<u64>,
+    offers: impl Fn(&str) -> bool,
 ) -> Result<(), PipeSettings> {
-    let foreign =
+    let mut foreign =
         flags & !(CL_MEM_READ_WRITE | CL_MEM_HOST_NO_ACCESS) & !MEM_FLAGS.unknown_bits(flags);
+    if foreign != 0 && offers(HOST_PIPES) {
+        foreign &= !(CL_MEM_HOST_READ_ONLY | CL_MEM_HOST_WRITE_ONLY);
+    }
     match limit {
         _ if foreign != 0 => Err(PipeSettings::Flags(foreign)),
         Some(limit @ 1..) if u64::from(size) > limit => Err(PipeSettings::Packet { size, limit }),

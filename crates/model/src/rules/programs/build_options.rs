@@ -49,6 +49,7 @@ struct Compiler {
     /// `CL_DEVICE_OPENCL_C_VERSION`, which stops at 2.0 even where 3.0 is offered.
     language: Option<Version>,
     version: Option<Version>,
+    takes_cxx: bool,
     folder: PathBuf,
 }
 
@@ -94,14 +95,18 @@ pub fn check_failed(
     /// All that its log says when clang rejects the options.
     const MESA_REFUSAL: &str = "Couldn't create Clang invocation";
     let blames_options = [CL_INVALID_BUILD_OPTIONS, CL_INVALID_COMPILER_OPTIONS].contains(&status);
-    let language = device.and_then(|it| driver.ask(it.handle).text(CL_DEVICE_OPENCL_C_VERSION));
     let compiler = Compiler {
         refused: blames_options || log.text.contains(MESA_REFUSAL),
-        language: language.and_then(|it| Version::parse(&it)),
+        language: device.and_then(|it| stated_language(driver, it)),
         version: device.and_then(|it| it.target.version),
+        takes_cxx: device.is_some_and(|it| it.offers("cl_ext_cxx_for_opencl")),
         folder: std::env::current_dir().unwrap_or_default(),
     };
     check(options, log, &compiler)
+}
+
+fn stated_language(driver: &dyn Driver, device: &DeviceFacts) -> Option<Version> {
+    Version::parse(&driver.ask(device.handle).text(CL_DEVICE_OPENCL_C_VERSION)?)
 }
 
 /// For a link that has failed.
@@ -130,10 +135,20 @@ fn check(options: &OptionText, log: &CompilerLog, compiler: &Compiler) -> Result
 }
 
 /// A driver may compile a language that is newer than its device, in part.
-pub fn check_accepted(options: &OptionText, version: Option<Version>) -> Result<(), BuildOptions> {
+pub fn check_accepted(
+    driver: &dyn Driver,
+    device: Option<&DeviceFacts>,
+    options: &OptionText,
+    version: Option<Version>,
+) -> Result<(), BuildOptions> {
+    // ROCm states OpenCL C 2.0 for its OpenCL 1.2 devices too.
+    let language = || stated_language(driver, device?);
     let is_newer = |word: &Word| {
-        let wanted = word.text.strip_prefix("-cl-std=CL");
-        version.is_some() && wanted.and_then(Version::parse) > version
+        let wanted = word
+            .text
+            .strip_prefix("-cl-std=CL")
+            .and_then(Version::parse);
+        version.is_some() && wanted > version && wanted > language()
     };
     let newer = options.words().into_iter().find(is_newer);
     fault_if_some(newer, |word| BuildOptions {
@@ -206,6 +221,9 @@ fn refused(options: &OptionText, log: &CompilerLog) -> MarkedFlaw {
 }
 
 fn language(value: &str, compiler: &Compiler) -> Option<OptionFlaw> {
+    if compiler.takes_cxx && value.starts_with("CLC++") {
+        return None;
+    }
     let wanted = value.strip_prefix("CL").and_then(Version::parse);
     let offered = |wanted: Version| {
         Some(wanted) <= compiler.language || (wanted.major == 3 && Some(wanted) <= compiler.version)
@@ -250,7 +268,12 @@ fn missing_include(
 }
 
 impl Rule for BuildOptions {
-    const CLASS: FaultClass = FaultClass::Wrong;
+    fn class(&self) -> FaultClass {
+        match self.flaw {
+            OptionFlaw::Language { .. } => FaultClass::Forbidden,
+            _ => FaultClass::Wrong,
+        }
+    }
 
     fn describe(&self) -> Diagnosis {
         let part = self.options.text.get(self.marked.clone()).unwrap_or("");
@@ -343,6 +366,19 @@ mod tests {
         let log = "Unrecognized build options: -cl-strict-aliasing";
         assert_eq!(blamed(options, log, true).unwrap(), "-cl-strict-aliasing");
         assert_eq!(blamed(options, options, true).unwrap(), options);
+    }
+
+    #[test]
+    fn cxx_is_blamed_only_where_the_device_lacks_it() {
+        let is_blamed = |takes_cxx| {
+            let compiler = Compiler {
+                takes_cxx,
+                ..Default::default()
+            };
+            let log = CompilerLog::new("undefined symbol: helper".into(), None);
+            check(&OptionText::parse(b"-cl-std=CLC++"), &log, &compiler).is_err()
+        };
+        assert!(is_blamed(false) && !is_blamed(true));
     }
 
     #[test]

@@ -135,6 +135,8 @@ pub struct Queue {
     pub flags: Mutex<Option<u64>>,
     /// Only kernels can enqueue to such a queue.
     pub on_device: bool,
+    /// Each command has ended when the call that enqueues it returns.
+    pub runs_in_caller: bool,
     pub timeline: Timeline,
 }
 

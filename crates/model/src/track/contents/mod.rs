@@ -8,6 +8,7 @@ mod launch;
 
 use super::accesses::Enqueued;
 use crate::rules::contents::unwritten_read;
+use crate::rules::memory::host_pointer;
 use crate::rules::memory::memory_flags::{DEVICE_ACCESS, HOST_ACCESS};
 use crate::state::contents::Contents;
 use crate::state::objects::{AccessKind, ContentsWindow, Memory, MemoryAccess, Object, Target};
@@ -145,7 +146,10 @@ pub fn created(check: &Check, memory: &mut Memory, parent: Option<&Arc<Object>>)
         image.extent.into_iter().try_fold(1, u64::checked_mul)
     };
     if !host_ptr.is_null() && flags & CL_MEM_COPY_HOST_PTR != 0 {
-        if let Some(size) = memory.buffer_size() {
+        if let Some(size) = memory
+            .buffer_size()
+            .filter(|_| !host_pointer::is_descriptor(memory.flags))
+        {
             memory.width.note(check.memory(), host_ptr, size);
         }
     } else if !host_ptr.is_null() {

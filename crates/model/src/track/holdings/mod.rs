@@ -9,12 +9,12 @@ mod demand;
 pub use demand::demand;
 
 use super::accesses::Enqueued;
+use crate::rules::memory::memory_flags::ON_HOST;
 use crate::rules::resources::{leak, overcommitted};
 use crate::state::holdings::{Account, Allocation};
 use crate::state::objects::{Device, Layout, Memory, Object, Queue, Ref, Target};
 use crate::sync::once;
 use crate::{Check, ProcessEnd};
-use clwhy_api::constants::{CL_MEM_ALLOC_HOST_PTR, CL_MEM_USE_HOST_PTR};
 use clwhy_api::queries::CL_MEM_SIZE;
 use clwhy_api::{CallId, Handle};
 use smallvec::SmallVec;
@@ -52,7 +52,7 @@ pub fn created(check: &Check, handle: Handle, memory: &mut Memory) {
         Layout::Pipe => check.ask(handle).number(CL_MEM_SIZE),
         Layout::SubBuffer(_) => None,
     };
-    let on_host = memory.flags & (CL_MEM_USE_HOST_PTR | CL_MEM_ALLOC_HOST_PTR) != 0;
+    let on_host = memory.flags & ON_HOST != 0;
     memory.allocation = size.map(|size| open(check, memory.noun(), size, on_host, 0));
     if let Some(allocation) = &memory.allocation
         && commits_at_creation(check, memory.flags)
@@ -154,6 +154,6 @@ fn open(check: &Check, noun: &'static str, size: u64, on_host: bool, serial: u64
 /// is, and in a context of several devices only its first use tells which of them needs it.
 pub fn commits_at_creation(check: &Check, flags: u64) -> bool {
     check.host.allocates_eagerly()
-        && flags & (CL_MEM_USE_HOST_PTR | CL_MEM_ALLOC_HOST_PTR) == 0
+        && flags & ON_HOST == 0
         && check.context().is_some_and(|it| it.devices.len() == 1)
 }

@@ -4,6 +4,7 @@ use super::{EarlierFaults, collect, fingerprint, has_returned};
 use crate::check::{Checked, only_if};
 use crate::geometry::Extent;
 use crate::rules::host_memory::{host_memory_changed, host_memory_freed};
+use crate::rules::memory::host_pointer;
 use crate::state::backing::{Backing, BackingState, Loss};
 use crate::state::host_memory::{HostMemory, backing_of};
 use crate::state::objects::{
@@ -33,8 +34,9 @@ fn given_region(check: &Check, new: Ref<Memory>) -> Option<Region> {
 }
 
 pub fn created(check: &Check, handle: Handle) {
-    let flags = check.named_argument("flags").unwrap_or_default();
+    let flags = check.memory_flags();
     if flags & CL_MEM_USE_HOST_PTR != 0
+        && !host_pointer::is_descriptor(flags)
         && let Some(object) = check.object(handle)
         && let Some(new) = object.typed::<Memory>()
         && let Some(region) = given_region(check, new)

@@ -4,7 +4,7 @@ use crate::Check;
 use crate::check::{Checked, OrStop, only_if};
 use crate::geometry::Rect;
 use crate::rules::host_memory::host_overflow;
-use crate::rules::memory::host_pointer::TAKES_POINTER;
+use crate::rules::memory::host_pointer::{self, TAKES_POINTER};
 use crate::state::objects::{AccessKind, MemoryAccess};
 use crate::state::region::Region;
 use clwhy_api::constants::CL_MEM_OBJECT_IMAGE1D_ARRAY;
@@ -133,7 +133,8 @@ pub fn arguments(check: &Check) -> Checked {
         Effect::Answers => return query(check),
         Effect::Creates(Kind::Mem) => {
             let argument = |name| check.named_argument(name).or_not_applicable();
-            only_if(argument("flags")? & TAKES_POINTER != 0)?;
+            let flags = check.memory_flags();
+            only_if(flags & TAKES_POINTER != 0 && !host_pointer::is_descriptor(flags))?;
             let (host_ptr, size) = (Address(argument("host_ptr")?), argument("size")?);
             return bytes(check, "host_ptr", host_ptr, size, false);
         }

@@ -3,11 +3,13 @@
 use crate::Check;
 use crate::geometry::{Extent, Rect, Span};
 use crate::host::Driver;
+use crate::rules::images::image_format;
 use crate::state::objects::{AccessKind, Layout, Memory, MemoryAccess, Ref, SvmBlock};
 use crate::state::outline::LaunchOutline;
 use crate::state::races::{Role, StoragePart, StorageView, ViewKind};
 use crate::sync::once;
 use crate::track::accesses::Enqueued;
+use clwhy_api::additions::CL_NV12_INTEL;
 use clwhy_api::constants::CL_MEM_READ_ONLY;
 use clwhy_api::queries::CL_IMAGE_ROW_PITCH;
 use clwhy_api::{Address, CallId};
@@ -58,7 +60,7 @@ pub fn in_svm(block: &SvmBlock, extent: Extent) -> Option<StoragePart> {
     StoragePart::new(view, extent)
 }
 
-/// None in a pipe or a mipmapped image.
+/// None in a pipe, a mipmapped image, or a plane whose place only the driver knows.
 #[inline]
 pub fn in_memory(host: &dyn Driver, memory: Ref<Memory>, extent: Extent) -> Option<StoragePart> {
     let view = |kind, size| StorageView {
@@ -82,17 +84,37 @@ pub fn in_memory(host: &dyn Driver, memory: Ref<Memory>, extent: Extent) -> Opti
         let pitches = [pitch, pitch.saturating_mul(image.extent[1])];
         Rect::new(in_bytes(origin), in_bytes(region), pitches)
     };
-    let whole = rect([0; 3], image.extent);
-    let view = StorageView {
-        pixels: Some(image.extent.into_iter().fold(1, u64::saturating_mul)),
-        ..view(ViewKind::Image, whole.end().try_into().ok()?)
-    };
+    let whole = rect([0; 3], with_all_planes(image));
+    let mut view = view(ViewKind::Image, whole.end().try_into().ok()?);
+    view.pixels = Some(image.extent.into_iter().fold(1, u64::saturating_mul));
+    view.span.offset = view.span.offset.checked_add(plane_start(memory, image)?)?;
     match extent {
         Extent::Pixels { origin, region } => Some(StoragePart {
             pixels: Some([origin, region]),
             ..StoragePart::new(view, Extent::Rect(rect(origin, region)))?
         }),
         _ => StoragePart::new(view, Extent::Rect(whole)),
+    }
+}
+
+/// An NV12 image has its rows of Y, and then half as many of U and V.
+fn with_all_planes(image: &Image) -> [u64; 3] {
+    match (image.format[0], image.extent) {
+        (CL_NV12_INTEL, [width, height, _]) => [width, height.saturating_add(height / 2), 1],
+        _ => image.extent,
+    }
+}
+
+/// Where an image starts in the one that it was made from, if any.
+fn plane_start(memory: Ref<Memory>, image: &Image) -> Option<u64> {
+    let parent = memory.object.owner_as::<Memory>();
+    match parent.and_then(|it| it.detail.image()) {
+        Some(parent) if parent.format[0] == CL_NV12_INTEL => {
+            let [width, height, _] = parent.extent;
+            let is_chroma = image.extent[1] < height;
+            width.checked_mul(if is_chroma { height } else { 0 })
+        }
+        parent => parent.is_none_or(image_format::has_plain_rows).then_some(0),
     }
 }
 
