@@ -13,6 +13,8 @@ here=$(realpath "$(dirname "${BASH_SOURCE[0]}")")
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 : "${CLWHY:=$here/../target/release/clwhy}" "${PYTHON:=python3}" "${ROUNDS:=3}"
+# tinygrad has a setting of this name.
+export -n PYTHON
 
 # under TOOL COMMAND...: leaves what was written to standard error in $scratch/errors.
 under() {
