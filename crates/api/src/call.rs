@@ -224,7 +224,10 @@ impl CallId {
             clGetKernelSubGroupInfoKHR => clGetKernelSubGroupInfo,
             clEnqueueMigrateMemObjectEXT => clEnqueueMigrateMemObjects,
             clMemFreeINTEL => clSVMFree,
-            clSetKernelArgMemPointerINTEL => clSetKernelArgSVMPointer,
+            clSetKernelArgMemPointerINTEL | clSetKernelArgDevicePointerEXT => {
+                clSetKernelArgSVMPointer
+            }
+            clGetKernelSuggestedLocalWorkSizeKHR => clGetKernelSuggestedLocalWorkSize,
             clEnqueueMemcpyINTEL => clEnqueueSVMMemcpy,
             clEnqueueMemFillINTEL => clEnqueueSVMMemFill,
             _ => self,

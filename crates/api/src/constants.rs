@@ -327,6 +327,15 @@ family! {
         CL_KERNEL_EXEC_INFO_INDIRECT_DEVICE_ACCESS_INTEL = 0x4201,
         CL_KERNEL_EXEC_INFO_INDIRECT_SHARED_ACCESS_INTEL = 0x4202,
         CL_KERNEL_EXEC_INFO_USM_PTRS_INTEL = 0x4203,
+        CL_KERNEL_EXEC_INFO_DEVICE_PTRS_EXT = 0x5002,
+    }
+}
+
+family! {
+    /// Bits of `cl_device_integer_dot_product_capabilities`.
+    DOT_PRODUCT_FLAGS: u64 {
+        CL_DEVICE_INTEGER_DOT_PRODUCT_INPUT_4x8BIT_PACKED = 1 << 0,
+        CL_DEVICE_INTEGER_DOT_PRODUCT_INPUT_4x8BIT = 1 << 1,
     }
 }
 

@@ -464,6 +464,15 @@ macro_rules! with_calls {
                 command_queue: Queue, word_2: Pointer, word_3: Pointer, word_4: Pointer,
                 word_5: Pointer, word_6: Pointer, word_7: Pointer, word_8: Pointer, word_9: Pointer,
                 word_10: Pointer) -> Status;
+            "3.1" clGetKernelSuggestedLocalWorkSize @149 (command_queue: Queue, kernel: Kernel,
+                work_dim: Uint, global_work_offset: WorkSizes, global_work_size: WorkSizes,
+                suggested_local_work_size: Pointer) -> Status;
+            "cl_ext_buffer_device_address" clSetKernelArgDevicePointerEXT (kernel: Kernel,
+                arg_index: Uint, arg_value: Pointer) -> Status;
+            "cl_intel_va_api_media_sharing" clGetDeviceIDsFromVA_APIMediaAdapterINTEL
+                (platform: Platform, media_adapter_type: Code, media_adapter: Pointer,
+                media_adapter_set: Code, num_entries: Uint, devices: Pointer,
+                num_devices: CountOut) -> Status;
         }
     };
 }

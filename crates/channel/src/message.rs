@@ -165,6 +165,8 @@ pub enum Reply {
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Settings {
     pub rehearsal: Rehearsal,
+    /// None unless limits are to be lifted.
+    pub lifts: Option<Vec<clwhy_model::host::Lift>>,
     pub break_on_error: bool,
     pub controls: crate::controls::Controls,
     pub injection: Option<Injection>,

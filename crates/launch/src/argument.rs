@@ -28,7 +28,7 @@ pub enum Passed {
     /// A size and no value: local memory, or a null pointer.
     Size(u64),
     Object(Handle),
-    /// An SVM or USM pointer, with the call that takes it.
+    /// An SVM or USM pointer or a device address, with the call that takes it.
     Pointer(CallId, Address),
 }
 
@@ -38,7 +38,7 @@ pub struct MemoryView {
     pub flags: u64,
     /// 0 for an image.
     pub size: u64,
-    /// How far into it the argument points: 0 except within an SVM block.
+    /// How far into it the argument points: 0 unless it is passed as a pointer.
     pub start: u64,
     pub image: Option<Image>,
     /// The handle or address of the whole buffer or block that holds its bytes.
@@ -91,6 +91,14 @@ impl Passed {
             Self::Number { bits, size: 4 | 8 } => Some(bits),
             _ => None,
         }
+    }
+
+    /// Whether it is a pointer into a buffer.
+    pub fn is_device_address(&self) -> bool {
+        matches!(
+            self,
+            Self::Pointer(CallId::clSetKernelArgDevicePointerEXT, _)
+        ) && !self.is_null()
     }
 
     /// Whether a parameter that is a pointer gets NULL by it.

@@ -183,6 +183,8 @@ register! {
     memory::fill_pattern::FillPattern,
     memory::host_access::HostAccess,
     memory::host_pointer::HostPointer,
+    memory::limit_not_lifted::LimitNotLifted,
+    memory::long_fill::LongFill,
     memory::map_overlap::MapOverlap,
     memory::memory_flags::MemoryFlags,
     memory::pipe_settings::PipeSettings,

@@ -48,6 +48,7 @@ pub mod exit;
 pub mod fast_path;
 pub mod in_kernel;
 pub mod injection;
+pub mod lifting;
 mod passage;
 pub mod rehearsal;
 pub mod tracing;

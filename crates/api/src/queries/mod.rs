@@ -4,7 +4,14 @@ pub(crate) mod row;
 
 use crate::constants::*;
 use crate::{CallId, Kind, Origin};
-use row::{Answer::*, Query, queries};
+use row::Answer::{self, *};
+use row::{Query, queries};
+
+const UUID: Answer = Bytes(Some((16, "cl_uchar[CL_UUID_SIZE]")));
+const ACCELERATION: Answer = Bytes(Some((
+    24,
+    "cl_device_integer_dot_product_acceleration_properties",
+)));
 
 queries! {
     clGetPlatformInfo {
@@ -25,6 +32,7 @@ queries! {
         CL_DEVICE_MAX_WORK_ITEM_DIMENSIONS = 0x1003, "1.0", Uint;
         CL_DEVICE_MAX_WORK_GROUP_SIZE = 0x1004, "1.0", Size;
         CL_DEVICE_MAX_WORK_ITEM_SIZES = 0x1005, "1.0", Sizes;
+        CL_DEVICE_MAX_WORK_GROUP_SIZES = 0x1005, "3.1", Sizes;
         CL_DEVICE_PREFERRED_VECTOR_WIDTH_CHAR = 0x1006, "1.0", Uint;
         CL_DEVICE_PREFERRED_VECTOR_WIDTH_SHORT = 0x1007, "1.0", Uint;
         CL_DEVICE_PREFERRED_VECTOR_WIDTH_INT = 0x1008, "1.0", Uint;
@@ -129,6 +137,17 @@ queries! {
         CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES = 0x1070, "3.0", Flags(&DEVICE_ENQUEUE_FLAGS);
         CL_DEVICE_PIPE_SUPPORT = 0x1071, "3.0", Bool;
         CL_DEVICE_LATEST_CONFORMANCE_VERSION_PASSED = 0x1072, "3.0", Text;
+        CL_DEVICE_UUID = 0x106A, "3.1", UUID;
+        CL_DRIVER_UUID = 0x106B, "3.1", UUID;
+        CL_DEVICE_LUID_VALID = 0x106C, "3.1", Bool;
+        CL_DEVICE_LUID = 0x106D, "3.1", Bytes(Some((8, "cl_uchar[CL_LUID_SIZE]")));
+        CL_DEVICE_NODE_MASK = 0x106E, "3.1", Uint;
+        CL_DEVICE_INTEGER_DOT_PRODUCT_CAPABILITIES = 0x1073, "3.1", Flags(&DOT_PRODUCT_FLAGS);
+        CL_DEVICE_INTEGER_DOT_PRODUCT_ACCELERATION_PROPERTIES_8BIT = 0x1074, "3.1", ACCELERATION;
+        CL_DEVICE_INTEGER_DOT_PRODUCT_ACCELERATION_PROPERTIES_4x8BIT_PACKED = 0x1075, "3.1", ACCELERATION;
+        CL_DEVICE_SPIRV_EXTENDED_INSTRUCTION_SETS = 0x12B9, "3.1", Words;
+        CL_DEVICE_SPIRV_EXTENSIONS = 0x12BA, "3.1", Words;
+        CL_DEVICE_SPIRV_CAPABILITIES = 0x12BB, "3.1", Bytes(None);
         CL_DEVICE_OPENCL_C_NUMERIC_VERSION_KHR = 0x105F, "cl_khr_extended_versioning", Version;
         CL_DEVICE_MAX_NAMED_BARRIER_COUNT_KHR = 0x2035, "cl_khr_subgroup_named_barrier", Uint;
         CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV = 0x4000, "cl_nv_device_attribute_query", Uint;
@@ -205,6 +224,7 @@ queries! {
         CL_MEM_OFFSET = 0x1108, "1.1", Size;
         CL_MEM_USES_SVM_POINTER = 0x1109, "2.0", Bool;
         CL_MEM_PROPERTIES = 0x110A, "3.0", Words;
+        CL_MEM_DEVICE_ADDRESS_EXT = 0x5001, "cl_ext_buffer_device_address", Sizes;
     }
     clGetImageInfo {
         CL_IMAGE_FORMAT = 0x1110, "1.0", ImageFormat;

@@ -37,6 +37,8 @@ pub enum Answer {
     Words,
     /// Any number of `cl_name_version`.
     NamedVersions,
+    /// Of a type that few queries have. With its size and name, if the size is fixed.
+    Bytes(Option<(u64, &'static str)>),
 }
 
 impl Answer {
@@ -54,6 +56,7 @@ impl Answer {
             Self::ImageFormat => (8, "cl_image_format"),
             Self::Object(kind) => (8, kind.c_type()),
             Self::Triple => (24, "size_t[3]"),
+            Self::Bytes(fixed) => return fixed,
             Self::Text | Self::Sizes | Self::Words | Self::NamedVersions => return None,
         })
     }
@@ -74,7 +77,7 @@ impl Query {
 
 macro_rules! queries {
     ($($call:ident { $($name:ident = $code:literal, $origin:literal, $answer:expr;)* })*) => {
-        $($(pub const $name: u32 = $code;)*)*
+        $($(#[allow(non_upper_case_globals)] pub const $name: u32 = $code;)*)*
 
         pub static ALL: &[Query] = &[$($(Query {
             name: stringify!($name),

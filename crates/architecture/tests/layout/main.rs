@@ -16,7 +16,7 @@ const MODEL: &[&str] = &[
     "binding deferred fault rules stall",
     "check model operands",
     "inspect kernel_memory record track",
-    "controls exit fast_path in_kernel injection passage rehearsal tracing",
+    "controls exit fast_path in_kernel injection lifting passage rehearsal tracing",
 ];
 const PROBE: &[&str] = &["arch", "os", "runtime", "stages", "hooks"];
 

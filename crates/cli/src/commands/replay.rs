@@ -167,6 +167,7 @@ pub fn main(args: Args, probe: &run::ProbeLibrary) -> anyhow::Result<ExitCode> {
             ..Settings::default()
         },
         controller: Default::default(),
+        variables: Vec::new(),
         chosen_kernels: Default::default(),
         captures: None,
         replay: Some(run::Replay {
@@ -176,6 +177,7 @@ pub fn main(args: Args, probe: &run::ProbeLibrary) -> anyhow::Result<ExitCode> {
             conclude: &|| conclude(&capture, outcome()?),
         }),
         policy,
+        saves_report: args.json.path().is_some(),
         show_notes: args.notes,
     };
     let (report, status) = run::run(run, &mut Default::default())?;

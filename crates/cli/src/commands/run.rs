@@ -1,6 +1,8 @@
 //! `clwhy run`: runs a program and explains what goes wrong.
 
-use crate::options::{ControlOptions, KernelCheckOptions, ProgramOptions, TraceOptions};
+use crate::options::{
+    ControlOptions, KernelCheckOptions, LiftOption, ProgramOptions, TraceOptions,
+};
 use clwhy_channel::{Injection, Settings};
 use clwhy_report::Severity;
 use clwhy_supervisor::{output, run};
@@ -27,6 +29,8 @@ pub struct Args {
     /// Also show notes: findings that are harmless
     #[arg(long)]
     notes: bool,
+    #[command(flatten)]
+    lift: LiftOption,
     #[command(flatten)]
     program: ProgramOptions,
     #[command(flatten)]
@@ -55,9 +59,15 @@ pub fn main(args: Args, probe: &run::ProbeLibrary) -> anyhow::Result<ExitCode> {
         scribbles: args.scribble,
         record: args.record_sites,
     });
+    let (lifts, variables) = args
+        .lift
+        .load()?
+        .map(|it| (it.devices, it.variables))
+        .unzip();
     let settings = Settings {
         injection,
         rehearsal,
+        lifts,
         controls: controller.controls.clone(),
         break_on_error: args.break_on_error,
         kernels: work.checks,
@@ -68,6 +78,7 @@ pub fn main(args: Args, probe: &run::ProbeLibrary) -> anyhow::Result<ExitCode> {
     let run = run::RunOptions {
         probe,
         command: &program.command,
+        variables: variables.unwrap_or_default(),
         settings,
         controller,
         chosen_kernels: work.kernels,
@@ -75,6 +86,7 @@ pub fn main(args: Args, probe: &run::ProbeLibrary) -> anyhow::Result<ExitCode> {
         replay: None,
         policy,
         show_notes: args.notes,
+        saves_report: program.json.path().is_some(),
     };
     let (report, status) = run::run(run, &mut tracer)?;
     let report = report.of_command(&program.command);

@@ -263,6 +263,7 @@ fn on_two_drivers(bench: &Bench, options: &str) -> Run {
 const ON_POCL: &str = r#"cl_platform_id all[2]; clGetPlatformIDs(2, all, NULL);
 TIMES(2) { clGetPlatformInfo(all[i], CL_PLATFORM_NAME, 99, host, NULL); if (host[0] == 'P') clGetDeviceIDs(all[i], CL_DEVICE_TYPE_ALL, 1, &device, NULL); }
 memset(host, 0, 99); context = clCreateContext(NULL, 1, &device, NULL, NULL, NULL); queue = clCreateCommandQueue(context, device, 0, NULL);
+#define DRIVER "\n#ifdef POCL_DEVICE_ADDRESS_BITS\n#define DRIVER 1\n#else\n#define DRIVER 2\n#endif\n"
 "#;
 
 #[test]
@@ -287,7 +288,7 @@ fn structs_are_compared_by_their_members_and_a_spectrum_by_its_peak() {
         cl_kernel spectrum = clCreateKernel(build("kernel void spectrum(global float *out, global float *in) {{ int k = get_global_id(0); float sum = 0;"
             "for (int t = 0; t < 256; t++) sum += in[t] * sin(6.2831853f * (k * t % 256) / 256); out[k] = sum; }}"), "spectrum", NULL);
         cl_mem out = zeros(1024); ARG(spectrum, 0, out); ARG(spectrum, 1, in); enqueue(spectrum, 256, 16);
-        launch(prepare(build("\n#ifdef POCL_DEVICE_ADDRESS_BITS\n#define DRIVER 1\n#else\n#define DRIVER 2\n#endif\n"
+        launch(prepare(build(DRIVER
             "typedef struct {{ struct {{ int id; float weight; }} part[2]; float3 at; }} Body;"
             "kernel void k(global Body *a, int n) {{ int i = get_global_id(0); a[i].at = sin(i + 0.5f); a[i].part[1].weight = 1;"
             "a[i].part[1].id = i == 3 ? 5 * DRIVER : n; }}\n"), "k", zeros(512), 7), 16, 16);"#
@@ -300,7 +301,7 @@ fn structs_are_compared_by_their_members_and_a_spectrum_by_its_peak() {
 #[test]
 fn the_first_launch_that_differs_is_reported_with_its_cause() {
     let bench = Bench::of(&format!(
-        r#"{ON_POCL} cl_kernel k = prepare(build("kernel void k(global uint *a, int n) {{\n int i = get_global_id(0);\n a[i] = n * (i - 1.0f); }}"), "k", zeros(64), 0);
+        r#"{ON_POCL} cl_kernel k = prepare(build(DRIVER "kernel void k(global uint *a, int n) {{\n int i = get_global_id(0);\n a[i] = n * (i - 1.0f); if (n) a[i] ^= DRIVER << 29; }}"), "k", zeros(64), 0);
         TIMES(4) {{ ARG(k, 1, i < 2 ? 0 : 2000000000); enqueue(k, 16, 16); }}"#
     ));
     let run = on_two_drivers(&bench, "--capture saved --only-faulty");
@@ -314,7 +315,7 @@ fn the_first_launch_that_differs_is_reported_with_its_cause() {
         "launch 3 of `k`",
         "a[",
         "of 16 numbers differ",
-        "conversion-range in line 3",
+        "conversion-range in line 9",
     ]);
     assert_eq!(
         run.first("conversion-range").stack,

@@ -1,62 +1,81 @@
 //! What raises the largest allocation on each driver.
 
-use super::tester::Extras;
+use crate::driver::Conditions;
 use crate::profile::Device;
+use clwhy_api::constants::{CL_DEVICE_TYPE_CPU, CL_DEVICE_TYPE_GPU};
 use clwhy_api::queries::*;
+use clwhy_model::host::{LiftExtras, LiftMethod};
 use itertools::Itertools;
-
-/// From the guide to allocations above 4 GB in Intel's compute runtime.
-const CL_MEM_ALLOW_UNRESTRICTED_SIZE_INTEL: u64 = 1 << 23;
-const STATELESS_BUILD_INTEL: &str = "-cl-intel-greater-than-4GB-buffer-required";
 
 #[derive(Default)]
 pub struct LimitAdvice {
     pub advice: String,
     /// With `extras`, the advice in a form that can be tried.
     pub variables: Vec<(&'static str, String)>,
-    pub extras: Extras,
+    pub extras: LiftExtras,
+    /// The driver is known to hold every program to its limit.
+    pub is_hopeless: bool,
 }
 
 impl LimitAdvice {
     pub fn of(device: &Device) -> Self {
         let platform = device.text(CL_PLATFORM_NAME).unwrap_or_default();
-        let platform = platform.to_lowercase();
         let mebibytes = device.number(CL_DEVICE_GLOBAL_MEM_SIZE).unwrap_or(0) >> 20;
-        let is_intel =
-            platform.starts_with("intel(r) opencl") || platform.starts_with("intel(r) cpu");
-        if is_intel && device.is_cpu() {
-            let name = "CL_CONFIG_CPU_FORCE_MAX_MEM_ALLOC_SIZE";
-            Self::by_variables(&[name], &format!("{mebibytes}MB"))
-        } else if is_intel && device.is_gpu() {
-            Self {
-                advice: format!(
-                    "add CL_MEM_ALLOW_UNRESTRICTED_SIZE_INTEL (1 << 23) to the buffer's flags, and \
-                     build with {STATELESS_BUILD_INTEL}"
-                ),
-                variables: Vec::new(),
-                extras: Extras {
-                    buffer_flags: CL_MEM_ALLOW_UNRESTRICTED_SIZE_INTEL,
-                    build_options: STATELESS_BUILD_INTEL.to_owned(),
-                },
-            }
-        } else if platform.starts_with("amd accelerated") && device.is_gpu() {
+        let kind = u64::from(device.is_cpu()) * CL_DEVICE_TYPE_CPU
+            + u64::from(device.is_gpu()) * CL_DEVICE_TYPE_GPU;
+        let saying = |advice: &str| Self {
+            advice: advice.into(),
+            ..Self::default()
+        };
+        match LiftMethod::of(platform, kind) {
+            Some(LiftMethod::IntelCpuVariable) => Self::by_variables(
+                &["CL_CONFIG_CPU_FORCE_MAX_MEM_ALLOC_SIZE"],
+                &format!("{mebibytes}MB"),
+            ),
             // From the flags of AMD's runtime; older releases have the second name for the first.
-            let names = [
-                "GPU_SINGLE_ALLOC_PERCENT",
-                "GPU_MAX_ALLOC_PERCENT",
-                "GPU_MAX_HEAP_SIZE",
-            ];
-            Self::by_variables(&names, "100")
-        } else {
-            Self {
-                advice: without_a_setting(&platform).to_owned(),
-                ..Self::default()
-            }
+            Some(LiftMethod::AmdVariables) => Self::by_variables(
+                &[
+                    "GPU_SINGLE_ALLOC_PERCENT",
+                    "GPU_MAX_ALLOC_PERCENT",
+                    "GPU_MAX_HEAP_SIZE",
+                ],
+                "100",
+            ),
+            Some(method @ LiftMethod::IntelGpuFlag) => Self {
+                extras: method.extras(),
+                ..saying(&format!(
+                    "add CL_MEM_ALLOW_UNRESTRICTED_SIZE_INTEL (1 << 23) to the buffer's flags, and build with {}",
+                    method.extras().build_options
+                ))
+            },
+            Some(LiftMethod::Nothing) => saying(
+                "no setting is known; a buffer above the stated limit may work as it is, as measured \
+                 here, but the specification lets any driver refuse it",
+            ),
+            None => match firm_limit(&platform.to_lowercase()) {
+                Some(advice) => Self {
+                    is_hopeless: true,
+                    ..saying(advice)
+                },
+                None => saying(
+                    "no setting is known for this driver; split the data over several buffers",
+                ),
+            },
         }
     }
 
+    pub fn applied_to(&self, conditions: &Conditions) -> Conditions {
+        let mut lifted = conditions.clone();
+        let changes = self
+            .variables
+            .iter()
+            .map(|(name, value)| (name.into(), Some(value.into())));
+        lifted.changes.extend(changes);
+        lifted
+    }
+
     pub fn can_be_tried(&self) -> bool {
-        !self.variables.is_empty() || self.extras.buffer_flags != 0
+        !self.variables.is_empty() || self.extras.memory_flags != 0
     }
 
     fn by_variables(names: &[&'static str], value: &str) -> Self {
@@ -64,17 +83,13 @@ impl LimitAdvice {
         Self {
             advice: format!("run the program with {settings}"),
             variables: names.iter().map(|name| (*name, value.into())).collect(),
-            extras: Extras::default(),
+            ..Self::default()
         }
     }
 }
 
-fn without_a_setting(platform: &str) -> &'static str {
-    match platform {
-        "nvidia cuda" => {
-            "no setting is known; a buffer above the stated limit may work as it is, as measured \
-             here, but the specification lets any driver refuse it"
-        }
+fn firm_limit(platform: &str) -> Option<&'static str> {
+    Some(match platform {
         "portable computing language" if std::env::var_os("POCL_MEMORY_LIMIT").is_some() => {
             "raise or unset POCL_MEMORY_LIMIT (in GiB): both limits follow from it"
         }
@@ -86,8 +101,8 @@ fn without_a_setting(platform: &str) -> &'static str {
             "no setting is known: Mesa's buffers end at about 2 GiB; split the data over several \
              buffers"
         }
-        _ => "no setting is known for this driver; split the data over several buffers",
-    }
+        _ => return None,
+    })
 }
 
 #[cfg(test)]
@@ -108,7 +123,7 @@ mod tests {
         let advice = "run the program with CL_CONFIG_CPU_FORCE_MAX_MEM_ALLOC_SIZE=8192MB";
         assert_eq!(cpu.advice, advice);
         let gpu = lift("Intel(R) OpenCL Graphics", "GPU");
-        assert_eq!(gpu.extras.buffer_flags, 1 << 23);
+        assert_eq!(gpu.extras.memory_flags, 1 << 23);
         let amd = lift("AMD Accelerated Parallel Processing", "GPU");
         let setting = ("GPU_SINGLE_ALLOC_PERCENT", "100".to_owned());
         assert!(amd.variables.contains(&setting));

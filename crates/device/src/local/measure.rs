@@ -3,10 +3,11 @@
 use super::advice::LimitAdvice;
 use super::listing::LocalDevice;
 use super::search::{Goal, MemorySearch, SearchEnd, SearchEvent};
-use super::tester::{Extras, Obstacle};
+use super::tester::Obstacle;
 use crate::driver::{self, Conditions};
 use crate::profile::{Device, Rows, bytes};
 use clwhy_api::queries::*;
+use clwhy_model::host::LiftExtras;
 use clwhy_report::plain;
 use serde::Serialize;
 use std::io;
@@ -31,17 +32,17 @@ struct Measurements {
 }
 
 #[derive(Serialize)]
-struct Measurement {
+pub(super) struct Measurement {
     /// Written and checked.
-    bytes: u64,
+    pub bytes: u64,
     stated: u64,
-    bound: BoundKind,
-    reason: String,
+    pub bound: BoundKind,
+    pub reason: String,
 }
 
 #[derive(Clone, Copy, PartialEq, Serialize)]
 #[serde(rename_all = "kebab-case")]
-enum BoundKind {
+pub(super) enum BoundKind {
     Driver,
     GlobalMemory,
     HostMargin,
@@ -50,28 +51,17 @@ enum BoundKind {
 }
 
 pub fn measure(found: LocalDevice, conditions: &Conditions) -> io::Result<MeasuredDevice> {
-    let device = found.device;
-    let job = |goal, extras| MemorySearch {
-        locator: found.locator.clone(),
-        goal,
-        stated_buffer: device.number(CL_DEVICE_MAX_MEM_ALLOC_SIZE).unwrap_or(0),
-        stated_total: device.number(CL_DEVICE_GLOBAL_MEM_SIZE).unwrap_or(0),
-        shares_host_memory: shares_host_memory(&device),
-        extras,
-    };
-    let largest_buffer = search(&job(Goal::LargestBuffer, Extras::default()), conditions)?;
-    let mut total = search(&job(Goal::Total, Extras::default()), conditions)?;
+    let job = |goal, extras| job(&found, goal, extras);
+    let largest_buffer = search(&job(Goal::LargestBuffer, LiftExtras::default()), conditions)?;
+    let mut total = search(&job(Goal::Total, LiftExtras::default()), conditions)?;
     // Each search stops within a step of the truth, so the one buffer may have come closer to it.
     if total.bound == BoundKind::Driver {
         total.bytes = total.bytes.max(largest_buffer.bytes);
     }
-    let lift = LimitAdvice::of(&device);
+    let lift = LimitAdvice::of(&found.device);
     let mut lifted_buffer = None;
     if lift.can_be_tried() && largest_buffer.bound == BoundKind::Driver {
-        let mut lifted = conditions.clone();
-        for (name, value) in lift.variables {
-            lifted.changes.push((name.into(), Some(value.into())));
-        }
+        let lifted = lift.applied_to(conditions);
         lifted_buffer = Some(search(&job(Goal::LargestBuffer, lift.extras), &lifted)?);
     }
     let probe = Measurements {
@@ -80,7 +70,21 @@ pub fn measure(found: LocalDevice, conditions: &Conditions) -> io::Result<Measur
         lift: lift.advice,
         lifted_buffer,
     };
+    let device = found.device;
     Ok(MeasuredDevice { device, probe })
+}
+
+pub(super) fn job(found: &LocalDevice, goal: Goal, extras: LiftExtras) -> MemorySearch {
+    let device = &found.device;
+    MemorySearch {
+        locator: found.locator.clone(),
+        goal,
+        stated_buffer: device.number(CL_DEVICE_MAX_MEM_ALLOC_SIZE).unwrap_or(0),
+        stated_total: device.number(CL_DEVICE_GLOBAL_MEM_SIZE).unwrap_or(0),
+        shares_host_memory: shares_host_memory(device),
+        is_cpu: device.is_cpu(),
+        extras,
+    }
 }
 
 /// A device that does not say is taken to share it.
@@ -90,7 +94,7 @@ fn shares_host_memory(device: &Device) -> bool {
         || device.is(CL_DEVICE_INTEGRATED_MEMORY_NV) == Some(true)
 }
 
-fn search(job: &MemorySearch, conditions: &Conditions) -> io::Result<Measurement> {
+pub(super) fn search(job: &MemorySearch, conditions: &Conditions) -> io::Result<Measurement> {
     let outcome = driver::run(job, conditions)?;
     let (mut reached, mut ending) = (0, None);
     for event in outcome.events {
@@ -107,7 +111,7 @@ fn search(job: &MemorySearch, conditions: &Conditions) -> io::Result<Measurement
     Ok(Measurement {
         bytes: reached,
         stated: match job.goal {
-            Goal::LargestBuffer => job.stated_buffer,
+            Goal::LargestBuffer | Goal::NearlyAll => job.stated_buffer,
             Goal::Total => job.stated_total,
         },
         bound,

@@ -4,10 +4,11 @@
 //! the host's memory.
 
 use super::listing::DeviceLocator;
-use super::tester::{BufferTester, Extras, Obstacle};
+use super::tester::{BufferTester, Obstacle};
 use crate::driver::{Job, Reporter};
 use crate::resources::host_room;
 use clwhy_model::HostRoom;
+use clwhy_model::host::LiftExtras;
 use serde::{Deserialize, Serialize};
 use std::cell::Cell;
 
@@ -23,13 +24,16 @@ pub struct MemorySearch {
     pub stated_buffer: u64,
     pub stated_total: u64,
     pub shares_host_memory: bool,
-    pub extras: Extras,
+    pub is_cpu: bool,
+    pub extras: LiftExtras,
 }
 
-#[derive(Clone, Copy, Serialize, Deserialize)]
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub enum Goal {
     LargestBuffer,
     Total,
+    /// One buffer of nearly all that is free, soon found, in which copies work too.
+    NearlyAll,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -79,10 +83,18 @@ impl MemorySearch {
         let room = host_room().ok_or("the host's free memory is unknown")?;
         // Any driver may keep a copy on the host, and other processes go on allocating.
         let set_up = || set_up(room.left / 3);
+        // The host's memory is known to be free, so there a sample is enough to test the addresses.
+        let is_sampled = self.goal == Goal::NearlyAll && self.is_cpu;
+        let set_up = || {
+            let mut tester = set_up()?;
+            tester.stride = if is_sampled { 16 } else { 1 };
+            Ok::<_, String>(tester)
+        };
         let mut tester = set_up()?;
-        let (ceiling, at_ceiling) = match room.left / 2 / MIB * MIB {
-            half if self.shares_host_memory && half < self.stated_total => {
-                (half, SearchEnd::Margin(room))
+        let allowed = if is_sampled { room.left } else { room.left / 2 };
+        let (ceiling, at_ceiling) = match allowed / MIB * MIB {
+            allowed if self.shares_host_memory && allowed < self.stated_total => {
+                (allowed, SearchEnd::Margin(room))
             }
             _ => (self.stated_total, SearchEnd::StatedTotal),
         };
@@ -94,19 +106,24 @@ impl MemorySearch {
             heartbeat();
         };
         let reached = |bytes| reporter.send(SearchEvent::Reached(bytes));
+        let one_buffer = |size| {
+            begin(size);
+            let outcome = tester.fill(size).and_then(|it| match self.goal {
+                Goal::NearlyAll => tester.try_copies(it),
+                _ => Ok(()),
+            });
+            // A failure can leave the context unusable, and then every later size would fail.
+            if outcome.is_err()
+                && tester.fill(MIB).is_err()
+                && let Ok(fresh) = set_up()
+            {
+                tester = fresh;
+            }
+            outcome.map(|()| reached(size))
+        };
         let obstacle = match self.goal {
-            Goal::LargestBuffer => largest(self.stated_buffer, ceiling, |size| {
-                begin(size);
-                let outcome = tester.fill(size).map(|_| reached(size));
-                // A failure can leave the context unusable, and then every later size would fail.
-                if outcome.is_err()
-                    && tester.fill(MIB).is_err()
-                    && let Ok(fresh) = set_up()
-                {
-                    tester = fresh;
-                }
-                outcome
-            }),
+            Goal::LargestBuffer => largest(self.stated_buffer, ceiling, one_buffer),
+            Goal::NearlyAll => downwards(self.stated_buffer, ceiling, one_buffer),
             Goal::Total => {
                 let mut held = Vec::new();
                 let mut obstacle = total(self.stated_buffer, ceiling, |so_far, piece| {
@@ -162,6 +179,25 @@ fn largest<E>(
     Some(fails)
 }
 
+/// Tries sizes from just below `ceiling` down to `stated`, until one works. A refusal is quick, and a
+/// success is not. Wrong data ends it, since that driver cannot be trusted with any.
+fn downwards(
+    stated: u64,
+    ceiling: u64,
+    mut attempt: impl FnMut(u64) -> Result<(), Obstacle>,
+) -> Option<(u64, Obstacle)> {
+    let sizes = (1..64).rev().map(|parts| ceiling / 64 * parts / MIB * MIB);
+    let mut last = None;
+    for size in sizes.take_while(|it| *it > stated) {
+        match attempt(size) {
+            Ok(()) => return last,
+            Err(Obstacle::Corrupt) => return Some((size, Obstacle::Corrupt)),
+            Err(obstacle) => last = Some((size, obstacle)),
+        }
+    }
+    last
+}
+
 /// Adds pieces up to `ceiling`, smaller ones after each failure. Gives the last total that failed.
 fn total<E>(
     stated: u64,
@@ -209,6 +245,14 @@ mod tests {
             prop_assert!(tried.len() <= 15 && tried.iter().all(|size| (MIB..=ceiling).contains(size)));
             prop_assert!(real.min(ceiling) - found <= resolution(ceiling));
             prop_assert_eq!(failed.is_some(), real < ceiling);
+        }
+
+        #[test]
+        fn going_down_comes_near_the_real_limit_with_one_success_at_most(stated in SIZES, ceiling in SIZES, real in SIZES) {
+            let (mut passed, refusal) = (Vec::new(), Obstacle::HostLow(HostRoom { bound: clwhy_model::HostBound::Machine, limit: 0, left: 0 }));
+            downwards(stated, ceiling, |size| (size <= real).then(|| passed.push(size)).ok_or(refusal.clone()));
+            prop_assert!(passed.len() <= 1 && passed.iter().all(|it| *it > stated && *it < ceiling));
+            prop_assert!(passed.pop().unwrap_or(stated) + ceiling / 64 + 2 * MIB >= real.min(ceiling));
         }
 
         #[test]

@@ -6,6 +6,8 @@ use crate::driver::{Buffer, CallFailure, Context, Kernel, LiveDevice, Queue};
 use crate::resources::host_room;
 use clwhy_api::constants::CL_MEM_READ_WRITE;
 use clwhy_model::HostRoom;
+use clwhy_model::host::LiftExtras;
+use clwhy_model::rules::memory::long_fill::doublings;
 use serde::{Deserialize, Serialize};
 
 const ITEM_WORDS: u64 = 16;
@@ -30,13 +32,6 @@ impl From<CallFailure> for Obstacle {
     }
 }
 
-/// What a vendor asks of a program that wants larger buffers.
-#[derive(Clone, Default, Serialize, Deserialize)]
-pub struct Extras {
-    pub buffer_flags: u64,
-    pub build_options: String,
-}
-
 pub struct BufferTester<'a> {
     write: Kernel,
     check: Kernel,
@@ -49,6 +44,8 @@ pub struct BufferTester<'a> {
     /// Called before each launch, to show that the work goes on.
     heartbeat: &'a dyn Fn(),
     seed: u32,
+    /// Of so many slabs, one is written. The last one always is.
+    pub stride: u64,
 }
 
 pub struct Filled {
@@ -60,7 +57,7 @@ pub struct Filled {
 impl<'a> BufferTester<'a> {
     pub fn new(
         device: LiveDevice,
-        extras: &Extras,
+        extras: &LiftExtras,
         host_floor: u64,
         heartbeat: &'a dyn Fn(),
     ) -> Result<Self, CallFailure> {
@@ -74,10 +71,11 @@ impl<'a> BufferTester<'a> {
             mismatch: context.buffer(CL_MEM_READ_WRITE, 4)?,
             queue: context.queue()?,
             context,
-            buffer_flags: CL_MEM_READ_WRITE | extras.buffer_flags,
+            buffer_flags: CL_MEM_READ_WRITE | extras.memory_flags,
             host_floor,
             heartbeat,
             seed: 0,
+            stride: 1,
         })
     }
 
@@ -117,11 +115,36 @@ impl<'a> BufferTester<'a> {
         }
     }
 
+    /// Copies of all sizes, as a long fill is made of. Drivers do them with kernels of their own, which may
+    /// count in 32 bits.
+    pub fn try_copies(&self, filled: Filled) -> Result<(), Obstacle> {
+        const PATTERN: [u8; 4] = *b"copy";
+        let (buffer, end) = (&filled.buffer, filled.size / 4 * 4);
+        let start = match self.stride {
+            1 => 0,
+            _ => end.saturating_sub(SLAB_ITEMS * ITEM_BYTES),
+        };
+        (self.heartbeat)();
+        self.queue.write(buffer, start, &PATTERN)?;
+        for (to, size) in doublings(start..end, 4) {
+            self.queue.copy(buffer, [start, to], size)?;
+        }
+        for offset in (start..end).step_by(1 << 28).chain([end - 4]) {
+            let mut found = [0; 4];
+            self.queue.read(buffer, offset, &mut found)?;
+            if found != PATTERN {
+                return Err(Obstacle::Corrupt);
+            }
+        }
+        Ok(())
+    }
+
     fn sweep(&self, kernel: &Kernel, filled: &Filled) -> Result<(), Obstacle> {
         let items = filled.size / ITEM_BYTES;
         kernel.set_buffer(0, &filled.buffer)?;
         kernel.set_value(3, &filled.seed.to_ne_bytes())?;
-        for slab in 0..items.div_ceil(SLAB_ITEMS) {
+        let slabs = items.div_ceil(SLAB_ITEMS);
+        for slab in (0..slabs).filter(|it| it % self.stride == 0 || it + 1 == slabs) {
             (self.heartbeat)();
             let is_writing = std::ptr::eq(kernel, &self.write);
             if is_writing && let Some(room) = host_room().filter(|room| room.left < self.host_floor)

@@ -45,7 +45,10 @@ static ALL_PROPERTIES: LazyLock<Vec<Property>> = LazyLock::new(|| {
     let mut all: Vec<Property> = Vec::new();
     for query in Query::of(CallId::clGetDeviceInfo).chain(Query::of(CallId::clGetPlatformInfo)) {
         if let Some(renamed) = all.iter_mut().find(|known| known.code() == query.code) {
-            renamed.origin = query.origin;
+            if matches!((query.origin, renamed.origin), (Origin::Core(a), Origin::Core(b)) if a < b)
+            {
+                renamed.origin = query.origin;
+            }
         } else if let Some(shape) = shape(query) {
             let origin = query.origin;
             all.push(Property {
@@ -62,10 +65,10 @@ static ALL_PROPERTIES: LazyLock<Vec<Property>> = LazyLock::new(|| {
     all
 });
 
-/// None for what describes a handle and not the device.
+/// None for what describes a handle and not the device, or tells one card from its like.
 fn shape(query: &Query) -> Option<Shape> {
     Some(match (query.code, query.answer) {
-        (CL_DEVICE_REFERENCE_COUNT, _) => return None,
+        (CL_DEVICE_REFERENCE_COUNT | CL_DEVICE_LUID_VALID | CL_DEVICE_NODE_MASK, _) => return None,
         (CL_DEVICE_PARTITION_PROPERTIES, _) => Shape::Partitions,
         (
             CL_DEVICE_EXTENSIONS

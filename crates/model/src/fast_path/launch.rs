@@ -137,7 +137,10 @@ fn add_arguments(
                 Setting::Null { size } => [index.into(), size]
                     .into_iter()
                     .for_each(|it| hasher.write_u64(it)),
-                Setting::Unset | Setting::Refused(_) | Setting::Svm(_) => return None,
+                Setting::Unset
+                | Setting::Refused(_)
+                | Setting::Svm(_)
+                | Setting::DeviceAddress(_) => return None,
                 _ => {}
             }
         }

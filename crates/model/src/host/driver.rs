@@ -1,6 +1,8 @@
 //! Typed questions to the driver. They are asked when an object is created or a call has failed.
 
-use super::rehearsed::RehearsedDevice;
+use super::lifted::{Lift, LiftMethod};
+use super::rehearsed::{RehearsedDevice, encode};
+use clwhy_api::queries::*;
 use clwhy_api::{CallId, Handle, Query};
 
 /// The driver that the call in progress goes to.
@@ -22,6 +24,9 @@ pub trait Driver {
 
     /// Whether memory is committed by the call that creates it.
     fn allocates_eagerly(&self) -> bool;
+
+    /// None unless limits are to be lifted.
+    fn lifts(&self) -> Option<&[Lift]>;
 }
 
 /// An object, or a pair such as a kernel and a device, that queries can be put to.
@@ -45,7 +50,22 @@ impl dyn Driver + '_ {
     }
 }
 
-impl Queryable<'_> {
+impl<'a> Queryable<'a> {
+    /// Of a device. None unless it has had a trial.
+    pub fn lift(self) -> Option<&'a Lift> {
+        let mut all = self.host.lifts()?.iter();
+        let device = [self.text(CL_DEVICE_NAME)?, self.text(CL_DRIVER_VERSION)?];
+        all.find(|it| it.device == device)
+    }
+
+    /// Of a device. None where limits are lifted already, or another device is rehearsed.
+    pub fn untried_lift(self) -> Option<LiftMethod> {
+        let platform = Handle(self.number(CL_DEVICE_PLATFORM)?);
+        let platform = self.host.ask(platform).text(CL_PLATFORM_NAME)?;
+        LiftMethod::of(&platform, self.number(CL_DEVICE_TYPE)?)
+            .filter(|_| self.host.lifts().is_none() && self.rehearsed.is_none())
+    }
+
     pub fn on(self, device: Handle) -> Self {
         let second = Some(device.0);
         Self { second, ..self }
@@ -65,6 +85,11 @@ impl Queryable<'_> {
     fn bytes(self, name: u32) -> Option<Vec<u8>> {
         if let Some(device) = self.rehearsed {
             return device.answer(name, || self.real().bytes(name));
+        }
+        if name == CL_DEVICE_MAX_MEM_ALLOC_SIZE
+            && let Some(lift) = self.lift()
+        {
+            return Some(encode(&[lift.limit]));
         }
         let call = Query::find(name)?.call;
         match self.second {

@@ -5,6 +5,7 @@
 mod address_space;
 mod driver;
 mod gauge;
+mod lifted;
 mod machine;
 mod memory;
 mod origin;
@@ -14,6 +15,7 @@ mod sources;
 pub use address_space::{AddressSpace, Frame, HeapBlock, Variable, Watchpoint};
 pub use driver::{Driver, Queryable};
 pub use gauge::{Gauge, Level, Peak};
+pub use lifted::{Lift, LiftExtras, LiftMethod};
 pub use machine::{CardProcess, CardQuestion, CardUse, HostBound, HostRoom, Machine, Surroundings};
 pub use memory::ProgramMemory;
 pub use origin::CallOrigin;

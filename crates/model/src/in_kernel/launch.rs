@@ -48,6 +48,7 @@ pub fn launching(check: &Check, words: &Words) -> Option<Launching> {
         memory: Vec::with_capacity(count),
         set_at: Vec::with_capacity(count),
         is_faulty: check.found_error(),
+        changed_by: extras.changed_by,
         facts: kernel.facts.clone(),
     };
     for (_, setting) in kernel.settings() {
@@ -65,6 +66,7 @@ pub fn launching(check: &Check, words: &Words) -> Option<Launching> {
                 _ => it.is_faulty = true,
             },
             Setting::Svm(pointer) => memory = tracked_block(check, pointer),
+            Setting::DeviceAddress(address) => memory = tracked_address(check, address),
             _ => it.is_faulty |= setting == Setting::Unset,
         }
         argument.memory = memory.as_ref().map(|it| it.view);
@@ -116,6 +118,13 @@ pub fn tracked_object(check: &Check, object: &Arc<Object>) -> Option<TrackedMemo
         },
         written: written_by_host(check, &Target::Memory(object.clone())),
     })
+}
+
+fn tracked_address(check: &Check, address: Address) -> Option<TrackedMemory> {
+    let (buffer, start) = check.context()?.device_addresses.containing(address)?;
+    let mut tracked = tracked_object(check, &buffer)?;
+    tracked.view.start = start;
+    Some(tracked)
 }
 
 pub fn tracked_block(check: &Check, pointer: Address) -> Option<TrackedMemory> {

@@ -7,12 +7,13 @@ use crate::rules::general::{invalid_constant, negative_size, zero_size};
 use crate::rules::memory::buffer_range::{self, Verb};
 use crate::rules::memory::wrong_memory_type::{self, MemoryType};
 use crate::rules::memory::{
-    allocation_too_large, copy_overlap, fill_pattern, host_access, host_pointer, map_overlap,
-    memory_flags, pipe_settings, rect_pitch, rect_range, sub_buffer_alignment, svm_range,
-    unmap_pointer,
+    allocation_too_large, copy_overlap, fill_pattern, host_access, host_pointer, long_fill,
+    map_overlap, memory_flags, pipe_settings, rect_pitch, rect_range, sub_buffer_alignment,
+    svm_range, unmap_pointer,
 };
 use crate::state::failures::Leftover;
 use crate::state::objects::{Layout, Memory, Ref};
+use clwhy_api::additions::{ADDED_MEM_FLAGS, CL_MEM_ALLOW_UNRESTRICTED_SIZE_INTEL};
 use clwhy_api::constants::*;
 use clwhy_api::queries::{CL_DEVICE_MAX_MEM_ALLOC_SIZE, CL_DEVICE_PIPE_MAX_PACKET_SIZE};
 use clwhy_api::status::*;
@@ -66,7 +67,11 @@ pub fn allocatable(check: &Check, size: u64) -> Checked {
         .devices()
         .filter_map(|it| Some((limit(it.handle)?, it)));
     let (limit, device) = limits.max_by_key(|(limit, _)| *limit).or_unreadable()?;
-    Ok(allocation_too_large::check(size, limit, &device.name)?)
+    Ok(allocation_too_large::check(
+        size,
+        limit,
+        check.ask(device.handle),
+    )?)
 }
 
 pub fn create(check: &Check, flags: u64, size: u64, host_ptr: Address) -> Checked {
@@ -79,6 +84,8 @@ pub fn create(check: &Check, flags: u64, size: u64, host_ptr: Address) -> Checke
     {
         svm_range::check(block, "host_ptr", host_ptr, size)?;
     }
+    let unrestricted = flags & CL_MEM_ALLOW_UNRESTRICTED_SIZE_INTEL;
+    only_if(ADDED_MEM_FLAGS.offered_bits(unrestricted, common::offers(check)) == 0)?;
     allocatable(check, size)
 }
 
@@ -195,7 +202,13 @@ pub fn fill(check: &Check, call: args::clEnqueueFillBuffer) -> Checked {
     check.require(common::pointer(check, "pattern", call.pattern));
     check.require(fill_pattern::check(call.pattern_size, span, "offset"));
     check.explain_by(|| zero_size::check("size", call.size));
-    Ok(buffer_range::check(buffer, Verb::Fills, "offset", span)?)
+    buffer_range::check(buffer, Verb::Fills, "offset", span)?;
+    only_if(check.host.lifts().is_none())?;
+    Ok(long_fill::check(
+        span,
+        call.pattern_size,
+        check.queue_device()?,
+    )?)
 }
 
 pub fn map(check: &Check, call: args::clEnqueueMapBuffer) -> Checked {

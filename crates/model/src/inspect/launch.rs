@@ -3,7 +3,7 @@
 use super::{arguments, buffers, builds, common, images};
 use crate::check::{Check, Checked, OrStop, only_if};
 use crate::kernel_memory::LaunchMemory;
-use crate::rules::general::{list_count, negative_size};
+use crate::rules::general::{list_count, negative_size, unsupported_feature};
 use crate::rules::launch::work_group_size::{self, WorkGroupLimits};
 use crate::rules::launch::{
     argument_limit, global_size, required_group_size, uneven_groups, work_dimensions,
@@ -71,9 +71,15 @@ pub fn task(check: &Check, call: args::clEnqueueTask) -> Checked {
     groups(check, kernel, device, &[1], &[1])
 }
 
-pub fn suggestion(check: &Check, call: args::clGetKernelSuggestedLocalWorkSizeKHR) -> Checked {
+pub fn suggestion(check: &Check, call: args::clGetKernelSuggestedLocalWorkSize) -> Checked {
     let (device, answer) = (check.queue_device()?, call.suggested_local_work_size);
     check.require(common::pointer(check, "suggested_local_work_size", answer));
+    check.require(unsupported_feature::check_dispatch(
+        check.host,
+        check.id,
+        call.command_queue,
+        device,
+    ));
     runnable(check, check.operand(call.kernel)?, device);
     let arrays = [call.global_work_offset, call.global_work_size];
     range(check, device, call.work_dim, arrays, true).map(drop)

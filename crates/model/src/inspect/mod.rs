@@ -148,7 +148,7 @@ pub fn call(check: &Check) {
         clEnqueueNDRangeKernel(it) => launch::nd_range(check, it),
         clEnqueueTask(it) => launch::task(check, it),
         clEnqueueNativeKernel(it) => launch::native(check, it),
-        clGetKernelSuggestedLocalWorkSizeKHR(it) => launch::suggestion(check, it),
+        clGetKernelSuggestedLocalWorkSize(it) => launch::suggestion(check, it),
 
         clSetUserEventStatus(it) => events::set_status(check, it),
         clSetEventCallback(it) => events::callback(check, it),

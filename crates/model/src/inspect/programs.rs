@@ -33,6 +33,7 @@ pub fn from_binary(check: &Check, call: args::clCreateProgramWithBinary) -> Chec
         zero_size::check(format_args!("lengths[{index}]"), length)?;
         common::pointer(check, format_args!("binaries[{index}]"), binary)?;
     }
+    only_if(!check.is_explained())?;
     let status = check.refusal_status()?;
     let status_of = |index: u64| memory.uint(call.binary_status.offset(4 * index));
     let blamed = binaries().find(|it| status_of(it.0) == Some(CL_INVALID_BINARY.0 as u32));

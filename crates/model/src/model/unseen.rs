@@ -1,9 +1,11 @@
 //! What the model does not see, and which of its conclusions that puts in doubt.
 
 use super::Model;
+use crate::lock;
 use crate::rules::process::gap::GapScope;
-use crate::state::objects::{Context, Object};
-use clwhy_api::Handle;
+use crate::state::objects::{Context, Kernel, Object};
+use crate::state::setting::Setting;
+use clwhy_api::{Address, Handle};
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -53,6 +55,25 @@ impl Model {
         }
         if scope == GapScope::Command {
             self.suppose_wait(subject);
+        }
+    }
+
+    /// For a function of which only the name and the first arguments are known. What it may have
+    /// replaced or freed is forgotten, since checks that rest on that could change the results.
+    pub fn admit_function(&self, name: &Arc<str>, scope: GapScope, words: &[u64; 6]) {
+        self.admit(scope, Handle(words[0]));
+        let subject = self.objects.get_without_waiting(Handle(words[0]));
+        let Some(subject) = subject.filter(|it| it.is_live()) else {
+            return;
+        };
+        if let Some(kernel) = subject.typed::<Kernel>() {
+            lock(&kernel.extras).changed_by = Some(name.clone());
+            if name.contains("Arg") {
+                kernel.set(words[1] as u32, Setting::Value);
+            }
+        }
+        if let Some(context) = subject.typed::<Context>().filter(|_| name.contains("Free")) {
+            words.iter().for_each(|it| context.svm.remove(Address(*it)));
         }
     }
 

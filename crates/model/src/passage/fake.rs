@@ -107,6 +107,7 @@ impl Driver for FakeHost {
         image_formats(Handle, u64, u32) -> Option<Vec<[u32; 2]>>;
         rehearsed() -> Option<&RehearsedDevice>;
         allocates_eagerly() -> bool;
+        lifts() -> Option<&[Lift]>;
     }
 }
 

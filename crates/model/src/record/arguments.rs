@@ -4,7 +4,7 @@ use crate::Check;
 use crate::state::kernel_facts::Shape;
 use crate::state::objects::{ArgumentCall, Kernel};
 use crate::state::setting::Setting;
-use clwhy_api::args;
+use clwhy_api::{CallId, args};
 use clwhy_launch::Passed;
 
 /// Past this, a size is a mistake that the driver has overlooked.
@@ -39,7 +39,11 @@ pub fn pointer(check: &Check, call: args::clSetKernelArgSVMPointer) {
     let Some(kernel) = check.get::<Kernel>(call.kernel) else {
         return;
     };
-    kernel.set(call.arg_index, Setting::Svm(call.arg_value));
+    let setting = match check.id {
+        CallId::clSetKernelArgDevicePointerEXT => Setting::DeviceAddress(call.arg_value),
+        _ => Setting::Svm(call.arg_value),
+    };
+    kernel.set(call.arg_index, setting);
     if !check.found_fault() {
         kernel.facts.vet(call.arg_index, Shape::SVM);
     }

@@ -50,6 +50,22 @@ pub fn described_by_driver(check: &Check, handle: Handle) {
     insert(check, handle, owner, Detail::Memory(memory.into()));
 }
 
+/// The program has learnt where a buffer lies on the device, and so any kernel may write it unseen.
+pub fn device_address(check: &Check, answer: Address) -> Option<()> {
+    let (address, context) = (check.host.word(answer)?, check.context()?);
+    let (storage, offset) = check.subject()?.typed::<Memory>()?.storage();
+    let whole = storage.typed::<Memory>()?;
+    whole.contents.iter().for_each(|it| it.settle());
+    // Several devices have an address each.
+    if context.devices.len() == 1 {
+        let start = Address(address.checked_sub(offset)?);
+        context
+            .device_addresses
+            .insert(start, whole.buffer_size()?, storage);
+    }
+    Some(())
+}
+
 pub fn map_buffer(check: &Check, pointer: Address, call: args::clEnqueueMapBuffer) {
     let span = Span::new(call.offset, call.size);
     let extent = (Some(span), None);

@@ -95,7 +95,10 @@ fn specific(check: &Check, new: Handle) {
     let command_buffer = || check.subject()?.typed();
     match check.call_in_line() {
         clGetPlatformIDs(it) => setup::platforms(check, it),
-        clGetDeviceIDs(it) => setup::devices(check, it),
+        clGetDeviceIDs(it) => setup::devices(check, it.devices, it.num_entries, it.num_devices),
+        clGetDeviceIDsFromVA_APIMediaAdapterINTEL(it) => {
+            setup::devices(check, it.devices, it.num_entries, it.num_devices)
+        }
         clCreateSubDevices(it) => {
             setup::sub_devices(check, it.out_devices, it.num_devices, it.num_devices_ret)
         }
@@ -178,7 +181,7 @@ fn insert(check: &Check, handle: Handle, owner: Option<Arc<Object>>, detail: Det
     }
 }
 
-/// The queries that hand out an object or a binary, or tell of a command's end.
+/// The queries that hand out an object, an address or a binary, or tell of a command's end.
 #[inline]
 pub fn answer_matters(query: u32) -> bool {
     tells_of_end(query)
@@ -192,6 +195,7 @@ pub fn answer_matters(query: u32) -> bool {
                 | CL_CONTEXT_DEVICES
                 | CL_MEM_CONTEXT
                 | CL_MEM_ASSOCIATED_MEMOBJECT
+                | CL_MEM_DEVICE_ADDRESS_EXT
                 | CL_IMAGE_BUFFER
                 | CL_SAMPLER_CONTEXT
                 | CL_PROGRAM_CONTEXT
@@ -217,6 +221,7 @@ fn learn_from_answer(check: &Check) {
             let devices = check.context().map_or(&[][..], |it| &it.detail.devices);
             devices.iter().for_each(|device| device.lend());
         }
+        CL_MEM_DEVICE_ADDRESS_EXT => _ = memory::device_address(check, answer),
         CL_PROGRAM_BINARIES => code::remember_binaries(check, answer),
         query if answer_matters(query) => {
             let word = check.host.word(answer);

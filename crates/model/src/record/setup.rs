@@ -18,9 +18,9 @@ pub fn platforms(check: &Check, call: args::clGetPlatformIDs) {
     }
 }
 
-pub fn devices(check: &Check, call: args::clGetDeviceIDs) {
+pub fn devices(check: &Check, list: Address, room: u32, count: Address) {
     check.model.failures.note_start(Start::Underway);
-    for handle in listed(check, call.devices, call.num_entries, call.num_devices) {
+    for handle in listed(check, list, room, count) {
         adopt(check, handle, Kind::Device);
     }
 }

@@ -13,9 +13,9 @@ use clwhy_api::{Address, CallId, Handle, Words};
 /// Of a query that the driver has answered: where the answer lies, and what is to replace it.
 pub fn answer(check: &Check) -> Option<(Address, Vec<u8>)> {
     let device = check.host.rehearsed()?;
-    match check.id {
+    match check.id.core() {
         CallId::clGetDeviceInfo | CallId::clGetKernelWorkGroupInfo => {}
-        CallId::clGetKernelSuggestedLocalWorkSizeKHR => {
+        CallId::clGetKernelSuggestedLocalWorkSize => {
             let group = launch::fitting_group(check, device)?;
             return Some((Address(check.words[5]), encode(&group)));
         }

@@ -10,7 +10,7 @@ use clwhy_api::queries::*;
 use clwhy_api::status::CL_OUT_OF_RESOURCES;
 use clwhy_api::{Address, CallId, Handle, Status};
 
-/// `clEnqueueNDRangeKernel` and `clGetKernelSuggestedLocalWorkSizeKHR` agree up to the local size.
+/// `clEnqueueNDRangeKernel` and `clGetKernelSuggestedLocalWorkSize` agree up to the local size.
 const DIMENSIONS: usize = 2;
 const GLOBAL_SIZE: usize = 4;
 const LOCAL_SIZE: usize = 5;

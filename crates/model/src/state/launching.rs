@@ -27,6 +27,8 @@ pub struct Launching {
     pub set_at: Vec<Option<Site>>,
     /// An argument is unset or released, or the call has a fault of its own.
     pub is_faulty: bool,
+    /// A function that is not followed has been called on the kernel, so `launch` may be wrong.
+    pub changed_by: Option<Arc<str>>,
     pub(crate) facts: Arc<KernelFacts>,
 }
 

@@ -18,6 +18,8 @@ pub enum Setting {
         size: u8,
     },
     Svm(Address),
+    /// It leads into a buffer, and means nothing on the host.
+    DeviceAddress(Address),
     /// No value but a size, as for local memory.
     Null {
         size: u64,
@@ -47,6 +49,7 @@ impl Setting {
             Self::Null { size } => Passed::Size(size),
             Self::Object { handle, .. } => Passed::Object(handle),
             Self::Svm(pointer) => Passed::Pointer(CallId::clSetKernelArgSVMPointer, pointer),
+            Self::DeviceAddress(it) => Passed::Pointer(CallId::clSetKernelArgDevicePointerEXT, it),
             Self::Unset | Self::Refused(_) | Self::Value => Passed::Unknown,
         }
     }
@@ -61,10 +64,11 @@ const UNSET: u64 = 0;
 const REFUSED: u64 = 1;
 const NULL: u64 = 2;
 const SVM: u64 = 3;
-const VALUE: u64 = 4;
-const HALF_WORD: u64 = 5;
-const WORD: u64 = 6;
-const OBJECT: u64 = 7;
+const DEVICE_ADDRESS: u64 = 4;
+const VALUE: u64 = 5;
+const HALF_WORD: u64 = 6;
+const WORD: u64 = 7;
+const OBJECT: u64 = 8;
 
 impl SettingSlot {
     #[inline(always)]
@@ -74,6 +78,7 @@ impl SettingSlot {
             Setting::Refused(finding) => (REFUSED, finding.0),
             Setting::Null { size } => (NULL, size),
             Setting::Svm(pointer) => (SVM, pointer.0),
+            Setting::DeviceAddress(address) => (DEVICE_ADDRESS, address.0),
             Setting::Value => (VALUE, 0),
             Setting::Bits { bits, size: 4 } => (HALF_WORD, bits),
             Setting::Bits { bits, .. } => (WORD, bits),
@@ -114,6 +119,7 @@ impl From<[u64; 2]> for Setting {
             REFUSED => Self::Refused(FindingId(payload)),
             NULL => Self::Null { size: payload },
             SVM => Self::Svm(Address(payload)),
+            DEVICE_ADDRESS => Self::DeviceAddress(Address(payload)),
             VALUE => Self::Value,
             HALF_WORD => Self::Bits {
                 bits: payload,

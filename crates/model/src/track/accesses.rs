@@ -137,6 +137,14 @@ impl Collector<'_> {
                     .map_or(Target::Host(pointer), Target::Svm);
                 self.accesses.push(MemoryAccess::of_argument(target, index));
             }
+            // What the source tells of an argument counts from the start of its buffer.
+            if let Setting::DeviceAddress(address) = setting
+                && let Some(context) = self.check.context()
+                && let Some((buffer, 0)) = context.device_addresses.containing(address)
+            {
+                self.accesses
+                    .push(MemoryAccess::of_argument(Target::Memory(buffer), index));
+            }
         }
         self.accesses.sort_by_key(|it| it.argument);
     }

@@ -11,8 +11,8 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 const CL_LAYER_API_VERSION: u32 = 0x4240;
 const CL_LAYER_NAME: u32 = 0x4241;
 const API_VERSION: u32 = 100;
-/// The length of the dispatch table of OpenCL 3.0.
-const SLOTS: usize = 149;
+/// The length of the dispatch table of OpenCL 3.1.
+const SLOTS: usize = 150;
 
 /// The table that each loader is given, by route. A loader fills its empty slots itself.
 static TABLES: [[AtomicUsize; SLOTS]; routes::MOST_ROUTES] =

@@ -62,9 +62,24 @@ fn begin(caller: &Caller, id: CallId, route: usize, attached: Attached) -> u64 {
         _ => log.begin(id, &words, from),
     };
     let call = &CallInProgress::new(thread, route, id, caller, entry);
-    match thread.process.link.settings.controls.concern_programs() {
+    let settings = &thread.process.link.settings;
+    match settings.controls.concern_programs() || settings.lifts.is_some() {
+        true => edited(call, words, nested),
+        false => checked(call, &mut words, nested),
+    }
+}
+
+/// The stages that change a call before it is checked.
+#[inline(never)]
+fn edited(call: &CallInProgress, words: Words, nested: bool) -> u64 {
+    let settings = &call.thread.process.link.settings;
+    let controlled = |mut words| match settings.controls.concern_programs() {
         true => controls::programs::perform(call, words, &|mut it| checked(call, &mut it, nested)),
         false => checked(call, &mut words, nested),
+    };
+    match settings.lifts {
+        Some(_) => stages::lifting::with_options(call, words, &controlled),
+        None => controlled(words),
     }
 }
 

@@ -6,17 +6,17 @@
 use crate::arch::{self, Caller, NativeFrame};
 use crate::os;
 use crate::runtime::{Process, report_accepted, routes};
-use clwhy_api::{CallId, Handle};
+use clwhy_api::CallId;
 use clwhy_model::Site;
 use clwhy_model::rules::process::gap::{Gap, GapScope};
 use clwhy_model::rules::process::incomplete_check::IncompleteCheck;
-use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::{Arc, OnceLock};
 
 const MOST_FUNCTIONS: usize = 512;
 
 struct Unfollowed {
-    name: String,
+    name: Arc<str>,
     address: usize,
     scope: GapScope,
     /// The latest process to have told of a call, since a forked child must do so again.
@@ -60,15 +60,14 @@ extern "C" fn called(caller: &mut Caller) -> usize {
         .get()
         .expect("a stub is handed out once its entry is set");
     if let Some(process) = Process::checking() {
-        let &[subject] = caller.first_words();
-        process.guard(|| function.tell(process, Handle(subject), caller.frame()));
+        process.guard(|| function.tell(process, caller.first_words(), caller.frame()));
     }
     function.address
 }
 
 impl Unfollowed {
-    fn tell(&self, process: &Process, subject: Handle, caller: NativeFrame) {
-        process.model.admit(self.scope, subject);
+    fn tell(&self, process: &Process, words: &[u64; 6], caller: NativeFrame) {
+        process.model.admit_function(&self.name, self.scope, words);
         let teller = std::ptr::from_ref(process) as usize;
         if self.told_by.swap(teller, Relaxed) != teller {
             let frames = os::unwind(caller).into_iter();
@@ -77,7 +76,7 @@ impl Unfollowed {
                 call: CallId::clGetExtensionFunctionAddressForPlatform,
                 stack: process.intern_stack(native),
             };
-            let gap = Gap::Function(self.name.clone(), self.scope);
+            let gap = Gap::Function(self.name.to_string(), self.scope);
             report_accepted(process, vec![(site, IncompleteCheck::Gap(gap).into())]);
         }
     }

@@ -6,6 +6,7 @@
 mod choice;
 pub mod controls;
 pub mod injection;
+pub mod lifting;
 mod rehearsal;
 mod sanitizer;
 pub mod trace;
@@ -25,10 +26,12 @@ pub fn start(settings: &Settings) -> Vec<CallId> {
     let use_model = settings.rehearsal.is_on()
         || settings.kernels.is_some()
         || settings.controls.concern_commands();
-    ARE_ANY_ON.store(use_model || settings.trace.is_some(), Relaxed);
+    let lifts = settings.lifts.is_some();
+    ARE_ANY_ON.store(use_model || lifts || settings.trace.is_some(), Relaxed);
     ALLOW_FAST_PATHS.store(!use_model && settings.injection.is_none(), Relaxed);
     let needed = [
         rehearsal::needed_calls(&settings.rehearsal),
+        if lifts { lifting::NEEDED_CALLS } else { &[] },
         controls::start(&settings.controls),
         injection::start(settings.injection.as_ref()),
         sanitizer::start(settings.kernels.as_ref()),
@@ -68,6 +71,7 @@ pub fn perform(call: &CallInProgress, check: &Check, words: &Words, nested: bool
     };
     match settings.rehearsal.is_on() && !nested {
         true => rehearsal::perform(call, check, words, &awaited),
+        false if settings.lifts.is_some() => lifting::perform(call, check, words, &awaited),
         false => awaited(words),
     }
 }

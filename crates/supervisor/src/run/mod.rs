@@ -65,6 +65,8 @@ enum Event {
 pub struct RunOptions<'a> {
     pub probe: &'a ProbeLibrary,
     pub command: &'a [OsString],
+    /// For the program's environment.
+    pub variables: Vec<(&'static str, String)>,
     pub settings: Settings,
     pub controller: Controller,
     pub chosen_kernels: Kernels,
@@ -72,6 +74,7 @@ pub struct RunOptions<'a> {
     pub replay: Option<Replay<'a>>,
     pub policy: Policy,
     pub show_notes: bool,
+    pub saves_report: bool,
 }
 
 /// The program is clwhy's own, and runs a capture.
@@ -93,11 +96,18 @@ pub fn run(run: RunOptions, tracer: &mut Tracer) -> anyhow::Result<(Report, u8)>
     let sites = sites::Sites::new(settings.injection.clone());
     let kernel_checks = settings.kernels.as_ref().map(kernels::Summary::new);
     let admission = kernels::Admission::new(settings.kernels.as_ref(), run.chosen_kernels);
+    let changes_builds = settings
+        .lifts
+        .iter()
+        .flatten()
+        .any(|it| it.changes_builds());
     let server = server::start(attachment.socket(), settings, events.clone())?;
 
     let mut program = std::process::Command::new(&command[0]);
     program.args(&command[1..]).envs(attachment.variables());
+    program.envs(run.variables);
     if kernel_checks.is_some()
+        || changes_builds
         || run.captures.is_some()
         || run.controller.controls.concern_programs()
     {
@@ -117,7 +127,10 @@ pub fn run(run: RunOptions, tracer: &mut Tracer) -> anyhow::Result<(Report, u8)>
     let mut session = session::Session {
         program: child.id() as i32,
         processes: Default::default(),
-        presenter: presenter::Presenter::new(printer::Printer::new(run.show_notes, run.policy)),
+        presenter: presenter::Presenter::new(
+            printer::Printer::new(run.show_notes, run.policy),
+            run.show_notes || run.saves_report,
+        ),
         builds: builds::Builds::start(events.clone()),
         instrumenter: Default::default(),
         admission,

@@ -22,14 +22,17 @@ pub struct Presenter {
     pub printer: Printer,
     pub doctor: Consultation,
     pub trails: Vec<Trail>,
+    /// They are shown or saved.
+    are_notes_read: bool,
     unanswered: VecDeque<(Instant, Key)>,
     /// Since when the news has waited for what comes of an attempt.
     attempted: Option<Instant>,
 }
 
 impl Presenter {
-    pub fn new(printer: Printer) -> Self {
+    pub fn new(printer: Printer, are_notes_read: bool) -> Self {
         Self {
+            are_notes_read,
             triage: Triage::default(),
             printer,
             doctor: Consultation::default(),
@@ -129,7 +132,14 @@ impl Presenter {
         let Some(index) = findings.iter().rposition(startup::is_missing_device) else {
             return;
         };
-        self.doctor.advise(&mut findings[index]);
+        // The doctor takes longer than many a program that falls back on the CPU.
+        let judged = self.printer.judged(findings, index);
+        if has_failed
+            || self.are_notes_read
+            || judged.is_some_and(|it| it.severity > Severity::Note)
+        {
+            self.doctor.advise(&mut findings[index]);
+        }
         if has_failed {
             findings[index].severity = Severity::Error;
             self.triage.news.push(Slot::of(index));

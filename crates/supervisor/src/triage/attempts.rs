@@ -36,6 +36,7 @@ pub(super) fn is_attempt(draft: &Draft) -> bool {
                     | clCompileProgram
                     | clGetPlatformIDs
                     | clGetDeviceIDs
+                    | clGetDeviceIDsFromVA_APIMediaAdapterINTEL
                     | clGetSupportedImageFormats
                     | clCreateSubDevices
                     | clCreateSubDevicesEXT

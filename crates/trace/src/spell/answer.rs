@@ -22,6 +22,7 @@ impl Spelling<'_> {
                 let has_more = item.is_partial && !bytes.contains(&0);
                 text(f, before_zero(&bytes), has_more)
             }
+            (Answer::Bytes(_), _) => bracketed(f, [item], false, value::untyped),
             (Answer::NamedVersions, _) => {
                 let bytes = item.bytes();
                 let entries = bytes.as_chunks::<NAMED_VERSION>().0;

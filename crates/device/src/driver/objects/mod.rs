@@ -158,6 +158,18 @@ impl Queue {
         Ok(unsafe { cl.clEnqueueReadBuffer(queue, buffer, true, offset, size, to, &[], NULL) }?)
     }
 
+    /// Within one buffer.
+    pub fn copy(
+        &self,
+        buffer: &Buffer,
+        [from, to]: [u64; 2],
+        size: u64,
+    ) -> Result<(), CallFailure> {
+        let (cl, queue, buffer) = (self.0.cl, self.0.handle, buffer.0.handle);
+        // SAFETY: the handles are live.
+        Ok(unsafe { cl.clEnqueueCopyBuffer(queue, buffer, buffer, from, to, size, &[], NULL) }?)
+    }
+
     /// Enqueues `work_items` in one dimension, in groups of the driver's choosing.
     pub fn launch(&self, kernel: &Kernel, work_items: u64) -> Result<(), CallFailure> {
         self.launch_range(

@@ -9,7 +9,7 @@ page! {
     /// A kernel is launched before all its arguments have been set.
     ///
     /// Arguments belong to one `cl_kernel`: another one of the same name starts with none.
-    "argument-unset", [CL_INVALID_KERNEL_ARGS], ["clEnqueueNDRangeKernel", "clEnqueueTask"],
+    "argument-unset", [CL_INVALID_KERNEL_ARGS], ["clEnqueueNDRangeKernel", "clEnqueueTask", "clGetKernelSuggestedLocalWorkSize*"],
     setup: "cl_kernel kernel = build_kernel(\"kernel void advance(int rows, int columns) {}\", \"advance\");\ncl_int side = 8;\nsize_t items = 1;\nclSetKernelArg(kernel, 0, sizeof side, &side);",
     wrong: "clSetKernelArg(kernel, 0, sizeof side, &side);\nclEnqueueNDRangeKernel(queue, kernel, 1, NULL, &items, NULL, 0, NULL, NULL);",
     right: "clSetKernelArg(kernel, 1, sizeof side, &side);\nclEnqueueNDRangeKernel(queue, kernel, 1, NULL, &items, NULL, 0, NULL, NULL);",

@@ -1,3 +1,4 @@
+use crate::host::ProgramMemory;
 use crate::rules::prelude::*;
 use crate::sync::once;
 use clwhy_api::queries::*;
@@ -125,6 +126,8 @@ enum Unsupported {
     Feature(Feature),
     /// The last version that had to offer the call.
     Withdrawn(Version),
+    /// The driver has the call's version, and an empty place for it in its dispatch table.
+    Function,
 }
 
 fn verdict(device: &DeviceFacts, lack: Option<Unsupported>) -> Result<(), UnsupportedFeature> {
@@ -204,18 +207,49 @@ pub fn check_feature(feature: Feature, device: &DeviceFacts) -> Result<(), Unsup
     verdict(device, lacks.then_some(Unsupported::Feature(feature)))
 }
 
+/// Intel's runtime 2026.2 states OpenCL 3.1 and lacks its call. `object` is one of the driver's.
+pub fn check_dispatch(
+    memory: &dyn ProgramMemory,
+    call: CallId,
+    object: Handle,
+    device: &DeviceFacts,
+) -> Result<(), UnsupportedFeature> {
+    let function = || {
+        memory.element(
+            Address(memory.word(Address(object.0))?),
+            call.spec().dispatch_slot? as u64,
+        )
+    };
+    let has_version =
+        matches!(call.spec().origin, Origin::Core(it) if Some(it) <= device.platform_version);
+    verdict(
+        device,
+        (has_version && function() == Some(0)).then_some(Unsupported::Function),
+    )
+}
+
 impl Rule for UnsupportedFeature {
+    fn class(&self) -> FaultClass {
+        match self.lack {
+            // A loader may have the function from elsewhere.
+            Unsupported::Function => FaultClass::Suspect,
+            _ => Self::CLASS,
+        }
+    }
+
     fn describe(&self) -> Diagnosis {
         let needs = match &self.lack {
             Unsupported::Version(needed, offered) => format!("OpenCL {needed} (it has {offered})"),
             Unsupported::Withdrawn(last) => {
                 format!("this call, which drivers need not offer after OpenCL {last}")
             }
+            Unsupported::Function => "this function, which its driver's version promises".into(),
             Unsupported::Extension(name) => format!("the extension {name}"),
             Unsupported::Feature(feature) => format!("support for {}", feature.noun()),
         };
         let query = match &self.lack {
             Unsupported::Version(..) | Unsupported::Withdrawn(_) => "CL_DEVICE_VERSION",
+            Unsupported::Function => "clGetExtensionFunctionAddressForPlatform for its KHR form",
             Unsupported::Extension(_) => "CL_DEVICE_EXTENSIONS",
             Unsupported::Feature(feature) => query_name(feature.query(), "the device"),
         };

@@ -8,7 +8,7 @@ page! {
     ///
     /// Buffers, kernels and events belong to the context that they were created in, even when two
     /// contexts are on the same device.
-    "context-mismatch", [CL_INVALID_CONTEXT], ["clEnqueue*", "clWaitForEvents", "clSetKernelArg", "clCompileProgram", "clLinkProgram", "clCreateImage*", "clCreateCommandBufferKHR"],
+    "context-mismatch", [CL_INVALID_CONTEXT], ["clEnqueue*", "clWaitForEvents", "clSetKernelArg", "clCompileProgram", "clLinkProgram", "clCreateImage*", "clCreateCommandBufferKHR", "clGetKernelSuggestedLocalWorkSize*"],
     setup: "cl_context other = clCreateContext(NULL, 1, &device, NULL, NULL, NULL);",
     wrong: "cl_mem buffer = clCreateBuffer(other, 0, 64, NULL, NULL);\nclEnqueueWriteBuffer(queue, buffer, CL_TRUE, 0, 64, host, 0, NULL, NULL);",
     right: "cl_mem buffer = clCreateBuffer(context, 0, 64, NULL, NULL);\nclEnqueueWriteBuffer(queue, buffer, CL_TRUE, 0, 64, host, 0, NULL, NULL);",

@@ -5,7 +5,7 @@ use clwhy_launch::Image;
 
 page! {
     /// An image is wider, higher or deeper than the device allows.
-    "image-size", [CL_INVALID_IMAGE_SIZE, CL_INVALID_IMAGE_DESCRIPTOR], ["clCreateImage*", "clEnqueue*Image", "clEnqueueCopyImageToBuffer", "clEnqueueNDRangeKernel", "clEnqueueTask"],
+    "image-size", [CL_INVALID_IMAGE_SIZE, CL_INVALID_IMAGE_DESCRIPTOR], ["clCreateImage*", "clEnqueue*Image", "clEnqueueCopyImageToBuffer", "clEnqueueNDRangeKernel", "clEnqueueTask", "clGetKernelSuggestedLocalWorkSize*"],
     setup: "cl_image_format format = {CL_RGBA, CL_UNORM_INT8};",
     wrong: "cl_image_desc shape = {CL_MEM_OBJECT_IMAGE2D, 1000000, 1};\nclCreateImage(context, 0, &format, &shape, NULL, &status);",
     right: "cl_image_desc shape = {CL_MEM_OBJECT_IMAGE2D, 1000, 1000};\nclCreateImage(context, 0, &format, &shape, NULL, &status);",

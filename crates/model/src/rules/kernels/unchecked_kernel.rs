@@ -53,6 +53,8 @@ pub enum Reason {
     NoMemory,
     #[error("its launch or an argument is faulty")]
     FaultyLaunch,
+    #[error("{0} has been called on it, which clwhy does not follow")]
+    Unfollowed(String),
     #[error("it runs from a command buffer")]
     CommandBuffer,
     #[error("it writes memory that clwhy cannot copy, so checks might change its results")]

@@ -18,7 +18,12 @@ pub struct ExecInfoSize {
 }
 
 fn is_list(name: u32) -> bool {
-    name == CL_KERNEL_EXEC_INFO_SVM_PTRS || name == CL_KERNEL_EXEC_INFO_USM_PTRS_INTEL
+    matches!(
+        name,
+        CL_KERNEL_EXEC_INFO_SVM_PTRS
+            | CL_KERNEL_EXEC_INFO_USM_PTRS_INTEL
+            | CL_KERNEL_EXEC_INFO_DEVICE_PTRS_EXT
+    )
 }
 
 pub fn check(name: u32, size: u64) -> Result<(), ExecInfoSize> {

@@ -5,7 +5,7 @@ page! {
     /// A launch has no work-items, or more than the device can count.
     ///
     /// An empty launch is an error before OpenCL 2.1, and on some later drivers too.
-    "global-size", [CL_INVALID_GLOBAL_WORK_SIZE, CL_INVALID_GLOBAL_OFFSET], ["clEnqueueNDRangeKernel"],
+    "global-size", [CL_INVALID_GLOBAL_WORK_SIZE, CL_INVALID_GLOBAL_OFFSET], ["clEnqueueNDRangeKernel", "clGetKernelSuggestedLocalWorkSize*"],
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

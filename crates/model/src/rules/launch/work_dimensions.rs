@@ -2,7 +2,7 @@ use crate::rules::prelude::*;
 
 page! {
     /// `work_dim` is 0, or more than the device has: it is the number of dimensions, not a size.
-    "work-dimensions", [CL_INVALID_WORK_DIMENSION], ["clEnqueueNDRangeKernel"],
+    "work-dimensions", [CL_INVALID_WORK_DIMENSION], ["clEnqueueNDRangeKernel", "clGetKernelSuggestedLocalWorkSize*"],
     setup: "cl_kernel kernel = build_kernel(\"kernel void nothing() {}\", \"nothing\");\nsize_t items = 64;",
     wrong: "clEnqueueNDRangeKernel(queue, kernel, 0, NULL, &items, NULL, 0, NULL, NULL);",
     right: "clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &items, NULL, 0, NULL, NULL);",

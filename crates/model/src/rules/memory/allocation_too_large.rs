@@ -1,5 +1,7 @@
+use crate::host::{LiftMethod, Queryable};
 use crate::rules::prelude::*;
 use crate::state::holdings::Allocation;
+use clwhy_api::queries::{CL_DEVICE_GLOBAL_MEM_SIZE, CL_DEVICE_NAME};
 
 page! {
     /// One allocation is larger than the device allows.
@@ -7,6 +9,7 @@ page! {
     /// `CL_DEVICE_MAX_MEM_ALLOC_SIZE` is often a quarter of the device's memory, however much is free.
     /// A driver that puts off the allocation may create the buffer, and fail at its first use.
     ///
+    /// Where the driver has a way, `clwhy run --lift-limit` lets one buffer take most of the device.
     /// The library clwhy-array, for Rust and C, keeps one array in as many buffers as it takes and runs
     /// your kernels over them. See `docs/large-arrays.md` in clwhy's source.
     "allocation-too-large", [CL_INVALID_BUFFER_SIZE, CL_INVALID_IMAGE_SIZE, CL_MEM_OBJECT_ALLOCATION_FAILURE, CL_OUT_OF_RESOURCES, CL_OUT_OF_HOST_MEMORY],
@@ -23,6 +26,8 @@ pub struct AllocationTooLarge {
     device: String,
     /// If this is its first use: the object, and the device's whole memory.
     deferred: Option<(Named, u64)>,
+    /// If `--lift-limit` is likely to help.
+    lift: Option<LiftMethod>,
 }
 
 /// A command has failed at the first use of this memory, and `bound` is `limit` or the `whole` device.
@@ -42,15 +47,22 @@ pub fn check_first_use(
         limit,
         device: device.into(),
         deferred: Some((object(), whole)),
+        lift: None,
     })
 }
 
-pub fn check(size: u64, limit: u64, device: &str) -> Result<(), AllocationTooLarge> {
+pub fn check(size: u64, limit: u64, device: Queryable) -> Result<(), AllocationTooLarge> {
+    let fits = |_: &_| {
+        device
+            .number(CL_DEVICE_GLOBAL_MEM_SIZE)
+            .is_some_and(|whole| size <= whole / 20 * 19)
+    };
     fault_if(size > limit, || AllocationTooLarge {
         size,
         limit,
-        device: device.into(),
+        device: device.text(CL_DEVICE_NAME).unwrap_or_default(),
         deferred: None,
+        lift: device.untried_lift().filter(fits),
     })
 }
 
@@ -64,8 +76,17 @@ impl Rule for AllocationTooLarge {
         // No real data is so large: the size is a negative number, or was never set.
         let (cause, help) = if size >> 50 == 0 {
             let buffers = size.div_ceil(limit.max(1));
+            let lift = match self.lift {
+                Some(LiftMethod::Nothing) => {
+                    "`clwhy run --lift-limit` verifies that this driver handles such a buffer, and tells the program so; for other drivers, "
+                }
+                Some(_) => {
+                    "run the program with `clwhy run --lift-limit`, which needs no change to it; or "
+                }
+                None => "",
+            };
             let help = format!(
-                "split the data over at least {buffers} buffers, or let the library clwhy-array do it \
+                "{lift}split the data over at least {buffers} buffers, or let the library clwhy-array do it \
                  (docs/large-arrays.md); if the size is a surprise, check how it was computed"
             );
             (Cause::Exhausted, help)

@@ -7,6 +7,8 @@ pub mod copy_overlap;
 pub mod fill_pattern;
 pub mod host_access;
 pub mod host_pointer;
+pub mod limit_not_lifted;
+pub mod long_fill;
 pub mod map_overlap;
 pub mod memory_flags;
 pub mod pipe_settings;

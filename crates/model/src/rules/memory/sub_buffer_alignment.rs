@@ -5,7 +5,7 @@ page! {
     ///
     /// The origin counts bytes, and must be a multiple of `CL_DEVICE_MEM_BASE_ADDR_ALIGN`, which
     /// counts bits.
-    "sub-buffer-alignment", [CL_MISALIGNED_SUB_BUFFER_OFFSET], ["clCreateSubBuffer", "clEnqueue*"],
+    "sub-buffer-alignment", [CL_MISALIGNED_SUB_BUFFER_OFFSET], ["clCreateSubBuffer", "clEnqueue*", "clGetKernelSuggestedLocalWorkSize*"],
     setup: "cl_mem whole = clCreateBuffer(context, 0, 8192, NULL, NULL);",
     wrong: "cl_buffer_region part = {100, 400};\nclCreateSubBuffer(whole, 0, CL_BUFFER_CREATE_TYPE_REGION, &part, &status);",
     right: "cl_buffer_region part = {4096, 400};\nclCreateSubBuffer(whole, 0, CL_BUFFER_CREATE_TYPE_REGION, &part, &status);",

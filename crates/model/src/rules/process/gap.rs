@@ -22,7 +22,7 @@ pub enum Gap {
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum GapScope {
     Nothing,
-    /// It counts references, or frees.
+    /// It finds objects, counts references, or frees.
     Objects,
     /// It makes objects, which may lead into any memory so far, or hands a kernel such a way.
     Memory,
@@ -41,6 +41,7 @@ impl GapScope {
         let starts = |verbs: &[&str]| verbs.iter().any(|verb| name.starts_with(verb));
         Some(match () {
             _ if starts(&["clEnqueue"]) => Self::Command,
+            _ if starts(&["clGetDeviceIDs"]) => Self::Objects,
             _ if starts(&["clGet", "clIcd", "clLog"]) || has(&["Semaphore"]) => return None,
             _ if has(&["Callback", "Remap", "Update"]) => Self::Everything,
             _ if starts(&["clCreate"]) && has(&["Queue", "Command"]) => Self::Everything,
@@ -120,6 +121,46 @@ impl Gap {
             Self::Transfers => overflows(
                 "follows so many pending transfers that the host memory of some is no longer watched",
             ),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::GapScope::{self, *};
+
+    #[test]
+    fn each_kind_of_function_in_the_registry_has_the_scope_that_it_can_reach() {
+        let kinds = [
+            (
+                Some(Memory),
+                "clImportMemoryARM clSVMAllocARM clSVMAllocWithPropertiesKHR clSetKernelArgSVMPointerARM clSetKernelExecInfoARM clCreateAcceleratorINTEL clCreateFromD3D11BufferKHR clCreateFromDX9MediaSurfaceINTEL",
+            ),
+            (
+                Some(Command),
+                "clSVMFreeARM clSVMFreeWithPropertiesKHR clEnqueueSVMMapARM clEnqueueGenerateMipmapIMG clEnqueueAcquireGrallocObjectsIMG clEnqueueReadHostPipeINTEL clEnqueueReleaseD3D10ObjectsKHR clTerminateContextKHR clCancelCommandsIMG",
+            ),
+            (
+                Some(Everything),
+                "clUpdateMutableCommandsKHR clRemapCommandBufferKHR",
+            ),
+            (
+                Some(Objects),
+                "clGetDeviceIDsFromD3D11KHR clRetainAcceleratorINTEL",
+            ),
+            (
+                Some(Nothing),
+                "clSetPerfHintQCOM clSetContentSizeBufferPoCL",
+            ),
+            (
+                None,
+                "clGetSVMPointerInfoKHR clGetDeviceImageInfoQCOM clCreateSemaphoreWithPropertiesKHR",
+            ),
+        ];
+        for (scope, names) in kinds {
+            for name in names.split(' ') {
+                assert_eq!(GapScope::of_function(name), scope, "{name}");
+            }
         }
     }
 }

@@ -6,7 +6,7 @@ page! {
     /// Kernels are asked of a program that has not been built into an executable for the device.
     ///
     /// A program from a binary needs `clBuildProgram` too, and a compiled one needs `clLinkProgram`.
-    "program-not-built", [CL_INVALID_PROGRAM_EXECUTABLE], ["clCreateKernel*", "clGetProgramInfo", "clEnqueueNDRangeKernel", "clEnqueueTask"],
+    "program-not-built", [CL_INVALID_PROGRAM_EXECUTABLE], ["clCreateKernel*", "clGetProgramInfo", "clEnqueueNDRangeKernel", "clEnqueueTask", "clGetKernelSuggestedLocalWorkSize*"],
     setup: "const char *source = \"kernel void nothing() {}\";\ncl_program program = clCreateProgramWithSource(context, 1, &source, NULL, NULL);",
     wrong: "clCreateKernel(program, \"nothing\", &status);",
     right: "clBuildProgram(program, 0, NULL, \"\", NULL, NULL);\nclCreateKernel(program, \"nothing\", &status);",

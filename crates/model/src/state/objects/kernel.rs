@@ -30,6 +30,8 @@ pub struct KernelExtras {
     pub calls: Vec<Option<ArgumentCall>>,
     /// The latest value of each name of `clSetKernelExecInfo`.
     pub exec_info: Vec<(u32, Vec<u8>)>,
+    /// A function that is not followed has been called on it.
+    pub changed_by: Option<Arc<str>>,
 }
 
 /// The latest call for an argument that the driver has accepted.

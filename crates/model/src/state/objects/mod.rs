@@ -8,6 +8,7 @@
 mod access;
 mod command_buffer;
 mod device;
+mod device_addresses;
 mod holding;
 mod kernel;
 mod memory;
@@ -90,6 +91,7 @@ pub struct Context {
     pub contents: ContextContents,
     pub shares_with_gl: bool,
     pub svm: SvmBlocks,
+    pub device_addresses: device_addresses::DeviceAddresses,
     pub races: ContextRaces,
     pub recently_released: RecentlyReleased,
     queues: Mutex<Vec<Weak<Object>>>,

@@ -11,7 +11,7 @@ use clwhy_channel::{Answer, Message};
 use clwhy_launch::footprint::{Footprint, Unread};
 use clwhy_launch::program::{Digest, NoSource, Recipe};
 use clwhy_launch::signature::Signature;
-use clwhy_model::host::{AddressSpace, CallOrigin, Driver, Machine, ProgramMemory, Sources};
+use clwhy_model::host::{AddressSpace, CallOrigin, Driver, Lift, Machine, ProgramMemory, Sources};
 use clwhy_model::{
     Build, CardQuestion, DeferredCheck, Fault, FaultClass, FindingId, Frame, Gauge, HeapBlock,
     LiveObjects, RehearsedDevice, Reporter, Site, SkippedCheck, StackId, Surroundings, ThreadId,
@@ -167,6 +167,10 @@ impl Driver for CallInProgress<'_> {
 
     fn allocates_eagerly(&self) -> bool {
         self.thread.process.link.settings.rehearsal.eager
+    }
+
+    fn lifts(&self) -> Option<&[Lift]> {
+        self.thread.process.link.settings.lifts.as_deref()
     }
 }
 

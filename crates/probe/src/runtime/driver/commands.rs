@@ -1,7 +1,9 @@
 //! The probe's own commands. Their handles and pointers are as [`super::context`] says.
 
 use super::context::{ContextDriver, Owned};
-use clwhy_api::{Address, CallError, Functions, Handle};
+use clwhy_api::constants::CL_MEM_COPY_HOST_PTR;
+use clwhy_api::{Address, CallError, CallId, Functions, Handle};
+use clwhy_model::rules::memory::long_fill;
 use std::ops::Range;
 
 /// The command's event.
@@ -39,11 +41,46 @@ impl<'a> Commands<'a> {
         const WIDEST: u64 = 64;
         let width = 1 << (bytes.start | bytes.end | WIDEST).trailing_zeros();
         let (pattern, start) = ([byte; WIDEST as usize], bytes.start);
+        if !long_fill::is_within_reach(bytes.end, width) {
+            return Ok(self
+                .fill_by_copies(buffer, &pattern[..width as usize], bytes)?
+                .1);
+        }
         let (pattern, size) = (Address::of(&pattern), bytes.end - start);
         // SAFETY: see the module's heading.
         self.enqueue(|cl, queue, waits, event| unsafe {
             cl.clEnqueueFillBuffer(queue, buffer, pattern, width, start, size, waits, event)
         })
+    }
+
+    /// For a range that the driver's own fill cannot reach. The event comes with a buffer of the pattern.
+    pub fn fill_by_copies(
+        self,
+        buffer: Handle,
+        pattern: &[u8],
+        bytes: Range<u64>,
+    ) -> Result<(Owned, Owned), CallError> {
+        let (driver, size, start) = (self.driver, pattern.len() as u64, bytes.start);
+        // SAFETY: the driver copies as many bytes as the pattern has.
+        let seed = unsafe {
+            driver.clCreateBuffer(
+                driver.context,
+                CL_MEM_COPY_HOST_PTR,
+                size,
+                Address::of(pattern),
+            )
+        }?;
+        let seed = driver.own(seed, CallId::clReleaseMemObject);
+        let mut latest = self.copy((seed.handle, 0), (buffer, start), size)?;
+        for (to, size) in long_fill::doublings(bytes, size) {
+            let waits = [latest.handle];
+            latest = Commands::new(driver, self.queue, &waits).copy(
+                (buffer, start),
+                (buffer, to),
+                size,
+            )?;
+        }
+        Ok((seed, latest))
     }
 
     /// It does not block.
@@ -62,10 +99,16 @@ impl<'a> Commands<'a> {
         })
     }
 
-    pub fn copy_svm(self, from: Address, to: Address, size: u64) -> Enqueued {
+    /// `setter` is the call that takes such pointers as arguments.
+    pub fn copy_pointed(self, setter: CallId, from: Address, to: Address, size: u64) -> Enqueued {
         // SAFETY: see the module's heading.
         self.enqueue(|cl, queue, waits, event| unsafe {
-            cl.clEnqueueSVMMemcpy(queue, false, to, from, size, waits, event)
+            match setter {
+                CallId::clSetKernelArgMemPointerINTEL => {
+                    cl.clEnqueueMemcpyINTEL(queue, false, to, from, size, waits, event)
+                }
+                _ => cl.clEnqueueSVMMemcpy(queue, false, to, from, size, waits, event),
+            }
         })
     }
 

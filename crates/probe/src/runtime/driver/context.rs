@@ -11,9 +11,10 @@ use clwhy_api::CallId::{self, *};
 use clwhy_api::constants::CL_BUFFER_CREATE_TYPE_REGION;
 use clwhy_api::queries::*;
 use clwhy_api::{Address, CallError, Functions, Handle, Status, counted};
+use clwhy_model::lock;
 use std::ffi::CString;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 /// The way to one context. Unlike a call in progress, it also serves later and on other threads.
@@ -23,6 +24,8 @@ pub struct ContextDriver {
     pub context: Handle,
     /// The programs and buffers that have been made this way, and are still held.
     objects: Arc<AtomicU32>,
+    /// The platform's functions that no loader exports, as far as they were needed.
+    extensions: Arc<Mutex<Vec<(CallId, usize)>>>,
 }
 
 /// A reference that ends when this is dropped.
@@ -51,7 +54,10 @@ fn terminated(text: &[u8]) -> Vec<u8> {
 
 impl Functions for ContextDriver {
     fn find(&self, call: CallId) -> Option<usize> {
-        self.route().find(call)
+        match call.spec().dispatch_slot {
+            Some(_) => self.route().find(call),
+            None => self.extension(call),
+        }
     }
 
     unsafe fn enter(&self, function: usize, words: &[u64]) -> u64 {
@@ -67,6 +73,7 @@ impl ContextDriver {
             route,
             context,
             objects,
+            extensions: Arc::default(),
         }
     }
 
@@ -78,6 +85,47 @@ impl ContextDriver {
         DriverRoute {
             index: self.route,
             thread: Thread::attached().or_else(|| Thread::attach(Process::started)),
+        }
+    }
+
+    fn extension(&self, call: CallId) -> Option<usize> {
+        let known = lock(&self.extensions)
+            .iter()
+            .find(|it| it.0 == call)
+            .map(|it| it.1);
+        known.or_else(|| {
+            // SAFETY: see the module's heading.
+            let devices = unsafe { self.clGetContextInfo(self.context, CL_CONTEXT_DEVICES) };
+            let platform =
+                self.device_number(*devices.handles().ok()?.first()?, CL_DEVICE_PLATFORM)?;
+            let name = CString::new(call.name()).ok()?;
+            // SAFETY: the driver has just named the platform.
+            let function =
+                unsafe { self.clGetExtensionFunctionAddressForPlatform(Handle(platform), &name) };
+            let function = function.ok()?.0 as usize;
+            lock(&self.extensions).push((call, function));
+            Some(function)
+        })
+    }
+
+    /// With its address on the context's one device.
+    pub fn addressable_buffer(&self, size: u64) -> Option<(Owned, Address)> {
+        const CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT: u64 = 0x5000;
+        let properties = [CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT, 1, 0];
+        // SAFETY: the list is whole, and the question is about the buffer that was just made.
+        unsafe {
+            let made = self.clCreateBufferWithProperties(
+                self.context,
+                Address::of(&properties),
+                0,
+                size,
+                Address::NULL,
+            );
+            let buffer = self.own(made.ok()?, clReleaseMemObject);
+            let addresses = self
+                .clGetMemObjectInfo(buffer.handle, CL_MEM_DEVICE_ADDRESS_EXT)
+                .words();
+            Some((buffer, Address(*addresses.ok()?.first()?)))
         }
     }
 

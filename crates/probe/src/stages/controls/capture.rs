@@ -168,6 +168,19 @@ impl<'a> LaunchCapture<'a> {
         let describe = || {
             let launching = in_kernel::launching(check, words)
                 .ok_or("its queue, its kernel or its sizes are not known")?;
+            if let Some(function) = &launching.changed_by {
+                return Err(format!(
+                    "{function} has been called on its kernel, which clwhy does not follow"
+                ));
+            }
+            if launching
+                .launch
+                .arguments
+                .iter()
+                .any(|it| it.passed.is_device_address())
+            {
+                return Err("an argument is a device address".into());
+            }
             let reader = MemoryReader::new(call, check, Handle(words[0]))
                 .ok_or("its context is not known")?;
             let waits = Vec::from_iter(

@@ -48,8 +48,8 @@ impl MemoryReader {
             wait_for(clEnqueueReadBuffer, read)
         };
         match (passed, memory.image) {
-            (Passed::Pointer(_, start), _) => in_pieces(&|offset, size, host| {
-                let copy = after(waits).copy_svm(start.offset(offset), host, size);
+            (Passed::Pointer(setter, start), _) => in_pieces(&|offset, size, host| {
+                let copy = after(waits).copy_pointed(*setter, start.offset(offset), host, size);
                 wait_for(clEnqueueSVMMemcpy, copy)
             }),
             (Passed::Object(buffer), None) => {

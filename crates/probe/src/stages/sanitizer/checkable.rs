@@ -36,6 +36,9 @@ pub struct CheckableLaunch {
 impl CheckableLaunch {
     pub fn of(stage: Stage, call: &Arc<Launching>, number: u64) -> Result<Self, Reason> {
         let build = programs::of_launch(stage, call)?;
+        if let Some(function) = &call.changed_by {
+            return Err(Reason::Unfollowed(function.to_string()));
+        }
         if call.is_faulty {
             return Err(Reason::FaultyLaunch);
         }

@@ -69,7 +69,7 @@ impl Comparers {
             for (index, memory) in pair.own_and_copy.into_iter().enumerate() {
                 let passed = match pair.layout {
                     Layout::Buffer => Passed::word(memory),
-                    Layout::Svm => Passed::Pointer(clSetKernelArgSVMPointer, Address(memory)),
+                    Layout::Block(setter) => Passed::Pointer(setter, Address(memory)),
                     Layout::Image(extent) => {
                         let buffer = driver.buffer(CL_MEM_READ_WRITE, pair.bytes, 0)?;
                         let event = after_launch.flatten(Handle(memory), extent, buffer.handle);

@@ -3,7 +3,7 @@
 use super::preparations::Preparations;
 use super::shadows;
 use crate::runtime::driver::{ContextDriver, Owned};
-use clwhy_api::CallId::*;
+use clwhy_api::CallId::{self, *};
 use clwhy_api::constants::*;
 use clwhy_api::{Address, Functions, Handle};
 use clwhy_launch::instrumented::{BoundArgument, InstrumentedKernel, Role};
@@ -33,18 +33,19 @@ pub struct Pair {
 #[derive(Clone, Copy, PartialEq)]
 pub enum Layout {
     Buffer,
-    Svm,
+    /// Of SVM or USM, with the call that takes it as an argument.
+    Block(CallId),
     /// With its extent.
     Image([u64; 3]),
 }
 
-/// An SVM block, which no command may be using when this is dropped.
-struct Block(ContextDriver, Address);
+/// A block that no command may be using when this is dropped, and the call that frees it.
+struct Block(ContextDriver, Address, CallId);
 
 impl Drop for Block {
     fn drop(&mut self) {
         // SAFETY: the block is this value's own.
-        _ = unsafe { self.0.clSVMFree(self.0.context, self.1) };
+        _ = unsafe { self.0.invoke(self.2, &[self.0.context.0, self.1.0]) };
     }
 }
 
@@ -52,8 +53,10 @@ impl Drop for Block {
 struct Original<'a> {
     index: usize,
     memory: &'a MemoryView,
-    /// None for an SVM pointer.
+    /// None for a block.
     handle: Option<Handle>,
+    /// The call that has set it, if it is a pointer.
+    setter: Option<CallId>,
     is_written: bool,
 }
 
@@ -86,9 +89,13 @@ fn to_copy<'a>(
             }
             _ => continue,
         };
-        let handle = match argument.passed {
-            Passed::Object(handle) => Some(handle),
-            _ => None,
+        let (handle, setter) = match argument.passed {
+            Passed::Object(handle) => (Some(handle), None),
+            Passed::Pointer(setter, _) => {
+                let is_buffer = argument.passed.is_device_address();
+                (is_buffer.then_some(Handle(memory.storage)), Some(setter))
+            }
+            _ => (None, None),
         };
         // The host may be talking to the running kernel through it.
         let is_live = handle.is_none() && memory.flags & CL_MEM_SVM_ATOMICS != 0;
@@ -99,6 +106,7 @@ fn to_copy<'a>(
             index,
             memory,
             handle,
+            setter,
             is_written,
         });
     }
@@ -139,13 +147,20 @@ impl Copies {
         Ok(self.objects.push_mut(object).handle)
     }
 
-    fn replace(&mut self, sharing: &[Original], own_and_copy: [u64; 2], layout: Layout) {
-        let [_, copy] = own_and_copy;
+    /// Arguments that are pointers count from `start`, where the copy lies.
+    fn replace(
+        &mut self,
+        sharing: &[Original],
+        own_and_copy: [u64; 2],
+        start: Address,
+        layout: Layout,
+    ) {
         for argument in sharing {
-            let start = Address(copy).offset(argument.memory.start);
-            let passed = match layout {
-                Layout::Svm => Passed::Pointer(clSetKernelArgSVMPointer, start),
-                _ => Passed::word(copy),
+            let passed = match (argument.setter, layout) {
+                (Some(_), Layout::Block(setter)) | (Some(setter), _) => {
+                    Passed::Pointer(setter, start.offset(argument.memory.start))
+                }
+                (None, _) => Passed::word(own_and_copy[1]),
             };
             self.arguments.insert(argument.index, passed);
         }
@@ -166,7 +181,14 @@ impl Copies {
         let start = sharing[0].memory.offset;
         let ends = sharing.iter().map(|it| it.memory.offset + it.memory.size);
         let size = ends.fold(start, u64::max) - start;
-        let whole = self.keep(before.driver.buffer(CL_MEM_READ_WRITE, size + SLACK, 0))?;
+        let (whole, address) = match sharing.iter().any(|it| it.setter.is_some()) {
+            true => before.driver.addressable_buffer(size + SLACK).unzip(),
+            false => (
+                before.driver.buffer(CL_MEM_READ_WRITE, size + SLACK, 0),
+                None,
+            ),
+        };
+        let (whole, address) = (self.keep(whole)?, address.unwrap_or(Address::NULL));
         for same in sharing.chunk_by(|a, b| a.handle == b.handle) {
             let (own, memory) = (same[0].handle.ok_or(Reason::NoCopy)?, same[0].memory);
             let region @ [origin, bytes] = [memory.offset - start, memory.size];
@@ -175,7 +197,7 @@ impl Copies {
                 true => whole,
                 false => self.keep(before.driver.sub_buffer(whole, 0, region))?,
             };
-            self.replace(same, [own.0, copy.0], Layout::Buffer);
+            self.replace(same, [own.0, copy.0], address, Layout::Buffer);
         }
         Ok(())
     }
@@ -187,12 +209,27 @@ impl Copies {
     ) -> Result<(), Reason> {
         let (driver, memory) = (before.driver, sharing[0].memory);
         let (own, size) = (memory.storage, memory.storage_size);
-        // SAFETY: the context is live.
-        let copy = unsafe { driver.clSVMAlloc(driver.context, CL_MEM_READ_WRITE, size, 0) };
+        let (setter, device) = (
+            sharing[0].setter.ok_or(Reason::NoCopy)?,
+            before.launching.device,
+        );
+        // SAFETY: the context is live, and has this device.
+        let (copy, free) = unsafe {
+            match setter {
+                clSetKernelArgMemPointerINTEL => (
+                    driver.clDeviceMemAllocINTEL(driver.context, device, Address::NULL, size, 0),
+                    clMemFreeINTEL,
+                ),
+                _ => (
+                    driver.clSVMAlloc(driver.context, CL_MEM_READ_WRITE, size, 0),
+                    clSVMFree,
+                ),
+            }
+        };
         let copy = copy.or(Err(Reason::NoMemory))?;
-        self.blocks.push(Block(driver.clone(), copy));
-        before.add(|it| it.copy_svm(Address(own), copy, size))?;
-        self.replace(sharing, [own, copy.0], Layout::Svm);
+        self.blocks.push(Block(driver.clone(), copy, free));
+        before.add(|it| it.copy_pointed(setter, Address(own), copy, size))?;
+        self.replace(sharing, [own, copy.0], copy, Layout::Block(setter));
         Ok(())
     }
 
@@ -217,7 +254,12 @@ impl Copies {
         };
         let copy = self.keep(copy.ok().map(|it| driver.own(it, clReleaseMemObject)))?;
         before.add(|it| it.copy_image(own, copy, image.extent))?;
-        self.replace(sharing, [own.0, copy.0], Layout::Image(image.extent));
+        self.replace(
+            sharing,
+            [own.0, copy.0],
+            Address::NULL,
+            Layout::Image(image.extent),
+        );
         Ok(())
     }
 
