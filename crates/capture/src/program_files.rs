@@ -246,7 +246,7 @@ impl ProgramFiles {
                 file: file.clone(),
                 options: options.trim().into(),
             });
-            sources.push((file, moved));
+            sources.push((file, unit.target.prepared(&moved)));
         }
         let is_linked = units.len() > 1 || !recipe.link_options.is_empty();
         let link_options = is_linked.then(|| text(&recipe.link_options));

@@ -7,6 +7,7 @@ use clwhy_launch::footprint::{Footprint, Unread};
 use clwhy_launch::instrumented::Rewritten;
 use clwhy_launch::program::{NoSource, Recipe, Translation};
 use clwhy_launch::signature::Signature;
+use clwhy_launch::withheld::Need;
 use clwhy_model::rules::kernels::unchecked_kernel::Reason;
 use clwhy_model::{
     CardQuestion, DeferredCheck, Fault, FaultClass, FindingId, LiveObjects, Rehearsal, Site,
@@ -65,6 +66,10 @@ pub enum Message {
     },
     /// The reply is [`Reply::Footprints`].
     Footprints {
+        build: u64,
+    },
+    /// What the build needs that the rehearsed device lacks. The reply is [`Reply::Need`].
+    Need {
         build: u64,
     },
     /// Precedes a finding that the doctor may explain.
@@ -147,6 +152,7 @@ pub enum Reply {
     Variable(Option<clwhy_model::Variable>),
     Surroundings(Surroundings),
     Footprints(Result<Vec<Footprint>, Unread>),
+    Need(Option<Need>),
     Rewritten(Result<Rewritten, Reason>),
     Recipe(Result<Recipe, NoSource>),
     Remembered,

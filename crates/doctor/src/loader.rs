@@ -2,10 +2,15 @@
 //! read and in their vendors folder, and each spells those out among its strings.
 
 use super::libraries;
+use crate::environment::Environment;
 use std::fmt;
 use std::path::{Path, PathBuf};
 
 pub const USUAL_FOLDER: &str = "/etc/OpenCL/vendors";
+pub const INIT_LAYER: &str = "clInitLayer";
+pub const INIT_LAYER_WITH_PROPERTIES: &str = "clInitLayerWithProperties";
+/// Has Khronos's loader start layers as its older releases did.
+pub const LEGACY_TERMINATION: &str = "OCL_ICD_FORCE_LEGACY_TERMINATION";
 /// A larger library is a whole driver under the loader's name.
 const LARGEST: u64 = 8 << 20;
 
@@ -31,6 +36,9 @@ pub struct LoaderFile {
     pub run_path: Vec<PathBuf>,
     /// The newest version of OpenCL whose calls it has.
     pub opencl: Option<&'static str>,
+    /// It builds the dispatch table for a driver of `cl_khr_icd` 2.0.
+    pub manages_dispatch: bool,
+    gives_layers_properties: bool,
     variables: Vec<String>,
 }
 
@@ -38,7 +46,10 @@ impl LoaderFile {
     /// What is assumed where there is no loader, so that the drivers can still be tried.
     pub fn assumed() -> Self {
         let strings = [USUAL_FOLDER, "OCL_ICD_VENDORS", "OPENCL_VENDOR_PATH"];
-        Self::from_strings(Path::new(""), &strings)
+        Self {
+            manages_dispatch: true,
+            ..Self::from_strings(Path::new(""), &strings)
+        }
     }
 
     pub fn read(path: &Path) -> Self {
@@ -66,6 +77,7 @@ impl LoaderFile {
             text.split('.').count() == 3 && text.split('.').all(|part| part.parse::<u8>().is_ok())
         };
         let newest_calls = [
+            ("clGetKernelSuggestedLocalWorkSize", "3.1"),
             ("clCreateBufferWithProperties", "3.0"),
             ("clSetProgramReleaseCallback", "2.2"),
             ("clCloneKernel", "2.1"),
@@ -85,12 +97,28 @@ impl LoaderFile {
                 && folder.is_some_and(|folder| has(&format!("{folder}/"))),
             run_path: Vec::new(),
             opencl: newest_calls.iter().find(|it| has(it.0)).map(|it| it.1),
+            manages_dispatch: has("clIcdSetPlatformDispatchDataKHR"),
+            gives_layers_properties: has(INIT_LAYER_WITH_PROPERTIES),
             variables: Vec::from_iter(strings.iter().filter(is_variable).map(|it| it.to_string())),
         }
     }
 
     pub fn reads(&self, variable: &str) -> bool {
         self.variables.iter().any(|known| known == variable)
+    }
+
+    /// The functions by which it can start a layer. Khronos's tries only one.
+    pub fn layer_starts(&self, environment: &Environment) -> &'static [&'static str] {
+        let switch = environment
+            .get(LEGACY_TERMINATION)
+            .and_then(|it| it.to_str());
+        let is_legacy = matches!(switch, Some("1" | "T" | "true" | "True"));
+        match self.kind {
+            _ if !self.gives_layers_properties => &[INIT_LAYER],
+            LoaderKind::Khronos if is_legacy => &[INIT_LAYER],
+            LoaderKind::Khronos => &[INIT_LAYER_WITH_PROPERTIES],
+            _ => &[INIT_LAYER, INIT_LAYER_WITH_PROPERTIES],
+        }
     }
 
     /// `ocl-icd 2.3.1`

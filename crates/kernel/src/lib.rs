@@ -6,11 +6,13 @@ mod clang;
 mod error;
 mod instrument;
 mod lint;
+mod spots;
 mod syntax;
 
 pub use analysis::fingerprint::fingerprint;
 pub use analysis::footprint::footprints;
 pub use analysis::included::included_files;
+pub use analysis::need::need;
 pub use analysis::pointees::pointees;
 pub use analysis::signatures::{Survey, survey};
 pub use analysis::usage::{Code, code};

@@ -2,16 +2,14 @@
 
 use crate::clang::preprocess::{Invocation, preprocess};
 use crate::instrument::{Suspicion, on_large_stack, suspicions};
+use crate::spots::Spots;
 use crate::syntax::declarations::FileScope;
 use crate::syntax::options::Options;
 use crate::syntax::renumbering;
 use crate::{Error, FrontEnd};
 use clwhy_launch::instrumented::{MacroAnswer, RewriteRequest};
-use clwhy_launch::lint::{Lint, LintKind, Spot};
+use clwhy_launch::lint::{Lint, LintKind};
 use clwhy_launch::program::{StandaloneSource, Translation};
-use clwhy_sys::paths;
-use std::collections::HashMap;
-use std::path::{Path, PathBuf};
 
 /// These are about what a vendor's compiler takes, or about style.
 const LEFT_OUT: &str = "unknown-pragmas ignored-pragmas unknown-attributes ignored-attributes pedantic-core-features \
@@ -19,76 +17,8 @@ const LEFT_OUT: &str = "unknown-pragmas ignored-pragmas unknown-attributes ignor
     pass-failed pragma-once-outside-header char-subscripts";
 /// Each answer about the compiler's macros can raise another question.
 const MOST_ROUNDS: usize = 16;
-/// A generated source can be one line.
-const LONGEST_LINE: usize = 2000;
 
-/// The lines of the source and of the files that it includes.
-struct Lines<'a> {
-    translation: &'a Translation,
-    files: HashMap<Option<String>, Vec<String>>,
-}
-
-impl Lines<'_> {
-    /// `mark` finds the bytes that are meant in the line's text.
-    fn spot(
-        &mut self,
-        file: Option<String>,
-        line: u32,
-        mark: impl Fn(&str) -> Option<std::ops::Range<usize>>,
-    ) -> Spot {
-        let home = paths::from_bytes(&self.translation.folder);
-        let whole = file.map(|it| home.join(it).components().collect::<PathBuf>());
-        let file = whole
-            .as_ref()
-            .map(|it| it.strip_prefix(&home).unwrap_or(it).display().to_string());
-        let lines = self.files.entry(file.clone()).or_insert_with(|| {
-            let bytes = whole.map_or(self.translation.source.clone(), |it| {
-                std::fs::read(it).unwrap_or_default()
-            });
-            String::from_utf8_lossy(&bytes)
-                .lines()
-                .map(|it| it[..it.floor_char_boundary(LONGEST_LINE)].into())
-                .collect()
-        });
-        let text: String = lines
-            .get((line as usize).wrapping_sub(1))
-            .cloned()
-            .unwrap_or_default();
-        let marked = mark(&text).unwrap_or(text.len() - text.trim_start().len()..text.len());
-        Spot {
-            file,
-            line,
-            text,
-            marked,
-        }
-    }
-
-    /// For `file:line:column`.
-    fn spot_of_clang(&mut self, place: &str) -> Option<Spot> {
-        let [column, line, file] = place.rsplitn(3, ':').collect::<Vec<_>>()[..] else {
-            return None;
-        };
-        let start = column.parse::<usize>().ok()?.checked_sub(1)?;
-        let word = |text: &str| {
-            let rest = text.get(start..)?;
-            let length = rest
-                .find(|it: char| !it.is_alphanumeric() && it != '_')
-                .unwrap_or(rest.len());
-            Some(start..start + length.max(rest.chars().next()?.len_utf8()))
-        };
-        let is_header = Path::new(file)
-            .file_name()?
-            .to_str()?
-            .starts_with("opencl-c");
-        (!is_header).then_some(self.spot(
-            (file != "<stdin>").then(|| file.into()),
-            line.parse().ok()?,
-            word,
-        ))
-    }
-}
-
-fn warnings(front_end: &FrontEnd, lines: &mut Lines) -> Result<Vec<Lint>, Error> {
+fn warnings(front_end: &FrontEnd, lines: &mut Spots) -> Result<Vec<Lint>, Error> {
     let (translation, front_end) = (lines.translation, front_end.clone().with_warnings());
     let mut invocation = Invocation::new(&front_end, translation, &Options::of(translation)?)?;
     // Silence would pass for a failure.
@@ -195,10 +125,7 @@ fn in_tree(front_end: &FrontEnd, translation: &Translation) -> Result<Vec<Suspic
 
 /// In the order of their lines. They come with the error that has kept some from being looked for.
 pub fn lint(front_end: &FrontEnd, translation: &Translation) -> (Vec<Lint>, Option<Error>) {
-    let mut lines = Lines {
-        translation,
-        files: HashMap::new(),
-    };
+    let mut lines = Spots::new(translation);
     let mut lints = match warnings(front_end, &mut lines) {
         Ok(lints) => lints,
         Err(error) => return (Vec::new(), Some(error)),

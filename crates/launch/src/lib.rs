@@ -17,6 +17,7 @@ mod range;
 pub mod saving;
 pub mod signature;
 pub mod usage;
+pub mod withheld;
 
 pub use argument::{KernelArgument, MemoryView, Passed, Sampler};
 pub use image::Image;

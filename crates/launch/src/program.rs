@@ -1,5 +1,6 @@
 //! What a program is made from, and how it is built.
 
+use crate::withheld::Withheld;
 use clwhy_api::Version;
 use serde::{Deserialize, Serialize};
 use std::hash::Hasher;
@@ -70,6 +71,21 @@ pub struct CompileTarget {
     pub extensions: String,
     pub address_bits: u32,
     pub images: bool,
+    /// Set where the device stands in for another.
+    #[serde(default)]
+    pub withheld: Option<Withheld>,
+}
+
+impl CompileTarget {
+    /// The source as this device's compiler is to read it.
+    pub fn prepared(&self, source: &[u8]) -> Vec<u8> {
+        const BYTE_ORDER_MARK: &[u8] = "\u{FEFF}".as_bytes();
+        let Some(withheld) = &self.withheld else {
+            return source.into();
+        };
+        let source = source.strip_prefix(BYTE_ORDER_MARK).unwrap_or(source);
+        [withheld.preamble().as_bytes(), source].concat()
+    }
 }
 
 /// All that a program was built from.

@@ -214,6 +214,7 @@ register! {
     programs::build_options::BuildOptions,
     programs::decimal_comma::DecimalComma,
     programs::kernel_name::KernelName,
+    programs::missing_feature::MissingFeature,
     programs::program_not_built::ProgramNotBuilt,
     programs::program_state::ProgramState,
     programs::source_text::SourceText,

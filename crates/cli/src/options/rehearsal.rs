@@ -15,7 +15,7 @@ use std::path::{Path, PathBuf};
 #[derive(clap::Args)]
 #[command(next_help_heading = "Rehearsing another device")]
 pub struct RehearsalOptions {
-    /// Present and enforce the limits of the device in a profile or a dump
+    /// Present and enforce the limits and features of the device in a profile or a dump
     #[arg(long, value_name = "FILE")]
     as_device: Option<PathBuf>,
     /// Which device of FILE, by its number in `clwhy devices FILE` [default: the first GPU]
@@ -101,16 +101,18 @@ fn facts(device: &Device) -> BTreeMap<u32, Fact> {
     let fact = |query: &Query| {
         let fact = match device.get(query.code)? {
             Value::Bool(answer) => Fact::Numbers(vec![u64::from(*answer)]),
-            Value::Number(number) | Value::Flags { set: number, .. } => {
-                Fact::Numbers(vec![*number])
-            }
+            Value::Number(number) => Fact::Numbers(vec![*number]),
+            Value::Flags { set, unstated } => Fact::Numbers(vec![set | unstated]),
             Value::Numbers(numbers) => Fact::Numbers(numbers.clone()),
             Value::Text(text) => Fact::Text(text.clone()),
             Value::Names(names) => Fact::Text(names.join(" ")),
         };
         Some((query.code, fact))
     };
-    let all = Query::of(CallId::clGetDeviceInfo).filter_map(fact);
+    let is_whole =
+        |it: &&Query| it.code != CL_DEVICE_EXTENSIONS || !device.may_have_more_extensions();
+    let queries = Query::of(CallId::clGetDeviceInfo).chain(Query::of(CallId::clGetPlatformInfo));
+    let all = queries.filter(is_whole).filter_map(fact);
     let title = (CL_DEVICE_NAME, Fact::Text(device.title()));
     all.chain([title]).collect()
 }
@@ -128,7 +130,12 @@ fn announce(title: &str, device: &RehearsedDevice) -> anyhow::Result<()> {
     let memory = memory.map_or(String::new(), |it| format!(", with {}", bytes(it)));
     say(&format!("rehearsing {title}{memory}"));
     if clwhy_supervisor::front_end::cached().is_none() {
-        say("private arrays and constant tables may go unjudged: install clang");
+        say(
+            "private arrays, constant tables and the features that kernels use may go unjudged: install clang",
+        );
+    }
+    if device.text(CL_DEVICE_EXTENSIONS).is_none() {
+        say("the real device's extensions stay, since the file has no whole list of them");
     }
     if !missing.is_empty() {
         let names = missing.join(", ");

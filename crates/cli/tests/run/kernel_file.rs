@@ -67,6 +67,21 @@ fn an_array_that_suits_the_cpu_is_an_error_for_the_gpu() {
 }
 
 #[test]
+fn a_described_amd_gpu_takes_a_required_group_up_to_its_own_limit() {
+    let amd = GPU.replace("4318", "4098").replace(
+        r#"GROUP_SIZE": 1024"#,
+        r#"GROUP_SIZE": 256, "CL_DEVICE_MAX_WORK_GROUP_SIZE_AMD": 1024"#,
+    );
+    for (rows, rules) in [(32, &[][..]), (33, &["work-group-size"])] {
+        let bench = bench(&format!(
+            "__attribute__((reqd_work_group_size(32, {rows}, 1))) kernel void k() {{}}"
+        ));
+        bench.write("gpu.json", &amd);
+        assert_eq!(command(&bench, "k.cl").args(DESCRIBED).run().rules(), rules);
+    }
+}
+
+#[test]
 fn each_other_limit_has_its_rule() {
     let bench = bench(
         "constant int table[20000] = {1, 2};

@@ -8,7 +8,7 @@ use std::path::Path;
 
 /// The doctor's rules on hardware and on the system's own files, which a test cannot break. The
 /// doctor's unit tests trip them on a machine that is only described.
-const ON_A_DESCRIBED_MACHINE: [&str; 10] = [
+const ON_A_DESCRIBED_MACHINE: [&str; 11] = [
     "device-busy",
     "device-node",
     "driver-unregistered",
@@ -19,6 +19,7 @@ const ON_A_DESCRIBED_MACHINE: [&str; 10] = [
     "loader-missing",
     "process-limit",
     "vendors-not-reached",
+    "loader-too-old",
 ];
 
 /// Those that the page says its rule needs.

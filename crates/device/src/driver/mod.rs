@@ -8,6 +8,8 @@ mod child;
 #[allow(unsafe_code)]
 mod functions;
 #[allow(unsafe_code)]
+mod icd;
+#[allow(unsafe_code)]
 mod objects;
 #[allow(unsafe_code)]
 mod platform;
@@ -16,8 +18,9 @@ mod supervise;
 
 pub use child::{Job, Reporter, job_kind};
 pub use functions::{CallFailure, Info};
+pub use icd::{Dispatch, Icd, extension};
 pub use objects::{Block, Buffer, Context, Kernel, Program, Queue};
-pub use platform::{Icd, LiveDevice, Loader, Platform, extension, open_library};
+pub use platform::{LiveDevice, Loader, Platform, open_library};
 pub use service::{Server, Service, service_kind};
 pub use supervise::{Conditions, Stop, each, run};
 

@@ -1,11 +1,11 @@
-//! Platforms and their devices, through a loader or straight from a driver.
+//! Platforms and their devices, and the loader that lists them.
 
 use super::functions::{CallFailure, EntryPoints, Info, handles};
 use clwhy_api::constants::CL_DEVICE_TYPE_ALL;
 use clwhy_api::status::{CL_DEVICE_NOT_FOUND, CL_PLATFORM_NOT_FOUND_KHR};
-use clwhy_api::{Address, Functions, Handle, Question, call_function};
+use clwhy_api::{Functions, Handle, Question};
 use clwhy_sys::library::{LOADER_NAME, Library};
-use std::ffi::{CStr, OsStr};
+use std::ffi::OsStr;
 use std::path::Path;
 
 /// Call this only within a job. The error is the dynamic linker's own message.
@@ -14,15 +14,7 @@ pub fn open_library(name: &OsStr, eagerly: bool) -> Result<Library, String> {
     unsafe { Library::open(name, eagerly) }
 }
 
-/// What the library's `clGetExtensionFunctionAddress` gives for `name`.
-pub fn extension(library: Library, name: &CStr) -> Option<usize> {
-    let lookup = library.symbol("clGetExtensionFunctionAddress")?;
-    // SAFETY: the function takes one C string.
-    let function = unsafe { call_function(lookup, &[Address::of(name).0]) };
-    (function != 0).then_some(function as usize)
-}
-
-fn platforms(functions: EntryPoints) -> Result<Vec<Handle>, CallFailure> {
+pub(super) fn platforms(functions: EntryPoints) -> Result<Vec<Handle>, CallFailure> {
     // SAFETY: the call has no arguments but the list.
     let list = unsafe { functions.clGetPlatformIDs() };
     handles(list, CL_PLATFORM_NOT_FOUND_KHR)
@@ -42,32 +34,6 @@ impl Loader {
         let functions = EntryPoints::Exported(self.0);
         let platform = |handle| Platform { functions, handle };
         Ok(platforms(functions)?.into_iter().map(platform).collect())
-    }
-}
-
-/// A driver, used without a loader.
-pub struct Icd(usize);
-
-impl Icd {
-    const LIST: &str = "clIcdGetPlatformIDsKHR";
-
-    /// None for a library that does not offer `clIcdGetPlatformIDsKHR`.
-    pub fn new(library: Library) -> Option<Self> {
-        let offered = extension(library, c"clIcdGetPlatformIDsKHR");
-        offered.or_else(|| library.symbol(Self::LIST)).map(Self)
-    }
-
-    /// Having none is no failure.
-    pub fn platforms(self) -> Result<Vec<Platform>, CallFailure> {
-        let call = Self::LIST.into();
-        let handles =
-            platforms(EntryPoints::Only(self.0)).map_err(|it| CallFailure { call, ..it })?;
-        let platform = |handle: Handle| Platform {
-            // SAFETY: each object of an installable driver begins with its dispatch table.
-            functions: EntryPoints::Table(unsafe { *(handle.0 as *const _) }),
-            handle,
-        };
-        Ok(handles.into_iter().map(platform).collect())
     }
 }
 

@@ -11,7 +11,7 @@ pub use source::{BuildFlags, KernelFile, read_source};
 
 use crate::driver::{self, Conditions};
 use crate::local::LocalDevice;
-use crate::profile::Device;
+use crate::profile::{Device, Value};
 use anyhow::{Context, bail};
 use clwhy_api::queries::*;
 use clwhy_api::{CallId, Status, Version};
@@ -42,12 +42,17 @@ fn target(device: &Device) -> CompileTarget {
         extensions: extensions.unwrap_or_default().join(" "),
         address_bits: device.number(CL_DEVICE_ADDRESS_BITS).unwrap_or(64) as u32,
         images: device.is(CL_DEVICE_IMAGE_SUPPORT) != Some(false),
+        withheld: None,
     }
 }
 
 impl<'a> FileOnDevice<'a> {
     pub fn new(file: &'a KernelFile, device: &'a Device, front_end: Option<&FrontEnd>) -> Self {
         let text = |query| device.text(query).map(String::from);
+        let number = |query| match device.get(query) {
+            Some(Value::Numbers(numbers)) => numbers.first().copied(),
+            _ => device.number(query),
+        };
         let translation = file.translation(target(device));
         let (read, lints) = std::thread::scope(|scope| {
             let lints = scope.spawn(|| front_end.map(|it| clwhy_kernel::lint(it, &translation)));
@@ -61,7 +66,7 @@ impl<'a> FileOnDevice<'a> {
             device,
             capacity: Capacity {
                 name: device.title(),
-                ..Capacity::new(|query| device.number(query), text)
+                ..Capacity::new(number, text)
             },
             read,
             lints: lints.map_or(

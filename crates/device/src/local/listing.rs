@@ -24,7 +24,7 @@ impl PlatformSource {
                 .map_err(|error| format!("there is no usable OpenCL loader: {error}"))?
                 .platforms(),
             Self::Driver(name) => match driver::open_library(name, false).ok().and_then(Icd::new) {
-                Some(icd) => icd.platforms(),
+                Some(icd) => (icd.platforms()).map(|all| all.into_iter().map(|it| it.0).collect()),
                 // A loader passes over such a library too.
                 None => Ok(Vec::new()),
             },

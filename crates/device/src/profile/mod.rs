@@ -41,6 +41,8 @@ impl Profile {
 #[serde(into = "StoredDevice")]
 pub struct Device {
     values: BTreeMap<u32, Value>,
+    /// Its list of extensions may have lost its end.
+    may_have_more_extensions: bool,
 }
 
 impl Device {
@@ -88,9 +90,15 @@ impl Device {
         }
     }
 
+    /// None if the profile does not tell.
     pub fn has_extension(&self, name: &str) -> Option<bool> {
         let names = self.names(CL_DEVICE_EXTENSIONS)?;
-        Some(names.iter().any(|own| own.eq_ignore_ascii_case(name)))
+        let is_listed = names.iter().any(|own| own.eq_ignore_ascii_case(name));
+        (is_listed || !self.may_have_more_extensions).then_some(is_listed)
+    }
+
+    pub fn may_have_more_extensions(&self) -> bool {
+        self.may_have_more_extensions
     }
 
     pub fn is_cpu(&self) -> bool {

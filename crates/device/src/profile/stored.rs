@@ -25,6 +25,9 @@ pub(super) struct StoredDevice {
     /// By query, the flags that the source said nothing about.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     unstated: BTreeMap<&'static str, Vec<String>>,
+    /// True if the source's list of extensions may have been cut short.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    may_have_more_extensions: bool,
 }
 
 #[derive(Serialize)]
@@ -76,6 +79,10 @@ impl From<Device> for StoredDevice {
                 unstated.insert(property.name(), property.flag_names(*bits));
             }
         }
-        Self { answers, unstated }
+        Self {
+            answers,
+            unstated,
+            may_have_more_extensions: device.may_have_more_extensions,
+        }
     }
 }

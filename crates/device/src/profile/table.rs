@@ -132,8 +132,16 @@ impl Device {
             None => self.lacks(Property::of(code)?).map(|_| false),
         };
         let extension = |name| self.has_extension(name);
-        let either = |one, other| Some(extension(one)? || extension(other)?);
-        let or_has = |listed: Option<bool>, code| listed.filter(|it| *it).or(has(code));
+        let either = |one, other| match (extension(one), extension(other)) {
+            (Some(true), _) | (_, Some(true)) => Some(true),
+            (one, other) => one.and(other),
+        };
+        // An older device may have it as an extension, so its version alone does not tell.
+        let or_has = |listed: Option<bool>, code| match listed {
+            Some(true) => listed,
+            None if self.get(code).is_none() => None,
+            _ => has(code),
+        };
         let sub_groups = either("cl_khr_subgroups", "cl_intel_subgroups");
         let sub_groups = or_has(sub_groups, CL_DEVICE_MAX_NUM_SUB_GROUPS);
         let il = extension("cl_khr_il_program");

@@ -4,12 +4,14 @@
 //! then work through the loader, side by side, as in a program. A healthy machine stops there,
 //! after one build's time. Whatever failed is tried again alone, then with a workaround, then in pairs.
 
+mod admission;
 mod conflicts;
 mod discovery;
 mod interference;
 mod packages;
 mod workaround;
 
+pub use admission::Lack;
 pub use interference::{Culprit, Interference, Shortfall};
 pub use packages::Component;
 pub use workaround::{USUAL_PATH, Workaround};
@@ -19,9 +21,7 @@ use crate::family::DriverFamily;
 use crate::generation::{self, Support};
 use crate::libraries::{self, SearchPath};
 use crate::loader::{LoaderFile, LoaderKind};
-use crate::trial::{
-    ComputeMode, DriverTrial, PlatformKey, Route, SeenDevice, SeenPlatform, TrialRun,
-};
+use crate::trial::{ComputeMode, DriverTrial, PlatformKey, Route, SeenDevice, TrialRun};
 use crate::vendors::{NamedBy, Registration, Vendors};
 use clwhy_device::driver::{Conditions, Stop, each};
 use clwhy_sys::circumstances::Circumstances;
@@ -268,21 +268,6 @@ impl Examination {
 
     pub(crate) fn loader_kind(&self) -> LoaderKind {
         self.loader.as_ref().map(|it| it.kind).unwrap_or_default()
-    }
-
-    /// What a platform lacks for this loader to list it.
-    pub(crate) fn lack(&self, driver: &Driver, platform: &SeenPlatform) -> Option<&'static str> {
-        let trust = self.environment.filled("OCL_ICD_ASSUME_ICD_EXTENSION");
-        let strict = self.loader_kind() == LoaderKind::OclIcd && trust.is_none();
-        match () {
-            () if driver.registration.named_by == NamedBy::Loader => None,
-            () if strict && !driver.run.has("clGetPlatformInfo") => {
-                Some("an exported clGetPlatformInfo")
-            }
-            () if strict && !platform.has_icd_extension => Some("cl_khr_icd among its extensions"),
-            () if !platform.has_icd_suffix => Some("an answer to CL_PLATFORM_ICD_SUFFIX_KHR"),
-            () => None,
-        }
     }
 
     /// The devices of registered drivers that a loader would list.

@@ -32,7 +32,8 @@ pub fn chain(examination: &Examination) -> String {
     }
     for layer in &examination.layers {
         let library = layer.registration.library.display();
-        row("layer", library.to_string(), NEUTRAL);
+        let skipped = examination.missing_start(layer).map(|_| (BAD, "skipped"));
+        row("layer", library.to_string(), skipped.unwrap_or(NEUTRAL));
     }
     let vendors = examination.vendors.path.display().to_string();
     match examination.vendors.chosen_by {

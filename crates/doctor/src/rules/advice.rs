@@ -86,6 +86,11 @@ pub fn driver_for(examination: &Examination, gpu: &Gpu) -> String {
     let (own, mesa) = (install(gpu.maker.into()), install(DriverFamily::Rusticl));
     let rusticl = |name| format!("{mesa} and `export RUSTICL_ENABLE={name}`");
     match generation::support(gpu) {
+        Support::Unserved => format!("no driver serves a GPU so old; {}", run_on_cpu(examination)),
+        Support::TeraScale => {
+            "use Clover from Mesa 25.1 or earlier, which serves Radeons before GCN, or run on the CPU"
+                .into()
+        }
         Support::BeforeIntelDriver => {
             "use Beignet, the only driver for Ivy Bridge and Haswell graphics, or run on the CPU"
                 .into()

@@ -4,7 +4,7 @@ use super::problem::{Problem, Problems, first, lost_gpu};
 use super::shortage::Signs;
 use super::words::{FailedDevices, address_space, linker_says, printed};
 use super::*;
-use crate::examination::{Driver, Examination, Interference, Workaround};
+use crate::examination::{Culprit, Driver, Examination, Interference, Workaround};
 use crate::family::DriverFamily;
 use crate::generation::mesa_driver;
 use clwhy_model::FaultClass;
@@ -38,8 +38,11 @@ pub fn judge(examination: &Examination) -> Vec<Finding> {
     for layer in &examination.layers {
         found.add(layer_broken::check(examination, layer));
     }
+    let is_too_old = (found.0.iter()).any(|it| it.page.name == loader_too_old::PAGE.name);
     for interference in &examination.interference {
-        found.add(together(examination, interference));
+        if !(is_too_old && matches!(interference.culprit, Culprit::Loader)) {
+            found.add(together(examination, interference));
+        }
     }
     found.add(gpu_without_driver::check(examination));
     let limit = address_space_limit::PAGE.name;
@@ -111,6 +114,7 @@ fn symptoms(examination: &Examination, driver: &Driver) -> Problems {
     ));
     for platform in &run.seen.platforms {
         found.add(first!(
+            loader_too_old::check(examination, driver, platform),
             not_a_driver::check_platform(examination, driver, platform),
             no_device::check(examination, driver, platform),
         ));

@@ -6,8 +6,9 @@ page! {
     /// The installed driver likely does not support this generation of GPU.
     ///
     /// Intel's driver never served GPUs before Broadwell, and after release 24.35 those up to Ice Lake,
-    /// Elkhart Lake and Jasper Lake need its `legacy1` packages. ROCm has dropped GPUs before Vega.
-    /// NVIDIA's last branches are 390 for Fermi, 470 for Kepler, and 580 for Maxwell, Pascal and Volta.
+    /// Lakefield, Elkhart Lake and Jasper Lake need its `legacy1` packages. ROCm has dropped GPUs before
+    /// Vega. NVIDIA's last branches are 340 for Tesla, 390 for Fermi, 470 for Kepler, and 580 for
+    /// Maxwell, Pascal and Volta.
     "gpu-generation", [CL_DEVICE_NOT_FOUND, CL_PLATFORM_NOT_FOUND_KHR], []
 }
 
@@ -36,7 +37,8 @@ impl Rule for GpuGeneration<'_> {
             Support::IntelLegacy => {
                 "is of Gen8, Gen9 or Gen11, which this driver dropped after release 24.35; that is the likely cause"
             }
-            Support::BeforeRocm | Support::Current => {
+            Support::Unserved => "is likely too old for any OpenCL driver",
+            Support::TeraScale | Support::BeforeRocm | Support::Current => {
                 "is older than Vega, which this driver likely does not support"
             }
         };

@@ -1,7 +1,7 @@
 use super::prelude::*;
 use super::problem::{Problem, first};
 use super::{device_node, gpu_kernel_module};
-
+use crate::generation::{self, Support};
 use crate::vendors::Registration;
 use clwhy_sys::machine::Gpu;
 
@@ -57,7 +57,9 @@ impl Rule for GpuWithoutDriver<'_> {
     fn class(&self) -> FaultClass {
         let has_gpu = self.0.working_devices().any(|it| it.is_gpu());
         let vendors = &self.0.vendors;
-        match self.is_among(&vendors.overridden) || has_gpu && !self.is_among(&vendors.foreign) {
+        let is_hopeless = generation::support(self.1) == Support::Unserved;
+        let is_spare = has_gpu && !self.is_among(&vendors.foreign);
+        match self.is_among(&vendors.overridden) || is_spare || is_hopeless {
             true => FaultClass::Harmless,
             false => FaultClass::Likely,
         }

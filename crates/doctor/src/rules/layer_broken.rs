@@ -1,12 +1,14 @@
 use super::prelude::*;
 use super::unloadable;
 use crate::examination::{Culprit, Interference};
+use crate::loader::{INIT_LAYER, INIT_LAYER_WITH_PROPERTIES, LEGACY_TERMINATION};
 
 page! {
     /// A layer does not load, is no layer, or breaks drivers that work without it.
     ///
     /// Layers come from `OPENCL_LAYERS` and from `*.lay` files in `/etc/OpenCL/layers`. A loader skips
-    /// one that it cannot load without a word, so the tool behind it sees nothing.
+    /// one that it cannot load without a word, so the tool behind it sees nothing. Since 2026, Khronos's
+    /// loader also skips a layer that has `clInitLayer` but not `clInitLayerWithProperties`.
     "layer-broken", [], []
 }
 
@@ -18,13 +20,27 @@ pub enum LayerBroken<'a> {
 
 pub fn check<'a>(examination: &Examination, layer: &'a Driver) -> Option<LayerBroken<'a>> {
     let run = &layer.run;
-    let starts = run.has("clInitLayer") || run.has("clInitLayerWithProperties");
+    let starts = run.has(INIT_LAYER) || run.has(INIT_LAYER_WITH_PROPERTIES);
     let why = match unloadable::library(examination, layer) {
         Some(why) => why,
-        None if starts && run.has("clGetLayerInfo") => return None,
+        None if starts && run.has("clGetLayerInfo") => other_start(examination, layer)?,
         None => Diagnosis::new("is not a layer: it must export clGetLayerInfo and clInitLayer"),
     };
     Some(LayerBroken::Unusable(layer, why.into()))
+}
+
+/// Of a layer that is made for other loaders than this.
+fn other_start(examination: &Examination, layer: &Driver) -> Option<Diagnosis> {
+    let loader = examination.loader.as_ref()?;
+    let called = examination.missing_start(layer)?;
+    let remedy = match called {
+        INIT_LAYER if loader.reads(LEGACY_TERMINATION) => format!("`unset {LEGACY_TERMINATION}`"),
+        INIT_LAYER => "use a newer loader".into(),
+        _ => format!("`export {LEGACY_TERMINATION}=1`"),
+    };
+    let message = format!("lacks {called}, by which this loader starts a layer");
+    let help = format!("{remedy}, or get a release of the layer that exports {called}");
+    Some(Diagnosis::new(message).help(help))
 }
 
 pub fn check_together<'a>(layers: &'a [Driver], it: &'a Interference) -> Option<LayerBroken<'a>> {
@@ -48,7 +64,8 @@ impl Rule for LayerBroken<'_> {
                     None => "the loader skips this layer without a word",
                 };
                 let diagnosis = Diagnosis::new(message).notes(why.notes.clone());
-                diagnosis.note(reach).help(advice::disable(layer))
+                let help = why.help.clone().filter(|_| layer.run.has("clGetLayerInfo"));
+                (diagnosis.note(reach)).help(help.unwrap_or_else(|| advice::disable(layer)))
             }
             Self::Interferes(layers, interference) => {
                 let names = layers.iter().map(name).join(" and ");

@@ -22,13 +22,15 @@ pub fn check(examination: &Examination) -> Option<LoaderHidden<'_>> {
     let loader = examination.loader.as_ref()?;
     let next = examination.hidden_loaders.first()?;
     let mut drawbacks = Vec::new();
-    if let Some(own) = loader.opencl.filter(|_| loader.opencl < next.opencl) {
+    let older = loader.opencl.filter(|_| loader.opencl < next.opencl);
+    if let Some(own) = older {
         drawbacks.push(format!("it lacks the calls after OpenCL {own}: a program that uses one stops with an undefined symbol"));
     }
     if loader.kind == LoaderKind::Driver {
         drawbacks.push("it reads no vendor files, so no other driver can be seen".into());
     }
-    let is_grave = !drawbacks.is_empty();
+    // OpenCL 3.1 adds one call, which few programs make.
+    let is_grave = older.is_some_and(|own| own < "3.0") || loader.kind == LoaderKind::Driver;
     if next.reads("OPENCL_LAYERS") && !loader.reads("OPENCL_LAYERS") {
         drawbacks.push("it ignores OPENCL_LAYERS".into());
     }

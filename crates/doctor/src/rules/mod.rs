@@ -27,6 +27,7 @@ mod library_unusable;
 mod loader_broken;
 mod loader_hidden;
 mod loader_missing;
+mod loader_too_old;
 mod no_device;
 mod no_platform;
 mod no_vendor_files;
@@ -99,6 +100,7 @@ rules! {
     library_unusable::LibraryUnusable,
     loader_broken::LoaderBroken,
     loader_hidden::LoaderHidden,
+    loader_too_old::LoaderTooOld,
     loader_missing::LoaderMissing,
     no_device::NoDevice,
     no_platform::NoPlatform,

@@ -9,7 +9,7 @@ use crate::trial::{ComputeMode, ENTRY_POINTS, SeenDevice, SeenPlatform, Test};
 use crate::vendors::{NamedBy, Registration, Vendors};
 use clwhy_api::constants::{CL_DEVICE_TYPE_CPU, CL_DEVICE_TYPE_GPU};
 use clwhy_api::status::CL_DEVICE_NOT_AVAILABLE;
-use clwhy_device::driver::{CallFailure, Stop};
+use clwhy_device::driver::{CallFailure, Dispatch, Stop};
 use clwhy_sys::machine::{BARRED, DENIED, Machine};
 use std::path::Path;
 use std::process::Command;
@@ -140,6 +140,68 @@ fn a_loader_that_hides_a_newer_one_is_a_warning_and_an_equal_one_a_note() {
     finds(&examination, "warning[loader-hidden]", &facts);
     examination.loader = Some(loader("/cuda/libOpenCL.so.1", new));
     finds(&examination, "note[loader-hidden]", &[]);
+    let newest = "clGetKernelSuggestedLocalWorkSize";
+    examination.hidden_loaders = vec![loader("/usr/lib/libOpenCL.so.1", newest)];
+    let facts = ["OpenCL 3.1)", "after OpenCL 3.0"];
+    finds(&examination, "note[loader-hidden]", &facts);
+}
+
+#[test]
+fn a_driver_that_leaves_its_table_to_the_loader_needs_a_loader_that_builds_one() {
+    const SET_DATA: &str = "clIcdSetPlatformDispatchDataKHR";
+    let with = |string, dispatch| {
+        let mut driver = pocl();
+        driver.run.seen.platforms[0].dispatch = dispatch;
+        let mut examination = examine("", [driver]);
+        let strings = ["/etc/OpenCL/vendors", string];
+        examination.loader = Some(LoaderFile::from_strings(Path::new("l.so"), &strings));
+        examination
+    };
+    let incomplete = || Dispatch::Incomplete(SET_DATA.into());
+    let facts = ["cl_khr_icd 2.0", "l.so", "ocl-icd 2.3.3"];
+    finds(
+        &with("", Dispatch::OnlyManaged),
+        "error[loader-too-old]",
+        &facts,
+    );
+    finds(
+        &with(SET_DATA, incomplete()),
+        "error[not-a-driver]",
+        &[SET_DATA],
+    );
+    assert_eq!(judge(&with(SET_DATA, Dispatch::OnlyManaged)), []);
+    assert_eq!(judge(&with("", incomplete())), []);
+}
+
+#[test]
+fn a_layer_needs_the_entry_point_that_this_loader_calls() {
+    const OLD: &str = "clInitLayer";
+    const NEW: &str = "clInitLayerWithProperties";
+    const SWITCH: &str = "OCL_ICD_FORCE_LEGACY_TERMINATION";
+    let with = |loaders: &[&str], switch: &str, layers: &[&str]| {
+        let mut examination = examine("", [pocl()]);
+        let strings = [&["/etc/OpenCL/vendors", "OPENCL_LAYERS"], loaders].concat();
+        examination.loader = Some(LoaderFile::from_strings(Path::new("l.so"), &strings));
+        examination.environment = Environment([(SWITCH.into(), switch.into())].into());
+        let mut layer = driver("liblayer.so");
+        let exported = layers.iter().chain(&["clGetLayerInfo"]);
+        layer.run.seen.entry_points = exported.map(ToString::to_string).collect();
+        examination.layers = vec![layer];
+        examination
+    };
+    let (newest, heading) = ([OLD, NEW, SWITCH], "warning[layer-broken]");
+    let fix = format!("`export {SWITCH}=1`");
+    finds(&with(&newest, "", &[OLD]), heading, &[NEW, &fix]);
+    finds(&with(&newest, "yes", &[OLD]), heading, &[&fix]);
+    finds(&with(&newest, "1", &[NEW]), heading, &["unset OCL_ICD_"]);
+    finds(&with(&[OLD], "", &[NEW]), heading, &["a newer loader"]);
+    for sound in [
+        with(&newest, "", &[NEW]),
+        with(&newest, "true", &[OLD]),
+        with(&[OLD], "", &[OLD]),
+    ] {
+        assert_eq!(judge(&sound), []);
+    }
 }
 
 #[test]
@@ -188,6 +250,10 @@ fn a_gpu_without_driver_comes_with_the_package_for_its_generation() {
     finds(&examine(intel, []), "error[no-vendor-files]", &facts[..2]);
     let haswell = beside_pocl("gpu 8086 0412 i915; put dev/dri/renderD128");
     finds(&haswell, "warning", &["Beignet"]);
+    let cayman = beside_pocl("gpu 1002 6718 radeon; put dev/dri/renderD128");
+    finds(&cayman, "warning", &["Clover"]);
+    let servers_display = beside_pocl("gpu 1002 515e radeon; put dev/dri/renderD128");
+    finds(&servers_display, "note", &["no driver serves a GPU so old"]);
     let ubuntu = beside_pocl("nvidia; put etc/os-release ID=ubuntu");
     finds(&ubuntu, "warning", &["libnvidia-compute-580"]);
 }
@@ -235,6 +301,11 @@ fn a_generation_that_the_driver_has_dropped_is_named() {
             "libamdocl64.so",
             "RUSTICL_ENABLE=radeonsi",
         ),
+        ("8086 9840 i915", "libigdrcl.so", "legacy1"),
+        ("1002 130f amdgpu", "libamdocl64.so", "older than Vega"),
+        ("10de 0f02", NVIDIA, "Fermi, which needs the branch 390"),
+        ("10de 0a65", NVIDIA, "which needs the branch 340"),
+        ("10de 0391", NVIDIA, "too old for any OpenCL driver"),
         ("10de 102d", NVIDIA, "Kepler, which needs the branch 470"),
     ] {
         finds(&with_nodes(gpu, library), "error[gpu-generation]", &[fact]);

@@ -4,8 +4,8 @@ use super::seen::{PlatformKey, Seen, SeenDevice, SeenPlatform, Test, WrongResult
 use clwhy_api::constants::CL_MEM_READ_WRITE;
 use clwhy_api::queries::*;
 use clwhy_device::driver::{
-    CallFailure, Context, Icd, Info, Job, LiveDevice, Loader, Platform, Reporter, extension,
-    open_library,
+    CallFailure, Context, Dispatch, Icd, Info, Job, LiveDevice, Loader, Platform, Reporter,
+    extension, open_library,
 };
 use clwhy_sys::library::Library;
 use serde::{Deserialize, Serialize};
@@ -74,6 +74,8 @@ impl Job for DriverTrial {
     }
 }
 
+type Listed = (Platform, Dispatch);
+
 struct TrialWalk<'a> {
     reporter: &'a Reporter<Seen>,
     seen: Seen,
@@ -98,7 +100,7 @@ impl TrialWalk<'_> {
         Some(library)
     }
 
-    fn platforms(&mut self, route: &Route) -> Vec<Platform> {
+    fn platforms(&mut self, route: &Route) -> Vec<Listed> {
         let answers: Vec<_> = match route {
             Route::Open(name) => {
                 self.open(name, false);
@@ -107,7 +109,8 @@ impl TrialWalk<'_> {
             Route::Loader(name) => {
                 let loader = self.open(name, false).map(Loader);
                 self.step("clGetPlatformIDs");
-                loader.map(Loader::platforms).into_iter().collect()
+                let as_own = |all: Vec<_>| all.into_iter().map(|it| (it, Dispatch::Own)).collect();
+                Vec::from_iter(loader.map(|it| it.platforms().map(as_own)))
             }
             Route::Direct { libraries, eagerly } => {
                 let opened = libraries.iter().filter_map(|it| self.open(it, *eagerly));
@@ -125,7 +128,7 @@ impl TrialWalk<'_> {
         platforms
     }
 
-    fn ask_driver(&mut self, driver: Library) -> Option<Result<Vec<Platform>, CallFailure>> {
+    fn ask_driver(&mut self, driver: Library) -> Option<Result<Vec<Listed>, CallFailure>> {
         driver.symbol("clGetExtensionFunctionAddress")?;
         self.step("clGetExtensionFunctionAddress");
         for name in [c"clIcdGetPlatformIDsKHR", c"clGetPlatformInfo"] {
@@ -138,7 +141,7 @@ impl TrialWalk<'_> {
         Some(icd.platforms())
     }
 
-    fn list(&mut self, platform: Platform) -> Vec<LiveDevice> {
+    fn list(&mut self, (platform, dispatch): Listed) -> Vec<LiveDevice> {
         self.step("clGetPlatformInfo");
         let text = |query| platform.text(query).unwrap_or_default();
         let p = self.seen.platforms.len();
@@ -147,6 +150,7 @@ impl TrialWalk<'_> {
                 name: text(CL_PLATFORM_NAME),
                 version: text(CL_PLATFORM_VERSION),
             },
+            dispatch,
             has_icd_extension: text(CL_PLATFORM_EXTENSIONS).contains("cl_khr_icd"),
             has_icd_suffix: platform.info(CL_PLATFORM_ICD_SUFFIX_KHR).is_ok(),
             ..SeenPlatform::default()

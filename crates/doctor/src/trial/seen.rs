@@ -2,7 +2,7 @@
 
 use clwhy_api::Status;
 use clwhy_api::constants::CL_DEVICE_TYPE_GPU;
-use clwhy_device::driver::CallFailure;
+use clwhy_device::driver::{CallFailure, Dispatch};
 use serde::{Deserialize, Serialize};
 use std::ffi::OsString;
 
@@ -33,6 +33,7 @@ pub struct PlatformKey {
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct SeenPlatform {
     pub identity: PlatformKey,
+    pub dispatch: Dispatch,
     pub has_icd_extension: bool,
     pub has_icd_suffix: bool,
     /// Of the call that lists devices.

@@ -7,13 +7,14 @@
 //! the macros that they test, to learn whether a vendor's compiler could have gone another way.
 //!
 //! The bodies are compiled only when it is asked what a kernel does with an argument ([`usage`]),
-//! or how much memory its variables take ([`footprint`]).
+//! how much memory its variables take ([`footprint`]), or which features it uses ([`need`]).
 
 pub mod fingerprint;
 pub mod footprint;
 pub mod included;
 mod ir;
 mod measure;
+pub mod need;
 pub mod pointees;
 pub mod signatures;
 pub mod usage;

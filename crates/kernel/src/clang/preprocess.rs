@@ -123,7 +123,7 @@ pub fn preprocess(
 }
 
 /// Replaces what clang defines for SPIR, which claims every extension, with the device's macros.
-fn device_macros(target: &CompileTarget) -> Vec<String> {
+pub fn device_macros(target: &CompileTarget) -> Vec<String> {
     let mut arguments = vec!["-Xclang".to_owned(), "-cl-ext=-all".to_owned()];
     let spir = ["", "__", "32", "32__", "64", "64__"];
     arguments.extend(spir.map(|ending| format!("-U__SPIR{ending}")));

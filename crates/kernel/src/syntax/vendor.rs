@@ -44,5 +44,14 @@ pub fn settled(target: &CompileTarget) -> HashSet<&str> {
     let mut settled: HashSet<_> = extensions.filter(needed).collect();
     settled.extend(NEVER_DEFINED);
     settled.extend(target.images.then_some("__IMAGE_SUPPORT__"));
+    if let Some(withheld) = &target.withheld {
+        settled.extend(withheld.hidden());
+        settled.extend(withheld.version.map(|_| ALWAYS_DEFINED));
+        settled.extend(
+            withheld
+                .has_language_1_2_by_default()
+                .then_some("__OPENCL_C_VERSION__"),
+        );
+    }
     settled
 }

@@ -17,6 +17,7 @@ pub fn translation(source: &str, options: &str) -> Translation {
             extensions: "cl_khr_fp64 cl_nv_pragma_unroll".to_owned(),
             address_bits: 64,
             images: true,
+            withheld: None,
         },
         ..Translation::default()
     }

@@ -39,7 +39,7 @@ pub struct Queryable<'a> {
 }
 
 impl dyn Driver + '_ {
-    /// In a rehearsal, a device's limits and identity are those of the rehearsed device.
+    /// In a rehearsal, a device's limits, features and identity are those of the rehearsed device.
     pub(crate) fn ask(&self, object: Handle) -> Queryable<'_> {
         Queryable {
             host: self,
@@ -82,8 +82,13 @@ impl<'a> Queryable<'a> {
         Self { rehearsed, ..self }
     }
 
-    fn bytes(self, name: u32) -> Option<Vec<u8>> {
+    pub(crate) fn bytes(self, name: u32) -> Option<Vec<u8>> {
         if let Some(device) = self.rehearsed {
+            if name == CL_KERNEL_WORK_GROUP_SIZE {
+                let required = self.words(CL_KERNEL_COMPILE_WORK_GROUP_SIZE);
+                let limit = device.kernel_limit(&required).unwrap_or(u64::MAX);
+                return Some(encode(&[self.real().number(name)?.min(limit)]));
+            }
             return device.answer(name, || self.real().bytes(name));
         }
         if name == CL_DEVICE_MAX_MEM_ALLOC_SIZE

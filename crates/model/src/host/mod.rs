@@ -19,5 +19,5 @@ pub use lifted::{Lift, LiftExtras, LiftMethod};
 pub use machine::{CardProcess, CardQuestion, CardUse, HostBound, HostRoom, Machine, Surroundings};
 pub use memory::ProgramMemory;
 pub use origin::CallOrigin;
-pub use rehearsed::{Fact, LIMITS, RehearsedDevice, decode, encode};
+pub use rehearsed::{Fact, LIMITS, RehearsedDevice, amend, decode, encode, largest_required_group};
 pub use sources::{Build, Sources};

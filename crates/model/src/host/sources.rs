@@ -6,6 +6,7 @@ use clwhy_api::Handle;
 use clwhy_launch::footprint::{Footprint, Unread};
 use clwhy_launch::program::{Digest, NoSource, Recipe, Translation};
 use clwhy_launch::signature::Signature;
+use clwhy_launch::withheld::Need;
 use std::sync::OnceLock;
 
 /// Source with the options that it was compiled with.
@@ -16,6 +17,8 @@ pub struct Build {
     pub context: Handle,
     pub device: Handle,
     pub(crate) footprints: OnceLock<Result<Vec<Footprint>, Unread>>,
+    /// It is set only in a rehearsal, before the driver builds.
+    pub(crate) need: OnceLock<Option<Need>>,
 }
 
 impl Build {
@@ -23,6 +26,11 @@ impl Build {
     pub(crate) fn footprints(&self, host: &dyn Sources) -> Result<&[Footprint], Unread> {
         let read = once(&self.footprints, || host.footprints(self));
         read.as_deref().map_err(|unread| *unread)
+    }
+
+    /// What the rehearsal has refused it for.
+    pub(crate) fn unmet_need(&self) -> Option<&Need> {
+        self.need.get()?.as_ref()
     }
 }
 
@@ -42,6 +50,9 @@ pub trait Sources: Driver {
 
     /// The memory of the build's kernels, as the front end reads it from source. This waits.
     fn footprints(&self, build: &Build) -> Result<Vec<Footprint>, Unread>;
+
+    /// What the source needs that the rehearsed device lacks. This waits.
+    fn need(&self, build: &Build) -> Option<Need>;
 
     /// Builds a private copy of a kernel with argument info, and lends it to `inspect`.
     fn with_argument_info(&self, build: &Build, kernel: &str, inspect: &mut dyn FnMut(Handle));

@@ -4,18 +4,17 @@ use super::common;
 use crate::build::log::CompilerLog;
 use crate::build::options::OptionText;
 use crate::check::{Check, Checked, OrStop, Stop, only_if};
-use crate::host::Build;
 use crate::rules::general::list_count;
 use crate::rules::programs::program_not_built::{self, BuildState};
 use crate::rules::programs::{
-    bad_binary, build_failed, build_options, decimal_comma, program_state, source_text,
+    bad_binary, build_failed, build_options, decimal_comma, missing_feature, program_state,
+    source_text,
 };
-use crate::state::objects::{DeviceFacts, Program, ProgramOrigin, Ref};
+use crate::state::objects::{DeviceFacts, Program, Ref};
 use crate::{Fault, kernel_memory};
 use clwhy_api::queries::*;
 use clwhy_api::status::*;
 use clwhy_api::{Address, CallId, Handle, Status, args};
-use std::sync::Arc;
 
 pub fn build(check: &Check, options: Address) -> Checked {
     common::callback_data(check);
@@ -57,15 +56,13 @@ fn log_of(check: &Check, program: Handle) -> String {
     logs.find(|log| !log.is_empty()).unwrap_or_default()
 }
 
-fn source_build(program: Ref<Program>) -> Option<Arc<Build>> {
-    let first = program.builds().into_iter().next();
-    first.filter(|_| program.origin == ProgramOrigin::Source)
-}
-
 /// Of a failed build. A log often shows only a symptom, so the causes that it would hide come first.
 fn diagnose(check: &Check, program: Ref<Program>, status: Status) -> Result<(), Fault> {
     let device = check.context().and_then(|it| it.devices(check.host).next());
-    let build = source_build(program);
+    let build = program.source_build();
+    if let (Some(build), Some(device)) = (&build, check.host.rehearsed()) {
+        missing_feature::check(build, device)?;
+    }
     let translation = build.as_ref().map(|build| &build.translation);
     let log = CompilerLog::new(log_of(check, program.handle()), translation);
     let options = match translation {
@@ -93,7 +90,10 @@ fn diagnose(check: &Check, program: Ref<Program>, status: Status) -> Result<(), 
 
 /// A comma in a number can also compile, as the comma operator, and silently change the result.
 pub fn accepted(check: &Check) -> Checked {
-    let build = source_build(check.subject_as()?).or_not_applicable()?;
+    let build = check
+        .subject_as::<Program>()?
+        .source_build()
+        .or_not_applicable()?;
     let options = OptionText::parse(&build.translation.options);
     let (source, version) = (&build.translation.source, build.translation.target.version);
     let device = check.devices().next();

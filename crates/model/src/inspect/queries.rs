@@ -73,6 +73,11 @@ fn name_and_size(check: &Check) -> Checked {
     let (name, room, destination) = (rest[0] as u32, rest[1], Address(rest[2]));
     // Asking without a destination is the one way to tell a wrong name from too little room.
     let size = check.host.answer_size(check.id, subject, name);
+    let is_narrowed = check.host.rehearsed().is_some_and(|it| it.narrows(name));
+    let narrowed = size
+        .filter(|_| is_narrowed)
+        .and_then(|_| check.ask(Handle(subject[0])).bytes(name));
+    let size = narrowed.map(|it| it.len() as u64).or(size);
     if size.is_none() {
         query_name::check(check.id, name)?;
     }

@@ -114,9 +114,12 @@ impl<'a> Needs<'a> {
     }
 
     fn check_group(&self) -> Result<(), Fault> {
-        // NVIDIA runs groups above the limit that it states for a kernel, and AMD above the device's.
+        // NVIDIA runs groups above the limit that it states for a kernel.
         let kernels = self.reported.as_ref().and_then(|it| it.largest_group);
-        let limit = kernels.unwrap_or(0).max(self.device.largest_group);
+        let limit = kernels
+            .unwrap_or(0)
+            .max(self.device.largest_group)
+            .max(self.device.largest_required_group);
         if let Some(required) = self.required_group() {
             work_group_size::check_required(&self.subject, required, limit)?;
         }

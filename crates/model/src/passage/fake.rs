@@ -122,6 +122,7 @@ impl Sources for FakeHost {
 
     blank! {
         foresee(&Build);
+        need(&Build) -> Option<clwhy_launch::withheld::Need>;
         remember_binary(Digest, Recipe);
         signature(&Build, &str) -> Option<Signature>;
         with_argument_info(&Build, &str, &mut dyn FnMut(Handle));

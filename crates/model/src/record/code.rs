@@ -57,6 +57,7 @@ pub fn new_build(check: &Check, device: Handle, translation: Translation) -> Arc
         context: check.context().map_or(Handle::NULL, |it| it.handle()),
         device,
         footprints: Default::default(),
+        need: Default::default(),
     };
     check.host.foresee(&build);
     Arc::new(build)

@@ -85,6 +85,8 @@ pub fn begin_build(check: &Check, options: Address, headers: Vec<(String, Vec<u8
             .facts(check.host);
         let folder = std::env::current_dir().unwrap_or_default();
         let options = check.memory().c_string(options);
+        let withheld = device.target.withheld.as_ref();
+        let options = withheld.map(|it| it.options(&options)).unwrap_or(options);
         let translation = Translation {
             source: program.source()?.text.clone(),
             outside_options: outside_options(&options),

@@ -1,45 +1,57 @@
 //! What the program is told in place of the driver's answers.
 
-use super::launch;
+use super::{launch, programs};
 use crate::Check;
-use crate::host::{LIMITS, RehearsedDevice, decode, encode};
+use crate::host::{LIMITS, RehearsedDevice, amend, decode, encode};
 use crate::state::objects::Device;
 use crate::track::holdings;
 use clwhy_api::constants::{CL_DEVICE_TYPE_ALL, CL_DEVICE_TYPE_DEFAULT};
 use clwhy_api::param::Meaning;
 use clwhy_api::queries::*;
-use clwhy_api::{Address, CallId, Handle, Words};
+use clwhy_api::{Address, CallId, Handle, Query, Words};
 
-/// Of a query that the driver has answered: where the answer lies, and what is to replace it.
-pub fn answer(check: &Check) -> Option<(Address, Vec<u8>)> {
-    let device = check.host.rehearsed()?;
-    match check.id.core() {
-        CallId::clGetDeviceInfo | CallId::clGetKernelWorkGroupInfo => {}
-        CallId::clGetKernelSuggestedLocalWorkSize => {
-            let group = launch::fitting_group(check, device)?;
-            return Some((Address(check.words[5]), encode(&group)));
-        }
-        _ => return None,
-    }
+/// The calls that [`answer`] may have an answer to.
+pub const ANSWERED: [CallId; 5] = [
+    CallId::clGetPlatformInfo,
+    CallId::clGetDeviceInfo,
+    CallId::clGetProgramInfo,
+    CallId::clGetProgramBuildInfo,
+    CallId::clGetKernelWorkGroupInfo,
+];
+
+/// What a query gets in place of the driver's answer. None also for one that the driver refuses.
+pub fn answer(check: &Check) -> Option<Vec<u8>> {
+    let device = check
+        .host
+        .rehearsed()
+        .filter(|_| ANSWERED.contains(&check.id))?;
     let position = check.id.spec().position(Meaning::QueryName)?;
-    let (subject, &[query, room, destination, ..]) = check.words.split_at(position) else {
-        return None;
-    };
-    let query = query as u32;
-    if destination == 0 || !is_presented(device, query) {
-        return None;
-    }
-    let real = check.host.query(check.id, subject, query)?;
-    let answer = match query {
+    let (subject, query) = (&check.words[..position], check.words[position] as u32);
+    Query::find(query).filter(|it| it.call == check.id)?;
+    let real = || check.host.query(check.id, subject, query);
+    let first = Handle(subject[0]);
+    match query {
+        CL_PROGRAM_SOURCE => programs::own_source(check),
+        CL_PROGRAM_BUILD_LOG => real().and(programs::log_of_refusal(check)),
+        CL_KERNEL_WORK_GROUP_SIZE => check.ask(first).on(Handle(subject[1])).bytes(query),
         CL_DEVICE_GLOBAL_FREE_MEMORY_AMD => {
-            let account = holdings::account_of(check, check.get::<Device>(Handle(subject[0]))?);
+            let account = holdings::account_of(check, check.get::<Device>(first)?);
             let size = device.number(CL_DEVICE_GLOBAL_MEM_SIZE)?;
             let free_kib = size.saturating_sub(account.committed.now()) / 1024;
-            amend(&real, |_, it| it.min(free_kib))
+            Some(amend(&real()?, |_, it| it.min(free_kib)))
         }
-        _ => present(device, query, &real)?,
-    };
-    (answer.len() as u64 <= room).then_some((Address(destination), answer))
+        _ if device.narrows(query) => device.answer(query, real),
+        _ if is_presented(device, query) => present(device, query, &real()?),
+        _ => None,
+    }
+}
+
+/// Of a suggestion that the driver has made: where it lies, and what is to replace it.
+pub fn suggested_group(check: &Check) -> Option<(Address, Vec<u8>)> {
+    let device = check.host.rehearsed()?;
+    (check.id.core() == CallId::clGetKernelSuggestedLocalWorkSize).then_some(())?;
+    let group = launch::fitting_group(check, device)?;
+    Some((Address(check.words[5]), encode(&group)))
 }
 
 /// Of a search by type that found nothing: the arguments of one that finds the stand-ins.
@@ -57,10 +69,7 @@ pub fn wider_search(check: &Check) -> Option<Words> {
 fn is_presented(device: &RehearsedDevice, query: u32) -> bool {
     LIMITS.contains(&query)
         || device.ceiling(query).is_some()
-        || matches!(
-            query,
-            CL_DEVICE_TYPE | CL_DEVICE_MEM_BASE_ADDR_ALIGN | CL_DEVICE_GLOBAL_FREE_MEMORY_AMD
-        )
+        || matches!(query, CL_DEVICE_TYPE | CL_DEVICE_MEM_BASE_ADDR_ALIGN)
 }
 
 /// What keeps a program within both devices.
@@ -72,17 +81,6 @@ fn present(device: &RehearsedDevice, query: u32, real: &[u8]) -> Option<Vec<u8>>
         Some(&it) if query == CL_DEVICE_MEM_BASE_ADDR_ALIGN => it.max(real),
         Some(&it) => it.min(real),
     }))
-}
-
-/// Changes each number of an answer, and keeps its width.
-fn amend(answer: &[u8], change: impl Fn(usize, u64) -> u64) -> Vec<u8> {
-    let numbers = decode(answer).into_iter().enumerate();
-    let numbers: Vec<_> = numbers.map(|(index, it)| change(index, it)).collect();
-    match u32::try_from(numbers.first().copied().unwrap_or_default()) {
-        _ if answer.len() != 4 => encode(&numbers),
-        Ok(short) => short.to_ne_bytes().into(),
-        Err(_) => answer.into(),
-    }
 }
 
 #[cfg(test)]

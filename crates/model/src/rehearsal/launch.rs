@@ -38,9 +38,9 @@ fn required_group(check: &Check) -> Option<Vec<u64>> {
     required.iter().any(|it| *it != 0).then_some(required)
 }
 
-fn group_limits(device: &RehearsedDevice) -> GroupLimits {
+fn group_limits(device: &RehearsedDevice, required: &[u64]) -> GroupLimits {
     let sides = device.numbers(CL_DEVICE_MAX_WORK_ITEM_SIZES);
-    let items = device.number(CL_DEVICE_MAX_WORK_GROUP_SIZE);
+    let items = device.kernel_limit(required);
     GroupLimits::new(items, sides.unwrap_or_default())
 }
 
@@ -51,7 +51,8 @@ pub fn refusal(check: &Check, device: &RehearsedDevice) -> Option<Status> {
             .and_then(|_| sizes(check, LOCAL_SIZE).or_else(|| required_group(check))),
         _ => return None,
     };
-    if let Some(status) = group.and_then(|it| group_limits(device).refusal(&it)) {
+    let limits = || group_limits(device, &required_group(check).unwrap_or_default());
+    if let Some(status) = group.and_then(|it| limits().refusal(&it)) {
         return Some(status);
     }
     let (kernel, _) = kernel_and_device(check)?;
@@ -70,7 +71,7 @@ pub fn refusal(check: &Check, device: &RehearsedDevice) -> Option<Status> {
 
 /// A group within the rehearsed limits, where the real driver might choose one beyond them.
 pub fn fitting_group(check: &Check, device: &RehearsedDevice) -> Option<Vec<u64>> {
-    let (rehearsed, global) = (group_limits(device), sizes(check, GLOBAL_SIZE)?);
+    let (rehearsed, global) = (group_limits(device, &[]), sizes(check, GLOBAL_SIZE)?);
     rehearsed.refusal(&global)?;
     let (kernel, device) = kernel_and_device(check)?;
     let ask = |object| check.ask(object).real();

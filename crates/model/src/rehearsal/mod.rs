@@ -1,17 +1,21 @@
 //! Rehearses another device on this one.
 //!
-//! The program is told the tighter of the two devices' limits. The rules are told the rehearsed
-//! device's own, and who it is, so they explain a refusal in its name like any driver's. Once the
-//! real driver has refused a call, they are told of the real device again.
+//! The program is told the tighter of the two devices' limits, and the features that both have. The
+//! rules are told the rehearsed device's own limits, and who it is, so they explain a refusal in its
+//! name like any driver's. Once the real driver has refused a call, they are told of the real device
+//! again.
 
 mod answers;
+mod features;
 mod group;
 mod launch;
 mod memory;
+mod programs;
 
-pub use answers::{answer, wider_search};
+pub use answers::{ANSWERED, answer, suggested_group, wider_search};
 pub use launch::local_size;
 pub use memory::{Commitment, commitment};
+pub use programs::{build, source};
 
 use crate::host::{LIMITS, RehearsedDevice};
 use crate::rules::process::partial_rehearsal;
@@ -36,7 +40,7 @@ impl Rehearsal {
     }
 }
 
-/// What the rehearsed device would refuse the call with, if it is past one of its limits.
+/// What the rehearsed device would refuse the call with, if it is past a limit or needs a feature.
 pub fn refusal(check: &Check) -> Option<Status> {
     let device = check.host.rehearsed()?;
     if check.id.recorded().is_some() {
@@ -47,7 +51,8 @@ pub fn refusal(check: &Check) -> Option<Status> {
         });
         return refusal;
     }
-    memory::refusal_to_create(check, device)
+    features::refusal(check, device)
+        .or_else(|| memory::refusal_to_create(check, device))
         .or_else(|| launch::refusal(check, device))
         .or_else(|| memory::refusal_to_use(check, device))
 }

@@ -2,6 +2,7 @@
 
 use crate::ids::Named;
 use crate::{Site, StackId};
+use clwhy_launch::lint::Spot;
 use serde::{Deserialize, Serialize};
 use std::ops::Range;
 
@@ -78,6 +79,18 @@ pub struct Excerpt {
     pub text: String,
     pub marked: Range<usize>,
     pub remark: String,
+}
+
+impl Excerpt {
+    pub fn of(spot: &Spot, remark: &str) -> Self {
+        Self {
+            origin: spot.file.clone().unwrap_or("kernel source".into()),
+            line: spot.line,
+            text: spot.text.clone(),
+            marked: spot.marked.clone(),
+            remark: remark.into(),
+        }
+    }
 }
 
 impl Diagnosis {

@@ -3,6 +3,7 @@
 //! No query tells the latter. The figures come from the vendors' programming guides, from the
 //! source of their open runtimes, and from measurements on NVIDIA's H100 and H200.
 
+use crate::host::largest_required_group;
 use clwhy_api::constants::{CL_DEVICE_TYPE_CPU, CL_DEVICE_TYPE_GPU};
 use clwhy_api::queries::*;
 use serde::{Deserialize, Serialize};
@@ -31,6 +32,8 @@ pub struct Capacity {
     pub constant: u64,
     pub constant_arguments: u64,
     pub largest_group: u64,
+    /// For a kernel with `reqd_work_group_size`.
+    pub largest_required_group: u64,
     /// For one work-group, where the device tells.
     pub registers: Option<u64>,
     pub private_storage: PrivateStorage,
@@ -139,6 +142,7 @@ impl Capacity {
             constant: limit(CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE),
             constant_arguments: limit(CL_DEVICE_MAX_CONSTANT_ARGS),
             largest_group: limit(CL_DEVICE_MAX_WORK_GROUP_SIZE),
+            largest_required_group: largest_required_group(&number).unwrap_or(u64::MAX),
             registers,
             private_storage,
             compute_units: number(CL_DEVICE_MAX_COMPUTE_UNITS).unwrap_or(0),

@@ -10,7 +10,7 @@ use clwhy_model::{Check, Rehearsal};
 /// The queries whose answers may change.
 pub fn needed_calls(rehearsal: &Rehearsal) -> &'static [CallId] {
     match rehearsal.device {
-        Some(_) => &[CallId::clGetDeviceInfo, CallId::clGetKernelWorkGroupInfo],
+        Some(_) => &rehearsal::ANSWERED,
         None => &[],
     }
 }
@@ -20,10 +20,23 @@ pub fn perform(call: &CallInProgress, check: &Check, words: &Words, next: Next) 
         call.refuser.set(Refuser::Rehearsal);
         return refuse(call.id, words, status);
     }
+    if let Some(answer) = consult(call, || rehearsal::answer(check)) {
+        tell_shortfalls(call, check, Handle::NULL);
+        return give(call, words, &answer);
+    }
     let ask = |words: &Words| outcome_of(call.id, words, next(words));
     let (group, mut passed) = (consult(call, || rehearsal::local_size(check)), *words);
     if let Some((position, sizes)) = &group {
         passed[*position] = sizes.as_ptr() as u64;
+    }
+    let source = consult(call, || rehearsal::source(check));
+    let strings = source.as_ref().map(|it| ([it.as_ptr()], [it.len()]));
+    if let Some((strings, lengths)) = &strings {
+        passed[1..4].copy_from_slice(&[1, strings.as_ptr() as u64, lengths.as_ptr() as u64]);
+    }
+    let build = consult(call, || rehearsal::build(check));
+    if let Some(build) = &build {
+        passed[3] = build.options.as_ptr() as u64;
     }
     let mut outcome = ask(&passed);
     if outcome.status == Some(CL_DEVICE_NOT_FOUND)
@@ -32,7 +45,10 @@ pub fn perform(call: &CallInProgress, check: &Check, words: &Words, next: Next) 
         outcome = ask(&wider);
     }
     if outcome.is_refusal(call.id) {
-        call.refuser.set(Refuser::Driver);
+        call.refuser.set(match build {
+            Some(it) if it.is_refused => Refuser::Rehearsal,
+            _ => Refuser::Driver,
+        });
         return outcome.returned;
     }
 
@@ -41,16 +57,41 @@ pub fn perform(call: &CallInProgress, check: &Check, words: &Words, next: Next) 
         call.refuser.set(Refuser::Driver);
         return refuse(call.id, words, status);
     }
-    if let Some((destination, answer)) = consult(call, || rehearsal::answer(check)) {
-        // SAFETY: the driver has just written an answer of this length there.
-        unsafe { (destination.0 as *mut u8).copy_from(answer.as_ptr(), answer.len()) };
+    if let Some((destination, group)) = consult(call, || rehearsal::suggested_group(check)) {
+        // SAFETY: the driver has just written as many sizes there.
+        unsafe { (destination.0 as *mut u8).copy_from(group.as_ptr(), group.len()) };
     }
+    tell_shortfalls(call, check, new);
+    outcome.returned
+}
+
+fn tell_shortfalls(call: &CallInProgress, check: &Check, new: Handle) {
     attempt(call, || {
         for shortfall in rehearsal::shortfalls(check, new) {
             (call.thread.process.link).send(|| Message::Shortfall(shortfall));
         }
     });
-    outcome.returned
+}
+
+/// Answers a query in the driver's place, since the answer's length may differ from the driver's.
+fn give(call: &CallInProgress, words: &Words, answer: &[u8]) -> u64 {
+    let &[.., room, destination, size] = &words[..call.id.spec().params.len()] else {
+        unreachable!("a query ends in these three");
+    };
+    if destination != 0 && room < answer.len() as u64 {
+        call.refuser.set(Refuser::Rehearsal);
+        return refuse(call.id, words, CL_INVALID_VALUE);
+    }
+    // SAFETY: the program has passed these to be written, the first with `room` bytes.
+    unsafe {
+        if destination != 0 {
+            (destination as *mut u8).copy_from(answer.as_ptr(), answer.len());
+        }
+        if size != 0 {
+            (size as *mut usize).write_unaligned(answer.len());
+        }
+    }
+    CL_SUCCESS.0 as u64
 }
 
 /// Makes the driver allocate new memory. If it cannot, releases that and returns the driver's status.

@@ -80,6 +80,14 @@ impl Builds {
         }
     }
 
+    pub fn ask_need(&self, build: BuildKey, request: Request) {
+        let source = self.source(build);
+        self.signatures.add(Box::new(move |front_end| {
+            let find = || clwhy_kernel::need(front_end?, &source?.translation).ok()?;
+            request.reply(&Reply::Need(find()), None);
+        }));
+    }
+
     pub fn defer(&mut self, key: Key, site: Site, mut check: DeferredCheck) {
         let builds = check.uses().into_iter().flat_map(|it| it.builds.clone());
         let sources = builds

@@ -198,7 +198,8 @@ fn a_list_that_was_broken_within_names_is_whole_or_said_to_be_in_doubt() {
                 let (devices, notes) = with_notes(&each_line(&wrapped, |line| paste(line, width)));
                 let is_told = notes.contains("CL_DEVICE_EXTENSIONS may be cut short");
                 assert!(
-                    extensions(&devices) == whole || is_told,
+                    extensions(&devices) == whole
+                        || is_told && devices[0].may_have_more_extensions(),
                     "{name}, {width}: {dump:.20}"
                 );
             }
@@ -283,6 +284,52 @@ fn an_excerpt_above_the_whole_dump_is_no_further_device() {
 }
 
 #[test]
+fn a_reply_that_quotes_a_dump_adds_a_device_only_if_it_differs() {
+    let quote = |text: &str| each_line(text, |line| format!("> {line}"));
+    for quoted in [quote(AMD), quote(&collapsed(AMD))] {
+        assert_eq!(clean(format!("{AMD}\nI see:\n{quoted}")), clean(AMD));
+    }
+    let other = quote(&AMD.replace("1610563584", "1073741824"));
+    assert_eq!(clean(format!("{AMD}\nMine:\n{other}")).devices.len(), 2);
+    assert_eq!(clean(quote(&AMD.repeat(2))).devices.len(), 2);
+}
+
+#[test]
+fn devices_below_a_list_of_platforms_get_none_unless_the_dump_says_which() {
+    let platform = |name| format!("CL_PLATFORM_NAME: {name}\nCL_PLATFORM_VERSION: OpenCL 3.0\n");
+    let device = |name| format!("CL_DEVICE_NAME: {name}\nCL_DEVICE_MAX_COMPUTE_UNITS: 8\n");
+    let (a, b, x, y) = (platform("A"), platform("B"), device("X"), device("Y"));
+    let platforms = |text: String| {
+        let (devices, notes) = with_notes(&text);
+        let names = devices
+            .iter()
+            .map(|it| it.text(CL_PLATFORM_NAME).unwrap_or("-"));
+        (
+            String::from_iter(names),
+            notes.contains("the platforms are left out"),
+        )
+    };
+    assert_eq!(platforms(format!("{a}{b}{x}{y}")), ("--".into(), true));
+    assert_eq!(platforms(format!("{a}{x}{b}{y}")), ("AB".into(), false));
+    assert_eq!(platforms(format!("{a}{x}{y}")), ("AA".into(), false));
+}
+
+#[test]
+fn a_feature_is_lacking_only_if_the_whole_list_of_extensions_is_there() {
+    let start = "Device Name  X\nDevice Version  OpenCL 2.0\nMax compute units  4\n";
+    let table = |end: &str| with_notes(&format!("{start}{end}")).0[0].render(1);
+    let list = "Device Extensions  cl_khr_fp16 cl_khr_icd";
+    let whole = table(&format!("{list}\n"));
+    assert!(
+        whole.contains("double, 64-bit atomics, sub-groups, SPIR-V"),
+        "{whole}"
+    );
+    assert!(!table("").contains("Lacks"));
+    let cut = table(list);
+    assert!(cut.contains("half") && !cut.contains("Lacks"), "{cut}");
+}
+
+#[test]
 fn the_output_of_grep_is_read_and_said_to_be_incomplete() {
     let is_kept = |line: &&str| line.contains("Device Name") || line.contains("Global memory size");
     let (devices, notes) = with_notes(
@@ -347,7 +394,7 @@ fn a_dump_cut_anywhere_gives_no_wrong_value_without_a_note() {
             let (notes, cut) = (reading.notes.join("\n"), json!(reading.profile));
             for (index, device) in cut["devices"].as_array().unwrap().iter().enumerate() {
                 for (name, value) in device.as_object().unwrap() {
-                    let is_excused = name == "unstated"
+                    let is_excused = ["unstated", "may_have_more_extensions"].contains(&&**name)
                         || device["unstated"].get(name).is_some()
                         || notes.contains(&format!("{name} may be cut short"))
                             && !value.is_number();

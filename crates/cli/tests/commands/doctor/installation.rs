@@ -211,6 +211,16 @@ fn a_library_that_the_loader_would_skip_is_not_a_driver() {
         .is_healthy();
 }
 
+/// The system's loader may be of any age, so each of these drivers must work or be explained.
+#[test]
+fn a_driver_of_cl_khr_icd_2_is_tried_through_a_table_that_the_doctor_builds() {
+    doctor("mock mock -DICD2=FILLED").is_healthy();
+    let visit = doctor("mock mock -DICD2=EMPTY");
+    visit.text.has("Mock GPU: builds and runs a kernel");
+    visit.text.lacks("not-a-driver");
+    visit.text.lacks("loader-broken");
+}
+
 #[test]
 fn drivers_are_still_tried_where_the_loader_is_unusable() {
     for (setup, fact) in [

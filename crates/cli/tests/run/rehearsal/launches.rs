@@ -114,3 +114,29 @@ fn a_limit_that_is_not_rehearsed_is_left_to_the_driver() {
     let run = bench.main("--memory-limit 1G").run();
     run.refused("0", &[]);
 }
+
+#[test]
+fn amd_takes_a_required_group_above_its_stated_limit_and_within_its_own() {
+    const STATEMENTS: &str = r#"size_t most;
+        cl_kernel wide = build_kernel("__attribute__((reqd_work_group_size(512, 1, 1))) kernel void k() {}", "k");
+        clGetKernelWorkGroupInfo(wide, device, CL_KERNEL_WORK_GROUP_SIZE, sizeof most, &most, NULL);
+        SAY(most); SAY(try_launch(wide, 1, SIZES(512), SIZES(512)));
+        SAY(try_launch(build_kernel("kernel void k() {}", "k"), 1, SIZES(512), SIZES(512)));
+        wide = build_kernel("__attribute__((reqd_work_group_size(64, 32, 1))) kernel void k() {}", "k");
+        SAY(try_launch(wide, 2, SIZES(64, 32), SIZES(64, 32)));"#;
+    let amd = json!({
+        "CL_DEVICE_NAME": "gfx1100",
+        "CL_DEVICE_VENDOR_ID": 0x1002,
+        "CL_DEVICE_MAX_WORK_GROUP_SIZE": 256,
+        "CL_DEVICE_MAX_WORK_ITEM_SIZES": [1024, 1024, 1024],
+    });
+    let stating = changed(
+        amd.clone(),
+        json!({ "CL_DEVICE_MAX_WORK_GROUP_SIZE_AMD": 1024 }),
+    );
+    let other = changed(amd.clone(), json!({ "CL_DEVICE_VENDOR_ID": 0x8086 }));
+    let run = |device| run_with(&[device], AS_DEVICE, STATEMENTS);
+    run(stating).refused("512 0 -54 -54", &["work-group-size"; 2]);
+    run(amd).refused("512 0 -54 -54", &["work-group-size"; 2]);
+    run(other).refused("256 -54 -54 -54", &["work-group-size"; 3]);
+}

@@ -1,6 +1,8 @@
 //! `--as-device`, `--memory-limit` and `--eager-alloc`. Each program goes up to a limit, and then past it.
 
 mod eager;
+mod features;
+mod language;
 mod launches;
 mod memory;
 mod options;
@@ -17,7 +19,7 @@ fn small_gpu() -> Value {
         "CL_DEVICE_TYPE": ["CL_DEVICE_TYPE_GPU"],
         "CL_DEVICE_VENDOR": "NVIDIA Corporation",
         "CL_DEVICE_VENDOR_ID": 0x10DE,
-        "CL_DEVICE_EXTENSIONS": ["cl_khr_fp64", "cl_khr_fp16", "cl_khr_int64_base_atomics", "cl_khr_3d_image_writes", "cl_khr_subgroups"],
+        "CL_DEVICE_EXTENSIONS": ["cl_khr_fp64", "cl_khr_int64_base_atomics", "cl_khr_3d_image_writes"],
         "CL_DEVICE_MAX_COMPUTE_UNITS": 1,
         "CL_DEVICE_GLOBAL_MEM_SIZE": 64 << 20,
         "CL_DEVICE_MAX_MEM_ALLOC_SIZE": 16 << 20,
@@ -34,6 +36,27 @@ fn small_gpu() -> Value {
         "CL_DEVICE_MAX_WRITE_IMAGE_ARGS": 2,
         "CL_DEVICE_MAX_PARAMETER_SIZE": 256,
     })
+}
+
+/// An OpenCL 1.2 GPU with neither double nor half, and few extensions.
+fn plain_gpu() -> Value {
+    json!({
+        "CL_DEVICE_NAME": "Swift 1",
+        "CL_DEVICE_VERSION": "OpenCL 1.2 swift",
+        "CL_DEVICE_OPENCL_C_VERSION": "OpenCL C 1.2",
+        "CL_PLATFORM_VERSION": "OpenCL 1.2",
+        "CL_DEVICE_EXTENSIONS": ["cl_khr_byte_addressable_store", "cl_khr_global_int32_base_atomics", "cl_swift_wings"],
+        "CL_DEVICE_QUEUE_PROPERTIES": ["CL_QUEUE_PROFILING_ENABLE"],
+        "CL_DEVICE_MAX_WORK_GROUP_SIZE": 256,
+    })
+}
+
+/// The device with these properties changed. Null takes one out.
+fn changed(mut device: Value, changes: Value) -> Value {
+    let properties = device.as_object_mut().unwrap();
+    properties.extend(changes.as_object().unwrap().clone());
+    properties.retain(|_, value| !value.is_null());
+    device
 }
 
 fn write_profile(bench: &Bench, devices: &[Value]) {

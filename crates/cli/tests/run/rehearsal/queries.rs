@@ -47,9 +47,9 @@ fn a_limit_that_is_higher_than_the_real_one_or_missing_stays_the_real_one() {
         BUFFER(limit(CL_DEVICE_MAX_MEM_ALLOC_SIZE) + 1); SAY(status);";
     let vast = json!({
         "CL_DEVICE_NAME": "Condor",
-        "CL_DEVICE_VERSION": "OpenCL 1.2",
+        "CL_DEVICE_VERSION": "OpenCL 9.0",
         "CL_DEVICE_MAX_MEM_ALLOC_SIZE": 1u64 << 48,
-        "CL_DEVICE_EXTENSIONS": ["cl_khr_icd"],
+        "CL_DEVICE_EXTENSIONS": ["cl_khr_icd", "cl_khr_fp16"],
     });
     let real = run(ASK).stdout;
     let run = run_with(&[vast], AS_DEVICE, ASK);
@@ -57,8 +57,8 @@ fn a_limit_that_is_higher_than_the_real_one_or_missing_stays_the_real_one() {
     run.stderr.has_all(&[
         "partial-rehearsal",
         "not 281474976710656",
-        "cl_khr_fp64",
-        "(not 1.2)",
+        "cl_khr_fp16",
+        "OpenCL 9.0 (it has",
         "where the file has none: CL_DEVICE_GLOBAL_MEM_SIZE, CL_DEVICE_LOCAL_MEM_SIZE",
     ]);
     let largest = real.split(' ').next().unwrap();

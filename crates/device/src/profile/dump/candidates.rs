@@ -16,6 +16,8 @@ pub struct Candidate {
     pub device: Device,
     /// A value that was kept although the file ends in it.
     pub open_row: Option<(&'static Property, usize)>,
+    /// It stands in a reply's quote.
+    pub is_quoted: bool,
     line: usize,
     platform: Rc<Device>,
     /// The dump's own count or structure says that a device stands here.
@@ -36,6 +38,7 @@ impl Candidate {
         Self {
             device: Device::default(),
             open_row: None,
+            is_quoted: false,
             line,
             platform,
             is_announced,
@@ -63,9 +66,12 @@ impl Candidate {
         version.is_some() || values.any(|(&code, it)| code != CL_DEVICE_TYPE && is_figure(it))
     }
 
+    /// Whether it only repeats the other. A dump may list a device twice, but not within a quote.
     fn quotes(&self, other: &Self) -> bool {
         let (own, others) = (&self.device.values, &other.device.values);
-        own.len() < others.len() && own.iter().all(|(code, it)| others.get(code) == Some(it))
+        let is_excerpt = !self.is_announced && own.len() < others.len();
+        let is_reply = self.is_quoted && !other.is_quoted;
+        (is_excerpt || is_reply) && own.iter().all(|(code, it)| others.get(code) == Some(it))
     }
 }
 
@@ -116,7 +122,7 @@ impl Candidates {
         let has_sure = candidates.iter().any(is_sure);
         let mut devices = Vec::new();
         for candidate in &candidates {
-            if !candidate.is_announced && candidates.iter().any(|other| candidate.quotes(other)) {
+            if candidates.iter().any(|other| candidate.quotes(other)) {
                 continue;
             }
             if has_sure && !is_sure(candidate) {
@@ -151,6 +157,7 @@ impl Candidates {
         if let Some((property, line)) = candidate.open_row
             && device.get(property.code()).is_some()
         {
+            device.may_have_more_extensions |= property.code() == CL_DEVICE_EXTENSIONS;
             let name = property.name();
             let text = format!("the file ends within this line, so {name} may be cut short");
             self.note(Some(line), text);

@@ -139,6 +139,8 @@ fn candidate(object: &Json, platform: Rc<Device>) -> Candidate {
     let line = object.members().first().map_or(1, |(_, line, _)| *line);
     let mut candidate = Candidate::new(line, platform, true);
     let unstated_flags = object.get("unstated");
+    let doubt = object.get("may_have_more_extensions");
+    candidate.device.may_have_more_extensions = doubt.is_some_and(|it| flatten(it) == "true");
     let mut seen = HashSet::new();
     for (key, line, json) in object.members() {
         let Some(property) = Property::named(key) else {

@@ -10,6 +10,8 @@ pub struct DumpLine {
     pub ends_with_space: bool,
     /// A blank line, or one of markup alone, stands before it.
     pub follows_gap: bool,
+    /// It stands behind a quote's `>`.
+    pub is_quoted: bool,
     /// No line end follows, so the text may be cut off.
     pub is_open: bool,
 }
@@ -55,6 +57,7 @@ pub fn split(text: &str) -> Vec<DumpLine> {
                 width: unpadded(ended).chars().filter(is_visible).fold(0, advance),
                 starts_with_space: unquoted(&raw).starts_with(' '),
                 ends_with_space: raw.ends_with(' '),
+                is_quoted: unquoted(&raw).len() < raw.len(),
                 follows_gap: lines.last().is_none_or(|last| last.number < index),
                 is_open: !ended.ends_with('\n') && raw.trim_end_matches([' ', '|']).ends_with(text),
                 text: text.to_owned(),

@@ -36,6 +36,8 @@ struct TextReader {
     listed: Vec<Device>,
     /// The platform whose rows are being read.
     incoming: Option<Device>,
+    /// It has come right after another platform.
+    is_one_of_several: bool,
     /// The platform of the devices being read.
     platform: Rc<Device>,
     device: Option<Candidate>,
@@ -101,7 +103,7 @@ impl TextReader {
                         self.close_platform(row)?;
                         self.candidates.meet_platform();
                     }
-                    self.settle_platform();
+                    self.settle_platform(row);
                     self.awaited = self.awaited.saturating_add(count);
                 }
             }
@@ -151,16 +153,19 @@ impl TextReader {
             self.close_device()?;
         }
         if self.device.is_none() {
-            self.settle_platform();
+            self.settle_platform(row);
             let is_first_row = matches!(code, CL_DEVICE_NAME | CL_DEVICE_TYPE);
             let is_announced = is_first_row && self.awaited > 0;
             self.awaited -= u64::from(is_announced);
             let platform = self.platform.clone();
-            self.device = Some(Candidate::new(row.line, platform, is_announced));
+            let candidate = Candidate::new(row.line, platform, is_announced);
+            self.device.insert(candidate).is_quoted = row.is_quoted;
         }
         if let Some(candidate) = &mut self.device {
             candidate.put(property, row.line, &row.value, value);
             candidate.open_row = (row.is_open && !is_closed(row)).then_some((property, row.line));
+            candidate.device.may_have_more_extensions |=
+                code == CL_DEVICE_EXTENSIONS && row.may_go_on;
         }
         Ok(())
     }
@@ -174,6 +179,7 @@ impl TextReader {
             candidate.open_row = row.is_open.then_some((property, row.line));
             // The extensions are the last row of AMD's clinfo.
             if code == CL_DEVICE_EXTENSIONS {
+                candidate.device.may_have_more_extensions = row.may_go_on;
                 self.close_device()?;
             }
         }
@@ -183,7 +189,9 @@ impl TextReader {
     fn put_on_platform(&mut self, row: &Row, code: u32, value: Value) -> Result<(), ReadError> {
         self.close_platform(row)?;
         let is_another = |platform: &mut Device| platform.get(code).is_some();
+        self.is_one_of_several &= self.incoming.is_some();
         if let Some(platform) = self.incoming.take_if(is_another) {
+            self.is_one_of_several = true;
             check_count(self.listed.len())?;
             self.listed.push(platform);
         }
@@ -193,7 +201,7 @@ impl TextReader {
     }
 
     /// A name alone above the devices stands for the first listed platform of that name.
-    fn settle_platform(&mut self) {
+    fn settle_platform(&mut self, row: &Row) {
         let Some(incoming) = self.incoming.take() else {
             return;
         };
@@ -201,8 +209,15 @@ impl TextReader {
             incoming.values.len() == 1
                 && listed.get(CL_PLATFORM_NAME) == incoming.get(CL_PLATFORM_NAME)
         };
+        let is_heading =
+            incoming.values.len() == 1 && self.listed.iter().any(|it| it.values.len() > 1);
         self.platform = match self.listed.iter().position(is_meant) {
             Some(index) => self.listed.remove(index).into(),
+            None if self.is_one_of_several && !is_heading => {
+                let text = "the platforms are left out: several are listed, and the dump does not say which has the devices from here on";
+                self.candidates.note(Some(row.line), text.into());
+                Rc::default()
+            }
             None => incoming.into(),
         };
     }

@@ -1,8 +1,8 @@
-use crate::host::ProgramMemory;
+use crate::host::{ProgramMemory, RehearsedDevice};
 use crate::rules::prelude::*;
 use crate::sync::once;
 use clwhy_api::queries::*;
-use clwhy_api::{Origin, Version};
+use clwhy_api::{Effect, Origin, Version};
 
 page! {
     /// The device lacks what the call needs: its OpenCL version, its extension or an optional feature.
@@ -226,6 +226,30 @@ pub fn check_dispatch(
         device,
         (has_version && function() == Some(0)).then_some(Unsupported::Function),
     )
+}
+
+/// Whether the rehearsed device is known to lack the call's feature or extension.
+pub fn is_denied(call: CallId, device: &RehearsedDevice) -> bool {
+    let lacks = |feature: &Feature| match feature {
+        Feature::Il => device.lacks_il(),
+        _ => (device.capability(feature.query())).is_some_and(|it| it & feature.mask() == 0),
+    };
+    match call.spec().origin {
+        // Vendors answer the queries of an extension under their own names for it too.
+        Origin::Extension(name) => {
+            call.spec().effect != Effect::Answers && device.lacks_functions_of(name)
+        }
+        Origin::Core(_) => Feature::needed_by(call).iter().any(lacks),
+    }
+}
+
+impl UnsupportedFeature {
+    pub fn of_extension(device: &str, name: &str) -> Self {
+        Self {
+            device: device.into(),
+            lack: Unsupported::Extension(name.into()),
+        }
+    }
 }
 
 impl Rule for UnsupportedFeature {

@@ -28,19 +28,29 @@ pub fn is_bad_alignment(alignment: u32, refused: bool) -> bool {
     alignment != 0 && (!alignment.is_power_of_two() || (refused && alignment > LARGEST_ALIGNMENT))
 }
 
+/// The first of the flags that needs a capability which is not `offered`.
+pub fn lacking_flag(flags: u64, offered: u64) -> Option<u64> {
+    let needs = [
+        (
+            CL_MEM_SVM_FINE_GRAIN_BUFFER,
+            CL_DEVICE_SVM_FINE_GRAIN_BUFFER,
+        ),
+        (CL_MEM_SVM_ATOMICS, CL_DEVICE_SVM_ATOMICS),
+    ];
+    let is_lacking =
+        |(flag, capability): &(u64, u64)| flags & flag != 0 && offered & capability == 0;
+    needs.into_iter().find(is_lacking).map(|(flag, _)| flag)
+}
+
 pub fn check(flags: u64, alignment: u32, offered: u64, refused: bool) -> Result<(), SvmAllocation> {
     let foreign = flags & !(DEVICE_ACCESS | CL_MEM_SVM_FINE_GRAIN_BUFFER | CL_MEM_SVM_ATOMICS);
     fault_if(foreign != 0, || SvmAllocation::BufferFlags(foreign))?;
     let (fine, atomics) = (CL_MEM_SVM_FINE_GRAIN_BUFFER, CL_MEM_SVM_ATOMICS);
     let only_atomics = flags & (fine | atomics) == atomics;
     fault_if(only_atomics, || SvmAllocation::AtomicsWithoutFineGrain)?;
-    for (flag, capability) in [
-        (fine, CL_DEVICE_SVM_FINE_GRAIN_BUFFER),
-        (atomics, CL_DEVICE_SVM_ATOMICS),
-    ] {
-        let is_lacking = flags & flag != 0 && offered & capability == 0;
-        fault_if(is_lacking, || SvmAllocation::NotOffered { flag, offered })?;
-    }
+    fault_if_some(lacking_flag(flags, offered), |flag| {
+        SvmAllocation::NotOffered { flag, offered }
+    })?;
     let is_misaligned = is_bad_alignment(alignment, refused);
     fault_if(is_misaligned, || SvmAllocation::Alignment(alignment))
 }

@@ -7,7 +7,8 @@ page! {
     /// The real device cannot stand in for the one of `--as-device` or `--memory-limit` in every way.
     ///
     /// Where its own limit is the tighter, the program is told that one, and the real driver may refuse
-    /// what the rehearsed device would take. Its version, extensions and compiler are always its own.
+    /// what the rehearsed device would take. The same goes for a version or a feature that only the
+    /// rehearsed device has.
     "partial-rehearsal", [], [],
 }
 
@@ -15,9 +16,9 @@ page! {
 pub struct PartialRehearsal {
     device: String,
     limits: Vec<TighterLimit>,
-    /// The real device's, and the rehearsed one's lower version.
+    /// The real device's, and the rehearsed one's higher version.
     versions: Option<(Version, Version)>,
-    /// Those that only the real device has.
+    /// Those that only the rehearsed device has.
     extensions: Vec<String>,
 }
 
@@ -62,16 +63,16 @@ pub fn check(real: Queryable, rehearsed: &RehearsedDevice) -> Result<(), Partial
     let versions = || {
         let here = Version::parse(&real.text(CL_DEVICE_VERSION)?)?;
         let there = Version::parse(rehearsed.text(CL_DEVICE_VERSION)?)?;
-        (there < here).then_some((here, there))
+        (here < there).then_some((here, there))
     };
     let offered = real.text(CL_DEVICE_EXTENSIONS).unwrap_or_default();
     let has = |list: &str, name| list.split_whitespace().any(|it| it == name);
-    let only_here = |name: &&'static str| {
+    let only_there = |name: &&'static str| {
         let there = rehearsed.text(CL_DEVICE_EXTENSIONS);
-        has(&offered, *name) && there.is_some_and(|list| !has(list, *name))
+        !has(&offered, *name) && there.is_some_and(|list| has(list, *name))
     };
     let limits = Vec::from_iter(LIMITS.into_iter().filter_map(lower).chain(alignment()));
-    let extensions = COMMON_EXTENSIONS.into_iter().filter(only_here);
+    let extensions = COMMON_EXTENSIONS.into_iter().filter(only_there);
     let (versions, extensions) = (versions(), Vec::from_iter(extensions.map(Into::into)));
     let is_whole = limits.is_empty() && versions.is_none() && extensions.is_empty();
     let device = real.text(CL_DEVICE_NAME).filter(|_| !is_whole);
@@ -91,7 +92,7 @@ impl Rule for PartialRehearsal {
             let name = query_name(it.query, "a limit");
             format!("{name} {} (not {})", shape(&it.here), shape(&it.there))
         };
-        let version = |(here, there): (Version, Version)| format!("OpenCL {here} (not {there})");
+        let version = |(here, there): (Version, Version)| format!("OpenCL {there} (it has {here})");
         let features = self.versions.map(version).into_iter();
         let features = features.chain(self.extensions.clone()).collect();
         let (device, limits) = (&self.device, self.limits.iter().map(limit).collect());
@@ -101,7 +102,10 @@ impl Rule for PartialRehearsal {
         let message = format!("\"{device}\" cannot stand in for the rehearsed device in every way");
         Diagnosis::new(message)
             .cause(Cause::Environment)
-            .notes(note("it still offers what that one lacks", features))
+            .notes(note(
+                "it lacks what that one has, so the program is not offered it",
+                features,
+            ))
             .notes(note("it keeps its own tighter limits", limits))
     }
 

@@ -2,22 +2,18 @@
 
 use crate::rule::Excerpt;
 use crate::rules::prelude::*;
-use clwhy_launch::lint::{Lint, Spot};
+use clwhy_launch::lint::Lint;
 
 pub fn describe(lint: &Lint) -> Diagnosis {
-    let excerpt = |spot: &Spot, remark: &str| Excerpt {
-        origin: spot.file.clone().unwrap_or("kernel source".into()),
-        line: spot.line,
-        text: spot.text.clone(),
-        marked: spot.marked.clone(),
-        remark: remark.into(),
-    };
-    let related = lint.related.iter().map(|(spot, what)| excerpt(spot, what));
+    let related = lint
+        .related
+        .iter()
+        .map(|(spot, what)| Excerpt::of(spot, what));
     Diagnosis {
         kernel_line: Some(lint.spot.line),
         kernel_file: lint.spot.file.clone(),
         ..Diagnosis::new(&lint.message)
-            .excerpts([excerpt(&lint.spot, "here")])
+            .excerpts([Excerpt::of(&lint.spot, "here")])
             .excerpts(related)
     }
 }

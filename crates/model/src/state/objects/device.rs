@@ -1,7 +1,7 @@
 //! What is known of a device. It is asked once, when a check first needs it.
 
 use super::{Context, Queue, Ref};
-use crate::host::{Driver, Queryable};
+use crate::host::{Driver, Queryable, RehearsedDevice};
 use crate::state::capacity::Capacity;
 use crate::state::holdings::Account;
 use crate::sync::once;
@@ -70,6 +70,14 @@ impl DeviceFacts {
         let platform_version = platform.and_then(|it| host.ask(it).text(CL_PLATFORM_VERSION));
         let limit = |name| device.number(name).unwrap_or(u64::MAX);
         let capacity = |of: Queryable| Capacity::new(|name| of.number(name), |name| of.text(name));
+        let has_images = |it: &Queryable| it.number(CL_DEVICE_IMAGE_SUPPORT) > Some(0);
+        let withheld = |it: &RehearsedDevice| {
+            let real = |name| device.real().text(name).unwrap_or_default();
+            it.withheld(
+                &real(CL_DEVICE_EXTENSIONS),
+                Version::parse(&real(CL_DEVICE_VERSION)),
+            )
+        };
         Self {
             handle,
             capacity: capacity(device),
@@ -79,7 +87,8 @@ impl DeviceFacts {
                 version,
                 extensions: text(CL_DEVICE_EXTENSIONS),
                 address_bits: number(CL_DEVICE_ADDRESS_BITS) as u32,
-                images: device.real().number(CL_DEVICE_IMAGE_SUPPORT) > Some(0),
+                images: [device, device.real()].iter().all(has_images),
+                withheld: host.rehearsed().and_then(withheld),
             },
             base_align_bits: number(CL_DEVICE_MEM_BASE_ADDR_ALIGN),
             platform_version: platform_version.and_then(|it| Version::parse(&it)),

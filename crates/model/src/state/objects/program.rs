@@ -181,6 +181,12 @@ impl Program {
         lock(&self.state).builds.clone()
     }
 
+    /// The latest build of a program that was made from source.
+    pub fn source_build(&self) -> Option<Arc<Build>> {
+        let first = lock(&self.state).builds.first().cloned();
+        first.filter(|_| self.origin == ProgramOrigin::Source)
+    }
+
     pub fn built_at(&self) -> Option<Site> {
         lock(&self.state).built_at
     }

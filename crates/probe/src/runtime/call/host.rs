@@ -11,6 +11,7 @@ use clwhy_channel::{Answer, Message};
 use clwhy_launch::footprint::{Footprint, Unread};
 use clwhy_launch::program::{Digest, NoSource, Recipe};
 use clwhy_launch::signature::Signature;
+use clwhy_launch::withheld::Need;
 use clwhy_model::host::{AddressSpace, CallOrigin, Driver, Lift, Machine, ProgramMemory, Sources};
 use clwhy_model::{
     Build, CardQuestion, DeferredCheck, Fault, FaultClass, FindingId, Frame, Gauge, HeapBlock,
@@ -198,12 +199,16 @@ impl Sources for CallInProgress<'_> {
         self.thread.process.link.footprints(build)
     }
 
+    fn need(&self, build: &Build) -> Option<Need> {
+        self.thread.process.link.need(build)
+    }
+
     fn with_argument_info(&self, build: &Build, kernel: &str, inspect: &mut dyn FnMut(Handle)) {
         let (translation, device) = (&build.translation, build.device);
         let options = [&translation.options[..], b" -cl-kernel-arg-info -w"].concat();
         let driver = driver::ContextDriver::new(self.route, build.context);
         if translation.headers.is_empty()
-            && let Some(program) = driver.program(&translation.source)
+            && let Some(program) = driver.program(&translation.target.prepared(&translation.source))
             && (program.build(CallId::clBuildProgram, device, &options)).is_ok()
             && let Some(kernel) = program.kernel(kernel)
         {

@@ -148,6 +148,11 @@ impl<'a> CallInProgress<'a> {
     /// Says whose limit a refused call has met, while another device is rehearsed.
     fn remark_on_refusal(&self, id: FindingId, status: Option<Status>) {
         const REAL: &str = "this refusal is the real driver's, and no part of the rehearsal";
+        const NARROWED: &str = "so the real compiler offers only what both devices have";
+        let is_build_failure = matches!(
+            status,
+            Some(CL_BUILD_PROGRAM_FAILURE | CL_COMPILE_PROGRAM_FAILURE)
+        );
         let link = &self.thread.process.link;
         let Some(device) = &link.settings.rehearsal.device else {
             return;
@@ -165,6 +170,9 @@ impl<'a> CallInProgress<'a> {
         match self.refuser.get() {
             Refuser::Rehearsal => link.remark(id, || device.remark()),
             Refuser::Driver if status.is_some_and(is_limit) => link.remark(id, || REAL.into()),
+            Refuser::Driver if is_build_failure && device.has_dump() => {
+                link.remark(id, || format!("{}, {NARROWED}", device.remark()));
+            }
             _ => {}
         }
     }

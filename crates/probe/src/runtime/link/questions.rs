@@ -9,6 +9,7 @@ use clwhy_launch::footprint::{Footprint, Unread};
 use clwhy_launch::instrumented::{RewriteRequest, Rewritten};
 use clwhy_launch::program::{Digest, NoSource, Recipe};
 use clwhy_launch::signature::Signature;
+use clwhy_launch::withheld::Need;
 use clwhy_model::rules::kernels::unchecked_kernel::Reason;
 use clwhy_model::{Build, CardQuestion, Site, Surroundings};
 use std::time::Duration;
@@ -43,6 +44,13 @@ impl Link {
         match self.ask(question, SIGNATURE_TIME_LIMIT) {
             Some(Reply::Footprints(footprints)) => footprints,
             _ => Err(Unread::NoFrontEnd),
+        }
+    }
+
+    pub fn need(&self, build: &Build) -> Option<Need> {
+        match self.ask(Message::Need { build: build.id }, SIGNATURE_TIME_LIMIT) {
+            Some(Reply::Need(need)) => need,
+            _ => None,
         }
     }
 

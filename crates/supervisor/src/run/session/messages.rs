@@ -40,6 +40,7 @@ impl Session {
                 process.launches.note(id, site, *launch, source);
             }
             Message::Footprints { build } => builds.ask_footprints((sender, build), request),
+            Message::Need { build } => builds.ask_need((sender, build), request),
             Message::Deferred { id, site, check } => builds.defer((sender, id), site, check),
             Message::Build { id, translation } => builds.add((sender, id), translation),
             Message::Variable { address } => {

@@ -15,6 +15,7 @@ pub struct Row {
     pub is_open: bool,
     /// The next line may be the rest of the value, and nothing tells whether it is.
     pub may_go_on: bool,
+    pub is_quoted: bool,
 }
 
 /// A line with this many labels is a paragraph that has lost its line ends.
@@ -77,6 +78,7 @@ fn push(
         tag: tag.map(str::to_owned),
         is_open: false,
         may_go_on: false,
+        is_quoted: line.is_quoted,
     });
 }
 

@@ -1,12 +1,15 @@
 //! The rehearsed device, and its answers to queries.
 
+mod features;
+mod narrowing;
+
 use crate::text::bytes;
 use clwhy_api::queries::*;
 use clwhy_api::{Origin, Query};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Hash, Serialize, Deserialize)]
 pub enum Fact {
     Numbers(Vec<u64>),
     Text(String),
@@ -60,6 +63,16 @@ fn tells_identity(query: u32) -> bool {
     ) || Query::find(query).is_some_and(of_vendor)
 }
 
+/// AMD states only its preferred size as the device's limit, and takes more from a kernel that
+/// requires it. Where a tool omits the true limit, the largest side has the same value.
+pub fn largest_required_group(number: impl Fn(u32) -> Option<u64>) -> Option<u64> {
+    const AMD: u64 = 0x1002;
+    let of_amd =
+        || number(CL_DEVICE_MAX_WORK_GROUP_SIZE_AMD).or(number(CL_DEVICE_MAX_WORK_ITEM_SIZES));
+    let is_amd = number(CL_DEVICE_VENDOR_ID) == Some(AMD);
+    number(CL_DEVICE_MAX_WORK_GROUP_SIZE).max(is_amd.then(of_amd).flatten())
+}
+
 /// An answer is one number of 32 bits, or any count of 64.
 pub fn decode(answer: &[u8]) -> Vec<u64> {
     match answer.try_into() {
@@ -75,10 +88,25 @@ pub fn encode(numbers: &[u64]) -> Vec<u8> {
     numbers.iter().flat_map(|it| it.to_ne_bytes()).collect()
 }
 
+/// Changes each number of an answer, and keeps its width.
+pub fn amend(answer: &[u8], change: impl Fn(usize, u64) -> u64) -> Vec<u8> {
+    let numbers = decode(answer).into_iter().enumerate();
+    let numbers: Vec<_> = numbers.map(|(index, it)| change(index, it)).collect();
+    match u32::try_from(numbers.first().copied().unwrap_or_default()) {
+        _ if answer.len() != 4 => encode(&numbers),
+        Ok(short) => short.to_ne_bytes().into(),
+        Err(_) => answer.into(),
+    }
+}
+
 impl RehearsedDevice {
     /// None if there is nothing to rehearse. The memory limit takes the place of the dump's.
     pub fn new(dump: Option<BTreeMap<u32, Fact>>, memory_limit: Option<u64>) -> Option<Self> {
         (dump.is_some() || memory_limit.is_some()).then_some(Self { dump, memory_limit })
+    }
+
+    pub fn has_dump(&self) -> bool {
+        self.dump.is_some()
     }
 
     fn fact(&self, query: u32) -> Option<&Fact> {
@@ -117,17 +145,29 @@ impl RehearsedDevice {
         format!("this is a rehearsal of {name}{memory}")
     }
 
+    /// The most work-items in a group of a kernel with this `reqd_work_group_size`, which may be zeros.
+    pub fn kernel_limit(&self, required: &[u64]) -> Option<u64> {
+        let stated = self.number(CL_DEVICE_MAX_WORK_GROUP_SIZE)?;
+        let items = required.iter().copied().reduce(u64::saturating_mul);
+        let largest = self.largest_required_group().unwrap_or(stated);
+        Some(items.unwrap_or(0).min(largest).max(stated))
+    }
+
+    fn largest_required_group(&self) -> Option<u64> {
+        largest_required_group(|query| self.number(query))
+    }
+
     /// The bound that another of the device's limits puts on this answer.
     pub fn ceiling(&self, query: u32) -> Option<u64> {
         match query {
             CL_DEVICE_MAX_MEM_ALLOC_SIZE | CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE => {
                 self.number(CL_DEVICE_GLOBAL_MEM_SIZE)
             }
+            CL_DEVICE_MAX_WORK_GROUP_SIZE_AMD => self.largest_required_group(),
             // A device may state sides that no group of its own can reach.
             CL_DEVICE_MAX_WORK_ITEM_SIZES if self.numbers(query).is_some() => None,
             CL_DEVICE_MAX_WORK_ITEM_SIZES
             | CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE
-            | CL_DEVICE_MAX_WORK_GROUP_SIZE_AMD
             | CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_AMD
             | CL_KERNEL_WORK_GROUP_SIZE
             | CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE => {
@@ -149,6 +189,9 @@ impl RehearsedDevice {
                 Fact::Numbers(numbers) => encode(numbers),
                 Fact::Text(text) => text.clone().into_bytes(),
             });
+        }
+        if self.narrows(query) {
+            return Some(self.narrowed(query, real()?));
         }
         let ceiling = self.ceiling(query);
         let mut numbers = match self.numbers(query).filter(|_| is_limit) {
